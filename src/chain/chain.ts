@@ -1,0 +1,93 @@
+import type { SuiteSetting } from '../runners/runner.js'
+
+/** Something that judges a tree. Paths are relative to the repository and use `/`. */
+export type Check =
+  | {
+      kind: 'tests'
+      /** A file, folder or glob, without its selector. */
+      path: string
+      /** Every file that `path` names, as it will stand in the graded tree. */
+      files: string[]
+      /** What followed `::`, when the check names only some tests of a file. */
+      only?: string
+      keeps: boolean
+    }
+  | { kind: 'command'; command: string; prints?: string; keeps: boolean }
+  | { kind: 'baseline'; name: string }
+  | { kind: 'qa'; task: string }
+  | { kind: 'person'; task: string }
+
+/** A sealed file, and where it goes in the graded tree. */
+export interface SealedFile {
+  from: string
+  to: string
+}
+
+/** What a step retires: the checks of earlier steps, and test ids, paths or globs. */
+export interface Replaces {
+  steps: string[]
+  patterns: string[]
+}
+
+export interface Step {
+  id: string
+  /** The request cell, then the step's own section if the plan has one. */
+  request: string
+  /** Ids of earlier steps. */
+  buildsOn: string[]
+  foundation: boolean
+  checks: Check[]
+  /** Laid over the graded tree from this step on, in order. */
+  files: SealedFile[]
+  replaces: Replaces
+  /** The step's line in the plan. */
+  line?: number
+  /** Applied to the workspace before the agent starts: the files, then the script. */
+  prepare?: { files: SealedFile[]; script?: string }
+  /** A sealed patch that solves the step, made against the previous step's reference. */
+  reference?: { patch: string }
+  /** The step's own version of the test surface is its `files`, less these paths. */
+  surface?: { deleted: string[] }
+  /** The ids of the step's own tests. When absent, every test in its files is required. */
+  required?: string[]
+}
+
+export interface Service {
+  start: string
+  ready?: string
+  reset?: string
+}
+
+export interface Settings {
+  agent?: string
+  model?: string
+  repairs?: number
+  /** The time limit of one round. */
+  timeoutMs?: number
+  /** In US dollars. */
+  budget?: number
+  /** The time limit of one check. */
+  checkTimeoutMs?: number
+  setup?: string
+  build?: string
+  /** Paths or globs of ignored files to bring along. */
+  copy: string[]
+  env: Record<string, string>
+  /** Detected when absent. */
+  suite?: SuiteSetting[] | 'none'
+  always: string[]
+  services: Record<string, Service>
+  network: boolean
+  /** Credentials that the agent may read, by name, and paths outside the workspace that it may write. */
+  allow: string[]
+  /** The sealed folder. */
+  checks: string
+}
+
+export interface Chain {
+  /** The plan's first heading, else its file's name. */
+  title: string
+  settings: Settings
+  /** Each step comes after the steps that it builds on. */
+  steps: Step[]
+}

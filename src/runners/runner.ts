@@ -1,0 +1,105 @@
+import type { Command, Exit } from '../sandbox/process.js'
+import type { Report } from '../test-results/result.js'
+
+/** A read-only view of a tree. Paths are relative and use `/`. */
+export interface Project {
+  files: readonly string[]
+  read(path: string): Promise<string | undefined>
+}
+
+/** What decides how tests run and what they assert. The grader replaces all of it with the frozen version. */
+export interface Surface {
+  /** Globs for test files, their helpers, fixtures and snapshots. */
+  tests: string[]
+  /** Globs for files that the runner loads by itself: its settings, and hooks such as `conftest.py`. */
+  settings: string[]
+  mixed: MixedFile[]
+}
+
+/** A file that holds both the project's own configuration and the runner's. */
+export interface MixedFile {
+  glob: string
+  /**
+   * Returns `current` with the runner's keys as `frozen` has them; either is undefined where the file is absent.
+   * Returns `current` itself, byte for byte, when those keys agree. Never throws, whatever `current` holds.
+   */
+  freeze(frozen: string | undefined, current: string | undefined): string | undefined
+}
+
+/** A tree that is ready to be tested. */
+export interface Site {
+  /** The absolute path of the folder to test. */
+  root: string
+  /** An empty, writable folder outside the tree, for reports and helper scripts. */
+  scratch: string
+  /** A writable folder that lasts between runs, for compiled output only. */
+  cache: string
+  /** The environment that `exec` gives to commands. */
+  env: Readonly<Record<string, string>>
+  /** Runs a program in the sandbox, under the checks' time limit. `cwd` defaults to `root`; `env` is added. */
+  exec(argv: string[], options?: Partial<Pick<Command, 'cwd' | 'env' | 'onOutput'>>): Promise<Exit>
+}
+
+export interface Selection {
+  /** Whether to run everything that the runner finds by itself. */
+  all: boolean
+  /** Existing test files to run whether or not the runner would find them. */
+  files: string[]
+}
+
+export type SuiteRun =
+  /** Code that does not load or compile, and a runner that crashed or was cut short, are problems in the report. */
+  | { kind: 'ran'; report: Report }
+  | { kind: 'timed-out' }
+  /** The runner itself is absent. The message says what to install. */
+  | { kind: 'missing'; message: string }
+
+/** A runner, set up for one folder of a project. Every path in and out is relative to the repository. */
+export interface Suite {
+  /** The runner's name, as users know it. */
+  name: string
+  /** The folder, or `''` for the top of the repository. */
+  dir: string
+  /** False when it is there only to run sealed test files, so that its other tests are not required. */
+  required: boolean
+  surface: Surface
+  /** Whether the file is in this suite's folder and language. */
+  canRun(file: string): boolean
+  /** Whether the file's name marks it as holding tests, rather than helpers, data or source. */
+  isTestFile(file: string): boolean
+  /** `site.root` is the top of the repository. */
+  run(site: Site, selection: Selection): Promise<SuiteRun>
+}
+
+/** How a project starts its runner: variables set before the command, and the arguments after the runner's name. */
+export interface Invocation {
+  env: Record<string, string>
+  args: string[]
+}
+
+/** One test runner. Every path in and out, and `site.root`, is relative to the suite's folder. */
+export interface Runner {
+  name: string
+  /** A folder gets at most one detected runner for each language. */
+  language: 'javascript' | 'python' | 'go' | 'rust' | 'java'
+  /** A command that succeeds where the runner is installed, and prints its version. */
+  versionCommand: string[]
+  /** Whether the project's files point to this runner. */
+  detect(project: Project): Promise<boolean>
+  /** The runner's arguments if these words start it, as in `npx vitest run` or `python -m pytest -q`. */
+  recognise(words: string[]): string[] | undefined
+  /** Includes what the project's settings and the invocation name: setup files, test folders, a settings file. */
+  surface(project: Project, invocation: Invocation): Promise<Surface>
+  canRun(file: string): boolean
+  isTestFile(file: string): boolean
+  run(site: Site, invocation: Invocation, selection: Selection): Promise<SuiteRun>
+}
+
+/** One entry of the plan's `suite` setting. */
+export interface SuiteSetting {
+  dir: string
+  /** Detected when absent. */
+  command?: string
+  /** A path or glob, relative to `dir`, of the reports that the command writes. */
+  report?: string
+}

@@ -1,0 +1,99 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import type { Readable } from 'node:stream'
+import { CannotRunError } from '../support/errors.js'
+
+export interface Command {
+  argv: string[]
+  cwd: string
+  /** The whole environment: nothing is inherited. */
+  env: Record<string, string>
+  input?: string
+  timeoutMs?: number
+  /** Ends the process and all that it started. */
+  signal?: AbortSignal
+  /** Sees all output as it arrives; `Exit` keeps only the end of it. */
+  onOutput?: (text: string, stream: 'stdout' | 'stderr') => void
+}
+
+export interface Exit {
+  /** As a shell reports it: 126 or 127 for a program that could not start, 128 and up for a signal. */
+  code: number
+  /** Set when tieoff ended the process. */
+  ended?: 'timed-out' | 'aborted'
+  stdout: string
+  stderr: string
+}
+
+const keptCharacters = 1_000_000
+const drainMs = 1000
+
+// The watchdog reads from a pipe that only tieoff holds open, so even a SIGKILL of tieoff ends the whole group.
+const withWatchdog = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-'
+
+/** Runs a command in a process group of its own, which ends when the command does. */
+export function runProcess(command: Command): Promise<Exit> {
+  const { argv, cwd, env, signal, timeoutMs } = command
+  const child = spawn('/bin/sh', ['-c', withWatchdog, 'sh', ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+  })
+  const exit: Exit = { code: 0, stdout: '', stderr: '' }
+  collect(child.stdout, 'stdout', exit, command)
+  collect(child.stderr, 'stderr', exit, command)
+  // A command may exit without reading its input.
+  child.stdin.on('error', () => {})
+  child.stdin.end(command.input ?? '')
+
+  const end = (reason: Exit['ended']) => {
+    exit.ended ??= reason
+    killGroup(child)
+  }
+  const abort = () => end('aborted')
+  let timer = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs, 'timed-out')
+  signal?.addEventListener('abort', abort)
+  if (signal?.aborted) abort()
+
+  return new Promise<Exit>((resolve, reject) => {
+    child.on('error', (error) => reject(new CannotRunError(`Could not start ${argv[0]} in ${cwd}: ${error.message}`)))
+    child.on('exit', (code) => {
+      exit.code = code ?? 137
+      killGroup(child)
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', abort)
+      // A process that left the group can hold the pipes open for ever.
+      timer = setTimeout(() => setImmediate(closePipes, child), drainMs)
+    })
+    child.on('close', () => resolve(exit))
+  }).finally(() => clearTimeout(timer))
+}
+
+function collect(pipe: Readable, stream: 'stdout' | 'stderr', exit: Exit, { onOutput }: Command): void {
+  pipe.setEncoding('utf8').on('data', (text: string) => {
+    exit[stream] += text
+    if (exit[stream].length > 2 * keptCharacters) exit[stream] = exit[stream].slice(-keptCharacters)
+    onOutput?.(text, stream)
+  })
+}
+
+function killGroup({ pid }: ChildProcess): void {
+  if (pid !== undefined) kill(-pid)
+}
+
+function closePipes(child: ChildProcess): void {
+  for (const pipe of child.stdio) pipe?.destroy()
+}
+
+export function kill(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL')
+  } catch {
+    // It has already gone.
+  }
+}
+
+/** Both streams of a finished command, for a message. */
+export function outputOf({ stdout, stderr }: Exit): string {
+  return [stdout.trim(), stderr.trim()].filter(Boolean).join('\n')
+}

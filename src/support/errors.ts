@@ -1,0 +1,14 @@
+/** The user gave something that cannot be used. The message says what, where, and what to do. */
+export class InputError extends Error {}
+
+/** The input is fine, but something that tieoff depends on did not work. Never a verdict on anyone's code. */
+export class CannotRunError extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** The system's name for an error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined
+}

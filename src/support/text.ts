@@ -1,0 +1,46 @@
+import { stripVTControlCharacters } from 'node:util'
+
+/** Decodes a text file as editors save it: UTF-8, UTF-16 with or without a mark, or Windows-1252. Lines end in `\n`. */
+export function decodeText(bytes: Uint8Array): string {
+  return decode(bytes).replace(/\r\n?/g, '\n')
+}
+
+function decode(bytes: Uint8Array): string {
+  const wide = wideEncoding(bytes)
+  if (wide) return new TextDecoder(wide).decode(bytes)
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+  } catch {
+    // Streaming avoids a shortcut in some Node versions that reads Windows-1252 as Latin-1.
+    return new TextDecoder('windows-1252').decode(bytes, { stream: true })
+  }
+}
+
+function wideEncoding([first, second]: Uint8Array): 'utf-16le' | 'utf-16be' | undefined {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'
+  return undefined
+}
+
+/** Removes terminal escapes and control characters, so that other people's output stays text. */
+export function plainText(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '')
+}
+
+/** Shortens text to at most `limit` characters, keeping its start. */
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, Math.max(0, limit - 1))}…`
+}
+
+/** Shortens text to at most `limit` characters, keeping its end, where programs put their errors. */
+export function clipStart(text: string, limit: number): string {
+  return text.length <= limit ? text : `…${text.slice(text.length - limit + 1)}`
+}
+
+export function oneLine(text: string): string {
+  return plainText(text).replace(/\s+/g, ' ').trim()
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`
+}

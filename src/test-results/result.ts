@@ -1,0 +1,41 @@
+/** `flaky` means that the test failed and then passed on the runner's own retry. */
+export type Outcome = 'passed' | 'failed' | 'skipped' | 'flaky'
+
+export interface TestResult {
+  /** Unique in its report: the file and the title path, with a suffix only on repeats. */
+  id: string
+  /** The file that holds the test, where the report says. */
+  file?: string
+  outcome: Outcome
+  /** Expected against actual, or the reason for a skip. No stack trace and no source. */
+  message?: string
+}
+
+/** A reason not to call a report green although no test in it failed. */
+export interface Problem {
+  /** The test file that it concerns, if it concerns only one. */
+  file?: string
+  message: string
+}
+
+export interface Report {
+  tests: TestResult[]
+  problems: Problem[]
+}
+
+/** Joins a file and a title path into a test id. */
+export function testId(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join(' > ')
+}
+
+/** Gives repeats of an id the suffix ` (2)`, ` (3)` and so on, so that no result hides another. */
+export function numberRepeats(tests: TestResult[]): TestResult[] {
+  const taken = new Set(tests.map(({ id }) => id))
+  const last = new Map<string, number>()
+  return tests.map((test) => {
+    let number = (last.get(test.id) ?? 0) + 1
+    while (number > 1 && taken.has(`${test.id} (${number})`)) number++
+    last.set(test.id, number)
+    return number === 1 ? test : { ...test, id: `${test.id} (${number})` }
+  })
+}

@@ -1,0 +1,37 @@
+import { spawnSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+
+export const sharedFolder = fileURLToPath(new URL('../../../shared', import.meta.url))
+
+const succeeds = (program, ...args) => spawnSync(program, args, { stdio: 'ignore' }).status === 0
+
+const probes = {
+  bubblewrap: () => succeeds('bwrap', '--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true'),
+  python: () => succeeds('python3', '--version'),
+  pip: () => succeeds('python3', '-m', 'pip', '--version'),
+  pytest: () => succeeds('python3', '-c', 'import pytest'),
+  django: () => succeeds('python3', '-c', 'import django'),
+  go: () => succeeds('go', 'version'),
+  cargo: () => succeeds('cargo', '--version'),
+  maven: () => succeeds('mvn', '--version'),
+  make: () => succeeds('make', '--version'),
+  'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),
+}
+const found = new Map()
+
+export function has(name) {
+  if (!found.has(name)) found.set(name, probes[name]())
+  return found.get(name)
+}
+
+/** Skips the test, by name, when a program is missing. Under `TIEOFF_NO_SKIPS` a missing program fails it. */
+export function needs(context, ...names) {
+  const missing = names.filter((name) => !has(name))
+  if (missing.length === 0) return
+  const note = `needs ${missing.join(' and ')}`
+  // The shared samples come from other projects, so no script can install them.
+  if (process.env.TIEOFF_NO_SKIPS && !missing.every((name) => name.startsWith('shared/'))) throw new Error(note)
+  process.stderr.write(`skipped, ${note}: ${context.task.name}\n`)
+  context.skip(note)
+}
