@@ -21,6 +21,18 @@ export interface Problem {
 export interface Report {
   tests: TestResult[]
   problems: Problem[]
+  /** Nothing could be counted: there are no tests, and one problem says why. */
+  unreadable?: true
+}
+
+export function unreadable(reason: string): Report {
+  return { tests: [], problems: [{ message: `unreadable report: ${reason}` }], unreadable: true }
+}
+
+/** Builds a result that leaves out what the report doesn't tell. */
+export function testResult(id: string, outcome: Outcome, details: Pick<TestResult, 'file' | 'message'>): TestResult {
+  const { file, message } = details
+  return { id, ...(file && { file }), outcome, ...(message && { message }) }
 }
 
 /** Joins a file and a title path into a test id. */
