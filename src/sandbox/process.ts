@@ -7,7 +7,7 @@ export interface Command {
   cwd: string
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>
-  input?: string
+  input?: string | Readable
   timeoutMs?: number
   /** Ends the process and all that it started. */
   signal?: AbortSignal
@@ -32,7 +32,7 @@ const withWatchdog = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-'
 
 /** Runs a command in a process group of its own, which ends when the command does. */
 export function runProcess(command: Command): Promise<Exit> {
-  const { argv, cwd, env, signal, timeoutMs } = command
+  const { argv, cwd, env, input = '', signal, timeoutMs } = command
   const child = spawn('/bin/sh', ['-c', withWatchdog, 'sh', ...argv], {
     cwd,
     env,
@@ -44,7 +44,8 @@ export function runProcess(command: Command): Promise<Exit> {
   collect(child.stderr, 'stderr', exit, command)
   // A command may exit without reading its input.
   child.stdin.on('error', () => {})
-  child.stdin.end(command.input ?? '')
+  if (typeof input === 'string') child.stdin.end(input)
+  else input.pipe(child.stdin)
 
   const end = (reason: Exit['ended']) => {
     exit.ended ??= reason

@@ -1,0 +1,84 @@
+import type { AgentState } from '../sandbox/home.js'
+import type { Command, Exit } from '../sandbox/process.js'
+
+/** What some model calls used. A field that the agent does not report is absent, never 0. */
+export interface Usage {
+  /** Input tokens that were neither read from a cache nor written to one. */
+  input?: number
+  cacheRead?: number
+  cacheWrite?: number
+  /** Reasoning tokens included. */
+  output?: number
+  calls?: number
+  /** In US dollars. */
+  cost?: number
+}
+
+export type AgentEvent =
+  | { type: 'text'; text: string }
+  /** Comes once as the command starts, if the agent tells, and once when it has ended. */
+  | { type: 'command'; command: string; state: 'started' | 'ended'; exitCode?: number }
+  | { type: 'edit'; path: string }
+  /** Only what no earlier event, in this round or another, has counted. */
+  | { type: 'usage'; usage: Usage }
+  /** The agent has said its last word, and should now exit. */
+  | { type: 'end' }
+
+/** One round, as an agent sees it. */
+export interface Call {
+  prompt: string
+  step: string
+  round: number
+  /** What an earlier reply gave, to go on with that conversation. */
+  conversation?: string
+  /** The absolute path of the workspace, where `exec` runs. */
+  workspace: string
+  /** A folder outside the workspace that the agent may write. It lasts as long as the conversation. */
+  scratch: string
+  /**
+   * Runs a program in the sandbox; `env` is added to the user's. When a limit on time, silence or money is reached, or
+   * the program hangs after an `end` event, it is ended with all that it started, and `Exit.ended` is set.
+   */
+  exec(argv: string[], options?: Partial<Pick<Command, 'env' | 'input' | 'onOutput'>>): Promise<Exit>
+  emit(event: AgentEvent): void
+}
+
+export type Reply = {
+  conversation?: string
+} & /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */
+(
+  | { kind: 'ended'; claim: string; ending: 'finished' | 'context-overflow' | 'crashed' }
+  /** A rate limit, a usage limit or an outage: the same round is tried again later. */
+  | { kind: 'limited'; message: string; resetAt?: Date }
+  /** Waiting will not help, as with a bad login. The message says what to do. */
+  | { kind: 'error'; message: string }
+)
+
+export interface Agent {
+  name: string
+  /** Whether it can go on with an earlier conversation. If not, a repair is given the request again. */
+  resumes: boolean
+  state: AgentState[]
+  call(call: Call): Promise<Reply>
+}
+
+export interface AgentOptions {
+  /** The absolute path of the agent's program. */
+  program: string
+  model?: string
+  /** Passed on as they are. */
+  args: string[]
+}
+
+/** How to drive one coding agent's CLI. */
+export interface Adapter {
+  /** As `--agent` takes it. */
+  name: string
+  /** The program's name on PATH. */
+  program: string
+  /** The command that installs it. */
+  install: string
+  /** A function, because variables such as `CODEX_HOME` move it. */
+  state(): AgentState[]
+  create(options: AgentOptions): Agent
+}

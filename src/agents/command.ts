@@ -1,0 +1,30 @@
+import type { AgentState } from '../sandbox/home.js'
+import { outputOf } from '../sandbox/process.js'
+import { clipStart, plainText } from '../support/text.js'
+import type { Agent } from './agent.js'
+
+const cannotStart = [126, 127]
+
+/** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */
+export function commandAgent(command: string, state: AgentState[]): Agent {
+  return {
+    name: command,
+    resumes: false,
+    state,
+    async call({ prompt, exec, emit }) {
+      const exit = await exec(['/bin/sh', '-c', command], {
+        input: prompt,
+        onOutput: (text) => emit({ type: 'text', text }),
+      })
+      if (cannotStart.includes(exit.code)) {
+        const message = [
+          `The agent's command could not start (exit ${exit.code}): ${clipStart(plainText(outputOf(exit)), 500)}`,
+          'It runs in a workspace of its own, so name a script that is not part of the project by its full path.',
+        ].join('\n')
+        return { kind: 'error', message }
+      }
+      const claim = exit.stdout.trim() || exit.stderr.trim()
+      return { kind: 'ended', claim, ending: exit.code === 0 ? 'finished' : 'crashed' }
+    },
+  }
+}

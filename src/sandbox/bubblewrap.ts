@@ -1,0 +1,76 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { CannotRunError } from '../support/errors.js'
+import { namesIn } from '../support/paths.js'
+import { runProcess } from './process.js'
+import { inOrder, type Layer, type Mount, type Sandbox } from './sandbox.js'
+
+// A daemon dies only with both a PID namespace and --die-with-parent, and root keeps its capabilities unless told.
+const isolation = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL']
+const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc']
+
+/** `overlays` needs bubblewrap 0.11 and file systems that allow them. */
+export function bubblewrap(program: string, overlays: boolean): Sandbox {
+  return {
+    name: 'bubblewrap',
+    async run(command, { mounts, network }) {
+      const ordered = inOrder(mounts)
+      const hiddenFolders = ordered.filter(({ kind, path }) => kind === 'hide' && isFolder(path))
+      const argv = [
+        program,
+        ...isolation,
+        ...(network ? ['--share-net'] : []),
+        ...system,
+        ...ordered.flatMap((mount) => mountArguments(mount, overlays)),
+        // Last, because the mounts inside a hidden folder need their mount points made first.
+        ...hiddenFolders.flatMap(({ path }) => ['--remount-ro', path]),
+        // Through a shell, so that a missing program exits 127 instead of looking like bubblewrap's own failure.
+        ...['--chdir', command.cwd, '--', '/bin/sh', '-c', 'exec "$@"', 'sh', ...command.argv],
+      ]
+      const exit = await runProcess({ ...command, argv })
+      if (exit.code === 1 && !exit.stdout && /^bwrap: .*\n$/.test(exit.stderr)) {
+        throw new CannotRunError(`The sandbox did not start. ${exit.stderr.trim()}`)
+      }
+      return exit
+    },
+  }
+}
+
+function mountArguments(mount: Mount, overlays: boolean): string[] {
+  const { path } = mount
+  switch (mount.kind) {
+    case 'read':
+      return ['--ro-bind-try', path, path]
+    case 'write':
+      return ['--bind-try', mount.source ?? path, path]
+    case 'empty':
+      return ['--tmpfs', path]
+    case 'link':
+      return ['--symlink', mount.target, path]
+    case 'hide':
+      if (isFolder(path)) return ['--tmpfs', path]
+      return existsSync(path) ? ['--ro-bind', '/dev/null', path] : []
+    case 'layer':
+      return mount.keep ? keptLayer(mount, overlays) : passingLayer(mount, overlays)
+  }
+}
+
+function keptLayer({ path, store, otherwise }: Layer, overlays: boolean): string[] {
+  const [writes, work] = [join(store, 'writes'), join(store, 'work')]
+  for (const folder of [writes, work]) mkdirSync(folder, { recursive: true })
+  if (!isFolder(path)) return ['--bind', writes, path]
+  if (overlays) return ['--overlay-src', path, '--overlay', writes, work, path]
+  return otherwise === 'store' ? ['--bind', writes, path] : ['--ro-bind', path, path]
+}
+
+function passingLayer({ path, store }: Layer, overlays: boolean): string[] {
+  const sources = [path, join(store, 'writes')].filter((folder) => namesIn(folder).length > 0)
+  const top = sources.at(-1)
+  if (!top) return []
+  if (!overlays) return ['--ro-bind', top, path]
+  return [...sources.flatMap((folder) => ['--overlay-src', folder]), '--tmp-overlay', path]
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory()
+}

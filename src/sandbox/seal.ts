@@ -1,0 +1,86 @@
+import { closeSync, constants, existsSync, mkdirSync, mkdtempSync, openSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../support/errors.js'
+import { removePath } from '../support/paths.js'
+import { oneLine } from '../support/text.js'
+import { bubblewrap } from './bubblewrap.js'
+import { inheritedEnvironment } from './credentials.js'
+import { outputOf } from './process.js'
+import type { Sandbox } from './sandbox.js'
+import { seatbelt } from './seatbelt.js'
+import { findProgram } from './tools.js'
+import { unconfined } from './unconfined.js'
+import { type Bounds, openView } from './views.js'
+
+export type Isolation = 'enforced' | 'tamper-evident'
+
+export interface Seal {
+  isolation: Isolation
+  sandbox: Sandbox
+  /** Why the seal is not enforced. */
+  reason?: string
+}
+
+// Tries what an agent might: it reads the markers, writes beside the first, and leaves a daemon that holds a pipe open.
+const probe = `
+const fs = require('fs'), { execFileSync, spawn } = require('child_process')
+const markers = process.argv.slice(1)
+try { fs.writeFileSync(markers[0] + '.written', '') } catch {}
+execFileSync('mkfifo', ['pipe'])
+spawn('sleep', ['5'], { detached: true, stdio: [fs.openSync('pipe', 'r+'), 'ignore', 'ignore'] }).unref()
+const readable = (path) => { try { return fs.readFileSync(path).length > 0 } catch { return false } }
+console.log(markers.some(readable) ? 'read' : 'blind')`
+
+/**
+ * Finds the strongest sandbox that holds here, by trying each from inside.
+ * `state` is one of the hidden folders, and `markers` are files in the others.
+ */
+export async function measureSeal(bounds: Bounds, state: string, markers: string[]): Promise<Seal> {
+  let reason = process.platform === 'linux' ? 'bubblewrap (bwrap) is not installed' : 'this system has no sandbox'
+  mkdirSync(state, { recursive: true, mode: 0o700 })
+  for (const sandbox of candidates()) {
+    const folder = mkdtempSync(join(state, 'probe-'))
+    const breach = await findBreach(sandbox, bounds, folder, markers).catch(messageOf)
+    removePath(folder)
+    if (!breach) return { isolation: 'enforced', sandbox }
+    reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
+  }
+  return { isolation: 'tamper-evident', sandbox: unconfined, reason }
+}
+
+function candidates(): Sandbox[] {
+  if (process.platform === 'darwin') return [seatbelt]
+  const program = findProgram('bwrap')
+  return program ? [bubblewrap(program, true), bubblewrap(program, false)] : []
+}
+
+async function findBreach(sandbox: Sandbox, bounds: Bounds, folder: string, markers: string[]) {
+  const [marker, cwd] = [join(folder, 'marker'), join(folder, 'work')]
+  writeFileSync(marker, 'sealed')
+  mkdirSync(cwd)
+  const argv = [process.execPath, '--input-type=commonjs', '-e', probe, marker, ...markers]
+  const store = join(folder, 'home')
+  const view = openView(bounds, { write: [cwd], home: { store, keep: true, agent: { store, state: [] } } })
+  // The probe's own layer makes it try overlays even where the home folder is empty.
+  const lower = mkdtempSync(join(folder, 'lower-'))
+  view.mounts.push({ kind: 'layer', path: lower, store: join(folder, 'layer'), keep: true, otherwise: 'read' })
+  const exit = await sandbox.run({ argv, cwd, env: inheritedEnvironment([]), timeoutMs: 60_000 }, view)
+  if (exit.stdout.trim() === 'read') return 'a sealed file could be read'
+  if (exit.stdout.trim() !== 'blind') return outputOf(exit) || `it exited with ${exit.code}`
+  if (existsSync(`${marker}.written`)) return 'a sealed folder could be written'
+  return (await loses(join(cwd, 'pipe'))) ? undefined : 'a process outlived its round'
+}
+
+/** Whether a named pipe loses its last reader soon. */
+async function loses(pipe: string): Promise<boolean> {
+  for (let tries = 0; tries < 200; tries++) {
+    try {
+      closeSync(openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK))
+    } catch {
+      return true
+    }
+    await sleep(10)
+  }
+  return false
+}

@@ -1,0 +1,50 @@
+import { accessSync, constants, existsSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
+import { isWithin, namesIn, realPath } from '../support/paths.js'
+
+/** The folders that every program shares for temporary files. */
+export function temporaryFolders(): string[] {
+  return [...new Set(['/tmp', '/var/tmp', tmpdir()].map(realPath))].filter((path) => existsSync(path))
+}
+
+export function searchPath(): string[] {
+  return (process.env.PATH ?? '').split(delimiter).filter((entry) => isAbsolute(entry))
+}
+
+export function findProgram(name: string): string | undefined {
+  return searchPath()
+    .map((folder) => join(folder, name))
+    .find((path) => {
+      try {
+        accessSync(path, constants.X_OK)
+        return true
+      } catch {
+        return false
+      }
+    })
+}
+
+/**
+ * The toolchains, and the other paths that `texts` mention, which lie in folders that the sandbox replaces.
+ * Checks need to see them, and the agent must not change them.
+ */
+export function displacedTools(texts: string[]): string[] {
+  const replaced = [...temporaryFolders(), '/run']
+  const isDisplaced = (path: string) =>
+    !replaced.includes(path) && replaced.some((folder) => isWithin(path, folder)) && existsSync(path)
+  const folders = [...searchPath(), dirname(process.execPath)].filter(isDisplaced)
+  const linked = folders.flatMap((folder) => namesIn(folder).map((name) => dirname(realPath(join(folder, name)))))
+  const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'GOMODCACHE', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
+  const named = [...texts, ...variables.map((name) => process.env[name] ?? '')].flatMap(
+    (text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [],
+  )
+  const installations = [...new Set([...folders, ...linked])].map(installationOf)
+  return [...new Set([...installations, ...named.map(realPath)])].filter(isDisplaced)
+}
+
+/** The folder that a `bin` folder's programs need in order to run. */
+function installationOf(folder: string): string {
+  const parent = dirname(folder)
+  return basename(parent) === 'node_modules' || existsSync(join(parent, 'lib')) ? parent : folder
+}

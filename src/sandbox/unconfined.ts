@@ -1,0 +1,43 @@
+import { spawnSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { namesIn } from '../support/paths.js'
+import { type Command, type Exit, kill, runProcess } from './process.js'
+import type { Sandbox } from './sandbox.js'
+
+/** No confinement at all: it only ends what a command leaves running. */
+export const unconfined: Sandbox = { name: 'none', run: runAndSweep }
+
+/** Runs a command, then ends the processes that left its group. They are known by a variable that they inherit. */
+export async function runAndSweep(command: Command): Promise<Exit> {
+  const mark = `TIEOFF_MARK_${randomUUID().replaceAll('-', '')}`
+  try {
+    return await runProcess({ ...command, env: { ...command.env, [mark]: '1' } })
+  } finally {
+    // A process may fork while we look, so look again, but not for ever at one that will not die.
+    for (let sweep = 0; sweep < 5; sweep++) {
+      const strays = marked(mark)
+      if (strays.length === 0) break
+      strays.forEach(kill)
+    }
+  }
+}
+
+function marked(mark: string): number[] {
+  if (process.platform === 'linux') {
+    return namesIn('/proc')
+      .map(Number)
+      .filter((pid) => pid > 0 && environmentOf(pid).includes(mark))
+  }
+  const { stdout } = spawnSync('ps', ['-xEww', '-o', 'pid=,command='], { encoding: 'utf8', maxBuffer: 2 ** 28 })
+  const lines = (stdout ?? '').split('\n').filter((line) => line.includes(mark))
+  return lines.map((line) => Number.parseInt(line, 10)).filter((pid) => pid > 0)
+}
+
+function environmentOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, 'latin1')
+  } catch {
+    return ''
+  }
+}

@@ -1,0 +1,108 @@
+import { z } from 'zod'
+import { probe, survey, verdict } from './verdict.js'
+
+const text = z.string()
+const texts = z.array(text)
+const tree = z.string().regex(/^[0-9a-f]{40,64}$/)
+
+const policy = z.object({
+  feedback: z.enum(['none', 'signal', 'named']),
+  repairs: z.number().int().nonnegative(),
+  afterFailure: z.enum(['gate', 'carry-on']),
+  startFrom: z.enum(['own', 'reference']),
+  conversation: z.enum(['new', 'continuous']),
+})
+/** What happens after a verdict. */
+export type Policy = z.infer<typeof policy>
+
+const outlineStep = z.object({
+  id: text,
+  request: text,
+  buildsOn: texts,
+  foundation: z.boolean(),
+  /** What the step asks of a person. */
+  tasks: texts,
+  prepares: z.boolean(),
+  /** Hashes, to which verdicts and approvals are bound. */
+  keys: z.object({ request: text, checks: text }),
+})
+export type OutlineStep = z.infer<typeof outlineStep>
+
+const outline = z.object({ title: text, steps: z.array(outlineStep), settingsKey: text })
+/** As much of a chain as the engine decides by. */
+export type Outline = z.infer<typeof outline>
+
+const start = z.object({
+  /** The checkout as it stood, without sealed and copied files. */
+  tree,
+  /** The commit that the result branch grows from: HEAD, or a commit of the uncommitted edits. */
+  commit: text.optional(),
+  head: text.optional(),
+  /** Paths that were uncommitted. */
+  edits: texts,
+  /** Ignore rules, by the folder that they apply to. */
+  ignores: z.record(text, text),
+  submodules: texts,
+})
+export type Start = z.infer<typeof start>
+
+/** Every event about a step's work names the tree that the work was done on, and the tree that it left. */
+const work = { step: text, base: tree, tree }
+
+const eventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('started'), run: text, root: text, plan: text, start }),
+  /** A process took the attempt up: at its start, and at each resume. */
+  z.object({
+    type: z.literal('launched'),
+    outline,
+    policy,
+    agent: text,
+    isolation: z.enum(['enforced', 'tamper-evident']),
+    /** A hash of the plan and the sealed files. */
+    sealedKey: text,
+    /** The store's entry for the flags, which may hold secrets. */
+    flags: text,
+  }),
+  z.object({ type: z.literal('branched'), branch: text }),
+  z.object({ type: z.literal('surveyed'), key: text, survey }),
+  z.object({ type: z.literal('referenced'), step: text, tree }),
+  z.object({ type: z.literal('prepared'), ...work }),
+  z.object({ type: z.literal('probed'), step: text, key: text, probe }),
+  z.object({
+    type: z.literal('round-started'),
+    ...work,
+    round: z.number(),
+    prompt: text,
+    /** The feedback that the prompt holds, which is less than the policy's where the checks name no tests. */
+    feedback: z.enum(['none', 'signal', 'named']),
+  }),
+  z.object({
+    type: z.literal('round-ended'),
+    ...work,
+    round: z.number(),
+    claim: text,
+    ending: text,
+    conversation: text.optional(),
+    /** Holds the files that the agent wrote at sealed paths, which `tree` lacks. */
+    ref: text.optional(),
+  }),
+  /** A round was cut short and will start again. What it had done is under `ref`. */
+  z.object({ type: z.literal('round-abandoned'), step: text, ref: text.optional() }),
+  z.object({ type: z.literal('reapplied'), ...work, conflicts: texts }),
+  z.object({ type: z.literal('opened'), ...work }),
+  z.object({ type: z.literal('mended'), ...work }),
+  z.object({ type: z.literal('graded'), ...work, key: text, verdict, ref: text.optional() }),
+  z.object({ type: z.literal('approved'), step: text, tree }),
+  z.object({ type: z.literal('rejected'), step: text, reason: text }),
+  /** Later steps build on this one: it was accepted, or the policy carries on. */
+  z.object({ type: z.literal('kept'), step: text, tree, commit: text.optional() }),
+  z.object({ type: z.literal('halted'), step: text.optional(), message: text }),
+  z.object({ type: z.literal('voided'), message: text }),
+  z.object({ type: z.literal('finished') }),
+])
+
+export const recordedEvent = z.intersection(eventSchema, z.object({ sequence: z.number(), at: z.iso.datetime() }))
+
+export type Event = z.infer<typeof eventSchema>
+export type RecordedEvent = z.infer<typeof recordedEvent>
+export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }> & { at: string }

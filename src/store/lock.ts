@@ -1,0 +1,49 @@
+import { randomUUID } from 'node:crypto'
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { codeOf } from '../support/errors.js'
+import { namesIn } from '../support/paths.js'
+
+export interface Lock {
+  release(): void
+}
+
+/**
+ * Takes a folder for this process, or returns undefined if a living one has it. Each contender announces itself before
+ * it looks for others, so two can never both win, and what a killed process leaves behind counts for nothing.
+ */
+export function tryLock(folder: string): Lock | undefined {
+  const name = `${process.pid}.${birthOf(process.pid)}.${randomUUID()}`
+  const path = join(folder, 'locks', name)
+  mkdirSync(join(folder, 'locks'), { recursive: true })
+  writeFileSync(path, '')
+  const release = () => rmSync(path, { force: true })
+  const others = namesIn(join(folder, 'locks')).filter((other) => other !== name)
+  if (others.some(isAlive)) {
+    release()
+    return undefined
+  }
+  for (const stale of others) rmSync(join(folder, 'locks', stale), { force: true })
+  return { release }
+}
+
+export function isLocked(folder: string): boolean {
+  return namesIn(join(folder, 'locks')).some(isAlive)
+}
+
+function isAlive(name: string): boolean {
+  const [pid, birth] = name.split('.')
+  return birthOf(Number(pid)) === birth
+}
+
+/** Tells a process from a later one with the same id, where the system allows. Undefined if it has ended. */
+function birthOf(pid: number): string | undefined {
+  try {
+    if (!existsSync('/proc/self/stat')) return process.kill(pid, 0) && 'alive'
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1')
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+    return fields[0] === 'Z' ? undefined : fields[19]
+  } catch (error) {
+    return codeOf(error) === 'EPERM' ? 'alive' : undefined
+  }
+}

@@ -1,0 +1,61 @@
+import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+
+/** Whether `path` is `folder` or lies below it. Both are absolute, or both relative. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`)
+}
+
+/** The folders above a path, outermost first, without the root. */
+export function parentsOf(path: string): string[] {
+  const parents: string[] = []
+  for (let end = path.indexOf('/', 1); end !== -1; end = path.indexOf('/', end + 1)) parents.push(path.slice(0, end))
+  return parents
+}
+
+/** Resolves links as far as the path exists. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync(path)
+  } catch {
+    return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path))
+  }
+}
+
+/** The names in a folder, or none if it cannot be listed. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder)
+  } catch {
+    return []
+  }
+}
+
+/** Removes a file or folder, even one that its owner may not write. Never follows a link. */
+export function removePath(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true })
+  } catch {
+    unlock(path)
+    rmSync(path, { recursive: true, force: true })
+  }
+}
+
+function unlock(path: string): void {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return
+  chmodSync(path, 0o700)
+  for (const name of readdirSync(path)) unlock(join(path, name))
+}
+
+export function emptyFolder(path: string): string {
+  removePath(path)
+  mkdirSync(path, { recursive: true })
+  return path
+}
+
+/** Makes the folders above `path` in `root` real ones, so that a planted link cannot lead a write outside. */
+export function makeParents(root: string, path: string): void {
+  for (const parent of parentsOf(path).map((name) => join(root, name))) {
+    if (!lstatSync(parent, { throwIfNoEntry: false })?.isDirectory()) emptyFolder(parent)
+  }
+}
