@@ -5,7 +5,7 @@ import { childrenNamed, descend, type Element } from './xml.js'
 
 // What runners write when they have no name to give.
 const fillerSuites = new Set(['pytest', 'rspec', 'Mocha Tests', 'Root Suite', '(empty)', 'undefined'])
-const fillerClass = 'test'
+const nodeTestClass = 'test'
 
 /** Reads a `testcase` element inside these suites, outermost first. */
 export function readCase(testcase: Element, suites: Element[]): TestResult {
@@ -28,7 +28,7 @@ export function reasonOf(elements: Element[]): string {
     // XML folds an attribute into one line, where quoted source can't be told apart, so the body is preferred.
     const opening = squeeze(summary).slice(0, 40)
     const isRepeated = squeeze(body).includes(opening) || squeeze(detail).includes(opening)
-    return (isRepeated && detail ? detail : `${withoutTrace(summary)}\n${detail}`).trim()
+    return isRepeated && detail ? detail : [...new Set([withoutTrace(summary), detail])].join('\n').trim()
   })
   return withoutTrace([...new Set(reasons)].join('\n\n'))
 }
@@ -57,15 +57,17 @@ function fileOf(testcase: Element, suites: Element[]): string | undefined {
 }
 
 function idOf({ attributes }: Element, suites: Element[], file: string | undefined): string {
-  const name = title(attributes.name)
   const className = title(attributes.classname)
+  // node:test escapes a double quote twice.
+  const titleOf = (text = '') => title(className === nodeTestClass ? text.replaceAll('&quot;', '"') : text)
+  const name = titleOf(attributes.name)
   const isFile = (part: string) => filePath(part) === file
   const path = suites
     // unittest-xml-reporting ends a suite's name with the time of the run.
-    .map((suite) => title(suite.attributes.name).replace(/-\d{14}$/, ''))
+    .map((suite) => titleOf(suite.attributes.name).replace(/-\d{14}$/, ''))
     .filter((suite) => !fillerSuites.has(suite) && !isFile(suite))
   const addsNothing =
-    className === fillerClass ||
+    className === nodeTestClass ||
     isFile(className) ||
     ` ${name}`.endsWith(` ${className}`) ||
     path.some((suite) => suite.replaceAll('\\', '.') === className)

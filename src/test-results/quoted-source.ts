@@ -5,11 +5,11 @@ const indentOf = (line: string) => line.search(/\S|$/)
 
 /** pytest prints the test's body, and marks with `E` the lines that say what went wrong. */
 const pytestBodies: Filter = (lines) => {
-  if (!lines.some((line) => /^\s*(>\s|\S.*\.py:\d+:( |$))/.test(line))) return lines
+  const hasPlace = lines.some((line) => /^\s*(>\s|\S.*\.py:\d+:( |$))/.test(line))
   const mark = [/^E( {2}|$)/, /^\s*E( |$)/].find((pattern) => lines.some((line) => pattern.test(line)))
-  if (mark) return lines.filter((line) => mark.test(line)).map((line) => line.replace(/^\s*E/, ''))
+  if (mark && hasPlace) return lines.filter((line) => mark.test(line)).map((line) => line.replace(/^\s*E/, ''))
   // With no such line the listing was cut short, or is a doctest's.
-  const listing = lines.findIndex((line) => /^( {4}(async )?def test|> {3})/.test(line))
+  const listing = lines.findIndex((line) => /^ {4}(async )?def test/.test(line) || /^> {3,}(assert |self\.)/.test(line))
   if (listing >= 0) return lines.slice(0, listing).filter((line) => !/^\s*@/.test(line))
   return lines.some((line) => /^\d{3,} +>>> /.test(line)) ? lines.filter((line) => !/^\d{3,}( |$)/.test(line)) : lines
 }
@@ -31,20 +31,21 @@ function indentedUnder(head: RegExp, kept?: RegExp): Filter {
   }
 }
 
-/** Drops the paragraph that follows a line that matches `head`. */
-function paragraphAfter(head: RegExp): Filter {
-  return (lines) => {
-    let place: 'outside' | 'before' | 'inside' = 'outside'
-    return lines.filter((line) => {
-      if (head.test(line)) {
-        place = 'before'
-        return true
-      }
-      if (place === 'before' && line) place = 'inside'
-      else if (place === 'inside' && !line) place = 'outside'
-      return place === 'outside'
-    })
-  }
+/** Node's `assert.ok` and Spock announce the condition, then quote it as a paragraph of its own. */
+const announcedConditions: Filter = (lines) => {
+  const head = /(The expression evaluated to a falsy value|Condition not satisfied|Condition failed with Exception):$/
+  let start: number | undefined
+  let depth = 0
+  return lines.flatMap((line, index) => {
+    if (head.test(line)) {
+      start = index + 2
+      depth = indentOf(line)
+      // Without its colon the line announces nothing, so a second pass keeps what follows.
+      return line.slice(0, -1)
+    }
+    if (start !== undefined && index > start && line && !lines[index - 1] && indentOf(line) <= depth) start = undefined
+    return start === undefined ? line : []
+  })
 }
 
 /** RSpec quotes the failing expression on its `Failure/Error:` line, or under it when it has several lines. */
@@ -109,9 +110,7 @@ const filters: Filter[] = [
   indentedUnder(/^\s*File ".*", line \d+/, /line \d+$/),
   indentedUnder(/^\s*Failed example:$/),
   indentedUnder(/^\s*stack backtrace:$/),
-  paragraphAfter(
-    /(The expression evaluated to a falsy value|Condition not satisfied|Condition failed with Exception):$/,
-  ),
+  announcedConditions,
   rspecExpressions,
   rustConditions,
   codeFrames,

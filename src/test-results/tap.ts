@@ -68,7 +68,9 @@ function planFault({ points, parser }: Level): string | undefined {
   const planned = parser.planEnd - parser.planStart + 1
   const results = points.flatMap(({ result }) => result ?? [])
   if (results.length !== planned) return `planned ${planned}, ran ${results.length}`
-  return results.some(({ tapError }) => tapError) ? 'a test number is repeated or outside the plan' : undefined
+  // node:test numbers the point for a whole file by its place among the files.
+  const isMisnumbered = results.some(({ tapError, name }) => tapError && !/\.[cm]?[jt]s$/.test(name))
+  return isMisnumbered ? 'a test number is repeated or outside the plan' : undefined
 }
 
 function diagnosticsOf({ result }: Point): Record<string, unknown> {

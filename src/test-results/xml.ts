@@ -66,9 +66,19 @@ function parseDocument(text: string): { root: Element; end: number } {
     open.at(-1)?.children.push(element)
     open.push(element)
   })
-  parser.on('closetag', () => {
+  parser.on('closetag', (tag) => {
     const root = open.pop()
-    if (root && open.length === 0) document ??= { root, end: parser.position }
+    if (!root || open.length > 0) return
+    // The parser announces the end of an element before it complains that the closing tag is another's.
+    const end = parser.position
+    if (
+      tag.isSelfClosing ||
+      text
+        .slice(0, end - 1)
+        .trimEnd()
+        .endsWith(`</${tag.name}`)
+    )
+      document ??= { root, end }
   })
   try {
     parser.write(text).close()
