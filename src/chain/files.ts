@@ -1,0 +1,93 @@
+import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs'
+import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path'
+import picomatch from 'picomatch'
+
+/** What file browsers and version control leave in folders. */
+const litter = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|\.gitkeep|[^/]*\.sw[op])(\/|$)/
+const byProducts = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|(\.py[co]|~)$/
+const installed = /^(node_modules|\.?venv|\.tox)$/
+
+export const isLitter = (path: string) => litter.test(path)
+export const isJunk = (path: string) => litter.test(path) || byProducts.test(path)
+
+/** `path` relative to `root`, with `/`. The root itself is `''`. */
+export function relativeTo(root: string, path: string): string {
+  return relative(root, resolve(root, path.replaceAll('\\', '/'))).replaceAll(sep, '/')
+}
+
+export function isOutside(path: string): boolean {
+  return path === '..' || path.startsWith('../') || isAbsolute(path) || /^(~|[a-z]:)\//i.test(path)
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`)
+}
+
+/** Follows links. A path that cannot be reached, for whatever reason, is nothing. */
+export function kindOf(root: string, path: string): 'file' | 'folder' | undefined {
+  try {
+    const stats = statSync(resolve(root, path))
+    if (stats.isDirectory()) return 'folder'
+    return stats.isFile() ? 'file' : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** Where a path leads once links are followed, relative to `root`. */
+export function realPath(root: string, path: string): string | undefined {
+  try {
+    return relative(realpathSync.native(root), realpathSync.native(resolve(root, path))).replaceAll(sep, '/')
+  } catch {
+    return undefined
+  }
+}
+
+interface Entry {
+  path: string
+  isFolder: boolean
+}
+
+/** Everything under a folder, in name order. Links are listed, not followed. */
+export function* walk(root: string, folder: string, enterInstalled = false): Generator<Entry> {
+  for (const entry of entriesOf(join(root, folder))) {
+    const path = posix.join(folder, entry.name)
+    if (isLitter(entry.name)) continue
+    yield { path, isFolder: entry.isDirectory() }
+    if (entry.isDirectory() && (enterInstalled || !installed.test(entry.name))) yield* walk(root, path, enterInstalled)
+  }
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
+  } catch {
+    return []
+  }
+}
+
+/** Whether a path is named by `pattern`: as itself, as a file of that folder, or by a glob. */
+export function matcher(pattern: string): (path: string) => boolean {
+  const glob = globOf(pattern)
+  return (path) => isWithin(pattern, path) || (glob?.(path) ?? false)
+}
+
+function globOf(pattern: string): ((path: string) => boolean) | undefined {
+  try {
+    return picomatch.scan(pattern).isGlob
+      ? picomatch([pattern, `${pattern}/**/*`], { dot: true, nonegate: true })
+      : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** What a file, folder or glob names on disk. A name that exists is never read as a glob. */
+export function* expand(root: string, pattern: string): Generator<Entry> {
+  const kind = kindOf(root, pattern)
+  if (kind) yield { path: pattern, isFolder: kind === 'folder' }
+  if (kind === 'folder') yield* walk(root, pattern)
+  const glob = kind ? undefined : globOf(pattern)
+  if (!glob) return
+  for (const entry of walk(root, picomatch.scan(pattern).base)) if (glob(entry.path)) yield entry
+}

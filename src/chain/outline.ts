@@ -1,0 +1,78 @@
+import type { Nodes } from 'mdast'
+import { fromMarkdown } from 'mdast-util-from-markdown'
+import { visible } from './typed-text.js'
+
+export interface Line {
+  number: number
+  text: string
+  /** `code` is inside a fence or an indented block. */
+  within: 'text' | 'code' | 'comment'
+}
+
+export interface Heading {
+  line: number
+  /** Differs from `line` when the heading is underlined. */
+  lastLine: number
+  depth: number
+  text: string
+}
+
+export interface Fence {
+  line: number
+  lastLine: number
+  closed: boolean
+}
+
+/** The block structure of a plan. Tables are left to a reader that forgives more than Markdown does. */
+export interface Outline {
+  lines: Line[]
+  headings: Heading[]
+  fences: Fence[]
+  /** The line of a comment that never ends. */
+  openComment?: number
+}
+
+export function readOutline(texts: string[]): Outline {
+  const lines = texts.map((text, index): Line => ({ number: index + 1, text, within: 'text' }))
+  const outline: Outline = { lines, headings: [], fences: [] }
+  const cleaned = texts.map((text) => visible(text).replace(/^(#{2,6})(?=step\b)/i, '$1 '))
+  const source = cleaned.join('\n')
+  const root = fromMarkdown(source)
+  const topLevel = new Set<Nodes>(root.children)
+  const nodes: Nodes[] = [root]
+  for (const node of nodes) {
+    if ('children' in node) for (const child of node.children) nodes.push(child)
+    if (!node.position) continue
+    const { start, end } = node.position
+    if (node.type === 'heading' && topLevel.has(node)) addHeading(outline, cleaned, start.line, end.line, node.depth)
+    if (node.type === 'html') markComments(outline, cleaned, source.slice(start.offset, end.offset), start.line)
+    if (node.type === 'code') {
+      for (const line of lines.slice(start.line - 1, end.line)) line.within = 'code'
+      const mark = /^(```|~~~)/.exec(source.slice(start.offset, end.offset))?.[0]
+      const closed = end.line > start.line && /^[\s>]*(`{3,}|~{3,})\s*$/.test(cleaned[end.line - 1] ?? '')
+      if (mark) outline.fences.push({ line: start.line, lastLine: end.line, closed })
+    }
+  }
+  return outline
+}
+
+function addHeading(outline: Outline, texts: string[], line: number, lastLine: number, depth: number): void {
+  const typed = (texts[line - 1] ?? '').trim()
+  // A rule right under a sentence or a table is meant as a rule, though Markdown makes a heading of it.
+  if (lastLine > line + 1 || (lastLine > line && /[.|]$/.test(typed))) return
+  const text = lastLine > line ? typed : typed.replace(/^#+\s*|\s+#+$/g, '')
+  outline.headings.push({ line, lastLine, depth, text })
+}
+
+/** Marks the lines that hold nothing but comment. */
+function markComments(outline: Outline, texts: string[], html: string, firstLine: number): void {
+  for (const { 0: comment, index } of html.matchAll(/<!--.*?(-->|$)/gs)) {
+    const start = firstLine + html.slice(0, index).split('\n').length - 1
+    if (!comment.endsWith('-->')) outline.openComment ??= start
+    comment.split('\n').forEach((part, offset) => {
+      const line = outline.lines[start + offset - 1]
+      const rest = (texts[start + offset - 1] ?? '').replace(part, '')
+      if (line && /^[\s>]*$/.test(rest)) line.within = 'comment'
+    })
+  }
+}

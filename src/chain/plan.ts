@@ -1,0 +1,64 @@
+import { readFile } from 'node:fs/promises'
+import { basename, dirname, posix, resolve } from 'node:path'
+import { codeOf, InputError, messageOf } from '../support/errors.js'
+import { decodeText } from '../support/text.js'
+import type { Chain } from './chain.js'
+import { readDocument } from './document.js'
+import { realPath } from './files.js'
+import { identifyRows, StepIds } from './ids.js'
+import { type PlanProblem, Problems } from './problems.js'
+import { readSealedFolder } from './sealed-folder.js'
+import { textsByStep } from './sections.js'
+import { readSettingSource } from './setting-source.js'
+import { readSettings } from './settings.js'
+import { warnOfIdleFiles, warnOfSharedFiles } from './step-checks.js'
+import { readSteps } from './steps.js'
+import { unwrap } from './typed-text.js'
+
+export type { PlanProblem }
+
+export interface Plan {
+  /** Absolute. */
+  path: string
+  /** As much as could be read. It must not be run while `problems` holds an error. */
+  chain: Chain
+  /** Every sealed file but the plan, relative to the repository. */
+  sealed: string[]
+  problems: PlanProblem[]
+}
+
+/** Reads and validates a plan for the repository at `root`, without running anything. */
+export async function readPlan(path: string, root: string): Promise<Plan> {
+  const absolute = resolve(path)
+  const problems = new Problems()
+  const document = readDocument(await readText(absolute), problems)
+  const source = readSettingSource(document.frontMatter, problems)
+  const settings = readSettings(source, root)
+
+  const rows = identifyRows(document.rows, problems)
+  const ids = new StepIds(rows.map(({ id }) => id))
+  const plan = posix.join(realPath(root, dirname(absolute)) ?? '', basename(absolute))
+  const folder = readSealedFolder(root, settings.checks, plan, ids, source.at('checks'))
+  const sections = textsByStep(document.sections, ids, problems)
+  const steps = readSteps(rows, { root, plan, folder, ids, sections }, problems)
+  if (steps.length > 0) warnOfIdleFiles(steps, folder, root, problems, source.at('checks'))
+  warnOfSharedFiles(steps, problems)
+
+  const sealed = new Set([...steps.flatMap(({ files }) => files.map(({ from }) => from)), ...folder.everything])
+  return {
+    path: absolute,
+    chain: { title: unwrap(document.title ?? '') || basename(absolute), settings, steps },
+    sealed: [...sealed].sort(),
+    problems: problems.inLineOrder(),
+  }
+}
+
+async function readText(path: string): Promise<string> {
+  try {
+    return decodeText(await readFile(path))
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') throw new InputError(`There is no plan at ${path}. Write one, or give its path.`)
+    if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Give the plan's file, such as CHAIN.md.`)
+    throw new InputError(`Cannot read the plan at ${path}: ${messageOf(error)}`)
+  }
+}

@@ -1,0 +1,56 @@
+import type { SealedFile } from './chain.js'
+import { isJunk, isOutside, isWithin, kindOf, realPath, walk } from './files.js'
+import type { StepIds } from './ids.js'
+import type { Reporter } from './problems.js'
+
+/** What the checks folder holds. Paths are relative to the repository. */
+export interface SealedFolder {
+  path: string
+  /** Compiled files too, since they give a check away. */
+  everything: string[]
+  /** The files that can be laid over a tree. */
+  files: string[]
+  byStep: Map<string, SealedFile[]>
+  /** Subfolders that belong to no step. */
+  strays: string[]
+}
+
+export function readSealedFolder(
+  root: string,
+  path: string,
+  plan: string,
+  ids: StepIds,
+  report: Reporter,
+): SealedFolder {
+  const folder: SealedFolder = { path, everything: [], files: [], byStep: new Map(), strays: [] }
+  const entries = [...walk(root, path, true)]
+  const nameOf = (entry: string) => entry.slice(path.length + 1)
+  for (const { path: file, isFolder } of entries) {
+    if (isFolder || file === plan) continue
+    const real = realPath(root, file)
+    if (real === undefined || kindOf(root, file) !== 'file' || (isOutside(real) && !isWithin(path, real))) {
+      report.error(`${file} is neither a file nor a link to a file of this project. Put the real files there.`)
+      continue
+    }
+    folder.everything.push(file)
+    if (!isJunk(nameOf(file))) folder.files.push(file)
+  }
+  for (const { path: subfolder, isFolder } of entries) {
+    const name = nameOf(subfolder)
+    if (!isFolder || name.includes('/')) continue
+    const files = folder.files.filter((file) => isWithin(subfolder, file))
+    const id = ids.isRepair(name) ? undefined : ids.find(name)
+    const labelled = ids.find(/^((?:step.?)?\d+)[-_. ]\D/i.exec(name)?.[1] ?? '')
+    if (files.length === 0) continue
+    if (id !== undefined && !folder.byStep.has(id)) {
+      folder.byStep.set(
+        id,
+        files.map((from) => ({ from, to: from.slice(subfolder.length + 1) })),
+      )
+    } else if (id !== undefined) report.error(`Step ${id} has two folders in ${path}. Merge ${name} into the other.`)
+    else if (labelled !== undefined) {
+      report.error(`${subfolder} looks like the folder of step ${labelled}. Name it ${path}/${labelled}.`)
+    } else folder.strays.push(subfolder)
+  }
+  return folder
+}

@@ -1,0 +1,61 @@
+import type { StepIds } from './ids.js'
+import type { Heading, Line } from './outline.js'
+import type { Problems } from './problems.js'
+import type { Table } from './table.js'
+import { bareWords } from './typed-text.js'
+
+/** A `## Step 2` heading and everything under it. */
+export interface Section {
+  line: number
+  lastLine: number
+  /** What follows the word "Step", as typed. */
+  label: string
+  body: string
+}
+
+export function findSections(lines: Line[], headings: Heading[], table: Table): Section[] {
+  const sections: Section[] = []
+  for (const heading of headings) {
+    const label = /^[^\p{L}\d]*step(?:[\s_-]+|(?=[#\d]))(.+)$/iu.exec(heading.text.replace(/^\*\*(.*?)\*\*/, '$1'))?.[1]
+    if (!label || heading.line <= (sections.at(-1)?.lastLine ?? 0)) continue
+    const next = headings.find(({ line, depth }) => line > heading.line && depth <= heading.depth)
+    const lastLine = next ? next.line - 1 : lines.length
+    // The table holds the checks, which must never reach a request.
+    const hasTable = heading.line < table.line && table.line <= lastLine
+    if (hasTable && (heading.depth === 1 || !/^#?\d/.test(label))) continue
+    const body = lines
+      .slice(heading.lastLine, lastLine)
+      .filter(({ number }) => number < table.line || number > table.lastLine)
+      .map(({ text }) => text)
+      .join('\n')
+      .replace(/^\s*\n/, '')
+      .trimEnd()
+      .replace(/(^|\n\n)(---+|\*\*\*+)$/, '')
+    sections.push({ line: heading.line, lastLine, label, body: body.trimEnd() })
+  }
+  return sections
+}
+
+/** The text that sections add to each step's request: a section's title, then its body. */
+export function textsByStep(sections: Section[], ids: StepIds, problems: Problems): Map<string, string[]> {
+  const texts = new Map<string, string[]>()
+  for (const { label, body, line } of sections) {
+    const { name, title } = splitLabel(label, ids)
+    const id = ids.find(name)
+    if (id === undefined) {
+      const meantAsId = /\d/.test(name) || ids.all.some((known) => !/\d/.test(known))
+      if (meantAsId)
+        problems.at(line).error(`This section is for step ${name}, which is not in the table. ${ids.hint(name)}`)
+    } else if (/^(,|&|and|to)\s*#?\d+$/.test(title)) {
+      problems.at(line).error('A section belongs to one step. Give each step a section of its own.')
+    } else if (!ids.isRepair(name)) texts.set(id, [...(texts.get(id) ?? []), title, body].filter(Boolean))
+  }
+  return texts
+}
+
+/** Ids can hold spaces and hyphens, so the longest start of the label that names a step is the id. */
+function splitLabel(label: string, ids: StepIds): { name: string; title: string } {
+  const ends = [...label.matchAll(/[\s:：,–—]|-(?!\d)|$/g)].map(({ index }) => index).filter((index) => index > 0)
+  const end = ends.findLast((index) => ids.find(label.slice(0, index)) !== undefined) ?? ends[0]
+  return { name: bareWords(label.slice(0, end)), title: label.slice(end).replace(/^[\s:：–—-]+/, '') }
+}

@@ -1,0 +1,112 @@
+import { z } from 'zod'
+import { parseDuration } from '../support/duration.js'
+import { didYouMean, nearest } from './nearest.js'
+import { readYesNo, tidy } from './typed-text.js'
+
+/** Curly quotes around a whole value are an editor's version of YAML's quotes. */
+const unquote = (value: string) => value.trim().replace(/^“([^“”]*)”$|^‘([^‘’]*)’$/, '$1$2')
+
+function text(what: string) {
+  const error = ({ input }: { input?: unknown }) => {
+    if (input === undefined) return `is missing. Give ${what}.`
+    return `must be ${what}, not ${JSON.stringify(input)}. If that is meant as text, put it in quotes.`
+  }
+  return z
+    .string({ error })
+    .transform(unquote)
+    .refine((value) => value !== '', `is empty. Give ${what}, or remove it.`)
+}
+
+/** A value that `read` makes from the text as typed. `fix` says what to write instead. */
+function parsed<T>(read: (typed: string) => T | undefined, fix: (typed: string) => string) {
+  return z.unknown().transform((input, context) => {
+    const typed = typeof input === 'string' ? tidy(unquote(input)) : undefined
+    const value = typed === undefined ? undefined : read(typed)
+    if (value !== undefined) return value
+    context.addIssue({
+      code: 'custom',
+      message: `cannot be ${input === null ? 'empty' : JSON.stringify(input)}. ${fix(typed ?? '')}`,
+    })
+    return z.NEVER
+  })
+}
+
+function list<T extends z.ZodType>(item: T) {
+  return z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(item))
+}
+
+function fields<T extends z.ZodRawShape>(shape: T) {
+  const names = Object.keys(shape)
+  return z.strictObject(shape, {
+    error: (issue) => {
+      if (issue.code !== 'unrecognized_keys') return `must be a map with the keys ${names.join(', ')}.`
+      const faults = issue.keys.map((key) => `has the unknown key "${key}".${didYouMean(nearest(key, names))}`)
+      return `${faults.join(' It ')} Its keys are ${names.join(', ')}.`
+    },
+  })
+}
+
+const command = text('a command')
+
+/** Braces keep one command's `;` or `||` from hiding the failure of the one before. */
+const script = list(command).transform((commands) => {
+  const grouped = commands.map((one) => (commands.length > 1 && /[;\n#]|\|\||&$/.test(one) ? `{ ${one}\n}` : one))
+  return grouped.join(' && ') || undefined
+})
+
+const duration = parsed(parseDuration, (typed) =>
+  /^[1-9]\d*$/.test(typed)
+    ? `Add a unit, such as ${typed}s or ${typed}m.`
+    : 'Write a duration such as 90s, 30m or 1h30m.',
+)
+
+function readBudget(typed: string): number | undefined {
+  const amount = Number(/^(?:(?:US)?\$|USD)? ?(\d+(?:\.\d+)?|\.\d+) ?(?:\$|USD)?$/i.exec(typed)?.[1])
+  return amount > 0 && Number.isFinite(amount) ? amount : undefined
+}
+
+const suiteEntry = z.preprocess(
+  (input) => (typeof input === 'string' ? { command: input } : input),
+  fields({ dir: text('a folder').default(''), command: command.optional(), report: text('a path or glob').optional() }),
+)
+
+const variables = z.record(
+  z.string().regex(/^[^\s=]+$/),
+  z.preprocess((value) => value ?? '', z.string('must be one value. If it is text, put it in quotes.')),
+  {
+    error: ({ code }) =>
+      code === 'invalid_key'
+        ? "is not a variable's name. Write NAME: value."
+        : 'must be a map, with a line NAME: value for each variable.',
+  },
+)
+
+/** Each message follows the setting's name. */
+export const settingValues = {
+  agent: text("an agent's name"),
+  model: text("a model's name"),
+  repairs: parsed(
+    (typed) => (/^\d{1,9}$/.test(typed) ? Number(typed) : undefined),
+    () => 'Write a whole number, 0 or more.',
+  ),
+  timeout: duration,
+  budget: parsed(readBudget, () => 'Write an amount of US dollars above zero, such as 5 or $2.50.'),
+  'check-timeout': duration,
+  setup: script,
+  build: script,
+  copy: list(text('a path or glob')),
+  env: variables,
+  suite: list(suiteEntry).refine((entries) => entries.length > 0, 'is an empty list. Write none, or remove it.'),
+  always: list(command),
+  services: z.record(
+    z.string(),
+    fields({ start: command, ready: text('a command or address').optional(), reset: command.optional() }),
+    'must be a map from a name to its start, ready and reset.',
+  ),
+  network: parsed(readYesNo, () => 'Write true or false.'),
+  allow: list(text('a name or path')),
+  checks: text('a folder'),
+}
+
+export type SettingName = keyof typeof settingValues
+export const settingNames: string[] = Object.keys(settingValues)
