@@ -1,6 +1,7 @@
+import { django } from './python/django.js'
+import { pytest } from './python/pytest.js'
+import { unittest } from './python/unittest.js'
 import type { Runner } from './runner.js'
 
 /** In order of priority: where several runners of one language are detected, the first is used. */
-export const runners: Runner[] = [
-  //
-]
+export const runners: Runner[] = [pytest, django, unittest]

@@ -1,0 +1,77 @@
+"""Writes events, one JSON object a line, as they happen, so that a run which is cut short still tells what it did."""
+
+import doctest
+import os
+import re
+import unittest
+
+# Bound now, because tests mock such things.
+from json import dumps
+from os import getpid, write
+
+from tieoff_imports import is_inside, is_package_path
+
+TEST_CODE = re.compile(r"(^|/)(conftest|tests?|testing|test_[^/]*|[^/]*_tests?)(\.py$|/)")
+
+
+class Reporter:
+    def __init__(self, job):
+        self.root = os.getcwd()
+        self.pid = getpid()
+        self.file = os.open(job["report"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.watched = []
+        self.watch(unittest.TestCase, unittest.TestResult, unittest.case._Outcome)
+
+    def emit(self, event, **fields):
+        # A child that a test forked may run on into the runner.
+        if getpid() == self.pid:
+            write(self.file, (dumps(dict(fields, event=event)) + "\n").encode("ascii"))
+
+    def relative(self, path):
+        path = str(path)
+        return path[len(self.root) + 1 :] if path.startswith(self.root + os.sep) else os.path.relpath(path, self.root)
+
+    def problem(self, file, message):
+        self.emit("problem", file=file, message=message)
+
+    def watch(self, *owners):
+        """Remembers what these classes and modules hold now."""
+        self.watched += [(owner, dict(vars(owner))) for owner in owners]
+
+    def finish(self, succeeded):
+        for owner, before in self.watched:
+            for name, value in before.items():
+                now = vars(owner).get(name)
+                file = self.source_file_of(now) if now is not value else None
+                if file:
+                    message = "%s replaces %s.%s, a part of the test runner." % (file, owner.__name__, name)
+                    self.emit("tampered", message=message)
+        self.emit("finished", succeeded=succeeded)
+
+    def source_file_of(self, value):
+        code = getattr(getattr(value, "__func__", value), "__code__", None)
+        if code is None or not os.path.isabs(code.co_filename) or not is_inside(code.co_filename, self.root):
+            return None
+        file = self.relative(code.co_filename)
+        return None if is_package_path(file) or TEST_CODE.search(file) else file
+
+    def describe(self, error):
+        """An exception in words, with no trace and no source."""
+        name = type(error).__name__
+        if isinstance(error, SyntaxError) and error.filename:
+            return "%s: %s (%s, line %s)" % (name, error.msg, error.filename, error.lineno)
+        if isinstance(error, doctest.DocTestFailure):
+            return "Expected:\n%sGot:\n%s" % (error.example.want, error.got)
+        if isinstance(error, doctest.UnexpectedException):
+            return self.describe(error.exc_info[1])
+        if name in ("MultipleDoctestFailures", "ExceptionGroup", "BaseExceptionGroup"):
+            return "\n".join(map(self.describe, getattr(error, "failures", None) or error.exceptions))
+        try:
+            text = str(error)
+        except Exception:
+            text = ""
+        if text.startswith("Failed doctest test"):
+            return "\n".join(re.findall(r"^(?:Expected|Got)\b.*(?:\n {4}.*)*", text, re.M)) or "A doctest raised an error."
+        if isinstance(error, AssertionError) and text.startswith("assert "):
+            return text
+        return name + ": " + text if text else name

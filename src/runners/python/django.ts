@@ -1,0 +1,54 @@
+import { posix } from 'node:path'
+import { valuesOf } from '../common/arguments.js'
+import { literalGlob } from '../common/files.js'
+import type { MixedFile, Project, Runner } from '../runner.js'
+import { runPython } from './launch.js'
+import { filesOfModule, isPython, startupHooks, unwrap } from './layout.js'
+import { isDjangoProject, pointsToPytest } from './pytest.js'
+import { caseGlobs, isCaseFile } from './unittest.js'
+
+const runnerSetting = /^TEST_RUNNER\s*=\s*(\([^)]*\)|.*)/gm
+const settingsModule = /(^|\/)(\w*settings\w*|settings\/\w+)\.py$/
+
+export const django: Runner = {
+  name: 'Django',
+  language: 'python',
+  versionCommand: ['python3', '-m', 'django', '--version'],
+  detect: async (project) => (await isDjangoProject(project)) && !(await pointsToPytest(project)),
+  recognise(words) {
+    const [program = '', verb, ...args] = unwrap(words)
+    return posix.normalize(program) === 'manage.py' && verb === 'test' ? args : undefined
+  },
+  async surface(project, { args }) {
+    const classes = [...valuesOf(args, '--testrunner'), ...(await runnerClasses(project))]
+    const runnerFiles = classes.flatMap((name) => filesOfModule(project, name.replace(/\.\w+$/, '')))
+    return {
+      tests: await caseGlobs(project, args),
+      // An app's own `test` command would replace Django's.
+      settings: [...startupHooks, 'manage.py', '**/management/commands/test.py', ...runnerFiles.map(literalGlob)],
+      mixed: ['**/*settings*.py', '**/settings/*.py'].map((glob) => ({ glob, freeze: freezeRunner })),
+    }
+  },
+  canRun: isPython,
+  isTestFile: (file) => isCaseFile(file) && !/(^|\/)(commands|settings)\/test\w*\.py$/.test(file),
+  run: (site, invocation, selection) => runPython(site, invocation, selection, { runner: 'django' }),
+}
+
+async function runnerClasses(project: Project): Promise<string[]> {
+  const texts = await Promise.all(
+    project.files.filter((file) => settingsModule.test(file)).map((file) => project.read(file)),
+  )
+  return texts.flatMap(
+    (text) =>
+      text
+        ?.match(runnerSetting)
+        ?.join()
+        .match(/(?<=["'])[\w.]+(?=["'])/g) ?? [],
+  )
+}
+
+const freezeRunner: MixedFile['freeze'] = (frozen, current) => {
+  const [wanted, present] = [frozen, current].map((text) => text?.match(runnerSetting)?.join('\n') ?? '')
+  if (current === undefined || wanted === present) return current
+  return `${current.replace(runnerSetting, '')}\n${wanted}\n`
+}

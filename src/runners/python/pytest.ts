@@ -1,0 +1,74 @@
+import { join, posix } from 'node:path'
+import { valuesOf } from '../common/arguments.js'
+import { anyHolds, literalGlob, readRegularFile } from '../common/files.js'
+import type { Invocation, Project, Runner, Surface } from '../runner.js'
+import { runPython } from './launch.js'
+import { filesOfModule, isPython, isTestFile, startupHooks, testGlobs, unwrap } from './layout.js'
+import { isConfigured, mixedFiles, ownPlugins, settingsFiles, settingWords } from './pytest-settings.js'
+
+const dependencyList =
+  /^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|noxfile\.py|Pipfile|environment\.ya?ml|(.*requirements[^/]*|requirements\/.*)\.(txt|in))$/
+const namesPytest = /^[^#\n]*(?<![\w.])pytest(?!\w)/m
+// A plain function, a class with no base, or an import: unittest would run none of these files properly.
+const writtenForPytest = /^((async )?def test\w*\(|class Test\w*(\((object)?\))?:|\s*(import|from) pytest\b)/m
+
+export const pytest: Runner = {
+  name: 'pytest',
+  language: 'python',
+  versionCommand: ['pytest', '--version'],
+  detect: pointsToPytest,
+  recognise(words) {
+    const [program = '', ...args] = unwrap(words)
+    return /^py\.?test(-3)?$/.test(posix.basename(program)) ? args : undefined
+  },
+  surface,
+  canRun: isPython,
+  isTestFile,
+  async run(site, invocation, selection) {
+    const plugins = await ownPlugins((file) => readRegularFile(join(site.root, file)))
+    return runPython(site, invocation, selection, { runner: 'pytest', plugins })
+  },
+}
+
+export async function pointsToPytest(project: Project): Promise<boolean> {
+  if (await isConfigured(project)) return true
+  // Django's runner is the default where there is one, and its tests may have helpers named like pytest's tests.
+  if (await isDjangoProject(project)) return anyHolds(project, (file) => dependencyList.test(file), /pytest[-_]django/)
+  if (await anyHolds(project, (file) => dependencyList.test(file), namesPytest)) return true
+  return anyHolds(project, isTestFile, writtenForPytest)
+}
+
+export function isDjangoProject(project: Project): Promise<boolean> {
+  return anyHolds(project, (file) => file === 'manage.py', /django/i)
+}
+
+async function surface(project: Project, { args, env }: Invocation): Promise<Surface> {
+  const named = valuesOf(args, '-c', '--config-file').map(posix.normalize)
+  const sources = [...named, ...settingsFiles, 'pyproject.toml', 'setup.cfg', 'tox.ini']
+  const setting = (key: string) => settingWords(project, sources, key)
+  const options = [...(await setting('addopts')), ...(env.PYTEST_ADDOPTS?.split(/\s+/) ?? []), ...args]
+  // `*.py` is how a project says that its tests are inside its source files.
+  const patterns = (await setting('python_files')).filter((pattern) => !/^[*/]*(\.py)?$|^__init__/.test(pattern))
+  const own = await ownPlugins(project.read)
+  const plugins = [...valuesOf(options, '-p'), ...(await pluginsOfConftests(project))].filter(
+    (name) => !own.includes(name),
+  )
+  return {
+    tests: [...testGlobs(project, [...(await setting('testpaths')), ...args]), ...patterns.map((each) => `**/${each}`)],
+    settings: [
+      ...startupHooks,
+      ...['conftest.py', ...settingsFiles].map((name) => `**/${name}`),
+      ...named.filter((file) => !/(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini)$/.test(file)).map(literalGlob),
+      ...plugins.flatMap((name) => filesOfModule(project, name)).map(literalGlob),
+    ],
+    mixed: mixedFiles,
+  }
+}
+
+async function pluginsOfConftests(project: Project): Promise<string[]> {
+  const texts = await Promise.all(
+    project.files.filter((file) => /(^|\/)conftest\.py$/.test(file)).map((file) => project.read(file)),
+  )
+  const lists = texts.map((text) => /^pytest_plugins\b[^=]*=\s*([[(][^\])]*|.*)/m.exec(text ?? '')?.[1] ?? '')
+  return lists.flatMap((list) => list.match(/(?<=["'])[\w.]+(?=["'])/g) ?? [])
+}

@@ -1,0 +1,33 @@
+import picomatch from 'picomatch'
+import { expect } from 'vitest'
+import { makeFolder } from './files.js'
+import { projectOf, siteOf } from './site.js'
+
+/** Runs a runner on a new folder of files, or on `site`. Without `files` or `all`, it runs everything. */
+export function runOn(runner, tree, { args = [], files = [], all = true, env, timeoutMs, site } = {}) {
+  return runner.run(site ?? siteOf(makeFolder(tree), { env, timeoutMs }), { env: {}, args }, { all, files })
+}
+
+/** The report of a run, with each test's outcome and message by id. */
+export async function reportOn(runner, tree, options) {
+  const run = await runOn(runner, tree, options)
+  expect(run).toMatchObject({ kind: 'ran' })
+  const by = (field) => Object.fromEntries(run.report.tests.map((test) => [test.id, test[field]]))
+  return { ...run.report, outcomes: by('outcome'), messages: by('message') }
+}
+
+export function detects(runner, tree) {
+  return runner.detect(projectOf(makeFolder(tree)))
+}
+
+/** The files of a tree that the runner's surface takes whole. */
+export async function frozenFiles(runner, tree, args = []) {
+  const project = projectOf(makeFolder(tree))
+  const { tests, settings } = await runner.surface(project, { env: {}, args })
+  return project.files.filter((file) => picomatch.isMatch(file, [...tests, ...settings], { dot: true }))
+}
+
+export async function freezerOf(runner, file) {
+  const { mixed } = await runner.surface(projectOf(makeFolder()), { env: {}, args: [] })
+  return mixed.find(({ glob }) => picomatch.isMatch(file, glob, { dot: true })).freeze
+}
