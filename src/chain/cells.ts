@@ -26,7 +26,8 @@ export function splitRow(line: string, shape?: Shape): Cells | undefined {
   const readings = [split(masked, pipe, shape), generous]
   // Stray backticks in two cells look like one code span that holds the pipes between them.
   if (masked.text.includes('`') || /(^|\s)` [^`]*\|[^`]*`/.test(text)) {
-    readings.push(split({ ...masked, text, source: (part) => part }, pipe, shape))
+    const unmasked = { ...masked, text, source: (part: string) => part }
+    readings.push(split(maskCode(text, true), pipe, shape), split(unmasked, pipe, shape))
   }
   return readings.find((reading) => reading?.cells.length === shape.width) ?? generous
 }

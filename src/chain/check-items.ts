@@ -63,7 +63,7 @@ function readRunnable(text: string, keeps: boolean, masked: Masked, report: Repo
 
   const [, first = '', second] = commandForm.exec(tidy(text)) ?? []
   const command = plainSpaces(masked.code(first) ?? '').trim()
-  if (!command || readPath(first, masked)) return undefined
+  if (!command || readPath(first, masked) || (/^[\w ]+['’]s /.test(command) && isSaySo(command))) return undefined
   warnOfSubstitutes(command, report)
   if (second !== undefined) {
     return [{ kind: 'command', command, prints: plainSpaces(masked.code(second) ?? '').trim(), keeps }]
@@ -84,6 +84,11 @@ function adviceFor(prose: string, kind: string): string | undefined {
     return 'To compare output, write `command` → `text` with both in code spans, and start a script with ./.'
   }
   if (new RegExp(`${span}[,;]? ?(and )?${span}`).test(text)) return 'To run several checks, put <br> between them.'
+  if (
+    /^(all |the |existing |current )*(tests?|(test )?suite)( (still |must |should )?(pass(es)?|green))?\.?$/i.test(text)
+  ) {
+    return 'Name the test files, or write - to rely on the existing tests alone.'
+  }
   if (bareCommand.test(text) || /`|<code>/.test(text)) return 'To run a command, put it alone in a code span.'
   const namesFile = /(^|[\s([])(?!https?:)[\w.-]+[/\\][\w./\\-]*\.[a-z]+\b|[._](test|spec)\.\w+|\btest_\w+\.py/i
   const hasCode = new RegExp(`^((run|keeps|\\w+:) )?${span}|${span} ${arrow}|${span} (pass|exit|succeed|print)`, 'iu')

@@ -1,4 +1,5 @@
 const codeSpan = /(?<![`\\])(`+)(?!`)(.+?)(?<!`)\1(?!`)/gs
+const tightSpan = /(?<![`\\])(`+)(?![`\s])(.+?)(?<!`)\1(?!`)/gs
 const lineBreak = /<\/?br\s*\/?>/i
 
 // Unicode keeps these two characters for a program's own use.
@@ -16,11 +17,14 @@ export interface Masked {
   code(part: string): string | undefined
 }
 
-export function maskCode(source: string): Masked {
+/** With `tight`, a backtick before a space opens nothing. */
+export function maskCode(source: string, tight = false): Masked {
   const spans: { typed: string; code: string }[] = []
-  const text = source.replace(/[\ufdd0\ufdd1]/g, '').replace(codeSpan, (typed, _ticks, code: string) => {
-    return `\ufdd0${spans.push({ typed, code }) - 1}\ufdd1`
-  })
+  const text = source
+    .replace(/[\ufdd0\ufdd1]/g, '')
+    .replace(tight ? tightSpan : codeSpan, (typed, _ticks, code: string) => {
+      return `\ufdd0${spans.push({ typed, code }) - 1}\ufdd1`
+    })
   return {
     text,
     source: (part) => part.replace(placeholder, (_, index) => spans[Number(index)]?.typed ?? ''),

@@ -35,7 +35,7 @@ export function readDocument(text: string, problems: Problems): Document {
   }
   reportStrayRows(outline, table, tables, problems)
   table.header.report(problems.at(table.line))
-  const rows = readRows(table, problems)
+  const rows = readRows(table)
   if (rows.length === 0) problems.at(table.line).error('The table has no steps. Add a row for each request.')
   const title = headings.find((heading) => !sections.some((section) => holds(section, heading.line)))
   return { title: title?.text, frontMatter, rows, sections }

@@ -3,7 +3,7 @@ import { bareWords } from './typed-text.js'
 const coder =
   '(?:(?:coding|ai|second|another|reviewer|review|sub)[ -]?)?(?:agent|ai|llm|claude(?: code)?|codex|copilot|gemini|(?:chat)?gpt|aider)'
 // These also name parts of the products that people build.
-const anyone = `(?:${coder}|model|assistant|bot|cursor|it)`
+const anyone = `(?:${coder}|model|assistant|bot|cursor)`
 const kinds = '(?:(?:own|new|added|unit|integration|generated|written|local|passing)[ -])*'
 const tests = `${kinds}(?:tests?|test suite|specs?|checks?)`
 const word = `${kinds}(?:word|say[ -]so|claim|review|report|summary|judge?ment|opinion|confirmation|verification|assessment)`
@@ -18,7 +18,14 @@ const lead =
   /^(?:(?:the|an?|all|only|just|any|whatever|whichever|run|use|pass|passes|passing|green|when|once|if|that|make sure|ensure|check|see|rely on|per|have|let|keeps) )+/
 
 /** At the start of the item, these need nothing more. */
-const openings = [`${coder} ${will}${says}\\b`, `${coder}$`, `(?:ask|trust) (?:the )?${coder}\\b`, `its ${tests}\\b`]
+const openings = [
+  `${coder} ${will}${says}\\b`,
+  `${coder}$`,
+  `(?:ask|trust) (?:the )?${coder}\\b`,
+  `its ${tests}\\b`,
+  `it says (?:so|done|it)\\b`,
+  `it ${will}${writes} (?:its )?${tests}\\b`,
+]
 
 /** At the start of any clause. */
 const clauses = [
@@ -26,7 +33,7 @@ const clauses = [
   `${anyone} ${will}${says}(?: (?:that|me|us))?(?: ${done}\\b|$)`,
   `${anyone} ${will}${writes} (?:(?:and \\w+|its|the|some|a) )*${tests}\\b`,
   `(?:(?:its|their) )?own ${tests}\\b`,
-  `${tests} (?:(?:that|which) )?(?:the )?${anyone} ${will}${writes}\\b`,
+  `${tests} (?:(?:that|which) )?(?:the )?(?:${anyone}|it) ${will}${writes}\\b`,
   `(?:${tests} (?:\\w+ ){0,3}|(?:verified|checked|tested|reviewed|confirmed|approved|review) )(?:by|from) (?:the |an? )?(?:${coder}|model|assistant)\\b`,
   `self[ -]?(?:review|check|test|verif(?:y|ie|ication)|report|assess(?:ment)?|written tests?)(?:s|e?d|ing)?(?:$| (?:by|only|pass|is|of (?:the|its) (?:diff|work|code|change)))`,
   `(?:take (?:its|(?:the )?${anyone}'s) word|trust (?:it|the ${anyone})$)`,

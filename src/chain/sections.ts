@@ -16,13 +16,16 @@ export interface Section {
 export function findSections(lines: Line[], headings: Heading[], table: Table): Section[] {
   const sections: Section[] = []
   for (const heading of headings) {
-    const label = /^[^\p{L}\d]*step(?:[\s_-]+|(?=[#\d]))(.+)$/iu.exec(heading.text.replace(/^\*\*(.*?)\*\*/, '$1'))?.[1]
+    const label = labelOf(heading)
     if (!label || heading.line <= (sections.at(-1)?.lastLine ?? 0)) continue
     const next = headings.find(({ line, depth }) => line > heading.line && depth <= heading.depth)
     const lastLine = next ? next.line - 1 : lines.length
     // The table holds the checks, which must never reach a request.
     const hasTable = heading.line < table.line && table.line <= lastLine
     if (hasTable && (heading.depth === 1 || !/^#?\d/.test(label))) continue
+    const groups =
+      hasTable || headings.some((inner) => inner.line > heading.line && inner.line <= lastLine && labelOf(inner))
+    if (groups && /steps/i.test(heading.text.replace(label, ''))) continue
     const body = lines
       .slice(heading.lastLine, lastLine)
       .filter(({ number }) => number < table.line || number > table.lastLine)
@@ -36,6 +39,10 @@ export function findSections(lines: Line[], headings: Heading[], table: Table): 
   return sections
 }
 
+function labelOf({ text }: Heading): string | undefined {
+  return /^[^\p{L}\d]*step(?:s (?=#?\d)|[\s_-]+|(?=[#\d]))(.+)$/iu.exec(text.replace(/^\*\*(.*?)\*\*/, '$1'))?.[1]
+}
+
 /** The text that sections add to each step's request: a section's title, then its body. */
 export function textsByStep(sections: Section[], ids: StepIds, problems: Problems): Map<string, string[]> {
   const texts = new Map<string, string[]>()
@@ -46,7 +53,7 @@ export function textsByStep(sections: Section[], ids: StepIds, problems: Problem
       const meantAsId = /\d/.test(name) || ids.all.some((known) => !/\d/.test(known))
       if (meantAsId)
         problems.at(line).error(`This section is for step ${name}, which is not in the table. ${ids.hint(name)}`)
-    } else if (/^(,|&|and|to)\s*#?\d+$/.test(title)) {
+    } else if (/^((,|&|and|to)\s*#?)?\d+(:|$)|^(,|&|and)\s*#?\d/.test(title)) {
       problems.at(line).error('A section belongs to one step. Give each step a section of its own.')
     } else if (!ids.isRepair(name)) texts.set(id, [...(texts.get(id) ?? []), title, body].filter(Boolean))
   }

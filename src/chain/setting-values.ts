@@ -35,11 +35,11 @@ function list<T extends z.ZodType>(item: T) {
   return z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(item))
 }
 
-function fields<T extends z.ZodRawShape>(shape: T) {
+function fields<T extends z.ZodRawShape>(shape: T, other = '') {
   const names = Object.keys(shape)
   return z.strictObject(shape, {
     error: (issue) => {
-      if (issue.code !== 'unrecognized_keys') return `must be a map with the keys ${names.join(', ')}.`
+      if (issue.code !== 'unrecognized_keys') return `must be ${other}a map with the keys ${names.join(', ')}.`
       const faults = issue.keys.map((key) => `has the unknown key "${key}".${didYouMean(nearest(key, names))}`)
       return `${faults.join(' It ')} Its keys are ${names.join(', ')}.`
     },
@@ -67,7 +67,10 @@ function readBudget(typed: string): number | undefined {
 
 const suiteEntry = z.preprocess(
   (input) => (typeof input === 'string' ? { command: input } : input),
-  fields({ dir: text('a folder').default(''), command: command.optional(), report: text('a path or glob').optional() }),
+  fields(
+    { dir: text('a folder').default(''), command: command.optional(), report: text('a path or glob').optional() },
+    'a command, none, or ',
+  ),
 )
 
 const variables = z.record(

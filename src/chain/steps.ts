@@ -51,6 +51,7 @@ export function readSteps(rows: Row[], context: Context, problems: Problems): St
 }
 
 function startStep(row: Row, { ids, sections }: Context, report: Reporter): Step {
+  row.reportShape(report)
   const cell = readRequest(row.request)
   const request = [cell, ...(sections.get(row.id) ?? []).filter((text) => text !== cell)].filter(Boolean).join('\n\n')
   if (!request) report.error(`Step ${row.id} has no request. Say what the agent should do, or remove the row.`)

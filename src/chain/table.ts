@@ -2,7 +2,7 @@ import { count } from '../support/text.js'
 import { type Cells, isDelimiter, type Shape, splitRow } from './cells.js'
 import { type Column, type Header, headerOf, readHeader } from './columns.js'
 import type { Line } from './outline.js'
-import type { Problems } from './problems.js'
+import type { Reporter } from './problems.js'
 import { bareWords, tidy } from './typed-text.js'
 
 export interface Table {
@@ -15,7 +15,11 @@ export interface Table {
 }
 
 /** A row of the plan, as Markdown source. A column that the table lacks is an empty cell. */
-export type Row = Record<Column, string> & { line: number }
+export interface Row extends Record<Column, string> {
+  line: number
+  /** Reports too many or too few cells, which matter only if the row is a step. */
+  reportShape(report: Reporter): void
+}
 
 const isBlank = (line: Line) => /^[> ]*$/.test(tidy(line.text))
 
@@ -89,32 +93,34 @@ export function looksLikeRow(table: Table, line: Line): boolean {
   return isNumbered(table, row) || (row.opens && row.cells.length === table.shape.width)
 }
 
-export function readRows({ header, shape, rows }: Table, problems: Problems): Row[] {
-  const filled = rows.filter(({ cells }) => cells.some((cell) => !/^-*$/.test(tidy(cell))))
-  return filled.map(({ cells, closes, line }) => {
-    const report = problems.at(line)
-    const sizes = `This row has ${count(cells.length, 'cell')} and the header has ${shape.width}`
-    const extra = cells.slice(shape.width).filter(tidy)
-    const lacking = (Object.keys(header.positions) as Column[]).filter(
-      (column) => (header.positions[column] ?? 0) >= cells.length,
-    )
-    const pipes = 'Write a pipe that belongs to the text as \\|'
-    if (extra.length > 0) report.error(`${sizes}, so "${extra.join(' | ')}" is in no column. ${pipes}.`)
-    else if (cells.length > shape.width) report.warn(`${sizes}. ${pipes}, or remove the empty cell.`)
-    else if (lacking.length > 0 && shape.closes && !closes) {
-      report.error(`${sizes}, and it stops without a pipe. Keep a row on one line, with <br> for a line break.`)
-    } else if (lacking.length > 0) {
-      report.warn(`${sizes}, so ${lacking.map(headerOf).join(' and ')} is read as empty. Add the missing pipe.`)
-    }
-    const cell = (column: Column) => cells[header.positions[column] ?? -1] ?? ''
+export function readRows(table: Table): Row[] {
+  const filled = table.rows.filter(({ cells }) => cells.some((cell) => !/^-*$/.test(tidy(cell))))
+  return filled.map((row) => {
+    const cell = (column: Column) => row.cells[table.header.positions[column] ?? -1] ?? ''
     return {
-      line,
+      line: row.line,
       id: cell('id'),
       request: cell('request'),
       buildsOn: cell('buildsOn'),
       foundation: cell('foundation'),
       check: cell('check'),
       replaces: cell('replaces'),
+      reportShape: (report) => reportShape(row, table, report),
     }
   })
+}
+
+function reportShape({ cells, closes }: Cells, { header, shape }: Table, report: Reporter): void {
+  const sizes = `This row has ${count(cells.length, 'cell')} and the header has ${shape.width}`
+  const extra = cells.slice(shape.width).filter(tidy)
+  const columns = Object.keys(header.positions) as Column[]
+  const lacking = columns.filter((column) => (header.positions[column] ?? 0) >= cells.length)
+  const pipes = 'Write a pipe that belongs to the text as \\|'
+  if (extra.length > 0) report.error(`${sizes}, so "${extra.join(' | ')}" is in no column. ${pipes}.`)
+  else if (cells.length > shape.width) report.warn(`${sizes}. ${pipes}, or remove the empty cell.`)
+  else if (lacking.length > 0 && shape.closes && !closes) {
+    report.error(`${sizes}, and it stops without a pipe. Keep a row on one line, with <br> for a line break.`)
+  } else if (lacking.length > 0) {
+    report.warn(`${sizes}, so ${lacking.map(headerOf).join(' and ')} is read as empty. Add the missing pipe.`)
+  }
 }

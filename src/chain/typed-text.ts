@@ -29,7 +29,10 @@ export function tidy(text: string): string {
 /** Removes bold and italics around the whole text, but not the stars of a glob. */
 export function unwrap(text: string): string {
   const inner = /^(\*{1,3}|_{1,3})(?![/*]|\.\w+\.\*$)(.+?)\1$/.exec(text) ?? /^<(b|i|em|strong)>(.+)<\/\1>$/i.exec(text)
-  return inner?.[2] ? unwrap(inner[2].trim()) : text
+  const [, mark = '', words] = inner ?? []
+  // In `**a**, **b**` the first and last marks are not a pair.
+  const closes = /^[*_]/.test(mark) ? [' ', ',', '，', ':', '<'].map((next) => mark + next) : [`</${mark}>`]
+  return words && !closes.some((close) => words.includes(close)) ? unwrap(words.trim()) : text
 }
 
 /** The words of a header, an id or a short answer, without any markup. */
