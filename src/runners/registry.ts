@@ -1,7 +1,11 @@
+import { jest } from './javascript/jest.js'
+import { mocha } from './javascript/mocha.js'
+import { nodeTest } from './javascript/node-test.js'
+import { vitest } from './javascript/vitest.js'
 import { django } from './python/django.js'
 import { pytest } from './python/pytest.js'
 import { unittest } from './python/unittest.js'
 import type { Runner } from './runner.js'
 
 /** In order of priority: where several runners of one language are detected, the first is used. */
-export const runners: Runner[] = [pytest, django, unittest]
+export const runners: Runner[] = [vitest, jest, mocha, nodeTest, pytest, django, unittest]

@@ -30,6 +30,8 @@ export interface MixedFile {
 export interface Site {
   /** The absolute path of the folder to test. */
   root: string
+  /** The absolute path of the repository, where `root` is a folder inside it. */
+  top?: string
   /** An empty, writable folder outside the tree, for reports and helper scripts. */
   scratch: string
   /** A writable folder that lasts between runs, for compiled output only. */
@@ -75,6 +77,8 @@ export interface Suite {
 export interface Invocation {
   env: Record<string, string>
   args: string[]
+  /** The suite's folder as it was when the run started. */
+  start?: Project
 }
 
 /** One test runner. Every path in and out, and `site.root`, is relative to the suite's folder. */

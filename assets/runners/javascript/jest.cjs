@@ -1,0 +1,36 @@
+const { record } = require('./record.cjs')
+
+module.exports = class Reporter {
+  onTestStart({ path }) {
+    record({ type: 'start', file: path })
+  }
+
+  onTestResult({ path: file }, { testResults, testExecError, failureMessage }) {
+    const error = testExecError && explain(testExecError, failureMessage)
+    for (const test of testResults) {
+      // With results beside it, the error is that of an `afterAll` hook or one that no test caught.
+      const outcome = error && test.status === 'passed' ? 'failed' : outcomeOf(test)
+      const message = outcome === 'failed' ? test.failureMessages.join('\n\n') || error : undefined
+      record({ type: 'test', file, titles: [...test.ancestorTitles, test.title], outcome, message })
+    }
+    if (error) record({ type: 'problem', file, message: error })
+    record({ type: 'finish', file })
+  }
+
+  onRunComplete() {
+    record({ type: 'end' })
+  }
+}
+
+function outcomeOf({ status, failing, invocations }) {
+  if (status === 'failed') return 'failed'
+  if (status !== 'passed' || failing) return 'skipped'
+  return invocations > 1 ? 'flaky' : 'passed'
+}
+
+function explain({ message, stack }, formatted) {
+  const text = message || stack || formatted || 'The file failed to run.'
+  // Jest puts a page of general advice before the error itself.
+  if (text.includes('Jest encountered an unexpected token')) return text.replace(/[\s\S]*Details:\S*\s*/, '')
+  return text
+}

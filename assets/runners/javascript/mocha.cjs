@@ -1,0 +1,128 @@
+// Given to Mocha with --require. It chooses the files, loads them one by one and reports what happens.
+const { readFileSync } = require('node:fs')
+const { resolve } = require('node:path')
+const { explain } = require('./explain.cjs')
+const { job, record } = require('./record.cjs')
+
+const Mocha =
+  Object.values(require.cache)
+    .map((module) => module.exports)
+    .find((value) => typeof value === 'function' && value.prototype?.loadFiles) ?? require.main.require('mocha')
+const { loadFilesAsync, run } = Mocha.prototype
+const fileOf = new Map()
+let hasLoaded = false
+
+// Mocha exits with 1, before it loads anything, when it finds no file.
+const { error: printError } = console
+console.error = (...parts) => {
+  if (!hasLoaded && /Error: No test files found/.test(parts.join(' '))) record({ type: 'empty' })
+  printError(...parts)
+}
+
+const testsIn = (suite) => [...suite.tests, ...suite.suites.flatMap(testsIn)]
+const suitesIn = (suite) => [suite, ...suite.suites.flatMap(suitesIn)]
+
+/** Files with no tests stay, since they may hold hooks and globals that every test needs. */
+function chooseFiles(found) {
+  const holdsTests = (file) =>
+    /\b(describe|context|suite|it|specify|test)(\.\w+)?\s*\(\s*[^)\s]/.test(
+      readFileSync(file, 'utf8').replace(/\.test\(/g, ''),
+    )
+  const own = found.map((file) => resolve(file)).filter((file) => file !== __filename)
+  return [...new Set([...own.filter((file) => job.all || !holdsTests(file)), ...job.files])]
+}
+
+Mocha.prototype.loadFilesAsync = async function (...args) {
+  hasLoaded = true
+  console.error = printError
+  const files = chooseFiles(this.files)
+  for (const file of files) {
+    record({ type: 'start', file })
+    this.files = [file]
+    try {
+      await loadFilesAsync.apply(this, args)
+    } catch (error) {
+      record({ type: 'problem', file, message: explain(error) })
+      // A `describe` that threw is still open, and would take in the next file's tests.
+      this.ui(this.options.ui)
+    }
+    const tests = testsIn(this.suite).filter((test) => !fileOf.has(test))
+    for (const test of tests) fileOf.set(test, file)
+    confineOnly(this.suite, tests)
+    record({ type: 'finish', file })
+  }
+  this.files = files
+}
+
+/** Makes `.only` skip the other tests of its own file, instead of dropping those of every file. */
+function confineOnly(root, tests) {
+  const suites = suitesIn(root)
+  const chosen = suites.flatMap((suite) => [
+    ...suite._onlyTests.splice(0),
+    ...suite._onlySuites.splice(0).flatMap(testsIn),
+  ])
+  for (const test of tests) if (chosen.length > 0 && !chosen.includes(test)) test.pending = true
+}
+
+Mocha.prototype.run = function (...args) {
+  if (!hasLoaded)
+    record({
+      type: 'problem',
+      message: 'This version of Mocha is too old. Use 8 or later, or a `suite` with a `report`.',
+    })
+  for (const suite of suitesIn(this.suite)) suite.bail(false)
+  this.options.forbidOnly = false
+  this.reporter(Reporter)
+  return run.apply(this, args)
+}
+
+function Reporter(runner) {
+  const results = new Map()
+  const original = (test) => test.retriedTest?.() ?? test
+  const titlesOf = (task) => (task.root ? [] : [...titlesOf(task.parent), task.title])
+  const set = (test, outcome, message) => {
+    if (results.get(original(test))?.outcome !== 'failed') results.set(original(test), { outcome, message })
+  }
+  let current
+  const enter = (file) => {
+    if (file === current) return
+    if (current) record({ type: 'finish', file: current })
+    if (file) record({ type: 'start', file })
+    current = file
+  }
+  // A later failure can still overturn a pass, so results wait for the end of the process.
+  const flush = (hasEnded) => {
+    for (const [test, file] of fileOf) {
+      const isLeftOut = test.isPending() || runner._grep.test(test.fullTitle()) === Boolean(runner._invert)
+      const absent = isLeftOut
+        ? { outcome: 'skipped' }
+        : { outcome: 'failed', message: 'The run ended before this test finished.' }
+      record({ type: 'test', file, titles: titlesOf(test), ...(results.get(test) ?? absent) })
+    }
+    if (hasEnded) record({ type: 'end' })
+  }
+  let ended = false
+  process.once('exit', () => flush(ended))
+  process.on(
+    'uncaughtExceptionMonitor',
+    (error) => ended && record({ type: 'problem', message: `Unhandled error: ${explain(error)}` }),
+  )
+
+  runner.on('suite', (suite) => enter(fileOf.get(testsIn(suite)[0])))
+  runner.on('test', (test) => enter(fileOf.get(original(test))))
+  runner.on('pass', (test) => set(test, test.currentRetry() > 0 ? 'flaky' : 'passed'))
+  runner.on('pending', (test) => set(test, 'skipped'))
+  runner.on('fail', (task, error) => {
+    if (fileOf.has(original(task))) return set(task, 'failed', explain(error))
+    const message = `${(task.originalTitle ?? task.title).replace(/ (for|in) ".*/, '')}: ${explain(error)}`
+    const under = task.type === 'hook' ? testsIn(task.parent).filter((test) => !test.isPending()) : []
+    const isAfterAll = task.title.startsWith('"after all"')
+    const victims = under.filter((test) => isAfterAll || !results.has(original(test)) || test === task.ctx?.currentTest)
+    for (const test of victims) set(test, 'failed', message)
+    if (victims.length === 0) record({ type: 'problem', file: task.file ?? current, message })
+  })
+  runner.on('end', () => {
+    ended = true
+    enter(undefined)
+  })
+}

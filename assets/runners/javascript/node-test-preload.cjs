@@ -1,0 +1,29 @@
+// Watches how a test file's process ends. node:test itself takes any exit with code 0 for a pass.
+const { writeSync } = require('node:fs')
+const { pathToFileURL } = require('node:url')
+const { isMainThread } = require('node:worker_threads')
+const { explain } = require('./explain.cjs')
+
+const { stringify } = JSON
+const send = (event) => writeSync(3, `${stringify(event)}\n`)
+exports.send = send
+
+function watch() {
+  const entry = pathToFileURL(require('node:fs').realpathSync(process.argv[1])).href
+  // Processes that the tests fork inherit these options, but not the channel.
+  process.execArgv.splice(0, 2)
+  process.on('uncaughtExceptionMonitor', (error) => send({ type: 'uncaught', message: explain(error) }))
+  process.on('exit', () => send({ type: 'exit', code: Number(process.exitCode ?? 0) }))
+  process.once('beforeExit', () => {
+    send({ type: 'idle' })
+    if (process.mainModule) send({ type: process.mainModule.loaded ? 'loaded' : 'unloaded' })
+    // The module is cached, so this only shows whether it ran to its last line.
+    else
+      import(entry).then(
+        () => send({ type: 'loaded' }),
+        (error) => send({ type: 'uncaught', message: explain(error) }),
+      )
+  })
+}
+
+if (isMainThread && process.execArgv[0]?.endsWith('node-test-preload.cjs') && !process.send) watch()

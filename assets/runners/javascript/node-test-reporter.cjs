@@ -1,0 +1,26 @@
+const { explain } = require('./explain.cjs')
+const { send } = require('./node-test-preload.cjs')
+
+module.exports = async function* report(events) {
+  for await (const { type, data } of events) {
+    if (type === 'test:start') send({ type: 'open', name: data.name, nesting: data.nesting })
+    else if (type === 'test:diagnostic' && /^(Error|Warning): .*asynchronous activity/.test(data.message)) {
+      send({ type: 'late', message: data.message })
+    } else if (type === 'test:pass' || type === 'test:fail') {
+      const { name, nesting, skip, todo, expectFailure, details } = data
+      const { error } = details
+      const excuse = [skip, todo, expectFailure].find((mark) => mark !== undefined && mark !== false)
+      send({
+        type: 'close',
+        name,
+        nesting,
+        isSuite: details.type === 'suite',
+        failure: type === 'test:fail' ? (error?.failureType ?? 'testCodeFailure') : undefined,
+        message: error && explain(error.code === 'ERR_TEST_FAILURE' && 'cause' in error ? error.cause : error),
+        isTodo: todo !== undefined && todo !== false,
+        excuse: excuse === undefined ? undefined : typeof excuse === 'string' ? excuse : '',
+      })
+    }
+  }
+  send({ type: 'reported' })
+}

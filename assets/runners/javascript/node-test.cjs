@@ -1,0 +1,72 @@
+// Does what `node --test` does, a process for each file, except that results don't travel over the tests' stdout.
+const { spawn } = require('node:child_process')
+const { closeSync, openSync, readdirSync, readFileSync, statSync } = require('node:fs')
+const { availableParallelism } = require('node:os')
+const { basename, join, resolve } = require('node:path')
+const { pathToFileURL } = require('node:url')
+const { recordFile } = require('./node-test-results.cjs')
+const { job, record } = require('./record.cjs')
+
+const usesGlobs = Number.parseInt(process.versions.node, 10) > 20
+const stripsTypes = process.features.typescript || job.options.some((option) => /(strip|transform)-types/.test(option))
+const ending = stripsTypes ? /\.[cm]?[jt]s$/ : /\.[cm]?js$/
+
+/** Follows Node's rules for finding test files. */
+function discover(path, inTestFolder, isNamed) {
+  const stats = statSync(path, { throwIfNoEntry: false })
+  const name = basename(path)
+  if (stats?.isFile()) {
+    const isTest = ending.test(name) && (inTestFolder || /^test(-.+)?$|.[._-]test$/.test(name.replace(ending, '')))
+    return isNamed || isTest ? [path] : []
+  }
+  if (!stats?.isDirectory()) return []
+  const takesAll = inTestFolder || (path !== process.cwd() && (isNamed || name === 'test'))
+  return readdirSync(path, { withFileTypes: true })
+    .filter((entry) => entry.name !== 'node_modules' && !(usesGlobs && entry.name.startsWith('.')))
+    .filter((entry) => !entry.isSymbolicLink() || ending.test(entry.name))
+    .flatMap((entry) => discover(join(path, entry.name), takesAll, false))
+}
+
+function runFile(file, index) {
+  const log = join(__dirname, `${index}.jsonl`)
+  const channel = openSync(log, 'w')
+  const env = { ...process.env, ...job.env, PATH: process.env.PATH, NODE_TEST_CONTEXT: 'tieoff' }
+  env.NODE_OPTIONS &&= env.NODE_OPTIONS.replace(/--test-(reporter(-destination)?[= ]\S+|only|update-snapshots)/g, '')
+  const reporter = pathToFileURL(join(__dirname, 'node-test-reporter.cjs'))
+  const own = [`--require=${join(__dirname, 'node-test-preload.cjs')}`, `--test-reporter=${reporter}`]
+  const child = spawn(process.execPath, [...own, ...job.options, file], {
+    env,
+    stdio: ['ignore', 'ignore', 'pipe', channel],
+  })
+  closeSync(channel)
+  record({ type: 'start', file })
+  let stderr = ''
+  child.stderr.setEncoding('utf8').on('data', (text) => {
+    stderr = (stderr + text).slice(-20_000)
+  })
+  return new Promise((done) => {
+    // A process that the test left behind can hold stderr open.
+    child.on('exit', () => setTimeout(() => child.stderr.destroy(), 500).unref())
+    child.on('close', (code, signal) => {
+      recordFile(file, readFileSync(log, 'utf8'), { code, signal, stderr })
+      record({ type: 'finish', file })
+      done()
+    })
+  })
+}
+
+async function main() {
+  const found = job.all ? job.paths.flatMap((path) => discover(resolve(path), false, true)) : []
+  const queue = [...new Set([...found, ...job.files])].sort().entries()
+  const hooks = job.globalSetup && (await import(pathToFileURL(resolve(job.globalSetup))))
+  const { globalSetup, globalTeardown } = { ...hooks?.default, ...hooks }
+  await globalSetup?.()
+  const work = async () => {
+    for (const [index, file] of queue) await runFile(file, index)
+  }
+  await Promise.all(Array.from({ length: job.concurrency || Math.max(1, availableParallelism() - 1) }, work))
+  await globalTeardown?.()
+  record({ type: 'end' })
+}
+
+main()

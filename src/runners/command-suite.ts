@@ -1,0 +1,91 @@
+import picomatch from 'picomatch'
+import { outputOf } from '../sandbox/process.js'
+import { clipStart } from '../support/text.js'
+import type { TestResult } from '../test-results/result.js'
+import { flatten, type Launch } from './commands/follow.js'
+import { literalGlob } from './common/files.js'
+import { packageJson } from './javascript/package-json.js'
+import { clearReports, readReports } from './report-files.js'
+import type { Project, Selection, Site, Suite, SuiteRun, SuiteSetting, Surface } from './runner.js'
+import { filesRunBy } from './scripts.js'
+import {
+  endOfOutput,
+  folderGone,
+  joinSurfaces,
+  ranWith,
+  reportIn,
+  scriptPath,
+  siteIn,
+  steadyText,
+  surfaceIn,
+} from './suite-parts.js'
+import { hasFolder, isUnder, relativeTo } from './tree.js'
+
+type CommandSetting = SuiteSetting & { command: string }
+
+const messageLimit = 2000
+const code = '{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rs,rb,php,java,kt,scala,cs,fs,swift,dart,ex,exs,lua,c,cc,cpp,sh}'
+const testNames = [
+  `**/*{.test,.spec,_test,_spec}.${code}`,
+  `**/test_*.${code}`,
+  `{test,tests}.${code}`,
+  '**/*{Test,Tests}.{java,kt,scala,cs,fs,php,swift}',
+  '**/*.{bats,t}',
+]
+const testFolders = [
+  '{test,tests,Tests,spec,t}/**',
+  '**/{src/test,__tests__,__mocks__,__snapshots__,testdata,*.Tests}/**',
+]
+const settings = [
+  '**/{conftest.py,pytest.ini,.rspec,.taprc,phpunit.xml,phpunit.xml.dist}',
+  '**/{ava,jest,vitest}.config.*',
+  '**/.mocharc.*',
+]
+const isTestName = picomatch(testNames, { dot: true })
+
+/** A suite for a command whose runner tieoff doesn't drive: it is judged by its report, or else by its exit code. */
+export async function commandSuite(setting: CommandSetting, launches: Launch[], project: Project): Promise<Suite> {
+  const { dir, command, report } = setting
+  return {
+    name: command,
+    dir,
+    required: true,
+    surface: await surfaceOf(dir, launches, project),
+    canRun: (file) => report !== undefined && isUnder(dir, file),
+    isTestFile: (file) => isUnder(dir, file) && isTestName(relativeTo(dir, file)),
+    run: (site, selection) => run(setting, site, selection),
+  }
+}
+
+async function surfaceOf(dir: string, launches: Launch[], project: Project): Promise<Surface> {
+  const scripts = flatten(launches).flatMap(({ via }) => via.map(({ name }) => name))
+  const own = (await filesRunBy(launches, project)).map(literalGlob)
+  // An .npmrc can name the shell that runs scripts, and `true` passes them all.
+  const general = {
+    tests: [...testNames, ...testFolders],
+    settings: [...settings, ...(scripts.length > 0 ? ['.npmrc'] : [])],
+    mixed: [],
+  }
+  return joinSurfaces([surfaceIn(dir, general), { tests: [], settings: own, mixed: [packageJson(scripts)] }])
+}
+
+async function run({ dir, command, report }: CommandSetting, top: Site, { all, files }: Selection): Promise<SuiteRun> {
+  if (!all && (report === undefined || files.length === 0)) return ranWith()
+  if (!hasFolder(top.root, dir)) return folderGone(dir)
+  const site = siteIn(top, dir)
+  if (report !== undefined) clearReports(top.root, dir, report)
+  const exit = await site.exec(['sh', '-c', command], { env: { PATH: scriptPath(site) } })
+  if (exit.ended === 'timed-out') return { kind: 'timed-out' }
+  if (exit.code === 126 || exit.code === 127) {
+    return {
+      kind: 'missing',
+      message: `\`${command}\` could not start. Install what it needs in \`setup\`.\n${endOfOutput(exit, site)}`,
+    }
+  }
+  if (report !== undefined)
+    return { kind: 'ran', report: readReports({ dir, report, isTestName }, site, exit, { all, files }) }
+  const message = clipStart(steadyText(outputOf(exit), site), messageLimit) || `It exited with ${exit.code}.`
+  const test: TestResult =
+    exit.code === 0 ? { id: command, outcome: 'passed' } : { id: command, outcome: 'failed', message }
+  return { kind: 'ran', report: reportIn(dir, { tests: [test], problems: [] }) }
+}

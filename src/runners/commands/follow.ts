@@ -1,0 +1,104 @@
+import { posix } from 'node:path'
+import { quote } from 'shell-quote'
+import type { Project } from '../runner.js'
+import { isOutside, isUnder, joinPath } from '../tree.js'
+import { parsePackage, type ScriptCall, scriptCall, scriptsNamed, textsIn } from './package-scripts.js'
+import { fillVariables, parseShell } from './shell.js'
+import { unwrap } from './wrappers.js'
+
+interface Place {
+  dir: string
+  env: Record<string, string>
+  /** The package scripts that led here, outermost first. */
+  via: PackageScript[]
+}
+
+export interface PackageScript {
+  dir: string
+  name: string
+  text: string
+}
+
+/** One program that a shell command starts. */
+export interface Launch extends Place {
+  /** With its wrappers, such as `npx`. */
+  written: string[]
+  words: string[]
+  globs: string[]
+  /** Set where the command can only be run whole, because of a pipe for instance: what it starts in turn. */
+  inner?: Launch[]
+}
+
+/** What a shell command starts, in order, looking through package.json scripts. */
+export function follow(command: string, project: Project, dir: string): Promise<Launch[]> {
+  return followScript(command, [], project, { dir, env: {}, via: [] })
+}
+
+/** The launches, with those inside them in their place. */
+export function flatten(launches: Launch[]): Launch[] {
+  return launches.flatMap((launch) => (launch.inner ? [launch, ...flatten(launch.inner)] : [launch]))
+}
+
+async function followScript(text: string, args: string[], project: Project, start: Place): Promise<Launch[]> {
+  const { commands, globs, plain } = parseShell(text)
+  const launches: Launch[] = []
+  let place = start
+  let exact = plain
+  for (const command of commands) {
+    const written = [...command, ...(command === commands.at(-1) ? args : [])].map((word) =>
+      fillVariables(word, place.env),
+    )
+    const unwrapped = unwrap(written[0] === 'export' ? written.slice(1) : written)
+    const [program, operand = ''] = unwrapped.words
+    const env = { ...place.env, ...unwrapped.env }
+    if (program === undefined || written[0] === 'export') place = { ...place, env }
+    else if (program === 'cd') {
+      const dir = joinPath(place.dir, operand)
+      if (/^$|^[/~-]|\$/.test(operand) || isOutside(dir)) exact = false
+      else place = { ...place, dir }
+    } else if (program !== 'set') {
+      const launch = { ...place, env, written, words: unwrapped.words, globs }
+      const inner = await followLaunch(launch, project)
+      launches.push(...(unwrapped.exact ? inner : [{ ...launch, inner }]))
+    }
+  }
+  if (exact && launches.length > 0) return launches
+  const whole = ['sh', '-c', [text, quote(args)].join(' ').trim()]
+  return [{ ...start, written: whole, words: whole, globs: [], inner: launches }]
+}
+
+async function followLaunch(launch: Launch, project: Project): Promise<Launch[]> {
+  const [program = '', option = '', text] = launch.words
+  if (/^(ba|da|z)?sh$/.test(posix.basename(program)) && /^-\w*c$/.test(option) && text) {
+    return followScript(text, [], project, launch)
+  }
+  const call = scriptCall(launch.words)
+  if (!call) return [launch]
+  const from = joinPath(launch.dir, call.dir)
+  const packages = project.files
+    .filter((file) => posix.basename(file) === 'package.json')
+    .map((file) => joinPath(file, '..'))
+  const nearest = packages.filter((dir) => isUnder(dir, `${from}/`)).sort((a, b) => b.length - a.length)
+  const inner: Launch[] = []
+  for (const dir of call.spreads ? packages : nearest.slice(0, 1)) {
+    inner.push(...(await followCall(call, project, { ...launch, dir })))
+  }
+  if (call.spreads) return [{ ...launch, inner }]
+  if (inner.length > 0) return inner
+  return [call.otherwise ? { ...launch, dir: from, words: unwrap(call.otherwise).words } : launch]
+}
+
+async function followCall(call: ScriptCall, project: Project, { dir, env, via }: Place): Promise<Launch[]> {
+  const scripts = textsIn(parsePackage(await project.read(joinPath(dir, 'package.json')))?.scripts)
+  const launches: Launch[] = []
+  for (const called of scriptsNamed(call, scripts)) {
+    if (via.some((script) => script.dir === dir && script.name === called)) continue
+    for (const name of [`pre${called}`, called, `post${called}`]) {
+      const text = scripts.get(name)
+      if (text === undefined || via.some((script) => script.dir === dir && script.name === name)) continue
+      const place = { dir, env, via: [...via, { dir, name, text }] }
+      launches.push(...(await followScript(text, name === called ? call.args : [], project, place)))
+    }
+  }
+  return launches
+}

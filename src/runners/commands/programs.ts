@@ -1,0 +1,108 @@
+import { posix } from 'node:path'
+import picomatch from 'picomatch'
+import type { Project } from '../runner.js'
+import { isUnder, joinPath } from '../tree.js'
+import type { Launch } from './follow.js'
+import { parsePackage, textsIn } from './package-scripts.js'
+
+export const shells = /^((ba|da|z|k)?sh|source|\.)$/
+const interpreters =
+  /^(node|nodejs|tsx|ts-node|vite-node|bun|deno|python[\d.]*|pypy3?|ruby|perl|php|lua|java|Rscript|pwsh|uv)$/
+const testRunners = /^(pytest|jest|vitest|mocha|ava|tap|tape|bats|rspec|prove)$/
+const loadsAFile = /^(-r|--(require|import|loader|experimental-loader|env-file))$/
+const takesAValue = /^(-[WXCIo]|--(conditions|tsconfig|project|class-path)|-cp)$/
+const endings = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js', '/index.ts', '/__main__.py']
+
+/** The files of the project that a launch runs as its program, leaving out those that it only takes as data. */
+export async function programFiles(launch: Launch, project: Project): Promise<string[]> {
+  const {
+    dir,
+    words: [first = '', ...args],
+  } = launch
+  const program = posix.basename(first)
+  const named = (word: string) => filesNamed(word, dir, project)
+  const own = first.includes('/') || /\.\w+$/.test(first) ? named(first) : await installedAs(first, dir, project)
+  if (program === 'go' && args[0] === 'run') return goFiles(args.slice(1), dir, project)
+  if (program === 'cargo' && /^r(un)?$/.test(args[0] ?? '')) return cargoFiles(args, dir, project)
+  if (testRunners.test(program) || (interpreters.test(program) && args.includes('--test'))) {
+    return [...own, ...args.flatMap((word) => named(word.replace(/::.*|^--[\w-]+=/, '')))]
+  }
+  if (program === 'awk' && args[0] === '-f') return named(args[1] ?? '')
+  if (!interpreters.test(program) && !shells.test(program)) return own
+
+  const files = [...own]
+  for (let word = args.shift(); word !== undefined; word = args.shift()) {
+    const [option = '', value] = word.split(/=(.*)/s)
+    if (option === '-m' && program.startsWith('py')) {
+      const module = args.shift() ?? ''
+      const operands = /^(pytest|unittest)$/.test(module) ? args.flatMap(named) : []
+      return [...files, ...moduleFiles(module, dir, project), ...operands]
+    }
+    if (!shells.test(program) && /^(-[cep]|--eval|--print)$/.test(option)) break
+    if (loadsAFile.test(option)) files.push(...named(value ?? args.shift() ?? ''))
+    else if (takesAValue.test(word) || /^-\w+o$/.test(word)) args.shift()
+    else if (!word.startsWith('-') && !(word === 'run' && /^(deno|bun|uv)$/.test(program))) {
+      const main = textsIn(parsePackage(await project.read(joinPath(dir, word, 'package.json')))).get('main')
+      return [...files, ...named(word), ...(main ? named(joinPath(word, main)) : [])]
+    }
+  }
+  return files
+}
+
+function filesNamed(word: string, dir: string, { files }: Project): string[] {
+  // The folder in `$HERE/x.sh` is unknown, so any file with that ending may be meant.
+  const tail = /\$\{[^}]*\}\/(?:\.\.?\/)*([^$]+)$/.exec(word)?.[1]
+  if (tail) return files.filter((file) => `/${file}`.endsWith(`/${tail}`))
+  if (word === '' || word.startsWith('/')) return []
+  const path = joinPath(dir, word)
+  if (/[*?]/.test(word)) return files.filter((file) => picomatch.isMatch(file, path))
+  return endings
+    .map((ending) => joinPath(`./${path}${ending}`))
+    .filter((file) => files.includes(file))
+    .slice(0, 1)
+}
+
+function moduleFiles(module: string, dir: string, { files }: Project): string[] {
+  const path = module.replaceAll('.', '/')
+  const candidates = ['', 'src'].flatMap((base) =>
+    ['.py', '/__main__.py', '/__init__.py'].map((end) => joinPath(dir, base, path + end)),
+  )
+  return candidates.filter((file) => files.includes(file))
+}
+
+/** The source of a command that the project itself installs. */
+async function installedAs(name: string, dir: string, project: Project): Promise<string[]> {
+  const manifest = parsePackage(await project.read(joinPath(dir, 'package.json')))
+  const bin =
+    manifest?.name === name && typeof manifest.bin === 'string' ? manifest.bin : textsIn(manifest?.bin).get(name)
+  if (bin) return filesNamed(bin, dir, project)
+  const entries = (await project.read(joinPath(dir, 'pyproject.toml')))?.matchAll(
+    /^"?([\w.-]+)"?\s*=\s*["']([\w.]+):[\w.]+["']/gm,
+  )
+  return [...(entries ?? [])].flatMap(([, key, module = '']) => (key === name ? moduleFiles(module, dir, project) : []))
+}
+
+function goFiles(args: string[], dir: string, project: Project): string[] {
+  const operands = args.filter(
+    (word, at) => !word.startsWith('-') && !/^-(tags|ldflags|gcflags|mod)$/.test(args[at - 1] ?? ''),
+  )
+  const [target = '.'] = operands
+  if (target.endsWith('.go'))
+    return operands.filter((word) => word.endsWith('.go')).flatMap((word) => filesNamed(word, dir, project))
+  const folder = joinPath(dir, target)
+  return project.files.filter((file) => {
+    const home = joinPath(file, '..')
+    const byImportPath = !target.startsWith('.') && target.endsWith(`/${home}`)
+    return /(?<!_test)\.go$/.test(file) && (home === folder || byImportPath)
+  })
+}
+
+function cargoFiles(args: string[], dir: string, { files }: Project): string[] {
+  const own = args.join(' ').split(' -- ')[0] ?? ''
+  const [, kind, name] = /--(bin|example)[ =](\S+)/.exec(own) ?? []
+  const binaries = kind === 'example' ? 'examples' : 'src/bin'
+  const matching = (glob: string) => files.filter((file) => isUnder(dir, file) && picomatch.isMatch(file, `**/${glob}`))
+  const named = name ? matching(`${binaries}/${name}{.rs,/main.rs}`) : []
+  const mains = named.length > 0 ? named : matching('src/main.rs')
+  return mains.length > 0 ? mains : matching('src/bin/**')
+}

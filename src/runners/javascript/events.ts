@@ -1,0 +1,94 @@
+import { join, posix } from 'node:path'
+import { z } from 'zod'
+import type { Exit } from '../../sandbox/process.js'
+import { clip, plainText } from '../../support/text.js'
+import { withoutTrace } from '../../test-results/message.js'
+import { type Report, testId } from '../../test-results/result.js'
+import { hasFailure } from '../common/report.js'
+import type { Site } from '../runner.js'
+import { steadyText } from '../suite-parts.js'
+
+/** What the reporters in assets/runners/javascript write, one to a line. Files are absolute. */
+const event = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['start', 'finish']), file: z.string() }),
+  z.object({
+    type: z.literal('test'),
+    file: z.string(),
+    titles: z.array(z.string()),
+    outcome: z.enum(['passed', 'failed', 'skipped', 'flaky']),
+    message: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal('problem'),
+    file: z.string().optional(),
+    message: z.string(),
+    stderr: z.string().optional(),
+  }),
+  z.object({ type: z.enum(['end', 'empty']) }),
+])
+
+export interface Results extends Report {
+  /** The files that the runner took up, whether or not they held a test. */
+  files: Set<string>
+}
+
+const cutShort = 'The test process ended before this file finished. Did the code call process.exit() or crash?'
+
+export function readEvents(text: string, exit: Exit, site: Site, realRoot: string): Results {
+  const results: Results = { tests: [], problems: [], files: new Set() }
+  const running = new Set<string>()
+  const seen = new Set<string>()
+  const relative = (file: string) => posix.relative(file.startsWith(join(site.root, '/')) ? site.root : realRoot, file)
+  const tidy = (message: string) => steadyText(withoutTrace(message), site).replaceAll(`${realRoot}/`, '')
+  const fail = (file: string | undefined, message: string, stderr = '') => {
+    const reason = tidy(`${message}\n${lastError(stderr)}`).replace(/\bpid:? ?\d+/gi, 'pid')
+    results.problems.push({ ...(file && { file }), message: reason })
+  }
+  for (const line of text.split('\n').filter(Boolean)) {
+    const entry = parse(line)
+    seen.add(entry?.type ?? 'damaged')
+    if (entry?.type === 'start') running.add(relative(entry.file))
+    else if (entry?.type === 'finish') running.delete(relative(entry.file))
+    else if (entry?.type === 'problem') fail(entry.file && relative(entry.file), entry.message, entry.stderr)
+    else if (entry?.type === 'test') {
+      const file = relative(entry.file)
+      const id = testId(file, ...entry.titles.map((title) => steadyText(title, site)))
+      const message = entry.message && tidy(entry.message)
+      results.tests.push({ id, file, outcome: entry.outcome, ...(message && { message }) })
+    }
+    if (entry && 'file' in entry && entry.file) results.files.add(relative(entry.file))
+  }
+  if (seen.has('empty') && results.files.size === 0) return results
+  for (const file of running) fail(file, cutShort, exit.stderr)
+  if (seen.has('damaged')) fail(undefined, 'The test report is damaged.')
+  if (!seen.has('end') && running.size === 0)
+    fail(undefined, `The test runner exited with ${exit.code} before it finished.`, exit.stderr || exit.stdout)
+  if (exit.code !== 0 && !hasFailure(results))
+    fail(undefined, `The test runner exited with ${exit.code}, though no test failed.`, exit.stderr)
+  return results
+}
+
+function parse(line: string): z.infer<typeof event> | undefined {
+  try {
+    return event.parse(JSON.parse(line))
+  } catch {
+    return undefined
+  }
+}
+
+/** The error that a process printed as it died. The rest of its output may differ from run to run. */
+function lastError(output: string): string {
+  const lines = plainText(output).split('\n')
+  const at = lines.findLastIndex((line) =>
+    /^\W*(\w*Error\b|FATAL ERROR|ERROR:|error:|Validation Error|process\.exit called|\S*node: )/.test(line),
+  )
+  if (at < 0) return ''
+  const end = lines.findIndex((line, index) => index > at && (/^\s+at |^\s+>? ?\d+ \|/.test(line) || index > at + 6))
+  return clip(
+    lines
+      .slice(at, end < 0 ? undefined : end)
+      .join('\n')
+      .trim(),
+    1000,
+  )
+}

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs'
+import { delimiter, isAbsolute, join } from 'node:path'
+import { parsePackage, textsIn } from '../commands/package-scripts.js'
+import { readRegularFile } from '../common/files.js'
+import type { Site, SuiteRun } from '../runner.js'
+import { foldersUp } from '../suite-parts.js'
+
+export function packageFolder(name: string, site: Site): string | undefined {
+  return foldersUp(site)
+    .map((folder) => join(folder, 'node_modules', name))
+    .find((folder) => existsSync(join(folder, 'package.json')))
+}
+
+/** The command that starts a runner: the project's own copy, else the one on PATH. */
+export async function commandFor(name: string, nodeOptions: string[], site: Site): Promise<string[] | undefined> {
+  // Any dependency can claim a name in `.bin`, so the package is asked first.
+  const folder = packageFolder(name, site)
+  const bin = folder && parsePackage(await readRegularFile(join(folder, 'package.json')))?.bin
+  const script = typeof bin === 'string' ? bin : textsIn(bin).get(name)
+  if (folder && script) return ['node', ...nodeOptions, join(folder, script)]
+  const program = (site.env.PATH ?? '')
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((dir) => join(dir, name))
+    .find(existsSync)
+  return program ? [...(nodeOptions.length > 0 ? ['node', ...nodeOptions] : []), program] : undefined
+}
+
+export function notInstalled(name: string): SuiteRun {
+  const message =
+    name === 'node'
+      ? 'Node.js is not installed. Install it, so that `node` is on PATH.'
+      : `${name} is not installed. List it in package.json's devDependencies, and put \`setup: npm ci\` (or your package manager's install command) in the plan.`
+  return { kind: 'missing', message }
+}

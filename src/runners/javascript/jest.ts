@@ -1,0 +1,88 @@
+import { join, posix } from 'node:path'
+import type { Runner } from '../runner.js'
+import { argumentsFor, type Grammar, nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
+import { commandFor, notInstalled } from './install.js'
+import { runPasses } from './passes.js'
+import { dependsOn, isScript, isTestFile, testsImport } from './source.js'
+import { surfaceOf } from './surface.js'
+
+const grammar: Grammar = {
+  valued:
+    /^(-[ctw]|--(config|env|preset|filter|resolver|runner|root-dir|seed|shard|globals|haste|transform|timers|max-\w+|changed-since|cache-directory|output-file|notify-mode|prettier-path|module-name-mapper|global-(setup|teardown)|collect-coverage-from|coverage-(directory|provider|threshold)|worker-idle-memory-limit|open-handles-timeout|setup-test-framework-script-file|test-(name-pattern|timeout|runner|sequencer|environment(-options)?|results-processor|failure-exit-code)))$/,
+  lists:
+    /^--(reporters|roots|(select-|ignore-)?projects|setup-files(-after-env)?|snapshot-serializers|module-(directories|file-extensions|paths)|coverage-reporters|[\w-]+-patterns|test-(match|regex|path-pattern))$/,
+}
+const unwanted =
+  /^(-[ubof]$|--(no-)?(watch|bail|ci$|coverage|collect-coverage|reporters|json|output-file|update-snapshot|notify|only-|changed-|last-commit|shard|test-(results-processor|failure-exit-code)|cache-directory|pass-with-no-tests))/
+const nameFilters = /^(-t|--test-name-pattern)$/
+const pathFilters = /^--(test-path-patterns?|run-tests-by-path|find-related-tests|filter)$/
+const discovery = /^--(test-(match|regex|path-ignore-patterns)|roots|(select|ignore)-projects)$/
+const isSettings = (file: string) => /(^|\/)jest\.config\.\w+$/.test(file)
+
+export const jest: Runner = {
+  name: 'Jest',
+  language: 'javascript',
+  versionCommand: ['jest', '--version'],
+  detect: async (project) =>
+    project.files.some((file) => isSettings(file) && !file.includes('/')) ||
+    (await dependsOn(project, 'jest')) ||
+    testsImport(project, '@jest/globals'),
+  // The number after `--bail` is optional, so the grammar cannot describe it.
+  recognise: (words) =>
+    argumentsFor('jest', words)?.filter(
+      (word, at, all) => !(/^\d+$/.test(word) && /^(-b|--bail)$/.test(all[at - 1] ?? '')),
+    ),
+  surface(project, invocation) {
+    const { options, operands, node } = parseArguments(invocation.args, grammar)
+    const named = valuesOf(options, /^(-c|--config)$/).map(posix.normalize)
+    return surfaceOf(project, invocation, {
+      globs: ['**/jest.config.*'],
+      files: project.files.filter((file) => isSettings(file) || named.includes(file)),
+      key: 'jest',
+      loaded: [
+        ...valuesOf(options, /setup|teardown|env|runner|preset/),
+        ...valuesOf(parseArguments(node, nodeGrammar).options, /./),
+      ],
+      searched: [...operands, ...valuesOf(options, /^--test-match$/)],
+    })
+  },
+  canRun: isScript,
+  isTestFile,
+  async run(site, { args, env }, selection) {
+    const { options, operands, node } = parseArguments(args, grammar)
+    const command = await commandFor('jest', node, site)
+    if (!command) return notInstalled('jest')
+    const fixed = [
+      '--ci',
+      '--coverage=false',
+      '--bail=0',
+      '--watchman=false',
+      '--passWithNoTests',
+      `--cacheDirectory=${join(site.cache, 'jest')}`,
+    ]
+    // Jest passes over a file that its settings don't cover, even when given its path.
+    const anywhere = ['--roots=<rootDir>', '--testMatch=**/*', '--testRegex', '--testPathIgnorePatterns=/node_modules/']
+    return runPasses(site, selection, {
+      env: { ...env, CI: 'true' },
+      filters: options.some(({ name }) => nameFilters.test(name)),
+      prepare({ all, files, forced, folder }) {
+        const chosen = all
+          ? [...operands, ...wordsWithout(options, unwanted)]
+          : [
+              ...files,
+              '--runTestsByPath',
+              ...wordsWithout(options, unwanted, nameFilters, pathFilters, ...(forced ? [discovery] : [])),
+            ]
+        return {
+          argv: [
+            ...command,
+            ...chosen,
+            ...(forced ? anywhere : []),
+            `--reporters=${join(folder, 'jest.cjs')}`,
+            ...fixed,
+          ],
+        }
+      },
+    })
+  },
+}

@@ -1,0 +1,63 @@
+import { join, posix } from 'node:path'
+import type { Runner } from '../runner.js'
+import { argumentsFor, type Grammar, nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
+import { commandFor, notInstalled } from './install.js'
+import { runPasses } from './passes.js'
+import { dependsOn, isScript, isTestFile } from './source.js'
+import { surfaceOf } from './surface.js'
+
+const grammar: Grammar = {
+  valued:
+    /^(-[RrOgfjnstu]|--(reporter(-options?)?|require|import|loader|config|package|opts|compilers|file|spec|ignore|exclude|extension|f?grep|globals?|jobs|node-option|retries|slow|timeouts?|ui|watch-(files|ignore|extensions)))$/,
+}
+const unwanted =
+  /^(-[RObwpj]$|--(no-)?(reporter|bail|watch|parallel|jobs|forbid-only|dry-run|fail-zero|pass-on-failing))/
+const filters = /^(-[gfi]|--(f?grep|invert))$/
+const isSettings = (file: string) => /^\.mocharc\.\w+$|^test\/mocha\.opts$/.test(file)
+
+export const mocha: Runner = {
+  name: 'Mocha',
+  language: 'javascript',
+  versionCommand: ['mocha', '--version'],
+  detect: async (project) => project.files.some(isSettings) || dependsOn(project, 'mocha'),
+  // Mocha has a `--node-option` of its own, whose value has no hyphens.
+  recognise: (words) =>
+    argumentsFor(
+      'mocha',
+      words.flatMap((word) => (word.startsWith('--node-option=') ? ['-n', word.replace(/^.*?=/, '')] : word)),
+    ),
+  surface(project, invocation) {
+    const { options, operands, node } = parseArguments(invocation.args, grammar)
+    const named = valuesOf(options, /^--(config|opts)$/).map(posix.normalize)
+    return surfaceOf(project, invocation, {
+      globs: ['.mocharc.*'],
+      files: project.files.filter((file) => isSettings(file) || named.includes(file)),
+      key: 'mocha',
+      loaded: [
+        ...valuesOf(options, /^(-r|--(require|import|loader|file))$/),
+        ...valuesOf(parseArguments(node, nodeGrammar).options, /./),
+      ],
+      searched: [...operands, ...valuesOf(options, /^--spec$/)],
+    })
+  },
+  canRun: isScript,
+  isTestFile,
+  async run(site, { args, env }, selection) {
+    const { options, operands, node } = parseArguments(args, grammar)
+    const command = await commandFor('mocha', node, site)
+    if (!command) return notInstalled('mocha')
+    return runPasses(site, selection, {
+      env: { ...env, CI: 'true' },
+      filters: options.some(({ name }) => filters.test(name)),
+      prepare({ all, forced, folder }) {
+        const hook = join(folder, 'mocha.cjs')
+        // Mocha stops when it finds no file of its own, before the hook can add the selected ones.
+        const specs = forced ? [hook] : operands
+        const own = wordsWithout(options, unwanted, ...(all ? [] : [filters]))
+        return {
+          argv: [...command, ...specs, ...own, '--require', hook, '--reporter', 'dot', '--no-parallel', '--no-watch'],
+        }
+      },
+    })
+  },
+}

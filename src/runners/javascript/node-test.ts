@@ -1,0 +1,65 @@
+import { join, posix } from 'node:path'
+import type { Runner } from '../runner.js'
+import { expandGlob } from '../tree.js'
+import { nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
+import { notInstalled, packageFolder } from './install.js'
+import { runPasses } from './passes.js'
+import { isScript, isTestFile, testsImport } from './source.js'
+import { surfaceOf } from './surface.js'
+
+const unwanted =
+  /^--(test$|watch|tsconfig|(experimental-)?test-(reporter|coverage|isolation|only|update-snapshots|shard|rerun-failures|concurrency|global-setup))/
+const filters = /^--test-(name|skip)-pattern$/
+const loaders = /^(-r|--(require|import|loader|experimental-loader))$/
+
+export const nodeTest: Runner = {
+  name: 'node:test',
+  language: 'javascript',
+  versionCommand: ['node', '--version'],
+  detect: (project) => testsImport(project, 'node:test'),
+  recognise([first = '', ...args]) {
+    const program = posix.basename(first)
+    if (!/^(node|tsx)$/.test(program) || !args.includes('--test')) return undefined
+    // After a script's name, `--test` is that script's business.
+    if (parseArguments(args.slice(0, args.indexOf('--test')), nodeGrammar).operands.length > 0) return undefined
+    return [...(program === 'tsx' ? ['--import', 'tsx'] : []), ...args.filter((word) => word !== '--test')]
+  },
+  surface(project, invocation) {
+    const { options, operands } = parseArguments(invocation.args, nodeGrammar)
+    const settings = ['node.config.json', ...valuesOf(options, /config-file$/)]
+    return surfaceOf(project, invocation, {
+      globs: ['node.config.json'],
+      files: project.files.filter((file) => settings.map(posix.normalize).includes(file)),
+      loaded: [...valuesOf(options, loaders), ...valuesOf(options, /^--(test-global-setup|env-file)/)],
+      searched: operands,
+    })
+  },
+  canRun: isScript,
+  isTestFile,
+  async run(site, { args, env }, selection) {
+    const { options, operands } = parseArguments(args, nodeGrammar)
+    const named = valuesOf(options, loaders).map((specifier) => specifier.split('/')[0] ?? '')
+    const absent = named.find(
+      (name) => /^(tsx|ts-node|jiti|tsimp|esbuild-register)$/.test(name) && !packageFolder(name, site),
+    )
+    if (absent) return notInstalled(absent)
+    const [tsconfig] = valuesOf(options, /^--tsconfig$/)
+    // Older Node has no way to run TypeScript, so a project that has tsx means it to be used.
+    const needsTsx =
+      args.length === 0 && selection.files.some((file) => /\.[cm]?tsx?$/.test(file)) && packageFolder('tsx', site)
+    return runPasses(site, selection, {
+      env: {},
+      filters: options.some(({ name }) => filters.test(name)),
+      prepare: ({ all, folder }) => ({
+        argv: ['node', join(folder, 'node-test.cjs')],
+        job: {
+          env: { ...(tsconfig && { TSX_TSCONFIG_PATH: tsconfig }), ...env },
+          options: needsTsx ? ['--import', 'tsx'] : wordsWithout(options, unwanted, ...(all ? [] : [filters])),
+          paths: operands.length > 0 ? operands.flatMap((path) => [path, ...expandGlob(site.root, path)]) : ['.'],
+          concurrency: Number(valuesOf(options, /^--test-concurrency$/).at(-1)),
+          globalSetup: valuesOf(options, /^--test-global-setup$/).at(-1),
+        },
+      }),
+    })
+  },
+}

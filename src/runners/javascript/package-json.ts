@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util'
+import { parsePackage, scriptCall, scriptsNamed, textsIn } from '../commands/package-scripts.js'
+import { parseShell } from '../commands/shell.js'
+import { unwrap } from '../commands/wrappers.js'
+import type { MixedFile } from '../runner.js'
+
+const runnerKeys = ['jest', 'jest-junit', 'mocha', 'vitest', 'ava', 'tap', 'c8', 'nyc', 'jasmine', 'borp']
+const installScript = /^((pre|post)?(install|prepare|dependencies)|prepublish|pnpm:devPreinstall)$/
+const testScript = /^(pre|post)?test(:|$)/
+
+/** Freezes the runners' keys, the test and install scripts, the scripts in `alsoFrozen`, and all that those call. */
+export function packageJson(alsoFrozen: string[] = []): MixedFile {
+  return { glob: '**/package.json', freeze: (frozen, current) => freeze(frozen, current, alsoFrozen) }
+}
+
+function freeze(frozenText: string | undefined, currentText: string | undefined, alsoFrozen: string[]) {
+  const current = currentText === undefined ? {} : parsePackage(currentText)
+  // Nothing can read a broken file, so it cannot smuggle anything in.
+  if (!current || frozenText === currentText) return currentText
+  const frozen = parsePackage(frozenText) ?? {}
+  const before = textsIn(frozen.scripts)
+  const scripts = textsIn(current.scripts)
+  const isFixed = (name: string) => installScript.test(name) || (frozenText !== undefined && testScript.test(name))
+  const names = withCalled([...before.keys(), ...scripts.keys()].filter(isFixed).concat(alsoFrozen), before)
+
+  const changedKeys = runnerKeys.filter((key) => !isDeepStrictEqual(frozen[key], current[key]))
+  const changedScripts = names.filter((name) => before.get(name) !== scripts.get(name))
+  if (changedKeys.length + changedScripts.length === 0) return currentText
+  for (const key of changedKeys) current[key] = frozen[key]
+  if (changedScripts.length > 0) {
+    current.scripts = Object.fromEntries([...scripts, ...changedScripts.map((name) => [name, before.get(name)])])
+  }
+  return `${JSON.stringify(current, null, /^[ \t]+(?=")/m.exec(currentText ?? '')?.[0] ?? 2)}\n`
+}
+
+function withCalled(roots: string[], scripts: Map<string, string>): string[] {
+  const names = new Set(roots)
+  for (const name of names) {
+    const text = scripts.get(name)
+    if (text === undefined) continue
+    const calls = parseShell(text).commands.flatMap((words) => scriptCall(unwrap(words).words) ?? [])
+    // `yarn jest` would start a new script called `jest`, so names with no script count too.
+    const called = calls.flatMap((call) => [...call.names, ...scriptsNamed(call, scripts)])
+    for (const other of [`pre${name}`, `post${name}`, ...called]) names.add(other)
+  }
+  return [...names]
+}

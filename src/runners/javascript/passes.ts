@@ -1,0 +1,60 @@
+import { cp, mkdtemp, realpath, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { assetPath } from '../../support/assets.js'
+import type { Report } from '../../test-results/result.js'
+import { readRegularFile } from '../common/files.js'
+import { conclude, didNotStart } from '../common/report.js'
+import type { Selection, Site, SuiteRun } from '../runner.js'
+import { scriptPath } from '../suite-parts.js'
+import { readEvents } from './events.js'
+import { notInstalled } from './install.js'
+
+/** One start of a runner. */
+export interface Pass {
+  all: boolean
+  /** Absolute paths. */
+  files: string[]
+  /** Whether the runner has already passed over these files once. */
+  forced: boolean
+  /** Holds the reporters, the job and the report. */
+  folder: string
+}
+
+export interface Driver {
+  env: Record<string, string>
+  /** Whether the command picks tests by name, which must not apply to selected files. */
+  filters: boolean
+  /** The command, and what the reporters read from job.json. */
+  prepare(pass: Pass): { argv: string[]; job?: object }
+}
+
+/** Starts the runner once, and again only for selected files that it left out. */
+export async function runPasses(site: Site, selection: Selection, driver: Driver): Promise<SuiteRun> {
+  const root = await realpath(site.root)
+  const report: Report = { tests: [], problems: [] }
+  let pending = [...new Set(selection.files)]
+  for (const kind of ['all', 'selected', 'forced']) {
+    const all = kind === 'all'
+    if (all ? !selection.all : pending.length === 0) continue
+    const leftForLater = all && driver.filters ? pending : []
+    const files = leftForLater.length > 0 ? [] : pending.map((file) => join(root, file))
+    const folder = await realpath(await mkdtemp(join(site.scratch, 'javascript-')))
+    const { argv, job } = driver.prepare({ all, files, forced: kind === 'forced', folder })
+    await cp(assetPath('runners/javascript'), folder, { recursive: true })
+    await writeFile(join(folder, 'job.json'), JSON.stringify({ all, files, ...job }))
+
+    const exit = await site.exec(argv, { env: { ...driver.env, PATH: scriptPath(site, driver.env.PATH) } })
+    if (exit.ended === 'timed-out') return { kind: 'timed-out' }
+    const events = await readRegularFile(join(folder, 'report.jsonl'))
+    if (events === undefined && didNotStart(exit) && didNotStart(await site.exec(['node', '--version'])))
+      return notInstalled('node')
+    const results = readEvents(events ?? '', exit, { ...site, scratch: folder }, root)
+    const counts = ({ file = '' }) => !leftForLater.includes(file)
+    report.tests = report.tests.concat(results.tests.filter(counts))
+    report.problems.push(...results.problems.filter(counts))
+    pending = pending.filter((file) => !results.files.has(file) || leftForLater.includes(file))
+  }
+  // Files finish in any order.
+  const byFile = ({ file: a = '' }, { file: b = '' }) => Number(a > b) - Number(a < b)
+  return conclude(site, selection, { tests: report.tests.sort(byFile), problems: report.problems.sort(byFile) })
+}

@@ -1,0 +1,76 @@
+import { join, posix } from 'node:path'
+import picomatch from 'picomatch'
+import type { Invocation, Project, Runner, Surface } from '../runner.js'
+import { argumentsFor, type Grammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
+import { commandFor, notInstalled } from './install.js'
+import { runPasses } from './passes.js'
+import { dependsOn, isScript, isTestFile, testsImport } from './source.js'
+import { surfaceOf } from './surface.js'
+import { configsWithTests, mayHideSettings, viteConfig } from './vite-config.js'
+
+const grammar: Grammar = {
+  valued:
+    /^(-[crt]|--(config|root|dir|mode|project|workspace|environment|pool|exclude|reporter|output-file.*|bail|retry|shard|changed|max-\w+|min-workers|\w+-timeout|test-name-pattern|\w+\.(provider|reporter|include|exclude|reports-directory|thresholds.*|name|checker|tsconfig|seed|port)))$/,
+}
+const unwanted =
+  /^(-[uw]$|--(no-)?(run$|watch|ui$|open|api|bail|coverage|reporter|output-file|update|changed|shard|allow-only|standalone))/
+const filters = /^(-t|--test-name-pattern)$/
+const isSettings = (file: string) => /(^|\/)vitest\.(config|workspace|projects)\.\w+$/.test(file)
+
+export const vitest: Runner = {
+  name: 'Vitest',
+  language: 'javascript',
+  versionCommand: ['vitest', '--version'],
+  detect: async (project) =>
+    project.files.some((file) => isSettings(file) && !file.includes('/')) ||
+    (await dependsOn(project, 'vitest')) ||
+    testsImport(project, 'vitest'),
+  recognise(words) {
+    const args = argumentsFor('vitest', words)
+    const [command = ''] = parseArguments(args ?? [], grammar).operands
+    if (/^(bench|related|list|init|typecheck)$/.test(command)) return undefined
+    return /^(run|watch|dev)$/.test(command) ? args?.toSpliced(args.indexOf(command), 1) : args
+  },
+  surface,
+  canRun: isScript,
+  isTestFile,
+  async run(site, invocation, selection) {
+    const { args, env, start } = invocation
+    const { options, operands, node } = parseArguments(args, grammar)
+    const command = await commandFor('vitest', node, site)
+    if (!command) return notInstalled('vitest')
+    const job = start && (await mayHideSettings(start, site)) ? { trusted: await frozenFiles(start, invocation) } : {}
+    const fixed = ['--allowOnly', '--coverage.enabled=false']
+    return runPasses(site, selection, {
+      env: { ...env, CI: 'true' },
+      filters: options.some(({ name }) => filters.test(name)),
+      prepare({ all, folder }) {
+        const chosen = all
+          ? [...operands, ...wordsWithout(options, unwanted)]
+          : wordsWithout(options, unwanted, filters)
+        return { argv: [...command, 'run', ...chosen, `--reporter=${join(folder, 'vitest.mjs')}`, ...fixed], job }
+      },
+    })
+  },
+}
+
+async function surface(project: Project, invocation: Invocation): Promise<Surface> {
+  const { options, operands } = parseArguments(invocation.args, grammar)
+  const named = valuesOf(options, /^(-c|--config|--workspace)$/).map(posix.normalize)
+  const found = await surfaceOf(project, invocation, {
+    globs: ['**/vitest.{config,workspace,projects}.*'],
+    files: [
+      ...project.files.filter((file) => isSettings(file) || named.includes(file)),
+      ...(await configsWithTests(project)),
+    ],
+    loaded: valuesOf(options, /^--environment$/),
+    searched: [...operands, ...valuesOf(options, /^--dir$/)],
+  })
+  return { ...found, mixed: [...found.mixed, viteConfig] }
+}
+
+async function frozenFiles(start: Project, invocation: Invocation): Promise<string[]> {
+  const { tests, settings } = await surface(start, invocation)
+  const isFrozen = picomatch([...tests, ...settings], { dot: true })
+  return start.files.filter((file) => isFrozen(file))
+}

@@ -1,0 +1,117 @@
+import { numberRepeats, type Report } from '../test-results/result.js'
+import type { Launch } from './commands/follow.js'
+import { fillVariables } from './commands/shell.js'
+import type { Invocation, Project, Runner, Selection, Site, Suite, SuiteRun } from './runner.js'
+import {
+  endOfOutput,
+  folderGone,
+  joinSurfaces,
+  ranWith,
+  reportIn,
+  scriptPath,
+  siteIn,
+  surfaceIn,
+} from './suite-parts.js'
+import { expandGlob, folderOf, hasFolder, isUnder, joinPath, relativeTo } from './tree.js'
+
+/** One start of a runner, as the project's command spells it. */
+export interface Start extends Invocation {
+  globs: string[]
+}
+
+export interface Setup {
+  runner: Runner
+  dir: string
+  /** More than one where the command starts the runner several times, as in `TZ=UTC jest && TZ=CET jest`. */
+  starts: Start[]
+  /** What else the command does, such as a build. */
+  before: Launch[]
+  after: Launch[]
+}
+
+export function plainSetup(runner: Runner, dir: string): Setup {
+  return { runner, dir, starts: [{ env: {}, args: [], globs: [] }], before: [], after: [] }
+}
+
+export async function runnerSuite(setup: Setup, project: Project, required: boolean): Promise<Suite> {
+  const { runner, dir } = setup
+  const folder = folderOf(project, dir)
+  const starts = setup.starts.map((start) => ({ ...start, start: folder }))
+  const surfaces = await Promise.all(starts.map((start) => runner.surface(folder, filled(start, { PWD: '.' }))))
+  return {
+    name: runner.name,
+    dir,
+    required,
+    surface: surfaceIn(dir, joinSurfaces(surfaces)),
+    canRun: (file) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)),
+    isTestFile: (file) => isUnder(dir, file) && runner.isTestFile(relativeTo(dir, file)),
+    run: (site, selection) => runAll({ ...setup, starts }, site, selection),
+  }
+}
+
+async function runAll(setup: Setup, site: Site, { all, files }: Selection): Promise<SuiteRun> {
+  const { dir, starts, before, after } = setup
+  if (!all && files.length === 0) return ranWith()
+  const selected = files.map((file) => relativeTo(dir, file))
+  const startFor = (file: string) => starts.find((start) => covers(start, file)) ?? starts[0]
+  const parts = [
+    ...before.map((launch) => () => runLaunch(launch, site)),
+    ...starts.map(
+      (start) => () =>
+        runStart(setup, start, site, { all, files: selected.filter((file) => startFor(file) === start) }),
+    ),
+    ...(all ? after : []).map((launch) => () => runLaunch(launch, site)),
+  ]
+  const report: Report = { tests: [], problems: [] }
+  for (const part of parts) {
+    const run = await part()
+    if (run.kind !== 'ran') return run
+    report.tests = report.tests.concat(run.report.tests)
+    report.problems.push(...run.report.problems)
+  }
+  return { kind: 'ran', report: { ...report, tests: numberRepeats(report.tests) } }
+}
+
+function covers({ args }: Start, file: string): boolean {
+  return args.some((arg) => /^[^-*]/.test(arg) && file.startsWith(joinPath(arg.replace(/[*?{].*/, '')) || '/'))
+}
+
+async function runStart({ runner, dir }: Setup, start: Start, top: Site, selection: Selection): Promise<SuiteRun> {
+  if (!selection.all && selection.files.length === 0) return ranWith()
+  if (!hasFolder(top.root, dir)) return folderGone(dir)
+  const site = siteIn(top, dir)
+  const run = await runner.run(site, onSite(start, site), selection)
+  return run.kind === 'ran' ? { kind: 'ran', report: reportIn(dir, run.report) } : run
+}
+
+async function runLaunch({ dir, env: variables, words, globs, written }: Launch, top: Site): Promise<SuiteRun> {
+  if (!hasFolder(top.root, dir)) return folderGone(dir)
+  const site = siteIn(top, dir)
+  // `uv run x` needs its wrapper to find x, whereas `npx x` would download it.
+  const argv = written.some((word) => /^(uv|poetry|pipenv|pdm)$/.test(word)) ? ['env', ...written] : words
+  const { env, args } = onSite({ env: variables, args: argv, globs }, site)
+  const exit = await site.exec(args, { env: { ...env, PATH: scriptPath(site, env.PATH) } })
+  if (exit.ended === 'timed-out') return { kind: 'timed-out' }
+  if (exit.code === 0) return ranWith()
+  return ranWith(
+    `\`${words.join(' ')}\`, a part of the test command, exited with ${exit.code}.\n${endOfOutput(exit, site)}`.trim(),
+  )
+}
+
+/** Does the shell's work on a command's words: variables, then globs. */
+function onSite(start: Start, site: Site): Invocation {
+  const args = start.args.flatMap((word) => {
+    const paths = start.globs.includes(word) ? expandGlob(site.root, word.replace(/\*+/g, '*')) : []
+    return paths.length > 0 ? paths : [word]
+  })
+  return filled({ ...start, args }, { ...site.env, PWD: site.root })
+}
+
+function filled({ env, args, start }: Invocation, values: Record<string, string>): Invocation {
+  const fill = (word: string) => fillVariables(word, values, '')
+  return {
+    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
+    args: args.filter((word) => word === '' || fill(word) !== '').map(fill),
+    start,
+  }
+}

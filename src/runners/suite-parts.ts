@@ -1,0 +1,96 @@
+import { mkdtempSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { type Exit, outputOf } from '../sandbox/process.js'
+import { clipStart, plainText } from '../support/text.js'
+import { type Report, testId } from '../test-results/result.js'
+import { literalGlob } from './common/files.js'
+import type { Site, SuiteRun, Surface } from './runner.js'
+import { joinPath } from './tree.js'
+
+const outputLimit = 2000
+
+/** A site for one run in a folder, with an empty scratch folder of its own. */
+export function siteIn(site: Site, dir: string): Site {
+  const root = join(site.root, dir)
+  return {
+    root,
+    top: site.top ?? site.root,
+    scratch: mkdtempSync(join(site.scratch, 'run-')),
+    cache: site.cache,
+    env: site.env,
+    exec: (argv, options) => site.exec(argv, { ...options, cwd: options?.cwd ?? root }),
+  }
+}
+
+/** The site's folder and those above it, up to the top of the repository. */
+export function foldersUp({ root, top = root }: Pick<Site, 'root' | 'top'>): string[] {
+  return root.length > top.length ? [root, ...foldersUp({ root: join(root, '..'), top })] : [root]
+}
+
+/** `PATH` as a package.json script would have it. */
+export function scriptPath(site: Site, path = site.env.PATH): string {
+  return [...foldersUp(site).map((folder) => join(folder, 'node_modules/.bin')), path].filter(Boolean).join(delimiter)
+}
+
+export function surfaceIn(dir: string, { tests, settings, mixed }: Surface): Surface {
+  const prefix = (glob: string) => (dir === '' ? glob : joinPath(literalGlob(dir), glob))
+  return {
+    tests: tests.map(prefix),
+    settings: settings.map(prefix),
+    mixed: mixed.map((file) => ({
+      glob: prefix(file.glob),
+      freeze: (frozen, current) => file.freeze(frozen, current),
+    })),
+  }
+}
+
+export function joinSurfaces(surfaces: Surface[]): Surface {
+  return {
+    tests: [...new Set(surfaces.flatMap(({ tests }) => tests))],
+    settings: [...new Set(surfaces.flatMap(({ settings }) => settings))],
+    mixed: surfaces.flatMap(({ mixed }) => mixed),
+  }
+}
+
+export function reportIn(dir: string, report: Report): Report {
+  if (dir === '') return report
+  return {
+    tests: report.tests.map(({ id, file, ...rest }) => {
+      if (file === undefined) return { ...rest, id: testId(dir, id) }
+      const path = joinPath(dir, file)
+      return { ...rest, file: path, id: id.startsWith(file) ? path + id.slice(file.length) : testId(dir, id) }
+    }),
+    problems: report.problems.map((problem) =>
+      problem.file ? { ...problem, file: joinPath(dir, problem.file) } : problem,
+    ),
+  }
+}
+
+export function ranWith(...messages: string[]): SuiteRun {
+  return { kind: 'ran', report: { tests: [], problems: messages.map((message) => ({ message })) } }
+}
+
+export function folderGone(dir: string): SuiteRun {
+  return ranWith(`The folder ${dir}, which holds a test suite, is gone.`)
+}
+
+/** Removes what differs between two runs with the same result: temporary folders, process ids and timings. */
+export function steadyText(text: string, { root, top = root, scratch }: Site): string {
+  return plainText(text)
+    .replaceAll(scratch, '<scratch>')
+    .replaceAll(`file://${encodeURI(top)}/`, '')
+    .replaceAll(`${top}/`, '')
+    .replaceAll(top, '.')
+    .replace(/\(node:\d+\) /g, '')
+    .replace(/^npm (error|ERR!) A complete log.*/gm, '')
+    .trim()
+}
+
+/** The end of a command's output, for a problem. */
+export function endOfOutput(exit: Exit, site: Site): string {
+  const text = steadyText(outputOf(exit), site).replace(
+    /\b\d+(\.\d+)? ?(ms|s|seconds?)\b|(?<=duration_ms:? )[\d.]+/g,
+    '…',
+  )
+  return clipStart(text, outputLimit)
+}

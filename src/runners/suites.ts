@@ -1,0 +1,156 @@
+import { posix } from 'node:path'
+import { InputError } from '../support/errors.js'
+import { commandSuite } from './command-suite.js'
+import { flatten, follow } from './commands/follow.js'
+import { parsePackage, textsIn } from './commands/package-scripts.js'
+import { packageJson } from './javascript/package-json.js'
+import { runners } from './registry.js'
+import type { Project, Runner, Suite, SuiteSetting } from './runner.js'
+import { runnerImportedBy, usesUnknownRunner, usualRunnerFor } from './runner-of-file.js'
+import { plainSetup, runnerSuite, type Setup } from './runner-suite.js'
+import { looseSetups, setupsOf } from './test-command.js'
+import { folderOf, isOutside, isUnder, joinPath, relativeTo } from './tree.js'
+
+const manifests: Record<Runner['language'], string[]> = {
+  javascript: ['package.json'],
+  python: ['pyproject.toml', 'setup.py', 'setup.cfg', 'pytest.ini', 'tox.ini', 'manage.py', 'requirements.txt'],
+  go: ['go.mod'],
+  rust: ['Cargo.toml'],
+  java: ['pom.xml'],
+}
+
+interface Found {
+  suites: Suite[]
+  /** The ways to start a known runner there, whether or not they became suites. */
+  setups: Setup[]
+}
+
+/**
+ * The project's suites, and more for check files that those cannot run.
+ * The first suite that can run a file is the right one for it.
+ */
+export async function findSuites(
+  project: Project,
+  setting: SuiteSetting[] | 'none' | undefined,
+  checkFiles: string[],
+): Promise<Suite[]> {
+  const tree = folderOf(project, '')
+  const entries = setting === 'none' ? [] : (setting ?? [{ dir: '' }])
+  const outside = entries
+    .flatMap(({ dir, report = '' }) => [dir, report.startsWith('/') ? report : joinPath(dir, report)])
+    .find(isOutside)
+  if (outside)
+    throw new InputError(
+      `The \`suite\` setting names ${outside}, which is outside the repository. Use a relative path inside it.`,
+    )
+  const found = await Promise.all(entries.map((entry) => suitesFor({ ...entry, dir: joinPath(entry.dir) }, tree)))
+  const empty = setting === undefined ? undefined : entries[found.findIndex(({ suites }) => suites.length === 0)]
+  if (empty) {
+    throw new InputError(
+      `No test runner was found in ${joinPath(empty.dir) || 'the repository'}. Give its \`suite\` entry a \`command\`.`,
+    )
+  }
+  const suites = found.flatMap((one) => one.suites).sort(deepestFirst)
+  const known = found.flatMap(({ setups }) => setups).sort(deepestFirst)
+  const owners = new Map<string, Suite>()
+  for (const file of checkFiles) {
+    const present = suites.find((suite) => suite.required && suite.canRun(file))
+    const setup = await setupForCheck(file, tree, known, { detects: setting === undefined || !present })
+    if (!setup) continue
+    let owner = suites.find(({ name, dir }) => name === setup.runner.name && dir === setup.dir)
+    if (!owner) {
+      owner = await runnerSuite(setup, tree, false)
+      suites.push(owner)
+    }
+    owners.set(file, owner)
+  }
+  return suites.sort(deepestFirst).map((suite) => leavingOthers(suite, owners, suites))
+}
+
+function deepestFirst(a: { dir: string }, b: { dir: string }): number {
+  const depth = (dir: string) => dir.split('/').filter(Boolean).length
+  return depth(b.dir) - depth(a.dir)
+}
+
+async function suitesFor(setting: SuiteSetting, project: Project): Promise<Found> {
+  const { dir, report } = setting
+  const command = setting.command ?? (await testScript(dir, project))
+  const launches = command === undefined ? [] : await follow(command, project, dir)
+  const driven = report === undefined ? await setupsOf(launches, project) : []
+  const started = driven.length > 0 ? driven : await looseSetups(launches, project)
+  const suites = await Promise.all(driven.map((setup) => runnerSuite(setup, project, true)))
+  const scripts = flatten(launches).flatMap(({ via }) => via.map(({ name }) => name))
+  if (scripts.length > 0) suites[0]?.surface.mixed.push(packageJson(scripts))
+  if (command !== undefined && driven.length === 0)
+    suites.push(await commandSuite({ dir, command, report }, launches, project))
+  if (setting.command !== undefined || report !== undefined) return { suites, setups: started }
+
+  const taken = new Set(started.filter((setup) => setup.dir === dir).map(({ runner }) => runner.language))
+  const detected = (await detect(dir, project)).filter(({ runner }) => !taken.has(runner.language))
+  for (const setup of detected) {
+    // Where there is a test script, it alone says what the JavaScript suite is.
+    if (command === undefined || setup.runner.language !== 'javascript')
+      suites.push(await runnerSuite(setup, project, true))
+  }
+  return { suites, setups: [...started, ...detected] }
+}
+
+async function testScript(dir: string, project: Project): Promise<string | undefined> {
+  const script = textsIn(parsePackage(await project.read(joinPath(dir, 'package.json')))?.scripts).get('test')
+  const isPlaceholder = /^\s*(echo\b("[^"]*"|'[^']*'|[^&;|])*)?(\s*(&&|;)?\s*(exit \d+|true))?\s*$/.test(script ?? '')
+  return isPlaceholder ? undefined : 'npm test'
+}
+
+async function detect(dir: string, project: Project): Promise<Setup[]> {
+  const folder = folderOf(project, dir)
+  const setups: Setup[] = []
+  for (const runner of runners) {
+    const taken = setups.some((setup) => setup.runner.language === runner.language)
+    if (!taken && (await runner.detect(folder))) setups.push(plainSetup(runner, dir))
+  }
+  return setups
+}
+
+/** How to run a check file: as its own package does, else as the project does, else as its language usually does. */
+async function setupForCheck(file: string, project: Project, known: Setup[], { detects }: { detects: boolean }) {
+  const text = (await project.read(file)) ?? ''
+  const imported = runnerImportedBy(file, text)
+  const fits = ({ runner, dir }: Setup) =>
+    isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (imported ?? runner) === runner
+  const present = known.find(fits)
+  const usual = imported ?? usualRunnerFor(file, text)
+  if (!usual || (!detects && (present || known.length === 0))) return present
+  const home = nearestFolder(file, manifests[usual.language], project)
+  if (present && present.dir.length >= home.length) return present
+  const own = (await suitesFor({ dir: home }, project)).setups.find(fits)
+  if (!present) return own ?? (usesUnknownRunner(text) ? undefined : plainSetup(usual, home))
+  // A Python, Cargo or Maven project runs the packages inside it. Go modules and npm packages stand alone.
+  const standsAlone = usual.language === 'go' || (usual.language === 'javascript' && (await testScript(home, project)))
+  return own && (standsAlone || (usual.language === 'javascript' && own.runner !== present.runner)) ? own : present
+}
+
+function nearestFolder(path: string, names: string[], project: Project): string {
+  const dir = joinPath(posix.dirname(path))
+  const found = dir === '' || names.some((name) => project.files.includes(joinPath(dir, name)))
+  return found ? dir : nearestFolder(dir, names, project)
+}
+
+/** Keeps a suite away from check files that belong to another. */
+function leavingOthers(suite: Suite, owners: Map<string, Suite>, suites: Suite[]): Suite {
+  const isRunner = runners.some(({ name }) => name === suite.name)
+  // What one runner makes of a file written for another says nothing.
+  const counts = ({ file = '' }) => !isRunner || (owners.get(file) ?? suite).name === suite.name
+  const yields = (file: string) => !suite.required && suites.some((other) => other.required && other.canRun(file))
+  return {
+    ...suite,
+    canRun: (file) => (owners.has(file) ? owners.get(file) === suite : suite.canRun(file) && !yields(file)),
+    async run(site, selection) {
+      const run = await suite.run(site, selection)
+      if (run.kind !== 'ran') return run
+      return {
+        kind: 'ran',
+        report: { tests: run.report.tests.filter(counts), problems: run.report.problems.filter(counts) },
+      }
+    },
+  }
+}
