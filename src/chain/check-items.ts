@@ -85,7 +85,9 @@ function adviceFor(prose: string, kind: string): string | undefined {
   }
   if (new RegExp(`${span}[,;]? ?(and )?${span}`).test(text)) return 'To run several checks, put <br> between them.'
   if (
-    /^(all |the |existing |current )*(tests?|(test )?suite)( (still |must |should )?(pass(es)?|green))?\.?$/i.test(text)
+    /^(?=.* )(all |the |existing |current )*(tests?|(test )?suite)( (still |must |should )?(pass(es)?|green))?\.?$/i.test(
+      text,
+    )
   ) {
     return 'Name the test files, or write - to rely on the existing tests alone.'
   }

@@ -7,7 +7,7 @@ const litter = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|\.gitke
 const byProducts = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|(\.py[co]|~)$/
 const installed = /^(node_modules|\.?venv|\.tox)$/
 
-export const isLitter = (path: string) => litter.test(path)
+const isLitter = (path: string) => litter.test(path)
 export const isJunk = (path: string) => litter.test(path) || byProducts.test(path)
 
 /** `path` relative to `root`, with `/`. The root itself is `''`. */

@@ -17,7 +17,7 @@ export interface Heading {
   text: string
 }
 
-export interface Fence {
+interface Fence {
   line: number
   lastLine: number
   closed: boolean

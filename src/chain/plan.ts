@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { basename, dirname, posix, resolve } from 'node:path'
 import { codeOf, InputError, messageOf } from '../support/errors.js'
-import { decodeText } from '../support/text.js'
+import { decodeText, plainText } from '../support/text.js'
 import type { Chain } from './chain.js'
 import { readDocument } from './document.js'
 import { realPath } from './files.js'
@@ -55,7 +55,8 @@ export async function readPlan(path: string, root: string): Promise<Plan> {
 
 async function readText(path: string): Promise<string> {
   try {
-    return decodeText(await readFile(path))
+    // Text pasted from a terminal brings colour codes, and no process can be given a NUL.
+    return plainText(decodeText(await readFile(path)))
   } catch (error) {
     if (codeOf(error) === 'ENOENT') throw new InputError(`There is no plan at ${path}. Write one, or give its path.`)
     if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Give the plan's file, such as CHAIN.md.`)

@@ -52,6 +52,7 @@ test.for([
   ['trailing spaces', sample.replaceAll(/(?<!Markdown\.)\n/g, '  \n')],
   ['non-breaking spaces', sample.replace(/ (?!Markdown)/g, '\u00a0')],
   ['zero-width spaces', sample.replaceAll('| ', '\u200b|\u200b ')],
+  ['colour codes and NULs', sample.replace(/^\|.*/gm, '\x1b[32m$&\x1b[0m\0')],
   ['full-width pipes', sample.replaceAll('|', '｜')],
   ['curly quotes and dashes', sample.replace("'", '’').replace('| - |', '| — |').replaceAll('---', '—')],
   ['no outer pipes', sample.replace(/^\| ?| ?\|$/gm, '')],
