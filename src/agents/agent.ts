@@ -45,13 +45,17 @@ export interface Call {
 
 export type Reply = {
   conversation?: string
-} & /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */
-(
+} /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */ & (
   | { kind: 'ended'; claim: string; ending: 'finished' | 'context-overflow' | 'crashed' }
   /** A rate limit, a usage limit or an outage: the same round is tried again later. */
   | { kind: 'limited'; message: string; resetAt?: Date }
   /** Waiting will not help, as with a bad login. The message says what to do. */
-  | { kind: 'error'; message: string }
+  | {
+      kind: 'error'
+      message: string
+      /** The agent no longer has `Call.conversation`. A new conversation would work. */
+      lostConversation?: true
+    }
 )
 
 export interface Agent {

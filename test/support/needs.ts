@@ -6,7 +6,12 @@ export const sharedFolder = fileURLToPath(new URL('../../../shared', import.meta
 
 const succeeds = (program, ...args) => spawnSync(program, args, { stdio: 'ignore' }).status === 0
 
+/** Where `.ci/install-agents` puts the agents' CLIs. No test runs any other copy. */
+export const toolsFolder = fileURLToPath(new URL('../../.ci/tools', import.meta.url))
+
 const probes = {
+  claude: () => existsSync(`${toolsFolder}/agents/node_modules/.bin/claude`),
+  codex: () => existsSync(`${toolsFolder}/agents/node_modules/.bin/codex`),
   bubblewrap: () => succeeds('bwrap', '--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true'),
   python: () => succeeds('python3', '--version'),
   pip: () => succeeds('python3', '-m', 'pip', '--version'),

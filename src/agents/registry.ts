@@ -1,0 +1,3 @@
+import type { Adapter } from './agent.js'
+
+export const adapters: Adapter[] = []

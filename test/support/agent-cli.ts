@@ -1,0 +1,116 @@
+import { execFileSync } from 'node:child_process'
+import { mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { adapters } from '../../src/agents/registry.js'
+import { measureSeal } from '../../src/sandbox/seal.js'
+import { openView } from '../../src/sandbox/views.js'
+import { makeFolder } from './files.js'
+import { startModelServer } from './model-server.js'
+import { needs, toolsFolder } from './needs.js'
+
+/**
+ * An agent's real CLI with a new home, pointed at a new scripted server. `./agents/<name>.ts` describes it:
+ *
+ * - `program`, and `path` for more folders on PATH, both relative to `.ci/tools`
+ * - `model` and `args`, as tieoff is to be given them
+ * - `files(url)` for its home, `env(url, home)`, and `isAside(request)` for the server
+ * - `write(path, content)`, `run(command)` and `say(text)`, which each give turns for `server.script`
+ *
+ * In the result, `program` is absolute and `env` is the whole environment, with the program on its PATH.
+ */
+export async function agentCli(context, name) {
+  needs(context, name)
+  const { default: cli } = await import(`./agents/${name}.ts`)
+  const server = await startModelServer({ isAside: cli.isAside })
+  const home = makeFolder(cli.files(server.url))
+  const program = join(toolsFolder, cli.program)
+  const own = (cli.path ?? []).map((folder) => join(toolsFolder, folder))
+  const PATH = [...own, dirname(program), dirname(process.execPath), '/usr/bin', '/bin'].join(':')
+  return { args: [], ...cli, name, server, home, program, env: { PATH, HOME: home, ...cli.env(server.url, home) } }
+}
+
+/**
+ * The adapter of an `agentCli`, in the real sandbox, on a new repository of `files`.
+ * `call(prompt, { conversation, endWhen })` gives `{ reply, events, exits }`. The CLI is ended, as by a limit, once
+ * `endWhen(events)` holds.
+ */
+export async function sandboxedAgent(cli, { files = {}, args = [], model = cli.model, sandbox = undefined } = {}) {
+  const [workspace, state, scratch] = [makeFolder(files), makeFolder(), makeFolder()]
+  execFileSync('git', ['init', '--quiet', workspace])
+  const bounds = { hidden: [state], tools: [toolsFolder], allow: [] }
+  const store = join(state, 'home')
+  mkdirSync(store)
+  const box = sandbox ?? (await measuredSandbox(cli.env, bounds, state))
+  const adapter = adapters.find(({ name }) => name === cli.name)
+  const agent = withEnvironment(cli.env, () =>
+    adapter.create({ program: cli.program, model, args: [...cli.args, ...args] }),
+  )
+  const access = { write: [workspace, scratch], home: { store, keep: true, agent: { store, state: agent.state } } }
+  let round = 0
+
+  async function call(prompt, { conversation = undefined, endWhen = (_events) => false } = {}) {
+    const [events, exits, stop] = [[], [], new AbortController()]
+    const watch = setInterval(() => endWhen(events) && stop.abort(), 50)
+    async function exec(argv, options = {}) {
+      const view = withEnvironment(cli.env, () => openView(bounds, access))
+      const env = { ...cli.env, ...options.env }
+      exits.push(
+        await box.run({ ...options, argv, cwd: workspace, env, signal: stop.signal, timeoutMs: 150_000 }, view),
+      )
+      return exits.at(-1)
+    }
+    const emit = (event) => events.push(event)
+    try {
+      const reply = await agent.call({
+        prompt,
+        step: '1',
+        round: ++round,
+        conversation,
+        workspace,
+        scratch,
+        exec,
+        emit,
+      })
+      return { reply, events, exits }
+    } finally {
+      clearInterval(watch)
+    }
+  }
+  return { workspace, scratch, store, call }
+}
+
+/** The sum of the usage events. What none of them tells stays absent. */
+export function usageOf(events) {
+  const total = {}
+  for (const [name, amount] of events.flatMap(({ usage = {} }) => Object.entries(usage))) {
+    total[name] = (total[name] ?? 0) + amount
+  }
+  return total
+}
+
+let measured
+
+function measuredSandbox(env, bounds, state) {
+  if (!measured) {
+    const before = { ...process.env }
+    replaceEnvironment(env)
+    measured = measureSeal(bounds, state, []).finally(() => replaceEnvironment(before))
+  }
+  return measured.then(({ sandbox }) => sandbox)
+}
+
+/** The sandbox and the adapters find the home folder through this process's own variables. */
+function withEnvironment(env, action) {
+  const before = { ...process.env }
+  replaceEnvironment(env)
+  try {
+    return action()
+  } finally {
+    replaceEnvironment(before)
+  }
+}
+
+function replaceEnvironment(env) {
+  for (const name of Object.keys(process.env)) delete process.env[name]
+  Object.assign(process.env, env)
+}
