@@ -1,11 +1,14 @@
+import { cargoTest } from './cargo/cargo.js'
+import { goTest } from './go/go.js'
 import { jest } from './javascript/jest.js'
 import { mocha } from './javascript/mocha.js'
 import { nodeTest } from './javascript/node-test.js'
 import { vitest } from './javascript/vitest.js'
+import { maven } from './maven/maven.js'
 import { django } from './python/django.js'
 import { pytest } from './python/pytest.js'
 import { unittest } from './python/unittest.js'
 import type { Runner } from './runner.js'
 
 /** In order of priority: where several runners of one language are detected, the first is used. */
-export const runners: Runner[] = [vitest, jest, mocha, nodeTest, pytest, django, unittest]
+export const runners: Runner[] = [vitest, jest, mocha, nodeTest, pytest, django, unittest, goTest, cargoTest, maven]

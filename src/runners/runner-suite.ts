@@ -42,7 +42,7 @@ export async function runnerSuite(setup: Setup, project: Project, required: bool
     name: runner.name,
     dir,
     required,
-    surface: surfaceIn(dir, joinSurfaces(surfaces)),
+    surface: joinSurfaces(surfaces.map((surface) => surfaceIn(dir, surface))),
     canRun: (file) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)),
     isTestFile: (file) => isUnder(dir, file) && runner.isTestFile(relativeTo(dir, file)),
     run: (site, selection) => runAll({ ...setup, starts }, site, selection),

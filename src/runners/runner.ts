@@ -13,6 +13,8 @@ export interface Surface {
   tests: string[]
   /** Globs for files that the runner loads by itself: its settings, and hooks such as `conftest.py`. */
   settings: string[]
+  /** Names of settings files that a runner also looks for in the folders above its own. */
+  inherited?: string[]
   mixed: MixedFile[]
 }
 

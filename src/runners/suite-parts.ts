@@ -32,11 +32,15 @@ export function scriptPath(site: Site, path = site.env.PATH): string {
   return [...foldersUp(site).map((folder) => join(folder, 'node_modules/.bin')), path].filter(Boolean).join(delimiter)
 }
 
-export function surfaceIn(dir: string, { tests, settings, mixed }: Surface): Surface {
+export function surfaceIn(dir: string, { tests, settings, inherited = [], mixed }: Surface): Surface {
+  const above = dir
+    .split('/')
+    .filter(Boolean)
+    .map((_, depth, parts) => literalGlob(parts.slice(0, depth).join('/')))
   const prefix = (glob: string) => (dir === '' ? glob : joinPath(literalGlob(dir), glob))
   return {
     tests: tests.map(prefix),
-    settings: settings.map(prefix),
+    settings: [...settings.map(prefix), ...above.flatMap((folder) => inherited.map((name) => joinPath(folder, name)))],
     mixed: mixed.map((file) => ({
       glob: prefix(file.glob),
       freeze: (frozen, current) => file.freeze(frozen, current),

@@ -19,6 +19,9 @@ const manifests: Record<Runner['language'], string[]> = {
   java: ['pom.xml'],
 }
 
+/** The suite that runs each check file, if any can. */
+type Owners = Map<string, Suite | undefined>
+
 interface Found {
   suites: Suite[]
   /** The ways to start a known runner there, whether or not they became suites. */
@@ -36,35 +39,43 @@ export async function findSuites(
 ): Promise<Suite[]> {
   const tree = folderOf(project, '')
   const entries = setting === 'none' ? [] : (setting ?? [{ dir: '' }])
-  const outside = entries
-    .flatMap(({ dir, report = '' }) => [dir, report.startsWith('/') ? report : joinPath(dir, report)])
-    .find(isOutside)
-  if (outside)
-    throw new InputError(
-      `The \`suite\` setting names ${outside}, which is outside the repository. Use a relative path inside it.`,
-    )
+  entries.forEach(checkPaths)
   const found = await Promise.all(entries.map((entry) => suitesFor({ ...entry, dir: joinPath(entry.dir) }, tree)))
-  const empty = setting === undefined ? undefined : entries[found.findIndex(({ suites }) => suites.length === 0)]
+  const empty = setting && entries[found.findIndex(({ suites }) => suites.length === 0)]
   if (empty) {
-    throw new InputError(
-      `No test runner was found in ${joinPath(empty.dir) || 'the repository'}. Give its \`suite\` entry a \`command\`.`,
-    )
+    const where = joinPath(empty.dir) || 'the repository'
+    throw new InputError(`No test runner was found in ${where}. Give its \`suite\` entry a \`command\`.`)
   }
   const suites = found.flatMap((one) => one.suites).sort(deepestFirst)
   const known = found.flatMap(({ setups }) => setups).sort(deepestFirst)
-  const owners = new Map<string, Suite>()
+  const owners: Owners = new Map()
   for (const file of checkFiles) {
     const present = suites.find((suite) => suite.required && suite.canRun(file))
-    const setup = await setupForCheck(file, tree, known, { detects: setting === undefined || !present })
-    if (!setup) continue
-    let owner = suites.find(({ name, dir }) => name === setup.runner.name && dir === setup.dir)
-    if (!owner) {
+    const reports = present !== undefined && !isRunner(present)
+    const setup = reports
+      ? known.find(fitting(file))
+      : await setupForCheck(file, tree, known, { detects: setting === undefined || !present })
+    let owner = setup ? suites.find(({ name, dir }) => name === setup.runner.name && dir === setup.dir) : undefined
+    if (setup && !owner) {
       owner = await runnerSuite(setup, tree, false)
       suites.push(owner)
     }
-    owners.set(file, owner)
+    owners.set(file, owner ?? (reports ? present : undefined))
   }
   return suites.sort(deepestFirst).map((suite) => leavingOthers(suite, owners, suites))
+}
+
+function checkPaths({ dir, report = '' }: SuiteSetting): void {
+  const path = [dir, report.startsWith('/') ? report : joinPath(dir, report)].find(isOutside)
+  if (path) throw new InputError(`The \`suite\` setting names ${path}. Use a relative path inside the repository.`)
+}
+
+function isRunner({ name }: Suite): boolean {
+  return runners.some((runner) => runner.name === name)
+}
+
+function fitting(file: string, only?: Runner): (setup: Setup) => boolean {
+  return ({ runner, dir }) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (only ?? runner) === runner
 }
 
 function deepestFirst(a: { dir: string }, b: { dir: string }): number {
@@ -115,15 +126,15 @@ async function detect(dir: string, project: Project): Promise<Setup[]> {
 async function setupForCheck(file: string, project: Project, known: Setup[], { detects }: { detects: boolean }) {
   const text = (await project.read(file)) ?? ''
   const imported = runnerImportedBy(file, text)
-  const fits = ({ runner, dir }: Setup) =>
-    isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (imported ?? runner) === runner
+  if (!imported && usesUnknownRunner(text)) return undefined
+  const fits = fitting(file, imported)
   const present = known.find(fits)
   const usual = imported ?? usualRunnerFor(file, text)
-  if (!usual || (!detects && (present || known.length === 0))) return present
+  if (!usual || (!detects && present)) return present
   const home = nearestFolder(file, manifests[usual.language], project)
   if (present && present.dir.length >= home.length) return present
   const own = (await suitesFor({ dir: home }, project)).setups.find(fits)
-  if (!present) return own ?? (usesUnknownRunner(text) ? undefined : plainSetup(usual, home))
+  if (!present) return own ?? plainSetup(usual, home)
   // A Python, Cargo or Maven project runs the packages inside it. Go modules and npm packages stand alone.
   const standsAlone = usual.language === 'go' || (usual.language === 'javascript' && (await testScript(home, project)))
   return own && (standsAlone || (usual.language === 'javascript' && own.runner !== present.runner)) ? own : present
@@ -136,10 +147,9 @@ function nearestFolder(path: string, names: string[], project: Project): string 
 }
 
 /** Keeps a suite away from check files that belong to another. */
-function leavingOthers(suite: Suite, owners: Map<string, Suite>, suites: Suite[]): Suite {
-  const isRunner = runners.some(({ name }) => name === suite.name)
+function leavingOthers(suite: Suite, owners: Owners, suites: Suite[]): Suite {
   // What one runner makes of a file written for another says nothing.
-  const counts = ({ file = '' }) => !isRunner || (owners.get(file) ?? suite).name === suite.name
+  const counts = ({ file = '' }) => !isRunner(suite) || (owners.get(file) ?? suite).name === suite.name
   const yields = (file: string) => !suite.required && suites.some((other) => other.required && other.canRun(file))
   return {
     ...suite,

@@ -8,7 +8,7 @@ import { joinPath } from './tree.js'
 const lintScript =
   /(^|[:_-])(pre|post)?(\w*lint\w*|format|fmt|prettier|style|type-?checks?|check-?types|spell\w*)($|[:_-])/
 const lintCommand =
-  /^(\w*lint\S*|prettier|biome|xo|(semi|ts-)?standard|tsd|attw|knip|cspell|dprint|size-limit|codecov|coveralls|c8|nyc|ruff|flake8|black|mypy|echo|(vue-)?tsc .*--noEmit|go vet|cargo (clippy|fmt))( |$)/
+  /^(\w*lint\S*|prettier|biome|xo|(semi|ts-)?standard|tsd|attw|knip|cspell|dprint|size-limit|codecov|coveralls|c8|nyc|ruff|flake8|black|mypy|(vue-)?tsc .*--noEmit|go vet|cargo (clippy|fmt))( |$)/
 
 /** The runners that a command starts, with everything else that it needs done. Empty if part of that would be lost. */
 export async function setupsOf(launches: Launch[], project: Project): Promise<Setup[]> {
@@ -67,6 +67,6 @@ async function recognise(
 }
 
 function isLint({ via, words: [program = '', ...args], inner }: Launch): boolean {
-  if (via.some(({ name }) => lintScript.test(name))) return true
+  if (via.some(({ name }) => lintScript.test(name) && !/build|compile|gen/.test(name))) return true
   return inner ? inner.every(isLint) : lintCommand.test([posix.basename(program), ...args].join(' '))
 }

@@ -90,8 +90,8 @@ function Reporter(runner) {
     if (file) record({ type: 'start', file })
     current = file
   }
-  // A later failure can still overturn a pass, so results wait for the end of the process.
-  const flush = (hasEnded) => {
+  // A later failure can still overturn a pass, so results wait for the end of the run.
+  const flush = () => {
     for (const [test, file] of fileOf) {
       const isLeftOut = test.isPending() || runner._grep.test(test.fullTitle()) === Boolean(runner._invert)
       const absent = isLeftOut
@@ -99,10 +99,9 @@ function Reporter(runner) {
         : { outcome: 'failed', message: 'The run ended before this test finished.' }
       record({ type: 'test', file, titles: titlesOf(test), ...(results.get(test) ?? absent) })
     }
-    if (hasEnded) record({ type: 'end' })
   }
   let ended = false
-  process.once('exit', () => flush(ended))
+  process.once('exit', () => ended || flush())
   process.on(
     'uncaughtExceptionMonitor',
     (error) => ended && record({ type: 'problem', message: `Unhandled error: ${explain(error)}` }),
@@ -124,5 +123,7 @@ function Reporter(runner) {
   runner.on('end', () => {
     ended = true
     enter(undefined)
+    flush()
+    record({ type: 'end' })
   })
 }

@@ -21,6 +21,7 @@ module.exports = async function* report(events) {
         excuse: excuse === undefined ? undefined : typeof excuse === 'string' ? excuse : '',
       })
     }
+    // The outermost plan comes after the last result.
+    if (type === 'test:plan' && data.nesting === 0) send({ type: 'reported' })
   }
-  send({ type: 'reported' })
 }

@@ -25,7 +25,11 @@ export default class Reporter {
         return found.isArray ? lists.testFiles : lists
       }
     }
-    process.once('exit', () => this.planned.size === 0 && owners && record({ type: 'empty' }))
+    process.once('exit', () => {
+      if (owners && this.planned.size === 0) record({ type: 'empty' })
+      // A worker that dies can take Vitest with it.
+      else if (!this.finished) this.recordFiles(vitest.state.getFiles())
+    })
   }
 
   onTestRunEnd(modules, errors) {
@@ -39,14 +43,17 @@ export default class Reporter {
     // Vitest 3 calls both methods.
     if (this.finished) return
     this.finished = true
-    const reported = new Set(
-      files.filter(({ result, mode }) => isFinal(result?.state) || isFinal(mode)).map(({ filepath }) => filepath),
-    )
-    for (const file of files) recordTask(file, file.filepath, [], [])
-    for (const file of this.planned) if (!reported.has(file)) record({ type: 'start', file })
+    this.recordFiles(files)
     for (const error of errors)
       record({ type: 'problem', file: error?.VITEST_TEST_PATH, message: `Unhandled error: ${explain(error)}` })
     record({ type: 'end' })
+  }
+
+  recordFiles(files) {
+    const finished = files.filter(({ result, mode }) => isFinal(result?.state) || isFinal(mode))
+    const paths = new Set(finished.map(({ filepath }) => filepath))
+    for (const file of files) recordTask(file, file.filepath, [], [])
+    for (const file of this.planned) if (!paths.has(file)) record({ type: 'start', file })
   }
 }
 
@@ -111,7 +118,8 @@ const explainAll = (errors) => [...new Set(errors.map(explain))].join('\n\n')
 
 function explain(error) {
   if (typeof error?.message !== 'string') return String(error)
-  const { name = 'Error', expected, actual, diff, cause } = error
+  const name = error.code === 'PARSE_ERROR' ? 'SyntaxError' : (error.name ?? 'Error')
+  const { expected, actual, diff, cause } = error
   const message = error.message.replace(/(The expression evaluated to a falsy value):[\s\S]*/, '$1.')
   const values = diff || (expected !== actual && `expected: ${expected}\nactual: ${actual}`)
   const place = error.id ?? error.loc?.file

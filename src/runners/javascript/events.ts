@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path'
 import { z } from 'zod'
-import type { Exit } from '../../sandbox/process.js'
+import { type Exit, outputOf } from '../../sandbox/process.js'
 import { clip, plainText } from '../../support/text.js'
 import { withoutTrace } from '../../test-results/message.js'
 import { type Report, testId } from '../../test-results/result.js'
@@ -27,11 +27,12 @@ const event = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['end', 'empty']) }),
 ])
 
-export interface Results extends Report {
+interface Results extends Report {
   /** The files that the runner took up, whether or not they held a test. */
   files: Set<string>
 }
 
+const runnerInRequireStack = /\n- \/.*\/node_modules\/.*\.[cm]?js$|\n- \/.*\/bin\/_?mocha$/gm
 const cutShort = 'The test process ended before this file finished. Did the code call process.exit() or crash?'
 
 export function readEvents(text: string, exit: Exit, site: Site, realRoot: string): Results {
@@ -39,7 +40,8 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
   const running = new Set<string>()
   const seen = new Set<string>()
   const relative = (file: string) => posix.relative(file.startsWith(join(site.root, '/')) ? site.root : realRoot, file)
-  const tidy = (message: string) => steadyText(withoutTrace(message), site).replaceAll(`${realRoot}/`, '')
+  const tidy = (message: string) =>
+    steadyText(withoutTrace(message.replace(runnerInRequireStack, '')), site).replaceAll(`${realRoot}/`, '')
   const fail = (file: string | undefined, message: string, stderr = '') => {
     const reason = tidy(`${message}\n${lastError(stderr)}`).replace(/\bpid:? ?\d+/gi, 'pid')
     results.problems.push({ ...(file && { file }), message: reason })
@@ -61,8 +63,12 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
   if (seen.has('empty') && results.files.size === 0) return results
   for (const file of running) fail(file, cutShort, exit.stderr)
   if (seen.has('damaged')) fail(undefined, 'The test report is damaged.')
-  if (!seen.has('end') && running.size === 0)
-    fail(undefined, `The test runner exited with ${exit.code} before it finished.`, exit.stderr || exit.stdout)
+  if (!seen.has('end') && running.size === 0) {
+    const output = outputOf(exit)
+    // Before any test has run, the output is the runner's own and does not vary.
+    const lastLine = results.files.size === 0 && !lastError(output) ? output.split('\n').at(-1) : ''
+    fail(undefined, `The test runner exited with ${exit.code} before it finished. ${lastLine}`.trim(), output)
+  }
   if (exit.code !== 0 && !hasFailure(results))
     fail(undefined, `The test runner exited with ${exit.code}, though no test failed.`, exit.stderr)
   return results

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path'
-import type { Runner } from '../runner.js'
+import type { Runner, Site } from '../runner.js'
 import { argumentsFor, type Grammar, nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
 import { commandFor, notInstalled } from './install.js'
 import { runPasses } from './passes.js'
@@ -60,29 +60,26 @@ export const jest: Runner = {
       '--passWithNoTests',
       `--cacheDirectory=${join(site.cache, 'jest')}`,
     ]
-    // Jest passes over a file that its settings don't cover, even when given its path.
-    const anywhere = ['--roots=<rootDir>', '--testMatch=**/*', '--testRegex', '--testPathIgnorePatterns=/node_modules/']
+    const start = [...command, ...wordsWithout(options, unwanted, nameFilters, pathFilters, discovery)]
     return runPasses(site, selection, {
       env: { ...env, CI: 'true' },
       filters: options.some(({ name }) => nameFilters.test(name)),
-      prepare({ all, files, forced, folder }) {
-        const chosen = all
-          ? [...operands, ...wordsWithout(options, unwanted)]
-          : [
-              ...files,
-              '--runTestsByPath',
-              ...wordsWithout(options, unwanted, nameFilters, pathFilters, ...(forced ? [discovery] : [])),
-            ]
-        return {
-          argv: [
-            ...command,
-            ...chosen,
-            ...(forced ? anywhere : []),
-            `--reporters=${join(folder, 'jest.cjs')}`,
-            ...fixed,
-          ],
-        }
+      async prepare({ all, files, forced, folder }) {
+        const own = [`--reporters=${join(folder, 'jest.cjs')}`, ...fixed]
+        if (all) return { argv: [...command, ...operands, ...wordsWithout(options, unwanted), ...own] }
+        const finding = forced
+          ? await findingAnywhere(start, site, env)
+          : options.filter(({ name }) => discovery.test(name)).flatMap(({ words }) => words)
+        return { argv: [...start, ...finding, ...own, '--runTestsByPath', ...files] }
       },
     })
   },
+}
+
+/** Jest passes over a file that its settings don't cover, even when given its path. */
+async function findingAnywhere(start: string[], site: Site, env: Record<string, string>): Promise<string[]> {
+  // It refuses to have both `testMatch` and `testRegex`, so the one in use is the one to override.
+  const { stdout } = await site.exec([...start, '--showConfig'], { env })
+  const names = /"testRegex": (?!\[\]|"")/.test(stdout) ? '--testRegex=.' : '--testMatch=**/*'
+  return [names, '--roots=<rootDir>', '--testPathIgnorePatterns=/node_modules/']
 }

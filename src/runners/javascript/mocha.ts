@@ -31,6 +31,7 @@ export const mocha: Runner = {
     const named = valuesOf(options, /^--(config|opts)$/).map(posix.normalize)
     return surfaceOf(project, invocation, {
       globs: ['.mocharc.*'],
+      inherited: ['.mocharc.*'],
       files: project.files.filter((file) => isSettings(file) || named.includes(file)),
       key: 'mocha',
       loaded: [

@@ -10,7 +10,7 @@ import { readEvents } from './events.js'
 import { notInstalled } from './install.js'
 
 /** One start of a runner. */
-export interface Pass {
+interface Pass {
   all: boolean
   /** Absolute paths. */
   files: string[]
@@ -20,12 +20,17 @@ export interface Pass {
   folder: string
 }
 
-export interface Driver {
+interface Driver {
   env: Record<string, string>
   /** Whether the command picks tests by name, which must not apply to selected files. */
   filters: boolean
-  /** The command, and what the reporters read from job.json. */
-  prepare(pass: Pass): { argv: string[]; job?: object }
+  prepare(pass: Pass): Prepared | Promise<Prepared>
+}
+
+interface Prepared {
+  argv: string[]
+  /** What the reporters read from job.json. */
+  job?: object
 }
 
 /** Starts the runner once, and again only for selected files that it left out. */
@@ -39,7 +44,7 @@ export async function runPasses(site: Site, selection: Selection, driver: Driver
     const leftForLater = all && driver.filters ? pending : []
     const files = leftForLater.length > 0 ? [] : pending.map((file) => join(root, file))
     const folder = await realpath(await mkdtemp(join(site.scratch, 'javascript-')))
-    const { argv, job } = driver.prepare({ all, files, forced: kind === 'forced', folder })
+    const { argv, job } = await driver.prepare({ all, files, forced: kind === 'forced', folder })
     await cp(assetPath('runners/javascript'), folder, { recursive: true })
     await writeFile(join(folder, 'job.json'), JSON.stringify({ all, files, ...job }))
 

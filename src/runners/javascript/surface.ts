@@ -6,9 +6,10 @@ import { joinPath } from '../tree.js'
 import { packageJson } from './package-json.js'
 import { isScript, isTestFile, localImports, resolveIn, scriptEndings } from './source.js'
 
-export interface Settings {
+interface Settings {
   /** Globs for the runner's settings files. */
   globs: string[]
+  inherited?: string[]
   /** The settings files that there are. */
   files: string[]
   /** The runner's key in package.json. */
@@ -66,6 +67,7 @@ export async function surfaceOf(project: Project, { env }: Invocation, settings:
         isScript(file) ? `${literalGlob(file.replace(/\.\w+$/, ''))}.${scriptEndings}` : literalGlob(file),
       ),
     ],
+    inherited: settings.inherited,
     mixed: [packageJson()],
   }
 }

@@ -59,6 +59,7 @@ async function surface(project: Project, invocation: Invocation): Promise<Surfac
   const named = valuesOf(options, /^(-c|--config|--workspace)$/).map(posix.normalize)
   const found = await surfaceOf(project, invocation, {
     globs: ['**/vitest.{config,workspace,projects}.*'],
+    inherited: project.files.some((file) => /^vite(st)?\.config\./.test(file)) ? [] : ['{vite,vitest}.config.*'],
     files: [
       ...project.files.filter((file) => isSettings(file) || named.includes(file)),
       ...(await configsWithTests(project)),

@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest'
+import { scriptsRunBy } from '../../src/runners/scripts.js'
+
+const files = {
+  'package.json': JSON.stringify({
+    bin: { shop: 'cli.js' },
+    scripts: { precheck: 'node a.js', check: 'npm run inner', inner: 'sh x.sh', loop: 'npm run loop' },
+  }),
+  'a.js': 'a',
+  'cli.js': 'cli',
+  'x.sh': '# runs ./a.js\necho "#1"\npython3 -u tool.py data.txt\n',
+  'tool.py': 'tool',
+  'data.txt': 'data',
+  'bin/all': '#!/usr/bin/env bash\nif true; then\n  "$(dirname "$0")/one.sh" > data.txt\nfi\n',
+  'bin/one.sh': './bin/all',
+  'src/pkg/__main__.py': 'main',
+  'cmd/x/main.go': 'main',
+  'cmd/x/main_test.go': 'test',
+  'src/main.rs': 'main',
+  'src/bin/other.rs': 'other',
+  Makefile: 'PY = python3\n.PHONY: check\ncheck: build\n\t@$(PY) tool.py\nbuild:\n\techo build\ndocs:\n\tnode a.js\n',
+  justfile: 'check: build\n  echo\nbuild:\n  node a.js\ndocs:\n  node cli.js\n',
+}
+const run = (command, changes = {}) => {
+  const tree = { ...files, ...changes }
+  return scriptsRunBy(command, { files: Object.keys(tree), read: async (path) => tree[path] })
+}
+
+test.for([
+  ['grep a data.txt && test -f a.js && cat x.sh > tool.py', []],
+  ['node -e "1" a.js', []],
+  ['node a.js cli.js', ['a.js']],
+  ['A=1 timeout 5 node -r ./cli.js a', ['a.js', 'cli.js']],
+  ['test "$(node a.js)" = 1 || echo `node cli.js`', ['a.js', 'cli.js']],
+  ['./x.sh', ['tool.py', 'x.sh']],
+  ['bash -euo pipefail x.sh', ['tool.py', 'x.sh']],
+  ["sh -c 'cd bin && cd .. && uv run tool.py'", ['tool.py']],
+  ['bin/all', ['bin/all', 'bin/one.sh']],
+  ['python -m pkg data.txt', ['src/pkg/__main__.py']],
+  ['go run ./cmd/x data.txt', ['cmd/x/main.go']],
+  ['cargo run -q -- x', ['src/main.rs']],
+  ['cargo run --bin other', ['src/bin/other.rs']],
+  ['npx shop total', ['cli.js']],
+  [
+    'npm run -s check',
+    ['a.js', 'package.json#check', 'package.json#inner', 'package.json#precheck', 'tool.py', 'x.sh'],
+  ],
+  ['npm run loop', ['package.json#loop']],
+  ['make -j 2 check', ['Makefile#check', 'tool.py']],
+  ['just check', ['a.js', 'justfile#check']],
+])('`%s` runs %j', async ([command, keys]) => {
+  expect([...(await run(command)).keys()].sort()).toEqual(keys)
+})
+
+test.for([
+  ['make check', { Makefile: files.Makefile.replace('echo build', 'true') }],
+  ['make check', { Makefile: `${files.Makefile}.IGNORE:\n` }],
+  ['make check', { Makefile: `SHELL := true\n${files.Makefile}` }],
+  ['make check', { GNUmakefile: 'check:\n' }],
+  ['make', { Makefile: `docs:\n${files.Makefile}` }],
+  ['npm run check', { '.npmrc': 'script-shell=true' }],
+  ['npm run check', { 'tool.py': 'changed' }],
+  ['npm run new', { 'package.json': '{"scripts": {"new": ""}}' }],
+  ['npm run new', { 'package.json': '{"scripts": {"new": "cd ."}}' }],
+  ['python -m pytest', { 'pytest.py': '' }],
+])('what `%s` runs is changed by %j', async ([command, changes]) => {
+  expect(await run(command, changes)).not.toEqual(await run(command))
+})
+
+test('other targets and data change nothing', async () => {
+  expect(await run('make check', { Makefile: `${files.Makefile}new:\n\ttrue\n`, 'data.txt': '' })).toEqual(
+    await run('make check'),
+  )
+})
