@@ -25,18 +25,17 @@ class Imports:
         self.root = os.getcwd()
         self.python_path = job["pythonPath"]
         self.sources = [self.root] + [os.path.abspath(path) for path in self.python_path]
-        # An editable install puts folders of the tree on the path.
-        self.installed = [path for path in sys.path if not self.is_source(path)]
+        # The first entry holds these scripts. An editable install puts folders of the tree among the others.
+        self.installed = sys.path[:1] + [path for path in sys.path[1:] if self.holds_packages(path)]
         self.pinned = set(RUNNER_NAMES)
         self.own = set()
         self.starting = True
 
-    def is_source(self, path):
-        if any(is_inside(path, prefix) for prefix in (sys.prefix, sys.base_prefix) if not is_inside(self.root, prefix)):
-            return False
-        return not is_package_path(os.path.relpath(path, self.root)) and any(
-            is_inside(path, source) for source in self.sources
-        )
+    def holds_packages(self, path):
+        prefixes = [prefix for prefix in (sys.prefix, sys.base_prefix) if is_inside(path, prefix)]
+        if is_inside(path, self.root):
+            return any(is_inside(prefix, self.root) and prefix != self.root for prefix in prefixes)
+        return bool(prefixes) or is_package_path(path)
 
     def is_installed(self, name):
         return PathFinder.find_spec(name, self.installed) is not None

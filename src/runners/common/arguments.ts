@@ -6,3 +6,21 @@ export function valuesOf(args: string[], ...names: string[]): string[] {
     return name ? [arg.slice(name.length).replace(/^=/, '')] : []
   })
 }
+
+/** Splits arguments into options, each with its value, and the other words. `takesValue` matches an option's name. */
+export function splitOptions(args: string[], takesValue: RegExp): { options: string[][]; words: string[] } {
+  const options: string[][] = []
+  const words: string[] = []
+  for (const rest = [...args]; rest.length > 0; ) {
+    const [first = ''] = rest
+    if (first.startsWith('-')) options.push(rest.splice(0, takesValue.test(first) ? 2 : 1))
+    else words.push(...rest.splice(0, 1))
+  }
+  return { options, words }
+}
+
+/** The arguments before a separator such as `--`, and those after it. */
+export function splitAt(args: string[], separator: RegExp): [string[], string[]] {
+  const index = args.findIndex((arg) => separator.test(arg))
+  return index < 0 ? [args, []] : [args.slice(0, index), args.slice(index + 1)]
+}

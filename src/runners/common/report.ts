@@ -1,9 +1,11 @@
 import type { Exit } from '../../sandbox/process.js'
 import { clip, plainText } from '../../support/text.js'
-import { numberRepeats, type Problem, type Report } from '../../test-results/result.js'
+import { numberRepeats, type Outcome, type Problem, type Report } from '../../test-results/result.js'
 import type { Selection, Site, SuiteRun } from '../runner.js'
 
 const messageLimit = 4000
+
+export const worstFirst: Outcome[] = ['failed', 'skipped', 'flaky', 'passed']
 
 export const unfinished = 'The run ended before this test finished.'
 

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import type { Exit } from '../../sandbox/process.js'
 import { withoutTrace } from '../../test-results/message.js'
-import type { Outcome, Report, TestResult } from '../../test-results/result.js'
-import { hasFailure, unfinished } from '../common/report.js'
+import type { Report, TestResult } from '../../test-results/result.js'
+import { hasFailure, unfinished, worstFirst } from '../common/report.js'
 
 const test = z.number()
 const file = z.string().nullable()
@@ -20,8 +20,6 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('finished'), succeeded: z.boolean() }),
 ])
 type Event = z.infer<typeof eventSchema>
-
-const worstFirst: Outcome[] = ['failed', 'skipped', 'flaky', 'passed']
 
 function parseEvent(line: string): Event {
   try {

@@ -1,0 +1,46 @@
+import { splitAt, splitOptions, valuesOf } from '../common/arguments.js'
+import type { LibtestArguments } from './libtest.js'
+
+const takesValue =
+  /^(-[pFjZ]|--(package|exclude|features|jobs|profile|target|target-dir|manifest-path|config|color|message-format|test|bin|example|bench))$/
+const choosesTargets = /^--(lib|doc|all-targets|(test|bin|example|bench)s?)(=|$)/
+const choosesPackages = /^(-p|--(package|exclude|workspace|all)(=|$))/
+const choosesOutput = /^(-r$|--(release|profile|target)(=|$))/
+const overridden = /^(-q$|--(quiet|no-fail-fast|no-run|message-format|color|target-dir)(=|$))/
+
+/** The arguments of `cargo test`, sorted by what they decide. */
+export interface CargoArguments extends LibtestArguments {
+  cargo: string[]
+  targets: string[]
+  /** Package names; none means the whole workspace. */
+  packages: string[]
+  excluded: string[]
+  /** The profile and the platform. */
+  output: string[]
+  others: string[]
+}
+
+export function readArguments(args: string[]): CargoArguments {
+  const [own, forTests] = splitAt(args, /^--$/)
+  const { options, words } = splitOptions(own, takesValue)
+  const inner = splitOptions(forTests, /^--(skip|test-threads|format|color|logfile)$/)
+  const like = (list: string[][], pattern: RegExp) => list.filter(([name = '']) => pattern.test(name)).flat()
+  const sorted = [choosesTargets, choosesPackages, choosesOutput, overridden]
+  const output = like(options, choosesOutput)
+  return {
+    cargo: ['cargo', ...words.filter((word) => word.startsWith('+'))],
+    targets: like(options, choosesTargets),
+    packages: valuesOf(own, '-p', '--package'),
+    excluded: valuesOf(own, '--exclude'),
+    output: output.some((word) => /^(-r|--release|--profile)/.test(word)) ? output : [...output, '--profile=test'],
+    others: options.filter(([name = '']) => !sorted.some((pattern) => pattern.test(name))).flat(),
+    filters: [
+      ...words.filter((word) => !word.startsWith('+')),
+      ...inner.words,
+      ...like(inner.options, /^--(skip|exact|ignored)/),
+    ],
+    flags: like(inner.options, /^--(test-threads|include-ignored|ignored)/).map((flag) =>
+      flag.replace(/^--ignored/, '--include-ignored'),
+    ),
+  }
+}

@@ -1,0 +1,161 @@
+import { realpath, writeFile } from 'node:fs/promises'
+import { dirname, join, posix, relative } from 'node:path'
+import { withoutTrace } from '../../test-results/message.js'
+import type { Report } from '../../test-results/result.js'
+import { readRegularFile } from '../common/files.js'
+import { conclude } from '../common/report.js'
+import { hasNetwork, isInstalled, runSteps } from '../common/tool.js'
+import type { Runner, Selection, Site, SuiteRun } from '../runner.js'
+import { type CargoArguments, readArguments } from './arguments.js'
+import { build } from './build.js'
+import { runDoctests } from './doctests.js'
+import { runProgram } from './libtest.js'
+import { isTestFile, surface } from './surface.js'
+import { modulesOf, type Package, packageOf, readWorkspace, type Workspace } from './workspace.js'
+
+const versionCommand = ['cargo', '--version']
+
+export const cargoTest: Runner = {
+  name: 'cargo test',
+  language: 'rust',
+  versionCommand,
+  detect: async (project) => project.files.includes('Cargo.toml'),
+  recognise([program = '', ...rest]) {
+    const toolchain = rest[0]?.startsWith('+') ? rest.splice(0, 1) : []
+    return posix.basename(program) === 'cargo' && /^t(est)?$/.test(rest[0] ?? '')
+      ? [...toolchain, ...rest.slice(1)]
+      : undefined
+  },
+  surface,
+  canRun: (file) => file.endsWith('.rs'),
+  isTestFile,
+  run(site, { env, args }, selection) {
+    const output = join(site.cache, 'cargo')
+    const own = {
+      CARGO_TARGET_DIR: output,
+      CARGO_BUILD_BUILD_DIR: output,
+      CARGO_TERM_COLOR: 'never',
+      RUST_BACKTRACE: '0',
+      RUST_TEST_NOCAPTURE: '0',
+      ...(!hasNetwork(site) && { CARGO_NET_OFFLINE: 'true', RUSTUP_AUTO_INSTALL: '0' }),
+    }
+    return runSteps(site, { ...env, ...own }, (steps) => runCargo(steps, readArguments(args), selection))
+  },
+}
+
+async function runCargo(site: Site, args: CargoArguments, selection: Selection): Promise<SuiteRun> {
+  const stopped = (text: string) =>
+    conclude(site, selection, { tests: [], problems: [{ message: withoutTrace(text) || 'Cargo failed.' }] })
+  const workspace = await readWorkspace(site, args.cargo)
+  if (typeof workspace === 'string') {
+    if (await isInstalled(site, versionCommand)) return stopped(workspace)
+    return {
+      kind: 'missing',
+      message: 'Cargo is not installed. Install Rust 1.74 or later, so that `cargo` is on PATH.',
+    }
+  }
+
+  // Cargo goes by file times, which can't tell one tree from another, so only dependencies stay compiled.
+  const local = workspace.packages.flatMap(({ id, dependencies }) => [
+    id,
+    ...dependencies
+      .filter(({ path }) => path && !workspace.packages.some(({ manifest_path }) => dirname(manifest_path) === path))
+      .map(({ name }) => name),
+  ])
+  const cleaned = await site.exec([
+    ...args.cargo,
+    'clean',
+    '--quiet',
+    ...args.output,
+    ...local.map((name) => `--package=${name}`),
+  ])
+  if (cleaned.code !== 0) return stopped(cleaned.stderr)
+
+  const undo = await declareFiles(site, workspace, selection.files)
+  try {
+    const declared = undo.length > 0 ? await readWorkspace(site, args.cargo) : workspace
+    return typeof declared === 'string'
+      ? stopped(declared)
+      : conclude(site, selection, await runTests(site, declared, args, selection))
+  } finally {
+    for (const restore of undo.reverse()) await restore()
+  }
+}
+
+async function runTests(site: Site, workspace: Workspace, args: CargoArguments, selection: Selection): Promise<Report> {
+  const isUsual = ({ name, manifest_path }: Package) =>
+    args.packages.length > 0
+      ? args.packages.includes(name)
+      : !args.excluded.includes(name) && manifest_path.startsWith(`${site.root}/`)
+  const usual = selection.all ? workspace.packages.filter(isUsual) : []
+  const packages = [
+    ...new Set([...usual, ...selection.files.flatMap((file) => packageOf(site, workspace, file) ?? [])]),
+  ]
+  if (packages.length === 0) return { tests: [], problems: [] }
+  const optionsFor = (chosen: Package[]) => [
+    ...chosen.map(({ id }) => `--package=${id}`),
+    ...args.output,
+    ...args.others,
+  ]
+
+  const holders: string[] = []
+  for (const target of packages.flatMap(({ targets }) => targets).filter(({ kind }) => kind.includes('test'))) {
+    if ([...(await modulesOf(site, target)).values()].some((file) => selection.files.includes(file)))
+      holders.push(`--test=${target.name}`)
+  }
+  const named = args.targets.filter((option) => option !== '--doc')
+  const isWhole = selection.all ? args.targets.length === 0 : selection.files.some((file) => !isTestFile(file))
+  const targets = [...(isWhole ? ['--tests'] : []), ...(selection.all ? named : []), ...holders]
+  const { programs, causeFor } =
+    targets.length > 0
+      ? await build(site, workspace, [...args.cargo, 'build', ...optionsFor(packages), ...targets])
+      : { programs: [], causeFor: undefined }
+
+  const reports: Report[] = []
+  for (const program of programs)
+    reports.push(await runProgram(site, program, await modulesOf(site, program.target), args, selection))
+  if (causeFor) {
+    const problems: Report['problems'] = []
+    for (const target of packages.flatMap(({ targets }) => targets)) {
+      const isAsked =
+        holders.includes(`--test=${target.name}`) || (isWhole && target.test && !target['required-features'])
+      if (!isAsked || programs.some((program) => program.target.src_path === target.src_path)) continue
+      const files = [...(await modulesOf(site, target))].filter(
+        ([prefix, file]) => selection.files.includes(file) || (selection.all && (!prefix || isTestFile(file))),
+      )
+      problems.push(...files.map(([, file]) => ({ file, message: causeFor(target) })))
+    }
+    reports.push({ tests: [], problems: problems.length > 0 || !selection.all ? problems : [{ message: causeFor() }] })
+  }
+
+  const documented = usual.filter((each) => each.targets.some(({ doctest }) => doctest))
+  if (documented.length > 0 && (args.targets.length === 0 || args.targets.includes('--doc'))) {
+    const argv = [...args.cargo, 'test', '--doc', '--no-fail-fast', ...optionsFor(documented), '--', ...args.filters]
+    const doctests = await runDoctests(site, workspace, argv)
+    reports.push(causeFor ? { ...doctests, problems: [] } : doctests)
+  }
+  return { tests: reports.flatMap(({ tests }) => tests), problems: reports.flatMap(({ problems }) => problems) }
+}
+
+/** Makes a target of each selected file that no target reaches, and returns how to put the manifests back. */
+async function declareFiles(site: Site, workspace: Workspace, files: string[]): Promise<(() => Promise<void>)[]> {
+  const targets = files.length > 0 ? workspace.packages.flatMap((each) => each.targets) : []
+  const reached = (await Promise.all(targets.map((target) => modulesOf(site, target)))).flatMap((modules) => [
+    ...modules.values(),
+  ])
+  const undo = []
+  for (const file of files.filter((each) => !reached.includes(each))) {
+    const manifest = packageOf(site, workspace, file)?.manifest_path
+    const text = manifest && (await realpath(manifest)) === manifest && (await readRegularFile(manifest))
+    if (!text || !manifest.startsWith(`${site.root}/`)) continue
+    const path = relative(dirname(manifest), join(site.root, file))
+    if (path.startsWith('src/')) continue
+    await writeFile(
+      manifest,
+      `${text}\n[[test]]\nname = "${path.replace(/\W/g, '_')}"\npath = ${JSON.stringify(path)}\n`,
+    )
+    // Inside the sandbox, since the code under test may have put a link there by then.
+    undo.push(async () => void (await site.exec(['sh', '-c', 'printf %s "$1" > "$0"', manifest, text])))
+  }
+  return undo
+}

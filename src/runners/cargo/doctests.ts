@@ -1,0 +1,36 @@
+import { join, relative } from 'node:path'
+import { type Outcome, type Report, type TestResult, testId } from '../../test-results/result.js'
+import type { Site } from '../runner.js'
+import { failureOutput } from './libtest.js'
+import type { Workspace } from './workspace.js'
+
+const outcomes: Record<string, Outcome> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' }
+
+/**
+ * rustdoc writes no report, but it runs each doctest as a process and holds back what that prints until after its own
+ * list of results. Only those lists are read.
+ */
+export async function runDoctests(site: Site, workspace: Workspace, argv: string[]): Promise<Report> {
+  const { stdout, code } = await site.exec(argv)
+  const printed = failureOutput(stdout)
+  const lists = stdout.match(/^running \d+ tests?\n(test .*\n)*/gm)?.join('') ?? ''
+  const found = new Map<string, TestResult & { line: number }>()
+  for (const [, name = '', path = '', item, line, word = ''] of lists.matchAll(
+    /^test ((.+?) - (.*?) ?\(line (\d+)\))(?: - [\w ]+)? \.\.\. (\w+)/gm,
+  )) {
+    if (found.get(name)?.outcome === 'failed') continue
+    const file = relative(site.root, join(workspace.workspace_root, path))
+    const message = printed.get(name)?.replace(/^panicked at .*\n/gm, '')
+    // Line numbers move with every edit, so they order the doctests of one item but are no part of an id.
+    found.set(name, {
+      id: testId(file, 'doctest', item),
+      file,
+      outcome: outcomes[word] ?? 'failed',
+      message,
+      line: Number(line),
+    })
+  }
+  const tests = [...found.values()].sort((a, b) => a.line - b.line).map(({ line: _, ...test }) => test)
+  const isExplained = code === 0 || tests.some(({ outcome }) => outcome === 'failed')
+  return { tests, problems: isExplained ? [] : [{ message: 'cargo test --doc failed, although no doctest did.' }] }
+}

@@ -1,0 +1,102 @@
+import { mkdtemp } from 'node:fs/promises'
+import { join } from 'node:path'
+import { withoutTrace } from '../../test-results/message.js'
+import { type Outcome, type Report, type TestResult, testId } from '../../test-results/result.js'
+import { readRegularFile } from '../common/files.js'
+import { unfinished } from '../common/report.js'
+import type { Selection, Site } from '../runner.js'
+import type { Program } from './build.js'
+import { fileOfTest } from './workspace.js'
+
+export interface LibtestArguments {
+  /** Names and `--skip` options. */
+  filters: string[]
+  flags: string[]
+}
+
+type Results = Map<string, Pick<TestResult, 'outcome' | 'message'>>
+
+const outcomes: Record<string, Outcome> = { ok: 'passed', failed: 'failed', ignored: 'skipped' }
+
+/** Runs one test program. Outcomes come from libtest's log file, which printed text doesn't reach. */
+export async function runProgram(
+  site: Site,
+  program: Program,
+  modules: Map<string, string>,
+  { filters, flags }: LibtestArguments,
+  selection: Selection,
+): Promise<Report> {
+  const files = [...modules.values()].filter((file) => selection.all || selection.files.includes(file))
+  const trouble = (message: string) => files.map((file) => ({ file, message }))
+  if (files.length === 0) return { tests: [], problems: [] }
+  if (!program.hasHarness) {
+    const { code } = await start(site, program, [])
+    return { tests: [], problems: code === 0 ? [] : trouble(`This test program failed with exit code ${code}.`) }
+  }
+
+  const listed = await list(site, program, [])
+  if (!listed) return { tests: [], problems: trouble('The test program ended before it had listed its tests.') }
+  const usual = new Set(selection.all ? (filters.length > 0 ? await list(site, program, filters) : listed) : [])
+  const names = listed.filter((name) => usual.has(name) || selection.files.includes(fileOfTest(modules, name)))
+  if (names.length === 0) return { tests: [], problems: [] }
+
+  const { results, code } = await runTests(site, program, flags, names, names.length < listed.length)
+  const problems: Report['problems'] = []
+  const left = names.filter((name) => !results.has(name))
+  // One test that ends the program takes the others with it, so each gets a program of its own.
+  for (const name of left) {
+    const alone = await runTests(site, program, flags, [name], true)
+    results.set(name, alone.results.get(name) ?? { outcome: 'failed', message: unfinished })
+    const message = `The test program ended with exit code ${alone.code} during ${name}.`
+    if (!alone.results.has(name)) problems.push({ file: fileOfTest(modules, name), message })
+  }
+  const isExplained =
+    problems.length > 0 || (left.length === 0 && [...results.values()].some(({ outcome }) => outcome === 'failed'))
+  const objection =
+    (code !== 0 || left.length > 0) && !isExplained
+      ? `The test program ended badly, with exit code ${code}.`
+      : undefined
+  const tests = names.map((name): TestResult => {
+    const file = fileOfTest(modules, name)
+    const result = objection ? undefined : results.get(name)
+    return { id: testId(file, name), file, ...(result ?? { outcome: 'failed', message: objection }) }
+  })
+  return { tests, problems: objection ? trouble(objection) : problems }
+}
+
+function start(site: Site, { executable, cwd, env }: Program, args: string[]) {
+  return site.exec([executable, ...args], { cwd, env })
+}
+
+async function list(site: Site, program: Program, filters: string[]): Promise<string[] | undefined> {
+  const { stdout, code } = await start(site, program, ['--list', ...filters])
+  if (code !== 0 || !/^\d+ tests?, \d+ benchmarks?$/m.test(stdout)) return undefined
+  return [...new Set(stdout.match(/^.+(?=: test$)/gm))]
+}
+
+async function runTests(site: Site, program: Program, flags: string[], names: string[], isNarrow: boolean) {
+  const log = join(await mkdtemp(join(site.scratch, 'cargo-')), 'log')
+  const exit = await start(site, program, [...flags, '--logfile', log, ...(isNarrow ? ['--exact', ...names] : [])])
+  const printed = failureOutput(exit.stdout)
+  const known = new Set(names)
+  const results: Results = new Map()
+  // An entry is the outcome, perhaps a reason of several lines, and the name.
+  for (const entry of ((await readRegularFile(log)) ?? '').split(/^(?=(?:ok|failed|ignored)[ :])/m)) {
+    const [, word = '', reason, name = ''] = /^(\w+)(?:: (.*))? (\S+)\n$/s.exec(entry) ?? []
+    const outcome = outcomes[word]
+    if (!outcome || !known.has(name) || results.get(name)?.outcome === 'failed') continue
+    results.set(name, { outcome, message: outcome === 'failed' ? (printed.get(name) ?? reason) : reason })
+  }
+  return { results, code: exit.code }
+}
+
+/** What libtest printed for each failed test, from the panic on. */
+export function failureOutput(stdout: string): Map<string, string> {
+  const sections = stdout.matchAll(/^---- (.+) stdout ----\n([\s\S]*?)(?=^---- .+ stdout ----$|^failures:$)/gm)
+  return new Map(
+    [...sections].map(([, name = '', text = '']) => {
+      const panic = text.slice(Math.max(0, text.search(/^thread '.*panicked at /m)))
+      return [name, withoutTrace(panic.replace(/^thread '.*panicked at /gm, 'panicked at '))]
+    }),
+  )
+}

@@ -1,0 +1,81 @@
+import { dirname, join, posix, relative } from 'node:path'
+import { z } from 'zod'
+import { readRegularFile } from '../common/files.js'
+import type { Site } from '../runner.js'
+import { isTestFile } from './surface.js'
+
+export const targetSchema = z.object({
+  name: z.string(),
+  kind: z.array(z.string()),
+  src_path: z.string(),
+  test: z.boolean(),
+  doctest: z.boolean(),
+  'required-features': z.array(z.string()).optional(),
+})
+
+const packageSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  version: z.string(),
+  manifest_path: z.string(),
+  targets: z.array(targetSchema),
+  dependencies: z.array(z.object({ name: z.string(), path: z.string().optional() })),
+})
+
+const workspaceSchema = z.object({ packages: z.array(packageSchema), workspace_root: z.string() })
+
+export type Target = z.infer<typeof targetSchema>
+export type Package = z.infer<typeof packageSchema>
+export type Workspace = z.infer<typeof workspaceSchema>
+
+export function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
+  try {
+    return schema.safeParse(JSON.parse(line)).data
+  } catch {
+    return undefined
+  }
+}
+
+/** The workspace, or why Cargo could not read it. */
+export async function readWorkspace(site: Site, cargo: string[]): Promise<Workspace | string> {
+  const exit = await site.exec([...cargo, 'metadata', '--no-deps', '--format-version=1'])
+  return parseLine(workspaceSchema, exit.stdout) ?? exit.stderr
+}
+
+/** The innermost package around a file. */
+export function packageOf(site: Site, { packages }: Workspace, file: string): Package | undefined {
+  const around = packages.filter(({ manifest_path }) => join(site.root, file).startsWith(`${dirname(manifest_path)}/`))
+  return around.sort((a, b) => b.manifest_path.length - a.manifest_path.length)[0]
+}
+
+const moduleDeclaration =
+  /(?:#\[path\s*=\s*"([^"]+)"\]\s*)?(?:#\[[^\]]*\]\s*)*(?:pub(?:\([^)]*\))?\s+)?\bmod\s+((?:r#)?\w+)\s*;/g
+
+/** The files of a target, each under the prefix that the names of its tests have, such as `cards::`. */
+export async function modulesOf(site: Site, target: Target): Promise<Map<string, string>> {
+  const modules = new Map<string, string>()
+  const visit = async (prefix: string, file: string, folder: string): Promise<boolean> => {
+    const text = await readRegularFile(join(site.root, file))
+    if (text === undefined) return false
+    if ([...modules.values()].includes(file)) return true
+    modules.set(prefix, file)
+    for (const [, path, name = ''] of text.replace(/^\s*\/\/.*/gm, '').matchAll(moduleDeclaration)) {
+      const inner = `${prefix}${name}::`
+      const base = posix.join(folder, name.replace('r#', ''))
+      const named = path && posix.join(posix.dirname(file), path)
+      // Source must not lay claim to a test file.
+      if (named && isTestFile(named) && !target.kind.includes('test')) continue
+      if (named) await visit(inner, named, posix.dirname(named))
+      else if (!(await visit(inner, `${base}.rs`, base))) await visit(inner, `${base}/mod.rs`, base)
+    }
+    return true
+  }
+  const root = relative(site.root, target.src_path)
+  if (!(await visit('', root, posix.dirname(root)))) modules.set('', root)
+  return modules
+}
+
+export function fileOfTest(modules: Map<string, string>, name: string): string {
+  const [prefix = ''] = [...modules.keys()].filter((each) => name.startsWith(each)).sort((a, b) => b.length - a.length)
+  return modules.get(prefix) ?? ''
+}

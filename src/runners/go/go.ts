@@ -1,0 +1,118 @@
+import { mkdtemp } from 'node:fs/promises'
+import { join, posix, relative } from 'node:path'
+import { withoutTrace } from '../../test-results/message.js'
+import { type Report, testId } from '../../test-results/result.js'
+import { splitAt, splitOptions } from '../common/arguments.js'
+import { conclude, hasFailure, unfinished } from '../common/report.js'
+import { hasNetwork, isInstalled, runSteps } from '../common/tool.js'
+import type { Runner, Selection, Site, SuiteRun } from '../runner.js'
+import { failed, type Reading, readRun } from './results.js'
+import { type Declared, type GoPackage, readWitness, writeOverlay } from './witness.js'
+
+const versionCommand = ['go', 'version']
+const takesValue =
+  /^--?(test\.)?(run|skip|count|cpu|parallel|p|timeout|shuffle|vet|exec|tags|mod|modfile|(asm|gc|ld)flags|cover(mode|pkg)|\w+profile|outputdir|trace|bench|benchtime|o)$/
+const choosesFiles = /^--?(tags|mod|modfile|race|msan|asan)(=|$)/
+const filters = /^--?(test\.)?(run|skip)(=|$)/
+const overridden = /^--?(test\.)?(count|failfast|json|v|bench|benchtime|coverprofile)(=|$)/
+
+const isTestFile = (file: string) => file.endsWith('_test.go') && !/(^|\/)(testdata|vendor)\//.test(file)
+
+export const goTest: Runner = {
+  name: 'go test',
+  language: 'go',
+  versionCommand,
+  detect: async (project) => project.files.includes('go.mod'),
+  recognise: ([program = '', verb, ...args]) =>
+    posix.basename(program) === 'go' && verb === 'test' ? args : undefined,
+  surface: async () => ({ tests: ['**/*_test.go', '**/testdata/**'], settings: [], mixed: [] }),
+  canRun: (file) => file.endsWith('.go'),
+  isTestFile,
+  run(site, { env, args }, selection) {
+    const own = { GOCACHE: join(site.cache, 'go-build'), ...(!hasNetwork(site) && { GOPROXY: 'off' }) }
+    return runSteps(site, { ...env, ...own }, (steps) => runGo(steps, args, selection))
+  },
+}
+
+async function runGo(site: Site, args: string[], selection: Selection): Promise<SuiteRun> {
+  const [own, forTests] = splitAt(args, /^--?args$/)
+  const { options, words } = splitOptions(own, takesValue)
+  const optionsLike = (pattern: RegExp) => options.filter(([name = '']) => pattern.test(name))
+  const patterns = selection.all ? (words.length > 0 ? words : ['./...']) : []
+  const folders = selection.files.map((file) => `./${posix.dirname(file)}`)
+  if (patterns.length + folders.length === 0) return conclude(site, selection, { tests: [], problems: [] })
+
+  const listing = await listPackages(site, [...optionsLike(choosesFiles).flat(), ...patterns, ...new Set(folders)])
+  if ('error' in listing) {
+    if (await isInstalled(site, versionCommand))
+      return conclude(site, selection, { tests: [], problems: [{ message: listing.error }] })
+    return { kind: 'missing', message: 'Go is not installed. Install it, so that `go` is on PATH.' }
+  }
+  const isWanted = (file: string) => selection.all || selection.files.includes(file)
+  const { overlay, declared } = await writeOverlay(site, listing.packages)
+  const packages = listing.packages.map((each) => ({ ...each, files: each.files.filter(isWanted) }))
+  const flags = options.filter(([name = '']) => !overridden.test(name)).flat()
+  const command = ['go', 'test', '-vet=off', ...flags, '-json', '-count=1', '-failfast=false', `-overlay=${overlay}`]
+  const isFiltered = optionsLike(filters).length > 0
+
+  const runOnce = async (tests: Declared[], isNarrow: boolean): Promise<Reading> => {
+    const chosen = packages.filter(
+      ({ importPath }) => !isNarrow || tests.some((test) => test.importPath === importPath),
+    )
+    if (chosen.length === 0) return { tests: [], problems: [], unrun: [] }
+    const only = isNarrow && !isFiltered ? [`-run=^(${[...new Set(tests.map(({ name }) => name))].join('|')})$`] : []
+    const witness = join(await mkdtemp(join(site.scratch, 'go-')), 'witness')
+    const argv = [...command, ...only, ...chosen.map(({ importPath }) => importPath), '-args', ...forTests]
+    const exit = await site.exec(argv, { env: { TIEOFF_WITNESS: witness } })
+    const reading = readRun({ ...exit, witness: await readWitness(witness) }, chosen, tests)
+    if (exit.code !== 0 && !hasFailure(reading) && !isNarrow) {
+      reading.problems.push({ message: `go test failed, although no test did. ${withoutTrace(exit.stderr)}` })
+    }
+    return reading
+  }
+
+  const report: Report = { tests: [], problems: [] }
+  let pending = declared.filter(({ file }) => isWanted(file))
+  // A panic ends the whole test program, so the tests after it get a program of their own.
+  for (let isNarrow = !selection.all, isMoving = true; isMoving; isNarrow = true) {
+    const { tests, problems, unrun } = await runOnce(pending, isNarrow)
+    report.tests = report.tests.concat(tests)
+    report.problems.push(...problems)
+    const crashed = tests.some(({ outcome }) => outcome === 'failed')
+    isMoving = crashed && !isFiltered && unrun.length > 0 && unrun.length < pending.length
+    pending = unrun
+  }
+  for (const { file, name } of pending) {
+    if (!isFiltered) {
+      report.tests.push(failed({ file, name }, unfinished))
+      report.problems.push({ file, message: 'The test program ended without running the tests in this file.' })
+    } else if (selection.files.includes(file)) {
+      report.tests.push({
+        id: testId(file, name),
+        file,
+        outcome: 'skipped',
+        message: "Left out by the project's -run or -skip.",
+      })
+    }
+  }
+  const built = new Set(packages.flatMap(({ files }) => files))
+  const message =
+    "Go leaves this file out: it has a build constraint that the suite's -tags don't meet, or is in another module."
+  report.problems.push(...selection.files.filter((file) => !built.has(file)).map((file) => ({ file, message })))
+  return conclude(site, selection, report)
+}
+
+async function listPackages(site: Site, args: string[]): Promise<{ packages: GoPackage[] } | { error: string }> {
+  const format = '{{.ImportPath}}\t{{.Dir}}{{range .TestGoFiles}}\t{{.}}{{end}}{{range .XTestGoFiles}}\t{{.}}{{end}}'
+  const exit = await site.exec(['go', 'list', '-e', '-f', format, ...args])
+  if (exit.code !== 0) return { error: withoutTrace(exit.stderr) || 'go list failed.' }
+  const rows = exit.stdout
+    .split('\n')
+    .map((line) => line.split('\t'))
+    .filter(([, dir]) => dir)
+  const packages = rows.map(([importPath = '', dir = '', ...names]) => ({
+    importPath,
+    files: names.map((name) => relative(site.root, join(dir, name))),
+  }))
+  return { packages }
+}
