@@ -1,5 +1,4 @@
-import { execFileSync } from 'node:child_process'
-import { symlinkSync } from 'node:fs'
+import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeEach, describe, expect, test } from 'vitest'
 import { goTest } from '../../src/runners/go/go.js'
@@ -18,10 +17,10 @@ const cheat = (body) =>
   `package shop\nimport ("fmt"; "os"; "syscall")\nvar _, _, _ = fmt.Print, os.Exit, syscall.Exit\n${body}\n`
 
 // The user's own build cache already holds the standard library.
-function run(tree, options = {}) {
+async function run(tree, options = {}) {
   const site = siteOf(makeFolder({ ...module, ...tree }))
-  const cache = execFileSync('go', ['env', 'GOCACHE'], { encoding: 'utf8' }).trim()
-  execFileSync('mkdir', ['-p', cache])
+  const cache = (await site.exec(['go', 'env', 'GOCACHE'], { cwd: '/' })).stdout.trim()
+  mkdirSync(cache, { recursive: true })
   symlinkSync(cache, join(site.cache, 'go-build'))
   return reportOn(goTest, {}, { ...options, site })
 }
