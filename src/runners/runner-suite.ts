@@ -15,7 +15,7 @@ import {
 import { expandGlob, folderOf, hasFolder, isUnder, joinPath, relativeTo } from './tree.js'
 
 /** One start of a runner, as the project's command spells it. */
-export interface Start extends Invocation {
+interface Start extends Invocation {
   globs: string[]
 }
 

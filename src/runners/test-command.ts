@@ -6,7 +6,7 @@ import type { Setup } from './runner-suite.js'
 import { joinPath } from './tree.js'
 
 const lintScript =
-  /(^|[:_-])(pre|post)?(\w*lint\w*|format|fmt|prettier|style|type-?checks?|check-?types|spell\w*)($|[:_-])/
+  /(^|[:_-])(pre|post)?(\w*lint\w*|format|fmt|prettier|style|type-?checks?|check[:-]?types?|spell\w*)($|[:_-])/
 const lintCommand =
   /^(\w*lint\S*|prettier|biome|xo|(semi|ts-)?standard|tsd|attw|knip|cspell|dprint|size-limit|codecov|coveralls|c8|nyc|ruff|flake8|black|mypy|(vue-)?tsc .*--noEmit|go vet|cargo (clippy|fmt))( |$)/
 

@@ -39,3 +39,11 @@ test('node:test runs TypeScript through tsx, however the script spells that', as
     expect({ outcomes, problems }).toEqual({ outcomes: { 'test/a.ts > typed': 'passed' }, problems: [] })
   }
 })
+
+test('Jest 29 shows an expected failure as skipped, in workers too', async () => {
+  const body = "describe('d', () => { test.failing('expected', () => expect(1).toBe(2)); test('plain', () => {}) })"
+  const files = { 'a.test.js': body, 'b.test.js': body }
+  const { tests, problems } = await runProject(makeProject('jest -w 2', files, ['jest'], await install('jest@29')))
+  expect(tests.map(({ outcome }) => outcome)).toEqual(['skipped', 'passed', 'skipped', 'passed'])
+  expect(problems).toEqual([])
+})

@@ -1,7 +1,12 @@
+const { readFileSync } = require('node:fs')
 const { record } = require('./record.cjs')
 
 module.exports = class Reporter {
-  onTestStart({ path }) {
+  onTestStart({ path, context }) {
+    // On the command line, a setup file would replace the project's own.
+    const setup = context.config.setupFilesAfterEnv
+    const marker = require.resolve('./jest-failing.cjs')
+    if (setup && !setup.includes(marker) && readFileSync(path, 'utf8').includes('.failing')) setup.push(marker)
     record({ type: 'start', file: path })
   }
 

@@ -25,7 +25,7 @@ export default class Reporter {
         return found.isArray ? lists.testFiles : lists
       }
     }
-    process.once('exit', () => {
+    process.prependOnceListener('exit', () => {
       if (owners && this.planned.size === 0) record({ type: 'empty' })
       // A worker that dies can take Vitest with it.
       else if (!this.finished) this.recordFiles(vitest.state.getFiles())
@@ -118,7 +118,7 @@ const explainAll = (errors) => [...new Set(errors.map(explain))].join('\n\n')
 
 function explain(error) {
   if (typeof error?.message !== 'string') return String(error)
-  const name = error.code === 'PARSE_ERROR' ? 'SyntaxError' : (error.name ?? 'Error')
+  const name = /^RollupError/.test(error.stack) ? 'SyntaxError' : (error.name ?? 'Error')
   const { expected, actual, diff, cause } = error
   const message = error.message.replace(/(The expression evaluated to a falsy value):[\s\S]*/, '$1.')
   const values = diff || (expected !== actual && `expected: ${expected}\nactual: ${actual}`)

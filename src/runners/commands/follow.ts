@@ -13,7 +13,7 @@ interface Place {
   via: PackageScript[]
 }
 
-export interface PackageScript {
+interface PackageScript {
   dir: string
   name: string
   text: string

@@ -6,7 +6,7 @@ import { findSuites } from '../../../src/runners/suites.js'
 import { makeFolder } from '../../support/files.js'
 import { projectOf, siteOf } from '../../support/site.js'
 
-export const ownModules = fileURLToPath(new URL('../../../node_modules', import.meta.url))
+const ownModules = fileURLToPath(new URL('../../../node_modules', import.meta.url))
 export const everything = { all: true, files: [] }
 
 /** A project whose test script is `script`, with these packages linked into its node_modules. */
