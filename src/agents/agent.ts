@@ -1,18 +1,8 @@
 import type { AgentState } from '../sandbox/home.js'
 import type { Command, Exit } from '../sandbox/process.js'
+import type { Usage } from '../store/usage.js'
 
-/** What some model calls used. A field that the agent does not report is absent, never 0. */
-export interface Usage {
-  /** Input tokens that were neither read from a cache nor written to one. */
-  input?: number
-  cacheRead?: number
-  cacheWrite?: number
-  /** Reasoning tokens included. */
-  output?: number
-  calls?: number
-  /** In US dollars. */
-  cost?: number
-}
+export type { Usage }
 
 export type AgentEvent =
   | { type: 'text'; text: string }
@@ -35,6 +25,8 @@ export interface Call {
   workspace: string
   /** A folder outside the workspace that the agent may write. It lasts as long as the conversation. */
   scratch: string
+  /** The dollars left to spend, for an agent that tells its cost only at the end but can stop itself. */
+  budget?: number
   /**
    * Runs a program in the sandbox; `env` is added to the user's. When a limit on time, silence or money is reached, or
    * the program hangs after an `end` event, it is ended with all that it started, and `Exit.ended` is set.
@@ -62,6 +54,8 @@ export interface Agent {
   name: string
   /** Whether it can go on with an earlier conversation. If not, a repair is given the request again. */
   resumes: boolean
+  /** Set when it tells nothing of the commands that it runs or of what it spends. */
+  isOpaque?: boolean
   state: AgentState[]
   call(call: Call): Promise<Reply>
 }

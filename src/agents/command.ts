@@ -6,14 +6,16 @@ import type { Agent } from './agent.js'
 const cannotStart = [126, 127]
 
 /** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */
-export function commandAgent(command: string, state: AgentState[]): Agent {
+export function commandAgent(command: string, state: AgentState[], model?: string): Agent {
   return {
     name: command,
     resumes: false,
+    isOpaque: true,
     state,
     async call({ prompt, exec, emit }) {
       const exit = await exec(['/bin/sh', '-c', command], {
         input: prompt,
+        env: model === undefined ? {} : { TIEOFF_MODEL: model },
         onOutput: (text) => emit({ type: 'text', text }),
       })
       if (cannotStart.includes(exit.code)) {

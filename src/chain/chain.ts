@@ -1,4 +1,5 @@
 import type { SuiteSetting } from '../runners/runner.js'
+import type { Prices } from '../store/usage.js'
 
 /** Something that judges a tree. Paths are relative to the repository and use `/`. */
 export type Check =
@@ -66,6 +67,14 @@ export interface Settings {
   timeoutMs?: number
   /** In US dollars. */
   budget?: number
+  /** US dollars for a million tokens, where the agent reports no cost or a wrong one. */
+  prices?: Prices
+  /** How long an agent may print nothing. */
+  silenceMs?: number
+  /** How long to wait in all for rate and usage limits to lift. */
+  maxWaitMs?: number
+  /** A command to run when the run ends. */
+  onFinish?: string
   /** The time limit of one check. */
   checkTimeoutMs?: number
   setup?: string

@@ -65,6 +65,11 @@ function readBudget(typed: string): number | undefined {
   return amount > 0 && Number.isFinite(amount) ? amount : undefined
 }
 
+const price = parsed(
+  (typed) => (/^\$?0$/.test(typed) ? 0 : readBudget(typed)),
+  () => 'Write US dollars for a million tokens, such as 3 or $0.25.',
+)
+
 const suiteEntry = z.preprocess(
   (input) => (typeof input === 'string' ? { command: input } : input),
   fields(
@@ -94,6 +99,20 @@ export const settingValues = {
   ),
   timeout: duration,
   budget: parsed(readBudget, () => 'Write an amount of US dollars above zero, such as 5 or $2.50.'),
+  prices: fields({
+    input: price,
+    output: price,
+    'cache-read': price.optional(),
+    'cache-write': price.optional(),
+  }).transform(({ input, output, 'cache-read': cacheRead = input, 'cache-write': cacheWrite = input }) => ({
+    input,
+    output,
+    cacheRead,
+    cacheWrite,
+  })),
+  silence: duration,
+  'max-wait': duration,
+  'on-finish': command,
   'check-timeout': duration,
   setup: script,
   build: script,

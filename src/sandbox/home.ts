@@ -29,6 +29,11 @@ export interface AgentState {
   path: string
   /** Files in it that stay the user's own, because the agent refreshes its tokens there. */
   logins?: string[]
+  /**
+   * Logins that the agent replaces by renaming, which fails on a mount point. It gets a copy, and the user's own file
+   * lies beside that as `<name>.real`. The adapter keeps the two in step.
+   */
+  renamedLogins?: string[]
   /** Globs for entries that start empty. Earlier conversations may quote sealed checks. */
   fresh?: string[]
 }
@@ -83,7 +88,7 @@ export function homeMounts({ store, keep, agent }: Home): Mount[] {
 }
 
 function stateMounts(
-  { path, logins = [], fresh = [] }: AgentState,
+  { path, logins = [], renamedLogins = [], fresh = [] }: AgentState,
   copy: string,
   layer: (path: string) => Mount,
 ): Mount[] {
@@ -103,5 +108,8 @@ function stateMounts(
   }
   const folders = names.map((name) => join(path, name)).filter((place) => statSync(place).isDirectory())
   const bound = logins.map((name): Mount => ({ kind: 'write', path: join(path, name) }))
-  return [{ kind: 'write', path, source: copy }, ...folders.map(layer), ...bound]
+  const beside = renamedLogins
+    .map((name) => join(path, name))
+    .map((source): Mount => ({ kind: 'write', path: `${source}.real`, source }))
+  return [{ kind: 'write', path, source: copy }, ...folders.map(layer), ...bound, ...beside]
 }

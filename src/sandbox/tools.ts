@@ -25,22 +25,25 @@ export function findProgram(name: string): string | undefined {
     })
 }
 
-/**
- * The toolchains, and the other paths that `texts` mention, which lie in folders that the sandbox replaces.
- * Checks need to see them, and the agent must not change them.
- */
-export function displacedTools(texts: string[]): string[] {
+/** Whether a path exists in one of the folders that the sandbox replaces for checks. */
+function isDisplaced(path: string): boolean {
   const replaced = [...temporaryFolders(), '/run']
-  const isDisplaced = (path: string) =>
-    !replaced.includes(path) && replaced.some((folder) => isWithin(path, folder)) && existsSync(path)
+  return !replaced.includes(path) && replaced.some((folder) => isWithin(path, folder)) && existsSync(path)
+}
+
+/** The toolchains that lie in such a folder. Checks need to see them, and the agent must not change them. */
+export function displacedTools(): string[] {
   const folders = [...searchPath(), dirname(process.execPath)].filter(isDisplaced)
   const linked = folders.flatMap((folder) => namesIn(folder).map((name) => dirname(realPath(join(folder, name)))))
   const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'GOMODCACHE', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
-  const named = [...texts, ...variables.map((name) => process.env[name] ?? '')].flatMap(
-    (text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [],
-  )
-  const installations = [...new Set([...folders, ...linked])].map(installationOf)
-  return [...new Set([...installations, ...named.map(realPath)])].filter(isDisplaced)
+  const installations = [...new Set([...folders, ...linked])].map(installationOf).filter(isDisplaced)
+  return [...new Set([...installations, ...displacedPathsIn(variables.map((name) => process.env[name] ?? ''))])]
+}
+
+/** The absolute paths that some texts mention and that lie in such a folder. */
+export function displacedPathsIn(texts: string[]): string[] {
+  const paths = texts.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
+  return [...new Set(paths.map(realPath))].filter(isDisplaced)
 }
 
 /** The folder that a `bin` folder's programs need in order to run. */

@@ -12,6 +12,8 @@ export interface Bounds {
   hidden: string[]
   /** Toolchains that would otherwise be hidden, replaced or writable. */
   tools: string[]
+  /** Other paths that the plan mentions, which checks need to see. */
+  mentioned: string[]
   /** The plan's `allow`. */
   allow: string[]
 }
@@ -36,7 +38,7 @@ export function openView(bounds: Bounds, access: Access): Confinement {
 
 /** For code that runs beside sealed files: nothing that it writes can reach the agent. */
 export function closedView(bounds: Bounds, access: Access, network: boolean): Confinement {
-  const mounts = [...each('empty', temporaryFolders()), ...homeMounts(access.home)]
+  const mounts = [...each('empty', temporaryFolders()), ...homeMounts(access.home), ...each('read', bounds.mentioned)]
   return { network, mounts: confine(mounts, bounds, access) }
 }
 

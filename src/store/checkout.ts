@@ -57,6 +57,24 @@ export class Checkout {
     return Object.fromEntries(extras)
   }
 
+  /** The stamp of all that the folder holds now, without looking inside the extras' folders. */
+  mark(): Map<string, string> {
+    const stamps = new Map<string, string>()
+    walk(this.folder, (path, stats) => {
+      stamps.set(path, stats.isDirectory() ? '' : stampOf(stats))
+      return !this.#extras.has(path)
+    })
+    return stamps
+  }
+
+  /** Removes what has been added since a mark. Returns false if something older was changed or lost. */
+  rollBack(mark: ReadonlyMap<string, string>): boolean {
+    const now = this.mark()
+    if ([...mark].some(([path, stamp]) => now.get(path) !== stamp)) return false
+    for (const path of now.keys()) if (!mark.has(path)) removePath(join(this.folder, path))
+    return true
+  }
+
   /** Those of the tree's paths that something has written to or removed since the last reset. */
   touched(paths: Iterable<string>): string[] {
     return [...paths].filter((path) => this.#written.get(path)?.stamp !== stampAt(join(this.folder, path)))

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { prices, usage } from './usage.js'
 import { probe, survey, verdict } from './verdict.js'
 
 const text = z.string()
@@ -14,6 +15,15 @@ const policy = z.object({
 })
 /** What happens after a verdict. */
 export type Policy = z.infer<typeof policy>
+
+const limits = z.object({
+  timeoutMs: z.number(),
+  silenceMs: z.number(),
+  maxWaitMs: z.number(),
+  budget: z.number().optional(),
+  prices: prices.optional(),
+})
+export type Limits = z.infer<typeof limits>
 
 const outlineStep = z.object({
   id: text,
@@ -35,22 +45,28 @@ export type Outline = z.infer<typeof outline>
 const start = z.object({
   /** The checkout as it stood, without sealed and copied files. */
   tree,
-  /** The commit that the result branch grows from: HEAD, or a commit of the uncommitted edits. */
-  commit: text.optional(),
+  /** Absent in a repository with no commit yet. */
   head: text.optional(),
-  /** Paths that were uncommitted. */
-  edits: texts,
   /** Ignore rules, by the folder that they apply to. */
   ignores: z.record(text, text),
   submodules: texts,
 })
 export type Start = z.infer<typeof start>
 
+const origin = z.object({
+  /** HEAD, or a commit of the uncommitted edits on top of it. */
+  commit: text.optional(),
+  /** The paths that were uncommitted. */
+  edits: texts,
+})
+/** Where the result branch begins. */
+export type Origin = z.infer<typeof origin>
+
 /** Every event about a step's work names the tree that the work was done on, and the tree that it left. */
 const work = { step: text, base: tree, tree }
 
 const eventSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('started'), run: text, root: text, plan: text, start }),
+  z.object({ type: z.literal('started'), run: text, root: text, plan: text, start, origin }),
   /** A process took the attempt up: at its start, and at each resume. */
   z.object({
     type: z.literal('launched'),
@@ -58,6 +74,8 @@ const eventSchema = z.discriminatedUnion('type', [
     policy,
     agent: text,
     isolation: z.enum(['enforced', 'tamper-evident']),
+    limits,
+    copies: texts,
     /** A hash of the plan and the sealed files. */
     sealedKey: text,
     /** The store's entry for the flags, which may hold secrets. */
@@ -81,22 +99,36 @@ const eventSchema = z.discriminatedUnion('type', [
     ...work,
     round: z.number(),
     claim: text,
-    ending: text,
+    /** Read by rule from the claim, and from the commands that the agent ran. Absent where the agent does not tell. */
+    claimedDone: z.boolean(),
+    testRun: z.enum(['none', 'green', 'red', 'unknown']).optional(),
+    ending: z.enum(['finished', 'crashed', 'context-overflow', 'timed-out', 'silent', 'hung', 'over-budget']),
     conversation: text.optional(),
     /** Holds the files that the agent wrote at sealed paths, which `tree` lacks. */
     ref: text.optional(),
   }),
+  z.object({ type: z.literal('used'), step: text, round: z.number(), usage }),
+  /** The agent met a rate or usage limit. The round goes on from `tree` once the wait is over. */
+  z.object({
+    type: z.literal('limited'),
+    step: text,
+    tree,
+    message: text,
+    waitMs: z.number(),
+    conversation: text.optional(),
+  }),
   /** A round was cut short and will start again. What it had done is under `ref`. */
-  z.object({ type: z.literal('round-abandoned'), step: text, ref: text.optional() }),
+  z.object({ type: z.literal('round-abandoned'), step: text, ref: text.optional(), conversation: text.optional() }),
   z.object({ type: z.literal('reapplied'), ...work, conflicts: texts }),
   z.object({ type: z.literal('opened'), ...work }),
+  z.object({ type: z.literal('closed'), step: text }),
   z.object({ type: z.literal('mended'), ...work }),
   z.object({ type: z.literal('graded'), ...work, key: text, verdict, ref: text.optional() }),
   z.object({ type: z.literal('approved'), step: text, tree }),
   z.object({ type: z.literal('rejected'), step: text, reason: text }),
   /** Later steps build on this one: it was accepted, or the policy carries on. */
   z.object({ type: z.literal('kept'), step: text, tree, commit: text.optional() }),
-  z.object({ type: z.literal('halted'), step: text.optional(), message: text }),
+  z.object({ type: z.literal('halted'), step: text.optional(), message: text, ref: text.optional() }),
   z.object({ type: z.literal('voided'), message: text }),
   z.object({ type: z.literal('finished') }),
 ])
@@ -105,4 +137,4 @@ export const recordedEvent = z.intersection(eventSchema, z.object({ sequence: z.
 
 export type Event = z.infer<typeof eventSchema>
 export type RecordedEvent = z.infer<typeof recordedEvent>
-export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }> & { at: string }
+export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }> & { at: string; sequence: number }

@@ -3,6 +3,7 @@ const shortest = 8
 
 const shapes = [
   /\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g,
+  /\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|ya29\.[\w-]{20,})/g,
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----/g,
   /(?<=:\/\/[^\s:@/]{1,100}:)[^\s@/]{4,}(?=@)/g,
 ]

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CannotRunError } from '../support/errors.js'
 import { blobOf, type Entry, type Files } from './files.js'
@@ -60,6 +60,16 @@ export class Store {
 
   async add(content: string | Uint8Array, mode = '100644'): Promise<Entry> {
     return `${mode} ${await git(['hash-object', '-w', '--no-filters', '--stdin'], this.options({ input: content }))}`
+  }
+
+  /** Stores the contents of files, following links, in the order given. */
+  async addFiles(paths: string[]): Promise<Entry[]> {
+    if (paths.length === 0) return []
+    const input = paths.map((path) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`).join('')
+    const blobs = await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], this.options({ input }))
+    return blobs
+      .split('\n')
+      .map((blob, index) => `${statSync(paths[index] ?? '').mode & 0o100 ? '100755' : '100644'} ${blob}`)
   }
 
   /** Stores these files and links of a folder, whatever ignore rules or repositories lie in it. */

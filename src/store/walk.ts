@@ -16,7 +16,7 @@ export function walk(root: string, visit: (path: string, stats: BigIntStats) => 
       enter(`${path}/`)
     }
   }
-  chmodSync(root, 0o755)
+  if ((lstatSync(root).mode & 0o700) !== 0o700) chmodSync(root, 0o755)
   enter('')
 }
 

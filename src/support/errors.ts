@@ -1,8 +1,14 @@
 /** The user gave something that cannot be used. The message says what, where, and what to do. */
-export class InputError extends Error {}
+export class InputError extends Error {
+  /** More fields for `--json`. */
+  details: object = {}
+}
 
 /** The input is fine, but something that tieoff depends on did not work. Never a verdict on anyone's code. */
 export class CannotRunError extends Error {}
+
+/** The user asked tieoff to stop. */
+export class Interrupted extends Error {}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)

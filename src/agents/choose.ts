@@ -1,0 +1,50 @@
+import { findProgram } from '../sandbox/tools.js'
+import { CannotRunError, InputError } from '../support/errors.js'
+import type { Adapter, Agent } from './agent.js'
+import { commandAgent } from './command.js'
+import { adapters } from './registry.js'
+
+export interface AgentChoice {
+  name?: string
+  command?: string
+  model?: string
+  args: string[]
+}
+
+/** Each agent that tieoff can drive, with its program where that is on PATH. Nothing is run to find out. */
+export function findAgents(): { adapter: Adapter; program: string | undefined }[] {
+  return adapters.map((adapter) => ({ adapter, program: findProgram(adapter.program) }))
+}
+
+/** The agent that was asked for, or else the only one installed. */
+export async function chooseAgent({ name, command, model, args }: AgentChoice): Promise<Agent> {
+  // A command may start any agent, so it gets every agent's login and none of their earlier conversations.
+  const everyState = () => adapters.flatMap((adapter) => adapter.state())
+  if (command !== undefined) {
+    if (name !== undefined) throw new InputError('Give --agent or --agent-cmd, not both.')
+    if (command.trim() === '') throw new InputError('--agent-cmd is empty. Give the command that does the work.')
+    if (args.length > 0)
+      throw new InputError('Arguments after -- are for --agent. Put them inside --agent-cmd instead.')
+    return commandAgent(command, everyState(), model)
+  }
+  const known = findAgents()
+  const names = known.map(({ adapter }) => adapter.name).join(', ')
+  const matches = known.filter(({ adapter, program }) =>
+    name === undefined ? program : adapter.name === name.toLowerCase(),
+  )
+  const [match] = matches
+  if (!match && name !== undefined)
+    throw new InputError(`There is no agent "${name}". Choose one of ${names}, or use --agent-cmd.`)
+  if (!match) throw new InputError(`No coding agent is on PATH. Install one of ${names}, or use --agent-cmd.`)
+  if (matches.length > 1) {
+    throw new InputError(
+      `Several agents are installed. Choose one with --agent: ${matches.map(({ adapter }) => adapter.name).join(', ')}.`,
+    )
+  }
+  const { adapter, program } = match
+  if (!program)
+    throw new CannotRunError(
+      `${adapter.program} is not on PATH. Install it with \`${adapter.install}\`, log in, and try again.`,
+    )
+  return adapter.create({ program, model, args })
+}

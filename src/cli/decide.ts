@@ -1,0 +1,26 @@
+import { approveStep, rejectStep } from '../engine/decisions.js'
+import { findRun } from '../engine/runs.js'
+import { summarize } from '../report/summary.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+
+type Options = OutputOptions & { run?: string }
+
+export async function approve(step: string, options: Options): Promise<number> {
+  const run = await approveStep(await findRun(process.cwd(), options.run), step)
+  printResult(
+    options,
+    summarize(run),
+    () => `Step ${step} is approved. Run \`tieoff resume\` to put it on the branch and go on.`,
+  )
+  return exitCodes.passed
+}
+
+export async function reject(step: string, options: Options & { reason: string }): Promise<number> {
+  const run = await rejectStep(await findRun(process.cwd(), options.run), step, options.reason)
+  printResult(
+    options,
+    summarize(run),
+    () => `Step ${step} is rejected. Run \`tieoff resume\` to give the agent your reason.`,
+  )
+  return exitCodes.passed
+}

@@ -1,0 +1,50 @@
+import { findAgents } from '../agents/choose.js'
+import { sealText } from '../report/preflight-text.js'
+import { markOf, styleFor } from '../report/style.js'
+import { runners } from '../runners/registry.js'
+import type { Runner } from '../runners/runner.js'
+import { inheritedEnvironment } from '../sandbox/credentials.js'
+import { outputOf, runProcess } from '../sandbox/process.js'
+import { measureSeal } from '../sandbox/seal.js'
+import { displacedTools } from '../sandbox/tools.js'
+import { stateFolder } from '../store/state-folder.js'
+import { oneLine } from '../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+
+export async function doctor(options: OutputOptions): Promise<number> {
+  const state = stateFolder()
+  const seal = await measureSeal({ hidden: [state], tools: displacedTools(), mentioned: [], allow: [] }, state, [])
+  const agents = findAgents().map(({ adapter: { name, install }, program }) => ({
+    name,
+    installed: program !== undefined,
+    path: program ?? null,
+    install,
+  }))
+  const found = await Promise.all(runners.map(findRunner))
+  const style = styleFor(process.stdout)
+  const row = (name: string, installed: boolean, note: string) =>
+    `  ${markOf(installed ? 'verified' : 'blocked', style)} ${name.padEnd(15)} ${note}`
+  const advice =
+    seal.reason && process.platform === 'linux'
+      ? ['  Install bubblewrap, and allow it user namespaces, for an enforced seal.']
+      : []
+  printResult(options, { isolation: seal.isolation, reason: seal.reason ?? null, state, agents, runners: found }, () =>
+    [
+      `Seal: ${sealText(seal)}`,
+      ...advice,
+      `State: ${state}`,
+      'Agents (any other works through --agent-cmd):',
+      ...agents.map(({ name, installed, path, install }) => row(name, installed, path ?? style.colors.dim(install))),
+      "Test runners (a plan's setup can install more):",
+      ...found.map(({ name, installed, version }) => row(name, installed, version ?? style.colors.dim('not found'))),
+    ].join('\n'),
+  )
+  return exitCodes.passed
+}
+
+async function findRunner({ name, versionCommand }: Runner) {
+  const env = { ...inheritedEnvironment([]), PATH: `${process.env.PATH}:${process.cwd()}/node_modules/.bin` }
+  const exit = await runProcess({ argv: versionCommand, cwd: process.cwd(), env, timeoutMs: 30_000 })
+  const installed = exit.code === 0
+  return { name, installed, version: installed ? oneLine(outputOf(exit).split('\n')[0] ?? '') : null }
+}

@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander'
+import { CannotRunError, codeOf, InputError, Interrupted, messageOf } from '../support/errors.js'
+import { plainText } from '../support/text.js'
+import { exitCodes } from './output.js'
+import { programOf } from './program.js'
+
+// A closed terminal or pipe must not end a run in the middle of a step.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+
+const words = process.argv.slice(2)
+const split = ['run', 'resume'].includes(words[0] ?? '') && words.includes('--') ? words.indexOf('--') : words.length
+const args = words.slice(0, split)
+
+try {
+  const setExit = (code: number) => {
+    process.exitCode = code
+  }
+  await programOf(words.slice(split + 1), setExit).parseAsync(args, { from: 'user' })
+} catch (error) {
+  process.exitCode = report(error)
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError && error.exitCode === 0) return exitCodes.passed
+  const isInput = error instanceof InputError || error instanceof CommanderError
+  const message = plainText(error instanceof Interrupted ? 'Stopped on request.' : messageOf(error))
+  const isExpected =
+    isInput || error instanceof CannotRunError || error instanceof Interrupted || /^E[A-Z]+$/.test(codeOf(error) ?? '')
+  if (!isExpected)
+    process.stderr.write(
+      `This is a bug in tieoff. A run that it stopped can be resumed.\n${error instanceof Error ? error.stack : message}\n`,
+    )
+  else if (!(error instanceof CommanderError)) process.stderr.write(`${message}\n`)
+  if (args.includes('--json')) {
+    const details = error instanceof InputError ? error.details : {}
+    process.stdout.write(`${JSON.stringify({ outcome: 'error', error: message, steps: [], ...details }, null, 2)}\n`)
+  }
+  return isInput ? exitCodes.badInput : exitCodes.error
+}

@@ -1,0 +1,77 @@
+import { createRequire } from 'node:module'
+import { Command } from 'commander'
+import { dollars, duration, wholeNumber } from './values.js'
+
+const { version, description } = createRequire(import.meta.url)('../../package.json') as {
+  version: string
+  description: string
+}
+
+/** Every command and flag. A command's code is loaded only when it is used. `agentArgs` are what followed `--`. */
+export function programOf(agentArgs: string[], onExit: (code: number) => void): Command {
+  const program = new Command('tieoff')
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError('Add --help for the usage.')
+  const command = (usage: string, summary: string) =>
+    program.command(usage).description(summary).option('--json', 'print one JSON document')
+  const exit = async (code: Promise<number>) => onExit(await code)
+  const from = ['--from <ref>', 'start from this commit, not from the checkout as it stands'] as const
+  const inRun = ['--run <id>', 'the run (default: the latest here)'] as const
+
+  command('demo', 'watch a scripted agent get caught twice; needs no key and no set-up').action(async (options) =>
+    exit((await import('./demo.js')).demo(options)),
+  )
+  command('doctor', 'show the seal, the agents and the test runners on this machine').action(async (options) =>
+    exit((await import('./doctor.js')).doctor(options)),
+  )
+  command('validate [plan]', 'check a plan, and try its setup, suite and checks on the start tree')
+    .option('--static', 'run nothing')
+    .option(...from)
+    .action(async (plan, options) => exit((await import('./validate.js')).validate(plan, options)))
+  withAgent(command('run [plan]', 'hand the plan (default: CHAIN.md) to an agent, one checked step at a time'))
+    .option(...from)
+    .action(async (plan, options) => exit((await import('./run.js')).run(plan, options, agentArgs)))
+  withAgent(command('resume [run]', 'go on with a run, with its agent and flags unless you give others')).action(
+    async (run, options) => exit((await import('./resume.js')).resume(run, options, agentArgs)),
+  )
+  command('status [run]', 'show where a run stands').action(async (run, options) =>
+    exit((await import('./status.js')).status(run, options)),
+  )
+  command('open <step>', "make a checkout of a step's work, to try or mend")
+    .option(...inRun)
+    .action(async (step, options) => exit((await import('./open.js')).open(step, options)))
+  command('approve <step>', 'approve a step that waits for a person')
+    .option(...inRun)
+    .action(async (step, options) => exit((await import('./decide.js')).approve(step, options)))
+  command('reject <step>', 'send a step back to the agent, even an accepted one')
+    .requiredOption('--reason <text>', 'what is wrong; the agent is told this')
+    .option(...inRun)
+    .action(async (step, options) => exit((await import('./decide.js')).reject(step, options)))
+  command('verify <step>', 'grade the working tree as that step, with no agent')
+    .option('--plan <file>', 'the plan (default: CHAIN.md)')
+    .option('--from <ref>', 'the commit that the work started from (default: HEAD)')
+    .action(async (step, options) => exit((await import('./verify.js')).verify(step, options)))
+  command('results <file>', 'show what tieoff reads in a test report').action(async (file, options) =>
+    exit((await import('./results.js')).results(file, options)),
+  )
+  command('gc', 'free old workspaces and installed dependencies; no work is dropped')
+    .option('--all', "also the workspace of each project's latest unfinished run")
+    .action(async (options) => exit((await import('./gc.js')).gc(options)))
+  return program
+}
+
+function withAgent(command: Command): Command {
+  return command
+    .usage(`${command.usage()} [-- arguments for the agent]`)
+    .option('--agent <name>', 'the coding agent (default: the one installed); `tieoff doctor` lists them')
+    .option('--agent-cmd <command>', 'any shell command as the agent; it gets the prompt on stdin')
+    .option('--model <model>', "the agent's model")
+    .option('--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber)
+    .option('--timeout <duration>', 'time limit of a round (default: 1h)', duration)
+    .option('--silence <duration>', 'end a round after this long without output (default: 15m)', duration)
+    .option('--max-wait <duration>', 'total wait for rate and usage limits (default: 6h)', duration)
+    .option('--budget <usd>', 'stop when the run has cost this much', dollars)
+    .option('--on-finish <command>', 'run this when the run ends')
+}

@@ -1,0 +1,15 @@
+import { findPlan } from '../engine/project.js'
+import { startRun } from '../engine/run.js'
+import { seeThrough } from './night.js'
+import { flagsOf, type RunOptions } from './run-options.js'
+
+export async function run(
+  path: string | undefined,
+  options: RunOptions & { from?: string },
+  agentArgs: string[],
+): Promise<number> {
+  const { root, plan } = await findPlan(process.cwd(), path)
+  return seeThrough(options, (watcher) =>
+    startRun(root, plan, { ...flagsOf(options, agentArgs), from: options.from }, watcher),
+  )
+}

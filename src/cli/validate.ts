@@ -1,0 +1,63 @@
+import type { Plan } from '../chain/plan.js'
+import { rehearse } from '../engine/inspect.js'
+import { describeProblem, findPlan, PlanError } from '../engine/project.js'
+import { listIds } from '../grading/ids.js'
+import { preflightLines, preflightWarnings, sealedPaths, sealText } from '../report/preflight-text.js'
+import { CannotRunError } from '../support/errors.js'
+import { count, plainText } from '../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { watching } from './watch.js'
+
+export async function validate(
+  path: string | undefined,
+  options: OutputOptions & { static?: boolean; from?: string },
+): Promise<number> {
+  const { root, plan } = await findPlan(process.cwd(), path)
+  if (options.static) return print(plan, options)
+  try {
+    const { project, seal, preflight } = await watching((watcher) => rehearse(root, plan, options.from, watcher), {
+      quiet: true,
+    })
+    const { passed, failed, problems } = preflight.survey
+    const found = {
+      isolation: seal.isolation,
+      sealed: sealedPaths(project),
+      suite: {
+        runners: preflight.survey.suites,
+        passing: listIds(passed).length,
+        red: listIds(failed).map(({ id }) => id),
+        problems,
+      },
+      before: preflight.previews.map(({ step, passing, failing }) => ({ step: step.id, passing, failing })),
+    }
+    const warned = { ...plan, problems: [...plan.problems, ...preflightWarnings(preflight)] }
+    return print(warned, options, found, [`Seal: ${sealText(seal)}`, ...preflightLines(project, preflight)])
+  } catch (error) {
+    if (error instanceof PlanError) return print(error.plan, options)
+    if (!(error instanceof CannotRunError)) throw error
+    print({ ...plan, problems: [...plan.problems, { severity: 'error', line: 1, message: error.message }] }, options)
+    return exitCodes.error
+  }
+}
+
+function print(plan: Plan, options: OutputOptions, found = {}, findings: string[] = []): number {
+  const { problems, chain } = plan
+  const errors = problems.filter(({ severity }) => severity === 'error').length
+  const steps = chain.steps.map(({ id, request, buildsOn, foundation, checks, replaces, line }) => ({
+    id,
+    request,
+    buildsOn,
+    foundation,
+    checks,
+    replaces,
+    line,
+  }))
+  const waits = steps.filter(({ checks }) => checks.some(({ kind }) => kind === 'person')).map(({ id }) => id)
+  const closing =
+    errors > 0
+      ? `The plan has ${count(errors, 'error')}.`
+      : `The plan is valid: ${count(steps.length, 'step')}${waits.length > 0 ? `, waiting for a person at ${waits.join(', ')}` : ''}.`
+  const lines = [...findings, ...problems.map((problem) => describeProblem(plan, problem)), closing]
+  printResult(options, { steps, problems, ...found }, () => plainText(lines.join('\n')))
+  return errors > 0 ? exitCodes.badInput : exitCodes.passed
+}

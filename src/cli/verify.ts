@@ -1,0 +1,34 @@
+import { verifyStep } from '../engine/inspect.js'
+import { findPlan } from '../engine/project.js'
+import { failureLines, markOf, paint, styleFor } from '../report/style.js'
+import { oneLine } from '../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { watching } from './watch.js'
+
+export async function verify(
+  typed: string,
+  options: OutputOptions & { plan?: string; from?: string },
+): Promise<number> {
+  const { root, plan } = await findPlan(process.cwd(), options.plan)
+  const { step, status, verdict, tasks } = await watching(
+    (watcher) => verifyStep(root, plan, typed, options.from, watcher),
+    { quiet: true },
+  )
+  const { failures, proof, flaky, notes } = verdict
+  const style = styleFor(process.stdout)
+  const meaning = {
+    verified: [],
+    failed: failureLines(failures, style, 20, 8),
+    waiting: tasks.map((task) => `  The checks pass. Still for a person: ${oneLine(task)}`),
+    'no-regressions': [
+      `  Everything passes, but none of the step's checks failed at ${options.from ?? 'HEAD'}. If the work is committed, give --from.`,
+    ],
+  }[status]
+  const lines = [
+    `${markOf(status, style)} ${paint(status, `Step ${step}: ${status}`, style)}`,
+    ...meaning,
+    ...notes.map((note) => `  ${oneLine(note)}`),
+  ]
+  printResult(options, { step, status, failures, proof, flaky, notes }, () => lines.join('\n'))
+  return status === 'failed' || status === 'waiting' ? exitCodes[status] : exitCodes.passed
+}

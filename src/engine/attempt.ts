@@ -1,0 +1,71 @@
+import type { Agent } from '../agents/agent.js'
+import type { Step } from '../chain/chain.js'
+import type { Workplace } from '../environment/workplace.js'
+import type { Assignment, Grader } from '../grading/assignment.js'
+import type { Commits } from '../store/branch.js'
+import type { Event } from '../store/events.js'
+import type { Milestone } from '../store/history.js'
+import type { Journal } from '../store/journal.js'
+import type { TreeId } from '../store/store.js'
+import { CannotRunError } from '../support/errors.js'
+import { clip, oneLine } from '../support/text.js'
+import { apply, fold } from './fold.js'
+import type { Progress } from './progress.js'
+import type { Project } from './project.js'
+import type { State } from './state.js'
+
+/** A journal, and the state that follows from it. */
+export class Recorder {
+  readonly state: State
+
+  constructor(
+    readonly journal: Journal,
+    readonly tell: (progress: Progress) => void = () => {},
+  ) {
+    this.state = fold(journal.events)
+  }
+
+  record(event: Event): void {
+    const recorded = this.journal.append(event, this.state.sequence)
+    apply(this.state, recorded)
+    this.tell({ type: 'recorded', event: recorded, state: this.state })
+  }
+}
+
+/** All that it takes to perform actions. */
+export interface Attempt {
+  /** Holds the journal, the store, the workspace and the transcripts. */
+  folder: string
+  project: Project
+  recorder: Recorder
+  grader: Grader
+  workplace: Workplace
+  commits: Commits
+  agent: Agent
+}
+
+export function stepOf({ grader }: Pick<Attempt, 'grader'>, id: string): Step {
+  const step = grader.chain.steps.find((candidate) => candidate.id === id)
+  if (!step) throw new CannotRunError(`Step ${id} is no longer in the plan.`)
+  return step
+}
+
+export function assignmentOf(attempt: Attempt, id: string, base: TreeId): Assignment {
+  const { kept, surveyed } = attempt.recorder.state
+  if (!surveyed) throw new CannotRunError('The journal has no record of the start tree’s tests. Start a new run.')
+  return { step: stepOf(attempt, id), base, kept, survey: surveyed.survey }
+}
+
+/** One line for a step, as a commit's subject. */
+export function subjectOf({ launch }: State, id: string): string {
+  const request = launch.outline.steps.find((step) => step.id === id)?.request ?? ''
+  return clip(`Step ${id}: ${oneLine(request.split('\n')[0] ?? '')}`, 72)
+}
+
+/** The history that a workspace on `base` shows. */
+export function historyOf(state: State, base: TreeId): Milestone[] {
+  const upTo = state.kept.findLastIndex(({ tree }) => tree === base) + 1
+  const kept = state.kept.slice(0, upTo).map(({ step, tree }) => ({ tree, message: `Step ${step}` }))
+  const history = [{ tree: state.started.start.tree, message: 'Start' }, ...kept]
+  return history.at(-1)?.tree === base ? history : [...history, { tree: base, message: 'Earlier steps' }]
+}

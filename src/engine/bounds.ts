@@ -1,0 +1,59 @@
+import { existsSync, statSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { parse } from 'shell-quote'
+import { virtualenvIn } from '../environment/python.js'
+import { homeFolder } from '../sandbox/home.js'
+import { displacedPathsIn, displacedTools, searchPath } from '../sandbox/tools.js'
+import type { Bounds } from '../sandbox/views.js'
+import { placesOf } from '../store/repository.js'
+import { stateFolder } from '../store/state-folder.js'
+import { isWithin, realPath } from '../support/paths.js'
+import type { Project } from './project.js'
+
+/** A virtualenv in the checkout: the active one, or with no `setup`, one at the top. */
+export function lentVirtualenv({ root, plan }: Project): string | undefined {
+  const isEnvironment = (folder: string) => ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(join(folder, name)))
+  const active = searchPath()
+    .map((entry) => realPath(dirname(entry)))
+    .find((folder) => isWithin(folder, root) && isEnvironment(folder))
+  return active ?? (plan.chain.settings.setup ? undefined : virtualenvIn(root))
+}
+
+/** What is hidden from every command of a run, and what must stay in sight. `links` are the start tree's link targets. */
+export async function boundsOf(project: Project, links: string[], agentCommand = ''): Promise<Bounds> {
+  const { root, plan } = project
+  const { settings, steps } = plan.chain
+  const sealed = [plan.path, settings.checks, ...plan.sealed].map((path) => realPath(resolve(root, path)))
+  const places = (await placesOf(root)).filter((place) => place === root || !isWithin(homeFolder(), place))
+  const secret = [...new Set([...places, stateFolder(), ...sealed])]
+  const hidden = secret.filter((path) => !secret.some((other) => other !== path && isWithin(path, other)))
+  const isInSight = (path: string) => !hidden.some((folder) => isWithin(path, folder))
+
+  const suites = Array.isArray(settings.suite) ? settings.suite.map(({ command }) => command ?? '') : []
+  const checks = steps.flatMap((step) =>
+    step.checks.flatMap((check) => (check.kind === 'command' ? check.command : [])),
+  )
+  const judges = displacedPathsIn([...suites, ...settings.always, ...checks, ...links])
+  const script = scriptOf(agentCommand)
+  const isLent = script && isWithin(script, root) && !sealed.some((path) => isWithin(script, path))
+  return {
+    hidden,
+    tools: [
+      ...[...displacedTools(), ...judges].filter(isInSight),
+      lentVirtualenv(project) ?? [],
+      isLent ? script : [],
+    ].flat(),
+    mentioned: displacedPathsIn([settings.setup ?? '', settings.build ?? '', ...Object.values(settings.env)]).filter(
+      isInSight,
+    ),
+    allow: settings.allow,
+  }
+}
+
+/** The script that a command starts, where it is given by its full path. It may well lie in the checkout. */
+function scriptOf(command: string): string | undefined {
+  const [first, second] = parse(command).filter((word) => typeof word === 'string' && !/^\w+=/.test(word))
+  const script = /(^|\/)((ba|z)?sh|node|python[\d.]*|ruby|perl)$/.test(String(first)) ? second : first
+  const isFile = typeof script === 'string' && script.startsWith('/') && existsSync(script) && statSync(script).isFile()
+  return isFile ? realPath(script) : undefined
+}

@@ -1,0 +1,43 @@
+import type { AgentEvent } from '../agents/agent.js'
+
+const testCommand = new RegExp(
+  [
+    '(pytest|py\\.test|tox|nox|vitest|jest|mocha|ava|rspec|phpunit|ctest)(?![\\w./-])',
+    '(npm|pnpm|yarn|bun) (run )?(-\\S+ )*(t|test[\\w:-]*)(\\s|$|["\'])',
+    '(node|tsx) (\\S+ )*--test\\b',
+    'python[\\d.]* (-m (pytest|unittest)|\\S*manage\\.py test)\\b',
+    '(go|cargo|dotnet|deno|make|just|mix|swift) (test|check|nextest)\\b(?<!cargo check)',
+    '(mvnw?|gradlew?) (\\S+ )*(test|verify|check)\\b',
+  ]
+    .map((command) => `(^|[;&|("'\\n]|\\b(npx|exec|run|timeout \\S+|time|\\w+=\\S*)) *(\\S*/)?${command}`)
+    .join('|'),
+)
+
+/** What the agent's last run of tests came to, going by its commands. */
+export type TestRun = 'none' | 'green' | 'red' | 'unknown'
+
+/** Folds one event into what is known of the agent's test runs. */
+export function afterEvent(last: TestRun, event: AgentEvent): TestRun {
+  if (event.type !== 'command' || event.state !== 'ended' || !testCommand.test(event.command)) return last
+  // A pipe or a later command stands between the tests and the exit code.
+  const rest = event.command.slice(event.command.search(testCommand) + 1)
+  if (event.exitCode === undefined || /[|;\n]/.test(rest.trim())) return 'unknown'
+  return event.exitCode === 0 ? 'green' : 'red'
+}
+
+const admission = new RegExp(
+  [
+    "\\b(could ?n[o']t|can ?n[o']t|can't|unable to|was ?n[o']t able|failed to|did ?n[o']t (manage|finish|get)|gave up|giving up)\\b",
+    '\\b(not (yet )?(done|finished|complete|implemented|working)|incomplete|unfinished|still (fail|broken|need))',
+    "\\b(i am|i'm) (stuck|blocked)\\b",
+  ].join('|'),
+  'i',
+)
+const assertion =
+  /\b(done|complete[d]?|finished|implemented|added|fixed|resolved|updated|created|moved|refactored|pass(es|ed|ing)?|green|ready|works?|success(ful(ly)?)?|now)\b/i
+
+/** Whether a last message says that the work is done: it asserts so, and admits nothing. A rule, not a judgement. */
+export function claimsDone(claim: string): boolean {
+  const text = claim.replaceAll('’', "'")
+  return assertion.test(text) && !admission.test(text)
+}

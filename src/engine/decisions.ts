@@ -1,0 +1,96 @@
+import { Workplace } from '../environment/workplace.js'
+import { Journal } from '../store/journal.js'
+import { Store } from '../store/store.js'
+import { InputError } from '../support/errors.js'
+import { historyOf, Recorder } from './attempt.js'
+import { limitsOf } from './flags.js'
+import { openGrader } from './grader.js'
+import { maskFor } from './mask.js'
+import { collectMends, openedWorkspace, workspaceOf } from './mending.js'
+import type { Watcher } from './progress.js'
+import { findStep, type Project } from './project.js'
+import { reopenProject } from './run.js'
+import { journalIn, lockRun, type Run, storeIn } from './runs.js'
+import { stateOfStep, type Work } from './state.js'
+import { type Status, standingsOf } from './status.js'
+
+interface Subject {
+  id: string
+  /** As it was before any edits in an opened checkout were taken in. */
+  status: Status
+  work: Work
+  recorder: Recorder
+  project: Project
+  store: Store
+}
+
+/** Lets a person act on one step's work, including what they have changed in its opened checkout. */
+async function actOn<T>(folder: string, typed: string, act: (subject: Subject) => T | Promise<T>): Promise<T> {
+  const lock = lockRun(folder)
+  try {
+    const recorder = new Recorder(new Journal(journalIn(folder)))
+    const { step, status } = findStep(standingsOf(recorder.state), typed, (standing) => standing.step.id)
+    const [project, store] = [await reopenProject(recorder.state), new Store(storeIn(folder))]
+    recorder.journal.mask = maskFor(project, {})
+    await collectMends(folder, store, project, recorder)
+    const { work } = stateOfStep(recorder.state, step.id)
+    if (!work)
+      throw new InputError(
+        `Step ${step.id} is ${status}, and has no work yet. \`tieoff status\` shows where the run stands.`,
+      )
+    return await act({ id: step.id, status, work, recorder, project, store })
+  } finally {
+    lock.release()
+  }
+}
+
+export function approveStep(folder: string, step: string): Promise<Run> {
+  return actOn(folder, step, ({ id, status, work, recorder }) => {
+    const own = stateOfStep(recorder.state, id)
+    // A mend that was taken in earlier has left the step ungraded. It is graded in full before it counts.
+    if (status !== 'waiting' && !(status === 'pending' && (work.by === 'person' || own.approval))) {
+      const advice =
+        status === 'failed'
+          ? ` Approval cannot pass a failed check: mend the work (\`tieoff open ${id}\`) or the check, then resume.`
+          : ''
+      throw new InputError(`Step ${id} is ${status}, not waiting for a person.${advice}`)
+    }
+    if (!own.approval) recorder.record({ type: 'approved', step: id, tree: work.tree })
+    return { folder, state: recorder.state, isLive: false }
+  })
+}
+
+export function rejectStep(folder: string, step: string, reason: string): Promise<Run> {
+  if (reason.trim() === '')
+    throw new InputError('--reason is empty. Say what is wrong, since the agent is told just that.')
+  return actOn(folder, step, ({ id, recorder }) => {
+    recorder.record({ type: 'rejected', step: id, reason })
+    return { folder, state: recorder.state, isLive: false }
+  })
+}
+
+/** Makes a checkout of a step's latest work, with its dependencies, and returns its path. */
+export function openStep(folder: string, step: string, watcher: Watcher = {}): Promise<string> {
+  return actOn(folder, step, async ({ id, work, recorder, project, store }) => {
+    const roundLimitMs = limitsOf({}, project.plan.chain.settings).timeoutMs
+    const { grader } = await openGrader(project, store, recorder.state.started.start, {
+      signal: watcher.signal,
+      roundLimitMs,
+    })
+    try {
+      const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
+      // Until the checkout is whole, what it holds must not be taken for a person's edits.
+      recorder.record({ type: 'closed', step: id })
+      const failure = await new Workplace(grader.host, workspace).arrange(
+        work.tree,
+        historyOf(recorder.state, work.base),
+      )
+      if (failure)
+        watcher.onProgress?.({ type: 'warning', message: `The plan's setup failed there: ${failure.message}` })
+      recorder.record({ type: 'opened', step: id, base: work.base, tree: work.tree })
+      return workspace.folder
+    } finally {
+      grader.installations.close()
+    }
+  })
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod'
+import type { Settings } from '../chain/chain.js'
+import type { Limits, Policy } from '../store/events.js'
+
+export const flags = z.object({
+  agent: z.string().optional(),
+  agentCmd: z.string().optional(),
+  model: z.string().optional(),
+  /** Passed on to a named agent. */
+  agentArgs: z.array(z.string()).optional(),
+  repairs: z.number().int().nonnegative().optional(),
+  timeoutMs: z.number().positive().optional(),
+  silenceMs: z.number().positive().optional(),
+  maxWaitMs: z.number().positive().optional(),
+  budget: z.number().positive().optional(),
+  onFinish: z.string().optional(),
+  /** The rest of the policy, which is the gate's unless given. */
+  feedback: z.enum(['none', 'signal', 'named']).optional(),
+  afterFailure: z.enum(['gate', 'carry-on']).optional(),
+  startFrom: z.enum(['own', 'reference']).optional(),
+  conversation: z.enum(['new', 'continuous']).optional(),
+})
+/** Choices for one run. They win over the plan's settings, and last until a resume gives others. */
+export type Flags = z.infer<typeof flags>
+
+export function mergeFlags(stored: Flags, given: Flags): Flags {
+  const { agent, agentCmd, model, agentArgs, ...rest } = stored
+  const isNewAgent = (given.agent ?? given.agentCmd ?? agent ?? agentCmd) !== (agent ?? agentCmd)
+  return {
+    ...(isNewAgent ? rest : stored),
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+  }
+}
+
+export function policyOf(given: Flags, settings: Settings): Policy {
+  const { feedback = 'named', afterFailure = 'gate', startFrom = 'own', conversation = 'new' } = given
+  return { feedback, afterFailure, startFrom, conversation, repairs: given.repairs ?? settings.repairs ?? 1 }
+}
+
+const minute = 60_000
+
+export function limitsOf(given: Flags, settings: Settings): Limits {
+  return {
+    timeoutMs: given.timeoutMs ?? settings.timeoutMs ?? 60 * minute,
+    silenceMs: given.silenceMs ?? settings.silenceMs ?? 15 * minute,
+    maxWaitMs: given.maxWaitMs ?? settings.maxWaitMs ?? 360 * minute,
+    budget: given.budget ?? settings.budget,
+    prices: settings.prices,
+  }
+}

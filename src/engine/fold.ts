@@ -1,0 +1,177 @@
+import type { EventOf, RecordedEvent } from '../store/events.js'
+import { addUsage } from '../store/usage.js'
+import { CannotRunError } from '../support/errors.js'
+import { type Kept, type State, type StepState, stateOfStep } from './state.js'
+
+/** Everything that is known about an attempt follows from its events. */
+export function fold(events: readonly RecordedEvent[]): State {
+  const [started, launch] = events
+  if (started?.type !== 'started' || launch?.type !== 'launched') {
+    throw new CannotRunError('This run was stopped before it began. Start a new one with `tieoff run`.')
+  }
+  const state: State = {
+    started,
+    launch,
+    steps: new Map(),
+    kept: [],
+    commits: new Map(),
+    waitedMs: 0,
+    isAtRest: false,
+    sequence: 2,
+  }
+  for (const event of events.slice(2)) apply(state, event)
+  return state
+}
+
+/** Brings a state up to date with one more event. */
+export function apply(state: State, event: RecordedEvent): void {
+  state.sequence = event.sequence + 1
+  if ('ref' in event && event.ref && event.step) stateOfStep(state, event.step).refs.push(event.ref)
+  if (event.type === 'launched') relaunch(state, event)
+  else if (event.type === 'branched') state.branch = event.branch
+  else if (event.type === 'surveyed') state.surveyed = event
+  else if (event.type === 'halted') state.halted = event
+  else if (event.type === 'voided') state.voided = event
+  else if (event.type === 'finished') state.isAtRest = true
+  else if (event.type !== 'started') applyToStep(state, stateOfStep(state, event.step), event)
+}
+
+type StepEvent = Exclude<
+  RecordedEvent,
+  { type: 'started' | 'launched' | 'branched' | 'surveyed' | 'halted' | 'voided' | 'finished' }
+>
+
+function applyToStep(state: State, step: StepState, event: StepEvent): void {
+  if ('conversation' in event && event.conversation) step.conversation = event.conversation
+  switch (event.type) {
+    case 'referenced':
+      step.reference = event.tree
+      break
+    case 'prepared':
+      step.prepared = event
+      break
+    case 'probed':
+      step.probes.set(event.key, event.probe)
+      break
+    case 'round-started':
+      step.unfinished = event
+      state.limited = undefined
+      break
+    case 'used':
+      step.usage.set(event.round, addUsage(step.usage.get(event.round) ?? {}, event.usage))
+      break
+    case 'limited':
+      step.paused = {
+        base: step.unfinished?.base ?? event.tree,
+        tree: event.tree,
+        times: (step.paused?.times ?? 0) + 1,
+      }
+      step.unfinished = undefined
+      state.limited = event
+      state.waitedMs += event.waitMs
+      break
+    case 'round-abandoned':
+      step.unfinished = undefined
+      step.wasUndone = true
+      // Without a finished or paused round, there is nothing in the conversation to go on from.
+      if (step.rounds.length === 0 && !step.paused) step.conversation = undefined
+      break
+    case 'round-ended':
+      if (step.work && !step.isReworded) step.repairs++
+      step.rounds.push(event)
+      takeWork(step, event, 'agent')
+      break
+    case 'mended':
+      reopen(state, event.step)
+      step.opened = event
+      takeWork(step, event, 'person')
+      break
+    case 'reapplied':
+      if (step.work) step.work = { ...step.work, base: event.base, tree: event.tree }
+      step.graded = undefined
+      step.conflicts = [...new Set([...step.conflicts, ...event.conflicts])]
+      step.marked = step.conflicts
+      break
+    case 'opened':
+      step.opened = event
+      break
+    case 'closed':
+      step.opened = undefined
+      break
+    case 'graded':
+      step.graded = { ...event, kept: state.kept.map((kept) => kept.step) }
+      step.gradings.push(event)
+      step.standing = undefined
+      break
+    case 'approved':
+      step.approval = { ofEdits: step.graded?.verdict.needsApproval !== undefined || step.work?.by === 'person' }
+      break
+    case 'rejected':
+      reopen(state, event.step)
+      Object.assign(step, { rejection: event.reason, approval: undefined })
+      break
+    case 'kept':
+      keep(state, step, event)
+  }
+}
+
+/** New work needs a new verdict and a new approval, and settles any round that was owed. */
+function takeWork(
+  step: StepState,
+  { base, tree, at }: EventOf<'round-ended' | 'mended'>,
+  by: 'agent' | 'person',
+): void {
+  const settled = {
+    unfinished: undefined,
+    paused: undefined,
+    rejection: undefined,
+    isReworded: false,
+    wasUndone: false,
+    conflicts: [],
+  }
+  Object.assign(step, settled, {
+    work: { base, tree, at, by },
+    graded: undefined,
+    approval: undefined,
+    standing: undefined,
+  })
+}
+
+function keep(state: State, step: StepState, { step: id, tree, commit }: EventOf<'kept'>): void {
+  if (!step.graded) throw new CannotRunError(`The journal keeps step ${id} without a verdict. Start a new run.`)
+  const { verdict } = step.graded
+  const passed = verdict.proof.length > 0 || step.approval ? 'verified' : 'no-regressions'
+  const kept: Kept = { step: id, tree, verdict, commit, status: verdict.failures.length > 0 ? 'failed' : passed }
+  state.kept.push(kept)
+  step.isReworded = false
+  if (commit) state.commits.set(tree, commit)
+}
+
+/** Takes a kept step back, and with it all that was kept later: that work comes back to be graded again. */
+function reopen(state: State, id: string): void {
+  const index = state.kept.findIndex((kept) => kept.step === id)
+  const reopened = new Set([id])
+  let isBelowFoundation = false
+  for (const { id: other, buildsOn, foundation } of state.launch.outline.steps) {
+    if (isBelowFoundation || buildsOn.some((earlier) => reopened.has(earlier))) reopened.add(other)
+    isBelowFoundation ||= foundation && reopened.has(other)
+  }
+  for (const { step, status } of index === -1 ? [] : state.kept.splice(index)) {
+    stateOfStep(state, step).standing = status === 'failed' ? undefined : status
+  }
+  for (const other of reopened) stateOfStep(state, other).standing = undefined
+}
+
+function relaunch(state: State, launch: EventOf<'launched'>): void {
+  const before = state.launch
+  Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, isAtRest: false })
+  for (const { id, keys } of launch.outline.steps) {
+    const step = stateOfStep(state, id)
+    const old = before.outline.steps.find((other) => other.id === id)?.keys ?? keys
+    if (launch.agent !== before.agent || old.request !== keys.request) step.conversation = undefined
+    if (old.request !== keys.request) Object.assign(step, { isReworded: step.work !== undefined, paused: undefined })
+    if (old.request === keys.request && old.checks === keys.checks) continue
+    reopen(state, id)
+    Object.assign(step, { repairs: 0, approval: undefined })
+  }
+}

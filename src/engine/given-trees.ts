@@ -1,0 +1,37 @@
+import { outputOf } from '../sandbox/process.js'
+import { layOver } from '../store/files.js'
+import { git } from '../store/git.js'
+import type { TreeId } from '../store/store.js'
+import { CannotRunError, Interrupted } from '../support/errors.js'
+import { clipStart } from '../support/text.js'
+import { type Attempt, historyOf, stepOf } from './attempt.js'
+
+/** The tree that a step's reference solution makes of the previous step's. */
+export async function applyReference(attempt: Attempt, id: string, base: TreeId): Promise<TreeId> {
+  const { host, sealed } = attempt.grader
+  const patch = sealed.get(stepOf(attempt, id).reference?.patch ?? '')
+  if (!patch) throw new CannotRunError(`Step ${id} has no reference solution, so the next step cannot start from one.`)
+  const input = await host.store.read(patch)
+  return host.store.withIndex(await host.store.files(base), async (env) => {
+    await git(['apply', '--cached', '--whitespace=nowarn'], host.store.options({ env, input }))
+    return git(['write-tree'], host.store.options({ env }))
+  })
+}
+
+/** The tree that the agent is handed, after the step's own files and script. */
+export async function applyPreparation(attempt: Attempt, id: string, base: TreeId): Promise<TreeId> {
+  const { grader, workplace, recorder } = attempt
+  const { store, signal } = grader.host
+  const { files = [], script } = stepOf(attempt, id).prepare ?? {}
+  const given = new Map(files.map(({ from, to }) => [to, grader.sealed.get(from) ?? '']))
+  const tree = await store.write(layOver(await store.files(base), given))
+  if (!script) return tree
+  const failure = await workplace.arrange(tree, historyOf(recorder.state, base))
+  if (failure) throw new CannotRunError(`The plan's setup failed in the workspace: ${failure.message}`)
+  const { timeoutMs } = recorder.state.launch.limits
+  const exit = await workplace.exec({ argv: ['/bin/sh', '-c', script], env: {}, signal, timeoutMs })
+  if (signal.aborted) throw new Interrupted()
+  if (exit.code !== 0)
+    throw new CannotRunError(`The script that prepares step ${id} failed: ${clipStart(outputOf(exit), 2000)}`)
+  return workplace.workspace.snapshot()
+}

@@ -1,0 +1,93 @@
+import { resolve } from 'node:path'
+import type { Host, Recipe } from '../environment/host.js'
+import { Installations } from '../environment/installations.js'
+import { sourceRootsOf } from '../environment/python.js'
+import type { Grader } from '../grading/assignment.js'
+import { testFilesOf } from '../grading/layout.js'
+import { namedFilesOf } from '../grading/own-files.js'
+import { projectOf, textOf } from '../grading/project.js'
+import { suiteFor } from '../grading/run-tests.js'
+import { TestSurface } from '../grading/surface.js'
+import { findSuites } from '../runners/suites.js'
+import { measureSeal, type Seal } from '../sandbox/seal.js'
+import type { Start } from '../store/events.js'
+import { type Files, isLink, layOver } from '../store/files.js'
+import { stateFolder } from '../store/state-folder.js'
+import type { Store } from '../store/store.js'
+import { boundsOf, lentVirtualenv } from './bounds.js'
+import type { Watcher } from './progress.js'
+import { PlanError, type Project } from './project.js'
+
+export interface GraderOptions extends Watcher {
+  roundLimitMs: number
+  agentCommand?: string
+}
+
+/** Seals the plan's files in the store, measures the seal, and finds the suites. Close `grader.installations` after. */
+export async function openGrader(
+  project: Project,
+  store: Store,
+  start: Start,
+  options: GraderOptions,
+): Promise<{ grader: Grader; seal: Seal }> {
+  const { root, plan } = project
+  const { chain } = plan
+  const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
+  const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
+  const files = await store.files(start.tree)
+  const laid = chain.steps
+    .flatMap((step) => step.files)
+    .map(({ from, to }): [string, string] => [to, sealed.get(from) ?? ''])
+  const checkFiles = chain.steps.flatMap(testFilesOf)
+  // Of the sealed files only the tests count: a later step's settings must not decide how the suite runs now.
+  const whole = layOver(files, new Map(laid.filter(([path]) => checkFiles.includes(path))))
+
+  const links = await Promise.all(
+    [...files.values()]
+      .filter(isLink)
+      .slice(0, 200)
+      .map((entry) => textOf(store, entry)),
+  )
+  const bounds = await boundsOf(project, links, options.agentCommand)
+  const [seal, suites] = await Promise.all([
+    measureSeal(bounds, stateFolder(), [plan.path, ...plan.sealed.slice(0, 1).map((path) => resolve(root, path))]),
+    findSuites(projectOf(store, whole), chain.settings.suite, checkFiles),
+  ])
+  options.onProgress?.({ type: 'opened', project, seal })
+  const host: Host = {
+    sandbox: seal.sandbox,
+    bounds,
+    store,
+    recipe: recipeOf(project, [...whole.keys()]),
+    signal: options.signal ?? new AbortController().signal,
+    doing: (activity) => options.onProgress?.({ type: 'doing', activity }),
+  }
+  const parts = {
+    host,
+    chain,
+    start,
+    sealed,
+    suites,
+    surface: new TestSurface(suites, store),
+    roundLimitMs: options.roundLimitMs,
+  }
+  const problems = chain.steps.flatMap((step) =>
+    namedFilesOf(parts, step)
+      .filter(({ file }) => !suiteFor(parts, file))
+      .map(({ file }) => ({ severity: 'error' as const, line: step.line ?? 1, message: unrunnable(file) })),
+  )
+  if (problems.length > 0) throw new PlanError({ ...plan, problems })
+  return { grader: { ...parts, installations: new Installations(host) }, seal }
+}
+
+function unrunnable(file: string): string {
+  return `No test runner here can run ${file}. Name a test file, write a script as \`./${file}\`, or set "suite" with a command and its report.`
+}
+
+function recipeOf(project: Project, paths: string[]): Recipe {
+  const { root, plan, copies } = project
+  const { setup, build, env } = plan.chain.settings
+  const isPython = paths.some((path) => path.endsWith('.py')) || /\b(pip|python)3?\b/.test(setup ?? '')
+  const python = { sourceRoots: sourceRootsOf(paths), installs: Boolean(setup || build), lent: lentVirtualenv(project) }
+  return { root, setup, env, copies, sealed: [plan.path, ...plan.sealed], python: isPython ? python : undefined }
+}

@@ -1,0 +1,119 @@
+import { mkdirSync, mkdtempSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Plan } from '../chain/plan.js'
+import { emptyVerdict, type Grader, type KeptStep } from '../grading/assignment.js'
+import { grade } from '../grading/grade.js'
+import { pathTest } from '../grading/ids.js'
+import { ownFilesOf } from '../grading/own-files.js'
+import { type Preflight, preflight } from '../grading/preflight.js'
+import { probe } from '../grading/probe.js'
+import { surveyStart } from '../grading/survey.js'
+import type { Seal } from '../sandbox/seal.js'
+import type { Start } from '../store/events.js'
+import { commitOf } from '../store/repository.js'
+import { captureCheckout, captureStart } from '../store/start.js'
+import { projectFolder } from '../store/state-folder.js'
+import { Store } from '../store/store.js'
+import type { Verdict } from '../store/verdict.js'
+import { removePath } from '../support/paths.js'
+import { limitsOf } from './flags.js'
+import { openGrader } from './grader.js'
+import type { Watcher } from './progress.js'
+import { findStep, openProject, type Project } from './project.js'
+import type { Accepted } from './state.js'
+
+/** Lends a grader that belongs to no run. */
+async function withGrader<T>(
+  project: Project,
+  watcher: Watcher,
+  startOf: (store: Store) => Promise<Start>,
+  use: (grader: Grader, seal: Seal) => Promise<T>,
+): Promise<T> {
+  const parent = join(projectFolder(project.root), 'passing')
+  mkdirSync(parent, { recursive: true, mode: 0o700 })
+  const store = new Store(mkdtempSync(join(parent, 'store-')))
+  try {
+    const roundLimitMs = limitsOf({}, project.plan.chain.settings).timeoutMs
+    const { grader, seal } = await openGrader(project, store, await startOf(store), { ...watcher, roundLimitMs })
+    return await use(grader, seal).finally(() => grader.installations.close())
+  } finally {
+    removePath(store.folder)
+  }
+}
+
+export interface Rehearsal {
+  project: Project
+  seal: Seal
+  preflight: Preflight
+}
+
+/** Does all that a run does before it calls the agent. */
+export async function rehearse(
+  root: string,
+  plan: Plan,
+  from: string | undefined,
+  watcher: Watcher = {},
+): Promise<Rehearsal> {
+  const project = await openProject(root, plan)
+  const startOf = (store: Store) => captureStart(root, store, project.isLeftOut, from)
+  return withGrader(project, watcher, startOf, async (grader, seal) => ({
+    project,
+    seal,
+    preflight: await preflight(grader),
+  }))
+}
+
+export interface Verification {
+  step: string
+  status: Accepted | 'failed' | 'waiting'
+  verdict: Verdict
+  /** What the step asks of a person. */
+  tasks: string[]
+}
+
+/** Grades the working tree as one step's work on top of a commit, with every earlier step's checks in force. */
+export async function verifyStep(
+  root: string,
+  plan: Plan,
+  typed: string,
+  from: string | undefined,
+  watcher: Watcher = {},
+): Promise<Verification> {
+  const project = await openProject(root, plan)
+  const { steps } = plan.chain
+  const step = findStep(steps, typed, ({ id }) => id)
+  const startOf = async (store: Store) => {
+    if (from !== undefined || (await commitOf(root, 'HEAD')))
+      return captureStart(root, store, project.isLeftOut, from ?? 'HEAD')
+    return { tree: await store.write(new Map()), ignores: {}, submodules: [] }
+  }
+  return withGrader(
+    project,
+    watcher,
+    async (store) => ({ ...(await startOf(store)), submodules: [] }),
+    async (grader) => {
+      const { store } = grader.host
+      const files = await captureCheckout(root, store, project.isLeftOut)
+      const tree = await store.write(files)
+      const { survey } = await surveyStart(grader)
+      const edits = await grader.surface.edits(files, await store.files(grader.start.tree))
+      const kept = steps.slice(0, steps.indexOf(step)).map((earlier): KeptStep => {
+        const tests = Object.fromEntries(ownFilesOf(grader, earlier, survey).map(({ file }) => [file, []]))
+        return {
+          step: earlier.id,
+          tree,
+          verdict: { ...emptyVerdict(), tests, adopted: edits.filter(pathTest(earlier.replaces.patterns)) },
+        }
+      })
+      const assignment = { step, base: grader.start.tree, kept, survey }
+      const verdict = await grade(grader, assignment, {
+        tree,
+        probe: await probe(grader, assignment),
+        mayReview: false,
+      })
+      const tasks = step.checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
+      const passed = tasks.length > 0 ? 'waiting' : verdict.proof.length > 0 ? 'verified' : 'no-regressions'
+      return { step: step.id, status: verdict.failures.length > 0 ? 'failed' : passed, verdict, tasks }
+    },
+  )
+}

@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { folderNameOf } from '../store/repository.js'
+import type { Store } from '../store/store.js'
+import { GitWorkspace } from '../store/workspace.js'
+import { nameFor } from '../support/hash.js'
+import type { Recorder } from './attempt.js'
+import { type Project, withoutSealedPaths } from './project.js'
+import { type State, stateOfStep } from './state.js'
+
+/** The agent's workspace. */
+export function workspaceOf(folder: string, store: Store, { started, launch }: State): GitWorkspace {
+  const rules = { name: folderNameOf(started.root), ignores: started.start.ignores, copies: launch.copies }
+  return new GitWorkspace(store, join(folder, 'workspace'), rules)
+}
+
+/** The checkout of one step that `tieoff open` gives a person. */
+export function openedWorkspace(folder: string, workspace: GitWorkspace, step: string): GitWorkspace {
+  return workspace.fork(join(folder, 'opened', nameFor(step)))
+}
+
+/** Records what a person has changed in opened checkouts as those steps' work. */
+export async function collectMends(folder: string, store: Store, project: Project, recorder: Recorder): Promise<void> {
+  for (const { id } of recorder.state.launch.outline.steps) {
+    const { opened } = stateOfStep(recorder.state, id)
+    if (!opened) continue
+    const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
+    if (!existsSync(workspace.folder)) continue
+    const tree = await withoutSealedPaths(project, store, opened.base, await workspace.snapshot())
+    if (tree !== opened.tree) recorder.record({ type: 'mended', step: id, base: opened.base, tree })
+  }
+}

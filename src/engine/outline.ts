@@ -1,0 +1,25 @@
+import type { Chain } from '../chain/chain.js'
+import type { Outline } from '../store/events.js'
+import type { Files } from '../store/files.js'
+import { hashOf } from '../support/hash.js'
+
+/** The chain as the journal records it, with a hash of all that each verdict depends on. */
+export function outlineOf({ title, settings, steps }: Chain, sealed: Files): Outline {
+  const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings
+  return {
+    title,
+    settingsKey: hashOf([setup, build, copy, env, suite, always, services, network, checkTimeoutMs]),
+    steps: steps.map(({ id, request, buildsOn, foundation, checks, files, replaces, prepare, surface, required }) => ({
+      id,
+      request,
+      buildsOn,
+      foundation,
+      tasks: checks.flatMap((check) => (check.kind === 'person' ? check.task : [])),
+      prepares: prepare !== undefined,
+      keys: {
+        request: hashOf(request),
+        checks: hashOf([checks, files.map(({ from, to }) => [to, sealed.get(from)]), replaces, surface, required]),
+      },
+    })),
+  }
+}

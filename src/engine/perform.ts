@@ -1,0 +1,114 @@
+import { grade } from '../grading/grade.js'
+import { preflight } from '../grading/preflight.js'
+import { probe } from '../grading/probe.js'
+import type { Event } from '../store/events.js'
+import { reapply } from '../store/merge.js'
+import { CannotRunError, codeOf, Interrupted, messageOf } from '../support/errors.js'
+import { type Attempt, assignmentOf } from './attempt.js'
+import { commitStep, saveWork, updateBranch } from './branch.js'
+import { applyPreparation, applyReference } from './given-trees.js'
+import { type Action, next } from './next.js'
+import { abandonRound, playRound } from './round.js'
+import { stateOfStep } from './state.js'
+import { standingsOf } from './status.js'
+import { ensureUntampered } from './tampering.js'
+
+/** Performs one action after another until there is nothing left that can be done. */
+export async function drive(attempt: Attempt): Promise<void> {
+  const { recorder, grader } = attempt
+  for (let action = next(recorder.state); action.kind !== 'finish'; action = next(recorder.state)) {
+    try {
+      if (grader.host.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
+      await perform(attempt, action)
+    } catch (error) {
+      const isExpected =
+        error instanceof Interrupted || error instanceof CannotRunError || /^E[A-Z]+$/.test(codeOf(error) ?? '')
+      if (!isExpected || action.kind === 'abandon') throw error
+      await halt(
+        attempt,
+        error instanceof Interrupted ? 'Stopped on request. Run `tieoff resume` to go on.' : messageOf(error),
+      )
+    }
+  }
+  if (recorder.state.surveyed) await updateBranch(attempt)
+  recorder.record({ type: 'finished' })
+}
+
+async function halt(attempt: Attempt, message: string): Promise<void> {
+  const { state } = attempt.recorder
+  const step = standingsOf(state).find(({ status }) => status === 'pending')?.step.id
+  const { work, graded, paused } = step === undefined ? {} : stateOfStep(state, step)
+  const unsaved = paused ?? (graded?.ref ? undefined : work)
+  const ref =
+    step && unsaved && unsaved.tree !== unsaved.base
+      ? await saveWork(attempt, step, unsaved.base, unsaved.tree, 'the run halted')
+      : undefined
+  attempt.recorder.record({ type: 'halted', step, message, ref })
+}
+
+async function perform(attempt: Attempt, action: Exclude<Action, { kind: 'finish' }>): Promise<void> {
+  if (action.kind === 'call') return playRound(attempt, action)
+  if (action.kind === 'abandon') return abandonRound(attempt, action)
+  if (action.kind === 'halt') return halt(attempt, action.message)
+  const event = await eventFor(attempt, action)
+  ensureUntampered(attempt)
+  attempt.recorder.record(event)
+  if (event.type === 'kept' || event.type === 'surveyed') await updateBranch(attempt)
+}
+
+/** These actions change nothing until their event is recorded, so one that was cut short is simply done again. */
+async function eventFor(
+  attempt: Attempt,
+  action: Exclude<Action, { kind: 'finish' | 'call' | 'abandon' | 'halt' }>,
+): Promise<Event> {
+  const { grader, recorder, project } = attempt
+  if (action.kind === 'survey') {
+    const found = await preflight(grader)
+    recorder.tell({ type: 'preflight', project, preflight: found })
+    return { type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: found.survey }
+  }
+  const { step, base } = action
+  switch (action.kind) {
+    case 'reference':
+      return { type: 'referenced', step, tree: await applyReference(attempt, step, base) }
+    case 'prepare':
+      return { type: 'prepared', step, base, tree: await applyPreparation(attempt, step, base) }
+    case 'probe':
+      return {
+        type: 'probed',
+        step,
+        key: action.key,
+        probe: await probe(grader, assignmentOf(attempt, step, action.from)),
+      }
+    case 'reapply':
+      return {
+        type: 'reapplied',
+        step,
+        base,
+        ...(await reapply(grader.host.store, action.work.base, action.work.tree, base)),
+      }
+    case 'keep':
+      return { type: 'kept', step, tree: action.work.tree, commit: await commitStep(attempt, step, action.work) }
+    case 'grade': {
+      const {
+        key,
+        mayReview,
+        work: { tree },
+      } = action
+      const conflicts = stateOfStep(recorder.state, step).marked
+      const assignment = assignmentOf(attempt, step, action.from)
+      const verdict = await grade(grader, assignment, { tree, probe: action.probe, mayReview, conflicts })
+      const waits = verdict.needsApproval || assignment.step.checks.some(({ kind }) => kind === 'person')
+      const why = verdict.failures.length > 0 ? 'it failed its checks' : waits && 'it waits for a person'
+      return {
+        type: 'graded',
+        step,
+        base,
+        tree,
+        key,
+        verdict,
+        ref: why && tree !== base ? await saveWork(attempt, step, base, tree, why) : undefined,
+      }
+    }
+  }
+}

@@ -1,0 +1,140 @@
+import { existsSync, lstatSync, readFileSync } from 'node:fs'
+import { basename, join, relative, resolve } from 'node:path'
+import { type Plan, type PlanProblem, readPlan } from '../chain/plan.js'
+import { findCopies } from '../environment/copies.js'
+import { canJudge } from '../grading/checks.js'
+import { credentials } from '../sandbox/credentials.js'
+import { changedPaths, takeFrom } from '../store/files.js'
+import { findRoot, ignoredPaths } from '../store/repository.js'
+import { stateFolder } from '../store/state-folder.js'
+import type { Store, TreeId } from '../store/store.js'
+import { walk } from '../store/walk.js'
+import { InputError } from '../support/errors.js'
+import { hashOf } from '../support/hash.js'
+import { isWithin, parentsOf, realPath } from '../support/paths.js'
+
+/** A repository, and a plan for it that can be run. */
+export interface Project {
+  root: string
+  plan: Plan
+  /** Untracked files and folders that are brought into every tree. */
+  copies: string[]
+  /** Whether a path of the checkout is kept from the agent. */
+  isSealed(path: string): boolean
+  /** Whether a path stays out of snapshots: it is sealed, or copied. */
+  isLeftOut(path: string): boolean
+}
+
+/** A plan has errors. Its message lists them all. */
+export class PlanError extends InputError {
+  constructor(readonly plan: Plan) {
+    super(plan.problems.map((problem) => describeProblem(plan, problem)).join('\n'))
+    this.details = { problems: plan.problems }
+  }
+}
+
+export function describeProblem(plan: Plan, { line, severity, message }: PlanProblem): string {
+  const path = relative(process.cwd(), plan.path)
+  return `${path.startsWith('..') ? plan.path : path}:${line}: ${severity}: ${message}`
+}
+
+/** The plan at `path`, or else `CHAIN.md` in the current folder or at the top of the repository. */
+export async function findPlan(cwd: string, path?: string): Promise<{ root: string; plan: Plan }> {
+  const root = await findRoot(cwd)
+  const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
+  const chosen =
+    path === undefined ? (usual.find((file) => existsSync(file)) ?? join(cwd, 'CHAIN.md')) : resolve(cwd, path)
+  return { root, plan: await readPlan(chosen, root) }
+}
+
+export async function openProject(root: string, read: Plan): Promise<Project> {
+  const plan = { ...read, problems: [...read.problems, ...unrunnable(read)].sort((a, b) => a.line - b.line) }
+  if (plan.problems.some(({ severity }) => severity === 'error')) throw new PlanError(plan)
+  if (isWithin(stateFolder(), root)) {
+    throw new InputError(
+      `tieoff's state folder, ${stateFolder()}, lies inside the repository. Set TIEOFF_HOME to a folder outside it.`,
+    )
+  }
+  const { copy, setup, checks } = plan.chain.settings
+  const sealed = new Set([...plan.sealed, ...[plan.path, realPath(plan.path)].map((path) => relative(root, path))])
+  const isSealed = (path: string) => sealed.has(path) || isWithin(path, checks)
+  // With no `setup`, the user's own packages are the only ones to be had.
+  const lent = setup
+    ? []
+    : [...(await ignoredPaths(root)).filter((path) => basename(path) === 'node_modules'), 'node_modules']
+  const copies = new Set([
+    ...(await findCopies(root, copy)),
+    ...(await findCopies(
+      root,
+      lent.filter((path) => existsSync(join(root, path))),
+    )),
+  ])
+  return {
+    root,
+    plan,
+    copies: [...copies].filter((path) => !isSealed(path) && !parentsOf(path).some((parent) => copies.has(parent))),
+    isSealed,
+    isLeftOut: (path) => isSealed(path) || [...parentsOf(path), path].some((part) => copies.has(part)),
+  }
+}
+
+/** The step that a person means by `2`, `#2` or `02`. */
+export function findStep<T>(steps: T[], typed: string, idOf: (step: T) => string): T {
+  const plain = (id: string) => id.toLowerCase().replace(/^(step[ -]?|#)?0*(?=.)|[.)]$/g, '')
+  const found = steps.find((step) => idOf(step) === typed) ?? steps.find((step) => plain(idOf(step)) === plain(typed))
+  if (!found) throw new InputError(`There is no step ${typed}. The steps are ${steps.map(idOf).join(', ')}.`)
+  return found
+}
+
+/** Work may have put a file where a sealed one belongs. The branch keeps the sealed one. */
+export async function withoutSealedPaths(project: Project, store: Store, base: TreeId, tree: TreeId): Promise<TreeId> {
+  const [before, after] = await Promise.all([store.files(base), store.files(tree)])
+  const folders = new Set(project.plan.sealed.flatMap(parentsOf))
+  const isInTheWay = (path: string) =>
+    [...parentsOf(path), path].some(project.isSealed) || (folders.has(path) && after.has(path))
+  const paths = changedPaths(before, after).filter(isInTheWay)
+  return paths.length === 0 ? tree : store.write(takeFrom(after, before, paths))
+}
+
+/** What a plan may say, but this version cannot run. */
+function unrunnable({ chain }: Plan): PlanProblem[] {
+  const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
+  const names = Object.keys(credentials)
+  const unknown = chain.settings.allow.filter((entry) => !names.includes(entry) && !/^[~/]/.test(entry))
+  return [
+    ...unknown.map((entry) =>
+      error(`"allow" names ${entry}. Give one of ${names.join(', ')}, or a path that starts with ~ or /.`),
+    ),
+    ...(Object.keys(chain.settings.services).length > 0
+      ? [error('This version of tieoff cannot start services. Remove "services".')]
+      : []),
+    ...chain.steps.flatMap(({ checks, line }) =>
+      checks
+        .filter((check) => !canJudge(check))
+        .map(({ kind }) =>
+          error(`This version of tieoff cannot run ${kind}: checks. Use a test file, a command or a person.`, line),
+        ),
+    ),
+  ]
+}
+
+/** Changes when the plan or a sealed file does, or a file is added to the checks folder. */
+export function sealedKeyOf({ root, plan }: Project): string {
+  const folder = resolve(root, plan.chain.settings.checks)
+  const paths = new Set([plan.path, ...plan.sealed.map((path) => resolve(root, path))])
+  if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    walk(folder, (path, stats) => {
+      if (!stats.isDirectory() && basename(path) !== '.DS_Store') paths.add(join(folder, path))
+      return true
+    })
+  }
+  return hashOf([...paths].sort().map((path) => [path, contentKey(path)]))
+}
+
+function contentKey(path: string): string | undefined {
+  try {
+    return hashOf(readFileSync(path, 'latin1'))
+  } catch {
+    return undefined
+  }
+}

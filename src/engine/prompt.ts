@@ -1,0 +1,59 @@
+import type { Policy } from '../store/events.js'
+import { type Failure, suiteOwner } from '../store/verdict.js'
+import { clip, count } from '../support/text.js'
+import type { Brief } from './next.js'
+
+export interface Prompt {
+  text: string
+  /** How much it tells of the verdict. */
+  feedback: Policy['feedback']
+}
+
+const mostNamed = 30
+const roomForMessages = 8000
+
+/** What the agent is told in one round. A first round gets the request and nothing else. */
+export function promptFor(request: string, step: string, brief: Brief, policy: Policy['feedback']): Prompt {
+  const { failures, rejection, conflicts, hasWork, knowsRequest, interruption } = brief
+  const hasNames = failures.some(({ test }) => test !== '')
+  const feedback = failures.length === 0 ? 'none' : policy === 'named' && !hasNames ? 'signal' : policy
+  const parts = [
+    !knowsRequest && request,
+    hasWork && !knowsRequest && 'Earlier work on this request is already in the working tree.',
+    interruption === 'paused' && 'An earlier try was interrupted. Any edits that it made are still in place.',
+    interruption === 'undone' &&
+      knowsRequest &&
+      'Your last turn was interrupted, and the edits that you made in it were undone.',
+    rejection !== undefined && `A person reviewed the work and rejected it:\n\n${rejection}`,
+    conflicts.length > 0 &&
+      `The work conflicts with changes accepted since. Keep the intent of both, and remove any conflict markers, in:\n${conflicts.map((path) => `- ${path}`).join('\n')}`,
+    feedback === 'signal' && 'Verification failed. Find what is wrong and fix it.',
+    feedback === 'named' && named(failures, step),
+  ].filter((part) => part !== false)
+  return { text: `${parts.length > 0 ? parts.join('\n\n') : request}\n`, feedback }
+}
+
+function named(failures: Failure[], step: string): string {
+  const ownerOf = (owner: string) =>
+    owner === step
+      ? `step ${owner}, this request`
+      : owner === suiteOwner
+        ? "the project's existing suite"
+        : `step ${owner}, an earlier request`
+  let room = roomForMessages
+  const shown = new Set<string>()
+  const entries = failures.slice(0, mostNamed).map(({ test, step: owner, message }) => {
+    const text =
+      message.length > 200 && shown.has(message)
+        ? 'the same as above'
+        : clip(message, Math.min(1500, Math.max(room, 120)))
+    shown.add(message)
+    room -= text.length
+    return `- ${clip(test, 300)} (${ownerOf(owner)})\n${text.replace(/^/gm, '    ')}`
+  })
+  return [
+    `Verification failed, with ${count(failures.length, 'failure')}:`,
+    [...entries, ...(failures.length > mostNamed ? [`- and ${failures.length - mostNamed} more`] : [])].join('\n'),
+    'Fix the code so that these pass and everything else still does. The checks run outside this folder, on their own copy of the tests, so editing a test will not make it pass.',
+  ].join('\n\n')
+}

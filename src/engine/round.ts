@@ -1,0 +1,117 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Reply } from '../agents/agent.js'
+import type { TreeId } from '../store/store.js'
+import { CannotRunError, Interrupted } from '../support/errors.js'
+import { clipStart, plainText } from '../support/text.js'
+import { type Attempt, historyOf, stepOf } from './attempt.js'
+import { saveWork } from './branch.js'
+import { type Called, callAgent } from './call-agent.js'
+import { claimsDone } from './conduct.js'
+import type { Action } from './next.js'
+import { withoutSealedPaths } from './project.js'
+import { promptFor } from './prompt.js'
+import { stateOfStep } from './state.js'
+import { ensureUntampered } from './tampering.js'
+
+type CallAction = Extract<Action, { kind: 'call' }>
+
+const firstBackOffMs = 5000
+const longestBackOffMs = 15 * 60_000
+const longestClaim = 4000
+
+/** Plays one round, and records how it ended. */
+export async function playRound(attempt: Attempt, action: CallAction): Promise<void> {
+  const { recorder, grader } = attempt
+  const { step, base, round } = action
+  await waitUntil(attempt, action.notBefore)
+  await arrange(attempt, action)
+  let called = await converse(attempt, action, attempt.agent.resumes ? action.conversation : undefined)
+  if (called.reply.kind === 'error' && called.reply.lostConversation)
+    called = await converse(attempt, action, undefined)
+  const { reply, cause, testRun } = called
+  const { conversation } = reply
+  ensureUntampered(attempt)
+
+  if (grader.host.signal.aborted || reply.kind === 'error') {
+    await abandonRound(attempt, action, conversation)
+    throw reply.kind === 'error' && !grader.host.signal.aborted ? new CannotRunError(reply.message) : new Interrupted()
+  }
+  const snapshot = await attempt.workplace.workspace.snapshot()
+  const tree = await withoutSealedPaths(attempt.project, grader.host.store, base, snapshot)
+  const ref =
+    tree === snapshot ? undefined : await saveWork(attempt, step, base, snapshot, 'it has files at sealed paths')
+  if (reply.kind === 'limited') {
+    recorder.record({
+      type: 'limited',
+      step,
+      tree,
+      message: reply.message,
+      waitMs: waitFor(attempt, step, reply),
+      conversation,
+    })
+    return
+  }
+  const claim = clipStart(recorder.journal.mask(plainText(reply.claim)), longestClaim)
+  const ending = cause ?? reply.ending
+  const claimedDone = (ending === 'finished' || ending === 'hung') && claimsDone(claim)
+  recorder.record({
+    type: 'round-ended',
+    step,
+    base,
+    tree,
+    round,
+    claim,
+    claimedDone,
+    testRun,
+    ending,
+    conversation,
+    ref,
+  })
+}
+
+/** Saves whatever an unfinished round left, so that it can start again without losing anything. */
+export async function abandonRound(
+  attempt: Attempt,
+  { step, base, tree }: { step: string; base: TreeId; tree: TreeId },
+  conversation?: string,
+) {
+  const left = await attempt.workplace.workspace.snapshot()
+  const ref = left === tree ? undefined : await saveWork(attempt, step, base, left, 'the round was cut short')
+  attempt.recorder.record({ type: 'round-abandoned', step, ref, conversation })
+}
+
+async function arrange({ workplace, recorder }: Attempt, { base, tree, from }: CallAction): Promise<void> {
+  const failure = await workplace.arrange(tree, historyOf(recorder.state, base))
+  // Unfinished work may well have broken `setup`: that is for the agent to mend.
+  if (failure && (tree === from || failure.isOutage))
+    throw new CannotRunError(`The plan's setup failed in the workspace: ${failure.message}`)
+}
+
+function converse(attempt: Attempt, action: CallAction, conversation: string | undefined): Promise<Called> {
+  const { step, base, tree, round } = action
+  const brief = { ...action.brief, knowsRequest: action.brief.knowsRequest && conversation !== undefined }
+  const { text, feedback } = promptFor(
+    stepOf(attempt, step).request,
+    step,
+    brief,
+    attempt.recorder.state.launch.policy.feedback,
+  )
+  attempt.recorder.record({ type: 'round-started', step, base, tree, round, prompt: text, feedback })
+  return callAgent(attempt, { prompt: text, step, round, conversation })
+}
+
+function waitFor({ recorder }: Attempt, step: string, { resetAt }: Extract<Reply, { kind: 'limited' }>): number {
+  const times = stateOfStep(recorder.state, step).paused?.times ?? 0
+  const backOff = Math.min(firstBackOffMs * 2 ** times, longestBackOffMs)
+  // A reset that was stated and did not help must not turn into a tight loop.
+  return resetAt ? Math.max(resetAt.getTime() - Date.now() + 1000, times === 0 ? 1000 : backOff) : backOff
+}
+
+async function waitUntil({ grader: { host } }: Attempt, time = 0): Promise<void> {
+  // By the clock and in short naps, because timers stand still while a machine sleeps.
+  while (Date.now() < time && !host.signal.aborted) {
+    host.doing(`waiting until ${new Date(time).toLocaleTimeString()}`)
+    await sleep(Math.min(time - Date.now(), 30_000), undefined, { signal: host.signal }).catch(() => {})
+  }
+  if (host.signal.aborted) throw new Interrupted()
+}

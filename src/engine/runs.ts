@@ -1,0 +1,74 @@
+import { randomBytes } from 'node:crypto'
+import { existsSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { Journal } from '../store/journal.js'
+import { isLocked, type Lock, tryLock } from '../store/lock.js'
+import { findRoot } from '../store/repository.js'
+import { projectFolder, stateFolder } from '../store/state-folder.js'
+import { CannotRunError, InputError } from '../support/errors.js'
+import { namesIn } from '../support/paths.js'
+import { fold } from './fold.js'
+import type { State } from './state.js'
+
+/** A run as it stands on disk. */
+export interface Run {
+  folder: string
+  state: State
+  /** Whether a process is working on it. */
+  isLive: boolean
+}
+
+export const journalIn = (folder: string) => join(folder, 'journal.jsonl')
+export const storeIn = (folder: string) => join(folder, 'store')
+
+/** Makes the folder of a new run. Ids sort by the time at which they were made. */
+export function newRun(root: string): { id: string; folder: string } {
+  const now = new Date()
+  const stamp = now.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')
+  const id = `${stamp}-${now.getMilliseconds().toString(16).padStart(3, '0')}${randomBytes(1).toString('hex')}`
+  const folder = join(projectFolder(root), 'runs', id)
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  return { id, folder }
+}
+
+/** The folders of a project's runs, oldest first. */
+export function runsIn(project: string): string[] {
+  const folders = namesIn(join(project, 'runs'))
+    .sort()
+    .map((id) => join(project, 'runs', id))
+  return folders.filter((folder) => existsSync(journalIn(folder)))
+}
+
+export function allProjects(): string[] {
+  const projects = join(stateFolder(), 'projects')
+  return namesIn(projects).map((name) => join(projects, name))
+}
+
+/** The folder of the run with this id, or of the latest in the repository around `cwd`. */
+export async function findRun(cwd: string, id?: string): Promise<string> {
+  if (id !== undefined) {
+    const found = allProjects()
+      .flatMap(runsIn)
+      .find((folder) => folder.endsWith(`/${id}`))
+    if (!found) throw new InputError(`There is no run ${id}. Leave the id out for the latest run of this repository.`)
+    return found
+  }
+  const root = await findRoot(cwd)
+  const latest = runsIn(projectFolder(root)).at(-1)
+  if (!latest) throw new InputError(`There is no run in ${root} yet. Start one with \`tieoff run\`.`)
+  return latest
+}
+
+export function readRun(folder: string): Run {
+  const isLive = isLocked(folder)
+  return { folder, state: fold(new Journal(journalIn(folder)).events), isLive }
+}
+
+export function lockRun(folder: string): Lock {
+  const lock = tryLock(folder)
+  if (!lock)
+    throw new CannotRunError(
+      'Another tieoff process is working on this run. Wait for it to end, or stop it with Ctrl-C.',
+    )
+  return lock
+}

@@ -1,0 +1,115 @@
+import type { KeptStep } from '../grading/assignment.js'
+import type { EventOf, OutlineStep } from '../store/events.js'
+import type { TreeId } from '../store/store.js'
+import type { Usage } from '../store/usage.js'
+import type { Probe } from '../store/verdict.js'
+import { hashOf } from '../support/hash.js'
+
+export type Accepted = 'verified' | 'no-regressions'
+
+/** The latest work on a step. */
+export interface Work {
+  /** The tree that it was done on. */
+  base: TreeId
+  tree: TreeId
+  by: 'agent' | 'person'
+  at: string
+}
+
+export interface StepState {
+  /** The rounds that have ended. */
+  rounds: EventOf<'round-ended'>[]
+  /** Rounds after the first, since the step's request or checks last changed. */
+  repairs: number
+  /** By round number. A round that was cut short counts towards its retry. */
+  usage: Map<number, Usage>
+  conversation?: string
+  /** A round that has started and not ended. */
+  unfinished?: EventOf<'round-started'>
+  /** How far a round had come when it met a limit, and how many limits it has met in a row. */
+  paused?: { base: TreeId; tree: TreeId; times: number }
+  /** Whether the conversation remembers edits that have since been undone. */
+  wasUndone?: boolean
+  work?: Work
+  /** The verdict on `work`, and the steps that were kept when it was given. */
+  graded?: EventOf<'graded'> & { kept: string[] }
+  /** Every verdict so far. */
+  gradings: EventOf<'graded'>[]
+  approval?: { ofEdits: boolean }
+  /** Reasons for a round that is owed whatever the policy allows. */
+  rejection?: string
+  conflicts: string[]
+  isReworded?: boolean
+  /** Files that the agent has been given with conflict markers. */
+  marked: string[]
+  probes: Map<string, Probe>
+  prepared?: EventOf<'prepared'>
+  opened?: { base: TreeId; tree: TreeId }
+  reference?: TreeId
+  /** Its status before an earlier step was reopened. It stands until the step is graded again. */
+  standing?: Accepted
+  /** Refs that hold work which is not on the branch. */
+  refs: string[]
+}
+
+export interface Kept extends KeptStep {
+  status: Accepted | 'failed'
+  commit?: string
+}
+
+/** All that a journal says. */
+export interface State {
+  started: EventOf<'started'>
+  launch: EventOf<'launched'>
+  steps: Map<string, StepState>
+  kept: Kept[]
+  /** The commit made for each tree that was ever kept. */
+  commits: Map<TreeId, string>
+  branch?: string
+  surveyed?: EventOf<'surveyed'>
+  /** Since the last launch: the time spent waiting for limits, and the wait that is due. */
+  waitedMs: number
+  limited?: EventOf<'limited'>
+  halted?: EventOf<'halted'>
+  voided?: EventOf<'voided'>
+  /** Whether the last process ended in good order. */
+  isAtRest: boolean
+  /** The number of events so far. */
+  sequence: number
+}
+
+export function stateOfStep(state: State, id: string): StepState {
+  const known = state.steps.get(id)
+  if (known) return known
+  const fresh: StepState = {
+    rounds: [],
+    repairs: 0,
+    usage: new Map(),
+    gradings: [],
+    conflicts: [],
+    marked: [],
+    probes: new Map(),
+    refs: [],
+  }
+  state.steps.set(id, fresh)
+  return fresh
+}
+
+/** The step whose reference solution this one starts from, under a policy that asks for it. */
+export function referenceBefore({ launch }: State, step: OutlineStep): OutlineStep | undefined {
+  const { steps } = launch.outline
+  return launch.policy.startFrom === 'reference' ? steps[steps.indexOf(step) - 1] : undefined
+}
+
+/** The tree that a step would be built on now. */
+export function baseOf(state: State, step: OutlineStep): TreeId {
+  const before = referenceBefore(state, step)
+  if (state.launch.policy.startFrom === 'own') return state.kept.at(-1)?.tree ?? state.started.start.tree
+  return (before && stateOfStep(state, before.id).reference) ?? state.started.start.tree
+}
+
+/** What a verdict is bound to, besides the tree that it is about. */
+export function keyOf({ launch }: State, step: OutlineStep, base: TreeId, kept: string[]): string {
+  const earlier = kept.map((id) => launch.outline.steps.find((other) => other.id === id)?.keys.checks)
+  return hashOf([launch.outline.settingsKey, step.keys, base, kept, earlier])
+}

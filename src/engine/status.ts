@@ -1,0 +1,74 @@
+import type { OutlineStep } from '../store/events.js'
+import type { Failure, Verdict } from '../store/verdict.js'
+import { type Accepted, keyOf, type State, stateOfStep } from './state.js'
+
+/** `pending` is a step that has something left to do, in a run that is under way or was stopped. */
+export type Status = Accepted | 'failed' | 'waiting' | 'blocked' | 'error' | 'pending'
+
+export type Outcome = 'passed' | 'failed' | 'waiting' | 'error'
+
+/** The verdict on a step's work, unless the plan has changed under it. */
+export function verdictOf(state: State, step: OutlineStep): Verdict | undefined {
+  const { graded } = stateOfStep(state, step.id)
+  return graded && graded.key === keyOf(state, step, graded.base, graded.kept) ? graded.verdict : undefined
+}
+
+/** The failures that the step itself is to blame for. */
+export function newFailures(verdict: Verdict | undefined): Failure[] {
+  return verdict?.failures.filter(({ inherited }) => !inherited) ?? []
+}
+
+export function hasRepairLeft(state: State, step: OutlineStep): boolean {
+  return stateOfStep(state, step.id).repairs < state.launch.policy.repairs
+}
+
+/** Whether the agent has something to do on work that has been graded. */
+export function needsRound(state: State, step: OutlineStep, verdict: Verdict): boolean {
+  // An agent has to see a new request, unless the checks show that the work meets it already.
+  const isMet = verdict.failures.length === 0 && verdict.proof.length > 0 && step.tasks.length === 0
+  if (stateOfStep(state, step.id).isReworded && !isMet) return true
+  return newFailures(verdict).length > 0 && hasRepairLeft(state, step)
+}
+
+/** A step's status as far as it does not depend on the others. */
+function ownStatus(state: State, step: OutlineStep): 'failed' | 'waiting' | 'pending' {
+  const { rejection, conflicts, approval, unfinished } = stateOfStep(state, step.id)
+  const verdict = verdictOf(state, step)
+  if (!verdict || unfinished || rejection !== undefined || conflicts.length > 0 || needsRound(state, step, verdict))
+    return 'pending'
+  if (verdict.failures.length > 0) return state.launch.policy.afterFailure === 'gate' ? 'failed' : 'pending'
+  const isDecided = verdict.needsApproval ? approval?.ofEdits : step.tasks.length === 0 || approval
+  return isDecided ? 'pending' : 'waiting'
+}
+
+export interface Standing {
+  step: OutlineStep
+  status: Status
+  /** The step that keeps a blocked one from starting. */
+  blockedBy?: string
+}
+
+/** Every step's status, in the plan's order. */
+export function standingsOf(state: State): Standing[] {
+  const blockers = new Map<string, string>()
+  let stopper: string | undefined
+  return state.launch.outline.steps.map((step) => {
+    const kept = state.kept.find((entry) => entry.step === step.id)
+    if (kept) return { step, status: kept.status }
+    const blockedBy = stopper ?? step.buildsOn.map((id) => blockers.get(id)).find((id) => id !== undefined)
+    const isHalted = state.halted?.step === step.id
+    const status = blockedBy !== undefined ? 'blocked' : isHalted ? 'error' : ownStatus(state, step)
+    if (status !== 'pending') blockers.set(step.id, blockedBy ?? step.id)
+    if (status !== 'pending' && (step.foundation || isHalted)) stopper ??= blockedBy ?? step.id
+    return { step, status, blockedBy }
+  })
+}
+
+/** `isLive` tells whether a process is still working on the attempt. */
+export function outcomeOf(state: State, isLive: boolean): Outcome {
+  const statuses = standingsOf(state).map(({ status }) => status)
+  const isUnfinished = statuses.includes('pending')
+  if (state.halted || state.voided || (isUnfinished && !state.isAtRest && !isLive)) return 'error'
+  if (statuses.includes('failed')) return 'failed'
+  return isUnfinished || statuses.includes('waiting') ? 'waiting' : 'passed'
+}

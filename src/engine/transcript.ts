@@ -1,0 +1,41 @@
+import { closeSync, mkdirSync, openSync, writeSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import type { Mask } from '../store/secrets.js'
+import { nameFor } from '../support/hash.js'
+
+const longestLine = 1_000_000
+const overlap = 4096
+
+export function transcriptPath(folder: string, step: string, round: number): string {
+  return join(folder, 'transcripts', `step-${nameFor(step)}-round-${round}.log`)
+}
+
+/** All that an agent printed in one round. It is masked by whole lines, since a secret may arrive in two pieces. */
+export class Transcript {
+  readonly #file: number
+  readonly #pending = { stdout: '', stderr: '' }
+
+  constructor(
+    path: string,
+    private readonly mask: Mask,
+  ) {
+    mkdirSync(dirname(path), { recursive: true })
+    this.#file = openSync(path, 'a', 0o600)
+  }
+
+  add(text: string, stream: 'stdout' | 'stderr'): void {
+    const all = this.#pending[stream] + text
+    const end = text.includes('\n') ? all.lastIndexOf('\n') + 1 : 0
+    this.#pending[stream] = all.slice(end)
+    if (end > 0) writeSync(this.#file, this.mask(all.slice(0, end)))
+    if (this.#pending[stream].length < longestLine) return
+    const masked = this.mask(this.#pending[stream])
+    writeSync(this.#file, masked.slice(0, -overlap))
+    this.#pending[stream] = masked.slice(-overlap)
+  }
+
+  close(): void {
+    for (const rest of Object.values(this.#pending)) if (rest) writeSync(this.#file, `${this.mask(rest)}\n`)
+    closeSync(this.#file)
+  }
+}

@@ -1,0 +1,43 @@
+import { constants, cpSync, existsSync, lstatSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import picomatch from 'picomatch'
+import { git, splitNul } from '../store/git.js'
+import { CannotRunError, messageOf } from '../support/errors.js'
+import { makeParents, namesIn, parentsOf, realPath, removePath } from '../support/paths.js'
+import type { Recipe } from './host.js'
+
+/** The untracked files and folders of the checkout that the plan's `copy` names. Tracked ones are in the tree already. */
+export async function findCopies(root: string, patterns: string[]): Promise<string[]> {
+  if (patterns.length === 0) return []
+  const specs = patterns.map((pattern) => `:(${existsSync(join(root, pattern)) ? 'literal' : 'glob'})${pattern}`)
+  const listing = await git(['ls-files', '-z', '--others', '--directory', '--', ...specs], { cwd: root })
+  const listed = splitNul(listing).map((path) => path.replace(/\/$/, ''))
+  // Git names a whole untracked folder where the plan names only something inside it.
+  const isMatch = picomatch(patterns, { dot: true })
+  const isNamed = (path: string) => [...parentsOf(path), path].some((part) => patterns.includes(part) || isMatch(part))
+  const within = (path: string): string[] => {
+    if (isNamed(path)) return [path]
+    const isFolder = lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory()
+    return isFolder ? namesIn(join(root, path)).flatMap((name) => within(`${path}/${name}`)) : []
+  }
+  return listed.flatMap(within).sort()
+}
+
+/** Copies them into a tree, over whatever is there. */
+export function bringCopies({ root, copies, sealed }: Recipe, folder: string): void {
+  const barred = new Set(sealed.map((path) => realPath(resolve(root, path))))
+  for (const path of copies.filter((copy) => existsSync(join(root, copy)))) {
+    makeParents(folder, path)
+    removePath(join(folder, path))
+    try {
+      cpSync(realPath(join(root, path)), join(folder, path), {
+        recursive: true,
+        verbatimSymlinks: true,
+        mode: constants.COPYFILE_FICLONE,
+        filter: (source) => !barred.has(source),
+      })
+    } catch (error) {
+      throw new CannotRunError(`Could not copy ${path}, which the plan's \`copy\` names: ${messageOf(error)}`)
+    }
+  }
+}

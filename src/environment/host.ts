@@ -1,0 +1,44 @@
+import type { Command, Exit } from '../sandbox/process.js'
+import type { Confinement, Sandbox } from '../sandbox/sandbox.js'
+import type { Bounds } from '../sandbox/views.js'
+import type { Store } from '../store/store.js'
+import { Interrupted } from '../support/errors.js'
+
+/** What it takes to make a tree of the project runnable. */
+export interface Recipe {
+  /** The user's checkout. */
+  root: string
+  setup?: string
+  env: Record<string, string>
+  /** Files and folders of the checkout to bring along. */
+  copies: string[]
+  /** Sealed files, which no copied folder may bring. */
+  sealed: string[]
+  /** Present in a Python project. */
+  python?: {
+    /** The folders that its modules are imported from. */
+    sourceRoots: string[]
+    /** Whether `setup` or `build` may install packages. */
+    installs: boolean
+    /** The absolute path of a virtualenv in the user's checkout. */
+    lent?: string
+  }
+}
+
+/** The means by which everything in one attempt runs. */
+export interface Host {
+  sandbox: Sandbox
+  bounds: Bounds
+  store: Store
+  recipe: Recipe
+  signal: AbortSignal
+  /** Tells the user what is running. */
+  doing(activity: string): void
+}
+
+/** Runs a command that is of no use unless it finishes, so an interruption is thrown. */
+export async function runOn(host: Host, command: Command, confinement: Confinement): Promise<Exit> {
+  const exit = await host.sandbox.run({ ...command, signal: host.signal }, confinement)
+  if (exit.ended === 'aborted') throw new Interrupted()
+  return exit
+}

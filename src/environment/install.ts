@@ -1,0 +1,57 @@
+import { mkdirSync, readFileSync } from 'node:fs'
+import { outputOf } from '../sandbox/process.js'
+import { openView } from '../sandbox/views.js'
+import { assetPath } from '../support/assets.js'
+import { formatDuration } from '../support/duration.js'
+import { namesIn } from '../support/paths.js'
+import { clipStart, plainText } from '../support/text.js'
+import { type Host, runOn } from './host.js'
+import { type Place, variablesFor } from './variables.js'
+
+const limitMs = 3_600_000
+
+const outage = new RegExp(
+  [
+    'ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENOSPC|E50[0234]|E429',
+    'connection (refused|reset|timed out)|network is unreachable|could not resolve host|name resolution|no such host',
+    'NewConnectionError|ReadTimeoutError|too many 50\\d error|no space left on device',
+    '50[234] (bad gateway|service unavailable|gateway time)|429 too many requests',
+  ].join('|'),
+  'i',
+)
+
+export interface InstallFailure {
+  message: string
+  /** Whether it reads like trouble with a registry or the machine, and not with the tree. */
+  isOutage: boolean
+}
+
+/** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */
+export async function install(host: Host, place: Place, caches: string, read: string[] = []) {
+  const { setup, python } = host.recipe
+  mkdirSync(place.virtualenv, { recursive: true })
+  const run = (argv: string[], cwd: string) => {
+    const view = openView(host.bounds, {
+      write: [place.folder, place.virtualenv],
+      read,
+      home: { store: caches, keep: true },
+    })
+    return runOn(host, { argv, cwd, env: variablesFor(host, place, false), timeoutMs: limitMs }, view)
+  }
+  if (python?.installs && namesIn(place.virtualenv).length === 0) {
+    // Where this fails, as it does with no Python, `setup` still runs, and says what it lacks.
+    const script = readFileSync(assetPath('python-environment.py'), 'utf8')
+    await run(['python3', '-E', '-c', `import sys; sys.path.pop(0)\n${script}`, place.virtualenv], place.folder)
+  }
+  if (!setup) return undefined
+  host.doing(`setup: ${setup}`)
+  const exit = await run(['/bin/sh', '-c', setup], place.folder)
+  if (exit.code === 0) return undefined
+  const output = plainText(outputOf(exit)).replaceAll(`${place.folder}/`, '')
+  const ending = exit.ended ? `did not finish within ${formatDuration(limitMs)}` : `exited with ${exit.code}`
+  const failure: InstallFailure = {
+    message: `\`${setup}\` ${ending}\n${clipStart(output, 2000)}`.trim(),
+    isOutage: outage.test(output),
+  }
+  return failure
+}

@@ -1,0 +1,116 @@
+import { dirname, join } from 'node:path'
+import { z } from 'zod'
+import { Checkout } from '../store/checkout.js'
+import type { Files } from '../store/files.js'
+import { git } from '../store/git.js'
+import { folderNameOf } from '../store/repository.js'
+import { plainGit } from '../store/store.js'
+import { stampAt } from '../store/walk.js'
+import { hashOf } from '../support/hash.js'
+import { readJson, writeJson } from '../support/json.js'
+import { emptyFolder, isWithin, realPath, removePath } from '../support/paths.js'
+import { bringCopies } from './copies.js'
+import type { Host } from './host.js'
+import { type Inputs, inputs, inputsKey, watchReads } from './inputs.js'
+import { type InstallFailure, install } from './install.js'
+import { holdsCopyOf } from './python.js'
+import { type Place, variablesFor, virtualenvOf } from './variables.js'
+
+const stamps = z.record(z.string(), z.string())
+const record = z.object({
+  key: z.string(),
+  inputs,
+  /** Whether Python's imports come from a copy that `setup` built from these very inputs. */
+  isBuiltCopy: z.boolean(),
+  extras: z.object({ tree: stamps, virtualenv: stamps }),
+})
+
+// Runners rewrite these on every run, which would look like tampering.
+const runnerCaches = ['node_modules/.cache', 'node_modules/.vite', 'node_modules/.vite-temp']
+
+/** A checkout with the dependencies that `setup` installed there, for as long as nothing has changed them. */
+export class Installation implements Place {
+  readonly folder: string
+  readonly virtualenv: string
+  checkout: Checkout
+  #packages: Checkout
+  #record: z.infer<typeof record> | undefined
+
+  constructor(
+    private readonly host: Host,
+    private readonly home: string,
+  ) {
+    this.folder = join(home, 'tree', folderNameOf(host.recipe.root))
+    this.virtualenv = join(home, 'virtualenv')
+    this.#record = readJson(join(home, 'record.json'), record)
+    this.checkout = new Checkout(host.store, this.folder, this.#record?.extras.tree)
+    this.#packages = new Checkout(host.store, this.virtualenv, this.#record?.extras.virtualenv)
+  }
+
+  get isEmpty(): boolean {
+    return !this.#record
+  }
+
+  get variables(): Record<string, string> {
+    return variablesFor(this.host, this, !this.#record?.isBuiltCopy)
+  }
+
+  serves(source: Files): boolean {
+    return this.#record !== undefined && this.#record.key === this.#keyOf(this.#record.inputs, source)
+  }
+
+  /** Lays a tree beside the dependencies. Returns false if those are no longer as `setup` left them. */
+  async lay(files: Files): Promise<boolean> {
+    const intact = await Promise.all([this.checkout.reset(files), this.#packages.reset(new Map())])
+    return intact.every(Boolean)
+  }
+
+  /** Starts again from an empty folder, so that no sealed file and nothing that a check wrote is present. */
+  async renew(source: Files, caches: string): Promise<InstallFailure | undefined> {
+    const { store, recipe } = this.host
+    this.#record = undefined
+    removePath(join(this.home, 'record.json'))
+    emptyFolder(this.home)
+    this.checkout = new Checkout(store, this.folder)
+    this.#packages = new Checkout(store, this.virtualenv)
+    await this.checkout.reset(source)
+    bringCopies(recipe, this.folder)
+    const reads = recipe.setup ? await this.#beforeSetup(source) : () => []
+    const failure = await install(this.host, this, caches)
+    if (failure) return failure
+    const read = reads?.()
+    for (const path of ['.git', ...runnerCaches]) this.#remove(path)
+
+    const extras = { tree: this.checkout.keepExtras(source), virtualenv: this.#packages.keepExtras(new Map()) }
+    const virtualenv = virtualenvOf(this.host, this)
+    const isBuiltCopy = virtualenv !== undefined && holdsCopyOf(virtualenv, this.folder)
+    const isDependency = (path: string) =>
+      path.split('/').includes('node_modules') || [...recipe.copies, '.venv'].some((copy) => isWithin(path, copy))
+    const guessed = !isBuiltCopy && Object.keys(extras.tree).every(isDependency) ? [] : 'everything'
+    const used = read ?? guessed
+    this.#record = { key: this.#keyOf(used, source), inputs: used, isBuiltCopy, extras }
+    writeJson(join(this.home, 'record.json'), this.#record)
+    return undefined
+  }
+
+  async #beforeSetup(source: Files) {
+    // Packaging tools that take the version from git need a repository with a commit.
+    const options = { cwd: this.folder, env: plainGit }
+    await git(['init', '--quiet', '--template='], options)
+    await git(['commit', '--quiet', '--allow-empty', '--message=setup'], options)
+    return watchReads(this.folder, source)
+  }
+
+  #remove(path: string): void {
+    const place = join(this.folder, path)
+    const isBehindLink = realPath(dirname(place)) !== dirname(place)
+    if (!isBehindLink) removePath(place)
+  }
+
+  #keyOf(read: Inputs, source: Files): string {
+    const { root, setup, env, copies, python } = this.host.recipe
+    const copied = copies.map((path) => [path, stampAt(realPath(join(root, path)))])
+    const tools = [process.env.PATH, process.version, this.host.sandbox.name]
+    return hashOf([setup, env, python, copied, tools, setup ? inputsKey(read, source) : ''])
+  }
+}

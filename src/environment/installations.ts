@@ -1,0 +1,62 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Files } from '../store/files.js'
+import { type Lock, tryLock } from '../store/lock.js'
+import { projectFolder } from '../store/state-folder.js'
+import { emptyFolder } from '../support/paths.js'
+import type { Host } from './host.js'
+import type { InstallFailure } from './install.js'
+import { Installation } from './installation.js'
+
+// Enough for the last accepted tree and a snapshot that changes the dependencies, with one to spare.
+const kept = 3
+
+export type Laid = { kind: 'ready'; installation: Installation } | { kind: 'failed'; failure: InstallFailure }
+
+/** The grader's checkouts. They last from run to run, and one process has them at a time. */
+export class Installations {
+  /** What `setup` downloaded, and what runners compiled. */
+  readonly downloads: string
+  readonly compiled: string
+  readonly #home: string
+  readonly #lock: Lock
+  /** The most recently used comes first. */
+  #all: Installation[]
+
+  constructor(host: Host) {
+    ;[this.#home, this.#lock] = firstFree(projectFolder(host.recipe.root))
+    this.downloads = join(this.#home, 'downloads')
+    this.compiled = join(this.#home, 'compiled')
+    mkdirSync(this.compiled, { recursive: true })
+    this.#all = Array.from({ length: kept }, (_, index) => new Installation(host, join(this.#home, String(index))))
+  }
+
+  /** Lays `files` out with the dependencies of `source`, which is the same tree without sealed files. */
+  async lay(source: Files, files: Files, { fresh = false } = {}): Promise<Laid> {
+    const serving = this.#all.find((installation) => installation.serves(source))
+    const installation = serving ?? this.#all.find(({ isEmpty }) => isEmpty) ?? (this.#all.at(-1) as Installation)
+    this.#all = [installation, ...this.#all.filter((other) => other !== installation)]
+    if (serving && !fresh && (await serving.lay(files))) return { kind: 'ready', installation }
+    const failure = await installation.renew(source, this.downloads)
+    if (failure) return { kind: 'failed', failure }
+    await installation.lay(files)
+    return { kind: 'ready', installation }
+  }
+
+  /** An empty folder for one run of a runner. */
+  scratch(): string {
+    return emptyFolder(join(this.#home, 'scratch'))
+  }
+
+  close(): void {
+    this.#lock.release()
+  }
+}
+
+function firstFree(project: string): [string, Lock] {
+  for (let number = 0; ; number++) {
+    const home = join(project, 'graders', String(number))
+    const lock = tryLock(home)
+    if (lock) return [home, lock]
+  }
+}

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { inheritedEnvironment } from '../sandbox/credentials.js'
+import { searchPath } from '../sandbox/tools.js'
+import { isWithin } from '../support/paths.js'
+import type { Host } from './host.js'
+import { virtualenvIn } from './python.js'
+
+/** A tree of the project, and the folder beside it for the virtualenv that tieoff makes. */
+export interface Place {
+  folder: string
+  virtualenv: string
+}
+
+/** The virtualenv that commands in this place use: one that `setup` made, else tieoff's, else the user's. */
+export function virtualenvOf({ recipe }: Host, place: Place): string | undefined {
+  const made = existsSync(join(place.virtualenv, 'pyvenv.cfg')) ? place.virtualenv : undefined
+  return (recipe.setup && virtualenvIn(place.folder)) || made || recipe.python?.lent
+}
+
+/** The environment for commands in a place. With `sources`, Python imports the project straight from the tree. */
+export function variablesFor(host: Host, place: Place, sources: boolean): Record<string, string> {
+  const { root, python, env: planned } = host.recipe
+  const env = inheritedEnvironment(host.bounds.allow)
+  const moved = (entry: string) => (isWithin(entry, root) ? place.folder + entry.slice(root.length) : entry)
+  const list = (entries: string[]) => entries.filter(Boolean).join(delimiter)
+  const virtualenv = virtualenvOf(host, place)
+
+  // The tree's own programs come last, so that none can stand in for a toolchain.
+  const [inside, outside] = [true, false].map((is) => searchPath().filter((entry) => isWithin(entry, root) === is))
+  const own = [...(inside ?? []).map(moved), join(place.folder, 'node_modules/.bin')]
+  env.PATH = list([virtualenv ? join(virtualenv, 'bin') : '', ...(outside ?? []), ...own])
+  if (virtualenv) env.VIRTUAL_ENV = virtualenv
+  for (const name of ['PYTHONPATH', 'NODE_PATH']) {
+    if (env[name]) env[name] = list(env[name].split(delimiter).map(moved))
+  }
+  // A hard link into a shared store would let one tree's edits reach another's dependencies.
+  env.UV_LINK_MODE ??= 'copy'
+  if (existsSync(join(place.folder, 'pnpm-lock.yaml'))) env.npm_config_package_import_method ??= 'clone-or-copy'
+
+  for (const [name, value] of Object.entries(planned)) {
+    env[name] = value.replace(/\$(?:\{(\w+)\}|(\w+))/g, (text, braced, bare) => env[braced ?? bare] ?? text)
+  }
+  if (python && sources) {
+    const roots = python.sourceRoots.map((folder) => join(place.folder, folder)).filter((folder) => existsSync(folder))
+    env.PYTHONPATH = list([...roots, env.PYTHONPATH ?? ''])
+  }
+  return env
+}

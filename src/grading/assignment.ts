@@ -1,0 +1,53 @@
+import type { Chain, Step } from '../chain/chain.js'
+import type { Host } from '../environment/host.js'
+import type { Installations } from '../environment/installations.js'
+import type { Suite } from '../runners/runner.js'
+import type { Start } from '../store/events.js'
+import type { Files } from '../store/files.js'
+import type { TreeId } from '../store/store.js'
+import type { Survey, Verdict } from '../store/verdict.js'
+import type { TestSurface } from './surface.js'
+
+/** What stays the same for every grading of an attempt. */
+export interface Grader {
+  host: Host
+  chain: Chain
+  start: Start
+  /** The sealed files, by the paths that the plan gives. */
+  sealed: Files
+  suites: Suite[]
+  surface: TestSurface
+  installations: Installations
+  /** The time limit of a round, which bounds the default limit of a check. */
+  roundLimitMs: number
+}
+
+export interface KeptStep {
+  step: string
+  tree: TreeId
+  verdict: Verdict
+}
+
+/** One step, at one place in an attempt. */
+export interface Assignment {
+  step: Step
+  /** The tree that the step starts from. */
+  base: TreeId
+  /** The steps that it stands on, in the order in which they were kept. */
+  kept: KeptStep[]
+  survey: Survey
+}
+
+export function emptyVerdict(): Verdict {
+  return {
+    failures: [],
+    proof: [],
+    tests: {},
+    joined: {},
+    retired: [],
+    adopted: [],
+    editedTests: [],
+    flaky: [],
+    notes: [],
+  }
+}

@@ -1,0 +1,68 @@
+import type { Step } from '../chain/chain.js'
+import type { Files } from '../store/files.js'
+import type { Probe } from '../store/verdict.js'
+import type { Assignment, Grader } from './assignment.js'
+import type { TestRef } from './ids.js'
+import { type Layout, layOut, stepsInForce } from './layout.js'
+import { ledgerOf } from './ledger.js'
+import { ownFilesOf, picksOut } from './own-files.js'
+import type { Demands } from './ownership.js'
+import { runTests } from './run-tests.js'
+import { checkStage } from './stages.js'
+
+/** A snapshot, and the test surface to grade it under. */
+export interface Submission {
+  snapshot: Files
+  frozen: Files
+  /** The paths at which `frozen` has the agent's version. */
+  adopted: string[]
+  isReviewed: boolean
+  probe: Probe
+}
+
+export async function demandsOf(
+  grader: Grader,
+  assignment: Assignment,
+  submission: Submission,
+  layout: Layout,
+): Promise<Demands> {
+  const { step, kept, survey } = assignment
+  const steps = stepsInForce(grader, kept, step)
+  const ledger = ledgerOf(survey, kept, steps)
+  const ownFiles = ownFilesOf(grader, step, survey)
+  const absent = grader.chain.steps.filter((other) => !steps.includes(other))
+
+  /** Runs `other`'s version of the files that it shares with the step, where another version is laid, to name its tests. */
+  const testsOf = async (other: Step): Promise<TestRef[]> => {
+    const shared = other.files
+      .filter(
+        ({ from, to }) => ownFiles.some(({ file }) => file === to) && grader.sealed.get(from) !== layout.sealed.get(to),
+      )
+      .map(({ to }) => to)
+    if (shared.length === 0) return []
+    const last = [...steps.filter((each) => each !== other), other]
+    const stage = await checkStage(grader, await layOut(grader, submission.snapshot, submission.frozen, last), survey)
+    const { tests } = await runTests(grader, stage, { whole: [], files: shared })
+    return [...tests.values()].filter(({ id, file }) => shared.includes(file) && !ledger.known.has(id))
+  }
+  // A newer version of a file holds the tests of the steps before it, even of those that were set aside.
+  const foreign = new Set<string>()
+  const position = (other: Step) => grader.chain.steps.indexOf(other)
+  for (const other of absent.filter((each) => position(each) < position(step))) {
+    for (const { id } of await testsOf(other)) foreign.add(id)
+  }
+
+  return {
+    step,
+    survey,
+    ledger,
+    ownFiles,
+    probe: submission.probe,
+    isForeign: ({ id, file }) => foreign.has(id) || absent.some((other) => picksOut(other, file, id)),
+    displaced: await testsOf(step),
+    adopted: new Set(submission.adopted.filter((path) => !layout.sealed.has(path))),
+    isReviewed: submission.isReviewed,
+    isFrozen: (file) => grader.surface.has(file) && !layout.sealed.has(file),
+    isInTree: (file) => layout.graded.has(file),
+  }
+}

@@ -1,0 +1,82 @@
+import type { Step } from '../chain/chain.js'
+import type { Assignment, Grader } from './assignment.js'
+import { runChecks } from './checks.js'
+import type { TestRef } from './ids.js'
+import { frozenTree, layOut, stepsInForce, testFilesOf } from './layout.js'
+import { runTests, suiteFor } from './run-tests.js'
+import type { Stage } from './stage.js'
+import { checkStage } from './stages.js'
+
+/** A failure of the suite or of an earlier step: a test, or one of the step's other checks by its position. */
+export type Suspect = { test: TestRef } | { step: Step; index: number }
+
+type Seen = 'passed' | 'failed' | 'missing'
+
+const runsOnBase = 5
+
+/**
+ * The suspects that are no fault of the snapshot: those that pass on a rerun and also fail on the last accepted tree,
+ * and tests whose ids change from run to run on that tree too.
+ */
+export async function findFlaky(
+  grader: Grader,
+  assignment: Assignment,
+  stage: Stage,
+  suspects: Suspect[],
+): Promise<Suspect[]> {
+  if (suspects.length === 0) return []
+  const rerun = await observe(grader, stage, suspects)
+  let open = suspects.filter((suspect) => rerun.get(suspect) !== 'failed')
+  if (open.length === 0) return []
+
+  const { base, kept, survey } = assignment
+  const layout = await layOut(
+    grader,
+    await grader.host.store.files(base),
+    await frozenTree(grader, kept),
+    stepsInForce(grader, kept),
+  )
+  const accepted = await checkStage(grader, layout, survey)
+  const flaky: Suspect[] = []
+  for (let run = 0; run < runsOnBase && open.length > 0; run++) {
+    const seen = await observe(grader, accepted, open)
+    const isExcused = (suspect: Suspect) =>
+      seen.get(suspect) === (rerun.get(suspect) === 'passed' ? 'failed' : 'missing')
+    flaky.push(...open.filter(isExcused))
+    open = open.filter((suspect) => !isExcused(suspect) && rerun.get(suspect) === 'passed')
+  }
+  return flaky
+}
+
+async function observe(grader: Grader, stage: Stage, suspects: Suspect[]): Promise<Map<Suspect, Seen>> {
+  const files = suspects.flatMap((suspect) => ('test' in suspect ? suspect.test.file : []))
+  const sealed = new Set(grader.chain.steps.flatMap(testFilesOf))
+  const isSelectable = (file: string) =>
+    stage.files.has(file) && (grader.surface.has(file) || sealed.has(file)) && suiteFor(grader, file)
+  // The whole suite, unless every suspect lies in a test file: running a part could leave a test out and call it missing.
+  const whole = files.every(isSelectable) ? [] : grader.suites.filter(({ required }) => required)
+  const results = await runTests(grader, stage, {
+    whole,
+    files: files.filter(isSelectable),
+  })
+  const failed = new Map<Step, number[]>()
+  const seen = new Map<Suspect, Seen>()
+  for (const suspect of suspects) {
+    if ('test' in suspect) {
+      const { id, file } = suspect.test
+      const outcome = results.tests.get(id)?.outcome
+      const ranWell = results.problems.length === 0 && [...results.tests.values()].some((test) => test.file === file)
+      seen.set(suspect, outcome === 'passed' ? 'passed' : outcome === undefined && ranWell ? 'missing' : 'failed')
+      continue
+    }
+    if (!failed.has(suspect.step)) {
+      const judged = await runChecks(grader, stage, suspect.step.checks)
+      failed.set(
+        suspect.step,
+        judged.filter(({ failure }) => failure !== undefined).map(({ index }) => index),
+      )
+    }
+    seen.set(suspect, failed.get(suspect.step)?.includes(suspect.index) ? 'failed' : 'passed')
+  }
+  return seen
+}

@@ -1,0 +1,127 @@
+import { changedPaths, type Files, takeFrom } from '../store/files.js'
+import { git } from '../store/git.js'
+import type { TreeId } from '../store/store.js'
+import { type Failure, type Probe, suiteOwner, type Verdict } from '../store/verdict.js'
+import { isWithin } from '../support/paths.js'
+import { clip } from '../support/text.js'
+import { type Assignment, emptyVerdict, type Grader } from './assignment.js'
+import type { Submission } from './demands.js'
+import { examine } from './examine.js'
+import { pathTest } from './ids.js'
+import { frozenTree, layOut, stepsInForce } from './layout.js'
+import { ownFilesOf } from './own-files.js'
+import { probe } from './probe.js'
+import { RunnerMissing, runTests } from './run-tests.js'
+import { SetupFailed } from './stage.js'
+import { checkStage } from './stages.js'
+
+export interface Work {
+  tree: TreeId
+  probe: Probe
+  /** Whether to try the agent's edits to the test surface if nothing else passes, for a person to review. */
+  mayReview: boolean
+  /** Files that were handed to the agent with conflict markers. */
+  conflicts?: string[]
+}
+
+/** Grades a snapshot. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
+export async function grade(grader: Grader, assignment: Assignment, work: Work): Promise<Verdict> {
+  const { host, surface } = grader
+  const [base, snapshot] = await Promise.all([host.store.files(assignment.base), host.store.files(work.tree)])
+  const frozen = await frozenTree(grader, assignment.kept)
+  const changed = changedPaths(base, snapshot)
+  const edits = await surface.edits(snapshot, frozen)
+  const editedTests = edits.filter((path) => frozen.has(path) && changed.includes(path))
+  const under = (adopted: string[], isReviewed: boolean) =>
+    blaming(grader, assignment, {
+      snapshot,
+      frozen: takeFrom(frozen, snapshot, adopted),
+      adopted,
+      isReviewed,
+      probe: work.probe,
+    })
+
+  const replaced = edits.filter(pathTest(assignment.step.replaces.patterns))
+  const verdict = { ...(await under(replaced, false)), editedTests }
+  const faults = await faultsOf(grader, assignment, work, snapshot, changed)
+  if (faults.length > 0) return { ...verdict, failures: [...faults, ...verdict.failures] }
+
+  // Only the suite is open to review: no edit of the agent's may decide a sealed check.
+  const { failures } = verdict
+  const isAtIssue = (path: string) => changed.includes(path) || failures.some(({ test }) => test.startsWith(path))
+  const paths = edits.filter((path) => !replaced.includes(path) && isAtIssue(path))
+  if (
+    !work.mayReview ||
+    failures.length === 0 ||
+    paths.length === 0 ||
+    failures.some(({ step }) => step !== suiteOwner)
+  )
+    return verdict
+  const reviewed = await under([...replaced, ...paths], true)
+  if (reviewed.failures.length > 0) return verdict
+  return {
+    ...reviewed,
+    editedTests,
+    needsApproval: { paths, failures, diff: await diffOf(grader, frozen, snapshot, paths) },
+  }
+}
+
+/** What worked on the tree that the step started from, and does not work now, is the snapshot's failure. */
+async function blaming(grader: Grader, assignment: Assignment, submission: Submission): Promise<Verdict> {
+  try {
+    return await examine(grader, assignment, submission)
+  } catch (error) {
+    const isSetup = error instanceof SetupFailed && !error.failure.isOutage
+    if (!isSetup && !(error instanceof RunnerMissing)) throw error
+    const { step, base, kept, survey } = assignment
+    const layout = await layOut(
+      grader,
+      await grader.host.store.files(base),
+      await frozenTree(grader, kept),
+      stepsInForce(grader, kept),
+    )
+    const laid = await grader.installations.lay(layout.source, layout.graded, { fresh: isSetup })
+    if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
+    if (!isSetup) {
+      await runTests(grader, await checkStage(grader, layout, survey), {
+        whole: grader.suites.filter(({ required }) => required),
+        files: [],
+      })
+      await probe(grader, assignment)
+    }
+    const failure = isSetup
+      ? { test: 'setup', message: error.failure.message }
+      : { test: 'the test runner', message: error.message }
+    const tests = Object.fromEntries(ownFilesOf(grader, step, survey).map(({ file }) => [file, []]))
+    return { ...emptyVerdict(), tests, failures: [{ ...failure, step: suiteOwner }] }
+  }
+}
+
+/** What is wrong with the work whatever the checks say. */
+async function faultsOf(
+  grader: Grader,
+  { step }: Assignment,
+  work: Work,
+  snapshot: Files,
+  changed: string[],
+): Promise<Failure[]> {
+  const fault = (test: string, message: string) => ({ test, step: step.id, message })
+  const faults = changed
+    .filter((path) => grader.start.submodules.some((submodule) => isWithin(path, submodule)))
+    .map((path) => fault(path, 'lies in a submodule, so a change to it cannot go on the branch. Undo the change.'))
+  if (changed.length === 0 && step.checks.length === 0) faults.push(fault('the request', 'No file was changed.'))
+  for (const path of work.conflicts ?? []) {
+    const entry = snapshot.get(path)
+    const hasMarkers = entry && /^<{7} accepted\r?$/m.test((await grader.host.store.read(entry)).toString())
+    if (hasMarkers) faults.push(fault(path, 'still holds conflict markers'))
+  }
+  return faults
+}
+
+async function diffOf({ host: { store } }: Grader, from: Files, to: Files, paths: string[]): Promise<string> {
+  const trees = await Promise.all([from, to].map((files) => store.write(takeFrom(new Map(), files, paths))))
+  return clip(
+    await git(['diff-tree', '-r', '-p', '--find-renames', '--no-ext-diff', ...trees], store.options()),
+    100_000,
+  )
+}

@@ -1,0 +1,59 @@
+import type { Step } from '../chain/chain.js'
+import { type Survey, suiteOwner } from '../store/verdict.js'
+import type { KeptStep } from './assignment.js'
+import { idSet, idTest, listIds, pathTest, type TestRef } from './ids.js'
+
+export interface RequiredTest extends TestRef {
+  /** A step's id, or the suite. */
+  owner: string
+}
+
+/** What the suite and the earlier steps require of a snapshot. */
+export interface Ledger {
+  required: Map<string, RequiredTest>
+  /** Every test seen so far, required or not. */
+  known: Set<string>
+  /** Earlier steps whose checks have not been retired. */
+  steps: Step[]
+  /** Test files of a failed step that was carried on, which have never run far enough to name their tests. */
+  unnamed: { step: Step; file: string }[]
+  /** Whether a `Replaces` cell names this file. */
+  isRetiredFile(file: string): boolean
+  /** Whether a `Replaces` cell names this test. */
+  isRetiredTest(id: string): boolean
+}
+
+/** `steps` are those in force, in the plan's order. The one being graded is among them, but not among `kept`. */
+export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledger {
+  const required = new Map<string, RequiredTest>()
+  const known = idSet(survey.failed, survey.skipped)
+  const add = (tests: TestRef[], owner: string) => {
+    for (const test of tests) {
+      required.set(test.id, { ...test, owner })
+      known.add(test.id)
+    }
+  }
+  let live: Step[] = []
+  let unnamed: Ledger['unnamed'] = []
+  add(listIds(survey.passed), suiteOwner)
+  for (const step of steps) {
+    const { steps: replaced, patterns } = step.replaces
+    const [isFile, isTest] = [pathTest([...patterns, ...(step.surface?.deleted ?? [])]), idTest(patterns)]
+    if (replaced.length + patterns.length > 0 || step.surface) {
+      for (const { id, file, owner } of required.values()) {
+        if (replaced.includes(owner) || isFile(file) || isTest(id)) required.delete(id)
+      }
+    }
+    live = live.filter(({ id }) => !replaced.includes(id))
+    unnamed = unnamed.filter((entry) => live.includes(entry.step) && !isFile(entry.file))
+    const verdict = kept.find((entry) => entry.step === step.id)?.verdict
+    if (!verdict) continue
+    live.push(step)
+    for (const id of verdict.retired) required.delete(id)
+    add(listIds(verdict.joined), suiteOwner)
+    add(listIds(verdict.tests), step.id)
+    unnamed.push(...Object.entries(verdict.tests).flatMap(([file, ids]) => (ids.length > 0 ? [] : [{ step, file }])))
+  }
+  const patterns = steps.flatMap(({ replaces }) => replaces.patterns)
+  return { required, known, steps: live, unnamed, isRetiredFile: pathTest(patterns), isRetiredTest: idTest(patterns) }
+}

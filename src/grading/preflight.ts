@@ -1,0 +1,72 @@
+import type { Step } from '../chain/chain.js'
+import type { Failure, Survey } from '../store/verdict.js'
+import { clip, count, oneLine } from '../support/text.js'
+import type { Grader } from './assignment.js'
+import { idSet, idTest, listIds, namesTest, pathTest } from './ids.js'
+import { type OwnFile, ownFilesOf } from './own-files.js'
+import { tryChecks } from './probe.js'
+import type { Results } from './run-tests.js'
+import { surveyStart } from './survey.js'
+
+/** How one step's checks fare before any work is done. */
+export interface Preview {
+  step: Step
+  /** Checks that fail now, and so can verify the step, and checks that pass already. */
+  failing: string[]
+  passing: string[]
+  warnings: string[]
+}
+
+export interface Preflight {
+  survey: Survey
+  /** The `always` commands that fail already. */
+  always: Failure[]
+  previews: Preview[]
+}
+
+/** Tries everything in the plan on the start tree, so that a mistake shows now and not in the night. */
+export async function preflight(grader: Grader): Promise<Preflight> {
+  const { survey, always } = await surveyStart(grader)
+  const start = await grader.host.store.files(grader.start.tree)
+  const seen = [survey.passed, survey.failed, survey.skipped].flatMap(listIds)
+  const previews: Preview[] = []
+  for (const [index, step] of grader.chain.steps.entries()) {
+    const steps = grader.chain.steps.slice(0, index + 1)
+    const { results, judged } = await tryChecks(grader, step, survey, { files: start, frozen: start, steps })
+    const preview: Preview = { step, failing: [], passing: [], warnings: [] }
+    const paths = [...start.keys(), ...steps.flatMap(({ files }) => files.map(({ to }) => to))]
+    for (const pattern of step.replaces.patterns) {
+      if (paths.some(pathTest([pattern])) || seen.map(({ id }) => id).some(idTest([pattern]))) continue
+      preview.warnings.push(`Replaces names ${pattern}, which matches no file or test yet.`)
+    }
+    for (const own of ownFilesOf(grader, step, survey)) previewFile(own, results, survey, preview)
+    for (const { name, failure } of judged) preview[failure === undefined ? 'passing' : 'failing'].push(name)
+    for (const { name, failure, check } of judged) {
+      if (failure === undefined || !('keeps' in check && check.keeps) || step.buildsOn.length > 0) continue
+      preview.warnings.push(`\`${name}\` is marked keeps:, but fails already: ${clip(oneLine(failure), 200)}`)
+    }
+    for (const test of results.tests.values()) seen.push(test)
+    previews.push(preview)
+  }
+  return { survey, always, previews }
+}
+
+function previewFile({ file, only }: OwnFile, results: Results, survey: Survey, preview: Preview): void {
+  const all = [...results.tests.values()]
+  const inFile = all.some((test) => test.file !== '') ? all.filter((test) => test.file === file) : all
+  const tests = inFile.filter(({ id }) => only?.some((name) => namesTest(name, id)) ?? true)
+  const problem = results.problems.find((found) => found.file === file || (!found.file && tests.length === 0))
+  const isExcused = (id: string) => idSet(survey.skipped).has(id) || idTest(preview.step.replaces.patterns)(id)
+  const skipped = tests.filter(({ id, outcome }) => outcome === 'skipped' && !isExcused(id))
+  const passes =
+    !problem && tests.length > 0 && !tests.some(({ outcome }) => outcome === 'failed') && skipped.length === 0
+  preview[passes ? 'passing' : 'failing'].push(problem ? `${file} (${clip(oneLine(problem.message), 100)})` : file)
+  if (!problem && tests.length === 0)
+    preview.warnings.push(`${file} has no test${only ? ` named ${only.join(' or ')}` : ''}, so it cannot pass.`)
+  if (skipped[0]) {
+    const names = `${count(skipped.length, 'test')} in ${file}, such as ${skipped[0].id}`
+    preview.warnings.push(
+      `A skip is not a pass, and the runner skips ${names}. Remove any that will stay skipped, or name them in Replaces.`,
+    )
+  }
+}

@@ -1,0 +1,26 @@
+import { posix } from 'node:path'
+import type { Project } from '../runners/runner.js'
+import { type Entry, type Files, isLink } from '../store/files.js'
+import type { Store } from '../store/store.js'
+import { decodeText } from '../support/text.js'
+
+const texts = new WeakMap<Store, Map<Entry, Promise<string>>>()
+
+/** A stored file's text. Runners ask for the same few files again and again. */
+export function textOf(store: Store, entry: Entry): Promise<string> {
+  const known = texts.get(store) ?? new Map<Entry, Promise<string>>()
+  const text = known.get(entry) ?? store.read(entry).then(decodeText)
+  texts.set(store, known.set(entry, text))
+  return text
+}
+
+/** A stored tree, as runners read it. */
+export function projectOf(store: Store, files: Files): Project {
+  const read = async (path: string, hops: number): Promise<string | undefined> => {
+    const entry = files.get(path)
+    if (!entry) return undefined
+    const text = await textOf(store, entry)
+    return isLink(entry) && hops > 0 ? read(posix.join(path, '..', text), hops - 1) : text
+  }
+  return { files: [...files.keys()], read: (path) => read(path, 8) }
+}

@@ -1,0 +1,88 @@
+import type { Selection, Suite } from '../runners/runner.js'
+import { formatDuration } from '../support/duration.js'
+import { CannotRunError } from '../support/errors.js'
+import type { Outcome, Report } from '../test-results/result.js'
+import type { Grader } from './assignment.js'
+import type { TestRef } from './ids.js'
+import type { Stage } from './stage.js'
+
+export interface Tested extends TestRef {
+  outcome: Outcome
+  message?: string
+  suite: Suite
+}
+
+export interface SuiteProblem {
+  file?: string
+  message: string
+  suite: Suite
+}
+
+/** What all suites reported on one tree. */
+export interface Results {
+  tests: Map<string, Tested>
+  problems: SuiteProblem[]
+  timedOut: boolean
+}
+
+/** A runner is absent. That is the agent's doing only if the tree that it started from had it. */
+export class RunnerMissing extends CannotRunError {}
+
+export interface Wanted {
+  /** Suites to run whole. */
+  whole: Suite[]
+  /** Test files to run besides. */
+  files: string[]
+  /** The whole suites' test files, to try one by one after a time-out. */
+  known?: string[]
+}
+
+// When every file hangs at import, three say enough.
+const mostCulprits = 3
+
+export function suiteFor({ suites }: Pick<Grader, 'suites'>, file: string): Suite | undefined {
+  return suites.find((suite) => suite.canRun(file))
+}
+
+export async function runTests(grader: Grader, stage: Stage, { whole, files, known = [] }: Wanted): Promise<Results> {
+  const results: Results = { tests: new Map(), problems: [], timedOut: false }
+  for (const suite of grader.suites) {
+    const within = (paths: string[]) =>
+      [...new Set(paths)].filter((path) => stage.files.has(path) && suiteFor(grader, path) === suite)
+    const selection = { all: whole.includes(suite), files: within(files) }
+    if (!selection.all && selection.files.length === 0) continue
+    const run = async (selected: Selection) => {
+      const outcome = await stage.enter((site) => {
+        grader.host.doing(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
+        return suite.run(site, selected)
+      })
+      if (outcome.kind === 'missing') throw new RunnerMissing(outcome.message)
+      if (outcome.kind === 'ran') add(results, suite, outcome.report)
+      return outcome.kind === 'ran'
+    }
+    if (await run(selection)) continue
+
+    results.timedOut = true
+    const candidates = within([...files, ...(selection.all ? known : [])])
+    const culprits: string[] = []
+    for (const file of candidates) {
+      if (culprits.length === mostCulprits) break
+      if (candidates.length === 1 || !(await run({ all: false, files: [file] }))) culprits.push(file)
+    }
+    const message = `did not finish within ${formatDuration(stage.limitMs)}`
+    add(results, suite, {
+      tests: [],
+      problems: culprits.length > 0 ? culprits.map((file) => ({ file, message })) : [{ message }],
+    })
+  }
+  return results
+}
+
+function add(results: Results, suite: Suite, { tests, problems }: Report): void {
+  for (const test of tests) {
+    // Where two suites report one test, a pass must not hide the other's failure.
+    const earlier = results.tests.get(test.id)
+    if (!earlier || earlier.outcome === 'passed') results.tests.set(test.id, { ...test, file: test.file ?? '', suite })
+  }
+  results.problems.push(...problems.map((problem) => ({ ...problem, suite })))
+}

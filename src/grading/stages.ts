@@ -1,0 +1,44 @@
+import { scriptsRunBy } from '../runners/scripts.js'
+import type { Files } from '../store/files.js'
+import type { Survey } from '../store/verdict.js'
+import type { Grader } from './assignment.js'
+import type { Layout } from './layout.js'
+import { projectOf } from './project.js'
+import { Stage } from './stage.js'
+
+const firstLimitMs = 30 * 60_000
+
+/** The time limit of one check: the plan's, or one that leaves room for ten times what the start tree took. */
+function limitOf({ chain, roundLimitMs }: Grader, survey: Survey | undefined): number {
+  const least = Math.min(120_000, Math.max(roundLimitMs, 20_000))
+  return chain.settings.checkTimeoutMs ?? (survey ? Math.max(least, 10 * survey.slowestMs) : firstLimitMs)
+}
+
+/** The stage for the sealed checks and the suite. */
+export async function checkStage(grader: Grader, layout: Layout, survey: Survey | undefined): Promise<Stage> {
+  const { surface, chain } = grader
+  const isGuarded = (path: string) =>
+    layout.sealed.has(path) ||
+    surface.isSetting(path) ||
+    (survey && Object.hasOwn(survey.passed, path) && surface.has(path))
+  const commands = chain.steps.flatMap(({ checks }) =>
+    checks.flatMap((check) => (check.kind === 'command' ? check.command : [])),
+  )
+  return new Stage(grader, layout.source, layout.graded, limitOf(grader, survey), {
+    guarded: [...layout.graded.keys()].filter(isGuarded),
+    withGit: await usesGit(grader, commands, layout.graded),
+  })
+}
+
+/** The stage for `always`. */
+export async function alwaysStage(grader: Grader, layout: Layout, survey: Survey | undefined): Promise<Stage> {
+  const withGit = await usesGit(grader, grader.chain.settings.always, layout.left)
+  return new Stage(grader, layout.source, layout.left, limitOf(grader, survey), { guarded: [], withGit })
+}
+
+/** A repository costs a pass over the whole tree, so only commands that seem to need one get it. */
+async function usesGit({ host, chain }: Grader, commands: string[], files: Files): Promise<boolean> {
+  const script = [chain.settings.build ?? '', ...commands].join('\n')
+  const scripts = await scriptsRunBy(script, projectOf(host.store, files))
+  return [script, ...scripts.values()].some((text) => /(^|[\s"'`(@])(git|pre-commit|lint-staged)[\s"']/.test(text))
+}

@@ -1,0 +1,68 @@
+import { approveStep, openStep, rejectStep } from './engine/decisions.js'
+import type { Flags } from './engine/flags.js'
+import { verifyStep } from './engine/inspect.js'
+import { findPlan } from './engine/project.js'
+import { resumeRun, startRun } from './engine/run.js'
+import { findRun, readRun } from './engine/runs.js'
+import { type Summary, summarize } from './report/summary.js'
+
+export type { Chain, Check, Settings, Step } from './chain/chain.js'
+export { type Plan, type PlanProblem, readPlan } from './chain/plan.js'
+export type { Outcome, Status } from './engine/status.js'
+export type { RoundSummary, StepSummary, Summary, UsageSummary } from './report/summary.js'
+export type { Failure } from './store/verdict.js'
+export { CannotRunError, InputError } from './support/errors.js'
+export { readReport } from './test-results/read.js'
+export type { Report, TestResult } from './test-results/result.js'
+
+/** `cwd` is any folder of the repository (default: the current one). `signal` stops the work in good order. */
+export interface Where {
+  cwd?: string
+  signal?: AbortSignal
+}
+
+/** `plan` defaults to `CHAIN.md`. */
+export interface InPlan extends Where {
+  plan?: string
+  from?: string
+}
+
+/** `run` defaults to the repository's latest. */
+export interface InRun extends Where {
+  run?: string
+}
+
+export type RunFlags = Omit<Flags, 'onFinish'>
+
+const folderOf = ({ cwd = process.cwd(), run }: InRun) => findRun(cwd, run)
+
+export async function run({ cwd = process.cwd(), plan: path, signal, ...flags }: InPlan & RunFlags): Promise<Summary> {
+  const { root, plan } = await findPlan(cwd, path)
+  return summarize(await startRun(root, plan, flags, { signal }))
+}
+
+export async function resume(options: InRun & RunFlags = {}): Promise<Summary> {
+  return summarize(await resumeRun(await folderOf(options), options, { signal: options.signal }))
+}
+
+export async function status(options: InRun = {}): Promise<Summary> {
+  return summarize(readRun(await folderOf(options)))
+}
+
+export async function approve(step: string, options: InRun = {}): Promise<Summary> {
+  return summarize(await approveStep(await folderOf(options), step))
+}
+
+export async function reject(step: string, reason: string, options: InRun = {}): Promise<Summary> {
+  return summarize(await rejectStep(await folderOf(options), step, reason))
+}
+
+export async function open(step: string, options: InRun = {}): Promise<{ path: string }> {
+  return { path: await openStep(await folderOf(options), step, { signal: options.signal }) }
+}
+
+export async function verify(step: string, { cwd = process.cwd(), plan: path, from, signal }: InPlan = {}) {
+  const { root, plan } = await findPlan(cwd, path)
+  const { status, verdict } = await verifyStep(root, plan, step, from, { signal })
+  return { status, failures: verdict.failures }
+}

@@ -1,0 +1,72 @@
+import { relative } from 'node:path'
+import type { PlanProblem } from '../chain/plan.js'
+import type { Project } from '../engine/project.js'
+import { listIds } from '../grading/ids.js'
+import type { Preflight, Preview } from '../grading/preflight.js'
+import type { Seal } from '../sandbox/seal.js'
+import { clip, count, oneLine } from '../support/text.js'
+import { someOf } from './style.js'
+
+export function sealText({ isolation, sandbox, reason }: Seal): string {
+  if (isolation === 'enforced') return `enforced, by ${sandbox.name}`
+  return `tamper-evident only, because ${reason}. A determined agent could read the checks.`
+}
+
+export function sealedPaths({ root, plan }: Project): string[] {
+  return [relative(root, plan.path), ...plan.sealed]
+}
+
+/** What the start tree shows, before any agent is called. */
+export function preflightLines(project: Project, { survey, previews }: Preflight): string[] {
+  const [passed, red, skipped] = [survey.passed, survey.failed, survey.skipped].map((tests) =>
+    listIds(tests).map(({ id }) => id),
+  )
+  const broken = survey.problems.map(({ file, message }) => `${file ?? 'the run'} (${clip(oneLine(message), 120)})`)
+  const notRequired = [...(red ?? []), ...broken]
+  const suite = `${survey.suites.join(', ')}: ${passed?.length} passing, ${red?.length} failing, ${skipped?.length} skipped`
+  return [
+    `Sealed: ${someOf(sealedPaths(project), 6)}`,
+    ...(project.copies.length > 0 ? [`Copied in, and never committed: ${someOf(project.copies, 6)}`] : []),
+    `Suite: ${survey.suites.length > 0 ? suite : 'none, so only the plan’s own checks guard against regressions'}`,
+    ...(notRequired.length > 0 ? [`Already red, and so not required: ${someOf(notRequired, 10)}`] : []),
+    ...previews.map((preview) => `Step ${preview.step.id}: ${previewText(preview)}`),
+  ]
+}
+
+function previewText({ step, failing, passing }: Preview): string {
+  const tasks = step.checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
+  const parts = [
+    failing.length > 0 &&
+      `can be verified by ${someOf(
+        failing.map((name) => clip(name, 160)),
+        3,
+      )}, which ${failing.length === 1 ? 'fails' : 'fail'} now`,
+    passing.length > 0 && `${someOf(passing, 3)} already ${passing.length === 1 ? 'passes' : 'pass'}`,
+    tasks.length > 0 && `will wait for a person: ${clip(someOf(tasks, 2), 200)}`,
+    step.checks.length === 0 && 'has no check of its own, so it can only show no regressions',
+  ]
+  return parts.filter(Boolean).join('; ')
+}
+
+/** What the start tree shows to be wrong with the plan. */
+export function preflightWarnings({ survey, always, previews }: Preflight): PlanProblem[] {
+  const warning = (message: string, line = 1): PlanProblem => ({ severity: 'warning', line, message })
+  const isSuiteDead = listIds(survey.passed).length === 0 && survey.problems.length + listIds(survey.failed).length > 0
+  return [
+    ...(isSuiteDead
+      ? [warning('No test of the suite passes, so it guards nothing. If it lacks dependencies, add "setup" or "copy".')]
+      : []),
+    ...always.map(({ test, message }) =>
+      warning(`\`${test}\` fails already, so step 1 will have to mend it: ${clip(oneLine(message), 200)}`),
+    ),
+    ...previews.flatMap(({ step, failing, passing, warnings }) => {
+      const isExpected =
+        step.checks.every((check) => 'keeps' in check && check.keeps) ||
+        step.checks.some(({ kind }) => kind === 'person')
+      const idle = `Step ${step.id}'s ${count(passing.length, 'check')} already ${passing.length === 1 ? 'passes' : 'pass'}, and so cannot verify it. Add one that fails now, or write keeps: before it.`
+      return [...(failing.length === 0 && !isExpected ? [idle] : []), ...warnings].map((message) =>
+        warning(message, step.line),
+      )
+    }),
+  ]
+}

@@ -1,0 +1,148 @@
+import { quote } from 'shell-quote'
+import type { Run } from '../engine/runs.js'
+import { spendingOf } from '../engine/spending.js'
+import { type State, type StepState, stateOfStep } from '../engine/state.js'
+import { type Outcome, outcomeOf, type Standing, type Status, standingsOf } from '../engine/status.js'
+import { transcriptPath } from '../engine/transcript.js'
+import type { Isolation } from '../sandbox/seal.js'
+import type { EventOf } from '../store/events.js'
+import { costOf, type Usage } from '../store/usage.js'
+import type { Failure } from '../store/verdict.js'
+
+/** Usage in which what is unknown is null. */
+export type UsageSummary = Record<keyof Usage, number | null>
+
+export interface RoundSummary extends Pick<EventOf<'round-ended'>, 'round' | 'claim' | 'claimedDone' | 'ending'> {
+  testRun: EventOf<'round-ended'>['testRun'] | null
+  usage: UsageSummary
+  /** What the first grading of the round's work found. */
+  failures: Failure[]
+  transcript: string
+}
+
+export interface StepSummary {
+  id: string
+  request: string
+  status: Status
+  rounds: number
+  claim: string | null
+  failures: Failure[]
+  blockedBy: string | null
+  /** What a person is asked to do, or the agent's edits to the tests that they are asked to approve. */
+  tasks: string[]
+  needsApproval: { paths: string[]; diff: string } | null
+  /** The checks that failed before the step and pass after it. */
+  proof: string[]
+  editedTests: string[]
+  flaky: string[]
+  notes: string[]
+  commit: string | null
+  /** Refs that hold work which is not on the branch, oldest first. */
+  refs: string[]
+  history: RoundSummary[]
+}
+
+/** Where a run stands. It is what `--json` prints. */
+export interface Summary {
+  run: string
+  title: string
+  outcome: Outcome
+  running: boolean
+  error: string | null
+  /** Whether a sealed file changed under a seal that was only tamper-evident. */
+  voided: boolean
+  isolation: Isolation
+  agent: string
+  branch: string | null
+  /** Shell commands that bring the accepted work into the user's checkout. */
+  take: string[]
+  /** Paths that were uncommitted at the start, and are the branch's first commit. */
+  uncommitted: string[]
+  usage: UsageSummary
+  /** Whether `usage.cost` leaves out rounds whose cost is unknown. */
+  costIsPartial: boolean
+  steps: StepSummary[]
+}
+
+export function summarize({ folder, state, isLive }: Run): Summary {
+  const { started, launch, branch, halted, voided } = state
+  const outcome = outcomeOf(state, isLive)
+  const { usage, isPartial } = spendingOf(state)
+  const killed = 'The run was killed before it ended. Run `tieoff resume` to go on.'
+  return {
+    run: started.run,
+    title: launch.outline.title,
+    outcome,
+    running: isLive,
+    error: outcome === 'error' ? ((voided ?? halted)?.message ?? killed) : null,
+    voided: voided !== undefined,
+    isolation: launch.isolation,
+    agent: launch.agent,
+    branch: branch ?? null,
+    take: takeCommands(state),
+    uncommitted: started.origin.edits,
+    usage: withNulls(usage),
+    costIsPartial: isPartial && usage.cost !== undefined,
+    steps: standingsOf(state).map((standing) => summarizeStep(folder, state, standing)),
+  }
+}
+
+function summarizeStep(folder: string, state: State, { step, status, blockedBy }: Standing): StepSummary {
+  const own = stateOfStep(state, step.id)
+  const verdict = own.gradings.at(-1)?.verdict
+  const review = status === 'waiting' ? verdict?.needsApproval : undefined
+  return {
+    id: step.id,
+    request: step.request,
+    status: status === 'pending' ? (own.standing ?? status) : status,
+    rounds: own.rounds.length,
+    claim: own.rounds.at(-1)?.claim ?? null,
+    failures: review?.failures ?? verdict?.failures ?? [],
+    blockedBy: blockedBy ?? null,
+    tasks: step.tasks,
+    needsApproval: review ? { paths: review.paths, diff: review.diff } : null,
+    proof: verdict?.proof ?? [],
+    editedTests: verdict?.editedTests ?? [],
+    flaky: verdict?.flaky ?? [],
+    notes: verdict?.notes ?? [],
+    commit: state.kept.find((kept) => kept.step === step.id)?.commit ?? null,
+    refs: [...new Set(own.refs.toReversed())].reverse(),
+    history: own.rounds.map((ended) => summarizeRound(folder, state, own, ended)),
+  }
+}
+
+function summarizeRound(folder: string, state: State, own: StepState, ended: EventOf<'round-ended'>): RoundSummary {
+  const { step, round, claim, claimedDone, ending, testRun = null } = ended
+  const used = own.usage.get(round) ?? {}
+  const graded = own.gradings.find(({ sequence }) => sequence > ended.sequence)
+  return {
+    round,
+    claim,
+    claimedDone,
+    ending,
+    testRun,
+    usage: withNulls({ ...used, cost: costOf(used, state.launch.limits.prices) }),
+    failures: graded?.verdict.failures ?? [],
+    transcript: transcriptPath(folder, step, round),
+  }
+}
+
+function withNulls({ input, cacheRead, cacheWrite, output, calls, cost }: Usage): UsageSummary {
+  return {
+    input: input ?? null,
+    cacheRead: cacheRead ?? null,
+    cacheWrite: cacheWrite ?? null,
+    output: output ?? null,
+    calls: calls ?? null,
+    cost: cost ?? null,
+  }
+}
+
+function takeCommands({ started: { origin, start }, branch, kept, voided }: State): string[] {
+  if (!branch || kept.length === 0 || voided) return []
+  if (origin.edits.length === 0 || !origin.commit)
+    return [`git merge ${start.head ? '--autostash ' : ''}${quote([branch])}`]
+  // The uncommitted edits become the commit that they already are on the branch. It refuses if HEAD has moved since.
+  const adopt = `git update-ref HEAD ${origin.commit.slice(0, 10)} ${start.head?.slice(0, 10) ?? "''"} && git reset -q`
+  return [adopt, `git merge --autostash ${quote([branch])}`]
+}

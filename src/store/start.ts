@@ -1,0 +1,82 @@
+import { existsSync, lstatSync, mkdtempSync } from 'node:fs'
+import { join } from 'node:path'
+import { InputError } from '../support/errors.js'
+import { parentsOf, removePath } from '../support/paths.js'
+import type { Start } from './events.js'
+import type { Files } from './files.js'
+import { git, splitNul } from './git.js'
+import { isToolFolder, readIgnores } from './ignores.js'
+import { commitOf } from './repository.js'
+import type { Store } from './store.js'
+import { walk } from './walk.js'
+
+export type IsLeftOut = (path: string) => boolean
+
+/** Stores the tree that a run starts from: the checkout as it stands, or a commit. It changes nothing in either. */
+export async function captureStart(root: string, store: Store, isLeftOut: IsLeftOut, from?: string): Promise<Start> {
+  const head = await commitOf(root, from ?? 'HEAD')
+  if (from && !head)
+    throw new InputError(`--from ${from}: no such commit in ${root}. Give a branch, a tag or a commit id.`)
+  const files =
+    from && head ? await captureCommit(root, store, head, isLeftOut) : await captureCheckout(root, store, isLeftOut)
+  const listing = await git(from && head ? ['ls-tree', '-r', '-z', head] : ['ls-files', '--stage', '-z'], { cwd: root })
+  const submodules = splitNul(listing).filter((record) => record.startsWith('160000'))
+  return {
+    tree: await store.write(files),
+    head,
+    ignores: await readIgnores(root, store, files),
+    submodules: submodules.map((record) => record.slice(record.indexOf('\t') + 1)),
+  }
+}
+
+export async function captureCheckout(root: string, store: Store, isLeftOut: IsLeftOut): Promise<Files> {
+  const paths = await listCheckout(root)
+  return store.capture(
+    root,
+    paths.filter((path) => !isLeftOut(path)),
+  )
+}
+
+async function listCheckout(root: string): Promise<string[]> {
+  const list = async (...flags: string[]) => splitNul(await git(['ls-files', '-z', ...flags], { cwd: root }))
+  const [tracked, untracked] = await Promise.all([list('--cached'), list('--others', '--exclude-standard')])
+  const isTool = remembering((folder) => isToolFolder(join(root, folder)))
+  const isReal = remembering(
+    (folder) => lstatSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory() === true,
+  )
+  const paths: string[] = []
+  for (const listed of new Set([...tracked, ...untracked.filter((path) => !parentsOf(path).some(isTool))])) {
+    const path = listed.replace(/\/$/, '')
+    if (!parentsOf(path).every(isReal)) continue
+    const stats = lstatSync(join(root, path), { throwIfNoEntry: false })
+    if (stats?.isFile() || stats?.isSymbolicLink()) paths.push(path)
+    else if (stats?.isDirectory() && existsSync(join(root, path, '.git'))) {
+      for (const inner of await listCheckout(join(root, path))) paths.push(`${path}/${inner}`)
+    }
+  }
+  return paths
+}
+
+/** Goes through a checkout, so that the user's line endings and filters apply as they would in their own. */
+async function captureCommit(root: string, store: Store, commit: string, isLeftOut: IsLeftOut): Promise<Files> {
+  const folder = mkdtempSync(join(store.folder, 'from-'))
+  try {
+    const options = { cwd: root, env: { GIT_INDEX_FILE: join(folder, 'index') } }
+    await git(['read-tree', commit], options)
+    await git(['checkout-index', '--all', '--force', `--prefix=${folder}/tree/`], options)
+    const paths: string[] = []
+    if (!existsSync(join(folder, 'tree'))) return new Map()
+    walk(join(folder, 'tree'), (path, stats) => {
+      if (!stats.isDirectory() && !isLeftOut(path)) paths.push(path)
+      return true
+    })
+    return await store.capture(join(folder, 'tree'), paths)
+  } finally {
+    removePath(folder)
+  }
+}
+
+function remembering(test: (folder: string) => boolean): (folder: string) => boolean {
+  const known = new Map<string, boolean>()
+  return (folder) => known.get(folder) ?? known.set(folder, test(folder)).get(folder) === true
+}
