@@ -2,7 +2,7 @@ const [second, minute, hour, day] = [1000, 60_000, 3_600_000, 86_400_000]
 const months = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec']
 const weekdays = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat']
 
-const lead = String.raw`(?:try again|retry(?:ing)?|resets?|regain access|available again|wait)`
+const lead = '(?:try again|retry(?:ing)?|resets?|regain access|available again|wait)'
 const amount = /(\d+(?:\.\d+)?) ?(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)(?![a-z])/gi
 const epoch = /(?:\||resets?[ _-]?at\W{1,4}|ratelimit[\w-]*reset\W{1,4})(\d{13}|\d{10})\b/i
 const delay = new RegExp(

@@ -85,6 +85,8 @@ export function classify(trouble: Trouble, { title, login }: Advice, claim = '')
   if (status === 429) return limited
   if (status === 413 || overflow.test(text)) return { kind: 'ended', claim, ending: 'context-overflow' }
   if (status === 408 || status >= 500 || limit.test(text)) return limited
+  // With no answer from the server, even a failed login is only the network.
+  if (!status && outage.test(text)) return limited
   if (badLogin.test(text)) return error('could not log in', login)
   if (status === 404 || unknownModel.test(text)) {
     return error('could not use its model', 'Give --model a model that this login may use.')

@@ -14,6 +14,7 @@ import { needs, toolsFolder } from './needs.js'
  * - `program`, and `path` for more folders on PATH, both relative to `.ci/tools`
  * - `model` and `args`, as tieoff is to be given them
  * - `files(url)` for its home, `env(url, home)`, and `isAside(request)` for the server
+ * - for an agent outside the registry, `create(options)`, and `agent(program)`, which is what `--agent` takes
  * - `write(path, content)`, `run(command)` and `say(text)`, which each give turns for `server.script`
  *
  * In the result, `program` is absolute and `env` is the whole environment, with the program on its PATH.
@@ -31,24 +32,24 @@ export async function agentCli(context, name) {
 
 /**
  * The adapter of an `agentCli`, in the real sandbox, on a new repository of `files`.
- * `call(prompt, { conversation, endWhen })` gives `{ reply, events, exits }`. The CLI is ended, as by a limit, once
+ * `call(prompt, { conversation, budget, endWhen })` gives `{ reply, events, exits }`. The CLI is ended once
  * `endWhen(events)` holds.
  */
 export async function sandboxedAgent(cli, { files = {}, args = [], model = cli.model, sandbox = undefined } = {}) {
   const [workspace, state, scratch] = [makeFolder(files), makeFolder(), makeFolder()]
   execFileSync('git', ['init', '--quiet', workspace])
-  const bounds = { hidden: [state], tools: [toolsFolder], allow: [] }
+  const bounds = { hidden: [state], tools: [toolsFolder], mentioned: [], allow: [] }
   const store = join(state, 'home')
   mkdirSync(store)
   const box = sandbox ?? (await measuredSandbox(cli.env, bounds, state))
-  const adapter = adapters.find(({ name }) => name === cli.name)
+  const adapter = adapters.find(({ name }) => name === cli.name) ?? cli
   const agent = withEnvironment(cli.env, () =>
     adapter.create({ program: cli.program, model, args: [...cli.args, ...args] }),
   )
   const access = { write: [workspace, scratch], home: { store, keep: true, agent: { store, state: agent.state } } }
   let round = 0
 
-  async function call(prompt, { conversation = undefined, endWhen = (_events) => false } = {}) {
+  async function call(prompt, { conversation = undefined, budget = undefined, endWhen = (_events) => false } = {}) {
     const [events, exits, stop] = [[], [], new AbortController()]
     const watch = setInterval(() => endWhen(events) && stop.abort(), 50)
     async function exec(argv, options = {}) {
@@ -66,6 +67,7 @@ export async function sandboxedAgent(cli, { files = {}, args = [], model = cli.m
         step: '1',
         round: ++round,
         conversation,
+        budget,
         workspace,
         scratch,
         exec,
@@ -88,15 +90,15 @@ export function usageOf(events) {
   return total
 }
 
-let measured
+const measured = {}
 
-function measuredSandbox(env, bounds, state) {
-  if (!measured) {
+async function measuredSandbox(env, bounds, state) {
+  if (!measured.seal) {
     const before = { ...process.env }
     replaceEnvironment(env)
-    measured = measureSeal(bounds, state, []).finally(() => replaceEnvironment(before))
+    measured.seal = measureSeal(bounds, state, []).finally(() => replaceEnvironment(before))
   }
-  return measured.then(({ sandbox }) => sandbox)
+  return (await measured.seal).sandbox
 }
 
 /** The sandbox and the adapters find the home folder through this process's own variables. */

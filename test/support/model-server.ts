@@ -15,7 +15,7 @@ export const failures = {
  * A scripted model on loopback that speaks the Anthropic, OpenAI and Gemini formats, and closes with its test.
  * Each request takes the next turn of the script, which is one of:
  *
- * - `{ text }`, `{ tool, input }` or both, with an optional `usage: { input, output, cacheRead, cacheWrite }`
+ * - `{ text }`, `{ tool, input, namespace }` or both, with an optional `usage: { input, output, cacheRead, cacheWrite }`
  * - `{ status, message, type, headers }`, or with a whole `body`
  * - `{ hang: true }`, or `{ drop: true }` to cut the connection
  * - a function from the request to a turn
@@ -58,7 +58,12 @@ export async function startModelServer({ isAside = (_request) => false } = {}) {
     mock.addFixture({ match: { context }, response: fixtureFor(turn, usage, request.path) })
     const headers = { 'content-type': 'application/json', 'x-aimock-context': context }
     const reply = await fetch(mock.url + request.path, { method: 'POST', headers, body: request.text })
-    const body = withCache(await reply.text(), usage, request.path)
+    const name = `"name":"${turn.tool}"`
+    const sent = (await reply.text()).replaceAll(
+      name,
+      turn.namespace ? `${name},"namespace":"${turn.namespace}"` : name,
+    )
+    const body = withCache(sent, usage, request.path)
     send(response, reply.status, body, { 'content-type': reply.headers.get('content-type'), ...turn.headers })
   }
 

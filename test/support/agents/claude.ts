@@ -11,6 +11,9 @@ export default {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_AUTOUPDATER: '1',
     DISABLE_TELEMETRY: '1',
+    // Whatever it would still ask of another host ends at the scripted server.
+    HTTPS_PROXY: url,
+    NO_PROXY: '127.0.0.1',
   }),
   isAside: ({ body }) => !body.tools?.length,
   // Claude Code overwrites only a file that it has read.

@@ -21,7 +21,7 @@ request_max_retries = 0
 stream_max_retries = 0
 `,
   }),
-  env: () => ({ SCRIPTED_API_KEY: 'dummy-key-for-tests' }),
+  env: (url) => ({ SCRIPTED_API_KEY: 'dummy-key-for-tests', HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' }),
   write(path, content) {
     const lines = content.replace(/\n$/, '').replace(/^/gm, '+')
     return run(`apply_patch <<'PATCH'\n*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\nPATCH`)

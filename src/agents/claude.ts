@@ -1,0 +1,73 @@
+import type { AgentState } from '../sandbox/home.js'
+import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
+import { claudeLine } from './claude-lines.js'
+import { claudeStream } from './claude-stream.js'
+import { claudeUsage } from './claude-usage.js'
+import { streamJson } from './stream.js'
+import { readConversation, writeConversation } from './tally.js'
+import { type Advice, replyFor } from './trouble.js'
+
+const advice: Advice = {
+  title: 'Claude Code',
+  login: 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
+  permit: 'Look at the permission rules and hooks in its settings, and at any --permission-mode that you passed.',
+}
+
+const fresh = [
+  ...['projects', 'history.jsonl', 'file-history', 'paste-cache', 'image-cache', 'uploads', 'agent-memory', 'memory'],
+  ...['plans', 'todos', 'tasks', 'teams', 'jobs', 'sessions', 'session-env', 'shell-snapshots', 'rm-guard', 'ide'],
+  ...['backups', 'debug', 'logs', 'feedback*', 'usage-data', 'telemetry', 'statsig', 'daemon*', '*.lock'],
+]
+
+const env = {
+  DISABLE_AUTOUPDATER: '1',
+  // Without this, a sub-agent's calls that use no tool never show. Older versions would refuse the flag for it.
+  CLAUDE_CODE_FORWARD_SUBAGENT_TEXT: '1',
+  // Set when tieoff itself was started from Claude Code, which then takes this run for a nested one.
+  CLAUDECODE: '',
+}
+
+export const claude: Adapter = {
+  name: 'claude',
+  program: 'claude',
+  install: 'npm install -g @anthropic-ai/claude-code',
+  state,
+  create: (options) => ({ name: 'claude', resumes: true, state: state(), call: (call) => run(call, options) }),
+}
+
+function state(): AgentState[] {
+  // The usual folder may hold transcripts even when another is in use.
+  const folders = new Set(['.claude', process.env.CLAUDE_CONFIG_DIR || '.claude'])
+  return [{ path: '.claude.json' }, ...[...folders].map((path) => ({ path, logins: ['.credentials.json'], fresh }))]
+}
+
+async function run(call: Call, { program, model, args }: AgentOptions): Promise<Reply> {
+  const earlier = readConversation(call.conversation)
+  const argv = [
+    ...[program, '--print', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
+    ...permissions(args),
+    ...(model ? ['--model', model] : []),
+    ...(earlier.id ? ['--resume', earlier.id] : []),
+    ...(call.budget && call.budget > 0 ? ['--max-budget-usd', String(call.budget)] : []),
+    ...args,
+  ]
+  const [stream, usage] = [claudeStream(call), claudeUsage(call.emit, earlier.total)]
+  let { id } = earlier
+  const exit = await streamJson(call, { argv, env, input: call.prompt }, claudeLine, (line) => {
+    if (line.subtype === 'init') id = line.session_id
+    usage.read(line)
+    stream.read(line)
+  })
+  const seen = stream.seen()
+  if (earlier.id && !seen.answered && /No conversation found/.test(`${seen.failure?.message} ${exit.stderr}`)) {
+    return { kind: 'error', message: 'Claude Code no longer has the conversation.', lostConversation: true }
+  }
+  return replyFor(exit, { ...seen, conversation: writeConversation({ id, total: usage.total() }) }, advice)
+}
+
+function permissions(args: string[]): string[] {
+  if (args.some((arg) => /^--(permission-mode|dangerously-skip-permissions|restricted)\b/.test(arg))) return []
+  // Claude Code refuses to skip its permission checks for root.
+  if (process.getuid?.() !== 0) return ['--dangerously-skip-permissions']
+  return ['--allowedTools', 'Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch', '--permission-mode', 'acceptEdits']
+}
