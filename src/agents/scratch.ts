@@ -1,0 +1,39 @@
+import { closeSync, constants, fstatSync, openSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { z } from 'zod'
+import { realPath, removePath } from '../support/paths.js'
+import type { Call } from './agent.js'
+
+const largestFile = 200_000_000
+
+/** Writes a file for the agent in place of whatever it left there, and gives its path. */
+export function writeScratch({ scratch }: Call, name: string, text: string): string {
+  const path = join(scratch, name)
+  removePath(path)
+  writeFileSync(path, text, { flag: 'wx' })
+  return path
+}
+
+/** Reads a JSON file that the agent wrote. One that does not fit is absent. */
+export function readScratch<T>({ scratch }: Call, name: string, schema: z.ZodType<T>): T | undefined {
+  return withPlainFile(scratch, name, constants.O_RDONLY, (file) =>
+    schema.parse(JSON.parse(readFileSync(file, 'utf8'))),
+  )
+}
+
+/** Opens a file in a folder that the agent may write, unless it is behind a link or is not a regular file. */
+export function withPlainFile<T>(folder: string, name: string, flags: number, use: (file: number) => T): T | undefined {
+  const path = join(realPath(folder), name)
+  if (realPath(path) !== path) return undefined
+  let file: number | undefined
+  try {
+    // Without O_NONBLOCK, opening a named pipe would wait for ever.
+    file = openSync(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK)
+    const stats = fstatSync(file)
+    return stats.isFile() && stats.size <= largestFile ? use(file) : undefined
+  } catch {
+    return undefined
+  } finally {
+    if (file !== undefined) closeSync(file)
+  }
+}
