@@ -52,7 +52,7 @@ function reportCalls() {
   }
 }
 
-/** See `renamedLogins` in src/sandbox/home.ts. The newer file wins, if it is whole. */
+/** See `renamedLogins` in src/sandbox/agent-state.ts. The newer file wins, if it is whole. */
 function syncLogin(copy) {
   const real = `${copy}.real`
   const own = fs.readFileSync(real)

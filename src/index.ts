@@ -32,7 +32,7 @@ export interface InRun extends Where {
   run?: string
 }
 
-export type RunFlags = Omit<Flags, 'onFinish'>
+export type RunFlags = Omit<Flags, 'onFinish' | 'attended'>
 
 const folderOf = ({ cwd = process.cwd(), run }: InRun) => findRun(cwd, run)
 

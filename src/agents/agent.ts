@@ -1,4 +1,4 @@
-import type { AgentState } from '../sandbox/home.js'
+import type { AgentState } from '../sandbox/agent-state.js'
 import type { Command, Exit } from '../sandbox/process.js'
 import type { Usage } from '../store/usage.js'
 

@@ -1,5 +1,6 @@
 import { findProgram } from '../sandbox/tools.js'
 import { CannotRunError, InputError } from '../support/errors.js'
+import { acpAgent } from './acp.js'
 import type { Adapter, Agent } from './agent.js'
 import { commandAgent } from './command.js'
 import { adapters } from './registry.js'
@@ -17,8 +18,8 @@ export function findAgents(): { adapter: Adapter; program: string | undefined }[
 }
 
 /** The agent that was asked for, or else the only one installed. */
-export async function chooseAgent({ name, command, model, args }: AgentChoice): Promise<Agent> {
-  // A command may start any agent, so it gets every agent's login and none of their earlier conversations.
+export function chooseAgent({ name, command, model, args }: AgentChoice): Agent {
+  // Any agent's earlier conversations may quote sealed checks, and a command may start any agent.
   const everyState = () => adapters.flatMap((adapter) => adapter.state())
   if (command !== undefined) {
     if (name !== undefined) throw new InputError('Give --agent or --agent-cmd, not both.')
@@ -27,6 +28,7 @@ export async function chooseAgent({ name, command, model, args }: AgentChoice): 
       throw new InputError('Arguments after -- are for --agent. Put them inside --agent-cmd instead.')
     return commandAgent(command, everyState(), model)
   }
+  if (name?.startsWith('acp:') && name.slice(4).trim()) return acpAgent(name.slice(4), { model, args }, everyState())
   const known = findAgents()
   const names = known.map(({ adapter }) => adapter.name).join(', ')
   const matches = known.filter(({ adapter, program }) =>
@@ -34,7 +36,7 @@ export async function chooseAgent({ name, command, model, args }: AgentChoice): 
   )
   const [match] = matches
   if (!match && name !== undefined)
-    throw new InputError(`There is no agent "${name}". Choose one of ${names}, or use --agent-cmd.`)
+    throw new InputError(`There is no agent "${name}". Choose one of ${names} or acp:COMMAND, or use --agent-cmd.`)
   if (!match) throw new InputError(`No coding agent is on PATH. Install one of ${names}, or use --agent-cmd.`)
   if (matches.length > 1) {
     throw new InputError(
@@ -46,5 +48,5 @@ export async function chooseAgent({ name, command, model, args }: AgentChoice): 
     throw new CannotRunError(
       `${adapter.program} is not on PATH. Install it with \`${adapter.install}\`, log in, and try again.`,
     )
-  return adapter.create({ program, model, args })
+  return { ...adapter.create({ program, model, args }), state: everyState() }
 }

@@ -1,4 +1,4 @@
-import type { AgentState } from '../sandbox/home.js'
+import type { AgentState } from '../sandbox/agent-state.js'
 import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
 import { claudeLine } from './claude-lines.js'
 import { claudeStream } from './claude-stream.js'

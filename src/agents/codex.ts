@@ -1,6 +1,6 @@
 import { constants, copyFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { AgentState } from '../sandbox/home.js'
+import type { AgentState } from '../sandbox/agent-state.js'
 import { assetPath } from '../support/assets.js'
 import { removePath } from '../support/paths.js'
 import type { Adapter, AgentOptions, Call, Reply } from './agent.js'

@@ -1,4 +1,4 @@
-import type { AgentState } from '../sandbox/home.js'
+import type { AgentState } from '../sandbox/agent-state.js'
 import { outputOf } from '../sandbox/process.js'
 import { clipStart, plainText } from '../support/text.js'
 import type { Agent } from './agent.js'

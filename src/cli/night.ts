@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
+import type { Ended } from '../engine/launch.js'
 import type { Watcher } from '../engine/progress.js'
-import type { Ended } from '../engine/run.js'
 import { styleFor } from '../report/style.js'
 import { type Summary, summarize } from '../report/summary.js'
 import { summaryText } from '../report/summary-text.js'

@@ -14,8 +14,8 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .version(version)
     .exitOverride()
     .showHelpAfterError('Add --help for the usage.')
-  const command = (usage: string, summary: string) =>
-    program.command(usage).description(summary).option('--json', 'print one JSON document')
+  const command = (usage: string, summary: string, parent = program) =>
+    parent.command(usage).description(summary).option('--json', 'print one JSON document')
   const exit = async (code: Promise<number>) => onExit(await code)
   const from = ['--from <ref>', 'start from this commit, not from the checkout as it stands'] as const
   const inRun = ['--run <id>', 'the run (default: the latest here)'] as const
@@ -53,6 +53,25 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
     .option('--from <ref>', 'the commit that the work started from (default: HEAD)')
     .action(async (step, options) => exit((await import('./verify.js')).verify(step, options)))
+  const hook = program.command('hook').description("put the gate inside an agent's own conversation, in your checkout")
+  const forAgents = ['--agent <names...>', 'claude, codex or gemini (default: those installed)'] as const
+  const repairs = ['--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber] as const
+  command('install [plan]', 'add the stop hooks, and begin a run unless one is under way', hook)
+    .option(...forAgents)
+    .option(...repairs)
+    .action(async (plan, options) => exit((await import('./hook.js')).install(plan, options)))
+  command('remove', 'take the stop hooks out again', hook)
+    .alias('uninstall')
+    .option(...forAgents)
+    .action(async (options) => exit((await import('./hook.js')).remove(options)))
+  command('start [plan]', 'begin a new run for the hooks or MCP, from the checkout as it stands', hook)
+    .option(...repairs)
+    .action(async (plan, options) => exit((await import('./hook.js')).start(plan, options)))
+  hook.command('stop', { hidden: true }).action(async () => exit((await import('./hook-stop.js')).hookStop()))
+  program
+    .command('mcp [plan]')
+    .description('serve the gate over MCP: get the next request, submit it, read the status')
+    .action(async (plan) => exit((await import('./mcp.js')).mcp(plan, version)))
   command('results <file>', 'show what tieoff reads in a test report').action(async (file, options) =>
     exit((await import('./results.js')).results(file, options)),
   )

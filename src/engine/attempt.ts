@@ -41,8 +41,11 @@ export interface Attempt {
   grader: Grader
   workplace: Workplace
   commits: Commits
-  agent: Agent
+  /** Absent in an attended run, whose rounds are played by whoever calls in. */
+  agent?: Agent
 }
+
+export type WithAgent = Attempt & { agent: Agent }
 
 export function stepOf({ grader }: Pick<Attempt, 'grader'>, id: string): Step {
   const step = grader.chain.steps.find((candidate) => candidate.id === id)

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { AgentEvent, Call, Reply } from '../agents/agent.js'
 import { nameFor } from '../support/hash.js'
 import { oneLine } from '../support/text.js'
-import type { Attempt } from './attempt.js'
+import type { WithAgent } from './attempt.js'
 import { afterEvent, type TestRun } from './conduct.js'
 import { spendingOf } from './spending.js'
 import { Transcript, transcriptPath } from './transcript.js'
@@ -19,7 +19,7 @@ export interface Called {
 
 /** Calls the agent once, in the workspace as it stands, under the run's limits. */
 export async function callAgent(
-  attempt: Attempt,
+  attempt: WithAgent,
   turn: Pick<Call, 'prompt' | 'step' | 'round' | 'conversation'>,
 ): Promise<Called> {
   const { folder, recorder, grader, workplace, agent } = attempt
@@ -65,8 +65,18 @@ export async function callAgent(
 
   try {
     grader.host.doing('the agent is working')
+    // The agent counts at its own prices, so it cannot keep a budget that is counted at the user's.
+    const budget =
+      limits.budget && !limits.prices ? limits.budget - (spendingOf(recorder.state).usage.cost ?? 0) : undefined
     const emit = (event: AgentEvent) => guarded(() => onEvent(event))
-    const reply = await agent.call({ ...turn, workspace: workplace.folder, scratch: belongings.scratch, exec, emit })
+    const reply = await agent.call({
+      ...turn,
+      workspace: workplace.folder,
+      scratch: belongings.scratch,
+      budget,
+      exec,
+      emit,
+    })
     if (trouble) throw trouble
     return { reply, cause: watchdog.cause, testRun: agent.isOpaque ? undefined : testRun }
   } finally {

@@ -72,6 +72,8 @@ export function rejectStep(folder: string, step: string, reason: string): Promis
 /** Makes a checkout of a step's latest work, with its dependencies, and returns its path. */
 export function openStep(folder: string, step: string, watcher: Watcher = {}): Promise<string> {
   return actOn(folder, step, async ({ id, work, recorder, project, store }) => {
+    if (recorder.state.launch.attended)
+      throw new InputError(`This run works in your own checkout, so step ${id}'s work is already there.`)
     const roundLimitMs = limitsOf({}, project.plan.chain.settings).timeoutMs
     const { grader } = await openGrader(project, store, recorder.state.started.start, {
       signal: watcher.signal,

@@ -14,6 +14,8 @@ export const flags = z.object({
   maxWaitMs: z.number().positive().optional(),
   budget: z.number().positive().optional(),
   onFinish: z.string().optional(),
+  /** The agent works in the user's checkout, and comes to tieoff through a hook or MCP. */
+  attended: z.boolean().optional(),
   /** The rest of the policy, which is the gate's unless given. */
   feedback: z.enum(['none', 'signal', 'named']).optional(),
   afterFailure: z.enum(['gate', 'carry-on']).optional(),

@@ -55,10 +55,13 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       break
     case 'round-started':
       step.unfinished = event
+      state.isAtRest = false
+      step.hasLostCost ||= step.owesCost
       state.limited = undefined
       break
     case 'used':
       step.usage.set(event.round, addUsage(step.usage.get(event.round) ?? {}, event.usage))
+      step.owesCost = event.usage.cost === undefined
       break
     case 'limited':
       step.paused = {

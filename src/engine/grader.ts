@@ -21,6 +21,7 @@ import { PlanError, type Project } from './project.js'
 export interface GraderOptions extends Watcher {
   roundLimitMs: number
   agentCommand?: string
+  isAttended?: boolean
 }
 
 /** Seals the plan's files in the store, measures the seal, and finds the suites. Close `grader.installations` after. */
@@ -49,10 +50,12 @@ export async function openGrader(
       .map((entry) => textOf(store, entry)),
   )
   const bounds = await boundsOf(project, links, options.agentCommand)
-  const [seal, suites] = await Promise.all([
+  const [measured, suites] = await Promise.all([
     measureSeal(bounds, stateFolder(), [plan.path, ...plan.sealed.slice(0, 1).map((path) => resolve(root, path))]),
     findSuites(projectOf(store, whole), chain.settings.suite, checkFiles),
   ])
+  const reason = 'the agent works in your checkout, where the plan and the checks lie'
+  const seal: Seal = options.isAttended ? { ...measured, isolation: 'tamper-evident', reason } : measured
   options.onProgress?.({ type: 'opened', project, seal })
   const host: Host = {
     sandbox: seal.sandbox,

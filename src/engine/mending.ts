@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { folderNameOf } from '../store/repository.js'
-import type { Store } from '../store/store.js'
+import { captureCheckout } from '../store/start.js'
+import type { Store, TreeId } from '../store/store.js'
 import { GitWorkspace } from '../store/workspace.js'
 import { nameFor } from '../support/hash.js'
 import type { Recorder } from './attempt.js'
@@ -17,6 +18,18 @@ export function workspaceOf(folder: string, store: Store, { started, launch }: S
 /** The checkout of one step that `tieoff open` gives a person. */
 export function openedWorkspace(folder: string, workspace: GitWorkspace, step: string): GitWorkspace {
   return workspace.fork(join(folder, 'opened', nameFor(step)))
+}
+
+/** The user's checkout as it stands, which is an attended run's workspace. */
+export async function snapshotCheckout(store: Store, project: Project): Promise<TreeId> {
+  return store.write(await captureCheckout(project.root, store, project.isLeftOut))
+}
+
+/** In an attended run, records the checkout as the work of the step that stopped it, if it has changed since. */
+export async function collectCheckout(store: Store, project: Project, recorder: Recorder, step: string): Promise<void> {
+  const { work } = stateOfStep(recorder.state, step)
+  const tree = await snapshotCheckout(store, project)
+  if (work && tree !== work.tree) recorder.record({ type: 'mended', step, base: work.base, tree })
 }
 
 /** Records what a person has changed in opened checkouts as those steps' work. */

@@ -37,9 +37,12 @@ export type Action =
   | { kind: 'halt'; step: string; message: string }
   | { kind: 'finish' }
 
+export type CallAction = Extract<Action, { kind: 'call' }>
+
 /** Decides what happens next. It depends on the journal alone, so a resume is no different from any other moment. */
 export function next(state: State): Action {
-  for (const { unfinished } of state.steps.values()) {
+  // An attended round stays open from one process to the next.
+  for (const { unfinished } of state.launch.attended ? [] : state.steps.values()) {
     if (unfinished)
       return {
         kind: 'abandon',

@@ -4,7 +4,7 @@ import type { Files } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
 
 /** The chain as the journal records it, with a hash of all that each verdict depends on. */
-export function outlineOf({ title, settings, steps }: Chain, sealed: Files): Outline {
+export function outlineOf({ title, settings, steps }: Chain, sealed: Files, isAttended: boolean): Outline {
   const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings
   return {
     title,
@@ -13,7 +13,8 @@ export function outlineOf({ title, settings, steps }: Chain, sealed: Files): Out
       id,
       request,
       buildsOn,
-      foundation,
+      // Work in the user's own checkout cannot be set aside, so nothing may follow a step that is not accepted.
+      foundation: foundation || isAttended,
       tasks: checks.flatMap((check) => (check.kind === 'person' ? check.task : [])),
       prepares: prepare !== undefined,
       keys: {

@@ -11,12 +11,13 @@ import { type Action, next } from './next.js'
 import { abandonRound, playRound } from './round.js'
 import { stateOfStep } from './state.js'
 import { standingsOf } from './status.js'
-import { ensureUntampered } from './tampering.js'
+import { ensureUntampered, voidIfTampered } from './tampering.js'
 
-/** Performs one action after another until there is nothing left that can be done. */
+/** Performs one action after another until nothing more can be done, or an attended run needs a round. */
 export async function drive(attempt: Attempt): Promise<void> {
   const { recorder, grader } = attempt
   for (let action = next(recorder.state); action.kind !== 'finish'; action = next(recorder.state)) {
+    if (action.kind === 'call' && !attempt.agent) return
     try {
       if (grader.host.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
       await perform(attempt, action)
@@ -36,6 +37,7 @@ export async function drive(attempt: Attempt): Promise<void> {
 
 async function halt(attempt: Attempt, message: string): Promise<void> {
   const { state } = attempt.recorder
+  voidIfTampered(attempt)
   const step = standingsOf(state).find(({ status }) => status === 'pending')?.step.id
   const { work, graded, paused } = step === undefined ? {} : stateOfStep(state, step)
   const unsaved = paused ?? (graded?.ref ? undefined : work)
@@ -47,7 +49,8 @@ async function halt(attempt: Attempt, message: string): Promise<void> {
 }
 
 async function perform(attempt: Attempt, action: Exclude<Action, { kind: 'finish' }>): Promise<void> {
-  if (action.kind === 'call') return playRound(attempt, action)
+  const { agent } = attempt
+  if (action.kind === 'call') return agent && playRound({ ...attempt, agent }, action)
   if (action.kind === 'abandon') return abandonRound(attempt, action)
   if (action.kind === 'halt') return halt(attempt, action.message)
   const event = await eventFor(attempt, action)

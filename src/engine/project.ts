@@ -47,7 +47,15 @@ export async function findPlan(cwd: string, path?: string): Promise<{ root: stri
   return { root, plan: await readPlan(chosen, root) }
 }
 
-export async function openProject(root: string, read: Plan): Promise<Project> {
+/** Where each agent reads a project's hooks. These files name paths of this machine, so they stay off the branch. */
+export const hookFiles = {
+  claude: '.claude/settings.local.json',
+  codex: '.codex/hooks.json',
+  gemini: '.gemini/settings.json',
+}
+const hookSettings = new Set(Object.values(hookFiles))
+
+export async function openProject(root: string, read: Plan, isAttended = false): Promise<Project> {
   const plan = { ...read, problems: [...read.problems, ...unrunnable(read)].sort((a, b) => a.line - b.line) }
   if (plan.problems.some(({ severity }) => severity === 'error')) throw new PlanError(plan)
   if (isWithin(stateFolder(), root)) {
@@ -74,7 +82,10 @@ export async function openProject(root: string, read: Plan): Promise<Project> {
     plan,
     copies: [...copies].filter((path) => !isSealed(path) && !parentsOf(path).some((parent) => copies.has(parent))),
     isSealed,
-    isLeftOut: (path) => isSealed(path) || [...parentsOf(path), path].some((part) => copies.has(part)),
+    isLeftOut: (path) =>
+      isSealed(path) ||
+      (isAttended && hookSettings.has(path)) ||
+      [...parentsOf(path), path].some((part) => copies.has(part)),
   }
 }
 

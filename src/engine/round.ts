@@ -3,24 +3,22 @@ import type { Reply } from '../agents/agent.js'
 import type { TreeId } from '../store/store.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
 import { clipStart, plainText } from '../support/text.js'
-import { type Attempt, historyOf, stepOf } from './attempt.js'
+import { type Attempt, historyOf, stepOf, type WithAgent } from './attempt.js'
 import { saveWork } from './branch.js'
 import { type Called, callAgent } from './call-agent.js'
 import { claimsDone } from './conduct.js'
-import type { Action } from './next.js'
+import type { CallAction } from './next.js'
 import { withoutSealedPaths } from './project.js'
 import { promptFor } from './prompt.js'
 import { stateOfStep } from './state.js'
 import { ensureUntampered } from './tampering.js'
-
-type CallAction = Extract<Action, { kind: 'call' }>
 
 const firstBackOffMs = 5000
 const longestBackOffMs = 15 * 60_000
 const longestClaim = 4000
 
 /** Plays one round, and records how it ended. */
-export async function playRound(attempt: Attempt, action: CallAction): Promise<void> {
+export async function playRound(attempt: WithAgent, action: CallAction): Promise<void> {
   const { recorder, grader } = attempt
   const { step, base, round } = action
   await waitUntil(attempt, action.notBefore)
@@ -51,7 +49,7 @@ export async function playRound(attempt: Attempt, action: CallAction): Promise<v
     })
     return
   }
-  const claim = clipStart(recorder.journal.mask(plainText(reply.claim)), longestClaim)
+  const claim = claimOf(attempt, reply.claim)
   const ending = cause ?? reply.ending
   const claimedDone = (ending === 'finished' || ending === 'hung') && claimsDone(claim)
   recorder.record({
@@ -87,17 +85,26 @@ async function arrange({ workplace, recorder }: Attempt, { base, tree, from }: C
     throw new CannotRunError(`The plan's setup failed in the workspace: ${failure.message}`)
 }
 
-function converse(attempt: Attempt, action: CallAction, conversation: string | undefined): Promise<Called> {
-  const { step, base, tree, round } = action
-  const brief = { ...action.brief, knowsRequest: action.brief.knowsRequest && conversation !== undefined }
-  const { text, feedback } = promptFor(
-    stepOf(attempt, step).request,
-    step,
-    brief,
-    attempt.recorder.state.launch.policy.feedback,
-  )
+function converse(attempt: WithAgent, action: CallAction, conversation: string | undefined): Promise<Called> {
+  const prompt = startRound(attempt, action, action.brief.knowsRequest && conversation !== undefined)
+  return callAgent(attempt, { prompt, step: action.step, round: action.round, conversation })
+}
+
+/** Records that a round begins, and returns its prompt. */
+export function startRound(
+  attempt: Attempt,
+  { step, base, tree, round, brief }: CallAction,
+  knowsRequest: boolean,
+): string {
+  const { policy } = attempt.recorder.state.launch
+  const { text, feedback } = promptFor(stepOf(attempt, step).request, step, { ...brief, knowsRequest }, policy.feedback)
   attempt.recorder.record({ type: 'round-started', step, base, tree, round, prompt: text, feedback })
-  return callAgent(attempt, { prompt: text, step, round, conversation })
+  return text
+}
+
+/** An agent's last message, as the journal keeps it. */
+export function claimOf({ recorder }: Attempt, message: string): string {
+  return clipStart(recorder.journal.mask(plainText(message)), longestClaim)
 }
 
 function waitFor({ recorder }: Attempt, step: string, { resetAt }: Extract<Reply, { kind: 'limited' }>): number {

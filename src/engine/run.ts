@@ -2,31 +2,20 @@ import { existsSync, renameSync } from 'node:fs'
 import type { Agent } from '../agents/agent.js'
 import { chooseAgent } from '../agents/choose.js'
 import { type Plan, readPlan } from '../chain/plan.js'
-import { Workplace } from '../environment/workplace.js'
 import { Commits } from '../store/branch.js'
-import type { Event, EventOf, Start } from '../store/events.js'
 import { Journal } from '../store/journal.js'
 import { captureStart } from '../store/start.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
-import { Recorder } from './attempt.js'
-import { type Flags, flags, limitsOf, mergeFlags, policyOf } from './flags.js'
+import { type Flags, flags, mergeFlags } from './flags.js'
 import { fold } from './fold.js'
-import { openGrader } from './grader.js'
+import { type Ended, type Launched, launch } from './launch.js'
 import { maskFor } from './mask.js'
-import { collectMends, workspaceOf } from './mending.js'
-import { outlineOf } from './outline.js'
-import { drive } from './perform.js'
 import type { Watcher } from './progress.js'
-import { openProject, type Project, sealedKeyOf } from './project.js'
-import { journalIn, lockRun, newRun, type Run, storeIn } from './runs.js'
+import { openProject, type Project } from './project.js'
+import { journalIn, lockRun, newRun, storeIn } from './runs.js'
 import type { State } from './state.js'
-
-export interface Ended extends Run {
-  /** The command to tell someone with, if the plan or a flag gives one. */
-  onFinish?: string
-}
 
 /** Runs a plan from the beginning, as far as it can go. */
 export async function startRun(
@@ -35,9 +24,9 @@ export async function startRun(
   given: Flags & { from?: string },
   watcher: Watcher = {},
 ): Promise<Ended> {
-  const project = await openProject(root, plan)
+  const project = await openProject(root, plan, given.attended)
   const chosen = flags.parse(given)
-  const agent = await agentFor(project, chosen)
+  const agent = agentFor(project, chosen)
   const { id, folder } = newRun(root)
   const lock = lockRun(folder)
   try {
@@ -70,7 +59,7 @@ export async function resumeRun(folder: string, given: Flags, watcher: Watcher =
     const project = await reopenProject(state)
     const store = new Store(storeIn(folder))
     const chosen = mergeFlags(await storedFlags(store, state), flags.parse(given))
-    const agent = await agentFor(project, chosen)
+    const agent = agentFor(project, chosen)
     return await launch({ folder, project, store, start: state.started.start, chosen, agent, watcher }, (launched) => {
       refuseChanges(state, launched)
       journal.mask = maskFor(project, chosen)
@@ -82,18 +71,19 @@ export async function resumeRun(folder: string, given: Flags, watcher: Watcher =
   }
 }
 
-export async function reopenProject({ started, voided }: State): Promise<Project> {
+export async function reopenProject({ started, launch, voided }: State): Promise<Project> {
   if (voided) throw new InputError(voided.message)
   if (!existsSync(started.root))
     throw new InputError(`This run's repository, ${started.root}, is gone. Put it back there, or start a new run.`)
-  return openProject(started.root, await readPlan(started.plan, started.root))
+  return openProject(started.root, await readPlan(started.plan, started.root), launch.attended)
 }
 
 async function storedFlags(store: Store, { launch }: State): Promise<Flags> {
   return flags.parse(JSON.parse((await store.read(launch.flags)).toString()))
 }
 
-function agentFor({ plan }: Project, { agent, agentCmd, model, agentArgs = [] }: Flags): Promise<Agent> {
+function agentFor({ plan }: Project, { agent, agentCmd, model, agentArgs = [], attended }: Flags): Agent | undefined {
+  if (attended) return undefined
   const { settings } = plan.chain
   const isPlanned = agentCmd === undefined && (agent ?? settings.agent) === (settings.agent ?? agent)
   return chooseAgent({
@@ -104,13 +94,11 @@ function agentFor({ plan }: Project, { agent, agentCmd, model, agentArgs = [] }:
   })
 }
 
-type Launched = Extract<Event, { type: 'launched' }>
-
 function refuseChanges(state: State, { outline, sealedKey }: Launched): void {
-  const before: EventOf<'launched'> = state.launch
+  const before = state.launch
   if (before.isolation !== 'enforced' && !state.isAtRest && sealedKey !== before.sealedKey) {
     throw new InputError(
-      'The plan or a sealed file changed after the run was killed, and with no sandbox the agent may have done it. Undo the change, or start a new run.',
+      'The plan or a sealed file changed while the run was unfinished, and with no sandbox the agent may have done it. Undo the change, or start a new run.',
     )
   }
   for (const { step: id } of state.kept) {
@@ -120,54 +108,5 @@ function refuseChanges(state: State, { outline, sealedKey }: Launched): void {
     throw new InputError(
       `Step ${id} is accepted, but ${change}. Put it back as it was and add a new step, or reopen it first with \`tieoff reject ${id} --reason TEXT\`.`,
     )
-  }
-}
-
-interface Parts {
-  folder: string
-  project: Project
-  store: Store
-  start: Start
-  chosen: Flags
-  agent: Agent
-  watcher: Watcher
-}
-
-async function launch(parts: Parts, begin: (launched: Launched) => Journal): Promise<Ended> {
-  const { folder, project, store, start, chosen, agent, watcher } = parts
-  const { settings } = project.plan.chain
-  const limits = limitsOf(chosen, settings)
-  const sealedKey = sealedKeyOf(project)
-  const { grader, seal } = await openGrader(project, store, start, {
-    ...watcher,
-    roundLimitMs: limits.timeoutMs,
-    agentCommand: chosen.agentCmd,
-  })
-  try {
-    if (agent.isOpaque && limits.budget !== undefined) {
-      watcher.onProgress?.({
-        type: 'warning',
-        message: 'A command reports no cost, so the budget cannot stop this run.',
-      })
-    }
-    const journal = begin({
-      type: 'launched',
-      outline: outlineOf(project.plan.chain, grader.sealed),
-      policy: policyOf(chosen, settings),
-      limits,
-      copies: project.copies,
-      agent: agent.name,
-      isolation: seal.isolation,
-      sealedKey,
-      flags: await store.add(JSON.stringify(chosen)),
-    })
-    journal.mask = maskFor(project, chosen)
-    const recorder = new Recorder(journal, watcher.onProgress)
-    await collectMends(folder, store, project, recorder)
-    const workplace = new Workplace(grader.host, workspaceOf(folder, store, recorder.state))
-    await drive({ folder, project, recorder, grader, workplace, agent, commits: new Commits(project.root, store) })
-    return { folder, state: recorder.state, isLive: false, onFinish: chosen.onFinish ?? settings.onFinish }
-  } finally {
-    grader.installations.close()
   }
 }

@@ -1,5 +1,5 @@
 import { addUsage, costOf, type Usage } from '../store/usage.js'
-import type { State, StepState } from './state.js'
+import type { State } from './state.js'
 
 export interface Spending {
   /** Its `cost` is the sum of what is known. */
@@ -8,9 +8,10 @@ export interface Spending {
   isPartial: boolean
 }
 
-export function spendingOf(state: State, steps: Iterable<StepState> = state.steps.values()): Spending {
+export function spendingOf(state: State): Spending {
   const spending: Spending = { usage: {}, isPartial: false }
-  for (const step of steps) {
+  for (const step of state.steps.values()) {
+    spending.isPartial ||= !state.launch.limits.prices && Boolean(step.hasLostCost || step.owesCost)
     for (const round of new Set([...step.rounds.map((ended) => ended.round), ...step.usage.keys()])) {
       const used = step.usage.get(round) ?? {}
       const cost = costOf(used, state.launch.limits.prices)

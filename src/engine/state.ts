@@ -23,6 +23,9 @@ export interface StepState {
   repairs: number
   /** By round number. A round that was cut short counts towards its retry. */
   usage: Map<number, Usage>
+  /** Whether the agent has used tokens that it has told no cost for, and whether a call ended that way. */
+  owesCost?: boolean
+  hasLostCost?: boolean
   conversation?: string
   /** A round that has started and not ended. */
   unfinished?: EventOf<'round-started'>

@@ -68,7 +68,8 @@ export function standingsOf(state: State): Standing[] {
 export function outcomeOf(state: State, isLive: boolean): Outcome {
   const statuses = standingsOf(state).map(({ status }) => status)
   const isUnfinished = statuses.includes('pending')
-  if (state.halted || state.voided || (isUnfinished && !state.isAtRest && !isLive)) return 'error'
+  if (state.halted || state.voided || (isUnfinished && !state.isAtRest && !isLive && !state.launch.attended))
+    return 'error'
   if (statuses.includes('failed')) return 'failed'
   return isUnfinished || statuses.includes('waiting') ? 'waiting' : 'passed'
 }

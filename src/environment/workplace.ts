@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { AgentState } from '../sandbox/home.js'
+import type { AgentState } from '../sandbox/agent-state.js'
+import { keepLogins } from '../sandbox/home.js'
 import type { Command, Exit } from '../sandbox/process.js'
 import { openView } from '../sandbox/views.js'
 import type { Milestone } from '../store/history.js'
@@ -63,13 +64,15 @@ export class Workplace implements Place {
   }
 
   /** Runs a program in the workspace, with the network. `command.env` is added to the user's. */
-  exec(command: Omit<Command, 'cwd'>, belongings?: Belongings): Promise<Exit> {
+  async exec(command: Omit<Command, 'cwd'>, belongings?: Belongings): Promise<Exit> {
     const view = openView(this.host.bounds, {
       write: [this.folder, this.virtualenv, ...(belongings ? [belongings.scratch] : [])],
       read: [this.workspace.history.objects],
       home: { store: this.#downloads, keep: true, agent: belongings },
     })
     const env = { ...variablesFor(this.host, this, true), ...command.env }
-    return this.host.sandbox.run({ ...command, cwd: this.folder, env }, view)
+    const exit = await this.host.sandbox.run({ ...command, cwd: this.folder, env }, view)
+    if (belongings) keepLogins(belongings)
+    return exit
   }
 }

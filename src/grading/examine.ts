@@ -46,7 +46,7 @@ export async function examine(grader: Grader, assignment: Assignment, submission
   const tests = judgeTests(results, demands)
   const found: Found[] = tests.findings.map(({ subject, ...failure }) => {
     const mayRerun = subject && failure.step !== step.id && !results.timedOut
-    return mayRerun ? { ...failure, suspect: { test: subject } } : failure
+    return mayRerun ? { ...failure, suspect: { test: subject, isMissing: !results.tests.has(subject.id) } } : failure
   })
   verdict.proof = tests.proof
 

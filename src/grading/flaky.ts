@@ -8,7 +8,7 @@ import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 
 /** A failure of the suite or of an earlier step: a test, or one of the step's other checks by its position. */
-export type Suspect = { test: TestRef } | { step: Step; index: number }
+export type Suspect = { test: TestRef; isMissing: boolean } | { step: Step; index: number }
 
 type Seen = 'passed' | 'failed' | 'missing'
 
@@ -26,7 +26,10 @@ export async function findFlaky(
 ): Promise<Suspect[]> {
   if (suspects.length === 0) return []
   const rerun = await observe(grader, stage, suspects)
-  let open = suspects.filter((suspect) => rerun.get(suspect) !== 'failed')
+  let open = suspects.filter(
+    (suspect) =>
+      rerun.get(suspect) === 'passed' || (rerun.get(suspect) === 'missing' && 'test' in suspect && suspect.isMissing),
+  )
   if (open.length === 0) return []
 
   const { base, kept, survey } = assignment

@@ -1,5 +1,6 @@
 import picomatch from 'picomatch'
 import type { MixedFile, Suite } from '../runners/runner.js'
+import { surfacesOf } from '../runners/usual-surface.js'
 import { changedPaths, type Entry, type Files, isLink, takeFrom } from '../store/files.js'
 import type { Store } from '../store/store.js'
 
@@ -13,13 +14,14 @@ export class TestSurface {
     suites: Suite[],
     private readonly store: Store,
   ) {
+    const surfaces = surfacesOf(suites)
     const matcher = (globs: string[]) => {
       const isMatch = picomatch(globs, { dot: true })
       return (path: string) => isMatch(path)
     }
-    this.isSetting = matcher(suites.flatMap(({ surface }) => surface.settings))
-    this.#isTest = matcher(suites.flatMap(({ surface }) => surface.tests))
-    this.#mixed = suites.flatMap(({ surface }) => surface.mixed).map((mixed) => [matcher([mixed.glob]), mixed])
+    this.isSetting = matcher(surfaces.flatMap(({ settings }) => settings))
+    this.#isTest = matcher(surfaces.flatMap(({ tests }) => tests))
+    this.#mixed = surfaces.flatMap(({ mixed }) => mixed).map((mixed) => [matcher([mixed.glob]), mixed])
   }
 
   /** Whether the whole of a file belongs to the surface. */

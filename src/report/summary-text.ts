@@ -92,21 +92,32 @@ function tally({ steps, usage, costIsPartial }: Summary): string {
   return `${counts.join(', ')}.${rounds > 0 ? ` ${spent.join(', ')}.` : ''}`
 }
 
-function nextCommands({ steps, take, uncommitted, running, outcome, voided }: Summary, { colors }: Style): string[] {
+function nextCommands(
+  { steps, take, uncommitted, running, outcome, voided, attended }: Summary,
+  { colors }: Style,
+): string[] {
   if (running) return []
   const first = (status: Status) => steps.filter((step) => step.status === status).map(({ id }) => quote([id]))[0]
   const [failed, waiting] = [first('failed'), first('waiting')]
+  const isAgentsTurn = attended && outcome === 'waiting' && !waiting
   const choices: [string | undefined | false, string][] = [
-    [failed && `tieoff open ${failed}`, 'mend it by hand; or mend its check or request in the plan'],
-    [waiting && `tieoff open ${waiting}`, 'try it'],
+    [!attended && failed && `tieoff open ${failed}`, 'mend it by hand; or mend its check or request in the plan'],
+    [!attended && waiting && `tieoff open ${waiting}`, 'try it'],
     [waiting && `tieoff approve ${waiting}`, `or: tieoff reject ${waiting} --reason "what is wrong"`],
-    [outcome !== 'passed' && 'tieoff resume', 'go on from here'],
+    [attended && failed && `tieoff reject ${failed} --reason TEXT`, 'give the agent another round'],
+    [
+      outcome !== 'passed' && !isAgentsTurn && 'tieoff resume',
+      attended ? 'grade the checkout as it now stands' : 'go on from here',
+    ],
   ]
   const commands = voided ? [] : choices.flatMap(([command, note]) => (command ? [[command, note] as const] : []))
   const width = Math.max(...commands.map(([command]) => command.length))
   const lead = `To take the accepted work${uncommitted.length > 0 ? ', whose first commit holds your uncommitted edits' : ''}:`
   return [
     ...(take.length > 0 ? [lead, ...take.map((command) => `  ${colors.bold(command)}`)] : []),
+    ...(isAgentsTurn
+      ? [`Step ${first('pending')} is not verified yet. It is graded when the agent stops, or submits it.`]
+      : []),
     ...(commands.length > 0 ? ['Next:'] : []),
     ...commands.map(([command, note]) => `  ${colors.bold(command.padEnd(width))}  ${colors.dim(`# ${note}`)}`),
   ]

@@ -51,6 +51,8 @@ export interface Summary {
   error: string | null
   /** Whether a sealed file changed under a seal that was only tamper-evident. */
   voided: boolean
+  /** Whether the agent works in the user's checkout, through a hook or MCP. */
+  attended: boolean
   isolation: Isolation
   agent: string
   branch: string | null
@@ -76,6 +78,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     running: isLive,
     error: outcome === 'error' ? ((voided ?? halted)?.message ?? killed) : null,
     voided: voided !== undefined,
+    attended: launch.attended,
     isolation: launch.isolation,
     agent: launch.agent,
     branch: branch ?? null,
@@ -138,8 +141,8 @@ function withNulls({ input, cacheRead, cacheWrite, output, calls, cost }: Usage)
   }
 }
 
-function takeCommands({ started: { origin, start }, branch, kept, voided }: State): string[] {
-  if (!branch || kept.length === 0 || voided) return []
+function takeCommands({ started: { origin, start }, launch, branch, kept, voided }: State): string[] {
+  if (!branch || kept.length === 0 || voided || launch.attended) return []
   if (origin.edits.length === 0 || !origin.commit)
     return [`git merge ${start.head ? '--autostash ' : ''}${quote([branch])}`]
   // The uncommitted edits become the commit that they already are on the branch. It refuses if HEAD has moved since.

@@ -1,4 +1,3 @@
-import picomatch from 'picomatch'
 import { outputOf } from '../sandbox/process.js'
 import { clipStart } from '../support/text.js'
 import type { TestResult } from '../test-results/result.js'
@@ -20,28 +19,11 @@ import {
   surfaceIn,
 } from './suite-parts.js'
 import { hasFolder, isUnder, relativeTo } from './tree.js'
+import { isTestName, usualSurface } from './usual-surface.js'
 
 type CommandSetting = SuiteSetting & { command: string }
 
 const messageLimit = 2000
-const code = '{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rs,rb,php,java,kt,scala,cs,fs,swift,dart,ex,exs,lua,c,cc,cpp,sh}'
-const testNames = [
-  `**/*{.test,.spec,_test,_spec}.${code}`,
-  `**/test_*.${code}`,
-  `{test,tests}.${code}`,
-  '**/*{Test,Tests}.{java,kt,scala,cs,fs,php,swift}',
-  '**/*.{bats,t}',
-]
-const testFolders = [
-  '{test,tests,Tests,spec,t}/**',
-  '**/{src/test,__tests__,__mocks__,__snapshots__,testdata,*.Tests}/**',
-]
-const settings = [
-  '**/{conftest.py,pytest.ini,.rspec,.taprc,phpunit.xml,phpunit.xml.dist}',
-  '**/{ava,jest,vitest}.config.*',
-  '**/.mocharc.*',
-]
-const isTestName = picomatch(testNames, { dot: true })
 
 /** A suite for a command whose runner tieoff doesn't drive: it is judged by its report, or else by its exit code. */
 export async function commandSuite(setting: CommandSetting, launches: Launch[], project: Project): Promise<Suite> {
@@ -61,11 +43,7 @@ async function surfaceOf(dir: string, launches: Launch[], project: Project): Pro
   const scripts = flatten(launches).flatMap(({ via }) => via.map(({ name }) => name))
   const own = (await filesRunBy(launches, project)).map(literalGlob)
   // An .npmrc can name the shell that runs scripts, and `true` passes them all.
-  const general = {
-    tests: [...testNames, ...testFolders],
-    settings: [...settings, ...(scripts.length > 0 ? ['.npmrc'] : [])],
-    mixed: [],
-  }
+  const general = { ...usualSurface, settings: [...usualSurface.settings, ...(scripts.length > 0 ? ['.npmrc'] : [])] }
   return joinSurfaces([surfaceIn(dir, general), { tests: [], settings: own, mixed: [packageJson(scripts)] }])
 }
 

@@ -1,9 +1,9 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, statSync } from 'node:fs'
+import { existsSync, lstatSync, readlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import picomatch from 'picomatch'
 import { nameFor } from '../support/hash.js'
-import { emptyFolder, isWithin, namesIn, realPath } from '../support/paths.js'
+import { isWithin, namesIn, realPath } from '../support/paths.js'
+import { type AgentState, returnLogins, stateMounts } from './agent-state.js'
 import type { Layer, Mount } from './sandbox.js'
 
 /** What package managers write under the home folder. */
@@ -23,21 +23,6 @@ const caches = [
   ...(process.platform === 'darwin' ? ['Library/Caches', 'Library/pnpm/store'] : []),
 ]
 
-/** A folder or file in which an agent keeps its settings and conversations. The agent gets a private copy. */
-export interface AgentState {
-  /** Absolute, or relative to the home folder. */
-  path: string
-  /** Files in it that stay the user's own, because the agent refreshes its tokens there. */
-  logins?: string[]
-  /**
-   * Logins that the agent replaces by renaming, which fails on a mount point. It gets a copy, and the user's own file
-   * lies beside that as `<name>.real`. The adapter keeps the two in step.
-   */
-  renamedLogins?: string[]
-  /** Globs for entries that start empty. Earlier conversations may quote sealed checks. */
-  fresh?: string[]
-}
-
 export interface Home {
   /** Where writes to the caches are kept. */
   store: string
@@ -55,7 +40,6 @@ export function homeFolder(): string {
 export function homeMounts({ store, keep, agent }: Home): Mount[] {
   const home = homeFolder()
   if (home === '/') return []
-  const storeOf = (folder: string, path: string) => join(folder, nameFor(relative(home, path)))
   const layer = (folder: string, path: string, otherwise: Layer['otherwise']): Mount => {
     return { kind: 'layer', path, store: storeOf(folder, path), keep, otherwise }
   }
@@ -83,33 +67,22 @@ export function homeMounts({ store, keep, agent }: Home): Mount[] {
     { kind: 'empty', path: home },
     ...entriesOf(home),
     ...cached.map((path) => layer(store, path, 'store')),
-    ...states.flatMap((state) => stateMounts(state, `${storeOf(agent?.store ?? store, state.path)}.own`, inner)),
+    ...states.flatMap((state) => stateMounts(state, copyOf(agent?.store ?? store, state.path), inner)),
   ]
 }
 
-function stateMounts(
-  { path, logins = [], renamedLogins = [], fresh = [] }: AgentState,
-  copy: string,
-  layer: (path: string) => Mount,
-): Mount[] {
-  const isFile = (place: string) => existsSync(place) && statSync(place).isFile()
-  if (isFile(path) || path.endsWith('.json')) {
-    mkdirSync(dirname(copy), { recursive: true })
-    if (isFile(path) && !existsSync(copy)) copyFileSync(path, copy)
-    return [{ kind: 'write', path, source: copy }]
+/** Hands the logins that an agent has refreshed in its private copies back to the user. */
+export function keepLogins({ store, state }: NonNullable<Home['agent']>): void {
+  for (const each of state) {
+    const path = realPath(resolve(homeFolder(), each.path))
+    returnLogins({ ...each, path }, copyOf(store, path))
   }
-  const isFresh = picomatch(fresh, { dot: true })
-  const names = namesIn(path).filter((name) => !isFresh(name) && !logins.includes(name) && existsSync(join(path, name)))
-  // Copied only once, before the agent has had the chance to plant a link there.
-  if (!existsSync(copy)) {
-    const draft = emptyFolder(`${copy}.new`)
-    for (const name of names) if (isFile(join(path, name))) copyFileSync(join(path, name), join(draft, name))
-    renameSync(draft, copy)
-  }
-  const folders = names.map((name) => join(path, name)).filter((place) => statSync(place).isDirectory())
-  const bound = logins.map((name): Mount => ({ kind: 'write', path: join(path, name) }))
-  const beside = renamedLogins
-    .map((name) => join(path, name))
-    .map((source): Mount => ({ kind: 'write', path: `${source}.real`, source }))
-  return [{ kind: 'write', path, source: copy }, ...folders.map(layer), ...bound, ...beside]
+}
+
+function storeOf(folder: string, path: string): string {
+  return join(folder, nameFor(relative(homeFolder(), path)))
+}
+
+function copyOf(folder: string, path: string): string {
+  return `${storeOf(folder, path)}.own`
 }

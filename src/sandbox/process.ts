@@ -31,7 +31,7 @@ const drainMs = 1000
 const withWatchdog = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-'
 
 /** Runs a command in a process group of its own, which ends when the command does. */
-export function runProcess(command: Command): Promise<Exit> {
+export function runProcess(command: Command, onExit?: () => void): Promise<Exit> {
   const { argv, cwd, env, input = '', signal, timeoutMs } = command
   const child = spawn('/bin/sh', ['-c', withWatchdog, 'sh', ...argv], {
     cwd,
@@ -61,6 +61,7 @@ export function runProcess(command: Command): Promise<Exit> {
     child.on('exit', (code) => {
       exit.code = code ?? 137
       killGroup(child)
+      onExit?.()
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
       // A process that left the group can hold the pipes open for ever.

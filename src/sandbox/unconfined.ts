@@ -9,18 +9,16 @@ import type { Sandbox } from './sandbox.js'
 export const unconfined: Sandbox = { name: 'none', run: runAndSweep }
 
 /** Runs a command, then ends the processes that left its group. They are known by a variable that they inherit. */
-export async function runAndSweep(command: Command): Promise<Exit> {
+export function runAndSweep(command: Command): Promise<Exit> {
   const mark = `TIEOFF_MARK_${randomUUID().replaceAll('-', '')}`
-  try {
-    return await runProcess({ ...command, env: { ...command.env, [mark]: '1' } })
-  } finally {
+  return runProcess({ ...command, env: { ...command.env, [mark]: '1' } }, () => {
     // A process may fork while we look, so look again, but not for ever at one that will not die.
     for (let sweep = 0; sweep < 5; sweep++) {
       const strays = marked(mark)
       if (strays.length === 0) break
       strays.forEach(kill)
     }
-  }
+  })
 }
 
 function marked(mark: string): number[] {

@@ -75,6 +75,7 @@ const eventSchema = z.discriminatedUnion('type', [
     agent: text,
     isolation: z.enum(['enforced', 'tamper-evident']),
     limits,
+    attended: z.boolean(),
     copies: texts,
     /** A hash of the plan and the sealed files. */
     sealedKey: text,

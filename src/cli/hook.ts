@@ -1,0 +1,91 @@
+import { relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { quote } from 'shell-quote'
+import { attendedRun } from '../engine/attended.js'
+import { findPlan, hookFiles } from '../engine/project.js'
+import { startRun } from '../engine/run.js'
+import type { Run } from '../engine/runs.js'
+import { outcomeOf } from '../engine/status.js'
+import { applyChange, changeHooks, type HookAgent, signature } from '../hooks/settings.js'
+import { summarize } from '../report/summary.js'
+import { findProgram } from '../sandbox/tools.js'
+import { findRoot } from '../store/repository.js'
+import { stateFolder } from '../store/state-folder.js'
+import { InputError } from '../support/errors.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { watching } from './watch.js'
+
+type Options = OutputOptions & { agent?: string[]; repairs?: number }
+
+const hookAgents = Object.keys(hookFiles) as HookAgent[]
+
+const weakerSeal = [
+  'The seal is only tamper-evident in this mode: the agent works in your checkout, and could read the checks.',
+  'A change to the plan or a check voids the run. A failure halts it, and your files are never restored.',
+  'A hook that is skipped or times out leaves its step unverified, so trust `tieoff status`, not the agent.',
+]
+
+export async function install(path: string | undefined, options: Options): Promise<number> {
+  const root = await findRoot(process.cwd())
+  const agents = named(options) ?? hookAgents.filter((name) => findProgram(name))
+  if (agents.length === 0) throw new InputError(`None of ${hookAgents.join(', ')} is on PATH. Name one with --agent.`)
+  const { TIEOFF_HOME } = process.env
+  const main = fileURLToPath(new URL('main.js', import.meta.url))
+  const command = `${TIEOFF_HOME ? `TIEOFF_HOME=${quote([stateFolder()])} ` : ''}${quote([process.execPath, main])}${signature}`
+  const changes = agents.flatMap((agent) => changeHooks(root, agent, command) ?? [])
+  const current = attendedRun(root)
+  const run = current && outcomeOf(current.state, false) === 'waiting' ? current : await begin(path, options)
+  changes.forEach(applyChange)
+  const trust = agents.includes('codex') ? ['Codex skips a hook until you have trusted it there.'] : []
+  return report(
+    run,
+    options,
+    changes.map((change) => relative(root, change.path)),
+    trust,
+  )
+}
+
+export async function start(path: string | undefined, options: Options): Promise<number> {
+  return report(await begin(path, options), options, [], [])
+}
+
+export async function remove(options: Options): Promise<number> {
+  const root = await findRoot(process.cwd())
+  const changes = (named(options) ?? hookAgents).flatMap((agent) => changeHooks(root, agent, undefined) ?? [])
+  changes.forEach(applyChange)
+  const files = changes.map((change) => relative(root, change.path))
+  printResult(options, { files }, () =>
+    files.length > 0 ? `Removed the hooks from ${files.join(', ')}.` : 'No hook of tieoff is installed here.',
+  )
+  return exitCodes.passed
+}
+
+function named({ agent }: Options): HookAgent[] | undefined {
+  return agent
+    ?.flatMap((names) => names.split(','))
+    .map((name) => {
+      const known = hookAgents.find((other) => other === name)
+      if (!known)
+        throw new InputError(
+          `tieoff has no hook for "${name}". Choose from ${hookAgents.join(', ')}, or use \`tieoff mcp\`.`,
+        )
+      return known
+    })
+}
+
+async function begin(path: string | undefined, { repairs }: Options): Promise<Run> {
+  const { root, plan } = await findPlan(process.cwd(), path)
+  return watching((watcher) => startRun(root, plan, { attended: true, repairs }, watcher))
+}
+
+function report(run: Run, options: Options, files: string[], notes: string[]): number {
+  const summary = summarize(run)
+  const step = summary.steps.find(({ status }) => status === 'pending')
+  const next =
+    summary.error ??
+    `Start your agent here. When it stops, it is given step ${step?.id ?? 'the next step'}, or its work is graded.`
+  const installed =
+    files.length > 0 ? [`Added the stop hooks to ${files.join(', ')}. \`tieoff hook remove\` takes them out.`] : []
+  printResult(options, { ...summary, files }, () => [...installed, ...notes, ...weakerSeal, next].join('\n'))
+  return summary.error ? exitCodes.error : exitCodes.passed
+}

@@ -1,0 +1,26 @@
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
+import type { Run } from '../engine/runs.js'
+import { mcpServer } from '../hooks/mcp.js'
+import { summarize } from '../report/summary.js'
+import { exitCodes } from './output.js'
+
+export async function mcp(plan: string | undefined, version: string): Promise<number> {
+  process.stderr.write(
+    'tieoff: the seal is only tamper-evident here, since the agent works beside the plan and the checks.\n',
+  )
+  await mcpServer({ cwd: process.cwd(), plan, version, summarize: brief }).connect(new StdioServerTransport())
+  return exitCodes.passed
+}
+
+/** The agent reads this, so it leaves out later requests and what a person is asked to check. */
+function brief(run: Run): object {
+  const { run: id, outcome, error, isolation, branch, steps } = summarize(run)
+  const listed = steps.map(({ id, status, rounds, claim, failures }) => ({
+    id,
+    status,
+    rounds,
+    claim,
+    failures: failures.slice(0, 30),
+  }))
+  return { run: id, outcome, error, isolation, branch, steps: listed }
+}

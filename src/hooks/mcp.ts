@@ -1,0 +1,131 @@
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import { z } from 'zod'
+import { attendedRun, type Visit, visit } from '../engine/attended.js'
+import { findPlan } from '../engine/project.js'
+import { startRun } from '../engine/run.js'
+import type { Run } from '../engine/runs.js'
+import { stateOfStep } from '../engine/state.js'
+import { findRoot } from '../store/repository.js'
+import { InputError } from '../support/errors.js'
+import { requestText, restText, standingOf } from './words.js'
+
+const instructions = [
+  'tieoff hands out a plan one request at a time and grades each with checks that you must not read or edit.',
+  'Call next_request, do only that work, then call submit. A step is done only when submit says that it is accepted.',
+  'If a sub-agent did the work, give it the feedback word for word.',
+  'The seal here is only tamper-evident: a change to the plan or a check voids the run.',
+].join(' ')
+
+export interface McpOptions {
+  cwd: string
+  plan?: string
+  version: string
+  /** The run's status, as `--json` prints it. */
+  summarize(run: Run): object
+}
+
+/** The gate as MCP tools, for an agent that works in the user's checkout. */
+export function mcpServer({ cwd, plan: path, version, summarize }: McpOptions): McpServer {
+  const server = new McpServer({ name: 'tieoff', version }, { instructions })
+  const current = async () => attendedRun(await findRoot(cwd))
+  const begun = async () => {
+    const run = await current()
+    if (!run) throw new InputError('No run has begun. Call next_request first.')
+    return run
+  }
+  let beginning: Promise<Run> | undefined
+  // Only the first run begins by itself: an agent that could begin again would have no end of rounds.
+  const begin = async () => {
+    const { root, plan } = await findPlan(cwd, path)
+    return startRun(root, plan, { attended: true })
+  }
+
+  server.registerTool(
+    'next_request',
+    { description: 'Get the request to work on now, with any feedback on it.' },
+    async (extra) => {
+      const stop = keepAlive(extra)
+      try {
+        if (!(await current())) {
+          beginning ??= begin().finally(() => {
+            beginning = undefined
+          })
+          await beginning
+        }
+        return await visit((await begun()).folder, async (visiting) => result(await nextOf(visiting)))
+      } finally {
+        stop()
+      }
+    },
+  )
+
+  server.registerTool(
+    'submit',
+    {
+      description:
+        'Have the working tree graded as the current request. It spends one of a few rounds, so finish the work first.',
+      inputSchema: { summary: z.string().default('').describe('What you did') },
+    },
+    async ({ summary }, extra) => {
+      const stop = keepAlive(extra)
+      return visit((await begun()).folder, async (visiting) => {
+        const { state } = visiting.run()
+        const due = await visiting.due()
+        if (!due) return result({ step: null, text: restText(state) })
+        await visiting.submit(summary)
+        const after = await visiting.due()
+        const isRepair = after?.step === due.step
+        const status = isRepair ? 'repair' : standingOf(state, due.step)?.status
+        const accepted = `tieoff: step ${due.step} is accepted (${status}). Call next_request.`
+        const text = isRepair ? requestText(visiting, due.step) : after ? accepted : restText(state)
+        return result({
+          step: due.step,
+          status,
+          failures: stateOfStep(state, due.step).graded?.verdict.failures.slice(0, 30) ?? [],
+          text,
+        })
+      }).finally(stop)
+    },
+  )
+
+  server.registerTool(
+    'status',
+    { description: "Read each step's status.", annotations: { readOnlyHint: true } },
+    async () => {
+      const summary = { ...summarize(await begun()) }
+      return { content: [{ type: 'text', text: JSON.stringify(summary) }], structuredContent: summary }
+    },
+  )
+  return server
+}
+
+async function nextOf(visiting: Visit) {
+  const due = await visiting.due()
+  if (!due) return { step: null, text: restText(visiting.run().state) }
+  return { step: due.step, round: due.round, text: requestText(visiting, due.step) }
+}
+
+function result(answer: { text: string; [field: string]: unknown }) {
+  return { content: [{ type: 'text' as const, text: answer.text }], structuredContent: answer }
+}
+
+interface Extra {
+  _meta?: { progressToken?: string | number }
+  sendNotification(notification: {
+    method: 'notifications/progress'
+    params: { progressToken: string | number; progress: number }
+  }): Promise<void>
+}
+
+/** Grading can outlast a client's patience, which progress renews. */
+function keepAlive({ _meta, sendNotification }: Extra): () => void {
+  const progressToken = _meta?.progressToken
+  if (progressToken === undefined) return () => {}
+  let progress = 0
+  const timer = setInterval(() => {
+    sendNotification({ method: 'notifications/progress', params: { progressToken, progress: ++progress } }).catch(
+      () => {},
+    )
+  }, 5000).unref()
+  return () => clearInterval(timer)
+}

@@ -1,0 +1,84 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
+import { z } from 'zod'
+import { hookFiles } from '../engine/project.js'
+import { InputError } from '../support/errors.js'
+import { decodeText } from '../support/text.js'
+
+export type HookAgent = keyof typeof hookFiles
+
+const hour = 3600
+const events: Record<HookAgent, { names: string[]; timeout: number }> = {
+  claude: { names: ['Stop', 'SubagentStop'], timeout: hour },
+  codex: { names: ['Stop', 'SubagentStop'], timeout: hour },
+  gemini: { names: ['AfterAgent'], timeout: hour * 1000 },
+}
+
+/** Ends every command that tieoff installs, so that it can find them again wherever it was installed from. */
+export const signature = ' hook stop # tieoff'
+
+const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).default([]) })
+const settings = z.looseObject({ hooks: z.record(z.string(), z.unknown()).optional() })
+
+export interface SettingsChange {
+  path: string
+  /** Undefined when nothing is left of the file. */
+  text: string | undefined
+}
+
+/** An agent's settings with tieoff's hooks set to `command`, or taken out. All else keeps its text, comments included. */
+export function changeHooks(root: string, agent: HookAgent, command: string | undefined): SettingsChange | undefined {
+  const path = join(root, hookFiles[agent])
+  const before = existsSync(path) ? decodeText(readFileSync(path)) : ''
+  let text = before.trim() === '' ? '{}\n' : before
+  const indent = /^[ \t]+/m.exec(text)?.[0] ?? '  '
+  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length }
+  const set = (place: (string | number)[], value: unknown, isArrayInsertion = false) => {
+    text = applyEdits(text, modify(text, place, value, { formattingOptions, isArrayInsertion }))
+  }
+  let hasRemoved = false
+  for (const name of events[agent].names) {
+    // From the end, so that the positions still to visit stay as they are.
+    for (const [at, { hooks }] of [...groupsOf(path, text, name).entries()].reverse()) {
+      const index = hooks.findIndex((hook) => hook.command?.endsWith(signature))
+      if (index === -1) continue
+      set(hooks.length === 1 ? ['hooks', name, at] : ['hooks', name, at, 'hooks', index], undefined)
+      if (groupsOf(path, text, name).length === 0) set(['hooks', name], undefined)
+      hasRemoved = true
+    }
+    const added = { hooks: [{ type: 'command', command, timeout: events[agent].timeout }] }
+    if (command) set(['hooks', name, -1], added, true)
+  }
+  if (!command && !hasRemoved) return undefined
+  if (Object.keys(read(path, text).hooks ?? {}).length === 0) set(['hooks'], undefined)
+  return { path, text: text.replace(/\s/g, '') === '{}' ? undefined : text }
+}
+
+export function applyChange({ path, text }: SettingsChange): void {
+  mkdirSync(dirname(path), { recursive: true })
+  if (text === undefined) rmSync(path)
+  else writeFileSync(path, text)
+}
+
+function groupsOf(path: string, text: string, name: string) {
+  const groups = z.array(group).safeParse(read(path, text).hooks?.[name] ?? [])
+  if (!groups.success)
+    throw new InputError(`${path}: hooks.${name} is not a list of hook groups. Mend it, and try again.`)
+  return groups.data
+}
+
+function read(path: string, text: string) {
+  const errors: ParseError[] = []
+  const parsed = settings.safeParse(parse(text, errors, { allowTrailingComma: true }))
+  const [error] = errors
+  if (error) {
+    const line = text.slice(0, error.offset).split('\n').length
+    throw new InputError(
+      `${path}:${line}: this is not JSON (${printParseErrorCode(error.error)}). Mend it, and try again.`,
+    )
+  }
+  if (!parsed.success)
+    throw new InputError(`${path}: the settings and their "hooks" must be objects. Mend it, and try again.`)
+  return parsed.data
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod'
+import { attendedRun, type Visit, visit } from '../engine/attended.js'
+import { findRoot } from '../store/repository.js'
+import { requestText, restText, standingOf } from './words.js'
+
+export const stopInput = z.object({
+  cwd: z.string().optional(),
+  hook_event_name: z.string().default('Stop'),
+  /** True when the agent is stopping again after a hook sent it back. */
+  stop_hook_active: z.boolean().default(false),
+  last_assistant_message: z.string().nullish(),
+  prompt_response: z.string().nullish(),
+})
+type StopInput = z.infer<typeof stopInput>
+
+/** A `reason` sends the agent back to work. A `systemMessage` is for the user. */
+export type StopOutput = { decision?: 'block' | 'deny'; reason?: string; systemMessage?: string }
+
+/** Decides whether an agent that wants to stop may do so. */
+export async function onStop(input: StopInput): Promise<StopOutput> {
+  const root = await findRoot(input.cwd ?? process.cwd()).catch(() => undefined)
+  const run = root === undefined ? undefined : attendedRun(root)
+  if (!run) return {}
+  const { sequence } = run.state
+  const { reason, systemMessage } = await visit(run.folder, (visiting) => decide(visiting, input, sequence))
+  return reason === undefined
+    ? { systemMessage }
+    : { decision: input.hook_event_name === 'AfterAgent' ? 'deny' : 'block', reason, systemMessage }
+}
+
+async function decide(visiting: Visit, input: StopInput, sequence: number): Promise<StopOutput> {
+  const isSubagent = input.hook_event_name === 'SubagentStop'
+  const { state } = visiting.run()
+  const due = await visiting.due()
+  if (!due) return state.sequence === sequence ? {} : { systemMessage: restText(state) }
+
+  // An agent that only read or talked has not played a round, unless it was sent back and still did nothing.
+  const hasPlayed = due.isHanded ? due.hasChanges || input.stop_hook_active : due.hasChanges && due.round === 1
+  if (!hasPlayed) return isSubagent && !due.hasChanges ? {} : { reason: requestText(visiting, due.step) }
+
+  await visiting.submit(input.last_assistant_message ?? input.prompt_response ?? '')
+  const [after, status] = [await visiting.due(), standingOf(state, due.step)?.status]
+  if (after?.step === due.step) return { reason: requestText(visiting, due.step) }
+  // A failure is put to the agent once, so that it is not passed on as a success.
+  if (!after) return { reason: status === 'failed' ? restText(state) : undefined, systemMessage: restText(state) }
+  const systemMessage = `tieoff: step ${due.step} is accepted (${status}).`
+  // The next request is the orchestrator's to hand out.
+  return isSubagent
+    ? { systemMessage }
+    : { reason: `${systemMessage}\n\n${requestText(visiting, after.step)}`, systemMessage }
+}
