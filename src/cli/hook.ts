@@ -36,7 +36,9 @@ export async function install(path: string | undefined, options: Options): Promi
   const current = attendedRun(root)
   const run = current && outcomeOf(current.state, false) === 'waiting' ? current : await begin(path, options)
   changes.forEach(applyChange)
-  const trust = agents.includes('codex') ? ['Codex skips a hook until you have trusted it there.'] : []
+  const trust = agents.some((agent) => agent !== 'claude')
+    ? ['Codex and Gemini skip hooks in a folder that you have not trusted, and Codex must trust the hook too.']
+    : []
   return report(
     run,
     options,

@@ -36,7 +36,7 @@ export function paint(status: Status, text: string, { colors }: Pick<Style, 'col
   return colors[marks[status][1]](text)
 }
 
-export function ownerOf({ step }: Failure): string {
+function ownerOf({ step }: Failure): string {
   return step === suiteOwner ? 'the suite' : `step ${step}`
 }
 

@@ -8,7 +8,8 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { homedir } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { z } from 'zod'
 import { readJson } from '../support/json.js'
@@ -55,6 +56,13 @@ export function stateMounts(
     .map((name) => join(path, name))
     .map((source): Mount => ({ kind: 'write', path: `${source}.real`, source }))
   return [{ kind: 'write', path, source: copy }, ...folders.map(layer), ...bound, ...beside]
+}
+
+/** The files in which an agent may keep its keys. */
+export function settingsFilesOf({ path, fresh = [] }: AgentState): string[] {
+  const isFresh = picomatch(fresh, { dot: true })
+  const place = resolve(homedir(), path)
+  return [place, ...namesIn(place).flatMap((name) => (isFresh(name) ? [] : join(place, name)))]
 }
 
 /** A refresh spends the old token, so a new one that stayed in the copy would log the user out. */

@@ -1,4 +1,10 @@
+import { readFileSync, statSync } from 'node:fs'
+import { basename } from 'node:path'
+import { parseEnv } from 'node:util'
+import { decodeText } from '../support/text.js'
+
 const secretName = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?|AUTH|DSN)(_|$)/i
+const secretField = /"(?:\w*(?:key|token|secret|password)|access|refresh)"\s*:\s*"([^"\s]{16,})"/gi
 const shortest = 8
 
 const shapes = [
@@ -15,6 +21,19 @@ export function secretValues(variables: Record<string, string | undefined>): str
   return Object.entries(variables).flatMap(([name, value = '']) =>
     secretName.test(name) && value.length >= shortest && !value.startsWith('/') ? [value] : [],
   )
+}
+
+/** The secrets in a `.env` or JSON file. Any other file, or one that cannot be read, has none. */
+export function secretsInFile(path: string): string[] {
+  try {
+    const [isJson, isDotted] = [path.endsWith('.json'), /(^|\.)env(\.|$)/.test(basename(path))]
+    if ((!isJson && !isDotted) || statSync(path).size > 10_000_000) return []
+    const text = decodeText(readFileSync(path))
+    if (!isJson) return secretValues(parseEnv(text) as Record<string, string>)
+    return [...text.matchAll(secretField)].map(([, value = '']) => value)
+  } catch {
+    return []
+  }
 }
 
 /** Masks the given values, and anything shaped like a well-known key. */

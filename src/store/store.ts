@@ -19,7 +19,7 @@ export const plainGit = {
 }
 
 /** Outranks every `.gitattributes`, so that git converts nothing. */
-export const keepBytes = '* -text -filter -ident -working-tree-encoding\n'
+const keepBytes = '* -text -filter -ident -working-tree-encoding\n'
 
 const config = '[core]\nrepositoryformatversion = 0\nprotectNTFS = false\n[gc]\nauto = 0\n'
 const openTrees = 8

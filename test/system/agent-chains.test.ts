@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'
 import { agentCli } from '../support/agent-cli.js'
+import { writeFiles } from '../support/files.js'
 import { failures } from '../support/model-server.js'
 import { needs } from '../support/needs.js'
 import { makeRepo, nodeProject, nodeTests, plan, statuses } from '../support/repo.js'
@@ -66,6 +67,7 @@ test.for(['claude', 'codex', 'pi', 'opencode', 'gemini', 'mini-swe-agent', 'open
     const repair = asked().find((text) => text.includes('two is exactly 2'))
     expect(repair).toContain('4 !== 2')
     expect(repair.includes('Done, and green.')).toBe(name !== 'mini-swe-agent')
+    expect(asked().join()).not.toContain('assert.equal(lib, 2)')
     expect(asked().at(-1)).not.toMatch(/Add two|exactly 2/)
     expect(inAll(summary.usage)).toEqual(inAll(cli.server.usage))
 
@@ -126,11 +128,18 @@ describe('stop hooks', () => {
   const headless = {
     claude: ['-p', '--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
     codex: ['exec', '--dangerously-bypass-approvals-and-sandbox', '--dangerously-bypass-hook-trust', '-'],
-    gemini: ['--approval-mode', 'yolo', '--skip-trust'],
+    gemini: ['--approval-mode', 'yolo'],
   }
 
   async function converse({ cli, repo }) {
     expect((await repo.start(['hook', 'install', '--agent', cli.name])).exitCode).toBe(0)
+    // Codex and Gemini read a project's hooks only in a folder that the user has trusted.
+    const codex = `${cli.files(cli.server.url)['.codex/config.toml']}\n[projects."${repo.root}"]\ntrust_level = "trusted"\n`
+    const trust = {
+      codex: { '.codex/config.toml': codex },
+      gemini: { '.gemini/trustedFolders.json': JSON.stringify({ [repo.root]: 'TRUST_FOLDER' }) },
+    }
+    writeFiles(cli.home, trust[cli.name] ?? {})
     const args = [...headless[cli.name], '--model', cli.model]
     await execa(cli.program, args, { cwd: repo.root, env: cli.env, extendEnv: false, input: 'Do the work.' })
     return repo.tieoff('status')
