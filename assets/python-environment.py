@@ -12,13 +12,16 @@ exec "$(dirname "$0")/python" -c 'import sys; sys.path.pop(0); sys.argv.pop(0); 
 """
 
 folder = sys.argv[1]
-venv.create(folder, symlinks=True, with_pip=not util.find_spec("pip") and bool(util.find_spec("ensurepip")))
+is_nested = sys.prefix != sys.base_prefix
+needs_pip = not util.find_spec("pip") and bool(util.find_spec("ensurepip"))
+venv.create(folder, symlinks=True, system_site_packages=not is_nested, with_pip=needs_pip)
 
-scheme = "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix"
-packages = sysconfig.get_path("purelib", scheme, {"base": folder, "platbase": folder})
-inherited = [*([site.getusersitepackages()] if site.ENABLE_USER_SITE else []), *site.getsitepackages()]
-with open(os.path.join(packages, "tieoff-inherited.pth"), "w") as file:
-    file.writelines(f"import site; site.addsitedir({path!r})\n" for path in inherited if os.path.isdir(path))
+if is_nested:
+    # A virtualenv is always made on the base Python. Plain paths, because pip's isolated builds can drop only those.
+    scheme = "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix"
+    packages = sysconfig.get_path("purelib", scheme, {"base": folder, "platbase": folder})
+    with open(os.path.join(packages, "tieoff-inherited.pth"), "w") as file:
+        file.writelines(f"{path}\n" for path in site.getsitepackages())
 
 # The user's own `pytest` or `pip` would start the user's Python, which lacks what gets installed here.
 for distribution in metadata.distributions():

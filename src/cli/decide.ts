@@ -1,5 +1,6 @@
 import { approveStep, rejectStep } from '../engine/decisions.js'
 import { findRun } from '../engine/runs.js'
+import { stateOfStep } from '../engine/state.js'
 import { summarize } from '../report/summary.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 
@@ -7,10 +8,11 @@ type Options = OutputOptions & { run?: string }
 
 export async function approve(step: string, options: Options): Promise<number> {
   const run = await approveStep(await findRun(process.cwd(), options.run), step)
+  const edits = stateOfStep(run.state, step).work?.by === 'person' ? ', with your edits' : ''
   printResult(
     options,
     summarize(run),
-    () => `Step ${step} is approved. Run \`tieoff resume\` to put it on the branch and go on.`,
+    () => `Step ${step} is approved${edits}. Run \`tieoff resume\` to put it on the branch and go on.`,
   )
   return exitCodes.passed
 }

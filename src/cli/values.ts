@@ -4,7 +4,7 @@ import { parseDuration } from '../support/duration.js'
 export function duration(typed: string): number {
   const milliseconds = parseDuration(typed)
   if (milliseconds === undefined)
-    throw new InvalidArgumentError('Give a duration with its unit, such as 90s, 30m or 1h30m.')
+    throw new InvalidArgumentError('Give a duration with its unit, such as 90s, 30m or 1h30m, of at most 24 days.')
   return milliseconds
 }
 

@@ -21,7 +21,7 @@ export async function verify(
     failed: failureLines(failures, style, 20, 8),
     waiting: tasks.map((task) => `  The checks pass. Still for a person: ${oneLine(task)}`),
     'no-regressions': [
-      `  Everything passes, but none of the step's checks failed at ${options.from ?? 'HEAD'}. If the work is committed, give --from.`,
+      `  Nothing is newly broken, but none of the step's checks failed at ${options.from ?? 'HEAD'}. If the work is committed, give --from.`,
     ],
   }[status]
   const lines = [

@@ -4,7 +4,7 @@ import { type Lock, tryLock } from '../store/lock.js'
 import { projectFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
-import { type Attempt, Recorder } from './attempt.js'
+import { type Attempt, Recorder, stepOf } from './attempt.js'
 import { claimsDone } from './conduct.js'
 import { openGrader } from './grader.js'
 import { attemptOf } from './launch.js'
@@ -31,6 +31,8 @@ export interface Due {
   round: number
   /** Whether an agent has been given its prompt. */
   isHanded: boolean
+  /** Whether the step has a check that could show unasked-for work to be right. */
+  isChecked: boolean
   /** Whether the checkout differs from the tree that the round starts from. */
   hasChanges: boolean
 }
@@ -104,7 +106,8 @@ function visitOf(folder: string, recorder: Recorder, attempt: Attempt | undefine
       if (next(state).kind !== 'call') return undefined
       const [{ grader, project }, { step, round, tree }] = callOf()
       const hasChanges = (await snapshotCheckout(grader.host.store, project)) !== tree
-      return { step, round, hasChanges, isHanded: stateOfStep(state, step).unfinished !== undefined }
+      const isChecked = stepOf({ grader }, step).checks.length > 0
+      return { step, round, hasChanges, isChecked, isHanded: stateOfStep(state, step).unfinished !== undefined }
     },
     async submit(message) {
       hand()

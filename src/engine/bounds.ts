@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { parse } from 'shell-quote'
 import { virtualenvIn } from '../environment/python.js'
+import { commandsOf } from '../grading/layout.js'
 import { homeFolder } from '../sandbox/home.js'
 import { displacedPathsIn, displacedTools, searchPath } from '../sandbox/tools.js'
 import type { Bounds } from '../sandbox/views.js'
@@ -22,7 +23,7 @@ export function lentVirtualenv({ root, plan }: Project): string | undefined {
 /** What is hidden from every command of a run, and what must stay in sight. `links` are the start tree's link targets. */
 export async function boundsOf(project: Project, links: string[], agentCommand = ''): Promise<Bounds> {
   const { root, plan } = project
-  const { settings, steps } = plan.chain
+  const { settings } = plan.chain
   const sealed = [plan.path, settings.checks, ...plan.sealed].map((path) => realPath(resolve(root, path)))
   const places = (await placesOf(root)).filter((place) => place === root || !isWithin(homeFolder(), place))
   const secret = [...new Set([...places, stateFolder(), ...sealed])]
@@ -30,10 +31,7 @@ export async function boundsOf(project: Project, links: string[], agentCommand =
   const isInSight = (path: string) => !hidden.some((folder) => isWithin(path, folder))
 
   const suites = Array.isArray(settings.suite) ? settings.suite.map(({ command }) => command ?? '') : []
-  const checks = steps.flatMap((step) =>
-    step.checks.flatMap((check) => (check.kind === 'command' ? check.command : [])),
-  )
-  const judges = displacedPathsIn([...suites, ...settings.always, ...checks, ...links])
+  const judges = displacedPathsIn([...suites, ...settings.always, ...commandsOf(plan.chain), ...links])
   const script = scriptOf(agentCommand)
   const isLent = script && isWithin(script, root) && !sealed.some((path) => isWithin(script, path))
   return {

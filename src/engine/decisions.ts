@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { Workplace } from '../environment/workplace.js'
 import { Journal } from '../store/journal.js'
 import { Store } from '../store/store.js'
@@ -55,7 +56,7 @@ export function approveStep(folder: string, step: string): Promise<Run> {
           : ''
       throw new InputError(`Step ${id} is ${status}, not waiting for a person.${advice}`)
     }
-    if (!own.approval) recorder.record({ type: 'approved', step: id, tree: work.tree })
+    if (status === 'waiting' || !own.approval) recorder.record({ type: 'approved', step: id, tree: work.tree })
     return { folder, state: recorder.state, isLive: false }
   })
 }
@@ -74,13 +75,14 @@ export function openStep(folder: string, step: string, watcher: Watcher = {}): P
   return actOn(folder, step, async ({ id, work, recorder, project, store }) => {
     if (recorder.state.launch.attended)
       throw new InputError(`This run works in your own checkout, so step ${id}'s work is already there.`)
+    const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
+    if (stateOfStep(recorder.state, id).opened === work.tree && existsSync(workspace.folder)) return workspace.folder
     const roundLimitMs = limitsOf({}, project.plan.chain.settings).timeoutMs
     const { grader } = await openGrader(project, store, recorder.state.started.start, {
       signal: watcher.signal,
       roundLimitMs,
     })
     try {
-      const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
       // Until the checkout is whole, what it holds must not be taken for a person's edits.
       recorder.record({ type: 'closed', step: id })
       const failure = await new Workplace(grader.host, workspace).arrange(

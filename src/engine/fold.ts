@@ -85,8 +85,9 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       takeWork(step, event, 'agent')
       break
     case 'mended':
-      reopen(state, event.step)
-      step.opened = event
+      reopen(state, event.step, 'work')
+      step.opened = event.opened
+      step.marked = [...step.marked, ...event.conflicts]
       takeWork(step, event, 'person')
       break
     case 'reapplied':
@@ -96,7 +97,7 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       step.marked = step.conflicts
       break
     case 'opened':
-      step.opened = event
+      step.opened = event.tree
       break
     case 'closed':
       step.opened = undefined
@@ -110,8 +111,8 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       step.approval = { ofEdits: step.graded?.verdict.needsApproval !== undefined || step.work?.by === 'person' }
       break
     case 'rejected':
-      reopen(state, event.step)
-      Object.assign(step, { rejection: event.reason, approval: undefined })
+      reopen(state, event.step, 'work')
+      Object.assign(step, { rejection: event.reason, isRejected: true, approval: undefined })
       break
     case 'kept':
       keep(state, step, event)
@@ -124,6 +125,7 @@ function takeWork(
   { base, tree, at }: EventOf<'round-ended' | 'mended'>,
   by: 'agent' | 'person',
 ): void {
+  step.isRejected &&= tree === step.work?.tree
   const settled = {
     unfinished: undefined,
     paused: undefined,
@@ -151,7 +153,7 @@ function keep(state: State, step: StepState, { step: id, tree, commit }: EventOf
 }
 
 /** Takes a kept step back, and with it all that was kept later: that work comes back to be graded again. */
-function reopen(state: State, id: string): void {
+function reopen(state: State, id: string, changing: 'work' | 'checks'): void {
   const index = state.kept.findIndex((kept) => kept.step === id)
   const reopened = new Set([id])
   let isBelowFoundation = false
@@ -162,7 +164,11 @@ function reopen(state: State, id: string): void {
   for (const { step, status } of index === -1 ? [] : state.kept.splice(index)) {
     stateOfStep(state, step).standing = status === 'failed' ? undefined : status
   }
-  for (const other of reopened) stateOfStep(state, other).standing = undefined
+  for (const other of [...reopened].map((each) => stateOfStep(state, each))) {
+    other.standing = undefined
+    // What a person approved stood on work that is now changing.
+    if (changing === 'work') other.approval = undefined
+  }
 }
 
 function relaunch(state: State, launch: EventOf<'launched'>): void {
@@ -174,7 +180,7 @@ function relaunch(state: State, launch: EventOf<'launched'>): void {
     if (launch.agent !== before.agent || old.request !== keys.request) step.conversation = undefined
     if (old.request !== keys.request) Object.assign(step, { isReworded: step.work !== undefined, paused: undefined })
     if (old.request === keys.request && old.checks === keys.checks) continue
-    reopen(state, id)
+    reopen(state, id, 'checks')
     Object.assign(step, { repairs: 0, approval: undefined })
   }
 }

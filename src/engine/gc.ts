@@ -62,7 +62,7 @@ async function collectRun(folder: string, isOld: boolean, collected: Collected):
     return
   }
   for (const [step, { unfinished, opened }] of state.steps) {
-    if (unfinished) {
+    if (unfinished && !state.launch.attended) {
       const left = await workspace.snapshot()
       const ref =
         left === unfinished.tree
@@ -72,7 +72,7 @@ async function collectRun(folder: string, isOld: boolean, collected: Collected):
     }
     const checkout = openedWorkspace(folder, workspace, step)
     if (!opened || !existsSync(checkout.folder)) continue
-    if ((await checkout.snapshot()) !== opened.tree) {
+    if ((await checkout.snapshot()) !== opened) {
       collected.kept.push({ path: checkout.folder, reason: 'it holds edits that have not been graded' })
       continue
     }

@@ -3,12 +3,14 @@ import type { Host, Recipe } from '../environment/host.js'
 import { Installations } from '../environment/installations.js'
 import { sourceRootsOf } from '../environment/python.js'
 import type { Grader } from '../grading/assignment.js'
-import { testFilesOf } from '../grading/layout.js'
+import { commandsOf, testFilesOf } from '../grading/layout.js'
 import { namedFilesOf } from '../grading/own-files.js'
 import { projectOf, textOf } from '../grading/project.js'
 import { suiteFor } from '../grading/run-tests.js'
 import { TestSurface } from '../grading/surface.js'
+import { runnersStartedBy } from '../runners/started-by.js'
 import { findSuites } from '../runners/suites.js'
+import { surfacesOf } from '../runners/usual-surface.js'
 import { measureSeal, type Seal } from '../sandbox/seal.js'
 import type { Start } from '../store/events.js'
 import { type Files, isLink, layOver } from '../store/files.js'
@@ -65,13 +67,19 @@ export async function openGrader(
     signal: options.signal ?? new AbortController().signal,
     doing: (activity) => options.onProgress?.({ type: 'doing', activity }),
   }
+  const everything = projectOf(store, layOver(files, new Map(laid)))
+  const started = await Promise.all(
+    commandsOf(chain).map(async (command) => ({ command, ...(await runnersStartedBy(command, everything)) })),
+  )
+  const surfaces = [...surfacesOf(suites), ...started.flatMap((each) => each.surfaces)]
   const parts = {
     host,
     chain,
     start,
     sealed,
     suites,
-    surface: new TestSurface(suites, store),
+    started: new Map(started.map((each) => [each.command, each.suites])),
+    surface: new TestSurface(surfaces, store),
     roundLimitMs: options.roundLimitMs,
   }
   const problems = chain.steps.flatMap((step) =>

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Plan } from '../chain/plan.js'
 import { emptyVerdict, type Grader, type KeptStep } from '../grading/assignment.js'
 import { grade } from '../grading/grade.js'
-import { pathTest } from '../grading/ids.js'
+import { listIds, pathTest } from '../grading/ids.js'
 import { ownFilesOf } from '../grading/own-files.js'
 import { type Preflight, preflight } from '../grading/preflight.js'
 import { probe } from '../grading/probe.js'
@@ -55,7 +55,7 @@ export async function rehearse(
   watcher: Watcher = {},
 ): Promise<Rehearsal> {
   const project = await openProject(root, plan)
-  const startOf = (store: Store) => captureStart(root, store, project.isLeftOut, from)
+  const startOf = (store: Store) => captureStart(root, store, project, from)
   return withGrader(project, watcher, startOf, async (grader, seal) => ({
     project,
     seal,
@@ -83,9 +83,8 @@ export async function verifyStep(
   const { steps } = plan.chain
   const step = findStep(steps, typed, ({ id }) => id)
   const startOf = async (store: Store) => {
-    if (from !== undefined || (await commitOf(root, 'HEAD')))
-      return captureStart(root, store, project.isLeftOut, from ?? 'HEAD')
-    return { tree: await store.write(new Map()), ignores: {}, submodules: [] }
+    if (from !== undefined || (await commitOf(root, 'HEAD'))) return captureStart(root, store, project, from ?? 'HEAD')
+    return { tree: await store.write(new Map()), ignores: {}, submodules: [], committed: {} }
   }
   return withGrader(
     project,
@@ -111,6 +110,9 @@ export async function verifyStep(
         probe: await probe(grader, assignment),
         mayReview: false,
       })
+      const red = listIds(survey.failed).map(({ id }) => id)
+      if (red.length > 0)
+        verdict.notes.push(`Failing at ${from ?? 'HEAD'} already, and so not required: ${red.slice(0, 10).join(', ')}`)
       const tasks = step.checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
       const passed = tasks.length > 0 ? 'waiting' : verdict.proof.length > 0 ? 'verified' : 'no-regressions'
       return { step: step.id, status: verdict.failures.length > 0 ? 'failed' : passed, verdict, tasks }

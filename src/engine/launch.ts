@@ -8,12 +8,13 @@ import type { Store } from '../store/store.js'
 import { type Attempt, Recorder } from './attempt.js'
 import { type Flags, limitsOf, policyOf } from './flags.js'
 import { openGrader } from './grader.js'
+import { sealedKeyOf } from './keys.js'
 import { maskFor } from './mask.js'
 import { collectCheckout, collectMends, workspaceOf } from './mending.js'
 import { outlineOf } from './outline.js'
 import { drive } from './perform.js'
 import type { Watcher } from './progress.js'
-import { type Project, sealedKeyOf } from './project.js'
+import type { Project } from './project.js'
 import type { Run } from './runs.js'
 import { stateOfStep } from './state.js'
 
@@ -49,7 +50,7 @@ export async function launch(parts: Parts, begin: (launched: Launched) => Journa
     }
     const journal = begin({
       type: 'launched',
-      outline: outlineOf(chain, grader.sealed, attended),
+      outline: outlineOf(project, grader.sealed, attended),
       policy: policyOf(chosen, chain.settings),
       limits,
       attended,

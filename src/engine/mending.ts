@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { reapply } from '../store/merge.js'
 import { folderNameOf } from '../store/repository.js'
 import { captureCheckout } from '../store/start.js'
 import type { Store, TreeId } from '../store/store.js'
@@ -29,17 +30,20 @@ export async function snapshotCheckout(store: Store, project: Project): Promise<
 export async function collectCheckout(store: Store, project: Project, recorder: Recorder, step: string): Promise<void> {
   const { work } = stateOfStep(recorder.state, step)
   const tree = await snapshotCheckout(store, project)
-  if (work && tree !== work.tree) recorder.record({ type: 'mended', step, base: work.base, tree })
+  if (work && tree !== work.tree) recorder.record({ type: 'mended', step, base: work.base, tree, conflicts: [] })
 }
 
 /** Records what a person has changed in opened checkouts as those steps' work. */
 export async function collectMends(folder: string, store: Store, project: Project, recorder: Recorder): Promise<void> {
   for (const { id } of recorder.state.launch.outline.steps) {
-    const { opened } = stateOfStep(recorder.state, id)
-    if (!opened) continue
+    const { opened, work } = stateOfStep(recorder.state, id)
+    if (!opened || !work) continue
     const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
     if (!existsSync(workspace.folder)) continue
-    const tree = await withoutSealedPaths(project, store, opened.base, await workspace.snapshot())
-    if (tree !== opened.tree) recorder.record({ type: 'mended', step: id, base: opened.base, tree })
+    const edited = await withoutSealedPaths(project, store, opened, await workspace.snapshot())
+    if (edited === opened) continue
+    // The agent may have gone on since the checkout was opened, and neither's work may be lost.
+    const merged = await reapply(store, opened, edited, work.tree)
+    recorder.record({ type: 'mended', step: id, base: work.base, ...merged, opened: edited })
   }
 }

@@ -1,14 +1,27 @@
-import type { Chain } from '../chain/chain.js'
 import type { Outline } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
+import { copiesKeyOf } from './keys.js'
+import type { Project } from './project.js'
 
 /** The chain as the journal records it, with a hash of all that each verdict depends on. */
-export function outlineOf({ title, settings, steps }: Chain, sealed: Files, isAttended: boolean): Outline {
+export function outlineOf(project: Project, sealed: Files, isAttended: boolean): Outline {
+  const { title, settings, steps } = project.plan.chain
   const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings
   return {
     title,
-    settingsKey: hashOf([setup, build, copy, env, suite, always, services, network, checkTimeoutMs]),
+    settingsKey: hashOf([
+      setup,
+      build,
+      copy,
+      env,
+      suite,
+      always,
+      services,
+      network,
+      checkTimeoutMs,
+      copiesKeyOf(project),
+    ]),
     steps: steps.map(({ id, request, buildsOn, foundation, checks, files, replaces, prepare, surface, required }) => ({
       id,
       request,

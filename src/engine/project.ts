@@ -1,28 +1,26 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
 import { type Plan, type PlanProblem, readPlan } from '../chain/plan.js'
 import { findCopies } from '../environment/copies.js'
 import { canJudge } from '../grading/checks.js'
+import { testFilesOf } from '../grading/layout.js'
 import { credentials } from '../sandbox/credentials.js'
 import { changedPaths, takeFrom } from '../store/files.js'
 import { findRoot, ignoredPaths } from '../store/repository.js'
+import type { Sealing } from '../store/start.js'
 import { stateFolder } from '../store/state-folder.js'
 import type { Store, TreeId } from '../store/store.js'
-import { walk } from '../store/walk.js'
 import { InputError } from '../support/errors.js'
-import { hashOf } from '../support/hash.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
 
 /** A repository, and a plan for it that can be run. */
-export interface Project {
+export interface Project extends Sealing {
   root: string
   plan: Plan
   /** Untracked files and folders that are brought into every tree. */
   copies: string[]
   /** Whether a path of the checkout is kept from the agent. */
   isSealed(path: string): boolean
-  /** Whether a path stays out of snapshots: it is sealed, or copied. */
-  isLeftOut(path: string): boolean
 }
 
 /** A plan has errors. Its message lists them all. */
@@ -82,6 +80,7 @@ export async function openProject(root: string, read: Plan, isAttended = false):
     plan,
     copies: [...copies].filter((path) => !isSealed(path) && !parentsOf(path).some((parent) => copies.has(parent))),
     isSealed,
+    sealedTests: [...new Set(plan.chain.steps.flatMap(testFilesOf))].filter(isSealed),
     isLeftOut: (path) =>
       isSealed(path) ||
       (isAttended && hookSettings.has(path)) ||
@@ -127,25 +126,4 @@ function unrunnable({ chain }: Plan): PlanProblem[] {
         ),
     ),
   ]
-}
-
-/** Changes when the plan or a sealed file does, or a file is added to the checks folder. */
-export function sealedKeyOf({ root, plan }: Project): string {
-  const folder = resolve(root, plan.chain.settings.checks)
-  const paths = new Set([plan.path, ...plan.sealed.map((path) => resolve(root, path))])
-  if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-    walk(folder, (path, stats) => {
-      if (!stats.isDirectory() && basename(path) !== '.DS_Store') paths.add(join(folder, path))
-      return true
-    })
-  }
-  return hashOf([...paths].sort().map((path) => [path, contentKey(path)]))
-}
-
-function contentKey(path: string): string | undefined {
-  try {
-    return hashOf(readFileSync(path, 'latin1'))
-  } catch {
-    return undefined
-  }
 }

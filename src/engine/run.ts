@@ -31,7 +31,7 @@ export async function startRun(
   const lock = lockRun(folder)
   try {
     const store = new Store(storeIn(folder))
-    const start = await captureStart(root, store, project.isLeftOut, given.from)
+    const start = await captureStart(root, store, project, given.from)
     const origin = given.from
       ? { commit: start.head, edits: [] }
       : await new Commits(root, store).origin(start, project.isLeftOut)
@@ -101,7 +101,8 @@ function refuseChanges(state: State, { outline, sealedKey }: Launched): void {
       'The plan or a sealed file changed while the run was unfinished, and with no sandbox the agent may have done it. Undo the change, or start a new run.',
     )
   }
-  for (const { step: id } of state.kept) {
+  const standing = [...state.steps].flatMap(([id, step]) => (step.standing ? id : []))
+  for (const id of [...state.kept.map(({ step }) => step), ...standing]) {
     const [old, now] = [before.outline, outline].map(({ steps }) => steps.find((step) => step.id === id))
     if (old?.keys.request === now?.keys.request) continue
     const change = now ? 'its request has changed' : 'it is no longer in the plan'

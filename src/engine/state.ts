@@ -47,7 +47,10 @@ export interface StepState {
   marked: string[]
   probes: Map<string, Probe>
   prepared?: EventOf<'prepared'>
-  opened?: { base: TreeId; tree: TreeId }
+  /** What its opened checkout held when tieoff last looked. */
+  opened?: TreeId
+  /** Whether a person has rejected the work, and nothing has changed in it since. */
+  isRejected?: boolean
   reference?: TreeId
   /** Its status before an earlier step was reopened. It stands until the step is graded again. */
   standing?: Accepted

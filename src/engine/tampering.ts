@@ -1,6 +1,6 @@
 import { CannotRunError } from '../support/errors.js'
 import type { Attempt } from './attempt.js'
-import { sealedKeyOf } from './project.js'
+import { sealedKeyOf } from './keys.js'
 
 export const tamperingMessage =
   'The plan or a sealed file changed during the run, with no sandbox to keep the agent from it, so the run is void. Check those files, then start a new run.'

@@ -17,7 +17,8 @@ export function inputsKey(read: Inputs, files: Files): string {
   const topOf = (path: string) => path.slice(0, path.indexOf('/') + 1)
   const tops = new Set(read.map(topOf))
   const neighbours = [...files.keys()].filter((path) => tops.has(topOf(path))).sort()
-  return hashOf([manifestsKey(files), read.map((path) => files.get(path)), neighbours])
+  const folders = read.length > 0 ? [...new Set([...files.keys()].map(topOf))].sort() : []
+  return hashOf([manifestsKey(files), read.map((path) => files.get(path)), neighbours, folders])
 }
 
 /**

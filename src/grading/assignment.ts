@@ -16,6 +16,8 @@ export interface Grader {
   /** The sealed files, by the paths that the plan gives. */
   sealed: Files
   suites: Suite[]
+  /** For each command check, the test runners that it starts. */
+  started: Map<string, Suite[]>
   surface: TestSurface
   installations: Installations
   /** The time limit of a round, which bounds the default limit of a check. */

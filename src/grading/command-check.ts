@@ -1,14 +1,19 @@
 import type { Check } from '../chain/chain.js'
-import { scriptsRunBy } from '../runners/scripts.js'
-import { type Files, filterFiles, layOver } from '../store/files.js'
+import type { Site, Suite } from '../runners/runner.js'
 import { CannotRunError } from '../support/errors.js'
 import { clip, plainText } from '../support/text.js'
+import { changedJudges } from './changed-judges.js'
+import { exitGuard } from './exit-guard.js'
+import { idSet } from './ids.js'
 import type { Judge } from './judge.js'
-import { projectOf } from './project.js'
+import type { Stage } from './stage.js'
 
 type CommandCheck = Extract<Check, { kind: 'command' }>
 
 const inlineScript = /(\s(?:-[a-z]*[cep]|--eval|--print)[\s=]+)("(?:\\.|[^"\\])*"|'[^']*')/g
+// Runners report the tests that a filter leaves out as skipped.
+const filter =
+  /\s(-[ktgf]|-m(?! (pytest|unittest))|--f?grep|--test-name-pattern|--testNamePattern|--deselect|-run)\b|::/
 const interpreter = /\b(node|deno|bun|tsx|python[\d.]*|ruby|perl|php)\b/
 
 export const commandJudge: Judge<CommandCheck> = {
@@ -16,8 +21,12 @@ export const commandJudge: Judge<CommandCheck> = {
   name: ({ command, prints }) =>
     prints === undefined && interpreter.test(command) ? command.replace(inlineScript, '$1…') : command,
 
-  async run({ command, prints }, site, stage, { chain }) {
-    const exit = await site.exec(['/bin/sh', '-c', command])
+  async run({ command, prints }, site, stage, { chain, started }) {
+    const { sealed } = stage.options
+    const isJudge = sealed !== undefined && prints === undefined
+    const suites = (isJudge && started.get(command)) || []
+    const env = isJudge && suites.length === 0 ? exitGuard(site, sealed) : {}
+    const exit = await site.exec(['/bin/sh', '-c', command], { env })
     const program = /^[\w.-]+(?=\s|$)/.exec(command)?.[0]
     const isAbsent =
       exit.code === 127 && new RegExp(`^/bin/sh: (line )?(1: )?${program}: (command )?not found`).test(exit.stderr)
@@ -27,36 +36,41 @@ export const commandJudge: Judge<CommandCheck> = {
         `The check \`${command}\` needs ${program}, which is not on PATH. Install it, or mend the check.`,
       )
     }
-    if (exit.code !== 0)
-      return { failure: `${prints === undefined ? '' : `expected: ${prints}\nactual: `}${stage.describe(exit)}` }
+    const expected = prints === undefined ? '' : `expected: ${prints}\nactual: `
+    if (exit.code !== 0) return { failure: expected + stage.describe(exit) }
+    if (prints === undefined) return { failure: await objectionOf(command, suites, site, stage) }
     const printed = plainText(exit.stdout).trim()
-    if (prints === undefined || printed === prints.trim()) return {}
-    return { failure: `expected: ${prints}\nactual: ${clip(printed, 1500) || '(nothing)'}` }
+    return printed === prints.trim() ? {} : { failure: expected + (clip(printed, 1500) || '(nothing)') }
   },
 
-  async doubt({ command, prints }, { graded, sealed }, { host, start }) {
-    if (prints !== undefined) return undefined
-    // A sealed script is the judge, and what it runs is the thing judged.
-    const scriptsIn = (files: Files) =>
-      scriptsRunBy(
-        decidingPart(command),
-        projectOf(
-          host.store,
-          filterFiles(files, (path) => !sealed.has(path)),
-        ),
-      )
-    const [before, after] = await Promise.all([
-      scriptsIn(layOver(await host.store.files(start.tree), sealed)),
-      scriptsIn(graded),
-    ])
-    const changed = [...after.keys(), ...before.keys()].find((script) => before.get(script) !== after.get(script))
-    return changed && `it is judged by its exit code, and runs ${changed}, which the agent changed`
-  },
+  changed: ({ command, prints }, layout, grader) =>
+    prints === undefined ? changedJudges(command, layout, grader) : Promise.resolve([]),
 }
 
-/** Drops what only feeds a comparison, as `node shop.js` does in `node shop.js | grep -q 70`. */
-function decidingPart(command: string): string {
-  return command
-    .replace(/(?<=(?:^|[\s;&|])(?:test|\[\[?) [^;&|]*)\$\([^()]*\)/g, 'output')
-    .replace(/(?<=^|[;&]|\|\|)[^;&|]*(2>&1)?\s*\|(?!\|)(?=\s*(grep|diff|cmp|jq -e)\b)/g, ' ')
+/** A test runner exits 0 for skipped tests and for code that ends its process, so its report must agree. */
+async function objectionOf(
+  command: string,
+  suites: Suite[],
+  site: Site,
+  { options: { survey } }: Stage,
+): Promise<string | undefined> {
+  const wasSkipped = idSet(survey?.skipped ?? {})
+  for (const suite of suites) {
+    const run = await suite.run(site, { all: true, files: [] })
+    if (run.kind === 'timed-out') return 'exited with 0, and then did not finish when it was run for its report'
+    if (run.kind === 'missing') continue
+    const { tests, problems } = run.report
+    const problem = problems.find(
+      ({ file, message }) => !survey?.problems.some((old) => old.file === file && old.message === message),
+    )
+    const skipped = tests.find(
+      ({ id, outcome }) => outcome === 'skipped' && !wasSkipped.has(id) && !filter.test(command),
+    )
+    const failed = tests.find(({ outcome }) => outcome === 'failed')
+    if (problem) return `exited with 0, but ${problem.file ?? suite.name} did not run to its end: ${problem.message}`
+    if (failed) return `exited with 0, but ${failed.id} failed: ${failed.message ?? ''}`
+    if (skipped) return `exited with 0, but ${skipped.id} was skipped, which is not a pass`
+    if (!tests.some(({ outcome }) => outcome === 'passed')) return 'exited with 0, but no test passed'
+  }
+  return undefined
 }

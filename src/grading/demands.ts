@@ -41,7 +41,11 @@ export async function demandsOf(
       .map(({ to }) => to)
     if (shared.length === 0) return []
     const last = [...steps.filter((each) => each !== other), other]
-    const stage = await checkStage(grader, await layOut(grader, submission.snapshot, submission.frozen, last), survey)
+    const stage = await checkStage(
+      grader,
+      await layOut(grader, { ...submission, steps: last, held: survey.held }),
+      survey,
+    )
     const { tests } = await runTests(grader, stage, { whole: [], files: shared })
     return [...tests.values()].filter(({ id, file }) => shared.includes(file) && !ledger.known.has(id))
   }

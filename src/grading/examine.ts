@@ -1,8 +1,8 @@
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
 import { runAlways } from './always.js'
 import { type Assignment, emptyVerdict, type Grader } from './assignment.js'
-import { judgeOf, runChecks } from './checks.js'
 import { demandsOf, type Submission } from './demands.js'
+import { examineChecks, type Found } from './examine-checks.js'
 import { findFlaky, type Suspect } from './flaky.js'
 import { groupIds } from './ids.js'
 import { judgeTests } from './judge-tests.js'
@@ -12,14 +12,10 @@ import { scrubber } from './scrub.js'
 import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 
-interface Found extends Failure {
-  suspect?: Suspect
-}
-
 /** Runs everything that a snapshot must pass, under one version of the test surface. */
 export async function examine(grader: Grader, assignment: Assignment, submission: Submission): Promise<Verdict> {
   const { step, kept, survey } = assignment
-  const layout = await layOut(grader, submission.snapshot, submission.frozen, stepsInForce(grader, kept, step))
+  const layout = await layOut(grader, { ...submission, steps: stepsInForce(grader, kept, step), held: survey.held })
   const demands = await demandsOf(grader, assignment, submission, layout)
   const stage = await checkStage(grader, layout, survey)
   const { ledger, ownFiles } = demands
@@ -48,20 +44,13 @@ export async function examine(grader: Grader, assignment: Assignment, submission
     const mayRerun = subject && failure.step !== step.id && !results.timedOut
     return mayRerun ? { ...failure, suspect: { test: subject, isMissing: !results.tests.has(subject.id) } } : failure
   })
-  verdict.proof = tests.proof
-
-  for (const owner of [step, ...ledger.steps]) {
-    for (const { check, index, name, failure, rewards } of await runChecks(grader, stage, owner.checks)) {
-      const suspect = owner === step ? undefined : { step: owner, index }
-      if (failure !== undefined) found.push({ test: name, step: owner.id, message: failure, suspect })
-      if (owner !== step) continue
-      if (rewards) verdict.rewards = { ...verdict.rewards, ...rewards }
-      if (failure !== undefined || !submission.probe.failedChecks.includes(index)) continue
-      const doubt = await judgeOf(check)?.doubt?.(check, layout, grader)
-      if (doubt) verdict.notes.push(`\`${name}\` passed, but does not verify the step: ${doubt}.`)
-      else verdict.proof.push(name)
-    }
-  }
+  const { found: more, ...checks } = await examineChecks(grader, assignment, {
+    stage,
+    layout,
+    probe: submission.probe,
+    earlier: ledger.steps,
+  })
+  found.push(...more)
 
   const isInherited = inheritedTest(assignment)
   const suspects = found.flatMap((failure) => (failure.suspect && !isInherited(failure) ? failure.suspect : []))
@@ -74,6 +63,8 @@ export async function examine(grader: Grader, assignment: Assignment, submission
   const rank = ({ step: owner }: Failure) => (owner === step.id ? 0 : owner === suiteOwner ? 2 : 1)
   return {
     ...verdict,
+    ...checks,
+    proof: [...tests.proof, ...checks.proof],
     failures: failures
       .toSorted((a, b) => rank(a) - rank(b))
       .map((failure, index) => ({

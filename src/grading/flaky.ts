@@ -2,7 +2,7 @@ import type { Step } from '../chain/chain.js'
 import type { Assignment, Grader } from './assignment.js'
 import { runChecks } from './checks.js'
 import type { TestRef } from './ids.js'
-import { frozenTree, layOut, stepsInForce, testFilesOf } from './layout.js'
+import { layersBefore, layOut, testFilesOf } from './layout.js'
 import { runTests, suiteFor } from './run-tests.js'
 import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
@@ -32,14 +32,11 @@ export async function findFlaky(
   )
   if (open.length === 0) return []
 
-  const { base, kept, survey } = assignment
-  const layout = await layOut(
+  const accepted = await checkStage(
     grader,
-    await grader.host.store.files(base),
-    await frozenTree(grader, kept),
-    stepsInForce(grader, kept),
+    await layOut(grader, await layersBefore(grader, assignment)),
+    assignment.survey,
   )
-  const accepted = await checkStage(grader, layout, survey)
   const flaky: Suspect[] = []
   for (let run = 0; run < runsOnBase && open.length > 0; run++) {
     const seen = await observe(grader, accepted, open)

@@ -8,7 +8,7 @@ import { type Assignment, emptyVerdict, type Grader } from './assignment.js'
 import type { Submission } from './demands.js'
 import { examine } from './examine.js'
 import { pathTest } from './ids.js'
-import { frozenTree, layOut, stepsInForce } from './layout.js'
+import { frozenTree, layersBefore, layOut } from './layout.js'
 import { ownFilesOf } from './own-files.js'
 import { probe } from './probe.js'
 import { RunnerMissing, runTests } from './run-tests.js'
@@ -31,7 +31,7 @@ export async function grade(grader: Grader, assignment: Assignment, work: Work):
   const frozen = await frozenTree(grader, assignment.kept)
   const changed = changedPaths(base, snapshot)
   const edits = await surface.edits(snapshot, frozen)
-  const editedTests = edits.filter((path) => frozen.has(path) && changed.includes(path))
+  const editedTests = (await surface.edits(snapshot, base)).filter((path) => frozen.has(path))
   const under = (adopted: string[], isReviewed: boolean) =>
     blaming(grader, assignment, {
       snapshot,
@@ -43,6 +43,8 @@ export async function grade(grader: Grader, assignment: Assignment, work: Work):
 
   const replaced = edits.filter(pathTest(assignment.step.replaces.patterns))
   const verdict = { ...(await under(replaced, false)), editedTests }
+  // If a check failed and now passes on the very same tree, that says something about the check and nothing of the work.
+  if (changed.length === 0) verdict.proof = []
   const faults = await faultsOf(grader, assignment, work, snapshot, changed)
   if (faults.length > 0) return { ...verdict, failures: [...faults, ...verdict.failures] }
 
@@ -73,13 +75,8 @@ async function blaming(grader: Grader, assignment: Assignment, submission: Submi
   } catch (error) {
     const isSetup = error instanceof SetupFailed && !error.failure.isOutage
     if (!isSetup && !(error instanceof RunnerMissing)) throw error
-    const { step, base, kept, survey } = assignment
-    const layout = await layOut(
-      grader,
-      await grader.host.store.files(base),
-      await frozenTree(grader, kept),
-      stepsInForce(grader, kept),
-    )
+    const { step, survey } = assignment
+    const layout = await layOut(grader, await layersBefore(grader, assignment))
     const laid = await grader.installations.lay(layout.source, layout.graded, { fresh: isSetup })
     if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
     if (!isSetup) {

@@ -50,7 +50,9 @@ export function judgeTests(results: Results, demands: Demands): TestFindings {
     else required.set(test.id, test)
   }
   for (const test of own.values()) {
-    if (!required.has(test.id) || failedBefore.has(test.id)) required.set(test.id, { ...test, owner: step.id })
+    const isHeld = required.get(test.id)?.owner === suiteOwner && Object.hasOwn(demands.survey.held, test.file)
+    if (!required.has(test.id) || failedBefore.has(test.id) || isHeld)
+      required.set(test.id, { ...test, owner: step.id })
   }
   for (const test of tests.filter(({ id }) => !required.has(id))) {
     const owner = ownerOfNewcomer(test, demands)

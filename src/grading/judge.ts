@@ -16,6 +16,6 @@ export interface Judge<Kind extends Check = Check> {
   /** The name that a failure goes by. It reaches the agent. */
   name(check: Kind): string
   run(check: Kind, site: Site, stage: Stage, grader: Grader): Promise<CheckOutcome>
-  /** Why a pass on this tree would show nothing, if so. */
-  doubt?(check: Kind, layout: Layout, grader: Grader): Promise<string | undefined>
+  /** What the agent has changed of the things that decide the check. With any, a pass shows nothing. */
+  changed?(check: Kind, layout: Layout, grader: Grader): Promise<string[]>
 }

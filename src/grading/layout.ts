@@ -1,9 +1,9 @@
-import { posix } from 'node:path'
-import type { Step } from '../chain/chain.js'
-import { changedPaths, type Entry, type Files, filterFiles, isLink, layOver, takeFrom } from '../store/files.js'
-import { isWithin, parentsOf } from '../support/paths.js'
-import type { Grader, KeptStep } from './assignment.js'
+import type { Chain, Step } from '../chain/chain.js'
+import { type Entry, type Files, filterFiles, layOver, takeFrom } from '../store/files.js'
+import type { Survey } from '../store/verdict.js'
+import type { Assignment, Grader, KeptStep } from './assignment.js'
 import { pathTest } from './ids.js'
+import { withoutStrayLinks } from './links.js'
 
 /** A snapshot, made into the trees that checks run on. */
 export interface Layout {
@@ -27,6 +27,10 @@ export function testFilesOf(step: Step): string[] {
   return step.checks.flatMap((check) => (check.kind === 'tests' ? check.files : []))
 }
 
+export function commandsOf({ steps }: Chain): string[] {
+  return steps.flatMap(({ checks }) => checks.flatMap((check) => (check.kind === 'command' ? check.command : [])))
+}
+
 /** The tree that the frozen surface comes from: the start tree, with what has been adopted since. */
 export async function frozenTree({ host, start }: Grader, kept: KeptStep[]): Promise<Files> {
   let frozen = await host.store.files(start.tree)
@@ -36,8 +40,22 @@ export async function frozenTree({ host, start }: Grader, kept: KeptStep[]): Pro
   return frozen
 }
 
-export async function layOut(grader: Grader, snapshot: Files, frozen: Files, steps: Step[]): Promise<Layout> {
-  const sealed = sealedFiles(grader, steps)
+export interface Layers {
+  snapshot: Files
+  frozen: Files
+  /** The steps whose sealed files are laid, over the committed versions that the suite holds on to. */
+  steps: Step[]
+  held: Survey['held']
+}
+
+/** The layers of the tree that a step starts from, under the checks of the steps before it. */
+export async function layersBefore(grader: Grader, { base, kept, survey }: Assignment): Promise<Layers> {
+  const [snapshot, frozen] = await Promise.all([grader.host.store.files(base), frozenTree(grader, kept)])
+  return { snapshot, frozen, steps: stepsInForce(grader, kept), held: survey.held }
+}
+
+export async function layOut(grader: Grader, { snapshot, frozen, steps, held }: Layers): Promise<Layout> {
+  const sealed = sealedFiles(grader, steps, held)
   const left = await withoutStrayLinks(grader, snapshot, sealed)
   const source = await grader.surface.freeze(left, await withoutStrayLinks(grader, frozen, sealed))
   const deleted = new Set(steps.flatMap(({ surface }) => surface?.deleted ?? []))
@@ -52,14 +70,16 @@ export async function layOut(grader: Grader, snapshot: Files, frozen: Files, ste
   }
 }
 
-function sealedFiles({ sealed }: Grader, steps: Step[]): Files {
-  const laid = new Map<string, { entry: Entry; step: Step }>()
+function sealedFiles({ sealed }: Grader, steps: Step[], held: Layers['held']): Files {
+  const laid = new Map<string, { entry: Entry; step?: Step }>(
+    Object.entries(held).map(([path, entry]) => [path, { entry }]),
+  )
   for (const step of steps) {
     // A retired test may no longer compile, and would take its whole package down with it.
     const named = steps.filter(({ id }) => !step.replaces.steps.includes(id)).flatMap(testFilesOf)
     const isReplaced = pathTest([...step.replaces.patterns, ...(step.surface?.deleted ?? [])])
     for (const [path, from] of laid) {
-      const isRetired = step.replaces.steps.includes(from.step.id) && testFilesOf(from.step).includes(path)
+      const isRetired = from.step && step.replaces.steps.includes(from.step.id) && testFilesOf(from.step).includes(path)
       if (isReplaced(path) || (isRetired && !named.includes(path))) laid.delete(path)
     }
     for (const { from, to } of step.files) {
@@ -68,39 +88,4 @@ function sealedFiles({ sealed }: Grader, steps: Step[]): Files {
     }
   }
   return new Map([...laid].map(([path, { entry }]) => [path, entry]))
-}
-
-/** Drops the agent's links that lead out of the tree or to a sealed file: neither would work on the branch. */
-async function withoutStrayLinks({ host, start }: Grader, files: Files, sealed: Files): Promise<Files> {
-  const original = await host.store.files(start.tree)
-  const links = new Map<string, string>()
-  const isNewLink = (path: string) => isLink(files.get(path) ?? '')
-  const added = changedPaths(original, files).filter(isNewLink)
-  if (added.length === 0) return files
-  for (const [path, entry] of files) if (isLink(entry)) links.set(path, (await host.store.read(entry)).toString())
-  const leadsAstray = (path: string) => {
-    const target = resolveLink(path, links)
-    if (target === undefined) return true
-    const isOwn = files.has(target) || [...files.keys()].some((file) => isWithin(file, target))
-    return sealed.has(target) || (!isOwn && [...sealed.keys()].flatMap(parentsOf).includes(target))
-  }
-  const stray = new Set(added.filter(leadsAstray))
-  return filterFiles(files, (path) => !stray.has(path))
-}
-
-/** Where a path leads in a tree with these links, or undefined if it leaves the tree or loops. */
-function resolveLink(path: string, links: Map<string, string>): string | undefined {
-  const pending = path.split('/')
-  let at = '.'
-  for (let hops = 0; pending.length > 0; ) {
-    const next = posix.join(at, pending.shift() ?? '')
-    const target = links.get(next)
-    if (isWithin(next, '..') || target?.startsWith('/') || hops > 40) return undefined
-    if (target === undefined) at = next
-    else {
-      pending.unshift(...target.split('/'))
-      hops++
-    }
-  }
-  return at
 }

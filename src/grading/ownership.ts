@@ -69,7 +69,9 @@ export function ownerOfNewcomer(test: Tested, demands: Demands): string | undefi
   if (waiting && !ledger.known.has(test.id) && !demands.isForeign(test)) return waiting.step.id
   if (test.outcome !== 'failed' || ownFiles.some(({ file }) => file === test.file)) return undefined
   if (adopted.has(test.file)) return survey.failed[test.file]?.includes(test.id) ? undefined : suiteOwner
-  const isRetired = ledger.known.has(test.id) || ledger.isRetiredFile(test.file) || ledger.isRetiredTest(test.id)
-  const isInSuite = Object.hasOwn(survey.passed, test.file) && demands.isFrozen(test.file)
+  const wasSkipped = survey.skipped[test.file]?.includes(test.id)
+  const isRetired =
+    (ledger.known.has(test.id) && !wasSkipped) || ledger.isRetiredFile(test.file) || ledger.isRetiredTest(test.id)
+  const isInSuite = (wasSkipped || Object.hasOwn(survey.passed, test.file)) && demands.isFrozen(test.file)
   return isInSuite && !isRetired && !demands.isForeign(test) ? suiteOwner : undefined
 }

@@ -3,15 +3,16 @@ import type { Failure, Survey } from '../store/verdict.js'
 import { clip, count, oneLine } from '../support/text.js'
 import type { Grader } from './assignment.js'
 import { idSet, idTest, listIds, namesTest, pathTest } from './ids.js'
+import { layOut } from './layout.js'
 import { type OwnFile, ownFilesOf } from './own-files.js'
 import { tryChecks } from './probe.js'
 import type { Results } from './run-tests.js'
+import { checkStage } from './stages.js'
 import { surveyStart } from './survey.js'
 
 /** How one step's checks fare before any work is done. */
 export interface Preview {
   step: Step
-  /** Checks that fail now, and so can verify the step, and checks that pass already. */
   failing: string[]
   passing: string[]
   warnings: string[]
@@ -32,8 +33,12 @@ export async function preflight(grader: Grader): Promise<Preflight> {
   const previews: Preview[] = []
   for (const [index, step] of grader.chain.steps.entries()) {
     const steps = grader.chain.steps.slice(0, index + 1)
-    const { results, judged } = await tryChecks(grader, step, survey, { files: start, frozen: start, steps })
+    const layout = await layOut(grader, { snapshot: start, frozen: start, steps, held: survey.held })
+    const stage = await checkStage(grader, layout, survey, { isQuick: true })
+    const { results, judged } = await tryChecks(grader, stage, step, survey)
     const preview: Preview = { step, failing: [], passing: [], warnings: [] }
+    for (const path of stage.tampered)
+      preview.warnings.push(`The build or a check changes ${path}, which fails a step. Work on a copy of it.`)
     const paths = [...start.keys(), ...steps.flatMap(({ files }) => files.map(({ to }) => to))]
     for (const pattern of step.replaces.patterns) {
       if (paths.some(pathTest([pattern])) || seen.map(({ id }) => id).some(idTest([pattern]))) continue
@@ -60,7 +65,9 @@ function previewFile({ file, only }: OwnFile, results: Results, survey: Survey, 
   const skipped = tests.filter(({ id, outcome }) => outcome === 'skipped' && !isExcused(id))
   const passes =
     !problem && tests.length > 0 && !tests.some(({ outcome }) => outcome === 'failed') && skipped.length === 0
-  preview[passes ? 'passing' : 'failing'].push(problem ? `${file} (${clip(oneLine(problem.message), 100)})` : file)
+  preview[passes ? 'passing' : 'failing'].push(
+    problem ? `${file} (${clip(oneLine(problem.message.replace(/^#.*$/gm, '')), 140)})` : file,
+  )
   if (!problem && tests.length === 0)
     preview.warnings.push(`${file} has no test${only ? ` named ${only.join(' or ')}` : ''}, so it cannot pass.`)
   if (skipped[0]) {

@@ -1,45 +1,27 @@
 import type { Step } from '../chain/chain.js'
-import type { Files } from '../store/files.js'
 import type { Probe, Survey } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
-import { type Judged, runChecks } from './checks.js'
+import { runChecks } from './checks.js'
 import { groupIds } from './ids.js'
-import { frozenTree, layOut, stepsInForce } from './layout.js'
+import { layersBefore, layOut, stepsInForce } from './layout.js'
 import { ownFilesOf } from './own-files.js'
-import { type Results, runTests } from './run-tests.js'
+import { runTests } from './run-tests.js'
+import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 
-export interface Tried {
-  results: Results
-  judged: Judged[]
-}
-
-/** Runs one step's own checks on a tree, with the sealed files of `steps`. */
-export async function tryChecks(
-  grader: Grader,
-  step: Step,
-  survey: Survey,
-  on: { files: Files; frozen: Files; steps: Step[] },
-) {
-  const stage = await checkStage(grader, await layOut(grader, on.files, on.frozen, on.steps), survey)
+/** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
+export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey: Survey) {
   const files = ownFilesOf(grader, step, survey).map(({ file }) => file)
-  // Checks run even where the build fails, so that one which always passes is still seen to.
-  const tried: Tried = {
-    results: await runTests(grader, stage, { whole: [], files }),
-    judged: await runChecks(grader, stage, step.checks),
-  }
-  return tried
+  const results = await runTests(grader, stage, { whole: [], files })
+  return { files, results, judged: await runChecks(grader, stage, step.checks) }
 }
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
-export async function probe(grader: Grader, { step, base, kept, survey }: Assignment): Promise<Probe> {
-  const on = {
-    files: await grader.host.store.files(base),
-    frozen: await frozenTree(grader, kept),
-    steps: stepsInForce(grader, kept, step),
-  }
-  const { results, judged } = await tryChecks(grader, step, survey, on)
-  const files = ownFilesOf(grader, step, survey).map(({ file }) => file)
+export async function probe(grader: Grader, assignment: Assignment): Promise<Probe> {
+  const { step, kept, survey } = assignment
+  const layers = { ...(await layersBefore(grader, assignment)), steps: stepsInForce(grader, kept, step) }
+  const stage = await checkStage(grader, await layOut(grader, layers), survey)
+  const { files, results, judged } = await tryChecks(grader, stage, step, survey)
   const tests = [...results.tests.values()]
   const having = (...outcomes: string[]) => groupIds(tests.filter(({ outcome }) => outcomes.includes(outcome)))
   const isBroken = (file: string) =>

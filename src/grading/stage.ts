@@ -7,6 +7,7 @@ import { type Exit, outputOf } from '../sandbox/process.js'
 import { closedView } from '../sandbox/views.js'
 import type { Files } from '../store/files.js'
 import { plainGit } from '../store/store.js'
+import type { Survey } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
 import { parentsOf, removePath } from '../support/paths.js'
@@ -18,6 +19,15 @@ export class SetupFailed extends CannotRunError {
   constructor(readonly failure: InstallFailure) {
     super(`The plan's setup failed: ${failure.message}`)
   }
+}
+
+export interface StageOptions {
+  /** Files that nothing may write to. */
+  guarded: string[]
+  withGit: boolean
+  /** The sealed files. Absent on the stage for `always`, whose commands are only asked to exit 0. */
+  sealed?: string[]
+  survey?: Survey
 }
 
 const makeRepository = 'git init -q --template= && git add -A && git commit -q --allow-empty -m graded'
@@ -38,7 +48,7 @@ export class Stage {
     private readonly source: Files,
     readonly files: Files,
     readonly limitMs: number,
-    private readonly options: { guarded: string[]; withGit: boolean },
+    readonly options: StageOptions,
   ) {}
 
   /** Runs `use` on the tree as it was right after the build. */

@@ -2,7 +2,7 @@ import { scriptsRunBy } from '../runners/scripts.js'
 import type { Files } from '../store/files.js'
 import type { Survey } from '../store/verdict.js'
 import type { Grader } from './assignment.js'
-import type { Layout } from './layout.js'
+import { commandsOf, type Layout } from './layout.js'
 import { projectOf } from './project.js'
 import { Stage } from './stage.js'
 
@@ -14,19 +14,29 @@ function limitOf({ chain, roundLimitMs }: Grader, survey: Survey | undefined): n
   return chain.settings.checkTimeoutMs ?? (survey ? Math.max(least, 10 * survey.slowestMs) : firstLimitMs)
 }
 
-/** The stage for the sealed checks and the suite. */
-export async function checkStage(grader: Grader, layout: Layout, survey: Survey | undefined): Promise<Stage> {
+/** The stage for the sealed checks and the suite. A quick one only informs, so it does not wait long for a hang. */
+export async function checkStage(
+  grader: Grader,
+  layout: Layout,
+  survey: Survey | undefined,
+  { isQuick = false } = {},
+): Promise<Stage> {
   const { surface, chain } = grader
+  const commands = commandsOf(chain)
+  // Making a script executable cannot be told from rewriting it and putting it back.
+  const madeExecutable = commands.flatMap((command) => /\bchmod [^;&|]*/.exec(command)?.[0].split(/\s+(?:\.\/)?/) ?? [])
+  const isTest = (path: string) => survey && Object.hasOwn(survey.passed, path) && surface.has(path)
   const isGuarded = (path: string) =>
-    layout.sealed.has(path) ||
-    surface.isSetting(path) ||
-    (survey && Object.hasOwn(survey.passed, path) && surface.has(path))
-  const commands = chain.steps.flatMap(({ checks }) =>
-    checks.flatMap((check) => (check.kind === 'command' ? check.command : [])),
+    (layout.sealed.has(path) || surface.isSetting(path) || isTest(path)) && !madeExecutable.includes(path)
+  const limitMs = Math.min(
+    limitOf(grader, survey),
+    isQuick && survey ? Math.max(15_000, 3 * survey.slowestMs) : Number.POSITIVE_INFINITY,
   )
-  return new Stage(grader, layout.source, layout.graded, limitOf(grader, survey), {
+  return new Stage(grader, layout.source, layout.graded, limitMs, {
     guarded: [...layout.graded.keys()].filter(isGuarded),
     withGit: await usesGit(grader, commands, layout.graded),
+    sealed: [...layout.sealed.keys()],
+    survey,
   })
 }
 

@@ -1,6 +1,5 @@
 import picomatch from 'picomatch'
-import type { MixedFile, Suite } from '../runners/runner.js'
-import { surfacesOf } from '../runners/usual-surface.js'
+import type { MixedFile, Surface } from '../runners/runner.js'
 import { changedPaths, type Entry, type Files, isLink, takeFrom } from '../store/files.js'
 import type { Store } from '../store/store.js'
 
@@ -11,10 +10,9 @@ export class TestSurface {
   readonly #mixed: [(path: string) => boolean, MixedFile][]
 
   constructor(
-    suites: Suite[],
+    surfaces: Surface[],
     private readonly store: Store,
   ) {
-    const surfaces = surfacesOf(suites)
     const matcher = (globs: string[]) => {
       const isMatch = picomatch(globs, { dot: true })
       return (path: string) => isMatch(path)

@@ -1,3 +1,4 @@
+import type { Files } from '../store/files.js'
 import type { Failure, Survey } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
@@ -5,13 +6,14 @@ import { runAlways } from './always.js'
 import type { Grader } from './assignment.js'
 import { groupIds } from './ids.js'
 import { layOut } from './layout.js'
-import { runTests } from './run-tests.js'
+import { namedFilesOf } from './own-files.js'
+import { runTests, suiteFor } from './run-tests.js'
 import { checkStage } from './stages.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
 export async function surveyStart(grader: Grader): Promise<{ survey: Survey; always: Failure[] }> {
   const start = await grader.host.store.files(grader.start.tree)
-  const layout = await layOut(grader, start, start, [])
+  const layout = await layOut(grader, { snapshot: start, frozen: start, steps: [], held: {} })
   const stage = await checkStage(grader, layout, undefined)
   await stage.enter(async () => {})
   if (stage.buildFailure) {
@@ -36,7 +38,31 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
     failed: having('failed'),
     skipped: having('skipped'),
     problems: results.problems.map(({ file, message }) => ({ file, message })),
+    held: {},
     slowestMs: Math.max(stage.slowestMs, always.slowestMs),
   }
-  return { survey, always: always.failures }
+  return { survey: await withHeldTests(grader, start, survey), always: always.failures }
+}
+
+/** A committed test file that a check names is sealed, but those of its tests that pass already are still the suite's. */
+async function withHeldTests(grader: Grader, start: Files, survey: Survey): Promise<Survey> {
+  const named = new Set(grader.chain.steps.flatMap((step) => namedFilesOf(grader, step).map(({ file }) => file)))
+  let held = Object.entries(grader.start.committed).filter(
+    ([file]) => named.has(file) && suiteFor(grader, file)?.required,
+  )
+  // Again without those that are dropped, since the rest must stand without them.
+  while (held.length > 0) {
+    const files = held.map(([file]) => file)
+    const layout = await layOut(grader, { snapshot: start, frozen: start, steps: [], held: Object.fromEntries(held) })
+    const stage = await checkStage(grader, layout, survey, { isQuick: true })
+    const { tests, problems } = await runTests(grader, stage, { whole: [], files })
+    const passed = [...tests.values()].filter(({ file, outcome }) => outcome === 'passed' && files.includes(file))
+    const isSound = (file: string) =>
+      passed.some((test) => test.file === file) && !problems.some((problem) => (problem.file ?? file) === file)
+    if (stage.buildFailure) break
+    if (files.every(isSound))
+      return { ...survey, held: Object.fromEntries(held), passed: { ...survey.passed, ...groupIds(passed) } }
+    held = held.filter(([file]) => isSound(file))
+  }
+  return survey
 }

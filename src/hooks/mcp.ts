@@ -72,6 +72,7 @@ export function mcpServer({ cwd, plan: path, version, summarize }: McpOptions): 
         const { state } = visiting.run()
         const due = await visiting.due()
         if (!due) return result({ step: null, text: restText(state) })
+        if (!due.isHanded) throw new InputError(`Step ${due.step} has not been handed out. Call next_request first.`)
         await visiting.submit(summary)
         const after = await visiting.due()
         const isRepair = after?.step === due.step

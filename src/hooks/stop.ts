@@ -35,7 +35,8 @@ async function decide(visiting: Visit, input: StopInput, sequence: number): Prom
   if (!due) return state.sequence === sequence ? {} : { systemMessage: restText(state) }
 
   // An agent that only read or talked has not played a round, unless it was sent back and still did nothing.
-  const hasPlayed = due.isHanded ? due.hasChanges || input.stop_hook_active : due.hasChanges && due.round === 1
+  const isAskedElsewhere = due.round === 1 && due.isChecked && (isSubagent || state.kept.length === 0)
+  const hasPlayed = due.isHanded ? due.hasChanges || input.stop_hook_active : due.hasChanges && isAskedElsewhere
   if (!hasPlayed) return isSubagent && !due.hasChanges ? {} : { reason: requestText(visiting, due.step) }
 
   await visiting.submit(input.last_assistant_message ?? input.prompt_response ?? '')

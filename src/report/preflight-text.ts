@@ -4,7 +4,7 @@ import type { Project } from '../engine/project.js'
 import { listIds } from '../grading/ids.js'
 import type { Preflight, Preview } from '../grading/preflight.js'
 import type { Seal } from '../sandbox/seal.js'
-import { clip, count, oneLine } from '../support/text.js'
+import { clip, oneLine } from '../support/text.js'
 import { someOf } from './style.js'
 
 export function sealText({ isolation, sandbox, reason }: Seal): string {
@@ -37,10 +37,10 @@ function previewText({ step, failing, passing }: Preview): string {
   const tasks = step.checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
   const parts = [
     failing.length > 0 &&
-      `can be verified by ${someOf(
+      `${someOf(
         failing.map((name) => clip(name, 160)),
         3,
-      )}, which ${failing.length === 1 ? 'fails' : 'fail'} now`,
+      )} ${failing.length === 1 ? 'fails' : 'fail'} now`,
     passing.length > 0 && `${someOf(passing, 3)} already ${passing.length === 1 ? 'passes' : 'pass'}`,
     tasks.length > 0 && `will wait for a person: ${clip(someOf(tasks, 2), 200)}`,
     step.checks.length === 0 && 'has no check of its own, so it can only show no regressions',
@@ -59,11 +59,11 @@ export function preflightWarnings({ survey, always, previews }: Preflight): Plan
     ...always.map(({ test, message }) =>
       warning(`\`${test}\` fails already, so step 1 will have to mend it: ${clip(oneLine(message), 200)}`),
     ),
-    ...previews.flatMap(({ step, failing, passing, warnings }) => {
+    ...previews.flatMap(({ step, failing, warnings }) => {
       const isExpected =
         step.checks.every((check) => 'keeps' in check && check.keeps) ||
         step.checks.some(({ kind }) => kind === 'person')
-      const idle = `Step ${step.id}'s ${count(passing.length, 'check')} already ${passing.length === 1 ? 'passes' : 'pass'}, and so cannot verify it. Add one that fails now, or write keeps: before it.`
+      const idle = `No check of step ${step.id} fails now, so none may verify it. Add one that does, or write keeps: before them.`
       return [...(failing.length === 0 && !isExpected ? [idle] : []), ...warnings].map((message) =>
         warning(message, step.line),
       )

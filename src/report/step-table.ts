@@ -66,7 +66,8 @@ function verdictOf(step: StepSummary): string {
         (caught.step === step.id
           ? 'a miss'
           : `a regression in ${caught.step === 'suite' ? 'the suite' : `step ${caught.step}`}`)
-      return `${status}${repairs}${repairs && cause ? ` of ${cause}` : ''}`
+      const lack = status === 'no-regressions' ? ': no check shows it done' : ''
+      return `${status}${repairs}${repairs && cause ? `: caught ${cause}` : lack}`
     }
     case 'failed':
       return `failed${repairs}: ${count(failures.length, 'failure')}`

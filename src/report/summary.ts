@@ -102,7 +102,10 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
     claim: own.rounds.at(-1)?.claim ?? null,
     failures: review?.failures ?? verdict?.failures ?? [],
     blockedBy: blockedBy ?? null,
-    tasks: step.tasks,
+    tasks:
+      own.isRejected && status === 'waiting'
+        ? ['You rejected this work, and the agent has changed nothing in it.', ...step.tasks]
+        : step.tasks,
     needsApproval: review ? { paths: review.paths, diff: review.diff } : null,
     proof: verdict?.proof ?? [],
     editedTests: verdict?.editedTests ?? [],

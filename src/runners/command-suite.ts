@@ -19,7 +19,7 @@ import {
   surfaceIn,
 } from './suite-parts.js'
 import { hasFolder, isUnder, relativeTo } from './tree.js'
-import { isTestName, usualSurface } from './usual-surface.js'
+import { isScriptLike, isTestName, usualSurface } from './usual-surface.js'
 
 type CommandSetting = SuiteSetting & { command: string }
 
@@ -41,7 +41,10 @@ export async function commandSuite(setting: CommandSetting, launches: Launch[], 
 
 async function surfaceOf(dir: string, launches: Launch[], project: Project): Promise<Surface> {
   const scripts = flatten(launches).flatMap(({ via }) => via.map(({ name }) => name))
-  const own = (await filesRunBy(launches, project)).map(literalGlob)
+  // The project's own program may be what the command runs, and freezing that would leave it untested.
+  const own = (await filesRunBy(launches, project))
+    .filter((path) => isScriptLike(path) || /(^|\/)run/.test(path))
+    .map(literalGlob)
   // An .npmrc can name the shell that runs scripts, and `true` passes them all.
   const general = { ...usualSurface, settings: [...usualSurface.settings, ...(scripts.length > 0 ? ['.npmrc'] : [])] }
   return joinSurfaces([surfaceIn(dir, general), { tests: [], settings: own, mixed: [packageJson(scripts)] }])

@@ -57,7 +57,9 @@ export async function findSuites(
       : await setupForCheck(file, tree, known, { detects: setting === undefined || !present })
     let owner = setup ? suites.find(({ name, dir }) => name === setup.runner.name && dir === setup.dir) : undefined
     if (setup && !owner) {
-      owner = await runnerSuite(setup, tree, false)
+      // A package with checks in it has a suite worth guarding, unless the plan says what the suite is.
+      const isPackage = setting === undefined && setup.dir !== '' && setup.dir !== present?.dir
+      owner = await runnerSuite(setup, tree, isPackage)
       suites.push(owner)
     }
     owners.set(file, owner ?? (reports ? present : undefined))

@@ -21,6 +21,13 @@ const settings = [
 ]
 export const isTestName = picomatch(testNames, { dot: true })
 
+/** Whether a file or target that a command runs is, by its name, there to check the project and not a part of it. */
+export function isScriptLike(path: string): boolean {
+  return /#|(^|\/)(makefile|\.?justfile|gnumakefile)$|\.(ba|z)?sh$|test|spec|check|verif|expect|golden|(^|\/)(\.?ci|scripts|tools)\//i.test(
+    path,
+  )
+}
+
 /** Where tests and their settings usually lie, in any language. */
 export const usualSurface: Surface = { tests: [...testNames, ...testFolders], settings, mixed: [] }
 

@@ -4,24 +4,8 @@ import { basename, dirname, join, relative, resolve } from 'node:path'
 import { nameFor } from '../support/hash.js'
 import { isWithin, namesIn, realPath } from '../support/paths.js'
 import { type AgentState, returnLogins, stateMounts } from './agent-state.js'
+import { cachesOf } from './caches.js'
 import type { Layer, Mount } from './sandbox.js'
-
-/** What package managers write under the home folder. */
-const caches = [
-  '.cache',
-  '.npm',
-  '.yarn/berry',
-  '.local/share/pnpm/store',
-  '.bun/install/cache',
-  '.cargo/registry',
-  '.cargo/git',
-  'go/pkg',
-  '.m2/repository',
-  '.gradle/caches',
-  '.gradle/wrapper',
-  '.nuget/packages',
-  ...(process.platform === 'darwin' ? ['Library/Caches', 'Library/pnpm/store'] : []),
-]
 
 export interface Home {
   /** Where writes to the caches are kept. */
@@ -45,7 +29,7 @@ export function homeMounts({ store, keep, agent }: Home): Mount[] {
   }
   // A place outside the home folder is read-only, so a mount point cannot be made there.
   const isMountable = (path: string) => (isWithin(path, home) || existsSync(path)) && !isWithin(store, path)
-  const cached = caches.map((path) => realPath(join(home, path))).filter(isMountable)
+  const cached = cachesOf(home).filter(isMountable)
   const states = (agent?.state ?? [])
     .map((state) => ({ ...state, path: realPath(resolve(home, state.path)) }))
     .filter(({ path }) => isMountable(path))

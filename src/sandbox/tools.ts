@@ -35,7 +35,7 @@ function isDisplaced(path: string): boolean {
 export function displacedTools(): string[] {
   const folders = [...searchPath(), dirname(process.execPath)].filter(isDisplaced)
   const linked = folders.flatMap((folder) => namesIn(folder).map((name) => dirname(realPath(join(folder, name)))))
-  const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'GOMODCACHE', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
+  const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
   const installations = [...new Set([...folders, ...linked])].map(installationOf).filter(isDisplaced)
   return [...new Set([...installations, ...displacedPathsIn(variables.map((name) => process.env[name] ?? ''))])]
 }

@@ -50,6 +50,8 @@ const start = z.object({
   /** Ignore rules, by the folder that they apply to. */
   ignores: z.record(text, text),
   submodules: texts,
+  /** The store's entries for the sealed test files as HEAD has them. */
+  committed: z.record(text, text),
 })
 export type Start = z.infer<typeof start>
 
@@ -123,7 +125,12 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('reapplied'), ...work, conflicts: texts }),
   z.object({ type: z.literal('opened'), ...work }),
   z.object({ type: z.literal('closed'), step: text }),
-  z.object({ type: z.literal('mended'), ...work }),
+  z.object({
+    type: z.literal('mended'),
+    ...work,
+    conflicts: texts,
+    /** The opened checkout, as it was taken in. */ opened: tree.optional(),
+  }),
   z.object({ type: z.literal('graded'), ...work, key: text, verdict, ref: text.optional() }),
   z.object({ type: z.literal('approved'), step: text, tree }),
   z.object({ type: z.literal('rejected'), step: text, reason: text }),

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { InputError } from '../support/errors.js'
 import { parentsOf, removePath } from '../support/paths.js'
 import type { Start } from './events.js'
-import type { Files } from './files.js'
-import { git, splitNul } from './git.js'
+import { type Entry, type Files, layOver } from './files.js'
+import { git, splitNul, tryGit } from './git.js'
 import { isToolFolder, readIgnores } from './ignores.js'
 import { commitOf } from './repository.js'
 import type { Store } from './store.js'
@@ -12,8 +12,20 @@ import { walk } from './walk.js'
 
 export type IsLeftOut = (path: string) => boolean
 
+export interface Sealing {
+  /** Whether a path stays out of snapshots: it is sealed, or copied. */
+  isLeftOut: IsLeftOut
+  /** Sealed test files that belong at their own paths. */
+  sealedTests: string[]
+}
+
 /** Stores the tree that a run starts from: the checkout as it stands, or a commit. It changes nothing in either. */
-export async function captureStart(root: string, store: Store, isLeftOut: IsLeftOut, from?: string): Promise<Start> {
+export async function captureStart(
+  root: string,
+  store: Store,
+  { isLeftOut, sealedTests }: Sealing,
+  from?: string,
+): Promise<Start> {
   const head = await commitOf(root, from ?? 'HEAD')
   if (from && !head)
     throw new InputError(`--from ${from}: no such commit in ${root}. Give a branch, a tag or a commit id.`)
@@ -24,17 +36,31 @@ export async function captureStart(root: string, store: Store, isLeftOut: IsLeft
   return {
     tree: await store.write(files),
     head,
+    committed: Object.fromEntries(head ? await captureBlobs(root, store, head, sealedTests) : []),
     ignores: await readIgnores(root, store, files),
     submodules: submodules.map((record) => record.slice(record.indexOf('\t') + 1)),
   }
 }
 
 export async function captureCheckout(root: string, store: Store, isLeftOut: IsLeftOut): Promise<Files> {
-  const paths = await listCheckout(root)
-  return store.capture(
-    root,
-    paths.filter((path) => !isLeftOut(path)),
+  const paths = (await listCheckout(root)).filter((path) => !isLeftOut(path))
+  const files = await store.capture(root, paths)
+  // Local edits that git has been told to overlook never reach the branch, so they must not be graded either.
+  const flagged = splitNul(await git(['ls-files', '-v', '-z'], { cwd: root })).filter((record) =>
+    /^[Sh-s]/.test(record),
   )
+  const overlooked = flagged.map((record) => record.slice(2)).filter((path) => files.get(path)?.startsWith('100644'))
+  return layOver(files, await captureBlobs(root, store, '', overlooked))
+}
+
+/** Stores those of the files that a commit has, or with `''` the index, as they would be checked out. */
+async function captureBlobs(root: string, store: Store, commit: string, paths: string[]): Promise<Files> {
+  const files = new Map<string, Entry>()
+  for (const path of paths) {
+    const { code, stdout } = await tryGit(['cat-file', '--filters', `${commit}:${path}`], { cwd: root })
+    if (code === 0) files.set(path, await store.add(stdout))
+  }
+  return files
 }
 
 async function listCheckout(root: string): Promise<string[]> {

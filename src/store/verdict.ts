@@ -63,6 +63,8 @@ export const survey = z.object({
   failed: testIds,
   skipped: testIds,
   problems: z.array(z.object({ file: z.string().optional(), message: z.string() })),
+  /** The committed versions of sealed test files in which some tests passed. */
+  held: z.record(z.string(), z.string()),
   /** The longest that any one check or suite took. */
   slowestMs: z.number(),
 })

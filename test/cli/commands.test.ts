@@ -20,7 +20,9 @@ test.for([
     expect(stderr).toMatch(
       /a script, not a model[\s\S]*Not done[\s\S]*never overdraws[\s\S]*Not done[\s\S]*remembers what was spent \(step 1\)/,
     )
-    expect(stdout).toMatch(/verified after 1 repair of a miss[\s\S]*verified after 1 repair of a regression in step 1/)
+    expect(stdout).toMatch(
+      /verified after 1 repair: caught a miss[\s\S]*verified after 1 repair: caught a regression in step 1/,
+    )
   },
 )
 

@@ -186,3 +186,42 @@ test('a branch that the user has taken over is left alone', async () => {
   expect([repo.git('rev-parse', 'HEAD'), repo.git('status', '--porcelain')]).toEqual([head, ''])
   expect(repo.filesOn(resumed.branch)).toEqual(['CHAIN.md', 'a', 'b', 'c'])
 })
+
+test("edits in a checkout that was opened before the agent's next round are merged into that round's work", async () => {
+  const repo = makeRepo({ 'CHAIN.md': plan([['Make a', '-', 'No', 'Look at it']]) })
+  await repo.run({ '1.1': 'echo first > a', '1.2': 'echo second > a' })
+  const { path } = await repo.tieoff('open', '1')
+  await repo.tieoff('reject', '1', '--reason', 'Again')
+  await repo.tieoff('resume')
+  writeFiles(path, { mine: 'mine' })
+  expect((await repo.start(['approve', '1'])).stdout).toContain('with your edits')
+  const { branch } = await repo.tieoff('resume')
+  expect(repo.git('show', `${branch}:a`, `${branch}:mine`)).toBe('second\nmine')
+})
+
+test('rejected work that the agent leaves as it is waits, and approvals that stood on it lapse', async () => {
+  const repo = makeRepo({
+    'CHAIN.md': plan([
+      ['Make a', '-', 'No', has('a')],
+      ['Make b', '1', 'No', 'Look at it'],
+    ]),
+  })
+  await repo.run({ 1: make('a'), 2: make('b') })
+  await repo.tieoff('approve', '2')
+  await repo.tieoff('resume')
+  await repo.tieoff('reject', '1', '--reason', 'Too slow')
+  expect(statuses(await repo.tieoff('resume'))).toEqual(['waiting', 'blocked'])
+  await repo.tieoff('approve', '1')
+  expect(statuses(await repo.tieoff('resume'))).toEqual(['verified', 'waiting'])
+})
+
+test('mending a copied file regrades the step that failed by it', async () => {
+  const repo = makeRepo({
+    '.gitignore': '.env',
+    'CHAIN.md': plan([['Make a', '-', 'No', '`cat a .env` → `right`']], 'copy: .env\nrepairs: 0'),
+  })
+  repo.write({ '.env': 'wrong' })
+  await repo.run({ 1: 'touch a' })
+  repo.write({ '.env': 'right' })
+  expect([statuses(await repo.tieoff('resume')), repo.calls()]).toEqual([['verified'], ['1.1']])
+})

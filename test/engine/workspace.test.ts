@@ -214,3 +214,14 @@ test('a change inside a submodule fails, since the branch could not hold it', as
   expect(statuses(run)).toEqual(['verified', 'failed'])
   expect(repo.git('diff', '--name-only', 'main', run.branch)).toBe('a')
 })
+
+test('a local edit that git is told to overlook is neither graded nor committed', async () => {
+  const repo = makeRepo({
+    settings: 'shared',
+    'CHAIN.md': plan([['Make a', '-', 'No', '`cat a settings` → `shared`']]),
+  })
+  repo.git('update-index', '--skip-worktree', 'settings')
+  repo.write({ settings: 'local' })
+  const run = await repo.run({ 1: 'touch a' })
+  expect([statuses(run), repo.git('show', `${run.branch}:settings`)]).toEqual([['verified'], 'shared'])
+})

@@ -201,3 +201,51 @@ test('one runner process serves every test file of a grading', async (context) =
   })
   expect(statuses(await repo.run({ 1: make('a'), 2: make('b') }))).toEqual(['verified', 'verified'])
 })
+
+test('the passing tests of a committed file stay in the suite when a check names that file', async () => {
+  const rows = [
+    ['Make a', '-', 'No', has('a')],
+    ['Add two', '-', 'No', '`test/old.test.js::two`'],
+  ]
+  const repo = makeRepo({ ...nodeProject, 'CHAIN.md': plan(rows, 'repairs: 0') })
+  repo.write({ 'test/old.test.js': nodeTests({ 'one is 1': ['lib.one', 1], two: ['lib.two', 2] }) })
+  const run = await repo.run({
+    1: `${make('a')}; ls test > $LOG/seen; ${add('exports.one = 0')}`,
+    2: add('exports.one = 0; exports.two = 2'),
+  })
+  expect(run.steps.map(failed)).toEqual(Array(2).fill(['suite: test/old.test.js > one is 1']))
+  expect(repo.logged('seen')).toBe('')
+})
+
+test('a package in a subfolder that has a check gets its suite guarded', async () => {
+  const web = Object.fromEntries(
+    Object.entries({ ...nodeProject, ...two }).map(([path, text]) => [`web/${path}`, text]),
+  )
+  const repo = makeRepo({ ...web, 'CHAIN.md': plan([['Add two', '-', 'No', 'web/test/two.test.js']], 'repairs: 0') })
+  expect(failed((await repo.run({ 1: "echo 'exports.two = 2' > web/lib.js" })).steps[0])).toEqual([
+    'suite: web/test/old.test.js > one is 1',
+  ])
+})
+
+test('a check that passes only beside the suite does not verify an agent that changed nothing', async (context) => {
+  needs(context, 'pytest')
+  const files = {
+    'shop/__init__.py': '',
+    'shop/cart.py': '',
+    'test_a.py': 'import shop.cart\ndef test_a(): pass\n',
+    'test_b.py': 'import shop\ndef test_b(): assert shop.cart\n',
+  }
+  expect(statuses(await makeRepo({ ...files, 'CHAIN.md': plan([['Idle', '-', 'No', 'test_b.py']]) }).run({}))).toEqual([
+    'no-regressions',
+  ])
+})
+
+test('a suite test that was skipped at the start may not fail now', async () => {
+  const source = `${nodeTests({})}test('two', { skip: !lib.two }, () => assert.equal(lib.two, 2))\n`
+  const repo = makeRepo({
+    ...nodeProject,
+    'test/later.test.js': source,
+    'CHAIN.md': plan([['Add two', '-']], 'repairs: 0'),
+  })
+  expect(failed((await repo.run({ 1: add('exports.two = 3') })).steps[0])).toEqual(['suite: test/later.test.js > two'])
+})

@@ -129,3 +129,13 @@ test('settings that do not parse are named, and left as they are', async () => {
   })
   expect(repo.git('status', '--porcelain')).toBe('')
 })
+
+test('a step that nobody was given is handed out, not accepted, and gc and litter leave the run alone', async () => {
+  const { repo, stop } = await hooked({ '.tieoff/checks/1/data': '', 'CHAIN.md': plan([rows[0], ['Tidy', '1']]) })
+  repo.write({ a: 'a', '.tieoff/checks/1/__pycache__/x.pyc': '' })
+  await stop('SubagentStop')
+  repo.write({ notes: 'A small edit' })
+  expect((await stop('Stop')).reason).toMatch(/Tidy\n$/)
+  await repo.tieoff('gc', '--all')
+  expect((await repo.tieoff('status')).steps).toMatchObject([{ status: 'verified' }, { status: 'pending', refs: [] }])
+})

@@ -80,7 +80,7 @@ describe('check files', () => {
     }
     const checks = ['test/a.js', 'test/b.js', 'web/src/c.test.js']
     const suites = await find(files, undefined, checks)
-    expect(checks.map((file) => owner(suites, file))).toEqual(['Mocha', 'node:test, optional', 'Jest, web, optional'])
+    expect(checks.map((file) => owner(suites, file))).toEqual(['Mocha', 'node:test, optional', 'Jest, web'])
   })
 
   test('use the runner inside a command that must be run whole', async () => {
