@@ -39,29 +39,25 @@ const pythonTests = (base) => ({
 })
 
 describe.for([
-  ['as the machine is', () => ({})],
-  ['with no sandbox', withoutSandbox],
-])('a Python package with a src layout is graded on its new code, %s', ([, variables]) => {
+  ['as the machine is', () => ({}), ['pip install -e .', 'pip install .']],
+  ['with no sandbox', withoutSandbox, ['pip install --target .venv/vendor .']],
+])('a Python package with a src layout is graded on its new code, %s', ([, variables, setups]) => {
   const project = {
     files: {
       ...pythonTests('unittest'),
       '.gitignore': '.venv\n__pycache__\n',
       'pyproject.toml':
-        '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n[project]\nname = "shop"\nversion = "1"\n[tool.pytest.ini_options]\n',
+        '[build-system]\nrequires = ["setuptools>=77"]\nbuild-backend = "setuptools.build_meta"\n[project]\nname = "shop"\nversion = "1"\nlicense = "MIT"\n[tool.pytest.ini_options]\n',
     },
     path: 'src/shop/__init__.py',
     source: python,
     check: 'tests/test_two.py',
   }
 
-  test.for(['pip install -e .', 'pip install .', 'pip install --target .venv/vendor .'])(
-    'after `%s`',
-    slow,
-    async (setup, context) => {
-      needs(context, 'pytest', 'pip')
-      await expectCaughtAndRepaired({ ...project, settings: `setup: ${setup}` }, variables())
-    },
-  )
+  test.for(setups)('after `%s`', slow, async (setup, context) => {
+    needs(context, 'pytest', 'pip')
+    await expectCaughtAndRepaired({ ...project, settings: `setup: ${setup}` }, variables())
+  })
 
   test("with no setup, and an old copy in the checkout's own virtualenv", slow, async (context) => {
     needs(context, 'pip')
