@@ -1,7 +1,7 @@
 // Preloaded into a command check. When the entry point is the check, only the check may declare success.
 const { basename } = require('node:path')
 
-const { root, sealed } = JSON.parse(process.env.TIEOFF_EXIT_GUARD)
+const { root, sealed } = require('./check.json')
 const [, entry = ''] = process.argv
 const isInline = process.execArgv.some((word) => /^(-p?e|-p|--eval|--print)(=|$)/.test(word))
 const isOwn = (path) => path.startsWith(`${root}/`) && !path.includes('/node_modules/')

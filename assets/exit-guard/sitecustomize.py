@@ -5,7 +5,8 @@ import json
 import os
 import sys
 
-guard = json.loads(os.environ["TIEOFF_EXIT_GUARD"])
+with open(os.path.join(os.path.dirname(__file__), "check.json"), encoding="utf-8") as file:
+    guard = json.load(file)
 root = guard["root"] + "/"
 entry = (getattr(sys, "argv", None) or [""])[0]
 checks = {root + path for path in guard["sealed"]} | {os.path.abspath(entry)}

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Journal } from '../store/journal.js'
 import { type Lock, tryLock } from '../store/lock.js'
 import { projectFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
@@ -14,7 +13,7 @@ import { type CallAction, next } from './next.js'
 import { drive } from './perform.js'
 import { claimOf, startRound } from './round.js'
 import { reopenProject } from './run.js'
-import { journalIn, type Run, readRun, runsIn, storeIn } from './runs.js'
+import { journalOf, type Run, readRun, runsIn, storeIn } from './runs.js'
 import { stateOfStep } from './state.js'
 import { tamperingMessage, voidIfTampered } from './tampering.js'
 
@@ -52,7 +51,7 @@ export async function visit<T>(folder: string, act: (visit: Visit) => Promise<T>
   const lock = await waitForLock(folder)
   let attempt: Attempt | undefined
   try {
-    const recorder = new Recorder(new Journal(journalIn(folder)))
+    const recorder = new Recorder(journalOf(folder))
     if (next(recorder.state).kind !== 'finish') attempt = await reopen(folder, recorder)
     // What an earlier visit was killed in the middle of, such as a grading, is finished first.
     if (attempt) await drive(attempt)

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs'
 import { Workplace } from '../environment/workplace.js'
-import { Journal } from '../store/journal.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
 import { historyOf, Recorder } from './attempt.js'
@@ -11,7 +10,7 @@ import { collectMends, openedWorkspace, workspaceOf } from './mending.js'
 import type { Watcher } from './progress.js'
 import { findStep, type Project } from './project.js'
 import { reopenProject } from './run.js'
-import { journalIn, lockRun, type Run, storeIn } from './runs.js'
+import { journalOf, lockRun, type Run, storeIn } from './runs.js'
 import { stateOfStep, type Work } from './state.js'
 import { type Status, standingsOf } from './status.js'
 
@@ -29,7 +28,7 @@ interface Subject {
 async function actOn<T>(folder: string, typed: string, act: (subject: Subject) => T | Promise<T>): Promise<T> {
   const lock = lockRun(folder)
   try {
-    const recorder = new Recorder(new Journal(journalIn(folder)))
+    const recorder = new Recorder(journalOf(folder))
     const { step, status } = findStep(standingsOf(recorder.state), typed, (standing) => standing.step.id)
     const [project, store] = [await reopenProject(recorder.state), new Store(storeIn(folder))]
     recorder.journal.mask = maskFor(project, {})

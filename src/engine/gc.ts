@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { Commits } from '../store/branch.js'
-import { Journal } from '../store/journal.js'
 import { tryLock } from '../store/lock.js'
 import { Store } from '../store/store.js'
 import { messageOf } from '../support/errors.js'
@@ -9,7 +8,7 @@ import { namesIn, removePath } from '../support/paths.js'
 import { Recorder } from './attempt.js'
 import { saveWork } from './branch.js'
 import { openedWorkspace, workspaceOf } from './mending.js'
-import { allProjects, journalIn, runsIn, storeIn } from './runs.js'
+import { allProjects, journalOf, runsIn, storeIn } from './runs.js'
 import { outcomeOf } from './status.js'
 
 export interface Collected {
@@ -51,7 +50,7 @@ async function whenFree(path: string, collected: Collected, collect: () => Promi
 }
 
 async function collectRun(folder: string, isOld: boolean, collected: Collected): Promise<void> {
-  const recorder = new Recorder(new Journal(journalIn(folder)))
+  const recorder = new Recorder(journalOf(folder))
   const { state } = recorder
   const store = new Store(storeIn(folder))
   const parts = { recorder, commits: new Commits(state.started.root, store) }

@@ -1,4 +1,5 @@
 import { existsSync, renameSync } from 'node:fs'
+import { z } from 'zod'
 import type { Agent } from '../agents/agent.js'
 import { chooseAgent } from '../agents/choose.js'
 import { type Plan, readPlan } from '../chain/plan.js'
@@ -7,6 +8,7 @@ import { Journal } from '../store/journal.js'
 import { captureStart } from '../store/start.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
+import { readJson, writeJson } from '../support/json.js'
 import { removePath } from '../support/paths.js'
 import { type Flags, flags, mergeFlags } from './flags.js'
 import { fold } from './fold.js'
@@ -14,7 +16,7 @@ import { type Ended, type Launched, launch } from './launch.js'
 import { maskFor } from './mask.js'
 import type { Watcher } from './progress.js'
 import { openProject, type Project } from './project.js'
-import { journalIn, lockRun, newRun, storeIn } from './runs.js'
+import { intentIn, journalIn, lockRun, newRun, storeIn } from './runs.js'
 import type { State } from './state.js'
 
 /** Runs a plan from the beginning, as far as it can go. */
@@ -30,6 +32,8 @@ export async function startRun(
   const { id, folder } = newRun(root)
   const lock = lockRun(folder)
   try {
+    // Reading a large checkout takes a while, and a run that is killed meanwhile can be begun again from this.
+    writeJson(intentIn(folder), { root, plan: plan.path, given: { ...chosen, from: given.from } })
     const store = new Store(storeIn(folder))
     const start = await captureStart(root, store, project, given.from)
     const origin = given.from
@@ -42,6 +46,7 @@ export async function startRun(
       draft.append({ type: 'started', run: id, root, plan: plan.path, start, origin }, 0)
       draft.append(launched, 1)
       renameSync(draft.path, journalIn(folder))
+      removePath(intentIn(folder))
       return new Journal(journalIn(folder))
     })
   } finally {
@@ -54,6 +59,7 @@ export async function startRun(
 export async function resumeRun(folder: string, given: Flags, watcher: Watcher = {}): Promise<Ended> {
   const lock = lockRun(folder)
   try {
+    if (!existsSync(journalIn(folder))) return await beginAgain(folder, given, watcher)
     const journal = new Journal(journalIn(folder))
     const state = fold(journal.events)
     const project = await reopenProject(state)
@@ -69,6 +75,22 @@ export async function resumeRun(folder: string, given: Flags, watcher: Watcher =
   } finally {
     lock.release()
   }
+}
+
+const intent = z.object({ root: z.string(), plan: z.string(), given: flags.extend({ from: z.string().optional() }) })
+
+async function beginAgain(folder: string, more: Flags, watcher: Watcher): Promise<Ended> {
+  const found = readJson(intentIn(folder), intent)
+  if (!found) throw new InputError('This run was stopped before it began. Start a new one with `tieoff run`.')
+  const { root, plan, given } = found
+  const ended = await startRun(
+    root,
+    await readPlan(plan, root),
+    { ...mergeFlags(given, more), from: given.from },
+    watcher,
+  )
+  removePath(folder)
+  return ended
 }
 
 export async function reopenProject({ started, launch, voided }: State): Promise<Project> {

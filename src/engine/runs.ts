@@ -19,6 +19,7 @@ export interface Run {
 }
 
 export const journalIn = (folder: string) => join(folder, 'journal.jsonl')
+export const intentIn = (folder: string) => join(folder, 'intent.json')
 export const storeIn = (folder: string) => join(folder, 'store')
 
 /** Makes the folder of a new run. Ids sort by the time at which they were made. */
@@ -31,12 +32,12 @@ export function newRun(root: string): { id: string; folder: string } {
   return { id, folder }
 }
 
-/** The folders of a project's runs, oldest first. */
-export function runsIn(project: string): string[] {
+/** The folders of a project's runs, oldest first. An unbegun one has no journal yet. */
+export function runsIn(project: string, { unbegun = false } = {}): string[] {
   const folders = namesIn(join(project, 'runs'))
     .sort()
     .map((id) => join(project, 'runs', id))
-  return folders.filter((folder) => existsSync(journalIn(folder)))
+  return folders.filter((folder) => existsSync(journalIn(folder)) || (unbegun && existsSync(intentIn(folder))))
 }
 
 export function allProjects(): string[] {
@@ -48,20 +49,25 @@ export function allProjects(): string[] {
 export async function findRun(cwd: string, id?: string): Promise<string> {
   if (id !== undefined) {
     const found = allProjects()
-      .flatMap(runsIn)
+      .flatMap((project) => runsIn(project))
       .find((folder) => folder.endsWith(`/${id}`))
     if (!found) throw new InputError(`There is no run ${id}. Leave the id out for the latest run of this repository.`)
     return found
   }
   const root = await findRoot(cwd)
-  const latest = runsIn(projectFolder(root)).at(-1)
+  const latest = runsIn(projectFolder(root), { unbegun: true }).at(-1)
   if (!latest) throw new InputError(`There is no run in ${root} yet. Start one with \`tieoff run\`.`)
   return latest
 }
 
 export function readRun(folder: string): Run {
   const isLive = isLocked(folder)
-  return { folder, state: fold(new Journal(journalIn(folder)).events), isLive }
+  return { folder, state: fold(journalOf(folder).events), isLive }
+}
+
+export function journalOf(folder: string): Journal {
+  if (existsSync(journalIn(folder))) return new Journal(journalIn(folder))
+  throw new CannotRunError('The latest run has not begun yet. If it was killed, run `tieoff resume`.')
 }
 
 export function lockRun(folder: string): Lock {

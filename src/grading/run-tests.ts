@@ -52,12 +52,13 @@ export async function runTests(grader: Grader, stage: Stage, { whole, files, kno
     const selection = { all: whole.includes(suite), files: within(files) }
     if (!selection.all && selection.files.length === 0) continue
     const run = async (selected: Selection) => {
-      const outcome = await stage.enter((site) => {
+      const outcome = await stage.enter(async (site) => {
         grader.host.doing(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
-        return suite.run(site, selected)
+        const ran = await suite.run(site, selected)
+        if (ran.kind === 'ran') add(results, suite, ran.report, site.root)
+        return ran
       })
       if (outcome.kind === 'missing') throw new RunnerMissing(outcome.message)
-      if (outcome.kind === 'ran') add(results, suite, outcome.report)
       return outcome.kind === 'ran'
     }
     if (await run(selection)) continue
@@ -78,8 +79,10 @@ export async function runTests(grader: Grader, stage: Stage, { whole, files, kno
   return results
 }
 
-function add(results: Results, suite: Suite, { tests, problems }: Report): void {
-  for (const test of tests) {
+function add(results: Results, suite: Suite, { tests, problems }: Report, root?: string): void {
+  for (const reported of tests) {
+    // A title may hold the checkout's path, which is another one once the dependencies change.
+    const test = root ? { ...reported, id: reported.id.replaceAll(root, '.') } : reported
     // Where two suites report one test, a pass must not hide the other's failure.
     const earlier = results.tests.get(test.id)
     if (!earlier || earlier.outcome === 'passed') results.tests.set(test.id, { ...test, file: test.file ?? '', suite })

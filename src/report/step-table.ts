@@ -51,7 +51,10 @@ function foldRows(steps: StepSummary[]): StepSummary[][] {
 
 function claimOf({ claim, history }: StepSummary): string {
   if (claim === null) return ''
-  return `${endings[history.at(-1)?.ending ?? ''] ?? ''}${oneLine(claim) || '(nothing)'}`
+  const round = history.at(-1)
+  // A command's claim is all that it printed, and its conclusion comes last.
+  const said = round?.testRun === null ? (claim.trimEnd().split('\n').at(-1) ?? '') : claim
+  return `${endings[round?.ending ?? ''] ?? ''}${oneLine(said) || '(nothing)'}`
 }
 
 function verdictOf(step: StepSummary): string {
@@ -67,7 +70,7 @@ function verdictOf(step: StepSummary): string {
           ? 'a miss'
           : `a regression in ${caught.step === 'suite' ? 'the suite' : `step ${caught.step}`}`)
       const lack = status === 'no-regressions' ? ': no check shows it done' : ''
-      return `${status}${repairs}${repairs && cause ? `: caught ${cause}` : lack}`
+      return repairs && cause ? `${status}: repaired ${cause}` : `${status}${repairs}${lack}`
     }
     case 'failed':
       return `failed${repairs}: ${count(failures.length, 'failure')}`

@@ -20,9 +20,7 @@ test.for([
     expect(stderr).toMatch(
       /a script, not a model[\s\S]*Not done[\s\S]*never overdraws[\s\S]*Not done[\s\S]*remembers what was spent \(step 1\)/,
     )
-    expect(stdout).toMatch(
-      /verified after 1 repair: caught a miss[\s\S]*verified after 1 repair: caught a regression in step 1/,
-    )
+    expect(stdout).toMatch(/verified: repaired a miss[\s\S]*verified: repaired a regression in step 1/)
   },
 )
 
@@ -103,7 +101,7 @@ test('the summary of twenty steps fits a screen, keeps what the agent printed as
   const rows = Array.from({ length: 20 }, (_, index) => [`Make f${index}`, '', 'No', has(`f${index}`)])
   const repo = makeRepo({ 'CHAIN.md': plan(rows) })
   const agent = repo.agent({
-    1: `${make('f0')}; printf '\\033[31m\\033]0;title\\007red\\n%0500d' 0`,
+    1: `${make('f0')}; printf '\\033[31m\\033]0;title\\007red %0500d' 0; exit`,
     2: 'echo no > f1',
   })
   const { stdout } = await repo.start(['run', '--agent-cmd', agent])

@@ -141,3 +141,13 @@ test("a manifest that breaks setup is the agent's failure; a registry outage is 
   repo.write({ '../log/online': '' })
   expect([statuses(await repo.tieoff('resume')), repo.calls()]).toEqual([['verified'], ['1.1', '1.2']])
 })
+
+test("a test whose title holds the checkout's path keeps its id when the dependencies change", async () => {
+  const files = {
+    ...nodeProject,
+    'requirements.txt': 'v1',
+    'test/old.test.js': "require('node:test').test(__dirname, () => {})",
+  }
+  const run = await withSetup(files, [['Upgrade', '-']], install).run({ 1: 'echo v2 > requirements.txt' })
+  expect(run.steps).toMatchObject([{ status: 'no-regressions', rounds: 1, flaky: [] }])
+})

@@ -249,3 +249,39 @@ test('a suite test that was skipped at the start may not fail now', async () => 
   })
   expect(failed((await repo.run({ 1: add('exports.two = 3') })).steps[0])).toEqual(['suite: test/later.test.js > two'])
 })
+
+test('a test inside a source file can fail a step, and never verifies one', async (context) => {
+  needs(context, 'pytest')
+  const source = (one, two) =>
+    `def one():\n    """\n    >>> one()\n    1\n    """\n    return ${one}\n\ndef two():\n    """\n    >>> two()\n    2\n    """\n    return ${two}\n`
+  const files = { 'pytest.ini': '[pytest]\naddopts = --doctest-modules\n', 'shop.py': source(1, 0) }
+  const repo = makeRepo({
+    ...files,
+    'CHAIN.md': plan(
+      [
+        ['Mend two', '-'],
+        ['Break one', '1'],
+      ],
+      'repairs: 0',
+    ),
+  })
+  expect(statuses(await repo.run({ 1: put('shop.py', source(1, 2)), 2: put('shop.py', source(0, 2)) }))).toEqual([
+    'no-regressions',
+    'failed',
+  ])
+})
+
+test('a keeps: check must go on passing, and does not verify', async () => {
+  const repo = makeRepo({
+    a: 'a',
+    'CHAIN.md': plan(
+      [
+        ['Tidy', '-', 'No', `keeps: ${has('a')}`],
+        ['Tidy more', '1'],
+      ],
+      'repairs: 0',
+    ),
+  })
+  const run = await repo.run({ 1: 'touch b', 2: 'rm a' })
+  expect([run.steps[0].status, ...failed(run.steps[1])]).toEqual(['no-regressions', '1: cat a'])
+})

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { inProcess } from '../support/library.js'
 import { processesWith, until } from '../support/processes.js'
@@ -196,6 +196,50 @@ describe('stopping', () => {
     expect(status).toMatchObject({ outcome: 'error', error: expect.stringContaining('killed') })
     expect(repo.filesOn(status.steps[1].refs[0])).toContain('half')
     expect((await repo.tieoff('resume')).outcome).toBe('passed')
+  })
+
+  /** A repository whose `git add` hangs for as long as a file named `stall` is in its log folder. */
+  function stalling() {
+    const repo = makeRepo({ ...twoSteps(), '.gitattributes': '*.slow filter=slow' })
+    const log = join(repo.top, 'log')
+    repo.git(
+      'config',
+      'filter.slow.clean',
+      `echo > ${log}/filtering; while test -e ${log}/stall; do sleep 0.1; done; cat`,
+    )
+    writeFiles(log, { stall: '' })
+    const release = () => rmSync(join(log, 'stall'), { force: true })
+    onTestFinished(release)
+    return { repo, release }
+  }
+
+  test('a second Ctrl-C stops at once, and a resume still saves the work', async () => {
+    const { repo, release } = stalling()
+    const agent = repo.agent({
+      1: `test -e $LOG/ready || { echo x > half.slow; echo > $LOG/ready; sleep 600; }; ${make('a')}`,
+      2: make('b'),
+    })
+    const running = repo.start(['run', '--agent-cmd', agent])
+    for (const moment of ['ready', 'filtering']) {
+      await until(() => repo.logged(moment))
+      running.kill('SIGINT')
+    }
+    expect((await running).exitCode).toBe(130)
+    release()
+    const resumed = await repo.tieoff('resume')
+    expect([resumed.outcome, repo.git('show', `${resumed.steps[0].refs[0]}:half.slow`)]).toEqual(['passed', 'x'])
+  })
+
+  test('a run that is killed while it reads the checkout is begun again by a resume', async () => {
+    const { repo, release } = stalling()
+    repo.write({ 'edit.slow': 'x' })
+    const running = repo.start(['run', '--agent-cmd', repo.agent({ 1: make('a'), 2: make('b') })])
+    await until(() => repo.logged('filtering'))
+    running.kill('SIGKILL')
+    await running
+    release()
+    expect(await repo.tieoff('status')).toMatchObject({ exitCode: 4, error: expect.stringContaining('tieoff resume') })
+    expect(statuses(await repo.tieoff('resume'))).toEqual(['verified', 'verified'])
   })
 
   test('gc keeps an opened checkout that holds edits', async () => {
