@@ -14,6 +14,7 @@ import { readSettings } from './settings.js'
 import { warnOfIdleFiles, warnOfSharedFiles } from './step-checks.js'
 import { readSteps } from './steps.js'
 import { unwrap } from './typed-text.js'
+import { placeholder } from './write.js'
 
 export type { PlanProblem }
 
@@ -25,13 +26,19 @@ export interface Plan {
   /** Every sealed file but the plan, relative to the repository. */
   sealed: string[]
   problems: PlanProblem[]
+  /** The settings that were detected, if the file is a backlog. */
+  detected?: Record<string, unknown>
 }
 
 /** Reads and validates a plan for the repository at `root`, without running anything. */
 export async function readPlan(path: string, root: string): Promise<Plan> {
+  return parsePlan(await readText(resolve(path)), path, root)
+}
+
+export function parsePlan(text: string, path: string, root: string): Plan {
   const absolute = resolve(path)
   const problems = new Problems()
-  const document = readDocument(await readText(absolute), problems)
+  const document = readDocument(text, problems)
   const source = readSettingSource(document.frontMatter, problems)
   const settings = readSettings(source, root)
 
@@ -43,6 +50,9 @@ export async function readPlan(path: string, root: string): Promise<Plan> {
   const steps = readSteps(rows, { root, plan, folder, ids, sections }, problems)
   if (steps.length > 0) warnOfIdleFiles(steps, folder, root, problems, source.at('checks'))
   warnOfSharedFiles(steps, problems)
+  for (const { request, line = 1 } of steps)
+    if (request.startsWith(placeholder))
+      problems.at(line).warn('This request is a placeholder, which a run refuses. Say what the agent should do.')
 
   const sealed = new Set([...steps.flatMap(({ files }) => files.map(({ from }) => from)), ...folder.everything])
   return {
@@ -53,7 +63,7 @@ export async function readPlan(path: string, root: string): Promise<Plan> {
   }
 }
 
-async function readText(path: string): Promise<string> {
+export async function readText(path: string): Promise<string> {
   try {
     // Text pasted from a terminal brings colour codes, and no process can be given a NUL.
     return plainText(decodeText(await readFile(path)))

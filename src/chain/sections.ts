@@ -34,9 +34,15 @@ export function findSections(lines: Line[], headings: Heading[], table: Table): 
       .replace(/^\s*\n/, '')
       .trimEnd()
       .replace(/(^|\n\n)(---+|\*\*\*+)$/, '')
-    sections.push({ line: heading.line, lastLine, label, body: body.trimEnd() })
+    sections.push({ line: heading.line, lastLine, label, body: unfenced(body.trimEnd()) })
   }
   return sections
+}
+
+/** A section that is one fenced block marked `request` stands for the text inside it. */
+function unfenced(body: string): string {
+  const [, fence = '', text] = /^(`{3,})request\n(.*)\n\1$/s.exec(body) ?? []
+  return text === undefined || text.includes(fence) ? body : text
 }
 
 function labelOf({ text }: Heading): string | undefined {

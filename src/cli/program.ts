@@ -26,11 +26,16 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
   command('doctor', 'show the seal, the agents and the test runners on this machine').action(async (options) =>
     exit((await import('./doctor.js')).doctor(options)),
   )
+  command('init [file]', 'write CHAIN.md with detected settings, from a backlog if given').action(
+    async (file, options) => exit((await import('./init.js')).init(file, options)),
+  )
   command('validate [plan]', 'check a plan, and try its setup, suite and checks on the start tree')
     .option('--static', 'run nothing')
     .option(...from)
     .action(async (plan, options) => exit((await import('./validate.js')).validate(plan, options)))
-  withAgent(command('run [plan]', 'hand the plan (default: CHAIN.md) to an agent, one checked step at a time'))
+  withAgent(
+    command('run [plan]', 'hand a plan (default: CHAIN.md) or a backlog to an agent, one checked step at a time'),
+  )
     .option(...from)
     .action(async (plan, options) => exit((await import('./run.js')).run(plan, options, agentArgs)))
   withAgent(command('resume [run]', 'go on with a run, with its agent and flags unless you give others')).action(

@@ -13,7 +13,7 @@ export async function validate(
   options: OutputOptions & { static?: boolean; from?: string },
 ): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), path)
-  if (options.static) return print(plan, options)
+  if (options.static) return printPlan(plan, options)
   try {
     const { project, seal, preflight } = await watching((watcher) => rehearse(root, plan, options.from, watcher), {
       quiet: true,
@@ -31,16 +31,19 @@ export async function validate(
       before: preflight.previews.map(({ step, passing, failing }) => ({ step: step.id, passing, failing })),
     }
     const warned = { ...plan, problems: [...plan.problems, ...preflightWarnings(preflight)] }
-    return print(warned, options, found, [`Seal: ${sealText(seal)}`, ...preflightLines(project, preflight)])
+    return printPlan(warned, options, found, [`Seal: ${sealText(seal)}`, ...preflightLines(project, preflight)])
   } catch (error) {
-    if (error instanceof PlanError) return print(error.plan, options)
+    if (error instanceof PlanError) return printPlan(error.plan, options)
     if (!(error instanceof CannotRunError)) throw error
-    print({ ...plan, problems: [...plan.problems, { severity: 'error', line: 1, message: error.message }] }, options)
+    printPlan(
+      { ...plan, problems: [...plan.problems, { severity: 'error', line: 1, message: error.message }] },
+      options,
+    )
     return exitCodes.error
   }
 }
 
-function print(plan: Plan, options: OutputOptions, found = {}, findings: string[] = []): number {
+export function printPlan(plan: Plan, options: OutputOptions, found = {}, findings: string[] = []): number {
   const { problems, chain } = plan
   const errors = problems.filter(({ severity }) => severity === 'error').length
   const steps = chain.steps.map(({ id, request, buildsOn, foundation, checks, replaces, line }) => ({
@@ -57,7 +60,15 @@ function print(plan: Plan, options: OutputOptions, found = {}, findings: string[
     errors > 0
       ? `The plan has ${count(errors, 'error')}.`
       : `The plan is valid: ${count(steps.length, 'step')}${waits.length > 0 ? `, waiting for a person at ${waits.join(', ')}` : ''}.`
-  const lines = [...findings, ...problems.map((problem) => describeProblem(plan, problem)), closing]
+  const detected = plan.detected ? ['Read as a backlog.', ...settingLines(plan.detected)] : []
+  const lines = [...detected, ...findings, ...problems.map((problem) => describeProblem(plan, problem)), closing]
   printResult(options, { steps, problems, ...found }, () => plainText(lines.join('\n')))
   return errors > 0 ? exitCodes.badInput : exitCodes.passed
+}
+
+/** One line for each detected command or file. */
+export function settingLines(settings: object): string[] {
+  return Object.entries(settings).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => (typeof value === 'string' ? `${name}: ${value}` : [])),
+  )
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
-import { type Plan, type PlanProblem, readPlan } from '../chain/plan.js'
+import type { Plan, PlanProblem } from '../chain/plan.js'
 import { findCopies } from '../environment/copies.js'
 import { canJudge } from '../grading/checks.js'
 import { testFilesOf } from '../grading/layout.js'
@@ -12,6 +12,7 @@ import { stateFolder } from '../store/state-folder.js'
 import type { Store, TreeId } from '../store/store.js'
 import { InputError } from '../support/errors.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
+import { readPlanOrBacklog } from './backlog.js'
 
 /** A repository, and a plan for it that can be run. */
 export interface Project extends Sealing {
@@ -36,13 +37,13 @@ export function describeProblem(plan: Plan, { line, severity, message }: PlanPro
   return `${path.startsWith('..') ? plan.path : path}:${line}: ${severity}: ${message}`
 }
 
-/** The plan at `path`, or else `CHAIN.md` in the current folder or at the top of the repository. */
+/** The plan or backlog at `path`, or else `CHAIN.md` in the current folder or at the top of the repository. */
 export async function findPlan(cwd: string, path?: string): Promise<{ root: string; plan: Plan }> {
   const root = await findRoot(cwd)
   const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
   const chosen =
     path === undefined ? (usual.find((file) => existsSync(file)) ?? join(cwd, 'CHAIN.md')) : resolve(cwd, path)
-  return { root, plan: await readPlan(chosen, root) }
+  return { root, plan: await readPlanOrBacklog(chosen, root) }
 }
 
 /** Where each agent reads a project's hooks. These files name paths of this machine, so they stay off the branch. */

@@ -2,12 +2,14 @@ import { existsSync, renameSync } from 'node:fs'
 import type { Agent } from '../agents/agent.js'
 import { chooseAgent } from '../agents/choose.js'
 import { type Plan, readPlan } from '../chain/plan.js'
+import { placeholder } from '../chain/write.js'
 import { Commits } from '../store/branch.js'
 import { Journal } from '../store/journal.js'
 import { captureStart } from '../store/start.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
+import { readPlanOrBacklog } from './backlog.js'
 import { type Flags, flags, mergeFlags } from './flags.js'
 import { fold } from './fold.js'
 import { type Ended, type Launched, launch } from './launch.js'
@@ -25,6 +27,11 @@ export async function startRun(
   watcher: Watcher = {},
 ): Promise<Ended> {
   const project = await openProject(root, plan, given.attended)
+  const unwritten = plan.chain.steps.find(({ request }) => request.startsWith(placeholder))
+  if (unwritten)
+    throw new InputError(
+      `${plan.path}:${unwritten.line}: Step ${unwritten.id} is still the placeholder. Say what the agent should do.`,
+    )
   const chosen = flags.parse(given)
   const agent = agentFor(project, chosen)
   const { id, folder } = newRun(root)
@@ -39,7 +46,7 @@ export async function startRun(
       // A run exists only once its journal says enough to resume it.
       const draft = Journal.create(`${journalIn(folder)}.draft`)
       draft.mask = maskFor(project, chosen)
-      draft.append({ type: 'started', run: id, root, plan: plan.path, start, origin }, 0)
+      draft.append({ type: 'started', run: id, root, plan: plan.path, detected: plan.detected, start, origin }, 0)
       draft.append(launched, 1)
       renameSync(draft.path, journalIn(folder))
       return new Journal(journalIn(folder))
@@ -75,7 +82,12 @@ export async function reopenProject({ started, launch, voided }: State): Promise
   if (voided) throw new InputError(voided.message)
   if (!existsSync(started.root))
     throw new InputError(`This run's repository, ${started.root}, is gone. Put it back there, or start a new run.`)
-  return openProject(started.root, await readPlan(started.plan, started.root), launch.attended)
+  const { plan, root, detected } = started
+  return openProject(
+    root,
+    await (detected ? readPlanOrBacklog(plan, root, detected) : readPlan(plan, root)),
+    launch.attended,
+  )
 }
 
 async function storedFlags(store: Store, { launch }: State): Promise<Flags> {

@@ -68,7 +68,16 @@ export type Origin = z.infer<typeof origin>
 const work = { step: text, base: tree, tree }
 
 const eventSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('started'), run: text, root: text, plan: text, start, origin }),
+  z.object({
+    type: z.literal('started'),
+    run: text,
+    root: text,
+    plan: text,
+    /** The settings of a run whose plan is a backlog. */
+    detected: z.record(text, z.unknown()).optional(),
+    start,
+    origin,
+  }),
   /** A process took the attempt up: at its start, and at each resume. */
   z.object({
     type: z.literal('launched'),

@@ -1,0 +1,105 @@
+import { CsvError, parse } from 'csv-parse/sync'
+import { bareWords, readYesNo, saysNone } from '../typed-text.js'
+import { type Backlog, BacklogError, joinParts, labelled, saysFinished, type Task } from './backlog.js'
+
+/** Headers, without case, spaces or punctuation. Of several for an id or a title, the earliest here is read. */
+const headers = {
+  id: ['issuekey', 'key', 'id', '#', 'taskid', 'ticketid', 'issueid', 'number', 'no', 'nr'],
+  title: ['title', 'summary', 'request', 'task', 'taskname', 'name', 'story', 'userstory', 'feature', 'item', 'todo'],
+  body: ['description', 'details', 'body', 'notes'],
+  criteria: ['acceptancecriteria', 'customfieldacceptancecriteria', 'acceptance', 'criteria', 'donewhen'],
+  needs: ['dependson', 'dependencies', 'depends', 'blockedby', 'buildson', 'predecessors', 'inwardissuelinkblocks'],
+  status: ['status', 'state'],
+  done: ['done', 'completed', 'complete', 'finished'],
+}
+type Column = keyof typeof headers
+
+interface Row {
+  cells: string[]
+  line: number
+}
+
+const openStatus =
+  /^(|-|open|new|to ?do|backlog|ready|pending|planned|not started|in[ -]?progress|doing|started|blocked|(in )?review|triage|reopened|selected for development)$/i
+const keyOf = (cell: string) =>
+  bareWords(cell)
+    .toLowerCase()
+    .replace(/[^\p{L}\d#]/gu, '')
+/** A spreadsheet may save the id 2 as 2.0. */
+const whole = (cell: string) => cell.replace(/^(\d+)[.,]0+$/, '$1')
+const positionsOf = ({ cells }: Row, column: Column) =>
+  headers[column].flatMap((name) => cells.flatMap((cell, index) => (keyOf(cell) === name ? index : [])))
+const knownIn = (row: Row) =>
+  positionsOf(row, 'title').length + positionsOf(row, 'body').length === 0
+    ? 0
+    : (Object.keys(headers) as Column[]).filter((column) => positionsOf(row, column).length > 0).length
+
+/** Reads a sheet with commas, semicolons, tabs or pipes, whose header may stand under a title. */
+export function readCsv(text: string): Backlog {
+  const readings = [',', ';', '\t', '|'].flatMap((delimiter) =>
+    rowsOf(text, delimiter, true)
+      .slice(0, 20)
+      .map((header) => ({ delimiter, header, known: knownIn(header) })),
+  )
+  const [best] = readings.filter(({ known }) => known > 0).sort((a, b) => b.known - a.known)
+  if (!best) throw new BacklogError('No column says what to do. Add a header row, with "Title" or "Description" in it.')
+  const { header, delimiter } = best
+  const rows = rowsOf(text, delimiter, false).filter(
+    ({ line, cells }) =>
+      line > header.line && cells.some((cell) => cell.trim()) && String(cells) !== String(header.cells),
+  )
+  const warnings = new Set<string>()
+  const tasks = rows.flatMap((row) => readRow(row, header, warnings))
+  const names = Object.values(headers).flat()
+  const unread = new Set(header.cells.filter((cell) => cell.trim() && !names.includes(keyOf(cell))))
+  if (unread.size > 0) warnings.add(`These columns are not read: ${[...unread].join(', ')}.`)
+  return { format: 'a sheet of tickets', isOrdered: false, tasks, warnings: [...warnings] }
+}
+
+function rowsOf(text: string, delimiter: string, isTrial: boolean): Row[] {
+  const rows: Row[] = []
+  let line = 1
+  try {
+    parse(text, {
+      delimiter,
+      relax_column_count: true,
+      relax_quotes: true,
+      ltrim: true,
+      on_record: (cells, { lines }) => {
+        rows.push({ cells, line })
+        line = lines + 1
+        return null
+      },
+    })
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error
+    if (!isTrial) throw new BacklogError('A quote in this row is not closed. Write a quote inside a cell as "".', line)
+  }
+  return rows
+}
+
+function readRow({ cells, line }: Row, header: Row, warnings: Set<string>): Task[] {
+  if (cells.slice(header.cells.length).some((cell) => cell.trim()))
+    throw new BacklogError(
+      'This row has more cells than the header. Put quotes around a cell that holds the separator.',
+      line,
+    )
+  const all = (column: Column) => positionsOf(header, column).map((index) => cells[index]?.trim() ?? '')
+  const [id, status = '', done = ''] = (['id', 'status', 'done'] as const).map((column) => all(column)[0])
+  const request = joinParts(
+    ...all('title'),
+    ...all('body'),
+    labelled('Acceptance criteria', joinParts(...all('criteria'))),
+  )
+  if (!request) {
+    warnings.add(`The row on line ${line} has no title or description, and is left out.`)
+    return []
+  }
+  const isDone = saysFinished(done) || /^\d+[-/.]\d+[-/.]\d+|^100 ?%$/.test(done) || (done ? readYesNo(done) : false)
+  if (isDone === undefined)
+    throw new BacklogError(`"${done}" does not say whether the task is done. Write Yes or No.`, line)
+  if (!saysFinished(status) && !openStatus.test(bareWords(status)))
+    warnings.add(`The status "${status}" is read as open. Write "Done" for a task that is finished.`)
+  const needs = all('needs').filter((cell) => cell && !saysNone(cell))
+  return [{ id: id && whole(id), request, isFinished: isDone || saysFinished(status), needs: needs.map(whole), line }]
+}

@@ -1,0 +1,74 @@
+import { plainText } from '../../support/text.js'
+import { bareWords } from '../typed-text.js'
+import type { Draft } from '../write.js'
+import { type Backlog, splitIds, type Task } from './backlog.js'
+
+const keyOf = (typed: string) =>
+  bareWords(typed)
+    .replace(/^['#]+|\.$/g, '')
+    .replace(/^0+(?=\d+$)/, '')
+/** Ids that a plan reads back as they are, and never as a repair row's. */
+const isUsable = (id: string) => /^(?!step)([a-z]+[-_]?)?\d+(\.\d+)*[a-q]?$/i.test(id)
+
+/** The open tasks as steps. Finished ones are counted when ids are given out, so that ticking one off renames no other. */
+export function stepsOf({ tasks, isOrdered }: Backlog, warn: (message: string, line?: number) => void): Draft[] {
+  const own = tasks.map(({ id }) => keyOf(id ?? ''))
+  const keepsIds = own.every(isUsable) && new Set(own.map((id) => id.toLowerCase())).size === own.length
+  const steps = new Map<Task, Draft>()
+  for (const [index, task] of tasks.entries()) {
+    const id = (keepsIds && own[index]) || String(index + 1)
+    const request = plainText(task.request.replace(/\r\n?/g, '\n')).trim()
+    if (!task.isFinished) steps.set(task, { id, request, buildsOn: [], line: task.line })
+  }
+  const names = own.some(Boolean) ? own : tasks.map((_, index) => String(index + 1))
+  for (const [task, step] of steps) {
+    const needed = (task.needs ?? []).flatMap((typed) =>
+      resolve(typed, tasks, names, (name, fault) =>
+        warn(`Step ${step.id} depends on ${name}, which ${fault}. That link is left out.`, task.line),
+      ),
+    )
+    step.buildsOn = [...new Set(needed.flatMap((other) => steps.get(other)?.id ?? []))]
+  }
+  if (isOrdered) linkInOrder(steps)
+  return [...steps.values()]
+}
+
+/** The tasks that a list of ids, ranges or titles names. */
+function resolve(typed: string, tasks: Task[], names: string[], miss: (name: string, fault: string) => void): Task[] {
+  const same = (a: string, b: string) => keyOf(a).toLowerCase() === keyOf(b).toLowerCase()
+  const named = (name: string) => tasks.filter((_, index) => same(names[index] ?? '', name))
+  const titled = (name: string) => tasks.filter(({ request }) => same(request.split('\n')[0] ?? '', name))
+  const range = (name: string) => {
+    const [first, last] = name.split(/(?<=\d)-/).map((end) => names.findIndex((id) => same(id, end)))
+    return first !== undefined && last !== undefined && first >= 0 ? tasks.slice(first, last + 1) : []
+  }
+  const known = (name: string) => (named(name).length > 0 ? named(name) : titled(name))
+  const parts = known(typed).length > 0 ? [typed] : typed.split(/[,;\n]/).filter((part) => part.trim())
+  return parts
+    .flatMap((part) => (known(part).length > 0 || !/\d/.test(part) ? part.trim() : splitIds(bareWords(part))))
+    .flatMap((name) => {
+      const found = known(name)
+      if (found.length > 1) miss(name, 'names several tasks')
+      else if (found.length === 0 && range(name).length === 0) miss(name, 'is not in the backlog')
+      return found.length === 1 ? found : range(name)
+    })
+}
+
+/** Makes each step that names no dependency build on the step, or the group of parallel steps, before it. */
+function linkInOrder(steps: Map<Task, Draft>): void {
+  const byId = new Map([...steps.values()].map((step) => [step.id, step]))
+  const reaches = (from: string, to: string) => {
+    const seen = new Set([from])
+    for (const id of seen) for (const next of byId.get(id)?.buildsOn ?? []) seen.add(next)
+    return seen.has(to)
+  }
+  let before: string[] = []
+  let group: string[] = []
+  let mark: string | undefined
+  for (const [task, step] of steps) {
+    if (task.parallel === undefined || task.parallel !== mark) [before, group] = [group, []]
+    mark = task.parallel
+    group.push(step.id)
+    if (!task.needs) step.buildsOn = before.filter((id) => !reaches(id, step.id))
+  }
+}

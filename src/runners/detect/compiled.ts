@@ -1,0 +1,26 @@
+import type { Toolchain } from './toolchain.js'
+
+export const go: Toolchain = {
+  manifests: ['go.mod'],
+  standsAlone: () => true,
+  commands: async ({ files }, { ci }) => ({
+    setup: files.includes('vendor/modules.txt') ? undefined : 'go mod download',
+    // Newer versions of vet find faults in old code, so it counts only where the project runs it.
+    always: [...(ci.some((line) => line.endsWith('go vet ./...')) ? ['go vet ./...'] : []), 'go test -vet=off ./...'],
+  }),
+}
+
+export const cargo: Toolchain = {
+  manifests: ['Cargo.toml'],
+  standsAlone: ({ files }) => files.includes('Cargo.lock'),
+  commands: async () => ({ setup: 'cargo fetch', always: ['cargo test --offline --workspace'] }),
+}
+
+export const maven: Toolchain = {
+  manifests: ['pom.xml'],
+  standsAlone: () => false,
+  commands: async () => ({
+    setup: "mvn -B test '-Dtest=*#none' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false",
+    always: ['mvn -B -o test'],
+  }),
+}

@@ -1,0 +1,90 @@
+import { posix } from 'node:path'
+import { quote } from 'shell-quote'
+import { InputError } from '../../support/errors.js'
+import type { Project } from '../runner.js'
+import { findSuites } from '../suites.js'
+import { folderOf, isUnder, joinPath } from '../tree.js'
+import { cargo, go, maven } from './compiled.js'
+import { javascript } from './javascript.js'
+import { python } from './python.js'
+import type { Commands, Toolchain } from './toolchain.js'
+
+/** A plan's settings, as its front matter spells them. */
+export interface Detected {
+  setup: string[]
+  build: string[]
+  suite: { dir: string }[]
+  always: string[]
+  copy: string[]
+}
+
+const toolchains = [javascript, python, go, cargo, maven]
+const aside =
+  /(^|\/)([._][^/]*|node_modules|vendor|third_party|(example|sample|fixture|template|doc|test|benchmark|demo|playground)s?|testdata|e2e|website)\//
+const localSettings = /(^|\/)(\.env(\.(local|test|development|dev))*|local_settings\.py)$/
+
+/** Guesses a project's settings from its files, and runs nothing. `runners` names the suites that they lead to. */
+export async function detectSettings(
+  project: Project,
+  ignored: string[],
+  isInstalled: (program: string) => boolean,
+): Promise<{ settings: Detected; runners: string[] }> {
+  const ciFiles = project.files.filter((file) => /^(\.github\/workflows\/[^/]+|\.gitlab-ci\.yml|Makefile)$/.test(file))
+  const ciTexts = await Promise.all(ciFiles.map((file) => project.read(file)))
+  const ci = ciTexts.flatMap((text = '') => text.split('\n')).map((line) => line.replace(/^[\s@-]+|\s*#.*|\s+$/g, ''))
+  const topRunners = await runnersIn(project, '')
+  const suites = new Map(topRunners.length > 0 ? [['', topRunners]] : [])
+  const found: Commands[] = []
+  for (const toolchain of toolchains) {
+    const dirs = foldersOf(project, toolchain)
+    const tested: string[] = []
+    for (const dir of dirs) {
+      const folder = folderOf(project, dir)
+      const isAlone = toolchain.standsAlone(folder) || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
+      // A project's own test command is taken to run the packages inside it.
+      if (!isAlone && tested.some((outer) => isUnder(outer, dir))) continue
+      const runners = dir === '' ? topRunners : await runnersIn(project, dir)
+      const commands = await toolchain.commands(folder, { runners, ci: dir === '' ? ci : [], isInstalled })
+      if (runners.length > 0) {
+        suites.set(dir, runners)
+        tested.push(dir)
+      }
+      const isUsed = dir === '' || runners.length > 0 || dirs.some((inner) => inner !== dir && isUnder(dir, inner))
+      if (isUsed)
+        found.push(
+          within(dir, isAlone ? commands : { always: commands.always.filter((command) => command.endsWith(' test')) }),
+        )
+    }
+  }
+  const dirs = [...suites.keys()]
+  return {
+    settings: {
+      setup: found.flatMap(({ setup }) => setup ?? []),
+      build: found.flatMap(({ build }) => build ?? []),
+      suite: dirs.some(Boolean) ? dirs.map((dir) => ({ dir: dir || '.' })) : [],
+      always: found.flatMap(({ always }) => always),
+      copy: ignored.filter((path) => localSettings.test(path)),
+    },
+    runners: [...suites].flatMap(([dir, names]) => names.map((name) => (dir ? `${name} in ${dir}` : name))),
+  }
+}
+
+/** The outermost first. */
+function foldersOf({ files }: Project, { manifests }: Toolchain): string[] {
+  const marks = files.filter((file) => manifests.includes(posix.basename(file)) && !aside.test(file))
+  return [...new Set(marks.map((file) => joinPath(posix.dirname(file))))].sort()
+}
+
+async function runnersIn(project: Project, dir: string): Promise<string[]> {
+  try {
+    return [...new Set((await findSuites(project, [{ dir }], [])).map(({ name }) => name))]
+  } catch (error) {
+    if (error instanceof InputError) return []
+    throw error
+  }
+}
+
+function within(dir: string, { setup, build, always }: Commands): Commands {
+  const moved = (command: string) => (dir === '' ? command : `(cd ${quote([dir])} && ${command})`)
+  return { setup: setup && moved(setup), build: build && moved(build), always: always.map(moved) }
+}

@@ -1,0 +1,51 @@
+import { expect, test } from 'vitest'
+import { add, failed, makeRepo, nodeProject, statuses } from '../support/repo.js'
+
+const backlog = '# Work\n\n- [x] Add one\n- [ ] Add two\n- [ ] Change one\n'
+
+test('init then run catches a broken test, and the plan is never overwritten', async () => {
+  const repo = makeRepo({ ...nodeProject, '.gitignore': '.env\n', '.env': 'A=1\n' })
+  repo.write({ 'backlog.md': Buffer.from(`\ufeff${backlog.replaceAll('\n', '\r\n')}`, 'utf16le') })
+  expect(await repo.tieoff('init', 'backlog.md')).toEqual(await repo.tieoff('validate', '--static'))
+  const written = repo.read('CHAIN.md')
+  expect(written).toContain('always:\n  - npm run test\ncopy:\n  - .env\n')
+  expect(await repo.tieoff('init')).toMatchObject({ exitCode: 2, error: expect.stringContaining('never overwrites') })
+  expect(repo.read('CHAIN.md')).toBe(written)
+
+  const summary = await repo.run({ 2: add('exports.two = 2'), 3: add('exports.one = 0') }, '--repairs', '0')
+  expect(statuses(summary)).toEqual(['no-regressions', 'failed'])
+  expect(failed(summary.steps[1])).toContain('suite: test/old.test.js > one is 1')
+})
+
+test('a plan from no backlog validates, but does not run', async () => {
+  const repo = makeRepo(nodeProject)
+  expect((await repo.start(['init'])).stdout).toMatch(/always: npm run test\n.*Next: edit CHAIN.md/s)
+  expect((await repo.tieoff('validate', '--static')).exitCode).toBe(0)
+  expect(await repo.run({})).toMatchObject({ exitCode: 2, error: expect.stringContaining('placeholder') })
+  expect(repo.calls()).toEqual([])
+})
+
+test('a backlog runs directly, and resumes with the settings that it began with', async () => {
+  const repo = makeRepo({ ...nodeProject, 'backlog.md': '- [ ] Add two\n' })
+  const turns = { 1: add('exports.two = 2'), 2: add('exports.three = 3') }
+  expect(statuses(await repo.run(turns, 'backlog.md'))).toEqual(['no-regressions'])
+  repo.write({
+    'backlog.md': '- [ ] Add two\n- [ ] Add three\n',
+    'package.json': '{ "scripts": { "test": "node --test", "lint": "false" } }',
+  })
+  expect(statuses(await repo.tieoff('resume'))).toEqual(['no-regressions', 'no-regressions'])
+  expect(repo.logged('2.1') || repo.logged('2.0')).toBe('Add three\n')
+})
+
+test('faults are told by the lines of the file that was given', async () => {
+  const repo = makeRepo({
+    'cycle.md': '# Work\n\n1. A (after 2)\n2. B (after 1)\n',
+    'broken.md': '| # | Thing | Check |\n|---|---|---|\n| 1 | Pay | `true` |\n\n## Step 1\n- a\n',
+  })
+  const problemsOf = async (file) => (await repo.tieoff('validate', '--static', file)).problems
+  expect(await problemsOf('cycle.md')).toMatchObject([{ line: 3, message: expect.stringContaining('cycle') }])
+  expect(await problemsOf('broken.md')).toContainEqual(
+    expect.objectContaining({ line: 1, message: expect.stringContaining('no "Request" column') }),
+  )
+  expect((await repo.tieoff('init', 'broken.md')).exitCode).toBe(2)
+})
