@@ -46,7 +46,7 @@ test('fetches a missing package manager for the setup, and leaves out the script
 
 test('takes from Python’s CI only the linters that the setup installs', async () => {
   const files = {
-    'pyproject.toml': '[build-system]\n[dependency-groups]\ndev = ["pytest>=8", "ruff"]',
+    'pyproject.toml': '[build-system]\n[dependency-groups]\ndev = ["pytest>=8", "ruff", "sphinx"]',
     'uv.lock': '[[package]]\nname = "ruff"\nversion = "0.9.1"',
     'tests/test_a.py': 'def test_a(): pass',
     '.github/workflows/ci.yml': '  - run: uv run --group dev ruff check shop/\n  - run: mypy shop',

@@ -7,6 +7,8 @@ const lintCommand =
   /(?:^|run: |\brun (?:--\S+ (?:\w+ )??)*|-m )((?:ruff check|flake8|mypy|(?:ruff format|black|isort)(?=.* --check))(?: [\w./=, -]*)?)$/
 const requirementFile =
   /^(requirements([-_](dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing))\.txt$/
+/** Tools for docs and releases, which are slow to install and which tests seldom import. */
+const chores = /^(sphinx|furo|myst|mkdocs|hatch(?!\w)|twine|tox|nox|pre-commit|ipython|jupyter)/i
 const testGroups = ['test', 'tests', 'testing']
 const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", '"')}'`)
 const mentions = (text: string, name: string) => new RegExp(`(^|[\\s'"])${name}(?![\\w-])`, 'im').test(text)
@@ -48,7 +50,7 @@ async function pipSetup(folder: Project, project: Table, usesPytest: boolean) {
   const isPackage = 'build-system' in project || folder.files.includes('setup.py')
   const ofExtra = textsOf(valueAt(extras, [extra ?? '']))
   const direct = isPackage ? [] : [...textsOf(valueAt(project, ['project', 'dependencies'])), ...ofExtra]
-  const listed = [...direct, ...group, ...poetryPackages(project)]
+  const listed = [...direct, ...[...group, ...poetryPackages(project)].filter((name) => !chores.test(name))]
   const provided = [...listed, ...ofExtra, ...(await Promise.all(files.map((file) => folder.read(file))))].join('\n')
   const lock = readToml((await folder.read('uv.lock')) ?? (await folder.read('poetry.lock')))?.package
   // A newer linter than the project's own finds new faults in old code.
