@@ -92,7 +92,7 @@ async function beginAgain(folder: string, more: Flags, watcher: Watcher): Promis
   const { root, plan, given } = found
   const ended = await startRun(
     root,
-    await readPlan(plan, root),
+    await readPlanOrBacklog(plan, root),
     { ...mergeFlags(given, more), from: given.from },
     watcher,
   )
