@@ -34,7 +34,7 @@ test('a backlog runs directly, and resumes with the settings that it began with'
     'package.json': '{ "scripts": { "test": "node --test", "lint": "false" } }',
   })
   expect(statuses(await repo.tieoff('resume'))).toEqual(['no-regressions', 'no-regressions'])
-  expect(repo.logged('2.1') || repo.logged('2.0')).toBe('Add three\n')
+  expect(repo.logged('2.1')).toBe('Add three\n')
 })
 
 test('faults are told by the lines of the file that was given', async () => {

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
@@ -33,7 +33,7 @@ async function tarball() {
 
 async function cloneWithPackages() {
   const cwd = await repositoryOfProject()
-  await execa('npm', ['ci', '--no-audit', '--no-fund'], { cwd })
+  symlinkSync(join(project, 'node_modules'), join(cwd, 'node_modules'))
   return cwd
 }
 

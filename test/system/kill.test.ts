@@ -68,7 +68,7 @@ async function killedAndResumed(variables, events, delay) {
 
 test.for([
   ['as the machine is', () => ({}), 1],
-  ['with no sandbox', withoutSandbox, 3],
+  ['with no sandbox', withoutSandbox, 4],
 ])(
   'after SIGKILL at any moment, resume reaches the same result and repeats no finished round (%s)',
   { timeout: 900_000 },
