@@ -164,10 +164,11 @@ function reopen(state: State, id: string, changing: 'work' | 'checks'): void {
   for (const { step, status } of index === -1 ? [] : state.kept.splice(index)) {
     stateOfStep(state, step).standing = status === 'failed' ? undefined : status
   }
-  for (const other of [...reopened].map((each) => stateOfStep(state, each))) {
-    other.standing = undefined
-    // What a person approved stood on work that is now changing.
-    if (changing === 'work') other.approval = undefined
+  for (const other of reopened) {
+    const step = stateOfStep(state, other)
+    step.standing = undefined
+    // A dependent's verdict and approval stood on work that is now changing.
+    if (changing === 'work' && other !== id) Object.assign(step, { graded: undefined, approval: undefined, repairs: 0 })
   }
 }
 

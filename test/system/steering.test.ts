@@ -225,3 +225,24 @@ test('mending a copied file regrades the step that failed by it', async () => {
   repo.write({ '.env': 'right' })
   expect([statuses(await repo.tieoff('resume')), repo.calls()]).toEqual([['verified'], ['1.1']])
 })
+
+test('a step that failed on rejected work is graded again on the new work', async () => {
+  const repo = makeRepo({
+    'CHAIN.md': plan(
+      [
+        ['Make a', '-', 'No', has('a')],
+        ['Make b', '1', 'No', '`cat b needed` → `b`'],
+      ],
+      'repairs: 0',
+    ),
+  })
+  expect(statuses(await repo.run({ '1.1': make('a'), '1.2': 'touch needed', 2: make('b') }))).toEqual([
+    'verified',
+    'failed',
+  ])
+  await repo.tieoff('reject', '1', '--reason', 'Step 2 needs more')
+  expect([statuses(await repo.tieoff('resume')), repo.calls()]).toEqual([
+    ['verified', 'verified'],
+    ['1.1', '2.1', '1.2'],
+  ])
+})
