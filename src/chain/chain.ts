@@ -100,3 +100,8 @@ export interface Chain {
   /** Each step comes after the steps that it builds on. */
   steps: Step[]
 }
+
+/** What a step asks of a person. */
+export function tasksOf({ checks }: Pick<Step, 'checks'>): string[] {
+  return checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
-import { CannotRunError, codeOf, InputError, Interrupted, messageOf } from '../support/errors.js'
+import { InputError, Interrupted, isTrouble, messageOf } from '../support/errors.js'
 import { plainText } from '../support/text.js'
 import { exitCodes } from './output.js'
 import { programOf } from './program.js'
@@ -25,9 +25,7 @@ function report(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return exitCodes.passed
   const isInput = error instanceof InputError || error instanceof CommanderError
   const message = plainText(error instanceof Interrupted ? 'Stopped on request.' : messageOf(error))
-  const isExpected =
-    isInput || error instanceof CannotRunError || error instanceof Interrupted || /^E[A-Z]+$/.test(codeOf(error) ?? '')
-  if (!isExpected)
+  if (!isInput && !isTrouble(error))
     process.stderr.write(
       `This is a bug in tieoff. A run that it stopped can be resumed.\n${error instanceof Error ? error.stack : message}\n`,
     )

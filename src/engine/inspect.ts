@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
+import { tasksOf } from '../chain/chain.js'
 import type { Plan } from '../chain/plan.js'
 import { emptyVerdict, type Grader, type KeptStep } from '../grading/assignment.js'
 import { grade } from '../grading/grade.js'
@@ -113,7 +114,7 @@ export async function verifyStep(
       const red = listIds(survey.failed).map(({ id }) => id)
       if (red.length > 0)
         verdict.notes.push(`Failing at ${from ?? 'HEAD'} already, and so not required: ${red.slice(0, 10).join(', ')}`)
-      const tasks = step.checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
+      const tasks = tasksOf(step)
       const passed = tasks.length > 0 ? 'waiting' : verdict.proof.length > 0 ? 'verified' : 'no-regressions'
       return { step: step.id, status: verdict.failures.length > 0 ? 'failed' : passed, verdict, tasks }
     },

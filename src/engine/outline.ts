@@ -1,3 +1,4 @@
+import { tasksOf } from '../chain/chain.js'
 import type { Outline } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
@@ -28,7 +29,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
       buildsOn,
       // Work in the user's own checkout cannot be set aside, so nothing may follow a step that is not accepted.
       foundation: foundation || isAttended,
-      tasks: checks.flatMap((check) => (check.kind === 'person' ? check.task : [])),
+      tasks: tasksOf({ checks }),
       prepares: prepare !== undefined,
       keys: {
         request: hashOf(request),

@@ -3,7 +3,7 @@ import { preflight } from '../grading/preflight.js'
 import { probe } from '../grading/probe.js'
 import type { Event } from '../store/events.js'
 import { reapply } from '../store/merge.js'
-import { CannotRunError, codeOf, Interrupted, messageOf } from '../support/errors.js'
+import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
 import { type Attempt, assignmentOf } from './attempt.js'
 import { commitStep, saveWork, updateBranch } from './branch.js'
 import { applyPreparation, applyReference } from './given-trees.js'
@@ -22,9 +22,7 @@ export async function drive(attempt: Attempt): Promise<void> {
       if (grader.host.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
       await perform(attempt, action)
     } catch (error) {
-      const isExpected =
-        error instanceof Interrupted || error instanceof CannotRunError || /^E[A-Z]+$/.test(codeOf(error) ?? '')
-      if (!isExpected || action.kind === 'abandon') throw error
+      if (!isTrouble(error) || action.kind === 'abandon') throw error
       await halt(
         attempt,
         error instanceof Interrupted ? 'Stopped on request. Run `tieoff resume` to go on.' : messageOf(error),

@@ -1,4 +1,5 @@
 import { relative } from 'node:path'
+import { tasksOf } from '../chain/chain.js'
 import type { PlanProblem } from '../chain/plan.js'
 import type { Project } from '../engine/project.js'
 import { listIds } from '../grading/ids.js'
@@ -34,7 +35,7 @@ export function preflightLines(project: Project, { survey, previews }: Preflight
 }
 
 function previewText({ step, failing, passing }: Preview): string {
-  const tasks = step.checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
+  const tasks = tasksOf(step)
   const parts = [
     failing.length > 0 &&
       `${someOf(

@@ -13,10 +13,14 @@ export const credentials: Record<string, { paths: string[]; variables?: RegExp }
   github: { paths: ['.config/gh', '.git-credentials', '.config/git/credentials'], variables: /^(GH|GITHUB)_TOKEN$/ },
 }
 
+/** Variables that would send git to another repository than the one that it is run in. */
+export const gitLocations =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/
+
 // These would point a command back at the user's checkout, or make a runner believe that it runs inside another.
 const misleading = [
   /^(PWD|OLDPWD|INIT_CWD|TIEOFF_HOME|npm_command|npm_config_local_prefix|npm_(package|lifecycle)_.*)$/,
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/,
+  gitLocations,
   /^(NODE_TEST_CONTEXT|VITEST(_.*)?|JEST_WORKER_ID|PYTEST_CURRENT_TEST)$/,
 ]
 

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { gitLocations } from '../sandbox/credentials.js'
 import { CannotRunError, codeOf } from '../support/errors.js'
 
 export interface GitOptions {
@@ -15,11 +16,10 @@ export interface GitExit {
 
 // Hooks and file monitors are programs, and tieoff runs none outside the sandbox.
 const inert = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false', '-c', 'core.splitIndex=false']
-const locations = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/
 
 /** Runs git and gives its exit, whatever that is. */
 export function tryGit(args: string[], { cwd, env, input }: GitOptions): Promise<GitExit> {
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !locations.test(name)))
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !gitLocations.test(name)))
   // In a group of its own, so that a Ctrl-C meant for tieoff cannot cut a snapshot short.
   const child = spawn('git', [...inert, ...args], {
     cwd,

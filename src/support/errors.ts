@@ -10,6 +10,11 @@ export class CannotRunError extends Error {}
 /** The user asked tieoff to stop. */
 export class Interrupted extends Error {}
 
+/** Whether an error is a stop or trouble with the machine, and not a bug in tieoff. */
+export function isTrouble(error: unknown): boolean {
+  return error instanceof Interrupted || error instanceof CannotRunError || /^E[A-Z]+$/.test(codeOf(error) ?? '')
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
