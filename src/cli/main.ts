@@ -9,7 +9,7 @@ import { programOf } from './program.js'
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
 
 const words = process.argv.slice(2)
-const split = ['run', 'resume'].includes(words[0] ?? '') && words.includes('--') ? words.indexOf('--') : words.length
+const split = ['run', 'resume', 'record', 'bench', 'draft'].includes(words[0] ?? '') && words.includes('--') ? words.indexOf('--') : words.length
 const args = words.slice(0, split)
 
 try {

@@ -1,5 +1,11 @@
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
+import { declareAudit } from './declare/audit.js'
+import { declareBench } from './declare/bench.js'
+import { declareMine } from './declare/mine.js'
+import { declareQa } from './declare/qa.js'
+import { declareRecord } from './declare/record.js'
+import { declareReport } from './declare/report.js'
 import { dollars, duration, wholeNumber } from './values.js'
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
@@ -58,6 +64,9 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
     .option('--from <ref>', 'the commit that the work started from (default: HEAD)')
     .action(async (step, options) => exit((await import('./verify.js')).verify(step, options)))
+  for (const declare of [declareRecord, declareReport, declareMine, declareBench, declareQa, declareAudit]) {
+    declare({ program, command, exit, rest: agentArgs })
+  }
   const hook = program.command('hook').description("put the gate inside an agent's own conversation, in your checkout")
   const forAgents = ['--agent <names...>', 'claude, codex or gemini (default: those installed)'] as const
   const repairs = ['--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber] as const

@@ -107,6 +107,9 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       step.gradings.push(event)
       step.standing = undefined
       break
+    case 'advised':
+      step.advised = event
+      break
     case 'approved':
       step.approval = { ofEdits: step.graded?.verdict.needsApproval !== undefined || step.work?.by === 'person' }
       break

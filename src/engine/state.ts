@@ -38,6 +38,7 @@ export interface StepState {
   graded?: EventOf<'graded'> & { kept: string[] }
   /** Every verdict so far. */
   gradings: EventOf<'graded'>[]
+  advised?: EventOf<'advised'>
   approval?: { ofEdits: boolean }
   /** Reasons for a round that is owed whatever the policy allows. */
   rejection?: string

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { finding } from './findings.js'
 import { prices, usage } from './usage.js'
 import { probe, survey, verdict } from './verdict.js'
 
@@ -25,6 +26,14 @@ const limits = z.object({
 })
 export type Limits = z.infer<typeof limits>
 
+const checkSource = z.object({
+  kind: text,
+  name: text,
+  /** Who made the check: a person, `tieoff record`, a model whose draft a person accepted, or `tieoff mine`. */
+  source: z.enum(['person', 'recording', 'draft', 'history']),
+})
+export type CheckSource = z.infer<typeof checkSource>
+
 const outlineStep = z.object({
   id: text,
   request: text,
@@ -33,6 +42,7 @@ const outlineStep = z.object({
   /** What the step asks of a person. */
   tasks: texts,
   prepares: z.boolean(),
+  checks: z.array(checkSource).optional(),
   /** Hashes, to which verdicts and approvals are bound. */
   keys: z.object({ request: text, checks: text }),
 })
@@ -141,6 +151,8 @@ const eventSchema = z.discriminatedUnion('type', [
     /** The opened checkout, as it was taken in. */ opened: tree.optional(),
   }),
   z.object({ type: z.literal('graded'), ...work, key: text, verdict, ref: text.optional() }),
+  /** What the test audit says of a step's work. It decides nothing. */
+  z.object({ type: z.literal('advised'), step: text, tree, findings: z.array(finding) }),
   z.object({ type: z.literal('approved'), step: text, tree }),
   z.object({ type: z.literal('rejected'), step: text, reason: text }),
   /** Later steps build on this one: it was accepted, or the policy carries on. */

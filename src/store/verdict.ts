@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { finding } from './findings.js'
 
 const texts = z.array(z.string())
 
@@ -41,6 +42,7 @@ export const verdict = z.object({
   notes: texts,
   /** Scores from 0 to 1, for checks that give them. Anything short of 1 is also a failure. */
   rewards: z.record(z.string(), z.number()).optional(),
+  findings: z.array(finding).optional(),
 })
 export type Verdict = z.infer<typeof verdict>
 

@@ -1,0 +1,3 @@
+import type { Declaring } from './declaring.js'
+
+export function declareAudit(_: Declaring): void {}

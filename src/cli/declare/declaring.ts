@@ -1,0 +1,11 @@
+import type { Command } from 'commander'
+
+/** What it takes to add commands. A declaration loads nothing heavy, so that `--help` stays quick. */
+export interface Declaring {
+  program: Command
+  /** Adds a command that takes `--json`. */
+  command(usage: string, summary: string, parent?: Command): Command
+  exit(code: Promise<number>): Promise<void>
+  /** The words that followed `--`. */
+  rest: string[]
+}
