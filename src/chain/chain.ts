@@ -51,6 +51,8 @@ export interface Step {
   surface?: { deleted: string[] }
   /** The ids of the step's own tests. When absent, every test in its files is required. */
   required?: string[]
+  /** Set when the step's checks were mined. */
+  source?: 'history'
 }
 
 export interface Service {
@@ -87,6 +89,8 @@ export interface Settings {
   always: string[]
   services: Record<string, Service>
   network: boolean
+  /** Whether each step's new tests are audited, as advice. */
+  audit?: boolean
   /** Credentials that the agent may read, by name, and paths outside the workspace that it may write. */
   allow: string[]
   /** The sealed folder. */

@@ -126,6 +126,7 @@ export const settingValues = {
     'must be a map from a name to its start, ready and reset.',
   ),
   network: parsed(readYesNo, () => 'Write true or false.'),
+  audit: parsed(readYesNo, () => 'Write true or false.'),
   allow: list(text('a name or path')),
   checks: text('a folder'),
 }

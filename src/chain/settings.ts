@@ -28,6 +28,7 @@ export function readSettings(source: SettingSource, root: string): Settings {
     always: source.read('always') ?? [],
     services: source.read('services') ?? {},
     network: source.read('network') ?? false,
+    audit: source.read('audit'),
     allow: source.read('allow') ?? [],
     checks: readChecksFolder(source, root),
   }

@@ -116,9 +116,6 @@ function unrunnable({ chain }: Plan): PlanProblem[] {
     ...unknown.map((entry) =>
       error(`"allow" names ${entry}. Give one of ${names.join(', ')}, or a path that starts with ~ or /.`),
     ),
-    ...(Object.keys(chain.settings.services).length > 0
-      ? [error('This version of tieoff cannot start services. Remove "services".')]
-      : []),
     ...chain.steps.flatMap(({ checks, line }) =>
       checks
         .filter((check) => !canJudge(check))

@@ -1,0 +1,81 @@
+import { mkdirSync, mkdtempSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Agent, AgentEvent, Call } from '../agents/agent.js'
+import type { Host } from '../environment/host.js'
+import { Workplace } from '../environment/workplace.js'
+import type { Limits } from '../store/events.js'
+import type { Files } from '../store/files.js'
+import type { Ignores } from '../store/ignores.js'
+import { stateFolder } from '../store/state-folder.js'
+import { addUsage, type Usage } from '../store/usage.js'
+import { GitWorkspace } from '../store/workspace.js'
+import { CannotRunError, Interrupted } from '../support/errors.js'
+import { removePath } from '../support/paths.js'
+import { plainText } from '../support/text.js'
+import { Watchdog } from './watchdog.js'
+
+export interface Question {
+  /** The agent finds it in `TIEOFF_STEP`. */
+  about: string
+  prompt: string
+  /** The tree that the agent is given, as entries of the host's store. */
+  files: Files
+  ignores?: Ignores
+  limits?: Partial<Pick<Limits, 'timeoutMs' | 'silenceMs'>>
+}
+
+export interface Answer {
+  /** The agent's last message. */
+  text: string
+  /** The tree as the agent left it. */
+  files: Files
+  usage: Usage
+  /** Whether it ended by itself, and in good order. */
+  isComplete: boolean
+}
+
+const usualLimits = { timeoutMs: 30 * 60_000, silenceMs: 15 * 60_000, maxWaitMs: 0 }
+
+/** Calls an agent once, outside any run: in a new conversation, and a sandboxed workspace that is then thrown away. */
+export async function consult(host: Host, agent: Agent, question: Question): Promise<Answer> {
+  const parent = join(stateFolder(), 'consulting')
+  mkdirSync(parent, { recursive: true, mode: 0o700 })
+  const home = mkdtempSync(join(parent, 'agent-'))
+  try {
+    const rules = { name: 'project', ignores: question.ignores ?? {}, copies: host.recipe.copies }
+    const workplace = new Workplace(host, new GitWorkspace(host.store, home, rules))
+    const tree = await host.store.write(question.files)
+    const failure = await workplace.arrange(tree, [{ tree, message: 'Start' }])
+    if (failure?.isOutage) throw new CannotRunError(`The setup failed in the agent's workspace: ${failure.message}`)
+    const said = await ask(host, agent, workplace, question)
+    return { ...said, files: await host.store.files(await workplace.workspace.snapshot()) }
+  } finally {
+    removePath(home)
+  }
+}
+
+async function ask(host: Host, agent: Agent, workplace: Workplace, { about, prompt, limits }: Question) {
+  const { home } = workplace.workspace
+  const belongings = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
+  mkdirSync(belongings.scratch)
+  const watchdog = new Watchdog({ ...usualLimits, ...limits }, host.signal)
+  let usage: Usage = {}
+  const emit = (event: AgentEvent) => {
+    if (event.type === 'usage') usage = addUsage(usage, event.usage)
+    else watchdog.finished(event.type === 'end')
+  }
+  const exec: Call['exec'] = (argv, { env, input, onOutput } = {}) => {
+    const onText = (text: string, stream: 'stdout' | 'stderr') => {
+      watchdog.heard()
+      onOutput?.(text, stream)
+    }
+    const variables = { TIEOFF_STEP: about, TIEOFF_ROUND: '1', ...env }
+    return workplace.exec({ argv, env: variables, input, signal: watchdog.signal, onOutput: onText }, belongings)
+  }
+  const call = { prompt, step: about, round: 1, workspace: workplace.folder, scratch: belongings.scratch, exec, emit }
+  const reply = await agent.call(call).finally(() => watchdog.stop())
+  if (host.signal.aborted) throw new Interrupted()
+  if (reply.kind !== 'ended') throw new CannotRunError(reply.message)
+  const ending = watchdog.cause ?? reply.ending
+  return { text: plainText(reply.claim), usage, isComplete: ending === 'finished' || ending === 'hung' }
+}
