@@ -1,11 +1,13 @@
 import { quote } from 'shell-quote'
+import { doubtedFailures } from '../engine/doubt.js'
 import type { Run } from '../engine/runs.js'
 import { spendingOf } from '../engine/spending.js'
 import { type State, type StepState, stateOfStep } from '../engine/state.js'
 import { type Outcome, outcomeOf, type Standing, type Status, standingsOf } from '../engine/status.js'
 import { transcriptPath } from '../engine/transcript.js'
 import type { Isolation } from '../sandbox/seal.js'
-import type { EventOf } from '../store/events.js'
+import type { CheckSource, EventOf } from '../store/events.js'
+import type { Finding } from '../store/findings.js'
 import { costOf, type Usage } from '../store/usage.js'
 import type { Failure } from '../store/verdict.js'
 
@@ -27,6 +29,12 @@ export interface StepSummary {
   rounds: number
   claim: string | null
   failures: Failure[]
+  /** Failures of a failed step that a repair left exactly as they were, so the check itself may be wrong. */
+  doubted: Failure[]
+  /** The step's own checks, and who made each. */
+  checks: CheckSource[]
+  /** What browser QA and the test audit say of the step's latest work. */
+  findings: Finding[]
   blockedBy: string | null
   /** What a person is asked to do, or the agent's edits to the tests that they are asked to approve. */
   tasks: string[]
@@ -101,6 +109,12 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
     rounds: own.rounds.length,
     claim: own.rounds.at(-1)?.claim ?? null,
     failures: review?.failures ?? verdict?.failures ?? [],
+    doubted: status === 'failed' ? doubtedFailures(state, step.id) : [],
+    checks: step.checks ?? [],
+    findings: [
+      ...(verdict?.findings ?? []),
+      ...(own.advised && own.advised.tree === own.work?.tree ? own.advised.findings : []),
+    ],
     blockedBy: blockedBy ?? null,
     tasks:
       own.isRejected && status === 'waiting'

@@ -1,0 +1,52 @@
+import type { Finding, Findings } from '../store/findings.js'
+import { clip, count, oneLine, plainText } from '../support/text.js'
+import { markOf, paint, type Style } from './style.js'
+
+const weights = ['defect', 'advice', 'good'] as const
+const statuses = { defect: 'failed', advice: 'waiting', good: 'verified' } as const
+const mostLines = 12
+
+/** Defects first, then advice, each in the order given. */
+export function weighed(findings: Finding[]): Finding[] {
+  return weights.flatMap((weight) => findings.filter((finding) => finding.weight === weight))
+}
+
+export function weightTally(findings: Finding[]): string {
+  const [defects = 0, advice, good] = weights.map((weight) => findings.filter((each) => each.weight === weight).length)
+  const parts = [
+    defects && count(defects, 'confirmed defect'),
+    advice && `${advice} to look at`,
+    good && `${good} good`,
+  ]
+  return parts.filter(Boolean).join(', ') || 'No findings'
+}
+
+export function findingsText({ title, summary, findings }: Findings, style: Style): string {
+  const blocks = [
+    [style.colors.bold(`${oneLine(title)}: ${weightTally(findings).toLowerCase()}`)],
+    findingLines(findings, style),
+    summary.map(oneLine),
+  ]
+  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')
+}
+
+/** What is good takes one line; the rest come with their evidence. */
+export function findingLines(findings: Finding[], style: Style): string[] {
+  return weighed(findings).flatMap(({ title, label, weight, where, facts }) => {
+    const status = statuses[weight]
+    const place = where ? `  ${style.colors.dim(oneLine(where))}` : ''
+    const heading = `${markOf(status, style)} ${paint(status, oneLine(label), style)}  ${oneLine(title)}${place}`
+    return [heading, ...(weight === 'good' ? [] : facts.flatMap((fact) => factLines(fact, style)))]
+  })
+}
+
+function factLines({ name, text }: Finding['facts'][number], { colors }: Style): string[] {
+  const lines = plainText(text)
+    .trimEnd()
+    .split('\n')
+    .map((line) => clip(line, 1000))
+  const lead = `    ${colors.dim(`${oneLine(name)}:`)}`
+  if (lines.length === 1) return [`${lead} ${lines[0]}`]
+  const more = lines.length > mostLines ? [`and ${count(lines.length - mostLines, 'more line')}`] : []
+  return [lead, ...[...lines.slice(0, mostLines), ...more].map((line) => `      ${line}`)]
+}

@@ -1,0 +1,46 @@
+import { readFileSync, statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import type { Finding, Findings } from '../../store/findings.js'
+import { isWithin, realPath } from '../../support/paths.js'
+import { weighed, weightTally } from '../findings.js'
+import { block, type Html, html } from './markup.js'
+import { page } from './page.js'
+
+const tones = { defect: 'failed', advice: 'waiting', good: 'verified' }
+const largestPicture = 3_000_000
+const signatures = { png: '89504e47', jpeg: 'ffd8ff' }
+
+/** `folder` is where the pictures' paths start. */
+export function findingsHtml({ title, summary, findings }: Findings, folder: string): string {
+  const body = html`
+    <header>
+      <p class="eyebrow">tieoff findings</p>
+      <h1>${title}</h1>
+      <p class="headline">${weightTally(findings)}</p>
+      ${summary.map((sentence) => html`<p class="lead">${sentence}</p>`)}
+    </header>
+    ${findingList(findings, folder)}`
+  return page({ title, assets: [], body })
+}
+
+export function findingList(findings: Finding[], folder: string): Html {
+  const items = weighed(findings).map(
+    ({ title, label, weight, where, facts, picture }) => html`
+      <details class="finding ${tones[weight]}"${weight === 'defect' && html` open`}>
+        <summary><span class="pill">${label}</span> <span class="what">${title}${where && html` <span class="where">${where}</span>`}</span></summary>
+        ${facts.length > 0 && html`<dl class="facts">${facts.map(({ name, text, isCode }) => html`<dt>${name}</dt><dd>${isCode ? block(text) : text}</dd>`)}</dl>`}
+        ${picture && pictureOf(folder, picture, title)}
+      </details>`,
+  )
+  return html`<div class="findings">${items}</div>`
+}
+
+/** A report gets passed on, so it takes in nothing but pictures, and none from outside its folder. */
+function pictureOf(folder: string, picture: string, title: string): Html {
+  const path = realPath(resolve(folder, picture))
+  const stats = isWithin(path, realPath(folder)) ? statSync(path, { throwIfNoEntry: false }) : undefined
+  const bytes = stats?.isFile() && stats.size <= largestPicture ? readFileSync(path) : undefined
+  const type = Object.entries(signatures).find(([, start]) => bytes?.toString('hex', 0, 4).startsWith(start))?.[0]
+  if (!bytes || !type) return html`<p class="quiet">The picture ${picture} could not be included.</p>`
+  return html`<img src="data:image/${type};base64,${bytes.toString('base64')}" alt="The page when this was found: ${title}">`
+}

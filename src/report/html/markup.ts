@@ -1,0 +1,46 @@
+import { plainText } from '../../support/text.js'
+
+/** HTML that is ready to be written. Only `html` makes it from text, so no string reaches a page unescaped. */
+export class Html {
+  constructor(readonly source: string) {}
+}
+
+export type Content = Html | string | number | false | null | undefined | Content[]
+
+const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' }
+
+/** A template whose values are text, unless they are `Html`. Values in attributes must stand in double quotes. */
+export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
+  return new Html(parts.map((part, index) => part.replace(/\n\s*/g, '\n') + sourceOf(values[index])).join(''))
+}
+
+function sourceOf(content: Content): string {
+  if (content instanceof Html) return content.source
+  if (Array.isArray(content)) return content.map(sourceOf).join('')
+  if (content === false || content === null || content === undefined) return ''
+  return plainText(String(content)).replace(/[&<>"']/g, (character) => entities[character] ?? '')
+}
+
+/** Data for a page's script. With no `<` in it, nothing in it can end its element. */
+export function dataBlock(id: string, data: unknown): Html {
+  const json = JSON.stringify(data, (_, value) => (typeof value === 'string' ? plainText(value) : value))
+  return html`<script type="application/json" id="${id}">${new Html(json.replaceAll('<', '\\u003c'))}</script>`
+}
+
+/** Text as it was written. Its lines wrap, so it needs no scroll bar of its own. */
+export function block(text: string): Html {
+  return html`<pre>${text.trimEnd()}</pre>`
+}
+
+export function disclosure(label: Content, body: Content, isOpen = false): Html {
+  return html`<details class="part"${isOpen && html` open`}><summary>${label}</summary>${body}</details>`
+}
+
+/** Lets something wide scroll sideways, by keyboard too. */
+export function scroller(label: string, body: Content): Html {
+  return html`<div class="scroller" role="group" aria-label="${label}" tabindex="0">${body}</div>`
+}
+
+export function section(id: string, title: string, lead: Content, body: Content): Html {
+  return html`<section aria-labelledby="${id}"><h2 id="${id}">${title}</h2>${lead && html`<p class="lead">${lead}</p>`}${body}</section>`
+}
