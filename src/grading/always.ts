@@ -13,10 +13,10 @@ export async function runAlways(
   const checks = grader.chain.settings.always.map((command) => ({ kind: 'command' as const, command, keeps: true }))
   if (checks.length === 0) return { failures: [], slowestMs: 0 }
   const stage = await alwaysStage(grader, layout, survey)
-  const judged = await runChecks(grader, stage, checks)
-  const failures = judged.flatMap(({ name, failure }) =>
-    failure === undefined ? [] : { test: name, step: suiteOwner, message: failure },
-  )
+  const judged = await runChecks(grader, stage, checks, { moment: 'own', owner: suiteOwner, base: grader.start.tree })
+  const failures = judged
+    .flatMap(({ cases }) => cases)
+    .flatMap(({ name, failure }) => (failure === undefined ? [] : { test: name, step: suiteOwner, message: failure }))
   if (stage.buildFailure)
     failures.unshift({ test: `build: ${grader.chain.settings.build}`, step: suiteOwner, message: stage.buildFailure })
   return { failures, slowestMs: stage.slowestMs }

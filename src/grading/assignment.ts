@@ -38,6 +38,10 @@ export interface Assignment {
   /** The steps that it stands on, in the order in which they were kept. */
   kept: KeptStep[]
   survey: Survey
+  /** The step's earlier verdicts, oldest first. */
+  tried?: Verdict[]
+  /** The journal's folder. */
+  folder?: string
 }
 
 export function emptyVerdict(): Verdict {

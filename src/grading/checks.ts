@@ -1,41 +1,60 @@
 import type { Check } from '../chain/chain.js'
-import type { Grader } from './assignment.js'
-import { commandJudge } from './command-check.js'
-import type { CheckOutcome, Judge } from './judge.js'
+import type { Verdict } from '../store/verdict.js'
+import { hashOf } from '../support/hash.js'
+import type { Assignment, Grader } from './assignment.js'
+import type { CaseOutcome, CheckOutcome, Occasion } from './judge.js'
+import { hasJudge, judgeOf } from './judges.js'
 import type { Stage } from './stage.js'
 
-/** Test files have no judge, as one runner process serves them all, and a person is waited for instead. */
-const judges: { [Kind in Check['kind']]?: Judge<Extract<Check, { kind: Kind }>> } = { command: commandJudge }
-
-export function judgeOf(check: Check): Judge | undefined {
-  return judges[check.kind]
-}
-
 export function canJudge(check: Check): boolean {
-  return check.kind === 'tests' || check.kind === 'person' || judgeOf(check) !== undefined
+  return check.kind === 'tests' || check.kind === 'person' || hasJudge(check)
 }
 
-export interface Judged extends CheckOutcome {
+/** An occasion for all of a step's checks, with all that checks have handed back so far. */
+export type Sitting = Omit<Occasion, 'given'> & Pick<Verdict, 'sealed'>
+
+export function sittingOf({ base, folder, kept, tried = [] }: Assignment, moment: Occasion['moment'], owner: string) {
+  const sealed: NonNullable<Verdict['sealed']> = {}
+  for (const verdict of [...kept.map((entry) => entry.verdict), ...tried]) Object.assign(sealed, verdict.sealed)
+  return { moment, owner, base, folder, sealed }
+}
+
+/** What a check's handed-back files are kept under. A check that has been reworded starts with none. */
+export function sealKeyOf(owner: string, check: Check): string {
+  return hashOf([owner, check])
+}
+
+export interface Judged extends Omit<CheckOutcome, 'failure'> {
   check: Check
   /** Its position among its step's checks. */
   index: number
-  name: string
+  /** Never empty: a check that names no cases is its own. */
+  cases: CaseOutcome[]
 }
 
 /** Runs one step's checks in order, on a tree that no other step's checks have written to. */
-export async function runChecks(grader: Grader, stage: Stage, checks: Check[]): Promise<Judged[]> {
-  if (!checks.some(judgeOf)) return []
+export async function runChecks(grader: Grader, stage: Stage, checks: Check[], sitting: Sitting): Promise<Judged[]> {
+  if (!checks.some(hasJudge)) return []
+  const { sealed, ...occasion } = sitting
   return stage.enter(async (site) => {
     const judged: Judged[] = []
     for (const [index, check] of checks.entries()) {
-      const judge = judgeOf(check)
+      const judge = await judgeOf(check)
       if (!judge) continue
       const name = judge.name(check)
       grader.host.doing(name)
-      const { failure, rewards } = await judge.run(check, site, stage, grader)
-      const short = Object.entries(rewards ?? {}).find(([, reward]) => reward < 1)
-      judged.push({ check, index, name, rewards, failure: failure ?? (short && `${short[0]} is ${short[1]}, not 1`) })
+      const given = new Map(Object.entries(sealed?.[sealKeyOf(occasion.owner, check)] ?? {}))
+      const outcome = await judge.run(check, site, stage, grader, { ...occasion, given })
+      judged.push({ ...outcome, check, index, cases: casesOf(name, outcome) })
     }
     return judged
   })
 }
+
+function casesOf(name: string, { cases = [], rewards = {}, ...outcome }: CheckOutcome): CaseOutcome[] {
+  const short = Object.entries(rewards).find(([, reward]) => reward < 1)
+  const failure = outcome.failure ?? (short && `${short[0]} is ${short[1]}, not 1`)
+  return failure === undefined && cases.length > 0 ? cases : [{ name, failure }, ...cases]
+}
+
+export const hasFailed = ({ failure }: CaseOutcome) => failure !== undefined

@@ -1,14 +1,14 @@
 import type { Step } from '../chain/chain.js'
 import type { Assignment, Grader } from './assignment.js'
-import { runChecks } from './checks.js'
+import { type Judged, runChecks, sittingOf } from './checks.js'
 import type { TestRef } from './ids.js'
 import { layersBefore, layOut, testFilesOf } from './layout.js'
 import { runTests, suiteFor } from './run-tests.js'
 import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 
-/** A failure of the suite or of an earlier step: a test, or one of the step's other checks by its position. */
-export type Suspect = { test: TestRef; isMissing: boolean } | { step: Step; index: number }
+/** A failure of the suite or of an earlier step: a test, or a case of the check at that position in the step. */
+export type Suspect = { test: TestRef; isMissing: boolean } | { step: Step; index: number; name: string }
 
 type Seen = 'passed' | 'failed' | 'missing'
 
@@ -25,7 +25,7 @@ export async function findFlaky(
   suspects: Suspect[],
 ): Promise<Suspect[]> {
   if (suspects.length === 0) return []
-  const rerun = await observe(grader, stage, suspects)
+  const rerun = await observe(grader, assignment, stage, suspects)
   let open = suspects.filter(
     (suspect) =>
       rerun.get(suspect) === 'passed' || (rerun.get(suspect) === 'missing' && 'test' in suspect && suspect.isMissing),
@@ -39,7 +39,7 @@ export async function findFlaky(
   )
   const flaky: Suspect[] = []
   for (let run = 0; run < runsOnBase && open.length > 0; run++) {
-    const seen = await observe(grader, accepted, open)
+    const seen = await observe(grader, assignment, accepted, open)
     const isExcused = (suspect: Suspect) =>
       seen.get(suspect) === (rerun.get(suspect) === 'passed' ? 'failed' : 'missing')
     flaky.push(...open.filter(isExcused))
@@ -48,7 +48,12 @@ export async function findFlaky(
   return flaky
 }
 
-async function observe(grader: Grader, stage: Stage, suspects: Suspect[]): Promise<Map<Suspect, Seen>> {
+async function observe(
+  grader: Grader,
+  assignment: Assignment,
+  stage: Stage,
+  suspects: Suspect[],
+): Promise<Map<Suspect, Seen>> {
   const files = suspects.flatMap((suspect) => ('test' in suspect ? suspect.test.file : []))
   const sealed = new Set(grader.chain.steps.flatMap(testFilesOf))
   const isSelectable = (file: string) =>
@@ -59,7 +64,7 @@ async function observe(grader: Grader, stage: Stage, suspects: Suspect[]): Promi
     whole,
     files: files.filter(isSelectable),
   })
-  const failed = new Map<Step, number[]>()
+  const judged = new Map<Step, Judged[]>()
   const seen = new Map<Suspect, Seen>()
   for (const suspect of suspects) {
     if ('test' in suspect) {
@@ -69,14 +74,12 @@ async function observe(grader: Grader, stage: Stage, suspects: Suspect[]): Promi
       seen.set(suspect, outcome === 'passed' ? 'passed' : outcome === undefined && ranWell ? 'missing' : 'failed')
       continue
     }
-    if (!failed.has(suspect.step)) {
-      const judged = await runChecks(grader, stage, suspect.step.checks)
-      failed.set(
-        suspect.step,
-        judged.filter(({ failure }) => failure !== undefined).map(({ index }) => index),
-      )
-    }
-    seen.set(suspect, failed.get(suspect.step)?.includes(suspect.index) ? 'failed' : 'passed')
+    const { step, index, name } = suspect
+    if (!judged.has(step))
+      judged.set(step, await runChecks(grader, stage, step.checks, sittingOf(assignment, 'later', step.id)))
+    const cases = judged.get(step)?.find((each) => each.index === index)?.cases
+    const outcome = cases?.find((each) => each.name === name)
+    seen.set(suspect, outcome ? (outcome.failure === undefined ? 'passed' : 'failed') : 'missing')
   }
   return seen
 }

@@ -1,21 +1,55 @@
 import type { Check } from '../chain/chain.js'
 import type { Site } from '../runners/runner.js'
+import type { Files } from '../store/files.js'
+import type { Finding } from '../store/findings.js'
+import type { TreeId } from '../store/store.js'
 import type { Grader } from './assignment.js'
 import type { Layout } from './layout.js'
 import type { Stage } from './stage.js'
 
+/** One named test of a check that has several. */
+export interface CaseOutcome {
+  name: string
+  /** Expected against actual. Absent when the case passed. */
+  failure?: string
+}
+
 export interface CheckOutcome {
   /** Expected against actual. Absent when the check passed. */
   failure?: string
+  /** They stand in for the check's own name, unless it has a `failure` too. */
+  cases?: CaseOutcome[]
   /** Scores from 0 to 1. A check that gives them passes only with all at 1. */
   rewards?: Record<string, number>
+  findings?: Finding[]
+  /** Sentences for the user. The agent never sees them. */
+  notes?: string[]
+  /** Files for the check's later gradings, by name. Only `own` and `later` keep them. */
+  seal?: Record<string, string | Uint8Array>
+}
+
+/** Why a check is being run. */
+export interface Occasion {
+  /**
+   * `preview`: a quick try on the start tree, which only informs. `before`: on the tree that its step starts from.
+   * `own`: on its step's work. `later`: on a later step's work, or again to see whether it is flaky there.
+   */
+  moment: 'preview' | 'before' | 'own' | 'later'
+  /** The id of the step that the check belongs to. */
+  owner: string
+  /** The tree that the step being graded starts from. */
+  base: TreeId
+  /** The journal's folder, for pictures. Absent outside a run. */
+  folder?: string
+  /** What this check has handed back to be sealed. */
+  given: Files
 }
 
 /** Runs one kind of check. */
 export interface Judge<Kind extends Check = Check> {
   /** The name that a failure goes by. It reaches the agent. */
   name(check: Kind): string
-  run(check: Kind, site: Site, stage: Stage, grader: Grader): Promise<CheckOutcome>
+  run(check: Kind, site: Site, stage: Stage, grader: Grader, occasion: Occasion): Promise<CheckOutcome>
   /** What the agent has changed of the things that decide the check. With any, a pass shows nothing. */
   changed?(check: Kind, layout: Layout, grader: Grader): Promise<string[]>
 }

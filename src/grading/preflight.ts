@@ -35,8 +35,11 @@ export async function preflight(grader: Grader): Promise<Preflight> {
     const steps = grader.chain.steps.slice(0, index + 1)
     const layout = await layOut(grader, { snapshot: start, frozen: start, steps, held: survey.held })
     const stage = await checkStage(grader, layout, survey, { isQuick: true })
-    const { results, judged } = await tryChecks(grader, stage, step, survey)
-    const preview: Preview = { step, failing: [], passing: [], warnings: [] }
+    const sitting = { moment: 'preview' as const, owner: step.id, base: grader.start.tree }
+    const { results, judged } = await tryChecks(grader, stage, step, survey, sitting)
+    const cases = judged.flatMap(({ check, cases }) => cases.map((each) => ({ ...each, check })))
+    for (const { name, check } of cases) if (check.kind !== 'command') seen.push({ id: name, file: '' })
+    const preview: Preview = { step, failing: [], passing: [], warnings: judged.flatMap(({ notes = [] }) => notes) }
     for (const path of stage.tampered)
       preview.warnings.push(`The build or a check changes ${path}, which fails a step. Work on a copy of it.`)
     const paths = [...start.keys(), ...steps.flatMap(({ files }) => files.map(({ to }) => to))]
@@ -45,8 +48,8 @@ export async function preflight(grader: Grader): Promise<Preflight> {
       preview.warnings.push(`Replaces names ${pattern}, which matches no file or test yet.`)
     }
     for (const own of ownFilesOf(grader, step, survey)) previewFile(own, results, survey, preview)
-    for (const { name, failure } of judged) preview[failure === undefined ? 'passing' : 'failing'].push(name)
-    for (const { name, failure, check } of judged) {
+    for (const { name, failure } of cases) preview[failure === undefined ? 'passing' : 'failing'].push(name)
+    for (const { name, failure, check } of cases) {
       if (failure === undefined || !('keeps' in check && check.keeps) || step.buildsOn.length > 0) continue
       preview.warnings.push(`\`${name}\` is marked keeps:, but fails already: ${clip(oneLine(failure), 200)}`)
     }

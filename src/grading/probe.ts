@@ -1,7 +1,7 @@
 import type { Step } from '../chain/chain.js'
 import type { Probe, Survey } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
-import { runChecks } from './checks.js'
+import { hasFailed, runChecks, type Sitting, sittingOf } from './checks.js'
 import { groupIds } from './ids.js'
 import { layersBefore, layOut, stepsInForce } from './layout.js'
 import { ownFilesOf } from './own-files.js'
@@ -10,10 +10,10 @@ import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 
 /** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
-export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey: Survey) {
+export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey: Survey, sitting: Sitting) {
   const files = ownFilesOf(grader, step, survey).map(({ file }) => file)
   const results = await runTests(grader, stage, { whole: [], files })
-  return { files, results, judged: await runChecks(grader, stage, step.checks) }
+  return { files, results, judged: await runChecks(grader, stage, step.checks, sitting) }
 }
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
@@ -21,7 +21,9 @@ export async function probe(grader: Grader, assignment: Assignment): Promise<Pro
   const { step, kept, survey } = assignment
   const layers = { ...(await layersBefore(grader, assignment)), steps: stepsInForce(grader, kept, step) }
   const stage = await checkStage(grader, await layOut(grader, layers), survey)
-  const { files, results, judged } = await tryChecks(grader, stage, step, survey)
+  const sitting = sittingOf(assignment, 'before', step.id)
+  const { files, results, judged } = await tryChecks(grader, stage, step, survey, sitting)
+  const failed = judged.filter(({ cases }) => cases.some(hasFailed))
   const tests = [...results.tests.values()]
   const having = (...outcomes: string[]) => groupIds(tests.filter(({ outcome }) => outcomes.includes(outcome)))
   const isBroken = (file: string) =>
@@ -33,6 +35,7 @@ export async function probe(grader: Grader, assignment: Assignment): Promise<Pro
     failed: having('failed'),
     skipped: having('skipped'),
     broken: files.filter(isBroken),
-    failedChecks: judged.filter(({ failure }) => failure !== undefined).map(({ index }) => index),
+    failedChecks: failed.map(({ index }) => index),
+    passedCases: failed.flatMap(({ cases }) => cases.flatMap((each) => (hasFailed(each) ? [] : each.name))),
   }
 }

@@ -43,6 +43,8 @@ export const verdict = z.object({
   /** Scores from 0 to 1, for checks that give them. Anything short of 1 is also a failure. */
   rewards: z.record(z.string(), z.number()).optional(),
   findings: z.array(finding).optional(),
+  /** Files that checks handed back for their later gradings: for each check, the store's entries by name. */
+  sealed: z.record(z.string(), z.record(z.string(), z.string())).optional(),
 })
 export type Verdict = z.infer<typeof verdict>
 
@@ -55,6 +57,8 @@ export const probe = z.object({
   broken: texts,
   /** The positions, among the step's checks, of those that are not tests and failed. */
   failedChecks: z.array(z.number()),
+  /** The cases of those checks that passed all the same. */
+  passedCases: texts.optional(),
 })
 export type Probe = z.infer<typeof probe>
 

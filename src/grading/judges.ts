@@ -1,0 +1,23 @@
+import type { Check } from '../chain/chain.js'
+import type { Judge } from './judge.js'
+
+// Test files have no judge, as one runner process serves them all, and a person is waited for instead.
+const loaders = new Map<Check['kind'], () => Promise<Judge>>([
+  ['command', async () => (await import('./command-check.js')).commandJudge],
+])
+
+/** Adds a judge from a layer above. It is loaded only when a check of its kind is run. */
+export function addJudge<Kind extends Check['kind']>(
+  kind: Kind,
+  load: () => Promise<Judge<Extract<Check, { kind: Kind }>>>,
+): void {
+  loaders.set(kind, load)
+}
+
+export function hasJudge({ kind }: Check): boolean {
+  return loaders.has(kind)
+}
+
+export async function judgeOf({ kind }: Check): Promise<Judge | undefined> {
+  return loaders.get(kind)?.()
+}

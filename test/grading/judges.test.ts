@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest'
+import { addJudge } from '../../src/grading/judges.js'
+import { onOtherTree } from '../../src/grading/other-tree.js'
+import { inProcess } from '../support/library.js'
+import { failed, makeRepo, plan, statuses } from '../support/repo.js'
+
+test('a judge from above names its cases, gets its sealed files back, and can run on the base', async () => {
+  const told = []
+  addJudge('qa', async () => ({
+    name: () => 'files',
+    async run(_check, site, stage, grader, { moment, base, given }) {
+      const listing = async (where) => (await where.exec(['ls'])).stdout.trim().split('\n')
+      const before = moment === 'later' ? await onOtherTree(grader, stage, base, listing) : []
+      const names = await listing(site)
+      told.push([moment, [...given.keys()].join(), before.join()].join(' ').trim())
+      const cases = ['a', 'b', 'c'].map((name) => ({
+        name: `files > ${name}`,
+        failure: names.includes(name) ? undefined : 'is missing',
+      }))
+      return { cases, seal: { [moment]: 'text' } }
+    },
+  }))
+  const rows = [
+    ['Add b and c', '-', 'No', 'qa: look'],
+    ['Drop a', '1', 'No', '-', 'files > a'],
+    ['Drop b', '2'],
+  ]
+  const repo = makeRepo({ a: '', 'CHAIN.md': plan(rows, 'repairs: 0') })
+  const scripts = { 1: 'touch b c', 2: 'rm a', 3: 'rm b' }
+  const run = await inProcess(repo, ({ step }, shell) => shell(scripts[step])).run()
+  expect(statuses(run)).toEqual(['verified', 'no-regressions', 'failed'])
+  expect([run.steps[0].proof, failed(run.steps[2])]).toEqual([['files > b', 'files > c'], ['1: files > b']])
+  expect(told.slice(0, 5)).toEqual(['preview', 'before', 'own', 'later own a,b,c', 'later own,later b,c'])
+})
