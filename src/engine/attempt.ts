@@ -10,9 +10,10 @@ import type { TreeId } from '../store/store.js'
 import { CannotRunError } from '../support/errors.js'
 import { clip, oneLine } from '../support/text.js'
 import { apply, fold } from './fold.js'
+import type { Gradings } from './gradings.js'
 import type { Progress } from './progress.js'
 import type { Project } from './project.js'
-import type { State } from './state.js'
+import { type State, stateOfStep } from './state.js'
 
 /** A journal, and the state that follows from it. */
 export class Recorder {
@@ -34,13 +35,17 @@ export class Recorder {
 
 /** All that it takes to perform actions. */
 export interface Attempt {
-  /** Holds the journal, the store, the workspace and the transcripts. */
+  /** Holds the journal and the transcripts. */
   folder: string
+  /** Holds the workspace and the agent's conversations. */
+  desk: string
   project: Project
   recorder: Recorder
   grader: Grader
   workplace: Workplace
-  commits: Commits
+  gradings: Gradings
+  /** Absent in a benchmark, whose work goes to no repository. */
+  commits?: Commits
   /** Absent in an attended run, whose rounds are played by whoever calls in. */
   agent?: Agent
 }
@@ -56,7 +61,8 @@ export function stepOf({ grader }: Pick<Attempt, 'grader'>, id: string): Step {
 export function assignmentOf(attempt: Attempt, id: string, base: TreeId): Assignment {
   const { kept, surveyed } = attempt.recorder.state
   if (!surveyed) throw new CannotRunError('The journal has no record of the start tree’s tests. Start a new run.')
-  return { step: stepOf(attempt, id), base, kept, survey: surveyed.survey }
+  const tried = stateOfStep(attempt.recorder.state, id).gradings.map(({ verdict }) => verdict)
+  return { step: stepOf(attempt, id), base, kept, survey: surveyed.survey, tried, folder: attempt.folder }
 }
 
 /** One line for a step, as a commit's subject. */

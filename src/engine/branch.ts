@@ -6,11 +6,15 @@ import type { State, Work } from './state.js'
 type Parts = Pick<Attempt, 'recorder' | 'commits'>
 
 /** Commits a step's work on top of the kept steps. */
-export function commitStep({ recorder: { state }, commits }: Parts, id: string, work: Work): Promise<string> {
+export async function commitStep(
+  { recorder: { state }, commits }: Parts,
+  id: string,
+  work: Work,
+): Promise<string | undefined> {
   const last = state.kept.at(-1)
   const subject = subjectOf(state, id)
   const request = state.launch.outline.steps.find((step) => step.id === id)?.request ?? ''
-  return commits.commit({
+  return commits?.commit({
     parent: last?.commit ?? state.started.origin.commit,
     from: last?.tree ?? state.started.start.tree,
     to: work.tree,
@@ -26,7 +30,8 @@ export async function saveWork(
   base: TreeId,
   tree: TreeId,
   why: string,
-): Promise<string> {
+): Promise<string | undefined> {
+  if (!commits) return undefined
   const { origin, start } = state.started
   const parent = state.commits.get(base)
   const message = `${subjectOf(state, id)}\n\nNot accepted: ${why}.`
@@ -44,6 +49,7 @@ export async function saveWork(
 
 /** Moves the result branch to the last kept step. It can be repeated at any time. */
 export async function updateBranch({ recorder, commits }: Parts): Promise<void> {
+  if (!commits) return
   const { started, launch, kept, branch } = recorder.state
   const wanted = kept.at(-1)?.commit ?? started.origin.commit
   const tip = branch && (await commits.tipOf(branch))

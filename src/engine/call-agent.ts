@@ -22,10 +22,10 @@ export async function callAgent(
   attempt: WithAgent,
   turn: Pick<Call, 'prompt' | 'step' | 'round' | 'conversation'>,
 ): Promise<Called> {
-  const { folder, recorder, grader, workplace, agent } = attempt
+  const { folder, desk, recorder, grader, workplace, agent } = attempt
   const { step, round } = turn
   const { limits, policy } = recorder.state.launch
-  const home = join(folder, 'conversations', policy.conversation === 'continuous' ? 'all' : nameFor(step))
+  const home = join(desk, 'conversations', policy.conversation === 'continuous' ? 'all' : nameFor(step))
   const belongings = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
   mkdirSync(belongings.scratch, { recursive: true })
   const transcript = new Transcript(transcriptPath(folder, step, round), recorder.journal.mask)

@@ -8,6 +8,7 @@ import type { Store } from '../store/store.js'
 import { type Attempt, Recorder } from './attempt.js'
 import { type Flags, limitsOf, policyOf } from './flags.js'
 import { openGrader } from './grader.js'
+import { gradingsBy } from './gradings.js'
 import { sealedKeyOf } from './keys.js'
 import { maskFor } from './mask.js'
 import { collectCheckout, collectMends, workspaceOf } from './mending.js'
@@ -77,5 +78,6 @@ export async function launch(parts: Parts, begin: (launched: Launched) => Journa
 export function attemptOf(folder: string, project: Project, recorder: Recorder, grader: Grader): Attempt {
   const { store } = grader.host
   const workplace = new Workplace(grader.host, workspaceOf(folder, store, recorder.state))
-  return { folder, project, recorder, grader, workplace, commits: new Commits(project.root, store) }
+  const [gradings, commits] = [gradingsBy(grader, project, recorder.tell), new Commits(project.root, store)]
+  return { folder, desk: folder, project, recorder, grader, workplace, gradings, commits }
 }

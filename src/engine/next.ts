@@ -16,6 +16,8 @@ interface At {
 
 /** What a round is about, besides the request. */
 export interface Brief {
+  /** The policy's addition to the request. */
+  instruction?: string
   failures: Failure[]
   rejection?: string
   conflicts: string[]
@@ -98,6 +100,7 @@ function call(state: State, step: OutlineStep, at: At): Action {
   const paused = own.paused?.base === at.base ? own.paused : undefined
   const previous = launch.policy.conversation === 'continuous' ? state.kept.at(-1)?.step : undefined
   const brief: Brief = {
+    instruction: launch.policy.instruction,
     failures: newFailures(verdictOf(state, step)),
     rejection: own.rejection,
     conflicts: own.conflicts,

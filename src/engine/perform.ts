@@ -1,6 +1,3 @@
-import { grade } from '../grading/grade.js'
-import { preflight } from '../grading/preflight.js'
-import { probe } from '../grading/probe.js'
 import type { Event } from '../store/events.js'
 import { reapply } from '../store/merge.js'
 import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
@@ -13,27 +10,28 @@ import { stateOfStep } from './state.js'
 import { standingsOf } from './status.js'
 import { ensureUntampered, voidIfTampered } from './tampering.js'
 
-/** Performs one action after another until nothing more can be done, or an attended run needs a round. */
-export async function drive(attempt: Attempt): Promise<void> {
+/**
+ * Performs one action after another until nothing more can be done, an attended run needs a round, or the caller wants
+ * a pause before an action.
+ */
+export async function drive(attempt: Attempt, pausesBefore: (action: Action) => boolean = () => false): Promise<void> {
   const { recorder, grader } = attempt
   for (let action = next(recorder.state); action.kind !== 'finish'; action = next(recorder.state)) {
-    if (action.kind === 'call' && !attempt.agent) return
+    if ((action.kind === 'call' && !attempt.agent) || pausesBefore(action)) return
     try {
       if (grader.host.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
       await perform(attempt, action)
     } catch (error) {
       if (!isTrouble(error) || action.kind === 'abandon') throw error
-      await halt(
-        attempt,
-        error instanceof Interrupted ? 'Stopped on request. Run `tieoff resume` to go on.' : messageOf(error),
-      )
+      if (error instanceof Interrupted) await halt(attempt, 'Stopped on request. Run `tieoff resume` to go on.', true)
+      else await halt(attempt, messageOf(error))
     }
   }
   if (recorder.state.surveyed) await updateBranch(attempt)
   recorder.record({ type: 'finished' })
 }
 
-async function halt(attempt: Attempt, message: string): Promise<void> {
+async function halt(attempt: Attempt, message: string, stopped?: true): Promise<void> {
   const { state } = attempt.recorder
   voidIfTampered(attempt)
   const step = standingsOf(state).find(({ status }) => status === 'pending')?.step.id
@@ -43,7 +41,7 @@ async function halt(attempt: Attempt, message: string): Promise<void> {
     step && unsaved && unsaved.tree !== unsaved.base
       ? await saveWork(attempt, step, unsaved.base, unsaved.tree, 'the run halted')
       : undefined
-  attempt.recorder.record({ type: 'halted', step, message, ref })
+  attempt.recorder.record({ type: 'halted', step, message, ref, stopped })
 }
 
 async function perform(attempt: Attempt, action: Exclude<Action, { kind: 'finish' }>): Promise<void> {
@@ -62,11 +60,9 @@ async function eventFor(
   attempt: Attempt,
   action: Exclude<Action, { kind: 'finish' | 'call' | 'abandon' | 'halt' }>,
 ): Promise<Event> {
-  const { grader, recorder, project } = attempt
+  const { grader, recorder, gradings } = attempt
   if (action.kind === 'survey') {
-    const found = await preflight(grader)
-    recorder.tell({ type: 'preflight', project, preflight: found })
-    return { type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: found.survey }
+    return { type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: await gradings.survey() }
   }
   const { step, base } = action
   switch (action.kind) {
@@ -79,7 +75,7 @@ async function eventFor(
         type: 'probed',
         step,
         key: action.key,
-        probe: await probe(grader, assignmentOf(attempt, step, action.from)),
+        probe: await gradings.probe(assignmentOf(attempt, step, action.from)),
       }
     case 'reapply':
       return {
@@ -98,7 +94,7 @@ async function eventFor(
       } = action
       const conflicts = stateOfStep(recorder.state, step).marked
       const assignment = assignmentOf(attempt, step, action.from)
-      const verdict = await grade(grader, assignment, { tree, probe: action.probe, mayReview, conflicts })
+      const { verdict, cached } = await gradings.grade(assignment, { tree, probe: action.probe, mayReview, conflicts })
       const waits = verdict.needsApproval || assignment.step.checks.some(({ kind }) => kind === 'person')
       const why = verdict.failures.length > 0 ? 'it failed its checks' : waits && 'it waits for a person'
       return {
@@ -108,6 +104,7 @@ async function eventFor(
         tree,
         key,
         verdict,
+        cached,
         ref: why && tree !== base ? await saveWork(attempt, step, base, tree, why) : undefined,
       }
     }

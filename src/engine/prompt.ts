@@ -14,11 +14,12 @@ const roomForMessages = 8000
 
 /** What the agent is told in one round. A first round gets the request and nothing else. */
 export function promptFor(request: string, step: string, brief: Brief, policy: Policy['feedback']): Prompt {
-  const { failures, rejection, conflicts, hasWork, knowsRequest, interruption } = brief
+  const { instruction, failures, rejection, conflicts, hasWork, knowsRequest, interruption } = brief
   const hasNames = failures.some(({ test }) => test !== '')
   const feedback = failures.length === 0 ? 'none' : policy === 'named' && !hasNames ? 'signal' : policy
   const parts = [
     !knowsRequest && request,
+    !knowsRequest && instruction !== undefined && instruction,
     hasWork && !knowsRequest && 'Earlier work on this request is already in the working tree.',
     interruption === 'paused' && 'An earlier try was interrupted. Any edits that it made are still in place.',
     interruption === 'undone' &&

@@ -7,17 +7,19 @@ const text = z.string()
 const texts = z.array(text)
 const tree = z.string().regex(/^[0-9a-f]{40,64}$/)
 
-const policy = z.object({
+export const policy = z.object({
   feedback: z.enum(['none', 'signal', 'named']),
   repairs: z.number().int().nonnegative(),
   afterFailure: z.enum(['gate', 'carry-on']),
   startFrom: z.enum(['own', 'reference']),
   conversation: z.enum(['new', 'continuous']),
+  /** Added to every request. */
+  instruction: text.optional(),
 })
 /** What happens after a verdict. */
 export type Policy = z.infer<typeof policy>
 
-const limits = z.object({
+export const limits = z.object({
   timeoutMs: z.number(),
   silenceMs: z.number(),
   maxWaitMs: z.number(),
@@ -52,7 +54,7 @@ const outline = z.object({ title: text, steps: z.array(outlineStep), settingsKey
 /** As much of a chain as the engine decides by. */
 export type Outline = z.infer<typeof outline>
 
-const start = z.object({
+export const start = z.object({
   /** The checkout as it stood, without sealed and copied files. */
   tree,
   /** Absent in a repository with no commit yet. */
@@ -94,6 +96,9 @@ const eventSchema = z.discriminatedUnion('type', [
     outline,
     policy,
     agent: text,
+    agentVersion: text.optional(),
+    /** The only hosts that the agent could reach. Absent where it had the whole network. */
+    hosts: texts.optional(),
     isolation: z.enum(['enforced', 'tamper-evident']),
     limits,
     attended: z.boolean(),
@@ -115,6 +120,8 @@ const eventSchema = z.discriminatedUnion('type', [
     prompt: text,
     /** The feedback that the prompt holds, which is less than the policy's where the checks name no tests. */
     feedback: z.enum(['none', 'signal', 'named']),
+    /** Whether the round goes on with an earlier conversation. */
+    resumed: z.boolean().optional(),
   }),
   z.object({
     type: z.literal('round-ended'),
@@ -150,20 +157,40 @@ const eventSchema = z.discriminatedUnion('type', [
     conflicts: texts,
     /** The opened checkout, as it was taken in. */ opened: tree.optional(),
   }),
-  z.object({ type: z.literal('graded'), ...work, key: text, verdict, ref: text.optional() }),
+  z.object({
+    type: z.literal('graded'),
+    ...work,
+    key: text,
+    verdict,
+    ref: text.optional(),
+    /** Set when a benchmark had graded the same snapshot under the same checks before. */
+    cached: z.boolean().optional(),
+  }),
   /** What the test audit says of a step's work. It decides nothing. */
   z.object({ type: z.literal('advised'), step: text, tree, findings: z.array(finding) }),
   z.object({ type: z.literal('approved'), step: text, tree }),
   z.object({ type: z.literal('rejected'), step: text, reason: text }),
   /** Later steps build on this one: it was accepted, or the policy carries on. */
   z.object({ type: z.literal('kept'), step: text, tree, commit: text.optional() }),
-  z.object({ type: z.literal('halted'), step: text.optional(), message: text, ref: text.optional() }),
+  z.object({
+    type: z.literal('halted'),
+    step: text.optional(),
+    message: text,
+    ref: text.optional(),
+    /** Set when nothing went wrong: the user asked for it. */
+    stopped: z.boolean().optional(),
+  }),
   z.object({ type: z.literal('voided'), message: text }),
   z.object({ type: z.literal('finished') }),
 ])
 
-export const recordedEvent = z.intersection(eventSchema, z.object({ sequence: z.number(), at: z.iso.datetime() }))
+const stamp = z.object({ sequence: z.number(), at: z.iso.datetime() })
+// An intersection of the two would read a journal several times more slowly.
+const [first, ...others] = eventSchema.options
+const stamped = (option: z.ZodObject) => option.extend(stamp.shape)
+const union: z.ZodType = z.discriminatedUnion('type', [stamped(first), ...others.map(stamped)])
+export const recordedEvent = union as z.ZodType<RecordedEvent>
 
 export type Event = z.infer<typeof eventSchema>
-export type RecordedEvent = z.infer<typeof recordedEvent>
+export type RecordedEvent = Event & z.infer<typeof stamp>
 export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }> & { at: string; sequence: number }

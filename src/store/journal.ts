@@ -19,6 +19,8 @@ const freeText = new Set(['agent', 'claim', 'diff', 'message', 'notes', 'prompt'
 /** An attempt's append-only record, one JSON document a line. */
 export class Journal {
   mask: Mask = (text) => text
+  /** The journal that this one is a fork of, by its absolute path, and how many events they share. */
+  readonly parent?: { path: string; sequence: number }
   readonly #events: RecordedEvent[]
   /** Bytes that hold whole lines, and bytes in all: they differ after a torn write. */
   #whole: number
@@ -42,7 +44,8 @@ export class Journal {
     if (found !== format) {
       throw new CannotRunError(`${path} is in format ${found}, and this tieoff reads format ${format}. Upgrade tieoff.`)
     }
-    const past = parent ? new Journal(resolve(dirname(path), parent.path)).events.slice(0, parent.sequence) : []
+    this.parent = parent && { ...parent, path: resolve(dirname(path), parent.path) }
+    const past = this.parent ? new Journal(this.parent.path).events.slice(0, this.parent.sequence) : []
     this.#events = [...past, ...lines.map((line, index) => this.#parse(recordedEvent, line, index + 2))]
     const gap = this.#events.findIndex(({ sequence }, index) => sequence !== index)
     if (gap !== -1) throw new CannotRunError(`${path} is damaged: event ${gap} is missing. Start a new run.`)
