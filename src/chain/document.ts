@@ -8,6 +8,7 @@ import { findTables, looksLikeRow, type Row, readRows, type Table } from './tabl
 export interface Document {
   title?: string
   frontMatter?: FrontMatter
+  table?: Table
   rows: Row[]
   sections: Section[]
 }
@@ -38,7 +39,7 @@ export function readDocument(text: string, problems: Problems): Document {
   const rows = readRows(table)
   if (rows.length === 0) problems.at(table.line).error('The table has no steps. Add a row for each request.')
   const title = headings.find((heading) => !sections.some((section) => holds(section, heading.line)))
-  return { title: title?.text, frontMatter, rows, sections }
+  return { title: title?.text, frontMatter, table, rows, sections }
 }
 
 const holds = (block: { line: number; lastLine: number }, line: number) => block.line <= line && line <= block.lastLine
