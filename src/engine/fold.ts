@@ -28,6 +28,7 @@ export function apply(state: State, event: RecordedEvent): void {
   state.sequence = event.sequence + 1
   if ('ref' in event && event.ref && event.step) stateOfStep(state, event.step).refs.push(event.ref)
   if (event.type === 'launched') relaunch(state, event)
+  else if (event.type === 'resealed') state.launch = { ...state.launch, sealedKey: event.sealedKey }
   else if (event.type === 'branched') state.branch = event.branch
   else if (event.type === 'surveyed') state.surveyed = event
   else if (event.type === 'halted') state.halted = event
@@ -38,7 +39,7 @@ export function apply(state: State, event: RecordedEvent): void {
 
 type StepEvent = Exclude<
   RecordedEvent,
-  { type: 'started' | 'launched' | 'branched' | 'surveyed' | 'halted' | 'voided' | 'finished' }
+  { type: 'started' | 'launched' | 'resealed' | 'branched' | 'surveyed' | 'halted' | 'voided' | 'finished' }
 >
 
 function applyToStep(state: State, step: StepState, event: StepEvent): void {

@@ -33,6 +33,8 @@ const checkSource = z.object({
   name: text,
   /** Who made the check: a person, `tieoff record`, a model whose draft a person accepted, or `tieoff mine`. */
   source: z.enum(['person', 'recording', 'draft', 'history']),
+  /** The check as a plan spells it. */
+  written: text.optional(),
 })
 export type CheckSource = z.infer<typeof checkSource>
 
@@ -45,6 +47,8 @@ const outlineStep = z.object({
   tasks: texts,
   prepares: z.boolean(),
   checks: z.array(checkSource).optional(),
+  /** What the step retires. */
+  replaces: z.object({ steps: texts, patterns: texts }).optional(),
   /** Hashes, to which verdicts and approvals are bound. */
   keys: z.object({ request: text, checks: text }),
 })
@@ -108,6 +112,8 @@ const eventSchema = z.discriminatedUnion('type', [
     /** The store's entry for the flags, which may hold secrets. */
     flags: text,
   }),
+  /** tieoff wrote the run's results into the plan, which changed the hash and nothing that decides. */
+  z.object({ type: z.literal('resealed'), sealedKey: text }),
   z.object({ type: z.literal('branched'), branch: text }),
   z.object({ type: z.literal('surveyed'), key: text, survey }),
   z.object({ type: z.literal('referenced'), step: text, tree }),
