@@ -4,6 +4,7 @@ import { verifyStep } from './engine/inspect.js'
 import { findPlan } from './engine/project.js'
 import { resumeRun, startRun } from './engine/run.js'
 import { findRun, readRun } from './engine/runs.js'
+import './judges.js'
 import { type Summary, summarize } from './report/summary.js'
 
 export type { Chain, Check, Settings, Step } from './chain/chain.js'

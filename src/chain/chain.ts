@@ -12,8 +12,10 @@ export type Check =
       /** What followed `::`, when the check names only some tests of a file. */
       only?: string
       keeps: boolean
+      /** Set when a model drafted the check, and a person accepted it. */
+      drafted?: true
     }
-  | { kind: 'command'; command: string; prints?: string; keeps: boolean }
+  | { kind: 'command'; command: string; prints?: string; keeps: boolean; drafted?: true }
   | { kind: 'baseline'; name: string }
   | { kind: 'qa'; task: string }
   | { kind: 'person'; task: string }

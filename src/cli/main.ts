@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
+import '../judges.js'
 import { InputError, Interrupted, isTrouble, messageOf } from '../support/errors.js'
 import { plainText } from '../support/text.js'
 import { exitCodes } from './output.js'
@@ -9,7 +10,10 @@ import { programOf } from './program.js'
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
 
 const words = process.argv.slice(2)
-const split = ['run', 'resume', 'record', 'bench', 'draft'].includes(words[0] ?? '') && words.includes('--') ? words.indexOf('--') : words.length
+const split =
+  ['run', 'resume', 'record', 'bench', 'draft'].includes(words[0] ?? '') && words.includes('--')
+    ? words.indexOf('--')
+    : words.length
 const args = words.slice(0, split)
 
 try {

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { declareAudit } from './declare/audit.js'
 import { declareBench } from './declare/bench.js'
+import { declareDraft } from './declare/draft.js'
 import { declareMine } from './declare/mine.js'
 import { declareQa } from './declare/qa.js'
 import { declareRecord } from './declare/record.js'
@@ -64,7 +65,15 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
     .option('--from <ref>', 'the commit that the work started from (default: HEAD)')
     .action(async (step, options) => exit((await import('./verify.js')).verify(step, options)))
-  for (const declare of [declareRecord, declareReport, declareMine, declareBench, declareQa, declareAudit]) {
+  for (const declare of [
+    declareRecord,
+    declareDraft,
+    declareReport,
+    declareMine,
+    declareBench,
+    declareQa,
+    declareAudit,
+  ]) {
     declare({ program, command, exit, rest: agentArgs })
   }
   const hook = program.command('hook').description("put the gate inside an agent's own conversation, in your checkout")

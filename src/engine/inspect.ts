@@ -24,9 +24,9 @@ import { findStep, openProject, type Project } from './project.js'
 import type { Accepted } from './state.js'
 
 /** Lends a grader that belongs to no run. */
-async function withGrader<T>(
+export async function withGrader<T>(
   project: Project,
-  watcher: Watcher,
+  watcher: Watcher & { agentCommand?: string },
   startOf: (store: Store) => Promise<Start>,
   use: (grader: Grader, seal: Seal) => Promise<T>,
 ): Promise<T> {

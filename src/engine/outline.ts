@@ -1,5 +1,7 @@
-import { tasksOf } from '../chain/chain.js'
-import type { Outline } from '../store/events.js'
+import { type Check, type Step, tasksOf } from '../chain/chain.js'
+import { writeCheck } from '../chain/write-check.js'
+import { commandJudge } from '../grading/command-check.js'
+import type { CheckSource, Outline } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
 import { copiesKeyOf } from './keys.js'
@@ -23,18 +25,28 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
       checkTimeoutMs,
       copiesKeyOf(project),
     ]),
-    steps: steps.map(({ id, request, buildsOn, foundation, checks, files, replaces, prepare, surface, required }) => ({
-      id,
-      request,
-      buildsOn,
-      // Work in the user's own checkout cannot be set aside, so nothing may follow a step that is not accepted.
-      foundation: foundation || isAttended,
-      tasks: tasksOf({ checks }),
-      prepares: prepare !== undefined,
-      keys: {
-        request: hashOf(request),
-        checks: hashOf([checks, files.map(({ from, to }) => [to, sealed.get(from)]), replaces, surface, required]),
-      },
-    })),
+    steps: steps.map(
+      ({ id, request, buildsOn, foundation, checks, files, replaces, prepare, surface, required, source }) => ({
+        id,
+        request,
+        buildsOn,
+        // Work in the user's own checkout cannot be set aside, so nothing may follow a step that is not accepted.
+        foundation: foundation || isAttended,
+        tasks: tasksOf({ checks }),
+        prepares: prepare !== undefined,
+        checks: checks.map((check) => describeCheck(check, source)),
+        keys: {
+          request: hashOf(request),
+          checks: hashOf([checks, files.map(({ from, to }) => [to, sealed.get(from)]), replaces, surface, required]),
+        },
+      }),
+    ),
   }
+}
+
+function describeCheck(check: Check, mined: Step['source']): CheckSource {
+  const { kind } = check
+  const name = kind === 'command' ? commandJudge.name(check) : kind === 'tests' ? check.path : writeCheck(check)
+  const isDrafted = 'drafted' in check && check.drafted
+  return { kind, name, source: kind === 'baseline' ? 'recording' : isDrafted ? 'draft' : (mined ?? 'person') }
 }

@@ -16,7 +16,7 @@ export function summaryText(summary: Summary, style: Style): string {
     [heading(summary, style), ...stepTable(steps, style)],
     stopped.slice(0, mostDetailed).flatMap((step) => details(step, stopped.length === 1, style)),
     [
-      ...cautions(steps).map((line) => clip(line, 2 * style.width)),
+      ...cautions(steps).map((line) => clip(line, Math.max(2 * style.width, 300))),
       ...(error ? [paint('error', plainText(error), style)] : []),
     ],
     [tally(summary), ...nextCommands(summary, style)],
@@ -58,7 +58,16 @@ function details(step: StepSummary, isOnly: boolean, style: Style): string[] {
   ]
 }
 
-function cautions(steps: StepSummary[]): string[] {
+/** What to say of a failure that a repair left exactly as it was. */
+export function doubtOf({ id, doubted }: StepSummary): string | undefined {
+  const [first] = doubted
+  if (!first) return undefined
+  const mend =
+    first.step === id ? 'mend it' : `name it in the Replaces cell of step ${id}, where the request outdates it`
+  return `Step ${id}: ${clip(oneLine(first.test), 60)} failed the same way after the repair, so the check itself may be wrong. If so, ${mend}; \`tieoff resume\` then regrades the saved work.`
+}
+
+export function cautions(steps: StepSummary[]): string[] {
   const accepted = steps.filter(({ commit }) => commit !== null)
   const listed = (label: string, items: string[]) =>
     items.length > 0 ? [`${label}: ${someOf([...new Set(items)], 8)}`] : []
@@ -73,7 +82,16 @@ function cautions(steps: StepSummary[]): string[] {
       steps.flatMap(({ flaky }) => flaky),
     ),
     ...notes.slice(0, 2),
+    ...listed(
+      "Verified only by a model's drafts, which you accepted",
+      steps.filter(restsOnDrafts).map(({ id }) => `step ${id}`),
+    ),
+    ...steps.flatMap((step) => doubtOf(step) ?? []).slice(0, 1),
   ]
+}
+
+function restsOnDrafts({ status, checks }: StepSummary): boolean {
+  return status === 'verified' && checks.length > 0 && checks.every(({ source }) => source === 'draft')
 }
 
 function tally({ steps, usage, costIsPartial }: Summary): string {
@@ -92,7 +110,7 @@ function tally({ steps, usage, costIsPartial }: Summary): string {
   return `${counts.join(', ')}.${rounds > 0 ? ` ${spent.join(', ')}.` : ''}`
 }
 
-function nextCommands(
+export function nextCommands(
   { steps, take, uncommitted, running, outcome, voided, attended }: Summary,
   { colors }: Style,
 ): string[] {

@@ -112,7 +112,7 @@ test('the summary of twenty steps fits a screen, keeps what the agent printed as
   )
 })
 
-test('a check that this version cannot run is refused, not passed', async () => {
+test('a baseline that was never recorded is refused, not passed', async () => {
   const repo = makeRepo({ 'CHAIN.md': plan([['Tidy', '-', 'No', 'baseline: totals']]) })
   expect(await repo.run({ 1: add('') })).toMatchObject({
     exitCode: 2,

@@ -1,0 +1,81 @@
+import { chooseAgent } from '../agents/choose.js'
+import type { Step } from '../chain/chain.js'
+import type { Plan } from '../chain/plan.js'
+import { writeCheck } from '../chain/write-check.js'
+import type { Flags } from '../engine/flags.js'
+import { withGrader } from '../engine/inspect.js'
+import type { Watcher } from '../engine/progress.js'
+import { findStep, openProject } from '../engine/project.js'
+import { captureStart } from '../store/start.js'
+import { addUsage, type Usage } from '../store/usage.js'
+import { InputError } from '../support/errors.js'
+import { hashOf } from '../support/hash.js'
+import { type Discarded, gatherIdeas } from './ideas.js'
+import { checkOf, type Proposal, readProposals, saveProposals } from './proposal.js'
+import { tryIdea } from './trial.js'
+
+export interface Drafted {
+  proposals: Proposal[]
+  discarded: Discarded[]
+  usage: Usage
+}
+
+type Choice = Pick<Flags, 'agent' | 'agentCmd' | 'model' | 'agentArgs' | 'timeoutMs'>
+
+/** Drafts checks for one step, or for each that has none that a machine runs, and keeps them for a person to accept. */
+export async function draftChecks(
+  root: string,
+  plan: Plan,
+  typed: string | undefined,
+  choice: Choice,
+  watcher: Watcher,
+) {
+  if (plan.detected)
+    throw new InputError(`${plan.path} is a backlog, which has no place for checks. Run \`tieoff init\` on it first.`)
+  // A foundation without a check cannot be run, which is all the more reason to draft one.
+  const problems = plan.problems.filter(({ message }) => !message.includes('is a foundation but has no check'))
+  const project = await openProject(root, { ...plan, problems })
+  const steps = typed === undefined ? unchecked(plan) : [findStep(plan.chain.steps, typed, ({ id }) => id)]
+  const { settings } = plan.chain
+  const isPlanned = choice.agent === undefined && choice.agentCmd === undefined
+  const agent = chooseAgent({
+    name: isPlanned ? settings.agent : choice.agent,
+    command: choice.agentCmd,
+    model: choice.model ?? (isPlanned ? settings.model : undefined),
+    args: choice.agentArgs ?? [],
+  })
+  const drafted: Drafted = { proposals: [], discarded: [], usage: {} }
+  const options = { ...watcher, agentCommand: choice.agentCmd }
+  await withGrader(
+    project,
+    options,
+    (store) => captureStart(root, store, project, undefined),
+    async (grader) => {
+      for (const step of steps) {
+        grader.host.doing(`drafting checks for step ${step.id}`)
+        const { ideas, discarded, usage } = await gatherIdeas(grader, agent, step, choice.timeoutMs)
+        drafted.discarded.push(...discarded)
+        drafted.usage = addUsage(drafted.usage, usage)
+        const proposals: Proposal[] = []
+        for (const check of ideas) {
+          const tried = await tryIdea(grader, step, check)
+          const id = `${step.id}-${hashOf([step.request, check]).slice(0, 4)}`
+          if (tried.kind === 'useless')
+            drafted.discarded.push({ step: step.id, check: writeCheck(checkOf(check)), reason: tried.reason })
+          else proposals.push({ id, step: step.id, request: step.request, check, failure: tried.failure })
+        }
+        drafted.proposals.push(...proposals)
+        // After each step, since what a model has been paid for must outlast a later error.
+        const others = readProposals(root, plan.path).filter(({ id }) => !proposals.some((made) => made.id === id))
+        saveProposals(root, plan.path, [...others, ...proposals])
+      }
+    },
+  )
+  return drafted
+}
+
+function unchecked({ chain }: Plan): Step[] {
+  const steps = chain.steps.filter(({ checks }) => checks.every(({ kind }) => kind === 'person'))
+  if (steps.length === 0) throw new InputError('Every step has a check already. Name a step to draft more for it.')
+  return steps
+}

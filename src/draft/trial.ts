@@ -1,0 +1,76 @@
+import type { Step } from '../chain/chain.js'
+import type { Grader } from '../grading/assignment.js'
+import { layOut } from '../grading/layout.js'
+import { tryChecks } from '../grading/probe.js'
+import { projectOf } from '../grading/project.js'
+import { RunnerMissing } from '../grading/run-tests.js'
+import { checkStage } from '../grading/stages.js'
+import { findSuites } from '../runners/suites.js'
+import { layOver } from '../store/files.js'
+import type { Survey } from '../store/verdict.js'
+import { clip, count, oneLine } from '../support/text.js'
+import { awaitsWork } from './awaits-work.js'
+import { checkOf, type Idea } from './proposal.js'
+
+export type Tried = { kind: 'fails'; failure: string } | { kind: 'useless'; reason: string }
+
+const noSurvey: Survey = { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
+const brief = (message = '') => clip(oneLine(message), 300)
+const passes: Tried = { kind: 'useless', reason: 'it passes already' }
+const cannotRun = (message: string): Tried => ({ kind: 'useless', reason: `it cannot run: ${brief(message)}` })
+
+/** Runs an idea on the start tree, as the only check of its step. */
+export async function tryIdea(grader: Grader, step: Step, idea: Idea): Promise<Tried> {
+  const tried = await run(grader, step, idea).catch((error) => {
+    if (error instanceof RunnerMissing) return error
+    throw error
+  })
+  if (tried instanceof RunnerMissing) return cannotRun(tried.message)
+  const { results, judged, tampered, paths } = tried
+  if (tampered.length > 0) return { kind: 'useless', reason: `it writes to ${tampered[0]}, which would fail the step` }
+  if (idea.kind === 'command') {
+    const failure = judged[0]?.cases[0]?.failure
+    if (failure === undefined) return passes
+    const isBroken = /^actual: (did not finish|exited with 12[67])|sh: .*[Ss]yntax error|SyntaxError/m.test(failure)
+    return isBroken && !awaitsWork(failure, step.request, paths)
+      ? cannotRun(failure.replace(/^expected: .*\nactual: /, ''))
+      : { kind: 'fails', failure: brief(failure) }
+  }
+  const [problem] = results.problems
+  if (problem) {
+    return awaitsWork(problem.message, step.request, paths)
+      ? { kind: 'fails', failure: brief(problem.message) }
+      : cannotRun(problem.message)
+  }
+  const tests = [...results.tests.values()]
+  const failed = tests.filter(({ outcome }) => outcome === 'failed')
+  if (tests.length === 0) return cannotRun('it holds no test')
+  if (tests.some(({ outcome }) => outcome === 'skipped')) return cannotRun('it skips a test, and a skip never passes')
+  if (!failed[0]) return passes
+  return { kind: 'fails', failure: `${failed.length} of ${count(tests.length, 'test')}: ${brief(failed[0].message)}` }
+}
+
+async function run(grader: Grader, step: Step, idea: Idea) {
+  const { store } = grader.host
+  const start = await store.files(grader.start.tree)
+  const sealed = new Map<string, string>()
+  for (const [path, text] of idea.kind === 'tests' ? Object.entries(idea.files) : [])
+    sealed.set(path, await store.add(text))
+  const alone = {
+    ...step,
+    checks: [checkOf(idea)],
+    files: [...sealed.keys()].map((path) => ({ from: path, to: path })),
+  }
+  // A project's first test may be this one.
+  const named = idea.kind === 'tests' ? [idea.path] : []
+  const suites = await findSuites(projectOf(store, layOver(start, sealed)), grader.chain.settings.suite, named)
+  const judge = { ...grader, sealed, suites, chain: { ...grader.chain, steps: [alone] } }
+  const layout = await layOut(judge, { snapshot: start, frozen: start, steps: [alone], held: {} })
+  const sitting = { moment: 'preview' as const, owner: step.id, base: grader.start.tree }
+  const stage = await checkStage(judge, layout, noSurvey)
+  return {
+    ...(await tryChecks(judge, stage, alone, noSurvey, sitting)),
+    tampered: [...stage.tampered],
+    paths: [...start.keys()],
+  }
+}
