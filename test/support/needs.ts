@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
+import { findChromium } from '../../src/qa/chromium.js'
 
 export const sharedFolder = fileURLToPath(new URL('../../../shared', import.meta.url))
 
@@ -27,6 +28,7 @@ const probes = {
   cargo: () => succeeds('cargo', '--version'),
   maven: () => succeeds('mvn', '--version'),
   make: () => succeeds('make', '--version'),
+  chromium: () => findChromium() !== undefined,
   'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),
 }
 const found = new Map()
