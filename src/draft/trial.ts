@@ -3,11 +3,12 @@ import type { Grader } from '../grading/assignment.js'
 import { layOut } from '../grading/layout.js'
 import { tryChecks } from '../grading/probe.js'
 import { projectOf } from '../grading/project.js'
-import { RunnerMissing } from '../grading/run-tests.js'
+import { SetupFailed } from '../grading/stage.js'
 import { checkStage } from '../grading/stages.js'
 import { findSuites } from '../runners/suites.js'
 import { layOver } from '../store/files.js'
 import type { Survey } from '../store/verdict.js'
+import { CannotRunError } from '../support/errors.js'
 import { clip, count, oneLine } from '../support/text.js'
 import { awaitsWork } from './awaits-work.js'
 import { checkOf, type Idea } from './proposal.js'
@@ -22,10 +23,10 @@ const cannotRun = (message: string): Tried => ({ kind: 'useless', reason: `it ca
 /** Runs an idea on the start tree, as the only check of its step. */
 export async function tryIdea(grader: Grader, step: Step, idea: Idea): Promise<Tried> {
   const tried = await run(grader, step, idea).catch((error) => {
-    if (error instanceof RunnerMissing) return error
+    if (error instanceof CannotRunError && !(error instanceof SetupFailed)) return error
     throw error
   })
-  if (tried instanceof RunnerMissing) return cannotRun(tried.message)
+  if (tried instanceof CannotRunError) return cannotRun(tried.message)
   const { results, judged, tampered, paths } = tried
   if (tampered.length > 0) return { kind: 'useless', reason: `it writes to ${tampered[0]}, which would fail the step` }
   if (idea.kind === 'command') {

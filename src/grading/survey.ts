@@ -29,15 +29,15 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
       `The suite did not finish within ${limit} before any step. Set \`check-timeout\` or \`suite\` in the plan.`,
     )
   }
-  const always = await runAlways(grader, layout)
   const having = (...outcomes: string[]) =>
     groupIds([...results.tests.values()].filter(({ outcome }) => outcomes.includes(outcome)))
+  const red = { failed: having('failed'), problems: results.problems.map(({ file, message }) => ({ file, message })) }
+  const always = await runAlways(grader, layout, red)
   const survey: Survey = {
     suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
     passed: having('passed', 'flaky'),
-    failed: having('failed'),
+    ...red,
     skipped: having('skipped'),
-    problems: results.problems.map(({ file, message }) => ({ file, message })),
     held: {},
     slowestMs: Math.max(stage.slowestMs, always.slowestMs),
   }

@@ -20,3 +20,10 @@ export async function runnersStartedBy(command: string, project: Project): Promi
   const all = await Promise.all(loose.map((setup) => runnerSuite(setup, tree, false)))
   return { suites, surfaces: all.map(({ surface }) => surface) }
 }
+
+/** The whole of a test command as suites, in whose reports any other part that fails is a problem. */
+export async function asSuites(command: string, project: Project): Promise<Suite[]> {
+  const tree = folderOf(project, '')
+  const setups = await setupsOf(await follow(command, tree, ''), tree, { withLint: true })
+  return Promise.all(setups.map((setup) => runnerSuite(setup, tree, false)))
+}

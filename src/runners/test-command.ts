@@ -11,7 +11,7 @@ const lintCommand =
   /^(\w*lint\S*|prettier|biome|xo|(semi|ts-)?standard|tsd|attw|knip|cspell|dprint|size-limit|codecov|coveralls|c8|nyc|ruff|flake8|black|mypy|(vue-)?tsc .*--noEmit|go vet|cargo (clippy|fmt))( |$)/
 
 /** The runners that a command starts, with everything else that it needs done. Empty if part of that would be lost. */
-export async function setupsOf(launches: Launch[], project: Project): Promise<Setup[]> {
+export async function setupsOf(launches: Launch[], project: Project, { withLint = false } = {}): Promise<Setup[]> {
   const setups: Setup[] = []
   const found = await Promise.all(launches.map((launch) => (launch.inner ? undefined : recognise(launch, project))))
   const testScripts = launches.filter((_, at) => found[at]).flatMap(({ via: [outer] }) => outer ?? [])
@@ -29,6 +29,7 @@ export async function setupsOf(launches: Launch[], project: Project): Promise<Se
     } else if (launch.inner && (await looseSetups(launch.inner, project)).length > 0) return []
     // Linting that comes with a test script is not a test. Linting that the plan itself spells out is wanted.
     else if (
+      withLint ||
       !(isLint(launch) && testScripts.some(({ name }) => launch.via[0]?.name.replace(/^(pre|post)/, '') === name))
     ) {
       others.push(launch)

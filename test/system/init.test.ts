@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { add, failed, makeRepo, nodeProject, statuses } from '../support/repo.js'
+import { add, failed, makeRepo, nodeProject, nodeTests, put, statuses } from '../support/repo.js'
 
 const backlog = '# Work\n\n- [x] Add one\n- [ ] Add two\n- [ ] Change one\n'
 
@@ -48,4 +48,25 @@ test('faults are told by the lines of the file that was given', async () => {
     expect.objectContaining({ line: 1, message: expect.stringContaining('no "Request" column') }),
   )
   expect((await repo.tieoff('init', 'broken.md')).exitCode).toBe(2)
+})
+
+test('a test that was red already fails no step, but a new red test or a lint error beside it does', async () => {
+  const repo = makeRepo({
+    ...nodeProject,
+    'package.json': '{ "scripts": { "test": "node --test && node lint.js" } }',
+    'lint.js': "process.exit(Number(require('fs').existsSync('untidy')))",
+    'test/red.test.js': nodeTests({ 'one is 7': ['lib.one', 7] }),
+    'backlog.csv': 'Title\nAdd two\nAdd a red test\nBe untidy\n',
+  })
+  const turns = {
+    1: add('exports.two = 2'),
+    2: put('test/new.test.js', nodeTests({ no: ['1', 2] })),
+    3: 'touch untidy',
+  }
+  const summary = await repo.run(turns, 'backlog.csv', '--repairs', '0')
+  expect(summary.steps.map(failed)).toEqual([
+    [],
+    ['suite: npm run test'],
+    expect.arrayContaining(['suite: npm run test']),
+  ])
 })
