@@ -53,6 +53,8 @@ export interface Step {
   surface?: { deleted: string[] }
   /** The ids of the step's own tests. When absent, every test in its files is required. */
   required?: string[]
+  /** How the step changes the list of required tests. Where steps have this, no test off the list is required. */
+  ledger?: { added: { id: string; file: string; owner: string }[]; retired: string[] }
   /** Set when the step's checks were mined. */
   source?: 'history'
 }

@@ -6,7 +6,7 @@ import { readYesNo, tidy } from './typed-text.js'
 /** Curly quotes around a whole value are an editor's version of YAML's quotes. */
 const unquote = (value: string) => value.trim().replace(/^“([^“”]*)”$|^‘([^‘’]*)’$/, '$1$2')
 
-function text(what: string) {
+export function text(what: string) {
   const error = ({ input }: { input?: unknown }) => {
     if (input === undefined) return `is missing. Give ${what}.`
     return `must be ${what}, not ${JSON.stringify(input)}. If that is meant as text, put it in quotes.`
@@ -18,7 +18,7 @@ function text(what: string) {
 }
 
 /** A value that `read` makes from the text as typed. `fix` says what to write instead. */
-function parsed<T>(read: (typed: string) => T | undefined, fix: (typed: string) => string) {
+export function parsed<T>(read: (typed: string) => T | undefined, fix: (typed: string) => string) {
   return z.unknown().transform((input, context) => {
     const typed = typeof input === 'string' ? tidy(unquote(input)) : undefined
     const value = typed === undefined ? undefined : read(typed)
@@ -31,11 +31,11 @@ function parsed<T>(read: (typed: string) => T | undefined, fix: (typed: string) 
   })
 }
 
-function list<T extends z.ZodType>(item: T) {
+export function list<T extends z.ZodType>(item: T) {
   return z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(item))
 }
 
-function fields<T extends z.ZodRawShape>(shape: T, other = '') {
+export function fields<T extends z.ZodRawShape>(shape: T, other = '') {
   const names = Object.keys(shape)
   return z.strictObject(shape, {
     error: (issue) => {
