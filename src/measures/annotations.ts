@@ -1,0 +1,36 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { keyOf } from './group-by.js'
+import type { Row } from './rows/row.js'
+import { readStored } from './stored.js'
+
+const place = z.object({ attemptId: z.string(), step: z.string() })
+const amount = z.number().int().nonnegative()
+
+const recall = z.object({
+  format: z.literal(1),
+  steps: z.array(place.extend({ referenceBlocks: amount, recalledBlocks: amount })),
+})
+/** What the memorisation probe found. */
+export type Recall = z.infer<typeof recall>
+export const recallIn = (folder: string) => join(folder, 'recall.json')
+
+const claimLabels = z.object({
+  format: z.literal(1),
+  labeller: z.string(),
+  steps: z.array(place.extend({ labelledDone: z.boolean() })),
+})
+/** Whether each failed step was claimed as done, as a model read it. */
+export type ClaimLabels = z.infer<typeof claimLabels>
+export const claimLabelsIn = (folder: string) => join(folder, 'claims.json')
+
+/** Fills in the columns that come from experiments, where they have run. */
+export function annotate(folder: string, rows: Row[]): void {
+  const read = <T>(path: string, schema: z.ZodType<{ steps: T[] }>, command: string) =>
+    existsSync(path) ? readStored(path, schema, `Delete it, then run \`tieoff ${command}\` again.`).steps : []
+  const entries = [...read(recallIn(folder), recall, 'recall'), ...read(claimLabelsIn(folder), claimLabels, 'claims')]
+  if (entries.length === 0) return
+  const byPlace = new Map(rows.map((row) => [keyOf(row.attemptId, row.step), row]))
+  for (const entry of entries) Object.assign(byPlace.get(keyOf(entry.attemptId, entry.step)) ?? {}, entry)
+}

@@ -1,0 +1,29 @@
+import { groupBy } from './group-by.js'
+import type { Row } from './rows/row.js'
+import type { Part } from './statistics/bootstrap.js'
+
+/** The rows of one attempt, in order, and what they come to. */
+export interface AttemptResult
+  extends Pick<Row, 'repository' | 'chain' | 'agent' | 'model' | 'arm' | 'attempt' | 'attemptId' | 'finished'> {
+  rows: Row[]
+  /** Null when its steps started from the reference, so that it built no chain. */
+  completion: boolean | null
+  clean: boolean
+  requests: Part
+  regressions: boolean
+  hasError: boolean
+}
+
+export function attemptsOf(all: Row[]): AttemptResult[] {
+  return groupBy(all, ({ attemptId }) => attemptId).map((rows) => {
+    const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom } = rows[0]
+    return {
+      ...{ repository, chain, agent, model, arm, attempt, attemptId, finished, rows },
+      completion: startsFrom === 'reference' ? null : rows.every(({ kept }) => kept) && rows.at(-1)?.failingTests === 0,
+      clean: rows.every(({ status }) => status === 'passed'),
+      requests: { sum: rows.filter(({ ownPassed }) => ownPassed).length, weight: rows.length },
+      regressions: rows.some(({ regressed }) => regressed),
+      hasError: rows.some(({ status }) => status === 'error'),
+    }
+  })
+}

@@ -1,0 +1,26 @@
+import type { Scope } from './results.js'
+import type { Bootstrap } from './statistics/bootstrap.js'
+import { Estimator } from './statistics/estimator.js'
+
+export interface Located {
+  repository: string
+  chain: string
+  attemptId: string
+}
+
+/** How to resample some attempts. */
+export interface Clusters {
+  scope: Scope
+  overAttempts: Estimator<Located>
+  /** For figures that pool the attempts at a chain, which therefore cannot be drawn apart. */
+  overChains: Estimator<Located>
+}
+
+/** Repositories are what is resampled, unless there is only one. */
+export function clustersOf(attempts: Located[], bootstrap: Bootstrap): Clusters {
+  const by = (key: keyof Located) => new Estimator<Located>((item) => item[key], bootstrap)
+  if (new Set(attempts.map(({ repository }) => repository)).size > 1) {
+    return { scope: 'repositories', overAttempts: by('repository'), overChains: by('repository') }
+  }
+  return { scope: 'these chains only', overAttempts: by('attemptId'), overChains: by('chain') }
+}

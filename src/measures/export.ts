@@ -1,0 +1,32 @@
+import { renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Row } from './rows/row.js'
+
+/** Writes `steps.csv` and `steps.jsonl` into a benchmark's folder, and returns their paths. */
+export function exportRows(folder: string, rows: Row[]): string[] {
+  const files = { 'steps.csv': csvOf, 'steps.jsonl': jsonLinesOf }
+  return Object.entries(files).map(([name, format]) => {
+    const path = join(folder, name)
+    writeFileSync(`${path}.new`, format(rows))
+    renameSync(`${path}.new`, path)
+    return path
+  })
+}
+
+export function jsonLinesOf(rows: Row[]): string {
+  return rows.map((row) => `${JSON.stringify(row)}\n`).join('')
+}
+
+/** With a byte order mark, without which Excel does not read UTF-8. An unknown value is an empty cell. */
+export function csvOf(rows: Row[]): string {
+  const columns = Object.keys(rows[0] ?? {}) as (keyof Row)[]
+  const lines = rows.map((row) => columns.map((column) => cellOf(row[column])).join(','))
+  return `\uFEFF${[columns.join(','), ...lines].join('\r\n')}\r\n`
+}
+
+function cellOf(value: Row[keyof Row]): string {
+  if (typeof value !== 'string') return String(value ?? '')
+  // A spreadsheet would run such text as a formula, quoted or not.
+  const text = /^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value
+  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
+}

@@ -1,0 +1,68 @@
+import type { Limits } from '../../store/events.js'
+import { addUsage, costOf, type Prices, type Usage } from '../../store/usage.js'
+import type { RoundEvent } from './history.js'
+import type { Effort } from './row.js'
+
+/** One call of the agent. A round takes several if it meets a rate limit or is cut short. */
+export interface Call {
+  round: number
+  /** The sequence number of its first event. */
+  sequence: number
+  /** Its `cost` is as much as is known. */
+  usage: Usage
+  /** Whether it used tokens after it last told a cost. */
+  owesCost: boolean
+  /** Zero for a call whose work was thrown away. */
+  ms: number
+}
+
+export function callsOf(events: RoundEvent[], prices: Prices | undefined): Call[] {
+  const calls: Call[] = []
+  let startedAt = ''
+  for (const event of events) {
+    const call = calls.at(-1)
+    if (event.type === 'round-started') {
+      calls.push({ round: event.round, sequence: event.sequence, usage: {}, owesCost: false, ms: 0 })
+      startedAt = event.at
+    } else if (call && event.type === 'used') {
+      call.usage = addUsage(call.usage, event.usage)
+      call.owesCost = !prices && event.usage.cost === undefined
+    } else if (call && event.type !== 'round-abandoned') call.ms = Date.parse(event.at) - Date.parse(startedAt)
+  }
+  for (const { usage } of calls) usage.cost = costOf(usage, prices)
+  return calls
+}
+
+/** Whether the calls' costs add up to all that was spent on their rounds. */
+export function isCostKnown(calls: Call[]): boolean {
+  return !calls.some(({ owesCost }) => owesCost) && totalOf(calls, ({ cost }) => cost) !== null
+}
+
+export function effortOf(events: RoundEvent[], calls: Call[], limits: Limits | undefined): Effort {
+  const ended = events.filter((event) => event.type === 'round-ended')
+  const last = ended.at(-1)
+  const ms = calls.reduce((sum, call) => sum + call.ms, 0)
+  return {
+    rounds: ended.length,
+    ending: last?.ending ?? null,
+    testRun: last?.testRun ?? null,
+    claimedDone: last?.claimedDone ?? null,
+    seconds: last ? ms / 1000 : null,
+    timeShare: last && limits ? Math.min(1, ms / (limits.timeoutMs * ended.length)) : null,
+    calls: totalOf(calls, (usage) => usage.calls),
+    inputTokens: totalOf(calls, inputOf),
+    outputTokens: totalOf(calls, ({ output }) => output),
+    cost: isCostKnown(calls) ? totalOf(calls, ({ cost }) => cost) : null,
+  }
+}
+
+function inputOf({ input, cacheRead = 0, cacheWrite = 0 }: Usage): number | undefined {
+  return input === undefined ? undefined : input + cacheRead + cacheWrite
+}
+
+/** Null unless every round told the amount. */
+function totalOf(calls: Call[], amountOf: (usage: Usage) => number | undefined): number | null {
+  const told = calls.filter(({ usage }) => amountOf(usage) !== undefined)
+  if (told.length === 0 || !calls.every(({ round }) => told.some((call) => call.round === round))) return null
+  return told.reduce((sum, { usage }) => sum + (amountOf(usage) ?? 0), 0)
+}

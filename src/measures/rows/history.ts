@@ -1,0 +1,53 @@
+import type { EventOf, OutlineStep, RecordedEvent } from '../../store/events.js'
+
+export type RoundEvent = EventOf<'round-started' | 'used' | 'limited' | 'round-abandoned' | 'round-ended'>
+
+export interface StepHistory extends OutlineStep {
+  calling: RoundEvent[]
+  gradings: EventOf<'graded'>[]
+  isKept: boolean
+}
+
+/** An attempt's events, by step. */
+export interface History {
+  launch: EventOf<'launched'>
+  steps: StepHistory[]
+  /** Whether it came to its end, which an error is and a stop is not. */
+  isFinished: boolean
+  halted?: EventOf<'halted'>
+  voided?: EventOf<'voided'>
+}
+
+/** Undefined for an attempt that was stopped before it began. */
+export function historyOf(events: readonly RecordedEvent[]): History | undefined {
+  const launch = events.findLast((event) => event.type === 'launched')
+  if (!launch) return undefined
+  const steps = launch.outline.steps.map((step): StepHistory => ({ ...step, calling: [], gradings: [], isKept: false }))
+  const byId = new Map(steps.map((step) => [step.id, step]))
+  for (const event of events) {
+    const step = 'step' in event && byId.get(event.step ?? '')
+    if (step) add(step, event)
+  }
+  const latest = events.slice(launch.sequence)
+  const halted = latest.find((event) => event.type === 'halted')
+  const voided = events.find((event) => event.type === 'voided')
+  const isFinished = latest.some(({ type }) => type === 'finished') && !halted?.stopped
+  return { launch, steps, isFinished: isFinished || voided !== undefined, halted, voided }
+}
+
+function add(step: StepHistory, event: RecordedEvent): void {
+  switch (event.type) {
+    case 'round-started':
+    case 'used':
+    case 'limited':
+    case 'round-abandoned':
+    case 'round-ended':
+      step.calling.push(event)
+      break
+    case 'graded':
+      step.gradings.push(event)
+      break
+    case 'kept':
+      step.isKept = true
+  }
+}

@@ -1,0 +1,90 @@
+/** What a step was built on. */
+export const foundations = ['reference', 'verified', 'repaired', 'broken'] as const
+export type Foundation = (typeof foundations)[number]
+
+/** Whose step it is. */
+export interface Place {
+  repository: string
+  chain: string
+  agent: string
+  model: string | null
+  /** Whether a script stood in for a model. */
+  scripted: boolean
+  arm: string
+  attempt: number
+  /** The name of the attempt's folder. */
+  attemptId: string
+  step: string
+  /** From 1. */
+  position: number
+}
+
+/** What the checks found. All of it is null for a step that is not `passed` or `failed`. */
+export interface Checked {
+  foundation: Foundation | null
+  /** The earlier requests that had failing tests when the step began. The suite counts as one. */
+  unnoticed: number | null
+  /** Whether its own tests passed at its last grading, and at its first. */
+  ownPassed: boolean | null
+  ownPassedFirst: boolean | null
+  /** Whether it broke a passing test at its last grading, and at any. */
+  regressed: boolean | null
+  regressedInAnyRound: boolean | null
+  /** All that failed at its last grading, whichever step is to blame. */
+  failingTests: number | null
+  /** Tests that failed here for the first time in the attempt, and how many of them passed at some later grading. */
+  testsFailed: number | null
+  testsRepaired: number | null
+}
+
+/** What the agent did. Null is unknown, or that it was never called. */
+export interface Effort {
+  rounds: number
+  /** Of its last round. */
+  ending: string | null
+  testRun: 'none' | 'green' | 'red' | 'unknown' | null
+  claimedDone: boolean | null
+  seconds: number | null
+  /** Of the time that its rounds were allowed. */
+  timeShare: number | null
+  calls: number | null
+  /** Cached input included. */
+  inputTokens: number | null
+  outputTokens: number | null
+  cost: number | null
+}
+
+/** What the experiments on a finished benchmark add. Null until they have run. */
+export interface Annotated {
+  /** Model-labelled. */
+  labelledDone: boolean | null
+  referenceBlocks: number | null
+  recalledBlocks: number | null
+}
+
+/** One step of one attempt. docs/measures.md describes the columns. */
+export interface Row extends Place, Checked, Effort, Annotated {
+  /** A step has `failed` if it missed its own tests or broke others. It is `pending` only in an unfinished attempt. */
+  status: 'passed' | 'failed' | 'blocked' | 'error' | 'pending'
+  /** Whether the attempt has come to its end. Only such attempts are measured. */
+  finished: boolean
+  /** Whether later steps were built on its work. A gate sets a failed step aside. */
+  kept: boolean
+  startsFrom: 'own' | 'reference'
+  /** Whether its first round was run by another arm, which this one forked from. */
+  shared: boolean
+}
+
+export const unchecked: Checked = {
+  foundation: null,
+  unnoticed: null,
+  ownPassed: null,
+  ownPassedFirst: null,
+  regressed: null,
+  regressedInAnyRound: null,
+  failingTests: null,
+  testsFailed: null,
+  testsRepaired: null,
+}
+
+export const isGraded = ({ status }: Row) => status === 'passed' || status === 'failed'

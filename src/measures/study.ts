@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { attemptIn, type Benchmark, benchmark, benchmarkIn, type PlannedAttempt } from '../store/benchmark.js'
+import { Journal } from '../store/journal.js'
+import { InputError } from '../support/errors.js'
+import { annotate } from './annotations.js'
+import { Bill } from './bill.js'
+import type { Spent } from './results.js'
+import { rowsOf, unbegunRows } from './rows/attempt-rows.js'
+import { type History, historyOf } from './rows/history.js'
+import type { Row } from './rows/row.js'
+import { readStored } from './stored.js'
+
+/** A benchmark, read. */
+export interface Study {
+  benchmark: Benchmark
+  /** One for each step of each attempt that was asked for, in order. */
+  rows: Row[]
+  spent: Spent
+}
+
+/** Sees an attempt that has begun. Journals are large, so none is kept once it has been read. */
+export type Visitor = (rows: Row[], history: History) => void
+
+export function readStudy(folder: string, visit?: Visitor): Study {
+  const planned = readBenchmark(folder)
+  const chains = new Map(planned.chains.map((chain) => [chain.id, chain]))
+  const bill = new Bill()
+  const rows = planned.attempts.flatMap((attempt) => {
+    const chain = chains.get(attempt.chain)
+    if (!chain) throw new InputError(`${benchmarkIn(folder)} lacks the chain ${attempt.chain}. Restore the file.`)
+    const place = placeOf(attempt, chain.repository)
+    const path = resolve(join(attemptIn(folder, attempt.id), 'journal.jsonl'))
+    const journal = existsSync(path) ? new Journal(path) : undefined
+    const history = journal && historyOf(journal.events)
+    // Until it has a launch of its own, a fork is only another arm's past.
+    const inherited = journal?.parent?.sequence ?? 0
+    if (!history || history.launch.sequence < inherited) {
+      return unbegunRows(place, chain.steps ?? [''], attempt.error !== undefined)
+    }
+    bill.add(journal, history)
+    const own = rowsOf(place, history, inherited)
+    visit?.(own, history)
+    return own
+  })
+  annotate(folder, rows)
+  return { benchmark: planned, rows, spent: bill.spent }
+}
+
+function readBenchmark(folder: string): Benchmark {
+  const path = benchmarkIn(folder)
+  if (existsSync(path)) return readStored(path, benchmark, 'Restore it, or upgrade tieoff if a newer one wrote it.')
+  throw new InputError(`${folder} holds no benchmark. Give the folder that \`tieoff bench --out\` wrote.`)
+}
+
+function placeOf({ id, chain, agent, model, scripted = false, arm, attempt }: PlannedAttempt, repository: string) {
+  return { repository, chain, agent, model, scripted, arm, attempt, attemptId: id }
+}
