@@ -6,12 +6,12 @@ import { bareWords, plainSpaces, saysNone, tidy, unwrap, visible, warnOfSubstitu
 import { readPath, type WrittenPath } from './written-path.js'
 
 /** A check as its cell has it. A path becomes a `tests` check once it has been looked up. */
-export type Item = Exclude<Check, { kind: 'tests' }> | ({ kind: 'path'; keeps: boolean } & WrittenPath)
+export type Item = Exclude<Check, { kind: 'tests' }> | ({ kind: 'path'; keeps: boolean; drafted?: true } & WrittenPath)
 
 // Word turns --> and ==> into Wingdings characters, which paste as à and è or from the private use area.
 const arrow = '(?:[-=]{1,3} ?(?:\\\\?>|&gt;)|&rarr;|[→⇒⟶⟹➔➜➝➞➙➡⇨⇾⮕⭢↦🡢🡪àè\uf0e0\uf0e8])'
 const commandForm = new RegExp(`^[*_]*(${span})[*_]*(?: ?${arrow} ?[*_]*(${span})[*_]*)?$`, 'u')
-const label = /^[*_]*(keeps?|baseline|qa)[*_]* ?[:：](?!:)(?:[*_]+(?=\s|\ufdd0|$))?\s*(.*)$/is
+const label = /^[*_]*(keeps?|drafted|baseline|qa)[*_]* ?[:：](?!:)(?:[*_]+(?=\s|\ufdd0|$))?\s*(.*)$/is
 const programs = 'node|npm|npx|pnpm|yarn|bun|deno|python3?|pytest|uv|tox|jest|vitest|mocha|mvn|gradle|bash|sh|curl|grep'
 const bareCommand = new RegExp(
   `^(?:[Rr]un |\\$ )?(?:(?:${programs})(?: |$)|(?:go|cargo|make|dotnet) (?:test|run|check|build)\\b|\\./)`,
@@ -35,8 +35,9 @@ function readItem(item: string, masked: Masked, report: Reporter): Item[] {
   }
   if (kind === 'qa') return [{ kind, task: masked.source(rest) }]
   const ended = unwrap(rest.replace(/(?<![./])[.,;]$/, ''))
-  const found = kind === 'baseline' ? readBaseline(ended, masked) : readRunnable(ended, word !== '', masked, report)
-  if (found) return found
+  const keeps = kind.startsWith('keep')
+  const found = kind === 'baseline' ? readBaseline(ended, masked) : readRunnable(ended, keeps, masked, report)
+  if (found) return kind === 'drafted' ? found.map((each) => ({ ...each, drafted: true })) : found
   if (isSaySo(source)) {
     report.error(
       `"${source}" leaves the check to the agent, and the agent's own tests or word cannot show that its work is right. Name a test file or a command that you wrote, or say what a person should try.`,

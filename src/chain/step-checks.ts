@@ -30,6 +30,7 @@ export function resolveChecks(items: Item[], own: SealedFile[], place: Place): P
       files: found?.files.map(({ to }) => to) ?? [],
       ...(item.only ? { only: item.only } : {}),
       keeps: item.keeps,
+      ...(item.drafted && { drafted: true }),
     })
   }
   return { checks, files: [...new Map(files.map((file) => [file.to, file])).values()] }
