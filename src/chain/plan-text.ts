@@ -55,9 +55,9 @@ export class PlanText {
     return width
   }
 
-  /** `text` is Markdown on one line. Its pipes are escaped here. */
-  setCell(line: number, position: number, text: string): void {
-    this.#set(this.table(), line, position, text)
+  /** `text` is Markdown on one line. Its pipes are escaped here. Passing `table` saves reading it again for each cell. */
+  setCell(line: number, position: number, text: string, table = this.table()): void {
+    this.#set(table, line, position, text)
   }
 
   insertRow(after: number, cells: string[]): void {

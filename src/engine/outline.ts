@@ -35,6 +35,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
         tasks: tasksOf({ checks }),
         prepares: prepare !== undefined,
         checks: checks.map((check) => describeCheck(check, source)),
+        replaces: retiredBy({ replaces, surface }),
         keys: {
           request: hashOf(request),
           checks: hashOf([checks, files.map(({ from, to }) => [to, sealed.get(from)]), replaces, surface, required]),
@@ -48,5 +49,11 @@ function describeCheck(check: Check, mined: Step['source']): CheckSource {
   const { kind } = check
   const name = kind === 'command' ? commandJudge.name(check) : kind === 'tests' ? check.path : writeCheck(check)
   const isDrafted = 'drafted' in check && check.drafted
-  return { kind, name, source: kind === 'baseline' ? 'recording' : isDrafted ? 'draft' : (mined ?? 'person') }
+  const source = kind === 'baseline' ? 'recording' : isDrafted ? 'draft' : (mined ?? 'person')
+  return { kind, name, source, written: writeCheck(check) }
+}
+
+function retiredBy({ replaces, surface }: Pick<Step, 'replaces' | 'surface'>): Step['replaces'] | undefined {
+  const patterns = [...replaces.patterns, ...(surface?.deleted ?? [])]
+  return replaces.steps.length + patterns.length > 0 ? { steps: replaces.steps, patterns } : undefined
 }
