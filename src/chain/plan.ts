@@ -5,6 +5,7 @@ import { decodeText, plainText } from '../support/text.js'
 import type { Chain } from './chain.js'
 import { readDocument } from './document.js'
 import { realPath } from './files.js'
+import type { ChainFolder } from './folder/manifest.js'
 import { identifyRows, StepIds } from './ids.js'
 import { type PlanProblem, Problems } from './problems.js'
 import { readSealedFolder } from './sealed-folder.js'
@@ -28,6 +29,8 @@ export interface Plan {
   problems: PlanProblem[]
   /** The settings that were detected, if the file is a backlog. */
   detected?: Record<string, unknown>
+  /** Present when the plan lies in a chain folder, which then stands for the repository. */
+  folder?: ChainFolder
 }
 
 /** Reads and validates a plan for the repository at `root`, without running anything. */
@@ -35,12 +38,13 @@ export async function readPlan(path: string, root: string): Promise<Plan> {
   return parsePlan(await readText(resolve(path)), path, root)
 }
 
-export function parsePlan(text: string, path: string, root: string): Plan {
+/** `checks` fixes the sealed folder, whatever the plan says. */
+export function parsePlan(text: string, path: string, root: string, checks?: string): Plan {
   const absolute = resolve(path)
   const problems = new Problems()
   const document = readDocument(text, problems)
   const source = readSettingSource(document.frontMatter, problems)
-  const settings = readSettings(source, root)
+  const settings = { ...readSettings(source, root), ...(checks && { checks }) }
 
   const rows = identifyRows(document.rows, problems)
   const ids = new StepIds(rows.map(({ id }) => id))

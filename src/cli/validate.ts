@@ -1,3 +1,7 @@
+import { basename, dirname, resolve } from 'node:path'
+import { isChainFolder, parts } from '../chain/folder/manifest.js'
+import { readChainFolder } from '../chain/folder/read.js'
+import { rehearseFolder } from '../engine/chain-folder.js'
 import type { Plan } from '../chain/plan.js'
 import { rehearse } from '../engine/inspect.js'
 import { describeProblem, findPlan, PlanError } from '../engine/project.js'
@@ -12,10 +16,13 @@ export async function validate(
   path: string | undefined,
   options: OutputOptions & { static?: boolean; from?: string },
 ): Promise<number> {
-  const { root, plan } = await findPlan(process.cwd(), path)
+  const given = resolve(path ?? '.')
+  const folder = basename(given) === parts.plan ? dirname(given) : given
+  const inFolder = isChainFolder(folder) ? await readChainFolder(folder) : undefined
+  const { root, plan } = inFolder ? { root: folder, plan: inFolder } : await findPlan(process.cwd(), path)
   if (options.static) return printPlan(plan, options)
   try {
-    const { project, seal, preflight } = await watching((watcher) => rehearse(root, plan, options.from, watcher), {
+    const { project, seal, preflight } = await watching((watcher) => inFolder ? rehearseFolder(inFolder, watcher) : rehearse(root, plan, options.from, watcher), {
       quiet: true,
     })
     const { passed, failed, problems } = preflight.survey

@@ -1,6 +1,8 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { parse } from 'shell-quote'
+import { type ChainFolder, isChainFolder } from '../chain/folder/manifest.js'
+import { askGit } from '../store/git.js'
 import { virtualenvIn } from '../environment/python.js'
 import { commandsOf } from '../grading/layout.js'
 import { homeFolder } from '../sandbox/home.js'
@@ -8,7 +10,7 @@ import { displacedPathsIn, displacedTools, searchPath } from '../sandbox/tools.j
 import type { Bounds } from '../sandbox/views.js'
 import { placesOf } from '../store/repository.js'
 import { stateFolder } from '../store/state-folder.js'
-import { isWithin, realPath } from '../support/paths.js'
+import { isWithin, namesIn, realPath } from '../support/paths.js'
 import type { Project } from './project.js'
 
 /** A virtualenv in the checkout: the active one, or with no `setup`, one at the top. */
@@ -25,7 +27,8 @@ export async function boundsOf(project: Project, links: string[], agentCommand =
   const { root, plan } = project
   const { settings } = plan.chain
   const sealed = [plan.path, settings.checks, ...plan.sealed].map((path) => realPath(resolve(root, path)))
-  const places = (await placesOf(root)).filter((place) => place === root || !isWithin(homeFolder(), place))
+  const around = plan.folder ? await placesOfFolder(plan.folder) : await placesOf(root)
+  const places = around.filter((place) => place === root || !isWithin(homeFolder(), place))
   const secret = [...new Set([...places, stateFolder(), ...sealed])]
   const hidden = secret.filter((path) => !secret.some((other) => other !== path && isWithin(path, other)))
   const isInSight = (path: string) => !hidden.some((folder) => isWithin(path, folder))
@@ -33,7 +36,7 @@ export async function boundsOf(project: Project, links: string[], agentCommand =
   const suites = Array.isArray(settings.suite) ? settings.suite.map(({ command }) => command ?? '') : []
   const judges = displacedPathsIn([...suites, ...settings.always, ...commandsOf(plan.chain), ...links])
   const script = scriptOf(agentCommand)
-  const isLent = script && isWithin(script, root) && !sealed.some((path) => isWithin(script, path))
+  const isLent = script && places.some((place) => isWithin(script, place)) && !sealed.some((path) => isWithin(script, path))
   return {
     hidden,
     tools: [
@@ -46,6 +49,14 @@ export async function boundsOf(project: Project, links: string[], agentCommand =
     ),
     allow: settings.allow,
   }
+}
+
+/** Where a chain's answers lie: in its folder, the history around it, the chains beside it, and what it was mined from. */
+async function placesOfFolder({ root, minedFrom }: ChainFolder): Promise<string[]> {
+  const history = await askGit(['rev-parse', '--git-common-dir'], { cwd: root })
+  const beside = namesIn(dirname(root)).map((name) => join(dirname(root), name))
+  const source = minedFrom && existsSync(minedFrom) ? await placesOf(minedFrom).catch(() => []) : []
+  return [root, ...(history ? [resolve(root, history)] : []), ...beside.filter(isChainFolder), ...source].map(realPath)
 }
 
 /** The script that a command starts, where it is given by its full path. It may well lie in the checkout. */

@@ -5,6 +5,7 @@ import { sourceRootsOf } from '../environment/python.js'
 import type { Grader } from '../grading/assignment.js'
 import { commandsOf, testFilesOf } from '../grading/layout.js'
 import { namedFilesOf } from '../grading/own-files.js'
+import { environmentSurface } from '../grading/environment-surface.js'
 import { projectOf, textOf } from '../grading/project.js'
 import { suiteFor } from '../grading/run-tests.js'
 import { TestSurface } from '../grading/surface.js'
@@ -13,7 +14,7 @@ import { findSuites } from '../runners/suites.js'
 import { surfacesOf } from '../runners/usual-surface.js'
 import { measureSeal, type Seal } from '../sandbox/seal.js'
 import type { Start } from '../store/events.js'
-import { type Files, isLink, layOver } from '../store/files.js'
+import { blobOf, type Files, isLink, layOver, modeOf } from '../store/files.js'
 import { stateFolder } from '../store/state-folder.js'
 import type { Store } from '../store/store.js'
 import { boundsOf, lentVirtualenv } from './bounds.js'
@@ -36,7 +37,12 @@ export async function openGrader(
   const { root, plan } = project
   const { chain } = plan
   const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
-  const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
+  const sealed: Files = new Map(
+    plan.sealed.map((path, index) => {
+      const entry = entries[index] ?? ''
+      return [path, `${plan.folder?.modeOf(path) ?? modeOf(entry)} ${blobOf(entry)}`]
+    }),
+  )
   const files = await store.files(start.tree)
   const laid = chain.steps
     .flatMap((step) => step.files)
@@ -72,6 +78,8 @@ export async function openGrader(
     commandsOf(chain).map(async (command) => ({ command, ...(await runnersStartedBy(command, everything)) })),
   )
   const surfaces = [...surfacesOf(suites), ...started.flatMap((each) => each.surfaces)]
+  if (plan.folder) surfaces.push({ tests: plan.folder.surface, settings: [], mixed: [] })
+  if (chain.steps.some(({ surface }) => surface)) surfaces.push(environmentSurface)
   const parts = {
     host,
     chain,
@@ -100,5 +108,5 @@ function recipeOf(project: Project, paths: string[]): Recipe {
   const { setup, build, env } = plan.chain.settings
   const isPython = paths.some((path) => path.endsWith('.py')) || /\b(pip|python)3?\b/.test(setup ?? '')
   const python = { sourceRoots: sourceRootsOf(paths), installs: Boolean(setup || build), lent: lentVirtualenv(project) }
-  return { root, setup, env, copies, sealed: [plan.path, ...plan.sealed], python: isPython ? python : undefined }
+  return { root, setup, env, copies, sealed: [plan.path, ...plan.sealed], python: isPython ? python : undefined, isPinned: plan.folder?.isPinned }
 }

@@ -25,6 +25,7 @@ export interface TestFindings {
 /** Holds a report against what is required. Only a test that the report names as passed has passed. */
 export function judgeTests(results: Results, demands: Demands): TestFindings {
   const { step, ledger, probe, ownFiles, adopted } = demands
+  if (step.ledger) return judgeListed(results, demands)
   const tests = [...results.tests.values()]
   const isBroken = (file: string) =>
     results.problems.some((problem) => problem.file === undefined || problem.file === file)
@@ -91,6 +92,30 @@ export function judgeTests(results: Results, demands: Demands): TestFindings {
       ({ id, file, outcome }) => adopted.has(file) && outcome === 'passed' && !ledger.required.has(id) && !own.has(id),
     ),
     retired,
+  }
+}
+
+/** Where steps list their tests, those alone decide, and no edit of the agent's retires one. */
+function judgeListed(results: Results, demands: Demands): TestFindings {
+  const { step, ledger, probe } = demands
+  const required = [...ledger.required.values()]
+  const unmet = required.filter(({ id }) => results.tests.get(id)?.outcome !== 'passed')
+  const concerns = ({ file }: SuiteProblem, test: TestRef) => file === undefined || test.file === '' || file === test.file
+  const causes = results.problems.flatMap((problem) => {
+    const owners = unmet.filter((test) => concerns(problem, test)).map(({ owner }) => owner)
+    const owner = owners.includes(step.id) ? step.id : owners[0]
+    return owner === undefined ? [] : { test: problem.file ?? problem.suite.name, step: owner, message: problem.message }
+  })
+  const isBroken = (test: TestRef) => results.problems.some((problem) => concerns(problem, test))
+  const own = requiredByName(demands).map(({ id, file }) => ({ id, file }))
+  const passedBefore = idSet(probe.passed)
+  return {
+    findings: [...causes, ...unmet.flatMap((test) => testFinding(test, results.tests.get(test.id), isBroken(test)))],
+    proof: own.map(({ id }) => id).filter((id) => results.tests.get(id)?.outcome === 'passed' && !passedBefore.has(id)),
+    own,
+    unnamed: [],
+    joined: [],
+    retired: [],
   }
 }
 

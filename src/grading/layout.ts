@@ -2,6 +2,7 @@ import type { Chain, Step } from '../chain/chain.js'
 import { type Entry, type Files, filterFiles, layOver, takeFrom } from '../store/files.js'
 import type { Survey } from '../store/verdict.js'
 import type { Assignment, Grader, KeptStep } from './assignment.js'
+import { isEnvironmentFile } from './environment-surface.js'
 import { pathTest } from './ids.js'
 import { withoutStrayLinks } from './links.js'
 
@@ -55,16 +56,22 @@ export async function layersBefore(grader: Grader, { base, kept, survey }: Assig
 }
 
 export async function layOut(grader: Grader, { snapshot, frozen, steps, held }: Layers): Promise<Layout> {
-  const sealed = sealedFiles(grader, steps, held)
-  const left = await withoutStrayLinks(grader, snapshot, sealed)
-  const source = await grader.surface.freeze(left, await withoutStrayLinks(grader, frozen, sealed))
+  const all = sealedFiles(grader, steps, held)
+  // A step's own version of a file that `setup` reads, or that the agent shares, is frozen rather than laid.
+  const versioned = new Set(steps.flatMap(({ surface, files }) => (surface ? files.map(({ to }) => to) : [])))
+  const isShared = (path: string) => versioned.has(path) && (grader.surface.isMixed(path) || isEnvironmentFile(path))
+  const sealed = filterFiles(all, (path) => !isShared(path))
   const deleted = new Set(steps.flatMap(({ surface }) => surface?.deleted ?? []))
+  const current = layOver(filterFiles(frozen, (path) => !deleted.has(path)), filterFiles(all, isShared))
+  const left = await withoutStrayLinks(grader, snapshot, sealed)
+  const source = await grader.surface.freeze(left, await withoutStrayLinks(grader, current, sealed))
+  const isGone = (path: string) => deleted.has(path) && !all.has(path) && !grader.surface.isMixed(path)
   return {
     left,
     source,
     sealed,
     graded: layOver(
-      filterFiles(source, (path) => !deleted.has(path)),
+      filterFiles(source, (path) => !isGone(path)),
       sealed,
     ),
   }
@@ -77,7 +84,8 @@ function sealedFiles({ sealed }: Grader, steps: Step[], held: Layers['held']): F
   for (const step of steps) {
     // A retired test may no longer compile, and would take its whole package down with it.
     const named = steps.filter(({ id }) => !step.replaces.steps.includes(id)).flatMap(testFilesOf)
-    const isReplaced = pathTest([...step.replaces.patterns, ...(step.surface?.deleted ?? [])])
+    const isReplaced = pathTest(step.replaces.patterns)
+    for (const path of step.surface?.deleted ?? []) laid.delete(path)
     for (const [path, from] of laid) {
       const isRetired = from.step && step.replaces.steps.includes(from.step.id) && testFilesOf(from.step).includes(path)
       if (isReplaced(path) || (isRetired && !named.includes(path))) laid.delete(path)

@@ -26,7 +26,8 @@ export interface Ledger {
 /** `steps` are those in force, in the plan's order. The one being graded is among them, but not among `kept`. */
 export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledger {
   const required = new Map<string, RequiredTest>()
-  const known = idSet(survey.failed, survey.skipped)
+  const redAtStart = idSet(survey.failed, survey.skipped)
+  const known = new Set(redAtStart)
   const add = (tests: TestRef[], owner: string) => {
     for (const test of tests) {
       required.set(test.id, { ...test, owner })
@@ -35,8 +36,14 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
   }
   let live: Step[] = []
   let unnamed: Ledger['unnamed'] = []
-  add(listIds(survey.passed), suiteOwner)
+  if (!steps[0]?.ledger) add(listIds(survey.passed), suiteOwner)
   for (const step of steps) {
+    for (const id of step.ledger?.retired ?? []) required.delete(id)
+    for (const test of step.ledger?.added ?? []) {
+      // What does not pass on the start tree on this machine is no fault of any step.
+      const isRedHere = step === steps[0] && test.owner === suiteOwner && redAtStart.has(test.id)
+      if (!isRedHere) add([test], test.owner)
+    }
     const { steps: replaced, patterns } = step.replaces
     const [isFile, isTest] = [pathTest([...patterns, ...(step.surface?.deleted ?? [])]), idTest(patterns)]
     if (replaced.length + patterns.length > 0 || step.surface) {
@@ -49,6 +56,7 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
     const verdict = kept.find((entry) => entry.step === step.id)?.verdict
     if (!verdict) continue
     live.push(step)
+    if (step.ledger) continue
     for (const id of verdict.retired) required.delete(id)
     add(listIds(verdict.joined), suiteOwner)
     add(listIds(verdict.tests), step.id)

@@ -34,6 +34,7 @@ export function namedFilesOf({ suites }: Pick<Grader, 'suites'>, step: Step): Ow
 export function ownFilesOf(grader: Grader, step: Step, survey: Survey): OwnFile[] {
   const { steps } = grader.chain
   const named = namedFilesOf(grader, step)
+  if (step.ledger) return named
   const earlier = steps
     .slice(0, steps.indexOf(step))
     .flatMap((other) => namedFilesOf(grader, other).map(({ file }) => file))

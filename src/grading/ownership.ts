@@ -26,6 +26,7 @@ export interface Demands {
 }
 
 export function requiredByName({ step, ownFiles }: Demands): TestRef[] {
+  if (step.ledger) return step.ledger.added.filter(({ owner }) => owner === step.id)
   return (step.required ?? []).map((id) => ({ id, file: ownFiles.find(({ file }) => id.startsWith(file))?.file ?? '' }))
 }
 

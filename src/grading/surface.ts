@@ -27,6 +27,11 @@ export class TestSurface {
     return this.#isTest(path) || this.isSetting(path)
   }
 
+  /** Whether a part of a file does. */
+  isMixed(path: string): boolean {
+    return !this.has(path) && this.#mixed.some(([isMatch]) => isMatch(path))
+  }
+
   /** `files` with its surface as `frozen` has it. */
   async freeze(files: Files, frozen: Files): Promise<Files> {
     const entries = new Map<string, Entry>()

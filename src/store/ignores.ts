@@ -21,7 +21,12 @@ export async function readIgnores(root: string, store: Store, files: Files): Pro
   const texts = outer
     .map((path) => resolve(root, path))
     .map((path) => (existsSync(path) ? decodeText(readFileSync(path)) : ''))
-  const ignores: Ignores = { '': texts.join('\n') }
+  return ignoresOf(store, files, texts.join('\n'))
+}
+
+/** A tree's own rules, after those that come from outside it. */
+export async function ignoresOf(store: Store, files: Files, outer = ''): Promise<Ignores> {
+  const ignores: Ignores = { '': outer }
   for (const [path, entry] of files) {
     if (basename(path) !== '.gitignore') continue
     const folder = path === '.gitignore' ? '' : dirname(path)

@@ -1,0 +1,51 @@
+import { join } from 'node:path'
+import { type ChainFolder, parts } from '../chain/folder/manifest.js'
+import type { FolderPlan } from '../chain/folder/read.js'
+import type { Start } from '../store/events.js'
+import { blobOf, type Files } from '../store/files.js'
+import { ignoresOf } from '../store/ignores.js'
+import type { Store } from '../store/store.js'
+import { InputError } from '../support/errors.js'
+import { preflight } from '../grading/preflight.js'
+import { type Rehearsal, withGrader } from './inspect.js'
+import type { Watcher } from './progress.js'
+import { PlanError, type Project } from './project.js'
+
+/** Opens a chain folder for grading. Its start tree goes into `store`, and no repository is involved. */
+export async function openChainFolder(plan: FolderPlan, store: Store): Promise<{ project: Project; start: Start }> {
+  return { project: folderProject(plan), start: await storeStart(plan.folder, store) }
+}
+
+/** Does all that an attempt does before it calls the agent. */
+export function rehearseFolder(plan: FolderPlan, watcher: Watcher): Promise<Rehearsal> {
+  const project = folderProject(plan)
+  const startOf = (store: Store) => storeStart(plan.folder, store)
+  return withGrader(project, watcher, startOf, async (grader, seal) => ({ project, seal, preflight: await preflight(grader) }))
+}
+
+export function folderProject(plan: FolderPlan): Project {
+  if (plan.problems.some(({ severity }) => severity === 'error')) throw new PlanError(plan)
+  // No path of a tree is sealed: the checks lie beside the start tree, and replace whatever the agent put in their place.
+  return { root: plan.folder.root, plan, copies: [], sealedTests: [], isSealed: () => false, isLeftOut: () => false }
+}
+
+async function storeStart(folder: ChainFolder, store: Store): Promise<Start> {
+  const { root, startFiles, modeOf } = folder
+  const stored = await store.capture(
+    root,
+    startFiles.map(({ from }) => from),
+  )
+  const files: Files = new Map(
+    startFiles.flatMap(({ from, to }) => {
+      const [entry, mode] = [stored.get(from), modeOf(from)]
+      return entry ? [[to, mode ? `${mode} ${blobOf(entry)}` : entry] as const] : []
+    }),
+  )
+  const tree = await store.write(files)
+  if (folder.start && folder.start !== tree) {
+    throw new InputError(
+      `${join(root, parts.start)} is not as it was mined: a file was added, changed or lost. Copy the folder again, or remove "start" from ${parts.manifest} to accept the change.`,
+    )
+  }
+  return { tree, ignores: await ignoresOf(store, files), submodules: [], committed: {} }
+}
