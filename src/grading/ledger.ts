@@ -45,7 +45,9 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
       if (!isRedHere) add([test], test.owner)
     }
     const { steps: replaced, patterns } = step.replaces
-    const [isFile, isTest] = [pathTest([...patterns, ...(step.surface?.deleted ?? [])]), idTest(patterns)]
+    const deleted = new Set(step.surface?.deleted)
+    const [isNamed, isTest] = [pathTest(patterns), idTest(patterns)]
+    const isFile = (file: string) => deleted.has(file) || isNamed(file)
     if (replaced.length + patterns.length > 0 || step.surface) {
       for (const { id, file, owner } of required.values()) {
         if (replaced.includes(owner) || isFile(file) || isTest(id)) required.delete(id)

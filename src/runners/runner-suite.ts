@@ -49,16 +49,17 @@ export async function runnerSuite(setup: Setup, project: Project, required: bool
   }
 }
 
-async function runAll(setup: Setup, site: Site, { all, files }: Selection): Promise<SuiteRun> {
+async function runAll(setup: Setup, site: Site, { all, files, tests }: Selection): Promise<SuiteRun> {
   const { dir, starts, before, after } = setup
   if (!all && files.length === 0) return ranWith()
   const selected = files.map((file) => relativeTo(dir, file))
+  const only = tests?.map((id) => relativeTo(dir, id))
   const startFor = (file: string) => starts.find((start) => covers(start, file)) ?? starts[0]
   const parts = [
     ...before.map((launch) => () => runLaunch(launch, site)),
     ...starts.map(
       (start) => () =>
-        runStart(setup, start, site, { all, files: selected.filter((file) => startFor(file) === start) }),
+        runStart(setup, start, site, { all, files: selected.filter((file) => startFor(file) === start), tests: only }),
     ),
     ...(all ? after : []).map((launch) => () => runLaunch(launch, site)),
   ]

@@ -49,6 +49,8 @@ export interface Selection {
   all: boolean
   /** Existing test files to run whether or not the runner would find them. */
   files: string[]
+  /** The ids of the only tests that matter. A runner may leave the others out. */
+  tests?: string[]
 }
 
 export type SuiteRun =

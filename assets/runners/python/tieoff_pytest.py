@@ -10,7 +10,7 @@ import _pytest.config.findpaths
 import _pytest.runner
 import pytest
 from tieoff_imports import is_inside
-from tieoff_pytest_hooks import Collection, Results, describe_load_error
+from tieoff_pytest_hooks import Collection, Results, TimeLimit, describe_load_error
 
 # Whatever the project's settings say, every test runs, once, in this process.
 FORCED_OPTIONS = {
@@ -39,7 +39,7 @@ def run(job, reporter, imports):
     reporter.watch(pytest, pytest.Function, pytest.Item, _pytest.runner, _pytest.runner.CallInfo)
     reporter.watch(_pytest.runner.TestReport, _pytest.python, type(pytest.approx(0)))
     sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py")] + job["args"]
-    plugins = [Startup(reporter, imports, names_settings), Collection(job, reporter), Results(reporter)]
+    plugins = [Startup(reporter, imports, names_settings), Collection(job, reporter), Results(reporter), TimeLimit()]
     return pytest.main(list(job["args"]), plugins) in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 

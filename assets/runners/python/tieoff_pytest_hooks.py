@@ -1,6 +1,7 @@
 """pytest plugins that select the tests and report on them."""
 
 import os
+import signal
 
 import pytest
 
@@ -26,6 +27,7 @@ class Collection:
         self.reporter = reporter
         self.all = job["all"]
         self.files = dict.fromkeys(os.path.join(reporter.root, file) for file in job["files"])
+        self.only = set(job.get("tests") or [])
         self.visited = set()
         self.selected = []
 
@@ -68,7 +70,7 @@ class Collection:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items):
-        items[:] = unique(items)
+        items[:] = [item for item in unique(items) if not self.only or identify(self.reporter, item)["id"] in self.only]
         self.selected = [item for item in items if str(item.path) in self.files]
         yield
 
@@ -102,6 +104,28 @@ def surviving_exit(collect):
             raise pytest.Collector.CollectError("SystemExit") from error
 
     return guarded
+
+
+class TimeLimit:
+    """With TIEOFF_TEST_SECONDS set, a test that hangs fails by itself, and the others still run."""
+
+    def __init__(self):
+        self.seconds = float(os.environ.get("TIEOFF_TEST_SECONDS") or 0)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self):
+        # Processor time does not run out sooner on a busy machine. The clock is for tests that only wait.
+        timers = [(signal.ITIMER_PROF, signal.SIGPROF, 1), (signal.ITIMER_REAL, signal.SIGALRM, 4)] if self.seconds else []
+        before = [signal.signal(number, self.expire) for _, number, _ in timers]
+        for timer, _, factor in timers:
+            signal.setitimer(timer, self.seconds * factor)
+        yield
+        for (timer, number, _), handler in zip(timers, before):
+            signal.setitimer(timer, 0)
+            signal.signal(number, handler or signal.SIG_DFL)
+
+    def expire(self, *_):
+        pytest.fail("The test did not finish within its time limit.", pytrace=False)
 
 
 class Results:

@@ -72,7 +72,8 @@ async function runGo(site: Site, args: string[], selection: Selection): Promise<
   }
 
   const report: Report = { tests: [], problems: [] }
-  let pending = declared.filter(({ file }) => isWanted(file))
+  const roots = selection.tests && new Set(selection.tests.map((id) => id.replace(/( > [^/]*)\/.*/s, '$1')))
+  let pending = declared.filter(({ file, name }) => isWanted(file) && (roots?.has(testId(file, name)) ?? true))
   // A panic ends the whole test program, so the tests after it get a program of their own.
   for (let isNarrow = !selection.all, isMoving = true; isMoving; isNarrow = true) {
     const { tests, problems, unrun } = await runOnce(pending, isNarrow)
