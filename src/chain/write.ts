@@ -3,8 +3,8 @@ import { oneLine } from '../support/text.js'
 import type { Step } from './chain.js'
 import { visible } from './typed-text.js'
 
-/** A step that has no check yet. */
-export type Draft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'line'>
+/** A step to write. `check` is the text of its check cell. */
+export type Draft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'line'> & { check?: string }
 
 /** The request of a plan that was written from no backlog. A run refuses it. */
 export const placeholder = 'Replace this with your first request'
@@ -12,15 +12,17 @@ export const placeholder = 'Replace this with your first request'
 const longestCell = 160
 
 /** The text of a plan that reads back as these steps. Settings are as the front matter spells them. */
-export function writePlan(title: string, settings: object, steps: Draft[]): string {
-  const given = Object.entries(settings).filter(([, value]) => value?.length > 0)
+export function writePlan(title: string, settings: object, steps: Draft[], introduction?: string): string {
+  const given = Object.entries(settings).filter(([, value]) => Object.keys(value ?? {}).length > 0)
   const parts = steps.map((step) => ({ ...step, ...split(step.request) }))
   const rows = parts.map(
-    ({ id, cell, buildsOn }) => `| ${id} | ${cell.replaceAll('|', '\\|')} | ${buildsOn.join(', ') || '-'} | No | |`,
+    ({ id, cell, buildsOn, check }) =>
+      `| ${id} | ${cell.replaceAll('|', '\\|')} | ${buildsOn.join(', ') || '-'} | No | ${check ? `${check} ` : ''}|`,
   )
   const blocks = [
     given.length > 0 && `---\n${stringify(Object.fromEntries(given), { lineWidth: 0 })}---`,
     `# ${oneLine(title).replace(/[|｜│┃<]/g, ' ')}`,
+    introduction,
     ["| # | Request | Builds on | Foundation? | Check the agent can't edit |", '|---|---|---|---|---|', ...rows].join(
       '\n',
     ),

@@ -1,8 +1,8 @@
 import { basename, dirname, resolve } from 'node:path'
 import { isChainFolder, parts } from '../chain/folder/manifest.js'
 import { readChainFolder } from '../chain/folder/read.js'
-import { rehearseFolder } from '../engine/chain-folder.js'
 import type { Plan } from '../chain/plan.js'
+import { rehearseFolder } from '../engine/chain-folder.js'
 import { rehearse } from '../engine/inspect.js'
 import { describeProblem, findPlan, PlanError } from '../engine/project.js'
 import { listIds } from '../grading/ids.js'
@@ -22,9 +22,12 @@ export async function validate(
   const { root, plan } = inFolder ? { root: folder, plan: inFolder } : await findPlan(process.cwd(), path)
   if (options.static) return printPlan(plan, options)
   try {
-    const { project, seal, preflight } = await watching((watcher) => inFolder ? rehearseFolder(inFolder, watcher) : rehearse(root, plan, options.from, watcher), {
-      quiet: true,
-    })
+    const { project, seal, preflight } = await watching(
+      (watcher) => (inFolder ? rehearseFolder(inFolder, watcher) : rehearse(root, plan, options.from, watcher)),
+      {
+        quiet: true,
+      },
+    )
     const { passed, failed, problems } = preflight.survey
     const found = {
       isolation: seal.isolation,

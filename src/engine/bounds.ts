@@ -2,12 +2,12 @@ import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { parse } from 'shell-quote'
 import { type ChainFolder, isChainFolder } from '../chain/folder/manifest.js'
-import { askGit } from '../store/git.js'
 import { virtualenvIn } from '../environment/python.js'
 import { commandsOf } from '../grading/layout.js'
 import { homeFolder } from '../sandbox/home.js'
 import { displacedPathsIn, displacedTools, searchPath } from '../sandbox/tools.js'
 import type { Bounds } from '../sandbox/views.js'
+import { askGit } from '../store/git.js'
 import { placesOf } from '../store/repository.js'
 import { stateFolder } from '../store/state-folder.js'
 import { isWithin, namesIn, realPath } from '../support/paths.js'
@@ -36,7 +36,8 @@ export async function boundsOf(project: Project, links: string[], agentCommand =
   const suites = Array.isArray(settings.suite) ? settings.suite.map(({ command }) => command ?? '') : []
   const judges = displacedPathsIn([...suites, ...settings.always, ...commandsOf(plan.chain), ...links])
   const script = scriptOf(agentCommand)
-  const isLent = script && places.some((place) => isWithin(script, place)) && !sealed.some((path) => isWithin(script, path))
+  const isLent =
+    script && places.some((place) => isWithin(script, place)) && !sealed.some((path) => isWithin(script, path))
   return {
     hidden,
     tools: [

@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import { type ChainFolder, parts } from '../chain/folder/manifest.js'
 import type { FolderPlan } from '../chain/folder/read.js'
+import { preflight } from '../grading/preflight.js'
 import type { Start } from '../store/events.js'
 import { blobOf, type Files } from '../store/files.js'
 import { ignoresOf } from '../store/ignores.js'
 import type { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
-import { preflight } from '../grading/preflight.js'
 import { type Rehearsal, withGrader } from './inspect.js'
 import type { Watcher } from './progress.js'
 import { PlanError, type Project } from './project.js'
@@ -20,7 +20,11 @@ export async function openChainFolder(plan: FolderPlan, store: Store): Promise<{
 export function rehearseFolder(plan: FolderPlan, watcher: Watcher): Promise<Rehearsal> {
   const project = folderProject(plan)
   const startOf = (store: Store) => storeStart(plan.folder, store)
-  return withGrader(project, watcher, startOf, async (grader, seal) => ({ project, seal, preflight: await preflight(grader) }))
+  return withGrader(project, watcher, startOf, async (grader, seal) => ({
+    project,
+    seal,
+    preflight: await preflight(grader),
+  }))
 }
 
 export function folderProject(plan: FolderPlan): Project {

@@ -3,9 +3,9 @@ import type { Host, Recipe } from '../environment/host.js'
 import { Installations } from '../environment/installations.js'
 import { sourceRootsOf } from '../environment/python.js'
 import type { Grader } from '../grading/assignment.js'
+import { environmentSurface } from '../grading/environment-surface.js'
 import { commandsOf, testFilesOf } from '../grading/layout.js'
 import { namedFilesOf } from '../grading/own-files.js'
-import { environmentSurface } from '../grading/environment-surface.js'
 import { projectOf, textOf } from '../grading/project.js'
 import { suiteFor } from '../grading/run-tests.js'
 import { TestSurface } from '../grading/surface.js'
@@ -108,5 +108,13 @@ function recipeOf(project: Project, paths: string[]): Recipe {
   const { setup, build, env } = plan.chain.settings
   const isPython = paths.some((path) => path.endsWith('.py')) || /\b(pip|python)3?\b/.test(setup ?? '')
   const python = { sourceRoots: sourceRootsOf(paths), installs: Boolean(setup || build), lent: lentVirtualenv(project) }
-  return { root, setup, env, copies, sealed: [plan.path, ...plan.sealed], python: isPython ? python : undefined, isPinned: plan.folder?.isPinned }
+  return {
+    root,
+    setup,
+    env,
+    copies,
+    sealed: [plan.path, ...plan.sealed],
+    python: isPython ? python : undefined,
+    ...(plan.folder?.isPinned && { isPinned: true }),
+  }
 }

@@ -100,11 +100,14 @@ function judgeListed(results: Results, demands: Demands): TestFindings {
   const { step, ledger, probe } = demands
   const required = [...ledger.required.values()]
   const unmet = required.filter(({ id }) => results.tests.get(id)?.outcome !== 'passed')
-  const concerns = ({ file }: SuiteProblem, test: TestRef) => file === undefined || test.file === '' || file === test.file
+  const concerns = ({ file }: SuiteProblem, test: TestRef) =>
+    file === undefined || test.file === '' || file === test.file
   const causes = results.problems.flatMap((problem) => {
     const owners = unmet.filter((test) => concerns(problem, test)).map(({ owner }) => owner)
     const owner = owners.includes(step.id) ? step.id : owners[0]
-    return owner === undefined ? [] : { test: problem.file ?? problem.suite.name, step: owner, message: problem.message }
+    return owner === undefined
+      ? []
+      : { test: problem.file ?? problem.suite.name, step: owner, message: problem.message }
   })
   const isBroken = (test: TestRef) => results.problems.some((problem) => concerns(problem, test))
   const own = requiredByName(demands).map(({ id, file }) => ({ id, file }))

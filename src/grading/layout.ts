@@ -62,7 +62,10 @@ export async function layOut(grader: Grader, { snapshot, frozen, steps, held }: 
   const isShared = (path: string) => versioned.has(path) && (grader.surface.isMixed(path) || isEnvironmentFile(path))
   const sealed = filterFiles(all, (path) => !isShared(path))
   const deleted = new Set(steps.flatMap(({ surface }) => surface?.deleted ?? []))
-  const current = layOver(filterFiles(frozen, (path) => !deleted.has(path)), filterFiles(all, isShared))
+  const current = layOver(
+    filterFiles(frozen, (path) => !deleted.has(path)),
+    filterFiles(all, isShared),
+  )
   const left = await withoutStrayLinks(grader, snapshot, sealed)
   const source = await grader.surface.freeze(left, await withoutStrayLinks(grader, current, sealed))
   const isGone = (path: string) => deleted.has(path) && !all.has(path) && !grader.surface.isMixed(path)

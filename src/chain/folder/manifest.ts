@@ -46,7 +46,9 @@ const manifest = z.object({
   /** Whether `setup` names all that it installs, whatever the tree's manifests say. */
   isPinned: z.boolean().default(false),
   /** What a copy could lose or alter. Where this is given, every other file is a plain one. */
-  files: z.array(z.object({ path, mode: z.enum(['100644', '100755', '120000']), storedAs: path.optional() })).optional(),
+  files: z
+    .array(z.object({ path, mode: z.enum(['100644', '100755', '120000']), storedAs: path.optional() }))
+    .optional(),
   steps: z.record(z.string(), step).default({}),
 })
 export type Manifest = z.infer<typeof manifest>

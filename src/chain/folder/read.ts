@@ -97,10 +97,19 @@ function mismatches(steps: Step[], root: string, manifest: Manifest): PlanProble
     .map(({ path, storedAs = path }) => storedAs)
     .filter((path) => !lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile())
   const owners = new Set([suiteOwner, ...recorded])
-  const unknown = Object.values(manifest.steps).flatMap(({ keeps }) => Object.keys(keeps).filter((id) => !owners.has(id)))
+  const unknown = Object.values(manifest.steps).flatMap(({ keeps }) =>
+    Object.keys(keeps).filter((id) => !owners.has(id)),
+  )
   const idle = steps.filter(({ required }) => required?.length === 0)
   return [
-    ...(stray ? [error(`Step ${stray.id} is not where ${parts.manifest} has it. Steps can only be cut from the end.`, stray.line)] : []),
+    ...(stray
+      ? [
+          error(
+            `Step ${stray.id} is not where ${parts.manifest} has it. Steps can only be cut from the end.`,
+            stray.line,
+          ),
+        ]
+      : []),
     ...lost.map((path) => error(`${path} is missing from the chain's folder. Copy the folder again, whole.`)),
     ...unknown.map((id) => error(`${parts.manifest} gives tests to step ${id}, which it does not list. Correct it.`)),
     ...idle.map(({ id, line }) => error(`${parts.manifest} gives step ${id} no test. Name at least one.`, line)),

@@ -22,7 +22,8 @@ const awkwardName = /(^|\/)(\.git(ignore|attributes|modules)|node_modules|\.?ven
 
 /** Writes a chain as plain files only, so that no copy, archive or repository around it can change what it means. */
 export async function writeChainFolder(folder: string, store: Store, contents: Contents): Promise<void> {
-  const under = (prefix: string, files: Files) => [...files].map(([path, entry]) => [`${prefix}/${path}`, entry] as const)
+  const under = (prefix: string, files: Files) =>
+    [...files].map(([path, entry]) => [`${prefix}/${path}`, entry] as const)
   const wanted = [
     ...under(parts.start, contents.start),
     ...contents.steps.flatMap(({ id, checks }) => under(`${parts.checks}/${id}`, checks)),
