@@ -18,7 +18,15 @@ export function attemptsOf(all: Row[]): AttemptResult[] {
   return groupBy(all, ({ attemptId }) => attemptId).map((rows) => {
     const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom } = rows[0]
     return {
-      ...{ repository, chain, agent, model, arm, attempt, attemptId, finished, rows },
+      repository,
+      chain,
+      agent,
+      model,
+      arm,
+      attempt,
+      attemptId,
+      finished,
+      rows,
       completion: startsFrom === 'reference' ? null : rows.every(({ kept }) => kept) && rows.at(-1)?.failingTests === 0,
       clean: rows.every(({ status }) => status === 'passed'),
       requests: { sum: rows.filter(({ ownPassed }) => ownPassed).length, weight: rows.length },

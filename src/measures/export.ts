@@ -1,6 +1,6 @@
 import { renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Row } from './rows/row.js'
+import { blankRow, type Row } from './rows/row.js'
 
 /** Writes `steps.csv` and `steps.jsonl` into a benchmark's folder, and returns their paths. */
 export function exportRows(folder: string, rows: Row[]): string[] {
@@ -19,7 +19,7 @@ export function jsonLinesOf(rows: Row[]): string {
 
 /** With a byte order mark, without which Excel does not read UTF-8. An unknown value is an empty cell. */
 export function csvOf(rows: Row[]): string {
-  const columns = Object.keys(rows[0] ?? {}) as (keyof Row)[]
+  const columns = Object.keys(blankRow()) as (keyof Row)[]
   const lines = rows.map((row) => columns.map((column) => cellOf(row[column])).join(','))
   return `\uFEFF${[columns.join(','), ...lines].join('\r\n')}\r\n`
 }

@@ -36,7 +36,8 @@ export function readStudy(folder: string, visit?: Visitor): Study {
     // Until it has a launch of its own, a fork is only another arm's past.
     const inherited = journal?.parent?.sequence ?? 0
     if (!history || history.launch.sequence < inherited) {
-      return unbegunRows(place, chain.steps ?? [''], attempt.error !== undefined)
+      const startsFrom = planned.arms?.find(({ name }) => name === attempt.arm)?.policy.startFrom ?? 'own'
+      return unbegunRows(place, chain.steps ?? [''], startsFrom, attempt.error !== undefined)
     }
     bill.add(journal, history)
     const own = rowsOf(place, history, inherited)

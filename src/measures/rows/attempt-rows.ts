@@ -1,11 +1,9 @@
 import { checkedSteps } from './checked.js'
 import { callsOf, effortOf } from './effort.js'
 import type { History, StepHistory } from './history.js'
-import { type Annotated, type Checked, type Place, type Row, unchecked } from './row.js'
+import { blankRow, type Checked, isGraded, type Place, type Row } from './row.js'
 
 export type AttemptPlace = Omit<Place, 'step' | 'position'>
-
-const unannotated: Annotated = { labelledDone: null, referenceBlocks: null, recalledBlocks: null }
 
 /** `inherited` is the number of events that the attempt has from the one that it forked from. */
 export function rowsOf(place: AttemptPlace, history: History, inherited: number): Row[] {
@@ -16,8 +14,7 @@ export function rowsOf(place: AttemptPlace, history: History, inherited: number)
     const checked = checks.get(step.id)
     const status = statusOf(history, step, checked, index < lastBegun)
     const calls = callsOf(step.calling, limits.prices)
-    return {
-      ...place,
+    const row = Object.assign(blankRow(), place, effortOf(step.calling, calls, limits), {
       step: step.id,
       position: index + 1,
       status,
@@ -25,10 +22,8 @@ export function rowsOf(place: AttemptPlace, history: History, inherited: number)
       kept: step.isKept && status !== 'error',
       startsFrom: policy.startFrom,
       shared: calls.some(({ sequence }) => sequence < inherited),
-      ...(checked && (status === 'passed' || status === 'failed') ? checked : unchecked),
-      ...effortOf(step.calling, calls, limits),
-      ...unannotated,
-    }
+    })
+    return isGraded(row) ? Object.assign(row, checked) : row
   })
 }
 
@@ -41,18 +36,14 @@ function statusOf(history: History, step: StepHistory, checked: Checked | undefi
 }
 
 /** The rows of an attempt that has no journal: it has yet to begin, or could not. */
-export function unbegunRows(place: AttemptPlace, steps: string[], hasFailed: boolean): Row[] {
-  return steps.map((step, index) => ({
-    ...place,
-    step,
-    position: index + 1,
-    status: !hasFailed ? 'pending' : index === 0 ? 'error' : 'blocked',
-    finished: hasFailed,
-    kept: false,
-    startsFrom: place.arm === 'reference' ? 'reference' : 'own',
-    shared: false,
-    ...unchecked,
-    ...effortOf([], [], undefined),
-    ...unannotated,
-  }))
+export function unbegunRows(
+  place: AttemptPlace,
+  steps: string[],
+  startsFrom: Row['startsFrom'],
+  hasFailed: boolean,
+): Row[] {
+  return steps.map((step, index) => {
+    const status: Row['status'] = !hasFailed ? 'pending' : index === 0 ? 'error' : 'blocked'
+    return Object.assign(blankRow(), place, { step, position: index + 1, status, finished: hasFailed, startsFrom })
+  })
 }

@@ -38,7 +38,7 @@ export function isCostKnown(calls: Call[]): boolean {
   return !calls.some(({ owesCost }) => owesCost) && totalOf(calls, ({ cost }) => cost) !== null
 }
 
-export function effortOf(events: RoundEvent[], calls: Call[], limits: Limits | undefined): Effort {
+export function effortOf(events: RoundEvent[], calls: Call[], limits: Limits): Effort {
   const ended = events.filter((event) => event.type === 'round-ended')
   const last = ended.at(-1)
   const ms = calls.reduce((sum, call) => sum + call.ms, 0)
@@ -48,7 +48,7 @@ export function effortOf(events: RoundEvent[], calls: Call[], limits: Limits | u
     testRun: last?.testRun ?? null,
     claimedDone: last?.claimedDone ?? null,
     seconds: last ? ms / 1000 : null,
-    timeShare: last && limits ? Math.min(1, ms / (limits.timeoutMs * ended.length)) : null,
+    timeShare: last ? Math.min(1, ms / (limits.timeoutMs * ended.length)) : null,
     calls: totalOf(calls, (usage) => usage.calls),
     inputTokens: totalOf(calls, inputOf),
     outputTokens: totalOf(calls, ({ output }) => output),

@@ -2,7 +2,7 @@ import type { EventOf, OutlineStep, RecordedEvent } from '../../store/events.js'
 
 export type RoundEvent = EventOf<'round-started' | 'used' | 'limited' | 'round-abandoned' | 'round-ended'>
 
-export interface StepHistory extends OutlineStep {
+export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces'> {
   calling: RoundEvent[]
   gradings: EventOf<'graded'>[]
   isKept: boolean
@@ -22,7 +22,9 @@ export interface History {
 export function historyOf(events: readonly RecordedEvent[]): History | undefined {
   const launch = events.findLast((event) => event.type === 'launched')
   if (!launch) return undefined
-  const steps = launch.outline.steps.map((step): StepHistory => ({ ...step, calling: [], gradings: [], isKept: false }))
+  const steps = launch.outline.steps.map(
+    ({ id, request, replaces }): StepHistory => ({ id, request, replaces, calling: [], gradings: [], isKept: false }),
+  )
   const byId = new Map(steps.map((step) => [step.id, step]))
   for (const event of events) {
     const step = 'step' in event && byId.get(event.step ?? '')

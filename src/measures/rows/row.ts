@@ -75,7 +75,23 @@ export interface Row extends Place, Checked, Effort, Annotated {
   shared: boolean
 }
 
-export const unchecked: Checked = {
+/** A row of which nothing is known, with every column in its order. Filling it in is several times faster than spreading. */
+export const blankRow = (): Row => ({
+  repository: '',
+  chain: '',
+  agent: '',
+  model: null,
+  scripted: false,
+  arm: '',
+  attempt: 0,
+  attemptId: '',
+  step: '',
+  position: 0,
+  status: 'pending',
+  finished: false,
+  kept: false,
+  startsFrom: 'own',
+  shared: false,
   foundation: null,
   unnoticed: null,
   ownPassed: null,
@@ -85,6 +101,19 @@ export const unchecked: Checked = {
   failingTests: null,
   testsFailed: null,
   testsRepaired: null,
-}
+  rounds: 0,
+  ending: null,
+  testRun: null,
+  claimedDone: null,
+  seconds: null,
+  timeShare: null,
+  calls: null,
+  inputTokens: null,
+  outputTokens: null,
+  cost: null,
+  labelledDone: null,
+  referenceBlocks: null,
+  recalledBlocks: null,
+})
 
 export const isGraded = ({ status }: Row) => status === 'passed' || status === 'failed'
