@@ -10,6 +10,7 @@ import { claimsDone } from './conduct.js'
 import type { CallAction } from './next.js'
 import { withoutSealedPaths } from './project.js'
 import { promptFor } from './prompt.js'
+import { withServices } from './serving.js'
 import { stateOfStep } from './state.js'
 import { ensureUntampered } from './tampering.js'
 
@@ -23,10 +24,11 @@ export async function playRound(attempt: WithAgent, action: CallAction): Promise
   const { step, base, round } = action
   await waitUntil(attempt, action.notBefore)
   await arrange(attempt, action)
-  let called = await converse(attempt, action, attempt.agent.resumes ? action.conversation : undefined)
-  if (called.reply.kind === 'error' && called.reply.lostConversation)
-    called = await converse(attempt, action, undefined)
-  const { reply, cause, testRun } = called
+  const { reply, cause, testRun } = await withServices(attempt, async (notice) => {
+    const called = await converse(attempt, action, attempt.agent.resumes ? action.conversation : undefined, notice)
+    const isLost = called.reply.kind === 'error' && called.reply.lostConversation
+    return isLost ? converse(attempt, action, undefined, notice) : called
+  })
   const { conversation } = reply
   ensureUntampered(attempt)
 
@@ -85,8 +87,14 @@ async function arrange({ workplace, recorder }: Attempt, { base, tree, from }: C
     throw new CannotRunError(`The plan's setup failed in the workspace: ${failure.message}`)
 }
 
-function converse(attempt: WithAgent, action: CallAction, conversation: string | undefined): Promise<Called> {
-  const prompt = startRound(attempt, action, action.brief.knowsRequest && conversation !== undefined)
+function converse(
+  attempt: WithAgent,
+  action: CallAction,
+  conversation: string | undefined,
+  notice: string,
+): Promise<Called> {
+  const resumed = conversation !== undefined
+  const prompt = startRound(attempt, action, action.brief.knowsRequest && resumed, { resumed, notice })
   return callAgent(attempt, { prompt, step: action.step, round: action.round, conversation })
 }
 
@@ -95,11 +103,13 @@ export function startRound(
   attempt: Attempt,
   { step, base, tree, round, brief }: CallAction,
   knowsRequest: boolean,
+  { resumed, notice = '' }: { resumed?: boolean; notice?: string } = {},
 ): string {
   const { policy } = attempt.recorder.state.launch
   const { text, feedback } = promptFor(stepOf(attempt, step).request, step, { ...brief, knowsRequest }, policy.feedback)
-  attempt.recorder.record({ type: 'round-started', step, base, tree, round, prompt: text, feedback })
-  return text
+  const prompt = notice ? `${text}\n${notice}\n` : text
+  attempt.recorder.record({ type: 'round-started', step, base, tree, round, prompt, feedback, resumed })
+  return prompt
 }
 
 /** An agent's last message, as the journal keeps it. */

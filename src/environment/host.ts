@@ -9,6 +9,8 @@ export interface Recipe {
   /** The user's checkout. */
   root: string
   setup?: string
+  /** Whether `setup` names all that it installs, so that no change to the tree calls for it again. */
+  isPinned?: boolean
   env: Record<string, string>
   /** Files and folders of the checkout to bring along. */
   copies: string[]

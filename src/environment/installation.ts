@@ -14,7 +14,7 @@ import type { Host } from './host.js'
 import { type Inputs, inputs, inputsKey, watchReads } from './inputs.js'
 import { type InstallFailure, install } from './install.js'
 import { holdsCopyOf } from './python.js'
-import { type Place, variablesFor, virtualenvOf } from './variables.js'
+import { type Place, type Variables, variablesFor, virtualenvOf } from './variables.js'
 
 const stamps = z.record(z.string(), z.string())
 const record = z.object({
@@ -51,8 +51,8 @@ export class Installation implements Place {
     return !this.#record
   }
 
-  get variables(): Record<string, string> {
-    return variablesFor(this.host, this, !this.#record?.isBuiltCopy)
+  variables(given: Variables): Variables {
+    return variablesFor(this.host, this, !this.#record?.isBuiltCopy, given)
   }
 
   serves(source: Files): boolean {
@@ -108,9 +108,9 @@ export class Installation implements Place {
   }
 
   #keyOf(read: Inputs, source: Files): string {
-    const { root, setup, env, copies, python } = this.host.recipe
+    const { root, setup, isPinned, env, copies, python } = this.host.recipe
     const copied = copies.map((path) => [path, stampAt(realPath(join(root, path)))])
     const tools = [process.env.PATH, process.version, this.host.sandbox.name]
-    return hashOf([setup, env, python, copied, tools, setup ? inputsKey(read, source) : ''])
+    return hashOf([setup, env, python, copied, tools, setup && !isPinned ? inputsKey(read, source) : ''])
   }
 }

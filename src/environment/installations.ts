@@ -7,6 +7,7 @@ import { emptyFolder } from '../support/paths.js'
 import type { Host } from './host.js'
 import type { InstallFailure } from './install.js'
 import { Installation } from './installation.js'
+import type { Services } from './services/services.js'
 
 // Enough for the last accepted tree and a snapshot that changes the dependencies, with one to spare.
 const kept = 3
@@ -18,6 +19,12 @@ export class Installations {
   /** What `setup` downloaded, and what runners compiled. */
   readonly downloads: string
   readonly compiled: string
+  /** Where services keep their data. */
+  readonly data: string
+  /** The services that run from a checkout. Only one tree's run at a time. */
+  services: Services | undefined
+  /** How often a tree has been laid. */
+  lays = 0
   readonly #home: string
   readonly #lock: Lock
   /** The most recently used comes first. */
@@ -27,12 +34,15 @@ export class Installations {
     ;[this.#home, this.#lock] = firstFree(projectFolder(host.recipe.root))
     this.downloads = join(this.#home, 'downloads')
     this.compiled = join(this.#home, 'compiled')
+    this.data = join(this.#home, 'services')
     mkdirSync(this.compiled, { recursive: true })
     this.#all = Array.from({ length: kept }, (_, index) => new Installation(host, join(this.#home, String(index))))
   }
 
   /** Lays `files` out with the dependencies of `source`, which is the same tree without sealed files. */
   async lay(source: Files, files: Files, { fresh = false } = {}): Promise<Laid> {
+    await this.services?.stop()
+    this.lays++
     const serving = this.#all.find((installation) => installation.serves(source))
     const installation = serving ?? this.#all.find(({ isEmpty }) => isEmpty) ?? (this.#all.at(-1) as Installation)
     this.#all = [installation, ...this.#all.filter((other) => other !== installation)]
@@ -49,6 +59,7 @@ export class Installations {
   }
 
   close(): void {
+    this.services?.abandon()
     this.#lock.release()
   }
 }

@@ -18,10 +18,20 @@ export function virtualenvOf({ recipe }: Host, place: Place): string | undefined
   return (recipe.setup && virtualenvIn(place.folder)) || made || recipe.python?.lent
 }
 
-/** The environment for commands in a place. With `sources`, Python imports the project straight from the tree. */
-export function variablesFor(host: Host, place: Place, sources: boolean): Record<string, string> {
+export type Variables = Record<string, string>
+
+/** Replaces `$NAME` and `${NAME}`, where they are known. */
+export function expand(text: string, env: Variables): string {
+  return text.replace(/\$(?:\{(\w+)\}|(\w+))/g, (whole, braced, bare) => env[braced ?? bare] ?? whole)
+}
+
+/**
+ * The environment for commands in a place. With `sources`, Python imports the project straight from the tree.
+ * `given` is what the plan's `env` may build on, besides the user's own variables.
+ */
+export function variablesFor(host: Host, place: Place, sources: boolean, given: Variables = {}): Variables {
   const { root, python, env: planned } = host.recipe
-  const env = inheritedEnvironment(host.bounds.allow)
+  const env = { ...inheritedEnvironment(host.bounds.allow), ...given }
   const moved = (entry: string) => (isWithin(entry, root) ? place.folder + entry.slice(root.length) : entry)
   const list = (entries: string[]) => entries.filter(Boolean).join(delimiter)
   const virtualenv = virtualenvOf(host, place)
@@ -38,9 +48,7 @@ export function variablesFor(host: Host, place: Place, sources: boolean): Record
   env.UV_LINK_MODE ??= 'copy'
   if (existsSync(join(place.folder, 'pnpm-lock.yaml'))) env.npm_config_package_import_method ??= 'clone-or-copy'
 
-  for (const [name, value] of Object.entries(planned)) {
-    env[name] = value.replace(/\$(?:\{(\w+)\}|(\w+))/g, (text, braced, bare) => env[braced ?? bare] ?? text)
-  }
+  for (const [name, value] of Object.entries(planned)) env[name] = expand(value, env)
   if (python && sources) {
     const roots = python.sourceRoots.map((folder) => join(place.folder, folder)).filter((folder) => existsSync(folder))
     env.PYTHONPATH = list([...roots, env.PYTHONPATH ?? ''])

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import type { AgentState } from '../sandbox/agent-state.js'
 import { keepLogins } from '../sandbox/home.js'
 import type { Command, Exit } from '../sandbox/process.js'
+import type { Confinement } from '../sandbox/sandbox.js'
 import { openView } from '../sandbox/views.js'
 import type { Milestone } from '../store/history.js'
 import type { TreeId } from '../store/store.js'
@@ -14,6 +15,8 @@ import { bringCopies } from './copies.js'
 import type { Host } from './host.js'
 import { type InstallFailure, install } from './install.js'
 import { manifestsKey } from './manifests.js'
+import type { Service } from './services/service.js'
+import { Services } from './services/services.js'
 import { type Place, variablesFor } from './variables.js'
 
 /** What an agent may write beside the workspace. */
@@ -24,11 +27,14 @@ export interface Belongings {
   state: AgentState[]
 }
 
+const buildLimitMs = 10 * 60_000
+
 /** A workspace with dependencies of its own, which no check ever uses. */
 export class Workplace implements Place {
   readonly folder: string
   readonly virtualenv: string
   readonly #downloads: string
+  #services: Services | undefined
 
   constructor(
     private readonly host: Host,
@@ -45,7 +51,7 @@ export class Workplace implements Place {
     const record = join(this.workspace.home, 'installed.json')
     const installed = readJson(record, z.string())
     const keyOf = async (id: TreeId) =>
-      hashOf([recipe.setup, recipe.env, recipe.copies, manifestsKey(await store.files(id))])
+      hashOf([recipe.setup, recipe.env, recipe.copies, recipe.isPinned ? '' : manifestsKey(await store.files(id))])
     const key = await keyOf(tree)
     // Work that was set aside may have installed or removed packages.
     const isCurrent = installed === key && (!recipe.setup || key === (await keyOf(await this.workspace.snapshot())))
@@ -63,16 +69,57 @@ export class Workplace implements Place {
     return failure
   }
 
+  /** Starts the agent's own services, as far as they will start: mending one may be the very work that is asked for. */
+  async serve(planned: Record<string, Service>, build?: string, limitMs?: number): Promise<Services> {
+    const services = new Services({
+      host: this.host,
+      folder: () => this.folder,
+      home: join(this.workspace.home, 'services'),
+      isPrivate: false,
+      limitMs,
+      variables: (given) => variablesFor(this.host, this, true, given),
+      view: () => this.#view(),
+    })
+    this.#services = services
+    try {
+      for (const [name, service] of Object.entries(planned)) await services.add(name, service)
+      if (services.all.length === 0) return services
+      if (build) {
+        await services.startBefore(build)
+        this.host.doing(`build: ${build}`)
+        const argv = ['/bin/sh', '-c', build]
+        await this.exec({ argv, env: {}, signal: this.host.signal, timeoutMs: limitMs ?? buildLimitMs })
+        await services.stopApps()
+      }
+      await services.bringUp()
+      await this.workspace.disown()
+      return services
+    } catch (error) {
+      services.abandon()
+      throw error
+    }
+  }
+
   /** Runs a program in the workspace, with the network. `command.env` is added to the user's. */
   async exec(command: Omit<Command, 'cwd'>, belongings?: Belongings): Promise<Exit> {
-    const view = openView(this.host.bounds, {
-      write: [this.folder, this.virtualenv, ...(belongings ? [belongings.scratch] : [])],
-      read: [this.workspace.history.objects],
-      home: { store: this.#downloads, keep: true, agent: belongings },
-    })
-    const env = { ...variablesFor(this.host, this, true), ...command.env }
+    const services = this.#services?.isClosed ? undefined : this.#services
+    const view = services?.joined(this.#view(belongings)) ?? this.#view(belongings)
+    const env = { ...variablesFor(this.host, this, true, services?.variablesFor()), ...command.env }
     const exit = await this.host.sandbox.run({ ...command, cwd: this.folder, env }, view)
     if (belongings) keepLogins(belongings)
     return exit
+  }
+
+  /** Only one command at a time may keep its writes to the caches, and a service runs beside the agent. */
+  #view(belongings?: Belongings): Confinement {
+    return openView(this.host.bounds, {
+      write: [this.folder, this.virtualenv, ...(belongings ? [belongings.scratch] : [])],
+      read: [this.workspace.history.objects],
+      home: { store: this.#downloads, keep: belongings !== undefined || !this.#isServing, agent: belongings },
+    })
+  }
+
+  get #isServing(): boolean {
+    return this.#services !== undefined && !this.#services.isClosed && this.#services.all.length > 0
   }
 }

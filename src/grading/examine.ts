@@ -1,3 +1,4 @@
+import type { ServiceFailure } from '../environment/services/service.js'
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
 import { runAlways } from './always.js'
 import { type Assignment, emptyVerdict, type Grader } from './assignment.js'
@@ -7,6 +8,7 @@ import { findFlaky, type Suspect } from './flaky.js'
 import { groupIds } from './ids.js'
 import { judgeTests } from './judge-tests.js'
 import { layOut, stepsInForce } from './layout.js'
+import { blameOutages, failureOf } from './outages.js'
 import { runTests } from './run-tests.js'
 import { scrubber } from './scrub.js'
 import type { Stage } from './stage.js'
@@ -30,6 +32,13 @@ export async function examine(grader: Grader, assignment: Assignment, submission
       message: scrub(stage.buildFailure),
     }
     return { ...verdict, tests: Object.fromEntries(ownFiles.map(({ file }) => [file, []])), failures: [failure] }
+  }
+
+  const { broken, unwritten } = await blameOutages(grader, assignment, stage)
+  const told = (outages: ServiceFailure[]) =>
+    outages.map((each) => failureOf({ ...each, message: scrub(each.message) }))
+  if (broken.length > 0) {
+    return { ...verdict, tests: Object.fromEntries(ownFiles.map(({ file }) => [file, []])), failures: told(broken) }
   }
 
   const known = [...new Set([...ledger.required.values(), ...ledger.unnamed].map(({ file }) => file))]
@@ -60,11 +69,14 @@ export async function examine(grader: Grader, assignment: Assignment, submission
     ...found.filter(({ suspect }) => !flaky.has(suspect)),
     ...(await runAlways(grader, layout, survey)).failures,
   ]
+  // Where checks fail, the log of a service that was not there for them is likely to say why.
+  if (failures.length > 0) failures.push(...told([...stage.down.values(), ...stage.crashed.values()]))
   const rank = ({ step: owner }: Failure) => (owner === step.id ? 0 : owner === suiteOwner ? 2 : 1)
   return {
     ...verdict,
     ...checks,
     proof: [...tests.proof, ...checks.proof],
+    notes: [...checks.notes, ...unwritten.map(({ name }) => `The service ${name} does not start yet.`)],
     failures: failures
       .toSorted((a, b) => rank(a) - rank(b))
       .map((failure, index) => ({

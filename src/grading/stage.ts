@@ -1,9 +1,13 @@
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { runOn } from '../environment/host.js'
 import type { InstallFailure } from '../environment/install.js'
 import type { Installation } from '../environment/installation.js'
+import { virtualenvIn } from '../environment/python.js'
+import type { Service, ServiceFailure } from '../environment/services/service.js'
+import { Services } from '../environment/services/services.js'
 import type { Site } from '../runners/runner.js'
 import { type Exit, outputOf } from '../sandbox/process.js'
+import type { Confinement, Mount } from '../sandbox/sandbox.js'
 import { closedView } from '../sandbox/views.js'
 import type { Files } from '../store/files.js'
 import { plainGit } from '../store/store.js'
@@ -13,6 +17,8 @@ import { CannotRunError } from '../support/errors.js'
 import { parentsOf, removePath } from '../support/paths.js'
 import { clipStart, plainText } from '../support/text.js'
 import type { Grader } from './assignment.js'
+import { watchAbove } from './planted.js'
+import { type Served, served } from './served.js'
 
 /** `setup` failed, so nothing can run on this tree. Whose fault that is depends on the tree. */
 export class SetupFailed extends CannotRunError {
@@ -32,16 +38,24 @@ export interface StageOptions {
 
 const makeRepository = 'git init -q --template= && git add -A && git commit -q --allow-empty -m graded'
 
-/** A tree, installed and built, on which checks run one after another without seeing each other's writes. */
+/** A tree, installed, built and served, on which checks run one after another without seeing each other's writes. */
 export class Stage {
   /** Why `build` failed, if it did. */
   buildFailure: string | undefined
   slowestMs = 0
-  /** Guarded files that the build or a check has written to. */
+  /** Guarded files that the build, a service or a check has written to. */
   readonly tampered = new Set<string>()
+  /** The plan's services that did not start, and those that ended while checks ran. */
+  readonly down = new Map<string, ServiceFailure>()
+  readonly crashed = new Map<string, ServiceFailure>()
   #installation!: Installation
-  #mark: Map<string, string> | undefined
+  #services!: Services
+  /** The tree after the build, and after the services have started from it. */
+  #marks: Record<'built' | 'served', Map<string, string>> | undefined
+  /** Which laying of the checkout those are of. Another stage may have had it since. */
+  #lay = 0
   #isUsed = false
+  #unwatch: (() => void) | undefined
 
   constructor(
     private readonly grader: Grader,
@@ -51,13 +65,45 @@ export class Stage {
     readonly options: StageOptions,
   ) {}
 
-  /** Runs `use` on the tree as it was right after the build. */
+  /** Runs `use` on the tree as it was right after the build, with the plan's services fresh. */
   async enter<T>(use: (site: Site) => Promise<T>): Promise<T> {
-    if (!this.#mark || (this.#isUsed && !this.#installation.checkout.rollBack(this.#mark))) await this.#build()
+    const planned = this.grader.chain.settings.services
+    try {
+      if (!this.#marks || this.#services.isClosed || this.grader.installations.lays !== this.#lay) await this.#build()
+      else if (this.#isUsed) await this.#refresh()
+      this.#watch()
+      return await use(this.#site())
+    } finally {
+      for (const instance of this.#services?.all ?? []) {
+        instance.port.shut()
+        if (planned[instance.name] !== instance.service) await this.#services.remove(instance)
+        else if (instance.failure) this.down.set(instance.name, instance.failure)
+        else if (instance.crash) this.crashed.set(instance.name, instance.crash)
+      }
+      this.#unwatch?.()
+      if (this.#marks) this.#noteTampering()
+    }
+  }
+
+  /**
+   * Inside `enter`, opens one of the plan's services to tieoff's own process. With a `service`, starts that one first,
+   * unless the plan has the very same.
+   */
+  async serve(name: string, service?: Service): Promise<Served> {
+    const isSame = (other: Service) => JSON.stringify(other) === JSON.stringify(service)
+    let instance = this.#services.all.find((other) => (service ? isSame(other.service) : other.name === name))
     this.#isUsed = true
-    const result = await use(this.#site())
-    this.#noteTampering()
-    return result
+    if (!instance) {
+      if (!service) throw new CannotRunError(`The plan has no service named ${name}. Add it to "services".`)
+      instance = await this.#services.add(name, service)
+      this.#watch()
+      await instance.start()
+      await instance.reset()
+    }
+    return served(this.#services, instance, async () => {
+      await this.#refresh()
+      this.#isUsed = true
+    })
   }
 
   /** Says how a command that did not succeed ended, with the end of its output. */
@@ -67,60 +113,140 @@ export class Stage {
     return `${ending}\n${clipStart(output, 2000)}`.trim()
   }
 
+  /** Undoes what checks have written, as cheaply as it can. */
+  async #refresh(): Promise<void> {
+    const { checkout } = this.#installation
+    const [marks, services] = [this.#marks, this.#services]
+    const isBuildLost = this.grader.chain.settings.build && services.all.some((each) => each.holdsBuild)
+    if (!marks || isBuildLost) return this.#build()
+    this.#noteTampering()
+    await services.stopThoseWithoutReset()
+    // A service that stays up must keep the files that it made when it started.
+    if (!services.all.some(({ isUp }) => isUp) || !checkout.rollBack(marks.served)) {
+      await services.stop()
+      if (!checkout.rollBack(marks.built)) return this.#build()
+    }
+    await this.#serveFrom(marks.built)
+  }
+
   async #build(): Promise<void> {
-    const { host, chain, installations, surface } = this.grader
+    const { host, chain, installations } = this.grader
+    const { build } = chain.settings
+    if (this.#marks && installations.lays === this.#lay) this.#noteTampering()
+    this.#marks = undefined
+    this.#unwatch?.()
     const laid = await installations.lay(this.source, this.files)
     if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
     this.#installation = laid.installation
-    const { checkout, folder } = laid.installation
+    this.#lay = installations.lays
+    await this.#placeServices()
     if (this.options.withGit) await this.#site().exec(['/bin/sh', '-c', makeRepository], { env: plainGit })
-    if (chain.settings.build) {
-      host.doing(`build: ${chain.settings.build}`)
-      const exit = await this.#site().exec(['/bin/sh', '-c', chain.settings.build])
+    if (build) {
+      await this.#services.startBefore(build)
+      host.doing(`build: ${build}`)
+      const exit = await this.#site().exec(['/bin/sh', '-c', build])
       this.buildFailure = exit.code === 0 ? undefined : this.describe(exit)
       this.#noteTampering()
+      await this.#services.stopApps()
     }
-    this.#mark = checkout.mark()
-    // `setup` and `build` run the agent's code, which could leave a hook where the runner looks for one.
+    await this.#serveFrom(this.#markBuilt())
+  }
+
+  /** `setup` and `build` run the agent's code, which could leave a hook where the runner looks for one. */
+  #markBuilt(): Map<string, string> {
+    const { checkout, folder } = this.#installation
+    const mark = checkout.mark()
     const folders = new Set([...this.files.keys()].flatMap(parentsOf))
-    for (const path of [...this.#mark.keys()].filter((other) => !this.files.has(other) && !folders.has(other))) {
+    for (const path of [...mark.keys()].filter((other) => !this.files.has(other) && !folders.has(other))) {
       const parent = parentsOf(path).at(-1)
-      if (this.#mark.get(path) && surface.isSetting(path) && (!parent || folders.has(parent))) {
+      if (mark.get(path) && this.grader.surface.isSetting(path) && (!parent || folders.has(parent))) {
         removePath(join(folder, path))
-        this.#mark.delete(path)
+        mark.delete(path)
       }
     }
+    return mark
+  }
+
+  async #serveFrom(built: Map<string, string>): Promise<void> {
+    this.#marks = { built, served: built }
+    this.#watch()
+    await this.#services.bringUp()
+    if (this.#services.all.length > 0) this.#marks.served = this.#markBuilt()
+    this.#isUsed = false
+  }
+
+  /** Gives the plan's services their addresses, which stay the same for as long as this stage has the checkout. */
+  async #placeServices(): Promise<void> {
+    const { host, chain, installations } = this.grader
+    if (this.#services && !this.#services.isClosed) return
+    await installations.services?.close()
+    this.#services = new Services({
+      host,
+      folder: () => this.#installation.folder,
+      home: installations.data,
+      isPrivate: !chain.settings.network,
+      limitMs: chain.settings.checkTimeoutMs,
+      variables: (given) => ({ CI: 'true', ...this.#variables(given) }),
+      view: () => this.#viewForServices(),
+    })
+    installations.services = this.#services
+    for (const [name, service] of Object.entries(chain.settings.services)) await this.#services.add(name, service)
+  }
+
+  /** The app is the agent's code. It cannot see the runners' reports, and its writes to dependencies stay its own. */
+  #viewForServices(): Confinement {
+    const { folder, virtualenv } = this.#installation
+    const packages = [...(this.#marks?.built.keys() ?? [])].filter((path) => basename(path) === 'node_modules')
+    const store = join(this.grader.installations.data, 'none')
+    const layers = [virtualenv, virtualenvIn(folder) ?? [], packages.map((path) => join(folder, path))]
+      .flat()
+      .map((path): Mount => ({ kind: 'layer', path, store, keep: false, otherwise: 'read' }))
+    const view = this.#view([])
+    return { ...view, mounts: [...view.mounts, ...layers] }
+  }
+
+  #watch(): void {
+    this.#unwatch?.()
+    if (this.#services.all.length === 0 || !this.options.sealed) return
+    this.#unwatch = watchAbove(this.#installation.folder, this.options.guarded, (path) => {
+      if (!this.files.has(path) && !this.#marks?.built.has(path) && this.grader.surface.isSetting(path))
+        this.tampered.add(path)
+    })
   }
 
   #noteTampering(): void {
     for (const path of this.#installation.checkout.touched(this.options.guarded)) this.tampered.add(path)
   }
 
-  #site(): Site {
+  #view(more: string[]): Confinement {
     const { host, chain, installations } = this.grader
-    const { folder, virtualenv, variables } = this.#installation
-    const [scratch, cache] = [installations.scratch(), installations.compiled]
-    const { network } = chain.settings
-    const access = {
-      write: [folder, virtualenv, scratch, cache],
-      home: { store: installations.downloads, keep: false },
-    }
-    const env = { CI: 'true', ...variables, GOCACHE: join(cache, 'go'), TIEOFF_NETWORK: network ? '1' : '' }
+    const write = [this.#installation.folder, installations.compiled, ...more]
+    const home = { store: installations.downloads, keep: false }
+    return closedView(host.bounds, { write, home }, chain.settings.network)
+  }
+
+  #variables(given: Record<string, string>): Record<string, string> {
+    const { chain, installations } = this.grader
+    const own = { GOCACHE: join(installations.compiled, 'go'), TIEOFF_NETWORK: chain.settings.network ? '1' : '' }
+    return { ...this.#installation.variables(given), ...own }
+  }
+
+  #site(): Site {
+    const { host, installations } = this.grader
+    const scratch = installations.scratch()
+    const envFor = (script = '') => ({ CI: 'true', ...this.#variables(this.#services.variablesFor(script)) })
     return {
-      root: folder,
+      root: this.#installation.folder,
       scratch,
-      cache,
-      env,
+      cache: installations.compiled,
+      env: envFor(),
       exec: async (argv, options = {}) => {
         const began = Date.now()
-        const command = {
-          ...options,
-          argv,
-          cwd: options.cwd ?? folder,
-          env: { ...env, ...options.env },
-          timeoutMs: this.limitMs,
-        }
-        const exit = await runOn(host, command, closedView(host.bounds, access, network))
+        this.#isUsed = true
+        const { folder, virtualenv } = this.#installation
+        const env = { ...envFor(argv.join(' ')), ...options.env }
+        const command = { ...options, argv, cwd: options.cwd ?? folder, env, timeoutMs: this.limitMs }
+        const exit = await runOn(host, command, this.#services.joined(this.#view([virtualenv, scratch])))
         this.slowestMs = Math.max(this.slowestMs, Date.now() - began)
         return exit
       },

@@ -6,6 +6,7 @@ import { runAlways } from './always.js'
 import type { Grader } from './assignment.js'
 import { groupIds } from './ids.js'
 import { layOut } from './layout.js'
+import { ensureServed } from './outages.js'
 import { namedFilesOf } from './own-files.js'
 import { runTests, suiteFor } from './run-tests.js'
 import { checkStage } from './stages.js'
@@ -16,6 +17,7 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
   const layout = await layOut(grader, { snapshot: start, frozen: start, steps: [], held: {} })
   const stage = await checkStage(grader, layout, undefined)
   await stage.enter(async () => {})
+  ensureServed(stage)
   if (stage.buildFailure) {
     throw new CannotRunError(
       `The plan's build fails before any step: \`${grader.chain.settings.build}\` ${stage.buildFailure}`,

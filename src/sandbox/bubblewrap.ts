@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { CannotRunError } from '../support/errors.js'
 import { namesIn } from '../support/paths.js'
-import { runProcess } from './process.js'
+import { privateNetwork } from './network.js'
+import { nobody, runProcess } from './process.js'
 import { inOrder, type Layer, type Mount, type Sandbox } from './sandbox.js'
 
 // A daemon dies only with both a PID namespace and --die-with-parent, and root keeps its capabilities unless told.
@@ -13,13 +14,16 @@ const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc']
 export function bubblewrap(program: string, overlays: boolean): Sandbox {
   return {
     name: 'bubblewrap',
-    async run(command, { mounts, network }) {
+    privateNetwork: () => privateNetwork(program),
+    async run({ asNobody, ...command }, { mounts, network, shared }) {
       const ordered = inOrder(mounts)
       const hiddenFolders = ordered.filter(({ kind, path }) => kind === 'hide' && isFolder(path))
       const argv = [
+        ...(shared?.entrance ?? []),
         program,
         ...isolation,
-        ...(network ? ['--share-net'] : []),
+        ...(network || shared?.entrance ? ['--share-net'] : []),
+        ...(asNobody ? ['--unshare-user', '--uid', String(nobody), '--gid', String(nobody)] : []),
         ...system,
         ...ordered.flatMap((mount) => mountArguments(mount, overlays)),
         // Last, because the mounts inside a hidden folder need their mount points made first.
@@ -28,7 +32,7 @@ export function bubblewrap(program: string, overlays: boolean): Sandbox {
         ...['--chdir', command.cwd, '--', '/bin/sh', '-c', 'exec "$@"', 'sh', ...command.argv],
       ]
       const exit = await runProcess({ ...command, argv })
-      if (exit.code === 1 && !exit.stdout && /^bwrap: .*\n$/.test(exit.stderr)) {
+      if (exit.code === 1 && !exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr)) {
         throw new CannotRunError(`The sandbox did not start. ${exit.stderr.trim()}`)
       }
       return exit
@@ -55,9 +59,10 @@ function mountArguments(mount: Mount, overlays: boolean): string[] {
   }
 }
 
-function keptLayer({ path, store, otherwise }: Layer, overlays: boolean): string[] {
+function keptLayer({ path, store, source, otherwise }: Layer, overlays: boolean): string[] {
   const [writes, work] = [join(store, 'writes'), join(store, 'work')]
   for (const folder of [writes, work]) mkdirSync(folder, { recursive: true })
+  if (source) return overlays ? ['--overlay-src', source, '--overlay', writes, work, path] : ['--bind', source, path]
   if (!isFolder(path)) return ['--bind', writes, path]
   if (overlays) return ['--overlay-src', path, '--overlay', writes, work, path]
   return otherwise === 'store' ? ['--bind', writes, path] : ['--ro-bind', path, path]

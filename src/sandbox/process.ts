@@ -9,6 +9,8 @@ export interface Command {
   env: Record<string, string>
   input?: string | Readable
   timeoutMs?: number
+  /** For a program that refuses to run as root. Only root may ask for it. */
+  asNobody?: boolean
   /** Ends the process and all that it started. */
   signal?: AbortSignal
   /** Sees all output as it arrives; `Exit` keeps only the end of it. */
@@ -24,19 +26,35 @@ export interface Exit {
   stderr: string
 }
 
+export const nobody = 65534
+
 const keptCharacters = 1_000_000
 const drainMs = 1000
 
 // The watchdog reads from a pipe that only tieoff holds open, so even a SIGKILL of tieoff ends the whole group.
-const withWatchdog = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-'
+const withWatchdog = (lastAct = ':') => `(trap '' TERM; read _ <&3; ${lastAct}; kill -9 0) >/dev/null 2>&1 &`
+
+/** Finds the processes that have left a command's group. */
+export interface Sweeper {
+  /** The name of a variable that they all inherit. */
+  mark: string
+  sweep(): void
+}
+
+function scriptFor(sweeper: Sweeper | undefined): string {
+  if (!sweeper) return `${withWatchdog()} exec "$@" 3<&-`
+  const sweep = `kill -9 $(grep -l ${sweeper.mark}=1 /proc/[0-9]*/environ | cut -d/ -f3)`
+  return `${withWatchdog(sweep)} export ${sweeper.mark}=1; exec "$@" 3<&-`
+}
 
 /** Runs a command in a process group of its own, which ends when the command does. */
-export function runProcess(command: Command, onExit?: () => void): Promise<Exit> {
+export function runProcess(command: Command, sweeper?: Sweeper): Promise<Exit> {
   const { argv, cwd, env, input = '', signal, timeoutMs } = command
-  const child = spawn('/bin/sh', ['-c', withWatchdog, 'sh', ...argv], {
+  const child = spawn('/bin/sh', ['-c', scriptFor(sweeper), 'sh', ...argv], {
     cwd,
     env,
     detached: true,
+    ...(command.asNobody && { uid: nobody, gid: nobody }),
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
   })
   const exit: Exit = { code: 0, stdout: '', stderr: '' }
@@ -61,7 +79,7 @@ export function runProcess(command: Command, onExit?: () => void): Promise<Exit>
     child.on('exit', (code) => {
       exit.code = code ?? 137
       killGroup(child)
-      onExit?.()
+      sweeper?.sweep()
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
       // A process that left the group can hold the pipes open for ever.

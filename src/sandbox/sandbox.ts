@@ -1,3 +1,4 @@
+import type { Network } from './network.js'
 import type { Command, Exit } from './process.js'
 
 /** How one absolute path looks from inside. All that no mount names is read-only, and a deeper mount wins. */
@@ -18,6 +19,8 @@ export interface Layer {
   store: string
   /** Whether new writes join them, or are thrown away. */
   keep: boolean
+  /** The folder to show in place of the user's own. Where layers are not to be had, it takes the writes itself. */
+  source?: string
   /** What to show where layers are not to be had: the folder read-only, or only the store. */
   otherwise: 'read' | 'store'
 }
@@ -25,11 +28,19 @@ export interface Layer {
 export interface Confinement {
   mounts: Mount[]
   network: boolean
+  /** Joins a private network, where it would otherwise have one to itself. */
+  shared?: Network
+  /** Loopback ports that must stay in reach. */
+  ports?: number[]
+  /** Set on an agent's own commands. */
+  isAgent?: boolean
 }
 
 export interface Sandbox {
   name: 'bubblewrap' | 'sandbox-exec' | 'none'
   run(command: Command, confinement: Confinement): Promise<Exit>
+  /** Absent where commands always share the machine's loopback. */
+  privateNetwork?(): Promise<Network>
 }
 
 /** One mount a path, outermost first. Hiding wins over anything else at the same path, and otherwise the last does. */

@@ -11,14 +11,15 @@ export const unconfined: Sandbox = { name: 'none', run: runAndSweep }
 /** Runs a command, then ends the processes that left its group. They are known by a variable that they inherit. */
 export function runAndSweep(command: Command): Promise<Exit> {
   const mark = `TIEOFF_MARK_${randomUUID().replaceAll('-', '')}`
-  return runProcess({ ...command, env: { ...command.env, [mark]: '1' } }, () => {
+  const sweep = () => {
     // A process may fork while we look, so look again, but not for ever at one that will not die.
-    for (let sweep = 0; sweep < 5; sweep++) {
+    for (let pass = 0; pass < 5; pass++) {
       const strays = marked(mark)
       if (strays.length === 0) break
       strays.forEach(kill)
     }
-  })
+  }
+  return runProcess(command, { mark, sweep })
 }
 
 function marked(mark: string): number[] {

@@ -1,0 +1,170 @@
+import { chownSync, mkdirSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Network } from '../../sandbox/network.js'
+import { nobody, outputOf } from '../../sandbox/process.js'
+import { formatDuration } from '../../support/duration.js'
+import { Interrupted } from '../../support/errors.js'
+import { removePath } from '../../support/paths.js'
+import { clipStart, plainText } from '../../support/text.js'
+import type { Host } from '../host.js'
+import { Daemon, type Launch } from './daemon.js'
+import type { Port } from './ports.js'
+import { objectionTo, readinessOf } from './ready.js'
+import { isDatabase, lacksPartOfTree, type Service, type ServiceFailure, schemeOf } from './service.js'
+
+export interface Surroundings {
+  host: Host
+  network: Network
+  /** The tree that it runs from. */
+  folder(): string
+  /** Its data folder, as tieoff sees it. */
+  data: string
+  limitMs: number
+  launch: Launch
+}
+
+const refusesRoot = /(run|running|started) as (the )?(root|superuser)|"root" execution/i
+// How long a server that was left in the background has to become ready, and one that is asked to stop has to go.
+const [backgroundMs, graceMs] = [20_000, 1000]
+
+/** One service, which can be started again and again on the same port. */
+export class Instance {
+  failure: ServiceFailure | undefined
+  #daemon: Daemon | undefined
+  #asNobody = false
+
+  constructor(
+    readonly name: string,
+    readonly service: Service,
+    readonly port: Port,
+    private readonly around: Surroundings,
+  ) {}
+
+  get isDatabase(): boolean {
+    return isDatabase(this.name, this.service)
+  }
+
+  get isUp(): boolean {
+    return this.#daemon !== undefined && !this.#daemon.code && !this.failure
+  }
+
+  /** Set when it was ready, and has ended since. */
+  get crash(): ServiceFailure | undefined {
+    const code = this.#daemon?.code
+    if (!code) return undefined
+    const message = `was ready, and then exited with ${code}\n${clipStart(this.log.trim(), 2000)}`.trim()
+    return { name: this.name, message, isUnwritten: false, isDatabase: this.isDatabase }
+  }
+
+  /** Whether starting it anew would lose what `build` may have written to it, such as a schema. */
+  get holdsBuild(): boolean {
+    return !this.service.reset && this.isDatabase
+  }
+
+  get log(): string {
+    return this.#plain(this.#daemon?.log ?? '')
+  }
+
+  /** Starts it on an empty data folder, and waits until it is ready or has failed. */
+  async start(): Promise<void> {
+    const { host, network, data, launch } = this.around
+    await this.stop()
+    host.doing(`service: ${this.name}`)
+    // Whatever holds the port would answer the checks in its place.
+    if (!(await objectionTo(network, this.port.number))) {
+      return this.#fail(`needs port ${this.port.number}, which is in use. Have it listen on $PORT.`, '')
+    }
+    const isRoot = process.getuid?.() === 0
+    this.#asNobody ||=
+      isRoot &&
+      schemeOf(this.name, this.service) === 'postgres' &&
+      !/\b(su|sudo|runuser|docker) /.test(this.service.start)
+    removePath(data)
+    mkdirSync(data, { mode: 0o700 })
+    // Bubblewrap only changes what the user is called.
+    if (this.#asNobody && host.sandbox.name !== 'bubblewrap') chownSync(data, nobody, nobody)
+    this.#daemon = new Daemon(launch, this.service.start, this.#asNobody)
+    const objection = await this.#waitUntilReady(this.#daemon)
+    if (!objection) return
+    const { log } = this
+    await this.stop()
+    if (this.#asNobody || !isRoot || !refusesRoot.test(log)) return this.#fail(objection, log)
+    this.#asNobody = true
+    await this.start()
+  }
+
+  /** Runs `reset`, if it has one. */
+  async reset(): Promise<void> {
+    const { reset } = this.service
+    if (!reset || !this.isUp) return
+    const exit = await this.#run(reset, this.around.limitMs)
+    if (exit.code === 0) return
+    const ending = exit.ended ? 'did not finish' : `exited with ${exit.code}`
+    this.#fail(`started, but its reset ${ending}`, this.#plain(outputOf(exit)))
+  }
+
+  async stop(): Promise<void> {
+    const { host, network } = this.around
+    // Outside a namespace, a database that is killed leaves its shared memory behind.
+    if (this.isUp && host.sandbox.name !== 'bubblewrap') {
+      this.#daemon?.askToStop()
+      const deadline = Date.now() + graceMs
+      do await sleep(20)
+      while (Date.now() < deadline && !(await objectionTo(network, this.port.number)))
+    }
+    const wasRunning = this.#daemon !== undefined
+    await this.kill()
+    // A sandbox's processes die a moment after the sandbox.
+    for (let tries = 0; wasRunning && tries < 100 && !(await objectionTo(network, this.port.number)); tries++)
+      await sleep(20)
+  }
+
+  async kill(): Promise<void> {
+    const daemon = this.#daemon
+    this.#daemon = undefined
+    this.failure = undefined
+    await daemon?.kill()
+  }
+
+  async #waitUntilReady(daemon: Daemon): Promise<string | undefined> {
+    const { host, limitMs } = this.around
+    let deadline = Date.now() + limitMs
+    for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.3, 250)) {
+      await sleep(pauseMs)
+      const objection = daemon.code ? undefined : await this.#objection(Math.max(deadline - Date.now(), 1000))
+      if (host.signal.aborted) throw new Interrupted()
+      if (daemon.error) throw daemon.error
+      if (daemon.code) return `exited with ${daemon.code}`
+      if (!objection) return undefined
+      if (daemon.code === 0) deadline = Math.min(deadline, Date.now() + backgroundMs)
+      if (Date.now() < deadline) continue
+      return `${daemon.code === 0 ? 'exited with 0, and was never ready' : `was not ready within ${formatDuration(limitMs)}`}: ${objection}`
+    }
+  }
+
+  async #objection(timeoutMs: number): Promise<string | undefined> {
+    const ready = readinessOf(this.service.ready)
+    if (ready.kind !== 'command') {
+      return objectionTo(this.around.network, this.port.number, ready.kind === 'page' ? ready.path : undefined)
+    }
+    const exit = await this.#run(ready.command, timeoutMs)
+    const said = clipStart(this.#plain(outputOf(exit)), 300)
+    return exit.code === 0 ? undefined : `\`${ready.command}\` exits with ${exit.code}. ${said}`.trim()
+  }
+
+  async #run(script: string, timeoutMs: number) {
+    const { host, launch } = this.around
+    const exit = await launch({ argv: ['/bin/sh', '-c', script], timeoutMs, signal: host.signal })
+    if (exit.ended === 'aborted') throw new Interrupted()
+    return exit
+  }
+
+  #plain(output: string): string {
+    return plainText(output).replaceAll(`${this.around.folder()}/`, '')
+  }
+
+  #fail(what: string, log: string): void {
+    const message = `${what}\n${clipStart(log.trim(), 2000)}`.trim()
+    this.failure = { name: this.name, message, isUnwritten: lacksPartOfTree(log), isDatabase: this.isDatabase }
+  }
+}

@@ -1,0 +1,70 @@
+import { randomInt } from 'node:crypto'
+import { createServer, type Server, type Socket } from 'node:net'
+import type { Network } from '../../sandbox/network.js'
+import { CannotRunError } from '../../support/errors.js'
+
+/**
+ * A service's port. For a service in a private network, the same number is held on the machine's loopback, so that the
+ * URLs which the app writes into its pages work from outside too.
+ */
+export class Port {
+  /** Whether connections from the machine are carried to the service. */
+  #isOpen = false
+  readonly #sockets = new Set<Socket>()
+
+  private constructor(
+    readonly number: number,
+    /** Differs only where a service insists on a port that is taken on the machine. */
+    readonly outside: number,
+    private readonly server?: Server,
+  ) {}
+
+  static async take(network: Network, fixed?: number): Promise<Port> {
+    if (fixed && !network.entrance) return new Port(fixed, fixed)
+    const [server, outside] = await listenOnFreePort(fixed)
+    if (!network.entrance) return new Promise((resolve) => server.close(() => resolve(new Port(outside, outside))))
+    const port = new Port(fixed ?? outside, outside, server.unref())
+    server.on('connection', (socket) => port.#carry(socket, network))
+    return port
+  }
+
+  open(): void {
+    this.#isOpen = true
+  }
+
+  shut(): void {
+    this.#isOpen = false
+    for (const socket of this.#sockets) socket.destroy()
+  }
+
+  release(): void {
+    this.shut()
+    this.server?.close()
+  }
+
+  async #carry(outer: Socket, network: Network): Promise<void> {
+    this.#sockets.add(outer)
+    outer.on('error', () => {}).on('close', () => this.#sockets.delete(outer))
+    const inner = this.#isOpen ? await network.connect(this.number) : undefined
+    if (!inner || outer.destroyed) {
+      for (const socket of [inner, outer]) socket?.destroy()
+      return
+    }
+    outer.on('close', () => inner.destroy())
+    inner.on('error', () => outer.destroy())
+    outer.pipe(inner).pipe(outer)
+  }
+}
+
+async function listenOnFreePort(wished?: number): Promise<[Server, number]> {
+  for (let tries = 0; tries < 100; tries++) {
+    // Below the range that outgoing connections draw from, or one of those could take it before the service does.
+    const port = (tries === 0 && wished) || randomInt(20_000, 32_000)
+    const server = createServer({ allowHalfOpen: true, noDelay: true })
+    const isFree = await new Promise((resolve) =>
+      server.on('error', () => resolve(false)).listen(port, '127.0.0.1', () => resolve(true)),
+    )
+    if (isFree) return [server, port]
+  }
+  throw new CannotRunError('No port on 127.0.0.1 is free for a service.')
+}

@@ -1,0 +1,62 @@
+/** A database or the app, as a plan gives it. */
+export interface Service {
+  start: string
+  ready?: string
+  reset?: string
+}
+
+/** Why a service is not up. */
+export interface ServiceFailure {
+  name: string
+  /** What happened, then the end of its log. */
+  message: string
+  /** Whether it lacks something that belongs in the tree, as an app does before the step that writes it. */
+  isUnwritten: boolean
+  isDatabase: boolean
+}
+
+const databases = {
+  postgres: /\b(postgres(ql)?|pg|pg_ctl|initdb)\b(?!:\/\/)/i,
+  mysql: /\b(mysqld?|mariadbd?)\b(?!:\/\/)/i,
+  redis: /\b(redis|valkey)\b(?!:\/\/)/i,
+  mongodb: /\bmongo(db?)?\b(?!:\/\/)/i,
+}
+
+/** The scheme of a service's URL. */
+export function schemeOf(name: string, { start, ready = '' }: Service): string {
+  if (/^(https?:|\/)/.test(ready) && !/\s/.test(ready)) return ready.startsWith('https:') ? 'https' : 'http'
+  // An app's command may well name its database, in an assignment or an option.
+  const programs = start.replace(/\S+=\S+|\s-\S+ +[^\s&|;-]\S*/g, ' ')
+  const text = `${name} ${programs} ${ready.replace(/^pg_isready\b.*|^psql\b.*/, 'postgres')}`
+  return Object.entries(databases).find(([, pattern]) => pattern.test(text))?.[0] ?? 'http'
+}
+
+export function isDatabase(name: string, service: Service): boolean {
+  return /(^|[^a-z])(db|database|cache|queue)$/i.test(name) || !schemeOf(name, service).startsWith('http')
+}
+
+/** The service that a person would call the app: the one named so, else the last that is no database. */
+export function appOf(services: Record<string, Service>): string | undefined {
+  const names = Object.entries(services).flatMap(([name, service]) => (isDatabase(name, service) ? [] : name))
+  return names.find((name) => /^(app|web|frontend|ui|site)$/i.test(name)) ?? names.at(-1)
+}
+
+/** What the names of a service's variables start with. */
+export function prefixOf(name: string): string {
+  return name.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&')
+}
+
+/** The port that a service takes whatever `$PORT` says, where `ready` gives it away. */
+export function fixedPortOf({ start, ready = '' }: Service): number | undefined {
+  const port = Number(/(?:^:?|(?:localhost|127\.0\.0\.1|0\.0\.0\.0):)(\d{2,5})(?![\w.])/.exec(ready)?.[1])
+  return port < 65536 && !/\$\{?PORT\b/.test(start) ? port : undefined
+}
+
+const missing =
+  /cannot find (module|package)|no such file|can't open file|cannot open|missing script|no module named|could not import|ENOENT|NO_SCRIPT|NO_IMPORTER|NO_PKG_MANIFEST|(command|script) "\S+" not found|no go files|go\.mod file not found|no rule to make|could not find `Cargo|\/\S+: not found/i
+
+/** Reads a log in which the tree's paths are relative, so that an absolute one lies outside the tree. */
+export function lacksPartOfTree(log: string): boolean {
+  const lines = log.split('\n').map((line) => line.replace(/^\/\S+: /, ''))
+  return lines.some((line) => missing.test(line) && !/(^|[\s'"`])\/\w/.test(line))
+}

@@ -1,0 +1,167 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { machineNetwork, type Network } from '../../sandbox/network.js'
+import type { Confinement, Mount } from '../../sandbox/sandbox.js'
+import type { Host } from '../host.js'
+import type { Variables } from '../variables.js'
+import { ownVariables, prefixed, urlOf, withoutProxy, withServerPrograms } from './addresses.js'
+import type { Launch } from './daemon.js'
+import { type DataFolder, makeDataFolder, removeDataFolder } from './data.js'
+import { Instance } from './instance.js'
+import { Port } from './ports.js'
+import { appOf, fixedPortOf, prefixOf, type Service, type ServiceFailure } from './service.js'
+
+/** Where services run: on a stage, or in the agent's workspace. */
+export interface Venue {
+  host: Host
+  /** The tree. */
+  folder(): string
+  /** A folder of their own, outside the tree. */
+  home: string
+  /** Whether they are kept off the machine's network, where the sandbox can do that. */
+  isPrivate: boolean
+  /** How long each has to become ready. */
+  limitMs?: number
+  variables(given: Variables): Variables
+  view(): Confinement
+}
+
+/** The services of one tree, in the plan's order, on one loopback. */
+export class Services {
+  isClosed = false
+  readonly #all = new Map<string, Instance>()
+  #ground: { network: Network; data: DataFolder } | undefined
+
+  constructor(private readonly venue: Venue) {}
+
+  get all(): Instance[] {
+    return [...this.#all.values()]
+  }
+
+  get failures(): ServiceFailure[] {
+    return this.all.flatMap(({ failure }) => failure ?? [])
+  }
+
+  /** Their addresses. A plain `PORT` is the app's, and only for a script that asks: a test's own server would take it. */
+  variablesFor(script = ''): Variables {
+    const [first] = this.all
+    if (!first) return {}
+    const main = this.#all.get(appOf(Object.fromEntries(this.all.map((each) => [each.name, each.service]))) ?? '')
+    const { PORT, URL } = this.#ownVariables(main ?? first)
+    const text = [script, ...Object.values(this.venue.host.recipe.env)].join('\n')
+    const asked = Object.entries({ PORT, URL }).filter(([name]) => new RegExp(`\\$\\{?${name}\\b`).test(text))
+    const each = this.all.map((instance) => prefixed(instance.name, this.#ownVariables(instance)))
+    return Object.assign(withoutProxy(), Object.fromEntries(asked), ...each)
+  }
+
+  #ownVariables({ name, service, port }: Instance): Variables {
+    return ownVariables(name, service, port.number, join(this.#ground?.data.seenAs ?? '', folderOf(name)))
+  }
+
+  /** Lets a command reach them. */
+  joined(view: Confinement): Confinement {
+    if (!this.#ground) return view
+    const ports = this.all.map(({ port }) => port.number)
+    return { ...view, ports, shared: this.#ground.network, mounts: [...view.mounts, this.#ground.data.mount] }
+  }
+
+  /** Gives a service its address, without starting it. */
+  async add(name: string, service: Service): Promise<Instance> {
+    if (this.#all.has(name)) return this.add(`${name}_2`, service)
+    const { host, folder, home, isPrivate, limitMs = 60_000 } = this.venue
+    this.#ground ??= {
+      data: makeDataFolder(home, host.sandbox),
+      network: (isPrivate && (await host.sandbox.privateNetwork?.())) || machineNetwork,
+    }
+    const { network, data } = this.#ground
+    const launch: Launch = (command) => {
+      const own = this.#ownVariables(instance)
+      const env = { ...this.venue.variables({ ...this.variablesFor(), ...own }), PORT: own.PORT ?? '' } as Variables
+      env.PATH = withServerPrograms(env.PATH)
+      const view = this.joined(this.venue.view())
+      // Debian's PostgreSQL puts its socket there unless it is told otherwise.
+      const sockets: Mount[] = existsSync('/run') ? [{ kind: 'empty', path: '/run/postgresql' }] : []
+      return host.sandbox.run({ ...command, cwd: folder(), env }, { ...view, mounts: [...view.mounts, ...sockets] })
+    }
+    const around = { host, network, folder, limitMs, launch, data: join(data.path, folderOf(name)) }
+    const instance = new Instance(name, service, await this.#portFor(service, network), around)
+    this.#all.set(name, instance)
+    return instance
+  }
+
+  async remove(instance: Instance): Promise<void> {
+    await instance.stop()
+    instance.port.release()
+    this.#all.delete(instance.name)
+  }
+
+  /** Starts those that `build` may need: the databases, and any whose variables it names. */
+  async startBefore(build: string): Promise<void> {
+    for (const instance of this.all) {
+      const { name, isDatabase } = instance
+      if (isDatabase || new RegExp(`\\$\\{?${prefixOf(name)}_`).test(build)) await instance.start()
+    }
+  }
+
+  /** An app that ran during the build was not built yet. */
+  stopApps(): Promise<void> {
+    return this.stop(({ isDatabase }) => !isDatabase)
+  }
+
+  stopThoseWithoutReset(): Promise<void> {
+    return this.stop(({ service }) => !service.reset)
+  }
+
+  /** Resets those that are up, and starts and resets the others. One whose reset fails is started anew. */
+  async bringUp(): Promise<void> {
+    for (const instance of this.all) {
+      await instance.reset()
+      if (instance.isUp) continue
+      await instance.start()
+      await instance.reset()
+    }
+  }
+
+  /** Opens every port to the machine, since a page may call any of them, and gives one service's URL there. */
+  expose({ name, service, port }: Instance): string {
+    for (const instance of this.all) instance.port.open()
+    return urlOf(name, service, port.outside)
+  }
+
+  async stop(isChosen: (instance: Instance) => boolean = () => true): Promise<void> {
+    for (const instance of this.all.filter(isChosen).reverse()) await instance.stop()
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return
+    await this.stop()
+    this.abandon()
+  }
+
+  /** Ends them at once, without waiting. */
+  abandon(): void {
+    if (this.isClosed) return
+    this.isClosed = true
+    for (const instance of this.all) {
+      void instance.kill()
+      instance.port.release()
+    }
+    this.#ground?.network.close()
+    try {
+      if (this.#ground) removeDataFolder(this.venue.home)
+    } catch {
+      // A dying process was still writing there. The next start removes it.
+    }
+  }
+
+  async #portFor(service: Service, network: Network): Promise<Port> {
+    const fixed = fixedPortOf(service)
+    const port = await Port.take(network, fixed)
+    const isTaken = !fixed && this.all.some((other) => other.port.number === port.number)
+    return isTaken ? this.#portFor(service, network) : port
+  }
+}
+
+function folderOf(name: string): string {
+  return prefixOf(name).toLowerCase()
+}
