@@ -1,13 +1,10 @@
-import { randomUUID } from 'node:crypto'
-import { rmSync } from 'node:fs'
-import { join } from 'node:path'
 import { isWithin } from '../support/paths.js'
 import type { Origin, Start } from './events.js'
 import { changedPaths, type Entry, type Files, isLink, modeOf } from './files.js'
-import { askGit, type GitOptions, git, joinNul, splitNul } from './git.js'
+import { askGit, git, quotePath, splitNul } from './git.js'
 import { commitOf } from './repository.js'
 import type { IsLeftOut } from './start.js'
-import { parseRecord, plainGit, type Store, type TreeId } from './store.js'
+import { parseRecord, type Store, type TreeId } from './store.js'
 
 export interface Change {
   parent: string | undefined
@@ -22,7 +19,7 @@ export interface Change {
 /** Writes commits and refs into the user's repository, and touches nothing else there. */
 export class Commits {
   readonly #blobs = new Map<string, string>()
-  #identity: Promise<Record<string, string>> | undefined
+  #identity: Promise<string[]> | undefined
 
   constructor(
     private readonly root: string,
@@ -103,31 +100,25 @@ export class Commits {
   }
 
   async #commit(parent: string | undefined, edits: Map<string, Entry | undefined>, message: string, date: string) {
-    const index = join(this.store.folder, `index-${randomUUID()}`)
-    const options: GitOptions = { cwd: this.root, env: { GIT_INDEX_FILE: index } }
-    try {
-      await git(['read-tree', parent ?? '--empty'], options)
-      const gone = `0 ${'0'.repeat(parent?.length ?? 40)}`
-      const records = [...edits].map(([path, entry]) => `${entry ?? gone}\t${path}`)
-      await git(['-c', 'core.protectNTFS=false', 'update-index', '-z', '--index-info'], {
-        ...options,
-        input: joinNul(records.sort()),
-      })
-      const tree = await git(['write-tree'], options)
-      const env = { ...(await this.#author()), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date }
-      const args = ['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree]
-      return await git(args, { cwd: this.root, env, input: `${message.replaceAll('\0', '')}\n` })
-    } finally {
-      rmSync(index, { force: true })
-    }
+    const [author, committer] = await this.#identities()
+    const when = `${Math.floor(Date.parse(date) / 1000)} +0000`
+    const text = `${message.replaceAll('\0', '')}\n`
+    const changes = [...edits].map(([path, entry]) => `${entry ? `M ${entry}` : 'D'} ${quotePath(path)}`)
+    // One process instead of four. The ref is reset at the end, so it is never written.
+    const ref = 'refs/tieoff/unwritten'
+    const input = [
+      ...[`commit ${ref}`, 'mark :1', `author ${author} ${when}`, `committer ${committer} ${when}`],
+      ...[`data ${Buffer.byteLength(text)}`, text, ...(parent ? [`from ${parent}`] : []), ...changes.sort()],
+      ...['get-mark :1', `reset ${ref}`, 'done', ''],
+    ].join('\n')
+    return git(['-c', 'core.protectNTFS=false', 'fast-import', '--quiet', '--done'], { cwd: this.root, input })
   }
 
-  /** The user's identity, or tieoff's where they have none. */
-  #author(): Promise<Record<string, string>> {
-    const { GIT_CONFIG_GLOBAL, GIT_CONFIG_NOSYSTEM, ...fallback } = plainGit
+  /** The user's name and address as author and as committer, or tieoff's where they have none. */
+  #identities(): Promise<string[]> {
     const ask = (name: string) => askGit(['var', name], { cwd: this.root })
     this.#identity ??= Promise.all(['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map(ask)).then((names) =>
-      names.every(Boolean) ? {} : fallback,
+      names.map((name) => (names.every(Boolean) && name?.replace(/>[^>]*$/, '>')) || 'tieoff <tieoff@localhost>'),
     )
     return this.#identity
   }

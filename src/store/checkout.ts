@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { parentsOf, removePath } from '../support/paths.js'
-import { type Entry, type Files, filterFiles } from './files.js'
+import { removePath } from '../support/paths.js'
+import { type Entry, type Files, filterFiles, foldersOf } from './files.js'
 import type { Store } from './store.js'
 import { stampAt, stampOf, walk } from './walk.js'
 
@@ -24,7 +24,7 @@ export class Checkout {
 
   /** Makes the folder hold exactly `files` and the extras. Returns false if an extra was changed or lost. */
   async reset(files: Files): Promise<boolean> {
-    const folders = new Set([...files.keys()].flatMap(parentsOf))
+    const folders = foldersOf(files.keys())
     const inPlace = new Set<string>()
     let extras = 0
     walk(this.folder, (path, stats) => {
@@ -47,7 +47,7 @@ export class Checkout {
 
   /** From now on, keeps all that the folder holds beside `files`. */
   keepExtras(files: Files): Extras {
-    const folders = new Set([...files.keys()].flatMap(parentsOf))
+    const folders = foldersOf(files.keys())
     const extras = new Map<string, string>()
     walk(this.folder, (path, stats) => {
       if (!files.has(path) && !folders.has(path)) extras.set(path, stats.isDirectory() ? '' : stampOf(stats))

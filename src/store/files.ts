@@ -12,17 +12,37 @@ export const isLink = (entry: Entry) => modeOf(entry) === '120000'
 
 /** The paths that were added, changed or removed. */
 export function changedPaths(from: Files, to: Files): string[] {
-  const changed = [...to.keys()].filter((path) => from.get(path) !== to.get(path))
-  return [...changed, ...[...from.keys()].filter((path) => !to.has(path))].sort()
+  const changed: string[] = []
+  if (from === to) return changed
+  for (const [path, entry] of to) if (from.get(path) !== entry) changed.push(path)
+  for (const path of from.keys()) if (!to.has(path)) changed.push(path)
+  return changed.sort()
 }
 
 export function filterFiles(files: Files, keep: (path: string, entry: Entry) => boolean): Files {
-  return new Map([...files].filter(([path, entry]) => keep(path, entry)))
+  const kept = new Map<string, Entry>()
+  for (const [path, entry] of files) if (keep(path, entry)) kept.set(path, entry)
+  return kept.size === files.size ? files : kept
+}
+
+/** Every folder that holds one of the paths, at any depth. */
+export function foldersOf(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>()
+  for (const path of paths) {
+    for (
+      let end = path.lastIndexOf('/');
+      end > 0 && !folders.has(path.slice(0, end));
+      end = path.lastIndexOf('/', end - 1)
+    )
+      folders.add(path.slice(0, end))
+  }
+  return folders
 }
 
 /** Lays `top` over `files`. A file or link gives way to a folder of the same name, and a folder to a file. */
 export function layOver(files: Files, top: Files): Files {
-  const folders = new Set([...top.keys()].flatMap(parentsOf))
+  if (top.size === 0) return files
+  const folders = foldersOf(top.keys())
   const below = [...files].filter(([path]) => !folders.has(path) && !parentsOf(path).some((parent) => top.has(parent)))
   return new Map([...below, ...top])
 }

@@ -67,3 +67,8 @@ export function splitNul(output: string): string[] {
 export function joinNul(records: Iterable<string>): string {
   return Array.from(records, (record) => `${record}\0`).join('')
 }
+
+/** A path as git reads it on a line of its own. */
+export function quotePath(path: string): string {
+  return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
+}

@@ -1,7 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { emptyFolder } from '../support/paths.js'
+import { emptyFolder, parentsOf } from '../support/paths.js'
+import { blobOf, changedPaths } from './files.js'
 import { git } from './git.js'
+import { Objects } from './objects.js'
 import { plainGit, type Store, type TreeId } from './store.js'
 
 export interface Milestone {
@@ -9,12 +11,17 @@ export interface Milestone {
   message: string
 }
 
+interface Commit {
+  id: string
+  tree: TreeId
+}
+
 const config = '[core]\nrepositoryformatversion = 0\nautocrlf = false\n[commit]\ngpgsign = false\n'
-const date = { GIT_AUTHOR_DATE: '2000-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2000-01-01T00:00:00Z' }
+const author = 'tieoff <tieoff@localhost> 946684800 +0000'
 
 /** The only git objects that an agent can reach: the start tree and the work built on so far. */
 export class History {
-  readonly #commits = new Map<string, string>()
+  readonly #commits = new Map<string, Commit>()
 
   constructor(
     private readonly store: Store,
@@ -24,7 +31,7 @@ export class History {
 
   /** Gives a folder a new repository of these commits. Whatever the old one held, such as hooks, never runs. */
   async renew(folder: string, milestones: Milestone[], excludes: string): Promise<void> {
-    let head: string | undefined
+    let head: Commit | undefined
     for (const milestone of milestones) head = await this.#commit(milestone, head)
     const repository = emptyFolder(join(folder, '.git'))
     for (const name of ['objects/info', 'refs/heads', 'info', 'hooks'])
@@ -32,7 +39,7 @@ export class History {
     const files = {
       HEAD: 'ref: refs/heads/main\n',
       config,
-      'refs/heads/main': `${head}\n`,
+      'refs/heads/main': `${head?.id}\n`,
       'objects/info/alternates': `${this.objects}\n`,
       'info/exclude': excludes,
     }
@@ -40,19 +47,42 @@ export class History {
     await git(['read-tree', 'HEAD'], { cwd: folder, env: { ...plainGit, GIT_DIR: repository } })
   }
 
-  async #commit({ tree, message }: Milestone, parent: string | undefined): Promise<string> {
-    const key = `${parent} ${tree}`
+  async #commit({ tree, message }: Milestone, parent: Commit | undefined): Promise<Commit> {
+    const key = `${parent?.id} ${tree}`
     const known = this.#commits.get(key)
     if (known) return known
-    const args = ['commit-tree', tree, ...(parent ? ['-p', parent] : [])]
-    const commit = await git(args, this.store.options({ env: date, input: message }))
+    const lines = [
+      `tree ${tree}`,
+      ...(parent ? [`parent ${parent.id}`] : []),
+      `author ${author}`,
+      `committer ${author}`,
+    ]
+    const id = this.store.objects.write('commit', Buffer.from(`${lines.join('\n')}\n\n${message}`))
+    const commit = { id, tree }
+    if (!parent || !(await this.#copy(commit, parent))) await this.#pack(commit, parent)
+    this.#commits.set(key, commit)
+    return commit
+  }
+
+  async #copy(commit: Commit, parent: Commit): Promise<boolean> {
+    const [before, after] = await Promise.all([this.store.files(parent.tree), this.store.files(commit.tree)])
+    const changed = changedPaths(before, after)
+    const trees = this.store.trees.write(after)
+    const ids = [
+      ...changed.flatMap((path) => after.get(path) ?? []).map(blobOf),
+      ...['', ...new Set(changed.flatMap(parentsOf))].flatMap((folder) => trees.get(folder) ?? []),
+      commit.id,
+    ]
+    const own = new Objects(this.objects)
+    return ids.length < 200 && ids.every((id) => this.store.objects.copyTo(own, id))
+  }
+
+  async #pack(commit: Commit, parent: Commit | undefined): Promise<void> {
     mkdirSync(join(this.objects, 'pack'), { recursive: true })
-    const input = `${commit}\n${parent ? `^${parent}\n` : ''}`
+    const input = `${commit.id}\n${parent ? `^${parent.id}\n` : ''}`
     await git(
       ['pack-objects', '--revs', '--quiet', '--window=0', join(this.objects, 'pack/pack')],
       this.store.options({ input }),
     )
-    this.#commits.set(key, commit)
-    return commit
   }
 }

@@ -2,8 +2,11 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CannotRunError } from '../support/errors.js'
+import { captureFew, extractFew } from './few-files.js'
 import { blobOf, type Entry, type Files } from './files.js'
-import { type GitOptions, git, gitBytes, joinNul, splitNul } from './git.js'
+import { type GitOptions, git, gitBytes, joinNul, quotePath, splitNul } from './git.js'
+import { Objects } from './objects.js'
+import { Trees } from './trees.js'
 
 /** The id of a snapshot. Only the store and the workspace know what it stands for. */
 export type TreeId = string
@@ -27,8 +30,12 @@ const openTrees = 8
 /** A private git repository of snapshots, kept byte for byte. It never prunes. */
 export class Store {
   readonly #opened = new Map<TreeId, Files>()
+  readonly objects: Objects
+  readonly trees: Trees
 
   constructor(readonly folder: string) {
+    this.objects = new Objects(join(folder, 'objects'))
+    this.trees = new Trees(this.objects)
     if (existsSync(join(folder, 'HEAD'))) return
     for (const name of ['objects', 'refs', 'info']) mkdirSync(join(folder, name), { recursive: true })
     writeFileSync(join(folder, 'config'), config)
@@ -49,23 +56,23 @@ export class Store {
   }
 
   async write(files: Files): Promise<TreeId> {
-    const tree = await this.withIndex(files, (env) => git(['write-tree'], this.options({ env })))
+    const tree = this.trees.write(files).get('') as TreeId
     this.#remember(tree, files)
     return tree
   }
 
   async read(entry: Entry): Promise<Buffer> {
-    return gitBytes(['cat-file', 'blob', blobOf(entry)], this.options())
+    return this.objects.read(blobOf(entry)) ?? gitBytes(['cat-file', 'blob', blobOf(entry)], this.options())
   }
 
   async add(content: string | Uint8Array, mode = '100644'): Promise<Entry> {
-    return `${mode} ${await git(['hash-object', '-w', '--no-filters', '--stdin'], this.options({ input: content }))}`
+    return `${mode} ${this.objects.write('blob', Buffer.from(content))}`
   }
 
   /** Stores the contents of files, following links, in the order given. */
   async addFiles(paths: string[]): Promise<Entry[]> {
     if (paths.length === 0) return []
-    const input = paths.map((path) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`).join('')
+    const input = paths.map((path) => `${quotePath(path)}\n`).join('')
     const blobs = await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], this.options({ input }))
     return blobs
       .split('\n')
@@ -74,7 +81,8 @@ export class Store {
 
   /** Stores these files and links of a folder, whatever ignore rules or repositories lie in it. */
   async capture(folder: string, paths: string[]): Promise<Files> {
-    if (paths.length === 0) return new Map()
+    const few = captureFew(this.objects, folder, paths)
+    if (few) return few
     return this.withIndex(new Map(), async (index) => {
       const options = this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } })
       await git(['update-index', '--add', '-z', '--stdin'], { ...options, input: joinNul(paths) })
@@ -89,7 +97,7 @@ export class Store {
 
   /** Writes files into a folder. Git replaces a link in their way instead of following it. */
   async extract(files: Files, folder: string): Promise<void> {
-    if (files.size === 0) return
+    if (extractFew(this.objects, files, folder)) return
     await this.withIndex(files, (index) =>
       git(
         ['checkout-index', '--all', '--force'],

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path'
 import { z } from 'zod'
 import { readJson, writeJson } from '../support/json.js'
 import { namesIn, parentsOf, removePath } from '../support/paths.js'
-import { changedPaths, type Entry, type Files, filterFiles, takeFrom } from './files.js'
+import { changedPaths, type Entry, type Files, foldersOf, takeFrom } from './files.js'
 import { History, type Milestone } from './history.js'
 import { type Ignores, ignoreTest, isToolFolder } from './ignores.js'
 import type { Store, TreeId } from './store.js'
@@ -42,6 +42,8 @@ export class GitWorkspace implements Workspace {
   readonly #isIgnored: (path: string) => boolean
   readonly #seen = new Map<string, { stamp: string; entry: Entry }>()
   readonly #notes: z.infer<typeof notes>
+  /** Set between a snapshot and the next restore, when nothing runs here. */
+  #snapshot: Files | undefined
 
   constructor(
     private readonly store: Store,
@@ -59,7 +61,8 @@ export class GitWorkspace implements Workspace {
   }
 
   async snapshot(): Promise<TreeId> {
-    return this.store.write(await this.#work())
+    this.#snapshot = await this.#work()
+    return this.store.write(this.#snapshot)
   }
 
   async restore(tree: TreeId): Promise<void> {
@@ -67,7 +70,9 @@ export class GitWorkspace implements Workspace {
     for (const [path, { was }] of Object.entries(this.#notes.byproducts)) {
       if (wanted.get(path) !== was) delete this.#notes.byproducts[path]
     }
-    const present = await this.#work()
+    const isUnchanged = this.#snapshot && changedPaths(this.#snapshot, wanted).length === 0
+    const present = isUnchanged ? wanted : await this.#work()
+    this.#snapshot = undefined
     const stale = changedPaths(present, wanted)
     const removed = stale.filter((path) => present.has(path))
     for (const path of removed) removePath(join(this.folder, path))
@@ -97,7 +102,7 @@ export class GitWorkspace implements Workspace {
   }
 
   async #work(): Promise<Files> {
-    const files = new Map(await this.#scan())
+    const files = await this.#scan()
     for (const [path, { made, was }] of Object.entries(this.#notes.byproducts)) {
       if (files.get(path) !== made) continue
       if (was) files.set(path, was)
@@ -106,25 +111,26 @@ export class GitWorkspace implements Workspace {
     return files
   }
 
-  async #scan(): Promise<Files> {
+  async #scan(): Promise<Map<string, Entry>> {
     const stamps = await this.#list()
     const changed = [...stamps].filter(([path, stamp]) => this.#seen.get(path)?.stamp !== stamp).map(([path]) => path)
     for (const [path, entry] of await this.store.capture(this.folder, changed)) {
       this.#seen.set(path, { stamp: stamps.get(path) ?? '', entry })
     }
-    const entries = new Map([...this.#seen].map(([path, { entry }]) => [path, entry]))
-    return filterFiles(entries, (path) => stamps.has(path))
+    const files = new Map<string, Entry>()
+    for (const [path, { entry }] of this.#seen) if (stamps.has(path)) files.set(path, entry)
+    return files
   }
 
   /** The stamp of each file that belongs in a snapshot. */
   async #list(): Promise<Map<string, string>> {
     const tracked = await this.#restored()
-    const trackedFolders = new Set([...tracked.keys()].flatMap(parentsOf))
+    const trackedFolders = foldersOf(tracked.keys())
     const copies = new Set(this.rules.copies)
     const stamps = new Map<string, string>()
     mkdirSync(this.folder, { recursive: true })
     walk(this.folder, (path, stats) => {
-      if (basename(path).toLowerCase() === '.git' || copies.has(path)) return false
+      if (/(^|\/)\.git$/i.test(path) || copies.has(path)) return false
       if (stats.isDirectory()) {
         return trackedFolders.has(path) || !(this.#isIgnored(`${path}/`) || isToolFolder(join(this.folder, path)))
       }
