@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { attemptIn, type Benchmark, benchmark, benchmarkIn, type PlannedAttempt } from '../store/benchmark.js'
-import { Journal } from '../store/journal.js'
+import { hasteWithout, readJournal } from '../store/journal-file.js'
 import { InputError } from '../support/errors.js'
 import { annotate } from './annotations.js'
-import { Bill } from './bill.js'
+import { charge } from './bill.js'
 import type { Spent } from './results.js'
 import { rowsOf, unbegunRows } from './rows/attempt-rows.js'
 import { type History, historyOf } from './rows/history.js'
@@ -25,13 +25,14 @@ export type Visitor = (rows: Row[], history: History) => void
 export function readStudy(folder: string, visit?: Visitor): Study {
   const planned = readBenchmark(folder)
   const chains = new Map(planned.chains.map((chain) => [chain.id, chain]))
-  const bill = new Bill()
+  const haste = hasteWithout(['started', 'surveyed', 'probed'])
+  const spent: Spent = { cost: null, isPartial: false, rounds: 0 }
   const rows = planned.attempts.flatMap((attempt) => {
     const chain = chains.get(attempt.chain)
     if (!chain) throw new InputError(`${benchmarkIn(folder)} lacks the chain ${attempt.chain}. Restore the file.`)
     const place = placeOf(attempt, chain.repository)
-    const path = resolve(join(attemptIn(folder, attempt.id), 'journal.jsonl'))
-    const journal = existsSync(path) ? new Journal(path) : undefined
+    const path = join(attemptIn(folder, attempt.id), 'journal.jsonl')
+    const journal = existsSync(path) ? readJournal(path, haste) : undefined
     const history = journal && historyOf(journal.events)
     // Until it has a launch of its own, a fork is only another arm's past.
     const inherited = journal?.parent?.sequence ?? 0
@@ -39,13 +40,13 @@ export function readStudy(folder: string, visit?: Visitor): Study {
       const startsFrom = planned.arms?.find(({ name }) => name === attempt.arm)?.policy.startFrom ?? 'own'
       return unbegunRows(place, chain.steps ?? [''], startsFrom, attempt.error !== undefined)
     }
-    bill.add(journal, history)
+    charge(spent, history, inherited)
     const own = rowsOf(place, history, inherited)
     visit?.(own, history)
     return own
   })
   annotate(folder, rows)
-  return { benchmark: planned, rows, spent: bill.spent }
+  return { benchmark: planned, rows, spent }
 }
 
 function readBenchmark(folder: string): Benchmark {

@@ -20,9 +20,12 @@ export const prices = z.object({ input: z.number(), output: z.number(), cacheRea
 /** US dollars for a million tokens. */
 export type Prices = z.infer<typeof prices>
 
+const fields = usage.keyof().options
+const kinds = prices.keyof().options
+
 export function addUsage(a: Usage, b: Usage): Usage {
   const sum = { ...a }
-  for (const field of usage.keyof().options) {
+  for (const field of fields) {
     if (b[field] !== undefined) sum[field] = (a[field] ?? 0) + b[field]
   }
   return sum
@@ -31,5 +34,5 @@ export function addUsage(a: Usage, b: Usage): Usage {
 /** By the user's prices if they gave any, else as the agent reported it. */
 export function costOf(used: Usage, given: Prices | undefined): number | undefined {
   if (!given || (used.input === undefined && used.output === undefined)) return used.cost
-  return prices.keyof().options.reduce((sum, kind) => sum + ((used[kind] ?? 0) * given[kind]) / 1e6, 0)
+  return kinds.reduce((sum, kind) => sum + ((used[kind] ?? 0) * given[kind]) / 1e6, 0)
 }

@@ -1,5 +1,5 @@
 import { checkedSteps } from './checked.js'
-import { callsOf, effortOf } from './effort.js'
+import { effortOf } from './effort.js'
 import type { History, StepHistory } from './history.js'
 import { blankRow, type Checked, isGraded, type Place, type Row } from './row.js'
 
@@ -13,7 +13,7 @@ export function rowsOf(place: AttemptPlace, history: History, inherited: number)
   return history.steps.map((step, index) => {
     const checked = checks.get(step.id)
     const status = statusOf(history, step, checked, index < lastBegun)
-    const calls = callsOf(step.calling, limits.prices)
+    const { calls } = step
     const row = Object.assign(blankRow(), place, effortOf(step.calling, calls, limits), {
       step: step.id,
       position: index + 1,

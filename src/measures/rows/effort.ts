@@ -1,7 +1,8 @@
-import type { Limits } from '../../store/events.js'
+import type { EventOf, Limits } from '../../store/events.js'
 import { addUsage, costOf, type Prices, type Usage } from '../../store/usage.js'
-import type { RoundEvent } from './history.js'
 import type { Effort } from './row.js'
+
+export type RoundEvent = EventOf<'round-started' | 'used' | 'limited' | 'round-abandoned' | 'round-ended'>
 
 /** One call of the agent. A round takes several if it meets a rate limit or is cut short. */
 export interface Call {

@@ -1,9 +1,9 @@
 import type { EventOf, OutlineStep, RecordedEvent } from '../../store/events.js'
-
-export type RoundEvent = EventOf<'round-started' | 'used' | 'limited' | 'round-abandoned' | 'round-ended'>
+import { type Call, callsOf, type RoundEvent } from './effort.js'
 
 export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces'> {
   calling: RoundEvent[]
+  calls: Call[]
   gradings: EventOf<'graded'>[]
   isKept: boolean
 }
@@ -23,14 +23,23 @@ export function historyOf(events: readonly RecordedEvent[]): History | undefined
   const launch = events.findLast((event) => event.type === 'launched')
   if (!launch) return undefined
   const steps = launch.outline.steps.map(
-    ({ id, request, replaces }): StepHistory => ({ id, request, replaces, calling: [], gradings: [], isKept: false }),
+    ({ id, request, replaces }): StepHistory => ({
+      id,
+      request,
+      replaces,
+      calling: [],
+      calls: [],
+      gradings: [],
+      isKept: false,
+    }),
   )
   const byId = new Map(steps.map((step) => [step.id, step]))
   for (const event of events) {
     const step = 'step' in event && byId.get(event.step ?? '')
     if (step) add(step, event)
   }
-  const latest = events.slice(launch.sequence)
+  for (const step of steps) step.calls = callsOf(step.calling, launch.limits.prices)
+  const latest = events.slice(events.indexOf(launch))
   const halted = latest.find((event) => event.type === 'halted')
   const voided = events.find((event) => event.type === 'voided')
   const isFinished = latest.some(({ type }) => type === 'finished') && !halted?.stopped
