@@ -43,6 +43,8 @@ export async function grade(grader: Grader, assignment: Assignment, work: Work):
 
   const replaced = edits.filter(pathTest(assignment.step.replaces.patterns))
   const verdict = { ...(await under(replaced, false)), editedTests }
+  // So that the journal tells a failing test which a mined step retires from one that was repaired.
+  verdict.retired = [...verdict.retired, ...(assignment.step.ledger?.retired ?? [])]
   // If a check failed and now passes on the very same tree, that says something about the check and nothing of the work.
   if (changed.length === 0) verdict.proof = []
   const faults = await faultsOf(grader, assignment, work, snapshot, changed)
