@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentEvent, Call, Reply } from '../agents/agent.js'
+import type { Policy } from '../store/events.js'
 import { nameFor } from '../support/hash.js'
 import { oneLine } from '../support/text.js'
 import type { WithAgent } from './attempt.js'
@@ -25,7 +26,7 @@ export async function callAgent(
   const { folder, desk, recorder, grader, workplace, agent } = attempt
   const { step, round } = turn
   const { limits, policy } = recorder.state.launch
-  const home = join(desk, 'conversations', policy.conversation === 'continuous' ? 'all' : nameFor(step))
+  const home = join(desk, 'conversations', conversationOf(policy, step))
   const belongings = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
   mkdirSync(belongings.scratch, { recursive: true })
   const transcript = new Transcript(transcriptPath(folder, step, round), recorder.journal.mask)
@@ -83,6 +84,11 @@ export async function callAgent(
     watchdog.stop()
     transcript.close()
   }
+}
+
+/** The name of the folder that holds the agent's home and scratch files for a step. */
+export function conversationOf({ conversation }: Policy, step: string): string {
+  return conversation === 'continuous' ? 'all' : nameFor(step)
 }
 
 function activityOf(event: AgentEvent): string | undefined {

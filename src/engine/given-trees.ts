@@ -1,7 +1,7 @@
 import { outputOf } from '../sandbox/process.js'
-import { layOver } from '../store/files.js'
+import { type Entry, layOver } from '../store/files.js'
 import { git } from '../store/git.js'
-import type { TreeId } from '../store/store.js'
+import type { Store, TreeId } from '../store/store.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
 import { clipStart } from '../support/text.js'
 import { type Attempt, historyOf, stepOf } from './attempt.js'
@@ -11,10 +11,15 @@ export async function applyReference(attempt: Attempt, id: string, base: TreeId)
   const { host, sealed } = attempt.grader
   const patch = sealed.get(stepOf(attempt, id).reference?.patch ?? '')
   if (!patch) throw new CannotRunError(`Step ${id} has no reference solution, so the next step cannot start from one.`)
-  const input = await host.store.read(patch)
-  return host.store.withIndex(await host.store.files(base), async (env) => {
-    await git(['apply', '--cached', '--whitespace=nowarn'], host.store.options({ env, input }))
-    return git(['write-tree'], host.store.options({ env }))
+  return applyPatch(host.store, patch, base)
+}
+
+export async function applyPatch(store: Store, patch: Entry, base: TreeId): Promise<TreeId> {
+  const input = await store.read(patch)
+  if (input.length === 0) return base
+  return store.withIndex(await store.files(base), async (env) => {
+    await git(['apply', '--cached', '--whitespace=nowarn'], store.options({ env, input }))
+    return git(['write-tree'], store.options({ env }))
   })
 }
 

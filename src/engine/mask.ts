@@ -6,15 +6,15 @@ import type { Flags } from './flags.js'
 import type { Project } from './project.js'
 
 /** Masks the secrets that an agent or a check could print: those in its environment, its settings and copied files. */
-export function maskFor({ root, plan, copies }: Project, { agentCmd = '', agent = '', agentArgs = [] }: Flags): Mask {
+export function maskFor({ root, plan, copies }: Project, flags: Flags): Mask {
+  const copied = copies.flatMap((path) => secretsInFile(join(root, path)))
+  return agentMask(flags, [...secretValues(plan.chain.settings.env), ...copied])
+}
+
+/** Masks an agent's own secrets, and `more`. */
+export function agentMask({ agentCmd = '', agent = '', agentArgs = [] }: Flags, more: string[] = []): Mask {
   const words = [agentCmd, agent, ...agentArgs].join(' ').matchAll(/(?:--([\w-]+)[= ]|(\w+)=)["']?([^\s"']+)/g)
   const given = [...words].map(([, flag, name, value]) => ({ [name ?? flag?.replaceAll('-', '_') ?? '']: value }))
-  const files = [
-    ...copies.map((path) => join(root, path)),
-    ...adapters.flatMap(({ state }) => state().flatMap(settingsFilesOf)),
-  ]
-  return maskOf([
-    ...[process.env, plan.chain.settings.env, ...given].flatMap(secretValues),
-    ...files.flatMap(secretsInFile),
-  ])
+  const files = adapters.flatMap(({ state }) => state().flatMap(settingsFilesOf))
+  return maskOf([...more, ...[process.env, ...given].flatMap(secretValues), ...files.flatMap(secretsInFile)])
 }

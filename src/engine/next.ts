@@ -4,7 +4,7 @@ import type { Failure, Probe } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
 import { budgetObjection } from './spending.js'
 import { baseOf, keyOf, referenceBefore, type State, stateOfStep, type Work } from './state.js'
-import { hasRepairLeft, needsRound, newFailures, standingsOf, verdictOf } from './status.js'
+import { hasRepairLeft, needsRound, newFailures, pendingStep, verdictOf } from './status.js'
 
 /** Where a step stands: `base` is what it builds on, and `from` is that tree after the step's `prepare`. */
 interface At {
@@ -55,7 +55,7 @@ export function next(state: State): Action {
       }
   }
   if (state.halted || state.voided) return { kind: 'finish' }
-  const step = standingsOf(state).find(({ status }) => status === 'pending')?.step
+  const step = pendingStep(state)
   if (!step) return { kind: 'finish' }
   if (state.surveyed?.key !== state.launch.outline.settingsKey) return { kind: 'survey' }
   const before = referenceBefore(state, step)

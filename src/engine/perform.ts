@@ -7,7 +7,7 @@ import { applyPreparation, applyReference } from './given-trees.js'
 import { type Action, next } from './next.js'
 import { abandonRound, playRound } from './round.js'
 import { stateOfStep } from './state.js'
-import { standingsOf } from './status.js'
+import { pendingStep } from './status.js'
 import { ensureUntampered, voidIfTampered } from './tampering.js'
 
 /**
@@ -34,7 +34,7 @@ export async function drive(attempt: Attempt, pausesBefore: (action: Action) => 
 async function halt(attempt: Attempt, message: string, stopped?: true): Promise<void> {
   const { state } = attempt.recorder
   voidIfTampered(attempt)
-  const step = standingsOf(state).find(({ status }) => status === 'pending')?.step.id
+  const step = pendingStep(state)?.id
   const { work, graded, paused } = step === undefined ? {} : stateOfStep(state, step)
   const unsaved = paused ?? (graded?.ref ? undefined : work)
   const ref =

@@ -64,6 +64,11 @@ export function standingsOf(state: State): Standing[] {
   })
 }
 
+/** The step that the engine takes up next. */
+export function pendingStep(state: State): OutlineStep | undefined {
+  return standingsOf(state).find(({ status }) => status === 'pending')?.step
+}
+
 /** `isLive` tells whether a process is still working on the attempt. */
 export function outcomeOf(state: State, isLive: boolean): Outcome {
   const statuses = standingsOf(state).map(({ status }) => status)

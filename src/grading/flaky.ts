@@ -30,6 +30,7 @@ export async function findFlaky(
     (suspect) =>
       rerun.get(suspect) === 'passed' || (rerun.get(suspect) === 'missing' && 'test' in suspect && suspect.isMissing),
   )
+  if ([...rerun.values()].includes('passed')) grader.onFlake?.()
   if (open.length === 0) return []
 
   const accepted = await checkStage(

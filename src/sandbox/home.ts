@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readlinkSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, readlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { nameFor } from '../support/hash.js'
@@ -20,8 +20,11 @@ export function homeFolder(): string {
   return realPath(homedir())
 }
 
-/** The user's home folder, made so that nothing but a refreshed login reaches the real one. */
-export function homeMounts({ store, keep, agent }: Home): Mount[] {
+/**
+ * The user's home folder, made so that nothing but a refreshed login reaches the real one. With `only`, it holds just
+ * those paths and the hidden folders, and the caches hold just what is in the store.
+ */
+export function homeMounts({ store, keep, agent }: Home, only?: string[]): Mount[] {
   const home = homeFolder()
   if (home === '/') return []
   const layer = (folder: string, path: string, otherwise: Layer['otherwise']): Mount => {
@@ -36,6 +39,8 @@ export function homeMounts({ store, keep, agent }: Home): Mount[] {
   const deep = [...cached, ...states.map(({ path }) => path), store]
 
   const mountsOf = (path: string): Mount[] => {
+    const isWanted = !only || relative(home, path).startsWith('.') || only.some((other) => isWithin(path, other))
+    if (!isWanted) return only.some((other) => isWithin(other, path)) ? entriesOf(path) : []
     const stats = lstatSync(path, { throwIfNoEntry: false })
     if (stats?.isSymbolicLink()) return [{ kind: 'link', path, target: readlinkSync(path) }]
     if (!stats?.isDirectory()) return stats?.isFile() ? [{ kind: 'read', path }] : []
@@ -50,9 +55,17 @@ export function homeMounts({ store, keep, agent }: Home): Mount[] {
   return [
     { kind: 'empty', path: home },
     ...entriesOf(home),
-    ...cached.map((path) => layer(store, path, 'store')),
+    ...cached.map((path) => (only ? ownCache(path, store, agent?.store) : layer(store, path, 'store'))),
     ...states.flatMap((state) => stateMounts(state, copyOf(agent?.store ?? store, state.path), inner)),
   ]
+}
+
+/** The user's cache may hold a later release of the project. What an agent adds lasts only as long as its conversation. */
+function ownCache(path: string, store: string, agentStore: string | undefined): Mount {
+  const source = join(storeOf(store, path), 'writes')
+  mkdirSync(source, { recursive: true })
+  if (!agentStore) return { kind: 'write', path, source }
+  return { kind: 'layer', path, source, store: storeOf(agentStore, `${path}.cache`), keep: true, otherwise: 'store' }
 }
 
 /** Hands the logins that an agent has refreshed in its private copies back to the user. */

@@ -9,7 +9,10 @@ export function temporaryFolders(): string[] {
 }
 
 export function searchPath(): string[] {
-  return (process.env.PATH ?? '').split(delimiter).filter((entry) => isAbsolute(entry))
+  const entries = (process.env.PATH ?? '').split(delimiter).filter((entry) => isAbsolute(entry))
+  // Those are mounted back in one by one, and a link cannot be a mount point.
+  const replaced = replacedForChecks()
+  return entries.map((entry) => (isDisplacedBy(replaced, entry) ? realPath(entry) : entry))
 }
 
 export function findProgram(name: string): string | undefined {
@@ -25,25 +28,40 @@ export function findProgram(name: string): string | undefined {
     })
 }
 
-/** Whether a path exists in one of the folders that the sandbox replaces for checks. */
-function isDisplaced(path: string): boolean {
-  const replaced = [...temporaryFolders(), '/run']
+const replacedForChecks = () => [...temporaryFolders(), '/run']
+
+/** Whether a path exists in one of the folders that the sandbox replaces. */
+function isDisplacedBy(replaced: string[], path: string): boolean {
   return !replaced.includes(path) && replaced.some((folder) => isWithin(path, folder)) && existsSync(path)
 }
 
 /** The toolchains that lie in such a folder. Checks need to see them, and the agent must not change them. */
-export function displacedTools(): string[] {
+export function displacedTools(replaced = replacedForChecks()): string[] {
+  const isDisplaced = (path: string) => isDisplacedBy(replaced, path)
   const folders = [...searchPath(), dirname(process.execPath)].filter(isDisplaced)
   const linked = folders.flatMap((folder) => namesIn(folder).map((name) => dirname(realPath(join(folder, name)))))
   const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
   const installations = [...new Set([...folders, ...linked])].map(installationOf).filter(isDisplaced)
-  return [...new Set([...installations, ...displacedPathsIn(variables.map((name) => process.env[name] ?? ''))])]
+  return [
+    ...new Set([
+      ...installations,
+      ...displacedPathsIn(
+        variables.map((name) => process.env[name] ?? ''),
+        replaced,
+      ),
+    ]),
+  ]
 }
 
 /** The absolute paths that some texts mention and that lie in such a folder. */
-export function displacedPathsIn(texts: string[]): string[] {
+export function displacedPathsIn(texts: string[], replaced = replacedForChecks()): string[] {
+  return pathsIn(texts).filter((path) => isDisplacedBy(replaced, path))
+}
+
+/** The absolute paths that some texts mention, free of links. */
+export function pathsIn(texts: string[]): string[] {
   const paths = texts.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
-  return [...new Set(paths.map(realPath))].filter(isDisplaced)
+  return [...new Set(paths.map(realPath))]
 }
 
 /** The folder that a `bin` folder's programs need in order to run. */

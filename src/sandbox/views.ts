@@ -1,10 +1,12 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { nameFor } from '../support/hash.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
 import { credentials, withheld } from './credentials.js'
 import { type Home, homeFolder, homeMounts } from './home.js'
-import type { Confinement, Mount } from './sandbox.js'
-import { temporaryFolders } from './tools.js'
+import { clearMountPoints, privateFolder } from './private-folder.js'
+import { type Confinement, inOrder, type Mount } from './sandbox.js'
+import { displacedTools, temporaryFolders } from './tools.js'
 
 /** What is the same for every command of an attempt. Paths are absolute and free of links. */
 export interface Bounds {
@@ -16,6 +18,11 @@ export interface Bounds {
   mentioned: string[]
   /** The plan's `allow`. */
   allow: string[]
+  /**
+   * Set for a benchmark's agent, which shares nothing with the user's work or another attempt: it has temporary folders
+   * and caches of its own, and of the home folder only the settings. `lent` paths stay as they are in a run.
+   */
+  apart?: { lent: string[] }
 }
 
 export interface Access {
@@ -26,14 +33,34 @@ export interface Access {
 
 /** For the agent and for `setup`, which never meet a sealed file: they have the network and the real /tmp. */
 export function openView(bounds: Bounds, access: Access): Confinement {
+  if (bounds.apart) return apartView(bounds, access, bounds.apart.lent)
   const shared = [...temporaryFolders(), ...allowedPaths(bounds.allow)]
+  const mounts = [...pins(bounds, shared), ...homeMounts(access.home), ...each('write', shared)]
+  return { network: true, mounts: confine(mounts, bounds, access) }
+}
+
+function apartView(bounds: Bounds, access: Access, lent: string[]): Confinement {
+  const [home, store] = [homeFolder(), access.home.agent?.store]
+  const own = (path: string): Mount =>
+    store ? privateFolder(path, join(store, `${nameFor(path)}.private`)) : { kind: 'empty', path }
+  const folders = [...temporaryFolders(), ...(home === '/' ? [] : [home])].map(own)
+  const isTemporary = (path: string) => !isWithin(path, home) && temporaryFolders().some((top) => isWithin(path, top))
+  const shared = [...lent.filter(isTemporary), ...allowedPaths(bounds.allow)]
+  const ofHome = homeMounts(access.home, [...lent, ...displacedTools([home])])
+  const shown = each('read', [...bounds.mentioned, ...lent])
+  const base = [...pins(bounds, shared), ...ofHome, ...shown, ...folders, ...each('write', shared)]
+  const mounts = confine(base, bounds, access)
+  for (const folder of folders) clearMountPoints(folder, mounts)
+  return { network: true, mounts, isAgent: store !== undefined }
+}
+
+function pins(bounds: Bounds, shared: string[]): Mount[] {
   // A mount point cannot be renamed, so a guarded folder cannot be moved from under next round's mount.
   const pinned = [...bounds.hidden, ...bounds.tools, homeFolder()]
     .flatMap(parentsOf)
     .filter((path) => shared.some((folder) => isWithin(path, folder)))
     .filter((path) => ![...bounds.hidden, ...bounds.tools, homeFolder()].some((folder) => isWithin(path, folder)))
-  const mounts = [...each('write', pinned), ...homeMounts(access.home), ...each('write', shared)]
-  return { network: true, mounts: confine(mounts, bounds, access) }
+  return each('write', pinned)
 }
 
 /** For code that runs beside sealed files: nothing that it writes can reach the agent. */
@@ -61,8 +88,9 @@ function isUnderRun(path: string): boolean {
 }
 
 function isShown(path: string, mounts: Mount[]): boolean {
-  const nearest = mounts.filter((mount) => isWithin(path, mount.path)).sort((a, b) => b.path.length - a.path.length)[0]
-  return nearest?.kind !== 'empty'
+  const nearest = inOrder(mounts).findLast((mount) => isWithin(path, mount.path))
+  const isReplaced = nearest?.kind === 'write' && nearest.source !== undefined && nearest.path !== path
+  return nearest?.kind !== 'empty' && !isReplaced
 }
 
 /** A socket such as tmux's or Docker's runs commands outside the sandbox, and works even on a read-only mount. */

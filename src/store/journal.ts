@@ -1,17 +1,9 @@
-import { appendFileSync, mkdirSync, readFileSync, renameSync, statSync, truncateSync, writeFileSync } from 'node:fs'
-import { dirname, relative, resolve } from 'node:path'
-import { z } from 'zod'
-import { CannotRunError, messageOf } from '../support/errors.js'
+import { appendFileSync, mkdirSync, renameSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import { dirname, relative } from 'node:path'
+import { CannotRunError } from '../support/errors.js'
 import { type Event, type RecordedEvent, recordedEvent } from './events.js'
+import { journalFormat as format, readJournal } from './journal-file.js'
 import type { Mask } from './secrets.js'
-
-const format = 1
-
-const header = z.object({
-  type: z.literal('journal'),
-  format: z.number(),
-  parent: z.object({ path: z.string(), sequence: z.number() }).optional(),
-})
 
 // Only free text is masked: a masked id or hash would no longer match.
 const freeText = new Set(['agent', 'claim', 'diff', 'message', 'notes', 'prompt', 'proof', 'reason', 'request', 'test'])
@@ -36,19 +28,11 @@ export class Journal {
   }
 
   constructor(readonly path: string) {
-    const bytes = readFileSync(path)
-    this.#size = bytes.length
-    this.#whole = bytes.lastIndexOf('\n') + 1
-    const [first = '', ...lines] = bytes.toString('utf8', 0, this.#whole).split('\n').slice(0, -1)
-    const { format: found, parent } = this.#parse(header, first, 1)
-    if (found !== format) {
-      throw new CannotRunError(`${path} is in format ${found}, and this tieoff reads format ${format}. Upgrade tieoff.`)
-    }
-    this.parent = parent && { ...parent, path: resolve(dirname(path), parent.path) }
-    const past = this.parent ? new Journal(this.parent.path).events.slice(0, this.parent.sequence) : []
-    this.#events = [...past, ...lines.map((line, index) => this.#parse(recordedEvent, line, index + 2))]
-    const gap = this.#events.findIndex(({ sequence }, index) => sequence !== index)
-    if (gap !== -1) throw new CannotRunError(`${path} is damaged: event ${gap} is missing. Start a new run.`)
+    const { parent, events, whole, size } = readJournal(path)
+    this.parent = parent
+    this.#events = events
+    this.#whole = whole
+    this.#size = size
   }
 
   get events(): readonly RecordedEvent[] {
@@ -74,16 +58,5 @@ export class Journal {
   #masked(value: unknown): unknown {
     if (Array.isArray(value)) return value.map((item) => this.#masked(item))
     return typeof value === 'string' ? this.mask(value) : value
-  }
-
-  #parse<T>(schema: z.ZodType<T>, line: string, number: number): T {
-    try {
-      return schema.parse(JSON.parse(line))
-    } catch (error) {
-      const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)
-      throw new CannotRunError(
-        `${this.path}:${number} is damaged, so this run cannot be read. Start a new run.\n${cause}`,
-      )
-    }
   }
 }

@@ -1,0 +1,118 @@
+import { existsSync, statSync } from 'node:fs'
+import { basename, dirname, extname, join, relative, resolve } from 'node:path'
+import { isChainFolder, parts } from '../chain/folder/manifest.js'
+import { readChainFolder } from '../chain/folder/read.js'
+import { readPlan } from '../chain/plan.js'
+import { openChainFolder } from '../engine/chain-folder.js'
+import { applyPatch } from '../engine/given-trees.js'
+import { outlineOf } from '../engine/outline.js'
+import { openProject, type Project } from '../engine/project.js'
+import type { Start } from '../store/events.js'
+import type { Files } from '../store/files.js'
+import { findRoot } from '../store/repository.js'
+import { captureStart } from '../store/start.js'
+import type { Store } from '../store/store.js'
+import { InputError, messageOf } from '../support/errors.js'
+import { hashOf } from '../support/hash.js'
+import { isWithin, namesIn, realPath } from '../support/paths.js'
+
+/** A chain, whatever it was read from. Its trees are in the benchmark's store. */
+export interface LoadedChain {
+  path: string
+  /** What to call it, unless another chain has that name. */
+  name: string
+  repository: string
+  project: Project
+  start: Start
+  /** A hash of its requests, checks, solutions and settings. */
+  key: string
+  /** The developers' tree after each step, if every step has a reference solution. */
+  references?: Record<string, string>
+}
+
+const deepest = 3
+
+/** The chains at some paths: chain folders, plans, and those that lie in a folder. */
+export function findChains(paths: string[]): string[] {
+  const found = paths.flatMap((path) => {
+    if (!existsSync(path))
+      throw new InputError(`There is nothing at ${path}. Give a mined chain, a folder of them, or a plan.`)
+    const chains = chainsAt(realPath(path), 0)
+    if (chains.length > 0) return chains
+    if (existsSync(join(path, 'task.toml')))
+      throw new InputError(`${path} is a Harbor task, which this version of tieoff cannot run.`)
+    throw new InputError(
+      `${path} holds no chain. Make some with \`tieoff mine REPO --out ${path}\`, or give a plan's file.`,
+    )
+  })
+  return [...new Set(found)]
+}
+
+function chainsAt(path: string, depth: number): string[] {
+  if (statSync(path).isFile())
+    return [basename(path) === parts.plan && isChainFolder(dirname(path)) ? dirname(path) : path]
+  if (isChainFolder(path)) return [path]
+  const isPlanned = existsSync(join(path, parts.plan)) && (depth === 0 || existsSync(join(path, '.git')))
+  if (isPlanned) return [join(path, parts.plan)]
+  const inner = namesIn(path)
+    .filter((name) => depth < deepest && !name.startsWith('.') && name !== 'node_modules')
+    .sort(new Intl.Collator('en', { numeric: true }).compare)
+    .map((name) => realPath(join(path, name)))
+  return inner
+    .filter((place) => existsSync(place) && statSync(place).isDirectory())
+    .flatMap((place) => chainsAt(place, depth + 1))
+}
+
+/** Reads one of the paths that `findChains` gives. `out` is the benchmark's folder, which may lie in a plan's repository. */
+export async function loadChain(path: string, store: Store, out: string): Promise<LoadedChain> {
+  const opened = await (isChainFolder(path) ? openFolder(path, store) : openPlan(path, store, out))
+  const { root, plan } = opened.project
+  const waiting = plan.chain.steps.find(({ checks }) => checks.some(({ kind }) => kind === 'person'))
+  if (waiting) {
+    throw new InputError(
+      `${plan.path}:${waiting.line}: Step ${waiting.id} is checked by a person, and a benchmark has none. Give it a test or a command.`,
+    )
+  }
+  // Advice on an agent's tests would cost time, and nobody would read it.
+  plan.chain.settings.audit = false
+  const entries = await store.addFiles(plan.sealed.map((file) => resolve(root, file)))
+  const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
+  const references = await referencesOf(opened, sealed, store)
+  const { steps, settingsKey } = outlineOf({ ...opened.project, copies: [] }, sealed, false)
+  const order = steps.map(({ id, buildsOn, foundation, keys }) => [id, buildsOn, foundation, keys])
+  return { ...opened, path, references, key: hashOf([settingsKey, order, references]) }
+}
+
+async function openFolder(path: string, store: Store) {
+  const plan = await readChainFolder(path)
+  return { ...(await openChainFolder(plan, store)), name: basename(path), repository: plan.folder.repository }
+}
+
+async function openPlan(path: string, store: Store, out: string) {
+  const root = await findRoot(dirname(path))
+  const project = await openProject(root, await readPlan(path, root))
+  const isLeftOut = (file: string) => project.isLeftOut(file) || isWithin(file, relative(root, out))
+  const name = basename(path) === parts.plan ? basename(dirname(path)) : basename(path, extname(path))
+  return {
+    project,
+    start: await captureStart(root, store, { ...project, isLeftOut }),
+    name,
+    repository: basename(root),
+  }
+}
+
+async function referencesOf({ project, start }: Pick<LoadedChain, 'project' | 'start'>, sealed: Files, store: Store) {
+  const references: Record<string, string> = {}
+  let { tree } = start
+  for (const { id, reference } of project.plan.chain.steps) {
+    const patch = reference && sealed.get(reference.patch)
+    if (!patch) return undefined
+    tree = await applyPatch(store, patch, tree).catch((error) => {
+      throw new InputError(
+        `${join(project.root, reference.patch)} does not apply after the steps before it. ${messageOf(error)}`,
+      )
+    })
+    references[id] = tree
+  }
+  return references
+}

@@ -1,0 +1,147 @@
+import { readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { dirname, resolve } from 'node:path'
+import { type Document, isNode, LineCounter, parseDocument } from 'yaml'
+import { z } from 'zod'
+import { fields, list, parsed, settingValues, text } from '../chain/setting-values.js'
+import { readYesNo } from '../chain/typed-text.js'
+import { codeOf, InputError, messageOf } from '../support/errors.js'
+import { decodeText } from '../support/text.js'
+import type { AgentDesign, Design } from './design.js'
+
+const { timeout, silence, 'max-wait': maxWait, prices, budget } = settingValues
+const positive = parsed(
+  (typed) => (/^[1-9]\d{0,5}$/.test(typed) ? Number(typed) : undefined),
+  () => 'Write a whole number, 1 or more.',
+)
+const paths = list(text('a path'))
+const orName = <T extends z.ZodType>(key: string, schema: T) =>
+  z.preprocess((input) => (typeof input === 'string' ? { [key]: input } : input), schema)
+
+/** An agent's own settings, which the top of the file may give for all. */
+const shared = {
+  timeout: timeout.optional(),
+  silence: silence.optional(),
+  'max-wait': maxWait.optional(),
+  prices: prices.optional(),
+  'round-cost': budget.optional(),
+  hosts: list(text('a host')).optional(),
+}
+
+const agent = fields(
+  {
+    agent: text("an agent's name").optional(),
+    command: text('a command').optional(),
+    name: text('a name').optional(),
+    model: list(text("a model's name")).optional(),
+    models: list(text("a model's name")).optional(),
+    args: list(z.string('must be text.')).optional(),
+    scripted: parsed(readYesNo, () => 'Write true or false.').optional(),
+    ...shared,
+  },
+  "an agent's name, or ",
+).refine(
+  ({ agent, command }) => (agent === undefined) !== (command === undefined),
+  'needs "agent" or "command", and not both.',
+)
+
+const arm = fields(
+  {
+    arm: text('an arm').default('alone'),
+    name: text('a name').optional(),
+    instruction: text('an instruction').optional(),
+    attempts: positive.optional(),
+  },
+  'an arm, or ',
+)
+
+const config = fields({
+  chains: paths.optional(),
+  agents: list(orName('agent', agent)).optional(),
+  arms: list(orName('arm', arm)).optional(),
+  out: text('a folder').optional(),
+  attempts: positive.optional(),
+  jobs: positive.optional(),
+  budget: budget.optional(),
+  hide: paths.optional(),
+  lend: paths.optional(),
+  ...shared,
+})
+
+export interface Config extends Partial<Design> {
+  /** For every agent that does not set its own. */
+  usual: AgentDesign
+}
+
+/** Reads a benchmark's config file, in YAML or JSON. Its paths count from its own folder. */
+export function readConfig(path: string): Config {
+  const { chains, agents, arms, out, attempts, jobs, budget, hide, lend, ...usual } = parseConfig(path)
+  const placeOf = (typed: string) => resolve(dirname(path), typed.replace(/^~(?=\/|$)/, homedir()))
+  return {
+    paths: chains?.map(placeOf),
+    agents: agents?.map(({ agent, command, name, model = [], models = [], args, scripted, ...own }) => {
+      return { agent, command, name, models: [...model, ...models], args, scripted, ...sharedOf(own) }
+    }),
+    arms,
+    out: out && placeOf(out),
+    attempts,
+    jobs,
+    budget,
+    hide: hide?.map(placeOf),
+    lend: lend?.map(placeOf),
+    usual: sharedOf(usual),
+  }
+}
+
+function sharedOf(given: z.infer<z.ZodObject<typeof shared>>): AgentDesign {
+  const {
+    timeout: timeoutMs,
+    silence: silenceMs,
+    'max-wait': maxWaitMs,
+    prices,
+    'round-cost': roundCost,
+    hosts,
+  } = given
+  return { timeoutMs, silenceMs, maxWaitMs, prices, roundCost, hosts }
+}
+
+function parseConfig(path: string): z.infer<typeof config> {
+  const lineCounter = new LineCounter()
+  // Every value stays text until its setting reads it, so that a model named 4.10 keeps its zero.
+  const document = parseDocument(readConfigText(path), { schema: 'failsafe', lineCounter, prettyErrors: false })
+  const fault = (offset: number, message: string) => `${path}:${lineCounter.linePos(offset).line}: ${message}`
+  const [broken] = document.errors
+  if (broken) throw new InputError(fault(broken.pos[0], `This is not valid YAML. ${broken.message}.`))
+  const result = config.safeParse(valuesOf(document, path))
+  if (result.success) return result.data
+  const faults = result.error.issues.map((issue) => {
+    const key = issue.path.findLast((part) => typeof part === 'string')
+    const at = issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0] ?? ''] : issue.path
+    return fault(offsetOf(document, at), `${key ? `"${key}"` : 'The config'} ${issue.message}`)
+  })
+  throw new InputError(faults.join('\n'))
+}
+
+function valuesOf(document: Document, path: string): unknown {
+  try {
+    return document.toJS() || {}
+  } catch (error) {
+    throw new InputError(`${path}: ${messageOf(error)}. Put a value that starts with * in quotes.`)
+  }
+}
+
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  const node = document.getIn(path, true)
+  if (isNode(node) && node.range) return node.range[0]
+  return path.length > 0 ? offsetOf(document, path.slice(0, -1)) : 0
+}
+
+function readConfigText(path: string): string {
+  try {
+    return decodeText(readFileSync(path))
+  } catch (error) {
+    throw new InputError(
+      codeOf(error) === 'ENOENT' ? `There is no config at ${path}.` : `Cannot read ${path}: ${messageOf(error)}`,
+    )
+  }
+}

@@ -1,0 +1,46 @@
+import type { Limits } from '../store/events.js'
+
+/** The limits of one round, and what its tokens cost. */
+export type RoundLimits = Partial<Omit<Limits, 'budget'>>
+
+/** An agent, by name or as a shell command. */
+export interface AgentDesign extends RoundLimits {
+  agent?: string
+  command?: string
+  /** What the results call it. */
+  name?: string
+  models?: string[]
+  args?: string[]
+  /** Hosts that it may reach, besides its model's. */
+  hosts?: string[]
+  /** Says whether a script stands in for the model, where tieoff cannot know. */
+  scripted?: boolean
+  /** In US dollars, for the estimate. */
+  roundCost?: number
+}
+
+export interface ArmDesign {
+  /** One of the built-in arms, such as `alone` or `signal:3`. */
+  arm: string
+  /** What the results call it. */
+  name?: string
+  instruction?: string
+  attempts?: number
+}
+
+/** What a user asks to have measured, by flags or in a config file. Paths are absolute. */
+export interface Design {
+  /** Chains, or folders of them. */
+  paths: string[]
+  agents: AgentDesign[]
+  arms: ArmDesign[]
+  out: string
+  /** For each arm that names no number of its own. */
+  attempts?: number
+  jobs?: number
+  /** In US dollars, for the whole benchmark with its earlier sittings. */
+  budget?: number
+  /** More paths to keep from the agents, and to leave in their sight. */
+  hide?: string[]
+  lend?: string[]
+}

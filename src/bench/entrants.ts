@@ -1,0 +1,104 @@
+import { mkdtempSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Agent } from '../agents/agent.js'
+import { chooseAgent, findAgents } from '../agents/choose.js'
+import { adapters } from '../agents/registry.js'
+import { agentMask } from '../engine/mask.js'
+import { type Address, formatAddress, isLoopback, parseAddress } from '../sandbox/hosts.js'
+import { runProcess } from '../sandbox/process.js'
+import type { BenchmarkAgent } from '../store/benchmark.js'
+import { InputError } from '../support/errors.js'
+import { hashOf } from '../support/hash.js'
+import { removePath } from '../support/paths.js'
+import { clip, oneLine } from '../support/text.js'
+import { isBuiltIn } from './built-in.js'
+import type { AgentDesign } from './design.js'
+import { endpointsOf, providers } from './model-hosts.js'
+import { pathsLentTo, scriptsOf } from './scripts.js'
+
+/** An agent with one of its models. */
+export interface Entrant {
+  design: AgentDesign
+  record: BenchmarkAgent
+  model: string | null
+  /** Absent for `oracle` and `nop`, which are made for each attempt. */
+  agent?: Agent
+  scripted: boolean
+  hosts: Address[]
+  /** Paths that its command needs. */
+  lent: string[]
+}
+
+export async function entrantsOf(design: AgentDesign): Promise<Entrant[]> {
+  const { agent: name, command, args = [], models = [], timeoutMs, silenceMs, maxWaitMs, prices } = design
+  const label = design.name ?? agentMask({ agent: name, agentCmd: command })(command ?? normalName(name))
+  const limits = { timeoutMs, silenceMs, maxWaitMs, prices }
+  if (isBuiltIn(name)) {
+    const record = { name: label, version: null, resumes: false, limits, hosts: [], key: hashOf(name) }
+    return [{ design, record: { ...record, kind: 'built-in' }, model: null, scripted: true, hosts: [], lent: [] }]
+  }
+  const agents = [...new Set(models.length > 0 ? models : [undefined])].map((model) => {
+    return { model: model ?? null, agent: chooseAgent({ name, command, model, args }) }
+  })
+  const adapter = adapters.find((each) => each.name === normalName(name))
+  const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))
+  const words = [line, ...args, ...scriptsOf(line).values()]
+  const endpoints = [
+    ...endpointsOf(
+      words,
+      (adapter ? [adapter] : adapters).flatMap(({ state }) => state()),
+    ),
+    ...(design.hosts ?? []).map(hostOf),
+  ]
+  const hosts = [...new Map([...providers, ...endpoints].map((host) => [formatAddress(host), host])).values()]
+  const record: BenchmarkAgent = {
+    name: label,
+    kind: command === undefined ? 'cli' : 'command',
+    version: adapter ? await versionOf(adapter.name) : scriptVersionOf(line),
+    resumes: agents.every(({ agent }) => agent.resumes),
+    limits,
+    hosts: hosts.map(formatAddress),
+    // Without the secrets, so that a new key does not make it another agent.
+    key: hashOf([
+      [command ?? normalName(name), ...args].map(agentMask({ agentCmd: line, agentArgs: args })),
+      timeoutMs,
+      silenceMs,
+    ]),
+  }
+  const scripted = design.scripted ?? (command !== undefined || endpoints.some(isLoopback))
+  const lent = [...new Set([line, ...args].flatMap(pathsLentTo))]
+  return agents.map((each) => ({ ...each, design, record, scripted, hosts, lent }))
+}
+
+function normalName(name = ''): string {
+  return name.startsWith('acp:') ? name : name.toLowerCase()
+}
+
+function hostOf(typed: string): Address {
+  const address = parseAddress(typed)
+  if (!address)
+    throw new InputError(`"${typed}" is not a host. Write api.example.com, *.example.com or localhost:8080.`)
+  if (isLoopback(address) && address.port === undefined)
+    throw new InputError(`Give the port that the agent may reach on ${typed}, such as localhost:8080.`)
+  return address
+}
+
+/** In an empty home, since some agents write their settings or look for updates whenever they start. */
+async function versionOf(name: string): Promise<string | null> {
+  const { program = name } = findAgents().find(({ adapter }) => adapter.name === name) ?? {}
+  const home = mkdtempSync(join(tmpdir(), 'tieoff-version-'))
+  try {
+    const env = { PATH: process.env.PATH ?? '', HOME: home }
+    const { stdout } = await runProcess({ argv: [program, '--version'], cwd: home, env, timeoutMs: 60_000 })
+    const [version] = /\bv?\d+\.\d+[\w.+-]*/.exec(oneLine(stdout)) ?? []
+    return version ? clip(version.replace(/\.$/, ''), 60) : null
+  } finally {
+    removePath(home)
+  }
+}
+
+function scriptVersionOf(command: string): string | null {
+  const [script] = scriptsOf(command).values()
+  return script === undefined ? null : `script ${hashOf(script).slice(0, 8)}`
+}

@@ -1,0 +1,104 @@
+import { fold } from '../engine/fold.js'
+import type { Row } from '../measures/rows/row.js'
+import type { Entrant } from './entrants.js'
+import { forkOf, isOver, journalOf } from './fork.js'
+import type { Cell, Family } from './matrix.js'
+
+/** If every step passes at once, and if every step uses all its repairs. */
+export interface Range {
+  least: number
+  most: number
+}
+
+export interface AgentEstimate {
+  agent: string
+  model: string | null
+  version: string | null
+  rounds: Range
+  /** In US dollars. It is `measured` in this benchmark, `given` by the user, or `assumed`. */
+  roundCost: { value: number; basis: 'measured' | 'given' | 'assumed' | 'free' }
+  hosts: string[]
+  /** Paths that its command needs, and that all its attempts can see. */
+  lent: string[]
+}
+
+/** What is left to do of what was asked for, and what it may cost. */
+export interface Estimate {
+  chains: number
+  arms: string[]
+  attempts: { planned: number; left: number }
+  rounds: Range
+  cost: Range
+  /** By earlier sittings. */
+  spent: number
+  budget: number | null
+  agents: AgentEstimate[]
+}
+
+const assumedRoundCost = 0.5
+
+export function estimateOf(out: string, families: Family[], rows: Row[]): Omit<Estimate, 'spent' | 'budget'> {
+  const cells = families.flat()
+  const left = families.flatMap((family) => leftOf(out, family))
+  const agents = [...new Set(cells.map(({ entrant }) => entrant))].map((entrant): AgentEstimate => {
+    const { record, model, lent } = entrant
+    const rounds = sum(left.filter((each) => each.entrant === entrant))
+    const roundCost = roundCostOf(entrant, rows)
+    return { agent: record.name, model, version: record.version, rounds, roundCost, hosts: record.hosts, lent }
+  })
+  const costs = agents.map(({ rounds, roundCost: { value } }) => ({
+    least: rounds.least * value,
+    most: rounds.most * value,
+  }))
+  return {
+    chains: new Set(cells.map(({ planned }) => planned.chain)).size,
+    arms: [...new Set(cells.map(({ planned }) => planned.arm))],
+    attempts: { planned: cells.length, left: left.length },
+    rounds: sum(left),
+    cost: sum(costs),
+    agents,
+  }
+}
+
+function leftOf(out: string, family: Family): (Range & Pick<Cell, 'entrant'>)[] {
+  const lead = journalOf(out, family[0].planned.id)
+  const parent = lead && forkOf(lead)
+  return family.flatMap(({ planned, chain, entrant, policy }) => {
+    const own = journalOf(out, planned.id)
+    if (own && isOver(fold(own.events))) return []
+    const events = own?.events ?? lead?.events.slice(0, parent?.sequence)
+    const state = events && fold(events)
+    const open = chain.project.plan.chain.steps.filter(({ id }) => !state?.kept.some(({ step }) => step === id))
+    const played = open.map(({ id }) => state?.steps.get(id)?.rounds.length ?? 0)
+    const [first, all] = [1, 1 + policy.repairs].map((rounds) =>
+      played.reduce((total, done) => total + Math.max(0, rounds - done), 0),
+    )
+    const isSharing = planned.forks !== undefined && !parent
+    // A fork that parts at once has still not played the round that failed.
+    return {
+      entrant,
+      least: isSharing ? 0 : (first ?? 0),
+      most: Math.max(0, (all ?? 0) - (isSharing && !played[0] ? 1 : 0)),
+    }
+  })
+}
+
+function roundCostOf({ record, model, design }: Entrant, rows: Row[]): AgentEstimate['roundCost'] {
+  if (record.kind === 'built-in') return { value: 0, basis: 'free' }
+  const priced = rows.filter(
+    (row) => row.agent === record.name && row.model === model && row.cost !== null && row.rounds > 0,
+  )
+  const total = (amountOf: (row: Row) => number) => priced.reduce((amount, row) => amount + amountOf(row), 0)
+  if (priced.length > 0)
+    return { value: total(({ cost }) => cost ?? 0) / total(({ rounds }) => rounds), basis: 'measured' }
+  return design.roundCost === undefined
+    ? { value: assumedRoundCost, basis: 'assumed' }
+    : { value: design.roundCost, basis: 'given' }
+}
+
+function sum(ranges: Range[]): Range {
+  return ranges.reduce((total, { least, most }) => ({ least: total.least + least, most: total.most + most }), {
+    least: 0,
+    most: 0,
+  })
+}

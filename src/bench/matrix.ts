@@ -1,0 +1,133 @@
+import { relative } from 'node:path'
+import type { Benchmark, BenchmarkChain, PlannedAttempt } from '../store/benchmark.js'
+import type { Policy } from '../store/events.js'
+import { InputError } from '../support/errors.js'
+import { hashOf, slugOf } from '../support/hash.js'
+import { type Arm, pastOf } from './arms.js'
+import type { LoadedChain } from './chains.js'
+import type { Entrant } from './entrants.js'
+
+/** One attempt, with all that it takes to make it. */
+export interface Cell {
+  planned: PlannedAttempt
+  chain: LoadedChain
+  entrant: Entrant
+  policy: Policy
+}
+
+/** Attempts that share their past. The first makes it, and the others fork from it. */
+export type Family = [Cell, ...Cell[]]
+
+export interface Axes {
+  chains: LoadedChain[]
+  entrants: Entrant[]
+  arms: Arm[]
+}
+
+/** What `benchmark.json` holds. */
+export type Roster = Required<Benchmark>
+
+const elsewhere = 'or give another --out.'
+
+/**
+ * Adds what is asked for to a benchmark's roster, and returns it by families. Every chain gets its first attempt before
+ * any gets its second, so that a benchmark which stops early is still balanced.
+ */
+export function fillMatrix(roster: Roster, out: string, axes: Axes, warn: (message: string) => void): Family[] {
+  const { entrants, arms } = axes
+  const chains = axes.chains.map((chain) => {
+    const { id, start = chain.start } = enterChain(roster, out, chain, axes.chains)
+    if (start.tree !== chain.start.tree)
+      warn(`${chain.project.root} has changed. This benchmark goes on from the code as it first found it.`)
+    return { id, chain: { ...chain, start } }
+  })
+  for (const entrant of entrants) enterAgent(roster, entrant, warn)
+  for (const arm of arms) enterArm(roster, arm)
+  const policies = new Map(roster.arms.map(({ name, policy }) => [name, policy]))
+  const policyOf = ({ arm }: Pick<PlannedAttempt, 'arm'>) => policies.get(arm) as Policy
+  const familyOf = (each: Omit<PlannedAttempt, 'id'>) =>
+    hashOf([each.chain, each.agent, each.model, each.attempt, pastOf(policyOf(each))])
+  const known = new Map(roster.attempts.map((planned) => [planned.id, planned]))
+  const leads = new Map(roster.attempts.filter(({ forks }) => !forks).map((planned) => [familyOf(planned), planned]))
+  const families = new Map<string, Family>()
+
+  const add = (wanted: Omit<PlannedAttempt, 'id'>, parts: Pick<Cell, 'chain' | 'entrant'>) => {
+    const [id, key] = [idOf(wanted), familyOf(wanted)]
+    const planned = known.get(id) ?? { id, ...wanted, forks: leads.get(key)?.id }
+    if (!known.has(id)) roster.attempts.push(planned)
+    known.set(id, planned)
+    const lead = leads.get(key) ?? planned
+    leads.set(key, lead)
+    const family = families.get(key) ?? [{ ...parts, planned: lead, policy: policyOf(lead) }]
+    if (!family.some((cell) => cell.planned === planned)) family.push({ ...parts, planned, policy: policyOf(planned) })
+    families.set(key, family)
+  }
+  for (let attempt = 1; arms.some(({ attempts }) => attempt <= attempts); attempt++) {
+    for (const { id, chain } of chains) {
+      for (const entrant of entrants) {
+        const { model, scripted } = entrant
+        for (const { name: arm } of arms.filter(({ attempts }) => attempt <= attempts))
+          add({ chain: id, agent: entrant.record.name, model, arm, attempt, scripted }, { chain, entrant })
+      }
+    }
+  }
+  return [...families.values()]
+}
+
+function idOf({ chain, agent, model, arm, attempt }: Omit<PlannedAttempt, 'id'>): string {
+  const words = [chain, agent, model ?? '', arm].map((word) => slugOf(word.replace(/[^\w]/g, '-'))).filter(Boolean)
+  return [...words, attempt, hashOf([chain, agent, model, arm]).slice(0, 8)].join('_')
+}
+
+/** A chain is known by its place or, if it or the benchmark has been moved, by what it holds. */
+function enterChain({ chains }: Roster, out: string, chain: LoadedChain, all: LoadedChain[]): BenchmarkChain {
+  const { name, repository, project, start, references, key } = chain
+  const path = relative(out, chain.path)
+  const isMoved = (other: BenchmarkChain) => !all.some((each) => relative(out, each.path) === other.path)
+  const found =
+    chains.find((other) => other.path === path) ??
+    chains.find((other) => other.key === key && other.start?.tree === start.tree && isMoved(other))
+  if (found && found.key !== key)
+    throw new InputError(
+      `${chain.path} has changed since this benchmark began, so its results would not compare. Put it back as it was, ${elsewhere}`,
+    )
+  if (found) return Object.assign(found, { path })
+  let id = name
+  for (let number = 2; chains.some((other) => other.id === id); number++) id = `${name}-${number}`
+  const entered = {
+    id,
+    repository,
+    path,
+    steps: project.plan.chain.steps.map((step) => step.id),
+    start,
+    references,
+    key,
+  }
+  chains.push(entered)
+  return entered
+}
+
+function enterAgent({ agents }: Roster, { record }: Entrant, warn: (message: string) => void): void {
+  const found = agents.find(({ name }) => name === record.name)
+  if (found && found.key !== record.key) {
+    throw new InputError(
+      `This benchmark has an agent named ${record.name} with another command, arguments or time limit. Use the same ones, give this one a "name" in a config file, ${elsewhere}`,
+    )
+  }
+  if (found && found.version !== record.version)
+    warn(
+      `${record.name} was ${found.version ?? 'of no known version'}, and is now ${record.version}. Its results will mix the two.`,
+    )
+  if (found) Object.assign(found, record)
+  else agents.push(record)
+}
+
+function enterArm({ arms }: Roster, { name, policy }: Arm): void {
+  const found = arms.find((arm) => arm.name === name)
+  const keyOf = (rules: Policy) => hashOf([pastOf(rules), rules.feedback, rules.repairs, rules.afterFailure])
+  if (found && keyOf(found.policy) !== keyOf(policy))
+    throw new InputError(
+      `This benchmark has an arm named ${name} with other rules. Give this one another name, ${elsewhere}`,
+    )
+  if (!found) arms.push({ name, policy })
+}

@@ -1,0 +1,38 @@
+import { readFileSync, statSync } from 'node:fs'
+import { basename } from 'node:path'
+import { type AgentState, settingsFilesOf } from '../sandbox/agent-state.js'
+import { type Address, parseAddress } from '../sandbox/hosts.js'
+
+/** The APIs of model providers, and where their agents refresh a login. None of them serves source code. */
+export const providers: Address[] = [
+  ...['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com'],
+  ...['api.openai.com', 'auth.openai.com', 'chatgpt.com', '*.openai.azure.com'],
+  ...['generativelanguage', 'cloudcode-pa', 'oauth2', 'aiplatform', '*-aiplatform'].map(
+    (name) => `${name}.googleapis.com`,
+  ),
+  ...['bedrock-runtime.*.amazonaws.com', 'openrouter.ai', 'api.x.ai', 'api.mistral.ai', 'api.deepseek.com'],
+  ...['api.groq.com', 'api.together.xyz', 'api.fireworks.ai', 'api.moonshot.ai', 'api.z.ai'],
+].map((host) => ({ host }))
+
+const baseUrl =
+  /(?:base_?url|api_?base|OPENAI_ENDPOINT|OLLAMA_HOST)\\?["']?\s*[:= ]\s*\\?["']?(https?:\/\/[^\s"'\\,]+)/gi
+const isSettings = (path: string) => /^(\.env|(?!\.claude\.json).*\.(jsonc?|toml|ya?ml))$/.test(basename(path))
+
+/** The addresses that stand in for a provider's: base URLs in variables, in `words`, or in the agent's settings. */
+export function endpointsOf(words: string[], state: AgentState[]): Address[] {
+  const variables = Object.entries(process.env).flatMap(([name, value]) =>
+    name === 'BASE_URL' ? [] : `${name}=${value}`,
+  )
+  const settings = state.flatMap(settingsFilesOf).filter(isSettings).map(settingsIn)
+  const urls = [...variables, words.join(' '), ...settings].flatMap((text) => [...text.matchAll(baseUrl)])
+  return urls.flatMap(([, url = '']) => parseAddress(url) ?? [])
+}
+
+function settingsIn(path: string): string {
+  try {
+    const stats = statSync(path)
+    return stats.isFile() && stats.size < 1_000_000 ? readFileSync(path, 'utf8').replace(/^\s*(#|\/\/).*/gm, '') : ''
+  } catch {
+    return ''
+  }
+}

@@ -1,0 +1,116 @@
+import pLimit from 'p-limit'
+import { fold } from '../engine/fold.js'
+import { next } from '../engine/next.js'
+import type { Progress } from '../engine/progress.js'
+import type { State } from '../engine/state.js'
+import type { Journal } from '../store/journal.js'
+import { InputError, Interrupted, isTrouble, messageOf } from '../support/errors.js'
+import { Desk } from './desk.js'
+import type { Entrant } from './entrants.js'
+import { forgetSharedError, forkOf, isOver, journalOf, shareEnding } from './fork.js'
+import type { Cell, Family } from './matrix.js'
+import type { BenchProgress } from './progress.js'
+import type { Purse } from './purse.js'
+import { type Hall, takeUp } from './sitting.js'
+
+const mostErrorsInARow = 10
+
+export interface PoolOptions {
+  jobs: number
+  purse: Purse
+  signal?: AbortSignal
+  tell(progress: BenchProgress): void
+  /** Called when an attempt's `error` has been set or cleared. */
+  save(): void
+}
+
+/** Makes attempts on this machine, a few families at a time. */
+export class Pool {
+  readonly #broken = new AbortController()
+  readonly #signal: AbortSignal
+  readonly #errorsInARow = new Map<Entrant, number>()
+
+  constructor(
+    private readonly hall: Hall,
+    private readonly options: PoolOptions,
+  ) {
+    this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? []].flat())
+  }
+
+  async run(families: Family[]): Promise<void> {
+    // After a fault of tieoff's own the other attempts still end in good order.
+    await pLimit(this.options.jobs).map(families, (family) =>
+      this.#runFamily(family).catch((error) => this.#broken.abort(error)),
+    )
+    this.#broken.signal.throwIfAborted()
+  }
+
+  async #runFamily([lead, ...forks]: Family): Promise<void> {
+    if (this.#signal.aborted) return
+    const { out, work } = this.hall
+    for (const { planned } of forks) forgetSharedError(out, planned)
+    await this.#make(lead, forks.length > 0)
+    const past = journalOf(out, lead.planned.id)
+    const parent = past && forkOf(past)
+    for (const fork of forks) {
+      const isBegun = journalOf(out, fork.planned.id) !== undefined
+      if (parent) await this.#make(fork, false, parent)
+      else if (!isBegun) {
+        if (past) shareEnding(out, fork.planned, fork.policy, past)
+        this.#ended(fork, this.#stateOf(fork), lead.planned.error)
+      }
+    }
+    if (forks.every(({ planned }) => journalOf(out, planned.id))) new Desk(work, lead.planned).trimCopy()
+  }
+
+  async #make(cell: Cell, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
+    const { purse, tell } = this.options
+    const before = this.#stateOf(cell)
+    const hasGivenUp = (this.#errorsInARow.get(cell.entrant) ?? 0) >= mostErrorsInARow
+    if ((before && isOver(before)) || this.#signal.aborted || purse.objection || hasGivenUp) return
+    let wasAgentAtFault = false
+    const onProgress = (progress: Progress) => {
+      if (progress.type === 'recorded') purse.note(progress.event, progress.state)
+      if (progress.type === 'recorded' && progress.event.type.startsWith('round-'))
+        wasAgentAtFault = progress.event.type === 'round-abandoned'
+      tell({ type: 'attempt', attempt: cell.planned, progress })
+    }
+    try {
+      const sitting = await takeUp(this.hall, cell, { parent, hasForks, onProgress, signal: this.#signal })
+      const { state } = sitting.attempt.recorder
+      const mayCall = () => !purse.objection
+      try {
+        while (!state.isAtRest && (mayCall() || next(state).kind !== 'call')) await sitting.advance(mayCall)
+      } finally {
+        sitting.close()
+      }
+      this.#ended(cell, state)
+      this.#countError(cell.entrant, wasAgentAtFault && state.halted !== undefined && !state.halted.stopped)
+    } catch (error) {
+      if (!isTrouble(error) && !(error instanceof InputError)) throw error
+      this.#ended(cell, undefined, error instanceof Interrupted ? undefined : messageOf(error))
+    }
+  }
+
+  /** A login that has run out would otherwise turn every remaining attempt into an error. */
+  #countError(entrant: Entrant, isError: boolean): void {
+    const errors = isError ? (this.#errorsInARow.get(entrant) ?? 0) + 1 : 0
+    this.#errorsInARow.set(entrant, errors)
+    if (errors !== mostErrorsInARow) return
+    const message = `${entrant.record.name} could not run ${errors} times in a row, so its other attempts are left for later.`
+    this.options.tell({ type: 'warning', message })
+  }
+
+  #ended({ planned }: Cell, state: State | undefined, error?: string): void {
+    if (planned.error !== error) {
+      planned.error = error
+      this.options.save()
+    }
+    this.options.tell({ type: 'left', attempt: planned, state })
+  }
+
+  #stateOf({ planned }: Cell): State | undefined {
+    const journal = journalOf(this.hall.out, planned.id)
+    return journal && fold(journal.events)
+  }
+}

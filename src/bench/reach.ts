@@ -1,0 +1,79 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { isChainFolder } from '../chain/folder/manifest.js'
+import { homeFolder } from '../sandbox/home.js'
+import { temporaryFolders } from '../sandbox/tools.js'
+import { benchmarkIn } from '../store/benchmark.js'
+import { askGit } from '../store/git.js'
+import { placesOf } from '../store/repository.js'
+import { isWithin, realPath } from '../support/paths.js'
+import type { LoadedChain } from './chains.js'
+
+const [deepest, mostFolders] = [3, 20_000]
+
+/**
+ * Every place that is known to hold an answer: the chains, the results, and the repositories that the chains came from.
+ * Other chains, other benchmarks and other clones of those repositories are looked for around these, the current folder
+ * and the `lent` paths.
+ */
+export async function placesOfAnswers(chains: LoadedChain[], out: string, lent: string[]): Promise<string[]> {
+  const roots = chains.map(({ project }) => project.root)
+  const folders = chains.flatMap(({ project }) => project.plan.folder ?? [])
+  const { copies, repositories } = search([...lent, process.cwd(), ...[...roots, out].map(dirname)])
+  const commits = folders.flatMap(({ commits }) => Object.values(commits).slice(0, 1))
+  const sources = [
+    ...new Set(folders.flatMap(({ minedFrom }) => (minedFrom && existsSync(minedFrom) ? minedFrom : []))),
+  ]
+  for (const repository of new Set([process.cwd(), ...repositories])) {
+    if (await holdsAny(repository, commits))
+      sources.push((await askGit(['rev-parse', '--show-toplevel'], { cwd: repository })) ?? repository)
+  }
+  const places = [...roots, out, ...copies]
+  for (const source of new Set(sources)) places.push(...(await placesOf(source).catch(() => [source])))
+  return outermost(places.map(realPath).filter(canHide))
+}
+
+/** An agent cannot work without a home and a temporary folder. It gets its own, which hold none of the user's projects. */
+export function canHide(path: string): boolean {
+  return ![homeFolder(), ...temporaryFolders()].some((needed) => isWithin(needed, path))
+}
+
+export function outermost(paths: string[]): string[] {
+  return [...new Set(paths)].filter((path) => !paths.some((other) => other !== path && isWithin(path, other)))
+}
+
+function search(tops: string[]): { copies: string[]; repositories: string[] } {
+  const found = { copies: [] as string[], repositories: [] as string[] }
+  const depths = new Map(tops.filter(canHide).map((path) => [path, 0]))
+  // A map is read in the order of its entries, the new ones included, so the nearest folders come first.
+  for (const [folder, depth] of depths) {
+    const has = (name: string) => existsSync(join(folder, name))
+    if (isChainFolder(folder) || (existsSync(benchmarkIn(folder)) && has('attempts'))) {
+      found.copies.push(folder)
+      continue
+    }
+    if (has('.git') || (has('HEAD') && has('objects'))) found.repositories.push(folder)
+    if (depth === deepest || depths.size > mostFolders) continue
+    for (const inner of foldersIn(folder)) if (!depths.has(inner)) depths.set(inner, depth + 1)
+  }
+  return found
+}
+
+function foldersIn(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory())
+    return entries
+      .filter(({ name }) => name !== '.git' && name !== 'node_modules')
+      .map(({ name }) => join(folder, name))
+  } catch {
+    return []
+  }
+}
+
+async function holdsAny(repository: string, commits: string[]): Promise<boolean> {
+  if (commits.length === 0) return false
+  // A partial clone would otherwise go and fetch them.
+  const options = { cwd: repository, input: `${commits.join('\n')}\n`, env: { GIT_NO_LAZY_FETCH: '1' } }
+  const answers = await askGit(['-c', 'protocol.allow=never', 'cat-file', '--batch-check'], options)
+  return / commit \d+$/m.test(answers ?? '')
+}
