@@ -1,2 +1,4 @@
 // Grading lies below the tools, so their judges are added here. Every entry point imports this file.
-export {}
+import { addJudge } from './grading/judges.js'
+
+addJudge('baseline', async () => (await import('./baseline/judge.js')).baselineJudge)

@@ -16,7 +16,12 @@ export type Check =
       drafted?: true
     }
   | { kind: 'command'; command: string; prints?: string; keeps: boolean; drafted?: true }
-  | { kind: 'baseline'; name: string }
+  | {
+      kind: 'baseline'
+      name: string
+      /** Its sealed file, a hash of that, and the commands that it runs. Absent until it has been looked up. */
+      recording?: { file: string; hash: string; commands: string[] }
+    }
   | { kind: 'qa'; task: string }
   | { kind: 'person'; task: string }
 

@@ -1,3 +1,4 @@
+import { baselinesIn } from './baselines.js'
 import type { SealedFile } from './chain.js'
 import { isJunk, isOutside, isWithin, kindOf, realPath, walk } from './files.js'
 import type { StepIds } from './ids.js'
@@ -8,7 +9,7 @@ export interface SealedFolder {
   path: string
   /** Compiled files too, since they give a check away. */
   everything: string[]
-  /** The files that can be laid over a tree. */
+  /** The files that can be laid over a tree. Baselines never are, so that code under test cannot read the answers. */
   files: string[]
   byStep: Map<string, SealedFile[]>
   /** Subfolders that belong to no step. */
@@ -33,7 +34,7 @@ export function readSealedFolder(
       continue
     }
     folder.everything.push(file)
-    if (!isJunk(nameOf(file))) folder.files.push(file)
+    if (!isJunk(nameOf(file)) && !isWithin(baselinesIn(path), file)) folder.files.push(file)
   }
   for (const { path: subfolder, isFolder } of entries) {
     const name = nameOf(subfolder)

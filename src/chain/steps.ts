@@ -1,3 +1,4 @@
+import { findBaseline } from './baselines.js'
 import type { Step } from './chain.js'
 import { readItems } from './check-items.js'
 import { maskCode, splitAtBreaks } from './code-spans.js'
@@ -36,7 +37,9 @@ export function readSteps(rows: Row[], context: Context, problems: Problems): St
       refused = true
       report.error(message)
     }
-    const items = readItems(check, { ...report, error })
+    const items = readItems(check, { ...report, error }).map((item) =>
+      item.kind === 'baseline' ? findBaseline(item, context.root, context.folder.path, report) : item,
+    )
     if (step.foundation && items.length === 0 && !refused) {
       report.error(
         `Step ${step.id} is a foundation but has no check. Give it a test file, a \`command\` or a task for a person.`,

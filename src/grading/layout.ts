@@ -29,7 +29,11 @@ export function testFilesOf(step: Step): string[] {
 }
 
 export function commandsOf({ steps }: Chain): string[] {
-  return steps.flatMap(({ checks }) => checks.flatMap((check) => (check.kind === 'command' ? check.command : [])))
+  return steps
+    .flatMap(({ checks }) => checks)
+    .flatMap((check) =>
+      check.kind === 'command' ? check.command : check.kind === 'baseline' ? (check.recording?.commands ?? []) : [],
+    )
 }
 
 /** The tree that the frozen surface comes from: the start tree, with what has been adopted since. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { blank, each, header, read, said, withChecks } from './support.js'
+import { blank, each, header, read, recorded, said, totals, withChecks } from './support.js'
 
 const files = blank(
   'test/a.test.js',
@@ -11,7 +11,7 @@ const files = blank(
 )
 
 async function check(cell) {
-  const plan = await read(withChecks(cell), files)
+  const plan = await read(withChecks(cell), { ...files, ...recorded })
   return { checks: plan.chain.steps[0].checks, problems: said(plan) }
 }
 
@@ -59,7 +59,7 @@ test.for([
     [command('a b', { prints: '“7” | 0' })],
   ]),
   ['`a b`→` `', [command('a b', { prints: '' })]],
-  ['Baseline：`totals`', [{ kind: 'baseline', name: 'totals' }]],
+  ['Baseline：`totals`', [totals]],
   ['**QA**: pay with `4242`, twice', [{ kind: 'qa', task: 'pay with `4242`, twice' }]],
   ...['', '-', '—', 'n/a', 'None'].map((cell) => [cell, []]),
 ])('%s', async ([cell, checks]) => {

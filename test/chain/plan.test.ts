@@ -3,14 +3,14 @@ import { expect, test } from 'vitest'
 import { readPlan } from '../../src/chain/plan.js'
 import { InputError } from '../../src/support/errors.js'
 import { makeFolder } from '../support/files.js'
-import { blank, each, header, read, said, sample, sampleFiles, withChecks } from './support.js'
+import { blank, each, header, read, said, sample, sampleFiles, totals, withChecks } from './support.js'
 
 test('reads the sample plan', async () => {
   const plan = await read(sample, sampleFiles)
   const file = 'test/gift-card.test.js'
   const step = { foundation: false, files: [], replaces: { steps: [], patterns: [] } }
   expect(plan.problems).toEqual([])
-  expect(plan.sealed).toEqual([file])
+  expect(plan.sealed).toEqual([totals.recording.file, file])
   expect(plan.chain).toStrictEqual({
     title: 'Gift cards',
     settings: {
@@ -32,7 +32,7 @@ test('reads the sample plan', async () => {
       {
         ...step,
         ...{ id: '3', line: 12, request: 'Move pricing into its own module', buildsOn: ['2'] },
-        checks: [{ kind: 'baseline', name: 'totals' }],
+        checks: [totals],
       },
       {
         ...step,

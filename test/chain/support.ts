@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { readPlan } from '../../src/chain/plan.js'
+import { hashOf } from '../../src/support/hash.js'
 import { makeFolder } from '../support/files.js'
 
 export const header = "| # | Request | Builds on | Foundation? | Check the agent can't edit |\n|---|---|---|---|---|\n"
@@ -38,4 +39,13 @@ ${header}| 1 | Add \`GiftCard\`, with a balance in cents | - | Yes | test/gift-c
 Any Markdown.
 `
 
-export const sampleFiles = blank('.env', 'test/gift-card.test.js')
+const file = '.tieoff/checks/baselines/totals.json'
+/** A recorded baseline, as far as a plan reads it, and the check that names it. */
+export const recorded = { [file]: '{"format": 1, "command": ["node", "shop.js", "a b"]}' }
+export const totals = {
+  kind: 'baseline',
+  name: 'totals',
+  recording: { file, hash: hashOf(JSON.parse(recorded[file])), commands: ["node shop.js 'a b'"] },
+}
+
+export const sampleFiles = { ...blank('.env', 'test/gift-card.test.js'), ...recorded }

@@ -1,0 +1,48 @@
+import { isWord, tokensOf } from './tokens.js'
+
+/** What each recording has at one place in a line. */
+export type Column = string[]
+
+export const varies = (column: Column) => column.some((value) => value !== column[0])
+
+/** Lines up the recordings of one line, in pieces as small as can be. Undefined if they differ in their form. */
+export function align(lines: string[]): Column[] | undefined {
+  const chunks = columnsOf(lines.map((line) => chunksOf(tokensOf(line))))
+  return chunks?.flatMap((versions) => {
+    const columns = columnsOf(versions)
+    return columns?.every((column) => !varies(column) || column.every(isWord)) ? columns : trimmed(versions)
+  })
+}
+
+export function columnsOf<T>(rows: T[][]): T[][] | undefined {
+  const [first = []] = rows
+  if (rows.some((row) => row.length !== first.length)) return undefined
+  return first.map((_, index) => rows.map((row) => row[index] as T))
+}
+
+/** A random token may hold these marks anywhere, so the tokens that they join are kept together. */
+function chunksOf(tokens: string[]): string[][] {
+  const chunks: string[][] = []
+  let isOpen = false
+  for (const token of tokens) {
+    const joins = isWord(token) || '_+/=%-'.includes(token)
+    if (joins && isOpen) chunks.at(-1)?.push(token)
+    else chunks.push([token])
+    isOpen = joins
+  }
+  return chunks
+}
+
+/** The start and the end that the versions share, and the rest as one piece. */
+function trimmed(versions: string[][]): Column[] {
+  const shortest = Math.min(...versions.map(({ length }) => length))
+  const isShared = (index: number) => !varies(versions.map((tokens) => tokens.at(index) ?? ''))
+  let [start, end] = [0, 0]
+  while (start < shortest - 1 && isShared(start)) start++
+  while (start + end < shortest - 1 && isShared(-end - 1)) end++
+  return [
+    versions.map((tokens) => tokens.slice(0, start).join('')),
+    versions.map((tokens) => tokens.slice(start, tokens.length - end).join('')),
+    versions.map((tokens) => tokens.slice(tokens.length - end).join('')),
+  ]
+}

@@ -1,0 +1,33 @@
+import { clip } from '../support/text.js'
+import { type Expectation, showLine, slotsOf } from './baseline.js'
+import type { Observation } from './reading.js'
+import { hiddenIn } from './soundness.js'
+
+/** One thing that a baseline does not compare exactly. */
+export interface Mask {
+  /** A type such as `uuid`, or `given`. */
+  type: string
+  /** The part and the line, or the mask as it was typed. */
+  where: string
+  /** One value that it hid. */
+  example: string
+  count: number
+}
+
+/** The masks of a baseline. Those in lines that differ only by their numbers are listed once. */
+export function listMasks(cases: Expectation[], observed: Observation[]): Mask[] {
+  const masks = new Map<string, Mask>()
+  const add = (key: string, mask: Omit<Mask, 'count'>) => {
+    const known = masks.get(key) ?? { ...mask, count: 0 }
+    masks.set(key, { ...known, count: known.count + 1 })
+  }
+  for (const [part, lines] of cases.flatMap(({ parts }) => Object.entries(parts))) {
+    for (const line of lines.filter((each) => typeof each !== 'string')) {
+      const where = `${part}: ${clip(showLine(line), 120)}`
+      for (const { mask: type, was } of slotsOf(line))
+        add(type + where.replace(/\d+/g, ''), { type, where, example: clip(was, 80) })
+    }
+  }
+  for (const { mask, text } of hiddenIn(observed)) add(mask, { type: 'given', where: mask, example: clip(text, 80) })
+  return [...masks.values()]
+}

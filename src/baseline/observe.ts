@@ -1,0 +1,51 @@
+import { commandText } from '../chain/baselines.js'
+import { appOf } from '../environment/services/service.js'
+import type { Grader } from '../grading/assignment.js'
+import type { Served } from '../grading/served.js'
+import type { Stage } from '../grading/stage.js'
+import { CannotRunError } from '../support/errors.js'
+import { clipStart } from '../support/text.js'
+import type { Recipe } from './baseline.js'
+import { observeCommands } from './commands.js'
+import { observeRequests } from './http.js'
+import { type Observation, readerOf } from './reading.js'
+import { pinnedVariables, placesOf } from './surroundings.js'
+import { lay } from './tree-files.js'
+
+/** Runs all the cases once, on the tree as it was built and with fresh services, as a recording finds them. */
+export function observe(recipe: Recipe, grader: Grader, stage: Stage, turn = 0): Promise<Observation[]> {
+  const env = pinnedVariables(grader.chain.settings.env)
+  return stage.enter(async (site) => {
+    if (!recipe.requests)
+      return observeCommands(recipe, { site, stage, env, turn, read: readerOf(placesOf(site), recipe.masks) })
+    lay(site.root, recipe.sealed)
+    const app = await serve(recipe, grader, stage, env)
+    const now = Date.now()
+    if (app.failure) {
+      const trouble = `was not sent: the app ${app.failure.message}`
+      return [{ name: recipe.requests[0]?.name ?? '', began: now, ended: now, parts: {}, trouble }]
+    }
+    const { port } = new URL(app.url)
+    const read = readerOf(placesOf(site, port), recipe.masks)
+    const url = `http://127.0.0.1:${port}`
+    const observed = await observeRequests(recipe, { url, read, limitMs: stage.limitMs, signal: grader.host.signal })
+    const unanswered = observed.find(({ trouble }) => trouble)
+    if (unanswered) unanswered.trouble += `\n${clipStart(app.log(), 1000)}`.trimEnd()
+    return observed
+  })
+}
+
+function serve({ command, dir, service }: Recipe, { chain }: Grader, stage: Stage, env: object): Promise<Served> {
+  if (command.length === 0) {
+    const name = service ?? appOf(chain.settings.services)
+    if (name) return stage.serve(name)
+    throw new CannotRunError('A baseline sends requests to the app, but the plan\'s "services" has none. Add it there.')
+  }
+  const variables = Object.entries(env).map((pair) => pair.join('='))
+  // The port is known only to the shell that starts it.
+  const words =
+    command[0] === '/bin/sh' ? commandText(command) : commandText(command).replace(/\$\{?PORT\b\}?/g, `'"$PORT"'`)
+  return stage.serve('baseline', {
+    start: `export ${variables.join(' ')}; cd ${commandText([`./${dir}`])} && ${words}`,
+  })
+}

@@ -1,0 +1,76 @@
+import { relative, resolve } from 'node:path'
+import type { Grader } from '../grading/assignment.js'
+import type { Stage } from '../grading/stage.js'
+import { commitOf } from '../store/repository.js'
+import { captureStart } from '../store/start.js'
+import type { TreeId } from '../store/store.js'
+import { CannotRunError, InputError } from '../support/errors.js'
+import { isWithin } from '../support/paths.js'
+import type { Baseline, Expectation, Recipe } from './baseline.js'
+import { compare } from './compare.js'
+import { observe } from './observe.js'
+import type { Observation } from './reading.js'
+import { recordRepeatedly } from './recordings.js'
+import { endingOf, refuseMostlyMasked, saidBy } from './soundness.js'
+
+/** How the reference runs the same cases. */
+export function referenceRecipe(recipe: Recipe): Recipe {
+  const { command = recipe.command, sealed = recipe.sealed } = recipe.against ?? {}
+  return { ...recipe, command, sealed }
+}
+
+/** The tree that the reference runs on. It is never one that the agent has worked on. */
+export async function referenceTree({ host, chain, start }: Grader, { against }: Recipe): Promise<TreeId> {
+  if (!against?.commit) return start.tree
+  const { root, sealed, copies } = host.recipe
+  if (!(await commitOf(root, against.commit)))
+    throw new CannotRunError(
+      `A baseline compares with commit ${against.commit}, which this repository lacks. Fetch it, or record again.`,
+    )
+  const leftOut = [chain.settings.checks, ...sealed, ...copies].map((path) => relative(root, resolve(root, path)))
+  const isLeftOut = (path: string) => leftOut.some((other) => isWithin(path, other))
+  return (await captureStart(root, host.store, { isLeftOut, sealedTests: [] }, against.commit)).tree
+}
+
+/** The reference of a differential check, ready to run. What goes wrong with it is never the candidate's fault. */
+export class Reference {
+  readonly #since = Date.now()
+
+  constructor(
+    private readonly name: string,
+    private readonly baseline: Baseline,
+    private readonly grader: Grader,
+    private readonly stage: Stage,
+  ) {}
+
+  async run(turn = 0): Promise<Observation[]> {
+    const observed = await observe(referenceRecipe(this.baseline), this.grader, this.stage, turn)
+    for (const [index, seen] of observed.entries()) {
+      const { parts } = this.baseline.cases[index] ?? {}
+      const recorded = Number((parts?.['exit code'] ?? parts?.status)?.[0])
+      // A candidate that fails in the same way would agree with a broken reference.
+      if (seen.trouble || endingOf(seen) !== recorded)
+        throw this.#broken(
+          `${seen.name} ${seen.trouble ?? `gives ${endingOf(seen)}, not ${recorded}\n${saidBy(seen)}`}`.trim(),
+        )
+    }
+    return observed
+  }
+
+  /** What it gives here and now. While that is what was recorded, one run is enough. */
+  async expectations(): Promise<Expectation[]> {
+    const { cases } = this.baseline
+    if (compare(cases, await this.run()).every(({ failure }) => failure === undefined)) return cases
+    try {
+      const learnt = await recordRepeatedly((turn) => this.run(turn), this.#since)
+      refuseMostlyMasked(learnt.cases, learnt.recordings[0] ?? [])
+      return learnt.cases
+    } catch (error) {
+      throw error instanceof InputError ? this.#broken(error.message) : error
+    }
+  }
+
+  #broken(how: string): Error {
+    return new CannotRunError(`The reference of baseline ${this.name} no longer runs as it was recorded: ${how}`)
+  }
+}

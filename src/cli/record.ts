@@ -1,0 +1,35 @@
+import { type Recorded, type RecordOptions, record } from '../baseline/record.js'
+import { count, oneLine } from '../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { watching } from './watch.js'
+
+const mostMasks = 30
+
+export async function recordBaseline(
+  name: string,
+  command: string[],
+  options: RecordOptions & OutputOptions,
+): Promise<number> {
+  const recorded = await watching((watcher) => record(name, command, { ...options, ...watcher }), { quiet: true })
+  printResult(options, recorded, () => linesOf(recorded).join('\n'))
+  return exitCodes.passed
+}
+
+function linesOf({ name, path, cases, recordings, masks, sealed, warnings }: Recorded): string[] {
+  const shown = masks.slice(0, mostMasks)
+  const width = Math.max(...shown.map(({ type }) => type.length))
+  return [
+    `Recorded ${count(cases, 'case')} ${recordings} times, in ${path}`,
+    masks.length === 0 ? 'Nothing is masked.' : 'Masked:',
+    ...shown.map(
+      ({ type, where, count: times }) =>
+        `  ${type.padEnd(width)}  ${oneLine(where)}${times > 1 ? `  (${times} times)` : ''}`,
+    ),
+    ...(masks.length > shown.length ? [`  and ${masks.length - shown.length} more, which --json lists`] : []),
+    ...(sealed.length > 0
+      ? [`Sealed with it: ${oneLine(sealed.slice(0, 10).join(', '))}${sealed.length > 10 ? ', …' : ''}`]
+      : []),
+    ...warnings.map((warning) => `warning: ${oneLine(warning)}`),
+    `To use it, write "baseline: ${name}" as a step's check.`,
+  ]
+}
