@@ -69,7 +69,7 @@ function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile()
 }
 
-async function detectIn(root: string) {
+export async function detectIn(root: string) {
   const listing = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root })
   const files = [...new Set(splitNul(listing))].filter((file) => existsSync(join(root, file)))
   const read = (file: string) => readFile(join(root, file)).then(decodeText, () => undefined)
