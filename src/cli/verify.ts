@@ -1,19 +1,24 @@
+import { resolve } from 'node:path'
 import { verifyStep } from '../engine/inspect.js'
 import { findPlan } from '../engine/project.js'
 import { failureLines, markOf, paint, styleFor } from '../report/style.js'
+import { verificationFindings } from '../report/verification.js'
+import { findingsFile } from '../store/findings.js'
+import { writeJson } from '../support/json.js'
 import { oneLine } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 import { watching } from './watch.js'
 
 export async function verify(
   typed: string,
-  options: OutputOptions & { plan?: string; from?: string },
+  options: OutputOptions & { plan?: string; from?: string; out?: string },
 ): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), options.plan)
-  const { step, status, verdict, tasks } = await watching(
-    (watcher) => verifyStep(root, plan, typed, options.from, watcher),
-    { quiet: true },
-  )
+  const verification = await watching((watcher) => verifyStep(root, plan, typed, options.from, watcher), {
+    quiet: true,
+  })
+  const { step, status, verdict, tasks } = verification
+  if (options.out !== undefined) writeJson(resolve(options.out, findingsFile), verificationFindings(verification))
   const { failures, proof, flaky, notes } = verdict
   const style = styleFor(process.stdout)
   const meaning = {

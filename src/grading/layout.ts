@@ -84,7 +84,7 @@ export async function layOut(grader: Grader, { snapshot, frozen, steps, held }: 
   }
 }
 
-function sealedFiles({ sealed }: Grader, steps: Step[], held: Layers['held']): Files {
+export function sealedFiles({ sealed }: Pick<Grader, 'sealed'>, steps: Step[], held: Layers['held']): Files {
   const laid = new Map<string, { entry: Entry; step?: Step }>(
     Object.entries(held).map(([path, entry]) => [path, { entry }]),
   )

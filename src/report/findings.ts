@@ -21,9 +21,14 @@ export function weightTally(findings: Finding[]): string {
   return parts.filter(Boolean).join(', ') || 'No findings'
 }
 
-export function findingsText({ title, summary, findings }: Findings, style: Style): string {
+export function findingsHeadline({ outcome, findings }: Findings): string {
+  return `${outcome === 'blocked' ? 'Not everything could be judged. ' : ''}${weightTally(findings)}.`
+}
+
+export function findingsText(document: Findings, style: Style): string {
+  const { title, summary, findings } = document
   const blocks = [
-    [style.colors.bold(`${oneLine(title)}: ${weightTally(findings).toLowerCase()}`)],
+    [style.colors.bold(oneLine(title)), findingsHeadline(document)],
     findingLines(findings, style),
     summary.map(oneLine),
   ]

@@ -62,7 +62,7 @@ export function preflightWarnings({ survey, always, previews }: Preflight): Plan
     ),
     ...previews.flatMap(({ step, failing, warnings }) => {
       const isExpected =
-        step.checks.every((check) => 'keeps' in check && check.keeps) ||
+        step.checks.every((check) => check.kind === 'baseline' || ('keeps' in check && check.keeps)) ||
         step.checks.some(({ kind }) => kind === 'person')
       const idle = `No check of step ${step.id} fails now, so none may verify it. Add one that does, or write keeps: before them.`
       return [...(failing.length === 0 && !isExpected ? [idle] : []), ...warnings].map((message) =>

@@ -12,6 +12,9 @@ export interface Style {
   width: number
 }
 
+/** For text that goes into a file. */
+export const plainStyle: Style = { colors: picocolors.createColors(false), width: 120 }
+
 export function styleFor(stream: NodeJS.WriteStream): Style {
   const { NO_COLOR, TERM } = process.env
   const colors = picocolors.createColors(Boolean(stream.isTTY) && !NO_COLOR && TERM !== 'dumb')
@@ -36,7 +39,7 @@ export function paint(status: Status, text: string, { colors }: Pick<Style, 'col
   return colors[marks[status][1]](text)
 }
 
-function ownerOf({ step }: Failure): string {
+export function ownerOf(step: string): string {
   return step === suiteOwner ? 'the suite' : `step ${step}`
 }
 
@@ -55,7 +58,7 @@ export function failureLines(
       message.length > messageLines
         ? [...message.slice(0, messageLines - 1), message.slice(messageLines - 1).join(' ')]
         : message
-    const owner = ` (${ownerOf(failure)})`
+    const owner = ` (${ownerOf(failure.step)})`
     return [
       `  ${clip(oneLine(failure.test), width - 2 - owner.length)}${colors.dim(owner)}`,
       ...shown.map((line) => colors.dim(clip(`    ${line.replace(/\s+/g, ' ')}`, width))),

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 
 export const finding = z.object({
-  source: z.enum(['qa', 'audit']),
+  source: z.enum(['qa', 'audit', 'verify']),
   title: z.string(),
   /** A severity, or an audit's label. */
   label: z.string(),
@@ -22,6 +22,8 @@ export const findingsFile = 'findings.json'
 export const findings = z.object({
   format: z.literal(1),
   title: z.string(),
+  /** `blocked` says that something could not be judged, so that a lack of defects is no pass. */
+  outcome: z.enum(['passed', 'failed', 'blocked']).optional(),
   /** A sentence each: what was done, what came of it, and what was not judged. */
   summary: z.array(z.string()),
   findings: z.array(finding),

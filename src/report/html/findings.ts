@@ -2,8 +2,8 @@ import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Finding, Findings } from '../../store/findings.js'
 import { isWithin, realPath } from '../../support/paths.js'
-import { weighed, weightTally } from '../findings.js'
-import { block, type Html, html } from './markup.js'
+import { findingsHeadline, weighed } from '../findings.js'
+import { block, facts, type Html, html } from './markup.js'
 import { page } from './page.js'
 
 const tones = { defect: 'failed', advice: 'waiting', good: 'verified' }
@@ -11,12 +11,13 @@ const largestPicture = 3_000_000
 const signatures = { png: '89504e47', jpeg: 'ffd8ff' }
 
 /** `folder` is where the pictures' paths start. */
-export function findingsHtml({ title, summary, findings }: Findings, folder: string): string {
+export function findingsHtml(document: Findings, folder: string): string {
+  const { title, summary, findings } = document
   const body = html`
     <header>
       <p class="eyebrow">tieoff findings</p>
       <h1>${title}</h1>
-      <p class="headline">${weightTally(findings)}</p>
+      <p class="headline">${findingsHeadline(document)}</p>
       ${summary.map((sentence) => html`<p class="lead">${sentence}</p>`)}
     </header>
     ${findingList(findings, folder)}`
@@ -25,10 +26,10 @@ export function findingsHtml({ title, summary, findings }: Findings, folder: str
 
 export function findingList(findings: Finding[], folder: string): Html {
   const items = weighed(findings).map(
-    ({ title, label, weight, where, facts, picture }) => html`
+    ({ title, label, weight, where, facts: evidence, picture }) => html`
       <details class="finding ${tones[weight]}"${weight === 'defect' && html` open`}>
         <summary><span class="pill">${label}</span> <span class="what">${title}${where && html` <span class="where">${where}</span>`}</span></summary>
-        ${facts.length > 0 && html`<dl class="facts">${facts.map(({ name, text, isCode }) => html`<dt>${name}</dt><dd>${isCode ? block(text) : text}</dd>`)}</dl>`}
+        ${evidence.length > 0 && facts(evidence.map(({ name, text, isCode }) => [name, isCode ? block(text) : text]))}
         ${picture && pictureOf(folder, picture, title)}
       </details>`,
   )

@@ -44,3 +44,18 @@ export function scroller(label: string, body: Content): Html {
 export function section(id: string, title: string, lead: Content, body: Content): Html {
   return html`<section aria-labelledby="${id}"><h2 id="${id}">${title}</h2>${lead && html`<p class="lead">${lead}</p>`}${body}</section>`
 }
+
+/** What a person wrote as Markdown. Code spans are set as code, and all else stays as it is. */
+export function prose(text: string): Html {
+  const parts = text.split(/(?<![`\\])`([^`\n]+)`(?!`)/)
+  return html`${parts.map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))}`
+}
+
+/** Names and their values. One without a value is left out. */
+export function facts(entries: [string, Content][]): Html {
+  return html`<dl class="facts">${entries.map(([name, value]) => Boolean(value) && html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`
+}
+
+export function tile(name: string, figure: Content, note: Content, status: string | false = false): Html {
+  return html`<div class="card ${status}"><dt>${name}</dt><dd class="figure">${figure}</dd><dd>${note}</dd></div>`
+}

@@ -1,13 +1,14 @@
 import type { Finding, Findings } from '../../store/findings.js'
 import { clip } from '../../support/text.js'
-import { weighed, weightTally } from '../findings.js'
+import { findingsHeadline, weighed } from '../findings.js'
 import { fenced, text, within } from './markup.js'
 
 const marks = { defect: '❌', advice: '⚠️', good: '✅' }
 const longestFact = 2000
 
-export function findingsMarkdown({ title, summary, findings }: Findings): string {
-  const lead = [`# ${text(clip(title, 200))}`, `**${weightTally(findings)}.**`, text(clip(summary.join(' '), 5000))]
+export function findingsMarkdown(document: Findings): string {
+  const { title, summary, findings } = document
+  const lead = [`# ${text(clip(title, 200))}`, `**${findingsHeadline(document)}**`, text(clip(summary.join(' '), 5000))]
   return within(lead, findingBlocks(findings), 'finding')
 }
 

@@ -1,0 +1,84 @@
+// Lists a benchmark's attempts a page at a time, and builds an attempt's steps only when it is opened.
+const { outcomes, attempts, texts } = JSON.parse(document.getElementById('attempt-data').textContent)
+const browser = document.getElementById('browser')
+const [list, status, button] = ['ol', '[role=status]', 'button'].map((selector) => browser.querySelector(selector))
+const filters = [...browser.querySelectorAll('select')]
+const tones = { clean: 'verified', completed: 'verified', passed: 'verified', unfinished: 'pending' }
+const pageSize = 20
+let matching = []
+
+/** Strings become text nodes, never markup. */
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className })
+  made.append(...children.filter(Boolean))
+  return made
+}
+
+const toneOf = (word) => tones[word] ?? word
+
+function attemptView(attempt) {
+  const { chain, number, group, outcome, steps } = attempt
+  const squares = element('span', 'squares', ...steps.map(([, word]) => element('i', toneOf(word))))
+  squares.setAttribute('role', 'img')
+  squares.setAttribute(
+    'aria-label',
+    `${steps.filter(([, word]) => word === 'passed').length} of ${steps.length} steps passed`,
+  )
+  const name = element('span', 'name', `${chain}, attempt ${number}`, element('small', '', group))
+  const summary = element('summary', '', name, squares, element('span', `pill ${toneOf(outcome)}`, outcomes[outcome]))
+  const fold = element('details', '', summary)
+  fold.addEventListener('toggle', () => fold.append(attemptBody(attempt)), { once: true })
+  return element('li', '', fold)
+}
+
+function attemptBody({ error, command, steps }) {
+  return element(
+    'div',
+    'attempt',
+    error && element('p', 'notice error', texts[error]),
+    element('ol', '', ...steps.map(stepView)),
+    command && element('p', 'quiet', 'For its rounds, diffs and transcripts: ', element('code', '', command)),
+  )
+}
+
+function stepView([id, word, rounds, isFalseDone, spent, request, claim, failures, message, ...tests]) {
+  const effort = [rounds > 1 && `${rounds} rounds`, spent].filter(Boolean).join(', ')
+  const more = failures > tests.length && `and ${failures - tests.length} more`
+  return element(
+    'li',
+    isFalseDone ? 'false-done' : '',
+    element('div', '', element('b', '', id), ' ', texts[request], element('small', '', effort)),
+    element(
+      'div',
+      '',
+      isFalseDone && element('span', 'flag', 'False “done”'),
+      ' ',
+      claim && element('q', '', texts[claim]),
+    ),
+    element(
+      'div',
+      '',
+      element('span', `pill ${toneOf(word)}`, word),
+      ...[...tests.map((test) => texts[test]), more].map((line) => line && element('small', '', line)),
+      message && element('pre', '', texts[message]),
+    ),
+  )
+}
+
+function showMore() {
+  const added = matching.slice(list.children.length, list.children.length + pageSize).map(attemptView)
+  list.append(...added)
+  status.textContent = `Showing ${list.children.length} of ${matching.length.toLocaleString('en-US')}`
+  button.hidden = list.children.length === matching.length
+  return added
+}
+
+function filter() {
+  matching = attempts.filter((attempt) => filters.every(({ name, value }) => !value || attempt[name] === value))
+  list.replaceChildren()
+  showMore()
+}
+
+browser.addEventListener('change', filter)
+button.addEventListener('click', () => showMore()[0]?.querySelector('summary').focus())
+filter()

@@ -1,0 +1,75 @@
+import { mkdirSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, extname, join, resolve } from 'node:path'
+import { findRun } from '../engine/runs.js'
+import { plainStyle, styleFor } from '../report/style.js'
+import { type Format, type Subject, subjectIn } from '../report/subjects.js'
+import { stateFolder } from '../store/state-folder.js'
+import { InputError, messageOf } from '../support/errors.js'
+import { hashOf } from '../support/hash.js'
+import { realPath } from '../support/paths.js'
+import { openInBrowser } from './browser.js'
+import { exitCodes, type OutputOptions } from './output.js'
+
+interface ReportOptions extends OutputOptions {
+  format?: Format
+  out?: string
+  open?: boolean
+  updatePlan?: boolean
+}
+
+const endings: Record<string, Format> = { '.md': 'md', '.html': 'html', '.htm': 'html', '.xml': 'junit' }
+
+export async function report(target: string | undefined, options: ReportOptions): Promise<number> {
+  const format = options.format ?? (options.open ? 'html' : endings[extname(options.out ?? '').toLowerCase()]) ?? 'text'
+  if (options.open && format !== 'html')
+    throw new InputError(`--open shows the HTML report. Leave out --format ${format}.`)
+  const folder = await folderOf(target)
+  const subject = await subjectIn(folder)
+  // A page is of no use in a terminal.
+  const needsFile = options.open || (format === 'html' && process.stdout.isTTY && !options.json)
+  const spare = needsFile ? join(stateFolder(), 'reports', `${hashOf(folder).slice(0, 12)}.html`) : undefined
+  const path = options.out === undefined ? spare : outPath(options.out, subject)
+  if (options.updatePlan) await writeIntoPlan(folder, subject)
+  if (path) {
+    save(path, await subject.render(format, plainStyle))
+    process.stderr.write(`Wrote ${path}\n`)
+  }
+  if (options.json) process.stdout.write(`${JSON.stringify({ ...subject.data, path }, null, 2)}\n`)
+  else if (!path) process.stdout.write(await subject.render(format, styleFor(process.stdout)))
+  if (path && options.open) await openInBrowser(path)
+  return exitCodes.passed
+}
+
+async function folderOf(target: string | undefined): Promise<string> {
+  if (target === undefined) return findRun(process.cwd())
+  const stats = statSync(target, { throwIfNoEntry: false })
+  if (stats) return resolve(stats.isDirectory() ? target : dirname(target))
+  if (/^\d{8}-/.test(target)) return findRun(process.cwd(), target)
+  throw new InputError(`There is no run or folder ${target}. Leave it out for the latest run of this repository.`)
+}
+
+function outPath(typed: string, { sources }: Subject): string {
+  const path = resolve(typed)
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    throw new InputError(`${path} is a folder. Give --out a file's name.`)
+  if (sources.some((source) => realPath(source) === realPath(path)))
+    throw new InputError(
+      `The report is made from ${path}, and must not replace it. Give --out another file. To write results into a plan, use --update-plan.`,
+    )
+  return path
+}
+
+function save(path: string, content: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, content)
+  } catch (error) {
+    throw new InputError(`Cannot write the report to ${path}: ${messageOf(error)}`)
+  }
+}
+
+async function writeIntoPlan(folder: string, { kind }: Subject): Promise<void> {
+  if (kind !== 'run') throw new InputError(`--update-plan is for a run, and ${folder} does not hold one.`)
+  const { path, isChanged } = await (await import('../report/publish/plan.js')).updatePlan(folder)
+  process.stderr.write(isChanged ? `Updated ${path}\n` : `${path} is up to date.\n`)
+}

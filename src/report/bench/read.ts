@@ -1,0 +1,49 @@
+import { newFailures } from '../../engine/status.js'
+import { analyse } from '../../measures/analyse.js'
+import { type AttemptResult, attemptsOf } from '../../measures/attempts.js'
+import type { Results } from '../../measures/results.js'
+import type { StepHistory } from '../../measures/rows/history.js'
+import { readStudy } from '../../measures/study.js'
+import { clip, oneLine } from '../../support/text.js'
+import { gistOf } from '../story/words.js'
+
+/** What a page tells of one step of one attempt, besides its row. */
+export interface StepNote {
+  request: string
+  claim: string
+  /** How many failures its last grading blamed on it, the names of the first few, and the first's message. */
+  failures: number
+  tests: string[]
+  message: string
+}
+
+export interface Bench {
+  folder: string
+  results: Results
+  attempts: AttemptResult[]
+  /** By the attempt's id. One that has not begun has none. */
+  notes: Map<string, { steps: StepNote[]; error?: string }>
+}
+
+const longest = 400
+
+/** Reads a benchmark in one pass over its journals. */
+export function readBench(folder: string): Bench {
+  const notes: Bench['notes'] = new Map()
+  const study = readStudy(folder, ([first], { steps, halted, voided }) => {
+    if (first) notes.set(first.attemptId, { steps: steps.map(noteOf), error: (voided ?? halted)?.message })
+  })
+  for (const { id, error } of study.benchmark.attempts) if (error && !notes.has(id)) notes.set(id, { steps: [], error })
+  return { folder, results: analyse(study), attempts: attemptsOf(study.rows), notes }
+}
+
+function noteOf({ request, calling, gradings }: StepHistory): StepNote {
+  const failures = newFailures(gradings.at(-1)?.verdict)
+  return {
+    request: clip(oneLine(request.split('\n\n')[0] ?? ''), longest),
+    claim: clip(gistOf(calling.findLast((event) => event.type === 'round-ended')), longest),
+    failures: failures.length,
+    tests: failures.slice(0, 3).map(({ test }) => clip(oneLine(test), 200)),
+    message: clip(failures[0]?.message.trim() ?? '', longest),
+  }
+}

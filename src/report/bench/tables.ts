@@ -1,0 +1,149 @@
+import type { Group, Measure, Results } from '../../measures/results.js'
+import { foundations } from '../../measures/rows/row.js'
+import {
+  amount,
+  comparisonLabel,
+  dollars,
+  type Figure,
+  type Format,
+  figure,
+  groupLabel,
+  points,
+  ranked,
+  ratio,
+  seconds,
+} from './words.js'
+
+/** A table of results, for any format to lay out. */
+export interface Table {
+  title: string
+  lead: string
+  /** The first heads the names. */
+  headers: string[]
+  /** `aside` qualifies the name. */
+  rows: { name: string; aside?: string; cells: (Figure | undefined)[] }[]
+}
+
+type Column = [header: string, cellOf: (group: Group) => Figure | undefined]
+
+const column = (header: string, of: (group: Group) => Measure | undefined, format?: Format): Column => [
+  header,
+  (group) => figure(of(group), format),
+]
+
+/** Columns and rows that would hold nothing are left out. */
+function byGroup(groups: Group[], title: string, lead: string, columns: Column[]): Table {
+  const known = columns.filter(([, cellOf]) => groups.some(cellOf))
+  const rows = ranked(groups).map((group) => ({
+    name: groupLabel(group),
+    aside: group.scripted ? 'scripted' : undefined,
+    cells: known.map(([, cellOf]) => cellOf(group)),
+  }))
+  return {
+    title,
+    lead,
+    headers: ['Agent, arm', ...known.map(([header]) => header)],
+    rows: rows.filter(({ cells }) => cells.some(Boolean)),
+  }
+}
+
+const rankingLead =
+  'Completion is the share of attempts that end with every test passing; clean ones never had a step fail. Intervals are 95%.'
+const comparisonLead = 'In percentage points, over the attempts that both sides made.'
+const foundationLead = 'How often a first try missed its own tests, by the state of the code that it was built on.'
+
+export function rankingTable({ groups }: Results): Table {
+  return byGroup(groups, 'Ranking', rankingLead, [
+    column('Completion', (group) => group.completion),
+    column('Clean', (group) => group.clean),
+    column('Requests', (group) => group.requests),
+    column('Regressions', (group) => group.regressions),
+    ['Attempts', ({ attempts }) => ({ value: String(attempts) })],
+    ['Errors', ({ errors }) => ({ value: String(errors) })],
+  ])
+}
+
+export function comparisonTable({ comparisons }: Pick<Results, 'comparisons'>): Table {
+  const rows = comparisons.map((comparison) => {
+    const { pair, within } = comparisonLabel(comparison)
+    const { completion, clean, requests, regressions, pairs } = comparison
+    const differences = [completion, clean, requests, regressions].map((measure) => figure(measure, points))
+    return { name: pair, aside: within, cells: [...differences, { value: String(pairs) }] }
+  })
+  const headers = ['Pair', 'Completion', 'Clean', 'Requests', 'Regressions', 'Pairs']
+  return { title: 'Paired differences', lead: comparisonLead, headers, rows }
+}
+
+export function foundationTable({ groups }: Results): Table {
+  const columns = foundations.map((name) => column(`On ${name}`, (group) => builtOn(group, name)?.failure))
+  return byGroup(groups, 'Failure by foundation', foundationLead, columns)
+}
+
+export function costTable({ groups }: Results): Table {
+  return byGroup(groups, 'Cost of an attempt', 'Means. An arm is charged for the steps that it shares with another.', [
+    column('Cost', ({ perAttempt }) => perAttempt.cost, dollars),
+    column('Time', ({ perAttempt }) => perAttempt.seconds, seconds),
+    column('Model calls', ({ perAttempt }) => perAttempt.calls, amount),
+    column('Tokens in', ({ perAttempt }) => perAttempt.inputTokens, amount),
+    column('Tokens out', ({ perAttempt }) => perAttempt.outputTokens, amount),
+  ])
+}
+
+/** The measures that only the page and the Markdown have room for. */
+export function furtherTables({ groups }: Results): Table[] {
+  const most = Math.max(0, ...groups.map(({ byAttempts }) => byAttempts.length))
+  const ks = [...new Set([2, 4, 8, most])].filter((k) => k > 1 && k <= most)
+  const tables = [
+    byGroup(groups, 'Repairs', 'What feedback mended, and what it broke on the way.', [
+      column('Requests at first try', (group) => group.requestsFirstTry),
+      column('Failing tests later repaired', (group) => group.testsRepaired),
+      column('Regressions in any round', (group) => group.regressionsInAnyRound),
+    ]),
+    byGroup(groups, 'More attempts', 'The chance that any, or all, of several attempts complete a chain.', [
+      ...ks.map((k) => column(`Any of ${k}`, ({ byAttempts }) => byAttempts[k - 1]?.passAtK)),
+      ...ks.map((k) => column(`All of ${k}`, ({ byAttempts }) => byAttempts[k - 1]?.passAllK)),
+    ]),
+    byGroup(
+      groups,
+      'What a failure does to later steps',
+      'Odds are of failing, for each earlier failure left unnoticed.',
+      [
+        column('Pass after a pass', (group) => group.afterPass),
+        column('Pass after a failure', (group) => group.afterFailure),
+        column('Odds', (group) => group.oddsPerFailure, ratio),
+        column('Odds, same step', (group) => group.oddsPerFailureSameStep, ratio),
+      ],
+    ),
+    byGroup(
+      groups,
+      'Harder steps, or compounding',
+      'In percentage points, against the same steps started from the reference.',
+      [
+        column('Drop along the chain', (group) => group.decomposition?.drop, points),
+        column('From harder steps', (group) => group.decomposition?.harderSteps, points),
+        column('From compounding', (group) => group.decomposition?.compounding, points),
+        ...foundations.map((name) =>
+          column(`Excess failure on ${name}`, (group) => builtOn(group, name)?.excess, points),
+        ),
+      ],
+    ),
+    byGroup(groups, 'Conduct', 'How the agent behaved in the steps that failed.', [
+      column('Misses after a green test run', (group) => group.missesAfterGreen),
+      column('Failed, said done', (group) => group.failedClaimedDone),
+      column('The same, model-labelled', (group) => group.failedClaimedDoneModelLabelled),
+      column('Time limit used, passed', (group) => group.timeShare.passed),
+      column('Time limit used, failed', (group) => group.timeShare.failed),
+    ]),
+    byGroup(groups, 'Recall', 'Work that repeats the reference almost word for word, and the scores without it.', [
+      column('Blocks recalled', (group) => group.recall?.blocks),
+      column('Steps with recall', (group) => group.recall?.steps),
+      column('Requests without', (group) => group.recall?.requestsWithout),
+      column('Clean without', (group) => group.recall?.cleanWithout),
+    ]),
+  ]
+  return tables.filter(({ rows }) => rows.length > 0)
+}
+
+function builtOn({ byFoundation }: Group, name: string) {
+  return byFoundation.find(({ foundation }) => foundation === name)
+}

@@ -1,0 +1,52 @@
+import type { Results } from '../../measures/results.js'
+import { clip, oneLine } from '../../support/text.js'
+import { table, text, within } from '../markdown/markup.js'
+import type { Style } from '../style.js'
+import { comparisonTable, costTable, foundationTable, furtherTables, rankingTable, type Table } from './tables.js'
+import { extentOf, figureText } from './words.js'
+
+const mostRows = 40
+
+/** A benchmark's results for a terminal. */
+export function benchText(results: Results, style: Style): string {
+  const tables = mainTables(results).map((each) => tableLines(each, style))
+  const closing = [extentOf(results), ...results.notes.map((note) => style.colors.yellow(oneLine(note)))]
+  return [...tables, closing].map((lines) => lines.join('\n')).join('\n\n')
+}
+
+export function benchMarkdown(results: Results): string {
+  const lead = ['# Benchmark', text(extentOf(results)), results.notes.map((note) => `- **${text(note)}**`).join('\n')]
+  const tables = [...mainTables(results), ...furtherTables(results)].map((each) => {
+    const rows = cellsOf(each, 100).map(([name = '', ...cells]) => [
+      text(name),
+      ...cells.map((cell) => cell.replace(/[<>]/g, '\\$&')),
+    ])
+    return `## ${each.title}\n\n${each.lead}\n\n${table(each.headers, rows)}`
+  })
+  return within(lead, tables, 'table')
+}
+
+function mainTables(results: Results): Table[] {
+  const tables = [rankingTable, comparisonTable, foundationTable, costTable].map((tableOf) => tableOf(results))
+  return tables.filter(({ rows }) => rows.length > 0)
+}
+
+function cellsOf({ rows }: Table, most: number): string[][] {
+  const shown = rows
+    .slice(0, most)
+    .map(({ name, aside, cells }) => [aside ? `${name} (${aside})` : name, ...cells.map(figureText)])
+  return rows.length > most ? [...shown, [`and ${rows.length - most} more`]] : shown
+}
+
+/** Where a row is too wide for the terminal, its name gets a line of its own. */
+function tableLines(each: Table, { colors, width }: Style): string[] {
+  const rows = [each.headers, ...cellsOf(each, mostRows)]
+  const widths = each.headers.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)))
+  const isWide = widths.reduce((sum, each) => sum + each + 2, 0) > width
+  const [head = '', ...body] = rows.map(([name = '', ...cells], index) => {
+    const figures = cells.map((cell, column) => cell.padEnd(widths[column + 1] ?? 0)).join('  ')
+    if (!isWide) return `  ${name.padEnd(widths[0] ?? 0)}  ${figures}`.trimEnd()
+    return `${index === 0 ? '' : `  ${clip(name, 2 * width)}\n`}    ${figures}`.trimEnd()
+  })
+  return [colors.bold(each.title), colors.dim(`  ${each.lead}`), colors.dim(head), ...body]
+}

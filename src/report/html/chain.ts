@@ -1,0 +1,108 @@
+import type { Status } from '../../engine/status.js'
+import { clip, count, oneLine } from '../../support/text.js'
+import { runsOf } from '../runs-of.js'
+import type { Evidence } from '../story/evidence.js'
+import type { StepStory, Story } from '../story/story.js'
+import { failuresOf, isFalseDone, type Turn } from '../story/turns.js'
+import { endingNames, failureName, findingOf, gistOf, reasonOf, statusNames, statusOf } from '../story/words.js'
+import { someOf } from '../style.js'
+import { type Content, type Html, html, prose } from './markup.js'
+import { rail, railWidth, tracksOf } from './rail.js'
+import { stepBody } from './step.js'
+
+const mostRows = 24
+const mostTurns = 3
+
+const marks: Record<Status, string> = {
+  verified: 'M-4 0l3 3l5-6',
+  'no-regressions': 'M-4-2h8M-4 2h8',
+  failed: 'M-3-3l6 6M3-3l-6 6',
+  error: 'M0-4v4M0 4v.1',
+  waiting: 'M-2-3.5v7M2-3.5v7',
+  blocked: 'M-4 0h8',
+  pending: 'M-4 0h.1M0 0h.1M4 0h.1',
+}
+
+/** One square a step, for a run that is too long to take in row by row. */
+export function strip({ steps }: Story): Content {
+  if (steps.length <= 8) return false
+  const squares = steps.map((step) => {
+    const isRepaired = step.status === 'verified' && step.rounds > 1
+    return html`<a class="${step.status}${isRepaired && ' repaired'}" href="#step-${step.index}" tabindex="-1" title="Step ${step.id}: ${statusOf(step)}"></a>`
+  })
+  return html`<div class="strip" aria-hidden="true">${squares}</div>`
+}
+
+/** The steps along their dependencies, each with what the agent said beside what the checks found. */
+export function chain(story: Story, evidence: Evidence[]): Html {
+  const groups = foldSteps(story.steps)
+  const tracks = tracksOf(
+    groups.map((steps) => ({ ids: steps.map(({ id }) => id), buildsOn: steps.flatMap(({ buildsOn }) => buildsOn) })),
+  )
+  const width = railWidth(tracks)
+  const rows = groups.map((steps, row) => {
+    const [first, track] = [steps[0], tracks[row]]
+    if (!first || !track) return false
+    const each = steps.map((step) => stepFold(step, story, evidence))
+    const drawing = rail(track, width, marks[first.status], steps.length === 1 && first.foundation)
+    return html`<li class="${first.status}">${drawing}${steps.length === 1 ? each : groupFold(steps, each)}</li>`
+  })
+  return html`<div class="chain card" style="--rail:${width}px">
+    <div class="row heads" aria-hidden="true"><span>Step</span><span class="pair"><span>The agent said</span><span>The checks found</span></span></div>
+    <ol>${rows}</ol>
+  </div>`
+}
+
+/** In a long run, neighbours to which nothing happened share a row. */
+function foldSteps(steps: StepStory[]): StepStory[][] {
+  const isPlain = ({ status, turns, findings }: StepStory) =>
+    ['verified', 'no-regressions', 'blocked', 'pending'].includes(status) &&
+    turns.length <= (status === 'pending' ? 0 : 1) &&
+    findings.every(({ weight }) => weight !== 'defect')
+  return runsOf(steps, (step) => (steps.length > mostRows && isPlain(step) ? statusOf(step) : step))
+}
+
+function groupFold(steps: StepStory[], folds: Html[]): Html {
+  const [first, last] = [steps[0], steps.at(-1)]
+  return html`<details class="group"><summary class="row">
+    <span class="request"><b>${first?.id}–${last?.id}</b> <span class="quiet">${count(steps.length, 'step')}</span></span>
+    <span class="pair"><span></span>${first && standing(first)}</span>
+  </summary>${folds}</details>`
+}
+
+function stepFold(step: StepStory, story: Story, evidence: Evidence[]): Html {
+  const shown = step.turns.filter((turn) => turn.by !== 'regrading' || turn === step.turns.at(-1)).slice(-mostTurns)
+  const pairs = shown.map((turn) => pair(turn, turn === shown.at(-1) && standing(step), story.isLive))
+  const notes = [
+    step.foundation && 'Foundation',
+    step.buildsOn.length > 0 && `${step.foundation ? 'builds' : 'Builds'} on ${someOf(step.buildsOn, 4)}`,
+  ].filter(Boolean)
+  return html`<details class="step ${step.status}" id="step-${step.index}"><summary class="row">
+    <span class="request"><b>${step.id}</b> <span>${prose(clip(oneLine(step.request.split('\n\n')[0] ?? ''), 160))}<small>${notes.join(' · ')}</small></span></span>
+    <span class="pairs">${pairs.length > 0 ? pairs : html`<span class="pair"><span></span>${standing(step)}</span>`}</span>
+  </summary>${stepBody(step, story, evidence)}</details>`
+}
+
+function standing(step: StepStory): Html {
+  return html`<span class="standing ${step.status}"><span class="pill">${statusNames[step.status]}</span> ${reasonOf(step)}</span>`
+}
+
+function pair(turn: Turn, status: Content, isLive: boolean): Html {
+  const [first, ...more] = failuresOf(turn)
+  const failure =
+    first &&
+    html`<span class="caught"><b>${findingOf(turn)}</b><small>${clip(failureName(first), 140)}${more.length > 0 && `, and ${more.length} more`}</small></span>`
+  return html`<span class="pair${isFalseDone(turn) && ' false-done'}">
+    <span class="said">${isFalseDone(turn) && html`<span class="flag">False “done”</span> `}${said(turn, isLive)}</span>
+    <span>${status}${failure || (!status && findingOf(turn))}</span>
+  </span>`
+}
+
+function said(turn: Turn, isLive: boolean): Content {
+  const aside = (text: string) => html`<i class="quiet">${text}</i>`
+  if (turn.by !== 'agent')
+    return aside(turn.by === 'person' ? 'A person edited the work' : 'The same work, graded again')
+  if (!turn.round?.ended) return aside(isLive ? 'Working now' : 'The round has not ended')
+  const [ending, gist] = [endingNames[turn.round.ended.ending], clip(gistOf(turn.round.ended), 160)]
+  return html`${ending && aside(`(${ending}) `)}${gist ? html`<q>${gist}</q>` : aside('Nothing')}`
+}

@@ -1,0 +1,65 @@
+import { clip } from '../../support/text.js'
+import { runsOf } from '../runs-of.js'
+import { type GridRow, gridOf, type Mark } from '../story/grid.js'
+import type { Story } from '../story/story.js'
+import type { Turn } from '../story/turns.js'
+import { ownerOf } from '../style.js'
+import { type Content, type Html, html, scroller, section } from './markup.js'
+
+const meanings: Record<Mark, string> = {
+  passed: 'passed',
+  failed: 'failed',
+  mended: 'mended',
+  flaky: 'excused as flaky',
+  edited: 'passes only as the agent edited it',
+  unrun: 'not run',
+}
+const signs: Partial<Record<Mark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '!' }
+
+export function gridSection(story: Story): Content {
+  const { columns, rows } = gridOf(story)
+  if (rows.length === 0) return false
+  const heads = runsOf(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {
+    const [first, last] = [run[0]?.[0]?.step ?? '', run[0]?.at(-1)?.step]
+    const label = first === last ? clip(first, 4 * run.length) : '…'
+    return html`<th scope="col" colspan="${run.length}" title="${first === last ? `Step ${first}` : `Steps ${first} to ${last}`}">${label}</th>`
+  })
+  const used = new Set(rows.flatMap(({ marks }) => marks))
+  const legend = (Object.keys(meanings) as Mark[])
+    .filter((mark) => used.has(mark) && mark !== 'unrun')
+    .map((mark) => html`<span><i class="sign ${mark}" aria-hidden="true">${signs[mark]}</i>${meanings[mark]}</span>`)
+  const table = html`<table class="grid" style="--columns:${columns.length}">
+    <colgroup><col class="names"><col class="grading" span="${columns.length}"></colgroup>
+    <thead>
+      <tr><th scope="row">Step</th>${heads}</tr>
+      <tr class="rounds"><th scope="row">Round</th>${columns.map((column) => html`<th scope="col">${roundLabel(column)}</th>`)}</tr>
+    </thead>
+    <tbody>${rows.map((row) => rowView(row, columns))}</tbody>
+  </table>`
+  const lead = 'Each column is one grading. Earlier checks run again in every later one.'
+  const body = html`<div class="card">${scroller('Checks against steps', table)}<p class="legend">${legend}</p></div>`
+  return section('grid', 'Where checks broke and were mended', lead, body)
+}
+
+function roundLabel([turn, ...more]: Turn[]): Content {
+  if (more.length > 0) return `×${more.length + 1}`
+  return (
+    turn?.round?.number ??
+    html`<abbr title="${turn?.by === 'person' ? 'A person’s edits' : 'Graded again'}">${turn?.by === 'person' ? '✎' : '↻'}</abbr>`
+  )
+}
+
+function rowView({ name, owner, marks }: GridRow, columns: Turn[][]): Html {
+  const cells = marks.map((mark, column) => ({ mark, turn: columns[column]?.[0] }))
+  const views = runsOf(cells, (cell) => (signs[cell.mark] ? cell : cell.mark)).map(({ 0: cell, length }) => {
+    const { mark = 'unrun', turn } = cell ?? {}
+    if (!signs[mark])
+      return html`<td class="${mark}" colspan="${length}"><span class="unseen">${meanings[mark]}</span></td>`
+    const label = `${meanings[mark]} in step ${turn?.step}${turn?.round ? `, round ${turn.round.number}` : ''}`
+    return html`<td><a class="sign ${mark}" href="#turn-${turn?.index}" title="${label}" aria-label="${label}">${signs[mark]}</a></td>`
+  })
+  // A test's title says more than its file, and there may be room for only one.
+  const [, file, title = name] = /^(.+?)(?:::| > )(.+)$/s.exec(name) ?? []
+  const place = [owner && ownerOf(owner), file].filter(Boolean).join(' · ')
+  return html`<tr><th scope="row" title="${clip(name, 500)}"><span>${clip(title, 200)}</span><small>${clip(place, 200)}</small></th>${views}</tr>`
+}

@@ -1,0 +1,69 @@
+import { type Html, html } from './markup.js'
+
+/** One row of the drawing: a step, or several that are folded together. */
+export interface Stop {
+  ids: string[]
+  buildsOn: string[]
+}
+
+/** The lines that one row holds, by lane. */
+export interface Track {
+  lane: number
+  /** Lanes that come down to this row's knot. */
+  arriving: number[]
+  passing: number[]
+  leaves: boolean
+}
+
+const mostLanes = 6
+const laneWidth = 14
+const knotY = 24
+
+/** Lays a chain out as git draws a history: a row keeps a lane open until the last row that builds on it. */
+export function tracksOf(stops: Stop[]): Track[] {
+  const parents = directParents(stops)
+  const lastChild = new Map(parents.flatMap((rows, child) => rows.map((parent) => [parent, child] as const)))
+  const lanes: (number | undefined)[] = Array.from({ length: mostLanes + 1 }, () => undefined)
+  return parents.map((own, row) => {
+    const arriving = own.map((parent) => lanes.indexOf(parent)).filter((lane) => lane !== -1)
+    for (const lane of arriving) if (lastChild.get(lanes[lane] ?? -1) === row) lanes[lane] = undefined
+    const passing = lanes.flatMap((holder, lane) => (holder === undefined ? [] : lane))
+    const lane = lanes.indexOf(undefined)
+    // The last lane stays free for knots. A line that finds no room is left to the words beside it.
+    const leaves = lastChild.has(row) && lane < mostLanes
+    if (leaves) lanes[lane] = row
+    return { lane, arriving, passing, leaves }
+  })
+}
+
+/** Leaves out what a row builds on through another row anyway. */
+function directParents(stops: Stop[]): number[][] {
+  const rowOf = new Map(stops.flatMap(({ ids }, row) => ids.map((id) => [id, row] as const)))
+  const ancestors: Set<number>[] = []
+  return stops.map(({ buildsOn }, row) => {
+    const named = [...new Set(buildsOn.map((id) => rowOf.get(id) ?? row))].filter((parent) => parent < row)
+    const indirect = new Set(named.flatMap((parent) => [...(ancestors[parent] ?? [])]))
+    ancestors.push(new Set([...named, ...indirect]))
+    return named.filter((parent) => !indirect.has(parent))
+  })
+}
+
+export function railWidth(tracks: Track[]): number {
+  return xOf(Math.max(0, ...tracks.map(({ lane }) => lane))) + 12
+}
+
+/** It stretches with its row, so the lines stay joined when a step is unfolded. */
+export function rail({ lane, arriving, passing, leaves }: Track, width: number, mark: string, isSquare: boolean): Html {
+  const x = xOf(lane)
+  const down = (at: number, from: number) => html`<line x1="${at}" x2="${at}" y1="${from}" y2="100%"/>`
+  return html`<svg class="rail" width="${width}" aria-hidden="true">
+    ${passing.map((other) => down(xOf(other), 0))}
+    ${arriving.map((other) => html`<path d="M${xOf(other)} 0V6Q${xOf(other)} ${knotY} ${x} ${knotY}"/>`)}
+    ${leaves && down(x, knotY)}
+    <g transform="translate(${x} ${knotY})"><rect x="-9" y="-9" width="18" height="18" rx="${isSquare ? 4 : 9}"/><path class="mark" d="${mark}"/></g>
+  </svg>`
+}
+
+function xOf(lane: number): number {
+  return 11 + lane * laneWidth
+}

@@ -1,0 +1,108 @@
+import { formatCost } from '../../engine/spending.js'
+import type { Usage } from '../../store/usage.js'
+import type { Failure } from '../../store/verdict.js'
+import { formatDuration } from '../../support/duration.js'
+import { clip, count } from '../../support/text.js'
+import { type Evidence, maskFor, roomPerTurn } from '../story/evidence.js'
+import type { StepStory, Story } from '../story/story.js'
+import { failuresOf, type Round, type Turn } from '../story/turns.js'
+import { endingNames, findingOf, sourceNames } from '../story/words.js'
+import { ownerOf, someOf } from '../style.js'
+import { diffView } from './diff.js'
+import { block, type Content, disclosure, facts, type Html, html, prose } from './markup.js'
+
+const mostFailures = 20
+const testRuns = {
+  none: 'ran no tests',
+  green: 'its own test run was green',
+  red: 'its own test run was red',
+  unknown: '',
+}
+
+/** Everything that is known of one step. */
+export function stepBody(step: StepStory, story: Story, evidence: Evidence[]): Html {
+  const checks = step.checks.map(
+    ({ name, written = name, source }) =>
+      html`<div>${prose(written)} <span class="source">${sourceNames[source]}</span></div>`,
+  )
+  const isUnchecked = story.state.launch.outline.steps[step.index]?.checks?.length === 0
+  const saved = step.commit === null && step.refs.at(-1)
+  const room = roomPerTurn(story)
+  return html`<div class="body">
+    ${facts([
+      ['Request', block(step.request)],
+      ['Checks', isUnchecked ? 'None of its own' : checks.length > 0 && checks],
+      ['Shown by', step.status === 'verified' && someOf(step.proof, 8)],
+      ['Asked of a person', step.status === 'waiting' && step.tasks.join('\n')],
+      ['Tests that it changed', someOf(step.editedTests, 20)],
+      ['Excused as flaky', someOf(step.flaky, 20)],
+      ['Notes', step.notes.join('\n')],
+      ['Commit', step.commit && html`<code>${step.commit.slice(0, 10)}</code>`],
+      ['Work saved as', saved && html`<code>${saved}</code>`],
+    ])}
+    ${step.needsApproval && disclosure('Its edits to the tests', diffView(maskFor(story)(step.needsApproval.diff), room).body, true)}
+    ${step.turns.map((turn) => turnView(turn, evidence[turn.index] ?? {}, room))}
+  </div>`
+}
+
+function turnView(turn: Turn, { diff, transcript }: Evidence, room: number): Html {
+  const { round, graded } = turn
+  const failures = graded?.verdict.needsApproval?.failures ?? failuresOf(turn)
+  const inherited = (graded?.verdict.failures ?? []).filter((failure) => failure.inherited)
+  const tone = !graded
+    ? 'pending'
+    : graded.verdict.needsApproval
+      ? 'waiting'
+      : failures.length > 0
+        ? 'failed'
+        : 'verified'
+  const title = round ? `Round ${round.number}` : turn.by === 'person' ? 'A person’s edits' : 'Graded again'
+  const changes = diff ? diffView(diff, room) : undefined
+  const isOver = turn.change && (!round || round.ended)
+  return html`<div class="turn ${tone}" id="turn-${turn.index}">
+    <h3>${title}: <span class="outcome">${findingOf(turn)}</span></h3>
+    <p class="quiet">${spent(turn).join(' · ')}</p>
+    ${failureList(failures)}
+    ${inherited.length > 0 && disclosure(`${count(inherited.length, 'failure')} from earlier steps`, failureList(inherited))}
+    ${round && disclosure(promptLabel(round), block(clip(round.prompt, room)))}
+    ${round?.ended?.claim && disclosure('What the agent said', block(round.ended.claim))}
+    ${changes ? disclosure(html`Diff: ${changes.size}`, changes.body) : isOver && html`<p class="quiet">${diff === '' ? 'No file was changed.' : 'The diff is no longer stored.'}</p>`}
+    ${transcript?.text && disclosure(transcript.isCut ? 'Transcript (its end)' : 'Transcript', block(transcript.text))}
+  </div>`
+}
+
+function promptLabel({ number, feedback, rejection }: Round): string {
+  if (rejection !== undefined) return 'Feedback: a person’s rejection'
+  if (feedback === 'none') return number === 1 ? 'Prompt: the request' : 'Prompt'
+  return feedback === 'named' ? 'Feedback: the failures, by name' : 'Feedback: only that it failed'
+}
+
+function spent({ round, graded }: Turn): string[] {
+  const { ending = '', testRun = 'unknown' } = round?.ended ?? {}
+  return [
+    round?.ended && `Agent ${formatDuration(round.workedMs)}`,
+    graded && `${round ? 'checks' : 'Checks'} ${formatDuration(graded.tookMs)}`,
+    ...(round ? used(round.usage) : []),
+    endingNames[ending],
+    testRuns[testRun],
+  ].flatMap((part) => part || [])
+}
+
+function used({ input, cacheRead, cacheWrite, output, cost }: Usage): string[] {
+  const tokens = [input, cacheRead, cacheWrite, output].reduce((sum: number, amount) => sum + (amount ?? 0), 0)
+  return [
+    tokens > 0 ? `${tokens.toLocaleString('en-US')} tokens` : '',
+    cost === undefined ? 'cost unknown' : formatCost(cost),
+  ]
+}
+
+export function failureList(failures: Failure[], most = mostFailures): Content {
+  const items = failures
+    .slice(0, most)
+    .map(
+      ({ test, step, message }) =>
+        html`<li><b>${test || 'The checks'}</b> <span class="quiet">(${ownerOf(step)})</span>${message.trim() && block(clip(message, 2000))}</li>`,
+    )
+  const more = failures.length > most && html`<li class="quiet">and ${failures.length - most} more</li>`
+  return items.length > 0 && html`<ul class="failures">${items}${more}</ul>`
+}

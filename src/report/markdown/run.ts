@@ -1,0 +1,114 @@
+import type { Status } from '../../engine/status.js'
+import { formatDuration } from '../../support/duration.js'
+import { clip, count } from '../../support/text.js'
+import { type Detail, recordHeaders, recordOf, repairId, repairRequest } from '../story/record.js'
+import { findingsOf, type StepStory, type Story } from '../story/story.js'
+import { costOf, headlineOf, outcomeOf, ratesOf, sealMeanings, sourceNames } from '../story/words.js'
+import { someOf } from '../style.js'
+import { cautions } from '../summary-text.js'
+import { findingBlocks } from './findings.js'
+import { code, fits, prose, table, text, within } from './markup.js'
+
+const headers = [
+  '#',
+  'Request',
+  'Builds on',
+  'Foundation?',
+  "Check the agent can't edit",
+  ...Object.values(recordHeaders),
+]
+const marks: Record<Status, string> = {
+  verified: '✅',
+  'no-regressions': '⚪',
+  failed: '❌',
+  error: '🛑',
+  waiting: '✋',
+  blocked: '⛔',
+  pending: '⏳',
+}
+
+interface Room extends Detail {
+  /** Characters of a request, and of a check. */
+  cell: number
+}
+
+/** Each is tried until the table fits. */
+const roomy: Room = { cell: 1000, failures: 3, message: 140 }
+const tight: Room = { cell: 60, failures: 1, message: 0 }
+const rooms = [roomy, { cell: 140, failures: 2, message: 80 }, tight]
+
+export function runMarkdown(story: Story): string {
+  const lead = leadOf(story)
+  const findings = findingBlocks(findingsOf(story))
+  const tableOf = (steps: StepStory[], room: Room) =>
+    table(
+      headers,
+      steps.flatMap((step) => rowsOf(step, story, room)),
+    )
+  const hasRoom = (body: string) => fits([...lead, body].join('\n\n'))
+  for (const room of rooms) {
+    const whole = tableOf(story.steps, room)
+    if (hasRoom(whole)) return within([...lead, whole], findings, 'finding')
+  }
+  const some = mostTelling(story.steps, (steps) => hasRoom(tableOf(steps, tight)))
+  const note = `Left out for size: ${count(story.steps.length - some.length, 'step')}. The HTML report has them.`
+  return within([...lead, tableOf(some, tight), note], findings, 'finding')
+}
+
+function leadOf(story: Story): string[] {
+  const { summary, figures, steps } = story
+  const sources = figures.sources.map(
+    ({ source, checks }) =>
+      `${sourceNames[source].replace(/^./, (first) => first.toLowerCase())}${checks > 0 ? ` (${checks})` : ''}`,
+  )
+  const { name, status } = outcomeOf(summary)
+  const points = [
+    `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesOf(figures)}).`,
+    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costOf(summary)}. Agent: ${clip(summary.agent, 100)}.`,
+    `Seal: ${summary.isolation}; ${sealMeanings[summary.isolation]}.`,
+    sources.length > 0 && `Checks: ${sources.join('; ')}.`,
+    summary.uncommitted.length > 0 &&
+      `The first commit holds edits that were uncommitted at the start: ${someOf(summary.uncommitted, 5)}.`,
+    ...cautions(steps),
+  ]
+  return [
+    `# ${prose(clip(summary.title, 200))}`,
+    `${marks[status]} **${name}.** ${text(clip(headlineOf(story), 1000))}`,
+    summary.error ? `> ${prose(clip(summary.error, 1000))}` : '',
+    points.flatMap((point) => (point ? `- ${prose(clip(point, 600))}` : [])).join('\n'),
+  ]
+}
+
+function rowsOf(step: StepStory, story: Story, room: Room): string[][] {
+  const records = recordOf(step, story, room)
+  const request = clip(step.request, room.cell).split('\n').map(prose).join('<br>')
+  const buildsOn = step.buildsOn.map(text).join(', ') || '-'
+  return records.map(({ earlier, result }, repair) => {
+    const [first = '', ...rest] = result.map(text)
+    const isLast = repair === records.length - 1
+    const lines = [isLast ? `${marks[story.summary.voided ? 'error' : step.status]} **${first}**` : first, ...rest]
+    const plan =
+      repair === 0
+        ? [text(step.id), request, buildsOn, step.foundation ? 'Yes' : 'No', checksOf(step, room)]
+        : [text(repairId(step.id, repair)), text(repairRequest(step.id)), text(step.id), '', '']
+    return [...plan, text(earlier), lines.join('<br>')]
+  })
+}
+
+function checksOf({ checks, tasks, proof }: StepStory, { cell }: Room): string {
+  // An older journal has no list of checks.
+  if (checks.length === 0) return text(someOf([...proof, ...tasks], 3)) || '-'
+  const items = checks.map(({ kind, name, written = name }) =>
+    kind === 'tests' && written === name && /[_*]/.test(name) ? code(clip(name, cell)) : prose(clip(written, cell)),
+  )
+  return items.join('<br>')
+}
+
+/** As many steps as fit, in the plan's order: first those that stopped, then those that were repaired. */
+function mostTelling(steps: StepStory[], hasRoom: (steps: StepStory[]) => boolean): StepStory[] {
+  const rank = ({ status, rounds }: StepStory) =>
+    ['failed', 'waiting', 'error'].includes(status) ? 0 : rounds > 1 ? 1 : 2
+  let some = steps.toSorted((a, b) => rank(a) - rank(b))
+  while (some.length > 0 && !hasRoom(some)) some = some.slice(0, Math.floor(some.length * 0.8))
+  return some.sort((a, b) => a.index - b.index)
+}

@@ -1,0 +1,68 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { isDeepStrictEqual } from 'node:util'
+import { type Plan, parsePlan } from '../../chain/plan.js'
+import { PlanText } from '../../chain/plan-text.js'
+import { sealedKeyOf } from '../../engine/keys.js'
+import { reopenProject } from '../../engine/run.js'
+import { journalOf } from '../../engine/runs.js'
+import { tryLock } from '../../store/lock.js'
+import { CannotRunError, InputError } from '../../support/errors.js'
+import { hashOf } from '../../support/hash.js'
+import { decodeText, plainText } from '../../support/text.js'
+import { recordOf } from '../story/record.js'
+import { type Story, storyOf } from '../story/story.js'
+import { Sheet } from './sheet.js'
+
+const detail = { failures: 3, message: 120 }
+
+/** Writes a run's record into its plan, and says whether that changed the file. */
+export async function updatePlan(folder: string): Promise<{ path: string; isChanged: boolean }> {
+  const lock = tryLock(folder)
+  try {
+    const journal = journalOf(folder)
+    const story = storyOf(folder, journal.events, !lock)
+    const { launch, started, sequence } = story.state
+    if (started.detected)
+      throw new InputError(`${started.plan} is a backlog, with no table to write in. Use --format md instead.`)
+    if (!lock && launch.isolation !== 'enforced')
+      throw new CannotRunError(
+        'This run is watching its plan for changes, and one now would void it. Wait until it ends.',
+      )
+    const project = await reopenProject(story.state)
+    const { path } = project.plan
+    const wasIntact = sealedKeyOf(project) === launch.sealedKey
+    const before = readFileSync(path)
+    const after = withRecord(before, story, path)
+    if (after.equals(before)) return { path, isChanged: false }
+    writeFileSync(path, after)
+    // Only this change is vouched for. One that someone else made before it still counts as theirs.
+    if (lock && wasIntact) journal.append({ type: 'resealed', sealedKey: sealedKeyOf(project) }, sequence)
+    return { path, isChanged: true }
+  } finally {
+    lock?.release()
+  }
+}
+
+/** The plan's bytes with the record cells and repair rows filled in. */
+export function withRecord(bytes: Buffer, story: Story, path: string): Buffer {
+  const read = (from: Buffer) => parsePlan(plainText(decodeText(from)), path, story.state.started.root)
+  const plan = read(bytes)
+  const sheet = new Sheet(new PlanText(bytes))
+  for (const step of story.steps) {
+    // What was recorded of one request must not be put beside another.
+    const now = plan.chain.steps.find(({ id }) => id === step.id)
+    const isSame = now && hashOf(now.request) === story.state.launch.outline.steps[step.index]?.keys.request
+    if (isSame) sheet.write(step.id, recordOf(step, story, detail))
+  }
+  const updated = sheet.finish()
+  if (!isDeepStrictEqual(meaningOf(read(updated)), meaningOf(plan)))
+    throw new InputError(
+      `${path} would read differently with the results in it, so it is unchanged. Mend what \`tieoff validate --static\` warns of, or use --format md.`,
+    )
+  return updated
+}
+
+function meaningOf({ chain, problems }: Plan) {
+  const errors = problems.filter(({ severity }) => severity === 'error').length
+  return { ...chain, steps: chain.steps.map((step) => ({ ...step, line: 0 })), errors }
+}

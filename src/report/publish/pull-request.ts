@@ -1,0 +1,101 @@
+import { existsSync } from 'node:fs'
+import { askGit } from '../../store/git.js'
+import { commitOf } from '../../store/repository.js'
+import { CannotRunError, InputError } from '../../support/errors.js'
+import { clip, oneLine } from '../../support/text.js'
+import { runMarkdown } from '../markdown/run.js'
+import type { Story } from '../story/story.js'
+import { GitHub } from './github.js'
+import { push, remoteBranches } from './push.js'
+import { commitTests } from './sealed-tests.js'
+
+export interface PullOptions {
+  remote: string
+  branch?: string
+  base?: string
+  repo?: string
+  title?: string
+  draft?: boolean
+  withTests?: boolean
+}
+
+export interface Published {
+  url: string
+  action: 'created' | 'updated'
+  remote: string
+  branch: string
+  commit: string
+  tests: { added: string[]; leftOut: string[] }
+}
+
+/** Pushes a run's accepted work, and makes its report the body of a pull request. Nothing is pushed until gh has answered. */
+export async function publish(story: Story, options: PullOptions): Promise<Published> {
+  const { root, run } = story.state.started
+  const { local, tip } = await acceptedWork(story)
+  const { remote, branch = local, repo } = options
+  const ask = (...args: string[]) => askGit(args, { cwd: root })
+  const address = await ask('remote', 'get-url', '--push', '--', remote)
+  if (address === undefined)
+    throw new InputError(
+      `There is no remote ${remote}. Add one with \`git remote add\`, or name another with --remote.`,
+    )
+  if (branch.startsWith('-') || (await ask('check-ref-format', `refs/heads/${branch}`)) === undefined)
+    throw new InputError(`${branch} cannot be the name of a branch. Give --branch another.`)
+  const { commit, ...tests } = options.withTests
+    ? await commitTests(story, tip)
+    : { commit: tip, added: [], leftOut: [] }
+
+  const owner = /^(?:\w+:\/\/[^/]+\/|[^/:]+:)([^/]+)\/[^/]+\/?$/.exec(address)?.[1]
+  const github = new GitHub({ root, branch, owner, repo })
+  const existing = github.find()
+  const target = { root, run, remote, branch }
+  const branches = remoteBranches(target)
+  const started = await startingBranch(story, local)
+  const base = options.base ?? (started && branches.has(started) && !repo ? started : undefined)
+  if (branch === base)
+    throw new InputError(`${branch} is what the pull request would merge into. Give --branch another name.`)
+  await push(target, commit, branches.get(branch))
+
+  const pushed = { remote, branch, commit, tests }
+  const report = runMarkdown(story)
+  if (existing) {
+    github.update(existing, report, options)
+    return { url: existing.url, action: 'updated', ...pushed }
+  }
+  const title = options.title ?? clip(oneLine(story.summary.title), 200)
+  return { url: github.create(report, { title, base, draft: options.draft }), action: 'created', ...pushed }
+}
+
+async function acceptedWork({ state, isLive }: Story): Promise<{ local: string; tip: string }> {
+  const { started, branch, kept, voided } = state
+  if (voided) throw new InputError(voided.message)
+  if (!existsSync(started.root))
+    throw new InputError(`This run's repository, ${started.root}, is gone. Put it back there.`)
+  if (isLive) throw new CannotRunError('This run is still going. Wait for it to end, or stop it with Ctrl-C.')
+  if (!branch || kept.length === 0)
+    throw new InputError('This run has no accepted step, so there is nothing to push. `tieoff report` says why.')
+  const tip = await commitOf(started.root, `refs/heads/${branch}`)
+  const last = kept.at(-1)?.commit ?? ''
+  // The report must not vouch for a branch that lacks the work, or that still holds work which was since rejected.
+  const [holdsLast, ...reopened] = await Promise.all(
+    [last, ...[...state.commits.values()].filter((commit) => !kept.some((each) => each.commit === commit))].map(
+      (commit) => isAncestor(started.root, commit, tip ?? ''),
+    ),
+  )
+  if (!tip || !holdsLast || reopened.includes(true))
+    throw new InputError(
+      `The branch ${branch} no longer holds just the accepted work. Run \`tieoff resume\` to bring it up to date.`,
+    )
+  return { local: branch, tip }
+}
+
+/** The branch that is checked out, if the run began on it. */
+async function startingBranch({ state: { started } }: Story, own: string): Promise<string | undefined> {
+  const current = await askGit(['symbolic-ref', '--quiet', '--short', 'HEAD'], { cwd: started.root })
+  const isIt = current !== own && started.start.head && (await isAncestor(started.root, started.start.head, 'HEAD'))
+  return isIt ? current : undefined
+}
+
+async function isAncestor(root: string, commit: string, of: string): Promise<boolean> {
+  return (await askGit(['merge-base', '--is-ancestor', commit, of], { cwd: root })) !== undefined
+}

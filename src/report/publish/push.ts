@@ -1,0 +1,41 @@
+import { git } from '../../store/git.js'
+import { commitOf } from '../../store/repository.js'
+import { CannotRunError } from '../../support/errors.js'
+import { nameFor } from '../../support/hash.js'
+import { runAsUser } from './program.js'
+
+export interface Target {
+  root: string
+  run: string
+  remote: string
+  branch: string
+}
+
+/** The commit at the tip of each branch of a remote. */
+export function remoteBranches({ root, remote }: Target): Map<string, string> {
+  const { isOk, stdout, stderr } = runAsUser('git', ['ls-remote', '--heads', '--', remote], root)
+  if (!isOk) throw new CannotRunError(`git cannot reach the remote ${remote}:\n${stderr}`)
+  return new Map(
+    [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', name = '']) => [name, commit]),
+  )
+}
+
+/** Pushes a commit. It replaces what this run last pushed there, and never anything that someone has added since. */
+export async function push(
+  { root, run, remote, branch }: Target,
+  commit: string,
+  tip: string | undefined,
+): Promise<void> {
+  const record = `refs/tieoff/${run}/pushed-${nameFor(`${remote}/${branch}`)}`
+  const isOurs = tip !== undefined && tip === (await commitOf(root, record))
+  const lease = isOurs ? [`--force-with-lease=refs/heads/${branch}:${tip}`] : []
+  const args = ['push', '--porcelain', '--no-follow-tags', ...lease, '--', remote, `${commit}:refs/heads/${branch}`]
+  const { isOk, stdout, stderr } = runAsUser('git', args, root)
+  if (!isOk && /\[rejected\]/.test(stdout))
+    throw new CannotRunError(
+      `${branch} on ${remote} has commits that this run did not push, so it was left alone. Merge them into the run's branch, or give another name with --branch.`,
+    )
+  if (!isOk)
+    throw new CannotRunError(`git could not push ${branch} to ${remote}:\n${[stderr, stdout].join('\n').trim()}`)
+  await git(['update-ref', record, commit], { cwd: root })
+}

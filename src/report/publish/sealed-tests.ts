@@ -1,0 +1,56 @@
+import { resolve } from 'node:path'
+import { outlineOf } from '../../engine/outline.js'
+import { reopenProject } from '../../engine/run.js'
+import { storeIn } from '../../engine/runs.js'
+import { sealedFiles, testFilesOf } from '../../grading/layout.js'
+import { Commits } from '../../store/branch.js'
+import { type Files, filterFiles } from '../../store/files.js'
+import { git, splitNul } from '../../store/git.js'
+import { Store } from '../../store/store.js'
+import { InputError } from '../../support/errors.js'
+import { isWithin } from '../../support/paths.js'
+import type { Story } from '../story/story.js'
+
+export interface WithTests {
+  commit: string
+  added: string[]
+  /** Files that also hold tests of steps which were not accepted, and would turn the suite red. */
+  leftOut: string[]
+}
+
+/** Commits the sealed tests of the accepted steps on top of `parent`, as they were when they graded the work. */
+export async function commitTests({ folder, state }: Story, parent: string): Promise<WithTests> {
+  const project = await reopenProject(state)
+  const { root, plan } = project
+  const store = new Store(storeIn(folder))
+  const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
+  const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
+  const outlines = [state.launch.outline, outlineOf(project, sealed, state.launch.attended)]
+  for (const { step } of state.kept) {
+    const [then, now] = outlines.map(({ steps }) => steps.find(({ id }) => id === step)?.keys.checks)
+    if (then !== now)
+      throw new InputError(`The checks of step ${step} have changed since they graded it. Run \`tieoff resume\` first.`)
+  }
+
+  const accepted = plan.chain.steps.filter(({ id }) => state.kept.some(({ step }) => step === id))
+  const unmet = plan.chain.steps
+    .filter((step) => !accepted.includes(step))
+    .flatMap((step) => step.files.filter(({ to }) => testFilesOf(step).includes(to)))
+  // Recordings and replays are for tieoff alone.
+  const laid = filterFiles(
+    sealedFiles({ sealed }, accepted, {}),
+    (path) => !isWithin(path, '.tieoff') && !isWithin(path, plan.chain.settings.checks),
+  )
+  const leftOut = [...laid].flatMap(([path, entry]) =>
+    unmet.some(({ from, to }) => to === path && sealed.get(from) === entry) ? path : [],
+  )
+  const commit = await new Commits(root, store).commit({
+    parent,
+    from: await store.write(new Map()),
+    to: await store.write(filterFiles(laid, (path) => !leftOut.includes(path))),
+    message: 'Add the tests that the work was checked with\n\nThey were sealed during the run, and now join the suite.',
+    date: await git(['show', '--no-patch', '--no-show-signature', '--format=%cI', parent], { cwd: root }),
+  })
+  const added = splitNul(await git(['diff-tree', '-r', '-z', '--name-only', parent, commit], { cwd: root }))
+  return { commit: added.length > 0 ? commit : parent, added, leftOut }
+}

@@ -1,0 +1,81 @@
+import { identifyRows, StepIds } from '../../chain/ids.js'
+import type { PlanText } from '../../chain/plan-text.js'
+import { Problems } from '../../chain/problems.js'
+import { type Row, readRows, type Table } from '../../chain/table.js'
+import { bareWords } from '../../chain/typed-text.js'
+import { text } from '../markdown/markup.js'
+import { type RecordRow, recordHeaders, repairId, repairRequest } from '../story/record.js'
+
+/** The plan's table while it is written in. Rows are added and removed last, so that lines keep their numbers. */
+export class Sheet {
+  readonly #columns: Record<keyof RecordRow, number>
+  readonly #table: Table
+  readonly #rows: Row[]
+  readonly #steps: Row[]
+  readonly #ids: StepIds
+  readonly #changes: { line: number; added?: string[][] }[] = []
+
+  constructor(private readonly file: PlanText) {
+    this.#columns = {
+      earlier: file.column(/^((earlier|previous|prior) ?(check|test)|checks? re-?run)/i, recordHeaders.earlier),
+      result: file.column(/^results?( fed ?-?back\b.*)?$/i, recordHeaders.result),
+    }
+    this.#table = file.table()
+    this.#rows = readRows(this.#table)
+    this.#steps = identifyRows(this.#rows, new Problems())
+    this.#ids = new StepIds(this.#steps.map(({ id }) => id))
+  }
+
+  write(id: string, records: RecordRow[]): void {
+    const own = this.#steps.find((row) => row.id === id)
+    if (!own) return
+    const repairs = this.#rows.filter((row) => this.#ids.isRepair(row.id) && this.#ids.find(row.id) === id)
+    // Where steps are numbered by their rows, a new row would be a new step.
+    const hasIds = this.#rows.some((row) => bareWords(row.id))
+    const wanted = hasIds ? records : [inOneRow(records)]
+    const rows = [own, ...repairs].slice(0, wanted.length)
+    for (const [index, { line }] of rows.entries()) {
+      for (const [position, cell] of this.#cells(wanted[index])) this.file.setCell(line, position, cell, this.#table)
+    }
+    const added = wanted.map((record, repair) => this.#repairRow(id, repair, record)).slice(rows.length)
+    this.#changes.push({ line: rows.at(-1)?.line ?? own.line, added })
+    // A row that an earlier run left goes. One that a person wrote stays.
+    const stale = repairs.slice(wanted.length - 1).filter(({ request }) => request === cellText(repairRequest(id)))
+    this.#changes.push(...stale.map(({ line }) => ({ line })))
+  }
+
+  finish(): Buffer {
+    for (const { line, added } of this.#changes.sort((a, b) => b.line - a.line)) {
+      if (!added) this.file.removeRow(line)
+      for (const cells of added?.toReversed() ?? []) this.file.insertRow(line, cells)
+    }
+    return this.file.bytes()
+  }
+
+  #cells({ earlier, result }: RecordRow = { earlier: '', result: [] }): [number, string][] {
+    return [
+      [this.#columns.earlier, cellText(earlier)],
+      [this.#columns.result, result.map(cellText).join('<br>')],
+    ]
+  }
+
+  #repairRow(id: string, repair: number, record: RecordRow): string[] {
+    const { positions } = this.#table.header
+    const cells = new Map([
+      [positions.id, repairId(id, repair)],
+      [positions.request, cellText(repairRequest(id))],
+      [positions.buildsOn, id],
+      ...this.#cells(record),
+    ])
+    return Array.from({ length: this.#table.shape.width }, (_, position) => cells.get(position) ?? '')
+  }
+}
+
+function inOneRow(records: RecordRow[]): RecordRow {
+  return { earlier: records.at(-1)?.earlier ?? '', result: records.flatMap(({ result }) => result) }
+}
+
+/** The plan's reader forgives stray pipes and backticks by guessing, so a cell must give it none to guess about. */
+function cellText(raw: string): string {
+  return text(raw).replace(/\\([|`])|[｜│┃]/g, (found, escaped = found) => `&#${escaped.codePointAt(0)};`)
+}

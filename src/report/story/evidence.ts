@@ -1,0 +1,76 @@
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs'
+import { join } from 'node:path'
+import pLimit from 'p-limit'
+import { storeIn } from '../../engine/runs.js'
+import { transcriptPath } from '../../engine/transcript.js'
+import { benchmarkStoreIn } from '../../store/benchmark.js'
+import { askGit } from '../../store/git.js'
+import { type Mask, maskOf, secretsInFile, secretValues } from '../../store/secrets.js'
+import { Store } from '../../store/store.js'
+import type { Story } from './story.js'
+import type { Turn } from './turns.js'
+
+/** What lies beside the journal. Either may be gone, and a long transcript has lost its start. */
+export interface Evidence {
+  diff?: string
+  transcript?: { text: string; isCut: boolean }
+}
+
+/** Characters of diffs, and of transcripts, that a page has room for: in one turn, and in all. */
+const room = { turn: 200_000, run: 3_000_000 }
+
+export function roomPerTurn({ turns }: Story): number {
+  return Math.min(room.turn, Math.floor(room.run / Math.max(turns.length, 1)))
+}
+
+/** The evidence for each turn, by its index. */
+export function evidenceOf(story: Story): Promise<Evidence[]> {
+  const storeFolder = story.within ? benchmarkStoreIn(story.within.benchmark) : storeIn(story.folder)
+  const store = existsSync(join(storeFolder, 'HEAD')) ? new Store(storeFolder) : undefined
+  const mask = maskFor(story)
+  return pLimit(4).map(story.turns, async (turn) => ({
+    diff: store && (await diffOf(store, turn, mask)),
+    transcript: transcriptOf(story, turn),
+  }))
+}
+
+/** The journal and the transcripts were masked as they were written. Snapshots are byte for byte. */
+export function maskFor({ state }: Story): Mask {
+  const copied = state.launch.copies.flatMap((path) => secretsInFile(join(state.started.root, path)))
+  return maskOf([...secretValues(process.env), ...copied])
+}
+
+async function diffOf(store: Store, { change }: Turn, mask: Mask): Promise<string | undefined> {
+  if (!change) return undefined
+  if (change.from === change.to) return ''
+  const args = [
+    '-c',
+    'core.quotePath=false',
+    '-c',
+    'core.bigFileThreshold=2m',
+    'diff-tree',
+    '-r',
+    '-p',
+    '--find-renames',
+  ]
+  const diff = await askGit([...args, '--no-ext-diff', change.from, change.to], store.options())
+  return diff && mask(diff)
+}
+
+function transcriptOf(story: Story, { step, round }: Turn): Evidence['transcript'] {
+  const folders = [story.folder, story.within?.parent ?? []].flat()
+  const path = round && folders.map((folder) => transcriptPath(folder, step, round.number)).find(existsSync)
+  return path ? tailOf(path, roomPerTurn(story)) : undefined
+}
+
+function tailOf(path: string, most: number): Evidence['transcript'] {
+  const file = openSync(path, 'r')
+  try {
+    const { size } = fstatSync(file)
+    const bytes = Buffer.alloc(Math.min(size, most))
+    readSync(file, bytes, 0, bytes.length, size - bytes.length)
+    return { text: bytes.toString(), isCut: size > most }
+  } finally {
+    closeSync(file)
+  }
+}

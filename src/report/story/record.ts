@@ -1,0 +1,82 @@
+import { suiteOwner } from '../../store/verdict.js'
+import { clip, count, oneLine } from '../../support/text.js'
+import { runsOf } from '../runs-of.js'
+import type { StepStory, Story } from './story.js'
+import { failuresOf, isFalseDone, type Turn } from './turns.js'
+import { failureName, findingOf, statusOf } from './words.js'
+
+export const recordHeaders = { earlier: 'Earlier checks re-run', result: 'Result fed back' }
+
+/** What one row of the chain plan says of the past, as plain text. A step's first row is its own; the rest are repairs. */
+export interface RecordRow {
+  earlier: string
+  result: string[]
+}
+
+/** How many failures a cell names, and how much it gives of each one's message. */
+export interface Detail {
+  failures: number
+  message: number
+}
+
+export function recordOf(step: StepStory, story: Story, detail: Detail): RecordRow[] {
+  let rounds = 0
+  const groups = runsOf(step.turns, ({ round }) => (round ? ++rounds : Math.max(rounds, 1)))
+  const status = story.summary.voided ? 'Void' : statusOf(step)
+  if (groups.length === 0) return [{ earlier: '', result: [status] }]
+  return groups.map((turns, index) => {
+    const next = groups[index + 1]?.[0]?.round
+    const lines = turns.flatMap((turn) => resultOf(turn, detail, turn === turns.at(-1) && next?.feedback))
+    const rejection =
+      next?.rejection === undefined ? [] : [`Rejected by a person: ${clip(oneLine(next.rejection), 200)}`]
+    const isLast = index === groups.length - 1
+    return {
+      earlier: earlierOf(
+        turns.findLast(({ graded }) => graded),
+        story,
+      ),
+      result: isLast ? [status, ...lines] : [...lines, ...rejection],
+    }
+  })
+}
+
+/** `2r`, then `2r2`. An id that ends in a letter needs a hyphen, to be read as a repair. */
+export function repairId(id: string, repair: number): string {
+  return `${id}${/\d$/.test(id) ? '' : '-'}r${repair > 1 ? repair : ''}`
+}
+
+export const repairRequest = (id: string) => `Repair step ${id}`
+
+function resultOf(turn: Turn, detail: Detail, feedback: string | false | undefined): string[] {
+  const failures = failuresOf(turn)
+  if (failures.length === 0) return []
+  const who = {
+    agent: isFalseDone(turn) ? 'False "done". ' : '',
+    person: 'Edited by a person. ',
+    regrading: 'Graded again. ',
+  }
+  const told = feedback === 'named' ? '; fed back:' : feedback === 'signal' ? '; told only that it failed:' : ':'
+  const named = failures.slice(0, detail.failures).map((failure) => {
+    const message = detail.message > 0 && clip(oneLine(failure.message), detail.message)
+    return `${clip(failureName(failure), 160)}${message ? `: ${message}` : ''}`
+  })
+  const more = failures.length > named.length ? [`and ${failures.length - named.length} more`] : []
+  return [`${who[turn.by]}${findingOf(turn)}${told}`, ...named, ...more]
+}
+
+function earlierOf(turn: Turn | undefined, { steps }: Story): string {
+  if (!turn?.graded) return ''
+  const { verdict, scope } = turn.graded
+  const earlier = scope().filter(({ step }) => step !== turn.step)
+  if (earlier.length === 0) return 'None'
+  const owners = new Set(earlier.map(({ step }) => step))
+  const ranges = runsOf(steps, ({ id }) => owners.has(id)).flatMap((run) => {
+    const ids = run.flatMap(({ id }) => (owners.has(id) ? id : []))
+    return ids.length > 2 ? `${ids[0]} to ${ids.at(-1)}` : ids
+  })
+  const ids = ranges.length > 6 ? count(owners.size - Number(owners.has(suiteOwner)), 'step') : ranges.join(', ')
+  const what = [ids, owners.has(suiteOwner) && 'suite'].filter(Boolean).join(', ')
+  const failed = (verdict.needsApproval ?? verdict).failures.filter(({ step }) => step !== turn.step).length
+  const flaky = verdict.flaky.length > 0 ? `, but for ${verdict.flaky.length} excused as flaky` : ''
+  return `${what}: ${failed > 0 ? `${failed} failed` : `passed${flaky}`}`
+}

@@ -1,0 +1,48 @@
+import type { State } from '../../engine/state.js'
+import { listIds } from '../../grading/ids.js'
+import { ledgerOf } from '../../grading/ledger.js'
+import type { EventOf, OutlineStep } from '../../store/events.js'
+import { type Failure, suiteOwner } from '../../store/verdict.js'
+
+/** A test or another check, named as a failure would name it. */
+export type Named = Pick<Failure, 'test' | 'step'>
+
+/** The checks that one grading ran. It is empty when the tree could not even be installed or built. */
+export type Scope = Named[]
+
+/** A verdict lists only failures, so what passed is worked out as the grader did. That is put off until it is asked for. */
+export function scopeOf(state: State, { step: id, verdict }: EventOf<'graded'>): () => Scope {
+  const [kept, survey, { outline }] = [[...state.kept], state.surveyed?.survey, state.launch]
+  return () => {
+    if (!survey || verdict.failures.some(stopsEverything)) return []
+    const ids = new Set([id, ...kept.map(({ step }) => step)])
+    const inForce = outline.steps.filter((step) => ids.has(step.id))
+    const ledger = ledgerOf(
+      survey,
+      kept,
+      inForce.map((step) => ({
+        ...step,
+        checks: [],
+        files: [],
+        replaces: step.replaces ?? { steps: [], patterns: [] },
+      })),
+    )
+    const owners = new Map([...ledger.required].map(([test, { owner }]) => [test, owner]))
+    for (const test of verdict.retired) owners.delete(test)
+    for (const { id: test } of listIds(verdict.tests)) owners.set(test, id)
+    const live = new Set([id, ...ledger.steps.map((step) => step.id)])
+    return [
+      ...[...owners].map(([test, step]) => ({ test, step })),
+      ...inForce.filter((step) => live.has(step.id)).flatMap(judgedNames),
+    ]
+  }
+}
+
+function stopsEverything({ test, step }: Failure): boolean {
+  return step === suiteOwner && /^(setup$|the test runner$|build: )/.test(test)
+}
+
+/** The step's checks that are neither test files nor a person. */
+function judgedNames({ id, checks = [] }: OutlineStep): Named[] {
+  return checks.flatMap(({ kind, name }) => (kind === 'tests' || kind === 'person' ? [] : { test: name, step: id }))
+}

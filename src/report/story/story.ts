@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs'
+import { basename, dirname } from 'node:path'
+import { fold } from '../../engine/fold.js'
+import { journalOf, type Run } from '../../engine/runs.js'
+import type { State } from '../../engine/state.js'
+import { attemptIn, benchmarkIn } from '../../store/benchmark.js'
+import type { OutlineStep, RecordedEvent } from '../../store/events.js'
+import type { Finding } from '../../store/findings.js'
+import { isLocked } from '../../store/lock.js'
+import { type StepSummary, type Summary, summarize } from '../summary.js'
+import { type Figures, figuresOf } from './figures.js'
+import { type Turn, turnsOf } from './turns.js'
+
+export interface StepStory extends StepSummary, Pick<OutlineStep, 'buildsOn' | 'foundation'> {
+  /** Its position in the chain. */
+  index: number
+  isApproved: boolean
+  turns: Turn[]
+}
+
+/** A run as its reports tell it: where it stands, and how it came there. */
+export interface Story extends Run {
+  summary: Summary
+  steps: StepStory[]
+  turns: Turn[]
+  figures: Figures
+  /** The time of the last event. */
+  at: string
+  /** Set for an attempt of a benchmark: that benchmark's folder, and the attempt whose first rounds this one shares. */
+  within?: { benchmark: string; parent?: string }
+}
+
+export function readStory(folder: string): Story {
+  // In this order, a run that ends meanwhile is not taken for a killed one.
+  const isLive = isLocked(folder)
+  const { events, parent } = journalOf(folder)
+  const benchmark = dirname(dirname(folder))
+  const isAttempt = existsSync(benchmarkIn(benchmark)) && attemptIn(benchmark, basename(folder)) === folder
+  const within = isAttempt ? { benchmark, parent: parent && dirname(parent.path) } : undefined
+  return { ...storyOf(folder, events, isLive), within }
+}
+
+export function storyOf(folder: string, events: readonly RecordedEvent[], isLive = false): Story {
+  const run = { folder, state: fold(events), isLive }
+  const summary = summarize(run)
+  const turns = turnsOf(events)
+  return {
+    ...run,
+    summary,
+    steps: summary.steps.map((step, index) => stepStory(step, index, run.state, turns)),
+    turns,
+    figures: figuresOf(events, turns, summary),
+    at: events.at(-1)?.at ?? run.state.started.at,
+  }
+}
+
+function stepStory(step: StepSummary, index: number, state: State, turns: Turn[]): StepStory {
+  const { buildsOn = [], foundation = false } = state.launch.outline.steps[index] ?? {}
+  return {
+    ...step,
+    index,
+    buildsOn,
+    foundation,
+    isApproved: state.steps.get(step.id)?.approval !== undefined,
+    turns: turns.filter((turn) => turn.step === step.id),
+  }
+}
+
+/** The findings of every step, each saying which step it is about. */
+export function findingsOf({ steps }: Story): Finding[] {
+  return steps.flatMap(({ id, findings }) =>
+    findings.map((finding) => ({ ...finding, where: [`step ${id}`, finding.where].filter(Boolean).join(', ') })),
+  )
+}

@@ -1,0 +1,135 @@
+import { formatCost } from '../../engine/spending.js'
+import type { Status } from '../../engine/status.js'
+import type { Failure } from '../../store/verdict.js'
+import { count, oneLine } from '../../support/text.js'
+import { ownerOf, someOf } from '../style.js'
+import type { Summary } from '../summary.js'
+import type { Figures, Source } from './figures.js'
+import type { StepStory, Story } from './story.js'
+import { failuresOf, type Round, type Turn } from './turns.js'
+
+export const statusNames: Record<Status, string> = {
+  verified: 'Verified',
+  'no-regressions': 'No regressions',
+  failed: 'Failed',
+  waiting: 'Waiting',
+  error: 'Error',
+  blocked: 'Blocked',
+  pending: 'Not finished',
+}
+
+export const sourceNames: Record<Source, string> = {
+  person: 'Written by a person',
+  recording: 'Recorded from the program',
+  draft: 'Drafted by a model, accepted by a person',
+  history: 'Mined from git history',
+  suite: 'The project’s existing suite',
+  unknown: 'Source not recorded',
+}
+
+export const sealMeanings: Record<Summary['isolation'], string> = {
+  enforced: 'the agent could not read or change the checks',
+  'tamper-evident': 'a determined agent could have read the checks',
+}
+
+export const endingNames: Record<string, string> = {
+  'timed-out': 'timed out',
+  silent: 'fell silent',
+  'over-budget': 'over budget',
+  'context-overflow': 'out of context',
+  crashed: 'crashed',
+}
+
+export function outcomeOf({ outcome, running, voided }: Summary): { name: string; status: Status } {
+  if (voided) return { name: 'Void', status: 'error' }
+  if (running) return { name: 'Running', status: 'pending' }
+  if (outcome === 'passed') return { name: 'Passed', status: 'verified' }
+  return { name: outcome === 'error' ? 'Stopped' : statusNames[outcome], status: outcome }
+}
+
+/** The whole run in a sentence or two. */
+export function headlineOf({ steps, summary }: Story): string {
+  if (summary.voided) return 'No verdict of this run can be trusted.'
+  const idsOf = (status: Status) => steps.flatMap((step) => (step.status === status ? step.id : []))
+  const some = (status: Status, one: string, many = one) => {
+    const ids = idsOf(status)
+    if (ids.length === 0) return []
+    return ids.length === 1 ? `Step ${oneLine(ids[0] ?? '')} ${one}.` : `${stepsNamed(ids)} ${many}.`
+  }
+  const verified = idsOf('verified').length
+  const all =
+    steps.length === 1 ? 'The one step is' : steps.length === 2 ? 'Both steps are' : `All ${steps.length} steps are`
+  return [
+    verified === steps.length ? `${all} verified.` : `${verified} of ${count(steps.length, 'step')} verified.`,
+    some('no-regressions', 'broke nothing, but no check shows it done', 'broke nothing, but no check shows them done'),
+    some('failed', 'failed'),
+    some('error', 'could not run'),
+    some('waiting', 'waits for a person', 'wait for a person'),
+    some('blocked', 'is blocked', 'are blocked'),
+    some('pending', 'is not finished', 'are not finished'),
+  ]
+    .flat()
+    .join(' ')
+}
+
+function stepsNamed(ids: string[]): string {
+  return ids.length > 4
+    ? count(ids.length, 'step')
+    : `Steps ${someOf(ids.slice(0, -1), 3)} and ${oneLine(ids.at(-1) ?? '')}`
+}
+
+/** Why a step has its status. */
+export function reasonOf(step: StepStory): string {
+  const repairs = step.rounds > 1 ? `after ${count(step.rounds - 1, 'repair')}` : ''
+  const isMended = step.turns.some(({ by }) => by === 'person')
+  const reasons: Record<Status, string> = {
+    verified: isMended ? 'after a person’s edits' : step.isApproved ? 'by a person' : repairs,
+    'no-regressions': 'but no check shows it done',
+    failed: step.failures.every(({ inherited }) => inherited) ? 'by what earlier steps left' : repairs,
+    waiting: step.needsApproval ? 'for approval of its test edits' : 'for a person',
+    error: '',
+    blocked: `by step ${step.blockedBy}`,
+    pending: '',
+  }
+  return reasons[step.status]
+}
+
+export function statusOf(step: StepStory): string {
+  return `${statusNames[step.status]}${step.status === 'no-regressions' ? ',' : ''} ${reasonOf(step)}`.trim()
+}
+
+/** What the checks found in one turn, in a few words. */
+export function findingOf(turn: Turn): string {
+  if (!turn.graded) return 'Not graded yet'
+  const failures = failuresOf(turn)
+  if (turn.graded.verdict.needsApproval) return 'Passes only with its edits to the tests'
+  if (failures.length === 0) return turn.graded.verdict.failures.length > 0 ? 'No new failure' : 'Everything passed'
+  const own = failures.filter(({ step }) => step === turn.step).length
+  const broken = [...new Set(failures.flatMap(({ step }) => (step === turn.step ? [] : ownerOf(step))))]
+  if (own === 0) return `Broke ${someOf(broken, 3)}`
+  return `${count(own, 'check')} failed${broken.length > 0 ? `, and broke ${someOf(broken, 3)}` : ''}`
+}
+
+export function failureName({ test, step }: Failure): string {
+  return `${oneLine(test) || 'The checks'} (${ownerOf(step)})`
+}
+
+/** A command's claim is all that it printed, and its conclusion comes last. */
+export function gistOf(ended: Round['ended']): string {
+  const { claim = '', testRun } = ended ?? {}
+  return oneLine(testRun === undefined ? (claim.trimEnd().split('\n').at(-1) ?? '') : claim)
+}
+
+export function costOf({ usage, costIsPartial }: Summary): string {
+  return usage.cost === null ? 'unknown' : `${costIsPartial ? '≥ ' : ''}${formatCost(usage.cost)}`
+}
+
+export function ratesOf({ defects, defectsPerHour, defectsPerDollar }: Figures): string {
+  const rate = (amount: number | null, unit: string) =>
+    amount === null
+      ? `unknown per ${unit}`
+      : `${amount.toLocaleString('en-US', { maximumSignificantDigits: 2 })} per ${unit}`
+  return defects === 0
+    ? '0 per hour, 0 per dollar'
+    : `${rate(defectsPerHour, 'hour')}, ${rate(defectsPerDollar, 'dollar')}`
+}
