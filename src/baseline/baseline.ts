@@ -9,9 +9,8 @@ const slot = z.object({
   id: z.number().optional(),
   /** A timestamp names this moment or a later one, up to the present. */
   since: z.number().optional(),
-  /** Or it lies this far from the present, give or take `slackMs`. */
-  offsetMs: z.number().optional(),
-  slackMs: z.number().optional(),
+  /** Or it lies this many milliseconds from the run: at the least from its start, at the most from its end. */
+  offsetMs: z.tuple([z.number(), z.number()]).optional(),
 })
 /** A masked value in a line. */
 export type Slot = z.infer<typeof slot>

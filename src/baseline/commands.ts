@@ -3,6 +3,7 @@ import { join, posix } from 'node:path'
 import { commandText } from '../chain/baselines.js'
 import type { Stage } from '../grading/stage.js'
 import type { Site } from '../runners/runner.js'
+import { stampAt } from '../store/walk.js'
 import { removePath } from '../support/paths.js'
 import type { Recipe } from './baseline.js'
 import { exactly, type Observation, type Read } from './reading.js'
@@ -32,15 +33,31 @@ export async function observeCommands(recipe: Recipe, setting: Setting): Promise
   const folder = posix.join(recipe.dir, inputsFolder)
   const inputs = (recipe.inputs ?? []).map((input) => ({ ...input, path: posix.join(folder, input.path) }))
   lay(root, inputs)
+  const given = new Set(inputs.map(({ path }) => path))
+  const named = () => filesNamed(root, recipe.files).filter((path) => !given.has(path))
   const observed: Observation[] = []
   for (const name of recipe.inputs?.map(({ path }) => path) ?? ['']) {
     lay(root, recipe.sealed)
     // A file that is there already would pass for one that the command wrote.
-    for (const path of filesNamed(root, recipe.files)) removePath(join(root, path))
-    observed.push(await observeCommand(recipe, name, setting))
-    if (observed.at(-1)?.trouble?.startsWith('did not finish')) break
+    for (const path of named()) removePath(join(root, path))
+    const stamps = recipe.sealed.map(({ path }) => [path, stampAt(join(root, path))] as const)
+    const seen = await observeCommand(recipe, name, setting)
+    const rewritten = stamps.filter(([path, stamp]) => stampAt(join(root, path)) !== stamp).map(([path]) => path)
+    observed.push(withFiles(seen, named(), rewritten, setting))
+    if (seen.trouble?.startsWith('did not finish')) break
   }
   return observed
+}
+
+/** Nobody asked for the bytes of a database that the command happens to name, but it has to go on writing there. */
+function withFiles(seen: Observation, named: string[], rewritten: string[], { site, read }: Setting): Observation {
+  for (const path of [...named, ...rewritten]) {
+    const bytes = readPlain(site.root, path)
+    if (!bytes && named.includes(path)) return { ...seen, trouble: `wrote over 100 MB to ${path}` }
+    const isOpaque = bytes?.includes(0) && rewritten.includes(path)
+    seen.parts[`file ${path}`] = bytes && !isOpaque ? read(bytes) : exactly(bytes ? '(written)' : '(removed)')
+  }
+  return seen
 }
 
 async function observeCommand(recipe: Recipe, name: string, setting: Setting): Promise<Observation> {
@@ -56,13 +73,11 @@ async function observeCommand(recipe: Recipe, name: string, setting: Setting): P
   const [code, stdout, stderr] = ['code', 'stdout', 'stderr'].map((file) => readPlain(out, file))
   removePath(out)
   if (exit.ended || !code || !stdout || !stderr) return { ...span, parts: {}, trouble: stage.describe(exit) }
-  const files = filesNamed(site.root, recipe.files).map((path) => [`file ${path}`, readPlain(site.root, path)] as const)
-  const parts: Observation['parts'] = { 'exit code': exactly(code.toString().trim()) }
-  for (const [part, bytes] of [['stdout', stdout] as const, ['stderr', stderr] as const, ...files]) {
-    if (!bytes || bytes.length >= mostBytes) return { ...span, parts: {}, trouble: `${part} is over 100 MB` }
-    parts[part] = read(bytes)
+  if (Math.max(stdout.length, stderr.length) >= mostBytes) return { ...span, parts: {}, trouble: 'printed over 100 MB' }
+  return {
+    ...span,
+    parts: { 'exit code': exactly(code.toString().trim()), stdout: read(stdout), stderr: read(stderr) },
   }
-  return { ...span, parts }
 }
 
 /** Puts an input's path where `{}` stands: as a word, after an option's `=`, or in a shell's command. */

@@ -2,8 +2,8 @@ import { diffArrays } from 'diff'
 import type { CaseOutcome } from '../grading/judge.js'
 import { formatDuration } from '../support/duration.js'
 import { clip, count } from '../support/text.js'
-import { type Expectation, type Line, showLine, slotsOf } from './baseline.js'
-import { Ids, matchLine } from './match.js'
+import { type Expectation, type Line, type Slot, showLine } from './baseline.js'
+import { follow, Ids, matchLine } from './match.js'
 import type { Observation, Span } from './reading.js'
 
 const mostLines = 6
@@ -17,7 +17,7 @@ export function compare(cases: Expectation[], observed: Observation[]): CaseOutc
     if (!seen || seen.trouble) return { name, failure: seen?.trouble ?? 'was not run' }
     const differences = [...new Set([...Object.keys(parts), ...Object.keys(seen.parts)])].flatMap((part) => {
       const [expected, actual] = [parts[part], seen.parts[part]?.lines]
-      if (!expected || !actual) return `${part} is ${expected ? 'missing' : 'new'}`
+      if (!expected || !actual) return `${part} is ${expected ? 'not written' : 'new'}`
       const lines = differenceOf(expected, actual, seen, ids)
       return lines.length === 0 ? [] : [`${part}:`, ...lines.map((line) => `  ${line}`)].join('\n')
     })
@@ -34,7 +34,7 @@ function differenceOf(expected: Line[], actual: string[], span: Span, ids: Ids):
       .slice(0, mostLines)
   const pairs = differingLines(expected, actual, span)
   const more = pairs.length > mostLines ? [`and ${count(pairs.length - mostLines, 'more line')}`] : []
-  return [...pairs.slice(0, mostLines).flatMap(showPair), ...more]
+  return [...pairs.slice(0, mostLines).flatMap((pair) => showPair(pair, span)), ...more]
 }
 
 type Pair = [expected: Line | undefined, actual: string | undefined]
@@ -53,26 +53,30 @@ function differingLines(expected: Line[], actual: string[], span: Span): Pair[] 
   })
 }
 
-function showPair([line, actual]: Pair): string[] {
-  const expected = line === undefined ? undefined : showLine(line)
-  const from = expected !== undefined && actual !== undefined ? startOfInterest(line as Line, actual) : 0
-  const show = (text: string | undefined) =>
-    text === undefined ? '(no such line)' : visible(clip(from > 0 ? `…${text.slice(from)}` : text, widest))
-  return [`expected: ${show(expected)}`, `actual:   ${show(actual)}`, ...slotsOf(line ?? '').flatMap(hintFor)]
-}
-
-/** Where to start showing a long line, so that its first difference is in sight. */
-function startOfInterest(line: Line, actual: string): number {
-  const expected = showLine(line)
+/** Masked values that are in order are shown on both sides, so that the first difference is the real one. */
+function showPair([line, actual]: Pair, span: Span): string[] {
+  const pieces = typeof line === 'string' ? [line] : (line ?? [])
+  const { count: followed, at } = follow(pieces, actual ?? '', span)
+  const expected = line === undefined ? line : (actual ?? '').slice(0, at) + showLine(pieces.slice(followed))
   let same = 0
-  while (same < expected.length && expected[same] === actual[same]) same++
-  return same > widest - 40 ? same - 40 : 0
+  while (expected?.[same] !== undefined && expected[same] === actual?.[same]) same++
+  const show = (text: string | undefined) =>
+    text === undefined
+      ? '(no such line)'
+      : visible(clip(same > widest / 2 ? `…${text.slice(same - 40)}` : text, widest))
+  const next = actual === undefined ? undefined : pieces[followed]
+  return [
+    `expected: ${show(expected)}`,
+    `actual:   ${show(actual)}`,
+    ...(typeof next === 'object' ? [hintFor(next)] : []),
+  ]
 }
 
-function hintFor({ mask, was, offsetMs = 0 }: ReturnType<typeof slotsOf>[number]): string[] {
-  if (Math.abs(offsetMs) < 2000) return []
-  const distance = formatDuration(Math.round(Math.abs(offsetMs) / 1000) * 1000)
-  return [`  (<${mask}> is written like ${was}, and lies about ${distance} ${offsetMs > 0 ? 'ahead' : 'back'})`]
+function hintFor({ mask, was, offsetMs: [least, most] = [0, 0] }: Slot): string {
+  const offset = Math.round((least + most) / 2000) * 1000
+  const distance = `about ${formatDuration(Math.abs(offset))} ${offset > 0 ? 'after' : 'before'} the run`
+  const when = least === most ? '' : `, ${least * most > 0 ? distance : 'the time of the run'}`
+  return `(the recorded ${mask} was ${clip(was, 80)}${when})`
 }
 
 /** Shows what a terminal would not: control characters, and spaces at the end. */

@@ -3,28 +3,35 @@ import type { Span } from './reading.js'
 import { accepts } from './slots.js'
 import { reachOf } from './tokens.js'
 
+/** How far a text follows a line: how many of its pieces, up to which character, and with which values. */
+export function follow(pieces: (string | Slot)[], text: string, span: Span) {
+  const values: [Slot, string][] = []
+  let [count, at] = [0, 0]
+  for (const piece of pieces) {
+    const value = typeof piece === 'string' ? piece : valueAt(piece, text, at, pieces[count + 1], span)
+    if (value === undefined || !text.startsWith(value, at)) break
+    if (typeof piece !== 'string') values.push([piece, value])
+    at += value.length
+    count++
+  }
+  return { count, at, values }
+}
+
 /** The value of each slot, if the text is that line. */
 export function matchLine(line: Line, text: string, span: Span): [Slot, string][] | undefined {
   if (typeof line === 'string') return line === text ? [] : undefined
-  const values: [Slot, string][] = []
-  let at = 0
-  for (const [index, piece] of line.entries()) {
-    const value = typeof piece === 'string' ? piece : valueAt(piece, text, at, line[index + 1], span)
-    if (value === undefined || !text.startsWith(value, at)) return undefined
-    if (typeof piece !== 'string') values.push([piece, value])
-    at += value.length
-  }
-  return at === text.length ? values : undefined
+  const { count, at, values } = follow(line, text, span)
+  return count === line.length && at === text.length ? values : undefined
 }
 
-/** Of the values that let the line go on, the one nearest in length to the recorded one. */
+/** Of the values that fit, one after which the line goes on, and then the nearest in length to the recorded one. */
 function valueAt(slot: Slot, text: string, start: number, next: string | Slot | undefined, span: Span) {
+  const reach = reachOf(slot.mask, text, start)
   const goesOn = (end: number) =>
     next === undefined ? end === text.length : typeof next !== 'string' || text.startsWith(next, end)
   const distance = (length: number) => Math.abs(length - slot.was.length)
-  return Array.from({ length: reachOf(slot.mask, text, start) }, (_, index) => index + 1)
-    .filter((length) => goesOn(start + length))
-    .sort((a, b) => distance(a) - distance(b))
+  const lengths = Array.from({ length: reach }, (_, index) => index + 1).filter((length) => goesOn(start + length))
+  return [...lengths.sort((a, b) => distance(a) - distance(b)), reach]
     .map((length) => text.slice(start, start + length))
     .find((value) => accepts(slot, value, span))
 }

@@ -11,8 +11,7 @@ export interface Times {
 }
 
 const nothing = /^(undefined|null|None|nil|NaN|true|false)$/i
-// Long random strings are often in base 64, whose marks may not have come up yet.
-const longId = 16
+const present: [number, number] = [-300_000, 2000]
 
 /** The mask for a value that varied, or that will: today's date and the time of day seldom change within seconds. */
 export function slotFor(column: Column, times: Times): Slot | undefined {
@@ -25,7 +24,9 @@ export function slotFor(column: Column, times: Times): Slot | undefined {
   if (clock) return { mask: 'timestamp', was, ...clock }
   if (!varies(column)) return undefined
   const mask = maskTypes.find((type) => type !== 'date' && fits(type) && !(type === 'timestamp' && isEpoch(was)))
-  return mask && { mask: mask === 'id' && was.length >= longId ? 'token' : mask, was }
+  // Letters of both cases suggest base 64, whose marks may not have come up yet.
+  const isMixed = /[a-z]/.test(column.join()) && /[A-Z]/.test(column.join())
+  return mask && { mask: mask === 'id' && isMixed ? 'token' : mask, was }
 }
 
 /** How a timestamp follows the clock, so that an expiry that moves from an hour to a day is still a difference. */
@@ -33,24 +34,27 @@ function clockRule(column: Column, { spans, since }: Times): Partial<Slot> | und
   const [was = ''] = column
   const resolution = resolutionOf(was)
   const seen = spans.map((span, index) => ({ ...span, at: instantOf(column[index] ?? '', span.ended) }))
+  const isFrom = (start: (span: Span) => number) =>
+    seen.every((each) => each.at > start(each) - resolution && each.at <= each.ended + 1000)
+  if (isFrom(({ began }) => began)) return { offsetMs: present }
+  // It tells of the checkout, the build or the app's start, which a grader may have done long before.
+  if (isFrom(() => since)) return isTimeOfDay(was) ? { offsetMs: present } : { since: since - dayMs }
   const slackMs = resolution + 1000 + Math.max(...spans.map(({ began, ended }) => ended - began))
-  if (seen.every(({ at, ended }) => at > since - resolution && at <= ended + 1000))
-    return isTimeOfDay(was) ? { offsetMs: 0, slackMs } : { since: since - dayMs }
-  const offsets = seen.map(({ at, began }) => at - began)
-  const isSteady = varies(column) && Math.max(...offsets) - Math.min(...offsets) <= slackMs
-  return isSteady ? { offsetMs: Math.round(offsets[0] ?? 0), slackMs } : undefined
+  const offsets = seen.map(({ at, began }) => Math.round(at - began))
+  const [least, most] = [Math.min(...offsets), Math.max(...offsets)]
+  return varies(column) && most - least <= slackMs ? { offsetMs: [least - slackMs, most + slackMs] } : undefined
 }
 
 /** Whether a value may stand in a slot, in a run at this time. */
 export function accepts(slot: Slot, value: string, { began, ended }: Span): boolean {
-  const { mask, was, since, offsetMs, slackMs = 0 } = slot
+  const { mask, was, since, offsetMs } = slot
   if (value === was) return true
   if (!hasType(value, mask)) return false
   if (mask === 'hex' || mask === 'id' || mask === 'token') return value.length * 2 >= was.length && !nothing.test(value)
   if (mask !== 'date' && mask !== 'timestamp') return true
   if (formatOf(value) !== formatOf(was)) return false
   if (mask === 'date') return isDateOf(value, began) || isDateOf(value, ended)
-  const at = instantOf(value, ended + (offsetMs ?? 0))
-  if (since !== undefined) return at >= since && at <= ended + 2000
-  return offsetMs === undefined || (at - offsetMs >= began - slackMs && at - offsetMs <= ended + slackMs)
+  const at = instantOf(value, ended + (offsetMs?.[1] ?? 0))
+  if (since !== undefined) return at >= since && at <= ended + present[1]
+  return offsetMs === undefined || (at >= began + offsetMs[0] && at <= ended + offsetMs[1])
 }

@@ -36,8 +36,10 @@ export function refuseFailures(observed: Observation[], allowsErrors: boolean): 
     if (isCommand && (ending === 126 || ending === 127))
       throw new InputError(`${how}: it could not be started.\n${said}\n${treeHint}`)
     const stderr = seen.parts.stderr?.lines.join('\n') ?? ''
+    // In a pipeline, a crash can end with 0.
+    const hasNoResult = ending !== 0 || seen.parts.stdout?.lines.length === 0
     const isOutage = outage.test(hasSucceeded(seen) ? stderr : said)
-    const isCrash = isCommand ? ending > 128 || (ending !== 0 && crash.test(stderr)) : ending >= 500
+    const isCrash = isCommand ? ending > 128 || (hasNoResult && crash.test(stderr)) : ending >= 500
     if (allowsErrors || !(isOutage || isCrash)) continue
     const hint = isOutage ? 'Checks have no network unless the plan says "network: true".' : treeHint
     throw new InputError(

@@ -16,16 +16,16 @@ export async function recordBaseline(
 }
 
 function linesOf({ name, path, cases, recordings, masks, sealed, warnings }: Recorded): string[] {
-  const shown = masks.slice(0, mostMasks)
-  const width = Math.max(...shown.map(({ type }) => type.length))
+  const places = [...new Map(masks.map((mask) => [mask.where, mask])).values()]
+  const shown = places.slice(0, mostMasks)
   return [
     `Recorded ${count(cases, 'case')} ${recordings} times, in ${path}`,
     masks.length === 0 ? 'Nothing is masked.' : 'Masked:',
     ...shown.map(
       ({ type, where, count: times }) =>
-        `  ${type.padEnd(width)}  ${oneLine(where)}${times > 1 ? `  (${times} times)` : ''}`,
+        `  ${type === 'given' ? '--mask ' : ''}${oneLine(where)}${times > 1 ? `  (${times} times)` : ''}`,
     ),
-    ...(masks.length > shown.length ? [`  and ${masks.length - shown.length} more, which --json lists`] : []),
+    ...(places.length > shown.length ? [`  and ${places.length - shown.length} more, which --json lists`] : []),
     ...(sealed.length > 0
       ? [`Sealed with it: ${oneLine(sealed.slice(0, 10).join(', '))}${sealed.length > 10 ? ', …' : ''}`]
       : []),

@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest'
+import { read, recorded, said, totals, withChecks } from '../chain/support.js'
+
+const { file } = totals.recording
+
+test('a baseline that is missing or damaged is an error on its line', async () => {
+  const files = { ...recorded, '.tieoff/checks/baselines/torn.json': '<<<<<<< HEAD' }
+  expect(said(await read(withChecks('baseline: total', 'baseline: torn', 'baseline: ../x'), files))).toEqual([
+    expect.stringMatching(/^3 error: There is no baseline total .*tieoff record total.*totals/),
+    expect.stringMatching(/^4 error: .*torn.json is damaged/),
+    expect.stringMatching(/^5 error: There is no baseline/),
+  ])
+})
+
+test('a baseline is sealed, is laid in no tree, and is another check once it is recorded again', async () => {
+  const text = withChecks('baseline: totals<br>`ls .tieoff/checks`')
+  const plan = await read(text, recorded)
+  expect([plan.sealed, plan.chain.steps[0].files]).toEqual([[file], []])
+  const again = await read(text, { [file]: recorded[file].replace('}', ', "cases": []}') })
+  expect(again.chain.steps[0].checks[0]).not.toEqual(plan.chain.steps[0].checks[0])
+})
