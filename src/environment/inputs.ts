@@ -1,5 +1,5 @@
 import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, posix } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import type { Files } from '../store/files.js'
@@ -14,11 +14,27 @@ export type Inputs = z.infer<typeof inputs>
 export function inputsKey(read: Inputs, files: Files): string {
   if (read === 'everything') return hashOf([...files].sort())
   // Whatever read a folder's files would also read a new one beside them.
-  const topOf = (path: string) => path.slice(0, path.indexOf('/') + 1)
-  const tops = new Set(read.map(topOf))
+  const tops = scannedTops(read, files)
   const neighbours = [...files.keys()].filter((path) => tops.has(topOf(path))).sort()
-  const folders = read.length > 0 ? [...new Set([...files.keys()].map(topOf))].sort() : []
+  const folders = tops.size > 0 ? [...new Set([...files.keys()].map(topOf))].sort() : []
   return hashOf([manifestsKey(files), read.map((path) => files.get(path)), neighbours, folders])
+}
+
+const topOf = (path: string) => path.slice(0, path.indexOf('/') + 1)
+const kindOf = (path: string) => `${posix.dirname(path)}/*${posix.extname(path)}`
+const description =
+  /(^|\/)((README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG)|HISTORY)[^/a-z]*(\.(md|rst|txt))?|\.gitignore)$/
+
+/**
+ * The top folders that `setup` seems to have gone through. One file read among unread ones of its kind was asked for by
+ * name, as a package's version is, and so was a readme or a licence.
+ */
+function scannedTops(read: string[], files: Files): Set<string> {
+  const [wasRead, telling] = [new Set(read), read.filter((path) => !description.test(path))]
+  const passedOver = new Set([...files.keys()].filter((path) => !wasRead.has(path) && !isManifest(path)).map(kindOf))
+  const tops = telling.map(topOf)
+  const hasCompany = (top: string) => tops.indexOf(top) !== tops.lastIndexOf(top)
+  return new Set(telling.filter((path) => !passedOver.has(kindOf(path)) || hasCompany(topOf(path))).map(topOf))
 }
 
 /**

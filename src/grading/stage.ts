@@ -55,6 +55,8 @@ export class Stage {
   /** Which laying of the checkout those are of. Another stage may have had it since. */
   #lay = 0
   #isUsed = false
+  /** A judge may enter again from inside, to start afresh. */
+  #depth = 0
   #unwatch: (() => void) | undefined
 
   constructor(
@@ -68,19 +70,21 @@ export class Stage {
   /** Runs `use` on the tree as it was right after the build, with the plan's services fresh. */
   async enter<T>(use: (site: Site) => Promise<T>): Promise<T> {
     const planned = this.grader.chain.settings.services
+    this.#depth++
     try {
       if (!this.#marks || this.#services.isClosed || this.grader.installations.lays !== this.#lay) await this.#build()
       else if (this.#isUsed) await this.#refresh()
       this.#watch()
       return await use(this.#site())
     } finally {
+      const isLast = --this.#depth === 0
       for (const instance of this.#services?.all ?? []) {
-        instance.port.shut()
+        if (isLast) instance.port.shut()
         if (planned[instance.name] !== instance.service) await this.#services.remove(instance)
         else if (instance.failure) this.down.set(instance.name, instance.failure)
         else if (instance.crash) this.crashed.set(instance.name, instance.crash)
       }
-      this.#unwatch?.()
+      if (isLast) this.#unwatch?.()
       if (this.#marks) this.#noteTampering()
     }
   }

@@ -1,0 +1,12 @@
+from datetime import datetime, timezone
+
+from django.test import TestCase
+
+from library.models import Loan
+
+
+class LoanTests(TestCase):
+    def test_the_earliest_comes_first(self):
+        late = Loan.objects.create(title="Emma", due=datetime(2030, 2, 1, tzinfo=timezone.utc))
+        early = Loan.objects.create(title="Kim", due=datetime(2030, 1, 1, tzinfo=timezone.utc))
+        self.assertQuerySetEqual(Loan.objects.all(), [early, late])

@@ -1,0 +1,14 @@
+from datetime import timezone
+
+from django.http import HttpResponse
+from django.urls import path
+
+from .models import Loan
+
+
+def loans(request):
+    lines = [f"{loan.title} is due {loan.due.astimezone(timezone.utc):%Y-%m-%d %H:%M %Z}\n" for loan in Loan.objects.all()]
+    return HttpResponse(lines, content_type="text/plain")
+
+
+urlpatterns = [path("loans/", loans)]

@@ -1,0 +1,1 @@
+create table orders (id serial primary key, total_cents integer not null);
