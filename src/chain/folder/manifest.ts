@@ -23,6 +23,8 @@ const testIds = z.record(z.string(), z.array(z.string()))
 const step = z.object({
   /** The last commit of the change, if it was mined. */
   commit: z.string().optional(),
+  /** Who wrote the request, and a hash that shows whether a person has edited it since. */
+  request: z.object({ writer: z.string(), hash: z.string() }).optional(),
   /** The step's own tests, by file. */
   tests: testIds,
   /** Other tests that are required from this step on, by the step that they belong to, or `suite`. */

@@ -1,0 +1,67 @@
+import type { Manifest } from '../../chain/folder/manifest.js'
+import { writeChainFolder } from '../../chain/folder/write.js'
+import { writePlan } from '../../chain/write.js'
+import { groupIds } from '../../grading/ids.js'
+import { changedPaths, type Files, filterFiles, takeFrom } from '../../store/files.js'
+import { formatDuration } from '../../support/duration.js'
+import { hashOf } from '../../support/hash.js'
+import { emptyFolder } from '../../support/paths.js'
+import { patchBetween } from '../history/patches.js'
+import type { Stretch } from '../steps/stretch.js'
+import type { MinedStep } from './build.js'
+
+export const isLicence = (path: string) => /^((un)?licen[cs]e|copying|notice|copyright)[^/]*$/i.test(path)
+
+/** Writes a chain into the draft folder. */
+export async function writeDraft(stretch: Stretch, steps: MinedStep[], repository: string): Promise<void> {
+  const { dig, paths, lab, isPinned } = stretch
+  const { trees, source, options } = dig
+  const start = await trees.of((steps[0] as MinedStep).span.base)
+  const end = await trees.of((steps.at(-1) as MinedStep).span.end)
+  const parts = await Promise.all(steps.map((step, index) => partsOf(stretch, step, steps[index - 1])))
+  const limit = options.checkTimeoutMs && formatDuration(options.checkTimeoutMs)
+  const rows = parts.map(({ id, request, named }, index) => ({ id, request, buildsOn: index === 0 ? [] : [String(index)], check: named.map(linkTo).join('<br>') }))
+  const writers = options.writer ? `were written by ${options.writer.name}` : 'were composed from commit messages, changelog entries and signatures, with no model'
+  const introduction = `Mined by tieoff. The requests ${writers}. Edit them here freely, but keep the names, texts and reversals that they list, since the tests need those. provenance.json says where each step came from.`
+  const manifest = {
+    format: 1 as const,
+    repository,
+    minedFrom: source.path,
+    start: await trees.store.write(start),
+    surface: paths.globs,
+    isPinned,
+    steps: Object.fromEntries(parts.map(({ id, record }) => [id, record])),
+  }
+  await writeChainFolder(emptyFolder(dig.draft), trees.store, {
+    plan: writePlan(source.name, { ...lab.settings, 'check-timeout': limit }, rows, introduction),
+    manifest,
+    start,
+    steps: parts,
+    others: new Map([start, end].flatMap((files) => [...filterFiles(files, (path, entry) => isLicence(path) && entry.startsWith('100'))])),
+  })
+}
+
+async function partsOf({ dig: { trees }, paths }: Stretch, step: MinedStep, previous: MinedStep | undefined) {
+  const { id, request, span, own, required } = step
+  const [old, now] = await Promise.all([trees.of(span.base), trees.of(span.end)])
+  const changed = changedPaths(old, now)
+  const sealed = changed.filter(paths.isSealed)
+  const holders = [...new Set(own.map(({ file }) => file))].filter(Boolean)
+  // Where a report names no files, the check can only name the test files that the step changed, or else any.
+  const named = [holders, sealed.filter((path) => now.has(path) && paths.holdsTests(path)), [...now.keys()].filter(paths.holdsTests).slice(0, 1)].find(({ length }) => length > 0) ?? []
+  const kept = [...required.values()].filter((entry) => entry.owner !== id && previous?.required.get(entry.id)?.owner !== entry.owner)
+  const record: Manifest['steps'][string] = {
+    commit: span.end.id,
+    request: { writer: step.writer, hash: hashOf(request) },
+    tests: groupIds(own),
+    keeps: Object.fromEntries([...new Set(kept.map(({ owner }) => owner))].map((owner) => [owner, groupIds(kept.filter((entry) => entry.owner === owner))])),
+    retired: [...(previous?.required.keys() ?? [])].filter((test) => !required.has(test)),
+    deleted: sealed.filter((path) => !now.has(path)),
+  }
+  const withoutTests = (files: Files) => filterFiles(files, (path) => !paths.isTest(path))
+  return { id, request, named, record, checks: takeFrom(new Map(), now, [...sealed, ...named]), patch: await patchBetween(trees.store, withoutTests(old), withoutTests(now)) }
+}
+
+function linkTo(path: string): string {
+  return /^[\w./-]+$/.test(path) ? `\`${path}\`` : `[tests](<${path.replaceAll('|', '\\|')}>)`
+}

@@ -1,0 +1,37 @@
+import { changedPaths, type Files } from '../../store/files.js'
+import { passes, type Run } from '../environment/lab.js'
+import { carryOver } from '../history/patches.js'
+import { filesOf, type Span, type Stretch } from '../steps/stretch.js'
+
+/**
+ * How a step's change fares when it is made on the start tree, with no step before it: its tests pass, or fail although
+ * all of it applied, or fail with a part of it left out because it edits lines that have changed since the start.
+ */
+export type Alone = 'passes' | 'fails' | 'conflicts'
+
+/** The test files that a step changes or is judged by. */
+export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<string[] | undefined> {
+  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const own = filesOf(span.failToPass)
+  return own && [...new Set([...own, ...changedPaths(old, now).filter((path) => now.has(path) && paths.holdsTests(path))])]
+}
+
+/** How a step's tests run when nothing at all has been done. */
+export async function onStart(stretch: Stretch, start: Files, span: Span): Promise<Run> {
+  const { dig, lab, paths } = stretch
+  return lab.run('fairness', await paths.under(start, await dig.trees.of(span.end)), { files: await filesInPlay(stretch, span) })
+}
+
+export async function appliedAlone({ dig, paths }: Stretch, start: Files, span: Span) {
+  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  return carryOver(dig.trees, old, now, start, (path) => paths.isSource(path) && !paths.isSealed(path))
+}
+
+export async function tryAlone(stretch: Stretch, start: Files, span: Span, tests: Span['failToPass']): Promise<Alone> {
+  const { dig, lab, paths } = stretch
+  if (changedPaths(start, await dig.trees.of(span.base)).length === 0) return 'passes'
+  const { files, isClean } = await appliedAlone(stretch, start, span)
+  const tree = await paths.under(files, await dig.trees.of(span.end))
+  const run = files === start ? await onStart(stretch, start, span) : await lab.run('dependence', tree, { files: filesOf(tests), tests: tests.map(({ id }) => id) })
+  return tests.every(({ id }) => passes(run, id)) ? 'passes' : isClean ? 'fails' : 'conflicts'
+}

@@ -1,0 +1,91 @@
+import { changedPaths } from '../../store/files.js'
+import { suiteOwner } from '../../store/verdict.js'
+import { isCompiled, languageOf } from '../code/lexer.js'
+import type { Passage } from '../code/library.js'
+import { passes, type Run } from '../environment/lab.js'
+import { isTold, type Need } from '../requests/novelty.js'
+import type { Span, Stretch } from '../steps/stretch.js'
+import { type Entry, type Exclusion, type Ledger, timesItself, type Version } from './ledger.js'
+
+/** What is known of one step, before its request is final. */
+export interface Case {
+  id: string
+  ledger: Ledger
+  /** The tests that pass on the reference, and that can be relied on. */
+  passing: Version[]
+  own: Set<string>
+  /** What the reference has and the start tree lacks. */
+  needs: Need[]
+  /** Imports, helpers and data, without which no test of their file runs. */
+  shared: Passage[]
+  /** The earlier requests, and this one so far. */
+  requests: string
+  /** The step's test files on the start tree, and on the reference without the gaps that nobody asked for. */
+  onStart: Run
+  onLean?: Run
+}
+
+export interface Ruling {
+  entries: Entry[]
+  excluded: (Exclusion & Pick<Version, 'print'>)[]
+  /** What the request has to be mended with. */
+  untold: Need[]
+  timed: string[]
+}
+
+/** Decides which tests an agent can fairly be held to after a step, and what it must be told for that. */
+export function rule(given: Case): Ruling {
+  const { id, ledger, passing, own, requests, shared } = given
+  const open = given.needs.filter((need) => !isTold(need, requests))
+  const used = new Map<Passage, Need[]>()
+  const needsOf = (passage: Passage) => used.get(passage) ?? used.set(passage, open.filter((need) => need.isUsedBy(passage))).get(passage) ?? []
+  const untold = new Set(shared.flatMap(needsOf))
+  const objectionTo = ({ body }: Version) => {
+    const hidden = needsOf(body).find((need) => need.isPrivate && !untold.has(need))
+    return hidden ? `it needs a private name: ${hidden.words[0]}` : timesItself(body) ? 'it asserts on the clock' : undefined
+  }
+  const ownTests = passing.filter((test) => own.has(test.id))
+  // A step with nothing else to go by keeps such tests, and its request gives the names.
+  const fair = ownTests.filter((test) => !objectionTo(test))
+  const kept = new Set(fair.length > 0 ? fair : ownTests)
+  for (const { body } of kept) for (const need of needsOf(body)) untold.add(need)
+
+  const ruling: Ruling = { entries: [], excluded: [], untold: [...untold], timed: [...kept].filter(({ body }) => timesItself(body)).map((test) => test.id) }
+  for (const test of passing) {
+    const same = ledger.same(test)
+    if (!own.has(test.id) && !same && ledger.barred.has(test.print)) continue
+    const missing = () => needsOf(test.body).find((need) => !untold.has(need))
+    const reason = own.has(test.id)
+      ? !kept.has(test) && objectionTo(test)
+      : same
+        ? timesItself(test.body) && 'it asserts on the clock'
+        : (objectionTo(test) ?? doubtAbout(test, given, missing()))
+    if (reason) ruling.excluded.push({ test: test.id, reason, print: test.print })
+    else ruling.entries.push({ ...test, owner: own.has(test.id) ? id : ((same ?? ledger.entries.get(test.id))?.owner ?? suiteOwner) })
+  }
+  return ruling
+}
+
+/** A new or changed test that passes before its step may rest on behaviour that no request ever asked for. */
+function doubtAbout({ id, file }: Version, { ledger, onStart, onLean }: Case, missing: Need | undefined): string | undefined {
+  if (passes(onStart, id)) return undefined
+  if (missing) return `it needs ${missing.words[0]}, which no request gives`
+  const hasRun = [...(onLean?.tests.values() ?? [])].some((test) => test.file === file)
+  if (onLean && hasRun && !passes(onLean, id)) return 'it needs a change that no request asks for'
+  return ledger.entries.has(id) ? undefined : 'it passes before its step, but is not known to pass on the start tree'
+}
+
+/** The parts of a step's changed test files that are in no test. In a compiled language every line has to compile. */
+export async function sharedPassages({ dig, library, paths }: Stretch, span: Span, after: Run): Promise<Passage[]> {
+  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const changed = changedPaths(old, now).filter((path) => now.has(path) && paths.isTest(path))
+  return Promise.all(
+    changed.map(async (path) => {
+      const ids = [...after.tests.values()].filter(({ file }) => file === path).map(({ id }) => id)
+      const rest = await library.restOf(now, path, ids)
+      const language = languageOf(path)
+      if (!language) return { ...rest, names: new Set<string>() }
+      return isCompiled(language) ? { ...(await library.restOf(now, path, [])), strings: rest.strings } : rest
+    }),
+  )
+}

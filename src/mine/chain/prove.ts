@@ -1,0 +1,69 @@
+import { z } from 'zod'
+import type { Step } from '../../chain/chain.js'
+import { readChainFolder } from '../../chain/folder/read.js'
+import { openChainFolder } from '../../engine/chain-folder.js'
+import { patchedTree } from '../../engine/given-trees.js'
+import { openGrader } from '../../engine/grader.js'
+import { emptyVerdict, type Grader } from '../../grading/assignment.js'
+import { grade } from '../../grading/grade.js'
+import { probe } from '../../grading/probe.js'
+import { surveyStart } from '../../grading/survey.js'
+import type { Suite, SuiteRun } from '../../runners/runner.js'
+import type { Verdict } from '../../store/verdict.js'
+import { quietly } from '../environment/lab.js'
+import { Pool } from '../pool.js'
+import type { Stretch } from '../steps/stretch.js'
+
+/** What the real grader made of one step's reference, and of no work at all. */
+export interface Proof {
+  reference: Verdict
+  nothing: Verdict
+}
+
+const suiteRun = z.custom<SuiteRun>((value) => z.object({ kind: z.enum(['ran', 'timed-out']) }).safeParse(value).success)
+
+/** Reads the draft folder back as a benchmark would, and grades each step twice. */
+export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<Proof[]> {
+  const { store } = dig.trees
+  const read = await readChainFolder(dig.draft)
+  const plan = { ...read, chain: { ...read.chain, settings: { ...read.chain.settings, checkTimeoutMs: lab.limitMs } } }
+  const { project, start } = await openChainFolder(plan, store)
+  const { steps } = plan.chain
+  await lab.pool.close()
+  const options = { ...quietly(dig.watcher), roundLimitMs: lab.limitMs }
+  const pool = new Pool(dig.options.jobs, async () => (await openGrader(project, store, start, options)).grader)
+
+  /** `scene` says which code is under which tests. A grading may repeat a run on purpose, so repeats are counted. */
+  const remembering = (grader: Grader, scene: unknown[]): Grader => {
+    let count = 0
+    const remembered = (suite: Suite): Suite => ({
+      ...suite,
+      run: (site, selection) =>
+        dig.cache.through(['proof', lab.key, scene, suite.name, suite.dir, selection.all || selection.files, count++], suiteRun, async () => {
+          const run = await dig.meter.timed('proof', () => suite.run(site, selection))
+          return JSON.parse(JSON.stringify(run, (name, value) => (name === 'id' ? value.replaceAll(site.root, '.') : value)))
+        }),
+    })
+    return { ...grader, suites: grader.suites.map(remembered) }
+  }
+
+  try {
+    const trees = [start.tree]
+    for (const step of steps) trees.push(await pool.use((grader) => patchedTree(grader, step, trees.at(-1) as string)))
+    const { survey } = await pool.use((grader) => surveyStart(remembering(grader, ['survey', start.tree])))
+    const proveStep = async (grader: Grader, step: Step, index: number): Promise<Proof> => {
+      const [base, tree] = trees.slice(index, index + 2) as [string, string]
+      const kept = steps.slice(0, index).map(({ id }, at) => ({ step: id, tree: trees[at + 1] as string, verdict: emptyVerdict() }))
+      const assignment = { step, base, kept, survey }
+      const at = (purpose: string) => remembering(grader, [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]])
+      const work = { probe: await probe(at('probe'), assignment), mayReview: false }
+      const nothing = await grade(at('nothing'), assignment, { ...work, tree: base })
+      const reference = await grade(at('reference'), assignment, { ...work, tree })
+      onStep()
+      return { reference, nothing }
+    }
+    return await Promise.all(steps.map((step, index) => pool.use((grader) => proveStep(grader, step, index))))
+  } finally {
+    await pool.close()
+  }
+}

@@ -1,0 +1,81 @@
+import { cpSync, existsSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { parts } from '../../chain/folder/manifest.js'
+import { namesIn, removePath } from '../../support/paths.js'
+import type { Stretch } from '../steps/stretch.js'
+import type { MinedStep } from './build.js'
+import { isLicence } from './draft.js'
+import type { Settled } from './settle.js'
+
+export interface MinedChain {
+  path: string
+  repository: string
+  /** The share of steps whose tests fail when their change is made on the start tree, without the steps before. */
+  dependence: number
+  steps: { id: string; commit: string; request: string; failToPass: string[]; writer: string; dependsOnEarlier: boolean }[]
+}
+
+export interface Dropped {
+  commit: string
+  reason: string
+}
+
+/** Adds the provenance to the draft, and copies it to the output folder. */
+export function publish(stretch: Stretch, { steps, alone }: Settled, repository: string, dropped: Dropped[]): MinedChain {
+  const { dig, toolchain, versions, about, isPinned, warnings } = stretch
+  const dependence = Number((alone.filter((each) => each !== 'passes').length / steps.length).toFixed(3))
+  const provenance = {
+    format: 1,
+    repository: { name: dig.source.name, url: dig.source.url, start: (steps[0] as MinedStep).span.base.id, licence: namesIn(dig.draft).filter(isLicence) },
+    environment: { from: about, toolchain, isPinned, versions, warnings },
+    dependence,
+    steps: steps.map(({ id, span, writer, mended, own, excluded, reversed, gaps, flags }, index) => ({
+      id,
+      commit: span.end.id,
+      date: span.end.date,
+      subject: span.end.message.split('\n')[0],
+      gapsAskedFor: gaps.map((gap) => gap.id),
+      writer,
+      mended,
+      alone: alone[index],
+      failToPass: own.map((test) => test.id),
+      reversed,
+      excluded,
+      hiddenByLoadError: span.hidden,
+      flags,
+    })),
+    dropped,
+  }
+  writeFileSync(join(dig.draft, parts.provenance), `${JSON.stringify(provenance, null, 2)}\n`)
+  return {
+    path: copyOut(dig.draft, dig.options.out, dig.source.name),
+    repository,
+    dependence,
+    steps: steps.map(({ id, span, request, own, writer }, index) => ({
+      id,
+      commit: span.end.id,
+      request,
+      failToPass: own.map((test) => test.id),
+      writer,
+      dependsOnEarlier: alone[index] !== 'passes',
+    })),
+  }
+}
+
+/** Never overwrites: the same chain is left as it stands, with any edits, and another gets a new name. */
+function copyOut(draft: string, out: string, name: string): string {
+  const recordOf = (folder: string) => existsSync(join(folder, parts.manifest)) && readFileSync(join(folder, parts.manifest), 'utf8')
+  for (let number = 1; ; number++) {
+    const path = join(out, `${name}-${number}`)
+    if (recordOf(path) === recordOf(draft)) return path
+    if (existsSync(path)) continue
+    const temporary = mkdtempSync(join(out, '.copying-'))
+    try {
+      cpSync(draft, join(temporary, 'chain'), { recursive: true })
+      renameSync(join(temporary, 'chain'), path)
+      return path
+    } finally {
+      removePath(temporary)
+    }
+  }
+}

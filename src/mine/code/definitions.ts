@@ -1,0 +1,69 @@
+import { afterClosing, type Code, findOutside } from './lexer.js'
+
+/** A part of a file, by its offsets. */
+export interface Range {
+  start: number
+  end: number
+}
+
+/** A function or class, or a call such as `it('title', …)`. */
+interface Block extends Range {
+  name: string
+}
+
+const heads = {
+  python: /^([ \t]*)(?:async )?(?:def|class) (\w+)/gm,
+  javascript: /(?<![\w$.])(?:t\.)?(?:it|test|describe|suite|context|specify)(?:\.\w+)*\s*\(/g,
+  go: /^func (?:\([^)]*\) )?(\w+)/gm,
+  rust: /^[ \t]*(?:pub )?(?:async )?(?:fn|mod) (\w+)/gm,
+  java: /^[ \t]*(?:@\w+ )*(?:(?:public|private|protected|static|final) )*(?:void|class) (\w+)/gm,
+}
+
+export function blocksOf(code: Code): Block[] {
+  const { bare, language } = code
+  return [...bare.matchAll(heads[language])].flatMap((match): Block | [] => {
+    const after = match.index + match[0].length
+    if (language === 'javascript') return callAt(code, match.index, after - 1)
+    const start = withDecorators(bare, match.index)
+    if (language === 'python') {
+      const isDedent = new RegExp(`\\n[ \\t]{0,${match[1]?.length}}[^\\s"]`, 'y')
+      const end = findOutside(bare, after, (at) => {
+        isDedent.lastIndex = at
+        return bare[at] === '\n' && isDedent.test(bare)
+      })
+      return { name: match[2] ?? '', start, end }
+    }
+    const open = findOutside(bare, after, (at) => '{;'.includes(bare[at] ?? ''))
+    return bare[open] === '{' ? { name: match[1] ?? '', start, end: afterClosing(bare, open) } : []
+  })
+}
+
+/** `it.each(table)('title', …)` has its title in the second call. */
+function callAt({ bare, strings }: Code, start: number, first: number): Block {
+  const closed = afterClosing(bare, first)
+  const open = bare[closed] === '(' ? closed : first
+  const titleAt = open + 1 + (/^\s*/.exec(bare.slice(open + 1, open + 200))?.[0].length ?? 0)
+  const name = strings.find(({ at }) => at === titleAt)?.text.replace(/\\(.)/g, '$1') ?? ''
+  return { name, start, end: afterClosing(bare, open) }
+}
+
+/** Decorators and annotations hold a test's cases. */
+function withDecorators(bare: string, head: number): number {
+  const above = bare.slice(Math.max(0, head - 50_000), head)
+  const last = [...above.matchAll(/^[ \t]*(?:@|#\[)/gm)].at(-1)
+  if (!last) return head
+  const start = head - above.length + last.index
+  const end = findOutside(bare, start, (at) => bare[at] === '\n')
+  return bare.slice(end, head).trim() === '' && end <= head ? withDecorators(bare, start) : head
+}
+
+/** Where a test is written: the innermost block that its titles name. Undefined if none does. */
+export function locate(blocks: Block[], titles: string[]): Range | undefined {
+  let scope: Block | undefined
+  for (const title of titles) {
+    const inside = blocks.filter((block) => block !== scope && (!scope || (block.start >= scope.start && block.end <= scope.end)))
+    const plain = /^[\w.]+(?=$|[[(/{ ])/.exec(title)?.[0].split('.').at(-1)
+    scope = [title, title.replace(/ \(\d+\)$/, ''), plain].map((name) => inside.find((block) => block.name === name)).find(Boolean) ?? scope
+  }
+  return scope
+}

@@ -1,0 +1,71 @@
+export type Language = 'python' | 'javascript' | 'go' | 'rust' | 'java'
+
+/** Source code, with just enough known of it to find names and texts. */
+export interface Code {
+  language: Language
+  text: string
+  /** As long as `text`, with comments and the insides of strings blanked. */
+  bare: string
+  /** Strings as they are written, without their quotes. Python's docstrings are comments. */
+  strings: { at: number; text: string }[]
+}
+
+const endings: [RegExp, Language][] = [
+  [/\.py$/, 'python'],
+  [/\.[cm]?[jt]sx?$/, 'javascript'],
+  [/\.go$/, 'go'],
+  [/\.rs$/, 'rust'],
+  [/\.(java|kt)$/, 'java'],
+]
+
+const slashed = String.raw`(?<comment>//.*|/\*[^]*?\*/)`
+const double = String.raw`"(?:[^"\\\n]|\\[^])*"`
+const single = String.raw`'(?:[^'\\\n]|\\[^])*'`
+const triple = String.raw`"""(?:[^\\]|\\[^])*?"""|'''(?:[^\\]|\\[^])*?'''`
+const regularExpression = String.raw`(?<=[(,=:[!&|?;{]\s{0,40}|return )/(?![*/])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/`
+const tokens: Record<Language, string[]> = {
+  python: [String.raw`(?<comment>#.*|(?<=(?:^|:)\s*\n[ \t]*r?|^r?)(?:${triple}))`, triple, double, single],
+  javascript: [slashed, double, single, '`(?:[^`\\\\]|\\\\[^])*`', regularExpression],
+  go: [slashed, double, single, '`[^`]*`'],
+  rust: [slashed, String.raw`\br(?<marks>#*)"[^]*?"\k<marks>`, String.raw`"(?:[^"\\]|\\[^])*"`, String.raw`'(?:[^'\\\n]|\\[^'\n]*|\\')'`],
+  java: [slashed, triple, double, single],
+}
+
+export function languageOf(path: string): Language | undefined {
+  return endings.find(([ending]) => ending.test(path))?.[1]
+}
+
+/** Whether one name that is missing keeps a whole file or package of tests from running. */
+export const isCompiled = (language: Language) => language !== 'python' && language !== 'javascript'
+
+export function lex(text: string, language: Language): Code {
+  const strings: Code['strings'] = []
+  const blank = (part: string) => part.replace(/[^\n]/g, ' ')
+  let [bare, done] = ['', 0]
+  for (const { 0: token, index: at, groups } of text.matchAll(new RegExp(tokens[language].join('|'), 'g'))) {
+    bare += text.slice(done, at) + (groups?.comment ? blank(token) : `"${blank(token.slice(1, -1))}"`)
+    done = at + token.length
+    if (!groups?.comment) strings.push({ at, text: /^("""|'''|r#*"|.)(.*?)(?:\1|"#*)$/s.exec(token)?.[2] ?? '' })
+  }
+  return { language, text, bare: bare + text.slice(done), strings }
+}
+
+export function namesIn(text: string): Set<string> {
+  return new Set(text.match(/[A-Za-z_$][\w$]*/g))
+}
+
+/** The position of the first character from `start` on that lies outside all brackets, and at which `ends` holds. */
+export function findOutside(bare: string, start: number, ends: (at: number) => boolean): number {
+  for (let at = start, depth = 0; at < bare.length; at++) {
+    const character = bare[at] ?? ''
+    if (depth === 0 && ends(at)) return at
+    if ('([{'.includes(character)) depth++
+    else if (')]}'.includes(character) && --depth < 0) return at
+  }
+  return bare.length
+}
+
+/** The position after the bracket that closes the one at `open`. */
+export function afterClosing(bare: string, open: number): number {
+  return findOutside(bare, open + 1, () => false) + 1
+}

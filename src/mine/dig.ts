@@ -1,0 +1,37 @@
+import type { Agent } from '../agents/agent.js'
+import type { Watcher } from '../engine/progress.js'
+import type { Cache } from './cache.js'
+import type { Source } from './history/source.js'
+import type { Trees } from './history/trees.js'
+import type { Meter } from './meter.js'
+
+export interface MineOptions {
+  out: string
+  steps: number
+  chains: number
+  /** How many first-parent commits to look at, at most. */
+  commits: number
+  jobs: number
+  from?: string
+  setup?: string
+  suite?: string
+  /** Where the suite's command writes its report. */
+  report?: string
+  /** More globs for the test surface. */
+  surface: string[]
+  checkTimeoutMs?: number
+  /** `key` tells one writer's cached answers from another's. */
+  writer?: { agent: Agent; name: string; key: string; command?: string }
+}
+
+/** The mining of one repository. */
+export interface Dig {
+  source: Source
+  trees: Trees
+  cache: Cache
+  meter: Meter
+  options: MineOptions
+  watcher: Watcher
+  /** The folder in which a chain is drafted. Installed dependencies are kept under its name. */
+  draft: string
+}

@@ -1,0 +1,120 @@
+import { z } from 'zod'
+import { RunnerMissing } from '../../grading/run-tests.js'
+import { detectSettings } from '../../runners/detect/settings.js'
+import type { Runner } from '../../runners/runner.js'
+import { findProgram } from '../../sandbox/tools.js'
+import type { Files } from '../../store/files.js'
+import { CannotRunError } from '../../support/errors.js'
+import type { Dig } from '../dig.js'
+import type { Commit } from '../history/commits.js'
+import { canary } from './canary.js'
+import { go, java, rust } from './compiled.js'
+import { ailmentOf, passing } from './health.js'
+import { javascript } from './javascript.js'
+import { Lab, type Run } from './lab.js'
+import { python } from './python.js'
+import type { Ecosystem, Recipe } from './recipe.js'
+import type { SuiteEntry } from './suite.js'
+import type { Paths } from './surface.js'
+
+const ecosystems: Record<Runner['language'], Ecosystem> = { python, javascript, go, rust, java }
+const fixed = { TZ: 'UTC', LC_ALL: 'C.UTF-8' }
+const firstLimitMs = 15 * 60_000
+
+const chosen = z.object({
+  about: z.string(),
+  setup: z.string().optional(),
+  build: z.string().optional(),
+  isPinned: z.boolean(),
+  toolchain: z.string(),
+  versions: z.array(z.string()),
+  suiteMs: z.number(),
+})
+
+/** One environment, for one stretch of history. */
+export interface Environment extends z.infer<typeof chosen> {
+  lab: Lab
+  paths: Paths
+  warnings: string[]
+}
+
+export interface Brief {
+  newest: Commit
+  /** As far back as the chain is likely to reach. */
+  oldest: Commit
+  language?: Runner['language']
+  suite: SuiteEntry[]
+  paths: Paths
+}
+
+/** Tries one recipe after another until the tests run at both ends of the history, and pins what that installed. */
+export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environment> {
+  const { options, trees, cache, meter } = dig
+  const { suite, paths, language } = brief
+  const model = await trees.of(brief.newest)
+  const recipes = await recipesFor(dig, brief)
+  const key = ['environment', brief.newest.id, recipes, suite, process.env.PATH, process.version]
+  const found = await cache.through(key, chosen, () => tryRecipes(dig, brief, recipes, model))
+  const seconds = Math.ceil(found.suiteMs / 1000)
+  const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * seconds) * 1000
+  // A test that hangs then fails by itself, and the rest of its file still counts.
+  const testSeconds = Math.min(Math.max(5, Math.ceil(1.5 * seconds)), limitMs / 8000)
+  const env = { ...fixed, ...(language === 'python' && { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }) }
+  const lab = new Lab(dig, model, { setup: found.setup, build: found.build, suite, env }, found.isPinned, limitMs)
+  meter.stage(`${[found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; ')}`, true)
+  try {
+    return { ...found, lab, paths, warnings: await canary(dig, lab, paths, [model, await trees.of(brief.oldest)]) }
+  } catch (error) {
+    await lab.pool.close()
+    throw error
+  }
+}
+
+async function recipesFor({ options, trees }: Dig, { newest, oldest, language, suite }: Brief): Promise<Recipe[]> {
+  if (options.setup !== undefined) return [{ about: 'the given setup', setup: options.setup || undefined }]
+  const endOf = async (commit: Commit) => ({ project: trees.project(await trees.of(commit)), date: commit.date })
+  const era = { newest: await endOf(newest), oldest: await endOf(oldest), command: suite[0]?.command ?? '' }
+  const { settings } = await detectSettings(era.newest.project, [], (program) => findProgram(program) !== undefined)
+  const [setup, build] = [settings.setup, settings.build].map((commands) => commands.join(' && ') || undefined)
+  const all: Recipe[] = [
+    ...(language ? await ecosystems[language].recipes(era) : []),
+    { about: "the project's own setup", setup },
+    { about: "the project's own setup and build", setup, build },
+  ]
+  return all.filter((each, index) => all.findIndex((other) => other.setup === each.setup && other.build === each.build) === index)
+}
+
+async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: Files): Promise<z.infer<typeof chosen>> {
+  const { suite, paths, language } = brief
+  const ends = [model, await dig.trees.of(brief.oldest)]
+  const faults: string[] = []
+  let best: { score: number; found: z.infer<typeof chosen> } | undefined
+  for (const { about, setup, build, pin } of recipes) {
+    dig.meter.stage(`building an environment from ${about}`)
+    const lab = new Lab(dig, model, { setup, build, suite, env: fixed }, pin !== undefined, dig.options.checkTimeoutMs ?? firstLimitMs)
+    try {
+      const runs: Run[] = []
+      for (const files of ends) runs.push(await lab.tryOut(files))
+      const ailments = runs.map((run) => ailmentOf(run, paths))
+      const sound = runs.filter((_, index) => !ailments[index])
+      if (sound.length === 0) faults.push(`With ${about}: ${ailments[0]}`)
+      const score = sound.reduce((sum, run) => sum + passing(run, paths).length, 0)
+      if (score > (best?.score ?? 0)) {
+        const files = ends[ailments.indexOf(undefined)] ?? model
+        const [toolchain = '', ...versions] = language ? await lab.ask(files, ecosystems[language].versions) : []
+        const suiteMs = Math.max(...sound.map(({ slowestMs }) => slowestMs))
+        best = { score, found: { about, setup: pin ? pin(versions) : setup, build, isPinned: lab.isPinned, toolchain, versions, suiteMs } }
+      }
+      // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
+      const isWhole = sound.length === ends.length && sound.every(({ problems }) => problems.length === 0)
+      if (isWhole || (best && !recipes[recipes.findIndex((each) => each.about === about) + 1]?.pin)) break
+    } catch (error) {
+      if (!(error instanceof RunnerMissing)) throw error
+      faults.push(`With ${about}: ${error.message}`)
+    } finally {
+      await lab.pool.close()
+    }
+  }
+  if (best) return best.found
+  throw new CannotRunError(`No environment could be built in which the tests run. Give one with --setup and --suite.\n${faults.slice(0, 2).join('\n')}`)
+}

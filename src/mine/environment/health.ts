@@ -1,0 +1,23 @@
+import { clipStart } from '../../support/text.js'
+import type { Run, Tested } from './lab.js'
+import type { Paths } from './surface.js'
+
+/** Tests inside source files are the agent's to change, so they count for nothing. */
+export function isHidden({ file }: Tested, paths: Paths): boolean {
+  return file === '' || paths.isTest(file)
+}
+
+export function passing(run: Run, paths: Paths): Tested[] {
+  return [...run.tests.values()].filter((test) => test.outcome === 'passed' && isHidden(test, paths))
+}
+
+/** Why a commit cannot serve as a reference in this environment, if it cannot. */
+export function ailmentOf(run: Run, paths: Paths): string | undefined {
+  const passed = passing(run, paths)
+  const failed = [...run.tests.values()].filter((test) => test.outcome === 'failed' && isHidden(test, paths))
+  const broken = new Set(run.problems.flatMap(({ file }) => file ?? []))
+  if (run.timedOut) return `the suite ${run.problems[0]?.message}`
+  if (passed.length > 0 && passed.length >= failed.length && broken.size <= new Set(passed.map(({ file }) => file)).size) return undefined
+  const cause = run.problems[0]?.message ?? failed[0]?.message ?? 'No test was found in a test file.'
+  return `${passed.length === 0 ? 'no test passes' : 'most tests fail'}. ${clipStart(cause, 1200)}`
+}

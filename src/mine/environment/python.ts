@@ -1,0 +1,39 @@
+import { type Ecosystem, type Recipe, shellWords } from './recipe.js'
+import { nameOf, ownNameOf, requirementsOf } from './requirements.js'
+
+const create = 'python3 -m venv .venv'
+const pip = '.venv/bin/python -m pip'
+/** tieoff drives pytest 7 and later. */
+const earliest = '2022-11-01'
+
+export const python: Ecosystem = {
+  versions: 'python --version; python -m pip freeze --exclude-editable',
+  async recipes({ newest, oldest, command }) {
+    const own = await ownNameOf(newest.project)
+    const runner = command.includes('pytest') ? ['pytest'] : []
+    const [now, then] = await Promise.all([newest, oldest].map(({ project }) => requirementsOf(project)))
+    const union = (...lists: string[][]) =>
+      lists.flat().filter((each, index, all) => nameOf(each) !== own && all.findIndex((other) => nameOf(other) === nameOf(each)) === index)
+    const wanted = union([...(now?.needed ?? []), ...(now?.optional ?? [])], then?.needed ?? [], then?.optional ?? [], runner)
+    const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : each.replace(/\s*[<>=!~(][^;]*/, '')))
+
+    const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
+      const dated = date && `--uploaded-prior-to ${[date.slice(0, 10), earliest].sort()[1]} `
+      // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
+      const last = isInstalled ? [`${pip} install --no-deps -e .`] : []
+      const install = (flags: string, list: string[]) => (list.length > 0 ? [`${pip} install ${flags}${shellWords(list)}`] : [])
+      return {
+        about,
+        setup: [create, ...(date ? [`${pip} install 'pip>=26'`] : []), ...install(dated, requirements), ...last].join(' && '),
+        // A dependency may depend on the project itself, and that copy would hold the answers.
+        pin: (versions) => [create, ...install('--no-deps ', versions.filter((each) => nameOf(each) !== own)), ...last].join(' && '),
+      }
+    }
+    return [
+      recipe('the declared dependencies', wanted),
+      recipe(`the dependencies of ${oldest.date.slice(0, 10)}`, bare, { date: oldest.date }),
+      recipe('the declared dependencies, and the project as an editable install', wanted, { isInstalled: true }),
+      recipe('the dependencies that are not optional', union(now?.needed ?? [], runner)),
+    ]
+  },
+}

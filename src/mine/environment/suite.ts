@@ -1,0 +1,70 @@
+import { quote } from 'shell-quote'
+import { flatten, follow } from '../../runners/commands/follow.js'
+import { runners } from '../../runners/registry.js'
+import type { Project, Runner } from '../../runners/runner.js'
+
+/** One entry of a plan's `suite`. */
+export interface SuiteEntry {
+  dir?: string
+  command?: string
+  report?: string
+}
+
+/** A runner that a tree uses, and the command that starts it and nothing else. */
+export interface Choice {
+  /** A chain ends where this changes. */
+  family: string
+  language: Runner['language']
+  suite: SuiteEntry
+}
+
+/** Plugins that judge style, licences or coverage, and no behaviour. */
+export const mavenSkips = ['rat', 'enforcer', 'checkstyle', 'jacoco', 'animal.sniffer', 'spotless.check', 'license', 'maven.buildNumber']
+  .map((name) => `-D${name}.skip`)
+  .join(' ')
+
+const commands: Record<string, string> = {
+  Vitest: 'vitest run',
+  Jest: 'jest',
+  Mocha: 'mocha',
+  'node:test': 'node --test',
+  pytest: 'python -m pytest',
+  unittest: 'python -m unittest discover',
+  Django: 'python manage.py test',
+  'go test': 'go test ./...',
+  'cargo test': 'cargo test --workspace',
+  Maven: `mvn test ${mavenSkips}`,
+}
+/** Runners that tieoff does not drive, but that print TAP. */
+const tapFlags: Record<string, string> = { ava: ' --tap', tap: ' --reporter=tap --no-coverage', tape: '' }
+const tapReport = 'tieoff-report.tap'
+
+/** The runners at the top of a tree, at most one a language. */
+export async function runnersOf(project: Project): Promise<Choice[]> {
+  const choices = project.files.includes('package.json') ? await fromTestScript(project) : []
+  for (const runner of runners) {
+    const { language, name } = runner
+    if (choices.some((choice) => choice.language === language) || !(await runner.detect(project))) continue
+    // pytest runs unittest's tests too, so a move from one to the other ends nothing.
+    choices.push({ family: name === 'unittest' ? 'pytest' : name, language, suite: { command: commands[name] } })
+  }
+  return choices
+}
+
+/** A test script often lints and checks types as well, and it changes from commit to commit. */
+async function fromTestScript(project: Project): Promise<Choice[]> {
+  for (const { words, env, dir, inner, globs } of flatten(await follow('npm test', project, ''))) {
+    if (inner || dir !== '') continue
+    const runner = runners.find((each) => each.recognise(words))
+    const flags = Object.hasOwn(tapFlags, words[0] ?? '') ? tapFlags[words[0] ?? ''] : undefined
+    if (!runner && flags === undefined) continue
+    const typed = words
+      .filter((word) => !/^--(typecheck|coverage|experimental-test-coverage)/.test(word))
+      .map((word) => (globs.includes(word) || /^[\w=./:@-]+$/.test(word) ? word : quote([word])))
+    const command = [...Object.entries(env).map(([name, value]) => `${name}=${quote([value])}`), ...typed].join(' ')
+    return runner
+      ? [{ family: runner.name, language: runner.language, suite: { command } }]
+      : [{ family: words[0] ?? '', language: 'javascript', suite: { command: `${command}${flags} > ${tapReport}`, report: tapReport } }]
+  }
+  return []
+}

@@ -1,0 +1,43 @@
+import { environmentSurface, isEnvironmentFile } from '../../grading/environment-surface.js'
+import { TestSurface } from '../../grading/surface.js'
+import type { Project, Suite } from '../../runners/runner.js'
+import { findSuites } from '../../runners/suites.js'
+import { surfacesOf } from '../../runners/usual-surface.js'
+import type { Files } from '../../store/files.js'
+import type { Dig } from '../dig.js'
+import type { SuiteEntry } from './suite.js'
+
+/** Data that tests read, in places that no runner names. */
+const usualData = ['{tap-snapshots,snapshots,fixtures,test-fixtures,testdata,test-data,test_data}/**']
+const prose = /(^|\/)(docs?|examples?|_examples|benchmarks?|benches|\.[^/]+)\/|(^|\/)(\.[^/]+|[A-Z_-]{4,}|[^/]*[.-]lock(\.\w+)?)$|\.(md|rst|adoc)$|^[^/]*\.txt$|^src\/(site|changes)\//
+
+/** Tells a history's tests from its source. */
+export class Paths {
+  private constructor(
+    readonly suites: Suite[],
+    readonly globs: string[],
+    private readonly surface: TestSurface,
+  ) {}
+
+  static async of({ trees, options }: Dig, project: Project, entries: SuiteEntry[]): Promise<Paths> {
+    const suites = await findSuites(project, entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })), [])
+    const surfaces = [...surfacesOf(suites), { tests: [...usualData, ...options.surface], settings: [], mixed: [] }]
+    const globs = [...new Set(surfaces.flatMap(({ tests, settings }) => [...tests, ...settings]))]
+    return new Paths(suites, globs, new TestSurface([...surfaces, environmentSurface], trees.store))
+  }
+
+  /** Tests, their helpers and data, and the runner's settings. */
+  readonly isTest = (path: string) => this.surface.has(path) && !isEnvironmentFile(path)
+
+  readonly holdsTests = (path: string) => this.isTest(path) && this.suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
+
+  /** Whether a step brings its own version of the file. */
+  readonly isSealed = (path: string) => this.surface.has(path) || this.surface.isMixed(path)
+
+  readonly isSource = (path: string) => !this.surface.has(path) && !prose.test(path)
+
+  /** One tree's code under another's tests, just as the grader lays them. */
+  under(code: Files, tests: Files): Promise<Files> {
+    return this.surface.freeze(code, tests)
+  }
+}

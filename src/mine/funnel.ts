@@ -1,0 +1,43 @@
+import type { Dropped } from './chain/publish.js'
+import type { Commit } from './history/commits.js'
+import type { Drop, Span } from './steps/stretch.js'
+
+export interface Funnel {
+  commits: number
+  /** Commits that were tried as the end of a step. */
+  candidates: number
+  steps: number
+  /** How many commits were dropped for each kind of reason. */
+  dropped: Record<string, number>
+}
+
+/** What became of each commit that was looked at. */
+export class Fates {
+  readonly #drops = new Map<string, Drop>()
+  readonly #candidates = new Set<string>()
+  readonly #steps = new Set<string>()
+
+  record(commits: Commit[], spans: Span[], drops: Map<string, Drop>): void {
+    for (const { id } of commits) {
+      const isSpare = spans.some(({ end }) => end.id === id)
+      if (isSpare || drops.has(id)) this.#candidates.add(id)
+      this.#drops.set(id, drops.get(id) ?? { kind: isSpare ? 'it is a step outside the chosen chains' : 'it changes no test' })
+    }
+  }
+
+  keep(spans: Span[]): void {
+    for (const { end } of spans) this.#steps.add(end.id)
+  }
+
+  get dropped(): (Dropped & Drop)[] {
+    return [...this.#drops]
+      .filter(([commit]) => !this.#steps.has(commit))
+      .map(([commit, { kind, detail }]) => ({ commit, kind, reason: detail ? `${kind}: ${detail}` : kind }))
+  }
+
+  get funnel(): Funnel {
+    const dropped: Funnel['dropped'] = {}
+    for (const { kind } of this.dropped) dropped[kind] = (dropped[kind] ?? 0) + 1
+    return { commits: this.#drops.size, candidates: this.#candidates.size, steps: this.#steps.size, dropped }
+  }
+}

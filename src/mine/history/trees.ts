@@ -1,0 +1,74 @@
+import type { Project } from '../../runners/runner.js'
+import { blobOf, type Entry, type Files, filterFiles, modeOf } from '../../store/files.js'
+import { gitBytes } from '../../store/git.js'
+import type { Store } from '../../store/store.js'
+import { CannotRunError } from '../../support/errors.js'
+import { decodeText } from '../../support/text.js'
+import type { Commit } from './commits.js'
+
+const keptTrees = 64
+
+/** The trees and texts of a history. Mining reads the same files again and again, and many at a time. */
+export class Trees {
+  readonly #trees = new Map<string, Promise<Files>>()
+  readonly #bytes = new Map<string, Promise<Buffer>>()
+  #batch: { blobs: string[]; read: Promise<Map<string, Buffer>> } | undefined
+
+  constructor(readonly store: Store) {}
+
+  /** Without submodules, whose files another repository holds. */
+  of({ id }: Pick<Commit, 'id'>): Promise<Files> {
+    const files =
+      this.#trees.get(id) ?? this.store.files(id).then((all) => filterFiles(all, (_, entry) => modeOf(entry) !== '160000'))
+    this.#trees.delete(id)
+    this.#trees.set(id, files)
+    const [oldest] = this.#trees.keys()
+    if (oldest && this.#trees.size > keptTrees) this.#trees.delete(oldest)
+    return files
+  }
+
+  bytes(entry: Entry): Promise<Buffer> {
+    const blob = blobOf(entry)
+    const bytes = this.#bytes.get(blob) ?? this.#ask(blob)
+    this.#bytes.set(blob, bytes)
+    return bytes
+  }
+
+  /** Empty for a file that is absent or binary. */
+  async text(files: Files, path: string): Promise<string> {
+    const entry = files.get(path)
+    const text = entry ? decodeText(await this.bytes(entry)) : ''
+    return text.includes('\0') ? '' : text
+  }
+
+  project(files: Files): Project {
+    return { files: [...files.keys()], read: async (path) => (files.has(path) ? this.text(files, path) : undefined) }
+  }
+
+  async #ask(blob: string): Promise<Buffer> {
+    if (!this.#batch) {
+      const blobs: string[] = []
+      const read = new Promise(setImmediate).then(() => {
+        this.#batch = undefined
+        return readBlobs(this.store, blobs)
+      })
+      this.#batch = { blobs, read }
+    }
+    this.#batch.blobs.push(blob)
+    const bytes = (await this.#batch.read).get(blob)
+    if (!bytes) throw new CannotRunError(`The repository lacks the object ${blob}. If it is a partial clone, make a full one.`)
+    return bytes
+  }
+}
+
+async function readBlobs(store: Store, blobs: string[]): Promise<Map<string, Buffer>> {
+  const output = await gitBytes(['cat-file', '--batch'], store.options({ input: `${blobs.join('\n')}\n` }))
+  const read = new Map<string, Buffer>()
+  for (let at = 0; at < output.length; ) {
+    const start = output.indexOf('\n', at) + 1
+    const [blob = '', , size] = output.toString('latin1', at, start - 1).split(' ')
+    if (size !== undefined) read.set(blob, output.subarray(start, start + Number(size)))
+    at = size === undefined ? start : start + Number(size) + 1
+  }
+  return read
+}

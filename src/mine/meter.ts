@@ -1,0 +1,53 @@
+import type { Watcher } from '../engine/progress.js'
+import { formatDuration } from '../support/duration.js'
+
+/** Why tests are run. */
+export type Purpose = 'environment' | 'finding' | 'repeats' | 'fairness' | 'dependence' | 'proof'
+
+export type Profile = Partial<Record<Purpose, { runs: number; seconds: number }>>
+
+/** Roughly what each stage costs a step, in whole runs of the suite. */
+const weights = { finding: 3, composing: 2, proving: 3 }
+type Stage = keyof typeof weights
+const words: Record<Stage, string> = { finding: 'steps found', composing: 'requests checked', proving: 'steps proved' }
+
+/** Counts test runs, and says how far the mining of one repository has come. */
+export class Meter {
+  readonly profile: Profile = {}
+  readonly #done = { finding: 0, composing: 0, proving: 0 }
+  readonly #wanted = { finding: 0, composing: 0, proving: 0 }
+  #began: number | undefined
+
+  constructor(
+    private readonly name: string,
+    private readonly watcher: Watcher,
+  ) {}
+
+  async timed<T>(purpose: Purpose, run: () => Promise<T>): Promise<T> {
+    const began = Date.now()
+    const result = await run()
+    const { runs = 0, seconds = 0 } = this.profile[purpose] ?? {}
+    this.profile[purpose] = { runs: runs + 1, seconds: Number((seconds + (Date.now() - began) / 1000).toFixed(1)) }
+    return result
+  }
+
+  expect(found: number, kept: number): void {
+    Object.assign(this.#wanted, { finding: found, composing: kept, proving: kept })
+    this.#began ??= Date.now()
+  }
+
+  advance(stage: Stage, done: number): void {
+    this.#done[stage] = done
+    const stages = Object.keys(weights) as Stage[]
+    const sum = (part: (stage: Stage) => number) => stages.reduce((total, each) => total + weights[each] * part(each), 0)
+    const [spent, left] = [sum((each) => this.#done[each]), sum((each) => Math.max(0, this.#wanted[each] - this.#done[each]))]
+    const leftMs = spent > weights.finding && ((Date.now() - (this.#began ?? 0)) * left) / spent
+    const estimate = leftMs && leftMs > 2000 ? `, about ${formatDuration(Math.round(leftMs / 1000) * 1000)} left` : ''
+    this.stage(`${done} of ${Math.max(done, this.#wanted[stage])} ${words[stage]}${estimate}`)
+  }
+
+  /** With `isNews`, it is also left on the screen. */
+  stage(text: string, isNews = false): void {
+    this.watcher.onProgress?.({ type: 'stage', place: `${this.name}: ${text}`, isNews })
+  }
+}

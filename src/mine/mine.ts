@@ -1,0 +1,73 @@
+import { accessSync, constants, mkdirSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Watcher } from '../engine/progress.js'
+import { tryLock } from '../store/lock.js'
+import { CannotRunError, InputError, Interrupted, messageOf } from '../support/errors.js'
+import { Cache } from './cache.js'
+import type { Dropped, MinedChain } from './chain/publish.js'
+import type { MineOptions } from './dig.js'
+import type { Funnel } from './funnel.js'
+import { openSource, type Source, storeFor } from './history/source.js'
+import { Trees } from './history/trees.js'
+import { Meter, type Profile } from './meter.js'
+import { mineRepository } from './repository.js'
+
+/** How the mining of one repository went. */
+export interface Account {
+  repository: string
+  seconds: number
+  funnel?: Funnel
+  /** The test runs that were not in the cache. */
+  profile: Profile
+  warnings: string[]
+  /** Why it could not be mined. */
+  error?: string
+}
+
+export interface Mined {
+  chains: MinedChain[]
+  dropped: Dropped[]
+  repositories: Account[]
+}
+
+/** Mines each repository into chain folders under `options.out`. Among several, one that fails does not stop the rest. */
+export async function mine(repositories: string[], given: MineOptions, watcher: Watcher = {}): Promise<Mined> {
+  const options = { ...given, out: resolve(given.out) }
+  const sources = new Map<string, Source>()
+  for (const typed of repositories) {
+    const source = await openSource(typed)
+    sources.set(source.home, source)
+  }
+  makeOutput(options.out)
+  const mined: Mined = { chains: [], dropped: [], repositories: [] }
+  for (const source of sources.values()) {
+    const [began, meter] = [Date.now(), new Meter(source.name, watcher)]
+    const account = (more: Partial<Account>) =>
+      mined.repositories.push({ repository: source.name, seconds: Math.round((Date.now() - began) / 1000), profile: meter.profile, warnings: [], ...more })
+    const lock = tryLock(source.home)
+    try {
+      if (!lock) throw new CannotRunError(`Another tieoff is mining ${source.name}. Wait for it to finish.`)
+      const [trees, cache] = [new Trees(await storeFor(source)), new Cache(join(source.home, 'results'))]
+      const { chains, fates, warnings } = await mineRepository({ source, trees, cache, meter, options, watcher, draft: join(source.home, 'draft', source.name) })
+      mined.chains.push(...chains)
+      mined.dropped.push(...fates.dropped.map(({ commit, reason }) => ({ commit, reason })))
+      account({ funnel: fates.funnel, warnings })
+    } catch (error) {
+      if (error instanceof Interrupted) throw new CannotRunError('Stopped on request. Run the same command to go on: no finished test run is repeated.')
+      if (sources.size === 1 || !(error instanceof CannotRunError || error instanceof InputError)) throw error
+      account({ error: error.message })
+    } finally {
+      lock?.release()
+    }
+  }
+  return mined
+}
+
+function makeOutput(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true })
+    accessSync(folder, constants.W_OK)
+  } catch (error) {
+    throw new InputError(`Cannot write to ${folder}. Give --out a folder that you may write to. (${messageOf(error)})`)
+  }
+}

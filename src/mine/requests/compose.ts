@@ -1,0 +1,44 @@
+import { clip } from '../../support/text.js'
+import type { Said } from './material.js'
+import type { Need } from './novelty.js'
+import type { Reversal } from './reversals.js'
+import { type Secrets, scrub } from './scrub.js'
+
+const mostMessages = 12
+const mostNames = 25
+
+/** A request from what the developers wrote, and the public names that they added. */
+export function compose({ messages, changelog }: Said, names: Need[], secrets: Secrets): string {
+  const cleaned = messages.map((message) => clip(scrub(message, secrets), 1500)).filter(Boolean)
+  const subjectOf = (message: string) => message.split('\n')[0]?.toLowerCase().replace(/\W+/g, '')
+  // A merge repeats the subject of the commit that it brings, which may have more to say.
+  const [first = 'Make the changes below.', ...others] = [...new Set(cleaned.map(subjectOf))].map(
+    (subject) => cleaned.filter((message) => subjectOf(message) === subject).sort((a, b) => b.length - a.length)[0] ?? '',
+  )
+  const entries = [...new Set(changelog.map((entry) => scrub(entry, secrets)))].filter(Boolean).join('\n')
+  return [
+    first,
+    list('This change also takes in:', others.slice(0, mostMessages).map((message) => clip(message, 600))),
+    entries && `From the changelog:\n\n${entries}`,
+    list('New or changed in the public interface:', names.slice(0, mostNames).map(({ line }) => line)),
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}
+
+/** Adds what the graded tests need, and the request does not say. */
+export function mend(request: string, needs: Need[], reversals: Reversal[]): string {
+  const linesOf = (kind: Need['kind']) => needs.filter((need) => need.kind === kind).map(({ line }) => line)
+  return [
+    request,
+    list('Use exactly these names and signatures:', linesOf('name')),
+    list('Use exactly these texts, with any placeholders filled in:', linesOf('text')),
+    list('This changes earlier behaviour on purpose:', reversals.map(({ line }) => line)),
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}
+
+function list(heading: string, items: string[]): string {
+  return items.length === 0 ? '' : `${heading}\n\n${items.map((item) => `- ${item.replace(/\n+/g, '\n  ')}`).join('\n')}`
+}

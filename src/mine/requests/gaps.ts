@@ -1,0 +1,50 @@
+import type { Files } from '../../store/files.js'
+import { passes, type Run } from '../environment/lab.js'
+import type { Commit } from '../history/commits.js'
+import { carryOver } from '../history/patches.js'
+import type { Span, Stretch } from '../steps/stretch.js'
+
+export interface Sorted {
+  /** Gaps that the step's tests need, or that its change is entangled with. Its request has to cover them. */
+  needed: Commit[]
+  /** Gaps that no request has asked for yet. */
+  unasked: Commit[]
+  /** The reference without those, and how the step's test files run on it. */
+  lean: Files
+  run?: Run
+}
+
+/**
+ * A gap is a commit that changes the source and closes no step. This takes the gaps out of the reference, to learn
+ * which of them the step's tests need. `gaps` are all that are still unasked, oldest first.
+ */
+export async function sortGaps(stretch: Stretch, span: Span, gaps: Commit[], files: string[] | undefined): Promise<Sorted> {
+  const { dig, lab, paths } = stretch
+  const now = await dig.trees.of(span.end)
+  const without = async (commits: Commit[]) => {
+    let lean = now
+    const removed: Commit[] = []
+    for (const commit of commits.toReversed()) {
+      const [after, before] = await Promise.all([dig.trees.of(commit), dig.trees.of({ id: commit.parents[0] ?? commit.id })])
+      const undone = await carryOver(dig.trees, after, before, lean, (path) => paths.isSource(path) && !paths.isSealed(path))
+      if (!undone.isClean) continue
+      lean = undone.files
+      removed.unshift(commit)
+    }
+    const isSame = lean === now
+    const run = isSame ? undefined : await lab.run('fairness', lean, { files })
+    return { lean, run, removed, isEnough: !run || span.failToPass.every(({ id }) => passes(run, id)) }
+  }
+  /** Adds to `spared` as many of the commits as the tests can do without. */
+  const spare = async (spared: Commit[], commits: Commit[]): Promise<Commit[]> => {
+    const tried = await without(gaps.filter((gap) => spared.includes(gap) || commits.includes(gap)))
+    if (tried.isEnough) return tried.removed
+    const removable = commits.filter((commit) => tried.removed.includes(commit))
+    if (removable.length <= 1) return spared
+    const half = Math.ceil(removable.length / 2)
+    return spare(await spare(spared, removable.slice(half)), removable.slice(0, half))
+  }
+  const unasked = await spare([], gaps)
+  const { lean, run } = await without(unasked)
+  return { needed: gaps.filter((gap) => !unasked.includes(gap)), unasked, lean, run }
+}

@@ -1,0 +1,37 @@
+import { changedPaths } from '../../store/files.js'
+import { clip } from '../../support/text.js'
+import { type Commit, mergedBy } from '../history/commits.js'
+import { linesOnlyIn } from '../history/patches.js'
+import type { Stretch } from '../steps/stretch.js'
+
+/** What the developers said of a change. */
+export interface Said {
+  messages: string[]
+  changelog: string[]
+  /** How many commits it holds, merged ones included. */
+  size: number
+}
+
+const changelog = /(^|\/)(change(s|log)?|history|news|release[-_ ]?notes)(\.\w+)?$|(^|\/)(\.changeset|changelog\.d|newsfragments|changes)\/[^/]+$/i
+const chore = /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?pre-commit|wip\b|fixup!)/i
+
+/** The messages and changelog entries of some commits, the most telling first. */
+export async function saidIn({ dig, paths }: Stretch, commits: Commit[]): Promise<Said> {
+  const said: Said = { messages: [], changelog: [], size: 0 }
+  for (const commit of commits) {
+    const inner = await mergedBy(dig.source, commit)
+    said.size += Math.max(1, inner.length)
+    const own = commit.message.replace(/^Merge (pull request|branch|remote|tag|\S+ into).*\s*/i, '')
+    if (commit.paths.some(paths.isSource) || commit === commits[0]) said.messages.push(own, ...inner.map(({ message }) => message))
+    const [parent] = commit.parents
+    if (!parent) continue
+    const [old, now] = await Promise.all([dig.trees.of({ id: parent }), dig.trees.of(commit)])
+    for (const path of changedPaths(old, now).filter((each) => changelog.test(each))) {
+      const added = linesOnlyIn(await dig.trees.text(now, path), await dig.trees.text(old, path))
+      const entries = added.filter((line) => !/^(#|[-=~^]{3,}|\W*(version|release|unreleased|v?\d+\.\d+))/i.test(line))
+      said.changelog.push(clip(entries.join('\n').replace(/<[^>\n]*>/g, (tag) => (path.endsWith('.xml') ? '' : tag)), 3000))
+    }
+  }
+  const telling = said.messages.filter((message) => message && !chore.test(message))
+  return { ...said, messages: telling.length > 0 ? telling : said.messages.filter(Boolean) }
+}

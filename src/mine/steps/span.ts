@@ -1,0 +1,57 @@
+import type { TestRef } from '../../grading/ids.js'
+import { changedPaths, type Files } from '../../store/files.js'
+import { clip, oneLine } from '../../support/text.js'
+import { ailmentOf, passing } from '../environment/health.js'
+import { passes, type Run } from '../environment/lab.js'
+import type { Commit } from '../history/commits.js'
+import { confirm } from './confirm.js'
+import type { Drop, Span, Stretch } from './stretch.js'
+
+export const ailing = 'its tests do not run in this environment'
+
+/** Runs the end's tests on the base's code and on its own. */
+export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Promise<Span | Drop> {
+  const { dig, lab, paths, library } = stretch
+  const [old, now] = await Promise.all([dig.trees.of(base), dig.trees.of(end)])
+  const changed = changedPaths(old, now)
+  if (!changed.some(paths.isSource)) return { kind: 'it changes no source', detail: 'since the previous step' }
+  const earlier = await lab.run('finding', old)
+  const mixed = await paths.under(old, now)
+  const files = filesAtIssue(stretch, changed, now, earlier)
+  const before = await lab.run('finding', mixed, { files })
+  const isGreen = before.problems.length === 0 && [...before.tests.values()].every(({ outcome }) => outcome === 'passed')
+  const noFailure = { kind: 'no test fails before it and passes after', detail: "its tests pass on the previous step's code" }
+  if (isGreen) return noFailure
+
+  const after = await lab.run('finding', now)
+  const ailment = ailmentOf(after, paths)
+  if (ailment) return { kind: ailing, detail: clip(oneLine(ailment), 300) }
+  const [fresh, suspects]: [TestRef[], TestRef[]] = [[], []]
+  let hidden = 0
+  for (const { id, file } of passing(after, paths)) {
+    const outcome = before.tests.get(id)?.outcome
+    if (passes(before, id) || outcome === 'flaky' || (files && !files.includes(file))) continue
+    const bodies = await Promise.all([old, now].map((tree) => library.bodyOf(tree, { id, file })))
+    const isSame = passes(earlier, id) && bodies[0]?.text.trim() === bodies[1]?.text.trim()
+    if (!isSame) fresh.push({ id, file })
+    else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file)) suspects.push({ id, file })
+    else hidden++
+  }
+  if (fresh.length + suspects.length === 0) {
+    const isRed = [...after.tests.values()].some(({ id, outcome }) => outcome === 'failed' && earlier.tests.get(id)?.outcome !== 'failed')
+    if (hidden > 0) return { kind: 'it only changes what its tests import', detail: `${hidden} unchanged tests fail to load beforehand` }
+    return isRed ? { ...noFailure, detail: 'its new tests fail on its own code too' } : noFailure
+  }
+  const found = await confirm(stretch, { mixed, now, before, fresh, suspects })
+  return 'kind' in found ? found : { base, end, hidden, ...found }
+}
+
+/** The test files whose results the span can have changed for the better. Undefined for all of them. */
+function filesAtIssue({ paths }: Stretch, changed: string[], now: Files, earlier: Run): string[] | undefined {
+  const tests = changed.filter(paths.isTest)
+  const red = [...[...earlier.tests.values()].filter(({ outcome }) => outcome === 'failed'), ...earlier.problems].map(({ file }) => file)
+  // A helper or a fixture may bring cases for any file.
+  if (!tests.every(paths.holdsTests) || red.some((file) => !file) || earlier.tests.size === 0) return undefined
+  if ([...earlier.tests.values()].some(({ file }) => file === '')) return undefined
+  return [...new Set([...tests, ...red])].flatMap((file) => (file && now.has(file) && paths.isTest(file) ? file : []))
+}

@@ -1,0 +1,35 @@
+import type { TestRef } from '../../grading/ids.js'
+import type { Library } from '../code/library.js'
+import type { Dig } from '../dig.js'
+import type { Environment } from '../environment/choose.js'
+import type { Commit } from '../history/commits.js'
+
+/** A part of the history that runs under one runner and one environment. */
+export interface Stretch extends Environment {
+  dig: Dig
+  library: Library
+  /** Oldest first. */
+  commits: Commit[]
+}
+
+/** The commits since the previous step, and the tests that they make pass. */
+export interface Span {
+  base: Commit
+  end: Commit
+  failToPass: TestRef[]
+  /** Tests that cannot be relied on at this step, each with the reason. */
+  unsteady: Map<string, string>
+  /** Tests that only failed to load beforehand, because of something else in their file. */
+  hidden: number
+}
+
+/** Why a commit closes no step. `kind` is a row of the funnel. */
+export interface Drop {
+  kind: string
+  detail?: string
+}
+
+/** The files that hold some tests, as a wish to run no more than those. */
+export function filesOf(tests: TestRef[]): string[] | undefined {
+  return tests.some(({ file }) => file === '') ? undefined : [...new Set(tests.map(({ file }) => file))]
+}

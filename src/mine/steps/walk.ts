@@ -1,0 +1,95 @@
+import { clip, oneLine } from '../../support/text.js'
+import { ailmentOf } from '../environment/health.js'
+import type { Paths } from '../environment/surface.js'
+import type { Commit } from '../history/commits.js'
+import { ailing, judgeSpan } from './span.js'
+import type { Drop, Span, Stretch } from './stretch.js'
+
+export interface Walk {
+  /** Oldest first. Each begins where the one before ends. */
+  spans: Span[]
+  drops: Map<string, Drop>
+  /** The oldest commit that was looked at, by its position. */
+  reached: number
+  /** Set when older commits do not run in this environment: the position of the newest of those. */
+  wall?: number
+}
+
+/** So many commits in a row that do not run show where an environment ends. */
+const mostAiling = 3
+
+/** The position to begin at, so that about `steps` steps follow before `end`. */
+export function reachFor(commits: Commit[], paths: Paths, end: number, steps: number): number {
+  let at = end
+  for (let seen = 0; at > 0 && seen < steps; at--) {
+    const changed = commits[at]?.paths ?? []
+    if (changed.some(paths.isTest) && changed.some(paths.isSource)) seen++
+  }
+  return at
+}
+
+/** Walks back through first parents until there are `wanted` steps, or at least `needed`. `banned` commits close none. */
+export async function walk(stretch: Stretch, wanted: number, needed: number, banned = new Map<string, Drop>()): Promise<Walk> {
+  const { commits, paths } = stretch
+  for (let from = reachFor(commits, paths, commits.length - 1, wanted); ; ) {
+    const found = await walkFrom(stretch, from, banned)
+    const missing = needed - found.spans.length
+    if (missing <= 0 || from === 0 || found.wall !== undefined) return found
+    from = reachFor(commits, paths, from, Math.max(mostAiling + 1, Math.ceil(missing * 1.2)))
+  }
+}
+
+async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop>): Promise<Walk> {
+  const { commits, paths, dig } = stretch
+  const found: Walk = { spans: [], drops: new Map(), reached: from }
+  const start = await firstSound(stretch, from, found)
+  let base = commits[start]
+  const judged = new Map<string, Promise<Span | Drop>>()
+  const judge = (first: Commit, end: Commit) => {
+    const result = judged.get(first.id + end.id) ?? judgeSpan(stretch, first, end)
+    judged.set(first.id + end.id, result)
+    // Whoever waits for a result hears of its error.
+    result.catch(() => {})
+    return result
+  }
+  const later = commits.slice(start + 1)
+  let awaitsSource = false
+  for (const [index, commit] of later.entries()) {
+    const isCandidate = commit.paths.some(paths.isTest) || (awaitsSource && commit.paths.some(paths.isSource))
+    if (!base || !isCandidate) continue
+    const judging = banned.get(commit.id) ?? judge(base, commit)
+    // Most commits that change source and tests turn out to be steps, so the spans after them can begin now.
+    const likely = [commit, ...later.slice(index + 1)].filter(({ paths: changed }) => changed.some(paths.isTest) && changed.some(paths.isSource))
+    for (const [at, next] of likely.slice(1, dig.options.jobs).entries()) judge(likely[at] ?? next, next)
+    const result = await judging
+    awaitsSource = 'kind' in result && Boolean(result.detail?.includes('fail on its own code') || result.kind === 'it changes no source')
+    if ('kind' in result) found.drops.set(commit.id, result)
+    else {
+      found.spans.push(result)
+      base = commit
+      dig.meter.advance('finding', found.spans.length)
+    }
+  }
+  return found
+}
+
+/** The first commit from `from` on whose own tests run. A chain cannot start on any other. */
+async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, found: Walk): Promise<number> {
+  const places = commits.map((_, at) => at).filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
+  const ailmentAt = async (index: number) => ailmentOf(await lab.run('finding', await dig.trees.of(commits[places[index] ?? from] as Commit)), paths)
+  let [sound, ailment] = [0, await ailmentAt(0)]
+  const first = ailment
+  while (ailment && sound < Math.min(mostAiling, places.length - 1)) ailment = await ailmentAt(++sound)
+  if (ailment) {
+    // An environment stops fitting at one point in time, so halving finds it.
+    let ill = sound
+    for (sound = places.length; sound - ill > 1; ) {
+      const middle = Math.floor((ill + sound) / 2)
+      if (await ailmentAt(middle)) ill = middle
+      else sound = middle
+    }
+    found.wall = places[ill]
+  }
+  for (const at of places.slice(0, sound)) found.drops.set(commits[at]?.id ?? '', { kind: ailing, detail: clip(oneLine(first ?? ''), 300) })
+  return places[sound] ?? commits.length
+}
