@@ -16,12 +16,28 @@ interface Flags extends OutputOptions, Omit<MineOptions, 'writer' | 'surface' | 
 }
 
 export async function mineCommand(repositories: string[], flags: Flags): Promise<number> {
-  if (flags.report !== undefined && flags.suite === undefined) throw new InputError('--report needs --suite, the command that writes it.')
-  for (const name of ['out', 'suite'] as const) if (flags[name]?.trim() === '') throw new InputError(`--${name} is empty. Give it a value.`)
-  const options = { ...flags, writer: writerFor(flags), surface: flags.surface ?? [], checkTimeoutMs: flags.checkTimeout }
-  const mined = await watching((watcher) => mine(repositories, options, watcher))
+  if (flags.report !== undefined && flags.suite === undefined)
+    throw new InputError('--report needs --suite, the command that writes it.')
+  for (const name of ['out', 'suite'] as const)
+    if (flags[name]?.trim() === '') throw new InputError(`--${name} is empty. Give it a value.`)
+  const options = {
+    ...flags,
+    writer: writerFor(flags),
+    surface: flags.surface ?? [],
+    checkTimeoutMs: flags.checkTimeout,
+  }
+  const mined = await watching((watcher, view) => {
+    const onStage = (text: string, isNews: boolean) => (isNews ? view.print([plainText(text)]) : view.show(text, ''))
+    return mine(repositories, options, { ...watcher, onStage })
+  })
   const barren = mined.repositories.filter(({ funnel }) => !funnel?.steps)
-  if (flags.json) for (const { warnings, error } of mined.repositories) process.stderr.write(notices(warnings, error).map((line) => `${plainText(line)}\n`).join(''))
+  if (flags.json)
+    for (const { warnings, error } of mined.repositories)
+      process.stderr.write(
+        notices(warnings, error)
+          .map((line) => `${plainText(line)}\n`)
+          .join(''),
+      )
   printResult(flags, mined, () => plainText(describe(mined)))
   return barren.length === 0 ? exitCodes.passed : exitCodes.failed
 }
@@ -35,7 +51,9 @@ function writerFor({ writer, writerCmd, model }: Flags): MineOptions['writer'] {
   }
   const agent = chooseAgent({ name: writer, command: writerCmd, model, args: [] })
   // A command may hold a key, and the name goes into files that get shared.
-  const name = [writer === undefined || writer.startsWith('acp:') ? 'a command' : agent.name, model].filter(Boolean).join(', ')
+  const name = [writer === undefined || writer.startsWith('acp:') ? 'a command' : agent.name, model]
+    .filter(Boolean)
+    .join(', ')
   return { agent, name, key: JSON.stringify([writer, writerCmd, model]), command: writerCmd }
 }
 

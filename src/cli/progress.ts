@@ -50,6 +50,12 @@ export class ProgressView {
     }
   }
 
+  /** Sets the live line, for work that is not a single run. */
+  show(place: string, activity: string): void {
+    this.#place = place
+    this.#activity = activity
+  }
+
   print(lines: string[]): void {
     if (lines.length === 0) return
     process.stderr.write(`${this.#isLive ? clearLine : ''}${lines.join('\n')}\n`)

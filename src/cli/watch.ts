@@ -4,7 +4,10 @@ import { ProgressView } from './progress.js'
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /** Shows progress while `work` runs. The first Ctrl-C asks it to stop, and the second ends tieoff at once. */
-export async function watching<T>(work: (watcher: Watcher) => Promise<T>, { quiet = false } = {}): Promise<T> {
+export async function watching<T>(
+  work: (watcher: Watcher, view: ProgressView) => Promise<T>,
+  { quiet = false } = {},
+): Promise<T> {
   const view = new ProgressView(quiet)
   const controller = new AbortController()
   const onSignal = (signal: NodeJS.Signals) => {
@@ -17,7 +20,7 @@ export async function watching<T>(work: (watcher: Watcher) => Promise<T>, { quie
   }
   for (const signal of signals) process.on(signal, onSignal)
   try {
-    return await work({ onProgress: view.onProgress, signal: controller.signal })
+    return await work({ onProgress: view.onProgress, signal: controller.signal }, view)
   } finally {
     view.stop()
     for (const signal of signals) process.off(signal, onSignal)

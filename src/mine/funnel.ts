@@ -21,7 +21,10 @@ export class Fates {
     for (const { id } of commits) {
       const isSpare = spans.some(({ end }) => end.id === id)
       if (isSpare || drops.has(id)) this.#candidates.add(id)
-      this.#drops.set(id, drops.get(id) ?? { kind: isSpare ? 'it is a step outside the chosen chains' : 'it changes no test' })
+      this.#drops.set(
+        id,
+        drops.get(id) ?? { kind: isSpare ? 'it is a step outside the chosen chains' : 'it changes no test' },
+      )
     }
   }
 

@@ -1,6 +1,11 @@
 import type { Watcher } from '../engine/progress.js'
 import { formatDuration } from '../support/duration.js'
 
+export interface MineWatcher extends Watcher {
+  /** How far the mining has come. News is worth a line of its own. */
+  onStage?: (text: string, isNews: boolean) => void
+}
+
 /** Why tests are run. */
 export type Purpose = 'environment' | 'finding' | 'repeats' | 'fairness' | 'dependence' | 'proof'
 
@@ -20,7 +25,7 @@ export class Meter {
 
   constructor(
     private readonly name: string,
-    private readonly watcher: Watcher,
+    private readonly watcher: MineWatcher,
   ) {}
 
   async timed<T>(purpose: Purpose, run: () => Promise<T>): Promise<T> {
@@ -39,15 +44,18 @@ export class Meter {
   advance(stage: Stage, done: number): void {
     this.#done[stage] = done
     const stages = Object.keys(weights) as Stage[]
-    const sum = (part: (stage: Stage) => number) => stages.reduce((total, each) => total + weights[each] * part(each), 0)
-    const [spent, left] = [sum((each) => this.#done[each]), sum((each) => Math.max(0, this.#wanted[each] - this.#done[each]))]
+    const sum = (part: (stage: Stage) => number) =>
+      stages.reduce((total, each) => total + weights[each] * part(each), 0)
+    const [spent, left] = [
+      sum((each) => this.#done[each]),
+      sum((each) => Math.max(0, this.#wanted[each] - this.#done[each])),
+    ]
     const leftMs = spent > weights.finding && ((Date.now() - (this.#began ?? 0)) * left) / spent
     const estimate = leftMs && leftMs > 2000 ? `, about ${formatDuration(Math.round(leftMs / 1000) * 1000)} left` : ''
     this.stage(`${done} of ${Math.max(done, this.#wanted[stage])} ${words[stage]}${estimate}`)
   }
 
-  /** With `isNews`, it is also left on the screen. */
   stage(text: string, isNews = false): void {
-    this.watcher.onProgress?.({ type: 'stage', place: `${this.name}: ${text}`, isNews })
+    this.watcher.onStage?.(`${this.name}: ${text}`, isNews)
   }
 }

@@ -1,6 +1,5 @@
 import { accessSync, constants, mkdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import type { Watcher } from '../engine/progress.js'
 import { tryLock } from '../store/lock.js'
 import { CannotRunError, InputError, Interrupted, messageOf } from '../support/errors.js'
 import { Cache } from './cache.js'
@@ -9,7 +8,7 @@ import type { MineOptions } from './dig.js'
 import type { Funnel } from './funnel.js'
 import { openSource, type Source, storeFor } from './history/source.js'
 import { Trees } from './history/trees.js'
-import { Meter, type Profile } from './meter.js'
+import { Meter, type MineWatcher, type Profile } from './meter.js'
 import { mineRepository } from './repository.js'
 
 /** How the mining of one repository went. */
@@ -31,7 +30,7 @@ export interface Mined {
 }
 
 /** Mines each repository into chain folders under `options.out`. Among several, one that fails does not stop the rest. */
-export async function mine(repositories: string[], given: MineOptions, watcher: Watcher = {}): Promise<Mined> {
+export async function mine(repositories: string[], given: MineOptions, watcher: MineWatcher = {}): Promise<Mined> {
   const options = { ...given, out: resolve(given.out) }
   const sources = new Map<string, Source>()
   for (const typed of repositories) {
@@ -43,17 +42,32 @@ export async function mine(repositories: string[], given: MineOptions, watcher: 
   for (const source of sources.values()) {
     const [began, meter] = [Date.now(), new Meter(source.name, watcher)]
     const account = (more: Partial<Account>) =>
-      mined.repositories.push({ repository: source.name, seconds: Math.round((Date.now() - began) / 1000), profile: meter.profile, warnings: [], ...more })
+      mined.repositories.push({
+        repository: source.name,
+        seconds: Math.round((Date.now() - began) / 1000),
+        profile: meter.profile,
+        warnings: [],
+        ...more,
+      })
     const lock = tryLock(source.home)
     try {
       if (!lock) throw new CannotRunError(`Another tieoff is mining ${source.name}. Wait for it to finish.`)
       const [trees, cache] = [new Trees(await storeFor(source)), new Cache(join(source.home, 'results'))]
-      const { chains, fates, warnings } = await mineRepository({ source, trees, cache, meter, options, watcher, draft: join(source.home, 'draft', source.name) })
+      const { chains, fates, warnings } = await mineRepository({
+        source,
+        trees,
+        cache,
+        meter,
+        options,
+        watcher,
+        draft: join(source.home, 'draft', source.name),
+      })
       mined.chains.push(...chains)
       mined.dropped.push(...fates.dropped.map(({ commit, reason }) => ({ commit, reason })))
       account({ funnel: fates.funnel, warnings })
     } catch (error) {
-      if (error instanceof Interrupted) throw new CannotRunError('Stopped on request. Run the same command to go on: no finished test run is repeated.')
+      if (error instanceof Interrupted)
+        throw new CannotRunError('Stopped on request. Run the same command to go on: no finished test run is repeated.')
       if (sources.size === 1 || !(error instanceof CannotRunError || error instanceof InputError)) throw error
       account({ error: error.message })
     } finally {

@@ -43,8 +43,13 @@ export async function mineRepository(dig: Dig): Promise<Yield> {
       : `It has ${count(history.length, 'first-parent commit')}.`
   const steps = result.chains.map((chain) => chain.steps.length)
   if (steps.length < options.chains || steps.some((length) => length < options.steps)) {
-    const found = steps.length === 0 ? 'no step' : `${count(steps.length, 'chain')} of ${steps.join(' and ')} ${steps.join() === '1' ? 'step' : 'steps'}`
-    result.warnings.push(`The history of ${source.name} gave ${found}, where ${options.chains > 1 ? `${options.chains} chains of ` : ''}${options.steps} were wanted. ${limit}`)
+    const found =
+      steps.length === 0
+        ? 'no step'
+        : `${count(steps.length, 'chain')} of ${steps.join(' and ')} ${steps.join() === '1' ? 'step' : 'steps'}`
+    result.warnings.push(
+      `The history of ${source.name} gave ${found}, where ${options.chains > 1 ? `${options.chains} chains of ` : ''}${options.steps} were wanted. ${limit}`,
+    )
   }
   return result
 }
@@ -53,7 +58,12 @@ export async function mineRepository(dig: Dig): Promise<Yield> {
 const withSpare = (steps: number, chains: number) => steps * chains + Math.ceil(steps / 4)
 
 /** Walks back through one stretch after another. Gives the stretch of each of the longest chains to be had. */
-async function survey(dig: Dig, history: Commit[], stretches: Stretch[], { fates, warnings }: Yield): Promise<Stretch[]> {
+async function survey(
+  dig: Dig,
+  history: Commit[],
+  stretches: Stretch[],
+  { fates, warnings }: Yield,
+): Promise<Stretch[]> {
   const { steps, chains } = dig.options
   const library = new Library(dig.trees)
   const offers: { stretch: Stretch; length: number }[] = []
@@ -75,22 +85,43 @@ async function survey(dig: Dig, history: Commit[], stretches: Stretch[], { fates
     if (older > 0 && lacking() > 0) {
       const cause = wall === undefined ? 'changes the test runner' : 'is the oldest that runs in this environment'
       warnings.push(`No chain reaches across commit ${rest[older]?.id.slice(0, 10)}, which ${cause}.`)
-      if (wall === undefined) fates.record(rest.slice(older, older + 1), [], new Map([[rest[older]?.id ?? '', { kind: 'it changes the test runner' }]]))
+      if (wall === undefined)
+        fates.record(
+          rest.slice(older, older + 1),
+          [],
+          new Map([[rest[older]?.id ?? '', { kind: 'it changes the test runner' }]]),
+        )
     }
     rest = rest.slice(0, older)
   }
-  return offers.sort((a, b) => b.length - a.length).slice(0, chains).map(({ stretch }) => stretch)
+  return offers
+    .sort((a, b) => b.length - a.length)
+    .slice(0, chains)
+    .map(({ stretch }) => stretch)
 }
 
-async function makeChains(stretch: Stretch, chains: number, repository: string, { chains: made, fates, warnings }: Yield): Promise<void> {
+async function makeChains(
+  stretch: Stretch,
+  chains: number,
+  repository: string,
+  { chains: made, fates, warnings }: Yield,
+): Promise<void> {
   const { options, meter } = stretch.dig
   const objections: Objections = { banned: new Map(), unsteady: new Map() }
   warnings.push(...stretch.warnings)
   let commits = stretch.commits
   for (let left = chains, tries = 0; left > 0; tries++) {
-    if (tries === mostTries) throw new CannotRunError(`The grader keeps failing the chain: ${[...objections.banned.values()].at(-1)?.detail ?? 'the tests are too flaky.'}`)
+    if (tries === mostTries)
+      throw new CannotRunError(
+        `The grader keeps failing the chain: ${[...objections.banned.values()].at(-1)?.detail ?? 'the tests are too flaky.'}`,
+      )
     const part = { ...stretch, commits }
-    const { spans, drops, reached } = await walk(part, withSpare(options.steps, left), options.steps * left, objections.banned)
+    const { spans, drops, reached } = await walk(
+      part,
+      withSpare(options.steps, left),
+      options.steps * left,
+      objections.banned,
+    )
     fates.record(commits.slice(reached + 1), spans, drops)
     const [window] = await chooseWindows(part, spans, options.steps, left)
     if (!window) return
@@ -99,9 +130,18 @@ async function makeChains(stretch: Stretch, chains: number, repository: string, 
     const settled = await settle(part, window, objections, repository, done)
     if (!settled) continue
     fates.keep(window)
-    const [first, last] = [(window[0] as Span).base, (window.at(-1) as Span).end].map((commit) => commits.indexOf(commit)) as [number, number]
+    const [first, last] = [(window[0] as Span).base, (window.at(-1) as Span).end].map((commit) =>
+      commits.indexOf(commit),
+    ) as [number, number]
     const within = new Set(commits.slice(first + 1, last).map(({ id }) => id))
-    made.push(publish(stretch, settled, repository, fates.dropped.filter(({ commit }) => within.has(commit)).map(({ commit, reason }) => ({ commit, reason }))))
+    made.push(
+      publish(
+        stretch,
+        settled,
+        repository,
+        fates.dropped.filter(({ commit }) => within.has(commit)).map(({ commit, reason }) => ({ commit, reason })),
+      ),
+    )
     commits = commits.slice(0, first + 1)
     ;[left, tries] = [left - 1, -1]
   }

@@ -19,7 +19,10 @@ export function declareMine({ command, exit }: Declaring): void {
     .option('--setup <command>', 'how to install the dependencies, in place of what is detected')
     .option('--suite <command>', 'how to run the tests, in place of what is detected')
     .option('--report <path>', 'the report that --suite writes, for a runner that tieoff does not know')
-    .option('--surface <glob>', 'more files that belong to the tests; may be repeated', (glob, all: string[] = []) => [...all, glob])
+    .option('--surface <glob>', 'more files that belong to the tests; may be repeated', (glob, all: string[] = []) => [
+      ...all,
+      glob,
+    ])
     .option('--from <ref>', 'the newest commit to mine (default: HEAD)')
     .option('--commits <n>', 'the most first-parent commits to look at', positive, 2000)
     .option('--check-timeout <duration>', 'the time limit of one run of the tests', duration)

@@ -50,12 +50,25 @@ const largeBundle = 5
 const mostReversals = 12
 
 /** Gives each span of a window its request and its list of tests. */
-export async function buildSteps(stretch: Stretch, window: Span[], unsteady: Map<string, string>, onStep: () => void): Promise<MinedStep[]> {
+export async function buildSteps(
+  stretch: Stretch,
+  window: Span[],
+  unsteady: Map<string, string>,
+  onStep: () => void,
+): Promise<MinedStep[]> {
   const { dig, lab, library, paths } = stretch
   const start = await dig.trees.of((window[0] as Span).base)
   const suite = await versionsOf(library, start, passing(await lab.run('finding', start), paths))
-  const entries = suite.filter(({ id, body }) => !unsteady.has(id) && !timesItself(body)).map((test) => ({ ...test, owner: suiteOwner }))
-  const sofar: Sofar = { start, ledger: new Ledger(new Map(entries.map((entry) => [entry.id, entry])), new Set()), requests: '', unasked: [], unsteady }
+  const entries = suite
+    .filter(({ id, body }) => !unsteady.has(id) && !timesItself(body))
+    .map((test) => ({ ...test, owner: suiteOwner }))
+  const sofar: Sofar = {
+    start,
+    ledger: new Ledger(new Map(entries.map((entry) => [entry.id, entry])), new Set()),
+    requests: '',
+    unasked: [],
+    unsteady,
+  }
   const steps: MinedStep[] = []
   for (const [index, span] of window.entries()) {
     steps.push(await buildStep(stretch, String(index + 1), span, sofar))
@@ -70,7 +83,10 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
   const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
   const after = await lab.run('finding', now)
   const between = commits.slice(commits.indexOf(span.base) + 1, commits.indexOf(span.end))
-  const gaps = [...sofar.unasked, ...between.filter((commit) => commit.paths.some((path) => paths.isSource(path) && !paths.isSealed(path)))]
+  const gaps = [
+    ...sofar.unasked,
+    ...between.filter((commit) => commit.paths.some((path) => paths.isSource(path) && !paths.isSealed(path))),
+  ]
   const [sorted, reversals, startRun, needs, shared] = await Promise.all([
     sortGaps(stretch, span, gaps, await filesInPlay(stretch, span)),
     reversalsOf(stretch, span, [...ledger.entries.values()]),
@@ -84,14 +100,35 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
   const added = (await noveltiesOf(stretch, old, now)).filter(({ line, isPublic }) => isPublic && !unasked.has(line))
   const reasons = new Map([...sofar.unsteady, ...span.unsteady])
   for (const test of reversals.slice(mostReversals).flatMap(({ tests }) => tests))
-    if (span.failToPass.some((own) => own.id !== test)) reasons.set(test, 'it reverses behaviour, and the request states too many reversals to add this one')
+    if (span.failToPass.some((own) => own.id !== test))
+      reasons.set(test, 'it reverses behaviour, and the request states too many reversals to add this one')
   const passed = passing(after, paths)
-  const versions = await versionsOf(library, now, passed.filter((test) => !reasons.has(test.id)))
+  const versions = await versionsOf(
+    library,
+    now,
+    passed.filter((test) => !reasons.has(test.id)),
+  )
   const own = new Set(span.failToPass.map((test) => test.id))
   const settle = (draft: string, isStated: (reversal: Reversal) => boolean) => {
-    const ruling = rule({ id, ledger, passing: versions, own, needs, shared, requests: `${sofar.requests}\n${draft}`, onStart: startRun, onLean: sorted.run })
-    const unstated = reversals.slice(0, mostReversals).filter((reversal) => !isStated(reversal) && !secrets.tests.some((name) => reversal.line.includes(name)))
-    return { ...ruling, request: mend(draft, ruling.untold, unstated), mended: [...ruling.untold, ...unstated].map(({ line }) => line) }
+    const ruling = rule({
+      id,
+      ledger,
+      passing: versions,
+      own,
+      needs,
+      shared,
+      requests: `${sofar.requests}\n${draft}`,
+      onStart: startRun,
+      onLean: sorted.run,
+    })
+    const unstated = reversals
+      .slice(0, mostReversals)
+      .filter((reversal) => !isStated(reversal) && !secrets.tests.some((name) => reversal.line.includes(name)))
+    return {
+      ...ruling,
+      request: mend(draft, ruling.untold, unstated),
+      mended: [...ruling.untold, ...unstated].map(({ line }) => line),
+    }
   }
   let settled = settle(compose(said, added, secrets), () => false)
   const { writer } = dig.options
@@ -114,7 +151,12 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
     mended,
     required,
     own: entries.filter((entry) => own.has(entry.id)),
-    excluded: [...excluded.map(({ test, reason }) => ({ test, reason })), ...[...reasons].filter(([test]) => passes(after, test) && isNews(test)).map(([test, reason]) => ({ test, reason }))],
+    excluded: [
+      ...excluded.map(({ test, reason }) => ({ test, reason })),
+      ...[...reasons]
+        .filter(([test]) => passes(after, test) && isNews(test))
+        .map(([test, reason]) => ({ test, reason })),
+    ],
     reversed: reversals.flatMap(({ tests }) => tests),
     gaps: sorted.needed,
     flags: [
@@ -127,12 +169,29 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
 
 async function secretsOf({ dig, paths }: Stretch, { failToPass }: Span, old: Files, now: Files): Promise<Secrets> {
   const changed = changedPaths(old, now)
-  const added = await Promise.all(changed.filter(paths.isSource).map(async (path) => linesOnlyIn(await dig.trees.text(now, path), await dig.trees.text(old, path))))
+  const added = await Promise.all(
+    changed
+      .filter(paths.isSource)
+      .map(async (path) => linesOnlyIn(await dig.trees.text(now, path), await dig.trees.text(old, path))),
+  )
   // A heading is a part of the interface, and prose in a comment is no code.
-  const isStatement = (line: string) => line.length >= 12 && /[=(]/.test(line) && !/^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn|function|class) )/.test(line)
+  const isStatement = (line: string) =>
+    line.length >= 12 &&
+    /[=(]/.test(line) &&
+    !/^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn|function|class) )/.test(line)
   const files = [...changed.filter(paths.holdsTests), ...failToPass.map(({ file }) => file)].filter(Boolean)
   return {
-    tests: [...new Set([...failToPass.flatMap((test) => telltales(titlesOf(test))), ...files.map((file) => posix.basename(file))])],
-    code: new Set(added.flat().map((line) => line.trim()).filter(isStatement)),
+    tests: [
+      ...new Set([
+        ...failToPass.flatMap((test) => telltales(titlesOf(test))),
+        ...files.map((file) => posix.basename(file)),
+      ]),
+    ],
+    code: new Set(
+      added
+        .flat()
+        .map((line) => line.trim())
+        .filter(isStatement),
+    ),
   }
 }

@@ -20,8 +20,15 @@ export async function writeDraft(stretch: Stretch, steps: MinedStep[], repositor
   const end = await trees.of((steps.at(-1) as MinedStep).span.end)
   const parts = await Promise.all(steps.map((step, index) => partsOf(stretch, step, steps[index - 1])))
   const limit = options.checkTimeoutMs && formatDuration(options.checkTimeoutMs)
-  const rows = parts.map(({ id, request, named }, index) => ({ id, request, buildsOn: index === 0 ? [] : [String(index)], check: named.map(linkTo).join('<br>') }))
-  const writers = options.writer ? `were written by ${options.writer.name}` : 'were composed from commit messages, changelog entries and signatures, with no model'
+  const rows = parts.map(({ id, request, named }, index) => ({
+    id,
+    request,
+    buildsOn: index === 0 ? [] : [String(index)],
+    check: named.map(linkTo).join('<br>'),
+  }))
+  const writers = options.writer
+    ? `were written by ${options.writer.name}`
+    : 'were composed from commit messages, changelog entries and signatures, with no model'
   const introduction = `Mined by tieoff. The requests ${writers}. Edit them here freely, but keep the names, texts and reversals that they list, since the tests need those. provenance.json says where each step came from.`
   const manifest = {
     format: 1 as const,
@@ -37,7 +44,11 @@ export async function writeDraft(stretch: Stretch, steps: MinedStep[], repositor
     manifest,
     start,
     steps: parts,
-    others: new Map([start, end].flatMap((files) => [...filterFiles(files, (path, entry) => isLicence(path) && entry.startsWith('100'))])),
+    others: new Map(
+      [start, end].flatMap((files) => [
+        ...filterFiles(files, (path, entry) => isLicence(path) && entry.startsWith('100')),
+      ]),
+    ),
   })
 }
 
@@ -48,18 +59,37 @@ async function partsOf({ dig: { trees }, paths }: Stretch, step: MinedStep, prev
   const sealed = changed.filter(paths.isSealed)
   const holders = [...new Set(own.map(({ file }) => file))].filter(Boolean)
   // Where a report names no files, the check can only name the test files that the step changed, or else any.
-  const named = [holders, sealed.filter((path) => now.has(path) && paths.holdsTests(path)), [...now.keys()].filter(paths.holdsTests).slice(0, 1)].find(({ length }) => length > 0) ?? []
-  const kept = [...required.values()].filter((entry) => entry.owner !== id && previous?.required.get(entry.id)?.owner !== entry.owner)
+  const named =
+    [
+      holders,
+      sealed.filter((path) => now.has(path) && paths.holdsTests(path)),
+      [...now.keys()].filter(paths.holdsTests).slice(0, 1),
+    ].find(({ length }) => length > 0) ?? []
+  const kept = [...required.values()].filter(
+    (entry) => entry.owner !== id && previous?.required.get(entry.id)?.owner !== entry.owner,
+  )
   const record: Manifest['steps'][string] = {
     commit: span.end.id,
     request: { writer: step.writer, hash: hashOf(request) },
     tests: groupIds(own),
-    keeps: Object.fromEntries([...new Set(kept.map(({ owner }) => owner))].map((owner) => [owner, groupIds(kept.filter((entry) => entry.owner === owner))])),
+    keeps: Object.fromEntries(
+      [...new Set(kept.map(({ owner }) => owner))].map((owner) => [
+        owner,
+        groupIds(kept.filter((entry) => entry.owner === owner)),
+      ]),
+    ),
     retired: [...(previous?.required.keys() ?? [])].filter((test) => !required.has(test)),
     deleted: sealed.filter((path) => !now.has(path)),
   }
   const withoutTests = (files: Files) => filterFiles(files, (path) => !paths.isTest(path))
-  return { id, request, named, record, checks: takeFrom(new Map(), now, [...sealed, ...named]), patch: await patchBetween(trees.store, withoutTests(old), withoutTests(now)) }
+  return {
+    id,
+    request,
+    named,
+    record,
+    checks: takeFrom(new Map(), now, [...sealed, ...named]),
+    patch: await patchBetween(trees.store, withoutTests(old), withoutTests(now)),
+  }
 }
 
 function linkTo(path: string): string {

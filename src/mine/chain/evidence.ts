@@ -13,13 +13,17 @@ export type Alone = 'passes' | 'fails' | 'conflicts'
 export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<string[] | undefined> {
   const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
   const own = filesOf(span.failToPass)
-  return own && [...new Set([...own, ...changedPaths(old, now).filter((path) => now.has(path) && paths.holdsTests(path))])]
+  return (
+    own && [...new Set([...own, ...changedPaths(old, now).filter((path) => now.has(path) && paths.holdsTests(path))])]
+  )
 }
 
 /** How a step's tests run when nothing at all has been done. */
 export async function onStart(stretch: Stretch, start: Files, span: Span): Promise<Run> {
   const { dig, lab, paths } = stretch
-  return lab.run('fairness', await paths.under(start, await dig.trees.of(span.end)), { files: await filesInPlay(stretch, span) })
+  return lab.run('fairness', await paths.under(start, await dig.trees.of(span.end)), {
+    files: await filesInPlay(stretch, span),
+  })
 }
 
 export async function appliedAlone({ dig, paths }: Stretch, start: Files, span: Span) {
@@ -32,6 +36,9 @@ export async function tryAlone(stretch: Stretch, start: Files, span: Span, tests
   if (changedPaths(start, await dig.trees.of(span.base)).length === 0) return 'passes'
   const { files, isClean } = await appliedAlone(stretch, start, span)
   const tree = await paths.under(files, await dig.trees.of(span.end))
-  const run = files === start ? await onStart(stretch, start, span) : await lab.run('dependence', tree, { files: filesOf(tests), tests: tests.map(({ id }) => id) })
+  const run =
+    files === start
+      ? await onStart(stretch, start, span)
+      : await lab.run('dependence', tree, { files: filesOf(tests), tests: tests.map(({ id }) => id) })
   return tests.every(({ id }) => passes(run, id)) ? 'passes' : isClean ? 'fails' : 'conflicts'
 }

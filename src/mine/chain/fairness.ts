@@ -38,11 +38,23 @@ export function rule(given: Case): Ruling {
   const { id, ledger, passing, own, requests, shared } = given
   const open = given.needs.filter((need) => !isTold(need, requests))
   const used = new Map<Passage, Need[]>()
-  const needsOf = (passage: Passage) => used.get(passage) ?? used.set(passage, open.filter((need) => need.isUsedBy(passage))).get(passage) ?? []
+  const needsOf = (passage: Passage) =>
+    used.get(passage) ??
+    used
+      .set(
+        passage,
+        open.filter((need) => need.isUsedBy(passage)),
+      )
+      .get(passage) ??
+    []
   const untold = new Set(shared.flatMap(needsOf))
   const objectionTo = ({ body }: Version) => {
     const hidden = needsOf(body).find((need) => need.isPrivate && !untold.has(need))
-    return hidden ? `it needs a private name: ${hidden.words[0]}` : timesItself(body) ? 'it asserts on the clock' : undefined
+    return hidden
+      ? `it needs a private name: ${hidden.words[0]}`
+      : timesItself(body)
+        ? 'it asserts on the clock'
+        : undefined
   }
   const ownTests = passing.filter((test) => own.has(test.id))
   // A step with nothing else to go by keeps such tests, and its request gives the names.
@@ -50,7 +62,12 @@ export function rule(given: Case): Ruling {
   const kept = new Set(fair.length > 0 ? fair : ownTests)
   for (const { body } of kept) for (const need of needsOf(body)) untold.add(need)
 
-  const ruling: Ruling = { entries: [], excluded: [], untold: [...untold], timed: [...kept].filter(({ body }) => timesItself(body)).map((test) => test.id) }
+  const ruling: Ruling = {
+    entries: [],
+    excluded: [],
+    untold: [...untold],
+    timed: [...kept].filter(({ body }) => timesItself(body)).map((test) => test.id),
+  }
   for (const test of passing) {
     const same = ledger.same(test)
     if (!own.has(test.id) && !same && ledger.barred.has(test.print)) continue
@@ -61,13 +78,21 @@ export function rule(given: Case): Ruling {
         ? timesItself(test.body) && 'it asserts on the clock'
         : (objectionTo(test) ?? doubtAbout(test, given, missing()))
     if (reason) ruling.excluded.push({ test: test.id, reason, print: test.print })
-    else ruling.entries.push({ ...test, owner: own.has(test.id) ? id : ((same ?? ledger.entries.get(test.id))?.owner ?? suiteOwner) })
+    else
+      ruling.entries.push({
+        ...test,
+        owner: own.has(test.id) ? id : ((same ?? ledger.entries.get(test.id))?.owner ?? suiteOwner),
+      })
   }
   return ruling
 }
 
 /** A new or changed test that passes before its step may rest on behaviour that no request ever asked for. */
-function doubtAbout({ id, file }: Version, { ledger, onStart, onLean }: Case, missing: Need | undefined): string | undefined {
+function doubtAbout(
+  { id, file }: Version,
+  { ledger, onStart, onLean }: Case,
+  missing: Need | undefined,
+): string | undefined {
   if (passes(onStart, id)) return undefined
   if (missing) return `it needs ${missing.words[0]}, which no request gives`
   const hasRun = [...(onLean?.tests.values() ?? [])].some((test) => test.file === file)

@@ -51,9 +51,13 @@ export class Ledger {
   }
 }
 
-const clock = /\b(time\.(time|perf_counter|monotonic|process_time)|(Date|performance)\.now|process\.hrtime|time\.Since|Instant::now|System\.(nanoTime|currentTimeMillis))\b/
+const clock =
+  /\b(time\.(time|perf_counter|monotonic|process_time)|(Date|performance)\.now|process\.hrtime|time\.Since|Instant::now|System\.(nanoTime|currentTimeMillis))\b/
 
 /** Whether a test measures how long something takes, which a busy machine can fail. */
 export function timesItself({ text }: Passage): boolean {
-  return clock.test(text) && /elapsed|duration|took|\w*(start|begin|t0)\w*\)? *[<>]|time\w* *<|Since\(\w+\) *[<>]/i.test(text)
+  return (
+    clock.test(text) &&
+    /elapsed|duration|took|\w*(start|begin|t0)\w*\)? *[<>]|time\w* *<|Since\(\w+\) *[<>]/i.test(text)
+  )
 }

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { Step } from '../../chain/chain.js'
 import { readChainFolder } from '../../chain/folder/read.js'
 import { openChainFolder } from '../../engine/chain-folder.js'
-import { patchedTree } from '../../engine/given-trees.js'
+import { applyPatch } from '../../engine/given-trees.js'
 import { openGrader } from '../../engine/grader.js'
 import { emptyVerdict, type Grader } from '../../grading/assignment.js'
 import { grade } from '../../grading/grade.js'
@@ -20,7 +20,9 @@ export interface Proof {
   nothing: Verdict
 }
 
-const suiteRun = z.custom<SuiteRun>((value) => z.object({ kind: z.enum(['ran', 'timed-out']) }).safeParse(value).success)
+const suiteRun = z.custom<SuiteRun>(
+  (value) => z.object({ kind: z.enum(['ran', 'timed-out']) }).safeParse(value).success,
+)
 
 /** Reads the draft folder back as a benchmark would, and grades each step twice. */
 export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<Proof[]> {
@@ -39,23 +41,37 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
     const remembered = (suite: Suite): Suite => ({
       ...suite,
       run: (site, selection) =>
-        dig.cache.through(['proof', lab.key, scene, suite.name, suite.dir, selection.all || selection.files, count++], suiteRun, async () => {
-          const run = await dig.meter.timed('proof', () => suite.run(site, selection))
-          return JSON.parse(JSON.stringify(run, (name, value) => (name === 'id' ? value.replaceAll(site.root, '.') : value)))
-        }),
+        dig.cache.through(
+          ['proof', lab.key, scene, suite.name, suite.dir, selection.all || selection.files, count++],
+          suiteRun,
+          async () => {
+            const run = await dig.meter.timed('proof', () => suite.run(site, selection))
+            return JSON.parse(
+              JSON.stringify(run, (name, value) => (name === 'id' ? value.replaceAll(site.root, '.') : value)),
+            )
+          },
+        ),
     })
     return { ...grader, suites: grader.suites.map(remembered) }
   }
 
   try {
     const trees = [start.tree]
-    for (const step of steps) trees.push(await pool.use((grader) => patchedTree(grader, step, trees.at(-1) as string)))
+    for (const step of steps)
+      trees.push(
+        await pool.use(({ sealed }) =>
+          applyPatch(store, sealed.get(step.reference?.patch ?? '') ?? '', trees.at(-1) as string),
+        ),
+      )
     const { survey } = await pool.use((grader) => surveyStart(remembering(grader, ['survey', start.tree])))
     const proveStep = async (grader: Grader, step: Step, index: number): Promise<Proof> => {
       const [base, tree] = trees.slice(index, index + 2) as [string, string]
-      const kept = steps.slice(0, index).map(({ id }, at) => ({ step: id, tree: trees[at + 1] as string, verdict: emptyVerdict() }))
+      const kept = steps
+        .slice(0, index)
+        .map(({ id }, at) => ({ step: id, tree: trees[at + 1] as string, verdict: emptyVerdict() }))
       const assignment = { step, base, kept, survey }
-      const at = (purpose: string) => remembering(grader, [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]])
+      const at = (purpose: string) =>
+        remembering(grader, [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]])
       const work = { probe: await probe(at('probe'), assignment), mayReview: false }
       const nothing = await grade(at('nothing'), assignment, { ...work, tree: base })
       const reference = await grade(at('reference'), assignment, { ...work, tree })

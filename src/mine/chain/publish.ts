@@ -12,7 +12,14 @@ export interface MinedChain {
   repository: string
   /** The share of steps whose tests fail when their change is made on the start tree, without the steps before. */
   dependence: number
-  steps: { id: string; commit: string; request: string; failToPass: string[]; writer: string; dependsOnEarlier: boolean }[]
+  steps: {
+    id: string
+    commit: string
+    request: string
+    failToPass: string[]
+    writer: string
+    dependsOnEarlier: boolean
+  }[]
 }
 
 export interface Dropped {
@@ -21,12 +28,22 @@ export interface Dropped {
 }
 
 /** Adds the provenance to the draft, and copies it to the output folder. */
-export function publish(stretch: Stretch, { steps, alone }: Settled, repository: string, dropped: Dropped[]): MinedChain {
+export function publish(
+  stretch: Stretch,
+  { steps, alone }: Settled,
+  repository: string,
+  dropped: Dropped[],
+): MinedChain {
   const { dig, toolchain, versions, about, isPinned, warnings } = stretch
   const dependence = Number((alone.filter((each) => each !== 'passes').length / steps.length).toFixed(3))
   const provenance = {
     format: 1,
-    repository: { name: dig.source.name, url: dig.source.url, start: (steps[0] as MinedStep).span.base.id, licence: namesIn(dig.draft).filter(isLicence) },
+    repository: {
+      name: dig.source.name,
+      url: dig.source.url,
+      start: (steps[0] as MinedStep).span.base.id,
+      licence: namesIn(dig.draft).filter(isLicence),
+    },
     environment: { from: about, toolchain, isPinned, versions, warnings },
     dependence,
     steps: steps.map(({ id, span, writer, mended, own, excluded, reversed, gaps, flags }, index) => ({
@@ -64,7 +81,8 @@ export function publish(stretch: Stretch, { steps, alone }: Settled, repository:
 
 /** Never overwrites: the same chain is left as it stands, with any edits, and another gets a new name. */
 function copyOut(draft: string, out: string, name: string): string {
-  const recordOf = (folder: string) => existsSync(join(folder, parts.manifest)) && readFileSync(join(folder, parts.manifest), 'utf8')
+  const recordOf = (folder: string) =>
+    existsSync(join(folder, parts.manifest)) && readFileSync(join(folder, parts.manifest), 'utf8')
   for (let number = 1; ; number++) {
     const path = join(out, `${name}-${number}`)
     if (recordOf(path) === recordOf(draft)) return path

@@ -18,7 +18,13 @@ export interface Settled {
 }
 
 /** Makes a window into a proved chain in the draft folder. Undefined if it found new objections instead. */
-export async function settle(stretch: Stretch, window: Span[], objections: Objections, repository: string, done: number): Promise<Settled | undefined> {
+export async function settle(
+  stretch: Stretch,
+  window: Span[],
+  objections: Objections,
+  repository: string,
+  done: number,
+): Promise<Settled | undefined> {
   const { dig } = stretch
   const { banned, unsteady } = objections
   const count = () => banned.size + unsteady.size
@@ -32,9 +38,17 @@ export async function settle(stretch: Stretch, window: Span[], objections: Objec
   const banIfIdle = ({ end }: Span, index: number, tests: Span['failToPass']) => {
     if (tests.length === 0) banned.set(end.id, { kind: 'its tests do not pass every time' })
     else if (tests.every(({ id }) => idle[index] && passes(idle[index], id)))
-      banned.set(end.id, { kind: 'doing nothing passes it', detail: 'its tests pass on the start tree, so it only undoes a change made since' })
+      banned.set(end.id, {
+        kind: 'doing nothing passes it',
+        detail: 'its tests pass on the start tree, so it only undoes a change made since',
+      })
   }
-  for (const [index, span] of window.entries()) banIfIdle(span, index, span.failToPass.filter(({ id }) => !unsteady.has(id)))
+  for (const [index, span] of window.entries())
+    banIfIdle(
+      span,
+      index,
+      span.failToPass.filter(({ id }) => !unsteady.has(id)),
+    )
   if (count() > known) return undefined
 
   const steps = await buildSteps(stretch, window, unsteady, counter('composing'))
@@ -49,11 +63,19 @@ export async function settle(stretch: Stretch, window: Span[], objections: Objec
     const [first] = reference.failures
     // A few tests that passed while mining and fail now are flaky. More than that is something else.
     if (first && (failed.length === 0 || failed.length > Math.max(3, required.size / 10)))
-      banned.set(span.end.id, { kind: 'the grader fails its reference', detail: clip(oneLine(`${first.test} ${first.message}`), 300) })
-    else for (const test of [...failed.map((each) => each.test), ...reference.flaky]) unsteady.set(test, 'it does not pass on the reference every time')
+      banned.set(span.end.id, {
+        kind: 'the grader fails its reference',
+        detail: clip(oneLine(`${first.test} ${first.message}`), 300),
+      })
+    else
+      for (const test of [...failed.map((each) => each.test), ...reference.flaky])
+        unsteady.set(test, 'it does not pass on the reference every time')
     const failsIdle = nothing.failures.some(({ step, test }) => step === id && own.some((entry) => entry.id === test))
     if (!first && (!failsIdle || reference.proof.length === 0))
-      banned.set(span.end.id, { kind: 'its tests do not fail every time beforehand', detail: 'the grader passed them with no work done' })
+      banned.set(span.end.id, {
+        kind: 'its tests do not fail every time beforehand',
+        detail: 'the grader passed them with no work done',
+      })
   }
   return count() > known ? undefined : { steps, alone }
 }

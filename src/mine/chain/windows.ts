@@ -11,7 +11,8 @@ export async function chooseWindows(stretch: Stretch, spans: Span[], steps: numb
   let best: { score: number; windows: Span[][] } | undefined
   for (let shift = 0; shift <= spare; shift++) {
     const windows: Span[][] = []
-    for (let end = spans.length - shift; end > 0 && windows.length < chains; end -= steps) windows.push(spans.slice(Math.max(0, end - steps), end))
+    for (let end = spans.length - shift; end > 0 && windows.length < chains; end -= steps)
+      windows.push(spans.slice(Math.max(0, end - steps), end))
     let score = 0
     for (const window of spare > 0 ? windows : []) {
       const start = await stretch.dig.trees.of((window[0] as Span).base)

@@ -18,7 +18,8 @@ type Kind = 'type' | 'function' | 'value'
 
 const visibility = String.raw`(?:pub(?:\([^)]*\))? )?`
 const exported = '(?:export )?(?:default )?(?:declare )?'
-const modifiers = '(?:(?:public|private|protected|static|final|abstract|default|synchronized|readonly|override|async|get|set) )*'
+const modifiers =
+  '(?:(?:public|private|protected|static|final|abstract|default|synchronized|readonly|override|async|get|set) )*'
 /** The first pattern that fits a line's start counts. A value inside a function is local, and is left out. */
 const forms: Record<Language, [Kind, string][]> = {
   python: [
@@ -29,9 +30,15 @@ const forms: Record<Language, [Kind, string][]> = {
   javascript: [
     ['type', String.raw`${exported}(?:abstract |const )?(?:class|interface|enum|type) ([\w$]+)`],
     ['function', String.raw`${exported}(?:async )?function\*? ?([\w$]+)`],
-    ['function', String.raw`(?:${exported}(?:const|let|var) |(?:module\.)?exports\.|\w+\.prototype\.)([\w$]+)(?::[^=]*)? = (?:async )?(?:function\b[ \w]*)?(?=\(|<|\w+ =>)`],
+    [
+      'function',
+      String.raw`(?:${exported}(?:const|let|var) |(?:module\.)?exports\.|\w+\.prototype\.)([\w$]+)(?::[^=]*)? = (?:async )?(?:function\b[ \w]*)?(?=\(|<|\w+ =>)`,
+    ],
     ['value', String.raw`(?:${exported}(?:const|let|var) |(?:module\.)?exports\.)([\w$]+)`],
-    ['function', String.raw`(?<= )${modifiers}(?!(?:if|for|while|switch|catch|return|function|super)\b)([\w$]+)(?=(?:<.*>)?\((?:.*\{ *)?$)`],
+    [
+      'function',
+      String.raw`(?<= )${modifiers}(?!(?:if|for|while|switch|catch|return|function|super)\b)([\w$]+)(?=(?:<.*>)?\((?:.*\{ *)?$)`,
+    ],
     ['value', String.raw`(?<= )${modifiers}([\w$]+)(?=\??: | = )`],
   ],
   go: [
@@ -48,8 +55,14 @@ const forms: Record<Language, [Kind, string][]> = {
   ],
   java: [
     ['type', String.raw`${modifiers}(?:class|interface|enum|record) (\w+)`],
-    ['function', String.raw`${modifiers}(?!(?:return|new|throw|else)\b)(?:(?:<.*> )?[\w.]+(?:<.*>)?(?:\[\])* |(?=[A-Z]\w*\(.*\{))(\w+)(?=\()`],
-    ['value', String.raw`${modifiers}(?!(?:package|import)\b)(?:[\w.]+(?:<.*>)?(?:\[\])* |(?=[A-Z_\d]+\b))(\w+)(?= *[=;,(])`],
+    [
+      'function',
+      String.raw`${modifiers}(?!(?:return|new|throw|else)\b)(?:(?:<.*> )?[\w.]+(?:<.*>)?(?:\[\])* |(?=[A-Z]\w*\(.*\{))(\w+)(?=\()`,
+    ],
+    [
+      'value',
+      String.raw`${modifiers}(?!(?:package|import)\b)(?:[\w.]+(?:<.*>)?(?:\[\])* |(?=[A-Z_\d]+\b))(\w+)(?= *[=;,(])`,
+    ],
   ],
 }
 
@@ -67,7 +80,8 @@ export function declarationsIn(code: Code): Declaration[] {
     const owner = open.findLast(({ kind }) => kind === 'type')
     if (open.some(({ kind }) => kind === 'function')) {
       const field = /^(?:self|this)\.([\w$]+) *(?::.*)?=[^=]/.exec(bare.slice(start, start + 200))?.[1]
-      if (field && owner) found.push({ name: field, owner: owner.name, signature: field, shape: '', parameters: [], isPublic: false })
+      if (field && owner)
+        found.push({ name: field, owner: owner.name, signature: field, shape: '', parameters: [], isPublic: false })
       continue
     }
     for (const { kind, pattern } of patterns) {
@@ -81,7 +95,15 @@ export function declarationsIn(code: Code): Declaration[] {
       const receiver = language === 'go' ? /^func \(.*?(\w+)(?:\[.*\])?\) /.exec(heading)?.[1] : undefined
       const parameters = kind === 'function' && !isCompiled(language) ? parametersIn(heading.slice(head.length)) : []
       const shape = isCompiled(language) ? oneLine(heading.replace(/\bfinal /g, '')) : parameters.join()
-      if (name) found.push({ name, owner: receiver ?? owner?.name ?? '', signature: signatureOf(code, start, resume), shape, parameters, isPublic })
+      if (name)
+        found.push({
+          name,
+          owner: receiver ?? owner?.name ?? '',
+          signature: signatureOf(code, start, resume),
+          shape,
+          parameters,
+          isPublic,
+        })
       break
     }
   }
@@ -89,8 +111,10 @@ export function declarationsIn(code: Code): Declaration[] {
 }
 
 function endOfHeading({ bare, language }: Code, kind: Kind, from: number): number {
-  const enders = kind === 'value' ? '={;\n' : language === 'python' ? ':' : kind === 'type' && language === 'go' ? '{(\n' : '{;=\n'
-  const isTypeLiteral = (at: number) => language === 'go' && bare.startsWith('{}', at) && /(interface|struct)$/.test(bare.slice(at - 9, at))
+  const enders =
+    kind === 'value' ? '={;\n' : language === 'python' ? ':' : kind === 'type' && language === 'go' ? '{(\n' : '{;=\n'
+  const isTypeLiteral = (at: number) =>
+    language === 'go' && bare.startsWith('{}', at) && /(interface|struct)$/.test(bare.slice(at - 9, at))
   return findOutside(bare, from, (at) => enders.includes(bare[at] ?? '') && !isTypeLiteral(at))
 }
 
@@ -108,7 +132,9 @@ function parametersIn(heading: string): string[] {
   for (let at = open + 1; open >= 0 && at < heading.length && heading[at - 1] !== ')'; ) {
     const end = findOutside(heading, at, (place) => heading[place] === ',')
     const part = heading.slice(at, end).trim()
-    names.push(...[...namesIn(part.startsWith('{') ? part.slice(0, part.indexOf('}')) : (/^[*.]*[\w$]+/.exec(part)?.[0] ?? ''))])
+    names.push(
+      ...[...namesIn(part.startsWith('{') ? part.slice(0, part.indexOf('}')) : (/^[*.]*[\w$]+/.exec(part)?.[0] ?? ''))],
+    )
     at = end + 1
   }
   return names

@@ -61,9 +61,14 @@ function withDecorators(bare: string, head: number): number {
 export function locate(blocks: Block[], titles: string[]): Range | undefined {
   let scope: Block | undefined
   for (const title of titles) {
-    const inside = blocks.filter((block) => block !== scope && (!scope || (block.start >= scope.start && block.end <= scope.end)))
+    const inside = blocks.filter(
+      (block) => block !== scope && (!scope || (block.start >= scope.start && block.end <= scope.end)),
+    )
     const plain = /^[\w.]+(?=$|[[(/{ ])/.exec(title)?.[0].split('.').at(-1)
-    scope = [title, title.replace(/ \(\d+\)$/, ''), plain].map((name) => inside.find((block) => block.name === name)).find(Boolean) ?? scope
+    scope =
+      [title, title.replace(/ \(\d+\)$/, ''), plain]
+        .map((name) => inside.find((block) => block.name === name))
+        .find(Boolean) ?? scope
   }
   return scope
 }

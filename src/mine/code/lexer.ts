@@ -27,7 +27,12 @@ const tokens: Record<Language, string[]> = {
   python: [String.raw`(?<comment>#.*|(?<=(?:^|:)\s*\n[ \t]*r?|^r?)(?:${triple}))`, triple, double, single],
   javascript: [slashed, double, single, '`(?:[^`\\\\]|\\\\[^])*`', regularExpression],
   go: [slashed, double, single, '`[^`]*`'],
-  rust: [slashed, String.raw`\br(?<marks>#*)"[^]*?"\k<marks>`, String.raw`"(?:[^"\\]|\\[^])*"`, String.raw`'(?:[^'\\\n]|\\[^'\n]*|\\')'`],
+  rust: [
+    slashed,
+    String.raw`\br(?<marks>#*)"[^]*?"\k<marks>`,
+    String.raw`"(?:[^"\\]|\\[^])*"`,
+    String.raw`'(?:[^'\\\n]|\\[^'\n]*|\\')'`,
+  ],
   java: [slashed, triple, double, single],
 }
 

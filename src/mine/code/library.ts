@@ -52,7 +52,9 @@ export class Library {
   /** What a file holds besides these tests: imports, helpers and data. */
   async restOf(files: Files, file: string, ids: string[]): Promise<Passage> {
     const reading = await this.read(files, file)
-    const taken = ids.flatMap((id) => locate(reading.blocks(), titlesOf({ id, file })) ?? []).sort((a, b) => a.start - b.start)
+    const taken = ids
+      .flatMap((id) => locate(reading.blocks(), titlesOf({ id, file })) ?? [])
+      .sort((a, b) => a.start - b.start)
     const ranges: Range[] = []
     let start = 0
     for (const range of taken) {
@@ -74,7 +76,9 @@ function passageOf({ code, passages }: Reading, ranges: Range[]): Passage {
   const known = passages.get(key)
   if (known) return known
   const slices = (text: string) => ranges.map(({ start, end }) => text.slice(start, end)).join('\n')
-  const strings = code.strings.filter(({ at }) => ranges.some(({ start, end }) => at >= start && at < end)).map(({ text }) => text)
+  const strings = code.strings
+    .filter(({ at }) => ranges.some(({ start, end }) => at >= start && at < end))
+    .map(({ text }) => text)
   // Tests also reach names through strings, to patch them or to import them.
   const reached = strings.filter((text) => /^[\w$./]+$/.test(text) && /[._]/.test(text))
   const passage = { text: slices(code.text), names: namesIn(`${slices(code.bare)} ${reached.join(' ')}`), strings }

@@ -8,11 +8,13 @@ import type { Paths } from './surface.js'
 
 /** Proves that the tests exercise the tree and no installed copy, by taking its source away. Gives any warnings. */
 export async function canary({ trees }: Dig, lab: Lab, paths: Paths, candidates: Files[]): Promise<string[]> {
-  const isCode = (path: string) => paths.isSource(path) && languageOf(path) !== undefined && !/(^|\/)(setup|manage)\.py$/.test(path)
+  const isCode = (path: string) =>
+    paths.isSource(path) && languageOf(path) !== undefined && !/(^|\/)(setup|manage)\.py$/.test(path)
   for (const files of candidates) {
     const whole = await lab.run('finding', files)
     if (ailmentOf(whole, paths) || ![...files.keys()].some(isCode)) continue
-    const isUnmoved = async (damaged: Files) => passing(await lab.run('environment', damaged), paths).length >= passing(whole, paths).length
+    const isUnmoved = async (damaged: Files) =>
+      passing(await lab.run('environment', damaged), paths).length >= passing(whole, paths).length
     if (!(await isUnmoved(filterFiles(files, (path) => !isCode(path))))) return []
     const broken = await trees.store.add('This is not source code (\n')
     if (await isUnmoved(layOver(files, new Map([...files.keys()].filter(isCode).map((path) => [path, broken]))))) {
@@ -20,7 +22,9 @@ export async function canary({ trees }: Dig, lab: Lab, paths: Paths, candidates:
         "The tests still pass when the project's source is broken, so they test some other copy of it. Give a --setup that installs only the dependencies.",
       )
     }
-    return ['Another copy of the project is installed. The tests use the graded tree, but an agent could read that copy.']
+    return [
+      'Another copy of the project is installed. The tests use the graded tree, but an agent could read that copy.',
+    ]
   }
   return []
 }

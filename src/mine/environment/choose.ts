@@ -59,9 +59,15 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
   const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * seconds) * 1000
   // A test that hangs then fails by itself, and the rest of its file still counts.
   const testSeconds = Math.min(Math.max(5, Math.ceil(1.5 * seconds)), limitMs / 8000)
-  const env = { ...fixed, ...(language === 'python' && { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }) }
+  const env = {
+    ...fixed,
+    ...(language === 'python' && { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }),
+  }
   const lab = new Lab(dig, model, { setup: found.setup, build: found.build, suite, env }, found.isPinned, limitMs)
-  meter.stage(`${[found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; ')}`, true)
+  meter.stage(
+    `${[found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; ')}`,
+    true,
+  )
   try {
     return { ...found, lab, paths, warnings: await canary(dig, lab, paths, [model, await trees.of(brief.oldest)]) }
   } catch (error) {
@@ -81,7 +87,9 @@ async function recipesFor({ options, trees }: Dig, { newest, oldest, language, s
     { about: "the project's own setup", setup },
     { about: "the project's own setup and build", setup, build },
   ]
-  return all.filter((each, index) => all.findIndex((other) => other.setup === each.setup && other.build === each.build) === index)
+  return all.filter(
+    (each, index) => all.findIndex((other) => other.setup === each.setup && other.build === each.build) === index,
+  )
 }
 
 async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: Files): Promise<z.infer<typeof chosen>> {
@@ -91,7 +99,13 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
   let best: { score: number; found: z.infer<typeof chosen> } | undefined
   for (const { about, setup, build, pin } of recipes) {
     dig.meter.stage(`building an environment from ${about}`)
-    const lab = new Lab(dig, model, { setup, build, suite, env: fixed }, pin !== undefined, dig.options.checkTimeoutMs ?? firstLimitMs)
+    const lab = new Lab(
+      dig,
+      model,
+      { setup, build, suite, env: fixed },
+      pin !== undefined,
+      dig.options.checkTimeoutMs ?? firstLimitMs,
+    )
     try {
       const runs: Run[] = []
       for (const files of ends) runs.push(await lab.tryOut(files))
@@ -103,7 +117,18 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
         const files = ends[ailments.indexOf(undefined)] ?? model
         const [toolchain = '', ...versions] = language ? await lab.ask(files, ecosystems[language].versions) : []
         const suiteMs = Math.max(...sound.map(({ slowestMs }) => slowestMs))
-        best = { score, found: { about, setup: pin ? pin(versions) : setup, build, isPinned: lab.isPinned, toolchain, versions, suiteMs } }
+        best = {
+          score,
+          found: {
+            about,
+            setup: pin ? pin(versions) : setup,
+            build,
+            isPinned: lab.isPinned,
+            toolchain,
+            versions,
+            suiteMs,
+          },
+        }
       }
       // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
       const isWhole = sound.length === ends.length && sound.every(({ problems }) => problems.length === 0)
@@ -116,5 +141,7 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
     }
   }
   if (best) return best.found
-  throw new CannotRunError(`No environment could be built in which the tests run. Give one with --setup and --suite.\n${faults.slice(0, 2).join('\n')}`)
+  throw new CannotRunError(
+    `No environment could be built in which the tests run. Give one with --setup and --suite.\n${faults.slice(0, 2).join('\n')}`,
+  )
 }

@@ -4,14 +4,19 @@ import { mavenSkips } from './suite.js'
 // These toolchains take their dependencies from the tree's own manifests, so each step brings its version of those.
 
 export const go: Ecosystem = {
-  versions: "go env GOVERSION; go list -deps -test -f '{{with .Module}}{{if .Version}}{{.Path}}@{{.Version}}{{end}}{{end}}' ./... | sort -u",
+  versions:
+    "go env GOVERSION; go list -deps -test -f '{{with .Module}}{{if .Version}}{{.Path}}@{{.Version}}{{end}}{{end}}' ./... | sort -u",
   recipes: async ({ newest }) => [
-    { about: 'the modules of go.mod', setup: newest.project.files.includes('vendor/modules.txt') ? undefined : 'go mod download' },
+    {
+      about: 'the modules of go.mod',
+      setup: newest.project.files.includes('vendor/modules.txt') ? undefined : 'go mod download',
+    },
   ],
 }
 
 export const rust: Ecosystem = {
-  versions: "rustc --version; cargo tree --offline --workspace --prefix none | grep -v '(/' | cut -d' ' -f1,2 | sort -u",
+  versions:
+    "rustc --version; cargo tree --offline --workspace --prefix none | grep -v '(/' | cut -d' ' -f1,2 | sort -u",
   recipes: async () => [{ about: 'the crates of Cargo.toml', setup: 'cargo fetch' }],
 }
 

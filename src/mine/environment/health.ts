@@ -17,7 +17,12 @@ export function ailmentOf(run: Run, paths: Paths): string | undefined {
   const failed = [...run.tests.values()].filter((test) => test.outcome === 'failed' && isHidden(test, paths))
   const broken = new Set(run.problems.flatMap(({ file }) => file ?? []))
   if (run.timedOut) return `the suite ${run.problems[0]?.message}`
-  if (passed.length > 0 && passed.length >= failed.length && broken.size <= new Set(passed.map(({ file }) => file)).size) return undefined
+  if (
+    passed.length > 0 &&
+    passed.length >= failed.length &&
+    broken.size <= new Set(passed.map(({ file }) => file)).size
+  )
+    return undefined
   const cause = run.problems[0]?.message ?? failed[0]?.message ?? 'No test was found in a test file.'
   return `${passed.length === 0 ? 'no test passes' : 'most tests fail'}. ${clipStart(cause, 1200)}`
 }

@@ -12,11 +12,23 @@ for (const [path, { version }] of Object.entries(packages)) console.log(path.sli
 export const javascript: Ecosystem = {
   versions: `echo Node.js $(node --version); node -e ${shellWords([listing])}`,
   async recipes({ newest, oldest }) {
-    const [now = {}, then = {}] = await Promise.all([newest, oldest].map(async ({ project }) => parsePackage(await project.read('package.json'))))
-    if (now.workspaces || newest.project.files.includes('pnpm-workspace.yaml') && newest.project.files.some((file) => file.startsWith('packages/'))) return []
+    const [now = {}, then = {}] = await Promise.all(
+      [newest, oldest].map(async ({ project }) => parsePackage(await project.read('package.json'))),
+    )
+    if (
+      now.workspaces ||
+      (newest.project.files.includes('pnpm-workspace.yaml') &&
+        newest.project.files.some((file) => file.startsWith('packages/')))
+    )
+      return []
     const declared = (...manifests: (typeof now)[]) =>
-      [...new Map(manifests.flatMap((each) => ['peerDependencies', 'devDependencies', 'dependencies'].flatMap((key) => [...textsIn(each[key])])))]
-        .filter(([name, range]) => !chores.test(name) && name !== now.name && /^(npm:|[^:/]*$)/.test(range))
+      [
+        ...new Map(
+          manifests.flatMap((each) =>
+            ['peerDependencies', 'devDependencies', 'dependencies'].flatMap((key) => [...textsIn(each[key])]),
+          ),
+        ),
+      ].filter(([name, range]) => !chores.test(name) && name !== now.name && /^(npm:|[^:/]*$)/.test(range))
 
     const recipe = (about: string, packages: [string, string][], date?: string): Recipe => {
       const flags = `--prefix .dependencies --legacy-peer-deps --ignore-scripts --no-audit --no-fund`
@@ -27,11 +39,19 @@ export const javascript: Ecosystem = {
           : `npm install ${flags}${before ? ` --before ${before}` : ''} ${shellWords(specs)} && mv .dependencies/node_modules . && rm -r .dependencies`
       return {
         about,
-        setup: install(packages.map(([name, range]) => `${name}@${date && !range.startsWith('npm:') ? '*' : range}`), date),
+        setup: install(
+          packages.map(([name, range]) => `${name}@${date && !range.startsWith('npm:') ? '*' : range}`),
+          date,
+        ),
         // The date holds the indirect dependencies, some of which differ from one system to another.
         pin: (versions) =>
           install(
-            packages.map(([name, range]) => (range.startsWith('npm:') ? undefined : versions.find((each) => each.replace(/@[^@]*$/, '') === name)) ?? `${name}@${range}`),
+            packages.map(
+              ([name, range]) =>
+                (range.startsWith('npm:')
+                  ? undefined
+                  : versions.find((each) => each.replace(/@[^@]*$/, '') === name)) ?? `${name}@${range}`,
+            ),
             date ?? new Date().toISOString().replace(/\.\d+/, ''),
           ),
       }

@@ -32,7 +32,12 @@ export interface Wish {
   seed?: number
 }
 
-const tested = z.object({ id: z.string(), file: z.string(), outcome: z.enum(['passed', 'failed', 'skipped', 'flaky']), message: z.string().optional() })
+const tested = z.object({
+  id: z.string(),
+  file: z.string(),
+  outcome: z.enum(['passed', 'failed', 'skipped', 'flaky']),
+  message: z.string().optional(),
+})
 const stored = z.object({
   tests: z.array(tested),
   problems: z.array(z.object({ file: z.string().optional(), message: z.string() })),
@@ -74,7 +79,9 @@ export class Lab {
 
   /** A run that is not remembered, since whoever sees it fail may well mend the machine. */
   async tryOut(files: Files): Promise<Run> {
-    return opened(await this.pool.use((grader) => this.dig.meter.timed('environment', () => runOnce(grader, files, {}))))
+    return opened(
+      await this.pool.use((grader) => this.dig.meter.timed('environment', () => runOnce(grader, files, {}))),
+    )
   }
 
   /** The lines that a command prints in the environment. */
@@ -90,11 +97,26 @@ export class Lab {
     mkdirSync(root, { recursive: true })
     const text = writePlan(source.name, this.settings, [])
     const { path, chain } = parsePlan(text, join(root, 'CHAIN.md'), root)
-    const folder = { root, repository: source.name, minedFrom: source.path, surface: [], isPinned: this.isPinned, startFiles: [], modeOf: () => undefined, commits: {} }
+    const folder = {
+      root,
+      repository: source.name,
+      minedFrom: source.path,
+      surface: [],
+      isPinned: this.isPinned,
+      startFiles: [],
+      modeOf: () => undefined,
+      commits: {},
+    }
     const settings = { ...chain.settings, checkTimeoutMs: this.limitMs }
     const project = folderProject({ path, chain: { ...chain, settings }, sealed: [], problems: [], folder })
     const start = { tree: await trees.store.write(this.model), ignores: {}, submodules: [], committed: {} }
-    return (await openGrader(project, trees.store, start, { ...quietly(watcher), roundLimitMs: this.limitMs, agentCommand: this.dig.options.writer?.command })).grader
+    return (
+      await openGrader(project, trees.store, start, {
+        ...quietly(watcher),
+        roundLimitMs: this.limitMs,
+        agentCommand: this.dig.options.writer?.command,
+      })
+    ).grader
   }
 }
 
@@ -111,9 +133,15 @@ function stageFor(grader: Grader, files: Files) {
   return checkStage(grader, { left: files, source: files, graded: files, sealed: new Map() }, undefined)
 }
 
-async function runOnce(grader: Grader, files: Files, { files: chosen, tests, seed = 1 }: Wish): Promise<z.infer<typeof stored>> {
+async function runOnce(
+  grader: Grader,
+  files: Files,
+  { files: chosen, tests, seed = 1 }: Wish,
+): Promise<z.infer<typeof stored>> {
   const seeded = (site: Site): Site => ({ ...site, env: { ...site.env, PYTHONHASHSEED: String(seed) } })
-  const suites = grader.suites.map((suite): Suite => ({ ...suite, run: (site, selection) => suite.run(seeded(site), { ...selection, tests }) }))
+  const suites = grader.suites.map(
+    (suite): Suite => ({ ...suite, run: (site, selection) => suite.run(seeded(site), { ...selection, tests }) }),
+  )
   const stage = await stageFor(grader, files)
   const stopped = (message: string) => ({ tests: [], problems: [{ message }], timedOut: false, slowestMs: 0 })
   try {
@@ -121,7 +149,12 @@ async function runOnce(grader: Grader, files: Files, { files: chosen, tests, see
     if (stage.buildFailure) return stopped(`The build ${stage.buildFailure}`)
     const results = await runTests({ ...grader, suites }, stage, { whole: chosen ? [] : suites, files: chosen ?? [] })
     return {
-      tests: [...results.tests.values()].map(({ id, file, outcome, message }) => ({ id, file, outcome, message: message?.slice(0, 1000) })),
+      tests: [...results.tests.values()].map(({ id, file, outcome, message }) => ({
+        id,
+        file,
+        outcome,
+        message: message?.slice(0, 1000),
+      })),
       problems: results.problems.map(({ file, message }) => ({ file, message })),
       timedOut: results.timedOut,
       slowestMs: stage.slowestMs,

@@ -13,20 +13,41 @@ export const python: Ecosystem = {
     const runner = command.includes('pytest') ? ['pytest'] : []
     const [now, then] = await Promise.all([newest, oldest].map(({ project }) => requirementsOf(project)))
     const union = (...lists: string[][]) =>
-      lists.flat().filter((each, index, all) => nameOf(each) !== own && all.findIndex((other) => nameOf(other) === nameOf(each)) === index)
-    const wanted = union([...(now?.needed ?? []), ...(now?.optional ?? [])], then?.needed ?? [], then?.optional ?? [], runner)
+      lists
+        .flat()
+        .filter(
+          (each, index, all) =>
+            nameOf(each) !== own && all.findIndex((other) => nameOf(other) === nameOf(each)) === index,
+        )
+    const wanted = union(
+      [...(now?.needed ?? []), ...(now?.optional ?? [])],
+      then?.needed ?? [],
+      then?.optional ?? [],
+      runner,
+    )
     const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : each.replace(/\s*[<>=!~(][^;]*/, '')))
 
     const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
       const dated = date && `--uploaded-prior-to ${[date.slice(0, 10), earliest].sort()[1]} `
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
       const last = isInstalled ? [`${pip} install --no-deps -e .`] : []
-      const install = (flags: string, list: string[]) => (list.length > 0 ? [`${pip} install ${flags}${shellWords(list)}`] : [])
+      const install = (flags: string, list: string[]) =>
+        list.length > 0 ? [`${pip} install ${flags}${shellWords(list)}`] : []
       return {
         about,
-        setup: [create, ...(date ? [`${pip} install 'pip>=26'`] : []), ...install(dated, requirements), ...last].join(' && '),
+        setup: [create, ...(date ? [`${pip} install 'pip>=26'`] : []), ...install(dated, requirements), ...last].join(
+          ' && ',
+        ),
         // A dependency may depend on the project itself, and that copy would hold the answers.
-        pin: (versions) => [create, ...install('--no-deps ', versions.filter((each) => nameOf(each) !== own)), ...last].join(' && '),
+        pin: (versions) =>
+          [
+            create,
+            ...install(
+              '--no-deps ',
+              versions.filter((each) => nameOf(each) !== own),
+            ),
+            ...last,
+          ].join(' && '),
       }
     }
     return [

@@ -2,7 +2,8 @@ import { isTable, readToml, valueAt } from '../../runners/common/toml.js'
 import { iniValue } from '../../runners/python/ini.js'
 import type { Project } from '../../runners/runner.js'
 
-const requirementFile = /^((tests?\/)?requirements([-_]?(dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing))\.(txt|in)$/
+const requirementFile =
+  /^((tests?\/)?requirements([-_]?(dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing))\.(txt|in)$/
 const testGroup = /^(tests?|testing|dev|development)$/
 /** Tools that no test imports, and that are slow to install. */
 const chores =
@@ -25,16 +26,26 @@ export async function ownNameOf(project: Project): Promise<string> {
 
 /** What a project declares, read without running any of it: what it needs to run, and what its tests may need. */
 export async function requirementsOf(project: Project): Promise<{ needed: string[]; optional: string[] }> {
-  const [pyproject, cfg, tox, script = ''] = await Promise.all(['pyproject.toml', 'setup.cfg', 'tox.ini', 'setup.py'].map(project.read))
+  const [pyproject, cfg, tox, script = ''] = await Promise.all(
+    ['pyproject.toml', 'setup.cfg', 'tox.ini', 'setup.py'].map(project.read),
+  )
   const toml = readToml(pyproject)
   const at = (path: string) => valueAt(toml, path.split('.'))
-  const groupsAt = (path: string) => Object.entries(isTable(at(path)) ? (at(path) as object) : {}).flatMap(([name, list]) => (testGroup.test(name) ? [list] : []))
+  const groupsAt = (path: string) =>
+    Object.entries(isTable(at(path)) ? (at(path) as object) : {}).flatMap(([name, list]) =>
+      testGroup.test(name) ? [list] : [],
+    )
   const files = await Promise.all(project.files.filter((file) => requirementFile.test(file)).map(project.read))
   const inScript = (key: string) =>
-    [...script.matchAll(new RegExp(`\\b(?:${key})['"]?\\s*[=:]\\s*\\[((?:[^\\][]|\\[[^\\]]*\\])*)\\]`, 'g'))].flatMap(([, list = '']) =>
-      [...list.matchAll(/(['"])(.*?)\1/g)].map(([, , text]) => text),
+    [...script.matchAll(new RegExp(`\\b(?:${key})['"]?\\s*[=:]\\s*\\[((?:[^\\][]|\\[[^\\]]*\\])*)\\]`, 'g'))].flatMap(
+      ([, list = '']) => [...list.matchAll(/(['"])(.*?)\1/g)].map(([, , text]) => text),
     )
-  const needed = [at('project.dependencies'), at('tool.poetry.dependencies'), iniValue(cfg, 'options', 'install_requires'), inScript('install_requires')]
+  const needed = [
+    at('project.dependencies'),
+    at('tool.poetry.dependencies'),
+    iniValue(cfg, 'options', 'install_requires'),
+    inScript('install_requires'),
+  ]
   const optional = [
     ...groupsAt('project.optional-dependencies'),
     ...groupsAt('dependency-groups'),
@@ -45,14 +56,22 @@ export async function requirementsOf(project: Project): Promise<{ needed: string
     iniValue(tox, 'testenv', 'deps'),
     inScript('tests_require|tests?|testing'),
     ...files,
-    /--cov\b/.test(`${pyproject} ${cfg} ${tox} ${await project.read('pytest.ini')} ${await project.read('.pytest.ini')}`) ? 'pytest-cov' : '',
+    /--cov\b/.test(
+      `${pyproject} ${cfg} ${tox} ${await project.read('pytest.ini')} ${await project.read('.pytest.ini')}`,
+    )
+      ? 'pytest-cov'
+      : '',
   ]
-  return { needed: needed.flatMap(listOf), optional: optional.flatMap(listOf).filter((each) => !chores.test(nameOf(each))) }
+  return {
+    needed: needed.flatMap(listOf),
+    optional: optional.flatMap(listOf).filter((each) => !chores.test(nameOf(each))),
+  }
 }
 
 /** Requirements by name only: paths, addresses, options and tox's conditions are left out. */
 function listOf(value: unknown): string[] {
-  const items = typeof value === 'string' ? value.split('\n') : isTable(value) ? Object.keys(value) : [value ?? []].flat()
+  const items =
+    typeof value === 'string' ? value.split('\n') : isTable(value) ? Object.keys(value) : [value ?? []].flat()
   return items
     .flatMap((item) => (typeof item === 'string' ? item.replace(/(^|\s)#.*|\s*\\$/g, '').trim() : []))
     .filter((item) => /^[a-z\d][\w.-]*(\[[\w, -]*\])?\s*([<>=!~(;].*)?$/i.test(item) && nameOf(item) !== 'python')

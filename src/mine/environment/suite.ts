@@ -19,7 +19,16 @@ export interface Choice {
 }
 
 /** Plugins that judge style, licences or coverage, and no behaviour. */
-export const mavenSkips = ['rat', 'enforcer', 'checkstyle', 'jacoco', 'animal.sniffer', 'spotless.check', 'license', 'maven.buildNumber']
+export const mavenSkips = [
+  'rat',
+  'enforcer',
+  'checkstyle',
+  'jacoco',
+  'animal.sniffer',
+  'spotless.check',
+  'license',
+  'maven.buildNumber',
+]
   .map((name) => `-D${name}.skip`)
   .join(' ')
 
@@ -64,7 +73,13 @@ async function fromTestScript(project: Project): Promise<Choice[]> {
     const command = [...Object.entries(env).map(([name, value]) => `${name}=${quote([value])}`), ...typed].join(' ')
     return runner
       ? [{ family: runner.name, language: runner.language, suite: { command } }]
-      : [{ family: words[0] ?? '', language: 'javascript', suite: { command: `${command}${flags} > ${tapReport}`, report: tapReport } }]
+      : [
+          {
+            family: words[0] ?? '',
+            language: 'javascript',
+            suite: { command: `${command}${flags} > ${tapReport}`, report: tapReport },
+          },
+        ]
   }
   return []
 }

@@ -9,7 +9,8 @@ import type { SuiteEntry } from './suite.js'
 
 /** Data that tests read, in places that no runner names. */
 const usualData = ['{tap-snapshots,snapshots,fixtures,test-fixtures,testdata,test-data,test_data}/**']
-const prose = /(^|\/)(docs?|examples?|_examples|benchmarks?|benches|\.[^/]+)\/|(^|\/)(\.[^/]+|[A-Z_-]{4,}|[^/]*[.-]lock(\.\w+)?)$|\.(md|rst|adoc)$|^[^/]*\.txt$|^src\/(site|changes)\//
+const prose =
+  /(^|\/)(docs?|examples?|_examples|benchmarks?|benches|\.[^/]+)\/|(^|\/)(\.[^/]+|[A-Z_-]{4,}|[^/]*[.-]lock(\.\w+)?)$|\.(md|rst|adoc)$|^[^/]*\.txt$|^src\/(site|changes)\//
 
 /** Tells a history's tests from its source. */
 export class Paths {
@@ -20,7 +21,11 @@ export class Paths {
   ) {}
 
   static async of({ trees, options }: Dig, project: Project, entries: SuiteEntry[]): Promise<Paths> {
-    const suites = await findSuites(project, entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })), [])
+    const suites = await findSuites(
+      project,
+      entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })),
+      [],
+    )
     const surfaces = [...surfacesOf(suites), { tests: [...usualData, ...options.surface], settings: [], mixed: [] }]
     const globs = [...new Set(surfaces.flatMap(({ tests, settings }) => [...tests, ...settings]))]
     return new Paths(suites, globs, new TestSurface([...surfaces, environmentSurface], trees.store))
@@ -29,7 +34,8 @@ export class Paths {
   /** Tests, their helpers and data, and the runner's settings. */
   readonly isTest = (path: string) => this.surface.has(path) && !isEnvironmentFile(path)
 
-  readonly holdsTests = (path: string) => this.isTest(path) && this.suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
+  readonly holdsTests = (path: string) =>
+    this.isTest(path) && this.suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
 
   /** Whether a step brings its own version of the file. */
   readonly isSealed = (path: string) => this.surface.has(path) || this.surface.isMixed(path)

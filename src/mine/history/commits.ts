@@ -17,10 +17,20 @@ export interface Commit {
 export async function readCommits({ path }: Source, from: string | undefined, most: number): Promise<Commit[]> {
   const head = await commitOf(path, from ?? 'HEAD')
   if (!head)
-    throw new InputError(from ? `--from ${from}: no such commit in ${path}. Give a branch, a tag or a commit id.` : `${path} has no commits to mine.`)
+    throw new InputError(
+      from
+        ? `--from ${from}: no such commit in ${path}. Give a branch, a tag or a commit id.`
+        : `${path} has no commits to mine.`,
+    )
   const commits = (await listCommits(path, ['--first-parent', `--max-count=${most + 1}`, head])).toReversed()
-  const input = commits.slice(1).map(({ id, parents }) => `${id} ${parents[0]}\n`).join('')
-  const changes = await git(['diff-tree', '--stdin', '-r', '-z', '--no-renames', '--ignore-submodules'], { cwd: path, input })
+  const input = commits
+    .slice(1)
+    .map(({ id, parents }) => `${id} ${parents[0]}\n`)
+    .join('')
+  const changes = await git(['diff-tree', '--stdin', '-r', '-z', '--no-renames', '--ignore-submodules'], {
+    cwd: path,
+    input,
+  })
   const byId = new Map(commits.map((commit) => [commit.id, commit]))
   const fields = changes.split('\0')
   for (let at = 0, current: Commit | undefined; at < fields.length; at++) {
@@ -33,7 +43,9 @@ export async function readCommits({ path }: Source, from: string | undefined, mo
 
 /** The commits that a merge brings, oldest first. */
 export async function mergedBy({ path }: Source, { parents: [first, ...others] }: Commit): Promise<Commit[]> {
-  return others.length === 0 ? [] : listCommits(path, ['--reverse', '--no-merges', '--max-count=200', ...others, `^${first}`])
+  return others.length === 0
+    ? []
+    : listCommits(path, ['--reverse', '--no-merges', '--max-count=200', ...others, `^${first}`])
 }
 
 /** The same for every clone of a repository, unless it is shallow. */
@@ -42,12 +54,16 @@ export async function rootCommitOf({ path }: Source, head: string): Promise<stri
 }
 
 async function listCommits(cwd: string, range: string[]): Promise<Commit[]> {
-  const listing = await git(['rev-list', '--encoding=UTF-8', '--format=%x00%H%x00%P%x00%cI%x00%B%x00', ...range], { cwd })
-  return [...listing.matchAll(/\0(\w{40})\0([\w ]*)\0([^\0]*)\0([^\0]*)\0/g)].map(([, id = '', parents = '', date = '', message = '']) => ({
-    id,
-    parents: parents.split(' ').filter(Boolean),
-    date,
-    message: message.trim(),
-    paths: [],
-  }))
+  const listing = await git(['rev-list', '--encoding=UTF-8', '--format=%x00%H%x00%P%x00%cI%x00%B%x00', ...range], {
+    cwd,
+  })
+  return [...listing.matchAll(/\0(\w{40})\0([\w ]*)\0([^\0]*)\0([^\0]*)\0/g)].map(
+    ([, id = '', parents = '', date = '', message = '']) => ({
+      id,
+      parents: parents.split(' ').filter(Boolean),
+      date,
+      message: message.trim(),
+      paths: [],
+    }),
+  )
 }

@@ -11,7 +11,13 @@ export interface Patched {
 }
 
 /** Makes the change between two trees in a third, as far as it fits there. */
-export async function carryOver(trees: Trees, from: Files, to: Files, onto: Files, counts: (path: string) => boolean): Promise<Patched> {
+export async function carryOver(
+  trees: Trees,
+  from: Files,
+  to: Files,
+  onto: Files,
+  counts: (path: string) => boolean,
+): Promise<Patched> {
   const paths = changedPaths(from, to).filter((path) => counts(path) && onto.get(path) !== to.get(path))
   const taken = new Map(to)
   let isClean = true
@@ -57,5 +63,8 @@ export function linesOnlyIn(text: string, other: string): string[] {
 /** A patch that `git apply` takes, modes and binary files included. */
 export async function patchBetween(store: Store, from: Files, to: Files): Promise<Buffer> {
   const trees = await Promise.all([from, to].map((files) => store.write(files)))
-  return gitBytes(['diff-tree', '-r', '-p', '--binary', '--no-renames', '--no-ext-diff', '--no-textconv', ...trees], store.options())
+  return gitBytes(
+    ['diff-tree', '-r', '-p', '--binary', '--no-renames', '--no-ext-diff', '--no-textconv', ...trees],
+    store.options(),
+  )
 }

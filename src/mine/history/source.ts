@@ -1,4 +1,4 @@
-import { existsSync, renameSync, statSync, writeFileSync, mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { askGit, git, tryGit } from '../../store/git.js'
 import { stateFolder } from '../../store/state-folder.js'
@@ -27,10 +27,18 @@ export async function openSource(typed: string): Promise<Source> {
   const home = join(stateFolder(), 'mining', `${name}-${hashOf(place).slice(0, 10)}`)
   mkdirSync(home, { recursive: true, mode: 0o700 })
   const path = isAddress(typed) ? await mirror(typed, join(home, 'mirror')) : place
-  const [isShallow, format] = (await git(['rev-parse', '--is-shallow-repository', '--show-object-format'], { cwd: path })).split('\n')
+  const [isShallow, format] = (
+    await git(['rev-parse', '--is-shallow-repository', '--show-object-format'], { cwd: path })
+  ).split('\n')
   if (format !== 'sha1') throw new InputError(`${place} uses ${format} object ids, which tieoff cannot mine yet.`)
   const origin = isAddress(typed) ? typed : await askGit(['config', 'remote.origin.url'], { cwd: path })
-  return { name, path, url: origin && isAddress(origin) ? withoutLogin(origin) : undefined, isShallow: isShallow === 'true', home }
+  return {
+    name,
+    path,
+    url: origin && isAddress(origin) ? withoutLogin(origin) : undefined,
+    isShallow: isShallow === 'true',
+    home,
+  }
 }
 
 /** A store that can read the repository's objects, and keeps its own apart. */
@@ -62,7 +70,9 @@ async function mirror(address: string, folder: string): Promise<string> {
     ? await tryGit(['fetch', '--quiet', '--', address, '+refs/heads/*:refs/heads/*'], { cwd: folder })
     : await tryGit(['clone', '--quiet', '--bare', '--', address, draft], { cwd: dirname(folder) })
   if (code !== 0)
-    throw new CannotRunError(`Could not fetch ${withoutLogin(address)}. Clone it yourself, and give the folder.\n${withoutLogin(stderr.trim())}`)
+    throw new CannotRunError(
+      `Could not fetch ${withoutLogin(address)}. Clone it yourself, and give the folder.\n${withoutLogin(stderr.trim())}`,
+    )
   if (isKnown) return folder
   await git(['remote', 'remove', 'origin'], { cwd: draft })
   renameSync(draft, folder)

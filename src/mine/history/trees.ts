@@ -19,7 +19,8 @@ export class Trees {
   /** Without submodules, whose files another repository holds. */
   of({ id }: Pick<Commit, 'id'>): Promise<Files> {
     const files =
-      this.#trees.get(id) ?? this.store.files(id).then((all) => filterFiles(all, (_, entry) => modeOf(entry) !== '160000'))
+      this.#trees.get(id) ??
+      this.store.files(id).then((all) => filterFiles(all, (_, entry) => modeOf(entry) !== '160000'))
     this.#trees.delete(id)
     this.#trees.set(id, files)
     const [oldest] = this.#trees.keys()
@@ -56,7 +57,8 @@ export class Trees {
     }
     this.#batch.blobs.push(blob)
     const bytes = (await this.#batch.read).get(blob)
-    if (!bytes) throw new CannotRunError(`The repository lacks the object ${blob}. If it is a partial clone, make a full one.`)
+    if (!bytes)
+      throw new CannotRunError(`The repository lacks the object ${blob}. If it is a partial clone, make a full one.`)
     return bytes
   }
 }

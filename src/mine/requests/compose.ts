@@ -13,14 +13,21 @@ export function compose({ messages, changelog }: Said, names: Need[], secrets: S
   const subjectOf = (message: string) => message.split('\n')[0]?.toLowerCase().replace(/\W+/g, '')
   // A merge repeats the subject of the commit that it brings, which may have more to say.
   const [first = 'Make the changes below.', ...others] = [...new Set(cleaned.map(subjectOf))].map(
-    (subject) => cleaned.filter((message) => subjectOf(message) === subject).sort((a, b) => b.length - a.length)[0] ?? '',
+    (subject) =>
+      cleaned.filter((message) => subjectOf(message) === subject).sort((a, b) => b.length - a.length)[0] ?? '',
   )
   const entries = [...new Set(changelog.map((entry) => scrub(entry, secrets)))].filter(Boolean).join('\n')
   return [
     first,
-    list('This change also takes in:', others.slice(0, mostMessages).map((message) => clip(message, 600))),
+    list(
+      'This change also takes in:',
+      others.slice(0, mostMessages).map((message) => clip(message, 600)),
+    ),
     entries && `From the changelog:\n\n${entries}`,
-    list('New or changed in the public interface:', names.slice(0, mostNames).map(({ line }) => line)),
+    list(
+      'New or changed in the public interface:',
+      names.slice(0, mostNames).map(({ line }) => line),
+    ),
   ]
     .filter(Boolean)
     .join('\n\n')
@@ -33,12 +40,17 @@ export function mend(request: string, needs: Need[], reversals: Reversal[]): str
     request,
     list('Use exactly these names and signatures:', linesOf('name')),
     list('Use exactly these texts, with any placeholders filled in:', linesOf('text')),
-    list('This changes earlier behaviour on purpose:', reversals.map(({ line }) => line)),
+    list(
+      'This changes earlier behaviour on purpose:',
+      reversals.map(({ line }) => line),
+    ),
   ]
     .filter(Boolean)
     .join('\n\n')
 }
 
 function list(heading: string, items: string[]): string {
-  return items.length === 0 ? '' : `${heading}\n\n${items.map((item) => `- ${item.replace(/\n+/g, '\n  ')}`).join('\n')}`
+  return items.length === 0
+    ? ''
+    : `${heading}\n\n${items.map((item) => `- ${item.replace(/\n+/g, '\n  ')}`).join('\n')}`
 }

@@ -18,15 +18,29 @@ export interface Sorted {
  * A gap is a commit that changes the source and closes no step. This takes the gaps out of the reference, to learn
  * which of them the step's tests need. `gaps` are all that are still unasked, oldest first.
  */
-export async function sortGaps(stretch: Stretch, span: Span, gaps: Commit[], files: string[] | undefined): Promise<Sorted> {
+export async function sortGaps(
+  stretch: Stretch,
+  span: Span,
+  gaps: Commit[],
+  files: string[] | undefined,
+): Promise<Sorted> {
   const { dig, lab, paths } = stretch
   const now = await dig.trees.of(span.end)
   const without = async (commits: Commit[]) => {
     let lean = now
     const removed: Commit[] = []
     for (const commit of commits.toReversed()) {
-      const [after, before] = await Promise.all([dig.trees.of(commit), dig.trees.of({ id: commit.parents[0] ?? commit.id })])
-      const undone = await carryOver(dig.trees, after, before, lean, (path) => paths.isSource(path) && !paths.isSealed(path))
+      const [after, before] = await Promise.all([
+        dig.trees.of(commit),
+        dig.trees.of({ id: commit.parents[0] ?? commit.id }),
+      ])
+      const undone = await carryOver(
+        dig.trees,
+        after,
+        before,
+        lean,
+        (path) => paths.isSource(path) && !paths.isSealed(path),
+      )
       if (!undone.isClean) continue
       lean = undone.files
       removed.unshift(commit)

@@ -12,8 +12,10 @@ export interface Said {
   size: number
 }
 
-const changelog = /(^|\/)(change(s|log)?|history|news|release[-_ ]?notes)(\.\w+)?$|(^|\/)(\.changeset|changelog\.d|newsfragments|changes)\/[^/]+$/i
-const chore = /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?pre-commit|wip\b|fixup!)/i
+const changelog =
+  /(^|\/)(change(s|log)?|history|news|release[-_ ]?notes)(\.\w+)?$|(^|\/)(\.changeset|changelog\.d|newsfragments|changes)\/[^/]+$/i
+const chore =
+  /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?pre-commit|wip\b|fixup!)/i
 
 /** The messages and changelog entries of some commits, the most telling first. */
 export async function saidIn({ dig, paths }: Stretch, commits: Commit[]): Promise<Said> {
@@ -22,14 +24,20 @@ export async function saidIn({ dig, paths }: Stretch, commits: Commit[]): Promis
     const inner = await mergedBy(dig.source, commit)
     said.size += Math.max(1, inner.length)
     const own = commit.message.replace(/^Merge (pull request|branch|remote|tag|\S+ into).*\s*/i, '')
-    if (commit.paths.some(paths.isSource) || commit === commits[0]) said.messages.push(own, ...inner.map(({ message }) => message))
+    if (commit.paths.some(paths.isSource) || commit === commits[0])
+      said.messages.push(own, ...inner.map(({ message }) => message))
     const [parent] = commit.parents
     if (!parent) continue
     const [old, now] = await Promise.all([dig.trees.of({ id: parent }), dig.trees.of(commit)])
     for (const path of changedPaths(old, now).filter((each) => changelog.test(each))) {
       const added = linesOnlyIn(await dig.trees.text(now, path), await dig.trees.text(old, path))
       const entries = added.filter((line) => !/^(#|[-=~^]{3,}|\W*(version|release|unreleased|v?\d+\.\d+))/i.test(line))
-      said.changelog.push(clip(entries.join('\n').replace(/<[^>\n]*>/g, (tag) => (path.endsWith('.xml') ? '' : tag)), 3000))
+      said.changelog.push(
+        clip(
+          entries.join('\n').replace(/<[^>\n]*>/g, (tag) => (path.endsWith('.xml') ? '' : tag)),
+          3000,
+        ),
+      )
     }
   }
   const telling = said.messages.filter((message) => message && !chore.test(message))

@@ -25,17 +25,23 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
   const isCode = (path: string) => paths.isSource(path) && languageOf(path) !== undefined
   const changed = changedPaths(old, now).filter(isCode)
   const read = (files: Files, wanted: string[]) =>
-    Promise.all(wanted.filter((path) => files.has(path)).map(async (path) => ({ path, ...(await library.read(files, path)) })))
+    Promise.all(
+      wanted.filter((path) => files.has(path)).map(async (path) => ({ path, ...(await library.read(files, path)) })),
+    )
   const [before, after] = await Promise.all([read(old, changed), read(now, changed)])
   // In Go and Java a declaration can move between the files of its package, and no caller can tell.
   const placeOf = (path: string) => (/\.(go|java)$/.test(path) ? posix.dirname(path) : '')
-  const known = before.flatMap(({ path, declarations }) => declarations().map((each) => ({ ...each, place: placeOf(path) })))
+  const known = before.flatMap(({ path, declarations }) =>
+    declarations().map((each) => ({ ...each, place: placeOf(path) })),
+  )
   const oldTexts = before.flatMap(({ code }) => code.strings.map(({ text }) => text)).join('\n')
 
   const needs = after.flatMap(({ path, code, declarations }) => [
     ...(old.has(path) || isCompiled(code.language) ? [] : [moduleNeed(path)]),
     ...declarations().flatMap((each) => {
-      const same = known.filter(({ name, owner, place }) => name === each.name && owner === each.owner && place === placeOf(path))
+      const same = known.filter(
+        ({ name, owner, place }) => name === each.name && owner === each.owner && place === placeOf(path),
+      )
       const isKnown = ({ shape, parameters }: Declaration) =>
         isCompiled(code.language) ? shape === each.shape : each.parameters.every((name) => parameters.includes(name))
       return same.some(isKnown) ? [] : nameNeed(path, each, same[0])
@@ -45,21 +51,30 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
   return [...new Map(needs.map((need) => [need.line, need])).values()]
 }
 
-function nameNeed(path: string, { name, owner, signature, parameters, isPublic }: Declaration, earlier?: Declaration): Need {
+function nameNeed(
+  path: string,
+  { name, owner, signature, parameters, isPublic }: Declaration,
+  earlier?: Declaration,
+): Need {
   const added = earlier ? parameters.filter((each) => !earlier.parameters.includes(each)) : []
   const isConstructor = /^(__init__|constructor)$/.test(name)
   const isHidden = isPrivateName(name) || (isConstructor && isPrivateName(owner))
-  const place = [owner && !signature.includes(owner) && `in ${codeSpan(owner)}`, `in ${path}`].filter(Boolean).join(', ')
+  const place = [owner && !signature.includes(owner) && `in ${codeSpan(owner)}`, `in ${path}`]
+    .filter(Boolean)
+    .join(', ')
   return {
     kind: 'name',
     line: `${codeSpan(signature)} ${place}${earlier ? ' (changed)' : ''}`,
     words: earlier && added.length === 0 ? [signature] : [isConstructor ? owner : name, ...added],
     isPrivate: isHidden,
-    isPublic: isPublic && !path.split('/').some((part) => isPrivateName(part.replace(/\.\w+$/, '')) || part === 'internal'),
+    isPublic:
+      isPublic && !path.split('/').some((part) => isPrivateName(part.replace(/\.\w+$/, '')) || part === 'internal'),
     isUsedBy: ({ names, text }) =>
       names.has(isConstructor ? owner : name) &&
       // A member's name is often a common word, so it must be reached as a member or a key.
-      (!owner || isConstructor || new RegExp(`(\\.|::|["'])${escaped(name)}\\b|\\b${escaped(name)}["']? ?[:=](?!=)`).test(text)) &&
+      (!owner ||
+        isConstructor ||
+        new RegExp(`(\\.|::|["'])${escaped(name)}\\b|\\b${escaped(name)}["']? ?[:=](?!=)`).test(text)) &&
       (!isHidden || added.length === 0 || text.includes(`${isConstructor ? owner : name}(`)),
   }
 }
@@ -67,7 +82,14 @@ function nameNeed(path: string, { name, owner, signature, parameters, isPublic }
 function moduleNeed(path: string): Need {
   const name = posix.basename(path.replace(/(\/(__init__|index))?\.\w+$/, ''))
   const imports = new RegExp(`(import|from|require).*[\\s./]${escaped(name)}\\b`)
-  return { kind: 'name', line: `the module ${codeSpan(path)}`, words: [name], isPrivate: isPrivateName(name), isPublic: false, isUsedBy: ({ text }) => imports.test(text) }
+  return {
+    kind: 'name',
+    line: `the module ${codeSpan(path)}`,
+    words: [name],
+    isPrivate: isPrivateName(name),
+    isPublic: false,
+    isUsedBy: ({ text }) => imports.test(text),
+  }
 }
 
 function textNeed(text: string, oldTexts: string): Need | [] {
@@ -78,8 +100,12 @@ function textNeed(text: string, oldTexts: string): Need | [] {
   const isShared = (used: string) => {
     const plain = used.replace(/\\(.)/g, '$1')
     const parts = plain.split(/\.[*+]\??|[$^|]/).map((part) => part.trim())
-    const isWhole = (word: string) => (word.includes(' ') ? plain.includes(word) : plain === word || (/[-_]/.test(word) && namesIn(plain).has(word)))
-    return words.some((word) => isWhole(word) || parts.some((part) => part.length >= 8 && word.includes(part) && !oldTexts.includes(part)))
+    const isWhole = (word: string) =>
+      word.includes(' ') ? plain.includes(word) : plain === word || (/[-_]/.test(word) && namesIn(plain).has(word))
+    return words.some(
+      (word) =>
+        isWhole(word) || parts.some((part) => part.length >= 8 && word.includes(part) && !oldTexts.includes(part)),
+    )
   }
   return {
     kind: 'text',
@@ -93,9 +119,11 @@ function textNeed(text: string, oldTexts: string): Need | [] {
 
 /** Whether requests say what a need is. */
 export function isTold({ kind, words, line }: Need, requests: string): boolean {
-  const holds = (word: string) => (kind === 'name' ? new RegExp(`(?<![\\w$])${escaped(word)}(?![\\w$])`).test(requests) : requests.includes(word))
+  const holds = (word: string) =>
+    kind === 'name' ? new RegExp(`(?<![\\w$])${escaped(word)}(?![\\w$])`).test(requests) : requests.includes(word)
   // A plain word in a sentence does not say that it is a name.
-  const isMarked = (word: string) => kind === 'text' || !/^[a-z]+$/.test(word) || new RegExp(`[\`.]${word}\\b|\\b${word}[(\`=]`).test(requests)
+  const isMarked = (word: string) =>
+    kind === 'text' || !/^[a-z]+$/.test(word) || new RegExp(`[\`.]${word}\\b|\\b${word}[(\`=]`).test(requests)
   return requests.includes(line) || words.every((word) => holds(word) && isMarked(word))
 }
 

@@ -15,17 +15,26 @@ export interface Reversal {
 }
 
 const mostLines = 3
-const isHeading = (line: string) => /^\s*((async )?def |func |fn |(public )?void |(it|test|describe)[.(].*(=>|function)[^;]*\{$|#|\/\/|"""|[^\w'"]*$)/.test(line)
+const isHeading = (line: string) =>
+  /^\s*((async )?def |func |fn |(public )?void |(it|test|describe)[.(].*(=>|function)[^;]*\{$|#|\/\/|"""|[^\w'"]*$)/.test(
+    line,
+  )
 
 /** Runs the previous step's tests on this step's code. `required` are those that an agent had to pass until now. */
-export async function reversalsOf({ dig, lab, paths, library }: Stretch, span: Span, required: TestRef[]): Promise<Reversal[]> {
+export async function reversalsOf(
+  { dig, lab, paths, library }: Stretch,
+  span: Span,
+  required: TestRef[],
+): Promise<Reversal[]> {
   const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
   const after = await lab.run('finding', now)
   const cut: string[] = []
   for (const path of changedPaths(old, now).filter(paths.isTest))
     if (linesOnlyIn(await dig.trees.text(old, path), await dig.trees.text(now, path)).length > 0) cut.push(path)
   // Where no line was taken away, the old tests have just run on the new code.
-  const atRisk = required.filter(({ id, file }) => !passes(after, id) || file === '' || cut.includes(file) || !cut.every(paths.holdsTests))
+  const atRisk = required.filter(
+    ({ id, file }) => !passes(after, id) || file === '' || cut.includes(file) || !cut.every(paths.holdsTests),
+  )
   if (atRisk.length === 0 || (cut.length === 0 && atRisk.every(({ id }) => passes(after, id)))) return []
   const run = await lab.run('fairness', await paths.under(now, old), { files: filesOf(atRisk) })
 
@@ -33,10 +42,19 @@ export async function reversalsOf({ dig, lab, paths, library }: Stretch, span: S
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const [was, is] = await Promise.all([library.bodyOf(old, test), library.bodyOf(now, test)])
     const fileNow = await dig.trees.text(now, test.file)
-    const shown = (lines: string[]) => lines.filter((line) => !isHeading(line)).slice(0, mostLines).map((line) => codeSpan(clip(line.trim(), 200))).join(', ')
+    const shown = (lines: string[]) =>
+      lines
+        .filter((line) => !isHeading(line))
+        .slice(0, mostLines)
+        .map((line) => codeSpan(clip(line.trim(), 200)))
+        .join(', ')
     const isThere = after.tests.has(test.id) || is.text !== fileNow
-    const [gone, come] = [shown(linesOnlyIn(was.text, isThere ? is.text : fileNow)), isThere ? shown(linesOnlyIn(is.text, was.text)) : '']
-    const failure = run.tests.get(test.id)?.message ?? run.problems.find(({ file }) => !file || file === test.file)?.message ?? ''
+    const [gone, come] = [
+      shown(linesOnlyIn(was.text, isThere ? is.text : fileNow)),
+      isThere ? shown(linesOnlyIn(is.text, was.text)) : '',
+    ]
+    const failure =
+      run.tests.get(test.id)?.message ?? run.problems.find(({ file }) => !file || file === test.file)?.message ?? ''
     // A test that did not load and has not changed was not reversed: what its file imports is a matter of names.
     if (!gone && !run.tests.has(test.id)) continue
     const line = gone

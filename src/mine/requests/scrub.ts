@@ -1,6 +1,7 @@
 import { plainText } from '../../support/text.js'
 
-const trailer = /^\s*([\w-]+-by|change-id|git-svn-id|refs?|see also|pr-url|resolves|closes|fixes):\s|^\s*(#? ?conflicts:|\(cherry picked|-{5,}$|this reverts commit|merge (pull request|branch|remote|tag)|🤖)/i
+const trailer =
+  /^\s*([\w-]+-by|change-id|git-svn-id|refs?|see also|pr-url|resolves|closes|fixes):\s|^\s*(#? ?conflicts:|\(cherry picked|-{5,}$|this reverts commit|merge (pull request|branch|remote|tag)|🤖)/i
 const pointer = [
   String.raw`(?:<?https?://\S*?/(?:pull|issues?|commits?|compare|merge_requests|browse|advisories)/[^\s)>]*>?)`,
   String.raw`(?::(?:issue|pr|pull|gh|commit|ghsa|cve):\x60[^\x60]*\x60)|(?:\{(?:issue|pr)\}\x60[^\x60]*\x60)`,
@@ -8,7 +9,10 @@ const pointer = [
   String.raw`(?:\b(?:gh|pr|issues?|pull request|bug|ticket)[ -]?#?\d+\b)|(?:\bGHSA(?:-\w{4}){3})`,
   String.raw`(?:\b(?=[a-f]*\d)(?=\d*[a-f])[a-f\d]{7,40}\b(?![-'"\x60]))`,
 ].join('|')
-const pointers = new RegExp(String.raw`(?:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|from|in|for|by):? +)?(?:${pointer})(?:,? *(?:and )?(?:${pointer}))*`, 'gi')
+const pointers = new RegExp(
+  String.raw`(?:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|from|in|for|by):? +)?(?:${pointer})(?:,? *(?:and )?(?:${pointer}))*`,
+  'gi',
+)
 const testName = /\b(test_\w+|Test[A-Z]\w*|test[A-Z]\w*)\b/
 
 export interface Secrets {
@@ -21,7 +25,13 @@ export interface Secrets {
 /** Takes out of a text whatever leads to the answer: commit ids, issue and pull request numbers, tests and code. */
 export function scrub(text: string, { tests, code }: Secrets): string {
   const namesTest = (part: string) => tests.some((name) => part.includes(name))
-  const isCode = (line: string) => code.has(line.replace(/^[+>]?\s*/, '').replace(/^`(.*)`$/, '$1').trim())
+  const isCode = (line: string) =>
+    code.has(
+      line
+        .replace(/^[+>]?\s*/, '')
+        .replace(/^`(.*)`$/, '$1')
+        .trim(),
+    )
   return plainText(text)
     .split('\n')
     .filter((line) => !trailer.test(line) && !isCode(line))

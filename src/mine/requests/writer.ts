@@ -23,21 +23,44 @@ Write the request, and nothing else, to ${answerFile}.
 `
 
 /** Has an agent write a step's request. `notes` is the request that would be composed without it. */
-export function written(stretch: Stretch, writer: NonNullable<MineOptions['writer']>, span: Span, notes: string): Promise<string> {
+export function written(
+  stretch: Stretch,
+  writer: NonNullable<MineOptions['writer']>,
+  span: Span,
+  notes: string,
+): Promise<string> {
   const { dig, lab, paths } = stretch
   const { trees } = dig
   const tests = span.failToPass.map(({ id }) => `${id}\n`).join('')
-  return dig.cache.through(['request', writer.key, prompt, span.base.id, span.end.id, tests, notes], z.string(), async () => {
-    const [old, now] = await Promise.all([trees.of(span.base), trees.of(span.end)])
-    const patchOf = (counts: (path: string) => boolean) => patchBetween(trees.store, old, takeFrom(old, now, changedPaths(old, now).filter(counts)))
-    const given = { 'change.patch': await patchOf((path) => !paths.isTest(path)), 'tests.patch': await patchOf(paths.isTest), 'tests.txt': tests, 'notes.md': notes }
-    const entries = await Promise.all(Object.entries(given).map(async ([name, text]) => [name, await trees.store.add(text)] as const))
-    const files = layOver(new Map([...old].map(([path, entry]) => [`before/${path}`, entry])), new Map(entries))
-    const answer = await lab.pool.use(({ host }) =>
-      consult({ ...host, recipe: { ...host.recipe, setup: undefined, python: undefined } }, writer.agent, { about: span.end.id, prompt, files }),
-    )
-    const text = ((await trees.text(answer.files, answerFile)) || answer.text).trim()
-    if (answer.isComplete && text) return text
-    throw new CannotRunError(`The writer gave no request for commit ${span.end.id.slice(0, 10)}. Run the command again to go on from here.\n${answer.text.slice(-1000)}`.trim())
-  })
+  return dig.cache.through(
+    ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes],
+    z.string(),
+    async () => {
+      const [old, now] = await Promise.all([trees.of(span.base), trees.of(span.end)])
+      const patchOf = (counts: (path: string) => boolean) =>
+        patchBetween(trees.store, old, takeFrom(old, now, changedPaths(old, now).filter(counts)))
+      const given = {
+        'change.patch': await patchOf((path) => !paths.isTest(path)),
+        'tests.patch': await patchOf(paths.isTest),
+        'tests.txt': tests,
+        'notes.md': notes,
+      }
+      const entries = await Promise.all(
+        Object.entries(given).map(async ([name, text]) => [name, await trees.store.add(text)] as const),
+      )
+      const files = layOver(new Map([...old].map(([path, entry]) => [`before/${path}`, entry])), new Map(entries))
+      const answer = await lab.pool.use(({ host }) =>
+        consult({ ...host, recipe: { ...host.recipe, setup: undefined, python: undefined } }, writer.agent, {
+          about: span.end.id,
+          prompt,
+          files,
+        }),
+      )
+      const text = ((await trees.text(answer.files, answerFile)) || answer.text).trim()
+      if (answer.isComplete && text) return text
+      throw new CannotRunError(
+        `The writer gave no request for commit ${span.end.id.slice(0, 10)}. Run the command again to go on from here.\n${answer.text.slice(-1000)}`.trim(),
+      )
+    },
+  )
 }

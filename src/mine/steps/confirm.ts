@@ -16,23 +16,29 @@ interface Sighting {
 const moreSeeds = [3, 4, 5]
 
 /** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
-export async function confirm({ lab }: Stretch, { mixed, before, now, fresh, suspects }: Sighting): Promise<Pick<Span, 'failToPass' | 'unsteady'> | Drop> {
+export async function confirm(
+  { lab }: Stretch,
+  { mixed, before, now, fresh, suspects }: Sighting,
+): Promise<Pick<Span, 'failToPass' | 'unsteady'> | Drop> {
   const alone = (files: Files, tests: TestRef[], seed: number) =>
     lab.run('repeats', files, { files: filesOf(tests), tests: tests.map(({ id }) => id), seed })
   const unsteady = new Map<string, string>()
   // An unchanged test may fail for a new fixture, which counts, or for a neighbour's leak, which does not.
   const apart = suspects.length > 0 ? await alone(mixed, suspects, 2) : before
   const tests = [...fresh, ...suspects.filter(({ id }) => !passes(apart, id))]
-  if (tests.length === 0) return { kind: 'its tests do not fail every time beforehand', detail: 'they pass when run alone' }
+  if (tests.length === 0)
+    return { kind: 'its tests do not fail every time beforehand', detail: 'they pass when run alone' }
 
   // Code that does not load, or that hangs, does so under any seed. The proof runs it twice more anyway.
-  const couldVary = ({ id }: TestRef) => before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
+  const couldVary = ({ id }: TestRef) =>
+    before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
   const repeats = fresh.length > 0 && fresh.every(couldVary) ? [await alone(mixed, tests, 2)] : []
   const isVarying = repeats.some((run) => tests.some(({ id }) => passes(run, id)))
   for (const seed of isVarying ? moreSeeds : []) repeats.push(await alone(mixed, tests, seed))
   for (const seed of isVarying ? [2, ...moreSeeds] : [2]) {
     const run = await alone(now, tests, seed)
-    for (const { id } of tests) if (!passes(run, id)) unsteady.set(id, 'it does not pass on the reference alone and under every seed')
+    for (const { id } of tests)
+      if (!passes(run, id)) unsteady.set(id, 'it does not pass on the reference alone and under every seed')
   }
   const failToPass = tests.filter(({ id }) => !unsteady.has(id))
   if (failToPass.length === 0) return { kind: 'its tests do not pass every time', detail: tests[0]?.id }

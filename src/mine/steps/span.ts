@@ -19,8 +19,12 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
   const mixed = await paths.under(old, now)
   const files = filesAtIssue(stretch, changed, now, earlier)
   const before = await lab.run('finding', mixed, { files })
-  const isGreen = before.problems.length === 0 && [...before.tests.values()].every(({ outcome }) => outcome === 'passed')
-  const noFailure = { kind: 'no test fails before it and passes after', detail: "its tests pass on the previous step's code" }
+  const isGreen =
+    before.problems.length === 0 && [...before.tests.values()].every(({ outcome }) => outcome === 'passed')
+  const noFailure = {
+    kind: 'no test fails before it and passes after',
+    detail: "its tests pass on the previous step's code",
+  }
   if (isGreen) return noFailure
 
   const after = await lab.run('finding', now)
@@ -34,12 +38,19 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
     const bodies = await Promise.all([old, now].map((tree) => library.bodyOf(tree, { id, file })))
     const isSame = passes(earlier, id) && bodies[0]?.text.trim() === bodies[1]?.text.trim()
     if (!isSame) fresh.push({ id, file })
-    else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file)) suspects.push({ id, file })
+    else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file))
+      suspects.push({ id, file })
     else hidden++
   }
   if (fresh.length + suspects.length === 0) {
-    const isRed = [...after.tests.values()].some(({ id, outcome }) => outcome === 'failed' && earlier.tests.get(id)?.outcome !== 'failed')
-    if (hidden > 0) return { kind: 'it only changes what its tests import', detail: `${hidden} unchanged tests fail to load beforehand` }
+    const isRed = [...after.tests.values()].some(
+      ({ id, outcome }) => outcome === 'failed' && earlier.tests.get(id)?.outcome !== 'failed',
+    )
+    if (hidden > 0)
+      return {
+        kind: 'it only changes what its tests import',
+        detail: `${hidden} unchanged tests fail to load beforehand`,
+      }
     return isRed ? { ...noFailure, detail: 'its new tests fail on its own code too' } : noFailure
   }
   const found = await confirm(stretch, { mixed, now, before, fresh, suspects })
@@ -49,7 +60,9 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
 /** The test files whose results the span can have changed for the better. Undefined for all of them. */
 function filesAtIssue({ paths }: Stretch, changed: string[], now: Files, earlier: Run): string[] | undefined {
   const tests = changed.filter(paths.isTest)
-  const red = [...[...earlier.tests.values()].filter(({ outcome }) => outcome === 'failed'), ...earlier.problems].map(({ file }) => file)
+  const red = [...[...earlier.tests.values()].filter(({ outcome }) => outcome === 'failed'), ...earlier.problems].map(
+    ({ file }) => file,
+  )
   // A helper or a fixture may bring cases for any file.
   if (!tests.every(paths.holdsTests) || red.some((file) => !file) || earlier.tests.size === 0) return undefined
   if ([...earlier.tests.values()].some(({ file }) => file === '')) return undefined

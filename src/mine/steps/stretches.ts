@@ -11,14 +11,20 @@ import type { Stretch } from './stretch.js'
 import { reachFor } from './walk.js'
 
 /** The newest part of `history` that has one runner, with an environment for it. Undefined if it changes no test. */
-export async function openStretch(dig: Dig, library: Library, history: Commit[], steps: number): Promise<Stretch | undefined> {
+export async function openStretch(
+  dig: Dig,
+  library: Library,
+  history: Commit[],
+  steps: number,
+): Promise<Stretch | undefined> {
   const { trees, options } = dig
   const projectAt = async (commit: Commit) => trees.project(await trees.of(commit))
   const head = history.at(-1) as Commit
   const choice = likeliest(await runnersOf(await projectAt(head)), history)
   const suite = await suiteFor(dig, head, choice)
   const paths = await Paths.of(dig, await projectAt(head), suite)
-  const hasRunner = async (commit: Commit) => (await runnersOf(await projectAt(commit))).some(({ family }) => family === choice?.family)
+  const hasRunner = async (commit: Commit) =>
+    (await runnersOf(await projectAt(commit))).some(({ family }) => family === choice?.family)
 
   let first = 0
   if (choice && options.suite === undefined) {
@@ -39,11 +45,16 @@ export async function openStretch(dig: Dig, library: Library, history: Commit[],
 
 /** In a project of several languages, the one that the history changes most. */
 function likeliest(choices: Choice[], history: Commit[]): Choice | undefined {
-  const changes = ({ language }: Choice) => history.slice(-200).filter(({ paths }) => paths.some((path) => languageOf(path) === language)).length
+  const changes = ({ language }: Choice) =>
+    history.slice(-200).filter(({ paths }) => paths.some((path) => languageOf(path) === language)).length
   return choices.toSorted((a, b) => changes(b) - changes(a))[0]
 }
 
-async function suiteFor({ trees, options, source }: Dig, head: Commit, choice: Choice | undefined): Promise<SuiteEntry[]> {
+async function suiteFor(
+  { trees, options, source }: Dig,
+  head: Commit,
+  choice: Choice | undefined,
+): Promise<SuiteEntry[]> {
   if (options.suite !== undefined) return [{ command: options.suite, report: options.report }]
   if (choice) return [choice.suite]
   const { settings } = await detectSettings(trees.project(await trees.of(head)), [], () => true)

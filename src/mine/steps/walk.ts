@@ -29,7 +29,12 @@ export function reachFor(commits: Commit[], paths: Paths, end: number, steps: nu
 }
 
 /** Walks back through first parents until there are `wanted` steps, or at least `needed`. `banned` commits close none. */
-export async function walk(stretch: Stretch, wanted: number, needed: number, banned = new Map<string, Drop>()): Promise<Walk> {
+export async function walk(
+  stretch: Stretch,
+  wanted: number,
+  needed: number,
+  banned = new Map<string, Drop>(),
+): Promise<Walk> {
   const { commits, paths } = stretch
   for (let from = reachFor(commits, paths, commits.length - 1, wanted); ; ) {
     const found = await walkFrom(stretch, from, banned)
@@ -59,10 +64,14 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
     if (!base || !isCandidate) continue
     const judging = banned.get(commit.id) ?? judge(base, commit)
     // Most commits that change source and tests turn out to be steps, so the spans after them can begin now.
-    const likely = [commit, ...later.slice(index + 1)].filter(({ paths: changed }) => changed.some(paths.isTest) && changed.some(paths.isSource))
+    const likely = [commit, ...later.slice(index + 1)].filter(
+      ({ paths: changed }) => changed.some(paths.isTest) && changed.some(paths.isSource),
+    )
     for (const [at, next] of likely.slice(1, dig.options.jobs).entries()) judge(likely[at] ?? next, next)
     const result = await judging
-    awaitsSource = 'kind' in result && Boolean(result.detail?.includes('fail on its own code') || result.kind === 'it changes no source')
+    awaitsSource =
+      'kind' in result &&
+      Boolean(result.detail?.includes('fail on its own code') || result.kind === 'it changes no source')
     if ('kind' in result) found.drops.set(commit.id, result)
     else {
       found.spans.push(result)
@@ -75,8 +84,11 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
 
 /** The first commit from `from` on whose own tests run. A chain cannot start on any other. */
 async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, found: Walk): Promise<number> {
-  const places = commits.map((_, at) => at).filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
-  const ailmentAt = async (index: number) => ailmentOf(await lab.run('finding', await dig.trees.of(commits[places[index] ?? from] as Commit)), paths)
+  const places = commits
+    .map((_, at) => at)
+    .filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
+  const ailmentAt = async (index: number) =>
+    ailmentOf(await lab.run('finding', await dig.trees.of(commits[places[index] ?? from] as Commit)), paths)
   let [sound, ailment] = [0, await ailmentAt(0)]
   const first = ailment
   while (ailment && sound < Math.min(mostAiling, places.length - 1)) ailment = await ailmentAt(++sound)
@@ -90,6 +102,7 @@ async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, f
     }
     found.wall = places[ill]
   }
-  for (const at of places.slice(0, sound)) found.drops.set(commits[at]?.id ?? '', { kind: ailing, detail: clip(oneLine(first ?? ''), 300) })
+  for (const at of places.slice(0, sound))
+    found.drops.set(commits[at]?.id ?? '', { kind: ailing, detail: clip(oneLine(first ?? ''), 300) })
   return places[sound] ?? commits.length
 }
