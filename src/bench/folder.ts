@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { isChainFolder } from '../chain/folder/manifest.js'
 import { readStored } from '../measures/stored.js'
 import { homeFolder } from '../sandbox/home.js'
-import { attemptIn, benchmark, benchmarkIn, benchmarkStoreIn } from '../store/benchmark.js'
+import { attemptsIn, benchmark, benchmarkIn, benchmarkStoreIn } from '../store/benchmark.js'
 import { git } from '../store/git.js'
 import { type Lock, tryLock } from '../store/lock.js'
 import { stateFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { CannotRunError, InputError } from '../support/errors.js'
 import { writeJson } from '../support/json.js'
-import { isWithin, namesIn, parentsOf } from '../support/paths.js'
+import { isWithin, namesIn, parentsOf, removePath } from '../support/paths.js'
 import type { Roster } from './matrix.js'
 
 const ownNames = ['attempts', 'store', 'steps.csv', 'steps.jsonl']
@@ -48,16 +48,26 @@ export function workFolderOf({ id }: Pick<Roster, 'id'>): string {
   return join(stateFolder(), 'benchmarks', id)
 }
 
-export function lockFolder(out: string): Lock {
-  const lock = tryLock(out)
+/** Makes the folder if need be, and takes it for this process. If nothing has been planned by its release, it is as before. */
+export function takeFolder(out: string): Lock {
+  const wasThere = existsSync(out)
+  if (!existsSync(benchmarkIn(out))) writeRoster(out, readRoster(out))
+  const lock = tryLock(benchmarkStoreIn(out))
   if (!lock)
     throw new CannotRunError(`Another tieoff process is working on ${out}. Wait for it to end, or stop it with Ctrl-C.`)
-  return lock
+  return {
+    release() {
+      lock.release()
+      if (readRoster(out).attempts.length > 0) return
+      for (const path of [benchmarkStoreIn(out), attemptsIn(out), benchmarkIn(out)]) removePath(path)
+      if (!wasThere && namesIn(out).length === 0) removePath(out)
+    },
+  }
 }
 
 export function openStore(out: string): Store {
   // They hold sealed checks, which a run in a repository around them would otherwise hand to its agent.
-  for (const folder of [benchmarkStoreIn(out), dirname(attemptIn(out, 'any'))]) {
+  for (const folder of [benchmarkStoreIn(out), attemptsIn(out)]) {
     mkdirSync(folder, { recursive: true })
     writeFileSync(join(folder, '.gitignore'), '*\n')
   }

@@ -13,7 +13,7 @@ import { findChains, type LoadedChain, loadChain } from './chains.js'
 import type { Design } from './design.js'
 import { entrantsOf } from './entrants.js'
 import { type Estimate, estimateOf } from './estimate.js'
-import { compact, lockFolder, openStore, readRoster, workFolderOf, writeRoster } from './folder.js'
+import { compact, openStore, readRoster, takeFolder, workFolderOf, writeRoster } from './folder.js'
 import { type Axes, fillMatrix } from './matrix.js'
 import { Pool } from './pool.js'
 import type { BenchWatcher } from './progress.js'
@@ -32,12 +32,10 @@ export interface Sat {
 export async function runBenchmark(design: Design, watcher: BenchWatcher = {}): Promise<Sat> {
   const { onProgress: tell = () => {}, signal } = watcher
   const out = realPath(design.out)
-  // A mistake in the design must leave no folder behind.
   const checked = await checkDesign(design, out)
-  const lock = lockFolder(out)
+  const lock = takeFolder(out)
   try {
     const roster = readRoster(out)
-    writeRoster(out, roster)
     const store = openStore(out)
     const axes = await axesOf(checked, store, out, watcher)
     const { families, estimate } = plan(design, out, axes, watcher, roster)

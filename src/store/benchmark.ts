@@ -72,6 +72,7 @@ export const benchmark = z.object({
 export type Benchmark = z.infer<typeof benchmark>
 
 export const benchmarkIn = (folder: string) => join(folder, 'benchmark.json')
-export const attemptIn = (folder: string, id: string) => join(folder, 'attempts', id)
+export const attemptsIn = (folder: string) => join(folder, 'attempts')
+export const attemptIn = (folder: string, id: string) => join(attemptsIn(folder), id)
 /** One store holds the trees of every attempt. */
 export const benchmarkStoreIn = (folder: string) => join(folder, 'store')

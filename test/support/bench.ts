@@ -30,7 +30,9 @@ export function makeBench(files, { repository = { README: '' }, variables = {} }
   const roster = (folder = out) => JSON.parse(readFileSync(join(folder, 'benchmark.json'), 'utf8'))
   /** The journal of the attempt that has these fields, with `own` for the events that it does not share. */
   const journal = (fields, folder = out) => {
-    const { id } = roster(folder).attempts.find((each) => Object.entries(fields).every(([key, value]) => each[key] === value))
+    const { id } = roster(folder).attempts.find((each) =>
+      Object.entries(fields).every(([key, value]) => each[key] === value),
+    )
     const { events, parent } = new Journal(join(folder, 'attempts', id, 'journal.jsonl'))
     const having = (type) => events.filter((event) => event.type === type)
     return { events, parent, having, own: events.slice(parent?.sequence ?? 0) }
@@ -40,4 +42,6 @@ export function makeBench(files, { repository = { README: '' }, variables = {} }
 
 /** Each group's share of requests passed, by arm. */
 export const requestsByArm = ({ groups }, agent = undefined) =>
-  Object.fromEntries(groups.filter((group) => !agent || group.agent === agent).map(({ arm, requests }) => [arm, requests?.value]))
+  Object.fromEntries(
+    groups.filter((group) => !agent || group.agent === agent).map(({ arm, requests }) => [arm, requests?.value]),
+  )

@@ -1,3 +1,39 @@
+import { InvalidArgumentError } from 'commander'
+import { dollars, duration } from '../values.js'
 import type { Declaring } from './declaring.js'
 
-export function declareBench(_: Declaring): void {}
+const each = (typed: string, earlier: string[] = []) => [...earlier, typed]
+const listed = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(',').map((part) => part.trim())]
+
+function positive(typed: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(typed)) throw new InvalidArgumentError('Give a whole number, 1 or more.')
+  return Number(typed)
+}
+
+export function declareBench({ command, exit, rest }: Declaring): void {
+  command('bench [paths...]', 'measure agents on chains; repeat the command to resume, or to add attempts or arms')
+    .usage('[options] [paths...] [-- arguments for the agent]')
+    .option('--out <dir>', 'the folder for the results')
+    .option('--config <file>', 'a YAML or JSON file that gives any of this; flags win')
+    .option('--agent <name>', 'a coding agent, or oracle or nop; repeat for more', each)
+    .option('--agent-cmd <command>', 'any shell command as an agent; repeat for more', each)
+    .option('--model <model>', "the agents' model; repeat for more", each)
+    .option(
+      '--arm <arm>',
+      'alone (default), signal[:N], named[:N], gated, reference or continuous; repeat for more',
+      listed,
+    )
+    .option('--attempts <n>', 'attempts in all at each chain, in each arm (default: 1)', positive)
+    .option('--jobs <n>', 'attempts at a time (default: the cores, up to 4)', positive)
+    .option('--dry-run', 'show what would be run and what it may cost')
+    .option('--budget <usd>', 'start no more rounds once the benchmark has cost this much', dollars)
+    .option('--round-cost <usd>', 'what to expect a round to cost, until some have been measured', dollars)
+    .option('--timeout <duration>', 'time limit of a round (default: 1h)', duration)
+    .option('--silence <duration>', 'end a round after this long without output (default: 15m)', duration)
+    .option('--max-wait <duration>', "an attempt's total wait for rate and usage limits (default: 6h)", duration)
+    .option('--allow-host <host>', "a host or host:port that the agents may reach, besides the models' APIs", each)
+    .option('--hide <path>', 'another place that holds answers, to keep from the agents', each)
+    .option('--lend <path>', 'a place in your home folder or /tmp that the agents need', each)
+    .option('--host-tools', "run on this machine's tools, as chains always do")
+    .action(async (paths, options) => exit((await import('../bench.js')).bench(paths, options, rest)))
+}

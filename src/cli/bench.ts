@@ -1,0 +1,71 @@
+import { designOf, type Request } from '../bench/request.js'
+import { estimateBenchmark, runBenchmark } from '../bench/run.js'
+import { analyse } from '../measures/analyse.js'
+import { attemptsOf } from '../measures/attempts.js'
+import { exportRows } from '../measures/export.js'
+import { readStudy } from '../measures/study.js'
+import { estimateLines } from './bench-estimate.js'
+import { watchingBench } from './bench-progress.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+
+export interface BenchOptions
+  extends OutputOptions,
+    Pick<Request, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend'> {
+  agent?: string[]
+  agentCmd?: string[]
+  model?: string[]
+  arm?: string[]
+  allowHost?: string[]
+  dryRun?: boolean
+  roundCost?: number
+  timeout?: number
+  silence?: number
+  maxWait?: number
+}
+
+export async function bench(paths: string[], options: BenchOptions, args: string[]): Promise<number> {
+  const {
+    agent: agents = [],
+    agentCmd: commands = [],
+    arm: arms = [],
+    model: models,
+    allowHost: hosts,
+    roundCost,
+  } = options
+  const limits = { timeoutMs: options.timeout, silenceMs: options.silence, maxWaitMs: options.maxWait }
+  const design = designOf({
+    ...options,
+    paths,
+    agents,
+    commands,
+    arms,
+    each: { models, args, hosts, roundCost, ...limits },
+  })
+  if (options.dryRun) {
+    const estimate = await watchingBench((watcher) => estimateBenchmark(design, watcher))
+    printResult(options, { groups: [], comparisons: [], estimate }, () =>
+      estimateLines(estimate, { withHosts: true }).join('\n'),
+    )
+    return exitCodes.passed
+  }
+  const { out, attempts, stopped } = await watchingBench((watcher) => runBenchmark(design, watcher))
+  const study = readStudy(out)
+  const results = analyse(study)
+  exportRows(out, study.rows)
+  const asked = new Set(attempts)
+  const made = attemptsOf(study.rows.filter(({ attemptId }) => asked.has(attemptId)))
+  const isFinished = made.every(({ finished }) => finished)
+  const trouble = isFinished
+    ? made.every(({ hasError }) => hasError) &&
+      'Every attempt ended in an error, so nothing was measured. Mend that, then repeat the command.'
+    : (stopped ?? 'Some attempts are unfinished. Repeat the command to go on.')
+  printResult(options, { ...results, ...(trouble && { stopped: trouble }) }, () =>
+    JSON.stringify(
+      results.groups.map(({ agent, arm, completion, requests }) => ({ agent, arm, completion, requests })),
+      null,
+      1,
+    ),
+  )
+  if (trouble) process.stderr.write(`${trouble}\n`)
+  return trouble ? exitCodes.error : exitCodes.passed
+}
