@@ -44,7 +44,8 @@ export function outermost(paths: string[]): string[] {
 
 function search(tops: string[]): { copies: string[]; repositories: string[] } {
   const found = { copies: [] as string[], repositories: [] as string[] }
-  const depths = new Map(tops.filter(canHide).map((path) => [path, 0]))
+  const replaced = [homeFolder(), ...temporaryFolders()]
+  const depths = new Map(tops.filter((path) => !replaced.includes(path)).map((path) => [path, 0]))
   // A map is read in the order of its entries, the new ones included, so the nearest folders come first.
   for (const [folder, depth] of depths) {
     const has = (name: string) => existsSync(join(folder, name))

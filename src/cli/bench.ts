@@ -1,9 +1,12 @@
+import { quote } from 'shell-quote'
 import { designOf, type Request } from '../bench/request.js'
 import { estimateBenchmark, runBenchmark } from '../bench/run.js'
 import { analyse } from '../measures/analyse.js'
 import { attemptsOf } from '../measures/attempts.js'
 import { exportRows } from '../measures/export.js'
 import { readStudy } from '../measures/study.js'
+import { benchText } from '../report/bench/text.js'
+import { styleFor } from '../report/style.js'
 import { estimateLines } from './bench-estimate.js'
 import { watchingBench } from './bench-progress.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
@@ -51,7 +54,6 @@ export async function bench(paths: string[], options: BenchOptions, args: string
   const { out, attempts, stopped } = await watchingBench((watcher) => runBenchmark(design, watcher))
   const study = readStudy(out)
   const results = analyse(study)
-  exportRows(out, study.rows)
   const asked = new Set(attempts)
   const made = attemptsOf(study.rows.filter(({ attemptId }) => asked.has(attemptId)))
   const isFinished = made.every(({ finished }) => finished)
@@ -59,12 +61,12 @@ export async function bench(paths: string[], options: BenchOptions, args: string
     ? made.every(({ hasError }) => hasError) &&
       'Every attempt ended in an error, so nothing was measured. Mend that, then repeat the command.'
     : (stopped ?? 'Some attempts are unfinished. Repeat the command to go on.')
-  printResult(options, { ...results, ...(trouble && { stopped: trouble }) }, () =>
-    JSON.stringify(
-      results.groups.map(({ agent, arm, completion, requests }) => ({ agent, arm, completion, requests })),
-      null,
-      1,
-    ),
+  const [rows] = exportRows(out, study.rows)
+  const more = `One row a step: ${rows}\nCharts, and every attempt: tieoff report ${quote([design.out])} --open`
+  printResult(
+    options,
+    { ...results, stopped: trouble || null },
+    () => `\n${benchText(results, styleFor(process.stdout))}\n\n${more}`,
   )
   if (trouble) process.stderr.write(`${trouble}\n`)
   return trouble ? exitCodes.error : exitCodes.passed

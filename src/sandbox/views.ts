@@ -46,7 +46,7 @@ function apartView(bounds: Bounds, access: Access, lent: string[]): Confinement 
   const folders = [...temporaryFolders(), ...(home === '/' ? [] : [home])].map(own)
   const isTemporary = (path: string) => !isWithin(path, home) && temporaryFolders().some((top) => isWithin(path, top))
   const shared = [...lent.filter(isTemporary), ...allowedPaths(bounds.allow)]
-  const ofHome = homeMounts(access.home, [...lent, ...displacedTools([home])])
+  const ofHome = homeMounts(access.home, [...lent.filter((path) => isWithin(path, home)), ...displacedTools([home])])
   const shown = each('read', [...bounds.mentioned, ...lent])
   const base = [...pins(bounds, shared), ...ofHome, ...shown, ...folders, ...each('write', shared)]
   const mounts = confine(base, bounds, access)

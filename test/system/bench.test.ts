@@ -146,8 +146,13 @@ test('a kill, a Ctrl-C and an error in mid-chain lose nothing and repeat nothing
 })
 
 test('a plan in a repository is a chain, and a time-out or a flaky test is graded anew each time', slow, async () => {
-  // It fails when run with the step's own test, and passes when it is run again alone.
-  const unsteady = `const { test } = require('node:test')\ntest('steady', () => { if (require('../lib.js').racy && require('node:fs').readFileSync('/proc/' + process.ppid + '/cmdline', 'utf8').includes('two.test')) throw new Error('race') })\n`
+  // Once the work is in, it fails every other time. The runners' cache is the one place that outlasts a check.
+  const unsteady = `const fs = require('node:fs'), mark = process.env.GOCACHE + '.mark'
+require('node:test').test('steady', () => {
+  if (fs.existsSync(mark) || !require('../lib.js').racy) return fs.rmSync(mark, { force: true })
+  fs.writeFileSync(mark, '')
+  throw new Error('race')
+})`
   const repository = {
     ...nodeProject,
     'test/race.test.js': unsteady,
