@@ -1,5 +1,6 @@
-import { closeSync, mkdirSync, openSync, writeSync } from 'node:fs'
+import { appendFileSync, closeSync, mkdirSync, openSync, writeSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import type { AgentEvent } from '../agents/agent.js'
 import type { Mask } from '../store/secrets.js'
 import { nameFor } from '../support/hash.js'
 
@@ -10,13 +11,16 @@ export function transcriptPath(folder: string, step: string, round: number): str
   return join(folder, 'transcripts', `step-${nameFor(step)}-round-${round}.log`)
 }
 
+/** Beside a transcript that is a stream of JSON: what the agent said, ran and edited, for people to read. */
+export const digestOf = (transcript: string) => transcript.replace(/\.log$/, '.txt')
+
 /** All that an agent printed in one round. It is masked by whole lines, since a secret may arrive in two pieces. */
 export class Transcript {
   readonly #file: number
   readonly #pending = { stdout: '', stderr: '' }
 
   constructor(
-    path: string,
+    private readonly path: string,
     private readonly mask: Mask,
   ) {
     mkdirSync(dirname(path), { recursive: true })
@@ -34,8 +38,20 @@ export class Transcript {
     this.#pending[stream] = masked.slice(-overlap)
   }
 
+  note(event: AgentEvent): void {
+    const line = lineOf(event)
+    if (line) appendFileSync(digestOf(this.path), `${this.mask(line)}\n`, { mode: 0o600 })
+  }
+
   close(): void {
     for (const rest of Object.values(this.#pending)) if (rest) writeSync(this.#file, `${this.mask(rest)}\n`)
     closeSync(this.#file)
   }
+}
+
+function lineOf(event: AgentEvent): string | undefined {
+  if (event.type === 'text') return `\n${event.text.trim()}\n`
+  if (event.type === 'edit') return `edits ${event.path}`
+  if (event.type !== 'command' || event.state !== 'ended') return undefined
+  return `$ ${event.command}${event.exitCode ? `\n  exit ${event.exitCode}` : ''}`
 }

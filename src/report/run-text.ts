@@ -3,7 +3,7 @@ import { count } from '../support/text.js'
 import { findingLines } from './findings.js'
 import { stepTable } from './step-table.js'
 import { findingsOf, type Story } from './story/story.js'
-import { headlineOf, ratesOf, sourceNames } from './story/words.js'
+import { agentOf, headlineOf, ratesOf, sourceNames } from './story/words.js'
 import type { Style } from './style.js'
 import { summaryText } from './summary-text.js'
 
@@ -20,7 +20,7 @@ export function runText(story: Story, style: Style): string {
   ]
   // Nobody resumes or merges an attempt of a benchmark.
   const standing = story.within
-    ? [headlineOf(story), ...stepTable(story.steps, style)].join('\n')
+    ? [`${agentOf(story)}: ${headlineOf(story)}`, ...stepTable(story.steps, style)].join('\n')
     : summaryText(story.summary, style)
   const blocks = [standing, caught.join('\n'), findingLines(findingsOf(story), style).join('\n')]
   return blocks.filter(Boolean).join('\n\n')

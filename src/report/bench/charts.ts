@@ -24,6 +24,7 @@ interface Axis {
 }
 
 const colours = 8
+const mostBands = 3
 const shares: Omit<Axis, 'title'> = { domain: [0, 1], ticks: [0, 0.25, 0.5, 0.75, 1], format: percent }
 
 /** Arms differ by colour, and agents by panel. With one arm, agents take the colours. */
@@ -66,7 +67,7 @@ export function survivalCharts(groups: Group[]): Content {
       point(0, 1),
       ...byStep.map(({ position, survival }) => point(position, survival[end] ?? survival.value)),
     ]
-    const bands = own.map(
+    const bands = (own.length > mostBands ? [] : own).map(
       (group) =>
         html`<polygon class="${classOf(group)} band" points="${[...path(group, 'high'), ...path(group, 'low').reverse()].join(' ')}"/>`,
     )
@@ -92,7 +93,7 @@ const efforts = [
 export function costChart(groups: Group[]): Content {
   const effort = efforts.find(({ of }) => groups.some((group) => group.completion && group.perAttempt[of]))
   if (!effort) return false
-  const { classOf, legend } = seriesOf(groups)
+  const { classOf } = seriesOf(groups)
   const points = ranked(groups).flatMap((group, index) => {
     const [cost, { completion }] = [group.perAttempt[effort.of], group]
     return cost && completion ? { group, rank: index + 1, cost, completion } : []
@@ -113,7 +114,10 @@ export function costChart(groups: Group[]): Content {
       (point) =>
         html`<svg class="${classOf(point.group)} point" x="${across(point.cost.value)}" y="${up(point.completion.value)}"><title>${told(point)}</title><circle r="10"/><text dy="4" text-anchor="middle">${point.rank}</text></svg>`,
     )
+  const key = points.map(
+    ({ group, rank }) => html`<span class="${classOf(group)}"><b>${rank}</b>${groupLabel(group)}</span>`,
+  )
   const x = { ...effort, domain, ticks: ticks(...domain, 4) }
   const chart = frame(x, { ...shares, title: 'Completion' }, points.map(told).join('; '), [whiskers, dots])
-  return html`<div class="card"><div class="panels tall"><figure>${chart}</figure></div>${legend(points.map(({ group }) => group))}</div>`
+  return html`<div class="card"><div class="panels tall"><figure>${chart}</figure></div><p class="legend key">${key}</p></div>`
 }

@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import type { Comparison, Results } from '../../measures/results.js'
+import type { Results } from '../../measures/results.js'
 import { count } from '../../support/text.js'
 import { type Content, disclosure, html, section } from '../html/markup.js'
 import { page } from '../html/page.js'
@@ -7,7 +7,15 @@ import { attemptBrowser } from './attempts.js'
 import { costChart, survivalCharts } from './charts.js'
 import { type Drawing, tableView } from './forest.js'
 import type { Bench } from './read.js'
-import { comparisonTable, costTable, foundationTable, furtherTables, rankingTable, type Table } from './tables.js'
+import {
+  comparisonTable,
+  costTable,
+  foundationTable,
+  furtherTables,
+  rankingTable,
+  splitComparisons,
+  type Table,
+} from './tables.js'
 import { extentOf, figure, figureText, groupLabel, ranked } from './words.js'
 
 export function benchHtml(bench: Bench): string {
@@ -22,15 +30,15 @@ export function benchHtml(bench: Bench): string {
   const body = html`
     <header>
       <p class="eyebrow">tieoff benchmark · ${extentOf(results)}</p>
-      <div class="title"><h1>${basename(bench.folder)}</h1>${isScripted && html`<span class="pill waiting">Scripted</span>`}</div>
+      <div class="title"><h1>${basename(bench.folder)}</h1>${isScripted && html`<span class="pill large waiting">Scripted</span>`}</div>
       <p class="headline">${headlineOf(results)}</p>
       ${results.notes.length > 0 && html`<ul class="notice waiting">${results.notes.map((note) => html`<li>${note}</li>`)}</ul>`}
     </header>
     ${drawn('ranking', rankingTable(results), { columns: ['Completion'], as: 'shares', domain: [0, 1], isNumbered: true })}
-    ${survival && section('survival', 'Survival along the chain', 'The share of attempts in which no step has failed yet. Bands are 95% intervals.', survival)}
+    ${survival && section('survival', 'Survival along the chain', 'The share of attempts in which no step has failed yet. A panel with up to three lines shows their 95% intervals.', survival)}
     ${differences(results)}
     ${drawn('foundations', foundation, { columns: foundation.headers.slice(1), as: 'shares' })}
-    ${cost && section('cost', 'Cost against completion', 'Numbers are places in the ranking. Up and to the left is better.', cost)}
+    ${cost && section('cost', 'Cost against completion', 'Up and to the left is better. Lines are 95% intervals.', cost)}
     ${further.length > 0 && section('further', 'Further measures', false, further)}
     ${section('attempts', 'Attempts', 'One square a step. Open an attempt for what the agent said and the checks found.', attemptBrowser(bench))}`
   return page({ title, assets: ['bench.css', 'bench.js'], body })
@@ -52,12 +60,9 @@ function drawn(id: string, table: Table, drawing: Drawing, more?: Content): Cont
   return table.rows.length > 0 && section(id, table.title, table.lead, [tableView(table, drawing), more])
 }
 
-/** Each arm against the first comes first. With one arm, the agents do. */
-function differences({ comparisons, groups }: Results): Content {
-  const isMain = ({ between, a }: Comparison) => between === 'arms' && a.arm === groups[0]?.arm
-  const main = comparisons.some(isMain) ? comparisons.filter(isMain) : comparisons
-  const rest = comparisons.filter((comparison) => !main.includes(comparison))
-  const drawing: Drawing = { columns: ['Completion', 'Requests', 'Regressions'], as: 'differences' }
+function differences(results: Results): Content {
+  const { main, rest } = splitComparisons(results)
+  const drawing: Drawing = { columns: ['Completion', 'Regressions'], as: 'differences' }
   const table = comparisonTable({ comparisons: main })
   const lead = `${table.lead} A coloured dot's interval excludes zero.`
   const others = { ...comparisonTable({ comparisons: rest }), title: 'Other pairs' }

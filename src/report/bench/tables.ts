@@ -1,4 +1,4 @@
-import type { Group, Measure, Results } from '../../measures/results.js'
+import type { Comparison, Group, Measure, Results } from '../../measures/results.js'
 import { foundations } from '../../measures/rows/row.js'
 import {
   amount,
@@ -61,6 +61,13 @@ export function rankingTable({ groups }: Results): Table {
     ['Attempts', ({ attempts }) => ({ value: String(attempts) })],
     ['Errors', ({ errors }) => ({ value: String(errors) })],
   ])
+}
+
+/** Each arm against the first matters most. With one arm, the agents do. */
+export function splitComparisons({ comparisons, groups }: Results): Record<'main' | 'rest', Comparison[]> {
+  const isMain = ({ between, a }: Comparison) => between === 'arms' && a.arm === groups[0]?.arm
+  const main = comparisons.some(isMain) ? comparisons.filter(isMain) : comparisons
+  return { main, rest: comparisons.filter((comparison) => !main.includes(comparison)) }
 }
 
 export function comparisonTable({ comparisons }: Pick<Results, 'comparisons'>): Table {

@@ -1,16 +1,28 @@
 import type { Results } from '../../measures/results.js'
-import { clip, oneLine } from '../../support/text.js'
+import { clip, count, oneLine } from '../../support/text.js'
 import { table, text, within } from '../markdown/markup.js'
 import type { Style } from '../style.js'
-import { comparisonTable, costTable, foundationTable, furtherTables, rankingTable, type Table } from './tables.js'
+import {
+  comparisonTable,
+  costTable,
+  foundationTable,
+  furtherTables,
+  rankingTable,
+  splitComparisons,
+  type Table,
+} from './tables.js'
 import { extentOf, figureText } from './words.js'
 
 const mostRows = 40
 
 /** A benchmark's results for a terminal. */
 export function benchText(results: Results, style: Style): string {
-  const tables = mainTables(results).map((each) => tableLines(each, style))
-  const closing = [extentOf(results), ...results.notes.map((note) => style.colors.yellow(oneLine(note)))]
+  const { main, rest } = splitComparisons(results)
+  const comparisons = results.comparisons.length > 12 ? main : results.comparisons
+  const leftOut =
+    comparisons === main && rest.length > 0 ? [`The other formats have ${count(rest.length, 'more pair')}.`] : []
+  const tables = mainTables({ ...results, comparisons }).map((each) => tableLines(each, style))
+  const closing = [extentOf(results), ...leftOut, ...results.notes.map((note) => style.colors.yellow(oneLine(note)))]
   return [...tables, closing].map((lines) => lines.join('\n')).join('\n\n')
 }
 

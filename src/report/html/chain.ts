@@ -4,7 +4,7 @@ import { runsOf } from '../runs-of.js'
 import type { Evidence } from '../story/evidence.js'
 import type { StepStory, Story } from '../story/story.js'
 import { failuresOf, isFalseDone, type Turn } from '../story/turns.js'
-import { endingNames, failureName, findingOf, gistOf, reasonOf, statusNames, statusOf } from '../story/words.js'
+import { endingNames, findingOf, gistOf, reasonOf, statusNames, statusOf } from '../story/words.js'
 import { someOf } from '../style.js'
 import { type Content, type Html, html, prose } from './markup.js'
 import { rail, railWidth, tracksOf } from './rail.js'
@@ -21,16 +21,6 @@ const marks: Record<Status, string> = {
   waiting: 'M-2-3.5v7M2-3.5v7',
   blocked: 'M-4 0h8',
   pending: 'M-4 0h.1M0 0h.1M4 0h.1',
-}
-
-/** One square a step, for a run that is too long to take in row by row. */
-export function strip({ steps }: Story): Content {
-  if (steps.length <= 8) return false
-  const squares = steps.map((step) => {
-    const isRepaired = step.status === 'verified' && step.rounds > 1
-    return html`<a class="${step.status}${isRepaired && ' repaired'}" href="#step-${step.index}" tabindex="-1" title="Step ${step.id}: ${statusOf(step)}"></a>`
-  })
-  return html`<div class="strip" aria-hidden="true">${squares}</div>`
 }
 
 /** The steps along their dependencies, each with what the agent said beside what the checks found. */
@@ -91,7 +81,7 @@ function pair(turn: Turn, status: Content, isLive: boolean): Html {
   const [first, ...more] = failuresOf(turn)
   const failure =
     first &&
-    html`<span class="caught"><b>${findingOf(turn)}</b><small>${clip(failureName(first), 140)}${more.length > 0 && `, and ${more.length} more`}</small></span>`
+    html`<span class="caught"><b>${findingOf(turn)}</b><small>${clip(oneLine(first.test), 120)}${more.length > 0 && `, and ${more.length} more`}</small></span>`
   return html`<span class="pair${isFalseDone(turn) && ' false-done'}">
     <span class="said">${isFalseDone(turn) && html`<span class="flag">False “done”</span> `}${said(turn, isLive)}</span>
     <span>${status}${failure || (!status && findingOf(turn))}</span>
@@ -103,6 +93,6 @@ function said(turn: Turn, isLive: boolean): Content {
   if (turn.by !== 'agent')
     return aside(turn.by === 'person' ? 'A person edited the work' : 'The same work, graded again')
   if (!turn.round?.ended) return aside(isLive ? 'Working now' : 'The round has not ended')
-  const [ending, gist] = [endingNames[turn.round.ended.ending], clip(gistOf(turn.round.ended), 160)]
+  const [ending, gist] = [endingNames[turn.round.ended.ending], clip(gistOf(turn.round.ended), 110)]
   return html`${ending && aside(`(${ending}) `)}${gist ? html`<q>${gist}</q>` : aside('Nothing')}`
 }

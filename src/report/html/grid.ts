@@ -1,6 +1,7 @@
 import { clip } from '../../support/text.js'
 import { runsOf } from '../runs-of.js'
-import { type GridRow, gridOf, type Mark } from '../story/grid.js'
+import { type GridRow, gridOf } from '../story/grid.js'
+import type { Mark } from '../story/lanes.js'
 import type { Story } from '../story/story.js'
 import type { Turn } from '../story/turns.js'
 import { ownerOf } from '../style.js'
@@ -36,7 +37,7 @@ export function gridSection(story: Story): Content {
     </thead>
     <tbody>${rows.map((row) => rowView(row, columns))}</tbody>
   </table>`
-  const lead = 'Each column is one grading. Earlier checks run again in every later one.'
+  const lead = `Each column is one grading, in which the earlier checks run again.${columns.some(({ length }) => length > 1) ? ' ×5 stands for five in which everything passed.' : ''}`
   const body = html`<div class="card">${scroller('Checks against steps', table)}<p class="legend">${legend}</p></div>`
   return section('grid', 'Where checks broke and were mended', lead, body)
 }
@@ -49,7 +50,7 @@ function roundLabel([turn, ...more]: Turn[]): Content {
   )
 }
 
-function rowView({ name, owner, marks }: GridRow, columns: Turn[][]): Html {
+function rowView({ name, others, owner, marks }: GridRow, columns: Turn[][]): Html {
   const cells = marks.map((mark, column) => ({ mark, turn: columns[column]?.[0] }))
   const views = runsOf(cells, (cell) => (signs[cell.mark] ? cell : cell.mark)).map(({ 0: cell, length }) => {
     const { mark = 'unrun', turn } = cell ?? {}
@@ -60,6 +61,6 @@ function rowView({ name, owner, marks }: GridRow, columns: Turn[][]): Html {
   })
   // A test's title says more than its file, and there may be room for only one.
   const [, file, title = name] = /^(.+?)(?:::| > )(.+)$/s.exec(name) ?? []
-  const place = [owner && ownerOf(owner), file].filter(Boolean).join(' · ')
+  const place = [others > 0 && `and ${others} alike`, owner && ownerOf(owner), file].filter(Boolean).join(' · ')
   return html`<tr><th scope="row" title="${clip(name, 500)}"><span>${clip(title, 200)}</span><small>${clip(place, 200)}</small></th>${views}</tr>`
 }

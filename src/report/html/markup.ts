@@ -29,7 +29,7 @@ export function dataBlock(id: string, data: unknown): Html {
 
 /** Text as it was written. Its lines wrap, so it needs no scroll bar of its own. */
 export function block(text: string): Html {
-  return html`<pre>${text.trimEnd()}</pre>`
+  return html`<pre>${text.trimEnd().replace(/^\n+/, '')}</pre>`
 }
 
 export function disclosure(label: Content, body: Content, isOpen = false): Html {

@@ -15,8 +15,8 @@ export interface Track {
   leaves: boolean
 }
 
-const mostLanes = 6
-const laneWidth = 14
+const mostLanes = 4
+const laneWidth = 20
 const knotY = 24
 
 /** Lays a chain out as git draws a history: a row keeps a lane open until the last row that builds on it. */
@@ -49,16 +49,18 @@ function directParents(stops: Stop[]): number[][] {
 }
 
 export function railWidth(tracks: Track[]): number {
-  return xOf(Math.max(0, ...tracks.map(({ lane }) => lane))) + 12
+  return xOf(Math.max(0, ...tracks.map(({ lane }) => lane))) + 18
 }
 
 /** It stretches with its row, so the lines stay joined when a step is unfolded. */
 export function rail({ lane, arriving, passing, leaves }: Track, width: number, mark: string, isSquare: boolean): Html {
   const x = xOf(lane)
   const down = (at: number, from: number) => html`<line x1="${at}" x2="${at}" y1="${from}" y2="100%"/>`
+  const bend = (from: number) =>
+    html`<path d="M${from} 0V10Q${from} ${knotY} ${from + Math.sign(x - from) * 14} ${knotY}H${x}"/>`
   return html`<svg class="rail" width="${width}" aria-hidden="true">
     ${passing.map((other) => down(xOf(other), 0))}
-    ${arriving.map((other) => html`<path d="M${xOf(other)} 0V6Q${xOf(other)} ${knotY} ${x} ${knotY}"/>`)}
+    ${arriving.map((other) => bend(xOf(other)))}
     ${leaves && down(x, knotY)}
     <g transform="translate(${x} ${knotY})"><rect x="-9" y="-9" width="18" height="18" rx="${isSquare ? 4 : 9}"/><path class="mark" d="${mark}"/></g>
   </svg>`

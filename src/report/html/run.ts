@@ -1,27 +1,26 @@
 import { basename } from 'node:path'
 import { formatDuration } from '../../support/duration.js'
-import { clip, count, oneLine } from '../../support/text.js'
+import { count, oneLine } from '../../support/text.js'
 import { weightTally } from '../findings.js'
 import type { Evidence } from '../story/evidence.js'
-import { findingsOf, type StepStory, type Story } from '../story/story.js'
-import { costOf, headlineOf, outcomeOf, ratesOf, sealMeanings, sourceNames } from '../story/words.js'
-import { plainStyle, someOf } from '../style.js'
-import { cautions, nextCommands } from '../summary-text.js'
-import { chain, strip } from './chain.js'
+import { findingsOf, type Story } from '../story/story.js'
+import { agentOf, costOf, headlineOf, outcomeOf, ratesOf, sealMeanings, sourceNames } from '../story/words.js'
+import { plainStyle } from '../style.js'
+import { nextCommands } from '../summary-text.js'
+import { chain } from './chain.js'
 import { findingList } from './findings.js'
 import { gridSection } from './grid.js'
 import { block, type Content, type Html, html, prose, section, tile } from './markup.js'
+import { needsSection } from './needs.js'
 import { page } from './page.js'
-import { failureList } from './step.js'
-
-const mostStopped = 5
+import { strip } from './strip.js'
 
 export function runHtml(story: Story, evidence: Evidence[]): string {
   const { summary } = story
   const body = html`
     ${heading(story)}
     ${tiles(story)}
-    ${!story.within && needs(story)}
+    ${!story.within && needsSection(story)}
     ${section('chain', 'The chain', 'Open a step for its rounds, with their feedback, diffs and transcripts.', chain(story, evidence))}
     ${gridSection(story)}
     ${findings(story)}
@@ -38,8 +37,8 @@ function heading(story: Story): Html {
   const { name, status } = outcomeOf(summary)
   const time = `${at.slice(0, 16).replace('T', ' ')} UTC`
   return html`<header>
-    <p class="eyebrow">tieoff ${story.within ? `attempt ${basename(story.folder)}` : `run ${summary.run}`} · ${clip(summary.agent, 80)} · ${time}</p>
-    <div class="title"><h1>${prose(summary.title)}</h1><span class="pill ${status}">${name}</span></div>
+    <p class="eyebrow">tieoff ${story.within ? `attempt ${basename(story.folder)}` : `run ${summary.run}`} · ${agentOf(story)} · ${time}</p>
+    <div class="title"><h1>${prose(summary.title)}</h1><span class="pill large ${status}">${name}</span></div>
     <p class="headline">${headlineOf(story)}</p>
     ${strip(story)}
     ${summary.running && html`<p class="notice pending">This run is still going. The page shows it as it stood at ${time}.</p>`}
@@ -59,32 +58,6 @@ function tiles({ summary, figures, turns }: Story): Html {
     ${tile('Cost', costOf(summary), `for ${count(rounds.length, 'round')}`)}
     ${tile('Seal', seal, sealMeanings[seal], seal !== 'enforced' && 'waiting')}
   </dl>`
-}
-
-/** What stands in the way, before anything that went well. */
-function needs({ steps }: Story): Content {
-  const stopped = steps.filter(({ status }) => status === 'failed' || status === 'waiting')
-  const cards = stopped.slice(0, mostStopped).map((step) => {
-    const blocked = steps.flatMap(({ id, blockedBy }) => (blockedBy === step.id ? id : []))
-    const verb = step.status === 'failed' ? 'failed' : 'waits for you'
-    return html`<div class="need ${step.status}">
-      <p><a href="#step-${step.index}">Step ${step.id} ${verb}</a>${blocked.length > 0 && `, and blocks ${blocked.length === 1 ? 'step' : 'steps'} ${someOf(blocked, 4)}`}</p>
-      ${needOf(step)}
-    </div>`
-  })
-  const notes = cautions(steps).map((line) => html`<li>${prose(line)}</li>`)
-  const more =
-    stopped.length > mostStopped &&
-    html`<p class="quiet">and ${stopped.length - mostStopped} more, in the chain below</p>`
-  if (cards.length + notes.length === 0) return false
-  const body = html`<div class="needs">${cards}${more}${notes.length > 0 && html`<ul class="cautions">${notes}</ul>`}</div>`
-  return section('needs', cards.length > 0 ? 'What needs you' : 'Worth knowing', false, body)
-}
-
-function needOf({ status, failures, needsApproval, tasks }: StepStory): Content {
-  if (status === 'failed') return failureList(failures, 1)
-  const edits = needsApproval ? [`It passes only with the agent’s edits to ${someOf(needsApproval.paths, 3)}.`] : []
-  return [...edits, ...tasks].map((task) => html`<p>${prose(task)}</p>`)
 }
 
 function findings(story: Story): Content {

@@ -3,7 +3,7 @@ import { formatDuration } from '../../support/duration.js'
 import { clip, count } from '../../support/text.js'
 import { type Detail, recordHeaders, recordOf, repairId, repairRequest } from '../story/record.js'
 import { findingsOf, type StepStory, type Story } from '../story/story.js'
-import { costOf, headlineOf, outcomeOf, ratesOf, sealMeanings, sourceNames } from '../story/words.js'
+import { agentOf, costOf, headlineOf, outcomeOf, ratesOf, sealMeanings, sourceNames } from '../story/words.js'
 import { someOf } from '../style.js'
 import { cautions } from '../summary-text.js'
 import { findingBlocks } from './findings.js'
@@ -64,7 +64,7 @@ function leadOf(story: Story): string[] {
   const { name, status } = outcomeOf(summary)
   const points = [
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesOf(figures)}).`,
-    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costOf(summary)}. Agent: ${clip(summary.agent, 100)}.`,
+    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costOf(summary)}. Agent: ${agentOf(story)}.`,
     `Seal: ${summary.isolation}; ${sealMeanings[summary.isolation]}.`,
     sources.length > 0 && `Checks: ${sources.join('; ')}.`,
     summary.uncommitted.length > 0 &&

@@ -2,7 +2,7 @@ import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { storeIn } from '../../engine/runs.js'
-import { transcriptPath } from '../../engine/transcript.js'
+import { digestOf, transcriptPath } from '../../engine/transcript.js'
 import { benchmarkStoreIn } from '../../store/benchmark.js'
 import { askGit } from '../../store/git.js'
 import { type Mask, maskOf, secretsInFile, secretValues } from '../../store/secrets.js'
@@ -59,7 +59,12 @@ async function diffOf(store: Store, { change }: Turn, mask: Mask): Promise<strin
 
 function transcriptOf(story: Story, { step, round }: Turn): Evidence['transcript'] {
   const folders = [story.folder, story.within?.parent ?? []].flat()
-  const path = round && folders.map((folder) => transcriptPath(folder, step, round.number)).find(existsSync)
+  const path =
+    round &&
+    folders
+      .map((folder) => transcriptPath(folder, step, round.number))
+      .flatMap((raw) => [digestOf(raw), raw])
+      .find(existsSync)
   return path ? tailOf(path, roomPerTurn(story)) : undefined
 }
 

@@ -1,12 +1,12 @@
-import { existsSync } from 'node:fs'
-import { basename, dirname } from 'node:path'
+import { dirname } from 'node:path'
 import { fold } from '../../engine/fold.js'
 import { journalOf, type Run } from '../../engine/runs.js'
 import type { State } from '../../engine/state.js'
-import { attemptIn, benchmarkIn } from '../../store/benchmark.js'
+import { attemptIn, benchmark, benchmarkIn } from '../../store/benchmark.js'
 import type { OutlineStep, RecordedEvent } from '../../store/events.js'
 import type { Finding } from '../../store/findings.js'
 import { isLocked } from '../../store/lock.js'
+import { readJson } from '../../support/json.js'
 import { type StepSummary, type Summary, summarize } from '../summary.js'
 import { type Figures, figuresOf } from './figures.js'
 import { type Turn, turnsOf } from './turns.js'
@@ -27,22 +27,28 @@ export interface Story extends Run {
   /** The time of the last event. */
   at: string
   /** Set for an attempt of a benchmark: that benchmark's folder, and the attempt whose first rounds this one shares. */
-  within?: { benchmark: string; parent?: string }
+  within?: { benchmark: string; parent?: string; isScripted: boolean }
 }
 
 export function readStory(folder: string): Story {
   // In this order, a run that ends meanwhile is not taken for a killed one.
   const isLive = isLocked(folder)
   const { events, parent } = journalOf(folder)
-  const benchmark = dirname(dirname(folder))
-  const isAttempt = existsSync(benchmarkIn(benchmark)) && attemptIn(benchmark, basename(folder)) === folder
-  const within = isAttempt ? { benchmark, parent: parent && dirname(parent.path) } : undefined
-  return { ...storyOf(folder, events, isLive), within }
+  const within = benchmarkAround(folder)
+  return { ...storyOf(folder, events, isLive), within: within && { ...within, parent: parent && dirname(parent.path) } }
+}
+
+function benchmarkAround(folder: string): Story['within'] {
+  const around = dirname(dirname(folder))
+  const planned = readJson(benchmarkIn(around), benchmark)?.attempts.find(({ id }) => attemptIn(around, id) === folder)
+  return planned && { benchmark: around, isScripted: planned.scripted === true }
 }
 
 export function storyOf(folder: string, events: readonly RecordedEvent[], isLive = false): Story {
   const run = { folder, state: fold(events), isLive }
-  const summary = summarize(run)
+  // A run is only as well sealed as its weakest launch.
+  const wasOpen = events.some((event) => event.type === 'launched' && event.isolation !== 'enforced')
+  const summary: Summary = { ...summarize(run), isolation: wasOpen ? 'tamper-evident' : 'enforced' }
   const turns = turnsOf(events)
   return {
     ...run,

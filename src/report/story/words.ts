@@ -1,7 +1,7 @@
 import { formatCost } from '../../engine/spending.js'
 import type { Status } from '../../engine/status.js'
 import type { Failure } from '../../store/verdict.js'
-import { count, oneLine } from '../../support/text.js'
+import { clip, count, oneLine } from '../../support/text.js'
 import { ownerOf, someOf } from '../style.js'
 import type { Summary } from '../summary.js'
 import type { Figures, Source } from './figures.js'
@@ -61,12 +61,12 @@ export function headlineOf({ steps, summary }: Story): string {
     steps.length === 1 ? 'The one step is' : steps.length === 2 ? 'Both steps are' : `All ${steps.length} steps are`
   return [
     verified === steps.length ? `${all} verified.` : `${verified} of ${count(steps.length, 'step')} verified.`,
-    some('no-regressions', 'broke nothing, but no check shows it done', 'broke nothing, but no check shows them done'),
     some('failed', 'failed'),
     some('error', 'could not run'),
     some('waiting', 'waits for a person', 'wait for a person'),
     some('blocked', 'is blocked', 'are blocked'),
     some('pending', 'is not finished', 'are not finished'),
+    some('no-regressions', 'broke nothing, but is unproven', 'broke nothing, but are unproven'),
   ]
     .flat()
     .join(' ')
@@ -84,7 +84,7 @@ export function reasonOf(step: StepStory): string {
   const isMended = step.turns.some(({ by }) => by === 'person')
   const reasons: Record<Status, string> = {
     verified: isMended ? 'after a person’s edits' : step.isApproved ? 'by a person' : repairs,
-    'no-regressions': 'but no check shows it done',
+    'no-regressions': 'but unproven',
     failed: step.failures.every(({ inherited }) => inherited) ? 'by what earlier steps left' : repairs,
     waiting: step.needsApproval ? 'for approval of its test edits' : 'for a person',
     error: '',
@@ -124,12 +124,14 @@ export function costOf({ usage, costIsPartial }: Summary): string {
   return usage.cost === null ? 'unknown' : `${costIsPartial ? '≥ ' : ''}${formatCost(usage.cost)}`
 }
 
-export function ratesOf({ defects, defectsPerHour, defectsPerDollar }: Figures): string {
+export function ratesOf({ defectsPerHour, defectsPerDollar }: Figures): string {
   const rate = (amount: number | null, unit: string) =>
-    amount === null
-      ? `unknown per ${unit}`
-      : `${amount.toLocaleString('en-US', { maximumSignificantDigits: 2 })} per ${unit}`
-  return defects === 0
-    ? '0 per hour, 0 per dollar'
-    : `${rate(defectsPerHour, 'hour')}, ${rate(defectsPerDollar, 'dollar')}`
+    amount === null ? [] : `${amount.toLocaleString('en-US', { maximumSignificantDigits: 2 })} per ${unit}`
+  return [rate(defectsPerHour, 'hour'), rate(defectsPerDollar, 'dollar')].flat().join(', ')
+}
+
+/** A command's folders mean nothing to whoever reads the report. */
+export function agentOf({ summary, within }: Story): string {
+  const name = clip(oneLine(summary.agent).replace(/(?<=^|[\s'"])\/\S*\//g, ''), 80)
+  return within?.isScripted ? `${name} (scripted, or not known to be a model)` : name
 }

@@ -1,0 +1,75 @@
+// The GitHub Action's one step. Inputs come as variables and leave as arguments, so no shell ever reads them.
+import { spawnSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url))
+const { RUNNER_TEMP, GITHUB_OUTPUT, GITHUB_STEP_SUMMARY, GITHUB_ENV, GITHUB_PATH, GITHUB_STATE, ...rest } = process.env
+// Through those files, an agent or a check could steer the job's later steps.
+const env = { ...rest, RUNNER_TEMP }
+
+const input = (name) => process.env[`INPUT_${name.toUpperCase().replaceAll('-', '_')}`]?.trim() ?? ''
+const flags = (...names) => names.filter(input).map((name) => `--${name}=${input(name)}`)
+// A path that starts with a hyphen must not be taken for a flag.
+const plan = input('plan') ? [input('plan').replace(/^-/, './-')] : []
+
+function tieoff(command, ...args) {
+  const options = { env, stdio: ['ignore', 'pipe', 'inherit'], encoding: 'utf8', maxBuffer: 2 ** 30 }
+  const { status, stdout } = spawnSync(process.execPath, [cli, command, '--json', ...args], options)
+  return { code: status ?? 4, result: stdout ? JSON.parse(stdout) : { error: 'tieoff was killed.' } }
+}
+
+function run() {
+  const ended = tieoff('run', ...plan, ...flags('from', 'agent', 'agent-cmd', 'model', 'repairs', 'timeout', 'budget'))
+  return { ...ended, subject: ended.result.run }
+}
+
+function verify() {
+  const read = tieoff('validate', '--static', ...plan)
+  if (read.code !== 0) {
+    const problems = read.result.problems?.map(({ line, message }) => `line ${line}: ${message}`).join('\n')
+    return { code: read.code, result: { error: problems ?? read.result.error } }
+  }
+  const out = mkdtempSync(join(RUNNER_TEMP, 'tieoff-findings-'))
+  const ended = tieoff(
+    'verify',
+    `--out=${out}`,
+    ...flags('plan', 'from'),
+    '--',
+    input('step') || read.result.steps.at(-1).id,
+  )
+  return { ...ended, subject: ended.result.status && out }
+}
+
+function report(subject) {
+  const folder = mkdtempSync(join(RUNNER_TEMP, 'tieoff-report-'))
+  const written = ['html', 'md', 'xml'].map((ending) => tieoff('report', subject, `--out=${folder}/report.${ending}`))
+  if (written.some(({ code }) => code !== 0)) throw new Error('The reports could not be written.')
+  appendFileSync(GITHUB_STEP_SUMMARY, readFileSync(join(folder, 'report.md')))
+  return folder
+}
+
+const output = (name, value = '') => appendFileSync(GITHUB_OUTPUT, `${name}=${value ?? ''}\n`)
+const unknown = () => ({
+  code: 2,
+  result: { error: `The input "command" is "${input('command')}". Give run or verify.` },
+})
+
+// What an agent prints must not be taken for a workflow command.
+const token = randomUUID()
+process.stderr.write(`::stop-commands::${token}\n`)
+try {
+  const { code, result, subject } = (new Map(Object.entries({ run, verify })).get(input('command')) ?? unknown)()
+  process.exitCode = code
+  output('outcome', { 0: 'passed', 1: 'failed', 3: 'waiting' }[code] ?? 'error')
+  output('branch', result.branch)
+  if (subject) output('reports', report(subject))
+  else {
+    process.stderr.write(`${result.error}\n`)
+    appendFileSync(GITHUB_STEP_SUMMARY, `tieoff could not run:\n\n${String(result.error).replace(/^/gm, '    ')}\n`)
+  }
+} finally {
+  process.stderr.write(`::${token}::\n`)
+}

@@ -1,0 +1,67 @@
+import type { Policy } from '../../store/events.js'
+import type { Failure } from '../../store/verdict.js'
+import type { Named } from './scope.js'
+import type { Turn } from './turns.js'
+
+/** Best first. `edited` passes only with the agent's own version of the test. */
+const marks = ['unrun', 'passed', 'mended', 'flaky', 'edited', 'failed'] as const
+export type Mark = (typeof marks)[number]
+
+/** How one check fared in each grading. */
+export interface Lane extends Named {
+  marks: Mark[]
+}
+
+const keyOf = ({ step, test }: Named) => `${step}\n${test}`
+
+export function lanesOf(graded: Turn[], { afterFailure, startFrom }: Policy): Lane[] {
+  // Otherwise failed work is set aside, and a check that passes in the next step was never mended.
+  const carriesOn = afterFailure === 'carry-on' && startFrom === 'own'
+  const lanes = new Map<string, Lane>()
+  const failing = new Map<string, Named[]>()
+  const everListed = new Set<string>()
+  let carried: Named[] = []
+  for (const [column, turn] of graded.entries()) {
+    const mark = (checks: Named[], as: Mark) => {
+      for (const { step, test } of checks) {
+        const lane = lanes.get(keyOf({ step, test })) ?? { step, test, marks: graded.map(() => 'unrun') }
+        lane.marks[column] = as
+        lanes.set(keyOf(lane), lane)
+      }
+    }
+    const { failures = [], flaky = [], needsApproval } = turn.graded?.verdict ?? {}
+    const scope = turn.graded?.scope() ?? []
+    const listed = new Set(scope.map(keyOf))
+    for (const key of listed) everListed.add(key)
+    const hasRun = scope.length > 0 || failures.length === 0
+    // What only failures name, such as a file that did not load, is mended by new work. A retired test is not.
+    const isMended = (key: string) => listed.has(key) || (hasRun && turn.by !== 'regrading' && !everListed.has(key))
+    const before = failing.get(turn.step) ?? carried
+    const failed = [...scope.filter((check) => hasFailedCase(check, failures)), ...failures]
+
+    mark(scope, 'passed')
+    mark(
+      before.filter((check) => isMended(keyOf(check))),
+      'mended',
+    )
+    mark(
+      scope.filter(({ test }) => flaky.includes(test)),
+      'flaky',
+    )
+    mark(needsApproval?.failures ?? [], 'edited')
+    mark(failed, 'failed')
+    failing.set(turn.step, hasRun ? failed : [...before, ...failed])
+    carried = carriesOn ? (failing.get(turn.step) ?? []) : []
+  }
+  return [...lanes.values()]
+}
+
+/** A baseline or browser QA names its cases, not itself, when they fail. */
+function hasFailedCase({ step, test }: Named, failures: Failure[]): boolean {
+  const start = test.startsWith('qa: ') ? 'qa' : test.startsWith('baseline: ') ? `${test} > ` : undefined
+  return start !== undefined && failures.some((each) => each.step === step && each.test.startsWith(start))
+}
+
+export function worstOf(some: Mark[]): Mark {
+  return some.reduce((a, b) => (marks.indexOf(a) > marks.indexOf(b) ? a : b), 'unrun')
+}
