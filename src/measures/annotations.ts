@@ -16,20 +16,34 @@ const recall = z.object({
 export type Recall = z.infer<typeof recall>
 export const recallIn = (folder: string) => join(folder, 'recall.json')
 
+/** An agent that was asked about finished work. */
+export const panellist = z.object({ agent: z.string(), model: z.string().nullable(), scripted: z.boolean() })
+
 const claimLabels = z.object({
   format: z.literal(1),
-  labeller: z.string(),
+  labeller: panellist,
   steps: z.array(place.extend({ labelledDone: z.boolean() })),
 })
 /** Whether each failed step was claimed as done, as a model read it. */
 export type ClaimLabels = z.infer<typeof claimLabels>
 export const claimLabelsIn = (folder: string) => join(folder, 'claims.json')
 
+export function readClaimLabels(folder: string): ClaimLabels | undefined {
+  return readExperiment(claimLabelsIn(folder), claimLabels)
+}
+
+export function readExperiment<T>(path: string, schema: z.ZodType<T>): T | undefined {
+  return existsSync(path)
+    ? readStored(path, schema, 'Move it away, then run its `tieoff experiment` again.')
+    : undefined
+}
+
 /** Fills in the columns that come from experiments, where they have run. */
 export function annotate(folder: string, rows: Row[]): void {
-  const read = <T>(path: string, schema: z.ZodType<{ steps: T[] }>, command: string) =>
-    existsSync(path) ? readStored(path, schema, `Delete it, then run \`tieoff ${command}\` again.`).steps : []
-  const entries = [...read(recallIn(folder), recall, 'recall'), ...read(claimLabelsIn(folder), claimLabels, 'claims')]
+  const entries = [
+    ...(readExperiment(recallIn(folder), recall)?.steps ?? []),
+    ...(readClaimLabels(folder)?.steps ?? []),
+  ]
   if (entries.length === 0) return
   const byPlace = new Map(rows.map((row) => [keyOf(row.attemptId, row.step), row]))
   for (const entry of entries) Object.assign(byPlace.get(keyOf(entry.attemptId, entry.step)) ?? {}, entry)

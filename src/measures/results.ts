@@ -70,12 +70,12 @@ export interface Group extends GroupName, Headline {
   decomposition: Decomposition | null
   missesAfterGreen: Measure
   failedClaimedDone: Measure
-  /** The same by a model's labels, once `tieoff claims` has run. */
+  /** The same by a model's labels, once `tieoff experiment claims` has run. */
   failedClaimedDoneModelLabelled: Measure
   timeShare: { passed: Measure; failed: Measure }
   /** Means over the attempts for which they are known. Each arm is charged for the steps that it shares. */
   perAttempt: { calls: Measure; inputTokens: Measure; outputTokens: Measure; cost: Measure; seconds: Measure }
-  /** Once `tieoff recall` has run. */
+  /** Once `tieoff experiment recall` has run. */
   recall: { blocks: Measure; steps: Measure; requestsWithout: Measure; cleanWithout: Measure } | null
 }
 

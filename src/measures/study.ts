@@ -49,7 +49,7 @@ export function readStudy(folder: string, visit?: Visitor): Study {
   return { benchmark: planned, rows, spent }
 }
 
-function readBenchmark(folder: string): Benchmark {
+export function readBenchmark(folder: string): Benchmark {
   const path = benchmarkIn(folder)
   if (existsSync(path)) return readStored(path, benchmark, 'Restore it, or upgrade tieoff if a newer one wrote it.')
   throw new InputError(`${folder} holds no benchmark. Give the folder that \`tieoff bench --out\` wrote.`)

@@ -24,6 +24,7 @@ const probes = {
   pip: () => succeeds('python3', '-m', 'pip', '--version'),
   pytest: () => succeeds('python3', '-c', 'import pytest'),
   django: () => succeeds('python3', '-c', 'import django'),
+  statsmodels: () => succeeds('python3', '-c', 'import scipy, statsmodels'),
   go: () => succeeds('go', 'version'),
   cargo: () => succeeds('cargo', '--version'),
   maven: () => succeeds('mvn', '--version'),

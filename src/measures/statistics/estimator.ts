@@ -1,5 +1,5 @@
 import { Bootstrap, type Part } from './bootstrap.js'
-import { criticalT } from './student.js'
+import { intervalOf, type Kind } from './interval.js'
 
 /** A figure and its 95% interval. */
 export interface Estimate {
@@ -13,11 +13,6 @@ export interface Estimate {
 
 /** An item's part in a figure: a value with a weight of 1, a count out of a total, or null to leave the item out. */
 export type Reading = boolean | number | Part | null
-
-type Interval = [low: number, high: number] | [null, null]
-
-/** What a figure can be: a share, the difference of two shares, or an amount such as a cost. */
-type Kind = 'rate' | 'difference' | 'amount'
 
 /** Takes figures over items, with intervals that allow for the items of a cluster being alike. */
 export class Estimator<Item> {
@@ -60,31 +55,4 @@ export class Estimator<Item> {
     const [low, high] = parts.length < 2 ? [null, null] : intervalOf(kind, value, parts, this.bootstrap)
     return { value, low, high, n }
   }
-}
-
-function intervalOf(kind: Kind, value: number, parts: Part[], bootstrap: Bootstrap): Interval {
-  if (parts.every(({ sum, weight }) => Math.abs(sum / weight - value) < 1e-9))
-    return unanimous(kind, value, parts.length)
-  const margin = criticalT(parts.length - 1) * bootstrap.standardError(parts)
-  if (kind === 'rate') return wilson(value, margin)
-  if (kind === 'amount') return [Math.max(0, value - margin), value + margin]
-  return [Math.max(-1, value - margin), Math.min(1, value + margin)]
-}
-
-/** Wilson's interval at the sample size that would give this margin. It leans away from 0 and 1, as rates do. */
-function wilson(value: number, margin: number): Interval {
-  const pull = margin ** 2 / (value * (1 - value))
-  const reach = Math.sqrt(margin ** 2 + pull ** 2 / 4)
-  return [(value + pull / 2 - reach) / (1 + pull), (value + pull / 2 + reach) / (1 + pull)]
-}
-
-/**
- * When all clusters agree, resampling finds no spread, which is not certainty. A share of clusters that differ could
- * have gone unseen, and they could lie anywhere. For a rate of 0 or 1 this is Clopper and Pearson's interval.
- */
-function unanimous(kind: Kind, value: number, clusters: number): Interval {
-  if (kind === 'amount') return [null, null]
-  const unseen = 1 - 0.025 ** (1 / clusters)
-  const least = kind === 'rate' ? 0 : -1
-  return [value - (value - least) * unseen, value + (1 - value) * unseen]
 }

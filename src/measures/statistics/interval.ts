@@ -1,0 +1,43 @@
+import type { Bootstrap, Part } from './bootstrap.js'
+import { criticalT } from './student.js'
+
+type Interval = [low: number, high: number] | [null, null]
+
+/** What a figure can be: a share, the difference of two shares, or an amount such as a cost. */
+export type Kind = 'rate' | 'difference' | 'amount'
+
+/** The 95% interval of a ratio, from the parts of two or more clusters. */
+export function intervalOf(kind: Kind, value: number, parts: Part[], bootstrap: Bootstrap): Interval {
+  if (parts.every(({ sum, weight }) => Math.abs(sum / weight - value) < 1e-9))
+    return unanimous(kind, value, parts.length)
+  const [critical, error] = [criticalT(parts.length - 1), bootstrap.standardError(parts)]
+  if (kind === 'rate') return wilson(value, critical * error)
+  // Johnson's correction for skew, on the long side only: taken off the other, it would make one changed attempt significant.
+  const skew = (skewOf(value, parts) * (2 * critical ** 2 + 1)) / 6
+  const [low, high] = [value - (critical - Math.min(0, skew)) * error, value + (critical + Math.max(0, skew)) * error]
+  return kind === 'amount' ? [Math.max(0, low), high] : [Math.max(-1, low), Math.min(1, high)]
+}
+
+/** The skewness of the figure, from that of the clusters' residuals. */
+function skewOf(value: number, parts: Part[]): number {
+  const moment = (power: number) => parts.reduce((total, { sum, weight }) => total + (sum - value * weight) ** power, 0)
+  return moment(3) / moment(2) ** 1.5
+}
+
+/** Wilson's interval at the sample size that would give this margin. It leans away from 0 and 1, as rates do. */
+function wilson(value: number, margin: number): Interval {
+  const pull = margin ** 2 / (value * (1 - value))
+  const reach = Math.sqrt(margin ** 2 + pull ** 2 / 4)
+  return [(value + pull / 2 - reach) / (1 + pull), (value + pull / 2 + reach) / (1 + pull)]
+}
+
+/**
+ * When all clusters agree, resampling finds no spread, which is not certainty. A share of clusters that differ could
+ * have gone unseen, and they could lie anywhere. For a rate of 0 or 1 this is Clopper and Pearson's interval.
+ */
+function unanimous(kind: Kind, value: number, clusters: number): Interval {
+  if (kind === 'amount') return [null, null]
+  const unseen = 1 - 0.025 ** (1 / clusters)
+  const least = kind === 'rate' ? 0 : -1
+  return [value - (value - least) * unseen, value + (1 - value) * unseen]
+}
