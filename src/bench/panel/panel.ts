@@ -1,0 +1,94 @@
+import { existsSync } from 'node:fs'
+import pLimit from 'p-limit'
+import type { Watcher } from '../../engine/progress.js'
+import { formatCost } from '../../engine/spending.js'
+import type { Benchmark } from '../../store/benchmark.js'
+import type { Store, TreeId } from '../../store/store.js'
+import { addUsage, type Usage } from '../../store/usage.js'
+import { InputError, Interrupted, isTrouble, messageOf } from '../../support/errors.js'
+import { realPath } from '../../support/paths.js'
+import type { AgentDesign, Design } from '../design.js'
+import { type Entrant, entrantsOf } from '../entrants.js'
+import { Seats } from './seats.js'
+
+/** Who is asked about a finished benchmark, and within what bounds. */
+export interface PanelDesign extends Pick<Design, 'jobs' | 'budget' | 'hide' | 'lend'> {
+  agent: AgentDesign
+  dryRun?: boolean
+}
+
+export type Panellist = Entrant & Required<Pick<Entrant, 'agent'>>
+
+export interface Panel extends Watcher, PanelDesign {
+  folder: string
+  benchmark: Benchmark
+  store: Store
+  panellist: Panellist
+}
+
+export interface Question {
+  chain: string
+  step: string
+  tree?: TreeId
+  prompt(): Promise<string> | string
+  /** Stores an answer, and tells whether it was in the form that the prompt asked for. */
+  take(text: string): boolean
+}
+
+/** What came of asking. Questions that were answered by an earlier command are not counted. */
+export interface Asked {
+  questions: number
+  asked: number
+  unanswered: number
+  usage: Usage
+  /** Why it stopped early, if it did. */
+  stopped?: string
+}
+
+export async function panellistOf({ agent: design, hide = [], lend = [] }: PanelDesign): Promise<Panellist> {
+  if ((design.agent ?? design.command) === undefined) throw new InputError('Name an agent with --agent or --agent-cmd.')
+  const missing = [...hide, ...lend].find((path) => !existsSync(path))
+  if (missing) throw new InputError(`There is nothing at ${missing} to hide or to lend.`)
+  const [entrant] = await entrantsOf(design)
+  if (!entrant?.agent)
+    throw new InputError(`${design.agent} cannot answer questions. Name a coding agent, or use --agent-cmd.`)
+  return { ...entrant, agent: entrant.agent, lent: [...entrant.lent, ...lend.map(realPath)] }
+}
+
+export const nameOf = ({ record, model, scripted }: Panellist) => ({ agent: record.name, model, scripted })
+
+/** Asks each question in a new conversation, until trouble or the budget stops it. */
+export async function ask(panel: Panel, questions: Question[]): Promise<Asked> {
+  const outcome: Asked = { questions: questions.length, asked: 0, unanswered: 0, usage: {} }
+  if (panel.dryRun || questions.length === 0) return outcome
+  const seats = new Seats(panel)
+  const askOne = async (question: Question) => {
+    outcome.stopped ??= budgetObjection(panel.budget, outcome.usage)
+    if (outcome.stopped) return
+    try {
+      const { text, usage } = await seats.consult(question, await question.prompt())
+      outcome.usage = addUsage(outcome.usage, usage)
+      outcome.unanswered += Number(!question.take(text))
+      panel.onProgress?.({ type: 'doing', activity: `${++outcome.asked} of ${questions.length} questions answered` })
+    } catch (error) {
+      const cause = error instanceof Interrupted ? 'Stopped on request.' : messageOf(error)
+      outcome.stopped ??= `${cause}\nThe answers so far are saved. Repeat the command to go on.`
+      if (!isTrouble(error)) throw error
+    }
+  }
+  try {
+    await seats.open(new Set(questions.map(({ chain }) => chain)))
+    await pLimit(panel.jobs ?? 1).map(questions, askOne)
+    return outcome
+  } finally {
+    seats.close()
+  }
+}
+
+function budgetObjection(budget: number | undefined, { cost, output }: Usage): string | undefined {
+  if (budget === undefined) return undefined
+  if (cost === undefined && output !== undefined)
+    return 'The agent reports tokens but no cost, so --budget cannot be kept. Leave it out.'
+  if ((cost ?? 0) < budget) return undefined
+  return `The budget of ${formatCost(budget)} is spent. Repeat the command to spend as much again.`
+}

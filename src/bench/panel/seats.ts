@@ -1,0 +1,54 @@
+import { resolve } from 'node:path'
+import { consult } from '../../engine/consult.js'
+import { limitsOf } from '../../engine/flags.js'
+import { maskFor } from '../../engine/mask.js'
+import type { TreeId } from '../../store/store.js'
+import { realPath } from '../../support/paths.js'
+import { findChains, type LoadedChain, loadChain } from '../chains.js'
+import { placesOfAnswers } from '../reach.js'
+import { openSeat, type Seat } from '../seat.js'
+import type { Panel } from './panel.js'
+
+/** Where the panellist meets each chain of a benchmark, sealed as its attempts were. */
+export class Seats {
+  readonly #open = new Map<string, { chain: LoadedChain; seat: Seat }>()
+
+  constructor(private readonly panel: Panel) {}
+
+  async open(ids: Set<string>): Promise<void> {
+    const { folder, benchmark, store, panellist, hide = [], onProgress, signal } = this.panel
+    const chains = new Map<string, LoadedChain>()
+    for (const { id, path = '' } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
+      for (const found of findChains([resolve(folder, path)])) chains.set(id, await loadChain(found, store, folder))
+    }
+    const hidden = [...(await placesOfAnswers([...chains.values()], folder, panellist.lent)), ...hide.map(realPath)]
+    for (const [id, chain] of chains) {
+      const roundLimitMs = limitsOf(panellist.design, chain.project.plan.chain.settings).timeoutMs
+      const seat = await openSeat(chain, panellist, { store, hidden, roundLimitMs, onProgress, signal })
+      this.#open.set(id, { chain, seat })
+    }
+  }
+
+  /** Without a tree the workspace is empty, and nothing is installed. The answer has no secrets in it. */
+  async consult({ chain: id, step, tree }: { chain: string; step: string; tree?: TreeId }, prompt: string) {
+    const { store, panellist } = this.panel
+    const { agent, design } = panellist
+    const { chain, seat } = this.#open.get(id) ?? {}
+    if (!chain || !seat) throw new Error(`No seat is open at ${id}.`)
+    const { host } = seat
+    const bare = { ...host, recipe: { root: host.recipe.root, env: {}, copies: [], sealed: [] } }
+    const answer = await consult(tree ? host : bare, agent, {
+      about: step,
+      prompt,
+      files: tree ? await store.files(tree) : new Map(),
+      ignores: chain.start.ignores,
+      limits: limitsOf(design, chain.project.plan.chain.settings),
+    })
+    const mask = maskFor(chain.project, { agent: design.agent, agentCmd: design.command, agentArgs: design.args })
+    return { text: mask(answer.text), usage: answer.usage }
+  }
+
+  close(): void {
+    for (const { seat } of this.#open.values()) seat.grader.installations.close()
+  }
+}

@@ -1,0 +1,46 @@
+import { type Command, InvalidArgumentError } from 'commander'
+import { dollars, duration, wholeNumber } from '../values.js'
+import type { Declaring } from './declaring.js'
+
+const each = (typed: string, earlier: string[] = []) => [...earlier, typed]
+
+const atLeast = (least: number) => (typed: string) => {
+  if (!/^\d{1,6}$/.test(typed) || Number(typed) < least)
+    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`)
+  return Number(typed)
+}
+
+function asking(command: Command): Command {
+  return command
+    .usage('[options] <dir> [-- arguments for the agent]')
+    .option('--agent <name>', 'the coding agent to ask')
+    .option('--agent-cmd <command>', 'any shell command as the agent')
+    .option('--model <model>', "the agent's model")
+    .option('--name <name>', "what the benchmark's config calls this agent")
+    .option('--dry-run', 'count the questions, and ask none')
+    .option('--budget <usd>', 'ask no more once this command has cost this much', dollars)
+    .option('--jobs <n>', 'questions at a time (default: 1)', atLeast(1))
+    .option('--timeout <duration>', 'time limit of an answer (default: 1h)', duration)
+    .option('--allow-host <host>', "a host or host:port that the agent may reach, besides the models' APIs", each)
+    .option('--hide <path>', 'another place that holds answers, to keep from the agent', each)
+    .option('--lend <path>', 'a place in your home folder or /tmp that the agent needs', each)
+}
+
+export function declareExperiments({ program, command, exit, rest }: Declaring): void {
+  const parent = program
+    .command('experiment')
+    .description("study a benchmark's finished attempts: review, recall or claims")
+  const load = () => import('../experiment.js')
+  asking(command('review <dir>', 'have an agent judge a balanced set of right and wrong work', parent))
+    .option('--items <n>', 'the most items in the set (default: as last time, or 100)', atLeast(2))
+    .option('--seed <n>', 'draws the set (default: as last time, or 1)', wholeNumber)
+    .action(async (dir, options) => exit((await load()).review(dir, options, rest)))
+  command(
+    'recall <dir>',
+    "find the developers' changes that were reproduced nearly verbatim; calls no agent",
+    parent,
+  ).action(async (dir, options) => exit((await load()).recall(dir, options)))
+  asking(command('claims <dir>', 'have an agent label whether each failed step was claimed as done', parent)).action(
+    async (dir, options) => exit((await load()).claims(dir, options, rest)),
+  )
+}

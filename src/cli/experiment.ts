@@ -1,0 +1,67 @@
+import { labelClaims } from '../bench/claims/claims.js'
+import type { Asked, PanelDesign } from '../bench/panel/panel.js'
+import { probeRecall } from '../bench/recall/recall.js'
+import { type ReviewDesign, runReview } from '../bench/review/review.js'
+import { analyse } from '../measures/analyse.js'
+import { readClaimLabels } from '../measures/annotations.js'
+import { exportRows } from '../measures/export.js'
+import type { Results } from '../measures/results.js'
+import { reviewersOf } from '../measures/review.js'
+import { readStudy } from '../measures/study.js'
+import { plainText } from '../support/text.js'
+import { askedText, claimsText, recallText, reviewText } from './experiment-text.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { watching } from './watch.js'
+
+interface AskingOptions extends OutputOptions, Omit<ReviewDesign, 'agent'> {
+  agent?: string
+  agentCmd?: string
+  model?: string
+  name?: string
+  timeout?: number
+  allowHost?: string[]
+}
+
+export async function review(folder: string, options: AskingOptions, args: string[]): Promise<number> {
+  const run = await watching((watcher) => runReview(folder, designOf(options, args), watcher), { quiet: true })
+  const { review: stored, ...asked } = run
+  const [items, reviewers] = [stored.items.length, reviewersOf(stored)]
+  return finish(options, asked, { items, reviewers }, () => reviewText(items, reviewers))
+}
+
+export async function recall(folder: string, options: OutputOptions): Promise<number> {
+  await watching((watcher) => probeRecall(folder, watcher), { quiet: true })
+  const results = refresh(folder)
+  printResult(options, results, () => recallText(results))
+  return exitCodes.passed
+}
+
+export async function claims(folder: string, options: AskingOptions, args: string[]): Promise<number> {
+  const asked = await watching((watcher) => labelClaims(folder, designOf(options, args), watcher), { quiet: true })
+  const results = options.dryRun ? analyse(readStudy(folder)) : refresh(folder)
+  const labeller = readClaimLabels(folder)?.labeller ?? null
+  return finish(options, asked, { ...results, labeller }, () => claimsText(results, labeller))
+}
+
+function designOf(options: AskingOptions, args: string[]): PanelDesign {
+  const { agent, agentCmd: command, model, name, timeout: timeoutMs, allowHost: hosts } = options
+  return { ...options, agent: { agent, command, name, models: model ? [model] : [], args, hosts, timeoutMs } }
+}
+
+/** The exports gain the experiment's columns. */
+function refresh(folder: string): Results {
+  const study = readStudy(folder)
+  exportRows(folder, study.rows)
+  return analyse(study)
+}
+
+function finish(options: AskingOptions, asked: Asked, data: object, text: () => string): number {
+  const isMute = asked.asked > 0 && asked.unanswered === asked.asked
+  const stopped =
+    asked.stopped ??
+    (isMute ? 'No answer ended as the prompt asked. Check the agent, then repeat the command.' : undefined)
+  const lead = askedText(asked, options.dryRun)
+  printResult(options, { ...data, ...asked, stopped }, () => (options.dryRun ? lead : `${text()}\n\n${lead}`))
+  if (stopped) process.stderr.write(`${plainText(stopped)}\n`)
+  return stopped ? exitCodes.error : exitCodes.passed
+}
