@@ -11,7 +11,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 
 const words = process.argv.slice(2)
 const split =
-  ['run', 'resume', 'record', 'bench', 'draft'].includes(words[0] ?? '') && words.includes('--')
+  ['run', 'resume', 'record', 'bench', 'experiment', 'draft'].includes(words[0] ?? '') && words.includes('--')
     ? words.indexOf('--')
     : words.length
 const args = words.slice(0, split)

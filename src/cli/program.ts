@@ -3,6 +3,7 @@ import { Command } from 'commander'
 import { declareAudit } from './declare/audit.js'
 import { declareBench } from './declare/bench.js'
 import { declareDraft } from './declare/draft.js'
+import { declareExperiments } from './declare/experiments.js'
 import { declareMine } from './declare/mine.js'
 import { declareQa } from './declare/qa.js'
 import { declareRecord } from './declare/record.js'
@@ -64,6 +65,7 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
   command('verify <step>', 'grade the working tree as that step, with no agent')
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
     .option('--from <ref>', 'the commit that the work started from (default: HEAD)')
+    .option('--out <dir>', 'also write findings.json there, for `tieoff report DIR`')
     .action(async (step, options) => exit((await import('./verify.js')).verify(step, options)))
   for (const declare of [
     declareRecord,
@@ -71,6 +73,7 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     declareReport,
     declareMine,
     declareBench,
+    declareExperiments,
     declareQa,
     declareAudit,
   ]) {
