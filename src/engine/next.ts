@@ -36,6 +36,7 @@ export type Action =
   | ({ kind: 'reapply' | 'keep'; work: Work } & At)
   | ({ kind: 'call'; tree: TreeId; round: number; brief: Brief; conversation?: string; notBefore?: number } & At)
   | ({ kind: 'grade'; work: Work; probe: Probe; mayReview: boolean } & At)
+  | { kind: 'advise'; step: string; base: TreeId; tree: TreeId }
   | { kind: 'halt'; step: string; message: string }
   | { kind: 'finish' }
 
@@ -55,6 +56,10 @@ export function next(state: State): Action {
       }
   }
   if (state.halted || state.voided) return { kind: 'finish' }
+  for (const { step, tree } of state.launch.outline.audits ? state.kept : []) {
+    const { advised, work } = stateOfStep(state, step)
+    if (work && advised?.tree !== tree) return { kind: 'advise', step, base: work.base, tree }
+  }
   const step = pendingStep(state)
   if (!step) return { kind: 'finish' }
   if (state.surveyed?.key !== state.launch.outline.settingsKey) return { kind: 'survey' }

@@ -13,6 +13,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
   const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings
   return {
     title,
+    ...(settings.audit && { audits: true }),
     settingsKey: hashOf([
       setup,
       build,

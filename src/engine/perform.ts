@@ -1,6 +1,7 @@
 import type { Event } from '../store/events.js'
 import { reapply } from '../store/merge.js'
 import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
+import { adviceOn } from './advice.js'
 import { type Attempt, assignmentOf } from './attempt.js'
 import { commitStep, saveWork, updateBranch } from './branch.js'
 import { applyPreparation, applyReference } from './given-trees.js'
@@ -68,6 +69,8 @@ async function eventFor(
   switch (action.kind) {
     case 'reference':
       return { type: 'referenced', step, tree: await applyReference(attempt, step, base) }
+    case 'advise':
+      return { type: 'advised', step, tree: action.tree, findings: await adviceOn(grader, base, action.tree) }
     case 'prepare':
       return { type: 'prepared', step, base, tree: await applyPreparation(attempt, step, base) }
     case 'probe':

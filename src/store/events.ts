@@ -54,7 +54,13 @@ const outlineStep = z.object({
 })
 export type OutlineStep = z.infer<typeof outlineStep>
 
-const outline = z.object({ title: text, steps: z.array(outlineStep), settingsKey: text })
+const outline = z.object({
+  title: text,
+  steps: z.array(outlineStep),
+  settingsKey: text,
+  /** Whether each kept step's new tests are audited. */
+  audits: z.boolean().optional(),
+})
 /** As much of a chain as the engine decides by. */
 export type Outline = z.infer<typeof outline>
 

@@ -1,0 +1,77 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { projectFolder } from '../store/state-folder.js'
+import { stampAt } from '../store/walk.js'
+import { assetPath } from '../support/assets.js'
+import { hashOf } from '../support/hash.js'
+import { readJson, writeJson } from '../support/json.js'
+import { namesIn, removePath } from '../support/paths.js'
+import type { Matrix } from './matrix.js'
+import { outcomes } from './rounds/round.js'
+import type { Setting } from './setting.js'
+import type { Test } from './trace.js'
+
+const result = z.object({ outcome: z.enum(outcomes), message: z.string().optional() })
+/** One test file's results: by test, then by mutant. */
+const stored = z.object({
+  format: z.literal(1),
+  tests: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), result]))])),
+})
+const mostKept = 300
+
+/** Results stand while nothing has changed but prose and other test files. */
+export async function openCache(
+  { grader, change }: Setting,
+  matrix: Matrix,
+): Promise<{ reused: number; save(): void }> {
+  const { recipe } = grader.host
+  const folder = join(projectFolder(recipe.root), 'audits')
+  const helpers = readdirSync(assetPath('audit'))
+    .filter((name) => name.includes('.'))
+    .map((name) => readFileSync(assetPath(`audit/${name}`), 'utf8'))
+  const environments = [recipe.python?.lent, process.env.VIRTUAL_ENV].flatMap((path) =>
+    path ? namesIn(join(path, 'lib')).map((name) => join(path, 'lib', name, 'site-packages')) : [],
+  )
+  const installed = [...recipe.copies.map((path) => join(recipe.root, path)), ...environments].map(stampAt)
+  const shared = [...change.files]
+    .filter(([file]) => !change.isTest(file) && (change.isSurface(file) || !file.endsWith('.md')))
+    .sort()
+  const common = hashOf([helpers, shared, grader.chain.settings, installed, process.version, process.env.PATH])
+  const paths = new Map<string, string>()
+  for (const file of new Set(matrix.tests.map((test) => test.file))) {
+    const loaded = (await change.imports.closureOf([file])).map((other) => change.files.get(other))
+    paths.set(file, join(folder, `${hashOf([common, file, loaded])}.json`))
+  }
+
+  const byKey = new Map(matrix.mutants.map((mutant) => [mutant.key, mutant]))
+  const testsOf = (file: string) => matrix.tests.filter((test) => test.file === file && !test.trouble)
+  let reused = 0
+  for (const [file, path] of paths) {
+    const known = new Map(readJson(path, stored)?.tests)
+    for (const test of testsOf(file)) {
+      for (const [key, each] of known.get(test.name) ?? []) {
+        const mutant = byKey.get(key)
+        if (mutant) matrix.resultsOf(test).set(mutant, each)
+      }
+      reused += matrix.resultsOf(test).size
+    }
+  }
+  return {
+    reused,
+    save() {
+      for (const [file, path] of paths) {
+        const settled = (test: Test) => [...matrix.resultsOf(test)].filter(([, { outcome }]) => outcome !== 'unclear')
+        const tests = testsOf(file).map(
+          (test) => [test.name, settled(test).map(([{ key }, each]) => [key, each])] as const,
+        )
+        if (tests.some(([, results]) => results.length > 0)) writeJson(path, { format: 1, tests })
+      }
+      const ageOf = (name: string) => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0
+      for (const name of namesIn(folder)
+        .sort((a, b) => ageOf(b) - ageOf(a))
+        .slice(mostKept + paths.size))
+        removePath(join(folder, name))
+    },
+  }
+}

@@ -1,0 +1,83 @@
+import type { Grader } from '../grading/assignment.js'
+import { projectOf } from '../grading/project.js'
+import { TestSurface } from '../grading/surface.js'
+import { isScript, isTestFile as isScriptTest } from '../runners/javascript/source.js'
+import { isPython, isTestFile as isPythonTest } from '../runners/python/layout.js'
+import { pytest } from '../runners/python/pytest.js'
+import type { Project, Suite } from '../runners/runner.js'
+import { plainSetup, runnerSuite } from '../runners/runner-suite.js'
+import { findSuites } from '../runners/suites.js'
+import { isTestName, surfacesOf } from '../runners/usual-surface.js'
+import { changedPaths, type Files, filterFiles, isLink } from '../store/files.js'
+import { Imports } from './imports.js'
+
+/** Two trees, and what kind of thing each of their files is. */
+export interface Change {
+  base: Files
+  files: Files
+  before: Project
+  now: Project
+  changed: string[]
+  imports: Imports
+  /** Absent where no runner that the audit knows can run the file. */
+  suiteOf(file: string): Suite | undefined
+  isSurface(file: string): boolean
+  isTest(file: string): boolean
+  isSource(file: string): boolean
+  /** The test files that may hold a new or changed test. */
+  touched: string[]
+  /** Changed test files in other languages. */
+  foreign: string[]
+}
+
+const known = /^(node:test|Vitest|Jest|Mocha|pytest)$/
+const notSource =
+  /(^|\/)(node_modules|vendor|third_party|\.[^/]+)\/|(^|\/)(\.[^/]+|setup\.py|noxfile\.py|conf\.py)$|\.(config|min)\.\w+$/
+export const isCode = (file: string) => isScript(file) || isPython(file)
+
+export async function readChange(grader: Grader, base: Files, files: Files): Promise<Change> {
+  const { store } = grader.host
+  const [before, now] = [projectOf(store, base), projectOf(store, files)]
+  const changed = changedPaths(base, files)
+  const code = [...filterFiles(files, (path, entry) => isCode(path) && !isLink(entry)).keys()]
+  const isNamedTest = (file: string) => isScriptTest(file) || isPythonTest(file)
+  const named = changed.filter((file) => files.has(file) && isNamedTest(file))
+  const found = await findSuites(now, grader.chain.settings.suite, named)
+  // pytest runs what was written for unittest.
+  const suites = await Promise.all(
+    found.map((suite) => (suite.name === 'unittest' ? runnerSuite(plainSetup(pytest, suite.dir), now, true) : suite)),
+  )
+  const surface = new TestSurface(surfacesOf(suites), store)
+  const isSurface = (file: string) => surface.has(file) || isTestName(file)
+  const tests = new Set<string>()
+  for (const file of [...code, ...changed.filter(isCode)].filter(isSurface)) {
+    const text = (await now.read(file)) ?? (await before.read(file)) ?? ''
+    const holdsTests =
+      /^\s*(await )?[xf]?(describe|it|test|suite)(\.\w+)*[(`]/m.test(text) &&
+      !/(^|\/)_*(fixtures?|helpers?|support)_*\//.test(file)
+    if (isPython(file) ? isPythonTest(file) : isTestName(file) || holdsTests) tests.add(file)
+  }
+  const imports = await Imports.of(now, code)
+  const helpers = changed.filter((file) => isSurface(file) && !tests.has(file) && base.has(file))
+  const touched: string[] = []
+  for (const file of code.filter((each) => tests.has(each))) {
+    // A table of cases may lie in a helper. A hook that every file loads says nothing about any one of them.
+    const loaded = helpers.length > 0 ? await imports.closureOf([file]) : []
+    if (changed.includes(file) || loaded.some((other) => helpers.includes(other) && !surface.isSetting(other)))
+      touched.push(file)
+  }
+  return {
+    base,
+    files,
+    before,
+    now,
+    changed,
+    imports,
+    suiteOf: (file) => [suites.find((suite) => suite.canRun(file))].find((suite) => known.test(suite?.name ?? '')),
+    isSurface,
+    isTest: (file) => tests.has(file),
+    isSource: (file) => code.includes(file) && !isSurface(file) && !notSource.test(file),
+    touched,
+    foreign: changed.filter((file) => files.has(file) && !isCode(file) && isTestName(file)),
+  }
+}

@@ -1,0 +1,86 @@
+import { existsSync, statSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
+import { type Plan, parsePlan, readText } from '../chain/plan.js'
+import { writePlan } from '../chain/write.js'
+import { withGrader } from '../engine/inspect.js'
+import type { Watcher } from '../engine/progress.js'
+import { openProject } from '../engine/project.js'
+import { detectSettings } from '../runners/detect/settings.js'
+import { isTestFile } from '../runners/javascript/source.js'
+import { askGit, git, splitNul } from '../store/git.js'
+import { commitOf, findRoot, ignoredPaths } from '../store/repository.js'
+import { captureStart } from '../store/start.js'
+import { InputError } from '../support/errors.js'
+import { decodeText } from '../support/text.js'
+import { type AuditOptions, auditTrees } from './audit.js'
+import type { Audit } from './result.js'
+
+export interface CheckoutAuditOptions extends AuditOptions, Watcher {
+  /** A branch, tag or commit. The audit starts where the checkout's history left it. */
+  base: string
+  /** A folder of the repository. */
+  cwd?: string
+  /** The plan whose settings to use, instead of CHAIN.md. */
+  plan?: string
+}
+
+/** Audits the checkout as it stands, uncommitted and untracked tests included. It changes nothing there. */
+export async function auditTests(options: CheckoutAuditOptions): Promise<Audit & { base: string }> {
+  const { cwd = process.cwd(), onProgress, signal } = options
+  const root = await findRoot(cwd)
+  const named = await commitOf(root, options.base)
+  if (!named) {
+    throw new InputError(
+      `--base ${options.base}: no such commit in ${root}. Give a branch, a tag or a commit id; in a shallow clone, fetch it first.`,
+    )
+  }
+  const base = (await askGit(['merge-base', named, 'HEAD'], { cwd: root })) ?? named
+  const project = await openProject(root, await settingsPlan(root, cwd, options.plan))
+  return withGrader(
+    project,
+    { onProgress, signal },
+    (store) => captureStart(root, store, project),
+    async (grader) => {
+      const { store } = grader.host
+      const [before, now] = [await captureStart(root, store, project, base), grader.start]
+      const files = await store.files(now.tree)
+      // A commit holds no submodule's files, so the base borrows them.
+      const borrowed = [...files].filter(([path]) => now.submodules.some((folder) => path.startsWith(`${folder}/`)))
+      const baseFiles = new Map([...(await store.files(before.tree)), ...borrowed])
+      return { base, ...(await auditTrees(grader, baseFiles, files, options)) }
+    },
+  )
+}
+
+/** A plan with settings and no steps, so that nothing is sealed and a fault in a step stops no audit. */
+async function settingsPlan(root: string, cwd: string, given: string | undefined): Promise<Plan> {
+  const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
+  const path = given === undefined ? usual.find((file) => existsSync(file)) : resolve(cwd, given)
+  const step = { id: '1', request: 'Audit the tests', buildsOn: [] }
+  const text = path ? await readText(path) : writePlan('Audit', await detectedSettings(root), [step])
+  const plan = parsePlan(text, path ?? join(root, 'CHAIN.md'), root)
+  const lastLine = /^\s*---\n.*?\n---/s.exec(text)?.[0].split('\n').length ?? 0
+  return {
+    ...plan,
+    sealed: [],
+    chain: { ...plan.chain, steps: [] },
+    problems: plan.problems.filter(({ line }) => line <= lastLine),
+  }
+}
+
+/** With no plan nothing is installed: the user's own packages serve, and the build runs only if tests load its output. */
+async function detectedSettings(root: string): Promise<object> {
+  const isFile = (file: string) => statSync(join(root, file), { throwIfNoEntry: false })?.isFile() === true
+  const listing = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root })
+  const files = [...new Set(splitNul(listing))].filter(isFile)
+  const read = (file: string) => readFile(join(root, file)).then(decodeText, () => undefined)
+  const ignored = (await ignoredPaths(root)).filter(isFile)
+  const { suite, copy, build } = (await detectSettings({ files, read }, ignored, () => false)).settings
+  const texts = build.length > 0 ? await Promise.all(files.filter(isTestFile).slice(0, 200).map(read)) : []
+  const loadsOutput = texts.some((text) =>
+    /['"](\.\.?\/)+(dist|build|out)\b[^'"]*['"]\)|from ['"](\.\.?\/)+(dist|build|out)\b/.test(text ?? ''),
+  )
+  const generated = ignored.filter((file) => /(^|\/)_?version\.py$/.test(file))
+  return { suite, copy: [...copy, ...generated], build: loadsOutput ? build : [] }
+}

@@ -1,0 +1,74 @@
+import { isManifest } from '../environment/manifests.js'
+import { takeFrom } from '../store/files.js'
+import type { Result } from './rounds/round.js'
+import { type PlainRun, runPlain, type Setting } from './setting.js'
+import { readTestFile } from './specimen.js'
+import type { Definition } from './tests/test-file.js'
+import type { Test } from './trace.js'
+
+/** What the base says about the test files that have changed. */
+export interface History {
+  /** As they were written then. */
+  definitions: Map<string, Definition[]>
+  /** The old tests on the old code. */
+  earlier: PlainRun
+  /** The new tests on the old code. */
+  onBase: PlainRun
+}
+
+export async function readHistory(setting: Setting): Promise<History> {
+  const { base, files, before, changed, touched, isTest, isSurface } = setting.change
+  const old = [...new Set([...touched, ...changed.filter(isTest)])].filter((file) => base.has(file))
+  const definitions = new Map<string, Definition[]>()
+  for (const file of old)
+    definitions.set(file, readTestFile(file, (await before.read(file)) ?? '', () => 0).definitions)
+  setting.grader.host.doing('running the tests on the base')
+  const withTests = takeFrom(
+    base,
+    files,
+    changed.filter((file) => isSurface(file) || isManifest(file)),
+  )
+  const differs = changed.some((file) => !(isSurface(file) || file.endsWith('.md')))
+  return {
+    definitions,
+    earlier: await runPlain(setting, base, old),
+    onBase: await runPlain(setting, withTests, differs ? touched : []),
+  }
+}
+
+/** A test's own title, without those of its groups or the values of its row. */
+export function titleOf(name: string): string {
+  return (
+    name
+      .replace(/\[.*\]$/s, (row) => (/^\w+(::\w+)*\[/.test(name) ? '' : row))
+      .split(/ > |::/)
+      .at(-1) ?? name
+  )
+}
+
+export function resultOnBase({ onBase }: History, { file, name }: Test): Result | undefined {
+  const problem = onBase.problems.get(file)
+  return onBase.results.get(file)?.get(name) ?? (problem ? { outcome: 'unclear', message: problem } : undefined)
+}
+
+/** Whether a test was added or changed. One that has only moved to another file or group was not. */
+export function isNew(history: History, test: Test, all: Test[]): boolean {
+  const { definitions, earlier } = history
+  const { file, name, definition } = test
+  const isWrittenIn = (other: string) =>
+    !definition || definitions.get(other)?.some(({ code }) => code === definition.code) === true
+  const old = earlier.results.get(file)?.get(name)
+  // A row of a table can change while its name and its code stay the same.
+  const expectsOtherwise =
+    old?.outcome === 'passed' && /^(assertion|crash)$/.test(resultOnBase(history, test)?.outcome ?? '')
+  if (old)
+    return !isWrittenIn(file) || expectsOtherwise || (old.outcome === 'skipped' && test.trouble?.kind !== 'skipped')
+  if (!definition) return true
+  if (earlier.problems.has(file)) return !isWrittenIn(file)
+  const leafOf = (full: string) => full.split(/ > |::/).at(-1)
+  const hasLeft = (other: string, from: string) =>
+    leafOf(other) === leafOf(name) && !all.some((each) => each.file === from && each.name === other)
+  return ![...earlier.results].some(
+    ([from, names]) => isWrittenIn(from) && [...names.keys()].some((other) => hasLeft(other, from)),
+  )
+}

@@ -1,0 +1,80 @@
+import type { Mutant } from './mutants/mutant.js'
+import { isFailure, type Result } from './rounds/round.js'
+import type { Test } from './trace.js'
+
+// A test of a parser reaches thousands of mutants. Those off the changed lines are a sample.
+const mostUnchanged = 150
+const mostOnLoading = 30
+
+/** Which tests reach which mutants, and how each pair has fared. */
+export class Matrix {
+  readonly #results = new Map<Test, Map<Mutant, Result>>()
+  readonly #reachers = new Map<Mutant, Test[]>()
+  readonly #pools = new Map<Test, Mutant[]>()
+
+  constructor(
+    readonly tests: Test[],
+    readonly mutants: Mutant[],
+  ) {
+    for (const test of tests.filter(({ trouble }) => !trouble)) {
+      for (const mutant of this.#reachedBy(test)) {
+        if (!this.#reachers.has(mutant)) this.#reachers.set(mutant, [])
+        this.#reachers.get(mutant)?.push(test)
+      }
+    }
+  }
+
+  /** The sound tests that could notice a mutant. */
+  reachersOf(mutant: Mutant): Test[] {
+    return this.#reachers.get(mutant)?.filter(({ trouble }) => !trouble) ?? []
+  }
+
+  /** The mutants by which a test is judged, the most telling first. */
+  poolOf(test: Test): Mutant[] {
+    const known = this.#pools.get(test)
+    if (known) return known
+    const changedFiles = new Set(this.mutants.flatMap(({ file, isOnChangedLine }) => (isOnChangedLine ? file : [])))
+    const usedFiles = new Set([...test.reach].map((id) => this.mutants[id]?.file))
+    // The fewer old tests reach a mutant, the likelier it is that a new one has something to add.
+    const costOf = (mutant: Mutant) =>
+      (this.#reachers.get(mutant)?.filter(({ isNew }) => !isNew).length ?? 0) +
+      (changedFiles.has(mutant.file) ? 0 : 0.5) +
+      (usedFiles.has(mutant.file) ? 0 : 1e6) +
+      (mutant.kind === 'logic' ? 0 : 0.25)
+    const ranked = this.#reachedBy(test).map((mutant) => ({ mutant, cost: costOf(mutant) }))
+    const all = ranked.sort((a, b) => a.cost - b.cost || a.mutant.id - b.mutant.id).map(({ mutant }) => mutant)
+    const unchanged = all.filter(({ isOnChangedLine }) => !isOnChangedLine)
+    const isOwn = ({ id }: Mutant) => test.reach.has(id) || !test.outside.has(id)
+    const pool = [
+      ...all.filter(({ isOnChangedLine }) => isOnChangedLine),
+      ...unchanged.filter(isOwn).slice(0, mostUnchanged),
+      ...unchanged.filter((mutant) => !isOwn(mutant)).slice(0, test.reach.size > 0 ? mostOnLoading : mostUnchanged),
+    ]
+    this.#pools.set(test, pool)
+    return pool
+  }
+
+  resultsOf(test: Test): Map<Mutant, Result> {
+    if (!this.#results.has(test)) this.#results.set(test, new Map())
+    return this.#results.get(test) as Map<Mutant, Result>
+  }
+
+  isTried(test: Test, mutant: Mutant): boolean {
+    return this.resultsOf(test).has(mutant)
+  }
+
+  catches(test: Test, mutant: Mutant): boolean {
+    return isFailure(this.resultsOf(test).get(mutant))
+  }
+
+  #reachedBy(test: Test): Mutant[] {
+    // A test that seems to run nothing may be served from a cache that an earlier test filled.
+    const isServed =
+      test.isNew &&
+      test.reach.size === 0 &&
+      !test.definition?.mock &&
+      test.assertions?.some(({ strength }) => strength === 'value')
+    const borrowed = isServed ? this.tests.flatMap((other) => (other.file === test.file ? [...other.reach] : [])) : []
+    return [...new Set([...test.reach, ...test.outside, ...borrowed])].flatMap((id) => this.mutants[id] ?? [])
+  }
+}

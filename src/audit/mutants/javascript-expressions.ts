@@ -1,0 +1,108 @@
+import { replacing } from '../hooks.js'
+import { fieldOf, isSame, kindOf, type Node, partsOf, textOf } from '../syntax.js'
+import { isBoundary, neighboursOf, oppositesIn, swapsOf, type Variant } from './mutant.js'
+
+const oppositesOf = oppositesIn([
+  'startsWith endsWith',
+  'toUpperCase toLowerCase',
+  'trimStart trimEnd',
+  'padStart padEnd',
+  'min max',
+  'floor ceil',
+  'round floor',
+  'some every',
+  'push unshift',
+  'pop shift',
+  'indexOf lastIndexOf',
+  'find findLast',
+])
+const tidying =
+  /^(trim\w*|to(Upper|Lower)Case|filter|sort|toSorted|reverse|slice|substr(ing)?|replace(All)?|pad\w+|flat)$/
+const holdsValues =
+  /^(arguments|array|pair|variable_declarator|return_statement|arrow_function|\w+_expression|assignment_pattern|object_assignment_pattern|required_parameter|public_field_definition|switch_case)$/
+
+const variants: Record<string, (node: Node) => (string | Variant)[]> = {
+  binary_expression: binary,
+  augmented_assignment_expression: swapped,
+  update_expression: swapped,
+  unary_expression: (node) => (/^[!-]/.test(textOf(node)) ? [textOf(fieldOf(node, 'argument'))] : []),
+  call_expression: call,
+  true: literal(() => ['false']),
+  false: literal(() => ['true']),
+  // Not the empty string, which a mere test of truth would notice.
+  string: literal((node) => (/^.\?.$/.test(textOf(node)) ? [] : ['"?"'])),
+  template_string: literal(() => ['"?"']),
+  number: literal((node) => {
+    const isLimit = /^[<>]=?$/.test(textOf(fieldOf(node.parent(), 'operator')))
+    return neighboursOf(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
+  }),
+  regex: literal(pattern),
+  array: literal((node) => {
+    const [first, ...others] = partsOf(node)
+    if (!first) return ['["?"]']
+    const isCopy = kindOf(first) === 'spread_element' && others.length === 0
+    return isCopy ? [textOf(first).slice(3)] : [{ replacement: '[]', kind: 'emptied' }]
+  }),
+}
+
+export const expressionKinds = Object.keys(variants)
+
+export function variantsOf(node: Node): Variant[] {
+  const found = node.isNamed() ? (variants[kindOf(node)]?.(node) ?? []) : []
+  return found.map((variant) => (typeof variant === 'string' ? { replacement: variant } : variant))
+}
+
+/** Leaves a literal alone where it is a name: a key, a module's path or a template's text. */
+function literal(make: (node: Node) => (string | Variant)[]): typeof make {
+  return (node) => {
+    const parent = node.parent()
+    const isName = ['key', 'name', 'arguments'].some((field) => isSame(fieldOf(parent, field), node))
+    const isPath = /^(require(\.\w+)?|import|new URL)\(/.test(
+      kindOf(parent) === 'arguments' ? textOf(parent?.parent()) : '',
+    )
+    return holdsValues.test(kindOf(parent)) && !isName && !isPath ? make(node) : []
+  }
+}
+
+function swapped(node: Node): Variant[] {
+  const operator = fieldOf(node, 'operator')
+  if (!operator || textOf(operator) === 'in') return []
+  const isText = ['left', 'right'].some((side) => /string$/.test(kindOf(fieldOf(node, side))))
+  return swapsOf(textOf(operator))
+    .filter((other) => !(isText && other.startsWith('-')))
+    .map((other) => ({
+      replacement: replacing(node, operator, other),
+      isBoundary: isBoundary(textOf(operator), other),
+    }))
+}
+
+function binary(node: Node): (string | Variant)[] {
+  const operator = textOf(fieldOf(node, 'operator'))
+  if (!/^(&&|\|\||\?\?)$/.test(operator)) return swapped(node)
+  const [left, right] = [fieldOf(node, 'left'), fieldOf(node, 'right')]
+  // `a ?? b || c` is a syntax error.
+  const mixes = operator === '??' && kindOf(left) === 'binary_expression'
+  const isNested = kindOf(node.parent()) === 'binary_expression'
+  const others = mixes ? [] : swapped(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
+  return [...others, textOf(left), textOf(right)]
+}
+
+function call(node: Node): string[] {
+  const callee = fieldOf(node, 'function')
+  const [receiver, method] = [textOf(fieldOf(callee, 'object')), fieldOf(callee, 'property')]
+  if (!method || receiver === 'super' || /\?\./.test(textOf(callee))) return []
+  const name = textOf(method)
+  const operands = receiver === 'Math' && /^(abs|round|floor|ceil|trunc|min|max)$/.test(name)
+  const bare = operands ? partsOf(fieldOf(node, 'arguments')).filter((part) => kindOf(part) !== 'spread_element') : []
+  return [
+    ...oppositesOf(name).map((other) => replacing(node, method, other)),
+    ...(tidying.test(name) ? [receiver] : []),
+    ...bare.map((part) => (/^(binary|ternary)/.test(kindOf(part)) ? `(${textOf(part)})` : textOf(part))),
+  ]
+}
+
+function pattern(node: Node): string[] {
+  const text = textOf(node)
+  const edits = [/(?<=^\/)\^(?!\/)/, /(?<=.[^\\])\$(?=\/\w*$)/, /(?<=\]|\\[dws])\+/, /g(?=\w*$)/, /i(?=\w*$)/]
+  return ['/(?!)/', ...edits.map((edit) => text.replace(edit, '')).filter((other) => other !== text)]
+}

@@ -1,0 +1,90 @@
+import { firstInBraces, statementsOf } from '../hooks.js'
+import { around, enclosing, fieldOf, findAll, holds, kindOf, type Node, partsOf, textOf, type Wrap } from '../syntax.js'
+import { expressionKinds, variantsOf } from './javascript-expressions.js'
+import type { Change, Kind, Mutations } from './mutant.js'
+
+export const functionKinds = [
+  'function_declaration',
+  'function_expression',
+  'generator_function_declaration',
+  'generator_function',
+  'arrow_function',
+  'method_definition',
+]
+export const isFunction = new RegExp(`^(${functionKinds.join('|')})$`)
+const loopKinds = ['for_statement', 'for_in_statement', 'while_statement', 'do_statement']
+const statementKinds = ['expression_statement', 'throw_statement', 'break_statement', 'continue_statement']
+
+/** These are read by a compiler or a bundler, and must stay as they are written. */
+const isFixed = /_type$|^(type_\w+|enum_declaration|ambient_declaration|decorator|import_statement)$/
+const isOpaque =
+  /^(call_expression|member_expression|subscript_expression|identifier|await_expression|binary_expression)$/
+
+export function scriptMutations(root: Node): Mutations {
+  const kinds = [...functionKinds, ...statementKinds, 'return_statement', 'if_statement', 'ternary_expression']
+  const nodes = findAll(root, ...kinds, ...expressionKinds).filter((node) => !enclosing(node, isFixed))
+  return {
+    changes: nodes.flatMap(changesOf),
+    counters: findAll(root, ...loopKinds).flatMap(counterOf),
+    functionOf: (node) => enclosing(node, isFunction),
+    guardOf(node) {
+      const guard = enclosing(node, /^if_statement$/)
+      const condition = fieldOf(guard, 'condition')
+      const throws = /^\{?\s*throw\b/.test(textOf(fieldOf(guard, 'consequence')))
+      return condition && throws && holds(condition, node) ? guard : undefined
+    },
+  }
+}
+
+function changesOf(node: Node): Change[] {
+  const kind = kindOf(node)
+  if (isFunction.test(kind)) return bodyChanges(node)
+  if (kind === 'return_statement') return shifted(partsOf(node)[0])
+  if (statementKinds.includes(kind)) return removal(node)
+  if (kind === 'if_statement' || kind === 'ternary_expression') {
+    const written = fieldOf(node, 'condition')
+    const condition = kind === 'if_statement' ? partsOf(written).at(-1) : written
+    return condition ? ['true', 'false'].map((value) => switched(condition, value)) : []
+  }
+  return variantsOf(node).map(({ replacement, ...rest }) => ({ ...switched(node, replacement), ...rest }))
+}
+
+// A call, because a bracket at the start of a line would join it to the line above.
+function switched(node: Node, replacement: string, kind: Kind = 'logic'): Change {
+  const wrap = (id: number) => around(node, ` __tieoffSame(__tieoffOn(${id}) ? (${replacement}) : (`, '))')
+  return { node, replacement, kind, wrap }
+}
+
+function bodyChanges(owner: Node): Change[] {
+  const body = fieldOf(owner, 'body')
+  if (!body || textOf(fieldOf(owner, 'name')) === 'constructor') return []
+  if (kindOf(body) !== 'statement_block') return [switched(body, 'undefined', 'emptied'), ...shifted(body)]
+  if (statementsOf(body).length === 0) return []
+  const wrap = (id: number) => firstInBraces(body, `if (__tieoffOn(${id})) return`)
+  return [{ node: body, replacement: '{}', kind: 'emptied', wrap }]
+}
+
+/** Four mutants in the order of `value` in assets/audit/runtime.cjs. Only the one that fits the value's type is reached. */
+function shifted(node: Node | undefined): Change[] {
+  if (!node || !isOpaque.test(kindOf(node)) || /^[<>=!]/.test(textOf(fieldOf(node, 'operator')))) return []
+  const text = /^(binary|await)/.test(kindOf(node)) ? `(${textOf(node)})` : textOf(node)
+  return [`!${text}`, `${text} + 1`, `${text} + "?"`, `${text}.flatMap((x) => [x, x])`].map((replacement, index) => ({
+    node,
+    replacement,
+    kind: 'value',
+    wrap: (id) => (index === 0 ? around(node, ` __tieoffValue(${id}, `, ')') : undefined),
+  }))
+}
+
+function removal(node: Node): Change[] {
+  const isStatement = kindOf(node) === 'expression_statement'
+  const isNeeded = /^(super\(|['"]|console\.)/.test(textOf(node)) || kindOf(node.parent()) === 'for_statement'
+  if (isNeeded || !enclosing(node, isFunction)) return []
+  const wrap = (id: number) => around(node, `{if (!__tieoffOn(${id})) {`, '}}')
+  return [{ node, replacement: ';', kind: isStatement ? 'removal' : 'logic', wrap }]
+}
+
+function counterOf(loop: Node): Wrap[] {
+  const body = fieldOf(loop, 'body')
+  return body ? [around(body, '{__tieoffNote("turn");', '}')] : []
+}

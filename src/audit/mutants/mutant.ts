@@ -1,0 +1,106 @@
+import type { Node, Wrap } from '../syntax.js'
+
+/**
+ * `logic` changes a decision, an operator or a constant. `value` shifts what a function returns and keeps its type.
+ * `removal` drops a statement. `emptied` throws a whole result away, which even a hollow test notices.
+ */
+export type Kind = 'logic' | 'value' | 'removal' | 'emptied'
+
+/** One change to one node, as a language proposes it. */
+export interface Change {
+  node: Node
+  replacement: string
+  kind: Kind
+  /** What switches it on at run time. */
+  wrap(id: number): Wrap | undefined
+  /** Whether it moves a limit by one. */
+  isBoundary?: boolean
+}
+
+export type Variant = Pick<Change, 'replacement'> & Partial<Pick<Change, 'kind' | 'isBoundary'>>
+
+/** What a language finds in a source file. */
+export interface Mutations {
+  changes: Change[]
+  /** Count the turns of every loop, so that an endless one is stopped without a clock. */
+  counters: Wrap[]
+  /** The function whose body holds a node. */
+  functionOf(node: Node): Node | undefined
+  /** The `if` that only throws, where the node is in its condition. */
+  guardOf(node: Node): Node | undefined
+}
+
+export interface Mutant {
+  id: number
+  /** The same from one audit of this file to the next. */
+  key: string
+  file: string
+  line: number
+  column: number
+  original: string
+  replacement: string
+  kind: Kind
+  /** The line as it is, and as the mutant has it. */
+  before: string
+  after: string
+  isOnChangedLine: boolean
+  isInFunction: boolean
+  /** Whether it changes which input is refused, at a limit or in a function that does nothing else to show. */
+  movesRefusal: boolean
+}
+
+const swaps: Record<string, string[]> = {
+  '+': ['-'],
+  '-': ['+'],
+  '*': ['/'],
+  '/': ['*'],
+  '//': ['*', '/'],
+  '%': ['*'],
+  '**': ['*'],
+  '<<': ['>>'],
+  '>>': ['<<'],
+  '<': ['<=', '>='],
+  '<=': ['<', '>'],
+  '>': ['>=', '<='],
+  '>=': ['>', '<'],
+  '==': ['!='],
+  '!=': ['=='],
+  '===': ['!=='],
+  '!==': ['==='],
+  '&&': ['||'],
+  '||': ['&&'],
+  '??': ['||'],
+  '+=': ['-=', '='],
+  '-=': ['+='],
+  '*=': ['/='],
+  '/=': ['*='],
+  '++': ['--'],
+  '--': ['++'],
+  and: ['or'],
+  or: ['and'],
+  is: ['is not'],
+  'is not': ['is'],
+  in: ['not in'],
+  'not in': ['in'],
+}
+
+export function swapsOf(operator: string): string[] {
+  return Object.hasOwn(swaps, operator) ? (swaps[operator] ?? []) : []
+}
+
+export function isBoundary(from: string, to: string): boolean {
+  return /^[<>]/.test(from) && from[0] === to[0]
+}
+
+/** Looks a name up in pairs that stand in for each other, such as `min max`. */
+export function oppositesIn(pairs: string[]): (name: string) => string[] {
+  const split = pairs.map((pair) => pair.split(' '))
+  return (name) => split.filter((pair) => pair.includes(name)).flatMap((pair) => pair.filter((other) => other !== name))
+}
+
+/** A number that is one more, and where it is a limit, one that is one less. */
+export function neighboursOf(literal: string, isLimit: boolean): string[] {
+  const value = Number(literal.replaceAll('_', ''))
+  if (!(Math.abs(value) < 2 ** 52)) return []
+  return [value + 1, ...(isLimit ? [value - 1] : [])].map((other) => String(Number(other.toPrecision(15))))
+}

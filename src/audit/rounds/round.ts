@@ -1,0 +1,97 @@
+import type { Site, Suite } from '../../runners/runner.js'
+import type { TestResult } from '../../test-results/result.js'
+
+/** `unclear` counts neither way: the test did not run, or ran out of time on a machine that was busy. */
+export const outcomes = ['passed', 'assertion', 'crash', 'time-out', 'skipped', 'unclear'] as const
+export type Outcome = (typeof outcomes)[number]
+
+export interface Result {
+  outcome: Outcome
+  message?: string
+}
+
+export function isFailure(result: Result | undefined): boolean {
+  return /^(assertion|crash|time-out)$/.test(result?.outcome ?? '')
+}
+
+/** One test file, loaded afresh, with one mutant switched on or none. */
+export interface Round {
+  file: string
+  mutant?: number
+  /** Whether to record what each test reaches. */
+  traces?: boolean
+  /** The tests to run, by name and by definition. Others may run too. */
+  only?: { names: string[]; definitions: number[] }
+  /** Whether the mutant runs while modules load. */
+  isEarly?: boolean
+}
+
+/** The mutants and the assertions that were executed. */
+export interface Sighting {
+  reach: number[]
+  assertions: number[]
+  turns: number
+}
+
+export interface Seen extends Result, Partial<Sighting> {
+  definition?: number
+  ms?: number
+}
+
+export interface Played {
+  /** By name within the file. */
+  tests: Map<string, Seen>
+  /** What ran outside any test. */
+  outside?: Sighting
+  /** What befell the tests that are missing. */
+  ending?: Result
+  /** Where rounds shared a process: a round without a mutant that followed them, to show that they left it sound. */
+  control?: Played
+}
+
+export interface Limits {
+  /** For one test. Without it, the project's own limit holds. */
+  limitMs?: number
+  mostTurns: number
+}
+
+/** Rounds for one start of a runner. */
+export interface Batch extends Limits {
+  suite: Suite
+  site: Site
+  rounds: Round[]
+  /** Holds the helpers and the log. */
+  folder: string
+  log: string
+}
+
+export interface Ending {
+  /** A round that was lost with its process is absent. */
+  played: Map<Round, Played>
+  /** The rounds that were under way when a process ended. */
+  suspects: Round[]
+  isTimedOut: boolean
+  problem?: string
+}
+
+/** A test's id without its file. */
+export function nameOf({ id, file = '' }: TestResult): string {
+  return id.slice(file.length).replace(/^( > |::)/, '')
+}
+
+/** Tells by its message how a test failed, where a runner's report is all that there is. */
+export function resultOf({ outcome, message = '' }: TestResult): Result {
+  if (outcome !== 'failed') return { outcome: outcome === 'flaky' ? 'unclear' : outcome }
+  const [first = ''] = message.split('\n')
+  if (/^The run ended before/.test(first)) return { outcome: 'unclear' }
+  if (
+    /tieoff: endless loop|(test|hook) timed out|exceeded timeout|timeout of \d+ms|resolution is still pending/i.test(
+      message,
+    )
+  )
+    return { outcome: 'time-out', message }
+  const isCrash = /^(Type|Range|Reference|Syntax|Value|Key|Attribute|Import)Error\b/.test(first)
+  const asserts =
+    /Assert|^assert\b|^Failed:|\bexpect\(|\bexpect\.|\bexpected \S+|\bassert[.(]|snapshot|instead of re(ject|solv)ing|TestingLibrary/i
+  return { outcome: !isCrash && asserts.test(first) ? 'assertion' : 'crash', message }
+}

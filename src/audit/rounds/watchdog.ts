@@ -1,0 +1,44 @@
+import { statSync } from 'node:fs'
+import { availableParallelism, loadavg } from 'node:os'
+import type { Sandbox } from '../../sandbox/sandbox.js'
+
+/** How many times slower than usual things may be just now. */
+export function crowding(): number {
+  return Math.max(1, (loadavg()[0] ?? 0) / availableParallelism())
+}
+
+export interface Watch {
+  log: string
+  /** How long the log may stay as it is on a quiet machine. */
+  quietMs: number
+  deadline: number
+}
+
+const startMs = 120_000
+
+/** The variables that put a command under watch. */
+export function watchedBy(watch: Watch): Record<string, string> {
+  return { TIEOFF_AUDIT: JSON.stringify(watch) }
+}
+
+/** Ends a runner that has stopped getting anywhere. One that is merely slow goes on writing its log. */
+export function watching(sandbox: Sandbox): Sandbox {
+  return {
+    name: sandbox.name,
+    async run(command, confinement) {
+      const { TIEOFF_AUDIT, ...env } = command.env
+      if (!TIEOFF_AUDIT) return sandbox.run(command, confinement)
+      const { log, quietMs, deadline }: Watch = JSON.parse(TIEOFF_AUDIT)
+      const stuck = new AbortController()
+      let [size, since] = [0, Date.now()]
+      const timer = setInterval(() => {
+        const now = statSync(log, { throwIfNoEntry: false })?.size ?? 0
+        if (now !== size) [size, since] = [now, Date.now()]
+        if (Date.now() > deadline || Date.now() - since > (size > 0 ? quietMs : startMs) * crowding()) stuck.abort()
+      }, 250)
+      const signal = AbortSignal.any([stuck.signal, ...(command.signal ? [command.signal] : [])])
+      const exit = await sandbox.run({ ...command, env, signal }, confinement).finally(() => clearInterval(timer))
+      return exit.ended && !command.signal?.aborted ? { ...exit, ended: 'timed-out' } : exit
+    },
+  }
+}

@@ -1,0 +1,64 @@
+import type { Grader } from '../grading/assignment.js'
+import { Stage } from '../grading/stage.js'
+import type { Suite } from '../runners/runner.js'
+import type { Files } from '../store/files.js'
+import type { Change } from './change.js'
+import { Lab } from './rounds/lab.js'
+import { nameOf, type Result, resultOf } from './rounds/round.js'
+import { crowding, watching } from './rounds/watchdog.js'
+
+/** Where, and for how long, an audit may work. */
+export interface Setting {
+  grader: Grader
+  change: Change
+  jobs: number
+  began: number
+  budgetMs: number
+}
+
+/** The time by which this share of the budget is spent. */
+export function deadlineOf({ began, budgetMs }: Setting, share: number): number {
+  return began + budgetMs * share
+}
+
+/** Every tree runs on the dependencies of the one under audit. */
+function stageOf({ grader, change }: Setting, files: Files, limitMs: number): Stage {
+  const host = { ...grader.host, sandbox: watching(grader.host.sandbox) }
+  return new Stage({ ...grader, host }, change.files, files, limitMs, { guarded: [], withGit: false })
+}
+
+export function labOf(setting: Setting, files: Files, sources: string[]): { lab: Lab; stage: Stage } {
+  const stage = stageOf(setting, files, Math.max(setting.budgetMs, 30 * 60_000))
+  const suiteOf = (file: string) => setting.change.suiteOf(file) as Suite
+  return { lab: new Lab({ stage, suiteOf, sources, jobs: setting.jobs }), stage }
+}
+
+export interface PlainRun {
+  /** By file, then by name. */
+  results: Map<string, Map<string, Result>>
+  /** By file, why it did not load. */
+  problems: Map<string, string>
+}
+
+/** Runs test files on a tree as it is, with nothing built in. */
+export async function runPlain(setting: Setting, files: Files, tests: string[]): Promise<PlainRun> {
+  const { grader, change, budgetMs } = setting
+  const limitMs = grader.chain.settings.checkTimeoutMs ?? Math.max(budgetMs / 5, 30_000 * crowding())
+  const stage = stageOf(setting, files, limitMs)
+  const { results, problems }: PlainRun = { results: new Map(), problems: new Map() }
+  for (const suite of new Set(tests.flatMap((file) => change.suiteOf(file) ?? []))) {
+    const own = tests.filter((file) => change.suiteOf(file) === suite)
+    const run = await stage.enter(async (site) =>
+      stage.buildFailure ? undefined : suite.run(site, { all: false, files: own }),
+    )
+    const report = run?.kind === 'ran' ? run.report : undefined
+    for (const file of own) {
+      const found = report?.tests.filter((test) => test.file === file) ?? []
+      if (found.length > 0) results.set(file, new Map(found.map((test) => [nameOf(test), resultOf(test)])))
+      const problem = report?.problems.find((each) => each.file === file)?.message
+      const failure = stage.buildFailure && `The build ${stage.buildFailure}`
+      if (found.length === 0) problems.set(file, problem ?? failure ?? 'The run did not finish.')
+    }
+  }
+  return { results, problems }
+}

@@ -1,0 +1,109 @@
+import { mkdtempSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { isPython } from '../runners/python/layout.js'
+import { type Files, layOver, modeOf } from '../store/files.js'
+import type { Store } from '../store/store.js'
+import { removePath } from '../support/paths.js'
+import type { Change } from './change.js'
+import { instrument } from './hooks.js'
+import type { Mutant } from './mutants/mutant.js'
+import { readSource, type Source } from './mutants/source.js'
+import { parseFile } from './syntax.js'
+import { readScriptTests } from './tests/javascript.js'
+import { readPythonTests } from './tests/python.js'
+import type { Assertion, Definition, NextId } from './tests/test-file.js'
+
+export interface TestFile {
+  definitions: Definition[]
+  assertions: Assertion[]
+  instrumented: string
+}
+
+/** The code under audit, read: its mutants, its tests and their assertions. */
+export interface Specimen {
+  sources: Source[]
+  /** Each at the index of its id. */
+  mutants: Mutant[]
+  /** Test files and their helpers. */
+  testFiles: Map<string, TestFile>
+  /** The untouched test files that may run the same code, the nearest first. */
+  neighbours: string[]
+  /** Source files that were too many to mutate. */
+  beyond: string[]
+}
+
+const mostCharacters = 1_500_000
+
+export function readTestFile(file: string, text: string, nextId: NextId): TestFile {
+  const root = parseFile(file, text)
+  const { wraps, ...found } = (isPython(file) ? readPythonTests : readScriptTests)(file, root, nextId, text)
+  return { ...found, instrumented: instrument(file, root, text, wraps) }
+}
+
+export async function readSpecimen(change: Change): Promise<Specimen> {
+  const { now, before, changed, touched, imports, isSource } = change
+  const loaded = await imports.closureOf(touched)
+  const [sources, beyond]: [Source[], string[]] = [[], []]
+  let [size, firstId] = [0, 0]
+  for (const file of new Set([...changed, ...loaded].filter(isSource))) {
+    const text = (await now.read(file)) ?? ''
+    if (size + text.length > mostCharacters) beyond.push(file)
+    else {
+      const source = readSource(file, text, changed.includes(file) ? ((await before.read(file)) ?? '') : text, firstId)
+      sources.push(source)
+      size += text.length
+      firstId += source.mutants.length
+    }
+  }
+  const neighbours = await neighboursOf(change, sources)
+  const testFiles = new Map<string, TestFile>()
+  let lastId = 0
+  for (const file of new Set([...loaded.filter(change.isSurface), ...neighbours])) {
+    testFiles.set(
+      file,
+      readTestFile(file, (await now.read(file)) ?? '', () => lastId++),
+    )
+  }
+  return { sources, mutants: sources.flatMap(({ mutants }) => mutants), testFiles, neighbours, beyond }
+}
+
+/** Sources come changed ones first, so a file that loads an early one early is near. */
+async function neighboursOf({ now, touched, imports, isTest, suiteOf }: Change, sources: Source[]): Promise<string[]> {
+  const ranks = new Map(sources.map(({ file }, rank) => [file, rank]))
+  const near: [string, number][] = []
+  for (const file of now.files.filter((each) => isTest(each) && suiteOf(each) && !touched.includes(each))) {
+    const distances = (await imports.closureOf([file])).flatMap((other, place) =>
+      ranks.has(other) ? place + (ranks.get(other) ?? 0) : [],
+    )
+    if (distances.length > 0) near.push([file, Math.min(...distances)])
+  }
+  return near.sort(([, a], [, b]) => a - b).map(([file]) => file)
+}
+
+/** The tree with every mutant built in, but for those left out. */
+export async function instrumentedTree(
+  store: Store,
+  files: Files,
+  { sources, testFiles }: Specimen,
+  leftOut: ReadonlySet<Mutant>,
+): Promise<Files> {
+  const texts = [
+    ...sources
+      .filter(({ mutants }) => mutants.length > 0)
+      .map((source) => [source.file, source.instrumented(leftOut)] as const),
+    ...[...testFiles].map(([file, { instrumented }]) => [file, instrumented] as const),
+  ]
+  const folder = mkdtempSync(join(store.folder, 'audit-'))
+  try {
+    const paths = texts.map(([file, text], index) => {
+      writeFileSync(join(folder, String(index)), text, {
+        mode: modeOf(files.get(file) ?? '') === '100755' ? 0o755 : 0o644,
+      })
+      return join(folder, String(index))
+    })
+    const entries = await store.addFiles(paths)
+    return layOver(files, new Map(texts.map(([file], index) => [file, entries[index] ?? ''])))
+  } finally {
+    removePath(folder)
+  }
+}

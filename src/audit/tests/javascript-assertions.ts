@@ -1,0 +1,138 @@
+import { isFunction } from '../mutants/javascript.js'
+import {
+  enclosing,
+  fieldOf,
+  findAll,
+  holds,
+  isSame,
+  kindOf,
+  type Node,
+  partsOf,
+  textOf,
+  withoutBrackets,
+} from '../syntax.js'
+import { isConstant, type Scope } from './common.js'
+import { type Strength, strongest } from './test-file.js'
+
+/** An assertion in any style, as what it is about, the words of its matcher, and what it expects. */
+export interface Claim {
+  node: Node
+  subject: Node | undefined
+  matcher: string
+  expected: Node | undefined
+}
+
+const builtin =
+  /^(undefined|NaN|Infinity|Math|JSON|Object|Array|String|Number|Boolean|Promise|Set|Map|Date|parse(Int|Float))$/
+const onMock = /\.mock\.(calls|lastCall|results|callCount)|\.(called\w*|notCalled|callCount|(first|last)Call|getCall)\b/
+const presence =
+  /^(toBeDefined|not toBe(Undefined|Null)|exists?|not (undefined|null)|toBeTypeOf|an?|is(Defined|NotNull|Function|Object|Array|String|Number|Boolean)|typeOf)$/
+const noThrow = /^(not (toThrow\w*|throws?)|doesNot(Throw|Reject))$/
+const truth = /^(ok|isOk|toBeTruthy|)$/
+
+/** `imported` gives the module that each name of the file comes from. */
+export function claimsIn(root: Node, imported: Map<string, string>): Claim[] {
+  const declared = findAll(root, 'function_declaration', 'variable_declarator').map((each) =>
+    textOf(fieldOf(each, 'name')),
+  )
+  const isOwn = (name: string) => imported.get(name)?.startsWith('.') ?? declared.includes(name)
+  return findAll(root, 'call_expression', 'member_expression').flatMap((node): Claim[] => {
+    if (textOf(fieldOf(node, 'property')) === 'should') return chainFrom(node, fieldOf(node, 'object'))
+    if (kindOf(node) !== 'call_expression') return []
+    const callee = textOf(fieldOf(node, 'function'))
+    const [subject, expected] = partsOf(fieldOf(node, 'arguments'))
+    if (/^(\w+\.)?expect(\.(soft|poll))?$/.test(callee)) return chainFrom(node, subject)
+    const [first = '', last = first] = /^(\w+)(?:(?:\.\w+)*\.(\w+))?$/.exec(callee)?.slice(1) ?? []
+    if (/^(\w+\.)?assert(\.\w+)*$/.test(callee) || /^(node:)?assert(\/strict)?$/.test(imported.get(first) ?? '')) {
+      return [{ node, subject, matcher: /^(assert|strict)$/.test(last) ? '' : last, expected }]
+    }
+    // A library's own assertion is taken at its word.
+    const isOpaque =
+      /(^|\.)((assert|expect)([A-Z]\w*)?|(get|find)(All)?By(Role|Text|Label\w*|TestId)|fail|unreachable)$/
+    return isOpaque.test(callee) && !isOwn(callee) ? [{ node, subject: undefined, matcher: 'opaque', expected }] : []
+  })
+}
+
+/** Follows `expect(x)` out to the end of its matcher. With no matcher, it asserts nothing. */
+function chainFrom(start: Node, subject: Node | undefined): Claim[] {
+  const words: string[] = []
+  let [node, expected]: [Node, Node | undefined] = [start, undefined]
+  for (let outer = node.parent(); outer && isSame(partsOf(outer)[0], node); outer = node.parent()) {
+    if (kindOf(outer) === 'member_expression') words.push(textOf(fieldOf(outer, 'property')))
+    else if (kindOf(outer) === 'call_expression') expected = partsOf(fieldOf(outer, 'arguments')).at(-1)
+    else break
+    node = outer
+  }
+  const matcher = words
+    .filter((word) => !/^(to|be|been|is|that|have|has|deep|resolves|eventually)$/.test(word))
+    .join(' ')
+  const isUncalled = /^(not )?to[A-Z]\w+$/.test(matcher) && kindOf(node) === 'member_expression'
+  return words.length > 0 && !isUncalled ? [{ node, subject, matcher, expected }] : []
+}
+
+/** `stubbed` are the values that mocks are told to answer with. */
+export function strengthOf({ node, subject, matcher, expected }: Claim, scope: Scope, stubbed: string[]): Strength {
+  if (!subject || /^(fail|opaque)$/.test(matcher)) return 'value'
+  const [about, wanted] = [textOf(subject), textOf(expected)]
+  const operands = truth.test(matcher) || !expected ? [subject] : [subject, expected]
+  if (operands.every((operand) => isConstant(operand, scope)) || isSwallowed(node)) return 'constant'
+  if (about === wanted) return kindOf(subject) === 'identifier' ? 'constant' : 'loose'
+  if (/called|toHaveReturned/i.test(matcher) || onMock.test(about)) {
+    return /With|calls\[|calls\.(at|map)|Call\b|\.args\b/.test(matcher + about) || /^\[/.test(wanted)
+      ? 'mock'
+      : 'called'
+  }
+  if (noThrow.test(matcher)) return 'no-throw'
+  const isNegated = /^not/.test(matcher)
+  if (presence.test(matcher) || /^typeof /.test(about) || /^expect\.any(thing)?\(\w*\)$/.test(wanted)) return 'presence'
+  if (isNegated && /^(undefined|null)$/.test(wanted)) return 'presence'
+  if (/instanceof$/i.test(matcher) && !/rejects/.test(matcher))
+    return builtin.test(wanted) || wanted === 'Function' ? 'presence' : 'loose'
+  if (truth.test(matcher)) return ofCondition(subject, 'loose')
+  if (!isNegated && (wanted === 'true' || /^(true|isTrue)$/.test(matcher))) return ofCondition(subject, 'value')
+  if (/^(toBeGreaterThanOrEqual|at least)$/.test(matcher) && wanted === '0')
+    return /length$/.test(about) ? 'presence' : 'loose'
+  if (/^(toBeGreaterThan|above|greaterThan)$/.test(matcher) && wanted === '0') return 'loose'
+  if (/^(toHaveProperty|property)$/.test(matcher) && partsOf(expected?.parent()).length === 1) return 'loose'
+  return stubbed.includes(wanted) ? 'mock' : 'value'
+}
+
+function ofCondition(written: Node, otherwise: Strength): Strength {
+  const node = withoutBrackets(written)
+  const [text, operator] = [textOf(node), textOf(fieldOf(node, 'operator'))]
+  if (/^(&&|\|\|)$/.test(operator))
+    return strongest(partsOf(node).map((part) => ofCondition(part, 'loose'))) ?? otherwise
+  if (
+    /^typeof |^Array\.isArray\(|!==? (undefined|null)$|length >= 0$|instanceof (Object|Array|Function|Promise)$/.test(
+      text,
+    )
+  )
+    return 'presence'
+  if (/ >=? 0$/.test(text) || /^(instanceof|in)$/.test(operator)) return 'loose'
+  return operator || /\.(every|some|includes|has|test|startsWith|endsWith|equals)\(/.test(text) ? 'value' : otherwise
+}
+
+function isSwallowed(node: Node): boolean {
+  const attempt = enclosing(node, /^try_statement$/)
+  const [body, handler] = [fieldOf(attempt, 'body'), fieldOf(fieldOf(attempt, 'handler'), 'body')]
+  return body !== undefined && handler !== undefined && holds(body, node) && partsOf(handler).length === 0
+}
+
+export function scopeOf(root: Node, claims: Claim[], imported: Map<string, string>): Scope {
+  const bindings = [
+    ...findAll(root, 'variable_declarator').map((each) => [fieldOf(each, 'name'), fieldOf(each, 'value')]),
+    ...findAll(root, 'assignment_expression', 'augmented_assignment_expression').map((each) => [fieldOf(each, 'left')]),
+    ...findAll(root, 'update_expression').map((each) => [fieldOf(each, 'argument')]),
+  ].flatMap(([name, value]) => (name ? [{ name, value }] : []))
+  return {
+    isBuiltin: (name) => builtin.test(name) && !imported.has(name),
+    variablesIn: (node) => findAll(node, 'identifier', 'shorthand_property_identifier', 'this', 'import'),
+    bindingsAround(node) {
+      const owner = enclosing(node, isFunction) ?? root
+      return bindings
+        .filter(({ name }) => textOf(name) === textOf(node) && holds(owner, name))
+        .map((each) => ({ ...each, owner }))
+    },
+    assertions: claims.map(({ node }) => node),
+  }
+}

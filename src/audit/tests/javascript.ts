@@ -1,0 +1,133 @@
+import { firstInBraces } from '../hooks.js'
+import { isFunction } from '../mutants/javascript.js'
+import {
+  around,
+  enclosing,
+  fieldOf,
+  findAll,
+  holds,
+  isSame,
+  kindOf,
+  lineOf,
+  type Node,
+  partsOf,
+  startOf,
+  textOf,
+  type Wrap,
+} from '../syntax.js'
+import { codeOf, namesIn, quote } from './common.js'
+import { claimsIn, scopeOf, strengthOf } from './javascript-assertions.js'
+import type { Assertion, Definition, NextId, Reading } from './test-file.js'
+
+const makesMock =
+  /^((vi|jest)\.(fn|spyOn|mock|doMock|unstable_mockModule)|(\w+\.)?mock\.(fn|method|getter|module)|(sinon|sandbox)\.(stub|spy|mock|fake|replace)(\.\w+)?|td\.\w+|proxyquire|esmock)$/
+const setsAnswer = /\.(mock(Return|Resolved)Value(Once)?|returns|resolves)$/
+
+interface Written {
+  call: Node
+  body: Node
+}
+
+export function readScriptTests(file: string, root: Node, nextId: NextId): Reading {
+  const imported = importsOf(root)
+  const calls = findAll(root, 'call_expression')
+  const written = calls.flatMap(asTest)
+  const ownerOf = (node: Node) => written.findLast(({ body }) => holds(body, node))
+  const mocks = calls.filter((call) => makesMock.test(calleeOf(call)) || setsAnswer.test(calleeOf(call)))
+  const claims = claimsIn(root, imported)
+  const scope = scopeOf(root, claims, imported)
+  const found = [
+    ...claims.map((claim) => {
+      const stubbed = mocks.filter((mock) => ownerOf(mock) === ownerOf(claim.node)).flatMap(answersOf)
+      return { node: claim.node, strength: strengthOf(claim, scope, stubbed) }
+    }),
+    // `if (got !== wanted) throw …` is an assertion written by hand.
+    ...findAll(root, 'if_statement')
+      .filter((node) => /^\{?\s*throw\b/.test(textOf(fieldOf(node, 'consequence'))))
+      .map((node) => ({ node, strength: 'value' as const })),
+  ].map(({ node, strength }) => ({ node, assertion: { ...quote(file, node), id: nextId(), strength } }))
+
+  const definitions = written.map((test): Definition => {
+    const mock =
+      mocks.find((each) => holds(test.body, each)) ??
+      mocks.find((each) => !ownerOf(each) && serves(each, test, imported))
+    return {
+      id: nextId(),
+      title: textOf(partsOf(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
+      line: lineOf(test.call),
+      code: codeOf(test.body),
+      assertions: found.filter(({ node }) => ownerOf(node) === test).map(({ assertion }) => assertion),
+      mock: mock && quote(file, mock),
+      startsProcess: [...imported.values()].some((module) => /child_process|execa|worker_threads|spawn/.test(module)),
+      usesChance: /random|Date\.now|new Date\(\)|hrtime|performance\.now/i.test(textOf(test.body)),
+    }
+  })
+  return {
+    definitions,
+    assertions: found.map(({ assertion }) => assertion),
+    wraps: [
+      ...written.flatMap((test, index) => testWraps(test, definitions[index]?.id ?? 0)),
+      ...found.flatMap(({ node, assertion }) => assertionWraps(node, assertion)),
+    ],
+  }
+}
+
+const calleeOf = (call: Node) => textOf(fieldOf(call, 'function'))
+
+function asTest(call: Node): Written[] {
+  const parts = partsOf(fieldOf(call, 'arguments'))
+  const body = fieldOf(
+    parts.findLast((part) => isFunction.test(kindOf(part))),
+    'body',
+  )
+  const isTest =
+    /^([xf]?(it|test|specify)|\w+\.test|[a-z]\w*Test)(\.(?!extend|describe|before|after)\w+([(`<].*[)`])?)*$/s.test(
+      calleeOf(call),
+    )
+  return body && isTest ? [{ call, body }] : []
+}
+
+function answersOf(mock: Node): string[] {
+  const last = partsOf(fieldOf(mock, 'arguments')).at(-1)
+  const answer = kindOf(last) === 'arrow_function' ? fieldOf(last, 'body') : setsAnswer.test(calleeOf(mock)) && last
+  return answer ? [textOf(answer).replace(/^\((.*)\)$/s, '$1')] : []
+}
+
+/** Whether a test uses a name that a mock outside it stands for: its variable, its method, or an export of its module. */
+function serves(mock: Node, { body }: Written, imported: Map<string, string>): boolean {
+  const module = textOf(partsOf(fieldOf(mock, 'arguments'))[0]).slice(1, -1)
+  const statement = enclosing(mock, /^(expression_statement|lexical_declaration|variable_declaration)$/) ?? mock
+  const names = [...namesIn(statement), ...[...imported].flatMap(([name, from]) => (from === module ? name : []))]
+  return namesIn(body).some(
+    (name) => names.includes(name) && !/^(const|let|await|async|new|vi|jest|true|false|return)$/.test(name),
+  )
+}
+
+function importsOf(root: Node): Map<string, string> {
+  const pairs = findAll(root, 'import_statement', 'variable_declarator').flatMap((node) => {
+    const loaded = /^(?:await )?(?:require|import)\(['"](.*?)['"]\)/.exec(textOf(fieldOf(node, 'value')))?.[1]
+    const module = loaded ?? textOf(fieldOf(node, 'source')).slice(1, -1)
+    const [names] = partsOf(node)
+    return module && names ? namesIn(names).map((name): [string, string] => [name, module]) : []
+  })
+  return new Map(pairs)
+}
+
+/** Notes that the test has begun, and lets a round skip it. */
+function testWraps({ call, body }: Written, id: number): Wrap[] {
+  const note = `__tieoffNote("enter", ${id})`
+  const entry = kindOf(body) === 'statement_block' ? firstInBraces(body, note) : around(body, `(${note}, `, ')')
+  const [name] = findAll(call, 'identifier')
+  const canSkip = name && /^(it|test)($|\.(each|for)\b)/.test(calleeOf(call))
+  return canSkip ? [around(name, `__tieoffTest(${id}, `, ')'), entry] : [entry]
+}
+
+function assertionWraps(node: Node, { id }: Assertion): Wrap[] {
+  const note = `__tieoffNote("check", ${id})`
+  const refusal = kindOf(node) === 'if_statement' && fieldOf(node, 'consequence')
+  if (refusal) return [around(node, `{${note};`, '}'), around(refusal, '{__tieoffNote("refuse");', '}')]
+  // A bracket at the start of a line would join it to the line above.
+  const statement = enclosing(node, /^expression_statement$/)
+  if (statement && startOf(statement) === startOf(node)) return [around(statement, `${note}, `)]
+  return isSame(fieldOf(node.parent(), 'function'), node) ? [] : [around(node, `(${note}, `, ')')]
+}

@@ -1,0 +1,117 @@
+import {
+  enclosing,
+  fieldOf,
+  findAll,
+  holds,
+  isSame,
+  kindOf,
+  type Node,
+  partsOf,
+  textOf,
+  withoutBrackets,
+} from '../syntax.js'
+import { isConstant, type Scope } from './common.js'
+import { type Strength, strongest } from './test-file.js'
+
+const types = 'int|float|str|bool|bytes|list|dict|set|tuple|object'
+const builtin = new RegExp(`^(${types}|len|sum|min|max|abs|round|sorted|range|type|isinstance|any|all|math)$`)
+const plainTypes = `[(, |]*((${types})[, |)]*)+`
+const presence = new RegExp(
+  `( is not | != )None$|^(callable|hasattr)\\(|^isinstance\\(.*, ${plainTypes}$|^type\\(.*\\) (is|==) (${types})$|^len\\(.*\\) >= 0$`,
+  's',
+)
+const onMock = /\.(called|call_count|await_count|call_args\w*|mock_calls|method_calls)\b/
+
+/** `assert` statements, calls that assert, and `if … raise`. `isOwn` says whether a function is one of the project's. */
+export function assertionsIn(root: Node, isOwn: (name: string) => boolean): Node[] {
+  return findAll(root, 'assert_statement', 'call', 'if_statement').filter((node) => {
+    if (kindOf(node) === 'assert_statement') return true
+    if (kindOf(node) === 'if_statement')
+      return /^(raise AssertionError|(pytest|self)\.fail\()/.test(textOf(fieldOf(node, 'consequence')))
+    const callee = textOf(fieldOf(node, 'function'))
+    const name = callee.replace(/^(self|cls)\./, '')
+    return (
+      /(^|\.)_?assert\w*$|^(pytest\.)?(raises|warns|deprecated_call)$|^(\w+_regression|snapshot)\./.test(callee) &&
+      !isOwn(name)
+    )
+  })
+}
+
+/** `stubbed` are the values that mocks are told to answer with. */
+export function strengthOf(node: Node, scope: Scope, stubbed: string[]): Strength {
+  if (isSwallowed(node)) return 'constant'
+  const [condition] = kindOf(node) === 'assert_statement' ? partsOf(node) : []
+  if (condition) return ofCondition(condition, scope, stubbed)
+  const method = textOf(fieldOf(fieldOf(node, 'function'), 'attribute'))
+  if (/^assert_(not_)?(called|awaited)(_once)?$/.test(method)) return 'called'
+  if (/^assert_(called|awaited|any|has)_/.test(method)) return 'mock'
+  const [subject, expected] = partsOf(fieldOf(node, 'arguments'))
+  if (!subject || !/^assert(?!Raises|Warns|Logs|NoLogs)[A-Z]/.test(method)) return 'value'
+  if (method === 'assertTrue') return ofCondition(subject, scope, stubbed)
+  if ([subject, expected].every((operand) => !operand || isConstant(operand, scope))) return 'constant'
+  if (method === 'assertIsNotNone') return 'presence'
+  if (method === 'assertIsInstance') return new RegExp(`^${plainTypes}$`).test(textOf(expected)) ? 'presence' : 'loose'
+  if (/^assertGreater/.test(method) && textOf(expected) === '0') return 'loose'
+  return ofPair(subject, expected, stubbed)
+}
+
+function ofCondition(written: Node, scope: Scope, stubbed: string[]): Strength {
+  const node = withoutBrackets(written)
+  const text = textOf(node)
+  // `assert False` marks a place that must not be reached.
+  if (isConstant(node, scope) || / or True$/.test(text)) return /^(False|0)$/.test(text) ? 'value' : 'constant'
+  if (kindOf(node) === 'boolean_operator')
+    return strongest(partsOf(node).map((part) => ofCondition(part, scope, stubbed))) ?? 'value'
+  if (presence.test(text)) return 'presence'
+  const [left, right] = kindOf(node) === 'comparison_operator' ? partsOf(node) : []
+  if (onMock.test(text) || !left) return onMock.test(text) ? ofMock(text) : ofTruth(text)
+  return / >=? 0$/.test(text) ? 'loose' : ofPair(left, right, stubbed)
+}
+
+function ofTruth(text: string): Strength {
+  return /^(not |all\(|any\()|\.(startswith|endswith|match|search|fullmatch|exists|equals|\w*close)\(/.test(text)
+    ? 'value'
+    : 'loose'
+}
+
+function ofMock(text: string): Strength {
+  return /call_args|_calls/.test(text) ? 'mock' : 'called'
+}
+
+function ofPair(subject: Node, expected: Node | undefined, stubbed: string[]): Strength {
+  const [about, wanted] = [textOf(subject), textOf(expected)]
+  if (about === wanted) return kindOf(subject) === 'identifier' ? 'constant' : 'loose'
+  if (onMock.test(about + wanted)) return ofMock(about + wanted)
+  return stubbed.includes(wanted) || /\.return_value$/.test(wanted) ? 'mock' : 'value'
+}
+
+function isSwallowed(node: Node): boolean {
+  const attempt = enclosing(node, /^try_statement$/)
+  const body = fieldOf(attempt, 'body')
+  const swallows = (clause: Node) =>
+    /^except( (Base)?Exception| AssertionError)?( as \w+)?:\s*pass$/.test(textOf(clause))
+  return body !== undefined && holds(body, node) && partsOf(attempt).some(swallows)
+}
+
+export function scopeOf(root: Node, assertions: Node[], imported: Map<string, string>): Scope {
+  const bindings = findAll(root, 'assignment', 'augmented_assignment', 'for_statement', 'nonlocal_statement').flatMap(
+    (node) => {
+      const target = fieldOf(node, 'left') ?? node
+      const value =
+        kindOf(node) === 'assignment' && kindOf(target) === 'identifier' ? fieldOf(node, 'right') : undefined
+      return findAll(target, 'identifier').map((name) => ({ name, value }))
+    },
+  )
+  const isLabel = (name: Node) => ['attribute', 'name'].some((field) => isSame(fieldOf(name.parent(), field), name))
+  return {
+    isBuiltin: (name) => builtin.test(name) && (imported.get(name) ?? name) === name,
+    variablesIn: (node) => findAll(node, 'identifier').filter((name) => !isLabel(name)),
+    bindingsAround(node) {
+      const owner = enclosing(node, /^function_definition$/) ?? root
+      return bindings
+        .filter(({ name }) => textOf(name) === textOf(node) && holds(owner, name))
+        .map((each) => ({ ...each, owner }))
+    },
+    assertions,
+  }
+}

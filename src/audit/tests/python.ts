@@ -1,0 +1,104 @@
+import { firstInSuite, indentOf } from '../hooks.js'
+import {
+  around,
+  enclosing,
+  fieldOf,
+  findAll,
+  holds,
+  kindOf,
+  lineOf,
+  type Node,
+  partsOf,
+  textOf,
+  type Wrap,
+} from '../syntax.js'
+import { codeOf, namesIn, quote } from './common.js'
+import { assertionsIn, scopeOf, strengthOf } from './python-assertions.js'
+import type { Definition, NextId, Reading } from './test-file.js'
+
+const makesMock =
+  /(^|\.)(\w*Mock|patch(\.(object|multiple))?|create_autospec)$|^monkeypatch\.setattr$|^mocker\.(spy|stub)$/
+
+export function readPythonTests(file: string, root: Node, nextId: NextId, text: string): Reading {
+  const imported = importsOf(root)
+  const functions = findAll(root, 'function_definition')
+  const tests = functions.filter((each) => /^test/i.test(nameOf(each)) && !enclosing(each, /^function_definition$/))
+  const isOwn = (name: string) =>
+    functions.some((each) => nameOf(each) === name) ||
+    /^\.|test|helper|util/.test(imported.get(name)?.replace(/^(py|unit)test|.*\.testing/, '') ?? '')
+  const mocks = findAll(root, 'call').filter((call) => isMock(textOf(fieldOf(call, 'function'))))
+  const nodes = assertionsIn(root, isOwn)
+  const scope = scopeOf(root, nodes, imported)
+  const found = nodes.map((node) => {
+    const owner = tests.find((test) => holds(test, node))
+    const strength = strengthOf(node, scope, owner ? answersIn(decorated(owner)) : [])
+    return { node, owner, assertion: { ...quote(file, node), id: nextId(), strength } }
+  })
+  const definitions = tests.map((test): Definition => {
+    const mock = [test, ...preparersOf(test, functions)].flatMap((part) =>
+      mocks.filter((each) => holds(decorated(part), each)),
+    )[0]
+    return {
+      id: nextId(),
+      title: nameOf(test),
+      line: lineOf(test),
+      code: codeOf(fieldOf(test, 'body') ?? test),
+      assertions: found.filter(({ owner }) => owner === test).map(({ assertion }) => assertion),
+      mock: mock && quote(file, mock),
+      startsProcess: [...imported.values()].some((module) => /^(subprocess|multiprocessing|pexpect|sh)\b/.test(module)),
+      usesChance: /random|time\(\)|time_ns|now\(\)|uuid/.test(textOf(test)),
+    }
+  })
+  const entries = tests.flatMap(
+    (test, index) =>
+      firstInSuite(fieldOf(test, 'body'), text, `_tieoff_note("enter", ${definitions[index]?.id})`) ?? [],
+  )
+  return {
+    definitions,
+    assertions: found.map(({ assertion }) => assertion),
+    wraps: [...entries, ...found.flatMap(({ node, assertion }) => assertionWraps(node, assertion.id, text))],
+  }
+}
+
+const nameOf = (definition: Node) => textOf(fieldOf(definition, 'name'))
+
+// An HTTP client has a `patch` too.
+const isMock = (callee: string) => makesMock.test(callee) && !/(client|requests|session|app)\.patch$/i.test(callee)
+
+function decorated(definition: Node): Node {
+  const parent = definition.parent()
+  return parent && kindOf(parent) === 'decorated_definition' ? parent : definition
+}
+
+/** The fixtures that a test names, and the set-up of its class. */
+function preparersOf(test: Node, functions: Node[]): Node[] {
+  const parameters = partsOf(fieldOf(test, 'parameters')).flatMap(namesIn)
+  const owner = enclosing(test, /^class_definition$/)
+  const isSetUp = (each: Node) => /^set_?up/i.test(nameOf(each)) && owner !== undefined && holds(owner, each)
+  return functions.filter((each) => parameters.includes(nameOf(each)) || isSetUp(each))
+}
+
+function answersIn(test: Node): string[] {
+  const given = findAll(test, 'keyword_argument', 'assignment').filter((each) =>
+    /(^|\.)return_value$/.test(textOf(partsOf(each)[0])),
+  )
+  const lambdas = findAll(test, 'lambda').filter((each) => /setattr\(/.test(textOf(each.parent()?.parent())))
+  return [...given, ...lambdas].map((each) => textOf(partsOf(each).at(-1)))
+}
+
+function importsOf(root: Node): Map<string, string> {
+  const pairs = findAll(root, 'import_statement', 'import_from_statement').flatMap((node) => {
+    const module = fieldOf(node, 'module_name')
+    return partsOf(node)
+      .slice(module ? 1 : 0)
+      .map((part): [string, string] => [namesIn(part).at(-1) ?? '', textOf(module ?? fieldOf(part, 'name') ?? part)])
+  })
+  return new Map(pairs)
+}
+
+function assertionWraps(node: Node, id: number, text: string): Wrap[] {
+  const note = `_tieoff_note("check", ${id})`
+  if (kindOf(node) === 'assert_statement') return [around(node, `${note}; `)]
+  if (kindOf(node) === 'if_statement') return [around(node, `${note}\n${indentOf(node, text)}`)]
+  return enclosing(node, /^(decorator|string)$/) ? [] : [around(node, `(${note} or `, ')')]
+}

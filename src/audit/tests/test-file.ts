@@ -1,0 +1,58 @@
+import type { Wrap } from '../syntax.js'
+
+/** What an assertion can tell, from the least to the most. */
+export const strengths = [
+  /** It compares what the test wrote itself, or its failure is swallowed. */
+  'constant',
+  /** That something exists, or has a type. */
+  'presence',
+  'no-throw',
+  /** That a mock was called. */
+  'called',
+  /** That something is true-ish, positive or of some class. */
+  'loose',
+  /** What a mock was called with, or that its answer came back. */
+  'mock',
+  'value',
+] as const
+export type Strength = (typeof strengths)[number]
+
+export function strongest(found: Strength[]): Strength | undefined {
+  return strengths.findLast((strength) => found.includes(strength))
+}
+
+/** A piece of a file, to show as evidence. */
+export interface Quote {
+  file: string
+  line: number
+  text: string
+}
+
+export interface Assertion extends Quote {
+  id: number
+  strength: Strength
+}
+
+/** A test as it is written. A table or a loop makes many tests of one. */
+export interface Definition {
+  id: number
+  title: string
+  line: number
+  /** Its code without white space or comments, to tell whether it has changed. */
+  code: string
+  /** Those in its own body, not in helpers or tests inside it. */
+  assertions: Assertion[]
+  mock?: Quote
+  startsProcess: boolean
+  usesChance: boolean
+}
+
+/** What a language finds in a test file or a helper. */
+export interface Reading {
+  definitions: Definition[]
+  assertions: Assertion[]
+  wraps: Wrap[]
+}
+
+/** Hands out the numbers by which instrumented code names definitions and assertions. */
+export type NextId = () => number

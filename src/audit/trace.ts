@@ -1,0 +1,107 @@
+import type { Lab } from './rounds/lab.js'
+import { isFailure, type Played, type Round, type Seen } from './rounds/round.js'
+import type { Specimen } from './specimen.js'
+import type { Assertion, Definition } from './tests/test-file.js'
+
+/** A test as its runner knows it, and what it does with no mutant switched on. */
+export interface Test {
+  file: string
+  name: string
+  isNew: boolean
+  definition?: Definition
+  /** Those that it executed, in helpers too. Absent if it could not be watched. */
+  assertions?: Assertion[]
+  /** The mutants that run between its start and its end, and those that run outside any test of its file. */
+  reach: ReadonlySet<number>
+  outside: ReadonlySet<number>
+  ms: number
+  turns: number
+  /** Why nothing can be learned from it. */
+  trouble?: { kind: 'red' | 'flaky' | 'skipped' | 'unwatched'; message?: string }
+}
+
+export interface Trace {
+  tests: Test[]
+  /** By file, why it did not load. */
+  problems: Map<string, string>
+}
+
+/** Runs each file so many times, to learn what its tests reach and whether they always pass. */
+export async function trace(
+  lab: Lab,
+  specimen: Specimen,
+  times: Map<string, number>,
+  deadline: number,
+): Promise<Trace> {
+  const play = async (files: string[]) => {
+    const rounds = files.flatMap((file) =>
+      Array.from({ length: times.get(file) ?? 1 }, (): Round => ({ file, traces: true })),
+    )
+    const played = await lab.play(rounds, { mostTurns: Number.MAX_SAFE_INTEGER }, deadline)
+    return new Map(
+      files.map((file) => [file, rounds.flatMap((round) => (round.file === file && played.get(round)) || [])]),
+    )
+  }
+  const first = await play([...times.keys()])
+  const doubtful = [...first].flatMap(([file, plays]) =>
+    lab.isShared(file) && plays.some((each) => failuresIn(each) > 0) ? file : [],
+  )
+  for (const file of doubtful) lab.unshared.add(file)
+  const second = await play(doubtful)
+
+  const { tests, problems }: Trace = { tests: [], problems: new Map() }
+  for (const [file, shared] of first) {
+    const alone = second.get(file) ?? []
+    const isBetterAlone = alone.length > 0 && Math.max(...alone.map(failuresIn)) < Math.max(...shared.map(failuresIn))
+    if (!isBetterAlone) lab.unshared.delete(file)
+    const plays = isBetterAlone ? alone : [...shared, ...alone]
+    const own = testsIn(file, plays, specimen)
+    for (const test of isBetterAlone ? own : []) if (comesAndGoes(shared, test.name)) test.trouble = { kind: 'flaky' }
+    tests.push(...own)
+    const ending = plays.find((each) => each.ending)?.ending
+    if (own.length === 0 && ending) problems.set(file, ending.message ?? 'It never ended.')
+  }
+  return { tests, problems }
+}
+
+function failuresIn({ tests, ending }: Played): number {
+  return ending ? 1e9 : [...tests.values()].filter(isFailure).length
+}
+
+/** State that a reload leaves behind fails a test from then on. Only chance lets it pass again. */
+function comesAndGoes(plays: Played[], name: string): boolean {
+  return /fp/.test(plays.map(({ tests }) => (isFailure(tests.get(name)) ? 'f' : 'p')).join(''))
+}
+
+function testsIn(file: string, plays: Played[], { mutants, testFiles }: Specimen): Test[] {
+  const seen = plays.flatMap(({ tests }) => [...tests.values()])
+  // A module loads once, for the first test that asks for it, though the others depend on it as much.
+  const loading = seen.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction === false))
+  const outside = new Set([...plays.flatMap((each) => each.outside?.reach ?? []), ...loading])
+  const assertions = new Map([...testFiles.values()].flatMap((each) => each.assertions).map((each) => [each.id, each]))
+  const isAstray = plays.some((each) => each.outside?.assertions.length)
+  return [...(plays[0]?.tests.keys() ?? [])].map((name) => {
+    const runs = plays.map(({ tests }): Seen => tests.get(name) ?? { outcome: 'unclear' })
+    const executed = [...new Set(runs.flatMap((run) => run.assertions ?? []))].flatMap((id) => assertions.get(id) ?? [])
+    const isWatched = runs.some((run) => run.assertions) && (executed.length > 0 || !isAstray)
+    return {
+      file,
+      name,
+      isNew: false,
+      definition: testFiles.get(file)?.definitions.find(({ id }) => runs.some((run) => run.definition === id)),
+      assertions: isWatched ? executed : undefined,
+      reach: new Set(runs.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction))),
+      outside,
+      ms: Math.min(...runs.map(({ ms = 0 }) => ms)),
+      turns: Math.max(...runs.map(({ turns = 0 }) => turns), ...plays.map((each) => each.outside?.turns ?? 0)),
+      trouble: troubleIn(runs),
+    }
+  })
+}
+
+function troubleIn(runs: Seen[]): Test['trouble'] {
+  if (runs.every(({ outcome }) => outcome === 'passed')) return undefined
+  if (runs.every(({ outcome }) => outcome === 'skipped')) return { kind: 'skipped' }
+  const message = runs.find(isFailure)?.message
+  return { kind: runs.some(({ outcome }) => outcome === 'passed') ? 'flaky' : 'red', message }
+}

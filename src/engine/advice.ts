@@ -1,0 +1,26 @@
+import type { Grader } from '../grading/assignment.js'
+import type { Finding } from '../store/findings.js'
+import type { TreeId } from '../store/store.js'
+import { Interrupted, messageOf } from '../support/errors.js'
+
+/** Says what it thinks of the tests that a step's work added to `base`. */
+export type Adviser = (grader: Grader, base: TreeId, tree: TreeId) => Promise<Finding[]>
+
+let load: (() => Promise<Adviser>) | undefined
+
+/** The audit lies above the engine, so it is named from there, and loaded only by a run that asks for it. */
+export function setAdviser(loader: () => Promise<Adviser>): void {
+  load = loader
+}
+
+/** Advice decides nothing, so nothing but the user's own stop comes out of here. */
+export async function adviceOn(grader: Grader, base: TreeId, tree: TreeId): Promise<Finding[]> {
+  try {
+    if (!load) throw new Error('The audit is not loaded.')
+    return base === tree ? [] : await (await load())(grader, base, tree)
+  } catch (error) {
+    if (error instanceof Interrupted) throw error
+    const facts = [{ name: 'Why', text: messageOf(error) }]
+    return [{ source: 'audit', title: 'The audit could not run', label: 'unknown', weight: 'advice', facts }]
+  }
+}
