@@ -1,0 +1,106 @@
+// Runs in every page, and reads what is on screen.
+;(() => {
+  const tieoff = window.__tieoff
+  const { tidy, isShown, roots, all, shapeOf, rowOf, textNodes } = tieoff
+  const junkWord = /undefined|NaN|\[object Object\]|Invalid Date/
+  const mark = /zq[a-z]{6}/i
+
+  tieoff.text = () =>
+    roots()
+      .flatMap((root) => (root === document ? [document.body] : [...root.children].filter(isShown)))
+      .map((element) => element?.innerText ?? '')
+      .join('\n')
+
+  function lineOf(element) {
+    let block = element
+    while (block.parentElement && /^(inline|contents)$/.test(getComputedStyle(block).display))
+      block = block.parentElement
+    return tidy((block.innerText ?? block.textContent).split('\n').find((line) => junkWord.test(line)))
+  }
+
+  function junk() {
+    const placed = (element, line, text) => ({
+      line,
+      text,
+      shape: [element.parentElement, element].filter(Boolean).map(shapeOf).join(' > '),
+      row: tidy(rowOf(element)?.innerText).slice(0, 300),
+      isQuoted: Boolean(element.closest('code, pre, kbd, samp, var, q, blockquote, cite, dfn, em, i, abbr')),
+      isTerm: Boolean(element.closest('h1, h2, h3, h4, h5, h6, th, dt, a, button, label, summary')),
+    })
+    const holders = textNodes().filter(({ data, parentElement }) => junkWord.test(data) && isShown(parentElement))
+    const fields = all('input:not([type=password], [type=checkbox], [type=radio]), textarea').filter(
+      (field) => isShown(field) && /^(undefined|NaN|\[object Object\])$/.test(field.value),
+    )
+    return [
+      ...holders
+        .filter(({ parentElement }) => !parentElement.matches('textarea') && parentElement.offsetWidth !== 1)
+        .map(({ data, parentElement }) => placed(parentElement, lineOf(parentElement), tidy(data))),
+      ...fields.map((field) => placed(field, field.value, field.value)),
+    ].slice(0, 50)
+  }
+
+  /** How far the page scrolls sideways. What tieoff typed itself is taken out while it is measured. */
+  function overflow() {
+    const { documentElement: page, body } = document
+    const excess = () => page.scrollWidth - page.clientWidth
+    if (!body || excess() <= 0 || [page, body].some((box) => /hidden|clip/.test(getComputedStyle(box).overflowX)))
+      return undefined
+    const typed = textNodes()
+      .filter(({ data }) => mark.test(data))
+      .map((node) => [node, node.data])
+    for (const [node] of typed) node.data = 'x'
+    const edgeOf = (element) => element.getBoundingClientRect().right + scrollX
+    const widest = all('body *').find(
+      (element) => edgeOf(element) >= page.scrollWidth - 40 && edgeOf(element) > page.clientWidth && isShown(element),
+    )
+    const found = { pixels: excess(), shape: shapeOf(widest ?? body) }
+    for (const [node, data] of typed) node.data = data
+    return found
+  }
+
+  tieoff.content = () => {
+    const text = tieoff.text()
+    const isPainted = (element) =>
+      element.matches(
+        'img, svg, canvas, video, audio, iframe, embed, object, input, button, select, textarea, progress',
+      ) ||
+      getComputedStyle(element).backgroundImage !== 'none' ||
+      !/^(none|normal|"")$/.test(getComputedStyle(element, '::before').content)
+    const isSpinning = (element) => isShown(element) && element.getAnimations({ subtree: true }).length > 0
+    return {
+      text,
+      isHtml: document.contentType === 'text/html',
+      headings: all('h1, h2, [role=heading]')
+        .filter(isShown)
+        .map(({ innerText }) => tidy(innerText)),
+      isBlank: text.trim() === '' && !all('body *, :host *').some((element) => isShown(element) && isPainted(element)),
+      isLoading:
+        /^\s*(loading|saving|please wait)\b.{0,30}$/im.test(text) ||
+        all('[aria-busy=true]').some(isShown) ||
+        all('[class*=spinner], [class*=skeleton], [class*=loading]').some(isSpinning),
+      isRefused: all('[aria-invalid=true], :user-invalid').some(isShown),
+      rows: [
+        ...new Set(
+          textNodes()
+            .filter(
+              ({ data, parentElement }) =>
+                mark.test(data) &&
+                isShown(parentElement) &&
+                !parentElement.closest(
+                  '[role=alert], [role=status], [class*=toast], [class*=flash], [class*=preview], [id*=preview], textarea',
+                ),
+            )
+            .map(
+              ({ parentElement }) =>
+                parentElement.closest('li, tr, article, [role=row], [role=listitem]') ?? rowOf(parentElement),
+            ),
+        ),
+      ]
+        .filter(Boolean)
+        .map((row) => tidy(row.innerText)),
+      junk: junk(),
+      overflow: overflow(),
+      storage: tieoff.storage,
+    }
+  }
+})()

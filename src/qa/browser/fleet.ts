@@ -1,0 +1,117 @@
+import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
+import { type AddressInfo, createServer, type Server } from 'node:net'
+import { type Browser, type BrowserContext, type BrowserContextOptions, chromium, devices } from 'playwright-core'
+import { assetPath } from '../../support/assets.js'
+import { CannotRunError, messageOf } from '../../support/errors.js'
+import { clip } from '../../support/text.js'
+import { type App, originsOf } from '../app.js'
+import { findChromium } from '../chromium.js'
+import type { Device } from '../replay/format.js'
+
+export const emulations: Record<Device, BrowserContextOptions> = {
+  desktop: { viewport: { width: 1280, height: 800 } },
+  tablet: emulating(devices['Galaxy Tab S4'].userAgent, 768, 1024),
+  phone: emulating(devices['Pixel 7'].userAgent, 390, 844),
+}
+
+function emulating(userAgent: string, width: number, height: number): BrowserContextOptions {
+  return { userAgent, viewport: { width, height }, isMobile: true, hasTouch: true }
+}
+
+const pageScript = ['activity', 'elements', 'controls', 'content']
+  .map((name) => readFileSync(assetPath(`qa/${name}.js`), 'utf8'))
+  .join('\n')
+
+/** The browsers of one run, which take new contexts in turn. */
+export class Fleet {
+  private opened = 0
+
+  private constructor(
+    private readonly browsers: Browser[],
+    private readonly fence: Server,
+  ) {}
+
+  /** Each of `named` is a program, or the endpoint of a browser that runs elsewhere. */
+  static async start(named: string[]): Promise<Fleet> {
+    const starts = await Promise.allSettled((named.length > 0 ? named : [process.env.TIEOFF_BROWSER]).map(startBrowser))
+    const fence = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1')
+    await once(fence, 'listening')
+    const fleet = new Fleet(
+      starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : [])),
+      fence,
+    )
+    const failed = starts.find((start) => start.status === 'rejected')
+    if (!failed) return fleet
+    await fleet.close()
+    throw failed.reason
+  }
+
+  get isUp(): boolean {
+    return this.browsers.every((browser) => browser.isConnected())
+  }
+
+  async newContext(app: App, device: Device): Promise<BrowserContext> {
+    const browser = this.browsers[this.opened++ % this.browsers.length] as Browser
+    const { user: username, password } = app
+    const context = await browser.newContext({
+      ...emulations[device],
+      locale: 'en-US',
+      storageState: app.saved,
+      acceptDownloads: false,
+      permissions: ['clipboard-read', 'clipboard-write'],
+      httpCredentials: username && password ? { username, password, origin: new URL(app.url).origin } : undefined,
+      // Routing misses redirects, sockets and workers. A proxy that hangs up on all other origins does not.
+      proxy: {
+        server: `http://127.0.0.1:${(this.fence.address() as AddressInfo).port}`,
+        bypass: ['<-loopback>', ...originsOf(app).map(hostAndPort)].join(','),
+      },
+    })
+    await context.addInitScript(pageScript)
+    return context
+  }
+
+  async close(): Promise<void> {
+    this.fence.close()
+    await Promise.allSettled(this.browsers.map((browser) => browser.close()))
+  }
+}
+
+function hostAndPort(origin: string): string {
+  const { hostname, port, protocol } = new URL(origin)
+  return `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`
+}
+
+async function startBrowser(named: string | undefined): Promise<Browser> {
+  const endpoint = named && /^(wss?|https?):\/\//.test(named) && URL.canParse(named) ? named : undefined
+  try {
+    if (!endpoint) return await launch(named)
+    const isDevTools = /^http|\/devtools\//.test(endpoint)
+    return await (isDevTools ? chromium.connectOverCDP(endpoint) : chromium.connect(endpoint, { timeout: 60_000 }))
+  } catch (error) {
+    if (error instanceof CannotRunError) throw error
+    // An endpoint's query often holds a key.
+    const reason = clip(messageOf(error).split('\n')[0] ?? '', 300).replace(/\?\S+/g, '')
+    const what = endpoint ? `reach the browser at ${new URL(endpoint).origin}` : 'start the browser'
+    throw new CannotRunError(`Could not ${what}: ${reason}`)
+  }
+}
+
+async function launch(named: string | undefined): Promise<Browser> {
+  const executablePath = findChromium(named)
+  if (!executablePath) {
+    throw new CannotRunError(
+      `${named ? `There is no browser ${named}` : 'No Chromium or Chrome is on PATH'}. Install one, or name it with --browser or TIEOFF_BROWSER.`,
+    )
+  }
+  const options = {
+    executablePath,
+    args: ['--disable-gpu', '--disable-quic', '--force-webrtc-ip-handling-policy=disable_non_proxied_udp'],
+    handleSIGINT: false,
+    handleSIGTERM: false,
+    handleSIGHUP: false,
+  }
+  // Chromium's own sandbox does not start as root, nor in most containers.
+  if (process.getuid?.() === 0) return chromium.launch(options)
+  return chromium.launch({ ...options, chromiumSandbox: true }).catch(() => chromium.launch(options))
+}

@@ -1,0 +1,99 @@
+import type { BrowserContext, Request, Response, Route } from 'playwright-core'
+import { type App, isInside } from '../app.js'
+import { patternOf } from '../marks.js'
+
+export const isWrite = (request: Request) => !/^(GET|HEAD|OPTIONS)$/.test(request.method())
+
+const endless = ['eventsource', 'media', 'websocket', 'ping']
+const kindOf = (request: Request) => patternOf(request.url().replace(/\?.*/, ''))
+
+/** The requests of one visit. */
+export class Traffic {
+  readonly responses: Response[] = []
+  /** Requests to other origins, none of which was sent. */
+  readonly refused: Request[] = []
+  /** Counts every start and end, so that a quiet spell can be told. */
+  events = 0
+  /** Whether data also arrives in ways that leave no response to read. */
+  isStreaming = false
+  /** Whether a request was kept back by `dry`. */
+  hasHeld = false
+  isDry = false
+  private readonly open = new Map<Request, number>()
+
+  constructor(
+    private readonly context: BrowserContext,
+    private readonly app: App,
+  ) {
+    context.on('request', (request) => this.started(request))
+    context.on('response', (response) => this.responses.push(response))
+    context.on('requestfinished', (request) => this.ended(request))
+    context.on('requestfailed', (request) => this.ended(request))
+    context.on('page', (page) => {
+      page.on('websocket', (socket) => {
+        this.isStreaming = true
+        socket.on('framereceived', () => this.events++)
+      })
+      // What the last document left open is never reported as ended.
+      page.on('domcontentloaded', () =>
+        this.forgetBefore(
+          this.responses.findLast((one) => one.request().isNavigationRequest() && one.frame() === page.mainFrame()),
+        ),
+      )
+    })
+  }
+
+  private started(request: Request): void {
+    if (!/^http/.test(request.url())) return
+    this.events++
+    if (request.resourceType() === 'eventsource') this.isStreaming = true
+    if (!isInside(this.app, request.url())) this.refused.push(request)
+    if (!endless.includes(request.resourceType())) this.open.set(request, Date.now())
+  }
+
+  private ended(request: Request): void {
+    if (this.open.delete(request)) this.events++
+  }
+
+  private forgetBefore(document: Response | undefined): void {
+    const since = document?.request().timing().startTime ?? 0
+    for (const [request, at] of this.open) if (at < since) this.open.delete(request)
+  }
+
+  /** The requests that have no end yet. One that outlasts `limitMs` is a long poll, and its like join `polls`. */
+  pending(limitMs: number, polls: Set<string>): Request[] {
+    for (const [request, at] of this.open) {
+      if (Date.now() - at > limitMs && !request.isNavigationRequest()) polls.add(kindOf(request))
+    }
+    return [...this.open.keys()].filter((request) => !polls.has(kindOf(request)))
+  }
+
+  /** From now on, requests that could change data get no answer, so the page cannot take them for failures. */
+  async dry(): Promise<void> {
+    if (this.isDry) return
+    this.isDry = true
+    await this.context.route('**', (route) => {
+      // Some apps delete by a plain link.
+      const isHeld = isWrite(route.request()) || route.request().isNavigationRequest()
+      this.hasHeld ||= isHeld
+      return isHeld ? undefined : route.fallback()
+    })
+  }
+
+  /** Keeps scripts' writes back during `action`, so that its result does not hang on how quick the server is. */
+  async delayingWrites(action: () => Promise<void>): Promise<void> {
+    const kept: Route[] = []
+    let isOver = false
+    await this.context.route('**', (route) => {
+      if (isOver || !isWrite(route.request()) || route.request().isNavigationRequest()) return route.fallback()
+      kept.push(route)
+      return undefined
+    })
+    try {
+      await action()
+    } finally {
+      isOver = true
+      await Promise.allSettled(kept.map((route) => route.fallback()))
+    }
+  }
+}

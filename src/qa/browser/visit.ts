@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { BrowserContext, Dialog, Locator, Page } from 'playwright-core'
+import { messageOf } from '../../support/errors.js'
+import { oneLine } from '../../support/text.js'
+import type { App } from '../app.js'
+import { idSlot, markNumber, newId, passwordSlot } from '../marks.js'
+import { type Device, Diverged, type Target, withTexts } from '../replay/format.js'
+import { targetWords } from '../replay/words.js'
+import type { Fleet } from './fleet.js'
+import { type newPaces, type Pace, settle } from './settle.js'
+import { locate } from './target.js'
+import { Traffic } from './traffic.js'
+import { type View, viewOf } from './view.js'
+
+/** An app, and the means to visit it. */
+export interface Lab {
+  app: App
+  fleet: Fleet
+  paces: ReturnType<typeof newPaces>
+}
+
+/** One person's time with the app, in a browser context of its own. */
+export class Visit {
+  readonly id = newId()
+  readonly app: App
+  readonly errors: Error[] = []
+  readonly logged: string[] = []
+  hasCrashed = false
+  /** The dialogs that the last step brought up. */
+  dialogs: { type: string; message: string }[] = []
+  willDismiss = false
+
+  private constructor(
+    readonly lab: Lab,
+    readonly device: Device,
+    readonly pace: Pace,
+    readonly context: BrowserContext,
+    readonly traffic: Traffic,
+    readonly page: Page,
+  ) {
+    this.app = lab.app
+    context.on('weberror', (event) => this.errors.push(event.error()))
+    context.on('console', (message) => message.type() === 'error' && this.logged.push(message.text()))
+    context.on('dialog', (dialog) => this.answer(dialog).catch(() => {}))
+    page.on('crash', () => {
+      this.hasCrashed = true
+    })
+  }
+
+  static async during<T>(lab: Lab, device: Device, pace: Pace, use: (visit: Visit) => Promise<T>): Promise<T> {
+    const context = await lab.fleet.newContext(lab.app, device)
+    try {
+      context.setDefaultTimeout(pace.requestMs + pace.timerMs)
+      context.setDefaultNavigationTimeout(60_000)
+      const traffic = new Traffic(context, lab.app)
+      return await use(new Visit(lab, device, pace, context, traffic, await context.newPage()))
+    } finally {
+      await context.close().catch(() => {})
+    }
+  }
+
+  private answer(dialog: Dialog): Promise<void> {
+    this.dialogs.push({ type: dialog.type(), message: dialog.message() })
+    if (dialog.type() === 'confirm' && this.willDismiss) return dialog.dismiss()
+    return dialog.accept(dialog.type() === 'prompt' ? this.expand(markNumber(0)) : undefined)
+  }
+
+  /** Fills in the slots of a replay's step or assertion. */
+  expand<T>(value: T): T {
+    return withTexts(value, (text) =>
+      text.replaceAll(idSlot, this.id).replaceAll(passwordSlot, () => this.app.password ?? ''),
+    )
+  }
+
+  /** The reverse, for what is recorded. */
+  generalise<T>(value: T): T {
+    const { password } = this.app
+    const hide = (text: string) => (password ? text.replaceAll(password, passwordSlot) : text)
+    return withTexts(value, (text) =>
+      text.split(passwordSlot).map(hide).join(passwordSlot).replace(new RegExp(this.id, 'gi'), idSlot),
+    )
+  }
+
+  settle(pace = this.lab.paces.brisk): Promise<void> {
+    return settle(this.page, this.traffic, pace)
+  }
+
+  /** Whether something comes true before the page is done and the grace is over. */
+  async comesTrue(condition: () => Promise<boolean>, pace = this.pace): Promise<boolean> {
+    let isTrue = false
+    const look = async () => {
+      isTrue ||= await condition().catch(() => false)
+      return isTrue
+    }
+    await settle(this.page, this.traffic, pace, look)
+    // Counted in looks, not by the clock, so that a busy machine gets longer.
+    for (let waited = 0; !(await look()) && waited < pace.graceMs; waited += 150) await sleep(150)
+    return isTrue
+  }
+
+  /** The one element that a target names. There is no second guess: a near match could hide a bug. */
+  async find(target: Target): Promise<Locator> {
+    const locator = locate(this.page, this.expand(target))
+    let found = 0
+    await this.comesTrue(async () => {
+      found = await locator.count()
+      return found === 1
+    })
+    if (found === 1) return locator
+    throw new Diverged(
+      found === 0 ? `Could not find ${targetWords(target)}.` : `${found} elements fit ${targetWords(target)}.`,
+    )
+  }
+
+  async view(): Promise<View> {
+    const look = () => viewOf(this.page)
+    const view = await look().catch(() => this.settle().then(look))
+    view.text += this.dialogs.map(({ message }) => `\n${message}`).join('')
+    return view
+  }
+
+  /** The view, once a page that is empty or says that it is loading has had time to fill. */
+  async loadedView(): Promise<View> {
+    const view = await this.view()
+    if (!view.isBlank && !view.isLoading) return view
+    const isLoaded = async () => {
+      const { isBlank, isLoading } = await this.view()
+      return !isBlank && !isLoading
+    }
+    if (await this.comesTrue(isLoaded, this.lab.paces.patient)) await this.settle()
+    return this.view()
+  }
+}
+
+/** The first line of an error from the browser, without the name of the call. */
+export function reasonOf(error: unknown): string {
+  return oneLine(messageOf(error).split('\n')[0] ?? '').replace(/^\w+\.\w+: /, '')
+}

@@ -1,0 +1,201 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Lab, Visit } from '../browser/visit.js'
+import { pageOf } from '../marks.js'
+import type { Device } from '../replay/format.js'
+import { documentOf } from '../replay/play.js'
+import { type Leg, opening } from '../suspects.js'
+import { Frontier, type Job, type Move, ranks } from './frontier.js'
+import { movesOf } from './moves.js'
+import { randomOf } from './random.js'
+import { type Log, Walk } from './walk.js'
+
+export interface Exploring {
+  /** The first is explored in full. The others load each kind of page, and try what only they show. */
+  devices: Device[]
+  jobs: number
+  seed: number
+  /** The time at which to stop. */
+  until: number
+  signal: AbortSignal
+}
+
+const longestWalk = 45
+const mostAxeRuns = 60
+
+/** Tries each link, form and control that it can reach. Says how many moves were left untried. */
+export async function explore(lab: Lab, log: Log, options: Exploring): Promise<number> {
+  const explorer = new Explorer(lab, log, options)
+  const start = Date.now()
+  const after = (share: number) => start + share * (options.until - start)
+  const { jobs } = options
+  // Reading comes first, so that what is wrong from the start is seen before anything is written.
+  await explorer.drain(ranks.reading, jobs, after(0.3))
+  await explorer.drain(ranks.again, jobs, after(0.75))
+  await explorer.wander(after(0.85))
+  await explorer.drain(ranks.again, jobs, after(0.88))
+  await explorer.drain(ranks.destructive, lab.app.reset ? 1 : jobs, after(1))
+  return explorer.frontier.upTo(ranks.destructive).length
+}
+
+class Explorer {
+  readonly frontier = new Frontier()
+  private axeRuns = 0
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly log: Log,
+    private readonly options: Exploring,
+  ) {
+    this.offerPage('', options.devices)
+  }
+
+  private offerPage(path: string, devices: Device[]): void {
+    for (const device of devices) {
+      const key = `page ${device} ${pageOf(path)}`
+      this.frontier.offer({ key, family: key, rank: ranks.reading }, device, [opening(path)])
+    }
+  }
+
+  private isOver(until: number): boolean {
+    return Date.now() > until || this.options.signal.aborted || !this.lab.fleet.isUp
+  }
+
+  /** Works off the frontier up to a rank, in several contexts at once. */
+  async drain(rank: number, jobs: number, until: number): Promise<void> {
+    let busy = 0
+    const work = async () => {
+      while (!this.isOver(until)) {
+        const [job] = this.frontier.upTo(rank)
+        if (!job && busy === 0) return
+        if (!job) await sleep(50)
+        else {
+          busy++
+          this.frontier.take(job)
+          if (rank === ranks.destructive) await this.lab.app.reset?.()
+          await this.walking(job.device, (walk) => this.pursue(walk, job, rank, until))
+          busy--
+        }
+      }
+    }
+    await Promise.all(Array.from({ length: jobs }, work))
+  }
+
+  /** Seeded random walks, for bugs that only an order of actions brings out. */
+  async wander(until: number): Promise<void> {
+    const { devices, seed } = this.options
+    const wander = (device: Device, index: number) =>
+      this.walking(device, async (walk) => {
+        const random = randomOf(seed, index)
+        await walk.retrace([opening('')])
+        for (let made = 0; made < 12 && !this.isOver(until); made++) {
+          const moves = movesOf(walk).filter(({ rank, isFollowUp }) => rank <= ranks.usual && !isFollowUp)
+          await (moves[random(moves.length)]?.make() ?? walk.retrace([opening('')]))
+        }
+      })
+    if (!this.isOver(until)) await Promise.all([...devices.slice(0, 1), ...devices].map(wander))
+  }
+
+  /** A walk ends wherever it loses its way. What it saw until then is kept. */
+  private async walking(device: Device, use: (walk: Walk) => Promise<void>): Promise<void> {
+    await Visit.during(this.lab, device, this.lab.paces.brisk, (visit) => {
+      const walk = new Walk(visit, this.log)
+      walk.onLeg = () => this.survey(walk)
+      return use(walk)
+    }).catch(
+      (error) =>
+        process.env.QA_DEBUG &&
+        console.error(
+          'walk ended:',
+          error.message.split('\n')[0],
+          error.constructor.name === 'Diverged' ? '' : error.stack,
+        ),
+    )
+  }
+
+  /** Puts what the page offers on the frontier. */
+  private async survey(walk: Walk): Promise<void> {
+    const { visit, lastingPath } = walk
+    if (visit.traffic.isDry || (documentOf(visit)?.status() ?? 200) >= 400 || walk.length > longestWalk) return
+    const legs = wayTo(walk)
+    const firsts = movesOf(walk).filter((move) => !move.isFollowUp && this.frontier.offer(move, visit.device, legs))
+    if (legs.length === 1 && lastingPath !== undefined) this.offerPage(lastingPath, this.options.devices.slice(1))
+    const isNew = this.frontier.isFirst(`axe ${pageOf(walk.path)}`) || firsts.some(({ isTravel }) => !isTravel)
+    if (isNew && this.axeRuns++ < mostAxeRuns) await walk.lookout.noteAxe()
+  }
+
+  /** Goes to a job and makes its move, then those that are near, then jobs that are only a page load away. */
+  private async pursue(walk: Walk, first: Job, rank: number, until: number): Promise<void> {
+    const { frontier } = this
+    const isSpent = () => walk.length > longestWalk - 15 || walk.visit.traffic.isDry || this.isOver(until)
+    for (let job: Job | undefined = first; job; ) {
+      const key: string = job.key
+      const isThere = await walk.retrace(job.legs).then(
+        () => true,
+        () => false,
+      )
+      const move = isThere ? movesOf(walk).find((one) => one.key === key) : undefined
+      if (!move && !(isThere && key.startsWith('page '))) return frontier.putBack(job)
+      let cause = move && (await this.make(walk, move))
+      while (!isSpent() && rank !== ranks.destructive) {
+        const near = this.nearby(walk, rank, cause)
+        if (!near) break
+        cause = (await this.make(walk, near)) ?? cause
+      }
+      const isClose = ({ legs, device, misses }: Job) =>
+        legs.length === 1 && device === walk.visit.device && misses === 0
+      job = isSpent() || rank === ranks.destructive ? undefined : frontier.upTo(rank).slice(0, 10).find(isClose)
+      if (job) frontier.take(job)
+    }
+  }
+
+  /** The most urgent untried move of this page. After a change to the data, other pages are worth a second look. */
+  private nearby(walk: Walk, rank: number, cause: string | undefined): Move | undefined {
+    const moves = movesOf(walk)
+    const jobs = this.frontier.upTo(rank)
+    const job = jobs.find(
+      (one) =>
+        one.device === walk.visit.device &&
+        one.rank <= Math.max((jobs[0]?.rank ?? 0) + 1, ranks.unusual) &&
+        moves.some(({ key }) => key === one.key),
+    )
+    const revisit =
+      cause && !(job && job.rank <= ranks.usual)
+        ? moves
+            .filter(({ isTravel }) => isTravel)
+            .slice(0, 8)
+            .find(({ family }) => this.frontier.isFirst(`${family} after ${cause}`))
+        : undefined
+    return revisit ?? (job && this.frontier.take(job) && moves.find(({ key }) => key === job.key))
+  }
+
+  /** Gives the move's family if it was a usual one that changed data. */
+  private async make(walk: Walk, move: Move): Promise<string | undefined> {
+    const [legs, before, done] = [wayTo(walk), walk.view, walk.legs.length]
+    if (process.env.QA_DEBUG) console.error(walk.visit.id, walk.visit.device, move.key)
+    const followUp = await move.make()
+    if (followUp) this.frontier.offer(followUp, walk.visit.device, legs)
+    if (move.rank <= ranks.usual && this.frontier.isFirst(`linger ${move.family}`)) {
+      await walk.linger()
+      await this.survey(walk)
+    }
+    const isChanged =
+      walk.legs.slice(done).some(({ wrote }) => wrote) ||
+      walk.view.storage.writes !== before.storage.writes ||
+      /\b(add|buy)\b/i.test(move.family)
+    return isChanged && move.rank === ranks.usual ? move.family : undefined
+  }
+}
+
+/** The way to where a walk is. After nothing but links, that is the page's own address. */
+function wayTo(walk: Walk): Leg[] {
+  const { lastingPath, legs, visit } = walk
+  const isLoaded = documentOf(visit)?.url() === visit.page.url().replace(/#.*/, '')
+  const isByLinks = legs.every(
+    ({ isTravel, from, to, steps }) => isTravel && (from !== to || steps[0]?.do === 'open' || isLink(steps[0])),
+  )
+  if (lastingPath !== undefined && isLoaded && isByLinks) return [opening(lastingPath)]
+  return legs.map((leg) => ({ ...leg, steps: [...leg.steps] }))
+}
+
+const isLink = (step: Leg['steps'][number] | undefined) =>
+  step !== undefined && 'target' in step && step.target.role === 'link'

@@ -1,0 +1,124 @@
+import type { Control } from '../browser/view.js'
+import { ownerOf, pageOf, patternOf } from '../marks.js'
+import { type Form, fillIn, send } from './forms.js'
+import { type Move, ranks } from './frontier.js'
+import { isCancel, isDestructive, isSearch, signatureOf } from './purpose.js'
+import { cancel, save, saveTwice } from './saving.js'
+import { type Filling, fillings, isNumber } from './values.js'
+import type { Walk } from './walk.js'
+
+/** The ways to fill in and send each form among some controls. */
+export function formMoves(walk: Walk, controls: Control[]): Move[] {
+  const numbers = [...new Set(controls.map(({ form }) => form))].filter((form) => form >= 0)
+  return numbers.flatMap((number) => {
+    const members = controls.filter(({ form }) => form === number)
+    const fields = members.filter(({ kind, isDisabled }) => /field|select|check/.test(kind) && !isDisabled).slice(0, 25)
+    const isSender = (control: Control) =>
+      control.kind === 'button' && !isCancel(control) && !isDestructive(control, walk.view)
+    const buttons = members.filter(isSender)
+    const senders = buttons.some(({ isSubmit }) => isSubmit)
+      ? buttons.filter(({ isSubmit }) => isSubmit)
+      : likelyFirst(buttons, fields)
+    const hasEnter =
+      fields.some(({ kind, type }) => kind === 'field' && type !== 'textarea') &&
+      !members.some(({ isSubmit }) => isSubmit)
+    const [main, ...others] = [...senders.slice(0, 4), ...(hasEnter ? [undefined] : [])].map((button) =>
+      formOf(walk, fields, button),
+    )
+    const way = members.find(isCancel)
+    if (fields.length === 0) return []
+    const form = main ?? formOf(walk, fields, undefined)
+    return [
+      ...mainMoves(walk, form),
+      ...others.flatMap((other) => [
+        saving(walk, other),
+        ...(fields.some(isNumber) ? [filling(walk, other, 'zero')] : []),
+      ]),
+      ...(way ? [cancelling(walk, formOf(walk, fields, way))] : []),
+    ]
+  })
+}
+
+/** Outside a real form, a button that says it saves comes first, and then those that follow the fields. */
+function likelyFirst(buttons: Control[], fields: Control[]): Control[] {
+  const demerit = ({ label, index }: Control) =>
+    (/save|add|create|submit|send|ok|done|apply|search|go/i.test(label) ? 0 : 2) +
+    (index > (fields[0]?.index ?? 0) ? 0 : 1)
+  return buttons.toSorted((a, b) => demerit(a) - demerit(b))
+}
+
+function formOf(walk: Walk, fields: Control[], button: Control | undefined): Form {
+  const { app, id } = walk.visit
+  const [first] = fields as [Control]
+  const owner = ownerOf(`${first.row} ${fields.map(({ value }) => value).join(' ')}`, id) === 'own' ? ' of own' : ''
+  const key = `${fields.slice(0, 3).map(signatureOf).join(', ')} by ${button ? signatureOf(button) : 'Enter'}${owner}`
+  // A changed password would lock out every other visit, and the user.
+  const isDry =
+    (app.password !== undefined || app.saved !== undefined) && fields.some(({ type }) => type === 'password')
+  return { key, fields, button, isDry }
+}
+
+function named(walk: Walk, form: Form, variant: string, rank: number) {
+  const row = patternOf(form.fields[0]?.row ?? '').slice(0, 30)
+  const family = `${variant} ${form.key}`
+  return { key: `${pageOf(walk.path)} ${family} ${row}`, family, rank: form.isDry ? ranks.destructive : rank }
+}
+
+function mainMoves(walk: Walk, form: Form): Move[] {
+  const typed = form.fields.filter(({ kind }) => kind === 'field')
+  const hasText = typed.some(({ type }) => /text|search/.test(type))
+  // Emptying a record that was there before would destroy it.
+  const isUsers =
+    typed.some(({ value }) => /\p{L}/u.test(value)) && !form.key.endsWith(' of own') && !walk.visit.app.reset
+  const applies: Record<Filling, boolean> = {
+    valid: false,
+    empty: true,
+    sparse: typed.length > 1,
+    odd: hasText,
+    long: hasText,
+    zero: typed.some(isNumber),
+    negative: typed.some(isNumber),
+    familiar: typed.some(isSearch),
+  }
+  const choices = Math.max(
+    ...form.fields.map(({ options, kind, shape }) =>
+      kind === 'check' ? 1 + form.fields.filter((other) => other.shape === shape).length : options.length - 1,
+    ),
+  )
+  return [
+    saving(walk, form),
+    {
+      ...named(walk, form, 'twice', ranks.unusual),
+      isFollowUp: true,
+      make: () => walk.leg(false, () => saveTwice(walk, form)),
+    },
+    ...fillings
+      .filter((way) => applies[way])
+      .map((way) => filling(walk, { ...form, isDry: form.isDry || (way === 'empty' && isUsers) }, way)),
+    ...[1, 2, 3, 4].filter((choice) => choice < choices).map((choice) => filling(walk, form, 'valid', choice)),
+  ]
+}
+
+function saving(walk: Walk, form: Form): Move {
+  const make = async () => {
+    let mayAdd = false
+    await walk.leg(false, async () => {
+      mayAdd = await save(walk, form)
+    })
+    return mayAdd && form.button ? twice : undefined
+  }
+  const twice = named(walk, form, 'twice', ranks.unusual)
+  return { ...named(walk, form, 'save', ranks.usual), make }
+}
+
+function filling(walk: Walk, form: Form, way: Filling, choice = 0): Move {
+  const act = async () => {
+    await fillIn(walk, form, way, choice)
+    await send(walk, form)
+  }
+  return { ...named(walk, form, `${way} ${choice}`, ranks.unusual), make: () => walk.leg(false, act) }
+}
+
+function cancelling(walk: Walk, form: Form): Move {
+  return { ...named(walk, form, 'cancel', ranks.unusual), make: () => walk.leg(false, () => cancel(walk, form)) }
+}

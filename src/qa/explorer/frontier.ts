@@ -1,0 +1,75 @@
+import type { Device } from '../replay/format.js'
+import type { Leg } from '../suspects.js'
+
+/** The order in which kinds of move are tried. */
+export const ranks = { reading: 0, usual: 1, unusual: 2, again: 3, destructive: 4 } as const
+
+export interface Opening {
+  /** The same for the same move on any visit. */
+  key: string
+  /** The same for moves that are much alike, such as one button in each row. */
+  family: string
+  rank: number
+}
+
+/** Something to try on the present page. */
+export interface Move extends Opening {
+  /** Whether it only leads somewhere. */
+  isTravel?: boolean
+  /** Set when it is worth making only once another move has given it. */
+  isFollowUp?: boolean
+  /** May give a follow-up. */
+  make(): Promise<Opening | undefined> | Promise<void>
+}
+
+/** A move that has been seen and not yet made, with the way to where it was seen. */
+export interface Job extends Opening {
+  device: Device
+  legs: Leg[]
+  misses: number
+}
+
+/** What is left to try. */
+export class Frontier {
+  private readonly seen = new Set<string>()
+  private readonly waiting = new Map<string, Job>()
+  private readonly families = new Map<string, number>()
+
+  /** Says whether the move is the first of its family. */
+  offer({ key, family, rank }: Opening, device: Device, legs: Leg[]): boolean {
+    const known = this.waiting.get(key)
+    if (known?.device === device && legs.length < known.legs.length) known.legs = legs
+    if (this.seen.has(key)) return false
+    this.seen.add(key)
+    const elders = this.families.get(family) ?? 0
+    this.families.set(family, elders + 1)
+    // Links are cheap, and one record's page can be broken where the others work. A calendar's never end.
+    const [early, most] = rank === ranks.reading ? [12, 50] : [1, rank === ranks.usual ? 8 : 2]
+    if (elders < most) {
+      const later = elders < early ? rank : Math.max(rank, ranks.again)
+      this.waiting.set(key, { key, family, rank: later, device, legs, misses: 0 })
+    }
+    return elders === 0
+  }
+
+  /** The waiting jobs up to a rank, most urgent first. */
+  upTo(rank: number): Job[] {
+    const jobs = [...this.waiting.values()].filter((job) => job.rank <= rank)
+    return jobs.sort((a, b) => a.rank - b.rank || a.legs.length - b.legs.length)
+  }
+
+  take(job: Job): Job {
+    this.waiting.delete(job.key)
+    return job
+  }
+
+  /** A job whose move was not found gets one more try. */
+  putBack(job: Job): void {
+    if (job.misses++ === 0) this.waiting.set(job.key, job)
+  }
+
+  /** Says whether this is the first time of asking about something. */
+  isFirst(key: string): boolean {
+    return this.seen.size < this.seen.add(key).size
+  }
+}

@@ -1,0 +1,101 @@
+import type { Control } from '../browser/view.js'
+import { marksIn, ownerOf, withoutEdits } from '../marks.js'
+import type { Assertion } from '../replay/format.js'
+import { quote } from '../replay/words.js'
+import { findAgain, isAgreement, isCancel, isRemoval, signatureOf } from './purpose.js'
+import { expect, expectLasting, type Moment, momentOf, outcomeOf } from './relations.js'
+import type { Walk } from './walk.js'
+
+const mostPresses = 8
+
+/** Presses a button, and again while that goes on changing the page: counters and pagers break at their ends. */
+export async function press(walk: Walk, button: Control): Promise<void> {
+  const seen = new Set([walk.view.text])
+  let control: Control | undefined = button
+  while (control && !control.isDisabled && seen.size <= mostPresses) {
+    const target = await walk.targetOf(control)
+    const before = walk.view
+    await walk.leg(button.isMenu, () => walk.do({ do: 'click', target, dismiss: true }))
+    const { text, controls } = walk.view
+    if (seen.has(text) || controls.length > before.controls.length + (seen.size === 1 ? 2 : 0)) return
+    seen.add(text)
+    control = findAgain(button, walk.view)
+  }
+}
+
+/** Ticks a box. If it marks the walk's own record as done, that should survive a reload. */
+export async function toggle(walk: Walk, box: Control, name: string): Promise<void> {
+  const before = momentOf(walk)
+  const target = await walk.targetOf(box)
+  await walk.do({ do: 'click', target })
+  const after = findAgain(box, walk.view)
+  const outcome = outcomeOf(walk, before)
+  const isStatus = after?.isStruck !== box.isStruck || /\b(done|complete)/i.test(`${box.label} ${box.hints}`)
+  if (
+    !after ||
+    after.isChecked === box.isChecked ||
+    ownerOf(box.row, walk.visit.id) !== 'own' ||
+    outcome.isRefused ||
+    !isStatus
+  )
+    return
+  const fact: Assertion = { that: 'state', target, is: after.isChecked ? 'checked' : 'unchecked' }
+  await expectLasting(walk, before, [fact], { title: 'A ticked box is lost on reload', name })
+}
+
+export interface Destroying {
+  name: string
+  /** Whether to keep back every request that would change data. */
+  isDry: boolean
+}
+
+/** Presses a destructive control. If it asks first, the answer is Cancel, which must change nothing, and then Yes. */
+export async function destroy(walk: Walk, control: Control, { name, isDry }: Destroying): Promise<void> {
+  const { visit } = walk
+  const before = momentOf(walk)
+  const record = visit.generalise(marksIn(withoutEdits(control.row)))[0]
+  const target = await walk.targetOf(control)
+  const text = record ?? target.within?.text
+  const dry = isDry || undefined
+  await walk.do({ do: 'click', target, dismiss: true, dry })
+  const way = appeared(walk, before).find(isCancel)
+  if (way || visit.dialogs.some(({ type }) => type === 'confirm')) {
+    if (way) await walk.do({ do: 'click', target: await walk.targetOf(way) })
+    await walk.linger()
+    const title = `Cancelling ${quote(visit.generalise(control.label) || 'a deletion')} removes the item anyway`
+    const isBack = walk.view.url === before.view.url
+    if (text && isBack && !(await expect(walk, { that: 'shows', text }, { title, name: `cancel ${name}` }))) return
+    await walk.do({ do: 'click', target, dry })
+    const yes = appeared(walk, before).findLast(isAgreement)
+    if (yes) await walk.do({ do: 'click', target: await walk.targetOf(yes) })
+  }
+  if (record) await expectGone(walk, before, record, `gone ${name}`, isRemoval(control))
+  else if (isDry && control.row) await emptyList(walk, control)
+}
+
+function appeared({ view }: Walk, before: Moment): Control[] {
+  const old = new Set(before.view.controls.map(signatureOf))
+  return view.controls.filter((control) => !old.has(signatureOf(control)))
+}
+
+async function expectGone(walk: Walk, before: Moment, mark: string, name: string, isMeant: boolean): Promise<void> {
+  await walk.linger()
+  const isShown = walk.view.text.toLowerCase().includes(walk.visit.expand(mark))
+  if (isShown || !isMeant || outcomeOf(walk, before).isRefused) return
+  const isUnsent = walk.view.controls.some(({ label, row }) => !row && /^(save|apply) (changes|all)/i.test(label))
+  const doubt = isUnsent ? 'It may be part of a larger form that has not been sent yet.' : undefined
+  await expectLasting(walk, before, [{ that: 'hides', text: mark }], {
+    title: 'A deleted item is back after a reload',
+    name,
+    doubt,
+  })
+}
+
+/** Where deleting stays within the browser, goes on to the empty list, which has bugs of its own. */
+async function emptyList(walk: Walk, control: Control): Promise<void> {
+  for (let pressed = 0; pressed < mostPresses; pressed++) {
+    const next = walk.view.controls.find((other) => signatureOf(other) === signatureOf(control))
+    if (!next) return
+    await walk.do({ do: 'click', target: await walk.targetOf(next) })
+  }
+}

@@ -1,0 +1,106 @@
+import { isWrite } from '../browser/traffic.js'
+import type { View } from '../browser/view.js'
+import { patternOf } from '../marks.js'
+import { check } from '../replay/assertion.js'
+import type { Assertion, Step } from '../replay/format.js'
+import { documentOf } from '../replay/play.js'
+import { assertionWords, sentence } from '../replay/words.js'
+import { signatureOf } from './purpose.js'
+import type { Walk } from './walk.js'
+
+/** How things stood before an action, to tell afterwards what it did. */
+export interface Moment {
+  view: View
+  responses: number
+  troubles: number
+}
+
+export const momentOf = ({ view, visit, lookout }: Walk): Moment => ({
+  view,
+  responses: visit.traffic.responses.length,
+  troubles: lookout.troubles,
+})
+
+const refusal =
+  /\b(error|invalid|required|must|cannot|can.t|could ?n.t|not (be )?saved|failed|too (long|short|many)|already|try again|denied|wrong)\b/i
+const provisional =
+  /moderat|awaiting|pending|for review|preview|draft|unsaved|temporar|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
+const paging = /^(next|older|more|load more|show more|page )|^[›»]|^2$/i
+
+/** What an action led to. */
+export function outcomeOf(walk: Walk, before: Moment) {
+  const { view, visit, lookout } = walk
+  const old = new Set(before.view.text.split('\n'))
+  const said = view.text
+    .split('\n')
+    .filter((line) => !old.has(line) && !view.rows.includes(line.trim()))
+    .join('\n')
+  const writes = visit.traffic.responses.slice(before.responses).filter((response) => isWrite(response.request()))
+  const isRefused =
+    lookout.troubles > before.troubles || refusal.test(said) || writes.some((response) => response.status() >= 400)
+  return {
+    isRefused,
+    saysSaved: !isRefused && /\b(saved|updated)\b/i.test(said) && !provisional.test(said),
+    wrote: writes.length > 0 || view.storage.writes > before.view.storage.writes,
+    isProvisional: provisional.test(view.text),
+  }
+}
+
+export interface Relation {
+  title: string
+  /** The same for the same relation of the same control. */
+  name: string
+  doubt?: string
+}
+
+/** Notes a sighting unless the assertion holds. Says whether it held. */
+export async function expect(walk: Walk, assertion: Assertion, { title, name, doubt }: Relation): Promise<boolean> {
+  const actual = await check(walk.visit, assertion)
+  if (actual === undefined) return true
+  const expected = `${sentence(assertionWords(assertion))}.`
+  walk.lookout.record({ title, severity: doubt ? 'low' : 'medium', expected, actual, doubt, assertion, names: [name] })
+  return false
+}
+
+/** Reloads, and expects each of `facts`, which hold now, to hold still. */
+export async function expectLasting(walk: Walk, before: Moment, facts: Assertion[], relation: Relation): Promise<void> {
+  const { visit, view } = walk
+  const isPosted = documentOf(visit)?.request().method() !== 'GET'
+  // Reloading the answer to a form would send the form again.
+  if (facts.length === 0 || (isPosted && view.url !== before.view.url)) return
+  const tab = walk.legs.slice(0, -1).findLast(({ isTravel, steps }) => isTravel && steps[0]?.do === 'click')
+  const leg = walk.legs.at(-1)
+  const shared = [...(leg?.steps ?? [])]
+  await walk.do(isPosted ? { do: 'open', path: walk.path } : { do: 'reload' })
+  // An app with no addresses for its views starts over at its first.
+  if (!isSamePlace(walk.view, view, before.view) && tab) for (const step of tab.steps) await walk.do(step)
+  if (!leg || !isSamePlace(walk.view, view, before.view)) return
+
+  const heading = view.headings.findLast(
+    (text) => walk.view.headings.includes(text) && patternOf(text) === text && text,
+  )
+  const bearings: Step[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
+  const returning = leg.steps.slice(shared.length)
+  const isPaged = walk.view.controls.some(({ label }) => paging.test(label))
+  for (const fact of facts) {
+    leg.steps = [...shared, { do: 'see', assertion: fact }, ...returning, ...bearings]
+    const doubt =
+      relation.doubt ?? (isPaged && fact.that === 'shows' ? 'It may be on another page of the list.' : undefined)
+    if (!(await expect(walk, fact, { ...relation, doubt }))) break
+  }
+  leg.steps = [...shared, ...returning]
+}
+
+/** Whether a view has all the fixtures that were there both before and after an action. */
+function isSamePlace(view: View, after: View, before: View): boolean {
+  const fixturesOf = ({ headings, controls }: View) => [
+    ...headings.map(patternOf),
+    ...controls.filter(({ row, form, kind }) => !row && form >= 0 && kind !== 'check').map(signatureOf),
+  ]
+  const [now, earlier] = [fixturesOf(view), fixturesOf(before)]
+  const isElsewhere = after.url !== before.url
+  return (
+    view.url === after.url &&
+    fixturesOf(after).every((one) => now.includes(one) || (!isElsewhere && !earlier.includes(one)))
+  )
+}

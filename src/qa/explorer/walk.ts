@@ -1,0 +1,123 @@
+import { isInside, pathOf } from '../app.js'
+import { targetOfControl } from '../browser/target.js'
+import { isWrite } from '../browser/traffic.js'
+import type { Control, View } from '../browser/view.js'
+import type { Visit } from '../browser/visit.js'
+import { markNumber, marksIn } from '../marks.js'
+import { Diverged, type Step, type Target } from '../replay/format.js'
+import { perform } from '../replay/perform.js'
+import { documentOf } from '../replay/play.js'
+import type { Leg, Suspects } from '../suspects.js'
+import { Lookout } from './lookout.js'
+
+/** What the walks of one run share. */
+export interface Log {
+  suspects: Suspects
+  /** The paths that were reached before anything was written. */
+  cleanPaths: Set<string>
+  pages: Set<string>
+  /** The origins that pages asked for in vain. */
+  refused: Set<string>
+  actions: number
+  hasWritten: boolean
+}
+
+/** A visit that records what it does, and looks out for faults after every step. */
+export class Walk {
+  readonly legs: Leg[] = []
+  readonly lookout: Lookout
+  view!: View
+  /** Called whenever a leg has ended. */
+  onLeg = async () => {}
+
+  constructor(
+    readonly visit: Visit,
+    readonly log: Log,
+  ) {
+    this.lookout = new Lookout(this)
+  }
+
+  get path(): string {
+    return pathOf(this.visit.app, this.visit.page.url())
+  }
+
+  /** The path, if opening it would lead here on a fresh copy of the app. */
+  get lastingPath(): string | undefined {
+    const url = this.visit.page.url()
+    if (!isInside(this.visit.app, url) || documentOf(this.visit)?.request().method() !== 'GET') return undefined
+    const { path } = this
+    if (!this.log.hasWritten) this.log.cleanPaths.add(path)
+    return this.log.cleanPaths.has(path) || (!/\d/.test(path) && marksIn(path).length === 0) ? path : undefined
+  }
+
+  get length(): number {
+    return this.legs.reduce((sum, { steps }) => sum + steps.length, 0)
+  }
+
+  /** A mark that no other step of this walk has. */
+  newMark(offset = 0): string {
+    return markNumber(1 + this.length + offset)
+  }
+
+  async leg(isTravel: boolean, act: () => Promise<void>): Promise<void> {
+    this.legs.push({ steps: [], from: this.lastingPath, isTravel, wrote: false })
+    await act()
+    await this.onLeg()
+  }
+
+  /** Does legs again that another walk recorded. */
+  async retrace(legs: Leg[]): Promise<void> {
+    for (const { steps, isTravel } of legs) {
+      this.legs.push({ steps: [], from: this.lastingPath, isTravel, wrote: false })
+      for (const step of steps) await this.do(step)
+    }
+    await this.onLeg()
+  }
+
+  async targetOf(control: Control): Promise<Target> {
+    return this.visit.generalise(await targetOfControl(this.visit.page, control))
+  }
+
+  /** Does a step as part of the present leg. `isQuiet` saves looking at the whole page. */
+  async do(step: Step, { isQuiet = false } = {}): Promise<void> {
+    const { visit, log } = this
+    const leg = this.legs.at(-1) as Leg
+    const before = visit.traffic.responses.length
+    leg.steps.push(step)
+    log.actions++
+    try {
+      await perform(visit, step)
+    } catch (error) {
+      if (visit.hasCrashed) this.lookout.noteEvents()
+      throw error
+    }
+    const wasAsked = visit.dialogs.some(({ type }) => type === 'confirm')
+    if ('dismiss' in step && !wasAsked) leg.steps.splice(-1, 1, { ...step, dismiss: undefined })
+    leg.wrote ||= visit.traffic.responses.slice(before).some((response) => isWrite(response.request()))
+    log.hasWritten ||= leg.wrote
+    await this.look({ isQuiet })
+  }
+
+  /** Waits for timers too long to wait for after every step, and looks again if there were any. */
+  async linger(): Promise<void> {
+    const { visit } = this
+    const before = visit.traffic.responses.length
+    await visit.settle({ ...visit.lab.paces.brisk, timerMs: 3000 })
+    const leg = this.legs.at(-1) as Leg
+    leg.wrote ||= visit.traffic.responses.slice(before).some((response) => isWrite(response.request()))
+    await this.look({ isQuiet: false })
+  }
+
+  private async look({ isQuiet }: { isQuiet: boolean }): Promise<void> {
+    const { visit, log } = this
+    for (const request of visit.traffic.refused) log.refused.add(new URL(request.url()).origin)
+    if (visit.traffic.hasHeld || !isInside(visit.app, visit.page.url())) {
+      this.lookout.noteEvents()
+      throw new Diverged(visit.traffic.hasHeld ? 'A request was held back.' : 'That led out of the app.')
+    }
+    if (isQuiet) return this.lookout.noteEvents()
+    this.view = await visit.loadedView()
+    ;(this.legs.at(-1) as Leg).to = this.lastingPath
+    await this.lookout.noteAll()
+  }
+}

@@ -1,0 +1,48 @@
+import axe from 'axe-core'
+import { z } from 'zod'
+import { clip, count, oneLine } from '../../support/text.js'
+import { ask } from '../browser/view.js'
+import type { Visit } from '../browser/visit.js'
+import { doubtOfRefused } from './events.js'
+import type { Fault } from './fault.js'
+
+const violations = z.array(
+  z.object({
+    id: z.string(),
+    help: z.string(),
+    impact: z.string().nullish(),
+    nodes: z.array(z.object({ html: z.string(), shape: z.string() })),
+  }),
+)
+
+/** Violations of WCAG A and AA, or of one rule. Only those that shut someone out altogether can be confirmed. */
+export async function axeFaults(visit: Visit, rule?: string): Promise<Fault[]> {
+  const runOnly = rule ? { type: 'rule', values: [rule] } : ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']
+  const options = JSON.stringify({
+    runOnly,
+    iframes: false,
+    preload: false,
+    elementRef: true,
+    resultTypes: ['violations'],
+  })
+  // Hiding `define` and `module` keeps axe from registering itself with the page's own loader.
+  const load = `(function (define, module) { ${axe.source} }).call(window); __tieoff.axe = window.axe`
+  if (!(await ask(visit.page, 'Boolean(__tieoff.axe)', z.boolean()))) await ask(visit.page, `${load}; 0`, z.unknown())
+  const found = await ask(
+    visit.page,
+    `(__tieoff.isInspecting = true, __tieoff.axe.run(${options})).finally(() => { __tieoff.isInspecting = false }).then((result) =>
+      result.violations.map(({ id, help, impact, nodes }) =>
+        ({ id, help, impact, nodes: nodes.map(({ html, element }) => ({ html, shape: __tieoff.shapeOf(element) })) })))`,
+    violations,
+  )
+  return found.flatMap(({ id, help, impact, nodes }) => {
+    const isBarrier = impact === 'critical' || id === 'link-name'
+    const doubt = isBarrier ? doubtOfRefused(visit, /stylesheet/) : `axe rates it ${impact}, not critical.`
+    const shapes = isBarrier ? [...new Set(nodes.map(({ shape }) => shape))] : ['']
+    return shapes.map((shape) => {
+      const alike = nodes.filter((node) => shape === '' || node.shape === shape)
+      const actual = `axe rule ${id} fails for ${count(alike.length, 'element')}: ${clip(oneLine(alike[0]?.html ?? ''), 200)}`
+      return { kind: 'axe' as const, key: `${id} ${shape}`.trim(), title: `Accessibility: ${help}`, actual, doubt }
+    })
+  })
+}

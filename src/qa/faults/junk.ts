@@ -1,0 +1,93 @@
+import { clip } from '../../support/text.js'
+import type { Junk } from '../browser/view.js'
+import type { Fault } from './fault.js'
+
+// `undefined` and `NaN` are also words that a page may mean to say, so each is judged by where it stands.
+
+const word = String.raw`(?:(?<![A-Za-z])(?:undefined)+(?![a-z])|(?<![A-Za-z])(?:NaN)+(?![a-z]{3})|\[object Object\]|Invalid Date)`
+const pattern = (source: string) => new RegExp(source.replaceAll('WORD', word), 'u')
+
+const anywhere = pattern('WORD')
+const quoted = pattern(`["'“‘«\`]WORD[.,]?["'”’»\`]`)
+/** No sentence has it stuck to a currency, a unit or itself. */
+const glued = pattern(
+  String.raw`[$€£¥₹#@]\s?-?WORD|WORD\s?[%€°]|NaN(?:k?[gmB]|px|h|s)\b(?<!NaNs)|WORD[-/:.,]?WORD|undefined undefined|NaNNaN|undefinedundefined`,
+)
+/** Where a value belongs: after a label or a greeting, before a unit, or between separators. */
+const slots = [
+  String.raw`^[^:]{1,40}:\s*WORD(?:$|[.!,;)]|\s*[·|•(]|\s+\S+$)`,
+  String.raw`(?:^|[·|•—–(]\s*|\s-\s)WORD\s*(?:$|[·|•—–)]|-\s)`,
+  String.raw`(?:Hello|Hi|Hey|Welcome|back|Dear|Thanks|Thank you|morning|afternoon|evening|in as|\b[Bb]y|\bsince|\b[Dd]ue|\b(?:[Uu]pdated|[Cc]reated|[Pp]osted|[Jj]oined)(?: on| at)?),? WORD(?:$|[.!,]| on | at )`,
+  String.raw`(?:^|[·|•—–(:]\s*|\b(?:have|has|of|in|Showing|Page|Total) )WORD (?:of \d|out of|left|remaining|in stock|(?:new |unread )?(?:item|result|day|hour|minute|second|point|star|review|comment|message|task|seat|word|page)s?\b)`,
+  String.raw`\d (?:of|/|×|x) WORD`,
+].map(pattern)
+const onTopic =
+  /javascript|typescript|typeof|ECMAScript|IEEE|not a number|floating.point|glossary|\bJSON\b|toString|data ?frame|divi(?:de|sion|ded|ding) by|\bnull\b|\bprimitive|\bvariable|\bdefin(?:ed|ition)|adjective|dictionary/i
+
+interface Page {
+  text: string
+  /** The words of all that the server sent, if that is known. */
+  sources?: string
+}
+
+/** Text as a run of words, so that a phrase is found whatever markup or escapes lay between them. */
+export function wordsOf(text: string): string {
+  const plain = text.replace(/<\/?[a-z][^<>]*>|&#?\w+;|\\u[\da-f]{4}|\\[nrt]/gi, ' ')
+  return ` ${plain.replace(/[^\p{L}\p{N}]+/gu, ' ').trim()} `
+}
+
+export function junkFaults(places: Junk[], page: Page): Fault[] {
+  const found = places.filter(({ line }) => anywhere.test(line))
+  const isMention = ({ line, isQuoted }: Junk) => isQuoted || quoted.test(line)
+  const isDiscussed = onTopic.test(page.text) || found.some((place) => isMention(place) && !glued.test(place.line))
+  return found.flatMap((place) => {
+    const junk = anywhere.exec(place.line)?.[0].replace(/^(undefined|NaN).*/, '$1') ?? ''
+    const isComputed = page.sources !== undefined && isUnwritten(place.line, page.sources)
+    const isSlot = glued.test(place.line) || (!isDiscussed && standsForValue(place, junk))
+    const isSure = !isMention(place) && (isComputed || isSlot)
+    if (!isSure && (isDiscussed || place.line.split(' ').length > 12)) return []
+    return {
+      kind: 'junk' as const,
+      key: `${junk} in ${place.shape}`,
+      title: `The page shows "${junk}" in place of a value`,
+      actual: `It reads: ${around(place.line)}`,
+      doubt: isSure ? undefined : 'The page may mean to say this word.',
+    }
+  })
+}
+
+function standsForValue({ line, isTerm }: Junk, junk: string): boolean {
+  if (junk === '[object Object]') return line.split(' ').length <= 8
+  // Alone, it may be the name of an entry, or a form's own complaint about a date.
+  if (line === junk) return !isTerm && junk !== 'Invalid Date'
+  if (isTerm && line.startsWith(junk) && !/^\S+ \S+( \S+)?$/.test(line)) return false
+  return slots.some((slot) => slot.test(line)) && !/error|please|enter/i.test(line)
+}
+
+/** Whether the word stands beside neighbours that it has nowhere in what the server sent. Then a script put it there. */
+function isUnwritten(line: string, sources: string): boolean {
+  const match = anywhere.exec(line)
+  if (!match) return false
+  const junk = wordsOf(match[0])
+  // A string that holds just the word may be data, such as the title of a note.
+  if (sources.includes(` QUOTED${junk}`)) return false
+  const left = wordsOf(line.slice(0, match.index)).trim().split(' ').at(-1)
+  const right = wordsOf(line.slice(match.index + match[0].length))
+    .trim()
+    .split(' ')[0]
+  const phrases = [left && ` ${left}${junk}`, right && `${junk}${right} `].filter(Boolean) as string[]
+  const lower = sources.toLowerCase()
+  return !phrases.some((phrase) => lower.includes(phrase.toLowerCase()))
+}
+
+/** The words of a response, with a flag before each string or element that holds only a junk word. */
+export function sourceWords(body: string): string {
+  const alone =
+    /(?<!(?:==|typeof \S+ ?[<>]) ?)(["'`>]|#+ )\s*(undefined|NaN|\[object Object\]|Invalid Date)(?=\s*["'`<]|\\n|\n)(?!["'] ?[!=]=)/g
+  return wordsOf(body.replace(alone, '$1 QUOTED $2'))
+}
+
+function around(line: string): string {
+  const start = Math.max(0, (anywhere.exec(line)?.index ?? 0) - 60)
+  return `${start > 0 ? '…' : ''}${clip(line.slice(start), 160)}`
+}

@@ -1,0 +1,112 @@
+import { readFileSync } from 'node:fs'
+import { z } from 'zod'
+import { outputOf, runProcess } from '../sandbox/process.js'
+import { CannotRunError, codeOf, InputError, messageOf } from '../support/errors.js'
+import { clipStart, decodeText } from '../support/text.js'
+import type { App, SavedLogin } from './app.js'
+import { type Replay, replay } from './replay/format.js'
+
+/** How to reach an app and get into it. */
+export interface AppOptions {
+  origins?: string[]
+  user?: string
+  /** Default: `TIEOFF_QA_PASSWORD`. */
+  password?: string
+  /** The path of a Playwright storage state. */
+  login?: string
+  /** A shell command that puts the app's data back. */
+  reset?: string
+  signal?: AbortSignal
+}
+
+export function readText(path: string, what: string): string {
+  try {
+    return decodeText(readFileSync(path))
+  } catch (error) {
+    const fault =
+      { ENOENT: 'does not exist', EISDIR: 'is a folder' }[codeOf(error) ?? ''] ?? `cannot be read: ${messageOf(error)}`
+    throw new InputError(`${path} ${fault}. Name ${what}.`)
+  }
+}
+
+function readData<T>(path: string, schema: z.ZodType<T>, what: string): T {
+  const text = readText(path, what)
+  try {
+    return schema.parse(JSON.parse(text))
+  } catch (error) {
+    const [issue] = error instanceof z.ZodError ? error.issues : []
+    const fault = issue ? `${issue.path.join('.') || 'its top level'}: ${issue.message}` : 'it is not JSON'
+    throw new InputError(`${path} cannot be used (${fault}). Name ${what}.`)
+  }
+}
+
+export const readReplay = (path: string): Replay => readData(path, replay, 'a replay.json that `tieoff qa` wrote')
+
+const savedLogin = z.object({
+  cookies: z.array(
+    z.looseObject({ name: z.string(), value: z.string(), domain: z.string(), path: z.string().default('/') }),
+  ),
+  origins: z
+    .array(
+      z.looseObject({ origin: z.string(), localStorage: z.array(z.object({ name: z.string(), value: z.string() })) }),
+    )
+    .default([]),
+})
+
+export function addressOf(typed: string): URL {
+  const whole = /^[\w.-]+:\d+(\/|$)|^localhost(\/|$)/.test(typed) ? `http://${typed}` : typed
+  if (/^https?:\/\//i.test(whole) && URL.canParse(whole)) return new URL(whole)
+  throw new InputError(
+    `"${typed.replace(/\/\/.*@/, '//')}" is not a web address. Give one such as http://localhost:3000.`,
+  )
+}
+
+export function appAt(typed: string, options: AppOptions): App {
+  const url = addressOf(typed)
+  const user = options.user ?? (decodeURIComponent(url.username) || undefined)
+  const password = options.password ?? (decodeURIComponent(url.password) || process.env.TIEOFF_QA_PASSWORD || undefined)
+  if (user !== undefined && password === undefined)
+    throw new InputError(`There is no password for ${user}. Put it in the variable TIEOFF_QA_PASSWORD.`)
+  Object.assign(url, { username: '', password: '' })
+  const { login, reset, signal } = options
+  return {
+    url: url.href,
+    origins: (options.origins ?? []).map((origin) => addressOf(origin).origin),
+    user,
+    password,
+    saved:
+      login === undefined
+        ? undefined
+        : (readData(login, savedLogin, 'a storage state that Playwright saved') as SavedLogin),
+    reset: reset === undefined ? undefined : () => runReset(reset, signal),
+  }
+}
+
+async function runReset(command: string, signal: AbortSignal | undefined): Promise<void> {
+  const env = process.env as Record<string, string>
+  const exit = await runProcess({
+    argv: ['/bin/sh', '-c', command],
+    cwd: process.cwd(),
+    env,
+    signal,
+    timeoutMs: 300_000,
+  })
+  if (exit.code !== 0)
+    throw new CannotRunError(
+      `The reset command ${exit.ended ?? `exited with ${exit.code}`}. ${clipStart(outputOf(exit), 500)}`.trim(),
+    )
+}
+
+/** A login that the requirements spell out, such as "user: ann, password: s3cret". */
+export function loginIn(requirements: string): Pick<AppOptions, 'user' | 'password'> {
+  const valueOf = (name: string) => {
+    const [, , quoted, bare] =
+      new RegExp(
+        `\\b(?:${name})\\**(?:(?: is| of|\\s*[:=]\\**)? +([\`"'])(.+?)\\1|\\s*[:=]\\**[ \\t]*(\\S+?)[.,;)]?(?=$|[.,;)] ))`,
+        'im',
+      ).exec(requirements) ?? []
+    return quoted ?? bare
+  }
+  const password = valueOf('password|passphrase')
+  return password === undefined ? {} : { user: valueOf('user ?name|user|e-?mail|login|in as'), password }
+}

@@ -1,0 +1,154 @@
+import type { Usage } from '../store/usage.js'
+import { CannotRunError, Interrupted } from '../support/errors.js'
+import type { App } from './app.js'
+import { Fleet } from './browser/fleet.js'
+import { newPaces } from './browser/settle.js'
+import type { Lab } from './browser/visit.js'
+import { confirm, isConfirmed, type Tried } from './confirm.js'
+import { tryEntry } from './entry.js'
+import { explore } from './explorer/explore.js'
+import type { Log } from './explorer/walk.js'
+import type { Criterion } from './models/criteria.js'
+import type { Panel } from './models/panel.js'
+import { type Judgement, testCriteria } from './models/testing.js'
+import type { Device } from './replay/format.js'
+import { Suspects } from './suspects.js'
+
+export interface Inspecting {
+  /** Programs or endpoints. */
+  browsers?: string[]
+  devices?: Device[]
+  jobs?: number
+  seed?: number
+  timeoutMs?: number
+  /** Absent when there is no model. */
+  judging?: { panel: Panel; requirements: string; criteria: Criterion[]; maxSteps?: number }
+  /** A folder for traces while they are made. Without one, none are. */
+  scratch?: string
+  signal?: AbortSignal
+  onProgress?: (doing: string) => void
+}
+
+export interface Inspection {
+  outcome: 'passed' | 'failed' | 'blocked'
+  /** What kept the app from being judged in full, and whose doing that is. */
+  obstacles: { reason: string; by: 'app' | 'login' | 'limit' }[]
+  findings: Tried[]
+  criteria: Judgement[]
+  explored: { pages: number; actions: number; untried: number; devices: Device[]; refusedOrigins: string[] }
+  usage?: Usage
+}
+
+/** Lends a lab, whose browsers close when `signal` aborts or `use` ends. */
+export async function withLab<T>(
+  app: App,
+  browsers: string[],
+  signal: AbortSignal | undefined,
+  use: (lab: Lab) => Promise<T>,
+): Promise<T> {
+  const fleet = await Fleet.start(browsers)
+  const close = () => void fleet.close()
+  signal?.addEventListener('abort', close)
+  try {
+    if (signal?.aborted) throw new Interrupted()
+    return await use({ app, fleet, paces: newPaces() })
+  } catch (error) {
+    throw signal?.aborted ? new Interrupted() : error
+  } finally {
+    signal?.removeEventListener('abort', close)
+    await fleet.close()
+  }
+}
+
+/** Looks for bugs in a running app. */
+export function inspect(app: App, options: Inspecting): Promise<Inspection> {
+  const { browsers = [], timeoutMs = 600_000, signal } = options
+  const start = Date.now()
+  return withLab(app, browsers, signal, async (lab) => {
+    const timeout = new AbortController()
+    const timer = setTimeout(() => timeout.abort(), start + timeoutMs - Date.now())
+    timeout.signal.addEventListener('abort', () => void lab.fleet.close())
+    try {
+      const over = AbortSignal.any([timeout.signal, ...(signal ? [signal] : [])])
+      const inspection = await inspectIn(lab, options, over, (share) => start + share * timeoutMs)
+      if (signal?.aborted) throw new Interrupted()
+      if (!over.aborted && !lab.fleet.isUp) throw new CannotRunError('The browser closed before QA was done.')
+      return inspection
+    } finally {
+      clearTimeout(timer)
+    }
+  })
+}
+
+async function inspectIn(
+  lab: Lab,
+  options: Inspecting,
+  signal: AbortSignal,
+  after: (share: number) => number,
+): Promise<Inspection> {
+  const { devices = ['desktop', 'phone'], jobs = 3, seed = 1, judging, scratch, onProgress } = options
+  const log: Log = {
+    suspects: new Suspects(),
+    cleanPaths: new Set(),
+    pages: new Set(),
+    refused: new Set(),
+    actions: 0,
+    hasWritten: false,
+  }
+  const obstacles: Inspection['obstacles'] = []
+  const end = (findings: Tried[], criteria: Judgement[], untried: number): Inspection => ({
+    outcome: findings.some(isConfirmed) ? 'failed' : obstacles.length > 0 ? 'blocked' : 'passed',
+    obstacles,
+    findings,
+    criteria,
+    explored: {
+      pages: log.pages.size,
+      actions: log.actions,
+      untried,
+      devices,
+      refusedOrigins: [...log.refused].sort(),
+    },
+    usage: judging?.panel.usage,
+  })
+  const limit = (reason: string) => obstacles.push({ reason, by: 'limit' })
+
+  await lab.app.reset?.()
+  const obstacle = await tryEntry(lab)
+  if (obstacle && signal.aborted) limit('Time ran out before the first page had loaded.')
+  else if (obstacle) obstacles.push(obstacle)
+  const untested = (judging?.criteria ?? []).map(
+    (one): Judgement => ({ ...one, status: 'untested', reason: 'The app could not be entered.' }),
+  )
+  if (obstacle && !obstacle.isExplorable) return end([], untested, 0)
+
+  const confirming = { jobs, signal, scratch }
+  let criteria = untested
+  if (judging && !obstacle) {
+    onProgress?.('Testing the criteria')
+    const inTime = AbortSignal.any([signal, AbortSignal.timeout(Math.max(1, Math.round(after(0.6) - Date.now())))])
+    const testing = {
+      lab,
+      log,
+      device: devices[0] as Device,
+      ...judging,
+      maxSteps: judging.maxSteps ?? 30,
+      signal: inTime,
+    }
+    criteria = await testCriteria(testing, judging.criteria, confirming)
+    for (const reason of new Set(criteria.flatMap((one) => (one.status === 'untested' && one.reason) || [])))
+      limit(`Not every criterion was tested. ${reason}`)
+    await lab.app.reset?.()
+  }
+
+  onProgress?.('Exploring')
+  const until = Date.now() + 0.65 * (after(1) - Date.now())
+  const untried = await explore(lab, log, { devices, jobs, seed, until, signal })
+  const isDown = !obstacle && !signal.aborted && (await tryEntry(lab))
+  onProgress?.('Replaying what was seen')
+  const found = await confirm(lab, log.suspects.all, confirming)
+  if (isDown && !signal.aborted)
+    obstacles.push({ reason: `The app stopped working while it was explored. ${isDown.reason}`, by: 'app' })
+  if (log.pages.size === 0 || found.some(({ isUntried }) => isUntried))
+    limit('Time ran out before what was seen could be replayed. Give a longer timeout.')
+  return end([...criteria.flatMap(({ finding }) => finding ?? []), ...found], criteria, untried)
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod'
+import { oneLine } from '../../support/text.js'
+import type { Panel } from './panel.js'
+
+export const criterion = z.object({
+  text: z.string(),
+  /** Whether nobody wrote it, but any user would expect it. */
+  isImplied: z.boolean(),
+})
+export type Criterion = z.infer<typeof criterion>
+
+const mostCriteria = 40
+
+const tools = {
+  set_criteria: z
+    .object({
+      criteria: z
+        .array(
+          z.object({
+            text: z.string().min(1),
+            implied: z.boolean().optional().describe('true if the requirements do not say it'),
+          }),
+        )
+        .min(1),
+    })
+    .describe('Fix the acceptance criteria.'),
+}
+
+const system = `You turn requirements for a web app into acceptance criteria. Testers will try each in a browser, knowing nothing of the code.
+- Cover every requirement. Each criterion is one behaviour that can be seen on a page, in one sentence that stands alone.
+- Include the boundaries of every number or rule.
+- Add what any user of these features would expect though nobody wrote it, and mark it implied: undo also undoes formatting, a counter follows its list, saved data is there after a reload. Leave out matters of taste.
+- Invent no wording, layout or feature.
+- Give at most ${mostCriteria}. Answer by calling set_criteria.`
+
+const forChange = `These requirements describe one change to an existing app. List only what the change makes true: every criterion must be false before it.`
+
+/** Fixes the criteria from the requirements alone, so that nothing the app does or says can bend them. */
+export async function writeCriteria(
+  panel: Panel,
+  requirements: string,
+  { isChange = false, signal }: { isChange?: boolean; signal: AbortSignal },
+): Promise<Criterion[]> {
+  const prompt = `${isChange ? `${forChange}\n\n` : ''}Requirements:\n\n${requirements}`
+  const { input } = await panel.ask({ system, prompt, tools, seat: 0, signal })
+  const distinct = new Map(input.criteria.map(({ text, implied = false }) => [oneLine(text), implied]))
+  return [...distinct].map(([text, isImplied]) => ({ text, isImplied }))
+}

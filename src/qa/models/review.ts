@@ -1,0 +1,40 @@
+import { z } from 'zod'
+import { clip } from '../../support/text.js'
+import type { Assertion } from '../replay/format.js'
+import { assertionWords, stepWords } from '../replay/words.js'
+import { stepsOf } from '../suspects.js'
+import { asData, dataRule } from './snapshot.js'
+import type { Conclusion, Testing } from './tester.js'
+
+const tools = {
+  review: z.object({ reason: z.string(), sound: z.boolean() }).describe('Say whether the test is sound.'),
+}
+
+const system = `You review a browser test that someone else wrote for one acceptance criterion. A machine has already established whether its assertion holds. Judge only whether it is the right assertion.
+It is sound if every app that meets the requirements would pass it after these steps, and an app that lacks the criterion would fail it.
+It is unsound if it expects a wrong value, wording that the requirements leave open, or data that the steps did not make, or if it would hold anyway.
+Answer by calling review. ${dataRule}`
+
+/**
+ * A replay shows that an assertion fails, but not that it was fair. So a second model, where there is one, looks at it
+ * afresh. It can only object. Gives the objection.
+ */
+export async function objectionTo(
+  { panel, requirements, signal }: Testing,
+  { sighting, verdict, page }: Extract<Conclusion, { page: string }>,
+  seat: number,
+): Promise<string | undefined> {
+  const test = [
+    ...stepsOf(sighting.legs).map(stepWords),
+    `Assert that ${assertionWords(sighting.assertion as Assertion)}.`,
+    verdict === 'met' ? 'That holds.' : `That does not hold. ${sighting.actual}`,
+  ]
+  const prompt = [
+    `Requirements:\n${requirements}`,
+    `Criterion: ${sighting.criterion}`,
+    `The test:\n${asData(test.join('\n'))}`,
+    page,
+  ].join('\n\n')
+  const { input } = await panel.ask({ system, prompt, tools, seat: seat + 1, signal })
+  return input.sound ? undefined : `A second look found the test unsound: ${clip(input.reason, 300)}`
+}

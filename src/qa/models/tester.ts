@@ -1,0 +1,172 @@
+import type { z } from 'zod'
+import { CannotRunError } from '../../support/errors.js'
+import { clip } from '../../support/text.js'
+import { pathOf, urlOf } from '../app.js'
+import { type Lab, reasonOf, Visit } from '../browser/visit.js'
+import { type Log, Walk } from '../explorer/walk.js'
+import { idSlot, passwordSlot } from '../marks.js'
+import { check } from '../replay/assertion.js'
+import { type Assertion, type Device, Diverged, type Step } from '../replay/format.js'
+import { assertionWords, sentence, stepWords } from '../replay/words.js'
+import { opening, type Sighting } from '../suspects.js'
+import type { Criterion } from './criteria.js'
+import type { Panel } from './panel.js'
+import { asData, dataRule, snapshotOf } from './snapshot.js'
+import { assertionFor, stepFor, testerTools } from './tools.js'
+
+export interface Testing {
+  lab: Lab
+  log: Log
+  panel: Panel
+  requirements: string
+  device: Device
+  /** The most model calls for one criterion. */
+  maxSteps: number
+  signal: AbortSignal
+}
+
+/** What a tester came to. `sighting` holds the steps and the assertion, whether that held or not. */
+export type Conclusion =
+  | { verdict: 'met' | 'broken'; sighting: Sighting; page: string; by: string }
+  | { verdict: 'unchecked' | 'untested'; reason: string }
+
+const system = `You test one acceptance criterion of a web app in a real browser. Your aim is to find a bug: try the boundary, the second time, the unusual order. Answer with one tool call.
+Your steps and final assertion are replayed without you, now and after later changes, so:
+- Take the shortest way. After a detour, restart and do only what is needed.
+- Put ${idSlot} in the name of anything that you create, and rely on no data that other testers may change.
+- Assert the result that the criterion is about, as narrowly as you can, and in no wording that the requirements leave open. Work out the right value yourself.
+- Before asserting that something is gone, use see to show that it was there.
+- A feature that is missing is broken: assert that its control is visible.
+- Write ${passwordSlot} for the user's password.
+${dataRule}`
+
+/** A tester with a browser and a memory of its own works on one criterion. */
+export class Tester {
+  private readonly history: string[] = []
+  private turns = 0
+  private part = 1
+
+  constructor(
+    private readonly testing: Testing,
+    private readonly criterion: Criterion,
+    private readonly seat: number,
+  ) {}
+
+  /** Throws a `CannotRunError` when the models fail or a limit of the run is reached. */
+  async test(): Promise<Conclusion> {
+    const { lab, log, maxSteps } = this.testing
+    let { device } = this.testing
+    while (this.turns < maxSteps) {
+      const ending = await Visit.during(lab, device, lab.paces.patient, async (visit) => {
+        const walk = new Walk(visit, log)
+        await walk.retrace([opening('')])
+        while (this.turns < maxSteps) {
+          const end = await this.turn(walk)
+          if (end) return end
+        }
+        return undefined
+      })
+      if (ending && 'verdict' in ending) return ending
+      device = ending?.device ?? device
+    }
+    return { verdict: 'untested', reason: `The tester came to no conclusion in ${maxSteps} steps.` }
+  }
+
+  private async turn(walk: Walk): Promise<Conclusion | { device?: Device } | undefined> {
+    const { panel, requirements, signal, maxSteps, lab } = this.testing
+    const page = await snapshotOf(walk.visit, this.part)
+    const prompt = [
+      `Requirements:\n${requirements}`,
+      `Your criterion: ${this.criterion.text}`,
+      `You are on a ${walk.visit.device}${lab.app.user ? `, logged in as ${lab.app.user}` : ''}, with ${maxSteps - this.turns++} calls left.`,
+      `So far:\n${asData(this.history.join('\n') || 'Nothing.')}`,
+      page,
+    ].join('\n\n')
+    const call = await panel.ask({ system, prompt, tools: testerTools, seat: this.seat, signal })
+    this.part = call.name === 'read' ? call.input.part : 1
+    const done = walk.length
+    try {
+      if (call.name === 'give_up') return { verdict: 'unchecked', reason: clip(call.input.reason, 300) }
+      if (call.name === 'restart') return this.restart(call.input.device)
+      if (call.name === 'conclude') return { ...(await this.conclude(walk, call.input)), page, by: call.by }
+      if (call.name === 'act') await this.act(walk, await stepFor(walk.visit, call.input), call.input.note)
+      if (call.name === 'see') await this.see(walk, await assertionFor(walk.visit, call.input))
+      if (call.name === 'advise') this.advise(walk, call.input)
+    } catch (error) {
+      if (error instanceof CannotRunError || signal.aborted) throw error
+      this.history.push(`Your ${call.name} failed: ${clip(walk.visit.generalise(reasonOf(error)), 500)}`)
+      // A step that half happened could not be replayed.
+      if (walk.length > done) return this.restart(undefined)
+    }
+    return undefined
+  }
+
+  private restart(device: Device | undefined) {
+    this.history.push('Started again in a new browser. No step above counts.')
+    return { device }
+  }
+
+  private async act(walk: Walk, given: Step, note: string | undefined): Promise<void> {
+    const { app } = walk.visit
+    const step = given.do === 'open' ? { ...given, path: pathOf(app, urlOf(app, given.path)) } : given
+    const isTravel = step.do === 'open' || (step.do === 'click' && step.target.role === 'link')
+    await walk.leg(isTravel, () => walk.do(step))
+    this.history.push(`${stepWords(step).replaceAll('test-', idSlot)}${note ? ` (${clip(note, 300)})` : ''}`)
+  }
+
+  private async see(walk: Walk, assertion: Assertion): Promise<void> {
+    const actual = await check(walk.visit, assertion)
+    if (actual === undefined) await walk.leg(false, () => walk.do({ do: 'see', assertion }))
+    this.history.push(
+      `${actual ? 'False' : 'True'}: ${assertionWords(assertion)}. ${walk.visit.generalise(actual ?? '')}`,
+    )
+  }
+
+  private advise(walk: Walk, { title, expected, actual }: z.infer<typeof testerTools.advise>): void {
+    const texts = { title: clip(title, 160), expected: clip(expected, 500), actual: clip(actual, 500) }
+    walk.lookout.record({
+      ...texts,
+      severity: 'low',
+      doubt: "It is a model's opinion, which no replay can check.",
+      names: [`advice ${title}`],
+    })
+    this.history.push(`Advised: ${texts.title}`)
+  }
+
+  private async conclude(walk: Walk, input: z.infer<typeof testerTools.conclude>) {
+    const { visit, path } = walk
+    const { verdict, title, severity = 'medium' } = input
+    const assertion = await assertionFor(visit, input)
+    const actual = await check(visit, assertion)
+    if ((actual === undefined) !== (verdict === 'met'))
+      throw new Diverged(
+        `You said ${verdict}, but that ${assertionWords(assertion)} is ${actual ? `false. ${actual}` : 'true.'}`,
+      )
+    // Leaving out anything but the way there could make the assertion fail for want of a step.
+    const start = walk.legs.findIndex(({ isTravel }) => !isTravel)
+    const legs = walk.legs.map((leg, index) => ({
+      ...leg,
+      isNeeded: (start >= 0 && index >= start) || leg === walk.legs.at(-1),
+    }))
+    const { text } = this.criterion
+    const expected = `${text} So ${assertionWords(assertion)}.`
+    const texts = visit.generalise({
+      title: sentence(clip((actual && title) || text, 160)),
+      expected,
+      actual: actual ?? '',
+      where: path,
+    })
+    return {
+      verdict,
+      sighting: {
+        ...texts,
+        severity,
+        device: visit.device,
+        legs,
+        assertion,
+        names: [`criterion ${text}`],
+        criterion: text,
+      },
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { findings, findingsFile } from '../../store/findings.js'
+import { InputError, messageOf } from '../../support/errors.js'
+import { slugOf } from '../../support/hash.js'
+import { readJson } from '../../support/json.js'
+import { namesIn } from '../../support/paths.js'
+
+/**
+ * Where a run writes. Each run has a numbered folder of its own in it, so that no earlier replay is ever lost, and
+ * `findings.json` at the top is the latest run's.
+ */
+export class OutFolder {
+  readonly root: string
+  private readonly run: string
+
+  constructor(given: string) {
+    this.root = resolve(given)
+    const index = join(this.root, findingsFile)
+    if (existsSync(index) && !readJson(index, findings)?.title.startsWith('QA of '))
+      throw new InputError(`${index} is not from tieoff qa, and would be overwritten. Give another folder with --out.`)
+    const numbers = namesIn(this.root).map((name) => Number(/^run-(\d+)$/.exec(name)?.[1] ?? 0))
+    this.run = `run-${Math.max(0, ...numbers) + 1}`
+    try {
+      mkdirSync(this.root, { recursive: true })
+    } catch (error) {
+      throw new InputError(`Cannot make the folder ${given}: ${messageOf(error)}. Give another with --out.`)
+    }
+  }
+
+  /** Writes one of the run's files, and gives its absolute path. */
+  write(name: string, content: string | Uint8Array): string {
+    const path = join(this.root, this.run, name)
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, content)
+    return path
+  }
+
+  writeJson(name: string, value: unknown): string {
+    return this.write(name, `${JSON.stringify(value, null, 2)}\n`)
+  }
+}
+
+export const entryName = (index: number, title: string) => `${index + 1}-${slugOf(title)}`

@@ -1,0 +1,88 @@
+import type { Finding, Findings } from '../../store/findings.js'
+import { count } from '../../support/text.js'
+import { shownPath } from '../app.js'
+import { isConfirmed, type Tried } from '../confirm.js'
+import type { Inspection } from '../inspect.js'
+import { idSlot } from '../marks.js'
+import type { Panel } from '../models/panel.js'
+import type { Judgement } from '../models/testing.js'
+import type { Replay } from '../replay/format.js'
+import { stepWords } from '../replay/words.js'
+import { stepsOf } from '../suspects.js'
+
+export const readable = (text: string) => text.replaceAll(idSlot, 'test-')
+export const numbered = (steps: string[]) => steps.map((step, index) => `${index + 1}. ${step}`).join('\n')
+
+export function stepsInWords({ steps, device }: Pick<Replay, 'steps' | 'device'>): string[] {
+  return steps.map(
+    (step, index) => readable(stepWords(step)) + (index === 0 && device !== 'desktop' ? ` on a ${device}` : ''),
+  )
+}
+
+export const stepsOfFinding = ({ replay, legs, device }: Tried) =>
+  stepsInWords(replay ?? { steps: stepsOf(legs), device })
+
+/** A finding in the form that reports show. */
+export function findingOf(
+  tried: Tried,
+  { picture, more = [] }: { picture?: string; more?: Finding['facts'] } = {},
+): Finding {
+  const { title, severity, expected, actual, doubt, where } = tried
+  return {
+    source: 'qa',
+    title: readable(title),
+    label: severity,
+    weight: isConfirmed(tried) ? 'defect' : 'advice',
+    where: readable(shownPath(where)),
+    facts: [
+      { name: 'Expected', text: readable(expected) },
+      { name: 'Actual', text: readable(actual) },
+      { name: 'Steps', text: numbered(stepsOfFinding(tried)) },
+      ...(doubt ? [{ name: 'Not confirmed', text: doubt }] : []),
+      ...more,
+    ],
+    picture,
+  }
+}
+
+/** The criteria that have no finding to speak for them. */
+export function criteriaFindings(criteria: Judgement[]): Finding[] {
+  return criteria
+    .filter(({ finding }) => !finding)
+    .map(({ text, status, reason, replay }) => ({
+      source: 'qa',
+      title: text,
+      label: status,
+      weight: status === 'met' ? 'good' : 'advice',
+      facts: [
+        replay ? { name: 'Steps', text: numbered(stepsInWords(replay)) } : { name: 'Not judged', text: reason ?? '' },
+      ],
+    }))
+}
+
+/** What was done and what was not, a sentence each. */
+export function summaryOf(
+  { obstacles, explored, criteria, usage }: Inspection,
+  panel: Panel | undefined,
+): Findings['summary'] {
+  const { pages, actions, untried, devices, refusedOrigins } = explored
+  const having = (...statuses: string[]) => criteria.filter(({ status }) => statuses.includes(status)).length
+  const cost = usage?.cost === undefined ? '' : `, $${usage.cost.toFixed(2)}`
+  const tokens = (usage?.input ?? 0) + (usage?.output ?? 0) + (usage?.cacheRead ?? 0) + (usage?.cacheWrite ?? 0)
+  return [
+    ...obstacles.map(({ reason }) => reason),
+    actions > 0 &&
+      `Explored ${count(pages, 'kind')} of page in ${count(actions, 'step')}, as ${devices.join(' and ')}.`,
+    untried > 0 && `Time ran out with ${count(untried, 'move')} untried.`,
+    refusedOrigins.length > 0 &&
+      `Requests to other origins were not sent: ${refusedOrigins.slice(0, 8).join(', ')}. Allow one with --origin.`,
+    !panel && 'The requirements were not judged: that takes a model. Only faults that show in any app were looked for.',
+    panel &&
+      criteria.length > 0 &&
+      `Of ${criteria.length} criteria, ${having('met')} met, ${having('broken')} broken, ${having('unchecked', 'untested')} not judged.`,
+    panel &&
+      usage?.calls &&
+      `Used ${[...panel.used.keys()].join(', ')}: ${count(usage.calls, 'call')}, ${count(tokens, 'token')}${cost}.`,
+    ...[...(panel?.troubles ?? [])].map(([name, trouble]) => `${name} failed at least once: ${trouble}`),
+  ].filter((line) => typeof line === 'string')
+}

@@ -1,0 +1,167 @@
+import { mkdtempSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, relative } from 'node:path'
+import { type Finding, type Findings, findingsFile } from '../store/findings.js'
+import { maskOf } from '../store/secrets.js'
+import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
+import { writeJson } from '../support/json.js'
+import { removePath } from '../support/paths.js'
+import type { App } from './app.js'
+import { isConfirmed, type Tried } from './confirm.js'
+import { type AppOptions, appAt, loginIn, readReplay } from './inputs.js'
+import { type Inspecting, type Inspection, inspect, withLab } from './inspect.js'
+import { type Criterion, writeCriteria } from './models/criteria.js'
+import type { Panel, PanelOptions } from './models/panel.js'
+import { entryName, OutFolder } from './output/folder.js'
+import { playwrightTest } from './output/playwright-test.js'
+import { criteriaFindings, findingOf, readable, stepsOfFinding, summaryOf } from './output/report.js'
+import { withTexts } from './replay/format.js'
+import { play } from './replay/play.js'
+import { maskFor } from './secrets.js'
+
+export interface QaOptions extends AppOptions, Partial<PanelOptions>, Omit<Inspecting, 'judging' | 'scratch'> {
+  /** The text of the requirements. */
+  requirements?: string
+  /** The most model calls for one criterion. */
+  maxSteps?: number
+  /** The folder for the findings. */
+  out: string
+}
+
+const longestRequirements = 100_000
+
+/** Looks for bugs in the app at `url`, and writes each with its evidence to `out`. */
+export async function qa(url: string, options: QaOptions) {
+  const { requirements = '', models = [], timeoutMs = 600_000 } = options
+  if (models.length > 0 && !requirements.trim())
+    throw new InputError('A model needs something to judge the app by. Give --requirements FILE.')
+  if (models.length > 0 && requirements.length > longestRequirements)
+    throw new InputError(
+      `The requirements are longer than ${longestRequirements} characters. Split them, and test each part.`,
+    )
+  if (options.budget !== undefined && models.length > 0 && !options.prices)
+    throw new InputError('--budget needs --prices, since providers report tokens and not dollars.')
+  const written = loginIn(requirements)
+  const given = appAt(url, options)
+  const app = given.password === undefined && !given.saved ? { ...given, ...written } : given
+  const mask = (text: string) => maskOf(written.password ? [written.password] : [])(maskFor(app)(text))
+  const panel =
+    models.length > 0 ? await (await import('./models/panel.js')).Panel.of({ ...options, models }, mask) : undefined
+  const out = new OutFolder(options.out)
+  const end = Date.now() + timeoutMs
+  const scratch = mkdtempSync(join(tmpdir(), 'tieoff-qa-'))
+  try {
+    const { criteria, outage } = panel ? await sealCriteria(panel, out, { ...options, requirements, timeoutMs }) : {}
+    const judging = panel && criteria && { panel, requirements, criteria, maxSteps: options.maxSteps }
+    const inspection = await inspect(app, { ...options, judging, scratch, timeoutMs: Math.max(1, end - Date.now()) })
+    const isUnjudged = panel && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
+    if (isUnjudged && (outage || inspection.obstacles.length === 0)) {
+      inspection.obstacles.push({
+        reason: `The requirements were not judged. ${outage ?? 'No criterion could be decided by a replay.'}`,
+        by: 'limit',
+      })
+      if (inspection.outcome === 'passed') inspection.outcome = 'blocked'
+    }
+    return publish({ ...inspection, usage: panel?.usage }, { app, out, panel, mask })
+  } finally {
+    removePath(scratch)
+  }
+}
+
+/** The criteria are on disk before any page is opened, and nothing changes them afterwards. */
+async function sealCriteria(
+  panel: Panel,
+  out: OutFolder,
+  { requirements, timeoutMs, signal, onProgress }: QaOptions & { requirements: string; timeoutMs: number },
+): Promise<{ criteria?: Criterion[]; outage?: string }> {
+  onProgress?.('Writing the criteria')
+  const inTime = AbortSignal.any([AbortSignal.timeout(Math.ceil(timeoutMs / 2)), ...(signal ? [signal] : [])])
+  try {
+    const criteria = await writeCriteria(panel, requirements, { signal: inTime })
+    out.writeJson('criteria.json', { format: 1, criteria })
+    return { criteria }
+  } catch (error) {
+    if (signal?.aborted) throw new Interrupted()
+    if (!inTime.aborted && !(error instanceof CannotRunError)) throw error
+    return { outage: error instanceof CannotRunError ? error.message : 'No model answered in time.' }
+  }
+}
+
+interface Publishing {
+  app: App
+  out: OutFolder
+  panel?: Panel
+  mask(text: string): string
+}
+
+function publish(inspection: Inspection, { app, out, panel, mask }: Publishing) {
+  const { outcome, explored, usage } = inspection
+  const ordered = inspection.findings.toSorted((a, b) => Number(isConfirmed(b)) - Number(isConfirmed(a)))
+  const entries = ordered.map((tried, index) => writeFinding(tried, index, app, out, mask))
+  const criteria = inspection.criteria.map(({ text, isImplied, status, reason, by, replay }, index) => ({
+    text,
+    implied: isImplied,
+    status,
+    reason: reason && mask(reason),
+    model: by,
+    replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
+  }))
+  const summary = summaryOf(inspection, panel).map(mask)
+  const shown = [
+    ...entries.map((entry) => entry.shown),
+    ...criteriaFindings(inspection.criteria).map((one) => masked(one, mask)),
+  ]
+  const document: Findings = { format: 1, title: `QA of ${mask(app.url)}`, outcome, summary, findings: shown }
+  writeJson(join(out.root, findingsFile), document)
+  const findings = entries.map((entry) => entry.finding)
+  const result = {
+    outcome,
+    findings,
+    judgedRequirements: criteria.some(({ replay }) => replay),
+    criteria,
+    summary,
+    explored,
+    usage,
+  }
+  out.writeJson('result.json', { format: 1, ...result })
+  return { result, document }
+}
+
+function masked(finding: Finding, mask: Publishing['mask']): Finding {
+  const { title, where, facts } = finding
+  return {
+    ...finding,
+    title: mask(title),
+    where: where && mask(where),
+    facts: facts.map((fact) => ({ ...fact, text: mask(fact.text) })),
+  }
+}
+
+function writeFinding(tried: Tried, index: number, app: App, out: OutFolder, mask: Publishing['mask']) {
+  const { title, expected, actual, severity, doubt, where, evidence } = tried
+  const texts = withTexts({ title, expected, actual, where, doubt, steps: stepsOfFinding(tried) }, (text) =>
+    mask(readable(text)),
+  )
+  const folder = entryName(index, texts.title)
+  const replay = tried.replay && { ...tried.replay, title: texts.title }
+  const files = {
+    replay: replay ? out.writeJson(`${folder}/replay.json`, replay) : null,
+    test: replay && isConfirmed(tried) ? out.write(`${folder}/replay.spec.mjs`, playwrightTest(replay, app.url)) : null,
+    screenshot: evidence?.screenshot ? out.write(`${folder}/screenshot.png`, evidence.screenshot) : null,
+    trace: evidence?.trace ? out.write(`${folder}/trace.zip`, evidence.trace) : null,
+  }
+  const picture = files.screenshot ? relative(out.root, files.screenshot) : undefined
+  const shown = masked(findingOf(tried, { picture }), mask)
+  if (files.replay && isConfirmed(tried)) shown.facts.push({ name: 'Replay', text: files.replay })
+  return { finding: { ...texts, severity, confirmed: isConfirmed(tried), device: tried.device, ...files }, shown }
+}
+
+/** Plays a finding's replay against the app at `url`. */
+export async function replay(file: string, url: string, options: AppOptions & { browsers?: string[] } = {}) {
+  const [recorded, app] = [readReplay(file), appAt(url, options)]
+  const played = await withLab(app, options.browsers ?? [], options.signal, (lab) => play(lab, recorded))
+  const mask = (text: string) => maskFor(app)(readable(text))
+  if (played.outcome === 'reproduced') played.actual = mask(played.actual)
+  if (played.outcome === 'diverged') played.reason = mask(played.reason)
+  return { ...played, title: mask(recorded.title) }
+}

@@ -1,0 +1,100 @@
+import type { Response } from 'playwright-core'
+import { CannotRunError } from '../../support/errors.js'
+import { isInside, pathOf, shownPath, urlOf } from '../app.js'
+import { isLoginWall } from '../browser/login.js'
+import type { Pace } from '../browser/settle.js'
+import { type Lab, reasonOf, Visit } from '../browser/visit.js'
+import { check, isAboutAbsence } from './assertion.js'
+import { Diverged, type Replay } from './format.js'
+import { perform } from './perform.js'
+
+export type Played =
+  | { outcome: 'fixed' }
+  | { outcome: 'reproduced'; actual: string }
+  /** `step` counts from 1. */
+  | { outcome: 'diverged'; step: number; reason: string }
+
+export interface Playing {
+  pace?: Pace
+  /** Wraps the replay, to keep evidence of it. */
+  around?: (visit: Visit, play: () => Promise<Played>) => Promise<Played>
+}
+
+/** Plays a replay in a new context, on reset data, with no model. */
+export async function play(
+  lab: Lab,
+  replay: Replay,
+  { pace = lab.paces.patient, around }: Playing = {},
+): Promise<Played> {
+  await lab.app.reset?.()
+  const played = await Visit.during(lab, replay.device, pace, (visit) =>
+    around ? around(visit, () => playIn(visit, replay)) : playIn(visit, replay),
+  ).catch((error) => {
+    if (lab.fleet.isUp) throw error
+  })
+  if (!played || !lab.fleet.isUp) throw new CannotRunError('The browser closed in the middle of a replay.')
+  return played
+}
+
+async function playIn(visit: Visit, replay: Replay): Promise<Played> {
+  const { steps, assertion } = replay
+  let done = 0
+  try {
+    for (const step of steps) {
+      if (done > 0 && step.do !== 'see') await ensureInside(visit)
+      await perform(visit, step).catch((error) => {
+        if (!visit.hasCrashed || assertion.that !== 'no-fault') throw error
+      })
+      if (step.do === 'open') await ensureEntered(visit, replay, step.path, done === 0)
+      done++
+    }
+    const actual = await check(visit, assertion)
+    if (actual === undefined) {
+      if (isAboutAbsence(assertion)) await ensureWorking(visit)
+      return { outcome: 'fixed' }
+    }
+    if (assertion.that !== 'no-fault') await ensureInside(visit)
+    return { outcome: 'reproduced', actual: visit.generalise(actual) }
+  } catch (error) {
+    return { outcome: 'diverged', step: Math.min(done + 1, steps.length), reason: visit.generalise(reasonOf(error)) }
+  }
+}
+
+/** The response that brought the present page. */
+export function documentOf({ traffic, page }: Visit): Response | undefined {
+  return traffic.responses.findLast(
+    (response) => response.request().isNavigationRequest() && response.frame() === page.mainFrame(),
+  )
+}
+
+async function ensureInside(visit: Visit): Promise<void> {
+  const url = visit.page.url()
+  if (!isInside(visit.app, url) && (documentOf(visit)?.status() ?? 0) < 400)
+    throw new Diverged('The page has left the app, or the app did not answer.')
+}
+
+async function ensureEntered(
+  visit: Visit,
+  { login, assertion }: Replay,
+  path: string,
+  isFirst: boolean,
+): Promise<void> {
+  // A criterion may be about this very refusal.
+  if (!isFirst && assertion.that !== 'no-fault') return
+  const status = documentOf(visit)?.status() ?? 200
+  const isWall = (login || visit.page.url() !== urlOf(visit.app, path)) && isLoginWall(await visit.view())
+  if (isWall && (login || path !== ''))
+    throw new Diverged('The app asks for a login. Give --user and TIEOFF_QA_PASSWORD, or --login.')
+  if (status >= 400 && status < 500 && !isWall) throw new Diverged(`Opening ${shownPath(path)} gave status ${status}.`)
+}
+
+/** A fault is not gone just because the page that had it no longer comes up. */
+async function ensureWorking(visit: Visit): Promise<void> {
+  if (visit.traffic.hasHeld) return
+  const document = documentOf(visit)
+  const status = document?.status() ?? 200
+  if (document && (status >= 500 || status === 404))
+    throw new Diverged(`${shownPath(pathOf(visit.app, document.url()))} gave status ${status}.`)
+  if (status < 400) await ensureInside(visit)
+  if (status < 400 && (await visit.loadedView()).isBlank) throw new Diverged('The page is blank.')
+}

@@ -1,0 +1,38 @@
+import { type Leg, opening } from '../suspects.js'
+
+const mostTries = 10
+
+/**
+ * The fewest legs that still show a bug, or nothing if not even all of them do. Most bugs need only the last action, so
+ * the search starts small.
+ */
+export async function shrink(
+  legs: Leg[],
+  shows: (legs: Leg[]) => Promise<boolean>,
+  { mayOpen }: { mayOpen: boolean },
+): Promise<Leg[] | undefined> {
+  const last = legs.at(-1) as Leg
+  const optional = legs.filter(({ isNeeded }) => !isNeeded)
+  const isDirect = mayOpen && last.isTravel && last.steps[0]?.do !== 'open' && optional.length === legs.length - 1
+  if (isDirect && last.to !== undefined && (await shows([opening(last.to)]))) return [opening(last.to)]
+
+  let tries = 0
+  const keeping = (some: Leg[]) => legs.filter((leg) => leg.isNeeded || some.includes(leg))
+  const works = (some: Leg[]) => {
+    tries++
+    return shows(keeping(some))
+  }
+  let kept: Leg[] = []
+  while (!(await works(kept))) {
+    if (kept.length === optional.length) return undefined
+    kept = optional.slice(-Math.max(1, 3 * kept.length))
+  }
+  for (let size = Math.ceil(kept.length / 2); size >= 1 && kept.length > 1; size = Math.floor(size / 2)) {
+    for (let start = 0; start < kept.length && kept.length > size && tries < mostTries; ) {
+      const fewer = kept.toSpliced(start, size)
+      if (await works(fewer)) kept = fewer
+      else start += size
+    }
+  }
+  return keeping(kept)
+}
