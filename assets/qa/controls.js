@@ -1,3 +1,4 @@
+// biome-ignore-all lint/performance/useDomNodeTextContent: only text that is on screen counts
 // Runs in every page, and lists what a person could press or fill in.
 ;(() => {
   const tieoff = window.__tieoff

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/performance/useDomNodeTextContent: only text that is on screen counts
 // Runs in every page: what the other scripts need to know of an element.
 ;(() => {
   const tieoff = window.__tieoff

@@ -1,5 +1,6 @@
 import type { SuiteSetting } from '../runners/runner.js'
 import type { Prices } from '../store/usage.js'
+import type { QaSettings } from './qa-settings.js'
 
 /** Something that judges a tree. Paths are relative to the repository and use `/`. */
 export type Check =
@@ -100,6 +101,7 @@ export interface Settings {
   network: boolean
   /** Whether each step's new tests are audited, as advice. */
   audit?: boolean
+  qa?: QaSettings
   /** Credentials that the agent may read, by name, and paths outside the workspace that it may write. */
   allow: string[]
   /** The sealed folder. */

@@ -24,6 +24,7 @@ import { PlanError, type Project } from './project.js'
 export interface GraderOptions extends Watcher {
   roundLimitMs: number
   agentCommand?: string
+  author?: string
   isAttended?: boolean
 }
 
@@ -89,6 +90,7 @@ export async function openGrader(
     started: new Map(started.map((each) => [each.command, each.suites])),
     surface: new TestSurface(surfaces, store),
     roundLimitMs: options.roundLimitMs,
+    author: options.author,
   }
   const problems = chain.steps.flatMap((step) =>
     namedFilesOf(parts, step)

@@ -37,12 +37,12 @@ export async function examineChecks(grader: Grader, assignment: Assignment, scen
     for (const judged of await runChecks(grader, stage, owner.checks, sitting)) {
       const { check, index } = judged
       await takeEvidence(grader, judged, sitting, outcome)
-      for (const { name, failure } of judged.cases) {
+      for (const { name, failure, verifies } of judged.cases) {
         if (check.kind !== 'command' && isRetired(name)) continue
         const fail = (message: string, suspect?: Suspect) =>
           outcome.found.push({ test: name, step: owner.id, message, suspect })
         if (failure !== undefined) fail(failure, isOwn ? undefined : { step: owner, index, name })
-        const failedBefore = probe.failedChecks.includes(index) && !probe.passedCases?.includes(name)
+        const failedBefore = verifies ?? (probe.failedChecks.includes(index) && !probe.passedCases?.includes(name))
         if (failure !== undefined || !(isOwn ? failedBefore : verified.includes(name))) continue
 
         const changed = (await (await judgeOf(check))?.changed?.(check, layout, grader)) ?? []

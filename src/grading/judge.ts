@@ -12,6 +12,8 @@ export interface CaseOutcome {
   name: string
   /** Expected against actual. Absent when the case passed. */
   failure?: string
+  /** Whether a pass shows that the request was met, from a judge that has tried the start tree itself. */
+  verifies?: boolean
 }
 
 export interface CheckOutcome {

@@ -99,7 +99,7 @@ async function runReset(command: string, signal: AbortSignal | undefined): Promi
 
 /** A login that the requirements spell out, such as "user: ann, password: s3cret". */
 export function loginIn(requirements: string): Pick<AppOptions, 'user' | 'password'> {
-  const valueOf = (name: string) => {
+  const said = (name: string) => {
     const [, , quoted, bare] =
       new RegExp(
         `\\b(?:${name})\\**(?:(?: is| of|\\s*[:=]\\**)? +([\`"'])(.+?)\\1|\\s*[:=]\\**[ \\t]*(\\S+?)[.,;)]?(?=$|[.,;)] ))`,
@@ -107,6 +107,6 @@ export function loginIn(requirements: string): Pick<AppOptions, 'user' | 'passwo
       ).exec(requirements) ?? []
     return quoted ?? bare
   }
-  const password = valueOf('password|passphrase')
-  return password === undefined ? {} : { user: valueOf('user ?name|user|e-?mail|login|in as'), password }
+  const password = said('password|passphrase')
+  return password === undefined ? {} : { user: said('user ?name|user|e-?mail|login|in as'), password }
 }

@@ -14,7 +14,7 @@ import { type Criterion, writeCriteria } from './models/criteria.js'
 import type { Panel, PanelOptions } from './models/panel.js'
 import { entryName, OutFolder } from './output/folder.js'
 import { playwrightTest } from './output/playwright-test.js'
-import { criteriaFindings, findingOf, readable, stepsOfFinding, summaryOf } from './output/report.js'
+import { criteriaFindings, findingOf, masked, readable, stepsOfFinding, summaryOf } from './output/report.js'
 import { withTexts } from './replay/format.js'
 import { play } from './replay/play.js'
 import { maskFor } from './secrets.js'
@@ -127,16 +127,6 @@ function publish(inspection: Inspection, { app, out, panel, mask }: Publishing) 
   return { result, document }
 }
 
-function masked(finding: Finding, mask: Publishing['mask']): Finding {
-  const { title, where, facts } = finding
-  return {
-    ...finding,
-    title: mask(title),
-    where: where && mask(where),
-    facts: facts.map((fact) => ({ ...fact, text: mask(fact.text) })),
-  }
-}
-
 function writeFinding(tried: Tried, index: number, app: App, out: OutFolder, mask: Publishing['mask']) {
   const { title, expected, actual, severity, doubt, where, evidence } = tried
   const texts = withTexts({ title, expected, actual, where, doubt, steps: stepsOfFinding(tried) }, (text) =>
@@ -151,7 +141,7 @@ function writeFinding(tried: Tried, index: number, app: App, out: OutFolder, mas
     trace: evidence?.trace ? out.write(`${folder}/trace.zip`, evidence.trace) : null,
   }
   const picture = files.screenshot ? relative(out.root, files.screenshot) : undefined
-  const shown = masked(findingOf(tried, { picture }), mask)
+  const shown = masked(findingOf(tried, picture), mask)
   if (files.replay && isConfirmed(tried)) shown.facts.push({ name: 'Replay', text: files.replay })
   return { finding: { ...texts, severity, confirmed: isConfirmed(tried), device: tried.device, ...files }, shown }
 }

@@ -1,4 +1,5 @@
 import type { Finding, Findings } from '../../store/findings.js'
+import type { Mask } from '../../store/secrets.js'
 import { count } from '../../support/text.js'
 import { shownPath } from '../app.js'
 import { isConfirmed, type Tried } from '../confirm.js'
@@ -24,8 +25,7 @@ export const stepsOfFinding = ({ replay, legs, device }: Tried) =>
 
 /** A finding in the form that reports show. */
 export function findingOf(
-  tried: Tried,
-  { picture, more = [] }: { picture?: string; more?: Finding['facts'] } = {},
+  tried: Tried, picture: string | undefined,
 ): Finding {
   const { title, severity, expected, actual, doubt, where } = tried
   return {
@@ -39,7 +39,6 @@ export function findingOf(
       { name: 'Actual', text: readable(actual) },
       { name: 'Steps', text: numbered(stepsOfFinding(tried)) },
       ...(doubt ? [{ name: 'Not confirmed', text: doubt }] : []),
-      ...more,
     ],
     picture,
   }
@@ -85,4 +84,14 @@ export function summaryOf(
       `Used ${[...panel.used.keys()].join(', ')}: ${count(usage.calls, 'call')}, ${count(tokens, 'token')}${cost}.`,
     ...[...(panel?.troubles ?? [])].map(([name, trouble]) => `${name} failed at least once: ${trouble}`),
   ].filter((line) => typeof line === 'string')
+}
+
+export function masked(finding: Finding, mask: Mask): Finding {
+  const { title, where, facts } = finding
+  return {
+    ...finding,
+    title: mask(title),
+    where: where && mask(where),
+    facts: facts.map((fact) => ({ ...fact, text: mask(fact.text) })),
+  }
 }

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/performance/useDomNodeTextContent: only text that is on screen counts
 import type { Locator } from 'playwright-core'
 import { clip, oneLine } from '../../support/text.js'
 import { pathOf } from '../app.js'
