@@ -3,4 +3,5 @@ import { setAdviser } from './engine/advice.js'
 import { addJudge } from './grading/judges.js'
 
 addJudge('baseline', async () => (await import('./baseline/judge.js')).baselineJudge)
+addJudge('qa', async () => (await import('./qa/check/judge.js')).qaJudge)
 setAdviser(async () => (await import('./audit/adviser.js')).auditStep)

@@ -43,10 +43,7 @@ export async function save(walk: Walk, form: Form): Promise<boolean> {
 
   const stored = entries.filter((entry) => isStored(entry, walk, before.view))
   const facts: Assertion[] = stored.map(({ mark = '' }) => ({ that: 'shows', text: mark }))
-  const isEdit =
-    form.fields.some(({ kind, value }) => kind === 'field' && value !== '') ||
-    form.fields.every(({ kind }) => kind !== 'field')
-  if (isEdit && outcome.saysSaved && walk.view.rows.length === 0) facts.push(...(await keptValues(walk, entries)))
+  if (outcome.saysSaved && isSettings(form, walk.view)) facts.push(...(await keptValues(walk, entries)))
   const [mark] = entries.flatMap((entry) => (entry.field.value === '' && entry.mark) || [])
   const mayAdd = mark !== undefined && rowsWith(walk, mark).length <= 1 && (stored.length > 0 || outcome.wrote)
   const relation = { title: `What ${nameOf(form)} saves is lost on reload`, name: `lasting ${form.key}` }
@@ -54,13 +51,18 @@ export async function save(walk: Walk, form: Form): Promise<boolean> {
   return mayAdd
 }
 
+/** Whether a form stands for one lasting record. Any other form rightly starts afresh after a reload. */
+function isSettings({ button }: Form, { headings, url, rows }: View): boolean {
+  const isPlace = /settings|preferences|profile|account|options|\bedit\b/i.test(`${headings.join(' ')} ${url}`)
+  return isPlace && rows.length === 0 && /^(save|update)/i.test(button?.label ?? '')
+}
+
 /** The fields that still hold what was put in them. */
 async function keptValues(walk: Walk, entries: Entry[]): Promise<Assertion[]> {
   const facts: Assertion[] = []
   for (const { field, target, text } of entries) {
-    if (!findAgain(field, walk.view) || field.type === 'password' || /reason|comment|confirm|agree/i.test(field.label))
+    if (!findAgain(field, walk.view) || field.type === 'password' || /reason|comment|confirm|agree|secret|token|key|card/i.test(field.label))
       continue
-    if (field.kind === 'field' && field.value === '') continue
     const fact: Assertion =
       field.kind === 'check'
         ? { that: 'state', target, is: text === 'checked' ? 'checked' : 'unchecked' }
