@@ -49,3 +49,8 @@ function policyOf(typed: string): Policy {
 export function pastOf({ startFrom, conversation, instruction }: Policy): string {
   return hashOf([startFrom, conversation, instruction])
 }
+
+/** Whether other arms could share this one's past, and then be told a result. */
+export function canFork({ startFrom, conversation }: Policy): boolean {
+  return startFrom === 'own' && conversation === 'new'
+}

@@ -80,7 +80,16 @@ export function readConfig(path: string): Config {
   return {
     paths: chains?.map(placeOf),
     agents: agents?.map(({ agent, command, name, model = [], models = [], args, scripted, ...own }) => {
-      return { agent, command, name, models: [...model, ...models], args, scripted, ...sharedOf(own) }
+      return {
+        agent,
+        command,
+        folder: dirname(path),
+        name,
+        models: [...model, ...models],
+        args,
+        scripted,
+        ...sharedOf(own),
+      }
     }),
     arms,
     out: out && placeOf(out),

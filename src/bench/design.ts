@@ -7,6 +7,8 @@ export type RoundLimits = Partial<Omit<Limits, 'budget'>>
 export interface AgentDesign extends RoundLimits {
   agent?: string
   command?: string
+  /** The folder in which to look for a script that `command` names by a relative path. */
+  folder?: string
   /** What the results call it. */
   name?: string
   models?: string[]
@@ -38,7 +40,7 @@ export interface Design {
   /** For each arm that names no number of its own. */
   attempts?: number
   jobs?: number
-  /** In US dollars, for the whole benchmark with its earlier sittings. */
+  /** In US dollars, for the whole benchmark with all that it has spent before. */
   budget?: number
   /** More paths to keep from the agents, and to leave in their sight. */
   hide?: string[]

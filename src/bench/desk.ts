@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { cachesIn } from '../sandbox/home.js'
 import { outputOf, runProcess } from '../sandbox/process.js'
 import type { PlannedAttempt } from '../store/benchmark.js'
 import { CannotRunError } from '../support/errors.js'
 import { hashOf, nameFor } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'
-import { emptyFolder, removePath } from '../support/paths.js'
+import { emptyFolder, namesIn, removePath } from '../support/paths.js'
 
 /**
  * Holds an attempt's workspace and its agent's homes. Conversations and installed dependencies name the workspace by its
@@ -55,9 +56,11 @@ export class Desk {
     removePath(this.folder)
   }
 
-  /** The conversation stays, for arms that are added later. They install a workspace anew. */
+  /** The conversation stays, for arms that are added later. They install a workspace and fill the caches anew. */
   trimCopy(): void {
     removePath(join(this.#copy, 'workspace'))
+    const conversations = join(this.#copy, 'conversations')
+    for (const name of namesIn(conversations)) removePath(cachesIn(join(conversations, name, 'home')))
   }
 
   #parked(id: string): string {

@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Agent } from '../agents/agent.js'
-import { chooseAgent, findAgents } from '../agents/choose.js'
+import { chooseAgent } from '../agents/choose.js'
 import { adapters } from '../agents/registry.js'
 import { agentMask } from '../engine/mask.js'
 import { type Address, formatAddress, isLoopback, parseAddress } from '../sandbox/hosts.js'
@@ -15,7 +15,7 @@ import { clip, oneLine } from '../support/text.js'
 import { isBuiltIn } from './built-in.js'
 import type { AgentDesign } from './design.js'
 import { endpointsOf, providers } from './model-hosts.js'
-import { pathsLentTo, scriptsOf } from './scripts.js'
+import { anchored, pathsLentTo, scriptsOf } from './scripts.js'
 
 /** An agent with one of its models. */
 export interface Entrant {
@@ -30,49 +30,40 @@ export interface Entrant {
   lent: string[]
 }
 
-export async function entrantsOf(design: AgentDesign): Promise<Entrant[]> {
-  const { agent: name, command, args = [], models = [], timeoutMs, silenceMs, maxWaitMs, prices } = design
-  const label = design.name ?? agentMask({ agent: name, agentCmd: command })(command ?? normalName(name))
-  const limits = { timeoutMs, silenceMs, maxWaitMs, prices }
+/** One for each of an agent's models. */
+export async function entrantsOf(typed: AgentDesign): Promise<Entrant[]> {
+  const name = typed.agent?.startsWith('acp:') ? typed.agent : typed.agent?.toLowerCase()
+  const command = typed.command && typed.folder ? anchored(typed.command, typed.folder) : typed.command
+  const design = { ...typed, agent: name, command }
+  const { args = [], models = [], timeoutMs, silenceMs, maxWaitMs, prices } = design
+  const mask = agentMask({ agent: name, agentCmd: command, agentArgs: args })
+  const called = mask(typed.command ?? name ?? '')
+  const common = { name: design.name ?? called, limits: { timeoutMs, silenceMs, maxWaitMs, prices } }
   if (isBuiltIn(name)) {
-    const record = { name: label, version: null, resumes: false, limits, hosts: [], key: hashOf(name) }
+    const record = { ...common, version: null, resumes: false, hosts: [], key: hashOf(name) }
     return [{ design, record: { ...record, kind: 'built-in' }, model: null, scripted: true, hosts: [], lent: [] }]
   }
   const agents = [...new Set(models.length > 0 ? models : [undefined])].map((model) => {
     return { model: model ?? null, agent: chooseAgent({ name, command, model, args }) }
   })
-  const adapter = adapters.find((each) => each.name === normalName(name))
+  const adapter = adapters.find((each) => each.name === name)
   const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))
-  const words = [line, ...args, ...scriptsOf(line).values()]
-  const endpoints = [
-    ...endpointsOf(
-      words,
-      (adapter ? [adapter] : adapters).flatMap(({ state }) => state()),
-    ),
-    ...(design.hosts ?? []).map(hostOf),
-  ]
-  const hosts = [...new Map([...providers, ...endpoints].map((host) => [formatAddress(host), host])).values()]
+  const settings = (adapter ? [adapter] : adapters).flatMap(({ state }) => state())
+  const named = endpointsOf([line, ...args, ...scriptsOf(line).values()], settings)
+  const endpoints = [...named, ...(design.hosts ?? []).map(hostOf)]
+  const hosts = [...new Map([...endpoints, ...providers].map((host) => [formatAddress(host), host])).values()]
   const record: BenchmarkAgent = {
-    name: label,
+    ...common,
     kind: command === undefined ? 'cli' : 'command',
-    version: adapter ? await versionOf(adapter.name) : scriptVersionOf(line),
+    version: adapter ? await versionOf(adapter.program) : scriptVersionOf(line),
     resumes: agents.every(({ agent }) => agent.resumes),
-    limits,
     hosts: hosts.map(formatAddress),
     // Without the secrets, so that a new key does not make it another agent.
-    key: hashOf([
-      [command ?? normalName(name), ...args].map(agentMask({ agentCmd: line, agentArgs: args })),
-      timeoutMs,
-      silenceMs,
-    ]),
+    key: hashOf([called, args.map(mask), timeoutMs, silenceMs]),
   }
   const scripted = design.scripted ?? (command !== undefined || endpoints.some(isLoopback))
   const lent = [...new Set([line, ...args].flatMap(pathsLentTo))]
   return agents.map((each) => ({ ...each, design, record, scripted, hosts, lent }))
-}
-
-function normalName(name = ''): string {
-  return name.startsWith('acp:') ? name : name.toLowerCase()
 }
 
 function hostOf(typed: string): Address {
@@ -85,8 +76,7 @@ function hostOf(typed: string): Address {
 }
 
 /** In an empty home, since some agents write their settings or look for updates whenever they start. */
-async function versionOf(name: string): Promise<string | null> {
-  const { program = name } = findAgents().find(({ adapter }) => adapter.name === name) ?? {}
+async function versionOf(program: string): Promise<string | null> {
   const home = mkdtempSync(join(tmpdir(), 'tieoff-version-'))
   try {
     const env = { PATH: process.env.PATH ?? '', HOME: home }

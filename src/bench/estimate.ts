@@ -29,7 +29,7 @@ export interface Estimate {
   attempts: { planned: number; left: number }
   rounds: Range
   cost: Range
-  /** By earlier sittings. */
+  /** Before this command. */
   spent: number
   budget: number | null
   agents: AgentEstimate[]

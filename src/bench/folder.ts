@@ -7,7 +7,7 @@ import { homeFolder } from '../sandbox/home.js'
 import { attemptsIn, benchmark, benchmarkIn, benchmarkStoreIn } from '../store/benchmark.js'
 import { git } from '../store/git.js'
 import { type Lock, tryLock } from '../store/lock.js'
-import { stateFolder } from '../store/state-folder.js'
+import { benchmarksFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { CannotRunError, InputError } from '../support/errors.js'
 import { writeJson } from '../support/json.js'
@@ -43,9 +43,14 @@ export function writeRoster(out: string, roster: Roster): void {
   writeJson(benchmarkIn(out), roster)
 }
 
-/** Where a benchmark's workspaces, homes and cached gradings lie. They may hold secrets, and are of use on this machine only. */
-export function workFolderOf({ id }: Pick<Roster, 'id'>): string {
-  return join(stateFolder(), 'benchmarks', id)
+/** Where a benchmark's workspaces, homes and cached gradings lie. They may hold secrets, and are of use here only. */
+export function takeWorkFolder({ id }: Roster): { work: string; lock: Lock } {
+  const work = join(benchmarksFolder(), id)
+  mkdirSync(work, { recursive: true, mode: 0o700 })
+  const lock = tryLock(work)
+  if (!lock)
+    throw new CannotRunError('Another tieoff process is working on a copy of this benchmark. Wait for it to end.')
+  return { work, lock }
 }
 
 /** Makes the folder if need be, and takes it for this process. If nothing has been planned by its release, it is as before. */

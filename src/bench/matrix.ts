@@ -4,6 +4,7 @@ import type { Policy } from '../store/events.js'
 import { InputError } from '../support/errors.js'
 import { hashOf, slugOf } from '../support/hash.js'
 import { type Arm, pastOf } from './arms.js'
+import type { Axes } from './axes.js'
 import type { LoadedChain } from './chains.js'
 import type { Entrant } from './entrants.js'
 
@@ -17,12 +18,6 @@ export interface Cell {
 
 /** Attempts that share their past. The first makes it, and the others fork from it. */
 export type Family = [Cell, ...Cell[]]
-
-export interface Axes {
-  chains: LoadedChain[]
-  entrants: Entrant[]
-  arms: Arm[]
-}
 
 /** What `benchmark.json` holds. */
 export type Roster = Required<Benchmark>

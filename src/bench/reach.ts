@@ -20,7 +20,9 @@ export async function placesOfAnswers(chains: LoadedChain[], out: string, lent: 
   const roots = chains.map(({ project }) => project.root)
   const folders = chains.flatMap(({ project }) => project.plan.folder ?? [])
   const { copies, repositories } = search([...lent, process.cwd(), ...[...roots, out].map(dirname)])
-  const commits = folders.flatMap(({ commits }) => Object.values(commits).slice(0, 1))
+  const commits = chains.flatMap(
+    ({ project, start }) => start.head ?? Object.values(project.plan.folder?.commits ?? {}).slice(0, 1),
+  )
   const sources = [
     ...new Set(folders.flatMap(({ minedFrom }) => (minedFrom && existsSync(minedFrom) ? minedFrom : []))),
   ]
@@ -30,7 +32,19 @@ export async function placesOfAnswers(chains: LoadedChain[], out: string, lent: 
   }
   const places = [...roots, out, ...copies]
   for (const source of new Set(sources)) places.push(...(await placesOf(source).catch(() => [source])))
-  return outermost(places.map(realPath).filter(canHide))
+  const all = places.map(realPath)
+  return outermost([...all, ...dataSetsOf(all, lent)].filter(canHide))
+}
+
+/** Folders of many chains and nothing else. Each hidden place costs every command a mount, so these are hidden whole. */
+function dataSetsOf(places: string[], lent: string[]): string[] {
+  const hidden = new Set(places)
+  return [...new Set(places.map(dirname))].filter((folder) => {
+    const inner = foldersIn(folder)
+    return (
+      inner.length >= 10 && inner.every((place) => hidden.has(place)) && !lent.some((path) => isWithin(path, folder))
+    )
+  })
 }
 
 /** An agent cannot work without a home and a temporary folder. It gets its own, which hold none of the user's projects. */
@@ -44,7 +58,7 @@ export function outermost(paths: string[]): string[] {
 
 function search(tops: string[]): { copies: string[]; repositories: string[] } {
   const found = { copies: [] as string[], repositories: [] as string[] }
-  const replaced = [homeFolder(), ...temporaryFolders()]
+  const replaced = ['/', homeFolder(), ...temporaryFolders()]
   const depths = new Map(tops.filter((path) => !replaced.includes(path)).map((path) => [path, 0]))
   // A map is read in the order of its entries, the new ones included, so the nearest folders come first.
   for (const [folder, depth] of depths) {

@@ -49,7 +49,7 @@ function agentsOf({ agents, commands, each }: Request, { agents: listed = [], us
       const matches = listed.filter((other) => (other.name ?? other.agent) === agent)
       return matches.length > 0 ? matches : { agent }
     }),
-    ...commands.map((command) => ({ command })),
+    ...commands.map((command) => ({ command, folder: process.cwd() })),
   ]
   const chosen: AgentDesign[] = picked.length > 0 ? picked : listed
   if (chosen.length === 0)

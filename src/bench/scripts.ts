@@ -1,28 +1,41 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
-import { parse } from 'shell-quote'
+import { dirname, resolve } from 'node:path'
+import { parse, quote } from 'shell-quote'
 import { homeFolder } from '../sandbox/home.js'
-import { pathsIn, temporaryFolders } from '../sandbox/tools.js'
+import { findProgram, pathsIn, temporaryFolders } from '../sandbox/tools.js'
 import { isWithin, realPath } from '../support/paths.js'
 
 const largestScript = 200_000
 const everyonesVariable = /^(HOME|PATH|PWD|OLDPWD|TMPDIR|TIEOFF_HOME|_)$/
+const leadingWords =
+  /^(\s*(?:\w+=\S*\s+)*(?:\S*\b(?:(?:ba|z)?sh|node|python[\d.]*|ruby|perl)\s+)?)([\w.-]*[./][\w./-]*)(?=\s|$)/
 
-/** The words of a command that are absolute paths, as its shell would expand them. */
-function pathsOf(command: string): string[] {
-  const words = parse(command, process.env).flatMap((word) => (typeof word === 'string' ? word : []))
-  const expanded = words.map((word) => word.replace(/^[\w-]+=/, '').replace(/^~\//, `${homeFolder()}/`))
-  return [...new Set([...expanded.filter((word) => word.startsWith('/')).map(realPath), ...pathsIn([command])])]
+const isFile = (path: string) => existsSync(path) && statSync(path).isFile()
+
+/** A command runs in the workspace, so the script that it starts from `folder` gets its full path. */
+export function anchored(command: string, folder: string): string {
+  return command.replace(leadingWords, (whole, before: string, script: string) =>
+    isFile(resolve(folder, script)) ? before + quote([resolve(folder, script)]) : whole,
+  )
 }
 
-/** The text of each file that a command names, by its path. */
-export function scriptsOf(command: string): Map<string, string> {
-  const isScript = (path: string) => existsSync(path) && statSync(path).isFile() && statSync(path).size < largestScript
-  return new Map(
-    pathsOf(command)
-      .filter(isScript)
-      .map((path) => [path, readFileSync(path, 'utf8')]),
+/** The absolute paths among a command's words, as its shell would expand them, and its program if that is on PATH. */
+function pathsOf(command: string): string[] {
+  const words = parse(command, process.env).flatMap((word) => (typeof word === 'string' ? word : []))
+  const [settings = [], plain = []] = [true, false].map((is) => words.filter((word) => /^[\w-]+=/.test(word) === is))
+  const expanded = [...plain, ...settings].map((word) =>
+    word.replace(/^[\w-]+=/, '').replace(/^~\//, `${homeFolder()}/`),
   )
+  const paths = [...expanded.filter((word) => word.startsWith('/')), ...pathsIn([command])]
+  const program = plain[0] && findProgram(plain[0])
+  return [...new Set([...paths, ...(program ? [program] : [])].map(realPath))]
+}
+
+/** The text files that a command names, by their paths. */
+export function scriptsOf(command: string): Map<string, string> {
+  const files = pathsOf(command).filter((path) => isFile(path) && statSync(path).size < largestScript)
+  const texts = files.map((path) => [path, readFileSync(path, 'utf8')] as const)
+  return new Map(texts.filter(([, text]) => !text.includes('\0')))
 }
 
 /**
@@ -31,16 +44,24 @@ export function scriptsOf(command: string): Map<string, string> {
  */
 export function pathsLentTo(command: string): string[] {
   const replaced = [...temporaryFolders(), homeFolder()]
-  const scripts = scriptsOf(command)
-  const words = new Set([command, ...scripts.values()].flatMap((text) => text.match(/\w+/g) ?? []))
+  const scripts = [...scriptsOf(command)].filter(([path]) => !isWithin(path, '/usr'))
+  const texts = scripts.map(([, text]) => text)
+  const words = new Set([command, ...texts].flatMap((text) => text.match(/\w+/g) ?? []))
   const variables = Object.entries(process.env).filter(([name]) => words.has(name) && !everyonesVariable.test(name))
-  const named = [...pathsOf(command), ...pathsIn([...scripts.values(), ...variables.map(([, value = '']) => value)])]
-  // A file that is yet to be written, such as a log, needs its folder.
+  const named = [...pathsOf(command), ...pathsIn([...texts, ...variables.map(([, value = '']) => value)])]
   const places = [
+    // A file that is yet to be written, such as a log, needs its folder.
     ...named.map((path) => (existsSync(path) ? path : dirname(path))),
-    ...[...scripts.keys()].map(dirname),
+    ...scripts.flatMap(([path, text]) => [dirname(path), ...neighboursOf(path, text)]),
   ]
   const isInside = (path: string) => replaced.some((top) => isWithin(path, top)) && !replaced.includes(path)
   const isSetting = (path: string) => path.startsWith(`${homeFolder()}/.`)
-  return [...new Set(places)].filter((path) => isInside(path) && !isSetting(path) && existsSync(path))
+  const lent = [...new Set(places)].filter((path) => isInside(path) && !isSetting(path) && existsSync(path))
+  return lent.filter((path) => !lent.some((other) => other !== path && isWithin(path, other)))
+}
+
+/** What a script may reach from its own folder: `$(dirname "$0")/turns`, `./lib.js`, `../turns`. */
+function neighboursOf(script: string, text: string): string[] {
+  const names = text.matchAll(/(?:\.\.\/)+[\w.-]+|(?<=[)}"]\/|\.\/|\$\w+\/)[\w-][\w.-]*|[\w-]+\.[a-z]+\b/g)
+  return [...new Set([...names].map(([name]) => name))].map((name) => realPath(resolve(dirname(script), name)))
 }

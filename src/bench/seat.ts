@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs'
+import { adapters } from '../agents/registry.js'
+import { scriptOf } from '../engine/bounds.js'
 import { openGrader } from '../engine/grader.js'
 import type { Watcher } from '../engine/progress.js'
 import type { Host } from '../environment/host.js'
@@ -5,12 +8,14 @@ import type { Grader } from '../grading/assignment.js'
 import { canLimitHosts, limitHosts } from '../sandbox/gateway.js'
 import { formatAddress } from '../sandbox/hosts.js'
 import type { Seal } from '../sandbox/seal.js'
+import { pathsIn } from '../sandbox/tools.js'
+import type { Bounds } from '../sandbox/views.js'
 import type { Store } from '../store/store.js'
 import { isWithin } from '../support/paths.js'
 import type { LoadedChain } from './chains.js'
 import type { Entrant } from './entrants.js'
+import { installedCopiesOf } from './installed-copies.js'
 import { outermost } from './reach.js'
-import { scriptsOf } from './scripts.js'
 
 export interface SeatOptions extends Watcher {
   store: Store
@@ -33,33 +38,39 @@ export async function openSeat({ project, start }: LoadedChain, entrant: Entrant
   const { grader, seal } = await openGrader(project, options.store, start, options)
   const { bounds, sandbox, recipe } = grader.host
   const warn = (message: string) => options.onProgress?.({ type: 'warning', message })
-  const hidden = outermost([...bounds.hidden, ...options.hidden])
-  const isInSight = (path: string) => !hidden.some((folder) => isWithin(path, folder))
-  grader.host.bounds = { ...bounds, hidden, mentioned: bounds.mentioned.filter(isInSight) }
+  grader.host.bounds = { ...bounds, hidden: outermost([...bounds.hidden, ...options.hidden]) }
   if (!entrant.agent) {
     // A built-in agent runs nothing, so its workspace needs no dependencies.
     const bare = { root: recipe.root, env: {}, copies: [], sealed: [] }
     return { grader, seal, host: { ...grader.host, recipe: bare }, hosts: [] }
   }
-
-  const { plan } = project
-  const isSealed = (path: string) =>
-    path === plan.path || plan.sealed.some((file) => path === `${project.root}/${file}`)
-  const [script] = [...scriptsOf(entrant.design.command ?? '').keys()].filter((path) => !isSealed(path))
-  const tools = [...bounds.tools, ...(script && !isInSight(script) ? [script] : [])]
-  const host = {
-    ...grader.host,
-    bounds: { ...grader.host.bounds, tools, apart: { lent: entrant.lent.filter(isInSight) } },
-  }
+  const host = { ...grader.host, bounds: await boundsFor(entrant, grader) }
   if (!canLimitHosts(sandbox)) {
-    const reach = seal.reason ? `, and every file, since ${seal.reason}` : ''
-    warn(`Here the agents can reach the whole network${reach}. They could look the answers up.`)
+    const files = seal.reason ? `, and every file, since ${seal.reason}` : ''
+    warn(`Here the agents can reach the whole network${files}. They could look the answers up.`)
     return { grader, seal, host }
   }
   host.sandbox = limitHosts(sandbox, entrant.hosts, (address) => {
-    warn(
-      `${entrant.record.name} was kept from ${formatAddress(address)}. If its model is there, add --allow-host ${formatAddress(address)}.`,
-    )
+    const [name, refused] = [entrant.record.name, formatAddress(address)]
+    warn(`${name} was kept from ${refused}. If its model is there, add --allow-host ${refused}.`)
   })
   return { grader, seal, host, hosts: entrant.record.hosts }
+}
+
+async function boundsFor({ design, lent }: Entrant, { host, start }: Grader): Promise<Bounds> {
+  const { bounds, store } = host
+  const isInSight = (path: string) => !bounds.hidden.some((folder) => isWithin(path, folder))
+  const script = scriptOf(design.command ?? '')
+  const certificates = Object.entries(process.env).filter(([name]) =>
+    /_CA_(CERTS|BUNDLE)$|_CERT(_FILE|_DIR)?$/.test(name),
+  )
+  const trusted = pathsIn(certificates.map(([, value = '']) => value)).filter((path) => existsSync(path))
+  const program = adapters.find(({ name }) => name === design.agent)?.program
+  const unseen = await installedCopiesOf([...(await store.files(start.tree)).keys()], program)
+  return {
+    ...bounds,
+    tools: [...bounds.tools, ...(script && !isInSight(script) ? [script] : [])],
+    mentioned: [...bounds.mentioned, ...trusted],
+    apart: { lent: lent.filter(isInSight), unseen: unseen.filter(isInSight) },
+  }
 }

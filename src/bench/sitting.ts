@@ -15,6 +15,7 @@ import { attemptIn } from '../store/benchmark.js'
 import type { Event } from '../store/events.js'
 import type { Journal } from '../store/journal.js'
 import type { Store } from '../store/store.js'
+import { canFork } from './arms.js'
 import { builtInAgent } from './built-in.js'
 import type { GradingCache } from './cache.js'
 import { Desk } from './desk.js'
@@ -80,7 +81,7 @@ export async function takeUp(hall: Hall, cell: Cell, options: SittingOptions): P
 async function advance(attempt: Attempt, desk: Desk, hasForks: boolean, mayCall: () => boolean): Promise<void> {
   const { state, journal } = attempt.recorder
   const step = pendingStep(state)?.id ?? ''
-  const owesCopy = () => !journal.parent && !desk.hasCopy && isAtFork(journal)
+  const owesCopy = () => !journal.parent && canFork(state.launch.policy) && !desk.hasCopy && isAtFork(journal)
   const isOnward = () => (pendingStep(state)?.id ?? '') !== step
   const pausesBefore = ({ kind }: Action) =>
     owesCopy() || (isOnward() && !state.halted) || (kind === 'call' && !mayCall())
@@ -101,7 +102,9 @@ async function launch(hall: Hall, cell: Cell, seat: Seat, begun: Journal | undef
   const { planned, policy, entrant } = cell
   const { project, start } = cell.chain
   const { command: agentCmd, agent, args: agentArgs } = entrant.design
-  const mask = maskFor(project, { agentCmd, agent, agentArgs })
+  const secrets = maskFor(project, { agentCmd, agent, agentArgs })
+  // The engine's advice is for a run.
+  const mask = (text: string) => secrets(text).replace('Run `tieoff resume`', 'Repeat the `tieoff bench` command')
   const launched: Launched = {
     type: 'launched',
     outline: outlineOf(project, seat.grader.sealed, false),

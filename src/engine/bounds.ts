@@ -61,7 +61,7 @@ async function placesOfFolder({ root, minedFrom }: ChainFolder): Promise<string[
 }
 
 /** The script that a command starts, where it is given by its full path. It may well lie in the checkout. */
-function scriptOf(command: string): string | undefined {
+export function scriptOf(command: string): string | undefined {
   const [first, second] = parse(command).filter((word) => typeof word === 'string' && !/^\w+=/.test(word))
   const script = /(^|\/)((ba|z)?sh|node|python[\d.]*|ruby|perl)$/.test(String(first)) ? second : first
   const isFile = typeof script === 'string' && script.startsWith('/') && existsSync(script) && statSync(script).isFile()

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { Commits } from '../store/branch.js'
 import { tryLock } from '../store/lock.js'
+import { benchmarksFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { messageOf } from '../support/errors.js'
 import { namesIn, removePath } from '../support/paths.js'
@@ -33,6 +34,14 @@ export async function collectGarbage(all: boolean): Promise<Collected> {
         for (const part of namesIn(home)) if (part !== 'locks') free(join(home, part), collected)
       })
     }
+  }
+  for (const name of namesIn(benchmarksFolder())) {
+    const work = join(benchmarksFolder(), name)
+    // The rest holds the conversations that unfinished attempts and later arms go on with.
+    const parts = namesIn(work).filter((part) => (all ? part !== 'locks' : part === 'gradings'))
+    await whenFree(work, collected, async () => {
+      for (const part of parts) free(join(work, part), collected)
+    })
   }
   return collected
 }

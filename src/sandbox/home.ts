@@ -65,7 +65,12 @@ function ownCache(path: string, store: string, agentStore: string | undefined): 
   const source = join(storeOf(store, path), 'writes')
   mkdirSync(source, { recursive: true })
   if (!agentStore) return { kind: 'write', path, source }
-  return { kind: 'layer', path, source, store: storeOf(agentStore, `${path}.cache`), keep: true, otherwise: 'store' }
+  return { kind: 'layer', path, source, store: storeOf(cachesIn(agentStore), path), keep: true, otherwise: 'store' }
+}
+
+/** Where a benchmark's agent has its writes to the caches. */
+export function cachesIn(agentStore: string): string {
+  return join(agentStore, 'caches')
 }
 
 /** Hands the logins that an agent has refreshed in its private copies back to the user. */

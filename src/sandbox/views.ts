@@ -20,9 +20,10 @@ export interface Bounds {
   allow: string[]
   /**
    * Set for a benchmark's agent, which shares nothing with the user's work or another attempt: it has temporary folders
-   * and caches of its own, and of the home folder only the settings. `lent` paths stay as they are in a run.
+   * and caches of its own, and of the home folder only the settings. `lent` paths stay as they are in a run, and
+   * `unseen` ones are hidden from the agent but not from `setup`.
    */
-  apart?: { lent: string[] }
+  apart?: { lent: string[]; unseen: string[] }
 }
 
 export interface Access {
@@ -33,13 +34,13 @@ export interface Access {
 
 /** For the agent and for `setup`, which never meet a sealed file: they have the network and the real /tmp. */
 export function openView(bounds: Bounds, access: Access): Confinement {
-  if (bounds.apart) return apartView(bounds, access, bounds.apart.lent)
+  if (bounds.apart) return apartView(bounds, access, bounds.apart)
   const shared = [...temporaryFolders(), ...allowedPaths(bounds.allow)]
   const mounts = [...pins(bounds, shared), ...homeMounts(access.home), ...each('write', shared)]
   return { network: true, mounts: confine(mounts, bounds, access) }
 }
 
-function apartView(bounds: Bounds, access: Access, lent: string[]): Confinement {
+function apartView(bounds: Bounds, access: Access, { lent, unseen }: NonNullable<Bounds['apart']>): Confinement {
   const [home, store] = [homeFolder(), access.home.agent?.store]
   const own = (path: string): Mount =>
     store ? privateFolder(path, join(store, `${nameFor(path)}.private`)) : { kind: 'empty', path }
@@ -49,7 +50,7 @@ function apartView(bounds: Bounds, access: Access, lent: string[]): Confinement 
   const ofHome = homeMounts(access.home, [...lent.filter((path) => isWithin(path, home)), ...displacedTools([home])])
   const shown = each('read', [...bounds.mentioned, ...lent])
   const base = [...pins(bounds, shared), ...ofHome, ...shown, ...folders, ...each('write', shared)]
-  const mounts = confine(base, bounds, access)
+  const mounts = [...confine(base, bounds, access), ...each('hide', store ? unseen : [])]
   for (const folder of folders) clearMountPoints(folder, mounts)
   return { network: true, mounts, isAgent: store !== undefined }
 }

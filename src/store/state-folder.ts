@@ -15,3 +15,8 @@ export function stateFolder(): string {
 export function projectFolder(root: string): string {
   return join(stateFolder(), 'projects', `${slugOf(basename(root))}-${hashOf(root).slice(0, 10)}`)
 }
+
+/** Holds each benchmark's workspaces, homes and cached gradings. */
+export function benchmarksFolder(): string {
+  return join(stateFolder(), 'benchmarks')
+}

@@ -88,7 +88,7 @@ test(
     const second = await bench('letters', '--arm', 'named')
     expect(requestsByArm(second)).toEqual({ alone: 2 / 3, signal: 1, named: 1 })
     expect(repo.calls().slice(5)).toEqual(['2.2', '3.1'])
-    expect(repo.logged('seen')).toContain('2.2: 2.1 2.1 2.1\n')
+    expect(repo.logged('seen')).toContain('2.2: 2.1 2.1\n')
     expect(repo.logged('2.2')).toContain('cat b')
 
     // On another machine, with neither the state folder nor the old paths.

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs'
+import type { Store } from '../store/store.js'
+import { InputError, Interrupted } from '../support/errors.js'
+import { realPath } from '../support/paths.js'
+import { type Arm, armOf } from './arms.js'
+import { findChains, type LoadedChain, loadChain } from './chains.js'
+import type { Design } from './design.js'
+import { type Entrant, entrantsOf } from './entrants.js'
+import type { BenchWatcher } from './progress.js'
+import { canHide } from './reach.js'
+
+/** The chains, agents and arms of a design, read and checked. */
+export interface Axes {
+  chains: LoadedChain[]
+  entrants: Entrant[]
+  arms: Arm[]
+}
+
+export async function axesOf(design: Design, store: Store, out: string, watcher: BenchWatcher): Promise<Axes> {
+  const arms = design.arms.map((arm) => armOf(arm, design.attempts ?? 1))
+  const paths = findChains(design.paths)
+  const lent = placesOf(design.lend)
+  placesOf(design.hide)
+  const entrants = (await Promise.all(design.agents.map(entrantsOf))).flat()
+  for (const entrant of entrants) entrant.lent = [...entrant.lent, ...lent]
+  const chains: LoadedChain[] = []
+  for (const path of paths) {
+    if (watcher.signal?.aborted) throw new Interrupted()
+    watcher.onProgress?.({ type: 'doing', activity: `reading chain ${chains.length + 1} of ${paths.length}` })
+    chains.push(await loadChain(path, store, out))
+  }
+  const axes = { chains, arms, entrants }
+  requireReferences(axes)
+  for (const message of warningsOf(axes, design)) watcher.onProgress?.({ type: 'warning', message })
+  return axes
+}
+
+/** Checks the paths that a user wants hidden or lent. */
+export function placesOf(paths: string[] = []): string[] {
+  return paths.map((path) => {
+    if (!existsSync(path)) throw new InputError(`There is nothing at ${path} to hide or to lend.`)
+    if (canHide(realPath(path))) return realPath(path)
+    throw new InputError(
+      `Each attempt has its own home and /tmp, so ${path} cannot be hidden or lent whole. Name a folder in it.`,
+    )
+  })
+}
+
+function requireReferences({ chains, arms, entrants }: Axes): void {
+  const unsolved = chains.find(({ references }) => !references)
+  const arm = arms.find(({ policy }) => policy.startFrom === 'reference')
+  const needy = entrants.some(({ design }) => design.agent === 'oracle')
+    ? 'The agent oracle'
+    : arm && `The arm ${arm.name}`
+  if (!unsolved || !needy) return
+  throw new InputError(
+    `${needy} needs a reference solution for each step, which ${unsolved.path} lacks. Leave it out, or use a mined chain.`,
+  )
+}
+
+function warningsOf({ arms, entrants }: Axes, { budget }: Design): string[] {
+  const isContinuous = arms.some(({ policy }) => policy.conversation === 'continuous')
+  return entrants.flatMap(({ record: { name }, agent }) => [
+    ...(agent && !agent.resumes && isContinuous
+      ? [`${name} cannot go on with a conversation, so in a continuous arm it keeps only its home from step to step.`]
+      : []),
+    ...(agent?.isOpaque && budget !== undefined ? [`${name} reports no cost, so the budget cannot stop it.`] : []),
+  ])
+}
