@@ -1,5 +1,6 @@
 import { cpSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 import { makeFolder } from '../support/files.js'
 import { failed, makeRepo, plan, put, statuses } from '../support/repo.js'
@@ -73,11 +74,11 @@ test('what would make a useless baseline is refused, and nothing is written', as
   expect([existsSync(join(repo.root, '.tieoff')), repo.read('stale.txt')]).toEqual([false, 'old'])
 })
 
-test('a speed-up is verified against a commit, unless it is no faster or is wrong', async () => {
+test('a speed-up fails before the step and while it is wrong, and then verifies it', async () => {
   // It sleeps, so that the outcome does not depend on how busy the machine is.
   const program = (pause, answer = 'wc -c') => `${pause}\n${answer}\n`
-  const repo = makeRepo({ 'count.sh': program('sleep 0.5'), 'cases/a b.txt': 'abc' })
-  const flags = ['--inputs', 'cases', '--against', 'HEAD', '--faster', '1.7']
+  const repo = makeRepo({ 'count.sh': program('sleep 0.8'), 'cases/a b.txt': 'abc' })
+  const flags = ['--inputs', 'cases', '--against', 'HEAD', '--faster', '1.4']
   expect((await repo.tieoff('record', 'fast', ...flags, '--', 'sh', 'count.sh')).exitCode).toBe(0)
   repo.write({ 'CHAIN.md': plan([['Speed it up', '-', 'No', 'baseline: fast']]) })
   const run = await repo.run({ 1.1: put('count.sh', program('', 'echo 4')), 1.2: put('count.sh', program('')) })
@@ -138,4 +139,19 @@ test('an HTTP baseline catches the route that an upgrade from Express 4 to 5 cha
     /1 failure:\s+- baseline: api > GET \/search\?filter\[colour\]=red .*\s+body:\s+expected: \$.colour = "red"\s+actual: +\$.colour = "any"/,
   )
   expect(run.steps[0]).toMatchObject({ status: 'no-regressions', rounds: 2 })
+})
+
+test('the example: a refactor that slips is repaired, and a port is verified', async () => {
+  const examples = fileURLToPath(new URL('../../examples', import.meta.url))
+  const repo = makeRepo({ '.gitignore': '' })
+  cpSync(`${examples}/refactor-under-baseline/project`, repo.root, { recursive: true })
+  repo.git('add', '-A')
+  repo.git('commit', '-qm', 'Add the project')
+  const script = `sh ${examples}/scripted-agent.sh ${examples}/refactor-under-baseline/turns`
+  const run = await repo.run({ 1: script, 2: script })
+  expect([run.exitCode, statuses(run), repo.calls()]).toEqual([0, ['no-regressions', 'verified'], ['1.1', '1.2', '2.1']])
+  expect(repo.logged('1.2')).toMatch(
+    /1 failure:\s+- baseline: invoices > ten-of-a-kind.json[\s\S]*expected: 10 x ream: 53.91\s+actual: +10 x ream: 59.90/,
+  )
+  expect(run.steps[1].proof).toEqual(['baseline: json > small.json', 'baseline: json > ten-of-a-kind.json'])
 })
