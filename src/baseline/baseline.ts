@@ -54,6 +54,8 @@ const recipe = program.extend({
   requests: z.array(request).optional(),
   service: z.string().optional(),
   skippedHeaders: z.array(z.string()).optional(),
+  /** Set when a crash may have been recorded on purpose. */
+  allowsErrors: z.boolean().optional(),
   masks: z.array(z.string()),
   /** The reference of a differential check: this command, or the same one, on this commit or on the start tree. */
   against: z.object({ commit: z.string().optional(), ...program.partial().shape }).optional(),

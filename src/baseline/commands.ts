@@ -18,6 +18,9 @@ while [ "$spare" -gt 0 ]; do (:); spare=$((spare - 1)); done
 { { (exec "$@" <"$input" 3>&-); echo $? >"$out/code"; } 2>&1 >&3 | head -c ${mostBytes} >"$out/stderr"; } 3>&1 |
   head -c ${mostBytes} >"$out/stdout"`
 
+// Python's, with their source; those of Node and the JVM; and the line that Node quotes above an uncaught error.
+const frames = /^ {2}File ".*", line \d+.*\n(?: {4}.*\n)*|^[ \t]+at .*(?::\d+\)?|\))(?: \{)?\n|^\S+:\d+\n.*\n *\^+\n/gm
+
 export interface Setting {
   site: Site
   stage: Stage
@@ -76,8 +79,17 @@ async function observeCommand(recipe: Recipe, name: string, setting: Setting): P
   if (Math.max(stdout.length, stderr.length) >= mostBytes) return { ...span, parts: {}, trouble: 'printed over 100 MB' }
   return {
     ...span,
-    parts: { 'exit code': exactly(code.toString().trim()), stdout: read(stdout), stderr: read(stderr) },
+    parts: {
+      'exit code': exactly(code.toString().trim()),
+      stdout: read(stdout),
+      stderr: read(recipe.allowsErrors ? withoutFrames(stderr) : stderr),
+    },
   }
+}
+
+/** A stack trace tells how the code is laid out, which is what a refactor changes. */
+function withoutFrames(stderr: Buffer): Buffer {
+  return Buffer.from(stderr.toString('latin1').replace(frames, ''), 'latin1')
 }
 
 /** Puts an input's path where `{}` stands: as a word, after an option's `=`, or in a shell's command. */

@@ -3,7 +3,6 @@ import type { Check } from '../chain/chain.js'
 import type { Grader } from '../grading/assignment.js'
 import { commandJudge } from '../grading/command-check.js'
 import type { CaseOutcome, CheckOutcome, Judge, Occasion } from '../grading/judge.js'
-import { onOtherTree } from '../grading/other-tree.js'
 import type { Stage } from '../grading/stage.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
@@ -11,7 +10,7 @@ import { decodeText } from '../support/text.js'
 import { type Baseline, type Expectation, baseline as schema } from './baseline.js'
 import { compare } from './compare.js'
 import { observe } from './observe.js'
-import { Reference, referenceTree } from './reference.js'
+import { type Reference, referenceTree, withReference } from './reference.js'
 import { race, timeOf } from './speed.js'
 
 type BaselineCheck = Extract<Check, { kind: 'baseline' }>
@@ -75,8 +74,7 @@ async function againstReference(name: string, trial: Trial): Promise<CheckOutcom
     const { cases = [] } = await againstRecording(trial)
     return { cases: [...cases, ...untimed('is timed only at its step')] }
   }
-  return onOtherTree(grader, stage, tree, async (_, other) => {
-    const reference = new Reference(name, baseline, grader, other)
+  return withReference({ name, baseline, grader, stage, tree }, async (reference) => {
     const expected = await reference.expectations()
     const { cases = [] } = await againstRecording(trial, expected)
     if (!baseline.faster || cases.some(({ failure }) => failure !== undefined))

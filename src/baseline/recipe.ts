@@ -25,6 +25,7 @@ export interface RecipeFlags {
   against?: string
   againstCmd?: string
   faster?: number
+  allowErrors?: boolean
 }
 
 interface Place {
@@ -64,6 +65,7 @@ export async function recipeOf(words: string[], flags: RecipeFlags, place: Place
     requests: flags.http === undefined ? undefined : requestsIn(resolve(place.cwd, flags.http)),
     service: flags.service,
     skippedHeaders: flags.skipHeader?.map((name) => name.toLowerCase()),
+    allowsErrors: flags.allowErrors,
     masks,
     against: isDifferential ? { commit, ...(againstCmd && programOf([againstCmd])) } : undefined,
     faster,

@@ -30,7 +30,6 @@ export interface RecordOptions extends RecipeFlags, Watcher {
   cwd?: string
   plan?: string
   force?: boolean
-  allowErrors?: boolean
 }
 
 export interface Recorded {
@@ -60,7 +59,7 @@ export async function record(name: string, command: string[], options: RecordOpt
     running(project, referenceRecipe(recipe)),
     options,
     (store) => captureStart(project.root, store, project, recipe.against?.commit),
-    (grader) => recordOn(grader, name, referenceRecipe(recipe), options.allowErrors ?? false),
+    (grader) => recordOn(grader, name, referenceRecipe(recipe)),
   )
   const [first = []] = recordings
   refuseMostlyMasked(cases, first)
@@ -114,7 +113,7 @@ function running(project: Project, { command }: Recipe): Project {
   return { ...project, plan: { ...project.plan, chain: { ...project.plan.chain, steps: [step] } } }
 }
 
-async function recordOn(grader: Grader, name: string, recipe: Recipe, allowsErrors: boolean) {
+async function recordOn(grader: Grader, name: string, recipe: Recipe) {
   const since = Date.now()
   const files = await grader.host.store.files(grader.start.tree)
   const stage = await checkStage(
@@ -127,7 +126,7 @@ async function recordOn(grader: Grader, name: string, recipe: Recipe, allowsErro
     const observed = await observe(recipe, grader, stage, turn)
     if (stage.buildFailure)
       throw new InputError(`The build fails: \`${grader.chain.settings.build}\` ${stage.buildFailure}`)
-    refuseFailures(observed, allowsErrors)
+    refuseFailures(recipe, observed)
     refuseIdleFlags(recipe, observed)
     return observed
   }, since)

@@ -1,6 +1,7 @@
 import { relative, resolve } from 'node:path'
 import type { Grader } from '../grading/assignment.js'
-import type { Stage } from '../grading/stage.js'
+import { onOtherTree } from '../grading/other-tree.js'
+import { SetupFailed, type Stage } from '../grading/stage.js'
 import { commitOf } from '../store/repository.js'
 import { captureStart } from '../store/start.js'
 import type { TreeId } from '../store/store.js'
@@ -32,6 +33,32 @@ export async function referenceTree({ host, chain, start }: Grader, { against }:
   return (await captureStart(root, host.store, { isLeftOut, sealedTests: [] }, against.commit)).tree
 }
 
+/** Lends the reference, in a checkout of its own beside the candidate's `stage`. */
+export async function withReference<T>(
+  {
+    name,
+    baseline,
+    grader,
+    stage,
+    tree,
+  }: { name: string; baseline: Baseline; grader: Grader; stage: Stage; tree: TreeId },
+  use: (reference: Reference) => Promise<T>,
+): Promise<T> {
+  let isReady = false
+  return onOtherTree(grader, stage, tree, (_, other) => {
+    if (other.buildFailure) throw broken(name, `its build ${other.buildFailure}`)
+    isReady = true
+    return use(new Reference(name, baseline, grader, other))
+  }).catch((error) => {
+    // Left as it is, this would be blamed on the candidate.
+    throw error instanceof SetupFailed && !isReady ? broken(name, error.message) : error
+  })
+}
+
+function broken(name: string, how: string): Error {
+  return new CannotRunError(`The reference of baseline ${name} no longer runs as it was recorded: ${how}`)
+}
+
 /** The reference of a differential check, ready to run. What goes wrong with it is never the candidate's fault. */
 export class Reference {
   readonly #since = Date.now()
@@ -50,7 +77,8 @@ export class Reference {
       const recorded = Number((parts?.['exit code'] ?? parts?.status)?.[0])
       // A candidate that fails in the same way would agree with a broken reference.
       if (seen.trouble || endingOf(seen) !== recorded)
-        throw this.#broken(
+        throw broken(
+          this.name,
           `${seen.name} ${seen.trouble ?? `gives ${endingOf(seen)}, not ${recorded}\n${saidBy(seen)}`}`.trim(),
         )
     }
@@ -66,11 +94,7 @@ export class Reference {
       refuseMostlyMasked(learnt.cases, learnt.recordings[0] ?? [])
       return learnt.cases
     } catch (error) {
-      throw error instanceof InputError ? this.#broken(error.message) : error
+      throw error instanceof InputError ? broken(this.name, error.message) : error
     }
-  }
-
-  #broken(how: string): Error {
-    return new CannotRunError(`The reference of baseline ${this.name} no longer runs as it was recorded: ${how}`)
   }
 }

@@ -8,7 +8,7 @@ import type { Observation } from './reading.js'
 import { isWord, tokensOf } from './tokens.js'
 
 const crash =
-  /^Traceback \(most recent|^\s+at .*:\d+(:\d+)?\)?$|^(panic|fatal error): |panicked at |^Exception in thread|Segmentation fault|No module named|can't open file|npm (ERR!|error)|(command )?not found$/m
+  /^Traceback \(most recent|^Node\.js v\d|^ {4}at .*\bnode:|^(\w*(Type|Reference|Syntax)Error: |Error: Cannot find module)|^(panic|fatal error): |panicked at |^Exception in thread|Segmentation fault|No module named|can't open file|npm (ERR!|error)|(command )?not found$/m
 const outage =
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed|connection refused|could not (resolve|connect)|failed to connect|network is unreachable|name resolution/i
 
@@ -26,7 +26,7 @@ export function saidBy({ parts }: Observation): string {
 }
 
 /** A baseline of a failure would pass every tree that fails in the same way, and no other. */
-export function refuseFailures(observed: Observation[], allowsErrors: boolean): void {
+export function refuseFailures({ allowsErrors }: Recipe, observed: Observation[]): void {
   for (const seen of observed) {
     const [subject, ending] = [seen.name || 'The command', endingOf(seen)]
     if (seen.trouble) throw new InputError(`${subject} ${seen.trouble}`)

@@ -28,10 +28,11 @@ const titlePath = (id: string) => id.split(/::| > /)
 export function namesTest(name: string, id: string): boolean {
   const [wanted, titles] = [titlePath(name), titlePath(id)]
   const last = wanted.length - 1
-  // A parametrised test and a Go subtest go by their function's name too.
+  // A parametrised test and a Go subtest go by their function's name too. `GET /a` is no such name of `GET /a/b`.
+  const isGroup = (part: string, title: string) =>
+    title !== titles[0] && !part.includes(' ') && title.startsWith(`${part}/`)
   const fits = (part: string, title = '', index: number) =>
-    title === part ||
-    (index === last && (title.startsWith(`${part}[`) || (title !== titles[0] && title.startsWith(`${part}/`))))
+    title === part || (index === last && (title.startsWith(`${part}[`) || isGroup(part, title)))
   return titles.some((_, start) => wanted.every((part, index) => fits(part, titles[start + index], index)))
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { idTest } from '../../src/grading/ids.js'
 import { read, recorded, said, totals, withChecks } from '../chain/support.js'
 
 const { file } = totals.recording
@@ -10,6 +11,11 @@ test('a baseline that is missing or damaged is an error on its line', async () =
     expect.stringMatching(/^4 error: .*torn.json is damaged/),
     expect.stringMatching(/^5 error: There is no baseline/),
   ])
+})
+
+test('Replaces retires the route that it names, and not those below it', () => {
+  const cases = ['GET /orders', 'GET /orders/:id', 'GET /orders #2'].map((name) => `baseline: api > ${name}`)
+  expect(cases.map(idTest(['GET /orders']))).toEqual([true, false, false])
 })
 
 test('a baseline is sealed, is laid in no tree, and is another check once it is recorded again', async () => {

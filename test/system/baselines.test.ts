@@ -72,6 +72,13 @@ test('what would make a useless baseline is refused, and nothing is written', as
       error: expect.stringContaining(message),
     })
   expect([existsSync(join(repo.root, '.tieoff')), repo.read('stale.txt')]).toEqual([false, 'old'])
+
+  await repo.tieoff('record', 'x', '--allow-errors', '--', 'node', 'crash.js')
+  repo.write({
+    'CHAIN.md': plan([['Tidy', '-', 'No', 'baseline: x']]),
+    'crash.js': '\n;(() => require("./none.js"))()',
+  })
+  expect(await repo.tieoff('verify', '1')).toMatchObject({ status: 'no-regressions' })
 })
 
 test('a speed-up fails before the step and while it is wrong, and then verifies it', async () => {
@@ -149,7 +156,11 @@ test('the example: a refactor that slips is repaired, and a port is verified', a
   repo.git('commit', '-qm', 'Add the project')
   const script = `sh ${examples}/scripted-agent.sh ${examples}/refactor-under-baseline/turns`
   const run = await repo.run({ 1: script, 2: script })
-  expect([run.exitCode, statuses(run), repo.calls()]).toEqual([0, ['no-regressions', 'verified'], ['1.1', '1.2', '2.1']])
+  expect([run.exitCode, statuses(run), repo.calls()]).toEqual([
+    0,
+    ['no-regressions', 'verified'],
+    ['1.1', '1.2', '2.1'],
+  ])
   expect(repo.logged('1.2')).toMatch(
     /1 failure:\s+- baseline: invoices > ten-of-a-kind.json[\s\S]*expected: 10 x ream: 53.91\s+actual: +10 x ream: 59.90/,
   )
