@@ -15,7 +15,7 @@ export const providers: Address[] = [
 ].map((host) => ({ host }))
 
 const baseUrl =
-  /(?:base_?url|api_?base|OPENAI_ENDPOINT|OLLAMA_HOST)\\?["']?\s*[:= ]\s*\\?["']?(https?:\/\/[^\s"'\\,]+)/gi
+  /(?:base[_-]?url|api[_-]?base|OPENAI_ENDPOINT|OLLAMA_HOST)\\?["']?\s*[:= ]\s*\\?["']?(https?:\/\/[^\s"'\\,]+)/gi
 const isSettings = (path: string) => /^(\.env|(?!\.claude\.json).*\.(jsonc?|toml|ya?ml))$/.test(basename(path))
 
 /** The addresses that stand in for a provider's: base URLs in variables, in `words`, or in the agent's settings. */

@@ -26,7 +26,10 @@ function pathsOf(command: string): string[] {
   const expanded = [...plain, ...settings].map((word) =>
     word.replace(/^[\w-]+=/, '').replace(/^~\//, `${homeFolder()}/`),
   )
-  const paths = [...expanded.filter((word) => word.startsWith('/')), ...pathsIn([command])]
+  const paths = [
+    ...expanded.filter((word) => word.startsWith('/')),
+    ...pathsIn(expanded.filter((word) => !word.startsWith('/'))),
+  ]
   const program = plain[0] && findProgram(plain[0])
   return [...new Set([...paths, ...(program ? [program] : [])].map(realPath))]
 }
