@@ -78,6 +78,20 @@ const suiteEntry = z.preprocess(
   ),
 )
 
+const service = z.preprocess(
+  (input) => (typeof input === 'string' ? { start: input } : input),
+  fields(
+    {
+      start: script.pipe(command),
+      ready: z
+        .preprocess((input) => (typeof input === 'number' ? String(input) : input), text('a command or address'))
+        .optional(),
+      reset: script.optional(),
+    },
+    'a command, or ',
+  ),
+)
+
 const variables = z.record(
   z.string().regex(/^[^\s=]+$/),
   z.preprocess((value) => value ?? '', z.string('must be one value. If it is text, put it in quotes.')),
@@ -120,11 +134,7 @@ export const settingValues = {
   env: variables,
   suite: list(suiteEntry).refine((entries) => entries.length > 0, 'is an empty list. Write none, or remove it.'),
   always: list(command),
-  services: z.record(
-    z.string(),
-    fields({ start: command, ready: text('a command or address').optional(), reset: command.optional() }),
-    'must be a map from a name to its start, ready and reset.',
-  ),
+  services: z.record(z.string(), service, 'must be a map from a name to its start, ready and reset.'),
   network: parsed(readYesNo, () => 'Write true or false.'),
   audit: parsed(readYesNo, () => 'Write true or false.'),
   allow: list(text('a name or path')),

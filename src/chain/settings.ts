@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { posix } from 'node:path'
 import type { Settings } from './chain.js'
+import { warnOfDatabases } from './database-urls.js'
 import { expand, isOutside, kindOf, realPath, relativeTo, walk } from './files.js'
 import { didYouMean, nearest } from './nearest.js'
 import type { SettingSource } from './setting-source.js'
@@ -50,6 +51,7 @@ function readCopy(source: SettingSource, root: string): string[] {
     }
     if (expand(root, path).next().done)
       report.warn(`"copy" names ${typed}, which matches no file. Correct it, or remove it.`)
+    warnOfDatabases(root, path, report)
     return [path]
   })
 }

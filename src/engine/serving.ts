@@ -18,9 +18,9 @@ export async function withServices<T>(
   }
 }
 
-function describe({ name, service, failure }: Instance): string {
+function describe({ name, service, failure, isUp }: Instance): string {
   const prefix = prefixOf(name)
   const address = `- ${name}: $${prefix}_URL, on port $${prefix}_PORT`
-  if (!failure) return address
+  if (!failure) return isUp ? address : `${address}. It was not started.`
   return `${address}. It is down: \`${service.start}\` ${failure.message.replaceAll('\n', '\n    ')}`
 }

@@ -14,6 +14,7 @@ import { probe } from './probe.js'
 import { RunnerMissing, runTests } from './run-tests.js'
 import { SetupFailed } from './stage.js'
 import { checkStage } from './stages.js'
+import { graderAfter } from './succession.js'
 
 export interface Work {
   tree: TreeId
@@ -25,7 +26,8 @@ export interface Work {
 }
 
 /** Grades a snapshot. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
-export async function grade(grader: Grader, assignment: Assignment, work: Work): Promise<Verdict> {
+export async function grade(first: Grader, assignment: Assignment, work: Work): Promise<Verdict> {
+  const grader = await graderAfter(first, [...assignment.kept, { step: assignment.step.id, tree: work.tree }])
   const { host, surface } = grader
   const [base, snapshot] = await Promise.all([host.store.files(assignment.base), host.store.files(work.tree)])
   const frozen = await frozenTree(grader, assignment.kept)
@@ -33,7 +35,7 @@ export async function grade(grader: Grader, assignment: Assignment, work: Work):
   const edits = await surface.edits(snapshot, frozen)
   const editedTests = (await surface.edits(snapshot, base)).filter((path) => frozen.has(path))
   const under = (adopted: string[], isReviewed: boolean) =>
-    blaming(grader, assignment, {
+    blaming({ first, grader }, assignment, {
       snapshot,
       frozen: takeFrom(frozen, snapshot, adopted),
       adopted,
@@ -71,7 +73,11 @@ export async function grade(grader: Grader, assignment: Assignment, work: Work):
 }
 
 /** What worked on the tree that the step started from, and does not work now, is the snapshot's failure. */
-async function blaming(grader: Grader, assignment: Assignment, submission: Submission): Promise<Verdict> {
+async function blaming(
+  { first, grader }: Record<'first' | 'grader', Grader>,
+  assignment: Assignment,
+  submission: Submission,
+): Promise<Verdict> {
   try {
     return await examine(grader, assignment, submission)
   } catch (error) {
@@ -82,11 +88,12 @@ async function blaming(grader: Grader, assignment: Assignment, submission: Submi
     const laid = await grader.installations.lay(layout.source, layout.graded, { fresh: isSetup })
     if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
     if (!isSetup) {
-      await runTests(grader, await checkStage(grader, layout, survey), {
-        whole: grader.suites.filter(({ required }) => required),
+      const before = await graderAfter(first, assignment.kept)
+      await runTests(before, await checkStage(before, layout, survey), {
+        whole: before.suites.filter(({ required }) => required),
         files: [],
       })
-      await probe(grader, assignment)
+      await probe(first, assignment)
     }
     const failure = isSetup
       ? { test: 'setup', message: error.failure.message }

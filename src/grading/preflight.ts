@@ -3,10 +3,10 @@ import type { Failure, Survey } from '../store/verdict.js'
 import { clip, count, oneLine } from '../support/text.js'
 import type { Grader } from './assignment.js'
 import { idSet, idTest, listIds, namesTest, pathTest } from './ids.js'
-import { layOut } from './layout.js'
+import { layOut, testFilesOf } from './layout.js'
 import { type OwnFile, ownFilesOf } from './own-files.js'
 import { tryChecks } from './probe.js'
-import type { Results } from './run-tests.js'
+import { type Results, RunnerMissing } from './run-tests.js'
 import { checkStage } from './stages.js'
 import { surveyStart } from './survey.js'
 
@@ -31,15 +31,32 @@ export async function preflight(grader: Grader): Promise<Preflight> {
   const start = await grader.host.store.files(grader.start.tree)
   const seen = [survey.passed, survey.failed, survey.skipped].flatMap(listIds)
   const previews: Preview[] = []
+  const unserved = new Set<string>()
   for (const [index, step] of grader.chain.steps.entries()) {
     const steps = grader.chain.steps.slice(0, index + 1)
     const layout = await layOut(grader, { snapshot: start, frozen: start, steps, held: survey.held })
     const stage = await checkStage(grader, layout, survey, { isQuick: true })
     const sitting = { moment: 'preview' as const, owner: step.id, base: grader.start.tree }
-    const { results, judged } = await tryChecks(grader, stage, step, survey, sitting)
+    const tried = await tryChecks(grader, stage, step, survey, sitting).catch((error) => {
+      // An earlier step may be the one that brings the runner in.
+      const mayCome = steps.slice(0, -1).some(({ replaces }) => replaces.patterns.length > 0)
+      if (!(error instanceof RunnerMissing && mayCome)) throw error
+      const warning = `The checks of step ${step.id} cannot run unless an earlier step installs their runner. ${error.message}`
+      previews.push({ step, failing: testFilesOf(step), passing: [], warnings: [warning] })
+    })
+    if (!tried) continue
+    const { results, judged } = tried
     const cases = judged.flatMap(({ check, cases }) => cases.map((each) => ({ ...each, check })))
     for (const { name, check } of cases) if (check.kind !== 'command') seen.push({ id: name, file: '' })
     const preview: Preview = { step, failing: [], passing: [], warnings: judged.flatMap(({ notes = [] }) => notes) }
+    for (const { name, message } of [...stage.down.values()].filter(
+      (each) => each.isUnwritten && !unserved.has(each.name),
+    )) {
+      unserved.add(name)
+      preview.warnings.push(
+        `The service ${name} does not start yet, so a step must write it: it ${clip(oneLine(message), 300)}`,
+      )
+    }
     for (const path of stage.tampered)
       preview.warnings.push(`The build or a check changes ${path}, which fails a step. Work on a copy of it.`)
     const paths = [...start.keys(), ...steps.flatMap(({ files }) => files.map(({ to }) => to))]

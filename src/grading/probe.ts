@@ -4,10 +4,12 @@ import type { Assignment, Grader } from './assignment.js'
 import { hasFailed, runChecks, type Sitting, sittingOf } from './checks.js'
 import { groupIds } from './ids.js'
 import { layersBefore, layOut, stepsInForce } from './layout.js'
+import { ensureServed } from './outages.js'
 import { ownFilesOf } from './own-files.js'
 import { runTests } from './run-tests.js'
 import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
+import { graderAfter } from './succession.js'
 
 /** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
 export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey: Survey, sitting: Sitting) {
@@ -17,12 +19,14 @@ export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey
 }
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
-export async function probe(grader: Grader, assignment: Assignment): Promise<Probe> {
+export async function probe(first: Grader, assignment: Assignment): Promise<Probe> {
   const { step, kept, survey } = assignment
+  const grader = await graderAfter(first, kept)
   const layers = { ...(await layersBefore(grader, assignment)), steps: stepsInForce(grader, kept, step) }
   const stage = await checkStage(grader, await layOut(grader, layers), survey)
   const sitting = sittingOf(assignment, 'before', step.id)
   const { files, results, judged } = await tryChecks(grader, stage, step, survey, sitting)
+  ensureServed(stage, assignment)
   const failed = judged.filter(({ cases }) => cases.some(hasFailed))
   const tests = [...results.tests.values()]
   const having = (...outcomes: string[]) => groupIds(tests.filter(({ outcome }) => outcomes.includes(outcome)))

@@ -1,14 +1,11 @@
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { runOn } from '../environment/host.js'
 import type { InstallFailure } from '../environment/install.js'
 import type { Installation } from '../environment/installation.js'
-import { virtualenvIn } from '../environment/python.js'
 import type { Service, ServiceFailure } from '../environment/services/service.js'
 import { Services } from '../environment/services/services.js'
 import type { Site } from '../runners/runner.js'
 import { type Exit, outputOf } from '../sandbox/process.js'
-import type { Confinement, Mount } from '../sandbox/sandbox.js'
-import { closedView } from '../sandbox/views.js'
 import type { Files } from '../store/files.js'
 import { plainGit } from '../store/store.js'
 import type { Survey } from '../store/verdict.js'
@@ -19,6 +16,7 @@ import { clipStart, plainText } from '../support/text.js'
 import type { Grader } from './assignment.js'
 import { watchAbove } from './planted.js'
 import { type Served, served } from './served.js'
+import { variablesOf, viewOf, viewOfService } from './stage-views.js'
 
 /** `setup` failed, so nothing can run on this tree. Whose fault that is depends on the tree. */
 export class SetupFailed extends CannotRunError {
@@ -190,23 +188,11 @@ export class Stage {
       home: installations.data,
       isPrivate: !chain.settings.network,
       limitMs: chain.settings.checkTimeoutMs,
-      variables: (given) => ({ CI: 'true', ...this.#variables(given) }),
-      view: () => this.#viewForServices(),
+      variables: (given) => variablesOf(this.grader, this.#installation, given),
+      view: () => viewOfService(this.grader, this.#installation, this.#marks?.built.keys() ?? []),
     })
     installations.services = this.#services
     for (const [name, service] of Object.entries(chain.settings.services)) await this.#services.add(name, service)
-  }
-
-  /** The app is the agent's code. It cannot see the runners' reports, and its writes to dependencies stay its own. */
-  #viewForServices(): Confinement {
-    const { folder, virtualenv } = this.#installation
-    const packages = [...(this.#marks?.built.keys() ?? [])].filter((path) => basename(path) === 'node_modules')
-    const store = join(this.grader.installations.data, 'none')
-    const layers = [virtualenv, virtualenvIn(folder) ?? [], packages.map((path) => join(folder, path))]
-      .flat()
-      .map((path): Mount => ({ kind: 'layer', path, store, keep: false, otherwise: 'read' }))
-    const view = this.#view([])
-    return { ...view, mounts: [...view.mounts, ...layers] }
   }
 
   #watch(): void {
@@ -222,23 +208,10 @@ export class Stage {
     for (const path of this.#installation.checkout.touched(this.options.guarded)) this.tampered.add(path)
   }
 
-  #view(more: string[]): Confinement {
-    const { host, chain, installations } = this.grader
-    const write = [this.#installation.folder, installations.compiled, ...more]
-    const home = { store: installations.downloads, keep: false }
-    return closedView(host.bounds, { write, home }, chain.settings.network)
-  }
-
-  #variables(given: Record<string, string>): Record<string, string> {
-    const { chain, installations } = this.grader
-    const own = { GOCACHE: join(installations.compiled, 'go'), TIEOFF_NETWORK: chain.settings.network ? '1' : '' }
-    return { ...this.#installation.variables(given), ...own }
-  }
-
   #site(): Site {
     const { host, installations } = this.grader
     const scratch = installations.scratch()
-    const envFor = (script = '') => ({ CI: 'true', ...this.#variables(this.#services.variablesFor(script)) })
+    const envFor = (script = '') => variablesOf(this.grader, this.#installation, this.#services.variablesFor(script))
     return {
       root: this.#installation.folder,
       scratch,
@@ -250,7 +223,8 @@ export class Stage {
         const { folder, virtualenv } = this.#installation
         const env = { ...envFor(argv.join(' ')), ...options.env }
         const command = { ...options, argv, cwd: options.cwd ?? folder, env, timeoutMs: this.limitMs }
-        const exit = await runOn(host, command, this.#services.joined(this.#view([virtualenv, scratch])))
+        const view = viewOf(this.grader, this.#installation, [virtualenv, scratch])
+        const exit = await runOn(host, command, this.#services.joined(view))
         this.slowestMs = Math.max(this.slowestMs, Date.now() - began)
         return exit
       },

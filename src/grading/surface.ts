@@ -10,7 +10,7 @@ export class TestSurface {
   readonly #mixed: [(path: string) => boolean, MixedFile][]
 
   constructor(
-    surfaces: Surface[],
+    private readonly surfaces: Surface[],
     private readonly store: Store,
   ) {
     const matcher = (globs: string[]) => {
@@ -20,6 +20,10 @@ export class TestSurface {
     this.isSetting = matcher(surfaces.flatMap(({ settings }) => settings))
     this.#isTest = matcher(surfaces.flatMap(({ tests }) => tests))
     this.#mixed = surfaces.flatMap(({ mixed }) => mixed).map((mixed) => [matcher([mixed.glob]), mixed])
+  }
+
+  joinedWith(more: Surface[]): TestSurface {
+    return new TestSurface([...this.surfaces, ...more], this.store)
   }
 
   /** Whether the whole of a file belongs to the surface. */

@@ -29,6 +29,7 @@ const probes = {
   cargo: () => succeeds('cargo', '--version'),
   maven: () => succeeds('mvn', '--version'),
   make: () => succeeds('make', '--version'),
+  postgres: () => existsSync('/usr/lib/postgresql') && succeeds('psql', '--version'),
   chromium: () => findChromium() !== undefined,
   'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),
 }

@@ -92,3 +92,15 @@ test('the app cannot alter a check, plant a hook or change a dependency, and che
   expect(summary.steps.map(failed), summary.stderr).toEqual([['1: test/count1.test.js'], ['2: node.config.json'], []])
   expect(summary.steps[2].status).toBe('verified')
 })
+
+test('PostgreSQL starts with no sandbox, as root too, and keeps what the build wrote', async (context) => {
+  needs(context, 'postgres')
+  const settings = `build: psql -d shop -c 'create table notes (id serial)'
+services:
+  db:
+    start: [initdb -N -D $DATA, pg_ctl -D $DATA -o "-F -k $DATA" start, createdb shop]`
+  const insert = "`psql -d shop -Atqc 'insert into notes default values returning id'` → `1`"
+  const files = { 'CHAIN.md': plan([['Work', '', '', `keeps: ${insert}`]], settings) }
+  const { before, problems } = await makeRepo(files, withoutSandbox()).tieoff('validate')
+  expect(before, JSON.stringify(problems)).toMatchObject([{ failing: [] }])
+})

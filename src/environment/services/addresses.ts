@@ -22,6 +22,13 @@ export function prefixed(name: string, own: Variables): Variables {
   return Object.fromEntries(Object.entries(own).map(([key, value]) => [`${prefixOf(name)}_${key}`, value]))
 }
 
+/** Points PostgreSQL's own programs at a service, so that none falls back on the user's server. */
+export function postgresVariables(url = ''): Variables {
+  if (!url.startsWith('postgres:')) return {}
+  const { hostname, port, username } = new URL(url)
+  return { PGHOST: hostname, PGPORT: port, ...(username && { PGUSER: username }) }
+}
+
 /** Keeps a proxy of the user's from being asked for the services. */
 export function withoutProxy(): Variables {
   const { env } = process

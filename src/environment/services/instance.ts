@@ -9,7 +9,7 @@ import { clipStart, plainText } from '../../support/text.js'
 import type { Host } from '../host.js'
 import { Daemon, type Launch } from './daemon.js'
 import type { Port } from './ports.js'
-import { objectionTo, readinessOf } from './ready.js'
+import { conditionsOf, objectionTo, returnsWhenStarted } from './ready.js'
 import { isDatabase, lacksPartOfTree, type Service, type ServiceFailure, schemeOf } from './service.js'
 
 export interface Surroundings {
@@ -143,13 +143,21 @@ export class Instance {
   }
 
   async #objection(timeoutMs: number): Promise<string | undefined> {
-    const ready = readinessOf(this.service.ready)
-    if (ready.kind !== 'command') {
-      return objectionTo(this.around.network, this.port.number, ready.kind === 'page' ? ready.path : undefined)
+    if (returnsWhenStarted(this.service) && this.#daemon?.code !== 0) return 'its start has not returned'
+    for (const ready of conditionsOf(this.name, this.service)) {
+      const objection =
+        ready.kind === 'command'
+          ? await this.#objectionOf(ready.command, timeoutMs)
+          : await objectionTo(this.around.network, this.port.number, ready.kind === 'page' ? ready.path : undefined)
+      if (objection) return objection
     }
-    const exit = await this.#run(ready.command, timeoutMs)
+    return undefined
+  }
+
+  async #objectionOf(command: string, timeoutMs: number): Promise<string | undefined> {
+    const exit = await this.#run(command, timeoutMs)
     const said = clipStart(this.#plain(outputOf(exit)), 300)
-    return exit.code === 0 ? undefined : `\`${ready.command}\` exits with ${exit.code}. ${said}`.trim()
+    return exit.code === 0 ? undefined : `\`${command}\` exits with ${exit.code}. ${said}`.trim()
   }
 
   async #run(script: string, timeoutMs: number) {

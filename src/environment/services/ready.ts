@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { request } from 'node:http'
 import type { Network } from '../../sandbox/network.js'
+import { type Service, schemeOf } from './service.js'
 
 /** What a service's `ready` asks for. */
 export type Readiness = { kind: 'port' } | { kind: 'page'; path: string } | { kind: 'command'; command: string }
@@ -18,6 +19,22 @@ export function readinessOf(ready = ''): Readiness {
   if (!isAddress) return command
   const isPage = scheme ? scheme.toLowerCase() === 'http' : path !== undefined || /URL/.test(text)
   return isPage ? { kind: 'page', path: path ?? '/' } : { kind: 'port' }
+}
+
+/** All that must hold. PostgreSQL's port accepts a moment before the server does. */
+export function conditionsOf(name: string, service: Service): Readiness[] {
+  const ready = readinessOf(service.ready)
+  if (ready.kind !== 'port' || schemeOf(name, service) !== 'postgres') return [ready]
+  return [ready, { kind: 'command', command: '! command -v pg_isready >/dev/null || pg_isready' }]
+}
+
+/** What follows `pg_ctl start`, such as `createdb`, is part of starting. */
+export function returnsWhenStarted({ start }: Service): boolean {
+  return (
+    /\bpg_ctl\b/.test(start) &&
+    !/\b(sleep|tail|wait|exec)\b/.test(start) &&
+    /\b(pg_ctl|createdb|psql)\b[^\n&;]*$/.test(start.trim())
+  )
 }
 
 /** Says what is wrong, unless the port accepts and the page, if one is given, answers. */

@@ -15,20 +15,29 @@ export interface ServiceFailure {
   isDatabase: boolean
 }
 
+/** Each database's usual names for a service, and its programs. */
 const databases = {
-  postgres: /\b(postgres(ql)?|pg|pg_ctl|initdb)\b(?!:\/\/)/i,
-  mysql: /\b(mysqld?|mariadbd?)\b(?!:\/\/)/i,
-  redis: /\b(redis|valkey)\b(?!:\/\/)/i,
-  mongodb: /\bmongo(db?)?\b(?!:\/\/)/i,
-}
+  postgres: [/^(postgres(ql)?|pg)$/i, 'postgres|pg_ctl|createdb|psql|pg_isready'],
+  mysql: [/^(mysql|mariadb)$/i, 'mysqld|mariadbd|mysqladmin'],
+  redis: [/^(redis|valkey)$/i, 'redis-server|valkey-server|redis-cli'],
+  mongodb: [/^mongo(db)?$/i, 'mongod'],
+} as const
 
 /** The scheme of a service's URL. */
 export function schemeOf(name: string, { start, ready = '' }: Service): string {
-  if (/^(https?:|\/)/.test(ready) && !/\s/.test(ready)) return ready.startsWith('https:') ? 'https' : 'http'
-  // An app's command may well name its database, in an assignment or an option.
-  const programs = start.replace(/\S+=\S+|\s-\S+ +[^\s&|;-]\S*/g, ' ')
-  const text = `${name} ${programs} ${ready.replace(/^pg_isready\b.*|^psql\b.*/, 'postgres')}`
-  return Object.entries(databases).find(([, pattern]) => pattern.test(text))?.[0] ?? 'http'
+  if (/^(https?:|\/)\S*$/.test(ready)) return ready.startsWith('https:') ? 'https' : 'http'
+  // An app may wait for its database before it starts, so only the last program of `start` tells.
+  const last =
+    start
+      .trim()
+      .replace(/\\\n/g, ' ')
+      .split(/&&|[;\n]/)
+      .at(-1) ?? ''
+  const runs = (programs: string) => new RegExp(`^\\s*(exec\\s+)?(\\S*/)?(${programs})"?(\\s|$)`)
+  const found = Object.entries(databases).find(
+    ([, [names, programs]]) => names.test(name) || [last, ready].some((text) => runs(programs).test(text)),
+  )
+  return found?.[0] ?? 'http'
 }
 
 export function isDatabase(name: string, service: Service): boolean {

@@ -4,12 +4,12 @@ import { machineNetwork, type Network } from '../../sandbox/network.js'
 import type { Confinement, Mount } from '../../sandbox/sandbox.js'
 import type { Host } from '../host.js'
 import type { Variables } from '../variables.js'
-import { ownVariables, prefixed, urlOf, withoutProxy, withServerPrograms } from './addresses.js'
+import { ownVariables, postgresVariables, prefixed, urlOf, withoutProxy, withServerPrograms } from './addresses.js'
 import type { Launch } from './daemon.js'
 import { type DataFolder, makeDataFolder, removeDataFolder } from './data.js'
 import { Instance } from './instance.js'
 import { Port } from './ports.js'
-import { appOf, fixedPortOf, prefixOf, type Service, type ServiceFailure } from './service.js'
+import { appOf, fixedPortOf, prefixOf, type Service } from './service.js'
 
 /** Where services run: on a stage, or in the agent's workspace. */
 export interface Venue {
@@ -26,7 +26,7 @@ export interface Venue {
   view(): Confinement
 }
 
-/** The services of one tree, in the plan's order, on one loopback. */
+/** The services of one tree, on one loopback. Databases start first, and otherwise the plan's order holds. */
 export class Services {
   isClosed = false
   readonly #all = new Map<string, Instance>()
@@ -35,11 +35,7 @@ export class Services {
   constructor(private readonly venue: Venue) {}
 
   get all(): Instance[] {
-    return [...this.#all.values()]
-  }
-
-  get failures(): ServiceFailure[] {
-    return this.all.flatMap(({ failure }) => failure ?? [])
+    return [...this.#all.values()].sort((a, b) => Number(b.isDatabase) - Number(a.isDatabase))
   }
 
   /** Their addresses. A plain `PORT` is the app's, and only for a script that asks: a test's own server would take it. */
@@ -51,7 +47,8 @@ export class Services {
     const text = [script, ...Object.values(this.venue.host.recipe.env)].join('\n')
     const asked = Object.entries({ PORT, URL }).filter(([name]) => new RegExp(`\\$\\{?${name}\\b`).test(text))
     const each = this.all.map((instance) => prefixed(instance.name, this.#ownVariables(instance)))
-    return Object.assign(withoutProxy(), Object.fromEntries(asked), ...each)
+    const postgres = this.all.reverse().map((instance) => postgresVariables(this.#ownVariables(instance).URL))
+    return Object.assign(withoutProxy(), ...postgres, Object.fromEntries(asked), ...each)
   }
 
   #ownVariables({ name, service, port }: Instance): Variables {
@@ -76,7 +73,10 @@ export class Services {
     const { network, data } = this.#ground
     const launch: Launch = (command) => {
       const own = this.#ownVariables(instance)
-      const env = { ...this.venue.variables({ ...this.variablesFor(), ...own }), PORT: own.PORT ?? '' } as Variables
+      const env = {
+        ...this.venue.variables({ ...this.variablesFor(), ...postgresVariables(own.URL), ...own }),
+        PORT: own.PORT ?? '',
+      } as Variables
       env.PATH = withServerPrograms(env.PATH)
       const view = this.joined(this.venue.view())
       // Debian's PostgreSQL puts its socket there unless it is told otherwise.
@@ -118,6 +118,8 @@ export class Services {
       await instance.reset()
       if (instance.isUp) continue
       await instance.start()
+      // The others would only wait for it in vain.
+      if (instance.isDatabase && instance.failure && !instance.failure.isUnwritten) return
       await instance.reset()
     }
   }
