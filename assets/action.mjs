@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url'
 
 const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url))
 const { RUNNER_TEMP, GITHUB_OUTPUT, GITHUB_STEP_SUMMARY, GITHUB_ENV, GITHUB_PATH, GITHUB_STATE, ...rest } = process.env
-// Through those files, an agent or a check could steer the job's later steps.
+// Those files steer the job's later steps, which is no business of an agent or a check.
 const env = { ...rest, RUNNER_TEMP }
 
 const input = (name) => process.env[`INPUT_${name.toUpperCase().replaceAll('-', '_')}`]?.trim() ?? ''

@@ -1,7 +1,8 @@
 import { add, make, makeRepo, nodeProject, nodeTests, plan, put } from '../support/repo.js'
 
 /** Text that is markup, a command or a formula somewhere. */
-export const hostile = '=cmd|" /C calc"!A0 </script><img src=x onerror=alert(1)> `tick ``` ]]> [a](http://x.invalid) @someone fixes #1'
+export const hostile =
+  '=cmd|" /C calc"!A0 </script><img src=x onerror=alert(1)> `tick ``` ]]> [a](http://x.invalid) @someone fixes #1'
 
 const cell = hostile.replaceAll('|', '\\|').replaceAll('`', '')
 

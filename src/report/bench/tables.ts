@@ -50,7 +50,8 @@ function byGroup(groups: Group[], title: string, lead: string, columns: Column[]
 const rankingLead =
   'Completion is the share of attempts that end with every test passing; clean ones never had a step fail. Intervals are 95%.'
 const comparisonLead = 'In percentage points, over the attempts that both sides made.'
-const foundationLead = 'How often a first try missed its own tests, by the state of the code that it was built on.'
+const foundationLead =
+  'How often a first try missed its own tests, by the state of the code that it was built on. A first step stands on the reference.'
 
 export function rankingTable({ groups }: Results): Table {
   return byGroup(groups, 'Ranking', rankingLead, [

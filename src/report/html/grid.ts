@@ -37,7 +37,7 @@ export function gridSection(story: Story): Content {
     </thead>
     <tbody>${rows.map((row) => rowView(row, columns))}</tbody>
   </table>`
-  const lead = `Each column is one grading, in which the earlier checks run again.${columns.some(({ length }) => length > 1) ? ' ×5 stands for five in which everything passed.' : ''}`
+  const lead = `Each column is one grading, in which the earlier checks run again.${columns.some(({ length }) => length > 1) ? ' ×5 stands for five in which everything passed. Scroll sideways for later steps.' : ''}`
   const body = html`<div class="card">${scroller('Checks against steps', table)}<p class="legend">${legend}</p></div>`
   return section('grid', 'Where checks broke and were mended', lead, body)
 }

@@ -24,7 +24,8 @@ export function runHtml(story: Story, evidence: Evidence[]): string {
     ${section('chain', 'The chain', 'Open a step for its rounds, with their feedback, diffs and transcripts.', chain(story, evidence))}
     ${gridSection(story)}
     ${findings(story)}
-    <div class="halves">${sources(story)}${!story.within && nextSection(story)}</div>`
+    ${!story.within && nextSection(story)}
+    ${sources(story)}`
   return page({
     title: `${oneLine(summary.title)}: ${outcomeOf(summary).name.toLowerCase()}`,
     assets: ['run.css'],

@@ -59,10 +59,10 @@ export function within(lead: string[], blocks: string[], noun: string): string {
 function escaped(line: string): string {
   return (
     line
-      .replace(/[\\`*[\]|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])|:(?=\/\/)|(?<=\bwww)\./giu, '\\$&')
+      .replace(/[\\`*[\]|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])|:(?=\/\/)|(?<=www)\./giu, '\\$&')
       .replace(/[&<>]/g, (character) => entities[character] ?? '')
       // GitHub finds these after it has undone escapes, and "fixes #1" in a pull request closes an issue.
-      .replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)/gi, '$&\u2060')
+      .replace(/@(?=\S)|#(?=\d)|\bGH-(?=\d)/gi, '$&\u2060')
   )
 }
 

@@ -1,6 +1,7 @@
 import type { CheckSource, RecordedEvent } from '../../store/events.js'
 import { type Failure, suiteOwner } from '../../store/verdict.js'
 import type { Summary } from '../summary.js'
+import { isNameOf } from './scope.js'
 import { elapsedBefore, failuresOf, isFalseDone, type Turn } from './turns.js'
 
 /** `unknown` is for journals that did not record it. */
@@ -62,7 +63,7 @@ function sourceOf({ step, test }: Failure, { steps }: Summary): Source {
   if (step === suiteOwner) return 'suite'
   const checks = steps.find(({ id }) => id === step)?.checks ?? []
   const check =
-    checks.find(({ name }) => name === test) ??
+    checks.find(({ name }) => isNameOf(test, name)) ??
     checks.find(({ kind, name }) => kind === 'tests' && test.startsWith(name)) ??
     checks.find(({ kind }) => kind === 'tests')
   return check?.source ?? 'unknown'

@@ -38,7 +38,7 @@ function rowsOf(lanes: Lane[]): GridRow[] {
   const isTroubled = (lane: Lane) => !lane.marks.every(isQuiet)
   const suite = lanes.filter((lane) => lane.step === suiteOwner && !isTroubled(lane))
   const own = lanes.filter((lane) => lane.step !== suiteOwner || isTroubled(lane))
-  const suiteRow = sharedRow(suite, `${count(suite.length, 'existing test')} that never failed`, suiteOwner)
+  const suiteRow = sharedRow(suite, `${count(suite.length, 'test')} that never failed`, suiteOwner)
   if (own.length <= mostListed) return [...own.map((lane) => alikeRow([lane])), ...suiteRow]
 
   const alike = groupBy(own.filter(isTroubled), ({ step, marks }) => `${step} ${marks}`)

@@ -1,6 +1,6 @@
 import type { Policy } from '../../store/events.js'
 import type { Failure } from '../../store/verdict.js'
-import type { Named } from './scope.js'
+import { isNameOf, type Named } from './scope.js'
 import type { Turn } from './turns.js'
 
 /** Best first. `edited` passes only with the agent's own version of the test. */
@@ -58,8 +58,7 @@ export function lanesOf(graded: Turn[], { afterFailure, startFrom }: Policy): La
 
 /** A baseline or browser QA names its cases, not itself, when they fail. */
 function hasFailedCase({ step, test }: Named, failures: Failure[]): boolean {
-  const start = test.startsWith('qa: ') ? 'qa' : test.startsWith('baseline: ') ? `${test} > ` : undefined
-  return start !== undefined && failures.some((each) => each.step === step && each.test.startsWith(start))
+  return /^(baseline|qa): /.test(test) && failures.some((each) => each.step === step && isNameOf(each.test, test))
 }
 
 export function worstOf(some: Mark[]): Mark {

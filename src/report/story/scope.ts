@@ -3,6 +3,7 @@ import { listIds } from '../../grading/ids.js'
 import { ledgerOf } from '../../grading/ledger.js'
 import type { EventOf, OutlineStep } from '../../store/events.js'
 import { type Failure, suiteOwner } from '../../store/verdict.js'
+import { oneLine } from '../../support/text.js'
 
 /** A test or another check, named as a failure would name it. */
 export type Named = Pick<Failure, 'test' | 'step'>
@@ -45,4 +46,10 @@ function stopsEverything({ test, step }: Failure): boolean {
 /** The step's checks that are neither test files nor a person. */
 function judgedNames({ id, checks = [] }: OutlineStep): Named[] {
   return checks.flatMap(({ kind, name }) => (kind === 'tests' || kind === 'person' ? [] : { test: name, step: id }))
+}
+
+/** Whether a failure's name is that of a check, or of one of its cases. Browser QA shortens a long task. */
+export function isNameOf(test: string, check: string): boolean {
+  const isShortened = check.startsWith('qa: ') && check.length > 60 && test.startsWith(oneLine(check).slice(0, 60))
+  return test === check || test.startsWith(`${check} > `) || isShortened
 }

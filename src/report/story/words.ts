@@ -126,8 +126,10 @@ export function costOf({ usage, costIsPartial }: Summary): string {
 
 export function ratesOf({ defectsPerHour, defectsPerDollar }: Figures): string {
   const rate = (amount: number | null, unit: string) =>
-    amount === null ? [] : `${amount.toLocaleString('en-US', { maximumSignificantDigits: 2 })} per ${unit}`
-  return [rate(defectsPerHour, 'hour'), rate(defectsPerDollar, 'dollar')].flat().join(', ')
+    amount === null
+      ? `per ${unit} unknown`
+      : `${amount.toLocaleString('en-US', { maximumSignificantDigits: 2 })} per ${unit}`
+  return [rate(defectsPerHour, 'hour'), rate(defectsPerDollar, 'dollar')].join(', ')
 }
 
 /** A command's folders mean nothing to whoever reads the report. */
