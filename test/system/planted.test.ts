@@ -50,8 +50,27 @@ usage='{"input":70,"cacheRead":30,"output":10,"cost":{"total":0.25}}'
 echo '{"type":"message_end","message":{"role":"assistant","stopReason":"stop","usage":'$usage',"content":[{"type":"text","text":"'$claim'"}]}}'
 `
 
-let study
-let results
+function makePlanted(tools) {
+  const files = { ...chainFiles('chains/shop', [...'oabcd']), ...chainFiles('chains/blog', [...'xyz']) }
+  files['chains/blog/reference/1.patch'] +=
+    `diff --git a/post.js b/post.js\nnew file mode 100644\n--- /dev/null\n+++ b/post.js\n@@ -0,0 +1,3 @@\n+${blocks.join('\n+\n+')}\n`
+  files['study.yaml'] =
+    'agents: [{ agent: pi, scripted: true }]\narms: [alone, named, gated, reference]\ntimeout: 100s\n'
+  return makeBench(files, { variables: { PATH: `${tools}/bin:${process.env.PATH}` } })
+}
+
+const tools = makeFolder()
+const study = makePlanted(tools)
+const results = {}
+
+beforeAll(async () => {
+  for (const attempt of [1, 2]) {
+    writeFiles(tools, { 'bin/pi': script(attempt) })
+    Object.assign(results, await study.bench('chains', '--config', 'study.yaml', '--attempts', String(attempt)))
+    expect(results.exitCode, results.stderr).toBe(0)
+  }
+}, 600_000)
+
 const experiment = async (...args) => {
   const { exitCode, stdout, stderr } = await study.start(['experiment', args[0], study.out, '--json', ...args.slice(1)])
   return { ...JSON.parse(stdout), exitCode, stderr }
@@ -59,21 +78,6 @@ const experiment = async (...args) => {
 /** A figure that was worked out as a fraction. */
 const is = (sum, n) => ({ value: expect.closeTo(sum / n, 9), n })
 const group = (name, from = results) => from.groups.find(({ arm }) => arm === name)
-
-beforeAll(async () => {
-  const files = { ...chainFiles('chains/shop', [...'oabcd']), ...chainFiles('chains/blog', [...'xyz']) }
-  files['chains/blog/reference/1.patch'] +=
-    `diff --git a/post.js b/post.js\nnew file mode 100644\n--- /dev/null\n+++ b/post.js\n@@ -0,0 +1,3 @@\n+${blocks.join('\n+\n+')}\n`
-  files['study.yaml'] =
-    'agents: [{ agent: pi, scripted: true }]\narms: [alone, named, gated, reference]\ntimeout: 100s\n'
-  const tools = makeFolder()
-  study = makeBench(files, { variables: { PATH: `${tools}/bin:${process.env.PATH}` } })
-  for (const attempt of [1, 2]) {
-    writeFiles(tools, { 'bin/pi': script(attempt) })
-    results = await study.bench('chains', '--config', 'study.yaml', '--attempts', String(attempt))
-    expect(results.exitCode, results.stderr).toBe(0)
-  }
-}, 600_000)
 
 test('left alone, the script gets the figures that were worked out for it', () => {
   const foundation = (name, n, failures, fromReference) => ({
@@ -94,7 +98,7 @@ test('left alone, the script gets the figures that were worked out for it', () =
     ],
     byStep: [step(4, 4, 4), step(4, 2, 3), step(4, 1, 2), step(2, 0, 1), step(2, 0, 2)],
     testsRepaired: is(2, 5),
-    afterPass: is(5, 9),
+    afterPass: is(6, 9),
     afterFailure: is(2, 3),
     byFoundation: [
       foundation('reference', 4, 0, 0),

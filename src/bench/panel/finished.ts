@@ -3,7 +3,7 @@ import { isGraded, type Row } from '../../measures/rows/row.js'
 import { readBenchmark, readStudy, type Study } from '../../measures/study.js'
 import type { Store } from '../../store/store.js'
 import { realPath } from '../../support/paths.js'
-import { takeFolder, openStore } from '../folder.js'
+import { openStore, takeFolder } from '../folder.js'
 
 /** A benchmark that has been taken for an experiment. */
 export interface Finished<Taken> extends Study {

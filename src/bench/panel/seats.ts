@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { consult } from '../../engine/consult.js'
 import { limitsOf } from '../../engine/flags.js'
 import { maskFor } from '../../engine/mask.js'
 import type { TreeId } from '../../store/store.js'
+import { InputError } from '../../support/errors.js'
 import { realPath } from '../../support/paths.js'
-import { findChains, type LoadedChain, loadChain } from '../chains.js'
+import { type LoadedChain, loadChain } from '../chains.js'
 import { placesOfAnswers } from '../reach.js'
 import { openSeat, type Seat } from '../seat.js'
 import type { Panel } from './panel.js'
@@ -18,8 +20,12 @@ export class Seats {
   async open(ids: Set<string>): Promise<void> {
     const { folder, benchmark, store, panellist, hide = [], onProgress, signal } = this.panel
     const chains = new Map<string, LoadedChain>()
-    for (const { id, path = '' } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
-      for (const found of findChains([resolve(folder, path)])) chains.set(id, await loadChain(found, store, folder))
+    for (const { id, path = '', start } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
+      const place = resolve(folder, path)
+      if (!existsSync(place))
+        throw new InputError(`The chain ${id} is no longer at ${place}. Put it back: its settings are needed.`)
+      const chain = await loadChain(place, store, folder)
+      chains.set(id, { ...chain, start: start ?? chain.start })
     }
     const hidden = [...(await placesOfAnswers([...chains.values()], folder, panellist.lent)), ...hide.map(realPath)]
     for (const [id, chain] of chains) {
