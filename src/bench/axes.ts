@@ -22,7 +22,7 @@ export async function axesOf(design: Design, store: Store, out: string, watcher:
   const lent = placesOf(design.lend)
   placesOf(design.hide)
   const entrants = (await Promise.all(design.agents.map(entrantsOf))).flat()
-  for (const entrant of entrants) entrant.lent = [...entrant.lent, ...lent]
+  for (const entrant of entrants) Object.assign(entrant, { lent: [...entrant.lent, ...lent], granted: lent })
   const chains: LoadedChain[] = []
   for (const path of paths) {
     if (watcher.signal?.aborted) throw new Interrupted()

@@ -5,6 +5,7 @@ import type { Assignment, Grader } from '../grading/assignment.js'
 import { grade } from '../grading/grade.js'
 import { probe } from '../grading/probe.js'
 import { surveyStart } from '../grading/survey.js'
+import { unrunnable } from '../grading/unrunnable.js'
 import * as stored from '../store/verdict.js'
 import { hashOf } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'
@@ -83,7 +84,10 @@ const passingTrouble = /timed? ?out|timeout (of|>|\()|exceeded timeout|passed on
 
 /** A runner has time limits and retries of its own, and `setup` depends on a registry. */
 function isSteady({ flaky, failures }: stored.Verdict): boolean {
-  return flaky.length === 0 && !failures.some(({ test, message }) => test === 'setup' || passingTrouble.test(message))
+  return (
+    flaky.length === 0 &&
+    !failures.some(({ test, message }) => test === unrunnable.setup || passingTrouble.test(message))
+  )
 }
 
 /** All that a grading takes from an attempt's past. */

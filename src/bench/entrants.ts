@@ -28,6 +28,8 @@ export interface Entrant {
   hosts: Address[]
   /** Paths that its command needs. */
   lent: string[]
+  /** Those that the user has lent by name, which show even inside a hidden folder. */
+  granted?: string[]
 }
 
 /** One for each of an agent's models. */

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import pLimit from 'p-limit'
 import { fold } from '../engine/fold.js'
 import { next } from '../engine/next.js'
@@ -35,6 +36,8 @@ export class Pool {
     private readonly options: PoolOptions,
   ) {
     this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? []].flat())
+    // Every running process listens to it.
+    setMaxListeners(0, this.#signal)
   }
 
   async run(families: Family[]): Promise<void> {

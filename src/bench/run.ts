@@ -39,7 +39,8 @@ export async function runBenchmark(design: Design, watcher: BenchWatcher = {}): 
     tell({ type: 'planned', estimate })
 
     const lent = axes.entrants.flatMap((entrant) => entrant.lent)
-    const hidden = [...(await placesOfAnswers(axes.chains, out, lent)), ...placesOf(design.hide)]
+    const [found, granted] = [await placesOfAnswers(axes.chains, out, lent), placesOf(design.lend)]
+    const hidden = [out, ...found.filter((path) => !granted.includes(path)), ...placesOf(design.hide)]
     const hall = { out, work, store, hidden, cache: new GradingCache(join(work, 'gradings')) }
     const purse = new Purse(design.budget, estimate.spent)
     const jobs = design.jobs ?? Math.min(4, availableParallelism())

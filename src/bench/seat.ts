@@ -57,7 +57,7 @@ export async function openSeat({ project, start }: LoadedChain, entrant: Entrant
   return { grader, seal, host, hosts: entrant.record.hosts }
 }
 
-async function boundsFor({ design, lent }: Entrant, { host, start }: Grader): Promise<Bounds> {
+async function boundsFor({ design, lent, granted = [] }: Entrant, { host, start }: Grader): Promise<Bounds> {
   const { bounds, store } = host
   const isInSight = (path: string) => !bounds.hidden.some((folder) => isWithin(path, folder))
   const script = scriptOf(design.command ?? '')
@@ -69,7 +69,7 @@ async function boundsFor({ design, lent }: Entrant, { host, start }: Grader): Pr
   const unseen = await installedCopiesOf([...(await store.files(start.tree)).keys()], program)
   return {
     ...bounds,
-    tools: [...bounds.tools, ...(script && !isInSight(script) ? [script] : [])],
+    tools: [...bounds.tools, ...[script ?? [], granted].flat().filter((path) => !isInSight(path))],
     mentioned: [...bounds.mentioned, ...trusted],
     apart: { lent: lent.filter(isInSight), unseen: unseen.filter(isInSight) },
   }

@@ -11,10 +11,11 @@ import { pathTest } from './ids.js'
 import { frozenTree, layersBefore, layOut } from './layout.js'
 import { ownFilesOf } from './own-files.js'
 import { probe } from './probe.js'
-import { RunnerMissing, runTests } from './run-tests.js'
+import { runTests } from './run-tests.js'
 import { SetupFailed } from './stage.js'
 import { checkStage } from './stages.js'
 import { graderAfter } from './succession.js'
+import { mayBlameTree, startsUnrunnable, unrunnable } from './unrunnable.js'
 
 export interface Work {
   tree: TreeId
@@ -81,26 +82,33 @@ async function blaming(
   try {
     return await examine(grader, assignment, submission)
   } catch (error) {
-    const isSetup = error instanceof SetupFailed && !error.failure.isOutage
-    if (!isSetup && !(error instanceof RunnerMissing)) throw error
+    if (!mayBlameTree(error)) throw error
+    const isSetup = error instanceof SetupFailed
     const { step, survey } = assignment
-    const layout = await layOut(grader, await layersBefore(grader, assignment))
-    const laid = await grader.installations.lay(layout.source, layout.graded, { fresh: isSetup })
-    if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
-    if (!isSetup) {
-      const before = await graderAfter(first, assignment.kept)
-      await runTests(before, await checkStage(before, layout, survey), {
-        whole: before.suites.filter(({ required }) => required),
-        files: [],
-      })
-      await probe(first, assignment)
-    }
+    if (!startsUnrunnable(assignment)) await ensureBaseRuns({ first, grader }, assignment, isSetup)
     const failure = isSetup
-      ? { test: 'setup', message: error.failure.message }
-      : { test: 'the test runner', message: error.message }
+      ? { test: unrunnable.setup, message: error.failure.message }
+      : { test: unrunnable.runner, message: error.message }
     const tests = Object.fromEntries(ownFilesOf(grader, step, survey).map(({ file }) => [file, []]))
     return { ...emptyVerdict(), tests, failures: [{ ...failure, step: suiteOwner }] }
   }
+}
+
+async function ensureBaseRuns(
+  { first, grader }: Record<'first' | 'grader', Grader>,
+  assignment: Assignment,
+  isSetup: boolean,
+): Promise<void> {
+  const layout = await layOut(grader, await layersBefore(grader, assignment))
+  const laid = await grader.installations.lay(layout.source, layout.graded, { fresh: isSetup })
+  if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
+  if (isSetup) return
+  const before = await graderAfter(first, assignment.kept)
+  await runTests(before, await checkStage(before, layout, assignment.survey), {
+    whole: before.suites.filter(({ required }) => required),
+    files: [],
+  })
+  await probe(first, assignment)
 }
 
 /** What is wrong with the work whatever the checks say. */

@@ -10,6 +10,7 @@ import { runTests } from './run-tests.js'
 import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 import { graderAfter } from './succession.js'
+import { startsUnrunnable } from './unrunnable.js'
 
 /** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
 export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey: Survey, sitting: Sitting) {
@@ -22,6 +23,10 @@ export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey
 export async function probe(first: Grader, assignment: Assignment): Promise<Probe> {
   const { step, kept, survey } = assignment
   const grader = await graderAfter(first, kept)
+  if (startsUnrunnable(assignment)) {
+    const broken = ownFilesOf(grader, step, survey).map(({ file }) => file)
+    return { passed: {}, failed: {}, skipped: {}, broken, failedChecks: [...step.checks.keys()] }
+  }
   const layers = { ...(await layersBefore(grader, assignment)), steps: stepsInForce(grader, kept, step) }
   const stage = await checkStage(grader, await layOut(grader, layers), survey)
   const sitting = sittingOf(assignment, 'before', step.id)

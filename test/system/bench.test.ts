@@ -110,6 +110,25 @@ test(
   },
 )
 
+test('an agent that breaks the setup fails its steps until it mends it, and that is no error', slow, async () => {
+  const repo = makeBench(chainFiles('letters', ['a', 'b', 'c'], 'setup: test ! -e package.json'))
+  const agent = repo.agent({
+    1: `${make('a')}; echo {} > package.json`,
+    2: make('b'),
+    3: `${make('c')}; rm package.json`,
+  })
+  const result = await repo.bench('letters', '--agent-cmd', agent)
+  expect(result, result.stderr).toMatchObject({
+    exitCode: 0,
+    groups: [{ errors: 0, completion: { value: 1 }, clean: { value: 0 } }],
+  })
+  const failures = repo
+    .journal({})
+    .having('graded')
+    .map(({ verdict }) => verdict.failures.map(({ test }) => test))
+  expect(failures).toEqual([['setup'], ['setup'], []])
+})
+
 test('a kill, a Ctrl-C and an error in mid-chain lose nothing and repeat nothing', slow, async (context) => {
   needs(context, 'bubblewrap')
   const repo = makeBench(chainFiles('letters', ['a', 'b', 'c']))
