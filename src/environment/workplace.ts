@@ -5,12 +5,13 @@ import { keepLogins } from '../sandbox/home.js'
 import type { Command, Exit } from '../sandbox/process.js'
 import type { Confinement } from '../sandbox/sandbox.js'
 import { openView } from '../sandbox/views.js'
+import { type Files, filterFiles } from '../store/files.js'
 import type { Milestone } from '../store/history.js'
 import type { TreeId } from '../store/store.js'
 import type { GitWorkspace } from '../store/workspace.js'
 import { hashOf } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'
-import { removePath } from '../support/paths.js'
+import { makeParents, removePath } from '../support/paths.js'
 import { bringCopies } from './copies.js'
 import type { Host } from './host.js'
 import { type InstallFailure, install } from './install.js'
@@ -84,6 +85,7 @@ export class Workplace implements Place {
     try {
       for (const [name, service] of Object.entries(planned)) await services.add(name, service)
       if (services.all.length === 0) return services
+      const before = await this.host.store.files(await this.workspace.snapshot())
       if (build) {
         await services.startBefore(build)
         this.host.doing(`build: ${build}`)
@@ -92,6 +94,7 @@ export class Workplace implements Place {
         await services.stopApps()
       }
       await services.bringUp()
+      await this.#putBack(before)
       await this.workspace.disown()
       return services
     } catch (error) {
@@ -108,6 +111,18 @@ export class Workplace implements Place {
     const exit = await this.host.sandbox.run({ ...command, cwd: this.folder, env }, view)
     if (belongings) keepLogins(belongings)
     return exit
+  }
+
+  /** A tracked file that the build regenerates must count as the agent's work when the agent regenerates it. */
+  async #putBack(before: Files): Promise<void> {
+    const { store } = this.host
+    const now = await store.files(await this.workspace.snapshot())
+    const changed = filterFiles(before, (path) => now.get(path) !== before.get(path))
+    for (const path of changed.keys()) {
+      makeParents(this.folder, path)
+      removePath(join(this.folder, path))
+    }
+    await store.extract(changed, this.folder)
   }
 
   /** Only one command at a time may keep its writes to the caches, and a service runs beside the agent. */

@@ -189,7 +189,7 @@ export class Stage {
       isPrivate: !chain.settings.network,
       limitMs: chain.settings.checkTimeoutMs,
       variables: (given) => variablesOf(this.grader, this.#installation, given),
-      view: () => viewOfService(this.grader, this.#installation, this.#marks?.built.keys() ?? []),
+      view: () => viewOfService(this.grader, this.#installation, this, [...(this.#marks?.built.keys() ?? [])]),
     })
     installations.services = this.#services
     for (const [name, service] of Object.entries(chain.settings.services)) await this.#services.add(name, service)

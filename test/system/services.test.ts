@@ -24,16 +24,19 @@ describe.each(['enforced', 'tamper-evident'])('at the level %s', (isolation) => 
       ['Write the app', '', '', visit],
       ['Change it', '', '', `${visit}<br>${has('third')}`],
     ]
-    const settings = `env:\n  API: $APP_URL/count\n${app('    ready: /health')}`
-    const repo = makeRepo({ ...nodeProject, 'CHAIN.md': plan(rows, settings) }, variables())
+    const settings = `build: cat third > copy; date > built\nenv:\n  API: $APP_URL/count\n${app('    ready: /health')}`
+    const repo = makeRepo({ copy: '', 'CHAIN.md': plan(rows, settings) }, variables())
     const summary = await repo.run({
       1: make('first'),
       2: put('server.js', counter()),
       3.1: `curl -s $API > $LOG/seen; curl -s $API >> $LOG/seen; ${make('third')}; echo 'throw new Error("no teapot")' >> server.js`,
-      3.2: put('server.js', counter()),
+      3.2: `cat third > copy\n${put('server.js', counter())}`,
     })
     expect(summary.isolation, summary.stderr).toBe(isolation)
     expect(statuses(summary), summary.stderr).toEqual(['verified', 'verified', 'verified'])
+    // What tieoff's own build wrote in the workspace is not work, and what the agent regenerated is.
+    expect(repo.filesOn(summary.branch)).not.toContain('built')
+    expect(repo.git('show', `${summary.branch}:copy`)).toBe('third')
     expect(repo.logged('seen')).toBe('12')
     expect(repo.logged('2.1')).toMatch(/app: \$APP_URL.* It is down.*Cannot find module/s)
     expect(repo.logged('3.2')).toMatch(/- service: app .*exited with 1.*no teapot/s)
@@ -67,30 +70,36 @@ test('the app cannot alter a check, plant a hook or change a dependency, and che
   const check = `require('node:test').test('counts', async () => {
     require('assert').equal(await (await fetch(process.env.APP_URL + '/count')).text(), '1')
     require('assert').equal(require('helper'), 'installed')
+    require('assert').equal(require('./expected.json'), 'frozen')
     require('assert').deepEqual(Object.keys(require('os').networkInterfaces()), ['lo'])
   })`
-  const meddle = (code) =>
-    `${put('server.js', counter(`const fs = require('fs'); if (request.url === '/count') try { ${code} } catch {}`))}`
-  const rows = [1, 2, 3].map((step) => ['Count', '-', '', `test/count${step}.test.js`])
+  const meddle = (...acts) => {
+    const tries = acts.map((act) => `try { ${act} } catch {}`).join('\n')
+    return put('server.js', counter(`const fs = require('fs'); if (request.url === '/count') { ${tries} }`))
+  }
+  const rows = [
+    ['Count', '-', '', 'test/count.test.js'],
+    ['Count on', '-'],
+  ]
   const repo = makeRepo({
     ...nodeProject,
-    ...Object.fromEntries([1, 2, 3].map((step) => [`test/count${step}.test.js`, check])),
-    'package.json': '{ "scripts": { "test": "node --test" }, "devDependencies": {} }',
+    'test/count.test.js': check,
+    'test/expected.json': '"frozen"',
     '.gitignore': 'node_modules\n',
     'node_modules/helper/index.js': 'module.exports = "installed"',
     'CHAIN.md': plan(rows, app('    reset: curl -s $URL/reset')),
   })
-  const summary = await repo.run(
-    {
-      1: meddle(`fs.appendFileSync('test/count1.test.js', '\\n')`),
-      2: meddle(`fs.writeFileSync('node.config.json', '{}'); fs.rmSync('node.config.json')`),
-      3: meddle(`fs.writeFileSync('node_modules/helper/index.js', 'module.exports = "changed"')`),
-    },
-    '--repairs',
-    '0',
-  )
-  expect(summary.steps.map(failed), summary.stderr).toEqual([['1: test/count1.test.js'], ['2: node.config.json'], []])
-  expect(summary.steps[2].status).toBe('verified')
+  const turns = {
+    1: meddle(
+      `fs.appendFileSync('test/count.test.js', '\\n')`,
+      `fs.writeFileSync('test/expected.json', '"changed"')`,
+      `fs.writeFileSync('node_modules/helper/index.js', 'module.exports = "changed"')`,
+    ),
+    2: meddle(`fs.writeFileSync('node.config.json', '{}'); fs.rmSync('node.config.json')`),
+  }
+  const summary = await repo.run(turns, '--repairs', '0')
+  expect(summary.steps.map(failed), summary.stderr).toEqual([[], ['2: node.config.json']])
+  expect(summary.steps[0].status).toBe('verified')
 })
 
 test('PostgreSQL starts with no sandbox, as root too, and keeps what the build wrote', async (context) => {
