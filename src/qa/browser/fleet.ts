@@ -19,6 +19,17 @@ function emulating(userAgent: string, width: number, height: number): BrowserCon
   return { userAgent, viewport: { width, height }, isMobile: true, hasTouch: true }
 }
 
+/**
+ * The first line spares three processes for each context. A second `--disable-features` replaces Playwright's own, so
+ * the rest repeats what matters of that.
+ */
+const unwanted = [
+  'WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess',
+  'AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints',
+  'PaintHolding,PreconnectToSearch,ThirdPartyStoragePartitioning,Translate',
+].join(',')
+
 const pageScript = ['activity', 'elements', 'controls', 'content']
   .map((name) => readFileSync(assetPath(`qa/${name}.js`), 'utf8'))
   .join('\n')
@@ -106,7 +117,7 @@ async function launch(named: string | undefined): Promise<Browser> {
   }
   const options = {
     executablePath,
-    args: ['--disable-gpu', '--disable-quic', '--force-webrtc-ip-handling-policy=disable_non_proxied_udp'],
+    args: [`--disable-features=${unwanted}`, '--disable-gpu', '--disable-quic', '--force-webrtc-ip-handling-policy=disable_non_proxied_udp'],
     handleSIGINT: false,
     handleSIGTERM: false,
     handleSIGHUP: false,

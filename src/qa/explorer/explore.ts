@@ -181,7 +181,7 @@ class Explorer {
     const isChanged =
       walk.legs.slice(done).some(({ wrote }) => wrote) ||
       walk.view.storage.writes !== before.storage.writes ||
-      /\b(add|buy)\b/i.test(move.family)
+      /\b(add to|buy)\b/i.test(move.family)
     return isChanged && move.rank === ranks.usual ? move.family : undefined
   }
 }

@@ -1,6 +1,6 @@
 import type { Control } from '../browser/view.js'
 import { ownerOf, pageOf, patternOf } from '../marks.js'
-import { type Form, fillIn, send } from './forms.js'
+import { type Form, fillIn, send, typedKey } from './forms.js'
 import { type Move, ranks } from './frontier.js'
 import { isCancel, isDestructive, isSearch, signatureOf } from './purpose.js'
 import { cancel, save, saveTwice } from './saving.js'
@@ -13,21 +13,21 @@ export function formMoves(walk: Walk, controls: Control[]): Move[] {
   return numbers.flatMap((number) => {
     const members = controls.filter(({ form }) => form === number)
     const fields = members.filter(({ kind, isDisabled }) => /field|select|check/.test(kind) && !isDisabled).slice(0, 25)
+      // What the walk left in a field earlier is not a record's value.
+      .map((field) => (walk.typed.has(typedKey(field, field.value)) ? { ...field, value: '', isLeftover: true } : field))
     const isSender = (control: Control) =>
       control.kind === 'button' && !isCancel(control) && !isDestructive(control, walk.view)
     const buttons = members.filter(isSender)
     const senders = buttons.some(({ isSubmit }) => isSubmit)
       ? buttons.filter(({ isSubmit }) => isSubmit)
       : likelyFirst(buttons, fields)
-    const hasEnter =
-      fields.some(({ kind, type }) => kind === 'field' && type !== 'textarea') &&
-      !members.some(({ isSubmit }) => isSubmit)
-    const [main, ...others] = [...senders.slice(0, 4), ...(hasEnter ? [undefined] : [])].map((button) =>
-      formOf(walk, fields, button),
-    )
+    const lines = fields.filter(({ kind, type }) => kind === 'field' && type !== 'textarea')
+    const hasEnter = lines.length > 0 && (senders.length === 0 || (lines.length === 1 && !senders[0]?.isSubmit))
+    if (fields.length === 0 || (senders.length === 0 && !fields.some(({ kind }) => kind === 'field'))) return []
+    // A lone field beside buttons that do not speak of saving is most likely sent with Enter.
+    const order = hasEnter && !senders.some(saysSend) ? [undefined, ...senders] : [...senders, ...(hasEnter ? [undefined] : [])]
+    const [form = formOf(walk, fields, undefined), ...others] = order.slice(0, 5).map((button) => formOf(walk, fields, button))
     const way = members.find(isCancel)
-    if (fields.length === 0) return []
-    const form = main ?? formOf(walk, fields, undefined)
     return [
       ...mainMoves(walk, form),
       ...others.flatMap((other) => [
@@ -39,11 +39,11 @@ export function formMoves(walk: Walk, controls: Control[]): Move[] {
   })
 }
 
+const saysSend = ({ label }: Control) => /\b(save|add|create|submit|send|ok|done|apply|search|go|post|calculate|convert)\b|^\+$/i.test(label)
+
 /** Outside a real form, a button that says it saves comes first, and then those that follow the fields. */
 function likelyFirst(buttons: Control[], fields: Control[]): Control[] {
-  const demerit = ({ label, index }: Control) =>
-    (/save|add|create|submit|send|ok|done|apply|search|go/i.test(label) ? 0 : 2) +
-    (index > (fields[0]?.index ?? 0) ? 0 : 1)
+  const demerit = (button: Control) => (saysSend(button) ? 0 : 2) + (button.index > (fields[0]?.index ?? 0) ? 0 : 1)
   return buttons.toSorted((a, b) => demerit(a) - demerit(b))
 }
 

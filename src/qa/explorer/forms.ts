@@ -1,14 +1,14 @@
 import type { Control } from '../browser/view.js'
 import { idSlot } from '../marks.js'
 import type { Step, Target } from '../replay/format.js'
-import { findAgain } from './purpose.js'
+import { findAgain, signatureOf } from './purpose.js'
 import { type Filling, valueFor } from './values.js'
 import type { Walk } from './walk.js'
 
 export interface Form {
   /** The same for this form on any visit. */
   key: string
-  fields: Control[]
+  fields: (Control & { isLeftover?: boolean })[]
   /** Absent when the form is sent with Enter. */
   button?: Control
   /** Whether sending it could destroy something that QA did not make. */
@@ -24,20 +24,18 @@ export interface Entry {
   mark?: string
 }
 
+export const typedKey = (field: Control, text: string) => `${signatureOf(field)} ${text}`
+
 /** Fills in a form. `choice` picks among the options of selects and radio buttons. */
 export async function fillIn(walk: Walk, { fields }: Form, filling: Filling, choice = 0): Promise<Entry[]> {
   const entries: Entry[] = []
   const first = fields.find(({ kind }) => kind === 'field')
   for (const [index, field] of fields.entries()) {
     const isOptional = !field.isRequired && field !== first
-    if (filling === 'sparse' && isOptional) continue
+    const isLeftOut = filling === 'empty' ? field.kind !== 'field' || field.value === '' : filling === 'sparse' && isOptional
+    if (isLeftOut && !field.isLeftover) continue
     const mark = walk.newMark(index)
-    const text =
-      field.kind === 'field'
-        ? valueFor(field, filling, mark)
-        : filling === 'empty'
-          ? undefined
-          : choose(field, fields, choice)
+    const text = isLeftOut ? '' : field.kind === 'field' ? valueFor(field, filling, mark) : choose(field, fields, choice)
     // Every target is taken first, since filling in one field can renumber the others.
     if (text !== undefined)
       entries.push({ field, text, target: await walk.targetOf(field), ...(text.includes(idSlot) && { mark }) })
@@ -48,6 +46,7 @@ export async function fillIn(walk: Walk, { fields }: Form, filling: Filling, cho
       field.kind === 'check'
         ? { do: 'click', target }
         : { do: field.kind === 'select' ? 'select' : 'fill', target, text }
+    if (field.kind === 'field' && field.value === '' && text) walk.typed.add(typedKey(field, walk.visit.expand(text)))
     await walk.do(step, { isQuiet: entry !== entries.at(-1) })
   }
   return entries

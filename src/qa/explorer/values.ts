@@ -38,7 +38,7 @@ export const isNumber = (field: Control) =>
 /** What to put in a field. Nothing means that it is left as it is. */
 export function valueFor(field: Control, filling: Filling, mark: string): string | undefined {
   const isNew = field.value === ''
-  if (filling === 'empty') return isNew || /range|color/.test(field.type) ? undefined : ''
+  if (filling === 'empty') return /range|color/.test(field.type) ? undefined : ''
   if (filling === 'familiar' && isSearch(field)) return 'e'
   if (filling === 'zero' && isNumber(field)) return field.type === 'range' ? field.min || '0' : '0'
   if (filling === 'negative' && isNumber(field)) return field.type === 'range' ? field.max || '100' : '-1'

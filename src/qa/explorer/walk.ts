@@ -26,6 +26,8 @@ export interface Log {
 export class Walk {
   readonly legs: Leg[] = []
   readonly lookout: Lookout
+  /** What has been typed into empty fields, by `typedKey`. */
+  readonly typed = new Set<string>()
   view!: View
   /** Called whenever a leg has ended. */
   onLeg = async () => {}

@@ -1,0 +1,109 @@
+import { describe, expect, test } from 'vitest'
+import { isInside, pathOf, urlOf } from '../../src/qa/app.js'
+import { junkFaults, sourceWords } from '../../src/qa/faults/junk.js'
+import { loginIn } from '../../src/qa/inputs.js'
+import { textPattern } from '../../src/qa/replay/assertion.js'
+import { shrink } from '../../src/qa/replay/shrink.js'
+import { maskFor } from '../../src/qa/secrets.js'
+import { stepsOf } from '../../src/qa/suspects.js'
+
+describe('a word such as "undefined"', () => {
+  /** `source` is what the server sent, which by default is the line itself. */
+  const isBug = (line, { source = `<p>${line}</p>`, text = line, ...place } = {}) =>
+    junkFaults([{ line, shape: 'p', row: '', isQuoted: false, isTerm: false, ...place }], {
+      text,
+      sources: sourceWords(source),
+    }).some(({ doubt }) => !doubt)
+
+  test.each([
+    'Total: $NaN',
+    'Origin: undefined',
+    'Hello, undefined!',
+    'NaN% done',
+    'NaN days ago',
+    'Posted by undefined',
+    'You have undefined new messages',
+    'undefined',
+    'Tags: [object Object]',
+    'Due: Invalid Date',
+    'Page 1 of NaN',
+  ])('is a bug in the place of a value: %s', (line) => expect(isBug(line)).toBe(true))
+
+  test.each([
+    'The behaviour is undefined.',
+    'Avoid undefined behaviour',
+    'undefined behaviour is the cause of many crashes',
+    'What does NaN mean?',
+    'Warning: undefined terms are ignored in the search',
+    'It printed "undefined" again',
+    'NaNoWriMo starts in November',
+    'Undefined',
+    'Why does my page show [object Object]?',
+  ])('is no bug in a sentence: %s', (line) => expect(isBug(line)).toBe(false))
+
+  test('is no bug in code, as a heading, or on a page about programming', () => {
+    expect(isBug('Result: undefined', { isQuoted: true })).toBe(false)
+    expect(isBug('undefined', { isTerm: true })).toBe(false)
+    expect(isBug('Returns: undefined', { text: 'JavaScript reference\nReturns: undefined' })).toBe(false)
+  })
+
+  test('is a bug in any sentence if a script put it there, and not if it came as data', () => {
+    const line = 'Your order of undefined is on its way'
+    expect(isBug(line, { source: "text = 'Your order of ' + name + ' is on its way'" })).toBe(true)
+    expect(isBug(line, { source: JSON.stringify({ line }) })).toBe(false)
+    expect(isBug(line, { source: '{"name":"undefined"}' })).toBe(false)
+  })
+})
+
+test.each([
+  ['Total: 7', 'total:\n7 items', true],
+  ['Total: 7', 'Total: 70', false],
+  ['Total: 7', 'Total: 7.50', false],
+  ['7', '-7', false],
+  ['$5', '-$5', false],
+  ['5.00', '$15.00', false],
+  ['1 item', '1 items', false],
+  ['paid', 'Unpaid', false],
+  ['(a+b)?', 'x (a+b)? y', true],
+])('the text %j in %j: %s', (wanted, text, isThere) => expect(textPattern(wanted).test(text)).toBe(isThere))
+
+test('a path leads to the same page wherever the app is served', () => {
+  const [here, there] = ['http://a.test/shop/?v=1', 'http://b.test:81/twin/'].map((url) => ({ url, origins: [] }))
+  const moved = (url) => urlOf(there, pathOf(here, url))
+  expect(moved('http://a.test/shop/?v=1')).toBe('http://b.test:81/twin/')
+  expect(moved('http://a.test/shop/?v=1#/done')).toBe('http://b.test:81/twin/#/done')
+  expect(moved('http://a.test/shop/cart?x=1')).toBe('http://b.test:81/twin/cart?x=1')
+  expect(moved('http://a.test/help')).toBe('http://b.test:81/help')
+  expect(['http://a.test:8080/', 'https://a.test/', 'file:///x'].some((url) => isInside(here, url))).toBe(false)
+})
+
+test('shrinking keeps only the legs that the bug needs, and opens the page of one that is cut off', async () => {
+  const legs = [...'abcdefg'].map((name, index) => ({
+    steps: [{ do: 'click', target: { text: name } }],
+    from: `./${index}`,
+    to: `./${index + 1}`,
+    isNeeded: name === 'g',
+  }))
+  const shows = async (some) => some.includes(legs[4])
+  const kept = await shrink(legs, shows, { mayOpen: true })
+  expect(stepsOf(kept).map((step) => step.path ?? step.target.text)).toEqual(['./4', 'e', './6', 'g'])
+  expect(await shrink(legs, async () => false, { mayOpen: true })).toBeUndefined()
+})
+
+test.each([
+  ['User: ann\nPassword: s3cret!', { user: 'ann', password: 's3cret!' }],
+  ['Log in as `ann` with the password `two words`.', { user: 'ann', password: 'two words' }],
+  ['Use email: a@b.test, password: hunter2.', { user: 'a@b.test', password: 'hunter2' }],
+  ['- **Username:** ann\n- **Password:** hunter2', { user: 'ann', password: 'hunter2' }],
+  ['A password is required.\nPassword: at least 8 characters', {}],
+])('the login in %j', (text, login) => expect(loginIn(text)).toEqual(login))
+
+test('a password is masked in each form that it travels in', () => {
+  const password = 'a "b" & ü'
+  const forms = [JSON.stringify({ password }), new URLSearchParams({ password }), encodeURIComponent(password)]
+  expect(forms.map((form) => maskFor({ password })(`${form}`))).toEqual([
+    '{"password":"[secret]"}',
+    'password=[secret]',
+    '[secret]',
+  ])
+})
