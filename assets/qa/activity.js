@@ -47,7 +47,7 @@
     }
   }
 
-  tieoff.storage = { reads: 0, writes: 0 }
+  tieoff.storage = { reads: 0, writes: 0, marks: [] }
   for (const [type, method, tally] of [
     [Storage, 'getItem', 'reads'],
     [Storage, 'setItem', 'writes'],
@@ -58,7 +58,10 @@
     const original = type.prototype[method]
     type.prototype[method] = function (...values) {
       tieoff.storage[tally]++
-      return original.apply(this, values)
+      const result = original.apply(this, values)
+      if (typeof result === 'string')
+        tieoff.storage.marks = [...new Set([...tieoff.storage.marks, ...(result.match(/zq[a-z]{6}/g) ?? [])])]
+      return result
     }
   }
 

@@ -20,9 +20,8 @@
   }
 
   function junk() {
-    const placed = (element, line, text) => ({
+    const placed = (element, line) => ({
       line,
-      text,
       shape: [element.parentElement, element].filter(Boolean).map(shapeOf).join(' > '),
       row: tidy(rowOf(element)?.innerText).slice(0, 300),
       isQuoted: Boolean(element.closest('code, pre, kbd, samp, var, q, blockquote, cite, dfn, em, i, abbr')),
@@ -35,8 +34,8 @@
     return [
       ...holders
         .filter(({ parentElement }) => !parentElement.matches('textarea') && parentElement.offsetWidth !== 1)
-        .map(({ data, parentElement }) => placed(parentElement, lineOf(parentElement), tidy(data))),
-      ...fields.map((field) => placed(field, field.value, field.value)),
+        .map(({ parentElement }) => placed(parentElement, lineOf(parentElement))),
+      ...fields.map((field) => placed(field, field.value)),
     ].slice(0, 50)
   }
 
@@ -59,8 +58,40 @@
     return found
   }
 
+  /** The rows that show something that tieoff typed, as a record and not as a passing message. */
+  function markedRows() {
+    const passing =
+      '[role=alert], [role=status], [class*=toast], [class*=flash], [class*=preview], [id*=preview], textarea'
+    const holders = textNodes()
+      .filter(({ data }) => mark.test(data))
+      .map(({ parentElement }) => parentElement)
+    const rows = holders
+      .filter((holder) => isShown(holder) && !holder.closest(passing))
+      .map((holder) => rowOf(holder) ?? cardOf(holder))
+    return [...new Set(rows)].filter(Boolean)
+  }
+
+  /** A plain box counts as a row if its name, or its parent's, says so. */
+  function cardOf(holder) {
+    for (
+      let box = holder, depth = 0;
+      box.parentElement && box !== document.body && depth < 3;
+      box = box.parentElement, depth++
+    ) {
+      const isListed = /list|items|entries|comments|messages|notes|posts|todos|tasks|feed/i.test(
+        shapeOf(box.parentElement),
+      )
+      if (isListed || /[.](\w+-)?(item|card|row|entry|note|comment|post|todo|task)\b/.test(shapeOf(box))) return box
+    }
+    return undefined
+  }
+
+  const wordsOf = (row) => tidy(row.innerText).replace(/\d+/g, '')
+  const areTwins = (row, other) =>
+    row !== other && row.parentElement === other.parentElement && wordsOf(row) === wordsOf(other)
+
   tieoff.content = () => {
-    const text = tieoff.text()
+    const [text, rows] = [tieoff.text(), markedRows()]
     const isPainted = (element) =>
       element.matches(
         'img, svg, canvas, video, audio, iframe, embed, object, input, button, select, textarea, progress',
@@ -79,26 +110,11 @@
         /^\s*(loading|saving|please wait)\b.{0,30}$/im.test(text) ||
         all('[aria-busy=true]').some(isShown) ||
         all('[class*=spinner], [class*=skeleton], [class*=loading]').some(isSpinning),
-      isRefused: all('[aria-invalid=true], :user-invalid').some(isShown),
-      rows: [
-        ...new Set(
-          textNodes()
-            .filter(
-              ({ data, parentElement }) =>
-                mark.test(data) &&
-                isShown(parentElement) &&
-                !parentElement.closest(
-                  '[role=alert], [role=status], [class*=toast], [class*=flash], [class*=preview], [id*=preview], textarea',
-                ),
-            )
-            .map(
-              ({ parentElement }) =>
-                parentElement.closest('li, tr, article, [role=row], [role=listitem]') ?? rowOf(parentElement),
-            ),
-        ),
-      ]
-        .filter(Boolean)
-        .map((row) => tidy(row.innerText)),
+      selected: all('[aria-selected=true], [aria-pressed=true], [aria-current], .active, .selected')
+        .filter((element) => isShown(element) && !mark.test(element.innerText))
+        .map(({ innerText }) => tidy(innerText).slice(0, 40)),
+      rows: rows.map((row) => tidy(row.innerText)),
+      doubled: rows.filter((row) => rows.some((other) => areTwins(row, other))).map((row) => tidy(row.innerText)),
       junk: junk(),
       overflow: overflow(),
       storage: tieoff.storage,

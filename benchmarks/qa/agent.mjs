@@ -5,7 +5,10 @@ import { join } from 'node:path'
 import { run } from '../../dist/index.js'
 import { costOf } from '../../dist/store/usage.js'
 
-const requestFor = (url, { requirements, login }) => `Find the bugs of the web app at ${url}, as a tester would: in a browser.
+const requestFor = (
+  url,
+  { requirements, login },
+) => `Find the bugs of the web app at ${url}, as a tester would: in a browser.
 ${login ? `Log in as ${login.user} with the password ${login.password}.` : ''}
 
 ${requirements}

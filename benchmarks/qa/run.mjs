@@ -38,11 +38,13 @@ function look(app, bugs, folder) {
     const { requirements, login } = app
     const { findings, cost, outcome } = isAgent
       ? await askAgent(url, app, { flags, prices, timeoutMs })
-      : await qa(url, { ...login, requirements, models: flags.model, prices, timeoutMs, out: folder }).then(({ result }) => ({
-          outcome: result.outcome,
-          findings: result.findings.filter(({ confirmed }) => confirmed),
-          cost: result.usage ? result.usage.cost : 0,
-        }))
+      : await qa(url, { ...login, requirements, models: flags.model, prices, timeoutMs, out: folder }).then(
+          ({ result }) => ({
+            outcome: result.outcome,
+            findings: result.findings.filter(({ confirmed }) => confirmed),
+            cost: result.usage ? result.usage.cost : 0,
+          }),
+        )
     return { findings, cost, outcome, minutes: (Date.now() - start) / 60_000 }
   })
 }
@@ -50,7 +52,8 @@ function look(app, bugs, folder) {
 /** A report is of a bug if its words fit. A replay must also fail on a new copy with only that bug, and not on the twin. */
 async function bugOf(app, finding) {
   const words = [finding.title, finding.expected, finding.actual].join('\n')
-  const shows = (bugs) => serving(app, bugs, async (url) => (await replay(finding.replay, url, app.login)).outcome === 'reproduced')
+  const shows = (bugs) =>
+    serving(app, bugs, async (url) => (await replay(finding.replay, url, app.login)).outcome === 'reproduced')
   for (const bug of app.bugs.filter(({ sign }) => sign.test(words))) {
     if (!finding.replay || ((await shows([bug.id])) && !(await shows([])))) return bug.id
   }
@@ -59,7 +62,11 @@ async function bugOf(app, finding) {
 
 async function score(name) {
   const app = await import(`./apps/${name}.mjs`)
-  const buggy = await look(app, app.bugs.map(({ id }) => id), join(out, name))
+  const buggy = await look(
+    app,
+    app.bugs.map(({ id }) => id),
+    join(out, name),
+  )
   const twin = await look(app, [], join(out, `${name}-twin`))
   const matches = []
   for (const finding of buggy.findings) matches.push(await bugOf(app, finding))
@@ -70,7 +77,9 @@ async function score(name) {
     byRequirements: tally(app.bugs.filter(({ needsRequirements }) => needsRequirements)),
     reports: buggy.findings.length + twin.findings.length,
     rightReports: matches.filter(Boolean).length,
-    missed: app.bugs.filter(({ id, needsRequirements }) => !matches.includes(id) && (canJudge || !needsRequirements)).map(({ id }) => id),
+    missed: app.bugs
+      .filter(({ id, needsRequirements }) => !matches.includes(id) && (canJudge || !needsRequirements))
+      .map(({ id }) => id),
     unmatched: buggy.findings.filter((_, index) => !matches[index]).map(({ title }) => title),
     onTwin: twin.findings.map(({ title }) => title),
     twinOutcome: twin.outcome,
@@ -83,11 +92,24 @@ function line(name, scores) {
   const sum = (pick) => scores.reduce((total, one) => total + pick(one), 0)
   const share = (part, whole) => `${sum(part)}/${sum(whole)}`
   const found = sum(({ plain, byRequirements }) => plain.found + byRequirements.found)
-  const perDollar = scores.some(({ cost }) => cost === null) ? 'unknown' : sum(({ cost }) => cost) ? (found / sum(({ cost }) => cost)).toFixed(1) : 'no cost'
+  const perDollar = scores.some(({ cost }) => cost === null)
+    ? 'unknown'
+    : sum(({ cost }) => cost)
+      ? (found / sum(({ cost }) => cost)).toFixed(1)
+      : 'no cost'
   const cells = [
-    share(({ plain }) => plain.found, ({ plain }) => plain.planted),
-    share(({ byRequirements }) => byRequirements.found, ({ byRequirements }) => byRequirements.planted),
-    share(({ rightReports }) => rightReports, ({ reports }) => reports),
+    share(
+      ({ plain }) => plain.found,
+      ({ plain }) => plain.planted,
+    ),
+    share(
+      ({ byRequirements }) => byRequirements.found,
+      ({ byRequirements }) => byRequirements.planted,
+    ),
+    share(
+      ({ rightReports }) => rightReports,
+      ({ reports }) => reports,
+    ),
     sum(({ onTwin }) => onTwin.length),
     (found / sum(({ minutes }) => minutes)).toFixed(1),
     perDollar,
@@ -96,7 +118,9 @@ function line(name, scores) {
 }
 
 mkdirSync(out, { recursive: true })
-console.log('| App | Recall, no requirements needed | Recall, requirements needed | Precision | On the twin | Bugs a minute | Bugs a dollar |')
+console.log(
+  '| App | Recall, no requirements needed | Recall, requirements needed | Precision | On the twin | Bugs a minute | Bugs a dollar |',
+)
 console.log('|---|---|---|---|---|---|---|')
 const scores = []
 for (const name of flags.app ?? readdirSync(new URL('apps', import.meta.url)).map((file) => file.replace('.mjs', ''))) {
@@ -106,5 +130,6 @@ for (const name of flags.app ?? readdirSync(new URL('apps', import.meta.url)).ma
 }
 console.log(line('all', scores))
 for (const { app, missed, unmatched, onTwin } of scores) {
-  for (const [what, list] of Object.entries({ missed, unmatched, 'on the twin': onTwin })) if (list.length > 0) console.log(`${app}, ${what}: ${list.join('; ')}`)
+  for (const [what, list] of Object.entries({ missed, unmatched, 'on the twin': onTwin }))
+    if (list.length > 0) console.log(`${app}, ${what}: ${list.join('; ')}`)
 }

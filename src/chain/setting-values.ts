@@ -103,6 +103,38 @@ const variables = z.record(
   },
 )
 
+const budget = parsed(readBudget, () => 'Write an amount of US dollars above zero, such as 5 or $2.50.')
+
+const prices = fields({
+  input: price,
+  output: price,
+  'cache-read': price.optional(),
+  'cache-write': price.optional(),
+}).transform(({ input, output, 'cache-read': cacheRead = input, 'cache-write': cacheWrite = input }) => ({
+  input,
+  output,
+  cacheRead,
+  cacheWrite,
+}))
+
+const qa = fields({
+  service: text("a service's name").optional(),
+  path: text('a path such as /admin').optional(),
+  models: list(
+    text('provider/model').refine((name) => /^[^/]+\/./.test(name), 'must be written provider/model.'),
+  ).optional(),
+  user: text("a user's name").optional(),
+  devices: list(z.enum(['desktop', 'tablet', 'phone'], 'must be desktop, tablet or phone.'))
+    .refine((names) => names.length > 0, 'is an empty list. Remove it.')
+    .optional(),
+  origins: list(
+    text('an origin').refine((origin) => /^https?:\/\/./.test(origin), 'must start with http:// or https://.'),
+  ).optional(),
+  timeout: duration.optional(),
+  budget: budget.optional(),
+  prices: prices.optional(),
+}).transform(({ timeout, ...rest }) => ({ ...rest, timeoutMs: timeout }))
+
 /** Each message follows the setting's name. */
 export const settingValues = {
   agent: text("an agent's name"),
@@ -112,18 +144,8 @@ export const settingValues = {
     () => 'Write a whole number, 0 or more.',
   ),
   timeout: duration,
-  budget: parsed(readBudget, () => 'Write an amount of US dollars above zero, such as 5 or $2.50.'),
-  prices: fields({
-    input: price,
-    output: price,
-    'cache-read': price.optional(),
-    'cache-write': price.optional(),
-  }).transform(({ input, output, 'cache-read': cacheRead = input, 'cache-write': cacheWrite = input }) => ({
-    input,
-    output,
-    cacheRead,
-    cacheWrite,
-  })),
+  budget,
+  prices,
   silence: duration,
   'max-wait': duration,
   'on-finish': command,
@@ -137,6 +159,7 @@ export const settingValues = {
   services: z.record(z.string(), service, 'must be a map from a name to its start, ready and reset.'),
   network: parsed(readYesNo, () => 'Write true or false.'),
   audit: parsed(readYesNo, () => 'Write true or false.'),
+  qa,
   allow: list(text('a name or path')),
   checks: text('a folder'),
 }

@@ -30,6 +30,7 @@ export function readSettings(source: SettingSource, root: string): Settings {
     services: source.read('services') ?? {},
     network: source.read('network') ?? false,
     audit: source.read('audit'),
+    qa: source.read('qa'),
     allow: source.read('allow') ?? [],
     checks: readChecksFolder(source, root),
   }

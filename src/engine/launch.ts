@@ -43,7 +43,13 @@ export async function launch(parts: Parts, begin: (launched: Launched) => Journa
   const limits = limitsOf(chosen, chain.settings)
   const sealedKey = sealedKeyOf(project)
   const attended = agent === undefined
-  const options = { ...watcher, roundLimitMs: limits.timeoutMs, agentCommand: chosen.agentCmd, isAttended: attended }
+  const options = {
+    ...watcher,
+    roundLimitMs: limits.timeoutMs,
+    agentCommand: chosen.agentCmd,
+    isAttended: attended,
+    author: `${chosen.model} ${agent?.name}`,
+  }
   const { grader, seal } = await openGrader(project, store, start, options)
   try {
     if ((attended || agent.isOpaque) && limits.budget !== undefined) {

@@ -13,6 +13,7 @@ import type { Store, TreeId } from '../store/store.js'
 import { InputError } from '../support/errors.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
 import { readPlanOrBacklog } from './backlog.js'
+import { qaProblems } from './qa-problems.js'
 
 /** A repository, and a plan for it that can be run. */
 export interface Project extends Sealing {
@@ -55,7 +56,10 @@ export const hookFiles = {
 const hookSettings = new Set(Object.values(hookFiles))
 
 export async function openProject(root: string, read: Plan, isAttended = false): Promise<Project> {
-  const plan = { ...read, problems: [...read.problems, ...unrunnable(read)].sort((a, b) => a.line - b.line) }
+  const plan = {
+    ...read,
+    problems: [...read.problems, ...unrunnable(read), ...qaProblems(read.chain)].sort((a, b) => a.line - b.line),
+  }
   if (plan.problems.some(({ severity }) => severity === 'error')) throw new PlanError(plan)
   if (isWithin(stateFolder(), root)) {
     throw new InputError(

@@ -2,7 +2,6 @@ import { isLoginWall } from './browser/login.js'
 import { type Lab, reasonOf, Visit } from './browser/visit.js'
 import { doubtOfRefused } from './faults/events.js'
 import { perform } from './replay/perform.js'
-import { documentOf } from './replay/play.js'
 
 /** Why an app cannot be entered. */
 export interface Obstacle {
@@ -24,7 +23,7 @@ function enter(lab: Lab): Promise<Omit<Obstacle, 'by'> | undefined> {
   const { app } = lab
   return Visit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
     await perform(visit, { do: 'open', path: '' })
-    const status = documentOf(visit)?.status() ?? 200
+    const status = visit.status
     const view = await visit.loadedView().catch(() => undefined)
     if (view && isLoginWall(view)) {
       const reason = app.saved ? 'The saved login was not accepted; it may have expired.' : 'The app asks for a login.'

@@ -35,7 +35,14 @@ export interface Inspection {
   obstacles: { reason: string; by: 'app' | 'login' | 'limit' }[]
   findings: Tried[]
   criteria: Judgement[]
-  explored: { pages: number; actions: number; untried: number; devices: Device[]; refusedOrigins: string[] }
+  explored: {
+    pages: number
+    actions: number
+    untried: number
+    devices: Device[]
+    refusedOrigins: string[]
+    metLogin: boolean
+  }
   usage?: Usage
 }
 
@@ -107,6 +114,7 @@ async function inspectIn(
       untried,
       devices,
       refusedOrigins: [...log.refused].sort(),
+      metLogin: log.hasMetLogin ?? false,
     },
     usage: judging?.panel.usage,
   })

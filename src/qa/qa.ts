@@ -7,15 +7,18 @@ import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
 import { writeJson } from '../support/json.js'
 import { removePath } from '../support/paths.js'
 import type { App } from './app.js'
+import { Visit } from './browser/visit.js'
 import { isConfirmed, type Tried } from './confirm.js'
 import { type AppOptions, appAt, loginIn, readReplay } from './inputs.js'
 import { type Inspecting, type Inspection, inspect, withLab } from './inspect.js'
 import { type Criterion, writeCriteria } from './models/criteria.js'
 import type { Panel, PanelOptions } from './models/panel.js'
+import { dataRule, snapshotOf } from './models/snapshot.js'
 import { entryName, OutFolder } from './output/folder.js'
 import { playwrightTest } from './output/playwright-test.js'
 import { criteriaFindings, findingOf, masked, readable, stepsOfFinding, summaryOf } from './output/report.js'
 import { withTexts } from './replay/format.js'
+import { perform } from './replay/perform.js'
 import { play } from './replay/play.js'
 import { maskFor } from './secrets.js'
 
@@ -33,8 +36,6 @@ const longestRequirements = 100_000
 /** Looks for bugs in the app at `url`, and writes each with its evidence to `out`. */
 export async function qa(url: string, options: QaOptions) {
   const { requirements = '', models = [], timeoutMs = 600_000 } = options
-  if (models.length > 0 && !requirements.trim())
-    throw new InputError('A model needs something to judge the app by. Give --requirements FILE.')
   if (models.length > 0 && requirements.length > longestRequirements)
     throw new InputError(
       `The requirements are longer than ${longestRequirements} characters. Split them, and test each part.`,
@@ -51,8 +52,10 @@ export async function qa(url: string, options: QaOptions) {
   const end = Date.now() + timeoutMs
   const scratch = mkdtempSync(join(tmpdir(), 'tieoff-qa-'))
   try {
-    const { criteria, outage } = panel ? await sealCriteria(panel, out, { ...options, requirements, timeoutMs }) : {}
-    const judging = panel && criteria && { panel, requirements, criteria, maxSteps: options.maxSteps }
+    const basis = panel && !requirements.trim() ? await unwritten(app, options) : requirements
+    const { criteria, outage } =
+      panel && basis ? await sealCriteria(panel, out, { ...options, requirements: basis, timeoutMs }) : {}
+    const judging = panel && criteria && { panel, requirements: basis, criteria, maxSteps: options.maxSteps }
     const inspection = await inspect(app, { ...options, judging, scratch, timeoutMs: Math.max(1, end - Date.now()) })
     const isUnjudged = panel && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
     if (isUnjudged && (outage || inspection.obstacles.length === 0)) {
@@ -66,6 +69,17 @@ export async function qa(url: string, options: QaOptions) {
   } finally {
     removePath(scratch)
   }
+}
+
+/** With no requirements, all that is known of an app is its first page. Empty if that cannot be entered. */
+function unwritten(app: App, { browsers = [], signal }: QaOptions): Promise<string> {
+  return withLab(app, browsers, signal, (lab) =>
+    Visit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
+      await perform(visit, { do: 'open', path: '' })
+      await visit.loadedView()
+      return `None were written, so all criteria are implied. ${dataRule}\n\n${await snapshotOf(visit)}`
+    }).catch(() => ''),
+  )
 }
 
 /** The criteria are on disk before any page is opened, and nothing changes them afterwards. */

@@ -51,7 +51,12 @@ export function scriptedTesters(plans, { unsound = [], implied = [] } = {}) {
     const turn = plans[criterion][30 - Number(/with (\d+) calls left/.exec(text)[1])]
     const page = text.slice(text.lastIndexOf('<<DATA'))
     const { tool = 'act', on, ...input } = typeof turn === 'function' ? turn(page) : turn
-    const line = on && page.replaceAll('\\"', '"').split('\\n').find((one) => one.includes(on))
+    const line =
+      on &&
+      page
+        .replaceAll('\\"', '"')
+        .split('\\n')
+        .find((one) => one.includes(on))
     return { tool, input: { ...input, ref: line && /ref=(\w+)/.exec(line)[1] } }
   }
   return Object.assign(play, { repeat: true })

@@ -34,35 +34,44 @@ const plans = {
   ],
 }
 
-test('QA catches a page that unit tests miss, and its replay guards later steps with no model', slow, async (context) => {
-  needs(context, 'chromium')
-  const model = await startModelServer()
-  model.script(scriptedTesters(plans))
-  const steps = [card, ['Add a footer', '1', 'No', has('footer')], ['Add a header', '1', 'No', has('header')]]
-  const repo = makeRepo({ ...project, 'CHAIN.md': plan(steps, settings(', models: [openai/tester]')) }, modelVariables(model))
-  const unitTest = put('test/card.test.js', nodeTests({ 'pays 30': ['lib.pay(100)', 70] }))
-  const summary = await repo.run({
-    1.1: `${add('exports.pay = (total) => total - 30')}\n${unitTest}${button("total.textContent = 'Total: 130'")}npm test`,
-    1.2: works,
-    2: `${make('footer')}\n${button('')}`,
-    3.1: `${make('header')}\n${put('index.html', pageWith(''))}`,
-    3.2: works,
-  })
+test(
+  'QA catches a page that unit tests miss, and its replay guards later steps with no model',
+  slow,
+  async (context) => {
+    needs(context, 'chromium')
+    const model = await startModelServer()
+    model.script(scriptedTesters(plans))
+    const steps = [card, ['Add a footer', '1', 'No', has('footer')], ['Add a header', '1', 'No', has('header')]]
+    const repo = makeRepo(
+      { ...project, 'CHAIN.md': plan(steps, settings(', models: [openai/tester]')) },
+      modelVariables(model),
+    )
+    const unitTest = put('test/card.test.js', nodeTests({ 'pays 30': ['lib.pay(100)', 70] }))
+    const summary = await repo.run({
+      1.1: `${add('exports.pay = (total) => total - 30')}\n${unitTest}${button("total.textContent = 'Total: 130'")}npm test`,
+      1.2: works,
+      2: `${make('footer')}\n${button('')}`,
+      3.1: `${make('header')}\n${put('index.html', pageWith(''))}`,
+      3.2: works,
+    })
 
-  expect(statuses(summary)).toEqual(['verified', 'failed', 'verified'])
-  const [first, second] = summary.steps
-  const name = `qa: use the card > ${criterion}`
-  expect(failed(first.history[0])).toEqual([`1: ${name}`])
-  expect(repo.logged('1.2')).toMatch(/expected: .*Total: 70.*\n.*actual: .*Total: 130.*\n[\s\S]*Click the button "Use card"/)
-  expect(first.proof).toEqual(['qa: use the card'])
-  const old = first.findings.find(({ title }) => title.includes('lost.png'))
-  expect(old.weight).toBe('advice')
-  expect(existsSync(join(repo.runFolder(), old.picture))).toBe(true)
-  expect(failed(second)).toEqual([`1: ${name}`])
-  expect(repo.logged('3.2')).toContain('Could not find the button "Use card"')
-  // One call for the criteria, two of the tester and one of the reviewer, all in the first round.
-  expect(model.requests).toHaveLength(4)
-})
+    expect(statuses(summary)).toEqual(['verified', 'failed', 'verified'])
+    const [first, second] = summary.steps
+    const name = `qa: use the card > ${criterion}`
+    expect(failed(first.history[0])).toEqual([`1: ${name}`])
+    expect(repo.logged('1.2')).toMatch(
+      /expected: .*Total: 70.*\n.*actual: .*Total: 130.*\n[\s\S]*Click the button "Use card"/,
+    )
+    expect(first.proof).toEqual(['qa: use the card'])
+    const old = first.findings.find(({ title }) => title.includes('lost.png'))
+    expect(old.weight).toBe('advice')
+    expect(existsSync(join(repo.runFolder(), old.picture))).toBe(true)
+    expect(failed(second)).toEqual([`1: ${name}`])
+    expect(repo.logged('3.2')).toContain('Could not find the button "Use card"')
+    // One call for the criteria, two of the tester and one of the reviewer, all in the first round.
+    expect(model.requests).toHaveLength(4)
+  },
+)
 
 test('with no model QA fails a step but never verifies it, and an outage is an error', slow, async (context) => {
   needs(context, 'chromium')
@@ -81,7 +90,9 @@ test('with no model QA fails a step but never verifies it, and an outage is an e
 test('a criterion that the start tree met already verifies nothing', slow, async (context) => {
   needs(context, 'chromium')
   const model = await startModelServer()
-  model.script(scriptedTesters({ 'There is a total.': [{ tool: 'conclude', verdict: 'met', that: 'shows', text: 'Total' }] }))
+  model.script(
+    scriptedTesters({ 'There is a total.': [{ tool: 'conclude', verdict: 'met', that: 'shows', text: 'Total' }] }),
+  )
   const files = { ...project, 'CHAIN.md': plan([card], settings(', models: [openai/tester]')) }
   const summary = await makeRepo(files, modelVariables(model)).run({ 1: make('unrelated') })
   expect(statuses(summary)).toEqual(['no-regressions'])

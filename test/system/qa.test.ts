@@ -40,12 +40,15 @@ function notes({ isFixed = false, outside = '', hasButton = true }) {
     form.lastChild.disabled = false
   }`
   return ({ route, data, cookies }) => {
-    if (route === 'POST /login' && data.password === password) return { to: '/', cookie: 'session=a-long-session-token' }
+    if (route === 'POST /login' && data.password === password)
+      return { to: '/', cookie: 'session=a-long-session-token' }
     if (!cookies.session) {
-      const fields = '<label>User <input name="user"></label><label>Password <input type="password" name="password"></label>'
+      const fields =
+        '<label>User <input name="user"></label><label>Password <input type="password" name="password"></label>'
       return page('Log in', `<form method="post" action="/login">${fields}<button>Log in</button></form>`)
     }
-    if (route === 'POST /notes') return data.note ? (isFixed && saved.push(data.note), { json: {} }) : { status: 422, json: {} }
+    if (route === 'POST /notes')
+      return data.note ? (isFixed && saved.push(data.note), { json: {} }) : { status: 422, json: {} }
     const late = `<script>setTimeout(() => document.write('<title>Help</title><p>Dividing by zero is undefined.'), 1500)</script>`
     return {
       'GET /': page(
@@ -64,74 +67,100 @@ function notes({ isFixed = false, outside = '', hasButton = true }) {
   }
 }
 
-test('the explorer confirms real bugs, within bounds, and their replays tell fixed from diverged', slow, async (context) => {
-  needs(context, 'chromium')
-  const outside = await serveApp(() => page('Elsewhere', 'Hello'))
-  const [app, fixed, changed] = await Promise.all(
-    [{}, { isFixed: true }, { hasButton: false }].map((kind) => serveApp(notes({ ...kind, outside: outside.url }))),
-  )
-  const out = makeFolder()
-  const result = await tieoff(['qa', app.url, '--out', out, '--user', 'ann', '--timeout', '20m'], login)
+test(
+  'the explorer confirms real bugs, within bounds, and their replays tell fixed from diverged',
+  slow,
+  async (context) => {
+    needs(context, 'chromium')
+    const outside = await serveApp(() => page('Elsewhere', 'Hello'))
+    const [app, fixed, changed] = await Promise.all(
+      [{}, { isFixed: true }, { hasButton: false }].map((kind) => serveApp(notes({ ...kind, outside: outside.url }))),
+    )
+    const out = makeFolder()
+    const result = await tieoff(['qa', app.url, '--out', out, '--user', 'ann', '--timeout', '20m'], login)
 
-  expect(result).toMatchObject({ outcome: 'failed', exitCode: 1, judgedRequirements: false })
-  expect(result.summary.join(' ')).toContain('The requirements were not judged')
-  expect(confirmed(result).map(({ title, steps }) => [title, steps.length])).toEqual([
-    ["Uncaught TypeError: Cannot read properties of null (reading 'sort')", 2],
-    ['Dead link to /old', 2],
-    ['What "Add" saves is lost on reload', 6],
-  ])
-  expect(outside.requests).toEqual([])
-  expect(app.requests.filter((route) => /logout|wipe/.test(route))).toEqual([])
-  const [error] = confirmed(result)
-  expect(readFileSync(error.screenshot).subarray(1, 4).toString()).toBe('PNG')
-  expect(everythingIn(out)).toContain('"method":"click"')
-  expect(everythingIn(out)).not.toMatch(/plum|a-long-session-token/)
+    expect(result).toMatchObject({ outcome: 'failed', exitCode: 1, judgedRequirements: false })
+    expect(result.summary.join(' ')).toContain('The requirements were not judged')
+    expect(confirmed(result).map(({ title, steps }) => [title, steps.length])).toEqual([
+      ["Uncaught TypeError: Cannot read properties of null (reading 'sort')", 2],
+      ['Dead link to /old', 2],
+      ['What "Add" saves is lost on reload', 6],
+    ])
+    expect(outside.requests).toEqual([])
+    expect(app.requests.filter((route) => /logout|wipe/.test(route))).toEqual([])
+    const [error] = confirmed(result)
+    expect(readFileSync(error.screenshot).subarray(1, 4).toString()).toBe('PNG')
+    expect(everythingIn(out)).toContain('"method":"click"')
+    expect(everythingIn(out)).not.toMatch(/plum|a-long-session-token/)
 
-  const replay = (url, ...flags) => tieoff(['replay', error.replay, '--url', url, ...flags], flags.length > 0 ? login : {})
-  expect(await replay(app.url, '--user', 'ann')).toMatchObject({ outcome: 'reproduced', exitCode: 1 })
-  expect(await replay(fixed.url, '--user', 'ann')).toMatchObject({ outcome: 'fixed', exitCode: 0 })
-  expect(await replay(changed.url, '--user', 'ann')).toMatchObject({ outcome: 'diverged', exitCode: 4, step: 2 })
-  expect(await replay(fixed.url)).toMatchObject({ outcome: 'diverged', reason: expect.stringContaining('login') })
+    const replay = (url, ...flags) =>
+      tieoff(['replay', error.replay, '--url', url, ...flags], flags.length > 0 ? login : {})
+    expect(await replay(app.url, '--user', 'ann')).toMatchObject({ outcome: 'reproduced', exitCode: 1 })
+    expect(await replay(fixed.url, '--user', 'ann')).toMatchObject({ outcome: 'fixed', exitCode: 0 })
+    expect(await replay(changed.url, '--user', 'ann')).toMatchObject({ outcome: 'diverged', exitCode: 4, step: 2 })
+    expect(await replay(fixed.url)).toMatchObject({ outcome: 'diverged', reason: expect.stringContaining('login') })
 
-  // Each exported test fails on the app, and passes on the fixed one, under Playwright's own runner.
-  const modules = fileURLToPath(new URL('../../node_modules', import.meta.url))
-  symlinkSync(modules, join(out, 'node_modules'))
-  const cookies = [{ name: 'session', value: 'x', domain: '127.0.0.1', path: '/' }]
-  const use = { launchOptions: { executablePath: findChromium() }, storageState: { cookies, origins: [] } }
-  const config = { use, reporter: 'json', timeout: 0, workers: 1, expect: { timeout: 2000 } }
-  writeFileSync(join(out, 'playwright.config.mjs'), `export default ${JSON.stringify(config)}`)
-  const runOn = async ({ url }) => {
-    const { stdout } = await execa(join(modules, '.bin/playwright'), ['test'], { cwd: out, env: { APP_URL: url }, reject: false })
-    return JSON.parse(stdout).stats
-  }
-  expect(await runOn(app)).toMatchObject({ expected: 0, unexpected: 3 })
-  expect(await runOn(fixed)).toMatchObject({ expected: 3, unexpected: 0 })
-})
+    // Each exported test fails on the app, and passes on the fixed one, under Playwright's own runner.
+    const modules = fileURLToPath(new URL('../../node_modules', import.meta.url))
+    symlinkSync(modules, join(out, 'node_modules'))
+    const cookies = [{ name: 'session', value: 'x', domain: '127.0.0.1', path: '/' }]
+    const use = { launchOptions: { executablePath: findChromium() }, storageState: { cookies, origins: [] } }
+    const config = { use, reporter: 'json', timeout: 0, workers: 1, expect: { timeout: 2000 } }
+    writeFileSync(join(out, 'playwright.config.mjs'), `export default ${JSON.stringify(config)}`)
+    const runOn = async ({ url }) => {
+      const { stdout } = await execa(join(modules, '.bin/playwright'), ['test'], {
+        cwd: out,
+        env: { APP_URL: url },
+        reject: false,
+      })
+      return JSON.parse(stdout).stats
+    }
+    expect(await runOn(app)).toMatchObject({ expected: 0, unexpected: 3 })
+    expect(await runOn(fixed)).toMatchObject({ expected: 3, unexpected: 0 })
+  },
+)
 
-test('an app that is down or locked is blocked, and a saved login, a reset and a remote browser work', slow, async (context) => {
-  needs(context, 'chromium')
-  const server = await chromium.launchServer({ executablePath: findChromium(), host: '127.0.0.1' })
-  onTestFinished(() => server.close())
-  const inside = page('Inside', '<h1>Inside</h1><form method="post" action="/wipe"><button>Delete everything</button></form>')
-  const wide = page('Inside', '<h1>Inside</h1><div id="chart" style="width:600px">Chart</div>')
-  const app = await serveApp((request) => (request.cookies.session ? (request.path === '/' ? inside : wide) : notes({})(request)))
-  const down = await serveApp(() => ({ status: 503, body: 'Down' }))
-  const cookies = [{ name: 'session', value: 'x', domain: '127.0.0.1' }]
-  const folder = makeFolder({ 'login.json': `\ufeff${JSON.stringify({ cookies })}` })
-  const qa = (url, flags = [], variables = {}) =>
-    tieoff(['qa', url, '--out', join(folder, 'out'), '--browser', server.wsEndpoint(), ...flags], variables)
+test(
+  'an app that is down or locked is blocked, and a saved login, a reset and a remote browser work',
+  slow,
+  async (context) => {
+    needs(context, 'chromium')
+    const server = await chromium.launchServer({ executablePath: findChromium(), host: '127.0.0.1' })
+    onTestFinished(() => server.close())
+    const inside = page(
+      'Inside',
+      '<h1>Inside</h1><form method="post" action="/wipe"><button>Delete everything</button></form>',
+    )
+    const wide = page('Inside', '<h1>Inside</h1><div id="chart" style="width:600px">Chart</div>')
+    const app = await serveApp((request) =>
+      request.cookies.session ? (request.path === '/' ? inside : wide) : notes({})(request),
+    )
+    const down = await serveApp(() => ({ status: 503, body: 'Down' }))
+    const cookies = [{ name: 'session', value: 'x', domain: '127.0.0.1' }]
+    const folder = makeFolder({ 'login.json': `\ufeff${JSON.stringify({ cookies })}` })
+    const qa = (url, flags = [], variables = {}) =>
+      tieoff(['qa', url, '--out', join(folder, 'out'), '--browser', server.wsEndpoint(), ...flags], variables)
 
-  const blocked = (text) => ({ outcome: 'blocked', exitCode: 4, summary: expect.arrayContaining([expect.stringContaining(text)]) })
-  expect(await qa(down.url)).toMatchObject(blocked('status 503'))
-  expect(await qa(app.url, ['--device', 'desktop'])).toMatchObject(blocked('asks for a login'))
-  expect(await qa(app.url, ['--user', 'ann'], { TIEOFF_QA_PASSWORD: 'wrong-one' })).toMatchObject(blocked('did not accept'))
+    const blocked = (text) => ({
+      outcome: 'blocked',
+      exitCode: 4,
+      summary: expect.arrayContaining([expect.stringContaining(text)]),
+    })
+    expect(await qa(down.url)).toMatchObject(blocked('status 503'))
+    expect(await qa(app.url, ['--device', 'desktop'])).toMatchObject(blocked('asks for a login'))
+    expect(await qa(app.url, ['--user', 'ann'], { TIEOFF_QA_PASSWORD: 'wrong-one' })).toMatchObject(
+      blocked('did not accept'),
+    )
 
-  const saved = ['--login', join(folder, 'login.json')]
-  const result = await qa(app.url, [...saved, '--device', 'phone', '--reset', `touch ${folder}/reset`])
-  expect(confirmed(result)).toMatchObject([{ title: 'The page overflows sideways on a phone', actual: expect.stringContaining('div#chart') }])
-  expect(existsSync(join(folder, 'reset'))).toBe(true)
-  expect(readdirSync(join(folder, 'out'))).toEqual(['findings.json', 'run-1', 'run-2', 'run-3', 'run-4'])
-})
+    const saved = ['--login', join(folder, 'login.json')]
+    const result = await qa(app.url, [...saved, '--device', 'phone', '--reset', `touch ${folder}/reset`])
+    expect(confirmed(result)).toMatchObject([
+      { title: 'The page overflows sideways on a phone', actual: expect.stringContaining('div#chart') },
+    ])
+    expect(existsSync(join(folder, 'reset'))).toBe(true)
+    expect(readdirSync(join(folder, 'out'))).toEqual(['findings.json', 'run-1', 'run-2', 'run-3', 'run-4'])
+  },
+)
 
 test('models propose, and only a replay that a second look accepts is confirmed', slow, async (context) => {
   needs(context, 'chromium')
@@ -156,13 +185,19 @@ test('models propose, and only a replay that a second look accepts is confirmed'
       { tool: 'advise', title: 'It looks plain', expected: 'Colour', actual: 'None' },
       { tool: 'conclude', verdict: 'broken', that: 'shows', on: 'Count: 10', text: 'Count: 1', title: 'It adds ten' },
     ],
-    'It greets the user.': [{ tool: 'conclude', verdict: 'broken', that: 'shows', text: 'Welcome', title: 'No greeting' }],
+    'It greets the user.': [
+      { tool: 'conclude', verdict: 'broken', that: 'shows', text: 'Welcome', title: 'No greeting' },
+    ],
   }
   const model = await startModelServer()
   model.script(failures[500], scriptedTesters(plans, { unsound: ['It greets the user.'] }))
   const folder = makeFolder({ 'needs.md': `A counter.\r\nPassword: \`${password}\`\r\n` })
   const flags = ['--requirements', join(folder, 'needs.md'), '--out', join(folder, 'out'), '--device', 'desktop']
-  const qa = () => tieoff(['qa', app.url, ...flags, '--model', 'anthropic/a', '--model', 'google/b', '--prices', '3,15'], modelVariables(model))
+  const qa = () =>
+    tieoff(
+      ['qa', app.url, ...flags, '--model', 'anthropic/a', '--model', 'google/b', '--prices', '3,15'],
+      modelVariables(model),
+    )
   const result = await qa()
 
   expect(result.criteria.map(({ status }) => status)).toEqual(['met', 'broken', 'unchecked'])
@@ -188,7 +223,10 @@ test('Ctrl-C leaves no browser behind', slow, async (context) => {
   needs(context, 'chromium')
   const app = await serveApp(() => new Promise(() => {}))
   const folder = makeFolder()
-  const child = execa(process.execPath, [cli, 'qa', app.url, '--out', folder], { env: { TMPDIR: folder }, reject: false })
+  const child = execa(process.execPath, [cli, 'qa', app.url, '--out', folder], {
+    env: { TMPDIR: folder },
+    reject: false,
+  })
   await until(() => app.requests.length > 0)
   expect(processesWith(`--user-data-dir=${folder}`)).not.toEqual([])
   child.kill('SIGINT')

@@ -117,7 +117,12 @@ async function launch(named: string | undefined): Promise<Browser> {
   }
   const options = {
     executablePath,
-    args: [`--disable-features=${unwanted}`, '--disable-gpu', '--disable-quic', '--force-webrtc-ip-handling-policy=disable_non_proxied_udp'],
+    args: [
+      `--disable-features=${unwanted}`,
+      '--disable-gpu',
+      '--disable-quic',
+      '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
+    ],
     handleSIGINT: false,
     handleSIGTERM: false,
     handleSIGHUP: false,

@@ -1,11 +1,12 @@
-import type { BrowserContext, Request, Response, Route } from 'playwright-core'
+import type { BrowserContext, Page, Request, Response, Route } from 'playwright-core'
 import { type App, isInside } from '../app.js'
 import { patternOf } from '../marks.js'
 
 export const isWrite = (request: Request) => !/^(GET|HEAD|OPTIONS)$/.test(request.method())
 
 const endless = ['eventsource', 'media', 'websocket', 'ping']
-const kindOf = (request: Request) => patternOf(request.url().replace(/\?.*/, ''))
+const kindOf = (request: Request) => `${request.method()} ${patternOf(request.url().replace(/\?.*/, ''))}`
+const slowMs = 10_000
 
 /** The requests of one visit. */
 export class Traffic {
@@ -20,6 +21,7 @@ export class Traffic {
   hasHeld = false
   isDry = false
   private readonly open = new Map<Request, number>()
+  private readonly slowEnds = new Map<string, number>()
 
   constructor(
     private readonly context: BrowserContext,
@@ -35,11 +37,19 @@ export class Traffic {
         socket.on('framereceived', () => this.events++)
       })
       // What the last document left open is never reported as ended.
-      page.on('domcontentloaded', () =>
-        this.forgetBefore(
-          this.responses.findLast((one) => one.request().isNavigationRequest() && one.frame() === page.mainFrame()),
-        ),
-      )
+      page.on('domcontentloaded', () => this.forgetBefore(this.documentOf(page)))
+    })
+  }
+
+  /** The response that brought what a page now shows. */
+  documentOf(page: Page): Response | undefined {
+    return this.responses.findLast((response) => {
+      try {
+        return response.request().isNavigationRequest() && response.frame() === page.mainFrame()
+      } catch {
+        // A worker's requests and a new window's first have no frame.
+        return false
+      }
     })
   }
 
@@ -52,7 +62,11 @@ export class Traffic {
   }
 
   private ended(request: Request): void {
-    if (this.open.delete(request)) this.events++
+    const at = this.open.get(request)
+    if (at === undefined) return
+    this.open.delete(request)
+    this.events++
+    if (Date.now() - at > slowMs) this.slowEnds.set(kindOf(request), Date.now())
   }
 
   private forgetBefore(document: Response | undefined): void {
@@ -60,10 +74,12 @@ export class Traffic {
     for (const [request, at] of this.open) if (at < since) this.open.delete(request)
   }
 
-  /** The requests that have no end yet. One that outlasts `limitMs` is a long poll, and its like join `polls`. */
+  /** The requests that have no end yet. One that outlasts `limitMs`, or follows a slow one at once, joins `polls`. */
   pending(limitMs: number, polls: Set<string>): Request[] {
     for (const [request, at] of this.open) {
-      if (Date.now() - at > limitMs && !request.isNavigationRequest()) polls.add(kindOf(request))
+      const isRenewed = Math.abs(at - (this.slowEnds.get(kindOf(request)) ?? 0)) < 300
+      if ((isRenewed || Date.now() - at > limitMs) && /fetch|xhr|image/.test(request.resourceType()))
+        polls.add(kindOf(request))
     }
     return [...this.open.keys()].filter((request) => !polls.has(kindOf(request)))
   }
@@ -73,10 +89,11 @@ export class Traffic {
     if (this.isDry) return
     this.isDry = true
     await this.context.route('**', (route) => {
-      // Some apps delete by a plain link.
-      const isHeld = isWrite(route.request()) || route.request().isNavigationRequest()
-      this.hasHeld ||= isHeld
-      return isHeld ? undefined : route.fallback()
+      // Some apps delete by a plain link. "No content" leaves the page where it is.
+      const isLeaving = route.request().isNavigationRequest()
+      if (!isLeaving && !isWrite(route.request())) return route.fallback()
+      this.hasHeld = true
+      return isLeaving ? route.fulfill({ status: 204 }) : undefined
     })
   }
 

@@ -36,8 +36,8 @@ const control = z.object({
 })
 export type Control = z.infer<typeof control> & { frame: Frame }
 
-const junk = z.object({ line: text, text, shape: text, row: text, isQuoted: flag, isTerm: flag })
-/** A place where a word such as `undefined` stands: its own text, and the line that it is part of. */
+const junk = z.object({ line: text, shape: text, row: text, isQuoted: flag, isTerm: flag })
+/** A place where a word such as `undefined` stands. */
 export type Junk = z.infer<typeof junk>
 
 const content = z.object({
@@ -46,13 +46,16 @@ const content = z.object({
   headings: z.array(text),
   isBlank: flag,
   isLoading: flag,
-  /** Whether a field is marked as invalid. */
-  isRefused: flag,
+  /** The tabs and filters that are switched on. */
+  selected: z.array(text),
   /** The texts of the rows that hold a mark. */
   rows: z.array(text),
+  /** Those of them that stand twice in one list. */
+  doubled: z.array(text),
   junk: z.array(junk),
   overflow: z.object({ pixels: z.number(), shape: text }).optional(),
-  storage: z.object({ reads: z.number(), writes: z.number() }),
+  /** How often the page has used the browser's storage, and the marks that it has read there. */
+  storage: z.object({ reads: z.number(), writes: z.number(), marks: z.array(text) }),
 })
 
 /** What a page shows at one moment, frames included. */

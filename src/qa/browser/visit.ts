@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { BrowserContext, Dialog, Locator, Page } from 'playwright-core'
+import type { BrowserContext, Dialog, Locator, Page, Response } from 'playwright-core'
 import { messageOf } from '../../support/errors.js'
 import { oneLine } from '../../support/text.js'
 import type { App } from '../app.js'
@@ -57,6 +57,14 @@ export class Visit {
     } finally {
       await context.close().catch(() => {})
     }
+  }
+
+  get document(): Response | undefined {
+    return this.traffic.documentOf(this.page)
+  }
+
+  get status(): number {
+    return this.document?.status() ?? 200
   }
 
   private answer(dialog: Dialog): Promise<void> {

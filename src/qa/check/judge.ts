@@ -16,20 +16,46 @@ export const qaJudge: Judge<QaCheck> = {
 
   async run(check, _, stage, grader, occasion): Promise<CheckOutcome> {
     // The start tree is tried later, with the replays that the work gives.
-    if (occasion.moment === 'preview' || occasion.moment === 'before') return { failure: 'There is no work to test yet.' }
+    if (occasion.moment === 'preview' || occasion.moment === 'before')
+      return { failure: 'There is no work to test yet.' }
     const name = nameOf(check)
     const sealed = await readSealed(grader, occasion)
     const served = await serveApp(grader, stage)
     if (served.failure()) return { failure: served.failure() }
     const mask = maskFor(served.app)
 
-    const played = await playAll(grader, served.app, sealed.replays.map(({ replay }) => replay))
-    const replayed = sealed.replays.map((kept, index) => ({ ...kept, played: played[index] as (typeof played)[number] }))
+    const played = await playAll(
+      grader,
+      served.app,
+      sealed.replays.map(({ replay }) => replay),
+    )
+    const replayed = sealed.replays.map((kept, index) => ({
+      ...kept,
+      played: played[index] as (typeof played)[number],
+    }))
     const outcome: CheckOutcome =
       occasion.moment === 'own'
-        ? await judgeWork({ name, task: check.task, grader, stage, occasion, served, criteria: sealed.criteria, replayed })
-        : { cases: replayed.map((one) => ({ name: `${name} > ${one.name}`, failure: feedbackOn(one.replay, one.played) })) }
-    const cases = outcome.cases?.map((one) => ({ ...one, name: mask(one.name), failure: one.failure && mask(one.failure) }))
+        ? await judgeWork({
+            name,
+            task: check.task,
+            grader,
+            stage,
+            occasion,
+            served,
+            criteria: sealed.criteria,
+            replayed,
+          })
+        : {
+            cases: replayed.map((one) => ({
+              name: `${name} > ${one.name}`,
+              failure: feedbackOn(one.replay, one.played),
+            })),
+          }
+    const cases = outcome.cases?.map((one) => ({
+      ...one,
+      name: mask(one.name),
+      failure: one.failure && mask(one.failure),
+    }))
     const failure = served.failure() ?? outcome.failure
     return { ...outcome, cases, failure: failure && mask(failure) }
   },

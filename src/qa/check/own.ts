@@ -33,7 +33,11 @@ export interface Work {
 /** Judges a step's own work. */
 export async function judgeWork(work: Work): Promise<CheckOutcome> {
   const { name, grader, stage, occasion, replayed } = work
-  const caseOf = (kept: Kept, failure?: string): CaseOutcome => ({ name: `${name} > ${kept.name}`, failure, verifies: false })
+  const caseOf = (kept: Kept, failure?: string): CaseOutcome => ({
+    name: `${name} > ${kept.name}`,
+    failure,
+    verifies: false,
+  })
   const unmended = replayed.filter(({ played }) => played.outcome === 'reproduced')
   if (unmended.length > 0) return { cases: unmended.map((one) => caseOf(one, feedbackOn(one.replay, one.played))) }
 
@@ -44,9 +48,17 @@ export async function judgeWork(work: Work): Promise<CheckOutcome> {
     if (status === 'met' && replay) passing.push({ name: text, criterion: text, replay })
 
   const confirmed = inspection.findings.filter(isConfirmed)
-  const proofs = confirmed.length > 0 && confirmed.some((one) => !isExcusable(one, criteria)) ? [] : passing.filter(({ criterion }) => criterion)
+  const proofs =
+    confirmed.length > 0 && confirmed.some((one) => !isExcusable(one, criteria))
+      ? []
+      : passing.filter(({ criterion }) => criterion)
   const suspects = confirmed.filter((one) => isExcusable(one, criteria))
-  const before = await playOnBase(grader, stage, occasion.base, [...suspects, ...proofs].map(({ replay }) => replay as Replay))
+  const before = await playOnBase(
+    grader,
+    stage,
+    occasion.base,
+    [...suspects, ...proofs].map(({ replay }) => replay as Replay),
+  )
   for (const old of suspects.filter(({ replay }) => before.get(replay as Replay) === 'reproduced'))
     old.doubt = 'The tree that the step started from shows it too.'
 
@@ -57,16 +69,21 @@ export async function judgeWork(work: Work): Promise<CheckOutcome> {
   })
   const [obstacle] = inspection.obstacles.toSorted((a, b) => Number(b.by === 'app') - Number(a.by === 'app'))
   if (obstacle && obstacle.by !== 'app' && failing.length === 0 && !work.served.failure())
-    throw new CannotRunError(`\`${name}\` could not judge the step. ${obstacle.reason.replace(/Give --user.*/, 'Set "qa.user" and TIEOFF_QA_PASSWORD.')}`)
+    throw new CannotRunError(
+      `\`${name}\` could not judge the step. ${obstacle.reason.replace(/Give --user.*/, 'Set "qa.user" and TIEOFF_QA_PASSWORD.')}`,
+    )
 
-  const isProven = ({ text }: Criterion) => proofs.some(({ criterion, replay }) => criterion === text && before.get(replay) !== 'fixed')
+  const isProven = ({ text }: Criterion) =>
+    proofs.some(({ criterion, replay }) => criterion === text && before.get(replay) !== 'fixed')
   const unproven = criteria?.find((one) => !isProven(one))
   if (unproven && failing.length === 0)
     notes.push(`\`${name}\` does not verify the step: no replay failed before and passes now for "${unproven.text}"`)
   const verifies = criteria !== undefined && !unproven && failing.length === 0
   return {
     failure: obstacle?.by === 'app' ? obstacle.reason : undefined,
-    cases: [{ name, verifies }, ...failing.map(({ kept, failure }) => caseOf(kept, failure))].slice(obstacle?.by === 'app' ? 1 : 0),
+    cases: [{ name, verifies }, ...failing.map(({ kept, failure }) => caseOf(kept, failure))].slice(
+      obstacle?.by === 'app' ? 1 : 0,
+    ),
     findings: findingsOf(work, inspection),
     notes,
     seal: sealOf({ format: 1, criteria, replays: [...passing, ...failing.map(({ kept }) => kept)] }),
@@ -85,7 +102,10 @@ async function inspectWork({ grader, occasion, served, task, ...work }: Work, pa
   const mask = maskFor(served.app)
   const requirements = `${chain.steps.find(({ id }) => id === occasion.owner)?.request}\n\nWhat to try: ${task}`
   const avoid = providerOf(author ?? `${chain.settings.model} ${chain.settings.agent}`)
-  const panel = models.length > 0 ? await (await import('../models/panel.js')).Panel.of({ models, avoid, budget, prices }, mask) : undefined
+  const panel =
+    models.length > 0
+      ? await (await import('../models/panel.js')).Panel.of({ models, avoid, budget, prices }, mask)
+      : undefined
   const criteria = panel && (work.criteria ?? (await writeCriteria(panel, requirements, { isChange: true, signal })))
   const open = criteria?.filter(({ text }) => !passing.some(({ criterion }) => criterion === text)) ?? []
   const judging = panel && { panel, requirements, criteria: open }
@@ -94,7 +114,9 @@ async function inspectWork({ grader, occasion, served, task, ...work }: Work, pa
   const lost = work.replayed.filter(({ played, criterion }) => played.outcome === 'diverged' && !criterion)
   const notes = [
     `\`${work.name}\`: ${summaryOf(inspection, panel).join(' ').replace('--origin', '"qa.origins"')}`,
-    ...lost.map(({ name }) => `The replay of "${name}" no longer fits the page, so it was dropped and the app explored again.`),
+    ...lost.map(
+      ({ name }) => `The replay of "${name}" no longer fits the page, so it was dropped and the app explored again.`,
+    ),
   ]
   return { inspection, criteria, notes: notes.map(mask) }
 }

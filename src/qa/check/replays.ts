@@ -31,7 +31,11 @@ export async function playOnBase(grader: Grader, stage: Stage, base: TreeId, rep
 }
 
 /** What the agent is told of a replay that did not pass. */
-export function feedbackOn(replay: Replay, played: Played, expected = assertionWords(replay.assertion)): string | undefined {
+export function feedbackOn(
+  replay: Replay,
+  played: Played,
+  expected = assertionWords(replay.assertion),
+): string | undefined {
   if (played.outcome === 'fixed') return undefined
   const actual = played.outcome === 'reproduced' ? played.actual : `At step ${played.step}: ${played.reason}`
   return readable(`expected: ${expected}\nactual: ${actual}\nin a browser:\n${numbered(stepsInWords(replay))}`)

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type Lab, Visit } from '../browser/visit.js'
 import { pageOf } from '../marks.js'
 import type { Device } from '../replay/format.js'
-import { documentOf } from '../replay/play.js'
 import { type Leg, opening } from '../suspects.js'
 import { Frontier, type Job, type Move, ranks } from './frontier.js'
 import { movesOf } from './moves.js'
@@ -115,7 +114,7 @@ class Explorer {
   /** Puts what the page offers on the frontier. */
   private async survey(walk: Walk): Promise<void> {
     const { visit, lastingPath } = walk
-    if (visit.traffic.isDry || (documentOf(visit)?.status() ?? 200) >= 400 || walk.length > longestWalk) return
+    if (visit.traffic.isDry || visit.status >= 400 || walk.length > longestWalk) return
     const legs = wayTo(walk)
     const firsts = movesOf(walk).filter((move) => !move.isFollowUp && this.frontier.offer(move, visit.device, legs))
     if (legs.length === 1 && lastingPath !== undefined) this.offerPage(lastingPath, this.options.devices.slice(1))
@@ -189,7 +188,7 @@ class Explorer {
 /** The way to where a walk is. After nothing but links, that is the page's own address. */
 function wayTo(walk: Walk): Leg[] {
   const { lastingPath, legs, visit } = walk
-  const isLoaded = documentOf(visit)?.url() === visit.page.url().replace(/#.*/, '')
+  const isLoaded = visit.document?.url() === visit.page.url().replace(/#.*/, '')
   const isByLinks = legs.every(
     ({ isTravel, from, to, steps }) => isTravel && (from !== to || steps[0]?.do === 'open' || isLink(steps[0])),
   )

@@ -12,9 +12,13 @@ export function formMoves(walk: Walk, controls: Control[]): Move[] {
   const numbers = [...new Set(controls.map(({ form }) => form))].filter((form) => form >= 0)
   return numbers.flatMap((number) => {
     const members = controls.filter(({ form }) => form === number)
-    const fields = members.filter(({ kind, isDisabled }) => /field|select|check/.test(kind) && !isDisabled).slice(0, 25)
+    const fields = members
+      .filter(({ kind, isDisabled }) => /field|select|check/.test(kind) && !isDisabled)
+      .slice(0, 25)
       // What the walk left in a field earlier is not a record's value.
-      .map((field) => (walk.typed.has(typedKey(field, field.value)) ? { ...field, value: '', isLeftover: true } : field))
+      .map((field) =>
+        walk.typed.has(typedKey(field, field.value)) ? { ...field, value: '', isLeftover: true } : field,
+      )
     const isSender = (control: Control) =>
       control.kind === 'button' && !isCancel(control) && !isDestructive(control, walk.view)
     const buttons = members.filter(isSender)
@@ -25,8 +29,11 @@ export function formMoves(walk: Walk, controls: Control[]): Move[] {
     const hasEnter = lines.length > 0 && (senders.length === 0 || (lines.length === 1 && !senders[0]?.isSubmit))
     if (fields.length === 0 || (senders.length === 0 && !fields.some(({ kind }) => kind === 'field'))) return []
     // A lone field beside buttons that do not speak of saving is most likely sent with Enter.
-    const order = hasEnter && !senders.some(saysSend) ? [undefined, ...senders] : [...senders, ...(hasEnter ? [undefined] : [])]
-    const [form = formOf(walk, fields, undefined), ...others] = order.slice(0, 5).map((button) => formOf(walk, fields, button))
+    const order =
+      hasEnter && !senders.some(saysSend) ? [undefined, ...senders] : [...senders, ...(hasEnter ? [undefined] : [])]
+    const [form = formOf(walk, fields, undefined), ...others] = order
+      .slice(0, 5)
+      .map((button) => formOf(walk, fields, button))
     const way = members.find(isCancel)
     return [
       ...mainMoves(walk, form),
@@ -39,7 +46,8 @@ export function formMoves(walk: Walk, controls: Control[]): Move[] {
   })
 }
 
-const saysSend = ({ label }: Control) => /\b(save|add|create|submit|send|ok|done|apply|search|go|post|calculate|convert)\b|^\+$/i.test(label)
+const saysSend = ({ label }: Control) =>
+  /\b(save|add|create|submit|send|ok|done|apply|search|go|post|calculate|convert)\b|^\+$/i.test(label)
 
 /** Outside a real form, a button that says it saves comes first, and then those that follow the fields. */
 function likelyFirst(buttons: Control[], fields: Control[]): Control[] {

@@ -32,10 +32,15 @@ export async function fillIn(walk: Walk, { fields }: Form, filling: Filling, cho
   const first = fields.find(({ kind }) => kind === 'field')
   for (const [index, field] of fields.entries()) {
     const isOptional = !field.isRequired && field !== first
-    const isLeftOut = filling === 'empty' ? field.kind !== 'field' || field.value === '' : filling === 'sparse' && isOptional
+    const isLeftOut =
+      filling === 'empty' ? field.kind !== 'field' || field.value === '' : filling === 'sparse' && isOptional
     if (isLeftOut && !field.isLeftover) continue
     const mark = walk.newMark(index)
-    const text = isLeftOut ? '' : field.kind === 'field' ? valueFor(field, filling, mark) : choose(field, fields, choice)
+    const text = isLeftOut
+      ? ''
+      : field.kind === 'field'
+        ? valueFor(field, filling, mark)
+        : choose(field, fields, choice)
     // Every target is taken first, since filling in one field can renumber the others.
     if (text !== undefined)
       entries.push({ field, text, target: await walk.targetOf(field), ...(text.includes(idSlot) && { mark }) })

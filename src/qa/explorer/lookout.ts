@@ -1,11 +1,11 @@
 import { clip, oneLine } from '../../support/text.js'
 import { isInside } from '../app.js'
+import { isLoginWall } from '../browser/login.js'
 import { axeFaults } from '../faults/axe.js'
 import { errorFault, responseFault } from '../faults/events.js'
 import { type Fault, severityOf } from '../faults/fault.js'
 import { crash, viewFaults } from '../faults/faults.js'
 import { pageOf, patternOf } from '../marks.js'
-import { documentOf } from '../replay/play.js'
 import { assertionWords, sentence } from '../replay/words.js'
 import type { Leg, Sighting } from '../suspects.js'
 import type { Walk } from './walk.js'
@@ -26,7 +26,8 @@ export class Lookout {
   async noteAll(): Promise<void> {
     const { visit, view, log, path } = this.walk
     const events = this.newEvents()
-    if ((documentOf(visit)?.status() ?? 200) >= 400) return this.note(events)
+    log.hasMetLogin ||= !visit.app.saved && isLoginWall(view)
+    if (visit.status >= 400) return this.note(events)
     log.pages.add(pageOf(path))
     const isNew = ({ kind, key, doubt }: Fault) =>
       this.shown.size < this.shown.add(`${kind} ${key} ${path} ${doubt}`).size
@@ -35,7 +36,7 @@ export class Lookout {
 
   async noteAxe(): Promise<void> {
     const { visit, view } = this.walk
-    if (!view.isHtml || view.isBlank || (documentOf(visit)?.status() ?? 200) >= 400) return
+    if (!view.isHtml || view.isBlank || visit.status >= 400) return
     // A page's own scripts can keep axe from running, and that is no reason to stop exploring it.
     for (const fault of await axeFaults(visit).catch(() => [])) this.sight(fault)
   }

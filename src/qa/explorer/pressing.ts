@@ -1,6 +1,7 @@
 import type { Control } from '../browser/view.js'
 import { marksIn, ownerOf, withoutEdits } from '../marks.js'
-import type { Assertion } from '../replay/format.js'
+import { check, textPattern } from '../replay/assertion.js'
+import type { Assertion, Target } from '../replay/format.js'
 import { quote } from '../replay/words.js'
 import { findAgain, isAgreement, isCancel, isRemoval, signatureOf } from './purpose.js'
 import { expect, expectLasting, type Moment, momentOf, outcomeOf } from './relations.js'
@@ -55,21 +56,24 @@ export async function destroy(walk: Walk, control: Control, { name, isDry }: Des
   const before = momentOf(walk)
   const record = visit.generalise(marksIn(withoutEdits(control.row)))[0]
   const target = await walk.targetOf(control)
-  const text = record ?? target.within?.text
+  const named = record ?? target.within?.text
+  const isThere = named !== undefined && textPattern(visit.expand(named)).test(walk.view.text)
   const dry = isDry || undefined
   await walk.do({ do: 'click', target, dismiss: true, dry })
-  const way = appeared(walk, before).find(isCancel)
+  const way = appeared(walk, before).some(isAgreement) ? appeared(walk, before).find(isCancel) : undefined
   if (way || visit.dialogs.some(({ type }) => type === 'confirm')) {
     if (way) await walk.do({ do: 'click', target: await walk.targetOf(way) })
     await walk.linger()
     const title = `Cancelling ${quote(visit.generalise(control.label) || 'a deletion')} removes the item anyway`
     const isBack = walk.view.url === before.view.url
-    if (text && isBack && !(await expect(walk, { that: 'shows', text }, { title, name: `cancel ${name}` }))) return
+    if (isThere && isBack && !(await expect(walk, { that: 'shows', text: named }, { title, name: `cancel ${name}` })))
+      return
     await walk.do({ do: 'click', target, dry })
     const yes = appeared(walk, before).findLast(isAgreement)
     if (yes) await walk.do({ do: 'click', target: await walk.targetOf(yes) })
   }
-  if (record) await expectGone(walk, before, record, `gone ${name}`, isRemoval(control))
+  if (record && isRemoval(control) && JSON.stringify(target).includes(record))
+    await expectGone(walk, before, target, `gone ${name}`)
   else if (isDry && control.row) await emptyList(walk, control)
 }
 
@@ -78,13 +82,14 @@ function appeared({ view }: Walk, before: Moment): Control[] {
   return view.controls.filter((control) => !old.has(signatureOf(control)))
 }
 
-async function expectGone(walk: Walk, before: Moment, mark: string, name: string, isMeant: boolean): Promise<void> {
+async function expectGone(walk: Walk, before: Moment, target: Target, name: string): Promise<void> {
   await walk.linger()
-  const isShown = walk.view.text.toLowerCase().includes(walk.visit.expand(mark))
-  if (isShown || !isMeant || outcomeOf(walk, before).isRefused) return
+  // A log may go on naming the record, so it is the record's own control that must stay away.
+  const fact = { that: 'state', target, is: 'absent' } as const
+  if ((await check(walk.visit, fact)) !== undefined || outcomeOf(walk, before).isRefused) return
   const isUnsent = walk.view.controls.some(({ label, row }) => !row && /^(save|apply) (changes|all)/i.test(label))
   const doubt = isUnsent ? 'It may be part of a larger form that has not been sent yet.' : undefined
-  await expectLasting(walk, before, [{ that: 'hides', text: mark }], {
+  await expectLasting(walk, before, [fact], {
     title: 'A deleted item is back after a reload',
     name,
     doubt,

@@ -1,9 +1,9 @@
 import { isWrite } from '../browser/traffic.js'
 import type { View } from '../browser/view.js'
+import { sourcesOf } from '../faults/faults.js'
 import { patternOf } from '../marks.js'
 import { check } from '../replay/assertion.js'
 import type { Assertion, Step } from '../replay/format.js'
-import { documentOf } from '../replay/play.js'
 import { assertionWords, sentence } from '../replay/words.js'
 import { signatureOf } from './purpose.js'
 import type { Walk } from './walk.js'
@@ -65,7 +65,7 @@ export async function expect(walk: Walk, assertion: Assertion, { title, name, do
 /** Reloads, and expects each of `facts`, which hold now, to hold still. */
 export async function expectLasting(walk: Walk, before: Moment, facts: Assertion[], relation: Relation): Promise<void> {
   const { visit, view } = walk
-  const isPosted = documentOf(visit)?.request().method() !== 'GET'
+  const isPosted = visit.document?.request().method() !== 'GET'
   // Reloading the answer to a form would send the form again.
   if (facts.length === 0 || (isPosted && view.url !== before.view.url)) return
   const tab = walk.legs.slice(0, -1).findLast(({ isTravel, steps }) => isTravel && steps[0]?.do === 'click')
@@ -74,21 +74,27 @@ export async function expectLasting(walk: Walk, before: Moment, facts: Assertion
   await walk.do(isPosted ? { do: 'open', path: walk.path } : { do: 'reload' })
   // An app with no addresses for its views starts over at its first.
   if (!isSamePlace(walk.view, view, before.view) && tab) for (const step of tab.steps) await walk.do(step)
-  if (!leg || !isSamePlace(walk.view, view, before.view)) return
+  if (!leg || !isSamePlace(walk.view, view, before.view) || walk.lookout.troubles > before.troubles) return
 
   const heading = view.headings.findLast(
     (text) => walk.view.headings.includes(text) && patternOf(text) === text && text,
   )
   const bearings: Step[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
   const returning = leg.steps.slice(shared.length)
-  const isPaged = walk.view.controls.some(({ label }) => paging.test(label))
   for (const fact of facts) {
     leg.steps = [...shared, { do: 'see', assertion: fact }, ...returning, ...bearings]
     const doubt =
-      relation.doubt ?? (isPaged && fact.that === 'shows' ? 'It may be on another page of the list.' : undefined)
+      relation.doubt ?? (fact.that === 'shows' ? await doubtOfLoss(walk, visit.expand(fact.text)) : undefined)
     if (!(await expect(walk, fact, { ...relation, doubt }))) break
   }
   leg.steps = [...shared, ...returning]
+}
+
+/** A record that is out of sight may only be filtered out. */
+async function doubtOfLoss({ view, visit }: Walk, mark: string): Promise<string | undefined> {
+  if (view.controls.some(({ label }) => paging.test(label))) return 'It may be on another page of the list.'
+  const isLoaded = view.storage.marks.includes(mark) || (await sourcesOf(visit))?.includes(mark)
+  return isLoaded ? 'The page has loaded it, and may be hiding it on purpose.' : undefined
 }
 
 /** Whether a view has all the fixtures that were there both before and after an action. */

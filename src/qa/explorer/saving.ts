@@ -61,7 +61,11 @@ function isSettings({ button }: Form, { headings, url, rows }: View): boolean {
 async function keptValues(walk: Walk, entries: Entry[]): Promise<Assertion[]> {
   const facts: Assertion[] = []
   for (const { field, target, text } of entries) {
-    if (!findAgain(field, walk.view) || field.type === 'password' || /reason|comment|confirm|agree|secret|token|key|card/i.test(field.label))
+    if (
+      !findAgain(field, walk.view) ||
+      field.type === 'password' ||
+      /reason|comment|confirm|agree|secret|token|key|card/i.test(field.label)
+    )
       continue
     const fact: Assertion =
       field.kind === 'check'
@@ -92,7 +96,7 @@ export async function saveTwice(walk: Walk, form: Form): Promise<void> {
   if (rowsWith(walk, mark).length < 2) await walk.linger()
   if (rowsWith(walk, mark).length === 0 && walk.view.url !== before.view.url) await walk.do({ do: 'open', path: list })
   const [rows, times] = [rowsWith(walk, mark), timesShown(walk, mark)]
-  if (rows.length !== 2 || outcomeOf(walk, before).isRefused) return
+  if (!rows.some((row) => walk.view.doubled.includes(row)) || outcomeOf(walk, before).isRefused) return
   await walk.do({ do: 'see', assertion: { that: 'shows', text: mark } }, { isQuiet: true })
   const title = `A double click on ${nameOf(form)} at ${shownPath(walk.legs.at(-1)?.from ?? walk.path)} adds two items`
   const assertion = { that: 'count', text: mark, times: Math.ceil(times / 2) } as const

@@ -6,7 +6,6 @@ import type { Visit } from '../browser/visit.js'
 import { markNumber, marksIn } from '../marks.js'
 import { Diverged, type Step, type Target } from '../replay/format.js'
 import { perform } from '../replay/perform.js'
-import { documentOf } from '../replay/play.js'
 import type { Leg, Suspects } from '../suspects.js'
 import { Lookout } from './lookout.js'
 
@@ -20,6 +19,8 @@ export interface Log {
   refused: Set<string>
   actions: number
   hasWritten: boolean
+  /** Whether a page asked for a login that QA did not have. */
+  hasMetLogin?: boolean
 }
 
 /** A visit that records what it does, and looks out for faults after every step. */
@@ -46,7 +47,7 @@ export class Walk {
   /** The path, if opening it would lead here on a fresh copy of the app. */
   get lastingPath(): string | undefined {
     const url = this.visit.page.url()
-    if (!isInside(this.visit.app, url) || documentOf(this.visit)?.request().method() !== 'GET') return undefined
+    if (!isInside(this.visit.app, url) || this.visit.document?.request().method() !== 'GET') return undefined
     const { path } = this
     if (!this.log.hasWritten) this.log.cleanPaths.add(path)
     return this.log.cleanPaths.has(path) || (!/\d/.test(path) && marksIn(path).length === 0) ? path : undefined

@@ -60,11 +60,9 @@ export async function viewFaults(visit: Visit, view: View): Promise<Fault[]> {
 const bodies = new WeakMap<Response, string | undefined>()
 
 /** The words that the server has sent for the present page. Unknown if any of it cannot be read. */
-async function sourcesOf({ traffic, page, app }: Visit): Promise<string | undefined> {
+export async function sourcesOf({ traffic, page, app }: Visit): Promise<string | undefined> {
   if (traffic.isStreaming) return undefined
-  const start = traffic.responses.findLastIndex(
-    (one) => one.request().isNavigationRequest() && one.frame() === page.mainFrame(),
-  )
+  const start = traffic.responses.indexOf(traffic.documentOf(page) as Response)
   const texts = traffic.responses
     .slice(start)
     .filter(

@@ -22,7 +22,7 @@ const slots = [
   String.raw`\d (?:of|/|×|x) WORD`,
 ].map(pattern)
 const onTopic =
-  /javascript|typescript|typeof|ECMAScript|IEEE|not a number|floating.point|glossary|\bJSON\b|toString|data ?frame|divi(?:de|sion|ded|ding) by|\bnull\b|\bprimitive|\bvariable|\bdefin(?:ed|ition)|adjective|dictionary/i
+  /javascript|typescript|typeof|ECMAScript|IEEE|not a number|floating.point|glossary|\bJSON\b|toString|data ?frame|divi(?:de|sion|ded|ding) by|\bnull\b|\bprimitive|\bvariable|\bdefin(?:ed|ition)|slope|denominator|adjective|dictionary/i
 
 interface Page {
   text: string

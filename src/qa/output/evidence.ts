@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { readFileSync, rmSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { unzipSync, zipSync } from 'fflate'
 import type { Mask } from '../../store/secrets.js'
@@ -25,7 +25,8 @@ export function withEvidence(evidence: Evidence, scratch: string | undefined): P
     if (!scratch) return played
     const path = join(scratch, `${visit.id}.zip`)
     const cookies = (await context.cookies()).map(({ value }) => value)
-    await context.tracing.stop({ path })
+    await context.tracing.stop({ path }).catch(() => {})
+    if (!existsSync(path)) return played
     evidence.trace = masked(readFileSync(path), maskFor(app, cookies))
     rmSync(path)
     return played

@@ -24,9 +24,7 @@ export const stepsOfFinding = ({ replay, legs, device }: Tried) =>
   stepsInWords(replay ?? { steps: stepsOf(legs), device })
 
 /** A finding in the form that reports show. */
-export function findingOf(
-  tried: Tried, picture: string | undefined,
-): Finding {
+export function findingOf(tried: Tried, picture: string | undefined): Finding {
   const { title, severity, expected, actual, doubt, where } = tried
   return {
     source: 'qa',
@@ -72,6 +70,7 @@ export function summaryOf(
     ...obstacles.map(({ reason }) => reason),
     actions > 0 &&
       `Explored ${count(pages, 'kind')} of page in ${count(actions, 'step')}, as ${devices.join(' and ')}.`,
+    explored.metLogin && obstacles.length === 0 && 'Pages behind the login were not seen. Give --user or --login.',
     untried > 0 && `Time ran out with ${count(untried, 'move')} untried.`,
     refusedOrigins.length > 0 &&
       `Requests to other origins were not sent: ${refusedOrigins.slice(0, 8).join(', ')}. Allow one with --origin.`,

@@ -1,4 +1,3 @@
-import type { Response } from 'playwright-core'
 import { CannotRunError } from '../../support/errors.js'
 import { isInside, pathOf, shownPath, urlOf } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
@@ -54,22 +53,17 @@ async function playIn(visit: Visit, replay: Replay): Promise<Played> {
       return { outcome: 'fixed' }
     }
     if (assertion.that !== 'no-fault') await ensureInside(visit)
+    if (visit.traffic.responses.some((response) => response.status() === 429))
+      throw new Diverged('The app limited the rate of requests.')
     return { outcome: 'reproduced', actual: visit.generalise(actual) }
   } catch (error) {
     return { outcome: 'diverged', step: Math.min(done + 1, steps.length), reason: visit.generalise(reasonOf(error)) }
   }
 }
 
-/** The response that brought the present page. */
-export function documentOf({ traffic, page }: Visit): Response | undefined {
-  return traffic.responses.findLast(
-    (response) => response.request().isNavigationRequest() && response.frame() === page.mainFrame(),
-  )
-}
-
 async function ensureInside(visit: Visit): Promise<void> {
   const url = visit.page.url()
-  if (!isInside(visit.app, url) && (documentOf(visit)?.status() ?? 0) < 400)
+  if (!isInside(visit.app, url) && visit.status < 400)
     throw new Diverged('The page has left the app, or the app did not answer.')
 }
 
@@ -81,7 +75,7 @@ async function ensureEntered(
 ): Promise<void> {
   // A criterion may be about this very refusal.
   if (!isFirst && assertion.that !== 'no-fault') return
-  const status = documentOf(visit)?.status() ?? 200
+  const status = visit.status
   const isWall = (login || visit.page.url() !== urlOf(visit.app, path)) && isLoginWall(await visit.view())
   if (isWall && (login || path !== ''))
     throw new Diverged('The app asks for a login. Give --user and TIEOFF_QA_PASSWORD, or --login.')
@@ -91,7 +85,7 @@ async function ensureEntered(
 /** A fault is not gone just because the page that had it no longer comes up. */
 async function ensureWorking(visit: Visit): Promise<void> {
   if (visit.traffic.hasHeld) return
-  const document = documentOf(visit)
+  const document = visit.document
   const status = document?.status() ?? 200
   if (document && (status >= 500 || status === 404))
     throw new Diverged(`${shownPath(pathOf(visit.app, document.url()))} gave status ${status}.`)
