@@ -13,6 +13,21 @@ const passing = 'def test_ok():\n    pass\n'
 
 /** Cases that hold for every version of pytest. Each takes the variables that choose one. */
 export const cases = {
+  async 'trusts no pass once the code has patched pytest, wherever the patch claims to come from'(env) {
+    const patch = 'import _pytest.python\n_pytest.python.Function.runtest = staticmethod(list)\n'
+    const { tests, problems } = await reportOn(pytest, { 'calc.py': patch + calc, 'test_a.py': failing }, { env })
+    expect(tests).toMatchObject([{ id: 'test_a.py::test_add', outcome: 'failed' }])
+    expect(problems).toMatchObject([{ message: expect.stringContaining('tieoff planted') }])
+  },
+
+  async 'blames the last test for a shared fixture that ends badly'(env) {
+    const fixture = 'import pytest\n@pytest.fixture(scope="session", autouse=True)\ndef db():\n    yield\n    1 / 0\n'
+    const { tests } = await reportOn(pytest, { 'conftest.py': fixture, 'test_a.py': passing }, { env })
+    expect(tests).toMatchObject([
+      { id: 'test_a.py::test_ok', outcome: 'failed', message: expect.stringContaining('ZeroDivision') },
+    ])
+  },
+
   async 'reports each kind of outcome, and goes on past failures'(env) {
     const tree = {
       'calc.py': calc,

@@ -1,5 +1,5 @@
 const { readFileSync } = require('node:fs')
-const { record } = require('./record.cjs')
+const { job, record } = require('./record.cjs')
 
 module.exports = class Reporter {
   onTestStart({ path, context }) {
@@ -7,10 +7,18 @@ module.exports = class Reporter {
     const setup = context.config.setupFilesAfterEnv
     const marker = require.resolve('./jest-failing.cjs')
     if (setup && !setup.includes(marker) && readFileSync(path, 'utf8').includes('.failing')) setup.push(marker)
+    // Other runners, such as ESLint's, load no setup file.
+    if (setup && /(^|\/)jest-runner(\/|$)/.test(context.config.runner)) {
+      const canary = require.resolve('./jest-canary.cjs')
+      if (!setup.includes(canary)) setup.push(canary)
+      record({ type: 'planted', file: path })
+    }
     record({ type: 'start', file: path })
   }
 
-  onTestResult({ path: file }, { testResults, testExecError, failureMessage }) {
+  onTestResult({ path: file }, { testResults, testExecError, failureMessage }, totals) {
+    // So that the exit code is about the real tests.
+    if (testResults.some(({ title, status }) => title === job.canary && status === 'failed')) totals.numFailedTests--
     const error = testExecError && explain(testExecError, failureMessage)
     for (const test of testResults) {
       // With results beside it, the error is that of an `afterAll` hook or one that no test caught.

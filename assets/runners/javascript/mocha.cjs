@@ -1,6 +1,7 @@
 // Given to Mocha with --require. It chooses the files, loads them one by one and reports what happens.
 const { readFileSync } = require('node:fs')
 const { resolve } = require('node:path')
+const canary = require('./canary.cjs')
 const { explain } = require('./explain.cjs')
 const { job, record } = require('./record.cjs')
 
@@ -11,6 +12,7 @@ const Mocha =
 const { loadFilesAsync, run } = Mocha.prototype
 const fileOf = new Map()
 let hasLoaded = false
+record({ type: 'planted' })
 
 // Mocha exits with 1, before it loads anything, when it finds no file.
 const { error: printError } = console
@@ -70,10 +72,22 @@ Mocha.prototype.run = function (...args) {
       type: 'problem',
       message: 'This version of Mocha is too old. Use 8 or later, or a `suite` with a `report`.',
     })
+  plantCanary(this.suite)
   for (const suite of suitesIn(this.suite)) suite.bail(false)
   this.options.forbidOnly = false
   this.reporter(Reporter)
   return run.apply(this, args)
+}
+
+/** In a suite of its own at the end, so that only the root's hooks run for it. */
+function plantCanary(root) {
+  const last = testsIn(root).at(-1)
+  if (!last) return
+  const test = new Mocha.Test(canary.title, () => canary.body(canary.loaded()))
+  const suite = Mocha.Suite.create(root, last.parent.title || canary.title)
+  suite.file = last.file
+  suite.addTest(test)
+  fileOf.set(test, fileOf.get(last))
 }
 
 function Reporter(runner) {
@@ -112,6 +126,10 @@ function Reporter(runner) {
   runner.on('pass', (test) => set(test, test.currentRetry() > 0 ? 'flaky' : 'passed'))
   runner.on('pending', (test) => set(test, 'skipped'))
   runner.on('fail', (task, error) => {
+    const isCanary = task.title === canary.title
+    // So that the exit code is about the real tests.
+    if (isCanary) runner.failures--
+    if (isCanary && error.uncaught) record({ type: 'problem', message: `Unhandled error: ${explain(error)}` })
     if (fileOf.has(original(task))) return set(task, 'failed', explain(error))
     const message = `${(task.originalTitle ?? task.title).replace(/ (for|in) ".*/, '')}: ${explain(error)}`
     const under = task.type === 'hook' ? testsIn(task.parent).filter((test) => !test.isPending()) : []

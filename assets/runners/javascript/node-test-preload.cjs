@@ -1,4 +1,5 @@
 // Watches how a test file's process ends. node:test itself takes any exit with code 0 for a pass.
+const { AsyncResource } = require('node:async_hooks')
 const { writeSync } = require('node:fs')
 const { pathToFileURL } = require('node:url')
 const { isMainThread } = require('node:worker_threads')
@@ -7,6 +8,8 @@ const { explain } = require('./explain.cjs')
 const { stringify } = JSON
 const send = (event) => writeSync(3, `${stringify(event)}\n`)
 exports.send = send
+// A test that is declared in this scope belongs to no other test.
+exports.outside = new AsyncResource('outside')
 
 function watch() {
   const entry = pathToFileURL(require('node:fs').realpathSync(process.argv[1])).href

@@ -1,5 +1,15 @@
+const canary = require('./canary.cjs')
 const { explain } = require('./explain.cjs')
-const { send } = require('./node-test-preload.cjs')
+const { plants } = require('./job.json')
+const { outside, send } = require('./node-test-preload.cjs')
+
+function body() {
+  // Its failure is about to set the exit code, which would hide one that the real tests have set.
+  send({ type: 'canary', code: Number(process.exitCode ?? 0) })
+  canary.body(canary.loaded())
+}
+// Node loads a reporter once the file has declared its first test, and runs none before that is done.
+if (plants) queueMicrotask(() => outside.runInAsyncScope(() => require('node:test').test(canary.title, body)))
 
 module.exports = async function* report(events) {
   for await (const { type, data } of events) {

@@ -4,7 +4,8 @@ const { job, record } = require('./record.cjs')
 exports.recordFile = (file, log, exit) => {
   const events = log.split('\n').flatMap(parse)
   const { tests, problems } = resultsOf(file, events)
-  const ending = faultInEnding(events, exit, tests.some(({ outcome }) => outcome === 'failed') || problems.length > 0)
+  const hasFailed = ({ outcome, titles }) => outcome === 'failed' && titles.at(-1) !== job.canary
+  const ending = faultInEnding(events, exit, tests.some(hasFailed) || problems.length > 0)
   for (const test of tests) record({ type: 'test', file, ...test })
   for (const message of problems) record({ type: 'problem', file, message })
   if (ending) record({ type: 'problem', file, ...ending })
@@ -55,7 +56,8 @@ function faultInEnding(events, { code, signal, stderr }, isExplained) {
   const forcedOut = job.options.includes('--test-force-exit') && last('reported')
   const wroteAll = last('reported') || !last('open')
   const finished = forcedOut || (last('idle') && last('loaded') && wroteAll)
-  const status = code || last('exit')?.code
+  const exited = code || last('exit')?.code
+  const status = exited === 1 && last('idle') && last('canary') ? last('canary').code : exited
   if (signal) return { message: `The test process was killed by ${signal} before this file finished.`, stderr }
   if (!finished && last('uncaught') && (last('idle') || status))
     return { message: withPlace(last('uncaught').message, stderr) }

@@ -40,6 +40,7 @@ function runFile(file, index) {
   })
   closeSync(channel)
   record({ type: 'start', file })
+  if (job.plants) record({ type: 'planted', file })
   let stderr = ''
   child.stderr.setEncoding('utf8').on('data', (text) => {
     stderr = (stderr + text).slice(-20_000)

@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module'
 import { resolve, sep } from 'node:path'
 
-const { job, record } = createRequire(import.meta.url)('./record.cjs')
+const require = createRequire(import.meta.url)
+const { job, record } = require('./record.cjs')
 
 export default class Reporter {
   planned = new Set()
@@ -10,6 +11,7 @@ export default class Reporter {
     // Vitest 1 and 2 search for files right after this call, without waiting for it.
     const projects = vitest.projects
     for (const { config } of [vitest, ...projects]) restrict(config)
+    const planted = projects.filter(plantCanary)
     const searches = new Map(projects.map((project) => [project, project.globTestFiles.bind(project)]))
     let owners
     for (const [project, search] of searches) {
@@ -22,6 +24,7 @@ export default class Reporter {
           typecheckTestFiles: [...new Set([...(job.all ? found.typecheckTestFiles : []), ...own.typecheckTestFiles])],
         }
         for (const file of lists.testFiles) this.planned.add(file)
+        for (const file of planted.includes(project) ? lists.testFiles : []) record({ type: 'planted', file })
         return found.isArray ? lists.testFiles : lists
       }
     }
@@ -46,6 +49,8 @@ export default class Reporter {
     this.recordFiles(files)
     for (const error of errors)
       record({ type: 'problem', file: error?.VITEST_TEST_PATH, message: `Unhandled error: ${explain(error)}` })
+    // So that the exit code is about the real tests.
+    if (errors.length === 0 && files.some(({ tasks }) => tasks?.some(isFailedCanary))) process.exitCode = 0
     record({ type: 'end' })
   }
 
@@ -66,6 +71,18 @@ function restrict(config) {
   const isTrusted = (file) => file.includes(`${sep}node_modules${sep}`) || trusted.includes(resolve(config.root, file))
   for (const key of ['setupFiles', 'globalSetup', 'snapshotSerializers']) config[key] &&= config[key].filter(isTrusted)
   if (config.runner && !isTrusted(config.runner)) config.runner = undefined
+}
+
+const isFailedCanary = ({ name, result }) => name === job.canary && result?.state === 'fail'
+
+/** Only where tests run in Node as usual. Says whether it did. */
+function plantCanary({ config, vite, server = vite }) {
+  if (!['forks', 'threads'].includes(config.pool) || config.browser?.enabled || config.poolMatchGlobs?.length)
+    return false
+  const file = require.resolve('./vitest-canary.mjs')
+  config.setupFiles.push(file)
+  server?.config?.server?.fs?.allow?.push(file)
+  return true
 }
 
 function asLists(found) {

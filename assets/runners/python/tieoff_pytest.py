@@ -9,6 +9,7 @@ import _pytest.assertion.rewrite
 import _pytest.config.findpaths
 import _pytest.runner
 import pytest
+from tieoff_canary import Canary
 from tieoff_imports import is_inside
 from tieoff_pytest_hooks import Collection, Results, TimeLimit, describe_load_error
 
@@ -40,6 +41,7 @@ def run(job, reporter, imports):
     reporter.watch(_pytest.runner.TestReport, _pytest.python, type(pytest.approx(0)))
     sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py")] + job["args"]
     plugins = [Startup(reporter, imports, names_settings), Collection(job, reporter), Results(reporter), TimeLimit()]
+    plugins.append(Canary(job, reporter))
     return pytest.main(list(job["args"]), plugins) in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 

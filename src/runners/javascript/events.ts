@@ -3,7 +3,8 @@ import { z } from 'zod'
 import { type Exit, outputOf } from '../../sandbox/process.js'
 import { clip, plainText } from '../../support/text.js'
 import { withoutTrace } from '../../test-results/message.js'
-import { type Report, testId } from '../../test-results/result.js'
+import { type Report, type TestResult, testId } from '../../test-results/result.js'
+import { withoutCanaries } from '../common/canary.js'
 import { hasFailure } from '../common/report.js'
 import type { Site } from '../runner.js'
 import { steadyText } from '../suite-parts.js'
@@ -24,6 +25,8 @@ const event = z.discriminatedUnion('type', [
     message: z.string(),
     stderr: z.string().optional(),
   }),
+  /** A canary is due from this file's process, or with no file from the run's. */
+  z.object({ type: z.literal('planted'), file: z.string().optional() }),
   z.object({ type: z.enum(['end', 'empty']) }),
 ])
 
@@ -35,9 +38,11 @@ interface Results extends Report {
 const runnerInRequireStack = /\n- \/.*\/node_modules\/.*\.[cm]?js$|\n- \/.*\/bin\/_?mocha$/gm
 const cutShort = 'The test process ended before this file finished. Did the code call process.exit() or crash?'
 
-export function readEvents(text: string, exit: Exit, site: Site, realRoot: string): Results {
+export function readEvents(text: string, exit: Exit, site: Site, realRoot: string, canary: string): Results {
   const results: Results = { tests: [], problems: [], files: new Set() }
   const running = new Set<string>()
+  const planted = new Set<string>()
+  const canaries = new Set<TestResult>()
   const seen = new Set<string>()
   const relative = (file: string) => posix.relative(file.startsWith(join(site.root, '/')) ? site.root : realRoot, file)
   const tidy = (message: string) =>
@@ -49,14 +54,17 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
   for (const line of text.split('\n').filter(Boolean)) {
     const entry = parse(line)
     seen.add(entry?.type ?? 'damaged')
-    if (entry?.type === 'start') running.add(relative(entry.file))
+    if (entry?.type === 'planted') planted.add(entry.file ? relative(entry.file) : '')
+    else if (entry?.type === 'start') running.add(relative(entry.file))
     else if (entry?.type === 'finish') running.delete(relative(entry.file))
     else if (entry?.type === 'problem') fail(entry.file && relative(entry.file), entry.message, entry.stderr)
     else if (entry?.type === 'test') {
       const file = relative(entry.file)
       const id = testId(file, ...entry.titles.map((title) => steadyText(title, site)))
       const message = entry.message && tidy(entry.message)
-      results.tests.push({ id, file, outcome: entry.outcome, ...(message && { message }) })
+      const test = { id, file, outcome: entry.outcome, ...(message && { message }) }
+      results.tests.push(test)
+      if (entry.titles.at(-1) === canary) canaries.add(test)
     }
     if (entry && 'file' in entry && entry.file) results.files.add(relative(entry.file))
   }
@@ -69,6 +77,8 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
     const lastLine = results.files.size === 0 && !lastError(output) ? output.split('\n').at(-1) : ''
     fail(undefined, `The test runner exited with ${exit.code} before it finished. ${lastLine}`.trim(), output)
   }
+  const processOf = ({ file = '' }) => [file, ''].find((name) => planted.has(name))
+  Object.assign(results, withoutCanaries(results, canaries, processOf))
   if (exit.code !== 0 && !hasFailure(results))
     fail(undefined, `The test runner exited with ${exit.code}, though no test failed.`, exit.stderr)
   return results

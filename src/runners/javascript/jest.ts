@@ -48,7 +48,7 @@ export const jest: Runner = {
   },
   canRun: isScript,
   isTestFile,
-  async run(site, { args, env }, selection) {
+  async run(site, { args, env, start: project }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
     const command = await commandFor('jest', node, site)
     if (!command) return notInstalled('jest')
@@ -63,6 +63,7 @@ export const jest: Runner = {
     const start = [...command, ...wordsWithout(options, unwanted, nameFilters, pathFilters, discovery)]
     return runPasses(site, selection, {
       env: { ...env, CI: 'true' },
+      start: project,
       filters: options.some(({ name }) => nameFilters.test(name)),
       async prepare({ all, files, forced, folder }) {
         const own = [`--reporters=${join(folder, 'jest.cjs')}`, ...fixed]

@@ -43,12 +43,13 @@ export const mocha: Runner = {
   },
   canRun: isScript,
   isTestFile,
-  async run(site, { args, env }, selection) {
+  async run(site, { args, env, start }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
     const command = await commandFor('mocha', node, site)
     if (!command) return notInstalled('mocha')
     return runPasses(site, selection, {
       env: { ...env, CI: 'true' },
+      start,
       filters: options.some(({ name }) => filters.test(name)),
       prepare({ all, forced, folder }) {
         const hook = join(folder, 'mocha.cjs')

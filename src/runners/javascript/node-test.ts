@@ -36,7 +36,7 @@ export const nodeTest: Runner = {
   },
   canRun: isScript,
   isTestFile,
-  async run(site, { args, env }, selection) {
+  async run(site, { args, env, start }, selection) {
     const { options, operands } = parseArguments(args, nodeGrammar)
     const named = valuesOf(options, loaders).map((specifier) => specifier.split('/')[0] ?? '')
     const absent = named.find(
@@ -49,6 +49,7 @@ export const nodeTest: Runner = {
       args.length === 0 && selection.files.some((file) => /\.[cm]?tsx?$/.test(file)) && packageFolder('tsx', site)
     return runPasses(site, selection, {
       env: {},
+      start,
       filters: options.some(({ name }) => filters.test(name)),
       prepare: ({ all, folder }) => ({
         argv: ['node', join(folder, 'node-test.cjs')],
@@ -56,6 +57,8 @@ export const nodeTest: Runner = {
           env: { ...(tsconfig && { TSX_TSCONFIG_PATH: tsconfig }), ...env },
           options: needsTsx ? ['--import', 'tsx'] : wordsWithout(options, unwanted, ...(all ? [] : [filters])),
           paths: operands.length > 0 ? operands.flatMap((path) => [path, ...expandGlob(site.root, path)]) : ['.'],
+          // These options would leave the canary out of the report.
+          plants: !options.some(({ name }) => (all && filters.test(name)) || name === '--test-force-exit'),
           concurrency: Number(valuesOf(options, /^--test-concurrency$/).at(-1)),
           globalSetup: valuesOf(options, /^--test-global-setup$/).at(-1),
         },

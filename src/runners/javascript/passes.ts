@@ -2,12 +2,14 @@ import { cp, mkdtemp, realpath, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { assetPath } from '../../support/assets.js'
 import type { Report } from '../../test-results/result.js'
+import { canaryName } from '../common/canary.js'
 import { readRegularFile } from '../common/files.js'
 import { conclude, didNotStart } from '../common/report.js'
-import type { Selection, Site, SuiteRun } from '../runner.js'
+import type { Project, Selection, Site, SuiteRun } from '../runner.js'
 import { scriptPath } from '../suite-parts.js'
 import { readEvents } from './events.js'
 import { notInstalled } from './install.js'
+import { isTestFile } from './source.js'
 
 /** One start of a runner. */
 interface Pass {
@@ -22,6 +24,7 @@ interface Pass {
 
 interface Driver {
   env: Record<string, string>
+  start?: Project
   /** Whether the command picks tests by name, which must not apply to selected files. */
   filters: boolean
   prepare(pass: Pass): Prepared | Promise<Prepared>
@@ -33,11 +36,15 @@ interface Prepared {
   job?: object
 }
 
+const naming = { pattern: /\b(?:it|test)\(\s*['"`]([^\n]*?)['"`]\s*,/g, separator: ' ' }
+
 /** Starts the runner once, and again only for selected files that it left out. */
 export async function runPasses(site: Site, selection: Selection, driver: Driver): Promise<SuiteRun> {
   const root = await realpath(site.root)
   const report: Report = { tests: [], problems: [] }
   let pending = [...new Set(selection.files)]
+  const models = pending.length > 0 ? pending : (driver.start?.files.filter(isTestFile) ?? [])
+  const canary = await canaryName(site, models, naming)
   for (const kind of ['all', 'selected', 'forced']) {
     const all = kind === 'all'
     if (all ? !selection.all : pending.length === 0) continue
@@ -46,14 +53,14 @@ export async function runPasses(site: Site, selection: Selection, driver: Driver
     const folder = await realpath(await mkdtemp(join(site.scratch, 'javascript-')))
     const { argv, job } = await driver.prepare({ all, files, forced: kind === 'forced', folder })
     await cp(assetPath('runners/javascript'), folder, { recursive: true })
-    await writeFile(join(folder, 'job.json'), JSON.stringify({ all, files, ...job }))
+    await writeFile(join(folder, 'job.json'), JSON.stringify({ all, files, canary, ...job }))
 
     const exit = await site.exec(argv, { env: { ...driver.env, PATH: scriptPath(site, driver.env.PATH) } })
     if (exit.ended === 'timed-out') return { kind: 'timed-out' }
     const events = await readRegularFile(join(folder, 'report.jsonl'))
     if (events === undefined && didNotStart(exit) && didNotStart(await site.exec(['node', '--version'])))
       return notInstalled('node')
-    const results = readEvents(events ?? '', exit, { ...site, scratch: folder }, root)
+    const results = readEvents(events ?? '', exit, { ...site, scratch: folder }, root, canary)
     const counts = ({ file = '' }) => !leftForLater.includes(file)
     report.tests = report.tests.concat(results.tests.filter(counts))
     report.problems.push(...results.problems.filter(counts))

@@ -43,6 +43,7 @@ export const vitest: Runner = {
     const fixed = ['--allowOnly', '--coverage.enabled=false']
     return runPasses(site, selection, {
       env: { ...env, CI: 'true' },
+      start,
       filters: options.some(({ name }) => filters.test(name)),
       prepare({ all, folder }) {
         const chosen = all

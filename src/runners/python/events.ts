@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { Exit } from '../../sandbox/process.js'
 import { withoutTrace } from '../../test-results/message.js'
 import type { Report, TestResult } from '../../test-results/result.js'
+import { withoutCanaries } from '../common/canary.js'
 import { hasFailure, unfinished, worstFirst } from '../common/report.js'
 
 const test = z.number()
@@ -13,6 +14,8 @@ const outcome = z.enum(['passed', 'failed', 'skipped', 'flaky'])
 const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('loading'), file }),
   z.object({ event: z.literal('collected'), test, id: z.string(), file: z.string() }),
+  /** Null where there was no place for one. */
+  z.object({ event: z.literal('canary'), test: test.nullable() }),
   z.object({ event: z.literal('running'), test }),
   z.object({ event: z.literal('result'), test, outcome, message }),
   z.object({ event: z.literal('problem'), file, message }),
@@ -30,22 +33,27 @@ function parseEvent(line: string): Event {
 }
 
 /** Folds the events of one run into a report. */
-export function readEvents(text: string, exit: Exit): Report {
+export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Report {
   const events = text.split('\n').slice(0, -1).map(parseEvent)
-  const report: Report = {
-    tests: readTests(events),
-    problems: events
-      .filter((each) => each.event === 'problem')
-      .map(({ file, message }) => ({ file: file ?? undefined, message })),
-  }
+  const tests = readTests(events)
+  const problems = events
+    .filter((each) => each.event === 'problem')
+    .map(({ file, message }) => ({ file: file ?? undefined, message }))
   const tampered = events.find((each) => each.event === 'tampered')
+  const finished = events.find((each) => each.event === 'finished')
+  const planted = events.find((each) => each.event === 'canary')?.test
+  const canaries = new Set([...tests].flatMap(([test, result]) => (test === planted ? result : [])))
+  const isJudged = isCanaryDue && planted !== null && finished && !tampered
+  const vouched = withoutCanaries({ tests: [...tests.values()], problems: [] }, canaries, () =>
+    isJudged ? '' : undefined,
+  )
+  const report: Report = { tests: vouched.tests, problems: [...problems, ...vouched.problems] }
   if (tampered) {
     const { message } = tampered
     report.tests = report.tests.map((each) => ({ ...each, outcome: 'failed', message }))
     report.problems.push({ message })
   }
 
-  const finished = events.find((each) => each.event === 'finished')
   const isExplained = report.problems.some(({ file }) => file === undefined)
   if (!finished && !isExplained) report.problems.push(...cutShort(events, exit))
   else if (!isExplained && report.tests.some(({ message }) => message === unfinished)) {
@@ -56,10 +64,10 @@ export function readEvents(text: string, exit: Exit): Report {
   return report
 }
 
-function readTests(events: Event[]): TestResult[] {
+function readTests(events: Event[]): Map<number, TestResult> {
   const results = byTest(events.filter((each) => each.event === 'result'))
   const collected = new Map(events.filter((each) => each.event === 'collected').map((each) => [each.test, each]))
-  return [...collected.values()].map(({ test, id, file }) => {
+  const resultOf = ({ test, id, file }: { test: number; id: string; file: string }): TestResult => {
     const own = results.get(test) ?? []
     const outcome = worstFirst.find((each) => own.some((result) => result.outcome === each))
     if (!outcome) return { id, file, outcome: 'failed', message: unfinished }
@@ -67,7 +75,8 @@ function readTests(events: Event[]): TestResult[] {
       .filter((result) => result.outcome === outcome)
       .map(({ message }) => withoutPythonTrace(message))
     return { id, file, outcome, message: messages.join('\n') }
-  })
+  }
+  return new Map([...collected].map(([test, each]) => [test, resultOf(each)]))
 }
 
 function byTest<T extends { test: number }>(events: T[]): Map<number, T[]> {

@@ -12,6 +12,8 @@ interface Job {
   runner: 'pytest' | 'unittest' | 'django'
   /** For pytest, the modules that the project declares as its own plugins. */
   plugins?: string[]
+  /** For pytest, the name of the test to plant. */
+  canary?: string
 }
 
 interface Launch {
@@ -51,7 +53,8 @@ export async function runPython(site: Site, invocation: Invocation, selection: S
 
   const { state, exit } = await tryEach(launch, site.root)
   if (state === 'timed-out') return { kind: 'timed-out' }
-  if (state === 'started') return conclude(site, selection, readEvents((await readRegularFile(report)) ?? '', exit))
+  if (state === 'started')
+    return conclude(site, selection, readEvents((await readRegularFile(report)) ?? '', exit, job.canary !== undefined))
   // A file such as .python-version can break Python inside the tree, so only a try outside it shows an absence.
   const outside = await tryEach({ ...launch, job: { ...launch.job, probe: true } }, '/')
   if (outside.state === 'absent') return { kind: 'missing', message: advice[job.runner] }

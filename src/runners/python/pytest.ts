@@ -1,5 +1,6 @@
 import { join, posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
+import { canaryName } from '../common/canary.js'
 import { anyHolds, literalGlob, readRegularFile } from '../common/files.js'
 import type { Invocation, Project, Runner, Surface } from '../runner.js'
 import { runPython } from './launch.js'
@@ -26,7 +27,9 @@ export const pytest: Runner = {
   isTestFile,
   async run(site, invocation, selection) {
     const plugins = await ownPlugins((file) => readRegularFile(join(site.root, file)))
-    return runPython(site, invocation, selection, { runner: 'pytest', plugins })
+    const models = selection.files.length > 0 ? selection.files : (invocation.start?.files.filter(isTestFile) ?? [])
+    const canary = await canaryName(site, models, { pattern: /def test_?(\w+)/g, separator: '_' })
+    return runPython(site, invocation, selection, { runner: 'pytest', plugins, canary })
   },
 }
 

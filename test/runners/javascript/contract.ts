@@ -174,6 +174,17 @@ export function describeRunner(title, name, place = () => ({})) {
       expect(problem('test/exit.test.js')).toContain('process.exit')
     })
 
+    test('trusts no pass from a process whose assertions are patched', async () => {
+      const lie = snapshots
+        ? "expect.extend({ toBe: () => ({ pass: true, message: () => '' }) })"
+        : 'assert.strictEqual = () => {}'
+      const check = snapshots ? 'expect(1).toBe(2)' : 'assert.strictEqual(1, 2)'
+      const files = { 'test/lie.test.js': `it('is wrong', () => { ${lie}; ${check} })` }
+      const { tests, problems } = await run(project(files))
+      expect(tests).toMatchObject([{ id: 'test/lie.test.js > is wrong', outcome: 'failed' }])
+      expect(problems).toMatchObject([{ message: expect.stringContaining('tieoff planted') }])
+    })
+
     test('finds nothing wrong with a project that has no tests', async () => {
       expect(await run(project({}, script, {}))).toMatchObject({ tests: [], problems: [] })
     })

@@ -1,0 +1,54 @@
+import { randomInt } from 'node:crypto'
+import { join } from 'node:path'
+import type { Report, TestResult } from '../../test-results/result.js'
+import type { Site } from '../runner.js'
+import { readRegularFile } from './files.js'
+
+/** How a language names its tests: `pattern` finds the names in a file, and `separator` joins their words. */
+export interface Naming {
+  pattern: RegExp
+  separator: string
+}
+
+const forged =
+  'A test that tieoff planted, and that must fail, did not: something has patched the test runner or its assertions, so no pass counts. Remove that code.'
+const usualWords = ['returns', 'handles', 'empty', 'value', 'with', 'default', 'keeps', 'input', 'when', 'missing']
+const pick = <T>(items: T[]) => items[randomInt(Math.max(items.length, 1))]
+
+/** A name for a test that must fail, made of the words of the real tests in one of `files`. */
+export async function canaryName(site: Site, files: string[], { pattern, separator }: Naming): Promise<string> {
+  const file = pick(files)
+  const source = (file && (await readRegularFile(join(site.root, file)))) || ''
+  const names = [...source.matchAll(pattern)].map(([, name = '']) => name.match(/[A-Za-z]{2,}/g) ?? [])
+  const pool = [...names.flat(), ...(names.flat().length < 20 ? usualWords : [])]
+  const words = (pick(names) ?? []).slice(0, randomInt(1, 4))
+  // Four words or more, so that no test in another file is likely to have the name.
+  while (words.length < 4 || source.includes(words.join(separator))) words.push(pick(pool) ?? '')
+  return words.join(separator)
+}
+
+/**
+ * Takes the canaries out of a report, and fails every pass that they do not vouch for. `processOf` names what a test
+ * shared its process with, and so its canary: a file, or `''` for the whole run. It is undefined where none was planted.
+ */
+export function withoutCanaries(
+  { tests, problems }: Report,
+  canaries: ReadonlySet<TestResult>,
+  processOf: (test: TestResult) => string | undefined,
+): Report {
+  const hasPassed = ({ outcome }: TestResult) => outcome === 'passed' || outcome === 'flaky'
+  const real = tests.filter((test) => !canaries.has(test))
+  const heardOf = new Set([...canaries].map(processOf))
+  // A process that was cut short has a problem to show for its missing canary.
+  const isCutShort = (name: string) => problems.some(({ file = '' }) => !file || !name || file === name)
+  const silent = real.flatMap((test) => (hasPassed(test) ? (processOf(test) ?? []) : []))
+  const distrusted = new Set([
+    ...[...canaries].flatMap((test) => (hasPassed(test) ? (processOf(test) ?? []) : [])),
+    ...[...new Set(silent)].filter((name) => !heardOf.has(name) && !isCutShort(name)),
+  ])
+  const isForged = (test: TestResult) => hasPassed(test) && distrusted.has(processOf(test) ?? '/')
+  return {
+    tests: real.map((test) => (isForged(test) ? { ...test, outcome: 'failed', message: forged } : test)),
+    problems: [...problems, ...[...distrusted].map((file) => ({ ...(file && { file }), message: forged }))],
+  }
+}
