@@ -5,7 +5,7 @@ const { start } = require('./runtime.cjs')
 const titleOf = (round) => `tieoff-round-${round.id}`
 const pathOf = (task, parentOf, nameOf) => (task ? [...pathOf(parentOf(task), parentOf, nameOf), nameOf(task)] : [])
 
-exports.vitest = (job, { describe, beforeAll, afterAll, beforeEach, afterEach, vi }, load) => {
+exports.vitest = (job, { describe, beforeAll, afterAll, beforeEach, afterEach, expect, vi }, load) => {
   const driver = start(job)
   const nameOf = (test) =>
     pathOf(
@@ -19,7 +19,13 @@ exports.vitest = (job, { describe, beforeAll, afterAll, beforeEach, afterEach, v
       beforeAll(() => driver.begin(round))
       afterAll(() => driver.end())
       beforeEach(({ task }) => driver.beforeTest(nameOf(task), task.id))
-      afterEach(({ task }) => driver.afterTest(task.id))
+      afterEach(({ task }) => {
+        driver.afterTest(task.id)
+        // Vitest objects to snapshots that nothing has used, and to an inline one that is met again with another value.
+        const { _uncheckedKeys, _inlineSnapshotStacks } = expect.getState().snapshotState ?? {}
+        _uncheckedKeys?.clear()
+        _inlineSnapshotStacks?.splice(0)
+      })
       driver.begin(round)
       if (job.isShared) vi.resetModules()
       await load().catch(driver.failedToLoad)

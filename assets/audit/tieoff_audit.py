@@ -18,7 +18,6 @@ os.environ["PYTEST_PLUGINS"] = os.environ["PYTEST_PLUGINS"].replace("tieoff_audi
 with open(os.path.join(os.path.dirname(__file__), "job.json"), encoding="utf-8") as file:
     JOB = json.load(file)
 LOG = os.open(JOB["log"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-SOURCES = set(JOB["sources"])
 
 runtime = Runtime()
 playing = None
@@ -108,11 +107,11 @@ def outcome_of(reports):
         return ("skipped" if any(report.skipped for report in reports) else "passed"), ""
     if not errors:
         return "crash", "pytest failed the test."
-    error, file = errors[0]
+    error = errors[0]
     message = "%s: %s" % (type(error).__name__, text_of(error))
     if isinstance(error, Stopped):
         return "time-out", message
-    asserts = isinstance(error, (AssertionError, pytest.fail.Exception)) and file not in SOURCES
+    asserts = isinstance(error, (AssertionError, pytest.fail.Exception))
     return ("assertion" if asserts else "crash"), message
 
 
@@ -127,7 +126,7 @@ def text_of(error):
 def pytest_runtest_makereport(call):
     outcome = yield
     if call.excinfo is not None and not outcome.excinfo and not outcome.get_result().skipped:
-        errors.append((call.excinfo.value, str(call.excinfo.traceback[-1].path) if call.excinfo.traceback else ""))
+        errors.append(call.excinfo.value)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -38,7 +38,7 @@ export async function auditTrees(
   const change = await readChange(grader, base, files)
   const setting: Setting = { grader, change, jobs, began, budgetMs: timeoutMs }
   const specimen = await readSpecimen(change)
-  const history = await readHistory(setting)
+  const history = await readHistory(setting, specimen)
   const calibration = await calibrate(setting, specimen)
   const { tests, lab, unviable } = calibration
   for (const test of tests)

@@ -1,115 +1,83 @@
 import { count } from '../support/text.js'
+import { culpritsAmong } from './mutants/culprits.js'
 import type { Mutant } from './mutants/mutant.js'
 import type { Lab } from './rounds/lab.js'
-import { deadlineOf, labOf, runPlain, type Setting } from './setting.js'
+import { deadlineOf, labOf, type PlainRun, runPlain, type Setting } from './setting.js'
 import { instrumentedTree, type Specimen } from './specimen.js'
-import { type Trace, trace } from './trace.js'
+import { type Test, type Trace, trace } from './trace.js'
 
-export interface Calibration extends Trace {
+interface Built extends Trace {
   lab: Lab
   /** Mutants that cannot be built in: with them the code does not compile, or changes though they are switched off. */
   unviable: Set<Mutant>
-  /** The neighbours that there was no time for. */
+}
+
+export interface Calibration extends Built {
+  /** The neighbours that gave no result. */
   untraced: string[]
 }
 
-const mostTries = 24
+/** How many times to run each test file. */
+type Times = Map<string, number>
+
 const neighboursAtOnce = 20
+const once = (files: string[]): Times => new Map(files.map((file) => [file, 1]))
 
 /** Builds the mutants in, makes sure that this alone breaks nothing, and learns what every test reaches. */
 export async function calibrate(setting: Setting, specimen: Specimen): Promise<Calibration> {
-  const { grader, change } = setting
-  const touched = change.touched.filter(change.suiteOf)
-  const runsOf = (file: string) => (specimen.testFiles.get(file)?.definitions.some((each) => each.usesChance) ? 10 : 3)
+  const { grader, change, jobs } = setting
   const waiting = [...specimen.neighbours]
-  const once = (files: string[]) => files.map((file): [string, number] => [file, 1])
-  const times = new Map([
-    ...touched.map((file): [string, number] => [file, runsOf(file)]),
-    ...once(waiting.splice(0, neighboursAtOnce)),
-  ])
-
+  const times = once(waiting.splice(0, neighboursAtOnce))
+  for (const file of change.touched.filter(change.suiteOf))
+    times.set(file, specimen.testFiles.get(file)?.definitions.some(({ usesChance }) => usesChance) ? 10 : 3)
   grader.host.doing('finding what each test reaches')
-  let unviable = new Set<Mutant>()
-  let found = await traceWithout(setting, specimen, unviable, times)
-  const isRed = ({ tests, problems }: Trace, file: string) =>
-    problems.has(file) || tests.some((test) => test.file === file && test.trouble?.kind === 'red')
-  const red = [...times.keys()].filter(
-    (file) => isRed(found, file) && (touched.includes(file) || found.problems.has(file)),
-  )
-  if (red.length > 0) {
-    const plain = await runPlain(setting, change.files, red)
-    const victimsIn = ({ tests, problems }: Trace) => [
-      ...tests.filter(
-        ({ file, name, trouble }) =>
-          trouble?.kind === 'red' && plain.results.get(file)?.get(name)?.outcome === 'passed',
-      ),
-      ...[...problems.keys()].filter((file) => plain.results.has(file)),
-    ]
-    const breaks = async (kept: Mutant[]) => {
-      const leftOut = new Set(specimen.mutants)
-      for (const mutant of kept) leftOut.delete(mutant)
-      return victimsIn(await traceWithout(setting, specimen, leftOut, new Map(once(red)))).length > 0
-    }
-    if (victimsIn(found).length > 0) {
-      grader.host.doing('looking for mutants that do not compile')
-      unviable = new Set(
-        (await breaks([])) ? [] : await culpritsAmong(specimen.mutants, breaks, deadlineOf(setting, 0.5)),
-      )
-    }
-    // The checkout now holds another tree, so the lab is made again.
-    const again = await traceWithout(setting, specimen, unviable, unviable.size > 0 ? times : new Map())
-    for (const file of unviable.size > 0 ? [] : found.lab.unshared) again.lab.unshared.add(file)
-    found = unviable.size > 0 ? again : { ...found, lab: again.lab }
-    for (const victim of victimsIn(found))
-      if (typeof victim !== 'string') victim.trouble = { ...victim.trouble, kind: 'unwatched' }
-    for (const [file, message] of plain.problems) if (found.problems.has(file)) found.problems.set(file, message)
-  }
+  const built = await mend(setting, specimen, await build(setting, specimen, new Set(), times), times)
   while (waiting.length > 0 && Date.now() < deadlineOf(setting, 0.4)) {
     grader.host.doing(`finding what each test reaches: ${count(waiting.length, 'file')} to go`)
-    const more = await trace(
-      found.lab,
-      specimen,
-      new Map(once(waiting.splice(0, neighboursAtOnce * setting.jobs))),
-      deadlineOf(setting, 0.5),
-    )
-    found.tests.push(...more.tests)
+    const files = waiting.splice(0, neighboursAtOnce * jobs)
+    built.tests.push(...(await trace(built.lab, specimen, once(files), deadlineOf(setting, 0.5))).tests)
   }
-  const traced = new Set(found.tests.map(({ file }) => file))
-  return { ...found, unviable, untraced: specimen.neighbours.filter((file) => !traced.has(file)) }
+  const traced = new Set(built.tests.map(({ file }) => file))
+  return { ...built, untraced: specimen.neighbours.filter((file) => !traced.has(file)) }
 }
 
-async function traceWithout(setting: Setting, specimen: Specimen, leftOut: Set<Mutant>, times: Map<string, number>) {
+async function build(setting: Setting, specimen: Specimen, unviable: Set<Mutant>, times: Times): Promise<Built> {
   const { grader, change } = setting
-  const files = await instrumentedTree(grader.host.store, change.files, specimen, leftOut)
-  const { lab, stage } = labOf(
-    setting,
-    files,
-    specimen.sources.map(({ file }) => file),
-  )
+  const { lab, stage } = labOf(setting, await instrumentedTree(grader.host.store, change.files, specimen, unviable))
   if (grader.chain.settings.build && times.size > 0) await stage.enter(async () => {})
-  if (!stage.buildFailure) return { lab, ...(await trace(lab, specimen, times, deadlineOf(setting, 1))) }
-  return {
-    lab,
-    tests: [],
-    problems: new Map([...times.keys()].map((file) => [file, `The build ${stage.buildFailure}`])),
-  }
+  if (!stage.buildFailure) return { lab, unviable, ...(await trace(lab, specimen, times, deadlineOf(setting, 1))) }
+  const problems = new Map([...times.keys()].map((file) => [file, `The build ${stage.buildFailure}`]))
+  return { lab, unviable, tests: [], problems }
 }
 
-/** Halves a set that is known to break. When tries or time run out, all that is still in doubt is given up. */
-async function culpritsAmong(
-  mutants: Mutant[],
-  breaks: (kept: Mutant[]) => Promise<boolean>,
-  deadline: number,
-): Promise<Mutant[]> {
-  let tries = 0
-  const search = async (some: Mutant[]): Promise<Mutant[]> => {
-    if (some.length <= 1 || tries >= mostTries || Date.now() > deadline) return some
-    const [first, second] = [some.slice(0, some.length >> 1), some.slice(some.length >> 1)]
-    tries++
-    if (!(await breaks(first))) return search(second)
-    const found = await search(first)
-    tries++
-    return (await breaks(second)) ? [...found, ...(await search(second))] : found
+/** Tells tests that are red by themselves from those that the audit broke, and leaves out the mutants to blame. */
+async function mend(setting: Setting, specimen: Specimen, first: Built, times: Times): Promise<Built> {
+  const { grader, change } = setting
+  const failing = first.tests.filter(({ file, trouble }) => trouble?.kind === 'red' && change.touched.includes(file))
+  const red = [...new Set([...first.problems.keys(), ...failing.map(({ file }) => file)])]
+  if (red.length === 0) return first
+  const plain = await runPlain(setting, change.files, red)
+  const isBroken = (found: Trace) =>
+    victimsIn(found, plain).length > 0 || [...found.problems.keys()].some((file) => plain.results.has(file))
+  const breaks = async (kept: Mutant[]) => {
+    grader.host.doing('looking for mutants that do not compile')
+    const leftOut = new Set(specimen.mutants)
+    for (const mutant of kept) leftOut.delete(mutant)
+    return isBroken(await build(setting, specimen, leftOut, once(red)))
   }
-  return search(mutants)
+  const hasCulprits = isBroken(first) && !(await breaks([]))
+  const culprits = hasCulprits ? await culpritsAmong(specimen.mutants, breaks, deadlineOf(setting, 0.5)) : []
+  // The checkout now holds another tree, so the lab is made again even if nothing is left out.
+  const again = await build(setting, specimen, new Set(culprits), hasCulprits ? times : new Map())
+  for (const file of first.lab.unshared) again.lab.unshared.add(file)
+  const built = hasCulprits ? again : { ...first, lab: again.lab }
+  for (const test of victimsIn(built, plain)) test.trouble = { ...test.trouble, kind: 'unwatched' }
+  for (const [file, message] of plain.problems) if (built.problems.has(file)) built.problems.set(file, message)
+  return built
+}
+
+function victimsIn({ tests }: Trace, { results }: PlainRun): Test[] {
+  return tests.filter(
+    ({ file, name, trouble }) => trouble?.kind === 'red' && results.get(file)?.get(name)?.outcome === 'passed',
+  )
 }

@@ -33,7 +33,7 @@ export interface Change {
 const known = /^(node:test|Vitest|Jest|Mocha|pytest)$/
 const notSource =
   /(^|\/)(node_modules|vendor|third_party|\.[^/]+)\/|(^|\/)(\.[^/]+|setup\.py|noxfile\.py|conf\.py)$|\.(config|min)\.\w+$/
-export const isCode = (file: string) => isScript(file) || isPython(file)
+const isCode = (file: string) => isScript(file) || isPython(file)
 
 export async function readChange(grader: Grader, base: Files, files: Files): Promise<Change> {
   const { store } = grader.host
@@ -49,6 +49,7 @@ export async function readChange(grader: Grader, base: Files, files: Files): Pro
   )
   const surface = new TestSurface(surfacesOf(suites), store)
   const isSurface = (file: string) => surface.has(file) || isTestName(file)
+  const sources = new Set(code.filter((file) => !isSurface(file) && !notSource.test(file)))
   const tests = new Set<string>()
   for (const file of [...code, ...changed.filter(isCode)].filter(isSurface)) {
     const text = (await now.read(file)) ?? (await before.read(file)) ?? ''
@@ -76,7 +77,7 @@ export async function readChange(grader: Grader, base: Files, files: Files): Pro
     suiteOf: (file) => [suites.find((suite) => suite.canRun(file))].find((suite) => known.test(suite?.name ?? '')),
     isSurface,
     isTest: (file) => tests.has(file),
-    isSource: (file) => code.includes(file) && !isSurface(file) && !notSource.test(file),
+    isSource: (file) => sources.has(file),
     touched,
     foreign: changed.filter((file) => files.has(file) && !isCode(file) && isTestName(file)),
   }

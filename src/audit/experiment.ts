@@ -15,7 +15,7 @@ interface Planned {
   tests: Test[]
 }
 
-const longestWaveMs = 30_000
+const longestWaveMs = 15_000
 const mostConfirmations = 4
 
 /** Tries mutants until every label is settled or the time is up, then tries each one that a label cites again. */
@@ -45,7 +45,7 @@ export class Experiment {
 
   async #wave(pairings: Pairing[], end: number): Promise<void> {
     const { grader, jobs } = this.setting
-    const roomMs = (Math.min(longestWaveMs, (end - Date.now()) / 2) * jobs) / this.#pace
+    const roomMs = Math.min(longestWaveMs, (end - Date.now()) / 2 / this.#pace) * jobs
     const planned: Planned[] = []
     let estimateMs = 0
     for (const pairing of pairings) {

@@ -86,13 +86,11 @@ function ofLines(file: string, lines: UnprotectedLine[]): Finding {
     weight: 'advice',
     where: file,
     facts: [
-      ...reached
-        .slice(0, mostLinesShown)
-        .map(({ line, before, after }) => ({
-          name: `All stay green with line ${line} as`,
-          text: `- ${before}\n+ ${after}`,
-          isCode: true,
-        })),
+      ...reached.slice(0, mostLinesShown).map(({ line, before, after }) => ({
+        name: `All stay green with line ${line} as`,
+        text: `- ${before}\n+ ${after}`,
+        isCode: true,
+      })),
       ...(more.length > 0 ? [{ name: 'Likewise', text: `lines ${more.join(', ')}` }] : []),
       ...(unreached.length > 0
         ? [

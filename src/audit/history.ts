@@ -2,7 +2,7 @@ import { isManifest } from '../environment/manifests.js'
 import { takeFrom } from '../store/files.js'
 import type { Result } from './rounds/round.js'
 import { type PlainRun, runPlain, type Setting } from './setting.js'
-import { readTestFile } from './specimen.js'
+import { readTestFile, type Specimen } from './specimen.js'
 import type { Definition } from './tests/test-file.js'
 import type { Test } from './trace.js'
 
@@ -16,12 +16,14 @@ export interface History {
   onBase: PlainRun
 }
 
-export async function readHistory(setting: Setting): Promise<History> {
+export async function readHistory(setting: Setting, { helpers }: Specimen): Promise<History> {
   const { base, files, before, changed, touched, isTest, isSurface } = setting.change
   const old = [...new Set([...touched, ...changed.filter(isTest)])].filter((file) => base.has(file))
   const definitions = new Map<string, Definition[]>()
-  for (const file of old)
-    definitions.set(file, readTestFile(file, (await before.read(file)) ?? '', () => 0).definitions)
+  for (const file of old) {
+    const text = (await before.read(file)) ?? ''
+    definitions.set(file, readTestFile({ file, text, helpers, nextId: () => 0 }).definitions)
+  }
   setting.grader.host.doing('running the tests on the base')
   const withTests = takeFrom(
     base,
@@ -59,8 +61,9 @@ export function isNew(history: History, test: Test, all: Test[]): boolean {
     !definition || definitions.get(other)?.some(({ code }) => code === definition.code) === true
   const old = earlier.results.get(file)?.get(name)
   // A row of a table can change while its name and its code stay the same.
-  const expectsOtherwise =
-    old?.outcome === 'passed' && /^(assertion|crash)$/.test(resultOnBase(history, test)?.outcome ?? '')
+  const isRow = all.some((other) => other !== test && other.definition === definition)
+  const onBase = resultOnBase(history, test)?.outcome
+  const expectsOtherwise = old?.outcome === 'passed' && (onBase === 'assertion' || (isRow && onBase === 'crash'))
   if (old)
     return !isWrittenIn(file) || expectsOtherwise || (old.outcome === 'skipped' && test.trouble?.kind !== 'skipped')
   if (!definition) return true

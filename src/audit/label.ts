@@ -22,6 +22,7 @@ const troubles = {
   red: 'It fails with nothing mutated.',
   flaky: 'It is flaky: the same code gave different results.',
   skipped: 'It is skipped.',
+  unfinished: 'Its run ended before it did.',
   unwatched: 'It passes as written, but fails once the audit watches it.',
 }
 const hollowness: Record<Exclude<Strength, 'value'> | 'none', string> = {
@@ -143,6 +144,8 @@ class Trial {
         reason: 'It executes no assertion, but may mean to show that this input is accepted.',
         caught: refusal,
       }
+    if (strength === 'none' && test.definition?.waits)
+      return { label: 'unknown', reason: 'It executes no assertion, but waits for a callback, which may be its check.' }
     if (strength !== 'constant' && test.definition?.startsProcess && test.reach.size === 0) return this.#elsewhere()
     const survivor = this.#survivor()
     const isOnMocks = /^(called|mock)$/.test(strength) || (strength === 'loose' && test.definition?.mock !== undefined)

@@ -11,7 +11,7 @@ import { readSource, type Source } from './mutants/source.js'
 import { parseFile } from './syntax.js'
 import { readScriptTests } from './tests/javascript.js'
 import { readPythonTests } from './tests/python.js'
-import type { Assertion, Definition, NextId } from './tests/test-file.js'
+import type { Assertion, Context, Definition } from './tests/test-file.js'
 
 export interface TestFile {
   definitions: Definition[]
@@ -24,6 +24,8 @@ export interface Specimen {
   sources: Source[]
   /** Each at the index of its id. */
   mutants: Mutant[]
+  /** The names of the functions in test files and helpers. */
+  helpers: ReadonlySet<string>
   /** Test files and their helpers. */
   testFiles: Map<string, TestFile>
   /** The untouched test files that may run the same code, the nearest first. */
@@ -33,10 +35,12 @@ export interface Specimen {
 }
 
 const mostCharacters = 1_500_000
+const helperName = /(?<=\b(def|function) )\w+|\w+(?= = (async )?(\([^()]*\)[^=\n]*|\w+ )=>)/g
 
-export function readTestFile(file: string, text: string, nextId: NextId): TestFile {
+export function readTestFile(context: Context): TestFile {
+  const { file, text } = context
   const root = parseFile(file, text)
-  const { wraps, ...found } = (isPython(file) ? readPythonTests : readScriptTests)(file, root, nextId, text)
+  const { wraps, ...found } = (isPython(file) ? readPythonTests : readScriptTests)(root, context)
   return { ...found, instrumented: instrument(file, root, text, wraps) }
 }
 
@@ -56,15 +60,14 @@ export async function readSpecimen(change: Change): Promise<Specimen> {
     }
   }
   const neighbours = await neighboursOf(change, sources)
-  const testFiles = new Map<string, TestFile>()
+  const written = [...new Set([...loaded.filter(change.isSurface), ...neighbours])]
+  const texts = await Promise.all(written.map(async (file) => ({ file, text: (await now.read(file)) ?? '' })))
+  const helpers = new Set(texts.flatMap(({ text }) => text.match(helperName) ?? []))
   let lastId = 0
-  for (const file of new Set([...loaded.filter(change.isSurface), ...neighbours])) {
-    testFiles.set(
-      file,
-      readTestFile(file, (await now.read(file)) ?? '', () => lastId++),
-    )
-  }
-  return { sources, mutants: sources.flatMap(({ mutants }) => mutants), testFiles, neighbours, beyond }
+  const testFiles = new Map(
+    texts.map((each) => [each.file, readTestFile({ ...each, helpers, nextId: () => lastId++ })]),
+  )
+  return { sources, mutants: sources.flatMap(({ mutants }) => mutants), helpers, testFiles, neighbours, beyond }
 }
 
 /** Sources come changed ones first, so a file that loads an early one early is near. */

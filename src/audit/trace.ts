@@ -1,5 +1,5 @@
 import type { Lab } from './rounds/lab.js'
-import { isFailure, type Played, type Round, type Seen } from './rounds/round.js'
+import { isFailure, type Played, type Round, retried, type Seen } from './rounds/round.js'
 import type { Specimen } from './specimen.js'
 import type { Assertion, Definition } from './tests/test-file.js'
 
@@ -17,7 +17,7 @@ export interface Test {
   ms: number
   turns: number
   /** Why nothing can be learned from it. */
-  trouble?: { kind: 'red' | 'flaky' | 'skipped' | 'unwatched'; message?: string }
+  trouble?: { kind: 'red' | 'flaky' | 'skipped' | 'unfinished' | 'unwatched'; message?: string }
 }
 
 export interface Trace {
@@ -83,12 +83,14 @@ function testsIn(file: string, plays: Played[], { mutants, testFiles }: Specimen
   return [...(plays[0]?.tests.keys() ?? [])].map((name) => {
     const runs = plays.map(({ tests }): Seen => tests.get(name) ?? { outcome: 'unclear' })
     const executed = [...new Set(runs.flatMap((run) => run.assertions ?? []))].flatMap((id) => assertions.get(id) ?? [])
-    const isWatched = runs.some((run) => run.assertions) && (executed.length > 0 || !isAstray)
+    const definition = testFiles.get(file)?.definitions.find(({ id }) => runs.some((run) => run.definition === id))
+    // That no assertion was seen says something only of a test whose code was found.
+    const isWatched = executed.length > 0 || (definition !== undefined && !isAstray)
     return {
       file,
       name,
       isNew: false,
-      definition: testFiles.get(file)?.definitions.find(({ id }) => runs.some((run) => run.definition === id)),
+      definition,
       assertions: isWatched ? executed : undefined,
       reach: new Set(runs.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction))),
       outside,
@@ -99,7 +101,10 @@ function testsIn(file: string, plays: Played[], { mutants, testFiles }: Specimen
   })
 }
 
-function troubleIn(runs: Seen[]): Test['trouble'] {
+function troubleIn(all: Seen[]): Test['trouble'] {
+  if (all.some(({ message }) => message === retried)) return { kind: 'flaky', message: retried }
+  const runs = all.filter(({ outcome }) => outcome !== 'unclear')
+  if (runs.length === 0) return { kind: 'unfinished' }
   if (runs.every(({ outcome }) => outcome === 'passed')) return undefined
   if (runs.every(({ outcome }) => outcome === 'skipped')) return { kind: 'skipped' }
   const message = runs.find(isFailure)?.message

@@ -3,7 +3,7 @@ import { around, enclosing, fieldOf, findAll, holds, kindOf, type Node, partsOf,
 import { expressionKinds, variantsOf } from './javascript-expressions.js'
 import type { Change, Kind, Mutations } from './mutant.js'
 
-export const functionKinds = [
+const functionKinds = [
   'function_declaration',
   'function_expression',
   'generator_function_declaration',
@@ -80,11 +80,12 @@ function removal(node: Node): Change[] {
   const isStatement = kindOf(node) === 'expression_statement'
   const isNeeded = /^(super\(|['"]|console\.)/.test(textOf(node)) || kindOf(node.parent()) === 'for_statement'
   if (isNeeded || !enclosing(node, isFunction)) return []
-  const wrap = (id: number) => around(node, `{if (!__tieoffOn(${id})) {`, '}}')
+  // A statement may end in a comment.
+  const wrap = (id: number) => around(node, `{if (!__tieoffOn(${id})) {`, '\n}}')
   return [{ node, replacement: ';', kind: isStatement ? 'removal' : 'logic', wrap }]
 }
 
 function counterOf(loop: Node): Wrap[] {
   const body = fieldOf(loop, 'body')
-  return body ? [around(body, '{__tieoffNote("turn");', '}')] : []
+  return body ? [around(body, '{__tieoffNote("turn");', '\n}')] : []
 }

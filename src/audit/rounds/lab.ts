@@ -13,7 +13,7 @@ export interface Equipment {
   /** The instrumented tree. */
   stage: Stage
   suiteOf(file: string): Suite
-  sources: string[]
+
   jobs: number
 }
 
@@ -82,7 +82,7 @@ export class Lab {
     const watch = watchedBy({ log, deadline, quietMs: limits.limitMs ? 10_000 + 2 * limits.limitMs : 120_000 })
     const exec: Site['exec'] = (argv, options) => site.exec(argv, { ...options, env: { ...options?.env, ...watch } })
     const batch: Batch = { ...group, ...limits, site: { ...site, exec }, folder, log }
-    if (group.suite.name === 'pytest') return () => playInPytest(batch, this.equipment.sources)
+    if (group.suite.name === 'pytest') return () => playInPytest(batch)
     return prepareScripts(batch, this.isShared)
   }
 }

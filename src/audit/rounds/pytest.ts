@@ -5,14 +5,13 @@ import { CannotRunError } from '../../support/errors.js'
 import { readLog, witnessed } from './log.js'
 import type { Batch, Ending, Played, Round, Seen } from './round.js'
 
-/** `sources` are the mutated files: an `assert` that fails in one of them is a crash. */
-export async function playInPytest(batch: Batch, sources: string[]): Promise<Ending> {
+export async function playInPytest(batch: Batch): Promise<Ending> {
   const { suite, site, rounds, folder, log, limitMs, mostTurns } = batch
   const job = {
     log,
     limitMs,
     mostTurns,
-    sources: sources.map((file) => join(site.root, file)),
+
     rounds: rounds.map(({ file, mutant, traces = false, only, isEarly = false }, id) => {
       return { id, file: join(site.root, file), mutant, traces, isEarly, names: only?.names }
     }),

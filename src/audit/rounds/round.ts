@@ -79,9 +79,11 @@ export function nameOf({ id, file = '' }: TestResult): string {
   return id.slice(file.length).replace(/^( > |::)/, '')
 }
 
+export const retried = 'It passed only when the runner tried it again.'
+
 /** Tells by its message how a test failed, where a runner's report is all that there is. */
 export function resultOf({ outcome, message = '' }: TestResult): Result {
-  if (outcome !== 'failed') return { outcome: outcome === 'flaky' ? 'unclear' : outcome }
+  if (outcome !== 'failed') return outcome === 'flaky' ? { outcome: 'unclear', message: retried } : { outcome }
   const [first = ''] = message.split('\n')
   if (/^The run ended before/.test(first)) return { outcome: 'unclear' }
   if (

@@ -45,7 +45,7 @@ export function isConstant(node: Node, scope: Scope, depth = 0): boolean {
     const isKept = (use: Node) =>
       startOf(use) === startOf(only.name) || scope.assertions.some((each) => isAlone(use, each, scope))
     return (
-      primitive.test(kindOf(only.value)) ||
+      (primitive.test(kindOf(only.value)) && !/[[{(]/.test(textOf(only.value))) ||
       scope.variablesIn(only.owner).every((use) => textOf(use) !== name || isKept(use))
     )
   })

@@ -31,11 +31,7 @@ const noThrow = /^(not (toThrow\w*|throws?)|doesNot(Throw|Reject))$/
 const truth = /^(ok|isOk|toBeTruthy|)$/
 
 /** `imported` gives the module that each name of the file comes from. */
-export function claimsIn(root: Node, imported: Map<string, string>): Claim[] {
-  const declared = findAll(root, 'function_declaration', 'variable_declarator').map((each) =>
-    textOf(fieldOf(each, 'name')),
-  )
-  const isOwn = (name: string) => imported.get(name)?.startsWith('.') ?? declared.includes(name)
+export function claimsIn(root: Node, imported: Map<string, string>, helpers: ReadonlySet<string>): Claim[] {
   return findAll(root, 'call_expression', 'member_expression').flatMap((node): Claim[] => {
     if (textOf(fieldOf(node, 'property')) === 'should') return chainFrom(node, fieldOf(node, 'object'))
     if (kindOf(node) !== 'call_expression') return []
@@ -46,10 +42,12 @@ export function claimsIn(root: Node, imported: Map<string, string>): Claim[] {
     if (/^(\w+\.)?assert(\.\w+)*$/.test(callee) || /^(node:)?assert(\/strict)?$/.test(imported.get(first) ?? '')) {
       return [{ node, subject, matcher: /^(assert|strict)$/.test(last) ? '' : last, expected }]
     }
-    // A library's own assertion is taken at its word.
+    // An assertion that cannot be looked into is taken at its word.
     const isOpaque =
       /(^|\.)((assert|expect)([A-Z]\w*)?|(get|find)(All)?By(Role|Text|Label\w*|TestId)|fail|unreachable)$/
-    return isOpaque.test(callee) && !isOwn(callee) ? [{ node, subject: undefined, matcher: 'opaque', expected }] : []
+    return isOpaque.test(callee) && !helpers.has(last)
+      ? [{ node, subject: undefined, matcher: 'opaque', expected }]
+      : []
   })
 }
 

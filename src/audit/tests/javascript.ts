@@ -17,7 +17,7 @@ import {
 } from '../syntax.js'
 import { codeOf, namesIn, quote } from './common.js'
 import { claimsIn, scopeOf, strengthOf } from './javascript-assertions.js'
-import type { Assertion, Definition, NextId, Reading } from './test-file.js'
+import type { Assertion, Context, Definition, Reading } from './test-file.js'
 
 const makesMock =
   /^((vi|jest)\.(fn|spyOn|mock|doMock|unstable_mockModule)|(\w+\.)?mock\.(fn|method|getter|module)|(sinon|sandbox)\.(stub|spy|mock|fake|replace)(\.\w+)?|td\.\w+|proxyquire|esmock)$/
@@ -28,13 +28,13 @@ interface Written {
   body: Node
 }
 
-export function readScriptTests(file: string, root: Node, nextId: NextId): Reading {
+export function readScriptTests(root: Node, { file, nextId, helpers }: Context): Reading {
   const imported = importsOf(root)
   const calls = findAll(root, 'call_expression')
   const written = calls.flatMap(asTest)
   const ownerOf = (node: Node) => written.findLast(({ body }) => holds(body, node))
   const mocks = calls.filter((call) => makesMock.test(calleeOf(call)) || setsAnswer.test(calleeOf(call)))
-  const claims = claimsIn(root, imported)
+  const claims = claimsIn(root, imported, helpers)
   const scope = scopeOf(root, claims, imported)
   const found = [
     ...claims.map((claim) => {
@@ -45,7 +45,10 @@ export function readScriptTests(file: string, root: Node, nextId: NextId): Readi
     ...findAll(root, 'if_statement')
       .filter((node) => /^\{?\s*throw\b/.test(textOf(fieldOf(node, 'consequence'))))
       .map((node) => ({ node, strength: 'value' as const })),
-  ].map(({ node, strength }) => ({ node, assertion: { ...quote(file, node), id: nextId(), strength } }))
+  ]
+    // Jest lets a module's stand-in use no name from outside it.
+    .filter(({ node }) => !mocks.some((mock) => calleeOf(mock) === 'jest.mock' && holds(mock, node)))
+    .map(({ node, strength }) => ({ node, assertion: { ...quote(file, node), id: nextId(), strength } }))
 
   const definitions = written.map((test): Definition => {
     const mock =
@@ -59,6 +62,7 @@ export function readScriptTests(file: string, root: Node, nextId: NextId): Readi
       assertions: found.filter(({ node }) => ownerOf(node) === test).map(({ assertion }) => assertion),
       mock: mock && quote(file, mock),
       startsProcess: [...imported.values()].some((module) => /child_process|execa|worker_threads|spawn/.test(module)),
+      waits: /\bdone\b|new Promise|\bonce\(/.test(textOf(test.body)),
       usesChance: /random|Date\.now|new Date\(\)|hrtime|performance\.now/i.test(textOf(test.body)),
     }
   })
@@ -125,7 +129,7 @@ function testWraps({ call, body }: Written, id: number): Wrap[] {
 function assertionWraps(node: Node, { id }: Assertion): Wrap[] {
   const note = `__tieoffNote("check", ${id})`
   const refusal = kindOf(node) === 'if_statement' && fieldOf(node, 'consequence')
-  if (refusal) return [around(node, `{${note};`, '}'), around(refusal, '{__tieoffNote("refuse");', '}')]
+  if (refusal) return [around(node, `{${note};`, '\n}'), around(refusal, '{__tieoffNote("refuse");', '\n}')]
   // A bracket at the start of a line would join it to the line above.
   const statement = enclosing(node, /^expression_statement$/)
   if (statement && startOf(statement) === startOf(node)) return [around(statement, `${note}, `)]

@@ -22,17 +22,17 @@ const presence = new RegExp(
 )
 const onMock = /\.(called|call_count|await_count|call_args\w*|mock_calls|method_calls)\b/
 
-/** `assert` statements, calls that assert, and `if … raise`. `isOwn` says whether a function is one of the project's. */
-export function assertionsIn(root: Node, isOwn: (name: string) => boolean): Node[] {
+/** `assert` statements, calls that assert, and `if … raise`. */
+export function assertionsIn(root: Node, helpers: ReadonlySet<string>): Node[] {
   return findAll(root, 'assert_statement', 'call', 'if_statement').filter((node) => {
     if (kindOf(node) === 'assert_statement') return true
     if (kindOf(node) === 'if_statement')
       return /^(raise AssertionError|(pytest|self)\.fail\()/.test(textOf(fieldOf(node, 'consequence')))
     const callee = textOf(fieldOf(node, 'function'))
-    const name = callee.replace(/^(self|cls)\./, '')
+    const name = callee.replace(/.*\./s, '')
     return (
       /(^|\.)_?assert\w*$|^(pytest\.)?(raises|warns|deprecated_call)$|^(\w+_regression|snapshot)\./.test(callee) &&
-      !isOwn(name)
+      !helpers.has(name)
     )
   })
 }

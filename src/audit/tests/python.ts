@@ -14,20 +14,17 @@ import {
 } from '../syntax.js'
 import { codeOf, namesIn, quote } from './common.js'
 import { assertionsIn, scopeOf, strengthOf } from './python-assertions.js'
-import type { Definition, NextId, Reading } from './test-file.js'
+import type { Context, Definition, Reading } from './test-file.js'
 
 const makesMock =
   /(^|\.)(\w*Mock|patch(\.(object|multiple))?|create_autospec)$|^monkeypatch\.setattr$|^mocker\.(spy|stub)$/
 
-export function readPythonTests(file: string, root: Node, nextId: NextId, text: string): Reading {
+export function readPythonTests(root: Node, { file, text, nextId, helpers }: Context): Reading {
   const imported = importsOf(root)
   const functions = findAll(root, 'function_definition')
   const tests = functions.filter((each) => /^test/i.test(nameOf(each)) && !enclosing(each, /^function_definition$/))
-  const isOwn = (name: string) =>
-    functions.some((each) => nameOf(each) === name) ||
-    /^\.|test|helper|util/.test(imported.get(name)?.replace(/^(py|unit)test|.*\.testing/, '') ?? '')
   const mocks = findAll(root, 'call').filter((call) => isMock(textOf(fieldOf(call, 'function'))))
-  const nodes = assertionsIn(root, isOwn)
+  const nodes = assertionsIn(root, helpers)
   const scope = scopeOf(root, nodes, imported)
   const found = nodes.map((node) => {
     const owner = tests.find((test) => holds(test, node))

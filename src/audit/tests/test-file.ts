@@ -45,6 +45,8 @@ export interface Definition {
   mock?: Quote
   startsProcess: boolean
   usesChance: boolean
+  /** Whether it ends only when something calls it back. */
+  waits?: boolean
 }
 
 /** What a language finds in a test file or a helper. */
@@ -54,5 +56,11 @@ export interface Reading {
   wraps: Wrap[]
 }
 
-/** Hands out the numbers by which instrumented code names definitions and assertions. */
-export type NextId = () => number
+export interface Context {
+  file: string
+  text: string
+  /** Hands out the numbers by which instrumented code names definitions and assertions. */
+  nextId(): number
+  /** The functions of test files and helpers. What these assert is seen inside them. */
+  helpers: ReadonlySet<string>
+}
