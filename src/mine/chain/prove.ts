@@ -6,7 +6,7 @@ import { applyPatch } from '../../engine/given-trees.js'
 import { openGrader } from '../../engine/grader.js'
 import { emptyVerdict, type Grader } from '../../grading/assignment.js'
 import { grade } from '../../grading/grade.js'
-import { probe } from '../../grading/probe.js'
+
 import { surveyStart } from '../../grading/survey.js'
 import type { Suite, SuiteRun } from '../../runners/runner.js'
 import type { Verdict } from '../../store/verdict.js'
@@ -35,14 +35,14 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
   const options = { ...quietly(dig.watcher), roundLimitMs: lab.limitMs }
   const pool = new Pool(dig.options.jobs, async () => (await openGrader(project, store, start, options)).grader)
 
-  /** `scene` says which code is under which tests. A grading may repeat a run on purpose, so repeats are counted. */
-  const remembering = (grader: Grader, scene: unknown[]): Grader => {
+  /** `scene` says which code is under which tests. A grading repeats a run to excuse a flaky test, which only matters for the reference. */
+  const remembering = (grader: Grader, scene: unknown[], mayRepeat = true): Grader => {
     let count = 0
     const remembered = (suite: Suite): Suite => ({
       ...suite,
       run: (site, selection) =>
         dig.cache.through(
-          ['proof', lab.key, scene, suite.name, suite.dir, selection.all || selection.files, count++],
+          ['proof', lab.key, scene, suite.name, suite.dir, mayRepeat && [selection.all || selection.files, count++]],
           suiteRun,
           async () => {
             const run = await dig.meter.timed('proof', () => suite.run(site, selection))
@@ -71,8 +71,10 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
         .map(({ id }, at) => ({ step: id, tree: trees[at + 1] as string, verdict: emptyVerdict() }))
       const assignment = { step, base, kept, survey }
       const at = (purpose: string) =>
-        remembering(grader, [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]])
-      const work = { probe: await probe(at('probe'), assignment), mayReview: false }
+        remembering(grader, [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]], purpose === 'reference')
+      // The grading of no work shows what a probe would, so that run is saved.
+      const probe = { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
+      const work = { probe, mayReview: false }
       const nothing = await grade(at('nothing'), assignment, { ...work, tree: base })
       const reference = await grade(at('reference'), assignment, { ...work, tree })
       onStep()

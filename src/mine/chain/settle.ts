@@ -71,7 +71,7 @@ export async function settle(
       for (const test of [...failed.map((each) => each.test), ...reference.flaky])
         unsteady.set(test, 'it does not pass on the reference every time')
     const failsIdle = nothing.failures.some(({ step, test }) => step === id && own.some((entry) => entry.id === test))
-    if (!first && (!failsIdle || reference.proof.length === 0))
+    if (!first && !failsIdle)
       banned.set(span.end.id, {
         kind: 'its tests do not fail every time beforehand',
         detail: 'the grader passed them with no work done',

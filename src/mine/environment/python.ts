@@ -1,13 +1,15 @@
 import { type Ecosystem, type Recipe, shellWords } from './recipe.js'
 import { nameOf, ownNameOf, requirementsOf } from './requirements.js'
 
-const create = 'python3 -m venv .venv'
-const pip = '.venv/bin/python -m pip'
+// A virtualenv that sees none of the machine's packages. Putting pip in it would take longer than all the rest.
+const create = 'python3 -m venv --without-pip .venv'
+const pip = 'python3 -m pip install --prefix .venv --ignore-installed'
+const listing = "from importlib import metadata\nfor each in metadata.distributions(): print(each.metadata['Name'] + '==' + each.version)"
 /** tieoff drives pytest 7 and later. */
 const earliest = '2022-11-01'
 
 export const python: Ecosystem = {
-  versions: 'python --version; python -m pip freeze --exclude-editable',
+  versions: `python --version; python -I -c ${shellWords([listing])} | sort -u`,
   async recipes({ newest, oldest, command }) {
     const own = await ownNameOf(newest.project)
     const runner = command.includes('pytest') ? ['pytest'] : []
@@ -30,12 +32,12 @@ export const python: Ecosystem = {
     const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
       const dated = date && `--uploaded-prior-to ${[date.slice(0, 10), earliest].sort()[1]} `
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
-      const last = isInstalled ? [`${pip} install --no-deps -e .`] : []
+      const last = isInstalled ? [`${pip} --no-deps -e .`] : []
       const install = (flags: string, list: string[]) =>
-        list.length > 0 ? [`${pip} install ${flags}${shellWords(list)}`] : []
+        list.length > 0 ? [`${pip} ${flags}${shellWords(list)}`] : []
       return {
         about,
-        setup: [create, ...(date ? [`${pip} install 'pip>=26'`] : []), ...install(dated, requirements), ...last].join(
+        setup: [create, ...(date ? ["python3 -m pip install 'pip>=26'"] : []), ...install(dated, requirements), ...last].join(
           ' && ',
         ),
         // A dependency may depend on the project itself, and that copy would hold the answers.

@@ -19,7 +19,7 @@ export interface Choice {
 }
 
 /** Plugins that judge style, licences or coverage, and no behaviour. */
-export const mavenSkips = [
+const mavenSkips = [
   'rat',
   'enforcer',
   'checkstyle',
@@ -30,7 +30,9 @@ export const mavenSkips = [
   'maven.buildNumber',
 ]
   .map((name) => `-D${name}.skip`)
-  .join(' ')
+  
+// Java takes its home from the user's account and not from HOME, which is where the sandbox keeps downloads.
+export const mavenFlags = ['-Dmaven.repo.local="$HOME/.m2/repository"', ...mavenSkips].join(' ')
 
 const commands: Record<string, string> = {
   Vitest: 'vitest run',
@@ -42,7 +44,7 @@ const commands: Record<string, string> = {
   Django: 'python manage.py test',
   'go test': 'go test ./...',
   'cargo test': 'cargo test --workspace',
-  Maven: `mvn test ${mavenSkips}`,
+  Maven: `mvn test ${mavenFlags}`,
 }
 /** Runners that tieoff does not drive, but that print TAP. */
 const tapFlags: Record<string, string> = { ava: ' --tap', tap: ' --reporter=tap --no-coverage', tape: '' }

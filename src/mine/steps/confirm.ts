@@ -17,19 +17,23 @@ const moreSeeds = [3, 4, 5]
 
 /** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
 export async function confirm(
-  { lab }: Stretch,
+  { lab, paths }: Stretch,
   { mixed, before, now, fresh, suspects }: Sighting,
 ): Promise<Pick<Span, 'failToPass' | 'unsteady'> | Drop> {
   const alone = (files: Files, tests: TestRef[], seed: number) =>
     lab.run('repeats', files, { files: filesOf(tests), tests: tests.map(({ id }) => id), seed })
   const unsteady = new Map<string, string>()
+  // Elsewhere no seed can be set and no test be run alone, so the proof's second run of each side is all there is to learn.
+  const canVary = paths.suites.some(({ name }) => /^(pytest|unittest|Django|go test)$/.test(name))
   // An unchanged test may fail for a new fixture, which counts, or for a neighbour's leak, which does not.
   const apart = suspects.length > 0 ? await alone(mixed, suspects, 2) : before
   const tests = [...fresh, ...suspects.filter(({ id }) => !passes(apart, id))]
   if (tests.length === 0)
     return { kind: 'its tests do not fail every time beforehand', detail: 'they pass when run alone' }
 
-  // Code that does not load, or that hangs, does so under any seed. The proof runs it twice more anyway.
+  if (!canVary) return { failToPass: tests, unsteady }
+
+  // Code that does not load, or that hangs, does so under any seed. 
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
   const repeats = fresh.length > 0 && fresh.every(couldVary) ? [await alone(mixed, tests, 2)] : []
