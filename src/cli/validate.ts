@@ -72,7 +72,7 @@ export function printPlan(plan: Plan, options: OutputOptions, found = {}, findin
       : `The plan is valid: ${count(steps.length, 'step')}${waits.length > 0 ? `, waiting for a person at ${waits.join(', ')}` : ''}.`
   const detected = plan.detected ? ['Read as a backlog.', ...settingLines(plan.detected)] : []
   const lines = [...detected, ...findings, ...problems.map((problem) => describeProblem(plan, problem)), closing]
-  printResult(options, { steps, problems, ...found }, () => plainText(lines.join('\n')))
+  printResult(options, { steps, problems, writers: plan.folder?.writers, ...found }, () => plainText(lines.join('\n')))
   return errors > 0 ? exitCodes.badInput : exitCodes.passed
 }
 

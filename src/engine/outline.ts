@@ -27,7 +27,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
       copiesKeyOf(project),
     ]),
     steps: steps.map(
-      ({ id, request, buildsOn, foundation, checks, files, replaces, prepare, surface, required, source }) => ({
+      ({ id, request, buildsOn, foundation, checks, files, replaces, prepare, surface, required, ledger, source }) => ({
         id,
         request,
         buildsOn,
@@ -39,7 +39,14 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
         replaces: retiredBy({ replaces, surface }),
         keys: {
           request: hashOf(request),
-          checks: hashOf([checks, files.map(({ from, to }) => [to, sealed.get(from)]), replaces, surface, required]),
+          checks: hashOf([
+            checks,
+            files.map(({ from, to }) => [to, sealed.get(from)]),
+            replaces,
+            surface,
+            required,
+            ...(ledger ? [ledger] : []),
+          ]),
         },
       }),
     ),

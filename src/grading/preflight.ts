@@ -79,7 +79,8 @@ export async function preflight(grader: Grader): Promise<Preflight> {
 function previewFile({ file, only }: OwnFile, results: Results, survey: Survey, preview: Preview): void {
   const all = [...results.tests.values()]
   const inFile = all.some((test) => test.file !== '') ? all.filter((test) => test.file === file) : all
-  const tests = inFile.filter(({ id }) => only?.some((name) => namesTest(name, id)) ?? true)
+  const { required } = preview.step
+  const tests = inFile.filter(({ id }) => required?.includes(id) ?? only?.some((name) => namesTest(name, id)) ?? true)
   const problem = results.problems.find((found) => found.file === file || (!found.file && tests.length === 0))
   const isExcused = (id: string) => idSet(survey.skipped).has(id) || idTest(preview.step.replaces.patterns)(id)
   const skipped = tests.filter(({ id, outcome }) => outcome === 'skipped' && !isExcused(id))

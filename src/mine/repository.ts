@@ -8,8 +8,8 @@ import type { Dig } from './dig.js'
 import { Fates } from './funnel.js'
 import { type Commit, readCommits, rootCommitOf } from './history/commits.js'
 import type { Span, Stretch } from './steps/stretch.js'
-import { openStretch } from './steps/stretches.js'
-import { walk } from './steps/walk.js'
+import { openNewestStretch } from './steps/stretches.js'
+import { isLikely, walk } from './steps/walk.js'
 
 export interface Yield {
   chains: MinedChain[]
@@ -69,19 +69,21 @@ async function survey(
   const offers: { stretch: Stretch; length: number }[] = []
   const lacking = () => chains - offers.filter(({ length }) => length === steps).length
   for (let rest = history; rest.length > 1 && lacking() > 0 && stretches.length < mostStretches; ) {
-    const stretch = await openStretch(dig, library, rest, withSpare(steps, lacking())).catch((error) => {
+    const stretch = await openNewestStretch(dig, library, rest, withSpare(steps, lacking())).catch((error) => {
       if (stretches.length === 0 || !(error instanceof CannotRunError || error instanceof InputError)) throw error
       warnings.push(`The history up to ${rest.at(-1)?.id.slice(0, 10)} was not mined. ${error.message}`)
     })
     if (!stretch) break
     stretches.push(stretch)
-    dig.meter.expect(withSpare(steps, lacking()), steps * chains)
+    const likely = stretch.commits.filter((commit) => isLikely(commit, stretch.paths)).length
+    dig.meter.expect(Math.min(likely, withSpare(steps, lacking())), Math.min(likely, steps * chains))
     const { spans, drops, reached, wall } = await walk(stretch, withSpare(steps, lacking()), steps * lacking())
     await stretch.lab.pool.close()
     fates.record(stretch.commits.slice(reached + 1), spans, drops)
     for (let left = spans.length; left > 0; left -= steps) offers.push({ stretch, length: Math.min(left, steps) })
-    const first = rest.length - stretch.commits.length
-    const older = first + (wall === undefined ? 0 : Math.min(wall + 1, stretch.commits.length - 1))
+    const first = rest.indexOf(stretch.commits[0] as Commit)
+    const hadTests = [...(await dig.trees.of(stretch.commits[0] as Commit)).keys()].some(stretch.paths.isTest)
+    const older = wall === undefined ? (hadTests ? first : 0) : first + Math.min(wall + 1, stretch.commits.length - 1)
     if (older > 0 && lacking() > 0) {
       const cause = wall === undefined ? 'changes the test runner' : 'is the oldest that runs in this environment'
       warnings.push(`No chain reaches across commit ${rest[older]?.id.slice(0, 10)}, which ${cause}.`)

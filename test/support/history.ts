@@ -17,7 +17,14 @@ export function makeHistory(files) {
   }
   const nameOf = (id) => Object.keys(ids).findLast((name) => ids[name] === id)
   const out = join(repo.top, 'out')
-  return { ...repo, ids, commit, nameOf, out, mine: (...flags) => repo.tieoff('mine', repo.root, '--out', out, ...flags) }
+  return {
+    ...repo,
+    ids,
+    commit,
+    nameOf,
+    out,
+    mine: (...flags) => repo.tieoff('mine', repo.root, '--out', out, ...flags),
+  }
 }
 
 export const append = (text) => (old) => `${old}${text}`

@@ -42,11 +42,15 @@ function history() {
   const { commit, git } = repo
   commit('needed gap', 'Round totals to whole cents', { [source]: swap('sum(prices)', 'round(sum(prices))') })
   commit('idle gap', 'Greet the customer', { 'src/shop/greeting.py': 'GREETING = "hello"\n' })
-  commit('discount', 'Take a discount off the total (#41)\n\nFollows 3f2a9c1d. See test_discount for an example.\n\nSigned-off-by: A <a@example.invalid>', {
-    [source]: append(define('discounted(prices, share)', 'return total([price * (1 - share) for price in prices])')),
-    'CHANGES.md': append('- A discount is a share from 0 to 1. #41\n'),
-    'tests/test_shop.py': append(define('test_discount()', 'assert shop.discounted([10], 0.22) == 8')),
-  })
+  commit(
+    'discount',
+    'Take a discount off the total (#41)\n\nFollows 3f2a9c1d. See test_discount for an example.\n\nSigned-off-by: A <a@example.invalid>',
+    {
+      [source]: append(define('discounted(prices, share)', 'return total([price * (1 - share) for price in prices])')),
+      'CHANGES.md': append('- A discount is a share from 0 to 1. #41\n'),
+      'tests/test_shop.py': append(define('test_discount()', 'assert shop.discounted([10], 0.22) == 8')),
+    },
+  )
   commit('split source', 'Put hyphens in slugs', { [source]: swap('name.lower()', 'name.lower().replace(" ", "-")') })
   commit('fixture', 'Add a case', { 'tests/slugs.json': '[["A b", "a-b"], ["A", "a"]]' })
   commit('breaks', 'Speed up totals', { [source]: swap('round(sum(prices))', 'round(sum(prices)) or None') })
@@ -57,7 +61,10 @@ function history() {
 
   git('checkout', '-q', '-b', 'refunds')
   commit('inner', 'Refuse a refund of less than nothing', {
-    [source]: append(define('_ledger()', 'return []') + define('refund(cents)', 'if cents < 0:', '    raise ValueError("refunds cannot be negative")')),
+    [source]: append(
+      define('_ledger()', 'return []') +
+        define('refund(cents)', 'if cents < 0:', '    raise ValueError("refunds cannot be negative")'),
+    ),
     'tests/test_shop.py': (old) =>
       old.replace('import shop\nfrom shop import total', 'import pytest\nimport shop\nfrom shop import refund, total') +
       define('test_refund()', 'with pytest.raises(ValueError, match="cannot be negative"):', '    refund(-1)') +
@@ -73,7 +80,11 @@ function history() {
     'tests/shop/test_prices.py': repo.read('tests/test_shop.py').replace('5 cents', '5c'),
   })
   commit('unsteady', 'Keep sizes in order, halve zero, and close each sale', {
-    [source]: (old) => old.replace('list(set(names))', 'list(dict.fromkeys(names))').replace('n != 1', 'n > 1').replace('OPEN.append(name)', 'return name'),
+    [source]: (old) =>
+      old
+        .replace('list(set(names))', 'list(dict.fromkeys(names))')
+        .replace('n != 1', 'n > 1')
+        .replace('OPEN.append(name)', 'return name'),
     'tests/test_till.py': swap(
       'import shop\n',
       `import shop\n${define('test_sizes()', 'assert shop.sizes(["s", "m"]) == ["s", "m"]')}${define('test_sizes_reversed()', 'assert shop.sizes(["m", "s"]) == ["m", "s"]')}${define('test_halve()', 'assert shop.halve(0) == 0')}${define('test_sell()', 'assert shop.sell("hat") == "hat"')}`,
@@ -112,7 +123,10 @@ test('a history with the usual traps gives a fair chain', { timeout: 900_000 }, 
   // A merge whose import hides the old tests, with a message and a private name.
   expect(steps.merge.failToPass).toEqual(['tests/test_shop.py::test_refund'])
   expect(steps.merge.request).toMatch(/^Refuse a refund.*def refund\(cents\).*refunds cannot be negative/s)
-  expect(provenance.steps[2].excluded).toContainEqual({ test: 'tests/test_shop.py::test_ledger', reason: 'it needs a private name: _ledger' })
+  expect(provenance.steps[2].excluded).toContainEqual({
+    test: 'tests/test_shop.py::test_ledger',
+    reason: 'it needs a private name: _ledger',
+  })
 
   // Moved tests keep their steps, and a reversal is stated.
   expect(steps.reversal.failToPass).toEqual(['tests/shop/test_prices.py::test_label'])
@@ -131,7 +145,9 @@ test('a history with the usual traps gives a fair chain', { timeout: 900_000 }, 
   // Nothing leads to the answer, and the installed copy was noticed.
   expect(steps.discount.request).toContain('A discount is a share from 0 to 1.')
   expect(chain.steps.map(({ request }) => request).join()).not.toMatch(/#4|3f2a9c1d|test_|Signed|_ledger|someone/)
-  expect(readdirSync(join(chain.path, 'start'), { recursive: true }).filter((name) => /\.git|greeting|prices/.test(name))).toEqual([])
+  expect(
+    readdirSync(join(chain.path, 'start'), { recursive: true }).filter((name) => /\.git|greeting|prices/.test(name)),
+  ).toEqual([])
   expect(provenance.environment.warnings).toEqual([expect.stringContaining('Another copy')])
   expect(provenance.repository.licence).toEqual(['LICENSE'])
 })

@@ -64,6 +64,8 @@ export interface ChainFolder extends Pick<Manifest, 'repository' | 'minedFrom' |
   modeOf(path: string): string | undefined
   /** The last commit of each mined step. */
   commits: Record<string, string>
+  /** Who wrote each mined step's request. */
+  writers?: Record<string, string>
 }
 
 /** Whether a folder holds a chain that brings its own start tree. */

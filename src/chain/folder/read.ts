@@ -2,6 +2,7 @@ import { lstatSync } from 'node:fs'
 import { basename, join, posix, resolve } from 'node:path'
 import { suiteOwner } from '../../store/verdict.js'
 import { InputError } from '../../support/errors.js'
+import { hashOf } from '../../support/hash.js'
 import { realPath } from '../../support/paths.js'
 import type { SealedFile, Step } from '../chain.js'
 import { isJunk, isWithin, kindOf, walk } from '../files.js'
@@ -52,6 +53,7 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
       isPinned: manifest?.isPinned ?? false,
       startFiles: filesUnder(root, parts.start, manifest).filter(({ from }) => !sealed.has(from)),
       modeOf: (file) => modes.get(file) ?? (manifest?.files && '100644'),
+      writers: Object.fromEntries(steps.flatMap((step) => writerOf(step, manifest))),
       commits: Object.fromEntries(
         Object.entries(manifest?.steps ?? {}).flatMap(([id, { commit }]) => (commit ? [[id, commit]] : [])),
       ),
@@ -76,6 +78,11 @@ function withRecord(step: Step, previous: Step | undefined, root: string, manife
     ledger: { added: [...kept, ...own], retired: record.retired },
     source: 'history',
   }
+}
+
+function writerOf({ id, request }: Step, manifest: Manifest | undefined): [string, string][] {
+  const { writer, hash } = manifest?.steps[id]?.request ?? {}
+  return writer ? [[id, hash === hashOf(request) ? writer : `${writer}, then edited`]] : []
 }
 
 function filesUnder(root: string, folder: string, manifest: Manifest | undefined): SealedFile[] {

@@ -1,17 +1,17 @@
-import { posix } from 'node:path'
-import { changedPaths, type Files } from '../../store/files.js'
+import { type Files } from '../../store/files.js'
 import { suiteOwner } from '../../store/verdict.js'
-import { titlesOf } from '../code/library.js'
+
 import { passing } from '../environment/health.js'
 import { passes } from '../environment/lab.js'
 import type { Commit } from '../history/commits.js'
-import { linesOnlyIn } from '../history/patches.js'
+
 import { compose, mend } from '../requests/compose.js'
 import { sortGaps } from '../requests/gaps.js'
 import { saidIn } from '../requests/material.js'
-import { noveltiesOf } from '../requests/novelty.js'
+import { noveltiesOf, publicNamesOf } from '../requests/novelty.js'
 import { type Reversal, reversalsOf } from '../requests/reversals.js'
-import { type Secrets, scrub, telltales } from '../requests/scrub.js'
+import { scrub } from '../requests/scrub.js'
+import { secretsOf } from '../requests/secrets.js'
 import { written } from '../requests/writer.js'
 import type { Span, Stretch } from '../steps/stretch.js'
 import { filesInPlay, onStart } from './evidence.js'
@@ -80,7 +80,7 @@ export async function buildSteps(
 async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar): Promise<MinedStep> {
   const { dig, lab, library, paths, commits } = stretch
   const { ledger } = sofar
-  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const now = await dig.trees.of(span.end)
   const after = await lab.run('finding', now)
   const between = commits.slice(commits.indexOf(span.base) + 1, commits.indexOf(span.end))
   const gaps = [
@@ -94,14 +94,15 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
     noveltiesOf(stretch, sofar.start, now),
     sharedPassages(stretch, span, after),
   ])
-  const said = await saidIn(stretch, [span.end, ...sorted.needed.toReversed()])
-  const secrets = await secretsOf(stretch, span, old, now)
-  const unasked = new Set((await noveltiesOf(stretch, sorted.lean, now)).map(({ line }) => line))
-  const added = (await noveltiesOf(stretch, old, now)).filter(({ line, isPublic }) => isPublic && !unasked.has(line))
+  const asked = [span.end, ...sorted.needed.toReversed()]
+  const said = await saidIn(stretch, asked, sorted.entangled)
+  const secrets = await secretsOf(stretch, span)
+  const added = await publicNamesOf(stretch, asked, needs)
   const reasons = new Map([...sofar.unsteady, ...span.unsteady])
-  for (const test of reversals.slice(mostReversals).flatMap(({ tests }) => tests))
-    if (span.failToPass.some((own) => own.id !== test))
-      reasons.set(test, 'it reverses behaviour, and the request states too many reversals to add this one')
+  const unsaid = new Set(reversals.slice(mostReversals).flatMap(({ tests }) => tests))
+  if (span.failToPass.some((test) => !unsaid.has(test.id)))
+    for (const test of unsaid)
+      reasons.set(test, 'it reverses behaviour, and the request has too many reversals to state it')
   const passed = passing(after, paths)
   const versions = await versionsOf(
     library,
@@ -123,7 +124,11 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
     })
     const unstated = reversals
       .slice(0, mostReversals)
-      .filter((reversal) => !isStated(reversal) && !secrets.tests.some((name) => reversal.line.includes(name)))
+      .filter((reversal) => !isStated(reversal))
+      .map((reversal) => ({
+        ...reversal,
+        line: secrets.tests.reduce((line, name) => line.replaceAll(name, '…'), reversal.line),
+      }))
     return {
       ...ruling,
       request: mend(draft, ruling.untold, unstated),
@@ -158,40 +163,11 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
         .map(([test, reason]) => ({ test, reason })),
     ],
     reversed: reversals.flatMap(({ tests }) => tests),
-    gaps: sorted.needed,
+    gaps: [...sorted.needed, ...sorted.entangled],
     flags: [
       ...(said.size >= largeBundle ? [`a bundle of ${said.size} commits`] : []),
       ...(timed.length > 0 ? ['its tests assert on the clock'] : []),
       ...(settled.untold.some(({ isPrivate }) => isPrivate) ? ['its request gives private names'] : []),
     ],
-  }
-}
-
-async function secretsOf({ dig, paths }: Stretch, { failToPass }: Span, old: Files, now: Files): Promise<Secrets> {
-  const changed = changedPaths(old, now)
-  const added = await Promise.all(
-    changed
-      .filter(paths.isSource)
-      .map(async (path) => linesOnlyIn(await dig.trees.text(now, path), await dig.trees.text(old, path))),
-  )
-  // A heading is a part of the interface, and prose in a comment is no code.
-  const isStatement = (line: string) =>
-    line.length >= 12 &&
-    /[=(]/.test(line) &&
-    !/^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn|function|class) )/.test(line)
-  const files = [...changed.filter(paths.holdsTests), ...failToPass.map(({ file }) => file)].filter(Boolean)
-  return {
-    tests: [
-      ...new Set([
-        ...failToPass.flatMap((test) => telltales(titlesOf(test))),
-        ...files.map((file) => posix.basename(file)),
-      ]),
-    ],
-    code: new Set(
-      added
-        .flat()
-        .map((line) => line.trim())
-        .filter(isStatement),
-    ),
   }
 }

@@ -71,7 +71,11 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
         .map(({ id }, at) => ({ step: id, tree: trees[at + 1] as string, verdict: emptyVerdict() }))
       const assignment = { step, base, kept, survey }
       const at = (purpose: string) =>
-        remembering(grader, [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]], purpose === 'reference')
+        remembering(
+          grader,
+          [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]],
+          purpose === 'reference',
+        )
       // The grading of no work shows what a probe would, so that run is saved.
       const probe = { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
       const work = { probe, mayReview: false }

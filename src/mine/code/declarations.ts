@@ -49,7 +49,7 @@ const forms: Record<Language, [Kind, string][]> = {
   ],
   rust: [
     ['type', String.raw`${visibility}(?:struct|enum|trait|type) (\w+)`],
-    ['type', String.raw`(?:unsafe )?impl(?:<.*?>)? (?:.* for )?&?(\w+)`],
+    ['type', String.raw`(?:unsafe )?impl(?:<.*?>)? (?:.* for )?(?:&(?:'\w+ )?)?(\w+)`],
     ['function', String.raw`${visibility}(?:(?:const|async|unsafe) )*(?:fn|macro_rules!|mod) (\w+)`],
     ['value', String.raw`${visibility}(?:const |static |(?<= ))(\w+)(?=[:,({]| \{)`],
   ],
@@ -90,12 +90,12 @@ export function declarationsIn(code: Code): Declaration[] {
       if (head === undefined) continue
       resume = endOfHeading(code, kind, start + head.length)
       const heading = bare.slice(start, resume)
-      const isPublic = (owner?.isPublic ?? true) && isOffered(language, name, heading, owner !== undefined)
+      const isPublic = (owner?.isPublic ?? true) && isOffered(code, name, heading, owner !== undefined)
       open.push({ indent: lead.length, kind, name, isPublic })
       const receiver = language === 'go' ? /^func \(.*?(\w+)(?:\[.*\])?\) /.exec(heading)?.[1] : undefined
       const parameters = kind === 'function' && !isCompiled(language) ? parametersIn(heading.slice(head.length)) : []
       const shape = isCompiled(language) ? oneLine(heading.replace(/\bfinal /g, '')) : parameters.join()
-      if (name)
+      if (name && !/^impl(?!.* for )/s.test(heading))
         found.push({
           name,
           owner: receiver ?? owner?.name ?? '',
@@ -140,9 +140,12 @@ function parametersIn(heading: string): string[] {
   return names
 }
 
-function isOffered(language: Language, name: string, heading: string, isMember: boolean): boolean {
+function isOffered({ language, bare }: Code, name: string, heading: string, isMember: boolean): boolean {
   if (language === 'go') return !/^[a-z_]/.test(name)
-  if (language === 'rust') return /^(pub |impl\b)/.test(heading) || (isMember && /^[A-Z]/.test(name))
+  if (language === 'rust') {
+    if (heading.startsWith('impl')) return !new RegExp(`^(struct|enum) ${name}\\b`, 'm').test(bare)
+    return /^(pub |[A-Z])/.test(heading)
+  }
   if (language === 'java') return /\b(public|protected) /.test(heading) || /^[A-Z_\d]+\b/.test(heading)
   if (isPrivateName(name) || /^private /.test(heading)) return false
   return language === 'python' || isMember || /^(export|module\.exports|exports\.|class |\w+\.prototype)/.test(heading)

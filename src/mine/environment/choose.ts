@@ -21,6 +21,8 @@ const ecosystems: Record<Runner['language'], Ecosystem> = { python, javascript, 
 const fixed = { TZ: 'UTC', LC_ALL: 'C.UTF-8' }
 const firstLimitMs = 15 * 60_000
 
+export class NoEnvironment extends CannotRunError {}
+
 const chosen = z.object({
   about: z.string(),
   setup: z.string().optional(),
@@ -58,7 +60,7 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
   const seconds = Math.ceil(found.suiteMs / 1000)
   const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * seconds) * 1000
   // A test that hangs then fails by itself, and the rest of its file still counts.
-  const testSeconds = Math.min(Math.max(5, Math.ceil(1.5 * seconds)), limitMs / 8000)
+  const testSeconds = Math.min(Math.max(10, Math.ceil(seconds / 6)), limitMs / 8000)
   const env = {
     ...fixed,
     ...(language === 'python' && { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }),
@@ -141,7 +143,7 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
     }
   }
   if (best) return best.found
-  throw new CannotRunError(
-    `No environment could be built in which the tests run. Give one with --setup and --suite.\n${faults.slice(0, 2).join('\n')}`,
+  throw new NoEnvironment(
+    `No environment could be built in which the tests run. Give one with --setup and --suite.\n${faults[0]}`,
   )
 }

@@ -1,10 +1,11 @@
 import { type Ecosystem, type Recipe, shellWords } from './recipe.js'
-import { nameOf, ownNameOf, requirementsOf } from './requirements.js'
+import { importedIn, nameOf, ownNameOf, requirementsOf } from './requirements.js'
 
 // A virtualenv that sees none of the machine's packages. Putting pip in it would take longer than all the rest.
 const create = 'python3 -m venv --without-pip .venv'
 const pip = 'python3 -m pip install --prefix .venv --ignore-installed'
-const listing = "from importlib import metadata\nfor each in metadata.distributions(): print(each.metadata['Name'] + '==' + each.version)"
+const listing =
+  "from importlib import metadata\nfor each in metadata.distributions(): print(each.metadata['Name'] + '==' + each.version)"
 /** tieoff drives pytest 7 and later. */
 const earliest = '2022-11-01'
 
@@ -21,25 +22,23 @@ export const python: Ecosystem = {
           (each, index, all) =>
             nameOf(each) !== own && all.findIndex((other) => nameOf(other) === nameOf(each)) === index,
         )
-    const wanted = union(
-      [...(now?.needed ?? []), ...(now?.optional ?? [])],
-      then?.needed ?? [],
-      then?.optional ?? [],
-      runner,
-    )
+    const former = await importedIn(oldest.project, [...(then?.needed ?? []), ...(then?.optional ?? [])])
+    const wanted = union(now?.needed ?? [], now?.optional ?? [], former, runner)
     const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : each.replace(/\s*[<>=!~(][^;]*/, '')))
 
     const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
       const dated = date && `--uploaded-prior-to ${[date.slice(0, 10), earliest].sort()[1]} `
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
       const last = isInstalled ? [`${pip} --no-deps -e .`] : []
-      const install = (flags: string, list: string[]) =>
-        list.length > 0 ? [`${pip} ${flags}${shellWords(list)}`] : []
+      const install = (flags: string, list: string[]) => (list.length > 0 ? [`${pip} ${flags}${shellWords(list)}`] : [])
       return {
         about,
-        setup: [create, ...(date ? ["python3 -m pip install 'pip>=26'"] : []), ...install(dated, requirements), ...last].join(
-          ' && ',
-        ),
+        setup: [
+          create,
+          ...(date ? ["python3 -m pip install 'pip>=26'"] : []),
+          ...install(dated, requirements),
+          ...last,
+        ].join(' && '),
         // A dependency may depend on the project itself, and that copy would hold the answers.
         pin: (versions) =>
           [

@@ -76,3 +76,18 @@ function listOf(value: unknown): string[] {
     .flatMap((item) => (typeof item === 'string' ? item.replace(/(^|\s)#.*|\s*\\$/g, '').trim() : []))
     .filter((item) => /^[a-z\d][\w.-]*(\[[\w, -]*\])?\s*([<>=!~(;].*)?$/i.test(item) && nameOf(item) !== 'python')
 }
+
+/** Those of the requirements that some module seems to import. Old lists are full of tools that no longer install. */
+export async function importedIn(project: Project, requirements: string[]): Promise<string[]> {
+  const texts = await Promise.all(
+    project.files.filter((file) => file.endsWith('.py') && !/^(docs?\/|setup\.py)/.test(file)).map(project.read),
+  )
+  const modules = new Set(
+    texts.flatMap((text = '') =>
+      [...text.matchAll(/^\s*(?:import|from) (\w+)/gm)].map(([, name = '']) => nameOf(name)),
+    ),
+  )
+  return requirements.filter((each) =>
+    [nameOf(each), nameOf(each).replace(/^py(thon)?-?/, '')].some((name) => modules.has(name)),
+  )
+}

@@ -28,9 +28,8 @@ const mavenSkips = [
   'spotless.check',
   'license',
   'maven.buildNumber',
-]
-  .map((name) => `-D${name}.skip`)
-  
+].map((name) => `-D${name}.skip`)
+
 // Java takes its home from the user's account and not from HOME, which is where the sandbox keeps downloads.
 export const mavenFlags = ['-Dmaven.repo.local="$HOME/.m2/repository"', ...mavenSkips].join(' ')
 

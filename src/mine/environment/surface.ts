@@ -9,8 +9,14 @@ import type { SuiteEntry } from './suite.js'
 
 /** Data that tests read, in places that no runner names. */
 const usualData = ['{tap-snapshots,snapshots,fixtures,test-fixtures,testdata,test-data,test_data}/**']
-const prose =
-  /(^|\/)(docs?|examples?|_examples|benchmarks?|benches|\.[^/]+)\/|(^|\/)(\.[^/]+|[A-Z_-]{4,}|[^/]*[.-]lock(\.\w+)?)$|\.(md|rst|adoc)$|^[^/]*\.txt$|^src\/(site|changes)\//
+/** What no test depends on: documentation, examples, lock files and the settings of other tools. */
+const aside = new RegExp(
+  [
+    String.raw`^(docs?/(?!.*\.go$)|(_?examples?|benchmarks?|benches|src/site|src/changes)/|[^/]*\.txt$)`,
+    String.raw`(^|/)(\.[^/]+(/|$)|([A-Z_-]{4,}|[^/]*[.-]lock(\.(json|yaml))?)$)`,
+    String.raw`\.(md|rst|adoc)$`,
+  ].join('|'),
+)
 
 /** Tells a history's tests from its source. */
 export class Paths {
@@ -40,7 +46,7 @@ export class Paths {
   /** Whether a step brings its own version of the file. */
   readonly isSealed = (path: string) => this.surface.has(path) || this.surface.isMixed(path)
 
-  readonly isSource = (path: string) => !this.surface.has(path) && !prose.test(path)
+  readonly isSource = (path: string) => !this.surface.has(path) && !aside.test(path)
 
   /** One tree's code under another's tests, just as the grader lays them. */
   under(code: Files, tests: Files): Promise<Files> {

@@ -8,7 +8,7 @@ const mostMessages = 12
 const mostNames = 25
 
 /** A request from what the developers wrote, and the public names that they added. */
-export function compose({ messages, changelog }: Said, names: Need[], secrets: Secrets): string {
+export function compose({ messages, changelog, context }: Said, names: Need[], secrets: Secrets): string {
   const cleaned = messages.map((message) => clip(scrub(message, secrets), 1500)).filter(Boolean)
   const subjectOf = (message: string) => message.split('\n')[0]?.toLowerCase().replace(/\W+/g, '')
   // A merge repeats the subject of the commit that it brings, which may have more to say.
@@ -22,6 +22,10 @@ export function compose({ messages, changelog }: Said, names: Need[], secrets: S
     list(
       'This change also takes in:',
       others.slice(0, mostMessages).map((message) => clip(message, 600)),
+    ),
+    list(
+      'It may rest on these changes, which have not been made yet:',
+      [...new Set(context.map((subject) => scrub(subject, secrets)))].filter(Boolean).slice(-mostMessages),
     ),
     entries && `From the changelog:\n\n${entries}`,
     list(

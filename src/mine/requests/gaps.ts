@@ -1,16 +1,16 @@
-import type { Files } from '../../store/files.js'
 import { passes, type Run } from '../environment/lab.js'
 import type { Commit } from '../history/commits.js'
 import { carryOver } from '../history/patches.js'
 import type { Span, Stretch } from '../steps/stretch.js'
 
 export interface Sorted {
-  /** Gaps that the step's tests need, or that its change is entangled with. Its request has to cover them. */
+  /** Gaps without which the step's tests fail. */
   needed: Commit[]
+  /** Gaps that cannot be taken out, since later changes edit their lines. The tests may need them. */
+  entangled: Commit[]
   /** Gaps that no request has asked for yet. */
   unasked: Commit[]
-  /** The reference without those, and how the step's test files run on it. */
-  lean: Files
+  /** How the step's test files run on the reference without those. */
   run?: Run
 }
 
@@ -47,7 +47,7 @@ export async function sortGaps(
     }
     const isSame = lean === now
     const run = isSame ? undefined : await lab.run('fairness', lean, { files })
-    return { lean, run, removed, isEnough: !run || span.failToPass.every(({ id }) => passes(run, id)) }
+    return { run, removed, isEnough: !run || span.failToPass.every(({ id }) => passes(run, id)) }
   }
   /** Adds to `spared` as many of the commits as the tests can do without. */
   const spare = async (spared: Commit[], commits: Commit[]): Promise<Commit[]> => {
@@ -59,6 +59,12 @@ export async function sortGaps(
     return spare(await spare(spared, removable.slice(half)), removable.slice(0, half))
   }
   const unasked = await spare([], gaps)
-  const { lean, run } = await without(unasked)
-  return { needed: gaps.filter((gap) => !unasked.includes(gap)), unasked, lean, run }
+  const [{ run }, { removed }] = [await without(unasked), await without(gaps)]
+  const left = gaps.filter((gap) => !unasked.includes(gap))
+  return {
+    needed: left.filter((gap) => removed.includes(gap)),
+    entangled: left.filter((gap) => !removed.includes(gap)),
+    unasked,
+    run,
+  }
 }

@@ -8,6 +8,8 @@ import type { Stretch } from '../steps/stretch.js'
 export interface Said {
   messages: string[]
   changelog: string[]
+  /** The subjects of commits that the change may rest on. */
+  context: string[]
   /** How many commits it holds, merged ones included. */
   size: number
 }
@@ -17,13 +19,19 @@ const changelog =
 const chore =
   /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?pre-commit|wip\b|fixup!)/i
 
+const tidying =
+  /\b(refactor|clippy|lint|ruff|mypy|pyright|typing|type (hint|annotation)|format code|reformat|simplif|clean ?up|perf(ormance)?\b|unused|unnecessary|docstring|typo|comment)/i
+
 /** The messages and changelog entries of some commits, the most telling first. */
-export async function saidIn({ dig, paths }: Stretch, commits: Commit[]): Promise<Said> {
-  const said: Said = { messages: [], changelog: [], size: 0 }
+export async function saidIn({ dig, paths }: Stretch, commits: Commit[], entangled: Commit[]): Promise<Said> {
+  const context = entangled
+    .map((commit) => withoutMerging(commit).split('\n')[0] ?? '')
+    .filter((subject) => !chore.test(subject) && !tidying.test(subject))
+  const said: Said = { messages: [], changelog: [], context, size: 0 }
   for (const commit of commits) {
     const inner = await mergedBy(dig.source, commit)
     said.size += Math.max(1, inner.length)
-    const own = commit.message.replace(/^Merge (pull request|branch|remote|tag|\S+ into).*\s*/i, '')
+    const own = withoutMerging(commit)
     if (commit.paths.some(paths.isSource) || commit === commits[0])
       said.messages.push(own, ...inner.map(({ message }) => message))
     const [parent] = commit.parents
@@ -42,4 +50,10 @@ export async function saidIn({ dig, paths }: Stretch, commits: Commit[]): Promis
   }
   const telling = said.messages.filter((message) => message && !chore.test(message))
   return { ...said, messages: telling.length > 0 ? telling : said.messages.filter(Boolean) }
+}
+
+/** A merge's own words, without the line that git wrote or the chores that a squashed merge lists. */
+function withoutMerging({ message }: Commit): string {
+  const lines = message.replace(/^Merge (pull request|branch|remote|tag|\S+ into).*\s*/i, '').split('\n')
+  return lines.filter((line) => !(line.startsWith('* ') && chore.test(line))).join('\n')
 }

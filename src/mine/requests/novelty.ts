@@ -1,7 +1,8 @@
 import { posix } from 'node:path'
 import { changedPaths, type Files } from '../../store/files.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
-import { isCompiled, languageOf, namesIn } from '../code/lexer.js'
+import type { Commit } from '../history/commits.js'
+import { type Code, isCompiled, languageOf, namesIn } from '../code/lexer.js'
 import type { Passage } from '../code/library.js'
 import type { Stretch } from '../steps/stretch.js'
 
@@ -34,7 +35,7 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
   const known = before.flatMap(({ path, declarations }) =>
     declarations().map((each) => ({ ...each, place: placeOf(path) })),
   )
-  const oldTexts = before.flatMap(({ code }) => code.strings.map(({ text }) => text)).join('\n')
+  const oldTexts = before.flatMap(({ code }) => textsIn(code)).join('\n')
 
   const needs = after.flatMap(({ path, code, declarations }) => [
     ...(old.has(path) || isCompiled(code.language) ? [] : [moduleNeed(path)]),
@@ -46,9 +47,28 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
         isCompiled(code.language) ? shape === each.shape : each.parameters.every((name) => parameters.includes(name))
       return same.some(isKnown) ? [] : nameNeed(path, each, same[0])
     }),
-    ...code.strings.flatMap(({ text }) => (oldTexts.includes(text) ? [] : textNeed(text, oldTexts))),
+    ...textsIn(code).flatMap((text) => (oldTexts.includes(text) ? [] : textNeed(text, oldTexts))),
   ])
   return [...new Map(needs.map((need) => [need.line, need])).values()]
+}
+
+/** The public names that some commits bring, and that are still among `needs`. */
+export async function publicNamesOf(stretch: Stretch, commits: Commit[], needs: Need[]): Promise<Need[]> {
+  const { trees } = stretch.dig
+  const keyOf = ({ line }: Need) => line.replace(/ \(changed\)$/, '')
+  const brought = await Promise.all(
+    commits.map(async (commit) =>
+      noveltiesOf(stretch, await trees.of({ id: commit.parents[0] ?? commit.id }), await trees.of(commit)),
+    ),
+  )
+  const open = new Set(needs.map(keyOf))
+  return brought.flat().filter((need) => need.isPublic && open.delete(keyOf(need)))
+}
+
+/** The strings of a source file, less those of the tests that Rust keeps at its end. */
+function textsIn({ bare, strings }: Code): string[] {
+  const tests = bare.search(/^#\[cfg\(test\)\]\s*mod \w+ \{/m)
+  return strings.filter(({ at }) => tests < 0 || at < tests).map(({ text }) => text)
 }
 
 function nameNeed(
@@ -64,7 +84,7 @@ function nameNeed(
     .join(', ')
   return {
     kind: 'name',
-    line: `${codeSpan(signature)} ${place}${earlier ? ' (changed)' : ''}`,
+    line: `${codeSpan(signature)} ${place}${earlier && !signature.startsWith('impl') ? ' (changed)' : ''}`,
     words: earlier && added.length === 0 ? [signature] : [isConstructor ? owner : name, ...added],
     isPrivate: isHidden,
     isPublic:

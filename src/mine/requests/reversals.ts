@@ -14,7 +14,7 @@ export interface Reversal {
   words: string[]
 }
 
-const mostLines = 3
+const mostLines = 4
 const isHeading = (line: string) =>
   /^\s*((async )?def |func |fn |(public )?void |(it|test|describe)[.(].*(=>|function)[^;]*\{$|#|\/\/|"""|[^\w'"]*$)/.test(
     line,
@@ -42,27 +42,31 @@ export async function reversalsOf(
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const [was, is] = await Promise.all([library.bodyOf(old, test), library.bodyOf(now, test)])
     const fileNow = await dig.trees.text(now, test.file)
-    const shown = (lines: string[]) =>
-      lines
-        .filter((line) => !isHeading(line))
-        .slice(0, mostLines)
-        .map((line) => codeSpan(clip(line.trim(), 200)))
-        .join(', ')
     const isThere = after.tests.has(test.id) || is.text !== fileNow
-    const [gone, come] = [
-      shown(linesOnlyIn(was.text, isThere ? is.text : fileNow)),
-      isThere ? shown(linesOnlyIn(is.text, was.text)) : '',
-    ]
+    const [gone, come] = [shown(was.text, isThere ? is.text : fileNow), isThere ? shown(is.text, was.text) : '']
     const failure =
       run.tests.get(test.id)?.message ?? run.problems.find(({ file }) => !file || file === test.file)?.message ?? ''
     // A test that did not load and has not changed was not reversed: what its file imports is a matter of names.
     if (!gone && !run.tests.has(test.id)) continue
-    const line = gone
-      ? `No longer: ${gone}.${come && ` Now: ${come}.`}`
-      : `An earlier expectation no longer holds, and now ends in: ${codeSpan(clip(oneLine(failure), 240))}`
-    const words = isThere && gone ? is.strings.filter((text) => text.length > 1 && !was.strings.includes(text)) : []
+    const line =
+      gone || come
+        ? [gone && `No longer: ${gone}.`, come && `Now: ${come}.`].filter(Boolean).join(' ')
+        : `An earlier expectation no longer holds, and now ends in: ${codeSpan(clip(oneLine(failure), 240))}`
+    const words = come ? is.strings.filter((text) => text.length > 1 && !was.strings.includes(text)) : []
     const reversal = reversals.get(line) ?? { tests: [], line, words }
     reversals.set(line, { ...reversal, tests: [...reversal.tests, test.id] })
   }
   return [...reversals.values()]
+}
+
+/** The lines that one version of a test has and the other lacks. Where some were only wrapped anew, those are left out. */
+function shown(text: string, other: string): string {
+  const wordsIn = (part: string) => part.match(/\w+/g) ?? []
+  const known = new Set(wordsIn(other))
+  const lines = linesOnlyIn(text, other).filter((line) => !isHeading(line))
+  const telling = lines.filter((line) => wordsIn(line).some((word) => !known.has(word)))
+  return (lines.length > mostLines && telling.length > 0 ? telling : lines)
+    .slice(0, mostLines)
+    .map((line) => codeSpan(clip(line.trim(), 200)))
+    .join(', ')
 }

@@ -13,18 +13,26 @@ const pointers = new RegExp(
   String.raw`(?:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|from|in|for|by):? +)?(?:${pointer})(?:,? *(?:and )?(?:${pointer}))*`,
   'gi',
 )
-const testName = /\b(test_\w+|Test[A-Z]\w*|test[A-Z]\w*)\b/
+
+const onlyPoints =
+  /^(?=.*\0)(\W|\b(this|it|is|also|related|relates|to|should|will|partly|addresses|reported|as|discussed|follows?|up)\b)*$/i
 
 export interface Secrets {
   /** The names of the step's tests and their files. */
   tests: string[]
   /** The lines that the solution adds. */
   code: Set<string>
+  /** Whether an expression stands in the solution, and not in the tests. */
+  isSolution(expression: string): boolean
 }
 
 /** Takes out of a text whatever leads to the answer: commit ids, issue and pull request numbers, tests and code. */
-export function scrub(text: string, { tests, code }: Secrets): string {
-  const namesTest = (part: string) => tests.some((name) => part.includes(name))
+export function scrub(text: string, { tests, code, isSolution }: Secrets): string {
+  const givesAway = (sentence: string) =>
+    tests.some((name) => sentence.includes(name)) ||
+    [...sentence.matchAll(/`+([^`]{6,})`+/g)].some(
+      ([, span = '']) => / [-+*/%=<>!&|]+ |^[%*] |^(if|return|for) /.test(span) && isSolution(span),
+    )
   const isCode = (line: string) =>
     code.has(
       line
@@ -32,27 +40,29 @@ export function scrub(text: string, { tests, code }: Secrets): string {
         .replace(/^`(.*)`$/, '$1')
         .trim(),
     )
-  return plainText(text)
-    .split('\n')
-    .filter((line) => !trailer.test(line) && !isCode(line))
-    .flatMap((line) => {
-      const unlinked = line.replace(/\[([^\]]*)\]\(https?:[^)]*\)/g, '$1')
-      const kept = unlinked
-        .split(/(?<=[.!?] )/)
-        .filter((sentence) => !namesTest(sentence))
-        .join('')
-        .replace(pointers, '\0')
-        .replace(/ ?[([][\s,;]*\0[^()[\]\n]{0,40}[)\]]|,? ?\0:?/g, '')
-        .trimEnd()
-      return line.trim() === '' || /[\p{L}\d`{}()[\]]/u.test(kept) ? kept : []
-    })
-    .join('\n')
-    .replace(/^(```|~~~).*\n\s*\1$/gm, '')
-    .replace(/\n{3,}/g, '\n\n')
-    .trim()
-}
-
-/** Those of a test's titles that could be nothing but its name. A short title is often just the name of what it tests. */
-export function telltales(titles: string[]): string[] {
-  return titles.flatMap((title) => testName.exec(title)?.[1] ?? (title.split(' ').length >= 5 ? title : []))
+  return (
+    plainText(text)
+      .split('\n')
+      .filter((line) => !trailer.test(line) && !isCode(line))
+      .join('\n')
+      // A sentence is kept or dropped whole, so wrapped lines are joined.
+      .replace(/(?<=^.{49,}[^\s:;{]) *\n *(?=[\p{L}`"(])/gmu, ' ')
+      .split('\n')
+      .flatMap((line) => {
+        const unlinked = line.replace(/\[([^\]]*)\]\(https?:[^)]*\)/g, '$1')
+        const kept = unlinked
+          .split(/(?<=[.!?] )/)
+          .filter((sentence) => !givesAway(sentence))
+          .map((sentence) => sentence.replace(pointers, '\0'))
+          .filter((sentence) => !onlyPoints.test(sentence))
+          .join('')
+          .replace(/ ?[([][\s,;]*\0[^()[\]\n]{0,40}[)\]]|,? ?\0:?/g, '')
+          .trimEnd()
+        return line.trim() === '' || /[\p{L}\d`{}()[\]]/u.test(kept) ? kept : []
+      })
+      .join('\n')
+      .replace(/^(```|~~~).*\n\s*\1$/gm, '')
+      .replace(/\n{3,}/g, '\n\n')
+      .trim()
+  )
 }

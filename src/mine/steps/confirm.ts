@@ -33,7 +33,7 @@ export async function confirm(
 
   if (!canVary) return { failToPass: tests, unsteady }
 
-  // Code that does not load, or that hangs, does so under any seed. 
+  // Code that does not load, or that hangs, does so under any seed.
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
   const repeats = fresh.length > 0 && fresh.every(couldVary) ? [await alone(mixed, tests, 2)] : []

@@ -3,7 +3,7 @@ import { InputError } from '../../support/errors.js'
 import { languageOf } from '../code/lexer.js'
 import type { Library } from '../code/library.js'
 import type { Dig } from '../dig.js'
-import { chooseEnvironment } from '../environment/choose.js'
+import { chooseEnvironment, NoEnvironment } from '../environment/choose.js'
 import { type Choice, runnersOf, type SuiteEntry } from '../environment/suite.js'
 import { Paths } from '../environment/surface.js'
 import type { Commit } from '../history/commits.js'
@@ -11,12 +11,7 @@ import type { Stretch } from './stretch.js'
 import { reachFor } from './walk.js'
 
 /** The newest part of `history` that has one runner, with an environment for it. Undefined if it changes no test. */
-export async function openStretch(
-  dig: Dig,
-  library: Library,
-  history: Commit[],
-  steps: number,
-): Promise<Stretch | undefined> {
+async function openStretch(dig: Dig, library: Library, history: Commit[], steps: number): Promise<Stretch | undefined> {
   const { trees, options } = dig
   const projectAt = async (commit: Commit) => trees.project(await trees.of(commit))
   const head = history.at(-1) as Commit
@@ -35,12 +30,41 @@ export async function openStretch(
       else first = middle + 1
     }
   }
-  const commits = history.slice(first)
+  const before = history[first - 1]
+  // A project's first tests change no runner, and the commit that brings them may be a step.
+  const isFirst = before && ![...(await trees.of(before)).keys()].some(paths.isTest)
+  const commits = history.slice(isFirst ? first - 1 : first)
   const newest = commits.findLast((commit) => commit.paths.some(paths.isTest))
   const oldest = commits[reachFor(commits, paths, commits.length - 1, steps)]
   if (!newest || !oldest) return undefined
   const environment = await chooseEnvironment(dig, { newest, oldest, language: choice?.language, suite, paths })
   return { ...environment, dig, library, commits }
+}
+
+/** Where the newest commits need tools that this machine lacks, those of a year or more before may not. */
+export async function openNewestStretch(
+  dig: Dig,
+  library: Library,
+  history: Commit[],
+  steps: number,
+): Promise<Stretch | undefined> {
+  try {
+    return await openStretch(dig, library, history, steps)
+  } catch (error) {
+    if (!(error instanceof NoEnvironment) || dig.options.setup !== undefined) throw error
+    for (const years of [1, 3]) {
+      const limit = Date.parse(history.at(-1)?.date ?? '') - years * 365 * 86_400_000
+      const older = history.slice(0, history.findLastIndex(({ date }) => Date.parse(date) < limit) + 1)
+      const stretch = older.length > 1 && (await openStretch(dig, library, older, steps).catch(unlessUnbuilt))
+      const warning = `The commits after ${older.at(-1)?.id.slice(0, 10)} were not mined. ${error.message}`
+      if (stretch) return { ...stretch, warnings: [warning, ...stretch.warnings] }
+    }
+    throw error
+  }
+}
+
+function unlessUnbuilt(error: unknown): undefined {
+  if (!(error instanceof NoEnvironment || error instanceof InputError)) throw error
 }
 
 /** In a project of several languages, the one that the history changes most. */

@@ -18,13 +18,15 @@ export interface Walk {
 /** So many commits in a row that do not run show where an environment ends. */
 const mostAiling = 3
 
+/** Most commits that change both source and tests turn out to be steps. */
+export function isLikely(commit: Commit | undefined, paths: Paths): boolean {
+  return commit !== undefined && commit.paths.some(paths.isTest) && commit.paths.some(paths.isSource)
+}
+
 /** The position to begin at, so that about `steps` steps follow before `end`. */
 export function reachFor(commits: Commit[], paths: Paths, end: number, steps: number): number {
   let at = end
-  for (let seen = 0; at > 0 && seen < steps; at--) {
-    const changed = commits[at]?.paths ?? []
-    if (changed.some(paths.isTest) && changed.some(paths.isSource)) seen++
-  }
+  for (let seen = 0; at > 0 && seen < steps; at--) if (isLikely(commits[at], paths)) seen++
   return at
 }
 
@@ -63,12 +65,13 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
     const isCandidate = commit.paths.some(paths.isTest) || (awaitsSource && commit.paths.some(paths.isSource))
     if (!base || !isCandidate) continue
     const judging = banned.get(commit.id) ?? judge(base, commit)
-    // Most commits that change source and tests turn out to be steps, so the spans after them can begin now.
-    const likely = [commit, ...later.slice(index + 1)].filter(
-      ({ paths: changed }) => changed.some(paths.isTest) && changed.some(paths.isSource),
-    )
+    // The spans that will probably come next keep the other cores busy.
+    const likely = [commit, ...later.slice(index + 1)].filter((each) => isLikely(each, paths))
     for (const [at, next] of likely.slice(1, dig.options.jobs).entries()) judge(likely[at] ?? next, next)
-    const result = await judging
+    const result = await Promise.resolve(judging).catch(async (error) => {
+      await Promise.allSettled(judged.values())
+      throw error
+    })
     awaitsSource =
       'kind' in result &&
       Boolean(result.detail?.includes('fail on its own code') || result.kind === 'it changes no source')
@@ -79,16 +82,19 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
       dig.meter.advance('finding', found.spans.length)
     }
   }
+  await Promise.allSettled(judged.values())
   return found
 }
 
-/** The first commit from `from` on whose own tests run. A chain cannot start on any other. */
+/** The first commit from `from` on whose own tests run, or that has none yet. A chain cannot start on any other. */
 async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, found: Walk): Promise<number> {
   const places = commits
     .map((_, at) => at)
     .filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
-  const ailmentAt = async (index: number) =>
-    ailmentOf(await lab.run('finding', await dig.trees.of(commits[places[index] ?? from] as Commit)), paths)
+  const ailmentAt = async (index: number) => {
+    const files = await dig.trees.of(commits[places[index] ?? from] as Commit)
+    return [...files.keys()].some(paths.isTest) ? ailmentOf(await lab.run('finding', files), paths) : undefined
+  }
   let [sound, ailment] = [0, await ailmentAt(0)]
   const first = ailment
   while (ailment && sound < Math.min(mostAiling, places.length - 1)) ailment = await ailmentAt(++sound)

@@ -1,0 +1,35 @@
+import { posix } from 'node:path'
+import { changedPaths } from '../../store/files.js'
+import { titlesOf } from '../code/library.js'
+import { linesOnlyIn } from '../history/patches.js'
+import type { Span, Stretch } from '../steps/stretch.js'
+import type { Secrets } from './scrub.js'
+
+const testName = /\b(test_\w+|[Tt]est[A-Z]\w*)\b/
+const notStatement = /^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn|function|class) )/
+
+/** What a step's request must not give away. */
+export async function secretsOf({ dig: { trees }, paths }: Stretch, { base, end, failToPass }: Span): Promise<Secrets> {
+  const [old, now] = await Promise.all([trees.of(base), trees.of(end)])
+  const changed = changedPaths(old, now)
+  const addedTo = async (counts: (path: string) => boolean) => {
+    const lines = changed
+      .filter(counts)
+      .map(async (path) => linesOnlyIn(await trees.text(now, path), await trees.text(old, path)))
+    return (await Promise.all(lines)).flat().map((line) => line.trim())
+  }
+  const [source, tests] = await Promise.all([addedTo(paths.isSource), addedTo(paths.isTest)])
+  // A heading is a part of the interface, and prose in a comment is no code.
+  const statements = source.filter((line) => line.length >= 12 && /[=(]/.test(line) && !notStatement.test(line))
+  // A short title is often just the name of what it tests.
+  const titles = failToPass
+    .flatMap(titlesOf)
+    .flatMap((title) => testName.exec(title)?.[1] ?? (title.split(' ').length >= 5 ? title : []))
+  const files = [...changed.filter(paths.holdsTests), ...failToPass.map(({ file }) => file)].filter(Boolean)
+  return {
+    tests: [...new Set([...titles, ...files.map((file) => posix.basename(file))])],
+    code: new Set(statements),
+    isSolution: (expression) =>
+      statements.some((line) => line.includes(expression)) && !tests.some((line) => line.includes(expression)),
+  }
+}

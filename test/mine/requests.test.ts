@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest'
+import { nameOf, requirementsOf } from '../../src/mine/environment/requirements.js'
+import { runnersOf } from '../../src/mine/environment/suite.js'
+import { scrub } from '../../src/mine/requests/scrub.js'
+
+const secrets = {
+  tests: ['test_tabs', 'test_cli.py'],
+  code: new Set(['return text.expandtabs(4)']),
+  isSolution: (span) => span === 'width % 4',
+}
+const project = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })
+
+test.for([
+  ['fix(parse): keep tabs (#123)', 'fix(parse): keep tabs'],
+  ['Keep tabs (fixes #12, #13).', 'Keep tabs.'],
+  ['* Keep tabs (issue742, pr770 by someone).', '* Keep tabs.'],
+  ['-   Keep tabs. :issue:`3019` :pr:`3020`', '-   Keep tabs.'],
+  ['Keep tabs, as before 9f8e7d6c5b', 'Keep tabs, as before'],
+  ['Keep tabs\n\nFixes https://example.invalid/a/b/issues/5\nCo-authored-by: A <a@example.invalid>', 'Keep tabs'],
+  ['Keep tabs. See test_tabs. Spaces stay.', 'Keep tabs. Spaces stay.'],
+  [
+    'Keep tabs\n\nThey were turned into spaces, which broke makefiles. Now\ntake `width % 4` instead.',
+    'Keep tabs\n\nThey were turned into spaces, which broke makefiles.',
+  ],
+  ['Keep tabs:\n\n```py\nreturn text.expandtabs(4)\n```', 'Keep tabs:'],
+  [
+    'Colour `#123456` and "deadbeef01" are kept, like 20240101 and &#39;',
+    'Colour `#123456` and "deadbeef01" are kept, like 20240101 and &#39;',
+  ],
+])('nothing that leads to the answer stays in %j', ([text, expected]) => {
+  expect(scrub(text, secrets)).toBe(expected)
+})
+
+test("a Python project's dependencies are read from wherever it declares them", async () => {
+  const { needed, optional } = await requirementsOf(
+    project({
+      'pyproject.toml':
+        '[project]\ndependencies = ["six>=1"]\n[dependency-groups]\ntests = ["freezegun"]\ndev = ["ruff"]\ndocs = ["x"]\n',
+      'setup.py': 'setup(install_requires=["attrs[a]"], tests_require=["mock"])',
+      'tox.ini':
+        '[testenv]\ndeps =\n  -r more.txt\n  py27: enum34\n  PyYAML  # for loading\n[pytest]\naddopts = --cov\n',
+    }),
+  )
+  expect(needed).toEqual(['six>=1', 'attrs[a]'])
+  expect(optional.map(nameOf)).toEqual(['freezegun', 'pyyaml', 'mock', 'pytest-cov'])
+})
+
+test.for([
+  ['pnpm lint && vitest run --typecheck', { command: 'vitest run' }],
+  ['TZ=UTC nyc mocha --require ./setup.js', { command: 'TZ=UTC mocha --require ./setup.js' }],
+  ['xo && ava && tsd', { command: 'ava --tap > tieoff-report.tap', report: 'tieoff-report.tap' }],
+])('the runner in `%s` is called directly', async ([script, suite]) => {
+  const found = await runnersOf(
+    project({ 'package.json': JSON.stringify({ scripts: { test: script, lint: 'eslint .' } }) }),
+  )
+  expect(found.map((each) => each.suite)).toEqual([suite])
+})
