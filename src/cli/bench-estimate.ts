@@ -16,7 +16,7 @@ export function estimateLines(estimate: Estimate, { withHosts = false } = {}): s
   const { chains, agents, arms, attempts, rounds, cost, spent, budget } = estimate
   const over = attempts.planned - attempts.left
   const money = [
-    `about ${rangeOf(cost, formatCost)}`,
+    cost.most === 0 ? 'none' : `about ${rangeOf(cost, formatCost)}`,
     ...(spent > 0 ? [`${formatCost(spent)} spent so far`] : []),
     ...(budget === null
       ? []
