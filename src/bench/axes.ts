@@ -21,6 +21,7 @@ export async function axesOf(design: Design, store: Store, out: string, watcher:
   const paths = findChains(design.paths)
   const lent = placesOf(design.lend)
   placesOf(design.hide)
+  watcher.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
   const entrants = (await Promise.all(design.agents.map(entrantsOf))).flat()
   for (const entrant of entrants) Object.assign(entrant, { lent: [...entrant.lent, ...lent], granted: lent })
   const chains: LoadedChain[] = []

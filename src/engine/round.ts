@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Reply } from '../agents/agent.js'
+import { startsUnrunnable } from '../grading/unrunnable.js'
 import type { TreeId } from '../store/store.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
 import { clipStart, plainText } from '../support/text.js'
@@ -83,7 +84,8 @@ export async function abandonRound(
 async function arrange({ workplace, recorder }: Attempt, { base, tree, from }: CallAction): Promise<void> {
   const failure = await workplace.arrange(tree, historyOf(recorder.state, base))
   // Unfinished work may well have broken `setup`: that is for the agent to mend.
-  if (failure && (tree === from || failure.isOutage))
+  const isAgents = tree !== from || startsUnrunnable({ base, kept: recorder.state.kept })
+  if (failure && (!isAgents || failure.isOutage))
     throw new CannotRunError(`The plan's setup failed in the workspace: ${failure.message}`)
 }
 
