@@ -28,7 +28,8 @@ export function findBaseline(check: BaselineCheck, root: string, checks: string,
   const known = namesIn(resolve(root, baselinesIn(checks))).flatMap((entry) => /^(.+)\.json$/.exec(entry)?.[1] ?? [])
   if (!known.includes(name)) {
     const hint = didYouMean(nearest(name, known, 3))
-    report.error(`There is no baseline ${name} at ${file}. Record it with \`tieoff record ${name} -- COMMAND\`.${hint}`)
+    // Not an error, since a plan is often written first. Only running it is refused.
+    report.warn(`There is no baseline ${name} at ${file}. Record it with \`tieoff record ${name} -- COMMAND\`.${hint}`)
     return check
   }
   try {

@@ -15,12 +15,14 @@ export class ProgressView {
   readonly #isLive = Boolean(process.stderr.isTTY) && process.env.TERM !== 'dumb'
   readonly #timer = setInterval(() => this.#tick(), this.#isLive ? 100 : 1000).unref()
   readonly #began = Date.now()
-  #place = 'Before the first step'
+  #place: string
   #activity = 'reading the checkout'
   #lastLine = Date.now()
 
   /** With `quiet`, only the live line and warnings are shown. */
-  constructor(private readonly quiet = false) {}
+  constructor(private readonly quiet = false) {
+    this.#place = quiet ? 'Working' : 'Before the first step'
+  }
 
   readonly onProgress = (progress: Progress): void => {
     const style = styleFor(process.stderr)

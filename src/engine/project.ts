@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
 import type { Plan, PlanProblem } from '../chain/plan.js'
 import { findCopies } from '../environment/copies.js'
-import { canJudge } from '../grading/checks.js'
 import { testFilesOf } from '../grading/layout.js'
 import { credentials } from '../sandbox/credentials.js'
 import { changedPaths, takeFrom } from '../store/files.js'
@@ -111,7 +110,7 @@ export async function withoutSealedPaths(project: Project, store: Store, base: T
   return paths.length === 0 ? tree : store.write(takeFrom(after, before, paths))
 }
 
-/** What a plan may say, but this version cannot run. */
+/** What a plan may say, but which keeps it from running. */
 function unrunnable({ chain }: Plan): PlanProblem[] {
   const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
   const names = Object.keys(credentials)
@@ -121,11 +120,11 @@ function unrunnable({ chain }: Plan): PlanProblem[] {
       error(`"allow" names ${entry}. Give one of ${names.join(', ')}, or a path that starts with ~ or /.`),
     ),
     ...chain.steps.flatMap(({ checks, line }) =>
-      checks
-        .filter((check) => !canJudge(check))
-        .map(({ kind }) =>
-          error(`This version of tieoff cannot run ${kind}: checks. Use a test file, a command or a person.`, line),
-        ),
+      checks.flatMap((check) =>
+        check.kind === 'baseline' && !check.recording
+          ? error(`The plan cannot run without its baseline ${check.name}.`, line)
+          : [],
+      ),
     ),
   ]
 }

@@ -6,10 +6,6 @@ import type { CaseOutcome, CheckOutcome, Occasion } from './judge.js'
 import { hasJudge, judgeOf } from './judges.js'
 import type { Stage } from './stage.js'
 
-export function canJudge(check: Check): boolean {
-  return check.kind === 'tests' || check.kind === 'person' || hasJudge(check)
-}
-
 /** An occasion for all of a step's checks, with all that checks have handed back so far. */
 export type Sitting = Omit<Occasion, 'given'> & Pick<Verdict, 'sealed'>
 

@@ -4,12 +4,12 @@ import { read, recorded, said, totals, withChecks } from '../chain/support.js'
 
 const { file } = totals.recording
 
-test('a baseline that is missing or damaged is an error on its line', async () => {
+test('a baseline that is missing or damaged is a problem on its line', async () => {
   const files = { ...recorded, '.tieoff/checks/baselines/torn.json': '<<<<<<< HEAD' }
   expect(said(await read(withChecks('baseline: total', 'baseline: torn', 'baseline: ../x'), files))).toEqual([
-    expect.stringMatching(/^3 error: There is no baseline total .*tieoff record total.*totals/),
+    expect.stringMatching(/^3 warning: There is no baseline total .*tieoff record total.*totals/),
     expect.stringMatching(/^4 error: .*torn.json is damaged/),
-    expect.stringMatching(/^5 error: There is no baseline/),
+    expect.stringMatching(/^5 warning: There is no baseline/),
   ])
 })
 

@@ -116,8 +116,12 @@ test('a baseline that was never recorded is refused, not passed', async () => {
   const repo = makeRepo({ 'CHAIN.md': plan([['Tidy', '-', 'No', 'baseline: totals']]) })
   expect(await repo.run({ 1: add('') })).toMatchObject({
     exitCode: 2,
-    problems: [{ line: 5, message: expect.stringContaining('baseline') }],
+    problems: [
+      { line: 5, severity: 'warning', message: expect.stringContaining('tieoff record totals') },
+      { line: 5, severity: 'error' },
+    ],
   })
+  expect((await repo.tieoff('validate', '--static')).exitCode).toBe(0)
 })
 
 test('a plan in a subfolder runs from there, with paths from the top', async () => {

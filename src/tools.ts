@@ -1,0 +1,35 @@
+// The tools' part of the library. Each loads on its first call, so that a program which only runs chains pays for none.
+import type { CheckoutAuditOptions } from './audit/checkout.js'
+import type { RecordOptions } from './baseline/record.js'
+import type { Design } from './bench/design.js'
+import type { BenchWatcher } from './bench/progress.js'
+import type * as miner from './mine/mine.js'
+import type * as browser from './qa/qa.js'
+
+export async function record(name: string, command: string[], options: RecordOptions = {}) {
+  return (await import('./baseline/record.js')).record(name, command, options)
+}
+
+export const mine: typeof miner.mine = async (...args) => (await import('./mine/mine.js')).mine(...args)
+
+export async function bench(design: Design, watcher: BenchWatcher = {}) {
+  return (await import('./bench/run.js')).runBenchmark(design, watcher)
+}
+
+/** A benchmark's folder, as one row a step and the figures that follow from them. */
+export async function measure(folder: string) {
+  const [{ readStudy }, { analyse }] = await Promise.all([
+    import('./measures/study.js'),
+    import('./measures/analyse.js'),
+  ])
+  const study = readStudy(folder)
+  return { rows: study.rows, results: analyse(study) }
+}
+
+export const qa: typeof browser.qa = async (...args) => (await import('./qa/qa.js')).qa(...args)
+
+export const replay: typeof browser.replay = async (...args) => (await import('./qa/qa.js')).replay(...args)
+
+export async function audit(options: CheckoutAuditOptions) {
+  return (await import('./audit/checkout.js')).auditTests(options)
+}
