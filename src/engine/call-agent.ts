@@ -44,6 +44,7 @@ export async function callAgent(
     }
   }
   const onEvent = (event: AgentEvent) => {
+    if (!agent.isOpaque) transcript.note(event)
     testRun = afterEvent(testRun, event)
     if (event.type !== 'usage') watchdog.finished(event.type === 'end')
     const activity = activityOf(event)

@@ -30,6 +30,7 @@ const probes = {
   maven: () => succeeds('mvn', '--version'),
   make: () => succeeds('make', '--version'),
   postgres: () => existsSync('/usr/lib/postgresql') && succeeds('psql', '--version'),
+  actionlint: () => existsSync(`${toolsFolder}/actionlint/bin/actionlint`),
   chromium: () => findChromium() !== undefined,
   'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),
 }

@@ -74,7 +74,8 @@ test.for(['claude', 'codex', 'pi', 'opencode', 'gemini', 'mini-swe-agent', 'open
     const transcripts = readdirSync(join(repo.runFolder(), 'transcripts')).map((file) =>
       readFileSync(join(repo.runFolder(), 'transcripts', file), 'utf8'),
     )
-    expect(transcripts).toHaveLength(3)
+    // Each of the three rounds has its stream, and a digest of it.
+    expect(transcripts).toHaveLength(6)
     expect([JSON.stringify(summary), repo.journal(), ...transcripts].join()).not.toContain('dummy-key-for-tests')
   },
 )

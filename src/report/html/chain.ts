@@ -4,7 +4,7 @@ import { runsOf } from '../runs-of.js'
 import type { Evidence } from '../story/evidence.js'
 import type { StepStory, Story } from '../story/story.js'
 import { failuresOf, isFalseDone, type Turn } from '../story/turns.js'
-import { endingNames, findingOf, gistOf, reasonOf, statusNames, statusOf } from '../story/words.js'
+import { endingNames, findingOf, gistOf, reasonOf, statusName, statusOf } from '../story/words.js'
 import { someOf } from '../style.js'
 import { type Content, type Html, html, prose } from './markup.js'
 import { rail, railWidth, tracksOf } from './rail.js'
@@ -74,7 +74,7 @@ function stepFold(step: StepStory, story: Story, evidence: Evidence[]): Html {
 }
 
 function standing(step: StepStory): Html {
-  return html`<span class="standing ${step.status}"><span class="pill">${statusNames[step.status]}</span> ${reasonOf(step)}</span>`
+  return html`<span class="standing ${step.status}"><span class="pill">${statusName(step)}</span> ${reasonOf(step)}</span>`
 }
 
 function pair(turn: Turn, status: Content, isLive: boolean): Html {

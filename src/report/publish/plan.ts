@@ -1,4 +1,14 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { type Plan, parsePlan } from '../../chain/plan.js'
 import { PlanText } from '../../chain/plan-text.js'
@@ -24,22 +34,36 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
     const { launch, started, sequence } = story.state
     if (started.detected)
       throw new InputError(`${started.plan} is a backlog, with no table to write in. Use --format md instead.`)
-    if (!lock && launch.isolation !== 'enforced')
+    const isWatched = launch.isolation !== 'enforced'
+    if (isWatched && !lock)
       throw new CannotRunError(
         'This run is watching its plan for changes, and one now would void it. Wait until it ends.',
       )
     const project = await reopenProject(story.state)
     const { path } = project.plan
-    const wasIntact = sealedKeyOf(project) === launch.sealedKey
+    const wasIntact = isWatched && sealedKeyOf(project) === launch.sealedKey
     const before = readFileSync(path)
     const after = withRecord(before, story, path)
     if (after.equals(before)) return { path, isChanged: false }
-    writeFileSync(path, after)
+    replaceFile(realpathSync(path), after)
     // Only this change is vouched for. One that someone else made before it still counts as theirs.
-    if (lock && wasIntact) journal.append({ type: 'resealed', sealedKey: sealedKeyOf(project) }, sequence)
+    if (wasIntact) journal.append({ type: 'resealed', sealedKey: sealedKeyOf(project) }, sequence)
     return { path, isChanged: true }
   } finally {
     lock?.release()
+  }
+}
+
+/** Whole or not at all, so that a full disk cannot cost the user their plan. */
+function replaceFile(path: string, bytes: Buffer): void {
+  const draft = `${path}.${process.pid}.new`
+  accessSync(path, constants.W_OK)
+  try {
+    writeFileSync(draft, bytes)
+    chmodSync(draft, statSync(path).mode)
+    renameSync(draft, path)
+  } finally {
+    rmSync(draft, { force: true })
   }
 }
 

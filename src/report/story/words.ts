@@ -94,8 +94,12 @@ export function reasonOf(step: StepStory): string {
   return reasons[step.status]
 }
 
+export function statusName({ status, turns }: StepStory): string {
+  return status === 'pending' && turns.length === 0 ? 'Not started' : statusNames[status]
+}
+
 export function statusOf(step: StepStory): string {
-  return `${statusNames[step.status]}${step.status === 'no-regressions' ? ',' : ''} ${reasonOf(step)}`.trim()
+  return `${statusName(step)}${step.status === 'no-regressions' ? ',' : ''} ${reasonOf(step)}`.trim()
 }
 
 /** What the checks found in one turn, in a few words. */
