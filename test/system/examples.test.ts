@@ -42,7 +42,7 @@ test('features on a pnpm monorepo with PostgreSQL, from a dirty checkout to a me
   expect(repo.logged('orders')).toBe('1\n')
   expect(repo.git('status', '--porcelain')).toBe(before)
 
-  const commands = stdout.split('To take the accepted work:\n')[1].match(/^ {2}git .*/gm)
+  const commands = stdout.split('To take the accepted work')[1].match(/^ {2}git .*/gm)
   execFileSync('sh', ['-ec', commands.join('\n')], { cwd: repo.root, env: repo.env, stdio: 'pipe' })
   expect(repo.git('status', '--porcelain')).toBe('')
   expect(repo.read(pricing)).toContain('redeem')
