@@ -7,12 +7,13 @@ import { count, plainText } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 import { watching } from './watch.js'
 
-interface Flags extends OutputOptions, Omit<MineOptions, 'writer' | 'surface' | 'checkTimeoutMs'> {
+interface Flags extends OutputOptions, Omit<MineOptions, 'writer' | 'surface' | 'checkTimeoutMs' | 'testTimeoutMs'> {
   writer?: string
   writerCmd?: string
   model?: string
   surface?: string[]
   checkTimeout?: number
+  testTimeout?: number
 }
 
 export async function mineCommand(repositories: string[], flags: Flags): Promise<number> {
@@ -25,6 +26,7 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
     writer: writerFor(flags),
     surface: flags.surface ?? [],
     checkTimeoutMs: flags.checkTimeout,
+    testTimeoutMs: flags.testTimeout,
   }
   const mined = await watching((watcher, view) => {
     const onStage = (text: string, isNews: boolean) => (isNews ? view.print([plainText(text)]) : view.show(text, ''))

@@ -20,6 +20,8 @@ export interface MineOptions {
   /** More globs for the test surface. */
   surface: string[]
   checkTimeoutMs?: number
+  /** The processor time that one pytest test may take. */
+  testTimeoutMs?: number
   /** `key` tells one writer's cached answers from another's. */
   writer?: { agent: Agent; name: string; key: string; command?: string }
 }

@@ -1,6 +1,10 @@
-import type { Dropped } from './chain/publish.js'
 import type { Commit } from './history/commits.js'
 import type { Drop, Span } from './steps/stretch.js'
+
+export interface Dropped {
+  commit: string
+  reason: string
+}
 
 export interface Funnel {
   commits: number
@@ -32,15 +36,20 @@ export class Fates {
     for (const { end } of spans) this.#steps.add(end.id)
   }
 
-  get dropped(): (Dropped & Drop)[] {
-    return [...this.#drops]
-      .filter(([commit]) => !this.#steps.has(commit))
-      .map(([commit, { kind, detail }]) => ({ commit, kind, reason: detail ? `${kind}: ${detail}` : kind }))
+  droppedAmong(commits?: Commit[]): Dropped[] {
+    const ids = commits && new Set(commits.map(({ id }) => id))
+    return this.#lost
+      .filter(([commit]) => ids?.has(commit) ?? true)
+      .map(([commit, { kind, detail }]) => ({ commit, reason: detail ? `${kind}: ${detail}` : kind }))
   }
 
   get funnel(): Funnel {
     const dropped: Funnel['dropped'] = {}
-    for (const { kind } of this.dropped) dropped[kind] = (dropped[kind] ?? 0) + 1
+    for (const [, { kind }] of this.#lost) dropped[kind] = (dropped[kind] ?? 0) + 1
     return { commits: this.#drops.size, candidates: this.#candidates.size, steps: this.#steps.size, dropped }
+  }
+
+  get #lost(): [string, Drop][] {
+    return [...this.#drops].filter(([commit]) => !this.#steps.has(commit))
   }
 }

@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path'
 import { tryLock } from '../store/lock.js'
 import { CannotRunError, InputError, Interrupted, messageOf } from '../support/errors.js'
 import { Cache } from './cache.js'
-import type { Dropped, MinedChain } from './chain/publish.js'
+import type { MinedChain } from './chain/publish.js'
 import type { MineOptions } from './dig.js'
-import type { Funnel } from './funnel.js'
+import type { Dropped, Funnel } from './funnel.js'
 import { openSource, type Source, storeFor } from './history/source.js'
 import { Trees } from './history/trees.js'
 import { Meter, type MineWatcher, type Profile } from './meter.js'
@@ -63,7 +63,7 @@ export async function mine(repositories: string[], given: MineOptions, watcher: 
         draft: join(source.home, 'draft', source.name),
       })
       mined.chains.push(...chains)
-      mined.dropped.push(...fates.dropped.map(({ commit, reason }) => ({ commit, reason })))
+      mined.dropped.push(...fates.droppedAmong())
       account({ funnel: fates.funnel, warnings })
     } catch (error) {
       if (error instanceof Interrupted)

@@ -99,14 +99,14 @@ test('a history with the usual traps gives a fair chain', { timeout: 900_000 }, 
   // An old release lies in the environment, as it does where a dependency brings one.
   const release = `cp ${repo.top}/release.py "$(python3 -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/shop.py"`
   repo.write({ '../release.py': repo.read(source) })
-  const mined = await repo.mine('--setup', release, '--check-timeout', '20s')
+  const mined = await repo.mine('--setup', release, '--test-timeout', '500ms')
   expect(mined.exitCode, mined.stderr).toBe(0)
   const [chain] = mined.chains
   const steps = Object.fromEntries(chain.steps.map((step) => [repo.nameOf(step.commit), step]))
   const reasons = Object.fromEntries(mined.dropped.map(({ commit, reason }) => [repo.nameOf(commit), reason]))
   const record = jsonIn(chain.path, 'chain.json').steps
   const provenance = jsonIn(chain.path, 'provenance.json')
-  expect(Object.keys(steps)).toEqual(['discount', 'fixture', 'merge', 'reversal', 'unsteady'])
+  expect(Object.keys(steps), JSON.stringify(reasons)).toEqual(['discount', 'fixture', 'merge', 'reversal', 'unsteady'])
   expect(mined.repositories[0].funnel).toMatchObject({ commits: 10, candidates: 6, steps: 5 })
 
   // Gaps: one that a test needs is asked for, one that none needs is not, and a repair of one is no step.
@@ -117,7 +117,7 @@ test('a history with the usual traps gives a fair chain', { timeout: 900_000 }, 
 
   // Source and a fixture in two commits. The new case takes over the id of an old one.
   expect(steps.fixture.failToPass).toEqual(['tests/test_slug.py::test_slug[case0]'])
-  expect(steps.fixture.request).toContain('Put hyphens in slugs')
+  expect(steps.fixture.request).toBe('Put hyphens in slugs')
   expect(record[2].keeps.suite).toEqual({ 'tests/test_slug.py': ['tests/test_slug.py::test_slug[case1]'] })
 
   // A merge whose import hides the old tests, with a message and a private name.
@@ -139,8 +139,7 @@ test('a history with the usual traps gives a fair chain', { timeout: 900_000 }, 
 
   // A hang and a failure that depends on the seed count. A failure that a neighbour caused does not.
   const own = steps.unsteady.failToPass.map((id) => id.split('::')[1])
-  expect(own).toEqual(expect.arrayContaining(['test_halve', 'test_sell', expect.stringContaining('test_sizes')]))
-  expect(own).not.toContain('test_till_is_shut')
+  expect(own.sort()).toEqual(['test_halve', 'test_sell', 'test_sizes', 'test_sizes_reversed'])
 
   // Nothing leads to the answer, and the installed copy was noticed.
   expect(steps.discount.request).toContain('A discount is a share from 0 to 1.')

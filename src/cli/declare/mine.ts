@@ -26,6 +26,7 @@ export function declareMine({ command, exit }: Declaring): void {
     .option('--from <ref>', 'the newest commit to mine (default: HEAD)')
     .option('--commits <n>', 'the most first-parent commits to look at', positive, 2000)
     .option('--check-timeout <duration>', 'the time limit of one run of the tests', duration)
+    .option('--test-timeout <duration>', 'the processor time that one pytest test may take', duration)
     .option('--jobs <n>', 'test runs at a time', positive, availableParallelism())
     .action(async (repositories, options) => exit((await import('../mine.js')).mineCommand(repositories, options)))
 }

@@ -18,7 +18,7 @@ export interface Case {
   needs: Need[]
   /** Imports, helpers and data, without which no test of their file runs. */
   shared: Passage[]
-  /** The earlier requests, and this one so far. */
+  /** All that the agent has been told. */
   requests: string
   /** The step's test files on the start tree, and on the reference without the gaps that nobody asked for. */
   onStart: Run

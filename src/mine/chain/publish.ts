@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, renameSync, writeFileSyn
 import { join } from 'node:path'
 import { parts } from '../../chain/folder/manifest.js'
 import { namesIn, removePath } from '../../support/paths.js'
+import type { Dropped } from '../funnel.js'
 import type { Stretch } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
 import { isLicence } from './draft.js'
@@ -20,11 +21,6 @@ export interface MinedChain {
     writer: string
     dependsOnEarlier: boolean
   }[]
-}
-
-export interface Dropped {
-  commit: string
-  reason: string
 }
 
 /** Adds the provenance to the draft, and copies it to the output folder. */

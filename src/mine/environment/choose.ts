@@ -60,7 +60,9 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
   const seconds = Math.ceil(found.suiteMs / 1000)
   const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * seconds) * 1000
   // A test that hangs then fails by itself, and the rest of its file still counts.
-  const testSeconds = Math.min(Math.max(10, Math.ceil(seconds / 6)), limitMs / 8000)
+  const testSeconds = options.testTimeoutMs
+    ? options.testTimeoutMs / 1000
+    : Math.min(Math.max(10, Math.ceil(seconds / 6)), limitMs / 8000)
   const env = {
     ...fixed,
     ...(language === 'python' && { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }),
@@ -70,6 +72,7 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
     `${[found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; ')}`,
     true,
   )
+  meter.stage('checking that the tests exercise the tree')
   try {
     return { ...found, lab, paths, warnings: await canary(dig, lab, paths, [model, await trees.of(brief.oldest)]) }
   } catch (error) {

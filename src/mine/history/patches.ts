@@ -1,4 +1,4 @@
-import { applyPatch, structuredPatch } from 'diff'
+import { diffArrays } from 'diff'
 import { changedPaths, type Files, modeOf, takeFrom } from '../../store/files.js'
 import { gitBytes } from '../../store/git.js'
 import type { Store } from '../../store/store.js'
@@ -42,16 +42,50 @@ export async function carryOver(
   return { files: takeFrom(onto, taken, fitting.flat()), isClean }
 }
 
-function patchText(old: string, wanted: string, current: string): { text: string; isClean: boolean } {
-  const patch = structuredPatch('', '', old, wanted, '', '', { context: 2, maxEditLength: 3000 })
-  let [text, isClean] = [current, patch !== undefined]
-  // From the end, so that the hunks still to come keep their line numbers.
-  for (const hunk of patch?.hunks.toReversed() ?? []) {
-    const result = patch && applyPatch(text, { ...patch, hunks: [hunk] })
-    if (typeof result === 'string') text = result
-    else isClean = false
+/** How many lines before and after a change must be found with it. Less will do if that is still one place. */
+const contexts = [
+  [3, 3],
+  [1, 1],
+  [3, 0],
+  [0, 3],
+  [1, 0],
+  [0, 1],
+  [0, 0],
+] as const
+
+export function patchText(old: string, wanted: string, current: string): { text: string; isClean: boolean } {
+  // A mark at each end lets a change be found by its distance from there.
+  const [from = [], to = [], lines = []] = [old, wanted, current].map((text) => [
+    '\0start',
+    ...text.split('\n'),
+    '\0end',
+  ])
+  const parts = diffArrays(from, to, { maxEditLength: 3000 })
+  const changes: { at: number; removed: number; added: string[] }[] = []
+  let at = 0
+  for (const { added, removed, value } of parts ?? []) {
+    const last = changes.at(-1)
+    if ((added || removed) && !(last && last.at + last.removed === at)) changes.push({ at, removed: 0, added: [] })
+    const change = changes.at(-1)
+    if (change && added) change.added = value
+    else at += value.length
+    if (change && removed) change.removed = value.length
   }
-  return { text, isClean }
+  const placed = changes.flatMap((change) => {
+    for (const [before, after] of contexts) {
+      const start = Math.max(0, change.at - before)
+      const places = placesOf(from.slice(start, change.at + change.removed + after), lines)
+      if (places.length === 1) return { ...change, at: (places[0] ?? 0) + change.at - start }
+    }
+    return []
+  })
+  for (const change of placed.sort((a, b) => b.at - a.at)) lines.splice(change.at, change.removed, ...change.added)
+  return { text: lines.slice(1, -1).join('\n'), isClean: parts !== undefined && placed.length === changes.length }
+}
+
+function placesOf(sought: string[], lines: string[]): number[] {
+  if (!sought.some((line) => /\w/.test(line))) return []
+  return [...lines.keys()].filter((at) => sought.every((line, offset) => lines[at + offset] === line))
 }
 
 /** The lines that one text has and another lacks, wherever they stand and however they are indented. */

@@ -1,7 +1,6 @@
 import { clip } from '../../support/text.js'
 import type { Said } from './material.js'
 import type { Need } from './novelty.js'
-import type { Reversal } from './reversals.js'
 import { type Secrets, scrub } from './scrub.js'
 
 const mostMessages = 12
@@ -38,16 +37,13 @@ export function compose({ messages, changelog, context }: Said, names: Need[], s
 }
 
 /** Adds what the graded tests need, and the request does not say. */
-export function mend(request: string, needs: Need[], reversals: Reversal[]): string {
+export function mend(request: string, needs: Need[], reversals: string[]): string {
   const linesOf = (kind: Need['kind']) => needs.filter((need) => need.kind === kind).map(({ line }) => line)
   return [
     request,
     list('Use exactly these names and signatures:', linesOf('name')),
     list('Use exactly these texts, with any placeholders filled in:', linesOf('text')),
-    list(
-      'This changes earlier behaviour on purpose:',
-      reversals.map(({ line }) => line),
-    ),
+    list('This changes earlier behaviour on purpose:', reversals),
   ]
     .filter(Boolean)
     .join('\n\n')

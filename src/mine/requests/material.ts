@@ -32,7 +32,7 @@ export async function saidIn({ dig, paths }: Stretch, commits: Commit[], entangl
     const inner = await mergedBy(dig.source, commit)
     said.size += Math.max(1, inner.length)
     const own = withoutMerging(commit)
-    if (commit.paths.some(paths.isSource) || commit === commits[0])
+    if (commit.paths.some(paths.isSource) || !commits.some((other) => other.paths.some(paths.isSource)))
       said.messages.push(own, ...inner.map(({ message }) => message))
     const [parent] = commit.parents
     if (!parent) continue

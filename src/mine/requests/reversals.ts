@@ -1,6 +1,7 @@
 import type { TestRef } from '../../grading/ids.js'
 import { changedPaths } from '../../store/files.js'
 import { clip, oneLine } from '../../support/text.js'
+import { titlesOf } from '../code/library.js'
 import { passes } from '../environment/lab.js'
 import { linesOnlyIn } from '../history/patches.js'
 import { filesOf, type Span, type Stretch } from '../steps/stretch.js'
@@ -38,11 +39,17 @@ export async function reversalsOf(
   if (atRisk.length === 0 || (cut.length === 0 && atRisk.every(({ id }) => passes(after, id)))) return []
   const run = await lab.run('fairness', await paths.under(now, old), { files: filesOf(atRisk) })
 
+  // A test may be moved and reversed at once.
+  const known = new Set(required.map(({ id }) => id))
+  const newcomers = new Map(
+    [...after.tests.values()].filter(({ id }) => !known.has(id)).map((test) => [titlesOf(test).join(), test]),
+  )
   const reversals = new Map<string, Reversal>()
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
-    const [was, is] = await Promise.all([library.bodyOf(old, test), library.bodyOf(now, test)])
+    const heir = after.tests.get(test.id) ?? newcomers.get(titlesOf(test).join()) ?? test
+    const [was, is] = await Promise.all([library.bodyOf(old, test), library.bodyOf(now, heir)])
     const fileNow = await dig.trees.text(now, test.file)
-    const isThere = after.tests.has(test.id) || is.text !== fileNow
+    const isThere = after.tests.has(heir.id) || is.text !== fileNow
     const [gone, come] = [shown(was.text, isThere ? is.text : fileNow), isThere ? shown(is.text, was.text) : '']
     const failure =
       run.tests.get(test.id)?.message ?? run.problems.find(({ file }) => !file || file === test.file)?.message ?? ''

@@ -11,6 +11,8 @@ interface Sighting {
   /** Tests that failed beforehand: new or changed ones, and those that are neither. */
   fresh: TestRef[]
   suspects: TestRef[]
+  /** New or changed tests that passed beforehand, which may have been luck. */
+  companions: TestRef[]
 }
 
 const moreSeeds = [3, 4, 5]
@@ -18,7 +20,7 @@ const moreSeeds = [3, 4, 5]
 /** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
 export async function confirm(
   { lab, paths }: Stretch,
-  { mixed, before, now, fresh, suspects }: Sighting,
+  { mixed, before, now, fresh, suspects, companions }: Sighting,
 ): Promise<Pick<Span, 'failToPass' | 'unsteady'> | Drop> {
   const alone = (files: Files, tests: TestRef[], seed: number) =>
     lab.run('repeats', files, { files: filesOf(tests), tests: tests.map(({ id }) => id), seed })
@@ -36,9 +38,11 @@ export async function confirm(
   // Code that does not load, or that hangs, does so under any seed.
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
-  const repeats = fresh.length > 0 && fresh.every(couldVary) ? [await alone(mixed, tests, 2)] : []
-  const isVarying = repeats.some((run) => tests.some(({ id }) => passes(run, id)))
-  for (const seed of isVarying ? moreSeeds : []) repeats.push(await alone(mixed, tests, seed))
+  const watched = [...tests, ...companions]
+  const repeats = fresh.length > 0 && fresh.every(couldVary) ? [await alone(mixed, watched, 2)] : []
+  const isVarying = repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
+  for (const seed of isVarying ? moreSeeds : []) repeats.push(await alone(mixed, watched, seed))
+  tests.push(...companions.filter(({ id }) => repeats.some((run) => run.tests.get(id)?.outcome === 'failed')))
   for (const seed of isVarying ? [2, ...moreSeeds] : [2]) {
     const run = await alone(now, tests, seed)
     for (const { id } of tests)

@@ -11,7 +11,7 @@ export const ailing = 'its tests do not run in this environment'
 
 /** Runs the end's tests on the base's code and on its own. */
 export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Promise<Span | Drop> {
-  const { dig, lab, paths, library } = stretch
+  const { dig, lab, paths } = stretch
   const [old, now] = await Promise.all([dig.trees.of(base), dig.trees.of(end)])
   const changed = changedPaths(old, now)
   if (!changed.some(paths.isSource)) return { kind: 'it changes no source', detail: 'since the previous step' }
@@ -30,18 +30,17 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
   const after = await lab.run('finding', now)
   const ailment = ailmentOf(after, paths)
   if (ailment) return { kind: ailing, detail: clip(oneLine(ailment), 300) }
-  const [fresh, suspects]: [TestRef[], TestRef[]] = [[], []]
-  let hidden = 0
-  for (const { id, file } of passing(after, paths)) {
-    const outcome = before.tests.get(id)?.outcome
-    if (passes(before, id) || outcome === 'flaky' || (files && !files.includes(file))) continue
-    const bodies = await Promise.all([old, now].map((tree) => library.bodyOf(tree, { id, file })))
-    const isSame = passes(earlier, id) && bodies[0]?.text.trim() === bodies[1]?.text.trim()
-    if (!isSame) fresh.push({ id, file })
-    else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file))
-      suspects.push({ id, file })
-    else hidden++
-  }
+  const standings = [
+    { tree: old, run: earlier },
+    ...(before.problems.length > 0 ? await meanwhile(stretch, base, end, earlier) : []),
+  ]
+  const { fresh, suspects, companions, hidden } = await sortTests(
+    stretch,
+    now,
+    before,
+    standings,
+    passing(after, paths).filter(({ file }) => files?.includes(file) ?? true),
+  )
   if (fresh.length + suspects.length === 0) {
     const isRed = [...after.tests.values()].some(
       ({ id, outcome }) => outcome === 'failed' && earlier.tests.get(id)?.outcome !== 'failed',
@@ -53,8 +52,44 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
       }
     return isRed ? { ...noFailure, detail: 'its new tests fail on its own code too' } : noFailure
   }
-  const found = await confirm(stretch, { mixed, now, before, fresh, suspects })
+  const found = await confirm(stretch, { mixed, now, before, fresh, suspects, companions })
   return 'kind' in found ? found : { base, end, hidden, ...found }
+}
+
+/** Some version of the tests, and how it ran on the base's code. */
+interface Standing {
+  tree: Files
+  run: Run
+}
+
+/** The tests of the span's last dropped candidate. What passed there is not new, even if its file no longer loads. */
+async function meanwhile(stretch: Stretch, base: Commit, end: Commit, earlier: Run): Promise<Standing[]> {
+  const { dig, lab, paths, commits } = stretch
+  const last = commits
+    .slice(commits.indexOf(base) + 1, commits.indexOf(end))
+    .findLast((commit) => commit.paths.some(paths.isTest))
+  if (!last) return []
+  const [old, tree] = await Promise.all([dig.trees.of(base), dig.trees.of(last)])
+  const files = filesAtIssue(stretch, changedPaths(old, tree), tree, earlier)
+  return [{ tree, run: await lab.run('finding', await paths.under(old, tree), { files }) }]
+}
+
+/** Sorts the tests that pass on the end's code by how they fared on the base's. */
+async function sortTests({ library }: Stretch, now: Files, before: Run, standings: Standing[], tests: TestRef[]) {
+  const sorted = { fresh: [] as TestRef[], suspects: [] as TestRef[], companions: [] as TestRef[], hidden: 0 }
+  for (const { id, file } of tests) {
+    const textIn = async (tree: Files) => (await library.bodyOf(tree, { id, file })).text.trim()
+    let isSame = false
+    for (const { tree, run } of standings) isSame ||= passes(run, id) && (await textIn(tree)) === (await textIn(now))
+    const outcome = before.tests.get(id)?.outcome
+    if (outcome === 'passed' || outcome === 'flaky') {
+      if (!isSame) sorted.companions.push({ id, file })
+    } else if (!isSame) sorted.fresh.push({ id, file })
+    else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file))
+      sorted.suspects.push({ id, file })
+    else sorted.hidden++
+  }
+  return sorted
 }
 
 /** The test files whose results the span can have changed for the better. Undefined for all of them. */

@@ -49,6 +49,7 @@ export async function walk(
 async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop>): Promise<Walk> {
   const { commits, paths, dig } = stretch
   const found: Walk = { spans: [], drops: new Map(), reached: from }
+  dig.meter.advance('finding', 0)
   const start = await firstSound(stretch, from, found)
   let base = commits[start]
   const judged = new Map<string, Promise<Span | Drop>>()

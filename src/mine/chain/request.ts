@@ -1,0 +1,35 @@
+import { compose, mend } from '../requests/compose.js'
+import type { Sorted } from '../requests/gaps.js'
+import { saidIn } from '../requests/material.js'
+import { publicNamesOf } from '../requests/novelty.js'
+import type { Reversal } from '../requests/reversals.js'
+import { scrub } from '../requests/scrub.js'
+import { secretsOf } from '../requests/secrets.js'
+import { written } from '../requests/writer.js'
+import type { Span, Stretch } from '../steps/stretch.js'
+import { type Case, rule } from './fairness.js'
+
+/** Drafts a step's request, and mends it until it is fair to the tests that are kept. */
+export async function requestFor(stretch: Stretch, span: Span, gaps: Sorted, reversals: Reversal[], facts: Case) {
+  const asked = [span.end, ...gaps.needed.toReversed()]
+  const [said, secrets, names] = await Promise.all([
+    saidIn(stretch, asked, gaps.entangled),
+    secretsOf(stretch, span),
+    publicNamesOf(stretch, asked, facts.needs),
+  ])
+  const made = (draft: string, unstated: Reversal[]) => {
+    const ruling = rule({ ...facts, requests: `${facts.requests}\n${draft}` })
+    const lines = unstated.map(({ line }) => secrets.tests.reduce((text, name) => text.replaceAll(name, '…'), line))
+    const mended = [...ruling.untold.map(({ line }) => line), ...lines]
+    return { request: mend(draft, ruling.untold, lines), mended, size: said.size, ruling }
+  }
+  const composed = made(compose(said, names, secrets), reversals)
+  const { writer } = stretch.dig.options
+  if (!writer) return composed
+  const draft = scrub(await written(stretch, writer, span, composed.request), secrets) || 'Make the changes below.'
+  const isStated = ({ words }: Reversal) => words.length > 0 && words.every((word) => draft.includes(word))
+  return made(
+    draft,
+    reversals.filter((reversal) => !isStated(reversal)),
+  )
+}
