@@ -111,3 +111,8 @@ test('the seed decides the intervals, and the order of the attempts does not', (
   expect(low(attempts.toReversed(), 1)).toBe(low(attempts, 1))
   expect(low(attempts, 2)).not.toBe(low(attempts, 1))
 })
+
+test('odds that no finite factor fits are unknown', () => {
+  const attempts = [pass, miss, attempt([], ['2:b'])].map((events, index) => ({ events, attempt: index + 1 }))
+  expect(resultsOf(attempts).groups[0]).toMatchObject({ oddsPerFailure: null, oddsPerFailureSameStep: null })
+})
