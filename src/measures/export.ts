@@ -13,12 +13,12 @@ export function exportRows(folder: string, rows: Row[]): string[] {
   })
 }
 
-export function jsonLinesOf(rows: Row[]): string {
+function jsonLinesOf(rows: Row[]): string {
   return rows.map((row) => `${JSON.stringify(row)}\n`).join('')
 }
 
 /** With a byte order mark, without which Excel does not read UTF-8. An unknown value is an empty cell. */
-export function csvOf(rows: Row[]): string {
+function csvOf(rows: Row[]): string {
   const columns = Object.keys(blankRow()) as (keyof Row)[]
   const lines = rows.map((row) => columns.map((column) => cellOf(row[column])).join(','))
   return `\uFEFF${[columns.join(','), ...lines].join('\r\n')}\r\n`

@@ -1,6 +1,6 @@
 import { seededRandom } from './random.js'
 
-export const resamples = 2000
+const resamples = 2000
 
 /** A cluster's part in a ratio. */
 export interface Part {
