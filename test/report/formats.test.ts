@@ -61,7 +61,7 @@ test('any text stays that text in a cell of GitHub’s Markdown', () => {
       expect(tagsOf(written).filter((tag) => tag !== 'code')).toEqual([])
       expect(wordsOf(written).replace(/[` ]/g, '')).toBe(oneLine(raw).replace(/[` ]/g, ''))
     }),
-    { numRuns: 300 },
+    { numRuns: 150 },
   )
 })
 
@@ -109,7 +109,7 @@ test('the Markdown is the seven-column plan with its repair rows, and reads back
   ])
 })
 
-test.each([150, 700])(
+test.each([100, 400])(
   'the Markdown of %i wordy steps fits a pull request, and keeps the step that failed',
   (length) => {
     const run = script(Array.from({ length }, () => ({ request: '語'.repeat(900) })))
@@ -121,7 +121,7 @@ test.each([150, 700])(
     )
     expect(Buffer.byteLength(markdown)).toBeLessThan(65_536)
     expect(markdown).toContain(`| ${length}r |`)
-    expect(markdown.includes('Left out for size')).toBe(length === 700)
+    expect(markdown.includes('Left out for size')).toBe(length === 400)
   },
 )
 

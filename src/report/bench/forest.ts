@@ -32,13 +32,16 @@ export function tableView({ title, headers, rows }: Table, drawing?: Drawing): H
   const isDrawn = (column: number) => drawing?.columns.includes(headers[column + 1] ?? '') === true
   const drawn = rows.flatMap(({ cells }) => cells.filter((_, column) => isDrawn(column)))
   const domain = drawing?.domain ?? domainOf(drawn.map((cell) => cell?.estimate))
-  const body = rows.map(({ name, aside, cells }, row) => {
+  // Equal scores share a place, and a row without the drawn score has none.
+  const placeOf = (score: Figure | undefined) =>
+    isDrawn(0) && score && rows.findIndex(({ cells }) => cells[0]?.estimate?.value === score.estimate?.value) + 1
+  const body = rows.map(({ name, aside, cells }) => {
     const views = cells.map((cell, column) =>
       isDrawn(column)
         ? html`<td class="drawn"><div>${figureView(cell)}${cell?.estimate && bar(cell.estimate, domain, drawing?.as)}</div></td>`
         : html`<td>${figureView(cell)}</td>`,
     )
-    const rank = drawing?.isNumbered && html`<span class="rank">${row + 1}</span>`
+    const rank = drawing?.isNumbered && html`<span class="rank">${placeOf(cells[0])}</span>`
     return html`<tr><th scope="row"><div>${rank}<span>${name}${aside && html` <small>${aside}</small>`}</span></div></th>${views}</tr>`
   })
   const heads = headers.map(
