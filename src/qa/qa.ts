@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, relative } from 'node:path'
-import { type Finding, type Findings, findingsFile } from '../store/findings.js'
+import { type Findings, findingsFile } from '../store/findings.js'
 import { maskOf } from '../store/secrets.js'
 import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
 import { writeJson } from '../support/json.js'

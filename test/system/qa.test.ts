@@ -47,8 +47,10 @@ function notes({ isFixed = false, outside = '', hasButton = true }) {
         '<label>User <input name="user"></label><label>Password <input type="password" name="password"></label>'
       return page('Log in', `<form method="post" action="/login">${fields}<button>Log in</button></form>`)
     }
-    if (route === 'POST /notes')
-      return data.note ? (isFixed && saved.push(data.note), { json: {} }) : { status: 422, json: {} }
+    if (route === 'POST /notes') {
+      if (isFixed && data.note) saved.push(data.note)
+      return { status: data.note ? 200 : 422, json: {} }
+    }
     const late = `<script>setTimeout(() => document.write('<title>Help</title><p>Dividing by zero is undefined.'), 1500)</script>`
     return {
       'GET /': page(

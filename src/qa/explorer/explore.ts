@@ -45,7 +45,7 @@ class Explorer {
     private readonly log: Log,
     private readonly options: Exploring,
   ) {
-    this.offerPage('', options.devices)
+    this.offerPage('', options.devices.slice(0, 1))
   }
 
   private offerPage(path: string, devices: Device[]): void {

@@ -74,7 +74,7 @@ function named(walk: Walk, form: Form, variant: string, rank: number) {
 
 function mainMoves(walk: Walk, form: Form): Move[] {
   const typed = form.fields.filter(({ kind }) => kind === 'field')
-  const hasText = typed.some(({ type }) => /text|search/.test(type))
+  const hasText = typed.some(({ type, value }) => /text|search/.test(type) && value === '')
   // Emptying a record that was there before would destroy it.
   const isUsers =
     typed.some(({ value }) => /\p{L}/u.test(value)) && !form.key.endsWith(' of own') && !walk.visit.app.reset
@@ -82,7 +82,7 @@ function mainMoves(walk: Walk, form: Form): Move[] {
     valid: false,
     empty: true,
     sparse: typed.length > 1,
-    odd: hasText,
+    odd: hasText || typed.some((field) => field.type === 'text' && isNumber(field)),
     long: hasText,
     zero: typed.some(isNumber),
     negative: typed.some(isNumber),

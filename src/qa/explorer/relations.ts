@@ -106,7 +106,15 @@ function isSamePlace(view: View, after: View, before: View): boolean {
   const [now, earlier] = [fixturesOf(view), fixturesOf(before)]
   const isElsewhere = after.url !== before.url
   return (
-    view.url === after.url &&
+    view.url === after.url && (after.rows.length === 0 || filtersOf(view) === filtersOf(after)) &&
     fixturesOf(after).every((one) => now.includes(one) || (!isElsewhere && !earlier.includes(one)))
   )
+}
+
+/** The tabs, selects and radio buttons that may decide which records are listed. */
+function filtersOf({ selected, controls }: View): string {
+  const forms = controls.filter(({ kind }) => kind === 'field').map(({ form }) => form)
+  const loose = controls.filter(({ row, form }) => !row && !forms.includes(form))
+  const choices = loose.map(({ chosen, type, isChecked, label }) => (type === 'radio' && isChecked ? label : chosen))
+  return [...selected.map(patternOf), ...choices.filter(Boolean)].join()
 }

@@ -4,14 +4,14 @@ import type { Fault } from './fault.js'
 
 // `undefined` and `NaN` are also words that a page may mean to say, so each is judged by where it stands.
 
-const word = String.raw`(?:(?<![A-Za-z])(?:undefined)+(?![a-z])|(?<![A-Za-z])(?:NaN)+(?![a-z]{3})|\[object Object\]|Invalid Date)`
+const word = String.raw`(?:(?<![A-Za-z])(?:undefined)+(?![a-z])|(?<![A-Za-z])(?:NaN)+(?=(?:k?[gmB]|px|h|min)?(?![A-Za-z]))|\[object Object\]|Invalid Date)`
 const pattern = (source: string) => new RegExp(source.replaceAll('WORD', word), 'u')
 
 const anywhere = pattern('WORD')
 const quoted = pattern(`["'“‘«\`]WORD[.,]?["'”’»\`]`)
 /** No sentence has it stuck to a currency, a unit or itself. */
 const glued = pattern(
-  String.raw`[$€£¥₹#@]\s?-?WORD|WORD\s?[%€°]|NaN(?:k?[gmB]|px|h|s)\b(?<!NaNs)|WORD[-/:.,]?WORD|undefined undefined|NaNNaN|undefinedundefined`,
+  String.raw`[$€£¥₹#@]\s?-?WORD|WORD\s?[%€°]|NaN(?:k?[gmB]|px|h|min)\b|WORD[-/:.,]?WORD|undefined undefined|NaNNaN|undefinedundefined`,
 )
 /** Where a value belongs: after a label or a greeting, before a unit, or between separators. */
 const slots = [
@@ -57,7 +57,7 @@ export function junkFaults(places: Junk[], page: Page): Fault[] {
 }
 
 function standsForValue({ line, isTerm }: Junk, junk: string): boolean {
-  if (junk === '[object Object]') return line.split(' ').length <= 8
+  if (junk === '[object Object]') return line.split(' ').length <= 8 && !line.endsWith('?')
   // Alone, it may be the name of an entry, or a form's own complaint about a date.
   if (line === junk) return !isTerm && junk !== 'Invalid Date'
   if (isTerm && line.startsWith(junk) && !/^\S+ \S+( \S+)?$/.test(line)) return false
