@@ -1,23 +1,18 @@
 import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join, relative } from 'node:path'
-import { type Findings, findingsFile } from '../store/findings.js'
-import { maskOf } from '../store/secrets.js'
+import { join } from 'node:path'
 import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
-import { writeJson } from '../support/json.js'
 import { removePath } from '../support/paths.js'
 import type { App } from './app.js'
 import { Visit } from './browser/visit.js'
-import { isConfirmed, type Tried } from './confirm.js'
 import { type AppOptions, appAt, loginIn, readReplay } from './inputs.js'
-import { type Inspecting, type Inspection, inspect, withLab } from './inspect.js'
+import { type Inspecting, inspect, withLab } from './inspect.js'
 import { type Criterion, writeCriteria } from './models/criteria.js'
 import type { Panel, PanelOptions } from './models/panel.js'
 import { dataRule, snapshotOf } from './models/snapshot.js'
-import { entryName, OutFolder } from './output/folder.js'
-import { playwrightTest } from './output/playwright-test.js'
-import { criteriaFindings, findingOf, masked, readable, stepsOfFinding, summaryOf } from './output/report.js'
-import { withTexts } from './replay/format.js'
+import { OutFolder } from './output/folder.js'
+import { publish } from './output/publish.js'
+import { readable } from './output/report.js'
 import { perform } from './replay/perform.js'
 import { play } from './replay/play.js'
 import { maskFor } from './secrets.js'
@@ -42,10 +37,9 @@ export async function qa(url: string, options: QaOptions) {
     )
   if (options.budget !== undefined && models.length > 0 && !options.prices)
     throw new InputError('--budget needs --prices, since providers report tokens and not dollars.')
-  const written = loginIn(requirements)
   const given = appAt(url, options)
-  const app = given.password === undefined && !given.saved ? { ...given, ...written } : given
-  const mask = (text: string) => maskOf(written.password ? [written.password] : [])(maskFor(app)(text))
+  const app = given.password === undefined && !given.saved ? { ...given, ...loginIn(requirements) } : given
+  const mask = (text: string) => maskFor(app, { requirements })(text)
   const panel =
     models.length > 0 ? await (await import('./models/panel.js')).Panel.of({ ...options, models }, mask) : undefined
   const out = new OutFolder(options.out)
@@ -99,65 +93,6 @@ async function sealCriteria(
     if (!inTime.aborted && !(error instanceof CannotRunError)) throw error
     return { outage: error instanceof CannotRunError ? error.message : 'No model answered in time.' }
   }
-}
-
-interface Publishing {
-  app: App
-  out: OutFolder
-  panel?: Panel
-  mask(text: string): string
-}
-
-function publish(inspection: Inspection, { app, out, panel, mask }: Publishing) {
-  const { outcome, explored, usage } = inspection
-  const ordered = inspection.findings.toSorted((a, b) => Number(isConfirmed(b)) - Number(isConfirmed(a)))
-  const entries = ordered.map((tried, index) => writeFinding(tried, index, app, out, mask))
-  const criteria = inspection.criteria.map(({ text, isImplied, status, reason, by, replay }, index) => ({
-    text,
-    implied: isImplied,
-    status,
-    reason: reason && mask(reason),
-    model: by,
-    replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
-  }))
-  const summary = summaryOf(inspection, panel).map(mask)
-  const shown = [
-    ...entries.map((entry) => entry.shown),
-    ...criteriaFindings(inspection.criteria).map((one) => masked(one, mask)),
-  ]
-  const document: Findings = { format: 1, title: `QA of ${mask(app.url)}`, outcome, summary, findings: shown }
-  writeJson(join(out.root, findingsFile), document)
-  const findings = entries.map((entry) => entry.finding)
-  const result = {
-    outcome,
-    findings,
-    judgedRequirements: criteria.some(({ replay }) => replay),
-    criteria,
-    summary,
-    explored,
-    usage,
-  }
-  out.writeJson('result.json', { format: 1, ...result })
-  return { result, document }
-}
-
-function writeFinding(tried: Tried, index: number, app: App, out: OutFolder, mask: Publishing['mask']) {
-  const { title, expected, actual, severity, doubt, where, evidence } = tried
-  const texts = withTexts({ title, expected, actual, where, doubt, steps: stepsOfFinding(tried) }, (text) =>
-    mask(readable(text)),
-  )
-  const folder = entryName(index, texts.title)
-  const replay = tried.replay && { ...tried.replay, title: texts.title }
-  const files = {
-    replay: replay ? out.writeJson(`${folder}/replay.json`, replay) : null,
-    test: replay && isConfirmed(tried) ? out.write(`${folder}/replay.spec.mjs`, playwrightTest(replay, app.url)) : null,
-    screenshot: evidence?.screenshot ? out.write(`${folder}/screenshot.png`, evidence.screenshot) : null,
-    trace: evidence?.trace ? out.write(`${folder}/trace.zip`, evidence.trace) : null,
-  }
-  const picture = files.screenshot ? relative(out.root, files.screenshot) : undefined
-  const shown = masked(findingOf(tried, picture), mask)
-  if (files.replay && isConfirmed(tried)) shown.facts.push({ name: 'Replay', text: files.replay })
-  return { finding: { ...texts, severity, confirmed: isConfirmed(tried), device: tried.device, ...files }, shown }
 }
 
 /** Plays a finding's replay against the app at `url`. */

@@ -1,8 +1,9 @@
 import { type Mask, maskOf } from '../store/secrets.js'
 import type { App } from './app.js'
+import { loginIn } from './inputs.js'
 
 /** A password in each form that it takes in pages, requests and traces. */
-function formsOf({ user = '', password }: App): string[] {
+function formsOf({ user = '', password }: Pick<App, 'user' | 'password'>): string[] {
   if (!password) return []
   const escaped = (text: string) => JSON.stringify(text).slice(1, -1)
   const html = password
@@ -15,12 +16,16 @@ function formsOf({ user = '', password }: App): string[] {
   return [password, escaped(password), escaped(escaped(password)), html, encodeURIComponent(password), inForm, basic]
 }
 
-/** Masks the app's password, the tokens of its login, and `more` tokens. */
-export function maskFor(app: App, more: string[] = []): Mask {
+/** Masks the app's password, any that the requirements hold, the tokens of its login, and `more` tokens. */
+export function maskFor(app: App, { requirements = '', more = [] as string[] } = {}): Mask {
   const { cookies = [], origins = [] } = app.saved ?? {}
   const stored = origins
     .flatMap(({ localStorage }) => localStorage)
     .filter(({ name }) => /token|auth|session|key|jwt/i.test(name))
   const tokens = [...cookies, ...stored].map(({ value }) => value)
-  return maskOf([...formsOf(app), ...[...tokens, ...more].filter((token) => token.length >= 12)])
+  return maskOf([
+    ...formsOf(app),
+    ...formsOf(loginIn(requirements)),
+    ...[...tokens, ...more].filter((token) => token.length >= 12),
+  ])
 }

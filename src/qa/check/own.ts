@@ -32,12 +32,8 @@ export interface Work {
 
 /** Judges a step's own work. */
 export async function judgeWork(work: Work): Promise<CheckOutcome> {
-  const { name, grader, stage, occasion, replayed } = work
-  const caseOf = (kept: Kept, failure?: string): CaseOutcome => ({
-    name: `${name} > ${kept.name}`,
-    failure,
-    verifies: false,
-  })
+  const { name, replayed } = work
+  const caseOf = (kept: Kept, failure?: string): CaseOutcome => ({ name: `${name} > ${kept.name}`, failure })
   const unmended = replayed.filter(({ played }) => played.outcome === 'reproduced')
   if (unmended.length > 0) return { cases: unmended.map((one) => caseOf(one, feedbackOn(one.replay, one.played))) }
 
@@ -46,52 +42,45 @@ export async function judgeWork(work: Work): Promise<CheckOutcome> {
   const { inspection, criteria, notes } = await inspectWork(work, passing)
   for (const { text, status, replay } of inspection.criteria)
     if (status === 'met' && replay) passing.push({ name: text, criterion: text, replay })
+  const proven = await compareWithBase(work, inspection.findings, passing, criteria)
 
-  const confirmed = inspection.findings.filter(isConfirmed)
-  const proofs =
-    confirmed.length > 0 && confirmed.some((one) => !isExcusable(one, criteria))
-      ? []
-      : passing.filter(({ criterion }) => criterion)
-  const suspects = confirmed.filter((one) => isExcusable(one, criteria))
-  const before = await playOnBase(
-    grader,
-    stage,
-    occasion.base,
-    [...suspects, ...proofs].map(({ replay }) => replay as Replay),
-  )
-  for (const old of suspects.filter(({ replay }) => before.get(replay as Replay) === 'reproduced'))
-    old.doubt = 'The tree that the step started from shows it too.'
-
-  const failing = inspection.findings.filter(isConfirmed).map((finding) => {
-    const { title, criterion, actual, expected } = finding
-    const kept = { name: criterion ?? readable(title), criterion, replay: finding.replay as Replay }
+  const failing = inspection.findings.filter(isConfirmed).map(({ title, criterion, actual, expected, replay }) => {
+    const kept = { name: criterion ?? readable(title), criterion, replay: replay as Replay }
     return { kept, failure: feedbackOn(kept.replay, { outcome: 'reproduced', actual }, expected) }
   })
-  const [obstacle] = inspection.obstacles.toSorted((a, b) => Number(b.by === 'app') - Number(a.by === 'app'))
-  if (obstacle && obstacle.by !== 'app' && failing.length === 0 && !work.served.failure())
-    throw new CannotRunError(
-      `\`${name}\` could not judge the step. ${obstacle.reason.replace(/Give --user.*/, 'Set "qa.user" and TIEOFF_QA_PASSWORD.')}`,
-    )
+  const failure = inspection.obstacles.find(({ by }) => by === 'app')?.reason ?? work.served.failure()
+  const isClean = failure === undefined && failing.length === 0
+  const reason = inspection.obstacles[0]?.reason.replace(/Give --user.*/, 'Set "qa.user" and TIEOFF_QA_PASSWORD.')
+  if (isClean && reason) throw new CannotRunError(`\`${name}\` could not judge the step. ${reason}`)
 
-  const isProven = ({ text }: Criterion) =>
-    proofs.some(({ criterion, replay }) => criterion === text && before.get(replay) !== 'fixed')
-  const unproven = criteria?.find((one) => !isProven(one))
-  if (unproven && failing.length === 0)
+  const unproven = criteria?.find(({ text }) => !proven.has(text))
+  if (isClean && unproven)
     notes.push(`\`${name}\` does not verify the step: no replay failed before and passes now for "${unproven.text}"`)
-  const verifies = criteria !== undefined && !unproven && failing.length === 0
   return {
-    failure: obstacle?.by === 'app' ? obstacle.reason : undefined,
-    cases: [{ name, verifies }, ...failing.map(({ kept, failure }) => caseOf(kept, failure))].slice(
-      obstacle?.by === 'app' ? 1 : 0,
-    ),
+    failure,
+    cases: isClean
+      ? [{ name, verifies: criteria !== undefined && !unproven }]
+      : failing.map((one) => caseOf(one.kept, one.failure)),
     findings: findingsOf(work, inspection),
     notes,
     seal: sealOf({ format: 1, criteria, replays: [...passing, ...failing.map(({ kept }) => kept)] }),
   }
 }
 
+/** Puts in doubt the findings that the start tree shows too, and gives the criteria whose replays did not pass there. */
+async function compareWithBase(work: Work, findings: Tried[], passing: Kept[], criteria: Criterion[] = []) {
+  const confirmed = findings.filter(isConfirmed)
+  const suspects = confirmed.filter((one) => isExcusable(one, criteria))
+  const proofs = suspects.length < confirmed.length ? [] : passing.filter(({ criterion }) => criterion)
+  const replays = [...suspects, ...proofs].map(({ replay }) => replay as Replay)
+  const before = await playOnBase(work.grader, work.stage, work.occasion.base, replays)
+  for (const old of suspects.filter(({ replay }) => before.get(replay as Replay) === 'reproduced'))
+    old.doubt = 'The tree that the step started from shows it too.'
+  return new Set(proofs.filter(({ replay }) => before.get(replay) !== 'fixed').map(({ criterion }) => criterion))
+}
+
 /** What was asked for must work whatever the start tree did. Anything else is the step's fault only if it is new. */
-function isExcusable({ criterion }: Tried, criteria: Criterion[] = []): boolean {
+function isExcusable({ criterion }: Tried, criteria: Criterion[]): boolean {
   return !criteria.some(({ text, isImplied }) => text === criterion && !isImplied)
 }
 
@@ -99,8 +88,8 @@ async function inspectWork({ grader, occasion, served, task, ...work }: Work, pa
   const { chain, host, author } = grader
   const { models = [], timeoutMs, devices, budget, prices } = chain.settings.qa ?? {}
   const { signal } = host
-  const mask = maskFor(served.app)
   const requirements = `${chain.steps.find(({ id }) => id === occasion.owner)?.request}\n\nWhat to try: ${task}`
+  const mask = (text: string) => maskFor(served.app, { requirements })(text)
   const avoid = providerOf(author ?? `${chain.settings.model} ${chain.settings.agent}`)
   const panel =
     models.length > 0

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { debuglog } from 'node:util'
 import { type Lab, Visit } from '../browser/visit.js'
 import { pageOf } from '../marks.js'
-import type { Device } from '../replay/format.js'
-import { type Leg, opening } from '../suspects.js'
+import { type Device, Diverged } from '../replay/format.js'
+import { opening } from '../suspects.js'
 import { Frontier, type Job, type Move, ranks } from './frontier.js'
 import { movesOf } from './moves.js'
 import { randomOf } from './random.js'
@@ -18,6 +19,7 @@ export interface Exploring {
   signal: AbortSignal
 }
 
+const debug = debuglog('tieoff-qa')
 const longestWalk = 45
 const mostAxeRuns = 60
 
@@ -100,22 +102,14 @@ class Explorer {
       const walk = new Walk(visit, this.log)
       walk.onLeg = () => this.survey(walk)
       return use(walk)
-    }).catch(
-      (error) =>
-        process.env.QA_DEBUG &&
-        console.error(
-          'walk ended:',
-          error.message.split('\n')[0],
-          error.constructor.name === 'Diverged' ? '' : error.stack,
-        ),
-    )
+    }).catch((error) => debug('a walk ended: %s', error instanceof Diverged ? error.message : error))
   }
 
   /** Puts what the page offers on the frontier. */
   private async survey(walk: Walk): Promise<void> {
     const { visit, lastingPath } = walk
     if (visit.traffic.isDry || visit.status >= 400 || walk.length > longestWalk) return
-    const legs = wayTo(walk)
+    const legs = walk.way
     const firsts = movesOf(walk).filter((move) => !move.isFollowUp && this.frontier.offer(move, visit.device, legs))
     if (legs.length === 1 && lastingPath !== undefined) this.offerPage(lastingPath, this.options.devices.slice(1))
     const isNew = this.frontier.isFirst(`axe ${pageOf(walk.path)}`) || firsts.some(({ isTravel }) => !isTravel)
@@ -169,8 +163,8 @@ class Explorer {
 
   /** Gives the move's family if it was a usual one that changed data. */
   private async make(walk: Walk, move: Move): Promise<string | undefined> {
-    const [legs, before, done] = [wayTo(walk), walk.view, walk.legs.length]
-    if (process.env.QA_DEBUG) console.error(walk.visit.id, walk.visit.device, move.key)
+    const [legs, before, done] = [walk.way, walk.view, walk.legs.length]
+    debug('%s %s: %s', walk.visit.id, walk.visit.device, move.key)
     const followUp = await move.make()
     if (followUp) this.frontier.offer(followUp, walk.visit.device, legs)
     if (move.rank <= ranks.usual && this.frontier.isFirst(`linger ${move.family}`)) {
@@ -184,17 +178,3 @@ class Explorer {
     return isChanged && move.rank === ranks.usual ? move.family : undefined
   }
 }
-
-/** The way to where a walk is. After nothing but links, that is the page's own address. */
-function wayTo(walk: Walk): Leg[] {
-  const { lastingPath, legs, visit } = walk
-  const isLoaded = visit.document?.url() === visit.page.url().replace(/#.*/, '')
-  const isByLinks = legs.every(
-    ({ isTravel, from, to, steps }) => isTravel && (from !== to || steps[0]?.do === 'open' || isLink(steps[0])),
-  )
-  if (lastingPath !== undefined && isLoaded && isByLinks) return [opening(lastingPath)]
-  return legs.map((leg) => ({ ...leg, steps: [...leg.steps] }))
-}
-
-const isLink = (step: Leg['steps'][number] | undefined) =>
-  step !== undefined && 'target' in step && step.target.role === 'link'

@@ -106,7 +106,8 @@ function isSamePlace(view: View, after: View, before: View): boolean {
   const [now, earlier] = [fixturesOf(view), fixturesOf(before)]
   const isElsewhere = after.url !== before.url
   return (
-    view.url === after.url && (after.rows.length === 0 || filtersOf(view) === filtersOf(after)) &&
+    view.url === after.url &&
+    (after.rows.length === 0 || filtersOf(view) === filtersOf(after)) &&
     fixturesOf(after).every((one) => now.includes(one) || (!isElsewhere && !earlier.includes(one)))
   )
 }

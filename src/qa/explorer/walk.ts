@@ -6,7 +6,7 @@ import type { Visit } from '../browser/visit.js'
 import { markNumber, marksIn } from '../marks.js'
 import { Diverged, type Step, type Target } from '../replay/format.js'
 import { perform } from '../replay/perform.js'
-import type { Leg, Suspects } from '../suspects.js'
+import { type Leg, opening, type Suspects } from '../suspects.js'
 import { Lookout } from './lookout.js'
 
 /** What the walks of one run share. */
@@ -51,6 +51,14 @@ export class Walk {
     const { path } = this
     if (!this.log.hasWritten) this.log.cleanPaths.add(path)
     return this.log.cleanPaths.has(path) || (!/\d/.test(path) && marksIn(path).length === 0) ? path : undefined
+  }
+
+  /** The way here. After nothing but links, that is the page's own address. */
+  get way(): Leg[] {
+    const { lastingPath, legs, visit } = this
+    const isLoaded = visit.document?.url() === visit.page.url().replace(/#.*/, '')
+    if (lastingPath !== undefined && isLoaded && legs.every(isByAddress)) return [opening(lastingPath)]
+    return legs.map((leg) => ({ ...leg, steps: [...leg.steps] }))
   }
 
   get length(): number {
@@ -123,4 +131,10 @@ export class Walk {
     ;(this.legs.at(-1) as Leg).to = this.lastingPath
     await this.lookout.noteAll()
   }
+}
+
+/** Whether a leg changed nothing but the address. A tab that is only a button leaves no trace there. */
+function isByAddress({ isTravel, from, to, steps: [step] }: Leg): boolean {
+  const isLink = step !== undefined && 'target' in step && step.target.role === 'link'
+  return isTravel && (from !== to || isLink || step?.do === 'open')
 }

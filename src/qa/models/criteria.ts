@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Interrupted } from '../../support/errors.js'
 import { oneLine } from '../../support/text.js'
 import type { Panel } from './panel.js'
 
@@ -42,7 +43,9 @@ export async function writeCriteria(
   { isChange = false, signal }: { isChange?: boolean; signal: AbortSignal },
 ): Promise<Criterion[]> {
   const prompt = `${isChange ? `${forChange}\n\n` : ''}Requirements:\n\n${requirements}`
-  const { input } = await panel.ask({ system, prompt, tools, seat: 0, signal })
+  const { input } = await panel.ask({ system, prompt, tools, seat: 0, signal }).catch((error) => {
+    throw signal.aborted ? new Interrupted() : error
+  })
   const distinct = new Map(input.criteria.map(({ text, implied = false }) => [oneLine(text), implied]))
   return [...distinct].map(([text, isImplied]) => ({ text, isImplied }))
 }

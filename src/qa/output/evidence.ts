@@ -27,7 +27,7 @@ export function withEvidence(evidence: Evidence, scratch: string | undefined): P
     const cookies = (await context.cookies()).map(({ value }) => value)
     await context.tracing.stop({ path }).catch(() => {})
     if (!existsSync(path)) return played
-    evidence.trace = masked(readFileSync(path), maskFor(app, cookies))
+    evidence.trace = masked(readFileSync(path), maskFor(app, { more: cookies }))
     rmSync(path)
     return played
   }
