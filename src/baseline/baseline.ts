@@ -11,6 +11,8 @@ const slot = z.object({
   since: z.number().optional(),
   /** Or it lies this many milliseconds from the run: at the least from its start, at the most from its end. */
   offsetMs: z.tuple([z.number(), z.number()]).optional(),
+  /** A timing that never varied, and so may be no longer than the run. */
+  isBrief: z.boolean().optional(),
 })
 /** A masked value in a line. */
 export type Slot = z.infer<typeof slot>

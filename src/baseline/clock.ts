@@ -3,18 +3,21 @@ const month =
   '(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember|t)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)'
 const weekday = '(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?'
 const zone = '(?:Z| ?(?:UTC|GMT)(?:[+-]\\d{4})?| ?[+-]\\d\\d:?\\d\\d)'
-const time = `\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d+)?)?(?:[ \\u202f]?[AaPp][Mm])?${zone}?`
-const fileTime = '\\d\\d[-.]\\d\\d[-.]\\d\\d(?:[-.]\\d{3}Z|Z)?'
-const yearFirst = '\\d{4}[-/]\\d\\d[-/]\\d\\d'
+// What follows a comma is a value of its own, since it may be the next cell of a row.
+const time = `\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?(?:[ \\u202f]?[AaPp][Mm])?${zone}?`
+const fileTime = '\\d\\d[-._]\\d\\d[-._]\\d\\d(?:[-.]\\d{3}Z|Z)?'
+const yearFirst = '\\d{4}[-/._]\\d\\d[-/._]\\d\\d'
+const yearLast = '\\d\\d?[/.-]\\d\\d?[/.-]\\d{4}'
 const compactDay = '20\\d\\d[01]\\d[0-3]\\d'
 const dayOfMonth = '\\d\\d?(?:st|nd|rd|th)?'
-const day = `(?:${weekday},? )?(?:${yearFirst}|\\d\\d?[/.-]\\d\\d?[/.-]\\d{4}|${month} ${dayOfMonth},? \\d{4}|${dayOfMonth}[ /-]${month}[ /-]\\d{4})`
+const day = `(?:${weekday},? )?(?:${yearFirst}|${yearLast}|${month} ${dayOfMonth},? \\d{4}|${dayOfMonth}[ /-]${month}[ /-]\\d{4})`
 const epoch = '[12]\\d{9}(?:\\d{3}){0,3}(?:\\.\\d+)?'
 
 export const datePattern = `${day}|${compactDay}`
 export const timestampPattern = [
   `${day}(?:[T:_ ]|, | at )${time}`,
-  `${yearFirst}[T_ -]${fileTime}`,
+  `(?:${yearFirst}|${yearLast})[T_ -]${fileTime}`,
+  `\\d\\d?[/.]\\d\\d?[/.]\\d\\d,? ${time}`,
   `(?:${weekday} )?${month} +\\d\\d? ${time}(?: \\d{4})?`,
   `${compactDay}[T_-]?\\d{6}Z?`,
   time,
@@ -36,7 +39,7 @@ export function formatOf(text: string): string {
   if (isEpoch(text)) return String(text.split('.')[0]?.length)
   // Some languages leave out a fraction of zero.
   return text
-    .replace(/(?<=:\d\d)[.,]\d+/, '')
+    .replace(/(?<=:\d\d)\.\d+/, '')
     .replace(names, 'A')
     .replace(/\d+/g, '0')
     .replace(/\s+/g, ' ')
@@ -47,7 +50,7 @@ export function resolutionOf(text: string): number {
   return /\d:\d\d/.test(text) && !/\d:\d\d:\d\d/.test(text) ? 60_000 : 1000
 }
 
-const timeParts = /(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s?([ap]m)?\s?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d))?/i
+const timeParts = /(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s?([ap]m)?\s?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d))?/i
 
 /** The moment that a date or timestamp names. What it leaves open is taken to be as close to `near` as can be. */
 export function instantOf(text: string, near: number): number {
@@ -56,7 +59,7 @@ export function instantOf(text: string, near: number): number {
     .replace(/^(\d{4})(\d\d)(\d\d)(?:[T_-]?(\d\d)(\d\d)(\d\d))?/, (_, y, m, d, h = 0, min = '00', s = '00') => {
       return `${y}-${m}-${d} ${h}:${min}:${s}`
     })
-    .replace(/(?<=^\d{4}.\d\d.\d\d).(\d\d)[-.](\d\d)[-.](\d\d).*/, ' $1:$2:$3')
+    .replace(/(?<=^\d+\D\d+\D\d+)\D(\d\d)[-._](\d\d)[-._](\d\d).*/, ' $1:$2:$3')
   const [found = '', hour = 0, minute = 0, second = 0, half, sign = '+', zoneHour = 0, zoneMinute = 0] =
     timeParts.exec(plain) ?? []
   const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour)
@@ -72,7 +75,8 @@ function daysOf(text: string, near: number): number[] {
   const named = months.findIndex((name) => text.includes(name))
   if (named !== -1) return [Date.UTC(second > 999 ? second : third, named, first)]
   if (first > 999) return [Date.UTC(first, second - 1, third)]
-  return [Date.UTC(third, first - 1, second), Date.UTC(third, second - 1, first)]
+  const year = third < 100 ? 2000 + third : third
+  return [Date.UTC(year, first - 1, second), Date.UTC(year, second - 1, first)]
 }
 
 /** Whether a date is that of a moment, in UTC or here. */

@@ -52,13 +52,13 @@ function learnPart(readings: (Reading | undefined)[], times: Times, all: Masked[
 
 function learnLine(row: string[], times: Times, masked: Masked[]): Line {
   const [first = ''] = row
-  if (!varies(row) && !/\d{4}|\d:\d/.test(first)) return first
+  if (!varies(row) && !/\d{4}|\d:\d|\d ?m?s|\d milli|(ms|millis)\W+\d/i.test(first)) return first
   const columns = align(row)
   if (!columns) throw unsteady('changes its form from run to run', row)
   const pieces: (string | Slot)[] = []
   let lead = ''
   for (const column of columns) {
-    const slot = slotFor(column, times)
+    const slot = slotFor(column, lead, times)
     if (!slot && varies(column)) throw unsteady('changes its form from run to run', row)
     if (slot) {
       masked.push({ slot, column, lead })
@@ -83,7 +83,7 @@ function refuseShuffles(masked: Masked[]): void {
     }
   }
   const moving = masked.filter(({ column }) => varies(column)).map(({ column }) => column)
-  const numbers = masked.filter(({ slot }) => slot.mask === 'number').map(({ column }) => column)
+  const numbers = masked.filter(({ slot }) => slot.mask === 'number' && !slot.isBrief).map(({ column }) => column)
   for (const columns of [moving, numbers]) {
     const sets = (columnsOf(columns) ?? []).map((values) => values.toSorted().join())
     if (columns[0] && !varies(sets)) throw unsteady('has values that change places', columns[0])

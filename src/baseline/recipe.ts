@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { isAbsolute, posix, relative, resolve } from 'node:path'
+import { commandText } from '../chain/baselines.js'
 import { expand, isJunk, isOutside, kindOf, matcher, relativeTo, walk } from '../chain/files.js'
 import type { Project } from '../engine/project.js'
 import { appOf } from '../environment/services/service.js'
@@ -35,6 +36,8 @@ interface Place {
 
 const data = /\.(csv|tsv|txt|jsonl?|ndjson|xml|ya?ml|md|sql|log|dat|in|bin|png|jpe?g|pdf|zip|gz|xlsx|sqlite|db)$/i
 const settings = /(^|\/)(package|composer|deno|[jt]sconfig[\w.]*|pom|requirements[\w-]*)\.\w+$/
+
+const textTool = /^(cat|head|tail|sort|uniq|wc|cut|tr|grep|sed|awk|jq|diff|\w+sum|echo|printf|date|uuidgen|mktemp)( |$)/
 
 export async function recipeOf(words: string[], flags: RecipeFlags, place: Place): Promise<Recipe> {
   refuseMixtures(words, flags)
@@ -100,6 +103,14 @@ function commandOf(words: string[], { project: { root }, cwd }: Place): string[]
   return /^\w+=/.test(moved[0] ?? '') ? ['env', ...moved] : moved
 }
 
+/** With none of the project's code in a command, such as `cat prices.json`, the files are what it checks. */
+function onlyShowsFiles(command: string[]): boolean {
+  const programs = commandText(command).split(/[;&|`\n]+|\$\(/)
+  return programs.every(
+    (words) => !words.trim() || (textTool.test(words.trim()) && !/^\s*(sed|awk|jq).* -f/.test(words)),
+  )
+}
+
 /** The data files and sealed files that a command names, and those given: an edit to one could make up for a bug. */
 function sealedBy(command: string[], written: string[], given: string[], place: Place): Content[] {
   const { root, isSealed } = place.project
@@ -107,7 +118,7 @@ function sealedBy(command: string[], written: string[], given: string[], place: 
   const named = words
     .map((word) => relativeTo(root, resolve(place.cwd, word)))
     .filter((path) => !isOutside(path) && kindOf(root, path) === 'file')
-    .filter((path) => isSealed(path) || (data.test(path) && !settings.test(path)))
+    .filter((path) => isSealed(path) || (data.test(path) && !settings.test(path) && !onlyShowsFiles(command)))
   const chosen = given.flatMap((typed) => {
     const found = [...expand(root, inside(`--seal ${typed}`, typed, place))].filter(({ isFolder }) => !isFolder)
     if (found.length === 0) throw new InputError(`--seal ${typed} names no file.`)

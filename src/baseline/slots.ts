@@ -2,6 +2,7 @@ import { type Column, varies } from './align.js'
 import type { Slot } from './baseline.js'
 import { dayMs, formatOf, instantOf, isDateOf, isEpoch, isTimeOfDay, resolutionOf } from './clock.js'
 import type { Span } from './reading.js'
+import { isBriefTiming, millisecondsOf } from './stopwatch.js'
 import { hasType, maskTypes } from './tokens.js'
 
 /** When each recording ran, and when the work on the first began, with its setup and build. */
@@ -14,7 +15,7 @@ const nothing = /^(undefined|null|None|nil|NaN|true|false)$/i
 const present: [number, number] = [-300_000, 2000]
 
 /** The mask for a value that varied, or that will: today's date and the time of day seldom change within seconds. */
-export function slotFor(column: Column, times: Times): Slot | undefined {
+export function slotFor(column: Column, lead: string, times: Times): Slot | undefined {
   const [was = ''] = column
   const fits = (type: Slot['mask']) => column.every((value) => hasType(value, type))
   if (!varies(column) && !/\d/.test(was)) return undefined
@@ -22,8 +23,10 @@ export function slotFor(column: Column, times: Times): Slot | undefined {
     return { mask: 'date', was }
   const clock = fits('timestamp') ? clockRule(column, times) : undefined
   if (clock) return { mask: 'timestamp', was, ...clock }
-  if (!varies(column)) return undefined
-  const mask = maskTypes.find((type) => type !== 'date' && fits(type) && !(type === 'timestamp' && isEpoch(was)))
+  if (!varies(column))
+    return isBriefTiming(lead, was) ? { mask: fits('number') ? 'number' : 'duration', was, isBrief: true } : undefined
+  const isAmount = isEpoch(was) || fits('duration')
+  const mask = maskTypes.find((type) => type !== 'date' && fits(type) && !(type === 'timestamp' && isAmount))
   // Letters of both cases suggest base 64, whose marks may not have come up yet.
   const isMixed = /[a-z]/.test(column.join()) && /[A-Z]/.test(column.join())
   return mask && { mask: mask === 'id' && isMixed ? 'token' : mask, was }
@@ -39,6 +42,7 @@ function clockRule(column: Column, { spans, since }: Times): Partial<Slot> | und
   if (isFrom(({ began }) => began)) return { offsetMs: present }
   // It tells of the checkout, the build or the app's start, which a grader may have done long before.
   if (isFrom(() => since)) return isTimeOfDay(was) ? { offsetMs: present } : { since: since - dayMs }
+  if (column.every((value) => hasType(value, 'duration'))) return undefined
   const slackMs = resolution + 1000 + Math.max(...spans.map(({ began, ended }) => ended - began))
   const offsets = seen.map(({ at, began }) => Math.round(at - began))
   const [least, most] = [Math.min(...offsets), Math.max(...offsets)]
@@ -50,6 +54,7 @@ export function accepts(slot: Slot, value: string, { began, ended }: Span): bool
   const { mask, was, since, offsetMs } = slot
   if (value === was) return true
   if (!hasType(value, mask)) return false
+  if (slot.isBrief) return millisecondsOf(value) <= ended - began
   if (mask === 'hex' || mask === 'id' || mask === 'token') return value.length * 2 >= was.length && !nothing.test(value)
   if (mask !== 'date' && mask !== 'timestamp') return true
   if (formatOf(value) !== formatOf(was)) return false

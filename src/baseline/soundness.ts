@@ -1,7 +1,7 @@
 import { matcher } from '../chain/files.js'
 import { InputError } from '../support/errors.js'
 import { clipStart, count, plainText } from '../support/text.js'
-import { type Expectation, type Line, type Recipe, slotsOf } from './baseline.js'
+import { type Expectation, type Line, type Recipe, showLine, slotsOf } from './baseline.js'
 import { hidden } from './given-masks.js'
 import { splitJsonLine } from './json-lines.js'
 import type { Observation } from './reading.js'
@@ -83,8 +83,7 @@ export function refuseMostlyMasked(cases: Expectation[], observed: Observation[]
     Object.entries(parts).flatMap(([part, each]) => (['exit code', 'status', 'headers'].includes(part) ? [] : each)),
   )
   const wordsIn = (text: string) => tokensOf(text).filter(isWord).length
-  const masked =
-    sum(lines.map((line) => slotsOf(line).length)) + sum(hiddenIn(observed).map(({ text }) => wordsIn(text)))
+  const masked = sum(lines.map(valuesMaskedIn)) + sum(hiddenIn(observed).map(({ text }) => wordsIn(text)))
   const texts = lines.map(checkedText)
   const checked = sum(texts.map(wordsIn))
   const hasValue = texts.some((text) => wordsIn(text.replace(/[\w -]+[:=]/g, '')) > 0)
@@ -93,6 +92,12 @@ export function refuseMostlyMasked(cases: Expectation[], observed: Observation[]
   throw new InputError(
     `This baseline would be mostly masked: ${share} hidden, so it could not catch much. Record a command that prints more of its results, or fix its seed and its clock.`,
   )
+}
+
+/** A time's fraction after a comma, as Python's logging writes it, is no second value. */
+function valuesMaskedIn(line: Line): number {
+  const slots = slotsOf(line).length
+  return slots && slots - (showLine(line).match(/<timestamp>,<number>/g)?.length ?? 0)
 }
 
 /** What is still compared of a line. Of a JSON path, only the last key counts. */

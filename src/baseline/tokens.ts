@@ -1,6 +1,5 @@
 import { datePattern, timestampPattern } from './clock.js'
-
-const number = '\\d+(?:\\.\\d+)?(?:e[+-]\\d+)?'
+import { durationPattern, numberPattern } from './stopwatch.js'
 
 /** What a mask of each type stands for. A value has the first type that fits it in every recording. */
 const patterns = {
@@ -8,10 +7,10 @@ const patterns = {
   date: datePattern,
   uuid: '[\\da-fA-F]{8}(?:-[\\da-fA-F]{4}){3}-[\\da-fA-F]{12}',
   'temporary path': '/tmp/[\\w.-]+',
-  duration: `(?:\\d+[hm])*${number} ?(?:[nuµμm]?s|secs?|seconds?)`,
-  number,
+  duration: durationPattern,
+  number: numberPattern,
   hex: '[\\da-fA-F]+',
-  id: '[A-Za-z\\d]+',
+  id: '\\w+',
   token: '[\\w+/=%-]+',
   spaces: ' +',
 }

@@ -17,6 +17,10 @@ const noise = {
   American: local('en-US'),
   German: local('de-DE'),
   'a file name': (now) => `report-${iso(now).replace(/[:.]/g, '-')}.csv`,
+  'a file name with underscores': (now) => iso(now).slice(0, 19).replace(/\D/g, '_'),
+  'a file name with the day first': (now) =>
+    iso(now).replace(/(\d+)-(\d+)-(\d+)T(\d+):(\d+):(\d+).*/, '$3-$2-$1_$4-$5-$6'),
+  'a short year': local('en-US', { dateStyle: 'short', timeStyle: 'medium' }),
   compact: (now) => iso(now).replace(/[-:]|\..*/g, ''),
   'epoch seconds': (now) => Math.floor(now / 1000),
   'epoch milliseconds': (now) => now.getTime(),
@@ -32,6 +36,10 @@ const noise = {
   'base 64 for URLs': () => `sess_${randomBytes(18).toString('base64url')}`,
   'a temporary folder': () => `/tmp/tmp${randomBytes(6).toString('base64url')}/out.txt`,
   'a duration': inTurn('950ms', '1.2s', '3ms', '1m2.5s', '17 ms'),
+  'a duration in words': inTurn('0.12 seconds', '0.3 seconds', '1.5 seconds', '2 secs'),
+  "Python's timedelta": inTurn('0:00:00.001234', '0:00:00.020001', '0:00:00.003500', '0:00:01'),
+  "Python's temporary name": inTurn('tmpk3x9wq1z', 'tmp8hq0vnnb', 'tmpzz4r7ysm', 'tmp_x1_9qkw'),
+  'a timing that was too short to vary': inTurn('took 0ms', 'took 0ms', 'took 0ms', 'took 3ms'),
   'a port': inTurn('localhost:41234', 'localhost:39001', 'localhost:50505', 'localhost:8080'),
 }
 
@@ -41,6 +49,21 @@ test.for(Object.entries(noise))('%s is masked, and the value beside it is not', 
   for (let run = 0; run < 20; run++) expect(differs(undefined, run * 1_601_234_567)).toBeUndefined()
   expect(differs(program(71))).toMatch(/expected: .* total 70\n {2}actual: .* total 71$/)
   for (const wrong of ['undefined', '', 'Invalid Date']) expect(differs(() => `paid ${wrong} total 70\n`)).toBeDefined()
+})
+
+test('the cell after a timestamp is not taken for its fraction', () => {
+  const row = (cents) => (now) => `pen,${iso(now).slice(0, 19)},${cents}\n`
+  const differs = recorded(row(500))
+  expect(differs()).toBeUndefined()
+  for (const wrong of [501, '1,500']) expect(differs(row(wrong))).toBeDefined()
+})
+
+test('a steady duration is masked only as a brief timing, which the run itself bounds', () => {
+  const timed = recorded(() => '{"elapsedMs":0,"total":70}')
+  expect(timed(() => '{"elapsedMs":4,"total":70}')).toBeUndefined()
+  expect(timed(() => '{"elapsedMs":30000,"total":70}')).toBeDefined()
+  for (const text of ['took 20ms', 'timeout 0ms', 'took 1 item', 'time: 0'])
+    expect(recorded(() => text)(() => text.replace(/\d/, '3'))).toBeDefined()
 })
 
 test('a value that did not vary is not masked, whatever it looks like', () => {
@@ -137,6 +160,7 @@ test.for([
   [true, () => 'total is 70\n', ['.+']],
   [false, (now) => JSON.stringify({ id: randomUUID(), at: now, total: 70 })],
   [false, (now) => `${iso(now)} ${randomUUID()} total 70\n`],
+  [false, (now) => `${noise["Python's logging"](now)} ${randomUUID()} total 70\n`],
 ])('mostly masked: %s, %#', ([isRefused, program, masks]) => {
   const { cases, observed } = recorded(program, masks)
   const judging = expect(() => refuseMostlyMasked(cases, observed))
