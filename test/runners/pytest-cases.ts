@@ -22,7 +22,14 @@ export const cases = {
 
   async 'blames the last test for a shared fixture that ends badly'(env) {
     const fixture = 'import pytest\n@pytest.fixture(scope="session", autouse=True)\ndef db():\n    yield\n    1 / 0\n'
-    const { tests } = await reportOn(pytest, { 'conftest.py': fixture, 'test_a.py': passing }, { env })
+    // The usual way to take a screenshot, which raises for the canary.
+    const hook = `@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    if (yield).get_result().failed and call.when == "call":
+        item.funcargs["browser"].screenshot()
+`
+    const { tests, problems } = await reportOn(pytest, { 'conftest.py': fixture + hook, 'test_a.py': passing }, { env })
+    expect(problems).toEqual([])
     expect(tests).toMatchObject([
       { id: 'test_a.py::test_ok', outcome: 'failed', message: expect.stringContaining('ZeroDivision') },
     ])

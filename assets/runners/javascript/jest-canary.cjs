@@ -1,8 +1,10 @@
 // A setup file, so it runs inside each test file's own module registry.
-const { title, body, moveLast } = jest.requireActual('./canary.cjs')
-const assert = jest.requireActual('assert')
-
+// With `injectGlobals: false` there is neither `test` nor `jest`.
 const given = globalThis.test ? globalThis : require('@jest/globals')
+const { requireActual } = globalThis.test ? jest : given.jest
+const { title, body, moveLast } = requireActual('./canary.cjs')
+const assert = requireActual('assert')
+
 const key = Object.getOwnPropertySymbols(globalThis).find((symbol) => symbol.description === 'JEST_STATE_SYMBOL')
 
 given.test(title, () => body({ asserts: [assert], expect: given.expect }))

@@ -11,8 +11,25 @@ exports.send = send
 // A test that is declared in this scope belongs to no other test.
 exports.outside = new AsyncResource('outside')
 
+/** A file's own hooks may open what only its tests close. Those that other code adds still run for the canary. */
+function spareCanary(places) {
+  const { canary } = require('./job.json')
+  const runner = require('node:test')
+  const unlessCanary = (hook, self, args) => (args[0]?.name === canary ? args[1]?.() : Reflect.apply(hook, self, args))
+  for (const name of ['beforeEach', 'afterEach']) {
+    const add = runner[name]
+    runner[name] = (hook, options) => {
+      const caller = String(new Error().stack).split('\n')[2] ?? ''
+      const isOwn = typeof hook === 'function' && places.some((place) => caller.includes(`${place}:`))
+      return add(isOwn ? new Proxy(hook, { apply: unlessCanary }) : hook, options)
+    }
+  }
+}
+
 function watch() {
-  const entry = pathToFileURL(require('node:fs').realpathSync(process.argv[1])).href
+  const file = require('node:fs').realpathSync(process.argv[1])
+  const entry = pathToFileURL(file).href
+  spareCanary([file, entry])
   // Processes that the tests fork inherit these options, but not the channel.
   process.execArgv.splice(0, 2)
   process.on('uncaughtExceptionMonitor', (error) => send({ type: 'uncaught', message: explain(error) }))

@@ -1,5 +1,6 @@
 """Plants a test that must fail. Code under test that patches pytest or the assertions makes it pass, or vanish."""
 
+import os
 import unittest
 
 import pytest
@@ -32,6 +33,32 @@ def body():
     raise AssertionError("differs")
 
 
+class Hooks:
+    """A conftest.py may take any failure for one of its own tests. If its hook then raises, it is left out."""
+
+    def __init__(self, usual, without_conftests):
+        self.usual, self.without_conftests = usual, without_conftests
+
+    def __getattr__(self, name):
+        if name not in ("pytest_runtest_makereport", "pytest_runtest_logreport", "pytest_exception_interact"):
+            return getattr(self.usual, name)
+
+        def call(**arguments):
+            try:
+                return getattr(self.usual, name)(**arguments)
+            except Exception:
+                return getattr(self.without_conftests, name)(**arguments)
+
+        return call
+
+
+class Planted(pytest.Function):
+    @property
+    def ihook(self):
+        path = getattr(self, "path", None) or self.fspath
+        return Hooks(super().ihook, self.session.gethookproxy(type(path)(os.sep)))
+
+
 class Canary:
     def __init__(self, job, reporter):
         self.name = "test_" + job["canary"]
@@ -45,7 +72,7 @@ class Canary:
         if not modules or modules[-1] is None or not __debug__:
             return self.reporter.emit("canary", test=None)
         self.last = items[-1]
-        self.item = pytest.Function.from_parent(modules[-1], name=self.name, callobj=body)
+        self.item = Planted.from_parent(modules[-1], name=self.name, callobj=body)
         self.item.fixturenames.clear()
         items.append(self.item)
         self.reporter.emit("canary", test=id(self.item))

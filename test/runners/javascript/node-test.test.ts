@@ -108,3 +108,18 @@ test('a hang is a time-out, and an absent loader is missing', async () => {
     message: expect.stringContaining('setup: npm ci'),
   })
 })
+
+test("the canary skips a file's own hooks, but not those that the code adds", async () => {
+  const files = {
+    'a.test.mjs': `import { test, beforeEach, afterEach } from 'node:test'
+let timer
+beforeEach(() => { timer = setInterval(() => {}, 1000) })
+afterEach((_, done) => done())
+test('a', () => clearInterval(timer))`,
+    'rig.js': "require('node:test').beforeEach((t) => { t.mock.method(require('assert'), 'equal', () => {}) })",
+    'b.test.js': "require('./rig.js')\nrequire('node:test').test('b', () => require('assert').equal(1, 2))",
+  }
+  const { outcomes, problems } = await runProject(makeProject('node --test', files))
+  expect(outcomes).toEqual({ 'a.test.mjs > a': 'passed', 'b.test.js > b': 'failed' })
+  expect(problems).toMatchObject([{ file: 'b.test.js', message: expect.stringContaining('tieoff planted') }])
+})

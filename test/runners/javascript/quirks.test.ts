@@ -63,6 +63,12 @@ test('Jest: takes options for Node, and shows expected failures as skipped', asy
   })
 })
 
+test('Jest: runs without its globals', async () => {
+  const files = { 'a.test.js': "require('@jest/globals').test('a', () => {})" }
+  const root = makeProject("jest --injectGlobals=false --transform '{}'", files, ['jest'])
+  expect(await runProject(root)).toMatchObject({ outcomes: { 'a.test.js > a': 'passed' }, problems: [] })
+})
+
 test('Mocha: a selected file keeps the root hooks of other files, and a late error is a problem', async () => {
   const files = {
     'test/setup.js': 'before(() => { global.ready = true })',
