@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
-import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { writeStudy } from '../../benchmarks/synthetic-study.mjs'
 import { findChromium } from '../../src/qa/chromium.js'
 import { subjectIn } from '../../src/report/subjects.js'
@@ -181,6 +181,7 @@ test('without a sandbox, a run opens while it goes on, and its plan is updated o
   const open = makeRepo({ 'CHAIN.md': plan(rows) }, { ...withoutSandbox(), BROWSER: `${opener}/open` })
   const agent = open.agent({ 1: make('a'), 2: `[ -e $LOG/go ] || sleep 170; ${make('b')}` })
   const running = open.start(['run', '--agent-cmd', agent])
+  onTestFinished(() => void running.kill('SIGKILL'))
   await vi.waitFor(() => expect(open.calls()).toContain('2.1'), { timeout: 120_000 })
   expect(await open.tieoff('report', '--open')).toMatchObject({ exitCode: 0, running: true })
   await vi.waitFor(() => expect(readFileSync(`${opener}/open.html`, 'utf8')).toMatch(/still going.*Working now/s), {

@@ -24,7 +24,12 @@ function sourceOf(content: Content): string {
 /** Data for a page's script. With no `<` in it, nothing in it can end its element. */
 export function dataBlock(id: string, data: unknown): Html {
   const json = JSON.stringify(data, (_, value) => (typeof value === 'string' ? plainText(value) : value))
-  return html`<script type="application/json" id="${id}">${new Html(json.replaceAll('<', '\\u003c'))}</script>`
+  return script(html`type="application/json" id="${id}"`, json.replaceAll('<', '\\u003c'))
+}
+
+/** Not made by `html`: the bundler rewrites a tagged template that closes a script, with a helper that is not shipped. */
+export function script(attributes: Html, trusted: string): Html {
+  return new Html(`<script ${attributes.source}>${trusted}</script>`)
 }
 
 /** Text as it was written. Its lines wrap, so it needs no scroll bar of its own. */

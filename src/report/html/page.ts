@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { assetPath } from '../../support/assets.js'
-import { type Content, Html, html } from './markup.js'
+import { type Content, Html, html, script } from './markup.js'
 
 export interface Page {
   title: string
@@ -17,8 +17,8 @@ export function page({ title, assets, body }: Page): string {
       .filter((name) => name.endsWith(ending))
       .map((name) => readFileSync(assetPath(`report/${name}`), 'utf8').replaceAll('\r\n', '\n'))
       .join('\n')
-  const script = joined('.js')
-  const hash = createHash('sha256').update(script).digest('base64')
+  const code = joined('.js')
+  const hash = createHash('sha256').update(code).digest('base64')
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`
   return html`<!doctype html>
     <html lang="en">
@@ -33,7 +33,7 @@ export function page({ title, assets, body }: Page): string {
     </head>
     <body>
     <main>${body}</main>
-    <script type="module">${new Html(script)}</script>
+    ${script(html`type="module"`, code)}
     </body>
     </html>
   `.source

@@ -33,7 +33,7 @@ export function fenced(raw: string): string {
   return `${fence}text\n${body}\n${fence}`
 }
 
-export function tableRow(cells: string[]): string {
+function tableRow(cells: string[]): string {
   return `|${cells.map((cell) => (cell ? ` ${cell} ` : ' ')).join('|')}|`
 }
 
