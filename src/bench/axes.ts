@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { isChainFolder } from '../chain/folder/manifest.js'
+import { findRoot } from '../store/repository.js'
 import type { Store } from '../store/store.js'
 import { InputError, Interrupted } from '../support/errors.js'
-import { realPath } from '../support/paths.js'
+import { isWithin, realPath } from '../support/paths.js'
 import { type Arm, armOf } from './arms.js'
 import { findChains, type LoadedChain, loadChain } from './chains.js'
-import type { Design } from './design.js'
+import type { AgentDesign, Design } from './design.js'
 import { type Entrant, entrantsOf } from './entrants.js'
 import type { BenchWatcher } from './progress.js'
 import { canHide } from './reach.js'
@@ -22,7 +25,7 @@ export async function axesOf(design: Design, store: Store, out: string, watcher:
   const lent = placesOf(design.lend)
   placesOf(design.hide)
   watcher.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
-  const entrants = (await Promise.all(design.agents.map(entrantsOf))).flat()
+  const entrants = (await Promise.all((await agentsOf(design, paths)).map(entrantsOf))).flat()
   for (const entrant of entrants) Object.assign(entrant, { lent: [...entrant.lent, ...lent], granted: lent })
   const chains: LoadedChain[] = []
   for (const path of paths) {
@@ -34,6 +37,13 @@ export async function axesOf(design: Design, store: Store, out: string, watcher:
   requireReferences(axes)
   for (const message of warningsOf(axes, design)) watcher.onProgress?.({ type: 'warning', message })
   return axes
+}
+
+/** In a plan's own repository, a relative path names a script of the project, which the workspace has too. */
+async function agentsOf({ agents }: Design, paths: string[]): Promise<AgentDesign[]> {
+  const roots = await Promise.all(paths.filter((path) => !isChainFolder(path)).map((path) => findRoot(dirname(path))))
+  const isInProject = (folder?: string) => folder && roots.some((root) => isWithin(realPath(folder), root))
+  return agents.map((agent) => (isInProject(agent.folder) ? { ...agent, folder: undefined } : agent))
 }
 
 /** Checks the paths that a user wants hidden or lent. */

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, extname, join, relative, resolve } from 'node:path'
 import { isChainFolder, parts } from '../chain/folder/manifest.js'
 import { readChainFolder } from '../chain/folder/read.js'
-import { readPlan } from '../chain/plan.js'
+import { readPlan, readText } from '../chain/plan.js'
 import { openChainFolder } from '../engine/chain-folder.js'
 import { applyPatch } from '../engine/given-trees.js'
 import { outlineOf } from '../engine/outline.js'
@@ -78,9 +78,20 @@ export async function loadChain(path: string, store: Store, out: string): Promis
   const entries = await store.addFiles(plan.sealed.map((file) => resolve(root, file)))
   const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
   const references = await referencesOf(opened, sealed, store)
-  const { steps, settingsKey } = outlineOf({ ...opened.project, copies: [] }, sealed, false)
-  const order = steps.map(({ id, buildsOn, foundation, keys }) => [id, buildsOn, foundation, keys])
-  return { ...opened, path, references, key: hashOf([settingsKey, order, references]) }
+  return { ...opened, path, references, key: await keyOf(opened, sealed) }
+}
+
+/** A folder goes by its files, and not by what tieoff makes of them, so that an upgrade cannot strand a benchmark. */
+async function keyOf({ project, start }: Pick<LoadedChain, 'project' | 'start'>, sealed: Files): Promise<string> {
+  const { root, plan } = project
+  if (plan.folder) {
+    const manifest = join(root, parts.manifest)
+    const { minedFrom, ...recorded } = existsSync(manifest) ? JSON.parse(await readText(manifest)) : { minedFrom: '' }
+    return hashOf([await readText(plan.path), recorded, [...sealed], start.tree])
+  }
+  // A run writes its results into a plan, which changes nothing that counts here.
+  const { steps, settingsKey } = outlineOf({ ...project, copies: [] }, sealed, false)
+  return hashOf([settingsKey, steps.map(({ id, buildsOn, foundation, keys }) => [id, buildsOn, foundation, keys])])
 }
 
 async function openFolder(path: string, store: Store) {

@@ -1,7 +1,7 @@
 import type { Limits } from '../store/events.js'
 
 /** The limits of one round, and what its tokens cost. */
-export type RoundLimits = Partial<Omit<Limits, 'budget'>>
+type RoundLimits = Partial<Omit<Limits, 'budget'>>
 
 /** An agent, by name or as a shell command. */
 export interface AgentDesign extends RoundLimits {

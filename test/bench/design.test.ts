@@ -3,14 +3,16 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { afterEach, expect, test, vi } from 'vitest'
 import { armOf } from '../../src/bench/arms.js'
-import { findChains } from '../../src/bench/chains.js'
+import { axesOf } from '../../src/bench/axes.js'
+import { findChains, loadChain } from '../../src/bench/chains.js'
 import { entrantsOf } from '../../src/bench/entrants.js'
 import { readRoster } from '../../src/bench/folder.js'
 import { installedCopiesOf } from '../../src/bench/installed-copies.js'
 import { designOf } from '../../src/bench/request.js'
 import { estimateBenchmark } from '../../src/bench/run.js'
 import { anchored, pathsLentTo } from '../../src/bench/scripts.js'
-import { chainFiles } from '../support/bench.js'
+import { Store } from '../../src/store/store.js'
+import { chainFiles, makeBench } from '../support/bench.js'
 import { makeFolder } from '../support/files.js'
 
 afterEach(() => vi.unstubAllEnvs())
@@ -119,6 +121,16 @@ test('the estimate counts a shared round once, and writes nothing', async () => 
   expect(readdirSync(top)).toEqual(['letters'])
 })
 
+test('a chain is the same chain after a move, and another once a solution has changed', async () => {
+  const [files, store] = [chainFiles('letters', ['a']), new Store(makeFolder())]
+  const keyOf = async (more) => (await loadChain(join(makeFolder({ ...files, ...more }), 'letters'), store, '/out')).key
+  const key = await keyOf({})
+  expect(await keyOf({ 'letters/CHAIN.md': files['letters/CHAIN.md'].replaceAll('\n', '\r\n') })).toBe(key)
+  expect(await keyOf({ 'letters/reference/1.patch': files['letters/reference/1.patch'].replace('+a', '+b') })).not.toBe(
+    key,
+  )
+})
+
 test('an agent may reach the base URLs that it is given, and its name holds no key', async () => {
   const settings = { '.codex/config.toml': 'base_url = "https://llm.example/v1"\n# base_url = "https://old.example"' }
   vi.stubEnv('HOME', makeFolder(settings))
@@ -147,6 +159,18 @@ test('a command is lent its script’s folder and what the script names, and no 
   expect(command).toBe(`A=1 sh '${top}/my bin/agent.sh' --fast`)
   expect(anchored('node scripts/own.js', top)).toBe('node scripts/own.js')
   expect(pathsLentTo(command).sort()).toEqual([logs, join(top, 'my bin'), join(top, 'turns')].sort())
+})
+
+test('a script beside the chains gets its full path, and one of a plan’s own project runs from the workspace', async () => {
+  const repo = makeBench(
+    { ...chainFiles('letters', ['a']), 'agent.sh': '' },
+    { repository: { 'CHAIN.md': chainFiles('.', ['a'])['./CHAIN.md'], 'agent.sh': '' } },
+  )
+  vi.stubEnv('TIEOFF_HOME', repo.state)
+  const agents = [repo.top, repo.root].map((folder, index) => ({ command: 'sh agent.sh', folder, name: `${index}` }))
+  const design = { paths: [repo.root, join(repo.top, 'letters')], out: repo.out, agents, arms: [{ arm: 'alone' }] }
+  const { entrants } = await axesOf(design, new Store(makeFolder()), repo.out, {})
+  expect(entrants.map(({ agent }) => agent.name)).toEqual([`sh ${repo.top}/agent.sh`, 'sh agent.sh'])
 })
 
 test('an installed release of a Python project counts as a copy of the answer', async () => {
