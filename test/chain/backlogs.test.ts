@@ -127,6 +127,37 @@ test('reads a Ralph prd.json in order of priority', () => {
   ])
 })
 
+test('reads the other shapes of a prd.json, and leaves out what passes', () => {
+  const stories = [
+    { id: 'S-1', title: 'Old', passes: true },
+    { id: 'S-2', description: 'Cards', acceptance: ['In cents'], priority: 'high', passes: false },
+    { id: 'S-3', title: 'Pay', depends_on: [], passes: false },
+  ]
+  for (const prd of [stories, { stories }, { tasks: stories }])
+    expect(steps(prd, 'prd.json')).toEqual([
+      ['S-2', '', 'Cards\n\nAcceptance criteria:\n- In cents'],
+      ['S-3', '', 'Pay'],
+    ])
+})
+
+test('headings that give orders are the tasks, and one that is left out is named', () => {
+  expect(steps('## Add cards\nIn cents.\n## Show them\n- at the till\n- by mail\n## Fix totals\n- round up')).toEqual([
+    ['1', '', 'Add cards\n\nIn cents.'],
+    ['2', '1', 'Show them\n\n- at the till\n- by mail'],
+    ['3', '2', 'Fix totals\n\n- round up'],
+  ])
+  expect(warnings('## Cards\nIn cents.\n## Till\n- [ ] a\n## Mail\n- [ ] b')).toEqual([
+    expect.stringContaining('"Cards"'),
+  ])
+})
+
+test('dependencies are found as people write them, and words that name no task leave the order alone', () => {
+  expect(links('1. a\n1. b, which depends on sha256\n1. c (depends: 1)')).toEqual(['1<', '2<1', '3<1'])
+  const bodies = ['', 'Depends on https://github.com/a/b/issues/1', '### Blocked by\r\n\r\n- #1\r\n- #2 first']
+  const issues = bodies.map((body, index) => ({ number: index + 1, title: 'a', body }))
+  expect(links(issues, 'issues.json')).toEqual(['1<', '2<1', '3<1,2'])
+})
+
 test('reads GitHub issues, the oldest first', () => {
   const issues = [
     { number: 12, title: 'Pay', body: 'At the till.\r\nBlocked by #7 and #3', state: 'OPEN' },

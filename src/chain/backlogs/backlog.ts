@@ -47,7 +47,7 @@ export function labelled(label: string, content: string | string[] | undefined):
 }
 
 const finished =
-  /^(done|closed|completed?|finished|resolved|fixed|shipped|released|merged|archived|cancell?ed|deferred|dropped|rejected|duplicate|won'?t ?(do|fix)|not planned|[✅✔✓☑])$/iu
+  /^(done|closed|completed?|finished|resolved|fixed|shipped|released|merged|archived|cancell?ed|deferred|dropped|removed|rejected|duplicate|won'?t ?(do|fix)|not planned|[✅✔✓☑])$/iu
 
 /** Whether a status says that there is nothing to do. */
 export function saysFinished(status: string): boolean {
@@ -58,14 +58,19 @@ export function saysFinished(status: string): boolean {
 const reference = String.raw`(?:(?:task|step|issue)s? )?#?(?:[a-z]+-?)?\d+(?:\.\d+)*\b`
 const references = `${reference}(?:(?:,? and |, ?| ?& ?| ?- ?| )${reference})*`
 const dependency = new RegExp(
-  String.raw`(?:\b(?:depends on|blocked by|builds on):?|\b(?:dependencies|requires|after):|\((?:after|requires|needs)) ?(${references}|none\b)(?= ?(\S?))`,
+  String.raw`(?:\b(?:depends on|blocked by|builds on):?|\b(?:dependencies|depends|requires|after):|\((?:after|requires|needs)) ?(${references}|none\b)(?= ?(\S?))`,
   'gi',
 )
 
+/** As an issue's template has them: a label on a line of its own, then one issue a line. */
+const listedBelow = /^[#* ]*(depends on|blocked by|dependencies)[:* ]*((?:\n\s*(?:[-*] (?:\[.\] )?)?#\d.*)+)/gim
+
 /** The dependencies that a task's own words name, as in "(depends on T012, T013)" or "Blocked by #4". */
 export function needsIn(text: string): string[] | undefined {
-  const lines = plainText(text)
+  const lines = plainText(text.replaceAll('\r\n', '\n'))
     .replace(/^ *(```|~~~).*?^ *\1/gms, '')
+    .replace(/https:\/\/github\.com\/\S+\/issues\/(?=\d)/g, '#')
+    .replace(listedBelow, (_, label, items) => `${label}: ${items.match(/#\d+/g).join(', ')}`)
     .split('\n')
   const lists = lines
     .flatMap((line) => [...bareWords(line).matchAll(dependency)])
@@ -79,6 +84,6 @@ export function splitIds(list: string): string[] {
   return list
     .replace(/\b(task|step|issue)s? /gi, '')
     .replace(/(?<=\d) ?- ?/g, '-')
-    .split(/[\s,;&]+|\band\b/i)
+    .split(/[\s,;&|]+|\band\b/i)
     .filter(Boolean)
 }

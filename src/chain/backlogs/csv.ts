@@ -4,11 +4,20 @@ import { type Backlog, BacklogError, joinParts, labelled, saysFinished, type Tas
 
 /** Headers, without case, spaces or punctuation. Of several for an id or a title, the earliest here is read. */
 const headers = {
-  id: ['issuekey', 'key', 'id', '#', 'taskid', 'ticketid', 'issueid', 'number', 'no', 'nr'],
+  id: ['issuekey', 'key', 'id', '#', 'taskid', 'ticketid', 'issueid', 'number', 'no', 'nr', 'ticket'],
   title: ['title', 'summary', 'request', 'task', 'taskname', 'name', 'story', 'userstory', 'feature', 'item', 'todo'],
   body: ['description', 'details', 'body', 'notes'],
   criteria: ['acceptancecriteria', 'customfieldacceptancecriteria', 'acceptance', 'criteria', 'donewhen'],
-  needs: ['dependson', 'dependencies', 'depends', 'blockedby', 'buildson', 'predecessors', 'inwardissuelinkblocks'],
+  needs: [
+    'dependson',
+    'dependencies',
+    'depends',
+    'blockedby',
+    'buildson',
+    'predecessors',
+    'requires',
+    'inwardissuelinkblocks',
+  ],
   status: ['status', 'state'],
   done: ['done', 'completed', 'complete', 'finished'],
 }
@@ -20,7 +29,7 @@ interface Row {
 }
 
 const openStatus =
-  /^(|-|open|new|to ?do|backlog|ready|pending|planned|not started|in[ -]?progress|doing|started|blocked|(in )?review|triage|reopened|selected for development)$/i
+  /^(|-|open|new|to ?do|backlog|ready|pending|planned|not started|in[ -]?progress|active|doing|started|blocked|(in )?review|triage|reopened|selected for development)$/i
 const keyOf = (cell: string) =>
   bareWords(cell)
     .toLowerCase()

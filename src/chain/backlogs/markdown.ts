@@ -22,6 +22,9 @@ const asideName =
 const detailName =
   /^\P{L}*(acceptance( criteria)?|done when|definition of done|steps to reproduce|description)\P{L}*$/iu
 
+const order =
+  /^\P{L}*(add|allow|build|change|create|delete|fix|handle|implement|let|make|migrate|move|refactor|remove|rename|replace|show|support|update|upgrade|use|validate|write) \S/iu
+
 /** Reads a checklist, a list, or one heading a task. spec-kit's and OpenSpec's tasks.md are checklists with ids. */
 export function readMarkdown(text: string): Backlog {
   const typed = text.split('\n')
@@ -42,11 +45,10 @@ export function readMarkdown(text: string): Backlog {
         (section) => section === heading || section.under.includes(heading) || heading.under.includes(section),
       )
     const unread = (isTitle ? others : headings).filter((heading) => !isRead(heading) && !isFinishedGroup(heading))
-    const warnings = unread.map((heading) => `The heading "${nameOf(heading)}" is not read as a task.`)
-    return { format: 'one heading a task', title, isOrdered: true, tasks, warnings }
+    return { format: 'one heading a task', title, isOrdered: true, tasks, warnings: unread.map(notRead) }
   }
   const hasIds = items.every((item) => leadingId.test(wordsOf(item.text)))
-  const tasks = items.map((item) => readItem(item, blocks, isTitle ? first : undefined, hasIds))
+  const tasks = renumbered(items).map((item) => readItem(item, blocks, isTitle ? first : undefined, hasIds))
   const unread = blocks.filter(
     (block) =>
       block.node.type === 'list' &&
@@ -54,12 +56,16 @@ export function readMarkdown(text: string): Backlog {
       !block.under.some((heading) => isNamed(asideName)(heading) || isFinishedGroup(heading)),
   )
   const lines = unread.map(({ node }) => node.position?.start.line).join(', ')
-  const warnings =
-    lines && format !== specKit
-      ? [`The file is read as ${format}, so the lists on these lines are left out: ${lines}.`]
-      : []
-  return { format, title, isOrdered: true, tasks, warnings }
+  const warnings = [
+    ...(lines ? [`The file is read as ${format}, so the lists on these lines are left out: ${lines}.`] : []),
+    ...sections
+      .filter((section) => ![...unread, ...items.map(({ list }) => list)].some(({ under }) => under.includes(section)))
+      .map(notRead),
+  ]
+  return { format, title, isOrdered: true, tasks, warnings: format === specKit ? [] : warnings }
 }
+
+const notRead = (heading: Block) => `The heading "${nameOf(heading)}" is not read as a task.`
 
 /** Makes Markdown of the marks that word processors and quick typing leave. Fenced code stays as it is. */
 function mendMarks(lines: string[]): string {
@@ -149,6 +155,12 @@ function listedItems(blocks: Block[], source: string): { format: string; items: 
   return numbered.length > 0 ? { format: 'a numbered list', items: numbered } : { format: 'a list', items: plain }
 }
 
+/** Markdown counts a list that is typed `1.` `1.` `1.`, and people refer to what they see. */
+function renumbered(items: Item[]): Item[] {
+  const isLazy = items.every(({ number }) => number === '1')
+  return isLazy ? items.map((item, index) => ({ ...item, number: String(index + 1) })) : items
+}
+
 /** Whether the headings are the tasks and the lists their details, rather than groups of listed tasks. */
 function areTasks(sections: Block[], blocks: Block[], items: Item[], format: string): boolean {
   if (items.some(({ text }) => box.test(text) && leadingId.test(text.replace(box, '')))) return false
@@ -161,6 +173,11 @@ function areTasks(sections: Block[], blocks: Block[], items: Item[], format: str
   const inside = blocks.filter(({ under }) => under.some((heading) => sections.includes(heading)))
   if (inside.some(({ text }) => text.split('\n').some((line) => detailName.test(bareWords(line))))) return true
   if (format !== 'a list' && !items.every(({ list }) => inside.includes(list))) return false
+  // A group has items, and is seldom named with an order.
+  const isBare = (section: Block) => !items.some(({ list }) => list.under.includes(section))
+  const isTask = (section: Block) =>
+    isNamed(order)(section) || (isBare(section) && inside.some(({ under }) => under.includes(section)))
+  if (format === 'a list' && sections.filter(isTask).length * 2 > sections.length) return true
   const listing = sections.filter(
     (section) => inside.find(({ under }) => under.includes(section))?.node.type === 'list',
   )
@@ -219,7 +236,9 @@ const wordsOf = (head: string) =>
 /** Unless all tasks have ids, what looks like one may be a version or an amount, and stays in the request. */
 function readTask(head: string, body: string, hasIds: boolean): Task {
   const unboxed = head.replace(box, '').trim()
-  const isStruck = /^~~.*~~|^[✅✔✓]|[✅✔✓]\ufe0f?$|[[(](done|completed?)[\])]$|^\[done\]|^done:/iu.test(unboxed)
+  const isStruck = /^~~.*~~|^[✅✔✓]|[✅✔✓]\ufe0f?$|[[(](done|completed?)[\])]$|^\[done\]|^done:| [-–—] done$/iu.test(
+    unboxed,
+  )
   const words = wordsOf(head)
   const [prefix = '', opens, counted, named, closes] = leadingId.exec(words) ?? []
   const title = hasIds ? (opens && !closes ? opens : '') + words.slice(prefix.length) : words

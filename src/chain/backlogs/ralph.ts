@@ -1,37 +1,55 @@
 import { z } from 'zod'
 import { type Backlog, joinParts, labelled } from './backlog.js'
-import { hasKey, optionalWords, shaped, wordList, words } from './json.js'
+import { hasKey, optionalWords, shaped, wordList } from './json.js'
 
 const format = 'a Ralph prd.json'
-const story = z.object({
-  id: optionalWords,
-  title: words,
-  description: optionalWords,
-  acceptanceCriteria: wordList,
-  notes: optionalWords,
-  dependsOn: wordList,
-  priority: z.coerce.number().nullish(),
-  passes: z.union([z.boolean(), z.stringbool()], 'expected true or false').nullish(),
-})
-const prd = z.object({ project: optionalWords, userStories: z.array(story) })
+// Ralph is a way of working more than one program, so its files spell some keys in several ways.
+const story = z
+  .object({
+    id: optionalWords,
+    title: optionalWords,
+    description: optionalWords,
+    acceptanceCriteria: wordList,
+    acceptance_criteria: wordList,
+    acceptance: wordList,
+    steps: wordList,
+    notes: optionalWords,
+    dependsOn: wordList,
+    depends_on: wordList,
+    dependencies: wordList,
+    priority: z.coerce.number().nullish().catch(undefined),
+    passes: z.union([z.boolean(), z.stringbool()], 'expected true or false').nullish(),
+  })
+  .refine(({ title, description }) => title || description, { path: ['title'], error: 'expected text' })
+const heading = z.object({ project: optionalWords }).catch({ project: undefined })
 
 /** Ralph takes the stories in order of priority, the lowest number first. */
 export function readRalph(json: unknown): Backlog | undefined {
-  if (!hasKey(json, 'userStories')) return undefined
-  const { project, userStories } = shaped(prd, json, format)
+  const stories = storiesIn(json)
+  if (!stories) return undefined
   const last = Number.MAX_SAFE_INTEGER
-  const tasks = userStories
+  const tasks = stories
     .toSorted((a, b) => (a.priority ?? last) - (b.priority ?? last))
-    .map(({ id, title, description, acceptanceCriteria, notes, dependsOn, passes }) => ({
-      id,
+    .map((each) => ({
+      id: each.id,
       request: joinParts(
-        title,
-        description,
-        labelled('Acceptance criteria', acceptanceCriteria),
-        labelled('Notes', notes),
+        each.title,
+        each.description,
+        labelled('Acceptance criteria', each.acceptanceCriteria ?? each.acceptance_criteria ?? each.acceptance),
+        labelled('Steps', each.steps),
+        labelled('Notes', each.notes),
       ),
-      isFinished: passes === true,
-      needs: dependsOn,
+      isFinished: each.passes === true,
+      needs: each.dependsOn ?? each.depends_on ?? each.dependencies,
     }))
-  return { format, title: project, isOrdered: true, tasks }
+  return { format, title: heading.parse(json).project, isOrdered: true, tasks }
+}
+
+/** `userStories`, or else whichever list has items that say whether they pass. */
+function storiesIn(json: unknown) {
+  const saysPasses = (list: unknown) => Array.isArray(list) && list.some((item) => hasKey(item, 'passes'))
+  if (saysPasses(json)) return shaped(z.array(story), json, format)
+  const [key, list] =
+    Object.entries(json ?? {}).find(([name, value]) => name === 'userStories' || saysPasses(value)) ?? []
+  return key && shaped(z.record(z.string(), z.array(story)), { [key]: list }, format)[key]
 }

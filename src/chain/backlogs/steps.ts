@@ -21,6 +21,7 @@ export function stepsOf({ tasks, isOrdered }: Backlog, warn: (message: string, l
     if (!task.isFinished) steps.set(task, { id, request, buildsOn: [], line: task.line })
   }
   const names = own.some(Boolean) ? own : tasks.map((_, index) => String(index + 1))
+  const placed = new Set<Task>()
   for (const [task, step] of steps) {
     const needed = (task.needs ?? []).flatMap((typed) =>
       resolve(typed, tasks, names, (name, fault) =>
@@ -28,8 +29,10 @@ export function stepsOf({ tasks, isOrdered }: Backlog, warn: (message: string, l
       ),
     )
     step.buildsOn = [...new Set(needed.flatMap((other) => steps.get(other)?.id ?? []))]
+    // Words that name no task, as in "depends on sha256", do not make it independent.
+    if (task.needs?.length === 0 || needed.length > 0) placed.add(task)
   }
-  if (isOrdered) linkInOrder(steps)
+  if (isOrdered) linkInOrder(steps, placed)
   return [...steps.values()]
 }
 
@@ -55,7 +58,7 @@ function resolve(typed: string, tasks: Task[], names: string[], miss: (name: str
 }
 
 /** Makes each step that names no dependency build on the step, or the group of parallel steps, before it. */
-function linkInOrder(steps: Map<Task, Draft>): void {
+function linkInOrder(steps: Map<Task, Draft>, placed: Set<Task>): void {
   const byId = new Map([...steps.values()].map((step) => [step.id, step]))
   const reaches = (from: string, to: string) => {
     const seen = new Set([from])
@@ -69,6 +72,6 @@ function linkInOrder(steps: Map<Task, Draft>): void {
     if (task.parallel === undefined || task.parallel !== mark) [before, group] = [group, []]
     mark = task.parallel
     group.push(step.id)
-    if (!task.needs) step.buildsOn = before.filter((id) => !reaches(id, step.id))
+    if (!placed.has(task)) step.buildsOn = before.filter((id) => !reaches(id, step.id))
   }
 }
