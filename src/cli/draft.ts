@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { quote } from 'shell-quote'
 import type { Plan } from '../chain/plan.js'
 import { writeCheck } from '../chain/write-check.js'
@@ -66,13 +67,18 @@ function describe({ id, step, request, check, failure }: Proposal): string {
 }
 
 async function askAbout(root: string, plan: Plan): Promise<Proposal[]> {
-  const terminal = createInterface({ input: process.stdin, output: process.stdout })
+  const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: '' })
   const closed = new AbortController()
   terminal.on('close', () => closed.abort())
   const accepted: Proposal[] = []
   try {
+    // What was typed while the agent worked is no answer to a check that nobody has seen.
+    await sleep(100)
+    if (!closed.signal.aborted) terminal.write('', { ctrl: true, name: 'u' })
     for (const proposal of readProposals(root, plan.path)) {
-      const question = `${describe(proposal)}Must any right solution pass this? [y]es, [n]o, or Enter to decide later: `
+      // Not a part of the question, which is drawn again at each correction.
+      process.stdout.write(describe(proposal))
+      const question = 'Must any right solution pass this? [y]es, [n]o, or Enter to decide later: '
       const answer = await terminal.question(question, { signal: closed.signal }).catch(() => undefined)
       if (answer === undefined) break
       if (/^no?$/i.test(answer.trim())) dropProposal(root, plan, proposal)

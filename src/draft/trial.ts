@@ -16,6 +16,8 @@ import { checkOf, type Idea } from './proposal.js'
 export type Tried = { kind: 'fails'; failure: string } | { kind: 'useless'; reason: string }
 
 const noSurvey: Survey = { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
+const broken =
+  /^actual: (did not finish|exited with 12[67])|sh: .*[Ss]yntax error|SyntaxError|(Cannot find (module|package)|No module named) '/m
 const brief = (message = '') => clip(oneLine(message), 300)
 const passes: Tried = { kind: 'useless', reason: 'it passes already' }
 const cannotRun = (message: string): Tried => ({ kind: 'useless', reason: `it cannot run: ${brief(message)}` })
@@ -32,8 +34,7 @@ export async function tryIdea(grader: Grader, step: Step, idea: Idea): Promise<T
   if (idea.kind === 'command') {
     const failure = judged[0]?.cases[0]?.failure
     if (failure === undefined) return passes
-    const isBroken = /^actual: (did not finish|exited with 12[67])|sh: .*[Ss]yntax error|SyntaxError/m.test(failure)
-    return isBroken && !awaitsWork(failure, step.request, paths)
+    return broken.test(failure) && !awaitsWork(failure, step.request, paths)
       ? cannotRun(failure.replace(/^expected: .*\nactual: /, ''))
       : { kind: 'fails', failure: brief(failure) }
   }

@@ -20,6 +20,7 @@ test('drafts that fail now wait for a person, count once accepted, and are shown
       put('test/broken.test.js', 'test((('),
       put('test/stranger.test.js', "require('left-pad')"),
       say('Examples:', `- ${example('two', 2)}`, example('one', 1), '`frobnicate` → `2`', 'Then run `npm test`'),
+      say('`node -r left-pad lib.js` → `2`'),
     ].join('\n'),
   })
   const drafted = await repo.tieoff('draft', '--agent-cmd', drafter)
@@ -36,6 +37,7 @@ test('drafts that fail now wait for a person, count once accepted, and are shown
     'test/stranger.test.js: it cannot run',
     `${example('one', 1)}: it passes already`,
     '`frobnicate` → `2`: it cannot run',
+    '`node -r left-pad lib.js` → `2`: it cannot run',
   ])
   expect(repo.read('CHAIN.md')).toBe(written)
 
