@@ -7,7 +7,7 @@ import { sortGaps } from '../requests/gaps.js'
 import { noveltiesOf } from '../requests/novelty.js'
 import { reversalsOf } from '../requests/reversals.js'
 import type { Span, Stretch } from '../steps/stretch.js'
-import { filesInPlay, onStart } from './evidence.js'
+import { type Alone, filesInPlay, onStart, tryAlone } from './evidence.js'
 import { sharedPassages } from './fairness.js'
 import { type Entry, type Exclusion, Ledger, timesItself, versionsOf } from './ledger.js'
 import { requestFor } from './request.js'
@@ -28,6 +28,7 @@ export interface MinedStep {
   /** The commits besides the last that the request covers. */
   gaps: Commit[]
   flags: string[]
+  alone: Alone
 }
 
 /** What one step hands to the next. */
@@ -78,12 +79,13 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
   const after = await lab.run('finding', now)
   const between = commits.slice(commits.indexOf(span.base) + 1, commits.indexOf(span.end))
   const isGap = (commit: Commit) => commit.paths.some((path) => paths.isSource(path) && !paths.isSealed(path))
-  const [gaps, reversals, startRun, needs, shared] = await Promise.all([
+  const [gaps, reversals, startRun, needs, shared, alone] = await Promise.all([
     sortGaps(stretch, span, [...sofar.unasked, ...between.filter(isGap)], await filesInPlay(stretch, span)),
     reversalsOf(stretch, span, [...ledger.entries.values()]),
     onStart(stretch, sofar.start, span),
     noveltiesOf(stretch, sofar.start, now),
     sharedPassages(stretch, span, after),
+    tryAlone(stretch, sofar.start, span),
   ])
   const own = new Set(span.failToPass.map((test) => test.id))
   const reasons = new Map([...sofar.unsteady, ...span.unsteady])
@@ -102,6 +104,7 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
   sofar.ledger = new Ledger(required, new Set([...ledger.barred, ...ruling.excluded.map(({ print }) => print)]))
   sofar.requests += `\n${request}`
   sofar.unasked = gaps.unasked
+  const kept = ruling.entries.filter((entry) => own.has(entry.id))
   const unreliable = [...reasons].filter(([test]) => passes(after, test)).map(([test, reason]) => ({ test, reason }))
   return {
     id,
@@ -110,7 +113,8 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
     writer: dig.options.writer?.name ?? 'composed',
     mended,
     required,
-    own: ruling.entries.filter((entry) => own.has(entry.id)),
+    own: kept,
+    alone: alone(kept),
     excluded: [...ruling.excluded.map(({ test, reason }) => ({ test, reason })), ...unreliable],
     reversed: reversals.flatMap(({ tests }) => tests),
     gaps: [...gaps.needed, ...gaps.entangled],

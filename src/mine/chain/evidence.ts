@@ -1,3 +1,4 @@
+import type { TestRef } from '../../grading/ids.js'
 import { changedPaths, type Files } from '../../store/files.js'
 import { passes, type Run } from '../environment/lab.js'
 import { carryOver } from '../history/patches.js'
@@ -31,14 +32,13 @@ export async function appliedAlone({ dig, paths }: Stretch, start: Files, span: 
   return carryOver(dig.trees, old, now, start, (path) => paths.isSource(path) && !paths.isSealed(path))
 }
 
-export async function tryAlone(stretch: Stretch, start: Files, span: Span, tests: Span['failToPass']): Promise<Alone> {
+/** Makes a step's change on the start tree. Gives a way to tell how that went for any of its tests. */
+export async function tryAlone(stretch: Stretch, start: Files, span: Span): Promise<(tests: TestRef[]) => Alone> {
   const { dig, lab, paths } = stretch
-  if (changedPaths(start, await dig.trees.of(span.base)).length === 0) return 'passes'
+  if (changedPaths(start, await dig.trees.of(span.base)).length === 0) return () => 'passes'
   const { files, isClean } = await appliedAlone(stretch, start, span)
   const tree = await paths.under(files, await dig.trees.of(span.end))
-  const run =
-    files === start
-      ? await onStart(stretch, start, span)
-      : await lab.run('dependence', tree, { files: filesOf(tests), tests: tests.map(({ id }) => id) })
-  return tests.every(({ id }) => passes(run, id)) ? 'passes' : isClean ? 'fails' : 'conflicts'
+  const wish = { files: filesOf(span.failToPass), tests: span.failToPass.map(({ id }) => id) }
+  const run = files === start ? await onStart(stretch, start, span) : await lab.run('dependence', tree, wish)
+  return (tests) => (tests.every(({ id }) => passes(run, id)) ? 'passes' : isClean ? 'fails' : 'conflicts')
 }

@@ -7,6 +7,7 @@ import { openGrader } from '../../engine/grader.js'
 import { emptyVerdict, type Grader } from '../../grading/assignment.js'
 import { grade } from '../../grading/grade.js'
 
+import { testFilesOf } from '../../grading/layout.js'
 import { surveyStart } from '../../grading/survey.js'
 import type { Suite, SuiteRun } from '../../runners/runner.js'
 import type { Verdict } from '../../store/verdict.js'
@@ -79,7 +80,7 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
       // The grading of no work shows what a probe would, so that run is saved.
       const probe = { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
       const work = { probe, mayReview: false }
-      const nothing = await grade(at('nothing'), assignment, { ...work, tree: base })
+      const nothing = await grade(narrowed(at('nothing'), step), assignment, { ...work, tree: base })
       const reference = await grade(at('reference'), assignment, { ...work, tree })
       onStep()
       return { reference, nothing }
@@ -87,5 +88,17 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
     return await Promise.all(steps.map((step, index) => pool.use((grader) => proveStep(grader, step, index))))
   } finally {
     await pool.close()
+  }
+}
+
+/** These runners give each file a process of its own, so other files cannot change whether a step's own tests fail. */
+function narrowed(grader: Grader, step: Step): Grader {
+  const narrow = (suite: Suite): Suite => ({
+    ...suite,
+    run: (site) => suite.run(site, { all: false, files: testFilesOf(step).filter(suite.canRun) }),
+  })
+  return {
+    ...grader,
+    suites: grader.suites.map((suite) => (/^(Vitest|Jest|node:test)$/.test(suite.name) ? narrow(suite) : suite)),
   }
 }

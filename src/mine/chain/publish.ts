@@ -6,7 +6,6 @@ import type { Dropped } from '../funnel.js'
 import type { Stretch } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
 import { isLicence } from './draft.js'
-import type { Settled } from './settle.js'
 
 export interface MinedChain {
   path: string
@@ -24,14 +23,9 @@ export interface MinedChain {
 }
 
 /** Adds the provenance to the draft, and copies it to the output folder. */
-export function publish(
-  stretch: Stretch,
-  { steps, alone }: Settled,
-  repository: string,
-  dropped: Dropped[],
-): MinedChain {
+export function publish(stretch: Stretch, steps: MinedStep[], repository: string, dropped: Dropped[]): MinedChain {
   const { dig, toolchain, versions, about, isPinned, warnings } = stretch
-  const dependence = Number((alone.filter((each) => each !== 'passes').length / steps.length).toFixed(3))
+  const dependence = Number((steps.filter(({ alone }) => alone !== 'passes').length / steps.length).toFixed(3))
   const provenance = {
     format: 1,
     repository: {
@@ -42,7 +36,7 @@ export function publish(
     },
     environment: { from: about, toolchain, isPinned, versions, warnings },
     dependence,
-    steps: steps.map(({ id, span, writer, mended, own, excluded, reversed, gaps, flags }, index) => ({
+    steps: steps.map(({ id, span, writer, mended, own, excluded, reversed, gaps, flags, alone }) => ({
       id,
       commit: span.end.id,
       date: span.end.date,
@@ -50,7 +44,7 @@ export function publish(
       gapsAskedFor: gaps.map((gap) => gap.id),
       writer,
       mended,
-      alone: alone[index],
+      alone,
       failToPass: own.map((test) => test.id),
       reversed,
       excluded,
@@ -64,13 +58,13 @@ export function publish(
     path: copyOut(dig.draft, dig.options.out, dig.source.name),
     repository,
     dependence,
-    steps: steps.map(({ id, span, request, own, writer }, index) => ({
+    steps: steps.map(({ id, span, request, own, writer, alone }) => ({
       id,
       commit: span.end.id,
       request,
       failToPass: own.map((test) => test.id),
       writer,
-      dependsOnEarlier: alone[index] !== 'passes',
+      dependsOnEarlier: alone !== 'passes',
     })),
   }
 }

@@ -3,18 +3,13 @@ import { passes } from '../environment/lab.js'
 import type { Drop, Span, Stretch } from '../steps/stretch.js'
 import { buildSteps, type MinedStep } from './build.js'
 import { writeDraft } from './draft.js'
-import { type Alone, onStart, tryAlone } from './evidence.js'
+import { onStart } from './evidence.js'
 import { prove } from './prove.js'
 
 /** What has been learnt against commits and tests, which holds for every later try. */
 export interface Objections {
   banned: Map<string, Drop>
   unsteady: Map<string, string>
-}
-
-export interface Settled {
-  steps: MinedStep[]
-  alone: Alone[]
 }
 
 /** Makes a window into a proved chain in the draft folder. Undefined if it found new objections instead. */
@@ -24,7 +19,7 @@ export async function settle(
   objections: Objections,
   repository: string,
   done: number,
-): Promise<Settled | undefined> {
+): Promise<MinedStep[] | undefined> {
   const { dig } = stretch
   const { banned, unsteady } = objections
   const count = () => banned.size + unsteady.size
@@ -55,7 +50,6 @@ export async function settle(
   for (const [index, { span, own }] of steps.entries()) banIfIdle(span, index, own)
   if (count() > known) return undefined
 
-  const alone = await Promise.all(steps.map(({ span, own }) => tryAlone(stretch, start, span, own)))
   await writeDraft(stretch, steps, repository)
   for (const [index, { reference, nothing }] of (await prove(stretch, counter('proving'))).entries()) {
     const { id, span, required, own } = steps[index] as MinedStep
@@ -77,5 +71,5 @@ export async function settle(
         detail: 'the grader passed them with no work done',
       })
   }
-  return count() > known ? undefined : { steps, alone }
+  return count() > known ? undefined : steps
 }

@@ -17,7 +17,7 @@ export interface Said {
 const changelog =
   /(^|\/)(change(s|log)?|history|news|release[-_ ]?notes)(\.\w+)?$|(^|\/)(\.changeset|changelog\.d|newsfragments|changes)\/[^/]+$/i
 const chore =
-  /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?pre-commit|wip\b|fixup!)/i
+  /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?(pre-commit|autofix)|wip\b|fixup!)/i
 
 const tidying =
   /\b(refactor|clippy|lint|ruff|mypy|pyright|typing|type (hint|annotation)|format code|reformat|simplif|clean ?up|perf(ormance)?\b|unused|unnecessary|docstring|typo|comment)/i

@@ -19,6 +19,8 @@ export interface Need {
 }
 
 const placeholder = /\$?\{[^{}]*\}|%[-+#.\d(\w)]*?[sdrvqwfxT]|\\[nrt]/
+/** A regular expression is a part of the solution, and no text that anyone sees. */
+const isPattern = /^\^|\\[sdwbSDW]|\(\?|\[\^|\.[*+]|\w\W?\|\w/
 export const codeSpan = (text: string) => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``)
 
 /** What the source of `now` has, and that of `old` lacks. */
@@ -115,7 +117,7 @@ function moduleNeed(path: string): Need {
 function textNeed(text: string, oldTexts: string): Need | [] {
   const pieces = text.split(placeholder).map((piece) => piece.replace(/\\(.)/g, '$1').trim())
   const words = pieces.filter((piece) => piece.length >= 4 && /\p{L}{2}/u.test(piece) && !oldTexts.includes(piece))
-  if (words.length === 0 || text.length > 300) return []
+  if (words.length === 0 || text.length > 300 || isPattern.test(text)) return []
   // A test may hold a whole message, or a pattern for a part of it.
   const isShared = (used: string) => {
     const plain = used.replace(/\\(.)/g, '$1')

@@ -38,8 +38,8 @@ export async function confirm(
   // Code that does not load, or that hangs, does so under any seed.
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
-  const watched = [...tests, ...companions]
-  const repeats = fresh.length > 0 && fresh.every(couldVary) ? [await alone(mixed, watched, 2)] : []
+  const watched = [...tests.filter(couldVary), ...companions]
+  const repeats = fresh.some(couldVary) ? [await alone(mixed, watched, 2)] : []
   const isVarying = repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
   for (const seed of isVarying ? moreSeeds : []) repeats.push(await alone(mixed, watched, seed))
   tests.push(...companions.filter(({ id }) => repeats.some((run) => run.tests.get(id)?.outcome === 'failed')))

@@ -67,8 +67,12 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
     if (!base || !isCandidate) continue
     const judging = banned.get(commit.id) ?? judge(base, commit)
     // The spans that will probably come next keep the other cores busy.
-    const likely = [commit, ...later.slice(index + 1)].filter((each) => isLikely(each, paths))
-    for (const [at, next] of likely.slice(1, dig.options.jobs).entries()) judge(likely[at] ?? next, next)
+    let assumed: Commit = isLikely(commit, paths) ? commit : base
+    const coming = later.slice(index + 1).filter((each) => each.paths.some(paths.isTest) && !banned.has(each.id))
+    for (const next of coming.slice(0, 2 * (dig.options.jobs - 1))) {
+      judge(assumed, next)
+      if (isLikely(next, paths)) assumed = next
+    }
     const result = await Promise.resolve(judging).catch(async (error) => {
       await Promise.allSettled(judged.values())
       throw error
