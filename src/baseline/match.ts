@@ -8,13 +8,23 @@ export function follow(pieces: (string | Slot)[], text: string, span: Span) {
   const values: [Slot, string][] = []
   let [count, at] = [0, 0]
   for (const piece of pieces) {
-    const value = typeof piece === 'string' ? piece : valueAt(piece, text, at, pieces[count + 1], span)
+    const next = pieces[count + 1]
+    const value = typeof piece === 'string' ? padded(piece, text, at, next) : valueAt(piece, text, at, next, span)
     if (value === undefined || !text.startsWith(value, at)) break
     if (typeof piece !== 'string') values.push([piece, value])
     at += value.length
     count++
   }
   return { count, at, values }
+}
+
+/** Before a number that is aligned to the right, there are as many spaces as keep its end where it was. */
+function padded(piece: string, text: string, start: number, next: string | Slot | undefined): string {
+  if (typeof next !== 'object' || !['number', 'duration'].includes(next.mask) || !piece.endsWith(' ')) return piece
+  const stem = piece.trimEnd()
+  const found = stem + (/^ +/.exec(text.slice(start + stem.length))?.[0] ?? ' ')
+  const width = found.length + reachOf(next.mask, text, start + found.length)
+  return width === piece.length + next.was.length ? found : piece
 }
 
 /** The value of each slot, if the text is that line. */

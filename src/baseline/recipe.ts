@@ -114,7 +114,7 @@ function onlyShowsFiles(command: string[]): boolean {
 /** The data files and sealed files that a command names, and those given: an edit to one could make up for a bug. */
 function sealedBy(command: string[], written: string[], given: string[], place: Place): Content[] {
   const { root, isSealed } = place.project
-  const words = command.flatMap((word) => [word, ...word.replace(/>+\s*\S+/g, '').split(/[\s"'=<;|&]+/)])
+  const words = command.flatMap((word) => [word, ...word.replace(/>+\s*\S+/g, '').split(/[\s"'=<;|&()`]+/)])
   const named = words
     .map((word) => relativeTo(root, resolve(place.cwd, word)))
     .filter((path) => !isOutside(path) && kindOf(root, path) === 'file')

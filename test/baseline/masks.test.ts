@@ -40,6 +40,7 @@ const noise = {
   "Python's timedelta": inTurn('0:00:00.001234', '0:00:00.020001', '0:00:00.003500', '0:00:01'),
   "Python's temporary name": inTurn('tmpk3x9wq1z', 'tmp8hq0vnnb', 'tmpzz4r7ysm', 'tmp_x1_9qkw'),
   'a timing that was too short to vary': inTurn('took 0ms', 'took 0ms', 'took 0ms', 'took 3ms'),
+  'a padded duration': inTurn('   9.1 ms', '   8.7 ms', '   9.4 ms', '  10.2 ms'),
   'a port': inTurn('localhost:41234', 'localhost:39001', 'localhost:50505', 'localhost:8080'),
 }
 

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest'
+import { recipeOf } from '../../src/baseline/recipe.js'
 import { idTest } from '../../src/grading/ids.js'
 import { read, recorded, said, totals, withChecks } from '../chain/support.js'
+import { makeFolder } from '../support/files.js'
 
 const { file } = totals.recording
 
@@ -11,6 +13,18 @@ test('a baseline that is missing or damaged is a problem on its line', async () 
     expect.stringMatching(/^4 error: .*torn.json is damaged/),
     expect.stringMatching(/^5 warning: There is no baseline/),
   ])
+})
+
+test.for([
+  ['cat prices.json | node shop.js', ['prices.json']],
+  ['echo "$(./shop prices.json)"', ['prices.json']],
+  ['jq -f total.jq prices.json', ['prices.json']],
+  ['date; cat prices.json | sort', []],
+])('a data file is sealed only as the input of some code: %s', async ([command, paths]) => {
+  const root = makeFolder({ 'prices.json': '[]' })
+  const project = { root, isSealed: () => false, plan: { chain: { settings: { services: {} } } } }
+  const { sealed } = await recipeOf([command], {}, { project, cwd: root })
+  expect(sealed.map(({ path }) => path)).toEqual(paths)
 })
 
 test('Replaces retires the route that it names, and not those below it', () => {
