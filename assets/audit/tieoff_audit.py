@@ -68,13 +68,18 @@ def pytest_runtestloop(session):
     try:
         outside, turns = runtime.witness, runtime.turns
         only = playing.get("names") and set(playing["names"])
-        items = [item for item in session.items if str(item.path) == playing["file"]]
+        items = [item for item in session.items if str(item.path) == playing["file"] and not is_canary(item)]
         items = [item for item in items if not only or name_of(item) in only]
         for item, following in zip(items, items[1:] + [None]):
             play(item, following)
         log("end", turns=turns, **outside.fields())
     finally:
         _exit(0)
+
+
+def is_canary(item):
+    """The runner's helpers plant a test that must fail, which is none of the project's."""
+    return getattr(getattr(item, "function", None), "__module__", None) == "tieoff_canary"
 
 
 def name_of(item):

@@ -139,7 +139,8 @@ export class Experiment {
     const tests = this.matrix.tests.filter(({ file, trouble }) => files.has(file) && !trouble)
     const most = (amounts: number[]) => amounts.reduce((a, b) => Math.max(a, b), 0)
     return {
-      limitMs: Math.round((1500 + 5 * most(tests.map(({ ms }) => ms))) * crowding()),
+      // The tests were timed under much the same load, so only part of it is allowed for again.
+      limitMs: Math.round((1000 + 5 * most(tests.map(({ ms }) => ms))) * Math.sqrt(crowding())),
       mostTurns: 100_000 + 20 * most(tests.map(({ turns }) => turns)),
     }
   }

@@ -35,8 +35,9 @@ const hollowness: Record<Exclude<Strength, 'value'> | 'none', string> = {
   mock: 'It asserts only on mocks, and notices no change to the logic.',
 }
 const outOfTime: Judgement = { label: 'unknown', reason: 'The time ran out before its mutants had been tried.' }
+/** A failure on the base that shows only that the code was not there yet. */
 const isAbsence =
-  /not a (function|constructor)|not defined|no attribute|(Name|Import|ModuleNotFound)Error|cannot find|argument|of undefined|NotImplemented|not implemented/i
+  /not a (function|constructor)|not defined|(?<!'NoneType' object )has no attribute|(Name|Import|ModuleNotFound)Error|cannot find|(keyword|positional) argument|not ?implemented/i
 
 /** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two twins stays. */
 export function labelTests(matrix: Matrix, onBase: OnBase): Map<Test, Judgement> {

@@ -1,5 +1,5 @@
 import { replacing } from '../hooks.js'
-import { fieldOf, isSame, kindOf, type Node, partsOf, textOf } from '../syntax.js'
+import { fieldOf, holds, isSame, kindOf, type Node, partsOf, textOf } from '../syntax.js'
 import { isBoundary, neighboursOf, oppositesIn, swapsOf, type Variant } from './mutant.js'
 
 const oppositesOf = oppositesIn([
@@ -78,6 +78,8 @@ function swapped(node: Node): Variant[] {
 
 function binary(node: Node): (string | Variant)[] {
   const operator = textOf(fieldOf(node, 'operator'))
+  if (/^([<>]=?|[=!]==?|in|instanceof)$/.test(operator) && !isInCondition(node))
+    return [...swapped(node), 'true', 'false']
   if (!/^(&&|\|\||\?\?)$/.test(operator)) return swapped(node)
   const [left, right] = [fieldOf(node, 'left'), fieldOf(node, 'right')]
   // `a ?? b || c` is a syntax error.
@@ -105,4 +107,11 @@ function pattern(node: Node): string[] {
   const text = textOf(node)
   const edits = [/(?<=^\/)\^(?!\/)/, /(?<=.[^\\])\$(?=\/\w*$)/, /(?<=\]|\\[dws])\+/, /g(?=\w*$)/, /i(?=\w*$)/]
   return ['/(?!)/', ...edits.map((edit) => text.replace(edit, '')).filter((other) => other !== text)]
+}
+
+/** A condition is forced as a whole, or is a loop's, which would only never end. */
+function isInCondition(node: Node): boolean {
+  const outer = node.ancestors().find((each) => !/^(parenthesized|binary|unary)_expression$/.test(kindOf(each)))
+  const condition = fieldOf(outer, 'condition')
+  return condition !== undefined && holds(condition, node)
 }

@@ -15,7 +15,13 @@ const wrapping = /^(abs|round|sorted|reversed|list|set|dict|int|(copy\.)?(deep)?
 
 const variants: Record<string, (node: Node) => (string | Variant)[]> = {
   binary_operator: (node) => (/string$/.test(kindOf(fieldOf(node, 'left'))) ? [] : swapped(node)),
-  comparison_operator: swapped,
+  comparison_operator(node) {
+    // A condition is forced as a whole, or is a loop's, which would only never end.
+    const outer = node
+      .ancestors()
+      .find((each) => !/^(parenthesized_expression|(boolean|not)_operator)$/.test(kindOf(each)))
+    return [...swapped(node), ...(/^(if|elif|while|conditional)_/.test(kindOf(outer)) ? [] : ['True', 'False'])]
+  },
   boolean_operator(node) {
     const isNested = kindOf(node.parent()) === 'boolean_operator'
     const others = swapped(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
