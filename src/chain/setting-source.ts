@@ -19,7 +19,7 @@ export interface SettingSource {
 /** An empty limit must not be read as no limit. */
 const limits = ['repairs', 'timeout', 'budget', 'check-timeout', 'silence', 'max-wait']
 /** YAML would make 1.10 into 1.1, and 007 into 7. */
-const asTyped = [...limits, 'env', 'model', 'network', 'prices']
+const asTyped = [...limits, 'audit', 'env', 'model', 'network', 'prices']
 const otherWords: Record<string, SettingName> = {
   install: 'setup',
   test: 'suite',

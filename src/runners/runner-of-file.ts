@@ -11,7 +11,9 @@ function named(name: string | undefined, file: string): Runner | undefined {
 
 /** The only runner that can run this file, if its imports settle that. */
 export function runnerImportedBy(file: string, text: string): Runner | undefined {
-  return named(Object.entries(modules).find(([module]) => imports(text, module))?.[1], file)
+  // node:test's mocks serve under any runner.
+  const rest = text.replace(/\{\s*mock\s*\}\s*(from\s*|=\s*require\()['"]node:test['"]/, "''")
+  return named(Object.entries(modules).find(([module]) => imports(rest, module))?.[1], file)
 }
 
 export function usesUnknownRunner(text: string): boolean {
