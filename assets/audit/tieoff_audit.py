@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 
 # Bound now, because tests mock such things.
 from json import dumps
@@ -18,6 +19,8 @@ os.environ["PYTEST_PLUGINS"] = os.environ["PYTEST_PLUGINS"].replace("tieoff_audi
 with open(os.path.join(os.path.dirname(__file__), "job.json"), encoding="utf-8") as file:
     JOB = json.load(file)
 LOG = os.open(JOB["log"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+# Every round loads the same text, so what the first compiles serves the rest.
+sys.dont_write_bytecode = False
 
 runtime = Runtime()
 playing = None

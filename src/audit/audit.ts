@@ -11,6 +11,7 @@ import { labelTests } from './label.js'
 import { lossesOf } from './losses.js'
 import { Matrix } from './matrix.js'
 import { type Audit, type AuditedTest, auditedTest, triedMutants, unprotectedLines } from './result.js'
+import { groupsOf } from './rounds/round.js'
 import type { Setting } from './setting.js'
 import { readSpecimen, type Specimen } from './specimen.js'
 import type { Test } from './trace.js'
@@ -40,40 +41,43 @@ export async function auditTrees(
   const specimen = await readSpecimen(change)
   const history = await readHistory(setting, specimen)
   const calibration = await calibrate(setting, specimen)
-  const { tests, lab, unviable } = calibration
-  for (const test of tests)
-    test.isNew = change.touched.includes(test.file) && !isGroup(test, tests) && isNew(history, test, tests)
+  const { lab, unviable } = calibration
+  const tests = withoutGroups(calibration.tests)
+  for (const test of tests) test.isNew = change.touched.includes(test.file) && isNew(history, test, tests)
 
-  const matrix = new Matrix(
-    tests.map((test) => (isGroup(test, tests) ? { ...test, trouble: { kind: 'skipped' } } : test)),
-    specimen.mutants,
-  )
+  const matrix = new Matrix(tests, specimen.mutants)
   const judge = () => labelTests(matrix, (test) => resultOnBase(history, test))
   const stored = cache ? await openCache(setting, matrix) : undefined
-  const isComplete = await new Experiment(setting, lab, matrix, judge).run().finally(() => stored?.save())
+  const isTried = await new Experiment(setting, lab, matrix, judge).run().finally(() => stored?.save())
 
   const tried = triedMutants(matrix, unviable)
   const unrun = unrunTests(change, specimen, history, calibration)
   const audited = [...judge()].map(([test, judgement]) =>
     auditedTest(test, judgement, matrix, resultOnBase(history, test)),
   )
-  // With tests that did not run, nothing can be said to be unprotected.
-  const isBlind = unrun.length > 0 || calibration.untraced.length > 0
+  const silent = [...calibration.untraced, ...unrun.map(({ file }) => file)]
+  const isTraced = silent.every((file) => calibration.problems.has(file) || !change.suiteOf(file))
+  const isComplete = isTried && isTraced
   return {
     tests: [...audited, ...unrun],
-    unprotected: unprotectedLines(tried),
-    losses: lossesOf(history, calibration),
+    // A test that there was no time for may protect any line.
+    unprotected: isTraced ? unprotectedLines(tried) : [],
+    losses: lossesOf(history, calibration, specimen),
     mutants: [...tried.values()],
-    notes: notesOf(change, specimen, calibration, { isComplete, isBlind, reused: stored?.reused ?? 0 }),
+    notes: notesOf(change, specimen, calibration, {
+      isComplete,
+      isBlind: isTraced && silent.length > 0,
+      reused: stored?.reused ?? 0,
+    }),
     isComplete,
   }
 }
 
 /** node:test reports a test that only holds other tests as one more. */
-function isGroup({ file, name, definition }: Test, all: Test[]): boolean {
-  return (
-    definition?.assertions.length === 0 &&
-    all.some((other) => other.file === file && other.name.startsWith(`${name} > `))
+function withoutGroups(tests: Test[]): Test[] {
+  const groups = new Set(tests.flatMap(({ file, name }) => groupsOf(name).map((group) => `${file} ${group}`)))
+  return tests.filter(
+    ({ file, name, definition }) => !groups.has(`${file} ${name}`) || definition?.assertions.length !== 0,
   )
 }
 

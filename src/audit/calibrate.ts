@@ -27,18 +27,22 @@ const once = (files: string[]): Times => new Map(files.map((file) => [file, 1]))
 export async function calibrate(setting: Setting, specimen: Specimen): Promise<Calibration> {
   const { grader, change, jobs } = setting
   const waiting = [...specimen.neighbours]
-  const times = once(waiting.splice(0, neighboursAtOnce))
+  // One slow file loses the results of all that run with it, so the new tests go first.
+  const times: Times = once(change.touched.length > 0 ? [] : waiting.splice(0, neighboursAtOnce))
   for (const file of change.touched.filter(change.suiteOf))
     times.set(file, specimen.testFiles.get(file)?.definitions.some(({ usesChance }) => usesChance) ? 10 : 3)
   grader.host.doing('finding what each test reaches')
   const built = await mend(setting, specimen, await build(setting, specimen, new Set(), times), times)
-  while (waiting.length > 0 && Date.now() < deadlineOf(setting, 0.4)) {
+  while (waiting.length > 0 && Date.now() < deadlineOf(setting, 0.6)) {
     grader.host.doing(`finding what each test reaches: ${count(waiting.length, 'file')} to go`)
     const files = waiting.splice(0, neighboursAtOnce * jobs)
-    built.tests.push(...(await trace(built.lab, specimen, once(files), deadlineOf(setting, 0.5))).tests)
+    const { tests, problems } = await trace(built.lab, specimen, once(files), deadlineOf(setting, 0.7))
+    built.tests = built.tests.concat(tests)
+    built.problems = new Map([...built.problems, ...problems])
   }
   const traced = new Set(built.tests.map(({ file }) => file))
-  return { ...built, untraced: specimen.neighbours.filter((file) => !traced.has(file)) }
+  const holdsTests = (file: string) => specimen.testFiles.get(file)?.definitions.length
+  return { ...built, untraced: specimen.neighbours.filter((file) => !traced.has(file) && holdsTests(file)) }
 }
 
 async function build(setting: Setting, specimen: Specimen, unviable: Set<Mutant>, times: Times): Promise<Built> {

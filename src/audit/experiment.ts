@@ -113,13 +113,9 @@ export class Experiment {
     return [...new Set(tests.map(({ file }) => file))].map((file) => {
       const own = tests.filter((test) => test.file === file)
       const isEarly = own.some(({ outside }) => outside.has(mutant.id))
-      // A test inside another runs only if that one does.
-      const outer = this.matrix.tests.filter(
-        (test) => test.file === file && own.some(({ name }) => name.startsWith(`${test.name} > `)),
-      )
       const only = {
         names: own.map(({ name }) => name),
-        definitions: [...new Set([...own, ...outer].flatMap(({ definition }) => definition?.id ?? []))],
+        definitions: [...new Set(own.flatMap(({ definition }) => definition?.id ?? []))],
       }
       return {
         mutant,

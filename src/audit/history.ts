@@ -61,9 +61,9 @@ export function isNew(history: History, test: Test, all: Test[]): boolean {
     !definition || definitions.get(other)?.some(({ code }) => code === definition.code) === true
   const old = earlier.results.get(file)?.get(name)
   // A row of a table can change while its name and its code stay the same.
-  const isRow = all.some((other) => other !== test && other.definition === definition)
+  const isRow = () => all.some((other) => other !== test && other.definition === definition)
   const onBase = resultOnBase(history, test)?.outcome
-  const expectsOtherwise = old?.outcome === 'passed' && (onBase === 'assertion' || (isRow && onBase === 'crash'))
+  const expectsOtherwise = old?.outcome === 'passed' && (onBase === 'assertion' || (onBase === 'crash' && isRow()))
   if (old)
     return !isWrittenIn(file) || expectsOtherwise || (old.outcome === 'skipped' && test.trouble?.kind !== 'skipped')
   if (!definition) return true

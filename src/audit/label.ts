@@ -37,7 +37,7 @@ const hollowness: Record<Exclude<Strength, 'value'> | 'none', string> = {
 const outOfTime: Judgement = { label: 'unknown', reason: 'The time ran out before its mutants had been tried.' }
 /** A failure on the base that shows only that the code was not there yet. */
 const isAbsence =
-  /not a (function|constructor)|not defined|(?<!'NoneType' object )has no attribute|(Name|Import|ModuleNotFound)Error|cannot find|(keyword|positional) argument|not ?implemented/i
+  /not a (function|constructor)|not defined|does not exist|(?<!'NoneType' object )has no attribute|(Name|Import|ModuleNotFound)Error|cannot find|(keyword|positional) argument|not ?implemented/i
 
 /** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two twins stays. */
 export function labelTests(matrix: Matrix, onBase: OnBase): Map<Test, Judgement> {
@@ -93,16 +93,12 @@ class Trial {
         : []
     const caught = [...this.#asserted, ...crashed].find((mutant) => this.#isAlone(mutant))
     if (caught) return { label: 'useful', reason: 'It catches a change that no test before it does.', caught }
-    const coveredBy = this.#cover()
-    const isFirstToFail = () =>
-      !(coveredBy.length > 0 ? coveredBy : [...this.kept]).some((other) => other.isNew && isFailure(this.onBase(other)))
+    if (this.#pinsChange()) {
+      const reason = 'It fails on the base, so it pins this change, in a way that no test before it does.'
+      return { label: 'useful', reason, caught: this.#asserted[0] }
+    }
     if (!this.#isComplete()) return outOfTime
-    if (this.onBase(test)?.outcome === 'assertion' && isFirstToFail())
-      return {
-        label: 'useful',
-        reason: 'It fails on the base by assertion, so it pins this change.',
-        caught: this.#asserted[0],
-      }
+    const coveredBy = this.#cover()
     const shared = this.#asserted.find(({ kind }) => kind !== 'emptied')
     if (shared)
       return {
@@ -149,10 +145,10 @@ class Trial {
       return { label: 'unknown', reason: 'It executes no assertion, but waits for a callback, which may be its check.' }
     if (strength !== 'constant' && test.definition?.startsProcess && test.reach.size === 0) return this.#elsewhere()
     const survivor = this.#survivor()
-    const isOnMocks = /^(called|mock)$/.test(strength) || (strength === 'loose' && test.definition?.mock !== undefined)
     const hadChance = this.#having(({ outcome }) => outcome === 'passed').some(
       ({ id, kind }) => kind !== 'emptied' && test.reach.has(id),
     )
+    const isOnMocks = /^(called|mock)$/.test(strength) || (strength === 'loose' && test.definition?.mock && !hadChance)
     if (strength === 'loose' && !isOnMocks && !hadChance)
       return { label: 'unknown', reason: 'It asserts little, and no mutant could show whether that is enough.' }
     return {
@@ -160,6 +156,17 @@ class Trial {
       reason: hollowness[strength as keyof typeof hollowness],
       survivor,
     }
+  }
+
+  /** Whether it shows what was wrong on the base, and the new tests that do so too are not its match. */
+  #pinsChange(): boolean {
+    const { outcome, message = '' } = this.onBase(this.test) ?? {}
+    const showsCrash = outcome === 'crash' && this.#asserted.length > 0 && !isAbsence.test(message)
+    if (outcome !== 'assertion' && !showsCrash) return false
+    const rivals = [...this.kept].filter((other) => other.isNew && isFailure(this.onBase(other)))
+    const isMissedBy = (mutant: Mutant) => (other: Test) =>
+      !this.matrix.catches(other, mutant) && (this.matrix.isTried(other, mutant) || !other.reach.has(mutant.id))
+    return rivals.length === 0 || this.#asserted.some((mutant) => mutant.isOnChangedLine && rivals.every(isMissedBy(mutant)))
   }
 
   #elsewhere(): Judgement {

@@ -1,4 +1,5 @@
 import { type History, titleOf } from './history.js'
+import type { Specimen } from './specimen.js'
 import { type Assertion, type Definition, strengths } from './tests/test-file.js'
 import type { Test, Trace } from './trace.js'
 
@@ -12,11 +13,15 @@ export interface Loss {
   added?: string[]
 }
 
-export function lossesOf({ definitions, earlier }: History, { tests, problems }: Trace): Loss[] {
+export function lossesOf(
+  { definitions, earlier }: History,
+  { tests, problems }: Trace,
+  { testFiles }: Specimen,
+): Loss[] {
   return [...definitions].flatMap(([file, written]) => {
     const now = new Map(tests.filter((test) => test.file === file).map((test) => [test.name, test]))
-    // A file that does not load is reported as that.
-    if (problems.has(file)) return []
+    // Of a file that still holds tests but gave no result, nothing is known.
+    if (now.size === 0 && (problems.has(file) || testFiles.get(file)?.definitions.length)) return []
     const passed = [...(earlier.results.get(file) ?? [])].flatMap(([name, { outcome }]) =>
       outcome === 'passed' ? name : [],
     )

@@ -125,7 +125,10 @@ export function triedMutants(matrix: Matrix, unviable: Set<Mutant>): Map<Mutant,
       unviable.has(mutant) || (mutant.isOnChangedLine && (mutant.kind !== 'value' || reachers.length > 0))
     if (results.length === 0 && !isListed) continue
     const outcomes: TriedMutant['outcomes'] = {}
-    for (const { test, result } of results) outcomes[result.outcome] = [...(outcomes[result.outcome] ?? []), idOf(test)]
+    for (const { test, result } of results) {
+      outcomes[result.outcome] ??= []
+      outcomes[result.outcome]?.push(idOf(test))
+    }
     const isThorough = outcomes.passed?.length === reachers.length
     const unnoticed = reachers.length === 0 ? 'unreached' : isThorough ? 'survived' : 'untried'
     const status = unviable.has(mutant)

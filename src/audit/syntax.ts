@@ -1,5 +1,5 @@
 import python from '@ast-grep/lang-python'
-import { Lang, parse, registerDynamicLanguage, type SgNode } from '@ast-grep/napi'
+import { Lang, parse, type Range, registerDynamicLanguage, type SgNode } from '@ast-grep/napi'
 import { isPython } from '../runners/python/layout.js'
 
 registerDynamicLanguage({ python })
@@ -12,12 +12,19 @@ export function parseFile(file: string, text: string): Node {
   return parse(/\.[cm]?ts$/.test(file) ? Lang.TypeScript : Lang.Tsx, text).root()
 }
 
+const ranges = new WeakMap<Node, Range>()
+
+/** Each question to the parser crosses into native code, and this one is asked for every pair of test and assertion. */
+function rangeOf(node: Node): Range {
+  return ranges.get(node) ?? (ranges.set(node, node.range()).get(node) as Range)
+}
+
 export const kindOf = (node: Node | null | undefined) => String(node?.kind() ?? '')
 export const fieldOf = (node: Node | null | undefined, name: string): Node | undefined =>
   node?.field(name as never) ?? undefined
 export const textOf = (node: Node | null | undefined) => node?.text() ?? ''
-export const startOf = (node: Node) => node.range().start.index
-export const endOf = (node: Node) => node.range().end.index
+export const startOf = (node: Node) => rangeOf(node).start.index
+export const endOf = (node: Node) => rangeOf(node).end.index
 export const lineOf = (node: Node) => node.range().start.line + 1
 export const isSame = (a: Node | null | undefined, b: Node) => a?.id() === b.id()
 export const holds = (outer: Node, inner: Node) => startOf(outer) <= startOf(inner) && endOf(inner) <= endOf(outer)

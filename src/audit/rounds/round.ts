@@ -79,6 +79,11 @@ export function nameOf({ id, file = '' }: TestResult): string {
   return id.slice(file.length).replace(/^( > |::)/, '')
 }
 
+/** The names of the groups that a test lies in. */
+export function groupsOf(name: string): string[] {
+  return [...name.matchAll(/ > /g)].map(({ index }) => name.slice(0, index))
+}
+
 export const retried = 'It passed only when the runner tried it again.'
 
 /** Tells by its message how a test failed, where a runner's report is all that there is. */

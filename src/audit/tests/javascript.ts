@@ -70,7 +70,7 @@ export function readScriptTests(root: Node, { file, nextId, helpers }: Context):
     definitions,
     assertions: found.map(({ assertion }) => assertion),
     wraps: [
-      ...written.flatMap((test, index) => testWraps(test, definitions[index]?.id ?? 0)),
+      ...written.flatMap((test, index) => testWraps(test, definitions[index]?.id ?? 0, written)),
       ...found.flatMap(({ node, assertion }) => assertionWraps(node, assertion)),
     ],
   }
@@ -118,11 +118,13 @@ function importsOf(root: Node): Map<string, string> {
 }
 
 /** Notes that the test has begun, and lets a round skip it. */
-function testWraps({ call, body }: Written, id: number): Wrap[] {
+function testWraps({ call, body }: Written, id: number, all: Written[]): Wrap[] {
   const note = `__tieoffNote("enter", ${id})`
   const entry = kindOf(body) === 'statement_block' ? firstInBraces(body, note) : around(body, `(${note}, `, ')')
   const [name] = findAll(call, 'identifier')
-  const canSkip = name && /^(it|test)($|\.(each|for)\b)/.test(calleeOf(call))
+  // A test inside this one would be skipped with it.
+  const holdsOthers = all.some((other) => holds(body, other.call)) || /\(t\)|\(t,|, t\)/.test(textOf(body))
+  const canSkip = name && !holdsOthers && /^(it|test)($|\.(each|for)\b)/.test(calleeOf(call))
   return canSkip ? [around(name, `__tieoffTest(${id}, `, ')'), entry] : [entry]
 }
 
