@@ -21,7 +21,7 @@ export function virtualenvOf({ recipe }: Host, place: Place): string | undefined
 export type Variables = Record<string, string>
 
 /** Replaces `$NAME` and `${NAME}`, where they are known. */
-export function expand(text: string, env: Variables): string {
+function expand(text: string, env: Variables): string {
   return text.replace(/\$(?:\{(\w+)\}|(\w+))/g, (whole, braced, bare) => env[braced ?? bare] ?? whole)
 }
 

@@ -2,11 +2,11 @@ import { compare } from '../../src/baseline/compare.js'
 import { learn } from '../../src/baseline/learn.js'
 import { readerOf } from '../../src/baseline/reading.js'
 
-export const recordedAt = Date.UTC(2031, 2, 9, 9, 59, 1, 120)
+const recordedAt = Date.UTC(2031, 2, 9, 9, 59, 1, 120)
 export const [minute, hour, day] = [60_000, 3_600_000, 86_400_000]
 
 /** One run of a program, which is a function from the time to what it prints. */
-export function runAt(program, now, masks = []) {
+function runAt(program, now, masks = []) {
   const stdout = readerOf([], masks)(Buffer.from(program(new Date(now + 20))))
   return [{ name: '', began: now, ended: now + 50, parts: { stdout } }]
 }
