@@ -40,6 +40,7 @@ export async function explore(lab: Lab, log: Log, options: Exploring): Promise<n
 
 class Explorer {
   readonly frontier = new Frontier()
+  private readonly usualFamilies = new Set<string>()
   private axeRuns = 0
 
   constructor(
@@ -84,16 +85,17 @@ class Explorer {
   /** Seeded random walks, for bugs that only an order of actions brings out. */
   async wander(until: number): Promise<void> {
     const { devices, seed } = this.options
+    const length = Math.min(12, this.usualFamilies.size)
     const wander = (device: Device, index: number) =>
       this.walking(device, async (walk) => {
         const random = randomOf(seed, index)
         await walk.retrace([opening('')])
-        for (let made = 0; made < 12 && !this.isOver(until); made++) {
+        for (let made = 0; made < length && !this.isOver(until); made++) {
           const moves = movesOf(walk).filter(({ rank, isFollowUp }) => rank <= ranks.usual && !isFollowUp)
           await (moves[random(moves.length)]?.make() ?? walk.retrace([opening('')]))
         }
       })
-    if (!this.isOver(until)) await Promise.all([...devices.slice(0, 1), ...devices].map(wander))
+    if (length > 1 && !this.isOver(until)) await Promise.all([...devices.slice(0, 1), ...devices].map(wander))
   }
 
   /** A walk ends wherever it loses its way. What it saw until then is kept. */
@@ -167,6 +169,7 @@ class Explorer {
     debug('%s %s: %s', walk.visit.id, walk.visit.device, move.key)
     const followUp = await move.make()
     if (followUp) this.frontier.offer(followUp, walk.visit.device, legs)
+    if (move.rank === ranks.usual) this.usualFamilies.add(move.family)
     if (move.rank <= ranks.usual && this.frontier.isFirst(`linger ${move.family}`)) {
       await walk.linger()
       await this.survey(walk)
