@@ -57,7 +57,7 @@
   ]) {
     const original = type.prototype[method]
     type.prototype[method] = function (...values) {
-      tieoff.storage[tally]++
+      if (!/theme|dark|mode|lang|locale|consent|debug/i.test(type === Storage ? values[0] : '')) tieoff.storage[tally]++
       const result = original.apply(this, values)
       if (typeof result === 'string')
         tieoff.storage.marks = [...new Set([...tieoff.storage.marks, ...(result.match(/zq[a-z]{6}/g) ?? [])])]

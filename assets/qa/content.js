@@ -24,7 +24,12 @@
       line,
       shape: [element.parentElement, element].filter(Boolean).map(shapeOf).join(' > '),
       row: tidy(rowOf(element)?.innerText).slice(0, 300),
-      isQuoted: Boolean(element.closest('code, pre, kbd, samp, var, q, blockquote, cite, dfn, em, i, abbr')),
+      isQuoted:
+        Boolean(element.closest('code, pre, kbd, samp, var, q, dfn, abbr')) ||
+        (element.matches('em, i') &&
+          !tidy(element.innerText).includes(' ') &&
+          /\w \w/.test(line) &&
+          !line.includes(':')),
       isTerm: Boolean(element.closest('h1, h2, h3, h4, h5, h6, th, dt, a, button, label, summary')),
     })
     const holders = textNodes().filter(({ data, parentElement }) => junkWord.test(data) && isShown(parentElement))

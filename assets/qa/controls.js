@@ -5,7 +5,7 @@
   const { tidy, isShown, all, shapeOf, rowOf } = tieoff
   const roles = ['button', 'link', 'tab', 'menuitem', 'option', 'switch', 'checkbox', 'radio', 'treeitem']
   const native = 'a[href], button, input, select, textarea, summary, [contenteditable=""], [contenteditable=true]'
-  const declared = `${native}, [onclick], ${roles.map((role) => `[role=${role}]`)}`
+  const declared = `${native}, ${roles.map((role) => `[role=${role}]`)}`
   const buttons = 'button, input[type=submit], input[type=button], [role=button]'
 
   const hasPointer = (element) => element && getComputedStyle(element).cursor === 'pointer'
@@ -13,6 +13,8 @@
     element.matches(declared) ||
     ((element.onclick || (hasPointer(element) && !hasPointer(element.parentElement))) &&
       !element.closest(`${declared}, label`) &&
+      // A list that listens for its buttons is not one itself.
+      !element.querySelector(declared) &&
       !element.matches('body, html'))
 
   function kindOf(element) {

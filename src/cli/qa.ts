@@ -31,10 +31,22 @@ export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
     flags.requirements === undefined ? undefined : readText(flags.requirements, 'a text file of requirements')
   if (requirements?.includes('\0'))
     throw new InputError(`${flags.requirements} is not text. Save the requirements as text or Markdown.`)
-  const onProgress = (doing: string) => process.stderr.write(`${doing}…\n`)
   const { result, document } = await watching(
-    ({ signal }) =>
-      qa(url, { ...flags, origins, browsers, models, devices, timeoutMs, requirements, signal, onProgress }),
+    ({ signal, onProgress }) => {
+      const doing = (activity: string) => onProgress?.({ type: 'doing', activity })
+      doing('opening the app')
+      return qa(url, {
+        ...flags,
+        origins,
+        browsers,
+        models,
+        devices,
+        timeoutMs,
+        requirements,
+        signal,
+        onProgress: doing,
+      })
+    },
     { quiet: true },
   )
   printResult(
@@ -49,7 +61,10 @@ export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
 export async function replayCommand(file: string, flags: AppFlags & { url: string; export?: string }): Promise<number> {
   if (flags.export !== undefined) return exportReplay(file, flags.export, flags)
   const played = await watching(
-    ({ signal }) => replay(file, flags.url, { ...flags, origins: flags.origin, browsers: flags.browser, signal }),
+    ({ signal, onProgress }) => {
+      onProgress?.({ type: 'doing', activity: 'replaying' })
+      return replay(file, flags.url, { ...flags, origins: flags.origin, browsers: flags.browser, signal })
+    },
     { quiet: true },
   )
   printResult(flags, played, () => {

@@ -84,7 +84,8 @@ async function reproduce(lab: Lab, sighting: Sighting, { scratch }: Confirming):
     return played.outcome === 'reproduced' && isSame(played.actual)
   }
   const isFault = assertion?.that === 'no-fault'
-  const legs = await shrink(sighting.legs, shows, { mayOpen: isFault && assertion.kind !== 'dead-link' })
+  // Any app may answer a made-up address with nothing, so there it is the link that matters.
+  const legs = await shrink(sighting.legs, shows, { mayOpen: isFault && !/dead-link|blank/.test(assertion.kind) })
   // Timing can fake a broken relation in a way that it cannot fake an error, so that takes one replay more.
   if (!legs || (!isFault && !(await shows(legs)))) return undefined
   const replay = replayOf(lab, sighting, legs) as Replay

@@ -108,5 +108,19 @@ export function loginIn(requirements: string): Pick<AppOptions, 'user' | 'passwo
     return quoted ?? bare
   }
   const password = said('password|passphrase')
-  return password === undefined ? {} : { user: said('user ?name|user|e-?mail|login|in as'), password }
+  const user = said('user ?name|user|e-?mail|login|in as')
+  // "Password: required" describes a form.
+  const isGiven = (value: string | undefined) =>
+    value !== undefined && !/^(required|optional|text|string|yes|no|hidden)$/i.test(value)
+  return isGiven(user) && isGiven(password) ? { user, password } : {}
+}
+
+/** All that may be a password in some requirements. Masking a word too many costs little. */
+export function passwordsIn(requirements: string): string[] {
+  const matches = requirements.matchAll(
+    /\bpass(?:word|phrase)\**(?: is| of|\s*[:=]\**)?[ \t]*(?:([`"'])(.+?)\1|(\S+?)[.,;)]?(?=\s|$))/gi,
+  )
+  return [...matches].flatMap(
+    ([, , quoted, bare = '']) => quoted ?? (bare.length >= 5 && /[^\p{L}-]/u.test(bare) ? bare : []),
+  )
 }

@@ -132,7 +132,7 @@ async function inspectIn(
   const confirming = { jobs, signal, scratch }
   let criteria = untested
   if (judging && !obstacle) {
-    onProgress?.('Testing the criteria')
+    onProgress?.('testing the criteria')
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(Math.max(1, Math.round(after(0.6) - Date.now())))])
     const testing = {
       lab,
@@ -148,11 +148,11 @@ async function inspectIn(
     await lab.app.reset?.()
   }
 
-  onProgress?.('Exploring')
+  onProgress?.('exploring')
   const until = Date.now() + 0.65 * (after(1) - Date.now())
   const untried = await explore(lab, log, { devices, jobs, seed, until, signal })
   const isDown = !obstacle && !signal.aborted && (await tryEntry(lab))
-  onProgress?.('Replaying what was seen')
+  onProgress?.('replaying what was seen')
   const found = await confirm(lab, log.suspects.all, confirming)
   if (isDown && !signal.aborted)
     obstacles.push({ reason: `The app stopped working while it was explored. ${isDown.reason}`, by: 'app' })

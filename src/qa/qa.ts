@@ -82,7 +82,7 @@ async function sealCriteria(
   out: OutFolder,
   { requirements, timeoutMs, signal, onProgress }: QaOptions & { requirements: string; timeoutMs: number },
 ): Promise<{ criteria?: Criterion[]; outage?: string }> {
-  onProgress?.('Writing the criteria')
+  onProgress?.('writing the criteria')
   const inTime = AbortSignal.any([AbortSignal.timeout(Math.ceil(timeoutMs / 2)), ...(signal ? [signal] : [])])
   try {
     const criteria = await writeCriteria(panel, requirements, { signal: inTime })

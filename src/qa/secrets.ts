@@ -1,6 +1,6 @@
 import { type Mask, maskOf } from '../store/secrets.js'
 import type { App } from './app.js'
-import { loginIn } from './inputs.js'
+import { loginIn, passwordsIn } from './inputs.js'
 
 /** A password in each form that it takes in pages, requests and traces. */
 function formsOf({ user = '', password }: Pick<App, 'user' | 'password'>): string[] {
@@ -25,7 +25,7 @@ export function maskFor(app: App, { requirements = '', more = [] as string[] } =
   const tokens = [...cookies, ...stored].map(({ value }) => value)
   return maskOf([
     ...formsOf(app),
-    ...formsOf(loginIn(requirements)),
+    ...[loginIn(requirements).password, ...passwordsIn(requirements)].flatMap((password) => formsOf({ password })),
     ...[...tokens, ...more].filter((token) => token.length >= 12),
   ])
 }

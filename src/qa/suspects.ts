@@ -57,7 +57,7 @@ export class Suspects {
 }
 
 function demeritOf({ doubt, isBorrowed, legs }: Sighting): number {
-  return (doubt ? 1000 : 0) + (isBorrowed ? 100 : 0) + legs.length
+  return (doubt ? 1000 : 0) + (isBorrowed ? 100 : 0) + JSON.stringify(stepsOf(legs)).length / 200
 }
 
 /** The steps of some legs, with a page opened wherever one does not start where the last ended. */

@@ -44,7 +44,7 @@ describe('a word such as "undefined"', () => {
   test('is no bug in code, as a heading, or on a page about programming', () => {
     expect(isBug('Result: undefined', { isQuoted: true })).toBe(false)
     expect(isBug('undefined', { isTerm: true })).toBe(false)
-    expect(isBug('Returns: undefined', { text: 'JavaScript reference\nReturns: undefined' })).toBe(false)
+    expect(isBug('Returns: undefined', { text: 'JavaScript: typeof\nReturns: undefined' })).toBe(false)
   })
 
   test('is a bug in any sentence if a script put it there, and not if it came as data', () => {
@@ -95,8 +95,16 @@ test.each([
   ['Log in as `ann` with the password `two words`.', { user: 'ann', password: 'two words' }],
   ['Use email: a@b.test, password: hunter2.', { user: 'a@b.test', password: 'hunter2' }],
   ['- **Username:** ann\n- **Password:** hunter2', { user: 'ann', password: 'hunter2' }],
+  ['- Email: required\n- Password: required', {}],
   ['A password is required.\nPassword: at least 8 characters', {}],
 ])('the login in %j', (text, login) => expect(loginIn(text)).toEqual(login))
+
+test('every password in the requirements is masked', () => {
+  const requirements = 'Log in with password hunter2. The admin password is s3cret! and a password is required.'
+  expect(maskFor({}, { requirements })(requirements)).toBe(
+    'Log in with password [secret]. The admin password is [secret] and a password is required.',
+  )
+})
 
 test('a password is masked in each form that it travels in', () => {
   const password = 'a "b" & ü'

@@ -13,6 +13,8 @@ export class Traffic {
   readonly responses: Response[] = []
   /** Requests to other origins, none of which was sent. */
   readonly refused: Request[] = []
+  /** Requests on which the app's own server hung up. */
+  readonly unanswered: Request[] = []
   /** Counts every start and end, so that a quiet spell can be told. */
   events = 0
   /** Whether data also arrives in ways that leave no response to read. */
@@ -30,7 +32,13 @@ export class Traffic {
     context.on('request', (request) => this.started(request))
     context.on('response', (response) => this.responses.push(response))
     context.on('requestfinished', (request) => this.ended(request))
-    context.on('requestfailed', (request) => this.ended(request))
+    context.on('requestfailed', (request) => {
+      const isCut =
+        /ERR_(CONNECTION|EMPTY_RESPONSE)/.test(request.failure()?.errorText ?? '') &&
+        /fetch|xhr|script/.test(request.resourceType())
+      if (isCut && isInside(app, request.url())) this.unanswered.push(request)
+      this.ended(request)
+    })
     context.on('page', (page) => {
       page.on('websocket', (socket) => {
         this.isStreaming = true

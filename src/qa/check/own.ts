@@ -42,12 +42,16 @@ export async function judgeWork(work: Work): Promise<CheckOutcome> {
   const { inspection, criteria, notes } = await inspectWork(work, passing)
   for (const { text, status, replay } of inspection.criteria)
     if (status === 'met' && replay) passing.push({ name: text, criterion: text, replay })
-  const proven = await compareWithBase(work, inspection.findings, passing, criteria)
+  const proven = await compareWithBase(work, inspection.findings, passing)
 
   const failing = inspection.findings.filter(isConfirmed).map(({ title, criterion, actual, expected, replay }) => {
-    const kept = { name: criterion ?? readable(title), criterion, replay: replay as Replay }
+    const kept: Kept = { name: criterion ?? readable(title), criterion, replay: replay as Replay }
     return { kept, failure: feedbackOn(kept.replay, { outcome: 'reproduced', actual }, expected) }
   })
+  const isUndecided = ({ criterion }: Kept) =>
+    inspection.criteria.some(({ text, status }) => text === criterion && status === 'unchecked')
+  for (const { played, ...kept } of replayed.filter(isUndecided))
+    failing.push({ kept, failure: feedbackOn(kept.replay, played) })
   const failure = inspection.obstacles.find(({ by }) => by === 'app')?.reason ?? work.served.failure()
   const isClean = failure === undefined && failing.length === 0
   const reason = inspection.obstacles[0]?.reason.replace(/Give --user.*/, 'Set "qa.user" and TIEOFF_QA_PASSWORD.')
@@ -68,20 +72,16 @@ export async function judgeWork(work: Work): Promise<CheckOutcome> {
 }
 
 /** Puts in doubt the findings that the start tree shows too, and gives the criteria whose replays did not pass there. */
-async function compareWithBase(work: Work, findings: Tried[], passing: Kept[], criteria: Criterion[] = []) {
+async function compareWithBase(work: Work, findings: Tried[], passing: Kept[]) {
   const confirmed = findings.filter(isConfirmed)
-  const suspects = confirmed.filter((one) => isExcusable(one, criteria))
+  // A criterion is about the change, so of course it fails on the start tree too.
+  const suspects = confirmed.filter(({ criterion }) => !criterion)
   const proofs = suspects.length < confirmed.length ? [] : passing.filter(({ criterion }) => criterion)
   const replays = [...suspects, ...proofs].map(({ replay }) => replay as Replay)
   const before = await playOnBase(work.grader, work.stage, work.occasion.base, replays)
   for (const old of suspects.filter(({ replay }) => before.get(replay as Replay) === 'reproduced'))
     old.doubt = 'The tree that the step started from shows it too.'
   return new Set(proofs.filter(({ replay }) => before.get(replay) !== 'fixed').map(({ criterion }) => criterion))
-}
-
-/** What was asked for must work whatever the start tree did. Anything else is the step's fault only if it is new. */
-function isExcusable({ criterion }: Tried, criteria: Criterion[]): boolean {
-  return !criteria.some(({ text, isImplied }) => text === criterion && !isImplied)
 }
 
 async function inspectWork({ grader, occasion, served, task, ...work }: Work, passing: Kept[]) {
@@ -98,7 +98,7 @@ async function inspectWork({ grader, occasion, served, task, ...work }: Work, pa
   const criteria = panel && (work.criteria ?? (await writeCriteria(panel, requirements, { isChange: true, signal })))
   const open = criteria?.filter(({ text }) => !passing.some(({ criterion }) => criterion === text)) ?? []
   const judging = panel && { panel, requirements, criteria: open }
-  const onProgress = (doing: string) => host.doing(`qa: ${doing.toLowerCase()}`)
+  const onProgress = (doing: string) => host.doing(`qa: ${doing}`)
   const inspection = await inspect(served.app, { judging, devices, timeoutMs, signal, onProgress })
   const lost = work.replayed.filter(({ played, criterion }) => played.outcome === 'diverged' && !criterion)
   const notes = [

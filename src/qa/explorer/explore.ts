@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { debuglog } from 'node:util'
 import { type Lab, Visit } from '../browser/visit.js'
-import { pageOf } from '../marks.js'
+import { pageOf, patternOf } from '../marks.js'
 import { type Device, Diverged } from '../replay/format.js'
-import { opening } from '../suspects.js'
+import { type Leg, opening } from '../suspects.js'
 import { Frontier, type Job, type Move, ranks } from './frontier.js'
 import { movesOf } from './moves.js'
 import { randomOf } from './random.js'
@@ -48,13 +48,13 @@ class Explorer {
     private readonly log: Log,
     private readonly options: Exploring,
   ) {
-    this.offerPage('', options.devices.slice(0, 1))
+    this.offerPage('', [opening('')], options.devices.slice(0, 1))
   }
 
-  private offerPage(path: string, devices: Device[]): void {
+  private offerPage(page: string, legs: Leg[], devices: Device[]): void {
     for (const device of devices) {
-      const key = `page ${device} ${pageOf(path)}`
-      this.frontier.offer({ key, family: key, rank: ranks.reading }, device, [opening(path)])
+      const key = `page ${device} ${page}`
+      this.frontier.offer({ key, family: key, rank: ranks.reading }, device, legs)
     }
   }
 
@@ -109,11 +109,16 @@ class Explorer {
 
   /** Puts what the page offers on the frontier. */
   private async survey(walk: Walk): Promise<void> {
-    const { visit, lastingPath } = walk
+    const { visit } = walk
     if (visit.traffic.isDry || visit.status >= 400 || walk.length > longestWalk) return
     const legs = walk.way
     const firsts = movesOf(walk).filter((move) => !move.isFollowUp && this.frontier.offer(move, visit.device, legs))
-    if (legs.length === 1 && lastingPath !== undefined) this.offerPage(lastingPath, this.options.devices.slice(1))
+    if (legs.every(({ isTravel }) => isTravel))
+      this.offerPage(
+        `${pageOf(walk.path)} ${patternOf(walk.view.selected.join())}`,
+        legs,
+        this.options.devices.slice(1),
+      )
     const isNew = this.frontier.isFirst(`axe ${pageOf(walk.path)}`) || firsts.some(({ isTravel }) => !isTravel)
     if (isNew && this.axeRuns++ < mostAxeRuns) await walk.lookout.noteAxe()
   }

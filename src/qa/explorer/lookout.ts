@@ -107,7 +107,7 @@ export class Lookout {
     const names = isLocal ? [`${kind} ${key} at ${pageOf(path)}`] : [`${kind} ${key}`]
     if (isLocal && kind !== 'blank') names.push(`${kind} ${key} ${kind === 'overflow' ? actual : patternOf(actual)}`)
     const expected = `${sentence(assertionWords(assertion))}.`
-    const isBorrowed = log.hasWritten && !last.wrote
+    const isBorrowed = log.hasWritten && !last.wrote && (last.isTravel || isLocal)
     this.record({
       title,
       severity: doubt ? 'low' : severityOf[kind],

@@ -25,6 +25,7 @@ const refusal =
   /\b(error|invalid|required|must|cannot|can.t|could ?n.t|not (be )?saved|failed|too (long|short|many)|already|try again|denied|wrong)\b/i
 const provisional =
   /moderat|awaiting|pending|for review|preview|draft|unsaved|temporar|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
+const fleeting = /unsaved|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
 const paging = /^(next|older|more|load more|show more|page )|^[›»]|^2$/i
 
 /** What an action led to. */
@@ -42,7 +43,8 @@ export function outcomeOf(walk: Walk, before: Moment) {
     isRefused,
     saysSaved: !isRefused && /\b(saved|updated)\b/i.test(said) && !provisional.test(said),
     wrote: writes.length > 0 || view.storage.writes > before.view.storage.writes,
-    isProvisional: provisional.test(view.text),
+    isProvisional:
+      provisional.test(said) || /moderat|awaiting|preview|draft/i.test(view.rows.join()) || fleeting.test(view.text),
   }
 }
 
@@ -107,15 +109,15 @@ function isSamePlace(view: View, after: View, before: View): boolean {
   const isElsewhere = after.url !== before.url
   return (
     view.url === after.url &&
-    (after.rows.length === 0 || filtersOf(view) === filtersOf(after)) &&
+    (after.rows.length === 0 || filtersOf(view).every((filter) => filtersOf(after).includes(filter))) &&
     fixturesOf(after).every((one) => now.includes(one) || (!isElsewhere && !earlier.includes(one)))
   )
 }
 
 /** The tabs, selects and radio buttons that may decide which records are listed. */
-function filtersOf({ selected, controls }: View): string {
+function filtersOf({ selected, controls }: View): string[] {
   const forms = controls.filter(({ kind }) => kind === 'field').map(({ form }) => form)
   const loose = controls.filter(({ row, form }) => !row && !forms.includes(form))
   const choices = loose.map(({ chosen, type, isChecked, label }) => (type === 'radio' && isChecked ? label : chosen))
-  return [...selected.map(patternOf), ...choices.filter(Boolean)].join()
+  return [...selected.map(patternOf), ...choices.filter(Boolean)]
 }

@@ -10,7 +10,8 @@ import { findAgain, isSearch } from './purpose.js'
 import { expect, expectLasting, type Moment, momentOf, outcomeOf } from './relations.js'
 import type { Walk } from './walk.js'
 
-const keeping = /\b(save|add|create|post|update|publish|submit|new|comment|book|done|log|record)\b|^\+$/i
+const keeping =
+  /\b(save|add|create|post|update|publish|submit|new|comment|book|done|log|record|sign|reserve|rename)\b|^\+$/i
 const nameOf = ({ button, fields }: Form) => quote((button ?? fields[0])?.label || 'the form')
 
 /** Whether the mark shows as a record's data, and not as an echo such as "No results for…". */
@@ -76,14 +77,18 @@ async function keptValues(walk: Walk, entries: Entry[]): Promise<Assertion[]> {
   return facts
 }
 
-function doubtOfSaving({ view }: Walk, form: Form, outcome: ReturnType<typeof outcomeOf>): string | undefined {
+function doubtOfSaving({ view, visit }: Walk, form: Form, outcome: ReturnType<typeof outcomeOf>): string | undefined {
   if (outcome.saysSaved) return undefined
   if (outcome.isProvisional) return 'The page speaks of drafts, reviews or data that is not kept.'
   const isLarger = ({ kind, label }: Control) =>
     kind === 'button' && /^(save|submit|send|place|finish)/i.test(label) && label !== form.button?.label
-  if (view.controls.some((control) => isLarger(control) && !control.row))
+  const isApart = ({ isSubmit, label }: Control) => isSubmit && !/^save/i.test(label)
+  if (!outcome.wrote && view.controls.some((control) => isLarger(control) && !control.row && !isApart(control)))
     return 'It may be part of a larger form that has not been sent yet.'
-  const isPromised = outcome.wrote || view.storage.reads > 0 || /save/i.test(form.button?.label ?? '')
+  const hasApi = visit.traffic.responses.some(
+    (one) => one.ok() && /fetch|xhr/.test(one.request().resourceType()) && !/\.\w+$/.test(one.url()),
+  )
+  const isPromised = outcome.wrote || hasApi || view.storage.reads > 0 || /save/i.test(form.button?.label ?? '')
   return isPromised ? undefined : 'The app does not seem to keep any data, which may be meant.'
 }
 
@@ -119,6 +124,9 @@ export async function cancel(walk: Walk, form: Form): Promise<void> {
   const entries = await fillIn(walk, form, 'valid')
   if (!(await send(walk, form))) return
   await walk.linger()
+  // What was sent to the store may show only once the page is drawn again.
+  const isHidden = !entries.some((one) => isStored(one, walk, before.view)) && walk.lastingPath !== undefined
+  if (isHidden && outcomeOf(walk, before).wrote) await walk.do({ do: 'reload' })
   const entry = entries.find((one) => isStored(one, walk, before.view))
   const isOpen = walk.view.controls.some(({ value }) => entry?.mark && value.includes(walk.visit.expand(entry.mark)))
   if (!entry?.mark) return

@@ -1,13 +1,18 @@
 import type { Response } from 'playwright-core'
 import { clip, oneLine } from '../../support/text.js'
-import { isInside, pathOf, shownPath } from '../app.js'
+import { type App, isInside, pathOf, shownPath } from '../app.js'
 import type { Visit } from '../browser/visit.js'
 import { marksIn, patternOf } from '../marks.js'
 import type { Fault } from './fault.js'
 
+/** Pages are written to work without these, since many people block them. */
+const incidental = /\/\/fonts\.(googleapis|bunny)\.|googletagmanager|google-analytics|plausible\.io|doubleclick\.net/
+
 /** A doubt, if the page asked another origin for one of these types of resource and was refused. */
 export function doubtOfRefused({ traffic }: Visit, types: RegExp): string | undefined {
-  const request = traffic.refused.find((refused) => types.test(refused.resourceType()))
+  const request = traffic.refused.find(
+    (refused) => types.test(refused.resourceType()) && !(types.source !== '.' && incidental.test(refused.url())),
+  )
   return request && `It may come from ${new URL(request.url()).origin} being out of bounds. Allow that with --origin.`
 }
 
@@ -25,7 +30,7 @@ export function errorFault(visit: Visit, error: Error): Fault {
 
 function doubtOfError(visit: Visit, message: string): string | undefined {
   if (
-    /ResizeObserver loop|NotAllowedError|NotSupportedError|AbortError|permission|WebGL|user gesture|device not found/i.test(
+    /ResizeObserver loop|NotAllowedError|NotSupportedError|AbortError|permissions? (denied|policy)|WebGL|user gesture|device not found/i.test(
       message,
     )
   )
@@ -38,12 +43,16 @@ function doubtOfError(visit: Visit, message: string): string | undefined {
 
 const assets = /^(image|script|stylesheet|font|media)$/
 
+const barePath = (app: App, response: Response) => pathOf(app, response.url().replace(/\?.*/, '')) || './'
+export const requestKey = (app: App, response: Response) =>
+  `${response.request().method()} ${patternOf(barePath(app, response))}`
+
 export function responseFault({ app }: Visit, response: Response): Fault | undefined {
   const [request, status] = [response.request(), response.status()]
   if (!isInside(app, response.url())) return undefined
-  const path = pathOf(app, response.url().replace(/\?.*/, '')) || './'
+  const path = barePath(app, response)
   const [method, type, shown] = [request.method(), request.resourceType(), shownPath(path)]
-  const key = `${method} ${patternOf(path)}`
+  const key = requestKey(app, response)
   const actual = `${method} ${shown} answered with status ${status}.`
   if (status >= 500)
     return { kind: 'server-error', key, title: `${method} ${shown} fails with status ${status}`, actual }

@@ -53,7 +53,7 @@ export async function viewFaults(visit: Visit, view: View): Promise<Fault[]> {
   // Another visit's rows are that visit's to report, as only it knows the steps that made them.
   const places = view.junk.filter(({ row }) => ownerOf(row, visit.id) !== 'other')
   if (places.length === 0) return faults
-  const junk = junkFaults(places, { text: view.text, sources: await sourcesOf(visit) })
+  const junk = junkFaults(places, { ...view, sources: await sourcesOf(visit) })
   return [...faults, ...junk.map((fault) => ({ ...fault, doubt: fault.doubt ?? doubtOfRefused(visit, /fetch|xhr/) }))]
 }
 

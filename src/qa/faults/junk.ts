@@ -26,6 +26,7 @@ const onTopic =
 
 interface Page {
   text: string
+  headings?: string[]
   /** The words of all that the server sent, if that is known. */
   sources?: string
 }
@@ -39,13 +40,21 @@ export function wordsOf(text: string): string {
 export function junkFaults(places: Junk[], page: Page): Fault[] {
   const found = places.filter(({ line }) => anywhere.test(line))
   const isMention = ({ line, isQuoted }: Junk) => isQuoted || quoted.test(line)
-  const isDiscussed = onTopic.test(page.text) || found.some((place) => isMention(place) && !glued.test(place.line))
+  // One such word may be no more than a button that says "Export JSON".
+  const topics = new Set(page.text.toLowerCase().match(new RegExp(onTopic, 'gi')))
+  const near = [...(page.headings ?? []), ...found.flatMap(({ line, row }) => [line, row])].join(' ')
+  const isDiscussed =
+    topics.size > 1 || onTopic.test(near) || found.some((place) => isMention(place) && !glued.test(place.line))
   return found.flatMap((place) => {
     const junk = anywhere.exec(place.line)?.[0].replace(/^(undefined|NaN).*/, '$1') ?? ''
     const isComputed = page.sources !== undefined && isUnwritten(place.line, page.sources)
     const isSlot = glued.test(place.line) || (!isDiscussed && standsForValue(place, junk))
     const isSure = !isMention(place) && (isComputed || isSlot)
-    if (!isSure && (isDiscussed || place.line.split(' ').length > 12)) return []
+    if (
+      !isSure &&
+      ((isDiscussed && !standsForValue(place, junk)) || isMention(place) || place.line.split(' ').length > 12)
+    )
+      return []
     return {
       kind: 'junk' as const,
       key: `${junk} in ${place.shape}`,

@@ -17,7 +17,7 @@ export async function perform(visit: Visit, step: Step): Promise<void> {
     if (step.do === 'reload') await visit.settle(visit.pace)
     visit.dialogs = []
     if ('target' in step) await act(visit, step, await visit.find(step.target))
-    else if (step.do === 'open') await open(visit, step.path)
+    else if (step.do === 'open') await open(visit, step.path.replace(/\{\{id\}\}|%7B%7Bid%7D%7D/g, visit.id))
     else await (step.do === 'reload' ? visit.page.reload() : visit.page.goBack())
     await visit.settle()
   } catch (error) {

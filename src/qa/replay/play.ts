@@ -3,8 +3,10 @@ import { isInside, pathOf, shownPath, urlOf } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
 import type { Pace } from '../browser/settle.js'
 import { type Lab, reasonOf, Visit } from '../browser/visit.js'
+import { requestKey } from '../faults/events.js'
+import { faultsOfKind } from '../faults/faults.js'
 import { check, isAboutAbsence } from './assertion.js'
-import { Diverged, type Replay } from './format.js'
+import { type Assertion, Diverged, type Replay } from './format.js'
 import { perform } from './perform.js'
 
 export type Played =
@@ -49,7 +51,7 @@ async function playIn(visit: Visit, replay: Replay): Promise<Played> {
     }
     const actual = await check(visit, assertion)
     if (actual === undefined) {
-      if (isAboutAbsence(assertion)) await ensureWorking(visit)
+      if (isAboutAbsence(assertion)) await ensureWorking(visit, assertion)
       return { outcome: 'fixed' }
     }
     if (assertion.that !== 'no-fault') await ensureInside(visit)
@@ -83,12 +85,33 @@ async function ensureEntered(
 }
 
 /** A fault is not gone just because the page that had it no longer comes up. */
-async function ensureWorking(visit: Visit): Promise<void> {
+async function ensureWorking(visit: Visit, assertion: Assertion): Promise<void> {
   if (visit.traffic.hasHeld) return
   const document = visit.document
   const status = document?.status() ?? 200
-  if (document && (status >= 500 || status === 404))
+  if (document && (status >= 500 || [404, 429].includes(status)))
     throw new Diverged(`${shownPath(pathOf(visit.app, document.url()))} gave status ${status}.`)
+  const [unanswered] = visit.traffic.unanswered
+  if (unanswered) throw new Diverged(`${shownPath(pathOf(visit.app, unanswered.url()))} got no answer.`)
+  if (assertion.that === 'no-fault') await ensureReached(visit, assertion)
   if (status < 400) await ensureInside(visit)
   if (status < 400 && (await visit.loadedView()).isBlank) throw new Diverged('The page is blank.')
+}
+
+/** Nor is it gone if its request is now turned away, or if its element has only been renamed or has failed to load. */
+async function ensureReached(visit: Visit, { kind, key }: Extract<Assertion, { that: 'no-fault' }>): Promise<void> {
+  const { responses } = visit.traffic
+  const refusal = responses.find(
+    (one) => [401, 403, 429].includes(one.status()) && (one === visit.document || requestKey(visit.app, one) === key),
+  )
+  if (refusal) throw new Diverged(`The app turned the request away with status ${refusal.status()}.`)
+  const [, subject = '', shape] = (kind === 'junk' ? /^(.*?) in (.+)$/ : /^(\S+) (.+)$/).exec(key) ?? []
+  if (!/junk|axe/.test(kind) || !shape || (await visit.page.locator(`css=${shape}`).count()) > 0) return
+  const isElsewhere = (await faultsOfKind(visit, kind, key)).some(
+    (fault) => !fault.doubt && fault.key.startsWith(subject),
+  )
+  const isTroubled =
+    visit.errors.length > 0 ||
+    responses.some((one) => one.status() >= 500 || (one.status() >= 400 && one.request().resourceType() === 'script'))
+  if (isElsewhere || isTroubled) throw new Diverged(`There is no ${shape} any more, and the page is still not right.`)
 }
