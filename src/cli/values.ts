@@ -8,10 +8,17 @@ export function duration(typed: string): number {
   return milliseconds
 }
 
-export function wholeNumber(typed: string): number {
-  if (!/^\d{1,9}$/.test(typed)) throw new InvalidArgumentError('Give a whole number, 0 or more.')
+/** For a flag that may be repeated. */
+export const each = (typed: string, earlier: string[] = []) => [...earlier, typed]
+
+export const atLeast = (least: number) => (typed: string) => {
+  if (!/^\d{1,9}$/.test(typed) || Number(typed) < least)
+    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`)
   return Number(typed)
 }
+
+export const wholeNumber = atLeast(0)
+export const positive = atLeast(1)
 
 export function dollars(typed: string): number {
   const amount = Number(/^\$?(\d+(?:\.\d+)?|\.\d+)$/.exec(typed)?.[1])

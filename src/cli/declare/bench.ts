@@ -1,14 +1,7 @@
-import { InvalidArgumentError } from 'commander'
-import { dollars, duration } from '../values.js'
+import { dollars, duration, each, positive } from '../values.js'
 import type { Declaring } from './declaring.js'
 
-const each = (typed: string, earlier: string[] = []) => [...earlier, typed]
 const listed = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(',').map((part) => part.trim())]
-
-function positive(typed: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(typed)) throw new InvalidArgumentError('Give a whole number, 1 or more.')
-  return Number(typed)
-}
 
 export function declareBench({ command, exit, rest }: Declaring): void {
   command('bench [paths...]', 'measure agents on chains; repeat the command to resume, or to add attempts or arms')

@@ -1,14 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander'
-import { dollars, duration, wholeNumber } from '../values.js'
+import type { Command } from 'commander'
+import { atLeast, dollars, duration, each, positive, wholeNumber } from '../values.js'
 import type { Declaring } from './declaring.js'
-
-const each = (typed: string, earlier: string[] = []) => [...earlier, typed]
-
-const atLeast = (least: number) => (typed: string) => {
-  if (!/^\d{1,6}$/.test(typed) || Number(typed) < least)
-    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`)
-  return Number(typed)
-}
 
 function asking(command: Command): Command {
   return command
@@ -19,7 +11,7 @@ function asking(command: Command): Command {
     .option('--name <name>', "what the benchmark's config calls this agent")
     .option('--dry-run', 'count the questions, and ask none')
     .option('--budget <usd>', 'ask no more once this command has cost this much', dollars)
-    .option('--jobs <n>', 'questions at a time (default: 1)', atLeast(1))
+    .option('--jobs <n>', 'questions at a time (default: 1)', positive)
     .option('--timeout <duration>', 'time limit of an answer (default: 1h)', duration)
     .option('--allow-host <host>', "a host or host:port that the agent may reach, besides the models' APIs", each)
     .option('--hide <path>', 'another place that holds answers, to keep from the agent', each)

@@ -1,7 +1,6 @@
 import { InvalidArgumentError } from 'commander'
+import { each } from '../values.js'
 import type { Declaring } from './declaring.js'
-
-const each = (value: string, earlier: string[] = []) => [...earlier, value]
 
 function ratio(typed: string): number {
   const times = Number(/^(\d+(?:\.\d+)?)x?$/.exec(typed)?.[1])
