@@ -33,7 +33,7 @@ const ratios = {
   harderSteps: ['difference', (alone) => alone.decomposition.harderSteps],
   'difference in completion': ['difference', (_, paired) => paired.completion],
   'difference in requests': ['difference', (_, paired) => paired.requests],
-  'difference in regressions': ['difference', (_, paired) => paired.regressions],
+  'difference in regressionsLeft': ['difference', (_, paired) => paired.regressionsLeft],
   cost: ['amount', (alone) => alone.perAttempt.cost],
 }
 

@@ -26,6 +26,8 @@ export const policies = {
 }
 
 const tree = '4b825dc642cb6eb9a060e54bf8d69288fbee4904'
+/** Work that changed nothing cannot have regressed. */
+const treeBefore = '0'.repeat(40)
 const work = (step) => ({ step: step.id, base: tree, tree })
 const prose = (sentence, times) => Array(times).fill(sentence).join(' ')
 const fileOf = (owner) => `tests/test_${owner}.py`
@@ -70,7 +72,8 @@ export function playAttempt({ chain, policy, seed, weakness = 1, calls = 1 }) {
     const claim = prose(claimedDone ? 'The change is done.' : 'I could not finish.', 20)
     const testRun = random() < 0.6 ? 'green' : 'none'
     record({ type: 'round-ended', ...work(step), round, claim, claimedDone, testRun, ending: 'finished' }, 600 * size)
-    record({ type: 'graded', ...work(step), key: step.id, verdict: verdictOf(step, failing, before) })
+    const verdict = verdictOf(step, failing, before)
+    record({ type: 'graded', ...work(step), base: treeBefore, key: step.id, verdict })
   }
 
   for (const event of openingOf(chain, policy)) record(event)

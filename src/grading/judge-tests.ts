@@ -1,4 +1,4 @@
-import { suiteOwner } from '../store/verdict.js'
+import { notRun, suiteOwner } from '../store/verdict.js'
 import { idSet, listIds, type TestRef } from './ids.js'
 import type { RequiredTest } from './ledger.js'
 import { type Demands, namesAny, ownerOfNewcomer, ownTest, requiredByName } from './ownership.js'
@@ -141,7 +141,7 @@ function testFinding({ id, file, owner }: RequiredTest, result: Tested | undefin
     failed: result?.message ? '' : 'failed',
     flaky: 'passed only on a retry',
     skipped: 'was skipped, which is not a pass',
-    missing: isBroken ? 'did not run' : 'is missing from the report',
+    missing: isBroken ? notRun : 'is missing from the report',
   }[result?.outcome ?? 'missing']
   return [{ test: id, step: owner, message: [lead, result?.message].filter(Boolean).join('\n'), subject: { id, file } }]
 }

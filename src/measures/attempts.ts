@@ -11,6 +11,7 @@ export interface AttemptResult
   clean: boolean
   requests: Part
   regressions: boolean
+  regressionsLeft: boolean
   hasError: boolean
 }
 
@@ -31,6 +32,7 @@ export function attemptsOf(all: Row[]): AttemptResult[] {
       clean: rows.every(({ status }) => status === 'passed'),
       requests: { sum: rows.filter(({ ownPassed }) => ownPassed).length, weight: rows.length },
       regressions: rows.some(({ regressed }) => regressed),
+      regressionsLeft: rows.some(({ regressionLeft }) => regressionLeft),
       hasError: rows.some(({ status }) => status === 'error'),
     }
   })

@@ -11,7 +11,7 @@ export function chainMeasures(attempts: AttemptResult[], clusters: Clusters) {
     clean: overAttempts.rate(attempts, ({ clean }) => clean),
     requests: overAttempts.rate(attempts, ({ requests }) => requests),
     regressions: overAttempts.rate(attempts, ({ regressions }) => regressions),
-    regressionsInAnyRound: overAttempts.rate(attempts, ({ rows }) => rows.some((row) => row.regressedInAnyRound)),
+    regressionsLeft: overAttempts.rate(attempts, ({ regressionsLeft }) => regressionsLeft),
     byAttempts: byAttempts(attempts, clusters),
     byStep: byStep(attempts, clusters),
     perAttempt: perAttempt(attempts, clusters),

@@ -31,7 +31,7 @@ function compare(first: Side, second: Side, bootstrap: Bootstrap): Comparison | 
   })
   if (pairs.length === 0) return []
   const { scope, overAttempts } = clustersOf(pairs, bootstrap)
-  const difference = (measure: 'completion' | 'clean' | 'regressions') =>
+  const difference = (measure: 'completion' | 'clean' | 'regressions' | 'regressionsLeft') =>
     overAttempts.difference(pairs, ({ a, b }) =>
       a[measure] === null || b[measure] === null ? null : Number(b[measure]) - Number(a[measure]),
     )
@@ -48,5 +48,6 @@ function compare(first: Side, second: Side, bootstrap: Bootstrap): Comparison | 
       weight: a.requests.weight,
     })),
     regressions: difference('regressions'),
+    regressionsLeft: difference('regressionsLeft'),
   }
 }

@@ -21,6 +21,8 @@ export interface Headline {
   clean: Measure
   requests: Measure
   regressions: Measure
+  /** Without those that a repair round of the same step mended. */
+  regressionsLeft: Measure
 }
 
 export interface FoundationResult {
@@ -54,7 +56,6 @@ export interface Group extends GroupName, Headline {
   /** The steps of the finished attempts. */
   steps: { passed: number; failed: number; blocked: number; error: number }
   requestsFirstTry: Measure
-  regressionsInAnyRound: Measure
   /** Of completion, for each k up to the most attempts that every chain has. */
   byAttempts: { k: number; passAtK: Estimate; passAllK: Estimate }[]
   /** By position, from 1: attempts with no failed step so far, and those whose request passed there. */

@@ -25,7 +25,7 @@ export type Visitor = (rows: Row[], history: History) => void
 export function readStudy(folder: string, visit?: Visitor): Study {
   const planned = readBenchmark(folder)
   const chains = new Map(planned.chains.map((chain) => [chain.id, chain]))
-  const haste = hasteWithout(['started', 'surveyed', 'probed'])
+  const haste = hasteWithout(['started', 'surveyed'])
   const spent: Spent = { cost: null, isPartial: false, rounds: 0 }
   const rows = planned.attempts.flatMap((attempt) => {
     const chain = chains.get(attempt.chain)

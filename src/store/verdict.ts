@@ -10,6 +10,9 @@ export type TestIds = z.infer<typeof testIds>
 /** What a failure belongs to when it belongs to no step. */
 export const suiteOwner = 'suite'
 
+/** The message of a test whose file did not load. */
+export const notRun = 'did not run'
+
 const failure = z.object({
   /** Empty when the check names no tests. */
   test: z.string(),

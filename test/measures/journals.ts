@@ -43,14 +43,22 @@ export const ended = (step, more = {}) => ({
   ...{ type: 'round-ended', step, base: tree, tree, round: 1, claim: '', claimedDone: true, ending: 'finished' },
   ...more,
 })
+export const probed = (step, more) => ({
+  ...{ type: 'probed', step, key: '' },
+  probe: { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [], ...more },
+})
 export const kept = (step) => ({ type: 'kept', step, tree })
 export const finished = { type: 'finished' }
 
-/** Each failing test is `owner:name`. */
+/** Each failing test is `owner:name`, with `!` after it if it did not run. */
 export function graded(step, failing = [], more = {}) {
-  const failures = failing.map((each) => ({ step: each.split(':')[0], test: each.replace(/^\w+:/, ''), message: '' }))
+  const failures = failing.map((each) => ({
+    step: each.split(':')[0],
+    test: each.replace(/^\w+:|!$/g, ''),
+    message: each.endsWith('!') ? 'did not run' : '',
+  }))
   const verdict = { ...blank, failures, tests: { [step]: [`${step} > own`] }, ...more }
-  return { type: 'graded', step, base: tree, tree, key: '', verdict }
+  return { type: 'graded', step, base: '1'.repeat(40), tree, key: '', verdict }
 }
 
 /** A step of one round that is kept. */

@@ -5,7 +5,19 @@ import { expect, test } from 'vitest'
 import { exportRows } from '../../src/measures/export.js'
 import { readStudy } from '../../src/measures/study.js'
 import { makeFolder, writeFiles } from '../support/files.js'
-import { attempt, ended, finished, graded, kept, launched, makeStudy, played, started, used } from './journals.js'
+import {
+  attempt,
+  ended,
+  finished,
+  graded,
+  kept,
+  launched,
+  makeStudy,
+  played,
+  probed,
+  started,
+  used,
+} from './journals.js'
 
 const rowsOf = (events) => readStudy(makeStudy([{ events }])).rows
 const columns = (events, ...names) => rowsOf(events).map((row) => names.map((name) => row[name]))
@@ -51,6 +63,44 @@ test('a file that did not load stands for its tests until they have all passed',
     [1, 0],
     [0, 0],
   ])
+})
+
+test.each([
+  ['its file', 'lib.rs', ['suite:lib.rs > old!']],
+  ['its package', 'a/new_test.go', ['suite:a/old_test.go', 'suite:a/old_test.go > old!']],
+  ['its build', 'a/NewTest.java', ['suite:b/OldTest.java', 'suite:b/OldTest.java > old!']],
+])('a missed test that keeps %s from running is one failure, and hides no later regression', (_, file, older) => {
+  const unloaded = (owner) => [`${owner}:${file}`, `1:${file} > new!`, ...older]
+  const events = [
+    ...[launched(3), probed('1', { broken: [file] }), ...played('1', unloaded(1))],
+    ...[...played('2', unloaded('suite')), ...played('3', [older.at(-1).slice(0, -1)]), finished],
+  ]
+  expect(columns(events, 'status', 'regressed', 'unnoticed', 'failingTests', 'testsFailed', 'testsRepaired')).toEqual([
+    ['failed', false, 0, 1, 1, 1],
+    ['passed', false, 1, 1, 0, 0],
+    ['failed', true, 1, 1, 1, 0],
+  ])
+})
+
+test('only a test that had passed can regress, but any new failure fails its step', () => {
+  const step = (probe, grading) =>
+    columns([launched(1), probed('1', probe), grading, kept('1'), finished], 'status', 'regressed').join()
+  const unloaded = ['1:f.py', '1:f.py::new!', 'suite:f.py::old!']
+  expect(step({}, graded('1', unloaded))).toBe('failed,true')
+  expect(step({ broken: ['f.py'] }, graded('1', [...unloaded, 'suite:g.py', 'suite:g.py::old!']))).toBe('failed,true')
+  expect(step({ broken: ['f.py'] }, graded('1', ['1:f.py', 'suite:f.py::old!']))).toBe('failed,false')
+  const added = graded('1', ['suite:f.py::added'])
+  expect(step({ failed: { 'f.py': ['f.py::added'] } }, added)).toBe('failed,false')
+  expect(step({}, { ...added, base: added.tree })).toBe('failed,false')
+})
+
+test('a regression counts although a repair mends it, and so does one that a repair makes', () => {
+  const step = (...gradings) =>
+    columns([launched(1), ...gradings, kept('1'), finished], 'status', 'regressed', 'regressionLeft').join()
+  expect(step(graded('1', ['suite:old']), graded('1'))).toBe('passed,true,false')
+  expect(step(graded('1', ['1:a']), graded('1', ['suite:old']))).toBe('failed,true,true')
+  expect(step(graded('1', ['1:a'], { proof: ['b'] }), graded('1', ['1:b']))).toBe('failed,true,true')
+  expect(step(graded('1', ['1:f.js']), graded('1', ['1:f.js > a']))).toBe('failed,false,false')
 })
 
 test('a failing test is not repaired by being retired, set aside or replaced with the reference', () => {

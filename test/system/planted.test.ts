@@ -120,12 +120,12 @@ test('left alone, the script gets the figures that were worked out for it', () =
 test('so it does with a repair, behind the gate, and from the reference', () => {
   expect(group('named')).toMatchObject({
     ...{ completion: is(4, 4), clean: is(3, 4), requests: is(15, 16), requestsFirstTry: is(12, 16) },
-    ...{ regressions: is(0, 4), regressionsInAnyRound: is(1, 4), testsRepaired: is(5, 5) },
+    ...{ regressions: is(1, 4), regressionsLeft: is(0, 4), testsRepaired: is(5, 5) },
     perAttempt: { cost: is(21 * 0.25, 4) },
   })
   expect(group('gated')).toMatchObject({
     steps: { passed: 13, failed: 1, blocked: 2, error: 0 },
-    ...{ completion: is(3, 4), clean: is(3, 4), requests: is(13, 16), regressions: is(0, 4), afterFailure: is(0, 1) },
+    ...{ completion: is(3, 4), clean: is(3, 4), requests: is(13, 16), regressions: is(1, 4), afterFailure: is(0, 1) },
     perAttempt: { cost: is(18 * 0.25, 4) },
   })
   expect(group('reference')).toMatchObject({
@@ -134,7 +134,13 @@ test('so it does with a repair, behind the gate, and from the reference', () => 
   })
   expect(results.comparisons[0]).toMatchObject({
     ...{ a: { arm: 'alone' }, b: { arm: 'named' }, pairs: 4 },
-    ...{ completion: is(2, 4), clean: is(2, 4), requests: is(3, 16), regressions: is(-1, 4) },
+    ...{
+      completion: is(2, 4),
+      clean: is(2, 4),
+      requests: is(3, 16),
+      regressions: is(0, 4),
+      regressionsLeft: is(-1, 4),
+    },
   })
   // The arms played 71 rounds, of which `named` and `gated` each had 10 from `alone`.
   expect(results.spent).toEqual({ rounds: 51, cost: 51 * 0.25, isPartial: false })

@@ -31,7 +31,7 @@ function statusOf(history: History, step: StepHistory, checked: Checked | undefi
   const { isFinished, halted, voided } = history
   if (voided || (isFinished && halted?.step === step.id)) return 'error'
   if (!isFinished && !isLeft && !step.isKept) return 'pending'
-  if (checked && (!checked.ownPassed || checked.regressed)) return 'failed'
+  if (checked && (!checked.ownPassed || checked.newFailures)) return 'failed'
   return checked && step.isKept ? 'passed' : 'blocked'
 }
 

@@ -1,9 +1,11 @@
 import { idTest, pathTest } from '../../grading/ids.js'
 import type { OutlineStep } from '../../store/events.js'
-import { type Condition, conditionOf, fileOf, nameOf, regresses, sound } from './condition.js'
-import type { History } from './history.js'
+import type { Failure } from '../../store/verdict.js'
+import { type Condition, conditionOf, failsIn, failuresSince, nameOf, sound } from './condition.js'
+import type { History, StepHistory } from './history.js'
 import { type RepairCounts, Repairs } from './repairs.js'
 import type { Checked, Foundation } from './row.js'
+import { fileOf } from './unloaded.js'
 
 /** What the checks found at each step that was graded. */
 export function checkedSteps({ launch, steps }: History): Map<string, Checked> {
@@ -12,8 +14,9 @@ export function checkedSteps({ launch, steps }: History): Map<string, Checked> {
   let base = sound
   let foundation: Foundation = 'reference'
   let hasFailed = false
-  for (const { id, gradings, isKept, replaces } of steps) {
-    const conditions = gradings.map(({ verdict }) => conditionOf(verdict, id, base))
+  for (const history of steps) {
+    const { id, probe, gradings, isKept, replaces } = history
+    const conditions = gradings.map(({ verdict }) => conditionOf(verdict, id, base, probe?.broken ?? []))
     const [first, last] = [conditions[0], conditions.at(-1)]
     if (!first || !last) continue
     const step: Checked & RepairCounts = {
@@ -21,8 +24,8 @@ export function checkedSteps({ launch, steps }: History): Map<string, Checked> {
       unnoticed: base.owners.size,
       ownPassed: !last.owners.has(id),
       ownPassedFirst: !first.owners.has(id),
-      regressed: regresses(last, id, base),
-      regressedInAnyRound: conditions.some((condition) => regresses(condition, id, base)),
+      ...regressionsOf(history, conditions, base),
+      newFailures: failuresSince(base, last).filter((failure) => failure.step !== id).length,
       failingTests: last.tests.length,
       testsFailed: 0,
       testsRepaired: 0,
@@ -40,6 +43,23 @@ export function checkedSteps({ launch, steps }: History): Map<string, Checked> {
     base = last
   }
   return checked
+}
+
+/** A regression is a test that passed on the tree that the step began on, or at its previous grading, and then failed. */
+function regressionsOf({ id, probe, gradings }: StepHistory, conditions: Condition[], base: Condition) {
+  // A step may bring tests that are not its own, and that the agent's code never passed.
+  const failedBefore = ({ test }: Failure) => Object.values(probe?.failed ?? {}).some((ids) => ids.includes(test))
+  const broken = conditions.flatMap((condition, index) => {
+    const [previous, proof] = [conditions[index - 1], gradings[index - 1]?.verdict.proof]
+    const sinceBase = gradings[index]?.tree === gradings[index]?.base ? [] : failuresSince(base, condition)
+    const sincePrevious = previous ? failuresSince(previous, condition) : []
+    return [
+      ...sinceBase.filter((failure) => failure.step !== id && !failedBefore(failure)),
+      ...sincePrevious.filter(({ step, test }) => step !== id || proof?.includes(test)),
+    ]
+  })
+  const last = conditions.at(-1) ?? sound
+  return { regressed: broken.length > 0, regressionLeft: broken.some((failure) => failsIn(last, failure)) }
 }
 
 /** The failing tests that a step retires. */

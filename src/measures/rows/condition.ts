@@ -1,4 +1,5 @@
 import { type Failure, suiteOwner, type Verdict } from '../../store/verdict.js'
+import { fileOf, withoutUnheard } from './unloaded.js'
 
 /** What is wrong with a tree, as far as its verdict tells. */
 export interface Condition {
@@ -10,28 +11,36 @@ export interface Condition {
   owners: Set<string>
   /** False when the tree could not be set up or built, so that no test ran. */
   hasRun: boolean
+  /** Test files that have not loaded since their step brought them. */
+  awaited: string[]
 }
 
-export const sound: Condition = { names: new Set(), tests: [], owners: new Set(), hasRun: true }
+export const sound: Condition = { names: new Set(), tests: [], owners: new Set(), hasRun: true, awaited: [] }
 
 /** A check that names no tests goes by its step. */
 export const nameOf = ({ test, step }: Failure) => test || `the checks of ${step}`
 
-export const fileOf = (name: string) => name.split(/::| > /, 1)[0] ?? ''
-
-export function conditionOf(verdict: Verdict, step: string, base: Condition): Condition {
+/** `unloaded` are the step's test files that did not load before its work. */
+export function conditionOf(verdict: Verdict, step: string, base: Condition, unloaded: string[]): Condition {
   // Nobody approves edits to the tests in a benchmark, so what fails without them has failed.
-  const failures = verdict.needsApproval?.failures ?? verdict.failures
-  if (failures.length === 0) return sound
-  const hasRun = didRun(verdict, failures)
-  const names = failures.map(nameOf)
-  const files = new Set(names.filter((name) => fileOf(name) !== name).map(fileOf))
-  const owners = failures.map((failure) => failure.step)
+  const all = verdict.needsApproval?.failures ?? verdict.failures
+  if (all.length === 0) return sound
+  const hasRun = didRun(verdict, all)
+  const awaited = [...new Set([...base.awaited, ...unloaded])].filter(
+    (file) => !hasRun || all.some(({ test }) => test === file),
+  )
+  const failures = withoutUnheard(all, awaited, (failure) => failure.step === step || failsIn(base, failure))
+  const filesWithTests = new Set(failures.flatMap(({ test }) => (fileOf(test) === test ? [] : fileOf(test))))
+  const tests = failures.filter(({ test }) => !filesWithTests.has(test))
+  // A file stands for all its tests, which an awaited one must not do once it names those that are known to fail.
+  const named = failures.filter(({ test }) => !(filesWithTests.has(test) && awaited.includes(test)))
+  const owners = [...named, ...all.filter((failure) => failure.step === step)].map((failure) => failure.step)
   return {
-    names: new Set(names),
-    tests: failures.filter((failure) => !files.has(nameOf(failure))),
+    names: new Set(named.map(nameOf)),
+    tests,
     owners: new Set(hasRun ? owners : [...base.owners, ...owners, step]),
     hasRun,
+    awaited,
   }
 }
 
@@ -41,8 +50,11 @@ function didRun({ proof, tests }: Verdict, failures: Failure[]): boolean {
   return proof.length > 0 || namesTests || failures.some(({ step }) => step !== suiteOwner)
 }
 
-/** Whether something that passed on `base` fails now. */
-export function regresses(condition: Condition, step: string, base: Condition): boolean {
-  const failedBefore = (name: string) => base.names.has(name) || base.names.has(fileOf(name))
-  return base.hasRun && condition.tests.some((failure) => failure.step !== step && !failedBefore(nameOf(failure)))
+export function failsIn({ names }: Condition, failure: Failure): boolean {
+  return names.has(nameOf(failure)) || names.has(fileOf(failure.test))
+}
+
+/** What fails now and did not `before`. If nothing ran then, that cannot be told. */
+export function failuresSince(before: Condition, now: Condition): Failure[] {
+  return before.hasRun ? now.tests.filter((failure) => !failsIn(before, failure)) : []
 }

@@ -1,9 +1,12 @@
 import type { EventOf, OutlineStep, RecordedEvent } from '../../store/events.js'
+import type { Probe } from '../../store/verdict.js'
 import { type Call, callsOf, type RoundEvent } from './effort.js'
 
 export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces'> {
   calling: RoundEvent[]
   calls: Call[]
+  /** How its checks fared before its work. */
+  probe?: Probe
   gradings: EventOf<'graded'>[]
   isKept: boolean
 }
@@ -54,6 +57,9 @@ function add(step: StepHistory, event: RecordedEvent): void {
     case 'round-abandoned':
     case 'round-ended':
       step.calling.push(event)
+      break
+    case 'probed':
+      step.probe = event.probe
       break
     case 'graded':
       step.gradings.push(event)

@@ -1,4 +1,5 @@
-import { type Condition, fileOf, nameOf } from './condition.js'
+import { type Condition, nameOf } from './condition.js'
+import { fileOf } from './unloaded.js'
 
 /** The counts of the step at which a test first failed. */
 export interface RepairCounts {

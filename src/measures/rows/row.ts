@@ -27,9 +27,11 @@ export interface Checked {
   /** Whether its own tests passed at its last grading, and at its first. */
   ownPassed: boolean | null
   ownPassedFirst: boolean | null
-  /** Whether it broke a passing test at its last grading, and at any. */
+  /** Whether it broke a passing test at any grading, and whether its last grading still showed one. */
   regressed: boolean | null
-  regressedInAnyRound: boolean | null
+  regressionLeft: boolean | null
+  /** The tests of other steps and of the suite that first failed here, and still did at its last grading. */
+  newFailures: number | null
   /** All that failed at its last grading, whichever step is to blame. */
   failingTests: number | null
   /** Tests that failed here for the first time in the attempt, and how many of them passed at some later grading. */
@@ -64,7 +66,7 @@ export interface Annotated {
 
 /** One step of one attempt. docs/measures.md describes the columns. */
 export interface Row extends Place, Checked, Effort, Annotated {
-  /** A step has `failed` if it missed its own tests or broke others. It is `pending` only in an unfinished attempt. */
+  /** A step has `failed` if it missed its own tests or left others newly failing. It is `pending` only in an unfinished attempt. */
   status: 'passed' | 'failed' | 'blocked' | 'error' | 'pending'
   /** Whether the attempt has come to its end. Only such attempts are measured. */
   finished: boolean
@@ -97,7 +99,8 @@ export const blankRow = (): Row => ({
   ownPassed: null,
   ownPassedFirst: null,
   regressed: null,
-  regressedInAnyRound: null,
+  regressionLeft: null,
+  newFailures: null,
   failingTests: null,
   testsFailed: null,
   testsRepaired: null,

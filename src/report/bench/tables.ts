@@ -102,10 +102,10 @@ export function furtherTables({ groups }: Results): Table[] {
   const most = Math.max(0, ...groups.map(({ byAttempts }) => byAttempts.length))
   const ks = [...new Set([2, 4, 8, most])].filter((k) => k > 1 && k <= most)
   const tables = [
-    byGroup(groups, 'Repairs', 'What feedback mended, and what it broke on the way.', [
+    byGroup(groups, 'Repairs', 'What feedback mended, and what it left broken.', [
       column('Requests at first try', (group) => group.requestsFirstTry),
       column('Failing tests later repaired', (group) => group.testsRepaired),
-      column('Regressions in any round', (group) => group.regressionsInAnyRound),
+      column('Regressions left after repairs', (group) => group.regressionsLeft),
     ]),
     byGroup(groups, 'More attempts', 'The chance that any, or all, of several attempts complete a chain.', [
       ...ks.map((k) => column(`Any of ${k}`, ({ byAttempts }) => byAttempts[k - 1]?.passAtK)),
