@@ -37,6 +37,8 @@ const pageScript = ['activity', 'elements', 'controls', 'content']
 /** The browsers of one run, which take new contexts in turn. */
 export class Fleet {
   private opened = 0
+  private closing?: Promise<void>
+  private readonly waiting = new Set<(error: Error) => void>()
 
   private constructor(
     private readonly browsers: Browser[],
@@ -59,7 +61,7 @@ export class Fleet {
   }
 
   get isUp(): boolean {
-    return this.browsers.every((browser) => browser.isConnected())
+    return !this.closing && this.browsers.every((browser) => browser.isConnected())
   }
 
   async newContext(app: App, device: Device): Promise<BrowserContext> {
@@ -83,9 +85,31 @@ export class Fleet {
   }
 
   async close(): Promise<void> {
-    this.fence.close()
-    await Promise.allSettled(this.browsers.map((browser) => browser.close()))
+    this.closing ??= this.end()
+    return this.closing
   }
+
+  private async end(): Promise<void> {
+    this.fence.close()
+    process.on('uncaughtException', ignoreLateAnswer)
+    await Promise.allSettled(this.browsers.map((browser) => browser.close()))
+    setTimeout(() => process.off('uncaughtException', ignoreLateAnswer), 2000).unref()
+    for (const abandon of this.waiting) abandon(new Error('The browser was closed.'))
+  }
+
+  /** Gives up on `work` when the browsers close, since a call that was under way may then never end. */
+  unlessClosed<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.waiting.add(reject)
+      work.then(resolve, reject).finally(() => this.waiting.delete(reject))
+    })
+  }
+}
+
+/** Playwright throws outside any promise when the answer to a call names something that has just been closed. */
+function ignoreLateAnswer(error: Error): void {
+  const isAlone = process.listeners('uncaughtException').every((listener) => listener === ignoreLateAnswer)
+  if (isAlone && !/was not bound in the connection/.test(error.message)) throw error
 }
 
 function hostAndPort(origin: string): string {

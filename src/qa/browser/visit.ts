@@ -48,14 +48,17 @@ export class Visit {
   }
 
   static async during<T>(lab: Lab, device: Device, pace: Pace, use: (visit: Visit) => Promise<T>): Promise<T> {
-    const context = await lab.fleet.newContext(lab.app, device)
+    const { app, fleet } = lab
+    const context = await fleet.unlessClosed(fleet.newContext(app, device))
     try {
       context.setDefaultTimeout(pace.requestMs + pace.timerMs)
       context.setDefaultNavigationTimeout(60_000)
       const traffic = new Traffic(context, lab.app)
-      return await use(new Visit(lab, device, pace, context, traffic, await context.newPage()))
+      return await fleet.unlessClosed(
+        context.newPage().then((page) => use(new Visit(lab, device, pace, context, traffic, page))),
+      )
     } finally {
-      await context.close().catch(() => {})
+      if (fleet.isUp) await fleet.unlessClosed(context.close()).catch(() => {})
     }
   }
 

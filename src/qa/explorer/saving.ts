@@ -12,6 +12,8 @@ import type { Walk } from './walk.js'
 
 const keeping =
   /\b(save|add|create|post|update|publish|submit|new|comment|book|done|log|record|sign|reserve|rename)\b|^\+$/i
+/** A form has the same bugs whoever made the record that it edits. */
+const nameKey = ({ key }: Form) => key.replace(/ of own$/, '')
 const nameOf = ({ button, fields }: Form) => quote((button ?? fields[0])?.label || 'the form')
 
 /** Whether the mark shows as a record's data, and not as an echo such as "No results for…". */
@@ -47,7 +49,7 @@ export async function save(walk: Walk, form: Form): Promise<boolean> {
   if (outcome.saysSaved && isSettings(form, walk.view)) facts.push(...(await keptValues(walk, entries)))
   const [mark] = entries.flatMap((entry) => (entry.field.value === '' && entry.mark) || [])
   const mayAdd = mark !== undefined && rowsWith(walk, mark).length <= 1 && (stored.length > 0 || outcome.wrote)
-  const relation = { title: `What ${nameOf(form)} saves is lost on reload`, name: `lasting ${form.key}` }
+  const relation = { title: `What ${nameOf(form)} saves is lost on reload`, name: `lasting ${nameKey(form)}` }
   await expectLasting(walk, before, facts, { ...relation, doubt: doubtOfSaving(walk, form, outcome) })
   return mayAdd
 }
@@ -105,7 +107,7 @@ export async function saveTwice(walk: Walk, form: Form): Promise<void> {
   await walk.do({ do: 'see', assertion: { that: 'shows', text: mark } }, { isQuiet: true })
   const title = `A double click on ${nameOf(form)} at ${shownPath(walk.legs.at(-1)?.from ?? walk.path)} adds two items`
   const assertion = { that: 'count', text: mark, times: Math.ceil(times / 2) } as const
-  await expect(walk, assertion, { title, name: `twice ${form.key}`, doubt: doubtOfTiming(walk, before) })
+  await expect(walk, assertion, { title, name: `twice ${nameKey(form)}`, doubt: doubtOfTiming(walk, before) })
 }
 
 /** A plain form is sent twice only if the first answer takes longer than the gap between the clicks. */
@@ -138,6 +140,6 @@ export async function cancel(walk: Walk, form: Form): Promise<void> {
   await expect(
     walk,
     { that: 'hides', text: entry.mark },
-    { title: `${nameOf(form)} keeps what was typed`, name: `cancel ${form.key}`, doubt },
+    { title: `${nameOf(form)} keeps what was typed`, name: `cancel ${nameKey(form)}`, doubt },
   )
 }

@@ -32,7 +32,7 @@ interface Page {
 }
 
 /** Text as a run of words, so that a phrase is found whatever markup or escapes lay between them. */
-export function wordsOf(text: string): string {
+function wordsOf(text: string): string {
   const plain = text.replace(/<\/?[a-z][^<>]*>|&#?\w+;|\\u[\da-f]{4}|\\[nrt]/gi, ' ')
   return ` ${plain.replace(/[^\p{L}\p{N}]+/gu, ' ').trim()} `
 }
