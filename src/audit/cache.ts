@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { projectFolder } from '../store/state-folder.js'
@@ -19,6 +19,7 @@ const stored = z.object({
   tests: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), result]))])),
 })
 const mostKept = 300
+const installRecords = ['', '.package-lock.json', '.modules.yaml', '.yarn-integrity']
 
 /** Results stand while nothing has changed but prose and other test files. */
 export async function openCache(
@@ -33,9 +34,12 @@ export async function openCache(
   const environments = [recipe.python?.lent, process.env.VIRTUAL_ENV].flatMap((path) =>
     path ? namesIn(join(path, 'lib')).map((name) => join(path, 'lib', name, 'site-packages')) : [],
   )
-  const installed = [...recipe.copies.map((path) => join(recipe.root, path)), ...environments].map(stampAt)
+  const installed = [
+    ...recipe.copies.flatMap((path) => installRecords.map((name) => join(recipe.root, path, name))),
+    ...environments,
+  ].map((path) => existsSync(path) && stampAt(path))
   const shared = [...change.files]
-    .filter(([file]) => !change.isTest(file) && (change.isSurface(file) || !file.endsWith('.md')))
+    .filter(([file]) => !change.isTest(file) && !/^(docs\/.*|[^/]*)\.md$/.test(file))
     .sort()
   const common = hashOf([helpers, shared, grader.chain.settings, installed, process.version, process.env.PATH])
   const paths = new Map<string, string>()

@@ -35,14 +35,28 @@ const hollowness: Record<Exclude<Strength, 'value'> | 'none', string> = {
   mock: 'It asserts only on mocks, and notices no change to the logic.',
 }
 const outOfTime: Judgement = { label: 'unknown', reason: 'The time ran out before its mutants had been tried.' }
-/** A failure on the base that shows only that the code was not there yet. */
-const isAbsence =
-  /not a (function|constructor)|not defined|does not exist|(?<!'NoneType' object )has no attribute|(Name|Import|ModuleNotFound)Error|cannot find|(keyword|positional) argument|not ?implemented/i
+
+/** Whether a failure on the base shows only that the code was not there yet, and not a fault in what was. */
+function showsAbsence(message = ''): boolean {
+  const method = /\.(\w+) is not a function/.exec(message)?.[1]
+  const isOfWrongType =
+    /'(NoneType|str|int|float|list|dict|tuple|bytes|bool)' object has no/.test(message) ||
+    (method !== undefined && [String, Number, Array].some(({ prototype }) => method in prototype))
+  const absence =
+    /not a (function|constructor)|not defined|does not exist|has no attribute|(Name|Import|ModuleNotFound)Error|cannot find|(keyword|positional) argument|not ?implemented/i
+  return !isOfWrongType && absence.test(message)
+}
 
 /** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two twins stays. */
 export function labelTests(matrix: Matrix, onBase: OnBase): Map<Test, Judgement> {
   const kept = new Set(matrix.tests.filter(({ isNew }) => !isNew))
-  const trials = matrix.tests.filter(({ isNew }) => isNew).map((test) => new Trial(test, matrix, kept, onBase))
+  // Runners have orders of their own, and a reader goes by the file's.
+  const byPlace = (a: Test, b: Test) =>
+    a.file.localeCompare(b.file) || (a.definition?.line ?? 0) - (b.definition?.line ?? 0)
+  const trials = matrix.tests
+    .filter(({ isNew }) => isNew)
+    .sort(byPlace)
+    .map((test) => new Trial(test, matrix, kept, onBase))
   const judged = new Map<Test, Judgement>()
   // A test that says little never displaces one that says more.
   for (const trial of [
@@ -93,11 +107,11 @@ class Trial {
         : []
     const caught = [...this.#asserted, ...crashed].find((mutant) => this.#isAlone(mutant))
     if (caught) return { label: 'useful', reason: 'It catches a change that no test before it does.', caught }
-    if (this.#pinsChange()) {
-      const reason = 'It fails on the base, so it pins this change, in a way that no test before it does.'
-      return { label: 'useful', reason, caught: this.#asserted[0] }
-    }
+    if (this.#pinsChange()) return this.#pinning()
     if (!this.#isComplete()) return outOfTime
+    const lone = this.#caught.find((mutant) => this.#isAlone(mutant))
+    if (lone && this.#asserted.length > 0)
+      return { label: 'useful', reason: 'It alone notices a change, though not by an assertion.', caught: lone }
     const coveredBy = this.#cover()
     const shared = this.#asserted.find(({ kind }) => kind !== 'emptied')
     if (shared)
@@ -126,13 +140,19 @@ class Trial {
 
   #judgeHollow(): Judgement {
     const { test, strength } = this
-    const alone = this.#caught.filter((mutant) => mutant.kind === 'logic' && this.#isAlone(mutant))
-    const refusal = alone.find(({ movesRefusal }) => movesRefusal)
+    // A spy is the real output of an emitter or a cache, where a missing statement shows as a call too many.
+    const forbids = test.assertions?.some(({ text }) => /\bnot[\W_A-Z]|\b0\b/.test(text))
+    const counts = ({ kind, original }: Mutant) =>
+      kind === 'logic' ||
+      (kind === 'removal' && strength === 'called' && (forbids || /clear|cancel|cache/i.test(original)))
+    const alone = this.#caught.filter((mutant) => counts(mutant) && this.#isAlone(mutant))
+    const refusal = alone.find((mutant) => mutant.movesRefusal || this.#keptReaching(mutant).length > 0)
     const caught = strength === 'no-throw' ? refusal : alone.find((mutant) => this.#asserted.includes(mutant))
     if (caught)
       return { label: 'useful', reason: 'It asserts little, but catches a change that no other test does.', caught }
+    if (strength !== 'constant' && test.reach.size > 0 && this.#pinsChange()) return this.#pinning()
     const before = this.onBase(test)
-    if (isFailure(before) && /^(none|no-throw)$/.test(strength) && !isAbsence.test(before?.message ?? ''))
+    if (isFailure(before) && /^(none|no-throw)$/.test(strength) && !showsAbsence(before?.message))
       return { label: 'useful', reason: 'It asserts only that the code runs, and on the base it does not.' }
     if (strength !== 'constant' && !this.#isComplete()) return outOfTime
     if (refusal && strength === 'none')
@@ -161,12 +181,19 @@ class Trial {
   /** Whether it shows what was wrong on the base, and the new tests that do so too are not its match. */
   #pinsChange(): boolean {
     const { outcome, message = '' } = this.onBase(this.test) ?? {}
-    const showsCrash = outcome === 'crash' && this.#asserted.length > 0 && !isAbsence.test(message)
+    const showsCrash = outcome === 'crash' && this.#asserted.length > 0 && !showsAbsence(message)
     if (outcome !== 'assertion' && !showsCrash) return false
     const rivals = [...this.kept].filter((other) => other.isNew && isFailure(this.onBase(other)))
     const isMissedBy = (mutant: Mutant) => (other: Test) =>
       !this.matrix.catches(other, mutant) && (this.matrix.isTried(other, mutant) || !other.reach.has(mutant.id))
-    return rivals.length === 0 || this.#asserted.some((mutant) => mutant.isOnChangedLine && rivals.every(isMissedBy(mutant)))
+    return (
+      rivals.length === 0 || this.#asserted.some((mutant) => mutant.isOnChangedLine && rivals.every(isMissedBy(mutant)))
+    )
+  }
+
+  #pinning(): Judgement {
+    const reason = 'It fails on the base, so it pins this change, in a way that no test before it does.'
+    return { label: 'useful', reason, caught: this.#asserted[0] }
   }
 
   #elsewhere(): Judgement {

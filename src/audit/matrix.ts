@@ -35,11 +35,16 @@ export class Matrix {
     if (known) return known
     const changedFiles = new Set(this.mutants.flatMap(({ file, isOnChangedLine }) => (isOnChangedLine ? file : [])))
     const usedFiles = new Set([...test.reach].map((id) => this.mutants[id]?.file))
+    // Of a long table, the rows that matter are those that the test names.
+    const words = new Set(`${test.name} ${test.definition?.code.match(/'[^']*'/g)}`.match(/\w{2,}/g))
+    const isNamed = ({ isInFunction, before }: Mutant) =>
+      !isInFunction && before.match(/\w{2,}/g)?.some((word) => words.has(word))
     // The fewer old tests reach a mutant, the likelier it is that a new one has something to add.
     const costOf = (mutant: Mutant) =>
       (this.#reachers.get(mutant)?.filter(({ isNew }) => !isNew).length ?? 0) +
       (changedFiles.has(mutant.file) ? 0 : 0.5) +
-      (usedFiles.has(mutant.file) ? 0 : 1e6) +
+      (usedFiles.has(mutant.file) ? 0 : 1e6) -
+      (isNamed(mutant) ? 2e6 : 0) +
       (mutant.kind === 'logic' ? 0 : 0.25)
     const ranked = this.#reachedBy(test).map((mutant) => ({ mutant, cost: costOf(mutant) }))
     const all = ranked.sort((a, b) => a.cost - b.cost || a.mutant.id - b.mutant.id).map(({ mutant }) => mutant)

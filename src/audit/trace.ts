@@ -53,7 +53,14 @@ export async function trace(
   for (const [file, shared] of first) {
     const alone = second.get(file) ?? []
     const isBetterAlone = alone.length > 0 && Math.max(...alone.map(failuresIn)) < Math.max(...shared.map(failuresIn))
-    if (!isBetterAlone) lab.unshared.delete(file)
+    // A module that a test loads for itself would be loaded once for all rounds.
+    const loadsLate = shared.some((each) =>
+      [...each.tests.values()].some(({ reach = [] }) =>
+        reach.some((id) => specimen.mutants[id]?.isInFunction === false),
+      ),
+    )
+    if (loadsLate) lab.unshared.add(file)
+    else if (!isBetterAlone) lab.unshared.delete(file)
     const plays = isBetterAlone ? alone : [...shared, ...alone]
     const own = testsIn(file, plays, specimen)
     for (const test of isBetterAlone ? own : []) if (comesAndGoes(shared, test.name)) test.trouble = { kind: 'flaky' }

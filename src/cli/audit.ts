@@ -27,6 +27,9 @@ interface Options extends OutputOptions {
 
 const endings: Record<string, Format> = { '.md': 'md', '.html': 'html', '.htm': 'html', '.json': 'json' }
 
+const isReport =
+  /^(# Test audit\n\n\*\*|Test audit: )|^<!doctype html>[\s\S]{0,600}<title>Test audit|^\{\s*"format": 1,\s*"base"/i
+
 export async function audit(options: Options): Promise<number> {
   const { base, plan, jobs, cache, timeout: timeoutMs, failUnder } = options
   const out = options.out === undefined ? undefined : outPath(options.out)
@@ -67,7 +70,7 @@ function outPath(typed: string): string {
   const path = resolve(typed)
   const stats = statSync(path, { throwIfNoEntry: false })
   if (stats?.isDirectory()) throw new InputError(`${path} is a folder. Give --out a file's name.`)
-  if (stats?.isFile() && stats.size > 0 && !/Test audit|"unprotected": \[/.test(readFileSync(path, 'utf8')))
+  if (stats?.isFile() && stats.size > 0 && !isReport.test(readFileSync(path, 'utf8')))
     throw new InputError(`${path} is not an audit's report, and will not be replaced. Give --out another file.`)
   return path
 }

@@ -11,7 +11,7 @@ const oppositesOf = oppositesIn([
   'any all',
 ])
 const tidying = /^([lr]?strip|upper|lower|title|capitalize|casefold|replace|copy|[lr]just|zfill|remove(pre|suf)fix)$/
-const wrapping = /^(abs|round|sorted|reversed|list|set|dict|int|(copy\.)?(deep)?copy)$/
+const wrapping = /^(abs|round|sorted|reversed|list|set|dict|int|str|float|(copy\.)?(deep)?copy)$/
 
 const variants: Record<string, (node: Node) => (string | Variant)[]> = {
   binary_operator: (node) => (/string$/.test(kindOf(fieldOf(node, 'left'))) ? [] : swapped(node)),

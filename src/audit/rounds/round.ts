@@ -99,6 +99,6 @@ export function resultOf({ outcome, message = '' }: TestResult): Result {
     return { outcome: 'time-out', message }
   const isCrash = /^(Type|Range|Reference|Syntax|Value|Key|Attribute|Import)Error\b/.test(first)
   const asserts =
-    /Assert|^assert\b|^Failed:|\bexpect\(|\bexpect\.|\bexpected \S+|\bassert[.(]|snapshot|instead of re(ject|solv)ing|TestingLibrary/i
+    /Assert|^assert\b|^Failed:|\bexpect\(|\bexpect\.|\bexpected \S+|\bassert[.(]|snapshot|instead of re(ject|solv)ing|TestingLibrary|Property failed/i
   return { outcome: !isCrash && asserts.test(first) ? 'assertion' : 'crash', message }
 }

@@ -39,12 +39,15 @@ export function claimsIn(root: Node, imported: Map<string, string>, helpers: Rea
     const [subject, expected] = partsOf(fieldOf(node, 'arguments'))
     if (/^(\w+\.)?expect(\.(soft|poll))?$/.test(callee)) return chainFrom(node, subject)
     const [first = '', last = first] = /^(\w+)(?:(?:\.\w+)*\.(\w+))?$/.exec(callee)?.slice(1) ?? []
-    if (/^(\w+\.)?assert(\.\w+)*$/.test(callee) || /^(node:)?assert(\/strict)?$/.test(imported.get(first) ?? '')) {
+    if (
+      /^((t|ctx|context|chai|sinon)\.)?assert(\.\w+)*$/.test(callee) ||
+      /^(node:)?assert(\/strict)?$/.test(imported.get(first) ?? '')
+    ) {
       return [{ node, subject, matcher: /^(assert|strict)$/.test(last) ? '' : last, expected }]
     }
     // An assertion that cannot be looked into is taken at its word.
     const isOpaque =
-      /(^|\.)((assert|expect)([A-Z]\w*)?|(get|find)(All)?By(Role|Text|Label\w*|TestId)|fail|unreachable)$/
+      /(^|\.)(assert\.\w+|(assert|expect)([A-Z]\w*)?|(get|find)(All)?By(Role|Text|Label\w*|TestId)|fail|unreachable)$/
     return isOpaque.test(callee) && !helpers.has(last)
       ? [{ node, subject: undefined, matcher: 'opaque', expected }]
       : []

@@ -34,6 +34,7 @@ export function readScriptTests(root: Node, { file, nextId, helpers }: Context):
   const written = calls.flatMap(asTest)
   const ownerOf = (node: Node) => written.findLast(({ body }) => holds(body, node))
   const mocks = calls.filter((call) => makesMock.test(calleeOf(call)) || setsAnswer.test(calleeOf(call)))
+  const standIns = mocks.filter((mock) => !/\(console,/.test(textOf(mock)))
   const claims = claimsIn(root, imported, helpers)
   const scope = scopeOf(root, claims, imported)
   const found = [
@@ -52,8 +53,8 @@ export function readScriptTests(root: Node, { file, nextId, helpers }: Context):
 
   const definitions = written.map((test): Definition => {
     const mock =
-      mocks.find((each) => holds(test.body, each)) ??
-      mocks.find((each) => !ownerOf(each) && serves(each, test, imported))
+      standIns.find((each) => holds(test.body, each)) ??
+      standIns.find((each) => !ownerOf(each) && serves(each, test, imported))
     return {
       id: nextId(),
       title: textOf(partsOf(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
