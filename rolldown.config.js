@@ -1,5 +1,6 @@
 // Node takes longer to load hundreds of small modules than tieoff takes for a step, so the command line is bundled.
-import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs'
+import { isBuiltin } from 'node:module'
 import { join } from 'node:path'
 import { defineConfig } from 'rolldown'
 
@@ -22,14 +23,42 @@ const licences = {
   },
 }
 
-// The bundle takes the place of the compiler's output, at the same depth, so that paths to assets/ hold.
-rmSync('dist/cli', { recursive: true, force: true })
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+
+/** Why an import that stays outside the bundle would fail once tieoff is installed. */
+function faultOf(id) {
+  if (isBuiltin(id)) return undefined
+  const [name] = /^(?:@[^/]+\/)?[^/]*/.exec(id)
+  if (!Object.hasOwn(dependencies, name)) return 'is not among the dependencies in package.json'
+  try {
+    return existsSync(new URL(import.meta.resolve(id))) ? undefined : 'cannot be resolved'
+  } catch {
+    return 'cannot be resolved'
+  }
+}
+
+/** The bundler may add imports of its own, such as its helpers, and it only warns of one that it cannot find. */
+const installable = {
+  name: 'installable',
+  generateBundle() {
+    const modules = [...this.getModuleIds()].map((id) => this.getModuleInfo(id))
+    const bundled = new Set(modules.flatMap((module) => (typeof module?.code === 'string' ? module.id : [])))
+    const faults = modules.flatMap((module) =>
+      [...(module?.importedIds ?? []), ...(module?.dynamicallyImportedIds ?? [])].flatMap((id) => {
+        const fault = !bundled.has(id) && faultOf(id)
+        return fault ? `${module.id} imports ${id}, which ${fault}.` : []
+      }),
+    )
+    if (faults.length > 0) this.error(faults.join('\n'))
+  },
+}
 
 export default defineConfig({
   input: 'src/cli/main.ts',
   platform: 'node',
   external: (id, importer) => /^[^./\0]/.test(id) && !importer?.includes('node_modules') && !inlined.test(id),
   resolve: { mainFields: ['module', 'main'] },
-  plugins: [licences, { name: 'executable', writeBundle: () => chmodSync('dist/cli/main.js', 0o755) }],
-  output: { dir: 'dist/cli' },
+  plugins: [installable, licences, { name: 'executable', writeBundle: () => chmodSync('dist/cli/main.js', 0o755) }],
+  // The bundle takes the place of the compiler's output, at the same depth, so that paths to assets/ hold.
+  output: { dir: 'dist/cli', cleanDir: true },
 })

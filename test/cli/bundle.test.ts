@@ -1,0 +1,23 @@
+import { rolldown } from 'rolldown'
+import { expect, test } from 'vitest'
+import config from '../../rolldown.config.js'
+import { makeFolder } from '../support/files.js'
+
+async function bundle(source) {
+  const build = await rolldown({ ...config, input: `${makeFolder({ 'main.ts': source })}/main.ts`, logLevel: 'silent' })
+  return build.generate().finally(() => build.close())
+}
+
+test('the bundle may import Node’s modules and declared dependencies', async () => {
+  const { output } = await bundle("export * from 'node:fs'; import 'diff'; await import('ai')")
+  expect(output[0].imports.toSorted()).toEqual(['diff', 'node:fs'])
+})
+
+test.each([
+  ["import 'execa'", 'execa, which is not among the dependencies'],
+  ["await import('@scope/absent/part')", '@scope/absent/part, which is not among the dependencies'],
+  ["import 'ai/absent'", 'ai/absent, which cannot be resolved'],
+  ["import 'zod/absent'", 'zod/absent'],
+  ["import './absent.js'", './absent.js'],
+  ['console.log(String.raw`</script>`)', '@oxc-project/runtime'],
+])('the bundle refuses %s', (source, message) => expect(bundle(source)).rejects.toThrow(message))
