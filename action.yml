@@ -13,7 +13,7 @@ inputs:
   step:
     description: For `verify`, the step to grade as. By default the last, which puts every step's checks in force.
   from:
-    description: The commit that the work starts from. For `verify` on a pull request, give its base.
+    description: The commit that the work starts from. For `verify`, by default a pull request's base, or what a push came after.
   agent:
     description: The coding agent. Install it in an earlier step, and pass its key through `env`.
   agent-cmd:

@@ -26,7 +26,20 @@ function run() {
   return { ...ended, subject: ended.result.run }
 }
 
+/** What fails at the start is not required. Were the start the checkout itself, no broken test of the suite would count. */
+function startOfChange() {
+  const event = env.GITHUB_EVENT_PATH ? JSON.parse(readFileSync(env.GITHUB_EVENT_PATH, 'utf8')) : {}
+  const commit = event.pull_request?.base?.sha ?? event.merge_group?.base_sha ?? event.before ?? ''
+  // A branch's first push comes after a commit of zeros.
+  return /[^0]/.test(commit) ? commit : ''
+}
+
 function verify() {
+  const from = input('from') || startOfChange()
+  if (!from) {
+    const error = 'This event does not say where the work starts. Give the input "from" a commit, such as origin/main.'
+    return { code: 2, result: { error } }
+  }
   const read = tieoff('validate', '--static', ...plan)
   if (read.code !== 0) {
     const problems = read.result.problems?.map(({ line, message }) => `line ${line}: ${message}`).join('\n')
@@ -36,7 +49,8 @@ function verify() {
   const ended = tieoff(
     'verify',
     `--out=${out}`,
-    ...flags('plan', 'from'),
+    `--from=${from}`,
+    ...flags('plan'),
     '--',
     input('step') || read.result.steps.at(-1).id,
   )
