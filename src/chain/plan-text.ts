@@ -55,6 +55,10 @@ export class PlanText {
     return width
   }
 
+  cell(line: number, position: number, { shape }: Table): string {
+    return splitRow(this.#split(line).text, shape)?.cells[position] ?? ''
+  }
+
   /** `text` is Markdown on one line. Its pipes are escaped here. Passing `table` saves reading it again for each cell. */
   setCell(line: number, position: number, text: string, table = this.table()): void {
     this.#set(table, line, position, text)

@@ -1,5 +1,5 @@
 import { findRun } from '../engine/runs.js'
-import { type PullOptions, publish } from '../report/publish/pull-request.js'
+import { type PullOptions, publish, ungradedNote } from '../report/publish/pull-request.js'
 import { readStory } from '../report/story/story.js'
 import { someOf } from '../report/style.js'
 import { oneLine } from '../support/text.js'
@@ -8,11 +8,12 @@ import { exitCodes, type OutputOptions, printResult } from './output.js'
 export async function pr(id: string | undefined, options: OutputOptions & PullOptions): Promise<number> {
   const story = readStory(await findRun(process.cwd(), id))
   const published = await publish(story, options)
-  const { url, action, remote, branch, tests } = published
+  const { url, action, remote, branch, tests, ungraded } = published
   const { uncommitted } = story.summary
   const lines = [
     `Pushed ${branch} to ${remote}.`,
     uncommitted.length > 0 && `Its first commit holds the edits that you had not committed: ${someOf(uncommitted, 6)}`,
+    ungraded > 0 && ungradedNote(ungraded),
     tests.added.length > 0 && `Its last commit adds the sealed tests: ${someOf(tests.added, 6)}`,
     options.withTests && tests.added.length === 0 && 'There was no sealed test to add that the branch lacks.',
     tests.leftOut.length > 0 &&

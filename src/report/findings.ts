@@ -22,7 +22,9 @@ export function weightTally(findings: Finding[]): string {
 }
 
 export function findingsHeadline({ outcome, findings }: Findings): string {
-  return `${outcome === 'blocked' ? 'Not everything could be judged. ' : ''}${weightTally(findings)}.`
+  const isUntold = outcome === 'failed' && findings.every(({ weight }) => weight !== 'defect')
+  const lead = outcome === 'blocked' ? 'Not everything could be judged. ' : isUntold ? 'Failed. ' : ''
+  return `${lead}${weightTally(findings)}.`
 }
 
 export function findingsText(document: Findings, style: Style): string {

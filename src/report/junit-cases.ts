@@ -1,11 +1,11 @@
-import { type Status, standingsOf } from '../engine/status.js'
+import type { Status } from '../engine/status.js'
 import type { AttemptResult } from '../measures/attempts.js'
 import { groupBy } from '../measures/group-by.js'
 import type { Finding, Findings } from '../store/findings.js'
 import { attemptOutcome, groupLabel } from './bench/words.js'
 import type { Case, Suite } from './junit.js'
 import type { StepStory, Story } from './story/story.js'
-import { failureName, statusNames, statusOf } from './story/words.js'
+import { failureName, statusOf } from './story/words.js'
 
 /** Only accepted work passes. */
 const results: Record<Status, Case['result']> = {
@@ -19,16 +19,12 @@ const results: Record<Status, Case['result']> = {
 }
 
 /** A case for each step. */
-export function runSuites({ steps, summary, state }: Story): Suite[] {
-  // A step that must be graded again keeps its old status in the summary, but it has not passed.
-  const standings = standingsOf(state)
+export function runSuites({ steps, summary }: Story): Suite[] {
   const cases = steps.map((step): Case => {
-    const status = summary.voided ? 'error' : (standings[step.index]?.status ?? 'pending')
-    const message =
-      status === 'error' ? (summary.error ?? '') : status === step.status ? statusOf(step) : statusNames[status]
+    const message = step.status === 'error' ? (summary.error ?? '') : statusOf(step)
     const ms = step.turns.reduce((sum, { round, graded }) => sum + (round?.workedMs ?? 0) + (graded?.tookMs ?? 0), 0)
     const name = `Step ${step.id}: ${step.request.split('\n')[0]}`
-    return { name, result: results[status], message, details: detailsOf(step), seconds: ms / 1000 }
+    return { name, result: results[step.status], message, details: detailsOf(step), seconds: ms / 1000 }
   })
   const isUntold = summary.error !== null && !cases.some(({ result }) => result === 'error')
   const stop: Case[] = isUntold ? [{ name: 'The run', result: 'error', message: summary.error ?? '' }] : []

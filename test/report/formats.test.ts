@@ -7,11 +7,14 @@ import { expect, test } from 'vitest'
 import { writeStudy } from '../../benchmarks/synthetic-study.mjs'
 import { parsePlan } from '../../src/chain/plan.js'
 import { figure, figureText } from '../../src/report/bench/words.js'
+import { findingsHeadline } from '../../src/report/findings.js'
 import { diffView } from '../../src/report/html/diff.js'
+import { runHtml } from '../../src/report/html/run.js'
 import { junit } from '../../src/report/junit.js'
 import { runSuites } from '../../src/report/junit-cases.js'
 import { prose, table, text } from '../../src/report/markdown/markup.js'
 import { runMarkdown } from '../../src/report/markdown/run.js'
+import { runText } from '../../src/report/run-text.js'
 import { plainStyle } from '../../src/report/style.js'
 import { subjectIn } from '../../src/report/subjects.js'
 import { oneLine } from '../../src/support/text.js'
@@ -139,6 +142,25 @@ test('JUnit passes only accepted steps', () => {
 
   const reopened = script([{}, {}]).pass('1').pass('2').add({ type: 'rejected', step: '1', reason: 'No' })
   expect(resultsOf(reopened.finish())).toEqual(['skipped', 'skipped'])
+})
+
+test.each([
+  [{ type: 'rejected', step: '1', reason: 'No' }, 'Not finished until it is graded again'],
+  [{ type: 'voided', message: 'Tampered' }, 'Void'],
+])('no format shows a pass that was taken back by %j', (event, status) => {
+  const story = script([{}, {}]).pass('1').pass('2').add(event).finish()
+  const [markdown, html] = [runMarkdown(story), wordsOf(/<main>.*<\/main>/s.exec(runHtml(story, []))[0])]
+  for (const each of [markdown, html]) expect(each).toContain(status)
+  for (const each of [markdown, html, runText(story, plainStyle), JSON.stringify(story.summary)])
+    expect(each.replace('0 of 2 steps verified', '')).not.toMatch(/verified|[✅✔]/iu)
+})
+
+test('neither checks that could not run nor a failure without a defect read as a pass', () => {
+  const unbuilt = script([{}, {}])
+    .pass('1')
+    .round('2', [['suite', 'build: make']])
+  expect(runMarkdown(unbuilt.finish())).toMatch(/^\| 2 \|.*\| Could not run \|/m)
+  expect(findingsHeadline({ outcome: 'failed', findings: [] })).toBe('Failed. No findings.')
 })
 
 test('findings read alike in every format, in a folder or in a run, and take in no other file', async () => {

@@ -11,7 +11,8 @@ const repaired = (message = 'got 3', steps = [{}, {}]) =>
     .pass('1')
     .pass('2')
     .finish()
-const update = (bytes, story = repaired()) => withRecord(Buffer.from(bytes), story, `${root}/CHAIN.md`)
+const update = (bytes, story = repaired(), changed = []) =>
+  withRecord(Buffer.from(bytes), story, `${root}/CHAIN.md`, changed)
 const fedBack = 'False "done". 1 check failed; fed back:<br>t1 (step 1): got 3'
 
 const before = `---
@@ -58,6 +59,7 @@ test('columns and repair rows that a person wrote are used, and rows of an earli
     '| x | 2 | Do 2 | |',
     '| x | 2r | Repair step 2 | x |',
     '| y | 2r2 | By hand | |',
+    '| Verified after 3 repairs | 2r3 | Again | 1: passed |',
   )
   expect(update(written).toString()).toBe(
     table(
@@ -65,14 +67,20 @@ test('columns and repair rows that a person wrote are used, and rows of an earli
       '| Verified after 1 repair | 1r | My fix | suite: passed |',
       '| Verified | 2 | Do 2 | 1, suite: passed |',
       '| y | 2r2 | By hand | |',
+      '| | 2r3 | Again | |',
     ),
   )
 })
 
 test('a table without ids gets no row that would be a step, and a reworded step gets no record', () => {
   expect(update('| Request |\n|---|\n| Do 1 |\n| Do more |').toString()).toBe(
-    `| Request | Earlier checks re-run | Result fed back |\n|---|---|---|\n| Do 1 | suite: passed | ${fedBack}<br>Verified after 1 repair |\n| Do more | | |`,
+    `| Request | Earlier checks re-run | Result fed back |\n|---|---|---|\n| Do 1 | suite: passed | ${fedBack}<br>Verified after 1 repair |\n| Do more | | Changed since the run |`,
   )
+})
+
+test('a step whose checks have changed loses the pass that was written beside it', () => {
+  const updated = update(after, repaired(), ['1']).toString()
+  expect(updated).toContain('| | Changed since the run |  \n| 2 | Do 2 | - | 1, suite: passed | Verified |')
 })
 
 test.each([

@@ -31,6 +31,11 @@ test('the grid shows no pass for a check that did not run', () => {
     .pass('1')
   expect(drawn(unbuilt.finish())).toEqual({ t1: 'x m', 'build: make': ' xm', [suite]: '. .' })
 
+  const served = (...failing) => drawn(script([{}, {}]).pass('1').round('2', failing).finish())
+  const outage = ['suite', 'service: app']
+  expect(served(outage)).toEqual({ t1: '. ', 'service: app': ' x', [suite]: '. ' })
+  expect(served(['2', 't2'], outage)).toMatchObject({ t1: '..', t2: ' x' })
+
   const retiring = [{}, { replaces: { steps: ['1'], patterns: ['old'] } }]
   expect(drawn(script(retiring).pass('1').pass('2').finish())).toEqual({ t1: '. ', t2: ' .', [suite]: '. ' })
 
@@ -54,13 +59,13 @@ test('a baseline fails with its case, and excused or edited tests are no plain p
   run
     .start('1')
     .end('1')
-    .grade('1', [], { flaky: ['old'] })
+    .grade('1', [], { flaky: ['old', 'baseline: sums > small'] })
     .keep('1')
     .start('2')
     .end('2')
     .grade('2', [], edited)
   expect(run.story().figures.sources).toContainEqual({ source: 'recording', checks: 1, defects: 1 })
-  expect(drawn(run.finish())).toMatchObject({ 'baseline: sums': 'xm.', 'baseline: sums > big': 'xm ', old: '.~!' })
+  expect(drawn(run.finish())).toMatchObject({ 'baseline: sums': 'x~.', 'baseline: sums > big': 'xm ', old: '.~!' })
 })
 
 test('a long run’s grid keeps every failure, and folds the rest', () => {

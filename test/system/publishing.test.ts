@@ -59,7 +59,14 @@ test('pr pushes the accepted work, keeps one pull request up to date, and loses 
     exitCode: 2,
     error: expect.stringContaining('step 1 have changed'),
   })
+  await repo.tieoff('report', '--update-plan')
+  expect(repo.read('CHAIN.md')).toMatch(/Export two.*Changed since the run.*\n.*Waiting for a person/)
   repo.write({ 'test/two.test.js': two })
+  remote('symbolic-ref', 'HEAD', 'refs/heads/main')
+  expect(await pr(['--branch', 'main', '--base', 'next'])).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('pull requests merge into'),
+  })
   expect(remote('branch', '--format=%(refname:short)')).toBe('main')
 
   expect(await pr(['--with-tests'])).toMatchObject({
@@ -81,6 +88,12 @@ test('pr pushes the accepted work, keeps one pull request up to date, and loses 
   expect(remote('log', '--format=%s', `main..${branch}`)).toMatch(/^Add the tests.*\n.*Write notes\n.*Export two$/)
   expect(stored().body).toMatch(/^Mine\.\n\n<!-- tieoff -->\n# Work.*Both steps are verified.*Also mine\.$/s)
   expect(stored().body).not.toContain('Waiting')
+
+  const accepted = repo.git('rev-parse', branch)
+  repo.git('branch', '-f', branch, repo.git('commit-tree', '-p', branch, '-m', 'Mine', `${branch}^{tree}`))
+  expect(await pr([])).toMatchObject({ exitCode: 0, ungraded: 1 })
+  expect(stored().body).toContain('1 later commit that no check has seen')
+  repo.git('branch', '-f', branch, accepted)
 
   const theirs = remote('commit-tree', '-p', branch, '-m', 'A review fix', `${branch}^{tree}`)
   remote('update-ref', `refs/heads/${branch}`, theirs)
@@ -126,8 +139,8 @@ test('actionlint accepts the Action, its steps, and the workflow in the manual',
 test('the Action’s step runs and verifies a plan, and leaves its reports whatever the outcome', async () => {
   const repo = makeRepo({ 'my plan.md': plan([['Make a', '-', 'No', has('a')]]) })
   const { env, run } = action.runs.steps.find(({ id }) => id === 'tieoff')
-  const play = async (inputs) => {
-    const temp = makeFolder({ output: '', summary: '' })
+  const play = async (inputs, event = { pull_request: { base: { sha: repo.git('rev-parse', 'HEAD') } } }) => {
+    const temp = makeFolder({ output: '', summary: '', event: JSON.stringify(event) })
     const given = Object.entries(env).map(([name, value]) => {
       const [, input] = /inputs\.([\w-]+)/.exec(value)
       return [name, { plan: 'my plan.md', ...inputs }[input] ?? action.inputs[input].default ?? '']
@@ -135,6 +148,7 @@ test('the Action’s step runs and verifies a plan, and leaves its reports whate
     const runner = {
       GITHUB_ACTION_PATH: fromTop(''),
       RUNNER_TEMP: temp,
+      GITHUB_EVENT_PATH: `${temp}/event`,
       GITHUB_OUTPUT: `${temp}/output`,
       GITHUB_STEP_SUMMARY: `${temp}/summary`,
     }
@@ -172,6 +186,13 @@ test('the Action’s step runs and verifies a plan, and leaves its reports whate
     files,
     summary: expect.stringMatching(/Step 1: failed.*cat a/s),
   })
+  expect(await play({ command: 'verify' }, { before: '0'.repeat(40) })).toMatchObject({
+    exitCode: 2,
+    summary: expect.stringContaining('Give the input "from"'),
+  })
+  const before = repo.git('rev-parse', 'HEAD')
+  repo.git('merge', '-q', 'tieoff/work')
+  expect((await play({ command: 'verify' }, { before })).summary).toContain('Step 1: verified')
   expect(await play({ command: 'verify', step: '$(touch made)' })).toMatchObject({
     exitCode: 2,
     outcome: 'error',

@@ -19,7 +19,7 @@ const signs: Partial<Record<Mark, string>> = { failed: '✕', mended: '✓', fla
 
 export function gridSection(story: Story): Content {
   const { columns, rows } = gridOf(story)
-  if (rows.length === 0) return false
+  if (rows.length === 0 || story.summary.voided) return false
   const heads = runsOf(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {
     const [first, last] = [run[0]?.[0]?.step ?? '', run[0]?.at(-1)?.step]
     const label = first === last ? clip(first, 4 * run.length) : '…'

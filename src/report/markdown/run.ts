@@ -86,7 +86,7 @@ function rowsOf(step: StepStory, story: Story, room: Room): string[][] {
   return records.map(({ earlier, result }, repair) => {
     const [first = '', ...rest] = result.map(text)
     const isLast = repair === records.length - 1
-    const lines = [isLast ? `${marks[story.summary.voided ? 'error' : step.status]} **${first}**` : first, ...rest]
+    const lines = [isLast ? `${marks[step.status]} **${first}**` : first, ...rest]
     const plan =
       repair === 0
         ? [text(step.id), request, buildsOn, step.foundation ? 'Yes' : 'No', checksOf(step, room)]

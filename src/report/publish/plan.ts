@@ -21,9 +21,11 @@ import { hashOf } from '../../support/hash.js'
 import { decodeText, plainText } from '../../support/text.js'
 import { recordOf } from '../story/record.js'
 import { type Story, storyOf } from '../story/story.js'
+import { presentChecks } from './present.js'
 import { Sheet } from './sheet.js'
 
 const detail = { failures: 3, message: 120 }
+const outdated = [{ earlier: '', result: ['Changed since the run'] }]
 
 /** Writes a run's record into its plan, and says whether that changed the file. */
 export async function updatePlan(folder: string): Promise<{ path: string; isChanged: boolean }> {
@@ -42,8 +44,9 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
     const project = await reopenProject(story.state)
     const { path } = project.plan
     const wasIntact = isWatched && sealedKeyOf(project) === launch.sealedKey
+    const { changed } = await presentChecks(story, project)
     const before = readFileSync(path)
-    const after = withRecord(before, story, path)
+    const after = withRecord(before, story, path, changed)
     if (after.equals(before)) return { path, isChanged: false }
     replaceFile(realpathSync(path), after)
     // Only this change is vouched for. One that someone else made before it still counts as theirs.
@@ -67,16 +70,16 @@ function replaceFile(path: string, bytes: Buffer): void {
   }
 }
 
-/** The plan's bytes with the record cells and repair rows filled in. */
-export function withRecord(bytes: Buffer, story: Story, path: string): Buffer {
+/** The plan's bytes with the record cells and repair rows filled in. `changed` lists the steps that have other checks now. */
+export function withRecord(bytes: Buffer, story: Story, path: string, changed: string[]): Buffer {
   const read = (from: Buffer) => parsePlan(plainText(decodeText(from)), path, story.state.started.root)
   const plan = read(bytes)
   const sheet = new Sheet(new PlanText(bytes))
   for (const step of story.steps) {
-    // What was recorded of one request must not be put beside another.
+    // What was recorded of one request or check must not be put, or left, beside another.
     const now = plan.chain.steps.find(({ id }) => id === step.id)
     const isSame = now && hashOf(now.request) === story.state.launch.outline.steps[step.index]?.keys.request
-    if (isSame) sheet.write(step.id, recordOf(step, story, detail))
+    if (now) sheet.write(step.id, isSame && !changed.includes(step.id) ? recordOf(step, story, detail) : outdated)
   }
   const updated = sheet.finish()
   if (!isDeepStrictEqual(meaningOf(read(updated)), meaningOf(plan)))

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
-import { askGit } from '../../store/git.js'
+import { askGit, git } from '../../store/git.js'
 import { commitOf } from '../../store/repository.js'
 import { CannotRunError, InputError } from '../../support/errors.js'
-import { clip, oneLine } from '../../support/text.js'
+import { clip, count, oneLine } from '../../support/text.js'
 import { runMarkdown } from '../markdown/run.js'
 import type { Story } from '../story/story.js'
 import { GitHub } from './github.js'
@@ -26,12 +26,14 @@ export interface Published {
   branch: string
   commit: string
   tests: { added: string[]; leftOut: string[] }
+  /** How many commits a person has put on the branch after the accepted work. */
+  ungraded: number
 }
 
 /** Pushes a run's accepted work, and makes its report the body of a pull request. Nothing is pushed until gh has answered. */
 export async function publish(story: Story, options: PullOptions): Promise<Published> {
   const { root, run } = story.state.started
-  const { local, tip } = await acceptedWork(story)
+  const { local, tip, ungraded } = await acceptedWork(story)
   const { remote, branch = local, repo } = options
   const ask = (...args: string[]) => askGit(args, { cwd: root })
   const address = await ask('remote', 'get-url', '--push', '--', remote)
@@ -49,15 +51,16 @@ export async function publish(story: Story, options: PullOptions): Promise<Publi
   const github = new GitHub({ root, branch, owner, repo })
   const existing = github.find()
   const target = { root, run, remote, branch }
-  const branches = remoteBranches(target)
+  const { tips, main } = remoteBranches(target)
   const started = await startingBranch(story, local)
-  const base = options.base ?? (started && branches.has(started) && !repo ? started : undefined)
-  if (branch === base)
-    throw new InputError(`${branch} is what the pull request would merge into. Give --branch another name.`)
-  await push(target, commit, branches.get(branch))
+  const base = options.base ?? (started && tips.has(started) && !repo ? started : undefined)
+  // Pushing there would merge the work with no review.
+  if (branch === base || (branch === main && !repo))
+    throw new InputError(`${branch} is a branch that pull requests merge into. Give --branch another name.`)
+  await push(target, commit, tips.get(branch))
 
-  const pushed = { remote, branch, commit, tests }
-  const report = runMarkdown(story)
+  const pushed = { remote, branch, commit, tests, ungraded }
+  const report = `${ungraded > 0 ? `> ⚠️ **${ungradedNote(ungraded)}**\n\n` : ''}${runMarkdown(story)}`
   if (existing) {
     github.update(existing, report, options)
     return { url: existing.url, action: 'updated', ...pushed }
@@ -66,7 +69,11 @@ export async function publish(story: Story, options: PullOptions): Promise<Publi
   return { url: github.create(report, { title, base, draft: options.draft }), action: 'created', ...pushed }
 }
 
-async function acceptedWork({ state, isLive }: Story): Promise<{ local: string; tip: string }> {
+export function ungradedNote(commits: number): string {
+  return `The branch has ${count(commits, 'later commit')} that no check has seen. The report covers only the run's work.`
+}
+
+async function acceptedWork({ state, isLive }: Story): Promise<{ local: string; tip: string; ungraded: number }> {
   const { started, branch, kept, voided } = state
   if (voided) throw new InputError(voided.message)
   if (!existsSync(started.root))
@@ -86,7 +93,8 @@ async function acceptedWork({ state, isLive }: Story): Promise<{ local: string; 
     throw new InputError(
       `The branch ${branch} no longer holds just the accepted work. Run \`tieoff resume\` to bring it up to date.`,
     )
-  return { local: branch, tip }
+  const ungraded = Number(await git(['rev-list', '--count', `${last}..${tip}`], { cwd: started.root }))
+  return { local: branch, tip, ungraded }
 }
 
 /** The branch that is checked out, if the run began on it. */

@@ -11,13 +11,16 @@ export interface Target {
   branch: string
 }
 
-/** The commit at the tip of each branch of a remote. */
-export function remoteBranches({ root, remote }: Target): Map<string, string> {
-  const { isOk, stdout, stderr } = runAsUser('git', ['ls-remote', '--heads', '--', remote], root)
+/** The commit at the tip of each branch of a remote, and which of them is its default. */
+export function remoteBranches({ root, remote }: Target): { tips: Map<string, string>; main?: string } {
+  const args = ['ls-remote', '--symref', '--', remote, 'HEAD', 'refs/heads/*']
+  const { isOk, stdout, stderr } = runAsUser('git', args, root)
   if (!isOk) throw new CannotRunError(`git cannot reach the remote ${remote}:\n${stderr}`)
-  return new Map(
-    [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', name = '']) => [name, commit]),
-  )
+  const listed = [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)]
+  return {
+    tips: new Map(listed.map(([, commit = '', name = '']) => [name, commit])),
+    main: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(stdout)?.[1],
+  }
 }
 
 /** Pushes a commit. It replaces what this run last pushed there, and never anything that someone has added since. */

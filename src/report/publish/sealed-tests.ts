@@ -1,15 +1,12 @@
-import { resolve } from 'node:path'
-import { outlineOf } from '../../engine/outline.js'
 import { reopenProject } from '../../engine/run.js'
-import { storeIn } from '../../engine/runs.js'
 import { sealedFiles, testFilesOf } from '../../grading/layout.js'
 import { Commits } from '../../store/branch.js'
-import { type Files, filterFiles } from '../../store/files.js'
+import { filterFiles } from '../../store/files.js'
 import { git, splitNul } from '../../store/git.js'
-import { Store } from '../../store/store.js'
 import { InputError } from '../../support/errors.js'
 import { isWithin } from '../../support/paths.js'
 import type { Story } from '../story/story.js'
+import { presentChecks } from './present.js'
 
 export interface WithTests {
   commit: string
@@ -19,18 +16,16 @@ export interface WithTests {
 }
 
 /** Commits the sealed tests of the accepted steps on top of `parent`, as they were when they graded the work. */
-export async function commitTests({ folder, state }: Story, parent: string): Promise<WithTests> {
+export async function commitTests(story: Story, parent: string): Promise<WithTests> {
+  const { state } = story
   const project = await reopenProject(state)
   const { root, plan } = project
-  const store = new Store(storeIn(folder))
-  const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
-  const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
-  const outlines = [state.launch.outline, outlineOf(project, sealed, state.launch.attended)]
-  for (const { step } of state.kept) {
-    const [then, now] = outlines.map(({ steps }) => steps.find(({ id }) => id === step)?.keys.checks)
-    if (then !== now)
-      throw new InputError(`The checks of step ${step} have changed since they graded it. Run \`tieoff resume\` first.`)
-  }
+  const { store, sealed, changed } = await presentChecks(story, project)
+  const stale = state.kept.find(({ step }) => changed.includes(step))
+  if (stale)
+    throw new InputError(
+      `The checks of step ${stale.step} have changed since they graded it. Run \`tieoff resume\` first.`,
+    )
 
   const accepted = plan.chain.steps.filter(({ id }) => state.kept.some(({ step }) => step === id))
   const unmet = plan.chain.steps

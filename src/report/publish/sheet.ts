@@ -6,6 +6,9 @@ import { bareWords } from '../../chain/typed-text.js'
 import { text } from '../markdown/markup.js'
 import { type RecordRow, recordHeaders, repairId, repairRequest } from '../story/record.js'
 
+const pass =
+  /^(Verified( after \d+ repairs?| after a person.s edits| by a person)?|No regressions, but unproven)(<br>|$)/
+
 /** The plan's table while it is written in. Rows are added and removed last, so that lines keep their numbers. */
 export class Sheet {
   readonly #columns: Record<keyof RecordRow, number>
@@ -34,14 +37,14 @@ export class Sheet {
     const hasIds = this.#rows.some((row) => bareWords(row.id))
     const wanted = hasIds ? records : [inOneRow(records)]
     const rows = [own, ...repairs].slice(0, wanted.length)
-    for (const [index, { line }] of rows.entries()) {
-      for (const [position, cell] of this.#cells(wanted[index])) this.file.setCell(line, position, cell, this.#table)
-    }
+    for (const [index, { line }] of rows.entries()) this.#fill(line, wanted[index])
     const added = wanted.map((record, repair) => this.#repairRow(id, repair, record)).slice(rows.length)
     this.#changes.push({ line: rows.at(-1)?.line ?? own.line, added })
-    // A row that an earlier run left goes. One that a person wrote stays.
-    const stale = repairs.slice(wanted.length - 1).filter(({ request }) => request === cellText(repairRequest(id)))
-    this.#changes.push(...stale.map(({ line }) => ({ line })))
+    // A row that an earlier run left goes. One that a person wrote stays, without that run's pass.
+    for (const { line, request } of repairs.slice(wanted.length - 1)) {
+      if (request === cellText(repairRequest(id))) this.#changes.push({ line })
+      else if (pass.test(this.file.cell(line, this.#columns.result, this.#table))) this.#fill(line)
+    }
   }
 
   finish(): Buffer {
@@ -50,6 +53,10 @@ export class Sheet {
       for (const cells of added?.toReversed() ?? []) this.file.insertRow(line, cells)
     }
     return this.file.bytes()
+  }
+
+  #fill(line: number, record?: RecordRow): void {
+    for (const [position, cell] of this.#cells(record)) this.file.setCell(line, position, cell, this.#table)
   }
 
   #cells({ earlier, result }: RecordRow = { earlier: '', result: [] }): [number, string][] {

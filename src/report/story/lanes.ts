@@ -45,7 +45,7 @@ export function lanesOf(graded: Turn[], { afterFailure, startFrom }: Policy): La
       'mended',
     )
     mark(
-      scope.filter(({ test }) => flaky.includes(test)),
+      scope.filter(({ test }) => flaky.some((name) => name === test || isCaseOf(name, test))),
       'flaky',
     )
     mark(needsApproval?.failures ?? [], 'edited')
@@ -56,9 +56,13 @@ export function lanesOf(graded: Turn[], { afterFailure, startFrom }: Policy): La
   return [...lanes.values()]
 }
 
-/** A baseline or browser QA names its cases, not itself, when they fail. */
 function hasFailedCase({ step, test }: Named, failures: Failure[]): boolean {
-  return /^(baseline|qa): /.test(test) && failures.some((each) => each.step === step && isNameOf(each.test, test))
+  return failures.some((each) => each.step === step && isCaseOf(each.test, test))
+}
+
+/** A baseline or browser QA names its cases, not itself, when they fail. */
+function isCaseOf(name: string, check: string): boolean {
+  return /^(baseline|qa): /.test(check) && isNameOf(name, check)
 }
 
 export function worstOf(some: Mark[]): Mark {

@@ -22,7 +22,7 @@ export interface Detail {
 export function recordOf(step: StepStory, story: Story, detail: Detail): RecordRow[] {
   let rounds = 0
   const groups = runsOf(step.turns, ({ round }) => (round ? ++rounds : Math.max(rounds, 1)))
-  const status = story.summary.voided ? 'Void' : statusOf(step)
+  const status = statusOf(step)
   if (groups.length === 0) return [{ earlier: '', result: [status] }]
   return groups.map((turns, index) => {
     const next = groups[index + 1]?.[0]?.round
@@ -64,11 +64,11 @@ function resultOf(turn: Turn, detail: Detail, feedback: string | false | undefin
   return [`${who[turn.by]}${findingOf(turn)}${told}`, ...named, ...more]
 }
 
-function earlierOf(turn: Turn | undefined, { steps }: Story): string {
-  if (!turn?.graded) return ''
+function earlierOf(turn: Turn | undefined, { steps, summary }: Story): string {
+  if (!turn?.graded || summary.voided) return ''
   const { verdict, scope } = turn.graded
   const earlier = scope().filter(({ step }) => step !== turn.step)
-  if (earlier.length === 0) return 'None'
+  if (earlier.length === 0) return verdict.failures.some(({ step }) => step !== turn.step) ? 'Could not run' : 'None'
   const owners = new Set(earlier.map(({ step }) => step))
   const ranges = runsOf(steps, ({ id }) => owners.has(id)).flatMap((run) => {
     const ids = run.flatMap(({ id }) => (owners.has(id) ? id : []))

@@ -8,7 +8,7 @@ import { oneLine } from '../../support/text.js'
 /** A test or another check, named as a failure would name it. */
 export type Named = Pick<Failure, 'test' | 'step'>
 
-/** The checks that one grading ran. It is empty when the tree could not even be installed or built. */
+/** The checks that one grading ran. It is empty when the tree could not even be installed, built or served. */
 export type Scope = Named[]
 
 /** A verdict lists only failures, so what passed is worked out as the grader did. That is put off until it is asked for. */
@@ -32,15 +32,24 @@ export function scopeOf(state: State, { step: id, verdict }: EventOf<'graded'>):
     for (const test of verdict.retired) owners.delete(test)
     for (const { id: test } of listIds(verdict.tests)) owners.set(test, id)
     const live = new Set([id, ...ledger.steps.map((step) => step.id)])
-    return [
+    const scope = [
       ...[...owners].map(([test, step]) => ({ test, step })),
       ...inForce.filter((step) => live.has(step.id)).flatMap(judgedNames),
     ]
+    return wasUnserved(verdict.failures, scope) ? [] : scope
   }
 }
 
 function stopsEverything({ test, step }: Failure): boolean {
   return step === suiteOwner && /^(setup$|the test runner$|build: )/.test(test)
+}
+
+/** A service that does not start ends a grading before any check. Beside a failed check, it only says why that failed. */
+function wasUnserved(failures: Failure[], scope: Scope): boolean {
+  return (
+    failures.some(({ test, step }) => step === suiteOwner && test.startsWith('service: ')) &&
+    !failures.some(({ test }) => scope.some((check) => isNameOf(test, check.test)))
+  )
 }
 
 /** The step's checks that are neither test files nor a person. */

@@ -2,6 +2,7 @@ import { dirname } from 'node:path'
 import { fold } from '../../engine/fold.js'
 import { journalOf, type Run } from '../../engine/runs.js'
 import type { State } from '../../engine/state.js'
+import { standingsOf } from '../../engine/status.js'
 import { attemptIn, benchmark, benchmarkIn } from '../../store/benchmark.js'
 import type { OutlineStep, RecordedEvent } from '../../store/events.js'
 import type { Finding } from '../../store/findings.js'
@@ -15,6 +16,9 @@ export interface StepStory extends StepSummary, Pick<OutlineStep, 'buildsOn' | '
   /** Its position in the chain. */
   index: number
   isApproved: boolean
+  isVoid: boolean
+  /** It was accepted, and has left the branch with an earlier step. */
+  awaitsRegrading: boolean
   turns: Turn[]
 }
 
@@ -48,7 +52,7 @@ export function storyOf(folder: string, events: readonly RecordedEvent[], isLive
   const run = { folder, state: fold(events), isLive }
   // A run is only as well sealed as its weakest launch.
   const wasOpen = events.some((event) => event.type === 'launched' && event.isolation !== 'enforced')
-  const summary: Summary = { ...summarize(run), isolation: wasOpen ? 'tamper-evident' : 'enforced' }
+  const summary: Summary = { ...vouchedFor(run), isolation: wasOpen ? 'tamper-evident' : 'enforced' }
   const turns = turnsOf(events)
   return {
     ...run,
@@ -60,6 +64,18 @@ export function storyOf(folder: string, events: readonly RecordedEvent[], isLive
   }
 }
 
+/** A report gets passed on, so it lets no step keep a pass that is void, or that has to be earned again. */
+function vouchedFor(run: Run): Summary {
+  const [summary, standings] = [summarize(run), standingsOf(run.state)]
+  const steps = summary.steps.map(
+    (step, index): StepSummary => ({
+      ...step,
+      status: summary.voided ? 'error' : (standings[index]?.status ?? 'pending'),
+    }),
+  )
+  return { ...summary, steps }
+}
+
 function stepStory(step: StepSummary, index: number, state: State, turns: Turn[]): StepStory {
   const { buildsOn = [], foundation = false } = state.launch.outline.steps[index] ?? {}
   return {
@@ -68,6 +84,8 @@ function stepStory(step: StepSummary, index: number, state: State, turns: Turn[]
     buildsOn,
     foundation,
     isApproved: state.steps.get(step.id)?.approval !== undefined,
+    isVoid: state.voided !== undefined,
+    awaitsRegrading: state.steps.get(step.id)?.standing !== undefined,
     turns: turns.filter((turn) => turn.step === step.id),
   }
 }

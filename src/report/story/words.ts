@@ -89,12 +89,13 @@ export function reasonOf(step: StepStory): string {
     waiting: step.needsApproval ? 'for approval of its test edits' : 'for a person',
     error: '',
     blocked: `by step ${step.blockedBy}`,
-    pending: '',
+    pending: step.awaitsRegrading ? 'until it is graded again' : '',
   }
   return reasons[step.status]
 }
 
-export function statusName({ status, turns }: StepStory): string {
+export function statusName({ status, turns, isVoid }: StepStory): string {
+  if (isVoid) return 'Void'
   return status === 'pending' && turns.length === 0 ? 'Not started' : statusNames[status]
 }
 
