@@ -10,6 +10,8 @@ export interface App {
   origins: string[]
   user?: string
   password?: string
+  /** Other passwords, which are only ever masked. */
+  secrets?: string[]
   /** Cookies and storage. A login by `user` and `password` leaves them here, for the next visit. */
   saved?: SavedLogin
   /** Puts its data back as it was. */

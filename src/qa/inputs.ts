@@ -120,7 +120,7 @@ export function passwordsIn(requirements: string): string[] {
   const matches = requirements.matchAll(
     /\bpass(?:word|phrase)\**(?: is| of|\s*[:=]\**)?[ \t]*(?:([`"'])(.+?)\1|(\S+?)[.,;)]?(?=\s|$))/gi,
   )
-  return [...matches].flatMap(
+  return [...matches, ['', '', loginIn(requirements).password]].flatMap(
     ([, , quoted, bare = '']) => quoted ?? (bare.length >= 5 && /[^\p{L}-]/u.test(bare) ? bare : []),
   )
 }

@@ -5,7 +5,7 @@ import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
 import type { App } from './app.js'
 import { Visit } from './browser/visit.js'
-import { type AppOptions, appAt, loginIn, readReplay } from './inputs.js'
+import { type AppOptions, appAt, loginIn, passwordsIn, readReplay } from './inputs.js'
 import { type Inspecting, inspect, withLab } from './inspect.js'
 import { type Criterion, writeCriteria } from './models/criteria.js'
 import type { Panel, PanelOptions } from './models/panel.js'
@@ -37,9 +37,9 @@ export async function qa(url: string, options: QaOptions) {
     )
   if (options.budget !== undefined && models.length > 0 && !options.prices)
     throw new InputError('--budget needs --prices, since providers report tokens and not dollars.')
-  const given = appAt(url, options)
+  const given = { ...appAt(url, options), secrets: passwordsIn(requirements) }
   const app = given.password === undefined && !given.saved ? { ...given, ...loginIn(requirements) } : given
-  const mask = (text: string) => maskFor(app, { requirements })(text)
+  const mask = (text: string) => maskFor(app)(text)
   const panel =
     models.length > 0 ? await (await import('./models/panel.js')).Panel.of({ ...options, models }, mask) : undefined
   const out = new OutFolder(options.out)

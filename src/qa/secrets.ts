@@ -1,6 +1,5 @@
 import { type Mask, maskOf } from '../store/secrets.js'
 import type { App } from './app.js'
-import { loginIn, passwordsIn } from './inputs.js'
 
 /** A password in each form that it takes in pages, requests and traces. */
 function formsOf({ user = '', password }: Pick<App, 'user' | 'password'>): string[] {
@@ -16,8 +15,8 @@ function formsOf({ user = '', password }: Pick<App, 'user' | 'password'>): strin
   return [password, escaped(password), escaped(escaped(password)), html, encodeURIComponent(password), inForm, basic]
 }
 
-/** Masks the app's password, any that the requirements hold, the tokens of its login, and `more` tokens. */
-export function maskFor(app: App, { requirements = '', more = [] as string[] } = {}): Mask {
+/** Masks the app's passwords, the tokens of its login, and `more` tokens. */
+export function maskFor(app: App, more: string[] = []): Mask {
   const { cookies = [], origins = [] } = app.saved ?? {}
   const stored = origins
     .flatMap(({ localStorage }) => localStorage)
@@ -25,7 +24,7 @@ export function maskFor(app: App, { requirements = '', more = [] as string[] } =
   const tokens = [...cookies, ...stored].map(({ value }) => value)
   return maskOf([
     ...formsOf(app),
-    ...[loginIn(requirements).password, ...passwordsIn(requirements)].flatMap((password) => formsOf({ password })),
+    ...(app.secrets ?? []).flatMap((password) => formsOf({ password })),
     ...[...tokens, ...more].filter((token) => token.length >= 12),
   ])
 }

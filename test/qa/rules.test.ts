@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { isInside, pathOf, urlOf } from '../../src/qa/app.js'
 import { junkFaults, sourceWords } from '../../src/qa/faults/junk.js'
-import { loginIn } from '../../src/qa/inputs.js'
+import { loginIn, passwordsIn } from '../../src/qa/inputs.js'
 import { textPattern } from '../../src/qa/replay/assertion.js'
 import { shrink } from '../../src/qa/replay/shrink.js'
 import { maskFor } from '../../src/qa/secrets.js'
@@ -50,6 +50,7 @@ describe('a word such as "undefined"', () => {
   test('is a bug in any sentence if a script put it there, and not if it came as data', () => {
     const line = 'Your order of undefined is on its way'
     expect(isBug(line, { source: "text = 'Your order of ' + name + ' is on its way'" })).toBe(true)
+    expect(isBug(line, { source: "help = 'It is never <code>undefined</code>.'" })).toBe(true)
     expect(isBug(line, { source: JSON.stringify({ line }) })).toBe(false)
     expect(isBug(line, { source: '{"name":"undefined"}' })).toBe(false)
   })
@@ -101,7 +102,7 @@ test.each([
 
 test('every password in the requirements is masked', () => {
   const requirements = 'Log in with password hunter2. The admin password is s3cret! and a password is required.'
-  expect(maskFor({}, { requirements })(requirements)).toBe(
+  expect(maskFor({ secrets: passwordsIn(requirements) })(requirements)).toBe(
     'Log in with password [secret]. The admin password is [secret] and a password is required.',
   )
 })

@@ -22,7 +22,7 @@ export const qaJudge: Judge<QaCheck> = {
     const sealed = await readSealed(grader, occasion)
     const served = await serveApp(grader, stage)
     if (served.failure()) return { failure: served.failure() }
-    const mask = maskFor(served.app)
+    const mask = (text: string) => maskFor(served.app)(text)
 
     const played = await playAll(
       grader,

@@ -6,6 +6,7 @@ import type { Stage } from '../../grading/stage.js'
 import { CannotRunError } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
 import { isConfirmed, type Tried } from '../confirm.js'
+import { passwordsIn } from '../inputs.js'
 import { type Inspection, inspect } from '../inspect.js'
 import { type Criterion, writeCriteria } from '../models/criteria.js'
 import { providerOf } from '../models/providers.js'
@@ -89,7 +90,8 @@ async function inspectWork({ grader, occasion, served, task, ...work }: Work, pa
   const { models = [], timeoutMs, devices, budget, prices } = chain.settings.qa ?? {}
   const { signal } = host
   const requirements = `${chain.steps.find(({ id }) => id === occasion.owner)?.request}\n\nWhat to try: ${task}`
-  const mask = (text: string) => maskFor(served.app, { requirements })(text)
+  served.app.secrets = passwordsIn(requirements)
+  const mask = (text: string) => maskFor(served.app)(text)
   const avoid = providerOf(author ?? `${chain.settings.model} ${chain.settings.agent}`)
   const panel =
     models.length > 0

@@ -92,7 +92,7 @@ function isUnwritten(line: string, sources: string): boolean {
 /** The words of a response, with a flag before each string or element that holds only a junk word. */
 export function sourceWords(body: string): string {
   const alone =
-    /(?<!(?:==|typeof \S+ ?[<>]) ?)(["'`>]|#+ )\s*(undefined|NaN|\[object Object\]|Invalid Date)(?=\s*["'`<]|\\n|\n)(?!["'] ?[!=]=)/g
+    /(?<!<(?:code|kbd|samp|var))(?<!(?:==|typeof \S+ ?[<>]) ?)(["'`>]|#+ )\s*(undefined|NaN|\[object Object\]|Invalid Date)(?=\s*["'`<]|\\n|\n)(?!["'] ?[!=]=)/g
   return wordsOf(body.replace(alone, '$1 QUOTED $2'))
 }
 

@@ -20,14 +20,16 @@ export function withEvidence(evidence: Evidence, scratch: string | undefined): P
     // Snapshots of the page are text, which can be masked. A film of it could not be.
     if (scratch) await context.tracing.start({ snapshots: true })
     const played = await play()
-    const mask = app.password ? [page.getByText(app.password), ...(await fieldsHolding(visit, app.password))] : []
+    const mask = []
+    for (const secret of [app.password ?? [], app.secrets ?? []].flat())
+      mask.push(page.getByText(secret), ...(await fieldsHolding(visit, secret)))
     evidence.screenshot = await page.screenshot({ mask, maskColor: '#888', caret: 'initial' }).catch(() => undefined)
     if (!scratch) return played
     const path = join(scratch, `${visit.id}.zip`)
     const cookies = (await context.cookies()).map(({ value }) => value)
     await context.tracing.stop({ path }).catch(() => {})
     if (!existsSync(path)) return played
-    evidence.trace = masked(readFileSync(path), maskFor(app, { more: cookies }))
+    evidence.trace = masked(readFileSync(path), maskFor(app, cookies))
     rmSync(path)
     return played
   }
