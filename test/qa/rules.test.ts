@@ -22,6 +22,7 @@ describe('a word such as "undefined"', () => {
     'NaN% done',
     'NaN days ago',
     'Posted by undefined',
+    'Last seen by undefined in March.',
     'You have undefined new messages',
     'undefined',
     'Tags: [object Object]',
@@ -109,10 +110,16 @@ test('every password in the requirements is masked', () => {
 
 test('a password is masked in each form that it travels in', () => {
   const password = 'a "b" & ü'
-  const forms = [JSON.stringify({ password }), new URLSearchParams({ password }), encodeURIComponent(password)]
+  const forms = [
+    JSON.stringify({ password }),
+    new URLSearchParams({ password }),
+    encodeURIComponent(password),
+    'a &quot;b&#x22; &#38; &uuml;',
+  ]
   expect(forms.map((form) => maskFor({ password })(`${form}`))).toEqual([
     '{"password":"[secret]"}',
     'password=[secret]',
+    '[secret]',
     '[secret]',
   ])
 })

@@ -17,7 +17,7 @@ const glued = pattern(
 const slots = [
   String.raw`^[^:]{1,40}:\s*WORD(?:$|[.!,;)]|\s*[·|•(]|\s+\S+$)`,
   String.raw`(?:^|[·|•—–(]\s*|\s-\s)WORD\s*(?:$|[·|•—–)]|-\s)`,
-  String.raw`(?:Hello|Hi|Hey|Welcome|back|Dear|Thanks|Thank you|morning|afternoon|evening|in as|\b[Bb]y|\bsince|\b[Dd]ue|\b(?:[Uu]pdated|[Cc]reated|[Pp]osted|[Jj]oined)(?: on| at)?),? WORD(?:$|[.!,]| on | at )`,
+  String.raw`(?:Hello|Hi|Hey|Welcome|back|Dear|Thanks|Thank you|morning|afternoon|evening|in as|\b[Bb]y|\bsince|\b[Dd]ue|\b(?:[Uu]pdated|[Cc]reated|[Pp]osted|[Jj]oined)(?: on| at)?),? WORD(?:$|[.!,]| (?:on|at|in|for|from|with) )`,
   String.raw`(?:^|[·|•—–(:]\s*|\b(?:have|has|of|in|Showing|Page|Total) )WORD (?:of \d|out of|left|remaining|in stock|(?:new |unread )?(?:item|result|day|hour|minute|second|point|star|review|comment|message|task|seat|word|page)s?\b)`,
   String.raw`\d (?:of|/|×|x) WORD`,
 ].map(pattern)
