@@ -6,6 +6,7 @@ import { scrub } from '../../src/mine/requests/scrub.js'
 const secrets = {
   tests: ['test_tabs', 'test_cli.py'],
   code: new Set(['return text.expandtabs(4)']),
+  isCommit: (word) => word === '1234567',
   isSolution: (span) => span === 'width % 4',
 }
 const project = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })
@@ -17,7 +18,9 @@ test.for([
   ['-   Keep tabs. :issue:`3019` :pr:`3020`', '-   Keep tabs.'],
   ['Keep tabs, as before 9f8e7d6c5b', 'Keep tabs, as before'],
   ['Keep tabs\n\nFixes https://example.invalid/a/b/issues/5\nCo-authored-by: A <a@example.invalid>', 'Keep tabs'],
-  ['Keep tabs. See test_tabs. Spaces stay.', 'Keep tabs. Spaces stay.'],
+  ['Keep tabs\n\nSee test_tabs. Spaces stay.', 'Keep tabs\n\nSpaces stay.'],
+  ['Keep tabs, see test_tabs', 'Keep tabs'],
+  ['Keep tabs, lost in `1234567`', 'Keep tabs, lost'],
   [
     'Keep tabs\n\nThey were turned into spaces, which broke makefiles. Now\ntake `width % 4` instead.',
     'Keep tabs\n\nThey were turned into spaces, which broke makefiles.',

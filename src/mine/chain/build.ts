@@ -3,6 +3,7 @@ import { suiteOwner } from '../../store/verdict.js'
 import { passing } from '../environment/health.js'
 import { passes } from '../environment/lab.js'
 import type { Commit } from '../history/commits.js'
+import { undescribed } from '../requests/compose.js'
 import { sortGaps } from '../requests/gaps.js'
 import { noveltiesOf } from '../requests/novelty.js'
 import { reversalsOf } from '../requests/reversals.js'
@@ -88,7 +89,7 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
     tryAlone(stretch, sofar.start, span),
   ])
   const own = new Set(span.failToPass.map((test) => test.id))
-  const reasons = new Map([...sofar.unsteady, ...span.unsteady])
+  const reasons = new Map(sofar.unsteady)
   const unsaid = new Set(reversals.slice(mostReversals).flatMap(({ tests }) => tests))
   if ([...own].some((test) => !unsaid.has(test)))
     for (const test of unsaid)
@@ -119,6 +120,7 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
     reversed: reversals.flatMap(({ tests }) => tests),
     gaps: [...gaps.needed, ...gaps.entangled],
     flags: [
+      request.startsWith(undescribed) && 'no message describes it',
       size >= largeBundle && `a bundle of ${size} commits`,
       ruling.timed.length > 0 && 'its tests assert on the clock',
       ruling.untold.some(({ isPrivate }) => isPrivate) && 'its request gives private names',

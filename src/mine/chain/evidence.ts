@@ -13,6 +13,8 @@ export type Alone = 'passes' | 'fails' | 'conflicts'
 /** The test files that a step changes or is judged by. */
 export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<string[] | undefined> {
   const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  // A helper or a fixture may change what any test asks for.
+  if (changedPaths(old, now).some((path) => paths.isTest(path) && !paths.holdsTests(path))) return undefined
   const own = filesOf(span.failToPass)
   return (
     own && [...new Set([...own, ...changedPaths(old, now).filter((path) => now.has(path) && paths.holdsTests(path))])]

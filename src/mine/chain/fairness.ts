@@ -33,6 +33,8 @@ export interface Ruling {
   timed: string[]
 }
 
+const needsGap = 'it needs a change that no request asks for'
+
 /** Decides which tests an agent can fairly be held to after a step, and what it must be told for that. */
 export function rule(given: Case): Ruling {
   const { id, ledger, passing, own, requests, shared } = given
@@ -75,7 +77,9 @@ export function rule(given: Case): Ruling {
     const reason = own.has(test.id)
       ? !kept.has(test) && objectionTo(test)
       : same
-        ? timesItself(test.body) && 'it asserts on the clock'
+        ? given.onLean?.tests.get(test.id)?.outcome === 'failed'
+          ? needsGap
+          : timesItself(test.body) && 'it asserts on the clock'
         : (objectionTo(test) ?? doubtAbout(test, given, missing()))
     if (reason) ruling.excluded.push({ test: test.id, reason, print: test.print })
     else
@@ -96,7 +100,7 @@ function doubtAbout(
   if (passes(onStart, id)) return undefined
   if (missing) return `it needs ${missing.words[0]}, which no request gives`
   const hasRun = [...(onLean?.tests.values() ?? [])].some((test) => test.file === file)
-  if (onLean && hasRun && !passes(onLean, id)) return 'it needs a change that no request asks for'
+  if (onLean && hasRun && !passes(onLean, id)) return needsGap
   return ledger.entries.has(id) ? undefined : 'it passes before its step, but is not known to pass on the start tree'
 }
 

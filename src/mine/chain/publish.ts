@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, renameSync, writeFileSyn
 import { join } from 'node:path'
 import { parts } from '../../chain/folder/manifest.js'
 import { namesIn, removePath } from '../../support/paths.js'
+import { decodeText } from '../../support/text.js'
 import type { Dropped } from '../funnel.js'
 import type { Stretch } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
@@ -71,8 +72,9 @@ export function publish(stretch: Stretch, steps: MinedStep[], repository: string
 
 /** Never overwrites: the same chain is left as it stands, with any edits, and another gets a new name. */
 function copyOut(draft: string, out: string, name: string): string {
+  const textOf = (path: string) => (existsSync(path) ? decodeText(readFileSync(path)) : '')
   const recordOf = (folder: string) =>
-    existsSync(join(folder, parts.manifest)) && readFileSync(join(folder, parts.manifest), 'utf8')
+    textOf(join(folder, parts.manifest)) + textOf(join(folder, parts.plan)).split('\n---\n')[0]
   for (let number = 1; ; number++) {
     const path = join(out, `${name}-${number}`)
     if (recordOf(path) === recordOf(draft)) return path

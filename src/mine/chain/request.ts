@@ -1,4 +1,4 @@
-import { compose, mend } from '../requests/compose.js'
+import { compose, mend, undescribed } from '../requests/compose.js'
 import type { Sorted } from '../requests/gaps.js'
 import { saidIn } from '../requests/material.js'
 import { publicNamesOf } from '../requests/novelty.js'
@@ -26,7 +26,7 @@ export async function requestFor(stretch: Stretch, span: Span, gaps: Sorted, rev
   const composed = made(compose(said, names, secrets), reversals)
   const { writer } = stretch.dig.options
   if (!writer) return composed
-  const draft = scrub(await written(stretch, writer, span, composed.request), secrets) || 'Make the changes below.'
+  const draft = scrub(await written(stretch, writer, span, composed.request), secrets) || undescribed
   const isStated = ({ words }: Reversal) => words.length > 0 && words.every((word) => draft.includes(word))
   return made(
     draft,

@@ -1,5 +1,6 @@
 import { clip, oneLine } from '../../support/text.js'
 import { passes } from '../environment/lab.js'
+import { undescribed } from '../requests/compose.js'
 import type { Drop, Span, Stretch } from '../steps/stretch.js'
 import { buildSteps, type MinedStep } from './build.js'
 import { writeDraft } from './draft.js'
@@ -22,6 +23,7 @@ export async function settle(
 ): Promise<MinedStep[] | undefined> {
   const { dig } = stretch
   const { banned, unsteady } = objections
+  for (const [test, reason] of window.flatMap((span) => [...span.unsteady])) unsteady.set(test, reason)
   const count = () => banned.size + unsteady.size
   const known = count()
   const counter = (stage: 'composing' | 'proving') => {
@@ -47,7 +49,11 @@ export async function settle(
   if (count() > known) return undefined
 
   const steps = await buildSteps(stretch, window, unsteady, counter('composing'))
-  for (const [index, { span, own }] of steps.entries()) banIfIdle(span, index, own)
+  for (const [index, { span, own, request }] of steps.entries()) {
+    banIfIdle(span, index, own)
+    if (request === undescribed)
+      banned.set(span.end.id, { kind: 'nothing says what it is for', detail: 'give a --writer' })
+  }
   if (count() > known) return undefined
 
   await writeDraft(stretch, steps, repository)

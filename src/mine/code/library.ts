@@ -15,6 +15,8 @@ interface Reading {
   code: Code
   declarations(): Declaration[]
   blocks(): ReturnType<typeof blocksOf>
+  /** Its names, and its strings that could be names. */
+  words(): Set<string>
   passages: Map<string, Passage>
 }
 
@@ -36,7 +38,9 @@ export class Library {
         // Data files mostly quote their texts as JavaScript does.
         const code = lex(text.length > largest ? '' : text, language ?? 'javascript')
         const blocks = once(() => (language ? blocksOf(code) : []))
-        return { code, declarations: once(() => declarationsIn(code)), blocks, passages: new Map() }
+        const keys = () => code.strings.filter((each) => /^\w+$/.test(each.text)).map((each) => each.text)
+        const words = once(() => namesIn(`${code.bare} ${keys().join(' ')}`))
+        return { code, declarations: once(() => declarationsIn(code)), blocks, words, passages: new Map() }
       })
     this.#readings.set(key, reading)
     return reading

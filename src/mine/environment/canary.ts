@@ -1,3 +1,4 @@
+import { parsePackage } from '../../runners/commands/package-scripts.js'
 import { type Files, filterFiles, layOver } from '../../store/files.js'
 import { CannotRunError } from '../../support/errors.js'
 import { languageOf } from '../code/lexer.js'
@@ -27,4 +28,11 @@ export async function canary({ trees }: Dig, lab: Lab, paths: Paths, candidates:
     ]
   }
   return []
+}
+
+/** A test runner may itself depend on a release of the project, and then that cannot be left out. */
+export async function installedCopies({ trees }: Dig, files: Files, versions: string[]): Promise<string[]> {
+  const name = parsePackage(await trees.text(files, 'package.json'))?.name
+  const copies = versions.filter((each) => name && `node_modules/${each}`.includes(`node_modules/${name}@`))
+  return copies.map((copy) => `A dependency brings ${copy}, a copy of the project that an agent could read.`)
 }

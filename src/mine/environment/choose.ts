@@ -7,11 +7,11 @@ import type { Files } from '../../store/files.js'
 import { CannotRunError } from '../../support/errors.js'
 import type { Dig } from '../dig.js'
 import type { Commit } from '../history/commits.js'
-import { canary } from './canary.js'
+import { canary, installedCopies } from './canary.js'
 import { go, java, rust } from './compiled.js'
 import { ailmentOf, passing } from './health.js'
 import { javascript } from './javascript.js'
-import { Lab, type Run } from './lab.js'
+import { Lab, type Run, toolchains } from './lab.js'
 import { python } from './python.js'
 import type { Ecosystem, Recipe } from './recipe.js'
 import type { SuiteEntry } from './suite.js'
@@ -55,7 +55,7 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
   const { suite, paths, language } = brief
   const model = await trees.of(brief.newest)
   const recipes = await recipesFor(dig, brief)
-  const key = ['environment', brief.newest.id, recipes, suite, process.env.PATH, process.version]
+  const key = ['environment', brief.newest.id, recipes, suite, toolchains()]
   const found = await cache.through(key, chosen, () => tryRecipes(dig, brief, recipes, model))
   const seconds = Math.ceil(found.suiteMs / 1000)
   const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * seconds) * 1000
@@ -74,7 +74,15 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
   )
   meter.stage('checking that the tests exercise the tree')
   try {
-    return { ...found, lab, paths, warnings: await canary(dig, lab, paths, [model, await trees.of(brief.oldest)]) }
+    return {
+      ...found,
+      lab,
+      paths,
+      warnings: [
+        ...(await canary(dig, lab, paths, [model, await trees.of(brief.oldest)])),
+        ...(await installedCopies(dig, model, found.versions)),
+      ],
+    }
   } catch (error) {
     await lab.pool.close()
     throw error

@@ -3,7 +3,7 @@ import type { Run, Tested } from './lab.js'
 import type { Paths } from './surface.js'
 
 /** Tests inside source files are the agent's to change, so they count for nothing. */
-export function isHidden({ file }: Tested, paths: Paths): boolean {
+function isHidden({ file }: Tested, paths: Paths): boolean {
   return file === '' || paths.isTest(file)
 }
 

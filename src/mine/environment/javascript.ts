@@ -52,7 +52,7 @@ export const javascript: Ecosystem = {
                   ? undefined
                   : versions.find((each) => each.replace(/@[^@]*$/, '') === name)) ?? `${name}@${range}`,
             ),
-            date ?? new Date().toISOString().replace(/\.\d+/, ''),
+            date ?? new Date(Date.now() + 86_400_000).toISOString().slice(0, 10),
           ),
       }
     }

@@ -10,7 +10,9 @@ import { runTests } from '../../grading/run-tests.js'
 import { SetupFailed } from '../../grading/stage.js'
 import { checkStage } from '../../grading/stages.js'
 import type { Site, Suite } from '../../runners/runner.js'
+import { findProgram } from '../../sandbox/tools.js'
 import type { Files } from '../../store/files.js'
+import { realPath } from '../../support/paths.js'
 import type { Dig } from '../dig.js'
 import type { Purpose } from '../meter.js'
 import { Pool } from '../pool.js'
@@ -66,7 +68,7 @@ export class Lab {
 
   /** Differs wherever the same tree could give other results. */
   get key(): unknown {
-    return [this.settings, this.limitMs, process.env.PATH, process.version]
+    return [this.settings, this.limitMs, toolchains()]
   }
 
   async run(purpose: Purpose, files: Files, wish: Wish = {}): Promise<Run> {
@@ -118,6 +120,12 @@ export class Lab {
       })
     ).grader
   }
+}
+
+/** Which toolchains would be used. PATH itself differs from one shell to the next. */
+export function toolchains(): string[] {
+  const programs = ['python3', 'node', 'go', 'cargo', 'java', 'mvn'].flatMap((name) => findProgram(name) ?? [])
+  return [process.version, ...programs.flatMap((program) => [program, realPath(program)])]
 }
 
 /** Passes on what is running, but not the opening of each grader. */

@@ -3,6 +3,7 @@ import type { Said } from './material.js'
 import type { Need } from './novelty.js'
 import { type Secrets, scrub } from './scrub.js'
 
+export const undescribed = 'Make the changes below.'
 const mostMessages = 12
 const mostNames = 25
 
@@ -11,7 +12,7 @@ export function compose({ messages, changelog, context }: Said, names: Need[], s
   const cleaned = messages.map((message) => clip(scrub(message, secrets), 1500)).filter(Boolean)
   const subjectOf = (message: string) => message.split('\n')[0]?.toLowerCase().replace(/\W+/g, '')
   // A merge repeats the subject of the commit that it brings, which may have more to say.
-  const [first = 'Make the changes below.', ...others] = [...new Set(cleaned.map(subjectOf))].map(
+  const [first = undescribed, ...others] = [...new Set(cleaned.map(subjectOf))].map(
     (subject) =>
       cleaned.filter((message) => subjectOf(message) === subject).sort((a, b) => b.length - a.length)[0] ?? '',
   )

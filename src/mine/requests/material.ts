@@ -20,7 +20,7 @@ const chore =
   /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?(pre-commit|autofix)|wip\b|fixup!)/i
 
 const tidying =
-  /\b(refactor|clippy|lint|ruff|mypy|pyright|typing|type (hint|annotation)|format code|reformat|simplif|clean ?up|perf(ormance)?\b|unused|unnecessary|docstring|typo|comment)/i
+  /^\W*(refactor|perf\b|simplify|clean ?up|reformat|format code|(fix|remove|add|improve)\w* .{0,20}(clippy|lint|ruff|mypy|pyright|typing|type hints|unused imports|docstring|typo))/i
 
 /** The messages and changelog entries of some commits, the most telling first. */
 export async function saidIn({ dig, paths }: Stretch, commits: Commit[], entangled: Commit[]): Promise<Said> {

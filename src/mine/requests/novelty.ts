@@ -1,9 +1,9 @@
 import { posix } from 'node:path'
 import { changedPaths, type Files } from '../../store/files.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
-import type { Commit } from '../history/commits.js'
 import { type Code, isCompiled, languageOf, namesIn } from '../code/lexer.js'
 import type { Passage } from '../code/library.js'
+import type { Commit } from '../history/commits.js'
 import type { Stretch } from '../steps/stretch.js'
 
 /** Something in the reference that nobody could guess: a name, a signature, a module or a text. */
@@ -33,7 +33,7 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
     )
   const [before, after] = await Promise.all([read(old, changed), read(now, changed)])
   // In Go and Java a declaration can move between the files of its package, and no caller can tell.
-  const placeOf = (path: string) => (/\.(go|java)$/.test(path) ? posix.dirname(path) : '')
+  const placeOf = (path: string) => (/\.(go|java)$/.test(path) ? posix.dirname(path) : path)
   const known = before.flatMap(({ path, declarations }) =>
     declarations().map((each) => ({ ...each, place: placeOf(path) })),
   )
@@ -51,6 +51,24 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
     }),
     ...textsIn(code).flatMap((text) => (oldTexts.includes(text) ? [] : textNeed(text, oldTexts))),
   ])
+  const declared = new Set(
+    after.flatMap(({ declarations }) => declarations().flatMap(({ name, parameters }) => [name, ...parameters])),
+  )
+  const tops = new Set(
+    after.flatMap(({ declarations }) => declarations().flatMap(({ name, owner }) => (owner ? [] : name))),
+  )
+  const familiar = await read(
+    old,
+    [...old.keys()].filter((path) => languageOf(path)),
+  )
+  for (const { path, code, declarations, words } of after.filter((file) => !isCompiled(file.code.language))) {
+    const had = before.find((file) => file.path === path)?.words()
+    const isOwn = (name: string) => declarations().some((each) => each.name === name)
+    for (const name of [...words()].filter((word) => !had?.has(word))) {
+      if (tops.has(name) && !isOwn(name) && namesIn(code.bare).has(name)) needs.push(exportNeed(path, name))
+      else if (!declared.has(name) && !familiar.some((file) => file.words().has(name))) needs.push(keyNeed(path, name))
+    }
+  }
   return [...new Map(needs.map((need) => [need.line, need])).values()]
 }
 
@@ -87,7 +105,11 @@ function nameNeed(
   return {
     kind: 'name',
     line: `${codeSpan(signature)} ${place}${earlier && !signature.startsWith('impl') ? ' (changed)' : ''}`,
-    words: earlier && added.length === 0 ? [signature] : [isConstructor ? owner : name, ...added],
+    words: [
+      isConstructor ? owner : name,
+      path,
+      ...(/\.(go|rs|java|kt)$/.test(path) ? [signature] : parameters.filter((each) => !/^(self|cls)$/.test(each))),
+    ],
     isPrivate: isHidden,
     isPublic:
       isPublic && !path.split('/').some((part) => isPrivateName(part.replace(/\.\w+$/, '')) || part === 'internal'),
@@ -114,6 +136,29 @@ function moduleNeed(path: string): Need {
   }
 }
 
+/** A module may offer a name that another one declares. */
+function exportNeed(path: string, name: string): Need {
+  const line = `${codeSpan(name)} must be importable from ${path}`
+  const { isUsedBy: isImported } = moduleNeed(path)
+  const isEntry = /(^|\/)(__init__|index)\.\w+$/.test(path)
+  const isUsedBy = (passage: Passage) => passage.names.has(name) && (isEntry || isImported(passage))
+  return { kind: 'name', line, words: [name, line], isPrivate: isPrivateName(name), isPublic: false, isUsedBy }
+}
+
+/** An option, a field or a keyword that the source reads, and declares nowhere. */
+function keyNeed(path: string, name: string): Need {
+  const reaches = new RegExp(`\\.${escaped(name)}\\b|[({,]\\s*${escaped(name)}(:|=(?!=))`)
+  const isUsedBy = ({ names, text }: Passage) => names.has(name) && reaches.test(text)
+  return {
+    kind: 'name',
+    line: `${codeSpan(name)}, a key or a field in ${path}`,
+    words: [name],
+    isPrivate: isPrivateName(name),
+    isPublic: false,
+    isUsedBy,
+  }
+}
+
 function textNeed(text: string, oldTexts: string): Need | [] {
   const pieces = text.split(placeholder).map((piece) => piece.replace(/\\(.)/g, '$1').trim())
   const words = pieces.filter((piece) => piece.length >= 4 && /\p{L}{2}/u.test(piece) && !oldTexts.includes(piece))
@@ -123,7 +168,9 @@ function textNeed(text: string, oldTexts: string): Need | [] {
     const plain = used.replace(/\\(.)/g, '$1')
     const parts = plain.split(/\.[*+]\??|[$^|]/).map((part) => part.trim())
     const isWhole = (word: string) =>
-      word.includes(' ') ? plain.includes(word) : plain === word || (/[-_]/.test(word) && namesIn(plain).has(word))
+      word.includes(' ') || pieces.length > 1
+        ? plain.includes(word)
+        : plain === word || (/[-_]/.test(word) && namesIn(plain).has(word))
     return words.some(
       (word) =>
         isWhole(word) || parts.some((part) => part.length >= 8 && word.includes(part) && !oldTexts.includes(part)),
@@ -146,7 +193,7 @@ export function isTold({ kind, words, line }: Need, requests: string): boolean {
   // A plain word in a sentence does not say that it is a name.
   const isMarked = (word: string) =>
     kind === 'text' || !/^[a-z]+$/.test(word) || new RegExp(`[\`.]${word}\\b|\\b${word}[(\`=]`).test(requests)
-  return requests.includes(line) || words.every((word) => holds(word) && isMarked(word))
+  return requests.includes(line) || (words.every(holds) && isMarked(words[0] ?? ''))
 }
 
 function escaped(text: string): string {

@@ -24,10 +24,11 @@ export interface Secrets {
   code: Set<string>
   /** Whether an expression stands in the solution, and not in the tests. */
   isSolution(expression: string): boolean
+  isCommit(word: string): boolean
 }
 
 /** Takes out of a text whatever leads to the answer: commit ids, issue and pull request numbers, tests and code. */
-export function scrub(text: string, { tests, code, isSolution }: Secrets): string {
+export function scrub(text: string, { tests, code, isSolution, isCommit }: Secrets): string {
   const givesAway = (sentence: string) =>
     tests.some((name) => sentence.includes(name)) ||
     [...sentence.matchAll(/`+([^`]{6,})`+/g)].some(
@@ -40,19 +41,27 @@ export function scrub(text: string, { tests, code, isSolution }: Secrets): strin
         .replace(/^`(.*)`$/, '$1')
         .trim(),
     )
+  // The subject may be all that there is, so it loses a test's name and not its sentence.
+  const cut = (subject: string) =>
+    subject.replace(/,? ?(?:(?:see|in|for) )?([^\s,]+)/g, (all, word) =>
+      tests.some((name) => word.includes(name)) ? '' : all,
+    )
   return (
     plainText(text)
+      .replace(/^.*/, cut)
+      .replace(/`?\b([a-f\d]{7,40})\b`?('s)?/g, (all, word) => (isCommit(word) ? '#0' : all))
+      .replace(/`(#\d+) <[^>]*>`_+/g, '$1')
       .split('\n')
       .filter((line) => !trailer.test(line) && !isCode(line))
       .join('\n')
       // A sentence is kept or dropped whole, so wrapped lines are joined.
       .replace(/(?<=^.{49,}[^\s:;{]) *\n *(?=[\p{L}`"(])/gmu, ' ')
       .split('\n')
-      .flatMap((line) => {
+      .flatMap((line, index) => {
         const unlinked = line.replace(/\[([^\]]*)\]\(https?:[^)]*\)/g, '$1')
         const kept = unlinked
           .split(/(?<=[.!?] )/)
-          .filter((sentence) => !givesAway(sentence))
+          .filter((sentence) => index === 0 || !givesAway(sentence))
           .map((sentence) => sentence.replace(pointers, '\0'))
           .filter((sentence) => !onlyPoints.test(sentence))
           .join('')

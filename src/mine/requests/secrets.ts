@@ -9,7 +9,10 @@ const testName = /\b(test_\w+|[Tt]est[A-Z]\w*)\b/
 const notStatement = /^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn|function|class) )/
 
 /** What a step's request must not give away. */
-export async function secretsOf({ dig: { trees }, paths }: Stretch, { base, end, failToPass }: Span): Promise<Secrets> {
+export async function secretsOf(
+  { dig: { trees }, paths, commits }: Stretch,
+  { base, end, failToPass }: Span,
+): Promise<Secrets> {
   const [old, now] = await Promise.all([trees.of(base), trees.of(end)])
   const changed = changedPaths(old, now)
   const addedTo = async (counts: (path: string) => boolean) => {
@@ -25,9 +28,16 @@ export async function secretsOf({ dig: { trees }, paths }: Stretch, { base, end,
   const titles = failToPass
     .flatMap(titlesOf)
     .flatMap((title) => testName.exec(title)?.[1] ?? (title.split(' ').length >= 5 ? title : []))
+  const texts = await Promise.all(
+    changed.filter(paths.holdsTests).flatMap((path) => [trees.text(old, path), trees.text(now, path)]),
+  )
+  const others = texts.flatMap((text) => text.match(/(?<=(def|func|fn|void) )(test_|[Tt]est[A-Z])\w+/g) ?? [])
   const files = [...changed.filter(paths.holdsTests), ...failToPass.map(({ file }) => file)].filter(Boolean)
   return {
-    tests: [...new Set([...titles, ...files.map((file) => posix.basename(file))])],
+    tests: [...new Set([...titles, ...others, ...files.map((file) => posix.basename(file))])].sort(
+      (a, b) => b.length - a.length,
+    ),
+    isCommit: (word) => commits.some(({ id }) => id.startsWith(word)),
     code: new Set(statements),
     isSolution: (expression) =>
       statements.some((line) => line.includes(expression)) && !tests.some((line) => line.includes(expression)),

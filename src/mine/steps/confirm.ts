@@ -15,7 +15,7 @@ interface Sighting {
   companions: TestRef[]
 }
 
-const moreSeeds = [3, 4, 5]
+const seeds = [2, 3, 4, 5]
 
 /** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
 export async function confirm(
@@ -39,11 +39,13 @@ export async function confirm(
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
   const watched = [...tests.filter(couldVary), ...companions]
-  const repeats = fresh.some(couldVary) ? [await alone(mixed, watched, 2)] : []
-  const isVarying = repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
-  for (const seed of isVarying ? moreSeeds : []) repeats.push(await alone(mixed, watched, seed))
+  const repeats: Run[] = []
+  const varies = () => repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
+  // Two seeds often agree by chance. New tests that pass beside ones that fail are the usual sign of one that matters.
+  const least = !fresh.some(couldVary) ? 0 : companions.length > 0 ? 3 : 1
+  for (const seed of seeds) if (repeats.length < least || varies()) repeats.push(await alone(mixed, watched, seed))
   tests.push(...companions.filter(({ id }) => repeats.some((run) => run.tests.get(id)?.outcome === 'failed')))
-  for (const seed of isVarying ? [2, ...moreSeeds] : [2]) {
+  for (const seed of varies() ? seeds : seeds.slice(0, 1)) {
     const run = await alone(now, tests, seed)
     for (const { id } of tests)
       if (!passes(run, id)) unsteady.set(id, 'it does not pass on the reference alone and under every seed')

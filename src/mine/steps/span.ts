@@ -1,8 +1,9 @@
 import type { TestRef } from '../../grading/ids.js'
 import { changedPaths, type Files } from '../../store/files.js'
 import { clip, oneLine } from '../../support/text.js'
+import { versionsOf } from '../chain/ledger.js'
 import { ailmentOf, passing } from '../environment/health.js'
-import { passes, type Run } from '../environment/lab.js'
+import type { Run } from '../environment/lab.js'
 import type { Commit } from '../history/commits.js'
 import { confirm } from './confirm.js'
 import type { Drop, Span, Stretch } from './stretch.js'
@@ -14,13 +15,18 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
   const { dig, lab, paths } = stretch
   const [old, now] = await Promise.all([dig.trees.of(base), dig.trees.of(end)])
   const changed = changedPaths(old, now)
-  if (!changed.some(paths.isSource)) return { kind: 'it changes no source', detail: 'since the previous step' }
+  if (!changed.some(paths.isSource))
+    return { kind: 'it changes no source', detail: 'since the previous step', awaitsSource: true }
   const earlier = await lab.run('finding', old)
   const mixed = await paths.under(old, now)
   const files = filesAtIssue(stretch, changed, now, earlier)
   const before = await lab.run('finding', mixed, { files })
   const isGreen =
-    before.problems.length === 0 && [...before.tests.values()].every(({ outcome }) => outcome === 'passed')
+    before.problems.length === 0 &&
+    [...before.tests.values()].every(
+      ({ id, outcome }) =>
+        outcome === 'passed' || (outcome === 'skipped' && earlier.tests.get(id)?.outcome === outcome),
+    )
   const noFailure = {
     kind: 'no test fails before it and passes after',
     detail: "its tests pass on the previous step's code",
@@ -29,7 +35,7 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
 
   const after = await lab.run('finding', now)
   const ailment = ailmentOf(after, paths)
-  if (ailment) return { kind: ailing, detail: clip(oneLine(ailment), 300) }
+  if (ailment) return { kind: ailing, detail: clip(oneLine(ailment), 300), awaitsSource: true }
   const standings = [
     { tree: old, run: earlier },
     ...(before.problems.length > 0 ? await meanwhile(stretch, base, end, earlier) : []),
@@ -50,7 +56,9 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
         kind: 'it only changes what its tests import',
         detail: `${hidden} unchanged tests fail to load beforehand`,
       }
-    return isRed ? { ...noFailure, detail: 'its new tests fail on its own code too' } : noFailure
+    return isRed || after.problems.length > earlier.problems.length
+      ? { ...noFailure, detail: 'its new tests fail on its own code too', awaitsSource: true }
+      : noFailure
   }
   const found = await confirm(stretch, { mixed, now, before, fresh, suspects, companions })
   return 'kind' in found ? found : { base, end, hidden, ...found }
@@ -75,12 +83,19 @@ async function meanwhile(stretch: Stretch, base: Commit, end: Commit, earlier: R
 }
 
 /** Sorts the tests that pass on the end's code by how they fared on the base's. */
-async function sortTests({ library }: Stretch, now: Files, before: Run, standings: Standing[], tests: TestRef[]) {
+async function sortTests(
+  { library, paths }: Stretch,
+  now: Files,
+  before: Run,
+  standings: Standing[],
+  tests: TestRef[],
+) {
   const sorted = { fresh: [] as TestRef[], suspects: [] as TestRef[], companions: [] as TestRef[], hidden: 0 }
-  for (const { id, file } of tests) {
-    const textIn = async (tree: Files) => (await library.bodyOf(tree, { id, file })).text.trim()
-    let isSame = false
-    for (const { tree, run } of standings) isSame ||= passes(run, id) && (await textIn(tree)) === (await textIn(now))
+  // By title and text, since a test may have moved.
+  const passed = await Promise.all(standings.map(({ tree, run }) => versionsOf(library, tree, passing(run, paths))))
+  const prints = new Set(passed.flat().map(({ print }) => print))
+  for (const { id, file, print } of await versionsOf(library, now, tests)) {
+    const isSame = prints.has(print)
     const outcome = before.tests.get(id)?.outcome
     if (outcome === 'passed' || outcome === 'flaky') {
       if (!isSame) sorted.companions.push({ id, file })

@@ -27,6 +27,8 @@ export interface Span {
 export interface Drop {
   kind: string
   detail?: string
+  /** Set when its tests may be met by a later commit that changes only the source. */
+  awaitsSource?: boolean
 }
 
 /** The files that hold some tests, as a wish to run no more than those. */

@@ -34,7 +34,9 @@ async function openStretch(dig: Dig, library: Library, history: Commit[], steps:
   // A project's first tests change no runner, and the commit that brings them may be a step.
   const isFirst = before && ![...(await trees.of(before)).keys()].some(paths.isTest)
   const commits = history.slice(isFirst ? first - 1 : first)
-  const newest = commits.findLast((commit) => commit.paths.some(paths.isTest))
+  const newest = commits.slice(1).findLast((commit) => commit.paths.some(paths.isTest))
+  // No test has changed since the runner did, so the steps lie further back.
+  if (!newest && first > 1) return openStretch(dig, library, history.slice(0, first), steps)
   const oldest = commits[reachFor(commits, paths, commits.length - 1, steps)]
   if (!newest || !oldest) return undefined
   const environment = await chooseEnvironment(dig, { newest, oldest, language: choice?.language, suite, paths })

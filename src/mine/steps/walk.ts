@@ -19,14 +19,14 @@ export interface Walk {
 const mostAiling = 3
 
 /** Most commits that change both source and tests turn out to be steps. */
-export function isLikely(commit: Commit | undefined, paths: Paths): boolean {
-  return commit !== undefined && commit.paths.some(paths.isTest) && commit.paths.some(paths.isSource)
+export function isLikely(commit: Commit, paths: Paths): boolean {
+  return commit.paths.some(paths.isTest) && commit.paths.some(paths.isSource)
 }
 
 /** The position to begin at, so that about `steps` steps follow before `end`. */
 export function reachFor(commits: Commit[], paths: Paths, end: number, steps: number): number {
   let at = end
-  for (let seen = 0; at > 0 && seen < steps; at--) if (isLikely(commits[at], paths)) seen++
+  for (let seen = 0; at > 0 && seen < steps; at--) if (isLikely(commits[at] as Commit, paths)) seen++
   return at
 }
 
@@ -77,9 +77,7 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
       await Promise.allSettled(judged.values())
       throw error
     })
-    awaitsSource =
-      'kind' in result &&
-      Boolean(result.detail?.includes('fail on its own code') || result.kind === 'it changes no source')
+    awaitsSource = 'kind' in result && result.awaitsSource === true
     if ('kind' in result) found.drops.set(commit.id, result)
     else {
       found.spans.push(result)

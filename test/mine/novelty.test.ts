@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest'
+import { Library } from '../../src/mine/code/library.js'
+import { isTold, noveltiesOf } from '../../src/mine/requests/novelty.js'
+
+/** The needs of a test file, where each file's text stands for its entry in the tree. */
+async function needsOf(old, now, [file, text]) {
+  const library = new Library({ text: async (files, path) => files.get(path) ?? '' })
+  const [before, after] = [old, now].map((files) => new Map(Object.entries(files)))
+  const needs = await noveltiesOf({ library, paths: { isSource: () => true } }, before, after)
+  const passage = await library.restOf(new Map([[file, text]]), file, [])
+  return needs.filter((need) => need.isUsedBy(passage))
+}
+
+test('a new function needs its signature, its place and its export, which its name alone does not give', async () => {
+  const needs = await needsOf(
+    { 'pkg/__init__.py': '', 'pkg/text.py': '' },
+    { 'pkg/__init__.py': 'from .text import cut\n', 'pkg/text.py': 'def cut(s, width):\n    return f"Total: {s}"\n' },
+    ['t.py', 'from pkg import cut\nassert cut(5, width=1) == "Total: 5"\n'],
+  )
+  const lines = ['`def cut(s, width)` in pkg/text.py', '`Total: {s}`', '`cut` must be importable from pkg/__init__.py']
+  expect(needs.map(({ line }) => line)).toEqual(expect.arrayContaining(lines))
+  expect(needs.filter((need) => isTold(need, 'Add `cut`.'))).toEqual([])
+  expect(needs.filter((need) => !isTold(need, lines.join('\n')))).toEqual([])
+})
+
+test('an option that is only read is needed, and a pattern is never given away', async () => {
+  const needs = await needsOf(
+    { 'a.js': 'function parse(s, o) {\n  return s\n}\n' },
+    { 'a.js': 'function parse(s, o) {\n  return o.decodePlus && /^(blob:|javascript:)/.test(s)\n}\n' },
+    ['t.js', "parse('javascript:', { decodePlus: true })"],
+  )
+  expect(needs.map(({ line }) => line)).toEqual(['`decodePlus`, a key or a field in a.js'])
+})
