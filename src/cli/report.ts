@@ -56,6 +56,7 @@ function outPath(typed: string, { sources }: Subject): string {
     throw new InputError(
       `The report is made from ${path}, and must not replace it. Give --out another file. To write results into a plan, use --update-plan.`,
     )
+  if (path.endsWith('/journal.jsonl')) throw new InputError(`${path} would be a journal. Give --out another file.`)
   return path
 }
 
