@@ -1,12 +1,6 @@
 import { availableParallelism } from 'node:os'
-import { InvalidArgumentError } from 'commander'
-import { duration } from '../values.js'
+import { duration, each, positive } from '../values.js'
 import type { Declaring } from './declaring.js'
-
-function positive(typed: string): number {
-  if (!/^0*[1-9]\d{0,8}$/.test(typed)) throw new InvalidArgumentError('Give a whole number, 1 or more.')
-  return Number(typed)
-}
 
 export function declareMine({ command, exit }: Declaring): void {
   command('mine <repo...>', "Build chains of requests from a repository's history")
@@ -19,10 +13,7 @@ export function declareMine({ command, exit }: Declaring): void {
     .option('--setup <command>', 'how to install the dependencies, in place of what is detected')
     .option('--suite <command>', 'how to run the tests, in place of what is detected')
     .option('--report <path>', 'the report that --suite writes, for a runner that tieoff does not know')
-    .option('--surface <glob>', 'more files that belong to the tests; may be repeated', (glob, all: string[] = []) => [
-      ...all,
-      glob,
-    ])
+    .option('--surface <glob>', 'more files that belong to the tests; may be repeated', each)
     .option('--from <ref>', 'the newest commit to mine (default: HEAD)')
     .option('--commits <n>', 'the most first-parent commits to look at', positive, 2000)
     .option('--check-timeout <duration>', 'the time limit of one run of the tests', duration)
