@@ -10,6 +10,6 @@ arms:
   - alone
   - reference
   - signal
-  - { arm: 'signal:2', attempts: 4 }
-  - { arm: 'signal:3', attempts: 4 }
+  - { arm: "signal:2", attempts: 4 }
+  - { arm: "signal:3", attempts: 4 }
   - named
