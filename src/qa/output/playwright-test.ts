@@ -33,7 +33,8 @@ test(${literal(replay.title)}, async ({ page }) => {
   page.on('request', (request) => /fetch|xhr/.test(request.resourceType()) && open.add(request))
   for (const end of ['requestfinished', 'requestfailed']) page.on(end, (request) => open.delete(request))
   const settle = async () => {
-    await page.waitForTimeout(1000)
+    // Timed in the page, so that its own shorter timers have run however busy the machine is.
+    await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 3000))).catch(() => page.waitForLoadState())
     for (let waits = 0; open.size > 0 && waits < 100; waits++) await page.waitForTimeout(100)
   }
 
