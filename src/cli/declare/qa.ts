@@ -1,18 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { Prices } from '../../store/usage.js'
-import { dollars, duration, wholeNumber } from '../values.js'
+import { dollars, duration, each, positive, wholeNumber } from '../values.js'
 import type { Declaring } from './declaring.js'
-
-const gather = (value: string, earlier: string[] = []) => [...earlier, value]
 
 function device(value: string, earlier: string[] = []): string[] {
   if (!/^(desktop|tablet|phone)$/.test(value)) throw new InvalidArgumentError('Give desktop, tablet or phone.')
-  return [...new Set(gather(value, earlier))]
-}
-
-function atLeastOne(typed: string): number {
-  if (!/^[1-9]\d{0,3}$/.test(typed)) throw new InvalidArgumentError('Give a whole number, 1 or more.')
-  return Number(typed)
+  return [...new Set(each(value, earlier))]
 }
 
 function prices(typed: string): Prices {
@@ -26,18 +19,14 @@ export function declareQa({ command, exit }: Declaring): void {
   withApp(command('qa <url>', 'look for bugs in a running web app; each is confirmed by a replay'))
     .requiredOption('--out <dir>', 'where to write the findings')
     .option('--requirements <file>', 'what the app should do; judging it takes a model')
-    .option(
-      '--model <provider/model>',
-      'anthropic, openai, google, xai, mistral or compatible; may be repeated',
-      gather,
-    )
+    .option('--model <provider/model>', 'anthropic, openai, google, xai, mistral or compatible; may be repeated', each)
     .option('--avoid <provider>', "the coding agent's provider, used only when the others fail")
     .option('--timeout <duration>', 'time limit of the whole run (default: 10m)', duration)
     .option('--budget <usd>', 'stop asking models when they have cost this much; needs --prices', dollars)
     .option('--prices <in,out>', 'US dollars for a million tokens', prices)
-    .option('--max-steps <n>', 'model calls for one criterion (default: 30)', atLeastOne)
+    .option('--max-steps <n>', 'model calls for one criterion (default: 30)', positive)
     .option('--device <name>', 'desktop, tablet or phone; may be repeated (default: desktop and phone)', device)
-    .option('--jobs <n>', 'browser contexts at once (default: 3)', atLeastOne)
+    .option('--jobs <n>', 'browser contexts at once (default: 3)', positive)
     .option('--seed <n>', 'seed of the random walks (default: 1)', wholeNumber)
     .action(async (url, options) => exit((await import('../qa.js')).qaCommand(url, options)))
   withApp(command('replay <file>', "play a finding's replay: reproduced, fixed or diverged"))
@@ -51,6 +40,6 @@ function withApp(command: Command): Command {
     .option('--user <name>', 'log in as this user, with the password in TIEOFF_QA_PASSWORD')
     .option('--login <file>', 'a saved login: a Playwright storage state')
     .option('--reset <command>', "puts the app's data back; with it, existing data may be deleted")
-    .option('--origin <origin>', 'another origin that may be reached; may be repeated', gather)
-    .option('--browser <program or endpoint>', 'a Chromium, here or remote; may be repeated', gather)
+    .option('--origin <origin>', 'another origin that may be reached; may be repeated', each)
+    .option('--browser <program or endpoint>', 'a Chromium, here or remote; may be repeated', each)
 }
