@@ -26,7 +26,9 @@ export async function measure(folder: string) {
   return { rows: study.rows, results: analyse(study) }
 }
 
-export const qa: typeof browser.qa = async (...args) => (await import('./qa/qa.js')).qa(...args)
+export async function qa(url: string, options: browser.QaOptions) {
+  return (await (await import('./qa/qa.js')).qa(url, options)).result
+}
 
 export const replay: typeof browser.replay = async (...args) => (await import('./qa/qa.js')).replay(...args)
 

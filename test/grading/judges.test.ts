@@ -25,7 +25,10 @@ test('a judge from above names its cases, gets its sealed files back, and can ru
     ['Drop a', '1', 'No', '-', 'files > a'],
     ['Drop b', '2'],
   ]
-  const repo = makeRepo({ a: '', 'CHAIN.md': plan(rows, 'repairs: 0') })
+  const repo = makeRepo({
+    a: '',
+    'CHAIN.md': plan(rows, 'repairs: 0\nservices: { app: { start: sleep 600, ready: exit 0 } }'),
+  })
   const scripts = { 1: 'touch b c', 2: 'rm a', 3: 'rm b' }
   const run = await inProcess(repo, ({ step }, shell) => shell(scripts[step])).run()
   expect(statuses(run)).toEqual(['verified', 'no-regressions', 'failed'])

@@ -1,9 +1,9 @@
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { beforeEach, describe, expect, test } from 'vitest'
+import { beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { goTest } from '../../src/runners/go/go.js'
 import { makeFolder } from '../support/files.js'
-import { needs } from '../support/needs.js'
+import { has, needs } from '../support/needs.js'
 import { frozenFiles, reportOn, runOn } from '../support/runner.js'
 import { siteOf } from '../support/site.js'
 
@@ -26,6 +26,8 @@ async function run(tree, options = {}) {
 }
 
 describe.concurrent('go test', () => {
+  // On a new machine, tests that start together would each compile the standard library.
+  beforeAll(() => has('go') && run({ 'warm_test.go': testFile('func TestWarm(t *testing.T) {}') }).then(() => {}))
   beforeEach((context) => needs(context, 'go'))
 
   test('reports each kind of outcome under its file, and goes on past failures', async () => {
