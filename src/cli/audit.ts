@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
-import { dirname, extname, resolve } from 'node:path'
+import { readFileSync, statSync } from 'node:fs'
+import { extname, resolve } from 'node:path'
 import { auditTests } from '../audit/checkout.js'
 import { findingsOf } from '../audit/findings.js'
 import type { Audit } from '../audit/result.js'
@@ -8,8 +8,9 @@ import { findingsText } from '../report/findings.js'
 import { findingsHtml } from '../report/html/findings.js'
 import { findingsMarkdown } from '../report/markdown/findings.js'
 import { plainStyle, styleFor } from '../report/style.js'
-import { InputError, messageOf } from '../support/errors.js'
+import { InputError } from '../support/errors.js'
 import { exitCodes, type OutputOptions } from './output.js'
+import { saveReport } from './save-report.js'
 import { watching } from './watch.js'
 
 type Format = 'text' | 'md' | 'html' | 'json'
@@ -52,7 +53,10 @@ export async function audit(options: Options): Promise<number> {
     json: () => `${JSON.stringify({ format: 1, ...result }, null, 2)}\n`,
   }
   const format = options.format ?? endings[extname(out ?? '').toLowerCase()] ?? 'text'
-  if (out) save(out, await render[format]())
+  if (out) {
+    saveReport(out, await render[format]())
+    process.stderr.write(`Wrote ${out}\n`)
+  }
   if (options.json || !out) process.stdout.write(await render[options.json ? 'json' : format]())
   if (shortfall && (out || options.json || format === 'json')) process.stderr.write(`${shortfall}\n`)
   return shortfall ? exitCodes.failed : exitCodes.passed
@@ -73,14 +77,4 @@ function outPath(typed: string): string {
   if (stats?.isFile() && stats.size > 0 && !isReport.test(readFileSync(path, 'utf8')))
     throw new InputError(`${path} is not an audit's report, and will not be replaced. Give --out another file.`)
   return path
-}
-
-function save(path: string, content: string): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, content)
-  } catch (error) {
-    throw new InputError(`Cannot write the report to ${path}: ${messageOf(error)}`)
-  }
-  process.stderr.write(`Wrote ${path}\n`)
 }

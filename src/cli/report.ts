@@ -1,14 +1,15 @@
-import { mkdirSync, statSync, writeFileSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { dirname, extname, join, resolve } from 'node:path'
 import { findRun } from '../engine/runs.js'
 import { plainStyle, styleFor } from '../report/style.js'
 import { type Format, type Subject, subjectIn } from '../report/subjects.js'
 import { stateFolder } from '../store/state-folder.js'
-import { InputError, messageOf } from '../support/errors.js'
+import { InputError } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
 import { realPath } from '../support/paths.js'
 import { openInBrowser } from './browser.js'
 import { exitCodes, type OutputOptions } from './output.js'
+import { saveReport } from './save-report.js'
 
 interface ReportOptions extends OutputOptions {
   format?: Format
@@ -31,7 +32,7 @@ export async function report(target: string | undefined, options: ReportOptions)
   const path = options.out === undefined ? spare : outPath(options.out, subject)
   if (options.updatePlan) await writeIntoPlan(folder, subject)
   if (path) {
-    save(path, await subject.render(format, plainStyle))
+    saveReport(path, await subject.render(format, plainStyle))
     process.stderr.write(`Wrote ${path}\n`)
   }
   if (options.json) process.stdout.write(`${JSON.stringify({ ...subject.data, path }, null, 2)}\n`)
@@ -58,15 +59,6 @@ function outPath(typed: string, { sources }: Subject): string {
     )
   if (path.endsWith('/journal.jsonl')) throw new InputError(`${path} would be a journal. Give --out another file.`)
   return path
-}
-
-function save(path: string, content: string): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, content)
-  } catch (error) {
-    throw new InputError(`Cannot write the report to ${path}: ${messageOf(error)}`)
-  }
 }
 
 async function writeIntoPlan(folder: string, { kind }: Subject): Promise<void> {
