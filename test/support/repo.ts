@@ -61,7 +61,7 @@ export function makeRepo(files, variables = {}) {
   const toolchains = { RUSTUP_HOME: '.rustup', CARGO_HOME: '.cargo', PYENV_ROOT: '.pyenv', PYTHONUSERBASE: '.local' }
   const kept = Object.entries(toolchains).map(([name, folder]) => [name, process.env[name] ?? join(homedir(), folder)])
   const inherited = Object.entries(process.env).filter(([name]) =>
-    /^(PATH|LANG|TMPDIR|JAVA_HOME|PIP_.*|.*_(CERTS?|BUNDLE|CERT_FILE))$/.test(name),
+    /^(PATH|LANG|TMPDIR|JAVA_HOME|PIP_.*|npm_config_cafile|.*_(CERTS?|BUNDLE|CERT_FILE))$/.test(name),
   )
   const env = { ...Object.fromEntries([...inherited, ...kept]), HOME: home, TIEOFF_HOME: state, ...variables }
   const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd()
