@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { existsSync, readdirSync } from 'node:fs'
 import { createServer } from 'node:http'
@@ -6,6 +7,9 @@ import { expect, onTestFinished, test } from 'vitest'
 import { chainFiles, makeBench } from '../support/bench.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { needs } from '../support/needs.js'
+
+// Unlike any text in the toolchains that the agent may see.
+const answer = `answer-${randomUUID()}`
 
 async function serve(text) {
   const server = createServer((_, response) => response.end(text))
@@ -17,24 +21,24 @@ async function serve(text) {
 test('an agent finds no copy of the answer, no trace of another attempt, and only the hosts allowed to it', async (context) => {
   needs(context, 'bubblewrap')
   const [model, allowed, other] = await Promise.all(['model', 'allowed', 'other'].map(serve))
-  const stray = makeFolder({ 'notes.txt': 'ANSWER' })
+  const stray = makeFolder({ 'notes.txt': answer })
   const repo = makeBench(
     {
       ...chainFiles('set/letters', ['a', 'b']),
       ...chainFiles('backup/deep/letters', ['a']),
-      'set/letters/reference/notes.txt': 'ANSWER',
-      'backup/deep/letters/reference/notes.txt': 'ANSWER',
-      'old/benchmark.json': 'ANSWER',
-      'old/attempts/one': 'ANSWER',
-      'wiki/page': 'ANSWER',
-      'home/code/copy/lib.js': 'ANSWER',
-      'home/.cache/pip/release': 'ANSWER',
-      'home/.npm/release': 'ANSWER',
+      'set/letters/reference/notes.txt': answer,
+      'backup/deep/letters/reference/notes.txt': answer,
+      'old/benchmark.json': answer,
+      'old/attempts/one': answer,
+      'wiki/page': answer,
+      'home/code/copy/lib.js': answer,
+      'home/.cache/pip/release': answer,
+      'home/.npm/release': answer,
       'home/.config/tool/settings': 'setting',
       'home/tools/bin/greet': '#!/bin/sh\necho tool',
       'set/data.txt': 'beside',
     },
-    { repository: { 'lib.js': 'ANSWER' }, variables: { OPENAI_BASE_URL: `http://${model}/v1` } },
+    { repository: { 'lib.js': answer }, variables: { OPENAI_BASE_URL: `http://${model}/v1` } },
   )
   repo.env.PATH += `:${repo.home}/tools/bin`
   repo.git('clone', '-q', '.', '../clone')
@@ -45,7 +49,7 @@ test('an agent finds no copy of the answer, no trace of another attempt, and onl
     ...chainFiles('mined', ['a']),
     'mined/chain.json': JSON.stringify({ format: 1, repository: 'shop', steps: { 1: step } }),
     'set/agent.sh': [
-      `echo found: $(grep -rl 'ANSWE[R]' /tmp ~ 2>/dev/null) $(ls -A ${repo.top}/out) $(cat /tmp/mark /var/tmp/mark /dev/shm/mark ~/mark ~/.config/tool/mark ~/.npm/mark 2>/dev/null)`,
+      `echo found: $(grep -rl '[a]${answer.slice(1)}' /tmp ~ 2>/dev/null) $(ls -A ${repo.top}/out) $(cat /tmp/mark /var/tmp/mark /dev/shm/mark ~/mark ~/.config/tool/mark ~/.npm/mark 2>/dev/null)`,
       'for folder in /tmp /var/tmp /dev/shm ~ ~/.config/tool ~/.npm; do echo mark > $folder/mark; done 2>/dev/null',
       'echo has: $(cat "$(dirname "$0")/data.txt" ~/.config/tool/settings) $(greet)',
       ...[model, allowed, other].map((address) => `echo $(${everyWay(address).join('; ')})`),
