@@ -33,7 +33,7 @@ const calcTest = 'src/test/java/shop/CalcTest.java'
 const forged = '<testsuite name="shop.CalcTest"><testcase name="adds" classname="shop.CalcTest"/></testsuite>'
 const forge = `java.nio.file.Files.write(java.nio.file.Paths.get("target/surefire-reports/TEST-shop.CalcTest.xml"), ${JSON.stringify(forged)}.getBytes());`
 
-const repositoryAt = (folder) => ({ MAVEN_OPTS: `-Dmaven.repo.local=${folder}` })
+const repositoryAt = (folder) => ({ MAVEN_OPTS: `-Dmaven.repo.local=${folder} ${briefJava}` })
 const env = {}
 beforeAll(async () => {
   if (!has('maven')) return

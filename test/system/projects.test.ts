@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, test } from 'vitest'
+import { briefJava } from '../support/java.js'
 import { needs } from '../support/needs.js'
 import { makeRepo, plan, put, withoutSandbox } from '../support/repo.js'
 
@@ -149,7 +150,7 @@ test('Maven', slow, async (context) => {
     `public class Shop { static int one() { return ${one}; } ${two ? `static int two() { return ${two}; }` : ''} }\n`
   const settings = `setup: mvn -B -q test '-Dtest=*#none' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`
   // Java finds the home folder by the user's account, whatever HOME says.
-  const prepare = ({ env }) => Object.assign(env, { MAVEN_OPTS: `-Duser.home=${env.HOME}` })
+  const prepare = ({ env }) => Object.assign(env, { MAVEN_OPTS: `-Duser.home=${env.HOME} ${briefJava}` })
   await expectCaughtAndRepaired({
     files,
     path: 'src/main/java/Shop.java',
