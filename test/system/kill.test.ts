@@ -66,9 +66,12 @@ async function killedAndResumed(variables, events, delay) {
   return resultOf(repo, resumed)
 }
 
+// A kill after every event takes minutes, so it is asked for.
+const isThorough = Boolean(process.env.TIEOFF_EVERY_KILL)
+
 test.for([
-  ['as the machine is', () => ({}), 1],
-  ['with no sandbox', withoutSandbox, 4],
+  ['as the machine is', () => ({}), isThorough ? 1 : 3],
+  ['with no sandbox', withoutSandbox, isThorough ? 1 : 7],
 ])(
   'after SIGKILL at any moment, resume reaches the same result and repeats no finished round (%s)',
   { timeout: 900_000 },
