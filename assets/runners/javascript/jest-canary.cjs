@@ -8,4 +8,8 @@ const assert = requireActual('assert')
 const key = Object.getOwnPropertySymbols(globalThis).find((symbol) => symbol.description === 'JEST_STATE_SYMBOL')
 
 given.test(title, () => body({ asserts: [assert], expect: given.expect }))
-given.beforeAll(() => moveLast(globalThis[key]?.rootDescribeBlock.children))
+given.beforeAll(() => {
+  // Before Jest 26, tests are listed apart from the blocks.
+  const { children, tests } = globalThis[key]?.rootDescribeBlock ?? {}
+  for (const list of [children, tests]) moveLast(list)
+})
