@@ -12,7 +12,7 @@ const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc']
 
 /** `overlays` needs bubblewrap 0.11 and file systems that allow them. */
 export function bubblewrap(program: string, overlays: boolean): Sandbox {
-  return {
+  const sandbox: Sandbox = {
     name: 'bubblewrap',
     privateNetwork: () => privateNetwork(program),
     async run({ asNobody, ...command }, { mounts, network, shared }) {
@@ -33,11 +33,18 @@ export function bubblewrap(program: string, overlays: boolean): Sandbox {
       ]
       const exit = await runProcess({ ...command, argv })
       if (exit.code === 1 && !exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr)) {
+        // Another program's socket may go away between being listed and being hidden.
+        const gone = mounts.filter(({ kind, path }) => kind === 'hide' && !existsSync(path))
+        if (gone.some(({ path }) => exit.stderr.includes(path)) && typeof command.input !== 'object') {
+          const left = mounts.filter((mount) => !gone.includes(mount))
+          return sandbox.run({ asNobody, ...command }, { mounts: left, network, shared })
+        }
         throw new CannotRunError(`The sandbox did not start. ${exit.stderr.trim()}`)
       }
       return exit
     },
   }
+  return sandbox
 }
 
 function mountArguments(mount: Mount, overlays: boolean): string[] {
