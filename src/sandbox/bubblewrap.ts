@@ -8,10 +8,13 @@ import { inOrder, type Layer, type Mount, type Sandbox } from './sandbox.js'
 
 // A daemon dies only with both a PID namespace and --die-with-parent, and root keeps its capabilities unless told.
 const isolation = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL']
-const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc']
+const system = ['--ro-bind', '/', '/', '--dev', '/dev']
 
-/** `overlays` needs bubblewrap 0.11 and file systems that allow them. */
-export function bubblewrap(program: string, overlays: boolean): Sandbox {
+/**
+ * `overlays` needs bubblewrap 0.11 and file systems that allow them. `ownProc` is impossible in a container that masks
+ * parts of /proc: without it, commands see the container's processes, though they cannot touch them.
+ */
+export function bubblewrap(program: string, overlays: boolean, ownProc = true): Sandbox {
   const sandbox: Sandbox = {
     name: 'bubblewrap',
     privateNetwork: () => privateNetwork(program),
@@ -25,6 +28,7 @@ export function bubblewrap(program: string, overlays: boolean): Sandbox {
         ...(network || shared?.entrance ? ['--share-net'] : []),
         ...(asNobody ? ['--unshare-user', '--uid', String(nobody), '--gid', String(nobody)] : []),
         ...system,
+        ...(ownProc ? ['--proc', '/proc'] : []),
         ...ordered.flatMap((mount) => mountArguments(mount, overlays)),
         // Last, because the mounts inside a hidden folder need their mount points made first.
         ...hiddenFolders.flatMap(({ path }) => ['--remount-ro', path]),

@@ -36,10 +36,15 @@ console.log(markers.some(readable) ? 'read' : 'blind')`
  * Finds the strongest sandbox that holds here, by trying each from inside.
  * `state` is one of the hidden folders, and `markers` are files in the others.
  */
-export async function measureSeal(bounds: Bounds, state: string, markers: string[]): Promise<Seal> {
+export async function measureSeal(
+  bounds: Bounds,
+  state: string,
+  markers: string[],
+  tried = candidates(),
+): Promise<Seal> {
   let reason = process.platform === 'linux' ? 'bubblewrap (bwrap) is not installed' : 'this system has no sandbox'
   mkdirSync(state, { recursive: true, mode: 0o700 })
-  for (const sandbox of candidates()) {
+  for (const sandbox of tried) {
     const folder = mkdtempSync(join(state, 'probe-'))
     const breach = await findBreach(sandbox, bounds, folder, markers).catch(messageOf)
     removePath(folder)
