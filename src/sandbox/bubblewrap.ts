@@ -39,7 +39,8 @@ export function bubblewrap(program: string, overlays: boolean, ownProc = true): 
       if (exit.code === 1 && !exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr)) {
         // Another program's socket may go away between being listed and being hidden.
         const gone = mounts.filter(({ kind, path }) => kind === 'hide' && !existsSync(path))
-        if (gone.some(({ path }) => exit.stderr.includes(path)) && typeof command.input !== 'object') {
+        const isInputSpent = typeof command.input === 'object' && command.input.readableDidRead
+        if (gone.some(({ path }) => exit.stderr.includes(path)) && !isInputSpent) {
           const left = mounts.filter((mount) => !gone.includes(mount))
           return sandbox.run({ asNobody, ...command }, { mounts: left, network, shared })
         }
@@ -88,5 +89,5 @@ function passingLayer({ path, store }: Layer, overlays: boolean): string[] {
 }
 
 function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory()
+  return existsSync(path) && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true
 }

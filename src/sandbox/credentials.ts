@@ -24,6 +24,9 @@ const misleading = [
   /^(NODE_TEST_CONTEXT|VITEST(_.*)?|JEST_WORKER_ID|PYTEST_CURRENT_TEST)$/,
 ]
 
+/** Only QA logs in to the app, and it runs in tieoff's own process. */
+const qaPassword = /^TIEOFF_QA_PASSWORD$/
+
 /** The credentials that `allow` does not name. */
 export function withheld(allow: string[]) {
   return Object.entries(credentials).flatMap(([name, credential]) => (allow.includes(name) ? [] : [credential]))
@@ -31,7 +34,7 @@ export function withheld(allow: string[]) {
 
 /** The user's environment, as far as a sandboxed command may have it. */
 export function inheritedEnvironment(allow: string[]): Record<string, string> {
-  const dropped = [...misleading, ...withheld(allow).flatMap(({ variables }) => variables ?? [])]
+  const dropped = [...misleading, qaPassword, ...withheld(allow).flatMap(({ variables }) => variables ?? [])]
   const kept = Object.entries(process.env).flatMap(([name, value]) =>
     value === undefined || dropped.some((pattern) => pattern.test(name)) ? [] : [[name, value] as const],
   )

@@ -80,7 +80,9 @@ function confine(base: Mount[], { hidden, tools, allow }: Bounds, { write, read 
     ...each('write', write),
   ]
   const agent = allow.includes('ssh') ? process.env.SSH_AUTH_SOCK : undefined
-  const sockets = listeningSockets().filter((path) => path !== agent && isShown(path, shown))
+  const sockets = listeningSockets()
+    .filter((path) => path !== agent && isShown(path, shown))
+    .map((path) => parentsOf(path).find(isShutToSandbox) ?? path)
   return [...shown, ...each('read', agent ? [agent] : []), ...each('hide', [...hidden, ...secrets, ...sockets])]
 }
 
@@ -101,8 +103,18 @@ function listeningSockets(): string[] {
   return [...paths].map(([, path = '']) => realPath(path)).filter(isSocket)
 }
 
+/**
+ * Root sees into every user's folders, but bubblewrap gives up that right before it mounts anything. A socket in such a
+ * folder, as a database's often is, can be hidden only with the folder.
+ */
+function isShutToSandbox(folder: string): boolean {
+  const stats = lstatSync(folder, { throwIfNoEntry: false })
+  if (!stats || process.getuid?.() !== 0 || stats.uid === 0) return false
+  return (stats.mode & (process.getgroups?.().includes(stats.gid) ? 0o010 : 0o001)) === 0
+}
+
 function isSocket(path: string): boolean {
-  return existsSync(path) && lstatSync(path).isSocket()
+  return existsSync(path) && lstatSync(path, { throwIfNoEntry: false })?.isSocket() === true
 }
 
 function allowedPaths(allow: string[]): string[] {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs'
+import { chownSync, existsSync, readFileSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { createServer as createSocket } from 'node:net'
 import { join } from 'node:path'
@@ -42,7 +42,12 @@ describe.for([
 
   test('the agent keeps its login, and can change neither the checkout, the state nor the home folder', async (context) => {
     needs(context, 'bubblewrap')
-    const repo = makeRepo(sealed, { ...variables(), AWS_SECRET_ACCESS_KEY: 'cloud-secret', AGENT_SETTING: 'a-setting' })
+    const repo = makeRepo(sealed, {
+      ...variables(),
+      AWS_SECRET_ACCESS_KEY: 'cloud-secret',
+      TIEOFF_QA_PASSWORD: 'app-secret',
+      AGENT_SETTING: 'a-setting',
+    })
     writeFiles(repo.home, {
       '.some-agent/login': 'logged-in\n',
       '.ssh/id': 'ssh-secret',
@@ -89,12 +94,15 @@ test('checks have no network unless the plan asks, and the agent has it but no s
     createServer((_, response) => response.end('reached')),
     createSocket((peer) => peer.end('reached')),
   ]
-  const path = join(makeFolder(), 's')
+  const [path, theirs] = [join(makeFolder(), 's'), makeFolder()]
+  // Root sees a socket in another user's private folder, where the sandbox cannot go.
+  const database = createSocket().listen(join(theirs, 's'))
+  if (process.getuid() === 0) chownSync(theirs, 65534, 65534)
   await Promise.all([
     new Promise((done) => server.listen(0, '127.0.0.1', done)),
     new Promise((done) => socket.listen(path, done)),
   ])
-  onTestFinished(() => [server, socket].forEach((each) => void each.close()))
+  onTestFinished(() => [server, socket, database].forEach((each) => void each.close()))
   const files = {
     'get.js': `fetch('http://127.0.0.1:${server.address().port}').then((reply) => reply.text()).then(console.log, () => console.log('offline'))`,
     'dial.js': `require('net').connect('${path}').on('error', () => console.log('refused')).pipe(process.stdout)`,

@@ -55,7 +55,7 @@ test(
       3.2: works,
     })
 
-    expect(statuses(summary)).toEqual(['verified', 'failed', 'verified'])
+    expect(statuses(summary), summary.error).toEqual(['verified', 'failed', 'verified'])
     const [first, second] = summary.steps
     const name = `qa: use the card > ${criterion}`
     expect(failed(first.history[0])).toEqual([`1: ${name}`])
@@ -77,7 +77,7 @@ test('with no model QA fails a step but never verifies it, and an outage is an e
   needs(context, 'chromium')
   const repo = makeRepo({ ...project, 'CHAIN.md': plan([card], settings('')) })
   const summary = await repo.run({ 1.1: button('pay()'), 1.2: works })
-  expect(statuses(summary)).toEqual(['no-regressions'])
+  expect(statuses(summary), summary.error).toEqual(['no-regressions'])
   expect(repo.logged('1.2')).toContain('pay is not defined')
 
   const model = await startModelServer()
@@ -85,6 +85,7 @@ test('with no model QA fails a step but never verifies it, and an outage is an e
   const files = { ...project, 'CHAIN.md': plan([card], settings(', models: [openai/tester]')) }
   const halted = await makeRepo(files, modelVariables(model)).run({ 1: works })
   expect(halted).toMatchObject({ outcome: 'error', exitCode: 4, steps: [{ status: 'error', rounds: 1 }] })
+  expect(halted.error).toContain('No model answered')
 })
 
 test('a criterion that the start tree met already verifies nothing', slow, async (context) => {
@@ -95,6 +96,6 @@ test('a criterion that the start tree met already verifies nothing', slow, async
   )
   const files = { ...project, 'CHAIN.md': plan([card], settings(', models: [openai/tester]')) }
   const summary = await makeRepo(files, modelVariables(model)).run({ 1: make('unrelated') })
-  expect(statuses(summary)).toEqual(['no-regressions'])
+  expect(statuses(summary), summary.error).toEqual(['no-regressions'])
   expect(summary.steps[0].notes.join()).toContain('no replay failed before')
 })
