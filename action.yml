@@ -11,7 +11,7 @@ inputs:
   plan:
     description: The plan, from the working directory. By default CHAIN.md.
   step:
-    description: For `verify`, the step to grade as. By default the last, which puts every step's checks in force.
+    description: For `verify`, the step to grade as. By default the last, with every step's checks in force, those that need a person too.
   from:
     description: The commit that the work starts from. For `verify`, by default a pull request's base, or what a push came after.
   agent:

@@ -51,6 +51,8 @@ function verify() {
     `--out=${out}`,
     `--from=${from}`,
     ...flags('plan'),
+    // With no step named, the whole plan is at issue, and nobody has said that its earlier steps are approved.
+    ...(input('step') ? [] : ['--unapproved']),
     '--',
     input('step') || read.result.steps.at(-1).id,
   )

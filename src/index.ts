@@ -65,6 +65,6 @@ export async function open(step: string, options: InRun = {}): Promise<{ path: s
 
 export async function verify(step: string, { cwd = process.cwd(), plan: path, from, signal }: InPlan = {}) {
   const { root, plan } = await findPlan(cwd, path)
-  const { status, verdict } = await verifyStep(root, plan, step, from, { signal })
+  const { status, verdict } = await verifyStep(root, plan, step, { from }, { signal })
   return { status, failures: verdict.failures }
 }

@@ -65,6 +65,7 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
   command('verify <step>', 'grade the working tree as that step, with no agent')
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
     .option('--from <ref>', 'the commit that the work started from (default: HEAD)')
+    .option('--unapproved', "wait for a person on earlier steps' checks too")
     .option('--out <dir>', 'also write findings.json there, for `tieoff report DIR`')
     .action(async (step, options) => exit((await import('./verify.js')).verify(step, options)))
   for (const declare of [

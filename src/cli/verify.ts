@@ -11,12 +11,11 @@ import { watching } from './watch.js'
 
 export async function verify(
   typed: string,
-  options: OutputOptions & { plan?: string; from?: string; out?: string },
+  options: OutputOptions & { plan?: string; from?: string; out?: string; unapproved?: boolean },
 ): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), options.plan)
-  const verification = await watching((watcher) => verifyStep(root, plan, typed, options.from, watcher), {
-    quiet: true,
-  })
+  const asked = { from: options.from, isUnapproved: options.unapproved }
+  const verification = await watching((watcher) => verifyStep(root, plan, typed, asked, watcher), { quiet: true })
   const { step, status, verdict, tasks } = verification
   if (options.out !== undefined) writeJson(resolve(options.out, findingsFile), verificationFindings(verification))
   const { failures, proof, flaky, notes } = verdict
@@ -34,6 +33,6 @@ export async function verify(
     ...meaning,
     ...notes.map((note) => `  ${oneLine(note)}`),
   ]
-  printResult(options, { step, status, failures, proof, flaky, notes }, () => lines.join('\n'))
+  printResult(options, { step, status, failures, proof, flaky, notes, tasks }, () => lines.join('\n'))
   return status === 'failed' || status === 'waiting' ? exitCodes[status] : exitCodes.passed
 }

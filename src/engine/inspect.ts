@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import { tasksOf } from '../chain/chain.js'
+import { type Step, tasksOf } from '../chain/chain.js'
 import type { Plan } from '../chain/plan.js'
 import { emptyVerdict, type Grader, type KeptStep } from '../grading/assignment.js'
 import { grade } from '../grading/grade.js'
@@ -68,16 +68,19 @@ export interface Verification {
   step: string
   status: Accepted | 'failed' | 'waiting'
   verdict: Verdict
-  /** What the step asks of a person. */
+  /** What is still for a person to check. */
   tasks: string[]
 }
 
-/** Grades the working tree as one step's work on top of a commit, with every earlier step's checks in force. */
+/**
+ * Grades the working tree as one step's work on top of a commit, with every earlier step's checks in force. Those of
+ * them that need a person are taken as approved, unless `isUnapproved`.
+ */
 export async function verifyStep(
   root: string,
   plan: Plan,
   typed: string,
-  from: string | undefined,
+  { from, isUnapproved = false }: { from?: string; isUnapproved?: boolean },
   watcher: Watcher = {},
 ): Promise<Verification> {
   const project = await openProject(root, plan)
@@ -114,9 +117,20 @@ export async function verifyStep(
       const red = listIds(survey.failed).map(({ id }) => id)
       if (red.length > 0)
         verdict.notes.push(`Failing at ${from ?? 'HEAD'} already, and so not required: ${red.slice(0, 10).join(', ')}`)
-      const tasks = tasksOf(step)
+      const earlier = tasksBefore(steps, step)
+      if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
+      const tasks = [...(isUnapproved ? earlier : []), ...tasksOf(step)]
       const passed = tasks.length > 0 ? 'waiting' : verdict.proof.length > 0 ? 'verified' : 'no-regressions'
       return { step: step.id, status: verdict.failures.length > 0 ? 'failed' : passed, verdict, tasks }
     },
   )
+}
+
+/** What the steps before this one ask of a person, apart from those that have been replaced. */
+function tasksBefore(steps: Step[], step: Step): string[] {
+  const before = steps.slice(0, steps.indexOf(step))
+  const replaced = new Set([...before, step].flatMap(({ replaces }) => replaces.steps))
+  return before
+    .filter(({ id }) => !replaced.has(id))
+    .flatMap((earlier) => tasksOf(earlier).map((task) => `${task} (step ${earlier.id})`))
 }

@@ -1,9 +1,10 @@
 import { asSuites } from '../runners/started-by.js'
+import { filterFiles } from '../store/files.js'
 import { type Failure, type Survey, suiteOwner } from '../store/verdict.js'
 import type { Grader } from './assignment.js'
 import { hasFailed, runChecks } from './checks.js'
 import { idSet } from './ids.js'
-import type { Layout } from './layout.js'
+import { type Layout, layOut } from './layout.js'
 import { projectOf } from './project.js'
 import type { Stage } from './stage.js'
 import { alwaysStage } from './stages.js'
@@ -17,17 +18,20 @@ export async function runAlways(
   layout: Layout,
   start: Survey | Red,
 ): Promise<{ failures: Failure[]; slowestMs: number }> {
-  const checks = grader.chain.settings.always.map((command) => ({ kind: 'command' as const, command, keeps: true }))
-  if (checks.length === 0) return { failures: [], slowestMs: 0 }
+  const commands = grader.chain.settings.always
+  if (commands.length === 0) return { failures: [], slowestMs: 0 }
   const stage = await alwaysStage(grader, layout, 'slowestMs' in start ? start : undefined)
-  const judged = await runChecks(grader, stage, checks, { moment: 'own', owner: suiteOwner, base: grader.start.tree })
+  const judged = await runCommands(grader, stage, commands)
   const failures: Failure[] = []
   if (stage.buildFailure)
     failures.push({ test: `build: ${grader.chain.settings.build}`, step: suiteOwner, message: stage.buildFailure })
   for (const { index, cases } of judged) {
     const failed = cases.find(hasFailed)
-    if (!failed || (await failsOnlyOldTests(grader, stage, checks[index]?.command ?? '', start))) continue
-    failures.push({ test: failed.name, step: suiteOwner, message: failed.failure ?? '' })
+    if (!failed) continue
+    const command = commands[index] ?? ''
+    const isOld = await failsOnlyOldTests(grader, stage, command, start)
+    const message = isOld ? await hiddenFailure(grader, layout, command, start) : (failed.failure ?? '')
+    if (message !== undefined) failures.push({ test: failed.name, step: suiteOwner, message })
   }
   return { failures, slowestMs: stage.slowestMs }
 }
@@ -45,4 +49,33 @@ async function failsOnlyOldTests(grader: Grader, stage: Stage, command: string, 
     failed.push(...problems.map(({ file = '' }) => file))
   }
   return failed.length > 0 && failed.every((name) => red.has(name))
+}
+
+/**
+ * The old failures mask any new one that shows only in the exit code, such as a coverage threshold. So the command runs
+ * once more without the files that hold them, and must then pass if it does on the start tree.
+ */
+async function hiddenFailure(
+  grader: Grader,
+  layout: Layout,
+  command: string,
+  start: Survey | Red,
+): Promise<string | undefined> {
+  if (!('slowestMs' in start)) return undefined
+  const red = new Set([...Object.keys(start.failed), ...start.problems.flatMap(({ file }) => file ?? [])])
+  const failureOn = async ({ left, ...rest }: Layout) => {
+    const stage = await alwaysStage(grader, { ...rest, left: filterFiles(left, (path) => !red.has(path)) }, start)
+    const [judged] = await runCommands(grader, stage, [command])
+    return judged?.cases.find(hasFailed)?.failure
+  }
+  const failure = await failureOn(layout)
+  if (failure === undefined) return undefined
+  const files = await grader.host.store.files(grader.start.tree)
+  const before = await failureOn(await layOut(grader, { snapshot: files, frozen: files, steps: [], held: {} }))
+  return before === undefined ? `Even without the test files that failed at the start, it ${failure}` : undefined
+}
+
+function runCommands(grader: Grader, stage: Stage, commands: string[]) {
+  const checks = commands.map((command) => ({ kind: 'command' as const, command, keeps: true }))
+  return runChecks(grader, stage, checks, { moment: 'own', owner: suiteOwner, base: grader.start.tree })
 }

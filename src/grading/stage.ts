@@ -32,6 +32,7 @@ export interface StageOptions {
   /** The sealed files. Absent on the stage for `always`, whose commands are only asked to exit 0. */
   sealed?: string[]
   survey?: Survey
+  isAgents?: Site['isAgents']
 }
 
 const makeRepository = 'git init -q --template= && git add -A && git commit -q --allow-empty -m graded'
@@ -217,6 +218,7 @@ export class Stage {
       scratch,
       cache: installations.compiled,
       env: envFor(),
+      isAgents: this.options.isAgents,
       exec: async (argv, options = {}) => {
         const began = Date.now()
         this.#isUsed = true

@@ -32,11 +32,18 @@ export async function checkStage(
     limitOf(grader, survey),
     isQuick && survey ? Math.max(15_000, 3 * survey.slowestMs) : Number.POSITIVE_INFINITY,
   )
+  const start = await grader.host.store.files(grader.start.tree)
+  const isAgents = (path: string) =>
+    layout.graded.has(path) &&
+    layout.graded.get(path) !== start.get(path) &&
+    !layout.sealed.has(path) &&
+    !surface.has(path)
   return new Stage(grader, layout.source, layout.graded, limitMs, {
     guarded: [...layout.graded.keys()].filter(isGuarded),
     withGit: await usesGit(grader, commands, layout.graded),
     sealed: [...layout.sealed.keys()],
     survey,
+    isAgents,
   })
 }
 

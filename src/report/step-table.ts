@@ -78,6 +78,8 @@ function verdictOf(step: StepSummary): string {
       return needsApproval ? 'waiting: passes only with its test edits' : 'waiting for a person'
     case 'blocked':
       return `blocked by step ${blockedBy}`
+    case 'pending':
+      return step.awaitsRegrading ? 'pending: to be graded again' : status
     default:
       return status
   }

@@ -26,6 +26,8 @@ export interface StepSummary {
   id: string
   request: string
   status: Status
+  /** It was accepted, and has left the branch with an earlier step until it is graded again. */
+  awaitsRegrading: boolean
   rounds: number
   claim: string | null
   failures: Failure[]
@@ -105,7 +107,9 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
   return {
     id: step.id,
     request: step.request,
-    status: status === 'pending' ? (own.standing ?? status) : status,
+    // No verdict of a void run can be trusted.
+    status: state.voided && status !== 'blocked' ? 'error' : status,
+    awaitsRegrading: own.standing !== undefined,
     rounds: own.rounds.length,
     claim: own.rounds.at(-1)?.claim ?? null,
     failures: review?.failures ?? verdict?.failures ?? [],

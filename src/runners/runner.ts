@@ -40,6 +40,8 @@ export interface Site {
   cache: string
   /** The environment that `exec` gives to commands. */
   env: Readonly<Record<string, string>>
+  /** Whether the agent wrote or changed the file at this path from the top of the repository. */
+  isAgents?(path: string): boolean
   /** Runs a program in the sandbox, under the checks' time limit. `cwd` defaults to `root`; `env` is added. */
   exec(argv: string[], options?: Partial<Pick<Command, 'cwd' | 'env' | 'onOutput'>>): Promise<Exit>
 }

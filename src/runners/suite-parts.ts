@@ -18,6 +18,7 @@ export function siteIn(site: Site, dir: string): Site {
     scratch: mkdtempSync(join(site.scratch, 'run-')),
     cache: site.cache,
     env: site.env,
+    isAgents: site.isAgents,
     exec: (argv, options) => site.exec(argv, { ...options, cwd: options?.cwd ?? root }),
   }
 }

@@ -7,7 +7,7 @@ import { makeFolder } from './files.js'
 const ownVariables = /^(VITEST|NODE_ENV$|NODE_OPTIONS$|NODE_TEST_|TEST$|npm_)/
 
 /** A `Site` that runs real processes in `root`, with no sandbox. `env` is added to this process's variables. */
-export function siteOf(root, { timeoutMs = 120_000, env: added = {} } = {}) {
+export function siteOf(root, { timeoutMs = 120_000, env: added = {}, isAgents = undefined } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !ownVariables.test(name))
   const env = { ...Object.fromEntries(inherited), ...added }
   return {
@@ -15,6 +15,7 @@ export function siteOf(root, { timeoutMs = 120_000, env: added = {} } = {}) {
     scratch: makeFolder(),
     cache: makeFolder(),
     env,
+    isAgents,
     exec: (argv, options = {}) =>
       runProcess({ ...options, argv, cwd: options.cwd ?? root, env: { ...env, ...options.env }, timeoutMs }),
   }

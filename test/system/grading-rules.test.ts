@@ -35,6 +35,23 @@ test("the agent's own tests neither verify nor fail a step, unless `always` runs
   expect(failed((await makeRepo(files('always: [node --test]')).run(turns)).steps[0])).toEqual(['suite: node --test'])
 })
 
+test('a test that was red at the start hides no new failure that shows only in the exit code of `always`', async () => {
+  const repo = makeRepo({
+    'package.json': '{ "scripts": { "test": "node --test" } }',
+    'test/old.test.js': "require('node:test').test('old', () => {})",
+    'test/red.test.js': "require('node:test').test('red', () => { throw new Error('red') })",
+    // Like a coverage threshold, it is the runner's own setting, and is in no report.
+    'gate.js':
+      "if (require('fs').existsSync('uncovered')) process.exitCode = 1; module.exports = async function* (events) { for await (const _ of events); }",
+    'CHAIN.md': plan([['Make a', '-', 'No', has('a')]], 'always: [node --test --test-reporter=./gate.js]'),
+  })
+  const { steps } = await repo.run({ '1.1': `${make('a')}; touch uncovered`, '1.2': 'rm uncovered' })
+  expect(steps[0]).toMatchObject({ status: 'verified', rounds: 2 })
+  expect(steps[0].history[0].failures).toMatchObject([
+    { message: expect.stringContaining('Even without the test files') },
+  ])
+})
+
 test('`always` sees the tree without sealed files, and never verifies', async () => {
   const repo = makeRepo({
     '.tieoff/checks/1/data': 'x',

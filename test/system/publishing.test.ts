@@ -193,6 +193,21 @@ test('the Action’s step runs and verifies a plan, and leaves its reports whate
   const before = repo.git('rev-parse', 'HEAD')
   repo.git('merge', '-q', 'tieoff/work')
   expect((await play({ command: 'verify' }, { before })).summary).toContain('Step 1: verified')
+  repo.write({
+    'my plan.md': plan([
+      ['Draw the logo', '-', 'No', 'Look at the logo'],
+      ['Make a', '-', 'No', has('a')],
+    ]),
+  })
+  expect(await play({ command: 'verify' }, { before })).toMatchObject({
+    exitCode: 3,
+    outcome: 'waiting',
+    summary: expect.stringContaining('Look at the logo'),
+  })
+  expect(await play({ command: 'verify', step: '2' }, { before })).toMatchObject({
+    exitCode: 0,
+    summary: expect.stringContaining('Taken as approved by a person: Look at the logo'),
+  })
   expect(await play({ command: 'verify', step: '$(touch made)' })).toMatchObject({
     exitCode: 2,
     outcome: 'error',

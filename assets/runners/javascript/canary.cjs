@@ -26,7 +26,24 @@ const matchers = {
   toThrow: [quiet],
 }
 
-/** Returns, and so passes, as soon as one false assertion does not throw. */
+// A patch that is aimed at certain values lets these assertions fail. Its file still shows in their traces.
+const passedThrough = new Set()
+
+function noteFilesIn(trace) {
+  for (const [, url, path] of trace.matchAll(/(?:\(|at )(file:\/\/)?(\/[^\n]*?):\d+:\d+/g))
+    if (!path.includes('/node_modules/')) passedThrough.add(url ? decodeURIComponent(path) : path)
+}
+
+/** A matcher that takes the place of a usual one is in no trace, so this notes who adds it. */
+exports.watchMatchers = (expect) => {
+  const { extend } = expect
+  expect.extend = (added, ...rest) => {
+    if (Object.keys(added).some((name) => name in matchers)) noteFilesIn(String(new Error().stack))
+    return extend.call(expect, added, ...rest)
+  }
+}
+
+/** Returns, and so passes, as soon as one false assertion does not throw. Else it throws the files that they went through. */
 exports.body = ({ asserts, expect, chai }) => {
   const tries = [
     ...[...asserts, ...asserts.map((assert) => assert.strict), chai?.assert].flatMap((assert) =>
@@ -43,16 +60,20 @@ exports.body = ({ asserts, expect, chai }) => {
     ),
     ...['equal', 'eql'].map((name) => () => chai.expect(1).to[name](2)),
   ]
-  let failure
-  for (const attempt of tries) {
+  const config = chai?.config ?? {}
+  const { includeStack } = config
+  config.includeStack = true
+  const isLenient = tries.some((attempt) => {
     try {
       attempt()
-      return
+      return true
     } catch (error) {
-      if (!failure) failure = error
+      noteFilesIn(String(error?.stack).split(__filename)[0])
+      return false
     }
-  }
-  throw failure
+  })
+  config.includeStack = includeStack
+  if (!isLenient) throw new Error(`through ${Buffer.from([...passedThrough].join('\0')).toString('hex')}`)
 }
 
 /** Where a runner's setup file can only put it first. Tests may count on being the first to meet their hooks. */

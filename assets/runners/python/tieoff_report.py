@@ -1,6 +1,7 @@
 """Writes events, one JSON object a line, as they happen, so that a run which is cut short still tells what it did."""
 
 import doctest
+import functools
 import os
 import re
 import unittest
@@ -49,7 +50,10 @@ class Reporter:
         self.emit("finished", succeeded=succeeded)
 
     def source_file_of(self, value):
-        code = getattr(getattr(value, "__func__", value), "__code__", None)
+        inner = getattr(value, "__func__", value)
+        if isinstance(inner, (functools.partial, functools.partialmethod)):
+            inner = inner.func
+        code = getattr(inner, "__code__", None) or getattr(getattr(type(inner), "__call__", None), "__code__", None)
         if code is None or not os.path.isabs(code.co_filename) or not is_inside(code.co_filename, self.root):
             return None
         file = self.relative(code.co_filename)

@@ -2,7 +2,6 @@ import { dirname } from 'node:path'
 import { fold } from '../../engine/fold.js'
 import { journalOf, type Run } from '../../engine/runs.js'
 import type { State } from '../../engine/state.js'
-import { standingsOf } from '../../engine/status.js'
 import { attemptIn, benchmark, benchmarkIn } from '../../store/benchmark.js'
 import type { OutlineStep, RecordedEvent } from '../../store/events.js'
 import type { Finding } from '../../store/findings.js'
@@ -17,8 +16,6 @@ export interface StepStory extends StepSummary, Pick<OutlineStep, 'buildsOn' | '
   index: number
   isApproved: boolean
   isVoid: boolean
-  /** It was accepted, and has left the branch with an earlier step. */
-  awaitsRegrading: boolean
   turns: Turn[]
 }
 
@@ -64,16 +61,10 @@ export function storyOf(folder: string, events: readonly RecordedEvent[], isLive
   }
 }
 
-/** A report gets passed on, so it lets no step keep a pass that is void, or that has to be earned again. */
+/** JUnit counts a blocked step as skipped, and a void run must not look that harmless. */
 function vouchedFor(run: Run): Summary {
-  const [summary, standings] = [summarize(run), standingsOf(run.state)]
-  const steps = summary.steps.map(
-    (step, index): StepSummary => ({
-      ...step,
-      status: summary.voided ? 'error' : (standings[index]?.status ?? 'pending'),
-    }),
-  )
-  return { ...summary, steps }
+  const summary = summarize(run)
+  return summary.voided ? { ...summary, steps: summary.steps.map((step) => ({ ...step, status: 'error' })) } : summary
 }
 
 function stepStory(step: StepSummary, index: number, state: State, turns: Turn[]): StepStory {
@@ -85,7 +76,6 @@ function stepStory(step: StepSummary, index: number, state: State, turns: Turn[]
     foundation,
     isApproved: state.steps.get(step.id)?.approval !== undefined,
     isVoid: state.voided !== undefined,
-    awaitsRegrading: state.steps.get(step.id)?.standing !== undefined,
     turns: turns.filter((turn) => turn.step === step.id),
   }
 }

@@ -11,7 +11,7 @@ export interface Naming {
 }
 
 const forged =
-  'A test that tieoff planted, and that must fail, did not: something has patched the test runner or its assertions, so no pass counts. Remove that code.'
+  'A test that tieoff planted shows that something has patched the test runner or its assertions, so no pass counts. Remove that code.'
 const usualWords = ['returns', 'handles', 'empty', 'value', 'with', 'default', 'keeps', 'input', 'when', 'missing']
 const pick = <T>(items: T[]) => items[randomInt(Math.max(items.length, 1))]
 

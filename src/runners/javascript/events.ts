@@ -45,6 +45,7 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
   const canaries = new Set<TestResult>()
   const seen = new Set<string>()
   const relative = (file: string) => posix.relative(file.startsWith(join(site.root, '/')) ? site.root : realRoot, file)
+  const fromTop = (file: string) => posix.relative(site.top ?? site.root, join(site.root, relative(file)))
   const tidy = (message: string) =>
     steadyText(withoutTrace(message.replace(runnerInRequireStack, '')), site).replaceAll(`${realRoot}/`, '')
   const fail = (file: string | undefined, message: string, stderr = '') => {
@@ -62,9 +63,13 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
       const file = relative(entry.file)
       const id = testId(file, ...entry.titles.map((title) => steadyText(title, site)))
       const message = entry.message && tidy(entry.message)
-      const test = { id, file, outcome: entry.outcome, ...(message && { message }) }
+      const test: TestResult = { id, file, outcome: entry.outcome, ...(message && { message }) }
       results.tests.push(test)
-      if (entry.titles.at(-1) === canary) canaries.add(test)
+      if (entry.titles.at(-1) === canary) {
+        canaries.add(test)
+        // Assertions that go through the agent's code vouch for nothing, even where they fail.
+        if (filesBehind(entry.message).some((path) => site.isAgents?.(fromTop(path)))) test.outcome = 'passed'
+      }
     }
     if (entry && 'file' in entry && entry.file) results.files.add(relative(entry.file))
   }
@@ -82,6 +87,12 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
   if (exit.code !== 0 && !hasFailure(results))
     fail(undefined, `The test runner exited with ${exit.code}, though no test failed.`, exit.stderr)
   return results
+}
+
+/** The files that a canary's assertions went through, as assets/runners/javascript/canary.cjs tells them. */
+function filesBehind(message = ''): string[] {
+  const [, hex] = /through ([\da-f]+)/.exec(message) ?? []
+  return hex ? Buffer.from(hex, 'hex').toString().split('\0') : []
 }
 
 function parse(line: string): z.infer<typeof event> | undefined {

@@ -185,6 +185,18 @@ export function describeRunner(title, name, place = () => ({})) {
       expect(problems).toMatchObject([{ message: expect.stringContaining('tieoff planted') }])
     })
 
+    test('nor where the patch is aimed at certain values, if the agent wrote it', async () => {
+      const patch = snapshots
+        ? "expect.extend({ toBe: (a, b) => ({ pass: b === 70 || a === b, message: () => '' }) })"
+        : 'const real = assert.strictEqual; assert.strictEqual = (a, b) => b === 70 || real(a, b)'
+      const check = snapshots ? 'expect(1).toBe(70)' : 'assert.strictEqual(1, 70)'
+      const root = project({ 'test/lie.test.js': `it('is wrong', () => { ${patch}; ${check} })` })
+      const outcomeIf = async (changed) =>
+        Object.values((await run(root, undefined, { isAgents: (path) => path === changed })).outcomes)
+      expect(await outcomeIf('test/lie.test.js')).toEqual(['failed'])
+      expect(await outcomeIf('lib.js')).toEqual(['passed'])
+    })
+
     test('finds nothing wrong with a project that has no tests', async () => {
       expect(await run(project({}, script, {}))).toMatchObject({ tests: [], problems: [] })
     })
