@@ -47,6 +47,19 @@ export async function runChecks(grader: Grader, stage: Stage, checks: Check[], s
   })
 }
 
+/** `runChecks` for one tree, on which steps that have the very same commands, such as `npm test`, share one run of them. */
+export function sharingRuns(): typeof runChecks {
+  const runs = new Map<string, Judged[]>()
+  return async (grader, stage, checks, sitting) => {
+    const commands = checks.flatMap((check) => (check.kind === 'command' ? [[check.command, check.prints]] : []))
+    if (commands.length < checks.length) return runChecks(grader, stage, checks, sitting)
+    const key = JSON.stringify(commands)
+    const judged = runs.get(key) ?? (await runChecks(grader, stage, checks, sitting))
+    runs.set(key, judged)
+    return judged.map((each) => ({ ...each, check: checks[each.index] ?? each.check }))
+  }
+}
+
 function casesOf(name: string, { cases = [], rewards = {}, ...outcome }: CheckOutcome): CaseOutcome[] {
   const short = Object.entries(rewards).find(([, reward]) => reward < 1)
   const failure = outcome.failure ?? (short && `${short[0]} is ${short[1]}, not 1`)

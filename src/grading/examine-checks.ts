@@ -2,7 +2,7 @@ import type { Step } from '../chain/chain.js'
 import { isScriptLike } from '../runners/usual-surface.js'
 import type { Failure, Probe, Verdict } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
-import { type Judged, runChecks, type Sitting, sealKeyOf, sittingOf } from './checks.js'
+import { type Judged, type Sitting, sealKeyOf, sharingRuns, sittingOf } from './checks.js'
 import type { Suspect } from './flaky.js'
 import { idTest } from './ids.js'
 import { judgeOf } from './judges.js'
@@ -29,6 +29,7 @@ export async function examineChecks(grader: Grader, assignment: Assignment, scen
   const { step, kept } = assignment
   const { stage, layout, probe, earlier } = scene
   const outcome: Outcome = { found: [], proof: [], notes: [] }
+  const runChecks = sharingRuns()
   for (const owner of [step, ...earlier]) {
     const isOwn = owner === step
     const sitting = sittingOf(assignment, isOwn ? 'own' : 'later', owner.id)

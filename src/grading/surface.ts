@@ -15,7 +15,9 @@ export class TestSurface {
   ) {
     const matcher = (globs: string[]) => {
       const isMatch = picomatch(globs, { dot: true })
-      return (path: string) => isMatch(path)
+      // Every grading asks about every path of the tree.
+      const known = new Map<string, boolean>()
+      return (path: string) => known.get(path) ?? known.set(path, isMatch(path)).get(path) === true
     }
     this.isSetting = matcher(surfaces.flatMap(({ settings }) => settings))
     this.#isTest = matcher(surfaces.flatMap(({ tests }) => tests))

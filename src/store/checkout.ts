@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { removePath } from '../support/paths.js'
 import { type Entry, type Files, filterFiles, foldersOf } from './files.js'
 import type { Store } from './store.js'
@@ -12,6 +12,8 @@ export type Extras = Record<string, string>
 export class Checkout {
   readonly #written = new Map<string, { entry: Entry; stamp: string | undefined }>()
   #extras: ReadonlyMap<string, string>
+  /** The mark of the folder as the last reset left it, which spares a pass over it. */
+  laid: ReadonlyMap<string, string> = new Map()
 
   constructor(
     private readonly store: Store,
@@ -25,23 +27,31 @@ export class Checkout {
   /** Makes the folder hold exactly `files` and the extras. Returns false if an extra was changed or lost. */
   async reset(files: Files): Promise<boolean> {
     const folders = foldersOf(files.keys())
-    const inPlace = new Set<string>()
+    const laid = new Map<string, string>()
     let extras = 0
     walk(this.folder, (path, stats) => {
       const stamp = stats.isDirectory() ? '' : stampOf(stats)
       const written = this.#written.get(path)
       const isExtra = this.#extras.get(path) === stamp && !files.has(path)
-      if (isExtra) extras++
-      else if (written?.stamp === stamp && written.entry === files.get(path)) inPlace.add(path)
+      if (isExtra) {
+        extras++
+        if (!this.#extras.has(dirname(path))) laid.set(path, stamp)
+      } else if (written?.stamp === stamp && written.entry === files.get(path)) laid.set(path, stamp)
       else if (!stats.isDirectory() || !folders.has(path)) {
         removePath(join(this.folder, path))
         return false
       }
       return true
     })
-    const missing = filterFiles(files, (path) => !inPlace.has(path))
+    const missing = filterFiles(files, (path) => !laid.has(path))
     await this.store.extract(missing, this.folder)
-    for (const [path, entry] of missing) this.#written.set(path, { entry, stamp: stampAt(join(this.folder, path)) })
+    for (const [path, entry] of missing) {
+      const stamp = stampAt(join(this.folder, path))
+      this.#written.set(path, { entry, stamp })
+      if (stamp) laid.set(path, stamp)
+    }
+    for (const folder of folders) laid.set(folder, '')
+    this.laid = laid
     return extras === this.#extras.size
   }
 

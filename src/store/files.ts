@@ -1,4 +1,4 @@
-import { parentsOf } from '../support/paths.js'
+import { isWithin } from '../support/paths.js'
 
 /** A file's mode and blob, as git writes them: `100644 <id>`. Equal entries are equal files. */
 export type Entry = string
@@ -43,8 +43,15 @@ export function foldersOf(paths: Iterable<string>): Set<string> {
 export function layOver(files: Files, top: Files): Files {
   if (top.size === 0) return files
   const folders = foldersOf(top.keys())
-  const below = [...files].filter(([path]) => !folders.has(path) && !parentsOf(path).some((parent) => top.has(parent)))
-  return new Map([...below, ...top])
+  const laid = new Map(files)
+  for (const folder of folders) laid.delete(folder)
+  // Only a path that is not a file already can be a folder's.
+  const displaced = [...top.keys()].some((path) => !files.has(path))
+    ? [...foldersOf(files.keys())].filter((folder) => top.has(folder))
+    : []
+  for (const folder of displaced) for (const path of files.keys()) if (isWithin(path, folder)) laid.delete(path)
+  for (const [path, entry] of top) laid.set(path, entry)
+  return laid
 }
 
 /** `files` with `paths` as `source` has them, which may be not at all. */
