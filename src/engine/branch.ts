@@ -52,14 +52,14 @@ export async function updateBranch({ recorder, commits }: Parts): Promise<void> 
   if (!commits) return
   const { started, launch, kept, branch } = recorder.state
   const wanted = kept.at(-1)?.commit ?? started.origin.commit
-  const tip = branch && (await commits.tipOf(branch))
+  const { tip, isCheckedOut } = (branch && (await commits.branch(branch))) || {}
   if (!wanted || tip === wanted) return
   const isOurs =
     !tip ||
     tip === started.origin.commit ||
     recorder.journal.events.some((event) => event.type === 'kept' && event.commit === tip)
   // A branch that the user has committed to, or has checked out, is theirs now.
-  const isFree = branch && isOurs && !(await commits.isCheckedOut(branch))
+  const isFree = branch && isOurs && !isCheckedOut
   const name = isFree ? branch : await commits.freeBranch(slugOf(launch.outline.title.replace(/\.md$/i, '')) || 'chain')
   if (!isFree) recorder.record({ type: 'branched', branch: name })
   else if (tip && tip !== started.origin.commit && !kept.some(({ commit }) => commit === tip)) {

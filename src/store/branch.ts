@@ -1,8 +1,8 @@
 import { isWithin } from '../support/paths.js'
+import { Conversion, type Converted } from './conversion.js'
 import type { Origin, Start } from './events.js'
-import { changedPaths, type Entry, type Files, isLink, modeOf } from './files.js'
+import { changedPaths, type Files, modeOf, takeFrom } from './files.js'
 import { askGit, git, quotePath, splitNul } from './git.js'
-import { commitOf } from './repository.js'
 import type { IsLeftOut } from './start.js'
 import { parseRecord, type Store, type TreeId } from './store.js'
 
@@ -16,15 +16,20 @@ export interface Change {
   date: string
 }
 
+/** A path with no file is removed. */
+type Edits = Map<string, Converted | undefined>
+
 /** Writes commits and refs into the user's repository, and touches nothing else there. */
 export class Commits {
-  readonly #blobs = new Map<string, string>()
+  readonly #conversion: Conversion
   #identity: Promise<string[]> | undefined
 
   constructor(
     private readonly root: string,
     private readonly store: Store,
-  ) {}
+  ) {
+    this.#conversion = new Conversion(root, store)
+  }
 
   /** Commits what the start tree has and HEAD has not. */
   async origin(start: Start, isLeftOut: IsLeftOut): Promise<Origin> {
@@ -35,12 +40,9 @@ export class Commits {
     const candidates = new Set(
       listed.flatMap((path) => (path.endsWith('/') ? [...files.keys()].filter((file) => isWithin(file, path)) : path)),
     )
-    const edits = new Map<string, Entry | undefined>()
-    for (const path of [...candidates].filter((path) => !isLeftOut(path) && !start.submodules.includes(path))) {
-      const entry = files.get(path)
-      const converted = entry && `${modeOf(entry)} ${await this.#blob(path, entry)}`
-      if (converted !== committed.get(path)) edits.set(path, converted)
-    }
+    const paths = [...candidates].filter((path) => !isLeftOut(path) && !start.submodules.includes(path))
+    const edits = await this.#edits(files, paths)
+    for (const [path, file] of edits) if (file?.entry === committed.get(path)) edits.delete(path)
     if (edits.size === 0) return { commit: start.head, edits: [] }
     const message = 'Uncommitted edits from before the tieoff run'
     return {
@@ -51,25 +53,19 @@ export class Commits {
 
   async commit({ parent, from, to, message, date }: Change): Promise<string> {
     const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
-    const edits = new Map<string, Entry | undefined>()
-    for (const path of changedPaths(before, after)) {
-      const entry = after.get(path)
-      edits.set(path, entry && `${modeOf(entry)} ${await this.#blob(path, entry)}`)
-    }
-    return this.#commit(parent, edits, message, date)
+    return this.#commit(parent, await this.#edits(after, changedPaths(before, after)), message, date)
   }
 
   async setRef(ref: string, commit: string): Promise<void> {
     await git(['update-ref', ref, commit], { cwd: this.root })
   }
 
-  tipOf(branch: string): Promise<string | undefined> {
-    return commitOf(this.root, `refs/heads/${branch}`)
-  }
-
-  async isCheckedOut(branch: string): Promise<boolean> {
-    const worktrees = await git(['worktree', 'list', '--porcelain'], { cwd: this.root })
-    return worktrees.split('\n').includes(`branch refs/heads/${branch}`)
+  /** Undefined for a branch that does not exist. */
+  async branch(name: string): Promise<{ tip: string; isCheckedOut: boolean } | undefined> {
+    const format = '--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)out%(end)'
+    const listing = await git(['for-each-ref', format, `refs/heads/${name}`], { cwd: this.root })
+    const [ref, tip, out] = listing.split(/[ \n]/)
+    return tip && ref === `refs/heads/${name}` ? { tip, isCheckedOut: out === 'out' } : undefined
   }
 
   /** `tieoff/<name>`, with a number if that is taken. */
@@ -89,28 +85,28 @@ export class Commits {
     return new Map(records.map((record) => parseRecord(record, 2)))
   }
 
-  /** Converts as the user's own `git add` would, by their attributes and never by the agent's. */
-  async #blob(path: string, entry: Entry): Promise<string> {
-    const key = `${entry} ${path}`
-    const conversion = isLink(entry) ? '--no-filters' : `--path=${path}`
-    const args = ['-c', 'core.safecrlf=false', 'hash-object', '-w', '--stdin', conversion]
-    const blob = this.#blobs.get(key) ?? (await git(args, { cwd: this.root, input: await this.store.read(entry) }))
-    this.#blobs.set(key, blob)
-    return blob
+  async #edits(files: Files, paths: string[]): Promise<Edits> {
+    const converted = await this.#conversion.of(takeFrom(new Map(), files, paths))
+    return new Map(paths.map((path) => [path, converted.get(path)]))
   }
 
-  async #commit(parent: string | undefined, edits: Map<string, Entry | undefined>, message: string, date: string) {
+  async #commit(parent: string | undefined, edits: Edits, message: string, date: string) {
     const [author, committer] = await this.#identities()
     const when = `${Math.floor(Date.parse(date) / 1000)} +0000`
-    const text = `${message.replaceAll('\0', '')}\n`
-    const changes = [...edits].map(([path, entry]) => `${entry ? `M ${entry}` : 'D'} ${quotePath(path)}`)
+    const data = (bytes: Buffer) => [`data ${bytes.length}`, bytes]
+    const removals = [...edits].flatMap(([path, file]) => (file ? [] : `D ${quotePath(path)}`))
+    const changes = [...edits].flatMap(([path, file]) => {
+      if (file?.content) return [`M ${modeOf(file.entry)} inline ${quotePath(path)}`, ...data(file.content)]
+      return file ? `M ${file.entry} ${quotePath(path)}` : []
+    })
     // One process instead of four. The ref is reset at the end, so it is never written.
     const ref = 'refs/tieoff/unwritten'
-    const input = [
+    const lines = [
       ...[`commit ${ref}`, 'mark :1', `author ${author} ${when}`, `committer ${committer} ${when}`],
-      ...[`data ${Buffer.byteLength(text)}`, text, ...(parent ? [`from ${parent}`] : []), ...changes.sort()],
-      ...['get-mark :1', `reset ${ref}`, 'done', ''],
-    ].join('\n')
+      ...data(Buffer.from(`${message.replaceAll('\0', '')}\n`)),
+      ...[...(parent ? [`from ${parent}`] : []), ...removals, ...changes, 'get-mark :1', `reset ${ref}`, 'done'],
+    ]
+    const input = Buffer.concat(lines.flatMap((line) => [Buffer.from(line), Buffer.from('\n')]))
     return git(['-c', 'core.protectNTFS=false', 'fast-import', '--quiet', '--done'], { cwd: this.root, input })
   }
 

@@ -3,8 +3,9 @@ import { join } from 'node:path'
 import { emptyFolder, parentsOf } from '../support/paths.js'
 import { blobOf, changedPaths } from './files.js'
 import { git } from './git.js'
+import { indexOf } from './index-file.js'
 import { Objects } from './objects.js'
-import { plainGit, type Store, type TreeId } from './store.js'
+import type { Store, TreeId } from './store.js'
 
 export interface Milestone {
   tree: TreeId
@@ -39,12 +40,12 @@ export class History {
     const files = {
       HEAD: 'ref: refs/heads/main\n',
       config,
+      index: indexOf(head ? await this.store.files(head.tree) : new Map()),
       'refs/heads/main': `${head?.id}\n`,
       'objects/info/alternates': `${this.objects}\n`,
       'info/exclude': excludes,
     }
     for (const [name, content] of Object.entries(files)) writeFileSync(join(repository, name), content)
-    await git(['read-tree', 'HEAD'], { cwd: folder, env: { ...plainGit, GIT_DIR: repository } })
   }
 
   async #commit({ tree, message }: Milestone, parent: Commit | undefined): Promise<Commit> {
