@@ -2,11 +2,13 @@ import type { Step } from '../chain/chain.js'
 import type { Failure, Survey } from '../store/verdict.js'
 import { clip, count, oneLine } from '../support/text.js'
 import type { Grader } from './assignment.js'
+import { type runChecks, sharingRuns } from './checks.js'
 import { idSet, idTest, listIds, namesTest, pathTest } from './ids.js'
 import { layOut, testFilesOf } from './layout.js'
 import { type OwnFile, ownFilesOf } from './own-files.js'
 import { tryChecks } from './probe.js'
 import { type Results, RunnerMissing } from './run-tests.js'
+import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 import { surveyStart } from './survey.js'
 
@@ -32,12 +34,16 @@ export async function preflight(grader: Grader): Promise<Preflight> {
   const seen = [survey.passed, survey.failed, survey.skipped].flatMap(listIds)
   const previews: Preview[] = []
   const unserved = new Set<string>()
+  let scene: { stage: Stage; run: typeof runChecks } | undefined
   for (const [index, step] of grader.chain.steps.entries()) {
     const steps = grader.chain.steps.slice(0, index + 1)
-    const layout = await layOut(grader, { snapshot: start, frozen: start, steps, held: survey.held })
-    const stage = await checkStage(grader, layout, survey, { isQuick: true })
+    if (!scene || changesLayout(step)) {
+      const layout = await layOut(grader, { snapshot: start, frozen: start, steps, held: survey.held })
+      scene = { stage: await checkStage(grader, layout, survey, { isQuick: true }), run: sharingRuns() }
+    }
+    const { stage, run } = scene
     const sitting = { moment: 'preview' as const, owner: step.id, base: grader.start.tree }
-    const tried = await tryChecks(grader, stage, step, survey, sitting).catch((error) => {
+    const tried = await tryChecks(grader, stage, step, survey, sitting, run).catch((error) => {
       // An earlier step may be the one that brings the runner in.
       const mayCome = steps.slice(0, -1).some(({ replaces }) => replaces.patterns.length > 0)
       if (!(error instanceof RunnerMissing && mayCome)) throw error
@@ -59,6 +65,7 @@ export async function preflight(grader: Grader): Promise<Preflight> {
     }
     for (const path of stage.tampered)
       preview.warnings.push(`The build or a check changes ${path}, which fails a step. Work on a copy of it.`)
+    stage.tampered.clear()
     const paths = [...start.keys(), ...steps.flatMap(({ files }) => files.map(({ to }) => to))]
     for (const pattern of step.replaces.patterns) {
       if (paths.some(pathTest([pattern])) || seen.map(({ id }) => id).some(idTest([pattern]))) continue
@@ -74,6 +81,11 @@ export async function preflight(grader: Grader): Promise<Preflight> {
     previews.push(preview)
   }
   return { survey, always, previews }
+}
+
+/** A step that does not is tried on the same build as the step before it. */
+function changesLayout({ files, surface, replaces }: Step): boolean {
+  return files.length + replaces.steps.length + replaces.patterns.length > 0 || surface !== undefined
 }
 
 function previewFile({ file, only }: OwnFile, results: Results, survey: Survey, preview: Preview): void {

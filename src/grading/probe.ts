@@ -13,10 +13,17 @@ import { graderAfter } from './succession.js'
 import { startsUnrunnable } from './unrunnable.js'
 
 /** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
-export async function tryChecks(grader: Grader, stage: Stage, step: Step, survey: Survey, sitting: Sitting) {
+export async function tryChecks(
+  grader: Grader,
+  stage: Stage,
+  step: Step,
+  survey: Survey,
+  sitting: Sitting,
+  run = runChecks,
+) {
   const files = ownFilesOf(grader, step, survey).map(({ file }) => file)
   const results = await runTests(grader, stage, { whole: [], files })
-  return { files, results, judged: await runChecks(grader, stage, step.checks, sitting) }
+  return { files, results, judged: await run(grader, stage, step.checks, sitting) }
 }
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
