@@ -25,6 +25,8 @@ const record = z.object({
   extras: z.object({ tree: stamps, virtualenv: stamps }),
 })
 
+const written = z.array(z.tuple([z.string(), z.object({ entry: z.string(), stamp: z.string().optional() })]))
+
 // Runners rewrite these on every run, which would look like tampering.
 const runnerCaches = ['node_modules/.cache', 'node_modules/.vite', 'node_modules/.vite-temp']
 
@@ -43,7 +45,8 @@ export class Installation implements Place {
     this.folder = join(home, 'tree', folderNameOf(host.recipe.root))
     this.virtualenv = join(home, 'virtualenv')
     this.#record = readJson(join(home, 'record.json'), record)
-    this.checkout = new Checkout(host.store, this.folder, this.#record?.extras.tree)
+    const files = readJson(join(home, 'written.json'), written)
+    this.checkout = new Checkout(host.store, this.folder, this.#record?.extras.tree, files)
     this.#packages = new Checkout(host.store, this.virtualenv, this.#record?.extras.virtualenv)
   }
 
@@ -63,6 +66,15 @@ export class Installation implements Place {
   async lay(files: Files): Promise<boolean> {
     const intact = await Promise.all([this.checkout.reset(files), this.#packages.reset(new Map())])
     return intact.every(Boolean)
+  }
+
+  close(): void {
+    const files = this.checkout.written
+    try {
+      if (files.length > 0) writeJson(join(this.home, 'written.json'), files)
+    } catch {
+      // It only saves time, so a full disk must not hide how the run ended.
+    }
   }
 
   /** Starts again from an empty folder, so that no sealed file and nothing that a check wrote is present. */

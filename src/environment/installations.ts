@@ -19,6 +19,8 @@ export class Installations {
   /** What `setup` downloaded, and what runners compiled. */
   readonly downloads: string
   readonly compiled: string
+  /** What is loaded into checks to watch them. They cannot write here. */
+  readonly guard: string
   /** Where services keep their data. */
   readonly data: string
   /** The services that run from a checkout. Only one tree's run at a time. */
@@ -35,7 +37,8 @@ export class Installations {
     this.downloads = join(this.#home, 'downloads')
     this.compiled = join(this.#home, 'compiled')
     this.data = join(this.#home, 'services')
-    mkdirSync(this.compiled, { recursive: true })
+    this.guard = join(this.#home, 'guard')
+    for (const folder of [this.compiled, this.guard]) mkdirSync(folder, { recursive: true })
     this.#all = Array.from({ length: kept }, (_, index) => new Installation(host, join(this.#home, String(index))))
   }
 
@@ -60,6 +63,7 @@ export class Installations {
 
   close(): void {
     this.services?.abandon()
+    for (const installation of this.#all) installation.close()
     this.#lock.release()
   }
 }

@@ -21,11 +21,11 @@ export const commandJudge: Judge<CommandCheck> = {
   name: ({ command, prints }) =>
     prints === undefined && interpreter.test(command) ? command.replace(inlineScript, '$1…') : command,
 
-  async run({ command, prints }, site, stage, { chain, started }) {
+  async run({ command, prints }, site, stage, { chain, started, installations }) {
     const { sealed } = stage.options
     const isJudge = sealed !== undefined && prints === undefined
     const suites = (isJudge && started.get(command)) || []
-    const env = isJudge && suites.length === 0 ? exitGuard(site, sealed) : {}
+    const env = isJudge && suites.length === 0 ? exitGuard(site, sealed, installations.guard) : {}
     const exit = await site.exec(['/bin/sh', '-c', command], { env })
     const program = /^[\w.-]+(?=\s|$)/.exec(command)?.[0]
     const isAbsent =

@@ -15,7 +15,7 @@ const mostMounts = 300
 export function viewOf({ host, chain, installations }: Grader, { folder }: Installation, more: string[]): Confinement {
   const write = [folder, installations.compiled, ...more]
   const home = { store: installations.downloads, keep: false }
-  return closedView(host.bounds, { write, home }, chain.settings.network)
+  return closedView(host.bounds, { write, read: [installations.guard], home }, chain.settings.network)
 }
 
 /**

@@ -8,9 +8,12 @@ import { stampAt, stampOf, walk } from './walk.js'
 /** The stamp of each file that is not part of the tree but stays in the checkout. A folder's is empty. */
 export type Extras = Record<string, string>
 
+/** What each file was written from, and its stamp then. */
+export type Written = [string, { entry: Entry; stamp?: string }][]
+
 /** A folder that is reused for one tree after another, and rewritten only where it differs. */
 export class Checkout {
-  readonly #written = new Map<string, { entry: Entry; stamp: string | undefined }>()
+  readonly #written: Map<string, Written[number][1]>
   #extras: ReadonlyMap<string, string>
   /** The mark of the folder as the last reset left it, which spares a pass over it. */
   laid: ReadonlyMap<string, string> = new Map()
@@ -19,9 +22,16 @@ export class Checkout {
     private readonly store: Store,
     readonly folder: string,
     extras: Extras = {},
+    written: Written = [],
   ) {
+    this.#written = new Map(written)
     this.#extras = new Map(Object.entries(extras))
     mkdirSync(folder, { recursive: true })
+  }
+
+  /** Given to a later process, this spares it writing every file again. */
+  get written(): Written {
+    return [...this.#written].filter(([path]) => this.laid.has(path))
   }
 
   /** Makes the folder hold exactly `files` and the extras. Returns false if an extra was changed or lost. */

@@ -34,9 +34,7 @@ export class History {
   async renew(folder: string, milestones: Milestone[], excludes: string): Promise<void> {
     let head: Commit | undefined
     for (const milestone of milestones) head = await this.#commit(milestone, head)
-    const repository = emptyFolder(join(folder, '.git'))
-    for (const name of ['objects/info', 'refs/heads', 'info', 'hooks'])
-      mkdirSync(join(repository, name), { recursive: true })
+    const repository = emptyFolder(join(folder, '.git'), ['objects/info', 'refs/heads', 'info', 'hooks'])
     const files = {
       HEAD: 'ref: refs/heads/main\n',
       config,

@@ -47,9 +47,19 @@ function unlock(path: string): void {
   for (const name of readdirSync(path)) unlock(join(path, name))
 }
 
-export function emptyFolder(path: string): string {
-  removePath(path)
+/** Makes a real folder that holds nothing but these subfolders. Removing a folder is slow, so those that exist are kept. */
+export function emptyFolder(path: string, subfolders: string[] = []): string {
+  const stats = lstatSync(path, { throwIfNoEntry: false })
+  const isOpen = stats?.isDirectory() && (stats.mode & 0o700) === 0o700
+  // A name that is not UTF-8 can only go with its folder.
+  if (!isOpen || namesIn(path).some((name) => name.includes('\uFFFD'))) removePath(path)
   mkdirSync(path, { recursive: true })
+  const names = new Set(subfolders.map((subfolder) => subfolder.split('/')[0] ?? ''))
+  for (const name of readdirSync(path)) if (!names.has(name)) removePath(join(path, name))
+  for (const name of names) {
+    const inner = subfolders.flatMap((each) => (each.startsWith(`${name}/`) ? each.slice(name.length + 1) : []))
+    emptyFolder(join(path, name), inner)
+  }
   return path
 }
 

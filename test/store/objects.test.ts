@@ -1,16 +1,17 @@
-import { chmodSync, lstatSync, readFileSync, symlinkSync } from 'node:fs'
+import { chmodSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { layOver } from '../../src/store/files.js'
 import { git } from '../../src/store/git.js'
+import { indexOf } from '../../src/store/index-file.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 
 const name = fc.constantFrom('a', 'a.b', 'a-', 'a0', 'B', 'é', '😀', '\uffee', 'x y', 'q"\n')
 const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names.join('/'))
 
-test('a tree that is written without git has the id that git gives it', async () => {
+test('a tree that is written without git has the id that git gives it, and so has its index', async () => {
   const store = new Store(makeFolder())
   const entries = [await store.add('one'), await store.add('two', '100755'), await store.add('a', '120000')]
   const pairs = fc.array(fc.tuple(path, fc.constantFrom(...entries)), { maxLength: 12 })
@@ -18,6 +19,9 @@ test('a tree that is written without git has the id that git gives it', async ()
     const files = given.reduce((all, pair) => layOver(all, new Map([pair])), new Map())
     const byGit = await store.withIndex(files, (env) => git(['write-tree'], store.options({ env })))
     expect(await store.write(files)).toBe(byGit)
+    const env = { GIT_INDEX_FILE: join(store.folder, 'index') }
+    writeFileSync(env.GIT_INDEX_FILE, indexOf(files))
+    expect(await git(['write-tree'], store.options({ env }))).toBe(byGit)
   })
   await fc.assert(property, { seed: 1, numRuns: 25 })
   await git(['fsck', '--strict'], store.options())

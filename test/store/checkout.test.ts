@@ -1,0 +1,62 @@
+import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { Commits } from '../../src/store/branch.js'
+import { Checkout } from '../../src/store/checkout.js'
+import { Store } from '../../src/store/store.js'
+import { emptyFolder, namesIn } from '../../src/support/paths.js'
+import { makeFolder, writeFiles } from '../support/files.js'
+import { makeRepo } from '../support/repo.js'
+
+const filesOf = (store, contents) => store.capture(makeFolder(contents), Object.keys(contents))
+
+test('a later process writes only the files that were touched since, and knows the mark of what it laid', async () => {
+  const store = new Store(makeFolder())
+  const files = await filesOf(store, { 'a/kept': '1', 'a/b/edited': '2' })
+  const first = new Checkout(store, makeFolder())
+  await first.reset(files)
+  writeFiles(first.folder, { 'node_modules/x/index.js': '' })
+  const extras = first.keepExtras(files)
+  const changedAt = () => statSync(join(first.folder, 'a/kept'), { bigint: true }).ctimeNs
+  const before = changedAt()
+  writeFiles(first.folder, { 'a/b/edited': 'other', 'a/planted': '' })
+
+  const second = new Checkout(store, first.folder, extras, JSON.parse(JSON.stringify(first.written)))
+  expect(await second.reset(files)).toBe(true)
+  expect(changedAt()).toBe(before)
+  expect(readFileSync(join(first.folder, 'a/b/edited'), 'utf8')).toBe('2')
+  expect(second.laid).toEqual(second.mark())
+  expect([...second.laid.keys()].sort()).toEqual(['a', 'a/b', 'a/b/edited', 'a/kept', 'node_modules'])
+})
+
+test('emptying a folder follows no link in the place of a subfolder, and leaves no odd name', () => {
+  const [folder, outside] = [makeFolder({ 'refs/heads/old': '', 'refs/tags/v1': '' }), makeFolder({ mine: '' })]
+  symlinkSync(outside, join(folder, 'hooks'))
+  mkdirSync(join(folder, 'info'))
+  writeFileSync(Buffer.concat([Buffer.from(`${folder}/info/`), Buffer.from([0xff])]), '')
+  emptyFolder(folder, ['hooks', 'info', 'refs/heads'])
+  const held = ['hooks', 'info', 'refs', 'refs/heads'].map((name) => namesIn(join(folder, name)))
+  expect(held).toEqual([[], [], ['heads'], []])
+  expect(namesIn(outside)).toEqual(['mine'])
+})
+
+test('a commit holds each file as `git add` would store it', async () => {
+  const repo = makeRepo({ '.gitattributes': '*.txt text\n*.up filter=up\n*.id ident\n', gone: '' })
+  repo.git('config', 'filter.up.clean', 'tr a-z A-Z')
+  const contents = {
+    'dos.txt': 'a\r\n',
+    'dos.bin': 'a\r\n',
+    'a.up': 'a\n',
+    'a.id': '$Id: 1 $\n',
+    'gone/"é': 'done',
+    none: '',
+  }
+  const store = new Store(makeFolder())
+  const [from, to] = [await filesOf(store, { gone: '' }), await filesOf(store, contents)]
+  const change = { from: await store.write(from), to: await store.write(to), message: 'All', date: '2020-01-01' }
+  const commit = await new Commits(repo.root, store).commit({ parent: repo.git('rev-parse', 'HEAD'), ...change })
+  repo.git('rm', '-q', 'gone')
+  repo.write(contents)
+  repo.git('add', '-A')
+  expect(repo.git('rev-parse', `${commit}^{tree}`)).toBe(repo.git('write-tree'))
+})
