@@ -1,0 +1,100 @@
+import { join } from 'node:path'
+import type { Step } from '../../chain/chain.js'
+import { folderProject } from '../../engine/chain-folder.js'
+import { limitsOf } from '../../engine/flags.js'
+import { openGrader } from '../../engine/grader.js'
+import { type Assignment, emptyVerdict, type Grader, type KeptStep } from '../../grading/assignment.js'
+import { grade } from '../../grading/grade.js'
+import { listIds } from '../../grading/ids.js'
+import { ledgerOf } from '../../grading/ledger.js'
+import { ownFilesOf } from '../../grading/own-files.js'
+import { probe } from '../../grading/probe.js'
+import { surveyStart } from '../../grading/survey.js'
+import { modeOf } from '../../store/files.js'
+import type { TreeId } from '../../store/store.js'
+import { type Failure, type Probe, type Survey, suiteOwner, type Verdict } from '../../store/verdict.js'
+import { CannotRunError } from '../../support/errors.js'
+import { testParts } from '../export/record.js'
+import { type Job, openJob } from './work.js'
+
+/** A step passes when it has no failures. Each `step` is a name in the task, or the suite. */
+export interface Score {
+  failures: Failure[]
+  passed: Omit<Failure, 'message'>[]
+}
+
+const noProbe: Probe = { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
+
+/** Lends the grader for a job's chain. */
+export async function withJobGrader<T>({ folder }: Job, use: (grader: Grader) => Promise<T>): Promise<T> {
+  const { record, store, root } = openJob(folder)
+  const { chain, sealed, surface, isPinned, start } = record
+  const project = folderProject({
+    path: join(folder, testParts.record),
+    chain,
+    sealed: Object.keys(sealed),
+    problems: [],
+    folder: {
+      ...{ root, surface, isPinned, repository: record.folder, startFiles: [], commits: {} },
+      modeOf: (path) => modeOf(sealed[path] ?? ''),
+    },
+  })
+  const { grader } = await openGrader(project, store, start, { roundLimitMs: limitsOf({}, chain.settings).timeoutMs })
+  return use(grader).finally(() => grader.installations.close())
+}
+
+/**
+ * Grades a tree as a step's work, with every earlier step in force. A verifier is not told what those left or found, so
+ * the start tree stands for the step's base.
+ */
+export async function scoreOf(grader: Grader, { folder, step: id, tree }: Job): Promise<Score> {
+  const { steps } = grader.chain
+  const step = steps.find((each) => each.id === id)
+  if (!step) throw new CannotRunError(`The chain has no step ${id}.`)
+  const { survey } = await surveyStart(grader)
+  const kept: KeptStep[] = []
+  const assign = (each: Step): Assignment => ({ step: each, base: grader.start.tree, kept: [...kept], survey })
+  for (const earlier of steps.slice(0, steps.indexOf(step))) {
+    const tests = Object.fromEntries(ownFilesOf(grader, earlier, survey).map(({ file }) => [file, []]))
+    const verdict = changesDemands(grader, earlier, survey)
+      ? await verdictOn(grader, assign(earlier), tree)
+      : { ...emptyVerdict(), tests }
+    kept.push({ step: earlier.id, tree, verdict: { ...verdict, failures: [] } })
+  }
+  const verdict = await verdictOn(grader, assign(step), tree)
+
+  const { required } = ledgerOf(survey, kept, steps.slice(0, kept.length + 1))
+  // An excuse needs the tree that the step really started from, where the test may have been sound.
+  const unexcused = (kept.length > 0 ? verdict.flaky : []).map((test) => ({
+    test,
+    step: required.get(test)?.owner ?? suiteOwner,
+    message: 'did not pass every time',
+  }))
+  const failures = [...verdict.failures, ...unexcused]
+  const failing = new Set(failures.map(({ test }) => test))
+  const own = new Set([...listIds(verdict.tests).map((test) => test.id), ...verdict.proof])
+  const others = failures.length > 0 ? [] : [...required.values()].filter((test) => !own.has(test.id))
+  const { names } = openJob(folder).record
+  const named = <T extends { step: string }>(each: T) => ({ ...each, step: names[each.step] ?? each.step })
+  return {
+    failures: failures.map(named),
+    passed: [
+      ...[...own].filter((test) => !failing.has(test)).map((test) => ({ test, step: id })),
+      ...others.filter((test) => !verdict.retired.includes(test.id)).map((test) => ({ test: test.id, step: test.owner })),
+    ].map(named),
+  }
+}
+
+async function verdictOn(grader: Grader, assignment: Assignment, tree: TreeId): Promise<Verdict> {
+  // A mined step lists its tests, so a probe has nothing to add.
+  const probed = assignment.step.ledger ? noProbe : await probe(grader, assignment)
+  return grade(grader, assignment, { tree, probe: probed, mayReview: false })
+}
+
+/** Whether only a grading can tell what a step requires from then on: it retires, renews or picks out tests. */
+function changesDemands(grader: Grader, step: Step, survey: Survey): boolean {
+  if (step.ledger) return false
+  const surveyed = [survey.passed, survey.failed, survey.skipped].flatMap(Object.keys)
+  const isShared = ({ file, only }: { file: string; only?: string[] }) => only !== undefined || surveyed.includes(file)
+  return step.replaces.patterns.length > 0 || ownFilesOf(grader, step, survey).some(isShared)
+}

@@ -1,0 +1,58 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { blobOf, foldersOf } from '../../store/files.js'
+import { git } from '../../store/git.js'
+import { ignoreTest, isToolFolder } from '../../store/ignores.js'
+import { Store, type TreeId } from '../../store/store.js'
+import { walk } from '../../store/walk.js'
+import { CannotRunError } from '../../support/errors.js'
+import { type ChainRecord, chainRecord, testParts } from '../export/record.js'
+
+/** One step's grading. All that it needs lies in `folder`. */
+export interface Job {
+  folder: string
+  step: string
+  tree: TreeId
+}
+
+/** Reads what `takeIn` put in a job's folder. `root` stands for the repository. */
+export function openJob(folder: string): { record: ChainRecord; store: Store; root: string } {
+  const record = chainRecord.parse(JSON.parse(readFileSync(join(folder, testParts.record), 'utf8')))
+  // A plan's sealed folder may lie outside its repository.
+  const depth = Math.max(0, ...Object.keys(record.sealed).map((path) => path.split('../').length))
+  return { record, store: new Store(join(folder, 'store')), root: join(folder, 'in/'.repeat(depth + 1), record.folder) }
+}
+
+/** Copies the chain from the task's `tests`, and the agent's work from `workdir`, into `folder`. Nothing of theirs runs. */
+export async function takeIn(tests: string, workdir: string, folder: string): Promise<TreeId> {
+  writeFileSync(join(folder, testParts.record), readFileSync(join(tests, testParts.record)))
+  const { record, store, root } = openJob(folder)
+  await git(['unpack-objects', '-q'], store.options({ input: readFileSync(join(tests, testParts.start)) }))
+  for (const [blob, place] of Object.entries(record.blobs)) {
+    const path = join(tests, testParts.checks, place)
+    if (!existsSync(path) || blobOf(await store.add(readFileSync(path))) !== blob)
+      throw new CannotRunError(`${path} is not as it was exported. Change the chain, and export it again.`)
+  }
+  mkdirSync(root, { recursive: true })
+  for (const [path, entry] of Object.entries(record.sealed)) {
+    mkdirSync(dirname(resolve(root, path)), { recursive: true })
+    writeFileSync(resolve(root, path), await store.read(entry))
+  }
+  const tracked = new Set([...(await store.files(record.start.tree)).keys(), ...record.unignored])
+  return store.write(await store.capture(workdir, workIn(workdir, tracked, record)))
+}
+
+/** As in a workspace, the ignore rules are those of the start tree, and installed dependencies are never work. */
+function workIn(workdir: string, tracked: Set<string>, { start }: ChainRecord): string[] {
+  const [isIgnored, trackedFolders] = [ignoreTest(start.ignores), foldersOf(tracked)]
+  const paths: string[] = []
+  walk(workdir, (path, stats) => {
+    if (/(^|\/)\.git$/i.test(path)) return false
+    if (stats.isDirectory())
+      return trackedFolders.has(path) || !(isIgnored(`${path}/`) || isToolFolder(join(workdir, path)))
+    const isWork = tracked.has(path) || !(isIgnored(path) || /(^|\/)node_modules$/.test(path))
+    if (isWork && (stats.isFile() || stats.isSymbolicLink())) paths.push(path)
+    return false
+  })
+  return paths
+}

@@ -1,0 +1,12 @@
+import { relative } from 'node:path'
+import { exportHarbor, type HarborOptions } from '../bench/export/export.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+
+const shown = (path: string) => (relative('.', path).startsWith('..') ? path : relative('.', path))
+
+export async function harbor(paths: string[], options: OutputOptions & HarborOptions): Promise<number> {
+  const result = await exportHarbor(paths, options)
+  for (const warning of result.warnings) process.stderr.write(`warning: ${warning}\n`)
+  printResult(options, result, () => result.tasks.map((path) => `Wrote ${shown(path)}`).join('\n'))
+  return exitCodes.passed
+}

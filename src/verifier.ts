@@ -1,0 +1,20 @@
+// The program that `tieoff export harbor` puts in a task: `main.mjs STEP WORKDIR LOGS`.
+import { baselineJudge } from './baseline/judge.js'
+import { serveAsOtherUser } from './bench/verifier/confine.js'
+import { verifyTask } from './bench/verifier/verify.js'
+import { addJudge } from './grading/judges.js'
+import { assetPath } from './support/assets.js'
+import { realPath } from './support/paths.js'
+
+addJudge('baseline', async () => baselineJudge)
+
+const [step, workdir, logs] = process.argv.slice(2)
+if (step && workdir && logs) {
+  const places = { tests: realPath(assetPath('../..')), workdir: realPath(workdir), logs: realPath(logs) }
+  process.exitCode = await verifyTask(step, places)
+} else if (process.send) {
+  await serveAsOtherUser()
+} else {
+  console.error('Give a step, the working directory and the folder for the reward.')
+  process.exitCode = 2
+}
