@@ -53,7 +53,7 @@ const installable = {
   },
 }
 
-export default defineConfig({
+export const commandLine = defineConfig({
   input: 'src/cli/main.ts',
   platform: 'node',
   external: (id, importer) => /^[^./\0]/.test(id) && !importer?.includes('node_modules') && !inlined.test(id),
@@ -62,3 +62,14 @@ export default defineConfig({
   // The bundle takes the place of the compiler's output, at the same depth, so that paths to assets/ hold.
   output: { dir: 'dist/cli', cleanDir: true },
 })
+
+/** An exported task grades with no tieoff installed, so its grader is one file that needs only Node. */
+const verifier = defineConfig({
+  input: 'src/verifier.ts',
+  platform: 'node',
+  resolve: commandLine.resolve,
+  plugins: [licences],
+  output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
+})
+
+export default [commandLine, verifier]

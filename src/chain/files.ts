@@ -91,3 +91,5 @@ export function* expand(root: string, pattern: string): Generator<Entry> {
   if (!glob) return
   for (const entry of walk(root, picomatch.scan(pattern).base)) if (glob(entry.path)) yield entry
 }
+
+export const isLicence = (path: string) => /^((un)?licen[cs]e|copying|notice|copyright)[^/]*$/i.test(path)

@@ -1,6 +1,9 @@
 import { relative } from 'node:path'
 import { exportHarbor, type HarborOptions } from '../bench/export/export.js'
+import { exportAtif } from '../report/atif/export.js'
+import { count } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { folderOf } from './report.js'
 
 const shown = (path: string) => (relative('.', path).startsWith('..') ? path : relative('.', path))
 
@@ -8,5 +11,11 @@ export async function harbor(paths: string[], options: OutputOptions & HarborOpt
   const result = await exportHarbor(paths, options)
   for (const warning of result.warnings) process.stderr.write(`warning: ${warning}\n`)
   printResult(options, result, () => result.tasks.map((path) => `Wrote ${shown(path)}`).join('\n'))
+  return exitCodes.passed
+}
+
+export async function atif(target: string | undefined, options: OutputOptions & { out: string }): Promise<number> {
+  const result = exportAtif(await folderOf(target), options.out)
+  printResult(options, result, () => `Wrote ${count(result.trajectories.length, 'trajectory file')} to ${options.out}`)
   return exitCodes.passed
 }

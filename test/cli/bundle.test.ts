@@ -1,6 +1,6 @@
 import { rolldown } from 'rolldown'
 import { expect, test } from 'vitest'
-import config from '../../rolldown.config.js'
+import { commandLine as config } from '../../rolldown.config.js'
 import { makeFolder } from '../support/files.js'
 
 async function bundle(source) {

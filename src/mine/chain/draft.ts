@@ -1,3 +1,4 @@
+import { isLicence } from '../../chain/files.js'
 import type { Manifest } from '../../chain/folder/manifest.js'
 import { writeChainFolder } from '../../chain/folder/write.js'
 import { writePlan } from '../../chain/write.js'
@@ -9,8 +10,6 @@ import { emptyFolder } from '../../support/paths.js'
 import { patchBetween } from '../history/patches.js'
 import type { Stretch } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
-
-export const isLicence = (path: string) => /^((un)?licen[cs]e|copying|notice|copyright)[^/]*$/i.test(path)
 
 /** Writes a chain into the draft folder. */
 export async function writeDraft(stretch: Stretch, steps: MinedStep[], repository: string): Promise<void> {

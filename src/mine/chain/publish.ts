@@ -1,12 +1,12 @@
 import { cpSync, existsSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { isLicence } from '../../chain/files.js'
 import { parts } from '../../chain/folder/manifest.js'
 import { namesIn, removePath } from '../../support/paths.js'
 import { decodeText } from '../../support/text.js'
 import type { Dropped } from '../funnel.js'
 import type { Stretch } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
-import { isLicence } from './draft.js'
 
 export interface MinedChain {
   path: string

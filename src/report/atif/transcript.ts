@@ -1,0 +1,24 @@
+import { z } from 'zod'
+import { jsonLines } from '../../agents/stream.js'
+import { claude, openHands, pi } from './messages.js'
+import { acp, codex, gemini, openCode } from './pieces.js'
+import { type Turn, Turns } from './turns.js'
+
+const readers = [claude, codex, gemini, openCode, pi, openHands, acp]
+
+/**
+ * The turns in what an agent printed: none, unless it is a stream that tieoff knows. The stream goes by its shape, since
+ * a command may start any agent.
+ */
+export function turnsIn(transcript: string): Turn[] {
+  const lines: unknown[] = []
+  const stream = jsonLines(z.looseObject({}), (line) => lines.push(line))
+  stream.write(transcript)
+  stream.end()
+  const readings = readers.map((read) => {
+    const turns = new Turns()
+    read(lines, turns)
+    return turns.all.filter(({ text, reasoning, calls, usage }) => text || reasoning || calls.length > 0 || usage)
+  })
+  return readings.reduce((best, each) => (each.length > best.length ? each : best))
+}

@@ -1,0 +1,71 @@
+import type { Usage } from '../../store/usage.js'
+
+export interface ToolCall {
+  id: string
+  name: string
+  input: Record<string, unknown>
+  result?: { content: string; isError?: boolean; exitCode?: number }
+}
+
+/** One answer of the model, and what came of the tools that it called. */
+export interface Turn {
+  text: string
+  reasoning: string
+  calls: ToolCall[]
+  model?: string
+  usage?: Usage
+  /** The call that started the sub-agent whose turn this is. */
+  within?: string
+}
+
+/** Gathers turns from a stream that gives them piece by piece. */
+export class Turns {
+  readonly all: Turn[] = []
+  readonly #named = new Map<string, Turn>()
+  readonly #calls = new Map<string, ToolCall>()
+
+  begin(): Turn {
+    const turn: Turn = { text: '', reasoning: '', calls: [] }
+    this.all.push(turn)
+    return turn
+  }
+
+  /** The turn with this id, for a stream that names its turns. */
+  named(id: string | undefined): Turn {
+    if (id === undefined) return this.open()
+    const turn = this.#named.get(id) ?? this.begin()
+    this.#named.set(id, turn)
+    return turn
+  }
+
+  /** The turn under way. Once a tool has answered, whatever the model says is a new turn. */
+  open(): Turn {
+    const last = this.all.at(-1)
+    return last && !last.calls.some(({ result }) => result) ? last : this.begin()
+  }
+
+  last(): Turn {
+    return this.all.at(-1) ?? this.begin()
+  }
+
+  call(turn: Turn, call: ToolCall): void {
+    turn.calls.push(call)
+    this.#calls.set(call.id, call)
+  }
+
+  /** A call that has no result yet. Some agents count from one again when they are restarted. */
+  pending(id: string): ToolCall | undefined {
+    const call = this.#calls.get(id)
+    return call?.result ? undefined : call
+  }
+
+  answer(id: string, result: ToolCall['result']): void {
+    const call = this.pending(id)
+    if (call) call.result = result
+  }
+}
+
+/** Adds a whole message or thought, apart from any before it. */
+export function append(turn: Turn, field: 'text' | 'reasoning', more: string | undefined): void {
+  turn[field] = [turn[field], more].filter(Boolean).join('\n\n')
+}
