@@ -15,7 +15,7 @@ export type { Failure } from './store/verdict.js'
 export { CannotRunError, InputError } from './support/errors.js'
 export { readReport } from './test-results/read.js'
 export type { Report, TestResult } from './test-results/result.js'
-export { audit, bench, measure, mine, qa, record, replay } from './tools.js'
+export { audit, bench, exportAtif, exportHarbor, measure, mine, qa, record, replay } from './tools.js'
 
 /** `cwd` is any folder of the repository (default: the current one). `signal` stops the work in good order. */
 export interface Where {

@@ -2,6 +2,7 @@
 import type { CheckoutAuditOptions } from './audit/checkout.js'
 import type { RecordOptions } from './baseline/record.js'
 import type { Design } from './bench/design.js'
+import type { HarborOptions } from './bench/export/export.js'
 import type { BenchWatcher } from './bench/progress.js'
 import type * as miner from './mine/mine.js'
 import type * as browser from './qa/qa.js'
@@ -24,6 +25,15 @@ export async function measure(folder: string) {
   ])
   const study = readStudy(folder)
   return { rows: study.rows, results: analyse(study) }
+}
+
+export async function exportHarbor(paths: string[], options: HarborOptions) {
+  return (await import('./bench/export/export.js')).exportHarbor(paths, options)
+}
+
+/** `folder` is a run's, a benchmark's, or one of its attempts'. */
+export async function exportAtif(folder: string, options: { out: string }) {
+  return (await import('./report/atif/export.js')).exportAtif(folder, options.out)
 }
 
 export async function qa(url: string, options: browser.QaOptions) {

@@ -4,6 +4,7 @@ import { declareAudit } from './declare/audit.js'
 import { declareBench } from './declare/bench.js'
 import { declareDraft } from './declare/draft.js'
 import { declareExperiments } from './declare/experiments.js'
+import { declareExport } from './declare/export.js'
 import { declareMine } from './declare/mine.js'
 import { declareQa } from './declare/qa.js'
 import { declareRecord } from './declare/record.js'
@@ -75,6 +76,7 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     declareMine,
     declareBench,
     declareExperiments,
+    declareExport,
     declareQa,
     declareAudit,
   ]) {

@@ -41,7 +41,7 @@ export async function report(target: string | undefined, options: ReportOptions)
   return exitCodes.passed
 }
 
-async function folderOf(target: string | undefined): Promise<string> {
+export async function folderOf(target: string | undefined): Promise<string> {
   if (target === undefined) return findRun(process.cwd())
   const stats = statSync(target, { throwIfNoEntry: false })
   if (stats) return resolve(stats.isDirectory() ? target : dirname(target))

@@ -77,10 +77,14 @@ function freeName(wanted: string, others: LoadedChain[]): string {
 }
 
 function warningsOf({ name, references, project: { root, plan } }: LoadedChain, out: string): string[] {
-  const secret = Object.entries(plan.chain.settings.env).find(([key, value]) => secretValues({ [key]: value }).length > 0)
+  const secret = Object.entries(plan.chain.settings.env).find(
+    ([key, value]) => secretValues({ [key]: value }).length > 0,
+  )
   return [
-    !references && `${name} has no solutions, since the chain has no reference for some step. The oracle cannot run it.`,
-    secret && `${name} holds the value of ${secret[0]} from the plan's "env". If that is a secret, do not share the task.`,
+    !references &&
+      `${name} has no solutions, since the chain has no reference for some step. The oracle cannot run it.`,
+    secret &&
+      `${name} holds the value of ${secret[0]} from the plan's "env". If that is a secret, do not share the task.`,
     isWithin(out, root) && `${name} holds the sealed checks, and lies in the repository. Move it before a run there.`,
   ].filter((warning) => typeof warning === 'string')
 }

@@ -5,8 +5,6 @@ import { python, type Toolchain } from './toolchains.js'
 export const workdir = '/app'
 /** The user that checks run as, where they get no sandbox. */
 export const checksUser = { name: 'tieoff-checks', id: 61234 }
-/** What the first step brings into the working directory, beside `setup.sh`. */
-export const deliveredFolder = '.tieoff-start'
 
 const imageFolder = '/opt/tieoff'
 const keepBytes = `echo '* -text -filter -ident -working-tree-encoding'`
@@ -54,12 +52,13 @@ export function prepareScript(tree: string, { setup, env }: Settings, used: Tool
   const needsVirtualenv = used.includes(python) && !/venv|virtualenv|\buv\b|poetry/.test(setup ?? '')
   const install = [
     // Double quotes, since a value may build on other variables.
-    ...Object.entries(env).map(([name, value]) => `export ${name}="${value.replace(/["\\`]|\$(?!\w|\{\w+\})/g, '\\$&')}"`),
+    ...Object.entries(env).map(
+      ([name, value]) => `export ${name}="${value.replace(/["\\`]|\$(?!\w|\{\w+\})/g, '\\$&')}"`,
+    ),
     needsVirtualenv && 'python3 -m venv --system-site-packages .venv && . .venv/bin/activate',
-    `/bin/sh -c ${quoted(setup ?? '')} || { echo 'The setup failed.' >&2; status=3; }`,
+    `/bin/sh -c ${quoted(setup ?? '')}`,
     '# What the setup did to tracked files is no part of the start tree.',
     'git checkout-index --all --force',
-    'exit "${status:-0}"',
   ]
   return text(
     '#!/bin/sh',
@@ -77,23 +76,13 @@ export function prepareScript(tree: string, { setup, env }: Settings, used: Tool
   )
 }
 
-/** The first step's `setup.sh`, which does the Dockerfile's work for a runner that builds no image. */
-export function firstSetupScript(hasOwnSetupFile: boolean): string {
-  return text(
-    '#!/bin/sh',
-    'set -e',
-    `cd ${workdir}`,
-    'rm setup.sh',
-    'given=$(mktemp -d)',
-    `mv ${deliveredFolder}/* "$given"`,
-    `rmdir ${deliveredFolder}`,
-    "# The verifier installs for itself, so the step can go on without the agent's dependencies.",
-    '[ -d .git ] || sh "$given/prepare.sh" || [ $? = 3 ]',
-    'rm -r "$given"',
-    hasOwnSetupFile && 'git checkout-index --force setup.sh',
-    `if [ -d .venv ] && [ -w ${imageFolder} ]; then ln -sfn ${workdir}/.venv ${imageFolder}/venv; fi`,
-  )
-}
+/** The first step's `setup.sh`, which puts the project's virtualenv on the agent's PATH. It may replace a file of that name. */
+export const virtualenvScript = text(
+  '#!/bin/sh',
+  `ln -sfn ${workdir}/.venv ${imageFolder}/venv`,
+  'rm setup.sh',
+  'git checkout-index --quiet setup.sh 2> /dev/null || true',
+)
 
 export function testScript(step: string): string {
   return text(

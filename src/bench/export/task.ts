@@ -15,15 +15,7 @@ import { readJson } from '../../support/json.js'
 import { namesIn } from '../../support/paths.js'
 import type { LoadedChain } from '../chains.js'
 import { testParts } from './record.js'
-import {
-  deliveredFolder,
-  dockerfile,
-  firstSetupScript,
-  prepareScript,
-  solveScript,
-  testScript,
-  workdir,
-} from './scripts.js'
+import { dockerfile, prepareScript, solveScript, testScript, virtualenvScript, workdir } from './scripts.js'
 import { type Contents, sharedTests } from './tests.js'
 import { baseImageOf, python, scriptOf, toolchainsOf } from './toolchains.js'
 
@@ -43,6 +35,7 @@ export async function taskOf(loaded: LoadedChain, store: Store, image?: string):
   const files = await store.files(loaded.start.tree)
   const mined = plan.folder && readJson(join(root, parts.provenance), provenance)
   const used = toolchainsOf(chain, [...files.keys()])
+  const hasPython = used.includes(python)
   const names = Object.fromEntries(chain.steps.map(({ id }) => [id, stepNameOf(id)]))
   const input = `${loaded.start.tree}\n`
   const pack = await gitBytes(['pack-objects', '--revs', '--stdout', '--threads=1', '-q'], store.options({ input }))
@@ -58,13 +51,15 @@ export async function taskOf(loaded: LoadedChain, store: Store, image?: string):
       ['instruction.md', `${lead}${request}\n`],
       ['tests/test.sh', testScript(id)],
     ]
-    if (index === 0)
-      own.push(['workdir/setup.sh', firstSetupScript(files.has('setup.sh'))], ...under(`workdir/${deliveredFolder}`, start))
+    if (index === 0 && hasPython && chain.settings.setup) own.push(['workdir/setup.sh', virtualenvScript])
     if (reference && loaded.references)
-      own.push(['solution/solve.sh', solveScript], ['solution/reference.patch', readFileSync(join(root, reference.patch))])
+      own.push(
+        ['solution/solve.sh', solveScript],
+        ['solution/reference.patch', readFileSync(join(root, reference.patch))],
+      )
     return under(`steps/${names[id]}`, own)
   })
-  const config = configOf(loaded, files, { hasPython: used.includes(python), source: mined?.repository.url })
+  const config = configOf(loaded, files, { hasPython, source: mined?.repository.url })
   return [
     ['task.toml', stringify(config)],
     ...under('environment', [['Dockerfile', dockerfile(base, used, scriptOf(chain), chain.settings)], ...start]),
@@ -108,12 +103,9 @@ function configOf(loaded: LoadedChain, files: Files, { hasPython, source }: { ha
       tieoff: {
         repository,
         ...(source && /^https?:\/\/[^@]*$/.test(source) && { url: source }),
-        steps: steps.map(({ id, buildsOn, foundation }) => ({
-          name: stepNameOf(id),
-          builds_on: buildsOn.map(stepNameOf),
-          foundation,
-          commit: project.plan.folder?.commits[id],
-        })),
+        cumulative: true,
+        builds_on: Object.fromEntries(steps.map(({ id, buildsOn }) => [stepNameOf(id), buildsOn.map(stepNameOf)])),
+        foundations: steps.filter(({ foundation }) => foundation).map(({ id }) => stepNameOf(id)),
       },
     },
     // A mined step's answer can be looked up.

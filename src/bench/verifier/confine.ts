@@ -36,7 +36,11 @@ export async function scoreConfined(job: Job, places: Places): Promise<Score> {
 }
 
 /** Gives the grader a sandbox that hides the task's folders, or says why there is none. */
-async function sandbox({ host }: Grader, { folder }: Job, { tests, workdir, logs }: Places): Promise<string | undefined> {
+async function sandbox(
+  { host }: Grader,
+  { folder }: Job,
+  { tests, workdir, logs }: Places,
+): Promise<string | undefined> {
   const { hidden, tools } = host.bounds
   const own = [folder, join(tests, testParts.checks), workdir, logs]
   host.bounds = {
@@ -69,10 +73,8 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
   const env = { ...Object.fromEntries(inherited), HOME: home, USER: checksUser.name, LOGNAME: checksUser.name }
   const before = processesOf(checksUser.id)
   const child = fork(join(grader, graderFile), [], { cwd: job.folder, env })
-  let answer: Answer = { error: 'The grader ended before it had a verdict.' }
-  child.once('message', (given: Answer) => {
-    answer = given
-  })
+  const answers: Answer[] = []
+  child.on('message', (answer: Answer) => answers.push(answer))
   child.send(job)
   await once(child, 'close')
   // Some shared folders ignore permissions, so nothing that the checks started may outlive them.
@@ -81,9 +83,9 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
     if (strays.length === 0) break
     strays.forEach(kill)
   }
-  const last: Answer = answer
-  if ('error' in last) throw new CannotRunError(last.error)
-  return last.score
+  const [answer = { error: 'The grader ended before it had a verdict.' }] = answers
+  if ('error' in answer) throw new CannotRunError(answer.error)
+  return answer.score
 }
 
 /** The other end of `scoreAsOtherUser`. */

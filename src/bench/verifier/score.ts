@@ -80,7 +80,9 @@ export async function scoreOf(grader: Grader, { folder, step: id, tree }: Job): 
     failures: failures.map(named),
     passed: [
       ...[...own].filter((test) => !failing.has(test)).map((test) => ({ test, step: id })),
-      ...others.filter((test) => !verdict.retired.includes(test.id)).map((test) => ({ test: test.id, step: test.owner })),
+      ...others
+        .filter((test) => !verdict.retired.includes(test.id))
+        .map((test) => ({ test: test.id, step: test.owner })),
     ].map(named),
   }
 }

@@ -44,7 +44,14 @@ function ctrfOf({ failures, passed }: Score, start: number) {
     extra: { step: step || undefined },
   })
   const tests = [...failures.map((each) => entry('failed', each)), ...passed.map((each) => entry('passed', each))]
-  const counts = { tests: tests.length, passed: passed.length, failed: failures.length, skipped: 0, pending: 0, other: 0 }
+  const counts = {
+    tests: tests.length,
+    passed: passed.length,
+    failed: failures.length,
+    skipped: 0,
+    pending: 0,
+    other: 0,
+  }
   return {
     reportFormat: 'CTRF',
     specVersion: '0.0.0',

@@ -19,16 +19,21 @@ const earlierExport = z.object({ notes: z.literal(notes) })
 /** Writes a trajectory for each step of a run, of an attempt, or of every attempt of a benchmark. */
 export function exportAtif(folder: string, typedOut: string): { trajectories: string[] } {
   const out = resolve(typedOut)
-  const planned = sourcesIn(folder).flatMap((source) =>
+  const planned = sourcesIn(resolve(folder)).flatMap((source) =>
     calledSteps(source).map((step) => ({ source, step, path: join(out, source.id, `step-${nameFor(step)}.json`) })),
   )
-  if (planned.length === 0) throw new InputError(`No agent has been called in ${folder}, so there is nothing to export.`)
+  if (planned.length === 0)
+    throw new InputError(`No agent has been called in ${folder}, so there is nothing to export.`)
   for (const { path } of planned) ensureFree(path)
   // Again, since a secret that was printed in pieces or escaped is whole only now.
   const mask = agentMask({})
   for (const { source, step, path } of planned) {
     const trajectory = { ...trajectoryOf(source, step), notes }
-    const text = JSON.stringify(trajectory, (_, value) => (typeof value === 'string' ? wellFormed(mask(value)) : value), 2)
+    const text = JSON.stringify(
+      trajectory,
+      (_, value) => (typeof value === 'string' ? wellFormed(mask(value)) : value),
+      2,
+    )
     mkdirSync(dirname(path), { recursive: true })
     writeFileSync(path, `${text}\n`)
   }

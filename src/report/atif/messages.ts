@@ -85,7 +85,8 @@ const piLine = z.object({
 
 export const pi: Reader = (lines, turns) => {
   for (const { message } of matching(lines, piLine)) {
-    if (message.role === 'toolResult') turns.answer(message.toolCallId, { content: message.content, isError: message.isError })
+    if (message.role === 'toolResult')
+      turns.answer(message.toolCallId, { content: message.content, isError: message.isError })
     else addBlocks(turns, Object.assign(turns.begin(), { model: message.model, usage: message.usage }), message.content)
   }
 }
@@ -105,7 +106,10 @@ const openHandsLine = z.object({
 })
 
 export const openHands: Reader = (lines, turns) => {
-  for (const { kind, tool_call_id: id, tool_name: name, observation, error, ...line } of matching(lines, openHandsLine)) {
+  for (const { kind, tool_call_id: id, tool_name: name, observation, error, ...line } of matching(
+    lines,
+    openHandsLine,
+  )) {
     if (id && observation)
       turns.answer(id, { content: observation.content, isError: observation.is_error, exitCode: observation.exit_code })
     if (id && error) turns.answer(id, { content: error, isError: true })

@@ -5,19 +5,37 @@ import { append } from './turns.js'
 
 const codexLine = z.object({
   type: z.enum(['item.started', 'item.completed']),
-  item: z.looseObject({ id: z.string(), type: z.string(), status: text, text, aggregated_output: text, exit_code: amount }),
+  item: z.looseObject({
+    id: z.string(),
+    type: z.string(),
+    status: text,
+    text,
+    aggregated_output: text,
+    exit_code: amount,
+  }),
 })
 
 export const codex: Reader = (lines, turns) => {
   for (const { type, item } of matching(lines, codexLine)) {
-    const { id, type: name, status, text, aggregated_output: output, exit_code: exitCode, result, error, ...input } = item
+    const {
+      id,
+      type: name,
+      status,
+      text,
+      aggregated_output: output,
+      exit_code: exitCode,
+      result,
+      error,
+      ...input
+    } = item
     const isOver = type === 'item.completed'
     if (name === 'agent_message' || name === 'reasoning') {
       if (isOver) append(turns.open(), name === 'reasoning' ? 'reasoning' : 'text', text)
     } else if (name !== 'error') {
       if (!turns.pending(id)) turns.call(turns.open(), { id, name, input })
       const content = output ?? ((error ?? result) ? JSON.stringify(error ?? result) : '')
-      if (isOver) turns.answer(id, { content, exitCode, isError: status === undefined ? undefined : status !== 'completed' })
+      if (isOver)
+        turns.answer(id, { content, exitCode, isError: status === undefined ? undefined : status !== 'completed' })
     }
   }
 }
@@ -37,9 +55,13 @@ const geminiLine = z.discriminatedUnion('type', [
 export const gemini: Reader = (lines, turns) => {
   for (const line of matching(lines, geminiLine)) {
     if (line.type === 'message') turns.open().text += line.content
-    if (line.type === 'tool_use') turns.call(turns.open(), { id: line.tool_id, name: line.tool_name, input: line.parameters })
+    if (line.type === 'tool_use')
+      turns.call(turns.open(), { id: line.tool_id, name: line.tool_name, input: line.parameters })
     if (line.type === 'tool_result')
-      turns.answer(line.tool_id, { content: line.output ?? line.error?.message ?? '', isError: line.status === 'error' })
+      turns.answer(line.tool_id, {
+        content: line.output ?? line.error?.message ?? '',
+        isError: line.status === 'error',
+      })
   }
 }
 
@@ -50,9 +72,16 @@ const openCodeLine = z.object({
     text,
     tool: text,
     callID: text,
-    state: maybe(z.object({ status: text, input, output: text, error: text, metadata: maybe(z.object({ exit: amount })) })),
+    state: maybe(
+      z.object({ status: text, input, output: text, error: text, metadata: maybe(z.object({ exit: amount })) }),
+    ),
     tokens: maybe(
-      z.object({ input: amount, output: amount, reasoning: amount, cache: maybe(z.object({ read: amount, write: amount })) }),
+      z.object({
+        input: amount,
+        output: amount,
+        reasoning: amount,
+        cache: maybe(z.object({ read: amount, write: amount })),
+      }),
     ),
     cost: amount,
   }),
@@ -70,7 +99,13 @@ export const openCode: Reader = (lines, turns) => {
     }
     if (type === 'step-finish' && tokens) {
       const [output, cost] = [(tokens.output ?? 0) + (tokens.reasoning ?? 0), part.cost || undefined]
-      turns.last().usage = { input: tokens.input, cacheRead: tokens.cache?.read, cacheWrite: tokens.cache?.write, output, cost }
+      turns.last().usage = {
+        input: tokens.input,
+        cacheRead: tokens.cache?.read,
+        cacheWrite: tokens.cache?.write,
+        output,
+        cost,
+      }
     }
   }
 }
@@ -96,7 +131,8 @@ export const acp: Reader = (lines, turns) => {
   const all = matching(lines, acpLine)
   // An agent that loads a conversation tells it all again, before it answers the request to load it.
   const isPrelude = ({ params, result }: z.infer<typeof acpLine>) => !params && result && !result.stopReason
-  const isRetold = (index: number) => all.slice(0, index).some(({ params }) => params?.update?.sessionUpdate === 'user_message_chunk')
+  const isRetold = (index: number) =>
+    all.slice(0, index).some(({ params }) => params?.update?.sessionUpdate === 'user_message_chunk')
   const opened = all.findLastIndex(isPrelude)
   for (const { params } of all.slice(isRetold(opened) ? opened : 0)) {
     const update = params?.update ?? params?.toolCall
@@ -110,6 +146,9 @@ export const acp: Reader = (lines, turns) => {
     const { content: _, ...edit } = parts.find(({ path }) => path) ?? {}
     Object.assign(turns.pending(id)?.input ?? {}, edit, rawInput)
     if (status === 'completed' || status === 'failed')
-      turns.answer(id, { content: parts.flatMap((part) => part.content?.text ?? []).join('\n'), isError: status === 'failed' })
+      turns.answer(id, {
+        content: parts.flatMap((part) => part.content?.text ?? []).join('\n'),
+        isError: status === 'failed',
+      })
   }
 }

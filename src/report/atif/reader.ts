@@ -13,7 +13,9 @@ export const input = z.record(z.string(), z.unknown()).catch({})
 export const content = z
   .union([
     z.string(),
-    z.array(z.object({ type: text, text })).transform((parts) => parts.map((part) => part.text ?? `[${part.type}]`).join('\n')),
+    z
+      .array(z.object({ type: text, text }))
+      .transform((parts) => parts.map((part) => part.text ?? `[${part.type}]`).join('\n')),
   ])
   .catch('')
 

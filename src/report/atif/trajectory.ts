@@ -79,7 +79,11 @@ function answersIn(transcript: string | undefined, claim: string | undefined, us
     const results = [
       ...calls.flatMap(({ id, result }) =>
         result
-          ? { source_call_id: id, content: result.content, extra: { is_error: result.isError, exit_code: result.exitCode } }
+          ? {
+              source_call_id: id,
+              content: result.content,
+              extra: { is_error: result.isError, exit_code: result.exitCode },
+            }
           : [],
       ),
       ...(read.length === 0 && printed && printed !== text.trim() ? [{ content: printed }] : []),
