@@ -1,6 +1,9 @@
 import { type FSWatcher, watch } from 'node:fs'
 import { join, posix } from 'node:path'
-import { parentsOf } from '../support/paths.js'
+import type { Mark } from '../store/checkout.js'
+import { type Files, foldersOf } from '../store/files.js'
+import { parentsOf, removePath } from '../support/paths.js'
+import type { TestSurface } from './surface.js'
 
 // Vite writes this beside its settings for as long as it takes to load them.
 const bundledSettings = /\.timestamp-[\w-]+\.mjs$/
@@ -24,4 +27,17 @@ export function watchAbove(root: string, files: string[], onWrite: (path: string
   return () => {
     for (const watcher of watchers) watcher.close()
   }
+}
+
+/** `setup` and `build` run the agent's code, which could leave a hook where the runner looks for one. This removes it. */
+export function withoutPlanted(root: string, mark: Mark, files: Files, surface: TestSurface): Mark {
+  const hooks = [...mark.keys()].filter((path) => !files.has(path) && mark.get(path) && surface.isSetting(path))
+  if (hooks.length === 0) return mark
+  const folders = foldersOf(files.keys()).add('.')
+  const left = new Map(mark)
+  for (const path of hooks.filter((hook) => !folders.has(hook) && folders.has(posix.dirname(hook)))) {
+    removePath(join(root, path))
+    left.delete(path)
+  }
+  return left
 }

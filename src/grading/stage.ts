@@ -1,4 +1,3 @@
-import { join } from 'node:path'
 import { runOn } from '../environment/host.js'
 import type { InstallFailure } from '../environment/install.js'
 import type { Installation } from '../environment/installation.js'
@@ -6,15 +5,15 @@ import type { Service, ServiceFailure } from '../environment/services/service.js
 import { Services } from '../environment/services/services.js'
 import type { Site } from '../runners/runner.js'
 import { type Exit, outputOf } from '../sandbox/process.js'
+import type { Mark } from '../store/checkout.js'
 import type { Files } from '../store/files.js'
 import { plainGit } from '../store/store.js'
 import type { Survey } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
-import { parentsOf, removePath } from '../support/paths.js'
 import { clipStart, plainText } from '../support/text.js'
 import type { Grader } from './assignment.js'
-import { watchAbove } from './planted.js'
+import { watchAbove, withoutPlanted } from './planted.js'
 import { type Served, served } from './served.js'
 import { variablesOf, viewOf, viewOfService } from './stage-views.js'
 
@@ -50,7 +49,7 @@ export class Stage {
   #installation!: Installation
   #services!: Services
   /** The tree after the build, and after the services have started from it. */
-  #marks: Record<'built' | 'served', Map<string, string>> | undefined
+  #marks: Record<'built' | 'served', Mark> | undefined
   /** Which laying of the checkout those are of. Another stage may have had it since. */
   #lay = 0
   #isUsed = false
@@ -152,29 +151,18 @@ export class Stage {
       this.#noteTampering()
       await this.#services.stopApps()
     }
-    await this.#serveFrom(this.#markBuilt())
+    await this.#serveFrom(this.#mark(build || this.options.withGit ? undefined : laid.installation.checkout.laid))
   }
 
-  /** `setup` and `build` run the agent's code, which could leave a hook where the runner looks for one. */
-  #markBuilt(): Map<string, string> {
-    const { checkout, folder } = this.#installation
-    const mark = checkout.mark()
-    const folders = new Set([...this.files.keys()].flatMap(parentsOf))
-    for (const path of [...mark.keys()].filter((other) => !this.files.has(other) && !folders.has(other))) {
-      const parent = parentsOf(path).at(-1)
-      if (mark.get(path) && this.grader.surface.isSetting(path) && (!parent || folders.has(parent))) {
-        removePath(join(folder, path))
-        mark.delete(path)
-      }
-    }
-    return mark
+  #mark(stamps: Mark = this.#installation.checkout.mark()): Mark {
+    return withoutPlanted(this.#installation.folder, stamps, this.files, this.grader.surface)
   }
 
-  async #serveFrom(built: Map<string, string>): Promise<void> {
+  async #serveFrom(built: Mark): Promise<void> {
     this.#marks = { built, served: built }
     this.#watch()
     await this.#services.bringUp()
-    if (this.#services.all.length > 0) this.#marks.served = this.#markBuilt()
+    if (this.#services.all.length > 0) this.#marks.served = this.#mark()
     this.#isUsed = false
   }
 

@@ -8,6 +8,9 @@ import { stampAt, stampOf, walk } from './walk.js'
 /** The stamp of each file that is not part of the tree but stays in the checkout. A folder's is empty. */
 export type Extras = Record<string, string>
 
+/** The stamp of all that a checkout holds at one moment, without what lies inside the extras' folders. */
+export type Mark = ReadonlyMap<string, string>
+
 /** What each file was written from, and its stamp then. */
 export type Written = [string, { entry: Entry; stamp?: string }][]
 
@@ -16,7 +19,7 @@ export class Checkout {
   readonly #written: Map<string, Written[number][1]>
   #extras: ReadonlyMap<string, string>
   /** The mark of the folder as the last reset left it, which spares a pass over it. */
-  laid: ReadonlyMap<string, string> = new Map()
+  laid: Mark = new Map()
 
   constructor(
     private readonly store: Store,
@@ -77,8 +80,7 @@ export class Checkout {
     return Object.fromEntries(extras)
   }
 
-  /** The stamp of all that the folder holds now, without looking inside the extras' folders. */
-  mark(): Map<string, string> {
+  mark(): Mark {
     const stamps = new Map<string, string>()
     walk(this.folder, (path, stats) => {
       stamps.set(path, stats.isDirectory() ? '' : stampOf(stats))
@@ -88,7 +90,7 @@ export class Checkout {
   }
 
   /** Removes what has been added since a mark. Returns false if something older was changed or lost. */
-  rollBack(mark: ReadonlyMap<string, string>): boolean {
+  rollBack(mark: Mark): boolean {
     const now = this.mark()
     if ([...mark].some(([path, stamp]) => now.get(path) !== stamp)) return false
     for (const path of now.keys()) if (!mark.has(path)) removePath(join(this.folder, path))
