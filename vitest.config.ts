@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os'
 import { defineConfig } from 'vitest/config'
+import { SlowestFirst } from './test/support/slowest-first.js'
 
 // This variable more than doubles the start of each of the tests' thousands of Node processes, and only installs need it.
 if (process.env.NODE_EXTRA_CA_CERTS) {
@@ -12,7 +13,9 @@ const common = { testTimeout: 180_000, hookTimeout: 180_000, globalSetup: 'test/
 
 export default defineConfig({
   test: {
-    maxWorkers: Math.ceil(1.5 * availableParallelism()),
+    // A test spends much of its time waiting for a disk, a registry or a time limit.
+    maxWorkers: 2 * availableParallelism(),
+    sequence: { sequencer: SlowestFirst },
     projects: [
       { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/system/**'], ...common } },
       { test: { name: 'system', include: ['test/system/**/*.test.ts'], ...common } },
