@@ -79,7 +79,7 @@ export function describeRunner(title, name, place = () => ({})) {
     const packages = { node: [], jest: ['jest', 'jest-circus'] }[name] ?? [name]
     return makeProject(command, { ...extra, ...Object.fromEntries(tests) }, packages, place().modules)
   }
-  const run = (root, selection) => runProject(root, selection, place())
+  const run = (root, selection, more = {}) => runProject(root, selection, { ...place(), ...more })
 
   describe(title, () => {
     let root: string
