@@ -32,8 +32,15 @@
   let changes = 0
   new MutationObserver(() => changes++).observe(document, { subtree: true, childList: true, characterData: true })
 
-  /** Lets a frame pass. Timers longer than `longestMs` do not count as work. */
+  /** Lets a frame pass, or a spell of waiting. Timers longer than `longestMs` do not count as work. */
   tieoff.activity = async (longestMs) => {
+    const isWaiting = () =>
+      document.readyState !== 'complete' || [...pending.values()].some((delay) => delay <= longestMs)
+    // Looking from in here costs next to nothing, unlike each question from outside.
+    for (let looks = 0; isWaiting(); looks++) {
+      if (looks === 20) return { isWaiting: true, isChanging: true }
+      await new Promise((resolve) => schedule(resolve, 20))
+    }
     const before = changes
     await new Promise((resolve) => {
       nextFrame(() => schedule(resolve, 10))
@@ -42,7 +49,7 @@
     const isEnding = (animation) =>
       animation.playState === 'running' && animation.effect?.getComputedTiming().endTime <= Math.min(longestMs, 1000)
     return {
-      isWaiting: document.readyState !== 'complete' || [...pending.values()].some((delay) => delay <= longestMs),
+      isWaiting: isWaiting(),
       isChanging: changes !== before || document.getAnimations().some(isEnding),
     }
   }

@@ -16,6 +16,15 @@ export interface App {
   saved?: SavedLogin
   /** Puts its data back as it was. */
   reset?: () => Promise<void>
+  /** Set by a reset, and cleared by a visit. */
+  isFresh?: boolean
+}
+
+/** Resets an app that can be reset, unless nothing has visited it since the last time. */
+export async function refresh(app: App): Promise<void> {
+  if (app.isFresh) return
+  await app.reset?.()
+  app.isFresh = true
 }
 
 export function originsOf(app: App): string[] {

@@ -1,6 +1,6 @@
 import type { Usage } from '../store/usage.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
-import type { App } from './app.js'
+import { type App, refresh } from './app.js'
 import { Fleet } from './browser/fleet.js'
 import { newPaces } from './browser/settle.js'
 import type { Lab } from './browser/visit.js'
@@ -46,12 +46,16 @@ export interface Inspection {
   usage?: Usage
 }
 
-/** Lends a lab, whose browsers close when `signal` aborts or `use` ends. */
+/**
+ * Lends a lab, whose browsers close when `signal` aborts or `use` ends. A browser may die of a busy machine, which says
+ * nothing of the app, so `use` is then started over, once.
+ */
 export async function withLab<T>(
   app: App,
   browsers: string[],
   signal: AbortSignal | undefined,
   use: (lab: Lab) => Promise<T>,
+  mayStartOver = true,
 ): Promise<T> {
   const fleet = await Fleet.start(browsers)
   const close = () => void fleet.close()
@@ -60,11 +64,13 @@ export async function withLab<T>(
     if (signal?.aborted) throw new Interrupted()
     return await use({ app, fleet, paces: newPaces() })
   } catch (error) {
-    throw signal?.aborted ? new Interrupted() : error
+    if (signal?.aborted) throw new Interrupted()
+    if (!mayStartOver || !fleet.hasLostBrowser) throw error
   } finally {
     signal?.removeEventListener('abort', close)
     await fleet.close()
   }
+  return withLab(app, browsers, signal, use, false)
 }
 
 /** Looks for bugs in a running app. */
@@ -120,7 +126,7 @@ async function inspectIn(
   })
   const limit = (reason: string) => obstacles.push({ reason, by: 'limit' })
 
-  await lab.app.reset?.()
+  await refresh(lab.app)
   const obstacle = await tryEntry(lab)
   if (obstacle && signal.aborted) limit('Time ran out before the first page had loaded.')
   else if (obstacle) obstacles.push(obstacle)
@@ -145,7 +151,7 @@ async function inspectIn(
     criteria = await testCriteria(testing, judging.criteria, confirming)
     for (const reason of new Set(criteria.flatMap((one) => (one.status === 'untested' && one.reason) || [])))
       limit(`Not every criterion was tested. ${reason}`)
-    await lab.app.reset?.()
+    await refresh(lab.app)
   }
 
   onProgress?.('exploring')

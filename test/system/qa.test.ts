@@ -97,10 +97,13 @@ test(
 
     const replay = (url, ...flags) =>
       tieoff(['replay', error.replay, '--url', url, ...flags], flags.length > 0 ? login : {})
-    expect(await replay(app.url, '--user', 'ann')).toMatchObject({ outcome: 'reproduced', exitCode: 1 })
-    expect(await replay(fixed.url, '--user', 'ann')).toMatchObject({ outcome: 'fixed', exitCode: 0 })
-    expect(await replay(changed.url, '--user', 'ann')).toMatchObject({ outcome: 'diverged', exitCode: 4, step: 2 })
-    expect(await replay(fixed.url)).toMatchObject({ outcome: 'diverged', reason: expect.stringContaining('login') })
+    const asAnn = [app, fixed, changed].map(({ url }) => replay(url, '--user', 'ann'))
+    expect(await Promise.all([...asAnn, replay(fixed.url)])).toMatchObject([
+      { outcome: 'reproduced', exitCode: 1 },
+      { outcome: 'fixed', exitCode: 0 },
+      { outcome: 'diverged', exitCode: 4, step: 2 },
+      { outcome: 'diverged', reason: expect.stringContaining('login') },
+    ])
 
     // Each exported test fails on the app, and passes on the fixed one, under Playwright's own runner.
     const modules = fileURLToPath(new URL('../../node_modules', import.meta.url))
@@ -110,15 +113,17 @@ test(
     const config = { use, reporter: 'json', timeout: 0, workers: 1, expect: { timeout: 2000 } }
     writeFileSync(join(out, 'playwright.config.mjs'), `export default ${JSON.stringify(config)}`)
     const runOn = async ({ url }) => {
-      const { stdout } = await execa(join(modules, '.bin/playwright'), ['test'], {
+      const { stdout } = await execa(join(modules, '.bin/playwright'), ['test', '--output', makeFolder()], {
         cwd: out,
         env: { APP_URL: url },
         reject: false,
       })
       return JSON.parse(stdout).stats
     }
-    expect(await runOn(app)).toMatchObject({ expected: 0, unexpected: 3 })
-    expect(await runOn(fixed)).toMatchObject({ expected: 3, unexpected: 0 })
+    expect(await Promise.all([app, fixed].map(runOn))).toMatchObject([
+      { expected: 0, unexpected: 3 },
+      { expected: 3, unexpected: 0 },
+    ])
   },
 )
 

@@ -64,6 +64,10 @@ export class Fleet {
     return !this.closing && this.browsers.every((browser) => browser.isConnected())
   }
 
+  get hasLostBrowser(): boolean {
+    return !this.closing && !this.isUp
+  }
+
   async newContext(app: App, device: Device): Promise<BrowserContext> {
     const browser = this.browsers[this.opened++ % this.browsers.length] as Browser
     const { user: username, password } = app

@@ -49,6 +49,7 @@ export class Visit {
 
   static async during<T>(lab: Lab, device: Device, pace: Pace, use: (visit: Visit) => Promise<T>): Promise<T> {
     const { app, fleet } = lab
+    app.isFresh = false
     const context = await fleet.unlessClosed(fleet.newContext(app, device))
     try {
       context.setDefaultTimeout(pace.requestMs + pace.timerMs)

@@ -25,7 +25,7 @@ export async function serveApp({ chain: { settings } }: Grader, stage: Stage): P
   }
   const url = served.url + (path.startsWith('/') ? path : `/${path}`)
   return {
-    app: { ...appAt(url, { user, origins: [...origins, ...others.map((other) => other.url)] }), reset },
+    app: { ...appAt(url, { user, origins: [...origins, ...others.map((other) => other.url)] }), reset, isFresh: true },
     failure: () => (crash ?? served.failure)?.message,
   }
 }

@@ -1,4 +1,5 @@
-import axe from 'axe-core'
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { z } from 'zod'
 import { clip, count, oneLine } from '../../support/text.js'
 import { ask } from '../browser/view.js'
@@ -15,6 +16,12 @@ const violations = z.array(
   }),
 )
 
+/** Hiding `define` and `module` keeps axe from registering itself with the page's own loader. */
+function loader(): string {
+  const source = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
+  return `(function (define, module) { ${source} }).call(window); __tieoff.axe = window.axe; 0`
+}
+
 /** Violations of WCAG A and AA, or of one rule. Only those that shut someone out altogether can be confirmed. */
 export async function axeFaults(visit: Visit, rule?: string): Promise<Fault[]> {
   const runOnly = rule ? { type: 'rule', values: [rule] } : ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']
@@ -25,9 +32,7 @@ export async function axeFaults(visit: Visit, rule?: string): Promise<Fault[]> {
     elementRef: true,
     resultTypes: ['violations'],
   })
-  // Hiding `define` and `module` keeps axe from registering itself with the page's own loader.
-  const load = `(function (define, module) { ${axe.source} }).call(window); __tieoff.axe = window.axe`
-  if (!(await ask(visit.page, 'Boolean(__tieoff.axe)', z.boolean()))) await ask(visit.page, `${load}; 0`, z.unknown())
+  if (!(await ask(visit.page, 'Boolean(__tieoff.axe)', z.boolean()))) await ask(visit.page, loader(), z.unknown())
   const found = await ask(
     visit.page,
     `(__tieoff.isInspecting = true, __tieoff.axe.run(${options})).finally(() => { __tieoff.isInspecting = false }).then((result) =>

@@ -1,5 +1,5 @@
 import { CannotRunError } from '../../support/errors.js'
-import { isInside, pathOf, shownPath, urlOf } from '../app.js'
+import { isInside, pathOf, refresh, shownPath, urlOf } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
 import type { Pace } from '../browser/settle.js'
 import { type Lab, reasonOf, Visit } from '../browser/visit.js'
@@ -27,7 +27,7 @@ export async function play(
   replay: Replay,
   { pace = lab.paces.patient, around }: Playing = {},
 ): Promise<Played> {
-  await lab.app.reset?.()
+  await refresh(lab.app)
   const played = await Visit.during(lab, replay.device, pace, (visit) =>
     around ? around(visit, () => playIn(visit, replay)) : playIn(visit, replay),
   ).catch((error) => {
