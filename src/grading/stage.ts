@@ -65,6 +65,11 @@ export class Stage {
     readonly options: StageOptions,
   ) {}
 
+  /** Whether a check has run, or a service has been opened, since the tree and the services were last made fresh. */
+  get isUsed(): boolean {
+    return this.#isUsed
+  }
+
   /** Runs `use` on the tree as it was right after the build, with the plan's services fresh. */
   async enter<T>(use: (site: Site) => Promise<T>): Promise<T> {
     const planned = this.grader.chain.settings.services

@@ -15,6 +15,7 @@ export interface ServedApp {
 export async function serveApp({ chain: { settings } }: Grader, stage: Stage): Promise<ServedApp> {
   const { service = appOf(settings.services), path = '/', user, origins = [] } = settings.qa ?? {}
   if (service === undefined) throw new CannotRunError('A qa: check needs the app among the plan\'s "services".')
+  const isFresh = !stage.isUsed
   const served = await stage.serve(service)
   const others = await Promise.all(Object.keys(settings.services).map((name) => stage.serve(name)))
   // A reset starts a crashed app again, which must not hide that it crashed.
@@ -25,7 +26,7 @@ export async function serveApp({ chain: { settings } }: Grader, stage: Stage): P
   }
   const url = served.url + (path.startsWith('/') ? path : `/${path}`)
   return {
-    app: { ...appAt(url, { user, origins: [...origins, ...others.map((other) => other.url)] }), reset, isFresh: true },
+    app: { ...appAt(url, { user, origins: [...origins, ...others.map((other) => other.url)] }), reset, isFresh },
     failure: () => (crash ?? served.failure)?.message,
   }
 }
