@@ -21,9 +21,9 @@ export const failures = {
  * - a function from the request to a turn
  *
  * A turn with `repeat: true` answers every later request too. A request for which `isAside` holds, such as one for a
- * title, takes no turn and is left out of `usage`.
+ * title, takes no turn and is left out of `usage`. A concurrent test gives its `context`.
  */
-export async function startModelServer({ isAside = (_request) => false } = {}) {
+export async function startModelServer({ isAside = (_request) => false, context = { onTestFinished } } = {}) {
   const mock = new LLMock({ host: '127.0.0.1', port: 0 })
   await mock.start()
   let turns = []
@@ -83,7 +83,7 @@ export async function startModelServer({ isAside = (_request) => false } = {}) {
   })
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
   model.url = `http://127.0.0.1:${server.address().port}`
-  onTestFinished(() => {
+  context.onTestFinished(() => {
     server.close().closeAllConnections()
     return mock.stop()
   })

@@ -1,5 +1,4 @@
 import { execa } from 'execa'
-import { onTestFinished } from 'vitest'
 import { serve } from '../../benchmarks/qa/serve.mjs'
 import { makeFolder } from './files.js'
 import { cli } from './repo.js'
@@ -19,10 +18,10 @@ export function modelVariables({ url }) {
 }
 
 /** Serves an app until the test ends. `requests` gains each one's route. */
-export async function serveApp(answer) {
+export async function serveApp(context, answer) {
   const requests = []
   const server = await serve({ create: () => (request) => requests.push(request.route) && answer(request) })
-  onTestFinished(server.close)
+  context.onTestFinished(server.close)
   return { ...server, requests }
 }
 

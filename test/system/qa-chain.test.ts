@@ -6,6 +6,7 @@ import { needs } from '../support/needs.js'
 import { modelVariables, scriptedTesters } from '../support/qa.js'
 import { add, failed, has, make, makeRepo, nodeProject, nodeTests, plan, put, statuses } from '../support/repo.js'
 
+// QA spends most of its time waiting for pages, so these tests share that time.
 const slow = { timeout: 1_500_000 }
 
 // The missing picture is there from the start, so no step is to blame for it.
@@ -34,12 +35,12 @@ const plans = {
   ],
 }
 
-test(
+test.concurrent(
   'QA catches a page that unit tests miss, and its replay guards later steps with no model',
   slow,
   async (context) => {
     needs(context, 'chromium')
-    const model = await startModelServer()
+    const model = await startModelServer({ context })
     model.script(scriptedTesters(plans))
     const steps = [card, ['Add a footer', '1', 'No', has('footer')], ['Add a header', '1', 'No', has('header')]]
     const repo = makeRepo(
@@ -73,24 +74,28 @@ test(
   },
 )
 
-test('with no model QA fails a step but never verifies it, and an outage is an error', slow, async (context) => {
-  needs(context, 'chromium')
-  const repo = makeRepo({ ...project, 'CHAIN.md': plan([card], settings('')) })
-  const summary = await repo.run({ 1.1: button('pay()'), 1.2: works })
-  expect(statuses(summary), summary.error).toEqual(['no-regressions'])
-  expect(repo.logged('1.2')).toContain('pay is not defined')
+test.concurrent(
+  'with no model QA fails a step but never verifies it, and an outage is an error',
+  slow,
+  async (context) => {
+    needs(context, 'chromium')
+    const repo = makeRepo({ ...project, 'CHAIN.md': plan([card], settings('')) })
+    const summary = await repo.run({ 1.1: button('pay()'), 1.2: works })
+    expect(statuses(summary), summary.error).toEqual(['no-regressions'])
+    expect(repo.logged('1.2')).toContain('pay is not defined')
 
-  const model = await startModelServer()
-  model.script({ ...failures[401], repeat: true })
-  const files = { ...project, 'CHAIN.md': plan([card], settings(', models: [openai/tester]')) }
-  const halted = await makeRepo(files, modelVariables(model)).run({ 1: works })
-  expect(halted).toMatchObject({ outcome: 'error', exitCode: 4, steps: [{ status: 'error', rounds: 1 }] })
-  expect(halted.error).toContain('No model answered')
-})
+    const model = await startModelServer({ context })
+    model.script({ ...failures[401], repeat: true })
+    const files = { ...project, 'CHAIN.md': plan([card], settings(', models: [openai/tester]')) }
+    const halted = await makeRepo(files, modelVariables(model)).run({ 1: works })
+    expect(halted).toMatchObject({ outcome: 'error', exitCode: 4, steps: [{ status: 'error', rounds: 1 }] })
+    expect(halted.error).toContain('No model answered')
+  },
+)
 
-test('a criterion that the start tree met already verifies nothing', slow, async (context) => {
+test.concurrent('a criterion that the start tree met already verifies nothing', slow, async (context) => {
   needs(context, 'chromium')
-  const model = await startModelServer()
+  const model = await startModelServer({ context })
   model.script(
     scriptedTesters({ 'There is a total.': [{ tool: 'conclude', verdict: 'met', that: 'shows', text: 'Total' }] }),
   )

@@ -32,7 +32,7 @@ test('a bug is not called fixed because the app has got worse', async (context) 
   const outcomes = await withLab({ url: '', origins: [] }, [], undefined, async (lab) => {
     const found = {}
     for (const [name, [assertion, first, api]] of Object.entries(cases)) {
-      const { url } = await serveApp(({ path }) => (path === '/api' ? api : first))
+      const { url } = await serveApp(context, ({ path }) => (path === '/api' ? api : first))
       const pace = { ...lab.paces.patient, graceMs: 0 }
       const paces = { ...lab.paces, patient: pace }
       found[name] = (await play({ ...lab, paces, app: { url, origins: [] } }, replayOf('', assertion))).outcome
@@ -45,7 +45,7 @@ test('a bug is not called fixed because the app has got worse', async (context) 
 test('a browser that dies is replaced once, and each replay meets reset data', async (context) => {
   needs(context, 'chromium')
   let [visits, deaths, browser] = [0, 1, undefined]
-  const { url } = await serveApp(async ({ path }) => {
+  const { url } = await serveApp(context, async ({ path }) => {
     if (path !== '/') return undefined
     visits++
     if (deaths-- > 0) await browser.close()
