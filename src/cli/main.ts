@@ -20,9 +20,17 @@ try {
   const setExit = (code: number) => {
     process.exitCode = code
   }
-  await programOf(words.slice(split + 1), setExit).parseAsync(args, { from: 'user' })
+  await programOf(words.slice(split + 1), setExit)
+    .hook('preAction', keepHeapSmall)
+    .parseAsync(args, { from: 'user' })
 } catch (error) {
   process.exitCode = report(error)
+}
+
+/** On a machine with memory to spare, V8 lets garbage grow to three times what is in use. */
+async function keepHeapSmall(): Promise<void> {
+  const { setFlagsFromString } = await import('node:v8')
+  setFlagsFromString('--heap-growing-percent=20')
 }
 
 function report(error: unknown): number {

@@ -2,6 +2,7 @@ import picomatch from 'picomatch'
 import type { MixedFile, Surface } from '../runners/runner.js'
 import { changedPaths, type Entry, type Files, isLink, takeFrom } from '../store/files.js'
 import type { Store } from '../store/store.js'
+import { remembering } from '../support/memo.js'
 
 /** The test surface of all of a project's suites. */
 export class TestSurface {
@@ -15,9 +16,7 @@ export class TestSurface {
   ) {
     const matcher = (globs: string[]) => {
       const isMatch = picomatch(globs, { dot: true })
-      // Every grading asks about every path of the tree.
-      const known = new Map<string, boolean>()
-      return (path: string) => known.get(path) ?? known.set(path, isMatch(path)).get(path) === true
+      return remembering((path) => isMatch(path))
     }
     this.isSetting = matcher(surfaces.flatMap(({ settings }) => settings))
     this.#isTest = matcher(surfaces.flatMap(({ tests }) => tests))

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import type { Exit } from '../sandbox/process.js'
+import { remembering } from '../support/memo.js'
 import { readReport } from '../test-results/read.js'
 import { numberRepeats, type Problem, type Report, type TestResult, testId } from '../test-results/result.js'
 import { hasFailure } from './common/report.js'
@@ -72,9 +73,10 @@ function placer({ dir, isTestName }: Source, top: string): (test: TestResult) =>
     }
     return stems
   }
+  const pathOf = remembering((file) => inRepository(file, dir, top))
   return (test) => {
     if (test.file !== undefined) {
-      const file = inRepository(test.file, dir, top)
+      const file = pathOf(test.file)
       return {
         ...test,
         file,

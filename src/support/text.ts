@@ -22,9 +22,11 @@ export function wideEncoding([first, second]: Uint8Array): 'utf-16le' | 'utf-16b
   return undefined
 }
 
+const control = /[^\P{Cc}\n\t]/gu
+
 /** Removes terminal escapes and control characters, so that other people's output stays text. */
 export function plainText(text: string): string {
-  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '')
+  return text.search(control) === -1 ? text : stripVTControlCharacters(text).replace(control, '')
 }
 
 /** Shortens text to at most `limit` characters, keeping its start. */

@@ -21,6 +21,7 @@ export function retryKey({ attributes: { classname, name, file, line } }: Elemen
 
 /** What `failure`, `error` or `skipped` elements say. */
 export function reasonOf(elements: Element[]): string {
+  if (elements.length === 0) return ''
   const reasons = elements.map((element) => {
     const summary = element.attributes.message ?? ''
     const body = descend(element, 'stackTrace')?.text ?? element.text

@@ -23,6 +23,7 @@ function readRoots(roots: Element[]): Report {
 }
 
 function collect(element: Element, outer: Element[], report: Report): void {
+  if (element.children.length === 0) return
   const isSuite = element.name === 'testsuite'
   const suites = isSuite || element.name === 'testcase' ? [...outer, element] : outer
   const cases = element.children.filter(({ name }) => name === 'testcase')

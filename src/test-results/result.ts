@@ -43,6 +43,7 @@ export function testId(...parts: (string | undefined)[]): string {
 /** Gives repeats of an id the suffix ` (2)`, ` (3)` and so on, so that no result hides another. */
 export function numberRepeats(tests: TestResult[]): TestResult[] {
   const taken = new Set(tests.map(({ id }) => id))
+  if (taken.size === tests.length) return tests
   const last = new Map<string, number>()
   return tests.map((test) => {
     let number = (last.get(test.id) ?? 0) + 1

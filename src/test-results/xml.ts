@@ -59,9 +59,8 @@ function parseDocument(text: string): { root: Element; end: number } {
   parser.on('text', addText)
   parser.on('cdata', addText)
   parser.on('opentag', (tag) => {
-    const attributes = Object.fromEntries(
-      Object.entries(tag.attributes).map(([key, value]) => [key, withEscapes(value)]),
-    )
+    const attributes = { ...tag.attributes }
+    for (const key in attributes) attributes[key] = withEscapes(attributes[key] ?? '')
     const element = { name: tag.name.replace(/^.*:/, ''), attributes, children: [], text: '' }
     open.at(-1)?.children.push(element)
     open.push(element)
