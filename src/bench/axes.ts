@@ -19,13 +19,19 @@ export interface Axes {
   arms: Arm[]
 }
 
-export async function axesOf(design: Design, store: Store, out: string, watcher: BenchWatcher): Promise<Axes> {
+export async function axesOf(
+  design: Design,
+  store: Store,
+  out: string,
+  watcher: BenchWatcher,
+  meet = entrantsOf,
+): Promise<Axes> {
   const arms = design.arms.map((arm) => armOf(arm, design.attempts ?? 1))
   const paths = findChains(design.paths)
   const lent = placesOf(design.lend)
   placesOf(design.hide)
   watcher.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
-  const entrants = (await Promise.all((await agentsOf(design, paths)).map(entrantsOf))).flat()
+  const entrants = (await Promise.all((await agentsOf(design, paths)).map((agent) => meet(agent)))).flat()
   for (const entrant of entrants) Object.assign(entrant, { lent: [...entrant.lent, ...lent], granted: lent })
   const chains: LoadedChain[] = []
   for (const path of paths) {

@@ -30,6 +30,25 @@ export interface ArmDesign {
   attempts?: number
 }
 
+/** A Temporal server. Its API key, if it needs one, is in `TEMPORAL_API_KEY`. */
+export interface TemporalServer {
+  address: string
+  namespace?: string
+  queue?: string
+  tls?: boolean
+  /** PEM files. */
+  tlsCa?: string
+  tlsCert?: string
+  tlsKey?: string
+}
+
+export interface TemporalDesign extends TemporalServer {
+  /** A git repository to keep journals and snapshots in, where the workers cannot reach `out`. */
+  remote?: string
+  /** How long a worker may be silent before its step goes to another. */
+  workerTimeoutMs?: number
+}
+
 /** What a user asks to have measured, by flags or in a config file. Paths are absolute. */
 export interface Design {
   /** Chains, or folders of them. */
@@ -45,4 +64,6 @@ export interface Design {
   /** More paths to keep from the agents, and to leave in their sight. */
   hide?: string[]
   lend?: string[]
+  /** Has workers make the attempts. */
+  temporal?: TemporalDesign
 }

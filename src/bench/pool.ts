@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events'
+import { availableParallelism } from 'node:os'
 import pLimit from 'p-limit'
 import { fold } from '../engine/fold.js'
 import { next } from '../engine/next.js'
@@ -12,12 +13,24 @@ import { forgetSharedError, forkOf, isOver, journalOf, shareEnding } from './for
 import type { Cell, Family } from './matrix.js'
 import type { BenchProgress } from './progress.js'
 import type { Purse } from './purse.js'
-import { type Hall, takeUp } from './sitting.js'
+import { type Hall, type Sitting, type SittingOptions, takeUp } from './sitting.js'
 
 const mostErrorsInARow = 10
 
+export const usualJobs = () => Math.min(4, availableParallelism())
+
+/** Another place than this process for attempts to be made in. Their journals still arrive in the hall. */
+export interface Venue {
+  takeUp(cell: Cell, options: SittingOptions): Promise<Omit<Sitting, 'attempt'>>
+  /** Tells how many attempts it has room for, now and whenever that changes. */
+  onRoom(resize: (jobs: number) => void): void
+  /** Stops the pool, with a message as the reason. */
+  signal: AbortSignal
+}
+
 export interface PoolOptions {
-  jobs: number
+  jobs?: number
+  venue?: Venue
   purse: Purse
   signal?: AbortSignal
   tell(progress: BenchProgress): void
@@ -25,7 +38,7 @@ export interface PoolOptions {
   save(): void
 }
 
-/** Makes attempts on this machine, a few families at a time. */
+/** Makes attempts, a few families at a time. */
 export class Pool {
   readonly #broken = new AbortController()
   readonly #signal: AbortSignal
@@ -35,16 +48,20 @@ export class Pool {
     private readonly hall: Hall,
     private readonly options: PoolOptions,
   ) {
-    this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? []].flat())
+    this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? [], options.venue?.signal ?? []].flat())
     // Every running process listens to it.
     setMaxListeners(0, this.#signal)
   }
 
   async run(families: Family[]): Promise<void> {
+    const { jobs, venue } = this.options
+    const limit = pLimit(jobs ?? usualJobs())
+    if (jobs === undefined)
+      venue?.onRoom((room) => {
+        limit.concurrency = room
+      })
     // After a fault of tieoff's own the other attempts still end in good order.
-    await pLimit(this.options.jobs).map(families, (family) =>
-      this.#runFamily(family).catch((error) => this.#broken.abort(error)),
-    )
+    await limit.map(families, (family) => this.#runFamily(family).catch((error) => this.#broken.abort(error)))
     this.#broken.signal.throwIfAborted()
   }
 
@@ -67,7 +84,7 @@ export class Pool {
   }
 
   async #make(cell: Cell, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
-    const { purse, tell } = this.options
+    const { purse, tell, venue } = this.options
     const before = this.#stateOf(cell)
     const hasGivenUp = (this.#errorsInARow.get(cell.entrant) ?? 0) >= mostErrorsInARow
     if ((before && isOver(before)) || this.#signal.aborted || purse.objection || hasGivenUp) return
@@ -79,14 +96,16 @@ export class Pool {
       tell({ type: 'attempt', attempt: cell.planned, progress })
     }
     try {
-      const sitting = await takeUp(this.hall, cell, { parent, hasForks, onProgress, signal: this.#signal })
-      const { state } = sitting.attempt.recorder
+      const options = { parent, hasForks, onProgress, signal: this.#signal }
+      const sitting = await (venue ? venue.takeUp(cell, options) : takeUp(this.hall, cell, options))
       const mayCall = () => !purse.objection
       try {
-        while (!state.isAtRest && (mayCall() || next(state).kind !== 'call')) await sitting.advance(mayCall)
+        do await sitting.advance(mayCall)
+        while (!sitting.state.isAtRest && (mayCall() || next(sitting.state).kind !== 'call'))
       } finally {
-        sitting.close()
+        await sitting.close()
       }
+      const { state } = sitting
       this.#ended(cell, state)
       this.#countError(cell.entrant, wasAgentAtFault && state.halted !== undefined && !state.halted.stopped)
     } catch (error) {

@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs'
-import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
 import { readStudy } from '../measures/study.js'
 import { benchmarkIn } from '../store/benchmark.js'
@@ -8,7 +7,8 @@ import { Store } from '../store/store.js'
 import { realPath, removePath } from '../support/paths.js'
 import { axesOf, placesOf } from './axes.js'
 import { GradingCache } from './cache.js'
-import type { Design } from './design.js'
+import type { AgentDesign, Design } from './design.js'
+import type { entrantsOf } from './entrants.js'
 import { type Estimate, estimateOf } from './estimate.js'
 import { compact, openStore, readRoster, takeFolder, takeWorkFolder, writeRoster } from './folder.js'
 import { fillMatrix } from './matrix.js'
@@ -16,6 +16,7 @@ import { Pool } from './pool.js'
 import type { BenchWatcher } from './progress.js'
 import { Purse } from './purse.js'
 import { placesOfAnswers } from './reach.js'
+import type { Workers } from './temporal/venue.js'
 
 export interface BenchmarkEnded {
   out: string
@@ -26,13 +27,18 @@ export interface BenchmarkEnded {
 }
 
 /** Makes every attempt of a design that its folder lacks, or holds unfinished. `readStudy` reads the results. */
-export async function runBenchmark(design: Design, watcher: BenchWatcher = {}): Promise<BenchmarkEnded> {
+export function runBenchmark(design: Design, watcher: BenchWatcher = {}): Promise<BenchmarkEnded> {
+  return withWorkers(design, watcher, (here, workers) => makeAttempts(here, watcher, workers))
+}
+
+async function makeAttempts(design: Design, watcher: BenchWatcher, workers?: Workers): Promise<BenchmarkEnded> {
   const { onProgress: tell = () => {}, signal } = watcher
   const out = realPath(design.out)
   const locks = [takeFolder(out)]
   try {
     const store = openStore(out)
-    const { roster, axes, families, estimate } = await plan(design, out, store, watcher)
+    const meet = workers && ((agent: AgentDesign) => workers.entrantsOf(agent, store))
+    const { roster, axes, families, estimate } = await plan(design, out, store, watcher, meet)
     const { work, lock } = takeWorkFolder(roster)
     locks.push(lock)
     writeRoster(out, roster)
@@ -43,10 +49,12 @@ export async function runBenchmark(design: Design, watcher: BenchWatcher = {}): 
     const hidden = [out, ...found.filter((path) => !granted.includes(path)), ...placesOf(design.hide)]
     const hall = { out, work, store, hidden, cache: new GradingCache(join(work, 'gradings')) }
     const purse = new Purse(design.budget, estimate.spent)
-    const jobs = design.jobs ?? Math.min(4, availableParallelism())
-    await new Pool(hall, { jobs, purse, signal, tell, save: () => writeRoster(out, roster) }).run(families)
+    const [jobs, venue] = [design.jobs, workers?.venueFor(hall, roster.id)]
+    await new Pool(hall, { jobs, venue, purse, signal, tell, save: () => writeRoster(out, roster) }).run(families)
     await compact(store)
-    const stopped = signal?.aborted ? 'Stopped on request. Repeat the command to go on.' : purse.objection
+    const stopped = signal?.aborted
+      ? 'Stopped on request. Repeat the command to go on.'
+      : (venue?.signal.reason ?? purse.objection)
     return { out, attempts: families.flat().map(({ planned }) => planned.id), stopped }
   } finally {
     for (const lock of locks) lock.release()
@@ -58,15 +66,33 @@ export async function estimateBenchmark(design: Design, watcher: BenchWatcher = 
   mkdirSync(stateFolder(), { recursive: true, mode: 0o700 })
   const store = new Store(mkdtempSync(join(stateFolder(), 'estimate-')))
   try {
-    return (await plan(design, realPath(design.out), store, watcher)).estimate
+    return await withWorkers(design, watcher, async (here, workers) => {
+      const meet = workers && ((agent: AgentDesign) => workers.entrantsOf(agent))
+      return (await plan(here, realPath(design.out), store, watcher, meet)).estimate
+    })
   } finally {
     removePath(store.folder)
   }
 }
 
-async function plan(design: Design, out: string, store: Store, watcher: BenchWatcher) {
+/** Gives `work` the part of a design that concerns this machine. */
+async function withWorkers<T>(
+  design: Design,
+  watcher: BenchWatcher,
+  work: (here: Design, workers?: Workers) => Promise<T>,
+) {
+  if (!design.temporal) return work(design)
+  const workers = await (await import('./temporal/venue.js')).Workers.join(design, design.temporal, watcher)
+  try {
+    return await work({ ...design, hide: [], lend: [] }, workers)
+  } finally {
+    await workers.close()
+  }
+}
+
+async function plan(design: Design, out: string, store: Store, watcher: BenchWatcher, meet?: typeof entrantsOf) {
   const roster = readRoster(out)
-  const axes = await axesOf(design, store, out, watcher)
+  const axes = await axesOf(design, store, out, watcher, meet)
   const families = fillMatrix(roster, out, axes, (message) => watcher.onProgress?.({ type: 'warning', message }))
   const study = existsSync(benchmarkIn(out)) ? readStudy(out) : undefined
   const money = { spent: study?.spent.cost ?? 0, budget: design.budget ?? null }

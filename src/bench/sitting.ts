@@ -1,6 +1,7 @@
 import { type Attempt, Recorder } from '../engine/attempt.js'
 import { conversationOf } from '../engine/call-agent.js'
 import { limitsOf } from '../engine/flags.js'
+import { fold } from '../engine/fold.js'
 import { sealedKeyOf } from '../engine/keys.js'
 import type { Launched } from '../engine/launch.js'
 import { maskFor } from '../engine/mask.js'
@@ -9,12 +10,14 @@ import type { Action } from '../engine/next.js'
 import { outlineOf } from '../engine/outline.js'
 import { drive } from '../engine/perform.js'
 import type { Watcher } from '../engine/progress.js'
+import type { State } from '../engine/state.js'
 import { pendingStep } from '../engine/status.js'
 import { Workplace } from '../environment/workplace.js'
 import { attemptIn } from '../store/benchmark.js'
 import type { Event } from '../store/events.js'
 import type { Journal } from '../store/journal.js'
 import type { Store } from '../store/store.js'
+import { hashOf } from '../support/hash.js'
 import { canFork } from './arms.js'
 import { builtInAgent } from './built-in.js'
 import type { GradingCache } from './cache.js'
@@ -38,14 +41,17 @@ export interface SittingOptions extends Watcher {
   parent?: Journal['parent']
   /** Whether forks of this attempt are waiting to be made. */
   hasForks: boolean
+  /** Whether it goes straight on from another worker's step. That is no new launch, unless the conditions differ. */
+  isOnward?: boolean
 }
 
 /** An attempt that has been taken up, to be advanced step by step. All its state is in its journal. */
 export interface Sitting {
   attempt: Attempt
+  readonly state: State
   /** Goes on to the end of the present step, or to a call of the agent that `mayCall` refuses. */
   advance(mayCall: () => boolean): Promise<void>
-  close(): void
+  close(): void | Promise<void>
 }
 
 export async function takeUp(hall: Hall, cell: Cell, options: SittingOptions): Promise<Sitting> {
@@ -56,7 +62,7 @@ export async function takeUp(hall: Hall, cell: Cell, options: SittingOptions): P
   try {
     const [desk, begun] = [new Desk(hall.work, planned), journalOf(hall.out, planned.id)]
     await desk.take(!begun)
-    const recorder = new Recorder(await launch(hall, cell, seat, begun, options.parent), options.onProgress)
+    const recorder = new Recorder(await launch(hall, cell, seat, begun, options), options.onProgress)
     const attempt: Attempt = {
       folder: attemptIn(hall.out, planned.id),
       desk: desk.folder,
@@ -71,7 +77,12 @@ export async function takeUp(hall: Hall, cell: Cell, options: SittingOptions): P
       grader.installations.close()
       if (isOver(recorder.state)) desk.clear()
     }
-    return { attempt, advance: (mayCall) => advance(attempt, desk, options.hasForks, mayCall), close }
+    return {
+      attempt,
+      state: recorder.state,
+      advance: (mayCall) => advance(attempt, desk, options.hasForks, mayCall),
+      close,
+    }
   } catch (error) {
     grader.installations.close()
     throw error
@@ -98,7 +109,8 @@ function limitsFor({ entrant: { design }, chain }: Cell) {
 }
 
 /** Records that this process has taken the attempt up, and gives its journal. */
-async function launch(hall: Hall, cell: Cell, seat: Seat, begun: Journal | undefined, parent: Journal['parent']) {
+async function launch(hall: Hall, cell: Cell, seat: Seat, begun: Journal | undefined, options: SittingOptions) {
+  const { parent, isOnward } = options
   const { planned, policy, entrant } = cell
   const { project, start } = cell.chain
   const { command: agentCmd, agent, args: agentArgs } = entrant.design
@@ -130,6 +142,13 @@ async function launch(hall: Hall, cell: Cell, seat: Seat, begun: Journal | undef
   }
   const journal = begun ?? beginJournal(hall.out, planned.id, parent ? [launched] : [started, launched], mask, parent)
   journal.mask = mask
-  if (begun) begun.append(launched, begun.events.length)
+  if (begun && !(isOnward && standsFor(fold(begun.events), launched))) begun.append(launched, begun.events.length)
   return journal
+}
+
+function standsFor({ launch, halted }: State, launched: Launched): boolean {
+  // The key of the sealed files names their paths, and is only looked at without a sandbox.
+  const conditionsOf = ({ isolation, agentVersion, hosts, sealedKey }: Launched) =>
+    hashOf([isolation, agentVersion, hosts, isolation === 'enforced' || sealedKey])
+  return !halted && conditionsOf(launch) === conditionsOf(launched)
 }

@@ -80,7 +80,7 @@ class Board {
   }
 }
 
-function nameOf({ chain, agent, model, arm, attempt }: PlannedAttempt): string {
+export function nameOf({ chain, agent, model, arm, attempt }: PlannedAttempt): string {
   return oneLine([chain, clip(agent, 40), model, arm, `#${attempt}`].filter(Boolean).join(' '))
 }
 

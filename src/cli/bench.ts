@@ -1,4 +1,5 @@
 import { quote } from 'shell-quote'
+import type { TemporalDesign } from '../bench/design.js'
 import { designOf, type Request } from '../bench/request.js'
 import { estimateBenchmark, runBenchmark } from '../bench/run.js'
 import { analyse } from '../measures/analyse.js'
@@ -7,12 +8,15 @@ import { exportRows } from '../measures/export.js'
 import { readStudy } from '../measures/study.js'
 import { benchText } from '../report/bench/text.js'
 import { styleFor } from '../report/style.js'
+import { InputError } from '../support/errors.js'
 import { estimateLines } from './bench-estimate.js'
 import { watchingBench } from './bench-progress.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { type ServerFlags, serverIn } from './server-flags.js'
 
 export interface BenchOptions
   extends OutputOptions,
+    ServerFlags,
     Pick<Request, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend'> {
   agent?: string[]
   agentCmd?: string[]
@@ -24,6 +28,9 @@ export interface BenchOptions
   timeout?: number
   silence?: number
   maxWait?: number
+  temporal?: string
+  remote?: string
+  workerTimeout?: number
 }
 
 export async function bench(paths: string[], options: BenchOptions, args: string[]): Promise<number> {
@@ -44,6 +51,7 @@ export async function bench(paths: string[], options: BenchOptions, args: string
     arms,
     each: { models, args, hosts, roundCost, ...limits },
   })
+  design.temporal = temporalIn(options)
   if (options.dryRun) {
     const estimate = await watchingBench((watcher) => estimateBenchmark(design, watcher))
     printResult(options, { groups: [], comparisons: [], estimate }, () =>
@@ -70,4 +78,14 @@ export async function bench(paths: string[], options: BenchOptions, args: string
   )
   if (trouble) process.stderr.write(`${trouble}\n`)
   return trouble ? exitCodes.error : exitCodes.passed
+}
+
+function temporalIn(options: BenchOptions): TemporalDesign | undefined {
+  const { temporal, remote, workerTimeout: workerTimeoutMs } = options
+  const design = { ...serverIn(temporal ?? '', options), remote, workerTimeoutMs }
+  if (temporal !== undefined) return design
+  if (!Object.values(design).some(Boolean)) return undefined
+  throw new InputError(
+    '--remote, --worker-timeout, --namespace, --queue and --tls… are for --temporal. Add it, or leave them out.',
+  )
 }

@@ -9,6 +9,7 @@ import { declareMine } from './declare/mine.js'
 import { declareQa } from './declare/qa.js'
 import { declareRecord } from './declare/record.js'
 import { declareReport } from './declare/report.js'
+import { declareWorker } from './declare/worker.js'
 import { dollars, duration, wholeNumber } from './values.js'
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
@@ -75,6 +76,7 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     declareReport,
     declareMine,
     declareBench,
+    declareWorker,
     declareExperiments,
     declareExport,
     declareQa,

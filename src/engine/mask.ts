@@ -12,9 +12,13 @@ export function maskFor({ root, plan, copies }: Project, flags: Flags): Mask {
 }
 
 /** Masks an agent's own secrets, and `more`. */
-export function agentMask({ agentCmd = '', agent = '', agentArgs = [] }: Flags, more: string[] = []): Mask {
+export function agentMask(flags: Flags, more: string[] = []): Mask {
+  return maskOf([...more, ...agentSecrets(flags)])
+}
+
+export function agentSecrets({ agentCmd = '', agent = '', agentArgs = [] }: Flags): string[] {
   const words = [agentCmd, agent, ...agentArgs].join(' ').matchAll(/(?:--([\w-]+)[= ]|(\w+)=)["']?([^\s"']+)/g)
   const given = [...words].map(([, flag, name, value]) => ({ [name ?? flag?.replaceAll('-', '_') ?? '']: value }))
   const files = adapters.flatMap(({ state }) => state().flatMap(settingsFilesOf))
-  return maskOf([...more, ...[process.env, ...given].flatMap(secretValues), ...files.flatMap(secretsInFile)])
+  return [...[process.env, ...given].flatMap(secretValues), ...files.flatMap(secretsInFile)]
 }

@@ -31,6 +31,7 @@ const probes = {
   make: () => succeeds('make', '--version'),
   postgres: () => existsSync('/usr/lib/postgresql') && succeeds('psql', '--version'),
   actionlint: () => existsSync(`${toolsFolder}/actionlint/bin/actionlint`),
+  temporal: () => existsSync(`${toolsFolder}/temporal/installed.json`),
   chromium: () => findChromium() !== undefined,
   'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),
 }

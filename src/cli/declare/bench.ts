@@ -1,10 +1,14 @@
+import { withServerFlags } from '../server-flags.js'
 import { dollars, duration, each, positive } from '../values.js'
 import type { Declaring } from './declaring.js'
 
 const listed = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(',').map((part) => part.trim())]
 
 export function declareBench({ command, exit, rest }: Declaring): void {
-  command('bench [paths...]', 'measure agents on chains; repeat the command to resume, or to add attempts or arms')
+  const bench = command(
+    'bench [paths...]',
+    'measure agents on chains; repeat the command to resume, or to add attempts or arms',
+  )
     .usage('[options] [paths...] [-- arguments for the agent]')
     .option('--out <dir>', 'the folder for the results')
     .option('--config <file>', 'a YAML or JSON file that gives any of this; flags win')
@@ -28,5 +32,14 @@ export function declareBench({ command, exit, rest }: Declaring): void {
     .option('--hide <path>', 'another place that holds answers, to keep from the agents', each)
     .option('--lend <path>', 'a place in your home folder or /tmp that the agents need', each)
     .option('--host-tools', "run on this machine's tools, as chains always do")
-    .action(async (paths, options) => exit((await import('../bench.js')).bench(paths, options, rest)))
+    .option('--temporal <address>', 'have the workers of this Temporal server make the attempts')
+    .option('--remote <url>', 'a git repository for journals and snapshots, where the workers cannot reach --out')
+    .option(
+      '--worker-timeout <duration>',
+      "give a silent worker's step to another after this long (default: 30s)",
+      duration,
+    )
+  withServerFlags(bench).action(async (paths, options) =>
+    exit((await import('../bench.js')).bench(paths, options, rest)),
+  )
 }

@@ -1,0 +1,196 @@
+import { createHash } from 'node:crypto'
+import {
+  type BigIntStats,
+  existsSync,
+  lstatSync,
+  lutimesSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
+import { basename, join, relative } from 'node:path'
+import picomatch from 'picomatch'
+import { z } from 'zod'
+import type { WithAgent } from '../../engine/attempt.js'
+import { conversationOf } from '../../engine/call-agent.js'
+import { stateOfStep } from '../../engine/state.js'
+import { cachesIn, homeFolder, homeMounts } from '../../sandbox/home.js'
+import type { Files } from '../../store/files.js'
+import { ignoreTest, isToolFolder } from '../../store/ignores.js'
+import { walk } from '../../store/walk.js'
+import { isWithin, makeParents, namesIn, parentsOf, realPath, removePath } from '../../support/paths.js'
+import { addBlob, innerPath, readBlob } from './checkpoint.js'
+import { parsed } from './orders.js'
+
+const item = z.object({ path: innerPath, mode: z.number(), time: z.number(), blob: z.string().optional() })
+
+const luggage = z.object({
+  /** Where these lay, since conversations name them. */
+  desk: z.string(),
+  workspace: z.string(),
+  conversation: z.string(),
+  home: z.array(item),
+  ignored: z.array(item),
+})
+
+type Found = Map<string, BigIntStats>
+
+const [mostBytes, mostFiles] = [20_000_000, 2000]
+const [kinds, folderKind, linkKind] = [0o170000, 0o040000, 0o120000]
+
+/**
+ * Stores what a round left that no snapshot holds: the conversation, the agent's home and /tmp, and ignored files in the
+ * workspace. The worker's own settings and logins stay behind, as do caches and installed packages.
+ */
+export async function packLuggage(attempt: WithAgent, step: string, warn: (message: string) => void): Promise<string> {
+  const { desk, recorder, workplace, grader } = attempt
+  const { conversation, folder, states, isWorkers } = homeOf(attempt, step)
+  const tracked = await trackedIn(attempt, step)
+  const itemsOf = (root: string, groups: Found[]) =>
+    groups.flatMap((group) => {
+      const [first = ''] = group.keys()
+      const bytes = [...group.values()].reduce((sum, { size }) => sum + Number(size), 0)
+      const isVital = states.includes(join(root, first))
+      if (isVital || (bytes <= mostBytes && group.size <= mostFiles)) return [...group].flatMap(stored(attempt, root))
+      warn(`The agent's ${basename(first)} is too large to follow it from worker to worker.`)
+      return []
+    })
+  const isIgnored = ignoreTest(recorder.state.started.start.ignores)
+  const isLoose = (path: string, stats: BigIntStats) =>
+    !tracked.has(path) && isIgnored(stats.isDirectory() ? `${path}/` : path)
+  const isGiven = (path: string) => basename(path) === '.git' || recorder.state.launch.copies.includes(path)
+  const home = groupsIn(
+    folder,
+    (path) => path !== 'home',
+    (path) => isWorkers(join(folder, path)),
+  )
+  const ignored = groupsIn(workplace.folder, isLoose, (path) => isGiven(path) || tracked.has(path))
+  const packed = { home: itemsOf(folder, home), ignored: itemsOf(workplace.folder, ignored) }
+  return addBlob(grader.host.store, JSON.stringify({ desk, workspace: workplace.folder, conversation, ...packed }))
+}
+
+/** Lays luggage out on this desk, once the workspace is arranged for a round. */
+export async function unpackLuggage(attempt: WithAgent, step: string, blob: string): Promise<void> {
+  const { desk, workplace, grader } = attempt
+  const packed = parsed(luggage, JSON.parse(String(await readBlob(grader.host.store, blob))))
+  const { conversation, folder } = homeOf(attempt, step)
+  const moved = relocation(packed, { desk, workspace: workplace.folder })
+  const tracked = await trackedIn(attempt, step)
+  const isFree = (path: string) => ![...parentsOf(path), path].some((part) => tracked.has(part))
+  const places = [
+    [folder, packed.conversation === conversation ? packed.home : []],
+    [workplace.folder, packed.ignored.filter(({ path }) => isFree(path))],
+  ] as const
+  for (const [root, items] of places) {
+    for (const { path: old, mode, time, blob } of items) {
+      const path = moved(old)
+      makeParents(root, blob ? path : `${path}/.`)
+      if (!blob) continue
+      const [place, bytes] = [join(root, path), await readBlob(grader.host.store, blob)]
+      const content = bytes.includes(0) ? bytes : Buffer.from(moved(bytes.toString('latin1'), 'latin1'), 'latin1')
+      removePath(place)
+      if ((mode & kinds) === linkKind) symlinkSync(content, place)
+      else writeFileSync(place, content, { flag: 'wx', mode: mode & 0o777 })
+      // A build tool must not take an old product for a fresh one.
+      lutimesSync(place, time, time)
+    }
+  }
+}
+
+/** Finding the mounts also gives a new home this worker's settings. */
+function homeOf({ desk, recorder, agent, workplace }: WithAgent, step: string) {
+  const conversation = conversationOf(recorder.state.launch.policy, step)
+  const folder = join(desk, 'conversations', conversation)
+  const store = join(folder, 'home')
+  const downloads = join(workplace.workspace.home, 'downloads')
+  const mounts = homeMounts({ store: downloads, keep: true, agent: { store, state: agent.state } }, [])
+  const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
+  const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {
+    const real = realPath(path.startsWith('/') ? path : join(homeFolder(), path))
+    const mount = mounts.find((each) => each.path === real)
+    const isFresh = picomatch(fresh, { dot: true })
+    const settings = namesIn(real).filter((name) => !isFresh(name))
+    const names = [...settings, ...logins, ...renamedLogins.flatMap((name) => [name, `${name}.real`])]
+    return mount?.kind === 'write' && mount.source ? { copy: mount.source, names } : []
+  })
+  const own = new Set([
+    cachesIn(store),
+    ...layers.map((layer) => join(layer.store, 'work')),
+    ...copies.flatMap(({ copy, names }) => (isFile(copy) ? copy : names.map((name) => join(copy, name)))),
+  ])
+  const isEdited = (place: string) =>
+    layers.some(({ path, store }) => {
+      const writes = join(store, 'writes')
+      return isWithin(place, writes) && isFile(join(path, relative(writes, place)))
+    })
+  const states = [join(folder, 'scratch'), ...copies.map(({ copy }) => copy)]
+  return { conversation, folder, states, isWorkers: (place: string) => own.has(place) || isEdited(place) }
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && !lstatSync(path).isDirectory()
+}
+
+async function trackedIn({ recorder, grader }: WithAgent, step: string): Promise<Files> {
+  const tree = stateOfStep(recorder.state, step).unfinished?.tree
+  return tree ? grader.host.store.files(tree) : new Map()
+}
+
+/** Each outermost path that `isTop` accepts, with all that lies in it. A group travels whole or not at all. */
+function groupsIn(
+  root: string,
+  isTop: (path: string, stats: BigIntStats) => boolean,
+  isLeft: (path: string) => boolean,
+) {
+  const groups = new Map<string, Found>()
+  walk(root, (path, stats) => {
+    if (isLeft(path) || basename(path) === 'node_modules') return false
+    if (stats.isDirectory() && isToolFolder(join(root, path))) return false
+    const top = parentsOf(path).find((parent) => groups.has(parent)) ?? (isTop(path, stats) ? path : undefined)
+    if (top !== undefined) groups.set(top, (groups.get(top) ?? new Map()).set(path, stats))
+    return true
+  })
+  return [...groups.values()]
+}
+
+/** Secrets are masked in text. Any other file that holds one stays behind, since masking would break it. */
+function stored({ recorder, grader }: WithAgent, root: string) {
+  return ([path, stats]: [string, BigIntStats]): z.infer<typeof item>[] => {
+    const about = { path, mode: Number(stats.mode), time: Number(stats.mtimeMs) / 1000 }
+    if ((about.mode & kinds) === folderKind) return [about]
+    const bytes = contentOf(join(root, path), stats)
+    const text = bytes?.toString('latin1') ?? ''
+    const masked = recorder.journal.mask(text)
+    if (!bytes || (masked !== text && bytes.includes(0))) return []
+    return [{ ...about, blob: grader.host.store.objects.write('blob', Buffer.from(masked, 'latin1')) }]
+  }
+}
+
+/** A service may still be running, and remove its files. */
+function contentOf(path: string, stats: BigIntStats): Buffer | undefined {
+  try {
+    if (stats.isSymbolicLink()) return readlinkSync(path, 'buffer')
+    return stats.isFile() && stats.size < 200_000_000n ? readFileSync(path) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+type Places = Pick<z.infer<typeof luggage>, 'desk' | 'workspace'>
+
+/** Agents file a conversation under its workspace: by the path, by the path with dashes, or by its hash. */
+function relocation(from: Places, to: Places) {
+  const formsOf = ({ desk, workspace }: Places) => [
+    desk,
+    desk.replace(/[^a-z0-9]/gi, '-'),
+    desk.replaceAll('/', '-'),
+    createHash('sha256').update(workspace).digest('hex'),
+  ]
+  const [olds, news] = [formsOf(from), formsOf(to)]
+  return (text: string, encoding: BufferEncoding = 'utf8') =>
+    olds.reduce((result, old, index) => {
+      const [was, is] = [old, news[index] ?? old].map((form) => Buffer.from(form).toString(encoding))
+      return olds.indexOf(old) === index ? result.split(was ?? old).join(is) : result
+    }, text)
+}

@@ -1,0 +1,110 @@
+import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { basename, dirname, join } from 'node:path'
+import { quote } from 'shell-quote'
+import { assetPath } from '../../support/assets.js'
+import { CannotRunError, messageOf } from '../../support/errors.js'
+import { parentsOf } from '../../support/paths.js'
+
+// Temporal's packages are optional, so their types are too. These are the parts that tieoff calls.
+
+export interface Connection {
+  close(): Promise<void>
+}
+
+export interface ClientConnection extends Connection {
+  withAbortSignal<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T>
+  workflowService: { describeTaskQueue(request: object): Promise<{ pollers: { identity: string }[] }> }
+}
+
+export interface Workflow {
+  executeUpdate(name: string, options: { args: unknown[]; updateId: string }): Promise<unknown>
+  signal(name: string): Promise<void>
+  terminate(reason: string): Promise<unknown>
+  result(): Promise<unknown>
+}
+
+export interface Client {
+  workflow: { start(type: string, options: object): Promise<Workflow> }
+}
+
+export interface Worker {
+  run(): Promise<void>
+  getState(): string
+  shutdown(): void
+}
+
+export interface ActivityContext {
+  info: { attempt: number; heartbeatTimeoutMs?: number }
+  cancellationSignal: AbortSignal
+  heartbeat(): void
+}
+
+interface Packages {
+  client: {
+    Connection: { connect(options: object): Promise<ClientConnection> }
+    Client: new (options: object) => Client
+  }
+  worker: {
+    Runtime: { install(options: object): void }
+    DefaultLogger: new (level: string, log: (entry: { message: string; meta?: { error?: unknown } }) => void) => object
+    NativeConnection: { connect(options: object): Promise<Connection> }
+    Worker: { create(options: object): Promise<Worker> }
+    bundleWorkflowCode(options: object): Promise<{ code: string }>
+  }
+}
+
+const root = dirname(assetPath(''))
+const manifest = createRequire(import.meta.url)(join(root, 'package.json')) as {
+  version: string
+  peerDependencies: Record<string, string>
+}
+
+/** tieoff's own. */
+export const { version } = manifest
+
+/** Where a clone keeps the packages: npm will not add a project's own optional peers without changing its manifest. */
+const besideClone = (folder: string) => join(folder, '.temporal')
+
+function locate(name: keyof Packages): string {
+  for (const folder of [root, besideClone(root)]) {
+    try {
+      return createRequire(join(folder, 'package.json')).resolve(`@temporalio/${name}`)
+    } catch {}
+  }
+  throw new CannotRunError(
+    `--temporal needs Temporal's packages, which tieoff does not install by itself. Install them with:\n\n  ${installCommand(root)}\n`,
+  )
+}
+
+export function load<Name extends keyof Packages>(name: Name): Packages[Name] {
+  const path = locate(name)
+  try {
+    return createRequire(path)(path)
+  } catch (error) {
+    throw new CannotRunError(`@temporalio/${name} did not load from ${path}. Install it again.\n${messageOf(error)}`)
+  }
+}
+
+/** Finds the packages that came with the worker's, which must be the very copies that it uses. */
+export function workersOwn(): NodeJS.Require {
+  return createRequire(locate('worker'))
+}
+
+export function activityContext(): ActivityContext {
+  return workersOwn()('@temporalio/activity').Context.current()
+}
+
+/** The command that puts the packages where a tieoff in `folder` finds them. */
+export function installCommand(folder: string): string {
+  const packages = Object.entries(manifest.peerDependencies).map(([name, range]) => `'${name}@${range}'`)
+  const modules = parentsOf(folder).find((path) => basename(path) === 'node_modules')
+  const owner = dirname(modules ?? folder)
+  const has = (name: string) => existsSync(join(owner, name))
+  const line = (command: string, place: string) => [command, quote([place]), ...packages].join(' ')
+  if (!modules) return line('npm install --prefix', besideClone(folder))
+  if (has('pnpm-lock.yaml')) return line('pnpm add --dir', owner)
+  if (has('yarn.lock')) return line('yarn add --cwd', owner)
+  if (basename(owner) === 'lib' && !has('package.json')) return line('npm install --global --prefix', dirname(owner))
+  return line('npm install --prefix', owner)
+}

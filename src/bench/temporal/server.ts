@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { stateFolder } from '../../store/state-folder.js'
+import { CannotRunError, InputError, messageOf } from '../../support/errors.js'
+import { clip, oneLine } from '../../support/text.js'
+import type { TemporalServer } from '../design.js'
+import { type ClientConnection, load, version } from './sdk.js'
+
+/** A server's settings, checked and with their defaults. */
+export interface Server {
+  address: string
+  namespace: string
+  /** Takes the workflows. Every worker polls it, so its pollers say who is there. */
+  queue: string
+  /** Takes the activities, which only a worker of this version may perform. */
+  stepQueue: string
+  /** For the SDK. */
+  access: object
+}
+
+/** What a worker says of itself to the server. */
+export interface Identity {
+  version: string
+  jobs: number
+  /** Its host and process. */
+  name: string
+  state: string
+}
+
+let apiKey: string | undefined
+
+export function serverOf(given: TemporalServer): Server {
+  const { namespace = 'default', queue = 'tieoff', tlsCa, tlsCert, tlsKey } = given
+  const [, host, port = '7233'] = /^([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?$/i.exec(given.address) ?? []
+  if (!host || !(Number(port) > 0 && Number(port) < 65_536))
+    throw new InputError(`--temporal ${given.address} is not an address. Write HOST:PORT, such as localhost:7233.`)
+  if (!namespace.trim() || !queue.trim())
+    throw new InputError('Give --namespace and --queue a name, or leave them out.')
+  if (!tlsCert !== !tlsKey) throw new InputError('Give --tls-cert and --tls-key together.')
+  // Agents inherit the environment, and this key would let them run commands on every worker.
+  apiKey = process.env.TEMPORAL_API_KEY || apiKey
+  delete process.env.TEMPORAL_API_KEY
+  const tls = (given.tls || apiKey || tlsCa || tlsCert) && {
+    serverRootCACertificate: tlsCa && pemIn(tlsCa),
+    clientCertPair: tlsCert && tlsKey && { crt: pemIn(tlsCert), key: pemIn(tlsKey) },
+  }
+  const address = `${host}:${port}`
+  const access = { address, tls: tls || false, apiKey, metadata: apiKey ? { 'temporal-namespace': namespace } : {} }
+  return { address, namespace, queue, stepQueue: `${queue}@${version}`, access }
+}
+
+function pemIn(path: string): Buffer {
+  try {
+    return readFileSync(path)
+  } catch (error) {
+    throw new InputError(`Could not read ${path}. Give a PEM file. ${messageOf(error)}`)
+  }
+}
+
+/** Connects, and makes sure that the server knows the namespace and lets us in. */
+export async function connect(server: Server): Promise<ClientConnection> {
+  const { Connection } = load('client')
+  const connection = await Connection.connect({ ...server.access, connectTimeout: 5000 }).catch((error) => {
+    throw new CannotRunError(
+      `No Temporal server answers at ${server.address}. Start one with \`temporal server start-dev\`, or check the address, --tls and TEMPORAL_API_KEY. ${causeOf(error)}`,
+    )
+  })
+  try {
+    await workersAt(server, connection)
+    return connection
+  } catch (error) {
+    await connection.close()
+    throw new CannotRunError(
+      `The Temporal server at ${server.address} refused. Check --namespace and TEMPORAL_API_KEY. ${causeOf(error)}`,
+    )
+  }
+}
+
+export function causeOf(error: unknown): string {
+  return error instanceof Error && error.cause ? causeOf(error.cause) : clip(oneLine(messageOf(error)), 300)
+}
+
+export function ownIdentity(jobs: number): string {
+  return `tieoff ${version} on ${hostname()}:${process.pid}, jobs ${jobs}, in ${stateFolder()}`
+}
+
+/** The server goes on listing a worker for some minutes after it was killed. */
+export async function workersAt({ namespace, queue }: Server, connection: ClientConnection): Promise<Identity[]> {
+  const request = { namespace, taskQueue: { name: queue }, taskQueueType: 1 }
+  const { pollers } = await connection.workflowService.describeTaskQueue(request)
+  return pollers.flatMap(({ identity }) => {
+    const [, version, name = '', jobs, state = ''] =
+      /^tieoff (\S+) on (\S+), jobs (\d+), in (.*)$/s.exec(identity) ?? []
+    return version ? { version, name, jobs: Number(jobs), state } : []
+  })
+}

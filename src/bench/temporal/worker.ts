@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto'
+import { setMaxListeners } from 'node:events'
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+import { agentMask } from '../../engine/mask.js'
+import type { Progress } from '../../engine/progress.js'
+import type { PlannedAttempt } from '../../store/benchmark.js'
+import { stateFolder } from '../../store/state-folder.js'
+import { assetPath } from '../../support/assets.js'
+import { CannotRunError, InputError, Interrupted, isTrouble, messageOf } from '../../support/errors.js'
+import { hashOf } from '../../support/hash.js'
+import type { TemporalServer } from '../design.js'
+import { type Answer, type Outcome, order, parsed, question, turn } from './orders.js'
+import { activityContext, load, workersOwn } from './sdk.js'
+import { causeOf, connect, ownIdentity, type Server, serverOf } from './server.js'
+import { Site } from './site.js'
+import { StorageError } from './storage.js'
+
+export interface WorkerOptions {
+  jobs: number
+  /** Stops the worker. Its steps go to the others. */
+  signal: AbortSignal
+  onReady(server: Server): void
+  /** Without an attempt, it is a warning of the worker's own. */
+  onProgress(progress: Progress, attempt?: PlannedAttempt): void
+}
+
+/** A stop reaches a worker in the answer to a heartbeat. */
+const longestHeartbeatMs = 2000
+
+/** Performs the steps that a Temporal server hands out, until it is stopped. */
+export async function runWorker(given: TemporalServer, options: WorkerOptions): Promise<void> {
+  const { jobs, signal } = options
+  const server = serverOf(given)
+  const { Runtime, DefaultLogger, NativeConnection, Worker } = load('worker')
+  await (await connect(server)).close()
+  const logger = new DefaultLogger('ERROR', ({ message, meta }) =>
+    options.onProgress({ type: 'warning', message: `Temporal: ${message} ${causeOf(meta?.error ?? '')}` }),
+  )
+  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: 'ERROR', forward: {} } } })
+  const workflowBundle = { code: await bundledWorkflows(logger) }
+  const connection = await NativeConnection.connect(server.access).catch((error) => {
+    throw new CannotRunError(`The worker could not connect to ${server.address}. ${causeOf(error)}`)
+  })
+  const site = new Site(jobs, given.tlsKey ? [resolve(given.tlsKey)] : [])
+  // Each open poll of a frozen worker swallows a task until that times out, so there are few, and none is sticky.
+  const common = { connection, namespace: server.namespace, identity: ownIdentity(jobs), maxCachedWorkflows: 0 }
+  const workers = [
+    await Worker.create({ ...common, taskQueue: server.queue, workflowBundle, maxConcurrentWorkflowTaskPolls: 1 }),
+    await Worker.create({
+      ...common,
+      taskQueue: server.stepQueue,
+      activities: activitiesOf(site, options),
+      maxConcurrentActivityTaskExecutions: jobs,
+      maxConcurrentActivityTaskPolls: 1,
+      maxHeartbeatThrottleInterval: longestHeartbeatMs,
+    }),
+  ]
+  const stop = () => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()
+  }
+  const running = workers.map((worker) => worker.run().finally(stop))
+  signal.addEventListener('abort', stop)
+  if (signal.aborted) stop()
+  else options.onReady(server)
+  const failure = (await Promise.allSettled(running)).find((result) => result.status === 'rejected')
+  await connection.close()
+  site.close()
+  if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${causeOf(failure.reason)}`)
+}
+
+function activitiesOf(site: Site, options: WorkerOptions) {
+  return {
+    meet: (asked: unknown): Promise<Partial<Answer>> =>
+      asActivity(options, async () => {
+        const met = await site.meet(parsed(question, asked))
+        const entrants = met.map(({ record, model, scripted, lent, agent }) => {
+          return { record, model, scripted, lent, isOpaque: agent?.isOpaque }
+        })
+        return { entrants }
+      }).catch(failureOf),
+
+    step: (given: unknown, which: unknown): Promise<Partial<Outcome>> =>
+      asActivity(options, async (signal, tries) => {
+        const warnings = new Set<string>()
+        const ordered = parsed(order, given)
+        const onProgress = (progress: Progress) => {
+          if (progress.type === 'warning') warnings.add(agentMask({})(progress.message))
+          options.onProgress(progress, ordered.planned)
+        }
+        await site.play(ordered, parsed(turn, which), tries, { signal, onProgress }).catch((error) => {
+          options.onProgress({ type: 'warning', message: `${ordered.planned.id}: ${messageOf(error)}` })
+          throw error
+        })
+        if (signal.aborted) throw new Interrupted('The worker was stopped.')
+        return { warnings: [...warnings] }
+      }).catch((error) => {
+        // Temporal tries again what is thrown, and another worker may do better.
+        if (error instanceof StorageError) throw new Error(failureOf(error).error)
+        return failureOf(error)
+      }),
+  }
+}
+
+async function asActivity<T>(options: WorkerOptions, work: (signal: AbortSignal, tries: number) => Promise<T>) {
+  const context = activityContext()
+  const signal = AbortSignal.any([context.cancellationSignal, options.signal])
+  setMaxListeners(0, signal)
+  const everyMs = Math.min((context.info.heartbeatTimeoutMs ?? longestHeartbeatMs) / 5, longestHeartbeatMs)
+  const heartbeats = setInterval(() => context.heartbeat(), everyMs)
+  try {
+    return await work(signal, context.info.attempt)
+  } finally {
+    clearInterval(heartbeats)
+  }
+}
+
+function failureOf(error: unknown): { error: string; isInput: boolean } {
+  if (error instanceof Interrupted) throw error
+  const isInput = error instanceof InputError
+  const message = isInput || isTrouble(error) ? messageOf(error) : `This is a bug in tieoff. ${(error as Error).stack}`
+  return { error: `On the worker ${hostname()}: ${agentMask({})(message)}`, isInput }
+}
+
+/** Webpack takes seconds, so its output is kept for the next start. */
+async function bundledWorkflows(logger: object): Promise<string> {
+  const workflowsPath = assetPath('temporal/workflows.js')
+  const { version } = workersOwn()('@temporalio/workflow/package.json')
+  const path = join(stateFolder(), 'workflows', `${hashOf([version, readFileSync(workflowsPath, 'utf8')])}.js`)
+  if (existsSync(path)) return readFileSync(path, 'utf8')
+  const alias = { '@temporalio/workflow$': workersOwn().resolve('@temporalio/workflow') }
+  const webpackConfigHook = (config: { resolve?: { alias?: object } }) => ({
+    ...config,
+    resolve: { ...config.resolve, alias: { ...config.resolve?.alias, ...alias } },
+  })
+  const { code } = await load('worker').bundleWorkflowCode({ workflowsPath, logger, webpackConfigHook })
+  const draft = `${path}.${randomUUID()}`
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  writeFileSync(draft, code, { flush: true })
+  renameSync(draft, path)
+  return code
+}

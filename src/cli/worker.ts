@@ -1,0 +1,53 @@
+import { usualJobs } from '../bench/pool.js'
+import { runWorker } from '../bench/temporal/worker.js'
+import type { Progress } from '../engine/progress.js'
+import type { PlannedAttempt } from '../store/benchmark.js'
+import { clip, oneLine, plainText } from '../support/text.js'
+import { nameOf } from './bench-progress.js'
+import { exitCodes, type OutputOptions, printResult } from './output.js'
+import { type ServerFlags, serverIn } from './server-flags.js'
+import { watching } from './watch.js'
+
+export interface WorkerFlags extends OutputOptions, ServerFlags {
+  temporal: string
+  jobs?: number
+}
+
+export async function worker(flags: WorkerFlags): Promise<number> {
+  const { jobs = usualJobs() } = flags
+  let rounds = 0
+  await watching(({ signal = new AbortController().signal }, view) => {
+    const warned = new Set<string>()
+    const onProgress = (progress: Progress, attempt?: PlannedAttempt) => {
+      const name = attempt ? nameOf(attempt) : ''
+      if (progress.type === 'warning' && !warned.has(progress.message)) {
+        warned.add(progress.message)
+        view.onProgress(progress)
+      }
+      if (progress.type !== 'recorded') return
+      const line = lineOf(progress)
+      if (progress.event.type === 'round-ended') rounds++
+      if (line) view.print([`${name}: ${clip(oneLine(plainText(line)), 300)}`])
+      view.show('Worker', `rounds played: ${rounds}`)
+    }
+    view.show('Worker', 'starting')
+    return runWorker(serverIn(flags.temporal, flags), {
+      jobs,
+      signal,
+      onProgress,
+      onReady({ address, queue }) {
+        view.print([`Ready for steps from the queue "${queue}" at ${address}, ${jobs} at a time. Ctrl-C stops.`])
+        view.show('Worker', 'waiting for steps')
+      },
+    })
+  })
+  printResult(flags, { rounds }, () => `Stopped. Rounds played here: ${rounds}.`)
+  return exitCodes.passed
+}
+
+function lineOf({ event }: Extract<Progress, { type: 'recorded' }>): string | undefined {
+  if (event.type === 'round-started') return `step ${event.step}, round ${event.round}`
+  if (event.type === 'graded') return `step ${event.step} ${event.verdict.failures.length > 0 ? 'failed' : 'passed'}`
+  if (event.type === 'limited') return `waiting: ${event.message}`
+  return event.type === 'halted' && !event.stopped ? event.message : undefined
+}
