@@ -14,15 +14,13 @@ import { startTemporal, startWorker, withPackages } from '../support/temporal.js
 
 const slow = { timeout: 600_000 }
 const arms = (...names) => names.flatMap((name) => ['--arm', name])
-let server
-let bundles
+const server = {}
 
 beforeEach(async (context) => {
   needs(context, 'temporal', 'bubblewrap')
-  server ??= await startTemporal(makeFolder())
-  bundles ??= join(makeFolder(), 'workflows')
+  if (!server.address) Object.assign(server, await startTemporal(makeFolder()), { bundles: join(makeFolder(), 'kept') })
 })
-afterAll(() => server?.stop())
+afterAll(() => server.stop?.())
 
 /** A `makeBench` with a queue of its own. */
 function makeStudy(queue, files, options = {}) {
@@ -33,7 +31,7 @@ function makeStudy(queue, files, options = {}) {
     ...repo,
     flags,
     mark,
-    hire: (env = {}) => startWorker(repo, [...flags, '--jobs', '1'], { bundles, env }),
+    hire: (env = {}) => startWorker(repo, [...flags, '--jobs', '1'], { ...server, env }),
     /** Waits for a round to be caught in a `trap`, and gives the name of its worker. */
     async caught(name) {
       await until(() => repo.logged(`${name}.caught`).endsWith('\n'))
@@ -250,7 +248,7 @@ test('what is missing is named, and nothing is left behind', slow, async () => {
     execa(process.execPath, [join(older, 'dist/cli/main.js'), ...args], { ...options, extendEnv: false, reject: false })
   const bare = await start(['worker', ...repo.flags], { env: { ...repo.env, NODE_PATH: '' } })
   expect(`${bare.exitCode} ${bare.stderr}`).toMatch(/^4 .*\n\n {2}npm install --prefix .*@temporalio\/worker/)
-  await startWorker({ ...repo, start }, repo.flags, { bundles })
+  await startWorker({ ...repo, start }, repo.flags, server)
   const pollers = () => server.ask('task-queue', 'describe', '--task-queue', 'missing')
   await until(async () => (await pollers()).includes('tieoff 0.0.1'))
   expect(await refusal('--worker-timeout', '1s')).toMatch(/^4 The worker .* has tieoff 0\.0\.1 and this is/)
