@@ -51,7 +51,11 @@ export async function startWorker(repo, flags, { bundles, env = {} }) {
     process.kill('SIGKILL')
     await process
   })
-  await until(() => worker.said.includes('Ready') || process.exitCode !== null)
+  let hasEnded = false
+  process.then(() => {
+    hasEnded = true
+  })
+  await until(() => worker.said.includes('Ready') || hasEnded)
   if (!worker.said.includes('Ready')) throw new Error(worker.said)
   if (!existsSync(bundles)) cpSync(join(state, 'workflows'), bundles, { recursive: true })
   return worker

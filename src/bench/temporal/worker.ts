@@ -129,12 +129,17 @@ async function bundledWorkflows(logger: object): Promise<string> {
   const { version } = workersOwn()('@temporalio/workflow/package.json')
   const path = join(stateFolder(), 'workflows', `${hashOf([version, readFileSync(workflowsPath, 'utf8')])}.js`)
   if (existsSync(path)) return readFileSync(path, 'utf8')
-  const alias = { '@temporalio/workflow$': workersOwn().resolve('@temporalio/workflow') }
-  const webpackConfigHook = (config: { resolve?: { alias?: object } }) => ({
+  // The workflows lie with tieoff, and their imports wherever the worker's package was installed.
+  const beside = workersOwn().resolve.paths('@temporalio/workflow') ?? []
+  const webpackConfigHook = (config: { resolve?: { modules?: string[] } }) => ({
     ...config,
-    resolve: { ...config.resolve, alias: { ...config.resolve?.alias, ...alias } },
+    resolve: { ...config.resolve, modules: [...(config.resolve?.modules ?? []), ...beside] },
   })
-  const { code } = await load('worker').bundleWorkflowCode({ workflowsPath, logger, webpackConfigHook })
+  const { code } = await load('worker')
+    .bundleWorkflowCode({ workflowsPath, logger, webpackConfigHook })
+    .catch((error) => {
+      throw new CannotRunError(`Temporal could not bundle the workflows. Install its packages again. ${causeOf(error)}`)
+    })
   const draft = `${path}.${randomUUID()}`
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
   writeFileSync(draft, code, { flush: true })
