@@ -20,6 +20,7 @@ export class Crew {
   onChange = () => {}
   readonly #client: Client
   readonly #closed = new AbortController()
+  readonly #warned = new Set<string>()
   #absence = ''
 
   private constructor(
@@ -130,7 +131,8 @@ export class Crew {
   }
 
   #warn(message: string): void {
-    this.watcher.onProgress?.({ type: 'warning', message })
+    if (!this.#warned.has(message)) this.watcher.onProgress?.({ type: 'warning', message })
+    this.#warned.add(message)
   }
 }
 

@@ -1,27 +1,16 @@
-import { createHash } from 'node:crypto'
-import {
-  type BigIntStats,
-  existsSync,
-  lstatSync,
-  lutimesSync,
-  readFileSync,
-  readlinkSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs'
-import { basename, join, relative } from 'node:path'
-import picomatch from 'picomatch'
+import { type BigIntStats, lutimesSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { z } from 'zod'
 import type { WithAgent } from '../../engine/attempt.js'
-import { conversationOf } from '../../engine/call-agent.js'
 import { stateOfStep } from '../../engine/state.js'
-import { cachesIn, homeFolder, homeMounts } from '../../sandbox/home.js'
-import type { Files } from '../../store/files.js'
+import { type Files, foldersOf } from '../../store/files.js'
 import { ignoreTest, isToolFolder } from '../../store/ignores.js'
 import { walk } from '../../store/walk.js'
-import { isWithin, makeParents, namesIn, parentsOf, realPath, removePath } from '../../support/paths.js'
+import { makeParents, parentsOf, removePath } from '../../support/paths.js'
+import { homeOf } from './agent-home.js'
 import { addBlob, innerPath, readBlob } from './checkpoint.js'
 import { parsed } from './orders.js'
+import { relocation } from './relocation.js'
 
 const item = z.object({ path: innerPath, mode: z.number(), time: z.number(), blob: z.string().optional() })
 
@@ -47,15 +36,13 @@ export async function packLuggage(attempt: WithAgent, step: string, warn: (messa
   const { desk, recorder, workplace, grader } = attempt
   const { conversation, folder, states, isWorkers } = homeOf(attempt, step)
   const tracked = await trackedIn(attempt, step)
-  const itemsOf = (root: string, groups: Found[]) =>
-    groups.flatMap((group) => {
-      const [first = ''] = group.keys()
-      const bytes = [...group.values()].reduce((sum, { size }) => sum + Number(size), 0)
-      const isVital = states.includes(join(root, first))
-      if (isVital || (bytes <= mostBytes && group.size <= mostFiles)) return [...group].flatMap(stored(attempt, root))
-      warn(`The agent's ${basename(first)} is too large to follow it from worker to worker.`)
-      return []
-    })
+  const itemsOf = (root: string, groups: Found[]) => {
+    const isVital = (group: Found) => states.includes(join(root, topOf(group)))
+    const { taken, left } = smallestOf(groups.filter((group) => !isVital(group)))
+    for (const group of left.slice(-3))
+      warn(`The agent's ${basename(topOf(group))} is too large to follow it from worker to worker.`)
+    return [...groups.filter(isVital), ...taken].flatMap((group) => [...group].flatMap(stored(attempt, root)))
+  }
   const isIgnored = ignoreTest(recorder.state.started.start.ignores)
   const isLoose = (path: string, stats: BigIntStats) =>
     !tracked.has(path) && isIgnored(stats.isDirectory() ? `${path}/` : path)
@@ -77,7 +64,8 @@ export async function unpackLuggage(attempt: WithAgent, step: string, blob: stri
   const { conversation, folder } = homeOf(attempt, step)
   const moved = relocation(packed, { desk, workspace: workplace.folder })
   const tracked = await trackedIn(attempt, step)
-  const isFree = (path: string) => ![...parentsOf(path), path].some((part) => tracked.has(part))
+  const folders = foldersOf(tracked.keys())
+  const isFree = (path: string) => !folders.has(path) && ![...parentsOf(path), path].some((part) => tracked.has(part))
   const places = [
     [folder, packed.conversation === conversation ? packed.home : []],
     [workplace.folder, packed.ignored.filter(({ path }) => isFree(path))],
@@ -96,40 +84,6 @@ export async function unpackLuggage(attempt: WithAgent, step: string, blob: stri
       lutimesSync(place, time, time)
     }
   }
-}
-
-/** Finding the mounts also gives a new home this worker's settings. */
-function homeOf({ desk, recorder, agent, workplace }: WithAgent, step: string) {
-  const conversation = conversationOf(recorder.state.launch.policy, step)
-  const folder = join(desk, 'conversations', conversation)
-  const store = join(folder, 'home')
-  const downloads = join(workplace.workspace.home, 'downloads')
-  const mounts = homeMounts({ store: downloads, keep: true, agent: { store, state: agent.state } }, [])
-  const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
-  const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {
-    const real = realPath(path.startsWith('/') ? path : join(homeFolder(), path))
-    const mount = mounts.find((each) => each.path === real)
-    const isFresh = picomatch(fresh, { dot: true })
-    const settings = namesIn(real).filter((name) => !isFresh(name))
-    const names = [...settings, ...logins, ...renamedLogins.flatMap((name) => [name, `${name}.real`])]
-    return mount?.kind === 'write' && mount.source ? { copy: mount.source, names } : []
-  })
-  const own = new Set([
-    cachesIn(store),
-    ...layers.map((layer) => join(layer.store, 'work')),
-    ...copies.flatMap(({ copy, names }) => (isFile(copy) ? copy : names.map((name) => join(copy, name)))),
-  ])
-  const isEdited = (place: string) =>
-    layers.some(({ path, store }) => {
-      const writes = join(store, 'writes')
-      return isWithin(place, writes) && isFile(join(path, relative(writes, place)))
-    })
-  const states = [join(folder, 'scratch'), ...copies.map(({ copy }) => copy)]
-  return { conversation, folder, states, isWorkers: (place: string) => own.has(place) || isEdited(place) }
-}
-
-function isFile(path: string): boolean {
-  return existsSync(path) && !lstatSync(path).isDirectory()
 }
 
 async function trackedIn({ recorder, grader }: WithAgent, step: string): Promise<Files> {
@@ -154,6 +108,21 @@ function groupsIn(
   return [...groups.values()]
 }
 
+const topOf = (group: Found) => group.keys().next().value ?? ''
+const bytesOf = (group: Found) => [...group.values()].reduce((sum, { size }) => sum + Number(size), 0)
+
+function smallestOf(groups: Found[]): { taken: Found[]; left: Found[] } {
+  const [taken, left]: [Found[], Found[]] = [[], []]
+  let [bytes, files] = [0, 0]
+  for (const group of groups.toSorted((a, b) => bytesOf(a) - bytesOf(b))) {
+    const fits = bytes + bytesOf(group) <= mostBytes && files + group.size <= mostFiles
+    if (fits) [bytes, files] = [bytes + bytesOf(group), files + group.size]
+    if (fits) taken.push(group)
+    else left.push(group)
+  }
+  return { taken, left }
+}
+
 /** Secrets are masked in text. Any other file that holds one stays behind, since masking would break it. */
 function stored({ recorder, grader }: WithAgent, root: string) {
   return ([path, stats]: [string, BigIntStats]): z.infer<typeof item>[] => {
@@ -175,22 +144,4 @@ function contentOf(path: string, stats: BigIntStats): Buffer | undefined {
   } catch {
     return undefined
   }
-}
-
-type Places = Pick<z.infer<typeof luggage>, 'desk' | 'workspace'>
-
-/** Agents file a conversation under its workspace: by the path, by the path with dashes, or by its hash. */
-function relocation(from: Places, to: Places) {
-  const formsOf = ({ desk, workspace }: Places) => [
-    desk,
-    desk.replace(/[^a-z0-9]/gi, '-'),
-    desk.replaceAll('/', '-'),
-    createHash('sha256').update(workspace).digest('hex'),
-  ]
-  const [olds, news] = [formsOf(from), formsOf(to)]
-  return (text: string, encoding: BufferEncoding = 'utf8') =>
-    olds.reduce((result, old, index) => {
-      const [was, is] = [old, news[index] ?? old].map((form) => Buffer.from(form).toString(encoding))
-      return olds.indexOf(old) === index ? result.split(was ?? old).join(is) : result
-    }, text)
 }

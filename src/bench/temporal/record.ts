@@ -35,10 +35,10 @@ export class AttemptRecord {
     const { storage } = this
     const { store } = storage
     const { id, forks } = this.planned
-    this.#files = captureAttempt(store, this.#folder)
     const lead = forks && (await addBlob(store, readFileSync(journalIn(attemptIn(this.out, forks)))))
     for (;;) {
       const [tip, laid] = await Promise.all([storage.fetch(id), storage.laid(id)])
+      this.#files = captureAttempt(store, this.#folder)
       if (tip && tip.commit !== laid?.commit && (await this.#isAhead(tip))) await this.#lay(tip)
       this.#sitting = (tip?.checkpoint.fence[0] ?? 0) + 1
       const luggage = await this.#luggageOf(tip ?? laid, lead)
