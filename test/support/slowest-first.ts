@@ -2,7 +2,16 @@ import { basename } from 'node:path'
 import { BaseSequencer } from 'vitest/node'
 
 // These wait for registries or run for minutes. Vitest would go by size and start them last, when cores stand idle.
-const slowest = ['projects', 'agent-chains', 'examples', 'install', 'maven', 'more-agents', 'javascript-runners']
+const slowest = [
+  'projects',
+  'temporal',
+  'agent-chains',
+  'examples',
+  'install',
+  'maven',
+  'more-agents',
+  'javascript-runners',
+]
 
 export class SlowestFirst extends BaseSequencer {
   async sort(files) {
