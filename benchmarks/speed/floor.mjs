@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { basename, delimiter, join } from 'node:path'
 import { parse } from 'yaml'
-import { readPlan } from '../../dist/index.js'
+import { readChainFolder } from '../../dist/chain/folder/read.js'
 import { cli, ratio, sideBySide, timed } from './timing.mjs'
 
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`
@@ -21,12 +21,16 @@ function installed(scratch, given) {
 
 export async function floor({ scratch, chain: given }) {
   const { chain, settings, env } = installed(scratch, given)
-  const { steps } = (await readPlan(join(chain, 'CHAIN.md'), chain)).chain
+  const { steps } = (await readChainFolder(chain)).chain
   const patches = join(mkdtempSync(join(scratch, 'agent-')), 'patches')
   cpSync(join(chain, 'reference'), patches, { recursive: true })
   const [agent, [{ command }]] = [`git apply --allow-empty ${patches}/$TIEOFF_STEP.patch`, settings.suite]
-  const script = steps.flatMap(({ id, checks }) => [
-    `cp -R ${quoted(join(chain, 'checks', id))}/. .`,
+  const isPatched = (id, path) => readFileSync(join(patches, `${id}.patch`), 'utf8').includes(` b/${path}\n`)
+  const script = steps.flatMap(({ id, checks, files, surface }) => [
+    ...files.flatMap(({ from, to }) =>
+      isPatched(id, to) ? [] : `install -D ${quoted(join(chain, from))} ${quoted(to)}`,
+    ),
+    ...(surface?.deleted ?? []).flatMap((path) => (isPatched(id, path) ? [] : `rm -f ${quoted(path)}`)),
     `${command} ${checks.flatMap(({ files }) => files.map(quoted)).join(' ')}`,
     `TIEOFF_STEP=${id}; ${agent} || exit`,
     command,
