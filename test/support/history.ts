@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { makeRepo } from './repo.js'
 
 /** A repository to mine. A change maps a path to its text, to a function of its old text, or to null to remove it. */
-export function makeHistory(files) {
-  const repo = makeRepo(files)
+export function makeHistory(files, variables = {}) {
+  const repo = makeRepo(files, variables)
   const ids = {}
   const commit = (name, message, changes) => {
     for (const [path, change] of Object.entries(changes)) {

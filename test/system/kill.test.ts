@@ -1,95 +1,60 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { kill } from '../../src/sandbox/process.js'
+import { benchmarking, mining, running } from '../support/kills.js'
+import { needs } from '../support/needs.js'
 import { processesWith, until } from '../support/processes.js'
-import { has, make, makeRepo, plan, withoutSandbox } from '../support/repo.js'
+import { withoutSandbox } from '../support/repo.js'
 
-const rows = [
-  ['Make a', '-', 'Yes', has('a')],
-  ['Make b', '1', 'No', has('b')],
-  ['Make c', '2', 'No', has('c')],
-  ['Make d', '1', 'No', has('d')],
-]
-const files = {
-  'CHAIN.md': plan(rows, 'setup: mkdir -p node_modules && echo x > node_modules/x && echo x > byproduct'),
-  '.gitignore': 'node_modules\n',
-}
-// Each round adds to a file, so one that was repeated on top of itself would show in the result.
-const trace = 'echo $TURN >> trace; sleep 0.05'
-const turns = {
-  '1.1': `${trace}; echo wrong > a`,
-  '1.2': `${trace}; ${make('a')}`,
-  2: trace,
-  '4.1': `${trace}; rm a; ${make('d')}`,
-  '4.2': `${trace}; ${make('a')}`,
+// benchmarks/kills.mjs asks for many more.
+const asked = JSON.parse(process.env.TIEOFF_KILLS ?? '{"seed":1,"run":12,"unsealed":4,"bench":4,"mine":3}')
+const killsInARow = 4
+
+async function finish(subject) {
+  const { stdout, stderr } = await subject.repo.start(subject.args())
+  const printed = JSON.parse(stdout)
+  expect(printed.error ?? null, stderr).toBeNull()
+  return subject.result(printed)
 }
 
-function resultOf(repo, run) {
-  const steps = run.steps.map(({ id, status, rounds, claim, failures }) => ({ id, status, rounds, claim, failures }))
-  const history = repo.git('log', '--format=%s %T', run.branch)
-  return { outcome: run.outcome, steps, history, branches: repo.git('branch', '--list', 'tieoff/*') }
+/** Starts the command and kills it `delayMs` after it has come as far as `progress`. False if it ended first. */
+async function interrupt(subject, { progress, delayMs, isWholeGroup }) {
+  const child = subject.repo.start(subject.args(), { detached: true })
+  while (subject.progress() < progress && child.exitCode === null) await sleep(5)
+  await sleep(delayMs)
+  // The group holds git in the middle of its writes.
+  if (child.exitCode === null) kill(isWholeGroup ? -child.pid : child.pid)
+  const { signal, stdout } = await child
+  if (!signal) expect(JSON.parse(stdout).error ?? null).toBeNull()
+  await until(() => processesWith(subject.repo.top).length === 0)
+  subject.inspect()
+  return signal === 'SIGKILL'
 }
-
-function journalOf(repo) {
-  try {
-    return repo
-      .journal()
-      .split('\n')
-      .slice(1, -1)
-      .map((line) => JSON.parse(line))
-  } catch {
-    return []
-  }
-}
-
-/** Kills a run once its journal has `events` events and `delay` more milliseconds have passed, then resumes it. */
-async function killedAndResumed(variables, events, delay) {
-  const repo = makeRepo(files, variables)
-  const agent = repo.agent(turns)
-  const running = repo.start(['run', '--agent-cmd', agent])
-  while (journalOf(repo).length < events && running.exitCode === null) await sleep(2)
-  await sleep(delay)
-  running.kill('SIGKILL')
-  await running
-  await until(() => processesWith(agent).length === 0)
-  const finished = journalOf(repo)
-    .filter(({ type }) => type === 'round-ended')
-    .map(({ step, round }) => `${step}.${round}`)
-  const callsBefore = repo.calls().length
-  const resumed = await repo.tieoff('resume')
-  expect(
-    repo
-      .calls()
-      .slice(callsBefore)
-      .filter((turn) => finished.includes(turn)),
-  ).toEqual([])
-  return resultOf(repo, resumed)
-}
-
-// A kill after every event takes minutes, so it is asked for.
-const isThorough = Boolean(process.env.TIEOFF_EVERY_KILL)
 
 test.for([
-  ['as the machine is', () => ({}), isThorough ? 1 : 3],
-  ['with no sandbox', withoutSandbox, isThorough ? 1 : 7],
+  ['run', running],
+  ['unsealed', () => running(withoutSandbox())],
+  ['bench', benchmarking],
+  ['mine', mining],
 ])(
-  'after SIGKILL at any moment, resume reaches the same result and repeats no finished round (%s)',
-  { timeout: 900_000 },
-  async ([, variables, stride]) => {
-    const whole = makeRepo(files, variables())
-    const expected = resultOf(whole, await whole.run(turns))
-    expect(expected.steps.map(({ status, rounds }) => `${status} ${rounds}`)).toEqual([
-      'verified 2',
-      'failed 2',
-      'blocked 0',
-      'verified 2',
-    ])
-    const total = journalOf(whole).length
-    const delays = fc.sample(fc.integer({ min: 0, max: 120 }), { seed: 1, numRuns: total + 1, unbiased: true })
-    for (let events = 2; events <= total; events += stride) {
-      expect(await killedAndResumed(variables(), events, delays[events]), `killed after ${events} events`).toEqual(
-        expected,
-      )
+  '%s: after SIGKILL at any moment, going on reaches the same result and repeats nothing finished',
+  { timeout: 3_600_000 },
+  async ([name, make], context) => {
+    if (name === 'bench') needs(context, 'bubblewrap')
+    const [whole, began] = [make(), Date.now()]
+    const expected = await finish(whole)
+    const total = whole.progress()
+    const strideMs = (Date.now() - began) / total
+    const moment = fc.record({ progress: fc.nat(total), delay: fc.nat(200), isWholeGroup: fc.boolean() })
+    let kills = 0
+    for (let seed = 1000 * asked.seed; kills < asked[name]; seed++) {
+      const subject = make()
+      const numRuns = Math.min(killsInARow, asked[name] - kills)
+      const moments = fc.sample(moment, { seed, numRuns, unbiased: true }).sort((a, b) => a.progress - b.progress)
+      for (const { delay, ...rest } of moments)
+        if (await interrupt(subject, { ...rest, delayMs: (strideMs * delay) / 100 })) kills++
+      expect(await finish(subject), `seed ${seed}`).toEqual(expected)
     }
   },
 )

@@ -1,0 +1,147 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from 'vitest'
+import { readRun } from '../../src/engine/runs.js'
+import { summarize } from '../../src/report/summary.js'
+import { readJournal } from '../../src/store/journal-file.js'
+import { namesIn } from '../../src/support/paths.js'
+import { chainFiles, makeBench } from './bench.js'
+import { append, makeHistory } from './history.js'
+import { has, make, makeRepo, nodeProject, nodeTests, plan } from './repo.js'
+
+/*
+ * Commands to interrupt. Each gives:
+ * - `args()`: what a user would type now, to begin or to go on;
+ * - `progress()`: a count that grows as the command works;
+ * - `inspect()`: checks what an interruption left, and remembers what must survive;
+ * - `result(printed)`: checks that it did, and gives all that must be as after an unbroken command.
+ */
+
+const below = (folder) => namesIn(folder).map((name) => join(folder, name))
+const journalsIn = (folders) => folders.map((folder) => join(folder, 'journal.jsonl')).filter(existsSync)
+const linesIn = (paths) => paths.reduce((sum, path) => sum + readFileSync(path, 'utf8').split('\n').length - 1, 0)
+
+/** Holds journals to two promises: no event is ever taken back, and no finished round is played again. */
+function witness(repo, journals) {
+  const seen = []
+  return {
+    note: () => seen.push({ calls: repo.calls().length, journals: journals().map((path) => [path, readJournal(path).events]) }),
+    confirm() {
+      for (const { calls, journals: then } of seen) {
+        for (const [path, events] of then) expect(readJournal(path).events.slice(0, events.length)).toEqual(events)
+        if (then.length !== 1) continue
+        const finished = then[0][1].flatMap(({ type, step, round }) => (type === 'round-ended' ? `${step}.${round}` : []))
+        expect(repo.calls().slice(calls).filter((turn) => finished.includes(turn))).toEqual([])
+      }
+    },
+  }
+}
+
+// Each round adds to a file, so one that was repeated on top of itself would show in the result.
+const trace = 'echo $TURN >> trace; sleep 0.05'
+const turns = {
+  '1.1': `${trace}; echo wrong > a`,
+  '1.2': `${trace}; ${make('a')}`,
+  2: trace,
+  3: `${trace}; ${make('c')}`,
+  '4.1': `${trace}; rm a; ${make('d')}`,
+  '4.2': `${trace}; ${make('a')}`,
+}
+
+export function running(variables = {}) {
+  const rows = [
+    ['Make a', '-', 'Yes', has('a')],
+    ['Make b', '1', 'No', has('b')],
+    ['Make c', '2', 'No', has('c')],
+    ['Make d', '1', 'No', has('d')],
+  ]
+  const setup = 'setup: mkdir -p node_modules && echo x > node_modules/x && echo x > byproduct'
+  const repo = makeRepo({ 'CHAIN.md': plan(rows, setup), '.gitignore': 'node_modules\n' }, variables)
+  const agent = repo.agent(turns)
+  const runs = () => below(join(repo.state, 'projects')).flatMap((project) => below(join(project, 'runs')))
+  const journals = witness(repo, () => journalsIn(runs()))
+  const hasBegun = (run) => ['journal.jsonl', 'intent.json'].some((name) => existsSync(join(run, name)))
+  return {
+    repo,
+    agent,
+    args: () => (runs().some(hasBegun) ? ['resume', '--json'] : ['run', '--json', '--agent-cmd', agent]),
+    progress: () => linesIn(journalsIn(runs())),
+    inspect() {
+      journals.note()
+      for (const journal of journalsIn(runs())) {
+        const { outcome, steps } = summarize(readRun(join(journal, '..')))
+        expect([outcome, steps[1].status, steps[2].status].join()).not.toMatch(/passed|verified|no-regressions/)
+      }
+      expect(repo.git('log', '--branches', '--format=%s')).not.toMatch(/Step [23]/)
+    },
+    result({ outcome, steps, branch }) {
+      journals.confirm()
+      expect(steps.map(({ status, rounds }) => `${status} ${rounds}`)).toEqual(['verified 2', 'failed 2', 'blocked 0', 'verified 2'])
+      return {
+        outcome,
+        steps: steps.map(({ id, claim, failures }) => ({ id, claim, failures })),
+        history: repo.git('log', '--format=%s %T', branch),
+        branches: repo.git('branch', '--list', 'tieoff/*'),
+      }
+    },
+  }
+}
+
+export function benchmarking() {
+  const repo = makeBench(chainFiles('letters', ['a', 'b', 'c']))
+  const agent = repo.agent(turns)
+  const paths = () => journalsIn(below(join(repo.out, 'attempts')))
+  const journals = witness(repo, paths)
+  const arms = ['alone', 'named']
+  return {
+    repo,
+    args: () => ['bench', '--json', join(repo.top, 'letters'), '--out', repo.out, '--agent-cmd', agent, ...arms.map((arm) => `--arm=${arm}`)],
+    progress: () => linesIn(paths()),
+    inspect: journals.note,
+    result({ groups }) {
+      journals.confirm()
+      expect(groups.map(({ errors, requests }) => [errors, requests.value])).toEqual([
+        [0, 1 / 3],
+        [0, 2 / 3],
+      ])
+      const decisive = ({ type }) => ['round-ended', 'graded', 'kept'].includes(type)
+      return arms.map((arm) =>
+        repo.journal({ arm }).events.filter(decisive).map(({ type, step, tree, verdict }) => [type, step, tree, verdict]),
+      )
+    },
+  }
+}
+
+export function mining() {
+  const repo = makeHistory(nodeProject, { GIT_AUTHOR_DATE: '2020-01-01T00:00Z', GIT_COMMITTER_DATE: '2020-01-01T00:00Z' })
+  const feature = (name, code, expected) =>
+    repo.commit(name, `Add ${name}`, {
+      'lib.js': append(`exports.${name} = ${code}\n`),
+      [`test/${name}.test.js`]: nodeTests({ [name]: [`lib.${name}`, expected] }),
+    })
+  feature('two', '2', 2)
+  feature('four', 'exports.two * 2', 4)
+  feature('wrong', '0', 5)
+  const results = () => below(join(repo.state, 'mining')).flatMap((home) => below(join(home, 'results')))
+  const published = () => {
+    const paths = existsSync(repo.out) ? readdirSync(repo.out, { recursive: true, encoding: 'utf8' }) : []
+    const files = paths.filter((path) => !path.startsWith('.') && statSync(join(repo.out, path)).isFile())
+    return Object.fromEntries(files.map((path) => [path, readFileSync(join(repo.out, path), 'utf8').replaceAll(repo.top, '')]))
+  }
+  const seen = []
+  return {
+    repo,
+    args: () => ['mine', '--json', repo.root, '--out', repo.out],
+    progress: () => results().length,
+    inspect: () => seen.push({ results: results().filter((path) => path.endsWith('.json')), files: published() }),
+    result({ chains, dropped }) {
+      for (const then of seen) {
+        expect(results()).toEqual(expect.arrayContaining(then.results))
+        // A chain appears whole, or not at all.
+        expect([{}, published()]).toContainEqual(then.files)
+      }
+      expect(chains.map(({ steps }) => steps.map(({ commit }) => repo.nameOf(commit)))).toEqual([['two', 'four']])
+      return { dropped, files: published() }
+    },
+  }
+}
