@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { kindOf } from '../chain/files.js'
 import { InputError } from '../support/errors.js'
+import { megabytes, most } from '../support/limits.js'
 import { decodeText } from '../support/text.js'
 import type { Request } from './baseline.js'
 
@@ -18,7 +19,7 @@ export function readHttpFile(text: string, file: string): Request[] {
   let line = 1
   for (const block of text.split(/^(?=###)/m)) {
     const refuse = (offset: number, message: string) => new InputError(`${file}:${line + offset}: ${message}`)
-    const request = readBlock(block, file, (written) => fill(written, variables, 0), refuse)
+    const request = readBlock(block, file, (written) => fill(written, variables, [], refuse), refuse)
     const labels = requests.map(({ label }) => label)
     const unknown = [...JSON.stringify(request ?? '').matchAll(/\{\{ *([\w$.-]+)[^{}"]*\}\}/g)].find(
       ([, name = '']) => !labels.includes(/^(.+)\.response\.(body|headers)\./.exec(name)?.[1] ?? ''),
@@ -34,12 +35,20 @@ export function readHttpFile(text: string, file: string): Request[] {
   return requests
 }
 
-function fill(text: string, variables: Map<string, string>, depth: number): string {
+function fill(text: string, variables: Map<string, string>, within: string[], refuse: Refuse): string {
+  let added = 0
   return text.replace(/\{\{ *([\w$.-]+) *\}\}/g, (found, name: string) => {
     // Fixed now, so that every run sends the same.
     if (/^\$(guid|uuid|random\.uuid)$/.test(name)) return randomUUID()
     const value = variables.get(name)
-    return value === undefined || depth > 8 ? found : fill(value, variables, depth + 1)
+    if (value === undefined) return found
+    if (within.includes(name) || within.length > 8)
+      throw refuse(0, `@${name} is defined by itself, or through too many other variables. Write its value out.`)
+    const filled = fill(value, variables, [...within, name], refuse)
+    added += Math.max(filled.length, found.length)
+    if (added > most.typedBytes)
+      throw refuse(0, `its variables come to more than ${megabytes(most.typedBytes)}. Shorten them.`)
+    return filled
   })
 }
 

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs'
 import { isAbsolute, posix, relative, resolve } from 'node:path'
 import { commandText } from '../chain/baselines.js'
 import { expand, isJunk, isOutside, kindOf, matcher, relativeTo, walk } from '../chain/files.js'
@@ -6,6 +5,7 @@ import type { Project } from '../engine/project.js'
 import { appOf } from '../environment/services/service.js'
 import { commitOf } from '../store/repository.js'
 import { InputError } from '../support/errors.js'
+import { most, readOrRefuse } from '../support/limits.js'
 import { isWithin, realPath } from '../support/paths.js'
 import { decodeText } from '../support/text.js'
 import type { Content, Recipe, Request } from './baseline.js'
@@ -140,7 +140,7 @@ function inputsIn(folder: string): Content[] {
 function requestsIn(file: string): Request[] {
   if (kindOf('/', file) !== 'file')
     throw new InputError(`--http: there is no file at ${file}. Give a .http or a .har file.`)
-  const text = decodeText(readFileSync(file))
+  const text = decodeText(readOrRefuse(file, most.reportBytes, 'Keep only the requests that matter.'))
   const requests = /\.har$/i.test(file) || /^\s*\{\s*"/.test(text) ? readHar(text, file) : readHttpFile(text, file)
   if (requests.length === 0) throw new InputError(`${file} holds no request. Write one such as "GET /orders".`)
   const uses = new Map<string, number>()

@@ -1,4 +1,6 @@
+import { most } from '../support/limits.js'
 import { type FrontMatter, findFrontMatter, reportStraySettings } from './front-matter.js'
+import { nestingAdvice, tooDeepLine } from './nesting.js'
 import { type Outline, readOutline } from './outline.js'
 import type { Problems } from './problems.js'
 import { findSections, type Section } from './sections.js'
@@ -14,6 +16,11 @@ export interface Document {
 }
 
 export function readDocument(text: string, problems: Problems): Document {
+  const tooDeep = tooDeepLine(text)
+  if (tooDeep) {
+    problems.at(tooDeep).error(nestingAdvice)
+    return { rows: [], sections: [] }
+  }
   const { frontMatter, outline, tables, table, rivals } = layOut(text.split('\n'))
   if (frontMatter?.problem) problems.at(frontMatter.line).error(frontMatter.problem)
   reportStraySettings(outline.lines, problems)
@@ -37,6 +44,12 @@ export function readDocument(text: string, problems: Problems): Document {
   reportStrayRows(outline, table, tables, problems)
   table.header.report(problems.at(table.line))
   const rows = readRows(table)
+  if (rows.length > most.steps) {
+    problems
+      .at(table.line)
+      .error(`The table has ${rows.length} rows, and a plan can have ${most.steps}. Split it into several.`)
+    return { frontMatter, table, rows: [], sections: [] }
+  }
   if (rows.length === 0) problems.at(table.line).error('The table has no steps. Add a row for each request.')
   const title = headings.find((heading) => !sections.some((section) => holds(section, heading.line)))
   return { title: title?.text, frontMatter, table, rows, sections }

@@ -1,4 +1,4 @@
-import type { Nodes } from 'mdast'
+import type { Nodes, Root } from 'mdast'
 import { fromMarkdown } from 'mdast-util-from-markdown'
 import { visible } from './typed-text.js'
 
@@ -32,12 +32,19 @@ export interface Outline {
   openComment?: number
 }
 
+// Only blocks, comments and code matter here, and marks inside a paragraph can take quadratic time.
+const inlineMarks = ['attention', 'characterReference', 'labelEnd', 'labelStartImage', 'labelStartLink']
+
+export function blocksIn(source: string): Root {
+  return fromMarkdown(source, { extensions: [{ disable: { null: inlineMarks } }] })
+}
+
 export function readOutline(texts: string[]): Outline {
   const lines = texts.map((text, index): Line => ({ number: index + 1, text, within: 'text' }))
   const outline: Outline = { lines, headings: [], fences: [] }
   const cleaned = texts.map((text) => visible(text).replace(/^(#{2,6})(?=step\b)/i, '$1 '))
   const source = cleaned.join('\n')
-  const root = fromMarkdown(source)
+  const root = blocksIn(source)
   const topLevel = new Set<Nodes>(root.children)
   const nodes: Nodes[] = [root]
   for (const node of nodes) {

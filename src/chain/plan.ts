@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises'
 import { basename, dirname, posix, resolve } from 'node:path'
 import { codeOf, InputError, messageOf } from '../support/errors.js'
+import { most, readOrRefuse } from '../support/limits.js'
 import { decodeText, plainText } from '../support/text.js'
 import type { Chain } from './chain.js'
 import { readDocument } from './document.js'
@@ -70,8 +70,9 @@ export function parsePlan(text: string, path: string, root: string, checks?: str
 export async function readText(path: string): Promise<string> {
   try {
     // Text pasted from a terminal brings colour codes, and no process can be given a NUL.
-    return plainText(decodeText(await readFile(path)))
+    return plainText(decodeText(readOrRefuse(path, most.typedBytes, 'Split it into several.')))
   } catch (error) {
+    if (error instanceof InputError) throw error
     if (codeOf(error) === 'ENOENT') throw new InputError(`There is no plan at ${path}. Write one, or give its path.`)
     if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Give the plan's file, such as CHAIN.md.`)
     throw new InputError(`Cannot read the plan at ${path}: ${messageOf(error)}`)

@@ -1,5 +1,5 @@
-import { readFile } from 'node:fs/promises'
 import { codeOf, InputError, messageOf } from '../support/errors.js'
+import { most, readOrRefuse } from '../support/limits.js'
 import { oneLine, plainText } from '../support/text.js'
 import { readReport } from '../test-results/read.js'
 import type { Outcome, Report } from '../test-results/result.js'
@@ -8,15 +8,16 @@ const outcomes: Outcome[] = ['passed', 'failed', 'skipped', 'flaky']
 
 /** Prints what tieoff reads in a test report, and returns the exit code. */
 export async function results(file: string, options: { json?: boolean }): Promise<number> {
-  const report = readReport(await readBytes(file))
+  const report = readReport(readBytes(file))
   process.stdout.write(`${options.json ? asJson(report) : asText(report)}\n`)
   return countOf(report, 'failed') === 0 && report.problems.length === 0 ? 0 : 1
 }
 
-async function readBytes(file: string): Promise<Uint8Array> {
+function readBytes(file: string): Uint8Array {
   try {
-    return await readFile(file)
+    return readOrRefuse(file, most.reportBytes, "Leave the tests' output out of it, or split it.")
   } catch (error) {
+    if (error instanceof InputError) throw error
     const code = codeOf(error)
     if (code === 'EISDIR') throw new InputError(`${file} is a folder. Name one test report in it.`)
     if (code === 'ENOENT' || code === 'ENOTDIR') {

@@ -1,4 +1,5 @@
 import { Parser, type Result } from 'tap-parser'
+import { most } from '../support/limits.js'
 import { plainText } from '../support/text.js'
 
 export interface Point {
@@ -48,9 +49,10 @@ export function isBlank({ points, parser }: Level): boolean {
   return points.length === 0 && parser.syntheticPlan
 }
 
-function watch(parser: Parser): Level {
+function watch(parser: Parser, depth = 0): Level {
+  if (depth > most.depth) throw new Error(`subtests are nested more than ${most.depth} deep`)
   const points: Point[] = []
-  parser.on('child', (child: Parser) => points.push({ name: child.name, notes: [], subtest: watch(child) }))
+  parser.on('child', (child: Parser) => points.push({ name: child.name, notes: [], subtest: watch(child, depth + 1) }))
   parser.on('assert', (result: Result) => {
     const open = points.at(-1)?.result ? undefined : points.pop()
     const name = result.name.replace(braceStandIn, '{') || (open?.name ?? '')

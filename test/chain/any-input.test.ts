@@ -5,6 +5,7 @@ import { expect, test } from 'vitest'
 import { readPlan } from '../../src/chain/plan.js'
 import { decodeText } from '../../src/support/text.js'
 import { makeFolder } from '../support/files.js'
+import { seeded } from '../support/seeded.js'
 import { blank, header, sample, sampleFiles } from './support.js'
 
 const pieces = [
@@ -55,5 +56,5 @@ test('the reader never throws, and what it returns holds together', async () => 
       earlier.push(id)
     }
   })
-  await fc.assert(holds, { numRuns: 600 })
+  await fc.assert(holds, seeded(600))
 })

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { parsePlan } from '../../src/chain/plan.js'
 import { writePlan } from '../../src/chain/write.js'
 import { makeFolder } from '../support/files.js'
+import { seeded } from '../support/seeded.js'
 
 const pieces = [
   ...[
@@ -50,7 +51,7 @@ test('any requests read back unchanged', () => {
       expect(plan.chain.settings.always).toEqual(['a: b | c'])
       expect(plan.chain.steps).toMatchObject(steps.map((step) => ({ ...step, checks: [], foundation: false })))
     }),
-    { numRuns: 300 },
+    seeded(300),
   )
 })
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { readReport } from '../../src/test-results/read.js'
+import { seeded } from '../support/seeded.js'
 import { goEvents, isGreen, problems, read } from './reports.js'
 
 const xmlText = (text) => text.replace(/[&<"]/g, (character) => `&#${character.charCodeAt(0)};`)
@@ -69,7 +70,10 @@ describe.each(Object.entries(writers))('%s', (_, write) => {
   })
 
   test('any name is its own id', () => {
-    fc.assert(fc.property(runs, (tests) => void expect(read(write(tests))).toEqual(asResults(tests))))
+    fc.assert(
+      fc.property(runs, (tests) => void expect(read(write(tests))).toEqual(asResults(tests))),
+      seeded(100),
+    )
   })
 
   test('no truncation of a failing report is green', () => {
@@ -80,7 +84,7 @@ describe.each(Object.entries(writers))('%s', (_, write) => {
         if (isGreen(readReport(bytes.subarray(0, end)))) throw new Error(`green when cut at byte ${end}`)
       }
     })
-    fc.assert(property, { numRuns: 5 })
+    fc.assert(property, seeded(5))
   })
 
   test('a passing report in another format, printed first, does not stand in for it', () => {
@@ -105,7 +109,7 @@ test('any bytes give a report: green only with a test that ran, unreadable only 
       expect([report.tests, problems(report)]).toEqual([[], [expect.stringContaining('unreadable')]])
     expect(new Set(report.tests.map(({ id }) => id)).size).toBe(report.tests.length)
   })
-  fc.assert(property, { numRuns: 1000 })
+  fc.assert(property, seeded(1000))
 })
 
 test.each([

@@ -1,5 +1,7 @@
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
+import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser'
 import { z } from 'zod'
+import { most } from '../../support/limits.js'
+import { nestingAdvice } from '../nesting.js'
 import { BacklogError } from './backlog.js'
 
 export const words = z.union([z.string(), z.number().transform(String)], 'expected text')
@@ -12,6 +14,10 @@ export const wordList = z
 
 /** Forgives comments and trailing commas. */
 export function parseJson(text: string): unknown {
+  const enter = (_offset: number, _length: number, line: number, _column: number, path: () => unknown[]) => {
+    if (path().length >= most.depth) throw new BacklogError(nestingAdvice, line + 1)
+  }
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter })
   const errors: ParseError[] = []
   const value: unknown = parse(text, errors, { allowTrailingComma: true })
   const [first] = errors

@@ -1,6 +1,6 @@
 import type { Heading, ListItem, RootContent } from 'mdast'
-import { fromMarkdown } from 'mdast-util-from-markdown'
 import { findFrontMatter } from '../front-matter.js'
+import { blocksIn } from '../outline.js'
 import { bareWords, visible } from '../typed-text.js'
 import { type Backlog, joinParts, needsIn, saysFinished, type Task } from './backlog.js'
 
@@ -82,10 +82,12 @@ function mendMarks(lines: string[]): string {
       .replace(/^(\s*(?:[-*+]|\d+[.)])\s+\[[xX]\])\s/, '$1 ')
       .replace(/^(#{2,6}|\d+[.)])(?=\p{Lu})/u, '$1 ')
   })
-  const indent = Math.min(...mended.filter((line) => line.trim()).map((line) => line.search(/\S/)))
+  const indent = indentOf(mended)
   return mended.map((line) => line.slice(indent)).join('\n')
 }
 
+const indentOf = (lines: string[]) =>
+  lines.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Number.POSITIVE_INFINITY)
 const sliceOf = (source: string, { position }: RootContent) =>
   source.slice(position?.start.offset, position?.end.offset)
 const depthOf = ({ node }: Block) => (node as Heading).depth
@@ -95,7 +97,7 @@ const isFinishedGroup = (heading: Block) => saysFinished(nameOf(heading))
 
 function blocksOf(source: string): Block[] {
   let under: Block[] = []
-  return fromMarkdown(source).children.map((node) => {
+  return blocksIn(source).children.map((node) => {
     if (node.type === 'heading') under = under.filter((heading) => depthOf(heading) < node.depth)
     const block = { node, text: sliceOf(source, node), under }
     if (node.type === 'heading') under = [...under, block]
@@ -133,7 +135,7 @@ function listedItems(blocks: Block[], source: string): { format: string; items: 
   const itemsOf = (node: ListItem, list: Block): Item[] => {
     const [mark = '', number] = /^(?:[-*+]|(\d+)[.)])[ \t]*/.exec(sliceOf(source, node)) ?? []
     const [head = '', ...rest] = sliceOf(source, node).slice(mark.length).split('\n')
-    const indent = Math.min(...rest.filter((line) => line.trim()).map((line) => line.search(/\S/)))
+    const indent = indentOf(rest)
     const text = [head, ...rest.map((line) => line.slice(indent))].join('\n')
     return text.replace(box, '').trim() ? [{ text, number, line: node.position?.start.line, list }] : []
   }

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, extname, join, relative } from 'node:path'
 import { InputError } from '../../support/errors.js'
+import { most } from '../../support/limits.js'
 import { findFrontMatter } from '../front-matter.js'
+import { nestingAdvice, tooDeepLine } from '../nesting.js'
 import { readOutline } from '../outline.js'
 import type { PlanProblem } from '../problems.js'
 import { settingNames } from '../setting-values.js'
@@ -30,6 +32,9 @@ export function readBacklog(text: string, path: string, root: string): Work | un
   try {
     const backlog = readTasks(withoutFence(text), path)
     if (backlog.tasks.length === 0) return undefined
+    const open = backlog.tasks.filter(({ isFinished }) => !isFinished).length
+    if (open > most.steps)
+      throw new BacklogError(`This has ${open} open tasks, and a plan can have ${most.steps}. Split it into several.`)
     const warnings: PlanProblem[] = []
     const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
     for (const message of backlog.warnings ?? []) warn(message)
@@ -59,6 +64,8 @@ function kindOf(text: string, path: string): 'json' | 'csv' | 'office' | 'markdo
 function readTasks(text: string, path: string): Backlog {
   const kind = kindOf(text, path)
   if (kind === 'office') throw new BacklogError('tieoff reads only text files. Save this one as CSV or Markdown.')
+  const tooDeep = kind === 'markdown' && tooDeepLine(text)
+  if (tooDeep) throw new BacklogError(nestingAdvice, tooDeep)
   if (kind !== 'json') return kind === 'csv' ? readCsv(text) : readMarkdown(text)
   const json = parseJson(text)
   const backlog = readRalph(json) ?? readTaskmaster(json) ?? readIssues(json)
@@ -82,7 +89,7 @@ function specificationOf(path: string, root: string): string {
  */
 export function planLikeness(text: string, path: string): 'sure' | 'maybe' | 'none' {
   if (basename(path) === 'CHAIN.md') return 'sure'
-  if (kindOf(text, path) !== 'markdown') return 'none'
+  if (kindOf(text, path) !== 'markdown' || tooDeepLine(text)) return 'none'
   const lines = text.split('\n')
   const keys = [...(findFrontMatter(lines)?.yaml ?? '').matchAll(/^[\w-]+/gm)].map(([key]) => key.toLowerCase())
   const headers = findTables(readOutline(lines).lines).map(({ header }) => header)

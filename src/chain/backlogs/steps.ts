@@ -21,10 +21,15 @@ export function stepsOf({ tasks, isOrdered }: Backlog, warn: (message: string, l
     if (!task.isFinished) steps.set(task, { id, request, buildsOn: [], line: task.line })
   }
   const names = own.some(Boolean) ? own : tasks.map((_, index) => String(index + 1))
+  const index = {
+    tasks,
+    ids: positionsOf(names),
+    titles: positionsOf(tasks.map(({ request }) => request.split('\n')[0] ?? '')),
+  }
   const placed = new Set<Task>()
   for (const [task, step] of steps) {
     const needed = (task.needs ?? []).flatMap((typed) =>
-      resolve(typed, tasks, names, (name, fault) =>
+      resolve(typed, index, (name, fault) =>
         warn(`Step ${step.id} depends on ${name}, which ${fault}. That link is left out.`, task.line),
       ),
     )
@@ -36,13 +41,22 @@ export function stepsOf({ tasks, isOrdered }: Backlog, warn: (message: string, l
   return [...steps.values()]
 }
 
+/** Finds the positions at which a name stands, however it is spelled. */
+function positionsOf(names: string[]): (name: string) => number[] {
+  const fold = (name: string) => keyOf(name).toLowerCase()
+  const positions = new Map<string, number[]>()
+  for (const [at, key] of names.map(fold).entries()) (positions.get(key) ?? positions.set(key, []).get(key))?.push(at)
+  return (name) => positions.get(fold(name)) ?? []
+}
+
+type Index = { tasks: Task[] } & Record<'ids' | 'titles', (name: string) => number[]>
+
 /** The tasks that a list of ids, ranges or titles names. */
-function resolve(typed: string, tasks: Task[], names: string[], miss: (name: string, fault: string) => void): Task[] {
-  const same = (a: string, b: string) => keyOf(a).toLowerCase() === keyOf(b).toLowerCase()
-  const named = (name: string) => tasks.filter((_, index) => same(names[index] ?? '', name))
-  const titled = (name: string) => tasks.filter(({ request }) => same(request.split('\n')[0] ?? '', name))
+function resolve(typed: string, { tasks, ids, titles }: Index, miss: (name: string, fault: string) => void): Task[] {
+  const named = (name: string) => ids(name).flatMap((at) => tasks[at] ?? [])
+  const titled = (name: string) => titles(name).flatMap((at) => tasks[at] ?? [])
   const range = (name: string) => {
-    const [first, last] = name.split(/(?<=\d)-/).map((end) => names.findIndex((id) => same(id, end)))
+    const [first, last] = name.split(/(?<=\d)-/).map((end) => ids(end)[0] ?? -1)
     return first !== undefined && last !== undefined && first >= 0 ? tasks.slice(first, last + 1) : []
   }
   const known = (name: string) => (named(name).length > 0 ? named(name) : titled(name))

@@ -1,10 +1,11 @@
 import { lstat, readFile } from 'node:fs/promises'
+import { most } from '../../support/limits.js'
 import type { Project } from '../runner.js'
 
-/** Reads a file that code under test could have replaced with a link or a pipe, which count as absent. */
+/** Reads a file that code under test could have replaced with a link or a pipe, which count as absent. So does a huge one. */
 export async function readRegularFile(path: string): Promise<string | undefined> {
   const stats = await lstat(path).catch(() => undefined)
-  return stats?.isFile() ? readFile(path, 'utf8').catch(() => undefined) : undefined
+  return stats?.isFile() && stats.size <= most.reportBytes ? readFile(path, 'utf8').catch(() => undefined) : undefined
 }
 
 /** Whether any file of the project whose path passes `accepts` holds the pattern. */
