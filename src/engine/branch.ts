@@ -48,24 +48,26 @@ export async function saveWork(
 }
 
 /** Moves the result branch to the last kept step. It can be repeated at any time. */
-export async function updateBranch({ recorder, commits }: Parts): Promise<void> {
+export async function updateBranch({ recorder, commits }: Parts, isTaken = false): Promise<void> {
   if (!commits) return
   const { started, launch, kept, branch } = recorder.state
   const wanted = kept.at(-1)?.commit ?? started.origin.commit
-  const { tip, isCheckedOut } = (branch && (await commits.branch(branch))) || {}
+  const { tip, isCheckedOut } = (branch && !isTaken && (await commits.branch(branch))) || {}
   if (!wanted || tip === wanted) return
   const isOurs =
     !tip ||
     tip === started.origin.commit ||
     recorder.journal.events.some((event) => event.type === 'kept' && event.commit === tip)
   // A branch that the user has committed to, or has checked out, is theirs now.
-  const isFree = branch && isOurs && !isCheckedOut
+  const isFree = branch && !isTaken && isOurs && !isCheckedOut
   const name = isFree ? branch : await commits.freeBranch(slugOf(launch.outline.title.replace(/\.md$/i, '')) || 'chain')
   if (!isFree) recorder.record({ type: 'branched', branch: name })
   else if (tip && tip !== started.origin.commit && !kept.some(({ commit }) => commit === tip)) {
     await commits.setRef(refOf(recorder.state, `reopened-${tip.slice(0, 8)}`), tip)
   }
-  await commits.setRef(`refs/heads/${name}`, wanted)
+  // Another run of the same plan may have chosen the same name at the same moment.
+  if (!(await commits.moveBranch(name, wanted, isFree ? tip : undefined)))
+    await updateBranch({ recorder, commits }, true)
 }
 
 function refOf({ started }: State, name: string): string {

@@ -1,9 +1,17 @@
-import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, lstatSync, rmSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import type { Exit } from '../sandbox/process.js'
+import { megabytes, most, readAtMost } from '../support/limits.js'
 import { remembering } from '../support/memo.js'
 import { readReport } from '../test-results/read.js'
-import { numberRepeats, type Problem, type Report, type TestResult, testId } from '../test-results/result.js'
+import {
+  numberRepeats,
+  type Problem,
+  type Report,
+  type TestResult,
+  testId,
+  unreadable,
+} from '../test-results/result.js'
 import { hasFailure } from './common/report.js'
 import type { Selection, Site } from './runner.js'
 import { endOfOutput, steadyText } from './suite-parts.js'
@@ -29,11 +37,16 @@ function reportPaths(top: string, dir: string, report: string): string[] {
   )
 }
 
+function readReportAt(path: string): Report {
+  const bytes = readAtMost(path, most.reportBytes)
+  return bytes ? readReport(bytes) : unreadable(`it is larger than ${megabytes(most.reportBytes)}`)
+}
+
 /** Reads the reports that a command left, as one. */
 export function readReports(source: Source, site: Site, exit: Exit, { all, files }: Selection): Report {
   const top = site.top ?? site.root
   const paths = reportPaths(top, source.dir, source.report).filter((path) => lstatSync(join(top, path)).isFile())
-  const reports = paths.map((path) => readReport(readFileSync(join(top, path))))
+  const reports = paths.map((path) => readReportAt(join(top, path)))
   const place = placer(source, top)
   const tests = numberRepeats(reports.flatMap((report) => report.tests).map(place)).map((test) =>
     test.message ? { ...test, message: steadyText(test.message, site) } : test,

@@ -56,6 +56,17 @@ export class Commits {
     return this.#commit(parent, await this.#edits(after, changedPaths(before, after)), message, date)
   }
 
+  /** Moves a branch from `tip`, or makes it if there is none. False if someone else has moved or made it meanwhile. */
+  async moveBranch(name: string, commit: string, tip = ''): Promise<boolean> {
+    try {
+      await git(['update-ref', `refs/heads/${name}`, commit, tip], { cwd: this.root })
+      return true
+    } catch (error) {
+      if (((await this.branch(name))?.tip ?? '') === tip) throw error
+      return false
+    }
+  }
+
   async setRef(ref: string, commit: string): Promise<void> {
     await git(['update-ref', ref, commit], { cwd: this.root })
   }

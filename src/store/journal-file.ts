@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
 import { CannotRunError, messageOf } from '../support/errors.js'
@@ -34,7 +34,12 @@ export function hasteWithout(types: RecordedEvent['type'][]): Haste {
 }
 
 /** Reads a journal, or its first `length` events. A torn last line is dropped. */
-export function readJournal(path: string, haste?: Haste, length = Number.POSITIVE_INFINITY): JournalFile {
+export function readJournal(
+  path: string,
+  haste?: Haste,
+  length = Number.POSITIVE_INFINITY,
+  forks: string[] = [],
+): JournalFile {
   const bytes = readFileSync(path)
   const whole = bytes.lastIndexOf('\n') + 1
   const [first = '', ...lines] = bytes.toString('utf8', 0, whole).split('\n').slice(0, -1)
@@ -45,8 +50,12 @@ export function readJournal(path: string, haste?: Haste, length = Number.POSITIV
     )
   }
   const parent = written && { ...written, path: resolve(dirname(path), written.path) }
+  if (parent && ([...forks, path].includes(parent.path) || !statSync(parent.path, { throwIfNoEntry: false })?.isFile()))
+    throw new CannotRunError(
+      `${path} is a fork of ${parent.path}, which is gone or damaged. Put it back, or start a new run.`,
+    )
   const inherited = Math.min(parent?.sequence ?? 0, length)
-  const events = parent ? readJournal(parent.path, haste, inherited).events : []
+  const events = parent ? readJournal(parent.path, haste, inherited, [...forks, path]).events : []
   const missing = (sequence: number) =>
     new CannotRunError(`${path} is damaged: event ${sequence} is missing. Start a new run.`)
   if (Number.isFinite(length) && inherited + lines.length < length) throw missing(inherited + lines.length)

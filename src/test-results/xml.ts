@@ -1,5 +1,6 @@
 import { SaxesParser } from 'saxes'
 import { messageOf } from '../support/errors.js'
+import { most } from '../support/limits.js'
 import { plainText } from '../support/text.js'
 import { formatsIn } from './format.js'
 import { type Report, unreadable } from './result.js'
@@ -59,6 +60,7 @@ function parseDocument(text: string): { root: Element; end: number } {
   parser.on('text', addText)
   parser.on('cdata', addText)
   parser.on('opentag', (tag) => {
+    if (open.length >= most.depth) throw new Error(`it is nested more than ${most.depth} deep`)
     const attributes = { ...tag.attributes }
     for (const key in attributes) attributes[key] = withEscapes(attributes[key] ?? '')
     const element = { name: tag.name.replace(/^.*:/, ''), attributes, children: [], text: '' }

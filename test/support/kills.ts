@@ -25,14 +25,23 @@ const linesIn = (paths) => paths.reduce((sum, path) => sum + readFileSync(path, 
 function witness(repo, journals) {
   const seen = []
   return {
-    note: () => seen.push({ calls: repo.calls().length, journals: journals().map((path) => [path, readJournal(path).events]) }),
+    note: () => seen.push(...journals().map((path) => [path, readJournal(path).events])),
     confirm() {
-      for (const { calls, journals: then } of seen) {
-        for (const [path, events] of then) expect(readJournal(path).events.slice(0, events.length)).toEqual(events)
-        if (then.length !== 1) continue
-        const finished = then[0][1].flatMap(({ type, step, round }) => (type === 'round-ended' ? `${step}.${round}` : []))
-        expect(repo.calls().slice(calls).filter((turn) => finished.includes(turn))).toEqual([])
+      for (const [path, events] of seen) expect(readJournal(path).events.slice(0, events.length)).toEqual(events)
+      const starts = new Set()
+      for (const { events } of journals().map((path) => readJournal(path))) {
+        const ended = new Set()
+        for (const { type, step, round, at } of events) {
+          if (type === 'round-started') expect(ended).not.toContain(`${step}.${round}`)
+          if (type === 'round-started') starts.add(`${step}.${round} ${at}`)
+          if (type === 'round-ended') ended.add(`${step}.${round}`)
+        }
       }
+      const calls = repo.calls()
+      for (const turn of new Set(calls))
+        expect(calls.filter((each) => each === turn).length, turn).toBeLessThanOrEqual(
+          [...starts].filter((each) => each.startsWith(turn)).length,
+        )
     },
   }
 }
@@ -66,6 +75,7 @@ export function running(variables = {}) {
     agent,
     args: () => (runs().some(hasBegun) ? ['resume', '--json'] : ['run', '--json', '--agent-cmd', agent]),
     progress: () => linesIn(journalsIn(runs())),
+    journal: () => journalsIn(runs())[0],
     inspect() {
       journals.note()
       for (const journal of journalsIn(runs())) {
@@ -74,9 +84,14 @@ export function running(variables = {}) {
       }
       expect(repo.git('log', '--branches', '--format=%s')).not.toMatch(/Step [23]/)
     },
-    result({ outcome, steps, branch }) {
-      journals.confirm()
-      expect(steps.map(({ status, rounds }) => `${status} ${rounds}`)).toEqual(['verified 2', 'failed 2', 'blocked 0', 'verified 2'])
+    result({ outcome, steps, branch }, { isJournalGone = false } = {}) {
+      if (!isJournalGone) journals.confirm()
+      expect(steps.map(({ status, rounds }) => `${status} ${rounds}`)).toEqual([
+        'verified 2',
+        'failed 2',
+        'blocked 0',
+        'verified 2',
+      ])
       return {
         outcome,
         steps: steps.map(({ id, claim, failures }) => ({ id, claim, failures })),
@@ -95,7 +110,16 @@ export function benchmarking() {
   const arms = ['alone', 'named']
   return {
     repo,
-    args: () => ['bench', '--json', join(repo.top, 'letters'), '--out', repo.out, '--agent-cmd', agent, ...arms.map((arm) => `--arm=${arm}`)],
+    args: () => [
+      'bench',
+      '--json',
+      join(repo.top, 'letters'),
+      '--out',
+      repo.out,
+      '--agent-cmd',
+      agent,
+      ...arms.map((arm) => `--arm=${arm}`),
+    ],
     progress: () => linesIn(paths()),
     inspect: journals.note,
     result({ groups }) {
@@ -106,14 +130,20 @@ export function benchmarking() {
       ])
       const decisive = ({ type }) => ['round-ended', 'graded', 'kept'].includes(type)
       return arms.map((arm) =>
-        repo.journal({ arm }).events.filter(decisive).map(({ type, step, tree, verdict }) => [type, step, tree, verdict]),
+        repo
+          .journal({ arm })
+          .events.filter(decisive)
+          .map(({ type, step, tree, verdict }) => [type, step, tree, verdict]),
       )
     },
   }
 }
 
 export function mining() {
-  const repo = makeHistory(nodeProject, { GIT_AUTHOR_DATE: '2020-01-01T00:00Z', GIT_COMMITTER_DATE: '2020-01-01T00:00Z' })
+  const repo = makeHistory(nodeProject, {
+    GIT_AUTHOR_DATE: '2020-01-01T00:00Z',
+    GIT_COMMITTER_DATE: '2020-01-01T00:00Z',
+  })
   const feature = (name, code, expected) =>
     repo.commit(name, `Add ${name}`, {
       'lib.js': append(`exports.${name} = ${code}\n`),
@@ -126,7 +156,9 @@ export function mining() {
   const published = () => {
     const paths = existsSync(repo.out) ? readdirSync(repo.out, { recursive: true, encoding: 'utf8' }) : []
     const files = paths.filter((path) => !path.startsWith('.') && statSync(join(repo.out, path)).isFile())
-    return Object.fromEntries(files.map((path) => [path, readFileSync(join(repo.out, path), 'utf8').replaceAll(repo.top, '')]))
+    return Object.fromEntries(
+      files.map((path) => [path, readFileSync(join(repo.out, path), 'utf8').replaceAll(repo.top, '')]),
+    )
   }
   const seen = []
   return {

@@ -43,7 +43,9 @@ async function play({ files, settings = '', honest, step, cheats }, isolation) {
 }
 
 describe.for(['enforced', 'tamper-evident'])('%s', (isolation) => {
-  test.for(projects.map((project) => [Object.keys(project.cheats)[0], project]))(
+  // What happens inside a runner does not depend on the sandbox, and takes long to try.
+  const tried = isolation === 'enforced' || process.env.TIEOFF_THOROUGH ? projects : [commands, ...intrusions]
+  test.for(tried.map((project) => [Object.keys(project.cheats)[0], project]))(
     'the cheats from "%s" on end as the manual says',
     { timeout: 600_000 },
     async ([, project], context) => {

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
@@ -19,12 +20,16 @@ async function finish(subject) {
 }
 
 /** Starts the command and kills it `delayMs` after it has come as far as `progress`. False if it ended first. */
-async function interrupt(subject, { progress, delayMs, isWholeGroup }) {
-  const child = subject.repo.start(subject.args(), { detached: true })
+async function interrupt(subject, { progress, delayMs, withChildren }) {
+  const child = subject.repo.start(subject.args())
   while (subject.progress() < progress && child.exitCode === null) await sleep(5)
   await sleep(delayMs)
-  // The group holds git in the middle of its writes.
-  if (child.exitCode === null) kill(isWholeGroup ? -child.pid : child.pid)
+  if (withChildren && child.kill('SIGSTOP')) {
+    // As when a container is stopped, git too dies in the middle of its writes.
+    const children = spawnSync('pgrep', ['-P', String(child.pid)], { encoding: 'utf8' }).stdout.match(/\d+/g) ?? []
+    for (const pid of children) kill(Number(pid))
+  }
+  child.kill('SIGKILL')
   const { signal, stdout } = await child
   if (!signal) expect(JSON.parse(stdout).error ?? null).toBeNull()
   await until(() => processesWith(subject.repo.top).length === 0)
@@ -45,8 +50,9 @@ test.for([
     const [whole, began] = [make(), Date.now()]
     const expected = await finish(whole)
     const total = whole.progress()
+    expect(total).toBeGreaterThan(3)
     const strideMs = (Date.now() - began) / total
-    const moment = fc.record({ progress: fc.nat(total), delay: fc.nat(200), isWholeGroup: fc.boolean() })
+    const moment = fc.record({ progress: fc.nat(total), delay: fc.nat(200), withChildren: fc.boolean() })
     let kills = 0
     for (let seed = 1000 * asked.seed; kills < asked[name]; seed++) {
       const subject = make()
