@@ -7,9 +7,11 @@ import { type Assignment, emptyVerdict, type Grader, type KeptStep } from '../..
 import { grade } from '../../grading/grade.js'
 import { listIds } from '../../grading/ids.js'
 import { ledgerOf } from '../../grading/ledger.js'
-import { ownFilesOf } from '../../grading/own-files.js'
+import { type OwnFile, ownFilesOf } from '../../grading/own-files.js'
 import { probe } from '../../grading/probe.js'
+import { suiteFor } from '../../grading/run-tests.js'
 import { surveyStart } from '../../grading/survey.js'
+import { runners } from '../../runners/registry.js'
 import { modeOf } from '../../store/files.js'
 import type { TreeId } from '../../store/store.js'
 import { type Failure, type Probe, type Survey, suiteOwner, type Verdict } from '../../store/verdict.js'
@@ -93,10 +95,18 @@ async function verdictOn(grader: Grader, assignment: Assignment, tree: TreeId): 
   return grade(grader, assignment, { tree, probe: probed, mayReview: false })
 }
 
-/** Whether only a grading can tell what a step requires from then on: it retires, renews or picks out tests. */
+/** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */
 function changesDemands(grader: Grader, step: Step, survey: Survey): boolean {
   if (step.ledger) return false
-  const surveyed = [survey.passed, survey.failed, survey.skipped].flatMap(Object.keys)
-  const isShared = ({ file, only }: { file: string; only?: string[] }) => only !== undefined || surveyed.includes(file)
-  return step.replaces.patterns.length > 0 || ownFilesOf(grader, step, survey).some(isShared)
+  const others = grader.chain.steps
+    .filter((other) => other !== step)
+    .flatMap((other) => ownFilesOf(grader, other, survey))
+  const shared = [
+    ...[survey.passed, survey.failed, survey.skipped].flatMap(Object.keys),
+    ...others.map(({ file }) => file),
+  ]
+  // The report of any other command may name no files.
+  const isDriven = (file: string) => runners.some(({ name }) => name === suiteFor(grader, file)?.name)
+  const isPlain = ({ file, only }: OwnFile) => only === undefined && !shared.includes(file) && isDriven(file)
+  return step.replaces.patterns.length > 0 || !ownFilesOf(grader, step, survey).every(isPlain)
 }
