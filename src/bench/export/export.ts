@@ -29,11 +29,15 @@ export async function exportHarbor(paths: string[], options: HarborOptions): Pro
   const out = outOf(options.out)
   if (options.image !== undefined && !/^\w[\w./:@-]*$/.test(options.image))
     throw new InputError(`--image ${options.image} is not an image's name. Give one such as debian:trixie.`)
+  const found = findChains(paths).filter((path) => !existsSync(join(path, 'task.toml')))
+  if (found.length === 0)
+    throw new InputError(
+      `${paths.join(', ')} holds only Harbor tasks. Give a mined chain, a folder of them, or a plan.`,
+    )
   const store = new Store(mkdtempSync(join(tmpdir(), 'tieoff-export-')))
   try {
     const chains: LoadedChain[] = []
-    for (const path of findChains(paths)) {
-      if (existsSync(join(path, 'task.toml'))) throw new InputError(`${path} is a Harbor task already.`)
+    for (const path of found) {
       const loaded = await withoutExports(await loadChain(path, store, out), store)
       ensureExportable(loaded.project)
       const name = freeName(loaded.name, chains)
