@@ -19,6 +19,7 @@ const probes = {
   acp: () => has('gemini'),
   'mini-swe-agent': () => existsSync(`${toolsFolder}/python/mini-swe-agent/installed.txt`),
   openhands: () => existsSync(`${toolsFolder}/python/openhands/installed.txt`),
+  harbor: () => existsSync(`${toolsFolder}/harbor/installed.txt`),
   bubblewrap: () => succeeds('bwrap', '--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true'),
   python: () => succeeds('python3', '--version'),
   pip: () => succeeds('python3', '-m', 'pip', '--version'),
