@@ -4,9 +4,10 @@ import { python, type Toolchain } from './toolchains.js'
 
 export const workdir = '/app'
 /** The user that checks run as, where they get no sandbox. */
-export const checksUser = { name: 'tieoff-checks', id: 61234 }
+export const checksUser = { name: 'tieoff-checks', id: 59123 }
 
 const imageFolder = '/opt/tieoff'
+const ownVirtualenv = `${imageFolder}/python`
 const keepBytes = `echo '* -text -filter -ident -working-tree-encoding'`
 const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`
 const text = (...lines: (string | false | undefined)[]) =>
@@ -49,13 +50,13 @@ export function dockerfile(base: string, used: Toolchain[], script: string, { se
 
 /** Makes the start tree, as a repository with one commit, and installs the agent's dependencies. */
 export function prepareScript(tree: string, { setup, env }: Settings, used: Toolchain[]): string {
-  const needsVirtualenv = used.includes(python) && !/venv|virtualenv|\buv\b|poetry/.test(setup ?? '')
   const install = [
     // Double quotes, since a value may build on other variables.
     ...Object.entries(env).map(
       ([name, value]) => `export ${name}="${value.replace(/["\\`]|\$(?!\w|\{\w+\})/g, '\\$&')}"`,
     ),
-    needsVirtualenv && 'python3 -m venv --system-site-packages .venv && . .venv/bin/activate',
+    used.includes(python) &&
+      `python3 -m venv --system-site-packages ${ownVirtualenv} && . ${ownVirtualenv}/bin/activate`,
     `/bin/sh -c ${quoted(setup ?? '')}`,
     '# What the setup did to tracked files is no part of the start tree.',
     'git checkout-index --all --force',
@@ -79,7 +80,9 @@ export function prepareScript(tree: string, { setup, env }: Settings, used: Tool
 /** The first step's `setup.sh`, which puts the project's virtualenv on the agent's PATH. It may replace a file of that name. */
 export const virtualenvScript = text(
   '#!/bin/sh',
-  `ln -sfn ${workdir}/.venv ${imageFolder}/venv`,
+  `for folder in ${ownVirtualenv} ${workdir}/venv ${workdir}/.venv; do`,
+  `  if [ -f $folder/pyvenv.cfg ]; then ln -sfn $folder ${imageFolder}/venv; fi`,
+  'done',
   'rm setup.sh',
   'git checkout-index --quiet setup.sh 2> /dev/null || true',
 )
