@@ -72,7 +72,7 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
   const inherited = Object.entries(process.env).filter(([name]) => !rootsCaches.test(name))
   const env = { ...Object.fromEntries(inherited), HOME: home, USER: checksUser.name, LOGNAME: checksUser.name }
   const before = processesOf(checksUser.id)
-  const child = fork(join(grader, graderFile), [], { cwd: job.folder, env })
+  const child = fork(join(grader, graderFile), [], { cwd: job.folder, env, uid: checksUser.id, gid: checksUser.id })
   const answers: Answer[] = []
   child.on('message', (answer: Answer) => answers.push(answer))
   child.send(job)
@@ -93,10 +93,6 @@ export async function serveAsOtherUser(): Promise<void> {
   const [job] = (await once(process, 'message')) as [Job]
   // This signal would open a debugger for whoever sent it.
   process.on('SIGUSR1', () => {})
-  // A process that has changed its own user cannot be traced by that user.
-  process.setgroups?.([])
-  process.setgid?.(checksUser.id)
-  process.setuid?.(checksUser.id)
   const answer: Answer = await withJobGrader(job, (grader) => scoreOf(grader, job)).then(
     (score) => ({ score }),
     (error) => ({ error: messageOf(error) }),
