@@ -19,7 +19,7 @@ export function homeOf({ desk, recorder, agent, workplace }: WithAgent, step: st
   const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
   const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {
     const real = realPath(resolve(homeFolder(), path))
-    const mount = mounts.find((each) => each.path === real)
+    const mount = mounts.findLast((each) => each.path === real)
     const isFresh = picomatch(fresh, { dot: true })
     const settings = namesIn(real).filter((name) => !isFresh(name))
     const names = [...settings, ...logins, ...renamedLogins.flatMap((name) => [name, `${name}.real`])]
