@@ -23,6 +23,8 @@ export interface Call {
   conversation?: string
   /** The absolute path of the workspace, where `exec` runs. */
   workspace: string
+  /** Set in a container: where tieoff sees the root that `workspace` lies under. */
+  seenAt?: string
   /** A folder outside the workspace that the agent may write. It lasts as long as the conversation. */
   scratch: string
   /** The dollars left to spend, for an agent that tells its cost only at the end but can stop itself. */

@@ -4,7 +4,7 @@ import { isWithin } from '../support/paths.js'
 import type { Call } from './agent.js'
 
 /** Tells of a round's edits, and keeps track of those in the workspace that were refused. */
-export function trackEdits({ workspace, emit }: Call) {
+export function trackEdits({ workspace, seenAt = '', emit }: Call) {
   const stamps = new Map<string, number | undefined>()
   let edited = false
   return {
@@ -16,12 +16,12 @@ export function trackEdits({ workspace, emit }: Call) {
     },
     refused(file: string): void {
       const path = resolve(workspace, file)
-      if (isWithin(path, workspace) && !stamps.has(path)) stamps.set(path, stampOf(path))
+      if (isWithin(path, workspace) && !stamps.has(path)) stamps.set(path, stampOf(seenAt + path))
     },
     /** For `Seen.denied`. One guarded file among others, or an edit that a command then made, is no denial. */
     denied(): string | undefined {
       const [first] = stamps.keys()
-      if (!first || edited || [...stamps].some(([path, stamp]) => stampOf(path) !== stamp)) return undefined
+      if (!first || edited || [...stamps].some(([path, stamp]) => stampOf(seenAt + path) !== stamp)) return undefined
       return `edit ${relative(workspace, first)}`
     },
   }

@@ -65,7 +65,7 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   const env: Record<string, string> = process.env.OPENCODE_DB ? { OPENCODE_DB: 'opencode.db' } : {}
   const round = watch(call, advice)
   const { seen } = round
-  const removeTraces = traceRemover(call.workspace)
+  const removeTraces = call.seenAt ? () => {} : traceRemover(call.workspace)
   const [started, subagents] = [Date.now(), new Set<string>()]
   const edited: string[] = []
   let settling: NodeJS.Timeout | undefined

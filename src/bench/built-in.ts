@@ -3,19 +3,20 @@ import type { Attempt } from '../engine/attempt.js'
 import { applyReference } from '../engine/given-trees.js'
 import { stateOfStep } from '../engine/state.js'
 
-/** Does a step's work from outside the sandbox, and gives its claim. */
-type Play = (attempt: Attempt, step: string) => Promise<string>
+/** Does a step's work from outside the sandbox. */
+type Play = (attempt: Attempt, step: string) => Promise<{ claim: string; isSolved?: boolean }>
 
-async function oracle(attempt: Attempt, step: string): Promise<string> {
-  if (stateOfStep(attempt.recorder.state, step).work) return 'The reference solution is in place already.'
+const oracle: Play = async (attempt, step) => {
+  if (stateOfStep(attempt.recorder.state, step).work) return { claim: 'The reference solution is in place already.' }
+  if (attempt.scripts) return attempt.scripts.solve(step)
   const { workspace } = attempt.workplace
   await workspace.restore(await applyReference(attempt, step, await workspace.snapshot()))
-  return 'Done: applied the reference solution.'
+  return { claim: 'Done: applied the reference solution.' }
 }
 
 const plays = new Map<string, Play>([
   ['oracle', oracle],
-  ['nop', async () => 'Changed nothing.'],
+  ['nop', async () => ({ claim: 'Changed nothing.' })],
 ])
 
 export function isBuiltIn(name: string | undefined): boolean {
@@ -30,6 +31,9 @@ export function builtInAgent(name: string, attempt: Attempt): Agent {
     resumes: false,
     isOpaque: true,
     state: [],
-    call: async ({ step }) => ({ kind: 'ended', claim: await play(attempt, step), ending: 'finished' }),
+    async call({ step }) {
+      const { claim, isSolved = true } = await play(attempt, step)
+      return { kind: 'ended', claim, ending: isSolved ? 'finished' : 'crashed' }
+    },
   }
 }

@@ -3,6 +3,7 @@ import { basename, dirname, extname, join, relative, resolve } from 'node:path'
 import { isChainFolder, parts } from '../chain/folder/manifest.js'
 import { readChainFolder } from '../chain/folder/read.js'
 import { readPlan, readText } from '../chain/plan.js'
+import { configIn, isTask } from '../chain/task/task.js'
 import { openChainFolder } from '../engine/chain-folder.js'
 import { applyPatch } from '../engine/given-trees.js'
 import { outlineOf } from '../engine/outline.js'
@@ -15,6 +16,7 @@ import type { Store } from '../store/store.js'
 import { InputError, messageOf } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
 import { isWithin, namesIn, realPath } from '../support/paths.js'
+import { type LoadedTask, loadTask } from './task/load.js'
 
 /** A chain, whatever it was read from. Its trees are in the benchmark's store. */
 export interface LoadedChain {
@@ -28,19 +30,21 @@ export interface LoadedChain {
   key: string
   /** The developers' tree after each step, if every step has a reference solution. */
   references?: Record<string, string>
+  /** Present for a Harbor task, whose trees are layers of a container. */
+  task?: LoadedTask
 }
 
 const deepest = 3
 
-/** The chains at some paths: chain folders, plans, and those that lie in a folder. */
+/** The chains at some paths: chain folders, Harbor tasks, plans, and those that lie in a folder. */
 export function findChains(paths: string[]): string[] {
   const found = paths.flatMap((path) => {
     if (!existsSync(path))
-      throw new InputError(`There is nothing at ${path}. Give a mined chain, a folder of them, or a plan.`)
+      throw new InputError(
+        `There is nothing at ${path}. Give a mined chain, a Harbor task, a folder of them, or a plan.`,
+      )
     const chains = chainsAt(realPath(path), 0)
     if (chains.length > 0) return chains
-    if (existsSync(join(path, 'task.toml')))
-      throw new InputError(`${path} is a Harbor task, which this version of tieoff cannot run.`)
     throw new InputError(
       `${path} holds no chain. Make some with \`tieoff mine REPO --out ${path}\`, or give a plan's file.`,
     )
@@ -49,9 +53,10 @@ export function findChains(paths: string[]): string[] {
 }
 
 function chainsAt(path: string, depth: number): string[] {
+  if (path === configIn(dirname(path))) return [dirname(path)]
   if (statSync(path).isFile())
     return [basename(path) === parts.plan && isChainFolder(dirname(path)) ? dirname(path) : path]
-  if (isChainFolder(path)) return [path]
+  if (isChainFolder(path) || isTask(path)) return [path]
   const isPlanned = existsSync(join(path, parts.plan)) && (depth === 0 || existsSync(join(path, '.git')))
   if (isPlanned) return [join(path, parts.plan)]
   const inner = namesIn(path)
@@ -64,7 +69,13 @@ function chainsAt(path: string, depth: number): string[] {
 }
 
 /** Reads one of the paths that `findChains` gives. `out` is the benchmark's folder, which may lie in a plan's repository. */
-export async function loadChain(path: string, store: Store, out: string): Promise<LoadedChain> {
+export async function loadChain(
+  path: string,
+  store: Store,
+  out: string,
+  { hostTools = false } = {},
+): Promise<LoadedChain> {
+  if (isTask(path) && !isChainFolder(path)) return loadTask(path, store, hostTools)
   const opened = await (isChainFolder(path) ? openFolder(path, store) : openPlan(path, store, out))
   const { root, plan } = opened.project
   const waiting = plan.chain.steps.find(({ checks }) => checks.some(({ kind }) => kind === 'person'))

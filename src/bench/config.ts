@@ -65,6 +65,7 @@ const config = fields({
   budget: budget.optional(),
   hide: paths.optional(),
   lend: paths.optional(),
+  'host-tools': z.boolean('true or false').optional(),
   ...shared,
 })
 
@@ -75,7 +76,19 @@ export interface Config extends Partial<Design> {
 
 /** Reads a benchmark's config file, in YAML or JSON. Its paths count from its own folder. */
 export function readConfig(path: string): Config {
-  const { chains, agents, arms, out, attempts, jobs, budget, hide, lend, ...usual } = parseConfig(path)
+  const {
+    chains,
+    agents,
+    arms,
+    out,
+    attempts,
+    jobs,
+    budget,
+    hide,
+    lend,
+    'host-tools': hostTools,
+    ...usual
+  } = parseConfig(path)
   const placeOf = (typed: string) => resolve(dirname(path), typed.replace(/^~(?=\/|$)/, homedir()))
   return {
     paths: chains?.map(placeOf),
@@ -98,6 +111,7 @@ export function readConfig(path: string): Config {
     budget,
     hide: hide?.map(placeOf),
     lend: lend?.map(placeOf),
+    hostTools,
     usual: sharedOf(usual),
   }
 }

@@ -64,7 +64,7 @@ export async function entrantsOf(typed: AgentDesign): Promise<Entrant[]> {
     key: hashOf([called, args.map(mask), timeoutMs, silenceMs]),
   }
   const scripted = design.scripted ?? (command !== undefined || endpoints.some(isLoopback))
-  const lent = [...new Set([line, ...args].flatMap(pathsLentTo))]
+  const lent = [...new Set([line, ...args].flatMap((each) => pathsLentTo(each)))]
   return agents.map((each) => ({ ...each, design, record, scripted, hosts, lent }))
 }
 

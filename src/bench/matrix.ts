@@ -40,8 +40,16 @@ export function fillMatrix(roster: Roster, out: string, axes: Axes, warn: (messa
   for (const arm of arms) enterArm(roster, arm)
   const policies = new Map(roster.arms.map(({ name, policy }) => [name, policy]))
   const policyOf = ({ arm }: Pick<PlannedAttempt, 'arm'>) => policies.get(arm) as Policy
+  // A fork has its parent's files, and none of its processes.
+  const unforked = new Set(chains.filter(({ chain }) => chain.task?.hasServices).map(({ id }) => id))
   const familyOf = (each: Omit<PlannedAttempt, 'id'>) =>
-    hashOf([each.chain, each.agent, each.model, each.attempt, pastOf(policyOf(each))])
+    hashOf([
+      each.chain,
+      each.agent,
+      each.model,
+      each.attempt,
+      unforked.has(each.chain) ? each.arm : pastOf(policyOf(each)),
+    ])
   const known = new Map(roster.attempts.map((planned) => [planned.id, planned]))
   const leads = new Map(roster.attempts.filter(({ forks }) => !forks).map((planned) => [familyOf(planned), planned]))
   const families = new Map<string, Family>()
@@ -76,7 +84,7 @@ function idOf({ chain, agent, model, arm, attempt }: Omit<PlannedAttempt, 'id'>)
 
 /** A chain is known by its place or, if it or the benchmark has been moved, by what it holds. */
 function enterChain({ chains }: Roster, out: string, chain: LoadedChain, all: LoadedChain[]): BenchmarkChain {
-  const { name, repository, project, start, references, key } = chain
+  const { name, repository, project, start, references, key, task } = chain
   const path = relative(out, chain.path)
   const isMoved = (other: BenchmarkChain) => !all.some((each) => relative(out, each.path) === other.path)
   const found =
@@ -85,6 +93,10 @@ function enterChain({ chains }: Roster, out: string, chain: LoadedChain, all: Lo
   if (found && found.key !== key)
     throw new InputError(
       `${chain.path} has changed since this benchmark began, so its results would not compare. Put it back as it was, ${elsewhere}`,
+    )
+  if (found && found.task?.hostTools !== task?.hostTools)
+    throw new InputError(
+      `This benchmark ran ${chain.path} ${task?.hostTools ? 'without' : 'with'} --host-tools. Do the same again, ${elsewhere}`,
     )
   if (found) return Object.assign(found, { path })
   let id = name
@@ -97,6 +109,11 @@ function enterChain({ chains }: Roster, out: string, chain: LoadedChain, all: Lo
     start,
     references,
     key,
+    task: task && {
+      hostTools: task.hostTools,
+      strategy: task.config.multi_step_reward_strategy,
+      cumulative: task.config.metadata.tieoff.cumulative,
+    },
   }
   chains.push(entered)
   return entered

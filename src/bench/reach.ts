@@ -1,12 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { isChainFolder } from '../chain/folder/manifest.js'
+import { isTask } from '../chain/task/task.js'
 import { homeFolder } from '../sandbox/home.js'
 import { temporaryFolders } from '../sandbox/tools.js'
 import { benchmarkIn } from '../store/benchmark.js'
 import { askGit } from '../store/git.js'
 import { placesOf } from '../store/repository.js'
-import { isWithin, realPath } from '../support/paths.js'
+import { isWithin, outermost, realPath } from '../support/paths.js'
 import type { LoadedChain } from './chains.js'
 
 const [deepest, mostFolders] = [3, 20_000]
@@ -52,10 +53,6 @@ export function canHide(path: string): boolean {
   return ![homeFolder(), ...temporaryFolders()].some((needed) => isWithin(needed, path))
 }
 
-export function outermost(paths: string[]): string[] {
-  return [...new Set(paths)].filter((path) => !paths.some((other) => other !== path && isWithin(path, other)))
-}
-
 function search(tops: string[]): { copies: string[]; repositories: string[] } {
   const found = { copies: [] as string[], repositories: [] as string[] }
   const replaced = ['/', homeFolder(), ...temporaryFolders()]
@@ -63,7 +60,7 @@ function search(tops: string[]): { copies: string[]; repositories: string[] } {
   // A map is read in the order of its entries, the new ones included, so the nearest folders come first.
   for (const [folder, depth] of depths) {
     const has = (name: string) => existsSync(join(folder, name))
-    if (isChainFolder(folder) || (existsSync(benchmarkIn(folder)) && has('attempts'))) {
+    if (isChainFolder(folder) || isTask(folder) || (existsSync(benchmarkIn(folder)) && has('attempts'))) {
       found.copies.push(folder)
       continue
     }

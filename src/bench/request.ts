@@ -4,7 +4,7 @@ import { type Config, readConfig } from './config.js'
 import type { AgentDesign, ArmDesign, Design } from './design.js'
 
 /** What the command line gives. */
-export interface Request extends Pick<Design, 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend'> {
+export interface Request extends Pick<Design, 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
   paths: string[]
   config?: string
   out?: string
@@ -25,7 +25,7 @@ export function designOf(request: Request): Design {
   const paths = given.length > 0 ? given.map((path) => resolve(path)) : (config.paths ?? [])
   if (paths.length === 0)
     throw new InputError(
-      'Name the chains to run: a mined chain, a folder of them, or a plan. To resume, repeat the command.',
+      'Name the chains to run: a mined chain, a Harbor task, a folder of them, or a plan. To resume, repeat the command.',
     )
   const out = request.out ?? config.out
   if (!out) throw new InputError('Give --out, the folder for the results.')
@@ -40,6 +40,7 @@ export function designOf(request: Request): Design {
     budget: request.budget ?? config.budget,
     hide: both('hide'),
     lend: both('lend'),
+    hostTools: request.hostTools ?? config.hostTools,
   }
 }
 

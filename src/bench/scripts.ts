@@ -45,8 +45,7 @@ export function scriptsOf(command: string): Map<string, string> {
  * What a user's command needs of the folders that an attempt does not otherwise see: the paths that it or its scripts
  * name, directly or by a variable, and each script's folder, unless that is the home folder or /tmp itself.
  */
-export function pathsLentTo(command: string): string[] {
-  const replaced = [...temporaryFolders(), homeFolder()]
+export function pathsLentTo(command: string, replaced = [...temporaryFolders(), homeFolder()]): string[] {
   const scripts = [...scriptsOf(command)].filter(([path]) => !isWithin(path, '/usr'))
   const texts = scripts.map(([, text]) => text)
   const words = new Set([command, ...texts].flatMap((text) => text.match(/\w+/g) ?? []))

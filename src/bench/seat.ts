@@ -11,11 +11,11 @@ import type { Seal } from '../sandbox/seal.js'
 import { pathsIn } from '../sandbox/tools.js'
 import type { Bounds } from '../sandbox/views.js'
 import type { Store } from '../store/store.js'
-import { isWithin } from '../support/paths.js'
+import { isWithin, outermost } from '../support/paths.js'
 import type { LoadedChain } from './chains.js'
 import type { Entrant } from './entrants.js'
 import { installedCopiesOf } from './installed-copies.js'
-import { outermost } from './reach.js'
+import { openTaskSeat } from './task/seat.js'
 
 export interface SeatOptions extends Watcher {
   store: Store
@@ -34,7 +34,9 @@ export interface Seat {
   hosts?: string[]
 }
 
-export async function openSeat({ project, start }: LoadedChain, entrant: Entrant, options: SeatOptions): Promise<Seat> {
+export async function openSeat(chain: LoadedChain, entrant: Entrant, options: SeatOptions): Promise<Seat> {
+  const { project, start, task } = chain
+  if (task) return openTaskSeat(chain, task, entrant, options)
   const { grader, seal } = await openGrader(project, options.store, start, options)
   const { bounds, sandbox, recipe } = grader.host
   const warn = (message: string) => options.onProgress?.({ type: 'warning', message })

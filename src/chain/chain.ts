@@ -53,6 +53,8 @@ export interface Step {
   line?: number
   /** Applied to the workspace before the agent starts: the files, then the script. */
   prepare?: { files: SealedFile[]; script?: string }
+  /** The time limit of its rounds, in place of the chain's. */
+  timeoutMs?: number
   /** A sealed patch that solves the step, made against the previous step's reference. */
   reference?: { patch: string }
   /** The step's own version of the test surface is its `files`, less these paths. */

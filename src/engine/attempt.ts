@@ -7,6 +7,7 @@ import type { Event } from '../store/events.js'
 import type { Milestone } from '../store/history.js'
 import type { Journal } from '../store/journal.js'
 import type { TreeId } from '../store/store.js'
+import type { Workspace } from '../store/workspace.js'
 import { CannotRunError } from '../support/errors.js'
 import { clip, oneLine } from '../support/text.js'
 import { apply, fold } from './fold.js'
@@ -33,6 +34,22 @@ export class Recorder {
   }
 }
 
+/** Where the agent works: a folder, or a task's container. */
+export interface Workshop extends Pick<Workplace, 'folder' | 'arrange' | 'exec'>, Partial<Pick<Workplace, 'serve'>> {
+  workspace: Pick<Workspace, 'snapshot' | 'restore'>
+  /** Where this machine sees the root of a container. */
+  seenAt?: string
+}
+
+/** A task's steps are prepared and solved by scripts, in place of files and patches. */
+export interface StepScripts {
+  prepare(step: string, base: TreeId): Promise<TreeId>
+  /** Prepares and solves a step. */
+  reference(step: string, base: TreeId): Promise<TreeId>
+  /** Runs its solution in the workplace as it stands. */
+  solve(step: string): Promise<{ isSolved: boolean; claim: string }>
+}
+
 /** All that it takes to perform actions. */
 export interface Attempt {
   /** Holds the journal and the transcripts. */
@@ -42,7 +59,8 @@ export interface Attempt {
   project: Project
   recorder: Recorder
   grader: Grader
-  workplace: Workplace
+  workplace: Workshop
+  scripts?: StepScripts
   gradings: Gradings
   /** Absent in a benchmark, whose work goes to no repository. */
   commits?: Commits

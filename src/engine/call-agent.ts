@@ -7,6 +7,7 @@ import { oneLine } from '../support/text.js'
 import type { WithAgent } from './attempt.js'
 import { afterEvent, type TestRun } from './conduct.js'
 import { spendingOf } from './spending.js'
+import { timeLimitOf } from './state.js'
 import { Transcript, transcriptPath } from './transcript.js'
 import { type Cause, Watchdog } from './watchdog.js'
 
@@ -30,7 +31,7 @@ export async function callAgent(
   const belongings = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
   mkdirSync(belongings.scratch, { recursive: true })
   const transcript = new Transcript(transcriptPath(folder, step, round), recorder.journal.mask)
-  const watchdog = new Watchdog(limits, grader.host.signal)
+  const watchdog = new Watchdog({ ...limits, timeoutMs: timeLimitOf(recorder.state, step) }, grader.host.signal)
   let testRun: TestRun = 'none'
   let trouble: unknown
 
@@ -74,6 +75,7 @@ export async function callAgent(
     const reply = await agent.call({
       ...turn,
       workspace: workplace.folder,
+      seenAt: workplace.seenAt,
       scratch: belongings.scratch,
       budget,
       exec,

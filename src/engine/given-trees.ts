@@ -8,6 +8,7 @@ import { type Attempt, historyOf, stepOf } from './attempt.js'
 
 /** The tree that a step's reference solution makes of the previous step's. */
 export async function applyReference(attempt: Attempt, id: string, base: TreeId): Promise<TreeId> {
+  if (attempt.scripts) return attempt.scripts.reference(id, base)
   const { host, sealed } = attempt.grader
   const patch = sealed.get(stepOf(attempt, id).reference?.patch ?? '')
   if (!patch) throw new CannotRunError(`Step ${id} has no reference solution, so the next step cannot start from one.`)
@@ -25,6 +26,7 @@ export async function applyPatch(store: Store, patch: Entry, base: TreeId): Prom
 
 /** The tree that the agent is handed, after the step's own files and script. */
 export async function applyPreparation(attempt: Attempt, id: string, base: TreeId): Promise<TreeId> {
+  if (attempt.scripts) return attempt.scripts.prepare(id, base)
   const { grader, workplace, recorder } = attempt
   const { store, signal } = grader.host
   const { files = [], script } = stepOf(attempt, id).prepare ?? {}

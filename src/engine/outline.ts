@@ -27,7 +27,21 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
       copiesKeyOf(project),
     ]),
     steps: steps.map(
-      ({ id, request, buildsOn, foundation, checks, files, replaces, prepare, surface, required, ledger, source }) => ({
+      ({
+        id,
+        request,
+        buildsOn,
+        foundation,
+        checks,
+        files,
+        replaces,
+        prepare,
+        surface,
+        required,
+        ledger,
+        source,
+        timeoutMs,
+      }) => ({
         id,
         request,
         buildsOn,
@@ -35,6 +49,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
         foundation: foundation || isAttended,
         tasks: tasksOf({ checks }),
         prepares: prepare !== undefined,
+        timeoutMs,
         checks: checks.map((check) => describeCheck(check, source)),
         replaces: retiredBy({ replaces, surface }),
         keys: {

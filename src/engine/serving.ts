@@ -7,6 +7,7 @@ export async function withServices<T>(
   { grader, workplace }: Attempt,
   play: (notice: string) => Promise<T>,
 ): Promise<T> {
+  if (!workplace.serve) return play('')
   const { services: planned, build, checkTimeoutMs } = grader.chain.settings
   await grader.installations.services?.close()
   const services = await workplace.serve(planned, build, checkTimeoutMs)

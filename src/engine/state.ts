@@ -120,3 +120,8 @@ export function keyOf({ launch }: State, step: OutlineStep, base: TreeId, kept: 
   const earlier = kept.map((id) => launch.outline.steps.find((other) => other.id === id)?.keys.checks)
   return hashOf([launch.outline.settingsKey, step.keys, base, kept, earlier])
 }
+
+/** The time limit of a round of a step. */
+export function timeLimitOf({ launch }: State, id: string): number {
+  return launch.outline.steps.find((step) => step.id === id)?.timeoutMs ?? launch.limits.timeoutMs
+}

@@ -54,12 +54,14 @@ export function standingsOf(state: State): Standing[] {
   let stopper: string | undefined
   return state.launch.outline.steps.map((step) => {
     const kept = state.kept.find((entry) => entry.step === step.id)
+    if (kept?.verdict.endsChain) stopper ??= step.id
     if (kept) return { step, status: kept.status }
     const blockedBy = stopper ?? step.buildsOn.map((id) => blockers.get(id)).find((id) => id !== undefined)
     const isHalted = state.halted?.step === step.id
     const status = blockedBy !== undefined ? 'blocked' : isHalted ? 'error' : ownStatus(state, step)
     if (status !== 'pending') blockers.set(step.id, blockedBy ?? step.id)
-    if (status !== 'pending' && (step.foundation || isHalted)) stopper ??= blockedBy ?? step.id
+    const endsChain = step.foundation || isHalted || stateOfStep(state, step.id).graded?.verdict.endsChain
+    if (status !== 'pending' && endsChain) stopper ??= blockedBy ?? step.id
     return { step, status, blockedBy }
   })
 }

@@ -57,6 +57,7 @@ function groupOf(own: Planned, arms: Planned[], bootstrap: Bootstrap): Group {
   return {
     ...name,
     scripted,
+    hostTools: rows.some(({ hostTools }) => hostTools),
     scope: clusters.scope,
     repositories: new Set(attempts.map(({ repository }) => repository)).size,
     chains: new Set(attempts.map(({ chain }) => chain)).size,

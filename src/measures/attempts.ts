@@ -13,11 +13,20 @@ export interface AttemptResult
   regressions: boolean
   regressionsLeft: boolean
   hasError: boolean
+  /** Both are null except for a Harbor task, and `solved` also where `completion` is. */
+  reward: number | null
+  solved: boolean | null
 }
 
 export function attemptsOf(all: Row[]): AttemptResult[] {
   return groupBy(all, ({ attemptId }) => attemptId).map((rows) => {
-    const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom } = rows[0]
+    const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom, cumulative } = rows[0]
+    const isTask = cumulative !== null
+    const isSolved = rows.every(({ status, failingTests }) => status === 'passed' && failingTests === 0)
+    // A task's last verifier may say nothing of the earlier steps.
+    const isComplete =
+      cumulative === false ? isSolved : rows.every(({ kept }) => kept) && rows.at(-1)?.failingTests === 0
+    const total = (of: (row: Row) => number) => rows.reduce((sum, row) => sum + of(row) * (row.rewardWeight ?? 0), 0)
     return {
       repository,
       chain,
@@ -28,12 +37,14 @@ export function attemptsOf(all: Row[]): AttemptResult[] {
       attemptId,
       finished,
       rows,
-      completion: startsFrom === 'reference' ? null : rows.every(({ kept }) => kept) && rows.at(-1)?.failingTests === 0,
+      completion: startsFrom === 'reference' ? null : isComplete,
       clean: rows.every(({ status }) => status === 'passed'),
       requests: { sum: rows.filter(({ ownPassed }) => ownPassed).length, weight: rows.length },
       regressions: rows.some(({ regressed }) => regressed),
       regressionsLeft: rows.some(({ regressionLeft }) => regressionLeft),
       hasError: rows.some(({ status }) => status === 'error'),
+      reward: isTask ? total(({ reward }) => reward ?? 0) / total(() => 1) : null,
+      solved: isTask && startsFrom === 'own' ? isSolved : null,
     }
   })
 }

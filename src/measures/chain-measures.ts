@@ -6,12 +6,16 @@ import type { Group } from './results.js'
 /** The measures that are taken over whole attempts. */
 export function chainMeasures(attempts: AttemptResult[], clusters: Clusters) {
   const { overAttempts } = clusters
+  // Nothing holds a verifier to rewards from 0 to 1.
+  const isShare = attempts.every(({ reward }) => reward === null || (reward >= 0 && reward <= 1))
   return {
     completion: overAttempts.rate(attempts, ({ completion }) => completion),
     clean: overAttempts.rate(attempts, ({ clean }) => clean),
     requests: overAttempts.rate(attempts, ({ requests }) => requests),
     regressions: overAttempts.rate(attempts, ({ regressions }) => regressions),
     regressionsLeft: overAttempts.rate(attempts, ({ regressionsLeft }) => regressionsLeft),
+    meanReward: overAttempts[isShare ? 'rate' : 'amount'](attempts, ({ reward }) => reward),
+    solveRate: overAttempts.rate(attempts, ({ solved }) => solved),
     byAttempts: byAttempts(attempts, clusters),
     byStep: byStep(attempts, clusters),
     perAttempt: perAttempt(attempts, clusters),

@@ -31,7 +31,7 @@ function compare(first: Side, second: Side, bootstrap: Bootstrap): Comparison | 
   })
   if (pairs.length === 0) return []
   const { scope, overAttempts } = clustersOf(pairs, bootstrap)
-  const difference = (measure: 'completion' | 'clean' | 'regressions' | 'regressionsLeft') =>
+  const difference = (measure: 'completion' | 'clean' | 'regressions' | 'regressionsLeft' | 'reward' | 'solved') =>
     overAttempts.difference(pairs, ({ a, b }) =>
       a[measure] === null || b[measure] === null ? null : Number(b[measure]) - Number(a[measure]),
     )
@@ -49,5 +49,7 @@ function compare(first: Side, second: Side, bootstrap: Bootstrap): Comparison | 
     })),
     regressions: difference('regressions'),
     regressionsLeft: difference('regressionsLeft'),
+    meanReward: difference('reward'),
+    solveRate: difference('solved'),
   }
 }

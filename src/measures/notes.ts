@@ -13,6 +13,8 @@ export function notesOn(groups: Group[], spent: Spent): string[] {
   const fewest = Math.min(...measured.map(({ repositories }) => repositories))
   const notes = [
     scripted.length > 0 && `Scripted, or not known to be a model's score: ${scripted.join(', ')}.`,
+    groups.some(({ hostTools }) => hostTools) &&
+      'With --host-tools, tasks ran on the tools of the machine and not in their images, so scores may differ from Harbor’s.',
     unfinished > 0 &&
       `Left out as unfinished: ${count(unfinished, 'attempt')}. Those that end early come in first, so the figures may move.`,
     errors > 0 && `Counted as not passed: ${count(errors, 'attempt')} that ended in an error.`,

@@ -23,6 +23,9 @@ export interface Headline {
   regressions: Measure
   /** Without those that a repair round of the same step mended. */
   regressionsLeft: Measure
+  /** Of the attempts at Harbor tasks. A step that crashed or was skipped counts against both. */
+  meanReward: Measure
+  solveRate: Measure
 }
 
 export interface FoundationResult {
@@ -45,6 +48,8 @@ export interface Decomposition {
 export interface Group extends GroupName, Headline {
   /** Whether a script stood in for a model. Say so wherever the figures are shown. */
   scripted: boolean
+  /** Whether some Harbor task ran on the machine's own tools, and not in its image. */
+  hostTools: boolean
   scope: Scope
   repositories: number
   chains: number

@@ -6,7 +6,7 @@ import { InputError } from '../support/errors.js'
 import { annotate } from './annotations.js'
 import { charge } from './bill.js'
 import type { Spent } from './results.js'
-import { rowsOf, unbegunRows } from './rows/attempt-rows.js'
+import { asTask, rowsOf, unbegunRows } from './rows/attempt-rows.js'
 import { type History, historyOf } from './rows/history.js'
 import type { Row } from './rows/row.js'
 import { readStored } from './stored.js'
@@ -38,10 +38,10 @@ export function readStudy(folder: string, visit?: Visitor): Study {
     const inherited = journal?.parent?.sequence ?? 0
     if (!history || history.launch.sequence < inherited) {
       const startsFrom = planned.arms?.find(({ name }) => name === attempt.arm)?.policy.startFrom ?? 'own'
-      return unbegunRows(place, chain.steps ?? [''], startsFrom, attempt.error !== undefined)
+      return asTask(unbegunRows(place, chain.steps ?? [''], startsFrom, attempt.error !== undefined), chain.task)
     }
     charge(spent, history, inherited)
-    const own = rowsOf(place, history, inherited)
+    const own = asTask(rowsOf(place, history, inherited), chain.task)
     visit?.(own, history)
     return own
   })

@@ -41,7 +41,13 @@ export function limitHosts(sandbox: Sandbox, allowed: Address[], onRefusal: (add
   }
 }
 
-async function openGateway(admits: (address: Address) => boolean, local: Address[]) {
+/** A folder of sockets, and the relay that carries a private network's connections to them. */
+export interface Gateway {
+  folder: string
+  close(): void
+}
+
+export async function openGateway(admits: (address: Address) => boolean, local: Address[]): Promise<Gateway> {
   // Not under the state folder or TMPDIR: the path of a socket may be only about 100 bytes long.
   const folder = mkdtempSync('/tmp/tieoff-gateway-')
   copyFileSync(assetPath('gateway-relay.cjs'), join(folder, 'relay.cjs'))

@@ -85,6 +85,7 @@ function storeOf(folder: string, path: string): string {
   return join(folder, nameFor(relative(homeFolder(), path)))
 }
 
-function copyOf(folder: string, path: string): string {
+/** Where an agent's private copy of a path lies. */
+export function copyOf(folder: string, path: string): string {
   return `${storeOf(folder, path)}.own`
 }

@@ -16,6 +16,17 @@ const chain = z.object({
   references: z.record(text, text).optional(),
   /** A hash of its requests, checks and settings. */
   key: text.optional(),
+  /** Present for a Harbor task. */
+  task: z
+    .object({
+      /** Whether it ran on this machine's tools, and not in its image. */
+      hostTools: z.boolean(),
+      /** Whether an attempt's reward is the mean of its steps', or the last one's. */
+      strategy: z.enum(['mean', 'final']),
+      /** Whether each verifier checks the earlier steps too. */
+      cumulative: z.boolean().optional(),
+    })
+    .optional(),
 })
 export type BenchmarkChain = z.infer<typeof chain>
 

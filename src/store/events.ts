@@ -46,6 +46,8 @@ const outlineStep = z.object({
   /** What the step asks of a person. */
   tasks: texts,
   prepares: z.boolean(),
+  /** The time limit of its rounds, where it has one of its own. */
+  timeoutMs: z.number().optional(),
   checks: z.array(checkSource).optional(),
   /** What the step retires. */
   replaces: z.object({ steps: texts, patterns: texts }).optional(),

@@ -43,13 +43,21 @@ export const verdict = z.object({
   /** Failures that were excused. */
   flaky: texts,
   notes: texts,
-  /** Scores from 0 to 1, for checks that give them. Anything short of 1 is also a failure. */
+  /** Scores from 0 to 1, for checks that give them. A `rewardOf` short of 1 is also a failure. */
   rewards: z.record(z.string(), z.number()).optional(),
+  /** Set when the rewards are below a task's `min_reward`, so that no later step is run. */
+  endsChain: z.boolean().optional(),
   findings: z.array(finding).optional(),
   /** Files that checks handed back for their later gradings: for each check, the store's entries by name. */
   sealed: z.record(z.string(), z.record(z.string(), z.string())).optional(),
 })
 export type Verdict = z.infer<typeof verdict>
+
+/** The one score that some rewards come to: that named `reward`, or else their mean. */
+export function rewardOf(rewards: Record<string, number>): number {
+  const all = Object.values(rewards)
+  return rewards.reward ?? all.reduce((sum, reward) => sum + reward, 0) / all.length
+}
 
 /** How a step's own checks fare on a tree that does not hold its work yet. */
 export const probe = z.object({

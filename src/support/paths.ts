@@ -6,6 +6,11 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`)
 }
 
+/** Those of some paths that lie in none of the others. */
+export function outermost(paths: string[]): string[] {
+  return [...new Set(paths)].filter((path) => !paths.some((other) => other !== path && isWithin(path, other)))
+}
+
 /** The folders above a path, outermost first, without the root. */
 export function parentsOf(path: string): string[] {
   const parents: string[] = []

@@ -20,7 +20,8 @@ export class Seats {
   async open(ids: Set<string>): Promise<void> {
     const { folder, benchmark, store, panellist, hide = [], onProgress, signal } = this.panel
     const chains = new Map<string, LoadedChain>()
-    for (const { id, path = '', start } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
+    for (const { id, path = '', start, task } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
+      if (task) throw new InputError(`${id} is a Harbor task, and the experiments need chains of source trees.`)
       const place = resolve(folder, path)
       if (!existsSync(place))
         throw new InputError(`The chain ${id} is no longer at ${place}. Put it back: its settings are needed.`)

@@ -1,3 +1,5 @@
+import type { BenchmarkChain } from '../../store/benchmark.js'
+import { rewardOf } from '../../store/verdict.js'
 import { checkedSteps } from './checked.js'
 import { effortOf } from './effort.js'
 import type { History, StepHistory } from './history.js'
@@ -13,8 +15,8 @@ export function rowsOf(place: AttemptPlace, history: History, inherited: number)
   return history.steps.map((step, index) => {
     const checked = checks.get(step.id)
     const status = statusOf(history, step, checked, index < lastBegun)
-    const { calls } = step
-    const row = Object.assign(blankRow(), place, effortOf(step.calling, calls, limits), {
+    const { calls, timeoutMs = limits.timeoutMs } = step
+    const row = Object.assign(blankRow(), place, effortOf(step.calling, calls, { ...limits, timeoutMs }), {
       step: step.id,
       position: index + 1,
       status,
@@ -23,7 +25,8 @@ export function rowsOf(place: AttemptPlace, history: History, inherited: number)
       startsFrom: policy.startFrom,
       shared: calls.some(({ sequence }) => sequence < inherited),
     })
-    return isGraded(row) ? Object.assign(row, checked) : row
+    const rewards = step.gradings.at(-1)?.verdict.rewards
+    return isGraded(row) ? Object.assign(row, checked, { reward: rewards ? rewardOf(rewards) : null }) : row
   })
 }
 
@@ -33,6 +36,17 @@ function statusOf(history: History, step: StepHistory, checked: Checked | undefi
   if (!isFinished && !isLeft && !step.isKept) return 'pending'
   if (checked && (!checked.ownPassed || checked.newFailures)) return 'failed'
   return checked && step.isKept ? 'passed' : 'blocked'
+}
+
+/** Adds how a task's attempt is scored to its rows. */
+export function asTask(rows: Row[], task: BenchmarkChain['task']): Row[] {
+  if (!task) return rows
+  const { strategy, hostTools, cumulative = false } = task
+  for (const row of rows) {
+    const rewardWeight = strategy === 'mean' || row === rows.at(-1) ? 1 : 0
+    Object.assign(row, { rewardWeight, cumulative, hostTools })
+  }
+  return rows
 }
 
 /** The rows of an attempt that has no journal: it has yet to begin, or could not. */

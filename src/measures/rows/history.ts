@@ -2,7 +2,7 @@ import type { EventOf, OutlineStep, RecordedEvent } from '../../store/events.js'
 import type { Probe } from '../../store/verdict.js'
 import { type Call, callsOf, type RoundEvent } from './effort.js'
 
-export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces'> {
+export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces' | 'timeoutMs'> {
   calling: RoundEvent[]
   calls: Call[]
   /** How its checks fared before its work. */
@@ -26,10 +26,11 @@ export function historyOf(events: readonly RecordedEvent[]): History | undefined
   const launch = events.findLast((event) => event.type === 'launched')
   if (!launch) return undefined
   const steps = launch.outline.steps.map(
-    ({ id, request, replaces }): StepHistory => ({
+    ({ id, request, replaces, timeoutMs }): StepHistory => ({
       id,
       request,
       replaces,
+      timeoutMs,
       calling: [],
       calls: [],
       gradings: [],

@@ -64,8 +64,19 @@ export interface Annotated {
   recalledBlocks: number | null
 }
 
+/** What a Harbor task's verifier gave. Null for other chains. */
+export interface Rewarded {
+  /** At its last grading. Null for a step that crashed or was skipped, which counts as 0. */
+  reward: number | null
+  /** The step's weight in its attempt's reward. */
+  rewardWeight: number | null
+  /** Whether its verifier checks the earlier steps too. */
+  cumulative: boolean | null
+  hostTools: boolean | null
+}
+
 /** One step of one attempt. docs/measures.md describes the columns. */
-export interface Row extends Place, Checked, Effort, Annotated {
+export interface Row extends Place, Checked, Effort, Annotated, Rewarded {
   /** A step has `failed` if it missed its own tests or left others newly failing. It is `pending` only in an unfinished attempt. */
   status: 'passed' | 'failed' | 'blocked' | 'error' | 'pending'
   /** Whether the attempt has come to its end. Only such attempts are measured. */
@@ -117,6 +128,10 @@ export const blankRow = (): Row => ({
   labelledDone: null,
   referenceBlocks: null,
   recalledBlocks: null,
+  reward: null,
+  rewardWeight: null,
+  cumulative: null,
+  hostTools: null,
 })
 
 export const isGraded = ({ status }: Row) => status === 'passed' || status === 'failed'

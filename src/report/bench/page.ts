@@ -13,6 +13,7 @@ import {
   foundationTable,
   furtherTables,
   rankingTable,
+  rewardTable,
   splitComparisons,
   type Table,
 } from './tables.js'
@@ -35,6 +36,7 @@ export function benchHtml(bench: Bench): string {
       ${results.notes.length > 0 && html`<ul class="notice waiting">${results.notes.map((note) => html`<li>${note}</li>`)}</ul>`}
     </header>
     ${drawn('ranking', rankingTable(results), { columns: ['Completion'], as: 'shares', domain: [0, 1], isNumbered: true })}
+    ${drawn('rewards', rewardTable(results), { columns: ['Solve rate'], as: 'shares', domain: [0, 1] })}
     ${survival && section('survival', 'Survival along the chain', 'The share of attempts in which no step has failed yet. A panel with up to three lines shows their 95% intervals.', survival)}
     ${differences(results)}
     ${drawn('foundations', foundation, { columns: foundation.headers.slice(1), as: 'shares' })}

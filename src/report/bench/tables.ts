@@ -64,6 +64,19 @@ export function rankingTable({ groups }: Results): Table {
   ])
 }
 
+export function rewardTable({ groups }: Results): Table {
+  const lead =
+    'An attempt at a Harbor task is solved if every step has full reward. A crashed or skipped step counts as 0.'
+  return byGroup(groups, 'Rewards', lead, [
+    column(
+      'Mean reward',
+      (group) => group.meanReward,
+      (reward) => reward.toFixed(3),
+    ),
+    column('Solve rate', (group) => group.solveRate),
+  ])
+}
+
 /** Each arm against the first matters most. With one arm, the agents do. */
 export function splitComparisons({ comparisons, groups }: Results): Record<'main' | 'rest', Comparison[]> {
   const isMain = ({ between, a }: Comparison) => between === 'arms' && a.arm === groups[0]?.arm

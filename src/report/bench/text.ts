@@ -8,6 +8,7 @@ import {
   foundationTable,
   furtherTables,
   rankingTable,
+  rewardTable,
   splitComparisons,
   type Table,
 } from './tables.js'
@@ -39,7 +40,9 @@ export function benchMarkdown(results: Results): string {
 }
 
 function mainTables(results: Results): Table[] {
-  const tables = [rankingTable, comparisonTable, foundationTable, costTable].map((tableOf) => tableOf(results))
+  const tables = [rankingTable, rewardTable, comparisonTable, foundationTable, costTable].map((tableOf) =>
+    tableOf(results),
+  )
   return tables.filter(({ rows }) => rows.length > 0)
 }
 

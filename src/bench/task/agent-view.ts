@@ -1,0 +1,112 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, statSync } from 'node:fs'
+import { dirname, join, relative, resolve } from 'node:path'
+import { parse } from 'shell-quote'
+import { adapters } from '../../agents/registry.js'
+import { scriptOf } from '../../engine/bounds.js'
+import { stage } from '../../environment/images/files.js'
+import { guestsOf } from '../../environment/images/guest.js'
+import { privateFolders } from '../../environment/images/host-root.js'
+import { isImage } from '../../environment/images/root.js'
+import type { User } from '../../environment/images/users.js'
+import type { Bind } from '../../environment/images/view.js'
+import type { Belongings } from '../../environment/workplace.js'
+import { stateMounts } from '../../sandbox/agent-state.js'
+import { inheritedEnvironment } from '../../sandbox/credentials.js'
+import { copyOf, homeFolder } from '../../sandbox/home.js'
+import type { Mount } from '../../sandbox/sandbox.js'
+import { findProgram, pathsIn, temporaryFolders } from '../../sandbox/tools.js'
+import { isWithin, namesIn, realPath } from '../../support/paths.js'
+import type { Entrant } from '../entrants.js'
+import { pathsLentTo } from '../scripts.js'
+import type { Box } from './box.js'
+
+const tasksOwn = ['/app', '/tests', '/logs', '/solution', '/var']
+const ofThisMachine = /^(HOME|USER|LOGNAME|SHELL|TMPDIR|HOSTNAME|LD_\w+|XDG_\w+|(\w+_)?PROXY)$/i
+
+/** What an agent brings into a task's container: its program, its settings, the user's variables and what it is lent. */
+export function agentViewOf(box: Box, entrant: Entrant, user: User, belongings: Belongings, argv: string[]) {
+  const { root } = box.container
+  const guests = isImage(root) ? guestsOf(programsOf(entrant), join(box.home, 'guests')) : undefined
+  const binds = [...lentTo(box, entrant, user), ...ownThings(belongings, user), ...(guests?.binds ?? [])]
+  const inSight = [...binds.map(({ path }) => path), ...root.lowers.flatMap(({ at }) => (at === '/' ? [] : at))]
+  const isOfUse = (name: string, value: string) =>
+    !ofThisMachine.test(name) &&
+    (!value.startsWith('/') || inSight.some((path) => isWithin(realPath(value), path) || isWithin(path, value)))
+  const inherited = Object.entries(inheritedEnvironment([])).filter(([name, value]) => isOfUse(name, value))
+  const { variables } = box
+  const path = [variables.PATH ?? [], guests?.folder ?? []].flat().join(':')
+  return {
+    argv: guests?.inside(argv) ?? argv,
+    binds,
+    env: { ...Object.fromEntries(inherited), ...variables, PATH: path },
+  }
+}
+
+const lineOf = ({ design }: Entrant) => design.command ?? design.agent?.replace(/^acp:/, '') ?? ''
+
+/** A command's program is the image's own, unless it is an agent's or lies outside the system's folders. */
+function programsOf(entrant: Entrant): string[] {
+  const words = parse(lineOf(entrant)).filter((word) => typeof word === 'string')
+  const first = words.find((word) => !/^\w+=/.test(word)) ?? ''
+  const known = adapters.filter(({ name, program }) => name === first || words.includes(program))
+  const isAgent = entrant.design.agent?.startsWith('acp:')
+  const named = [...known.map(({ program }) => program), ...(isAgent ? [first] : [])]
+  const byPath = words.filter(
+    (word) => word.startsWith('/') && existsSync(word) && realPath(word).includes('/node_modules/'),
+  )
+  return [...named.flatMap((name) => findProgram(name) ?? []), ...byPath]
+}
+
+function lentTo({ ground, workdir }: Box, entrant: Entrant, user: User): Bind[] {
+  const { design, lent, granted = [] } = entrant
+  const isInSight = (path: string) => !ground.host.bounds.hidden.some((folder) => isWithin(path, folder))
+  const absent = privateFolders().filter((top) => !tasksOwn.includes(top) && !isWithin(workdir, top))
+  const named = [lineOf(entrant), ...(design.args ?? [])].flatMap((line) => pathsLentTo(line, absent))
+  const certificates = Object.entries(process.env).filter(([name]) =>
+    /_CA_(CERTS|BUNDLE)$|_CERT(_FILE|_DIR)?$/.test(name),
+  )
+  const trusted = pathsIn(certificates.map(([, value = '']) => value)).filter((path) => !isWithin(path, '/etc/ssl'))
+  const paths = [
+    ...[...lent, ...named, ...trusted].filter(isInSight),
+    scriptOf(design.command ?? '') ?? [],
+    granted,
+  ].flat()
+  const isTemporary = (path: string) =>
+    !isWithin(path, homeFolder()) && temporaryFolders().some((top) => isWithin(path, top))
+  // A second user could not enter a folder that is shut to others, so it is lent what lies there.
+  const isShut = (path: string) => user.uid !== 0 && existsSync(path) && (statSync(path).mode & 0o40001) === 0o40000
+  const opened = (path: string) =>
+    isShut(path)
+      ? namesIn(path)
+          .map((name) => join(path, name))
+          .filter(isInSight)
+      : path
+  const all = [...new Set(paths)]
+  return all
+    .filter((path) => !isInSight(path) || !all.some((other) => other !== path && isWithin(path, other)))
+    .flatMap(opened)
+    .map((path) => ({ path, writable: isTemporary(path) && isInSight(path) }))
+}
+
+/** Its scratch folder and its copy of its settings. None of that enters a snapshot, which is passed around. */
+function ownThings({ scratch, store, state }: Belongings, user: User): Bind[] {
+  const home = homeFolder()
+  const copied = (path: string): Mount => {
+    const source = copyOf(store, path)
+    if (!existsSync(source)) stage(realPath(path), source)
+    return { kind: 'write', path, source }
+  }
+  const mounts = state
+    .map((each) => ({ ...each, path: realPath(resolve(home, each.path)) }))
+    .flatMap((each) => stateMounts(each, copyOf(store, each.path), copied))
+  const owned = [scratch, ...(existsSync(store) ? [store] : [])]
+  if (user.uid !== 0) execFileSync('chown', ['-hR', `${user.uid}:${user.gid}`, ...owned], { cwd: dirname(scratch) })
+  const binds = mounts.flatMap((mount) => {
+    const { path } = mount
+    const places = new Set([path, ...(isWithin(path, home) ? [join(user.home, relative(home, path))] : [])])
+    const source = (mount.kind === 'write' && mount.source) || path
+    return [...places].map((place) => ({ path: place, source, writable: true }))
+  })
+  return [{ path: scratch, source: scratch, writable: true }, ...binds]
+}

@@ -1,0 +1,87 @@
+import { closeSync, fstatSync, lstatSync } from 'node:fs'
+import { join, posix } from 'node:path'
+import type { Artifact } from '../../chain/task/config.js'
+import { pathsUnder, stage, withFiles } from '../../environment/images/files.js'
+import { follow, holdInside } from '../../environment/images/inside.js'
+import { layOut, readLayer } from '../../environment/images/layer.js'
+import { writeJson } from '../../support/json.js'
+import { emptyFolder, isWithin, removePath } from '../../support/paths.js'
+import type { Box } from './box.js'
+
+/** An artifact, and its copy on this machine if it was there. */
+export interface Collected {
+  source: string
+  destination: string
+  copy?: string
+}
+
+const always = { source: '/logs/artifacts', exclude: [], service: 'main' }
+
+// A folder takes the place of what the verifier's image has there.
+const placing = `if [ -d "$0" ]; then mkdir -p "$1"; rm -rf "$1"/* "$1"/.[!.]* "$1"/..?* || :; cp -a "$0/." "$1"; chmod 777 "$1"
+else [ -d "\${1%/*}/" ] || mkdir -p -m 777 "\${1%/*}"; rm -f "$1"; cp -p "$0" "$1"; fi`
+
+/** Copies a step's artifacts out of the agent's container, without set-id bits, special files or links that lead outside. */
+export async function collect(box: Box, declared: Artifact[]): Promise<Collected[]> {
+  const artifacts: Artifact[] = declared.some(({ source }) => posix.resolve(source) === always.source)
+    ? declared
+    : [always, ...declared]
+  const collected: Collected[] = []
+  for (const [index, { source: written, destination, exclude }] of artifacts.entries()) {
+    const source = posix.resolve(box.workdir, written)
+    const copy = await copyOut(box, source, exclude.map(excluding), box.folder(`artifact-${index}`))
+    collected.push({ source, destination: posix.join(destination || source.slice(1), '.'), copy })
+  }
+  return collected
+}
+
+async function copyOut({ container, ground }: Box, source: string, exclude: RegExp[], to: string) {
+  const { store } = ground.host
+  const { path } = follow(container.top, source)
+  const [held, parent] = [path, posix.dirname(path)].map((each) => holdInside(container.top, each))
+  try {
+    if (held === undefined || parent === undefined) return undefined
+    const stats = fstatSync(held)
+    const skips = (inner: string) => exclude.some((pattern) => pattern.test(`./${inner}`))
+    const name = posix.basename(path)
+    const layer = await (stats.isDirectory() ? readLayer(store, held, { skips }) : readLayer(store, parent, {}, name))
+    for (const [inner, [kind]] of layer.facts) if (kind === 'removed') layer.facts.delete(inner)
+    await layOut(store, layer, to, { owners: false })
+    if (!stats.isDirectory())
+      return lstatSync(join(to, name), { throwIfNoEntry: false })?.isFile() ? join(to, name) : undefined
+    const isUnsafe = (inner: string) =>
+      lstatSync(inner, { throwIfNoEntry: false })?.isSymbolicLink() && follow(to, inner.slice(to.length)).escapes
+    for (const link of pathsUnder(to).filter(isUnsafe)) removePath(link)
+    return to
+  } finally {
+    for (const each of [held, parent]) if (each !== undefined) closeSync(each)
+  }
+}
+
+/** As tar reads a pattern: it may begin after any slash, and a star crosses slashes. */
+function excluding(pattern: string): RegExp {
+  const source = pattern.replace(/\/+$/, '').replace(/\[(!?)([^\]\\]+)\]|[^\w/]/g, (whole, not, set) => {
+    if (set) return `[${not && '^'}${set}]`
+    return whole === '*' ? '.*' : whole === '?' ? '.' : `\\${whole}`
+  })
+  return new RegExp(`(^|/)${source}$`, 's')
+}
+
+/** Puts the artifacts into a separate verifier, each where it was. */
+export async function deliver(box: Box, collected: Collected[]): Promise<void> {
+  for (const { source, copy } of collected) if (copy) await withFiles(box.container, copy, placing, source)
+}
+
+/** Keeps the artifacts with the results. Where two destinations overlap, the first wins. */
+export function keep(collected: Collected[], folder: string): void {
+  emptyFolder(folder)
+  const taken: string[] = []
+  const manifest = collected.map(({ source, destination, copy }) => {
+    const isTaken = taken.some((other) => isWithin(destination, other) || isWithin(other, destination))
+    if (!copy || isTaken) return { source, destination, status: copy ? 'skipped' : 'failed' }
+    taken.push(destination)
+    stage(copy, join(folder, destination))
+    return { source, destination, status: 'ok' }
+  })
+  writeJson(join(folder, 'manifest.json'), manifest)
+}

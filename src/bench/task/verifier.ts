@@ -1,0 +1,108 @@
+import { lstatSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { filled, millisecondsOf, type TaskStep } from '../../chain/task/task.js'
+import { stage } from '../../environment/images/files.js'
+import { follow, readInside } from '../../environment/images/inside.js'
+import { type Layer, realPathOf } from '../../environment/images/layer.js'
+import type { Address } from '../../sandbox/hosts.js'
+import type { Mask } from '../../store/secrets.js'
+import { CannotRunError } from '../../support/errors.js'
+import { emptyFolder, isWithin, removePath } from '../../support/paths.js'
+import { clipStart, plainText } from '../../support/text.js'
+import { collect, deliver, keep } from './artifacts.js'
+import { Box } from './box.js'
+import { stageFolders } from './given.js'
+import { testScript } from './load.js'
+import { reaches } from './reach.js'
+import { readRewards, readTests } from './reward.js'
+
+/** The verifier's own places. Nothing that the agent put there is in its sight. */
+const sealed = ['/tests', '/logs/verifier', '/solution']
+const output = 'test-stdout.txt'
+
+export interface Verification {
+  /** Holds the work to be graded. */
+  agents: Box
+  step: TaskStep
+  /** A folder to work in, and one for the logs and artifacts. */
+  home: string
+  results: string
+  mask: Mask
+}
+
+/** Runs a step's verifier in a container that is thrown away after: a copy of the agent's, or a separate one. */
+export async function verify({ agents, step, home, results, mask }: Verification) {
+  const { verifier, name } = step
+  const { task, warn } = agents.ground
+  for (const { command, user, timeout_sec: limit } of verifier.collect) {
+    const ran = await agents.script(command, { user, timeoutMs: millisecondsOf(limit) })
+    if (ran.code !== 0) warn(`In ${task.name}, the collect command \`${command}\` ${ran.account}`)
+  }
+  const collected = await collect(agents, step.artifacts)
+  keep(collected, join(results, 'artifacts'))
+  const box = await openFor(agents, step, home)
+  try {
+    if (verifier.environment) {
+      await box.begin()
+      await box.awaitHealth(verifier.environment.healthcheck, "The verifier's")
+      await deliver(box, collected)
+    }
+    const [logs, whose] = [box.folder('logs', 0o777), `The verifier of step ${name}`]
+    const isBundled = verifier.isBundled && (!task.hostTools || verifier.environment?.source.context !== undefined)
+    if (isBundled) await box.arrange(`chmod +x ${testScript}`)
+    const tests = isBundled
+      ? []
+      : [{ path: '/tests', source: stageFolders(verifier.tests, box.folder('tests'), 'test.sh') }]
+    const ran = await box.script(`${testScript} >/logs/verifier/${output} 2>&1`, {
+      user: verifier.user,
+      env: filled(task, verifier.env),
+      timeoutMs: verifier.timeoutMs,
+      binds: [...tests, { path: '/logs/verifier', source: logs }].map((bind) => ({ ...bind, writable: true })),
+    })
+    box.container.stop()
+    const printed = mask(plainText(String(readInside(logs, output) ?? '')))
+    keepLogs(logs, join(results, 'verifier'), printed)
+    // One that ran out of time may have left a provisional reward.
+    const rewards = ran.ended ? undefined : readRewards(logs, whose)
+    if (rewards) return { rewards, tests: readTests(logs) }
+    const ending = ran.ended
+      ? ran.account
+      : `wrote neither reward.txt nor reward.json in /logs/verifier, and ${ran.account}`
+    throw new CannotRunError(`${whose} ${ending}\n${clipStart(printed.trim(), 1500)}`.trim())
+  } finally {
+    box.container.stop()
+    removePath(home)
+  }
+}
+
+async function openFor(agents: Box, { verifier }: TaskStep, home: string): Promise<Box> {
+  const { ground, container, environment } = agents
+  const isShut = verifier.reach !== 'public' && verifier.reach.length === 0
+  const own = isShut ? undefined : { admits: (address: Address) => reaches(verifier.reach, address), local: [] }
+  if (verifier.environment) return Box.open(ground, verifier.environment, { home, network: own })
+  const layer = withoutSealed(await container.layer(ground.host.store), container.top)
+  // It may have to talk to a server that the step left running, which has no part in its files or processes.
+  return Box.open(ground, environment, { home, layer, network: container.isBusy ? container : own })
+}
+
+/** A link into /tests would pass the expected output off as the agent's own, and one to a reward file could write it. */
+function withoutSealed({ facts, files }: Layer, top: string): Layer {
+  const isSealed = (path: string) => sealed.some((folder) => isWithin(path, folder))
+  const leadsIn = (path: string) => isSealed(path) || /^\/proc\/[^/]+\/(root|cwd)$/.test(path)
+  for (const [stored, [kind]] of facts) {
+    const path = `/${realPathOf(stored)}`
+    const isPlanted = kind === 'link' && leadsIn(follow(top, path, leadsIn).path)
+    if (isSealed(path) || isPlanted || (path === '/logs' && kind !== 'folder')) {
+      facts.delete(stored)
+      files.delete(stored)
+    }
+  }
+  if (facts.has('logs')) facts.set('logs', ['folder', 0o755, 0, 0, 0])
+  return { facts, files }
+}
+
+function keepLogs(logs: string, folder: string, printed: string): void {
+  const isLeftOut = (path: string) => lstatSync(path).isSymbolicLink() || path === join(logs, output)
+  stage(logs, emptyFolder(folder), { isLeftOut })
+  writeFileSync(join(folder, output), printed)
+}

@@ -1,0 +1,63 @@
+import { existsSync, lstatSync, readFileSync } from 'node:fs'
+import { join, relative } from 'node:path'
+import { readDockerfile } from '../../environment/images/dockerfile.js'
+import { pathsUnder } from '../../environment/images/files.js'
+import { hasUsers, isRoot } from '../../environment/images/users.js'
+import { isWithin, realPath } from '../../support/paths.js'
+import type { Task } from './task.js'
+
+const composeFiles = ['docker-compose.yaml', 'docker-compose.yml', 'compose.yaml', 'compose.yml']
+const dropsRights = /^[^#\n]*?\b(setpriv|runuser|gosu|su-exec|sudo -u|su(?= +(-|\w+ +-c)))\b/m
+
+/** What a task asks for and cannot have here, each by its name. */
+export function refusalsOf(task: Task): string[] {
+  const { root, config, steps } = task
+  const tables = [config, ...config.steps].flatMap(({ verifier }) => verifier.environment ?? [])
+  const contexts = [
+    join(root, 'environment'),
+    ...steps.flatMap(({ verifier }) => (verifier.environment ? verifier.tests : [])),
+  ]
+  const services = steps.flatMap(({ artifacts, verifier }) =>
+    [...artifacts, ...verifier.collect].map((each) => each.service),
+  )
+  const refusals = [
+    ...[config.environment, ...tables].flatMap((table) => [
+      table.os === 'windows' && 'Windows (os = "windows")',
+      table.gpus > 0 && `a GPU (gpus = ${table.gpus})`,
+      table.tpu !== undefined && 'a TPU (tpu)',
+      table.mcp_servers.length > 0 && 'MCP servers (mcp_servers)',
+    ]),
+    ...contexts
+      .flatMap((folder) => composeFiles.map((name) => join(folder, name)))
+      .map((path) => existsSync(path) && `Docker Compose services (${relative(root, path)})`),
+    ...services.map((name) => name !== 'main' && `the Compose service ${name}`),
+    ...linksOut(task).map((path) => `a link that leads out of the task (${path})`),
+  ]
+  return [...new Set(refusals.filter((each) => each !== false))]
+}
+
+function linksOut({ root }: Task): string[] {
+  return ['steps', 'tests', 'solution']
+    .flatMap((name) => (existsSync(join(root, name)) ? [join(root, name), ...pathsUnder(join(root, name))] : []))
+    .filter((path) => lstatSync(path).isSymbolicLink() && !isWithin(realPath(path), root))
+    .map((path) => relative(root, path))
+}
+
+/** Where a task needs a second user and tieoff is not root, what shows that. */
+export function secondUserOf({ root, environment, steps }: Task): string | undefined {
+  if (hasUsers()) return undefined
+  const contexts = [environment, ...steps.map(({ verifier }) => verifier.environment)].map(
+    (each) => each?.source.context,
+  )
+  const users = [
+    ...steps.flatMap(({ agent, verifier }) => [agent, verifier, ...verifier.collect].map(({ user }) => user)),
+    ...contexts.map((context) => context && readDockerfile(context).findLast(({ name }) => name === 'USER')?.rest),
+  ]
+  const named = users.find((user) => !isRoot(user))
+  if (named) return named
+  for (const path of steps.flatMap(({ verifier }) => verifier.tests.map((folder) => join(folder, 'test.sh')))) {
+    const program = existsSync(path) && dropsRights.exec(readFileSync(path, 'utf8'))?.[1]
+    if (program) return `${program} in ${relative(root, path)}`
+  }
+  return undefined
+}

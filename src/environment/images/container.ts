@@ -1,0 +1,187 @@
+import { closeSync, lstatSync, openSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { quote } from 'shell-quote'
+import { type Gateway, openGateway } from '../../sandbox/gateway.js'
+import { type Address, isLoopback } from '../../sandbox/hosts.js'
+import { type Command, type Exit, kill, runProcess } from '../../sandbox/process.js'
+import type { Entry } from '../../store/files.js'
+import type { Store } from '../../store/store.js'
+import { CannotRunError } from '../../support/errors.js'
+import { isWithin, namesIn, realPath } from '../../support/paths.js'
+import { type Holder, makeFolder, mergedIn, programFor, startHolder, startUntil, upperIn } from './holder.js'
+import { type Layer, readLayer } from './layer.js'
+import { type Root, usualPath } from './root.js'
+import { becoming, findUser, type User } from './users.js'
+import { type Bind, clearPoints, systemMounts, viewOf } from './view.js'
+
+export interface ContainerOptions {
+  /** Places of this machine to cover, wherever they would show. */
+  hidden: string[]
+  /** A way out to the addresses that `admits` lets through and to the `local` ports, or another container's network. */
+  network?: { admits(address: Address): boolean; local: Address[] } | Container
+}
+
+export interface Task extends Omit<Command, 'asNobody'> {
+  user?: string
+  binds?: Bind[]
+}
+
+// The first process adopts the others, and cannot be killed from inside.
+const idling = `echo ready; while sleep 86400 || [ $? -gt 128 ]; do :; done`
+// These would act on the programs that set the container up, so they are set last.
+const steering = /^(PATH|LD_\w+|GCONV_PATH|LOCPATH|BASH_ENV|ENV)$/
+
+/** A root file system under a writable layer, with its own processes and loopback. What a command starts lives on in it. */
+export class Container {
+  /** Its root, for tieoff to read. */
+  readonly top: string
+  readonly #known = new Map<string, Entry>()
+  #first = ''
+  #points: string[] = []
+
+  private constructor(
+    readonly root: Root,
+    private readonly home: string,
+    private readonly holder: Holder,
+    private readonly hidden: string[],
+    private readonly end: () => void,
+  ) {
+    this.top = `/proc/${holder.pid}/root${mergedIn(home)}`
+  }
+
+  /** Starts on the layer that lies at `upperIn(home)`. */
+  static async start(root: Root, home: string, { hidden, network }: ContainerOptions): Promise<Container> {
+    for (const path of systemMounts) makeFolder(upperIn(home), path)
+    const ending = new AbortController()
+    let gateway: Gateway | undefined
+    const end = () => {
+      ending.abort()
+      gateway?.close()
+    }
+    try {
+      const beside = network instanceof Container ? network.holder : undefined
+      if (network && !(network instanceof Container))
+        gateway = await openGateway(network.admits, network.local.filter(isLoopback))
+      const holder = await startHolder(root, home, { gateway: gateway?.folder, beside, signal: ending.signal })
+      const container = new Container(root, home, holder, hidden, end)
+      const first = [programFor('bwrap'), '--unshare-pid', '--as-pid-1', '--die-with-parent', '--info-fd', '4']
+      const view = [...container.#view([]).argv, '--chdir', '/', '--', '/bin/sh', '-c', idling]
+      const argv = [...holder.entrance, '/bin/sh', '-c', 'exec "$@" 4>&1', 'sh', ...first, ...view]
+      container.#first = (await startUntil(argv, /"child-pid": (\d+).*ready\n/s, ending.signal))[1] ?? ''
+      return container
+    } catch (error) {
+      end()
+      throw error
+    }
+  }
+
+  /** Whether a command has left a process behind. */
+  get isBusy(): boolean {
+    return this.#processes().length > 0
+  }
+
+  get isUp(): boolean {
+    return isAlive(this.#first)
+  }
+
+  userOf(written: string | undefined): User {
+    const user = findUser(this.top, written)
+    return user.uid === 0 ? { ...user, home: this.root.home ?? user.home } : user
+  }
+
+  /** Runs a command as root, or as `user`. One that is ended takes along all that it started. */
+  async run({ user: written, binds = [], ...command }: Task): Promise<Exit> {
+    const user = this.userOf(written)
+    const variables = Object.entries({ HOME: user.home, ...command.env, ...proxySettings(this.holder.proxy) })
+    const late = variables.flatMap(([name, value]) => (steering.test(name) ? `export ${name}=${quote([value])};` : []))
+    const env = { ...Object.fromEntries(variables.filter(([name]) => !steering.test(name))), PATH: usualPath }
+    const view = this.#view(binds)
+    const argv = [
+      ...[...this.holder.entrance, '/bin/sh', '-c', `exec "$@" 9</proc/${this.#first}/ns/pid`, 'sh'],
+      ...[programFor('bwrap'), '--pidns', '9', ...view.argv, '--chdir', '/', '--', ...becoming(user)],
+      // A working folder that an agent has removed is its own affair, and no failure of the container.
+      ...['/bin/sh', '-c', `exec 9<&-; cd "$0" || exit 1; ${late.join(' ')} exec "$@"`, command.cwd, ...command.argv],
+    ]
+    const before = this.#processes()
+    const exit = await runProcess({ ...command, argv, cwd: '/', env })
+    if (exit.ended) await this.#killAllBut(before)
+    else if (!exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr))
+      throw new CannotRunError(`A command did not start in the container. ${exit.stderr.trim()}`)
+    this.#points.push(...view.points)
+    if (this.isUp && !this.isBusy) clearPoints(this.top, this.#points.splice(0))
+    return exit
+  }
+
+  /** All that has been written so far. */
+  async layer(store: Store): Promise<Layer> {
+    const upper = upperIn(this.home)
+    const fixed = [...systemMounts, ...this.root.shown, ...this.hidden]
+    const held = openSync(upper, 'r')
+    try {
+      const [skips, lostIn] = [(path: string) => fixed.includes(`/${path}`), (path: string) => this.#lostIn(`/${path}`)]
+      return await readLayer(store, held, { skips, lostIn, known: this.#known })
+    } finally {
+      closeSync(held)
+    }
+  }
+
+  /** Returns once every process in it has gone. */
+  stop(): void {
+    if (this.isUp) kill(Number(this.#first))
+    const nap = new Int32Array(new SharedArrayBuffer(4))
+    for (let naps = 0; this.isUp && naps < 2500; naps++) Atomics.wait(nap, 0, 0, 2)
+    this.#first = ''
+    this.end()
+  }
+
+  /** The overlay marks such a folder with an attribute that Node cannot read, so its effect is looked at instead. */
+  #lostIn(path: string): string[] {
+    const lower = this.root.lowers.find(({ at }) => isWithin(path, at) && !this.holder.readOnly.includes(at))
+    const below = lower && join(lower.source, path.slice(lower.at.length))
+    if (!below || realPath(below) !== below || !lstatSync(below, { throwIfNoEntry: false })?.isDirectory()) return []
+    const present = new Set([this.top, upperIn(this.home)].flatMap((top) => readdirSync(join(top, path))))
+    return namesIn(below).filter((name) => !present.has(name))
+  }
+
+  #view(binds: Bind[]) {
+    const { root, top, hidden, holder } = this
+    return viewOf({ root, top, hidden, merged: mergedIn(this.home), readOnly: holder.readOnly }, binds)
+  }
+
+  /** By their ids inside, without the first process and its `sleep`. */
+  #processes(): string[] {
+    const proc = `/proc/${this.#first}/root/proc`
+    const isOwn = (pid: string) => pid === '1' || textOf(`${proc}/${pid}/stat`).match(/\) \S \d+ 1 1 /) !== null
+    return namesIn(proc).filter((pid) => /^\d+$/.test(pid) && !isOwn(pid) && isAlive(pid, proc))
+  }
+
+  async #killAllBut(spared: string[]): Promise<void> {
+    for (let tries = 0; tries < 5; tries++) {
+      const doomed = this.#processes().filter((pid) => !spared.includes(pid))
+      if (doomed.length === 0) return
+      const inside = [programFor('nsenter'), '--target', this.#first, '--pid', '--']
+      const argv = [...this.holder.entrance, ...inside, '/bin/sh', '-c', `kill -9 ${doomed.join(' ')}; sleep 0.02`]
+      await runProcess({ argv, cwd: '/', env: { PATH: usualPath } })
+    }
+    this.stop()
+  }
+}
+
+function textOf(path: string): string {
+  try {
+    return readFileSync(path, 'utf8')
+  } catch {
+    return ''
+  }
+}
+
+const isAlive = (pid: string, proc = '/proc') => pid !== '' && /\) [^ZX] [^)]*$/.test(textOf(`${proc}/${pid}/stat`))
+
+function proxySettings(proxy: string): Record<string, string> {
+  const settings = { http_proxy: proxy, https_proxy: proxy, all_proxy: proxy, no_proxy: 'localhost,127.0.0.1,::1' }
+  const spellings = Object.entries(settings).flatMap(([name, value]) => [
+    [name, value],
+    [name.toUpperCase(), value],
+  ])
+  return proxy ? { ...Object.fromEntries(spellings), NODE_USE_ENV_PROXY: '1' } : {}
+}

@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto'
+import * as fs from 'node:fs'
+import { basename, dirname, isAbsolute, join } from 'node:path'
+import { outputOf } from '../../sandbox/process.js'
+import { CannotRunError } from '../../support/errors.js'
+import { isWithin, namesIn, realPath, removePath } from '../../support/paths.js'
+import type { Container } from './container.js'
+import { usualPath } from './root.js'
+import { ownFolder } from './view.js'
+
+/** Every path in a folder, in order, without looking through links. */
+export function pathsUnder(folder: string, isLeftOut: (path: string) => boolean = () => false): string[] {
+  return namesIn(folder)
+    .sort()
+    .map((name) => join(folder, name))
+    .filter((path) => !isLeftOut(path))
+    .flatMap((path) => [path, ...(fs.lstatSync(path).isDirectory() ? pathsUnder(path, isLeftOut) : [])])
+}
+
+/** Changes with the name, the contents or the executable bit of any of these files in `folder`, and not with its place. */
+export function keyOfFiles(folder: string, paths = pathsUnder(folder)): string {
+  const [hash, chunk] = [createHash('sha256'), Buffer.alloc(1 << 20)]
+  for (const path of paths) {
+    const stats = fs.lstatSync(path)
+    if (stats.isSymbolicLink()) hash.update(`${path.slice(folder.length)}\0link\0${fs.readlinkSync(path)}\0`)
+    if (!stats.isFile()) continue
+    hash.update(`${path.slice(folder.length)}\0${stats.mode & 0o100}\0${stats.size}\0`)
+    const file = fs.openSync(path, 'r')
+    for (let size = fs.readSync(file, chunk); size > 0; size = fs.readSync(file, chunk))
+      hash.update(chunk.subarray(0, size))
+    fs.closeSync(file)
+  }
+  return hash.digest('hex').slice(0, 32)
+}
+
+export interface Staging {
+  isLeftOut?(path: string): boolean
+  /** Links that lead out of this folder give way to what they point at. Without it, all links stay links. */
+  within?: string
+}
+
+/** Copies a file, or a folder's contents over those of another, with their modes and times. */
+export function stage(from: string, to: string, staging: Staging = {}): void {
+  const { within, isLeftOut } = staging
+  const target = fs.lstatSync(from).isSymbolicLink() ? fs.readlinkSync(from) : undefined
+  const leaves = within && target && fs.existsSync(from) && (isAbsolute(target) || !isWithin(realPath(from), within))
+  const stats = leaves || from === within ? fs.statSync(from) : fs.lstatSync(from)
+  if (!stats.isDirectory() || !fs.lstatSync(to, { throwIfNoEntry: false })?.isDirectory()) removePath(to)
+  fs.mkdirSync(stats.isDirectory() ? to : dirname(to), { recursive: true })
+  if (stats.isSymbolicLink()) fs.symlinkSync(target ?? '', to)
+  else if (stats.isFile()) {
+    fs.copyFileSync(from, to)
+    fs.chmodSync(to, stats.mode & 0o777)
+    fs.utimesSync(to, stats.atime, stats.mtime)
+  } else if (stats.isDirectory()) {
+    for (const name of namesIn(from))
+      if (!isLeftOut?.(join(from, name))) stage(join(from, name), join(to, basename(name)), staging)
+    fs.chmodSync(to, (stats.mode & 0o777) | 0o700)
+  }
+}
+
+/** Runs a script of tieoff's own in a container, as root. `$0` is `source`, a place on this machine. */
+export async function withFiles(container: Container, source: string, script: string, ...words: string[]) {
+  const path = `${ownFolder}/given`
+  const argv = ['/bin/sh', '-ec', script, path, ...words]
+  const exit = await container.run({ argv, cwd: '/', env: { PATH: usualPath }, binds: [{ path, source }] })
+  if (exit.code !== 0) throw new CannotRunError(`Could not put files into ${words[0]}: ${outputOf(exit)}`)
+}
+
+/** Lays a staged folder's contents over a folder in a container. */
+export function upload(container: Container, source: string, target: string): Promise<void> {
+  const script = 'mkdir -p "$1"; to=$1; shift; cd "$0"; [ $# = 0 ] || cp -af -- "$@" "$to/"'
+  return withFiles(container, source, script, target, ...namesIn(source))
+}

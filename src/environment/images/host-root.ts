@@ -1,0 +1,72 @@
+import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, statSync, symlinkSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
+import { inheritedEnvironment } from '../../sandbox/credentials.js'
+import { homeFolder } from '../../sandbox/home.js'
+import { displacedTools, pathsIn, searchPath, temporaryFolders } from '../../sandbox/tools.js'
+import { isWithin, namesIn, outermost, realPath } from '../../support/paths.js'
+import { type Root, usualPath } from './root.js'
+
+const system = ['/usr', '/etc', '/opt', '/nix', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32']
+const packageRecords = ['/var/lib/dpkg', '/var/lib/apt']
+const besideTools = ['.rustup', '.config/pip', '.config/uv', '.config/go', '.pip', '.m2']
+const settingsFiles = ['.npmrc', '.yarnrc', '.condarc']
+const toolVariable =
+  /^(LANG|LC_\w+|TZ|LD_LIBRARY_PATH|VIRTUAL_ENV|(PYTHON|NODE_|GO|RUST|CARGO_|JAVA_|MAVEN_|PYENV_|PIP_|UV_|npm_config_)\w*|\w+_(CERTS?|BUNDLE|CERT_FILE|CERT_DIR))$/i
+const secret = /KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|^GOOGLE/i
+
+const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true
+
+/** The folders of this machine that a container has no part of, unless it is lent. */
+export function privateFolders(): string[] {
+  const tops = namesIn('/').map((name) => `/${name}`)
+  const absent = tops.filter((top) => ![...system, '/proc', '/dev', '/sys', '/run'].includes(top) && isFolder(top))
+  return [...absent, homeFolder(), ...temporaryFolders()]
+}
+
+/** This machine's system folders and toolchains in place of an image. */
+export function hostRoot(hidden: string[]): Root {
+  const home = homeFolder()
+  // A version manager's programs need all of its folder.
+  const whole = (path: string) => {
+    const within = isWithin(path, home) ? home : /^\/(root|home\/[^/]+)(?=\/)/.exec(path)?.[0]
+    const [top = ''] = relative(within ?? path, path).split('/')
+    return within && top.startsWith('.') ? join(within, top) : path
+  }
+  const variables = Object.entries(inheritedEnvironment([])).filter(
+    ([name]) => toolVariable.test(name) && !secret.test(name),
+  )
+  const tools = [...displacedTools(privateFolders()).map(whole), ...besideTools.map((name) => join(home, name))]
+  const folders = outermost([...system, ...packageRecords, ...tools].filter(isFolder))
+  const isAbsent = (path: string) => ![...folders, ...hidden].some((folder) => isWithin(path, folder))
+  const files = [...settingsFiles.map((name) => join(home, name)), ...pathsIn(variables.map(([, value]) => value))]
+  const path = [...searchPath(), dirname(process.execPath), ...usualPath.split(':')]
+  return {
+    lowers: folders
+      .filter((folder) => !hidden.some((other) => isWithin(folder, other)))
+      .map((at) => ({ at, source: at })),
+    shown: files.filter((file) => isAbsent(file) && statSync(file, { throwIfNoEntry: false })?.isFile()),
+    env: { ...Object.fromEntries(variables), PATH: [...new Set(path.map(reachable))].join(':') },
+    home,
+    workdir: '/app',
+    entrypoint: [],
+  }
+}
+
+/** A link on the way to a folder of tools would not be there. */
+const reachable = (entry: string) => (system.some((top) => isWithin(entry, top)) ? entry : realPath(entry))
+
+/** Writes the first layer for `hostRoot`: what an image would have besides its programs. */
+export function furnish(upper: string): void {
+  // A folder of the layer's own can be written even by a user who may not write this machine's.
+  const usual = ['bin', 'sbin', 'lib', 'share', 'src', 'include'].flatMap((name) => [
+    `/usr/${name}`,
+    `/usr/local/${name}`,
+  ])
+  const folders = ['/app', '/home', '/root', '/mnt', '/srv', '/run', '/var/log', '/var/cache/apt', homeFolder()]
+  const shared = ['/tmp', '/var/tmp', '/run/lock']
+  for (const path of [...folders, ...shared, ...usual.filter(isFolder)])
+    mkdirSync(join(upper, path), { recursive: true })
+  for (const path of shared) chmodSync(join(upper, path), 0o1777)
+  symlinkSync('/run', join(upper, 'var/run'))
+  for (const path of system) if (existsSync(path) && !isFolder(path)) symlinkSync(readlinkSync(path), join(upper, path))
+}

@@ -1,0 +1,142 @@
+import { isUtf8 } from 'node:buffer'
+import { execFileSync } from 'node:child_process'
+import * as fs from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { z } from 'zod'
+import type { Entry, Files } from '../../store/files.js'
+import { largestObject } from '../../store/objects.js'
+import type { Store, TreeId } from '../../store/store.js'
+import { stampOf } from '../../store/walk.js'
+import { heldAt, hold } from './inside.js'
+import { hasUsers } from './users.js'
+
+/** What git does not keep of a path: its kind, mode, owner, group, and a file's time in milliseconds. */
+const facts = z.tuple([z.enum(['folder', 'file', 'link', 'removed']), z.number(), z.number(), z.number(), z.number()])
+type Facts = z.infer<typeof facts>
+
+/** All that has been written over a root file system. Paths are as `storedName` spells them, parents first. */
+export interface Layer {
+  files: Map<string, Entry>
+  facts: Map<string, Facts>
+}
+
+/** The file of a layer's tree that holds the facts. */
+export const factsFile = '%facts'
+const removed: Facts = ['removed', 0, 0, 0, 0]
+
+export const emptyLayer = (): Layer => ({ files: new Map(), facts: new Map() })
+
+/** Git refuses some names, and Node misreads others, so those are stored in hexadecimal. */
+function storedName(name: Buffer): string {
+  return isUtf8(name) && !/^%|^\.git(modules)?$/i.test(name.toString()) ? name.toString() : `%${name.toString('hex')}`
+}
+
+function realName(stored: string): Buffer {
+  return stored.startsWith('%') ? Buffer.from(stored.slice(1), 'hex') : Buffer.from(stored)
+}
+
+export const realPathOf = (stored: string) => stored.split('/').map(realName).join('/')
+const under = (folder: string, name: Buffer) => Buffer.concat([Buffer.from(`${folder}/`), name])
+
+export interface Reading {
+  /** Paths here are the real ones, from the folder that is read. */
+  skips?(path: string): boolean
+  /** The names that a folder has lost without a mark for each, by being removed and made again. */
+  lostIn?(path: string): string[]
+  /** The files that have been stored before, by their stamps. */
+  known?: Map<string, Entry>
+}
+
+/** Stores what lies in a held folder, or the one `name` in it. Running processes cannot lead it outside. */
+export async function readLayer(store: Store, folder: number, reading: Reading, name?: string): Promise<Layer> {
+  const layer = emptyLayer()
+  const enter = async (held: number, prefix: string, only?: Buffer[]) => {
+    const names = only ?? fs.readdirSync(heldAt(held), { encoding: 'buffer' })
+    for (const each of names.sort(Buffer.compare)) {
+      const path = prefix + storedName(each)
+      const inner = reading.skips?.(realPathOf(path)) ? undefined : hold(under(heldAt(held), each))
+      if (inner === undefined) continue
+      try {
+        await visit(inner, path, under(heldAt(held), each))
+      } finally {
+        fs.closeSync(inner)
+      }
+    }
+    for (const lost of reading.lostIn?.(realPathOf(prefix.slice(0, -1))) ?? [])
+      layer.facts.set(prefix + storedName(Buffer.from(lost)), removed)
+  }
+  const visit = async (held: number, path: string, place: Buffer) => {
+    const stats = fs.fstatSync(held, { bigint: true })
+    const mode = Number(stats.mode) & 0o7777
+    const [uid, gid] = hasUsers() ? [Number(stats.uid), Number(stats.gid)] : [0, 0]
+    if (stats.isCharacterDevice()) layer.facts.set(path, removed)
+    else if (stats.isSymbolicLink()) {
+      layer.facts.set(path, ['link', 0, uid, gid, 0])
+      layer.files.set(path, await store.add(fs.readlinkSync(place, 'buffer'), '120000'))
+    } else if (stats.isDirectory()) {
+      layer.facts.set(path, ['folder', mode, uid, gid, 0])
+      await unlocked(held, mode, 0o500, () => enter(held, `${path}/`))
+    } else if (stats.isFile()) {
+      layer.facts.set(path, ['file', mode, uid, gid, Number(stats.mtimeMs)])
+      const entry = reading.known?.get(stampOf(stats)) ?? (await unlocked(held, mode, 0o400, () => add(store, held)))
+      layer.files.set(path, entry)
+      // A file may be written again within the clock's tick.
+      if (Date.now() - Number(stats.ctimeMs) > 1000) reading.known?.set(stampOf(stats), entry)
+    }
+  }
+  await enter(folder, '', name === undefined ? undefined : [Buffer.from(name)])
+  return layer
+}
+
+async function add(store: Store, held: number): Promise<Entry> {
+  const { size, mode } = fs.fstatSync(held)
+  if (size > largestObject) return (await store.addFiles([heldAt(held)]))[0] ?? ''
+  return store.add(fs.readFileSync(heldAt(held)), mode & 0o100 ? '100755' : '100644')
+}
+
+/** Code that was root inside may have taken away rights that its owner needs out here. */
+async function unlocked<T>(held: number, mode: number, needed: number, use: () => Promise<T>): Promise<T> {
+  if (hasUsers() || (mode & needed) === needed) return use()
+  fs.chmodSync(heldAt(held), mode | needed)
+  return use().finally(() => fs.chmodSync(heldAt(held), mode))
+}
+
+export async function writeLayer(store: Store, layer: Layer): Promise<TreeId> {
+  const lines = [...layer.facts].map((row) => `${JSON.stringify(row)}\n`)
+  return store.write(new Map([...layer.files, [factsFile, await store.add(lines.join(''))]]))
+}
+
+export async function openLayer(store: Store, tree: TreeId): Promise<Layer> {
+  const files = new Map<string, Entry>((await store.files(tree)) satisfies Files)
+  const entry = files.get(factsFile)
+  files.delete(factsFile)
+  const lines = entry ? (await store.read(entry)).toString().split('\n').filter(Boolean) : []
+  const row = z.tuple([z.string(), facts])
+  return { files, facts: new Map(lines.map((line) => row.parse(JSON.parse(line)))) }
+}
+
+/** Writes a layer into a new folder that no process is at work in. Without `owners`, all is the user's and no set-id bit stays. */
+export async function layOut(store: Store, layer: Layer, folder: string, { owners = true } = {}): Promise<void> {
+  fs.mkdirSync(folder, { recursive: true })
+  for (const [path, [kind]] of layer.facts) if (kind === 'folder') fs.mkdirSync(join(folder, path))
+  await store.extract(layer.files, folder)
+  let mark: string | undefined
+  for (const [path, [kind, mode, uid, gid, time]] of [...layer.facts].reverse()) {
+    const place = join(folder, path)
+    if (kind === 'removed') {
+      mark ??= makeMark(`${folder}.removed`)
+      fs.linkSync(mark, place)
+    } else if (owners && hasUsers()) fs.lchownSync(place, uid, gid)
+    if (kind === 'file') fs.utimesSync(place, new Date(time), new Date(time))
+    if (kind === 'file' || kind === 'folder') fs.chmodSync(place, owners ? mode : (mode & 0o777) | 0o600)
+    if (basename(path).startsWith('%')) fs.renameSync(place, under(dirname(place), realName(basename(path))))
+  }
+  if (mark) fs.rmSync(mark)
+}
+
+/** An overlay marks a removed path with the device 0:0, which Node cannot make. */
+function makeMark(path: string): string {
+  fs.rmSync(path, { force: true })
+  execFileSync('mknod', [path, 'c', '0', '0'], { env: { PATH: '/usr/bin:/bin' } })
+  return path
+}

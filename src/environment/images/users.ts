@@ -1,0 +1,45 @@
+import { CannotRunError } from '../../support/errors.js'
+import { readInside } from './inside.js'
+
+export interface User {
+  name?: string
+  uid: number
+  gid: number
+  groups: number[]
+  home: string
+}
+
+/** Only root has more than one user to give. Anyone else is root inside, and nobody else there. */
+export const hasUsers = () => process.getuid?.() === 0
+
+export const isRoot = (user: string | undefined) => /^(|root|0)(:(root|0))?$/.test(user ?? '')
+
+/** Looks `name`, `uid` or `user:group` up in the root file system at `top`. */
+export function findUser(top: string, written = ''): User {
+  if (!isRoot(written) && !hasUsers())
+    throw new CannotRunError(`The user ${written} is a second user, which needs root. Run tieoff as root.`)
+  const table = (path: string) => (readInside(top, path)?.toString() ?? '').split('\n').map((line) => line.split(':'))
+  const find = (path: string, wanted: string) => {
+    const id = wanted === 'root' ? '0' : wanted
+    const row = table(path).find((fields) => fields[/^\d+$/.test(id) ? 2 : 0] === id)
+    if (row && /^\d+$/.test(row[2] ?? '')) return row
+    if (/^\d+$/.test(id)) return ['', '', id]
+    throw new CannotRunError(`The environment's ${path} has no ${wanted}. Add it in the Dockerfile.`)
+  }
+  const [user, group] = written.split(':')
+  const [name, , uid, gid = '0', , home] = find('/etc/passwd', user || 'root')
+  const joined = table('/etc/group').filter(([, , , members = '']) => name && members.split(',').includes(name))
+  const own = Number(group ? find('/etc/group', group)[2] : gid)
+  const groups = [own, ...joined.map(([, , id]) => Number(id))]
+  return { name: name || undefined, uid: Number(uid), gid: own, groups, home: home || (uid === '0' ? '/root' : '/') }
+}
+
+/** What to put before a command that root starts, to run it as `user`. BusyBox's `setpriv` cannot, but its `su` can. */
+export function becoming({ name = '', uid, gid, groups }: User): string[] {
+  if (uid === 0 && gid === 0) return []
+  const script = [
+    `setpriv --reuid=0 true 2>/dev/null && exec setpriv --reuid=${uid} --regid=${gid} --groups=${groups.join()} -- "$@"`,
+    `exec su -p -s /bin/sh -c 'exec "$@"' -- "$0" sh "$@"`,
+  ]
+  return ['/bin/sh', '-c', script.join('\n'), name]
+}
