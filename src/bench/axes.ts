@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { isChainFolder } from '../chain/folder/manifest.js'
+import { isTask } from '../chain/task/task.js'
 import { findRoot } from '../store/repository.js'
 import type { Store } from '../store/store.js'
 import { InputError, Interrupted } from '../support/errors.js'
@@ -37,7 +38,7 @@ export async function axesOf(
   for (const path of paths) {
     if (watcher.signal?.aborted) throw new Interrupted()
     watcher.onProgress?.({ type: 'doing', activity: `reading chain ${chains.length + 1} of ${paths.length}` })
-    chains.push(await loadChain(path, store, out))
+    chains.push(await loadChain(path, store, out, design))
   }
   const axes = { chains, arms, entrants }
   requireReferences(axes)
@@ -47,7 +48,9 @@ export async function axesOf(
 
 /** In a plan's own repository, a relative path names a script of the project, which the workspace has too. */
 async function agentsOf({ agents }: Design, paths: string[]): Promise<AgentDesign[]> {
-  const roots = await Promise.all(paths.filter((path) => !isChainFolder(path)).map((path) => findRoot(dirname(path))))
+  const roots = await Promise.all(
+    paths.filter((path) => !isChainFolder(path) && !isTask(path)).map((path) => findRoot(dirname(path))),
+  )
   const isInProject = (folder?: string) => folder && roots.some((root) => isWithin(realPath(folder), root))
   return agents.map((agent) => (isInProject(agent.folder) ? { ...agent, folder: undefined } : agent))
 }
@@ -64,14 +67,14 @@ export function placesOf(paths: string[] = []): string[] {
 }
 
 function requireReferences({ chains, arms, entrants }: Axes): void {
-  const unsolved = chains.find(({ references }) => !references)
+  const unsolved = chains.find(({ references, task }) => !references && !task?.steps.every(({ solution }) => solution))
   const arm = arms.find(({ policy }) => policy.startFrom === 'reference')
   const needy = entrants.some(({ design }) => design.agent === 'oracle')
     ? 'The agent oracle'
     : arm && `The arm ${arm.name}`
   if (!unsolved || !needy) return
   throw new InputError(
-    `${needy} needs a reference solution for each step, which ${unsolved.path} lacks. Leave it out, or use a mined chain.`,
+    `${needy} needs a reference solution for each step, which ${unsolved.path} lacks. Leave it out, or ${unsolved.task ? 'add solution/solve.sh' : 'use a mined chain'}.`,
   )
 }
 

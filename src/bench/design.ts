@@ -64,6 +64,8 @@ export interface Design {
   /** More paths to keep from the agents, and to leave in their sight. */
   hide?: string[]
   lend?: string[]
+  /** Runs Harbor tasks on this machine's tools, and not in their images. */
+  hostTools?: boolean
   /** Has workers make the attempts. */
   temporal?: TemporalDesign
 }

@@ -6,6 +6,8 @@ import { findProgram, pathsIn, temporaryFolders } from '../sandbox/tools.js'
 import { isWithin, realPath } from '../support/paths.js'
 
 const largestScript = 200_000
+// Such a file may name any number of places, and is no script.
+const systemData = /^\/(proc|sys|dev|etc)\//
 const everyonesVariable = /^(HOME|PATH|PWD|OLDPWD|TMPDIR|TIEOFF_HOME|_)$/
 const leadingWords =
   /^(\s*(?:\w+=\S*\s+)*(?:\S*\b(?:(?:ba|z)?sh|node|python[\d.]*|ruby|perl)\s+)?)([\w.-]*[./][\w./-]*)(?=\s|$)/
@@ -36,7 +38,9 @@ function pathsOf(command: string): string[] {
 
 /** The text files that a command names, by their paths. */
 export function scriptsOf(command: string): Map<string, string> {
-  const files = pathsOf(command).filter((path) => isFile(path) && statSync(path).size < largestScript)
+  const files = pathsOf(command).filter(
+    (path) => !systemData.test(path) && isFile(path) && statSync(path).size < largestScript,
+  )
   const texts = files.map((path) => [path, readFileSync(path, 'utf8')] as const)
   return new Map(texts.filter(([, text]) => !text.includes('\0')))
 }

@@ -25,6 +25,7 @@ import { Desk } from './desk.js'
 import { beginJournal, isAtFork, isOver, journalOf } from './fork.js'
 import type { Cell } from './matrix.js'
 import { openSeat, type Seat } from './seat.js'
+import { taskParts } from './task/seat.js'
 
 /** What all the attempts of a benchmark share on one machine. */
 export interface Hall {
@@ -63,17 +64,21 @@ export async function takeUp(hall: Hall, cell: Cell, options: SittingOptions): P
     const [desk, begun] = [new Desk(hall.work, planned), journalOf(hall.out, planned.id)]
     await desk.take(!begun)
     const recorder = new Recorder(await launch(hall, cell, seat, begun, options), options.onProgress)
+    const ofTask = chain.task && taskParts(chain.task, entrant, hall.work, { grader, recorder, desk: desk.folder })
     const attempt: Attempt = {
       folder: attemptIn(hall.out, planned.id),
       desk: desk.folder,
       project: chain.project,
       recorder,
       grader,
-      gradings: hall.cache.gradingsBy(grader, chain.key),
-      workplace: new Workplace(seat.host, workspaceOf(desk.folder, hall.store, recorder.state)),
+      ...(ofTask ?? {
+        gradings: hall.cache.gradingsBy(grader, chain.key),
+        workplace: new Workplace(seat.host, workspaceOf(desk.folder, hall.store, recorder.state)),
+      }),
     }
     attempt.agent = entrant.agent ?? builtInAgent(entrant.design.agent ?? '', attempt)
     const close = () => {
+      ofTask?.workplace.close()
       grader.installations.close()
       if (isOver(recorder.state)) desk.clear()
     }
@@ -117,9 +122,12 @@ async function launch(hall: Hall, cell: Cell, seat: Seat, begun: Journal | undef
   const secrets = maskFor(project, { agentCmd, agent, agentArgs })
   // The engine's advice is for a run.
   const mask = (text: string) => secrets(text).replace('Run `tieoff resume`', 'Repeat the `tieoff bench` command')
+  const outline = outlineOf(project, seat.grader.sealed, false)
+  // A limit that the user gives wins over a step's own.
+  if (entrant.design.timeoutMs) for (const step of outline.steps) step.timeoutMs = undefined
   const launched: Launched = {
     type: 'launched',
-    outline: outlineOf(project, seat.grader.sealed, false),
+    outline,
     policy,
     limits: limitsFor(cell),
     attended: false,

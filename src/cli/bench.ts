@@ -17,7 +17,7 @@ import { type ServerFlags, serverIn } from './server-flags.js'
 export interface BenchOptions
   extends OutputOptions,
     ServerFlags,
-    Pick<Request, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend'> {
+    Pick<Request, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
   agent?: string[]
   agentCmd?: string[]
   model?: string[]
@@ -66,7 +66,7 @@ export async function bench(paths: string[], options: BenchOptions, args: string
   const made = attemptsOf(study.rows.filter(({ attemptId }) => asked.has(attemptId)))
   const isFinished = made.every(({ finished }) => finished)
   const trouble = isFinished
-    ? made.every(({ hasError }) => hasError) &&
+    ? made.every(({ hasError, rows }) => hasError && rows.every(({ reward }) => reward === null)) &&
       'Every attempt ended in an error, so nothing was measured. Mend that, then repeat the command.'
     : (stopped ?? 'Some attempts are unfinished. Repeat the command to go on.')
   const [rows] = exportRows(out, study.rows)

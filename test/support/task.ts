@@ -62,11 +62,11 @@ export function imageStore(tool = 'buildah') {
 }
 
 /** A program and its arguments that run `argv` as nobody if this is root, in a view where nobody can reach `paths`. */
-export function asOrdinaryUser(paths, argv) {
+export function asOrdinaryUser(needed, argv) {
   if (process.getuid() !== 0) return [argv[0], argv.slice(1)]
-  const shut = [
-    ...new Set(paths.flatMap((path) => parentsOf(path).find((folder) => !(statSync(folder).mode & 1)) ?? [])),
-  ]
+  const shutAbove = (path) => parentsOf(path).find((folder) => !(statSync(folder).mode & 1))
+  const paths = needed.filter(shutAbove)
+  const shut = [...new Set(paths.map(shutAbove))]
   const holding = paths.map((path, index) => `exec ${index + 3}<'${path}'`)
   const covering = shut.map((folder) => `mount -t tmpfs -o mode=755 none '${folder}'`)
   const showing = paths.map((path, index) => {

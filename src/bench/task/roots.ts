@@ -62,7 +62,8 @@ async function onHost(ground: Ground, source: TaskEnvironment['source']): Promis
   const { task, host, work, warn } = ground
   const root = hostRoot(host.bounds.hidden)
   const folder = join(work, 'roots', hashOf([task.root, source.context && keyOfFiles(source.context), root]))
-  const made: z.infer<typeof replayed> = readJson(`${folder}.json`, replayed) ?? (await replay(ground, root, source, folder))
+  const made: z.infer<typeof replayed> =
+    readJson(`${folder}.json`, replayed) ?? (await replay(ground, root, source, folder))
   const { misses, ...settings } = made
   for (const miss of misses) warn(miss)
   // A Dockerfile's own PATH would lose this machine's tools.
