@@ -21,6 +21,8 @@ const probes = {
   openhands: () => existsSync(`${toolsFolder}/python/openhands/installed.txt`),
   harbor: () => existsSync(`${toolsFolder}/harbor/installed.txt`),
   bubblewrap: () => succeeds('bwrap', '--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true'),
+  root: () => process.getuid() === 0,
+  'a base image': () => existsSync(`${toolsFolder}/base-image.tar`) && succeeds('buildah', '--version'),
   python: () => succeeds('python3', '--version'),
   pip: () => succeeds('python3', '-m', 'pip', '--version'),
   pytest: () => succeeds('python3', '-c', 'import pytest'),

@@ -21,7 +21,7 @@ const report = (name, isPassed) =>
   `echo '<testsuite><testcase name="${name}">${isPassed ? '' : '<failure message="expected two"/>'}</testcase></testsuite>' > /logs/verifier/junit.xml`
 
 test('every arm works on a task, and all that a step leaves in its container carries over', async (context) => {
-  needs(context, 'bubblewrap')
+  needs(context, 'bubblewrap', 'root')
   const steps = {
     spread: { solve: spread, test: rewardIf(`touch /app/by-verifier; ${isSpread}`) },
     two: {

@@ -13,7 +13,7 @@ import type { Bind } from '../../environment/images/view.js'
 import type { Belongings } from '../../environment/workplace.js'
 import { stateMounts } from '../../sandbox/agent-state.js'
 import { inheritedEnvironment } from '../../sandbox/credentials.js'
-import { copyOf, homeFolder } from '../../sandbox/home.js'
+import { cachesIn, copyOf, homeFolder } from '../../sandbox/home.js'
 import type { Mount } from '../../sandbox/sandbox.js'
 import { findProgram, pathsIn, temporaryFolders } from '../../sandbox/tools.js'
 import { isWithin, namesIn, realPath } from '../../support/paths.js'
@@ -93,7 +93,7 @@ function lentTo({ ground, workdir }: Box, entrant: Entrant, user: User): Bind[] 
 function ownThings({ scratch, store, state }: Belongings, user: User): Bind[] {
   const home = homeFolder()
   const copied = (path: string): Mount => {
-    const source = copyOf(store, path)
+    const source = copyOf(cachesIn(store), path)
     if (!existsSync(source)) stage(realPath(path), source)
     return { kind: 'write', path, source }
   }

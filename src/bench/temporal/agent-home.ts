@@ -10,11 +10,11 @@ import { isWithin, namesIn, realPath } from '../../support/paths.js'
  * The folder of a step's conversation. `states` are the places in it that the agent resumes from, and `isWorkers` tells what
  * came from this worker's own home. Finding the mounts also gives a new folder this worker's settings.
  */
-export function homeOf({ desk, recorder, agent, workplace }: WithAgent, step: string) {
+export function homeOf({ desk, recorder, agent }: WithAgent, step: string) {
   const conversation = conversationOf(recorder.state.launch.policy, step)
   const folder = join(desk, 'conversations', conversation)
   const store = join(folder, 'home')
-  const downloads = join(workplace.workspace.home, 'downloads')
+  const downloads = join(desk, 'workspace', 'downloads')
   const mounts = homeMounts({ store: downloads, keep: true, agent: { store, state: agent.state } }, [])
   const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
   const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {

@@ -19,6 +19,7 @@ const parcel = z.object({
   path: text,
   key: text,
   start,
+  hostTools: z.boolean().optional(),
   /** Absent for a plan that only runs in its own checkout. `entry` is the chain's path in the copy. */
   copy: z.object({ files: text, folders: texts, root: text, entry: text }).optional(),
 })

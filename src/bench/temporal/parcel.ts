@@ -14,7 +14,7 @@ import type { Parcel } from './orders.js'
 export async function packChain(chain: LoadedChain, store: Store): Promise<Parcel> {
   const { path, key, start } = chain
   const copy = await (statSync(path).isDirectory() ? copyOfFolder(path, store) : copyOfPlan(chain, store))
-  return { path, key, start, copy }
+  return { path, key, start, copy, hostTools: chain.task?.hostTools }
 }
 
 async function copyOfFolder(path: string, store: Store): Promise<Parcel['copy']> {
@@ -54,7 +54,7 @@ export async function unpackChain(parcel: Parcel, store: Store, folder: string, 
       `${path} uses files that are never stored, such as .env or node_modules. Put its checkout at the same path on every worker.`,
     )
   }
-  const chain = await loadChain(path, store, out)
+  const chain = await loadChain(path, store, out, parcel)
   if (chain.key === key) return { ...chain, start }
   const advice = copy ? 'Replace any link that leads out of it with a copy.' : 'Bring that checkout up to date.'
   throw new CannotRunError(`${parcel.path} does not read the same on this worker. ${advice}`)

@@ -31,7 +31,7 @@ export function declareBench({ command, exit, rest }: Declaring): void {
     .option('--allow-host <host>', "a host or host:port that the agents may reach, besides the models' APIs", each)
     .option('--hide <path>', 'another place that holds answers, to keep from the agents', each)
     .option('--lend <path>', 'a place in your home folder or /tmp that the agents need', each)
-    .option('--host-tools', "run Harbor tasks and plans on this machine's tools, and not in their images")
+    .option('--host-tools', "run Harbor tasks on this machine's tools, and not in their images")
     .option('--temporal <address>', 'have the workers of this Temporal server make the attempts')
     .option('--remote <url>', 'a git repository for journals and snapshots, where the workers cannot reach --out')
     .option(
