@@ -1,7 +1,7 @@
 import { isWithin } from '../support/paths.js'
 import { Conversion, type Converted } from './conversion.js'
 import type { Origin, Start } from './events.js'
-import { changedPaths, type Files, modeOf, takeFrom } from './files.js'
+import { blobOf, changedPaths, type Files, isLink, modeOf, takeFrom } from './files.js'
 import { askGit, git, quotePath, splitNul } from './git.js'
 import type { IsLeftOut } from './start.js'
 import { parseRecord, type Store, type TreeId } from './store.js'
@@ -22,6 +22,7 @@ type Edits = Map<string, Converted | undefined>
 /** Writes commits and refs into the user's repository, and touches nothing else there. */
 export class Commits {
   readonly #conversion: Conversion
+  #fileMode: Promise<string | undefined> | undefined
   #identity: Promise<string[]> | undefined
 
   constructor(
@@ -41,7 +42,7 @@ export class Commits {
       listed.flatMap((path) => (path.endsWith('/') ? [...files.keys()].filter((file) => isWithin(file, path)) : path)),
     )
     const paths = [...candidates].filter((path) => !isLeftOut(path) && !start.submodules.includes(path))
-    const edits = await this.#edits(files, paths)
+    const edits = await this.#edits(files, files, paths, start.head)
     for (const [path, file] of edits) if (file?.entry === committed.get(path)) edits.delete(path)
     if (edits.size === 0) return { commit: start.head, edits: [] }
     const message = 'Uncommitted edits from before the tieoff run'
@@ -53,7 +54,7 @@ export class Commits {
 
   async commit({ parent, from, to, message, date }: Change): Promise<string> {
     const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
-    return this.#commit(parent, await this.#edits(after, changedPaths(before, after)), message, date)
+    return this.#commit(parent, await this.#edits(before, after, changedPaths(before, after), parent), message, date)
   }
 
   /** Moves a branch from `tip`, or makes it if there is none. False if someone else has moved or made it meanwhile. */
@@ -96,8 +97,17 @@ export class Commits {
     return new Map(records.map((record) => parseRecord(record, 2)))
   }
 
-  async #edits(files: Files, paths: string[]): Promise<Edits> {
-    const converted = await this.#conversion.of(takeFrom(new Map(), files, paths))
+  async #edits(before: Files, after: Files, paths: string[], parent: string | undefined): Promise<Edits> {
+    const files = new Map(takeFrom(new Map(), after, paths))
+    this.#fileMode ??= askGit(['config', '--type=bool', 'core.fileMode'], { cwd: this.root })
+    // On a disk whose executable bits mean nothing, as under WSL, git's own stands unless the work has changed it.
+    const committed = await this.#filesOf((await this.#fileMode) === 'false' ? parent : undefined)
+    for (const [path, entry] of files) {
+      const known = committed.get(path)
+      if (known?.startsWith('100') && !isLink(entry) && modeOf(before.get(path) ?? '') === modeOf(entry))
+        files.set(path, `${modeOf(known)} ${blobOf(entry)}`)
+    }
+    const converted = await this.#conversion.of(files)
     return new Map(paths.map((path) => [path, converted.get(path)]))
   }
 

@@ -96,10 +96,28 @@ async function captureCommit(root: string, store: Store, commit: string, isLeftO
       if (!stats.isDirectory() && !isLeftOut(path)) paths.push(path)
       return true
     })
-    return await store.capture(join(folder, 'tree'), paths)
+    const files = await store.capture(join(folder, 'tree'), paths)
+    return layOver(files, await captureSubmodules(root, store, commit, isLeftOut))
   } finally {
     removePath(folder)
   }
+}
+
+/** Without them the tests that use one would fail at the start, and never be required. One that is not checked out stays empty. */
+async function captureSubmodules(root: string, store: Store, commit: string, isLeftOut: IsLeftOut): Promise<Files> {
+  const files = new Map<string, Entry>()
+  for (const record of splitNul(await git(['ls-tree', '-r', '-d', '-z', commit], { cwd: root }))) {
+    const [, pinned, path] = /^160000 commit (\w+)\t(.+)$/s.exec(record) ?? []
+    if (!pinned || !path || !existsSync(join(root, path, '.git'))) continue
+    const inner = join(root, path)
+    if (!(await commitOf(inner, pinned)))
+      throw new InputError(
+        `The submodule ${path} lacks the commit ${pinned}, which the work starts from. Fetch it there.`,
+      )
+    for (const [name, entry] of await captureCommit(inner, store, pinned, (name) => isLeftOut(`${path}/${name}`)))
+      files.set(`${path}/${name}`, entry)
+  }
+  return files
 }
 
 function remembering(test: (folder: string) => boolean): (folder: string) => boolean {
