@@ -14,8 +14,7 @@ export function homeOf({ desk, recorder, agent }: WithAgent, step: string) {
   const conversation = conversationOf(recorder.state.launch.policy, step)
   const folder = join(desk, 'conversations', conversation)
   const store = join(folder, 'home')
-  const downloads = join(desk, 'workspace', 'downloads')
-  const mounts = homeMounts({ store: downloads, keep: true, agent: { store, state: agent.state } }, [])
+  const mounts = homeMounts({ store: join(desk, 'unused'), keep: true, agent: { store, state: agent.state } }, [])
   const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
   const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {
     const real = realPath(resolve(homeFolder(), path))
@@ -25,7 +24,10 @@ export function homeOf({ desk, recorder, agent }: WithAgent, step: string) {
     const names = [...settings, ...logins, ...renamedLogins.flatMap((name) => [name, `${name}.real`])]
     return mount?.kind === 'write' && mount.source ? { copy: mount.source, names } : []
   })
+  // A container has no layers over the settings, so it is given whole copies of their folders.
+  const whole = namesIn(store).flatMap((name) => (name.endsWith('.own') ? join(store, name) : []))
   const own = new Set([
+    ...whole.filter((place) => !copies.some(({ copy }) => copy === place)),
     cachesIn(store),
     ...layers.map((layer) => join(layer.store, 'work')),
     ...copies.flatMap(({ copy, names }) => (isFile(copy) ? copy : names.map((name) => join(copy, name)))),

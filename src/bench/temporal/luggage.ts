@@ -6,7 +6,7 @@ import { stateOfStep } from '../../engine/state.js'
 import { type Files, foldersOf } from '../../store/files.js'
 import { ignoreTest, isToolFolder } from '../../store/ignores.js'
 import { walk } from '../../store/walk.js'
-import { makeParents, parentsOf, removePath } from '../../support/paths.js'
+import { isWithin, makeParents, parentsOf, removePath } from '../../support/paths.js'
 import { homeOf } from './agent-home.js'
 import { addBlob, innerPath, readBlob } from './checkpoint.js'
 import { parsed } from './orders.js'
@@ -52,7 +52,9 @@ export async function packLuggage(attempt: WithAgent, step: string, warn: (messa
     (path) => path !== 'home',
     (path) => isWorkers(join(folder, path)),
   )
-  const ignored = groupsIn(workplace.folder, isLoose, (path) => isGiven(path) || tracked.has(path))
+  // A container's snapshot holds every file, and its workspace is no folder of this machine.
+  const isOnDesk = isWithin(workplace.folder, desk)
+  const ignored = isOnDesk ? groupsIn(workplace.folder, isLoose, (path) => isGiven(path) || tracked.has(path)) : []
   const packed = { home: itemsOf(folder, home), ignored: itemsOf(workplace.folder, ignored) }
   return addBlob(grader.host.store, JSON.stringify({ desk, workspace: workplace.folder, conversation, ...packed }))
 }

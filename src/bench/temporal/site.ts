@@ -52,7 +52,7 @@ export class Site {
   async play(order: Order, turn: Turn, tries: number, watcher: Required<Watcher>): Promise<void> {
     const own = join(this.#folder, order.benchmark)
     const [store, cache] = await this.#once(
-      own,
+      [own, order.launch],
       async () => [new Store(join(own, 'store')), new GradingCache(join(own, 'gradings'))] as const,
     )
     const storage = new Storage(store, order.storage, order.benchmark)

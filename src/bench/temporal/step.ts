@@ -83,7 +83,9 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
   } finally {
     await sitting.close()
   }
-  await saveAll(signal.aborted ? undefined : true)
+  const wasCut = signal.aborted || sitting.state.halted?.stopped
+  await saveAll(wasCut ? undefined : true)
   lost.signal.throwIfAborted()
+  if (wasCut) throw new Interrupted('The step was stopped.')
   return isWarm && !isOver(sitting.state)
 }

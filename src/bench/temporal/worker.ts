@@ -90,10 +90,10 @@ function activitiesOf(site: Site, options: WorkerOptions) {
           options.onProgress(progress, ordered.planned)
         }
         await site.play(ordered, parsed(turn, which), tries, { signal, onProgress }).catch((error) => {
-          options.onProgress({ type: 'warning', message: `${ordered.planned.id}: ${messageOf(error)}` })
+          if (!(error instanceof Interrupted))
+            options.onProgress({ type: 'warning', message: `${ordered.planned.id}: ${messageOf(error)}` })
           throw error
         })
-        if (signal.aborted) throw new Interrupted('The worker was stopped.')
         return { warnings: [...warnings] }
       }).catch((error) => {
         // Temporal tries again what is thrown, and another worker may do better.
