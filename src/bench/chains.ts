@@ -16,6 +16,7 @@ import type { Store } from '../store/store.js'
 import { InputError, messageOf } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
 import { isWithin, namesIn, realPath } from '../support/paths.js'
+import type { Design } from './design.js'
 import { type LoadedTask, loadTask } from './task/load.js'
 
 /** A chain, whatever it was read from. Its trees are in the benchmark's store. */
@@ -73,9 +74,9 @@ export async function loadChain(
   path: string,
   store: Store,
   out: string,
-  { hostTools = false } = {},
+  { hostTools = false, temporal }: Pick<Design, 'hostTools' | 'temporal'> = {},
 ): Promise<LoadedChain> {
-  if (isTask(path) && !isChainFolder(path)) return loadTask(path, store, hostTools)
+  if (isTask(path) && !isChainFolder(path)) return loadTask(path, store, hostTools, temporal === undefined)
   const opened = await (isChainFolder(path) ? openFolder(path, store) : openPlan(path, store, out))
   const { root, plan } = opened.project
   const waiting = plan.chain.steps.find(({ checks }) => checks.some(({ kind }) => kind === 'person'))

@@ -10,6 +10,7 @@ import { makeFolder, writeFiles } from '../support/files.js'
 import { needs } from '../support/needs.js'
 import { until } from '../support/processes.js'
 import { cli, has, make, plan } from '../support/repo.js'
+import { rewardIf, scoresOf, taskFiles } from '../support/task.js'
 import { startTemporal, startWorker, withPackages } from '../support/temporal.js'
 
 const slow = { timeout: 600_000 }
@@ -225,6 +226,34 @@ test(
     expect(repo.journal({ attempt: 2 }).having('round-ended')[0].claim).toContain('found 0')
   },
 )
+
+test('a Harbor task’s container moves to another worker, and one with a service stays', slow, async () => {
+  const toml = `[environment.env]\nGREETING = "\${ONLY_ON_WORKERS}"`
+  const kit = { test: rewardIf('[ -f /opt/kit -a ! -e /etc/issue ]') }
+  const served = {
+    'workdir/setup.sh': 'nohup sleep 600 >/dev/null 2>&1 &\necho $! > /opt/pid\n',
+    test: rewardIf('true'),
+  }
+  const repo = makeStudy('tasks', {
+    ...taskFiles('tasks/files', toml, { kit, greet: { test: rewardIf('[ "$(cat /opt/kit)" = "x y hello" ]') } }),
+    ...taskFiles('tasks/service', '', { serve: served, ask: { test: rewardIf('[ -f /opt/alive ]') } }),
+  })
+  const agent = repo.agent({
+    kit: 'printf "$WORKER" > /opt/kit; rm /etc/issue',
+    greet: `${trap('move')}; echo " $WORKER $GREETING" >> /opt/kit`,
+    ask: 'grep -q 600 /proc/$(cat /opt/pid)/cmdline && touch /opt/alive',
+  })
+  const first = await repo.hire({ WORKER: 'x', ONLY_ON_WORKERS: 'hello' })
+  repo.mark('move.set')
+  const running = repo.bench('tasks', '--host-tools', '--agent-cmd', agent, '--jobs', '1', ...repo.flags)
+  await repo.caught('move')
+  first.kill('SIGTERM')
+  await first.ended()
+  await repo.hire({ WORKER: 'y', ONLY_ON_WORKERS: 'hello' })
+  const result = await running
+  expect(scoresOf(result), result.stderr).toEqual({ 'script alone': [1, 1] })
+  expect(result).toMatchObject({ exitCode: 0, groups: [{ attempts: 2, errors: 0 }] })
+})
 
 test('what is missing is named, and nothing is left behind', slow, async () => {
   const repo = makeStudy('missing', chainFiles('letters', ['a']))

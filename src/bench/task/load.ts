@@ -24,9 +24,10 @@ const litter = /\/(\.git|\.DS_Store|__pycache__|\.pytest_cache)$/
 const startsProcess = /^[^#\n]*([^&\n]&\s*$|\b(nohup|setsid|service|daemon\w*|pg_ctl\w*)\b)/m
 
 /** Reads a Harbor task as a chain, and refuses one that could not be run as it is meant. Nothing is built yet. */
-export async function loadTask(root: string, store: Store, hostTools: boolean) {
+export async function loadTask(root: string, store: Store, hostTools: boolean, runsHere = true) {
   const read = readTask(root)
-  await ensureRunnable(read, hostTools)
+  ensureSupported(read)
+  if (runsHere) await ensureRunnable(read, hostTools)
   const task: LoadedTask = { ...read, hostTools, hasServices: hasServices(read) }
   const plan = { path: configIn(root), chain: chainOf(task), sealed: [], problems: [] }
   const project: Project = { root, plan, copies: [], sealedTests: [], isSealed: () => false, isLeftOut: () => false }
@@ -39,13 +40,17 @@ export async function loadTask(root: string, store: Store, hostTools: boolean) {
   return { path: root, name: basename(root), repository: task.name, project, start, key: keyOfFiles(root, files), task }
 }
 
-async function ensureRunnable(task: Task, hostTools: boolean): Promise<void> {
-  const { root, config, steps } = task
+function ensureSupported(task: Task): void {
+  const { root } = task
   const refusals = refusalsOf(task)
   if (refusals.length > 0)
     throw new InputError(
       `${root} needs ${refusals.join(', and ')}, which tieoff does not support. Leave this task out.`,
     )
+}
+
+async function ensureRunnable(task: Task, hostTools: boolean): Promise<void> {
+  const { root, config, steps } = task
   const user = secondUserOf(task)
   if (user) throw new InputError(`${root} needs a second user (${user}), and that needs root. Run tieoff as root.`)
   for (const name of ['bwrap', 'nsenter'] as const) programFor(name)

@@ -79,7 +79,11 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
     },
   }
   try {
-    await sitting.advance(() => calls < (turn.calls ?? Number.POSITIVE_INFINITY))
+    // Its processes end with the turn, so a task that has some is played to its end in one.
+    const staysHere = cell.chain.task?.hasServices && turn.calls !== 0
+    const mayCall = () => staysHere || calls < (turn.calls ?? Number.POSITIVE_INFINITY)
+    do await sitting.advance(mayCall)
+    while (staysHere && !sitting.state.isAtRest)
   } finally {
     await sitting.close()
   }
