@@ -6,6 +6,8 @@ import type { Commits } from '../store/branch.js'
 import type { Event } from '../store/events.js'
 import type { Milestone } from '../store/history.js'
 import type { Journal } from '../store/journal.js'
+import { ensureRoom } from '../store/room.js'
+import { stateFolder } from '../store/state-folder.js'
 import type { TreeId } from '../store/store.js'
 import type { Workspace } from '../store/workspace.js'
 import { CannotRunError } from '../support/errors.js'
@@ -15,6 +17,8 @@ import type { Gradings } from './gradings.js'
 import type { Progress } from './progress.js'
 import type { Project } from './project.js'
 import { type State, stateOfStep } from './state.js'
+
+const needRoom = new Set<Event['type']>(['surveyed', 'probed', 'round-ended', 'graded'])
 
 /** A journal, and the state that follows from it. */
 export class Recorder {
@@ -28,6 +32,7 @@ export class Recorder {
   }
 
   record(event: Event): void {
+    if (needRoom.has(event.type)) ensureRoom(stateFolder(), this.journal.path)
     const recorded = this.journal.append(event, this.state.sequence)
     apply(this.state, recorded)
     this.tell({ type: 'recorded', event: recorded, state: this.state })
