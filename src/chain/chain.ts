@@ -91,6 +91,8 @@ export interface Settings {
   onFinish?: string
   /** The time limit of one check. */
   checkTimeoutMs?: number
+  /** What to run in: the name of an image, or the folder of a Dockerfile, from the repository. */
+  image?: { name?: string; folder?: string }
   setup?: string
   build?: string
   /** Paths or globs of ignored files to bring along. */

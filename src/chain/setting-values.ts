@@ -150,6 +150,7 @@ export const settingValues = {
   'max-wait': duration,
   'on-finish': command,
   'check-timeout': duration,
+  image: text("an image's name or a Dockerfile's path"),
   setup: script,
   build: script,
   copy: list(text('a path or glob')),

@@ -21,6 +21,7 @@ export function readSettings(source: SettingSource, root: string): Settings {
     maxWaitMs: source.read('max-wait'),
     onFinish: source.read('on-finish'),
     checkTimeoutMs: source.read('check-timeout'),
+    image: readImage(source, root),
     setup: source.read('setup'),
     build: source.read('build'),
     copy: readCopy(source, root),
@@ -39,6 +40,18 @@ export function readSettings(source: SettingSource, root: string): Settings {
   // Absent settings have no key, so that they can be spread over defaults.
   for (const key of Object.keys(settings) as (keyof Settings)[]) if (settings[key] === undefined) delete settings[key]
   return settings
+}
+
+function readImage(source: SettingSource, root: string): Settings['image'] {
+  const typed = source.read('image')
+  if (typed === undefined) return undefined
+  if (/^\w[\w.:@/-]*$/.test(typed) && posix.basename(typed) !== 'Dockerfile') return { name: typed }
+  const folder = relativeTo(root, typed.replace(/(^|\/)Dockerfile$/, '$1') || '.')
+  if (kindOf(root, posix.join(folder, 'Dockerfile')) === 'file') return { folder }
+  source
+    .at('image')
+    .error(`"image" is ${typed}, which is neither an image's name nor the path of a file named Dockerfile.`)
+  return undefined
 }
 
 function readCopy(source: SettingSource, root: string): string[] {

@@ -18,6 +18,7 @@ import { blobOf, type Files, isLink, layOver, modeOf } from '../store/files.js'
 import { stateFolder } from '../store/state-folder.js'
 import type { Store } from '../store/store.js'
 import { boundsOf, lentVirtualenv } from './bounds.js'
+import { imageKeyOf, withImage } from './image.js'
 import type { Watcher } from './progress.js'
 import { PlanError, type Project } from './project.js'
 
@@ -67,7 +68,7 @@ export async function openGrader(
   const seal: Seal = options.isAttended ? { ...measured, isolation: 'tamper-evident', reason } : measured
   options.onProgress?.({ type: 'opened', project, seal })
   const host: Host = {
-    sandbox: seal.sandbox,
+    sandbox: await withImage(project, seal.sandbox, options),
     bounds,
     store,
     recipe: recipeOf(project, [...whole.keys()]),
@@ -112,6 +113,7 @@ function recipeOf(project: Project, paths: string[]): Recipe {
   const python = { sourceRoots: sourceRootsOf(paths), installs: Boolean(setup || build), lent: lentVirtualenv(project) }
   return {
     root,
+    image: imageKeyOf(project),
     setup,
     env,
     copies,

@@ -4,6 +4,7 @@ import { commandJudge } from '../grading/command-check.js'
 import type { CheckSource, Outline } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
+import { imageKeyOf } from './image.js'
 import { copiesKeyOf } from './keys.js'
 import type { Project } from './project.js'
 
@@ -25,6 +26,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
       network,
       checkTimeoutMs,
       copiesKeyOf(project),
+      ...(settings.image ? [imageKeyOf(project)] : []),
     ]),
     steps: steps.map(
       ({

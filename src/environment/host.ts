@@ -8,6 +8,8 @@ import { Interrupted } from '../support/errors.js'
 export interface Recipe {
   /** The user's checkout. */
   root: string
+  /** Stands for the image that it is all run in. */
+  image?: string
   setup?: string
   /** Whether `setup` names all that it installs, so that no change to the tree calls for it again. */
   isPinned?: boolean

@@ -122,7 +122,7 @@ export class Installation implements Place {
   #keyOf(read: Inputs, source: Files): string {
     const { root, setup, isPinned, env, copies, python } = this.host.recipe
     const copied = copies.map((path) => [path, stampAt(realPath(join(root, path)))])
-    const tools = [process.env.PATH, process.version, this.host.sandbox.name]
+    const tools = [process.env.PATH, process.version, this.host.recipe.image ?? this.host.sandbox.name]
     return hashOf([setup, env, python, copied, tools, setup && !isPinned ? inputsKey(read, source) : ''])
   }
 }

@@ -52,7 +52,12 @@ export class Workplace implements Place {
     const record = join(this.workspace.home, 'installed.json')
     const installed = readJson(record, z.string())
     const keyOf = async (id: TreeId) =>
-      hashOf([recipe.setup, recipe.env, recipe.copies, recipe.isPinned ? '' : manifestsKey(await store.files(id))])
+      hashOf([
+        recipe.setup,
+        recipe.image ? [recipe.image, recipe.env] : recipe.env,
+        recipe.copies,
+        recipe.isPinned ? '' : manifestsKey(await store.files(id)),
+      ])
     const key = await keyOf(tree)
     // Work that was set aside may have installed or removed packages.
     const isCurrent = installed === key && (!recipe.setup || key === (await keyOf(await this.workspace.snapshot())))

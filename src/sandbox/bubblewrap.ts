@@ -8,7 +8,6 @@ import { inOrder, type Layer, type Mount, type Sandbox } from './sandbox.js'
 
 // A daemon dies only with both a PID namespace and --die-with-parent, and root keeps its capabilities unless told.
 const isolation = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL']
-const system = ['--ro-bind', '/', '/', '--dev', '/dev']
 
 /**
  * `overlays` needs bubblewrap 0.11 and file systems that allow them. `ownProc` is impossible in a container that masks
@@ -18,7 +17,7 @@ export function bubblewrap(program: string, overlays: boolean, ownProc = true): 
   const sandbox: Sandbox = {
     name: 'bubblewrap',
     privateNetwork: () => privateNetwork(program),
-    async run({ asNobody, ...command }, { mounts, network, shared }) {
+    async run({ asNobody, ...command }, { mounts, root, network, shared }) {
       const ordered = inOrder(mounts)
       const hiddenFolders = ordered.filter(({ kind, path }) => kind === 'hide' && isFolder(path))
       const argv = [
@@ -27,11 +26,13 @@ export function bubblewrap(program: string, overlays: boolean, ownProc = true): 
         ...isolation,
         ...(network || shared?.entrance ? ['--share-net'] : []),
         ...(asNobody ? ['--unshare-user', '--uid', String(nobody), '--gid', String(nobody)] : []),
-        ...system,
+        ...(root?.flatMap((mount) => mountArguments(mount, overlays)) ?? ['--ro-bind', '/', '/']),
+        ...['--dev', '/dev'],
         ...(ownProc ? ['--proc', '/proc'] : []),
         ...ordered.flatMap((mount) => mountArguments(mount, overlays)),
         // Last, because the mounts inside a hidden folder need their mount points made first.
         ...hiddenFolders.flatMap(({ path }) => ['--remount-ro', path]),
+        ...(root ? ['--remount-ro', '/'] : []),
         // Through a shell, so that a missing program exits 127 instead of looking like bubblewrap's own failure.
         ...['--chdir', command.cwd, '--', '/bin/sh', '-c', 'exec "$@"', 'sh', ...command.argv],
       ]
@@ -42,7 +43,7 @@ export function bubblewrap(program: string, overlays: boolean, ownProc = true): 
         const isInputSpent = typeof command.input === 'object' && command.input.readableDidRead
         if (gone.some(({ path }) => exit.stderr.includes(path)) && !isInputSpent) {
           const left = mounts.filter((mount) => !gone.includes(mount))
-          return sandbox.run({ asNobody, ...command }, { mounts: left, network, shared })
+          return sandbox.run({ asNobody, ...command }, { mounts: left, root, network, shared })
         }
         throw new CannotRunError(`The sandbox did not start. ${exit.stderr.trim()}`)
       }
@@ -56,7 +57,7 @@ function mountArguments(mount: Mount, overlays: boolean): string[] {
   const { path } = mount
   switch (mount.kind) {
     case 'read':
-      return ['--ro-bind-try', path, path]
+      return ['--ro-bind-try', mount.source ?? path, path]
     case 'write':
       return ['--bind-try', mount.source ?? path, path]
     case 'empty':

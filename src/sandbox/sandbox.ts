@@ -3,7 +3,9 @@ import type { Command, Exit } from './process.js'
 
 /** How one absolute path looks from inside. All that no mount names is read-only, and a deeper mount wins. */
 export type Mount =
-  | { kind: 'read' | 'hide'; path: string }
+  | { kind: 'hide'; path: string }
+  /** With a `source`, which only bubblewrap takes, that is shown in its place. */
+  | { kind: 'read'; path: string; source?: string }
   /** Writes go to `source` instead, where the sandbox can remap paths. */
   | { kind: 'write'; path: string; source?: string }
   /** A new, writable folder whose contents are thrown away. */
@@ -27,6 +29,8 @@ export interface Layer {
 
 export interface Confinement {
   mounts: Mount[]
+  /** An image, to show in place of this machine's root. Only bubblewrap takes it. */
+  root?: Mount[]
   network: boolean
   /** Joins a private network, where it would otherwise have one to itself. */
   shared?: Network

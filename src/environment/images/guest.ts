@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { quote } from 'shell-quote'
-import { emptyFolder, namesIn, realPath } from '../../support/paths.js'
+import { namesIn, realPath } from '../../support/paths.js'
 import { type Bind, ownFolder } from './view.js'
 
 /** Programs of this machine, made to run inside an image. */
@@ -17,9 +17,8 @@ export interface Guests {
 const folder = `${ownFolder}/bin`
 const systemBin = /^(\/usr(\/local)?)?\/s?bin$/
 
-/** Brings tieoff's own Node and these programs along, each with its installation. `scratch` is a folder to make. */
+/** Brings tieoff's own Node and these programs along, each with its installation. `scratch` is a folder for these alone. */
 export function guestsOf(programs: string[], scratch: string): Guests {
-  emptyFolder(scratch)
   const node = nodeOf(scratch)
   for (const program of programs)
     if (!existsSync(join(scratch, basename(program)))) symlinkSync(realPath(program), join(scratch, basename(program)))
@@ -44,7 +43,7 @@ function nodeOf(scratch: string): Bind[] {
   const withOwn = loader ? `${quote([join(lib, basename(loader))])} --library-path ${lib} ` : ''
   const script = `#!/bin/sh\n${node} --version >/dev/null 2>&1 && exec ${node} "$@"\nexec ${withOwn}${node} "$@"\n`
   mkdirSync(scratch, { recursive: true })
-  writeFileSync(join(scratch, 'node'), script, { mode: 0o755 })
+  if (!existsSync(join(scratch, 'node'))) writeFileSync(join(scratch, 'node'), script, { mode: 0o755 })
   const brought = libraries.map((source) => ({ path: join(lib, basename(source)), source: realPath(source) }))
   return [{ path: node, source: realPath(process.execPath) }, ...brought]
 }

@@ -1,0 +1,73 @@
+import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import type { Command } from '../../sandbox/process.js'
+import type { Confinement, Mount, Sandbox } from '../../sandbox/sandbox.js'
+import { findProgram, pathsIn, searchPath } from '../../sandbox/tools.js'
+import { stateFolder } from '../../store/state-folder.js'
+import { hashOf } from '../../support/hash.js'
+import { isWithin, namesIn } from '../../support/paths.js'
+import { guestsOf } from './guest.js'
+import { privateFolders } from './host-root.js'
+import type { Root } from './root.js'
+
+/** The same sandbox, in which an image stands where this machine's own system did. */
+export function inImage(sandbox: Sandbox, root: Root): Sandbox {
+  const top = root.lowers[0]?.source ?? ''
+  return {
+    ...sandbox,
+    run(command, confinement) {
+      const programs = command.argv.filter((word) => isAgentsProgram(word) && word !== process.execPath)
+      const guests = guestsOf(programs, join(stateFolder(), 'images', `guests-${hashOf([process.execPath, programs])}`))
+      const brought = [...guests.binds, ...namedFilesOf(command, confinement).map((path) => ({ path }))]
+      const mounts = [...confinement.mounts, ...brought.map((bind): Mount => ({ kind: 'read', ...bind }))]
+      const env = variablesOf(command.env, root, mounts, guests.folder)
+      const points = ['/proc', '/dev', ...mounts.map(({ path }) => path)]
+      return sandbox.run(
+        { ...command, argv: guests.inside(command.argv), env },
+        { ...confinement, mounts, root: shown(top, '/', points) },
+      )
+    },
+  }
+}
+
+/** Only an agent's adapter names a program by its place on PATH. */
+const isAgentsProgram = (word: string) =>
+  word.startsWith('/') && word !== '/bin/sh' && findProgram(basename(word)) === word
+
+/** A script that a command names lies in no image. */
+function namedFilesOf({ argv }: Command, { mounts }: Confinement): string[] {
+  const absent = privateFolders()
+  return pathsIn(argv).filter(
+    (path) =>
+      absent.some((folder) => isWithin(path, folder)) &&
+      !mounts.some((mount) => isWithin(path, mount.path)) &&
+      statSync(path, { throwIfNoEntry: false })?.isFile(),
+  )
+}
+
+/** The image's variables take the place of the user's, and not of those that the plan or tieoff has set. */
+function variablesOf(env: Command['env'], root: Root, mounts: Mount[], guests: string): Command['env'] {
+  const isInSight = (path: string) => mounts.some((mount) => mount.kind !== 'hide' && isWithin(path, mount.path))
+  const isUsers = (name: string) => env[name] === process.env[name]
+  const kept = Object.entries(env).filter(
+    ([name, value]) => !isUsers(name) || !value.startsWith('/') || isInSight(value),
+  )
+  const given = Object.entries(root.env).filter(([name]) => name !== 'HOME' && (isUsers(name) || !(name in env)))
+  const hosts = searchPath()
+  const path = (env.PATH ?? '')
+    .split(':')
+    .flatMap((entry) => (hosts.includes(entry) ? (root.env.PATH ?? '').split(':') : entry))
+  return { ...Object.fromEntries([...kept, ...given]), PATH: [...new Set([...path, guests])].join(':') }
+}
+
+/** A folder of the image as mounts: whole, or entry by entry where a mount point has to be made in it. */
+function shown(top: string, path: string, points: string[]): Mount[] {
+  const source = join(top, path)
+  const stats = lstatSync(source)
+  if (points.includes(path)) return []
+  if (stats.isSymbolicLink()) return [{ kind: 'link', path, target: readlinkSync(source) }]
+  const isCovered = (point: string) => points.some((other) => other !== point && isWithin(point, other))
+  const lacks = points.some((point) => isWithin(point, path) && !isCovered(point) && !existsSync(join(top, point)))
+  if (path !== '/' && !(lacks && stats.isDirectory())) return [{ kind: 'read', path, source }]
+  return namesIn(source).flatMap((name) => shown(top, join(path, name), points))
+}

@@ -1,0 +1,95 @@
+import { symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { loadTask } from '../../src/bench/task/load.js'
+import { reaches } from '../../src/bench/task/reach.js'
+import { readTask } from '../../src/chain/task/task.js'
+import { readDockerfile, wordsOf } from '../../src/environment/images/dockerfile.js'
+import { Store } from '../../src/store/store.js'
+import { makeFolder } from '../support/files.js'
+import { needs } from '../support/needs.js'
+import { taskFiles } from '../support/task.js'
+
+const step = { test: 'true' }
+const make = (toml, more = {}, steps = { a: step }) => join(makeFolder(taskFiles('task', toml, steps, more)), 'task')
+const load = (root, hostTools = true) => loadTask(root, new Store(makeFolder()), hostTools)
+
+test.for([
+  ['environment.gpus = 1', {}, 'needs a GPU (gpus = 1)'],
+  ['verifier.environment.gpus = 2', {}, 'a GPU (gpus = 2)'],
+  ['environment.os = "Windows"', {}, 'Windows'],
+  ['environment.tpu = { type = "v4", topology = "2x2" }', {}, 'a TPU'],
+  ['environment.mcp_servers = [{ name = "a", url = "b" }]', {}, 'MCP servers'],
+  ['', { 'environment/docker-compose.yaml': '' }, 'Docker Compose services (environment/docker-compose.yaml)'],
+  ['artifacts = [{ source = "/data", service = "db" }]', {}, 'the Compose service db'],
+  ['artifacts = ["../up"]', {}, 'artifacts[0].source: it may not hold ".."'],
+  ['agent.timeout_sec = "soon"', {}, 'task.toml: agent.timeout_sec'],
+  ['agent.allowed_hosts = ["example.com"]', {}, 'allowed_hosts needs network_mode'],
+  ['[[steps]]\nname = "A"', {}, 'two steps named a'],
+  ['[[steps]]\nname = "../a"', {}, 'the name of a folder under steps/'],
+  ['[[steps]]\nname = "b"', {}, 'steps/b/instruction.md is missing'],
+  ['[[steps]]\nname = "b"', { 'steps/b/instruction.md': 'B' }, 'steps/b/tests/test.sh is missing'],
+  [`verifier.env.KEY = "$\{TIEOFF_UNSET}"`, {}, 'needs the variable TIEOFF_UNSET'],
+  ['name = ', {}, 'Cannot read'],
+])('a task with `%s` %j is refused', async ([toml, more, message], context) => {
+  needs(context, 'bubblewrap')
+  await expect(load(make(toml, more))).rejects.toThrow(message)
+})
+
+test('a task needs an image or --host-tools, and may not link out of its folder', async (context) => {
+  needs(context, 'bubblewrap')
+  const root = make('')
+  await expect(load(root, false)).rejects.toThrow(/neither environment\/Dockerfile nor a docker_image.*--host-tools/)
+  expect((await load(root)).key).toBe((await load(make(''))).key)
+  expect((await load(root)).key).not.toBe((await load(make('', { 'tests/data': '1' }))).key)
+  symlinkSync(makeFolder(), join(root, 'steps/a/tests/out'))
+  await expect(load(root)).rejects.toThrow('a link that leads out of the task (steps/a/tests/out)')
+})
+
+test('a step inherits what it does not set', () => {
+  const toml = `\uFEFFversion = "1.0"\r\n[environment]\r\nallow_internet = false\r\n[agent]\r\ntimeout_sec = 5\r\nuser = 7
+[verifier]\ntimeout_sec = 9\nenv = { A = "1", B = "1" }`
+  const own =
+    'agent = { network_mode = "allowlist", allowed_hosts = ["Example.com."] }\nverifier = { env = { B = "2" }, environment = {} }'
+  const root = make(
+    toml,
+    { 'tests/Dockerfile': '', 'solution/solve.sh': '' },
+    { a: step, b: { ...step, toml: own, solve: ':' } },
+  )
+  const [a, b] = readTask(root).steps
+  expect(a).toMatchObject({ solution: join(root, 'solution'), agent: { user: '7', timeoutMs: 5000, reach: [] } })
+  expect(a.verifier).toMatchObject({ environment: undefined, isBundled: false, timeoutMs: 9000, reach: [] })
+  expect(b).toMatchObject({ solution: join(root, 'steps/b/solution'), agent: { reach: ['example.com'] } })
+  expect(b.verifier).toMatchObject({ isBundled: true, env: { A: '1', B: '2' }, reach: 'public' })
+  expect(b.verifier.environment.source.context).toBe(join(root, 'tests'))
+})
+
+test('a network mode lets through what it names, and never this machine', () => {
+  const hosts = [
+    'example.com',
+    'a.example.org',
+    'example.org',
+    '192.0.2.9',
+    '2001:db8::1',
+    'localhost',
+    '127.0.0.2',
+    'fe80::1',
+  ]
+  const reached = (reach) => hosts.filter((host) => reaches(reach, { host, port: 8443 }))
+  expect(reached('public')).toEqual(hosts.slice(0, 5))
+  expect(reached(['*.example.org', '192.0.2.0/24', 'localhost'])).toEqual(['a.example.org', '192.0.2.9'])
+  expect(reached([])).toEqual([])
+})
+
+test('a Dockerfile is read to its last stage', () => {
+  const text = `ARG V=1\nFROM a AS base\nENV A=1\nFROM b\nRUN other\nfrom base\nRUN one \\\n# why\n two\nCOPY --chown=me <<-'END' /x\n\tFROM c\n\tEND\n`
+  const read = readDockerfile(makeFolder({ Dockerfile: text.replaceAll('\n', '\r\n') }))
+  expect(read.map(({ name, rest }) => `${name} ${rest}`)).toEqual([
+    'ARG V=1',
+    'ENV A=1',
+    'RUN one  two',
+    "COPY <<-'END' /x",
+  ])
+  expect(read.at(-1)).toMatchObject({ line: 10, flags: { chown: 'me' }, documents: [{ text: 'FROM c\n' }] })
+  expect(wordsOf(`A="$V b" B='$V' C=$\{NO:-x$V}\\ y`, { V: '1' })).toEqual(['A=1 b', 'B=$V', 'C=x1 y'])
+})
