@@ -78,6 +78,8 @@ async function makeChains(
       objections.banned,
     )
     fates.record(commits.slice(reached + 1), spans, drops)
+    for (const [test, reason] of [...drops.values()].flatMap(({ unsteady = [] }) => [...unsteady]))
+      objections.unsteady.set(test, reason)
     const [window] = await chooseWindows(part, spans, options.steps, left)
     if (!window) return
     const done = made.reduce((sum, chain) => sum + chain.steps.length, 0)

@@ -31,3 +31,9 @@ test('an option that is only read is needed, and a pattern is never given away',
   )
   expect(needs.map(({ line }) => line)).toEqual(['`decodePlus`, a key or a field in a.js'])
 })
+
+test('a module that becomes a package brings no new names', async () => {
+  const text = 'class Fault(Exception):\n    pass\n'
+  const needs = await needsOf({ 'shop.py': text }, { 'src/shop/__init__.py': text }, ['t.py', 'raise shop.Fault()\n'])
+  expect(needs).toEqual([])
+})

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { nameOf, requirementsOf } from '../../src/mine/environment/requirements.js'
 import { runnersOf } from '../../src/mine/environment/suite.js'
+import { compose } from '../../src/mine/requests/compose.js'
 import { scrub } from '../../src/mine/requests/scrub.js'
 
 const secrets = {
@@ -24,6 +25,10 @@ test.for([
   [
     'Keep tabs\n\nThey were turned into spaces, which broke makefiles. Now\ntake `width % 4` instead.',
     'Keep tabs\n\nThey were turned into spaces, which broke makefiles.',
+  ],
+  [
+    'Keep tabs\n\nPull request #238 lost them (see #3 for more). This mends #240, which is old.',
+    'Keep tabs\n\nAn earlier change lost them. This mends an issue, which is old.',
   ],
   ['Keep tabs:\n\n```py\nreturn text.expandtabs(4)\n```', 'Keep tabs:'],
   [
@@ -57,4 +62,11 @@ test.for([
     project({ 'package.json': JSON.stringify({ scripts: { test: script, lint: 'eslint .' } }) }),
   )
   expect(found.map((each) => each.suite)).toEqual([suite])
+})
+
+test('a subject that a merge repeats is said once', () => {
+  const messages = ['fix: Keep tabs (#3)\n\n* Keep tabs', 'Keep tabs.', 'Trim lines']
+  expect(compose({ messages, changelog: [], context: [] }, [], secrets)).toBe(
+    'fix: Keep tabs\n\nThis change also takes in:\n\n- Trim lines',
+  )
 })

@@ -135,13 +135,14 @@ test('a mined chain can be moved, edited and run under every policy', { timeout:
 test('tests that exercise an installed copy are refused, as is an environment that does not build', async () => {
   const repo = makeHistory({ ...nodeProject, 'test/old.test.js': nodeTests({ 'one is 1': ['lib.one', 1] }, 'shop') })
   repo.commit('two', 'Add two', { 'lib.js': append('exports.two = 2\n'), 'test/old.test.js': append('\n') })
-  const copied = await repo.mine('--setup', 'mkdir node_modules && echo "exports.one = 1" > node_modules/shop.js')
+  const setup = 'mkdir node_modules && echo "exports.one = 1" > node_modules/shop.js'
+  const copied = await repo.tieoff('mine', `file://${repo.root}`, '--out', repo.out, '--setup', setup)
   expect(copied).toMatchObject({ exitCode: 4, error: expect.stringContaining('some other copy') })
   const broken = await repo.mine('--setup', 'echo no such package >&2; false')
   expect(broken).toMatchObject({ exitCode: 4, error: expect.stringMatching(/No environment.*no such package/s) })
 })
 
-test('a shallow clone and a folder that is no repository are explained', async () => {
+test('a shallow clone, a folder that is no repository and a wrong address are explained', async () => {
   const repo = makeHistory(nodeProject)
   repo.commit('two', 'Add two', { 'lib.js': append('exports.two = 2\n') })
   repo.git('clone', '-q', '--depth=1', `file://${repo.root}`, '../shallow')
@@ -149,4 +150,6 @@ test('a shallow clone and a folder that is no repository are explained', async (
   expect(shallow).toMatchObject({ exitCode: 1, chains: [], stderr: expect.stringContaining('git fetch --unshallow') })
   const plain = await repo.tieoff('mine', repo.home, '--out', repo.out)
   expect(plain).toMatchObject({ exitCode: 2, error: expect.stringContaining('not a git repository') })
+  const absent = await repo.tieoff('mine', `file://${repo.top}/absent`, '--out', repo.out)
+  expect(absent).toMatchObject({ exitCode: 4, error: expect.stringContaining('Could not fetch') })
 })

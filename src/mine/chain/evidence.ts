@@ -1,8 +1,10 @@
 import type { TestRef } from '../../grading/ids.js'
 import { changedPaths, type Files } from '../../store/files.js'
+import { passing } from '../environment/health.js'
 import { passes, type Run } from '../environment/lab.js'
 import { carryOver } from '../history/patches.js'
 import { filesOf, type Span, type Stretch } from '../steps/stretch.js'
+import { versionsOf } from './ledger.js'
 
 /**
  * How a step's change fares when it is made on the start tree, with no step before it: its tests pass, or fail although
@@ -21,11 +23,16 @@ export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<
   )
 }
 
-/** How a step's tests run when nothing at all has been done. */
+/** How a step's own tests, and the others that it adds, changes or mends, run when nothing at all has been done. */
 export async function onStart(stretch: Stretch, start: Files, span: Span): Promise<Run> {
-  const { dig, lab, paths } = stretch
-  return lab.run('fairness', await paths.under(start, await dig.trees.of(span.end)), {
+  const { dig, lab, library, paths } = stretch
+  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const passingOn = async (tree: Files) => versionsOf(library, tree, passing(await lab.run('finding', tree), paths))
+  const known = new Set((await passingOn(old)).map(({ print }) => print))
+  const tests = [...span.failToPass, ...(await passingOn(now)).filter(({ print }) => !known.has(print))]
+  return lab.run('fairness', await paths.under(start, now), {
     files: await filesInPlay(stretch, span),
+    tests: [...new Set(tests.map(({ id }) => id))],
   })
 }
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path'
 import { z } from 'zod'
 import type { Step } from '../../chain/chain.js'
 import { readChainFolder } from '../../chain/folder/read.js'
@@ -6,14 +7,15 @@ import { applyPatch } from '../../engine/given-trees.js'
 import { openGrader } from '../../engine/grader.js'
 import { emptyVerdict, type Grader } from '../../grading/assignment.js'
 import { grade } from '../../grading/grade.js'
-
+import type { TestRef } from '../../grading/ids.js'
 import { testFilesOf } from '../../grading/layout.js'
 import { surveyStart } from '../../grading/survey.js'
-import type { Suite, SuiteRun } from '../../runners/runner.js'
+import type { Selection, Suite, SuiteRun } from '../../runners/runner.js'
 import type { Verdict } from '../../store/verdict.js'
 import { quietly } from '../environment/lab.js'
 import { Pool } from '../pool.js'
 import type { Stretch } from '../steps/stretch.js'
+import type { MinedStep } from './build.js'
 
 /** What the real grader made of one step's reference, and of no work at all. */
 export interface Proof {
@@ -26,8 +28,9 @@ const suiteRun = z.custom<SuiteRun>(
 )
 
 /** Reads the draft folder back as a benchmark would, and grades each step twice. */
-export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<Proof[]> {
+export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: () => void): Promise<Proof[]> {
   const { store } = dig.trees
+  const runs = await Promise.all(mined.map(async ({ span }) => lab.run('finding', await dig.trees.of(span.end))))
   const read = await readChainFolder(dig.draft)
   const plan = { ...read, chain: { ...read.chain, settings: { ...read.chain.settings, checkTimeoutMs: lab.limitMs } } }
   const { project, start } = await openChainFolder(plan, store)
@@ -43,7 +46,14 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
       ...suite,
       run: (site, selection) =>
         dig.cache.through(
-          ['proof', lab.key, scene, suite.name, suite.dir, mayRepeat && [selection.all || selection.files, count++]],
+          [
+            'proof',
+            lab.key,
+            scene,
+            suite.name,
+            suite.dir,
+            mayRepeat ? [selection.all || selection.files, count++] : selection.tests,
+          ],
           suiteRun,
           async () => {
             const run = await dig.meter.timed('proof', () => suite.run(site, selection))
@@ -80,7 +90,8 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
       // The grading of no work shows what a probe would, so that run is saved.
       const probe = { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
       const work = { probe, mayReview: false }
-      const nothing = await grade(narrowed(at('nothing'), step), assignment, { ...work, tree: base })
+      const idle = narrowed(at('nothing'), step, mined[index] as MinedStep, [...(runs[index]?.tests.values() ?? [])])
+      const nothing = await grade(idle, assignment, { ...work, tree: base })
       const reference = await grade(at('reference'), assignment, { ...work, tree })
       onStep()
       return { reference, nothing }
@@ -91,14 +102,26 @@ export async function prove({ dig, lab }: Stretch, onStep: () => void): Promise<
   }
 }
 
-/** These runners give each file a process of its own, so other files cannot change whether a step's own tests fail. */
-function narrowed(grader: Grader, step: Step): Grader {
+/** Leaves out what cannot change whether a step's own tests fail. `order` is how the whole suite ran on its reference. */
+function narrowed(grader: Grader, step: Step, { own }: MinedStep, order: TestRef[]): Grader {
+  const files = testFilesOf(step)
+  const isOwn = ({ id }: TestRef) => own.some((test) => test.id === id)
+  const selectionFor = ({ name, canRun }: Suite): Selection | undefined => {
+    // Each file has a process of its own.
+    if (/^(Vitest|Jest|node:test|cargo test)$/.test(name)) return { all: false, files: files.filter(canRun) }
+    // Each package has.
+    if (name === 'go test') {
+      const folders = files.map(posix.dirname)
+      const beside = order.map(({ file }) => file).filter((file) => folders.includes(posix.dirname(file)))
+      return { all: false, files: [...new Set([...files, ...beside])].filter(canRun) }
+    }
+    // Every file is loaded, and any earlier test may leave behind just what a later one lacks.
+    const tests = order.slice(0, order.findLastIndex(isOwn) + 1).map(({ id }) => id)
+    return name === 'pytest' ? { all: true, files: files.filter(canRun), tests } : undefined
+  }
   const narrow = (suite: Suite): Suite => ({
     ...suite,
-    run: (site) => suite.run(site, { all: false, files: testFilesOf(step).filter(suite.canRun) }),
+    run: (site, selection) => suite.run(site, selectionFor(suite) ?? selection),
   })
-  return {
-    ...grader,
-    suites: grader.suites.map((suite) => (/^(Vitest|Jest|node:test)$/.test(suite.name) ? narrow(suite) : suite)),
-  }
+  return { ...grader, suites: grader.suites.map(narrow) }
 }

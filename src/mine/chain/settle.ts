@@ -57,7 +57,7 @@ export async function settle(
   if (count() > known) return undefined
 
   await writeDraft(stretch, steps, repository)
-  for (const [index, { reference, nothing }] of (await prove(stretch, counter('proving'))).entries()) {
+  for (const [index, { reference, nothing }] of (await prove(stretch, steps, counter('proving'))).entries()) {
     const { id, span, required, own } = steps[index] as MinedStep
     const failed = reference.failures.filter(({ test }) => required.has(test))
     const [first] = reference.failures

@@ -11,10 +11,14 @@ export function passing(run: Run, paths: Paths): Tested[] {
   return [...run.tests.values()].filter((test) => test.outcome === 'passed' && isHidden(test, paths))
 }
 
+export function failing(run: Run, paths: Paths): Tested[] {
+  return [...run.tests.values()].filter((test) => test.outcome === 'failed' && isHidden(test, paths))
+}
+
 /** Why a commit cannot serve as a reference in this environment, if it cannot. */
 export function ailmentOf(run: Run, paths: Paths): string | undefined {
   const passed = passing(run, paths)
-  const failed = [...run.tests.values()].filter((test) => test.outcome === 'failed' && isHidden(test, paths))
+  const failed = failing(run, paths)
   const broken = new Set(run.problems.flatMap(({ file }) => file ?? []))
   if (run.timedOut) return `the suite ${run.problems[0]?.message}`
   if (

@@ -32,6 +32,8 @@ export interface Wish {
   tests?: string[]
   /** The hash seed. Runs that differ in it are also cached apart, so it stands for a repeat in any language. */
   seed?: number
+  /** Whether a failed `assert` has to show its values. */
+  isExplained?: boolean
 }
 
 const tested = z.object({
@@ -72,7 +74,8 @@ export class Lab {
   }
 
   async run(purpose: Purpose, files: Files, wish: Wish = {}): Promise<Run> {
-    const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), wish.tests?.toSorted(), wish.seed ?? 1]
+    const { tests, seed = 1, isExplained } = wish
+    const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, isExplained]
     const run = await this.dig.cache.through(key, stored, () =>
       this.pool.use((grader) => this.dig.meter.timed(purpose, () => runOnce(grader, files, wish))),
     )
@@ -144,9 +147,18 @@ function stageFor(grader: Grader, files: Files) {
 async function runOnce(
   grader: Grader,
   files: Files,
-  { files: chosen, tests, seed = 1 }: Wish,
+  { files: chosen, tests, seed = 1, isExplained }: Wish,
 ): Promise<z.infer<typeof stored>> {
-  const seeded = (site: Site): Site => ({ ...site, env: { ...site.env, PYTHONHASHSEED: String(seed) } })
+  // Rewriting asserts and printing traces take a third of a short run of pytest, and change no outcome.
+  const hastened = (env: Site['env']) => ({
+    PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --tb=no${isExplained ? '' : ' --assert=plain'}`,
+  })
+  const seeded = (site: Site): Site => ({
+    ...site,
+    env: { ...site.env, PYTHONHASHSEED: String(seed) },
+    exec: (argv, options) =>
+      site.exec(argv, { ...options, env: { ...options?.env, ...hastened({ ...site.env, ...options?.env }) } }),
+  })
   const suites = grader.suites.map(
     (suite): Suite => ({ ...suite, run: (site, selection) => suite.run(seeded(site), { ...selection, tests }) }),
   )

@@ -9,8 +9,7 @@ const mostNames = 25
 
 /** A request from what the developers wrote, and the public names that they added. */
 export function compose({ messages, changelog, context }: Said, names: Need[], secrets: Secrets): string {
-  const cleaned = messages.map((message) => clip(scrub(message, secrets), 1500)).filter(Boolean)
-  const subjectOf = (message: string) => message.split('\n')[0]?.toLowerCase().replace(/\W+/g, '')
+  const cleaned = messages.map((message) => clip(withoutEcho(scrub(message, secrets)), 1500)).filter(Boolean)
   // A merge repeats the subject of the commit that it brings, which may have more to say.
   const [first = undescribed, ...others] = [...new Set(cleaned.map(subjectOf))].map(
     (subject) =>
@@ -47,6 +46,20 @@ export function mend(request: string, needs: Need[], reversals: string[]): strin
     list('This changes earlier behaviour on purpose:', reversals),
   ]
     .filter(Boolean)
+    .join('\n\n')
+}
+
+/** A message's first line, less its kind and its punctuation. */
+function subjectOf(message: string): string {
+  const [line = ''] = message.toLowerCase().split('\n')
+  return line.replace(/^\W*(fix|feat)(\(.*?\))?!?:/, '').replace(/[^\p{L}\d]+/gu, '')
+}
+
+/** A squashed merge may repeat its subject in its body. */
+function withoutEcho(message: string): string {
+  const parts = message.split('\n\n')
+  return parts
+    .filter((part, at) => at === 0 || part.includes('\n') || subjectOf(part) !== subjectOf(message))
     .join('\n\n')
 }
 

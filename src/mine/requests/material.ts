@@ -17,7 +17,7 @@ export interface Said {
 const changelog =
   /(^|\/)(change(s|log)?|history|news|release[-_ ]?notes)(\.\w+)?$|(^|\/)(\.changeset|changelog\.d|newsfragments|changes)\/[^/]+$/i
 const chore =
-  /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?(pre-commit|autofix)|wip\b|fixup!)/i
+  /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|(release |version |bump to )?v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?(pre-commit|autofix)|wip\b|fixup!)/i
 
 const tidying =
   /^\W*(refactor|perf\b|simplify|clean ?up|reformat|format code|(fix|remove|add|improve)\w* .{0,20}(clippy|lint|ruff|mypy|pyright|typing|type hints|unused imports|docstring|typo))/i

@@ -32,8 +32,6 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
       wanted.filter((path) => files.has(path)).map(async (path) => ({ path, ...(await library.read(files, path)) })),
     )
   const [before, after] = await Promise.all([read(old, changed), read(now, changed)])
-  // In Go and Java a declaration can move between the files of its package, and no caller can tell.
-  const placeOf = (path: string) => (/\.(go|java)$/.test(path) ? posix.dirname(path) : path)
   const known = before.flatMap(({ path, declarations }) =>
     declarations().map((each) => ({ ...each, place: placeOf(path) })),
   )
@@ -62,7 +60,7 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
     [...old.keys()].filter((path) => languageOf(path)),
   )
   for (const { path, code, declarations, words } of after.filter((file) => !isCompiled(file.code.language))) {
-    const had = before.find((file) => file.path === path)?.words()
+    const had = before.find((file) => placeOf(file.path) === placeOf(path))?.words()
     const isOwn = (name: string) => declarations().some((each) => each.name === name)
     for (const name of [...words()].filter((word) => !had?.has(word))) {
       if (tops.has(name) && !isOwn(name) && namesIn(code.bare).has(name)) needs.push(exportNeed(path, name))
@@ -70,6 +68,12 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
     }
   }
   return [...new Map(needs.map((need) => [need.line, need])).values()]
+}
+
+/** Where callers find a file's names. They cannot tell a move within a Go or Java package, or a module that became a package. */
+function placeOf(path: string): string {
+  if (/\.(go|java)$/.test(path)) return posix.dirname(path)
+  return path.endsWith('.py') ? path.replace(/^src\/|(\/__init__)?\.py$/g, '') : path.replace(/\.[cm]?[jt]s$/, '')
 }
 
 /** The public names that some commits bring, and that are still among `needs`. */

@@ -37,7 +37,10 @@ export async function reversalsOf(
     ({ id, file }) => !passes(after, id) || file === '' || cut.includes(file) || !cut.every(paths.holdsTests),
   )
   if (atRisk.length === 0 || (cut.length === 0 && atRisk.every(({ id }) => passes(after, id)))) return []
-  const run = await lab.run('fairness', await paths.under(now, old), { files: filesOf(atRisk) })
+  const run = await lab.run('fairness', await paths.under(now, old), {
+    files: filesOf(atRisk),
+    isExplained: true,
+  })
 
   // A test may be moved and reversed at once.
   const known = new Set(required.map(({ id }) => id))

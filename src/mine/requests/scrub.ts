@@ -14,6 +14,20 @@ const pointers = new RegExp(
   'gi',
 )
 
+/** A pointer that the sentence goes on after, outside brackets. */
+const midSentence = new RegExp(
+  String.raw`(?<![([][^()[\]]*)(?:${pointer})(?:,? *(?:and )?(?:${pointer}))*(?=,? [a-z]+\b(?! ?#))`,
+  'gi',
+)
+
+/** A sentence would lose its subject or its object with the pointer. */
+function withStandIns(sentence: string): string {
+  return sentence.replace(midSentence, (found, ...rest) => {
+    const words = /^(pr|pull|#0$|[a-f\d]{7})|\/(pull|commit)/i.test(found) ? 'an earlier change' : 'an issue'
+    return rest.at(-2) === 0 ? `A${words.slice(1)}` : words
+  })
+}
+
 const onlyPoints =
   /^(?=.*\0)(\W|\b(this|it|is|also|related|relates|to|should|will|partly|addresses|reported|as|discussed|follows?|up)\b)*$/i
 
@@ -62,8 +76,8 @@ export function scrub(text: string, { tests, code, isSolution, isCommit }: Secre
         const kept = unlinked
           .split(/(?<=[.!?] )/)
           .filter((sentence) => index === 0 || !givesAway(sentence))
-          .map((sentence) => sentence.replace(pointers, '\0'))
-          .filter((sentence) => !onlyPoints.test(sentence))
+          .filter((sentence) => !onlyPoints.test(sentence.replace(pointers, '\0')))
+          .map((sentence) => (index === 0 ? sentence : withStandIns(sentence)).replace(pointers, '\0'))
           .join('')
           .replace(/ ?[([][\s,;]*\0[^()[\]\n]{0,40}[)\]]|,? ?\0:?/g, '')
           .trimEnd()

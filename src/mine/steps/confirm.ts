@@ -8,14 +8,17 @@ interface Sighting {
   mixed: Files
   before: Run
   now: Files
-  /** Tests that failed beforehand: new or changed ones, and those that are neither. */
+  /** New or changed tests that failed beforehand. */
   fresh: TestRef[]
+  /** Tests that failed beforehand and are neither, so they may only be flaky. */
   suspects: TestRef[]
   /** New or changed tests that passed beforehand, which may have been luck. */
   companions: TestRef[]
 }
 
 const seeds = [2, 3, 4, 5]
+/** No seed makes up for a name that the code lacks. */
+const lacksName = /^(ImportError|ModuleNotFoundError|AttributeError: module |TypeError: .* unexpected keyword argument)/
 
 /** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
 export async function confirm(
@@ -27,22 +30,38 @@ export async function confirm(
   const unsteady = new Map<string, string>()
   // Elsewhere no seed can be set and no test be run alone, so the proof's second run of each side is all there is to learn.
   const canVary = paths.suites.some(({ name }) => /^(pytest|unittest|Django|go test)$/.test(name))
-  // An unchanged test may fail for a new fixture, which counts, or for a neighbour's leak, which does not.
-  const apart = suspects.length > 0 ? await alone(mixed, suspects, 2) : before
-  const tests = [...fresh, ...suspects.filter(({ id }) => !passes(apart, id))]
-  if (tests.length === 0)
-    return { kind: 'its tests do not fail every time beforehand', detail: 'they pass when run alone' }
-
-  if (!canVary) return { failToPass: tests, unsteady }
-
   // Code that does not load, or that hangs, does so under any seed.
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
+
+  // An unchanged test may fail for a new fixture or a known bug, which counts, or by chance or a neighbour's leak, which does not.
+  let steady = suspects
+  for (const [tree, seed] of [mixed, now].flatMap((tree) => seeds.map((seed) => [tree, seed] as const))) {
+    const doubted = steady.filter(couldVary)
+    if (doubted.length === 0) break
+    const run = await alone(tree, doubted, seed)
+    const turned = doubted.filter(({ id }) => passes(run, id) !== (tree === now))
+    steady = steady.filter((test) => !turned.includes(test))
+    const isNeighbours = canVary && tree === mixed && seed === seeds[0]
+    if (!isNeighbours) for (const { id } of turned) unsteady.set(id, 'it passes and fails on the same code')
+  }
+  const tests = [...fresh, ...steady]
+  if (tests.length === 0)
+    return {
+      kind: 'its tests do not fail every time beforehand',
+      detail: 'they are unchanged, and pass when run again',
+      unsteady,
+    }
+
+  if (!canVary) return { failToPass: tests, unsteady }
+
   const watched = [...tests.filter(couldVary), ...companions]
   const repeats: Run[] = []
   const varies = () => repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
   // Two seeds often agree by chance. New tests that pass beside ones that fail are the usual sign of one that matters.
-  const least = !fresh.some(couldVary) ? 0 : companions.length > 0 ? 3 : 1
+  const isCertain =
+    !fresh.some(couldVary) || fresh.some(({ id }) => lacksName.test(before.tests.get(id)?.message ?? ''))
+  const least = isCertain ? 0 : companions.length > 0 ? 3 : 1
   for (const seed of seeds) if (repeats.length < least || varies()) repeats.push(await alone(mixed, watched, seed))
   tests.push(...companions.filter(({ id }) => repeats.some((run) => run.tests.get(id)?.outcome === 'failed')))
   for (const seed of varies() ? seeds : seeds.slice(0, 1)) {
@@ -51,7 +70,7 @@ export async function confirm(
       if (!passes(run, id)) unsteady.set(id, 'it does not pass on the reference alone and under every seed')
   }
   const failToPass = tests.filter(({ id }) => !unsteady.has(id))
-  if (failToPass.length === 0) return { kind: 'its tests do not pass every time', detail: tests[0]?.id }
+  if (failToPass.length === 0) return { kind: 'its tests do not pass every time', detail: tests[0]?.id, unsteady }
   if (repeats.some((run) => failToPass.every(({ id }) => passes(run, id))))
     return { kind: 'its tests do not fail every time beforehand', detail: 'they pass under another seed, or alone' }
   return { failToPass, unsteady }

@@ -2,7 +2,7 @@ import type { TestRef } from '../../grading/ids.js'
 import { changedPaths, type Files } from '../../store/files.js'
 import { clip, oneLine } from '../../support/text.js'
 import { versionsOf } from '../chain/ledger.js'
-import { ailmentOf, passing } from '../environment/health.js'
+import { ailmentOf, failing, passing } from '../environment/health.js'
 import type { Run } from '../environment/lab.js'
 import type { Commit } from '../history/commits.js'
 import { confirm } from './confirm.js'
@@ -94,12 +94,17 @@ async function sortTests(
   // By title and text, since a test may have moved.
   const passed = await Promise.all(standings.map(({ tree, run }) => versionsOf(library, tree, passing(run, paths))))
   const prints = new Set(passed.flat().map(({ print }) => print))
+  const failed = await Promise.all(
+    standings.slice(0, 1).map(({ tree, run }) => versionsOf(library, tree, failing(run, paths))),
+  )
+  const wasRed = new Set(failed.flat().map(({ print }) => print))
   for (const { id, file, print } of await versionsOf(library, now, tests)) {
     const isSame = prints.has(print)
     const outcome = before.tests.get(id)?.outcome
     if (outcome === 'passed' || outcome === 'flaky') {
       if (!isSame) sorted.companions.push({ id, file })
-    } else if (!isSame) sorted.fresh.push({ id, file })
+    } else if (!isSame && wasRed.has(print) && outcome === 'failed') sorted.suspects.push({ id, file })
+    else if (!isSame) sorted.fresh.push({ id, file })
     else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file))
       sorted.suspects.push({ id, file })
     else sorted.hidden++

@@ -29,6 +29,8 @@ export interface Drop {
   detail?: string
   /** Set when its tests may be met by a later commit that changes only the source. */
   awaitsSource?: boolean
+  /** Tests that trying it showed to be unreliable, each with the reason. */
+  unsteady?: Map<string, string>
 }
 
 /** The files that hold some tests, as a wish to run no more than those. */
