@@ -37,3 +37,12 @@ test('a module that becomes a package brings no new names', async () => {
   const needs = await needsOf({ 'shop.py': text }, { 'src/shop/__init__.py': text }, ['t.py', 'raise shop.Fault()\n'])
   expect(needs).toEqual([])
 })
+
+test('a private class is not asked for, although a new member of it may be', async () => {
+  const needs = await needsOf(
+    { 'a.py': 'def cached(key):\n    pass\n' },
+    { 'a.py': 'def cached(key):\n    return _Box()\n\nclass _Box:\n    key = 1\n    def flush(self):\n        pass\n' },
+    ['t.py', 'assert a.cached(1).key\na.cached(1).flush()\n'],
+  )
+  expect(needs.map(({ line }) => line)).toEqual(['`def flush(self)`, a member of an object from a.py'])
+})

@@ -106,7 +106,7 @@ export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: (
 function narrowed(grader: Grader, step: Step, { own }: MinedStep, order: TestRef[]): Grader {
   const files = testFilesOf(step)
   const isOwn = ({ id }: TestRef) => own.some((test) => test.id === id)
-  const selectionFor = ({ name, canRun }: Suite): Selection | undefined => {
+  const selectionFor = ({ name, canRun }: Suite, selection: Selection): Selection | undefined => {
     // Each file has a process of its own.
     if (/^(Vitest|Jest|node:test|cargo test)$/.test(name)) return { all: false, files: files.filter(canRun) }
     // Each package has.
@@ -116,12 +116,22 @@ function narrowed(grader: Grader, step: Step, { own }: MinedStep, order: TestRef
       return { all: false, files: [...new Set([...files, ...beside])].filter(canRun) }
     }
     // Every file is loaded, and any earlier test may leave behind just what a later one lacks.
-    const tests = order.slice(0, order.findLastIndex(isOwn) + 1).map(({ id }) => id)
-    return name === 'pytest' ? { all: true, files: files.filter(canRun), tests } : undefined
+    const tests = order.slice(0, order.findIndex(isOwn) + 1).map(({ id }) => id)
+    return name === 'pytest' ? { ...selection, tests } : undefined
   }
   const narrow = (suite: Suite): Suite => ({
     ...suite,
-    run: (site, selection) => suite.run(site, selectionFor(suite) ?? selection),
+    async run(site, selection) {
+      const narrower = selectionFor(suite, selection)
+      const run = narrower && (await suite.run(site, narrower))
+      // One failure is proof enough. A pass says nothing of the step's later tests.
+      const first = order.find(isOwn)?.id
+      const isOpen =
+        narrower?.tests &&
+        run?.kind === 'ran' &&
+        run.report.tests.some(({ id, outcome }) => id === first && outcome !== 'failed')
+      return run && !isOpen ? run : suite.run(site, selection)
+    },
   })
   return { ...grader, suites: grader.suites.map(narrow) }
 }

@@ -45,7 +45,14 @@ export async function noveltiesOf({ library, paths }: Stretch, old: Files, now: 
       )
       const isKnown = ({ shape, parameters }: Declaration) =>
         isCompiled(code.language) ? shape === each.shape : each.parameters.every((name) => parameters.includes(name))
-      return same.some(isKnown) ? [] : nameNeed(path, each, same[0])
+      if (same.some(isKnown)) return []
+      const isUnowned = isPrivateName(each.owner) && each.name !== '__init__' && !isCompiled(code.language)
+      if (!isUnowned) return nameNeed(path, each, same[0])
+      // Callers see a member of a private class, but not the class.
+      const isOld = before.some((file) => placeOf(file.path) === placeOf(path) && file.words().has(each.name))
+      return isOld
+        ? []
+        : { ...nameNeed(path, each), line: `${codeSpan(each.signature)}, a member of an object from ${path}` }
     }),
     ...textsIn(code).flatMap((text) => (oldTexts.includes(text) ? [] : textNeed(text, oldTexts))),
   ])

@@ -18,7 +18,8 @@ interface Sighting {
 
 const seeds = [2, 3, 4, 5]
 /** No seed makes up for a name that the code lacks. */
-const lacksName = /^(ImportError|ModuleNotFoundError|AttributeError: module |TypeError: .* unexpected keyword argument)/
+const lacksName =
+  /^(ImportError|ModuleNotFoundError|AttributeError: (?!'NoneType')|TypeError: .* unexpected keyword argument)/
 
 /** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
 export async function confirm(
@@ -33,11 +34,14 @@ export async function confirm(
   // Code that does not load, or that hangs, does so under any seed.
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
+  const isLacking = ({ id }: TestRef) => lacksName.test(before.tests.get(id)?.message ?? '')
 
   // An unchanged test may fail for a new fixture or a known bug, which counts, or by chance or a neighbour's leak, which does not.
+  // Where the step rests on such tests alone, a flaky one has one chance in 256 at most to get through the repeats.
+  const rounds = [mixed, now].flatMap((tree) => seeds.map((seed) => [tree, seed] as const))
   let steady = suspects
-  for (const [tree, seed] of [mixed, now].flatMap((tree) => seeds.map((seed) => [tree, seed] as const))) {
-    const doubted = steady.filter(couldVary)
+  for (const [tree, seed] of fresh.length > 0 ? rounds.slice(0, 1) : rounds) {
+    const doubted = steady.filter((test) => couldVary(test) && (seed === seeds[0] || !isLacking(test)))
     if (doubted.length === 0) break
     const run = await alone(tree, doubted, seed)
     const turned = doubted.filter(({ id }) => passes(run, id) !== (tree === now))
@@ -59,9 +63,7 @@ export async function confirm(
   const repeats: Run[] = []
   const varies = () => repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
   // Two seeds often agree by chance. New tests that pass beside ones that fail are the usual sign of one that matters.
-  const isCertain =
-    !fresh.some(couldVary) || fresh.some(({ id }) => lacksName.test(before.tests.get(id)?.message ?? ''))
-  const least = isCertain ? 0 : companions.length > 0 ? 3 : 1
+  const least = !fresh.some(couldVary) || fresh.some(isLacking) ? 0 : companions.length > 0 ? 2 : 1
   for (const seed of seeds) if (repeats.length < least || varies()) repeats.push(await alone(mixed, watched, seed))
   tests.push(...companions.filter(({ id }) => repeats.some((run) => run.tests.get(id)?.outcome === 'failed')))
   for (const seed of varies() ? seeds : seeds.slice(0, 1)) {
