@@ -20,6 +20,7 @@ test.for([
   ['Keep tabs, as before 9f8e7d6c5b', 'Keep tabs, as before'],
   ['Keep tabs\n\nFixes https://example.invalid/a/b/issues/5\nCo-authored-by: A <a@example.invalid>', 'Keep tabs'],
   ['Keep tabs\n\nSee test_tabs. Spaces stay.', 'Keep tabs\n\nSpaces stay.'],
+  ['bugfix ISSUE_801; Keep tabs', 'bugfix; Keep tabs'],
   ['Keep tabs, see test_tabs', 'Keep tabs'],
   ['Keep tabs, lost in `1234567`', 'Keep tabs, lost'],
   [

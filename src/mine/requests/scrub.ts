@@ -6,7 +6,7 @@ const pointer = [
   String.raw`(?:<?https?://\S*?/(?:pull|issues?|commits?|compare|merge_requests|browse|advisories)/[^\s)>]*>?)`,
   String.raw`(?::(?:issue|pr|pull|gh|commit|ghsa|cve):\x60[^\x60]*\x60)|(?:\{(?:issue|pr)\}\x60[^\x60]*\x60)`,
   String.raw`(?:(?:[\w.-]+/[\w.-]+)?(?<![&\w'"\x60/])#\d+\b)|(?:[\w.-]+/[\w.-]+#\d+)`,
-  String.raw`(?:\b(?:gh|pr|issues?|pull request|bug|ticket)[ -]?#?\d+\b)|(?:\bGHSA(?:-\w{4}){3})`,
+  String.raw`(?:\b(?:gh|pr|issues?|pull request|bug|ticket)[ _-]?#?\d+\b)|(?:\bGHSA(?:-\w{4}){3})`,
   String.raw`(?:\b(?=[a-f]*\d)(?=\d*[a-f])[a-f\d]{7,40}\b(?![-'"\x60]))`,
 ].join('|')
 const pointers = new RegExp(
