@@ -46,3 +46,9 @@ test('a private class is not asked for, although a new member of it may be', asy
   )
   expect(needs.map(({ line }) => line)).toEqual(['`def flush(self)`, a member of an object from a.py'])
 })
+
+test("a Go import is no text, and a private type's method is not public", async () => {
+  const source = 'package a\n\nimport "strings"\n\nfunc (v *value) Set(s string) {}\n'
+  const needs = await needsOf({}, { 'a.go': source }, ['a_test.go', 'import "strings"\nfunc TestA() { v.Set("") }\n'])
+  expect(needs).toMatchObject([{ line: '`func (v *value) Set(s string)` in a.go', isPublic: false }])
+})

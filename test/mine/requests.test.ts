@@ -21,6 +21,7 @@ test.for([
   ['Keep tabs\n\nFixes https://example.invalid/a/b/issues/5\nCo-authored-by: A <a@example.invalid>', 'Keep tabs'],
   ['Keep tabs\n\nSee test_tabs. Spaces stay.', 'Keep tabs\n\nSpaces stay.'],
   ['bugfix ISSUE_801; Keep tabs', 'bugfix; Keep tabs'],
+  ['fix #423 : Keep tabs', 'Keep tabs'],
   ['Keep tabs, see test_tabs', 'Keep tabs'],
   ['Keep tabs, lost in `1234567`', 'Keep tabs, lost'],
   [

@@ -102,7 +102,7 @@ export function declarationsIn(code: Code): Declaration[] {
           signature: signatureOf(code, start, resume),
           shape,
           parameters,
-          isPublic,
+          isPublic: isPublic && !/^[a-z_]/.test(receiver ?? ''),
         })
       break
     }

@@ -96,10 +96,11 @@ export async function publicNamesOf(stretch: Stretch, commits: Commit[], needs: 
   return brought.flat().filter((need) => need.isPublic && open.delete(keyOf(need)))
 }
 
-/** The strings of a source file, less those of the tests that Rust keeps at its end. */
-function textsIn({ bare, strings }: Code): string[] {
+/** The strings of a source file, less Go's imports and the tests that Rust keeps at its end. */
+function textsIn({ bare, strings, language }: Code): string[] {
+  const first = language === 'go' ? bare.search(/^(func|type|var|const)\b/m) : 0
   const tests = bare.search(/^#\[cfg\(test\)\]\s*mod \w+ \{/m)
-  return strings.filter(({ at }) => tests < 0 || at < tests).map(({ text }) => text)
+  return strings.filter(({ at }) => at >= first && (tests < 0 || at < tests)).map(({ text }) => text)
 }
 
 function nameNeed(

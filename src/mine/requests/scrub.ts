@@ -79,7 +79,7 @@ export function scrub(text: string, { tests, code, isSolution, isCommit }: Secre
           .filter((sentence) => !onlyPoints.test(sentence.replace(pointers, '\0')))
           .map((sentence) => (index === 0 ? sentence : withStandIns(sentence)).replace(pointers, '\0'))
           .join('')
-          .replace(/ ?[([][\s,;]*\0[^()[\]\n]{0,40}[)\]]|,? ?\0:?/g, '')
+          .replace(/ ?[([][\s,;]*\0[^()[\]\n]{0,40}[)\]]|,? ?\0(?: ?: ?(?<=^\0 ?: ?)|:)?/g, '')
           .trimEnd()
         return line.trim() === '' || /[\p{L}\d`{}()[\]]/u.test(kept) ? kept : []
       })
