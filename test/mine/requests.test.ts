@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { javascript } from '../../src/mine/environment/javascript.js'
 import { nameOf, requirementsOf } from '../../src/mine/environment/requirements.js'
 import { runnersOf } from '../../src/mine/environment/suite.js'
 import { compose } from '../../src/mine/requests/compose.js'
@@ -71,4 +72,11 @@ test('a subject that a merge repeats is said once', () => {
   expect(compose({ messages, changelog: [], context: [] }, [], secrets)).toBe(
     'fix: Keep tabs\n\nThis change also takes in:\n\n- Trim lines',
   )
+})
+
+test("an old project's packages are also tried as they were at its newest commit", async () => {
+  const end = (date) => ({ date, project: project({ 'package.json': '{"devDependencies":{"typescript":"latest"}}' }) })
+  const recipes = await javascript.recipes({ oldest: end('2019-02-07T10:00:00Z'), newest: end('2021-05-31T10:00:00Z') })
+  expect(recipes[1].setup).toMatch(/--before 2021-06-01 .*typescript\\?@latest/)
+  expect(recipes[1].pin(['typescript@4.3.2'])).toMatch(/--before 2021-06-01 .*typescript\\?@4\.3\.2/)
 })

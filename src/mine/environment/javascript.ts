@@ -8,6 +8,7 @@ const listing = `const { existsSync, readFileSync } = require('fs')
 const file = 'node_modules/.package-lock.json'
 const { packages } = existsSync(file) ? JSON.parse(readFileSync(file)) : { packages: {} }
 for (const [path, { version }] of Object.entries(packages)) console.log(path.slice(13) + '@' + version)`
+const dayAfter = (time: number) => new Date(time + 86_400_000).toISOString().slice(0, 10)
 
 export const javascript: Ecosystem = {
   versions: `echo Node.js $(node --version); node -e ${shellWords([listing])}`,
@@ -40,7 +41,7 @@ export const javascript: Ecosystem = {
       return {
         about,
         setup: install(
-          packages.map(([name, range]) => `${name}@${date && !range.startsWith('npm:') ? '*' : range}`),
+          packages.map(([name, range]) => `${name}@${range}`),
           date,
         ),
         // The date holds the indirect dependencies, some of which differ from one system to another.
@@ -52,13 +53,20 @@ export const javascript: Ecosystem = {
                   ? undefined
                   : versions.find((each) => each.replace(/@[^@]*$/, '') === name)) ?? `${name}@${range}`,
             ),
-            date ?? new Date(Date.now() + 86_400_000).toISOString().slice(0, 10),
+            date ?? dayAfter(Date.now()),
           ),
       }
     }
+    const [first, last] = [oldest.date.slice(0, 10), dayAfter(Date.parse(newest.date))]
+    const loosened = declared(then).map(([name, range]): [string, string] => [
+      name,
+      range.startsWith('npm:') ? range : '*',
+    ])
     return [
       recipe('the declared dependencies', declared(then, now)),
-      recipe(`the dependencies of ${oldest.date.slice(0, 10)}`, declared(then), oldest.date.slice(0, 10)),
+      // A range such as `latest` has since come to mean something that the project never saw.
+      recipe(`the declared dependencies, as of ${last}`, declared(then, now), last),
+      recipe(`the dependencies of ${first}`, loosened, first),
     ]
   },
 }

@@ -47,15 +47,15 @@ export async function reversalsOf(
   const newcomers = new Map(
     [...after.tests.values()].filter(({ id }) => !known.has(id)).map((test) => [titlesOf(test).join(), test]),
   )
-  const groupOf = (test: TestRef) => [test.file, ...titlesOf(test).slice(0, -1)].join()
-  const groups = new Set([...after.tests.values()].map(groupOf))
   const reversals = new Map<string, Reversal>()
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const heir = after.tests.get(test.id) ?? newcomers.get(titlesOf(test).join()) ?? test
     const [was, is] = await Promise.all([library.bodyOf(old, test), library.bodyOf(now, heir)])
     const fileNow = await dig.trees.text(now, test.file)
-    // A test that a class inherited is gone with the class, although its text stays.
-    const isThere = after.tests.has(heir.id) || (is.text !== fileNow && groups.has(groupOf(test)))
+    // A test that is gone may be mistaken for the group that held it, or for the method that its class inherited.
+    const name = (titlesOf(test).at(-1) ?? '').replace(/\[.*/s, '')
+    const isThere =
+      after.tests.has(heir.id) || (is.text !== fileNow && was.text.includes(name) === is.text.includes(name))
     const [gone, come] = [shown(was.text, isThere ? is.text : fileNow), isThere ? shown(is.text, was.text) : '']
     const failure =
       run.tests.get(test.id)?.message ?? run.problems.find(({ file }) => !file || file === test.file)?.message ?? ''
