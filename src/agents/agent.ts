@@ -25,6 +25,8 @@ export interface Call {
   workspace: string
   /** Set in a container: where tieoff sees the root that `workspace` lies under. */
   seenAt?: string
+  /** Set when the conversation was last held in a workspace at another path. */
+  hasMoved?: boolean
   /** A folder outside the workspace that the agent may write. It lasts as long as the conversation. */
   scratch: string
   /** The dollars left to spend, for an agent that tells its cost only at the end but can stop itself. */

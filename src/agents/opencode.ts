@@ -65,6 +65,12 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   const env: Record<string, string> = process.env.OPENCODE_DB ? { OPENCODE_DB: 'opencode.db' } : {}
   const round = watch(call, advice)
   const { seen } = round
+  if (call.conversation && call.hasMoved) {
+    // A session goes on in the folder that its database names, and hangs if that is gone.
+    const folder = `'${call.workspace.replaceAll("'", "''")}'`
+    const { code } = await call.exec([program, 'db', `UPDATE session SET directory = ${folder}`], { env })
+    if (code !== 0) return round.lost()
+  }
   const removeTraces = call.seenAt ? () => {} : traceRemover(call.workspace)
   const [started, subagents] = [Date.now(), new Set<string>()]
   const edited: string[] = []

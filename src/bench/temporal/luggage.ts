@@ -59,8 +59,8 @@ export async function packLuggage(attempt: WithAgent, step: string, warn: (messa
   return addBlob(grader.host.store, JSON.stringify({ desk, workspace: workplace.folder, conversation, ...packed }))
 }
 
-/** Lays luggage out on this desk, once the workspace is arranged for a round. */
-export async function unpackLuggage(attempt: WithAgent, step: string, blob: string): Promise<void> {
+/** Lays luggage out on this desk, once the workspace is arranged for a round. Returns whether the workspace has moved. */
+export async function unpackLuggage(attempt: WithAgent, step: string, blob: string): Promise<boolean> {
   const { desk, workplace, grader } = attempt
   const packed = parsed(luggage, JSON.parse(String(await readBlob(grader.host.store, blob))))
   const { conversation, folder } = homeOf(attempt, step)
@@ -86,6 +86,7 @@ export async function unpackLuggage(attempt: WithAgent, step: string, blob: stri
       lutimesSync(place, time, time)
     }
   }
+  return packed.workspace !== workplace.folder
 }
 
 async function trackedIn({ recorder, grader }: WithAgent, step: string): Promise<Files> {

@@ -68,12 +68,12 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
     ...agent,
     async call(call) {
       calls++
-      if (!isWarm && luggage) await unpackLuggage(attempt, call.step, luggage)
+      const hasMoved = !isWarm && luggage !== undefined && (await unpackLuggage(attempt, call.step, luggage))
       isWarm = true
       // No money is spent on a round that the storage does not know of.
       await saveAll()
       if (signal.aborted) throw new Interrupted()
-      const reply = await agent.call(call)
+      const reply = await agent.call({ ...call, hasMoved })
       if (cell.entrant.agent) luggage = await packLuggage(attempt, call.step, warn)
       return reply
     },
