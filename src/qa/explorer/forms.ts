@@ -47,10 +47,12 @@ export async function fillIn(walk: Walk, { fields }: Form, filling: Filling, cho
   }
   for (const entry of entries) {
     const { field, target, text } = entry
+    // An edit keeps the mark that the record has, which is another in each replay.
+    const general = text.replaceAll(walk.visit.id, idSlot)
     const step: Step =
       field.kind === 'check'
         ? { do: 'click', target }
-        : { do: field.kind === 'select' ? 'select' : 'fill', target, text }
+        : { do: field.kind === 'select' ? 'select' : 'fill', target, text: general }
     if (field.kind === 'field' && field.value === '' && text) walk.typed.add(typedKey(field, walk.visit.expand(text)))
     await walk.do(step, { isQuiet: entry !== entries.at(-1) })
   }

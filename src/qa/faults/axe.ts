@@ -46,7 +46,8 @@ export async function axeFaults(visit: Visit, rule?: string): Promise<Fault[]> {
     const shapes = isBarrier ? [...new Set(nodes.map(({ shape }) => shape))] : ['']
     return shapes.map((shape) => {
       const alike = nodes.filter((node) => shape === '' || node.shape === shape)
-      const actual = `axe rule ${id} fails for ${count(alike.length, 'element')}: ${clip(oneLine(alike[0]?.html ?? ''), 200)}`
+      const markup = oneLine(alike[0]?.html ?? '').replaceAll(' data-tieoff=""', '')
+      const actual = `axe rule ${id} fails for ${count(alike.length, 'element')}: ${clip(markup, 200)}`
       return { kind: 'axe' as const, key: `${id} ${shape}`.trim(), title: `Accessibility: ${help}`, actual, doubt }
     })
   })
