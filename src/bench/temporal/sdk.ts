@@ -46,7 +46,7 @@ interface Packages {
     Client: new (options: object) => Client
   }
   worker: {
-    Runtime: { install(options: object): void }
+    Runtime: { install(options: object): { shutdown(): Promise<void> } }
     DefaultLogger: new (level: string, log: (entry: { message: string; meta?: { error?: unknown } }) => void) => object
     NativeConnection: { connect(options: object): Promise<Connection> }
     Worker: { create(options: object): Promise<Worker> }

@@ -31,19 +31,31 @@ const longestHeartbeatMs = 2000
 
 /** Performs the steps that a Temporal server hands out, until it is stopped. */
 export async function runWorker(given: TemporalServer, options: WorkerOptions): Promise<void> {
-  const { jobs, signal } = options
   const server = serverOf(given)
-  const { Runtime, DefaultLogger, NativeConnection, Worker } = load('worker')
+  const { Runtime, DefaultLogger } = load('worker')
   await (await connect(server)).close()
   const logger = new DefaultLogger('ERROR', ({ message, meta }) =>
     options.onProgress({ type: 'warning', message: `Temporal: ${message} ${causeOf(meta?.error ?? '')}` }),
   )
-  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: 'ERROR', forward: {} } } })
-  const workflowBundle = { code: await bundledWorkflows(logger) }
+  const code = await bundledWorkflows(logger)
+  const site = new Site(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [])
+  const telemetryOptions = { logging: { filter: 'ERROR', forward: {} } }
+  const runtime = Runtime.install({ logger, shutdownSignals: [], telemetryOptions })
+  try {
+    await poll(server, site, { code }, options)
+  } finally {
+    // It would keep the process alive.
+    await runtime.shutdown()
+    site.close()
+  }
+}
+
+async function poll(server: Server, site: Site, workflowBundle: object, options: WorkerOptions): Promise<void> {
+  const { jobs, signal } = options
+  const { NativeConnection, Worker } = load('worker')
   const connection = await NativeConnection.connect(server.access).catch((error) => {
     throw new CannotRunError(`The worker could not connect to ${server.address}. ${causeOf(error)}`)
   })
-  const site = new Site(jobs, given.tlsKey ? [resolve(given.tlsKey)] : [])
   // Each open poll of a frozen worker swallows a task until that times out, so there are few, and none is sticky.
   const common = { connection, namespace: server.namespace, identity: ownIdentity(jobs), maxCachedWorkflows: 0 }
   const workers = [
@@ -66,7 +78,6 @@ export async function runWorker(given: TemporalServer, options: WorkerOptions): 
   else options.onReady(server)
   const failure = (await Promise.allSettled(running)).find((result) => result.status === 'rejected')
   await connection.close()
-  site.close()
   if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${causeOf(failure.reason)}`)
 }
 
