@@ -39,7 +39,7 @@ export async function exportHarbor(paths: string[], options: HarborOptions): Pro
     const chains: LoadedChain[] = []
     for (const path of found) {
       const loaded = await withoutExports(await loadChain(path, store, out), store)
-      ensureExportable(loaded.project)
+      ensureExportable(loaded.project, options.image !== undefined)
       const name = freeName(loaded.name, chains)
       ensureFree(join(out, name))
       chains.push({ ...loaded, name })

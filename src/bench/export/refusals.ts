@@ -9,11 +9,11 @@ import { readJson } from '../../support/json.js'
 const againstCommit = z.object({ against: z.object({ commit: z.string() }) })
 
 /** Refuses, by name and all at once, what a task cannot carry or its verifier cannot judge. */
-export function ensureExportable(project: Project): void {
+export function ensureExportable(project: Project, isImageGiven: boolean): void {
   const { root, plan } = project
   const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
   const problems = [
-    ...settingProblems(project).map((message) => error(message)),
+    ...settingProblems(project, isImageGiven).map((message) => error(message)),
     ...plan.chain.steps.flatMap((step) =>
       stepProblems(step, root).map((problem) => error(`Step ${step.id} cannot be exported: ${problem}`, step.line)),
     ),
@@ -21,11 +21,14 @@ export function ensureExportable(project: Project): void {
   if (problems.length > 0) throw new PlanError({ ...plan, problems })
 }
 
-function settingProblems(project: Project): string[] {
-  const { services, copy, setup } = project.plan.chain.settings
+function settingProblems(project: Project, isImageGiven: boolean): string[] {
+  const { services, copy, setup, image } = project.plan.chain.settings
   const names = Object.keys(services)
   const lent = copy.length > 0 ? undefined : (project.copies[0] ?? (setup ? undefined : lentVirtualenv(project)))
   return [
+    image?.folder !== undefined &&
+      !isImageGiven &&
+      '"image" is a Dockerfile, which cannot be exported. Build it, and give its name to --image.',
     names.length > 0 && `"services" cannot be exported (${names.join(', ')}): the task's image has none. Remove them.`,
     copy.length > 0 &&
       `"copy" cannot be exported (${copy.join(', ')}): those files belong to this machine. Have "setup" make them.`,

@@ -43,7 +43,7 @@ export async function taskOf(loaded: LoadedChain, store: Store, image?: string):
     [testParts.start, pack],
     ['prepare.sh', prepareScript(loaded.start.tree, chain.settings, used)],
   ]
-  const base = image ?? baseImageOf(used, mined?.environment.toolchain)
+  const base = image ?? chain.settings.image?.name ?? baseImageOf(used, mined?.environment.toolchain)
   const steps = chain.steps.flatMap(({ id, request, reference }, index) => {
     // Harbor drops a first line that looks like a canary's mark.
     const lead = /^\s*(#|<!--).*canary/i.test(request) ? '\n' : ''
