@@ -35,6 +35,8 @@ const probes = {
   postgres: () => existsSync('/usr/lib/postgresql') && succeeds('psql', '--version'),
   actionlint: () => existsSync(`${toolsFolder}/actionlint/bin/actionlint`),
   temporal: () => existsSync(`${toolsFolder}/temporal/installed.json`),
+  'git-lfs': () => existsSync(`${toolsFolder}/git-lfs/bin/git-lfs`),
+  'node 24': () => existsSync(`${toolsFolder}/runtimes/bin/node`),
   chromium: () => findChromium() !== undefined,
   'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),
 }
