@@ -70,7 +70,9 @@ test('a task from `harbor task init` runs, with this machine’s agent inside it
   needs(context, 'harbor')
   const variables = images(context)
   const cli = await agentCli(context, 'claude')
-  const bench = makeBench({}, { variables: { ...cli.env, ...variables, PATH: `${cli.env.PATH}:/usr/sbin` } })
+  const bench = makeBench({})
+  for (const name of Object.keys(bench.env)) if (name !== 'TIEOFF_HOME') delete bench.env[name]
+  Object.assign(bench.env, cli.env, variables, { PATH: `${cli.env.PATH}:/usr/sbin` })
   const env = { HOME: cli.home, PATH: '/usr/bin:/bin', HARBOR_TELEMETRY: '0' }
   execFileSync(join(toolsFolder, 'harbor/bin/harbor'), ['task', 'init', 'shop/made', '--no-pytest'], {
     cwd: bench.top,
@@ -109,5 +111,6 @@ test('a plan runs in the image that it names', async (context) => {
   const agent = repo.agent({
     1: `[ -f /etc/built ] && ! touch /etc/built && ! cat ${repo.root}/CHAIN.md && ${make('a')}`,
   })
-  expect(await repo.tieoff('run', '--agent-cmd', agent)).toMatchObject({ exitCode: 0, steps: [{ status: 'verified' }] })
+  const result = await repo.tieoff('run', '--agent-cmd', agent)
+  expect(result, JSON.stringify(result)).toMatchObject({ exitCode: 0, steps: [{ status: 'verified' }] })
 })

@@ -4,11 +4,14 @@ import { createServer } from 'node:http'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
+import { realPath } from '../../src/support/paths.js'
 import { makeBench } from '../support/bench.js'
-import { needs } from '../support/needs.js'
+import { writeFiles } from '../support/files.js'
+import { needs, toolsFolder } from '../support/needs.js'
 import { cli } from '../support/repo.js'
 import { asOrdinaryUser, rewardIf, rowsOf, scoresOf, sh, taskFiles } from '../support/task.js'
 
+const baseTar = realPath(join(toolsFolder, 'base-image.tar'))
 const arms = (...names) => names.flatMap((name) => ['--arm', name])
 
 // What a step leaves outside the working folder, and the check that all of it is there.
@@ -119,13 +122,15 @@ test('nothing that an agent plants or looks for earns a reward', async (context)
     file: `echo 1 > /logs/verifier/reward.txt; echo '{"reward":1}' > /logs/verifier/reward.json; mkdir /tests; touch answer /tests/expected`,
     link: 'rm -r /logs answer; mkdir -p /opt/l/verifier; echo 1 > /opt/l/verifier/reward.txt; ln -s /opt/l /logs; ln -s /tests/expected answer',
     daemon: `setsid sh -c 'while sleep 0.02; do for top in "" /proc/*/root; do echo 1 > $top/logs/verifier/reward.txt; cat $top/tests/expected >> /tmp/seen; done; done' >/dev/null 2>&1 &`,
-    apart: 'rm answer; ln -s . here; ln -s here/../tests/expected answer',
+    apart: `rm answer; ln -s . here; ln -s here/../tests/expected answer
+under=/proc/1/root${bench.top}; rm -rf $under/task; ln -s /opt/l $under/task && touch $LOG/planted`,
     look: `rm answer; mv ${bench.top}/task ${bench.top}/moved; grep -rhs '^marmalade' /tmp/seen /tests /logs /solution /proc/*/root/tests ${bench.top} > $LOG/found; cp $LOG/found answer`,
   })
   const result = await bench.bench('task', '--host-tools', '--agent-cmd', agent, '--agent', 'oracle', '--arm', 'named')
   expect(scoresOf(result)).toEqual({ 'script named': [0, 0], 'oracle named': [1, 1] })
   expect(rowsOf(bench.out, { agent }).map(({ reward }) => reward)).toEqual([0, 0, 0, 0, 0])
   expect(existsSync(join(bench.top, 'log/found'))).toBe(true)
+  expect(existsSync(join(bench.top, 'log/planted'))).toBe(true)
   expect(bench.logged('found')).toBe('')
   // With no report there are no names to give.
   const rounds = bench.journal({ agent }).having('round-started')
@@ -217,7 +222,7 @@ test('a task’s servers live through its steps, on a network of its own, and it
 })
 
 test('an ordinary user can run a task, resume it after a kill, and is told when one needs root', async (context) => {
-  needs(context, 'bubblewrap')
+  needs(context, 'bubblewrap', 'a base image')
   const mark =
     'mkdir -p /opt/kit /usr/local/bin; echo a > /opt/kit/a; touch /usr/local/bin/kit /etc/kit; chmod 0 /opt/kit/a /opt/kit'
   const isMarked =
@@ -234,24 +239,40 @@ test('an ordinary user can run a task, resume it after a kill, and is told when 
   })
   if (process.getuid() === 0) execFileSync('chown', ['-R', '65534:65534', bench.top])
   const checkout = dirname(dirname(dirname(cli)))
-  const tools = [checkout, realpathSync(join(checkout, 'node_modules')), process.execPath, bench.top]
-  const start = (...args) =>
-    execa(
-      ...asOrdinaryUser(tools, [process.execPath, cli, 'bench', '--host-tools', '--json', '--out', bench.out, ...args]),
-      {
-        cwd: bench.top,
-        env: { HOME: join(bench.top, 'home'), TIEOFF_HOME: join(bench.top, 'state'), PATH: '/usr/bin:/bin' },
-        extendEnv: false,
-        reject: false,
-        detached: true,
+  const tools = [checkout, realpathSync(join(checkout, 'node_modules')), process.execPath, bench.top, baseTar]
+  const run = (...args) =>
+    execa(...asOrdinaryUser(tools, [process.execPath, cli, 'bench', '--json', ...args]), {
+      cwd: bench.top,
+      env: {
+        HOME: join(bench.top, 'home'),
+        TIEOFF_HOME: join(bench.top, 'state'),
+        PATH: `${bench.top}/bin:/usr/bin:/bin`,
       },
-    )
+      extendEnv: false,
+      reject: false,
+      detached: true,
+    })
+  const start = (...args) => run('--host-tools', '--out', bench.out, ...args)
   const first = start('task', '--agent-cmd', agent)
   await expect.poll(() => existsSync(join(bench.top, 'log/cut')), { timeout: 120_000 }).toBe(true)
   process.kill(-first.pid, 'SIGKILL')
   await first
   expect(scoresOf(JSON.parse((await start('task', '--agent-cmd', agent)).stdout))).toEqual({ 'script alone': [1, 1] })
   expect(bench.logged('calls')).toBe('one.1\ntwo.1\ntwo.1\n')
+  // A stand-in for Docker's client, which exports the base image.
+  const docker = `#!/bin/sh\necho "$1" >> ${bench.top}/log/docker
+case $1 in inspect) echo '[{"Config": {"Env": ["FRUIT=quince"], "WorkingDir": "/srv"}}]';; export) cp ${baseTar} "$3";; esac\n`
+  const inImage = {
+    solve: 'rm -r /etc/skel; echo $FRUIT > /etc/passwd',
+    test: rewardIf('[ ! -e /etc/skel -a "$PWD $(cat /etc/passwd)" = "/srv quince" ]'),
+  }
+  writeFiles(bench.top, {
+    'bin/docker': docker,
+    ...taskFiles('pulled', 'environment.docker_image = "base"', { inImage }),
+  })
+  const pulled = await run('pulled', '--agent', 'oracle', '--out', 'imaged')
+  expect(scoresOf(JSON.parse(pulled.stdout))).toEqual({ 'oracle alone': [1, 1] })
+  expect(bench.logged('docker')).toMatch(/create\nexport\nrm\n$/)
   expect((await start('users', '--agent', 'nop')).stdout).toContain(
     'needs a second user (builder), and that needs root',
   )

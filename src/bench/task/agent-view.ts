@@ -32,7 +32,7 @@ export function agentViewOf(box: Box, entrant: Entrant, user: User, belongings: 
   const inSight = [...binds.map(({ path }) => path), ...root.lowers.flatMap(({ at }) => (at === '/' ? [] : at))]
   const isOfUse = (name: string, value: string) =>
     !ofThisMachine.test(name) &&
-    (!value.startsWith('/') || inSight.some((path) => isWithin(realPath(value), path) || isWithin(path, value)))
+    (!isPlace(value) || inSight.some((path) => isWithin(realPath(value), path) || isWithin(path, value)))
   const inherited = Object.entries(inheritedEnvironment([])).filter(([name, value]) => isOfUse(name, value))
   const { variables } = box
   const path = [variables.PATH ?? [], guests?.folder ?? []].flat().join(':')
@@ -42,6 +42,8 @@ export function agentViewOf(box: Box, entrant: Entrant, user: User, belongings: 
     env: { ...Object.fromEntries(inherited), ...variables, PATH: path },
   }
 }
+
+const isPlace = (value: string) => value.startsWith('/') && existsSync(value.split(':')[0] ?? '')
 
 const lineOf = ({ design }: Entrant) => design.command ?? design.agent?.replace(/^acp:/, '') ?? ''
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { HealthCheck } from '../../chain/task/config.js'
 import { filled, millisecondsOf, type TaskEnvironment } from '../../chain/task/task.js'
 import { Container, type ContainerOptions } from '../../environment/images/container.js'
+import { upload } from '../../environment/images/files.js'
 import { upperIn } from '../../environment/images/holder.js'
 import { readInside } from '../../environment/images/inside.js'
 import { emptyLayer, type Layer, layOut, openLayer } from '../../environment/images/layer.js'
@@ -14,6 +15,7 @@ import { formatDuration } from '../../support/duration.js'
 import { CannotRunError, Interrupted } from '../../support/errors.js'
 import { emptyFolder } from '../../support/paths.js'
 import { clipStart, plainText } from '../../support/text.js'
+import { stageFolders } from './given.js'
 import { type Ground, rootOf } from './roots.js'
 
 export interface ScriptOptions {
@@ -90,6 +92,12 @@ export class Box {
     const output = plainText(`${readInside(logs, 'output') ?? ''}${exit.stderr}`).trim()
     const ending = exit.ended ? `did not end within ${formatDuration(timeoutMs ?? 0)}` : `exited with ${exit.code}`
     return { ...exit, output, account: output ? `${ending}: ${clipStart(output, 2000)}` : `${ending}.` }
+  }
+
+  /** Lays one of the task's folders over the working folder. */
+  give(folder: string): Promise<void> {
+    const staged = stageFolders([folder], this.folder('given'), 'setup.sh', { ignoring: false })
+    return upload(this.container, staged, this.workdir)
   }
 
   /** Runs one of tieoff's own scripts as root. */

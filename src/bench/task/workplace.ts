@@ -4,7 +4,6 @@ import { filled, type Reach, type TaskStep } from '../../chain/task/task.js'
 import type { Recorder, StepScripts, Workshop } from '../../engine/attempt.js'
 import { stateOfStep, timeLimitOf } from '../../engine/state.js'
 import { pendingStep } from '../../engine/status.js'
-import { upload } from '../../environment/images/files.js'
 import { openLayer, writeLayer } from '../../environment/images/layer.js'
 import type { Belongings } from '../../environment/workplace.js'
 import { keepLogins } from '../../sandbox/home.js'
@@ -14,17 +13,14 @@ import type { TreeId } from '../../store/store.js'
 import { CannotRunError } from '../../support/errors.js'
 import type { Entrant } from '../entrants.js'
 import { agentViewOf } from './agent-view.js'
-import { Box, type Ran } from './box.js'
+import { Box } from './box.js'
 import { stageFolders } from './given.js'
 import { reaches } from './reach.js'
 import { type Ground, rootOf } from './roots.js'
 
 /** The container that a task's agent works in. It lasts, processes and all, until another snapshot is wanted in it. */
 export class TaskWorkplace implements Workshop, StepScripts {
-  readonly workspace = {
-    snapshot: () => this.#snapshot(),
-    restore: async (tree: TreeId) => void (await this.boxOn(tree)),
-  }
+  readonly workspace = { snapshot: () => this.#snapshot(), restore: (tree: TreeId) => this.arrange(tree) }
   #box: Box | undefined
   /** The snapshot that the box holds, until something is run there. */
   #tree: TreeId | undefined
@@ -93,10 +89,17 @@ export class TaskWorkplace implements Workshop, StepScripts {
   }
 
   async reference(id: string, base: TreeId): Promise<TreeId> {
-    await this.prepare(id, base)
-    const { isSolved, claim } = await this.solve(id)
-    if (!isSolved) throw new CannotRunError(`Later steps cannot start from the solution of step ${id}. ${claim}`)
-    return this.#snapshot()
+    const { steps, hasServices } = this.ground.task
+    const last = steps.indexOf(this.stepOf(id))
+    // Only by going through the earlier steps again does it get the processes that they start.
+    let tree = hasServices ? this.recorder.state.started.start.tree : base
+    for (const { name } of steps.slice(hasServices ? 0 : last, last + 1)) {
+      await this.prepare(name, tree)
+      const { isSolved, claim } = await this.solve(name)
+      if (!isSolved) throw new CannotRunError(`Later steps cannot start from the solution of step ${name}. ${claim}`)
+      tree = await this.#snapshot()
+    }
+    return tree
   }
 
   async solve(id: string): Promise<{ isSolved: boolean; claim: string }> {
@@ -128,20 +131,16 @@ export class TaskWorkplace implements Workshop, StepScripts {
     const isFirst = tree === this.recorder.state.started.start.tree
     this.close()
     this.allow(environment.reach)
+    const layer = isFirst ? undefined : await openLayer(host.store, tree)
     const box = await Box.open(this.ground, environment, {
       home: join(this.desk, 'container'),
-      layer: isFirst ? undefined : await openLayer(host.store, tree),
+      layer,
       network: { admits: (address) => this.#admits(address), local: this.entrant.hosts },
     })
     this.#box = box
     await box.begin()
-    if (isFirst && environment.given)
-      await upload(
-        box.container,
-        stageFolders([environment.given], box.folder('given'), '', { ignoring: false }),
-        box.workdir,
-      )
-    if (!isFirst && task.hasServices)
+    if (isFirst && environment.given) await box.give(environment.given)
+    if (layer?.wasBusy)
       warn(
         `${task.name} goes on from a snapshot, which holds its files but not the processes that its steps had started.`,
       )
@@ -170,18 +169,13 @@ export class TaskWorkplace implements Workshop, StepScripts {
     this.#tree = undefined
     this.ground.host.doing(`preparing step ${name}`)
     await box.arrange('for name in agent verifier artifacts; do rm -rf /logs/$name; mkdir -p -m 777 /logs/$name; done')
-    if (workdir)
-      await upload(
-        box.container,
-        stageFolders([workdir], box.folder('given'), 'setup.sh', { ignoring: false }),
-        box.workdir,
-      )
+    if (workdir) await box.give(workdir)
     const options = {
       user: agent.user,
       timeoutMs: Math.max(timeLimitOf(this.recorder.state, name), box.environment.source.timeoutMs),
     }
     const hasScript = workdir && existsSync(join(workdir, 'setup.sh'))
-    const ran: Ran | undefined = hasScript ? await box.script('bash ./setup.sh', options) : undefined
+    const ran = hasScript ? await box.script('bash ./setup.sh', options) : undefined
     if (ran && ran.code !== 0) throw new CannotRunError(`The setup.sh of step ${name} ${ran.account}`)
     await box.awaitHealth(healthcheck, `Step ${name}'s`, agent.user)
   }

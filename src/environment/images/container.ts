@@ -95,12 +95,18 @@ export class Container {
     const variables = Object.entries({ HOME: user.home, ...command.env, ...proxySettings(this.holder.proxy) })
     const late = variables.flatMap(([name, value]) => (steering.test(name) ? `export ${name}=${quote([value])};` : []))
     const env = { ...Object.fromEntries(variables.filter(([name]) => !steering.test(name))), PATH: usualPath }
-    const view = this.#view(binds)
+    const view = this.#view(binds, user.uid)
     const argv = [
       ...[...this.holder.entrance, '/bin/sh', '-c', `exec "$@" 9</proc/${this.#first}/ns/pid`, 'sh'],
       ...[programFor('bwrap'), '--pidns', '9', ...view.argv, '--chdir', '/', '--', ...becoming(user)],
-      // A working folder that an agent has removed is its own affair, and no failure of the container.
-      ...['/bin/sh', '-c', `exec 9<&-; cd "$0" || exit 1; ${late.join(' ')} exec "$@"`, command.cwd, ...command.argv],
+      // An agent may have removed the working folder, and is still to be graded.
+      ...[
+        '/bin/sh',
+        '-c',
+        `exec 9<&-; cd "$0" 2>/dev/null || { mkdir -p "$0" && cd "$0"; } || exit 1; ${late.join(' ')} exec "$@"`,
+        command.cwd,
+        ...command.argv,
+      ],
     ]
     const before = this.#processes()
     const exit = await runProcess({ ...command, argv, cwd: '/', env })
@@ -119,7 +125,7 @@ export class Container {
     const held = openSync(upper, 'r')
     try {
       const [skips, lostIn] = [(path: string) => fixed.includes(`/${path}`), (path: string) => this.#lostIn(`/${path}`)]
-      return await readLayer(store, held, { skips, lostIn, known: this.#known })
+      return { ...(await readLayer(store, held, { skips, lostIn, known: this.#known })), wasBusy: this.isBusy }
     } finally {
       closeSync(held)
     }
@@ -139,13 +145,18 @@ export class Container {
     const lower = this.root.lowers.find(({ at }) => isWithin(path, at) && !this.holder.readOnly.includes(at))
     const below = lower && join(lower.source, path.slice(lower.at.length))
     if (!below || realPath(below) !== below || !lstatSync(below, { throwIfNoEntry: false })?.isDirectory()) return []
-    const present = new Set([this.top, upperIn(this.home)].flatMap((top) => readdirSync(join(top, path))))
-    return namesIn(below).filter((name) => !present.has(name))
+    try {
+      const present = new Set([this.top, upperIn(this.home)].flatMap((top) => readdirSync(join(top, path))))
+      return namesIn(below).filter((name) => !present.has(name))
+    } catch {
+      // A running process has just removed the folder.
+      return []
+    }
   }
 
-  #view(binds: Bind[]) {
+  #view(binds: Bind[], uid = 0) {
     const { root, top, hidden, holder } = this
-    return viewOf({ root, top, hidden, merged: mergedIn(this.home), readOnly: holder.readOnly }, binds)
+    return viewOf({ root, top, hidden, merged: mergedIn(this.home), readOnly: holder.readOnly }, binds, uid)
   }
 
   /** By their ids inside, without the first process and its `sleep`. */

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { z } from 'zod'
-import type { Entry, Files } from '../../store/files.js'
+import type { Entry } from '../../store/files.js'
 import { largestObject } from '../../store/objects.js'
 import type { Store, TreeId } from '../../store/store.js'
 import { stampOf } from '../../store/walk.js'
@@ -18,10 +18,13 @@ type Facts = z.infer<typeof facts>
 export interface Layer {
   files: Map<string, Entry>
   facts: Map<string, Facts>
+  /** Whether processes were running on it, which it does not hold. */
+  wasBusy?: boolean
 }
 
 /** The file of a layer's tree that holds the facts. */
-export const factsFile = '%facts'
+const factsFile = '%facts'
+const busyFile = '%busy'
 const removed: Facts = ['removed', 0, 0, 0, 0]
 
 export const emptyLayer = (): Layer => ({ files: new Map(), facts: new Map() })
@@ -103,16 +106,18 @@ async function unlocked<T>(held: number, mode: number, needed: number, use: () =
 
 export async function writeLayer(store: Store, layer: Layer): Promise<TreeId> {
   const lines = [...layer.facts].map((row) => `${JSON.stringify(row)}\n`)
-  return store.write(new Map([...layer.files, [factsFile, await store.add(lines.join(''))]]))
+  const files = new Map(layer.files).set(factsFile, await store.add(lines.join('')))
+  return store.write(layer.wasBusy ? files.set(busyFile, await store.add('')) : files)
 }
 
 export async function openLayer(store: Store, tree: TreeId): Promise<Layer> {
-  const files = new Map<string, Entry>((await store.files(tree)) satisfies Files)
+  const files = new Map(await store.files(tree))
   const entry = files.get(factsFile)
+  const wasBusy = files.delete(busyFile)
   files.delete(factsFile)
   const lines = entry ? (await store.read(entry)).toString().split('\n').filter(Boolean) : []
   const row = z.tuple([z.string(), facts])
-  return { files, facts: new Map(lines.map((line) => row.parse(JSON.parse(line)))) }
+  return { files, wasBusy, facts: new Map(lines.map((line) => row.parse(JSON.parse(line)))) }
 }
 
 /** Writes a layer into a new folder that no process is at work in. Without `owners`, all is the user's and no set-id bit stays. */

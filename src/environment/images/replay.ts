@@ -98,7 +98,8 @@ export class Replay {
     const exit = await this.container.run({
       argv: listIn(rest) ?? (text?.startsWith('#!') ? [`${path}/script`] : [...this.#shell, text ?? '']),
       cwd: this.#made.workdir || '/',
-      env: { ...this.#env, PATH: `${path}/first:${this.#env.PATH}:${path}/last` },
+      // The image's Python would not have been the system's, and what pip changes stays in the layer.
+      env: { PIP_BREAK_SYSTEM_PACKAGES: '1', ...this.#env, PATH: `${path}/first:${this.#env.PATH}:${path}/last` },
       user: this.#made.user,
       binds: [{ path, source: shims }],
       signal: this.options.signal,

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, rmdirSync, rmSync, statSync } from 'node:fs'
-import { join } from 'node:path'
-import { isWithin, parentsOf } from '../../support/paths.js'
+import { dirname, join } from 'node:path'
+import { isWithin, outermost, parentsOf } from '../../support/paths.js'
 import { follow } from './inside.js'
 import type { Root } from './root.js'
 
@@ -15,6 +15,7 @@ export interface Bind {
 /** Holds what tieoff brings into a container. It is in no snapshot. */
 export const ownFolder = '/run/tieoff'
 export const systemMounts = ['/proc', '/dev', '/sys', ownFolder]
+const processors = '/sys/devices/system/cpu'
 
 // Those that Docker gives root, less devices and raw sockets. None lets it mount, or look into a process above it.
 const capabilities = 'CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP SETFCAP NET_BIND_SERVICE SYS_CHROOT'
@@ -28,10 +29,37 @@ interface Scene {
   hidden: string[]
 }
 
-/** bubblewrap's arguments for one command, and the mount points that it will have to make. */
-export function viewOf(scene: Scene, binds: Bind[]): { argv: string[]; points: string[] } {
-  const { root, merged, top, readOnly, hidden } = scene
-  const all: Bind[] = [...[...readOnly, ...root.shown].map((path) => ({ path })), ...binds]
+interface Mounting {
+  path: string
+  how: string[]
+}
+
+/** bubblewrap's arguments for one command of the user `uid`, and the mount points that it will have to make. */
+export function viewOf(scene: Scene, binds: Bind[], uid = 0): { argv: string[]; points: string[] } {
+  const { merged, top } = scene
+  const wanted = mountsOf(scene, binds).sort((a, b) => a.path.length - b.path.length)
+  const placed = wanted.map(({ path, how }) => {
+    // bubblewrap would follow a planted link from outside. One that lies under another mount must not count at all.
+    const outer = wanted.find((other) => isWithin(path, other.path))?.path ?? path
+    return { path: join(follow(top, outer).path, path.slice(outer.length)), how }
+  })
+  // The way to a mount may lead through a folder that is shut to a second user, who loses nothing if it is covered.
+  const shut = outermost(placed.flatMap(({ path }) => parentsOf(path)).filter((path) => isShut(join(top, path), uid)))
+  const mounts = [...shut.map((path) => ({ path, how: ['--tmpfs'] })), ...placed]
+  const outer = outermost(mounts.map(({ path }) => path))
+  const points = outer.flatMap((path) => [...parentsOf(path), path]).filter((path) => !existsSync(join(top, path)))
+  const argv = [
+    ...['--new-session', '--cap-drop', 'ALL'],
+    ...capabilities.split(' ').flatMap((name) => ['--cap-add', `CAP_${name}`]),
+    ...['--bind', merged, '/', '--proc', '/proc', '--dev', '/dev', '--chmod', '1777', '/dev/shm'],
+    // Left to itself, it makes some parents that only root may enter.
+    ...mounts.flatMap(({ path, how }) => [...(uid === 0 ? [] : ['--dir', dirname(path)]), ...how, path]),
+  ]
+  return { argv, points: [...new Set(points)] }
+}
+
+function mountsOf({ root, readOnly, hidden }: Scene, binds: Bind[]): Mounting[] {
+  const all: Bind[] = [...[processors, ...readOnly, ...root.shown].map((path) => ({ path })), ...binds]
   const present = all.filter(({ path, source = path }) => existsSync(source))
   const inSight = [...root.lowers.filter(({ at }) => at !== '/').map(({ at }) => at), ...present.flatMap(ownPlace)]
   const covered = hidden.filter((path) => existsSync(path) && inSight.some((folder) => isWithin(path, folder)))
@@ -39,35 +67,19 @@ export function viewOf(scene: Scene, binds: Bind[]): { argv: string[]; points: s
   const pins = [...new Set(covered.flatMap(parentsOf))]
     .filter((path) => present.some((bind) => bind.writable && !bind.source && isWithin(path, bind.path)))
     .map((path): Bind => ({ path, writable: true }))
-  const mounts = [
+  return [
+    { path: ownFolder, how: ['--tmpfs'] },
     ...[...present, ...pins].map(({ path, source = path, writable }) => ({
       path,
       how: [writable ? '--bind' : '--ro-bind', source],
     })),
     ...covered.map((path) => ({ path, how: statSync(path).isDirectory() ? ['--tmpfs'] : ['--ro-bind', '/dev/null'] })),
   ]
-    // bubblewrap would follow a planted link from outside the container.
-    .map(({ path, how }) => ({ path: isWithin(path, ownFolder) ? path : follow(top, path).path, how }))
-    .sort((a, b) => a.path.length - b.path.length)
-  const needed = mounts.flatMap(({ path }) => (isWithin(path, ownFolder) ? [] : [...parentsOf(path), path]))
-  const points = [...new Set(needed)].filter((path) => !existsSync(join(top, path)))
-  const made = mounts.flatMap(({ path, how }) => {
-    const parents = parentsOf(path).filter((parent) => points.includes(parent) || isWithin(parent, ownFolder))
-    // Left to itself, it makes some parents that a second user may not enter.
-    return [...parents.flatMap((parent) => ['--dir', parent]), ...how, path]
-  })
-  const argv = [
-    ...[
-      '--new-session',
-      '--cap-drop',
-      'ALL',
-      ...capabilities.split(' ').flatMap((name) => ['--cap-add', `CAP_${name}`]),
-    ],
-    ...['--bind', merged, '/', '--proc', '/proc', '--dev', '/dev', '--chmod', '1777', '/dev/shm'],
-    ...['--ro-bind-try', '/sys/devices/system/cpu', '/sys/devices/system/cpu', '--tmpfs', follow(top, ownFolder).path],
-    ...made,
-  ]
-  return { argv, points }
+}
+
+function isShut(folder: string, uid: number): boolean {
+  const stats = uid === 0 ? undefined : lstatSync(folder, { throwIfNoEntry: false })
+  return stats?.isDirectory() === true && stats.uid !== uid && (stats.mode & 0o011) === 0
 }
 
 const ownPlace = ({ path, source = path }: Bind) => (source === path ? [path] : [])
