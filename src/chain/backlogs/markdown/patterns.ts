@@ -1,0 +1,14 @@
+// How people mark tasks, and what they call the headings that are not tasks.
+
+export const box = /^\[([ xX✓✔~/-]?)\](?![([:])\*?\s*/
+export const leadingId =
+  /^(\*\*|\[)?(?:(?:task|step|story|ticket|issue) #?(\d+(?:\.\d+)*)|(T-?\d+[a-z]?|[A-Z]{2,}-\d+(?=[:\]*]| [-–—] )|\d+(?:\.\d+)+|#\d+|\d+(?=[.):])))(?:[.):]?(\*\*|\])[.):]?|[.):])?\s+(?:[-–—]\s+)?/i
+export const groupName =
+  /^\P{L}*((phase|sprint|milestone|week|epic|release|version|v|p) ?\d|(phase|sprint|milestone|epic)( \w+)?:|(to[ -]?do|backlog|tasks|now|next|later|doing|in progress|open|bugs|features|chores|ideas|(high|medium|low)( priority)?)\P{L}*$)/iu
+export const asideName =
+  /^\P{L}*(notes?|overview|introduction|background|context|summary|goals?|non-goals|out of scope|references|(table of )?contents|legend|open questions)\P{L}*$/iu
+export const detailName =
+  /^\P{L}*(acceptance( criteria)?|done when|definition of done|steps to reproduce|description)\P{L}*$/iu
+
+export const order =
+  /^\P{L}*(add|allow|build|change|create|delete|fix|handle|implement|let|make|migrate|move|refactor|remove|rename|replace|show|support|update|upgrade|use|validate|write) \S/iu
