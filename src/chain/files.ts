@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs'
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path'
 import picomatch from 'picomatch'
+import { isWithin } from '../support/paths.js'
 
 /** What file browsers and version control leave in folders. */
 const litter = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|\.gitkeep|[^/]*\.sw[op])(\/|$)/
@@ -17,10 +18,6 @@ export function relativeTo(root: string, path: string): string {
 
 export function isOutside(path: string): boolean {
   return path === '..' || path.startsWith('../') || isAbsolute(path) || /^(~|[a-z]:)\//i.test(path)
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`)
 }
 
 /** Follows links. A path that cannot be reached, for whatever reason, is nothing. */
@@ -69,7 +66,7 @@ function entriesOf(folder: string): Dirent[] {
 /** Whether a path is named by `pattern`: as itself, as a file of that folder, or by a glob. */
 export function matcher(pattern: string): (path: string) => boolean {
   const glob = globOf(pattern)
-  return (path) => isWithin(pattern, path) || (glob?.(path) ?? false)
+  return (path) => isWithin(path, pattern) || (glob?.(path) ?? false)
 }
 
 function globOf(pattern: string): ((path: string) => boolean) | undefined {

@@ -1,6 +1,7 @@
+import { isWithin } from '../support/paths.js'
 import { baselinesIn } from './baselines.js'
 import type { SealedFile } from './chain.js'
-import { isJunk, isOutside, isWithin, kindOf, realPath, walk } from './files.js'
+import { isJunk, isOutside, kindOf, realPath, walk } from './files.js'
 import type { StepIds } from './ids.js'
 import type { Reporter } from './problems.js'
 
@@ -29,17 +30,17 @@ export function readSealedFolder(
   for (const { path: file, isFolder } of entries) {
     if (isFolder || file === plan) continue
     const real = realPath(root, file)
-    if (real === undefined || kindOf(root, file) !== 'file' || (isOutside(real) && !isWithin(path, real))) {
+    if (real === undefined || kindOf(root, file) !== 'file' || (isOutside(real) && !isWithin(real, path))) {
       report.error(`${file} is neither a file nor a link to a file of this project. Put the real files there.`)
       continue
     }
     folder.everything.push(file)
-    if (!isJunk(nameOf(file)) && !isWithin(baselinesIn(path), file)) folder.files.push(file)
+    if (!isJunk(nameOf(file)) && !isWithin(file, baselinesIn(path))) folder.files.push(file)
   }
   for (const { path: subfolder, isFolder } of entries) {
     const name = nameOf(subfolder)
     if (!isFolder || name.includes('/')) continue
-    const files = folder.files.filter((file) => isWithin(subfolder, file))
+    const files = folder.files.filter((file) => isWithin(file, subfolder))
     const id = ids.isRepair(name) ? undefined : ids.find(name)
     const labelled = ids.find(/^((?:step.?)?\d+)[-_. ]\D/i.exec(name)?.[1] ?? '')
     if (files.length === 0) continue

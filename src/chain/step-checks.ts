@@ -1,8 +1,9 @@
 import { posix } from 'node:path'
+import { isWithin } from '../support/paths.js'
 import type { Check, SealedFile, Step } from './chain.js'
 import type { Item } from './check-items.js'
 import { findCommandFiles } from './command-files.js'
-import { isWithin, kindOf } from './files.js'
+import { kindOf } from './files.js'
 import type { Problems, Reporter } from './problems.js'
 import type { SealedFolder } from './sealed-folder.js'
 import { findTestFiles, type Place } from './test-files.js'
@@ -60,7 +61,7 @@ export function warnOfIdleFiles(
 ): void {
   const used = steps.flatMap((step) => step.files.map(({ from }) => from))
   for (const stray of folder.strays) {
-    if (used.some((file) => isWithin(stray, file))) continue
+    if (used.some((file) => isWithin(file, stray))) continue
     report.warn(`The folder ${stray} matches no step, so its files are never used. Name it after a step's id.`)
   }
   for (const file of folder.files) {
@@ -72,7 +73,7 @@ export function warnOfIdleFiles(
   const words = checks.flatMap((check) => (check.kind === 'command' ? check.command.split(/[\s"'=;:]+/) : []))
   for (const step of steps) {
     for (const { from, to } of folder.byStep.get(step.id) ?? []) {
-      const run = words.map((word) => posix.join(word, '.')).some((word) => isWithin(word, to) || isWithin(word, from))
+      const run = words.map((word) => posix.join(word, '.')).some((word) => isWithin(to, word) || isWithin(from, word))
       if (!testName.test(to) || named.has(to) || run || kindOf(root, to)) continue
       problems
         .at(step.line ?? 1)

@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
+import { isWithin } from '../support/paths.js'
 import type { SealedFile } from './chain.js'
-import { expand, isJunk, isOutside, isWithin, kindOf, matcher, realPath, relativeTo, walk } from './files.js'
+import { expand, isJunk, isOutside, kindOf, matcher, realPath, relativeTo, walk } from './files.js'
 import { didYouMean, nearest } from './nearest.js'
 import type { Reporter } from './problems.js'
 import type { SealedFolder } from './sealed-folder.js'
@@ -26,7 +27,7 @@ interface Found {
 export function findTestFiles(written: WrittenPath, place: Place): Found | undefined {
   const paths = candidatesFor(written, place)
   for (const path of paths) {
-    const inFolder = isWithin(place.folder.path, path)
+    const inFolder = isWithin(path, place.folder.path)
     if (!inFolder && (path === '' || isOutside(path))) continue
     const found = inFolder ? findSealed(path, place) : findInTree(path, place)
     if (found.files.length === 0) continue
@@ -67,7 +68,7 @@ function findInTree(path: string, { root, plan, folder, laid, report }: Place): 
   const files = new Map<string, string>()
   const exact = laid.has(path) || kindOf(root, path) === 'file'
   for (const { path: file, isFolder } of expand(root, path)) {
-    if (isFolder || laid.has(file) || file === plan || isWithin(folder.path, file) || isJunk(file)) continue
+    if (isFolder || laid.has(file) || file === plan || isWithin(file, folder.path) || isJunk(file)) continue
     // Sealing a link would leave what it points to in the workspace.
     const real = realPath(root, file)
     if (real !== undefined && isOutside(real)) files.set(real, file)
@@ -82,7 +83,7 @@ function findInTree(path: string, { root, plan, folder, laid, report }: Place): 
 
 function explainMissing(path: string, { root, folder, laid }: Place): string {
   if (path === '') return 'A check cannot be the whole repository. Name its test files or their folder.'
-  if (isOutside(path) && !isWithin(folder.path, path)) {
+  if (isOutside(path) && !isWithin(path, folder.path)) {
     return `${path} is outside the repository. Move it inside, or into the step's folder in ${folder.path}.`
   }
   if (kindOf(root, path)) return `${path} holds no test file. Write the tests before the run.`

@@ -3,9 +3,9 @@ import { basename, join, posix, resolve } from 'node:path'
 import { suiteOwner } from '../../store/verdict.js'
 import { InputError } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
-import { realPath } from '../../support/paths.js'
+import { isWithin, realPath } from '../../support/paths.js'
 import type { SealedFile, Step } from '../chain.js'
-import { isJunk, isWithin, kindOf, walk } from '../files.js'
+import { isJunk, kindOf, walk } from '../files.js'
 import { type Plan, type PlanProblem, parsePlan, readText } from '../plan.js'
 import { type ChainFolder, isChainFolder, type Manifest, parts, readManifest } from './manifest.js'
 
@@ -88,7 +88,7 @@ function writerOf({ id, request }: Step, manifest: Manifest | undefined): [strin
 function filesUnder(root: string, folder: string, manifest: Manifest | undefined): SealedFile[] {
   const inner = (path: string) => path.slice(folder.length + 1)
   const plain = [...walk(root, folder)].filter(({ path, isFolder }) => !isFolder && !isJunk(inner(path)))
-  const stored = (manifest?.files ?? []).filter(({ path }) => isWithin(folder, path))
+  const stored = (manifest?.files ?? []).filter(({ path }) => isWithin(path, folder))
   return [
     ...plain.map(({ path }) => ({ from: path, to: inner(path) })),
     ...stored.flatMap(({ path, storedAs }) => (storedAs ? { from: storedAs, to: inner(path) } : [])),
