@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { jsonAs } from '../support/json.js'
 import type { Call, Usage } from './agent.js'
 
 const text = z.string().optional().catch(undefined)
@@ -69,18 +70,10 @@ export async function subagentParts(
       if (stream === 'stdout') output += text
     }
     await call.exec([program, 'export', session], { env, onOutput })
-    const messages = messagesIn(output).filter(({ info }) => info.time.created >= since)
+    const messages = (jsonAs(output, exported)?.messages ?? []).filter(({ info }) => info.time.created >= since)
     const found = messages.flatMap((message) => message.parts).filter((part) => part !== undefined)
     for (const id of found.flatMap(subagentOf)) pending.add(id)
     parts.push(...found)
   }
   return parts
-}
-
-function messagesIn(output: string): z.infer<typeof exported>['messages'] {
-  try {
-    return exported.parse(JSON.parse(output)).messages
-  } catch {
-    return []
-  }
 }

@@ -2,6 +2,15 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { z } from 'zod'
 
+/** Undefined for text that is not JSON, or does not fit. */
+export function jsonAs<T>(text: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.safeParse(JSON.parse(text)).data
+  } catch {
+    return undefined
+  }
+}
+
 /** Reads a file that can be made again. One that is missing or does not fit counts as absent. */
 export function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
   try {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { jsonAs } from '../support/json.js'
 
 const eventSchema = z.object({
   Action: z.string(),
@@ -91,12 +92,7 @@ function record(event: Event, run: PackageRun): void {
 }
 
 function parseEvent(line: string): Event | undefined {
-  if (!line.startsWith('{')) return undefined
-  try {
-    return eventSchema.safeParse(JSON.parse(line)).data
-  } catch {
-    return undefined
-  }
+  return line.startsWith('{') ? jsonAs(line, eventSchema) : undefined
 }
 
 function entry<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {

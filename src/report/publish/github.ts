@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { CannotRunError } from '../../support/errors.js'
+import { jsonAs } from '../../support/json.js'
 import { runAsUser } from './program.js'
 
 const listed = z.array(
@@ -22,7 +23,7 @@ export class GitHub {
   find(): PullRequest | undefined {
     const { branch, owner } = this.place
     const printed = this.#gh(['list', '--head', branch, '--state', 'open', '--json', 'url,body,headRepositoryOwner'])
-    const found = listed.safeParse(parsed(printed)).data ?? []
+    const found = jsonAs(printed, listed) ?? []
     const isOurs = (login = owner) => !owner || login?.toLowerCase() === owner.toLowerCase()
     return found.find(({ headRepositoryOwner }) => isOurs(headRepositoryOwner?.login))
   }
@@ -58,12 +59,4 @@ function withReport(body: string, report: string): string {
   const [start, end] = [body.indexOf(opening), body.lastIndexOf(closing)]
   if (start === -1 || end < start) return [body.trimEnd(), block].filter(Boolean).join('\n\n')
   return body.slice(0, start) + block + body.slice(end + closing.length)
-}
-
-function parsed(printed: string): unknown {
-  try {
-    return JSON.parse(printed)
-  } catch {
-    return undefined
-  }
 }

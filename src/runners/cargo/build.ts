@@ -1,10 +1,11 @@
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { z } from 'zod'
+import { jsonAs } from '../../support/json.js'
 import { withoutTrace } from '../../test-results/message.js'
 import { readRegularFile } from '../common/files.js'
 import { isTable, readToml, valueAt } from '../common/toml.js'
 import type { Site } from '../runner.js'
-import { type Package, parseLine, type Target, targetSchema, type Workspace } from './workspace.js'
+import { type Package, type Target, targetSchema, type Workspace } from './workspace.js'
 
 const spanSchema = z.object({
   file_name: z.string(),
@@ -55,7 +56,7 @@ export interface Build {
 /** Compiles test programs, going on past those that fail. */
 export async function build(site: Site, workspace: Workspace, argv: string[]): Promise<Build> {
   const exit = await site.exec([...argv, '--keep-going', '--message-format=json'])
-  const messages = exit.stdout.split('\n').flatMap((line) => parseLine(messageSchema, line) ?? [])
+  const messages = exit.stdout.split('\n').flatMap((line) => jsonAs(line, messageSchema) ?? [])
   const libraries = (await site.exec(['rustc', '--print', 'target-libdir'])).stdout.trim()
   const configured = await configuredVariables(site)
   const programs: Program[] = []

@@ -1,5 +1,6 @@
 import { dirname, join, posix, relative } from 'node:path'
 import { z } from 'zod'
+import { jsonAs } from '../../support/json.js'
 import { readRegularFile } from '../common/files.js'
 import type { Site } from '../runner.js'
 import { isTestFile } from './surface.js'
@@ -28,18 +29,10 @@ export type Target = z.infer<typeof targetSchema>
 export type Package = z.infer<typeof packageSchema>
 export type Workspace = z.infer<typeof workspaceSchema>
 
-export function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
-  try {
-    return schema.safeParse(JSON.parse(line)).data
-  } catch {
-    return undefined
-  }
-}
-
 /** The workspace, or why Cargo could not read it. */
 export async function readWorkspace(site: Site, cargo: string[]): Promise<Workspace | string> {
   const exit = await site.exec([...cargo, 'metadata', '--no-deps', '--format-version=1'])
-  return parseLine(workspaceSchema, exit.stdout) ?? exit.stderr
+  return jsonAs(exit.stdout, workspaceSchema) ?? exit.stderr
 }
 
 /** The innermost package around a file. */

@@ -1,16 +1,13 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
 import { z } from 'zod'
+import { jsonAs } from '../../support/json.js'
 
 const table = z.record(z.string(), z.unknown())
 
 /** The keys of a package.json, or undefined if it isn't one. */
 export function parsePackage(text: string | undefined): Record<string, unknown> | undefined {
-  try {
-    return table.parse(JSON.parse(text?.replace(/^\uFEFF/, '') ?? ''))
-  } catch {
-    return undefined
-  }
+  return jsonAs(text?.replace(/^\uFEFF/, '') ?? '', table)
 }
 
 /** The entries of a JSON object whose values are text, such as `scripts`. */

@@ -1,6 +1,7 @@
 import { join, posix } from 'node:path'
 import { z } from 'zod'
 import { type Exit, outputOf } from '../../sandbox/process.js'
+import { jsonAs } from '../../support/json.js'
 import { clip, plainText } from '../../support/text.js'
 import { withoutTrace } from '../../test-results/message.js'
 import { type Report, type TestResult, testId } from '../../test-results/result.js'
@@ -53,7 +54,7 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
     results.problems.push({ ...(file && { file }), message: reason })
   }
   for (const line of text.split('\n').filter(Boolean)) {
-    const entry = parse(line)
+    const entry = jsonAs(line, event)
     seen.add(entry?.type ?? 'damaged')
     if (entry?.type === 'planted') planted.add(entry.file ? relative(entry.file) : '')
     else if (entry?.type === 'start') running.add(relative(entry.file))
@@ -93,14 +94,6 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
 function filesBehind(message = ''): string[] {
   const [, hex] = /through ([\da-f]+)/.exec(message) ?? []
   return hex ? Buffer.from(hex, 'hex').toString().split('\0') : []
-}
-
-function parse(line: string): z.infer<typeof event> | undefined {
-  try {
-    return event.parse(JSON.parse(line))
-  } catch {
-    return undefined
-  }
 }
 
 /** The error that a process printed as it died. The rest of its output may differ from run to run. */

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Exit } from '../../sandbox/process.js'
+import { jsonAs } from '../../support/json.js'
 import { withoutTrace } from '../../test-results/message.js'
 import type { Report, TestResult } from '../../test-results/result.js'
 import { withoutCanaries } from '../common/canary.js'
@@ -24,17 +25,14 @@ const eventSchema = z.discriminatedUnion('event', [
 ])
 type Event = z.infer<typeof eventSchema>
 
-function parseEvent(line: string): Event {
-  try {
-    return eventSchema.parse(JSON.parse(line))
-  } catch {
-    return { event: 'tampered', message: 'Something other than the test runner wrote to its report.' }
-  }
-}
+const foreign: Event = { event: 'tampered', message: 'Something other than the test runner wrote to its report.' }
 
 /** Folds the events of one run into a report. */
 export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Report {
-  const events = text.split('\n').slice(0, -1).map(parseEvent)
+  const events = text
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => jsonAs(line, eventSchema) ?? foreign)
   const tests = readTests(events)
   const problems = events
     .filter((each) => each.event === 'problem')
