@@ -1,9 +1,7 @@
 import type { AgentState } from '../sandbox/agent-state.js'
-import { outputOf } from '../sandbox/process.js'
+import { didNotStart, outputOf } from '../sandbox/process.js'
 import { clipStart, plainText } from '../support/text.js'
 import type { Agent } from './agent.js'
-
-const cannotStart = [126, 127]
 
 /** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */
 export function commandAgent(command: string, state: AgentState[], model?: string): Agent {
@@ -18,7 +16,7 @@ export function commandAgent(command: string, state: AgentState[], model?: strin
         env: model === undefined ? {} : { TIEOFF_MODEL: model },
         onOutput: (text) => emit({ type: 'text', text }),
       })
-      if (cannotStart.includes(exit.code)) {
+      if (didNotStart(exit)) {
         const message = [
           `The agent's command could not start (exit ${exit.code}): ${clipStart(plainText(outputOf(exit)), 500)}`,
           'It runs in a workspace of its own, so name a script that is not part of the project by its full path.',

@@ -1,4 +1,4 @@
-import { type Exit, outputOf } from '../sandbox/process.js'
+import { didNotStart, type Exit, outputOf } from '../sandbox/process.js'
 import { clip, clipStart, oneLine, plainText } from '../support/text.js'
 import type { Reply } from './agent.js'
 import { resetTime } from './reset.js'
@@ -116,7 +116,7 @@ function outcomeOf(exit: Exit, seen: Seen, advice: Advice): Reply {
 
 function failedStart(exit: Exit, trouble: Trouble | undefined, { title, login }: Advice): string {
   const said = clipStart(plainText(trouble?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
-  if (exit.code === 126 || exit.code === 127) {
+  if (didNotStart(exit)) {
     return `${title} could not start (exit ${exit.code}): ${said}\nInstall it again, and see that it runs in a terminal.`
   }
   const fix = badLogin.test(said) ? login : 'Check --model, the arguments that you passed to it, and its settings.'

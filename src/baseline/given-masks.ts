@@ -1,4 +1,5 @@
 import { InputError, messageOf } from '../support/errors.js'
+import { escapeRegExp } from '../support/text.js'
 import { splitJsonLine } from './json-lines.js'
 
 /** A mask that a person gave. It replaces what it hides in a line, and tells `onHide` what that was. */
@@ -9,10 +10,6 @@ export const hidden = '<masked>'
 /** Reads a JSON path such as `$.items[*].id` or `$..id`, or else a regular expression. */
 export function givenMask(typed: string): GivenMask {
   return /^\$[.[]/.test(typed) ? pathMask(typed) : patternMask(typed)
-}
-
-export function escapeRegExp(text: string): string {
-  return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
 }
 
 function pathMask(typed: string): GivenMask {

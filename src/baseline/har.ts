@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { InputError } from '../support/errors.js'
+import { escapeRegExp } from '../support/text.js'
 import type { Request } from './baseline.js'
-import { escapeRegExp } from './given-masks.js'
 import { jsonLines, splitJsonLine } from './json-lines.js'
 
 const pairs = z.array(z.object({ name: z.string(), value: z.string().default('') })).default([])

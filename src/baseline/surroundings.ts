@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os'
 import type { Site } from '../runners/runner.js'
 import { homeFolder } from '../sandbox/home.js'
-import { escapeRegExp } from './given-masks.js'
+import { escapeRegExp } from '../support/text.js'
 import type { Places } from './reading.js'
 
 const usual = { TZ: 'UTC', LC_ALL: 'C.UTF-8', LANGUAGE: '', COLUMNS: '80', PYTHONHASHSEED: '0', TMPDIR: '/tmp' }

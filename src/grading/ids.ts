@@ -1,6 +1,7 @@
 import picomatch from 'picomatch'
 import type { TestIds } from '../store/verdict.js'
 import { isWithin } from '../support/paths.js'
+import { escapeRegExp } from '../support/text.js'
 
 /** A test, by name. Its file is `''` where the report names none. */
 export interface TestRef {
@@ -45,9 +46,8 @@ export function pathTest(patterns: string[]): (path: string) => boolean {
 
 /** Whether one of the patterns names a test by its id, in which `*` stands for any text. */
 export function idTest(patterns: string[]): (id: string) => boolean {
-  const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
   const wild = patterns
     .filter((pattern) => pattern.includes('*') && (titlePath(pattern).length > 1 || !/[/.]/.test(pattern)))
-    .map((pattern) => new RegExp(`(^|::| > )${pattern.split(/\*+/).map(escaped).join('.*')}$`, 's'))
+    .map((pattern) => new RegExp(`(^|::| > )${pattern.split(/\*+/).map(escapeRegExp).join('.*')}$`, 's'))
   return (id) => patterns.some((pattern) => namesTest(pattern, id)) || wild.some((pattern) => pattern.test(id))
 }

@@ -1,16 +1,9 @@
 import { clip, count, oneLine } from '../support/text.js'
+import { endingNames } from './story/words.js'
 import { markOf, paint, type Style } from './style.js'
 import type { StepSummary } from './summary.js'
 
 const mostRows = 24
-
-const endings: Record<string, string> = {
-  'timed-out': '(timed out) ',
-  silent: '(fell silent) ',
-  'over-budget': '(over budget) ',
-  'context-overflow': '(out of context) ',
-  crashed: '(crashed) ',
-}
 
 /** One row a step: what the agent said, beside what the checks found. */
 export function stepTable(steps: StepSummary[], style: Style): string[] {
@@ -54,7 +47,8 @@ function claimOf({ claim, history }: StepSummary): string {
   const round = history.at(-1)
   // A command's claim is all that it printed, and its conclusion comes last.
   const said = round?.testRun === null ? (claim.trimEnd().split('\n').at(-1) ?? '') : claim
-  return `${endings[round?.ending ?? ''] ?? ''}${oneLine(said) || '(nothing)'}`
+  const ending = endingNames[round?.ending ?? '']
+  return `${ending ? `(${ending}) ` : ''}${oneLine(said) || '(nothing)'}`
 }
 
 function verdictOf(step: StepSummary): string {

@@ -1,4 +1,4 @@
-import { outputOf } from '../sandbox/process.js'
+import { didNotStart, outputOf } from '../sandbox/process.js'
 import { clipStart } from '../support/text.js'
 import type { TestResult } from '../test-results/result.js'
 import { flatten, type Launch } from './commands/follow.js'
@@ -57,7 +57,7 @@ async function run({ dir, command, report }: CommandSetting, top: Site, { all, f
   if (report !== undefined) clearReports(top.root, dir, report)
   const exit = await site.exec(['sh', '-c', command], { env: { PATH: scriptPath(site) } })
   if (exit.ended === 'timed-out') return { kind: 'timed-out' }
-  if (exit.code === 126 || exit.code === 127) {
+  if (didNotStart(exit)) {
     return {
       kind: 'missing',
       message: `\`${command}\` could not start. Install what it needs in \`setup\`.\n${endOfOutput(exit, site)}`,

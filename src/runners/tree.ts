@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readdirSync } from 'node:fs'
+import { existsSync, lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import picomatch from 'picomatch'
+import { namesIn } from '../support/paths.js'
 import type { Project } from './runner.js'
 
 /** Joins paths of the repository, whose top is `''`. */
@@ -56,14 +57,6 @@ export function expandGlob(root: string, glob: string): string[] {
 function alternatives(glob: string): string[] {
   const [, before, list, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(glob) ?? []
   return list === undefined ? [glob] : list.split(',').flatMap((one) => alternatives(before + one + after))
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder)
-  } catch {
-    return []
-  }
 }
 
 /** Whether `dir` is a real folder under `root`, with no symlink on the way. */

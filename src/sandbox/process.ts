@@ -113,6 +113,11 @@ export function kill(pid: number): void {
   }
 }
 
+/** Whether the shell could not start the program. */
+export function didNotStart({ code }: Exit): boolean {
+  return code === 126 || code === 127
+}
+
 /** Both streams of a finished command, for a message. */
 export function outputOf({ stdout, stderr }: Exit): string {
   return [stdout.trim(), stderr.trim()].filter(Boolean).join('\n')

@@ -1,4 +1,3 @@
-import type { Exit } from '../../sandbox/process.js'
 import { clip, plainText } from '../../support/text.js'
 import { numberRepeats, type Outcome, type Problem, type Report } from '../../test-results/result.js'
 import type { Selection, Site, SuiteRun } from '../runner.js'
@@ -34,9 +33,4 @@ export function conclude(site: Site, selection: Selection, { tests, problems }: 
 
 export function hasFailure({ tests, problems }: Report): boolean {
   return problems.length > 0 || tests.some(({ outcome }) => outcome === 'failed')
-}
-
-/** Whether the shell could not start the program. */
-export function didNotStart({ code }: Exit): boolean {
-  return code === 126 || code === 127
 }

@@ -1,3 +1,4 @@
+import { setupCommand } from '../maven/log.js'
 import type { Toolchain } from './toolchain.js'
 
 export const go: Toolchain = {
@@ -20,7 +21,7 @@ export const maven: Toolchain = {
   manifests: ['pom.xml'],
   standsAlone: () => false,
   commands: async () => ({
-    setup: "mvn -B test '-Dtest=*#none' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false",
+    setup: setupCommand,
     always: ['mvn -B -o test'],
   }),
 }

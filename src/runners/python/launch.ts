@@ -1,9 +1,9 @@
 import { cp, mkdtemp, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
-import type { Exit } from '../../sandbox/process.js'
+import { didNotStart, type Exit } from '../../sandbox/process.js'
 import { assetPath } from '../../support/assets.js'
 import { readRegularFile } from '../common/files.js'
-import { conclude, didNotStart } from '../common/report.js'
+import { conclude } from '../common/report.js'
 import type { Invocation, Selection, Site, SuiteRun } from '../runner.js'
 import { lastWords, readEvents } from './events.js'
 
