@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { flatten, follow, type Launch } from './commands/follow.js'
-import { programFiles, shells } from './commands/programs.js'
+import { launchedBy, programFiles, shells } from './commands/programs.js'
 import { targetsIn } from './commands/targets.js'
 import type { Project } from './runner.js'
 import { joinPath } from './tree.js'
@@ -32,6 +32,8 @@ export async function scriptsRunBy(command: string, project: Project): Promise<M
         if (/\bcd\b.*(dirname|\$)/.test(source))
           pending.push(...['..', '../..'].map((up) => ({ text: source, dir: joinPath(file, up) })))
       }
+      const launched = launchedBy(launch)
+      if (launched) pending.push({ text: launched, dir: launch.dir })
       const build = buildFiles(launch, project)
       const files = new Set(build?.files)
       for (const file of files) {

@@ -7,10 +7,15 @@ import { parsePackage, textsIn } from './package-scripts.js'
 
 export const shells = /^((ba|da|z|k)?sh|source|\.)$/
 const interpreters =
-  /^(node|nodejs|tsx|ts-node|vite-node|bun|deno|python[\d.]*|pypy3?|ruby|perl|php|lua|java|Rscript|pwsh|uv)$/
+  /^(node|nodejs|tsx|(ts|vite|babel)-node|jiti|zx|bun|deno|python[\d.]*|pypy3?|ruby|perl|php|lua|java|Rscript|julia|elixir|pwsh|uv|coverage)$/
 const testRunners = /^(pytest|jest|vitest|mocha|ava|tap|tape|bats|rspec|prove)$/
 const loadsAFile = /^(-r|--(require|import|loader|experimental-loader|env-file))$/
-const takesAValue = /^(-[WXCIo]|--(conditions|tsconfig|project|class-path)|-cp)$/
+const pythons = /^(py|coverage)/
+/** What is the value of the option before it, whichever that is: a number, a setting, or a file of settings. */
+const setting = /^\d+$|=|\.(jsonc?|toml|ini|cfg|ya?ml)$/
+const launchers =
+  /^(xvfb-run|nohup|setsid|stdbuf|sudo|xargs|dotenvx?|env-cmd|bundle|conda|(micro)?mamba|hatch|rye|pixi|mise|direnv)$/
+const tools = /^(npm|npx|pnpm|yarn|make|just|go|cargo)$/
 const endings = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js', '/index.ts', '/__main__.py']
 
 /** The files of the project that a launch runs as its program, leaving out those that it only takes as data. */
@@ -24,7 +29,7 @@ export async function programFiles(launch: Launch, project: Project): Promise<st
   const own = first.includes('/') || /\.\w+$/.test(first) ? named(first) : await installedAs(first, dir, project)
   if (program === 'go' && args[0] === 'run') return goFiles(args.slice(1), dir, project)
   if (program === 'cargo' && /^r(un)?$/.test(args[0] ?? '')) return cargoFiles(args, dir, project)
-  if (testRunners.test(program) || (interpreters.test(program) && args.includes('--test'))) {
+  if (testRunners.test(program) || (interpreters.test(program) && runsTests(program, args))) {
     return [...own, ...args.flatMap((word) => named(word.replace(/::.*|^--[\w-]+=/, '')))]
   }
   if (program === 'awk' && args[0] === '-f') return named(args[1] ?? '')
@@ -33,20 +38,45 @@ export async function programFiles(launch: Launch, project: Project): Promise<st
   const files = [...own]
   for (let word = args.shift(); word !== undefined; word = args.shift()) {
     const [option = '', value] = word.split(/=(.*)/s)
-    if (option === '-m' && program.startsWith('py')) {
-      const module = args.shift() ?? ''
+    const [isModule, joined] = (pythons.test(program) && /^-[BEIOPSbqsuv]*m(.*)$/.exec(word)) || []
+    if (isModule) {
+      const module = joined || (args.shift() ?? '')
+      if (module === 'coverage') continue
       const operands = /^(pytest|unittest)$/.test(module) ? args.flatMap(named) : []
       return [...files, ...moduleFiles(module, dir, project), ...operands]
     }
     if (!shells.test(program) && /^(-[cep]|--eval|--print)$/.test(option)) break
     if (loadsAFile.test(option)) files.push(...named(value ?? args.shift() ?? ''))
-    else if (takesAValue.test(word) || /^-\w+o$/.test(word)) args.shift()
-    else if (!word.startsWith('-') && !(word === 'run' && /^(deno|bun|uv)$/.test(program))) {
+    else if (takesNext(program, word, args[0])) args.shift()
+    else if (!word.startsWith('-') && !(word === 'run' && /^(deno|bun|uv|coverage|py.*)$/.test(program))) {
       const main = textsIn(parsePackage(await project.read(joinPath(dir, word, 'package.json')))).get('main')
       return [...files, ...named(word), ...(main ? named(joinPath(word, main)) : [])]
     }
   }
   return files
+}
+
+function runsTests(program: string, args: string[]): boolean {
+  return args.includes('--test') || (/^(bun|deno)$/.test(program) && args[0] === 'test')
+}
+
+/** The same letter differs between programs: `-I` names a folder to Ruby, and is a plain flag to Python. */
+function takesNext(program: string, word: string, next = ''): boolean {
+  if (!/^-[^=]+$/.test(word)) return false
+  if (shells.test(program)) return /^-\w*[oO]$/.test(word)
+  if (!next.startsWith('-') && setting.test(next)) return true
+  if (pythons.test(program)) return /^(-[WX]|--(source|omit|include|rcfile))$/.test(word)
+  return /^(-[CIo]|-cp|-classpath|--(conditions|tsconfig|project|class-path))$/.test(word)
+}
+
+/** The command that a launcher such as `xvfb-run` or `bundle exec` starts. Its own options are not known. */
+export function launchedBy({ words: [first = '', ...args] }: Launch): string | undefined {
+  if (!launchers.test(posix.basename(first))) return undefined
+  const isProgram = (word: string) =>
+    /\.sh$|^\.\/\w/.test(word) ||
+    (word !== '.' && [shells, interpreters, testRunners, tools].some((names) => names.test(posix.basename(word))))
+  const start = args.findIndex(isProgram)
+  return start === -1 ? undefined : args.slice(start).join(' ')
 }
 
 function filesNamed(word: string, dir: string, { files }: Project): string[] {
