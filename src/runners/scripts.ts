@@ -3,7 +3,7 @@ import { flatten, follow, type Launch } from './commands/follow.js'
 import { launchedBy, programFiles, shells } from './commands/programs.js'
 import { targetsIn } from './commands/targets.js'
 import type { Project } from './runner.js'
-import { joinPath } from './tree.js'
+import { isUnder, joinPath } from './tree.js'
 
 /**
  * Each script or target that a shell command runs, with its text. Keys are paths, or `path#name` for a part of a file.
@@ -14,8 +14,10 @@ export async function scriptsRunBy(command: string, project: Project): Promise<M
   const seen = new Set<string>()
   const pending = [{ text: command, dir: '' }]
   for (const { text, dir } of pending) {
-    if (seen.has(`${dir}\0${text}`)) continue
-    seen.add(`${dir}\0${text}`)
+    // Folders that hold no file count as one, or a script that says `cd x && "$PWD/run.sh"` would lead ever deeper.
+    const key = `${project.files.some((file) => isUnder(dir, file)) ? dir : '?'}\0${text}`
+    if (seen.has(key)) continue
+    seen.add(key)
     for (const launch of flatten(await follow(text, project, dir))) {
       for (const script of launch.via) {
         scripts.set(`${joinPath(script.dir, 'package.json')}#${script.name}`, script.text)

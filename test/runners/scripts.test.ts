@@ -84,3 +84,8 @@ test('other targets and data change nothing', async () => {
     await run('make check'),
   )
 })
+
+test('a script that calls one of its own name from another folder is followed to an end', async () => {
+  const scripts = await run('sh run.sh', { 'run.sh': 'cd bin && "$PWD/run.sh"', 'bin/run.sh': 'node ../a.js' })
+  expect([...scripts.keys()].sort()).toEqual(['a.js', 'bin/run.sh', 'run.sh'])
+})
