@@ -7,6 +7,7 @@ import { saysNone, tidy } from '../chain/typed-text.js'
 import { writeCheck } from '../chain/write-check.js'
 import { InputError } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
+import { replaceFile } from '../support/replace-file.js'
 import { checkOf, type Proposal, readProposals, saveProposals } from './proposal.js'
 
 export function findProposal(root: string, plan: Plan, id: string): Proposal {
@@ -35,9 +36,9 @@ export async function acceptProposal(root: string, path: string, proposal: Propo
     mkdirSync(dirname(file), { recursive: true })
     writeFileSync(file, text, { flag: 'wx' })
   }
-  writeFileSync(path, edited)
+  replaceFile(path, edited)
   if (!holds(await readPlan(path, root), step, proposal)) {
-    writeFileSync(path, bytes)
+    replaceFile(path, bytes)
     for (const [file] of files) removePath(file)
     throw new InputError(`${proposal.id} would not read back from the plan as it was drafted. Add it by hand.`)
   }

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import { z } from 'zod'
 import { hookFiles } from '../engine/project.js'
 import { InputError } from '../support/errors.js'
+import { replaceFile } from '../support/replace-file.js'
 import { decodeText } from '../support/text.js'
 
 export type HookAgent = keyof typeof hookFiles
@@ -58,7 +59,7 @@ export function changeHooks(root: string, agent: HookAgent, command: string | un
 export function applyChange({ path, text }: SettingsChange): void {
   mkdirSync(dirname(path), { recursive: true })
   if (text === undefined) rmSync(path)
-  else writeFileSync(path, text)
+  else replaceFile(path, text)
 }
 
 function groupsOf(path: string, text: string, name: string) {

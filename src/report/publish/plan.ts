@@ -1,14 +1,4 @@
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { type Plan, parsePlan } from '../../chain/plan.js'
 import { PlanText } from '../../chain/plan-text.js'
@@ -18,6 +8,7 @@ import { journalOf } from '../../engine/runs.js'
 import { tryLock } from '../../store/lock.js'
 import { CannotRunError, InputError } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
+import { replaceFile } from '../../support/replace-file.js'
 import { decodeText, plainText } from '../../support/text.js'
 import { recordOf } from '../story/record.js'
 import { type Story, storyOf } from '../story/story.js'
@@ -48,25 +39,12 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
     const before = readFileSync(path)
     const after = withRecord(before, story, path, changed)
     if (after.equals(before)) return { path, isChanged: false }
-    replaceFile(realpathSync(path), after)
+    replaceFile(path, after)
     // Only this change is vouched for. One that someone else made before it still counts as theirs.
     if (wasIntact) journal.append({ type: 'resealed', sealedKey: sealedKeyOf(project) }, sequence)
     return { path, isChanged: true }
   } finally {
     lock?.release()
-  }
-}
-
-/** Whole or not at all, so that a full disk cannot cost the user their plan. */
-function replaceFile(path: string, bytes: Buffer): void {
-  const draft = `${path}.${process.pid}.new`
-  accessSync(path, constants.W_OK)
-  try {
-    writeFileSync(draft, bytes)
-    chmodSync(draft, statSync(path).mode)
-    renameSync(draft, path)
-  } finally {
-    rmSync(draft, { force: true })
   }
 }
 
