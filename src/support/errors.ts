@@ -12,7 +12,7 @@ export class Interrupted extends Error {}
 
 /** Whether an error is a stop or trouble with the machine, and not a bug in tieoff. */
 export function isTrouble(error: unknown): boolean {
-  return error instanceof Interrupted || error instanceof CannotRunError || /^E[A-Z]+$/.test(codeOf(error) ?? '')
+  return error instanceof Interrupted || error instanceof CannotRunError || /^E[A-Z\d]+$/.test(codeOf(error) ?? '')
 }
 
 export function messageOf(error: unknown): string {
