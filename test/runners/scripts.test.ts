@@ -45,6 +45,7 @@ test.for([
   ['ts-node -P package.json a.js', ['a.js']],
   ['php -d memory_limit=1G a.js', ['a.js']],
   ['bash -O extglob -C x.sh', ['tool.py', 'x.sh']],
+  ["perl -ne 'exit 1 if $_ =~ /x/' data.txt", []],
   ['bun test a.js', ['a.js']],
   ['xvfb-run -n 9 node a.js cli.js', ['a.js']],
   ['dotenv -e ./.env -- npm run loop', ['package.json#loop']],
@@ -74,6 +75,7 @@ test.for([
   ['npm run check', { 'tool.py': 'changed' }],
   ['npm run new', { 'package.json': '{"scripts": {"new": ""}}' }],
   ['npm run new', { 'package.json': '{"scripts": {"new": "cd ."}}' }],
+  ['python -m coverage run tool.py', { 'coverage.py': '' }],
   ['python -m pytest', { 'pytest.py': '' }],
 ])('what `%s` runs is changed by %j', async ([command, changes]) => {
   expect(await run(command, changes)).not.toEqual(await run(command))

@@ -12,7 +12,7 @@ const testRunners = /^(pytest|jest|vitest|mocha|ava|tap|tape|bats|rspec|prove)$/
 const loadsAFile = /^(-r|--(require|import|loader|experimental-loader|env-file))$/
 const pythons = /^(py|coverage)/
 /** What is the value of the option before it, whichever that is: a number, a setting, or a file of settings. */
-const setting = /^\d+$|=|\.(jsonc?|toml|ini|cfg|ya?ml)$/
+const setting = /^\d+$|^[\w.]+=[\w./:-]*$|\.(jsonc?|toml|ini|cfg|ya?ml)$/
 const launchers =
   /^(xvfb-run|nohup|setsid|stdbuf|sudo|xargs|dotenvx?|env-cmd|bundle|conda|(micro)?mamba|hatch|rye|pixi|mise|direnv)$/
 const tools = /^(npm|npx|pnpm|yarn|make|just|go|cargo)$/
@@ -41,14 +41,14 @@ export async function programFiles(launch: Launch, project: Project): Promise<st
     const [isModule, joined] = (pythons.test(program) && /^-[BEIOPSbqsuv]*m(.*)$/.exec(word)) || []
     if (isModule) {
       const module = joined || (args.shift() ?? '')
-      if (module === 'coverage') continue
       const operands = /^(pytest|unittest)$/.test(module) ? args.flatMap(named) : []
-      return [...files, ...moduleFiles(module, dir, project), ...operands]
+      const covered = module === 'coverage' ? await programFiles({ ...launch, words: [module, ...args] }, project) : []
+      return [...files, ...moduleFiles(module, dir, project), ...operands, ...covered]
     }
     if (!shells.test(program) && /^(-[cep]|--eval|--print)$/.test(option)) break
     if (loadsAFile.test(option)) files.push(...named(value ?? args.shift() ?? ''))
     else if (takesNext(program, word, args[0])) args.shift()
-    else if (!word.startsWith('-') && !(word === 'run' && /^(deno|bun|uv|coverage|py.*)$/.test(program))) {
+    else if (!word.startsWith('-') && !(word === 'run' && /^(deno|bun|uv|coverage)$/.test(program))) {
       const main = textsIn(parsePackage(await project.read(joinPath(dir, word, 'package.json')))).get('main')
       return [...files, ...named(word), ...(main ? named(joinPath(word, main)) : [])]
     }
