@@ -100,7 +100,11 @@ echo 0 > /logs/verifier/reward.txt; echo "{\\"reward\\": $r, \\"style\\": 0.1}" 
     expect(stdout).toMatch(/Mean reward.*Solve rate.*0\.833.*/s)
     expect(stdout).toContain('With --host-tools')
   }
-  expect((await bench.bench('task', '--agent', 'nop')).exitCode).not.toBe(0)
+  // Named, so that no test asks for this machine's Docker engine.
+  bench.env.TIEOFF_IMAGE_TOOL = 'buildah'
+  expect((await bench.bench('task', '--agent', 'nop')).stderr).toMatch(
+    /with --host-tools\. Do the same|or pass --host-tools/,
+  )
 })
 
 test('nothing that an agent plants or looks for earns a reward', async (context) => {

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { quote } from 'shell-quote'
+import { findProgram } from '../../sandbox/tools.js'
 import { namesIn, realPath } from '../../support/paths.js'
 import { type Bind, ownFolder } from './view.js'
 
@@ -17,7 +18,7 @@ export interface Guests {
 const folder = `${ownFolder}/bin`
 const systemBin = /^(\/usr(\/local)?)?\/s?bin$/
 
-/** Brings tieoff's own Node and these programs along, each with its installation. `scratch` is a folder for these alone. */
+/** Brings this machine's Node and these programs along, each with its installation. `scratch` is a folder for these alone. */
 export function guestsOf(programs: string[], scratch: string): Guests {
   const node = nodeOf(scratch)
   for (const program of programs)
@@ -35,20 +36,33 @@ export function guestsOf(programs: string[], scratch: string): Guests {
   }
 }
 
-/** Node runs on the image's libraries where it can, since only then does it know its own path. */
+/** Node runs on the image's libraries where it can, and otherwise on this machine's, where it must be told its path. */
 function nodeOf(scratch: string): Bind[] {
   const [node, lib] = [`${ownFolder}/node`, `${ownFolder}/lib`]
-  const libraries = librariesOf(process.execPath)
+  // An agent's script would get the one on PATH, which may be newer than tieoff's. A version manager's shim is no use.
+  const onPath = realPath(findProgram('node') ?? process.execPath)
+  const source = basename(onPath) === 'node' && librariesOf(onPath).length > 0 ? onPath : realPath(process.execPath)
+  const libraries = librariesOf(source)
   const loader = libraries.find((path) => /\/ld-[^/]*$/.test(path))
   const withOwn = loader ? `${quote([join(lib, basename(loader))])} --library-path ${lib} ` : ''
-  const script = `#!/bin/sh\n${node} --version >/dev/null 2>&1 && exec ${node} "$@"\nexec ${withOwn}${node} "$@"\n`
+  const script = `#!/bin/sh\n${node} --version >/dev/null 2>&1 && exec ${node} "$@"\nexec ${withOwn}${node} --require ${folder}/own-path.cjs "$@"\n`
   mkdirSync(scratch, { recursive: true })
-  if (!existsSync(join(scratch, 'node'))) writeFileSync(join(scratch, 'node'), script, { mode: 0o755 })
-  const brought = libraries.map((source) => ({ path: join(lib, basename(source)), source: realPath(source) }))
-  return [{ path: node, source: realPath(process.execPath) }, ...brought]
+  if (!existsSync(join(scratch, 'node'))) {
+    writeFileSync(join(scratch, 'own-path.cjs'), `process.execPath = '${folder}/node'\n`)
+    writeFileSync(join(scratch, 'node'), script, { mode: 0o755 })
+  }
+  const brought = libraries.map((path) => ({ path: join(lib, basename(path)), source: realPath(path) }))
+  return [{ path: node, source }, ...brought]
 }
 
+const linked = new Map<string, string[]>()
+
 function librariesOf(program: string): string[] {
+  if (!linked.has(program)) linked.set(program, askLoader(program))
+  return linked.get(program) ?? []
+}
+
+function askLoader(program: string): string[] {
   try {
     const listing = execFileSync('ldd', [program], { encoding: 'utf8', stdio: 'pipe' })
     return [...listing.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path)

@@ -17,7 +17,10 @@ export function inImage(sandbox: Sandbox, root: Root): Sandbox {
     ...sandbox,
     run(command, confinement) {
       const programs = command.argv.filter((word) => isAgentsProgram(word) && word !== process.execPath)
-      const guests = guestsOf(programs, join(stateFolder(), 'images', `guests-${hashOf([process.execPath, programs])}`))
+      const guests = guestsOf(
+        programs,
+        join(stateFolder(), 'images', `guests-${hashOf([process.execPath, process.env.PATH, programs])}`),
+      )
       const brought = [...guests.binds, ...namedFilesOf(command, confinement).map((path) => ({ path }))]
       const mounts = [...confinement.mounts, ...brought.map((bind): Mount => ({ kind: 'read', ...bind }))]
       const env = variablesOf(command.env, root, mounts, guests.folder)
