@@ -5,7 +5,8 @@ const { start } = require('./runtime.cjs')
 const titleOf = (round) => `tieoff-round-${round.id}`
 const pathOf = (task, parentOf, nameOf) => (task ? [...pathOf(parentOf(task), parentOf, nameOf), nameOf(task)] : [])
 
-exports.vitest = (job, { describe, beforeAll, afterAll, beforeEach, afterEach, expect, vi }, load) => {
+/** `loads` has a function for each round, which imports its file. */
+exports.vitest = (job, { describe, beforeAll, afterAll, beforeEach, afterEach, expect, vi }, loads) => {
   const driver = start(job)
   const nameOf = (test) =>
     pathOf(
@@ -14,7 +15,7 @@ exports.vitest = (job, { describe, beforeAll, afterAll, beforeEach, afterEach, e
       (task) => task.name,
     ).join(' ')
   if (job.limitMs) vi.setConfig({ testTimeout: job.limitMs, hookTimeout: job.limitMs })
-  for (const round of job.rounds) {
+  for (const [index, round] of job.rounds.entries()) {
     describe(titleOf(round), async () => {
       beforeAll(() => driver.begin(round))
       afterAll(() => driver.end())
@@ -28,7 +29,7 @@ exports.vitest = (job, { describe, beforeAll, afterAll, beforeEach, afterEach, e
       })
       driver.begin(round)
       if (job.isShared) vi.resetModules()
-      await load().catch(driver.failedToLoad)
+      await loads[index]().catch(driver.failedToLoad)
     })
   }
 }

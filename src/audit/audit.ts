@@ -2,16 +2,13 @@ import { availableParallelism } from 'node:os'
 import type { Grader } from '../grading/assignment.js'
 import type { Files } from '../store/files.js'
 import { count } from '../support/text.js'
-import { openCache } from './cache.js'
 import { type Calibration, calibrate } from './calibrate.js'
-import { type Change, readChange } from './change.js'
-import { Experiment } from './experiment.js'
+import { type Change, isTypeTest, readChange } from './change.js'
 import { type History, isNew, readHistory, resultOnBase } from './history.js'
+import { inquire } from './inquiry.js'
 import { labelTests } from './label.js'
 import { lossesOf } from './losses.js'
-import { Matrix } from './matrix.js'
 import { type Audit, type AuditedTest, auditedTest, triedMutants, unprotectedLines } from './result.js'
-import { groupsOf } from './rounds/round.js'
 import type { Setting } from './setting.js'
 import { readSpecimen, type Specimen } from './specimen.js'
 import type { Test } from './trace.js'
@@ -41,44 +38,39 @@ export async function auditTrees(
   const specimen = await readSpecimen(change)
   const history = await readHistory(setting, specimen)
   const calibration = await calibrate(setting, specimen)
-  const { lab, unviable } = calibration
-  const tests = withoutGroups(calibration.tests)
+  const { tests } = calibration
   for (const test of tests) test.isNew = change.touched.includes(test.file) && isNew(history, test, tests)
 
-  const matrix = new Matrix(tests, specimen.mutants)
-  const judge = () => labelTests(matrix, (test) => resultOnBase(history, test))
-  const stored = cache ? await openCache(setting, matrix) : undefined
-  const isTried = await new Experiment(setting, lab, matrix, judge).run().finally(() => stored?.save())
+  const onBase = (test: Test) => resultOnBase(history, test)
+  const inquiry = await inquire({ setting, specimen, calibration, onBase, cache })
+  const { matrix, problems, untraced, reused } = inquiry
 
-  const tried = triedMutants(matrix, unviable)
+  const tried = triedMutants(matrix, calibration.unviable)
   const unrun = unrunTests(change, specimen, history, calibration)
-  const audited = [...judge()].map(([test, judgement]) =>
-    auditedTest(test, judgement, matrix, resultOnBase(history, test)),
+  const audited = [...labelTests(matrix, onBase)].map(([test, judgement]) =>
+    auditedTest(test, judgement, matrix, onBase(test)),
   )
-  const silent = [...calibration.untraced, ...unrun.map(({ file }) => file)]
-  const isTraced = silent.every((file) => calibration.problems.has(file) || !change.suiteOf(file))
-  const isComplete = isTried && isTraced
+  const silent = [...untraced, ...unrun.map(({ file }) => file)].filter((file) => !isTypeTest(file))
+  const isTraced = silent.every((file) => problems.has(file) || !change.suiteOf(file))
+  const isComplete = inquiry.isTried && isTraced
   return {
     tests: [...audited, ...unrun],
     // A test that there was no time for may protect any line.
     unprotected: isTraced ? unprotectedLines(tried) : [],
     losses: lossesOf(history, calibration, specimen),
     mutants: [...tried.values()],
-    notes: notesOf(change, specimen, calibration, {
-      isComplete,
-      isBlind: isTraced && silent.length > 0,
-      reused: stored?.reused ?? 0,
-    }),
+    notes: notesOf(
+      change,
+      specimen,
+      { ...calibration, problems, untraced },
+      {
+        isComplete,
+        isBlind: isTraced && silent.length > 0,
+        reused,
+      },
+    ),
     isComplete,
   }
-}
-
-/** node:test reports a test that only holds other tests as one more. */
-function withoutGroups(tests: Test[]): Test[] {
-  const groups = new Set(tests.flatMap(({ file, name }) => groupsOf(name).map((group) => `${file} ${group}`)))
-  return tests.filter(
-    ({ file, name, definition }) => !groups.has(`${file} ${name}`) || definition?.assertions.length !== 0,
-  )
 }
 
 /** The new tests of files that gave no result, known by their syntax alone. */
@@ -93,9 +85,10 @@ function unrunTests(
     .flatMap((file) => {
       const problem = problems.get(file)
       const unloaded = problem ? 'Its file does not load.' : 'Its file gave no result in the time allowed.'
-      const reason = suiteOf(file)
-        ? unloaded
+      const unsupported = isTypeTest(file)
+        ? 'It checks types, which no mutant changes.'
         : 'Its runner is not one that can be audited: node:test, Vitest, Jest, Mocha or pytest.'
+      const reason = suiteOf(file) ? unloaded : unsupported
       const facts = problem ? [{ name: 'Failure', text: problem, isCode: true }] : []
       const evidence = [reason, problem ?? []].flat().join('\n')
       const written = testFiles.get(file)?.definitions ?? []
@@ -109,7 +102,7 @@ function unrunTests(
 function notesOf(
   change: Change,
   specimen: Specimen,
-  { unviable, untraced, problems }: Calibration,
+  { unviable, untraced, problems }: Calibration & { untraced: string[] },
   run: { isComplete: boolean; isBlind: boolean; reused: number },
 ): string[] {
   const listed = (files: string[]) =>

@@ -21,11 +21,14 @@ const stored = z.object({
 const mostKept = 300
 const installRecords = ['', '.package-lock.json', '.modules.yaml', '.yarn-integrity']
 
+interface Cache {
+  /** Returns how many results it had for these tests. */
+  restore(tests: Test[]): Promise<number>
+  save(): void
+}
+
 /** Results stand while nothing has changed but prose and other test files. */
-export async function openCache(
-  { grader, change }: Setting,
-  matrix: Matrix,
-): Promise<{ reused: number; save(): void }> {
+export function openCache({ grader, change }: Setting, matrix: Matrix): Cache {
   const { recipe } = grader.host
   const folder = join(projectFolder(recipe.root), 'audits')
   const helpers = readdirSync(assetPath('audit'))
@@ -43,26 +46,26 @@ export async function openCache(
     .sort()
   const common = hashOf([helpers, shared, grader.chain.settings, installed, process.version, process.env.PATH])
   const paths = new Map<string, string>()
-  for (const file of new Set(matrix.tests.map((test) => test.file))) {
-    const loaded = (await change.imports.closureOf([file])).map((other) => change.files.get(other))
-    paths.set(file, join(folder, `${hashOf([common, file, loaded])}.json`))
-  }
-
   const byKey = new Map(matrix.mutants.map((mutant) => [mutant.key, mutant]))
   const testsOf = (file: string) => matrix.tests.filter((test) => test.file === file && !test.trouble)
-  let reused = 0
-  for (const [file, path] of paths) {
-    const known = new Map(readJson(path, stored)?.tests)
-    for (const test of testsOf(file)) {
-      for (const [key, each] of known.get(test.name) ?? []) {
-        const mutant = byKey.get(key)
-        if (mutant) matrix.resultsOf(test).set(mutant, each)
-      }
-      reused += matrix.resultsOf(test).size
-    }
-  }
   return {
-    reused,
+    async restore(tests) {
+      let reused = 0
+      for (const file of new Set(tests.map((test) => test.file))) {
+        const loaded = (await change.imports.closureOf([file])).map((other) => change.files.get(other))
+        const path = join(folder, `${hashOf([common, file, loaded])}.json`)
+        paths.set(file, path)
+        const known = new Map(readJson(path, stored)?.tests)
+        for (const test of testsOf(file)) {
+          for (const [key, each] of known.get(test.name) ?? []) {
+            const mutant = byKey.get(key)
+            if (mutant) matrix.resultsOf(test).set(mutant, each)
+          }
+          reused += matrix.resultsOf(test).size
+        }
+      }
+      return reused
+    },
     save() {
       for (const [file, path] of paths) {
         const settled = (test: Test) => [...matrix.resultsOf(test)].filter(([, { outcome }]) => outcome !== 'unclear')

@@ -6,15 +6,10 @@ import { deadlineOf, labOf, type PlainRun, runPlain, type Setting } from './sett
 import { instrumentedTree, type Specimen } from './specimen.js'
 import { type Test, type Trace, trace } from './trace.js'
 
-interface Built extends Trace {
+export interface Calibration extends Trace {
   lab: Lab
   /** Mutants that cannot be built in: with them the code does not compile, or changes though they are switched off. */
   unviable: Set<Mutant>
-}
-
-export interface Calibration extends Built {
-  /** The neighbours that gave no result. */
-  untraced: string[]
 }
 
 /** How many times to run each test file. */
@@ -23,31 +18,40 @@ type Times = Map<string, number>
 const neighboursAtOnce = 20
 const once = (files: string[]): Times => new Map(files.map((file) => [file, 1]))
 
-/** Builds the mutants in, makes sure that this alone breaks nothing, and learns what every test reaches. */
+/** With no new test, some existing ones must show that building mutants in breaks nothing. */
+const firstNeighbours = ({ change }: Setting) => (change.touched.length > 0 ? 0 : neighboursAtOnce)
+
+/** Builds the mutants in, makes sure that this alone breaks nothing, and learns what the changed files' tests reach. */
 export async function calibrate(setting: Setting, specimen: Specimen): Promise<Calibration> {
-  const { grader, change, jobs } = setting
-  const waiting = [...specimen.neighbours]
-  // One slow file loses the results of all that run with it, so the new tests go first.
-  const times: Times = once(change.touched.length > 0 ? [] : waiting.splice(0, neighboursAtOnce))
+  const { grader, change } = setting
+  const times = once(specimen.neighbours.slice(0, firstNeighbours(setting)))
   for (const file of change.touched.filter(change.suiteOf))
     times.set(file, specimen.testFiles.get(file)?.definitions.some(({ usesChance }) => usesChance) ? 10 : 3)
   grader.host.doing('finding what each test reaches')
-  const built = await mend(setting, specimen, await build(setting, specimen, new Set(), times), times)
-  while (waiting.length > 0 && Date.now() < deadlineOf(setting, 0.6)) {
-    grader.host.doing(`finding what each test reaches: ${count(waiting.length, 'file')} to go`)
-    const files = waiting.splice(0, neighboursAtOnce * jobs)
-    const { tests, problems } = await trace(built.lab, specimen, once(files), deadlineOf(setting, 0.7))
-    built.tests = built.tests.concat(tests)
-    built.problems = new Map([...built.problems, ...problems])
-  }
-  const traced = new Set(built.tests.map(({ file }) => file))
-  const holdsTests = (file: string) => specimen.testFiles.get(file)?.definitions.length
-  return { ...built, untraced: specimen.neighbours.filter((file) => !traced.has(file) && holdsTests(file)) }
+  return mend(setting, specimen, await build(setting, specimen, new Set(), times), times)
 }
 
-async function build(setting: Setting, specimen: Specimen, unviable: Set<Mutant>, times: Times): Promise<Built> {
+/** Learns what the other files' tests reach, a few files at a time: a slow one loses the results of all beside it. */
+export async function traceNeighbours(setting: Setting, specimen: Specimen, lab: Lab): Promise<Trace> {
+  const waiting = specimen.neighbours.slice(firstNeighbours(setting))
+  const found: Trace = { tests: [], problems: new Map() }
+  while (waiting.length > 0 && Date.now() < deadlineOf(setting, 0.6)) {
+    setting.grader.host.doing(`finding what each test reaches: ${count(waiting.length, 'file')} to go`)
+    const files = waiting.splice(0, neighboursAtOnce * setting.jobs)
+    const { tests, problems } = await trace(lab, specimen, once(files), deadlineOf(setting, 0.7))
+    found.tests = found.tests.concat(tests)
+    found.problems = new Map([...found.problems, ...problems])
+  }
+  return found
+}
+
+async function build(setting: Setting, specimen: Specimen, unviable: Set<Mutant>, times: Times): Promise<Calibration> {
   const { grader, change } = setting
-  const { lab, stage } = labOf(setting, await instrumentedTree(grader.host.store, change.files, specimen, unviable))
+  const { lab, stage } = labOf(
+    setting,
+    await instrumentedTree(grader.host.store, change.files, specimen, unviable),
+    specimen.selfContained,
+  )
   if (grader.chain.settings.build && times.size > 0) await stage.enter(async () => {})
   if (!stage.buildFailure) return { lab, unviable, ...(await trace(lab, specimen, times, deadlineOf(setting, 1))) }
   const problems = new Map([...times.keys()].map((file) => [file, `The build ${stage.buildFailure}`]))
@@ -55,7 +59,7 @@ async function build(setting: Setting, specimen: Specimen, unviable: Set<Mutant>
 }
 
 /** Tells tests that are red by themselves from those that the audit broke, and leaves out the mutants to blame. */
-async function mend(setting: Setting, specimen: Specimen, first: Built, times: Times): Promise<Built> {
+async function mend(setting: Setting, specimen: Specimen, first: Calibration, times: Times): Promise<Calibration> {
   const { grader, change } = setting
   const failing = first.tests.filter(({ file, trouble }) => trouble?.kind === 'red' && change.touched.includes(file))
   const red = [...new Set([...first.problems.keys(), ...failing.map(({ file }) => file)])]

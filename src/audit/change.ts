@@ -35,6 +35,9 @@ const notSource =
   /(^|\/)(node_modules|vendor|third_party|\.[^/]+)\/|(^|\/)(\.[^/]+|setup\.py|noxfile\.py|conf\.py)$|\.(config|min)\.\w+$/
 const isCode = (file: string) => isScript(file) || isPython(file)
 
+/** A compiler checks these, and nothing in them runs. */
+export const isTypeTest = (file: string) => /\.(test|spec)-d\.[cm]?tsx?$/.test(file)
+
 export async function readChange(grader: Grader, base: Files, files: Files): Promise<Change> {
   const { store } = grader.host
   const [before, now] = [projectOf(store, base), projectOf(store, files)]
@@ -59,13 +62,17 @@ export async function readChange(grader: Grader, base: Files, files: Files): Pro
     if (isPython(file) ? isPythonTest(file) : isTestName(file) || holdsTests) tests.add(file)
   }
   const imports = await Imports.of(now, code)
-  const helpers = changed.filter((file) => isSurface(file) && !tests.has(file) && base.has(file))
+  // A table of cases or a class of tests may lie in another file. A hook that every file loads says nothing about any one.
+  const helpers: string[] = []
+  for (const file of changed.filter((each) => isSurface(each) && base.has(each))) {
+    const text = (await now.read(file)) ?? ''
+    const isBequeathed = isPython(file) && /^class .*^\s+(async )?def test/ms.test(text)
+    if (isBequeathed || !(tests.has(file) || surface.isSetting(file))) helpers.push(file)
+  }
   const touched: string[] = []
   for (const file of code.filter((each) => tests.has(each))) {
-    // A table of cases may lie in a helper. A hook that every file loads says nothing about any one of them.
     const loaded = helpers.length > 0 ? await imports.closureOf([file]) : []
-    if (changed.includes(file) || loaded.some((other) => helpers.includes(other) && !surface.isSetting(other)))
-      touched.push(file)
+    if (changed.includes(file) || loaded.some((other) => helpers.includes(other))) touched.push(file)
   }
   return {
     base,
@@ -74,7 +81,8 @@ export async function readChange(grader: Grader, base: Files, files: Files): Pro
     now,
     changed,
     imports,
-    suiteOf: (file) => [suites.find((suite) => suite.canRun(file))].find((suite) => known.test(suite?.name ?? '')),
+    suiteOf: (file) =>
+      [suites.find((suite) => suite.canRun(file))].find((suite) => known.test(suite?.name ?? '') && !isTypeTest(file)),
     isSurface,
     isTest: (file) => tests.has(file),
     isSource: (file) => sources.has(file),

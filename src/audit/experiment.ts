@@ -33,6 +33,16 @@ export class Experiment {
     private readonly judge: () => Map<Test, Judgement>,
   ) {}
 
+  /** Tries the mutants on changed lines, and no others. */
+  async tryChanged(): Promise<void> {
+    const end = deadlineOf(this.setting, 0.4)
+    while (Date.now() < end) {
+      const pairings = nextPairings(this.matrix, this.judge()).filter(([{ isOnChangedLine }]) => isOnChangedLine)
+      if (pairings.length === 0) return
+      await this.#wave(pairings, end)
+    }
+  }
+
   /** Returns whether there was time for everything. */
   async run(): Promise<boolean> {
     const end = deadlineOf(this.setting, 0.9)

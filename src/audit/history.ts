@@ -16,11 +16,15 @@ export interface History {
   onBase: PlainRun
 }
 
-export async function readHistory(setting: Setting, { helpers }: Specimen): Promise<History> {
-  const { base, files, before, changed, touched, isTest, isSurface } = setting.change
+export async function readHistory(setting: Setting, { helpers, testFiles }: Specimen): Promise<History> {
+  const { base, files, before, changed, touched, imports, isTest, isSurface } = setting.change
   const old = [...new Set([...touched, ...changed.filter(isTest)])].filter((file) => base.has(file))
   const definitions = new Map<string, Definition[]>()
-  for (const file of old) {
+  // A test that is inherited is written in a file that need not have changed, or be a test file.
+  const holders = (await imports.closureOf(touched)).filter(
+    (file) => base.has(file) && testFiles.get(file)?.definitions.length,
+  )
+  for (const file of new Set([...old, ...holders])) {
     const text = (await before.read(file)) ?? ''
     definitions.set(file, readTestFile({ file, text, helpers, nextId: () => 0 }).definitions)
   }
@@ -58,7 +62,10 @@ export function isNew(history: History, test: Test, all: Test[]): boolean {
   const { definitions, earlier } = history
   const { file, name, definition } = test
   const isWrittenIn = (other: string) =>
-    !definition || definitions.get(other)?.some(({ code }) => code === definition.code) === true
+    !definition ||
+    definitions
+      .get(definition.file === file ? other : definition.file)
+      ?.some(({ code }) => code === definition.code) === true
   const old = earlier.results.get(file)?.get(name)
   // A row of a table can change while its name and its code stay the same.
   const isRow = () => all.some((other) => other !== test && other.definition === definition)

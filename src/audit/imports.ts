@@ -48,17 +48,21 @@ export class Imports {
 
   async #importedBy(file: string): Promise<string[]> {
     const text = (await this.project.read(file)) ?? ''
-    const names = isPython(file) ? pythonNames(text) : scriptNames(text)
+    const names = isPython(file) ? pythonNames(text, file) : scriptNames(text)
     return [...new Set(names)]
       .flatMap((name) => this.#byName.get(name) ?? [])
       .filter((other) => isPython(other) === isPython(file))
   }
 }
 
-function pythonNames(text: string): string[] {
+function pythonNames(text: string, file: string): string[] {
   const statements =
     text.match(/^\s*(from \S+ )?import (\([^)]*\)|.*)|(patch|import_module|setattr)\(\s*['"][\w.]+/gm) ?? []
-  return ['conftest', ...statements.flatMap((statement) => statement.match(/\w+/g) ?? [])]
+  // `from . import a` names a package by where it is.
+  const packages = [...text.matchAll(/^\s*from (\.+) import/gm)].flatMap(
+    ([, dots = '']) => file.split('/').at(-1 - dots.length) ?? [],
+  )
+  return ['conftest', ...packages, ...statements.flatMap((statement) => statement.match(/\w+/g) ?? [])]
 }
 
 function scriptNames(text: string): string[] {

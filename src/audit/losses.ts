@@ -18,7 +18,7 @@ export function lossesOf(
   { tests, problems }: Trace,
   { testFiles }: Specimen,
 ): Loss[] {
-  return [...definitions].flatMap(([file, written]) => {
+  return [...earlier.results.keys()].flatMap((file) => {
     const now = new Map(tests.filter((test) => test.file === file).map((test) => [test.name, test]))
     // Of a file that still holds tests but gave no result, nothing is known.
     if (now.size === 0 && (problems.has(file) || testFiles.get(file)?.definitions.length)) return []
@@ -27,6 +27,7 @@ export function lossesOf(
     )
     return passed.flatMap((name): Loss[] => {
       const test = now.get(name)
+      const written = definitions.get(test?.definition?.file ?? file) ?? []
       const olds = written.filter(({ title }) => title === titleOf(name))
       if (test?.trouble?.kind === 'skipped') return [{ file, name, change: 'skipped' }]
       if (test)

@@ -8,20 +8,31 @@ const mostOnLoading = 30
 
 /** Which tests reach which mutants, and how each pair has fared. */
 export class Matrix {
+  readonly tests: Test[] = []
+  /** Whether existing tests have yet to be added, any of which may catch any mutant. */
+  isPartial = false
   readonly #results = new Map<Test, Map<Mutant, Result>>()
   readonly #reachers = new Map<Mutant, Test[]>()
   readonly #pools = new Map<Test, Mutant[]>()
 
-  constructor(
-    readonly tests: Test[],
-    readonly mutants: Mutant[],
-  ) {
+  constructor(readonly mutants: Mutant[]) {}
+
+  add(tests: Test[]): void {
+    for (const test of tests) this.tests.push(test)
+    this.#pools.clear()
     for (const test of tests.filter(({ trouble }) => !trouble)) {
       for (const mutant of this.#reachedBy(test)) {
         if (!this.#reachers.has(mutant)) this.#reachers.set(mutant, [])
         this.#reachers.get(mutant)?.push(test)
       }
     }
+  }
+
+  /** The mutants on changed lines. Of the shifts of a returned value, only one that is reached fits its type. */
+  changed(): Mutant[] {
+    return this.mutants.filter(
+      (each) => each.isOnChangedLine && (each.kind !== 'value' || this.reachersOf(each).length > 0),
+    )
   }
 
   /** The sound tests that could notice a mutant. */

@@ -60,15 +60,11 @@ export interface Audit {
 const idOf = ({ file, name }: Test) => `${file}${file.endsWith('.py') ? '::' : ' > '}${name}`
 const quoted = ({ file, line, text }: Quote) => `${file}:${line}  ${text}`
 const diffOf = ({ file, line, before, after }: Mutant) => `${file}:${line}\n- ${before}\n+ ${after}`
-const brief = (message = '') =>
-  clip(
-    message
-      .split('\n')
-      .filter((line) => line.trim())
-      .slice(0, 4)
-      .join('\n'),
-    400,
-  )
+
+function brief(message = ''): string {
+  const lines = message.split('\n').filter((line) => line.trim())
+  return clip([...lines.slice(0, 6), ...(lines.length > 6 ? ['…'] : [])].join('\n'), 400)
+}
 
 export function auditedTest(test: Test, judgement: Judgement, matrix: Matrix, onBase: Result | undefined): AuditedTest {
   const { label, reason, caught, survivor, coveredBy } = judgement
@@ -78,6 +74,7 @@ export function auditedTest(test: Test, judgement: Judgement, matrix: Matrix, on
   const having = (outcome: Outcome) => results.filter((result) => result.outcome === outcome).length
   const tally = `${count(results.length, 'mutant')} tried: ${having('assertion')} caught by assertion, ${having('crash')} by a crash, ${having('time-out')} by a time-out`
   const facts = [
+    { name: 'Written in', text: definition && definition.file !== file && `${definition.file}:${definition.line}` },
     { name: 'Failure', text: brief(trouble?.message), isCode: true },
     { name: 'Covered by', text: coveredBy?.map(idOf).join('\n') },
     { name: 'Mock', text: label === 'over-mocked' && definition?.mock && quoted(definition.mock), isCode: true },
@@ -96,7 +93,7 @@ export function auditedTest(test: Test, judgement: Judgement, matrix: Matrix, on
   return {
     file,
     name,
-    line: definition?.line,
+    line: definition?.file === file ? definition.line : undefined,
     label,
     evidence: [reason, ...facts.map((fact) => `${fact.name}: ${fact.text}`)].join('\n'),
     reason,
@@ -115,21 +112,19 @@ function describeBase(result: Result | undefined): string | undefined {
 
 export function triedMutants(matrix: Matrix, unviable: Set<Mutant>): Map<Mutant, TriedMutant> {
   const tried = new Map<Mutant, TriedMutant>()
+  const listed = new Set([...unviable, ...matrix.changed()])
   for (const mutant of matrix.mutants) {
     const reachers = matrix.reachersOf(mutant)
     const results = reachers.flatMap((test) =>
       [matrix.resultsOf(test).get(mutant) ?? []].flat().map((result) => ({ test, result })),
     )
-    // Of the shifts of a returned value, only one fits its type.
-    const isListed =
-      unviable.has(mutant) || (mutant.isOnChangedLine && (mutant.kind !== 'value' || reachers.length > 0))
-    if (results.length === 0 && !isListed) continue
+    if (results.length === 0 && !listed.has(mutant)) continue
     const outcomes: TriedMutant['outcomes'] = {}
     for (const { test, result } of results) {
       outcomes[result.outcome] ??= []
       outcomes[result.outcome]?.push(idOf(test))
     }
-    const isThorough = outcomes.passed?.length === reachers.length
+    const isThorough = outcomes.passed?.length === reachers.length && !matrix.isPartial
     const unnoticed = reachers.length === 0 ? 'unreached' : isThorough ? 'survived' : 'untried'
     const status = unviable.has(mutant)
       ? 'unviable'

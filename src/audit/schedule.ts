@@ -19,11 +19,12 @@ export function nextPairings(matrix: Matrix, judged: Map<Test, Judgement>): Pair
   const oldFor = (mutant: Mutant) => {
     if (matrix.reachersOf(mutant).some((test) => !test.isNew && matrix.catches(test, mutant))) return []
     const distance = ({ file, reach }: Test) => (reach.has(mutant.id) ? 0 : 2) + (newFiles.has(file) ? 0 : 1)
-    return untried(mutant, false)
-      .sort((a, b) => distance(a) - distance(b))
-      .slice(0, oldTestsAtOnce)
+    const waiting = untried(mutant, false).sort((a, b) => distance(a) - distance(b))
+    // Each further file costs a round, and the tests beside the new ones settle most mutants.
+    const beside = mutant.isOnChangedLine ? [] : waiting.filter((test) => distance(test) === 0)
+    return (beside.length > 0 ? beside : waiting).slice(0, oldTestsAtOnce)
   }
-  const changed = spreadOverLines(matrix.mutants.filter(({ isOnChangedLine }) => isOnChangedLine))
+  const changed = spreadOverLines(matrix.changed())
   const caught = inTurn(
     undecided.map((test) => [...matrix.resultsOf(test).keys()].filter((mutant) => matrix.catches(test, mutant))),
   )

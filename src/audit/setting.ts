@@ -27,10 +27,10 @@ function stageOf({ grader, change }: Setting, files: Files, limitMs: number): St
   return new Stage({ ...grader, host }, change.files, files, limitMs, { guarded: [], withGit: false })
 }
 
-export function labOf(setting: Setting, files: Files): { lab: Lab; stage: Stage } {
+export function labOf(setting: Setting, files: Files, selfContained: ReadonlySet<string>): { lab: Lab; stage: Stage } {
   const stage = stageOf(setting, files, Math.max(setting.budgetMs, 30 * 60_000))
   const suiteOf = (file: string) => setting.change.suiteOf(file) as Suite
-  return { lab: new Lab({ stage, suiteOf, jobs: setting.jobs }), stage }
+  return { lab: new Lab({ stage, suiteOf, selfContained, jobs: setting.jobs }), stage }
 }
 
 export interface PlainRun {

@@ -30,12 +30,16 @@ export interface Specimen {
   testFiles: Map<string, TestFile>
   /** The untouched test files that may run the same code, the nearest first. */
   neighbours: string[]
+  /** The test files that, with their helpers, show no sign of leaving anything behind for another file to meet. */
+  selfContained: ReadonlySet<string>
   /** Source files that were too many to mutate. */
   beyond: string[]
 }
 
 const mostCharacters = 1_500_000
 const helperName = /(?<=\b(def|function) )\w+|\w+(?= = (async )?(\([^()]*\)[^=\n]*|\w+ )=>)/g
+const leavesTraces =
+  /\bvi(test)?\s*\.(?!fn\b)|expect\.(extend|add)|[sS]napshot|@(vitest|jest)-|\b(process|window|document|prototype)\s*[.[]|\bglobal|^import ['"]/m
 
 export function readTestFile(context: Context): TestFile {
   const { file, text } = context
@@ -67,7 +71,15 @@ export async function readSpecimen(change: Change): Promise<Specimen> {
   const testFiles = new Map(
     texts.map((each) => [each.file, readTestFile({ ...each, helpers, nextId: () => lastId++ })]),
   )
-  return { sources, mutants: sources.flatMap(({ mutants }) => mutants), helpers, testFiles, neighbours, beyond }
+  const selfContained = new Set<string>()
+  for (const file of [...touched, ...neighbours]) {
+    const own = await Promise.all(
+      (await imports.closureOf([file])).filter(change.isSurface).map((each) => now.read(each)),
+    )
+    if (!own.some((text) => leavesTraces.test(text ?? ''))) selfContained.add(file)
+  }
+  const mutants = sources.flatMap((source) => source.mutants)
+  return { sources, mutants, helpers, testFiles, neighbours, selfContained, beyond }
 }
 
 /** Sources come changed ones first, so a file that loads an early one early is near. */

@@ -1,5 +1,5 @@
 import type { Lab } from './rounds/lab.js'
-import { isFailure, type Played, type Round, retried, type Seen } from './rounds/round.js'
+import { groupsOf, isFailure, type Played, type Round, retried, type Seen } from './rounds/round.js'
 import type { Specimen } from './specimen.js'
 import type { Assertion, Definition } from './tests/test-file.js'
 
@@ -68,7 +68,15 @@ export async function trace(
     const ending = plays.find((each) => each.ending)?.ending
     if (own.length === 0 && ending) problems.set(file, ending.message ?? 'It never ended.')
   }
-  return { tests, problems }
+  return { tests: withoutGroups(tests), problems }
+}
+
+/** node:test reports a test that only holds other tests as one more. */
+function withoutGroups(tests: Test[]): Test[] {
+  const groups = new Set(tests.flatMap(({ file, name }) => groupsOf(name).map((group) => `${file} ${group}`)))
+  return tests.filter(
+    ({ file, name, definition }) => !groups.has(`${file} ${name}`) || definition?.assertions.length !== 0,
+  )
 }
 
 function failuresIn({ tests, ending }: Played): number {
@@ -86,11 +94,15 @@ function testsIn(file: string, plays: Played[], { mutants, testFiles }: Specimen
   const loading = seen.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction === false))
   const outside = new Set([...plays.flatMap((each) => each.outside?.reach ?? []), ...loading])
   const assertions = new Map([...testFiles.values()].flatMap((each) => each.assertions).map((each) => [each.id, each]))
+  // A file may inherit tests that are written in another.
+  const definitions = new Map(
+    [...testFiles.values()].flatMap((each) => each.definitions).map((each) => [each.id, each]),
+  )
   const isAstray = plays.some((each) => each.outside?.assertions.length)
   return [...(plays[0]?.tests.keys() ?? [])].map((name) => {
     const runs = plays.map(({ tests }): Seen => tests.get(name) ?? { outcome: 'unclear' })
     const executed = [...new Set(runs.flatMap((run) => run.assertions ?? []))].flatMap((id) => assertions.get(id) ?? [])
-    const definition = testFiles.get(file)?.definitions.find(({ id }) => runs.some((run) => run.definition === id))
+    const [definition] = runs.flatMap((run) => definitions.get(run.definition ?? -1) ?? [])
     // That no assertion was seen says something only of a test whose code was found.
     const isWatched = executed.length > 0 || (definition !== undefined && !isAstray)
     return {

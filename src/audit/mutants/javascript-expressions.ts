@@ -1,6 +1,6 @@
 import { replacing } from '../hooks.js'
 import { fieldOf, holds, isSame, kindOf, type Node, partsOf, textOf } from '../syntax.js'
-import { isBoundary, neighboursOf, oppositesIn, swapsOf, type Variant } from './mutant.js'
+import { isBoundary, neighboursOf, oppositesIn, respread, swapsOf, type Variant } from './mutant.js'
 
 const oppositesOf = oppositesIn([
   'startsWith endsWith',
@@ -37,6 +37,7 @@ const variants: Record<string, (node: Node) => (string | Variant)[]> = {
     return neighboursOf(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
   }),
   regex: literal(pattern),
+  object: (node) => respread(partsOf(node).map(textOf), '...').map((members) => `{ ${members} }`),
   array: literal((node) => {
     const [first, ...others] = partsOf(node)
     if (!first) return ['["?"]']

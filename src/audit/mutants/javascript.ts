@@ -44,9 +44,19 @@ function changesOf(node: Node): Change[] {
   if (kind === 'if_statement' || kind === 'ternary_expression') {
     const written = fieldOf(node, 'condition')
     const condition = kind === 'if_statement' ? partsOf(written).at(-1) : written
-    return condition ? ['true', 'false'].map((value) => switched(condition, value)) : []
+    return condition ? ['true', 'false', ...mistaken(condition)].map((value) => switched(condition, value)) : []
   }
   return variantsOf(node).map(({ replacement, ...rest }) => ({ ...switched(node, replacement), ...rest }))
+}
+
+/** Takes `false`, `0` and `''` for absent, or the other way round. A local flag is never absent. */
+function mistaken(condition: Node): string[] {
+  const [, not, name = '', operator] =
+    /^(!?)([\w$]+(?:\??\.[\w$]+)*)(?: ([=!])==? (?:undefined|null))?$/.exec(textOf(condition)) ?? []
+  if (operator) return not ? [] : [operator === '=' ? `!${name}` : name]
+  const parameters = textOf(fieldOf(enclosing(condition, isFunction), 'parameters')).match(/[\w$]+/g)
+  const isGiven = (name.includes('.') && !/\.(length|size)$/.test(name)) || parameters?.includes(name)
+  return isGiven ? [`${name} ${not ? '==' : '!='} null`] : []
 }
 
 // A call, because a bracket at the start of a line would join it to the line above.

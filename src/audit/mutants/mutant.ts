@@ -98,6 +98,15 @@ export function oppositesIn(pairs: string[]): (name: string) => string[] {
   return (name) => split.filter((pair) => pair.includes(name)).flatMap((pair) => pair.filter((other) => other !== name))
 }
 
+/** The members of an object, without each spread and with it at the other end, so that it overrides other keys. */
+export function respread(members: string[], mark: string): string[] {
+  return members.flatMap((member, index) => {
+    const others = members.toSpliced(index, 1)
+    if (!member.startsWith(mark) || others.length === 0) return []
+    return [others, index === 0 ? [...others, member] : [member, ...others]].map((some) => some.join(', '))
+  })
+}
+
 /** A number that is one more, and where it is a limit, one that is one less. */
 export function neighboursOf(literal: string, isLimit: boolean): string[] {
   const value = Number(literal.replaceAll('_', ''))

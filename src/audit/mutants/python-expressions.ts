@@ -1,6 +1,6 @@
 import { replacing } from '../hooks.js'
 import { fieldOf, kindOf, type Node, partsOf, textOf } from '../syntax.js'
-import { isBoundary, neighboursOf, oppositesIn, swapsOf, type Variant } from './mutant.js'
+import { isBoundary, neighboursOf, oppositesIn, respread, swapsOf, type Variant } from './mutant.js'
 
 const oppositesOf = oppositesIn([
   'startswith endswith',
@@ -36,6 +36,7 @@ const variants: Record<string, (node: Node) => (string | Variant)[]> = {
   float: number,
   string: text,
   concatenated_string: text,
+  dictionary: (node) => respread(partsOf(node).map(textOf), '**').map((members) => `{${members}}`),
   list: (node) => (partsOf(node).length === 0 ? ['["?"]'] : [{ replacement: '[]', kind: 'emptied' }]),
 }
 

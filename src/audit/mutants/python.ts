@@ -43,11 +43,21 @@ function changesOf(node: Node, text: string): Change[] {
   if (conditionKinds.includes(kind)) {
     const condition = partsOf(node)[kind === 'conditional_expression' ? 1 : 0]
     const isPlumbing = /__name__|TYPE_CHECKING/.test(textOf(condition))
-    return condition && !isPlumbing ? ['True', 'False'].map((value) => switched(condition, value)) : []
+    return condition && !isPlumbing
+      ? ['True', 'False', ...mistaken(condition)].map((value) => switched(condition, value))
+      : []
   }
   const statement = enclosing(node, /_statement$/)
   if (/^(__\w+__\b|if __name__)/.test(textOf(statement)) && !functionOf(node)) return []
   return variantsOf(node).map(({ replacement, ...rest }) => ({ ...switched(node, replacement), ...rest }))
+}
+
+/** Takes `False`, `0` and `''` for `None`, or the other way round. A local flag is never `None`. */
+function mistaken(condition: Node): string[] {
+  const [, not, name = '', operator] = /^(not )?([\w.]+)(?: (is|is not) None)?$/.exec(textOf(condition)) ?? []
+  if (operator) return not ? [] : [operator === 'is' ? `not ${name}` : name]
+  const parameters = textOf(fieldOf(functionOf(condition), 'parameters')).match(/\w+/g)
+  return name.includes('.') || parameters?.includes(name) ? [`${name} is ${not ? '' : 'not '}None`] : []
 }
 
 function switched(node: Node, replacement: string): Change {

@@ -4,7 +4,7 @@ import { parsePackage } from '../../runners/commands/package-scripts.js'
 import { foldersUp } from '../../runners/suite-parts.js'
 import type { Batch, Round } from './round.js'
 
-/** A test file that tieoff writes beside a real one, to play rounds of it. */
+/** A test file that tieoff writes beside a real one, to play rounds of it, and under Vitest of its like. */
 export interface Driver {
   path: string
   /** With their numbers in the batch. */
@@ -34,12 +34,13 @@ export function writeDriver({ suite, site, folder, log, limitMs, mostTurns }: Ba
     rounds: driver.rounds.map(([id, { mutant, traces, only }]) => ({ id, mutant, traces, only: only?.definitions })),
   })
   const [helpers, real] = [join(folder, 'drivers.cjs'), `./${posix.basename(file)}`].map((path) => JSON.stringify(path))
+  const loads = driver.rounds.map(([, round]) => `() => import(${JSON.stringify(`./${posix.basename(round.file)}`)})`)
   const loadHelpers = `import { createRequire } from 'node:module'\nconst helpers = createRequire(${helpers})(${helpers})`
   const importsItself = suite.name === 'Jest' && !driver.isShared && /^(import|export) /m.test(text)
   const start = join(folder, `${posix.basename(driver.path)}.cjs`)
   if (importsItself) writeFileSync(start, `require(${helpers}).jest(${job}, jest)`)
   const code = {
-    Vitest: `import * as vitest from 'vitest'\n${loadHelpers}\nhelpers.vitest(${job}, vitest, () => import(${real}))`,
+    Vitest: `import * as vitest from 'vitest'\n${loadHelpers}\nhelpers.vitest(${job}, vitest, [${loads}])`,
     Jest: importsItself
       ? `import ${JSON.stringify(start)}\nimport ${real}`
       : `require(${helpers}).jest(${job}, jest, () => require(${real}))`,

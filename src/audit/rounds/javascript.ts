@@ -7,16 +7,26 @@ import { type Batch, type Ending, nameOf, type Played, type Round, resultOf, typ
 let driversMade = 0
 
 /** Writes the drivers, and returns what runs them. `isShared` says whether a file's rounds may share a process. */
-export function prepareScripts(batch: Batch, isShared: (file: string) => boolean): () => Promise<Ending> {
+export function prepareScripts(
+  batch: Batch,
+  isShared: (file: string) => boolean,
+  selfContained: ReadonlySet<string>,
+): () => Promise<Ending> {
   const { suite, site, rounds, log } = batch
   let nextId = rounds.length
-  const drivers = [...new Set(rounds.map(({ file }) => file))].flatMap((file): Driver[] => {
-    const own = [...rounds.entries()].filter(([, round]) => round.file === file)
-    const path = () => pathOfDriver(suite.name, file, driversMade++)
-    if (!isShared(file)) return own.map((round) => ({ path: path(), rounds: [round], isShared: false }))
-    const hasMutants = own.some(([, { mutant }]) => mutant !== undefined)
-    const control: [number, Round][] = hasMutants ? [[nextId++, { file }]] : []
-    return [{ path: path(), rounds: [...own, ...control], isShared: true }]
+  // Vitest starts a process for each driver, which costs more than most files do. Its settings go by folder and ending.
+  const companyOf = ({ file }: Round) =>
+    suite.name === 'Vitest' && isShared(file) && selfContained.has(file)
+      ? file.replace(/[^./]*(?=\.[^/]*$)/, '*')
+      : file
+  const drivers = [...new Set(rounds.map(companyOf))].flatMap((company): Driver[] => {
+    const own = [...rounds.entries()].filter(([, round]) => companyOf(round) === company)
+    const first = own[0]?.[1].file ?? ''
+    const path = () => pathOfDriver(suite.name, first, driversMade++)
+    if (!isShared(first)) return own.map((round) => ({ path: path(), rounds: [round], isShared: false }))
+    const mutated = new Set(own.flatMap(([, { file, mutant }]) => (mutant === undefined ? [] : file)))
+    const controls = [...mutated].map((file): [number, Round] => [nextId++, { file }])
+    return [{ path: path(), rounds: [...own, ...controls], isShared: true }]
   })
   for (const driver of drivers) writeDriver(batch, driver)
 
@@ -28,10 +38,11 @@ export function prepareScripts(batch: Batch, isShared: (file: string) => boolean
     const ending: Ending = { played: new Map(), suspects: [], isTimedOut: run.kind === 'timed-out' }
     for (const driver of drivers) {
       const played = playedBy(driver, report, logs)
-      const control = played.get(driver.rounds.find(([id]) => id >= rounds.length)?.[0] ?? -1)
+      const controlOf = ({ file }: Round) =>
+        played.get(driver.rounds.find(([id, round]) => id >= rounds.length && round.file === file)?.[0] ?? -1)
       for (const [id, round] of driver.rounds) {
         const own = played.get(id)
-        if (own && id < rounds.length) ending.played.set(round, { ...own, control })
+        if (own && id < rounds.length) ending.played.set(round, { ...own, control: controlOf(round) })
       }
       const [latest] = driver.rounds.toSorted(([a], [b]) => (logs.get(b)?.begun ?? -1) - (logs.get(a)?.begun ?? -1))
       if (latest && logs.has(latest[0]) && !played.has(latest[0])) ending.suspects.push(latest[1])

@@ -13,7 +13,7 @@ export interface Equipment {
   /** The instrumented tree. */
   stage: Stage
   suiteOf(file: string): Suite
-
+  selfContained: ReadonlySet<string>
   jobs: number
 }
 
@@ -83,7 +83,7 @@ export class Lab {
     const exec: Site['exec'] = (argv, options) => site.exec(argv, { ...options, env: { ...options?.env, ...watch } })
     const batch: Batch = { ...group, ...limits, site: { ...site, exec }, folder, log }
     if (group.suite.name === 'pytest') return () => playInPytest(batch)
-    return prepareScripts(batch, this.isShared)
+    return prepareScripts(batch, this.isShared, this.equipment.selfContained)
   }
 }
 

@@ -58,6 +58,7 @@ export function readScriptTests(root: Node, { file, nextId, helpers }: Context):
     return {
       id: nextId(),
       title: textOf(partsOf(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
+      file,
       line: lineOf(test.call),
       code: codeOf(test.body),
       assertions: found.filter(({ node }) => ownerOf(node) === test).map(({ assertion }) => assertion),

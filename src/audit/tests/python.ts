@@ -38,6 +38,7 @@ export function readPythonTests(root: Node, { file, text, nextId, helpers }: Con
     return {
       id: nextId(),
       title: nameOf(test),
+      file,
       line: lineOf(test),
       code: codeOf(fieldOf(test, 'body') ?? test),
       assertions: found.filter(({ owner }) => owner === test).map(({ assertion }) => assertion),
@@ -95,7 +96,9 @@ function importsOf(root: Node): Map<string, string> {
 
 function assertionWraps(node: Node, id: number, text: string): Wrap[] {
   const note = `_tieoff_note("check", ${id})`
-  if (kindOf(node) === 'assert_statement') return [around(node, `${note}; `)]
+  // pytest would quote a note inside an `assert` when it explains the failure.
+  const statement = kindOf(node) === 'assert_statement' ? node : enclosing(node, /^assert_statement$/)
+  if (statement) return [around(statement, `${note}; `)]
   if (kindOf(node) === 'if_statement') return [around(node, `${note}\n${indentOf(node, text)}`)]
   return enclosing(node, /^(decorator|string)$/) ? [] : [around(node, `(${note} or `, ')')]
 }

@@ -37,6 +37,8 @@ export interface Assertion extends Quote {
 export interface Definition {
   id: number
   title: string
+  /** Not the file that runs it, if that one inherits it. */
+  file: string
   line: number
   /** Its code without white space or comments, to tell whether it has changed. */
   code: string
