@@ -30,7 +30,7 @@ exports.start = (job) => {
   const witnesses = () => (running.size > 0 ? running.values() : [outside.get(round.id)])
   function turn() {
     // Counting turns finds an endless loop however busy the machine is.
-    if (++turns > job.mostTurns && round.mutant !== undefined) throw new Error('tieoff: endless loop')
+    if (++turns > round.mostTurns) throw new Error('tieoff: endless loop')
   }
   function on(id) {
     turn()
@@ -85,7 +85,7 @@ exports.start = (job) => {
       const { name, definition, refused } = test
       const ms = now() - test.began
       const starved = ms > 100 && starvedMs() - test.starved > ms / 2
-      const looped = turns > job.mostTurns && round.mutant !== undefined
+      const looped = turns > round.mostTurns
       if (round.traces || refused || ms > 100 || looped || more)
         log({ type: 'test', name, definition, ms, turns, refused, starved, looped, ...lists(test), ...more })
       turns = 0

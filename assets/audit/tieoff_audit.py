@@ -41,8 +41,7 @@ def fork_for(rounds):
         child = os.fork()
         if child == 0:
             runtime.mutant, runtime.traces = playing.get("mutant"), playing["traces"]
-            if runtime.mutant is not None:
-                runtime.most_turns = JOB["mostTurns"]
+            runtime.most_turns = playing.get("mostTurns", sys.maxsize)
             return True
         status = os.waitpid(child, 0)[1]
         if status:

@@ -5,10 +5,10 @@ import { count } from '../support/text.js'
 import { type Calibration, calibrate } from './calibrate.js'
 import { type Change, isTypeTest, readChange } from './change.js'
 import { type History, isNew, readHistory, resultOnBase } from './history.js'
-import { inquire } from './inquiry.js'
+import { type Inquiry, inquire } from './inquiry.js'
 import { labelTests } from './label.js'
 import { lossesOf } from './losses.js'
-import { type Audit, type AuditedTest, auditedTest, triedMutants, unprotectedLines } from './result.js'
+import { type Audit, type AuditedTest, auditedTest, idOf, triedMutants, unprotectedLines } from './result.js'
 import type { Setting } from './setting.js'
 import { readSpecimen, type Specimen } from './specimen.js'
 import type { Test } from './trace.js'
@@ -43,7 +43,7 @@ export async function auditTrees(
 
   const onBase = (test: Test) => resultOnBase(history, test)
   const inquiry = await inquire({ setting, specimen, calibration, onBase, cache })
-  const { matrix, problems, untraced, reused } = inquiry
+  const { matrix, problems, untraced } = inquiry
 
   const tried = triedMutants(matrix, calibration.unviable)
   const unrun = unrunTests(change, specimen, history, calibration)
@@ -59,16 +59,10 @@ export async function auditTrees(
     unprotected: isTraced ? unprotectedLines(tried) : [],
     losses: lossesOf(history, calibration, specimen),
     mutants: [...tried.values()],
-    notes: notesOf(
-      change,
-      specimen,
-      { ...calibration, problems, untraced },
-      {
-        isComplete,
-        isBlind: isTraced && silent.length > 0,
-        reused,
-      },
-    ),
+    notes: notesOf(change, specimen, inquiry, calibration, {
+      isComplete,
+      isBlind: isTraced && silent.length > 0,
+    }),
     isComplete,
   }
 }
@@ -102,12 +96,14 @@ function unrunTests(
 function notesOf(
   change: Change,
   specimen: Specimen,
-  { unviable, untraced, problems }: Calibration & { untraced: string[] },
-  run: { isComplete: boolean; isBlind: boolean; reused: number },
+  { matrix, untraced, problems, reused }: Inquiry,
+  { unviable }: Calibration,
+  run: { isComplete: boolean; isBlind: boolean },
 ): string[] {
   const listed = (files: string[]) =>
     `${files.slice(0, 3).join(', ')}${files.length > 3 ? ` and ${files.length - 3} more` : ''}`
   const unread = specimen.sources.filter(({ isReadable }) => !isReadable).map(({ file }) => file)
+  const red = matrix.tests.filter(({ isNew, trouble }) => !isNew && trouble?.kind === 'red')
   const hasTests = change.now.files.some(change.isTest) || change.foreign.length > 0
   return [
     !hasTests && 'This project has no JavaScript, TypeScript or Python tests.',
@@ -115,11 +111,12 @@ function notesOf(
     ...[...problems].map(([file, message]) => `${file} does not load: ${message.split('\n')[0]}`),
     change.foreign.length > 0 && `Tests in other languages are not audited: ${listed(change.foreign)}.`,
     untraced.length > 0 && `Existing tests that gave no result were not compared: ${listed(untraced)}.`,
+    red.length > 0 && `Existing tests that fail with nothing mutated were not compared: ${listed(red.map(idOf))}.`,
     run.isBlind && 'A line may be listed as unprotected because its tests could not be run.',
     unviable.size > 0 &&
       `Left out ${count(unviable.size, 'mutant')} with which the code does not compile or run as before.`,
     unread.length > 0 && `Not mutated, since the parser could not read it: ${listed(unread)}.`,
     specimen.beyond.length > 0 && `Not mutated, since the tests load too much code: ${listed(specimen.beyond)}.`,
-    run.reused > 0 && `Reused ${count(run.reused, 'result')} of an earlier audit.`,
+    reused > 0 && `Reused ${count(reused, 'result')} of an earlier audit.`,
   ].filter((note) => note !== false)
 }

@@ -127,10 +127,13 @@ export class Experiment {
         names: own.map(({ name }) => name),
         definitions: [...new Set(own.flatMap(({ definition }) => definition?.id ?? []))],
       }
+      const isWhole = this.#whole.has(file)
+      const running = isWhole ? this.matrix.tests.filter((test) => test.file === file) : own
+      const mostTurns = 100_000 + 20 * most(running.map(({ turns }) => turns))
       return {
         mutant,
         tests: own,
-        round: { file, mutant: mutant.id, isEarly, only: this.#whole.has(file) ? undefined : only },
+        round: { file, mutant: mutant.id, isEarly, mostTurns, only: isWhole ? undefined : only },
       }
     })
   }
@@ -143,12 +146,8 @@ export class Experiment {
   #limits(planned: Planned[]): Limits {
     const files = new Set(planned.map(({ round }) => round.file))
     const tests = this.matrix.tests.filter(({ file, trouble }) => files.has(file) && !trouble)
-    const most = (amounts: number[]) => amounts.reduce((a, b) => Math.max(a, b), 0)
-    return {
-      // The tests were timed under much the same load, so only part of it is allowed for again.
-      limitMs: Math.round((1000 + 5 * most(tests.map(({ ms }) => ms))) * Math.sqrt(crowding())),
-      mostTurns: 100_000 + 20 * most(tests.map(({ turns }) => turns)),
-    }
+    // The tests were timed under much the same load, so only part of it is allowed for again.
+    return { limitMs: Math.round((1000 + 5 * most(tests.map(({ ms }) => ms))) * Math.sqrt(crowding())) }
   }
 
   /** Files whose process a mutant has left unsound. Their rounds get a process each from now on. */
@@ -164,7 +163,7 @@ export class Experiment {
   async #checkAlone(files: Set<string>): Promise<void> {
     for (const file of files) this.lab.unshared.add(file)
     const rounds = [...files].flatMap((file): Round[] => [{ file }, { file }, { file }])
-    for (const [{ file }, played] of await this.lab.play(rounds, { mostTurns: 0 }, deadlineOf(this.setting, 1))) {
+    for (const [{ file }, played] of await this.lab.play(rounds, {}, deadlineOf(this.setting, 1))) {
       for (const test of this.matrix.tests.filter((each) => each.file === file)) {
         const result = resultIn(played, test)
         if (isFailure(result)) test.trouble ??= { kind: 'flaky', message: result.message }
@@ -173,6 +172,7 @@ export class Experiment {
   }
 }
 
+const most = (amounts: number[]) => amounts.reduce((a, b) => Math.max(a, b), 0)
 const selectionOf = ({ file, only }: Round) => JSON.stringify([file, only])
 
 function resultIn({ tests, ending }: Played, { name }: Test): Result {

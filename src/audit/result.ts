@@ -57,7 +57,7 @@ export interface Audit {
   isComplete: boolean
 }
 
-const idOf = ({ file, name }: Test) => `${file}${file.endsWith('.py') ? '::' : ' > '}${name}`
+export const idOf = ({ file, name }: Test) => `${file}${file.endsWith('.py') ? '::' : ' > '}${name}`
 const quoted = ({ file, line, text }: Quote) => `${file}:${line}  ${text}`
 const diffOf = ({ file, line, before, after }: Mutant) => `${file}:${line}\n- ${before}\n+ ${after}`
 
@@ -87,7 +87,7 @@ export function auditedTest(test: Test, judgement: Judgement, matrix: Matrix, on
     },
     { name: 'Stays green with', text: survivor && diffOf(survivor), isCode: true },
     { name: 'Reach', text: isHollow && test.reach.size === 0 && "It runs none of the project's functions." },
-    { name: 'On the base', text: !trouble && describeBase(onBase) },
+    { name: 'On the base', text: (!trouble || trouble.kind === 'red') && describeBase(onBase) },
     { name: 'Mutants', text: results.length > 0 && tally },
   ].flatMap(({ text, ...rest }): Fact[] => (text ? [{ ...rest, text }] : []))
   return {

@@ -37,7 +37,7 @@ export async function trace(
     const rounds = files.flatMap((file) =>
       Array.from({ length: times.get(file) ?? 1 }, (): Round => ({ file, traces: true })),
     )
-    const played = await lab.play(rounds, { mostTurns: Number.MAX_SAFE_INTEGER }, deadline)
+    const played = await lab.play(rounds, {}, deadline)
     return new Map(
       files.map((file) => [file, rounds.flatMap((round) => (round.file === file && played.get(round)) || [])]),
     )

@@ -21,6 +21,7 @@ describe('the strength of an assertion', () => {
     ['assert.ok(f(1).every(Boolean))', 'value'],
     ['const list = []; f(list); expect(list).toEqual([])', 'value'],
     ['let hit = false; f(() => { hit = true }); assert(hit === true)', 'value'],
+    ["require('node:assert/strict').equal(f(1), 2)", 'value'],
     ['assertFromLibrary(f(1))', 'value'],
     ['expect(f(1)).toBeTruthy()', 'loose'],
     ['expect(f(1)).not.toBeNull()', 'presence'],
@@ -110,6 +111,24 @@ print(A().f(), A.f.__doc__, __doc__)
     expect(mutants.length).toBeGreaterThan(15)
     const run = (input) => execFileSync('python3', ['-'], { input, encoding: 'utf8' })
     expect(run(instrumented(new Set()))).toBe(' 1é doc Doc.\n')
+  })
+
+  test.for([
+    ['a.js', 'function f(o) { if (o.on) g() }', 'o.on != null', true],
+    ['a.js', 'function f(on) { return !on ? 1 : 2 }', 'on == null', true],
+    ['a.js', 'function f(n) { if (n === undefined) g() }', '!n', true],
+    ['a.js', 'function f() { const on = g(); if (on) g() }', 'on != null', false],
+    ['a.js', 'const f = (o) => ({ ...o, a })', '{ a, ...o }', true],
+    ['a.js', 'const f = (o) => ({ a, ...o })', '{ a }', true],
+    ['a.js', 'const f = (n) => n > m', 'false', true],
+    ['a.js', 'function f(n) { while (n > m) g() }', 'true', false],
+    ['a.py', 'def f(on):\n    if on:\n        g()\n', 'on is not None', true],
+    ['a.py', 'def f(o):\n    if o.n is not None:\n        g()\n', 'o.n', true],
+    ['a.py', 'def f(o):\n    return {**o, a: b}\n', '{a: b, **o}', true],
+    ['a.py', 'def f(n):\n    return n > m\n', 'False', true],
+    ['a.py', 'def f(n):\n    while n > m:\n        g()\n', 'True', false],
+  ] as const)('of %s, %j, include %s: %s', ([file, text, wanted, isIncluded]) => {
+    expect(readSource(file, text, '', 0).mutants.some(({ replacement }) => replacement === wanted)).toBe(isIncluded)
   })
 
   test('know which lines have changed, and leave types and paths alone', () => {

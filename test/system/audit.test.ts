@@ -58,6 +58,93 @@ test('red, flaky and skipped tests, endless and fatal mutants, and losses each e
   expect(repo.git('status', '--porcelain', '--ignored')).toBe(before)
 })
 
+test('tests that a class inherits are audited in each file that runs them, and the evidence is their own', async (context) => {
+  needs(context, 'pytest')
+  const heir = (name) =>
+    `from . import Shared\nfrom calc import ${name}\nclass TestIt(Shared):\n    f = staticmethod(${name})\n`
+  const shared = (more) => `class Shared:\n    def test_kept(self):\n        assert self.f(0) == 0\n${more}`
+  const repo = makeChange(
+    {
+      'pytest.ini': '',
+      'calc.py': 'def twice(n):\n    return n * 2\ndef square(n):\n    return n * n\n',
+      'tests/__init__.py': shared('    def test_weak(self):\n        assert self.f(0) + 1 == 1\n'),
+      'tests/test_twice.py': heir('twice'),
+      'tests/test_square.py': `${heir('square')}def test_red():\n    assert square(1) == 2\n`,
+    },
+    {
+      'tests/__init__.py': shared(
+        `    def test_weak(self):\n        assert self.f(0) is not None\n    def test_two(self):\n        assert assert_four(self.f(2))\nassert_four = (4).__eq__\n`,
+      ),
+    },
+  )
+  const { tests, losses, notes } = await repo.tieoff('audit', '--base', 'HEAD')
+  expect(tests.map(({ file, name, label }) => `${file} ${name} ${label}`)).toEqual([
+    'tests/test_square.py TestIt::test_weak trivial',
+    'tests/test_square.py TestIt::test_two duplicate',
+    'tests/test_twice.py TestIt::test_weak trivial',
+    'tests/test_twice.py TestIt::test_two useful',
+  ])
+  expect(tests[3].evidence).toMatch(/Written in: tests\/__init__.py:6\n.*Fails with: AssertionError: assert False/s)
+  expect(tests[3].evidence).not.toMatch(/tieoff/)
+  expect(losses.map(({ name, change }) => `${name} ${change}`)).toEqual(Array(2).fill('TestIt::test_weak weakened'))
+  expect(notes).toEqual([
+    'Existing tests that fail with nothing mutated were not compared: tests/test_square.py::test_red.',
+  ])
+})
+
+test('other test files run only if they could alter the result', async () => {
+  const spec = (name, claim) => `it('${name}', () => require('assert').ok(require('../lib.js').${claim}))\n`
+  const repo = makeChange(
+    {
+      'package.json': '{ "scripts": { "test": "mocha" } }',
+      'lib.js': 'exports.a = 1\nexports.b = 1\n',
+      'test/old.js': spec('old', 'a > 0') + spec('b', 'b < 2'),
+    },
+    { 'lib.js': 'exports.a = 2\nexports.b = 1\n', 'test/new.js': spec('new', 'a === 2') },
+    ['mocha'],
+  )
+  const alone = await repo.tieoff('audit', '--base', 'HEAD')
+  expect(alone).toMatchObject({
+    tests: [{ label: 'useful', reason: expect.stringMatching(/pins/) }],
+    notes: [],
+    isComplete: true,
+  })
+  expect(alone.mutants.map(({ outcomes }) => outcomes)).toEqual([{ assertion: ['test/new.js > new'] }])
+
+  repo.write({ 'lib.js': 'exports.a = 2\nexports.b = 1 // which only an old test reads\n' })
+  const together = await repo.tieoff('audit', '--base', 'HEAD')
+  expect(together.unprotected).toEqual([])
+  expect(together.mutants.at(-1).outcomes.assertion).toEqual(['test/old.js > b'])
+})
+
+test('under Vitest, files share a process unless one mocks or has snapshots, and tests of types are not run', async () => {
+  const spec = (body) => `import { expect, test, vi } from 'vitest'\nimport * as lib from './lib.js'\n${body}\n`
+  const repo = makeChange(
+    {
+      'package.json': '{ "type": "module", "scripts": { "test": "vitest" } }',
+      'lib.js': 'export const a = () => 1\nexport const b = () => 2\n',
+      'a.test.js': spec("test('same', () => expect(lib.a()).toBe(1))"),
+      'b.test.js': spec("test('same', () => expect(lib.b()).toBe(2))"),
+      'c.test.js': spec("vi.mock('./lib.js', () => ({ a: () => 1 }))\ntest('mocked', () => expect(lib.a()).toBe(1))"),
+      'd.test-d.ts': spec("test('old type', () => {})"),
+    },
+    {
+      'e.test.js': spec("test('both', () => expect(lib.a() + lib.b()).toMatchInlineSnapshot('3'))"),
+      'f.test-d.ts': spec("test('new type', () => {})"),
+    },
+    ['vitest'],
+  )
+  const audit = await repo.tieoff('audit', '--base', 'HEAD')
+  expect(labelsOf(audit)).toEqual({ both: 'duplicate', 'new type': 'unknown' })
+  expect(
+    named(audit, 'both')
+      .coveredBy.map(({ file }) => file)
+      .sort(),
+  ).toEqual(['a.test.js', 'b.test.js'])
+  expect(named(audit, 'new type').reason).toMatch(/checks types/)
+  expect(audit.notes).toEqual([])
+})
+
 test("a mutant that fails the plan's build is left out, and one that loops or exits loses no other result", async () => {
   const lib = 'exports.up = (n) => {\n  while (n % 5) n++\n  if (n < 0) process.exit(1)\n  return n\n}\n'
   const repo = makeChange(

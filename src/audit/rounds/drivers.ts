@@ -20,18 +20,23 @@ export function pathOfDriver(runner: string, file: string, number: number): stri
   return posix.join(posix.dirname(file), `tieoff-${number}-${posix.basename(file)}${ending}`)
 }
 
-export function writeDriver({ suite, site, folder, log, limitMs, mostTurns }: Batch, driver: Driver): void {
+export function writeDriver({ suite, site, folder, log, limitMs }: Batch, driver: Driver): void {
   const file = join(site.root, driver.rounds[0]?.[1].file ?? '')
   const text = readFileSync(file, 'utf8')
   const job = JSON.stringify({
     log,
     limitMs,
-    mostTurns,
     file,
     root: site.root,
     isModule: isModule(file, site.root),
     isShared: driver.isShared,
-    rounds: driver.rounds.map(([id, { mutant, traces, only }]) => ({ id, mutant, traces, only: only?.definitions })),
+    rounds: driver.rounds.map(([id, { mutant, traces, mostTurns, only }]) => ({
+      id,
+      mutant,
+      traces,
+      mostTurns,
+      only: only?.definitions,
+    })),
   })
   const [helpers, real] = [join(folder, 'drivers.cjs'), `./${posix.basename(file)}`].map((path) => JSON.stringify(path))
   const loads = driver.rounds.map(([, round]) => `() => import(${JSON.stringify(`./${posix.basename(round.file)}`)})`)

@@ -6,14 +6,12 @@ import { readLog, witnessed } from './log.js'
 import type { Batch, Ending, Played, Round, Seen } from './round.js'
 
 export async function playInPytest(batch: Batch): Promise<Ending> {
-  const { suite, site, rounds, folder, log, limitMs, mostTurns } = batch
+  const { suite, site, rounds, folder, log, limitMs } = batch
   const job = {
     log,
     limitMs,
-    mostTurns,
-
-    rounds: rounds.map(({ file, mutant, traces = false, only, isEarly = false }, id) => {
-      return { id, file: join(site.root, file), mutant, traces, isEarly, names: only?.names }
+    rounds: rounds.map(({ file, mutant, traces = false, mostTurns, only, isEarly = false }, id) => {
+      return { id, file: join(site.root, file), mutant, traces, mostTurns, isEarly, names: only?.names }
     }),
   }
   writeFileSync(join(folder, 'job.json'), JSON.stringify(job))

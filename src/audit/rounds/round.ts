@@ -22,6 +22,8 @@ export interface Round {
   traces?: boolean
   /** The tests to run, by name and by definition. Others may run too. */
   only?: { names: string[]; definitions: number[] }
+  /** After how many turns a test counts as endless. */
+  mostTurns?: number
   /** Whether the mutant runs while modules load. */
   isEarly?: boolean
 }
@@ -52,7 +54,6 @@ export interface Played {
 export interface Limits {
   /** For one test. Without it, the project's own limit holds. */
   limitMs?: number
-  mostTurns: number
 }
 
 /** Rounds for one start of a runner. */

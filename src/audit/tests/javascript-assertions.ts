@@ -35,7 +35,10 @@ export function claimsIn(root: Node, imported: Map<string, string>, helpers: Rea
   return findAll(root, 'call_expression', 'member_expression').flatMap((node): Claim[] => {
     if (textOf(fieldOf(node, 'property')) === 'should') return chainFrom(node, fieldOf(node, 'object'))
     if (kindOf(node) !== 'call_expression') return []
-    const callee = textOf(fieldOf(node, 'function'))
+    const callee = textOf(fieldOf(node, 'function')).replace(
+      /^require\(['"](?:node:)?(assert|chai)(\/strict)?['"]\)/,
+      '$1',
+    )
     const [subject, expected] = partsOf(fieldOf(node, 'arguments'))
     if (/^(\w+\.)?expect(\.(soft|poll))?$/.test(callee)) return chainFrom(node, subject)
     const [first = '', last = first] = /^(\w+)(?:(?:\.\w+)*\.(\w+))?$/.exec(callee)?.slice(1) ?? []

@@ -1,0 +1,149 @@
+import { describe, expect, test } from 'vitest'
+import { Imports } from '../../src/audit/imports.js'
+import { labelTests } from '../../src/audit/label.js'
+import { lossesOf } from '../../src/audit/losses.js'
+import { Matrix } from '../../src/audit/matrix.js'
+import { nextPairings } from '../../src/audit/schedule.js'
+import { readTestFile } from '../../src/audit/specimen.js'
+
+/**
+ * A matrix from one line for each test. `fares` has a letter for each mutant: passed, assertion, crash, `?` for reached
+ * but untried, and `-` for not reached. A test is new unless its name begins with "old".
+ */
+function matrixOf(rows, { kinds = [], isOnChangedLine = true, original = 'a' } = {}) {
+  const entries = Object.entries(rows)
+  const mutants = [...entries[0][1].fares].map((_, id) => {
+    return { id, file: 'a.js', line: id, kind: kinds[id] ?? 'logic', original, isOnChangedLine, isInFunction: true }
+  })
+  const matrix = new Matrix(mutants)
+  for (const [name, { fares, strength = 'value', text = '', file = 'a.test.js', ms = 1, written }] of entries) {
+    const reach = new Set(mutants.flatMap(({ id }) => (fares[id] === '-' ? [] : id)))
+    const assertions = strength === 'none' ? [] : [{ strength, text }]
+    const definition = { line: matrix.tests.length, code: '', ...written }
+    const one = { file, name, isNew: !/^old/.test(name), reach, outside: new Set(), ms, assertions, definition }
+    matrix.add([one])
+    for (const mutant of matrix.mutants) {
+      const outcome = { p: 'passed', a: 'assertion', c: 'crash' }[fares[mutant.id]]
+      if (outcome) matrix.resultsOf(one).set(mutant, { outcome })
+    }
+  }
+  return { matrix, judge: () => labelTests(matrix, ({ name }) => rows[name].base) }
+}
+
+const labelsOf = (judged) => [...judged.values()].map(({ label }) => label).join(' ')
+const fails = { outcome: 'assertion' }
+const crashes = (message) => ({ outcome: 'crash', message })
+
+describe('labels', () => {
+  test.for([
+    ['it pins the change before its mutants are tried', { a: { fares: '??', base: fails } }, 'useful'],
+    ['it does not, and they are untried', { a: { fares: '??' } }, 'unknown'],
+    [
+      'twins both fail on the base',
+      { old: { fares: 'a' }, a: { fares: 'a', base: fails }, b: { fares: 'a', base: fails } },
+      'useful duplicate',
+    ],
+    [
+      'they pin different parts of the change',
+      { old: { fares: 'aa' }, a: { fares: 'ap', base: fails }, b: { fares: 'pa', base: fails } },
+      'useful useful',
+    ],
+    ['only a crash is its own', { old: { fares: 'ap' }, a: { fares: 'ac' } }, 'useful'],
+    ['it asserts on a value and only ever crashes', { a: { fares: 'cp' } }, 'unknown'],
+    [
+      'a weak test alone sees the logic change',
+      { old: { fares: 'p' }, a: { fares: 'a', strength: 'presence' } },
+      'useful',
+    ],
+    [
+      'a weak test comes before a strong one',
+      { a: { fares: 'a', strength: 'presence' }, b: { fares: 'a' } },
+      'trivial useful',
+    ],
+    [
+      'a weak test pins the change',
+      { old: { fares: 'a' }, a: { fares: 'a', strength: 'presence', base: fails } },
+      'useful',
+    ],
+    ['a constant one cannot', { a: { fares: 'p', strength: 'constant', base: fails } }, 'trivial'],
+    [
+      'with no assertion it waits for a callback',
+      { a: { fares: 'p', strength: 'none', written: { waits: true } } },
+      'unknown',
+    ],
+  ])('where %s', ([, rows, expected]) => {
+    expect(labelsOf(matrixOf(rows).judge())).toBe(expected)
+  })
+
+  test.for([
+    ["TypeError: Cannot read properties of undefined (reading 'x')", 'useful'],
+    ['TypeError: value.trim is not a function', 'useful'],
+    ["AttributeError: 'NoneType' object has no attribute 'x'", 'useful'],
+    ['TypeError: lib.added is not a function', 'trivial'],
+    ["AttributeError: module 'lib' has no attribute 'added'", 'trivial'],
+  ])('a test with no assertion that meets "%s" on the base is %s', ([message, expected]) => {
+    expect(labelsOf(matrixOf({ a: { fares: 'p', strength: 'none', base: crashes(message) } }).judge())).toBe(expected)
+  })
+
+  test.for([
+    ['expect(spy).not.toHaveBeenCalled()', 'off()', 'useful'],
+    ['expect(spy).toHaveBeenCalledTimes(1)', 'cache.set(a, b)', 'useful'],
+    ['expect(spy).toHaveBeenCalled()', 'send()', 'over-mocked'],
+  ])('%s, which alone misses %s, is %s', ([text, original, expected]) => {
+    const { judge } = matrixOf({ a: { fares: 'a', strength: 'called', text } }, { kinds: ['removal'], original })
+    expect(labelsOf(judge())).toBe(expected)
+  })
+
+  test('until every existing test is in, only the base can make a test useful, and nothing a duplicate', () => {
+    const { matrix, judge } = matrixOf({ a: { fares: 'ap', base: fails }, b: { fares: 'pa' }, c: { fares: 'ap' } })
+    expect(labelsOf(judge())).toBe('useful useful duplicate')
+    matrix.isPartial = true
+    expect(labelsOf(judge())).toBe('useful unknown unknown')
+  })
+})
+
+test('off the changed lines, quick old tests beside the new one are tried first, then other files, then slow tests', () => {
+  const { matrix, judge } = matrixOf(
+    {
+      oldSlow: { fares: '?', ms: 500 },
+      oldFar: { fares: '?', file: 'b.test.js' },
+      oldNear: { fares: '?' },
+      a: { fares: 'a' },
+    },
+    { isOnChangedLine: false },
+  )
+  const waves = [1, 2, 3, 4].map(() =>
+    nextPairings(matrix, judge()).flatMap(([mutant, tests]) => {
+      for (const each of tests) matrix.resultsOf(each).set(mutant, { outcome: 'passed' })
+      return tests.map(({ name }) => name)
+    }),
+  )
+  expect(waves).toEqual([['oldNear'], ['oldFar'], ['oldSlow'], []])
+  expect(labelsOf(judge())).toBe('useful')
+})
+
+test('a file that gave no result has lost no test, unless it holds none', () => {
+  const read = (text) => readTestFile({ file: 'a.test.js', text, helpers: new Set(), nextId: () => 0 })
+  const written = read("it('a', () => expect(f()).toBe(1))")
+  const history = {
+    definitions: new Map([['a.test.js', written.definitions]]),
+    earlier: { results: new Map([['a.test.js', new Map([['a', { outcome: 'passed' }]])]]) },
+  }
+  const lossesWith = (now) =>
+    lossesOf(history, { tests: [], problems: new Map() }, { testFiles: new Map([['a.test.js', now]]) })
+  expect(lossesWith(written)).toEqual([])
+  expect(lossesWith(read(''))).toEqual([{ file: 'a.test.js', name: 'a', change: 'deleted' }])
+})
+
+test('`from . import` and `from .. import` load the package where they point', async () => {
+  const texts = {
+    'top/__init__.py': '',
+    'top/sub/__init__.py': '',
+    'top/sub/a.py': 'from . import X',
+    'top/sub/b.py': 'from .. import X',
+  }
+  const files = Object.keys(texts)
+  const imports = await Imports.of({ files, read: async (file) => texts[file] }, files)
+  expect(await imports.closureOf(['top/sub/a.py'])).toEqual(['top/sub/a.py', 'top/sub/__init__.py'])
+  expect(await imports.closureOf(['top/sub/b.py'])).toEqual(['top/sub/b.py', 'top/__init__.py'])
+})
