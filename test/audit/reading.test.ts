@@ -56,6 +56,11 @@ describe('the strength of an assertion', () => {
   })
 })
 
+test('nothing of the audit stands inside an `assert`, where pytest would quote it', () => {
+  const { instrumented } = read('test_a.py', 'def test_a():\n    assert raises(KeyError, f)\n')
+  expect(instrumented).toMatch(/_tieoff_note\("check", 1\); assert raises\(KeyError, f\)$/m)
+})
+
 describe('built-in mutants', () => {
   const script = `'use strict'
 function f(n, seen = []) {
