@@ -42,28 +42,17 @@ function runStryker(mutate) {
   const run = timed([resolve(stryker, 'node_modules/@stryker-mutator/core/bin/stryker.js'), 'run', settings])
   const { files, testFiles } = JSON.parse(readFileSync(report, 'utf8'))
   const names = new Map(Object.values(testFiles).flatMap(({ tests }) => tests.map(({ id, name }) => [id, name])))
-  const mutants = Object.entries(files).flatMap(([file, { mutants: own, source }]) =>
+  const mutants = Object.entries(files).flatMap(([file, { mutants: own }]) =>
     own.map(({ location, replacement, status, killedBy = [] }) => {
-      const lines = source.split('\n').slice(location.start.line - 1, location.end.line)
-      const original = lines
-        .with(-1, lines.at(-1).slice(0, location.end.column - 1))
-        .join('\n')
-        .slice(location.start.column - 1)
-      return { file, ...location.start, original, replacement, status, killers: killedBy.map((id) => names.get(id)) }
+      return { file, ...location.start, replacement, status, killers: killedBy.map((id) => names.get(id)) }
     }),
   )
   return { ...run, mutants }
 }
 
 const bare = (text) => text.replace(/[\s()>]/g, '').replaceAll('"', "'")
-const plain = (code) =>
-  code
-    .replace(/\s/g, '')
-    .replaceAll('"', "'")
-    .replace(/^\(([^()]*)\)$/, '$1')
-// Nested expressions begin at the same column, so the place alone does not tell two mutants apart.
-const keyOf = ({ file, line, column, original, replacement }) =>
-  `${file}:${line}:${column} ${plain(original)} → ${plain(replacement)}`
+const keyOf = ({ file, line, column, replacement }) =>
+  `${file}:${line}:${column}:${replacement.replace(/[\s()]/g, '').replaceAll('"', "'")}`
 const setOf = (names) => [...new Set(names.map(bare))].sort().join('\n')
 
 try {
