@@ -66,7 +66,7 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   const round = watch(call, advice)
   const { seen } = round
   if (call.conversation && call.hasMoved) {
-    // A session goes on in the folder that its database names, and hangs if that is gone.
+    // A session goes on in the folder that its database names, and fails if that is gone.
     const folder = `'${call.workspace.replaceAll("'", "''")}'`
     const { code } = await call.exec([program, 'db', `UPDATE session SET directory = ${folder}`], { env })
     if (code !== 0) return round.lost()

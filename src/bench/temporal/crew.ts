@@ -92,7 +92,7 @@ export class Crew {
         if (signal.aborted) break
         if (!isPassing(error))
           throw new CannotRunError(`Temporal gave up: ${causeOf(error)}. Repeat the command to go on.`)
-        this.#warn(`The Temporal server at ${this.server.address} does not answer. Waiting for it.`)
+        this.#warnOfServer()
         await sleep(lookEveryMs, undefined, { signal }).catch(() => {})
       }
     }
@@ -108,12 +108,13 @@ export class Crew {
     const { signal } = this.#closed
     while (await sleep(lookEveryMs, true, { signal }).catch(() => false)) {
       await this.#look()
-      if (this.workers.length === 0 && !signal.aborted) this.#warn(this.#absence)
+      if (this.workers.length === 0 && this.#absence && !signal.aborted) this.#warn(this.#absence)
     }
   }
 
   async #look(): Promise<void> {
     const { address, queue } = this.server
+    let hasAnswered = false
     await this.tell(async () => {
       const all = await workersAt(this.server, this.connection)
       const others = all.filter((worker) => worker.version !== version)
@@ -127,7 +128,13 @@ export class Crew {
           : `No worker is on the queue "${queue}" at ${address}. Start one with \`tieoff worker --temporal ${address}\`, and the same --namespace and --queue.`
       if (this.workers.length > 0) for (const message of mismatch) this.#warn(message)
       this.onChange()
+      hasAnswered = true
     })
+    if (!hasAnswered && !this.#closed.signal.aborted) this.#warnOfServer()
+  }
+
+  #warnOfServer(): void {
+    this.#warn(`The Temporal server at ${this.server.address} does not answer. Waiting for it.`)
   }
 
   #warn(message: string): void {
