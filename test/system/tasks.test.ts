@@ -100,6 +100,14 @@ echo 0 > /logs/verifier/reward.txt; echo "{\\"reward\\": $r, \\"style\\": 0.1}" 
     expect(stdout).toMatch(/Mean reward.*Solve rate.*0\.833.*/s)
     expect(stdout).toContain('With --host-tools')
   }
+  const story = await bench.start([
+    'report',
+    join(bench.out, 'attempts', bench.roster().attempts[0].id),
+    '--format',
+    'html',
+  ])
+  expect(story.stdout).toContain('etc/kit.conf')
+  expect(story.stdout).not.toContain('%facts')
   // Named, so that no test asks for this machine's Docker engine.
   bench.env.TIEOFF_IMAGE_TOOL = 'buildah'
   expect((await bench.bench('task', '--agent', 'nop')).stderr).toMatch(

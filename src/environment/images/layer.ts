@@ -25,6 +25,8 @@ export interface Layer {
 /** The file of a layer's tree that holds the facts. */
 const factsFile = '%facts'
 const busyFile = '%busy'
+/** The files of a layer's tree that are no part of the work. */
+export const layerNotes = [factsFile, busyFile]
 const removed: Facts = ['removed', 0, 0, 0, 0]
 
 export const emptyLayer = (): Layer => ({ files: new Map(), facts: new Map() })

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { storeIn } from '../../engine/runs.js'
 import { digestOf, transcriptPath } from '../../engine/transcript.js'
+import { layerNotes } from '../../environment/images/layer.js'
 import { benchmarkStoreIn } from '../../store/benchmark.js'
 import { askGit } from '../../store/git.js'
 import { type Mask, maskOf, secretsInFile, secretValues } from '../../store/secrets.js'
@@ -17,6 +18,8 @@ export interface Evidence {
 }
 
 /** Characters of diffs, and of transcripts, that a page has room for: in one turn, and in all. */
+const unshown = layerNotes.map((name) => `:(exclude)${name}`)
+
 const room = { turn: 200_000, run: 3_000_000 }
 
 export function roomPerTurn({ turns }: Story): number {
@@ -53,7 +56,7 @@ async function diffOf(store: Store, { change }: Turn, mask: Mask): Promise<strin
     '-p',
     '--find-renames',
   ]
-  const diff = await askGit([...args, '--no-ext-diff', change.from, change.to], store.options())
+  const diff = await askGit([...args, '--no-ext-diff', change.from, change.to, '--', ...unshown], store.options())
   return diff && mask(diff)
 }
 
