@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Agent, AgentEvent, Call } from '../agents/agent.js'
+import type { Agent, AgentEvent } from '../agents/agent.js'
 import type { Host } from '../environment/host.js'
 import { Workplace } from '../environment/workplace.js'
 import type { Limits } from '../store/events.js'
@@ -13,6 +13,7 @@ import { CannotRunError, Interrupted } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
 import { plainText } from '../support/text.js'
 import { Watchdog } from './watchdog.js'
+import { watchedCall } from './watched-call.js'
 
 export interface Question {
   /** The agent finds it in `TIEOFF_STEP`. */
@@ -56,24 +57,13 @@ export async function consult(host: Host, agent: Agent, question: Question): Pro
 
 async function ask(host: Host, agent: Agent, workplace: Workplace, { about, prompt, limits }: Question) {
   const { home } = workplace.workspace
-  const belongings = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
-  mkdirSync(belongings.scratch)
   const watchdog = new Watchdog({ ...usualLimits, ...limits }, host.signal)
   let usage: Usage = {}
-  const emit = (event: AgentEvent) => {
+  const onEvent = (event: AgentEvent) => {
     if (event.type === 'usage') usage = addUsage(usage, event.usage)
-    else watchdog.finished(event.type === 'end')
   }
-  const exec: Call['exec'] = (argv, { env, input, onOutput } = {}) => {
-    const onText = (text: string, stream: 'stdout' | 'stderr') => {
-      watchdog.heard()
-      onOutput?.(text, stream)
-    }
-    const variables = { TIEOFF_STEP: about, TIEOFF_ROUND: '1', ...env }
-    return workplace.exec({ argv, env: variables, input, signal: watchdog.signal, onOutput: onText }, belongings)
-  }
-  const call = { prompt, step: about, round: 1, workspace: workplace.folder, scratch: belongings.scratch, exec, emit }
-  const reply = await agent.call(call).finally(() => watchdog.stop())
+  const watching = { workplace, home, watchdog, onEvent }
+  const reply = await watchedCall(agent, { prompt, step: about, round: 1 }, watching).finally(() => watchdog.stop())
   if (host.signal.aborted) throw new Interrupted()
   if (reply.kind !== 'ended') throw new CannotRunError(reply.message)
   const ending = watchdog.cause ?? reply.ending
