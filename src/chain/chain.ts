@@ -1,3 +1,4 @@
+import type { Service } from '../environment/services/service.js'
 import type { SuiteSetting } from '../runners/runner.js'
 import type { Prices } from '../store/usage.js'
 import type { QaSettings } from './qa-settings.js'
@@ -65,12 +66,6 @@ export interface Step {
   ledger?: { added: { id: string; file: string; owner: string }[]; retired: string[] }
   /** Set when the step's checks were mined. */
   source?: 'history'
-}
-
-export interface Service {
-  start: string
-  ready?: string
-  reset?: string
 }
 
 export interface Settings {
