@@ -69,6 +69,13 @@ test.each([
   ['(a+b)?', 'x (a+b)? y', true],
 ])('the text %j in %j: %s', (wanted, text, isThere) => expect(textPattern(wanted).test(text)).toBe(isThere))
 
+test('junk names the sentences beside it that a replay must not take for it', () => {
+  const lines = ['Last seen by undefined in March.', 'Her age is undefined in our records.']
+  const places = lines.map((line) => ({ line, shape: 'p', row: '' }))
+  const faults = junkFaults(places, { text: lines.join('\n'), sources: sourceWords(lines.join(' ')) })
+  expect(faults.map(({ except }) => except)).toEqual([[lines[1]], undefined])
+})
+
 test('a path leads to the same page wherever the app is served', () => {
   const [here, there] = ['http://a.test/shop/?v=1', 'http://b.test:81/twin/'].map((url) => ({ url, origins: [] }))
   const moved = (url) => urlOf(there, pathOf(here, url))

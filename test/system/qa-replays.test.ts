@@ -19,6 +19,8 @@ const showing = (body) => page('Orders', `<h1>Orders</h1><div>${body}</div>`)
 test('a bug is not called fixed because the app has got worse', async (context) => {
   needs(context, 'chromium')
   const [serverError, junk] = [noFault('server-error', 'GET ./api'), noFault('junk', 'NaN in div > p#sum')]
+  const sentence = 'Her age is undefined in our records.'
+  const meant = { ...noFault('junk', 'undefined in div > p'), except: [sentence] }
   const cases = {
     'the bug': [serverError, calling, { status: 500, json: {} }, 'reproduced'],
     mended: [serverError, calling, { json: {} }, 'fixed'],
@@ -26,6 +28,8 @@ test('a bug is not called fixed because the app has got worse', async (context) 
     'page down': [serverError, { status: 503, body: 'Down' }, undefined, 'diverged'],
     'page blank': [serverError, page('Orders', ''), undefined, 'diverged'],
     'value mended': [junk, showing('<p id="sum">Total: 3</p>'), undefined, 'fixed'],
+    'only a sentence left': [meant, showing(`<p>By Ann</p><p>${sentence}</p>`), undefined, 'fixed'],
+    'value beside a sentence': [meant, showing(`<p>By undefined</p><p>${sentence}</p>`), undefined, 'reproduced'],
     'element renamed': [junk, showing('<p id="total">Total: NaN</p>'), undefined, 'diverged'],
     'element never drawn': [junk, showing('<script>draw()</script>'), undefined, 'diverged'],
   }

@@ -93,7 +93,7 @@ export class Lookout {
     this.troubles += sure.filter(({ kind }) => /error|blank|dead-link/.test(kind)).length
   }
 
-  private sight({ kind, key, title, actual, doubt }: Fault, effects = ''): void {
+  private sight({ kind, key, title, actual, doubt, except }: Fault, effects = ''): void {
     const { legs, path, log } = this.walk
     const last = legs.at(-1) as Leg
     const step = last.steps.at(-1)
@@ -102,7 +102,7 @@ export class Lookout {
       if (!step || !('target' in step) || /404|not found/i.test(step.target.name ?? '')) return
       if (!last.isTravel) doubt ??= 'A form or button may rightly lead to "not found".'
     }
-    const assertion = { that: 'no-fault', kind, key } as const
+    const assertion = { that: 'no-fault', kind, key, ...(except && !doubt && { except }) } as const
     const isLocal = /blank|junk|overflow|axe/.test(kind) && !(kind === 'axe' && doubt)
     const names = isLocal ? [`${kind} ${key} at ${pageOf(path)}`] : [`${kind} ${key}`]
     if (isLocal && kind !== 'blank') names.push(`${kind} ${key} ${kind === 'overflow' ? actual : patternOf(actual)}`)

@@ -13,6 +13,9 @@ export interface Fault {
   actual: string
   /** Why it may be no bug. With a doubt it is only ever advice. */
   doubt?: string
+  /** For junk: its line, and the lines like it that are not taken for junk. */
+  line?: string
+  except?: string[]
 }
 
 export const severityOf: Record<FaultKind, Severity> = {

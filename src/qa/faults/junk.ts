@@ -45,7 +45,7 @@ export function junkFaults(places: Junk[], page: Page): Fault[] {
   const near = [...(page.headings ?? []), ...found.flatMap(({ line, row }) => [line, row])].join(' ')
   const isDiscussed =
     topics.size > 1 || onTopic.test(near) || found.some((place) => isMention(place) && !glued.test(place.line))
-  return found.flatMap((place) => {
+  const faults = found.flatMap((place) => {
     const junk = anywhere.exec(place.line)?.[0].replace(/^(undefined|NaN).*/, '$1') ?? ''
     const isComputed = page.sources !== undefined && isUnwritten(place.line, page.sources)
     const isSlot = glued.test(place.line) || (!isDiscussed && standsForValue(place, junk))
@@ -61,7 +61,13 @@ export function junkFaults(places: Junk[], page: Page): Fault[] {
       title: `The page shows "${junk}" in place of a value`,
       actual: `It reads: ${around(place.line)}`,
       doubt: isSure ? undefined : 'The page may mean to say this word.',
+      line: place.line,
     }
+  })
+  const innocent = found.filter(({ line }) => !faults.some((fault) => fault.line === line && !fault.doubt))
+  return faults.map((fault) => {
+    const except = innocent.filter(({ shape }) => fault.key.endsWith(` in ${shape}`)).map(({ line }) => line)
+    return fault.doubt || except.length === 0 ? fault : { ...fault, except }
   })
 }
 

@@ -116,7 +116,7 @@ function assertionCode(assertion: Assertion): string[] {
   }
 }
 
-function faultCode({ kind, key }: NoFault): string {
+function faultCode({ kind, key, except = [] }: NoFault): string {
   const [word = '', shape = ''] = key.split(' in ')
   switch (kind) {
     case 'crash':
@@ -126,7 +126,7 @@ function faultCode({ kind, key }: NoFault): string {
     case 'blank':
       return "await expect(page.locator('body')).toHaveText(/\\S/, { useInnerText: true })"
     case 'junk':
-      return `expect(await page.locator(${literal(`css=${shape}`)}).evaluateAll((all) => all.map((one) => one.value ?? one.innerText).join(' '))).not.toContain(${literal(word)})`
+      return `expect(await page.locator(${literal(`css=${shape}`)}).evaluateAll((all) => all.map((one) => one.value ?? one.innerText).join(' ').replace(/\\s+/g, ' '))${except.map((line) => `.then((all) => all.replaceAll(${text(line)}, ''))`).join('')}).not.toContain(${literal(word)})`
     case 'overflow':
       return "expect(await page.locator('html').evaluate((root) => root.scrollWidth - root.clientWidth)).toBeLessThan(20)"
     case 'axe':

@@ -53,7 +53,7 @@ const isEvent = (assertion: Assertion) => assertion.that === 'no-fault' && /erro
 async function observe(visit: Visit, assertion: Assertion): Promise<string | undefined> {
   if (assertion.that === 'no-fault') {
     const faults = await faultsOfKind(visit, assertion.kind, assertion.key)
-    return faults.find(({ key }) => key === assertion.key)?.actual
+    return faults.find(({ key, line = '' }) => key === assertion.key && !assertion.except?.includes(line))?.actual
   }
   if (assertion.that === 'address') {
     const address = visit.page.url().replace(/^\w+:\/\/[^/]+/, '')

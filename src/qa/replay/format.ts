@@ -46,7 +46,13 @@ export const assertion = z.discriminatedUnion('that', [
   z.strictObject({ that: z.literal('state'), target, is: z.enum(states) }),
   z.strictObject({ that: z.literal('style'), target, property: words, text: words }),
   z.strictObject({ that: z.literal('address'), text: words }),
-  z.strictObject({ that: z.literal('no-fault'), kind: z.enum(faultKinds), key: z.string() }),
+  z.strictObject({
+    that: z.literal('no-fault'),
+    kind: z.enum(faultKinds),
+    key: z.string(),
+    /** Lines in the same kind of element that may mean to say a word such as "undefined". */
+    except: z.array(z.string()).optional(),
+  }),
 ])
 /** What holds when the app is right. */
 export type Assertion = z.infer<typeof assertion>
