@@ -18,7 +18,8 @@ const violations = z.array(
 
 /** Hiding `define` and `module` keeps axe from registering itself with the page's own loader. */
 function loader(): string {
-  const source = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
+  const require = createRequire(import.meta.url)
+  const source = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8')
   return `(function (define, module) { ${source} }).call(window); __tieoff.axe = window.axe; 0`
 }
 
