@@ -21,7 +21,8 @@ function installed(scratch, given) {
 
 export async function floor({ scratch, chain: given }) {
   const { chain, settings, env } = installed(scratch, given)
-  const { steps } = (await readChainFolder(chain)).chain
+  const plan = await readChainFolder(chain)
+  const { steps } = plan.chain
   const patches = join(mkdtempSync(join(scratch, 'agent-')), 'patches')
   cpSync(join(chain, 'reference'), patches, { recursive: true })
   const [agent, [{ command }]] = [`git apply --allow-empty ${patches}/$TIEOFF_STEP.patch`, settings.suite]
@@ -42,7 +43,7 @@ export async function floor({ scratch, chain: given }) {
   const ms = sideBySide(1, {
     loop() {
       const cwd = mkdtempSync(join(scratch, 'loop-'))
-      cpSync(join(chain, 'start'), cwd, { recursive: true })
+      for (const { from, to } of plan.folder.startFiles) cpSync(join(chain, from), join(cwd, to))
       const variables = { ...env, ...settings.env, PYTHONPATH: [cwd, join(cwd, 'src')].join(delimiter) }
       return timed(['sh', '-c', ['git init -q', ...script, 'true'].join('\n')], { cwd, env: variables }).ms
     },
