@@ -11,7 +11,8 @@ export function timed([program, ...args], options = {}) {
     maxBuffer: 2 ** 30,
     ...options,
   })
-  if (status !== 0) throw new Error(`${program} ${args.join(' ').slice(0, 200)} failed: ${error ?? stderr.slice(-2000)}`)
+  if (status !== 0)
+    throw new Error(`${program} ${args.join(' ').slice(0, 200)} failed: ${error ?? stderr.slice(-2000)}`)
   return { ms: performance.now() - began, stdout }
 }
 
