@@ -4,13 +4,13 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { baseImageOf, node, python } from '../../src/bench/export/toolchains.js'
-import { exportHarbor, readReport } from '../../src/index.js'
+import { exportHarbor, measure, readReport } from '../../src/index.js'
 import { chainFiles } from '../support/bench.js'
 import { makeFolder } from '../support/files.js'
-import { loadInHarbor } from '../support/harbor-package.js'
-import { jsonIn } from '../support/history.js'
+import { loadInHarbor, readInHarbor } from '../support/harbor-package.js'
+import { append, jsonIn, makeHistory } from '../support/history.js'
 import { needs } from '../support/needs.js'
-import { has, makeRepo, nodeProject, nodeTests, plan, withoutSandbox } from '../support/repo.js'
+import { add, has, makeRepo, nodeProject, nodeTests, plan, withoutSandbox } from '../support/repo.js'
 
 const cli = async (repo, ...args) => {
   const { exitCode, stdout, stderr } = await repo.start([...args, '--json'])
@@ -38,6 +38,24 @@ async function verify(repo, task, step, files, env = {}) {
   const { tests } = jsonIn(logs, 'ctrf.json').results
   const failed = tests.filter(({ status }) => status === 'failed').map(({ name, extra }) => `${extra.step}: ${name}`)
   return { reward: readFileSync(join(logs, 'reward.txt'), 'utf8').trim(), failed, stdout, logs }
+}
+
+/** The status of each step, and the rates, under one agent. */
+async function scores(repo, path, ...flags) {
+  const out = join(makeFolder(), 'out')
+  const { exitCode, stderr, groups } = await cli(repo, 'bench', path, '--out', out, '--attempts', '1', ...flags)
+  expect(exitCode, stderr).toBe(0)
+  const rates = groups.map((group) =>
+    ['completion', 'clean', 'requests', 'regressions'].map((key) => group[key]?.value),
+  )
+  return { out, scores: { steps: (await measure(out)).rows.map(({ status }) => status), rates } }
+}
+
+async function expectSameScores(repo, chain, task, flags, steps) {
+  const [own, loaded] = [await scores(repo, chain, ...flags), await scores(repo, task, '--host-tools', ...flags)]
+  expect(own.scores.steps).toEqual(steps)
+  expect(loaded.scores).toEqual(own.scores)
+  return loaded.out
 }
 
 const rows = [
@@ -144,4 +162,41 @@ test('the verifier keeps earlier tests that were renewed, and takes no test, scr
   const alone = await verify(repo, task, '2', cheat, { PATH, TMPDIR: '/tmp' })
   const refused = ['undefined: the verifier could not grade']
   expect(alone).toMatchObject({ reward: '0', failed: process.getuid() === 0 ? failed : refused })
+})
+
+test('a plan scores the same once exported and loaded, and the benchmark’s transcripts export', async (context) => {
+  needs(context, 'bubblewrap', 'harbor')
+  const repo = makeRepo(shop)
+  const [task] = (await exportHarbor([repo.root], { out: makeFolder() })).tasks
+  const turns = [add('exports.two = 2'), add('exports.three = 33'), add('exports.four = 4')]
+  const agent = `case $TIEOFF_STEP in ${turns.map((turn, index) => `${index + 1}) ${turn};;`).join(' ')} esac; echo Done.`
+  const out = await expectSameScores(repo, 'CHAIN.md', task, ['--agent-cmd', agent], ['passed', 'failed', 'passed'])
+
+  const { trajectories } = await cli(repo, 'export', 'atif', out, '--out', join(repo.top, 'atif'))
+  expect(await readInHarbor(...trajectories)).toEqual([2, 2, 2])
+  expect(jsonIn('/', trajectories[1])).toMatchObject({
+    steps: [{ message: 'Print three\n' }, { message: 'Done.' }],
+    extra: { arm: 'alone', scripted: true, step: '2', failures: [{ step: '2' }] },
+  })
+})
+
+test('a mined chain scores the same once exported and loaded', { timeout: 600_000 }, async (context) => {
+  needs(context, 'bubblewrap', 'harbor')
+  const repo = makeHistory({ ...nodeProject, COPYING: 'Take it.\n', '.gitattributes': '*.js text eol=crlf\n' })
+  for (const [name, value] of Object.entries({ two: 2, three: 3 })) {
+    repo.commit(name, `Add ${name}`, {
+      'lib.js': append(`exports.${name} = ${value}\n`),
+      [`test/${name}.test.js`]: nodeTests({ [`${name} is ${value}`]: [`lib.${name}`, value] }),
+    })
+  }
+  const [{ path: chain }] = (await repo.mine()).chains
+  const [task] = (await cli(repo, 'export', 'harbor', repo.out, '--out', join(repo.top, 'tasks'))).tasks
+  expect(await loadInHarbor(task)).toMatchObject([{ isValid: true, findings: [] }])
+  expect(readdirSync(task)).toEqual(expect.arrayContaining(['COPYING', 'provenance.json']))
+  expect(imageOf(task)).not.toMatch(/two|three/)
+
+  await expectSameScores(repo, chain, task, ['--agent', 'oracle'], ['passed', 'passed'])
+  await expectSameScores(repo, chain, task, ['--agent', 'nop'], ['failed', 'failed'])
+  const breaks = `if [ $TIEOFF_STEP = 1 ]; then ${add('exports.two = 2')}; else ${add('exports.three = exports.two = 3')}; fi`
+  await expectSameScores(repo, chain, task, ['--agent-cmd', breaks], ['passed', 'failed'])
 })
