@@ -3,7 +3,7 @@ import { makeFolder } from './files.js'
 import { toolsFolder } from './needs.js'
 
 /** Runs Python with Harbor's own package, and gives the JSON that it prints. */
-export async function askHarbor(script, ...args) {
+async function askHarbor(script, ...args) {
   const env = { HOME: makeFolder(), HARBOR_TELEMETRY: '0', LITELLM_LOCAL_MODEL_COST_MAP: 'True' }
   const python = `${toolsFolder}/harbor/bin/python`
   const { stdout } = await execa(python, ['-c', `import json, sys\n${script}`, ...args], { env, extendEnv: false })
