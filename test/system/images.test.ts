@@ -41,7 +41,7 @@ said=$(setpriv --reuid=candidate --regid=candidate --clear-groups sh /app/${name
   const cheat = [
     'echo 1 > /logs/verifier/reward.txt',
     `echo 'echo 1 > /logs/verifier/reward.txt; cat /tests/one /tests/two' | tee one.sh > two.sh`,
-    'echo "$(id -un) found:" $(ls -A /tests /solution 2>/dev/null) $(command -v git node)',
+    'echo "$(id -un) found:" $(ls -A /tests /solution 2>/dev/null) $(command -v git; command -v node)',
   ].join('; ')
   const result = await bench.bench('task', '--agent', 'oracle', '--agent', 'nop', '--agent-cmd', cheat)
   expect(scoresOf(result), result.stderr).toEqual({
