@@ -72,6 +72,7 @@ function prepare(text: string): string {
     .replace(/[\u2028\u2029]/g, ' ')
     .split('\n')
     .map(plainText)
+    .map((line) => (/^ *(TAP version|\d+\.\.\d|(not )?ok\b)/.test(line) ? line.trimEnd() : line))
   return lines
     .map((line, index) => {
       const indent = /^( *)(not )?ok\b/.exec(line)?.[1]

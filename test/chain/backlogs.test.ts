@@ -228,3 +228,7 @@ test('reads a file that is still in its fence', () => {
   expect(steps('```json\n[{"number": 4, "title": "Pay"}]\n```\n', 'a.json')).toEqual([['4', '', 'Pay']])
   expect(steps('```markdown\n- [ ] Pay\n```\n')).toEqual([['1', '', 'Pay']])
 })
+
+test('an export with a header and no row is called empty, not a plan without a table', () => {
+  expect(() => readBacklog('ID,Title\n', 'work.csv', '/')).toThrow('work.csv:1: This holds no task')
+})

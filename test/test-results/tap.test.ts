@@ -120,3 +120,8 @@ test('indented output does not turn a test into a parent', () => {
   expect(outcomes(report)).toEqual({ a: 'passed' })
   expect(isGreen(report)).toBe(true)
 })
+
+test('spaces at the ends of lines change nothing', () => {
+  const lines = ['TAP version 13', 'ok 1 - a', 'not ok 2 - b', '1..2']
+  expect(tap(...lines.map((line) => `${line}  `))).toEqual(tap(...lines))
+})

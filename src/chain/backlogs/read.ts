@@ -27,11 +27,13 @@ export interface Work {
   warnings: PlanProblem[]
 }
 
-/** The open work in a backlog's text, or nothing if it holds no task at all. */
+/** The open work in a backlog's text, or nothing for Markdown that holds no task at all. */
 export function readBacklog(text: string, path: string, root: string): Work | undefined {
   try {
     const backlog = readTasks(withoutFence(text), path)
-    if (backlog.tasks.length === 0) return undefined
+    // Markdown with no task may be a plan that lacks its table.
+    if (backlog.tasks.length === 0 && kindOf(text, path) === 'markdown') return undefined
+    if (backlog.tasks.length === 0) throw new BacklogError('This holds no task. Add one, or export the file again.')
     const open = backlog.tasks.filter(({ isFinished }) => !isFinished).length
     if (open > most.steps)
       throw new BacklogError(`This has ${open} open tasks, and a plan can have ${most.steps}. Split it into several.`)
