@@ -9,6 +9,7 @@ import { scrubber } from '../../grading/scrub.js'
 import { type Failure, rewardOf, suiteOwner, type Verdict } from '../../store/verdict.js'
 import { nameFor } from '../../support/hash.js'
 import { testScript } from './load.js'
+import { isFull } from './reward.js'
 import { verify } from './verifier.js'
 import type { TaskWorkplace } from './workplace.js'
 
@@ -63,8 +64,7 @@ async function verdictOf(grader: Grader, assignment: Assignment, step: TaskStep,
     proof: passed,
     tests: passed.length > 0 ? { '': passed } : {},
   }
-  const isFull = 'reward' in rewards ? rewardOf(rewards) >= 1 : Object.values(rewards).every((reward) => reward >= 1)
-  if (isFull) return { ...verdict, proof: passed.length > 0 ? passed : [testScript] }
+  if (isFull(rewards)) return { ...verdict, proof: passed.length > 0 ? passed : [testScript] }
 
   const failed = tests.filter(({ outcome }) => outcome === 'failed')
   const unnamed = { test: '', step: step.name, message: `The reward is ${rewardOf(rewards)}, not 1.` }

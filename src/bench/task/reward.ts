@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { pathsUnder } from '../../environment/images/files.js'
+import { isMisread, pathsUnder } from '../../environment/images/files.js'
 import { readInside } from '../../environment/images/inside.js'
 import { CannotRunError } from '../../support/errors.js'
 import { clip, decodeText, oneLine } from '../../support/text.js'
@@ -30,6 +30,17 @@ export function readRewards(logs: string, whose: string): Record<string, number>
   )
 }
 
+// Weights that should add up to 1 may miss it in the last digit.
+const rounding = 1e-9
+const countedIn = (rewards: Record<string, number>) => ('reward' in rewards ? [rewards.reward] : Object.values(rewards))
+
+export const isFull = (rewards: Record<string, number>) =>
+  countedIn(rewards).every((reward) => Math.abs(reward - 1) < rounding)
+
+/** A count or a percentage does not say what full credit is: 30 may be a poor score. */
+export const isOffScale = (rewards: Record<string, number>) =>
+  countedIn(rewards).some((reward) => reward > 1 + rounding)
+
 function jsonOf(text: string): unknown {
   try {
     return JSON.parse(text)
@@ -43,7 +54,7 @@ const ctrf = z.object({ results: z.object({ tests: z.array(owned) }) })
 
 /** The tests in the reports that a verifier left, each with the step that a CTRF report's `extra.step` gives it to. */
 export function readTests(logs: string): (TestResult & { owner?: string })[] {
-  const tests = pathsUnder(logs)
+  const tests = pathsUnder(logs, isMisread)
     .filter((path) => /\.(xml|json|tap|trx)$/.test(path))
     .flatMap((path) => {
       const bytes = readInside(logs, path.slice(logs.length)) ?? Buffer.alloc(0)
