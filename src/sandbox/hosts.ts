@@ -5,6 +5,8 @@ export interface Address {
   host: string
   /** Absent in a rule for the web's two usual ports. */
   port?: number
+  /** What a name has turned out to stand for. */
+  ip?: string
 }
 
 const webPorts: Record<string, number> = { 'http:': 80, 'https:': 443 }

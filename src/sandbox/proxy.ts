@@ -1,6 +1,7 @@
+import { lookup } from 'node:dns'
 import { createServer, type IncomingMessage, request, type Server, type ServerResponse } from 'node:http'
 import { request as secureRequest } from 'node:https'
-import { connect } from 'node:net'
+import { connect, type LookupFunction } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf } from '../support/errors.js'
 import { type Address, formatAddress, isLoopback, parseAddress } from './hosts.js'
@@ -9,8 +10,15 @@ import { type Address, formatAddress, isLoopback, parseAddress } from './hosts.j
 export function proxyServer(admits: (address: Address) => boolean): Server {
   const open = async (target: string, scheme: 'http' | 'https') => {
     const address = parseAddress(target)
-    if (address?.port === undefined || !admits(address)) throw new Refusal(`This benchmark does not allow ${target}.`)
-    return dial({ host: address.host, port: address.port }, scheme)
+    const refusal = new Refusal(`This benchmark does not allow ${target}.`)
+    if (address?.port === undefined || !admits(address)) throw refusal
+    // A name may stand for an address that would have been refused.
+    const resolve: LookupFunction = (name, options, done) =>
+      lookup(name, options, (error, found, family) => {
+        const ips = error ? [] : [found].flat().map((each) => (typeof each === 'string' ? each : each.address))
+        done(ips.every((ip) => admits({ ...address, ip })) ? error : refusal, found, family)
+      })
+    return dial({ host: address.host, port: address.port }, scheme, resolve)
   }
   const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
     open(incoming.url ?? '', 'http').then(
@@ -56,11 +64,15 @@ function forward(incoming: IncomingMessage, response: ServerResponse, socket: Du
 }
 
 /** Connects as the user's own programs would: through their proxy, if they have one. */
-function dial(address: Required<Address>, scheme: 'http' | 'https'): Promise<Duplex> {
+function dial(
+  address: { host: string; port: number },
+  scheme: 'http' | 'https',
+  resolveName: LookupFunction,
+): Promise<Duplex> {
   const upstream = upstreamFor(address, scheme)
   return new Promise((resolve, reject) => {
     if (!upstream) {
-      const socket = connect(address, () => resolve(socket)).on('error', reject)
+      const socket = connect({ ...address, lookup: resolveName }, () => resolve(socket)).on('error', reject)
       return
     }
     const login = Buffer.from(decodeURIComponent(`${upstream.username}:${upstream.password}`)).toString('base64')

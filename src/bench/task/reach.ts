@@ -7,8 +7,8 @@ const ownRanges = ['0.0.0.0/8', '127.0.0.0/8', '169.254.0.0/16', '::/127', 'fe80
 
 /** Whether a task's network mode lets a connection through. */
 export function reaches(reach: Reach, address: Address): boolean {
-  const { host } = address
-  if (isLoopback(address)) return false
+  const { host, ip = '' } = address
+  if (isLoopback(address) || ownRanges.some((range) => isIn(range, ip))) return false
   if (reach === 'public') return !host.endsWith('.localhost') && !ownRanges.some((range) => isIn(range, host))
   return reach.some(
     (rule) => rule === host || (rule.startsWith('*.') ? host.endsWith(rule.slice(1)) : isIn(rule, host)),
