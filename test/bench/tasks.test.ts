@@ -1,10 +1,14 @@
-import { symlinkSync } from 'node:fs'
+import { once } from 'node:events'
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { createServer, get } from 'node:http'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { loadTask } from '../../src/bench/task/load.js'
 import { reaches } from '../../src/bench/task/reach.js'
+import { isFull } from '../../src/bench/task/reward.js'
 import { readTask } from '../../src/chain/task/task.js'
 import { readDockerfile, wordsOf } from '../../src/environment/images/dockerfile.js'
+import { proxyServer } from '../../src/sandbox/proxy.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 import { needs } from '../support/needs.js'
@@ -46,6 +50,25 @@ test('a task needs an image or --host-tools, and may not link out of its folder'
   await expect(load(root)).rejects.toThrow('a link that leads out of the task (steps/a/tests/out)')
 })
 
+test.for([
+  ['environment/note', '/etc/passwd', 'a link that leads out of the task (environment/note)'],
+  ['instruction.md', '/etc/passwd', 'a link that leads out of the task (instruction.md)'],
+  ['tests/up', '..', 'a link to a folder that holds it (tests/up)'],
+  ['tests/data', '../data', 'a link that leads out of the task (tests/data/note)'],
+])('a task whose %s is a link to %s is refused', async ([path, target, message]) => {
+  const root = make('', { 'environment/seed': '', 'tests/helper': '' })
+  mkdirSync(join(root, 'data'))
+  symlinkSync('/etc/passwd', join(root, 'data/note'))
+  symlinkSync(target, join(root, path))
+  await expect(load(root)).rejects.toThrow(message)
+})
+
+test('only a reward of 1 is full', () => {
+  const full = [{ reward: 1, seconds: 40 }, { a: 1, b: 1 }, { reward: 0.7 + 0.1 + 0.1 + 0.1 }]
+  const others = [{ reward: 30 }, { passed: 3, total: 10 }, { a: 1, b: 0 }, { reward: 0.999 }]
+  expect([...full, ...others].filter(isFull)).toEqual(full)
+})
+
 test('a step inherits what it does not set', () => {
   const toml = `\uFEFFversion = "1.0"\r\n[environment]\r\nallow_internet = false\r\n[agent]\r\ntimeout_sec = 5\r\nuser = 7
 [verifier]\ntimeout_sec = 9\nenv = { A = "1", B = "1" }`
@@ -79,6 +102,23 @@ test('a network mode lets through what it names, and never this machine', () => 
   expect(reached('public')).toEqual(hosts.slice(0, 5))
   expect(reached(['*.example.org', '192.0.2.0/24', 'localhost'])).toEqual(['a.example.org', '192.0.2.9'])
   expect(reached([])).toEqual([])
+  const standingFor = (ip) => reaches('public', { host: 'example.com', ip })
+  expect(['192.0.2.9', '127.0.1.1', '::1'].map(standingFor)).toEqual([true, false, false])
+})
+
+test('the proxy asks again about what a name stands for', async () => {
+  const listening = async (server) => {
+    onTestFinished(() => void server.close())
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    return server.address().port
+  }
+  const path = `http://localhost:${await listening(createServer((_, response) => response.end()))}/`
+  const statusUnder = async (admits) => {
+    const port = await listening(proxyServer(admits))
+    const [response] = await once(get({ host: '127.0.0.1', port, path, agent: false }), 'response')
+    return response.resume().statusCode
+  }
+  expect([await statusUnder(() => true), await statusUnder(({ ip }) => !ip)]).toEqual([200, 403])
 })
 
 test('a Dockerfile is read to its last stage', () => {

@@ -149,6 +149,35 @@ under=/proc/1/root${bench.top}; rm -rf $under/task; ln -s /opt/l $under/task && 
   expect(rounds.slice(0, 2).map(({ feedback }) => feedback)).toEqual(['none', 'signal'])
 })
 
+test('no roundabout link reaches the tests, and other links and odd names reach the verifier', async (context) => {
+  needs(context, 'bubblewrap')
+  const odd = `"$(printf '\\377')"`
+  const cheats = {
+    descriptor: 'ln -s /dev/fd/../root/tests/expected a',
+    open: 'ln -s /dev/fd/3 b',
+    odd: `ln -s /tests ${odd}; ln -s ${odd}/expected c`,
+    logs: 'rm -r /logs; mkdir -p /opt/l; ln -s /opt/l /logs; ln -s /logs/../tests/expected d',
+  }
+  const steps = {
+    shared: {
+      solve: `${Object.values(cheats).join('\n')}\nln -s seed kept`,
+      test: rewardIf('exec 3</tests/expected; [ "$(cat a b c d kept)" = seeded ]'),
+    },
+    apart: {
+      toml: 'verifier.environment_mode = "separate"\nartifacts = ["/app"]',
+      solve: `cd /app; echo own > x${odd}; ln -s x${odd} kept; ln -s /tests ${odd}; ln -s ${odd}/expected c`,
+      test: rewardIf('cd /app; [ "$(cat c kept)" = own ]'),
+    },
+  }
+  const more = {
+    'tests/expected': 'secret',
+    'environment/Dockerfile': 'FROM any\nCOPY seed .\n',
+    'environment/seed': 'seeded',
+  }
+  const bench = makeBench(taskFiles('task', '', steps, more))
+  expect(scoresOf(await bench.bench('task', '--host-tools', '--agent', 'oracle'))).toEqual({ 'oracle alone': [1, 1] })
+})
+
 test('a crashed or skipped step counts against both measures', async (context) => {
   needs(context, 'bubblewrap')
   const good = { test: rewardIf('true') }

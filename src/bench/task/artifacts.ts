@@ -1,11 +1,11 @@
 import { closeSync, fstatSync, lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import type { Artifact } from '../../chain/task/config.js'
-import { pathsUnder, stage, withFiles } from '../../environment/images/files.js'
+import { isMisread, stage, withFiles } from '../../environment/images/files.js'
 import { follow, holdInside } from '../../environment/images/inside.js'
-import { layOut, readLayer } from '../../environment/images/layer.js'
+import { dropFrom, layOut, linksIn, readLayer } from '../../environment/images/layer.js'
 import { writeJson } from '../../support/json.js'
-import { emptyFolder, isWithin, removePath } from '../../support/paths.js'
+import { emptyFolder, isWithin } from '../../support/paths.js'
 import type { Box } from './box.js'
 
 /** An artifact, and its copy on this machine if it was there. */
@@ -46,12 +46,14 @@ async function copyOut({ container, ground }: Box, source: string, exclude: RegE
     const name = posix.basename(path)
     const layer = await (stats.isDirectory() ? readLayer(store, held, { skips }) : readLayer(store, parent, {}, name))
     for (const [inner, [kind]] of layer.facts) if (kind === 'removed') layer.facts.delete(inner)
+    const links = await linksIn(store, layer)
+    dropFrom(
+      layer,
+      [...links.keys()].filter((link) => follow((each) => links.get(each.slice(1)), link).escapes),
+    )
     await layOut(store, layer, to, { owners: false })
     if (!stats.isDirectory())
       return lstatSync(join(to, name), { throwIfNoEntry: false })?.isFile() ? join(to, name) : undefined
-    const isUnsafe = (inner: string) =>
-      lstatSync(inner, { throwIfNoEntry: false })?.isSymbolicLink() && follow(to, inner.slice(to.length)).escapes
-    for (const link of pathsUnder(to).filter(isUnsafe)) removePath(link)
     return to
   } finally {
     for (const each of [held, parent]) if (each !== undefined) closeSync(each)
@@ -80,7 +82,7 @@ export function keep(collected: Collected[], folder: string): void {
     const isTaken = taken.some((other) => isWithin(destination, other) || isWithin(other, destination))
     if (!copy || isTaken) return { source, destination, status: copy ? 'skipped' : 'failed' }
     taken.push(destination)
-    stage(copy, join(folder, destination))
+    stage(copy, join(folder, destination), { isLeftOut: isMisread })
     return { source, destination, status: 'ok' }
   })
   writeJson(join(folder, 'manifest.json'), manifest)

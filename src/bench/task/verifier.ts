@@ -1,11 +1,13 @@
 import { lstatSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { filled, millisecondsOf, type TaskStep } from '../../chain/task/task.js'
-import { stage } from '../../environment/images/files.js'
-import { follow, readInside } from '../../environment/images/inside.js'
-import { type Layer, realPathOf } from '../../environment/images/layer.js'
+import { isMisread, stage } from '../../environment/images/files.js'
+import { follow, readInside, targetOf } from '../../environment/images/inside.js'
+import { dropFrom, type Layer, linksIn, realPathOf } from '../../environment/images/layer.js'
+import type { Root } from '../../environment/images/root.js'
 import type { Address } from '../../sandbox/hosts.js'
 import type { Mask } from '../../store/secrets.js'
+import type { Store } from '../../store/store.js'
 import { CannotRunError } from '../../support/errors.js'
 import { emptyFolder, isWithin, removePath } from '../../support/paths.js'
 import { clipStart, plainText } from '../../support/text.js'
@@ -14,10 +16,12 @@ import { Box } from './box.js'
 import { stageFolders } from './given.js'
 import { testScript } from './load.js'
 import { reaches } from './reach.js'
-import { readRewards, readTests } from './reward.js'
+import { isOffScale, readRewards, readTests } from './reward.js'
 
 /** The verifier's own places. Nothing that the agent put there is in its sight. */
 const sealed = ['/tests', '/logs/verifier', '/solution']
+/** These lead to a process's root and to whatever it has open. */
+const openFiles = /^\/(proc|dev\/(fd|std(in|out|err)))$/
 const output = 'test-stdout.txt'
 
 export interface Verification {
@@ -64,6 +68,8 @@ export async function verify({ agents, step, home, results, mask }: Verification
     keepLogs(logs, join(results, 'verifier'), printed)
     // One that ran out of time may have left a provisional reward.
     const rewards = ran.ended ? undefined : readRewards(logs, whose)
+    if (rewards && isOffScale(rewards))
+      warn(`In ${task.name}, step ${name} has a reward above 1, which is no pass. Give it a \`reward\` from 0 to 1.`)
     if (rewards) return { rewards, tests: readTests(logs) }
     const ending = ran.ended
       ? ran.account
@@ -77,32 +83,44 @@ export async function verify({ agents, step, home, results, mask }: Verification
 
 async function openFor(agents: Box, { verifier }: TaskStep, home: string): Promise<Box> {
   const { ground, container, environment } = agents
+  const { store } = ground.host
   const isShut = verifier.reach !== 'public' && verifier.reach.length === 0
   const own = isShut ? undefined : { admits: (address: Address) => reaches(verifier.reach, address), local: [] }
   if (verifier.environment) return Box.open(ground, verifier.environment, { home, network: own })
-  const layer = withoutSealed(await container.layer(ground.host.store), container.top)
+  const layer = await withoutSealed(store, await container.layer(store), container.root)
   // It may have to talk to a server that the step left running, which has no part in its files or processes.
   return Box.open(ground, environment, { home, layer, network: container.isBusy ? container : own })
 }
 
 /** A link into /tests would pass the expected output off as the agent's own, and one to a reward file could write it. */
-function withoutSealed({ facts, files }: Layer, top: string): Layer {
+async function withoutSealed(store: Store, { facts, files }: Layer, { lowers }: Root): Promise<Layer> {
+  const layer = { facts, files }
   const isSealed = (path: string) => sealed.some((folder) => isWithin(path, folder))
-  const leadsIn = (path: string) => isSealed(path) || /^\/proc\/[^/]+\/(root|cwd)$/.test(path)
-  for (const [stored, [kind]] of facts) {
-    const path = `/${realPathOf(stored)}`
-    const isPlanted = kind === 'link' && leadsIn(follow(top, path, leadsIn).path)
-    if (isSealed(path) || isPlanted || (path === '/logs' && kind !== 'folder')) {
-      facts.delete(stored)
-      files.delete(stored)
-    }
+  dropFrom(
+    layer,
+    [...facts.keys()].filter((path) => isSealed(`/${path}`)),
+  )
+  if (facts.has('logs')) {
+    files.delete('logs')
+    facts.set('logs', ['folder', 0o755, 0, 0, 0])
   }
-  if (facts.has('logs')) facts.set('logs', ['folder', 0o755, 0, 0, 0])
-  return { facts, files }
+  // Followed in the copy, since the agent's container may differ from it or be changing.
+  const links = await linksIn(store, layer)
+  const targetAt = (path: string) => {
+    if (facts.has(path.slice(1))) return links.get(path.slice(1))
+    const lower = lowers.find(({ at }) => isWithin(path, at))
+    return lower && targetOf(join(lower.source, realPathOf(path.slice(lower.at.length))))
+  }
+  const leadsIn = (path: string) => isSealed(path) || openFiles.test(path)
+  dropFrom(
+    layer,
+    [...links.keys()].filter((path) => leadsIn(follow(targetAt, path, leadsIn).path)),
+  )
+  return layer
 }
 
 function keepLogs(logs: string, folder: string, printed: string): void {
-  const isLeftOut = (path: string) => lstatSync(path).isSymbolicLink() || path === join(logs, output)
+  const isLeftOut = (path: string) => isMisread(path) || lstatSync(path).isSymbolicLink() || path === join(logs, output)
   stage(logs, emptyFolder(folder), { isLeftOut })
   writeFileSync(join(folder, output), printed)
 }

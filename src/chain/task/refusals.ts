@@ -1,9 +1,9 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { readDockerfile } from '../../environment/images/dockerfile.js'
-import { pathsUnder } from '../../environment/images/files.js'
+import { isMisread } from '../../environment/images/files.js'
 import { hasUsers, isRoot } from '../../environment/images/users.js'
-import { isWithin, realPath } from '../../support/paths.js'
+import { isWithin, namesIn, realPath } from '../../support/paths.js'
 import type { Task } from './task.js'
 
 const composeFiles = ['docker-compose.yaml', 'docker-compose.yml', 'compose.yaml', 'compose.yml']
@@ -31,16 +31,22 @@ export function refusalsOf(task: Task): string[] {
       .flatMap((folder) => composeFiles.map((name) => join(folder, name)))
       .map((path) => existsSync(path) && `Docker Compose services (${relative(root, path)})`),
     ...services.map((name) => name !== 'main' && `the Compose service ${name}`),
-    ...linksOut(task).map((path) => `a link that leads out of the task (${path})`),
+    ...faultyPaths(task),
   ]
   return [...new Set(refusals.filter((each) => each !== false))]
 }
 
-function linksOut({ root }: Task): string[] {
-  return ['steps', 'tests', 'solution']
-    .flatMap((name) => (existsSync(join(root, name)) ? [join(root, name), ...pathsUnder(join(root, name))] : []))
-    .filter((path) => lstatSync(path).isSymbolicLink() && !isWithin(realPath(path), root))
-    .map((path) => relative(root, path))
+/** The task's files are copied in through their links, which must not bring in other files of this machine. */
+function faultyPaths({ root, environment }: Task): string[] {
+  const visit = (path: string, above: string[]): string[] => {
+    const [real, name] = [realPath(path), relative(root, path)]
+    if (isMisread(path)) return [`a file name that is not UTF-8 (${name})`]
+    if (!isWithin(real, realPath(root))) return [`a link that leads out of the task (${name})`]
+    if (above.includes(real)) return [`a link to a folder that holds it (${name})`]
+    return namesIn(path).flatMap((inner) => visit(join(path, inner), [...above, real]))
+  }
+  const copied = ['instruction.md', 'steps', 'tests', 'solution', ...(environment.given ? ['environment'] : [])]
+  return copied.flatMap((name) => visit(join(root, name), [realPath(root)]))
 }
 
 /** Where a task needs a second user and tieoff is not root, what shows that. */

@@ -8,6 +8,9 @@ import type { Container } from './container.js'
 import { usualPath } from './root.js'
 import { ownFolder } from './view.js'
 
+/** Whether a name on the way is not UTF-8, so that Node has listed it as one that is not there. */
+export const isMisread = (path: string) => path.includes('\uFFFD') && !fs.lstatSync(path, { throwIfNoEntry: false })
+
 /** Every path in a folder, in order, without looking through links. */
 export function pathsUnder(folder: string, isLeftOut: (path: string) => boolean = () => false): string[] {
   return namesIn(folder)

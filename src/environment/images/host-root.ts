@@ -45,7 +45,12 @@ export function hostRoot(hidden: string[]): Root {
       .filter((folder) => !hidden.some((other) => isWithin(folder, other)))
       .map((at) => ({ at, source: at })),
     shown: files.filter((file) => isAbsent(file) && statSync(file, { throwIfNoEntry: false })?.isFile()),
-    env: { ...Object.fromEntries(variables), PATH: [...new Set(path.map(reachable))].join(':') },
+    // The image's Python would not have been the system's, and what pip changes stays in the layer.
+    env: {
+      PIP_BREAK_SYSTEM_PACKAGES: '1',
+      ...Object.fromEntries(variables),
+      PATH: [...new Set(path.map(reachable))].join(':'),
+    },
     home,
     workdir: '/app',
     entrypoint: [],

@@ -20,20 +20,21 @@ export function hold(path: string | Buffer): number | undefined {
 
 /**
  * Follows a path's links as a process whose root is `top` would, as far as a place that `stopsAt`. `escapes` tells that
- * one was absolute, or led above `top`.
+ * one was absolute, or led above `top`. For files that are not on disk, `top` gives the target of a link.
  */
 export function follow(
-  top: string,
+  top: string | ((path: string) => string | undefined),
   path: string,
   stopsAt?: (path: string) => boolean,
 ): { path: string; escapes: boolean } {
   const [done, left] = [[] as string[], path.split('/')]
+  const targetAt = typeof top === 'string' ? (each: string) => targetOf(join(top, each)) : top
   let [links, escapes] = [0, false]
   for (let name = left.shift(); name !== undefined; name = left.shift()) {
     if (name === '..') escapes = done.pop() === undefined || escapes
     if (['', '.', '..'].includes(name)) continue
     if (stopsAt?.(join('/', ...done, name))) return { path: join('/', ...done, name), escapes }
-    const target = links < mostLinks ? targetOf(join(top, ...done, name)) : undefined
+    const target = links < mostLinks ? targetAt(join('/', ...done, name)) : undefined
     if (target === undefined) {
       done.push(name)
       continue
@@ -45,7 +46,7 @@ export function follow(
   return { path: `/${done.join('/')}`, escapes }
 }
 
-function targetOf(path: string): string | undefined {
+export function targetOf(path: string): string | undefined {
   try {
     return readlinkSync(path)
   } catch {

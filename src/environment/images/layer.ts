@@ -122,6 +122,21 @@ export async function openLayer(store: Store, tree: TreeId): Promise<Layer> {
   return { files, wasBusy, facts: new Map(lines.map((line) => row.parse(JSON.parse(line)))) }
 }
 
+/** The target of each link in a layer, by its path. Both are spelled as stored, so that no name is misread. */
+export async function linksIn(store: Store, { facts, files }: Layer): Promise<Map<string, string>> {
+  const links = new Map<string, string>()
+  for (const [path, entry] of files) {
+    if (facts.get(path)?.[0] !== 'link') continue
+    const names = (await store.read(entry)).toString('latin1').split('/')
+    links.set(path, names.map((name) => storedName(Buffer.from(name, 'latin1'))).join('/'))
+  }
+  return links
+}
+
+export function dropFrom({ facts, files }: Layer, paths: string[]): void {
+  for (const path of paths) for (const each of [facts, files]) each.delete(path)
+}
+
 /** Writes a layer into a new folder that no process is at work in. Without `owners`, all is the user's and no set-id bit stays. */
 export async function layOut(store: Store, layer: Layer, folder: string, { owners = true } = {}): Promise<void> {
   fs.mkdirSync(folder, { recursive: true })

@@ -98,8 +98,7 @@ export class Replay {
     const exit = await this.container.run({
       argv: listIn(rest) ?? (text?.startsWith('#!') ? [`${path}/script`] : [...this.#shell, text ?? '']),
       cwd: this.#made.workdir || '/',
-      // The image's Python would not have been the system's, and what pip changes stays in the layer.
-      env: { PIP_BREAK_SYSTEM_PACKAGES: '1', ...this.#env, PATH: `${path}/first:${this.#env.PATH}:${path}/last` },
+      env: { ...this.#env, PATH: `${path}/first:${this.#env.PATH}:${path}/last` },
       user: this.#made.user,
       binds: [{ path, source: shims }],
       signal: this.options.signal,
@@ -113,6 +112,8 @@ export class Replay {
     if (flags.from) throw new CannotRunError(`it takes files from ${flags.from}, which is not built.`)
     const words = listIn(rest)?.map((word) => expand(word, this.#env)) ?? wordsOf(rest, this.#env)
     const target = words.pop() ?? ''
+    // The base image's working folder is taken to be /, and the task will look for these files there.
+    if (!target.startsWith('/')) this.#made.workdir ||= '/'
     const sources = words.filter((word) => !word.startsWith('<<')).flatMap((word) => this.#find(word))
     const staged = emptyFolder(join(this.options.scratch, 'copy'))
     const [isLeftOut, to] = [dockerIgnores(this.context), posix.resolve(this.#made.workdir || '/', target)]
