@@ -1,32 +1,37 @@
 import { expect, test } from 'vitest'
 import { Library } from '../../src/mine/code/library.js'
 import { judgeSpan } from '../../src/mine/steps/span.js'
+import { walk } from '../../src/mine/steps/walk.js'
 
 const file = 'a.test.js'
 const old = "test('steady', () => {})\ntest('doubted', () => {})\n"
 const trees = {
+  empty: new Map([['LICENSE', '']]),
   base: new Map(Object.entries({ 'a.js': 'old', [file]: old })),
   end: new Map(Object.entries({ 'a.js': 'new', [file]: `${old}// tidied\n` })),
 }
 const doubted = `${file} > doubted`
 
-/** Judges a span in which no test changes. `passes` says how one of them fares on some code, at each repeat. */
-function judge(passes) {
+/** A history in which no test changes. `passes` says how one of them fares on some code, at each repeat. */
+function stretchOf(passes) {
   const run = async (_, files, { seed = 1 } = {}) => {
+    if (!files.has('a.js')) return { tests: new Map(), problems: [{ message: 'no manifest' }], isUnbuilt: true }
     const outcomes = { [`${file} > steady`]: true, [doubted]: passes(files.get('a.js'), seed) }
     const tests = Object.entries(outcomes).map(([id, is]) => [id, { id, file, outcome: is ? 'passed' : 'failed' }])
     return { tests: new Map(tests), problems: [] }
   }
   const isTest = (path) => path === file
   const under = async (code, tests) => new Map([...code, [file, tests.get(file)]])
-  const stretch = {
-    dig: { trees: { of: async ({ id }) => trees[id] } },
+  return {
+    commits: Object.keys(trees).map((id) => ({ id, paths: [...trees[id].keys()] })),
+    dig: { trees: { of: async ({ id }) => trees[id] }, meter: { advance() {} }, options: { jobs: 1 } },
     lab: { run },
     library: new Library({ text: async (files, path) => files.get(path) }),
     paths: { suites: [{ name: 'Vitest' }], isTest, holdsTests: isTest, isSource: (path) => !isTest(path), under },
   }
-  return judgeSpan(stretch, { id: 'base' }, { id: 'end' })
 }
+
+const judge = (passes) => judgeSpan(stretchOf(passes), { id: 'base' }, { id: 'end' })
 
 test('an old test that the span mends makes a step', async () => {
   expect(await judge((code) => code === 'new')).toMatchObject({ failToPass: [{ id: doubted }] })
@@ -39,4 +44,14 @@ test.for([
   const { kind, unsteady } = await judge(passes)
   expect(kind).toBe('its tests do not fail every time beforehand')
   expect([...unsteady.keys()]).toEqual([doubted])
+})
+
+test('no chain starts on a tree that cannot be set up, even if it has no tests yet', async () => {
+  const { spans, drops } = await walk(
+    stretchOf((code) => code === 'new'),
+    20,
+    20,
+  )
+  expect(spans.map(({ base }) => base.id)).toEqual(['base'])
+  expect(drops.get('empty').detail).toContain('no manifest')
 })

@@ -46,6 +46,8 @@ const stored = z.object({
   tests: z.array(tested),
   problems: z.array(z.object({ file: z.string().optional(), message: z.string() })),
   timedOut: z.boolean(),
+  /** Set when the setup or the build failed. */
+  isUnbuilt: z.boolean().optional(),
   slowestMs: z.number(),
 })
 export type Tested = z.infer<typeof tested>
@@ -163,7 +165,13 @@ async function runOnce(
     (suite): Suite => ({ ...suite, run: (site, selection) => suite.run(seeded(site), { ...selection, tests }) }),
   )
   const stage = await stageFor(grader, files)
-  const stopped = (message: string) => ({ tests: [], problems: [{ message }], timedOut: false, slowestMs: 0 })
+  const stopped = (message: string) => ({
+    tests: [],
+    problems: [{ message }],
+    timedOut: false,
+    isUnbuilt: true,
+    slowestMs: 0,
+  })
   try {
     await stage.enter(async () => {})
     if (stage.buildFailure) return stopped(`The build ${stage.buildFailure}`)

@@ -89,14 +89,15 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
   return found
 }
 
-/** The first commit from `from` on whose own tests run, or that has none yet. A chain cannot start on any other. */
+/** The first commit from `from` on whose own tests run, or that builds and has none yet. A chain cannot start on any other. */
 async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, found: Walk): Promise<number> {
   const places = commits
     .map((_, at) => at)
     .filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
   const ailmentAt = async (index: number) => {
     const files = await dig.trees.of(commits[places[index] ?? from] as Commit)
-    return [...files.keys()].some(paths.isTest) ? ailmentOf(await lab.run('finding', files), paths) : undefined
+    const run = await lab.run('finding', files)
+    return run.isUnbuilt || [...files.keys()].some(paths.isTest) ? ailmentOf(run, paths) : undefined
   }
   let [sound, ailment] = [0, await ailmentAt(0)]
   const first = ailment
