@@ -80,3 +80,13 @@ test("an old project's packages are also tried as they were at its newest commit
   expect(recipes[1].setup).toMatch(/--before 2021-06-01 .*typescript\\?@latest/)
   expect(recipes[1].pin(['typescript@4.3.2'])).toMatch(/--before 2021-06-01 .*typescript\\?@4\.3\.2/)
 })
+
+test.for([
+  ['', true],
+  ['<properties><maven.compiler.source>1.6</maven.compiler.source></properties>', true],
+  ['<properties><maven.compiler.release>17</maven.compiler.release></properties>', false],
+  ['<parent><artifactId>base</artifactId></parent>', false],
+])('a pom with %j is compiled as Java 8: %s', async ([inner, isOld]) => {
+  const [{ suite }] = await runnersOf(project({ 'pom.xml': `<project>${inner}</project>` }))
+  expect(suite.command.includes('-Dmaven.compiler.source=8')).toBe(isOld)
+})

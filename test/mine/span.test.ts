@@ -54,4 +54,5 @@ test('no chain starts on a tree that cannot be set up, even if it has no tests y
   )
   expect(spans.map(({ base }) => base.id)).toEqual(['base'])
   expect(drops.get('empty').detail).toContain('no manifest')
+  expect(drops.get('base').kind).toBe('it is the oldest whose tests run')
 })

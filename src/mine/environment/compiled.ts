@@ -1,5 +1,5 @@
 import type { Ecosystem } from './recipe.js'
-import { mavenFlags } from './suite.js'
+import { levelFlags, mavenFlags } from './suite.js'
 
 // These toolchains take their dependencies from the tree's own manifests, so each step brings its version of those.
 
@@ -21,16 +21,19 @@ export const rust: Ecosystem = {
 }
 
 /** Maven fetches a test provider only once it has a test to run. A copy of the poms with an empty test needs no source. */
-const fetchForPoms = [
-  'copy=$(mktemp -d)',
-  `find . -name pom.xml -not -path '*/src/*' | tar cf - -T - | tar xf - -C "$copy"`,
-  'cd "$copy"',
-  `for pom in $(find . -name pom.xml); do tests=$(dirname $pom)/src/test/java; mkdir -p $tests; echo 'public class SetupTest {}' > $tests/SetupTest.java; done`,
-  `mvn -B -q test -Dmaven.test.failure.ignore -DfailIfNoTests=false ${mavenFlags}`,
-  'rm -r "$copy"',
-].join(' && ')
+const fetchForPoms = (level: string) =>
+  [
+    'copy=$(mktemp -d)',
+    `find . -name pom.xml -not -path '*/src/*' | tar cf - -T - | tar xf - -C "$copy"`,
+    'cd "$copy"',
+    `for pom in $(find . -name pom.xml); do tests=$(dirname $pom)/src/test/java; mkdir -p $tests; echo 'public class SetupTest {}' > $tests/SetupTest.java; done`,
+    `mvn -B -q test -Dmaven.test.failure.ignore -DfailIfNoTests=false ${mavenFlags}${level}`,
+    'rm -r "$copy"',
+  ].join(' && ')
 
 export const java: Ecosystem = {
   versions: `java -version 2>&1 | head -1; mvn -B -o -X test-compile ${mavenFlags} | grep 'testPath = ' | grep -o '[^/]*[.]jar' | sort -u`,
-  recipes: async () => [{ about: 'the dependencies of pom.xml', setup: fetchForPoms }],
+  recipes: async ({ newest }) => [
+    { about: 'the dependencies of pom.xml', setup: fetchForPoms(await levelFlags(newest.project)) },
+  ],
 }

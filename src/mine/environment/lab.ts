@@ -189,7 +189,8 @@ async function runOnce(
     }
   } catch (error) {
     // An outage says nothing about the tree, so it must not be remembered.
-    if (error instanceof SetupFailed && !error.failure.isOutage) return stopped(error.failure.message)
+    if (error instanceof SetupFailed && !error.failure.isOutage)
+      return stopped(error.failure.message.replace(/^`.*?` (?=exited with|did not finish)/s, 'The setup '))
     throw error
   }
 }

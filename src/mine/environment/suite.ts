@@ -33,6 +33,17 @@ const mavenSkips = [
 // Java takes its home from the user's account and not from HOME, which is where the sandbox keeps downloads.
 export const mavenFlags = ['-Dmaven.repo.local="$HOME/.m2/repository"', ...mavenSkips].join(' ')
 
+/** Old Mavens compile for Java 5 unless told, which today's JDKs refuse. Code for Java 8 or less also compiles as 8. */
+export async function levelFlags(project: Project): Promise<string> {
+  const files = project.files.filter((file) => /(^|\/)pom\.xml$/.test(file))
+  const poms = (await Promise.all(files.map((file) => project.read(file)))).join('\n')
+  const levels = [...poms.matchAll(/<(?:maven\.compiler\.)?(?:source|target|release)>([^<]*)</g)]
+  // A parent may set any level.
+  const isOld =
+    !/<parent>(?![\s\S]{0,200}oss-parent)/.test(poms) && levels.every(([, level = '']) => /^(1\.)?[5-8]$/.test(level))
+  return isOld ? ' -Dmaven.compiler.source=8 -Dmaven.compiler.target=8' : ''
+}
+
 const commands: Record<string, string> = {
   Vitest: 'vitest run',
   Jest: 'jest',
@@ -55,8 +66,9 @@ export async function runnersOf(project: Project): Promise<Choice[]> {
   for (const runner of runners) {
     const { language, name } = runner
     if (choices.some((choice) => choice.language === language) || !(await runner.detect(project))) continue
+    const command = name === 'Maven' ? `${commands[name]}${await levelFlags(project)}` : commands[name]
     // pytest runs unittest's tests too, so a move from one to the other ends nothing.
-    choices.push({ family: name === 'unittest' ? 'pytest' : name, language, suite: { command: commands[name] } })
+    choices.push({ family: name === 'unittest' ? 'pytest' : name, language, suite: { command } })
   }
   return choices
 }

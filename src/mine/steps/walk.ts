@@ -94,13 +94,14 @@ async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, f
   const places = commits
     .map((_, at) => at)
     .filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
+  const seen: (string | undefined)[] = []
   const ailmentAt = async (index: number) => {
     const files = await dig.trees.of(commits[places[index] ?? from] as Commit)
     const run = await lab.run('finding', files)
-    return run.isUnbuilt || [...files.keys()].some(paths.isTest) ? ailmentOf(run, paths) : undefined
+    seen[index] = run.isUnbuilt || [...files.keys()].some(paths.isTest) ? ailmentOf(run, paths) : undefined
+    return seen[index]
   }
   let [sound, ailment] = [0, await ailmentAt(0)]
-  const first = ailment
   while (ailment && sound < Math.min(mostAiling, places.length - 1)) ailment = await ailmentAt(++sound)
   if (ailment) {
     // An environment stops fitting at one point in time, so halving finds it.
@@ -112,7 +113,11 @@ async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, f
     }
     found.wall = places[ill]
   }
-  for (const at of places.slice(0, sound))
-    found.drops.set(commits[at]?.id ?? '', { kind: ailing, detail: clip(oneLine(first ?? ''), 300) })
+  const idAt = (index: number) => commits[places[index] ?? -1]?.id ?? ''
+  for (let index = 0; index < sound; index++) {
+    const detail = clip(oneLine(seen[index] ?? 'nor do those of a later commit'), 300)
+    found.drops.set(idAt(index), { kind: ailing, detail })
+  }
+  if (sound > 0 && sound < places.length) found.drops.set(idAt(sound), { kind: 'it is the oldest whose tests run' })
   return places[sound] ?? commits.length
 }
