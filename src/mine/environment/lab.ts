@@ -12,6 +12,7 @@ import { checkStage } from '../../grading/stages.js'
 import type { Site, Suite } from '../../runners/runner.js'
 import { findProgram } from '../../sandbox/tools.js'
 import type { Files } from '../../store/files.js'
+import { Interrupted } from '../../support/errors.js'
 import { realPath } from '../../support/paths.js'
 import type { Dig } from '../dig.js'
 import type { Purpose } from '../meter.js'
@@ -76,6 +77,8 @@ export class Lab {
   }
 
   async run(purpose: Purpose, files: Files, wish: Wish = {}): Promise<Run> {
+    // Runs from the cache start no process that could be stopped.
+    if (this.dig.watcher.signal?.aborted) throw new Interrupted()
     const { tests, seed = 1, isExplained } = wish
     const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, isExplained]
     const run = await this.dig.cache.through(key, stored, () =>

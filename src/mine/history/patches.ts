@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff'
-import { changedPaths, type Files, modeOf, takeFrom } from '../../store/files.js'
+import { changedPaths, type Entry, type Files, modeOf, takeFrom } from '../../store/files.js'
 import { gitBytes } from '../../store/git.js'
 import type { Store } from '../../store/store.js'
 import type { Trees } from './trees.js'
@@ -29,17 +29,32 @@ export async function carryOver(
         isClean = false
         return []
       }
-      const [old = '', wanted = '', current = ''] = await Promise.all(
-        [before, after, target].map(async (entry) => (await trees.bytes(entry)).toString('latin1')),
-      )
-      const patched = patchText(old, wanted, current)
+      const patched = await patchFile(trees, before, after, target)
       isClean &&= patched.isClean
-      if (patched.text === current) return []
-      taken.set(path, await trees.store.add(Buffer.from(patched.text, 'latin1'), modeOf(target)))
+      if (patched.entry === target) return []
+      taken.set(path, patched.entry)
       return path
     }),
   )
   return { files: takeFrom(onto, taken, fitting.flat()), isClean }
+}
+
+/** The same gaps are taken out of the same files at step after step. */
+const patchedFiles = new WeakMap<Trees, Map<string, { entry: Entry; isClean: boolean }>>()
+
+async function patchFile(trees: Trees, before: Entry, after: Entry, target: Entry) {
+  const known = patchedFiles.get(trees) ?? new Map<string, { entry: Entry; isClean: boolean }>()
+  patchedFiles.set(trees, known)
+  const key = before + after + target
+  const found = known.get(key)
+  if (found) return found
+  const [old = '', wanted = '', current = ''] = await Promise.all(
+    [before, after, target].map(async (entry) => (await trees.bytes(entry)).toString('latin1')),
+  )
+  const { text, isClean } = patchText(old, wanted, current)
+  const entry = text === current ? target : await trees.add(Buffer.from(text, 'latin1'), modeOf(target))
+  known.set(key, { entry, isClean })
+  return { entry, isClean }
 }
 
 /** How many lines before and after a change must be found with it. Less will do if that is still one place. */

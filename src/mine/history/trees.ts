@@ -6,12 +6,14 @@ import { CannotRunError } from '../../support/errors.js'
 import { decodeText } from '../../support/text.js'
 import type { Commit } from './commits.js'
 
-const keptTrees = 64
+/** A chain's gaps are gone through in turn at each step, so small trees are kept by the thousand. */
+const kept = { trees: 64, entries: 500_000 }
 
 /** The trees and texts of a history. Mining reads the same files again and again, and many at a time. */
 export class Trees {
   readonly #trees = new Map<string, Promise<Files>>()
   readonly #bytes = new Map<string, Promise<Buffer>>()
+  #largest = 1
   #batch: { blobs: string[]; read: Promise<Map<string, Buffer>> } | undefined
 
   constructor(readonly store: Store) {}
@@ -20,11 +22,14 @@ export class Trees {
   of({ id }: Pick<Commit, 'id'>): Promise<Files> {
     const files =
       this.#trees.get(id) ??
-      this.store.files(id).then((all) => filterFiles(all, (_, entry) => modeOf(entry) !== '160000'))
+      this.store.files(id).then((all) => {
+        this.#largest = Math.max(this.#largest, all.size)
+        return filterFiles(all, (_, entry) => modeOf(entry) !== '160000')
+      })
     this.#trees.delete(id)
     this.#trees.set(id, files)
     const [oldest] = this.#trees.keys()
-    if (oldest && this.#trees.size > keptTrees) this.#trees.delete(oldest)
+    if (oldest && this.#trees.size > Math.max(kept.trees, kept.entries / this.#largest)) this.#trees.delete(oldest)
     return files
   }
 
@@ -33,6 +38,13 @@ export class Trees {
     const bytes = this.#bytes.get(blob) ?? this.#ask(blob)
     this.#bytes.set(blob, bytes)
     return bytes
+  }
+
+  /** Stores a file that will soon be read again. */
+  async add(bytes: Buffer, mode: string): Promise<Entry> {
+    const entry = await this.store.add(bytes, mode)
+    this.#bytes.set(blobOf(entry), Promise.resolve(bytes))
+    return entry
   }
 
   /** Empty for a file that is absent or binary. */
