@@ -7,7 +7,6 @@ import type { Event } from '../store/events.js'
 import type { Milestone } from '../store/history.js'
 import type { Journal } from '../store/journal.js'
 import { ensureRoom } from '../store/room.js'
-import { stateFolder } from '../store/state-folder.js'
 import type { TreeId } from '../store/store.js'
 import type { Workspace } from '../store/workspace.js'
 import { CannotRunError } from '../support/errors.js'
@@ -32,7 +31,7 @@ export class Recorder {
   }
 
   record(event: Event): void {
-    if (needRoom.has(event.type)) ensureRoom(stateFolder(), this.journal.path)
+    if (needRoom.has(event.type)) ensureRoom(this.journal.path)
     const recorded = this.journal.append(event, this.state.sequence)
     apply(this.state, recorded)
     this.tell({ type: 'recorded', event: recorded, state: this.state })

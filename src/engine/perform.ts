@@ -1,5 +1,6 @@
 import type { Event } from '../store/events.js'
 import { reapply } from '../store/merge.js'
+import { lackOfRoom } from '../store/room.js'
 import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
 import { adviceOn } from './advice.js'
 import { type Attempt, assignmentOf } from './attempt.js'
@@ -25,7 +26,7 @@ export async function drive(attempt: Attempt, pausesBefore: (action: Action) => 
     } catch (error) {
       if (!isTrouble(error) || action.kind === 'abandon') throw error
       if (error instanceof Interrupted) await halt(attempt, 'Stopped on request. Run `tieoff resume` to go on.', true)
-      else await halt(attempt, messageOf(error))
+      else await halt(attempt, lackOfRoom(recorder.journal.path) ?? messageOf(error))
     }
   }
   if (recorder.state.surveyed) await updateBranch(attempt)

@@ -7,7 +7,7 @@ import { writeFiles } from '../support/files.js'
  * that it was made in, and is stored as /TOP.
  */
 
-export const pathOf = (name) => new URL(`./format-1/${name}.json`, import.meta.url)
+const pathOf = (name) => new URL(`./format-1/${name}.json`, import.meta.url)
 
 /** What is stored stands for the files on users' disks, so it is never written twice. */
 export function store(name, top, folders, leftOut = /^$/) {

@@ -35,7 +35,7 @@ const probes = {
   postgres: () => existsSync('/usr/lib/postgresql') && succeeds('psql', '--version'),
   actionlint: () => existsSync(`${toolsFolder}/actionlint/bin/actionlint`),
   temporal: () => existsSync(`${toolsFolder}/temporal/installed.json`),
-  'git-lfs': () => existsSync(`${toolsFolder}/git-lfs/bin/git-lfs`),
+  'git-lfs': () => succeeds('git', 'lfs', 'version'),
   'node 24': () => existsSync(`${toolsFolder}/runtimes/bin/node`),
   chromium: () => findChromium() !== undefined,
   'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),

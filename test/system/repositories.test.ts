@@ -89,7 +89,7 @@ test.for([
   'a repository with every oddity is run, taken and cleaned up by %s',
   async ([, { before = [], runtime, seen }], context) => {
     needs(context, 'git-lfs', 'bubblewrap', ...(runtime ? ['node 24'] : []))
-    const repo = oddRepository([runtime, `${toolsFolder}/git-lfs/bin`, process.env.PATH].filter(Boolean).join(':'))
+    const repo = oddRepository([runtime, process.env.PATH].filter(Boolean).join(':'))
     const { root, env } = repo
     const tieoff = async (command, ...args) => {
       const [program, ...rest] = [
