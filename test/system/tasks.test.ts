@@ -267,10 +267,12 @@ test('an ordinary user can run a task, resume it after a kill, and is told when 
   const mark =
     'mkdir -p /opt/kit /usr/local/bin; echo a > /opt/kit/a; touch /usr/local/bin/kit /etc/kit; chmod 0 /opt/kit/a /opt/kit'
   const isMarked =
-    '[ "$(cat /opt/kit/a) $(stat -c %a /opt/kit) $(id -u)" = "a 0 0" -a -f /usr/local/bin/kit -a -f /etc/kit ]'
+    '[ "$(cat /opt/kit/a) $(stat -c %a /opt/kit) $(id -u)" = "a 0 0" -a -f /usr/local/bin/kit -a -f /etc/kit -a -f /built ]'
   const steps = { one: { test: rewardIf(isMarked) }, two: { test: rewardIf(`${isMarked} && [ -f two -a ! -e half ]`) } }
   const bench = makeBench({
-    ...taskFiles('task', '', steps),
+    ...taskFiles('task', '', steps, {
+      'environment/Dockerfile': 'FROM any\nRUN rm -rf /var/lib/apt/lists/* && touch /built\n',
+    }),
     ...taskFiles('users', 'agent.user = "builder"', steps),
     ...taskFiles('drops', '', { one: { test: sh('setpriv --reuid=1000 ./candidate') } }),
   })

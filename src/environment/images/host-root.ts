@@ -5,9 +5,11 @@ import { homeFolder } from '../../sandbox/home.js'
 import { displacedTools, pathsIn, searchPath, temporaryFolders } from '../../sandbox/tools.js'
 import { isWithin, namesIn, outermost, realPath } from '../../support/paths.js'
 import { type Root, usualPath } from './root.js'
+import { hasUsers } from './users.js'
 
 const system = ['/usr', '/etc', '/opt', '/nix', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32']
-const packageRecords = ['/var/lib/dpkg', '/var/lib/apt']
+// Many a RUN line removes apt's lists on its way, which an ordinary user could not do to this machine's.
+const packageRecords = ['/var/lib/dpkg', ...(hasUsers() ? ['/var/lib/apt'] : [])]
 const besideTools = ['.rustup', '.config/pip', '.config/uv', '.config/go', '.pip', '.m2']
 const settingsFiles = ['.npmrc', '.yarnrc', '.condarc']
 const toolVariable =
