@@ -27,7 +27,7 @@ export const python: Ecosystem = {
     const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : each.replace(/\s*[<>=!~(][^;]*/, '')))
 
     const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
-      const dated = date && `--uploaded-prior-to ${[date.slice(0, 10), earliest].sort()[1]} `
+      const until = date && `--uploaded-prior-to ${[date.slice(0, 10), earliest].sort()[1]} `
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
       const last = isInstalled ? [`${pip} --no-deps -e .`] : []
       const install = (flags: string, list: string[]) => (list.length > 0 ? [`${pip} ${flags}${shellWords(list)}`] : [])
@@ -36,7 +36,7 @@ export const python: Ecosystem = {
         setup: [
           create,
           ...(date ? ["python3 -m pip install 'pip>=26'"] : []),
-          ...install(dated, requirements),
+          ...install(until, requirements),
           ...last,
         ].join(' && '),
         // A dependency may depend on the project itself, and that copy would hold the answers.
@@ -51,10 +51,12 @@ export const python: Ecosystem = {
           ].join(' && '),
       }
     }
+    const dated = `the dependencies of ${oldest.date.slice(0, 10)}`
     return [
       recipe('the declared dependencies', wanted),
-      recipe(`the dependencies of ${oldest.date.slice(0, 10)}`, bare, { date: oldest.date }),
+      recipe(dated, bare, { date: oldest.date }),
       recipe('the declared dependencies, and the project as an editable install', wanted, { isInstalled: true }),
+      recipe(`${dated}, and the project as an editable install`, bare, { date: oldest.date, isInstalled: true }),
       recipe('the dependencies that are not optional', union(now?.needed ?? [], runner)),
     ]
   },
