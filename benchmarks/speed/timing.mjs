@@ -29,6 +29,7 @@ export function sideBySide(times, measurements) {
 
 /** One line of the results. `most` is the target for `ours / theirs`. */
 export function ratio(what, ours, theirs, most, unit = 'ms') {
+  if (!(ours > 0 && theirs > 0)) return { what, target: most, holds: 'too noisy to tell' }
   const value = ours / theirs
   const [tieoff, against] = [ours, theirs].map((each) => `${Math.round(each)} ${unit}`)
   return { what, tieoff, against, ratio: Number(value.toFixed(2)), target: most, holds: value <= most }

@@ -116,6 +116,27 @@ test('other test files run only if they could alter the result', async () => {
   expect(together.mutants.at(-1).outcomes.assertion).toEqual(['test/old.js > b'])
 })
 
+test.for([
+  ['jest', 'jest', "require('./lib.js')"],
+  ['vitest', 'vitest --globals', "(await import('./lib.js'))"],
+])('under %s, a module that a test loads by itself has the mutant', async ([runner, script, lib]) => {
+  const exported = runner === 'jest' ? 'exports.' : 'export const '
+  const repo = makeChange(
+    { 'package.json': JSON.stringify({ scripts: { test: script } }), 'lib.js': '' },
+    {
+      'lib.js': `${exported}a = 2\n${exported}b = 3\n${exported}unread = 4\n`,
+      'lib.test.js': `test('sum', async () => expect(${lib}.a + ${lib}.b).toBe(5))\n`,
+    },
+    [runner],
+  )
+  const { mutants } = await repo.tieoff('audit', '--base', 'HEAD')
+  expect(mutants.map(({ line, outcomes }) => `${line} ${Object.keys(outcomes)}`)).toEqual([
+    '1 assertion',
+    '2 assertion',
+    '3 passed',
+  ])
+})
+
 test('under Vitest, files share a process unless one mocks or has snapshots, and tests of types are not run', async () => {
   const spec = (body) => `import { expect, test, vi } from 'vitest'\nimport * as lib from './lib.js'\n${body}\n`
   const repo = makeChange(

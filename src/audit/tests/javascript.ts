@@ -127,7 +127,8 @@ function testWraps({ call, body }: Written, id: number, all: Written[]): Wrap[] 
   // A test inside this one would be skipped with it.
   const holdsOthers = all.some((other) => holds(body, other.call)) || /\(t\)|\(t,|, t\)/.test(textOf(body))
   const canSkip = name && !holdsOthers && /^(it|test)($|\.(each|for)\b)/.test(calleeOf(call))
-  return canSkip ? [around(name, `__tieoffTest(${id}, `, ')'), entry] : [entry]
+  // The comment keeps the file looking like tests. Mocha's reporter loads one that seems to hold none into every run.
+  return canSkip ? [around(name, `__tieoffTest(/* it(...) */ ${id}, `, ')'), entry] : [entry]
 }
 
 function assertionWraps(node: Node, { id }: Assertion): Wrap[] {
