@@ -53,6 +53,9 @@ const installable = {
   },
 }
 
+// Each file adds to the time of `--help`. The entry stays apart: it awaits the commands, which import this one.
+const atStart = { name: 'program', tags: ['$initial'], test: (id) => !id.endsWith('src/cli/main.ts') }
+
 export const commandLine = defineConfig({
   input: 'src/cli/main.ts',
   platform: 'node',
@@ -60,7 +63,7 @@ export const commandLine = defineConfig({
   resolve: { mainFields: ['module', 'main'] },
   plugins: [installable, licences, { name: 'executable', writeBundle: () => chmodSync('dist/cli/main.js', 0o755) }],
   // The bundle takes the place of the compiler's output, at the same depth, so that paths to assets/ hold.
-  output: { dir: 'dist/cli', cleanDir: true },
+  output: { dir: 'dist/cli', cleanDir: true, codeSplitting: { groups: [atStart] } },
 })
 
 /** An exported task grades with no tieoff installed, so its grader is one file that needs only Node. */
