@@ -1,4 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit'
+import type { Watcher } from '../engine/progress.js'
 import type { Grader } from '../grading/assignment.js'
 import { Interrupted } from '../support/errors.js'
 
@@ -34,4 +35,9 @@ export class Pool {
     for (const grader of this.#idle.splice(0)) grader.installations.close()
     this.#isClosing = false
   }
+}
+
+/** Passes on what is running, but not the opening of each grader. */
+export function quietly({ signal, onProgress }: Watcher): Watcher {
+  return { signal, onProgress: (progress) => progress.type !== 'opened' && onProgress?.(progress) }
 }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit'
 import { hashOf } from '../support/hash.js'
-import type { Lab } from './browser/visit.js'
+import type { Lab } from './browser/lab.js'
 import { severities } from './faults/fault.js'
 import { idSlot } from './marks.js'
 import { type Evidence, withEvidence } from './output/evidence.js'

@@ -1,5 +1,6 @@
+import type { Lab } from './browser/lab.js'
 import { isLoginWall } from './browser/login.js'
-import { type Lab, reasonOf, Visit } from './browser/visit.js'
+import { reasonOf, Visit } from './browser/visit.js'
 import { doubtOfRefused } from './faults/events.js'
 import { perform } from './replay/perform.js'
 

@@ -96,31 +96,3 @@ async function runReset(command: string, signal: AbortSignal | undefined): Promi
       `The reset command ${exit.ended ?? `exited with ${exit.code}`}. ${clipStart(outputOf(exit), 500)}`.trim(),
     )
 }
-
-/** A login that the requirements spell out, such as "user: ann, password: s3cret". */
-export function loginIn(requirements: string): Pick<AppOptions, 'user' | 'password'> {
-  const said = (name: string) => {
-    const [, , quoted, bare] =
-      new RegExp(
-        `\\b(?:${name})\\**(?:(?: is| of|\\s*[:=]\\**)? +([\`"'])(.+?)\\1|\\s*[:=]\\**[ \\t]*(\\S+?)[.,;)]?(?=$|[.,;)] ))`,
-        'im',
-      ).exec(requirements) ?? []
-    return quoted ?? bare
-  }
-  const password = said('password|passphrase')
-  const user = said('user ?name|user|e-?mail|login|in as')
-  // "Password: required" describes a form.
-  const isGiven = (value: string | undefined) =>
-    value !== undefined && !/^(required|optional|text|string|yes|no|hidden)$/i.test(value)
-  return isGiven(user) && isGiven(password) ? { user, password } : {}
-}
-
-/** All that may be a password in some requirements. Masking a word too many costs little. */
-export function passwordsIn(requirements: string): string[] {
-  const matches = requirements.matchAll(
-    /\bpass(?:word|phrase)\**(?: is| of|\s*[:=]\**)?[ \t]*(?:([`"'])(.+?)\1|(\S+?)[.,;)]?(?=\s|$))/gi,
-  )
-  return [...matches, ['', '', loginIn(requirements).password]].flatMap(
-    ([, , quoted, bare = '']) => quoted ?? (bare.length >= 5 && /[^\p{L}-]/u.test(bare) ? bare : []),
-  )
-}

@@ -1,9 +1,8 @@
 import type { Usage } from '../store/usage.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
 import { type App, refresh } from './app.js'
-import { Fleet } from './browser/fleet.js'
-import { newPaces } from './browser/settle.js'
-import type { Lab } from './browser/visit.js'
+import type { Lab } from './browser/lab.js'
+import { withLab } from './browser/lab.js'
 import { confirm, isConfirmed, type Tried } from './confirm.js'
 import { tryEntry } from './entry.js'
 import { explore } from './explorer/explore.js'
@@ -46,36 +45,11 @@ export interface Inspection {
   usage?: Usage
 }
 
-/**
- * Lends a lab, whose browsers close when `signal` aborts or `use` ends. A browser may die of a busy machine, which says
- * nothing of the app, so `use` is then started over, once.
- */
-export async function withLab<T>(
-  app: App,
-  browsers: string[],
-  signal: AbortSignal | undefined,
-  use: (lab: Lab) => Promise<T>,
-  mayStartOver = true,
-): Promise<T> {
-  const fleet = await Fleet.start(browsers)
-  const close = () => void fleet.close()
-  signal?.addEventListener('abort', close)
-  try {
-    if (signal?.aborted) throw new Interrupted()
-    return await use({ app, fleet, paces: newPaces() })
-  } catch (error) {
-    if (signal?.aborted) throw new Interrupted()
-    if (!mayStartOver || !fleet.hasLostBrowser) throw error
-  } finally {
-    signal?.removeEventListener('abort', close)
-    await fleet.close()
-  }
-  return withLab(app, browsers, signal, use, false)
-}
+export const defaultTimeoutMs = 600_000
 
 /** Looks for bugs in a running app. */
 export function inspect(app: App, options: Inspecting): Promise<Inspection> {
-  const { browsers = [], timeoutMs = 600_000, signal } = options
+  const { browsers = [], timeoutMs = defaultTimeoutMs, signal } = options
   const start = Date.now()
   return withLab(app, browsers, signal, async (lab) => {
     const timeout = new AbortController()

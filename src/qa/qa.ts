@@ -4,9 +4,10 @@ import { join } from 'node:path'
 import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
 import type { App } from './app.js'
+import { withLab } from './browser/lab.js'
 import { Visit } from './browser/visit.js'
-import { type AppOptions, appAt, loginIn, passwordsIn, readReplay } from './inputs.js'
-import { type Inspecting, inspect, withLab } from './inspect.js'
+import { type AppOptions, appAt, readReplay } from './inputs.js'
+import { defaultTimeoutMs, type Inspecting, inspect } from './inspect.js'
 import { type Criterion, writeCriteria } from './models/criteria.js'
 import type { Panel, PanelOptions } from './models/panel.js'
 import { dataRule, snapshotOf } from './models/snapshot.js'
@@ -15,7 +16,7 @@ import { publish } from './output/publish.js'
 import { readable } from './output/report.js'
 import { perform } from './replay/perform.js'
 import { play } from './replay/play.js'
-import { maskFor } from './secrets.js'
+import { loginIn, maskFor, passwordsIn } from './secrets.js'
 
 export interface QaOptions extends AppOptions, Partial<PanelOptions>, Omit<Inspecting, 'judging' | 'scratch'> {
   /** The text of the requirements. */
@@ -30,7 +31,7 @@ const longestRequirements = 100_000
 
 /** Looks for bugs in the app at `url`, and writes each with its evidence to `out`. */
 export async function qa(url: string, options: QaOptions) {
-  const { requirements = '', models = [], timeoutMs = 600_000 } = options
+  const { requirements = '', models = [], timeoutMs = defaultTimeoutMs } = options
   if (models.length > 0 && requirements.length > longestRequirements)
     throw new InputError(
       `The requirements are longer than ${longestRequirements} characters. Split them, and test each part.`,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
+import { blocksOf, locate } from '../../src/mine/code/blocks.js'
 import { declarationsIn } from '../../src/mine/code/declarations.js'
-import { blocksOf, locate } from '../../src/mine/code/definitions.js'
 import { lex } from '../../src/mine/code/lexer.js'
 import { titlesOf } from '../../src/mine/code/library.js'
 

@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { isInside, pathOf, urlOf } from '../../src/qa/app.js'
 import { junkFaults, sourceWords } from '../../src/qa/faults/junk.js'
-import { loginIn, passwordsIn } from '../../src/qa/inputs.js'
 import { textPattern } from '../../src/qa/replay/assertion.js'
 import { shrink } from '../../src/qa/replay/shrink.js'
-import { maskFor } from '../../src/qa/secrets.js'
+import { loginIn, maskFor, passwordsIn } from '../../src/qa/secrets.js'
 import { stepsOf } from '../../src/qa/suspects.js'
 
 describe('a word such as "undefined"', () => {

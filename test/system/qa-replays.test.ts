@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { page } from '../../benchmarks/qa/serve.mjs'
-import { withLab } from '../../src/qa/inspect.js'
+import { withLab } from '../../src/qa/browser/lab.js'
 import { play } from '../../src/qa/replay/play.js'
 import { needs } from '../support/needs.js'
 import { serveApp } from '../support/qa.js'

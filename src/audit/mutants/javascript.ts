@@ -1,7 +1,7 @@
-import { firstInBraces, statementsOf } from '../hooks.js'
+import { firstInBraces, statementsOf } from '../instrument.js'
 import { around, enclosing, fieldOf, findAll, holds, kindOf, type Node, partsOf, textOf, type Wrap } from '../syntax.js'
 import { expressionKinds, variantsOf } from './javascript-expressions.js'
-import type { Change, Kind, Mutations } from './mutant.js'
+import type { Edit, Kind, Mutations } from './mutant.js'
 
 const functionKinds = [
   'function_declaration',
@@ -24,7 +24,7 @@ export function scriptMutations(root: Node): Mutations {
   const kinds = [...functionKinds, ...statementKinds, 'return_statement', 'if_statement', 'ternary_expression']
   const nodes = findAll(root, ...kinds, ...expressionKinds).filter((node) => !enclosing(node, isFixed))
   return {
-    changes: nodes.flatMap(changesOf),
+    edits: nodes.flatMap(editsOf),
     counters: findAll(root, ...loopKinds).flatMap(counterOf),
     functionOf: (node) => enclosing(node, isFunction),
     guardOf(node) {
@@ -36,9 +36,9 @@ export function scriptMutations(root: Node): Mutations {
   }
 }
 
-function changesOf(node: Node): Change[] {
+function editsOf(node: Node): Edit[] {
   const kind = kindOf(node)
-  if (isFunction.test(kind)) return bodyChanges(node)
+  if (isFunction.test(kind)) return bodyEdits(node)
   if (kind === 'return_statement') return shifted(partsOf(node)[0])
   if (statementKinds.includes(kind)) return removal(node)
   if (kind === 'if_statement' || kind === 'ternary_expression') {
@@ -60,12 +60,12 @@ function mistaken(condition: Node): string[] {
 }
 
 // A call, because a bracket at the start of a line would join it to the line above.
-function switched(node: Node, replacement: string, kind: Kind = 'logic'): Change {
+function switched(node: Node, replacement: string, kind: Kind = 'logic'): Edit {
   const wrap = (id: number) => around(node, ` __tieoffSame(__tieoffOn(${id}) ? (${replacement}) : (`, '))')
   return { node, replacement, kind, wrap }
 }
 
-function bodyChanges(owner: Node): Change[] {
+function bodyEdits(owner: Node): Edit[] {
   const body = fieldOf(owner, 'body')
   if (!body || textOf(fieldOf(owner, 'name')) === 'constructor') return []
   if (kindOf(body) !== 'statement_block') return [switched(body, 'undefined', 'emptied'), ...shifted(body)]
@@ -75,7 +75,7 @@ function bodyChanges(owner: Node): Change[] {
 }
 
 /** Four mutants in the order of `value` in assets/audit/runtime.cjs. Only the one that fits the value's type is reached. */
-function shifted(node: Node | undefined): Change[] {
+function shifted(node: Node | undefined): Edit[] {
   if (!node || !isOpaque.test(kindOf(node)) || /^[<>=!]/.test(textOf(fieldOf(node, 'operator')))) return []
   const text = /^(binary|await)/.test(kindOf(node)) ? `(${textOf(node)})` : textOf(node)
   return [`!${text}`, `${text} + 1`, `${text} + "?"`, `${text}.flatMap((x) => [x, x])`].map((replacement, index) => ({
@@ -86,7 +86,7 @@ function shifted(node: Node | undefined): Change[] {
   }))
 }
 
-function removal(node: Node): Change[] {
+function removal(node: Node): Edit[] {
   const isStatement = kindOf(node) === 'expression_statement'
   const isNeeded = /^(super\(|['"]|console\.)/.test(textOf(node)) || kindOf(node.parent()) === 'for_statement'
   if (isNeeded || !enclosing(node, isFunction)) return []

@@ -7,7 +7,7 @@ import type { Node, Wrap } from '../syntax.js'
 export type Kind = 'logic' | 'value' | 'removal' | 'emptied'
 
 /** One change to one node, as a language proposes it. */
-export interface Change {
+export interface Edit {
   node: Node
   replacement: string
   kind: Kind
@@ -17,11 +17,11 @@ export interface Change {
   isBoundary?: boolean
 }
 
-export type Variant = Pick<Change, 'replacement'> & Partial<Pick<Change, 'kind' | 'isBoundary'>>
+export type Variant = Pick<Edit, 'replacement'> & Partial<Pick<Edit, 'kind' | 'isBoundary'>>
 
 /** What a language finds in a source file. */
 export interface Mutations {
-  changes: Change[]
+  edits: Edit[]
   /** Count the turns of every loop, so that an endless one is stopped without a clock. */
   counters: Wrap[]
   /** The function whose body holds a node. */

@@ -1,4 +1,4 @@
-import { replacing } from '../hooks.js'
+import { replacing } from '../instrument.js'
 import { fieldOf, kindOf, type Node, partsOf, textOf } from '../syntax.js'
 import { isBoundary, neighboursOf, oppositesIn, respread, swapsOf, type Variant } from './mutant.js'
 

@@ -1,6 +1,6 @@
-import { firstInSuite, indentOf, statementsOf } from '../hooks.js'
+import { firstInSuite, indentOf, statementsOf } from '../instrument.js'
 import { around, enclosing, fieldOf, findAll, holds, kindOf, type Node, partsOf, textOf } from '../syntax.js'
-import type { Change, Mutations } from './mutant.js'
+import type { Edit, Mutations } from './mutant.js'
 import { expressionKinds, variantsOf } from './python-expressions.js'
 
 const conditionKinds = ['if_statement', 'elif_clause', 'if_clause', 'conditional_expression']
@@ -15,7 +15,7 @@ export function pythonMutations(root: Node, text: string): Mutations {
   const nodes = findAll(root, ...kinds, ...expressionKinds).filter((node) => !enclosing(node, isFixed))
   const loops = findAll(root, 'for_statement', 'while_statement')
   return {
-    changes: nodes.flatMap((node) => changesOf(node, text)),
+    edits: nodes.flatMap((node) => editsOf(node, text)),
     counters: loops.flatMap((loop) => firstInSuite(fieldOf(loop, 'body'), text, '_tieoff_note("turn")') ?? []),
     functionOf,
     guardOf(node) {
@@ -35,7 +35,7 @@ function functionOf(node: Node): Node | undefined {
   })
 }
 
-function changesOf(node: Node, text: string): Change[] {
+function editsOf(node: Node, text: string): Edit[] {
   const kind = kindOf(node)
   if (kind === 'function_definition') return emptied(node, text)
   if (kind === 'return_statement') return shifted(partsOf(node)[0])
@@ -60,12 +60,12 @@ function mistaken(condition: Node): string[] {
   return name.includes('.') || parameters?.includes(name) ? [`${name} is ${not ? '' : 'not '}None`] : []
 }
 
-function switched(node: Node, replacement: string): Change {
+function switched(node: Node, replacement: string): Edit {
   const wrap = (id: number) => around(node, `((${replacement}) if _tieoff_on(${id}) else (`, '))')
   return { node, replacement, kind: 'logic', wrap }
 }
 
-function emptied(owner: Node, text: string): Change[] {
+function emptied(owner: Node, text: string): Edit[] {
   const body = fieldOf(owner, 'body')
   const [first] = statementsOf(body)
   const isStub =
@@ -76,7 +76,7 @@ function emptied(owner: Node, text: string): Change[] {
 }
 
 /** Four mutants in the order of `value` in assets/audit/tieoff_audit_runtime.py. Only the one that fits is reached. */
-function shifted(node: Node | undefined): Change[] {
+function shifted(node: Node | undefined): Edit[] {
   if (!node || !isOpaque.test(kindOf(node))) return []
   const text = /_operator$/.test(kindOf(node)) ? `(${textOf(node)})` : textOf(node)
   return [`not ${text}`, `${text} + 1`, `${text} + "?"`, `${text} * 2`].map((replacement, index) => ({
@@ -87,7 +87,7 @@ function shifted(node: Node | undefined): Change[] {
   }))
 }
 
-function removal(node: Node, text: string): Change[] {
+function removal(node: Node, text: string): Edit[] {
   const [inner] = partsOf(node)
   const isStatement = kindOf(node) === 'expression_statement'
   // Without a local variable, the next line would only crash.
@@ -99,7 +99,7 @@ function removal(node: Node, text: string): Change[] {
 }
 
 /** `+=` makes a statement, which cannot be switched in place, so its operand changes sign. */
-function reversed(node: Node): Change[] {
+function reversed(node: Node): Edit[] {
   const operator = fieldOf(partsOf(node)[0], 'operator')
   const right = fieldOf(partsOf(node)[0], 'right')
   if (!right || !/^[+-]=$/.test(textOf(operator)) || /string$|^list/.test(kindOf(right))) return []

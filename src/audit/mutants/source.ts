@@ -1,10 +1,10 @@
 import { diffLines } from 'diff'
 import { isPython } from '../../runners/python/layout.js'
 import { clip, oneLine } from '../../support/text.js'
-import { instrument } from '../hooks.js'
+import { instrument } from '../instrument.js'
 import { findAll, type Node, parseFile, partsOf, textOf } from '../syntax.js'
 import { scriptMutations } from './javascript.js'
-import type { Change, Mutant } from './mutant.js'
+import type { Edit, Mutant } from './mutant.js'
 import { pythonMutations } from './python.js'
 
 /** A source file and its mutants. */
@@ -21,13 +21,11 @@ export interface Source {
 export function readSource(file: string, text: string, before: string, firstId: number): Source {
   const root = parseFile(file, text)
   if (findAll(root, 'ERROR').length > 0) return { file, mutants: [], isReadable: false, instrumented: () => text }
-  const { changes, counters, functionOf, guardOf } = isPython(file)
-    ? pythonMutations(root, text)
-    : scriptMutations(root)
+  const { edits, counters, functionOf, guardOf } = isPython(file) ? pythonMutations(root, text) : scriptMutations(root)
   const changed = changedLines(before, text)
   const lines = text.split('\n')
-  const mutants = changes.map((change, index): Mutant => {
-    const { node, replacement, kind } = change
+  const mutants = edits.map((edit, index): Mutant => {
+    const { node, replacement, kind } = edit
     const { start, end } = node.range()
     const owner = functionOf(node)
     return {
@@ -39,10 +37,10 @@ export function readSource(file: string, text: string, before: string, firstId: 
       original: textOf(node),
       replacement,
       kind,
-      ...shown(change, lines, text),
+      ...shown(edit, lines, text),
       isOnChangedLine: changed.has(start.line + 1),
       isInFunction: owner !== undefined,
-      movesRefusal: guardOf(node) !== undefined && (change.isBoundary === true || onlyRefuses(owner)),
+      movesRefusal: guardOf(node) !== undefined && (edit.isBoundary === true || onlyRefuses(owner)),
     }
   })
   return {
@@ -51,7 +49,7 @@ export function readSource(file: string, text: string, before: string, firstId: 
     isReadable: true,
     instrumented(leftOut) {
       const kept = mutants.filter((mutant) => !leftOut.has(mutant))
-      const wraps = kept.flatMap(({ id }) => changes[id - firstId]?.wrap(id) ?? [])
+      const wraps = kept.flatMap(({ id }) => edits[id - firstId]?.wrap(id) ?? [])
       return instrument(file, root, text, wraps.length > 0 ? [...counters, ...wraps] : [])
     },
   }
@@ -66,8 +64,8 @@ function changedLines(before: string, text: string): Set<number> {
   return changed
 }
 
-/** The lines that a change touches, before and after, each as one line. */
-function shown({ node, replacement }: Change, lines: string[], text: string): Pick<Mutant, 'before' | 'after'> {
+/** The lines that an edit touches, before and after, each as one line. */
+function shown({ node, replacement }: Edit, lines: string[], text: string): Pick<Mutant, 'before' | 'after'> {
   const { start, end } = node.range()
   const head = text.slice(text.lastIndexOf('\n', start.index - 1) + 1, start.index).slice(-100)
   const tail = (lines[end.line] ?? '').slice(end.index - text.lastIndexOf('\n', end.index - 1) - 1)

@@ -1,4 +1,4 @@
-import { firstInBraces } from '../hooks.js'
+import { firstInBraces } from '../instrument.js'
 import { isFunction } from '../mutants/javascript.js'
 import {
   around,

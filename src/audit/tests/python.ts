@@ -1,4 +1,4 @@
-import { firstInSuite, indentOf } from '../hooks.js'
+import { firstInSuite, indentOf } from '../instrument.js'
 import {
   around,
   enclosing,

@@ -1,11 +1,10 @@
 import type { Files } from '../../store/files.js'
 import { suiteOwner } from '../../store/verdict.js'
-import { passing } from '../environment/health.js'
-import { passes } from '../environment/lab.js'
+import { passes, passing } from '../environment/run.js'
 import type { Commit } from '../history/commits.js'
 import { undescribed } from '../requests/compose.js'
+import { findNeeds } from '../requests/find-needs.js'
 import { sortGaps } from '../requests/gaps.js'
-import { noveltiesOf } from '../requests/novelty.js'
 import { reversalsOf } from '../requests/reversals.js'
 import type { Span, Stretch } from '../steps/stretch.js'
 import { type Alone, filesInPlay, onStart, tryAlone } from './evidence.js'
@@ -79,12 +78,12 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
   const now = await dig.trees.of(span.end)
   const after = await lab.run('finding', now)
   const between = commits.slice(commits.indexOf(span.base) + 1, commits.indexOf(span.end))
-  const isGap = (commit: Commit) => commit.paths.some((path) => paths.isSource(path) && !paths.isSealed(path))
+  const isGap = (commit: Commit) => commit.paths.some(paths.isSolution)
   const [gaps, reversals, startRun, needs, shared, alone] = await Promise.all([
     sortGaps(stretch, span, [...sofar.unasked, ...between.filter(isGap)], await filesInPlay(stretch, span)),
     reversalsOf(stretch, span, [...ledger.entries.values()]),
     onStart(stretch, sofar.start, span),
-    noveltiesOf(stretch, sofar.start, now),
+    findNeeds(stretch, sofar.start, now),
     sharedPassages(stretch, span, after),
     tryAlone(stretch, sofar.start, span),
   ])

@@ -9,6 +9,7 @@ import { hashOf } from '../../support/hash.js'
 import { emptyFolder } from '../../support/paths.js'
 import { patchBetween } from '../history/patches.js'
 import type { Stretch } from '../steps/stretch.js'
+import { endsOf } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
 
 /** Writes a chain into the draft folder. */
@@ -53,7 +54,7 @@ export async function writeDraft(stretch: Stretch, steps: MinedStep[], repositor
 
 async function partsOf({ dig: { trees }, paths }: Stretch, step: MinedStep, previous: MinedStep | undefined) {
   const { id, request, span, own, required } = step
-  const [old, now] = await Promise.all([trees.of(span.base), trees.of(span.end)])
+  const [old, now] = await endsOf(trees, span)
   const changed = changedPaths(old, now)
   const sealed = changed.filter(paths.isSealed)
   const holders = [...new Set(own.map(({ file }) => file))].filter(Boolean)

@@ -1,9 +1,8 @@
 import type { TestRef } from '../../grading/ids.js'
 import { changedPaths, type Files } from '../../store/files.js'
-import { passing } from '../environment/health.js'
-import { passes, type Run } from '../environment/lab.js'
+import { passes, passing, type Run } from '../environment/run.js'
 import { carryOver } from '../history/patches.js'
-import { filesOf, type Span, type Stretch } from '../steps/stretch.js'
+import { endsOf, filesOf, type Span, type Stretch } from '../steps/stretch.js'
 import { versionsOf } from './ledger.js'
 
 /**
@@ -14,7 +13,7 @@ export type Alone = 'passes' | 'fails' | 'conflicts'
 
 /** The test files that a step changes or is judged by. */
 export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<string[] | undefined> {
-  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const [old, now] = await endsOf(dig.trees, span)
   // A helper or a fixture may change what any test asks for.
   if (changedPaths(old, now).some((path) => paths.isTest(path) && !paths.holdsTests(path))) return undefined
   const own = filesOf(span.failToPass)
@@ -26,7 +25,7 @@ export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<
 /** How a step's own tests, and the others that it adds, changes or mends, run when nothing at all has been done. */
 export async function onStart(stretch: Stretch, start: Files, span: Span): Promise<Run> {
   const { dig, lab, library, paths } = stretch
-  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const [old, now] = await endsOf(dig.trees, span)
   const passingOn = async (tree: Files) => versionsOf(library, tree, passing(await lab.run('finding', tree), paths))
   const known = new Set((await passingOn(old)).map(({ print }) => print))
   const tests = [...span.failToPass, ...(await passingOn(now)).filter(({ print }) => !known.has(print))]
@@ -37,8 +36,8 @@ export async function onStart(stretch: Stretch, start: Files, span: Span): Promi
 }
 
 export async function appliedAlone({ dig, paths }: Stretch, start: Files, span: Span) {
-  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
-  return carryOver(dig.trees, old, now, start, (path) => paths.isSource(path) && !paths.isSealed(path))
+  const [old, now] = await endsOf(dig.trees, span)
+  return carryOver(dig.trees, old, now, start, paths.isSolution)
 }
 
 /** Makes a step's change on the start tree. Gives a way to tell how that went for any of its tests. */

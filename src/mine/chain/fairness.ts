@@ -2,9 +2,10 @@ import { changedPaths } from '../../store/files.js'
 import { suiteOwner } from '../../store/verdict.js'
 import { isCompiled, languageOf } from '../code/lexer.js'
 import type { Passage } from '../code/library.js'
-import { passes, type Run } from '../environment/lab.js'
-import { isTold, type Need } from '../requests/novelty.js'
+import { passes, type Run } from '../environment/run.js'
+import { isTold, type Need } from '../requests/need.js'
 import type { Span, Stretch } from '../steps/stretch.js'
+import { endsOf } from '../steps/stretch.js'
 import { type Entry, type Exclusion, type Ledger, timesItself, type Version } from './ledger.js'
 
 /** What is known of one step, before its request is final. */
@@ -34,29 +35,22 @@ export interface Ruling {
 }
 
 const needsGap = 'it needs a change that no request asks for'
+const onClock = 'it asserts on the clock'
 
 /** Decides which tests an agent can fairly be held to after a step, and what it must be told for that. */
 export function rule(given: Case): Ruling {
   const { id, ledger, passing, own, requests, shared } = given
   const open = given.needs.filter((need) => !isTold(need, requests))
   const used = new Map<Passage, Need[]>()
-  const needsOf = (passage: Passage) =>
-    used.get(passage) ??
-    used
-      .set(
-        passage,
-        open.filter((need) => need.isUsedBy(passage)),
-      )
-      .get(passage) ??
-    []
+  const needsOf = (passage: Passage) => {
+    const needs = used.get(passage) ?? open.filter((need) => need.isUsedBy(passage))
+    used.set(passage, needs)
+    return needs
+  }
   const untold = new Set(shared.flatMap(needsOf))
   const objectionTo = ({ body }: Version) => {
     const hidden = needsOf(body).find((need) => need.isPrivate && !untold.has(need))
-    return hidden
-      ? `it needs a private name: ${hidden.words[0]}`
-      : timesItself(body)
-        ? 'it asserts on the clock'
-        : undefined
+    return hidden ? `it needs a private name: ${hidden.words[0]}` : timesItself(body) ? onClock : undefined
   }
   const ownTests = passing.filter((test) => own.has(test.id))
   // A step with nothing else to go by keeps such tests, and its request gives the names.
@@ -79,7 +73,7 @@ export function rule(given: Case): Ruling {
       : same
         ? given.onLean?.tests.get(test.id)?.outcome === 'failed'
           ? needsGap
-          : timesItself(test.body) && 'it asserts on the clock'
+          : timesItself(test.body) && onClock
         : (objectionTo(test) ?? doubtAbout(test, given, missing()))
     if (reason) ruling.excluded.push({ test: test.id, reason, print: test.print })
     else
@@ -106,7 +100,7 @@ function doubtAbout(
 
 /** The parts of a step's changed test files that are in no test. In a compiled language every line has to compile. */
 export async function sharedPassages({ dig, library, paths }: Stretch, span: Span, after: Run): Promise<Passage[]> {
-  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const [old, now] = await endsOf(dig.trees, span)
   const changed = changedPaths(old, now).filter((path) => now.has(path) && paths.isTest(path))
   return Promise.all(
     changed.map(async (path) => {

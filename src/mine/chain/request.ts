@@ -1,7 +1,7 @@
 import { compose, mend, undescribed } from '../requests/compose.js'
+import { publicNamesOf } from '../requests/find-needs.js'
 import type { Sorted } from '../requests/gaps.js'
 import { saidIn } from '../requests/material.js'
-import { publicNamesOf } from '../requests/novelty.js'
 import type { Reversal } from '../requests/reversals.js'
 import { scrub } from '../requests/scrub.js'
 import { secretsOf } from '../requests/secrets.js'

@@ -1,5 +1,5 @@
 import { clip, oneLine } from '../../support/text.js'
-import { passes } from '../environment/lab.js'
+import { passes } from '../environment/run.js'
 import { undescribed } from '../requests/compose.js'
 import type { Drop, Span, Stretch } from '../steps/stretch.js'
 import { buildSteps, type MinedStep } from './build.js'

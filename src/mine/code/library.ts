@@ -1,7 +1,7 @@
 import type { Files } from '../../store/files.js'
 import type { Trees } from '../history/trees.js'
+import { blocksOf, locate, type Range } from './blocks.js'
 import { type Declaration, declarationsIn } from './declarations.js'
-import { blocksOf, locate, type Range } from './definitions.js'
 import { type Code, languageOf, lex, namesIn } from './lexer.js'
 
 /** A piece of a test file, and what it mentions. */

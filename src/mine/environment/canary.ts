@@ -3,9 +3,9 @@ import { type Files, filterFiles, layOver } from '../../store/files.js'
 import { CannotRunError } from '../../support/errors.js'
 import { languageOf } from '../code/lexer.js'
 import type { Dig } from '../dig.js'
-import { ailmentOf, passing } from './health.js'
 import type { Lab } from './lab.js'
-import type { Paths } from './surface.js'
+import type { Paths } from './paths.js'
+import { ailmentOf, passing } from './run.js'
 
 /** Proves that the tests exercise the tree and no installed copy, by taking its source away. Gives any warnings. */
 export async function canary({ trees }: Dig, lab: Lab, paths: Paths, candidates: Files[]): Promise<string[]> {

@@ -9,13 +9,13 @@ import type { Dig } from '../dig.js'
 import type { Commit } from '../history/commits.js'
 import { canary, installedCopies } from './canary.js'
 import { go, java, rust } from './compiled.js'
-import { ailmentOf, passing } from './health.js'
 import { javascript } from './javascript.js'
-import { Lab, type Run, toolchains } from './lab.js'
+import { Lab, toolchains } from './lab.js'
+import type { Paths } from './paths.js'
 import { python } from './python.js'
 import type { Ecosystem, Recipe } from './recipe.js'
+import { ailmentOf, passing, type Run } from './run.js'
 import type { SuiteEntry } from './suite.js'
-import type { Paths } from './surface.js'
 
 const ecosystems: Record<Runner['language'], Ecosystem> = { python, javascript, go, rust, java }
 const fixed = { TZ: 'UTC', LC_ALL: 'C.UTF-8' }
@@ -69,7 +69,7 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
   }
   const lab = new Lab(dig, model, { setup: found.setup, build: found.build, suite, env }, found.isPinned, limitMs)
   meter.stage(
-    `${[found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; ')}`,
+    [found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; '),
     true,
   )
   meter.stage('checking that the tests exercise the tree')
@@ -110,7 +110,7 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
   const ends = [model, await dig.trees.of(brief.oldest)]
   const faults: string[] = []
   let best: { score: number; found: z.infer<typeof chosen> } | undefined
-  for (const { about, setup, build, pin } of recipes) {
+  for (const [index, { about, setup, build, pin }] of recipes.entries()) {
     dig.meter.stage(`building an environment from ${about}`)
     const lab = new Lab(
       dig,
@@ -123,7 +123,7 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
       const runs: Run[] = []
       for (const files of ends) runs.push(await lab.tryOut(files))
       const ailments = runs.map((run) => ailmentOf(run, paths))
-      const sound = runs.filter((_, index) => !ailments[index])
+      const sound = runs.filter((_, end) => !ailments[end])
       if (sound.length === 0) faults.push(`With ${about}: ${ailments[0]}`)
       const score = sound.reduce((sum, run) => sum + passing(run, paths).length, 0)
       if (score > (best?.score ?? 0)) {
@@ -145,7 +145,7 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
       }
       // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
       const isWhole = sound.length === ends.length && sound.every(({ problems }) => problems.length === 0)
-      if (isWhole || (best && !recipes[recipes.findIndex((each) => each.about === about) + 1]?.pin)) break
+      if (isWhole || (best && !recipes[index + 1]?.pin)) break
     } catch (error) {
       if (!(error instanceof RunnerMissing)) throw error
       faults.push(`With ${about}: ${error.message}`)

@@ -1,6 +1,6 @@
 import { clip } from '../../support/text.js'
 import type { Said } from './material.js'
-import type { Need } from './novelty.js'
+import type { Need } from './need.js'
 import { type Secrets, scrub } from './scrub.js'
 
 export const undescribed = 'Make the changes below.'

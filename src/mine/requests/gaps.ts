@@ -1,4 +1,4 @@
-import { passes, type Run } from '../environment/lab.js'
+import { passes, type Run } from '../environment/run.js'
 import type { Commit } from '../history/commits.js'
 import { carryOver } from '../history/patches.js'
 import type { Span, Stretch } from '../steps/stretch.js'
@@ -34,13 +34,7 @@ export async function sortGaps(
         dig.trees.of(commit),
         dig.trees.of({ id: commit.parents[0] ?? commit.id }),
       ])
-      const undone = await carryOver(
-        dig.trees,
-        after,
-        before,
-        lean,
-        (path) => paths.isSource(path) && !paths.isSealed(path),
-      )
+      const undone = await carryOver(dig.trees, after, before, lean, paths.isSolution)
       if (!undone.isClean) continue
       lean = undone.files
       removed.unshift(commit)

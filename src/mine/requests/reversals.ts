@@ -2,10 +2,10 @@ import type { TestRef } from '../../grading/ids.js'
 import { changedPaths } from '../../store/files.js'
 import { clip, oneLine } from '../../support/text.js'
 import { titlesOf } from '../code/library.js'
-import { passes } from '../environment/lab.js'
+import { passes } from '../environment/run.js'
 import { linesOnlyIn } from '../history/patches.js'
-import { filesOf, type Span, type Stretch } from '../steps/stretch.js'
-import { codeSpan } from './novelty.js'
+import { endsOf, filesOf, type Span, type Stretch } from '../steps/stretch.js'
+import { codeSpan } from './need.js'
 
 /** Behaviour that a test used to require, and that the step changes on purpose. */
 export interface Reversal {
@@ -27,7 +27,7 @@ export async function reversalsOf(
   span: Span,
   required: TestRef[],
 ): Promise<Reversal[]> {
-  const [old, now] = await Promise.all([dig.trees.of(span.base), dig.trees.of(span.end)])
+  const [old, now] = await endsOf(dig.trees, span)
   const after = await lab.run('finding', now)
   const cut: string[] = []
   for (const path of changedPaths(old, now).filter(paths.isTest))

@@ -5,6 +5,7 @@ import { CannotRunError } from '../../support/errors.js'
 import type { MineOptions } from '../dig.js'
 import { patchBetween } from '../history/patches.js'
 import type { Span, Stretch } from '../steps/stretch.js'
+import { endsOf } from '../steps/stretch.js'
 
 const answerFile = 'REQUEST.md'
 const prompt = `Write the request that a developer would be given to make one change to this project.
@@ -36,7 +37,7 @@ export function written(
     ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes],
     z.string(),
     async () => {
-      const [old, now] = await Promise.all([trees.of(span.base), trees.of(span.end)])
+      const [old, now] = await endsOf(trees, span)
       const patchOf = (counts: (path: string) => boolean) =>
         patchBetween(trees.store, old, takeFrom(old, now, changedPaths(old, now).filter(counts)))
       const given = {

@@ -1,6 +1,6 @@
 import type { TestRef } from '../../grading/ids.js'
 import type { Files } from '../../store/files.js'
-import { passes, type Run } from '../environment/lab.js'
+import { passes, type Run } from '../environment/run.js'
 import { type Drop, filesOf, type Span, type Stretch } from './stretch.js'
 
 interface Sighting {

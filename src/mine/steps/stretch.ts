@@ -1,8 +1,10 @@
 import type { TestRef } from '../../grading/ids.js'
+import type { Files } from '../../store/files.js'
 import type { Library } from '../code/library.js'
 import type { Dig } from '../dig.js'
 import type { Environment } from '../environment/choose.js'
 import type { Commit } from '../history/commits.js'
+import type { Trees } from '../history/trees.js'
 
 /** A part of the history that runs under one runner and one environment. */
 export interface Stretch extends Environment {
@@ -36,4 +38,9 @@ export interface Drop {
 /** The files that hold some tests, as a wish to run no more than those. */
 export function filesOf(tests: TestRef[]): string[] | undefined {
   return tests.some(({ file }) => file === '') ? undefined : [...new Set(tests.map(({ file }) => file))]
+}
+
+/** The trees before and after a span. */
+export function endsOf(trees: Trees, { base, end }: Span): Promise<[Files, Files]> {
+  return Promise.all([trees.of(base), trees.of(end)])
 }

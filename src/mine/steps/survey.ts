@@ -3,8 +3,8 @@ import { Library } from '../code/library.js'
 import type { Dig } from '../dig.js'
 import type { Fates } from '../funnel.js'
 import type { Commit } from '../history/commits.js'
+import { openNewestStretch } from './open-stretch.js'
 import type { Stretch } from './stretch.js'
-import { openNewestStretch } from './stretches.js'
 import { isLikely, walk } from './walk.js'
 
 /** What a survey adds to as it goes. Whoever gives it closes the stretches' pools. */

@@ -1,6 +1,6 @@
 import { clip, oneLine } from '../../support/text.js'
-import { ailmentOf } from '../environment/health.js'
-import type { Paths } from '../environment/surface.js'
+import type { Paths } from '../environment/paths.js'
+import { ailmentOf } from '../environment/run.js'
 import type { Commit } from '../history/commits.js'
 import { ailing, judgeSpan } from './span.js'
 import type { Drop, Span, Stretch } from './stretch.js'

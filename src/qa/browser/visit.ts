@@ -6,18 +6,11 @@ import type { App } from '../app.js'
 import { idSlot, markNumber, newId, passwordSlot } from '../marks.js'
 import { type Device, Diverged, type Target, withTexts } from '../replay/format.js'
 import { targetWords } from '../replay/words.js'
-import type { Fleet } from './fleet.js'
-import { type newPaces, type Pace, settle } from './settle.js'
+import type { Lab } from './lab.js'
+import { type Pace, settle } from './settle.js'
 import { locate } from './target.js'
 import { Traffic } from './traffic.js'
 import { type View, viewOf } from './view.js'
-
-/** An app, and the means to visit it. */
-export interface Lab {
-  app: App
-  fleet: Fleet
-  paces: ReturnType<typeof newPaces>
-}
 
 /** One person's time with the app, in a browser context of its own. */
 export class Visit {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { debuglog } from 'node:util'
-import { type Lab, Visit } from '../browser/visit.js'
+import type { Lab } from '../browser/lab.js'
+import { Visit } from '../browser/visit.js'
 import { pageOf, patternOf } from '../marks.js'
 import { type Device, Diverged } from '../replay/format.js'
 import { type Leg, opening } from '../suspects.js'

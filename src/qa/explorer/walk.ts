@@ -104,8 +104,7 @@ export class Walk {
     }
     const wasAsked = visit.dialogs.some(({ type }) => type === 'confirm')
     if ('dismiss' in step && !wasAsked) leg.steps.splice(-1, 1, { ...step, dismiss: undefined })
-    leg.wrote ||= visit.traffic.responses.slice(before).some((response) => isWrite(response.request()))
-    log.hasWritten ||= leg.wrote
+    this.noteWrites(before)
     await this.look({ isQuiet })
   }
 
@@ -114,9 +113,14 @@ export class Walk {
     const { visit } = this
     const before = visit.traffic.responses.length
     await visit.settle({ ...visit.lab.paces.brisk, timerMs: 3000 })
-    const leg = this.legs.at(-1) as Leg
-    leg.wrote ||= visit.traffic.responses.slice(before).some((response) => isWrite(response.request()))
+    this.noteWrites(before)
     await this.look({ isQuiet: false })
+  }
+
+  private noteWrites(firstResponse: number): void {
+    const leg = this.legs.at(-1) as Leg
+    leg.wrote ||= this.visit.traffic.responses.slice(firstResponse).some((response) => isWrite(response.request()))
+    this.log.hasWritten ||= leg.wrote
   }
 
   private async look({ isQuiet }: { isQuiet: boolean }): Promise<void> {

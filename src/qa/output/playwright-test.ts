@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../support/text.js'
 import { emulations } from '../browser/fleet.js'
 import { textPattern } from '../replay/assertion.js'
 import type { Assertion, Replay, Step, Target } from '../replay/format.js'
@@ -9,8 +10,7 @@ const text = (value: string) => (/\{\{(id|password)\}\}/.test(value) ? `fill(${l
 const pattern = (value: string) =>
   `new RegExp(${text(textPattern(value).source.replace(/\\\{\\\{(\w+)\\\}\\\}/g, '{{$1}}'))}, 'gi')`
 /** A fault's key has `#` wherever a number or an id was. */
-const keyPattern = (key: string) =>
-  `new RegExp(${literal(key.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/#|…/g, '.*'))})`
+const keyPattern = (key: string) => `new RegExp(${literal(escapeRegExp(key).replace(/#|…/g, '.*'))})`
 
 /** A replay as a test for @playwright/test, which fails while the bug is there. It needs nothing of tieoff's. */
 export function playwrightTest(replay: Replay, url: string): string {

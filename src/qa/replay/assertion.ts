@@ -1,6 +1,7 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: only text that is on screen counts
+
 import type { Locator } from 'playwright-core'
-import { clip, oneLine } from '../../support/text.js'
+import { clip, escapeRegExp, oneLine } from '../../support/text.js'
 import { pathOf } from '../app.js'
 import { locate } from '../browser/target.js'
 import type { Visit } from '../browser/visit.js'
@@ -11,7 +12,7 @@ import { quote, sentence, targetWords, timesWords } from './words.js'
 /** Matches text as whole words and numbers, whatever its case and spacing: "7" is not in "70", "7.5" or "-7". */
 export function textPattern(text: string): RegExp {
   const trimmed = text.trim()
-  const body = trimmed.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, '\\s*')
+  const body = escapeRegExp(trimmed).replace(/\s+/g, '\\s*')
   const before = /^\d/.test(trimmed)
     ? '(?<!\\d[.,]?|(?<!\\w)[-−])'
     : /^[a-z]/i.test(trimmed)

@@ -1,8 +1,8 @@
 import { CannotRunError } from '../../support/errors.js'
 import { isInside, pathOf, refresh, shownPath, urlOf } from '../app.js'
+import type { Lab } from '../browser/lab.js'
 import { isLoginWall } from '../browser/login.js'
-import type { Pace } from '../browser/settle.js'
-import { type Lab, reasonOf, Visit } from '../browser/visit.js'
+import { reasonOf, Visit } from '../browser/visit.js'
 import { requestKey } from '../faults/events.js'
 import { faultsOfKind } from '../faults/faults.js'
 import { check, isAboutAbsence } from './assertion.js'
@@ -16,19 +16,14 @@ export type Played =
   | { outcome: 'diverged'; step: number; reason: string }
 
 export interface Playing {
-  pace?: Pace
   /** Wraps the replay, to keep evidence of it. */
   around?: (visit: Visit, play: () => Promise<Played>) => Promise<Played>
 }
 
 /** Plays a replay in a new context, on reset data, with no model. */
-export async function play(
-  lab: Lab,
-  replay: Replay,
-  { pace = lab.paces.patient, around }: Playing = {},
-): Promise<Played> {
+export async function play(lab: Lab, replay: Replay, { around }: Playing = {}): Promise<Played> {
   await refresh(lab.app)
-  const played = await Visit.during(lab, replay.device, pace, (visit) =>
+  const played = await Visit.during(lab, replay.device, lab.paces.patient, (visit) =>
     around ? around(visit, () => playIn(visit, replay)) : playIn(visit, replay),
   ).catch((error) => {
     if (lab.fleet.isUp) throw error

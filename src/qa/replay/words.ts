@@ -1,11 +1,12 @@
 import { clip } from '../../support/text.js'
 import { shownPath } from '../app.js'
+import type { FaultKind } from '../faults/fault.js'
 import { idSlot } from '../marks.js'
-import type { Assertion, faultKinds, Step, Target } from './format.js'
+import type { Assertion, Step, Target } from './format.js'
 
 export const quote = (text: string) => JSON.stringify(clip(text.replaceAll(idSlot, 'test-'), 100))
 
-const withoutFault: Record<(typeof faultKinds)[number], string> = {
+const withoutFault: Record<FaultKind, string> = {
   crash: 'the page keeps running',
   'server-error': 'the server answers without an error of its own',
   error: 'no error goes uncaught',

@@ -48,6 +48,9 @@ export class Paths {
 
   readonly isSource = (path: string) => !this.surface.has(path) && !aside.test(path)
 
+  /** Source that only the agent changes, since no step brings a version of it. */
+  readonly isSolution = (path: string) => this.isSource(path) && !this.isSealed(path)
+
   /** One tree's code under another's tests, just as the grader lays them. */
   under(code: Files, tests: Files): Promise<Files> {
     return this.surface.freeze(code, tests)

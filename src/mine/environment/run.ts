@@ -1,6 +1,31 @@
+import { z } from 'zod'
 import { clipStart } from '../../support/text.js'
-import type { Run, Tested } from './lab.js'
-import type { Paths } from './surface.js'
+import type { Paths } from './paths.js'
+
+const tested = z.object({
+  id: z.string(),
+  file: z.string(),
+  outcome: z.enum(['passed', 'failed', 'skipped', 'flaky']),
+  message: z.string().optional(),
+})
+export const storedRun = z.object({
+  tests: z.array(tested),
+  problems: z.array(z.object({ file: z.string().optional(), message: z.string() })),
+  timedOut: z.boolean(),
+  /** Set when the setup or the build failed. */
+  isUnbuilt: z.boolean().optional(),
+  slowestMs: z.number(),
+})
+type Tested = z.infer<typeof tested>
+export type StoredRun = z.infer<typeof storedRun>
+/** How the tests of one tree ran. */
+export type Run = Omit<StoredRun, 'tests'> & { tests: Map<string, Tested> }
+
+export const passes = (run: Run, id: string) => run.tests.get(id)?.outcome === 'passed'
+
+export function opened(run: StoredRun): Run {
+  return { ...run, tests: new Map(run.tests.map((test) => [test.id, test])) }
+}
 
 /** Tests inside source files are the agent's to change, so they count for nothing. */
 function isHidden({ file }: Tested, paths: Paths): boolean {

@@ -1,0 +1,72 @@
+import type { Grader } from '../../grading/assignment.js'
+import { runTests } from '../../grading/run-tests.js'
+import { SetupFailed } from '../../grading/stage.js'
+import { checkStage } from '../../grading/stages.js'
+import type { Site, Suite } from '../../runners/runner.js'
+import type { Files } from '../../store/files.js'
+import type { StoredRun } from './run.js'
+
+/** Which tests to run, and how. */
+export interface Wish {
+  /** The whole suite when absent. */
+  files?: string[]
+  tests?: string[]
+  /** The hash seed. Runs that differ in it are also cached apart, so it stands for a repeat in any language. */
+  seed?: number
+  /** Whether a failed `assert` has to show its values. */
+  isExplained?: boolean
+}
+
+export function stageFor(grader: Grader, files: Files) {
+  return checkStage(grader, { left: files, source: files, graded: files, sealed: new Map() }, undefined)
+}
+
+/** A setup or a build that fails is a result too. */
+export async function runOnce(
+  grader: Grader,
+  files: Files,
+  { files: chosen, tests, seed = 1, isExplained }: Wish,
+): Promise<StoredRun> {
+  // Rewriting asserts and printing traces take a third of a short run of pytest, and change no outcome.
+  const hastened = (env: Site['env']) => ({
+    PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --tb=no${isExplained ? '' : ' --assert=plain'}`,
+  })
+  const seeded = (site: Site): Site => ({
+    ...site,
+    env: { ...site.env, PYTHONHASHSEED: String(seed) },
+    exec: (argv, options) =>
+      site.exec(argv, { ...options, env: { ...options?.env, ...hastened({ ...site.env, ...options?.env }) } }),
+  })
+  const suites = grader.suites.map(
+    (suite): Suite => ({ ...suite, run: (site, selection) => suite.run(seeded(site), { ...selection, tests }) }),
+  )
+  const stage = await stageFor(grader, files)
+  const stopped = (message: string) => ({
+    tests: [],
+    problems: [{ message }],
+    timedOut: false,
+    isUnbuilt: true,
+    slowestMs: 0,
+  })
+  try {
+    await stage.enter(async () => {})
+    if (stage.buildFailure) return stopped(`The build ${stage.buildFailure}`)
+    const results = await runTests({ ...grader, suites }, stage, { whole: chosen ? [] : suites, files: chosen ?? [] })
+    return {
+      tests: [...results.tests.values()].map(({ id, file, outcome, message }) => ({
+        id,
+        file,
+        outcome,
+        message: message?.slice(0, 1000),
+      })),
+      problems: results.problems.map(({ file, message }) => ({ file, message })),
+      timedOut: results.timedOut,
+      slowestMs: stage.slowestMs,
+    }
+  } catch (error) {
+    // An outage says nothing about the tree, so it must not be remembered.
+    if (error instanceof SetupFailed && !error.failure.isOutage)
+      return stopped(error.failure.message.replace(/^`.*?` (?=exited with|did not finish)/s, 'The setup '))
+    throw error
+  }
+}
