@@ -1,9 +1,11 @@
 import { type Ecosystem, type Recipe, shellWords } from './recipe.js'
-import { importedIn, nameOf, ownNameOf, requirementsOf } from './requirements.js'
+import { importedIn, nameOf, ownNameOf, requirementsOf, withoutRepeats, withoutVersion } from './requirements.js'
 
 // A virtualenv that sees none of the machine's packages. Putting pip in it would take longer than all the rest.
 const create = 'python3 -m venv --without-pip .venv'
 const pip = 'python3 -m pip install --prefix .venv --ignore-installed'
+/** Only pip 26 and later install by date. It goes beside the virtualenv's packages, since a system's Python may refuse it. */
+const newerPip = { install: "python3 -m pip install --target .venv/pip 'pip>=26'", use: `PYTHONPATH=.venv/pip ${pip}` }
 const listing =
   "from importlib import metadata\nfor each in metadata.distributions(): print(each.metadata['Name'] + '==' + each.version)"
 /** tieoff drives pytest 7 and later. */
@@ -15,36 +17,28 @@ export const python: Ecosystem = {
     const own = await ownNameOf(newest.project)
     const runner = command.includes('pytest') ? ['pytest'] : []
     const [now, then] = await Promise.all([newest, oldest].map(({ project }) => requirementsOf(project)))
-    const union = (...lists: string[][]) =>
-      lists
-        .flat()
-        .filter(
-          (each, index, all) =>
-            nameOf(each) !== own && all.findIndex((other) => nameOf(other) === nameOf(each)) === index,
-        )
+    const union = (...lists: string[][]) => withoutRepeats(lists.flat()).filter((each) => nameOf(each) !== own)
     const former = await importedIn(oldest.project, [...(then?.needed ?? []), ...(then?.optional ?? [])])
     const wanted = union(now?.needed ?? [], now?.optional ?? [], former, runner)
-    const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : each.replace(/\s*[<>=!~(][^;]*/, '')))
+    const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : withoutVersion(each)))
 
     const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
-      const until = date && `--uploaded-prior-to ${[date.slice(0, 10), earliest].sort()[1]} `
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
       const last = isInstalled ? [`${pip} --no-deps -e .`] : []
-      const install = (flags: string, list: string[]) => (list.length > 0 ? [`${pip} ${flags}${shellWords(list)}`] : [])
+      const install = (command: string, list: string[]) => (list.length > 0 ? [`${command} ${shellWords(list)}`] : [])
+      const until = [date.slice(0, 10), earliest].sort()[1]
+      const first = date
+        ? [newerPip.install, ...install(`${newerPip.use} --uploaded-prior-to ${until}`, requirements)]
+        : install(pip, requirements)
       return {
         about,
-        setup: [
-          create,
-          ...(date ? ["python3 -m pip install 'pip>=26'"] : []),
-          ...install(until, requirements),
-          ...last,
-        ].join(' && '),
+        setup: [create, ...first, ...last].join(' && '),
         // A dependency may depend on the project itself, and that copy would hold the answers.
         pin: (versions) =>
           [
             create,
             ...install(
-              '--no-deps ',
+              `${pip} --no-deps`,
               versions.filter((each) => nameOf(each) !== own),
             ),
             ...last,

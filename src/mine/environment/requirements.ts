@@ -13,6 +13,20 @@ export function nameOf(requirement: string): string {
   return (/^[\w.-]+/.exec(requirement)?.[0] ?? '').toLowerCase().replace(/[._]+/g, '-')
 }
 
+/** The condition after a semicolon, such as `python_version < "3.11"`. */
+const markerOf = (requirement: string) => /;(.*)/.exec(requirement)?.[1]?.trim()
+
+export function withoutVersion(requirement: string): string {
+  return requirement.replace(/^([^;]*?)\s*[<>=!~(][^;]*/, '$1')
+}
+
+/** The first of each package. One with a condition may not apply, so it stands for no other. */
+export function withoutRepeats(requirements: string[]): string[] {
+  const covers = (earlier: string, later: string) =>
+    nameOf(earlier) === nameOf(later) && [undefined, markerOf(later)].includes(markerOf(earlier))
+  return requirements.filter((each, index) => !requirements.slice(0, index).some((earlier) => covers(earlier, each)))
+}
+
 export async function ownNameOf(project: Project): Promise<string> {
   const toml = readToml(await project.read('pyproject.toml'))
   const names = [

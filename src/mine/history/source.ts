@@ -80,7 +80,7 @@ async function mirror(address: string, folder: string): Promise<string> {
 }
 
 function withoutLogin(text: string): string {
-  return text.replace(/(\w:\/\/)[^/@\s]+@/g, '$1')
+  return text.replace(/(\w:\/\/)[^/\s]+@/g, '$1')
 }
 
 function nameOf(place: string): string {
