@@ -62,6 +62,7 @@ export async function auditTrees(
     notes: notesOf(change, specimen, inquiry, calibration, {
       isComplete,
       isBlind: isTraced && silent.length > 0,
+      unrunOnBase: [...history.earlier.problems.keys()].filter((file) => history.definitions.get(file)?.length),
     }),
     isComplete,
   }
@@ -87,7 +88,9 @@ function unrunTests(
       const evidence = [reason, problem ?? []].flat().join('\n')
       const written = testFiles.get(file)?.definitions ?? []
       const fresh = written.filter(({ code }) => !history.definitions.get(file)?.some((old) => old.code === code))
-      return fresh.map(
+      // Tests that a helper makes have no syntax to go by, and must not drop out of the count for that.
+      const named = problem && written.length === 0 ? [{ title: file, line: undefined }] : fresh
+      return named.map(
         ({ title, line }): AuditedTest => ({ file, name: title, line, label: 'unknown', evidence, reason, facts }),
       )
     })
@@ -98,7 +101,7 @@ function notesOf(
   specimen: Specimen,
   { matrix, untraced, problems, reused }: Inquiry,
   { unviable }: Calibration,
-  run: { isComplete: boolean; isBlind: boolean },
+  run: { isComplete: boolean; isBlind: boolean; unrunOnBase: string[] },
 ): string[] {
   const listed = (files: string[]) =>
     `${files.slice(0, 3).join(', ')}${files.length > 3 ? ` and ${files.length - 3} more` : ''}`
@@ -112,6 +115,8 @@ function notesOf(
     change.foreign.length > 0 && `Tests in other languages are not audited: ${listed(change.foreign)}.`,
     untraced.length > 0 && `Existing tests that gave no result were not compared: ${listed(untraced)}.`,
     red.length > 0 && `Existing tests that fail with nothing mutated were not compared: ${listed(red.map(idOf))}.`,
+    run.unrunOnBase.length > 0 &&
+      `Deleted, skipped and weakened tests were not looked for in files that gave no result on the base: ${listed(run.unrunOnBase)}.`,
     run.isBlind && 'A line may be listed as unprotected because its tests could not be run.',
     unviable.size > 0 &&
       `Left out ${count(unviable.size, 'mutant')} with which the code does not compile or run as before.`,

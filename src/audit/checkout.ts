@@ -35,7 +35,9 @@ export async function auditTests(options: CheckoutAuditOptions): Promise<Audit &
       `--base ${options.base}: no such commit in ${root}. Give a branch, a tag or a commit id; in a shallow clone, fetch it first.`,
     )
   }
-  const base = (await askGit(['merge-base', named, 'HEAD'], { cwd: root })) ?? named
+  const fork = await askGit(['merge-base', named, 'HEAD'], { cwd: root })
+  const base = fork ?? named
+  const unrelated = `${options.base} has no commit in common with HEAD here, so its own later changes count as undone. In a shallow clone, fetch more history.`
   const project = await openProject(root, await settingsPlan(root, cwd, options.plan))
   return withGrader(
     project,
@@ -48,7 +50,8 @@ export async function auditTests(options: CheckoutAuditOptions): Promise<Audit &
       // A commit holds no submodule's files, so the base borrows them.
       const borrowed = [...files].filter(([path]) => now.submodules.some((folder) => path.startsWith(`${folder}/`)))
       const baseFiles = new Map([...(await store.files(before.tree)), ...borrowed])
-      return { base, ...(await auditTrees(grader, baseFiles, files, options)) }
+      const audit = await auditTrees(grader, baseFiles, files, options)
+      return { base, ...audit, notes: fork ? audit.notes : [unrelated, ...audit.notes] }
     },
   )
 }

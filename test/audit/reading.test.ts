@@ -56,6 +56,11 @@ describe('the strength of an assertion', () => {
   })
 })
 
+test('a long run of escapes in a string of several lines is read at once', () => {
+  const text = `def test_a():\n    assert f(b"""${'\\x00'.repeat(200)}\n""")\n`
+  expect(read('test_a.py', text).definitions).toHaveLength(1)
+})
+
 test('nothing of the audit stands inside an `assert`, where pytest would quote it', () => {
   const { instrumented } = read('test_a.py', 'def test_a():\n    assert raises(KeyError, f)\n')
   expect(instrumented).toMatch(/_tieoff_note\("check", 1\); assert raises\(KeyError, f\)$/m)

@@ -190,6 +190,25 @@ test("a mutant that fails the plan's build is left out, and one that loops or ex
   expect(audit.notes.join()).toMatch(/Left out 1 mutant/)
 })
 
+test('what could not be run or compared is said, and does not pass --fail-under', async () => {
+  const start = "const { test } = require('node:test')\n"
+  const repo = makeChange(
+    {
+      'package.json': '{"scripts":{"test":"node --test"}}',
+      'old.test.js': `${start}require('./gone.js')\ntest('old', () => {})\n`,
+    },
+    {
+      'old.test.js': start,
+      'new.test.js': `${start}for (const row of require('./rows.js')) test(row.name, row.run)\n`,
+    },
+  )
+  const unrelated = repo.git('commit-tree', 'HEAD^{tree}', '-m', 'Apart').trim()
+  const { exitCode, tests, notes } = await repo.tieoff('audit', '--base', unrelated, '--fail-under', '50')
+  expect(tests).toContainEqual(expect.objectContaining({ name: 'new.test.js', reason: 'Its file does not load.' }))
+  expect(notes.join()).toMatch(/no commit in common.*no result on the base: old\.test\.js/)
+  expect(exitCode).toBe(1)
+})
+
 test('a project with no tests, and bad input', async () => {
   const repo = makeChange({ 'notes.md': 'Mine' }, { 'lib.js': 'exports.f = (n) => n + 1\n' })
   const { stdout, exitCode } = await repo.start(['audit', '--base', 'HEAD', '--fail-under', '90'])

@@ -12,7 +12,7 @@ export function codeOf(node: Node): string {
   return bare
     .replaceAll('"', "'")
     .replace(/^\s+|;$/gm, '')
-    .replace(/('(?:\\.|[^'\n])*')|\s+/g, '$1')
+    .replace(/('(?:\\.|[^'\\\n])*')|\s+/g, '$1')
     .replace(/,(?=[)\]}])/g, '')
 }
 
