@@ -1,3 +1,4 @@
+import { InputError } from '../support/errors.js'
 import type { Lab } from './browser/lab.js'
 import { isLoginWall } from './browser/login.js'
 import { reasonOf, Visit } from './browser/visit.js'
@@ -40,7 +41,8 @@ function enter(lab: Lab): Promise<Omit<Obstacle, 'by'> | undefined> {
     if (doubt) return { reason: `The first page is blank. ${doubt}` }
     const isStuck = view.isLoading && view.controls.length === 0 && view.text.length < 80
     return isStuck ? { reason: 'The first page never finishes loading.', isExplorable: true } : undefined
-  }).catch((error) => ({
-    reason: `Could not enter ${app.url}: ${reasonOf(error).replace(/^"Open.*?" failed: | at http\S+$/g, '')}`,
-  }))
+  }).catch((error) => {
+    if (error instanceof InputError) throw error
+    return { reason: `Could not enter ${app.url}: ${reasonOf(error).replace(/^"Open.*?" failed: | at http\S+$/g, '')}` }
+  })
 }

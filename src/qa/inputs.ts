@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs'
+import { unescape as decodePart } from 'node:querystring'
 import { z } from 'zod'
 import { outputOf, runProcess } from '../sandbox/process.js'
 import { CannotRunError, codeOf, InputError, messageOf } from '../support/errors.js'
+import { most, readOrRefuse } from '../support/limits.js'
 import { clipStart, decodeText } from '../support/text.js'
 import type { App, SavedLogin } from './app.js'
 import { type Replay, replay } from './replay/format.js'
@@ -19,10 +20,11 @@ export interface AppOptions {
   signal?: AbortSignal
 }
 
-export function readText(path: string, what: string): string {
+export function readText(path: string, what: string, limit = most.typedBytes): string {
   try {
-    return decodeText(readFileSync(path))
+    return decodeText(readOrRefuse(path, limit, `Name ${what}.`))
   } catch (error) {
+    if (error instanceof InputError) throw error
     const fault =
       { ENOENT: 'does not exist', EISDIR: 'is a folder' }[codeOf(error) ?? ''] ?? `cannot be read: ${messageOf(error)}`
     throw new InputError(`${path} ${fault}. Name ${what}.`)
@@ -30,7 +32,8 @@ export function readText(path: string, what: string): string {
 }
 
 function readData<T>(path: string, schema: z.ZodType<T>, what: string): T {
-  const text = readText(path, what)
+  // A saved login may hold a whole database of the browser's.
+  const text = readText(path, what, most.reportBytes)
   try {
     return schema.parse(JSON.parse(text))
   } catch (error) {
@@ -63,8 +66,9 @@ export function addressOf(typed: string): URL {
 
 export function appAt(typed: string, options: AppOptions): App {
   const url = addressOf(typed)
-  const user = options.user ?? (decodeURIComponent(url.username) || undefined)
-  const password = options.password ?? (decodeURIComponent(url.password) || process.env.TIEOFF_QA_PASSWORD || undefined)
+  // A password may hold a `%` that begins no escape, at which `decodeURIComponent` would throw.
+  const user = options.user ?? (decodePart(url.username) || undefined)
+  const password = options.password ?? (decodePart(url.password) || process.env.TIEOFF_QA_PASSWORD || undefined)
   if (user !== undefined && password === undefined)
     throw new InputError(`There is no password for ${user}. Put it in the variable TIEOFF_QA_PASSWORD.`)
   Object.assign(url, { username: '', password: '' })

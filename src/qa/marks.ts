@@ -9,6 +9,7 @@ export const passwordSlot = '{{password}}'
 
 const letters = 'bcdfghjklmnprstvwx'
 const anyMark = /zq[a-z]{6}/gi
+export const anyOrigin = /https?:\/\/[^\s/]+/g
 
 export function newId(): string {
   return `zq${Array.from({ length: 4 }, () => letters[randomInt(letters.length)]).join('')}`
@@ -35,7 +36,7 @@ export function ownerOf(text: string, id: string): 'own' | 'other' | 'user' {
 /** Text without what differs from one visit or record to the next. */
 export function patternOf(text: string): string {
   return withoutEdits(text)
-    .replace(/https?:\/\/[^\s/]+/g, '')
+    .replace(anyOrigin, '')
     .replace(/\S*zq[a-z]{6}.*/gi, (rest) => (rest.includes('/') ? rest.replace(/zq[a-z]{6}[^/]*/gi, '#') : '#'))
     .replace(/\b(?=[a-f-]*\d)[\da-f-]{8,}\b|\d+/gi, '#')
 }

@@ -77,3 +77,10 @@ test('an unknown provider and a missing key are told apart', async () => {
   vi.stubEnv('XAI_API_KEY', '')
   await expect(Panel.of({ models: ['xai/grok'] }, String)).rejects.toThrow('xai/grok needs XAI_API_KEY to be set.')
 })
+
+test('a budget with no prices does not lift the limit on tokens', async () => {
+  const { server, panel } = await panelOf(['compatible/one'], { budget: 1, maxTokens: 100 })
+  server.script({ ...answer, usage: { input: 700, output: 30 } }, answer)
+  await ask(panel)
+  await expect(ask(panel)).rejects.toThrow('The limit of 100 tokens')
+})

@@ -1,10 +1,17 @@
+import { runInNewContext } from 'node:vm'
 import { describe, expect, test } from 'vitest'
 import { isInside, pathOf, urlOf } from '../../src/qa/app.js'
 import { junkFaults, sourceWords } from '../../src/qa/faults/junk.js'
+import { appAt, readText } from '../../src/qa/inputs.js'
+import { patternOf } from '../../src/qa/marks.js'
+import { assertionFor } from '../../src/qa/models/tools.js'
+import { OutFolder } from '../../src/qa/output/folder.js'
+import { playwrightTest } from '../../src/qa/output/playwright-test.js'
 import { textPattern } from '../../src/qa/replay/assertion.js'
 import { shrink } from '../../src/qa/replay/shrink.js'
 import { loginIn, maskFor, passwordsIn } from '../../src/qa/secrets.js'
 import { stepsOf } from '../../src/qa/suspects.js'
+import { makeFolder } from '../support/files.js'
 
 describe('a word such as "undefined"', () => {
   /** `source` is what the server sent, which by default is the line itself. */
@@ -65,6 +72,12 @@ test.each([
   ['5.00', '$15.00', false],
   ['1 item', '1 items', false],
   ['paid', 'Unpaid', false],
+  ['оплачен', 'Неоплачен', false],
+  ['élu', 'réélu', false],
+  ['Caf', 'Café', false],
+  ['été', 'Un ÉTÉ chaud', true],
+  ['保存', '已保存成功', true],
+  ['a-b/c', 'a-b/c', true],
   ['(a+b)?', 'x (a+b)? y', true],
 ])('the text %j in %j: %s', (wanted, text, isThere) => expect(textPattern(wanted).test(text)).toBe(isThere))
 
@@ -128,4 +141,33 @@ test('a password is masked in each form that it travels in', () => {
     '[secret]',
     '[secret]',
   ])
+})
+
+test.each([
+  ['100%', '100%'],
+  ['a%20b', 'a b'],
+])('the password %s in an address is %j', (typed, password) => {
+  expect(appAt(`http://ann:${typed}@a.test/`, {})).toMatchObject({ url: 'http://a.test/', user: 'ann', password })
+})
+
+test('a file with no end is refused', () => {
+  expect(() => readText('/dev/zero', 'a text file')).toThrow(/larger than 10 MB.*Name a text file/)
+})
+
+test('runs that start together write to folders of their own', () => {
+  const root = makeFolder()
+  const paths = [new OutFolder(root), new OutFolder(root)].map((out) => out.write('replay.json', ''))
+  expect(paths).toEqual([`${root}/run-1/replay.json`, `${root}/run-2/replay.json`])
+})
+
+test('a tester cannot assert a blank, which every page shows', async () => {
+  await expect(assertionFor({}, { that: 'shows', text: ' ' })).rejects.toThrow('"shows" needs text')
+})
+
+test('an exported test sees an error whose message holds an address', () => {
+  const message = 'Error: no answer from http://a.test:3000/api/7'
+  const assertion = { that: 'no-fault', kind: 'error', key: patternOf(message) }
+  const code = playwrightTest({ title: 'A', device: 'desktop', steps: [], assertion }, 'http://a.test/')
+  const [, matching] = /expect\((errors.*)\)\.toEqual/.exec(code)
+  expect(runInNewContext(matching, { errors: [message, 'Error: other'] })).toEqual([message])
 })

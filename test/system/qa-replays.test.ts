@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
 import { page } from '../../benchmarks/qa/serve.mjs'
 import { withLab } from '../../src/qa/browser/lab.js'
+import { tryEntry } from '../../src/qa/entry.js'
 import { play } from '../../src/qa/replay/play.js'
+import { InputError } from '../../src/support/errors.js'
 import { needs } from '../support/needs.js'
 import { serveApp } from '../support/qa.js'
 
@@ -69,4 +71,14 @@ test('a browser that dies is replaced once, and each replay meets reset data', a
   expect(await twice()).toEqual([{ outcome: 'fixed' }, { outcome: 'fixed' }])
   deaths = 2
   await expect(twice()).rejects.toThrow('The browser closed')
+})
+
+test('a saved login that the browser refuses is bad input', async (context) => {
+  needs(context, 'chromium')
+  const { url } = await serveApp(context, () => showing('Hello'))
+  const saved = { cookies: [{ name: 'a', value: 'b', domain: '', path: '/' }], origins: [] }
+  await withLab({ url, origins: [], saved }, [], undefined, async (lab) => {
+    await expect(play(lab, replayOf('', { that: 'shows', text: 'Hello' }))).rejects.toThrow(InputError)
+    await expect(tryEntry(lab)).rejects.toThrow('The saved login cannot be used')
+  })
 })

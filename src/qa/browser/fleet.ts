@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs'
 import { type AddressInfo, createServer, type Server } from 'node:net'
 import { type Browser, type BrowserContext, type BrowserContextOptions, chromium, devices } from 'playwright-core'
 import { assetPath } from '../../support/assets.js'
-import { CannotRunError, messageOf } from '../../support/errors.js'
-import { clip } from '../../support/text.js'
+import { CannotRunError, InputError, messageOf } from '../../support/errors.js'
+import { clip, oneLine } from '../../support/text.js'
 import { type App, originsOf } from '../app.js'
 import { findChromium } from '../chromium.js'
 import type { Device } from '../replay/format.js'
@@ -71,7 +71,7 @@ export class Fleet {
   async newContext(app: App, device: Device): Promise<BrowserContext> {
     const browser = this.browsers[this.opened++ % this.browsers.length] as Browser
     const { user: username, password } = app
-    const context = await browser.newContext({
+    const options = {
       ...emulations[device],
       locale: 'en-US',
       storageState: app.saved,
@@ -83,6 +83,9 @@ export class Fleet {
         server: `http://127.0.0.1:${(this.fence.address() as AddressInfo).port}`,
         bypass: ['<-loopback>', ...originsOf(app).map(hostAndPort)].join(','),
       },
+    }
+    const context = await browser.newContext(options).catch((error) => {
+      throw /storage ?state/i.test(messageOf(error)) && browser.isConnected() ? refusedLogin(error) : error
     })
     await context.addInitScript(pageScript)
     return context
@@ -114,6 +117,14 @@ export class Fleet {
 function ignoreLateAnswer(error: Error): void {
   const isAlone = process.listeners('uncaughtException').every((listener) => listener === ignoreLateAnswer)
   if (isAlone && !/was not bound in the connection/.test(error.message)) throw error
+}
+
+/** Only the browser knows which cookies it takes. */
+function refusedLogin(error: unknown): InputError {
+  const reason = clip(oneLine(messageOf(error).replace(/^browser\.newContext: /, '')), 300)
+  return new InputError(
+    `The saved login cannot be used (${reason}). Give --login a storage state that Playwright saved.`,
+  )
 }
 
 function hostAndPort(origin: string): string {

@@ -100,7 +100,9 @@ export class Panel {
   }
 
   private ensureFunds(): void {
-    const { budget, maxTokens = defaultMaxTokens } = this.options
+    const { prices, maxTokens = defaultMaxTokens } = this.options
+    // Without prices a budget is never spent, so it must not lift the limit on tokens.
+    const budget = prices && this.options.budget
     const { cost = 0, input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = this.usage
     if (budget !== undefined && cost >= budget) throw new CannotRunError(`The budget of $${budget} is spent.`)
     if (budget === undefined && input + output + cacheRead + cacheWrite >= maxTokens)

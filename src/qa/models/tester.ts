@@ -112,7 +112,7 @@ export class Tester {
     const step = given.do === 'open' ? { ...given, path: pathOf(app, urlOf(app, given.path)) } : given
     const isTravel = step.do === 'open' || (step.do === 'click' && step.target.role === 'link')
     await walk.leg(isTravel, () => walk.do(step))
-    this.history.push(`${stepWords(step).replaceAll('test-', idSlot)}${note ? ` (${clip(note, 300)})` : ''}`)
+    this.history.push(`${stepWords(step)}${note ? ` (${clip(note, 300)})` : ''}`)
   }
 
   private async see(walk: Walk, assertion: Assertion): Promise<void> {

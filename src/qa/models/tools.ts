@@ -87,7 +87,10 @@ export async function assertionFor(
     style: { text, target, property },
     address: { text },
   }[that]
+  // Every page shows a blank.
+  const isBlank = that !== 'value' && 'text' in fields && !text?.trim()
   const parsed = assertion.safeParse({ that, ...fields })
-  if (!parsed.success) throw new Diverged(`"${that}" needs ${Object.keys(fields).join(', ').replace('target', 'ref')}.`)
+  if (isBlank || !parsed.success)
+    throw new Diverged(`"${that}" needs ${Object.keys(fields).join(', ').replace('target', 'ref')}.`)
   return parsed.data
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { findings, findingsFile } from '../../store/findings.js'
 import { InputError, messageOf } from '../../support/errors.js'
@@ -12,25 +12,35 @@ import { namesIn } from '../../support/paths.js'
  */
 export class OutFolder {
   readonly root: string
-  private readonly run: string
+  private run?: string
 
   constructor(given: string) {
     this.root = resolve(given)
     const index = join(this.root, findingsFile)
     if (existsSync(index) && !readJson(index, findings)?.title.startsWith('QA of '))
       throw new InputError(`${index} is not from tieoff qa, and would be overwritten. Give another folder with --out.`)
-    const numbers = namesIn(this.root).map((name) => Number(/^run-(\d+)$/.exec(name)?.[1] ?? 0))
-    this.run = `run-${Math.max(0, ...numbers) + 1}`
     try {
       mkdirSync(this.root, { recursive: true })
+      // Found out now, and not when the findings are ready.
+      accessSync(this.root, constants.W_OK)
     } catch (error) {
-      throw new InputError(`Cannot make the folder ${given}: ${messageOf(error)}. Give another with --out.`)
+      throw new InputError(`Cannot write to the folder ${given}: ${messageOf(error)}. Give another with --out.`)
+    }
+  }
+
+  /** Making the folder is what takes its number, so that runs at the same time get one each. */
+  private claimRun(): string {
+    const numbers = namesIn(this.root).map((name) => Number(/^run-(\d{1,9})$/.exec(name)?.[1] ?? 0))
+    for (let number = Math.max(0, ...numbers) + 1; ; number++) {
+      const folder = join(this.root, `run-${number}`)
+      if (mkdirSync(folder, { recursive: true }) !== undefined) return folder
     }
   }
 
   /** Writes one of the run's files, and gives its absolute path. */
   write(name: string, content: string | Uint8Array): string {
-    const path = join(this.root, this.run, name)
+    this.run ??= this.claimRun()
+    const path = join(this.run, name)
     mkdirSync(dirname(path), { recursive: true })
     writeFileSync(path, content)
     return path

@@ -1,5 +1,6 @@
 import { escapeRegExp } from '../../support/text.js'
 import { emulations } from '../browser/fleet.js'
+import { anyOrigin } from '../marks.js'
 import { textPattern } from '../replay/assertion.js'
 import type { Assertion, Replay, Step, Target } from '../replay/format.js'
 
@@ -8,8 +9,8 @@ type NoFault = Extract<Assertion, { that: 'no-fault' }>
 const literal = (value: unknown) => JSON.stringify(value)
 const text = (value: string) => (/\{\{(id|password)\}\}/.test(value) ? `fill(${literal(value)})` : literal(value))
 const pattern = (value: string) =>
-  `new RegExp(${text(textPattern(value).source.replace(/\\\{\\\{(\w+)\\\}\\\}/g, '{{$1}}'))}, 'gi')`
-/** A fault's key has `#` wherever a number or an id was. */
+  `new RegExp(${text(textPattern(value).source.replace(/\\\{\\\{(\w+)\\\}\\\}/g, '{{$1}}'))}, 'giu')`
+/** A fault's key has `#` wherever a number or an id was, and no origins. */
 const keyPattern = (key: string) => `new RegExp(${literal(escapeRegExp(key).replace(/#|…/g, '.*'))})`
 
 /** A replay as a test for @playwright/test, which fails while the bug is there. It needs nothing of tieoff's. */
@@ -122,7 +123,7 @@ function faultCode({ kind, key, except = [] }: NoFault): string {
     case 'crash':
       return "await expect(page.locator('body')).toBeAttached()"
     case 'error':
-      return `expect(errors.filter((error) => ${keyPattern(key)}.test(error))).toEqual([])`
+      return `expect(errors.filter((error) => ${keyPattern(key)}.test(error.replace(${anyOrigin}, '')))).toEqual([])`
     case 'blank':
       return "await expect(page.locator('body')).toHaveText(/\\S/, { useInnerText: true })"
     case 'junk':

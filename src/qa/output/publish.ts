@@ -27,7 +27,7 @@ export function publish(inspection: Inspection, { app, out, panel, mask }: Publi
     text: mask(text),
     implied: isImplied,
     status,
-    reason: reason && mask(reason),
+    reason: reason && mask(readable(reason)),
     model: by,
     replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
   }))

@@ -36,7 +36,7 @@ export function findingOf(tried: Tried, picture: string | undefined): Finding {
       { name: 'Expected', text: readable(expected) },
       { name: 'Actual', text: readable(actual) },
       { name: 'Steps', text: numbered(stepsOfFinding(tried)) },
-      ...(doubt ? [{ name: 'Not confirmed', text: doubt }] : []),
+      ...(doubt ? [{ name: 'Not confirmed', text: readable(doubt) }] : []),
     ],
     picture,
   }
@@ -52,7 +52,9 @@ export function criteriaFindings(criteria: Judgement[]): Finding[] {
       label: status,
       weight: status === 'met' ? 'good' : 'advice',
       facts: [
-        replay ? { name: 'Steps', text: numbered(stepsInWords(replay)) } : { name: 'Not judged', text: reason ?? '' },
+        replay
+          ? { name: 'Steps', text: numbered(stepsInWords(replay)) }
+          : { name: 'Not judged', text: readable(reason ?? '') },
       ],
     }))
 }

@@ -13,14 +13,15 @@ import { quote, sentence, targetWords, timesWords } from './words.js'
 export function textPattern(text: string): RegExp {
   const trimmed = text.trim()
   const body = escapeRegExp(trimmed).replace(/\s+/g, '\\s*')
+  // Only letters that have a case are held to words: Chinese, Japanese and Thai put no space between theirs.
   const before = /^\d/.test(trimmed)
     ? '(?<!\\d[.,]?|(?<!\\w)[-−])'
-    : /^[a-z]/i.test(trimmed)
-      ? '(?<![a-z])'
+    : /^\p{LC}/u.test(trimmed)
+      ? '(?<!\\p{LC})'
       : '(?<!(?<!\\w)[-−])'
-  const after = /\d$/.test(trimmed) ? '(?![.,]?\\d)' : /[a-z]$/i.test(trimmed) ? '(?![a-z])' : ''
+  const after = /\d$/.test(trimmed) ? '(?![.,]?\\d)' : /\p{LC}$/u.test(trimmed) ? '(?!\\p{LC})' : ''
   // A mark is unique as it is, and a page may run it into the next word.
-  return new RegExp(/^zq[a-z]{6}$/.test(trimmed) ? body : before + body + after, 'gi')
+  return new RegExp(/^zq[a-z]{6}$/.test(trimmed) ? body : before + body + after, 'giu')
 }
 
 /** Returns what is so instead, or nothing if the assertion holds. */
@@ -85,7 +86,8 @@ function nearest(text: string, wanted: string): string {
   const words = wanted.toLowerCase().match(/\p{L}{3,}|[$€£%]/gu) ?? []
   const lines = text.split('\n').map(oneLine).filter(Boolean)
   const scores = lines.map((line) => words.filter((word) => line.toLowerCase().includes(word)).length)
-  const best = lines.filter((_, index) => scores[index] === Math.max(...scores))
+  const top = scores.reduce((a, b) => Math.max(a, b), 0)
+  const best = lines.filter((_, index) => scores[index] === top)
   return `reads: ${clip(best.join(' | '), 300) || '(nothing)'}`
 }
 

@@ -1,10 +1,9 @@
 import { clip } from '../../support/text.js'
 import { shownPath } from '../app.js'
 import type { FaultKind } from '../faults/fault.js'
-import { idSlot } from '../marks.js'
 import type { Assertion, Step, Target } from './format.js'
 
-export const quote = (text: string) => JSON.stringify(clip(text.replaceAll(idSlot, 'test-'), 100))
+export const quote = (text: string) => JSON.stringify(clip(text, 100))
 
 const withoutFault: Record<FaultKind, string> = {
   crash: 'the page keeps running',
