@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
+import { withAgent, withWaits } from './declare/agent-flags.js'
 import { declareAudit } from './declare/audit.js'
 import { declareBench } from './declare/bench.js'
 import { declareDraft } from './declare/draft.js'
@@ -16,6 +17,8 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
   version: string
   description: string
 }
+
+const repairs = ['--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber] as const
 
 /** Every command and flag. A command's code is loaded only when it is used. `agentArgs` are what followed `--`. */
 export function programOf(agentArgs: string[], onExit: (code: number) => void): Command {
@@ -43,12 +46,12 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .option('--static', 'run nothing')
     .option(...from)
     .action(async (plan, options) => exit((await import('./validate.js')).validate(plan, options)))
-  withAgent(
+  withRunFlags(
     command('run [plan]', 'hand a plan (default: CHAIN.md) or a backlog to an agent, one checked step at a time'),
   )
     .option(...from)
     .action(async (plan, options) => exit((await import('./run.js')).run(plan, options, agentArgs)))
-  withAgent(command('resume [run]', 'go on with a run, with its agent and flags unless you give others')).action(
+  withRunFlags(command('resume [run]', 'go on with a run, with its agent and flags unless you give others')).action(
     async (run, options) => exit((await import('./resume.js')).resume(run, options, agentArgs)),
   )
   command('status [run]', 'show where a run stands').action(async (run, options) =>
@@ -86,7 +89,6 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
   }
   const hook = program.command('hook').description("put the gate inside an agent's own conversation, in your checkout")
   const forAgents = ['--agent <names...>', 'claude, codex or gemini (default: those installed)'] as const
-  const repairs = ['--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber] as const
   command('install [plan]', 'add the stop hooks, and begin a run unless one is under way', hook)
     .option(...forAgents)
     .option(...repairs)
@@ -112,16 +114,11 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
   return program
 }
 
-function withAgent(command: Command): Command {
-  return command
-    .usage(`${command.usage()} [-- arguments for the agent]`)
-    .option('--agent <name>', 'the coding agent (default: the one installed); `tieoff doctor` lists them')
-    .option('--agent-cmd <command>', 'any shell command as the agent; it gets the prompt on stdin')
-    .option('--model <model>', "the agent's model")
-    .option('--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber)
+function withRunFlags(command: Command): Command {
+  withAgent(command, "the coding agent (default: the plan's, or the one installed); `tieoff doctor` lists them")
+    .option(...repairs)
     .option('--timeout <duration>', 'time limit of a round (default: 1h)', duration)
-    .option('--silence <duration>', 'end a round after this long without output (default: 15m)', duration)
-    .option('--max-wait <duration>', 'total wait for rate and usage limits (default: 6h)', duration)
+  return withWaits(command, "the run's")
     .option('--budget <usd>', 'stop when the run has cost this much', dollars)
     .option('--on-finish <command>', 'run this when the run ends')
 }

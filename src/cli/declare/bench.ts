@@ -1,5 +1,6 @@
 import { withServerFlags } from '../server-flags.js'
 import { dollars, duration, each, positive } from '../values.js'
+import { withAgentArguments, withReach, withWaits } from './agent-flags.js'
 import type { Declaring } from './declaring.js'
 
 const listed = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(',').map((part) => part.trim())]
@@ -9,7 +10,7 @@ export function declareBench({ command, exit, rest }: Declaring): void {
     'bench [paths...]',
     'measure agents on chains; repeat the command to resume, or to add attempts or arms',
   )
-    .usage('[options] [paths...] [-- arguments for the agent]')
+  withAgentArguments(bench)
     .option('--out <dir>', 'the folder for the results')
     .option('--config <file>', 'a YAML or JSON file that gives any of this; flags win')
     .option('--agent <name>', 'a coding agent, or oracle or nop; repeat for more', each)
@@ -26,11 +27,8 @@ export function declareBench({ command, exit, rest }: Declaring): void {
     .option('--budget <usd>', 'start no more rounds once the benchmark has cost this much', dollars)
     .option('--round-cost <usd>', 'what to expect a round to cost, until some have been measured', dollars)
     .option('--timeout <duration>', 'time limit of a round (default: a task’s own, or 1h)', duration)
-    .option('--silence <duration>', 'end a round after this long without output (default: 15m)', duration)
-    .option('--max-wait <duration>', "an attempt's total wait for rate and usage limits (default: 6h)", duration)
-    .option('--allow-host <host>', "a host or host:port that the agents may reach, besides the models' APIs", each)
-    .option('--hide <path>', 'another place that holds answers, to keep from the agents', each)
-    .option('--lend <path>', 'a place in your home folder or /tmp that the agents need', each)
+  withWaits(bench, "an attempt's")
+  withReach(bench)
     .option('--host-tools', "run Harbor tasks on this machine's tools, and not in their images")
     .option('--temporal <address>', 'have the workers of this Temporal server make the attempts')
     .option('--remote <url>', 'a git repository for journals and snapshots, where the workers cannot reach --out')

@@ -1,21 +1,16 @@
 import type { Command } from 'commander'
-import { atLeast, dollars, duration, each, positive, wholeNumber } from '../values.js'
+import { atLeast, dollars, duration, positive, wholeNumber } from '../values.js'
+import { withAgent, withReach } from './agent-flags.js'
 import type { Declaring } from './declaring.js'
 
 function asking(command: Command): Command {
-  return command
-    .usage('[options] <dir> [-- arguments for the agent]')
-    .option('--agent <name>', 'the coding agent to ask')
-    .option('--agent-cmd <command>', 'any shell command as the agent')
-    .option('--model <model>', "the agent's model")
+  withAgent(command, 'the coding agent to ask')
     .option('--name <name>', "what the benchmark's config calls this agent")
     .option('--dry-run', 'count the questions, and ask none')
     .option('--budget <usd>', 'ask no more once this command has cost this much', dollars)
     .option('--jobs <n>', 'questions at a time (default: 1)', positive)
     .option('--timeout <duration>', 'time limit of an answer (default: 1h)', duration)
-    .option('--allow-host <host>', "a host or host:port that the agent may reach, besides the models' APIs", each)
-    .option('--hide <path>', 'another place that holds answers, to keep from the agent', each)
-    .option('--lend <path>', 'a place in your home folder or /tmp that the agent needs', each)
+  return withReach(command)
 }
 
 export function declareExperiments({ program, command, exit, rest }: Declaring): void {
