@@ -1,6 +1,8 @@
 import { parse } from 'smol-toml'
 import { expect, test } from 'vitest'
+import { readArguments } from '../../src/runners/cargo/arguments.js'
 import { cargoTest } from '../../src/runners/cargo/cargo.js'
+import { isNamedBy } from '../../src/runners/cargo/packages.js'
 import { freezerOf, frozenFiles } from '../support/runner.js'
 
 test('test files are those under tests/, never source', () => {
@@ -35,4 +37,12 @@ test('only the keys about tests are frozen', async () => {
 test('recognises its command', () => {
   expect(cargoTest.recognise(['cargo', '+nightly', 'test', '--lib'])).toEqual(['+nightly', '--lib'])
   expect(cargoTest.recognise(['cargo', 'build'])).toBeUndefined()
+})
+
+test('a package is named as Cargo allows: by a pattern, with a version, or by its URL', () => {
+  const cards = { id: 'path+file:///shop/cards#shop-cards@1.20.0', name: 'shop-cards', version: '1.20.0' }
+  const right = ['shop-cards', 'shop-*', '*', 'shop-card?', 'shop-[!x]ards', 'shop-cards@1.20', 'file:///shop/cards']
+  const wrong = ['shop', 'cards*', 'shop-[!c]ards', 'shop-cards@1.2', 'file:///shop']
+  expect([...right, ...wrong].filter((spec) => isNamedBy(spec, cards))).toEqual(right)
+  expect(readArguments(['--workspace', '-p', 'shop']).packages).toEqual([])
 })

@@ -12,7 +12,7 @@ const overridden = /^(-q$|--(quiet|no-fail-fast|no-run|message-format|color|targ
 export interface CargoArguments extends LibtestArguments {
   cargo: string[]
   targets: string[]
-  /** Package names; none means the whole workspace. */
+  /** Names or patterns of packages; none means the whole workspace. */
   packages: string[]
   excluded: string[]
   /** The profile and the platform. */
@@ -30,7 +30,8 @@ export function readArguments(args: string[]): CargoArguments {
   return {
     cargo: ['cargo', ...words.filter((word) => word.startsWith('+'))],
     targets: like(options, choosesTargets),
-    packages: valuesOf(own, '-p', '--package'),
+    // To Cargo, `--workspace` outweighs `--package`.
+    packages: own.some((word) => /^--(workspace|all)$/.test(word)) ? [] : valuesOf(own, '-p', '--package'),
     excluded: valuesOf(own, '--exclude'),
     output: output.some((word) => /^(-r|--release|--profile)/.test(word)) ? output : [...output, '--profile=test'],
     others: options.filter(([name = '']) => !sorted.some((pattern) => pattern.test(name))).flat(),

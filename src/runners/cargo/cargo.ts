@@ -10,6 +10,7 @@ import { type CargoArguments, readArguments } from './arguments.js'
 import { build } from './build.js'
 import { runDoctests } from './doctests.js'
 import { runProgram } from './libtest.js'
+import { isNamedBy } from './packages.js'
 import { isTestFile, surface } from './surface.js'
 import { modulesOf, type Package, packageOf, readWorkspace, type Workspace } from './workspace.js'
 
@@ -83,10 +84,13 @@ async function runCargo(site: Site, args: CargoArguments, selection: Selection):
 }
 
 async function runTests(site: Site, workspace: Workspace, args: CargoArguments, selection: Selection): Promise<Report> {
-  const isUsual = ({ name, manifest_path }: Package) =>
+  const unknown = args.packages.find((spec) => !workspace.packages.some((each) => isNamedBy(spec, each)))
+  if (selection.all && unknown !== undefined)
+    return { tests: [], problems: [{ message: `\`--package ${unknown}\` names no package of the workspace.` }] }
+  const isUsual = (each: Package) =>
     args.packages.length > 0
-      ? args.packages.includes(name)
-      : !args.excluded.includes(name) && manifest_path.startsWith(`${site.root}/`)
+      ? args.packages.some((spec) => isNamedBy(spec, each))
+      : !args.excluded.some((spec) => isNamedBy(spec, each)) && each.manifest_path.startsWith(`${site.root}/`)
   const usual = selection.all ? workspace.packages.filter(isUsual) : []
   const packages = [
     ...new Set([...usual, ...selection.files.flatMap((file) => packageOf(site, workspace, file) ?? [])]),
