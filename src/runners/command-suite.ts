@@ -6,7 +6,7 @@ import { literalGlob } from './common/files.js'
 import { packageJson } from './javascript/package-json.js'
 import { clearReports, readReports } from './report-files.js'
 import type { Project, Selection, Site, Suite, SuiteRun, SuiteSetting, Surface } from './runner.js'
-import { filesRunBy } from './scripts.js'
+import { filesRunBy, taskSurfaceOf } from './scripts.js'
 import {
   endOfOutput,
   folderGone,
@@ -47,7 +47,11 @@ async function surfaceOf(dir: string, launches: Launch[], project: Project): Pro
     .map(literalGlob)
   // An .npmrc can name the shell that runs scripts, and `true` passes them all.
   const general = { ...usualSurface, settings: [...usualSurface.settings, ...(scripts.length > 0 ? ['.npmrc'] : [])] }
-  return joinSurfaces([surfaceIn(dir, general), { tests: [], settings: own, mixed: [packageJson(scripts)] }])
+  return joinSurfaces([
+    surfaceIn(dir, general),
+    { tests: [], settings: own, mixed: [packageJson(scripts)] },
+    taskSurfaceOf(launches, project),
+  ])
 }
 
 async function run({ dir, command, report }: CommandSetting, top: Site, { all, files }: Selection): Promise<SuiteRun> {

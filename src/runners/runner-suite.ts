@@ -1,6 +1,6 @@
 import { numberRepeats, type Report } from '../test-results/result.js'
 import type { Launch } from './commands/follow.js'
-import { fillVariables } from './commands/shell.js'
+import { fillVariables, inlineScript } from './commands/shell.js'
 import type { Invocation, Project, Runner, Selection, Site, Suite, SuiteRun } from './runner.js'
 import {
   endOfOutput,
@@ -90,7 +90,10 @@ async function runLaunch({ dir, env: variables, words, globs, written }: Launch,
   const site = siteIn(top, dir)
   // `uv run x` needs its wrapper to find x, whereas `npx x` would download it.
   const argv = written.some((word) => /^(uv|poetry|pipenv|pdm)$/.test(word)) ? ['env', ...written] : words
-  const { env, args } = onSite({ env: variables, args: argv, globs }, site)
+  // A shell's script has variables of its own, which only that shell can fill in.
+  const script = inlineScript(words)?.text
+  const { env } = onSite({ env: variables, args: [], globs }, site)
+  const args = argv.flatMap((word) => (word === script ? word : onSite({ env: {}, args: [word], globs }, site).args))
   const exit = await site.exec(args, { env: { ...env, PATH: scriptPath(site, env.PATH) } })
   if (exit.ended === 'timed-out') return { kind: 'timed-out' }
   if (exit.code === 0) return ranWith()

@@ -1,12 +1,14 @@
 import { posix } from 'node:path'
+import picomatch from 'picomatch'
 import { flatten, follow, type Launch } from './commands/follow.js'
 import { launchedBy, programFiles, shells } from './commands/programs.js'
 import { targetsIn } from './commands/targets.js'
-import type { Project } from './runner.js'
+import { taskSourcesOf } from './commands/task-files.js'
+import type { Project, Surface } from './runner.js'
 import { isUnder, joinPath } from './tree.js'
 
 /**
- * Each script or target that a shell command runs, with its text. Keys are paths, or `path#name` for a part of a file.
+ * Each script, target or file of tasks that a shell command runs, with its text. Keys are paths, or `path#name` for a part of a file.
  * Two trees give equal maps when the command runs the same scripts in both.
  */
 export async function scriptsRunBy(command: string, project: Project): Promise<Map<string, string>> {
@@ -36,6 +38,16 @@ export async function scriptsRunBy(command: string, project: Project): Promise<M
       }
       const launched = launchedBy(launch)
       if (launched) pending.push({ text: launched, dir: launch.dir })
+      for (const { tool, glob, dir, part, commands } of taskSourcesOf(launch, project)) {
+        const isMatch = picomatch(glob, { dot: true })
+        for (const file of project.files.filter((path) => isMatch(path))) {
+          const source = (await project.read(file)) ?? ''
+          const tasks = part ? part(source) : source
+          // An empty file can still take the place of another.
+          if (tasks !== '' || !part) scripts.set(`${file}#${tool}`, tasks)
+          pending.push(...(commands?.(source) ?? []).map((text) => ({ text, dir })))
+        }
+      }
       const build = buildFiles(launch, project)
       const files = new Set(build?.files)
       for (const file of files) {
@@ -59,6 +71,20 @@ export async function filesRunBy(launches: Launch[], project: Project): Promise<
     files.push(...(await programFiles(launch, project)), ...(buildFiles(launch, project)?.candidates ?? []))
   }
   return files
+}
+
+/** The files that define the tasks which these launches run. */
+export function taskSurfaceOf(launches: Launch[], project: Project): Surface {
+  const sources = flatten(launches).flatMap((launch) => taskSourcesOf(launch, project))
+  return {
+    tests: [],
+    settings: sources.flatMap(({ glob, part }) => (part ? [] : glob)),
+    mixed: sources.flatMap(({ glob, part }) =>
+      part
+        ? { glob, freeze: (frozen, current) => (part(frozen ?? '') === part(current ?? '') ? current : frozen) }
+        : [],
+    ),
+  }
 }
 
 function isShellScript(file: string, source: string, { words: [program = ''] }: Launch): boolean {

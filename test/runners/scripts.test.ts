@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { expect, test } from 'vitest'
 import { scriptsRunBy } from '../../src/runners/scripts.js'
 
@@ -35,6 +36,7 @@ test.for([
   ['./x.sh', ['tool.py', 'x.sh']],
   ['bash -euo pipefail x.sh', ['tool.py', 'x.sh']],
   ["sh -c 'cd bin && cd .. && uv run tool.py'", ['tool.py']],
+  ["bash -euo pipefail -c './x.sh | cat'", ['tool.py', 'x.sh']],
   ['bin/all', ['bin/all', 'bin/one.sh']],
   ['python -m pkg data.txt', ['src/pkg/__main__.py']],
   ['python -I tool.py data.txt', ['tool.py']],
@@ -90,4 +92,54 @@ test('other targets and data change nothing', async () => {
 test('a script that calls one of its own name from another folder is followed to an end', async () => {
   const scripts = await run('sh run.sh', { 'run.sh': 'cd bin && "$PWD/run.sh"', 'bin/run.sh': 'node ../a.js' })
   expect([...scripts.keys()].sort()).toEqual(['a.js', 'bin/run.sh', 'run.sh'])
+})
+
+const tasks = {
+  Rakefile: "task :check do\n  ruby 'a.js'\nend\n",
+  'rakelib/more.rake': 'task(:more) { sh "python tool.py" }',
+  'py/tox.ini':
+    '[testenv]\ncommands =\n  # first\n  py3{10,11}: {envpython} {toxinidir}/../tool.py {posargs}\ndeps = a.js\n',
+  'py/pyproject.toml': '[project]\nname = "shop"\n',
+  'new/pyproject.toml': '[tool.tox.env.check]\ncommands = [["node", "../a.js", { replace = "posargs" }]]\n',
+  'noxfile.py': 'def check(session):\n    session.run(\n        "python", "tool.py", external=True)\n',
+  'tasks.py': 'def check(c):\n    c.run("node a.js")\n',
+  'jvm/settings.gradle': "include 'app'\n",
+  'jvm/app/build.gradle': "version = '1.0'\ntask verify(type: Exec) {\n  commandLine 'node', '../a.js'\n}\n",
+  'other/build.gradle.kts': 'plugins { java }',
+}
+const rake = ['Rakefile#rake', 'a.js', 'rakelib/more.rake#rake', 'tool.py']
+const gradle = ['a.js', 'jvm/app/build.gradle#gradle', 'jvm/settings.gradle#gradle']
+
+test.for([
+  ['rake check', rake],
+  ['cd bin && bundle exec rake', rake],
+  ['cd py && python -m tox -e py311', ['py/tox.ini#tox', 'tool.py']],
+  ['tox -c py', ['py/tox.ini#tox', 'tool.py']],
+  ['uvx --with tox-uv tox@4 --conf=new/pyproject.toml', ['a.js', 'new/pyproject.toml#tox']],
+  ['uv run nox -s check', ['noxfile.py#nox', 'tool.py']],
+  ['inv check', ['a.js', 'tasks.py#invoke']],
+  ['gradle -p jvm/app verify', gradle],
+  ['cd jvm && sh gradlew :app:verify', gradle],
+  ['grep rake tox.ini', []],
+])('the tasks of `%s` are in %j', async ([command, keys]) => {
+  expect([...(await run(command, tasks)).keys()].sort()).toEqual(keys)
+})
+
+const library = (line) => ({ 'jvm/app/build.gradle': `dependencies {\n  ${line}\n}\n${tasks['jvm/app/build.gradle']}` })
+
+test.for([
+  ['rake check', { 'lib/tasks/a.rake': 'exit' }, true],
+  ['rake -f ci/jobs.rb', { 'ci/jobs.rb': 'exit' }, true],
+  ['cd bin && rake check', { 'bin/rakefile': '' }, true],
+  ['cd py && tox', { 'py/toxfile.py': 'exit()' }, true],
+  ['tox', { 'setup.cfg': '[tox:tox]\nskip_missing_interpreters = true' }, true],
+  ['tox', { 'setup.cfg': '[options]\ninstall_requires = six' }, false],
+  ['cd py && tox', { 'py/pyproject.toml': '[project]\nname = "shop"\ndependencies = ["six"]' }, false],
+  ['gradle -p jvm check', { 'jvm/buildSrc/src/main/groovy/A.groovy': 'a' }, true],
+  ['gradle -p jvm check', library("implementation 'a:b:1'; test.enabled = false"), true],
+  ['gradle -p jvm check', library('testImplementation("a:b:1")'), false],
+  ['gradle -p jvm check', { 'jvm/gradle.properties': 'version=2.0' }, false],
+])('whether the tasks of `%s` are changed by %j: %s', async ([command, changes, isChanged]) => {
+  const [before, after] = await Promise.all([run(command, tasks), run(command, { ...tasks, ...changes })])
+  expect(isDeepStrictEqual(before, after)).toBe(!isChanged)
 })

@@ -28,6 +28,7 @@ describe('detection', () => {
     ['cross-env A=1 npx --yes vitest run && tsd', 'Vitest'],
     ['pnpm exec c8 --reporter lcov -x test node --test', 'node:test'],
     ['nyc --check-coverage --lines 90 ./node_modules/.bin/_mocha', 'Mocha'],
+    [`bash -euo pipefail -c 'mocha "test/*.{js,ts}"'`, 'Mocha'],
     ['uv run --frozen pytest -q', 'pytest'],
     ['poetry run python -m pytest', 'pytest'],
     ['echo "Error: no test specified" && exit 1', 'Jest'],
@@ -119,6 +120,21 @@ describe('a known runner', () => {
     expect((await runProject(root)).outcomes).toEqual({ 'a.test.js > a': 'passed', 'a.test.js > a (2)': 'failed' })
   })
 
+  test.for([
+    [`bash -c '[[ -n a ]] && echo ok > out.txt'`, {}],
+    [`bash -c '[[ -n a ]] && cp ok{,.txt} && mv ok.txt out.txt'`, { ok: 'ok\n' }],
+    [`bash -o pipefail -c 'false | cat || echo ok > out.txt'`, {}],
+    [`for word in ok; do echo $\{word} > out.txt; done`, {}],
+    ['[[ -n a ]] && echo ok > out.txt', { '.npmrc': 'script-shell=/bin/bash\n' }],
+  ])('has the part `%s` run by its own shell, as written', async ([pretest, files]) => {
+    const root = makeFolder({
+      'package.json': manifest({ pretest, test: 'node --test' }),
+      'a.test.js': nodeTest("test('a', () => assert.equal(require('fs').readFileSync('out.txt', 'utf8'), 'ok\\n'))"),
+      ...files,
+    })
+    expect(await runProject(root)).toMatchObject({ outcomes: { 'a.test.js > a': 'passed' }, problems: [] })
+  })
+
   test('keeps linting that the plan spells out', async () => {
     const root = makeFolder({ 'package.json': manifest({ lint: 'false', test: 'node --test' }) })
     const { problem } = await runProject(root, everything, {
@@ -197,6 +213,16 @@ describe('the surface', () => {
       'GNUmakefile',
       'spec/a_spec.rb',
     ])
+  })
+
+  test('of a command holds the files of its tasks, but not their libraries', async () => {
+    const command = 'bundle exec rake && ./gradlew check'
+    const [suite] = await find({ 'api/settings.gradle': '' }, [{ dir: 'api', command }])
+    expect(frozenBy(suite, ['api/Rakefile', 'api/gradlew', 'api/Gemfile'])).toEqual(['api/Rakefile', 'api/gradlew'])
+    const [{ freeze }] = suite.surface.mixed.filter(({ glob }) => picomatch.isMatch('api/app/build.gradle', glob))
+    const frozen = "dependencies {\n  api 'a:b:1'\n}\n"
+    expect(freeze(frozen, frozen.replace('1', '2'))).toBe(frozen.replace('1', '2'))
+    expect(freeze(frozen, `${frozen}test.enabled = false`)).toBe(frozen)
   })
 })
 

@@ -3,7 +3,7 @@ import { quote } from 'shell-quote'
 import type { Project } from '../runner.js'
 import { isOutside, isUnder, joinPath } from '../tree.js'
 import { parsePackage, type ScriptCall, scriptCall, scriptsNamed, textsIn } from './package-scripts.js'
-import { fillVariables, parseShell } from './shell.js'
+import { fillVariables, inlineScript, parseShell } from './shell.js'
 import { unwrap } from './wrappers.js'
 
 interface Place {
@@ -31,7 +31,7 @@ export interface Launch extends Place {
 
 /** What a shell command starts, in order, looking through package.json scripts. */
 export function follow(command: string, project: Project, dir: string): Promise<Launch[]> {
-  return followScript(command, [], project, { dir, env: {}, via: [] })
+  return followScript(command, [], project, inShell('sh', command, { dir, env: {}, via: [] }))
 }
 
 /** The launches, with those inside them in their place. */
@@ -39,11 +39,17 @@ export function flatten(launches: Launch[]): Launch[] {
   return launches.flatMap((launch) => (launch.inner ? [launch, ...flatten(launch.inner)] : [launch]))
 }
 
-async function followScript(text: string, args: string[], project: Project, start: Place): Promise<Launch[]> {
+function inShell(shell: string, text: string, place: Place): Launch {
+  const words = [shell, '-c', text]
+  return { ...place, written: words, words, globs: [] }
+}
+
+/** `whole` is the shell that runs the script, and is what is given back if the script cannot be taken apart. */
+async function followScript(text: string, args: string[], project: Project, whole: Launch): Promise<Launch[]> {
   const { commands, globs, plain } = parseShell(text)
   const launches: Launch[] = []
-  let place = start
-  let exact = plain
+  let place: Place = whole
+  let exact = plain && inlineScript(whole.words)?.isPortable
   for (const command of commands) {
     const written = [...command, ...(command === commands.at(-1) ? args : [])].map((word) =>
       fillVariables(word, place.env),
@@ -63,15 +69,12 @@ async function followScript(text: string, args: string[], project: Project, star
     }
   }
   if (exact && launches.length > 0) return launches
-  const whole = ['sh', '-c', [text, quote(args)].join(' ').trim()]
-  return [{ ...start, written: whole, words: whole, globs: [], inner: launches }]
+  return [{ ...whole, inner: launches }]
 }
 
 async function followLaunch(launch: Launch, project: Project): Promise<Launch[]> {
-  const [program = '', option = '', text] = launch.words
-  if (/^(ba|da|z)?sh$/.test(posix.basename(program)) && /^-\w*c$/.test(option) && text) {
-    return followScript(text, [], project, launch)
-  }
+  const script = inlineScript(launch.words)
+  if (script) return followScript(script.text, [], project, launch)
   const call = scriptCall(launch.words)
   if (!call) return [launch]
   const from = joinPath(launch.dir, call.dir)
@@ -90,6 +93,7 @@ async function followLaunch(launch: Launch, project: Project): Promise<Launch[]>
 
 async function followCall(call: ScriptCall, project: Project, { dir, env, via }: Place): Promise<Launch[]> {
   const scripts = textsIn(parsePackage(await project.read(joinPath(dir, 'package.json')))?.scripts)
+  const shell = await scriptShell(dir, project)
   const launches: Launch[] = []
   for (const called of scriptsNamed(call, scripts)) {
     if (via.some((script) => script.dir === dir && script.name === called)) continue
@@ -97,8 +101,16 @@ async function followCall(call: ScriptCall, project: Project, { dir, env, via }:
       const text = scripts.get(name)
       if (text === undefined || via.some((script) => script.dir === dir && script.name === name)) continue
       const place = { dir, env, via: [...via, { dir, name, text }] }
-      launches.push(...(await followScript(text, name === called ? call.args : [], project, place)))
+      const args = name === called ? call.args : []
+      const whole = inShell(shell, [text, quote(args)].join(' ').trim(), place)
+      launches.push(...(await followScript(text, args, project, whole)))
     }
   }
   return launches
+}
+
+/** The shell that runs a package's scripts. In a workspace, the settings at the top apply. */
+async function scriptShell(dir: string, project: Project): Promise<string> {
+  const settings = await Promise.all([dir, ''].map((folder) => project.read(joinPath(folder, '.npmrc'))))
+  return /^\s*script-shell\s*=\s*"?((?:\/\S*\/)?(?:ba|z|k)sh)"?\s*$/m.exec(settings.join('\n'))?.[1] ?? 'sh'
 }

@@ -14,7 +14,7 @@ const pythons = /^(py|coverage)/
 /** What is the value of the option before it, whichever that is: a number, a setting, or a file of settings. */
 const setting = /^\d+$|^[\w.]+=[\w./:-]*$|\.(jsonc?|toml|ini|cfg|ya?ml)$/
 const launchers =
-  /^(xvfb-run|nohup|setsid|stdbuf|sudo|xargs|dotenvx?|env-cmd|bundle|conda|(micro)?mamba|hatch|rye|pixi|mise|direnv)$/
+  /^(xvfb-run|nohup|setsid|stdbuf|sudo|xargs|dotenvx?|env-cmd|bundle|conda|(micro)?mamba|hatch|rye|pixi|mise|direnv|uvx|pipx)$/
 const tools = /^(npm|npx|pnpm|yarn|make|just|go|cargo)$/
 const endings = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js', '/index.ts', '/__main__.py']
 
@@ -67,6 +67,11 @@ function takesNext(program: string, word: string, next = ''): boolean {
   if (!next.startsWith('-') && setting.test(next)) return true
   if (pythons.test(program)) return /^(-[WX]|--(source|omit|include|rcfile))$/.test(word)
   return /^(-[CIo]|-cp|-classpath|--(conditions|tsconfig|project|class-path))$/.test(word)
+}
+
+/** Whether a later word of the program's command may be the real program, as in `uvx tox` and `sh gradlew`. */
+export function startsOthers(program: string): boolean {
+  return [launchers, interpreters, shells].some((names) => names.test(program))
 }
 
 /** The command that a launcher such as `xvfb-run` or `bundle exec` starts. Its own options are not known. */

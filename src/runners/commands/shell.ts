@@ -1,3 +1,4 @@
+import { posix } from 'node:path'
 import { parse } from 'shell-quote'
 
 export interface ShellScript {
@@ -56,6 +57,33 @@ function entriesOf(text: string) {
   } catch {
     return ['eval', ...line.split(/\s+/)]
   }
+}
+
+interface InlineScript {
+  text: string
+  /** Whether its commands may be run one by one: no option or feature of that shell changes what they do. */
+  isPortable: boolean
+}
+
+const beyondSh =
+  /\[\[|\{[^{}\s,]*(,|\.\.)[^{}\s]*\}|\$'|\+=|\b(shopt|setopt|declare|typeset|let|mapfile|readarray|popd|builtin|echo -e)\b/
+
+/** The script of a command such as `bash -euo pipefail -c SCRIPT`. */
+export function inlineScript([program = '', ...args]: string[]): InlineScript | undefined {
+  const shell = posix.basename(program)
+  if (!/^(ba|da|z|k)?sh$/.test(shell)) return undefined
+  let count = 0
+  while (/^[-+]/.test(args[count] ?? ''))
+    count += /^[-+]\w*[oO]\w*$|^--(rcfile|init-file)$/.test(args[count] ?? '') ? 2 : 1
+  const [options, text] = [args.slice(0, count), args[count]]
+  if (!text || !options.some((option) => /^-\w*c/.test(option))) return undefined
+  const isStrictOnly = options.every((option) =>
+    /^(-[celuvxo]+|--(login|norc|noprofile)?|pipefail|errexit|nounset|xtrace)$/.test(option),
+  )
+  const unquoted = text.replace(/'[^']*'|"(?:\\.|[^"\\])*"/g, (found) => found.charAt(0))
+  // In zsh, `**` goes through folders.
+  const isSpecial = beyondSh.test(unquoted) || (shell === 'zsh' && unquoted.includes('**'))
+  return { text, isPortable: isStrictOnly && (/^(da)?sh$/.test(shell) || !isSpecial) }
 }
 
 /** Fills in the variables that `values` has. The rest stay as they are, or become `missing`. */
