@@ -18,6 +18,10 @@ export interface AttemptResult
   solved: boolean | null
 }
 
+/** Nothing holds a verifier to rewards from 0 to 1. */
+export const areRewardsShares = (attempts: AttemptResult[]) =>
+  attempts.every(({ reward }) => reward === null || (reward >= 0 && reward <= 1))
+
 export function attemptsOf(all: Row[]): AttemptResult[] {
   return groupBy(all, ({ attemptId }) => attemptId).map((rows) => {
     const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom, cumulative } = rows[0]

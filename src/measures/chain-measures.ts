@@ -1,4 +1,4 @@
-import type { AttemptResult } from './attempts.js'
+import { type AttemptResult, areRewardsShares } from './attempts.js'
 import type { Clusters } from './clusters.js'
 import { groupBy } from './group-by.js'
 import type { Group } from './results.js'
@@ -6,15 +6,13 @@ import type { Group } from './results.js'
 /** The measures that are taken over whole attempts. */
 export function chainMeasures(attempts: AttemptResult[], clusters: Clusters) {
   const { overAttempts } = clusters
-  // Nothing holds a verifier to rewards from 0 to 1.
-  const isShare = attempts.every(({ reward }) => reward === null || (reward >= 0 && reward <= 1))
   return {
     completion: overAttempts.rate(attempts, ({ completion }) => completion),
     clean: overAttempts.rate(attempts, ({ clean }) => clean),
     requests: overAttempts.rate(attempts, ({ requests }) => requests),
     regressions: overAttempts.rate(attempts, ({ regressions }) => regressions),
     regressionsLeft: overAttempts.rate(attempts, ({ regressionsLeft }) => regressionsLeft),
-    meanReward: overAttempts[isShare ? 'rate' : 'amount'](attempts, ({ reward }) => reward),
+    meanReward: overAttempts[areRewardsShares(attempts) ? 'rate' : 'unbounded'](attempts, ({ reward }) => reward),
     solveRate: overAttempts.rate(attempts, ({ solved }) => solved),
     byAttempts: byAttempts(attempts, clusters),
     byStep: byStep(attempts, clusters),

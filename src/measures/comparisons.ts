@@ -1,4 +1,4 @@
-import type { AttemptResult } from './attempts.js'
+import { type AttemptResult, areRewardsShares } from './attempts.js'
 import { clustersOf } from './clusters.js'
 import { keyOf } from './group-by.js'
 import type { Comparison, GroupName } from './results.js'
@@ -9,6 +9,8 @@ export interface Side {
   name: GroupName
   attempts: AttemptResult[]
 }
+
+type Paired = 'completion' | 'clean' | 'regressions' | 'regressionsLeft' | 'reward' | 'solved'
 
 export const isSameAgent = (a: GroupName, b: GroupName) => a.agent === b.agent && a.model === b.model
 
@@ -31,8 +33,9 @@ function compare(first: Side, second: Side, bootstrap: Bootstrap): Comparison | 
   })
   if (pairs.length === 0) return []
   const { scope, overAttempts } = clustersOf(pairs, bootstrap)
-  const difference = (measure: 'completion' | 'clean' | 'regressions' | 'regressionsLeft' | 'reward' | 'solved') =>
-    overAttempts.difference(pairs, ({ a, b }) =>
+  const isShare = (measure: Paired) => measure !== 'reward' || areRewardsShares(pairs.flatMap(({ a, b }) => [a, b]))
+  const difference = (measure: Paired) =>
+    overAttempts[isShare(measure) ? 'difference' : 'unbounded'](pairs, ({ a, b }) =>
       a[measure] === null || b[measure] === null ? null : Number(b[measure]) - Number(a[measure]),
     )
   return {

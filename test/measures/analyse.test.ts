@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { analyse } from '../../src/measures/analyse.js'
+import { asTask } from '../../src/measures/rows/attempt-rows.js'
 import { readStudy } from '../../src/measures/study.js'
 import { writeFiles } from '../support/files.js'
 import { attempt, ended, finished, graded, kept, launched, makeStudy, played, started, used } from './journals.js'
@@ -28,6 +29,21 @@ test('repositories that all agree give no certainty', () => {
     completion: near(-1, -1, 1 - 2 * edge),
     regressions: near(0, edge - 1, 1 - edge),
   })
+})
+
+test('rewards outside 0 to 1 lie within their intervals', () => {
+  const rewarded = (agent, rewards) =>
+    rewards.map((reward, index) => {
+      const events = [launched(1), ...played('1', ['1:a'], { rewards: { reward } }), finished]
+      return { agent, repository: `r${index}`, events }
+    })
+  const study = readStudy(makeStudy([...rewarded('low', [-5, -7, -6]), ...rewarded('high', [40, 60, 55])]))
+  asTask(study.rows, { strategy: 'mean', hostTools: false })
+  const { groups, comparisons } = analyse(study)
+  for (const { meanReward } of [...groups, ...comparisons]) {
+    expect(meanReward.low).toBeLessThan(meanReward.value)
+    expect(meanReward.high).toBeGreaterThan(meanReward.value)
+  }
 })
 
 test('one repository speaks for its own chains, and one attempt gives no interval', () => {

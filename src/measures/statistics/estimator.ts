@@ -33,6 +33,10 @@ export class Estimator<Item> {
     return this.#estimate('amount', items, read)
   }
 
+  unbounded<Some extends Item>(items: Some[], read: (item: Some) => Reading): Estimate | null {
+    return this.#estimate('unbounded', items, read)
+  }
+
   /** Null when there is nothing to take it over. */
   #estimate<Some extends Item>(kind: Kind, items: Some[], read: (item: Some) => Reading): Estimate | null {
     const clusters = new Map<string, Part>()

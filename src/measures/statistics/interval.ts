@@ -3,8 +3,8 @@ import { criticalT } from './student.js'
 
 type Interval = [low: number, high: number] | [null, null]
 
-/** What a figure can be: a share, the difference of two shares, or an amount such as a cost. */
-export type Kind = 'rate' | 'difference' | 'amount'
+/** What a figure can be: a share, the difference of two shares, an amount such as a cost, or any number. */
+export type Kind = 'rate' | 'difference' | 'amount' | 'unbounded'
 
 /** The 95% interval of a ratio, from the parts of two or more clusters. */
 export function intervalOf(kind: Kind, value: number, parts: Part[], bootstrap: Bootstrap): Interval {
@@ -15,6 +15,7 @@ export function intervalOf(kind: Kind, value: number, parts: Part[], bootstrap: 
   // Johnson's correction for skew, on the long side only: taken off the other, it would make one changed attempt significant.
   const skew = (skewOf(value, parts) * (2 * critical ** 2 + 1)) / 6
   const [low, high] = [value - (critical - Math.min(0, skew)) * error, value + (critical + Math.max(0, skew)) * error]
+  if (kind === 'unbounded') return [low, high]
   return kind === 'amount' ? [Math.max(0, low), high] : [Math.max(-1, low), Math.min(1, high)]
 }
 
@@ -36,7 +37,7 @@ function wilson(value: number, margin: number): Interval {
  * have gone unseen, and they could lie anywhere. For a rate of 0 or 1 this is Clopper and Pearson's interval.
  */
 function unanimous(kind: Kind, value: number, clusters: number): Interval {
-  if (kind === 'amount') return [null, null]
+  if (kind === 'amount' || kind === 'unbounded') return [null, null]
   const unseen = 1 - 0.025 ** (1 / clusters)
   const least = kind === 'rate' ? 0 : -1
   return [value - (value - least) * unseen, value + (1 - value) * unseen]
