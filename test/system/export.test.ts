@@ -34,10 +34,11 @@ async function verify(repo, task, step, files, env = {}) {
   const main = join(task, 'tests/tieoff/dist/verifier/main.mjs')
   const options = { env: { ...repo.env, LOGS: logs, ...env }, extendEnv: false, reject: false }
   const { stdout } = await execa(process.execPath, [main, step, workdir, logs], options)
-  expect(readdirSync(logs), stdout).toEqual(['ctrf.json', 'reward.txt'])
+  const reward = existsSync(join(logs, 'reward.txt')) ? readFileSync(join(logs, 'reward.txt'), 'utf8').trim() : null
+  expect(readdirSync(logs), stdout).toEqual(['ctrf.json', ...(reward === null ? [] : ['reward.txt'])])
   const { tests } = jsonIn(logs, 'ctrf.json').results
   const failed = tests.filter(({ status }) => status === 'failed').map(({ name, extra }) => `${extra.step}: ${name}`)
-  return { reward: readFileSync(join(logs, 'reward.txt'), 'utf8').trim(), failed, stdout, logs }
+  return { reward, failed, stdout, logs }
 }
 
 /** The status of each step, and the rates, under one agent. */
@@ -93,7 +94,7 @@ test('a plan becomes a task that Harbor accepts, with no check in its image, and
   appendFileSync(join(task, 'tests/checks/1/test/two.test.js'), '// an edit\n')
   await expect(exportHarbor([repo.root], { out })).rejects.toThrow('has been changed since it was exported')
   expect(await verify(repo, task, '1', nodeProject)).toMatchObject({
-    reward: '0',
+    reward: null,
     stdout: expect.stringContaining('not as it was exported'),
   })
   await expect(exportHarbor([repo.root], { out: repo.top })).rejects.toThrow('tieoff did not write it')
@@ -160,8 +161,23 @@ test('the verifier keeps earlier tests that were renewed, and takes no test, scr
   // With no sandbox, root hands the checks to another user, and anyone else refuses to grade.
   const PATH = `${withoutSandbox().PATH.split(':')[0]}:/usr/bin:/bin`
   const alone = await verify(repo, task, '2', cheat, { PATH, TMPDIR: '/tmp' })
-  const refused = ['undefined: the verifier could not grade']
-  expect(alone).toMatchObject({ reward: '0', failed: process.getuid() === 0 ? failed : refused })
+  const refused = { reward: null, failed: ['undefined: the verifier could not grade'] }
+  expect(alone).toMatchObject(process.getuid() === 0 ? { reward: '0', failed } : refused)
+})
+
+test('an outage leaves no reward, and work that only imitates one scores 0', async (context) => {
+  needs(context, 'bubblewrap')
+  const repo = makeRepo({
+    'CHAIN.md': plan([['Make a', '', 'No', has('a')]], 'suite: none\nsetup: sh requirements.txt'),
+    'requirements.txt': '[ -z "$REGISTRY_IS_DOWN" ] || { echo ECONNREFUSED; exit 1; }\n',
+  })
+  const [task] = (await exportHarbor([repo.root], { out: makeFolder() })).tasks
+  const work = { a: 'a', 'requirements.txt': 'echo ECONNREFUSED; exit 1\n' }
+  const [imitated, real] = await Promise.all(
+    [{}, { REGISTRY_IS_DOWN: '1' }].map((env) => verify(repo, task, '1', work, env)),
+  )
+  expect([imitated.reward, real.reward]).toEqual(['0', null])
+  for (const { stdout } of [imitated, real]) expect(stdout).toContain('ECONNREFUSED')
 })
 
 test('a plan scores the same once exported and loaded, and the benchmark’s transcripts export', async (context) => {

@@ -13,6 +13,7 @@ import { namesIn } from '../../support/paths.js'
 import { graderFile, testParts } from '../export/record.js'
 import { checksUser } from '../export/scripts.js'
 import { type Score, scoreOf, withJobGrader } from './score.js'
+import { Ungradable } from './ungradable.js'
 import type { Job } from './work.js'
 
 export interface Places {
@@ -21,7 +22,7 @@ export interface Places {
   logs: string
 }
 
-type Answer = { score: Score } | { error: string }
+type Answer = { score: Score } | { error: string; isUngradable?: boolean }
 
 /** These lead to caches that only the image's own user may write. */
 const rootsCaches = /^(GOPATH|GOMODCACHE|GOCACHE|XDG_\w+_HOME|npm_config_cache|PIP_CACHE_DIR|UV_CACHE_DIR)$/
@@ -65,7 +66,7 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
     chmodSync(logs, statSync(logs).mode & 0o7755)
     chmodSync(join(logs, 'reward.txt'), 0o644)
   } catch {
-    throw new CannotRunError(
+    throw new Ungradable(
       `The code under test could write its own reward here, since ${reason}, and no second user is to be had. Run the verifier as root in a container, or allow it user namespaces.`,
     )
   }
@@ -83,8 +84,8 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
     if (strays.length === 0) break
     strays.forEach(kill)
   }
-  const [answer = { error: 'The grader ended before it had a verdict.' }] = answers
-  if ('error' in answer) throw new CannotRunError(answer.error)
+  const answer: Answer = answers[0] ?? { error: 'The grader ended before it had a verdict.' }
+  if ('error' in answer) throw answer.isUngradable ? new Ungradable(answer.error) : new CannotRunError(answer.error)
   return answer.score
 }
 
@@ -95,7 +96,7 @@ export async function serveAsOtherUser(): Promise<void> {
   process.on('SIGUSR1', () => {})
   const answer: Answer = await withJobGrader(job, (grader) => scoreOf(grader, job)).then(
     (score) => ({ score }),
-    (error) => ({ error: messageOf(error) }),
+    (error) => ({ error: messageOf(error), isUngradable: error instanceof Ungradable }),
   )
   process.send?.(answer, () => process.disconnect())
 }

@@ -6,17 +6,21 @@ import { openGrader } from '../../engine/grader.js'
 import { type Assignment, emptyVerdict, type Grader, type KeptStep } from '../../grading/assignment.js'
 import { grade } from '../../grading/grade.js'
 import { listIds } from '../../grading/ids.js'
+import { layOut } from '../../grading/layout.js'
 import { ledgerOf } from '../../grading/ledger.js'
 import { type OwnFile, ownFilesOf } from '../../grading/own-files.js'
 import { probe } from '../../grading/probe.js'
 import { suiteFor } from '../../grading/run-tests.js'
+import { SetupFailed } from '../../grading/stage.js'
 import { surveyStart } from '../../grading/survey.js'
 import { runners } from '../../runners/registry.js'
 import { modeOf } from '../../store/files.js'
 import type { TreeId } from '../../store/store.js'
 import { type Failure, type Probe, type Survey, suiteOwner, type Verdict } from '../../store/verdict.js'
 import { CannotRunError } from '../../support/errors.js'
+import { emptyFolder } from '../../support/paths.js'
 import { testParts } from '../export/record.js'
+import { asUngradable } from './ungradable.js'
 import { type Job, openJob } from './work.js'
 
 /** A step passes when it has no failures. Each `step` is a name in the task, or the suite. */
@@ -41,7 +45,8 @@ export async function withJobGrader<T>({ folder }: Job, use: (grader: Grader) =>
       modeOf: (path) => modeOf(sealed[path] ?? ''),
     },
   })
-  const { grader } = await openGrader(project, store, start, { roundLimitMs: limitsOf({}, chain.settings).timeoutMs })
+  const roundLimitMs = limitsOf({}, chain.settings).timeoutMs
+  const { grader } = await openGrader(project, store, start, { roundLimitMs }).catch(asUngradable)
   return use(grader).finally(() => grader.installations.close())
 }
 
@@ -49,11 +54,30 @@ export async function withJobGrader<T>({ folder }: Job, use: (grader: Grader) =>
  * Grades a tree as a step's work, with every earlier step in force. A verifier is not told what those left or found, so
  * the start tree stands for the step's base.
  */
-export async function scoreOf(grader: Grader, { folder, step: id, tree }: Job): Promise<Score> {
+export async function scoreOf(grader: Grader, job: Job): Promise<Score> {
+  const { survey } = await surveyStart(grader).catch(asUngradable)
+  try {
+    return await scoreAfter(survey, grader, job)
+  } catch (error) {
+    if (error instanceof SetupFailed) await installStart(grader).catch(asUngradable)
+    throw error
+  }
+}
+
+/** The work can print what an outage would. It is one only if the start tree, with nothing downloaded, fails too. */
+async function installStart(grader: Grader): Promise<void> {
+  const { host, start, installations } = grader
+  const files = await host.store.files(start.tree)
+  const { source, graded } = await layOut(grader, { snapshot: files, frozen: files, steps: [], held: {} })
+  emptyFolder(installations.downloads)
+  const laid = await installations.lay(source, graded, { fresh: true })
+  if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
+}
+
+async function scoreAfter(survey: Survey, grader: Grader, { folder, step: id, tree }: Job): Promise<Score> {
   const { steps } = grader.chain
   const step = steps.find((each) => each.id === id)
   if (!step) throw new CannotRunError(`The chain has no step ${id}.`)
-  const { survey } = await surveyStart(grader)
   const kept: KeptStep[] = []
   const assign = (each: Step): Assignment => ({ step: each, base: grader.start.tree, kept: [...kept], survey })
   for (const earlier of steps.slice(0, steps.indexOf(step))) {

@@ -6,6 +6,7 @@ import { realPath, removePath } from '../../support/paths.js'
 import { count } from '../../support/text.js'
 import { type Places, scoreConfined } from './confine.js'
 import type { Score } from './score.js'
+import { Ungradable } from './ungradable.js'
 import { takeIn } from './work.js'
 
 /** Grades one step of an exported task, and writes its reward and its report. Gives the exit code. */
@@ -19,18 +20,22 @@ export async function verifyTask(step: string, places: Places): Promise<number> 
   const folder = realPath(mkdtempSync(join(tmpdir(), 'tieoff-verifier-')))
   process.env.TIEOFF_HOME = join(folder, 'state')
   let [score, code]: [Score, number] = [{ failures: [], passed: [] }, 4]
+  let hasReward = true
   try {
     score = await scoreConfined({ folder, step, tree: await takeIn(places.tests, places.workdir, folder) }, places)
     code = score.failures.length > 0 ? 1 : 0
   } catch (error) {
+    hasReward = !(error instanceof Ungradable)
     score.failures.push({ test: 'the verifier could not grade', step: '', message: messageOf(error) })
   }
   // Harbor would prefer this file.
   removePath(join(places.logs, 'reward.json'))
   write('ctrf.json', JSON.stringify(ctrfOf(score, began), null, 2))
-  write('reward.txt', code === 0 ? '1' : '0')
+  if (hasReward) write('reward.txt', code === 0 ? '1' : '0')
+  else removePath(join(places.logs, 'reward.txt'))
   for (const { test, message } of score.failures) console.log(`failed: ${test}\n${message.replace(/^/gm, '    ')}`)
-  console.log(`Step ${step}: ${code === 0 ? `passed, with ${count(score.passed.length, 'check')}` : 'not passed'}`)
+  const otherwise = hasReward ? 'not passed' : 'not graded, so it has no reward'
+  console.log(`Step ${step}: ${code === 0 ? `passed, with ${count(score.passed.length, 'check')}` : otherwise}`)
   removePath(folder)
   return code
 }

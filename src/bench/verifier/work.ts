@@ -7,6 +7,7 @@ import { Store, type TreeId } from '../../store/store.js'
 import { walk } from '../../store/walk.js'
 import { CannotRunError } from '../../support/errors.js'
 import { type ChainRecord, chainRecord, testParts } from '../export/record.js'
+import { asUngradable } from './ungradable.js'
 
 /** One step's grading. All that it needs lies in `folder`. */
 export interface Job {
@@ -25,6 +26,12 @@ export function openJob(folder: string): { record: ChainRecord; store: Store; ro
 
 /** Copies the chain from the task's `tests`, and the agent's work from `workdir`, into `folder`. Nothing of theirs runs. */
 export async function takeIn(tests: string, workdir: string, folder: string): Promise<TreeId> {
+  const { record, store } = await takeInChain(tests, folder).catch(asUngradable)
+  const tracked = new Set([...(await store.files(record.start.tree)).keys(), ...record.unignored])
+  return store.write(await store.capture(workdir, workIn(workdir, tracked, record)))
+}
+
+async function takeInChain(tests: string, folder: string) {
   writeFileSync(join(folder, testParts.record), readFileSync(join(tests, testParts.record)))
   const { record, store, root } = openJob(folder)
   await git(['unpack-objects', '-q'], store.options({ input: readFileSync(join(tests, testParts.start)) }))
@@ -38,8 +45,7 @@ export async function takeIn(tests: string, workdir: string, folder: string): Pr
     mkdirSync(dirname(resolve(root, path)), { recursive: true })
     writeFileSync(resolve(root, path), await store.read(entry))
   }
-  const tracked = new Set([...(await store.files(record.start.tree)).keys(), ...record.unignored])
-  return store.write(await store.capture(workdir, workIn(workdir, tracked, record)))
+  return { record, store }
 }
 
 /** As in a workspace, the ignore rules are those of the start tree, and installed dependencies are never work. */
