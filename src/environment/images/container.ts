@@ -1,15 +1,16 @@
-import { closeSync, lstatSync, openSync, readdirSync, readFileSync } from 'node:fs'
+import { closeSync, lstatSync, openSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
 import { type Gateway, openGateway } from '../../sandbox/gateway.js'
 import { type Address, isLoopback } from '../../sandbox/hosts.js'
-import { type Command, type Exit, kill, runProcess } from '../../sandbox/process.js'
+import { type Command, type Exit, runProcess } from '../../sandbox/process.js'
 import type { Entry } from '../../store/files.js'
 import type { Store } from '../../store/store.js'
 import { CannotRunError } from '../../support/errors.js'
 import { isWithin, namesIn, realPath } from '../../support/paths.js'
 import { type Holder, makeFolder, mergedIn, programFor, startHolder, startUntil, upperIn } from './holder.js'
 import { type Layer, readLayer } from './layer.js'
+import { endAll, isAlive, killAllBut, processesUnder } from './processes.js'
 import { type Root, usualPath } from './root.js'
 import { becoming, findUser, type User } from './users.js'
 import { type Bind, clearPoints, systemMounts, viewOf } from './view.js'
@@ -21,7 +22,7 @@ export interface ContainerOptions {
   network?: { admits(address: Address): boolean; local: Address[] } | Container
 }
 
-export interface Task extends Omit<Command, 'asNobody'> {
+interface ContainerCommand extends Omit<Command, 'asNobody'> {
   user?: string
   binds?: Bind[]
 }
@@ -36,6 +37,7 @@ export class Container {
   /** Its root, for tieoff to read. */
   readonly top: string
   readonly #known = new Map<string, Entry>()
+  /** Its first process, by its id on this machine. */
   #first = ''
   #points: string[] = []
 
@@ -77,7 +79,7 @@ export class Container {
 
   /** Whether a command has left a process behind. */
   get isBusy(): boolean {
-    return this.#processes().length > 0
+    return processesUnder(this.#first).length > 0
   }
 
   get isUp(): boolean {
@@ -90,7 +92,7 @@ export class Container {
   }
 
   /** Runs a command as root, or as `user`. One that is ended takes along all that it started. */
-  async run({ user: written, binds = [], ...command }: Task): Promise<Exit> {
+  async run({ user: written, binds = [], ...command }: ContainerCommand): Promise<Exit> {
     const user = this.userOf(written)
     const variables = Object.entries({ HOME: user.home, ...command.env, ...proxySettings(this.holder.proxy) })
     const late = variables.flatMap(([name, value]) => (steering.test(name) ? `export ${name}=${quote([value])};` : []))
@@ -108,10 +110,10 @@ export class Container {
         ...command.argv,
       ],
     ]
-    const before = this.#processes()
+    const before = processesUnder(this.#first)
     const exit = await runProcess({ ...command, argv, cwd: '/', env })
-    if (exit.ended) await this.#killAllBut(before)
-    else if (!exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr))
+    if (exit.ended && !(await killAllBut(before, this.#first, this.holder))) this.stop()
+    if (!exit.ended && !exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr))
       throw new CannotRunError(`A command did not start in the container. ${exit.stderr.trim()}`)
     this.#points.push(...view.points)
     if (this.isUp && !this.isBusy) clearPoints(this.top, this.#points.splice(0))
@@ -133,9 +135,7 @@ export class Container {
 
   /** Returns once every process in it has gone. */
   stop(): void {
-    if (this.isUp) kill(Number(this.#first))
-    const nap = new Int32Array(new SharedArrayBuffer(4))
-    for (let naps = 0; this.isUp && naps < 2500; naps++) Atomics.wait(nap, 0, 0, 2)
+    endAll(this.#first)
     this.#first = ''
     this.end()
   }
@@ -158,35 +158,7 @@ export class Container {
     const { root, top, hidden, holder } = this
     return viewOf({ root, top, hidden, merged: mergedIn(this.home), readOnly: holder.readOnly }, binds, uid)
   }
-
-  /** By their ids inside, without the first process and its `sleep`. */
-  #processes(): string[] {
-    const proc = `/proc/${this.#first}/root/proc`
-    const isOwn = (pid: string) => pid === '1' || textOf(`${proc}/${pid}/stat`).match(/\) \S \d+ 1 1 /) !== null
-    return namesIn(proc).filter((pid) => /^\d+$/.test(pid) && !isOwn(pid) && isAlive(pid, proc))
-  }
-
-  async #killAllBut(spared: string[]): Promise<void> {
-    for (let tries = 0; tries < 5; tries++) {
-      const doomed = this.#processes().filter((pid) => !spared.includes(pid))
-      if (doomed.length === 0) return
-      const inside = [programFor('nsenter'), '--target', this.#first, '--pid', '--']
-      const argv = [...this.holder.entrance, ...inside, '/bin/sh', '-c', `kill -9 ${doomed.join(' ')}; sleep 0.02`]
-      await runProcess({ argv, cwd: '/', env: { PATH: usualPath } })
-    }
-    this.stop()
-  }
 }
-
-function textOf(path: string): string {
-  try {
-    return readFileSync(path, 'utf8')
-  } catch {
-    return ''
-  }
-}
-
-const isAlive = (pid: string, proc = '/proc') => pid !== '' && /\) [^ZX] [^)]*$/.test(textOf(`${proc}/${pid}/stat`))
 
 function proxySettings(proxy: string): Record<string, string> {
   const settings = { http_proxy: proxy, https_proxy: proxy, all_proxy: proxy, no_proxy: 'localhost,127.0.0.1,::1' }
