@@ -77,7 +77,8 @@ export class Pool {
       if (parent) await this.#make(fork, false, parent)
       else if (!isBegun) {
         if (past) shareEnding(out, fork.planned, fork.policy, past)
-        this.#ended(fork, this.#stateOf(fork), lead.planned.error)
+        // An error counts as not passed only in an attempt with no journal, and a fork must count as its lead does.
+        this.#ended(fork, this.#stateOf(fork), past ? undefined : lead.planned.error)
       }
     }
     if (forks.every(({ planned }) => journalOf(out, planned.id))) new Desk(work, lead.planned).trimCopy()

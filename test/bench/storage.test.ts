@@ -1,11 +1,11 @@
-import { readFileSync } from 'node:fs'
+import { chmodSync, readFileSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { addBlob, readBlob } from '../../src/bench/temporal/checkpoint.js'
 import { Lease, Superseded } from '../../src/bench/temporal/lease.js'
 import { AttemptRecord } from '../../src/bench/temporal/record.js'
 import { installCommand } from '../../src/bench/temporal/sdk.js'
-import { Storage } from '../../src/bench/temporal/storage.js'
+import { Storage, StorageError } from '../../src/bench/temporal/storage.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 
@@ -19,9 +19,9 @@ async function makeAttempt() {
     await record.open(await own.store.write(new Map()))
     return record
   }
-  const worker = async (fence) => {
+  const worker = async (fence, watcher = {}) => {
     const storage = machine()
-    const lease = await Lease.take(storage, 'one', fence)
+    const lease = await Lease.take(storage, 'one', fence, watcher)
     const write = async (text, isDone = undefined) => {
       const blob = await addBlob(storage.store, text)
       await lease.save(() => ({ files: { 'journal.jsonl': blob }, isDone }))
@@ -29,7 +29,7 @@ async function makeAttempt() {
     return lease && { write, store: storage.store }
   }
   const journal = () => readFileSync(join(out, 'attempts/one/journal.jsonl'), 'utf8')
-  return { out, record: await takeUp(), takeUp, worker, journal, own }
+  return { out, record: await takeUp(), takeUp, worker, journal, own, shared }
 }
 
 test('once a later try has begun, an earlier one can neither write nor begin', async () => {
@@ -69,6 +69,21 @@ test('a new sitting takes in what was stored, shuts the old one out, and yields 
   writeFiles(out, { 'attempts/one/journal.jsonl': 'a\nhere\n' })
   await (await takeUp()).update()
   expect(journal()).toBe('a\nhere\n')
+})
+
+test('a worker keeps its round while the storage is away, and is not tried again on what the storage declines', async () => {
+  const { record, worker, journal, shared } = await makeAttempt()
+  const { write } = await worker([1, 1, 1], { onProgress: () => renameSync(`${shared}.away`, shared) })
+  renameSync(shared, `${shared}.away`)
+  await write('paid for\n')
+  await record.update()
+  expect(journal()).toBe('paid for\n')
+
+  writeFiles(shared, { 'hooks/pre-receive': '#!/bin/sh\necho too large; exit 1\n' })
+  chmodSync(join(shared, 'hooks/pre-receive'), 0o755)
+  const refusal = await write('paid for\nlarge\n').catch((error) => error)
+  expect(refusal.message).toContain('too large')
+  expect(refusal).not.toBeInstanceOf(StorageError)
 })
 
 test.for([

@@ -255,6 +255,21 @@ test('a Harbor task’s container moves to another worker, and one with a servic
   expect(result).toMatchObject({ exitCode: 0, groups: [{ attempts: 2, errors: 0 }] })
 })
 
+test('a bench that has lost an attempt to another cannot end that one’s workflow', async () => {
+  const script = `const { Crew } = await import(process.argv[1])
+    const crew = await Crew.join({ address: process.argv[2], queue: 'ousted' }, {})
+    const old = await crew.start('attempt', 'contested', {})
+    await crew.start('attempt', 'contested', {})
+    await crew.tell(() => old.signal('end'))
+    await crew.tell(() => old.terminate('Ousted.'))
+    await crew.close()`
+  const crew = join(dirname(cli), '../bench/temporal/crew.js')
+  await execa(process.execPath, ['--input-type=module', '-e', script, crew, server.address], { env: withPackages })
+  const history = await server.ask('workflow', 'show', '-w', 'contested', '-o', 'json')
+  expect(history).toContain('EXECUTION_STARTED')
+  expect(history).not.toMatch(/EXECUTION_(SIGNALED|TERMINATED)/)
+})
+
 test('what is missing is named, and nothing is left behind', slow, async () => {
   const repo = makeStudy('missing', chainFiles('letters', ['a']))
   const refusal = async (...flags) => {

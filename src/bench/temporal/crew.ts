@@ -48,7 +48,7 @@ export class Crew {
   }
 
   /** Starts a workflow, in place of any that has its id. */
-  start(type: string, workflowId: string, argument: unknown, signal?: AbortSignal): Promise<Workflow> {
+  async start(type: string, workflowId: string, argument: unknown, signal?: AbortSignal): Promise<Workflow> {
     const { queue, stepQueue } = this.server
     const options = {
       workflowId,
@@ -57,7 +57,10 @@ export class Crew {
       workflowIdConflictPolicy: 'TERMINATE_EXISTING',
       workflowTaskTimeout: Math.min(this.timeoutMs, 10_000),
     }
-    return this.ask(() => this.#client.workflow.start(type, options), signal)
+    const { workflow } = this.#client
+    const { firstExecutionRunId } = await this.ask(() => workflow.start(type, options), signal)
+    // The handle that `start` gives would also signal a workflow that has taken this one's place.
+    return workflow.getHandle(workflowId, firstExecutionRunId)
   }
 
   /** Has any one worker answer a question. Workers are often started at the same time, so it waits a little for one. */

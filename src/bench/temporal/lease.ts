@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { agentSecrets } from '../../engine/mask.js'
+import type { Watcher } from '../../engine/progress.js'
 import { git, gitBytes } from '../../store/git.js'
 import { CannotRunError } from '../../support/errors.js'
 import { type Checkpoint, writeCheckpoint } from './checkpoint.js'
-import type { Storage, Tip } from './storage.js'
+import { type Storage, StorageError, type Tip } from './storage.js'
 
 /** Somebody else has the attempt now. */
 export class Superseded extends CannotRunError {
@@ -13,6 +15,7 @@ export class Superseded extends CannotRunError {
 
 // A shorter value, such as a local database's password, may well be in honest work.
 const shortestKey = 16
+const [outageMs, pauseMs] = [300_000, 200]
 
 /** A worker's right to add checkpoints to an attempt. It ends the moment that anybody else adds one. */
 export class Lease {
@@ -24,10 +27,16 @@ export class Lease {
     /** The commit that was there before. */
     readonly found: string,
     public tip: Tip,
+    private readonly watcher: Watcher,
   ) {}
 
   /** Shuts every earlier try out. Undefined if one of them has finished the turn, and only its answer was lost. */
-  static async take(storage: Storage, attempt: string, fence: Checkpoint['fence']): Promise<Lease | undefined> {
+  static async take(
+    storage: Storage,
+    attempt: string,
+    fence: Checkpoint['fence'],
+    watcher: Watcher,
+  ): Promise<Lease | undefined> {
     const [sitting, turn, tries] = fence
     for (;;) {
       const tip = await storage.fetch(attempt)
@@ -39,7 +48,7 @@ export class Lease {
       const checkpoint = { ...tip.checkpoint, fence, isDone: undefined }
       const commit = await writeCheckpoint(storage.store, checkpoint, tip.commit)
       if (await storage.swap(attempt, tip.commit, commit))
-        return new Lease(storage, attempt, tip.commit, { commit, checkpoint })
+        return new Lease(storage, attempt, tip.commit, { commit, checkpoint }, watcher)
     }
   }
 
@@ -51,10 +60,25 @@ export class Lease {
       if (JSON.stringify(checkpoint) === JSON.stringify(before)) return
       const commit = await writeCheckpoint(this.storage.store, checkpoint, last)
       await this.#refuseKeys(last, commit)
-      if (!(await this.storage.swap(this.attempt, last, commit))) throw new Superseded()
+      if (!(await this.#swap(last, commit))) throw new Superseded()
       this.tip = { commit, checkpoint }
     })
     return this.#pending
+  }
+
+  /** Waits out a short outage of the storage. To give up is to lose a round that has been paid for. */
+  async #swap(from: string, to: string): Promise<boolean> {
+    const { signal, onProgress } = this.watcher
+    const began = Date.now()
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.storage.swap(this.attempt, from, to)
+      } catch (error) {
+        if (!(error instanceof StorageError) || signal?.aborted || Date.now() - began > outageMs) throw error
+        if (tries === 1) onProgress?.({ type: 'warning', message: `Waiting for the storage. ${error.message}` })
+        await sleep(pauseMs * tries ** 2, undefined, { signal }).catch(() => {})
+      }
+    }
   }
 
   /** Journals and luggage are masked, but a snapshot cannot be: it would no longer be what was graded. */

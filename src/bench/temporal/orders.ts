@@ -52,6 +52,8 @@ export type Order = z.infer<typeof order>
 export const turn = z.object({
   /** Counts the activities of a sitting, from 1. */
   number: z.number(),
+  /** How many events the journal had when the turn was asked for. */
+  since: z.number().optional(),
   /** How often the agent may be called. Absent where no budget has to be kept. */
   calls: z.number().optional(),
   /** The workers' state folders. They hold answers, and two workers may share a machine. */

@@ -49,7 +49,8 @@ export class RemoteSitting {
     if (!this.#workflow) return
     // Under a budget a turn is one round, so that the pool is asked before each.
     const calls = mayCall() ? (hasBudget ? 1 : undefined) : 0
-    const turn: Turn = { number: ++this.#turns, calls, hide: this.crew.workers.map(({ state }) => state) }
+    const hide = this.crew.workers.map(({ state }) => state)
+    const turn: Turn = { number: ++this.#turns, since: this.#told, calls, hide }
     onProgress?.({ type: 'doing', activity: 'with the workers' })
     const { error, warnings } = await this.#play(this.#workflow, turn)
     if (await this.record.update()) this.#catchUp()

@@ -25,7 +25,10 @@ export interface Workflow {
 }
 
 export interface Client {
-  workflow: { start(type: string, options: object): Promise<Workflow> }
+  workflow: {
+    start(type: string, options: object): Promise<{ firstExecutionRunId: string }>
+    getHandle(workflowId: string, runId: string): Workflow
+  }
 }
 
 export interface Worker {

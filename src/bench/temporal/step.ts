@@ -22,6 +22,7 @@ export interface StepOptions {
 }
 
 const usageEveryMs = 15_000
+const endsCall = (type: string) => type === 'round-ended' || type === 'limited'
 
 /**
  * Plays one turn in a hall that no other worker sees, and saves checkpoints as it goes.
@@ -48,11 +49,11 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
     const atFork = !journal.parent && forkOf(journal) ? luggage : undefined
     return save((last) => ({ ...now, forkLuggage: last.forkLuggage ?? atFork }))
   }
-  let [calls, usageSavedAt] = [0, 0]
+  let usageSavedAt = 0
   const onProgress = (progress: Progress) => {
     options.onProgress(progress)
     const type = progress.type === 'recorded' && progress.event.type
-    if (type === 'round-ended' || type === 'limited') void saveAll()
+    if (type && endsCall(type)) void saveAll()
     if (type !== 'used' || Date.now() - usageSavedAt < usageEveryMs) return
     usageSavedAt = Date.now()
     const journal = captureAttempt(hall.store, folder, true)
@@ -62,7 +63,11 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
   const parent = order.forksAt === undefined ? undefined : { path: journalIn(lead), sequence: order.forksAt }
   const sitting = await takeUp(hall, cell, { parent, hasForks: false, isOnward: turn.number > 1, onProgress, signal })
   const attempt = sitting.attempt as WithAgent
-  const { agent } = attempt
+  const { agent, recorder } = attempt
+  // An earlier try may have made this turn's call, and been lost before the grading.
+  let calls = recorder.journal.events
+    .slice(turn.since ?? Number.POSITIVE_INFINITY)
+    .filter(({ type }) => endsCall(type)).length
   const warn = (message: string) => options.onProgress({ type: 'warning', message })
   attempt.agent = {
     ...agent,

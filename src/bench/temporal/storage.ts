@@ -16,6 +16,7 @@ export class StorageError extends CannotRunError {}
 
 const pausesMs = [200, 2000]
 const noStalling = { GIT_HTTP_LOW_SPEED_LIMIT: '1', GIT_HTTP_LOW_SPEED_TIME: '120' }
+const wordsOf = ({ stdout, stderr }: GitExit) => clip(oneLine(`${stderr} ${stdout}`), 400)
 
 /**
  * A git repository that every machine can reach, with one ref for each attempt. A ref moves only if it still is where its
@@ -50,6 +51,9 @@ export class Storage {
     let isOvertaken = false
     await this.#persist('write to', async () => {
       const exit = await this.#git(['push', '--porcelain', '--no-signed', lease, '--', this.address, `${to}:${ref}`])
+      // Another worker would pay for the round again, only to be told the same.
+      if (exit.stdout.includes('hook declined)'))
+        throw new CannotRunError(`${this.address} declined a checkpoint. Give another --remote. ${wordsOf(exit)}`)
       isOvertaken = exit.stdout.includes('(stale info)')
       return isOvertaken ? { ...exit, code: 0 } : exit
     })
@@ -85,9 +89,9 @@ export class Storage {
     if (exit.code !== 0) throw this.#error(verb, exit)
   }
 
-  #error(verb: string, { stdout, stderr }: GitExit): StorageError {
+  #error(verb: string, exit: GitExit): StorageError {
     return new StorageError(
-      `Could not ${verb} ${this.address}. Every machine needs the --out folder at the same path, or a --remote that it can push to. ${clip(oneLine(`${stderr} ${stdout}`), 400)}`,
+      `Could not ${verb} ${this.address}. Every machine needs the --out folder at the same path, or a --remote that it can push to. ${wordsOf(exit)}`,
     )
   }
 }

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { execFileSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { setImmediate as letOthersRun } from 'node:timers/promises'
 import { z } from 'zod'
 import type { Entry } from '../../store/files.js'
 import { largestObject } from '../../store/objects.js'
@@ -27,6 +28,7 @@ const factsFile = '%facts'
 const busyFile = '%busy'
 /** The files of a layer's tree that are no part of the work. */
 export const layerNotes = [factsFile, busyFile]
+const longestBlockMs = 50
 const removed: Facts = ['removed', 0, 0, 0, 0]
 
 export const emptyLayer = (): Layer => ({ files: new Map(), facts: new Map() })
@@ -55,9 +57,12 @@ export interface Reading {
 /** Stores what lies in a held folder, or the one `name` in it. Running processes cannot lead it outside. */
 export async function readLayer(store: Store, folder: number, reading: Reading, name?: string): Promise<Layer> {
   const layer = emptyLayer()
+  let pausedAt = Date.now()
   const enter = async (held: number, prefix: string, only?: Buffer[]) => {
     const names = only ?? fs.readdirSync(heldAt(held), { encoding: 'buffer' })
     for (const each of names.sort(Buffer.compare)) {
+      // Storing blocks, and a large layer would silence a worker's heartbeats and the other attempts' proxies.
+      if (Date.now() - pausedAt > longestBlockMs) pausedAt = await letOthersRun().then(Date.now)
       const path = prefix + storedName(each)
       const inner = reading.skips?.(realPathOf(path)) ? undefined : hold(under(heldAt(held), each))
       if (inner === undefined) continue
