@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { isChainFolder } from '../chain/folder/manifest.js'
 import { isTask } from '../chain/task/task.js'
@@ -9,9 +8,10 @@ import { isWithin, realPath } from '../support/paths.js'
 import { type Arm, armOf } from './arms.js'
 import { findChains, type LoadedChain, loadChain } from './chains.js'
 import type { AgentDesign, Design } from './design.js'
-import { type Entrant, entrantsOf } from './entrants.js'
+import { type Entrant, entrantsOf, withGranted } from './entrants.js'
 import type { BenchWatcher } from './progress.js'
-import { canHide } from './reach.js'
+import { placesNamed } from './reach.js'
+import { noticeOfVariables } from './task/notice.js'
 
 /** The chains, agents and arms of a design, read and checked. */
 export interface Axes {
@@ -29,11 +29,11 @@ export async function axesOf(
 ): Promise<Axes> {
   const arms = design.arms.map((arm) => armOf(arm, design.attempts ?? 1))
   const paths = findChains(design.paths)
-  const lent = placesOf(design.lend)
-  placesOf(design.hide)
+  const granted = placesNamed(design.lend)
+  placesNamed(design.hide)
   watcher.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
-  const entrants = (await Promise.all((await agentsOf(design, paths)).map((agent) => meet(agent)))).flat()
-  for (const entrant of entrants) Object.assign(entrant, { lent: [...entrant.lent, ...lent], granted: lent })
+  const met = await Promise.all((await agentsOf(design, paths)).map((agent) => meet(agent)))
+  const entrants = met.flat().map((entrant) => withGranted(entrant, granted))
   const chains: LoadedChain[] = []
   for (const path of paths) {
     if (watcher.signal?.aborted) throw new Interrupted()
@@ -42,7 +42,10 @@ export async function axesOf(
   }
   const axes = { chains, arms, entrants }
   requireReferences(axes)
-  for (const message of warningsOf(axes, design)) watcher.onProgress?.({ type: 'warning', message })
+  const tasks = chains.flatMap(({ task }) => task ?? [])
+  const use = { isSolved: userOfReferences(axes) !== undefined, runsHere: !design.temporal }
+  for (const message of [...noticeOfVariables(tasks, use), ...warningsOf(axes, design)])
+    watcher.onProgress?.({ type: 'warning', message })
   return axes
 }
 
@@ -55,23 +58,18 @@ async function agentsOf({ agents }: Design, paths: string[]): Promise<AgentDesig
   return agents.map((agent) => (isInProject(agent.folder) ? { ...agent, folder: undefined } : agent))
 }
 
-/** Checks the paths that a user wants hidden or lent. */
-export function placesOf(paths: string[] = []): string[] {
-  return paths.map((path) => {
-    if (!existsSync(path)) throw new InputError(`There is nothing at ${path} to hide or to lend.`)
-    if (canHide(realPath(path))) return realPath(path)
-    throw new InputError(
-      `Each attempt has its own home and /tmp, so ${path} cannot be hidden or lent whole. Name a folder in it.`,
-    )
-  })
+/** The agent or arm that uses the reference solutions, if any does. */
+function userOfReferences({ arms, entrants }: Axes): string | undefined {
+  if (entrants.some(({ design }) => design.agent === 'oracle')) return 'The agent oracle'
+  const arm = arms.find(({ policy }) => policy.startFrom === 'reference')
+  return arm && `The arm ${arm.name}`
 }
 
-function requireReferences({ chains, arms, entrants }: Axes): void {
-  const unsolved = chains.find(({ references, task }) => !references && !task?.steps.every(({ solution }) => solution))
-  const arm = arms.find(({ policy }) => policy.startFrom === 'reference')
-  const needy = entrants.some(({ design }) => design.agent === 'oracle')
-    ? 'The agent oracle'
-    : arm && `The arm ${arm.name}`
+function requireReferences(axes: Axes): void {
+  const unsolved = axes.chains.find(
+    ({ references, task }) => !references && !task?.steps.every(({ solution }) => solution),
+  )
+  const needy = userOfReferences(axes)
   if (!unsolved || !needy) return
   throw new InputError(
     `${needy} needs a reference solution for each step, which ${unsolved.path} lacks. Leave it out, or ${unsolved.task ? 'add solution/solve.sh' : 'use a mined chain'}.`,

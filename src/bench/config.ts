@@ -1,12 +1,9 @@
-import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
-import { type Document, isNode, LineCounter, parseDocument } from 'yaml'
 import { z } from 'zod'
 import { fields, list, parsed, settingValues, text } from '../chain/setting-values.js'
 import { readYesNo } from '../chain/typed-text.js'
-import { codeOf, InputError, messageOf } from '../support/errors.js'
-import { decodeText } from '../support/text.js'
+import { parseConfig } from './config-file.js'
 import type { AgentDesign, Design } from './design.js'
 
 const { timeout, silence, 'max-wait': maxWait, prices, budget } = settingValues
@@ -14,6 +11,7 @@ const positive = parsed(
   (typed) => (/^[1-9]\d{0,5}$/.test(typed) ? Number(typed) : undefined),
   () => 'Write a whole number, 1 or more.',
 )
+const yesOrNo = parsed(readYesNo, () => 'Write true or false.')
 const paths = list(text('a path'))
 const orName = <T extends z.ZodType>(key: string, schema: T) =>
   z.preprocess((input) => (typeof input === 'string' ? { [key]: input } : input), schema)
@@ -36,7 +34,7 @@ const agent = fields(
     model: list(text("a model's name")).optional(),
     models: list(text("a model's name")).optional(),
     args: list(z.string('must be text.')).optional(),
-    scripted: parsed(readYesNo, () => 'Write true or false.').optional(),
+    scripted: yesOrNo.optional(),
     ...shared,
   },
   "an agent's name, or ",
@@ -65,7 +63,7 @@ const config = fields({
   budget: budget.optional(),
   hide: paths.optional(),
   lend: paths.optional(),
-  'host-tools': z.boolean('true or false').optional(),
+  'host-tools': yesOrNo.optional(),
   ...shared,
 })
 
@@ -88,7 +86,7 @@ export function readConfig(path: string): Config {
     lend,
     'host-tools': hostTools,
     ...usual
-  } = parseConfig(path)
+  } = parseConfig(path, config)
   const placeOf = (typed: string) => resolve(dirname(path), typed.replace(/^~(?=\/|$)/, homedir()))
   return {
     paths: chains?.map(placeOf),
@@ -126,45 +124,4 @@ function sharedOf(given: z.infer<z.ZodObject<typeof shared>>): AgentDesign {
     hosts,
   } = given
   return { timeoutMs, silenceMs, maxWaitMs, prices, roundCost, hosts }
-}
-
-function parseConfig(path: string): z.infer<typeof config> {
-  const lineCounter = new LineCounter()
-  // Every value stays text until its setting reads it, so that a model named 4.10 keeps its zero.
-  const document = parseDocument(readConfigText(path), { schema: 'failsafe', lineCounter, prettyErrors: false })
-  const fault = (offset: number, message: string) => `${path}:${lineCounter.linePos(offset).line}: ${message}`
-  const [broken] = document.errors
-  if (broken) throw new InputError(fault(broken.pos[0], `This is not valid YAML. ${broken.message}.`))
-  const result = config.safeParse(valuesOf(document, path))
-  if (result.success) return result.data
-  const faults = result.error.issues.map((issue) => {
-    const key = issue.path.findLast((part) => typeof part === 'string')
-    const at = issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0] ?? ''] : issue.path
-    return fault(offsetOf(document, at), `${key ? `"${key}"` : 'The config'} ${issue.message}`)
-  })
-  throw new InputError(faults.join('\n'))
-}
-
-function valuesOf(document: Document, path: string): unknown {
-  try {
-    return document.toJS() || {}
-  } catch (error) {
-    throw new InputError(`${path}: ${messageOf(error)}. Put a value that starts with * in quotes.`)
-  }
-}
-
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  const node = document.getIn(path, true)
-  if (isNode(node) && node.range) return node.range[0]
-  return path.length > 0 ? offsetOf(document, path.slice(0, -1)) : 0
-}
-
-function readConfigText(path: string): string {
-  try {
-    return decodeText(readFileSync(path))
-  } catch (error) {
-    throw new InputError(
-      codeOf(error) === 'ENOENT' ? `There is no config at ${path}.` : `Cannot read ${path}: ${messageOf(error)}`,
-    )
-  }
 }

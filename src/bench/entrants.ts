@@ -68,6 +68,17 @@ export async function entrantsOf(typed: AgentDesign): Promise<Entrant[]> {
   return agents.map((each) => ({ ...each, design, record, scripted, hosts, lent }))
 }
 
+/** Adds the paths that the user has lent by name. */
+export function withGranted(entrant: Entrant, granted: string[]): Entrant {
+  return { ...entrant, lent: [...entrant.lent, ...granted], granted }
+}
+
+/** The warning for a connection that was refused. */
+export function keptFrom({ record: { name } }: Entrant, address: Address): string {
+  const refused = formatAddress(address)
+  return `${name} was kept from ${refused}. If its model is there, add --allow-host ${refused}.`
+}
+
 function hostOf(typed: string): Address {
   const address = parseAddress(typed)
   if (!address)

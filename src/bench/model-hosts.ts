@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { type AgentState, settingsFilesOf } from '../sandbox/agent-state.js'
 import { type Address, parseAddress } from '../sandbox/hosts.js'
+import { pathsIn } from '../sandbox/tools.js'
 
 /** The APIs of model providers, and where their agents refresh a login. None of them serves source code. */
 export const providers: Address[] = [
@@ -26,6 +27,14 @@ export function endpointsOf(words: string[], state: AgentState[]): Address[] {
   const settings = state.flatMap(settingsFilesOf).filter(isSettings).map(settingsIn)
   const urls = [...variables, words.join(' '), ...settings].flatMap((text) => [...text.matchAll(baseUrl)])
   return urls.flatMap(([, url = '']) => parseAddress(url) ?? [])
+}
+
+/** The certificates that the user's variables name, without which an agent may not trust its model's host. */
+export function certificatePaths(): string[] {
+  const certificates = Object.entries(process.env).filter(([name]) =>
+    /_CA_(CERTS|BUNDLE)$|_CERT(_FILE|_DIR)?$/.test(name),
+  )
+  return pathsIn(certificates.map(([, value = '']) => value))
 }
 
 function settingsIn(path: string): string {

@@ -7,6 +7,7 @@ import { temporaryFolders } from '../sandbox/tools.js'
 import { benchmarkIn } from '../store/benchmark.js'
 import { askGit } from '../store/git.js'
 import { placesOf } from '../store/repository.js'
+import { InputError } from '../support/errors.js'
 import { isWithin, outermost, realPath } from '../support/paths.js'
 import type { LoadedChain } from './chains.js'
 
@@ -44,6 +45,17 @@ function dataSetsOf(places: string[], lent: string[]): string[] {
     const inner = foldersIn(folder)
     return (
       inner.length >= 10 && inner.every((place) => hidden.has(place)) && !lent.some((path) => isWithin(path, folder))
+    )
+  })
+}
+
+/** Checks the paths that a user wants hidden or lent. */
+export function placesNamed(paths: string[] = []): string[] {
+  return paths.map((path) => {
+    if (!existsSync(path)) throw new InputError(`There is nothing at ${path} to hide or to lend.`)
+    if (canHide(realPath(path))) return realPath(path)
+    throw new InputError(
+      `Each attempt has its own home and /tmp, so ${path} cannot be hidden or lent whole. Name a folder in it.`,
     )
   })
 }

@@ -5,7 +5,7 @@ import { benchmarkIn } from '../store/benchmark.js'
 import { stateFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { realPath, removePath } from '../support/paths.js'
-import { axesOf, placesOf } from './axes.js'
+import { axesOf } from './axes.js'
 import { GradingCache } from './cache.js'
 import type { AgentDesign, Design } from './design.js'
 import type { entrantsOf } from './entrants.js'
@@ -15,7 +15,7 @@ import { fillMatrix } from './matrix.js'
 import { Pool } from './pool.js'
 import type { BenchWatcher } from './progress.js'
 import { Purse } from './purse.js'
-import { placesOfAnswers } from './reach.js'
+import { placesNamed, placesOfAnswers } from './reach.js'
 import type { Workers } from './temporal/venue.js'
 
 export interface BenchmarkEnded {
@@ -45,8 +45,8 @@ async function makeAttempts(design: Design, watcher: BenchWatcher, workers?: Wor
     tell({ type: 'planned', estimate })
 
     const lent = axes.entrants.flatMap((entrant) => entrant.lent)
-    const [found, granted] = [await placesOfAnswers(axes.chains, out, lent), placesOf(design.lend)]
-    const hidden = [out, ...found.filter((path) => !granted.includes(path)), ...placesOf(design.hide)]
+    const [found, granted] = [await placesOfAnswers(axes.chains, out, lent), placesNamed(design.lend)]
+    const hidden = [out, ...found.filter((path) => !granted.includes(path)), ...placesNamed(design.hide)]
     const hall = { out, work, store, hidden, cache: new GradingCache(join(work, 'gradings')) }
     const purse = new Purse(design.budget, estimate.spent)
     const [jobs, venue] = [design.jobs, workers?.venueFor(hall, roster.id)]

@@ -21,9 +21,18 @@ export function anchored(command: string, folder: string): string {
   )
 }
 
+/** A command's words. Whether it is well formed is for its shell to say. */
+export function wordsIn(command: string, variables: NodeJS.ProcessEnv = {}): string[] {
+  try {
+    return parse(command, variables).filter((word) => typeof word === 'string')
+  } catch {
+    return command.match(/\S+/g) ?? []
+  }
+}
+
 /** The absolute paths among a command's words, as its shell would expand them, and its program if that is on PATH. */
 function pathsOf(command: string): string[] {
-  const words = parse(command, process.env).flatMap((word) => (typeof word === 'string' ? word : []))
+  const words = wordsIn(command, process.env)
   const [settings = [], plain = []] = [true, false].map((is) => words.filter((word) => /^[\w-]+=/.test(word) === is))
   const expanded = [...plain, ...settings].map((word) =>
     word.replace(/^[\w-]+=/, '').replace(/^~\//, `${homeFolder()}/`),

@@ -6,15 +6,14 @@ import type { Watcher } from '../engine/progress.js'
 import type { Host } from '../environment/host.js'
 import type { Grader } from '../grading/assignment.js'
 import { canLimitHosts, limitHosts } from '../sandbox/gateway.js'
-import { formatAddress } from '../sandbox/hosts.js'
 import type { Seal } from '../sandbox/seal.js'
-import { pathsIn } from '../sandbox/tools.js'
 import type { Bounds } from '../sandbox/views.js'
 import type { Store } from '../store/store.js'
 import { isWithin, outermost } from '../support/paths.js'
 import type { LoadedChain } from './chains.js'
-import type { Entrant } from './entrants.js'
+import { type Entrant, keptFrom } from './entrants.js'
 import { installedCopiesOf } from './installed-copies.js'
+import { certificatePaths } from './model-hosts.js'
 import { openTaskSeat } from './task/seat.js'
 
 export interface SeatOptions extends Watcher {
@@ -52,10 +51,7 @@ export async function openSeat(chain: LoadedChain, entrant: Entrant, options: Se
     warn(`Here the agents can reach the whole network${files}. They could look the answers up.`)
     return { grader, seal, host }
   }
-  host.sandbox = limitHosts(sandbox, entrant.hosts, (address) => {
-    const [name, refused] = [entrant.record.name, formatAddress(address)]
-    warn(`${name} was kept from ${refused}. If its model is there, add --allow-host ${refused}.`)
-  })
+  host.sandbox = limitHosts(sandbox, entrant.hosts, (address) => warn(keptFrom(entrant, address)))
   return { grader, seal, host, hosts: entrant.record.hosts }
 }
 
@@ -63,10 +59,7 @@ async function boundsFor({ design, lent, granted = [] }: Entrant, { host, start 
   const { bounds, store } = host
   const isInSight = (path: string) => !bounds.hidden.some((folder) => isWithin(path, folder))
   const script = scriptOf(design.command ?? '')
-  const certificates = Object.entries(process.env).filter(([name]) =>
-    /_CA_(CERTS|BUNDLE)$|_CERT(_FILE|_DIR)?$/.test(name),
-  )
-  const trusted = pathsIn(certificates.map(([, value = '']) => value)).filter((path) => existsSync(path))
+  const trusted = certificatePaths().filter((path) => existsSync(path))
   const program = adapters.find(({ name }) => name === design.agent)?.program
   const unseen = await installedCopiesOf([...(await store.files(start.tree)).keys()], program)
   return {

@@ -8,6 +8,7 @@ import { findChains, loadChain } from '../../src/bench/chains.js'
 import { entrantsOf } from '../../src/bench/entrants.js'
 import { readRoster } from '../../src/bench/folder.js'
 import { installedCopiesOf } from '../../src/bench/installed-copies.js'
+import { panellistOf } from '../../src/bench/panel/panel.js'
 import { designOf } from '../../src/bench/request.js'
 import { estimateBenchmark } from '../../src/bench/run.js'
 import { anchored, pathsLentTo } from '../../src/bench/scripts.js'
@@ -26,6 +27,7 @@ out: results
 attempts: 8
 timeout: 30m
 hosts: a.example
+host-tools: true
 agents:
   - agent: claude
     models: [4.10, large]
@@ -38,6 +40,7 @@ arms: [alone, { arm: 'signal:3', attempts: 2 }, { name: brief, instruction: Be b
 test('a config reads the same however it was saved, and its paths count from its folder', () => {
   for (const text of [config, Buffer.from(`\uFEFF${config.replaceAll('\n', '\r\n')}`, 'utf16le')]) {
     const design = configured(text)
+    expect(design.hostTools).toBe(true)
     expect(design.paths).toEqual([design.out.replace(/results$/, 'one'), join(process.env.HOME, 'two')])
     expect(design.agents).toMatchObject([
       { agent: 'claude', models: ['4.10', 'large'], timeoutMs: 3_600_000, prices: { output: 15, cacheRead: 3 } },
@@ -69,6 +72,7 @@ test.for([
   ['attempts: 0', /1 or more/],
   ['arms: [alone', /b\.yaml:1: This is not valid YAML/],
   ['hosts: *.example.com', /in quotes/],
+  ['chains: &a [*a]', /circular/],
   ['', /Name the chains/],
   ['chains: a', /Give --out/],
   ['chains: a\nout: b', /Name an agent/],
@@ -157,8 +161,15 @@ test('a command is lent its script’s folder and what the script names, and no 
   vi.stubEnv('UNUSED', other)
   const command = anchored('A=1 sh agent.sh --fast', join(top, 'my bin'))
   expect(command).toBe(`A=1 sh '${top}/my bin/agent.sh' --fast`)
+  expect(pathsLentTo(`cat ${logs} $\{}`)).toEqual([logs])
   expect(anchored('node scripts/own.js', top)).toBe('node scripts/own.js')
   expect(pathsLentTo(command).sort()).toEqual([logs, join(top, 'my bin'), join(top, 'turns')].sort())
+})
+
+test('an experiment takes --hide and --lend as a benchmark does', async () => {
+  const [agent, lend] = [{ command: 'true' }, [makeFolder()]]
+  expect((await panellistOf({ agent, lend })).granted).toEqual(lend)
+  await expect(panellistOf({ agent, lend: ['/'] })).rejects.toThrow('cannot be hidden or lent whole')
 })
 
 test('a script beside the chains gets its full path, and one of a plan’s own project runs from the workspace', async () => {

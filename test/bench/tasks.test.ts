@@ -1,18 +1,24 @@
 import { once } from 'node:events'
-import { mkdirSync, symlinkSync } from 'node:fs'
+import { closeSync, mkdirSync, openSync, readdirSync, symlinkSync } from 'node:fs'
 import { createServer, get } from 'node:http'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
+import { axesOf } from '../../src/bench/axes.js'
+import { keep } from '../../src/bench/task/artifacts.js'
 import { loadTask } from '../../src/bench/task/load.js'
 import { reaches } from '../../src/bench/task/reach.js'
 import { isFull } from '../../src/bench/task/reward.js'
 import { readTask } from '../../src/chain/task/task.js'
+import { filled } from '../../src/chain/task/variables.js'
 import { readDockerfile, wordsOf } from '../../src/environment/images/dockerfile.js'
+import { readLayer } from '../../src/environment/images/layer.js'
 import { proxyServer } from '../../src/sandbox/proxy.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 import { needs } from '../support/needs.js'
 import { taskFiles } from '../support/task.js'
+
+afterEach(() => vi.unstubAllEnvs())
 
 const step = { test: 'true' }
 const make = (toml, more = {}, steps = { a: step }) => join(makeFolder(taskFiles('task', toml, steps, more)), 'task')
@@ -27,6 +33,8 @@ test.for([
   ['', { 'environment/docker-compose.yaml': '' }, 'Docker Compose services (environment/docker-compose.yaml)'],
   ['artifacts = [{ source = "/data", service = "db" }]', {}, 'the Compose service db'],
   ['artifacts = ["../up"]', {}, 'artifacts[0].source: it may not hold ".."'],
+  ['artifacts = [{ source = "/a", exclude = ["[z-a]"] }]', {}, 'artifacts[0].exclude[0]: a range in it runs backwards'],
+  ['verifier.env.A = "\\u0000"', {}, 'verifier.env.A: it may not hold a NUL'],
   ['agent.timeout_sec = "soon"', {}, 'task.toml: agent.timeout_sec'],
   ['agent.allowed_hosts = ["example.com"]', {}, 'allowed_hosts needs network_mode'],
   ['[[steps]]\nname = "A"', {}, 'two steps named a'],
@@ -61,6 +69,50 @@ test.for([
   symlinkSync('/etc/passwd', join(root, 'data/note'))
   symlinkSync(target, join(root, path))
   await expect(load(root)).rejects.toThrow(message)
+})
+
+test('the variables that a task takes are named before it runs, and a withheld credential is not among them', async (context) => {
+  needs(context, 'bubblewrap')
+  for (const name of ['JUDGE_KEY', 'GH_TOKEN']) vi.stubEnv(name, 'dummy')
+  const warningsOf = async (variables, agent = 'nop') => {
+    const toml = Object.entries(variables).map(([key, name]) => `${key} = "$\{${name}}"`)
+    const design = { paths: [make(toml.join('\n'), { 'solution/solve.sh': '' })], hostTools: true }
+    const said = []
+    const watcher = { onProgress: ({ message }) => message && said.push(message) }
+    await axesOf({ ...design, agents: [{ agent }], arms: [{ arm: 'alone' }] }, new Store(makeFolder()), '/out', watcher)
+    return said
+  }
+  const taken = { 'verifier.env.A': 'JUDGE_KEY', 'environment.env.B': 'LEVEL:-1', 'solution.env.C': 'TIEOFF_UNSET' }
+  expect(await warningsOf(taken)).toEqual([
+    expect.stringMatching(/this machine.*: LEVEL \(task\), JUDGE_KEY \(task\)\./),
+  ])
+  await expect(warningsOf(taken, 'oracle')).rejects.toThrow('needs the variable TIEOFF_UNSET')
+  await expect(warningsOf({ 'verifier.env.A': 'GH_TOKEN' })).rejects.toThrow('GH_TOKEN, a credential')
+  const optional = readTask(make(`verifier.env.A = "$\{GH_TOKEN:-none}"`))
+  expect(filled(optional, optional.steps[0].verifier.env)).toEqual({ A: 'none' })
+})
+
+test('tasks that were exported from one repository count as one', async (context) => {
+  needs(context, 'bubblewrap')
+  expect((await load(make('metadata.tieoff.repository = "shop"'))).repository).toBe('shop')
+})
+
+test('a heartbeat goes on while a layer is stored', async () => {
+  const [store, folder] = [new Store(makeFolder()), openSync(makeFolder({ a: '', b: '', c: '', d: '' }), 'r')]
+  const slowly = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60)
+  const beat = vi.fn()
+  const timer = setInterval(beat, 1)
+  await readLayer(store, folder, { skips: slowly })
+  clearInterval(timer)
+  closeSync(folder)
+  expect(beat).toHaveBeenCalled()
+})
+
+test('no artifact takes the place of its folder or the manifest', () => {
+  const [copy, folder] = [join(makeFolder({ a: '' }), 'a'), makeFolder()]
+  const collected = ['.', 'manifest.json/a', 'a'].map((destination) => ({ source: '/a', destination, copy }))
+  keep(collected, folder)
+  expect(readdirSync(folder)).toEqual(['a', 'manifest.json'])
 })
 
 test('only a reward of 1 is full', () => {

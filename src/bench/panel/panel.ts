@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import pLimit from 'p-limit'
 import type { Watcher } from '../../engine/progress.js'
 import { formatCost } from '../../engine/spending.js'
@@ -6,9 +5,9 @@ import type { Benchmark } from '../../store/benchmark.js'
 import type { Store, TreeId } from '../../store/store.js'
 import { addUsage, type Usage } from '../../store/usage.js'
 import { InputError, Interrupted, isTrouble, messageOf } from '../../support/errors.js'
-import { realPath } from '../../support/paths.js'
 import type { AgentDesign, Design } from '../design.js'
-import { type Entrant, entrantsOf } from '../entrants.js'
+import { type Entrant, entrantsOf, withGranted } from '../entrants.js'
+import { placesNamed } from '../reach.js'
 import { Seats } from './seats.js'
 
 /** Who is asked about a finished benchmark, and within what bounds. */
@@ -45,14 +44,14 @@ export interface Asked {
   stopped?: string
 }
 
-export async function panellistOf({ agent: design, hide = [], lend = [] }: PanelDesign): Promise<Panellist> {
+export async function panellistOf({ agent: design, hide, lend }: PanelDesign): Promise<Panellist> {
   if ((design.agent ?? design.command) === undefined) throw new InputError('Name an agent with --agent or --agent-cmd.')
-  const missing = [...hide, ...lend].find((path) => !existsSync(path))
-  if (missing) throw new InputError(`There is nothing at ${missing} to hide or to lend.`)
+  const granted = placesNamed(lend)
+  placesNamed(hide)
   const [entrant] = await entrantsOf(design)
   if (!entrant?.agent)
     throw new InputError(`${design.agent} cannot answer questions. Name a coding agent, or use --agent-cmd.`)
-  return { ...entrant, agent: entrant.agent, lent: [...entrant.lent, ...lend.map(realPath)] }
+  return { ...withGranted(entrant, granted), agent: entrant.agent }
 }
 
 export const nameOf = ({ record, model, scripted }: Panellist) => ({ agent: record.name, model, scripted })

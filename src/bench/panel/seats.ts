@@ -5,9 +5,8 @@ import { limitsOf } from '../../engine/flags.js'
 import { maskFor } from '../../engine/mask.js'
 import type { TreeId } from '../../store/store.js'
 import { InputError } from '../../support/errors.js'
-import { realPath } from '../../support/paths.js'
 import { type LoadedChain, loadChain } from '../chains.js'
-import { placesOfAnswers } from '../reach.js'
+import { placesNamed, placesOfAnswers } from '../reach.js'
 import { openSeat, type Seat } from '../seat.js'
 import type { Panel } from './panel.js'
 
@@ -18,7 +17,7 @@ export class Seats {
   constructor(private readonly panel: Panel) {}
 
   async open(ids: Set<string>): Promise<void> {
-    const { folder, benchmark, store, panellist, hide = [], onProgress, signal } = this.panel
+    const { folder, benchmark, store, panellist, hide, onProgress, signal } = this.panel
     const chains = new Map<string, LoadedChain>()
     for (const { id, path = '', start, task } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
       if (task) throw new InputError(`${id} is a Harbor task, and the experiments need chains of source trees.`)
@@ -28,7 +27,8 @@ export class Seats {
       const chain = await loadChain(place, store, folder)
       chains.set(id, { ...chain, start: start ?? chain.start })
     }
-    const hidden = [...(await placesOfAnswers([...chains.values()], folder, panellist.lent)), ...hide.map(realPath)]
+    const found = await placesOfAnswers([...chains.values()], folder, panellist.lent)
+    const hidden = [folder, ...found.filter((path) => !panellist.granted?.includes(path)), ...placesNamed(hide)]
     for (const [id, chain] of chains) {
       const roundLimitMs = limitsOf(panellist.design, chain.project.plan.chain.settings).timeoutMs
       const seat = await openSeat(chain, panellist, { store, hidden, roundLimitMs, onProgress, signal })

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
-import { parse } from 'shell-quote'
 import { adapters } from '../../agents/registry.js'
 import { scriptOf } from '../../engine/bounds.js'
 import { stage } from '../../environment/images/files.js'
@@ -15,10 +14,11 @@ import { stateMounts } from '../../sandbox/agent-state.js'
 import { inheritedEnvironment } from '../../sandbox/credentials.js'
 import { cachesIn, copyOf, homeFolder } from '../../sandbox/home.js'
 import type { Mount } from '../../sandbox/sandbox.js'
-import { findProgram, pathsIn, temporaryFolders } from '../../sandbox/tools.js'
+import { findProgram, temporaryFolders } from '../../sandbox/tools.js'
 import { isWithin, namesIn, realPath } from '../../support/paths.js'
 import type { Entrant } from '../entrants.js'
-import { pathsLentTo } from '../scripts.js'
+import { certificatePaths } from '../model-hosts.js'
+import { pathsLentTo, wordsIn } from '../scripts.js'
 import type { Box } from './box.js'
 
 const tasksOwn = ['/app', '/tests', '/logs', '/solution', '/var']
@@ -49,7 +49,7 @@ const lineOf = ({ design }: Entrant) => design.command ?? design.agent?.replace(
 
 /** A command's program is the image's own, unless it is an agent's or lies outside the system's folders. */
 function programsOf(entrant: Entrant): string[] {
-  const words = parse(lineOf(entrant)).filter((word) => typeof word === 'string')
+  const words = wordsIn(lineOf(entrant))
   const first = words.find((word) => !/^\w+=/.test(word)) ?? ''
   const known = adapters.filter(({ name, program }) => name === first || words.includes(program))
   const isAgent = entrant.design.agent?.startsWith('acp:')
@@ -65,10 +65,7 @@ function lentTo({ ground, workdir }: Box, entrant: Entrant, user: User): Bind[] 
   const isInSight = (path: string) => !ground.host.bounds.hidden.some((folder) => isWithin(path, folder))
   const absent = privateFolders().filter((top) => !tasksOwn.includes(top) && !isWithin(workdir, top))
   const named = [lineOf(entrant), ...(design.args ?? [])].flatMap((line) => pathsLentTo(line, absent))
-  const certificates = Object.entries(process.env).filter(([name]) =>
-    /_CA_(CERTS|BUNDLE)$|_CERT(_FILE|_DIR)?$/.test(name),
-  )
-  const trusted = pathsIn(certificates.map(([, value = '']) => value)).filter((path) => !isWithin(path, '/etc/ssl'))
+  const trusted = certificatePaths().filter((path) => !isWithin(path, '/etc/ssl'))
   const paths = [
     ...[...lent, ...named, ...trusted].filter(isInSight),
     scriptOf(design.command ?? '') ?? [],

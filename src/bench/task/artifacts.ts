@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import type { Artifact } from '../../chain/task/config.js'
+import { excluding } from '../../chain/task/exclusions.js'
 import { isMisread, stage, withFiles } from '../../environment/images/files.js'
 import { follow, holdInside } from '../../environment/images/inside.js'
 import { dropFrom, layOut, linksIn, readLayer } from '../../environment/images/layer.js'
@@ -60,15 +61,6 @@ async function copyOut({ container, ground }: Box, source: string, exclude: RegE
   }
 }
 
-/** As tar reads a pattern: it may begin after any slash, and a star crosses slashes. */
-function excluding(pattern: string): RegExp {
-  const source = pattern.replace(/\/+$/, '').replace(/\[(!?)([^\]\\]+)\]|[^\w/]/g, (whole, not, set) => {
-    if (set) return `[${not && '^'}${set}]`
-    return whole === '*' ? '.*' : whole === '?' ? '.' : `\\${whole}`
-  })
-  return new RegExp(`(^|/)${source}$`, 's')
-}
-
 /** Puts the artifacts into a separate verifier, each where it was. */
 export async function deliver(box: Box, collected: Collected[]): Promise<void> {
   for (const { source, copy } of collected) if (copy) await withFiles(box.container, copy, placing, source)
@@ -77,13 +69,15 @@ export async function deliver(box: Box, collected: Collected[]): Promise<void> {
 /** Keeps the artifacts with the results. Where two destinations overlap, the first wins. */
 export function keep(collected: Collected[], folder: string): void {
   emptyFolder(folder)
-  const taken: string[] = []
+  const manifestPath = join(folder, 'manifest.json')
+  const taken = [manifestPath]
   const manifest = collected.map(({ source, destination, copy }) => {
-    const isTaken = taken.some((other) => isWithin(destination, other) || isWithin(other, destination))
+    const place = join(folder, destination)
+    const isTaken = taken.some((other) => isWithin(place, other) || isWithin(other, place))
     if (!copy || isTaken) return { source, destination, status: copy ? 'skipped' : 'failed' }
-    taken.push(destination)
-    stage(copy, join(folder, destination), { isLeftOut: isMisread })
+    taken.push(place)
+    stage(copy, place, { isLeftOut: isMisread })
     return { source, destination, status: 'ok' }
   })
-  writeJson(join(folder, 'manifest.json'), manifest)
+  writeJson(manifestPath, manifest)
 }

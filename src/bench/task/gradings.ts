@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import type { TaskStep } from '../../chain/task/task.js'
+import { environmentsOf, stepNamed, type TaskStep } from '../../chain/task/task.js'
 import type { Recorder } from '../../engine/attempt.js'
 import type { Gradings } from '../../engine/gradings.js'
 import { pathsUnder } from '../../environment/images/files.js'
@@ -8,37 +8,41 @@ import { type Assignment, emptyVerdict, type Grader } from '../../grading/assign
 import { scrubber } from '../../grading/scrub.js'
 import { type Failure, rewardOf, suiteOwner, type Verdict } from '../../store/verdict.js'
 import { nameFor } from '../../support/hash.js'
+import type { AgentsBox } from './agents-box.js'
 import { testScript } from './load.js'
 import { isFull } from './reward.js'
+import { rootOf } from './roots.js'
 import { verify } from './verifier.js'
-import type { TaskWorkplace } from './workplace.js'
 
 type Found = Awaited<ReturnType<typeof verify>>
 
 interface Parts {
-  workplace: TaskWorkplace
+  agents: AgentsBox
   grader: Grader
   recorder: Recorder
   desk: string
 }
 
 /** A task's verifiers answer the engine's questions. None is run before the work, and none from memory: it may be slow, or timed. */
-export function taskGradings({ workplace, grader, recorder, desk }: Parts): Gradings {
+export function taskGradings({ agents, grader, recorder, desk }: Parts): Gradings {
+  const { ground } = agents
   return {
     async survey() {
-      await workplace.build()
+      // So that a fault in any image shows before an agent is paid for.
+      for (const environment of environmentsOf(ground.task)) await rootOf(ground, environment)
       return { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
     },
     probe: async () => ({ passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [0] }),
     async grade(assignment, { tree }) {
       const { tried = [], folder = desk } = assignment
-      const step = workplace.stepOf(assignment.step.id)
-      const agents = await workplace.boxOn(tree)
+      const step = stepNamed(ground.task, assignment.step.id)
+      const box = await agents.on(tree)
       const results = join(folder, 'steps', nameFor(step.name), String(tried.length + 1))
       grader.host.doing(`verifying step ${step.name}`)
-      if (!step.verifier.environment) workplace.allow(step.verifier.reach)
-      const verification = { agents, step, results, home: join(desk, 'verifier'), mask: recorder.journal.mask }
-      const found = await verify(verification).finally(() => workplace.allow(agents.environment.reach))
+      const verification = { agents: box, step, results, home: join(desk, 'verifier'), mask: recorder.journal.mask }
+      // A shared verifier may use the network of the agent's box.
+      const { reach } = step.verifier.environment ? box.environment : step.verifier
+      const found = await agents.reaching(reach, () => verify(verification))
       const verdict = await verdictOf(grader, assignment, step, found)
       const short = Object.entries(step.minReward ?? {}).find(
         ([key, least]) => !((found.rewards[key] ?? Number.NaN) >= least),

@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Chain, Step } from '../../chain/chain.js'
 import { refusalsOf, secondUserOf } from '../../chain/task/refusals.js'
-import { configIn, filled, readTask, type Task } from '../../chain/task/task.js'
+import { configIn, environmentsOf, readTask, type Task } from '../../chain/task/task.js'
+import { filled, variablesOf } from '../../chain/task/variables.js'
 import type { Project } from '../../engine/project.js'
 import { readDockerfile } from '../../environment/images/dockerfile.js'
 import { keyOfFiles, pathsUnder } from '../../environment/images/files.js'
@@ -37,7 +38,9 @@ export async function loadTask(root: string, store: Store, hostTools: boolean, r
     join(root, name),
   )
   const files = parts.filter(existsSync).flatMap((path) => [path, ...pathsUnder(path, (each) => litter.test(each))])
-  return { path: root, name: basename(root), repository: task.name, project, start, key: keyOfFiles(root, files), task }
+  // Tasks from one repository are alike, and would give too narrow an interval if each counted as its own.
+  const repository = task.config.metadata.tieoff.repository ?? task.name
+  return { path: root, name: basename(root), repository, project, start, key: keyOfFiles(root, files), task }
 }
 
 function ensureSupported(task: Task): void {
@@ -54,8 +57,7 @@ async function ensureRunnable(task: Task, hostTools: boolean): Promise<void> {
   const user = secondUserOf(task)
   if (user) throw new InputError(`${root} needs a second user (${user}), and that needs root. Run tieoff as root.`)
   for (const name of ['bwrap', 'nsenter'] as const) programFor(name)
-  const environments = [task.environment, ...steps.flatMap(({ verifier }) => verifier.environment ?? [])]
-  for (const { env } of [...environments, ...steps.map(({ verifier }) => verifier)]) filled(task, env)
+  for (const variables of variablesOf(task, { isSolved: false })) filled(task, variables)
   if (hostTools) {
     const isInImage = ({ verifier: { tests } }: Task['steps'][0]) =>
       !tests.some((folder) => ['test.sh', 'Dockerfile'].some((name) => existsSync(join(folder, name))))
@@ -64,7 +66,7 @@ async function ensureRunnable(task: Task, hostTools: boolean): Promise<void> {
     return
   }
   const advice = "or pass --host-tools to run it on this machine's tools"
-  const sources = environments.map(({ source }) => source)
+  const sources = environmentsOf(task).map(({ source }) => source)
   if (sources.some(({ name, context }) => !name && !context))
     throw new InputError(`${root} has neither environment/Dockerfile nor a docker_image. Add one, ${advice}.`)
   if (!sources.every(isExported) && !(await findImageTool()))

@@ -14,8 +14,10 @@ import { outermost, realPath } from '../../support/paths.js'
 import type { LoadedChain } from '../chains.js'
 import type { Entrant } from '../entrants.js'
 import type { Seat, SeatOptions } from '../seat.js'
+import { AgentsBox } from './agents-box.js'
 import { taskGradings } from './gradings.js'
 import type { LoadedTask } from './load.js'
+import { TaskScripts } from './step-scripts.js'
 import { TaskWorkplace } from './workplace.js'
 
 /** Where one agent meets a task. There is no seal to measure: with no container, a task does not run at all. */
@@ -63,6 +65,9 @@ export function taskParts(
 ) {
   const { grader, recorder, desk } = attempt
   const warn = (message: string) => recorder.tell({ type: 'warning', message })
-  const workplace = new TaskWorkplace({ task, host: grader.host, work, warn }, entrant, recorder, desk)
-  return { workplace, scripts: workplace, gradings: taskGradings({ ...attempt, workplace }) }
+  const { state } = recorder
+  const agents = new AgentsBox({ task, host: grader.host, work, warn }, state.started.start.tree, desk, entrant.hosts)
+  const scripts = new TaskScripts(agents, state)
+  const workplace = new TaskWorkplace(agents, scripts, entrant, state)
+  return { workplace, scripts, gradings: taskGradings({ ...attempt, agents }) }
 }

@@ -1,6 +1,7 @@
 import { lstatSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { filled, millisecondsOf, type TaskStep } from '../../chain/task/task.js'
+import { millisecondsOf, type TaskStep } from '../../chain/task/task.js'
+import { filled } from '../../chain/task/variables.js'
 import { isMisread, stage } from '../../environment/images/files.js'
 import { follow, readInside, targetOf } from '../../environment/images/inside.js'
 import { dropFrom, type Layer, linksIn, realPathOf } from '../../environment/images/layer.js'

@@ -8,11 +8,10 @@ import { Store } from '../../store/store.js'
 import { codeOf } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
 import { emptyFolder, namesIn, realPath, removePath } from '../../support/paths.js'
-import { placesOf } from '../axes.js'
 import { GradingCache } from '../cache.js'
-import { type Entrant, entrantsOf } from '../entrants.js'
+import { type Entrant, entrantsOf, withGranted } from '../entrants.js'
 import type { Cell } from '../matrix.js'
-import { canHide, placesOfAnswers } from '../reach.js'
+import { canHide, placesNamed, placesOfAnswers } from '../reach.js'
 import { Lease } from './lease.js'
 import type { Order, Question, Turn } from './orders.js'
 import { unpackChain } from './parcel.js'
@@ -44,8 +43,8 @@ export class Site {
 
   async meet({ agent, lend, storage }: Question): Promise<Entrant[]> {
     if (storage) await new Storage(new Store(join(this.#folder, 'store')), storage).check()
-    const granted = placesOf(lend)
-    return (await entrantsOf(agent)).map((entrant) => ({ ...entrant, lent: [...entrant.lent, ...granted], granted }))
+    const granted = placesNamed(lend)
+    return (await entrantsOf(agent)).map((entrant) => withGranted(entrant, granted))
   }
 
   /** Safe to repeat, and to run while an earlier try is still running, here or elsewhere. */
@@ -56,7 +55,7 @@ export class Site {
       async () => [new Store(join(own, 'store')), new GradingCache(join(own, 'gradings'))] as const,
     )
     const storage = new Storage(store, order.storage, order.benchmark)
-    const lease = await Lease.take(storage, order.planned.id, [order.sitting, turn.number, tries])
+    const lease = await Lease.take(storage, order.planned.id, [order.sitting, turn.number, tries], watcher)
     if (!lease) return
     const { cell, hidden } = await this.#cellOf(order, store, own)
     // Forks get their lead's path, which conversations name.

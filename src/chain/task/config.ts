@@ -3,8 +3,9 @@ import { parse } from 'smol-toml'
 import { z } from 'zod'
 import { InputError, messageOf } from '../../support/errors.js'
 import { decodeText } from '../../support/text.js'
+import { isPattern } from './exclusions.js'
 
-const text = z.string()
+const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL')
 // Harbor takes a number in quotes too.
 const number = z.preprocess((value) => (typeof value === 'string' && value.trim() ? Number(value) : value), z.number())
 const seconds = number.pipe(z.number().nonnegative())
@@ -82,7 +83,7 @@ const artifact = z.preprocess(
   z.object({
     source: withinFolder,
     destination: withinFolder.regex(/^(?!\/|manifest\.json$)/, 'give a relative path').optional(),
-    exclude: z.array(text).default([]),
+    exclude: z.array(text.refine(isPattern, 'a range in it runs backwards')).default([]),
     service: text.default('main'),
   }),
 )
@@ -100,6 +101,7 @@ export type StepTable = z.infer<typeof step>
 
 /** What Harbor's format has no words for. `tieoff export harbor` writes it. */
 const ours = z.object({
+  repository: text.optional(),
   cumulative: z.boolean().optional(),
   builds_on: z.record(text, z.array(text)).optional(),
   foundations: z.array(text).optional(),

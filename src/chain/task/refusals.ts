@@ -4,7 +4,7 @@ import { readDockerfile } from '../../environment/images/dockerfile.js'
 import { isMisread } from '../../environment/images/files.js'
 import { hasUsers, isRoot } from '../../environment/images/users.js'
 import { isWithin, namesIn, realPath } from '../../support/paths.js'
-import type { Task } from './task.js'
+import { environmentsOf, type Task } from './task.js'
 
 const composeFiles = ['docker-compose.yaml', 'docker-compose.yml', 'compose.yaml', 'compose.yml']
 const dropsRights = /^[^#\n]*?\b(setpriv|runuser|gosu|su-exec|sudo -u|su(?= +(-|\w+ +-c)))\b/m
@@ -50,11 +50,10 @@ function faultyPaths({ root, environment }: Task): string[] {
 }
 
 /** Where a task needs a second user and tieoff is not root, what shows that. */
-export function secondUserOf({ root, environment, steps }: Task): string | undefined {
+export function secondUserOf(task: Task): string | undefined {
   if (hasUsers()) return undefined
-  const contexts = [environment, ...steps.map(({ verifier }) => verifier.environment)].map(
-    (each) => each?.source.context,
-  )
+  const { root, steps } = task
+  const contexts = environmentsOf(task).map(({ source }) => source.context)
   const users = [
     ...steps.flatMap(({ agent, verifier }) => [agent, verifier, ...verifier.collect].map(({ user }) => user)),
     ...contexts.map((context) => context && readDockerfile(context).findLast(({ name }) => name === 'USER')?.rest),

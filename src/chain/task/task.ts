@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { ImageSource } from '../../environment/images/root.js'
-import { InputError } from '../../support/errors.js'
+import { CannotRunError, InputError } from '../../support/errors.js'
 import { namesIn } from '../../support/paths.js'
 import { decodeText, plainText } from '../../support/text.js'
 import {
@@ -72,6 +72,18 @@ const ifFolder = (path: string) => (existsSync(path) && statSync(path).isDirecto
 
 // A timer holds no more than this.
 export const millisecondsOf = (seconds: number) => Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1)
+
+/** The agent's, and those of its separate verifiers. */
+export const environmentsOf = ({ environment, steps }: Task) => [
+  environment,
+  ...steps.flatMap(({ verifier }) => verifier.environment ?? []),
+]
+
+export function stepNamed({ steps }: Task, name: string | undefined): TaskStep {
+  const step = steps.find((each) => each.name === name)
+  if (!step) throw new CannotRunError(`Step ${name} is no longer in the task.`)
+  return step
+}
 
 export function readTask(root: string): Task {
   const config = readConfig(configIn(root))
@@ -161,15 +173,4 @@ function withoutCanary(text: string): string {
         .join('\n')
         .replace(/^\s*\n/, '')
         .trimEnd()
-}
-
-/** Fills in the values that are `${NAME}` or `${NAME:-fallback}` from this machine's variables. */
-export function filled({ root }: Task, variables: Record<string, string>): Record<string, string> {
-  const entries = Object.entries(variables).map(([key, written]) => {
-    const [, name, fallback] = /^\$\{([^}:]+)(?::-(.*))?\}$/.exec(written) ?? []
-    const value = name === undefined ? written : (process.env[name] ?? fallback)
-    if (value === undefined) throw new InputError(`${configIn(root)} needs the variable ${name}. Set it.`)
-    return [key, value]
-  })
-  return Object.fromEntries(entries)
 }

@@ -1,0 +1,97 @@
+import { join } from 'node:path'
+import type { Reach } from '../../chain/task/task.js'
+import { openLayer, writeLayer } from '../../environment/images/layer.js'
+import type { Address } from '../../sandbox/hosts.js'
+import type { TreeId } from '../../store/store.js'
+import { CannotRunError } from '../../support/errors.js'
+import { Box } from './box.js'
+import { reaches } from './reach.js'
+import type { Ground } from './roots.js'
+
+type Admits = (address: Address) => boolean
+
+/** The box that a task's agent works in. It lasts, processes and all, until another snapshot is wanted in it. */
+export class AgentsBox {
+  #box: Box | undefined
+  /** The snapshot that the box holds, until something is run there. */
+  #tree: TreeId | undefined
+  /** Where its processes may connect, while that is not what the environment says. */
+  #admits: Admits | undefined
+
+  constructor(
+    readonly ground: Ground,
+    /** The snapshot that stands for the environment as it was built. */
+    readonly start: TreeId,
+    private readonly desk: string,
+    private readonly agentsHosts: Address[],
+  ) {}
+
+  get current(): Box | undefined {
+    return this.#box
+  }
+
+  holds(tree: TreeId): boolean {
+    return tree === this.#tree && this.#box?.container.isUp === true
+  }
+
+  /** The box, holding `tree`. */
+  async on(tree: TreeId): Promise<Box> {
+    if (this.#box && this.holds(tree)) return this.#box
+    const { task, host, warn } = this.ground
+    const { environment } = task
+    const isFirst = tree === this.start
+    this.close()
+    const layer = isFirst ? undefined : await openLayer(host.store, tree)
+    const admits: Admits = (address) => this.#admits?.(address) ?? reaches(environment.reach, address)
+    const box = await Box.open(this.ground, environment, {
+      home: join(this.desk, 'container'),
+      layer,
+      network: { admits, local: this.agentsHosts },
+    })
+    this.#box = box
+    await box.begin()
+    if (isFirst && environment.given) await box.give(environment.given)
+    if (layer?.wasBusy)
+      warn(
+        `${task.name} goes on from a snapshot, which holds its files but not the processes that its steps had started.`,
+      )
+    await box.awaitHealth(environment.healthcheck, "The environment's").catch((error) => {
+      // Later on it may be the agent's work that fails the check, which is for the verifier to judge.
+      if (isFirst || !(error instanceof CannotRunError)) throw error
+    })
+    this.#tree = tree
+    return box
+  }
+
+  /** The box as it stands, for something that will change it. */
+  forWork(): Box {
+    if (!this.#box) throw new Error('No snapshot has been restored.')
+    this.#tree = undefined
+    return this.#box
+  }
+
+  /** Gives the box another network for as long as `work` takes. */
+  async reaching<T>(reach: Reach | Admits, work: () => Promise<T>): Promise<T> {
+    this.#admits = typeof reach === 'function' ? reach : (address) => reaches(reach, address)
+    try {
+      return await work()
+    } finally {
+      this.#admits = undefined
+    }
+  }
+
+  async snapshot(): Promise<TreeId> {
+    const { store } = this.ground.host
+    // What a killed process left in its layer is of no use: the round starts again.
+    if (!this.#box) return this.start
+    if (!this.#box.container.isUp) await this.#box.restart()
+    this.#tree = await writeLayer(store, await this.#box.container.layer(store))
+    return this.#tree
+  }
+
+  close(): void {
+    this.#box?.container.stop()
+    this.#box = undefined
+    this.#tree = undefined
+  }
+}
