@@ -183,6 +183,15 @@ test.for([
   expect(warnings(text, 'backlog.csv')).toEqual([])
 })
 
+test.for([
+  'Card Name,Card URL,List Name,Archived\nOld,,Done,false\nGone,,To Do,true\nPay,,To Do,false',
+  'Completed At,Name,Section\n2026-01-02,Old,Done\n,Pay,To do',
+  'Summary,Status,Status Category\nOld,Deployed,Done\nPay,Groomed,To Do',
+  'Summary,Type,Column\nPay,Task,Done',
+])('finds the header and the one open ticket of the export %j', (text) => {
+  expect(steps(text, 'export.csv').map(([, , request]) => request)).toEqual(['Pay'])
+})
+
 test('says what it does not understand in a sheet', () => {
   expect(warnings('Title,Status,Owner\nPay,Erledigt,me', 'a.csv')).toEqual([
     expect.stringContaining('"Erledigt" is read as open'),
@@ -194,6 +203,7 @@ test.for([
   ['a.csv', 'Title,Status\nPay, then log,Open', ':2: This row has more cells'],
   ['a.csv', 'Title\nA\n"Pay\nLog', ':3: A quote in this row is not closed'],
   ['a.csv', 'Pay,Open', 'No column says what to do'],
+  ['a.csv', 'What,Column\nPay,To Do\nLog,Done', 'No column says what to do'],
   ['a.csv', 'Title,Done\nPay,perhaps', ':2: "perhaps" does not say'],
   ['a.json', '{\n"tasks": [', ':2: This is not valid JSON'],
   ['a.json', '{"tasks": [{"id": 1}]}', 'tasks[0].title does not fit'],

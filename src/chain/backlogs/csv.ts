@@ -2,26 +2,41 @@ import { CsvError, parse } from 'csv-parse/sync'
 import { bareWords, readYesNo, saysNone } from '../typed-text.js'
 import { type Backlog, BacklogError, joinParts, labelled, saysFinished, type Task } from './backlog.js'
 
-/** Headers, without case, spaces or punctuation. Of several for an id or a title, the earliest here is read. */
+/** Headers, without case, spaces or punctuation. Of several for an id or a status, the earliest here is read. */
 const headers = {
   id: ['issuekey', 'key', 'id', '#', 'taskid', 'ticketid', 'issueid', 'number', 'no', 'nr', 'ticket'],
-  title: ['title', 'summary', 'request', 'task', 'taskname', 'name', 'story', 'userstory', 'feature', 'item', 'todo'],
-  body: ['description', 'details', 'body', 'notes'],
+  title: [
+    'title',
+    'summary',
+    'request',
+    'task',
+    'taskname',
+    'cardname',
+    'name',
+    'story',
+    'userstory',
+    'feature',
+    'item',
+    'todo',
+  ],
+  body: ['description', 'carddescription', 'details', 'body', 'notes'],
   criteria: ['acceptancecriteria', 'customfieldacceptancecriteria', 'acceptance', 'criteria', 'donewhen'],
   needs: [
     'dependson',
     'dependencies',
     'depends',
     'blockedby',
+    'blockedbydependencies',
     'buildson',
     'predecessors',
     'requires',
     'inwardissuelinkblocks',
   ],
-  status: ['status', 'state'],
-  done: ['done', 'completed', 'complete', 'finished'],
+  status: ['statuscategory', 'status', 'state', 'listname'],
+  done: ['done', 'completed', 'completedat', 'complete', 'finished', 'archived', 'canceled'],
 }
 type Column = keyof typeof headers
+const names = Object.values(headers).flat()
 
 interface Row {
   cells: string[]
@@ -43,15 +58,28 @@ const knownIn = (row: Row) =>
     ? 0
     : (Object.keys(headers) as Column[]).filter((column) => positionsOf(row, column).length > 0).length
 
+const filledIn = ({ cells }: Row) => cells.filter((cell) => cell.trim())
+
+/** A ticket may hold a header's words, such as "Task" and "Done". Unlike a header, it has a row as wide as itself above it. */
+function mayBeHeader(row: Row, at: number, rows: Row[]): boolean {
+  const cells = filledIn(row)
+  const isWidest = rows.slice(0, at).every((above) => filledIn(above).length < cells.length)
+  return isWidest || cells.every((cell) => names.includes(keyOf(cell)))
+}
+
 /** Reads a sheet with commas, semicolons, tabs or pipes, whose header may stand under a title. */
 export function readCsv(text: string): Backlog {
   const readings = [',', ';', '\t', '|'].flatMap((delimiter) =>
     rowsOf(text, delimiter, true)
       .slice(0, 20)
+      .filter(mayBeHeader)
       .map((header) => ({ delimiter, header, known: knownIn(header) })),
   )
   const [best] = readings.filter(({ known }) => known > 0).sort((a, b) => b.known - a.known)
-  if (!best) throw new BacklogError('No column says what to do. Add a header row, with "Title" or "Description" in it.')
+  if (!best)
+    throw new BacklogError(
+      'No column says what to do. Start the sheet with a header row, with "Title" or "Description" in it.',
+    )
   const { header, delimiter } = best
   const rows = rowsOf(text, delimiter, false).filter(
     ({ line, cells }) =>
@@ -59,7 +87,6 @@ export function readCsv(text: string): Backlog {
   )
   const warnings = new Set<string>()
   const tasks = rows.flatMap((row) => readRow(row, header, warnings))
-  const names = Object.values(headers).flat()
   const unread = new Set(header.cells.filter((cell) => cell.trim() && !names.includes(keyOf(cell))))
   if (unread.size > 0) warnings.add(`These columns are not read: ${[...unread].join(', ')}.`)
   return { format: 'a sheet of tickets', isOrdered: false, tasks, warnings: [...warnings] }
@@ -94,7 +121,7 @@ function readRow({ cells, line }: Row, header: Row, warnings: Set<string>): Task
       line,
     )
   const all = (column: Column) => positionsOf(header, column).map((index) => cells[index]?.trim() ?? '')
-  const [id, status = '', done = ''] = (['id', 'status', 'done'] as const).map((column) => all(column)[0])
+  const [[id], [status = '']] = [all('id'), all('status')]
   const request = joinParts(
     ...all('title'),
     ...all('body'),
@@ -104,11 +131,19 @@ function readRow({ cells, line }: Row, header: Row, warnings: Set<string>): Task
     warnings.add(`The row on line ${line} has no title or description, and is left out.`)
     return []
   }
-  const isDone = saysFinished(done) || /^\d+[-/.]\d+[-/.]\d+|^100 ?%$/.test(done) || (done ? readYesNo(done) : false)
-  if (isDone === undefined)
-    throw new BacklogError(`"${done}" does not say whether the task is done. Write Yes or No.`, line)
+  const isDone = all('done').some((cell) => saysDone(cell, line))
   if (!saysFinished(status) && !openStatus.test(bareWords(status)))
     warnings.add(`The status "${status}" is read as open. Write "Done" for a task that is finished.`)
   const needs = all('needs').filter((cell) => cell && !saysNone(cell))
   return [{ id: id && whole(id), request, isFinished: isDone || saysFinished(status), needs: needs.map(whole), line }]
+}
+
+function saysDone(cell: string, line: number): boolean {
+  const isDone =
+    saysFinished(cell) ||
+    /^\d+[-/.]\d+[-/.]\d+|^100 ?%$|^\w{3} \w{3} \d\d \d{4} /.test(cell) ||
+    (cell ? readYesNo(cell) : false)
+  if (isDone === undefined)
+    throw new BacklogError(`"${cell}" does not say whether the task is done. Write Yes or No.`, line)
+  return isDone
 }
