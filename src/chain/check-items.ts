@@ -12,7 +12,8 @@ export type Item = Exclude<Check, { kind: 'tests' }> | ({ kind: 'path'; keeps: b
 const arrow = '(?:[-=]{1,3} ?(?:\\\\?>|&gt;)|&rarr;|[→⇒⟶⟹➔➜➝➞➙➡⇨⇾⮕⭢↦🡢🡪àè\uf0e0\uf0e8])'
 const commandForm = new RegExp(`^[*_]*(${span})[*_]*(?: ?${arrow} ?[*_]*(${span})[*_]*)?$`, 'u')
 const label = /^[*_]*(keeps?|drafted|baseline|qa)[*_]* ?[:：](?!:)(?:[*_]+(?=\s|\ufdd0|$))?\s*(.*)$/is
-const programs = 'node|npm|npx|pnpm|yarn|bun|deno|python3?|pytest|uv|tox|jest|vitest|mocha|mvn|gradle|bash|sh|curl|grep'
+const programs =
+  'node|npm|npx|pnpm|yarn|bun|deno|python3?|pytest|uv|tox|nox|jest|vitest|mocha|mvn|gradlew?|rake|rspec|bundle exec|bash|sh|curl|grep'
 const bareCommand = new RegExp(
   `^(?:[Rr]un |\\$ )?(?:(?:${programs})(?: |$)|(?:go|cargo|make|dotnet) (?:test|run|check|build)\\b|\\./)`,
 )
@@ -63,7 +64,10 @@ function readRunnable(text: string, keeps: boolean, masked: Masked, report: Repo
   if (titled?.only) return [{ kind: 'path', ...titled, keeps }]
 
   const [, first = '', second] = commandForm.exec(tidy(text)) ?? []
-  const command = plainSpaces(masked.code(first) ?? '').trim()
+  // A command that was copied from a terminal may have its prompt.
+  const command = plainSpaces(masked.code(first) ?? '')
+    .trim()
+    .replace(/^\$ +/, '')
   if (!command || readPath(first, masked) || (/^[\w ]+['’]s /.test(command) && isSaySo(command))) return undefined
   warnOfSubstitutes(command, report)
   if (second !== undefined) {

@@ -91,7 +91,12 @@ function reportNoTable(tables: Table[], problems: Problems): void {
   const example = 'such as | # | Request | Builds on | Foundation? | Check |'
   if (hidden) problems.at(hidden.line).error('The only plan table is inside a comment. Remove the <!-- and -->.')
   else if (tables[0]) problems.at(tables[0].line).error(`No table has a "Request" column. Use a header ${example}.`)
-  else problems.at(1).error(`The plan has no table of steps. Add a Markdown table with a header ${example}.`)
+  else
+    problems
+      .at(1)
+      .error(
+        `The plan has no table of steps. Add a Markdown table with a header ${example}. In a backlog, start each task with "- ".`,
+      )
 }
 
 function reportStrayRows({ lines }: Outline, table: Table, tables: Table[], problems: Problems): void {

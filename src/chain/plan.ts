@@ -73,7 +73,8 @@ export async function readText(path: string): Promise<string> {
     return plainText(decodeText(readOrRefuse(path, most.typedBytes, 'Split it into several.')))
   } catch (error) {
     if (error instanceof InputError) throw error
-    if (codeOf(error) === 'ENOENT') throw new InputError(`There is no plan at ${path}. Write one, or give its path.`)
+    if (codeOf(error) === 'ENOENT')
+      throw new InputError(`There is no plan at ${path}. Start one with \`tieoff init\`, or give its path.`)
     if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Give the plan's file, such as CHAIN.md.`)
     throw new InputError(`Cannot read the plan at ${path}: ${messageOf(error)}`)
   }

@@ -17,6 +17,7 @@ export function resolveChecks(items: Item[], own: SealedFile[], place: Place): P
   const files = [...own]
   for (const item of items) {
     warnOfMistakenKind(item, place)
+    if (item.kind === 'command' && item.prints === undefined) warnOfAbsentScript(item.command, place)
     if (item.kind === 'command') files.push(...findCommandFiles(item.command, own, place))
     if (item.kind !== 'path') {
       checks.push(item)
@@ -49,6 +50,17 @@ function warnOfMistakenKind(item: Item, { root, report }: Place): void {
   if (!kind || (item.kind === 'command' && kind === 'file' && !testName.test(text))) return
   const reading = item.kind === 'command' ? 'a command' : 'a task for a person'
   report.warn(`"${text}" is read as ${reading}, and is not sealed. If it names tests, write [tests](<${text}>).`)
+}
+
+/** Such a check fails at the start as a sound one does, so nothing else would show the mistake before an agent is paid. */
+function warnOfAbsentScript(command: string, { root, folder, laid, report }: Place): void {
+  const typed = /^(?:(?:sh|bash|node|python3?|ruby) +|(?=\.\/))([\w.][\w./-]*\.\w+)(?: [^|;&]*)?$/.exec(command)?.[1]
+  const path = posix.normalize(typed ?? '')
+  if (!/(^|\/)(check|verify)[^/]*$/.test(path) || isWithin(path, folder.path) || laid.has(path) || kindOf(root, path))
+    return
+  report.warn(
+    `${path} does not exist, and a script that the agent writes cannot verify a step. Write it before the run, in the step's folder in ${folder.path}.`,
+  )
 }
 
 /** Warns of sealed files that will not do what their author expects. */

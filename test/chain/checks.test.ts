@@ -8,6 +8,7 @@ const files = blank(
   'src/__tests__/c_d.js',
   'app/[id].test.js',
   'e.py',
+  'check.sh',
 )
 
 async function check(cell) {
@@ -156,4 +157,14 @@ test('a foundation needs a check, and a refused one is reported once', async () 
       expect.stringMatching(pattern),
     ),
   )
+})
+
+test('a prompt is dropped from a command', async () => {
+  expect(await check('`$ make check`')).toEqual({ checks: [command('make check')], problems: [] })
+})
+
+test('a check script that nobody has written gets a warning', async () => {
+  const cells = ['`./check.sh`', '`sh verify.sh`', '`node check.js a`', '`./check.sh` → `ok`', '`./check.sh | grep a`']
+  const plan = await read(withChecks(...cells), blank('.tieoff/checks/2/verify.sh', 'check.js'))
+  expect(said(plan)).toEqual([expect.stringMatching(/^3 warning: check.sh does not exist/)])
 })
