@@ -30,9 +30,11 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
   const command = (usage: string, summary: string, parent = program) =>
     parent.command(usage).description(summary).option('--json', 'print one JSON document')
   const exit = async (code: Promise<number>) => onExit(await code)
+  const declaring = { program, command, exit, rest: agentArgs }
   const from = ['--from <ref>', 'start from this commit, not from the checkout as it stands'] as const
   const inRun = ['--run <id>', 'the run (default: the latest here)'] as const
 
+  program.commandsGroup('Get started:')
   command('demo', 'watch a scripted agent get caught twice; needs no key and no set-up').action(async (options) =>
     exit((await import('./demo.js')).demo(options)),
   )
@@ -46,6 +48,7 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .option('--static', 'run nothing')
     .option(...from)
     .action(async (plan, options) => exit((await import('./validate.js')).validate(plan, options)))
+  program.commandsGroup('Run a plan:')
   withRunFlags(
     command('run [plan]', 'hand a plan (default: CHAIN.md) or a backlog to an agent, one checked step at a time'),
   )
@@ -73,20 +76,7 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .option('--unapproved', "wait for a person on earlier steps' checks too")
     .option('--out <dir>', 'also write findings.json there, for `tieoff report DIR`')
     .action(async (step, options) => exit((await import('./verify.js')).verify(step, options)))
-  for (const declare of [
-    declareRecord,
-    declareDraft,
-    declareReport,
-    declareMine,
-    declareBench,
-    declareWorker,
-    declareExperiments,
-    declareExport,
-    declareQa,
-    declareAudit,
-  ]) {
-    declare({ program, command, exit, rest: agentArgs })
-  }
+  declareReport(declaring)
   const hook = program.command('hook').description("put the gate inside an agent's own conversation, in your checkout")
   const forAgents = ['--agent <names...>', 'claude, codex or gemini (default: those installed)'] as const
   command('install [plan]', 'add the stop hooks, and begin a run unless one is under way', hook)
@@ -105,13 +95,19 @@ export function programOf(agentArgs: string[], onExit: (code: number) => void): 
     .command('mcp [plan]')
     .description('serve the gate over MCP: get the next request, submit it, read the status')
     .action(async (plan) => exit((await import('./mcp.js')).mcp(plan, version)))
-  command('results <file>', 'show what tieoff reads in a test report').action(async (file, options) =>
-    exit((await import('./results.js')).results(file, options)),
-  )
   command('gc', 'free old workspaces and installed dependencies; no work is dropped')
     .option('--all', "also the workspace of each project's latest unfinished run")
     .action(async (options) => exit((await import('./gc.js')).gc(options)))
-  return program
+  program.commandsGroup('Get more evidence:')
+  for (const declare of [declareRecord, declareDraft, declareQa, declareAudit]) declare(declaring)
+  command('results <file>', 'show what tieoff reads in a test report').action(async (file, options) =>
+    exit((await import('./results.js')).results(file, options)),
+  )
+  program.commandsGroup('Measure agents:')
+  for (const declare of [declareMine, declareBench, declareWorker, declareExperiments, declareExport])
+    declare(declaring)
+  // Last, or the commands that have commands of their own would inherit this heading.
+  return program.commandsGroup('Get started:').helpCommand(true)
 }
 
 function withRunFlags(command: Command): Command {

@@ -23,7 +23,7 @@ export function eventLines(event: RecordedEvent, state: State, style: Style): st
       const request = state.launch.outline.steps.find(({ id }) => id === event.step)?.request ?? ''
       const what =
         event.round === 1
-          ? request
+          ? request.split('\n')[0]
           : `round ${event.round}${event.feedback === 'named' ? ', with the failures named' : ''}`
       return [colors.bold(line(`Step ${event.step}: ${what}`))]
     }

@@ -59,9 +59,10 @@ function details(step: StepSummary, isOnly: boolean, style: Style): string[] {
 }
 
 /** What to say of a failure that a repair left exactly as it was. */
-export function doubtOf({ id, doubted }: StepSummary): string | undefined {
+export function doubtOf({ id, doubted, history }: StepSummary): string | undefined {
   const [first] = doubted
-  if (!first) return undefined
+  // A repair that crashed says nothing about the check.
+  if (!first || history.at(-1)?.ending === 'crashed') return undefined
   const mend =
     first.step === id ? 'mend it' : `name it in the Replaces cell of step ${id}, where the request outdates it`
   return `Step ${id}: ${clip(oneLine(first.test), 60)} failed the same way after the repair, so the check itself may be wrong. If so, ${mend}; \`tieoff resume\` then regrades the saved work.`
