@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import type { AgentEvent, Call, Reply } from '../agents/agent.js'
 import type { Policy } from '../store/events.js'
 import { nameFor } from '../support/hash.js'
+import { meanwhile } from '../support/meanwhile.js'
 import { oneLine } from '../support/text.js'
 import type { WithAgent } from './attempt.js'
 import { afterEvent, type TestRun } from './conduct.js'
@@ -26,7 +27,7 @@ export async function callAgent(
 ): Promise<Called> {
   const { folder, desk, recorder, grader, workplace, agent } = attempt
   const { step, round } = turn
-  const { limits, policy } = recorder.state.launch
+  const { limits, policy, isolation } = recorder.state.launch
   const home = join(desk, 'conversations', conversationOf(policy, step))
   const transcript = new Transcript(transcriptPath(folder, step, round), recorder.journal.mask)
   const watchdog = new Watchdog({ ...limits, timeoutMs: timeLimitOf(recorder.state, step) }, grader.host.signal)
@@ -49,7 +50,9 @@ export async function callAgent(
     // The agent counts at its own prices, so it cannot keep a budget that is counted at the user's.
     const budget =
       limits.budget && !limits.prices ? limits.budget - (spendingOf(recorder.state).usage.cost ?? 0) : undefined
-    const reply = await watchedCall(agent, { ...turn, budget }, { workplace, home, watchdog, onEvent, onOutput })
+    const call = watchedCall(agent, { ...turn, budget }, { workplace, home, watchdog, onEvent, onOutput })
+    // Only a sandbox keeps the agent from changing the grader's checkout after it has been looked over.
+    const reply = await meanwhile(call, () => isolation === 'enforced' && grader.installations.lookAhead())
     return { reply, cause: watchdog.cause, testRun: agent.isOpaque ? undefined : testRun }
   } finally {
     watchdog.stop()

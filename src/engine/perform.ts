@@ -2,6 +2,7 @@ import type { Event } from '../store/events.js'
 import { reapply } from '../store/merge.js'
 import { lackOfRoom } from '../store/room.js'
 import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
+import { meanwhile } from '../support/meanwhile.js'
 import { adviceOn } from './advice.js'
 import { type Attempt, assignmentOf } from './attempt.js'
 import { commitStep, saveWork, updateBranch } from './branch.js'
@@ -18,11 +19,18 @@ import { ensureUntampered, voidIfTampered } from './tampering.js'
  */
 export async function drive(attempt: Attempt, pausesBefore: (action: Action) => boolean = () => false): Promise<void> {
   const { recorder, grader } = attempt
+  let isBranchBehind = false
+  const catchUp = async () => {
+    if (!isBranchBehind) return
+    isBranchBehind = false
+    await updateBranch(attempt)
+  }
   for (let action = next(recorder.state); action.kind !== 'finish'; action = next(recorder.state)) {
-    if ((action.kind === 'call' && !attempt.agent) || pausesBefore(action)) return
+    if ((action.kind === 'call' && !attempt.agent) || pausesBefore(action)) return catchUp()
     try {
       if (grader.host.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
-      await perform(attempt, action)
+      await meanwhile(perform(attempt, action), catchUp)
+      isBranchBehind ||= action.kind === 'keep'
     } catch (error) {
       if (!isTrouble(error) || action.kind === 'abandon') throw error
       if (error instanceof Interrupted) await halt(attempt, 'Stopped on request. Run `tieoff resume` to go on.', true)
@@ -54,7 +62,7 @@ async function perform(attempt: Attempt, action: Exclude<Action, { kind: 'finish
   const event = await eventFor(attempt, action)
   ensureUntampered(attempt)
   attempt.recorder.record(event)
-  if (event.type === 'kept' || event.type === 'surveyed') await updateBranch(attempt)
+  if (event.type === 'surveyed') await updateBranch(attempt)
 }
 
 /** These actions change nothing until their event is recorded, so one that was cut short is simply done again. */
@@ -98,7 +106,9 @@ async function eventFor(
       } = action
       const conflicts = stateOfStep(recorder.state, step).marked
       const assignment = assignmentOf(attempt, step, action.from)
-      const { verdict, cached } = await gradings.grade(assignment, { tree, probe: action.probe, mayReview, conflicts })
+      const grading = gradings.grade(assignment, { tree, probe: action.probe, mayReview, conflicts })
+      // Most work passes, so its commit is made ready. Any trouble with that comes up again when it is kept.
+      const { verdict, cached } = await meanwhile(grading, () => commitStep(attempt, step, action.work).catch(() => {}))
       const waits = verdict.needsApproval || assignment.step.checks.some(({ kind }) => kind === 'person')
       const why = verdict.failures.length > 0 ? 'it failed its checks' : waits && 'it waits for a person'
       return {

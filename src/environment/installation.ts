@@ -68,6 +68,10 @@ export class Installation implements Place {
     return intact.every(Boolean)
   }
 
+  lookAhead(): void {
+    for (const checkout of [this.checkout, this.#packages]) checkout.lookAhead()
+  }
+
   close(): void {
     const files = this.checkout.written
     try {

@@ -56,6 +56,17 @@ export class Installations {
     return { kind: 'ready', installation }
   }
 
+  /** Spares the next `lay` its pass over the last checkout. Only for a time when nothing can write there. */
+  lookAhead(): void {
+    // No stage may go on with the tree that it has laid.
+    this.lays++
+    try {
+      this.#all[0]?.lookAhead()
+    } catch {
+      // The next `lay` meets the same trouble, and has somebody to tell.
+    }
+  }
+
   /** An empty folder for one run of a runner. */
   scratch(): string {
     return emptyFolder(join(this.#home, 'scratch'))

@@ -1,6 +1,7 @@
 import picomatch from 'picomatch'
 import { type Files, filterFiles } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
+import { remembering } from '../support/memo.js'
 
 const names = [
   '{package.json,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-*.yaml,bun.lock,bun.lockb,.npmrc,.yarnrc*}',
@@ -11,11 +12,13 @@ const names = [
   '{.nvmrc,.node-version,.python-version,.tool-versions,rust-toolchain*}',
 ]
 
-/** Whether a file says which dependencies to install. */
-export const isManifest: (path: string) => boolean = picomatch(
+const isMatch = picomatch(
   names.map((name) => `**/${name}`),
   { dot: true },
 )
+
+/** Whether a file says which dependencies to install. */
+export const isManifest = remembering((path) => isMatch(path))
 
 export function manifestsKey(files: Files): string {
   return hashOf([...filterFiles(files, (path) => isManifest(path))].sort())

@@ -51,13 +51,18 @@ export async function runChecks(grader: Grader, stage: Stage, checks: Check[], s
 export function sharingRuns(): typeof runChecks {
   const runs = new Map<string, Judged[]>()
   return async (grader, stage, checks, sitting) => {
-    const commands = checks.flatMap((check) => (check.kind === 'command' ? [[check.command, check.prints]] : []))
-    if (commands.length < checks.length) return runChecks(grader, stage, checks, sitting)
-    const key = JSON.stringify(commands)
+    const key = commandsKeyOf(checks)
+    if (key === undefined) return runChecks(grader, stage, checks, sitting)
     const judged = runs.get(key) ?? (await runChecks(grader, stage, checks, sitting))
     runs.set(key, judged)
     return judged.map((each) => ({ ...each, check: checks[each.index] ?? each.check }))
   }
+}
+
+/** Equal for checks that are the very same commands. Undefined if any is of another kind. */
+export function commandsKeyOf(checks: Check[]): string | undefined {
+  const commands = checks.flatMap((check) => (check.kind === 'command' ? [[check.command, check.prints]] : []))
+  return commands.length === checks.length ? JSON.stringify(commands) : undefined
 }
 
 function casesOf(name: string, { cases = [], rewards = {}, ...outcome }: CheckOutcome): CaseOutcome[] {

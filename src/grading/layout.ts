@@ -28,6 +28,11 @@ export function testFilesOf(step: Step): string[] {
   return step.checks.flatMap((check) => (check.kind === 'tests' ? check.files : []))
 }
 
+/** Whether a step's checks run on other files than those of the step before it, given the same snapshot. */
+export function changesLayout({ files, surface, replaces }: Step): boolean {
+  return files.length + replaces.steps.length + replaces.patterns.length > 0 || surface !== undefined
+}
+
 export function commandsOf({ steps }: Chain): string[] {
   return steps
     .flatMap(({ checks }) => checks)

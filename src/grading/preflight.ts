@@ -4,7 +4,7 @@ import { clip, count, oneLine } from '../support/text.js'
 import type { Grader } from './assignment.js'
 import { type runChecks, sharingRuns } from './checks.js'
 import { idSet, idTest, listIds, namesTest, pathTest } from './ids.js'
-import { layOut, testFilesOf } from './layout.js'
+import { changesLayout, layOut, testFilesOf } from './layout.js'
 import { type OwnFile, ownFilesOf } from './own-files.js'
 import { tryChecks } from './probe.js'
 import { type Results, RunnerMissing } from './run-tests.js'
@@ -81,11 +81,6 @@ export async function preflight(grader: Grader): Promise<Preflight> {
     previews.push(preview)
   }
   return { survey, always, previews }
-}
-
-/** A step that does not is tried on the same build as the step before it. */
-function changesLayout({ files, surface, replaces }: Step): boolean {
-  return files.length + replaces.steps.length + replaces.patterns.length > 0 || surface !== undefined
 }
 
 function previewFile({ file, only }: OwnFile, results: Results, survey: Survey, preview: Preview): void {

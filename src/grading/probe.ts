@@ -1,9 +1,9 @@
 import type { Step } from '../chain/chain.js'
 import type { Probe, Survey } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
-import { hasFailed, runChecks, type Sitting, sittingOf } from './checks.js'
+import { commandsKeyOf, hasFailed, runChecks, type Sitting, sittingOf } from './checks.js'
 import { groupIds } from './ids.js'
-import { layersBefore, layOut, stepsInForce } from './layout.js'
+import { changesLayout, layersBefore, layOut, stepsInForce } from './layout.js'
 import { ensureServed } from './outages.js'
 import { ownFilesOf } from './own-files.js'
 import { runTests } from './run-tests.js'
@@ -29,6 +29,7 @@ export async function tryChecks(
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
 export async function probe(first: Grader, assignment: Assignment): Promise<Probe> {
   const { step, kept, survey } = assignment
+  if (hasJustPassed(first, assignment)) return { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
   const grader = await graderAfter(first, kept)
   if (startsUnrunnable(assignment)) {
     const broken = ownFilesOf(grader, step, survey).map(({ file }) => file)
@@ -54,4 +55,13 @@ export async function probe(first: Grader, assignment: Assignment): Promise<Prob
     failedChecks: failed.map(({ index }) => index),
     passedCases: failed.flatMap(({ cases }) => cases.flatMap((each) => (hasFailed(each) ? [] : each.name))),
   }
+}
+
+/** Whether the step before had the same commands, such as `npm test`, and passed them on this very tree. */
+function hasJustPassed({ chain }: Grader, { step, base, kept }: Assignment): boolean {
+  const last = kept.at(-1)
+  const before = chain.steps.find(({ id }) => id === last?.step)
+  if (!before || last?.tree !== base || last.verdict.failures.length > 0 || changesLayout(step)) return false
+  const key = commandsKeyOf(step.checks)
+  return key !== undefined && key === commandsKeyOf(before.checks)
 }

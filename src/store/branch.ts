@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { isWithin } from '../support/paths.js'
 import { Conversion, type Converted } from './conversion.js'
 import type { Origin, Start } from './events.js'
@@ -24,6 +25,7 @@ export class Commits {
   readonly #conversion: Conversion
   #fileMode: Promise<string | undefined> | undefined
   #identity: Promise<string[]> | undefined
+  #last: { change: Change; commit: string } | undefined
 
   constructor(
     private readonly root: string,
@@ -52,9 +54,15 @@ export class Commits {
     }
   }
 
-  async commit({ parent, from, to, message, date }: Change): Promise<string> {
+  /** Asking for the last commit again costs nothing. */
+  async commit(change: Change): Promise<string> {
+    if (this.#last && isDeepStrictEqual(this.#last.change, change)) return this.#last.commit
+    const { parent, from, to, message, date } = change
     const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
-    return this.#commit(parent, await this.#edits(before, after, changedPaths(before, after), parent), message, date)
+    const edits = await this.#edits(before, after, changedPaths(before, after), parent)
+    const commit = await this.#commit(parent, edits, message, date)
+    this.#last = { change, commit }
+    return commit
   }
 
   /** Moves a branch from `tip`, or makes it if there is none. False if someone else has moved or made it meanwhile. */

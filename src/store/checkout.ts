@@ -14,12 +14,17 @@ export type Mark = ReadonlyMap<string, string>
 /** What each file was written from, and its stamp then. */
 export type Written = [string, { entry: Entry; stamp?: string }][]
 
+/** Says whether to enter a folder. */
+type Visit = (path: string, stamp: string) => boolean
+
 /** A folder that is reused for one tree after another, and rewritten only where it differs. */
 export class Checkout {
   readonly #written: Map<string, Written[number][1]>
   #extras: ReadonlyMap<string, string>
   /** The mark of the folder as the last reset left it, which spares a pass over it. */
   laid: Mark = new Map()
+  /** What `lookAhead` found, parents first. */
+  #found: Mark | undefined
 
   constructor(
     private readonly store: Store,
@@ -42,15 +47,14 @@ export class Checkout {
     const folders = foldersOf(files.keys())
     const laid = new Map<string, string>()
     let extras = 0
-    walk(this.folder, (path, stats) => {
-      const stamp = stats.isDirectory() ? '' : stampOf(stats)
+    this.#revisit((path, stamp) => {
       const written = this.#written.get(path)
       const isExtra = this.#extras.get(path) === stamp && !files.has(path)
       if (isExtra) {
         extras++
         if (!this.#extras.has(dirname(path))) laid.set(path, stamp)
       } else if (written?.stamp === stamp && written.entry === files.get(path)) laid.set(path, stamp)
-      else if (!stats.isDirectory() || !folders.has(path)) {
+      else if (stamp !== '' || !folders.has(path)) {
         removePath(join(this.folder, path))
         return false
       }
@@ -68,12 +72,20 @@ export class Checkout {
     return extras === this.#extras.size
   }
 
+  /** Makes the next reset's pass over the folder now. Nothing may write there until that reset. */
+  lookAhead(): void {
+    const found = new Map<string, string>()
+    this.#found = undefined
+    this.#walk((path, stamp) => Boolean(found.set(path, stamp)))
+    this.#found = found
+  }
+
   /** From now on, keeps all that the folder holds beside `files`. */
   keepExtras(files: Files): Extras {
     const folders = foldersOf(files.keys())
     const extras = new Map<string, string>()
-    walk(this.folder, (path, stats) => {
-      if (!files.has(path) && !folders.has(path)) extras.set(path, stats.isDirectory() ? '' : stampOf(stats))
+    this.#walk((path, stamp) => {
+      if (!files.has(path) && !folders.has(path)) extras.set(path, stamp)
       return true
     })
     this.#extras = extras
@@ -82,8 +94,8 @@ export class Checkout {
 
   mark(): Mark {
     const stamps = new Map<string, string>()
-    walk(this.folder, (path, stats) => {
-      stamps.set(path, stats.isDirectory() ? '' : stampOf(stats))
+    this.#walk((path, stamp) => {
+      stamps.set(path, stamp)
       return !this.#extras.has(path)
     })
     return stamps
@@ -100,5 +112,20 @@ export class Checkout {
   /** Those of the tree's paths that something has written to or removed since the last reset. */
   touched(paths: Iterable<string>): string[] {
     return [...paths].filter((path) => this.#written.get(path)?.stamp !== stampAt(join(this.folder, path)))
+  }
+
+  #walk(visit: Visit): void {
+    walk(this.folder, (path, stats) => visit(path, stats.isDirectory() ? '' : stampOf(stats)))
+  }
+
+  /** A walk, unless `lookAhead` has made it. */
+  #revisit(visit: Visit): void {
+    const found = this.#found
+    this.#found = undefined
+    if (!found) this.#walk(visit)
+    let skipped: string | undefined
+    for (const [path, stamp] of found ?? []) {
+      if ((skipped === undefined || !path.startsWith(skipped)) && !visit(path, stamp)) skipped = `${path}/`
+    }
   }
 }

@@ -20,9 +20,9 @@ export function changedPaths(from: Files, to: Files): string[] {
 }
 
 export function filterFiles(files: Files, keep: (path: string, entry: Entry) => boolean): Files {
-  const kept = new Map<string, Entry>()
-  for (const [path, entry] of files) if (keep(path, entry)) kept.set(path, entry)
-  return kept.size === files.size ? files : kept
+  const kept: [string, Entry][] = []
+  for (const file of files) if (keep(file[0], file[1])) kept.push(file)
+  return kept.length === files.size ? files : new Map(kept)
 }
 
 /** Every folder that holds one of the paths, at any depth. */

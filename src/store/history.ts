@@ -1,6 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { emptyFolder, parentsOf } from '../support/paths.js'
+import { fillFolder, parentsOf } from '../support/paths.js'
 import { blobOf, changedPaths } from './files.js'
 import { git } from './git.js'
 import { indexOf } from './index-file.js'
@@ -34,16 +34,15 @@ export class History {
   async renew(folder: string, milestones: Milestone[], excludes: string): Promise<void> {
     let head: Commit | undefined
     for (const milestone of milestones) head = await this.#commit(milestone, head)
-    const repository = emptyFolder(join(folder, '.git'), ['objects/info', 'refs/heads', 'info', 'hooks'])
-    const files = {
+    fillFolder(join(folder, '.git'), {
       HEAD: 'ref: refs/heads/main\n',
       config,
       index: indexOf(head ? await this.store.files(head.tree) : new Map()),
-      'refs/heads/main': `${head?.id}\n`,
-      'objects/info/alternates': `${this.objects}\n`,
-      'info/exclude': excludes,
-    }
-    for (const [name, content] of Object.entries(files)) writeFileSync(join(repository, name), content)
+      refs: { heads: { main: `${head?.id}\n` } },
+      objects: { info: { alternates: `${this.objects}\n` } },
+      info: { exclude: excludes },
+      hooks: {},
+    })
   }
 
   async #commit({ tree, message }: Milestone, parent: Commit | undefined): Promise<Commit> {

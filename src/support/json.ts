@@ -4,6 +4,7 @@ import type { z } from 'zod'
 
 /** Undefined for text that is not JSON, or does not fit. */
 export function jsonAs<T>(text: string, schema: z.ZodType<T>): T | undefined {
+  if (text === '') return undefined
   try {
     return schema.safeParse(JSON.parse(text)).data
   } catch {

@@ -1,4 +1,14 @@
-import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync } from 'node:fs'
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 
 /** Whether `path` is `folder` or lies below it. Both are absolute, or both relative. */
@@ -21,16 +31,18 @@ export function parentsOf(path: string): string[] {
 /** Resolves links as far as the path exists. */
 export function realPath(path: string): string {
   try {
-    return realpathSync(path)
+    // Each sandbox asks about dozens of paths that are not there, and an error costs more than a look.
+    if (existsSync(path)) return realpathSync.native(path)
   } catch {
-    return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path))
+    // It has just gone.
   }
+  return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path))
 }
 
 /** The names in a folder, or none if it cannot be listed. */
 export function namesIn(folder: string): string[] {
   try {
-    return readdirSync(folder)
+    return existsSync(folder) ? readdirSync(folder) : []
   } catch {
     return []
   }
@@ -52,20 +64,40 @@ function unlock(path: string): void {
   for (const name of readdirSync(path)) unlock(join(path, name))
 }
 
-/** Makes a real folder that holds nothing but these subfolders. Removing a folder is slow, so those that exist are kept. */
-export function emptyFolder(path: string, subfolders: string[] = []): string {
+/** Makes a real folder that holds nothing. */
+export function emptyFolder(path: string): string {
+  return fillFolder(path, {})
+}
+
+/** The text or bytes of each file, and the contents of each subfolder. */
+export interface Contents {
+  [name: string]: string | Buffer | Contents
+}
+
+/** Makes a real folder that holds nothing but `contents`. Removing and making files is slow, so what is right stays. */
+export function fillFolder(path: string, contents: Contents): string {
   const stats = lstatSync(path, { throwIfNoEntry: false })
   const isOpen = stats?.isDirectory() && (stats.mode & 0o700) === 0o700
   // A name that is not UTF-8 can only go with its folder.
   if (!isOpen || namesIn(path).some((name) => name.includes('\uFFFD'))) removePath(path)
   mkdirSync(path, { recursive: true })
-  const names = new Set(subfolders.map((subfolder) => subfolder.split('/')[0] ?? ''))
-  for (const name of readdirSync(path)) if (!names.has(name)) removePath(join(path, name))
-  for (const name of names) {
-    const inner = subfolders.flatMap((each) => (each.startsWith(`${name}/`) ? each.slice(name.length + 1) : []))
-    emptyFolder(join(path, name), inner)
+  for (const name of readdirSync(path)) if (!Object.hasOwn(contents, name)) removePath(join(path, name))
+  for (const [name, content] of Object.entries(contents)) {
+    const place = join(path, name)
+    if (typeof content !== 'string' && !Buffer.isBuffer(content)) fillFolder(place, content)
+    else if (!holds(place, Buffer.from(content))) {
+      removePath(place)
+      writeFileSync(place, content, { flag: 'wx' })
+    }
   }
   return path
+}
+
+/** Whether a path is a plain file with these bytes, which no other name can change. */
+function holds(path: string, bytes: Buffer): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false })
+  const isPlain = stats?.isFile() && stats.nlink === 1 && (stats.mode & 0o700) === 0o600
+  return isPlain === true && stats?.size === bytes.length && readFileSync(path).equals(bytes)
 }
 
 /** Makes the folders above `path` in `root` real ones, so that a planted link cannot lead a write outside. */

@@ -1,10 +1,11 @@
-import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { linkSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { Commits } from '../../src/store/branch.js'
 import { Checkout } from '../../src/store/checkout.js'
 import { Store } from '../../src/store/store.js'
-import { emptyFolder, namesIn } from '../../src/support/paths.js'
+import { stampAt } from '../../src/store/walk.js'
+import { fillFolder, namesIn } from '../../src/support/paths.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { makeRepo } from '../support/repo.js'
 
@@ -34,10 +35,45 @@ test('emptying a folder follows no link in the place of a subfolder, and leaves 
   symlinkSync(outside, join(folder, 'hooks'))
   mkdirSync(join(folder, 'info'))
   writeFileSync(Buffer.concat([Buffer.from(`${folder}/info/`), Buffer.from([0xff])]), '')
-  emptyFolder(folder, ['hooks', 'info', 'refs/heads'])
+  fillFolder(folder, { hooks: {}, info: {}, refs: { heads: {} } })
   const held = ['hooks', 'info', 'refs', 'refs/heads'].map((name) => namesIn(join(folder, name)))
   expect(held).toEqual([[], [], ['heads'], []])
   expect(namesIn(outside)).toEqual(['mine'])
+})
+
+test('filling a folder writes through no link, and leaves alone only a plain file that is right', () => {
+  const [folder, outside] = [
+    makeFolder({ same: 'a', edited: 'b', 'folder/x': '' }),
+    makeFolder({ soft: 'a', hard: 'a' }),
+  ]
+  symlinkSync(join(outside, 'soft'), join(folder, 'soft'))
+  linkSync(join(outside, 'hard'), join(folder, 'hard'))
+  const before = stampAt(join(folder, 'same'))
+  const names = ['edited', 'folder', 'hard', 'same', 'soft']
+  fillFolder(folder, Object.fromEntries(names.map((name) => [name, 'a'])))
+  writeFiles(outside, { soft: 'changed', hard: 'changed' })
+  expect(names.map((name) => readFileSync(join(folder, name), 'utf8')).join('')).toBe('aaaaa')
+  expect(stampAt(join(folder, 'same'))).toBe(before)
+})
+
+test('a reset after a look ahead undoes what a plain one does, and the next looks again', async () => {
+  const store = new Store(makeFolder())
+  const first = await filesOf(store, { 'a/edited': '1', 'old/file': '2', 'older/file': '3' })
+  const second = await filesOf(store, { 'a/edited': '1', old: 'now a file', 'older/file': '3' })
+  const checkout = new Checkout(store, makeFolder())
+  await checkout.reset(first)
+  writeFiles(checkout.folder, { 'old/node_modules/x': '' })
+  checkout.keepExtras(first)
+  writeFiles(checkout.folder, { 'a/edited': 'other', 'a/planted/deep': '' })
+  checkout.lookAhead()
+  // The extra is lost with its folder.
+  expect(await checkout.reset(second)).toBe(false)
+  expect([...checkout.mark().keys()].sort()).toEqual(['a', 'a/edited', 'old', 'older', 'older/file'])
+  expect(checkout.laid).toEqual(checkout.mark())
+  expect(readFileSync(join(checkout.folder, 'a/edited'), 'utf8')).toBe('1')
+  writeFiles(checkout.folder, { 'a/edited': 'again' })
+  await checkout.reset(second)
+  expect(readFileSync(join(checkout.folder, 'a/edited'), 'utf8')).toBe('1')
 })
 
 test('a commit holds each file as `git add` would store it', async () => {
