@@ -53,6 +53,13 @@ const installable = {
   },
 }
 
+/** Commander starts programs only for a kind of subcommand that tieoff lacks, and that module is slow to load. */
+const withoutSubprograms = {
+  name: 'without-subprograms',
+  transform: (code, id) =>
+    id.endsWith('commander/lib/command.js') ? code.replace("require('node:child_process')", 'undefined') : undefined,
+}
+
 // Each file adds to the time of `--help`. The entry stays apart: it awaits the commands, which import this one.
 const atStart = { name: 'program', tags: ['$initial'], test: (id) => !id.endsWith('src/cli/main.ts') }
 
@@ -61,7 +68,12 @@ export const commandLine = defineConfig({
   platform: 'node',
   external: (id, importer) => /^[^./\0]/.test(id) && !importer?.includes('node_modules') && !inlined.test(id),
   resolve: { mainFields: ['module', 'main'] },
-  plugins: [installable, licences, { name: 'executable', writeBundle: () => chmodSync('dist/cli/main.js', 0o755) }],
+  plugins: [
+    installable,
+    licences,
+    withoutSubprograms,
+    { name: 'executable', writeBundle: () => chmodSync('dist/cli/main.js', 0o755) },
+  ],
   // The bundle takes the place of the compiler's output, at the same depth, so that paths to assets/ hold.
   output: { dir: 'dist/cli', cleanDir: true, codeSplitting: { groups: [atStart] } },
 })

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { parse, quote } from 'shell-quote'
+import { quote } from 'shell-quote'
 import { homeFolder } from '../sandbox/home.js'
 import { findProgram, pathsIn, temporaryFolders } from '../sandbox/tools.js'
 import { isWithin, realPath } from '../support/paths.js'
+import { wordsIn } from '../support/words.js'
 
 const largestScript = 200_000
 // Such a file may name any number of places, and is no script.
@@ -19,15 +20,6 @@ export function anchored(command: string, folder: string): string {
   return command.replace(leadingWords, (whole, before: string, script: string) =>
     isFile(resolve(folder, script)) ? before + quote([resolve(folder, script)]) : whole,
   )
-}
-
-/** A command's words. Whether it is well formed is for its shell to say. */
-export function wordsIn(command: string, variables: NodeJS.ProcessEnv = {}): string[] {
-  try {
-    return parse(command, variables).filter((word) => typeof word === 'string')
-  } catch {
-    return command.match(/\S+/g) ?? []
-  }
 }
 
 /** The absolute paths among a command's words, as its shell would expand them, and its program if that is on PATH. */

@@ -1,3 +1,4 @@
+import { codeSpan } from '../support/text.js'
 import type { Check } from './chain.js'
 
 /** A check as an item of a plan's cell. */
@@ -11,9 +12,4 @@ export function writeCheck(check: Check): string {
   }
   const path = check.only === undefined ? check.path : `${check.path}::${check.only}`
   return label + (/^[\w./:-]+$/.test(path) ? path : `[tests](<${path}>)`)
-}
-
-function codeSpan(text: string): string {
-  const ticks = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1)
-  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``
 }

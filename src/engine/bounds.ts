@@ -1,6 +1,5 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { parse } from 'shell-quote'
 import { type ChainFolder, isChainFolder } from '../chain/folder/manifest.js'
 import { virtualenvIn } from '../environment/python.js'
 import { commandsOf } from '../grading/layout.js'
@@ -11,6 +10,7 @@ import { askGit } from '../store/git.js'
 import { placesOf } from '../store/repository.js'
 import { stateFolder } from '../store/state-folder.js'
 import { isWithin, namesIn, realPath } from '../support/paths.js'
+import { wordsIn } from '../support/words.js'
 import type { Project } from './project.js'
 
 /** A virtualenv in the checkout: the active one, or with no `setup`, one at the top. */
@@ -62,8 +62,8 @@ async function placesOfFolder({ root, minedFrom }: ChainFolder): Promise<string[
 
 /** The script that a command starts, where it is given by its full path. It may well lie in the checkout. */
 export function scriptOf(command: string): string | undefined {
-  const [first, second] = parse(command).filter((word) => typeof word === 'string' && !/^\w+=/.test(word))
-  const script = /(^|\/)((ba|z)?sh|node|python[\d.]*|ruby|perl)$/.test(String(first)) ? second : first
-  const isFile = typeof script === 'string' && script.startsWith('/') && existsSync(script) && statSync(script).isFile()
-  return isFile ? realPath(script) : undefined
+  const [first, second] = wordsIn(command).filter((word) => !/^\w+=/.test(word))
+  const script = /(^|\/)((ba|z)?sh|node|python[\d.]*|ruby|perl)$/.test(first ?? '') ? second : first
+  const isFile = script?.startsWith('/') && existsSync(script) && statSync(script).isFile()
+  return script && isFile ? realPath(script) : undefined
 }

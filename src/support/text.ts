@@ -31,12 +31,12 @@ export function plainText(text: string): string {
 
 /** Shortens text to at most `limit` characters, keeping its start. */
 export function clip(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, Math.max(0, limit - 1))}…`
+  return text.length <= limit ? text : `${text.slice(0, Math.max(0, limit - 1)).replace(/[\uD800-\uDBFF]$/, '')}…`
 }
 
 /** Shortens text to at most `limit` characters, keeping its end, where programs put their errors. */
 export function clipStart(text: string, limit: number): string {
-  return text.length <= limit ? text : `…${text.slice(text.length - limit + 1)}`
+  return text.length <= limit ? text : `…${text.slice(text.length - limit + 1).replace(/^[\uDC00-\uDFFF]/, '')}`
 }
 
 export function oneLine(text: string): string {
@@ -49,4 +49,10 @@ export function count(amount: number, noun: string): string {
 
 export function escapeRegExp(text: string): string {
   return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
+}
+
+/** Text as code in Markdown, whatever backticks it holds. */
+export function codeSpan(text: string): string {
+  const ticks = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1)
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``
 }

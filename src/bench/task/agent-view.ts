@@ -16,9 +16,10 @@ import { cachesIn, copyOf, homeFolder } from '../../sandbox/home.js'
 import type { Mount } from '../../sandbox/sandbox.js'
 import { findProgram, temporaryFolders } from '../../sandbox/tools.js'
 import { isWithin, namesIn, realPath } from '../../support/paths.js'
+import { wordsIn } from '../../support/words.js'
 import type { Entrant } from '../entrants.js'
 import { certificatePaths } from '../model-hosts.js'
-import { pathsLentTo, wordsIn } from '../scripts.js'
+import { pathsLentTo } from '../scripts.js'
 import type { Box } from './box.js'
 
 const tasksOwn = ['/app', '/tests', '/logs', '/solution', '/var']

@@ -17,8 +17,8 @@ import { type ImageSource, type Root, usualPath } from './root.js'
 import { hasUsers } from './users.js'
 
 const tools = ['docker', 'podman', 'buildah']
-// A runtime needs rights that a machine which is itself a container often lacks.
-const runtimeTrouble = /setrlimit|cgroup|OCI runtime|\b(crun|runc)\b|netavark|\bCNI\b/i
+// A runtime may be absent, or need rights that a machine which is itself a container often lacks.
+const runtimeTrouble = /setrlimit|cgroup|OCI runtime|\b(crun|runc)\b|netavark|\bCNI\b|exec: no command/i
 
 const words = z.array(z.string()).nullish()
 const config = z.object({ Env: words, Entrypoint: words, WorkingDir: z.string().nullish(), User: z.string().nullish() })

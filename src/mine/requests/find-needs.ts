@@ -1,10 +1,11 @@
 import { posix } from 'node:path'
 import { changedPaths, type Files } from '../../store/files.js'
+import { codeSpan } from '../../support/text.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
 import { type Code, isCompiled, languageOf, namesIn } from '../code/lexer.js'
 import type { Commit } from '../history/commits.js'
 import type { Stretch } from '../steps/stretch.js'
-import { codeSpan, exportNeed, keyNeed, moduleNeed, type Need, nameNeed, textNeed } from './need.js'
+import { exportNeed, keyNeed, moduleNeed, type Need, nameNeed, textNeed } from './need.js'
 
 /** What the source of `now` has, and that of `old` lacks. */
 export async function findNeeds({ library, paths }: Stretch, old: Files, now: Files): Promise<Need[]> {

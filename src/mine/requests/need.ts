@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { escapeRegExp } from '../../support/text.js'
+import { codeSpan, escapeRegExp } from '../../support/text.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
 import { namesIn } from '../code/lexer.js'
 import type { Passage } from '../code/library.js'
@@ -19,7 +19,6 @@ export interface Need {
 const placeholder = /\$?\{[^{}]*\}|%[-+#.\d(\w)]*?[sdrvqwfxT]|\\[nrt]/
 /** A regular expression is a part of the solution, and no text that anyone sees. */
 const isPattern = /^\^|\\[sdwbSDW]|\(\?|\[\^|\.[*+]|\w\W?\|\w/
-export const codeSpan = (text: string) => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``)
 
 export function nameNeed(
   path: string,

@@ -1,11 +1,10 @@
 import type { TestRef } from '../../grading/ids.js'
 import { changedPaths } from '../../store/files.js'
-import { clip, oneLine } from '../../support/text.js'
+import { clip, codeSpan, oneLine } from '../../support/text.js'
 import { titlesOf } from '../code/library.js'
 import { passes } from '../environment/run.js'
 import { linesOnlyIn } from '../history/patches.js'
 import { endsOf, filesOf, type Span, type Stretch } from '../steps/stretch.js'
-import { codeSpan } from './need.js'
 
 /** Behaviour that a test used to require, and that the step changes on purpose. */
 export interface Reversal {
