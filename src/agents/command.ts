@@ -1,6 +1,8 @@
+import { basename } from 'node:path'
 import type { AgentState } from '../sandbox/agent-state.js'
-import { didNotStart, outputOf } from '../sandbox/process.js'
+import { didNotStart, type Exit, outputOf } from '../sandbox/process.js'
 import { clipStart, plainText } from '../support/text.js'
+import { wordsIn } from '../support/words.js'
 import type { Agent } from './agent.js'
 
 /** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */
@@ -16,7 +18,7 @@ export function commandAgent(command: string, state: AgentState[], model?: strin
         env: model === undefined ? {} : { TIEOFF_MODEL: model },
         onOutput: (text) => emit({ type: 'text', text }),
       })
-      if (didNotStart(exit)) {
+      if (didNotStart(exit) || lacksScript(command, exit)) {
         const message = [
           `The agent's command could not start (exit ${exit.code}): ${clipStart(plainText(outputOf(exit)), 500)}`,
           'It runs in a workspace of its own, so name a script that is not part of the project by its full path.',
@@ -27,4 +29,11 @@ export function commandAgent(command: string, state: AgentState[], model?: strin
       return { kind: 'ended', claim, ending: exit.code === 0 ? 'finished' : 'crashed' }
     },
   }
+}
+
+/** An interpreter that cannot find its script exits as if the script had failed. */
+function lacksScript(command: string, { code, stdout, stderr }: Exit): boolean {
+  const missing = /(?:: cannot open|: can't open file|^Error: Cannot find module) '?(.+?)'?(?::|$)/m.exec(stderr)?.[1]
+  const [, script] = wordsIn(command).filter((word) => !/^(\w+=|-)/.test(word))
+  return code !== 0 && stdout === '' && missing !== undefined && basename(missing) === basename(script ?? '')
 }

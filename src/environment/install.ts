@@ -4,7 +4,7 @@ import { openView } from '../sandbox/views.js'
 import { assetPath } from '../support/assets.js'
 import { formatDuration } from '../support/duration.js'
 import { namesIn } from '../support/paths.js'
-import { clipStart, plainText } from '../support/text.js'
+import { clipMiddle, plainText } from '../support/text.js'
 import { type Host, runOn } from './host.js'
 import { type Place, variablesFor } from './variables.js'
 
@@ -36,7 +36,9 @@ export async function install(host: Host, place: Place, caches: string, read: st
       read,
       home: { store: caches, keep: true },
     })
-    return runOn(host, { argv, cwd, env: variablesFor(host, place, false), timeoutMs: limitMs }, view)
+    // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
+    const env = { UV_COMPILE_BYTECODE: '1', ...variablesFor(host, place, false) }
+    return runOn(host, { argv, cwd, env, timeoutMs: limitMs }, view)
   }
   if (python?.installs && namesIn(place.virtualenv).length === 0) {
     // Where this fails, as it does with no Python, `setup` still runs, and says what it lacks.
@@ -50,7 +52,8 @@ export async function install(host: Host, place: Place, caches: string, read: st
   const output = plainText(outputOf(exit)).replaceAll(`${place.folder}/`, '')
   const ending = exit.ended ? `did not finish within ${formatDuration(limitMs)}` : `exited with ${exit.code}`
   const failure: InstallFailure = {
-    message: `\`${setup}\` ${ending}\n${clipStart(output, 2000)}`.trim(),
+    // npm gives the cause first, and pip last.
+    message: `\`${setup}\` ${ending}\n${clipMiddle(output, 2000)}`.trim(),
     isOutage: outage.test(output),
   }
   return failure

@@ -35,6 +35,8 @@ export interface Wanted {
   files: string[]
   /** The whole suites' test files, to try one by one after a time-out. */
   known?: string[]
+  /** Set where it does not matter which file ran out of time. */
+  isOneTry?: boolean
 }
 
 // When every file hangs at import, three say enough.
@@ -44,7 +46,8 @@ export function suiteFor({ suites }: Pick<Grader, 'suites'>, file: string): Suit
   return suites.find((suite) => suite.canRun(file))
 }
 
-export async function runTests(grader: Grader, stage: Stage, { whole, files, known = [] }: Wanted): Promise<Results> {
+export async function runTests(grader: Grader, stage: Stage, wanted: Wanted): Promise<Results> {
+  const { whole, files, known = [], isOneTry } = wanted
   const results: Results = { tests: new Map(), problems: [], timedOut: false }
   for (const suite of grader.suites) {
     const within = (paths: string[]) =>
@@ -64,7 +67,7 @@ export async function runTests(grader: Grader, stage: Stage, { whole, files, kno
     if (await run(selection)) continue
 
     results.timedOut = true
-    const candidates = within([...files, ...(selection.all ? known : [])])
+    const candidates = isOneTry ? [] : within([...files, ...(selection.all ? known : [])])
     const culprits: string[] = []
     for (const file of candidates) {
       if (culprits.length === mostCulprits) break

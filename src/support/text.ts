@@ -39,6 +39,12 @@ export function clipStart(text: string, limit: number): string {
   return text.length <= limit ? text : `…${text.slice(text.length - limit + 1).replace(/^[\uDC00-\uDFFF]/, '')}`
 }
 
+/** Shortens text to at most `limit` characters, keeping some of its start and more of its end. */
+export function clipMiddle(text: string, limit: number): string {
+  const start = Math.floor(limit / 3)
+  return text.length <= limit ? text : `${clip(text, start)}\n${clipStart(text, limit - start - 1)}`
+}
+
 export function oneLine(text: string): string {
   return plainText(text).replace(/\s+/g, ' ').trim()
 }

@@ -155,3 +155,13 @@ test('secrets reach no journal, transcript or output', async () => {
     expect(text).not.toMatch(/from-the-\w+-123|sk-abc/)
   }
 })
+
+test.each(['sh ../absent.sh', 'node --no-warnings absent.js'])(
+  '`%s` halts the run, and spends no repair',
+  async (agent) => {
+    const repo = makeRepo({ 'CHAIN.md': plan([['Make a', '-', 'No', has('a')]]) })
+    const summary = await repo.tieoff('run', '--agent-cmd', agent)
+    expect(statuses(summary)).toEqual(['error'])
+    expect(JSON.stringify(summary)).toContain('by its full path')
+  },
+)

@@ -11,6 +11,9 @@ def main():
     if sys.version_info < (3, 7):
         return print_now(ABSENT)
 
+    import gc
+
+    gc.disable()
     import importlib
     import json
     import os
@@ -32,6 +35,10 @@ def main():
     imports.remove_bytecode()
     imports.start()
     runner = importlib.import_module("tieoff_" + job["runner"])
+    # The runner's own objects last to the end. Looking them over at every collection slows a short run down.
+    if hasattr(gc, "freeze"):
+        gc.freeze()
+    gc.enable()
     try:
         reporter.finish(runner.run(job, reporter, imports))
     except BaseException as error:
