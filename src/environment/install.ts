@@ -3,6 +3,7 @@ import { outputOf } from '../sandbox/process.js'
 import { openView } from '../sandbox/views.js'
 import { assetPath } from '../support/assets.js'
 import { formatDuration } from '../support/duration.js'
+import { CannotRunError } from '../support/errors.js'
 import { namesIn } from '../support/paths.js'
 import { clipMiddle, plainText } from '../support/text.js'
 import { type Host, runOn } from './host.js'
@@ -24,6 +25,13 @@ export interface InstallFailure {
   message: string
   /** Whether it reads like trouble with a registry or the machine, and not with the tree. */
   isOutage: boolean
+}
+
+/** `setup` failed, so nothing can run on this tree. Whose fault that is depends on the tree. */
+export class SetupFailed extends CannotRunError {
+  constructor(readonly failure: InstallFailure) {
+    super(`The plan's setup failed: ${failure.message}`)
+  }
 }
 
 /** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */

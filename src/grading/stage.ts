@@ -1,5 +1,4 @@
-import { runOn } from '../environment/host.js'
-import type { InstallFailure } from '../environment/install.js'
+import { SetupFailed } from '../environment/install.js'
 import type { Installation } from '../environment/installation.js'
 import type { Service, ServiceFailure } from '../environment/services/service.js'
 import { Services } from '../environment/services/services.js'
@@ -15,14 +14,8 @@ import { clipStart, plainText } from '../support/text.js'
 import type { Grader } from './assignment.js'
 import { watchAbove, withoutPlanted } from './planted.js'
 import { type Served, served } from './served.js'
-import { variablesOf, viewOf, viewOfService } from './stage-views.js'
-
-/** `setup` failed, so nothing can run on this tree. Whose fault that is depends on the tree. */
-export class SetupFailed extends CannotRunError {
-  constructor(readonly failure: InstallFailure) {
-    super(`The plan's setup failed: ${failure.message}`)
-  }
-}
+import { siteOf } from './site.js'
+import { variablesOf, viewOfService } from './stage-views.js'
 
 export interface StageOptions {
   /** Files that nothing may write to. */
@@ -203,26 +196,16 @@ export class Stage {
   }
 
   #site(): Site {
-    const { host, installations } = this.grader
-    const scratch = installations.scratch()
-    const envFor = (script = '') => variablesOf(this.grader, this.#installation, this.#services.variablesFor(script))
-    return {
-      root: this.#installation.folder,
-      scratch,
-      cache: installations.compiled,
-      env: envFor(),
+    return siteOf(this.grader, {
+      current: () => ({ installation: this.#installation, services: this.#services }),
+      limitMs: this.limitMs,
       isAgents: this.options.isAgents,
-      exec: async (argv, options = {}) => {
-        const began = Date.now()
+      onStart: () => {
         this.#isUsed = true
-        const { folder, virtualenv } = this.#installation
-        const env = { ...envFor(argv.join(' ')), ...options.env }
-        const command = { ...options, argv, cwd: options.cwd ?? folder, env, timeoutMs: this.limitMs }
-        const view = viewOf(this.grader, this.#installation, [virtualenv, scratch])
-        const exit = await runOn(host, command, this.#services.joined(view))
-        this.slowestMs = Math.max(this.slowestMs, Date.now() - began)
-        return exit
       },
-    }
+      onEnd: (ms) => {
+        this.slowestMs = Math.max(this.slowestMs, ms)
+      },
+    })
   }
 }
