@@ -1,6 +1,6 @@
+import { SetupFailed } from '../environment/install.js'
 import type { Assignment } from './assignment.js'
 import { RunnerMissing } from './run-tests.js'
-import { SetupFailed } from './stage.js'
 
 /** The failures of a tree on which no check can run. */
 export const unrunnable = { setup: 'setup', runner: 'the test runner' }

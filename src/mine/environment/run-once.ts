@@ -1,6 +1,6 @@
+import { SetupFailed } from '../../environment/install.js'
 import type { Grader } from '../../grading/assignment.js'
 import { runTests } from '../../grading/run-tests.js'
-import { SetupFailed } from '../../grading/stage.js'
 import { checkStage } from '../../grading/stages.js'
 import type { Site, Suite } from '../../runners/runner.js'
 import type { Files } from '../../store/files.js'
