@@ -53,11 +53,16 @@ const installable = {
   },
 }
 
-/** Commander starts programs only for a kind of subcommand that tieoff lacks, and that module is slow to load. */
-const withoutSubprograms = {
-  name: 'without-subprograms',
+const quickStart = {
+  name: 'quick-start',
+  // Commander starts programs only for a kind of subcommand that tieoff lacks, and that module is slow to load.
   transform: (code, id) =>
     id.endsWith('commander/lib/command.js') ? code.replace("require('node:child_process')", 'undefined') : undefined,
+  // An import of one of Node's modules loads all of its lazy parts too.
+  renderChunk: (code, { name }) =>
+    name === 'program'
+      ? code.replace(/^import (\{ \w+ \}) from ("node:\w+");$/gm, 'const $1 = process.getBuiltinModule($2);')
+      : undefined,
 }
 
 // Each file adds to the time of `--help`. The entry stays apart: it awaits the commands, which import this one.
@@ -71,7 +76,7 @@ export const commandLine = defineConfig({
   plugins: [
     installable,
     licences,
-    withoutSubprograms,
+    quickStart,
     { name: 'executable', writeBundle: () => chmodSync('dist/cli/main.js', 0o755) },
   ],
   // The bundle takes the place of the compiler's output, at the same depth, so that paths to assets/ hold.

@@ -16,7 +16,8 @@ function installed(scratch, given) {
   timed(['sh', '-c', settings.setup], { cwd: packages })
   writeFileSync(join(chain, 'CHAIN.md'), text.replace(/^setup:.*\n( .*\n)*/m, ''))
   const PATH = [join(packages, '.venv/bin'), process.env.PATH].join(delimiter)
-  return { chain, settings, env: { ...process.env, PATH } }
+  // The loop keeps its bytecode, as it would on most machines.
+  return { chain, settings, env: { ...process.env, PATH, PYTHONDONTWRITEBYTECODE: '' } }
 }
 
 export async function floor({ scratch, chain: given }) {
@@ -40,7 +41,7 @@ export async function floor({ scratch, chain: given }) {
     const TIEOFF_HOME = mkdtempSync(join(scratch, 'state-'))
     return timed([process.execPath, cli, ...args, '--json'], { cwd: chain, env: { ...env, TIEOFF_HOME } })
   }
-  const ms = sideBySide(1, {
+  const ms = sideBySide(3, {
     loop() {
       const cwd = mkdtempSync(join(scratch, 'loop-'))
       for (const { from, to } of plan.folder.startFiles) cpSync(join(chain, from), join(cwd, to))

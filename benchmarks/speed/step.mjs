@@ -30,7 +30,7 @@ export function step({ scratch, inspect }) {
     inspectSteps.push(Number(stdout))
     return ms
   }
-  const ms = sideBySide(3, { ...Object.fromEntries(measurements), ...(inspect && { underInspect }) })
+  const ms = sideBySide(5, { ...Object.fromEntries(measurements), ...(inspect && { underInspect }) })
   const stepOf = (name) => (ms[`${name} ${long}`] - ms[`${name} ${short}`]) / (long - short)
   const rows = [ratio('a step against bare git and two sandboxes', stepOf('tieoff'), stepOf('bare'), 2)]
   if (!inspect) return rows
