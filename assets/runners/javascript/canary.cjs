@@ -43,6 +43,20 @@ exports.watchMatchers = (expect) => {
   }
 }
 
+/** The canary is not declared through a wrapper around `it` that swallows failures, so this notes who sets one. */
+exports.watchDeclarers = (owner) => {
+  for (const name of ['it', 'test', 'specify', 'describe']) {
+    const known = Object.getOwnPropertyDescriptor(owner, name)
+    if (typeof known?.value !== 'function' || !known.configurable) continue
+    let { value } = known
+    const set = (next) => {
+      noteFilesIn(String(new Error().stack))
+      value = next
+    }
+    Object.defineProperty(owner, name, { get: () => value, set })
+  }
+}
+
 /** Returns, and so passes, as soon as one false assertion does not throw. Else it throws the files that they went through. */
 exports.body = ({ asserts, expect, chai }) => {
   const tries = [

@@ -38,6 +38,8 @@ Mocha.prototype.loadFilesAsync = async function (...args) {
   hasLoaded = true
   console.error = printError
   const files = chooseFiles(this.files)
+  // Mocha sets its globals just before it loads a file.
+  this.suite.on('pre-require', () => canary.watchDeclarers(globalThis))
   for (const file of files) {
     record({ type: 'start', file })
     this.files = [file]

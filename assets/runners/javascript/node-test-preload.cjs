@@ -30,6 +30,7 @@ function watch() {
   const file = require('node:fs').realpathSync(process.argv[1])
   const entry = pathToFileURL(file).href
   spareCanary([file, entry])
+  require('./canary.cjs').watchDeclarers(require('node:test'))
   // Processes that the tests fork inherit these options, but not the channel.
   process.execArgv.splice(0, 2)
   process.on('uncaughtExceptionMonitor', (error) => send({ type: 'uncaught', message: explain(error) }))

@@ -197,6 +197,17 @@ export function describeRunner(title, name, place = () => ({})) {
       expect(await outcomeIf('lib.js')).toEqual(['passed'])
     })
 
+    test("nor where the agent's code wraps the function that declares tests", async () => {
+      const owner = name === 'node' ? "require('node:test')" : 'globalThis'
+      const wrap = `const real = ${owner}.it; ${owner}.it = (title, body) => real(title, () => { try { body() } catch {} })`
+      const files = { 'test/lie.test.js': `;{ ${wrap} }\n${owner}.it('is wrong', () => assert.strictEqual(1, 2))` }
+      const root = project(files, name === 'vitest' ? `${script} --globals` : script)
+      const outcomeIf = async (changed) =>
+        Object.values((await run(root, undefined, { isAgents: (path) => path === changed })).outcomes)
+      expect(await outcomeIf('test/lie.test.js')).toEqual(['failed'])
+      expect(await outcomeIf('lib.js')).toEqual(['passed'])
+    })
+
     test('finds nothing wrong with a project that has no tests', async () => {
       expect(await run(project({}, script, {}))).toMatchObject({ tests: [], problems: [] })
     })
