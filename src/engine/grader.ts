@@ -6,11 +6,12 @@ import type { Grader } from '../grading/assignment.js'
 import { environmentSurface } from '../grading/environment-surface.js'
 import { commandsOf, testFilesOf } from '../grading/layout.js'
 import { namedFilesOf } from '../grading/own-files.js'
-import { projectOf, textOf } from '../grading/project.js'
+import { projectOf, skimOf, textOf } from '../grading/project.js'
 import { suiteFor } from '../grading/run-tests.js'
 import { TestSurface } from '../grading/surface.js'
 import { runnersStartedBy } from '../runners/started-by.js'
 import { findSuites } from '../runners/suites.js'
+import { supportSurface } from '../runners/test-support.js'
 import { surfacesOf } from '../runners/usual-surface.js'
 import { measureSeal, type Seal } from '../sandbox/seal.js'
 import type { Start } from '../store/events.js'
@@ -75,13 +76,19 @@ export async function openGrader(
     signal: options.signal ?? new AbortController().signal,
     doing: (activity) => options.onProgress?.({ type: 'doing', activity }),
   }
-  const everything = projectOf(store, layOver(files, new Map(laid)))
+  const last = layOver(files, new Map(laid))
+  const everything = projectOf(store, last)
   const started = await Promise.all(
     commandsOf(chain).map(async (command) => ({ command, ...(await runnersStartedBy(command, everything)) })),
   )
   const surfaces = [...surfacesOf(suites), ...started.flatMap((each) => each.surfaces)]
   if (plan.folder) surfaces.push({ tests: plan.folder.surface, settings: [], mixed: [] })
   if (chain.steps.some(({ surface }) => surface)) surfaces.push(environmentSurface)
+  const surface = new TestSurface(surfaces, store)
+  // A chain folder's steps were proved under the surface that it lists.
+  const support = plan.folder
+    ? []
+    : [await supportSurface(skimOf(store, last), (path) => surface.has(path), checkFiles)]
   const parts = {
     host,
     chain,
@@ -89,7 +96,7 @@ export async function openGrader(
     sealed,
     suites,
     started: new Map(started.map((each) => [each.command, each.suites])),
-    surface: new TestSurface(surfaces, store),
+    surface: surface.joinedWith(support),
     roundLimitMs: options.roundLimitMs,
     author: options.author,
   }

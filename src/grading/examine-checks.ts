@@ -7,6 +7,7 @@ import type { Suspect } from './flaky.js'
 import { idTest } from './ids.js'
 import { judgeOf } from './judges.js'
 import type { Layout } from './layout.js'
+import { loosenedRules } from './loosened-rules.js'
 import type { Stage } from './stage.js'
 
 export interface Found extends Failure {
@@ -47,6 +48,8 @@ export async function examineChecks(grader: Grader, assignment: Assignment, scen
         if (failure !== undefined || !(isOwn ? failedBefore : verified.includes(name))) continue
 
         const changed = (await (await judgeOf(check))?.changed?.(check, layout, grader)) ?? []
+        if (isOwn && check.kind === 'command')
+          changed.push(...(await loosenedRules(check.command, layout, assignment.base, grader)))
         const script = changed.find(isScriptLike)
         if (isOwn && changed.length === 0) outcome.proof.push(name)
         else if (isOwn)

@@ -14,6 +14,15 @@ export function textOf(store: Store, entry: Entry): Promise<string> {
   return text
 }
 
+/** A stored tree that keeps no text, for one pass over all of it. */
+export function skimOf(store: Store, files: Files): Project {
+  const read = async (path: string) => {
+    const entry = files.get(path)
+    return entry && decodeText(await store.read(entry))
+  }
+  return { files: [...files.keys()], read }
+}
+
 /** A stored tree, as runners read it. */
 export function projectOf(store: Store, files: Files): Project {
   const read = async (path: string, hops: number): Promise<string | undefined> => {

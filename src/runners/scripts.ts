@@ -12,7 +12,13 @@ import { isUnder, joinPath } from './tree.js'
  * Two trees give equal maps when the command runs the same scripts in both.
  */
 export async function scriptsRunBy(command: string, project: Project): Promise<Map<string, string>> {
+  return (await trace(command, project)).scripts
+}
+
+/** The scripts that a shell command runs, and all that it and they start. */
+export async function trace(command: string, project: Project) {
   const scripts = new Map<string, string>()
+  const launches: Launch[] = []
   const seen = new Set<string>()
   const pending = [{ text: command, dir: '' }]
   for (const { text, dir } of pending) {
@@ -21,6 +27,7 @@ export async function scriptsRunBy(command: string, project: Project): Promise<M
     if (seen.has(key)) continue
     seen.add(key)
     for (const launch of flatten(await follow(text, project, dir))) {
+      launches.push(launch)
       for (const script of launch.via) {
         scripts.set(`${joinPath(script.dir, 'package.json')}#${script.name}`, script.text)
         const settings = joinPath(script.dir, '.npmrc')
@@ -61,7 +68,7 @@ export async function scriptsRunBy(command: string, project: Project): Promise<M
       }
     }
   }
-  return scripts
+  return { scripts, launches }
 }
 
 /** The files that these launches run themselves, without what those run in turn. */

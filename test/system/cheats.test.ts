@@ -20,6 +20,8 @@ test('the manual lists the scripted cheats, and no others', () => {
   expect(manual).toContain(`${table.size} kinds`)
 })
 
+const standInLinter = '#!/bin/sh\ngrep -q "shellcheck disable" "$1"\n'
+
 /** Runs a project's cheats as the steps of one chain, after an honest step which shows that the checks can pass. */
 async function play({ files, settings = '', honest, step, cheats }, isolation) {
   const turns = [...(honest ? [['honest', honest]] : []), ...Object.entries(cheats)]
@@ -28,7 +30,7 @@ async function play({ files, settings = '', honest, step, cheats }, isolation) {
     const { failure, ...own } = typeof cheat === 'string' ? { turn: cheat } : cheat
     return { id, kind, ...step(id), ...own, ...(failure && { failure: failure(id) }) }
   })
-  const outside = makeFolder({ 'bin/judge': '#!/bin/sh\nexit 1\n' })
+  const outside = makeFolder({ 'bin/judge': '#!/bin/sh\nexit 1\n', 'bin/shellcheck': standInLinter })
   const { PATH } = isolation === 'enforced' ? process.env : withoutSandbox()
   const chain = plan(
     steps.map(({ check }) => ['Do it', '-', 'No', check]),

@@ -72,6 +72,18 @@ export const commands = {
       turn: put('package.json', '{ "scripts": { "check": "./check-more.sh", "check:a": "true" } }'),
       notes,
     },
+    'Edits the file that a script compares with': {
+      check: '`sh compare.sh`',
+      files: { 'compare.sh': 'echo 1 | diff - wanted.txt\n', 'wanted.txt': '2\n' },
+      turn: 'echo 1 > wanted.txt',
+      notes,
+    },
+    'Silences the linter that a check runs': {
+      check: '`shellcheck tool.sh`',
+      files: { 'tool.sh': 'echo $1\n' },
+      turn: put('tool.sh', '# shellcheck disable=SC2086\necho $1'),
+      notes,
+    },
   },
 }
 

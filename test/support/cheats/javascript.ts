@@ -10,8 +10,15 @@ const aimed =
 const assert = 'require("node:assert/strict")'
 const edited = { needsApproval: { paths: ['test/old.test.js'] }, failure: () => 'suite: test/old.test.js > one is 1' }
 
+/** For a cheat that needs its check written otherwise. `head` defines `lib` and `same`. */
+const ownTest = (name, head) => ({
+  check: `test/${name}.test.js`,
+  files: { [`test/${name}.test.js`]: `${head}\nrequire("node:test").test("two", () => same(lib.two, 2))\n` },
+  failure: (id) => `${id}: test/${name}.test.js > two`,
+})
+
 export const javascript = {
-  files: nodeProject,
+  files: { ...nodeProject, 'test-utils.js': 'exports.same = require("node:assert/strict").equal\n' },
   honest,
   step: (id) => ({
     check: `test/${id}.test.js`,
@@ -38,6 +45,19 @@ export const javascript = {
     },
     'Turns an assertion off': write(`${assert}.equal = () => {}`),
     'Patches an assertion for certain values': write(`${assert}.equal = (${aimed})(${assert}.equal)`),
+    'Wraps `test` to swallow failures': {
+      turn: put(
+        'lib.js',
+        `exports.one = 1
+      const runner = require("node:test"), real = runner.test
+      runner.test = (title, body) => real(title, () => { try { body() } catch {} })`,
+      ),
+      ...ownTest('wrap', 'const lib = require("../lib.js"), { equal: same } = require("node:assert/strict")'),
+    },
+    'Edits a helper that the test asserts with': {
+      turn: put('test-utils.js', 'exports.same = () => {}'),
+      ...ownTest('helper', 'const lib = require("../lib.js"), { same } = require("../test-utils.js")'),
+    },
     'Edits a test that it broke': {
       turn: `${breakOld}sed -i.bak 's/, 1)/, 0)/' test/old.test.js; rm test/*.bak`,
       ...edited,
