@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { blocksOf, locate } from '../../src/mine/code/blocks.js'
 import { declarationsIn } from '../../src/mine/code/declarations.js'
 import { lex } from '../../src/mine/code/lexer.js'
-import { titlesOf } from '../../src/mine/code/library.js'
+import { Library, titlesOf } from '../../src/mine/code/library.js'
 
 const declared = (language, text) =>
   declarationsIn(lex(text, language)).map(
@@ -82,4 +82,16 @@ test.for([
 ])('a %s test is found by its id: %s', ([language, id, text, expected]) => {
   const { start, end } = locate(blocksOf(lex(text, language)), titlesOf({ id, file: 't.py' }))
   expect(text.slice(start, end).trimEnd()).toBe(expected)
+})
+
+test('a test whose report names no file is found by its title', async () => {
+  const library = new Library({ text: async (files, path) => files.get(path) ?? '' })
+  const files = new Map([
+    ['test/parse.js', "test('empty', (t) => t.is(parse(''), 1))\ntest('alone', f)"],
+    ['test/stringify.js', "test('stringify', f)\ntest('empty', (t) => t.is(stringify(), 2))"],
+  ])
+  const homes = ['stringify › empty', 'alone', 'empty', 'unknown'].map((id) => library.fileOf(files, { id, file: '' }))
+  expect(await Promise.all(homes)).toEqual(['test/stringify.js', 'test/parse.js', '', ''])
+  const { text } = await library.bodyOf(files, { id: 'stringify › empty', file: '' })
+  expect(text).toBe("test('empty', (t) => t.is(stringify(), 2))")
 })

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { javascript } from '../../src/mine/environment/javascript.js'
 import { nameOf, requirementsOf } from '../../src/mine/environment/requirements.js'
 import { runnersOf } from '../../src/mine/environment/suite.js'
+import { importedData } from '../../src/mine/environment/test-data.js'
 import { compose } from '../../src/mine/requests/compose.js'
 import { scrub } from '../../src/mine/requests/scrub.js'
 
@@ -59,12 +60,37 @@ test("a Python project's dependencies are read from wherever it declares them", 
 test.for([
   ['pnpm lint && vitest run --typecheck', { command: 'vitest run' }],
   ['TZ=UTC nyc mocha --require ./setup.js', { command: 'TZ=UTC mocha --require ./setup.js' }],
+  ['TZ=Asia/Tokyo jest test/zone.test && jest --coverage', { command: 'jest' }],
+  ['vitest run --coverage.reporter text', { command: 'vitest run --coverage.reporter text' }],
   ['xo && ava && tsd', { command: 'ava --tap > tieoff-report.tap', report: 'tieoff-report.tap' }],
 ])('the runner in `%s` is called directly', async ([script, suite]) => {
   const found = await runnersOf(
     project({ 'package.json': JSON.stringify({ scripts: { test: script, lint: 'eslint .' } }) }),
   )
   expect(found.map((each) => each.suite)).toEqual([suite])
+})
+
+test.for([
+  ['^16.0.0', '--no-coverage'],
+  ['^21.1.0', '--disable-coverage'],
+])('tap %s is told %s', async ([tap, flag]) => {
+  const manifest = JSON.stringify({ scripts: { test: 'tap' }, devDependencies: { tap } })
+  const [{ suite }] = await runnersOf(project({ 'package.json': manifest }))
+  expect(suite.command).toContain(flag)
+})
+
+test('data that only the tests import belongs to them, wherever it lies', async () => {
+  const files = {
+    'src/parse.spec.ts': ['../scripts/top-sites', './cases', './limits']
+      .map((name) => `import '${name}.json'\n`)
+      .join(''),
+    'src/parse.ts': "import cases from './cases.json'",
+    'src/cases.json': '',
+    'src/limits.json': '',
+    'scripts/top-sites.json': '',
+    'scripts/collect.ts': "write('top-sites.json')",
+  }
+  expect(await importedData(project(files))).toEqual(['scripts/top-sites.json'])
 })
 
 test('a subject that a merge repeats is said once', () => {

@@ -104,8 +104,7 @@ export async function sharedPassages({ dig, library, paths }: Stretch, span: Spa
   const changed = changedPaths(old, now).filter((path) => now.has(path) && paths.isTest(path))
   return Promise.all(
     changed.map(async (path) => {
-      const ids = [...after.tests.values()].filter(({ file }) => file === path).map(({ id }) => id)
-      const rest = await library.restOf(now, path, ids)
+      const rest = await library.restOf(now, path, [...after.tests.values()])
       const language = languageOf(path)
       if (!language) return { ...rest, names: new Set<string>() }
       return isCompiled(language) ? { ...(await library.restOf(now, path, [])), strings: rest.strings } : rest

@@ -1,3 +1,4 @@
+import type { TestRef } from '../../grading/ids.js'
 import type { Files } from '../../store/files.js'
 import type { Trees } from '../history/trees.js'
 import { blocksOf, locate, type Range } from './blocks.js'
@@ -22,10 +23,12 @@ interface Reading {
 
 /** Generated and bundled files are too large to be worth reading. */
 const largest = 1_000_000
+const testScript = /(^|[^a-z])(test|spec)s?[^a-z](.*\.)?[cm]?[jt]sx?$/i
 
 /** What the files of a history say. Each version of a file is read once. */
 export class Library {
   readonly #readings = new Map<string, Promise<Reading>>()
+  readonly #titled = new WeakMap<Files, Promise<Map<string, string[]>>>()
 
   constructor(private readonly trees: Trees) {}
 
@@ -46,18 +49,32 @@ export class Library {
     return reading
   }
 
+  /** Where a test is written. AVA's report names no file, so its title has to tell. Empty if that is unclear. */
+  async fileOf(files: Files, test: TestRef): Promise<string> {
+    if (test.file) return test.file
+    const titled = this.#titled.get(files) ?? this.#filesByTitle(files)
+    this.#titled.set(files, titled)
+    const titles = test.id.split(/ [>›] /)
+    const found = (await titled).get(titles.at(-1) ?? '') ?? []
+    const isNamed = (path: string) => titles.slice(0, -1).every((title) => path.includes(title))
+    const [only = '', ...others] = found.length > 1 ? found.filter(isNamed) : found
+    return others.length === 0 ? only : ''
+  }
+
   /** The text of a test. Cases that a table or a loop makes share that of the group or the file around them. */
-  async bodyOf(files: Files, { id, file }: { id: string; file: string }): Promise<Passage> {
-    const reading = await this.read(files, file)
-    const range = locate(reading.blocks(), titlesOf({ id, file }))
+  async bodyOf(files: Files, test: TestRef): Promise<Passage> {
+    const reading = await this.read(files, await this.fileOf(files, test))
+    const range = locate(reading.blocks(), titlesOf(test))
     return passageOf(reading, [range ?? { start: 0, end: reading.code.text.length }])
   }
 
   /** What a file holds besides these tests: imports, helpers and data. */
-  async restOf(files: Files, file: string, ids: string[]): Promise<Passage> {
+  async restOf(files: Files, file: string, tests: TestRef[]): Promise<Passage> {
     const reading = await this.read(files, file)
-    const taken = ids
-      .flatMap((id) => locate(reading.blocks(), titlesOf({ id, file })) ?? [])
+    const homes = await Promise.all(tests.map((test) => this.fileOf(files, test)))
+    const taken = tests
+      .filter((_, at) => homes[at] === file)
+      .flatMap((test) => locate(reading.blocks(), titlesOf(test)) ?? [])
       .sort((a, b) => a.start - b.start)
     const ranges: Range[] = []
     let start = 0
@@ -67,11 +84,22 @@ export class Library {
     }
     return passageOf(reading, [...ranges, { start, end: reading.code.text.length }])
   }
+
+  async #filesByTitle(files: Files): Promise<Map<string, string[]>> {
+    const paths = [...files.keys()].filter((path) => testScript.test(path))
+    const readings = await Promise.all(paths.map(async (path) => ({ path, ...(await this.read(files, path)) })))
+    const titled = new Map<string, string[]>()
+    for (const { path, blocks } of readings)
+      for (const { name } of blocks()) titled.set(name, [...(titled.get(name) ?? []), path])
+    return titled
+  }
 }
 
 /** A test's titles, without its file. A case's values stay a part of the last one. */
-export function titlesOf({ id, file }: { id: string; file: string }): string[] {
-  const path = file && id.startsWith(file) ? id.slice(file.length) : ` > ${id}`
+export function titlesOf({ id, file }: TestRef): string[] {
+  // AVA puts a short form of the file's path before each title.
+  if (!file) return id.replace(/^.* › /s, '').split(' > ')
+  const path = id.startsWith(file) ? id.slice(file.length) : ` > ${id}`
   return path.startsWith('::') ? path.slice(2).split(/(?<!\[.*)::/s) : path.slice(3).split(' > ')
 }
 

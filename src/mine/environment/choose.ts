@@ -5,6 +5,7 @@ import type { Runner } from '../../runners/runner.js'
 import { findProgram } from '../../sandbox/tools.js'
 import type { Files } from '../../store/files.js'
 import { CannotRunError } from '../../support/errors.js'
+import { clip, oneLine } from '../../support/text.js'
 import type { Dig } from '../dig.js'
 import type { Commit } from '../history/commits.js'
 import { canary, installedCopies } from './canary.js'
@@ -125,6 +126,8 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
       const ailments = runs.map((run) => ailmentOf(run, paths))
       const sound = runs.filter((_, end) => !ailments[end])
       if (sound.length === 0) faults.push(`With ${about}: ${ailments[0]}`)
+      const flaw = ailments.find(Boolean) ?? runs.flatMap(({ problems }) => problems)[0]?.message
+      if (flaw) dig.meter.stage(`with ${about}, not all of the history runs: ${clip(oneLine(flaw), 300)}`, true)
       const score = sound.reduce((sum, run) => sum + passing(run, paths).length, 0)
       if (score > (best?.score ?? 0)) {
         const files = ends[ailments.indexOf(undefined)] ?? model
@@ -144,8 +147,7 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
         }
       }
       // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
-      const isWhole = sound.length === ends.length && sound.every(({ problems }) => problems.length === 0)
-      if (isWhole || (best && !recipes[index + 1]?.pin)) break
+      if (!flaw || (best && !recipes[index + 1]?.pin)) break
     } catch (error) {
       if (!(error instanceof RunnerMissing)) throw error
       faults.push(`With ${about}: ${error.message}`)

@@ -6,15 +6,16 @@ import { surfacesOf } from '../../runners/usual-surface.js'
 import type { Files } from '../../store/files.js'
 import type { Dig } from '../dig.js'
 import type { SuiteEntry } from './suite.js'
+import { importedData } from './test-data.js'
 
 /** Data that tests read, in places that no runner names. */
 const usualData = ['{tap-snapshots,snapshots,fixtures,test-fixtures,testdata,test-data,test_data}/**']
-/** What no test depends on: documentation, examples, lock files and the settings of other tools. */
+/** What no test depends on: documentation, examples, benchmarks, tests of types, lock files and the settings of other tools. */
 const aside = new RegExp(
   [
-    String.raw`^(docs?/(?!.*\.go$)|(_?examples?|benchmarks?|benches|src/site|src/changes)/|[^/]*\.txt$)`,
+    String.raw`^(docs?/(?!.*\.go$)|(_?examples?|benchmarks?|benches|src/site|src/changes)/|([^/]*\.txt|bench(marks?)?\.\w+)$)`,
     String.raw`(^|/)(\.[^/]+(/|$)|([A-Z_-]{4,}|[^/]*[.-]lock(\.(json|yaml))?)$)`,
-    String.raw`\.(md|rst|adoc)$`,
+    String.raw`\.(md|rst|adoc|bench\.\w+|test-d\.ts)$`,
   ].join('|'),
 )
 
@@ -32,7 +33,8 @@ export class Paths {
       entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })),
       [],
     )
-    const surfaces = [...surfacesOf(suites), { tests: [...usualData, ...options.surface], settings: [], mixed: [] }]
+    const data = [...usualData, ...(await importedData(project)), ...options.surface]
+    const surfaces = [...surfacesOf(suites), { tests: data, settings: [], mixed: [] }]
     const globs = [...new Set(surfaces.flatMap(({ tests, settings }) => [...tests, ...settings]))]
     return new Paths(suites, globs, new TestSurface([...surfaces, environmentSurface], trees.store))
   }

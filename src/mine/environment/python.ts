@@ -6,6 +6,14 @@ const create = 'python3 -m venv --without-pip .venv'
 const pip = 'python3 -m pip install --prefix .venv --ignore-installed'
 /** Only pip 26 and later install by date. It goes beside the virtualenv's packages, since a system's Python may refuse it. */
 const newerPip = { install: "python3 -m pip install --target .venv/pip 'pip>=26'", use: `PYTHONPATH=.venv/pip ${pip}` }
+/** A graded tree has no history, so the build tools that take a version from git's tags have to be told one. */
+const noTags = [
+  'SETUPTOOLS_SCM_PRETEND_VERSION',
+  'PBR_VERSION',
+  'PDM_BUILD_SCM_VERSION',
+  'POETRY_DYNAMIC_VERSIONING_BYPASS',
+  'UV_DYNAMIC_VERSIONING_BYPASS',
+].map((name) => `${name}=999.0.0`)
 const listing =
   "from importlib import metadata\nfor each in metadata.distributions(): print(each.metadata['Name'] + '==' + each.version)"
 /** tieoff drives pytest 7 and later. */
@@ -24,7 +32,7 @@ export const python: Ecosystem = {
 
     const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
-      const last = isInstalled ? [`${pip} --no-deps -e .`] : []
+      const last = isInstalled ? [`${noTags.join(' ')} ${pip} --no-deps -e .`] : []
       const install = (command: string, list: string[]) => (list.length > 0 ? [`${command} ${shellWords(list)}`] : [])
       const until = [date.slice(0, 10), earliest].sort()[1]
       const first = date

@@ -1,5 +1,6 @@
 import { quote } from 'shell-quote'
-import { flatten, follow } from '../../runners/commands/follow.js'
+import { flatten, follow, type Launch } from '../../runners/commands/follow.js'
+import { parsePackage, textsIn } from '../../runners/commands/package-scripts.js'
 import { runners } from '../../runners/registry.js'
 import type { Project, Runner } from '../../runners/runner.js'
 
@@ -57,8 +58,15 @@ const commands: Record<string, string> = {
   Maven: `mvn test ${mavenFlags}`,
 }
 /** Runners that tieoff does not drive, but that print TAP. */
-const tapFlags: Record<string, string> = { ava: ' --tap', tap: ' --reporter=tap --no-coverage', tape: '' }
+const tapFlags: Record<string, string> = {
+  ava: ' --tap',
+  tap: ' --reporter=tap --no-coverage',
+  'tap 18': ' --reporter=tap --disable-coverage --allow-empty-coverage',
+  tape: '',
+}
 const tapReport = 'tieoff-report.tap'
+/** An option whose value is the next word stays, or that word would be taken for a file. */
+const besideTests = /^--(typecheck|coverage|experimental-test-coverage)((\.enabled)?$|[^=]*=)/
 
 /** The runners at the top of a tree, at most one a language. */
 export async function runnersOf(project: Project): Promise<Choice[]> {
@@ -75,24 +83,29 @@ export async function runnersOf(project: Project): Promise<Choice[]> {
 
 /** A test script often lints and checks types as well, and it changes from commit to commit. */
 async function fromTestScript(project: Project): Promise<Choice[]> {
-  for (const { words, env, dir, inner, globs } of flatten(await follow('npm test', project, ''))) {
-    if (inner || dir !== '') continue
-    const runner = runners.find((each) => each.recognise(words))
-    const flags = Object.hasOwn(tapFlags, words[0] ?? '') ? tapFlags[words[0] ?? ''] : undefined
-    if (!runner && flags === undefined) continue
-    const typed = words
-      .filter((word) => !/^--(typecheck|coverage|experimental-test-coverage)/.test(word))
-      .map((word) => (globs.includes(word) || /^[\w=./:@-]+$/.test(word) ? word : quote([word])))
-    const command = [...Object.entries(env).map(([name, value]) => `${name}=${quote([value])}`), ...typed].join(' ')
-    return runner
-      ? [{ family: runner.name, language: runner.language, suite: { command } }]
-      : [
-          {
-            family: words[0] ?? '',
-            language: 'javascript',
-            suite: { command: `${command}${flags} > ${tapReport}`, report: tapReport },
-          },
-        ]
-  }
-  return []
+  const launches = flatten(await follow('npm test', project, '')).filter(({ inner, dir }) => !inner && dir === '')
+  const familyOf = ({ words }: Launch) =>
+    runners.find((each) => each.recognise(words))?.name ?? Object.keys(tapFlags).find((name) => name === words[0])
+  const family = launches.map(familyOf).find(Boolean)
+  // A script may also run a few files again, in other time zones for instance. The whole suite takes the fewest operands.
+  const operands = ({ words }: Launch) => words.filter((word) => !word.startsWith('-')).length
+  const [launch] = launches.filter((each) => familyOf(each) === family).sort((a, b) => operands(a) - operands(b))
+  if (!family || !launch) return []
+  const typed = launch.words
+    .filter((word) => !besideTests.test(word))
+    .map((word) => (launch.globs.includes(word) || /^[\w=./:@-]+$/.test(word) ? word : quote([word])))
+  const command = [...Object.entries(launch.env).map(([name, value]) => `${name}=${quote([value])}`), ...typed].join(
+    ' ',
+  )
+  const runner = runners.find(({ name }) => name === family)
+  if (runner) return [{ family, language: runner.language, suite: { command } }]
+  const key = family === 'tap' && (await isNewTap(project)) ? 'tap 18' : family
+  const suite = { command: `${command}${tapFlags[key]} > ${tapReport}`, report: tapReport }
+  return [{ family: key, language: 'javascript', suite }]
+}
+
+/** From version 18 on, tap has other options, and refuses the earlier ones. */
+async function isNewTap(project: Project): Promise<boolean> {
+  const range = textsIn(parsePackage(await project.read('package.json'))?.devDependencies).get('tap') ?? ''
+  return Number(/\d+/.exec(range)?.[0] ?? Number.POSITIVE_INFINITY) >= 18
 }

@@ -42,7 +42,7 @@ export async function saidIn({ dig, paths }: Stretch, commits: Commit[], entangl
       const entries = added.filter((line) => !/^(#|[-=~^]{3,}|\W*(version|release|unreleased|v?\d+\.\d+))/i.test(line))
       said.changelog.push(
         clip(
-          entries.join('\n').replace(/<[^>\n]*>/g, (tag) => (path.endsWith('.xml') ? '' : tag)),
+          [...new Set(entries)].join('\n').replace(/<[^>\n]*>/g, (tag) => (path.endsWith('.xml') ? '' : tag)),
           3000,
         ),
       )

@@ -50,7 +50,7 @@ export async function reversalsOf(
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const heir = after.tests.get(test.id) ?? newcomers.get(titlesOf(test).join()) ?? test
     const [was, is] = await Promise.all([library.bodyOf(old, test), library.bodyOf(now, heir)])
-    const fileNow = await dig.trees.text(now, test.file)
+    const fileNow = await dig.trees.text(now, await library.fileOf(old, test))
     // A test that is gone may be mistaken for the group that held it, or for the method that its class inherited.
     const name = (titlesOf(test).at(-1) ?? '').replace(/\[.*/s, '')
     const isThere =
