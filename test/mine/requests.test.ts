@@ -93,6 +93,16 @@ test('data that only the tests import belongs to them, wherever it lies', async 
   expect(await importedData(project(files))).toEqual(['scripts/top-sites.json'])
 })
 
+const long = 'pad("a line that is long enough to be wrapped", 4) // tabs stay'
+test.for([`${long}\n\`\`\`js\n${long}\n${long}\n\`\`\``, `~~~\n${long}\npad("")\n~~~`, `>>> ${long}\n"result"`])(
+  'an example keeps its lines: %j',
+  (example) => {
+    expect(scrub(`Keep tabs\n\n${example}\n\n${long}\nand go on.`, secrets)).toBe(
+      `Keep tabs\n\n${example}\n\n${long} and go on.`,
+    )
+  },
+)
+
 test('a subject that a merge repeats is said once', () => {
   const messages = ['fix: Keep tabs (#3)\n\n* Keep tabs', 'Keep tabs.', 'Trim lines']
   expect(compose({ messages, changelog: [], context: [] }, [], secrets)).toBe(

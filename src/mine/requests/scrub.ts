@@ -31,6 +31,9 @@ function withStandIns(sentence: string): string {
 const onlyPoints =
   /^(?=.*\0)(\W|\b(this|it|is|also|related|relates|to|should|will|partly|addresses|reported|as|discussed|follows?|up)\b)*$/i
 
+const exampleOrWrap =
+  /(^ *(```|~~~)[^`~\n]*\n[\s\S]*?^ *\2|^ *>>> .*(?:\n.+)*)|(?<=^.{49,}[^\s:;{]) *\n *(?!```)(?=[\p{L}`"(])/gmu
+
 export interface Secrets {
   /** The names of the step's tests and their files. */
   tests: string[]
@@ -68,8 +71,8 @@ export function scrub(text: string, { tests, code, isSolution, isCommit }: Secre
       .split('\n')
       .filter((line) => !trailer.test(line) && !isCode(line))
       .join('\n')
-      // A sentence is kept or dropped whole, so wrapped lines are joined.
-      .replace(/(?<=^.{49,}[^\s:;{]) *\n *(?=[\p{L}`"(])/gmu, ' ')
+      // A sentence is kept or dropped whole, so wrapped lines are joined. An example keeps its lines.
+      .replace(exampleOrWrap, (_, example) => example ?? ' ')
       .split('\n')
       .flatMap((line, index) => {
         const unlinked = line.replace(/\[([^\]]*)\]\(https?:[^)]*\)/g, '$1')
@@ -81,7 +84,7 @@ export function scrub(text: string, { tests, code, isSolution, isCommit }: Secre
           .join('')
           .replace(/ ?[([][\s,;]*\0[^()[\]\n]{0,40}[)\]]|,? ?\0(?: ?: ?(?<=^\0 ?: ?)|:)?/g, '')
           .trimEnd()
-        return line.trim() === '' || /[\p{L}\d`{}()[\]]/u.test(kept) ? kept : []
+        return line.trim() === '' || /[\p{L}\d`{}()[\]]|^ *~~~$/u.test(kept) ? kept : []
       })
       .join('\n')
       .replace(/^(```|~~~).*\n\s*\1$/gm, '')
