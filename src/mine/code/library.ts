@@ -1,4 +1,5 @@
 import type { TestRef } from '../../grading/ids.js'
+import { isTestFile } from '../../runners/javascript/source.js'
 import type { Files } from '../../store/files.js'
 import type { Trees } from '../history/trees.js'
 import { blocksOf, locate, type Range } from './blocks.js'
@@ -23,7 +24,6 @@ interface Reading {
 
 /** Generated and bundled files are too large to be worth reading. */
 const largest = 1_000_000
-const testScript = /(^|[^a-z])(test|spec)s?[^a-z](.*\.)?[cm]?[jt]sx?$/i
 
 /** What the files of a history say. Each version of a file is read once. */
 export class Library {
@@ -86,7 +86,7 @@ export class Library {
   }
 
   async #filesByTitle(files: Files): Promise<Map<string, string[]>> {
-    const paths = [...files.keys()].filter((path) => testScript.test(path))
+    const paths = [...files.keys()].filter(isTestFile)
     const readings = await Promise.all(paths.map(async (path) => ({ path, ...(await this.read(files, path)) })))
     const titled = new Map<string, string[]>()
     for (const { path, blocks } of readings)

@@ -147,7 +147,7 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
         }
       }
       // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
-      if (!flaw || (best && !recipes[index + 1]?.pin)) break
+      if (flaw === undefined || (best && !recipes[index + 1]?.pin)) break
     } catch (error) {
       if (!(error instanceof RunnerMissing)) throw error
       faults.push(`With ${about}: ${error.message}`)
