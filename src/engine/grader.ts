@@ -28,6 +28,7 @@ export interface GraderOptions extends Watcher {
   agentCommand?: string
   author?: string
   isAttended?: boolean
+  secrets?: string[]
 }
 
 /** Seals the plan's files in the store, measures the seal, and finds the suites. Close `grader.installations` after. */
@@ -99,6 +100,7 @@ export async function openGrader(
     surface: surface.joinedWith(support),
     roundLimitMs: options.roundLimitMs,
     author: options.author,
+    secrets: options.secrets,
   }
   const problems = chain.steps.flatMap((step) =>
     namedFilesOf(parts, step)

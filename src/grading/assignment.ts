@@ -22,6 +22,8 @@ export interface Grader {
   installations: Installations
   /** The time limit of a round, which bounds the default limit of a check. */
   roundLimitMs: number
+  /** Values that must not reach the branch. */
+  secrets?: string[]
   /** The names of the coding agent and its model, where they are known. */
   author?: string
   /** Called when a check fails and then passes on the same tree, whether or not that excuses it. */

@@ -2,14 +2,15 @@ import { SetupFailed } from '../environment/install.js'
 import { changedPaths, type Files, takeFrom } from '../store/files.js'
 import { git } from '../store/git.js'
 import type { TreeId } from '../store/store.js'
-import { type Failure, type Probe, suiteOwner, type Verdict } from '../store/verdict.js'
-import { isWithin } from '../support/paths.js'
+import { type Probe, suiteOwner, type Verdict } from '../store/verdict.js'
 import { clip } from '../support/text.js'
 import { type Assignment, emptyVerdict, type Grader } from './assignment.js'
 import type { Submission } from './demands.js'
 import { examine } from './examine.js'
+import { faultsOf, type WorkHistory } from './faults.js'
 import { pathTest } from './ids.js'
 import { frozenTree, layersBefore, layOut } from './layout.js'
+import { findLeaks } from './leaks.js'
 import { ownFilesOf } from './own-files.js'
 import { probe } from './probe.js'
 import { runTests } from './run-tests.js'
@@ -17,13 +18,11 @@ import { checkStage } from './stages.js'
 import { graderAfter } from './succession.js'
 import { mayBlameTree, startsUnrunnable, unrunnable } from './unrunnable.js'
 
-export interface Work {
+export interface Work extends WorkHistory {
   tree: TreeId
   probe: Probe
   /** Whether to try the agent's edits to the test surface if nothing else passes, for a person to review. */
   mayReview: boolean
-  /** Files that were handed to the agent with conflict markers. */
-  conflicts?: string[]
 }
 
 /** Grades a snapshot. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
@@ -50,7 +49,10 @@ export async function grade(first: Grader, assignment: Assignment, work: Work): 
   verdict.retired = [...verdict.retired, ...(assignment.step.ledger?.retired ?? [])]
   // If a check failed and now passes on the very same tree, that says something about the check and nothing of the work.
   if (changed.length === 0) verdict.proof = []
-  const faults = await faultsOf(grader, assignment, work, snapshot, changed)
+  const faults = [
+    ...(await faultsOf(grader, assignment, work, snapshot, changed)),
+    ...(await findLeaks(grader, assignment, snapshot)),
+  ]
   if (faults.length > 0) return { ...verdict, failures: [...faults, ...verdict.failures] }
 
   // Only the suite is open to review: no edit of the agent's may decide a sealed check.
@@ -109,27 +111,6 @@ async function ensureBaseRuns(
     files: [],
   })
   await probe(first, assignment)
-}
-
-/** What is wrong with the work whatever the checks say. */
-async function faultsOf(
-  grader: Grader,
-  { step }: Assignment,
-  work: Work,
-  snapshot: Files,
-  changed: string[],
-): Promise<Failure[]> {
-  const fault = (test: string, message: string) => ({ test, step: step.id, message })
-  const faults = changed
-    .filter((path) => grader.start.submodules.some((submodule) => isWithin(path, submodule)))
-    .map((path) => fault(path, 'lies in a submodule, so a change to it cannot go on the branch. Undo the change.'))
-  if (changed.length === 0 && step.checks.length === 0) faults.push(fault('the request', 'No file was changed.'))
-  for (const path of work.conflicts ?? []) {
-    const entry = snapshot.get(path)
-    const hasMarkers = entry && /^<{7} accepted\r?$/m.test((await grader.host.store.read(entry)).toString())
-    if (hasMarkers) faults.push(fault(path, 'still holds conflict markers'))
-  }
-  return faults
 }
 
 async function diffOf({ host: { store } }: Grader, from: Files, to: Files, paths: string[]): Promise<string> {
