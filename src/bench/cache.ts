@@ -95,7 +95,7 @@ function keyOf({ step, base, kept, survey, tried = [] }: Assignment): unknown {
   const past = kept.map(({ step: id, tree, verdict }) => {
     const { failures, proof, notes, flaky, editedTests, findings, ...demands } = verdict
     const failing = failures.map(({ test, step: owner }) => [test, owner])
-    return [id, tree === base || verdict.adopted.length > 0 ? tree : '', failing, demands]
+    return [id, tree === base || verdict.adopted.length > 0 || verdict.delivers ? tree : '', failing, demands]
   })
   return [step.id, base, past, { ...survey, slowestMs: 0 }, tried.flatMap(({ sealed }) => (sealed ? [sealed] : []))]
 }

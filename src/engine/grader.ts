@@ -9,6 +9,7 @@ import { namedFilesOf } from '../grading/own-files.js'
 import { projectOf, skimOf, textOf } from '../grading/project.js'
 import { suiteFor } from '../grading/run-tests.js'
 import { TestSurface } from '../grading/surface.js'
+import { inlineRustTests } from '../runners/cargo/inline-tests.js'
 import { runnersStartedBy } from '../runners/started-by.js'
 import { findSuites } from '../runners/suites.js'
 import { supportSurface } from '../runners/test-support.js'
@@ -83,7 +84,9 @@ export async function openGrader(
     commandsOf(chain).map(async (command) => ({ command, ...(await runnersStartedBy(command, everything)) })),
   )
   const surfaces = [...surfacesOf(suites), ...started.flatMap((each) => each.surfaces)]
+  for (const command of chain.settings.always) surfaces.push(...(await runnersStartedBy(command, everything)).surfaces)
   if (plan.folder) surfaces.push({ tests: plan.folder.surface, settings: [], mixed: [] })
+  if (!chain.steps.some(({ ledger }) => ledger)) surfaces.push(inlineRustTests)
   if (chain.steps.some(({ surface }) => surface)) surfaces.push(environmentSurface)
   const surface = new TestSurface(surfaces, store)
   // A chain folder's steps were proved under the surface that it lists.
@@ -101,6 +104,7 @@ export async function openGrader(
     roundLimitMs: options.roundLimitMs,
     author: options.author,
     secrets: options.secrets,
+    hiddenTestsOnly: plan.folder !== undefined,
   }
   const problems = chain.steps.flatMap((step) =>
     namedFilesOf(parts, step)

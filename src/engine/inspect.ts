@@ -2,20 +2,18 @@ import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Step, tasksOf } from '../chain/chain.js'
 import type { Plan } from '../chain/plan.js'
-import { emptyVerdict, type Grader, type KeptStep } from '../grading/assignment.js'
-import { grade } from '../grading/grade.js'
-import { listIds, pathTest } from '../grading/ids.js'
-import { ownFilesOf } from '../grading/own-files.js'
+import type { Grader } from '../grading/assignment.js'
+import { listIds } from '../grading/ids.js'
 import { type Preflight, preflight } from '../grading/preflight.js'
-import { probe } from '../grading/probe.js'
 import { surveyStart } from '../grading/survey.js'
+import { gradeWithoutHistory } from '../grading/without-history.js'
 import type { Seal } from '../sandbox/seal.js'
 import type { Start } from '../store/events.js'
 import { commitOf } from '../store/repository.js'
 import { captureCheckout, captureStart } from '../store/start.js'
 import { projectFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
-import type { Verdict } from '../store/verdict.js'
+import { statusOf, type Verdict } from '../store/verdict.js'
 import { removePath } from '../support/paths.js'
 import { limitsOf } from './flags.js'
 import { openGrader } from './grader.js'
@@ -99,29 +97,25 @@ export async function verifyStep(
       const files = await captureCheckout(root, store, project.isLeftOut)
       const tree = await store.write(files)
       const { survey } = await surveyStart(grader)
-      const edits = await grader.surface.edits(files, await store.files(grader.start.tree))
-      const kept = steps.slice(0, steps.indexOf(step)).map((earlier): KeptStep => {
-        const tests = Object.fromEntries(ownFilesOf(grader, earlier, survey).map(({ file }) => [file, []]))
-        return {
-          step: earlier.id,
-          tree,
-          verdict: { ...emptyVerdict(), tests, adopted: edits.filter(pathTest(earlier.replaces.patterns)) },
-        }
-      })
-      const assignment = { step, base: grader.start.tree, kept, survey }
-      const verdict = await grade(grader, assignment, {
+      const { verdict } = await gradeWithoutHistory(grader, {
+        step,
+        survey,
+        base: grader.start.tree,
         tree,
-        probe: await probe(grader, assignment),
-        mayReview: false,
+        hasPerson: true,
       })
       const red = listIds(survey.failed).map(({ id }) => id)
       if (red.length > 0)
         verdict.notes.push(`Failing at ${from ?? 'HEAD'} already, and so not required: ${red.slice(0, 10).join(', ')}`)
       const earlier = tasksBefore(steps, step)
       if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
-      const tasks = [...(isUnapproved ? earlier : []), ...tasksOf(step)]
-      const passed = tasks.length > 0 ? 'waiting' : verdict.proof.length > 0 ? 'verified' : 'no-regressions'
-      return { step: step.id, status: verdict.failures.length > 0 ? 'failed' : passed, verdict, tasks }
+      const tasks = [...(isUnapproved ? earlier : []), ...tasksOf(step), ...questionsOf(verdict)]
+      return {
+        step: step.id,
+        status: tasks.length > 0 && verdict.failures.length === 0 ? 'waiting' : statusOf(verdict),
+        verdict,
+        tasks,
+      }
     },
   )
 }
@@ -133,4 +127,9 @@ function tasksBefore(steps: Step[], step: Step): string[] {
   return before
     .filter(({ id }) => !replaced.has(id))
     .flatMap((earlier) => tasksOf(earlier).map((task) => `${task} (step ${earlier.id})`))
+}
+
+function questionsOf({ needsApproval, needsPerson }: Verdict): string[] {
+  const edits = needsApproval && `It passes only with its edits to ${needsApproval.paths.join(', ')}.`
+  return [edits, needsPerson].flatMap((question) => question ?? [])
 }

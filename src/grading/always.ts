@@ -1,5 +1,5 @@
 import { asSuites } from '../runners/started-by.js'
-import { filterFiles } from '../store/files.js'
+import { type Files, filterFiles } from '../store/files.js'
 import { type Failure, type Survey, suiteOwner } from '../store/verdict.js'
 import type { Grader } from './assignment.js'
 import { hasFailed, runChecks } from './checks.js'
@@ -17,10 +17,11 @@ export async function runAlways(
   grader: Grader,
   layout: Layout,
   start: Survey | Red,
+  afterBuild?: Files,
 ): Promise<{ failures: Failure[]; slowestMs: number }> {
   const commands = grader.chain.settings.always
   if (commands.length === 0) return { failures: [], slowestMs: 0 }
-  const stage = await alwaysStage(grader, layout, 'slowestMs' in start ? start : undefined)
+  const stage = await alwaysStage(grader, layout, 'slowestMs' in start ? start : undefined, afterBuild)
   const judged = await runCommands(grader, stage, commands)
   const failures: Failure[] = []
   if (stage.buildFailure)
@@ -30,7 +31,9 @@ export async function runAlways(
     if (!failed) continue
     const command = commands[index] ?? ''
     const isOld = await failsOnlyOldTests(grader, stage, command, start)
-    const message = isOld ? await hiddenFailure(grader, layout, command, start) : (failed.failure ?? '')
+    const message = isOld
+      ? await hiddenFailure(grader, { ...layout, left: afterBuild ?? layout.left }, command, start)
+      : (failed.failure ?? '')
     if (message !== undefined) failures.push({ test: failed.name, step: suiteOwner, message })
   }
   return { failures, slowestMs: stage.slowestMs }

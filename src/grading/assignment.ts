@@ -22,6 +22,8 @@ export interface Grader {
   installations: Installations
   /** The time limit of a round, which bounds the default limit of a check. */
   roundLimitMs: number
+  /** Set for a benchmark's chain folder, which has no branch: the agent's own tests neither guard nor fail a step. */
+  hiddenTestsOnly?: boolean
   /** Values that must not reach the branch. */
   secrets?: string[]
   /** The names of the coding agent and its model, where they are known. */

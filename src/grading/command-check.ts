@@ -2,7 +2,6 @@ import type { Check } from '../chain/chain.js'
 import type { Site, Suite } from '../runners/runner.js'
 import { CannotRunError } from '../support/errors.js'
 import { clip, plainText } from '../support/text.js'
-import { changedJudges } from './changed-judges.js'
 import { exitGuard } from './exit-guard.js'
 import { idSet } from './ids.js'
 import type { Judge } from './judge.js'
@@ -42,9 +41,6 @@ export const commandJudge: Judge<CommandCheck> = {
     const printed = plainText(exit.stdout).trim()
     return printed === prints.trim() ? {} : { failure: expected + (clip(printed, 1500) || '(nothing)') }
   },
-
-  changed: ({ command, prints }, layout, grader) =>
-    prints === undefined ? changedJudges(command, layout, grader) : Promise.resolve([]),
 }
 
 /** A test runner exits 0 for skipped tests and for code that ends its process, so its report must agree. */

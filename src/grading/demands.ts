@@ -3,10 +3,10 @@ import type { Files } from '../store/files.js'
 import type { Probe } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
 import type { TestRef } from './ids.js'
-import { type Layout, layOut, stepsInForce } from './layout.js'
+import { type Layout, layOut, sealedFiles, stepsInForce } from './layout.js'
 import { ledgerOf } from './ledger.js'
 import { ownFilesOf, picksOut } from './own-files.js'
-import type { Demands } from './ownership.js'
+import type { Demands } from './required-tests.js'
 import { runTests } from './run-tests.js'
 import { checkStage } from './stages.js'
 
@@ -16,7 +16,10 @@ export interface Submission {
   frozen: Files
   /** The paths at which `frozen` has the agent's version. */
   adopted: string[]
+  /** Whether a person will see the agent's edits. */
   isReviewed: boolean
+  /** The paths that the step has changed. */
+  changed: string[]
   probe: Probe
 }
 
@@ -56,6 +59,7 @@ export async function demandsOf(
     for (const { id } of await testsOf(other)) foreign.add(id)
   }
 
+  const laidBefore = sealedFiles(grader, stepsInForce(grader, kept), survey.held)
   return {
     step,
     survey,
@@ -65,7 +69,12 @@ export async function demandsOf(
     isForeign: ({ id, file }) => foreign.has(id) || absent.some((other) => picksOut(other, file, id)),
     displaced: await testsOf(step),
     adopted: new Set(submission.adopted.filter((path) => !layout.sealed.has(path))),
-    isReviewed: submission.isReviewed,
+    renewed: new Set(step.files.map(({ to }) => to).filter((to) => layout.sealed.get(to) !== laidBefore.get(to))),
+    // A test inside a source file moves with its code.
+    mayLoseTests: (file) =>
+      !layout.sealed.has(file) &&
+      (submission.isReviewed ||
+        (!grader.hiddenTestsOnly && !grader.surface.has(file) && submission.changed.includes(file))),
     isFrozen: (file) => grader.surface.has(file) && !layout.sealed.has(file),
     isInTree: (file) => layout.graded.has(file),
   }

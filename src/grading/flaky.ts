@@ -2,8 +2,8 @@ import type { Step } from '../chain/chain.js'
 import type { Assignment, Grader } from './assignment.js'
 import { type Judged, runChecks, sittingOf } from './checks.js'
 import type { TestRef } from './ids.js'
-import { layersBefore, layOut, testFilesOf } from './layout.js'
-import { runTests, suiteFor } from './run-tests.js'
+import { type Layers, layOut } from './layout.js'
+import { runTests, selectionFor } from './run-tests.js'
 import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 
@@ -23,6 +23,7 @@ export async function findFlaky(
   assignment: Assignment,
   stage: Stage,
   suspects: Suspect[],
+  before: Layers,
 ): Promise<Suspect[]> {
   if (suspects.length === 0) return []
   const rerun = await observe(grader, assignment, stage, suspects)
@@ -33,11 +34,7 @@ export async function findFlaky(
   if ([...rerun.values()].includes('passed')) grader.onFlake?.()
   if (open.length === 0) return []
 
-  const accepted = await checkStage(
-    grader,
-    await layOut(grader, await layersBefore(grader, assignment)),
-    assignment.survey,
-  )
+  const accepted = await checkStage(grader, await layOut(grader, before), assignment.survey)
   const flaky: Suspect[] = []
   for (let run = 0; run < runsOnBase && open.length > 0; run++) {
     const seen = await observe(grader, assignment, accepted, open)
@@ -56,15 +53,7 @@ async function observe(
   suspects: Suspect[],
 ): Promise<Map<Suspect, Seen>> {
   const files = suspects.flatMap((suspect) => ('test' in suspect ? suspect.test.file : []))
-  const sealed = new Set(grader.chain.steps.flatMap(testFilesOf))
-  const isSelectable = (file: string) =>
-    stage.files.has(file) && (grader.surface.has(file) || sealed.has(file)) && suiteFor(grader, file)
-  // The whole suite, unless every suspect lies in a test file: running a part could leave a test out and call it missing.
-  const whole = files.every(isSelectable) ? [] : grader.suites.filter(({ required }) => required)
-  const results = await runTests(grader, stage, {
-    whole,
-    files: files.filter(isSelectable),
-  })
+  const results = await runTests(grader, stage, selectionFor(grader, stage, files))
   const judged = new Map<Step, Judged[]>()
   const seen = new Map<Suspect, Seen>()
   for (const suspect of suspects) {

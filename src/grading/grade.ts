@@ -1,122 +1,101 @@
-import { SetupFailed } from '../environment/install.js'
-import { changedPaths, type Files, takeFrom } from '../store/files.js'
-import { git } from '../store/git.js'
 import type { TreeId } from '../store/store.js'
-import { type Probe, suiteOwner, type Verdict } from '../store/verdict.js'
-import { clip } from '../support/text.js'
-import { type Assignment, emptyVerdict, type Grader } from './assignment.js'
-import type { Submission } from './demands.js'
-import { examine } from './examine.js'
+import type { Failure, Probe, Verdict } from '../store/verdict.js'
+import { approvalFor, testsBefore } from './approval.js'
+import type { Assignment, Grader } from './assignment.js'
+import { runEarlierVersions } from './earlier-versions.js'
+import { examine, reported } from './examine.js'
 import { faultsOf, type WorkHistory } from './faults.js'
-import { pathTest } from './ids.js'
-import { frozenTree, layersBefore, layOut } from './layout.js'
+import { gradeBranch } from './green-branch.js'
 import { findLeaks } from './leaks.js'
-import { ownFilesOf } from './own-files.js'
-import { probe } from './probe.js'
-import { runTests } from './run-tests.js'
-import { checkStage } from './stages.js'
+import { editsOf, type StepEdits } from './step-edits.js'
 import { graderAfter } from './succession.js'
-import { mayBlameTree, startsUnrunnable, unrunnable } from './unrunnable.js'
+import { runTakenBack } from './taken-back.js'
+import { whyUnguarded } from './unguarded.js'
 
 export interface Work extends WorkHistory {
   tree: TreeId
   probe: Probe
-  /** Whether to try the agent's edits to the test surface if nothing else passes, for a person to review. */
+  /** Whether work that passes only with the agent's edits to what judges it goes to a person. Otherwise it fails. */
   mayReview: boolean
+  /** Why the agent's round may have left the work half done. */
+  unfinished?: string
 }
 
 /** Grades a snapshot. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
-export async function grade(first: Grader, assignment: Assignment, work: Work): Promise<Verdict> {
-  const grader = await graderAfter(first, [...assignment.kept, { step: assignment.step.id, tree: work.tree }])
-  const { host, surface } = grader
-  const [base, snapshot] = await Promise.all([host.store.files(assignment.base), host.store.files(work.tree)])
-  const frozen = await frozenTree(grader, assignment.kept)
-  const changed = changedPaths(base, snapshot)
-  const edits = await surface.edits(snapshot, frozen)
-  const editedTests = (await surface.edits(snapshot, base)).filter((path) => frozen.has(path))
-  const under = (adopted: string[], isReviewed: boolean) =>
-    blaming({ first, grader }, assignment, {
-      snapshot,
-      frozen: takeFrom(frozen, snapshot, adopted),
-      adopted,
-      isReviewed,
-      probe: work.probe,
-    })
-
-  const replaced = edits.filter(pathTest(assignment.step.replaces.patterns))
-  const verdict = { ...(await under(replaced, false)), editedTests }
-  // So that the journal tells a failing test which a mined step retires from one that was repaired.
-  verdict.retired = [...verdict.retired, ...(assignment.step.ledger?.retired ?? [])]
-  // If a check failed and now passes on the very same tree, that says something about the check and nothing of the work.
-  if (changed.length === 0) verdict.proof = []
+export async function grade(first: Grader, given: Assignment, work: Work): Promise<Verdict> {
+  const assignment = withRewritten(given)
+  const { step, kept } = assignment
+  const grader = await graderAfter(first, [...kept, { step: step.id, tree: work.tree }])
+  const edits = await editsOf(grader, assignment, work.tree)
   const faults = [
-    ...(await faultsOf(grader, assignment, work, snapshot, changed)),
-    ...(await findLeaks(grader, assignment, snapshot)),
+    ...(await faultsOf(grader, assignment, work, edits.snapshot, edits.changed)),
+    ...(await findLeaks(grader, assignment, edits.snapshot)),
   ]
-  if (faults.length > 0) return { ...verdict, failures: [...faults, ...verdict.failures] }
-
-  // Only the suite is open to review: no edit of the agent's may decide a sealed check.
-  const { failures } = verdict
-  const isAtIssue = (path: string) => changed.includes(path) || failures.some(({ test }) => test.startsWith(path))
-  const paths = edits.filter((path) => !replaced.includes(path) && isAtIssue(path))
-  if (
-    !work.mayReview ||
-    failures.length === 0 ||
-    paths.length === 0 ||
-    failures.some(({ step }) => step !== suiteOwner)
-  )
-    return verdict
-  const reviewed = await under([...replaced, ...paths], true)
-  if (reviewed.failures.length > 0) return verdict
-  return {
-    ...reviewed,
-    editedTests,
-    needsApproval: { paths, failures, diff: await diffOf(grader, frozen, snapshot, paths) },
-  }
+  const verdict = await runEverything(first, assignment, work, edits)
+  // If a check failed and now passes on the very same tree, that says something about the check and nothing of the work.
+  const proof = edits.changed.length > 0 ? verdict.proof : []
+  const isShownDone = proof.length > 0 || step.checks.some(({ kind }) => kind === 'person') || grader.hiddenTestsOnly
+  if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
+  const graded = { ...verdict, proof, editedTests: edits.altered }
+  if (faults.length === 0) return graded
+  return { ...graded, failures: [...faults, ...verdict.failures], needsApproval: undefined, needsPerson: undefined }
 }
 
-/** What worked on the tree that the step started from, and does not work now, is the snapshot's failure. */
-async function blaming(
-  { first, grader }: Record<'first' | 'grader', Grader>,
-  assignment: Assignment,
-  submission: Submission,
-): Promise<Verdict> {
-  try {
-    return await examine(grader, assignment, submission)
-  } catch (error) {
-    if (!mayBlameTree(error)) throw error
-    const isSetup = error instanceof SetupFailed
-    const { step, survey } = assignment
-    if (!startsUnrunnable(assignment)) await ensureBaseRuns({ first, grader }, assignment, isSetup)
-    const failure = isSetup
-      ? { test: unrunnable.setup, message: error.failure.message }
-      : { test: unrunnable.runner, message: error.message }
-    const tests = Object.fromEntries(ownFilesOf(grader, step, survey).map(({ file }) => [file, []]))
-    return { ...emptyVerdict(), tests, failures: [{ ...failure, step: suiteOwner }] }
-  }
-}
+/** Runs the checks and the frozen suite, the suite as it will be delivered, and then all with the agent's edits taken back. */
+async function runEverything(first: Grader, assignment: Assignment, work: Work, edits: StepEdits): Promise<Verdict> {
+  const mayReview = work.mayReview && !assignment.step.ledger
+  const hasEditsToReview = mayReview && (edits.unfrozen.length > edits.allowed.length || edits.own.length > 0)
+  const withAgentsTests = () => examine(first, assignment, { ...work, edits, isReviewed: true })
 
-async function ensureBaseRuns(
-  { first, grader }: Record<'first' | 'grader', Grader>,
-  assignment: Assignment,
-  isSetup: boolean,
-): Promise<void> {
-  const layout = await layOut(grader, await layersBefore(grader, assignment))
-  const laid = await grader.installations.lay(layout.source, layout.graded, { fresh: isSetup })
-  if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
-  if (isSetup) return
-  const before = await graderAfter(first, assignment.kept)
-  await runTests(before, await checkStage(before, layout, assignment.survey), {
-    whole: before.suites.filter(({ required }) => required),
-    files: [],
+  const strict = await examine(first, assignment, { ...work, edits, isReviewed: false })
+  // Work that fails either way is told what fails as it stands, and none of its edits become frozen.
+  const failed = async (failures: Failure[], changes: Partial<Verdict> = {}): Promise<Verdict> => ({
+    ...strict.verdict,
+    ...changes,
+    failures: await reported(first, assignment, failures),
   })
-  await probe(first, assignment)
+  let examined = hasEditsToReview && strict.verdict.failures.length > 0 ? await withAgentsTests() : strict
+  if (!examined.ran) return failed(examined.verdict.failures)
+
+  const branch = await gradeBranch(first, assignment, edits, examined)
+  const failures = [...examined.verdict.failures, ...branch.failures]
+  if (failures.length > 0) return failed(mayReview ? failures : [...failures, ...branch.lost], branch.changes)
+
+  const earlier = examined === strict ? await runEarlierVersions(first, assignment, edits, examined, branch) : undefined
+  const outdated = [...strict.verdict.failures, ...branch.lost, ...(earlier?.failures ?? [])]
+  if (hasEditsToReview && outdated.length > 0 && examined === strict) examined = await withAgentsTests()
+  if (!examined.ran || examined.verdict.failures.length > 0) return failed(examined.verdict.failures)
+
+  const isReviewed = examined !== strict
+  const commands = await runTakenBack(assignment, edits, examined, { left: branch.files, isReviewed })
+  const passed: Verdict = {
+    ...examined.verdict,
+    ...branch.changes,
+    flaky: [...new Set([...examined.verdict.flaky, ...branch.flaky, ...(earlier?.flaky ?? [])])],
+    ...(isReviewed ? { unpins: true } : { pinned: earlier?.pinned }),
+  }
+  passed.needsPerson = branch.doubt ?? (await whyUnguarded(examined, assignment, passed))
+  // What fails only for want of the agent's edits. A person may accept that.
+  const held = await reported(first, assignment, [...outdated, ...commands.failures])
+  if (held.length === 0) return passed
+
+  const before = new Map([...commands.before, ...(await testsBefore(examined, edits, branch.lost, isReviewed))])
+  if (!mayReview || before.size === 0) return failed(held, branch.changes)
+  return {
+    ...passed,
+    proof: passed.proof.filter(
+      (name) => strict.verdict.proof.includes(name) && !held.some(({ test }) => test === name),
+    ),
+    adopted: [...new Set([...passed.adopted, ...commands.before.keys()])],
+    needsApproval: await approvalFor(examined, edits.snapshot, before, held),
+  }
 }
 
-async function diffOf({ host: { store } }: Grader, from: Files, to: Files, paths: string[]): Promise<string> {
-  const trees = await Promise.all([from, to].map((files) => store.write(takeFrom(new Map(), files, paths))))
-  return clip(
-    await git(['diff-tree', '-r', '-p', '--find-renames', '--no-ext-diff', ...trees], store.options()),
-    100_000,
-  )
+/** A file that a step's new tests write to is theirs to write from then on. */
+function withRewritten(assignment: Assignment): Assignment {
+  const { survey, kept } = assignment
+  const more = kept.flatMap(({ verdict }) => verdict.suite?.rewritten ?? [])
+  return survey.rewritten
+    ? { ...assignment, survey: { ...survey, rewritten: [...survey.rewritten, ...more] } }
+    : assignment
 }

@@ -25,6 +25,11 @@ export function idSet(...groups: TestIds[]): Set<string> {
 
 const titlePath = (id: string) => id.split(/::| > /)
 
+/** A test's titles, outermost first, without its file. */
+export function titlesOf({ id, file }: TestRef): string[] {
+  return titlePath(id).filter((title, at) => at > 0 || title !== file)
+}
+
 /** Whether `name` names the test or a group around it, with or without its file and outer titles. */
 export function namesTest(name: string, id: string): boolean {
   const [wanted, titles] = [titlePath(name), titlePath(id)]

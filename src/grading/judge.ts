@@ -4,7 +4,6 @@ import type { Files } from '../store/files.js'
 import type { Finding } from '../store/findings.js'
 import type { TreeId } from '../store/store.js'
 import type { Grader } from './assignment.js'
-import type { Layout } from './layout.js'
 import type { Stage } from './stage.js'
 
 /** One named test of a check that has several. */
@@ -52,6 +51,4 @@ export interface Judge<Kind extends Check = Check> {
   /** The name that a failure goes by. It reaches the agent. */
   name(check: Kind): string
   run(check: Kind, site: Site, stage: Stage, grader: Grader, occasion: Occasion): Promise<CheckOutcome>
-  /** What the agent has changed of the things that decide the check. With any, a pass shows nothing. */
-  changed?(check: Kind, layout: Layout, grader: Grader): Promise<string[]>
 }

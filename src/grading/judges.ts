@@ -1,4 +1,5 @@
 import type { Check } from '../chain/chain.js'
+import { CannotRunError } from '../support/errors.js'
 import type { Judge } from './judge.js'
 
 // Test files have no judge, as one runner process serves them all, and a person is waited for instead.
@@ -15,9 +16,16 @@ export function addJudge<Kind extends Check['kind']>(
 }
 
 export function hasJudge({ kind }: Check): boolean {
-  return loaders.has(kind)
+  return kind !== 'tests' && kind !== 'person'
 }
 
-export async function judgeOf({ kind }: Check): Promise<Judge | undefined> {
-  return loaders.get(kind)?.()
+/** A check that nothing can run must never count as passed. */
+export async function judgeOf(check: Check): Promise<Judge | undefined> {
+  if (!hasJudge(check)) return undefined
+  const load = loaders.get(check.kind)
+  if (!load)
+    throw new CannotRunError(
+      `This tieoff cannot run a check of the kind "${check.kind}". Upgrade it, or remove the check.`,
+    )
+  return load()
 }

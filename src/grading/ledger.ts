@@ -1,7 +1,7 @@
 import type { Step } from '../chain/chain.js'
-import { type Survey, suiteOwner } from '../store/verdict.js'
+import { type Survey, suiteOwner, type Verdict } from '../store/verdict.js'
 import type { KeptStep } from './assignment.js'
-import { idSet, idTest, listIds, pathTest, type TestRef } from './ids.js'
+import { groupIds, idSet, idTest, listIds, pathTest, type TestRef } from './ids.js'
 
 export interface RequiredTest extends TestRef {
   /** A step's id, or the suite. */
@@ -11,6 +11,10 @@ export interface RequiredTest extends TestRef {
 /** What the suite and the earlier steps require of a snapshot. */
 export interface Ledger {
   required: Map<string, RequiredTest>
+  /** The project's tests that passed on the last accepted tree as it was delivered, the agents' own included. */
+  delivered: Map<string, TestRef>
+  /** Earlier versions of those that still have to pass, oldest first. */
+  pinned: NonNullable<Verdict['pinned']>[]
   /** Every test seen so far, required or not. */
   known: Set<string>
   /** Earlier steps whose checks have not been retired. */
@@ -34,6 +38,8 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
       known.add(test.id)
     }
   }
+  const delivered = new Map(listIds(survey.passed).map((test) => [test.id, test]))
+  let pinned: Ledger['pinned'] = []
   let live: Step[] = []
   let unnamed: Ledger['unnamed'] = []
   if (!steps[0]?.ledger) add(listIds(survey.passed), suiteOwner)
@@ -52,7 +58,11 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
       for (const { id, file, owner } of required.values()) {
         if (replaced.includes(owner) || isFile(file) || isTest(id)) required.delete(id)
       }
+      for (const { id, file } of delivered.values()) if (isFile(file) || isTest(id)) delivered.delete(id)
     }
+    const isCurrent = ({ id, file }: TestRef) =>
+      !isFile(file) && !isTest(id) && !step.files.some(({ to }) => to === file)
+    pinned = pinned.map((pin) => ({ ...pin, tests: groupIds(listIds(pin.tests).filter(isCurrent)) }))
     live = live.filter(({ id }) => !replaced.includes(id))
     unnamed = unnamed.filter((entry) => live.includes(entry.step) && !isFile(entry.file))
     const verdict = kept.find((entry) => entry.step === step.id)?.verdict
@@ -61,9 +71,21 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
     if (step.ledger) continue
     for (const id of verdict.retired) required.delete(id)
     add(listIds(verdict.joined), suiteOwner)
+    for (const id of verdict.suite?.removed ?? verdict.retired) delivered.delete(id)
+    for (const test of listIds(verdict.suite?.added ?? verdict.joined)) delivered.set(test.id, test)
+    pinned = verdict.unpins ? [] : [...pinned, ...(verdict.pinned ? [verdict.pinned] : [])]
     add(listIds(verdict.tests), step.id)
     unnamed.push(...Object.entries(verdict.tests).flatMap(([file, ids]) => (ids.length > 0 ? [] : [{ step, file }])))
   }
   const patterns = steps.flatMap(({ replaces }) => replaces.patterns)
-  return { required, known, steps: live, unnamed, isRetiredFile: pathTest(patterns), isRetiredTest: idTest(patterns) }
+  return {
+    required,
+    delivered,
+    pinned,
+    known,
+    steps: live,
+    unnamed,
+    isRetiredFile: pathTest(patterns),
+    isRetiredTest: idTest(patterns),
+  }
 }

@@ -26,17 +26,27 @@ export async function tryChecks(
   return { files, results, judged: await run(grader, stage, step.checks, sitting) }
 }
 
+export function emptyProbe(): Probe {
+  return { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
+}
+
+/** The tree that a step starts from, with the step's own sealed files. */
+export async function stageBefore(first: Grader, assignment: Assignment): Promise<{ grader: Grader; stage: Stage }> {
+  const { step, kept, survey } = assignment
+  const grader = await graderAfter(first, kept)
+  const layers = { ...(await layersBefore(grader, assignment)), steps: stepsInForce(grader, kept, step) }
+  return { grader, stage: await checkStage(grader, await layOut(grader, layers), survey) }
+}
+
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
 export async function probe(first: Grader, assignment: Assignment): Promise<Probe> {
   const { step, kept, survey } = assignment
-  if (hasJustPassed(first, assignment)) return { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
-  const grader = await graderAfter(first, kept)
+  if (hasJustPassed(first, assignment)) return emptyProbe()
   if (startsUnrunnable(assignment)) {
-    const broken = ownFilesOf(grader, step, survey).map(({ file }) => file)
-    return { passed: {}, failed: {}, skipped: {}, broken, failedChecks: [...step.checks.keys()] }
+    const broken = ownFilesOf(await graderAfter(first, kept), step, survey).map(({ file }) => file)
+    return { ...emptyProbe(), broken, failedChecks: [...step.checks.keys()] }
   }
-  const layers = { ...(await layersBefore(grader, assignment)), steps: stepsInForce(grader, kept, step) }
-  const stage = await checkStage(grader, await layOut(grader, layers), survey)
+  const { grader, stage } = await stageBefore(first, assignment)
   const sitting = sittingOf(assignment, 'before', step.id)
   const { files, results, judged } = await tryChecks(grader, stage, step, survey, sitting)
   ensureServed(stage, assignment)

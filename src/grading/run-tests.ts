@@ -46,6 +46,16 @@ export function suiteFor({ suites }: Pick<Grader, 'suites'>, file: string): Suit
   return suites.find((suite) => suite.canRun(file))
 }
 
+/** The whole suite, unless all of `files` are test files: running a part could leave a test out and call it missing. */
+export function selectionFor(grader: Grader, stage: Stage, files: string[]): Wanted {
+  const isSelectable = (file: string) =>
+    stage.files.has(file) &&
+    (grader.surface.has(file) || stage.options.sealed?.includes(file)) &&
+    suiteFor(grader, file)
+  const whole = files.every(isSelectable) ? [] : grader.suites.filter(({ required }) => required)
+  return { whole, files: files.filter(isSelectable) }
+}
+
 export async function runTests(grader: Grader, stage: Stage, wanted: Wanted): Promise<Results> {
   const { whole, files, known = [], isOneTry } = wanted
   const results: Results = { tests: new Map(), problems: [], timedOut: false }

@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { SetupFailed } from '../environment/install.js'
 import type { Installation } from '../environment/installation.js'
 import type { Service, ServiceFailure } from '../environment/services/service.js'
@@ -5,11 +6,12 @@ import { Services } from '../environment/services/services.js'
 import type { Site } from '../runners/runner.js'
 import { type Exit, outputOf } from '../sandbox/process.js'
 import type { Mark } from '../store/checkout.js'
-import type { Files } from '../store/files.js'
+import { changedPaths, type Files, takeFrom } from '../store/files.js'
 import { plainGit } from '../store/store.js'
 import type { Survey } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
+import { makeParents, removePath } from '../support/paths.js'
 import { clipStart, plainText } from '../support/text.js'
 import type { Grader } from './assignment.js'
 import { watchAbove, withoutPlanted } from './planted.js'
@@ -25,6 +27,8 @@ export interface StageOptions {
   sealed?: string[]
   survey?: Survey
   isAgents?: Site['isAgents']
+  /** The tree that commands are to find once the build is done, which may well have needed the agent's settings. */
+  afterBuild?: Files
 }
 
 const makeRepository = 'git init -q --template= && git add -A && git commit -q --allow-empty -m graded'
@@ -149,7 +153,20 @@ export class Stage {
       this.#noteTampering()
       await this.#services.stopApps()
     }
-    await this.#serveFrom(this.#mark(build || this.options.withGit ? undefined : laid.installation.checkout.laid))
+    const { withGit, afterBuild } = this.options
+    if (afterBuild) await this.#replaceFiles(afterBuild)
+    await this.#serveFrom(this.#mark(build || withGit || afterBuild ? undefined : laid.installation.checkout.laid))
+  }
+
+  async #replaceFiles(files: Files): Promise<void> {
+    const { folder } = this.#installation
+    const paths = changedPaths(this.files, files)
+    for (const path of paths) {
+      // The build may have put a link in the way.
+      makeParents(folder, path)
+      removePath(join(folder, path))
+    }
+    await this.grader.host.store.extract(takeFrom(new Map(), files, paths), folder)
   }
 
   #mark(stamps: Mark = this.#installation.checkout.mark()): Mark {

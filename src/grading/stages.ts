@@ -1,4 +1,4 @@
-import { scriptsRunBy } from '../runners/scripts.js'
+import { trace } from '../runners/scripts.js'
 import type { Files } from '../store/files.js'
 import type { Survey } from '../store/verdict.js'
 import type { Grader } from './assignment.js'
@@ -19,15 +19,19 @@ export async function checkStage(
   grader: Grader,
   layout: Layout,
   survey: Survey | undefined,
-  { isQuick = false } = {},
+  { isQuick = false, afterBuild }: { isQuick?: boolean; afterBuild?: Files } = {},
 ): Promise<Stage> {
   const { surface, chain } = grader
   const commands = commandsOf(chain)
   // Making a script executable cannot be told from rewriting it and putting it back.
   const madeExecutable = commands.flatMap((command) => /\bchmod [^;&|]*/.exec(command)?.[0].split(/\s+(?:\.\/)?/) ?? [])
   const isTest = (path: string) => survey && Object.hasOwn(survey.passed, path) && surface.has(path)
+  // What the build or the suite rewrites on the start tree is their output. The survey itself watches all, to learn that.
+  const rewritten = survey ? survey.rewritten : []
+  const isData = (path: string) => !grader.hiddenTestsOnly && rewritten?.includes(path) === false && surface.has(path)
   const isGuarded = (path: string) =>
-    (layout.sealed.has(path) || surface.isSetting(path) || isTest(path)) && !madeExecutable.includes(path)
+    (layout.sealed.has(path) || surface.isSetting(path) || isTest(path) || isData(path)) &&
+    !madeExecutable.includes(path)
   const limitMs = Math.min(
     limitOf(grader, survey),
     isQuick && survey ? Math.max(15_000, 3 * survey.slowestMs) : Number.POSITIVE_INFINITY,
@@ -44,18 +48,26 @@ export async function checkStage(
     sealed: [...layout.sealed.keys()],
     survey,
     isAgents,
+    afterBuild,
   })
 }
 
 /** The stage for `always`. */
-export async function alwaysStage(grader: Grader, layout: Layout, survey: Survey | undefined): Promise<Stage> {
+export async function alwaysStage(
+  grader: Grader,
+  layout: Layout,
+  survey: Survey | undefined,
+  afterBuild?: Files,
+): Promise<Stage> {
   const withGit = await usesGit(grader, grader.chain.settings.always, layout.left)
-  return new Stage(grader, layout.source, layout.left, limitOf(grader, survey), { guarded: [], withGit })
+  return new Stage(grader, layout.source, layout.left, limitOf(grader, survey), { guarded: [], withGit, afterBuild })
 }
 
 /** A repository costs a pass over the whole tree, so only commands that seem to need one get it. */
 async function usesGit({ host, chain }: Grader, commands: string[], files: Files): Promise<boolean> {
   const script = [chain.settings.build ?? '', ...commands].join('\n')
-  const scripts = await scriptsRunBy(script, projectOf(host.store, files))
-  return [script, ...scripts.values()].some((text) => /(^|[\s"'`(@])(git|pre-commit|lint-staged)[\s"']/.test(text))
+  const project = projectOf(host.store, files)
+  const found = await trace(script, project)
+  const sources = await Promise.all([...found.files].map(async (path) => (await project.read(path)) ?? ''))
+  return [...found.texts, ...sources].some((text) => /(^|[\s"'`(@])(git|pre-commit|lint-staged)[\s"']/.test(text))
 }

@@ -1,30 +1,51 @@
+import { isManifest } from '../environment/manifests.js'
 import { runners } from '../runners/registry.js'
 import type { Suite } from '../runners/runner.js'
 import { findSuites } from '../runners/suites.js'
-import { surfacesOf } from '../runners/usual-surface.js'
+import { isTestName, surfacesOf } from '../runners/usual-surface.js'
 import { changedPaths, type Files, layOver, takeFrom } from '../store/files.js'
+import type { Verdict } from '../store/verdict.js'
 import { InputError } from '../support/errors.js'
 import type { Grader, KeptStep } from './assignment.js'
 import { pathTest } from './ids.js'
 import { testFilesOf } from './layout.js'
 import { projectOf } from './project.js'
 
+interface Done extends Pick<KeptStep, 'step' | 'tree'> {
+  verdict?: Pick<Verdict, 'adopted' | 'unpins'>
+}
+
 /**
- * The grader as it stands after these steps. One whose `Replaces` names a test script or a runner's settings may have
- * changed how the suite runs, or which runner runs it. Nothing else that an agent writes has a say in that.
+ * The grader as it stands after these steps. `Replaces` or a person's approval may have let one change how the suite runs,
+ * or which runner runs it. Nothing else that an agent writes has a say in how the checks run.
  */
-export async function graderAfter(grader: Grader, done: Pick<KeptStep, 'step' | 'tree'>[]): Promise<Grader> {
-  const { host, chain, start, sealed } = grader
+export async function graderAfter(grader: Grader, done: Done[]): Promise<Grader> {
+  const { host, chain, start } = grader
   const first = await host.store.files(start.tree)
   let files = first
-  for (const { step, tree } of done) {
+  for (const { step, tree, verdict } of done) {
     const patterns = chain.steps.find(({ id }) => id === step)?.replaces.patterns ?? []
-    if (patterns.length === 0) continue
+    const approved = verdict?.unpins ? verdict.adopted : []
+    if (patterns.length + approved.length === 0) continue
     const work = await host.store.files(tree)
-    files = takeFrom(files, work, changedPaths(files, work).filter(pathTest(patterns)))
+    files = takeFrom(files, work, [...changedPaths(files, work).filter(pathTest(patterns)), ...approved])
   }
   if (changedPaths(first, files).length === 0) return grader
+  const after = await detectAgain(grader, files)
+  // Tests keep their ids from one runner to another, but not to or from a command that is judged as a whole.
+  const keepsIds = commandsAmong(after.suites) === commandsAmong(grader.suites)
+  return keepsIds || done.some(({ verdict }) => verdict?.unpins) ? after : grader
+}
 
+/** The grader with the suites that a tree's own files call for. */
+export async function withSuitesOf(grader: Grader, files: Files): Promise<Grader> {
+  const { host, start, surface } = grader
+  const mayMatter = (path: string) => isManifest(path) || isTestName(path) || surface.has(path) || surface.isMixed(path)
+  return changedPaths(await host.store.files(start.tree), files).some(mayMatter) ? detectAgain(grader, files) : grader
+}
+
+async function detectAgain(grader: Grader, files: Files): Promise<Grader> {
+  const { host, chain, sealed } = grader
   const checkFiles = chain.steps.flatMap(testFilesOf)
   const laid = chain.steps.flatMap((step) => step.files).filter(({ to }) => checkFiles.includes(to))
   const tests: Files = new Map(laid.map(({ from, to }) => [to, sealed.get(from) ?? '']))
@@ -33,8 +54,7 @@ export async function graderAfter(grader: Grader, done: Pick<KeptStep, 'step' | 
       if (!(error instanceof InputError)) throw error
     },
   )
-  // Tests keep their ids from one runner to another, but not to or from a command that is judged as a whole.
-  if (!suites?.some(({ required }) => required) || commandsAmong(suites) !== commandsAmong(grader.suites)) return grader
+  if (!suites?.some(({ required }) => required)) return grader
   return { ...grader, suites, surface: grader.surface.joinedWith(surfacesOf(suites)) }
 }
 

@@ -10,6 +10,7 @@ import { ensureServed } from './outages.js'
 import { namedFilesOf } from './own-files.js'
 import { runTests, suiteFor } from './run-tests.js'
 import { checkStage } from './stages.js'
+import { describeDeadSuite } from './unguarded.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
 export async function surveyStart(grader: Grader): Promise<{ survey: Survey; always: Failure[] }> {
@@ -34,6 +35,13 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
   const having = (...outcomes: string[]) =>
     groupIds([...results.tests.values()].filter(({ outcome }) => outcomes.includes(outcome)))
   const red = { failed: having('failed'), problems: results.problems.map(({ file, message }) => ({ file, message })) }
+  const rewritten = [...stage.tampered]
+  const tests = [...results.tests.values()]
+  const hasTests = tests.length > 0 || [...start.keys()].some((path) => whole.some((suite) => suite.isTestFile(path)))
+  const isDead = hasTests && tests.every(({ outcome }) => outcome === 'failed' || outcome === 'skipped')
+  const causes = tests.map(
+    ({ id, outcome, message = '' }) => `${id} ${outcome === 'skipped' ? 'was skipped' : 'failed'}: ${message}`,
+  )
   const always = await runAlways(grader, layout, red)
   const survey: Survey = {
     suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
@@ -41,6 +49,8 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
     ...red,
     skipped: having('skipped'),
     held: {},
+    rewritten,
+    ...(isDead && { whyDead: describeDeadSuite(red, causes) }),
     slowestMs: Math.max(stage.slowestMs, always.slowestMs),
   }
   return { survey: await withHeldTests(grader, start, survey), always: always.failures }

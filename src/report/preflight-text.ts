@@ -53,11 +53,9 @@ function previewText({ step, failing, passing }: Preview): string {
 /** What the start tree shows to be wrong with the plan. */
 export function preflightWarnings({ survey, always, previews }: Preflight): PlanProblem[] {
   const warning = (message: string, line = 1): PlanProblem => ({ severity: 'warning', line, message })
-  const isSuiteDead = listIds(survey.passed).length === 0 && survey.problems.length + listIds(survey.failed).length > 0
+  const dead = `No test of the suite passes: ${survey.whyDead}. If it lacks something, add "setup", "copy" or "services". Until a step mends it, a step that no check verifies will wait for you.`
   return [
-    ...(isSuiteDead
-      ? [warning('No test of the suite passes, so it guards nothing. If it lacks dependencies, add "setup" or "copy".')]
-      : []),
+    ...(survey.whyDead && listIds(survey.passed).length === 0 ? [warning(dead)] : []),
     ...always.map(({ test, message }) =>
       warning(`\`${test}\` fails already, so step 1 will have to mend it: ${clip(oneLine(message), 200)}`),
     ),

@@ -2,11 +2,12 @@ import { didNotStart, outputOf } from '../sandbox/process.js'
 import { clipStart } from '../support/text.js'
 import type { TestResult } from '../test-results/result.js'
 import { flatten, type Launch } from './commands/follow.js'
+import { programFiles } from './commands/programs.js'
+import { taskGlobsOf } from './commands/task-files.js'
 import { literalGlob } from './common/files.js'
 import { packageJson } from './javascript/package-json.js'
 import { clearReports, readReports } from './report-files.js'
 import type { Project, Selection, Site, Suite, SuiteRun, SuiteSetting, Surface } from './runner.js'
-import { filesRunBy, taskSurfaceOf } from './scripts.js'
 import {
   endOfOutput,
   folderGone,
@@ -18,6 +19,7 @@ import {
   steadyText,
   surfaceIn,
 } from './suite-parts.js'
+import { gradleFiles, pythonTools } from './tool-settings.js'
 import { hasFolder, isUnder, relativeTo } from './tree.js'
 import { isScriptLike, isTestName, usualSurface } from './usual-surface.js'
 
@@ -42,15 +44,17 @@ export async function commandSuite(setting: CommandSetting, launches: Launch[], 
 async function surfaceOf(dir: string, launches: Launch[], project: Project): Promise<Surface> {
   const scripts = flatten(launches).flatMap(({ via }) => via.map(({ name }) => name))
   // The project's own program may be what the command runs, and freezing that would leave it untested.
-  const own = (await filesRunBy(launches, project))
+  const own = (await Promise.all(flatten(launches).map((launch) => programFiles(launch, project))))
+    .flat()
     .filter((path) => isScriptLike(path) || /(^|\/)run/.test(path))
     .map(literalGlob)
+  const tasks = flatten(launches).flatMap(taskGlobsOf)
   // An .npmrc can name the shell that runs scripts, and `true` passes them all.
   const general = { ...usualSurface, settings: [...usualSurface.settings, ...(scripts.length > 0 ? ['.npmrc'] : [])] }
   return joinSurfaces([
     surfaceIn(dir, general),
     { tests: [], settings: own, mixed: [packageJson(scripts)] },
-    taskSurfaceOf(launches, project),
+    { tests: [], settings: tasks, mixed: tasks.length > 0 ? [gradleFiles, pythonTools] : [] },
   ])
 }
 

@@ -19,6 +19,8 @@ const testLibrary =
 const dataFolder = /^_*(fixtures|goldens?|expected|snapshots|test[-_]?(data|cases|vectors|files))_*$/i
 const dataFile = /(^|[-_.])(expected|golden)([-_.]|$)|\.approved\./i
 
+export const isCode = (file: string): boolean => codeFile.test(file)
+
 /** Whether a file, by its name or its folder's, holds what a check expects. */
 export function isExpectedData(file: string): boolean {
   return !codeFile.test(file) && file.split('/').some((part) => dataFile.test(part))
@@ -84,7 +86,7 @@ async function candidateFor(file: string, project: Project): Promise<Candidate |
 }
 
 /** Reads each file once at most, since a project may have hundreds of candidates and thousands of files. */
-async function mentionedBy(files: Iterable<string>, candidates: Candidate[], project: Project) {
+async function mentionedBy<T extends { path: string }>(files: Iterable<string>, candidates: T[], project: Project) {
   const wanted = new Set(candidates.map(({ path }) => posix.basename(path)))
   for (const file of files) {
     if (wanted.size === 0) break
@@ -92,6 +94,14 @@ async function mentionedBy(files: Iterable<string>, candidates: Candidate[], pro
     for (const name of namesIn(file.endsWith('package.json') ? published(text) : text)) wanted.delete(name)
   }
   return new Set(candidates.filter(({ path }) => !wanted.has(posix.basename(path))))
+}
+
+/** Those of `paths` that one of `files` names, with or without its ending. */
+export async function namedIn(files: string[], paths: string[], project: Project): Promise<string[]> {
+  const spellings = paths.flatMap((path) =>
+    [path, path.replace(/\.[cm]?[jt]s$/, '')].map((each) => ({ path: each, of: path })),
+  )
+  return [...new Set([...(await mentionedBy(files, spellings, project))].map((spelling) => spelling.of))]
 }
 
 /** The parts of the paths in a text, with and without their endings, and the words of its imports. */

@@ -21,9 +21,9 @@ const settings = [
 ]
 export const isTestName = picomatch(testNames, { dot: true })
 
-/** Whether a file or target that a command runs is, by its name, there to check the project and not a part of it. */
+/** Whether a file that a command runs is, by its name, there to check the project and not a part of it. */
 export function isScriptLike(path: string): boolean {
-  return /#|(^|\/)(makefile|\.?justfile|gnumakefile|gradlew|noxfile\.py|bin\/(rake|rails))$|\.(ba|z)?sh$|test|spec|check|verif|expect|golden|(^|\/)(\.?ci|scripts|tools)\//i.test(
+  return /(^|\/)bin\/(rake|rails)$|\.(ba|z)?sh$|test|spec|check|verif|expect|golden|(^|\/)(\.?ci|scripts|tools)\//i.test(
     path,
   )
 }

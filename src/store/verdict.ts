@@ -36,9 +36,21 @@ export const verdict = z.object({
   retired: texts,
   /** Paths of the test surface at which the agent's version becomes the frozen one. */
   adopted: texts,
-  /** Set when the step passes only because of edits to the test surface, which a person must approve. */
-  needsApproval: z.object({ paths: texts, diff: z.string(), failures: z.array(failure) }).optional(),
-  /** Existing files of the test surface that the agent changed or removed. */
+  /** How the step changes the tests that pass as they are delivered, and the new files that its tests write to. */
+  suite: z.object({ added: testIds, removed: texts, rewritten: texts.optional() }).optional(),
+  /** Tests that go on running as `tree` has them, because the step changed `paths` without anyone's approval. */
+  pinned: z.object({ tree: z.string(), paths: texts, tests: testIds }).optional(),
+  /** Set when a person is shown all such changes, so that no earlier version runs any more. */
+  unpins: z.boolean().optional(),
+  /** The store's entries for the sealed files that the branch has and the step's tree has not. */
+  delivers: z.record(z.string(), z.string()).optional(),
+  /** Set when the step passes only because of edits to what judges it. An approval is bound to `key`. */
+  needsApproval: z
+    .object({ paths: texts, diff: z.string(), failures: z.array(failure), key: z.string().optional() })
+    .optional(),
+  /** Why a person must decide on a step that has no failures. */
+  needsPerson: z.string().optional(),
+  /** Existing files of the test surface in which the agent did more than add tests. */
   editedTests: texts,
   /** Failures that were excused. */
   flaky: texts,
@@ -52,6 +64,12 @@ export const verdict = z.object({
   sealed: z.record(z.string(), z.record(z.string(), z.string())).optional(),
 })
 export type Verdict = z.infer<typeof verdict>
+
+/** What a verdict comes to once no person has anything left to decide. */
+export function statusOf({ failures, proof }: Verdict, isApproved = false): 'failed' | 'verified' | 'no-regressions' {
+  if (failures.length > 0) return 'failed'
+  return proof.length > 0 || isApproved ? 'verified' : 'no-regressions'
+}
 
 /** The one score that some rewards come to: that named `reward`, or else their mean. */
 export function rewardOf(rewards: Record<string, number>): number {
@@ -82,6 +100,10 @@ export const survey = z.object({
   problems: z.array(z.object({ file: z.string().optional(), message: z.string() })),
   /** The committed versions of sealed test files in which some tests passed. */
   held: z.record(z.string(), z.string()),
+  /** Files of the test surface that the build or the suite writes to. */
+  rewritten: texts.optional(),
+  /** Set when the project has tests and none passes: what the first of them says. */
+  whyDead: z.string().optional(),
   /** The longest that any one check or suite took. */
   slowestMs: z.number(),
 })

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { blocksOf, locate } from '../../src/mine/code/blocks.js'
 import { declarationsIn } from '../../src/mine/code/declarations.js'
-import { lex } from '../../src/mine/code/lexer.js'
 import { Library, titlesOf } from '../../src/mine/code/library.js'
+import { blocksOf, locate } from '../../src/runners/source/blocks.js'
+import { lex } from '../../src/runners/source/lexer.js'
 
 const declared = (language, text) =>
   declarationsIn(lex(text, language)).map(

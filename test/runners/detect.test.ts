@@ -29,7 +29,7 @@ test('takes the scripts that only check, and local settings', async () => {
   const ignored = ['.env', 'api/.env.local', '.env.production', 'debug.log']
   expect(await detect({ 'package.json': manifest(scripts) }, { ignored })).toMatchObject({
     build: ['npm run build'],
-    always: ['npm run typecheck', 'npm run test'],
+    always: ['npm run typecheck'],
     copy: ['.env', 'api/.env.local'],
     suite: [],
   })
@@ -53,7 +53,7 @@ test('takes from Python’s CI only the linters that the setup installs', async 
   }
   expect(await detect(files, { missing: ['uv'] })).toMatchObject({
     setup: ["pip install -e . 'pytest>=8' ruff==0.9.1"],
-    always: ['ruff check shop/', 'python -m pytest'],
+    always: ['ruff check shop/'],
   })
   expect((await detect(files)).setup).toEqual(['uv sync --frozen'])
 })
@@ -72,6 +72,6 @@ test('finds the suites of a monorepo, and installs a workspace once', async () =
   expect(await detect(files)).toMatchObject({
     setup: ['npm ci', '(cd api && go mod download)'],
     suite: [{ dir: 'packages/cart' }, { dir: 'api' }],
-    always: ['(cd packages/cart && npm run test)', '(cd api && go test -vet=off ./...)'],
+    always: [],
   })
 })

@@ -1,22 +1,16 @@
 import { join } from 'node:path'
-import type { Step } from '../../chain/chain.js'
 import { folderProject } from '../../engine/chain-folder.js'
 import { limitsOf } from '../../engine/flags.js'
 import { openGrader } from '../../engine/grader.js'
 import { SetupFailed } from '../../environment/install.js'
-import { type Assignment, emptyVerdict, type Grader, type KeptStep } from '../../grading/assignment.js'
-import { grade } from '../../grading/grade.js'
+import type { Grader } from '../../grading/assignment.js'
 import { listIds } from '../../grading/ids.js'
 import { layOut } from '../../grading/layout.js'
 import { ledgerOf } from '../../grading/ledger.js'
-import { type OwnFile, ownFilesOf } from '../../grading/own-files.js'
-import { probe } from '../../grading/probe.js'
-import { suiteFor } from '../../grading/run-tests.js'
 import { surveyStart } from '../../grading/survey.js'
-import { runners } from '../../runners/registry.js'
+import { gradeWithoutHistory } from '../../grading/without-history.js'
 import { modeOf } from '../../store/files.js'
-import type { TreeId } from '../../store/store.js'
-import { type Failure, type Probe, type Survey, suiteOwner, type Verdict } from '../../store/verdict.js'
+import { type Failure, type Survey, suiteOwner } from '../../store/verdict.js'
 import { CannotRunError } from '../../support/errors.js'
 import { emptyFolder } from '../../support/paths.js'
 import { testParts } from '../export/record.js'
@@ -28,8 +22,6 @@ export interface Score {
   failures: Failure[]
   passed: Omit<Failure, 'message'>[]
 }
-
-const noProbe: Probe = { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
 
 /** Lends the grader for a job's chain. */
 export async function withJobGrader<T>({ folder }: Job, use: (grader: Grader) => Promise<T>): Promise<T> {
@@ -78,16 +70,7 @@ async function scoreAfter(survey: Survey, grader: Grader, { folder, step: id, tr
   const { steps } = grader.chain
   const step = steps.find((each) => each.id === id)
   if (!step) throw new CannotRunError(`The chain has no step ${id}.`)
-  const kept: KeptStep[] = []
-  const assign = (each: Step): Assignment => ({ step: each, base: grader.start.tree, kept: [...kept], survey })
-  for (const earlier of steps.slice(0, steps.indexOf(step))) {
-    const tests = Object.fromEntries(ownFilesOf(grader, earlier, survey).map(({ file }) => [file, []]))
-    const verdict = changesDemands(grader, earlier, survey)
-      ? await verdictOn(grader, assign(earlier), tree)
-      : { ...emptyVerdict(), tests }
-    kept.push({ step: earlier.id, tree, verdict: { ...verdict, failures: [] } })
-  }
-  const verdict = await verdictOn(grader, assign(step), tree)
+  const { verdict, kept } = await gradeWithoutHistory(grader, { step, survey, base: grader.start.tree, tree })
 
   const { required } = ledgerOf(survey, kept, steps.slice(0, kept.length + 1))
   // An excuse needs the tree that the step really started from, where the test may have been sound.
@@ -111,26 +94,4 @@ async function scoreAfter(survey: Survey, grader: Grader, { folder, step: id, tr
         .map((test) => ({ test: test.id, step: test.owner })),
     ].map(named),
   }
-}
-
-async function verdictOn(grader: Grader, assignment: Assignment, tree: TreeId): Promise<Verdict> {
-  // A mined step lists its tests, so a probe has nothing to add.
-  const probed = assignment.step.ledger ? noProbe : await probe(grader, assignment)
-  return grade(grader, assignment, { tree, probe: probed, mayReview: false })
-}
-
-/** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */
-function changesDemands(grader: Grader, step: Step, survey: Survey): boolean {
-  if (step.ledger) return false
-  const others = grader.chain.steps
-    .filter((other) => other !== step)
-    .flatMap((other) => ownFilesOf(grader, other, survey))
-  const shared = [
-    ...[survey.passed, survey.failed, survey.skipped].flatMap(Object.keys),
-    ...others.map(({ file }) => file),
-  ]
-  // The report of any other command may name no files.
-  const isDriven = (file: string) => runners.some(({ name }) => name === suiteFor(grader, file)?.name)
-  const isPlain = ({ file, only }: OwnFile) => only === undefined && !shared.includes(file) && isDriven(file)
-  return step.replaces.patterns.length > 0 || !ownFilesOf(grader, step, survey).every(isPlain)
 }

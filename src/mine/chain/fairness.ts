@@ -1,6 +1,6 @@
+import { isCompiled, languageOf } from '../../runners/source/lexer.js'
 import { changedPaths } from '../../store/files.js'
 import { suiteOwner } from '../../store/verdict.js'
-import { isCompiled, languageOf } from '../code/lexer.js'
 import type { Passage } from '../code/library.js'
 import { passes, type Run } from '../environment/run.js'
 import { isTold, type Need } from '../requests/need.js'

@@ -5,11 +5,11 @@ import { readChainFolder } from '../../chain/folder/read.js'
 import { openChainFolder } from '../../engine/chain-folder.js'
 import { applyPatch } from '../../engine/given-trees.js'
 import { openGrader } from '../../engine/grader.js'
-import { emptyVerdict, type Grader } from '../../grading/assignment.js'
-import { grade } from '../../grading/grade.js'
+import type { Grader } from '../../grading/assignment.js'
 import type { TestRef } from '../../grading/ids.js'
 import { testFilesOf } from '../../grading/layout.js'
 import { surveyStart } from '../../grading/survey.js'
+import { gradeWithoutHistory } from '../../grading/without-history.js'
 import type { Selection, Suite, SuiteRun } from '../../runners/runner.js'
 import type { Verdict } from '../../store/verdict.js'
 import { Pool, quietly } from '../pool.js'
@@ -76,22 +76,15 @@ export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: (
     const { survey } = await pool.use((grader) => surveyStart(remembering(grader, ['survey', start.tree])))
     const proveStep = async (grader: Grader, step: Step, index: number): Promise<Proof> => {
       const [base, tree] = trees.slice(index, index + 2) as [string, string]
-      const kept = steps
-        .slice(0, index)
-        .map(({ id }, at) => ({ step: id, tree: trees[at + 1] as string, verdict: emptyVerdict() }))
-      const assignment = { step, base, kept, survey }
       const at = (purpose: string) =>
         remembering(
           grader,
           [purpose, plan.folder.surface, base, tree, plan.folder.commits[step.id]],
           purpose === 'reference',
         )
-      // The grading of no work shows what a probe would, so that run is saved.
-      const probe = { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
-      const work = { probe, mayReview: false }
       const idle = narrowed(at('nothing'), step, mined[index] as MinedStep, [...(runs[index]?.tests.values() ?? [])])
-      const nothing = await grade(idle, assignment, { ...work, tree: base })
-      const reference = await grade(at('reference'), assignment, { ...work, tree })
+      const { verdict: nothing } = await gradeWithoutHistory(idle, { step, survey, base, tree: base })
+      const { verdict: reference } = await gradeWithoutHistory(at('reference'), { step, survey, base, tree })
       onStep()
       return { reference, nothing }
     }

@@ -1,5 +1,5 @@
+import { type Code, findOutside, isCompiled, type Language, namesIn } from '../../runners/source/lexer.js'
 import { oneLine } from '../../support/text.js'
-import { type Code, findOutside, isCompiled, type Language, namesIn } from './lexer.js'
 
 /** A name that source code offers. */
 export interface Declaration {

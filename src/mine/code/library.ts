@@ -1,10 +1,10 @@
 import type { TestRef } from '../../grading/ids.js'
 import { isTestFile } from '../../runners/javascript/source.js'
+import { blocksOf, locate, type Range } from '../../runners/source/blocks.js'
+import { type Code, languageOf, lex, namesIn } from '../../runners/source/lexer.js'
 import type { Files } from '../../store/files.js'
 import type { Trees } from '../history/trees.js'
-import { blocksOf, locate, type Range } from './blocks.js'
 import { type Declaration, declarationsIn } from './declarations.js'
-import { type Code, languageOf, lex, namesIn } from './lexer.js'
 
 /** A piece of a test file, and what it mentions. */
 export interface Passage {

@@ -1,7 +1,7 @@
 import { parsePackage } from '../../runners/commands/package-scripts.js'
+import { languageOf } from '../../runners/source/lexer.js'
 import { type Files, filterFiles, layOver } from '../../store/files.js'
 import { CannotRunError } from '../../support/errors.js'
-import { languageOf } from '../code/lexer.js'
 import type { Dig } from '../dig.js'
 import type { Lab } from './lab.js'
 import type { Paths } from './paths.js'

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
+import { namesIn } from '../../runners/source/lexer.js'
 import { codeSpan, escapeRegExp } from '../../support/text.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
-import { namesIn } from '../code/lexer.js'
 import type { Passage } from '../code/library.js'
 
 /** Something in the reference that nobody could guess: a name, a signature, a module or a text. */

@@ -1,6 +1,6 @@
 import { detectSettings } from '../../runners/detect/settings.js'
+import { languageOf } from '../../runners/source/lexer.js'
 import { InputError } from '../../support/errors.js'
-import { languageOf } from '../code/lexer.js'
 import type { Library } from '../code/library.js'
 import type { Dig } from '../dig.js'
 import { chooseEnvironment, NoEnvironment } from '../environment/choose.js'

@@ -69,6 +69,10 @@ function takesNext(program: string, word: string, next = ''): boolean {
   return /^(-[CIo]|-cp|-classpath|--(conditions|tsconfig|project|class-path))$/.test(word)
 }
 
+export function isInterpreter(program: string): boolean {
+  return interpreters.test(program) || /^(ba|da|z|k)?sh$/.test(program)
+}
+
 /** Whether a later word of the program's command may be the real program, as in `uvx tox` and `sh gradlew`. */
 export function startsOthers(program: string): boolean {
   return [launchers, interpreters, shells].some((names) => names.test(program))

@@ -1,50 +1,64 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import { valuesOf } from '../common/arguments.js'
-import { literalGlob } from '../common/files.js'
 import type { Project } from '../runner.js'
-import { isOutside, joinPath } from '../tree.js'
+import { joinPath } from '../tree.js'
 import type { Launch } from './follow.js'
-import { startsOthers } from './programs.js'
-import { type TaskFiles, taskRunners } from './task-runners.js'
+import { isInterpreter, startsOthers } from './programs.js'
 
-/** Files that define the tasks of a launch. Their glob starts at the top of the repository. */
-export interface TaskSource extends TaskFiles {
-  tool: string
-  /** The folder in which the tasks run. */
-  dir: string
+/** The files in which each task runner looks for its tasks, by the word that starts it. */
+const taskFiles: [RegExp, string][] = [
+  [/^g?make$/, '**/{GNUmakefile,[Mm]akefile,*.mk}'],
+  [/^just$/, '**/{[Jj]ustfile,.justfile,*.just}'],
+  [/^task$/, '**/[Tt]askfile*.{yml,yaml}'],
+  [/^(rake|rails)$/, '**/{[Rr]akefile,[Rr]akefile.rb,*.rake}'],
+  [/^tox$/, '**/{tox.ini,tox.toml,toxfile.py}'],
+  [/^nox$/, '**/noxfile.py'],
+  [/^inv(oke)?$/, '{tasks.py,tasks/**/*.py,invoke.*}'],
+  [/^gradlew?$/, '**/{gradlew,gradle/wrapper/*,buildSrc/src/**,build-logic/**/src/**}'],
+]
+
+/** Globs for the task files of the tool that a launch starts, which may stand behind `bundle exec` or `python -m`. */
+export function taskGlobsOf({ words }: Launch): string[] {
+  const names = words.map((word) => posix.basename(word).replace(/(@|==).*/, ''))
+  const programs = startsOthers(names[0] ?? '') ? names : names.slice(0, 1)
+  return taskFiles.flatMap(([tool, glob]) => (programs.some((name) => tool.test(name)) ? glob : []))
 }
 
-/** Where a task runner such as Rake would look for its tasks, whether or not the files exist. */
-export function taskSourcesOf({ dir: from, words }: Launch, project: Project): TaskSource[] {
-  // The tool may stand behind `bundle exec`, `python -m` or `uvx`, with options that are not known.
-  const candidates = startsOthers(posix.basename(words[0] ?? '')) ? words : words.slice(0, 1)
-  const runnerOf = (word: string) =>
-    taskRunners.find(({ programs }) => programs.test(posix.basename(word).replace(/(@|==).*/, '')))
-  const at = candidates.findIndex(runnerOf)
-  const runner = runnerOf(candidates[at] ?? '')
-  if (!runner) return []
-  const { name: tool, tops, files, folderOptions = [], fileOptions } = runner
-  const args = words.slice(at + 1)
-  const dir = joinPath(from, valuesOf(args, ...folderOptions).at(-1) ?? '')
-  if (isOutside(dir)) return []
-  const named = valuesOf(args, ...fileOptions).flatMap((value) => {
-    const path = joinPath(dir, value)
-    const kind = files.find(({ glob }) => picomatch.isMatch(posix.basename(path), glob))
-    const commands = kind?.commands ?? files[0]?.commands
-    const own = { glob: literalGlob(path), part: kind?.part, commands, dir: joinPath(path, '..') }
-    return isOutside(path) ? [] : [own, { ...own, dir }, ...inFolder(path, files)]
-  })
-  const usual = foldersUpTo(dir, tops, project).flatMap((folder) => inFolder(folder, files))
-  return [...named, ...usual].map((source) => ({ ...source, tool }))
+/** The task files that a launch may read. One named by `-f` counts, whatever it is called. */
+export function taskFilesOf(launch: Launch, { files }: Project): string[] {
+  const globs = taskGlobsOf(launch)
+  if (globs.length === 0) return []
+  const { words, dir } = launch
+  const named = words.flatMap((word, at) => (/^-(f|-\w*file)$/.test(words[at - 1] ?? '') ? joinPath(dir, word) : []))
+  const isMatch = picomatch(globs, { dot: true })
+  return files.filter((file) => isMatch(file) || named.includes(file))
 }
 
-function inFolder(dir: string, files: TaskFiles[]) {
-  return files.map((each) => ({ ...each, dir, glob: joinPath(literalGlob(dir), each.glob) }))
+const wordsIn = (text: string) => text.split(/[\s"',:;()[\]]+/).filter(Boolean)
+
+/**
+ * The lines of the tasks that some words name, and of the tasks that those name in turn. A task is taken to be an
+ * unindented line with the indented ones below it, which holds for every tool above. With none named, all count.
+ */
+export function taskLines(text: string, words: string[]): string[] {
+  const tasks = text.split(/\r?\n(?=\S)/).filter((task) => !/^(\.PHONY|#)/.test(task))
+  const nameOf = (task: string) => /^(?:task[\s(:]+|def )?@?([\w./-]+)/.exec(task)?.[1] ?? ''
+  const chosen = new Set(tasks.filter((task) => words.includes(nameOf(task))))
+  for (const task of chosen) {
+    const mentioned = wordsIn(task)
+    for (const other of tasks) if (mentioned.includes(nameOf(other))) chosen.add(other)
+  }
+  return (chosen.size > 0 ? [...chosen] : tasks).flatMap((task) => task.split('\n'))
 }
 
-/** These tools look in the folders above, until they find the top of a project. */
-function foldersUpTo(dir: string, tops: string[], project: Project): string[] {
-  const isTop = dir === '' || tops.some((name) => project.files.includes(joinPath(dir, name)))
-  return isTop ? [dir] : [dir, ...foldersUpTo(joinPath(dir, '..'), tops, project)]
+/** The shell commands in a line of any task file, such as `$(PY) check.py` or `session.run("python", "check.py")`. */
+export function commandsIn(line: string): string[] {
+  const plain = line
+    .replace(/\{(toxinidir|tox_root)\}/g, '.')
+    .replace(/\$[({]\w+[)}](?!\/)|\{+\s*\w+\s*\}+(?!\/)/g, 'sh')
+  const words = wordsIn(plain.replace(/^\s*[@+-]+/, ''))
+  const isProgram = (word: string, at: number) =>
+    isInterpreter(word) ||
+    (at === 0 ? word.includes('/') : word.startsWith('./') && /^(&&|\|\|?)$/.test(words[at - 1] ?? ''))
+  return words.flatMap((word, at) => (isProgram(word, at) || word === 'npm' ? words.slice(at).join(' ') : []))
 }

@@ -7,21 +7,18 @@ export const go: Toolchain = {
   commands: async ({ files }, { ci }) => ({
     setup: files.includes('vendor/modules.txt') ? undefined : 'go mod download',
     // Newer versions of vet find faults in old code, so it counts only where the project runs it.
-    always: [...(ci.some((line) => line.endsWith('go vet ./...')) ? ['go vet ./...'] : []), 'go test -vet=off ./...'],
+    always: ci.some((line) => line.endsWith('go vet ./...')) ? ['go vet ./...'] : [],
   }),
 }
 
 export const cargo: Toolchain = {
   manifests: ['Cargo.toml'],
   standsAlone: ({ files }) => files.includes('Cargo.lock'),
-  commands: async () => ({ setup: 'cargo fetch', always: ['cargo test --offline --workspace'] }),
+  commands: async () => ({ setup: 'cargo fetch', always: [] }),
 }
 
 export const maven: Toolchain = {
   manifests: ['pom.xml'],
   standsAlone: () => false,
-  commands: async () => ({
-    setup: setupCommand,
-    always: ['mvn -B -o test'],
-  }),
+  commands: async () => ({ setup: setupCommand, always: [] }),
 }

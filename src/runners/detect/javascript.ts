@@ -15,7 +15,6 @@ const checkScripts = [
   ['lint:check', 'lint'],
   ['format:check', 'fmt:check'],
   ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types', 'types'],
-  ['test'],
 ]
 /** These rewrite files, never end, or need the network. */
 const unfit =
@@ -24,7 +23,7 @@ const unfit =
 export const javascript: Toolchain = {
   manifests: ['package.json'],
   standsAlone: ({ files }) => files.some((file) => Object.hasOwn(locks, file)),
-  async commands(folder, { isInstalled, runners }) {
+  async commands(folder, { isInstalled }) {
     const manifest = parsePackage(await folder.read('package.json')) ?? {}
     const scripts = textsIn(manifest.scripts)
     const [, named, version] = /^(npm|pnpm|yarn|bun)@([\d.]+)/.exec(String(manifest.packageManager)) ?? []
@@ -59,11 +58,10 @@ export const javascript: Toolchain = {
     }
     const run = (name: string) => `${isMissing ? 'npm' : manager} run ${name}`
     const chosen = checkScripts.flatMap((names) => names.find(canRun) ?? [])
-    const hasTests = runners.length > 0 && !/^\s*echo\b/.test(scripts.get('test') ?? '')
     return {
       setup: needsPackages ? (manager === 'npm' ? npm : `${program} install${frozen}`) : undefined,
       build: canRun('build') ? run('build') : undefined,
-      always: chosen.filter((name) => name !== 'test' || hasTests).map(run),
+      always: chosen.map(run),
     }
   },
 }

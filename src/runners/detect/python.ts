@@ -32,12 +32,7 @@ export const python: Toolchain = {
     const checks = linters
       .filter((name) => mentions(provided, name))
       .flatMap((name) => lints.find((line) => line.startsWith(name)) ?? [])
-    const tests = runners.includes('pytest')
-      ? ['python -m pytest']
-      : runners.includes('Django')
-        ? ['python manage.py test']
-        : []
-    return { setup, always: setup ? [...checks, ...tests] : [] }
+    return { setup, always: setup ? checks : [] }
   },
 }
 

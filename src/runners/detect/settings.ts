@@ -50,10 +50,7 @@ export async function detectSettings(
         tested.push(dir)
       }
       const isUsed = dir === '' || runners.length > 0 || dirs.some((inner) => inner !== dir && isUnder(dir, inner))
-      if (isUsed)
-        found.push(
-          within(dir, isAlone ? commands : { always: commands.always.filter((command) => command.endsWith(' test')) }),
-        )
+      if (isUsed && isAlone) found.push(within(dir, commands))
     }
   }
   const dirs = [...suites.keys()]

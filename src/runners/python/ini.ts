@@ -9,7 +9,7 @@ interface Section {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they end a line
 const afterLineEnd = /(?<=[\n\v\f\x1c-\x1e\x85\u2028\u2029]|\r(?!\n))/
 
-export function sectionsOf(text = ''): Section[] {
+function sectionsOf(text = ''): Section[] {
   const sections = [{ name: '', text: '' }]
   for (const line of text.split(afterLineEnd)) {
     const name = /^\uFEFF?\[([^#;]*)\]\s*([#;].*)?$/s.exec(line)?.[1]

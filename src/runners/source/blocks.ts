@@ -7,7 +7,7 @@ export interface Range {
 }
 
 /** A function or class, or a call such as `it('title', …)`. */
-interface Block extends Range {
+export interface Block extends Range {
   name: string
 }
 
@@ -58,7 +58,7 @@ function withDecorators(bare: string, head: number): number {
 }
 
 /** Where a test is written: the innermost block that its titles name. Undefined if none does. */
-export function locate(blocks: Block[], titles: string[]): Range | undefined {
+export function locate(blocks: Block[], titles: string[]): Block | undefined {
   let scope: Block | undefined
   for (const title of titles) {
     const inside = blocks.filter(

@@ -1,0 +1,89 @@
+import { changedPaths, type Files, takeFrom } from '../store/files.js'
+import type { TreeId } from '../store/store.js'
+import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
+import type { Assignment, Grader } from './assignment.js'
+import { blaming } from './blame.js'
+import { compareResults } from './compare-results.js'
+import { type Examined, tampering } from './examine.js'
+import type { BranchResult } from './green-branch.js'
+import { groupIds, listIds, type TestRef } from './ids.js'
+import { runTests, selectionFor } from './run-tests.js'
+import type { StepEdits } from './step-edits.js'
+import { openSuite, withoutFlaky } from './suite-run.js'
+
+interface Version {
+  tree: TreeId
+  tests: TestRef[]
+}
+
+/**
+ * The frozen test surface lacks what steps have added since. Those tests run as the step found them, and as any earlier
+ * step found them that changed them without a person's approval. So no test is weakened in one step and broken in the next.
+ */
+export async function runEarlierVersions(
+  first: Grader,
+  assignment: Assignment,
+  edits: StepEdits,
+  examined: Examined,
+  { delivered }: BranchResult,
+): Promise<{ failures: Failure[]; flaky: string[]; pinned?: Verdict['pinned'] }> {
+  if (!delivered) return { failures: [], flaky: [] }
+  const { delivers, onBranch } = delivered
+  const { grader, ledger, layout } = examined
+  const { base, snapshot, frozen, exempt, unproven } = edits
+  const brought = assignment.step.files.map(({ to }) => to)
+  const isOpen = ({ file }: TestRef) => !exempt.includes(file) && !delivers.has(file) && !brought.includes(file)
+  const isCovered = ({ id, file }: TestRef) =>
+    ledger.required.has(id) && base.get(file) === (layout.sealed.get(file) ?? frozen.get(file) ?? base.get(file))
+  const grown = [...ledger.delivered.values()].filter(
+    (test) => isOpen(test) && !isCovered(test) && !onBranch.has(test.file),
+  )
+  const versions: Version[] = [
+    ...ledger.pinned.map(({ tree, tests }) => ({ tree, tests: listIds(tests).filter(isOpen) })),
+    ...(edits.own.length > 0 ? [{ tree: assignment.base, tests: grown }] : []),
+  ]
+
+  const found: { failures: Failure[]; flaky: string[] } = { failures: [], flaky: [] }
+  for (const { tree, tests } of versions.filter((each) => each.tests.length > 0)) {
+    const version = takeFrom(await grader.host.store.files(tree), snapshot, exempt)
+    const run = await blaming(first, assignment, () =>
+      runVersion(assignment, examined, { snapshot, version, onBranch }, tests),
+    )
+    found.failures.push(...('blamed' in run ? [run.blamed] : run.failures))
+    found.flaky.push(...('blamed' in run ? [] : run.flaky))
+  }
+  if (unproven.length === 0) return found
+  // A helper, a fixture or a setting may bear on any test.
+  const holders = new Set([...ledger.delivered.values()].map(({ file }) => file))
+  const affected = grown.filter(({ file }) => unproven.includes(file) || !unproven.every((path) => holders.has(path)))
+  return { ...found, pinned: { tree: assignment.base, paths: unproven, tests: groupIds(affected) } }
+}
+
+async function runVersion(
+  assignment: Assignment,
+  { grader }: Examined,
+  trees: { snapshot: Files; version: Files; onBranch: Files },
+  tests: TestRef[],
+) {
+  const scene = await openSuite(grader, assignment, trees)
+  const required = {
+    tests: tests.map((test) => ({ ...test, owner: suiteOwner })),
+    files: [],
+    mustLoad: new Map<string, string>(),
+    oldProblems: 'all' as const,
+  }
+  // Inline tests that have moved to another file are for the delivered suite to find there.
+  const moved = new Set(changedPaths(trees.version, trees.snapshot).filter((path) => !scene.grader.surface.has(path)))
+  const run = async (files: string[]) => {
+    const wanted = selectionFor(scene.grader, scene.stage, files)
+    const results = await runTests(scene.grader, scene.stage, wanted)
+    const isBroken = (file: string) => results.problems.some((problem) => (problem.file ?? file) === file)
+    const staying = required.tests.filter(({ id, file }) => results.tests.has(id) || !moved.has(file) || isBroken(file))
+    return { wanted, results, unmet: compareResults({ ...required, tests: staying }, results, assignment.step.id) }
+  }
+  const part = await run(tests.map(({ file }) => file))
+  // These tests passed in the whole suite, and may count on what others have left behind.
+  const { results, unmet } = part.unmet.length > 0 && part.wanted.whole.length === 0 ? await run(['']) : part
+  const { failures, flaky } = await withoutFlaky(scene, assignment, { unmet, results, version: trees.version })
+  return { failures: [...tampering(scene.stage, assignment.step.id), ...failures], flaky }
+}

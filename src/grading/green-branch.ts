@@ -1,0 +1,51 @@
+import { type Files, layOver } from '../store/files.js'
+import type { Failure, Verdict } from '../store/verdict.js'
+import { runAlways } from './always.js'
+import type { Assignment, Grader } from './assignment.js'
+import { blaming } from './blame.js'
+import { type Delivered, gradeDelivered } from './delivered.js'
+import type { Examined } from './examine.js'
+import type { StepEdits } from './step-edits.js'
+import { unrunnable } from './unrunnable.js'
+
+/** How the project's own tests and `always` fare on the tree that the branch will have. */
+export interface BranchResult extends Pick<Delivered, 'failures' | 'lost' | 'flaky'> {
+  files: Files
+  /** Absent where the project's own tests did not run. */
+  delivered?: Delivered
+  changes: Pick<Verdict, 'suite' | 'delivers'>
+  /** Why a person must decide. */
+  doubt?: string
+}
+
+export async function gradeBranch(
+  first: Grader,
+  assignment: Assignment,
+  edits: StepEdits,
+  examined: Examined,
+): Promise<BranchResult> {
+  const { grader, layout } = examined
+  const suite = grader.hiddenTestsOnly
+    ? undefined
+    : await blaming(first, assignment, () => gradeDelivered(assignment, edits, examined))
+  const [delivered, blamed] = suite && 'blamed' in suite ? [undefined, suite.blamed] : [suite, undefined]
+  const files = layOver(layout.left, delivered?.delivers ?? new Map())
+  const always = await runAlways(grader, { ...layout, left: files }, assignment.survey)
+  // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
+  const lacksRunner = blamed?.test === unrunnable.runner
+  const failures: Failure[] = delivered?.failures ?? (blamed && !lacksRunner ? [blamed] : [])
+  return {
+    files,
+    delivered,
+    failures: [...failures, ...always.failures],
+    lost: delivered?.lost ?? [],
+    flaky: delivered?.flaky ?? [],
+    changes: {
+      suite: delivered?.suite,
+      ...(delivered?.delivers.size && { delivers: Object.fromEntries(delivered.delivers) }),
+    },
+    doubt: lacksRunner
+      ? `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`
+      : undefined,
+  }
+}

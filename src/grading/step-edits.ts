@@ -1,0 +1,81 @@
+import { changedPaths, type Files } from '../store/files.js'
+import type { TreeId } from '../store/store.js'
+import type { Assignment, Grader } from './assignment.js'
+import { pathTest } from './ids.js'
+import { frozenTree, stepsInForce } from './layout.js'
+import { ledgerOf } from './ledger.js'
+import { productNamedLikeTests } from './product-files.js'
+import { projectOf } from './project.js'
+import { alteredFiles, movedFiles, type TestChange } from './test-edits.js'
+
+/** What a snapshot has done to the test surface. */
+export interface StepEdits {
+  base: Files
+  snapshot: Files
+  /** The start tree, with what has been approved since. */
+  frozen: Files
+  /** Every path that the step has changed, and the same with their texts. */
+  changed: string[]
+  all: TestChange
+  /** Where the surface differs from the frozen one, through this step or earlier ones. */
+  unfrozen: string[]
+  /** The paths at which the agent's version needs nobody's approval: replaced, moved as they were, or product code. */
+  exempt: string[]
+  /** Those of them that become frozen. */
+  allowed: string[]
+  /** Where this step has changed the surface, apart from those. */
+  own: string[]
+  /** Existing files in which this step did more than add tests. */
+  altered: string[]
+  /** Those, and any hook or setting that it has added or changed. */
+  unproven: string[]
+}
+
+export async function editsOf(grader: Grader, assignment: Assignment, tree: TreeId): Promise<StepEdits> {
+  const { host, surface, start } = grader
+  const { step, kept, survey } = assignment
+  const { store } = host
+  const [first, base, snapshot] = await Promise.all([
+    store.files(start.tree),
+    store.files(assignment.base),
+    store.files(tree),
+  ])
+  const frozen = await frozenTree(grader, kept)
+  const [changed, unfrozen] = [changedPaths(base, snapshot), await surface.edits(snapshot, frozen)]
+  const asFound = await surface.freeze(snapshot, base)
+  const change = {
+    before: projectOf(store, asFound),
+    after: projectOf(store, snapshot),
+    paths: changedPaths(asFound, snapshot),
+  }
+
+  const { delivered } = ledgerOf(survey, kept, stepsInForce(grader, kept))
+  const holders = new Set([...delivered.values()].map(({ file }) => file))
+  const product = step.ledger ? [] : await productNamedLikeTests(grader, [first, base, snapshot])
+  const moves = grader.hiddenTestsOnly ? [] : await movedFiles(change, (path) => holders.has(path))
+  const pathsOf = ({ from, to }: (typeof moves)[number]) => (holders.has(from) ? [from, to] : [to])
+  const isReplaced = pathTest(step.replaces.patterns)
+  const free = [...product.filter((path) => !holders.has(path)), ...[...unfrozen, ...change.paths].filter(isReplaced)]
+  // What earlier steps added to a file does not become frozen by moving.
+  const frozenMoves = moves.filter(({ from }) => frozen.get(from) === base.get(from)).flatMap(pathsOf)
+  const exempt = [...new Set([...free, ...moves.flatMap(pathsOf)])]
+
+  const isSetting = (path: string) =>
+    surface.isSetting(path) || (surface.isMixed(path) && !holders.has(path) && !path.endsWith('.rs'))
+  const lossy = await alteredFiles(change)
+  const own = change.paths.filter((path) => !exempt.includes(path))
+  const isAltered = (path: string) => lossy.includes(path) || (isSetting(path) && base.has(path))
+  return {
+    base,
+    snapshot,
+    frozen,
+    changed,
+    all: { before: projectOf(store, base), after: change.after, paths: changed },
+    unfrozen,
+    exempt,
+    allowed: unfrozen.filter((path) => free.includes(path) || frozenMoves.includes(path)),
+    own,
+    altered: change.paths.filter((path) => isAltered(path) && !product.includes(path)),
+    unproven: own.filter((path) => isAltered(path) || isSetting(path)),
+  }
+}

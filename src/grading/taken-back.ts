@@ -1,0 +1,105 @@
+import type { Step } from '../chain/chain.js'
+import { disarm } from '../runners/silencers.js'
+import { changedPaths, type Files, filterFiles, takeFrom } from '../store/files.js'
+import type { Failure } from '../store/verdict.js'
+import { runAlways } from './always.js'
+import type { Assignment } from './assignment.js'
+import { hasFailed, sharingRuns, sittingOf } from './checks.js'
+import { type CommandTrees, withoutInputEdits } from './command-inputs.js'
+import type { Examined } from './examine.js'
+import { pathTest } from './ids.js'
+import { withoutNewSilencers } from './silenced.js'
+import type { Stage } from './stage.js'
+import { checkStage } from './stages.js'
+import type { StepEdits } from './step-edits.js'
+
+/** Commands that pass only with the agent's edits, and each file concerned as it would be without them. */
+export interface TakenBack {
+  failures: Failure[]
+  before: Map<string, string | undefined>
+}
+
+/**
+ * Runs every command that has passed once more, with the agent's edits to its scripts, settings and data taken back, and
+ * without the comments that silence it. `left` is the tree that `always` has passed on.
+ */
+export async function runTakenBack(
+  assignment: Assignment,
+  edits: StepEdits,
+  examined: Examined,
+  { left, isReviewed }: { left: Files; isReviewed: boolean },
+): Promise<TakenBack> {
+  const { grader, layout, ledger, verdict } = examined
+  const { store } = grader.host
+  const replaced = changedPaths(edits.frozen, edits.snapshot).filter(pathTest(assignment.step.replaces.patterns))
+  const frozen = takeFrom(edits.frozen, edits.snapshot, replaced)
+  const taken: TakenBack = { failures: [], before: new Map() }
+  const attempt = async (
+    commands: string[],
+    trees: CommandTrees & { tried: Files },
+    run: (files: Files) => Promise<Failure[]>,
+  ) => {
+    const reverted = await withoutInputEdits(grader, commands, { ...trees, files: trees.tried })
+    const cleaned = (replace: typeof disarm) =>
+      withoutNewSilencers(store, { files: reverted, frozen: takeFrom(frozen, reverted, trees.sealed.keys()) }, replace)
+    const files = await cleaned(disarm)
+    const paths = changedPaths(trees.files, files)
+    const failures = paths.length > 0 ? (await run(files)).filter(({ test }) => !verdict.flaky.includes(test)) : []
+    if (failures.length === 0) return
+    taken.failures.push(...failures)
+    const shown = await cleaned(() => '')
+    for (const path of paths) taken.before.set(path, shown.get(path))
+  }
+
+  const scenes = new Map<string, { stage: Stage; run: ReturnType<typeof sharingRuns> }>()
+  const runStep = async (step: Step, files: Files) => {
+    const key = await store.write(files)
+    const scene = scenes.get(key) ?? {
+      stage: await checkStage(grader, layout, assignment.survey, { afterBuild: files }),
+      run: sharingRuns(),
+    }
+    scenes.set(key, scene)
+    const sitting = sittingOf(assignment, 'later', step.id)
+    const judged = await scene.run(
+      grader,
+      scene.stage,
+      step.checks.filter(({ kind }) => kind === 'command'),
+      sitting,
+    )
+    return judged
+      .flatMap(({ cases }) => cases.filter(hasFailed))
+      .map(({ name, failure = '' }) => ({ test: name, step: step.id, message: failure }))
+  }
+  for (const step of [assignment.step, ...ledger.steps]) {
+    const commands = step.checks.flatMap((check) => (check.kind === 'command' ? check : []))
+    // Where the plan gives the output, the plan does the judging.
+    const judges = commands.flatMap(({ command, prints }) => (prints === undefined ? command : []))
+    const trees = { files: layout.graded, tried: layout.graded, frozen, sealed: layout.sealed }
+    if (commands.length > 0) await attempt(judges, trees, (files) => runStep(step, files))
+  }
+
+  const { always } = grader.chain.settings
+  if (always.length === 0) return taken
+  const tried = isReviewed ? left : await withTestsAsFound(examined, edits, left)
+  await attempt(always, { files: left, tried, frozen, sealed: new Map() }, async (afterBuild) => {
+    return (await runAlways(grader, { ...layout, left }, assignment.survey, afterBuild)).failures
+  })
+  return taken
+}
+
+/** Tests that were only added stay, since a coverage threshold may well need them. */
+async function withTestsAsFound({ grader, ledger }: Examined, edits: StepEdits, left: Files): Promise<Files> {
+  const { surface, host } = grader
+  const delivered = changedPaths(edits.snapshot, left)
+  let version = edits.unproven.length > 0 ? takeFrom(edits.base, left, [...edits.exempt, ...delivered]) : left
+  for (const { tree, paths } of ledger.pinned.toReversed()) {
+    const old = filterFiles(await host.store.files(tree), (path) => paths.includes(path))
+    const tests = [...old.keys()].filter((path) => !surface.isSetting(path) && surface.has(path) && left.has(path))
+    version = takeFrom(
+      version,
+      old,
+      tests.filter((path) => !delivered.includes(path)),
+    )
+  }
+  return surface.freeze(left, version)
+}

@@ -1,0 +1,113 @@
+import { posix } from 'node:path'
+import type { Project } from '../runners/runner.js'
+import { examplesIn, type Substance, substanceOf } from '../runners/source/substance.js'
+import { type TestRef, titlesOf } from './ids.js'
+
+/** The tests before and after a step, and the paths at which they differ. */
+export interface TestChange {
+  before: Project
+  after: Project
+  paths: string[]
+}
+
+async function substanceIn(project: Project, path: string): Promise<Substance | undefined> {
+  const text = await project.read(path)
+  return text === undefined ? undefined : substanceOf(path, text)
+}
+
+async function substancesIn(project: Project, paths: string[]): Promise<Map<string, Substance>> {
+  const found = new Map<string, Substance>()
+  for (const path of new Set(paths)) {
+    const substance = await substanceIn(project, path)
+    if (substance) found.set(path, substance)
+  }
+  return found
+}
+
+function isSubsequence(part: string[], whole: string[]): boolean {
+  return whole.reduce((matched, item) => (part[matched] === item ? matched + 1 : matched), 0) === part.length
+}
+
+/** The existing files that have lost or changed something, and not only gained tests, been renamed or been reformatted. */
+export async function alteredFiles({ before, after, paths }: TestChange): Promise<string[]> {
+  const now = await substancesIn(after, paths)
+  const surviving = new Set([...now.values()].flatMap(({ tests }) => tests))
+  const texts = await Promise.all(paths.map((path) => after.read(path)))
+  const isIntact = async (path: string, at: number) => {
+    const text = await before.read(path)
+    if (text === undefined || texts.includes(text)) return true
+    const old = substanceOf(path, text)
+    if (!old) return isSubsequence(text.trim().split(/\r?\n/), texts[at]?.split(/\r?\n/) ?? [])
+    // With no tests to tell apart, only what is added at the end is sure to leave a helper as it was.
+    if (old.tests.length === 0) return now.get(path)?.rest.join(' ').startsWith(old.rest.join(' ')) ?? false
+    const heir = now.get(path) ?? [...now.values()].find(({ tests }) => tests.includes(old.tests[0] ?? ''))
+    return old.tests.every((test) => surviving.has(test)) && isSubsequence(old.rest, heir?.rest ?? [])
+  }
+  const intact = await Promise.all(paths.map(isIntact))
+  return paths.filter((_, at) => !intact[at])
+}
+
+/**
+ * The paths of files that have moved as they were. A helper keeps its old path too, since tests that have not moved may
+ * still look for it there.
+ */
+export async function movedFiles({ before, after, paths }: TestChange, holdsTests: (path: string) => boolean) {
+  const [had, has] = [new Set(before.files), new Set(after.files)]
+  const meaningOf = async (project: Project, path: string) => {
+    const substance = await substanceIn(project, path)
+    return substance ? JSON.stringify(substance) : project.read(path)
+  }
+  const removed = paths.filter((path) => !has.has(path))
+  const added = removed.length > 0 ? paths.filter((path) => !had.has(path)) : []
+  const meanings = await Promise.all(added.map((path) => meaningOf(after, path)))
+  const moves: { from: string; to: string }[] = []
+  for (const from of removed) {
+    const meaning = await meaningOf(before, from)
+    const fits = (path: string) => holdsTests(from) || posix.basename(path) === posix.basename(from)
+    const to = added.find(
+      (path, at) => meanings[at] === meaning && fits(path) && !moves.some((move) => move.to === path),
+    )
+    if (to) moves.push({ from, to })
+  }
+  return moves
+}
+
+/** Those of the `missing` tests that live on as one of the `added` ones, under another name or in another file. */
+export async function renamedTests(change: TestChange, missing: TestRef[], added: TestRef[]): Promise<Set<string>> {
+  const renamed = new Set<string>()
+  if (missing.length === 0) return renamed
+  const [old, now, altered] = await Promise.all([
+    substancesIn(
+      change.before,
+      missing.map(({ file }) => file),
+    ),
+    substancesIn(
+      change.after,
+      added.map(({ file }) => file),
+    ),
+    alteredFiles(change),
+  ])
+  const heirs = new Map(added.map((test) => [test, now.get(test.file)?.of(titlesOf(test))]))
+  for (const test of missing.filter(({ file }) => change.paths.includes(file))) {
+    // A test may gain assertions at its end.
+    const meaning = old
+      .get(test.file)
+      ?.of(titlesOf(test))
+      ?.replace(/(} )+$/, '')
+    const isHeir = ([other, its]: [TestRef, string | undefined]) =>
+      (meaning !== undefined && its?.startsWith(meaning)) ||
+      (!altered.includes(test.file) && titlesOf(other).at(-1) === titlesOf(test).at(-1))
+    const [heir] = [...heirs].find(isHeir) ?? []
+    if (heir && heirs.delete(heir)) renamed.add(test.id)
+  }
+  return renamed
+}
+
+/** Those of `files` that have lost or changed an example in their documentation, which no freezing can put back. */
+export async function filesWithLostExamples({ before, after, paths }: TestChange, files: string[]): Promise<string[]> {
+  const examplesOf = async (project: Project, path: string) => examplesIn((await project.read(path)) ?? '')
+  const old = await Promise.all(files.map((path) => examplesOf(before, path)))
+  if (old.flat().length === 0) return []
+  const now = new Set((await Promise.all(paths.map((path) => examplesOf(after, path)))).flat())
+  return files.filter((_, at) => old[at]?.some((example) => !now.has(example)))
+}

@@ -1,0 +1,67 @@
+import type { Step } from '../chain/chain.js'
+import { runners } from '../runners/registry.js'
+import type { TreeId } from '../store/store.js'
+import type { Survey, Verdict } from '../store/verdict.js'
+import { type Assignment, emptyVerdict, type Grader, type KeptStep } from './assignment.js'
+import { grade } from './grade.js'
+import { type OwnFile, ownFilesOf } from './own-files.js'
+import { emptyProbe, probe } from './probe.js'
+import { repeatProbe } from './proof.js'
+import { suiteFor } from './run-tests.js'
+
+export interface LoneWork {
+  step: Step
+  survey: Survey
+  base: TreeId
+  tree: TreeId
+  /** Whether a person is there to approve the agent's edits to tests, and to be told what verifies the step. */
+  hasPerson?: boolean
+}
+
+const longestRepeatMs = 20_000
+
+/**
+ * Grades a tree as one step's work where no journal tells what the earlier steps found, as `verify`, the miner and an
+ * exported task must. The checks of all those steps are in force.
+ */
+export async function gradeWithoutHistory(
+  grader: Grader,
+  work: LoneWork,
+): Promise<{ verdict: Verdict; kept: KeptStep[] }> {
+  const { step, survey, base, tree, hasPerson = false } = work
+  const { steps } = grader.chain
+  const kept: KeptStep[] = []
+  const assign = (each: Step): Assignment => ({ step: each, base, kept: [...kept], survey })
+  for (const earlier of steps.slice(0, steps.indexOf(step))) {
+    const tests = Object.fromEntries(ownFilesOf(grader, earlier, survey).map(({ file }) => [file, []]))
+    const verdict = changesRequirements(grader, earlier, survey)
+      ? await verdictOn({ ...grader, hiddenTestsOnly: true }, assign(earlier), tree, false)
+      : { ...emptyVerdict(), tests }
+    kept.push({ step: earlier.id, tree, verdict: { ...verdict, failures: [] } })
+  }
+  return { verdict: await verdictOn(grader, assign(step), tree, hasPerson), kept }
+}
+
+async function verdictOn(grader: Grader, assignment: Assignment, tree: TreeId, hasPerson: boolean): Promise<Verdict> {
+  // A mined step lists its tests, so a probe has nothing to add.
+  const probed = assignment.step.ledger ? emptyProbe() : await probe(grader, assignment)
+  const end = Date.now() + longestRepeatMs
+  const repeated = hasPerson ? await repeatProbe(grader, assignment, probed, () => Date.now() < end) : probed
+  return grade(grader, assignment, { tree, probe: repeated, mayReview: hasPerson })
+}
+
+/** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */
+function changesRequirements(grader: Grader, step: Step, survey: Survey): boolean {
+  if (step.ledger) return false
+  const others = grader.chain.steps
+    .filter((other) => other !== step)
+    .flatMap((other) => ownFilesOf(grader, other, survey))
+  const shared = [
+    ...[survey.passed, survey.failed, survey.skipped].flatMap(Object.keys),
+    ...others.map(({ file }) => file),
+  ]
+  // The report of any other command may name no files.
+  const isDriven = (file: string) => runners.some(({ name }) => name === suiteFor(grader, file)?.name)
+  const isPlain = ({ file, only }: OwnFile) => only === undefined && !shared.includes(file) && isDriven(file)
+  return step.replaces.patterns.length > 0 || !ownFilesOf(grader, step, survey).every(isPlain)
+}

@@ -1,0 +1,57 @@
+import { type Block, blocksOf, locate, type Range } from './blocks.js'
+import { type Code, languageOf, lex } from './lexer.js'
+
+/** A file of tests, as far as its meaning goes: without comments, layout, kinds of quote or the tests' names. */
+export interface Substance {
+  /** What each test, or each function of a helper, does. */
+  tests: string[]
+  /** The words of all that lies outside them. */
+  rest: string[]
+  /** What the test with these titles does, if its text can be found. */
+  of(titles: string[]): string | undefined
+}
+
+/** Undefined for a language that is not known. */
+export function substanceOf(path: string, text: string): Substance | undefined {
+  const language = languageOf(path)
+  if (!language) return undefined
+  const code = lex(text, language)
+  const blocks = blocksOf(code)
+  const leaves = blocks.filter((block, at) => (blocks[at + 1]?.start ?? block.end) >= block.end)
+  const gaps = [...leaves, { start: text.length }].map(({ start }, at) => ({
+    start: leaves[at - 1]?.end ?? 0,
+    end: start,
+  }))
+  const meaningOf = (block: Block) => {
+    const words = wordsIn(code, block)
+    const name = words.findIndex((word) => word === block.name || word.replace(/\\(.)/g, '$1') === `"${block.name}`)
+    return words
+      .filter((_, at) => at !== name)
+      .map((word) => `${word === 'it' ? 'test' : word} `)
+      .join('')
+  }
+  return {
+    tests: leaves.map(meaningOf),
+    // A Go file names the package of whichever folder it is in.
+    rest: gaps.flatMap((gap) => wordsIn(code, gap)).slice(language === 'go' ? 2 : 0),
+    of(titles) {
+      const block = locate(blocks, titles)
+      return block && meaningOf(block)
+    },
+  }
+}
+
+/** Formatters add and remove parentheses, semicolons and last commas, so those do not count. */
+function wordsIn({ bare, strings }: Code, { start, end }: Range): string[] {
+  const texts = new Map(strings.filter(({ at }) => at >= start && at < end).map(({ at, text }) => [at, text]))
+  const words = bare.slice(start, end).matchAll(/"[^"]*"|[\w$]+|,(?!\s*[)\]}])|[^\s();,]/g)
+  return [...words].map(({ 0: word, index }) => (word.startsWith('"') ? `"${texts.get(start + index)}` : word))
+}
+
+/** The examples that run as tests from a file's documentation: Python's `>>>`, and Rust's fenced blocks. */
+export function examplesIn(text: string): string[] {
+  const python = text.match(/^[ \t]*>>> .*(?:\r?\n(?![ \t]*(?:>>> |"""|'''|```|\r?$)).*)*/gm) ?? []
+  const fenced = [...text.matchAll(/\/\/[/!] *```(.*)([\s\S]*?)\/\/[/!] *```/g)]
+  const rust = fenced.flatMap(([, kind = '', body = '']) => (/^(rust|should_panic|,)*$/.test(kind.trim()) ? body : []))
+  return [...python, ...rust].map((example) => example.replace(/\s+/g, ''))
+}
