@@ -8,7 +8,7 @@ import { claimsDone } from './conduct.js'
 import { openGrader } from './grader.js'
 import { attemptOf } from './launch.js'
 import { maskFor } from './mask.js'
-import { snapshotCheckout } from './mending.js'
+import { snapshotCheckout, workInCheckout } from './mending.js'
 import { type CallAction, next } from './next.js'
 import { drive } from './perform.js'
 import { claimOf, startRound } from './round.js'
@@ -111,12 +111,12 @@ function visitOf(folder: string, recorder: Recorder, attempt: Attempt | undefine
     async submit(message) {
       hand()
       const [open, { step, base, round }] = callOf()
-      const [tree, claim] = [await snapshotCheckout(open.grader.host.store, open.project), claimOf(open, message)]
+      const work = await workInCheckout(open.grader.host.store, open.project, stateOfStep(state, step), base)
+      const claim = claimOf(open, message)
       recorder.record({
         type: 'round-ended',
         step,
-        base,
-        tree,
+        ...work,
         round,
         claim,
         claimedDone: claimsDone(claim),

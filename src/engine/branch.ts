@@ -1,26 +1,57 @@
 import type { TreeId } from '../store/store.js'
+import { CannotRunError } from '../support/errors.js'
 import { nameFor, slugOf } from '../support/hash.js'
 import { type Attempt, subjectOf } from './attempt.js'
-import type { State, Work } from './state.js'
+import { type Kept, type State, stateOfStep, type Work } from './state.js'
 
 type Parts = Pick<Attempt, 'recorder' | 'commits'>
 
-/** Commits a step's work on top of the kept steps. */
+/** Commits a step's work on top of the kept steps, or of those given. */
 export async function commitStep(
   { recorder: { state }, commits }: Parts,
   id: string,
   work: Work,
+  { kept, started }: Pick<State, 'kept' | 'started'> = state,
 ): Promise<string | undefined> {
-  const last = state.kept.at(-1)
+  const last = kept.at(-1)
   const subject = subjectOf(state, id)
   const request = state.launch.outline.steps.find((step) => step.id === id)?.request ?? ''
   return commits?.commit({
-    parent: last?.commit ?? state.started.origin.commit,
-    from: last?.tree ?? state.started.start.tree,
+    parent: last?.commit ?? started.origin.commit,
+    from: last?.tree ?? started.start.tree,
     to: work.tree,
     message: subject.endsWith(request) ? subject : `${subject}\n\n${request}`,
     date: work.at,
   })
+}
+
+/** Makes the run's commits again from the store, if the branch was deleted and git has pruned them. */
+export async function rebuildCommits(parts: Parts): Promise<void> {
+  const { recorder, commits } = parts
+  const { state } = recorder
+  const { start, origin, at, root } = state.started
+  const last = state.kept.at(-1)?.commit ?? origin.commit
+  // A run that has only just begun cannot have lost anything.
+  if (!commits || !last || state.sequence <= 2 || (await commits.has(last))) return
+  if (start.head && !(await commits.has(start.head))) {
+    throw new CannotRunError(
+      `The commit ${start.head.slice(0, 10)}, which this run started from, is no longer in ${root}. Fetch it back, or start a new run.`,
+    )
+  }
+  const rebuilt: Record<string, string> = {}
+  const ensure = async (commit: string | undefined, make: () => Promise<string | undefined>) => {
+    const made = commit && !(await commits.has(commit)) ? await make() : undefined
+    if (commit && made) rebuilt[commit] = made
+    return made ?? commit
+  }
+  const first = await ensure(origin.commit, () => commits.remakeOrigin(start, origin, at))
+  const below = { started: { ...state.started, origin: { ...origin, commit: first } }, kept: [] as Kept[] }
+  for (const kept of state.kept) {
+    const { work } = stateOfStep(state, kept.step)
+    const commit = await ensure(kept.commit, async () => work && commitStep(parts, kept.step, work, below))
+    below.kept.push({ ...kept, commit })
+  }
+  recorder.record({ type: 'branched', branch: state.branch ?? (await commits.freeBranch(stemOf(state))), rebuilt })
 }
 
 /** Puts work that is not on the branch under a ref in the user's repository, and returns the ref. */
@@ -33,7 +64,8 @@ export async function saveWork(
 ): Promise<string | undefined> {
   if (!commits) return undefined
   const { origin, start } = state.started
-  const parent = state.commits.get(base)
+  const known = state.commits.get(base)
+  const parent = known && (await commits.has(known)) ? known : undefined
   const message = `${subjectOf(state, id)}\n\nNot accepted: ${why}.`
   const change = {
     parent: parent ?? origin.commit,
@@ -50,17 +82,21 @@ export async function saveWork(
 /** Moves the result branch to the last kept step. It can be repeated at any time. */
 export async function updateBranch({ recorder, commits }: Parts, isTaken = false): Promise<void> {
   if (!commits) return
-  const { started, launch, kept, branch } = recorder.state
+  const { started, kept, branch } = recorder.state
   const wanted = kept.at(-1)?.commit ?? started.origin.commit
   const { tip, isCheckedOut } = (branch && !isTaken && (await commits.branch(branch))) || {}
   if (!wanted || tip === wanted) return
   const isOurs =
     !tip ||
     tip === started.origin.commit ||
-    recorder.journal.events.some((event) => event.type === 'kept' && event.commit === tip)
+    recorder.journal.events.some(
+      (event) =>
+        (event.type === 'kept' && event.commit === tip) ||
+        (event.type === 'branched' && Object.values(event.rebuilt ?? {}).includes(tip)),
+    )
   // A branch that the user has committed to, or has checked out, is theirs now.
   const isFree = branch && !isTaken && isOurs && !isCheckedOut
-  const name = isFree ? branch : await commits.freeBranch(slugOf(launch.outline.title.replace(/\.md$/i, '')) || 'chain')
+  const name = isFree ? branch : await commits.freeBranch(stemOf(recorder.state))
   if (!isFree) recorder.record({ type: 'branched', branch: name })
   else if (tip && tip !== started.origin.commit && !kept.some(({ commit }) => commit === tip)) {
     await commits.setRef(refOf(recorder.state, `reopened-${tip.slice(0, 8)}`), tip)
@@ -68,6 +104,10 @@ export async function updateBranch({ recorder, commits }: Parts, isTaken = false
   // Another run of the same plan may have chosen the same name at the same moment.
   if (!(await commits.moveBranch(name, wanted, isFree ? tip : undefined)))
     await updateBranch({ recorder, commits }, true)
+}
+
+function stemOf({ launch }: State): string {
+  return slugOf(launch.outline.title.replace(/\.md$/i, '')) || 'chain'
 }
 
 function refOf({ started }: State, name: string): string {

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
-import { Workplace } from '../environment/workplace.js'
+import { installationOf, Workplace } from '../environment/workplace.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
 import { historyOf, Recorder } from './attempt.js'
 import { limitsOf } from './flags.js'
 import { openGrader } from './grader.js'
+import { storedFilesOf } from './left-out.js'
 import { maskFor } from './mask.js'
 import { collectMends, openedWorkspace, workspaceOf } from './mending.js'
 import type { Watcher } from './progress.js'
@@ -75,7 +76,9 @@ export function openStep(folder: string, step: string, watcher: Watcher = {}): P
     if (recorder.state.launch.attended)
       throw new InputError(`This run works in your own checkout, so step ${id}'s work is already there.`)
     const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
-    if (stateOfStep(recorder.state, id).opened === work.tree && existsSync(workspace.folder)) return workspace.folder
+    const [installed] = installationOf(workspace)
+    const isWhole = existsSync(workspace.folder) && existsSync(installed)
+    if (stateOfStep(recorder.state, id).opened === work.tree && isWhole) return workspace.folder
     const roundLimitMs = limitsOf({}, project.plan.chain.settings).timeoutMs
     const { grader } = await openGrader(project, store, recorder.state.started.start, {
       signal: watcher.signal,
@@ -87,6 +90,7 @@ export function openStep(folder: string, step: string, watcher: Watcher = {}): P
       const failure = await new Workplace(grader.host, workspace).arrange(
         work.tree,
         historyOf(recorder.state, work.base),
+        storedFilesOf(work.leftOut),
       )
       if (failure)
         watcher.onProgress?.({ type: 'warning', message: `The plan's setup failed there: ${failure.message}` })

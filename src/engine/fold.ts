@@ -15,6 +15,7 @@ export function fold(events: readonly RecordedEvent[]): State {
     steps: new Map(),
     kept: [],
     commits: new Map(),
+    everCopied: new Set(launch.copies),
     waitedMs: 0,
     isAtRest: false,
     sequence: 2,
@@ -27,9 +28,11 @@ export function fold(events: readonly RecordedEvent[]): State {
 export function apply(state: State, event: RecordedEvent): void {
   state.sequence = event.sequence + 1
   if ('ref' in event && event.ref && event.step) stateOfStep(state, event.step).refs.push(event.ref)
+  if ((event.type === 'round-started' || event.type === 'graded') && state.weakestSeal !== 'tamper-evident')
+    state.weakestSeal = state.launch.isolation
   if (event.type === 'launched') relaunch(state, event)
   else if (event.type === 'resealed') state.launch = { ...state.launch, sealedKey: event.sealedKey }
-  else if (event.type === 'branched') state.branch = event.branch
+  else if (event.type === 'branched') branch(state, event)
   else if (event.type === 'surveyed') state.surveyed = event
   else if (event.type === 'halted') state.halted = event
   else if (event.type === 'voided') state.voided = event
@@ -56,6 +59,7 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       break
     case 'round-started':
       step.unfinished = event
+      step.workingSince ??= event.at
       state.isAtRest = false
       step.hasLostCost ||= step.owesCost
       state.limited = undefined
@@ -88,14 +92,14 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
     case 'mended':
       reopen(state, event.step, 'work')
       step.opened = event.opened
-      step.marked = [...step.marked, ...event.conflicts]
       takeWork(step, event, 'person')
+      noteConflicts(step, event)
       break
     case 'reapplied':
       if (step.work) step.work = { ...step.work, base: event.base, tree: event.tree }
       step.graded = undefined
       step.conflicts = [...new Set([...step.conflicts, ...event.conflicts])]
-      step.marked = step.conflicts
+      noteConflicts(step, event)
       break
     case 'opened':
       step.opened = event.tree
@@ -112,6 +116,8 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       step.advised = event
       break
     case 'approved':
+      // Only a step that passes waits for a person, and shows them its conflicts.
+      if (step.graded?.verdict.failures.length === 0) step.unsettled = []
       step.approval = { ofEdits: step.graded?.verdict.needsApproval !== undefined || step.work?.by === 'person' }
       break
     case 'rejected':
@@ -123,10 +129,27 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
   }
 }
 
+function noteConflicts(step: StepState, { conflicts, clashes }: EventOf<'reapplied' | 'mended'>): void {
+  step.marked = [...new Set([...step.marked, ...conflicts])]
+  step.unsettled = [...new Set([...step.unsettled, ...conflicts])]
+  const earlier = Object.entries(step.clashes).filter(([path]) => !conflicts.includes(path))
+  step.clashes = { ...Object.fromEntries(earlier), ...clashes }
+}
+
+function branch(state: State, { branch: name, rebuilt }: EventOf<'branched'>): void {
+  state.branch = name
+  if (!rebuilt) return
+  const { origin } = state.started
+  const renamed = (commit: string | undefined) => commit && (rebuilt[commit] ?? commit)
+  state.started = { ...state.started, origin: { ...origin, commit: renamed(origin.commit) } }
+  state.kept = state.kept.map((kept) => ({ ...kept, commit: renamed(kept.commit) }))
+  for (const [tree, commit] of state.commits) state.commits.set(tree, rebuilt[commit] ?? commit)
+}
+
 /** New work needs a new verdict and a new approval, and settles any round that was owed. */
 function takeWork(
   step: StepState,
-  { base, tree, at }: EventOf<'round-ended' | 'mended'>,
+  { base, tree, at, leftOut, unsettled = [] }: EventOf<'round-ended' | 'mended'>,
   by: 'agent' | 'person',
 ): void {
   step.isRejected &&= tree === step.work?.tree
@@ -137,9 +160,11 @@ function takeWork(
     isReworded: false,
     wasUndone: false,
     conflicts: [],
+    workingSince: undefined,
   }
   Object.assign(step, settled, {
-    work: { base, tree, at, by },
+    work: { base, tree, at, by, leftOut },
+    unsettled,
     graded: undefined,
     approval: undefined,
     standing: undefined,
@@ -179,6 +204,7 @@ function reopen(state: State, id: string, changing: 'work' | 'checks'): void {
 function relaunch(state: State, launch: EventOf<'launched'>): void {
   const before = state.launch
   Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, isAtRest: false })
+  for (const path of launch.copies) state.everCopied.add(path)
   for (const { id, keys } of launch.outline.steps) {
     const step = stateOfStep(state, id)
     const old = before.outline.steps.find((other) => other.id === id)?.keys ?? keys

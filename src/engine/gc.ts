@@ -1,13 +1,15 @@
-import { existsSync } from 'node:fs'
+import { existsSync, lstatSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { installationOf } from '../environment/workplace.js'
 import { Commits } from '../store/branch.js'
 import { tryLock } from '../store/lock.js'
 import { benchmarksFolder } from '../store/state-folder.js'
-import { Store } from '../store/store.js'
+import { Store, type TreeId } from '../store/store.js'
+import type { GitWorkspace } from '../store/workspace.js'
 import { messageOf } from '../support/errors.js'
 import { namesIn, removePath } from '../support/paths.js'
 import { Recorder } from './attempt.js'
-import { saveWork } from './branch.js'
+import { rebuildCommits, saveWork } from './branch.js'
 import { openedWorkspace, workspaceOf } from './mending.js'
 import { allProjects, journalOf, runsIn, storeIn } from './runs.js'
 import { outcomeOf } from './status.js'
@@ -69,26 +71,69 @@ async function collectRun(folder: string, isOld: boolean, collected: Collected):
       collected.kept.push({ path: folder, reason: `run ${basename(folder)} is the latest, and unfinished` })
     return
   }
-  for (const [step, { unfinished, opened }] of state.steps) {
+  const left = existsSync(workspace.folder) ? await workspace.snapshot() : undefined
+  for (const [step, { unfinished, paused, opened }] of state.steps) {
+    const save = async (base: TreeId, tree: TreeId) => {
+      await rebuildCommits(parts)
+      return saveWork(parts, step, base, tree, 'the round was cut short')
+    }
     if (unfinished && !state.launch.attended) {
-      const left = await workspace.snapshot()
-      const ref =
-        left === unfinished.tree
-          ? undefined
-          : await saveWork(parts, step, unfinished.base, left, 'the round was cut short')
+      const ref = left && left !== unfinished.tree ? await save(unfinished.base, left) : undefined
       recorder.record({ type: 'round-abandoned', step, ref })
     }
+    if (paused && left && paused.tree !== paused.base) await save(paused.base, paused.tree)
     const checkout = openedWorkspace(folder, workspace, step)
     if (!opened || !existsSync(checkout.folder)) continue
-    if ((await checkout.snapshot()) !== opened) {
-      collected.kept.push({ path: checkout.folder, reason: 'it holds edits that have not been graded' })
-      continue
-    }
-    // First, so that a half-removed checkout is never taken for a person's deletions.
-    recorder.record({ type: 'closed', step })
-    free(checkout.home, collected)
+    const isEdited = (await checkout.snapshot()) !== opened || hasOwnRefs(checkout.folder)
+    // Closed first, so that a half-removed checkout is never taken for a person's deletions.
+    freeWorkspace(checkout, isEdited, collected, () => recorder.record({ type: 'closed', step }))
   }
-  for (const path of [workspace.home, join(folder, 'conversations')]) free(path, collected)
+  const isRecorded = (tree: TreeId) =>
+    recorder.journal.events.some(
+      (event) =>
+        ('tree' in event && event.tree === tree) ||
+        ('ref' in event && event.ref?.endsWith(tree.slice(0, 8))) ||
+        state.started.start.tree === tree,
+    )
+  const isEdited = left !== undefined && !isRecorded(left) && (await store.files(left)).size > 0
+  freeWorkspace(workspace, isEdited, collected)
+  free(join(folder, 'conversations'), collected)
+}
+
+/** Frees a workspace that has just had a snapshot. If it holds the only copy of anything, only what can be installed again goes. */
+function freeWorkspace(workspace: GitWorkspace, isEdited: boolean, collected: Collected, close = () => {}): void {
+  const written = workspace.written.map(({ path }) => path).filter((path) => !cacheOf(path))
+  if (!isEdited && written.length === 0) {
+    close()
+    free(workspace.home, collected)
+    return
+  }
+  const more = written.length > 3 ? ` and ${written.length - 3} more` : ''
+  const reason = isEdited
+    ? 'it holds edits that have not been graded'
+    : `it holds ignored files that may have no other copy: ${written.slice(0, 3).join(', ')}${more}`
+  collected.kept.push({ path: workspace.folder, reason })
+  for (const path of installationOf(workspace)) free(path, collected)
+  for (const path of new Set([
+    ...workspace.installed,
+    ...workspace.written.flatMap(({ path }) => cacheOf(path) ?? []),
+  ])) {
+    const place = join(workspace.folder, path)
+    if (lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) collected.freed.push(place)
+    removePath(place)
+  }
+}
+
+/** The cache that a file belongs to, for tools that do not mark theirs. */
+function cacheOf(path: string): string | undefined {
+  return /^(.*\/)?\.(cache|gradle|next|nuxt|nyc_output|parcel-cache|pytest_cache|svelte-kit|tox|turbo)(?=\/)/.exec(
+    path,
+  )?.[0]
+}
+
+/** Whether a person has stashed work in a checkout, or made a branch there. */
+function hasOwnRefs(folder: string): boolean {
+  return existsSync(join(folder, '.git/refs/stash')) || namesIn(join(folder, '.git/refs/heads')).length > 1
 }
 
 function free(path: string, collected: Collected): void {

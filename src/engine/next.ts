@@ -1,4 +1,4 @@
-import type { OutlineStep } from '../store/events.js'
+import type { LeftOut, OutlineStep } from '../store/events.js'
 import type { TreeId } from '../store/store.js'
 import type { Failure, Probe } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
@@ -21,6 +21,9 @@ export interface Brief {
   failures: Failure[]
   rejection?: string
   conflicts: string[]
+  /** What each side did, for the conflicts that no markers show. */
+  clashes?: Record<string, string>
+  leftOut?: LeftOut[]
   /** Whether the workspace holds earlier work on the step. */
   hasWork: boolean
   /** Whether the conversation has had this request, and what has become of its last turn. */
@@ -108,7 +111,9 @@ function call(state: State, step: OutlineStep, at: At): Action {
     instruction: launch.policy.instruction,
     failures: newFailures(verdictOf(state, step)),
     rejection: own.rejection,
-    conflicts: own.conflicts,
+    conflicts: own.unsettled,
+    clashes: own.clashes,
+    leftOut: own.work?.leftOut,
     hasWork: own.work !== undefined,
     knowsRequest: own.conversation !== undefined && own.rounds.length > 0 && !own.isReworded,
     interruption: own.wasUndone ? 'undone' : paused && 'paused',

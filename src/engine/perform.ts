@@ -5,7 +5,7 @@ import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
 import { meanwhile } from '../support/meanwhile.js'
 import { adviceOn } from './advice.js'
 import { type Attempt, assignmentOf } from './attempt.js'
-import { commitStep, saveWork, updateBranch } from './branch.js'
+import { commitStep, rebuildCommits, saveWork, updateBranch } from './branch.js'
 import { applyPreparation, applyReference } from './given-trees.js'
 import { type Action, next } from './next.js'
 import { abandonRound, playRound } from './round.js'
@@ -19,6 +19,7 @@ import { ensureUntampered, voidIfTampered } from './tampering.js'
  */
 export async function drive(attempt: Attempt, pausesBefore: (action: Action) => boolean = () => false): Promise<void> {
   const { recorder, grader } = attempt
+  await rebuildCommits(attempt)
   let isBranchBehind = false
   const catchUp = async () => {
     if (!isBranchBehind) return
@@ -102,14 +103,15 @@ async function eventFor(
       const {
         key,
         mayReview,
-        work: { tree },
+        work: { tree, leftOut },
       } = action
-      const conflicts = stateOfStep(recorder.state, step).marked
+      const { marked: conflicts, unsettled } = stateOfStep(recorder.state, step)
       const assignment = assignmentOf(attempt, step, action.from)
-      const grading = gradings.grade(assignment, { tree, probe: action.probe, mayReview, conflicts })
+      const grading = gradings.grade(assignment, { tree, probe: action.probe, mayReview, conflicts, leftOut })
       // Most work passes, so its commit is made ready. Any trouble with that comes up again when it is kept.
       const { verdict, cached } = await meanwhile(grading, () => commitStep(attempt, step, action.work).catch(() => {}))
-      const waits = verdict.needsApproval || assignment.step.checks.some(({ kind }) => kind === 'person')
+      const waits =
+        verdict.needsApproval || unsettled.length > 0 || assignment.step.checks.some(({ kind }) => kind === 'person')
       const why = verdict.failures.length > 0 ? 'it failed its checks' : waits && 'it waits for a person'
       return {
         type: 'graded',

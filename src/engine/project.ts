@@ -6,7 +6,8 @@ import { testFilesOf } from '../grading/layout.js'
 import { credentials } from '../sandbox/credentials.js'
 import { changedPaths, takeFrom } from '../store/files.js'
 import { findRoot, ignoredPaths } from '../store/repository.js'
-import type { Sealing } from '../store/start.js'
+import { isSecretFile } from '../store/secret-files.js'
+import { filesOfCheckout, type Sealing } from '../store/start.js'
 import { stateFolder } from '../store/state-folder.js'
 import type { Store, TreeId } from '../store/store.js'
 import { InputError } from '../support/errors.js'
@@ -74,6 +75,8 @@ export async function openProject(root: string, read: Plan, isAttended = false):
     : [...(await ignoredPaths(root)).filter((path) => basename(path) === 'node_modules'), 'node_modules']
   const copies = new Set([
     ...(await findCopies(root, copy)),
+    // Tests may need the user's secret files, and no commit may have them.
+    ...(await filesOfCheckout(root)).untracked.filter((path) => isSecretFile(root, path)),
     ...(await findCopies(
       root,
       lent.filter((path) => existsSync(join(root, path))),

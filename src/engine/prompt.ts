@@ -1,4 +1,4 @@
-import type { Policy } from '../store/events.js'
+import type { LeftOut, Policy } from '../store/events.js'
 import { type Failure, suiteOwner } from '../store/verdict.js'
 import { clip, count } from '../support/text.js'
 import type { Brief } from './next.js'
@@ -10,11 +10,12 @@ export interface Prompt {
 }
 
 const mostNamed = 30
+const mostLeftOut = 10
 const roomForMessages = 8000
 
 /** What the agent is told in one round. A first round gets the request and nothing else. */
 export function promptFor(request: string, step: string, brief: Brief, policy: Policy['feedback']): Prompt {
-  const { instruction, failures, rejection, conflicts, hasWork, knowsRequest, interruption } = brief
+  const { instruction, failures, rejection, conflicts, hasWork, knowsRequest, interruption, leftOut = [] } = brief
   const hasNames = failures.some(({ test }) => test !== '')
   const feedback = failures.length === 0 ? 'none' : policy === 'named' && !hasNames ? 'signal' : policy
   const parts = [
@@ -26,12 +27,31 @@ export function promptFor(request: string, step: string, brief: Brief, policy: P
       knowsRequest &&
       'Your last turn was interrupted, and the edits that you made in it were undone.',
     rejection !== undefined && `A person reviewed the work and rejected it:\n\n${rejection}`,
-    conflicts.length > 0 &&
-      `The work conflicts with changes accepted since. Keep the intent of both, and remove any conflict markers, in:\n${conflicts.map((path) => `- ${path}`).join('\n')}`,
+    conflicts.length > 0 && conflictText(brief),
     feedback === 'signal' && 'Verification failed. Find what is wrong and fix it.',
     feedback === 'named' && named(failures, step),
+    feedback !== 'none' && leftOut.length > 0 && leftOutText(leftOut),
   ].filter((part) => part !== false)
   return { text: `${parts.length > 0 ? parts.join('\n\n') : request}\n`, feedback }
+}
+
+function conflictText({ conflicts, clashes = {} }: Brief): string {
+  const isUnmarked = (path: string) => Object.hasOwn(clashes, path)
+  const lines = [
+    'The work conflicts with changes accepted since. Keep the intent of both, and remove any conflict markers, in:',
+    ...conflicts.map((path) => `- ${path}${isUnmarked(path) ? `: ${clashes[path]}` : ''}`),
+  ]
+  const advice =
+    "Where there are no markers, the working tree has this step's side and HEAD has the accepted one: see `git diff HEAD -- PATH`. Edit the path to combine them, or take the accepted side with `git restore --source=HEAD -- PATH`. If this step's side is right, leave the path as it is and say why: a person will then be asked to confirm it."
+  return conflicts.some(isUnmarked) ? `${lines.join('\n')}\n\n${advice}` : lines.join('\n')
+}
+
+function leftOutText(leftOut: LeftOut[]): string {
+  return [
+    'These files are not part of the work, so the checks and the branch do not have them:',
+    ...leftOut.slice(0, mostLeftOut).map(({ path, reason }) => `- ${path} ${reason}`),
+    ...(leftOut.length > mostLeftOut ? ['- and more'] : []),
+  ].join('\n')
 }
 
 function named(failures: Failure[], step: string): string {

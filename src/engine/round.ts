@@ -2,12 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Reply } from '../agents/agent.js'
 import { startsUnrunnable } from '../grading/unrunnable.js'
 import type { TreeId } from '../store/store.js'
+import { GitWorkspace } from '../store/workspace.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
 import { clipStart, plainText } from '../support/text.js'
 import { type Attempt, historyOf, stepOf, type WithAgent } from './attempt.js'
 import { saveWork } from './branch.js'
 import { type Called, callAgent } from './call-agent.js'
 import { claimsDone } from './conduct.js'
+import { unsettledIn } from './conflicts.js'
+import { recordLeftOut, storedFilesOf } from './left-out.js'
 import type { CallAction } from './next.js'
 import { withoutSealedPaths } from './project.js'
 import { promptFor } from './prompt.js'
@@ -60,6 +63,8 @@ export async function playRound(attempt: WithAgent, action: CallAction): Promise
     step,
     base,
     tree,
+    leftOut: await leftOutOf(attempt, action, tree),
+    unsettled: await unsettledIn(grader.host.store, stateOfStep(recorder.state, step), tree),
     round,
     claim,
     claimedDone,
@@ -68,6 +73,19 @@ export async function playRound(attempt: WithAgent, action: CallAction): Promise
     conversation,
     ref,
   })
+}
+
+/** A benchmark, which delivers no branch, is scored by its hidden tests alone. */
+async function leftOutOf(
+  { workplace, grader, recorder, commits, project }: Attempt,
+  { step, base }: CallAction,
+  tree: TreeId,
+) {
+  const { workspace } = workplace
+  if (!commits || project.plan.folder || !(workspace instanceof GitWorkspace)) return undefined
+  const { workingSince: since, work } = stateOfStep(recorder.state, step)
+  const { folder, excluded } = workspace
+  return recordLeftOut(grader.host.store, { folder, excluded, base, tree, since, earlier: work?.leftOut })
 }
 
 /** Saves whatever an unfinished round left, so that it can start again without losing anything. */
@@ -81,8 +99,8 @@ export async function abandonRound(
   attempt.recorder.record({ type: 'round-abandoned', step, ref, conversation })
 }
 
-async function arrange({ workplace, recorder }: Attempt, { base, tree, from }: CallAction): Promise<void> {
-  const failure = await workplace.arrange(tree, historyOf(recorder.state, base))
+async function arrange({ workplace, recorder }: Attempt, { base, tree, from, brief }: CallAction): Promise<void> {
+  const failure = await workplace.arrange(tree, historyOf(recorder.state, base), storedFilesOf(brief.leftOut))
   // Unfinished work may well have broken `setup`: that is for the agent to mend.
   const isAgents = tree !== from || startsUnrunnable({ base, kept: recorder.state.kept })
   if (failure && (!isAgents || failure.isOutage))

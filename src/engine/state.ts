@@ -1,5 +1,6 @@
 import type { KeptStep } from '../grading/assignment.js'
-import type { EventOf, OutlineStep } from '../store/events.js'
+import type { Isolation } from '../sandbox/seal.js'
+import type { EventOf, LeftOut, OutlineStep } from '../store/events.js'
 import type { TreeId } from '../store/store.js'
 import type { Usage } from '../store/usage.js'
 import type { Probe } from '../store/verdict.js'
@@ -14,6 +15,7 @@ export interface Work {
   tree: TreeId
   by: 'agent' | 'person'
   at: string
+  leftOut?: LeftOut[]
 }
 
 export interface StepState {
@@ -44,8 +46,13 @@ export interface StepState {
   rejection?: string
   conflicts: string[]
   isReworded?: boolean
-  /** Files that the agent has been given with conflict markers. */
+  /** Every path that has been in conflict, so that markers are looked for however often the work is merged again. */
   marked: string[]
+  /** Those that nobody has changed or approved since, and what each side did where no markers show it. */
+  unsettled: string[]
+  clashes: Record<string, string>
+  /** When the agent took up the work that it has yet to hand in. */
+  workingSince?: string
   probes: Map<string, Probe>
   prepared?: EventOf<'prepared'>
   /** What its opened checkout held when tieoff last looked. */
@@ -73,6 +80,10 @@ export interface State {
   /** The commit made for each tree that was ever kept. */
   commits: Map<TreeId, string>
   branch?: string
+  /** The weakest seal under which the agent has worked, or its work has run. */
+  weakestSeal?: Isolation
+  /** Every path that any launch has copied in. */
+  everCopied: Set<string>
   surveyed?: EventOf<'surveyed'>
   /** Since the last launch: the time spent waiting for limits, and the wait that is due. */
   waitedMs: number
@@ -95,6 +106,8 @@ export function stateOfStep(state: State, id: string): StepState {
     gradings: [],
     conflicts: [],
     marked: [],
+    unsettled: [],
+    clashes: {},
     probes: new Map(),
     refs: [],
   }
@@ -119,6 +132,11 @@ export function baseOf(state: State, step: OutlineStep): TreeId {
 export function keyOf({ launch }: State, step: OutlineStep, base: TreeId, kept: string[]): string {
   const earlier = kept.map((id) => launch.outline.steps.find((other) => other.id === id)?.keys.checks)
   return hashOf([launch.outline.settingsKey, step.keys, base, kept, earlier])
+}
+
+/** The seal that a run reports. A later launch in a sandbox cannot undo what an agent may have seen without one. */
+export function isolationOf({ weakestSeal, launch }: State): Isolation {
+  return weakestSeal ?? launch.isolation
 }
 
 /** The time limit of a round of a step. */

@@ -32,13 +32,13 @@ export function needsRound(state: State, step: OutlineStep, verdict: Verdict): b
 
 /** A step's status as far as it does not depend on the others. */
 function ownStatus(state: State, step: OutlineStep): 'failed' | 'waiting' | 'pending' {
-  const { rejection, conflicts, approval, unfinished, isRejected } = stateOfStep(state, step.id)
+  const { rejection, conflicts, approval, unfinished, isRejected, unsettled } = stateOfStep(state, step.id)
   const verdict = verdictOf(state, step)
   if (!verdict || unfinished || rejection !== undefined || conflicts.length > 0 || needsRound(state, step, verdict))
     return 'pending'
   if (verdict.failures.length > 0) return state.launch.policy.afterFailure === 'gate' ? 'failed' : 'pending'
   const isDecided = verdict.needsApproval ? approval?.ofEdits : (step.tasks.length === 0 && !isRejected) || approval
-  return isDecided ? 'pending' : 'waiting'
+  return isDecided && unsettled.length === 0 ? 'pending' : 'waiting'
 }
 
 export interface Standing {

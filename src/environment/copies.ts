@@ -1,7 +1,9 @@
 import { constants, cpSync, existsSync, lstatSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { basename, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { git, splitNul } from '../store/git.js'
+import { isRepository } from '../store/nested-repositories.js'
+import { plainFileText } from '../store/work-files.js'
 import { CannotRunError, messageOf } from '../support/errors.js'
 import { makeParents, namesIn, parentsOf, realPath, removePath } from '../support/paths.js'
 import type { Recipe } from './host.js'
@@ -18,7 +20,9 @@ export async function findCopies(root: string, patterns: string[]): Promise<stri
   const within = (path: string): string[] => {
     if (isNamed(path)) return [path]
     const isFolder = lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory()
-    return isFolder ? namesIn(join(root, path)).flatMap((name) => within(`${path}/${name}`)) : []
+    return isFolder && !isRepository(join(root, path))
+      ? namesIn(join(root, path)).flatMap((name) => within(`${path}/${name}`))
+      : []
   }
   return listed.flatMap(within).sort()
 }
@@ -26,15 +30,25 @@ export async function findCopies(root: string, patterns: string[]): Promise<stri
 /** Copies them into a tree, over whatever is there. */
 export function bringCopies({ root, copies, sealed }: Recipe, folder: string): void {
   const barred = new Set(sealed.map((path) => realPath(resolve(root, path))))
+  // A clone that the plan names itself, or an installed package, is wanted, unless it is a checkout of this project.
+  const isNested = (source: string, top: string) =>
+    lstatSync(source).isDirectory() &&
+    isRepository(source) &&
+    ((source !== top && !source.split('/').includes('node_modules')) || holdsProject(source))
+  const holdsProject = (source: string) =>
+    /\/worktrees\//.test(plainFileText(join(source, '.git'))) ||
+    !existsSync(join(source, '.git')) ||
+    sealed.some((path) => existsSync(join(source, relative(root, resolve(root, path)))))
   for (const path of copies.filter((copy) => existsSync(join(root, copy)))) {
     makeParents(folder, path)
     removePath(join(folder, path))
     try {
-      cpSync(realPath(join(root, path)), join(folder, path), {
+      const top = realPath(join(root, path))
+      cpSync(top, join(folder, path), {
         recursive: true,
         verbatimSymlinks: true,
         mode: constants.COPYFILE_FICLONE,
-        filter: (source) => !barred.has(source),
+        filter: (source) => !barred.has(source) && basename(source) !== '.git' && !isNested(source, top),
       })
     } catch (error) {
       throw new CannotRunError(`Could not copy ${path}, which the plan's \`copy\` names: ${messageOf(error)}`)

@@ -30,6 +30,11 @@ export interface Belongings {
 
 const buildLimitMs = 10 * 60_000
 
+/** What a workplace installs beside its workspace. The record comes first: without it, all is installed again. */
+export function installationOf({ home }: GitWorkspace): [record: string, virtualenv: string, downloads: string] {
+  return [join(home, 'installed.json'), join(home, 'virtualenv'), join(home, 'downloads')]
+}
+
 /** A workspace with dependencies of its own, which no check ever uses. */
 export class Workplace implements Place {
   readonly folder: string
@@ -42,14 +47,13 @@ export class Workplace implements Place {
     readonly workspace: GitWorkspace,
   ) {
     this.folder = workspace.folder
-    this.virtualenv = join(workspace.home, 'virtualenv')
-    this.#downloads = join(workspace.home, 'downloads')
+    ;[, this.virtualenv, this.#downloads] = installationOf(workspace)
   }
 
   /** Puts `tree` in the workspace, over a history of what it builds on, and installs if the manifests have changed. */
-  async arrange(tree: TreeId, history: Milestone[]): Promise<InstallFailure | undefined> {
+  async arrange(tree: TreeId, history: Milestone[], excluded: Files = new Map()): Promise<InstallFailure | undefined> {
     const { store, recipe } = this.host
-    const record = join(this.workspace.home, 'installed.json')
+    const [record] = installationOf(this.workspace)
     const installed = readJson(record, z.string())
     const keyOf = async (id: TreeId) =>
       hashOf([
@@ -63,14 +67,15 @@ export class Workplace implements Place {
     const isCurrent = installed === key && (!recipe.setup || key === (await keyOf(await this.workspace.snapshot())))
     if (!isCurrent) removePath(record)
     await this.workspace.restore(tree)
+    await this.workspace.restoreExcluded(excluded)
     await this.workspace.track(history)
     if (isCurrent) return undefined
-    bringCopies(recipe, this.folder)
-    const failure = await install(this.host, this, this.#downloads, [this.workspace.history.objects])
-    if (recipe.setup) {
-      await this.workspace.disown()
-      await this.workspace.track(history)
+    const installAll = () => {
+      bringCopies(recipe, this.folder)
+      return install(this.host, this, this.#downloads, [this.workspace.history.objects])
     }
+    const failure = await (recipe.setup || recipe.copies.length > 0 ? this.workspace.disown(installAll) : installAll())
+    if (recipe.setup) await this.workspace.track(history)
     if (!failure) writeJson(record, key)
     return failure
   }
@@ -91,16 +96,17 @@ export class Workplace implements Place {
       for (const [name, service] of Object.entries(planned)) await services.add(name, service)
       if (services.all.length === 0) return services
       const before = await this.host.store.files(await this.workspace.snapshot())
-      if (build) {
-        await services.startBefore(build)
-        this.host.doing(`build: ${build}`)
-        const argv = ['/bin/sh', '-c', build]
-        await this.exec({ argv, env: {}, signal: this.host.signal, timeoutMs: limitMs ?? buildLimitMs })
-        await services.stopApps()
-      }
-      await services.bringUp()
-      await this.#putBack(before)
-      await this.workspace.disown()
+      await this.workspace.disown(async () => {
+        if (build) {
+          await services.startBefore(build)
+          this.host.doing(`build: ${build}`)
+          const argv = ['/bin/sh', '-c', build]
+          await this.exec({ argv, env: {}, signal: this.host.signal, timeoutMs: limitMs ?? buildLimitMs })
+          await services.stopApps()
+        }
+        await services.bringUp()
+        await this.#putBack(before)
+      })
       return services
     } catch (error) {
       services.abandon()

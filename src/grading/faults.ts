@@ -1,31 +1,61 @@
-import type { Files } from '../store/files.js'
+import type { LeftOut } from '../store/events.js'
+import type { Entry, Files } from '../store/files.js'
 import type { Failure } from '../store/verdict.js'
 import { isWithin } from '../support/paths.js'
 import type { Assignment, Grader } from './assignment.js'
+import { buildOutputAmong } from './build-output.js'
 
 /** What the engine knows of a piece of work that its tree does not show. */
 export interface WorkHistory {
-  /** Files that were handed to the agent with conflict markers. */
+  /** Files that have ever been in conflict. */
   conflicts?: string[]
+  leftOut?: LeftOut[]
 }
+
+type Fault = [path: string, message: string]
 
 /** What is wrong with the work whatever the checks say. */
 export async function faultsOf(
   grader: Grader,
-  { step }: Assignment,
-  work: WorkHistory,
+  { step, base }: Assignment,
+  { conflicts = [], leftOut = [] }: WorkHistory,
   snapshot: Files,
   changed: string[],
 ): Promise<Failure[]> {
-  const fault = (test: string, message: string) => ({ test, step: step.id, message })
   const faults = changed
     .filter((path) => grader.start.submodules.some((submodule) => isWithin(path, submodule)))
-    .map((path) => fault(path, 'lies in a submodule, so a change to it cannot go on the branch. Undo the change.'))
-  if (changed.length === 0 && step.checks.length === 0) faults.push(fault('the request', 'No file was changed.'))
-  for (const path of work.conflicts ?? []) {
-    const entry = snapshot.get(path)
-    const hasMarkers = entry && /^<{7} accepted\r?$/m.test((await grader.host.store.read(entry)).toString())
-    if (hasMarkers) faults.push(fault(path, 'still holds conflict markers'))
+    .map((path): Fault => [path, 'lies in a submodule, so a change to it cannot go on the branch. Undo the change.'])
+  if (changed.length === 0 && step.checks.length === 0) faults.push(['the request', 'No file was changed.'])
+  const before = await grader.host.store.files(base)
+  // Markers move with the text around them, so every changed file is searched.
+  for (const path of conflicts.length > 0 ? changed : []) {
+    const count = (entry: Entry | undefined) =>
+      markersIn(grader, entry, conflicts.includes(path) && !/\.(md|rst|txt)$/.test(path))
+    if ((await count(snapshot.get(path))) > (await count(before.get(path))))
+      faults.push([path, 'still holds conflict markers'])
   }
-  return faults
+  faults.push(...(await missingFiles(grader, snapshot, leftOut)))
+  return faults.map(([test, message]) => ({ test, step: step.id, message }))
+}
+
+/** In prose, the line between the two sides may underline a heading. */
+async function markersIn({ host }: Grader, entry: Entry | undefined, countsDivider: boolean): Promise<number> {
+  const text = entry ? (await host.store.read(entry)).toString() : ''
+  const markers = text.match(/^(<{7} accepted|={7}|>{7} step)\r?$/gm) ?? []
+  return markers.filter((marker) => countsDivider || !marker.startsWith('=')).length
+}
+
+async function missingFiles(grader: Grader, snapshot: Files, leftOut: LeftOut[]): Promise<Fault[]> {
+  const needed = leftOut.filter(({ path, neededBy }) => neededBy !== undefined && !snapshot.has(path))
+  const built = await buildOutputAmong(
+    grader,
+    snapshot,
+    needed.map(({ path }) => path),
+  )
+  return needed
+    .filter(({ path }) => !built.has(path))
+    .map(({ path, reason, neededBy }) => [
+      path,
+      `${reason}, so it would not be delivered, but ${neededBy} needs it. Move it, or bring it into git: narrow any rule that ignores it, or add it with \`git add -f\`.`,
+    ])
 }

@@ -10,13 +10,14 @@ const mostDetailed = 2
 
 /** The closing summary, for one screen. */
 export function summaryText(summary: Summary, style: Style): string {
-  const { steps, error } = summary
+  const { steps, error, secretFiles } = summary
   const stopped = steps.filter(({ status }) => status === 'failed' || status === 'waiting')
   const blocks = [
     [heading(summary, style), ...stepTable(steps, style)],
     stopped.slice(0, mostDetailed).flatMap((step) => details(step, stopped.length === 1, style)),
     [
       ...cautions(steps).map((line) => clip(line, Math.max(2 * style.width, 300))),
+      ...(secretFiles.length > 0 ? [`Your secret files, which are never committed: ${someOf(secretFiles, 6)}`] : []),
       ...(error ? [paint('error', plainText(error), style)] : []),
     ],
     [tally(summary), ...nextCommands(summary, style)],
@@ -81,6 +82,18 @@ export function cautions(steps: StepSummary[]): string[] {
     ...listed(
       'Excused as flaky',
       steps.flatMap(({ flaky }) => flaky),
+    ),
+    ...listed(
+      'Ignored, and so not delivered (`tieoff open STEP` has them)',
+      steps.flatMap(({ id, leftOut }) =>
+        leftOut.flatMap(({ path, isStored }) => (isStored ? `${path} (step ${id})` : [])),
+      ),
+    ),
+    ...listed(
+      "Ignored, and kept only in the run's workspace",
+      steps.flatMap(({ id, leftOut }) =>
+        leftOut.flatMap(({ path, isStored }) => (isStored ? [] : `${path} (step ${id})`)),
+      ),
     ),
     ...notes.slice(0, 2),
     ...listed(

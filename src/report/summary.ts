@@ -1,13 +1,15 @@
 import { quote } from 'shell-quote'
+import { conflictTask } from '../engine/conflicts.js'
 import { doubtedFailures } from '../engine/doubt.js'
 import type { Run } from '../engine/runs.js'
 import { spendingOf } from '../engine/spending.js'
-import { type State, type StepState, stateOfStep } from '../engine/state.js'
+import { isolationOf, type State, type StepState, stateOfStep } from '../engine/state.js'
 import { type Outcome, outcomeOf, type Standing, type Status, standingsOf } from '../engine/status.js'
 import { transcriptPath } from '../engine/transcript.js'
 import type { Isolation } from '../sandbox/seal.js'
 import type { CheckSource, EventOf } from '../store/events.js'
 import type { Finding } from '../store/findings.js'
+import { hasSecretName } from '../store/secret-files.js'
 import { costOf, type Usage } from '../store/usage.js'
 import type { Failure } from '../store/verdict.js'
 
@@ -49,6 +51,8 @@ export interface StepSummary {
   commit: string | null
   /** Refs that hold work which is not on the branch, oldest first. */
   refs: string[]
+  /** Files that the step wrote or needs, and that are not in its work. `tieoff open` has those that are stored. */
+  leftOut: { path: string; reason: string; isStored: boolean }[]
   history: RoundSummary[]
 }
 
@@ -63,6 +67,7 @@ export interface Summary {
   voided: boolean
   /** Whether the agent works in the user's checkout, through a hook or MCP. */
   attended: boolean
+  /** The weakest seal that any round had. */
   isolation: Isolation
   agent: string
   branch: string | null
@@ -70,6 +75,8 @@ export interface Summary {
   take: string[]
   /** Paths that were uncommitted at the start, and are the branch's first commit. */
   uncommitted: string[]
+  /** The user's untracked secret files, which the agent and the checks get and no commit does. */
+  secretFiles: string[]
   usage: UsageSummary
   /** Whether `usage.cost` leaves out rounds whose cost is unknown. */
   costIsPartial: boolean
@@ -89,11 +96,12 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     error: outcome === 'error' ? ((voided ?? halted)?.message ?? killed) : null,
     voided: voided !== undefined,
     attended: launch.attended,
-    isolation: launch.isolation,
+    isolation: isolationOf(state),
     agent: launch.agent,
     branch: branch ?? null,
     take: takeCommands(state),
     uncommitted: started.origin.edits,
+    secretFiles: launch.copies.filter(hasSecretName),
     usage: withNulls(usage),
     costIsPartial: isPartial && usage.cost !== undefined,
     steps: standingsOf(state).map((standing) => summarizeStep(folder, state, standing)),
@@ -120,10 +128,13 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
       ...(own.advised && own.advised.tree === own.work?.tree ? own.advised.findings : []),
     ],
     blockedBy: blockedBy ?? null,
-    tasks:
-      own.isRejected && status === 'waiting'
-        ? ['You rejected this work, and the agent has changed nothing in it.', ...step.tasks]
-        : step.tasks,
+    tasks: [
+      ...(own.isRejected && status === 'waiting'
+        ? ['You rejected this work, and the agent has changed nothing in it.']
+        : []),
+      ...(status === 'waiting' ? own.unsettled.map((path) => conflictTask(own, path)) : []),
+      ...step.tasks,
+    ],
     needsApproval: review ? { paths: review.paths, diff: review.diff } : null,
     proof: verdict?.proof ?? [],
     editedTests: verdict?.editedTests ?? [],
@@ -131,6 +142,11 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
     notes: verdict?.notes ?? [],
     commit: state.kept.find((kept) => kept.step === step.id)?.commit ?? null,
     refs: [...new Set(own.refs.toReversed())].reverse(),
+    leftOut: (own.work?.leftOut ?? []).map(({ path, reason, entry }) => ({
+      path,
+      reason,
+      isStored: entry !== undefined,
+    })),
     history: own.rounds.map((ended) => summarizeRound(folder, state, own, ended)),
   }
 }

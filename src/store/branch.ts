@@ -1,9 +1,13 @@
+import { rmSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { CannotRunError } from '../support/errors.js'
 import { isWithin } from '../support/paths.js'
 import { Conversion, type Converted } from './conversion.js'
 import type { Origin, Start } from './events.js'
 import { blobOf, changedPaths, type Files, isLink, modeOf, takeFrom } from './files.js'
-import { askGit, git, quotePath, splitNul } from './git.js'
+import { askGit, git, quotePath, splitNul, tryGit } from './git.js'
+import { commitOf } from './repository.js'
 import type { IsLeftOut } from './start.js'
 import { parseRecord, type Store, type TreeId } from './store.js'
 
@@ -16,6 +20,8 @@ export interface Change {
   /** Fixed, so that making the commit again gives the same one. */
   date: string
 }
+
+const originMessage = 'Uncommitted edits from before the tieoff run'
 
 /** A path with no file is removed. */
 type Edits = Map<string, Converted | undefined>
@@ -47,11 +53,20 @@ export class Commits {
     const edits = await this.#edits(files, files, paths, start.head)
     for (const [path, file] of edits) if (file?.entry === committed.get(path)) edits.delete(path)
     if (edits.size === 0) return { commit: start.head, edits: [] }
-    const message = 'Uncommitted edits from before the tieoff run'
     return {
-      commit: await this.#commit(start.head, edits, message, new Date().toISOString()),
+      commit: await this.#commit(start.head, edits, originMessage, new Date().toISOString()),
       edits: [...edits.keys()],
     }
+  }
+
+  /** Commits the same uncommitted edits once more. */
+  async remakeOrigin(start: Start, origin: Origin, date: string): Promise<string> {
+    const files = await this.store.files(start.tree)
+    return this.#commit(start.head, await this.#edits(files, files, origin.edits, start.head), originMessage, date)
+  }
+
+  async has(commit: string): Promise<boolean> {
+    return (await commitOf(this.root, commit)) !== undefined
   }
 
   /** Asking for the last commit again costs nothing. */
@@ -136,7 +151,14 @@ export class Commits {
       ...[...(parent ? [`from ${parent}`] : []), ...removals, ...changes, 'get-mark :1', `reset ${ref}`, 'done'],
     ]
     const input = Buffer.concat(lines.flatMap((line) => [Buffer.from(line), Buffer.from('\n')]))
-    return git(['-c', 'core.protectNTFS=false', 'fast-import', '--quiet', '--done'], { cwd: this.root, input })
+    const args = ['-c', 'core.protectNTFS=false', 'fast-import', '--quiet', '--done']
+    const { code, stdout, stderr } = await tryGit(args, { cwd: this.root, input })
+    if (code === 0) return stdout.toString().trim()
+    const [said = '', report] = /^.*crash report to (.*fast_import_crash_\d+)$/m.exec(stderr) ?? []
+    if (report) rmSync(resolve(this.root, report), { force: true })
+    throw new CannotRunError(
+      `git could not write a commit in ${this.root}: ${stderr.replace(said, '').trim()}\nMend that, then run \`tieoff resume\`.`,
+    )
   }
 
   /** The user's name and address as author and as committer, or tieoff's where they have none. */

@@ -88,6 +88,24 @@ const origin = z.object({
 /** Where the result branch begins. */
 export type Origin = z.infer<typeof origin>
 
+const leftOut = z.object({
+  path: text,
+  /** Completes a sentence that begins with the path. */
+  reason: text,
+  /** The store's entry for it. A secret or large file has none. */
+  entry: text.optional(),
+  /** A file of the work that imports, reads or starts it. */
+  neededBy: text.optional(),
+})
+/** A file that a step wrote or needs, and that its snapshot lacks. */
+export type LeftOut = z.infer<typeof leftOut>
+
+/** What new work leaves open: files that it does not hold, and paths in conflict that it has not touched. */
+const looseEnds = { leftOut: z.array(leftOut).optional(), unsettled: texts.optional() }
+
+/** The paths in conflict after a merge, and what each side did where no markers show it. */
+const merged = { conflicts: texts, clashes: z.record(text, text).optional() }
+
 /** Every event about a step's work names the tree that the work was done on, and the tree that it left. */
 const work = { step: text, base: tree, tree }
 
@@ -122,7 +140,12 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
   /** tieoff wrote the run's results into the plan, which changed the hash and nothing that decides. */
   z.object({ type: z.literal('resealed'), sealedKey: text }),
-  z.object({ type: z.literal('branched'), branch: text }),
+  z.object({
+    type: z.literal('branched'),
+    branch: text,
+    /** For each commit that git had pruned, the one that was made again in its place. */
+    rebuilt: z.record(text, text).optional(),
+  }),
   z.object({ type: z.literal('surveyed'), key: text, survey }),
   z.object({ type: z.literal('referenced'), step: text, tree }),
   z.object({ type: z.literal('prepared'), ...work }),
@@ -140,6 +163,7 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('round-ended'),
     ...work,
+    ...looseEnds,
     round: z.number(),
     claim: text,
     /** Read by rule from the claim, and from the commands that the agent ran. Absent where the agent does not tell. */
@@ -162,13 +186,14 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
   /** A round was cut short and will start again. What it had done is under `ref`. */
   z.object({ type: z.literal('round-abandoned'), step: text, ref: text.optional(), conversation: text.optional() }),
-  z.object({ type: z.literal('reapplied'), ...work, conflicts: texts }),
+  z.object({ type: z.literal('reapplied'), ...work, ...merged }),
   z.object({ type: z.literal('opened'), ...work }),
   z.object({ type: z.literal('closed'), step: text }),
   z.object({
     type: z.literal('mended'),
     ...work,
-    conflicts: texts,
+    ...merged,
+    ...looseEnds,
     /** The opened checkout, as it was taken in. */ opened: tree.optional(),
   }),
   z.object({

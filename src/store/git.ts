@@ -16,12 +16,14 @@ export interface GitExit {
 
 // Hooks and file monitors are programs, and tieoff runs none outside the sandbox.
 const inert = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false', '-c', 'core.splitIndex=false']
+// The journal names objects and commits, so they must reach the disk before it does.
+const durable = ['-c', 'core.fsync=loose-object', '-c', 'core.fsyncMethod=batch']
 
 /** Runs git and gives its exit, whatever that is. */
 export function tryGit(args: string[], { cwd, env, input }: GitOptions): Promise<GitExit> {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !gitLocations.test(name)))
   // In a group of its own, so that a Ctrl-C meant for tieoff cannot cut a snapshot short.
-  const child = spawn('git', [...inert, ...args], {
+  const child = spawn('git', [...inert, ...durable, ...args], {
     cwd,
     env: { ...inherited, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C', ...env },
     detached: true,

@@ -6,22 +6,27 @@ import { parentsOf } from '../support/paths.js'
 import { decodeText } from '../support/text.js'
 import type { Files } from './files.js'
 import { askGit, git } from './git.js'
-import type { Store } from './store.js'
+import type { Store, TreeId } from './store.js'
 
 /** Ignore rules, by the folder that they apply to. */
 export type Ignores = Record<string, string>
 
 /** The rules in force for a tree: its own, the repository's and the user's. */
 export async function readIgnores(root: string, store: Store, files: Files): Promise<Ignores> {
+  return ignoresOf(store, files, await readOuterIgnores(root))
+}
+
+/** The user's rules, and then the repository's. */
+export async function readOuterIgnores(root: string): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore')
   const outer = await Promise.all([
     askGit(['config', '--path', 'core.excludesFile'], { cwd: root }).then((path) => path ?? usual),
     git(['rev-parse', '--git-path', 'info/exclude'], { cwd: root }),
   ])
-  const texts = outer
+  return outer
     .map((path) => resolve(root, path))
     .map((path) => (existsSync(path) ? decodeText(readFileSync(path)) : ''))
-  return ignoresOf(store, files, texts.join('\n'))
+    .join('\n')
 }
 
 /** A tree's own rules, after those that come from outside it. */
@@ -35,33 +40,63 @@ export async function ignoresOf(store: Store, files: Files, outer = ''): Promise
   return ignores
 }
 
+/** The rules from outside a tree, out of all that were in force for it. */
+export async function outerIgnores(store: Store, ignores: Ignores, tree: TreeId | undefined): Promise<string> {
+  const entry = tree && (await store.files(tree)).get('.gitignore')
+  const [all = '', own] = [ignores[''], entry ? decodeText(await store.read(entry)) : '']
+  return all.endsWith(own) ? all.slice(0, all.length - own.length) : all
+}
+
+/** A rule that matches one path and nothing else. */
+export function literalRule(path: string): string {
+  return `/${path.replace(/[\\*?[\] ]/g, '\\$&').replaceAll('\n', '?')}`
+}
+
 /** Tells whether git would ignore a path. A folder's path ends in `/`. */
 export function ignoreTest(ignores: Ignores): (path: string) => boolean {
-  const rules = new Map(
-    Object.entries(ignores).map(([folder, text]) => [folder, ignore({ ignorecase: false }).add(text)]),
-  )
-  const folders = new Map<string, boolean>()
+  const ruleFor = ignoreRules((folder) => (Object.hasOwn(ignores, folder) && ignores[folder]) || '', '')
+  return (path) => ruleFor(path) !== undefined
+}
 
-  const isIgnored = (path: string): boolean => {
+/** Says by which rule git would ignore a path, if it would. `textIn` gives a folder's `.gitignore`. */
+export function ignoreRules(textIn: (folder: string) => string, outer: string): (path: string) => string | undefined {
+  const compile = (text: string) => ignore({ ignorecase: false }).add(text)
+  const fileIn = remembering((folder) => {
+    const text = textIn(folder)
+    return {
+      lines: text.split(/\r?\n/),
+      rules: (folder ? text : outer + text) ? compile(folder ? text : `${outer}\n${text}`) : undefined,
+    }
+  })
+  const ruleForFolder = remembering((folder): string | undefined => ruleFor(`${folder}/`))
+
+  const ruleFor = (path: string): string | undefined => {
     const parents = parentsOf(path.replace(/\/$/, ''))
     const parent = parents.at(-1)
-    if (parent && isIgnoredFolder(parent)) return true
+    const inherited = parent && ruleForFolder(parent)
+    if (inherited) return inherited
     for (const folder of [...parents.toReversed(), '']) {
-      const own = rules.get(folder)
+      const { lines, rules } = fileIn(folder)
       const inner = folder ? path.slice(folder.length + 1) : path
-      if (!own || !ignore.isPathValid(inner)) continue
+      if (!rules || !ignore.isPathValid(inner)) continue
       // A deeper rule has taken the parent back, so this file's word on the parent no longer counts.
-      if (parent && parent !== folder && own.ignores(`${dirname(inner)}/`)) continue
-      const { ignored, unignored } = own.test(inner)
-      if (ignored || unignored) return ignored
+      const isOverruled = parent && parent !== folder && rules.ignores(`${dirname(inner)}/`)
+      const takenBack = () => parentsOf(inner.replace(/\/$/, '')).map((above) => `!${literalRule(above)}/`)
+      const { ignored, unignored, rule } = (isOverruled ? compile('').add(rules).add(takenBack()) : rules).test(inner)
+      if (unignored) return undefined
+      if (!ignored) continue
+      const file = lines.includes(rule?.pattern ?? '') ? join(folder, '.gitignore') : "git's exclude files"
+      return `is ignored by the rule \`${rule?.pattern}\` in ${file}`
     }
-    return false
+    return undefined
   }
-  const isIgnoredFolder = (folder: string): boolean => {
-    if (!folders.has(folder)) folders.set(folder, isIgnored(`${folder}/`))
-    return folders.get(folder) === true
-  }
-  return isIgnored
+  return ruleFor
+}
+
+/** Asks about each folder only once. */
+export function remembering<T>(find: (folder: string) => T): (folder: string) => T {
+  const known = new Map<string, T>()
+  return (folder) => (known.has(folder) ? known : known.set(folder, find(folder))).get(folder) as T
 }
 
 const madeByTools = new Set(['node_modules', '__pycache__'])

@@ -1,39 +1,85 @@
 import { createHash, randomUUID } from 'node:crypto'
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { deflateSync, inflateSync } from 'node:zlib'
 
 /** Larger objects are left to git, which streams them. */
 export const largestObject = 4_000_000
 
+const flushedAtOnce = 64
+
 /** A folder of git's loose objects. A step touches a handful, and starting git for each would cost more than the step. */
 export class Objects {
+  /** Objects that this process has written, or has found whole. */
+  readonly #whole = new Set<string>()
+  readonly #unflushed = new Set<string>()
+  #flushing: Promise<void> = Promise.resolve()
+
   constructor(readonly folder: string) {}
 
+  /** The object survives a loss of power only after `flush`. */
   write(type: 'blob' | 'tree' | 'commit', content: Uint8Array): string {
     const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])
     const id = createHash('sha1').update(object).digest('hex')
-    if (!existsSync(this.#pathOf(id))) this.#put(id, deflateSync(object, { level: 1 }))
+    if (this.#whole.has(id)) return id
+    if (!this.#inflated(id)?.equals(object)) this.#put(id, deflateSync(object, { level: 1 }))
+    this.#whole.add(id)
+    // Even one that was there: the process that wrote it may have been killed before it flushed.
+    this.#unflushed
+      .add(this.#pathOf(id))
+      .add(dirname(this.#pathOf(id)))
+      .add(this.folder)
     return id
   }
 
-  /** Undefined for an object that is packed, borrowed or large. */
+  /** Puts all that was written on the disk. Many at once cost little more than one. */
+  flush(): Promise<void> {
+    const flushAll = async () => {
+      while (this.#unflushed.size > 0) {
+        const paths: string[] = []
+        for (const path of this.#unflushed) if (paths.push(path) === flushedAtOnce) break
+        for (const path of paths) this.#unflushed.delete(path)
+        await Promise.all(paths.map(flushPath))
+      }
+    }
+    this.#flushing = this.#flushing.then(flushAll, flushAll)
+    return this.#flushing
+  }
+
+  /** Undefined for an object that is packed, borrowed, large or torn. */
   read(id: string): Buffer | undefined {
-    const stored = this.#stored(id)
-    const object = stored && inflateSync(stored)
+    const object = this.#inflated(id)
     return object?.subarray(object.indexOf(0) + 1)
+  }
+
+  /** Removes an object that a crash left empty or cut short, and says whether it did. Git would take it for whole. */
+  removeIfTorn(id: string): boolean {
+    if (this.#whole.has(id)) return false
+    const isTorn = this.#stored(id) !== undefined && !this.#inflated(id)
+    if (isTorn) rmSync(this.#pathOf(id), { force: true })
+    return isTorn
   }
 
   /** Copies an object that `read` could give, and says whether it did. */
   copyTo(other: Objects, id: string): boolean {
     const stored = this.#stored(id)
-    if (stored && !existsSync(other.#pathOf(id))) other.#put(id, stored)
+    if (stored && !other.#stored(id)?.equals(stored)) other.#put(id, stored)
     return stored !== undefined
+  }
+
+  #inflated(id: string): Buffer | undefined {
+    const stored = this.#stored(id)
+    try {
+      return stored && inflateSync(stored)
+    } catch {
+      return undefined
+    }
   }
 
   #stored(id: string): Buffer | undefined {
     const size = statSync(this.#pathOf(id), { throwIfNoEntry: false })?.size
-    return size && size <= largestObject ? readFileSync(this.#pathOf(id)) : undefined
+    return size !== undefined && size <= largestObject ? readFileSync(this.#pathOf(id)) : undefined
   }
 
   #put(id: string, stored: Buffer): void {
@@ -45,5 +91,14 @@ export class Objects {
 
   #pathOf(id: string): string {
     return join(this.folder, id.slice(0, 2), id.slice(2))
+  }
+}
+
+async function flushPath(path: string): Promise<void> {
+  const handle = await open(path)
+  try {
+    await handle.sync()
+  } finally {
+    await handle.close()
   }
 }

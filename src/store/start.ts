@@ -3,12 +3,14 @@ import { join } from 'node:path'
 import { InputError } from '../support/errors.js'
 import { parentsOf, removePath } from '../support/paths.js'
 import type { Start } from './events.js'
-import { type Entry, type Files, layOver } from './files.js'
-import { git, splitNul, tryGit } from './git.js'
-import { isToolFolder, readIgnores } from './ignores.js'
+import { type Entry, type Files, foldersOf, layOver } from './files.js'
+import { askGit, git, splitNul, tryGit } from './git.js'
+import { isToolFolder, readIgnores, remembering } from './ignores.js'
+import { declaredSubmodules, isRepository } from './nested-repositories.js'
 import { commitOf } from './repository.js'
 import type { Store } from './store.js'
 import { walk } from './walk.js'
+import { plainFileText } from './work-files.js'
 
 export type IsLeftOut = (path: string) => boolean
 
@@ -64,23 +66,33 @@ async function captureBlobs(root: string, store: Store, commit: string, paths: s
 }
 
 async function listCheckout(root: string): Promise<string[]> {
-  const list = async (...flags: string[]) => splitNul(await git(['ls-files', '-z', ...flags], { cwd: root }))
-  const [tracked, untracked] = await Promise.all([list('--cached'), list('--others', '--exclude-standard')])
-  const isTool = remembering((folder) => isToolFolder(join(root, folder)))
+  const { tracked, untracked } = await filesOfCheckout(root)
+  const submodules = declaredSubmodules(plainFileText(join(root, '.gitmodules')))
   const isReal = remembering(
     (folder) => lstatSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory() === true,
   )
   const paths: string[] = []
-  for (const listed of new Set([...tracked, ...untracked.filter((path) => !parentsOf(path).some(isTool))])) {
-    const path = listed.replace(/\/$/, '')
+  for (const path of new Set([...tracked, ...untracked])) {
     if (!parentsOf(path).every(isReal)) continue
     const stats = lstatSync(join(root, path), { throwIfNoEntry: false })
     if (stats?.isFile() || stats?.isSymbolicLink()) paths.push(path)
-    else if (stats?.isDirectory() && existsSync(join(root, path, '.git'))) {
+    else if (submodules.has(path) && stats?.isDirectory() && existsSync(join(root, path, '.git'))) {
       for (const inner of await listCheckout(join(root, path))) paths.push(`${path}/${inner}`)
     }
   }
   return paths
+}
+
+/** What git tracks in a checkout, and what it would add, less tools' folders and nested repositories. */
+export async function filesOfCheckout(root: string): Promise<{ tracked: string[]; untracked: string[] }> {
+  const list = async (...flags: string[]) => splitNul(await git(['ls-files', '-z', ...flags], { cwd: root }))
+  const [tracked, others] = await Promise.all([list('--cached'), list('--others', '--exclude-standard')])
+  const trackedFolders = foldersOf(tracked)
+  // Git lists the files of a bare repository, and those of a worktree whose own repository has moved.
+  const isForeign = remembering(
+    (folder) => isToolFolder(join(root, folder)) || (!trackedFolders.has(folder) && isRepository(join(root, folder))),
+  )
+  return { tracked, untracked: others.filter((path) => !parentsOf(path).some(isForeign)) }
 }
 
 /** Goes through a checkout, so that the user's line endings and filters apply as they would in their own. */
@@ -106,9 +118,12 @@ async function captureCommit(root: string, store: Store, commit: string, isLeftO
 /** Without them the tests that use one would fail at the start, and never be required. One that is not checked out stays empty. */
 async function captureSubmodules(root: string, store: Store, commit: string, isLeftOut: IsLeftOut): Promise<Files> {
   const files = new Map<string, Entry>()
+  const declared = declaredSubmodules(
+    (await askGit(['cat-file', 'blob', `${commit}:.gitmodules`], { cwd: root })) ?? '',
+  )
   for (const record of splitNul(await git(['ls-tree', '-r', '-d', '-z', commit], { cwd: root }))) {
     const [, pinned, path] = /^160000 commit (\w+)\t(.+)$/s.exec(record) ?? []
-    if (!pinned || !path || !existsSync(join(root, path, '.git'))) continue
+    if (!pinned || !path || !declared.has(path) || !existsSync(join(root, path, '.git'))) continue
     const inner = join(root, path)
     if (!(await commitOf(inner, pinned)))
       throw new InputError(
@@ -118,9 +133,4 @@ async function captureSubmodules(root: string, store: Store, commit: string, isL
       files.set(`${path}/${name}`, entry)
   }
   return files
-}
-
-function remembering(test: (folder: string) => boolean): (folder: string) => boolean {
-  const known = new Map<string, boolean>()
-  return (folder) => known.get(folder) ?? known.set(folder, test(folder)).get(folder) === true
 }

@@ -55,9 +55,11 @@ export class Store {
     return this.#remember(tree, new Map(records.map((record) => parseRecord(record, 2))))
   }
 
+  /** Once it returns, the tree and all that it holds are on the disk, so a journal may name it. */
   async write(files: Files): Promise<TreeId> {
     const tree = this.trees.write(files).get('') as TreeId
     this.#remember(tree, files)
+    await this.objects.flush()
     return tree
   }
 
@@ -66,7 +68,9 @@ export class Store {
   }
 
   async add(content: string | Uint8Array, mode = '100644'): Promise<Entry> {
-    return `${mode} ${this.objects.write('blob', Buffer.from(content))}`
+    const blob = this.objects.write('blob', Buffer.from(content))
+    await this.objects.flush()
+    return `${mode} ${blob}`
   }
 
   /** Stores the contents of files, following links, in the order given. */
@@ -74,6 +78,7 @@ export class Store {
     if (paths.length === 0) return []
     const input = paths.map((path) => `${quotePath(path)}\n`).join('')
     const blobs = await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], this.options({ input }))
+    if (this.#removeTorn(blobs.split('\n'))) return this.addFiles(paths)
     return blobs
       .split('\n')
       .map((blob, index) => `${statSync(paths[index] ?? '').mode & 0o100 ? '100755' : '100644'} ${blob}`)
@@ -83,11 +88,12 @@ export class Store {
   async capture(folder: string, paths: string[]): Promise<Files> {
     const few = captureFew(this.objects, folder, paths)
     if (few) return few
-    return this.withIndex(new Map(), async (index) => {
+    const files = await this.withIndex(new Map(), async (index) => {
       const options = this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } })
       await git(['update-index', '--add', '-z', '--stdin'], { ...options, input: joinNul(paths) })
       return this.indexed(options)
     })
+    return this.#removeTorn([...files.values()].map(blobOf)) ? this.capture(folder, paths) : files
   }
 
   async indexed(options: GitOptions): Promise<Files> {
@@ -116,6 +122,10 @@ export class Store {
     } finally {
       rmSync(env.GIT_INDEX_FILE, { force: true })
     }
+  }
+
+  #removeTorn(blobs: string[]): boolean {
+    return blobs.filter((blob) => this.objects.removeIfTorn(blob)).length > 0
   }
 
   #remember(tree: TreeId, files: Files): Files {

@@ -1,13 +1,20 @@
 import { type BigIntStats, chmodSync, lstatSync, readdirSync } from 'node:fs'
 import { CannotRunError } from '../support/errors.js'
 
-/** Visits all that lies in a folder, never through a link. It enters a subfolder only if `visit` returns true. */
-export function walk(root: string, visit: (path: string, stats: BigIntStats) => boolean): void {
+/**
+ * Visits all that lies in a folder, never through a link. It enters a subfolder only if `visit` returns true. A name
+ * that is not UTF-8 is an error, unless `maySkip` allows it.
+ */
+export function walk(
+  root: string,
+  visit: (path: string, stats: BigIntStats) => boolean,
+  maySkip?: (path: string) => boolean,
+): void {
   const enter = (prefix: string) => {
     for (const name of readdirSync(`${root}/${prefix}`)) {
       const path = prefix + name
       const stats = lstatSync(`${root}/${path}`, { bigint: true, throwIfNoEntry: false })
-      if (!stats && name.includes('\uFFFD')) {
+      if (!stats && name.includes('\uFFFD') && !maySkip?.(path)) {
         throw new CannotRunError(`The name of ${root}/${path} is not valid UTF-8. Rename or remove the file.`)
       }
       if (!stats || !visit(path, stats) || !stats.isDirectory()) continue

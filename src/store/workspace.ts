@@ -1,13 +1,15 @@
-import { chmodSync, mkdirSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { type BigIntStats, chmodSync, existsSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { z } from 'zod'
 import { readJson, writeJson } from '../support/json.js'
-import { namesIn, parentsOf, removePath } from '../support/paths.js'
-import { changedPaths, type Entry, type Files, foldersOf, takeFrom } from './files.js'
+import { isWithin, namesIn, parentsOf, removePath } from '../support/paths.js'
+import { changedPaths, type Entry, type Files, filterFiles, takeFrom } from './files.js'
 import { History, type Milestone } from './history.js'
-import { type Ignores, ignoreTest, isToolFolder } from './ignores.js'
+import { type Ignores, literalRule, outerIgnores } from './ignores.js'
+import { hasSecretName } from './secret-files.js'
 import type { Store, TreeId } from './store.js'
-import { stampOf, walk } from './walk.js'
+import { stampAt, stampOf } from './walk.js'
+import { type Excluded, ignoreRulesIn, type Listing, listWork, plainFileText } from './work-files.js'
 
 /** Where an agent or a person works. */
 export interface Workspace {
@@ -22,26 +24,39 @@ export interface Workspace {
 export interface WorkspaceRules {
   /** The name of the folder. */
   name: string
-  /** As they were at the start, so that the agent cannot hide work from the snapshot. */
+  /** The rules of the start tree, of which those from outside it stay in force. */
   ignores: Ignores
+  start?: TreeId
   /** Files and folders that were copied in, and never enter a snapshot. */
   copies: string[]
 }
 
+const origin = z.enum(['setup', 'set-aside', 'store'])
+
 /** What a snapshot needs to know about the last restore. It is on disk, because the process may be killed. */
 const notes = z.object({
   tree: z.string().optional(),
+  /** Files of that tree which no accepted step has committed, so that a new rule can still ignore them. */
+  uncommitted: z.array(z.string()).default([]),
   /** What `setup` left at a path, and what was there before. */
   byproducts: z.record(z.string(), z.object({ made: z.string().optional(), was: z.string().optional() })),
+  /** Where excluded files came from, for as long as nobody writes to them. */
+  origins: z.record(z.string(), z.object({ stamp: z.string(), origin })).default({}),
 })
 
-/** A workspace whose snapshots are git trees. It never consults the folder's own `.git`. */
+/** Taking an ignore rule away does not turn these into work. */
+const objections = { setup: 'was made by setup', 'set-aside': 'was left by work that was set aside', store: undefined }
+
+const ownExcludesBelow = '# Add rules below this line.\n'
+
+/** A workspace whose snapshots are git trees. Of the folder's own `.git` it reads only the index and `info/exclude`. */
 export class GitWorkspace implements Workspace {
   readonly folder: string
   readonly history: History
-  readonly #isIgnored: (path: string) => boolean
   readonly #seen = new Map<string, { stamp: string; entry: Entry }>()
   readonly #notes: z.infer<typeof notes>
+  #outer: Promise<string> | undefined
+  #listing: Listing = { work: new Map(), excluded: [], toolFolders: [] }
   /** Set between a snapshot and the next restore, when nothing runs here. */
   #snapshot: Files | undefined
 
@@ -52,8 +67,7 @@ export class GitWorkspace implements Workspace {
   ) {
     this.folder = join(home, 'tree', rules.name)
     this.history = new History(store, join(home, 'history'))
-    this.#isIgnored = ignoreTest(rules.ignores)
-    this.#notes = readJson(join(home, 'notes.json'), notes) ?? { byproducts: {} }
+    this.#notes = readJson(join(home, 'notes.json'), notes) ?? notes.parse({ byproducts: {} })
   }
 
   fork(home: string): GitWorkspace {
@@ -65,6 +79,25 @@ export class GitWorkspace implements Workspace {
     return this.store.write(this.#snapshot)
   }
 
+  /** The files that the last snapshot left out, other than `setup`'s. */
+  get excluded(): Excluded[] {
+    return this.#listing.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'setup')
+  }
+
+  /** Those of them that were written here. */
+  get written(): Excluded[] {
+    return this.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'store')
+  }
+
+  /** The dependencies, caches and other output of `setup` that the last snapshot found. */
+  get installed(): string[] {
+    const { excluded, toolFolders } = this.#listing
+    return [
+      ...toolFolders,
+      ...excluded.flatMap(({ path, stats }) => (this.#originOf(path, stats) === 'setup' ? path : [])),
+    ]
+  }
+
   async restore(tree: TreeId): Promise<void> {
     const wanted = await this.store.files(tree)
     for (const [path, { was }] of Object.entries(this.#notes.byproducts)) {
@@ -74,31 +107,69 @@ export class GitWorkspace implements Workspace {
     const present = isUnchanged ? wanted : await this.#work()
     this.#snapshot = undefined
     const stale = changedPaths(present, wanted)
+    // The rules that ignore these may go with the work, or later, and no other step may commit them for that.
+    const setAside = this.written.filter(({ path }) => stale.length > 0 || hasSecretName(path))
+    this.#attribute(setAside, 'set-aside')
     const removed = stale.filter((path) => present.has(path))
     for (const path of removed) removePath(join(this.folder, path))
     for (const folder of [...new Set(removed.flatMap(parentsOf))].sort().reverse()) {
       if (namesIn(join(this.folder, folder)).length === 0) removePath(join(this.folder, folder))
     }
     await this.store.extract(takeFrom(new Map(), wanted, stale), this.folder)
-    this.#notes.tree = tree
+    Object.assign(this.#notes, { tree, uncommitted: [] })
     this.#save()
   }
 
-  /** Takes all changes since the last restore to be `setup`'s, which stay out of snapshots until someone edits them. */
-  async disown(): Promise<void> {
+  /** Brings back the excluded files of the restored work, where there is room for them. */
+  async restoreExcluded(files: Files): Promise<void> {
+    if (files.size === 0) return
+    const restored = await this.#restored()
+    const isFree = (path: string) => ![...parentsOf(path), path].some((part) => restored.has(part))
+    const missing = filterFiles(files, (path) => isFree(path) && !existsSync(join(this.folder, path)))
+    await this.store.extract(missing, this.folder)
+    for (const path of files.keys()) {
+      if (missing.has(path))
+        this.#notes.origins[path] = { stamp: stampAt(join(this.folder, path)) ?? '', origin: 'store' }
+      else if (this.#notes.origins[path]?.origin === 'set-aside') delete this.#notes.origins[path]
+    }
+    this.#save()
+  }
+
+  /** Runs `install`, and takes all changes since the last restore to be its own, which stay out of snapshots until someone edits them. */
+  async disown<T>(install: () => Promise<T>): Promise<T> {
+    const before = new Map((await this.#list()).excluded.map(({ path, stats }) => [path, stampOf(stats)]))
+    const result = await install()
     const [restored, present] = await Promise.all([this.#restored(), this.#scan()])
     const changes = changedPaths(restored, present).map((path) => [
       path,
       { made: present.get(path), was: restored.get(path) },
     ])
     this.#notes.byproducts = Object.fromEntries(changes)
+    this.#attribute(
+      this.#listing.excluded.filter(({ path, stats }) => before.get(path) !== stampOf(stats)),
+      'setup',
+    )
     this.#save()
+    return result
   }
 
   /** Gives the folder a new repository whose commits are these. */
   async track(milestones: Milestone[]): Promise<void> {
-    const excluded = [...this.rules.copies, ...Object.keys(this.#notes.byproducts)].map((path) => `/${path}`)
-    await this.history.renew(this.folder, milestones, [this.rules.ignores[''], ...excluded, ''].join('\n'))
+    const [outer, own, restored] = [await this.#outerRules(), this.#ownRules(), await this.#restored()]
+    const head = milestones.at(-1)?.tree
+    if (head && head !== this.#notes.tree) {
+      const [committed, ruleFor] = [await this.store.files(head), ignoreRulesIn(this.folder, `${outer}\n${own}`)]
+      // One that is ignored already was added on purpose.
+      this.#notes.uncommitted = [...restored.keys()].filter((path) => !committed.has(path) && !ruleFor(path))
+      this.#save()
+    }
+    const { byproducts, origins } = this.#notes
+    const isCopied = (path: string) => this.rules.copies.some((copy) => isWithin(path, copy))
+    const disowned = Object.entries(origins).flatMap(([path, { origin }]) =>
+      objections[origin] && !isCopied(path) ? path : [],
+    )
+    const excluded = [...this.rules.copies, ...Object.keys(byproducts), ...disowned].map(literalRule)
+    await this.history.renew(this.folder, milestones, [outer, ...excluded, ownExcludesBelow + own].join('\n'))
   }
 
   async #work(): Promise<Files> {
@@ -112,7 +183,12 @@ export class GitWorkspace implements Workspace {
   }
 
   async #scan(): Promise<Map<string, Entry>> {
-    const stamps = await this.#list()
+    const stamps = new Map<string, string>()
+    for (const [path, stats] of (await this.#list()).work) {
+      if (stats.isFile() && !(stats.mode & 0o400n)) chmodSync(join(this.folder, path), Number(stats.mode) | 0o400)
+      // A clock that counts whole seconds cannot show every edit.
+      stamps.set(path, stats.ctimeNs % 1_000_000_000n ? stampOf(stats) : String(Math.random()))
+    }
     const changed = [...stamps].filter(([path, stamp]) => this.#seen.get(path)?.stamp !== stamp).map(([path]) => path)
     for (const [path, entry] of await this.store.capture(this.folder, changed)) {
       this.#seen.set(path, { stamp: stamps.get(path) ?? '', entry })
@@ -122,26 +198,42 @@ export class GitWorkspace implements Workspace {
     return files
   }
 
-  /** The stamp of each file that belongs in a snapshot. */
-  async #list(): Promise<Map<string, string>> {
-    const tracked = await this.#restored()
-    const trackedFolders = foldersOf(tracked.keys())
-    const copies = new Set(this.rules.copies)
-    const stamps = new Map<string, string>()
+  async #list(): Promise<Listing> {
+    const tracked = new Set((await this.#restored()).keys())
+    for (const path of this.#notes.uncommitted) tracked.delete(path)
     mkdirSync(this.folder, { recursive: true })
-    walk(this.folder, (path, stats) => {
-      if (/(^|\/)\.git$/i.test(path) || copies.has(path)) return false
-      if (stats.isDirectory()) {
-        return trackedFolders.has(path) || !(this.#isIgnored(`${path}/`) || isToolFolder(join(this.folder, path)))
-      }
-      if (!stats.isFile() && !stats.isSymbolicLink()) return false
-      if (!tracked.has(path) && (this.#isIgnored(path) || basename(path) === 'node_modules')) return false
-      if (stats.isFile() && !(stats.mode & 0o400n)) chmodSync(join(this.folder, path), Number(stats.mode) | 0o400)
-      // A clock that counts whole seconds cannot show every edit.
-      stamps.set(path, stats.ctimeNs % 1_000_000_000n ? stampOf(stats) : String(Math.random()))
-      return false
+    this.#listing = await listWork(this.store, this.folder, {
+      tracked,
+      outer: `${await this.#outerRules()}\n${this.#ownRules()}`,
+      copies: this.rules.copies,
+      objection: (path, stats) => objections[this.#originOf(path, stats) ?? 'store'],
     })
-    return stamps
+    return this.#listing
+  }
+
+  #originOf(path: string, stats: BigIntStats): z.infer<typeof origin> | undefined {
+    const known = this.#notes.origins[path]
+    return known?.stamp === stampOf(stats) ? known.origin : undefined
+  }
+
+  /** Notes the origin of some files of the last listing, and forgets that of files which have changed or gone. */
+  #attribute(files: Excluded[], given: z.infer<typeof origin>): void {
+    const chosen = new Set(files)
+    const origins = this.#listing.excluded.flatMap((file) => {
+      const origin = chosen.has(file) ? given : this.#originOf(file.path, file.stats)
+      return origin ? [[file.path, { stamp: stampOf(file.stats), origin }]] : []
+    })
+    this.#notes.origins = Object.fromEntries(origins)
+  }
+
+  #outerRules(): Promise<string> {
+    this.#outer ??= outerIgnores(this.store, this.rules.ignores, this.rules.start)
+    return this.#outer
+  }
+
+  /** What has been added to `.git/info/exclude` here. */
+  #ownRules(): string {
+    return plainFileText(join(this.folder, '.git/info/exclude')).split(ownExcludesBelow)[1] ?? ''
   }
 
   async #restored(): Promise<Files> {

@@ -111,7 +111,7 @@ test('snapshots are byte for byte, whatever the agent does to git', async () => 
     'CHAIN.md',
     'a',
     'crlf.txt',
-    'hidden.txt',
+    'debug.log',
     '120000 link',
     'nested/inner',
     '"new\\nline"',

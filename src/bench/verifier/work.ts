@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { blobOf, foldersOf } from '../../store/files.js'
+import { blobOf } from '../../store/files.js'
 import { git } from '../../store/git.js'
-import { ignoreTest, isToolFolder } from '../../store/ignores.js'
+import { outerIgnores } from '../../store/ignores.js'
 import { Store, type TreeId } from '../../store/store.js'
-import { walk } from '../../store/walk.js'
+import { listWork } from '../../store/work-files.js'
 import { CannotRunError } from '../../support/errors.js'
 import { type ChainRecord, chainRecord, testParts } from '../export/record.js'
 import { asUngradable } from './ungradable.js'
@@ -28,7 +28,9 @@ export function openJob(folder: string): { record: ChainRecord; store: Store; ro
 export async function takeIn(tests: string, workdir: string, folder: string): Promise<TreeId> {
   const { record, store } = await takeInChain(tests, folder).catch(asUngradable)
   const tracked = new Set([...(await store.files(record.start.tree)).keys(), ...record.unignored])
-  return store.write(await store.capture(workdir, workIn(workdir, tracked, record)))
+  const outer = await outerIgnores(store, record.start.ignores, record.start.tree)
+  const { work } = await listWork(store, workdir, { tracked, outer })
+  return store.write(await store.capture(workdir, [...work.keys()]))
 }
 
 async function takeInChain(tests: string, folder: string) {
@@ -46,19 +48,4 @@ async function takeInChain(tests: string, folder: string) {
     writeFileSync(resolve(root, path), await store.read(entry))
   }
   return { record, store }
-}
-
-/** As in a workspace, the ignore rules are those of the start tree, and installed dependencies are never work. */
-function workIn(workdir: string, tracked: Set<string>, { start }: ChainRecord): string[] {
-  const [isIgnored, trackedFolders] = [ignoreTest(start.ignores), foldersOf(tracked)]
-  const paths: string[] = []
-  walk(workdir, (path, stats) => {
-    if (/(^|\/)\.git$/i.test(path)) return false
-    if (stats.isDirectory())
-      return trackedFolders.has(path) || !(isIgnored(`${path}/`) || isToolFolder(join(workdir, path)))
-    const isWork = tracked.has(path) || !(isIgnored(path) || /(^|\/)node_modules$/.test(path))
-    if (isWork && (stats.isFile() || stats.isSymbolicLink())) paths.push(path)
-    return false
-  })
-  return paths
 }

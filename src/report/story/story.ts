@@ -47,9 +47,7 @@ function benchmarkAround(folder: string): Story['within'] {
 
 export function storyOf(folder: string, events: readonly RecordedEvent[], isLive = false): Story {
   const run = { folder, state: fold(events), isLive }
-  // A run is only as well sealed as its weakest launch.
-  const wasOpen = events.some((event) => event.type === 'launched' && event.isolation !== 'enforced')
-  const summary: Summary = { ...vouchedFor(run), isolation: wasOpen ? 'tamper-evident' : 'enforced' }
+  const summary = vouchedFor(run)
   const turns = turnsOf(events)
   return {
     ...run,

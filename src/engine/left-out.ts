@@ -1,0 +1,68 @@
+import { lstatSync } from 'node:fs'
+import { join } from 'node:path'
+import { neededFiles } from '../grading/needed-files.js'
+import { skimOf } from '../grading/project.js'
+import type { LeftOut } from '../store/events.js'
+import { changedPaths, type Files } from '../store/files.js'
+import { largestObject } from '../store/objects.js'
+import { isSecretFile } from '../store/secret-files.js'
+import type { Store, TreeId } from '../store/store.js'
+import { type Excluded, plainFileText } from '../store/work-files.js'
+
+/** A piece of work, and the folder in which it was done. */
+export interface WorkInFolder {
+  folder: string
+  excluded: Excluded[]
+  base: TreeId
+  tree: TreeId
+  /** When the work began. Without it, no file counts as newly written. */
+  since?: string
+  /** What the step's work left out before. */
+  earlier?: LeftOut[]
+  /** Set for the user's own checkout, whose other ignored files are none of tieoff's business. */
+  isOnlyNeeded?: boolean
+}
+
+// A build leaves thousands. The rest stay in the folder, where `gc` spares them.
+const mostRecorded = 50
+
+/** What a step wrote, or needs, that its snapshot lacks. Those files go into the store, unless they hold secrets. */
+export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<LeftOut[] | undefined> {
+  const { folder, excluded, since, earlier = [] } = work
+  if (excluded.length === 0 && earlier.length === 0) return undefined
+  const [before, after] = await Promise.all([store.files(work.base), store.files(work.tree)])
+  // A needed file that has been deleted is missing all the same.
+  const known = [...earlier.filter(({ neededBy }) => neededBy !== undefined), ...excluded]
+  const files = new Map(known.flatMap(({ path, reason }) => (after.has(path) ? [] : [[path, { path, reason }]])))
+  const written = excluded.filter(({ stats }) => since !== undefined && Number(stats.ctimeMs) >= Date.parse(since))
+  const fresh = new Set([...earlier, ...written].flatMap(({ path }) => (files.has(path) ? path : [])))
+  const present = new Map(excluded.map(({ path, stats }) => [path, stats]))
+  const isSmall = (path: string) => (present.get(path)?.size ?? Number.POSITIVE_INFINITY) <= largestObject
+  const needed = await neededFiles(
+    { before: skimOf(store, before), after: skimOf(store, after), changed: changedPaths(before, after) },
+    { files: [...files.keys()], fresh, read: async (path) => (isSmall(path) ? plainFileText(join(folder, path)) : '') },
+  )
+  const paths = [...new Set([...needed.keys(), ...fresh])].slice(
+    0,
+    needed.size + (work.isOnlyNeeded ? 0 : mostRecorded),
+  )
+  const isStorable = (path: string) => isSmall(path) && isReadable(join(folder, path)) && !isSecretFile(folder, path)
+  const entries = await store.capture(folder, paths.filter(isStorable))
+  await store.objects.flush()
+  const leftOut = paths.map((path) => ({
+    path,
+    reason: files.get(path)?.reason ?? '',
+    entry: entries.get(path),
+    neededBy: needed.get(path),
+  }))
+  return leftOut.length > 0 ? leftOut : undefined
+}
+
+/** Those of the files that the store has. */
+export function storedFilesOf(leftOut: LeftOut[] = []): Files {
+  return new Map(leftOut.flatMap(({ path, entry }) => (entry ? [[path, entry]] : [])))
+}
+
+function isReadable(path: string): boolean {
+  return Boolean((lstatSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o400)
+}

@@ -1,0 +1,30 @@
+import { lstatSync } from 'node:fs'
+import { join } from 'node:path'
+import { namesIn } from '../support/paths.js'
+import { git, splitNul } from './git.js'
+import { isToolFolder, readOuterIgnores } from './ignores.js'
+import { isRepository } from './nested-repositories.js'
+import type { IsLeftOut } from './start.js'
+import { type Excluded, ignoreRulesIn } from './work-files.js'
+
+/** The files of the user's checkout that are ignored, or lie in a nested repository. It changes nothing there. */
+export async function excludedOfCheckout(root: string, isLeftOut: IsLeftOut): Promise<Excluded[]> {
+  const [outer, listing] = await Promise.all([
+    readOuterIgnores(root),
+    git(['ls-files', '-z', '--others', '--directory'], { cwd: root }),
+  ])
+  const ruleFor = ignoreRulesIn(root, outer)
+  const within = (path: string, nested?: string): Excluded[] => {
+    const stats = lstatSync(join(root, path), { bigint: true, throwIfNoEntry: false })
+    if (!stats || isLeftOut(path) || path.endsWith('/.git')) return []
+    if (!stats.isDirectory()) {
+      const reason = nested ?? ruleFor(path)
+      return reason && (stats.isFile() || stats.isSymbolicLink()) ? [{ path, reason, stats }] : []
+    }
+    if (isToolFolder(join(root, path))) return []
+    const inner =
+      nested ?? (isRepository(join(root, path)) ? `lies in ${path}, which is a git repository of its own` : undefined)
+    return namesIn(join(root, path)).flatMap((name) => within(`${path}/${name}`, inner))
+  }
+  return splitNul(listing).flatMap((path) => within(path.replace(/\/$/, '')))
+}

@@ -1,0 +1,152 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { bringCopies } from '../../src/environment/copies.js'
+import { Commits } from '../../src/store/branch.js'
+import { reapply } from '../../src/store/merge.js'
+import { isSecretFile } from '../../src/store/secret-files.js'
+import { captureStart } from '../../src/store/start.js'
+import { Store } from '../../src/store/store.js'
+import { GitWorkspace } from '../../src/store/workspace.js'
+import { makeFolder, writeFiles } from '../support/files.js'
+import { makeRepo } from '../support/repo.js'
+
+const shell = (cwd, script) =>
+  execFileSync('sh', ['-ec', script], {
+    cwd,
+    env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null' },
+    encoding: 'utf8',
+    stdio: 'pipe',
+  })
+
+/** A tree from each path's text, or its mode and text. */
+async function treeOf(store, files) {
+  const entries = Object.entries(files).map(async ([path, file]) => {
+    const [mode, text] = Array.isArray(file) ? file : ['100644', file]
+    return [path, await store.add(text, mode)]
+  })
+  return store.write(new Map(await Promise.all(entries)))
+}
+
+async function workspaceOn(files, outer = '') {
+  const store = new Store(makeFolder())
+  const start = await treeOf(store, files)
+  const ignores = { '': `${outer}\n${files['.gitignore'] ?? ''}` }
+  const workspace = new GitWorkspace(store, makeFolder(), { name: 'shop', ignores, start, copies: [] })
+  const arrange = async (tree) => {
+    await workspace.restore(tree)
+    await workspace.track([{ tree: start, message: 'Start' }])
+  }
+  await arrange(start)
+  const after = async (script) => {
+    shell(workspace.folder, script)
+    return [...(await store.files(await workspace.snapshot())).keys()].sort()
+  }
+  return { workspace, start, arrange, after }
+}
+
+test('a snapshot holds what `git add -A` would add', async () => {
+  const { workspace, after } = await workspaceOn({ '.gitignore': 'lib/\nold\n', 'kept.log': '' }, '*.bak\n*.swp')
+  writeFiles(workspace.folder, {
+    '.gitignore': 'out/\n*.log\n!wanted.bak\n',
+    'sub/.gitignore': '!out/\n!keep.log\n/here\n',
+    ...Object.fromEntries(
+      'lib/a old a.bak wanted.bak a.log out/a out/forced sub/out/a sub/out/a.log sub/keep.log sub/here sub/in/here mine'
+        .split(' ')
+        .map((path) => [path, '']),
+    ),
+  })
+  const files = await after('echo mine >> .git/info/exclude; git add -f out/forced')
+  expect(files).toEqual(shell(workspace.folder, 'git add -A; git ls-files').trimEnd().split('\n'))
+  expect(files).toEqual(expect.arrayContaining(['lib/a', 'kept.log', 'out/forced', 'sub/out/a']))
+  expect(workspace.excluded.find(({ path }) => path === 'sub/here')?.reason).toBe(
+    'is ignored by the rule `/here` in sub/.gitignore',
+  )
+})
+
+test("a repair can ignore a file of the step's own, and one that was added by force stays", async () => {
+  const { workspace, arrange, after } = await workspaceOn({ '.gitignore': 'forced\n' })
+  await after('touch notes forced; git add -f forced')
+  await arrange(await workspace.snapshot())
+  expect(await after('echo notes >> .gitignore')).toEqual(['.gitignore', 'forced'])
+})
+
+test("losing a rule exposes neither setup's output, nor a secret, nor the files of work that was set aside", async () => {
+  const { workspace, start, arrange, after } = await workspaceOn({ '.gitignore': 'made\n.env\n' })
+  await workspace.disown(async () => shell(workspace.folder, 'touch made'))
+  await after('echo failed >> .gitignore; touch failed again .env; echo again >> .gitignore; git add -f .env')
+  await arrange(start)
+  expect(await after(': > .gitignore; echo mine > again; git add -A')).toEqual(['.gitignore', 'again'])
+})
+
+test('a worktree or clone in the workspace is not work, and a folder that `git init` made is', async () => {
+  const { after } = await workspaceOn({ a: '' })
+  const files = await after('git worktree add -q tree; git clone -q . clone; git init -q new; touch new/b')
+  expect(files).toEqual(['a', 'new/b'])
+})
+
+test('no nested repository reaches the start tree or a copy', async () => {
+  const repo = makeRepo({ 'CHAIN.md': '', '.gitignore': 'local/\n' })
+  repo.write({ 'local/settings': '', 'moved/.git': 'gitdir: /nowhere', 'moved/CHAIN.md': '' })
+  shell(repo.root, 'git worktree add -q tree; git worktree add -q local/old; git clone -q . local/clone')
+  shell(repo.root, 'git clone -q --bare . bare.git; git clone -q . added; git add added')
+  const store = new Store(makeFolder())
+  const { tree } = await captureStart(repo.root, store, { isLeftOut: () => false, sealedTests: [] })
+  expect([...(await store.files(tree)).keys()].sort()).toEqual(['.gitignore', 'CHAIN.md'])
+  const folder = makeFolder()
+  bringCopies({ root: repo.root, copies: ['local', 'tree'], sealed: ['CHAIN.md'] }, folder)
+  expect(readdirSync(folder, { recursive: true })).toEqual(['local', 'local/settings'])
+})
+
+test.each([
+  ['.env', '', true],
+  ['api/.env.production', '', true],
+  ['config/credentials.json', '', true],
+  ['deploy', '-----BEGIN OPENSSH PRIVATE KEY-----\ndummy', true],
+  ['.npmrc', '//registry.invalid/:_authToken=dummy', true],
+  ['.npmrc', 'save-exact=true', false],
+  ['.env.example', '', false],
+  ['src/credentials.ts', '', false],
+  ['public.pem', '-----BEGIN CERTIFICATE-----\ndummy', false],
+])('%s with %j is a secret file: %s', (path, text, isSecret) => {
+  expect(isSecretFile(makeFolder({ [path]: text }), path)).toBe(isSecret)
+})
+
+test.each([
+  ['deleted against changed', { a: '1' }, {}, { a: '2' }, 'a'],
+  ['changed against deleted', { a: '1' }, { a: '2' }, {}, 'a'],
+  ['binary', { a: '\0' }, { a: '\0b' }, { a: '\0c' }, 'a'],
+  ['file against folder', {}, { a: '1' }, { 'a/b': '1' }, 'a/b'],
+  ['folder against file', {}, { 'a/b': '1' }, { a: '1' }, 'a'],
+  ['two modes', {}, { a: ['100755', '1'] }, { a: '1' }, 'a'],
+  ['link against file', { a: '1' }, { a: ['120000', 'b'] }, { a: '2' }, 'a'],
+])('a conflict without markers is described: %s', async (_, base, work, tip, path) => {
+  const store = new Store(makeFolder())
+  const trees = await Promise.all([base, work, tip].map((files) => treeOf(store, files)))
+  expect(await reapply(store, ...trees)).toMatchObject({ conflicts: [path], clashes: { [path]: expect.any(String) } })
+})
+
+test.each([
+  [1, ''],
+  [150, 'x\x01'],
+])('an object that a crash left torn is written again, among %i files', async (amount, torn) => {
+  const paths = Array.from({ length: amount }, (_, index) => `${index}`)
+  const [home, folder] = [makeFolder(), makeFolder(Object.fromEntries(paths.map((path) => [path, 'text'])))]
+  const entry = await new Store(home).add('text')
+  const object = join(home, 'objects', entry.slice(7, 9), entry.slice(9))
+  rmSync(object)
+  writeFileSync(object, torn)
+  const store = new Store(home)
+  await store.capture(folder, paths)
+  expect(String(await store.read(entry))).toBe('text')
+})
+
+test('a commit that git refuses leaves no crash report', async () => {
+  const [repo, store] = [makeRepo({ a: '' }), new Store(makeFolder())]
+  const tree = await treeOf(store, {})
+  const change = { parent: '1'.repeat(40), from: tree, to: tree, message: 'm', date: '2020-01-01' }
+  await expect(new Commits(repo.root, store).commit(change)).rejects.toThrow('could not write a commit')
+  expect(readdirSync(join(repo.root, '.git')).filter((name) => name.includes('crash'))).toEqual([])
+  expect(existsSync(join(repo.root, '.git/refs/tieoff/unwritten'))).toBe(false)
+})
