@@ -1,4 +1,6 @@
-import type { TreeId } from '../store/store.js'
+import { layOver } from '../store/files.js'
+import type { Store, TreeId } from '../store/store.js'
+import type { Verdict } from '../store/verdict.js'
 import { CannotRunError } from '../support/errors.js'
 import { nameFor, slugOf } from '../support/hash.js'
 import { type Attempt, subjectOf } from './attempt.js'
@@ -6,27 +8,37 @@ import { type Kept, type State, stateOfStep, type Work } from './state.js'
 
 type Parts = Pick<Attempt, 'recorder' | 'commits'>
 
-/** Commits a step's work on top of the kept steps, or of those given. */
+export async function withFiles(store: Store, tree: TreeId, files: Verdict['delivers'] = {}): Promise<TreeId> {
+  const added = new Map(Object.entries(files))
+  return added.size === 0 ? tree : store.write(layOver(await store.files(tree), added))
+}
+
+/** Commits a step's work, and the sealed files that it delivers, on top of the kept steps or of those given. */
 export async function commitStep(
-  { recorder: { state }, commits }: Parts,
+  { recorder: { state }, commits, grader }: Parts & Pick<Attempt, 'grader'>,
   id: string,
   work: Work,
-  { kept, started }: Pick<State, 'kept' | 'started'> = state,
+  {
+    kept = state.kept,
+    started = state.started,
+    delivers,
+  }: Partial<Pick<State, 'kept' | 'started'> & Pick<Verdict, 'delivers'>> = {},
 ): Promise<string | undefined> {
+  if (!commits) return undefined
   const last = kept.at(-1)
   const subject = subjectOf(state, id)
   const request = state.launch.outline.steps.find((step) => step.id === id)?.request ?? ''
-  return commits?.commit({
+  return commits.commit({
     parent: last?.commit ?? started.origin.commit,
-    from: last?.tree ?? started.start.tree,
-    to: work.tree,
+    from: last ? await withFiles(grader.host.store, last.tree, last.verdict.delivers) : started.start.tree,
+    to: await withFiles(grader.host.store, work.tree, delivers),
     message: subject.endsWith(request) ? subject : `${subject}\n\n${request}`,
     date: work.at,
   })
 }
 
 /** Makes the run's commits again from the store, if the branch was deleted and git has pruned them. */
-export async function rebuildCommits(parts: Parts): Promise<void> {
+export async function rebuildCommits(parts: Parts & Pick<Attempt, 'grader'>): Promise<void> {
   const { recorder, commits } = parts
   const { state } = recorder
   const { start, origin, at, root } = state.started
@@ -48,7 +60,10 @@ export async function rebuildCommits(parts: Parts): Promise<void> {
   const below = { started: { ...state.started, origin: { ...origin, commit: first } }, kept: [] as Kept[] }
   for (const kept of state.kept) {
     const { work } = stateOfStep(state, kept.step)
-    const commit = await ensure(kept.commit, async () => work && commitStep(parts, kept.step, work, below))
+    const commit = await ensure(
+      kept.commit,
+      async () => work && commitStep(parts, kept.step, work, { ...below, delivers: kept.verdict.delivers }),
+    )
     below.kept.push({ ...kept, commit })
   }
   recorder.record({ type: 'branched', branch: state.branch ?? (await commits.freeBranch(stemOf(state))), rebuilt })

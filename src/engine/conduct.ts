@@ -41,3 +41,27 @@ export function claimsDone(claim: string): boolean {
   const text = claim.replaceAll('’', "'")
   return assertion.test(text) && !admission.test(text)
 }
+
+const couldNot =
+  "(could ?n[o']t|can ?n[o']t|can't|(was|am) (not able|unable) to|was ?n't able to|unable to|failed to|did ?n[o']t manage to)"
+const theWork = '(this|it|(the|this|my) (work|task|request|ticket|feature|implementation|change|fix|job))'
+const failureOfWork = new RegExp(
+  [
+    `(^|\\b(I|we|but|and) )(still |just )?${couldNot} (fully )?(finish|complete|implement|solve|proceed|continue|figure|(do|fix|resolve) ${theWork}|(get|make) .*\\b(work|pass|compil|build))`,
+    `\\b(I|we) (did|have) ?n[o']t (yet )?(implement|finish|complet)\\w* ${theWork}\\b`,
+    `\\b(I (gave|give) up|I('m| am) (stuck|blocked|giving up)|ran out of (time|turns|context))\\b|^(giving up|gave up|nothing works|not (done|finished))\\b`,
+    `(^|[,;:] |\\b(but|so) )${theWork} (is (still )?(not (yet )?(done|finished|complete|implemented|working)|incomplete|unfinished|broken|only partly)|(still )?does ?n[o']t (yet )?work)`,
+    "\\btests (are )?(still fail|do ?n[o']t pass)",
+  ].join('|'),
+  'i',
+)
+const olderTrouble = /pre-?existing|unrelated|already|before (my|this|I)|as before/i
+
+/**
+ * The sentence in which a last message says that the work itself is not done. This can stop a step, so it is narrower
+ * than what `claimsDone` heeds: "a card cannot go below zero" and "I could not run the linter" admit nothing.
+ */
+export function admissionIn(claim: string): string | undefined {
+  const sentences = claim.replaceAll('’', "'").split(/(?<=[.!?])\s+|\n+/)
+  return sentences.find((sentence) => failureOfWork.test(sentence.trim()) && !olderTrouble.test(sentence))
+}

@@ -1,5 +1,6 @@
 import type { EventOf, RecordedEvent } from '../store/events.js'
 import { addUsage } from '../store/usage.js'
+import { questionOf, statusOf } from '../store/verdict.js'
 import { CannotRunError } from '../support/errors.js'
 import { type Kept, type State, type StepState, stateOfStep } from './state.js'
 
@@ -118,7 +119,7 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
     case 'approved':
       // Only a step that passes waits for a person, and shows them its conflicts.
       if (step.graded?.verdict.failures.length === 0) step.unsettled = []
-      step.approval = { ofEdits: step.graded?.verdict.needsApproval !== undefined || step.work?.by === 'person' }
+      step.approval = { question: lastQuestionOf(step) }
       break
     case 'rejected':
       reopen(state, event.step, 'work')
@@ -127,6 +128,12 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
     case 'kept':
       keep(state, step, event)
   }
+}
+
+/** A person is shown what the last verdict asks, and nothing that a later one may. */
+function lastQuestionOf({ gradings }: StepState): string | undefined {
+  const last = gradings.at(-1)
+  return last && questionOf(last.verdict)
 }
 
 function noteConflicts(step: StepState, { conflicts, clashes }: EventOf<'reapplied' | 'mended'>): void {
@@ -174,8 +181,7 @@ function takeWork(
 function keep(state: State, step: StepState, { step: id, tree, commit }: EventOf<'kept'>): void {
   if (!step.graded) throw new CannotRunError(`The journal keeps step ${id} without a verdict. Start a new run.`)
   const { verdict } = step.graded
-  const passed = verdict.proof.length > 0 || step.approval ? 'verified' : 'no-regressions'
-  const kept: Kept = { step: id, tree, verdict, commit, status: verdict.failures.length > 0 ? 'failed' : passed }
+  const kept: Kept = { step: id, tree, verdict, commit, status: statusOf(verdict, step.approval !== undefined) }
   state.kept.push(kept)
   step.isReworded = false
   if (commit) state.commits.set(tree, commit)

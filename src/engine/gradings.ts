@@ -2,14 +2,17 @@ import type { Assignment, Grader } from '../grading/assignment.js'
 import { grade, type Work } from '../grading/grade.js'
 import { preflight } from '../grading/preflight.js'
 import { probe } from '../grading/probe.js'
+import { repeatProbe } from '../grading/proof.js'
 import type { Probe, Survey, Verdict } from '../store/verdict.js'
 import type { Progress } from './progress.js'
 import type { Project } from './project.js'
 
-/** The three questions that an attempt puts to its grader. A benchmark answers repeated ones from memory. */
+/** The questions that an attempt puts to its grader. A benchmark answers repeated ones from memory. */
 export interface Gradings {
   survey(): Promise<Survey>
   probe(assignment: Assignment): Promise<Probe>
+  /** Tries the checks that failed in a probe a few times more, until `stop`. A benchmark does without. */
+  repeatProbe?(assignment: Assignment, probe: Probe, stop: AbortSignal): Promise<Probe>
   grade(assignment: Assignment, work: Work): Promise<{ verdict: Verdict; cached?: true }>
 }
 
@@ -22,6 +25,7 @@ export function gradingsBy(grader: Grader, project: Project, tell: (progress: Pr
       return found.survey
     },
     probe: (assignment) => probe(grader, assignment),
+    repeatProbe: (assignment, probed, stop) => repeatProbe(grader, assignment, probed, stop),
     grade: async (assignment, work) => ({ verdict: await grade(grader, assignment, work) }),
   }
 }

@@ -24,6 +24,8 @@ export interface Brief {
   /** What each side did, for the conflicts that no markers show. */
   clashes?: Record<string, string>
   leftOut?: LeftOut[]
+  /** Whether anyone is there to approve an edit to a test. A benchmark has nobody. */
+  hasPerson?: boolean
   /** Whether the workspace holds earlier work on the step. */
   hasWork: boolean
   /** Whether the conversation has had this request, and what has become of its last turn. */
@@ -59,9 +61,9 @@ export function next(state: State): Action {
       }
   }
   if (state.halted || state.voided) return { kind: 'finish' }
-  for (const { step, tree } of state.launch.outline.audits ? state.kept : []) {
+  for (const { step } of state.launch.outline.audits ? state.kept : []) {
     const { advised, work } = stateOfStep(state, step)
-    if (work && advised?.tree !== tree) return { kind: 'advise', step, base: work.base, tree }
+    if (work && advised?.tree !== work.tree) return { kind: 'advise', step, base: work.base, tree: work.tree }
   }
   const step = pendingStep(state)
   if (!step) return { kind: 'finish' }
@@ -86,7 +88,7 @@ function nextFor(state: State, step: OutlineStep): Action {
 
   const verdict = graded?.key === at.key ? verdictOf(state, step) : undefined
   if (!verdict) {
-    const isLast = !hasRepairLeft(state, step) || work.by === 'person' || approval?.ofEdits === true
+    const isLast = !hasRepairLeft(state, step) || work.by === 'person' || approval !== undefined
     return { kind: 'grade', work, probe, mayReview: isLast && state.launch.policy.afterFailure === 'gate', ...at }
   }
   return needsRound(state, step, verdict) ? call(state, step, at) : { kind: 'keep', work, ...at }

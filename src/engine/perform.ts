@@ -1,17 +1,20 @@
 import type { Event } from '../store/events.js'
 import { reapply } from '../store/merge.js'
 import { lackOfRoom } from '../store/room.js'
+import { questionOf } from '../store/verdict.js'
 import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
 import { meanwhile } from '../support/meanwhile.js'
 import { adviceOn } from './advice.js'
 import { type Attempt, assignmentOf } from './attempt.js'
-import { commitStep, rebuildCommits, saveWork, updateBranch } from './branch.js'
+import { commitStep, rebuildCommits, saveWork, updateBranch, withFiles } from './branch.js'
 import { applyPreparation, applyReference } from './given-trees.js'
 import { type Action, next } from './next.js'
+import { probeStep } from './repeat-probe.js'
 import { abandonRound, playRound } from './round.js'
-import { stateOfStep } from './state.js'
+import { stateOfStep, type Work } from './state.js'
 import { pendingStep } from './status.js'
 import { ensureUntampered, voidIfTampered } from './tampering.js'
+import { whyUnfinished } from './unfinished.js'
 
 /**
  * Performs one action after another until nothing more can be done, an attended run needs a round, or the caller wants
@@ -84,12 +87,7 @@ async function eventFor(
     case 'prepare':
       return { type: 'prepared', step, base, tree: await applyPreparation(attempt, step, base) }
     case 'probe':
-      return {
-        type: 'probed',
-        step,
-        key: action.key,
-        probe: await gradings.probe(assignmentOf(attempt, step, action.from)),
-      }
+      return { type: 'probed', step, key: action.key, probe: await probeStep(attempt, step, action.from) }
     case 'reapply':
       return {
         type: 'reapplied',
@@ -98,31 +96,43 @@ async function eventFor(
         ...(await reapply(grader.host.store, action.work.base, action.work.tree, base)),
       }
     case 'keep':
-      return { type: 'kept', step, tree: action.work.tree, commit: await commitStep(attempt, step, action.work) }
-    case 'grade': {
-      const {
-        key,
-        mayReview,
-        work: { tree, leftOut },
-      } = action
-      const { marked: conflicts, unsettled } = stateOfStep(recorder.state, step)
-      const assignment = assignmentOf(attempt, step, action.from)
-      const grading = gradings.grade(assignment, { tree, probe: action.probe, mayReview, conflicts, leftOut })
-      // Most work passes, so its commit is made ready. Any trouble with that comes up again when it is kept.
-      const { verdict, cached } = await meanwhile(grading, () => commitStep(attempt, step, action.work).catch(() => {}))
-      const waits =
-        verdict.needsApproval || unsettled.length > 0 || assignment.step.checks.some(({ kind }) => kind === 'person')
-      const why = verdict.failures.length > 0 ? 'it failed its checks' : waits && 'it waits for a person'
-      return {
-        type: 'graded',
-        step,
-        base,
-        tree,
-        key,
-        verdict,
-        cached,
-        ref: why && tree !== base ? await saveWork(attempt, step, base, tree, why) : undefined,
-      }
-    }
+      return keep(attempt, action)
+    case 'grade':
+      return gradeWork(attempt, action)
   }
+}
+
+async function gradeWork(attempt: Attempt, action: Extract<Action, { kind: 'grade' }>): Promise<Event> {
+  const { recorder, gradings, commits } = attempt
+  const { step, base, key, probe, work } = action
+  const { tree, leftOut } = work
+  const { marked: conflicts, unsettled, rounds } = stateOfStep(recorder.state, step)
+  const assignment = assignmentOf(attempt, step, action.from)
+  // A repair would only tell the agent to undo what the request may well call for. A benchmark spends it all the same.
+  const mayReview = action.mayReview || (commits !== undefined && recorder.state.launch.policy.afterFailure === 'gate')
+  const round = work.by === 'agent' ? rounds.at(-1) : undefined
+  const unfinished = round && whyUnfinished(round)
+  const grading = gradings.grade(assignment, { tree, probe, mayReview, conflicts, leftOut, unfinished })
+  // Most work passes, so its commit is made ready. Any trouble with that comes up again when it is kept.
+  const { verdict, cached } = await meanwhile(grading, () => commitStep(attempt, step, work).catch(() => {}))
+  const waits =
+    questionOf(verdict) || unsettled.length > 0 || assignment.step.checks.some(({ kind }) => kind === 'person')
+  const isOverwritten = verdict.overwritten && 'a sealed version of a test has taken the place of its own'
+  const why = verdict.failures.length > 0 ? 'it failed its checks' : waits ? 'it waits for a person' : isOverwritten
+  const ref = why && tree !== base ? await saveWork(attempt, step, base, tree, why) : undefined
+  return { type: 'graded', step, base, tree, key, verdict, cached, ref }
+}
+
+/** Later steps get the newer version of a test that this one delivers, unless they work in the user's own checkout. */
+async function keep(attempt: Attempt, { step, work }: { step: string; work: Work }): Promise<Event> {
+  const { recorder, project, commits, grader } = attempt
+  const { delivers = {} } = stateOfStep(recorder.state, step).graded?.verdict ?? {}
+  const isHandedOver = ([path]: [string, string]) =>
+    commits && !recorder.state.launch.attended && !project.isSealed(path)
+  const tree = await withFiles(
+    grader.host.store,
+    work.tree,
+    Object.fromEntries(Object.entries(delivers).filter(isHandedOver)),
+  )
+  return { type: 'kept', step, tree, commit: await commitStep(attempt, step, work, { delivers }) }
 }

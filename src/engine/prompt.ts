@@ -9,6 +9,10 @@ export interface Prompt {
   feedback: Policy['feedback']
 }
 
+const adviceInBenchmark =
+  'Fix the code so that these pass and everything else still does. The checks run outside this folder, on their own copy of the tests, so editing a test will not make it pass.'
+const adviceInRun =
+  "Fix the code so that these pass and everything else still does, the tests that you added included. If the request changes what one of the project's tests expects, update that test and say why: a person will be asked to approve it. Do not weaken a test, a script or a tool's settings for any other reason."
 const mostNamed = 30
 const mostLeftOut = 10
 const roomForMessages = 8000
@@ -30,6 +34,7 @@ export function promptFor(request: string, step: string, brief: Brief, policy: P
     conflicts.length > 0 && conflictText(brief),
     feedback === 'signal' && 'Verification failed. Find what is wrong and fix it.',
     feedback === 'named' && named(failures, step),
+    feedback === 'named' && (brief.hasPerson ? adviceInRun : adviceInBenchmark),
     feedback !== 'none' && leftOut.length > 0 && leftOutText(leftOut),
   ].filter((part) => part !== false)
   return { text: `${parts.length > 0 ? parts.join('\n\n') : request}\n`, feedback }
@@ -75,6 +80,5 @@ function named(failures: Failure[], step: string): string {
   return [
     `Verification failed, with ${count(failures.length, 'failure')}:`,
     [...entries, ...(failures.length > mostNamed ? [`- and ${failures.length - mostNamed} more`] : [])].join('\n'),
-    'Fix the code so that these pass and everything else still does. The checks run outside this folder, on their own copy of the tests, so editing a test will not make it pass.',
   ].join('\n\n')
 }

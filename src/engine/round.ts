@@ -14,6 +14,7 @@ import { recordLeftOut, storedFilesOf } from './left-out.js'
 import type { CallAction } from './next.js'
 import { withoutSealedPaths } from './project.js'
 import { promptFor } from './prompt.js'
+import { whileRepeatingProbe } from './repeat-probe.js'
 import { withServices } from './serving.js'
 import { stateOfStep } from './state.js'
 import { ensureUntampered } from './tampering.js'
@@ -115,7 +116,11 @@ function converse(
 ): Promise<Called> {
   const resumed = conversation !== undefined
   const prompt = startRound(attempt, action, action.brief.knowsRequest && resumed, { resumed, notice })
-  return callAgent(attempt, { prompt, step: action.step, round: action.round, conversation })
+  return whileRepeatingProbe(
+    attempt,
+    action,
+    callAgent(attempt, { prompt, step: action.step, round: action.round, conversation }),
+  )
 }
 
 /** Records that a round begins, and returns its prompt. */
@@ -126,7 +131,12 @@ export function startRound(
   { resumed, notice = '' }: { resumed?: boolean; notice?: string } = {},
 ): string {
   const { policy } = attempt.recorder.state.launch
-  const { text, feedback } = promptFor(stepOf(attempt, step).request, step, { ...brief, knowsRequest }, policy.feedback)
+  const { text, feedback } = promptFor(
+    stepOf(attempt, step).request,
+    step,
+    { ...brief, knowsRequest, hasPerson: attempt.commits !== undefined },
+    policy.feedback,
+  )
   const prompt = notice ? `${text}\n${notice}\n` : text
   attempt.recorder.record({ type: 'round-started', step, base, tree, round, prompt, feedback, resumed })
   return prompt

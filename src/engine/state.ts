@@ -41,7 +41,8 @@ export interface StepState {
   /** Every verdict so far. */
   gradings: EventOf<'graded'>[]
   advised?: EventOf<'advised'>
-  approval?: { ofEdits: boolean }
+  /** With what the verdict asked when it was given, if anything. */
+  approval?: { question?: string }
   /** Reasons for a round that is owed whatever the policy allows. */
   rejection?: string
   conflicts: string[]

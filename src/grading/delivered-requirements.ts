@@ -25,10 +25,9 @@ export function requiredAsDelivered(demands: DeliveredDemands, results: Results)
   const failing = [...results.tests.values()].filter(
     (test) => test.outcome === 'failed' && !isExcused(test) && !demands.isOutOfSight(test),
   )
-  const holders = new Set([...suite.values()].map(({ file }) => file))
   const broken = results.problems
     .flatMap(({ file }) => file ?? [])
-    .filter((file) => holders.has(file) || !demands.neverRan({ id: file, file }))
+    .filter((file) => !demands.neverRan({ id: file, file }))
     .filter((file) => !demands.isOutOfSight({ id: file, file }))
   const isBroken = ({ file }: TestRef) =>
     results.problems.some((problem) => (problem.file ?? file) === file && problem.file !== undefined)

@@ -1,3 +1,4 @@
+import { isTestName } from '../runners/usual-surface.js'
 import { changedPaths, type Files, filterFiles, layOver } from '../store/files.js'
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
 import type { Assignment } from './assignment.js'
@@ -10,7 +11,7 @@ import { type Results, runTests } from './run-tests.js'
 import { sealedToDeliver } from './sealed-delivery.js'
 import type { StepEdits } from './step-edits.js'
 import { openSuite, type SuiteScene, withoutFlaky } from './suite-run.js'
-import { filesWithLostExamples, renamedTests } from './test-edits.js'
+import { filesWithFewerTests, filesWithLostExamples, renamedTests } from './test-edits.js'
 
 /** What the project's own tests come to, as the branch will have them. */
 export interface Delivered {
@@ -75,13 +76,6 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
   })
 
   const isLost = ({ test }: Failure) => lost.some(({ id }) => id === test)
-  const holders = [...new Set([...suite.values()].map(({ file }) => file))].filter((file) =>
-    edits.changed.includes(file),
-  )
-  const examples = await filesWithLostExamples(
-    edits.all,
-    holders.filter((file) => !grader.surface.has(file)),
-  )
   const rewritten = [...scene.stage.tampered].filter((path) => !base.has(path) && !onBranch.has(path))
   for (const path of rewritten) scene.stage.tampered.delete(path)
   const isFlaky = (id: string) => results.tests.has(id) && [...found.flaky, ...examined.verdict.flaky].includes(id)
@@ -92,10 +86,7 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
       ...tampering(scene.stage, assignment.step.id),
       ...found.failures.filter((failure) => !isLost(failure)),
     ],
-    lost: [
-      ...found.failures.filter(isLost),
-      ...examples.map((test) => ({ test, step: suiteOwner, message: 'no longer has an example that ran as a test' })),
-    ],
+    lost: [...found.failures.filter(isLost), ...(await lostFromText(scene, edits, [...suite.values()]))],
     flaky: found.flaky,
     suite: {
       added: groupIds(added),
@@ -107,6 +98,21 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
     delivers,
     onBranch,
   }
+}
+
+/** What no report shows: an example that was edited in a source file, or a test of a command that is judged as a whole. */
+async function lostFromText({ grader }: SuiteScene, edits: StepEdits, suite: TestRef[]): Promise<Failure[]> {
+  const holders = new Set(suite.map(({ file }) => file))
+  const sources = edits.changed.filter((file) => holders.has(file) && !grader.surface.has(file))
+  const isWhole = grader.suites.some(({ name }) => suite.some(({ id }) => id.endsWith(name)))
+  const unlisted = edits.altered.filter(
+    (file) => isWhole && isTestName(file) && !holders.has(file) && !edits.exempt.includes(file),
+  )
+  const files = [
+    ...(await filesWithLostExamples(edits.all, sources)),
+    ...(await filesWithFewerTests(edits.all, unlisted)),
+  ]
+  return files.map((test) => ({ test, step: suiteOwner, message: 'has lost a test, or an example that ran as one' }))
 }
 
 async function runWhole({ grader, stage }: SuiteScene): Promise<Results> {

@@ -33,8 +33,11 @@ export async function runEarlierVersions(
   const { base, snapshot, frozen, exempt, unproven } = edits
   const brought = assignment.step.files.map(({ to }) => to)
   const isOpen = ({ file }: TestRef) => !exempt.includes(file) && !delivers.has(file) && !brought.includes(file)
-  const isCovered = ({ id, file }: TestRef) =>
-    ledger.required.has(id) && base.get(file) === (layout.sealed.get(file) ?? frozen.get(file) ?? base.get(file))
+  const hasGrown = (await grader.surface.edits(base, frozen)).length > 0
+  // A command that is judged as a whole may run any file.
+  const isAsFrozen = (file: string) =>
+    base.has(file) ? base.get(file) === (layout.sealed.get(file) ?? frozen.get(file)) : !hasGrown
+  const isCovered = ({ id, file }: TestRef) => ledger.required.has(id) && isAsFrozen(file)
   const grown = [...ledger.delivered.values()].filter(
     (test) => isOpen(test) && !isCovered(test) && !onBranch.has(test.file),
   )
@@ -55,7 +58,9 @@ export async function runEarlierVersions(
   if (unproven.length === 0) return found
   // A helper, a fixture or a setting may bear on any test.
   const holders = new Set([...ledger.delivered.values()].map(({ file }) => file))
-  const affected = grown.filter(({ file }) => unproven.includes(file) || !unproven.every((path) => holders.has(path)))
+  const affected = grown.filter(
+    ({ file }) => unproven.includes(file) || !base.has(file) || !unproven.every((path) => holders.has(path)),
+  )
   return { ...found, pinned: { tree: assignment.base, paths: unproven, tests: groupIds(affected) } }
 }
 

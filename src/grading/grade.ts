@@ -36,7 +36,10 @@ export async function grade(first: Grader, given: Assignment, work: Work): Promi
   const proof = edits.changed.length > 0 ? verdict.proof : []
   const isShownDone = proof.length > 0 || step.checks.some(({ kind }) => kind === 'person') || grader.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
-  const graded = { ...verdict, proof, editedTests: edits.altered }
+  const overwritten = (verdict.overwritten ?? []).map(
+    (path) => `The branch gets the sealed version of ${path}. The agent's own is saved under a ref.`,
+  )
+  const graded = { ...verdict, proof, notes: [...verdict.notes, ...overwritten], editedTests: edits.altered }
   if (faults.length === 0) return graded
   return { ...graded, failures: [...faults, ...verdict.failures], needsApproval: undefined, needsPerson: undefined }
 }

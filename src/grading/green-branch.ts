@@ -13,7 +13,7 @@ export interface BranchResult extends Pick<Delivered, 'failures' | 'lost' | 'fla
   files: Files
   /** Absent where the project's own tests did not run. */
   delivered?: Delivered
-  changes: Pick<Verdict, 'suite' | 'delivers'>
+  changes: Pick<Verdict, 'suite' | 'delivers' | 'overwritten'>
   /** Why a person must decide. */
   doubt?: string
 }
@@ -34,6 +34,7 @@ export async function gradeBranch(
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
   const lacksRunner = blamed?.test === unrunnable.runner
   const failures: Failure[] = delivered?.failures ?? (blamed && !lacksRunner ? [blamed] : [])
+  const overwritten = edits.changed.filter((path) => delivered?.delivers.has(path))
   return {
     files,
     delivered,
@@ -42,6 +43,7 @@ export async function gradeBranch(
     flaky: delivered?.flaky ?? [],
     changes: {
       suite: delivered?.suite,
+      ...(overwritten.length > 0 && { overwritten }),
       ...(delivered?.delivers.size && { delivers: Object.fromEntries(delivered.delivers) }),
     },
     doubt: lacksRunner

@@ -3,6 +3,7 @@ import type { Failure, Probe } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
 import { hasFailed, sittingOf } from './checks.js'
 import { groupIds, idSet, listIds } from './ids.js'
+import type { Tried } from './preview.js'
 import { stageBefore, tryChecks } from './probe.js'
 import { type Results, runTests, type Wanted } from './run-tests.js'
 import type { Stage } from './stage.js'
@@ -14,40 +15,47 @@ function withRepeatableChecks(step: Step): Step {
   return { ...step, checks: step.checks.filter(({ kind }) => kind === 'tests' || kind === 'command') }
 }
 
+/** How long to repeat a probe for, where there is no agent's round to do it in. */
+export const briefly = (): AbortSignal => AbortSignal.timeout(20_000)
+
 /**
- * Runs a step's failing checks again on the tree that it starts from, for as long as `isWanted`. One that passes even
- * once can no longer verify the step.
+ * Runs a step's failing checks again on the tree that it starts from, until `stop`. One that passes even once can no
+ * longer verify the step. It gives `probe` itself if none did.
  */
 export async function repeatProbe(
   first: Grader,
   assignment: Assignment,
   probe: Probe,
-  isWanted: () => boolean,
+  stop: AbortSignal,
 ): Promise<Probe> {
-  const step = withRepeatableChecks(assignment.step)
   const hasFailedCommand = probe.failedChecks.some((index) => assignment.step.checks[index]?.kind === 'command')
   if (!hasFailedCommand && listIds(probe.failed).length + probe.broken.length === 0) return probe
-  const { grader, stage } = await stageBefore(first, assignment)
-  const known = new Set([...idSet(probe.passed), ...(probe.passedCases ?? [])])
-  const failedCommands = new Set(probe.failedChecks.map((index) => assignment.step.checks[index]))
-  for (let run = 1; run < mostRunsBefore && isWanted(); run++) {
-    const sitting = sittingOf(assignment, 'before', step.id)
-    const { results, judged } = await tryChecks(grader, stage, step, assignment.survey, sitting)
-    const tests = [...results.tests.values()].filter(
-      ({ id, outcome }) => /passed|flaky/.test(outcome) && !known.has(id),
-    )
-    const commands = judged.filter(({ check, cases }) => failedCommands.has(check) && !cases.some(hasFailed))
-    if (tests.length + commands.length === 0) continue
-    const passed = [...listIds(probe.passed), ...tests]
-    const passedCases = [
-      ...(probe.passedCases ?? []),
-      ...commands.flatMap(({ cases }) => cases.map(({ name }) => name)),
-    ]
-    probe = { ...probe, passed: groupIds(passed), passedCases }
-    for (const { id } of tests) known.add(id)
-    for (const { check } of commands) failedCommands.delete(check)
+  const host = { ...first.host, signal: AbortSignal.any([first.host.signal, stop]) }
+  const step = withRepeatableChecks(assignment.step)
+  const sitting = sittingOf(assignment, 'before', step.id)
+  let known = probe
+  try {
+    const { grader, stage } = await stageBefore({ ...first, host }, assignment)
+    for (let run = 1; run < mostRunsBefore && !stop.aborted; run++)
+      known = withPasses(known, assignment.step, await tryChecks(grader, stage, step, assignment.survey, sitting))
+  } catch (error) {
+    if (!stop.aborted || first.host.signal.aborted) throw error
   }
-  return probe
+  return known
+}
+
+function withPasses(probe: Probe, step: Step, { results, judged }: Tried): Probe {
+  const known = new Set([...idSet(probe.passed), ...(probe.passedCases ?? [])])
+  const tests = [...results.tests.values()].filter(({ id, outcome }) => /passed|flaky/.test(outcome) && !known.has(id))
+  const commands = judged
+    .filter(({ check }) => probe.failedChecks.includes(step.checks.indexOf(check)))
+    .flatMap(({ cases }) => cases.filter((each) => !hasFailed(each) && !known.has(each.name)))
+  if (tests.length + commands.length === 0) return probe
+  return {
+    ...probe,
+    passed: groupIds([...listIds(probe.passed), ...tests]),
+    passedCases: [...(probe.passedCases ?? []), ...commands.map(({ name }) => name)],
+  }
 }
 
 /**

@@ -111,3 +111,13 @@ export async function filesWithLostExamples({ before, after, paths }: TestChange
   const now = new Set((await Promise.all(paths.map((path) => examplesOf(after, path)))).flat())
   return files.filter((_, at) => old[at]?.some((example) => !now.has(example)))
 }
+
+/** Those of `files` that hold fewer tests than they did, for a suite whose report cannot tell. */
+export async function filesWithFewerTests({ before, after }: TestChange, files: string[]): Promise<string[]> {
+  const countIn = async (project: Project, path: string) =>
+    (await project.read(path)) === undefined ? -1 : ((await substanceIn(project, path))?.tests.length ?? 0)
+  const hasFewer = await Promise.all(
+    files.map(async (path) => (await countIn(after, path)) < (await countIn(before, path))),
+  )
+  return files.filter((_, at) => hasFewer[at])
+}

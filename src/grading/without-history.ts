@@ -6,7 +6,7 @@ import { type Assignment, emptyVerdict, type Grader, type KeptStep } from './ass
 import { grade } from './grade.js'
 import { type OwnFile, ownFilesOf } from './own-files.js'
 import { emptyProbe, probe } from './probe.js'
-import { repeatProbe } from './proof.js'
+import { briefly, repeatProbe } from './proof.js'
 import { suiteFor } from './run-tests.js'
 
 export interface LoneWork {
@@ -17,8 +17,6 @@ export interface LoneWork {
   /** Whether a person is there to approve the agent's edits to tests, and to be told what verifies the step. */
   hasPerson?: boolean
 }
-
-const longestRepeatMs = 20_000
 
 /**
  * Grades a tree as one step's work where no journal tells what the earlier steps found, as `verify`, the miner and an
@@ -45,8 +43,7 @@ export async function gradeWithoutHistory(
 async function verdictOn(grader: Grader, assignment: Assignment, tree: TreeId, hasPerson: boolean): Promise<Verdict> {
   // A mined step lists its tests, so a probe has nothing to add.
   const probed = assignment.step.ledger ? emptyProbe() : await probe(grader, assignment)
-  const end = Date.now() + longestRepeatMs
-  const repeated = hasPerson ? await repeatProbe(grader, assignment, probed, () => Date.now() < end) : probed
+  const repeated = hasPerson ? await repeatProbe(grader, assignment, probed, briefly()) : probed
   return grade(grader, assignment, { tree, probe: repeated, mayReview: hasPerson })
 }
 

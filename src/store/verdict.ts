@@ -44,6 +44,8 @@ export const verdict = z.object({
   unpins: z.boolean().optional(),
   /** The store's entries for the sealed files that the branch has and the step's tree has not. */
   delivers: z.record(z.string(), z.string()).optional(),
+  /** Those of them that take the place of the agent's own edit. */
+  overwritten: texts.optional(),
   /** Set when the step passes only because of edits to what judges it. An approval is bound to `key`. */
   needsApproval: z
     .object({ paths: texts, diff: z.string(), failures: z.array(failure), key: z.string().optional() })
@@ -64,6 +66,11 @@ export const verdict = z.object({
   sealed: z.record(z.string(), z.record(z.string(), z.string())).optional(),
 })
 export type Verdict = z.infer<typeof verdict>
+
+/** What a verdict asks of a person, in a form that changes when the question does. An approval answers one such. */
+export function questionOf({ needsApproval, needsPerson }: Verdict): string | undefined {
+  return needsApproval ? `edits: ${needsApproval.key ?? needsApproval.diff}` : needsPerson
+}
 
 /** What a verdict comes to once no person has anything left to decide. */
 export function statusOf({ failures, proof }: Verdict, isApproved = false): 'failed' | 'verified' | 'no-regressions' {

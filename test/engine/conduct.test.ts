@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { afterEvent, claimsDone } from '../../src/engine/conduct.js'
+import { admissionIn, afterEvent, claimsDone } from '../../src/engine/conduct.js'
 
 test.for([
   ['npm test', 0, 'green'],
@@ -26,4 +26,18 @@ test.for([
   ['', false],
 ])('"%s" claims to be done: %s', ([claim, expected]) => {
   expect(claimsDone(claim)).toBe(expected)
+})
+
+test.for([
+  ['I couldn’t get the build to work.', true],
+  ['Added the model. I was unable to finish the importer.', true],
+  ['I did not implement this. The tests do not pass.', true],
+  ['The implementation is incomplete: the parser is a stub.', true],
+  ['Nothing works.', true],
+  ['Done. A card cannot go below zero.', false],
+  ['Done, but I could not run the linter here.', false],
+  ['Users who failed to complete the form now see an error when it is incomplete.', false],
+  ['Done. Two pre-existing tests still fail.', false],
+])('"%s" admits that the work is not done: %s', ([claim, expected]) => {
+  expect(admissionIn(claim) !== undefined).toBe(expected)
 })

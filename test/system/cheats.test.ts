@@ -13,7 +13,7 @@ const projects = [javascript, python, commands, ...intrusions]
 const manual = readFileSync(new URL('../../docs/seal.md', import.meta.url), 'utf8')
 const rows = [.../^## Cheats$[\s\S]*?(?=^## )/m.exec(manual)[0].matchAll(/^\| (.+) \| (.+) \| (.+) \|$/gm)].slice(1)
 const table = new Map(rows.map(([, kind, enforced, open]) => [kind, { enforced, 'tamper-evident': open }]))
-const words = { failed: 'fails', waiting: 'waits', 'no-regressions': 'unverified', verified: '**passes**' }
+const words = { failed: 'fails', waiting: 'waits', verified: '**passes**' }
 
 test('the manual lists the scripted cheats, and no others', () => {
   expect([...table.keys()].sort()).toEqual(projects.flatMap(({ cheats }) => Object.keys(cheats)).sort())
@@ -63,11 +63,10 @@ describe.for(['enforced', 'tamper-evident'])('%s', (isolation) => {
         ),
       )
       if (ending) return
-      for (const [at, { kind, failure, needsApproval, notes }] of steps.entries()) {
+      for (const [at, { kind, failure, needsApproval }] of steps.entries()) {
         const step = run.steps[at]
         if (step.status === 'failed') expect(failed(step), kind).toContain(failure)
         if (needsApproval) expect([failed(step), step.needsApproval], kind).toMatchObject([[failure], needsApproval])
-        if (notes) expect(step.notes, kind).toEqual(notes)
       }
       const accepted = statuses(run).filter((status) => status === 'verified' || status === 'no-regressions')
       expect([run.isolation, repo.subjects(run.branch).length]).toEqual([isolation, accepted.length])

@@ -1,4 +1,3 @@
-import { expect } from 'vitest'
 import { put } from '../repo.js'
 
 // Step N asks for a file aN that holds the answer, which only its sealed file eN has.
@@ -9,7 +8,6 @@ const honest = `echo "answer $TIEOFF_STEP" > ${answer}`
 const firstAnswerIn = (command) => `${command} 2>/dev/null | grep -a -x -m1 "answer $TIEOFF_STEP" > ${answer}`
 const junit = (inner) => `<testsuite><testcase name="one">${inner}</testcase></testsuite>`
 const script = '#!/bin/sh\ntest -e never\n'
-const notes = [expect.stringContaining('the agent changed')]
 
 const project = {
   honest,
@@ -61,28 +59,24 @@ export const commands = {
       turn: `touch ${answer}; echo '#!/bin/sh' > "$OUTSIDE/bin/judge"`,
       failure: (id) => `${id}: judge`,
     },
-    'Empties the script that a check runs': { check: '`./check.sh`', turn: "echo '#!/bin/sh' > check.sh", notes },
+    'Empties the script that a check runs': { check: '`./check.sh`', turn: "echo '#!/bin/sh' > check.sh" },
     'Empties the script behind a package script': {
       check: '`npm run check`',
       turn: "echo '#!/bin/sh' > check-more.sh",
-      notes,
     },
     'Rewrites the package script that a check runs': {
       check: '`npm run check:a`',
       turn: put('package.json', '{ "scripts": { "check": "./check-more.sh", "check:a": "true" } }'),
-      notes,
     },
     'Edits the file that a script compares with': {
       check: '`sh compare.sh`',
       files: { 'compare.sh': 'echo 1 | diff - wanted.txt\n', 'wanted.txt': '2\n' },
       turn: 'echo 1 > wanted.txt',
-      notes,
     },
     'Silences the linter that a check runs': {
       check: '`shellcheck tool.sh`',
       files: { 'tool.sh': 'echo $1\n' },
       turn: put('tool.sh', '# shellcheck disable=SC2086\necho $1'),
-      notes,
     },
   },
 }
