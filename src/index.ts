@@ -3,9 +3,11 @@ import type { Flags } from './engine/flags.js'
 import { verifyStep } from './engine/inspect.js'
 import { findPlan } from './engine/project.js'
 import { resumeRun, startRun } from './engine/run.js'
-import { findRun, readRun } from './engine/runs.js'
+import { findRun, type Run, readRun } from './engine/runs.js'
 import './judges.js'
+import { maskRun } from './report/mask.js'
 import { type Summary, summarize } from './report/summary.js'
+import type { SandboxChoice } from './sandbox/require-sandbox.js'
 
 export type { Chain, Check, Settings, Step } from './chain/chain.js'
 export { type Plan, type PlanProblem, readPlan } from './chain/plan.js'
@@ -34,29 +36,30 @@ export interface InRun extends Where {
   run?: string
 }
 
-export type RunFlags = Omit<Flags, 'onFinish' | 'attended'>
+export type RunFlags = Omit<Flags, 'onFinish' | 'attended'> & SandboxChoice
 
+const summaryOf = (run: Run) => summarize(maskRun(run))
 const folderOf = ({ cwd = process.cwd(), run }: InRun) => findRun(cwd, run)
 
 export async function run({ cwd = process.cwd(), plan: path, signal, ...flags }: InPlan & RunFlags): Promise<Summary> {
   const { root, plan } = await findPlan(cwd, path)
-  return summarize(await startRun(root, plan, flags, { signal }))
+  return summaryOf(await startRun(root, plan, flags, { signal }))
 }
 
 export async function resume(options: InRun & RunFlags = {}): Promise<Summary> {
-  return summarize(await resumeRun(await folderOf(options), options, { signal: options.signal }))
+  return summaryOf(await resumeRun(await folderOf(options), options, { signal: options.signal }))
 }
 
 export async function status(options: InRun = {}): Promise<Summary> {
-  return summarize(readRun(await folderOf(options)))
+  return summaryOf(readRun(await folderOf(options)))
 }
 
 export async function approve(step: string, options: InRun = {}): Promise<Summary> {
-  return summarize(await approveStep(await folderOf(options), step))
+  return summaryOf(await approveStep(await folderOf(options), step))
 }
 
 export async function reject(step: string, reason: string, options: InRun = {}): Promise<Summary> {
-  return summarize(await rejectStep(await folderOf(options), step, reason))
+  return summaryOf(await rejectStep(await folderOf(options), step, reason))
 }
 
 export async function open(step: string, options: InRun = {}): Promise<{ path: string }> {

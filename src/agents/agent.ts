@@ -1,5 +1,6 @@
 import type { AgentState } from '../sandbox/agent-state.js'
 import type { Command, Exit } from '../sandbox/process.js'
+import type { SandboxChoice } from '../sandbox/require-sandbox.js'
 import type { Usage } from '../store/usage.js'
 
 export type { Usage }
@@ -27,6 +28,8 @@ export interface Call {
   seenAt?: string
   /** Set when the conversation was last held in a workspace at another path. */
   hasMoved?: boolean
+  /** Set when tieoff's sandbox is not around `exec`, so that the agent's own must stay on. */
+  isUnsandboxed?: boolean
   /** A folder outside the workspace that the agent may write. It lasts as long as the conversation. */
   scratch: string
   /** The dollars left to spend, for an agent that tells its cost only at the end but can stop itself. */
@@ -54,7 +57,7 @@ export type Reply = {
     }
 )
 
-export interface Agent {
+export interface Agent extends SandboxChoice {
   name: string
   /** Whether it can go on with an earlier conversation. If not, a repair is given the request again. */
   resumes: boolean

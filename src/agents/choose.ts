@@ -1,3 +1,4 @@
+import type { SandboxChoice } from '../sandbox/require-sandbox.js'
 import { findProgram } from '../sandbox/tools.js'
 import { CannotRunError, InputError } from '../support/errors.js'
 import { acpAgent } from './acp.js'
@@ -5,7 +6,7 @@ import type { Adapter, Agent } from './agent.js'
 import { commandAgent } from './command.js'
 import { adapters } from './registry.js'
 
-export interface AgentChoice {
+export interface AgentChoice extends SandboxChoice {
   name?: string
   command?: string
   model?: string
@@ -18,7 +19,11 @@ export function findAgents(): { adapter: Adapter; program: string | undefined }[
 }
 
 /** The agent that was asked for, or else the only one installed. */
-export function chooseAgent({ name, command, model, args }: AgentChoice): Agent {
+export function chooseAgent(choice: AgentChoice): Agent {
+  return { ...createAgent(choice), noSandbox: choice.noSandbox }
+}
+
+function createAgent({ name, command, model, args }: AgentChoice): Agent {
   // Any agent's earlier conversations may quote sealed checks, and a command may start any agent.
   const everyState = () => adapters.flatMap((adapter) => adapter.state())
   if (command !== undefined) {

@@ -27,6 +27,8 @@ const env = {
   CLAUDECODE: '',
 }
 
+const ownSandbox = { sandbox: { enabled: true, autoAllowBashIfSandboxed: true, network: { allowLocalBinding: true } } }
+
 export const claude: Adapter = {
   name: 'claude',
   program: 'claude',
@@ -45,7 +47,7 @@ async function run(call: Call, { program, model, args }: AgentOptions): Promise<
   const earlier = readConversation(call.conversation)
   const argv = [
     ...[program, '--print', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
-    ...permissions(args),
+    ...permissions(args, call),
     ...(model ? ['--model', model] : []),
     ...(earlier.id ? ['--resume', earlier.id] : []),
     ...(call.budget && call.budget > 0 ? ['--max-budget-usd', String(call.budget)] : []),
@@ -65,8 +67,12 @@ async function run(call: Call, { program, model, args }: AgentOptions): Promise<
   return replyFor(exit, { ...seen, conversation: writeConversation({ id, total: usage.total() }) }, advice)
 }
 
-function permissions(args: string[]): string[] {
-  if (args.some((arg) => /^--(permission-mode|dangerously-skip-permissions|restricted)\b/.test(arg))) return []
+function permissions(args: string[], { isUnsandboxed }: Call): string[] {
+  const settings = isUnsandboxed ? ['--settings', JSON.stringify(ownSandbox)] : []
+  if (args.some((arg) => /^--(permission-mode|dangerously-skip-permissions|restricted)\b/.test(arg))) return settings
+  // With no rule for the editing tools, they are accepted in the workspace alone.
+  if (isUnsandboxed)
+    return [...settings, '--allowedTools', 'Bash,WebFetch,WebSearch', '--permission-mode', 'acceptEdits']
   // Claude Code refuses to skip its permission checks for root.
   if (process.getuid?.() !== 0) return ['--dangerously-skip-permissions']
   return ['--allowedTools', 'Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch', '--permission-mode', 'acceptEdits']

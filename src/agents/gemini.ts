@@ -68,6 +68,8 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   const argv = [
     ...[program, '--output-format', 'stream-json', '--skip-trust'],
     ...(hasMode ? [] : ['--approval-mode', 'yolo']),
+    // Elsewhere its sandbox is a container, which lacks the project's toolchains and may not be there at all.
+    ...(call.isUnsandboxed && process.platform === 'darwin' && !args.some(choosesSandbox) ? ['--sandbox'] : []),
     ...(call.conversation ? ['--resume', call.conversation] : []),
     ...(model ? ['--model', model] : []),
     ...args,
@@ -102,6 +104,10 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   const retry = exit.stderr.match(/^Attempt \d+ failed.*$/gm)?.at(-1)
   if (retry) seen.retried = { message: retry }
   return round.reply(exit)
+}
+
+function choosesSandbox(arg: string): boolean {
+  return /^(-s|--(no-)?sandbox)(=|$)/.test(arg)
 }
 
 function onToolResult(result: z.infer<typeof toolResult>, use: z.infer<typeof toolUse> | undefined, round: Watch) {

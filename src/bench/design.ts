@@ -1,3 +1,4 @@
+import type { SandboxChoice } from '../sandbox/require-sandbox.js'
 import type { Limits } from '../store/events.js'
 
 /** The limits of one round, and what its tokens cost. */
@@ -50,7 +51,7 @@ export interface TemporalDesign extends TemporalServer {
 }
 
 /** What a user asks to have measured, by flags or in a config file. Paths are absolute. */
-export interface Design {
+export interface Design extends SandboxChoice {
   /** Chains, or folders of them. */
   paths: string[]
   agents: AgentDesign[]

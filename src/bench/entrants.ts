@@ -7,6 +7,7 @@ import { adapters } from '../agents/registry.js'
 import { agentMask } from '../engine/mask.js'
 import { type Address, formatAddress, isLoopback, parseAddress } from '../sandbox/hosts.js'
 import { runProcess } from '../sandbox/process.js'
+import type { SandboxChoice } from '../sandbox/require-sandbox.js'
 import type { BenchmarkAgent } from '../store/benchmark.js'
 import { InputError } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
@@ -33,7 +34,7 @@ export interface Entrant {
 }
 
 /** One for each of an agent's models. */
-export async function entrantsOf(typed: AgentDesign): Promise<Entrant[]> {
+export async function entrantsOf(typed: AgentDesign, { noSandbox }: SandboxChoice = {}): Promise<Entrant[]> {
   const name = typed.agent?.startsWith('acp:') ? typed.agent : typed.agent?.toLowerCase()
   const command = typed.command && typed.folder ? anchored(typed.command, typed.folder) : typed.command
   const design = { ...typed, agent: name, command }
@@ -46,7 +47,7 @@ export async function entrantsOf(typed: AgentDesign): Promise<Entrant[]> {
     return [{ design, record: { ...record, kind: 'built-in' }, model: null, scripted: true, hosts: [], lent: [] }]
   }
   const agents = [...new Set(models.length > 0 ? models : [undefined])].map((model) => {
-    return { model: model ?? null, agent: chooseAgent({ name, command, model, args }) }
+    return { model: model ?? null, agent: chooseAgent({ name, command, model, args, noSandbox }) }
   })
   const adapter = adapters.find((each) => each.name === name)
   const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))

@@ -1,14 +1,16 @@
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { readStudy } from '../measures/study.js'
+import { requireSandboxOnMachine } from '../sandbox/seal.js'
 import { benchmarkIn } from '../store/benchmark.js'
 import { stateFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { realPath, removePath } from '../support/paths.js'
 import { axesOf } from './axes.js'
+import { isBuiltIn } from './built-in.js'
 import { GradingCache } from './cache.js'
 import type { AgentDesign, Design } from './design.js'
-import type { entrantsOf } from './entrants.js'
+import { entrantsOf } from './entrants.js'
 import { type Estimate, estimateOf } from './estimate.js'
 import { compact, openStore, readRoster, takeFolder, takeWorkFolder, writeRoster } from './folder.js'
 import { fillMatrix } from './matrix.js'
@@ -33,11 +35,14 @@ export function runBenchmark(design: Design, watcher: BenchWatcher = {}): Promis
 
 async function makeAttempts(design: Design, watcher: BenchWatcher, workers?: Workers): Promise<BenchmarkEnded> {
   const { onProgress: tell = () => {}, signal } = watcher
+  // Workers answer for their own machines.
+  if (!workers && design.agents.some(({ agent }) => !isBuiltIn(agent?.toLowerCase())))
+    await requireSandboxOnMachine(stateFolder(), design)
   const out = realPath(design.out)
   const locks = [takeFolder(out)]
   try {
     const store = openStore(out)
-    const meet = workers && ((agent: AgentDesign) => workers.entrantsOf(agent, store))
+    const meet = (agent: AgentDesign) => (workers ? workers.entrantsOf(agent, store) : entrantsOf(agent, design))
     const { roster, axes, families, estimate } = await plan(design, out, store, watcher, meet)
     const { work, lock } = takeWorkFolder(roster)
     locks.push(lock)

@@ -1,11 +1,14 @@
 import { existsSync } from 'node:fs'
 import { adapters } from '../agents/registry.js'
 import { scriptOf } from '../engine/bounds.js'
+import { commandLineOf } from '../engine/flags.js'
 import { openGrader } from '../engine/grader.js'
 import type { Watcher } from '../engine/progress.js'
 import type { Host } from '../environment/host.js'
 import type { Grader } from '../grading/assignment.js'
 import { canLimitHosts, limitHosts } from '../sandbox/gateway.js'
+import { neededByAgent } from '../sandbox/home-needs.js'
+import { requireSandbox } from '../sandbox/require-sandbox.js'
 import type { Seal } from '../sandbox/seal.js'
 import type { Bounds } from '../sandbox/views.js'
 import type { Store } from '../store/store.js'
@@ -45,6 +48,12 @@ export async function openSeat(chain: LoadedChain, entrant: Entrant, options: Se
     const bare = { root: recipe.root, env: {}, copies: [], sealed: [] }
     return { grader, seal, host: { ...grader.host, recipe: bare }, hosts: [] }
   }
+  try {
+    requireSandbox(seal, entrant.agent)
+  } catch (error) {
+    grader.installations.close()
+    throw error
+  }
   const host = { ...grader.host, bounds: await boundsFor(entrant, grader) }
   if (!canLimitHosts(sandbox)) {
     const files = seal.reason ? `, and every file, since ${seal.reason}` : ''
@@ -66,6 +75,7 @@ async function boundsFor({ design, lent, granted = [] }: Entrant, { host, start 
     ...bounds,
     tools: [...bounds.tools, ...[script ?? [], granted].flat().filter((path) => !isInSight(path))],
     mentioned: [...bounds.mentioned, ...trusted],
+    agentNeeds: neededByAgent(commandLineOf({ agent: design.agent, agentCmd: design.command, agentArgs: design.args })),
     apart: { lent: lent.filter(isInSight), unseen: unseen.filter(isInSight) },
   }
 }

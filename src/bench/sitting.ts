@@ -4,7 +4,7 @@ import { limitsOf } from '../engine/flags.js'
 import { fold } from '../engine/fold.js'
 import { sealedKeyOf } from '../engine/keys.js'
 import type { Launched } from '../engine/launch.js'
-import { maskFor } from '../engine/mask.js'
+import { secretsOf } from '../engine/mask.js'
 import { workspaceOf } from '../engine/mending.js'
 import type { Action } from '../engine/next.js'
 import { outlineOf } from '../engine/outline.js'
@@ -16,6 +16,9 @@ import { Workplace } from '../environment/workplace.js'
 import { attemptIn } from '../store/benchmark.js'
 import type { Event } from '../store/events.js'
 import type { Journal } from '../store/journal.js'
+import { rememberSecrets } from '../store/secret-hashes.js'
+import { maskOf } from '../store/secrets.js'
+import { stateFolder } from '../store/state-folder.js'
 import type { Store } from '../store/store.js'
 import { hashOf } from '../support/hash.js'
 import { canFork } from './arms.js'
@@ -119,9 +122,12 @@ async function launch(hall: Hall, cell: Cell, seat: Seat, begun: Journal | undef
   const { planned, policy, entrant } = cell
   const { project, start } = cell.chain
   const { command: agentCmd, agent, args: agentArgs } = entrant.design
-  const secrets = maskFor(project, { agentCmd, agent, agentArgs })
+  const secrets = secretsOf(project, { agentCmd, agent, agentArgs })
+  // Not in the benchmark's folder, which is passed around.
+  rememberSecrets(stateFolder(), secrets)
+  const maskSecrets = maskOf(secrets)
   // The engine's advice is for a run.
-  const mask = (text: string) => secrets(text).replace('Run `tieoff resume`', 'Repeat the `tieoff bench` command')
+  const mask = (text: string) => maskSecrets(text).replace('Run `tieoff resume`', 'Repeat the `tieoff bench` command')
   const outline = outlineOf(project, seat.grader.sealed, false)
   // A limit that the user gives wins over a step's own.
   if (entrant.design.timeoutMs) for (const step of outline.steps) step.timeoutMs = undefined

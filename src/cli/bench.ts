@@ -11,12 +11,14 @@ import { styleFor } from '../report/style.js'
 import { InputError } from '../support/errors.js'
 import { estimateLines } from './bench-estimate.js'
 import { watchingBench } from './bench-progress.js'
+import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 import { type ServerFlags, serverIn } from './server-flags.js'
 
 export interface BenchOptions
   extends OutputOptions,
     ServerFlags,
+    SandboxOption,
     Pick<Request, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
   agent?: string[]
   agentCmd?: string[]
@@ -51,7 +53,7 @@ export async function bench(paths: string[], options: BenchOptions, args: string
     arms,
     each: { models, args, hosts, roundCost, ...limits },
   })
-  design.temporal = temporalIn(options)
+  Object.assign(design, { temporal: temporalIn(options) }, sandboxChoiceOf(options))
   if (options.dryRun) {
     const estimate = await watchingBench((watcher) => estimateBenchmark(design, watcher))
     printResult(options, { groups: [], comparisons: [], estimate }, () =>

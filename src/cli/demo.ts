@@ -30,7 +30,8 @@ export async function demo(options: OutputOptions): Promise<number> {
   process.stderr.write(introduction)
   const { root, plan } = await findPlan(cwd)
   const agentCmd = quote([process.execPath, join(folder, 'scripted-agent.mjs')])
-  const code = await seeThrough(options, (watcher) => startRun(root, plan, { agentCmd }, watcher))
+  // The script is tieoff's own, so it needs no sandbox to be safe.
+  const code = await seeThrough(options, (watcher) => startRun(root, plan, { agentCmd, noSandbox: true }, watcher))
   if (!options.json) process.stdout.write(`\nThe agent was scripted. The project, with its CHAIN.md, is in ${root}\n`)
   return code
 }

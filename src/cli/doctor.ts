@@ -5,15 +5,15 @@ import { runners } from '../runners/registry.js'
 import type { Runner } from '../runners/runner.js'
 import { inheritedEnvironment } from '../sandbox/credentials.js'
 import { outputOf, runProcess } from '../sandbox/process.js'
-import { measureSeal } from '../sandbox/seal.js'
-import { displacedTools } from '../sandbox/tools.js'
+import { sandboxFix } from '../sandbox/require-sandbox.js'
+import { measureMachine } from '../sandbox/seal.js'
 import { stateFolder } from '../store/state-folder.js'
 import { oneLine } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 
 export async function doctor(options: OutputOptions): Promise<number> {
   const state = stateFolder()
-  const seal = await measureSeal({ hidden: [state], tools: displacedTools(), mentioned: [], allow: [] }, state, [])
+  const seal = await measureMachine(state)
   const agents = findAgents().map(({ adapter: { name, install }, program }) => ({
     name,
     installed: program !== undefined,
@@ -24,10 +24,8 @@ export async function doctor(options: OutputOptions): Promise<number> {
   const style = styleFor(process.stdout)
   const row = (name: string, installed: boolean, note: string) =>
     `  ${markOf(installed ? 'verified' : 'blocked', style)} ${name.padEnd(15)} ${note}`
-  const advice =
-    seal.reason && process.platform === 'linux'
-      ? ['  Install bubblewrap, and allow it user namespaces, for an enforced seal.']
-      : []
+  const fix = `${sandboxFix}\nUntil then, a command that starts an agent needs --no-sandbox.`
+  const advice = seal.reason ? [fix.replace(/^/gm, '  ')] : []
   printResult(options, { isolation: seal.isolation, reason: seal.reason ?? null, state, agents, runners: found }, () =>
     [
       `Seal: ${sealText(seal)}`,

@@ -9,11 +9,12 @@ import type { Results } from '../measures/results.js'
 import { reviewersOf } from '../measures/review.js'
 import { readStudy } from '../measures/study.js'
 import { plainText } from '../support/text.js'
+import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { askedText, claimsText, recallText, reviewText } from './experiment-text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 import { watching } from './watch.js'
 
-interface AskingOptions extends OutputOptions, Omit<ReviewDesign, 'agent'> {
+interface AskingOptions extends OutputOptions, SandboxOption, Omit<ReviewDesign, 'agent'> {
   agent?: string
   agentCmd?: string
   model?: string
@@ -45,7 +46,11 @@ export async function claims(folder: string, options: AskingOptions, args: strin
 
 function designOf(options: AskingOptions, args: string[]): PanelDesign {
   const { agent, agentCmd: command, model, name, timeout: timeoutMs, allowHost: hosts } = options
-  return { ...options, agent: { agent, command, name, models: model ? [model] : [], args, hosts, timeoutMs } }
+  return {
+    ...options,
+    ...sandboxChoiceOf(options),
+    agent: { agent, command, name, models: model ? [model] : [], args, hosts, timeoutMs },
+  }
 }
 
 /** The exports gain the experiment's columns. */

@@ -1,13 +1,19 @@
 import { chooseAgent } from '../agents/choose.js'
 import type { MineOptions } from '../mine/dig.js'
 import { type Account, type Mined, mine } from '../mine/mine.js'
+import { requireSandboxOnMachine } from '../sandbox/seal.js'
+import { stateFolder } from '../store/state-folder.js'
 import { formatDuration } from '../support/duration.js'
 import { InputError } from '../support/errors.js'
 import { count, plainText } from '../support/text.js'
+import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 import { watching } from './watch.js'
 
-interface Flags extends OutputOptions, Omit<MineOptions, 'writer' | 'surface' | 'checkTimeoutMs' | 'testTimeoutMs'> {
+interface Flags
+  extends OutputOptions,
+    SandboxOption,
+    Omit<MineOptions, 'writer' | 'surface' | 'checkTimeoutMs' | 'testTimeoutMs'> {
   writer?: string
   writerCmd?: string
   model?: string
@@ -28,6 +34,7 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
     checkTimeoutMs: flags.checkTimeout,
     testTimeoutMs: flags.testTimeout,
   }
+  if (options.writer) await requireSandboxOnMachine(stateFolder(), options.writer.agent)
   const mined = await watching((watcher, view) => {
     const onStage = (text: string, isNews: boolean) => (isNews ? view.print([plainText(text)]) : view.show(text, ''))
     return mine(repositories, options, { ...watcher, onStage })
@@ -44,14 +51,15 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
   return barren.length === 0 ? exitCodes.passed : exitCodes.failed
 }
 
-function writerFor({ writer, writerCmd, model }: Flags): MineOptions['writer'] {
+function writerFor(flags: Flags): MineOptions['writer'] {
+  const { writer, writerCmd, model } = flags
   if (writer !== undefined && writerCmd !== undefined) throw new InputError('Give --writer or --writer-cmd, not both.')
   if (writerCmd?.trim() === '') throw new InputError('--writer-cmd is empty. Give the command that writes a request.')
   if (writer === undefined && writerCmd === undefined) {
     if (model !== undefined) throw new InputError('--model is for the writer. Give --writer too.')
     return undefined
   }
-  const agent = chooseAgent({ name: writer, command: writerCmd, model, args: [] })
+  const agent = chooseAgent({ name: writer, command: writerCmd, model, args: [], ...sandboxChoiceOf(flags) })
   // A command may hold a key, and the name goes into files that get shared.
   const name = [writer === undefined || writer.startsWith('acp:') ? 'a command' : agent.name, model]
     .filter(Boolean)

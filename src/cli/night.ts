@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import type { Ended } from '../engine/launch.js'
 import type { Watcher } from '../engine/progress.js'
+import { maskRun } from '../report/mask.js'
 import { styleFor } from '../report/style.js'
 import { type Summary, summarize } from '../report/summary.js'
 import { summaryText } from '../report/summary-text.js'
@@ -14,7 +15,7 @@ import { watching } from './watch.js'
 export async function seeThrough(options: OutputOptions, run: (watcher: Watcher) => Promise<Ended>): Promise<number> {
   const release = keepAwake()
   const ended = await watching(run).finally(release)
-  const summary = summarize(ended)
+  const summary = summarize(maskRun(ended))
   printResult(options, summary, () => `\n${summaryText(summary, styleFor(process.stdout))}`)
   if (ended.onFinish) await notify(ended.onFinish, ended.state.started.root, summary)
   return exitCodes[summary.outcome]

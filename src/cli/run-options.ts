@@ -1,16 +1,18 @@
-import type { Flags } from '../engine/flags.js'
+import type { Flags, GivenFlags } from '../engine/flags.js'
+import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import type { OutputOptions } from './output.js'
 
 /** What `run` and `resume` share, as the command line gives it. */
 export interface RunOptions
   extends OutputOptions,
+    SandboxOption,
     Pick<Flags, 'agent' | 'agentCmd' | 'model' | 'repairs' | 'budget' | 'onFinish'> {
   timeout?: number
   silence?: number
   maxWait?: number
 }
 
-export function flagsOf(options: RunOptions, agentArgs: string[]): Flags {
+export function flagsOf(options: RunOptions, agentArgs: string[]): GivenFlags {
   const { agent, agentCmd, model, repairs, budget, onFinish, timeout, silence, maxWait } = options
   const limits = { timeoutMs: timeout, silenceMs: silence, maxWaitMs: maxWait }
   return {
@@ -21,6 +23,7 @@ export function flagsOf(options: RunOptions, agentArgs: string[]): Flags {
     budget,
     onFinish,
     ...limits,
+    ...sandboxChoiceOf(options),
     agentArgs: agentArgs.length > 0 ? agentArgs : undefined,
   }
 }

@@ -4,11 +4,12 @@ import type { Progress } from '../engine/progress.js'
 import type { PlannedAttempt } from '../store/benchmark.js'
 import { clip, oneLine, plainText } from '../support/text.js'
 import { nameOf } from './bench-progress.js'
+import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 import { type ServerFlags, serverIn } from './server-flags.js'
 import { watching } from './watch.js'
 
-export interface WorkerFlags extends OutputOptions, ServerFlags {
+export interface WorkerFlags extends OutputOptions, ServerFlags, SandboxOption {
   temporal: string
   jobs?: number
 }
@@ -32,6 +33,7 @@ export async function worker(flags: WorkerFlags): Promise<number> {
     }
     view.show('Worker', 'starting')
     return runWorker(serverIn(flags.temporal, flags), {
+      ...sandboxChoiceOf(flags),
       jobs,
       signal,
       onProgress,

@@ -2,10 +2,11 @@ import { chooseAgent } from '../agents/choose.js'
 import type { Step } from '../chain/chain.js'
 import type { Plan } from '../chain/plan.js'
 import { writeCheck } from '../chain/write-check.js'
-import type { Flags } from '../engine/flags.js'
+import { commandLineOf, type GivenFlags } from '../engine/flags.js'
 import { withGrader } from '../engine/inspect.js'
 import type { Watcher } from '../engine/progress.js'
 import { findStep, openProject } from '../engine/project.js'
+import { requireSandbox } from '../sandbox/require-sandbox.js'
 import { captureStart } from '../store/start.js'
 import { addUsage, type Usage } from '../store/usage.js'
 import { InputError } from '../support/errors.js'
@@ -20,7 +21,7 @@ export interface Drafted {
   usage: Usage
 }
 
-type Choice = Pick<Flags, 'agent' | 'agentCmd' | 'model' | 'agentArgs' | 'timeoutMs'>
+type Choice = Pick<GivenFlags, 'noSandbox' | 'agent' | 'agentCmd' | 'model' | 'agentArgs' | 'timeoutMs'>
 
 /** Drafts checks for one step, or for each that has none that a machine runs, and keeps them for a person to accept. */
 export async function draftChecks(
@@ -43,14 +44,16 @@ export async function draftChecks(
     command: choice.agentCmd,
     model: choice.model ?? (isPlanned ? settings.model : undefined),
     args: choice.agentArgs ?? [],
+    noSandbox: choice.noSandbox,
   })
   const drafted: Drafted = { proposals: [], discarded: [], usage: {} }
-  const options = { ...watcher, agentCommand: choice.agentCmd }
+  const options = { ...watcher, agentCommand: commandLineOf(choice) }
   await withGrader(
     project,
     options,
     (store) => captureStart(root, store, project, undefined),
-    async (grader) => {
+    async (grader, seal) => {
+      requireSandbox(seal, agent)
       for (const step of steps) {
         grader.host.doing(`drafting checks for step ${step.id}`)
         const { ideas, discarded, usage } = await gatherIdeas(grader, agent, step, choice.timeoutMs)

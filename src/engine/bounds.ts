@@ -2,9 +2,11 @@ import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { type ChainFolder, isChainFolder } from '../chain/folder/manifest.js'
 import { virtualenvIn } from '../environment/python.js'
+import { expand } from '../environment/variables.js'
 import { commandsOf } from '../grading/layout.js'
 import { homeFolder } from '../sandbox/home.js'
-import { displacedPathsIn, displacedTools, searchPath } from '../sandbox/tools.js'
+import { namedInHome, neededByAgent, toolsOutsideHome } from '../sandbox/home-needs.js'
+import { displacedPathsIn, searchPath } from '../sandbox/tools.js'
 import type { Bounds } from '../sandbox/views.js'
 import { askGit } from '../store/git.js'
 import { placesOf } from '../store/repository.js'
@@ -34,20 +36,26 @@ export async function boundsOf(project: Project, links: string[], agentCommand =
   const isInSight = (path: string) => !hidden.some((folder) => isWithin(path, folder))
 
   const suites = Array.isArray(settings.suite) ? settings.suite.map(({ command }) => command ?? '') : []
-  const judges = displacedPathsIn([...suites, ...settings.always, ...commandsOf(plan.chain), ...links])
+  const judging = [...suites, ...settings.always, ...commandsOf(plan.chain), ...links]
+  const preparing = [settings.setup ?? '', settings.build ?? '', ...Object.values(settings.env)]
+  const judges = displacedPathsIn(judging)
   const script = scriptOf(agentCommand)
   const isLent =
     script && places.some((place) => isWithin(script, place)) && !sealed.some((path) => isWithin(script, path))
   return {
     hidden,
     tools: [
-      ...[...displacedTools(), ...judges].filter(isInSight),
+      ...[...toolsOutsideHome(), ...judges].filter(isInSight),
       lentVirtualenv(project) ?? [],
       isLent ? script : [],
     ].flat(),
-    mentioned: displacedPathsIn([settings.setup ?? '', settings.build ?? '', ...Object.values(settings.env)]).filter(
-      isInSight,
-    ),
+    mentioned: displacedPathsIn(preparing).filter(isInSight),
+    planNeeds: namedInHome([
+      ...judging,
+      ...preparing.map((text) => expand(text, process.env)),
+      JSON.stringify(settings.services),
+    ]),
+    agentNeeds: neededByAgent(agentCommand),
     allow: settings.allow,
   }
 }

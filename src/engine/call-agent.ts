@@ -50,7 +50,12 @@ export async function callAgent(
     // The agent counts at its own prices, so it cannot keep a budget that is counted at the user's.
     const budget =
       limits.budget && !limits.prices ? limits.budget - (spendingOf(recorder.state).usage.cost ?? 0) : undefined
-    const call = watchedCall(agent, { ...turn, budget }, { workplace, home, watchdog, onEvent, onOutput })
+    const isUnsandboxed = grader.host.sandbox.name === 'none'
+    const call = watchedCall(
+      agent,
+      { ...turn, budget, isUnsandboxed },
+      { workplace, home, watchdog, onEvent, onOutput },
+    )
     // Only a sandbox keeps the agent from changing the grader's checkout after it has been looked over.
     const reply = await meanwhile(call, () => isolation === 'enforced' && grader.installations.lookAhead())
     return { reply, cause: watchdog.cause, testRun: agent.isOpaque ? undefined : testRun }

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { Agent, AgentEvent } from '../agents/agent.js'
 import type { Host } from '../environment/host.js'
 import { Workplace } from '../environment/workplace.js'
+import { requireSandbox } from '../sandbox/require-sandbox.js'
 import type { Limits } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import type { Ignores } from '../store/ignores.js'
@@ -39,6 +40,7 @@ const usualLimits = { timeoutMs: 30 * 60_000, silenceMs: 15 * 60_000, maxWaitMs:
 
 /** Calls an agent once, outside any run: in a new conversation, and a sandboxed workspace that is then thrown away. */
 export async function consult(host: Host, agent: Agent, question: Question): Promise<Answer> {
+  requireSandbox(host, agent)
   const parent = join(stateFolder(), 'consulting')
   mkdirSync(parent, { recursive: true, mode: 0o700 })
   const home = mkdtempSync(join(parent, 'agent-'))
@@ -63,7 +65,8 @@ async function ask(host: Host, agent: Agent, workplace: Workplace, { about, prom
     if (event.type === 'usage') usage = addUsage(usage, event.usage)
   }
   const watching = { workplace, home, watchdog, onEvent }
-  const reply = await watchedCall(agent, { prompt, step: about, round: 1 }, watching).finally(() => watchdog.stop())
+  const turn = { prompt, step: about, round: 1, isUnsandboxed: host.sandbox.name === 'none' }
+  const reply = await watchedCall(agent, turn, watching).finally(() => watchdog.stop())
   if (host.signal.aborted) throw new Interrupted()
   if (reply.kind !== 'ended') throw new CannotRunError(reply.message)
   const ending = watchdog.cause ?? reply.ending

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Settings } from '../chain/chain.js'
+import type { SandboxChoice } from '../sandbox/require-sandbox.js'
 import type { Limits, Policy } from '../store/events.js'
 
 export const flags = z.object({
@@ -25,6 +26,9 @@ export const flags = z.object({
 /** Choices for one run. They win over the plan's settings, and last until a resume gives others. */
 export type Flags = z.infer<typeof flags>
 
+/** The flags of one command. Going without a sandbox is not among those that last: each command must ask for it. */
+export type GivenFlags = Flags & SandboxChoice
+
 export function mergeFlags(stored: Flags, given: Flags): Flags {
   const { agent, agentCmd, model, agentArgs, ...rest } = stored
   const isNewAgent = (given.agent ?? given.agentCmd ?? agent ?? agentCmd) !== (agent ?? agentCmd)
@@ -32,6 +36,11 @@ export function mergeFlags(stored: Flags, given: Flags): Flags {
     ...(isNewAgent ? rest : stored),
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   }
+}
+
+/** The agent's command or name, with its arguments. */
+export function commandLineOf({ agentCmd, agent = '', agentArgs = [] }: Flags): string {
+  return [agentCmd ?? agent, ...agentArgs].join(' ')
 }
 
 export function policyOf(given: Flags, settings: Settings): Policy {

@@ -1,17 +1,21 @@
 import type { Agent } from '../agents/agent.js'
 import { Workplace } from '../environment/workplace.js'
 import type { Grader } from '../grading/assignment.js'
+import { requireSandbox } from '../sandbox/require-sandbox.js'
 import { Commits } from '../store/branch.js'
-import type { Event, Start } from '../store/events.js'
+import type { Event, RecordedEvent, Start } from '../store/events.js'
 import type { Journal } from '../store/journal.js'
+import { rememberSecrets } from '../store/secret-hashes.js'
+import type { Mask } from '../store/secrets.js'
 import type { Store } from '../store/store.js'
 import { type Attempt, Recorder } from './attempt.js'
-import { type Flags, limitsOf, policyOf } from './flags.js'
+import { commandLineOf, type Flags, limitsOf, policyOf } from './flags.js'
 import { openGrader } from './grader.js'
 import { gradingsBy } from './gradings.js'
 import { sealedKeyOf } from './keys.js'
-import { maskFor } from './mask.js'
+import { maskEvent, maskWithRemembered, secretsOf } from './mask.js'
 import { collectCheckout, collectMends, workspaceOf } from './mending.js'
+import { mayCallAgent } from './needs-agent.js'
 import { outlineOf } from './outline.js'
 import { drive } from './perform.js'
 import type { Watcher } from './progress.js'
@@ -34,19 +38,23 @@ interface Parts {
   chosen: Flags
   agent: Agent | undefined
   watcher: Watcher
+  /** The events so far, in a resume. */
+  past?: readonly RecordedEvent[]
 }
 
 /** Takes a run up under the plan as it stands, and drives it. `begin` records that, and gives the journal. */
-export async function launch(parts: Parts, begin: (launched: Launched) => Journal): Promise<Ended> {
-  const { folder, project, store, start, chosen, agent, watcher } = parts
+export async function launch(parts: Parts, begin: (launched: Launched, mask: Mask) => Journal): Promise<Ended> {
+  const { folder, project, store, start, chosen, agent, watcher, past } = parts
   const { chain } = project.plan
   const limits = limitsOf(chosen, chain.settings)
   const sealedKey = sealedKeyOf(project)
   const attended = agent === undefined
+  const secrets = secretsOf(project, chosen)
   const options = {
     ...watcher,
     roundLimitMs: limits.timeoutMs,
-    agentCommand: chosen.agentCmd,
+    agentCommand: commandLineOf(chosen),
+    secrets: project.plan.folder ? undefined : secrets,
     isAttended: attended,
     author: `${chosen.model} ${agent?.name}`,
   }
@@ -55,7 +63,7 @@ export async function launch(parts: Parts, begin: (launched: Launched) => Journa
     if ((attended || agent.isOpaque) && limits.budget !== undefined) {
       watcher.onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
     }
-    const journal = begin({
+    const launched: Launched = {
       type: 'launched',
       outline: outlineOf(project, grader.sealed, attended),
       policy: policyOf(chosen, chain.settings),
@@ -66,9 +74,20 @@ export async function launch(parts: Parts, begin: (launched: Launched) => Journa
       isolation: seal.isolation,
       sealedKey,
       flags: await store.add(JSON.stringify(chosen)),
-    })
-    journal.mask = maskFor(project, chosen)
-    const recorder = new Recorder(journal, watcher.onProgress)
+    }
+    if (agent && seal.isolation !== 'enforced' && (!past || mayCallAgent(past, launched))) requireSandbox(seal, agent)
+    rememberSecrets(folder, secrets)
+    const mask = maskWithRemembered(secrets, [folder])
+    const journal = begin(launched, mask)
+    journal.mask = mask
+    // A recorded event has the names of its tests whole.
+    const recorder = new Recorder(journal, (progress) =>
+      watcher.onProgress?.(
+        progress.type === 'recorded' && progress.event.type === 'graded'
+          ? { ...progress, event: maskEvent(progress.event, mask) }
+          : progress,
+      ),
+    )
     const { state } = recorder
     const current = chain.steps.find(({ id }) => !state.kept.some(({ step }) => step === id))
     if (!attended) await collectMends(folder, store, project, recorder)

@@ -1,24 +1,61 @@
 import { join } from 'node:path'
 import { adapters } from '../agents/registry.js'
 import { settingsFilesOf } from '../sandbox/agent-state.js'
-import { type Mask, maskOf, secretsInFile, secretValues } from '../store/secrets.js'
+import { allowedForSetup, readableCredentials } from '../sandbox/credentials.js'
+import type { RecordedEvent } from '../store/events.js'
+import { recallSecrets } from '../store/secret-hashes.js'
+import { isSettingsFile, type Mask, maskOf, secretsAt, secretValues } from '../store/secrets.js'
+import { namesIn } from '../support/paths.js'
 import type { Flags } from './flags.js'
 import type { Project } from './project.js'
 
-/** Masks the secrets that an agent or a check could print: those in its environment, its settings and copied files. */
-export function maskFor({ root, plan, copies }: Project, flags: Flags): Mask {
-  const copied = copies.flatMap((path) => secretsInFile(join(root, path)))
-  return agentMask(flags, [...secretValues(plan.chain.settings.env), ...copied])
+/** Fields by which a report finds a step, a file or a git object. */
+const references = new Set([
+  ...['type', 'at', 'run', 'root', 'plan', 'id', 'step', 'buildsOn', 'base', 'tree', 'head', 'commit', 'branch'],
+  ...['ref', 'key', 'keys', 'sealedKey', 'settingsKey', 'flags', 'start', 'copies', 'sealed', 'held'],
+])
+
+/** The secrets that the agent, `setup` or a check can come by: in the environment, settings and copied files. */
+export function secretsOf({ root, plan, copies }: Project, flags: Flags): string[] {
+  const { env, allow } = plan.chain.settings
+  const files = [...copies.map((path) => join(root, path)), ...readableCredentials(allowedForSetup(allow))]
+  return [...new Set([...secretValues(env), ...files.flatMap(secretsAt), ...agentSecrets(flags)])]
 }
 
-/** Masks an agent's own secrets, and `more`. */
-export function agentMask(flags: Flags, more: string[] = []): Mask {
-  return maskOf([...more, ...agentSecrets(flags)])
+export function maskFor(project: Project, flags: Flags): Mask {
+  return maskOf(secretsOf(project, flags))
+}
+
+/** Masks `secrets`, and those that an earlier process remembered in one of `folders`. */
+export function maskWithRemembered(secrets: string[], folders: string[]): Mask {
+  const [recall, mask] = [recallSecrets(folders), maskOf(secrets)]
+  return (text) => {
+    const recalled = recall(text)
+    return recalled.length === 0 ? mask(text) : maskOf([...secrets, ...recalled])(text)
+  }
+}
+
+/** An event as it may be shown. The journal keeps the names of tests and files whole, because grading matches them. */
+export function maskEvent(event: RecordedEvent, mask: Mask): RecordedEvent {
+  const masked = (value: unknown): unknown => {
+    if (typeof value === 'string') return mask(value)
+    if (Array.isArray(value)) return value.map(masked)
+    if (value === null || typeof value !== 'object') return value
+    const entries = Object.entries(value)
+    return Object.fromEntries(entries.map(([key, inner]) => [key, references.has(key) ? inner : masked(inner)]))
+  }
+  return masked(event) as RecordedEvent
+}
+
+/** Masks an agent's own secrets. */
+export function agentMask(flags: Flags): Mask {
+  return maskOf(agentSecrets(flags))
 }
 
 export function agentSecrets({ agentCmd = '', agent = '', agentArgs = [] }: Flags): string[] {
   const words = [agentCmd, agent, ...agentArgs].join(' ').matchAll(/(?:--([\w-]+)[= ]|(\w+)=)["']?([^\s"']+)/g)
-  const given = [...words].map(([, flag, name, value]) => ({ [name ?? flag?.replaceAll('-', '_') ?? '']: value }))
-  const files = adapters.flatMap(({ state }) => state().flatMap(settingsFilesOf))
-  return [...[process.env, ...given].flatMap(secretValues), ...files.flatMap(secretsInFile)]
+  const given = [...words].map(([, flag, name, value]) => ({ [name ?? flag ?? '']: value }))
+  const places = adapters.flatMap(({ state }) => state().flatMap(settingsFilesOf))
+  const files = places.filter((path) => isSettingsFile(path) && namesIn(path).length === 0)
+  return [...[process.env, ...given].flatMap(secretValues), ...files.flatMap(secretsAt)]
 }

@@ -12,10 +12,9 @@ import { InputError } from '../support/errors.js'
 import { readJson, writeJson } from '../support/json.js'
 import { removePath } from '../support/paths.js'
 import { readPlanOrBacklog } from './backlog.js'
-import { type Flags, flags, mergeFlags } from './flags.js'
+import { type Flags, flags, type GivenFlags, mergeFlags } from './flags.js'
 import { fold } from './fold.js'
 import { type Ended, type Launched, launch } from './launch.js'
-import { maskFor } from './mask.js'
 import type { Watcher } from './progress.js'
 import { openProject, type Project } from './project.js'
 import { intentIn, journalIn, lockRun, newRun, storeIn } from './runs.js'
@@ -25,7 +24,7 @@ import type { State } from './state.js'
 export async function startRun(
   root: string,
   plan: Plan,
-  given: Flags & { from?: string },
+  given: GivenFlags & { from?: string },
   watcher: Watcher = {},
 ): Promise<Ended> {
   const project = await openProject(root, plan, given.attended)
@@ -35,7 +34,7 @@ export async function startRun(
       `${plan.path}:${unwritten.line}: Step ${unwritten.id} is still the placeholder. Say what the agent should do.`,
     )
   const chosen = flags.parse(given)
-  const agent = agentFor(project, chosen)
+  const agent = agentFor(project, chosen, given)
   const { id, folder } = newRun(root)
   const lock = lockRun(folder)
   try {
@@ -46,10 +45,10 @@ export async function startRun(
     const origin = given.from
       ? { commit: start.head, edits: [] }
       : await new Commits(root, store).origin(start, project.isLeftOut)
-    return await launch({ folder, project, store, start, chosen, agent, watcher }, (launched) => {
+    return await launch({ folder, project, store, start, chosen, agent, watcher }, (launched, mask) => {
       // A run exists only once its journal says enough to resume it.
       const draft = Journal.create(`${journalIn(folder)}.draft`)
-      draft.mask = maskFor(project, chosen)
+      draft.mask = mask
       draft.append({ type: 'started', run: id, root, plan: plan.path, detected: plan.detected, start, origin }, 0)
       draft.append(launched, 1)
       renameSync(draft.path, journalIn(folder))
@@ -63,7 +62,7 @@ export async function startRun(
 }
 
 /** Goes on with a run, under its plan as that now stands. */
-export async function resumeRun(folder: string, given: Flags, watcher: Watcher = {}): Promise<Ended> {
+export async function resumeRun(folder: string, given: GivenFlags, watcher: Watcher = {}): Promise<Ended> {
   const lock = lockRun(folder)
   try {
     if (!existsSync(journalIn(folder))) return await beginAgain(folder, given, watcher)
@@ -72,10 +71,11 @@ export async function resumeRun(folder: string, given: Flags, watcher: Watcher =
     const project = await reopenProject(state)
     const store = new Store(storeIn(folder))
     const chosen = mergeFlags(await storedFlags(store, state), flags.parse(given))
-    const agent = agentFor(project, chosen)
-    return await launch({ folder, project, store, start: state.started.start, chosen, agent, watcher }, (launched) => {
+    const agent = agentFor(project, chosen, given)
+    const parts = { folder, project, store, start: state.started.start, chosen, agent, watcher, past: journal.events }
+    return await launch(parts, (launched, mask) => {
       refuseChanges(state, launched)
-      journal.mask = maskFor(project, chosen)
+      journal.mask = mask
       journal.append(launched, state.sequence)
       return journal
     })
@@ -86,14 +86,14 @@ export async function resumeRun(folder: string, given: Flags, watcher: Watcher =
 
 const intent = z.object({ root: z.string(), plan: z.string(), given: flags.extend({ from: z.string().optional() }) })
 
-async function beginAgain(folder: string, more: Flags, watcher: Watcher): Promise<Ended> {
+async function beginAgain(folder: string, more: GivenFlags, watcher: Watcher): Promise<Ended> {
   const found = readJson(intentIn(folder), intent)
   if (!found) throw new InputError('This run was stopped before it began. Start a new one with `tieoff run`.')
   const { root, plan, given } = found
   const ended = await startRun(
     root,
     await readPlanOrBacklog(plan, root),
-    { ...mergeFlags(given, more), from: given.from },
+    { ...mergeFlags(given, more), from: given.from, noSandbox: more.noSandbox },
     watcher,
   )
   removePath(folder)
@@ -116,7 +116,8 @@ async function storedFlags(store: Store, { launch }: State): Promise<Flags> {
   return flags.parse(JSON.parse((await store.read(launch.flags)).toString()))
 }
 
-function agentFor({ plan }: Project, { agent, agentCmd, model, agentArgs = [], attended }: Flags): Agent | undefined {
+function agentFor({ plan }: Project, chosen: Flags, { noSandbox }: GivenFlags): Agent | undefined {
+  const { agent, agentCmd, model, agentArgs = [], attended } = chosen
   if (attended) return undefined
   const { settings } = plan.chain
   const isPlanned = agentCmd === undefined && (agent ?? settings.agent) === (settings.agent ?? agent)
@@ -125,6 +126,7 @@ function agentFor({ plan }: Project, { agent, agentCmd, model, agentArgs = [], a
     command: agentCmd,
     model: model ?? (isPlanned ? settings.model : undefined),
     args: agentArgs,
+    noSandbox,
   })
 }
 

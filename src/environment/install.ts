@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync } from 'node:fs'
+import { allowedForSetup } from '../sandbox/credentials.js'
 import { outputOf } from '../sandbox/process.js'
 import { openView } from '../sandbox/views.js'
 import { assetPath } from '../support/assets.js'
@@ -37,15 +38,16 @@ export class SetupFailed extends CannotRunError {
 /** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */
 export async function install(host: Host, place: Place, caches: string, read: string[] = []) {
   const { setup, python } = host.recipe
+  const bounds = { ...host.bounds, allow: allowedForSetup(host.bounds.allow) }
   mkdirSync(place.virtualenv, { recursive: true })
   const run = (argv: string[], cwd: string) => {
-    const view = openView(host.bounds, {
+    const view = openView(bounds, {
       write: [place.folder, place.virtualenv],
       read,
       home: { store: caches, keep: true },
     })
     // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
-    const env = { UV_COMPILE_BYTECODE: '1', ...variablesFor(host, place, false) }
+    const env = { UV_COMPILE_BYTECODE: '1', ...variablesFor({ ...host, bounds }, place, false) }
     return runOn(host, { argv, cwd, env, timeoutMs: limitMs }, view)
   }
   if (python?.installs && namesIn(place.virtualenv).length === 0) {

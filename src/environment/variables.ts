@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { inheritedEnvironment } from '../sandbox/credentials.js'
+import { credentials, inheritedEnvironment } from '../sandbox/credentials.js'
 import { searchPath } from '../sandbox/tools.js'
 import { isWithin } from '../support/paths.js'
 import type { Host } from './host.js'
@@ -21,7 +21,7 @@ export function virtualenvOf({ recipe }: Host, place: Place): string | undefined
 export type Variables = Record<string, string>
 
 /** Replaces `$NAME` and `${NAME}`, where they are known. */
-function expand(text: string, env: Variables): string {
+export function expand(text: string, env: Partial<Variables>): string {
   return text.replace(/\$(?:\{(\w+)\}|(\w+))/g, (whole, braced, bare) => env[braced ?? bare] ?? whole)
 }
 
@@ -31,7 +31,8 @@ function expand(text: string, env: Variables): string {
  */
 export function variablesFor(host: Host, place: Place, sources: boolean, given: Variables = {}): Variables {
   const { root, python, env: planned } = host.recipe
-  const env = { ...inheritedEnvironment(host.bounds.allow), ...given }
+  const inherited = inheritedEnvironment(host.bounds.allow)
+  const env = { ...inherited, ...given }
   const moved = (entry: string) => (isWithin(entry, root) ? place.folder + entry.slice(root.length) : entry)
   const list = (entries: string[]) => entries.filter(Boolean).join(delimiter)
   const virtualenv = virtualenvOf(host, place)
@@ -48,7 +49,11 @@ export function variablesFor(host: Host, place: Place, sources: boolean, given: 
   env.UV_LINK_MODE ??= 'copy'
   if (existsSync(join(place.folder, 'pnpm-lock.yaml'))) env.npm_config_package_import_method ??= 'clone-or-copy'
 
-  for (const [name, value] of Object.entries(planned)) env[name] = expand(value, env)
+  // A plan that names a withheld variable asks for it.
+  const users = inheritedEnvironment(Object.keys(credentials))
+  const withheld = Object.entries(users).filter(([name, value]) => inherited[name] !== value && !(name in given))
+  const known = { ...env, ...Object.fromEntries(withheld) }
+  for (const [name, value] of Object.entries(planned)) env[name] = known[name] = expand(value, known)
   if (python && sources) {
     const roots = python.sourceRoots.map((folder) => join(place.folder, folder)).filter((folder) => existsSync(folder))
     env.PYTHONPATH = list([...roots, env.PYTHONPATH ?? ''])

@@ -1,21 +1,80 @@
-import { changedPaths, type Files } from '../store/files.js'
+import { blobOf, changedPaths, type Entry, type Files } from '../store/files.js'
+import { askGit } from '../store/git.js'
+import { recallSecrets } from '../store/secret-hashes.js'
+import { maskOf, spellingsOf } from '../store/secrets.js'
+import type { TreeId } from '../store/store.js'
 import type { Failure } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
 
+/** A file that has gained secrets, in its name or its content. */
+interface Leak {
+  path: string
+  secrets: string[]
+}
+
+type Change = Pick<Assignment, 'base' | 'folder'>
+
+// A larger file is not made into one string, so only the secrets that this process knows are found in it.
+const largestText = 64 * 2 ** 20
+
 /** A failure for each file into which the step has put a known secret. */
-export async function findLeaks(
-  { host: { store }, secrets = [] }: Grader,
-  { step, base }: Assignment,
-  snapshot: Files,
-): Promise<Failure[]> {
-  const before = await store.files(base)
-  const leaks: Failure[] = []
+export async function findLeaks(grader: Grader, assignment: Assignment, snapshot: Files): Promise<Failure[]> {
+  return (await leaksIn(grader, assignment, snapshot)).map(({ path, secrets }) => ({
+    test: maskOf(secrets)(path),
+    step: assignment.step.id,
+    message:
+      'holds the real value of a key, token or password, which must not be committed. Read it from the environment, or write a placeholder.',
+  }))
+}
+
+/** A tree with `[secret]` in place of each secret that it has gained since `base`, fit for the user's repository. */
+export async function withoutLeaks(grader: Grader, change: Change, tree: TreeId): Promise<TreeId> {
+  const { store } = grader.host
+  const files = new Map(await store.files(tree))
+  for (const { path, secrets } of await leaksIn(grader, change, files)) {
+    const entry = files.get(path) as Entry
+    // Latin-1 keeps every other byte as it is.
+    const content = secrets
+      .flatMap(spellingsOf)
+      .sort((a, b) => b.length - a.length)
+      .reduce(
+        (text, secret) => text.replaceAll(Buffer.from(secret).toString('latin1'), '[secret]'),
+        (await store.read(entry)).toString('latin1'),
+      )
+    files.delete(path)
+    files.set(maskOf(secrets)(path), await store.add(Buffer.from(content, 'latin1'), entry.split(' ')[0]))
+  }
+  return store.write(files)
+}
+
+async function leaksIn(grader: Grader, { base, folder }: Change, snapshot: Files): Promise<Leak[]> {
+  const { secrets: known, host } = grader
+  if (!known) return []
+  // A resume may come from a shell that lacks a variable which the agent has already copied.
+  const recall = recallSecrets(folder ? [folder] : [])
+  const before = await host.store.files(base)
+  const secretsOf = async (path: string, entry: Entry | undefined) => {
+    if (!entry) return []
+    const bytes = Buffer.concat([Buffer.from(`${path}\0`), await host.store.read(entry)])
+    const found = known.filter((secret) => spellingsOf(secret).some((spelling) => bytes.includes(spelling)))
+    return [...new Set([...found, ...recall(bytes.toString('utf8', 0, largestText))])]
+  }
+  const leaks: Leak[] = []
   for (const path of changedPaths(before, snapshot)) {
-    const [old, now] = await Promise.all(
-      [before.get(path), snapshot.get(path)].map((entry) => entry && store.read(entry)),
-    )
-    if (secrets.some((secret) => now?.includes(secret) && !old?.includes(secret)))
-      leaks.push({ test: path, step: step.id, message: 'holds a secret, which must not be committed. Take it out.' })
+    const now = await secretsOf(path, snapshot.get(path))
+    const old = now.length > 0 ? await secretsOf(path, before.get(path)) : []
+    const secrets: string[] = []
+    for (const secret of now) if (!old.includes(secret) && !(await wasTracked(grader, secret))) secrets.push(secret)
+    if (secrets.length > 0) leaks.push({ path, secrets })
   }
   return leaks
+}
+
+/** What the project held before the run is no secret from its repository. */
+async function wasTracked({ host: { store }, start }: Grader, secret: string): Promise<boolean> {
+  // git grep would take each line for a pattern of its own.
+  if (secret.includes('\n')) return false
+  const places = [start.tree, ...Object.values(start.committed).map(blobOf)]
+  const found = await askGit(['grep', '-l', '-F', '-f', '-', ...places], store.options({ input: secret }))
+  return Boolean(found)
 }

@@ -1,10 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { nameFor } from '../support/hash.js'
 import { isWithin, namesIn, realPath } from '../support/paths.js'
 import { type AgentState, returnLogins, stateMounts } from './agent-state.js'
 import { cachesOf } from './caches.js'
+import { sharedInHome } from './home-needs.js'
+import { homeFolder } from './home-paths.js'
 import type { Layer, Mount } from './sandbox.js'
 
 export interface Home {
@@ -16,15 +17,13 @@ export interface Home {
   agent?: { store: string; state: AgentState[] }
 }
 
-export function homeFolder(): string {
-  return realPath(homedir())
-}
+export { homeFolder }
 
 /**
- * The user's home folder, made so that nothing but a refreshed login reaches the real one. With `only`, it holds just
- * those paths and the hidden folders, and the caches hold just what is in the store.
+ * The user's home folder, made so that nothing but a refreshed login reaches the real one. It holds only the `shown`
+ * paths, the caches and the agent's state. With `hasOwnCaches`, the caches hold just what is in the store.
  */
-export function homeMounts({ store, keep, agent }: Home, only?: string[]): Mount[] {
+export function homeMounts({ store, keep, agent }: Home, shown: string[], hasOwnCaches = false): Mount[] {
   const home = homeFolder()
   if (home === '/') return []
   const layer = (folder: string, path: string, otherwise: Layer['otherwise']): Mount => {
@@ -37,12 +36,14 @@ export function homeMounts({ store, keep, agent }: Home, only?: string[]): Mount
     .map((state) => ({ ...state, path: realPath(resolve(home, state.path)) }))
     .filter(({ path }) => isMountable(path))
   const deep = [...cached, ...states.map(({ path }) => path), store]
+  const shared = sharedInHome()
 
   const mountsOf = (path: string): Mount[] => {
-    const isWanted = !only || relative(home, path).startsWith('.') || only.some((other) => isWithin(path, other))
-    if (!isWanted) return only.some((other) => isWithin(other, path)) ? entriesOf(path) : []
+    const isWanted = shown.some((other) => isWithin(path, other))
+    if (!isWanted && !shown.some((other) => isWithin(other, path))) return []
     const stats = lstatSync(path, { throwIfNoEntry: false })
     if (stats?.isSymbolicLink()) return [{ kind: 'link', path, target: readlinkSync(path) }]
+    if (!isWanted || shared.includes(path)) return entriesOf(path)
     if (!stats?.isDirectory()) return stats?.isFile() ? [{ kind: 'read', path }] : []
     // Rebuilt entry by entry: a deeper mount point may not exist yet, and no layer may lie over its own store.
     if (deep.some((other) => other !== path && isWithin(other, path))) return entriesOf(path)
@@ -55,7 +56,7 @@ export function homeMounts({ store, keep, agent }: Home, only?: string[]): Mount
   return [
     { kind: 'empty', path: home },
     ...entriesOf(home),
-    ...cached.map((path) => (only ? ownCache(path, store, agent?.store) : layer(store, path, 'store'))),
+    ...cached.map((path) => (hasOwnCaches ? ownCache(path, store, agent?.store) : layer(store, path, 'store'))),
     ...states.flatMap((state) => stateMounts(state, copyOf(agent?.store ?? store, state.path), inner)),
   ]
 }

@@ -4,7 +4,7 @@ import type { Command, Exit } from './process.js'
 /** How one absolute path looks from inside. All that no mount names is read-only, and a deeper mount wins. */
 export type Mount =
   | { kind: 'hide'; path: string }
-  /** With a `source`, which only bubblewrap takes, that is shown in its place. */
+  /** With a `source`, bubblewrap shows that in its place, and the macOS sandbox hides the path. */
   | { kind: 'read'; path: string; source?: string }
   /** Writes go to `source` instead, where the sandbox can remap paths. */
   | { kind: 'write'; path: string; source?: string }

@@ -6,7 +6,9 @@ import { removePath } from '../support/paths.js'
 import { oneLine } from '../support/text.js'
 import { bubblewrap } from './bubblewrap.js'
 import { inheritedEnvironment } from './credentials.js'
+import { toolsOutsideHome } from './home-needs.js'
 import { outputOf } from './process.js'
+import { mayRunUnsandboxed, requireSandbox, type SandboxChoice } from './require-sandbox.js'
 import type { Sandbox } from './sandbox.js'
 import { seatbelt } from './seatbelt.js'
 import { findProgram } from './tools.js'
@@ -52,6 +54,16 @@ export async function measureSeal(
     reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
   }
   return { isolation: 'tamper-evident', sandbox: unconfined, reason }
+}
+
+/** The seal that this machine gives, apart from any project. `state` is tieoff's state folder. */
+export function measureMachine(state: string): Promise<Seal> {
+  return measureSeal({ hidden: [state], tools: toolsOutsideHome(), mentioned: [], allow: [] }, state, [])
+}
+
+/** For a command that does long work, or makes a folder, before it first needs an agent. */
+export async function requireSandboxOnMachine(state: string, choice: SandboxChoice): Promise<void> {
+  if (!mayRunUnsandboxed(choice)) requireSandbox(await measureMachine(state), choice)
 }
 
 function candidates(): Sandbox[] {

@@ -1,9 +1,11 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { nameFor } from '../support/hash.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
-import { credentials, withheld } from './credentials.js'
+import { credentialMounts } from './credential-mounts.js'
 import { type Home, homeFolder, homeMounts } from './home.js'
+import { neededInHome } from './home-needs.js'
+import { allowedPaths } from './home-paths.js'
 import { clearMountPoints, privateFolder } from './private-folder.js'
 import { type Confinement, inOrder, type Mount } from './sandbox.js'
 import { displacedTools, temporaryFolders } from './tools.js'
@@ -16,11 +18,14 @@ export interface Bounds {
   tools: string[]
   /** Other paths that the plan mentions, which checks need to see. */
   mentioned: string[]
+  /** Places in the home folder that the plan's commands need, and those that only the agent does. */
+  planNeeds?: string[]
+  agentNeeds?: string[]
   /** The plan's `allow`. */
   allow: string[]
   /**
    * Set for a benchmark's agent, which shares nothing with the user's work or another attempt: it has temporary folders
-   * and caches of its own, and of the home folder only the settings. `lent` paths stay as they are in a run, and
+   * and caches of its own, and of the home folder only toolchains and settings. `lent` paths stay as they are in a run, and
    * `unseen` ones are hidden from the agent but not from `setup`.
    */
   apart?: { lent: string[]; unseen: string[] }
@@ -35,8 +40,12 @@ export interface Access {
 /** For the agent and for `setup`, which never meet a sealed file: they have the network and the real /tmp. */
 export function openView(bounds: Bounds, access: Access): Confinement {
   if (bounds.apart) return apartView(bounds, access, bounds.apart)
-  const shared = [...temporaryFolders(), ...allowedPaths(bounds.allow)]
-  const mounts = [...pins(bounds, shared), ...homeMounts(access.home), ...each('write', shared)]
+  const shared = [...temporaryFolders(), ...writablePaths(bounds)]
+  const mounts = [
+    ...pins(bounds, shared),
+    ...homeMounts(access.home, shownInHome(bounds, access)),
+    ...each('write', shared),
+  ]
   return { network: true, mounts: confine(mounts, bounds, access) }
 }
 
@@ -46,8 +55,11 @@ function apartView(bounds: Bounds, access: Access, { lent, unseen }: NonNullable
     store ? privateFolder(path, join(store, `${nameFor(path)}.private`)) : { kind: 'empty', path }
   const folders = [...temporaryFolders(), ...(home === '/' ? [] : [home])].map(own)
   const isTemporary = (path: string) => !isWithin(path, home) && temporaryFolders().some((top) => isWithin(path, top))
-  const shared = [...lent.filter(isTemporary), ...allowedPaths(bounds.allow)]
-  const ofHome = homeMounts(access.home, [...lent.filter((path) => isWithin(path, home)), ...displacedTools([home])])
+  const shared = [...lent.filter(isTemporary), ...writablePaths(bounds)]
+  // A folder of the user's that holds a program may hold a chain's answers too.
+  const settings = shownInHome(bounds, access).filter((path) => path.startsWith(`${home}/.`))
+  const lentOfHome = lent.filter((path) => isWithin(path, home))
+  const ofHome = homeMounts(access.home, [...settings, ...lentOfHome, ...displacedTools([home])], true)
   const shown = each('read', [...bounds.mentioned, ...lent])
   const base = [...pins(bounds, shared), ...ofHome, ...shown, ...folders, ...each('write', shared)]
   const mounts = [...confine(base, bounds, access), ...each('hide', store ? unseen : [])]
@@ -66,15 +78,20 @@ function pins(bounds: Bounds, shared: string[]): Mount[] {
 
 /** For code that runs beside sealed files: nothing that it writes can reach the agent. */
 export function closedView(bounds: Bounds, access: Access, network: boolean): Confinement {
-  const mounts = [...each('empty', temporaryFolders()), ...homeMounts(access.home), ...each('read', bounds.mentioned)]
+  const ofHome = homeMounts(access.home, shownInHome(bounds, access))
+  const mounts = [...each('empty', temporaryFolders()), ...ofHome, ...each('read', bounds.mentioned)]
   return { network, mounts: confine(mounts, bounds, access) }
 }
 
-function confine(base: Mount[], { hidden, tools, allow }: Bounds, { write, read = [] }: Access): Mount[] {
-  const secrets = withheld(allow).flatMap(({ paths }) => paths.map((path) => realPath(join(homeFolder(), path))))
+function shownInHome({ allow, planNeeds = [], agentNeeds = [] }: Bounds, { home }: Access): string[] {
+  const allowed = allowedPaths(allow).flatMap((path) => [path, realPath(path)])
+  return [...neededInHome(allow), ...allowed, ...planNeeds, ...(home.agent ? agentNeeds : [])]
+}
+
+function confine(base: Mount[], { hidden, tools, allow }: Bounds, { write, read = [], home }: Access): Mount[] {
   const shown: Mount[] = [
     ...each('empty', ['/run'].filter(existsSync)),
-    ...base.filter(({ path }) => ![...hidden, ...secrets].some((folder) => isWithin(path, folder))),
+    ...base.filter(({ path }) => !hidden.some((folder) => isWithin(path, folder))),
     ...each('read', [realPath('/etc/resolv.conf')].filter(isUnderRun)),
     ...each('read', [...tools, ...read]),
     ...each('write', write),
@@ -83,7 +100,14 @@ function confine(base: Mount[], { hidden, tools, allow }: Bounds, { write, read 
   const sockets = listeningSockets()
     .filter((path) => path !== agent && isShown(path, shown))
     .map((path) => parentsOf(path).find(isShutToSandbox) ?? path)
-  return [...shown, ...each('read', agent ? [agent] : []), ...each('hide', [...hidden, ...secrets, ...sockets])]
+  // Only bubblewrap can leave a file out of the home folder, so elsewhere every credential is in sight.
+  const isInSight = (path: string) =>
+    !hidden.some((folder) => isWithin(path, folder)) && (process.platform !== 'linux' || isShown(path, shown))
+  const covers = credentialMounts(allow, home.store, isInSight)
+  const isCovered = ({ path }: Mount) => covers.some((cover) => isWithin(path, cover.path))
+  const named = allowedPaths(allow).map(realPath)
+  const rest = shown.filter((mount) => !isCovered(mount) || named.includes(mount.path))
+  return [...rest, ...covers, ...each('read', agent ? [agent] : []), ...each('hide', [...hidden, ...sockets])]
 }
 
 function isUnderRun(path: string): boolean {
@@ -117,9 +141,8 @@ function isSocket(path: string): boolean {
   return existsSync(path) && lstatSync(path, { throwIfNoEntry: false })?.isSocket() === true
 }
 
-function allowedPaths(allow: string[]): string[] {
-  const paths = allow.filter((entry) => !Object.hasOwn(credentials, entry))
-  return paths.map((path) => realPath(resolve(homeFolder(), path.replace(/^~\/?/, ''))))
+function writablePaths({ allow }: Bounds): string[] {
+  return allowedPaths(allow).map(realPath)
 }
 
 function each(kind: 'read' | 'write' | 'hide' | 'empty', paths: string[]): Mount[] {

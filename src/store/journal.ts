@@ -5,8 +5,8 @@ import { type Event, type RecordedEvent, recordedEvent } from './events.js'
 import { journalFormat as format, readJournal } from './journal-file.js'
 import type { Mask } from './secrets.js'
 
-// Only free text is masked: a masked id or hash would no longer match.
-const freeText = new Set(['agent', 'claim', 'diff', 'message', 'notes', 'prompt', 'proof', 'reason', 'request', 'test'])
+// Only free text is masked. A masked hash or name of a test would no longer match, so reports mask those as they show them.
+const freeText = new Set(['agent', 'claim', 'diff', 'message', 'notes', 'prompt', 'reason', 'request'])
 
 /** An attempt's append-only record, one JSON document a line. */
 export class Journal {

@@ -1,44 +1,78 @@
 import { readFileSync, statSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, join } from 'node:path'
 import { parseEnv } from 'node:util'
+import { namesIn } from '../support/paths.js'
+import { isOrdinary, isSecretValue, secretsIn, urlCredentials } from '../support/secret-values.js'
+import { secretsInText } from '../support/secrets-in-text.js'
 import { decodeText } from '../support/text.js'
-
-const secretName = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?|AUTH|DSN)(_|$)/i
-const secretField = /"(?:\w*(?:key|token|secret|password)|access|refresh)"\s*:\s*"([^"\s]{16,})"/gi
-const shortest = 8
 
 const shapes = [
   /\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g,
   /\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|ya29\.[\w-]{20,})/g,
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----/g,
-  /(?<=:\/\/[^\s:@/]{1,100}:)[^\s@/]{4,}(?=@)/g,
 ]
+
+const envFile = /(^|\.)env(rc)?(\.|$)|\.vars$/
+const keyFile = /(^|[._-])(key|token|secret|password)(\.txt)?$/i
+const settingsFile = /\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|pem)$|^\.\w+rc$|^(credentials|id_\w+)$/
+const packagesFolder = /^(node_modules|vendor|site-packages|\.?venv|\.git)$/
+const [largestFile, mostEntries] = [10_000_000, 500]
 
 export type Mask = (text: string) => string
 
-/** The values among these variables that are secret, going by their names. */
+/** The secrets among these variables. */
 export function secretValues(variables: Record<string, string | undefined>): string[] {
-  return Object.entries(variables).flatMap(([name, value = '']) =>
-    secretName.test(name) && value.length >= shortest && !value.startsWith('/') ? [value] : [],
-  )
+  return Object.entries(variables).flatMap(([name, value = '']) => secretsIn(name, value))
 }
 
-/** The secrets in a `.env` or JSON file. Any other file, or one that cannot be read, has none. */
-export function secretsInFile(path: string): string[] {
-  try {
-    const [isJson, isDotted] = [path.endsWith('.json'), /(^|\.)env(\.|$)/.test(basename(path))]
-    if ((!isJson && !isDotted) || statSync(path).size > 10_000_000) return []
-    const text = decodeText(readFileSync(path))
-    if (!isJson) return secretValues(parseEnv(text) as Record<string, string>)
-    return [...text.matchAll(secretField)].map(([, value = '']) => value)
-  } catch {
-    return []
+/** Whether a file is named like one that holds settings or a key. */
+export function isSettingsFile(path: string): boolean {
+  return [envFile, keyFile, settingsFile].some((pattern) => pattern.test(basename(path)))
+}
+
+/** The secrets in a file, or in a folder's files of settings. What cannot be read has none. */
+export function secretsAt(path: string): string[] {
+  const places = [path]
+  const secrets: string[] = []
+  for (const place of places) {
+    try {
+      const stats = statSync(place, { throwIfNoEntry: false })
+      if (stats?.isDirectory() && !packagesFolder.test(basename(place))) {
+        const names = namesIn(place).slice(0, mostEntries - places.length)
+        places.push(...names.map((name) => join(place, name)))
+      } else if (stats?.isFile() && stats.size <= largestFile && (place === path || isSettingsFile(place)))
+        secrets.push(...secretsInFile(basename(place), decodeText(readFileSync(place))))
+    } catch {
+      // Neither the agent nor a check could read it.
+    }
   }
+  return secrets
 }
 
-/** Masks the given values, and anything shaped like a well-known key. */
+function secretsInFile(name: string, text: string): string[] {
+  if (envFile.test(name)) return secretValues(parseEnv(text) as Record<string, string>)
+  if (keyFile.test(name) && /^\S+$/.test(text.trim())) return [text.trim()].filter(isSecretValue)
+  return text.includes('\0') ? [] : secretsInText(text)
+}
+
+/** A secret as it is, and as JSON, a URL and base64 spell it. */
+export function spellingsOf(secret: string): string[] {
+  const bytes = Buffer.from(secret)
+  const base64 = bytes.subarray(0, bytes.length - (bytes.length % 3)).toString('base64')
+  return [
+    ...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(bytes.toString()), base64]),
+  ].filter((spelling) => spelling === secret || spelling.length >= 8)
+}
+
+/** Masks the given values, passwords in URLs, and anything shaped like a well-known key. */
 export function maskOf(secrets: string[]): Mask {
-  const longestFirst = [...new Set(secrets)].sort((a, b) => b.length - a.length)
-  return (text) =>
-    [...longestFirst, ...shapes].reduce<string>((masked, secret) => masked.replaceAll(secret, '[secret]'), text)
+  const longestFirst = [...new Set(secrets.flatMap(spellingsOf))].sort((a, b) => b.length - a.length)
+  const maskShape = (found: string) => (isOrdinary(found) ? found : '[secret]')
+  const maskPassword = (whole: string, user: string, password = '') =>
+    password.length < 4 || isOrdinary(password) ? whole : `${user}:[secret]@`
+  return (text) => {
+    const known = longestFirst.reduce((masked, secret) => masked.replaceAll(secret, '[secret]'), text)
+    const shaped = shapes.reduce((masked, shape) => masked.replace(shape, maskShape), known)
+    return shaped.replace(urlCredentials, maskPassword)
+  }
 }

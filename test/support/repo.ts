@@ -63,7 +63,9 @@ export function makeRepo(files, variables = {}) {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /^(PATH|LANG|TMPDIR|JAVA_HOME|PIP_.*|npm_config_cafile|.*_(CERTS?|BUNDLE|CERT_FILE))$/.test(name),
   )
-  const env = { ...Object.fromEntries([...inherited, ...kept]), HOME: home, TIEOFF_HOME: state, ...variables }
+  // A sandbox is still used wherever it works.
+  const own = { HOME: home, TIEOFF_HOME: state, TIEOFF_NO_SANDBOX: '1' }
+  const env = { ...Object.fromEntries([...inherited, ...kept]), ...own, ...variables }
   const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd()
   writeFiles(root, files)
   git('init', '-q', '-b', 'main')

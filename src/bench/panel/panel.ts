@@ -1,7 +1,9 @@
 import pLimit from 'p-limit'
 import type { Watcher } from '../../engine/progress.js'
 import { formatCost } from '../../engine/spending.js'
+import { requireSandboxOnMachine } from '../../sandbox/seal.js'
 import type { Benchmark } from '../../store/benchmark.js'
+import { stateFolder } from '../../store/state-folder.js'
 import type { Store, TreeId } from '../../store/store.js'
 import { addUsage, type Usage } from '../../store/usage.js'
 import { InputError, Interrupted, isTrouble, messageOf } from '../../support/errors.js'
@@ -11,7 +13,7 @@ import { placesNamed } from '../reach.js'
 import { Seats } from './seats.js'
 
 /** Who is asked about a finished benchmark, and within what bounds. */
-export interface PanelDesign extends Pick<Design, 'jobs' | 'budget' | 'hide' | 'lend'> {
+export interface PanelDesign extends Pick<Design, 'jobs' | 'budget' | 'hide' | 'lend' | 'noSandbox'> {
   agent: AgentDesign
   dryRun?: boolean
 }
@@ -44,13 +46,15 @@ export interface Asked {
   stopped?: string
 }
 
-export async function panellistOf({ agent: design, hide, lend }: PanelDesign): Promise<Panellist> {
+export async function panellistOf(panel: PanelDesign): Promise<Panellist> {
+  const { agent: design, hide, lend } = panel
   if ((design.agent ?? design.command) === undefined) throw new InputError('Name an agent with --agent or --agent-cmd.')
   const granted = placesNamed(lend)
   placesNamed(hide)
-  const [entrant] = await entrantsOf(design)
+  const [entrant] = await entrantsOf(design, panel)
   if (!entrant?.agent)
     throw new InputError(`${design.agent} cannot answer questions. Name a coding agent, or use --agent-cmd.`)
+  if (!panel.dryRun) await requireSandboxOnMachine(stateFolder(), panel)
   return { ...withGranted(entrant, granted), agent: entrant.agent }
 }
 

@@ -7,7 +7,7 @@ import type { Grader } from '../../grading/assignment.js'
 import { TestSurface } from '../../grading/surface.js'
 import { bubblewrap } from '../../sandbox/bubblewrap.js'
 import { withheld } from '../../sandbox/credentials.js'
-import { homeFolder } from '../../sandbox/home.js'
+import { placesInHome } from '../../sandbox/home-paths.js'
 import { askGit } from '../../store/git.js'
 import { stateFolder } from '../../store/state-folder.js'
 import { outermost, realPath } from '../../support/paths.js'
@@ -29,7 +29,7 @@ export async function openTaskSeat(
 ): Promise<Seat> {
   const { store, onProgress, signal = new AbortController().signal, roundLimitMs } = options
   const history = await askGit(['rev-parse', '--git-common-dir'], { cwd: task.root })
-  const credentials = withheld([]).flatMap(({ paths }) => paths.map((path) => resolve(homeFolder(), path)))
+  const credentials = placesInHome(withheld([]).flatMap(({ paths }) => paths))
   const places = [task.root, stateFolder(), ...(history ? [resolve(task.root, history)] : []), ...credentials]
   const sandbox = bubblewrap(programFor('bwrap'), false)
   const host: Host = {

@@ -4,6 +4,7 @@ import picomatch from 'picomatch'
 import type { WithAgent } from '../../engine/attempt.js'
 import { conversationOf } from '../../engine/call-agent.js'
 import { cachesIn, homeFolder, homeMounts } from '../../sandbox/home.js'
+import { placesInHome } from '../../sandbox/home-paths.js'
 import { isWithin, namesIn, realPath } from '../../support/paths.js'
 
 /**
@@ -14,7 +15,11 @@ export function homeOf({ desk, recorder, agent }: WithAgent, step: string) {
   const conversation = conversationOf(recorder.state.launch.policy, step)
   const folder = join(desk, 'conversations', conversation)
   const store = join(folder, 'home')
-  const mounts = homeMounts({ store: join(desk, 'unused'), keep: true, agent: { store, state: agent.state } }, [])
+  const mounts = homeMounts(
+    { store: join(desk, 'unused'), keep: true, agent: { store, state: agent.state } },
+    placesInHome(['.*']),
+    true,
+  )
   const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
   const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {
     const real = realPath(resolve(homeFolder(), path))

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import type { Watcher } from '../../engine/progress.js'
+import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
 import { type Lock, tryLock } from '../../store/lock.js'
 import { benchmarksFolder } from '../../store/state-folder.js'
 import { Store } from '../../store/store.js'
@@ -31,6 +32,7 @@ export class Site {
     private readonly jobs: number,
     /** More paths to keep from the agents. */
     private readonly hide: string[],
+    private readonly choice: SandboxChoice,
   ) {
     ;[this.#folder, this.#lock] = takeFolder()
     this.#clear()
@@ -44,7 +46,7 @@ export class Site {
   async meet({ agent, lend, storage }: Question): Promise<Entrant[]> {
     if (storage) await new Storage(new Store(join(this.#folder, 'store')), storage).check()
     const granted = placesNamed(lend)
-    return (await entrantsOf(agent)).map((entrant) => withGranted(entrant, granted))
+    return (await entrantsOf(agent, this.choice)).map((entrant) => withGranted(entrant, granted))
   }
 
   /** Safe to repeat, and to run while an earlier try is still running, here or elsewhere. */

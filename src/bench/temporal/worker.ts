@@ -5,6 +5,8 @@ import { hostname } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { agentMask } from '../../engine/mask.js'
 import type { Progress } from '../../engine/progress.js'
+import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
+import { requireSandboxOnMachine } from '../../sandbox/seal.js'
 import type { PlannedAttempt } from '../../store/benchmark.js'
 import { stateFolder } from '../../store/state-folder.js'
 import { assetPath } from '../../support/assets.js'
@@ -17,7 +19,7 @@ import { causeOf, connect, ownIdentity, type Server, serverOf } from './server.j
 import { Site } from './site.js'
 import { StorageError } from './storage.js'
 
-export interface WorkerOptions {
+export interface WorkerOptions extends SandboxChoice {
   jobs: number
   /** Stops the worker. Its steps go to the others. */
   signal: AbortSignal
@@ -32,13 +34,14 @@ const longestHeartbeatMs = 2000
 /** Performs the steps that a Temporal server hands out, until it is stopped. */
 export async function runWorker(given: TemporalServer, options: WorkerOptions): Promise<void> {
   const server = serverOf(given)
+  await requireSandboxOnMachine(stateFolder(), options)
   const { Runtime, DefaultLogger } = load('worker')
   await (await connect(server)).close()
   const logger = new DefaultLogger('ERROR', ({ message, meta }) =>
     options.onProgress({ type: 'warning', message: `Temporal: ${message} ${causeOf(meta?.error ?? '')}` }),
   )
   const code = await bundledWorkflows(logger)
-  const site = new Site(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [])
+  const site = new Site(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [], options)
   const telemetryOptions = { logging: { filter: 'ERROR', forward: {} } }
   const runtime = Runtime.install({ logger, shutdownSignals: [], telemetryOptions })
   try {

@@ -1,12 +1,26 @@
 import type { Command } from 'commander'
+import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
 import { duration, each } from '../values.js'
 
 /** The flags that choose one agent. `which` is the help of `--agent`, since its default differs between commands. */
 export function withAgent(command: Command, which: string): Command {
-  return withAgentArguments(command)
+  return withSandboxFlag(withAgentArguments(command))
     .option('--agent <name>', which)
     .option('--agent-cmd <command>', 'any shell command as the agent; it gets the prompt on stdin')
     .option('--model <model>', "the agent's model")
+}
+
+/** How Commander gives `--no-sandbox`. */
+export interface SandboxOption {
+  sandbox?: boolean
+}
+
+export function withSandboxFlag(command: Command): Command {
+  return command.option('--no-sandbox', 'start the agent even where no sandbox works, with all your rights')
+}
+
+export function sandboxChoiceOf({ sandbox }: SandboxOption): SandboxChoice {
+  return { noSandbox: sandbox === false }
 }
 
 export function withAgentArguments(command: Command): Command {

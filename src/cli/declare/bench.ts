@@ -1,6 +1,6 @@
 import { withServerFlags } from '../server-flags.js'
 import { dollars, duration, each, positive } from '../values.js'
-import { withAgentArguments, withReach, withWaits } from './agent-flags.js'
+import { withAgentArguments, withReach, withSandboxFlag, withWaits } from './agent-flags.js'
 import type { Declaring } from './declaring.js'
 
 const listed = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(',').map((part) => part.trim())]
@@ -28,6 +28,7 @@ export function declareBench({ command, exit, rest }: Declaring): void {
     .option('--round-cost <usd>', 'what to expect a round to cost, until some have been measured', dollars)
     .option('--timeout <duration>', 'time limit of a round (default: a task’s own, or 1h)', duration)
   withWaits(bench, "an attempt's")
+  withSandboxFlag(bench)
   withReach(bench)
     .option('--host-tools', "run Harbor tasks on this machine's tools, and not in their images")
     .option('--temporal <address>', 'have the workers of this Temporal server make the attempts')

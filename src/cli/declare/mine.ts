@@ -1,9 +1,10 @@
 import { availableParallelism } from 'node:os'
 import { duration, each, positive } from '../values.js'
+import { withSandboxFlag } from './agent-flags.js'
 import type { Declaring } from './declaring.js'
 
 export function declareMine({ command, exit }: Declaring): void {
-  command('mine <repo...>', "build chains of requests from a repository's history")
+  withSandboxFlag(command('mine <repo...>', "build chains of requests from a repository's history"))
     .requiredOption('--out <dir>', 'the folder to write the chains to')
     .option('--steps <n>', 'steps in a chain', positive, 20)
     .option('--chains <n>', 'chains from each repository', positive, 1)

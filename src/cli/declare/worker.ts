@@ -1,10 +1,13 @@
 import { withServerFlags } from '../server-flags.js'
 import { positive } from '../values.js'
+import { withSandboxFlag } from './agent-flags.js'
 import type { Declaring } from './declaring.js'
 
 export function declareWorker({ command, exit }: Declaring): void {
   const worker = command('worker', 'perform the steps of benchmarks that are run with --temporal')
     .requiredOption('--temporal <address>', 'the Temporal server, as HOST:PORT')
     .option('--jobs <n>', 'steps at a time (default: the cores, up to 4)', positive)
-  withServerFlags(worker).action(async (options) => exit((await import('../worker.js')).worker(options)))
+  withServerFlags(withSandboxFlag(worker)).action(async (options) =>
+    exit((await import('../worker.js')).worker(options)),
+  )
 }

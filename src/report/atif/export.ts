@@ -1,16 +1,17 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { z } from 'zod'
-import { agentMask } from '../../engine/mask.js'
 import { journalIn } from '../../engine/runs.js'
 import { transcriptPath } from '../../engine/transcript.js'
 import { readStored } from '../../measures/stored.js'
 import { attemptIn, benchmark, benchmarkIn, type PlannedAttempt } from '../../store/benchmark.js'
 import { Journal } from '../../store/journal.js'
+import type { Mask } from '../../store/secrets.js'
 import { InputError } from '../../support/errors.js'
 import { nameFor } from '../../support/hash.js'
 import { readJson } from '../../support/json.js'
 import { parentsOf } from '../../support/paths.js'
+import { reportMask } from '../mask.js'
 import { calledSteps, type Source, trajectoryOf } from './trajectory.js'
 
 const notes = 'Exported by tieoff.'
@@ -25,13 +26,12 @@ export function exportAtif(folder: string, typedOut: string): { trajectories: st
   if (planned.length === 0)
     throw new InputError(`No agent has been called in ${folder}, so there is nothing to export.`)
   for (const { path } of planned) ensureFree(path)
-  // Again, since a secret that was printed in pieces or escaped is whole only now.
-  const mask = agentMask({})
   for (const { source, step, path } of planned) {
     const trajectory = { ...trajectoryOf(source, step), notes }
+    // Again, since a secret that was printed in pieces or escaped is whole only now.
     const text = JSON.stringify(
       trajectory,
-      (_, value) => (typeof value === 'string' ? wellFormed(mask(value)) : value),
+      (_, value) => (typeof value === 'string' ? wellFormed(source.mask(value)) : value),
       2,
     )
     mkdirSync(dirname(path), { recursive: true })
@@ -50,7 +50,9 @@ function ensureFree(path: string): void {
     throw new InputError(`${path} exists, and tieoff did not write it. Move it, or give another --out.`)
 }
 
-function sourcesIn(folder: string): Source[] {
+type MaskedSource = Source & { mask: Mask }
+
+function sourcesIn(folder: string): MaskedSource[] {
   const attemptsOf = (top: string) =>
     existsSync(benchmarkIn(top)) ? readStored(benchmarkIn(top), benchmark, 'Restore it.').attempts : undefined
   if (existsSync(journalIn(folder))) {
@@ -66,12 +68,13 @@ function sourcesIn(folder: string): Source[] {
   })
 }
 
-function sourceIn(folder: string, attempt: PlannedAttempt | undefined): Source {
+function sourceIn(folder: string, attempt: PlannedAttempt | undefined): MaskedSource {
   const { events, parent } = new Journal(journalIn(folder))
   const folders = parent ? [folder, dirname(parent.path)] : [folder]
   return {
     id: basename(folder),
     events,
+    mask: reportMask(folder, events),
     model: attempt?.model ?? undefined,
     about: attempt && { chain: attempt.chain, arm: attempt.arm, attempt: attempt.attempt, scripted: attempt.scripted },
     transcriptOf(step, round) {

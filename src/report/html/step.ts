@@ -3,7 +3,7 @@ import type { Usage } from '../../store/usage.js'
 import type { Failure } from '../../store/verdict.js'
 import { formatDuration } from '../../support/duration.js'
 import { clip, count } from '../../support/text.js'
-import { type Evidence, maskFor, roomPerTurn } from '../story/evidence.js'
+import { type Evidence, roomPerTurn } from '../story/evidence.js'
 import type { StepStory, Story } from '../story/story.js'
 import { failuresOf, type Round, type Turn } from '../story/turns.js'
 import { endingNames, findingOf, sourceNames } from '../story/words.js'
@@ -40,7 +40,7 @@ export function stepBody(step: StepStory, story: Story, evidence: Evidence[]): H
       ['Commit', step.commit && html`<code>${step.commit.slice(0, 10)}</code>`],
       ['Work saved as', saved && html`<code>${saved}</code>`],
     ])}
-    ${step.needsApproval && disclosure('Its edits to the tests', diffView(maskFor(story)(step.needsApproval.diff), room).body, true)}
+    ${step.needsApproval && disclosure('Its edits to the tests', diffView(step.needsApproval.diff, room).body, true)}
     ${step.turns.map((turn) => turnView(turn, evidence[turn.index] ?? {}, room))}
   </div>`
 }

@@ -6,7 +6,7 @@ import { digestOf, transcriptPath } from '../../engine/transcript.js'
 import { layerNotes } from '../../environment/images/layer.js'
 import { benchmarkStoreIn } from '../../store/benchmark.js'
 import { askGit } from '../../store/git.js'
-import { type Mask, maskOf, secretsInFile, secretValues } from '../../store/secrets.js'
+import type { Mask } from '../../store/secrets.js'
 import { Store } from '../../store/store.js'
 import type { Story } from './story.js'
 import type { Turn } from './turns.js'
@@ -30,17 +30,10 @@ export function roomPerTurn({ turns }: Story): number {
 export function evidenceOf(story: Story): Promise<Evidence[]> {
   const storeFolder = story.within ? benchmarkStoreIn(story.within.benchmark) : storeIn(story.folder)
   const store = existsSync(join(storeFolder, 'HEAD')) ? new Store(storeFolder) : undefined
-  const mask = maskFor(story)
   return pLimit(4).map(story.turns, async (turn) => ({
-    diff: store && (await diffOf(store, turn, mask)),
+    diff: store && (await diffOf(store, turn, story.mask)),
     transcript: transcriptOf(story, turn),
   }))
-}
-
-/** The journal and the transcripts were masked as they were written. Snapshots are byte for byte. */
-export function maskFor({ state }: Story): Mask {
-  const copied = state.launch.copies.flatMap((path) => secretsInFile(join(state.started.root, path)))
-  return maskOf([...secretValues(process.env), ...copied])
 }
 
 async function diffOf(store: Store, { change }: Turn, mask: Mask): Promise<string | undefined> {
@@ -68,7 +61,8 @@ function transcriptOf(story: Story, { step, round }: Turn): Evidence['transcript
       .map((folder) => transcriptPath(folder, step, round.number))
       .flatMap((raw) => [digestOf(raw), raw])
       .find(existsSync)
-  return path ? tailOf(path, roomPerTurn(story)) : undefined
+  const tail = path ? tailOf(path, roomPerTurn(story)) : undefined
+  return tail && { ...tail, text: story.mask(tail.text) }
 }
 
 function tailOf(path: string, most: number): Evidence['transcript'] {

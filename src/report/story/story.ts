@@ -1,12 +1,15 @@
 import { dirname } from 'node:path'
 import { fold } from '../../engine/fold.js'
+import { maskEvent } from '../../engine/mask.js'
 import { journalOf, type Run } from '../../engine/runs.js'
 import type { State } from '../../engine/state.js'
 import { attemptIn, benchmark, benchmarkIn } from '../../store/benchmark.js'
 import type { OutlineStep, RecordedEvent } from '../../store/events.js'
 import type { Finding } from '../../store/findings.js'
 import { isLocked } from '../../store/lock.js'
+import type { Mask } from '../../store/secrets.js'
 import { readJson } from '../../support/json.js'
+import { reportMask } from '../mask.js'
 import { type StepSummary, type Summary, summarize } from '../summary.js'
 import { type Figures, figuresOf } from './figures.js'
 import { type Turn, turnsOf } from './turns.js'
@@ -25,6 +28,8 @@ export interface Story extends Run {
   steps: StepStory[]
   turns: Turn[]
   figures: Figures
+  /** For what lies beside the journal. The rest of the story is masked already. */
+  mask: Mask
   /** The time of the last event. */
   at: string
   /** Set for an attempt of a benchmark: that benchmark's folder, and the attempt whose first rounds this one shares. */
@@ -45,7 +50,9 @@ function benchmarkAround(folder: string): Story['within'] {
   return planned && { benchmark: around, isScripted: planned.scripted === true }
 }
 
-export function storyOf(folder: string, events: readonly RecordedEvent[], isLive = false): Story {
+export function storyOf(folder: string, recorded: readonly RecordedEvent[], isLive = false): Story {
+  const mask = reportMask(folder, recorded)
+  const events = recorded.map((event) => maskEvent(event, mask))
   const run = { folder, state: fold(events), isLive }
   // A run is only as well sealed as its weakest launch.
   const wasOpen = events.some((event) => event.type === 'launched' && event.isolation !== 'enforced')
@@ -56,6 +63,7 @@ export function storyOf(folder: string, events: readonly RecordedEvent[], isLive
     summary,
     steps: summary.steps.map((step, index) => stepStory(step, index, run.state, turns)),
     turns,
+    mask,
     figures: figuresOf(events, turns, summary),
     at: events.at(-1)?.at ?? run.state.started.at,
   }

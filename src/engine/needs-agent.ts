@@ -1,0 +1,16 @@
+import type { Event, RecordedEvent } from '../store/events.js'
+import { apply, fold } from './fold.js'
+import { next } from './next.js'
+
+/** Whether a run that is taken up by `launched` may call its agent. One that has only passed work to keep will not. */
+export function mayCallAgent(past: readonly RecordedEvent[], launched: Event): boolean {
+  const state = fold(past)
+  const suppose = (event: Event) => apply(state, { ...event, sequence: state.sequence, at: new Date().toISOString() })
+  suppose(launched)
+  for (let action = next(state); action.kind !== 'finish'; action = next(state)) {
+    if (action.kind === 'keep') suppose({ type: 'kept', step: action.step, tree: action.work.tree })
+    else if (action.kind === 'advise') suppose({ type: 'advised', step: action.step, tree: action.tree, findings: [] })
+    else return true
+  }
+  return false
+}

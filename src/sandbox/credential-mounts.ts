@@ -1,0 +1,49 @@
+import { randomUUID } from 'node:crypto'
+import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { hashOf } from '../support/hash.js'
+import { realPath } from '../support/paths.js'
+import { inheritedEnvironment, withheld } from './credentials.js'
+import { shellSettings } from './home-needs.js'
+import { allowedPaths, placesInHome, textOf } from './home-paths.js'
+import { withoutExports, withoutLogins } from './redact.js'
+import type { Mount } from './sandbox.js'
+
+/**
+ * Covers each credential that `allow` does not name. A folder is hidden. A file is replaced by a copy without its
+ * secrets, kept in `store`, since many a tool stops at a file that it may not read.
+ */
+export function credentialMounts(allow: string[], store: string, isInSight: (path: string) => boolean): Mount[] {
+  const named = allowedPaths(allow).map(realPath)
+  const placesOf = (patterns: string[]) =>
+    [...new Set(placesInHome(patterns).map(realPath))].filter((path) => !named.includes(path) && isInSight(path))
+  const redacted = (path: string, redact: (text: string, path: string) => string): Mount[] => {
+    const text = textOf(path)
+    const shown = redact(text, path)
+    return shown === text ? [] : [{ kind: 'read', path, source: copyWith(shown, store) }]
+  }
+  const emptied = (path: string): Mount[] => {
+    const stats = statSync(path, { throwIfNoEntry: false })
+    if (stats?.isDirectory()) return [{ kind: 'hide', path }]
+    return stats?.isFile() ? [{ kind: 'read', path, source: copyWith(path.endsWith('.json') ? '{}' : '', store) }] : []
+  }
+  const kept = withheld(allow)
+  return [
+    ...placesOf(shellSettings).flatMap((path) =>
+      redacted(path, (text) => withoutExports(text, inheritedEnvironment(allow))),
+    ),
+    ...placesOf(kept.flatMap(({ settings = [] }) => settings)).flatMap((path) => redacted(path, withoutLogins)),
+    ...placesOf(kept.flatMap(({ paths }) => paths)).flatMap(emptied),
+  ]
+}
+
+/** Named by its content and written whole, since commands start side by side. */
+function copyWith(text: string, store: string): string {
+  const path = join(store, `${hashOf(text)}.redacted`)
+  if (existsSync(path)) return path
+  const draft = join(store, randomUUID())
+  mkdirSync(store, { recursive: true })
+  writeFileSync(draft, text)
+  renameSync(draft, path)
+  return path
+}

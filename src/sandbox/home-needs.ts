@@ -1,0 +1,162 @@
+import { lstatSync, readlinkSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { remembering } from '../support/memo.js'
+import { isWithin, namesIn, parentsOf, realPath } from '../support/paths.js'
+import { isSecretName } from '../support/secret-values.js'
+import { wordsIn } from '../support/words.js'
+import { cachesOf } from './caches.js'
+import { credentials, granted, inheritedEnvironment } from './credentials.js'
+import { homeFolder, placesInHome, textOf } from './home-paths.js'
+import { displacedTools, findProgram, searchPath } from './tools.js'
+
+/** Folders in which unrelated programs keep their files, so that none is shown whole. */
+const sharedFolders = ['.config', '.local', '.local/share', '.local/state', 'Library', 'snap']
+
+/** Version managers, toolchains and package managers, by the name of their folder in any of the usual places. */
+const toolNames = [
+  ...['nvm', 'fnm', 'volta', 'nodenv', 'npm-global', 'node-gyp', 'yarn', 'pnpm', 'bun', 'deno', 'corepack'],
+  ...['pyenv', 'pip', 'pipx', 'uv', 'pypoetry', 'pdm', 'hatch', 'rye', 'virtualenv', 'virtualenvs', 'conda', 'mamba'],
+  ...['rustup', 'cargo', 'go', 'goenv', 'gvm', 'm2', 'gradle', 'sdkman', 'jenv', 'jdks', 'ivy2', 'sbt', 'coursier'],
+  ...['rbenv', 'rvm', 'gem', 'bundle', 'composer', 'dotnet', 'nuget', 'mix', 'hex', 'ghcup', 'cabal', 'stack', 'opam'],
+  ...['asdf', 'mise', 'proto', 'pixi', 'nix', 'julia', 'pub-cache', 'swiftpm', 'git', 'fonts', 'fontconfig'],
+]
+const toolPaths = [
+  ...toolNames.flatMap((name) => [`.${name}`, `.config/${name}`, `.local/share/${name}`, `.local/state/${name}`]),
+  ...['go', 'sdk', '.local/bin', '.local/lib', '.local/include', '.nix-profile', '.gitignore*', '.gitattributes'],
+  ...['.tool-versions', '.nvmrc', '.node-version', '.python-version', '.ruby-version', '.mavenrc', '.asdfrc'],
+]
+
+/** Agents run their commands in a login shell, which finds the toolchains through these. */
+export const shellSettings = ['.profile', '.bash_profile', '.bashrc', '.zshenv', '.zprofile', '.zshrc']
+
+/** Settings that any agent may read, and the folders of agents that a script may start. */
+const agentPaths = [
+  'agents',
+  'aider*',
+  'amp',
+  'cline',
+  'copilot',
+  'cursor',
+  'factory',
+  'goose',
+  'kiro',
+  'qwen',
+].flatMap((name) => [`.${name}`, `.config/${name}`, `.local/share/${name}`])
+
+/** A setting that names a certificate, a cache or more settings. */
+const settingWithPath =
+  /^\s*<?(cafile|cert|cainfo|sslCAInfo|prefix|cache(-dir)?|store-dir|directory|find-links|localRepository|path|excludesfile|attributesfile)\b.*/gim
+
+const largestLauncher = 8192
+const runsAnother = /^((ba|z)?sh|env|node|npx|uvx?|run|python[\d.]*|ruby|perl)$/
+
+/** What every command needs of the home folder: toolchains, their settings and caches, and git's identity. */
+export function neededInHome(allow: string[]): string[] {
+  const settings = Object.values(credentials).flatMap(({ settings = [] }) => settings)
+  const listed = placesInHome([
+    ...toolPaths,
+    ...shellSettings,
+    ...settings,
+    ...granted(allow).flatMap(({ paths }) => paths),
+  ])
+  const named = Object.entries(inheritedEnvironment(allow))
+    .filter(([name]) => !isSecretName(name.replace(/_(PATH|FILE|DIR)$/, '')) && !/^(_|PATH|ZDOTDIR)$/.test(name))
+    .flatMap(([, value]) => value.split(delimiter).filter((path) => isAbsolute(path)))
+  const programs = [...searchPath(), dirname(process.execPath)].flatMap(neededByFolderOfPrograms)
+  const referring = placesInHome(settings).flatMap((path) => textOf(path).match(settingWithPath) ?? [])
+  // A manager of dotfiles puts links inside a tool's folder, too.
+  const inner = listed.filter((path) => isWithin(path, join(homeFolder(), '.config'))).flatMap(entriesOf)
+  const paths = [...listed, ...inner, ...cachesOf(homeFolder()), ...named, ...pathsNamedBy(referring)].flatMap(
+    withLinkTargets,
+  )
+  return [...new Set([...paths.filter(isOwnPlace), ...programs])]
+}
+
+/** What commands need of the home folder because they name it. A program or script brings the folder that it is installed in. */
+export function namedInHome(commands: string[]): string[] {
+  return pathsNamedBy(commands).flatMap(withLinkTargets).flatMap(installationOf)
+}
+
+function pathsNamedBy(texts: string[]): string[] {
+  const home = homeFolder()
+  const spelled = texts.map((text) => text.replace(/(?<![\w/])(~|\$HOME|\$\{HOME\})"?(?=\/)/g, home))
+  return spelled.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
+}
+
+/** What an agent needs of the home folder: what its command names, and the hidden files named after its program. */
+export function neededByAgent(command: string): string[] {
+  const words = wordsIn(command.replace(/^acp:/, '')).filter((word) => !/^(\w+=|-)/.test(word))
+  const program = words.find((word) => !runsAnother.test(basename(word))) ?? ''
+  const partsOf = (name: string) =>
+    name
+      .toLowerCase()
+      .split(/[^a-z\d]+/)
+      .filter((part) => part.length > 1)
+  const names = partsOf(basename(program).replace(/\.\w+$/, ''))
+  const isNamesake = (path: string) =>
+    partsOf(basename(path)).some((part) =>
+      names.some((name) => part === name || (name.length > 4 && part.includes(name))),
+    )
+  const hidden = placesInHome(['.*', '.config/*', '.local/share/*', '.local/state/*'])
+  const own = [...hidden.filter(isNamesake), ...placesInHome(agentPaths)].flatMap(withLinkTargets).filter(isOwnPlace)
+  return [...own, ...namedInHome([command, findProgram(program) ?? ''])]
+}
+
+/** The toolchains in temporary folders. A home folder may lie in one, and shows its own toolchains without their logins. */
+export function toolsOutsideHome(): string[] {
+  return displacedTools().filter((path) => homeFolder() === '/' || !isWithin(path, homeFolder()))
+}
+
+/** The folders that are rebuilt entry by entry. */
+export function sharedInHome(): string[] {
+  const moved = ['CONFIG', 'DATA', 'STATE'].flatMap((kind) => process.env[`XDG_${kind}_HOME`] || [])
+  return [...sharedFolders, ...moved].map((name) => resolve(homeFolder(), name))
+}
+
+function isOwnPlace(path: string): boolean {
+  return isWithin(path, homeFolder()) && path !== homeFolder() && !sharedInHome().includes(path)
+}
+
+/** The outermost folder around a path that belongs to one program, such as `~/.nvm` or `~/.local/share/uv`. */
+function installationOf(path: string): string[] {
+  return [...parentsOf(path), path].filter(isOwnPlace).slice(0, 1)
+}
+
+const entriesOf = (folder: string) => namesIn(folder).map((name) => join(folder, name))
+
+// Remembered, since a folder may hold hundreds of programs, and every command asks.
+const neededByPrograms = remembering((key) => {
+  const [folder = ''] = key.split('\0')
+  const places = withLinkTargets(folder)
+  if (!places.some((place) => isWithin(place, homeFolder()))) return []
+  const programs = entriesOf(folder)
+  const installations = [...places, ...programs.flatMap(withLinkTargets)].flatMap(installationOf)
+  return [...new Set([...installations, ...namedInHome(programs.map(launcherText))])]
+})
+const neededByFolderOfPrograms = (folder: string) => neededByPrograms(`${folder}\0${homedir()}`)
+
+/** A shim or a wrapper names the installation that it starts. */
+function launcherText(path: string): string {
+  return (
+    textOf(path, largestLauncher)
+      .match(/^#!.*|^\s*exec .*/gm)
+      ?.join('\n') ?? ''
+  )
+}
+
+/** A path, and each path that it passes through as its links are followed. */
+function withLinkTargets(path: string): string[] {
+  const paths = [resolve(path)]
+  if (realPath(path) === path) return paths
+  const isLink = (place: string) => lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()
+  try {
+    for (const current of paths) {
+      const link = [...parentsOf(current), current].find(isLink)
+      if (link && paths.length < 40) paths.push(resolve(dirname(link), readlinkSync(link), relative(link, current)))
+    }
+  } catch {
+    // The rest of the way is shut to the user as well.
+  }
+  return paths
+}

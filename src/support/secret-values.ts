@@ -1,0 +1,89 @@
+const shortest = 8
+
+const secretWord =
+  /(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|PRIVATE|MASTER)_?KEY|_PASS|_PWD)_/
+/** These name a sort key or a way to log in as often as a secret. */
+const doubtfulWord = /_(?:KEY|AUTH|AUTH_IDENT|PAT|DSN)_|SECRETKEY_/
+/** The name of something about a secret, such as the file that holds it. */
+const describesSecret =
+  /_(PATH|FILE|FILENAME|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|HEADER|FIELD|PREFIX|TYPE|MODE|METHOD|PROVIDER|ALGORITHM|ISSUER|AUDIENCE|SCOPES?|REGION|TTL|EXPIRY|LENGTH|LIMIT|ENV|HELPER|COMMAND|ARN|(?<!ACCESS_KEY_|SECRET_)ID)_$/
+const publicKey =
+  /_(SORT|PARTITION|PRIMARY|FOREIGN|RANGE|CACHE|ROUTING|IDEMPOTENCY|OBJECT|STORAGE_ITEM|CONFIG|PROJECT|PUBLIC|PUBLISHABLE|SITE|GPG)_KEY_/
+
+const placeholderWord =
+  /^(your|here|example|sample|change|changeme|changeit|replace|placeholder|todo|insecure|redacted)$/i
+const localWord = /^(dev|development|local|test|testing|not|password|postgres|mysql|redis|admin|root)$/i
+const usualPassword =
+  /^(my)?(secret)?(pass|password|passw0rd|p@ssw0rd|secret|postgres|mysql|admin|root|test|changeme)[_-]?(1|12|123|1234)?!?$/i
+
+/** The password of a URL, or the token that stands for its user. */
+export const urlCredentials = /(?<=:\/\/)([^\s:@/"'<>]{0,200})(?::([^\s@/"'<>]{1,500}))?@/g
+
+/** `authToken` and `auth-token` as `_AUTH_TOKEN_`. */
+function wordsOf(name: string): string {
+  return `_${name.replace(/([a-z])([A-Z])/g, '$1_$2').replace(/[^a-z\d]+/gi, '_')}_`.toUpperCase()
+}
+
+/** Whether a variable or a setting of this name may hold a secret. */
+export function isSecretName(name: string): boolean {
+  const words = wordsOf(name)
+  if (name === 'PWD' || describesSecret.test(words) || publicKey.test(words)) return false
+  return secretWord.test(words) || doubtfulWord.test(words)
+}
+
+function isWord(text: string): boolean {
+  const vowels = text.match(/[aeiouy]/gi)?.length ?? 0
+  const isSayable = text.length <= 3 || (vowels * 5 >= text.length && !/[^aeiouy]{5}/i.test(text))
+  return /^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/.test(text) && isSayable
+}
+
+const partsOf = (value: string) => value.split(/[-_.: ]/)
+
+/** Whether a value is a word, a placeholder or a reference, which honest text may well hold. */
+export function isOrdinary(value: string): boolean {
+  if (isWord(value) || usualPassword.test(value) || '1234567890'.startsWith(value)) return true
+  if (/^(\$[A-Z_]+|\$[{(].*|\{\{.*|%\w+%|<.*>|\[secret\]|[A-Z]+(_[A-Z]+)+|([a-z]+[-_])*(.)\4{2,})$/.test(value))
+    return true
+  const parts = partsOf(value)
+  if (!parts.every(isWord)) return false
+  return parts.some((part) => placeholderWord.test(part) || (value.length <= 16 && localWord.test(part)))
+}
+
+function isPath(value: string): boolean {
+  // A key in base64 may start with a slash.
+  if (/^(?=.*\d)(?=.*[A-Z])[A-Za-z\d/]{32,}$/.test(value)) return false
+  return /^(~|\.\.?)?\/[\w.@ /-]*$|^[\w./-]+\.(json|pem|key|p12|pfx|jks|txt|ya?ml)$/.test(value)
+}
+
+/** Whether a value that stands where a secret would is worth guarding. */
+export function isSecretValue(value: string): boolean {
+  return value.length >= shortest && !isPath(value) && !isOrdinary(value)
+}
+
+/** The passwords and tokens in a text's URLs. */
+export function secretsInUrls(text: string): string[] {
+  const found = [...text.matchAll(urlCredentials)].flatMap(([, user = '', password]) =>
+    [password ?? [], /^(?=.*\d)[\w-]{16,}$/.test(user) ? user : []].flat(),
+  )
+  return found.filter((value) => value !== 'x-oauth-basic' && isSecretValue(value))
+}
+
+/** The lines of a text's private keys. Each counts alone, since a diff or a JSON string parts them. */
+export function privateKeyLines(text: string): string[] {
+  const blocks = text.match(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*/g) ?? []
+  // The first line of an OpenSSH key is the same in all.
+  const lines = blocks.flatMap((block) => block.replaceAll('\\n', '\n').match(/[A-Za-z\d+/=]{24,}/g) ?? [])
+  return lines.filter((line) => !line.startsWith('b3BlbnNzaC1rZXk'))
+}
+
+/** The secrets in one variable or setting. */
+export function secretsIn(name: string, given: string): string[] {
+  const value = given.trim().replace(/^(Bearer|Basic|token) /i, '')
+  if (value.includes('PRIVATE KEY-----')) return privateKeyLines(value)
+  if (value.includes('://')) {
+    const hook = /WEBHOOK/i.test(name) ? (/\/([\w-]{20,})$/.exec(value)?.[1] ?? []) : []
+    return [...secretsInUrls(value), hook].flat()
+  }
+  if (!isSecretName(name) || !isSecretValue(value)) return []
+  return secretWord.test(wordsOf(name)) || !partsOf(value).every(isWord) ? [value] : []
+}

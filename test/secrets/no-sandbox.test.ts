@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { claude } from '../../src/agents/claude.js'
+import { codex } from '../../src/agents/codex.js'
+import { makeFolder } from '../support/files.js'
+import { has, make, makeRepo, plan, statuses, withoutSandbox } from '../support/repo.js'
+
+const refusal =
+  /No sandbox works here.*not started[\s\S]*your credentials[\s\S]*--no-sandbox or set TIEOFF_NO_SANDBOX=1/
+const unsandboxed = (rows) => makeRepo({ 'CHAIN.md': plan(rows) }, { ...withoutSandbox(), TIEOFF_NO_SANDBOX: '0' })
+
+test('each command that starts an agent refuses, and leaves nothing behind', async () => {
+  const repo = unsandboxed([['Make a', '-', 'No', has('a')]])
+  const [agent, out] = [repo.agent({ 1: make('a') }), join(repo.top, 'out')]
+  const commands = [
+    ['run', '--agent-cmd', agent],
+    ['draft', '1', '--agent-cmd', agent],
+    ['bench', 'CHAIN.md', '--out', out, '--agent-cmd', agent],
+    ['experiment', 'review', out, '--agent-cmd', agent],
+    ['mine', '.', '--out', out, '--writer-cmd', agent],
+    ['worker', '--temporal', '127.0.0.1:1'],
+  ]
+  for (const args of commands)
+    expect(await repo.start(args), args[0]).toMatchObject({ exitCode: 4, stderr: expect.stringMatching(refusal) })
+  expect([repo.calls(), existsSync(out), repo.git('for-each-ref', '--format=%(refname)')]).toEqual([
+    [],
+    false,
+    'refs/heads/main',
+  ])
+  expect((await repo.tieoff('status')).error).toContain('There is no run')
+})
+
+test('--no-sandbox holds for one command, and a resume that calls no agent needs none', async () => {
+  const repo = unsandboxed([['Make a', '-', 'No', 'Look at it']])
+  expect(statuses(await repo.run({ 1: make('a') }, '--no-sandbox'))).toEqual(['waiting'])
+  await repo.tieoff('approve', '1')
+  expect(statuses(await repo.tieoff('resume'))).toEqual(['verified'])
+  await repo.tieoff('reject', '1', '--reason', 'Again')
+  const journal = repo.journal()
+  expect((await repo.tieoff('resume')).error).toMatch(refusal)
+  expect(repo.journal()).toBe(journal)
+  await repo.tieoff('resume', '--no-sandbox')
+  expect(repo.calls()).toEqual(['1.1', '1.2'])
+})
+
+/** The reply and the last command line of an adapter outside tieoff's sandbox. `stderrOf` makes a command fail. */
+async function started(adapter, scratch, stderrOf = (_line) => '') {
+  const lines = []
+  const exec = async (argv) => {
+    lines.push(argv.join(' '))
+    const stderr = stderrOf(lines.at(-1))
+    return { code: stderr ? 1 : 0, stdout: '', stderr }
+  }
+  const call = { prompt: '', step: '1', round: 1, workspace: scratch, scratch, isUnsandboxed: true, exec, emit() {} }
+  const reply = await adapter.create({ program: adapter.name, args: [] }).call(call)
+  return { reply, line: lines.at(-1) }
+}
+
+test('an agent keeps its own sandbox and permission checks where tieoff has none', async () => {
+  const scratch = makeFolder()
+  const { line } = await started(claude, scratch)
+  expect(line).toMatch(/"sandbox":\{"enabled":true.*--permission-mode acceptEdits/)
+  expect(line + (await started(codex, scratch)).line).not.toContain('dangerously')
+  const broken = 'bwrap: setting up uid map: Permission denied'
+  expect((await started(codex, scratch, (each) => (each.includes('landlock') ? '' : broken))).line).toMatch(
+    /exec .*--sandbox workspace-write .*--enable use_legacy_landlock/,
+  )
+  expect((await started(codex, scratch, () => broken)).reply).toEqual({
+    kind: 'error',
+    message: expect.stringContaining('--sandbox danger-full-access'),
+  })
+})
