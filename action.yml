@@ -6,7 +6,9 @@ branding:
 
 inputs:
   command:
-    description: "`run` hands the plan to an agent. `verify` grades the checkout, with no agent."
+    description: >-
+      `run` hands the plan to an agent, and needs a working sandbox or TIEOFF_NO_SANDBOX=1 in `env`.
+      `verify` grades the checkout, with no agent.
     default: run
   plan:
     description: The plan, from the working directory. By default CHAIN.md.

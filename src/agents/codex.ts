@@ -15,9 +15,6 @@ const advice: Advice = {
   permit: 'Look at any --sandbox that you passed, and at the rules and requirements in its settings.',
 }
 
-const noSandboxAtAll =
-  "Neither tieoff's sandbox nor Codex's own can start here. `tieoff doctor` says how to mend that. To run Codex with none, add `-- --sandbox danger-full-access`."
-
 const fresh = [
   ...['sessions', 'archived_sessions', '*.jsonl', '*.sqlite*', 'sqlite', 'memories*', 'log', 'shell_snapshots'],
   ...['attachments', 'worktrees', '.codex-global-state.json*', 'app-server*', '*-locks', 'tmp', '.tmp'],
@@ -40,7 +37,6 @@ function state(): AgentState[] {
 async function run(call: Call, { program, model, args }: AgentOptions): Promise<Reply> {
   const earlier = readConversation(call.conversation)
   const sandbox = args.some(choosesSandbox) ? [] : await sandboxArguments(call, program)
-  if (!sandbox) return { kind: 'error', message: noSandboxAtAll }
   // The user's arguments go before `resume`, which itself takes only some of those that `exec` does.
   const argv = [
     ...[process.execPath, copyWrapper(call.scratch), program, 'exec', ...args, '--json'],
@@ -63,17 +59,13 @@ async function run(call: Call, { program, model, args }: AgentOptions): Promise<
   return replyFor(exit, { ...seen, conversation: writeConversation({ id, total: stream.total() }) }, advice)
 }
 
-/** Undefined where Codex's sandbox is needed and cannot start: each command would fail, and the round still be paid for. */
-async function sandboxArguments({ isUnsandboxed, exec }: Call, program: string): Promise<string[] | undefined> {
-  if (!isUnsandboxed) return ['--dangerously-bypass-approvals-and-sandbox']
-  const own = ['--sandbox', 'workspace-write', '--config', 'sandbox_workspace_write.network_access=true']
-  // On Linux it is bubblewrap too. Landlock needs no user namespaces.
-  for (const backend of [[], ['--enable', 'use_legacy_landlock']]) {
-    const { code, stderr, ended } = await exec([program, 'sandbox', ...backend, '--', 'true'])
-    const isBroken = backend.length > 0 || /bwrap|bubblewrap|namespace|sandbox-exec/i.test(stderr)
-    if (code === 0 || ended || !isBroken) return [...own, ...backend]
-  }
-  return undefined
+async function sandboxArguments({ isUnsandboxed, exec }: Call, program: string): Promise<string[]> {
+  const bypass = ['--dangerously-bypass-approvals-and-sandbox']
+  if (!isUnsandboxed) return bypass
+  // Where user namespaces are forbidden, Codex's sandbox cannot start either, and would fail each of its commands.
+  const { code, stderr } = await exec([program, 'sandbox', '--', 'true'])
+  if (code !== 0 && /^(bwrap|sandbox-exec): /m.test(stderr)) return bypass
+  return ['--sandbox', 'workspace-write', '--config', 'sandbox_workspace_write.network_access=true']
 }
 
 function choosesSandbox(arg: string): boolean {

@@ -44,30 +44,24 @@ test('--no-sandbox holds for one command, and a resume that calls no agent needs
   expect(repo.calls()).toEqual(['1.1', '1.2'])
 })
 
-/** The reply and the last command line of an adapter outside tieoff's sandbox. `stderrOf` makes a command fail. */
-async function started(adapter, scratch, stderrOf = (_line) => '') {
-  const lines = []
+/** An adapter's command line outside tieoff's sandbox. With `stderr`, every command fails. */
+async function commandLineOf(adapter, stderr = '') {
+  const [scratch, lines] = [makeFolder(), []]
   const exec = async (argv) => {
     lines.push(argv.join(' '))
-    const stderr = stderrOf(lines.at(-1))
     return { code: stderr ? 1 : 0, stdout: '', stderr }
   }
   const call = { prompt: '', step: '1', round: 1, workspace: scratch, scratch, isUnsandboxed: true, exec, emit() {} }
-  const reply = await adapter.create({ program: adapter.name, args: [] }).call(call)
-  return { reply, line: lines.at(-1) }
+  await adapter.create({ program: adapter.name, args: [] }).call(call)
+  return lines.at(-1)
 }
 
-test('an agent keeps its own sandbox and permission checks where tieoff has none', async () => {
-  const scratch = makeFolder()
-  const { line } = await started(claude, scratch)
-  expect(line).toMatch(/"sandbox":\{"enabled":true.*--permission-mode acceptEdits/)
-  expect(line + (await started(codex, scratch)).line).not.toContain('dangerously')
-  const broken = 'bwrap: setting up uid map: Permission denied'
-  expect((await started(codex, scratch, (each) => (each.includes('landlock') ? '' : broken))).line).toMatch(
-    /exec .*--sandbox workspace-write .*--enable use_legacy_landlock/,
-  )
-  expect((await started(codex, scratch, () => broken)).reply).toEqual({
-    kind: 'error',
-    message: expect.stringContaining('--sandbox danger-full-access'),
-  })
+test('an agent keeps its own sandbox where tieoff has none, unless that cannot start either', async () => {
+  const lines = [await commandLineOf(claude), await commandLineOf(codex, 'error: unknown command')]
+  expect(lines).toEqual([
+    expect.stringMatching(/"sandbox":\{"enabled":true.*--permission-mode acceptEdits/),
+    expect.stringContaining('--sandbox workspace-write'),
+  ])
+  expect(lines.join()).not.toContain('dangerously')
+  expect(await commandLineOf(codex, 'bwrap: setting up uid map: Permission denied')).toContain('--dangerously-bypass')
 })

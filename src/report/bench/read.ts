@@ -4,7 +4,9 @@ import { type AttemptResult, attemptsOf } from '../../measures/attempts.js'
 import type { Results } from '../../measures/results.js'
 import type { StepHistory } from '../../measures/rows/history.js'
 import { readStudy } from '../../measures/study.js'
+import type { Mask } from '../../store/secrets.js'
 import { clip, oneLine } from '../../support/text.js'
+import { reportMask } from '../mask.js'
 import { gistOf } from '../story/words.js'
 
 /** What a page tells of one step of one attempt, besides its row. */
@@ -30,20 +32,22 @@ const longest = 400
 /** Reads a benchmark in one pass over its journals. */
 export function readBench(folder: string): Bench {
   const notes: Bench['notes'] = new Map()
+  const mask = reportMask(folder, [])
   const study = readStudy(folder, ([first], { steps, halted, voided }) => {
-    if (first) notes.set(first.attemptId, { steps: steps.map(noteOf), error: (voided ?? halted)?.message })
+    if (first)
+      notes.set(first.attemptId, { steps: steps.map((step) => noteOf(step, mask)), error: (voided ?? halted)?.message })
   })
   for (const { id, error } of study.benchmark.attempts) if (error && !notes.has(id)) notes.set(id, { steps: [], error })
   return { folder, results: analyse(study), attempts: attemptsOf(study.rows), notes }
 }
 
-function noteOf({ request, calling, gradings }: StepHistory): StepNote {
+function noteOf({ request, calling, gradings }: StepHistory, mask: Mask): StepNote {
   const failures = newFailures(gradings.at(-1)?.verdict)
   return {
     request: clip(oneLine(request.split('\n\n')[0] ?? ''), longest),
     claim: clip(gistOf(calling.findLast((event) => event.type === 'round-ended')), longest),
     failures: failures.length,
-    tests: failures.slice(0, 3).map(({ test }) => clip(oneLine(test), 200)),
+    tests: failures.slice(0, 3).map(({ test }) => clip(oneLine(mask(test)), 200)),
     message: clip(failures[0]?.message.trim() ?? '', longest),
   }
 }
