@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { adapters } from '../agents/registry.js'
+import { adapters, agentSettingsFiles } from '../agents/registry.js'
 import { scriptOf } from '../engine/bounds.js'
 import { commandLineOf } from '../engine/flags.js'
 import { openGrader } from '../engine/grader.js'
@@ -75,7 +75,10 @@ async function boundsFor({ design, lent, granted = [] }: Entrant, { host, start 
     ...bounds,
     tools: [...bounds.tools, ...[script ?? [], granted].flat().filter((path) => !isInSight(path))],
     mentioned: [...bounds.mentioned, ...trusted],
-    agentNeeds: neededByAgent(commandLineOf({ agent: design.agent, agentCmd: design.command, agentArgs: design.args })),
+    agentNeeds: neededByAgent(
+      commandLineOf({ agent: design.agent, agentCmd: design.command, agentArgs: design.args }),
+      agentSettingsFiles(),
+    ),
     apart: { lent: lent.filter(isInSight), unseen: unseen.filter(isInSight) },
   }
 }

@@ -47,7 +47,7 @@ export async function draftChecks(
     noSandbox: choice.noSandbox,
   })
   const drafted: Drafted = { proposals: [], discarded: [], usage: {} }
-  const options = { ...watcher, agentCommand: commandLineOf(choice) }
+  const options = { ...watcher, agentCommand: commandLineOf({ ...choice, agent: agent.name }) }
   await withGrader(
     project,
     options,

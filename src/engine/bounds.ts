@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import { agentSettingsFiles } from '../agents/registry.js'
 import { type ChainFolder, isChainFolder } from '../chain/folder/manifest.js'
 import { virtualenvIn } from '../environment/python.js'
 import { expand } from '../environment/variables.js'
@@ -55,7 +56,7 @@ export async function boundsOf(project: Project, links: string[], agentCommand =
       ...preparing.map((text) => expand(text, process.env)),
       JSON.stringify(settings.services),
     ]),
-    agentNeeds: neededByAgent(agentCommand),
+    agentNeeds: neededByAgent(agentCommand, agentSettingsFiles()),
     allow: settings.allow,
   }
 }

@@ -53,7 +53,7 @@ export async function launch(parts: Parts, begin: (launched: Launched, mask: Mas
   const options = {
     ...watcher,
     roundLimitMs: limits.timeoutMs,
-    agentCommand: commandLineOf(chosen),
+    agentCommand: commandLineOf({ ...chosen, agent: agent?.name }),
     secrets: project.plan.folder ? undefined : secrets,
     isAttended: attended,
     author: `${chosen.model} ${agent?.name}`,

@@ -1,11 +1,9 @@
 import { join } from 'node:path'
-import { adapters } from '../agents/registry.js'
-import { settingsFilesOf } from '../sandbox/agent-state.js'
+import { agentSettingsFiles } from '../agents/registry.js'
 import { allowedForSetup, readableCredentials } from '../sandbox/credentials.js'
 import type { RecordedEvent } from '../store/events.js'
 import { recallSecrets } from '../store/secret-hashes.js'
-import { isSettingsFile, type Mask, maskOf, secretsAt, secretValues } from '../store/secrets.js'
-import { namesIn } from '../support/paths.js'
+import { type Mask, maskOf, secretsAt, secretValues } from '../store/secrets.js'
 import type { Flags } from './flags.js'
 import type { Project } from './project.js'
 
@@ -55,7 +53,5 @@ export function agentMask(flags: Flags): Mask {
 export function agentSecrets({ agentCmd = '', agent = '', agentArgs = [] }: Flags): string[] {
   const words = [agentCmd, agent, ...agentArgs].join(' ').matchAll(/(?:--([\w-]+)[= ]|(\w+)=)["']?([^\s"']+)/g)
   const given = [...words].map(([, flag, name, value]) => ({ [name ?? flag ?? '']: value }))
-  const places = adapters.flatMap(({ state }) => state().flatMap(settingsFilesOf))
-  const files = places.filter((path) => isSettingsFile(path) && namesIn(path).length === 0)
-  return [...[process.env, ...given].flatMap(secretValues), ...files.flatMap(secretsAt)]
+  return [...[process.env, ...given].flatMap(secretValues), ...agentSettingsFiles().flatMap(secretsAt)]
 }

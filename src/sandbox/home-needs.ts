@@ -48,6 +48,8 @@ const agentPaths = [
 const settingWithPath =
   /^\s*<?(cafile|cert|cainfo|sslCAInfo|prefix|cache(-dir)?|store-dir|directory|find-links|localRepository|path|excludesfile|attributesfile)\b.*/gim
 
+const settingWithCommand = /\b(command|args|apiKeyHelper)"?\s*[:=]\s*(\[[^\]]*\]|"(\\.|[^"\\])*")/g
+
 const largestLauncher = 8192
 const runsAnother = /^((ba|z)?sh|env|node|npx|uvx?|run|python[\d.]*|ruby|perl)$/
 
@@ -70,7 +72,7 @@ export function neededInHome(allow: string[]): string[] {
   const paths = [...listed, ...inner, ...cachesOf(homeFolder()), ...named, ...pathsNamedBy(referring)].flatMap(
     withLinkTargets,
   )
-  return [...new Set([...paths.filter(isOwnPlace), ...programs])]
+  return [...new Set([...ownPlaces(paths), ...programs])]
 }
 
 /** What commands need of the home folder because they name it. A program or script brings the folder that it is installed in. */
@@ -84,8 +86,11 @@ function pathsNamedBy(texts: string[]): string[] {
   return spelled.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
 }
 
-/** What an agent needs of the home folder: what its command names, and the hidden files named after its program. */
-export function neededByAgent(command: string): string[] {
+/**
+ * What an agent needs of the home folder: what its command names, the hooks and servers that its
+ * `settings` start, and the hidden files named after its program.
+ */
+export function neededByAgent(command: string, settings: string[]): string[] {
   const words = wordsIn(command.replace(/^acp:/, '')).filter((word) => !/^(\w+=|-)/.test(word))
   const program = words.find((word) => !runsAnother.test(basename(word))) ?? ''
   const partsOf = (name: string) =>
@@ -99,8 +104,9 @@ export function neededByAgent(command: string): string[] {
       names.some((name) => part === name || (name.length > 4 && part.includes(name))),
     )
   const hidden = placesInHome(['.*', '.config/*', '.local/share/*', '.local/state/*'])
-  const own = [...hidden.filter(isNamesake), ...placesInHome(agentPaths)].flatMap(withLinkTargets).filter(isOwnPlace)
-  return [...own, ...namedInHome([command, findProgram(program) ?? ''])]
+  const own = [...hidden.filter(isNamesake), ...placesInHome(agentPaths)].flatMap(withLinkTargets)
+  const helpers = settings.flatMap((path) => textOf(path).match(settingWithCommand) ?? [])
+  return [...ownPlaces(own), ...namedInHome([command, findProgram(program) ?? '', ...helpers])]
 }
 
 /** The toolchains in temporary folders. A home folder may lie in one, and shows its own toolchains without their logins. */
@@ -111,16 +117,22 @@ export function toolsOutsideHome(): string[] {
 /** The folders that are rebuilt entry by entry. */
 export function sharedInHome(): string[] {
   const moved = ['CONFIG', 'DATA', 'STATE'].flatMap((kind) => process.env[`XDG_${kind}_HOME`] || [])
-  return [...sharedFolders, ...moved].map((name) => resolve(homeFolder(), name))
+  return [...sharedFolders, ...moved]
+    .map((name) => resolve(homeFolder(), name))
+    .flatMap((path) => [path, realPath(path)])
 }
 
-function isOwnPlace(path: string): boolean {
-  return isWithin(path, homeFolder()) && path !== homeFolder() && !sharedInHome().includes(path)
+/** Those of some paths that lie in the home folder, and that programs do not share. */
+function ownPlaces(paths: string[]): string[] {
+  const home = homeFolder()
+  const inside = paths.filter((path) => isWithin(path, home) && path !== home)
+  const shared = inside.length > 0 ? sharedInHome() : []
+  return inside.filter((path) => !shared.includes(path))
 }
 
 /** The outermost folder around a path that belongs to one program, such as `~/.nvm` or `~/.local/share/uv`. */
 function installationOf(path: string): string[] {
-  return [...parentsOf(path), path].filter(isOwnPlace).slice(0, 1)
+  return ownPlaces([...parentsOf(path), path]).slice(0, 1)
 }
 
 const entriesOf = (folder: string) => namesIn(folder).map((name) => join(folder, name))

@@ -49,18 +49,22 @@ test('the agent and the checks get toolchains and mirrors but no credential, and
   const shim = `#!/bin/sh\nexec ${repo.home}/toolchains/v1/tool\n`
   writeFiles(repo.home, { '.manager/shims/tool': shim, 'toolchains/v1/tool': '#!/bin/sh\necho version-1\n' })
   for (const path of ['.manager/shims/tool', 'toolchains/v1/tool']) chmodSync(join(repo.home, path), 0o755)
+  writeFiles(repo.home, {
+    '.claude/settings.json': '{ "apiKeyHelper": "sh ~/helpers/key" }',
+    'helpers/key': 'helper\n',
+  })
   mkdirSync(join(repo.home, '.local'))
   symlinkSync('../.manager/shims', join(repo.home, '.local/shims'))
   repo.env.PATH = `${repo.home}/.local/shims:${repo.env.PATH}`
   const run = await repo.run({
-    1: `touch a; sh search.sh > $LOG/found; cp installed $LOG; { tool; git config user.name; cat ~/.npmrc ~/.config/pip/pip.conf ~/.bashrc; echo $UV_INDEX_URL; } > $LOG/needed`,
+    1: `touch a; sh search.sh > $LOG/found; cp installed $LOG; { tool; git config user.name; cat ~/.npmrc ~/.config/pip/pip.conf ~/.bashrc ~/helpers/key; echo $UV_INDEX_URL; } > $LOG/needed`,
   })
   expect([run.isolation, statuses(run), repo.logged('found')], run.stderr).toEqual(['enforced', ['verified'], '\n'])
   expect(repo.logged('installed')).toBe('cargo netrc npm npmvar pip uvvar\n')
   expect(repo.logged('needed').split('\n')).toEqual([
     ...['version-1', 'Tester', 'registry=https://mirror.example/', '[global]'],
     ...['index-url = https://mirror.example/simple', 'export EDITOR=vi', 'export DEPLOY_TOKEN='],
-    ...['https://mirror.example/simple', ''],
+    ...['helper', 'https://mirror.example/simple', ''],
   ])
 })
 
