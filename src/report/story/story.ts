@@ -54,9 +54,7 @@ export function storyOf(folder: string, recorded: readonly RecordedEvent[], isLi
   const mask = reportMask(folder, recorded)
   const events = recorded.map((event) => maskEvent(event, mask))
   const run = { folder, state: fold(events), isLive }
-  // A run is only as well sealed as its weakest launch.
-  const wasOpen = events.some((event) => event.type === 'launched' && event.isolation !== 'enforced')
-  const summary: Summary = { ...vouchedFor(run), isolation: wasOpen ? 'tamper-evident' : 'enforced' }
+  const summary = vouchedFor(run)
   const turns = turnsOf(events)
   return {
     ...run,
