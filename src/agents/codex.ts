@@ -36,11 +36,12 @@ function state(): AgentState[] {
 
 async function run(call: Call, { program, model, args }: AgentOptions): Promise<Reply> {
   const earlier = readConversation(call.conversation)
+  const sandbox = args.some(choosesSandbox) ? [] : await sandboxArguments(call, program)
   // The user's arguments go before `resume`, which itself takes only some of those that `exec` does.
   const argv = [
     ...[process.execPath, copyWrapper(call.scratch), program, 'exec', ...args, '--json'],
     ...(args.includes('--skip-git-repo-check') ? [] : ['--skip-git-repo-check']),
-    ...(args.some(choosesSandbox) ? [] : ['--dangerously-bypass-approvals-and-sandbox']),
+    ...sandbox,
     ...(model ? ['--model', model] : []),
     ...(earlier.id ? ['resume', earlier.id] : []),
     '-',
@@ -56,6 +57,15 @@ async function run(call: Call, { program, model, args }: AgentOptions): Promise<
     return { kind: 'error', message: 'Codex no longer has the conversation.', lostConversation: true }
   }
   return replyFor(exit, { ...seen, conversation: writeConversation({ id, total: stream.total() }) }, advice)
+}
+
+async function sandboxArguments({ isUnsandboxed, exec }: Call, program: string): Promise<string[]> {
+  const bypass = ['--dangerously-bypass-approvals-and-sandbox']
+  if (!isUnsandboxed) return bypass
+  // Where user namespaces are forbidden, Codex's sandbox cannot start either, and would fail each of its commands.
+  const { code, stderr } = await exec([program, 'sandbox', '--', 'true'])
+  if (code !== 0 && /^(bwrap|sandbox-exec): /m.test(stderr)) return bypass
+  return ['--sandbox', 'workspace-write', '--config', 'sandbox_workspace_write.network_access=true']
 }
 
 function choosesSandbox(arg: string): boolean {
