@@ -25,6 +25,7 @@ export interface WorkInFolder {
 
 // A build leaves thousands. The rest stay in the folder, where `gc` spares them.
 const mostRecorded = 50
+const usualOutput = /(^|\/)(dist|build|out|target|coverage|\.[^/]+)\//
 
 /** What a step wrote, or needs, that its snapshot lacks. Those files go into the store, unless they hold secrets. */
 export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<LeftOut[] | undefined> {
@@ -42,7 +43,8 @@ export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<L
     { before: skimOf(store, before), after: skimOf(store, after), changed: changedPaths(before, after) },
     { files: [...files.keys()], fresh, read: async (path) => (isSmall(path) ? plainFileText(join(folder, path)) : '') },
   )
-  const paths = [...new Set([...needed.keys(), ...fresh])].slice(
+  const likelySourcesFirst = [...fresh].sort((a, b) => Number(usualOutput.test(a)) - Number(usualOutput.test(b)))
+  const paths = [...new Set([...needed.keys(), ...likelySourcesFirst])].slice(
     0,
     needed.size + (work.isOnlyNeeded ? 0 : mostRecorded),
   )

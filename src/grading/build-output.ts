@@ -14,6 +14,8 @@ import { Stage } from './stage.js'
 const limitMs = 10 * 60_000
 const buildScript =
   /^(build|compile|bundle|gen|generate|codegen|prepare|prepack|postinstall|pretest|prestart)(:(?!.*watch)|$)/
+const bundler = /^(?!.*watch)(npx )?(tsc|tsup|esbuild|rollup|webpack|babel|swc|protoc)\b/
+const interpreters = { sh: 'sh', js: 'node', mjs: 'node', cjs: 'node', py: 'python3' }
 const outputFolders = ['dist', 'build', 'out', 'target', 'generated', '.next', '.output']
 
 /** Those of `paths` that appear when a tree is installed and built, by the plan's commands and by the project's own. */
@@ -45,14 +47,20 @@ async function buildsFor(project: Project, paths: string[]): Promise<{ folder: s
   const builds = []
   for (const folder of new Set(paths.flatMap((path) => ['', ...parentsOf(path)]))) {
     const read = (name: string) => project.read(joinPath(folder, name))
-    const scripts = Object.keys(parsePackage(await read('package.json'))?.scripts ?? {})
+    const has = (name: string) => project.files.includes(joinPath(folder, name))
+    const scripts = Object.entries(parsePackage(await read('package.json'))?.scripts ?? {})
+    const building = scripts.filter(([name, command]) => buildScript.test(name) || bundler.test(String(command)))
     const makefile = (await read('Makefile')) ?? ''
     const targets = [...makefile.matchAll(/^([\w./-]+)\s*:(?!=)/gm)].map(([, target = '']) => target)
     const isWanted = (target: string) =>
       target === 'all' || buildScript.test(target) || paths.includes(joinPath(folder, target))
-    const hasGo = paths.some((path) => posix.extname(path) === '.go') && (await read('go.mod')) !== undefined
+    const hasGo = paths.some((path) => posix.extname(path) === '.go') && has('go.mod')
     const commands = [
-      ...scripts.filter((name) => buildScript.test(name)).map((name) => quote(['npm', 'run', name])),
+      ...building.map(([name]) => quote(['npm', 'run', name])),
+      ...(building.length === 0 && has('tsconfig.json') ? ['npx --no-install tsc'] : []),
+      ...Object.entries(interpreters).flatMap(([extension, program]) =>
+        [`build.${extension}`, `scripts/build.${extension}`].filter(has).map((script) => `${program} ${script}`),
+      ),
       ...targets.filter(isWanted).map((target) => quote(['make', target])),
       ...(hasGo ? ['go generate ./...'] : []),
     ]

@@ -13,9 +13,10 @@ export interface Candidates extends Project {
 
 const madeAtRunTime =
   /\.(log|db|sqlite3?|pid|sock|lock|tmp|cache|pyc)$|(^|\/)\.?(logs?|te?mp|cache|coverage)\/.*\.(json|txt|csv|html)$/
-const personal = /(^|[/._-])local([._-]\w+)+$|(^|\/)secrets?\.\w+$/
+const personal =
+  /\.local\.\w+$|\blocal[_-](settings|config)\.\w+$|\b(settings|config)[_/-]local\.\w+$|(^|\/)secrets\.\w+$/
 const template = /[._-](example|sample|template|dist)(?=\.|$)/
-const generated = /@generated|DO NOT EDIT|\b(auto-?generated|generated (by|from))\b/i
+const generated = /@generated|do not edit|^\W*((this )?(file|code) (is |was )?)?(auto-?|automatically )?generated\b/im
 const code = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|php|sh)$/
 const reads =
   /\b(readFile(Sync)?|createReadStream|sendFile|open|read_(text|bytes|csv|json|to_string)|ReadFile|Open|File\.read|file_get_contents|spawn(Sync)?|fork|execFile(Sync)?|Worker)\s*\(/

@@ -111,6 +111,8 @@ export function summarize({ folder, state, isLive }: Run): Summary {
 function summarizeStep(folder: string, state: State, { step, status, blockedBy }: Standing): StepSummary {
   const own = stateOfStep(state, step.id)
   const verdict = own.gradings.at(-1)?.verdict
+  const isOfCheck = ({ test }: Failure) =>
+    !own.marked.includes(test) && !own.work?.leftOut?.some(({ path }) => path === test)
   const review = status === 'waiting' ? verdict?.needsApproval : undefined
   return {
     id: step.id,
@@ -121,7 +123,7 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
     rounds: own.rounds.length,
     claim: own.rounds.at(-1)?.claim ?? null,
     failures: review?.failures ?? verdict?.failures ?? [],
-    doubted: status === 'failed' ? doubtedFailures(state, step.id) : [],
+    doubted: status === 'failed' ? doubtedFailures(state, step.id).filter(isOfCheck) : [],
     checks: step.checks ?? [],
     findings: [
       ...(verdict?.findings ?? []),

@@ -14,6 +14,7 @@ export class Objects {
   /** Objects that this process has written, or has found whole. */
   readonly #whole = new Set<string>()
   readonly #unflushed = new Set<string>()
+  readonly #openedAt = Date.now()
   #flushing: Promise<void> = Promise.resolve()
 
   constructor(readonly folder: string) {}
@@ -53,10 +54,14 @@ export class Objects {
     return object?.subarray(object.indexOf(0) + 1)
   }
 
-  /** Removes an object that a crash left empty or cut short, and says whether it did. Git would take it for whole. */
+  /**
+   * Removes an object that a crash left empty or cut short, and says whether it did. Git would take it for whole.
+   * One that git has made since the folder was opened is not read.
+   */
   removeIfTorn(id: string): boolean {
-    if (this.#whole.has(id)) return false
-    const isTorn = this.#stored(id) !== undefined && !this.#inflated(id)
+    const stats = this.#whole.has(id) ? undefined : statSync(this.#pathOf(id), { throwIfNoEntry: false })
+    if (!stats || stats.size > largestObject || Math.floor(stats.birthtimeMs) > this.#openedAt) return false
+    const isTorn = !this.#inflated(id)
     if (isTorn) rmSync(this.#pathOf(id), { force: true })
     return isTorn
   }

@@ -3,9 +3,10 @@ import { join } from 'node:path'
 
 const secretNames = [
   /(^|\/)\.env([._-][^/]+)?$|\.env$|(^|\/)\.(envrc|flaskenv|dev\.vars)$/,
-  /(^|\/)(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|master\.key|kubeconfig)$|\.(p12|pfx|jks|keystore|ppk|kdbx|tfstate)$/,
+  /(^|\/)(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|kubeconfig)$|\.(key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)$/,
   /(^|\/)([._]netrc|\.(pgpass|my\.cnf|pypirc|git-credentials|htpasswd|vault-token|s3cfg|boto))$/,
-  /(^|[/._-])(credentials?|secrets?)((\.\w+)?\.(json|ya?ml|toml|ini|cfg|conf|properties|xml|txt|csv|tfvars))?$/,
+  /(^|[/._-])(credentials?|secrets?)(\.\w+)?\.(json|ya?ml|toml|ini|cfg|conf|properties|xml|txt|csv|tfvars)$/,
+  /(^|\/)\.?(credentials|secrets)$|(^|[/._-])(priv(ate)?[_-]?)?key\.pem$(?<!pub(lic)?[._-]key\.pem)|(^|\/)private\.pem$/,
   /(^|\/)(client_secret|service[_-]?account)[^/]*\.json$|(^|\/)\.(docker\/config\.json|kube\/config)$/,
 ]
 const template = /[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema)(\.|$)/i

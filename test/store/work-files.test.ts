@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { leftOutOfCheckout, snapshotCheckout } from '../../src/engine/mending.js'
 import { bringCopies } from '../../src/environment/copies.js'
 import { Commits } from '../../src/store/branch.js'
 import { reapply } from '../../src/store/merge.js'
@@ -97,6 +98,16 @@ test('no nested repository reaches the start tree or a copy', async () => {
   const folder = makeFolder()
   bringCopies({ root: repo.root, copies: ['local', 'tree'], sealed: ['CHAIN.md'] }, folder)
   expect(readdirSync(folder, { recursive: true })).toEqual(['local', 'local/settings'])
+})
+
+test("in the user's checkout, only an ignored file that the work newly needs is reported", async () => {
+  const [repo, store] = [makeRepo({ '.gitignore': 'lib/\n', 'a.js': "require('./lib/own')" }), new Store(makeFolder())]
+  const project = { root: repo.root, plan: {}, isLeftOut: () => false }
+  const base = await snapshotCheckout(store, project)
+  repo.write({ 'a.js': "require('./lib/own'); require('./lib/b')", 'lib/own.js': '', 'lib/b.js': '', 'lib/c.js': '' })
+  expect(await leftOutOfCheckout(store, project, { base, tree: await snapshotCheckout(store, project) })).toMatchObject(
+    [{ path: 'lib/b.js', neededBy: 'a.js', reason: 'is ignored by the rule `lib/` in .gitignore' }],
+  )
 })
 
 test.each([
