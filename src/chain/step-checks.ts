@@ -59,7 +59,7 @@ function warnOfAbsentScript(command: string, { root, folder, laid, report }: Pla
   if (!/(^|\/)(check|verify)[^/]*$/.test(path) || isWithin(path, folder.path) || laid.has(path) || kindOf(root, path))
     return
   report.warn(
-    `${path} does not exist, and a script that the agent writes cannot verify a step. Write it before the run, in the step's folder in ${folder.path}.`,
+    `${path} does not exist, and a step that writes its own check will wait for your approval. Write it before the run, in the step's folder in ${folder.path}.`,
   )
 }
 

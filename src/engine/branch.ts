@@ -15,7 +15,7 @@ export async function withFiles(store: Store, tree: TreeId, files: Verdict['deli
 
 /** Commits a step's work, and the sealed files that it delivers, on top of the kept steps or of those given. */
 export async function commitStep(
-  { recorder: { state }, commits, grader }: Parts & Pick<Attempt, 'grader'>,
+  { recorder: { state }, commits }: Parts,
   id: string,
   work: Work,
   {
@@ -30,15 +30,15 @@ export async function commitStep(
   const request = state.launch.outline.steps.find((step) => step.id === id)?.request ?? ''
   return commits.commit({
     parent: last?.commit ?? started.origin.commit,
-    from: last ? await withFiles(grader.host.store, last.tree, last.verdict.delivers) : started.start.tree,
-    to: await withFiles(grader.host.store, work.tree, delivers),
+    from: last ? await withFiles(commits.store, last.tree, last.verdict.delivers) : started.start.tree,
+    to: await withFiles(commits.store, work.tree, delivers),
     message: subject.endsWith(request) ? subject : `${subject}\n\n${request}`,
     date: work.at,
   })
 }
 
 /** Makes the run's commits again from the store, if the branch was deleted and git has pruned them. */
-export async function rebuildCommits(parts: Parts & Pick<Attempt, 'grader'>): Promise<void> {
+export async function rebuildCommits(parts: Parts): Promise<void> {
   const { recorder, commits } = parts
   const { state } = recorder
   const { start, origin, at, root } = state.started

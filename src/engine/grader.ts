@@ -21,6 +21,7 @@ import { stateFolder } from '../store/state-folder.js'
 import type { Store } from '../store/store.js'
 import { boundsOf, lentVirtualenv } from './bounds.js'
 import { imageKeyOf, withImage } from './image.js'
+import { secretsOf } from './mask.js'
 import type { Watcher } from './progress.js'
 import { PlanError, type Project } from './project.js'
 
@@ -103,7 +104,7 @@ export async function openGrader(
     surface: surface.joinedWith(support),
     roundLimitMs: options.roundLimitMs,
     author: options.author,
-    secrets: options.secrets,
+    secrets: options.secrets ?? (plan.folder ? undefined : secretsOf(project, {})),
     hiddenTestsOnly: plan.folder !== undefined,
   }
   const problems = chain.steps.flatMap((step) =>

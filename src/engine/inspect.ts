@@ -17,6 +17,7 @@ import { statusOf, type Verdict } from '../store/verdict.js'
 import { removePath } from '../support/paths.js'
 import { limitsOf } from './flags.js'
 import { openGrader } from './grader.js'
+import { leftOutOfCheckout } from './mending.js'
 import type { Watcher } from './progress.js'
 import { findStep, openProject, type Project } from './project.js'
 import type { Accepted } from './state.js'
@@ -103,6 +104,7 @@ export async function verifyStep(
         base: grader.start.tree,
         tree,
         hasPerson: true,
+        leftOut: await leftOutOfCheckout(store, project, { base: grader.start.tree, tree }),
       })
       const red = listIds(survey.failed).map(({ id }) => id)
       if (red.length > 0)

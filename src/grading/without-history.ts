@@ -3,13 +3,14 @@ import { runners } from '../runners/registry.js'
 import type { TreeId } from '../store/store.js'
 import type { Survey, Verdict } from '../store/verdict.js'
 import { type Assignment, emptyVerdict, type Grader, type KeptStep } from './assignment.js'
+import type { WorkHistory } from './faults.js'
 import { grade } from './grade.js'
 import { type OwnFile, ownFilesOf } from './own-files.js'
 import { emptyProbe, probe } from './probe.js'
 import { briefly, repeatProbe } from './proof.js'
 import { suiteFor } from './run-tests.js'
 
-export interface LoneWork {
+export interface LoneWork extends WorkHistory {
   step: Step
   survey: Survey
   base: TreeId
@@ -26,25 +27,29 @@ export async function gradeWithoutHistory(
   grader: Grader,
   work: LoneWork,
 ): Promise<{ verdict: Verdict; kept: KeptStep[] }> {
-  const { step, survey, base, tree, hasPerson = false } = work
+  const { step, survey, base, tree } = work
   const { steps } = grader.chain
   const kept: KeptStep[] = []
   const assign = (each: Step): Assignment => ({ step: each, base, kept: [...kept], survey })
   for (const earlier of steps.slice(0, steps.indexOf(step))) {
     const tests = Object.fromEntries(ownFilesOf(grader, earlier, survey).map(({ file }) => [file, []]))
     const verdict = changesRequirements(grader, earlier, survey)
-      ? await verdictOn({ ...grader, hiddenTestsOnly: true }, assign(earlier), tree, false)
+      ? await verdictOn({ ...grader, hiddenTestsOnly: true }, assign(earlier), { tree })
       : { ...emptyVerdict(), tests }
     kept.push({ step: earlier.id, tree, verdict: { ...verdict, failures: [] } })
   }
-  return { verdict: await verdictOn(grader, assign(step), tree, hasPerson), kept }
+  return { verdict: await verdictOn(grader, assign(step), work), kept }
 }
 
-async function verdictOn(grader: Grader, assignment: Assignment, tree: TreeId, hasPerson: boolean): Promise<Verdict> {
+async function verdictOn(
+  grader: Grader,
+  assignment: Assignment,
+  { tree, leftOut, hasPerson = false }: Pick<LoneWork, 'tree' | 'leftOut' | 'hasPerson'>,
+): Promise<Verdict> {
   // A mined step lists its tests, so a probe has nothing to add.
   const probed = assignment.step.ledger ? emptyProbe() : await probe(grader, assignment)
   const repeated = hasPerson ? await repeatProbe(grader, assignment, probed, briefly()) : probed
-  return grade(grader, assignment, { tree, probe: repeated, mayReview: hasPerson })
+  return grade(grader, assignment, { tree, leftOut, probe: repeated, mayReview: hasPerson })
 }
 
 /** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */

@@ -69,7 +69,7 @@ function verdictOf(step: StepSummary): string {
     case 'failed':
       return `failed${repairs}: ${count(failures.length, 'failure')}`
     case 'waiting':
-      return needsApproval ? 'waiting: passes only with its test edits' : 'waiting for a person'
+      return needsApproval ? 'waiting: passes only with its edits to a test or tool' : 'waiting for a person'
     case 'blocked':
       return `blocked by step ${blockedBy}`
     case 'pending':

@@ -96,16 +96,8 @@ export function cautions(steps: StepSummary[]): string[] {
       ),
     ),
     ...notes.slice(0, 2),
-    ...listed(
-      "Verified only by a model's drafts, which you accepted",
-      steps.filter(restsOnDrafts).map(({ id }) => `step ${id}`),
-    ),
     ...steps.flatMap((step) => doubtOf(step) ?? []).slice(0, 1),
   ]
-}
-
-function restsOnDrafts({ status, checks }: StepSummary): boolean {
-  return status === 'verified' && checks.length > 0 && checks.every(({ source }) => source === 'draft')
 }
 
 function tally({ steps, usage, costIsPartial }: Summary): string {

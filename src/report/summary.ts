@@ -135,6 +135,7 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
         ? ['You rejected this work, and the agent has changed nothing in it.']
         : []),
       ...(status === 'waiting' ? own.unsettled.map((path) => conflictTask(own, path)) : []),
+      ...(status === 'waiting' && verdict?.needsPerson ? [verdict.needsPerson] : []),
       ...step.tasks,
     ],
     needsApproval: review ? { paths: review.paths, diff: review.diff } : null,

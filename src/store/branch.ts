@@ -35,7 +35,7 @@ export class Commits {
 
   constructor(
     private readonly root: string,
-    private readonly store: Store,
+    readonly store: Store,
   ) {
     this.#conversion = new Conversion(root, store)
   }

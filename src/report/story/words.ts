@@ -86,7 +86,7 @@ export function reasonOf(step: StepStory): string {
     verified: isMended ? 'after a person’s edits' : step.isApproved ? 'by a person' : repairs,
     'no-regressions': 'but unproven',
     failed: step.failures.every(({ inherited }) => inherited) ? 'by what earlier steps left' : repairs,
-    waiting: step.needsApproval ? 'for approval of its test edits' : 'for a person',
+    waiting: step.needsApproval ? 'for approval of its edits' : 'for a person',
     error: '',
     blocked: `by step ${step.blockedBy}`,
     pending: step.awaitsRegrading ? 'until it is graded again' : '',
@@ -107,7 +107,7 @@ export function statusOf(step: StepStory): string {
 export function findingOf(turn: Turn): string {
   if (!turn.graded) return 'Not graded yet'
   const failures = failuresOf(turn)
-  if (turn.graded.verdict.needsApproval) return 'Passes only with its edits to the tests'
+  if (turn.graded.verdict.needsApproval) return 'Passes only with its edits to a test or tool'
   if (failures.length === 0) return turn.graded.verdict.failures.length > 0 ? 'No new failure' : 'Everything passed'
   const own = failures.filter(({ step }) => step === turn.step).length
   const broken = [...new Set(failures.flatMap(({ step }) => (step === turn.step ? [] : ownerOf(step))))]
