@@ -7,6 +7,7 @@ import { startRun } from '../engine/run.js'
 import type { Run } from '../engine/runs.js'
 import { outcomeOf } from '../engine/status.js'
 import { applyChange, changeHooks, type HookAgent, signature } from '../hooks/settings.js'
+import { maskRun } from '../report/mask.js'
 import { summarize } from '../report/summary.js'
 import { findProgram } from '../sandbox/tools.js'
 import { findRoot } from '../store/repository.js'
@@ -81,7 +82,7 @@ async function begin(path: string | undefined, { repairs }: Options): Promise<Ru
 }
 
 function report(run: Run, options: Options, files: string[], notes: string[]): number {
-  const summary = summarize(run)
+  const summary = summarize(maskRun(run))
   const step = summary.steps.find(({ status }) => status === 'pending')
   const next =
     summary.error ??

@@ -1,6 +1,7 @@
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { Run } from '../engine/runs.js'
 import { mcpServer } from '../hooks/mcp.js'
+import { maskRun } from '../report/mask.js'
 import { summarize } from '../report/summary.js'
 import { exitCodes } from './output.js'
 
@@ -14,7 +15,7 @@ export async function mcp(plan: string | undefined, version: string): Promise<nu
 
 /** The agent reads this, so it leaves out later requests and what a person is asked to check. */
 function brief(run: Run): object {
-  const { run: id, outcome, error, isolation, branch, steps } = summarize(run)
+  const { run: id, outcome, error, isolation, branch, steps } = summarize(maskRun(run))
   const listed = steps.map(({ id, status, rounds, claim, failures }) => ({
     id,
     status,

@@ -12,6 +12,8 @@ interface Leak {
   secrets: string[]
 }
 
+/** As much of a grader as it takes to find leaks. `gc` has no more. */
+type Guard = Pick<Grader, 'start' | 'secrets'> & { host: Pick<Grader['host'], 'store'> }
 type Change = Pick<Assignment, 'base' | 'folder'>
 
 // A larger file is not made into one string, so only the secrets that this process knows are found in it.
@@ -28,7 +30,7 @@ export async function findLeaks(grader: Grader, assignment: Assignment, snapshot
 }
 
 /** A tree with `[secret]` in place of each secret that it has gained since `base`, fit for the user's repository. */
-export async function withoutLeaks(grader: Grader, change: Change, tree: TreeId): Promise<TreeId> {
+export async function withoutLeaks(grader: Guard, change: Change, tree: TreeId): Promise<TreeId> {
   const { store } = grader.host
   const files = new Map(await store.files(tree))
   for (const { path, secrets } of await leaksIn(grader, change, files)) {
@@ -47,7 +49,7 @@ export async function withoutLeaks(grader: Grader, change: Change, tree: TreeId)
   return store.write(files)
 }
 
-async function leaksIn(grader: Grader, { base, folder }: Change, snapshot: Files): Promise<Leak[]> {
+async function leaksIn(grader: Guard, { base, folder }: Change, snapshot: Files): Promise<Leak[]> {
   const { secrets: known, host } = grader
   if (!known) return []
   // A resume may come from a shell that lacks a variable which the agent has already copied.
@@ -71,7 +73,7 @@ async function leaksIn(grader: Grader, { base, folder }: Change, snapshot: Files
 }
 
 /** What the project held before the run is no secret from its repository. */
-async function wasTracked({ host: { store }, start }: Grader, secret: string): Promise<boolean> {
+async function wasTracked({ host: { store }, start }: Guard, secret: string): Promise<boolean> {
   // git grep would take each line for a pattern of its own.
   if (secret.includes('\n')) return false
   const places = [start.tree, ...Object.values(start.committed).map(blobOf)]

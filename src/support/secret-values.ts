@@ -42,7 +42,7 @@ const partsOf = (value: string) => value.split(/[-_.: ]/)
 /** Whether a value is a word, a placeholder or a reference, which honest text may well hold. */
 export function isOrdinary(value: string): boolean {
   if (isWord(value) || usualPassword.test(value) || '1234567890'.startsWith(value)) return true
-  if (/^(\$[A-Z_]+|\$[{(].*|\{\{.*|%\w+%|<.*>|\[secret\]|[A-Z]+(_[A-Z]+)+|([a-z]+[-_])*(.)\4{2,})$/.test(value))
+  if (/^(\$[A-Z_]+|\$[{(].*|\{\{.*|%\w+%|<.*>|\[secret\]|[A-Z]+(_[A-Z]+)+|([a-z]+[-_])*[xX*.0]{3,})$/.test(value))
     return true
   const parts = partsOf(value)
   if (!parts.every(isWord)) return false

@@ -168,7 +168,7 @@ test('a command is lent its script’s folder and what the script names, and no 
 
 test('an experiment takes --hide and --lend as a benchmark does', async () => {
   const [agent, lend] = [{ command: 'true' }, [makeFolder()]]
-  expect((await panellistOf({ agent, lend })).granted).toEqual(lend)
+  expect((await panellistOf({ noSandbox: true, agent, lend })).granted).toEqual(lend)
   await expect(panellistOf({ agent, lend: ['/'] })).rejects.toThrow('cannot be hidden or lent whole')
 })
 

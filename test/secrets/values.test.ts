@@ -62,6 +62,11 @@ test('a password in a URL is masked unless it is an ordinary word', () => {
   expect(maskOf([])(urls)).toBe('postgres://postgres:postgres@db redis://:[secret]@db')
 })
 
+test('text shaped like a key is masked unless it is a placeholder', () => {
+  const placeholder = `sk-${'x'.repeat(24)}`
+  expect(maskOf([])(`sk-${'a'.repeat(24)} ${placeholder}`)).toBe(`[secret] ${placeholder}`)
+})
+
 test('a remembered secret is found again in each spelling, and is stored once, unreadable', () => {
   const folder = makeFolder()
   const secret = 'dummy"7Qx/93kf'
