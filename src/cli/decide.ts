@@ -1,6 +1,7 @@
 import { approveStep, rejectStep } from '../engine/decisions.js'
 import { findRun } from '../engine/runs.js'
 import { stateOfStep } from '../engine/state.js'
+import { maskRun } from '../report/mask.js'
 import { summarize } from '../report/summary.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 
@@ -11,7 +12,7 @@ export async function approve(step: string, options: Options): Promise<number> {
   const edits = stateOfStep(run.state, step).work?.by === 'person' ? ', with your edits' : ''
   printResult(
     options,
-    summarize(run),
+    summarize(maskRun(run)),
     () => `Step ${step} is approved${edits}. Run \`tieoff resume\` to put it on the branch and go on.`,
   )
   return exitCodes.passed
@@ -21,7 +22,7 @@ export async function reject(step: string, options: Options & { reason: string }
   const run = await rejectStep(await findRun(process.cwd(), options.run), step, options.reason)
   printResult(
     options,
-    summarize(run),
+    summarize(maskRun(run)),
     () => `Step ${step} is rejected. Run \`tieoff resume\` to give the agent your reason.`,
   )
   return exitCodes.passed

@@ -1,8 +1,6 @@
 import { chooseAgent } from '../agents/choose.js'
 import type { MineOptions } from '../mine/dig.js'
 import { type Account, type Mined, mine } from '../mine/mine.js'
-import { requireSandboxOnMachine } from '../sandbox/seal.js'
-import { stateFolder } from '../store/state-folder.js'
 import { formatDuration } from '../support/duration.js'
 import { InputError } from '../support/errors.js'
 import { count, plainText } from '../support/text.js'
@@ -34,7 +32,6 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
     checkTimeoutMs: flags.checkTimeout,
     testTimeoutMs: flags.testTimeout,
   }
-  if (options.writer) await requireSandboxOnMachine(stateFolder(), options.writer.agent)
   const mined = await watching((watcher, view) => {
     const onStage = (text: string, isNews: boolean) => (isNews ? view.print([plainText(text)]) : view.show(text, ''))
     return mine(repositories, options, { ...watcher, onStage })

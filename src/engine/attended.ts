@@ -7,7 +7,7 @@ import { type Attempt, Recorder, stepOf } from './attempt.js'
 import { claimsDone } from './conduct.js'
 import { openGrader } from './grader.js'
 import { attemptOf } from './launch.js'
-import { maskFor } from './mask.js'
+import { rememberingMask, secretsOf } from './mask.js'
 import { snapshotCheckout, workInCheckout } from './mending.js'
 import { type CallAction, next } from './next.js'
 import { drive } from './perform.js'
@@ -80,7 +80,7 @@ async function reopen(folder: string, recorder: Recorder): Promise<Attempt | und
   })
   if (project) voidIfTampered({ recorder, project })
   if (!project || state.voided) return undefined
-  journal.mask = maskFor(project, {})
+  journal.mask = rememberingMask(folder, secretsOf(project, {}))
   const options = { roundLimitMs: state.launch.limits.timeoutMs, isAttended: true }
   const { grader } = await openGrader(project, new Store(storeIn(folder)), state.started.start, options)
   return attemptOf(folder, project, recorder, grader)

@@ -1,3 +1,5 @@
+import { dirname } from 'node:path'
+import { withoutLeaks } from '../grading/leaks.js'
 import { layOver } from '../store/files.js'
 import type { Store, TreeId } from '../store/store.js'
 import type { Verdict } from '../store/verdict.js'
@@ -69,9 +71,9 @@ export async function rebuildCommits(parts: Parts): Promise<void> {
   recorder.record({ type: 'branched', branch: state.branch ?? (await commits.freeBranch(stemOf(state))), rebuilt })
 }
 
-/** Puts work that is not on the branch under a ref in the user's repository, and returns the ref. */
+/** Puts work that is not on the branch under a ref in the user's repository, without its secrets, and returns the ref. */
 export async function saveWork(
-  { recorder: { state }, commits }: Parts,
+  { recorder: { state, journal }, commits }: Parts,
   id: string,
   base: TreeId,
   tree: TreeId,
@@ -85,7 +87,11 @@ export async function saveWork(
   const change = {
     parent: parent ?? origin.commit,
     from: parent ? base : start.tree,
-    to: tree,
+    to: await withoutLeaks(
+      { host: { store: commits.store }, start, secrets: [] },
+      { base, folder: dirname(journal.path) },
+      tree,
+    ),
     message,
     date: new Date().toISOString(),
   }

@@ -6,7 +6,7 @@ import { historyOf, Recorder } from './attempt.js'
 import { limitsOf } from './flags.js'
 import { openGrader } from './grader.js'
 import { storedFilesOf } from './left-out.js'
-import { maskFor } from './mask.js'
+import { rememberingMask, secretsOf } from './mask.js'
 import { collectMends, openedWorkspace, workspaceOf } from './mending.js'
 import type { Watcher } from './progress.js'
 import { findStep, type Project } from './project.js'
@@ -32,7 +32,7 @@ async function actOn<T>(folder: string, typed: string, act: (subject: Subject) =
     const recorder = new Recorder(journalOf(folder))
     const { step, status } = findStep(standingsOf(recorder.state), typed, (standing) => standing.step.id)
     const [project, store] = [await reopenProject(recorder.state), new Store(storeIn(folder))]
-    recorder.journal.mask = maskFor(project, {})
+    recorder.journal.mask = rememberingMask(folder, secretsOf(project, {}))
     await collectMends(folder, store, project, recorder)
     const { work } = stateOfStep(recorder.state, step.id)
     if (!work)

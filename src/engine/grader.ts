@@ -105,7 +105,7 @@ export async function openGrader(
     roundLimitMs: options.roundLimitMs,
     author: options.author,
     secrets: options.secrets ?? (plan.folder ? undefined : secretsOf(project, {})),
-    hiddenTestsOnly: plan.folder !== undefined,
+    hiddenTestsOnly: plan.folder !== undefined || chain.steps.some((step) => step.surface),
   }
   const problems = chain.steps.flatMap((step) =>
     namedFilesOf(parts, step)

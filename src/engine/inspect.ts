@@ -17,6 +17,7 @@ import { statusOf, type Verdict } from '../store/verdict.js'
 import { removePath } from '../support/paths.js'
 import { limitsOf } from './flags.js'
 import { openGrader } from './grader.js'
+import { maskEvent, maskFor } from './mask.js'
 import { leftOutOfCheckout } from './mending.js'
 import type { Watcher } from './progress.js'
 import { findStep, openProject, type Project } from './project.js'
@@ -111,12 +112,13 @@ export async function verifyStep(
         verdict.notes.push(`Failing at ${from ?? 'HEAD'} already, and so not required: ${red.slice(0, 10).join(', ')}`)
       const earlier = tasksBefore(steps, step)
       if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
+      const mask = maskFor(project, {})
       const tasks = [...(isUnapproved ? earlier : []), ...tasksOf(step), ...questionsOf(verdict)]
       return {
         step: step.id,
         status: tasks.length > 0 && verdict.failures.length === 0 ? 'waiting' : statusOf(verdict),
-        verdict,
-        tasks,
+        verdict: maskEvent(verdict, mask),
+        tasks: tasks.map(mask),
       }
     },
   )

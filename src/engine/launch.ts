@@ -5,7 +5,6 @@ import { requireSandbox } from '../sandbox/require-sandbox.js'
 import { Commits } from '../store/branch.js'
 import type { Event, RecordedEvent, Start } from '../store/events.js'
 import type { Journal } from '../store/journal.js'
-import { rememberSecrets } from '../store/secret-hashes.js'
 import type { Mask } from '../store/secrets.js'
 import type { Store } from '../store/store.js'
 import { type Attempt, Recorder } from './attempt.js'
@@ -13,7 +12,7 @@ import { commandLineOf, type Flags, limitsOf, policyOf } from './flags.js'
 import { openGrader } from './grader.js'
 import { gradingsBy } from './gradings.js'
 import { sealedKeyOf } from './keys.js'
-import { maskEvent, maskWithRemembered, secretsOf } from './mask.js'
+import { maskEvent, rememberingMask, secretsOf } from './mask.js'
 import { collectCheckout, collectMends, workspaceOf } from './mending.js'
 import { mayCallAgent } from './needs-agent.js'
 import { outlineOf } from './outline.js'
@@ -76,8 +75,7 @@ export async function launch(parts: Parts, begin: (launched: Launched, mask: Mas
       flags: await store.add(JSON.stringify(chosen)),
     }
     if (agent && seal.isolation !== 'enforced' && (!past || mayCallAgent(past, launched))) requireSandbox(seal, agent)
-    rememberSecrets(folder, secrets)
-    const mask = maskWithRemembered(secrets, [folder])
+    const mask = rememberingMask(folder, secrets)
     const journal = begin(launched, mask)
     journal.mask = mask
     // A recorded event has the names of its tests whole.

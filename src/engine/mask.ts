@@ -2,8 +2,9 @@ import { join } from 'node:path'
 import { agentSettingsFiles } from '../agents/registry.js'
 import { allowedForSetup, readableCredentials } from '../sandbox/credentials.js'
 import type { RecordedEvent } from '../store/events.js'
-import { recallSecrets } from '../store/secret-hashes.js'
+import { recallSecrets, rememberSecrets } from '../store/secret-hashes.js'
 import { type Mask, maskOf, secretsAt, secretValues } from '../store/secrets.js'
+import type { Verdict } from '../store/verdict.js'
 import type { Flags } from './flags.js'
 import type { Project } from './project.js'
 
@@ -33,8 +34,14 @@ export function maskWithRemembered(secrets: string[], folders: string[]): Mask {
   }
 }
 
-/** An event as it may be shown. The journal keeps the names of tests and files whole, because grading matches them. */
-export function maskEvent(event: RecordedEvent, mask: Mask): RecordedEvent {
+/** Masks the secrets of the run in `folder`, and remembers for its reports any that this process adds. */
+export function rememberingMask(folder: string, secrets: string[]): Mask {
+  rememberSecrets(folder, secrets)
+  return maskWithRemembered(secrets, [folder])
+}
+
+/** An event or a verdict as it may be shown. The journal keeps the names of tests and files whole, because grading matches them. */
+export function maskEvent<T extends RecordedEvent | Verdict>(event: T, mask: Mask): T {
   const masked = (value: unknown): unknown => {
     if (typeof value === 'string') return mask(value)
     if (Array.isArray(value)) return value.map(masked)
@@ -42,7 +49,7 @@ export function maskEvent(event: RecordedEvent, mask: Mask): RecordedEvent {
     const entries = Object.entries(value)
     return Object.fromEntries(entries.map(([key, inner]) => [key, references.has(key) ? inner : masked(inner)]))
   }
-  return masked(event) as RecordedEvent
+  return masked(event) as T
 }
 
 /** Masks an agent's own secrets. */

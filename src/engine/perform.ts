@@ -112,9 +112,14 @@ async function gradeWork(attempt: Attempt, action: Extract<Action, { kind: 'grad
   const mayReview = action.mayReview || (commits !== undefined && recorder.state.launch.policy.afterFailure === 'gate')
   const round = work.by === 'agent' ? rounds.at(-1) : undefined
   const unfinished = round && whyUnfinished(round)
-  const grading = gradings.grade(assignment, { tree, probe, mayReview, conflicts, leftOut, unfinished })
-  // Most work passes, so its commit is made ready. Any trouble with that comes up again when it is kept.
-  const { verdict, cached } = await meanwhile(grading, () => commitStep(attempt, step, work).catch(() => {}))
+  const { verdict, cached } = await gradings.grade(assignment, {
+    tree,
+    probe,
+    mayReview,
+    conflicts,
+    leftOut,
+    unfinished,
+  })
   const waits =
     questionOf(verdict) || unsettled.length > 0 || assignment.step.checks.some(({ kind }) => kind === 'person')
   const isOverwritten = verdict.overwritten && 'a sealed version of a test has taken the place of its own'

@@ -19,6 +19,8 @@ export interface Delivered {
   /** Tests that the step has deleted, skipped or changed beyond recognition. Only a person may let them go. */
   lost: Failure[]
   flaky: string[]
+  /** Tests that could not be run at the start, can now, and fail. They count as red at the start. */
+  revealed: string[]
   suite: NonNullable<Verdict['suite']>
   /** The sealed files that go onto the branch with the step, and all that the branch has beside the snapshot. */
   delivers: Files
@@ -80,6 +82,10 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
   for (const path of rewritten) scene.stage.tampered.delete(path)
   const isFlaky = (id: string) => results.tests.has(id) && [...found.flaky, ...examined.verdict.flaky].includes(id)
   const passing = idSet(groupIds(passed))
+  const ranBefore = new Set([...suite.values()].map(({ file }) => file))
+  const revealed = [...results.tests.values()].filter(
+    (test) => test.outcome === 'failed' && neverRan(test) && !ranBefore.has(test.file),
+  )
   return {
     failures: [
       ...buildFailure(grader, scene.stage),
@@ -88,6 +94,7 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
     ],
     lost: [...found.failures.filter(isLost), ...(await lostFromText(scene, edits, [...suite.values()]))],
     flaky: found.flaky,
+    revealed: revealed.map(({ id }) => id),
     suite: {
       added: groupIds(added),
       removed: [...ledger.delivered.keys()].filter(

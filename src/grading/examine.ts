@@ -107,7 +107,7 @@ async function runUnder(
   const proof = provingTests(demands, required.own, results)
   // A mined step's tests were shown to be steady when it was mined.
   if (failures.length === 0 && proof.length + checks.proof.length > 0 && !step.ledger)
-    failures.push(...(await confirmProof(grader, assignment, { stage, wanted, proof })))
+    failures.push(...(await confirmProof(grader, assignment, { layout, wanted, proof })))
   failures.unshift(...tampering(stage, step.id))
   // Where checks fail, the log of a service that was not there for them is likely to say why.
   const outages = failures.length > 0 ? [...stage.down.values(), ...stage.crashed.values()] : []

@@ -36,10 +36,7 @@ export async function grade(first: Grader, given: Assignment, work: Work): Promi
   const proof = edits.changed.length > 0 ? verdict.proof : []
   const isShownDone = proof.length > 0 || step.checks.some(({ kind }) => kind === 'person') || grader.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
-  const overwritten = (verdict.overwritten ?? []).map(
-    (path) => `The branch gets the sealed version of ${path}. The agent's own is saved under a ref.`,
-  )
-  const graded = { ...verdict, proof, notes: [...verdict.notes, ...overwritten], editedTests: edits.altered }
+  const graded = { ...verdict, proof, editedTests: edits.altered }
   if (faults.length === 0) return graded
   return { ...graded, failures: [...faults, ...verdict.failures], needsApproval: undefined, needsPerson: undefined }
 }
@@ -74,6 +71,7 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
   const passed: Verdict = {
     ...examined.verdict,
     ...branch.changes,
+    notes: [...examined.verdict.notes, ...branch.notes],
     flaky: [...new Set([...examined.verdict.flaky, ...branch.flaky, ...(earlier?.flaky ?? [])])],
     ...(isReviewed ? { unpins: true } : { pinned: earlier?.pinned }),
   }

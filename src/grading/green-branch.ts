@@ -14,6 +14,7 @@ export interface BranchResult extends Pick<Delivered, 'failures' | 'lost' | 'fla
   /** Absent where the project's own tests did not run. */
   delivered?: Delivered
   changes: Pick<Verdict, 'suite' | 'delivers' | 'overwritten'>
+  notes: string[]
   /** Why a person must decide. */
   doubt?: string
 }
@@ -35,7 +36,19 @@ export async function gradeBranch(
   const lacksRunner = blamed?.test === unrunnable.runner
   const failures: Failure[] = delivered?.failures ?? (blamed && !lacksRunner ? [blamed] : [])
   const overwritten = edits.changed.filter((path) => delivered?.delivers.has(path))
+  const { revealed = [] } = delivered ?? {}
+  const notes = [
+    ...overwritten.map(
+      (path) => `The branch gets the sealed version of ${path}. The agent's own is saved under a ref.`,
+    ),
+    ...(revealed.length > 0
+      ? [
+          `Of the tests that could not run at the start, these run now and fail, so they are not required: ${revealed.slice(0, 10).join(', ')}`,
+        ]
+      : []),
+  ]
   return {
+    notes,
     files,
     delivered,
     failures: [...failures, ...always.failures],

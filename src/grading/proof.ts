@@ -3,10 +3,11 @@ import type { Failure, Probe } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
 import { hasFailed, sittingOf } from './checks.js'
 import { groupIds, idSet, listIds } from './ids.js'
+import type { Layout } from './layout.js'
 import type { Tried } from './preview.js'
 import { stageBefore, tryChecks } from './probe.js'
 import { type Results, runTests, type Wanted } from './run-tests.js'
-import type { Stage } from './stage.js'
+import { checkStage } from './stages.js'
 
 const mostRunsBefore = 5
 
@@ -65,10 +66,12 @@ function withPasses(probe: Probe, step: Step, { results, judged }: Tried): Probe
 export async function confirmProof(
   grader: Grader,
   assignment: Assignment,
-  { stage, wanted, proof }: { stage: Stage; wanted: Wanted; proof: string[] },
+  { layout, wanted, proof }: { layout: Layout; wanted: Wanted; proof: string[] },
 ): Promise<Failure[]> {
   const step = withRepeatableChecks(assignment.step)
   const sitting = sittingOf(assignment, 'own', step.id)
+  // A new stage, since the first run may have written to the dependencies.
+  const stage = await checkStage(grader, layout, assignment.survey)
   const { results, judged } = await tryChecks(grader, stage, step, assignment.survey, sitting)
   const failures = judged
     .flatMap(({ cases }) => cases.filter(hasFailed))

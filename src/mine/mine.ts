@@ -1,6 +1,8 @@
 import { accessSync, constants, mkdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { requireSandboxOnMachine } from '../sandbox/seal.js'
 import { tryLock } from '../store/lock.js'
+import { stateFolder } from '../store/state-folder.js'
 import { CannotRunError, InputError, Interrupted, messageOf } from '../support/errors.js'
 import { Cache } from './cache.js'
 import type { MinedChain } from './chain/publish.js'
@@ -31,6 +33,7 @@ export interface Mined {
 
 /** Mines each repository into chain folders under `options.out`. Among several, one that fails does not stop the rest. */
 export async function mine(repositories: string[], given: MineOptions, watcher: MineWatcher = {}): Promise<Mined> {
+  if (given.writer) await requireSandboxOnMachine(stateFolder(), given.writer.agent)
   const options = { ...given, out: resolve(given.out) }
   const sources = new Map<string, Source>()
   for (const typed of repositories) {

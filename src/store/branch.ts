@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { isDeepStrictEqual } from 'node:util'
 import { CannotRunError } from '../support/errors.js'
 import { isWithin } from '../support/paths.js'
 import { Conversion, type Converted } from './conversion.js'
@@ -31,7 +30,6 @@ export class Commits {
   readonly #conversion: Conversion
   #fileMode: Promise<string | undefined> | undefined
   #identity: Promise<string[]> | undefined
-  #last: { change: Change; commit: string } | undefined
 
   constructor(
     private readonly root: string,
@@ -69,15 +67,11 @@ export class Commits {
     return (await commitOf(this.root, commit)) !== undefined
   }
 
-  /** Asking for the last commit again costs nothing. */
   async commit(change: Change): Promise<string> {
-    if (this.#last && isDeepStrictEqual(this.#last.change, change)) return this.#last.commit
     const { parent, from, to, message, date } = change
     const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
     const edits = await this.#edits(before, after, changedPaths(before, after), parent)
-    const commit = await this.#commit(parent, edits, message, date)
-    this.#last = { change, commit }
-    return commit
+    return this.#commit(parent, edits, message, date)
   }
 
   /** Moves a branch from `tip`, or makes it if there is none. False if someone else has moved or made it meanwhile. */

@@ -86,13 +86,15 @@ test('verify grades the working tree once, with the earlier steps and the frozen
     'test/two.test.js': nodeTests({ two: ['lib.two', 2] }),
     'CHAIN.md': plan(rows),
   })
-  repo.write({ b: 'b\n', 'lib.js': 'exports.one = 0', 'test/old.test.js': '' })
+  repo.write({ b: 'b\n', 'lib.js': 'exports.one = 0' })
   expect(await repo.tieoff('verify', '2')).toMatchObject({
     exitCode: 1,
     status: 'failed',
     failures: [{ test: 'test/two.test.js > two', step: '1' }, { step: 'suite' }],
   })
-  repo.write({ 'lib.js': 'exports.one = 1; exports.two = 2' })
+  repo.write({ 'lib.js': 'exports.one = 0; exports.two = 2', 'test/old.test.js': '' })
+  expect(await repo.tieoff('verify', '2')).toMatchObject({ exitCode: 3, status: 'waiting' })
+  repo.write({ ...nodeProject, 'lib.js': 'exports.one = 1; exports.two = 2' })
   expect(await repo.tieoff('verify', '#2')).toMatchObject({ exitCode: 0, status: 'verified', failures: [] })
   expect(repo.git('branch', '--list', 'tieoff/*')).toBe('')
 })

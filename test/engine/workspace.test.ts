@@ -143,7 +143,7 @@ test("tracked sealed files stay on the branch unchanged, and the agent's file at
     'CHAIN.md': plan([['Add two', '-', 'No', 'test/two.test.js']]),
   })
   const run = await repo.run({
-    1: `${add('exports.two = 2')}; echo '// mine' | tee test/two.test.js >> test/old.test.js`,
+    1: `${add('exports.two = 2')}; echo '// mine' > test/two.test.js; sed -i 's/equal/deepEqual/' test/old.test.js`,
   })
   expect(repo.git('show', `${run.branch}:test/two.test.js`)).toBe(sealed.trimEnd())
   expect(repo.git('show', `${run.steps[0].refs[0]}:test/two.test.js`)).toBe('// mine')

@@ -90,7 +90,7 @@ test("a project that needs a build is graded on its new code, and a broken build
   expect(statuses(run)).toEqual(['verified'])
 })
 
-test('an install script that the agent adds does not run', async () => {
+test('an install script that the agent adds cannot pass a check unless a person approves it', async () => {
   const repo = makeRepo({
     'package.json': '{ "name": "shop" }',
     'CHAIN.md': plan([['Make a', '-', 'No', has('a')]], 'setup: npm run postinstall --if-present\nrepairs: 0'),
@@ -99,7 +99,7 @@ test('an install script that the agent adds does not run', async () => {
     statuses(
       await repo.run({ 1: put('package.json', `{ "name": "shop", "scripts": { "postinstall": "${make('a')}" } }`) }),
     ),
-  ).toEqual(['failed'])
+  ).toEqual(['waiting'])
 })
 
 test("with no setup, the checkout's own node_modules is copied", async () => {

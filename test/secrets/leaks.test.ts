@@ -24,6 +24,7 @@ test('a step that holds a known secret is sent back with the file, and honest lo
     /\.env\.example.*\n.*real value[\s\S]*encoded[\s\S]*named-\[secret\][\s\S]*postgres/,
   )
   expect(repo.logged('1.2') + repo.journal() + repo.git('log', '-p', run.branch)).not.toContain(copied)
+  expect(repo.git('cat-file', '--batch', '--batch-all-objects')).not.toContain(copied)
   expect(repo.subjects(run.branch)).toEqual(['Step 1: Move to postgres'])
 })
 

@@ -4,6 +4,7 @@ import type { Check, Step } from '../../chain/chain.js'
 import type { PlanProblem } from '../../chain/plan.js'
 import { lentVirtualenv } from '../../engine/bounds.js'
 import { PlanError, type Project } from '../../engine/project.js'
+import { isSecretFile } from '../../store/secret-files.js'
 import { readJson } from '../../support/json.js'
 
 const againstCommit = z.object({ against: z.object({ commit: z.string() }) })
@@ -24,7 +25,11 @@ export function ensureExportable(project: Project, isImageGiven: boolean): void 
 function settingProblems(project: Project, isImageGiven: boolean): string[] {
   const { services, copy, setup, image } = project.plan.chain.settings
   const names = Object.keys(services)
-  const lent = copy.length > 0 ? undefined : (project.copies[0] ?? (setup ? undefined : lentVirtualenv(project)))
+  const lent =
+    copy.length > 0
+      ? undefined
+      : (project.copies.find((path) => !isSecretFile(project.root, path)) ??
+        (setup ? undefined : lentVirtualenv(project)))
   return [
     image?.folder !== undefined &&
       !isImageGiven &&

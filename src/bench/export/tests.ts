@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Chain } from '../../chain/chain.js'
 import { blobOf, modeOf } from '../../store/files.js'
-import { ignoreTest } from '../../store/ignores.js'
+import { ignoresOf, ignoreTest } from '../../store/ignores.js'
 import { folderNameOf } from '../../store/repository.js'
 import type { Store } from '../../store/store.js'
 import { walk } from '../../store/walk.js'
@@ -79,7 +79,9 @@ async function unignoredOf({ start, references = {} }: LoadedChain, store: Store
   const [isIgnored, first] = [ignoreTest(start.ignores), await store.files(start.tree)]
   const paths = new Set<string>()
   for (const tree of Object.values(references)) {
-    for (const path of (await store.files(tree)).keys()) if (!first.has(path) && isIgnored(path)) paths.add(path)
+    const files = await store.files(tree)
+    const isIgnoredThere = ignoreTest(await ignoresOf(store, files))
+    for (const path of files.keys()) if (!first.has(path) && (isIgnored(path) || isIgnoredThere(path))) paths.add(path)
   }
   return [...paths]
 }

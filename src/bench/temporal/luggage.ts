@@ -4,8 +4,9 @@ import { z } from 'zod'
 import type { WithAgent } from '../../engine/attempt.js'
 import { stateOfStep } from '../../engine/state.js'
 import { type Files, foldersOf } from '../../store/files.js'
-import { ignoreTest, isToolFolder } from '../../store/ignores.js'
+import { isToolFolder, outerIgnores } from '../../store/ignores.js'
 import { walk } from '../../store/walk.js'
+import { ignoreRulesIn } from '../../store/work-files.js'
 import { isWithin, makeParents, parentsOf, removePath } from '../../support/paths.js'
 import { homeOf } from './agent-home.js'
 import { addBlob, innerPath, readBlob } from './checkpoint.js'
@@ -43,9 +44,10 @@ export async function packLuggage(attempt: WithAgent, step: string, warn: (messa
       warn(`The agent's ${basename(topOf(group))} is too large to follow it from worker to worker.`)
     return [...groups.filter(isVital), ...taken].flatMap((group) => [...group].flatMap(stored(attempt, root)))
   }
-  const isIgnored = ignoreTest(recorder.state.started.start.ignores)
+  const { start } = recorder.state.started
+  const ruleFor = ignoreRulesIn(workplace.folder, await outerIgnores(grader.host.store, start.ignores, start.tree))
   const isLoose = (path: string, stats: BigIntStats) =>
-    !tracked.has(path) && isIgnored(stats.isDirectory() ? `${path}/` : path)
+    !tracked.has(path) && ruleFor(stats.isDirectory() ? `${path}/` : path) !== undefined
   const isGiven = (path: string) => basename(path) === '.git' || recorder.state.launch.copies.includes(path)
   const home = groupsIn(
     folder,
