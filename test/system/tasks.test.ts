@@ -321,3 +321,13 @@ case $1 in inspect) echo '[{"Config": {"Env": ["FRUIT=quince"], "WorkingDir": "/
   )
   expect((await start('drops', '--agent', 'nop')).stdout).toContain('second user (setpriv in steps/one/tests/test.sh)')
 })
+
+test("on this machine's tools, the agent gets a registry's address without its token", async (context) => {
+  needs(context, 'bubblewrap')
+  const bench = makeBench(taskFiles('task', '', { look: { test: rewardIf('true') } }))
+  const settings = 'registry=http://registry.invalid/\n//registry.invalid/:_authToken=dummy-npmrc-1234567890\n'
+  writeFiles(bench.env.HOME, { '.npmrc': settings })
+  await bench.bench('task', '--host-tools', '--agent-cmd', bench.agent({ look: 'cat ~/.npmrc > $LOG/seen' }))
+  expect(bench.logged('seen')).toContain('registry=http://registry.invalid/')
+  expect(bench.logged('seen')).not.toContain('dummy-npmrc')
+})

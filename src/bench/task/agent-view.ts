@@ -11,6 +11,7 @@ import type { User } from '../../environment/images/users.js'
 import type { Bind } from '../../environment/images/view.js'
 import type { Belongings } from '../../environment/workplace.js'
 import { stateMounts } from '../../sandbox/agent-state.js'
+import { credentialMounts } from '../../sandbox/credential-mounts.js'
 import { inheritedEnvironment } from '../../sandbox/credentials.js'
 import { cachesIn, copyOf, homeFolder } from '../../sandbox/home.js'
 import type { Mount } from '../../sandbox/sandbox.js'
@@ -39,9 +40,17 @@ export function agentViewOf(box: Box, entrant: Entrant, user: User, belongings: 
   const path = [variables.PATH ?? [], guests?.folder ?? []].flat().join(':')
   return {
     argv: guests?.inside(argv) ?? argv,
-    binds,
+    binds: [...binds, ...withoutLogins(box, [...inSight, ...root.shown])],
     env: { ...Object.fromEntries(inherited), ...variables, PATH: path },
   }
+}
+
+/** This machine's tools bring their settings along. The task's own scripts may use the logins there, and the agent may not. */
+function withoutLogins({ home }: Box, inSight: string[]): Bind[] {
+  const mounts = credentialMounts([], join(home, 'redacted'), (path) =>
+    inSight.some((folder) => isWithin(path, folder)),
+  )
+  return mounts.flatMap((mount) => (mount.kind === 'read' ? { path: mount.path, source: mount.source } : []))
 }
 
 const isPlace = (value: string) => value.startsWith('/') && existsSync(value.split(':')[0] ?? '')
