@@ -1,6 +1,6 @@
 import type { EventOf, RecordedEvent } from '../store/events.js'
 import { addUsage } from '../store/usage.js'
-import { questionOf, statusOf } from '../store/verdict.js'
+import { questionsOf, statusOf } from '../store/verdict.js'
 import { CannotRunError } from '../support/errors.js'
 import { type Kept, type State, type StepState, stateOfStep } from './state.js'
 
@@ -109,7 +109,7 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
       step.opened = undefined
       break
     case 'graded':
-      step.graded = { ...event, kept: state.kept.map((kept) => kept.step) }
+      step.graded = { ...event, kept: state.kept.map((kept) => kept.step), rules: state.launch.rules }
       step.gradings.push(event)
       step.standing = undefined
       break
@@ -119,7 +119,7 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
     case 'approved':
       // Only a step that passes waits for a person, and shows them its conflicts.
       if (step.graded?.verdict.failures.length === 0) step.unsettled = []
-      step.approval = { question: lastQuestionOf(step) }
+      step.approval = { questions: lastQuestionsOf(step) }
       break
     case 'rejected':
       reopen(state, event.step, 'work')
@@ -131,9 +131,9 @@ function applyToStep(state: State, step: StepState, event: StepEvent): void {
 }
 
 /** A person is shown what the last verdict asks, and nothing that a later one may. */
-function lastQuestionOf({ gradings }: StepState): string | undefined {
+function lastQuestionsOf({ gradings }: StepState): string[] {
   const last = gradings.at(-1)
-  return last && questionOf(last.verdict)
+  return last ? questionsOf(last.verdict) : []
 }
 
 function noteConflicts(step: StepState, { conflicts, clashes }: EventOf<'reapplied' | 'mended'>): void {

@@ -13,7 +13,7 @@ import { commitOf } from '../store/repository.js'
 import { captureCheckout, captureStart } from '../store/start.js'
 import { projectFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
-import { statusOf, type Verdict } from '../store/verdict.js'
+import { describeApproval, statusOf, type Verdict } from '../store/verdict.js'
 import { removePath } from '../support/paths.js'
 import { limitsOf } from './flags.js'
 import { openGrader } from './grader.js'
@@ -113,7 +113,7 @@ export async function verifyStep(
       const earlier = tasksBefore(steps, step)
       if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
       const mask = maskFor(project, {})
-      const tasks = [...(isUnapproved ? earlier : []), ...tasksOf(step), ...questionsOf(verdict)]
+      const tasks = [...(isUnapproved ? earlier : []), ...tasksOf(step), ...doubtsOf(verdict)]
       return {
         step: step.id,
         status: tasks.length > 0 && verdict.failures.length === 0 ? 'waiting' : statusOf(verdict),
@@ -133,7 +133,7 @@ function tasksBefore(steps: Step[], step: Step): string[] {
     .flatMap((earlier) => tasksOf(earlier).map((task) => `${task} (step ${earlier.id})`))
 }
 
-function questionsOf({ needsApproval, needsPerson }: Verdict): string[] {
-  const edits = needsApproval && `It passes only with its edits to ${needsApproval.paths.join(', ')}.`
+function doubtsOf({ needsApproval, needsPerson }: Verdict): string[] {
+  const edits = needsApproval && describeApproval(needsApproval)
   return [edits, needsPerson].flatMap((question) => question ?? [])
 }

@@ -71,6 +71,7 @@ export async function launch(parts: Parts, begin: (launched: Launched, mask: Mas
       copies: project.copies,
       agent: agent?.name ?? 'attended',
       isolation: seal.isolation,
+      rules: 2,
       sealedKey,
       flags: await store.add(JSON.stringify(chosen)),
     }

@@ -87,7 +87,8 @@ function nextFor(state: State, step: OutlineStep): Action {
   if (!work || rejection !== undefined || conflicts.length > 0) return call(state, step, at)
 
   const verdict = graded?.key === at.key ? verdictOf(state, step) : undefined
-  if (!verdict) {
+  const isOutdated = verdict?.failures.length === 0 && graded?.rules !== state.launch.rules
+  if (!verdict || isOutdated) {
     const isLast = !hasRepairLeft(state, step) || work.by === 'person' || approval !== undefined
     return { kind: 'grade', work, probe, mayReview: isLast && state.launch.policy.afterFailure === 'gate', ...at }
   }

@@ -1,7 +1,7 @@
 import type { Event } from '../store/events.js'
 import { reapply } from '../store/merge.js'
 import { lackOfRoom } from '../store/room.js'
-import { questionOf } from '../store/verdict.js'
+import { questionsOf } from '../store/verdict.js'
 import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
 import { meanwhile } from '../support/meanwhile.js'
 import { adviceOn } from './advice.js'
@@ -121,7 +121,9 @@ async function gradeWork(attempt: Attempt, action: Extract<Action, { kind: 'grad
     unfinished,
   })
   const waits =
-    questionOf(verdict) || unsettled.length > 0 || assignment.step.checks.some(({ kind }) => kind === 'person')
+    questionsOf(verdict).length > 0 ||
+    unsettled.length > 0 ||
+    assignment.step.checks.some(({ kind }) => kind === 'person')
   const isOverwritten = verdict.overwritten && 'a sealed version of a test has taken the place of its own'
   const why = verdict.failures.length > 0 ? 'it failed its checks' : waits ? 'it waits for a person' : isOverwritten
   const ref = why && tree !== base ? await saveWork(attempt, step, base, tree, why) : undefined

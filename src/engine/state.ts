@@ -36,13 +36,13 @@ export interface StepState {
   /** Whether the conversation remembers edits that have since been undone. */
   wasUndone?: boolean
   work?: Work
-  /** The verdict on `work`, and the steps that were kept when it was given. */
-  graded?: EventOf<'graded'> & { kept: string[] }
+  /** The verdict on `work`, and the steps that were kept and the rules that held when it was given. */
+  graded?: EventOf<'graded'> & { kept: string[]; rules?: number }
   /** Every verdict so far. */
   gradings: EventOf<'graded'>[]
   advised?: EventOf<'advised'>
   /** With what the verdict asked when it was given, if anything. */
-  approval?: { question?: string }
+  approval?: { questions: string[] }
   /** Reasons for a round that is owed whatever the policy allows. */
   rejection?: string
   conflicts: string[]

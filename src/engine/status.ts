@@ -1,5 +1,5 @@
 import type { OutlineStep } from '../store/events.js'
-import { type Failure, questionOf, type Verdict } from '../store/verdict.js'
+import { type Failure, questionsOf, type Verdict } from '../store/verdict.js'
 import { type Accepted, keyOf, type State, stateOfStep } from './state.js'
 
 /** `pending` is a step that has something left to do, in a run that is under way or was stopped. */
@@ -37,8 +37,9 @@ function ownStatus(state: State, step: OutlineStep): 'failed' | 'waiting' | 'pen
   if (!verdict || unfinished || rejection !== undefined || conflicts.length > 0 || needsRound(state, step, verdict))
     return 'pending'
   if (verdict.failures.length > 0) return state.launch.policy.afterFailure === 'gate' ? 'failed' : 'pending'
-  const question = questionOf(verdict)
-  const isDecided = question ? approval?.question === question : (step.tasks.length === 0 && !isRejected) || approval
+  const questions = questionsOf(verdict)
+  const needsPerson = questions.length > 0 || step.tasks.length > 0 || isRejected
+  const isDecided = !needsPerson || (approval && questions.every((question) => approval.questions.includes(question)))
   return isDecided && unsettled.length === 0 ? 'pending' : 'waiting'
 }
 

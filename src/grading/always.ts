@@ -1,3 +1,4 @@
+import type { SuitePart } from '../runners/runner.js'
 import { asSuites } from '../runners/started-by.js'
 import { type Files, filterFiles } from '../store/files.js'
 import { type Failure, type Survey, suiteOwner } from '../store/verdict.js'
@@ -8,19 +9,20 @@ import { type Layout, layOut } from './layout.js'
 import { projectOf } from './project.js'
 import type { Stage } from './stage.js'
 import { alwaysStage } from './stages.js'
+import { runParts } from './test-command-parts.js'
 
 /** As much of the survey as is known before `always` has had its first run. */
 type Red = Pick<Survey, 'failed' | 'problems'>
 
-/** Runs the plan's `always` commands on the tree just as the agent left it. */
+/** Runs the plan's `always` commands, and `parts` of the test command, on the tree just as the agent left it. */
 export async function runAlways(
   grader: Grader,
   layout: Layout,
   start: Survey | Red,
-  afterBuild?: Files,
+  { parts, afterBuild }: { parts: SuitePart[]; afterBuild?: Files },
 ): Promise<{ failures: Failure[]; slowestMs: number }> {
   const commands = grader.chain.settings.always
-  if (commands.length === 0) return { failures: [], slowestMs: 0 }
+  if (commands.length + parts.length === 0) return { failures: [], slowestMs: 0 }
   const stage = await alwaysStage(grader, layout, 'slowestMs' in start ? start : undefined, afterBuild)
   const judged = await runCommands(grader, stage, commands)
   const failures: Failure[] = []
@@ -36,6 +38,7 @@ export async function runAlways(
       : (failed.failure ?? '')
     if (message !== undefined) failures.push({ test: failed.name, step: suiteOwner, message })
   }
+  failures.push(...(await runParts(stage, parts)))
   return { failures, slowestMs: stage.slowestMs }
 }
 

@@ -1,7 +1,6 @@
-import { type Files, takeFrom } from '../store/files.js'
+import { changedPaths, type Files, takeFrom } from '../store/files.js'
 import { git } from '../store/git.js'
 import type { Failure, Verdict } from '../store/verdict.js'
-import { hashOf } from '../support/hash.js'
 import { clip } from '../support/text.js'
 import type { Examined } from './examine.js'
 import type { StepEdits } from './step-edits.js'
@@ -16,11 +15,10 @@ type Before = Map<string, string | undefined>
 export async function testsBefore(
   { grader, ledger }: Examined,
   edits: StepEdits,
-  lost: Failure[],
-  isReviewed: boolean,
+  { lost, after, isReviewed }: { lost: Failure[]; after: Files; isReviewed: boolean },
 ): Promise<Before> {
-  // Tests may also be lost from a source file, which is no part of the surface.
-  const holders = edits.changed.filter((path) => lost.some(({ test }) => test.startsWith(path)))
+  // Tests may also be lost from a source file, which is no part of the surface, or to a sealed version of their file.
+  const holders = changedPaths(edits.base, after).filter((path) => lost.some(({ test }) => test.startsWith(path)))
   const before: Before = new Map(holders.map((path) => [path, edits.base.get(path)]))
   if (!isReviewed) return before
   const show = async (version: Files, paths: string[]) => {
@@ -29,7 +27,7 @@ export async function testsBefore(
   }
   await show(edits.base, edits.own)
   for (const { tree, paths } of ledger.pinned.toReversed()) await show(await grader.host.store.files(tree), paths)
-  if (before.size === 0)
+  if (before.size === 0 && lost.length === 0)
     await show(
       edits.frozen,
       edits.unfrozen.filter((path) => !edits.allowed.includes(path)),
@@ -55,9 +53,5 @@ export async function approvalFor(
   const files = diff.split(/^(?=diff --git )/m).map((part) => part.trimEnd())
   const isAdded = (part: string) => /^new file mode/m.test(part)
   const sorted = [...files.filter((part) => !isAdded(part)), ...files.filter(isAdded)].join('\n')
-  // Line numbers and context move when work is reapplied, and are no part of what was approved.
-  const key = hashOf(
-    files.map((part) => (/^Binary files/m.test(part) ? part : part.match(/^(diff |new |old |[+-]).*/gm))),
-  )
-  return { paths, failures, key, diff: clip(sorted, 100_000) }
+  return { paths, failures, diff: clip(sorted, 100_000) }
 }

@@ -1,12 +1,11 @@
 import { posix } from 'node:path'
 import type { Launch } from '../runners/commands/follow.js'
-import type { Project } from '../runners/runner.js'
 import { type Trace, trace } from '../runners/scripts.js'
 import { isCode, isExpectedData, namedIn } from '../runners/test-support.js'
 import { isToolSetting, manifestSettings, mayBeSetting, packageFolders } from '../runners/tool-settings.js'
 import { joinPath } from '../runners/tree.js'
 import { isScriptLike } from '../runners/usual-surface.js'
-import { changedPaths, type Files, filterFiles, layOver, takeFrom } from '../store/files.js'
+import { changedPaths, type Files, filterFiles, foldersOf, layOver, takeFrom } from '../store/files.js'
 import { isWithin } from '../support/paths.js'
 import type { Grader } from './assignment.js'
 import { projectOf, skimOf } from './project.js'
@@ -37,49 +36,76 @@ export async function withoutInputEdits(grader: Grader, commands: string[], tree
     traceOn(filterFiles(files, (path) => !sealed.has(path))),
     traceOn(layOver(frozen, sealed)),
   ])
-  const run = new Set([...before, ...after].flatMap((each) => [...each.files]))
+  const traces = [...before, ...after]
+  const run = new Set(traces.flatMap((each) => [...each.files]))
+  const published = await namedIn(
+    [...frozen.keys()].filter((path) => posix.basename(path) === 'package.json'),
+    changed.filter((path) => run.has(path) && !isScriptLike(path)),
+    projectOf(store, frozen),
+  )
+  const isScript = (path: string) =>
+    run.has(path) && !published.includes(path) && (!grader.hiddenTestsOnly || isScriptLike(path))
   const compared = whole.flatMap((each) => comparedBy(each, sealed))
-  const isScript = (path: string) => run.has(path) && (!grader.hiddenTestsOnly || isScriptLike(path))
   const isData = (path: string) =>
     frozen.has(path) && (isExpectedData(path) || compared.some((other) => isWithin(path, other)))
 
-  // What a command names as a plain operand is what it looks at, as in `grep -q port config.yaml`.
-  const subjects = new Set(whole.flatMap(({ launches }) => launches.flatMap(operandsOf)))
+  // A plain operand is what a tool looks at, as in `grep -q port config.yaml`. To the project's own script it may be a limit.
+  const launches = whole.flatMap((each) => each.launches)
+  const subjects = new Set(
+    launches
+      .map(operandsOf)
+      .filter((operands) => !operands.some((path) => run.has(path)))
+      .flat(),
+  )
   const open = changed.filter((path) => !subjects.has(path))
-  const settings = await settingsAmong(grader, open, trees)
-  const wholly = takeFrom(files, frozen, [...changed.filter((path) => isScript(path) || isData(path)), ...settings])
-  const scripts = [...before, ...after].flatMap(({ launches }) =>
-    launches.flatMap(({ via }) => via.map(({ name }) => name)),
+  const given = launches.flatMap(settingsOf)
+  const scriptFolders = [...run].map(posix.dirname).filter((folder) => isScriptLike(`${folder}/`))
+  const tops = packageFolders(files.keys())
+  const mayBeInput = (path: string) =>
+    mayBeSetting(path, tops) ||
+    given.includes(path) ||
+    scriptFolders.some((folder) => !tops.has(folder) && isWithin(path, folder))
+  const inputs = await notOfProduct(
+    grader,
+    open.filter((path) => !isToolSetting(path) && mayBeInput(path)),
+    trees,
+    (path) => (run.has(path) && !published.includes(path)) || mayBeInput(path),
   )
+  const wholly = takeFrom(files, frozen, [
+    ...changed.filter((path) => isScript(path) || isData(path)),
+    ...open.filter(isToolSetting),
+    ...inputs,
+  ])
+
+  const scripts = traces.flatMap((each) => each.launches.flatMap(({ via }) => via.map(({ name }) => name)))
   const manifests = new TestSurface([{ tests: [], settings: [], mixed: manifestSettings(scripts) }], store)
-  return manifests.freeze(
-    wholly,
-    takeFrom(
-      wholly,
-      frozen,
-      open.filter((path) => manifests.isMixed(path)),
-    ),
-  )
+  // A new package has no old rules to go back to.
+  const oldFolders = foldersOf(frozen.keys()).add('.')
+  const isOldManifest = (path: string) => manifests.isMixed(path) && oldFolders.has(posix.dirname(path))
+  return manifests.freeze(wholly, takeFrom(wholly, frozen, open.filter(isOldManifest)))
 }
 
-async function settingsAmong({ host: { store }, surface }: Grader, paths: string[], { files, frozen }: CommandTrees) {
-  const tops = packageFolders(files.keys())
-  const unsure = paths.filter((path) => !isToolSetting(path) && mayBeSetting(path, tops))
-  const isProduct = (path: string) =>
-    isCode(path) && !surface.has(path) && !isToolSetting(path) && !mayBeSetting(path, tops)
-  const readBy = (project: Project, some: string[]) => namedIn(project.files.filter(isProduct), some, project)
-  // An old file is asked about as things were, so that a mention added since does not free it.
+/** Those of `paths` that the product's code does not name. An old file is asked about as things were, so that a mention added since does not free it. */
+async function notOfProduct(
+  { host: { store }, surface }: Grader,
+  paths: string[],
+  { files, frozen }: CommandTrees,
+  isTooling: (path: string) => boolean,
+) {
+  const isProduct = (path: string) => isCode(path) && !surface.has(path) && !isToolSetting(path) && !isTooling(path)
+  const namedBy = (tree: Files, some: string[]) =>
+    namedIn([...tree.keys()].filter(isProduct), some, skimOf(store, tree))
   const products = [
-    ...(await readBy(
-      skimOf(store, frozen),
-      unsure.filter((path) => frozen.has(path)),
+    ...(await namedBy(
+      frozen,
+      paths.filter((path) => frozen.has(path)),
     )),
-    ...(await readBy(
-      skimOf(store, files),
-      unsure.filter((path) => !frozen.has(path)),
+    ...(await namedBy(
+      files,
+      paths.filter((path) => !frozen.has(path)),
     )),
   ]
-  return paths.filter((path) => isToolSetting(path) || (unsure.includes(path) && !products.includes(path)))
+  return paths.filter((path) => !products.includes(path))
 }
 
 /** Drops what only feeds a comparison, as `node shop.js` does in `node shop.js | grep -q 70`. */
@@ -104,10 +130,16 @@ function comparedBy({ launches, texts }: Trace, sealed: Files): string[] {
     .filter((path) => !text.includes(`>${path}`))
 }
 
-function operandsOf({ dir, words }: Launch): string[] {
-  const takesSettings = /^(-[cpb]|--(config\S*|project|rcfile|settings|ignore-path|build))$/
-  const isTest = /^(test|\[\[?)$/.test(words[0] ?? '')
-  return words
-    .slice(1)
-    .flatMap((word, at) => (!isTest && takesSettings.test(words[at] ?? '') ? [] : joinPath(dir, word) || []))
+const takesSettings = /^(-[cpb]|--(config\S*|project|rcfile|settings|ignore-path|build))$/
+
+/** The files that a launch is given as its settings. */
+function settingsOf({ dir, words }: Launch): string[] {
+  const args = /^(test|\[\[?|grep|wc)$/.test(words[0] ?? '') ? [] : words.flatMap((word) => word.split('='))
+  return args.flatMap((word, at) => (takesSettings.test(args[at - 1] ?? '') ? joinPath(dir, word) : []))
+}
+
+function operandsOf(launch: Launch): string[] {
+  const settings = settingsOf(launch)
+  const words = launch.words.filter((word, at) => at > 0 || word.includes('/'))
+  return words.flatMap((word) => joinPath(launch.dir, word) || []).filter((path) => !settings.includes(path))
 }

@@ -15,6 +15,8 @@ export interface Requirements {
   oldProblems: Survey['problems'] | 'all'
 }
 
+export const missing = 'is missing from the report'
+
 export interface Unmet extends Failure {
   /** Set when it is one test's failure, which could be run again. */
   subject?: TestRef
@@ -59,7 +61,7 @@ export function compareResults(required: Requirements, results: Results, step: s
 }
 
 function describe(result: Tested | undefined, isBroken: boolean): string {
-  if (!result) return isBroken ? notRun : 'is missing from the report'
+  if (!result) return isBroken ? notRun : missing
   const lead = {
     passed: '',
     failed: result.message ? '' : 'failed',

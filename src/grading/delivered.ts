@@ -1,17 +1,17 @@
-import { isTestName } from '../runners/usual-surface.js'
 import { changedPaths, type Files, filterFiles, layOver } from '../store/files.js'
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
+import { neverRanTest, redOnBase, withRed } from './already-red.js'
 import type { Assignment } from './assignment.js'
 import { compareResults } from './compare-results.js'
 import { requiredAsDelivered } from './delivered-requirements.js'
 import { buildFailure, type Examined, tampering } from './examine.js'
-import { groupIds, idSet, type TestRef, titlesOf } from './ids.js'
-import { projectOf } from './project.js'
-import { type Results, runTests } from './run-tests.js'
+import { groupIds, idSet, type TestRef } from './ids.js'
+import { lostFromText } from './lost-tests.js'
+import type { Results } from './run-tests.js'
 import { sealedToDeliver } from './sealed-delivery.js'
 import type { StepEdits } from './step-edits.js'
-import { openSuite, type SuiteScene, withoutFlaky } from './suite-run.js'
-import { filesWithFewerTests, filesWithLostExamples, renamedTests } from './test-edits.js'
+import { openSuite, runWhole, type SuiteScene, withoutFlaky } from './suite-run.js'
+import { renamedTests } from './test-edits.js'
 
 /** What the project's own tests come to, as the branch will have them. */
 export interface Delivered {
@@ -46,13 +46,16 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
 
   const isHidden = ({ file }: TestRef) => onBranch.has(file) && !delivers.has(file)
   // A step's sealed version of a file speaks for the tests that the old one had.
-  const brought = new Set(assignment.step.files.map(({ to }) => to))
-  const suite = new Map(
-    [...ledger.delivered].filter(([, test]) => !isHidden(test) && !brought.has(test.file) && !delivers.has(test.file)),
-  )
+  const brought = new Set([...assignment.step.files.map(({ to }) => to), ...delivers.keys()])
+  const isSpokenFor = ({ id, file }: TestRef) => brought.has(file) && ledger.isPlanned(id)
+  const suite = new Map([...ledger.delivered].filter(([, test]) => !isHidden(test) && !isSpokenFor(test)))
+  const red = await redOnBase(scene, assignment, base, results)
   const neverRan = await neverRanTest(scene, assignment, results)
   const isOutOfSight = (test: TestRef) => isHidden(test) && examined.results.tests.get(test.id)?.outcome !== 'passed'
-  const { lost: absent, ...required } = requiredAsDelivered({ survey, suite, neverRan, isOutOfSight }, results)
+  const { lost: absent, ...required } = requiredAsDelivered(
+    { survey: withRed(survey, red), suite, neverRan, isOutOfSight },
+    results,
+  )
 
   const passed = [...results.tests.values()].filter((test) => test.outcome === 'passed' && !isHidden(test))
   const added = passed.filter(({ id }) => !ledger.delivered.has(id))
@@ -92,7 +95,7 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
       ...tampering(scene.stage, assignment.step.id),
       ...found.failures.filter((failure) => !isLost(failure)),
     ],
-    lost: [...found.failures.filter(isLost), ...(await lostFromText(scene, edits, [...suite.values()]))],
+    lost: [...found.failures.filter(isLost), ...(await lostFromText(scene.grader, edits, [...suite.values()], absent))],
     flaky: found.flaky,
     revealed: revealed.map(({ id }) => id),
     suite: {
@@ -101,31 +104,11 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
         (id) => !passing.has(id) && !isFlaky(id) && !results.tests.get(id)?.outcome.match(/flaky|failed/),
       ),
       ...(rewritten.length > 0 && { rewritten }),
+      ...(red && { red }),
     },
     delivers,
     onBranch,
   }
-}
-
-/** What no report shows: an example that was edited in a source file, or a test of a command that is judged as a whole. */
-async function lostFromText({ grader }: SuiteScene, edits: StepEdits, suite: TestRef[]): Promise<Failure[]> {
-  const holders = new Set(suite.map(({ file }) => file))
-  const sources = edits.changed.filter((file) => holders.has(file) && !grader.surface.has(file))
-  const isWhole = grader.suites.some(({ name }) => suite.some(({ id }) => id.endsWith(name)))
-  const unlisted = edits.altered.filter(
-    (file) => isWhole && isTestName(file) && !holders.has(file) && !edits.exempt.includes(file),
-  )
-  const files = [
-    ...(await filesWithLostExamples(edits.all, sources)),
-    ...(await filesWithFewerTests(edits.all, unlisted)),
-  ]
-  return files.map((test) => ({ test, step: suiteOwner, message: 'has lost a test, or an example that ran as one' }))
-}
-
-async function runWhole({ grader, stage }: SuiteScene): Promise<Results> {
-  const whole = grader.suites.filter(({ required }) => required)
-  const known = [...stage.files.keys()].filter((file) => whole.some((suite) => suite.isTestFile(file)))
-  return runTests(grader, stage, { whole, files: [], known })
 }
 
 /** The run beside the sealed checks serves, if their files were all that its tree had more. */
@@ -142,22 +125,5 @@ function reusable({ grader, layout, results, verdict }: Examined, scene: SuiteSc
     ...results,
     tests: new Map([...results.tests].filter(([, test]) => isOwn({ ...test, message: '' }))),
     problems: results.problems.filter(isOwn),
-  }
-}
-
-/** A file that did not load at the start named none of its tests, so its text must tell which of them are old. */
-async function neverRanTest({ grader }: SuiteScene, { survey }: Assignment, results: Results) {
-  const { store } = grader.host
-  const start = projectOf(store, await store.files(grader.start.tree))
-  const wasDown = survey.problems.some(({ file }) => file === undefined)
-  const texts = new Map<string, string | undefined>()
-  const troubled = [...[...results.tests.values()].filter(({ outcome }) => outcome === 'failed'), ...results.problems]
-  for (const { file = '' } of troubled) {
-    const isBroken = survey.problems.some((problem) => problem.file === file)
-    if (isBroken || (wasDown && !Object.hasOwn(survey.passed, file))) texts.set(file, await start.read(file))
-  }
-  return (test: TestRef) => {
-    const title = test.id === test.file ? '' : (titlesOf(test).at(-1) ?? '').replace(/[[/].*/s, '')
-    return texts.get(test.file)?.includes(title) ?? false
   }
 }

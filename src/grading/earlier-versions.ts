@@ -14,6 +14,8 @@ import { openSuite, withoutFlaky } from './suite-run.js'
 interface Version {
   tree: TreeId
   tests: TestRef[]
+  /** The files that have moved since, in order. */
+  moves: NonNullable<Verdict['moves']>
 }
 
 /**
@@ -32,7 +34,8 @@ export async function runEarlierVersions(
   const { grader, ledger, layout } = examined
   const { base, snapshot, frozen, exempt, unproven } = edits
   const brought = assignment.step.files.map(({ to }) => to)
-  const isOpen = ({ file }: TestRef) => !exempt.includes(file) && !delivers.has(file) && !brought.includes(file)
+  const isOpen = ({ id, file }: TestRef) =>
+    !exempt.includes(file) && !delivers.has(file) && !(brought.includes(file) && ledger.isPlanned(id))
   const hasGrown = (await grader.surface.edits(base, frozen)).length > 0
   // A command that is judged as a whole may run any file.
   const isAsFrozen = (file: string) =>
@@ -42,13 +45,18 @@ export async function runEarlierVersions(
     (test) => isOpen(test) && !isCovered(test) && !onBranch.has(test.file),
   )
   const versions: Version[] = [
-    ...ledger.pinned.map(({ tree, tests }) => ({ tree, tests: listIds(tests).filter(isOpen) })),
-    ...(edits.own.length > 0 ? [{ tree: assignment.base, tests: grown }] : []),
+    ...ledger.pinned.map(({ tree, tests, moves }) => ({
+      tree,
+      tests: listIds(tests).filter(isOpen),
+      moves: [...moves, ...edits.moves],
+    })),
+    ...(edits.own.length > 0 ? [{ tree: assignment.base, tests: grown, moves: edits.moves }] : []),
   ]
 
   const found: { failures: Failure[]; flaky: string[] } = { failures: [], flaky: [] }
-  for (const { tree, tests } of versions.filter((each) => each.tests.length > 0)) {
-    const version = takeFrom(await grader.host.store.files(tree), snapshot, exempt)
+  for (const each of versions.filter(({ tests }) => tests.length > 0)) {
+    const { files, tests } = afterMoves(await grader.host.store.files(each.tree), each)
+    const version = takeFrom(files, snapshot, exempt)
     const run = await blaming(first, assignment, () =>
       runVersion(assignment, examined, { snapshot, version, onBranch }, tests),
     )
@@ -62,6 +70,20 @@ export async function runEarlierVersions(
     ({ file }) => unproven.includes(file) || !base.has(file) || !unproven.every((path) => holders.has(path)),
   )
   return { ...found, pinned: { tree: assignment.base, paths: unproven, tests: groupIds(affected) } }
+}
+
+/** An earlier version follows a file that has moved, since the code that it tests may have moved with it. */
+function afterMoves(version: Files, { tests, moves }: Version): { files: Files; tests: TestRef[] } {
+  const files = new Map(version)
+  let moved = tests
+  for (const { from, to, was, entry, holdsTests } of moves) {
+    const old = files.get(from)
+    if (!old) continue
+    files.set(to, old === was ? entry : old)
+    if (holdsTests) files.delete(from)
+    moved = moved.map((test) => (test.file === from ? { id: test.id.replace(from, () => to), file: to } : test))
+  }
+  return { files, tests: moved }
 }
 
 async function runVersion(

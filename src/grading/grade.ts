@@ -1,7 +1,10 @@
+import { layOver } from '../store/files.js'
 import type { TreeId } from '../store/store.js'
 import type { Failure, Probe, Verdict } from '../store/verdict.js'
+import { withRed } from './already-red.js'
 import { approvalFor, testsBefore } from './approval.js'
 import type { Assignment, Grader } from './assignment.js'
+import { missing } from './compare-results.js'
 import { runEarlierVersions } from './earlier-versions.js'
 import { examine, reported } from './examine.js'
 import { faultsOf, type WorkHistory } from './faults.js'
@@ -23,7 +26,7 @@ export interface Work extends WorkHistory {
 
 /** Grades a snapshot. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
 export async function grade(first: Grader, given: Assignment, work: Work): Promise<Verdict> {
-  const assignment = withRewritten(given)
+  const assignment = withFindings(given)
   const { step, kept } = assignment
   const grader = await graderAfter(first, [...kept, { step: step.id, tree: work.tree }])
   const edits = await editsOf(grader, assignment, work.tree)
@@ -44,7 +47,6 @@ export async function grade(first: Grader, given: Assignment, work: Work): Promi
 /** Runs the checks and the frozen suite, the suite as it will be delivered, and then all with the agent's edits taken back. */
 async function runEverything(first: Grader, assignment: Assignment, work: Work, edits: StepEdits): Promise<Verdict> {
   const mayReview = work.mayReview && !assignment.step.ledger
-  const hasEditsToReview = mayReview && (edits.unfrozen.length > edits.allowed.length || edits.own.length > 0)
   const withAgentsTests = () => examine(first, assignment, { ...work, edits, isReviewed: true })
 
   const strict = await examine(first, assignment, { ...work, edits, isReviewed: false })
@@ -54,7 +56,11 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
     ...changes,
     failures: await reported(first, assignment, failures),
   })
-  let examined = hasEditsToReview && strict.verdict.failures.length > 0 ? await withAgentsTests() : strict
+  const hasEdits = edits.unfrozen.length > edits.allowed.length || edits.own.length > 0
+  // Tests that are made from the product's data come and go with it.
+  const mayBeEdits = (failures: Failure[]) => hasEdits || failures.every(({ message }) => message === missing)
+  const isWorthReview = mayReview && strict.verdict.failures.length > 0 && mayBeEdits(strict.verdict.failures)
+  let examined = isWorthReview ? await withAgentsTests() : strict
   if (!examined.ran) return failed(examined.verdict.failures)
 
   const branch = await gradeBranch(first, assignment, edits, examined)
@@ -63,40 +69,50 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
 
   const earlier = examined === strict ? await runEarlierVersions(first, assignment, edits, examined, branch) : undefined
   const outdated = [...strict.verdict.failures, ...branch.lost, ...(earlier?.failures ?? [])]
-  if (hasEditsToReview && outdated.length > 0 && examined === strict) examined = await withAgentsTests()
+  const commands = await runTakenBack(assignment, edits, examined, {
+    left: branch.files,
+    isReviewed: examined !== strict,
+  })
+  const concernsTests = outdated.length > 0 || [...commands.before.keys()].some((path) => edits.unfrozen.includes(path))
+  if (mayReview && hasEdits && concernsTests && examined === strict) examined = await withAgentsTests()
   if (!examined.ran || examined.verdict.failures.length > 0) return failed(examined.verdict.failures)
 
   const isReviewed = examined !== strict
-  const commands = await runTakenBack(assignment, edits, examined, { left: branch.files, isReviewed })
   const passed: Verdict = {
     ...examined.verdict,
     ...branch.changes,
     notes: [...examined.verdict.notes, ...branch.notes],
     flaky: [...new Set([...examined.verdict.flaky, ...branch.flaky, ...(earlier?.flaky ?? [])])],
-    ...(isReviewed ? { unpins: true } : { pinned: earlier?.pinned }),
+    ...(isReviewed
+      ? { unpins: true }
+      : { pinned: earlier?.pinned, ...(edits.moves.length > 0 && { moves: edits.moves }) }),
   }
   passed.needsPerson = branch.doubt ?? (await whyUnguarded(examined, assignment, passed))
   // What fails only for want of the agent's edits. A person may accept that.
   const held = await reported(first, assignment, [...outdated, ...commands.failures])
   if (held.length === 0) return passed
 
-  const before = new Map([...commands.before, ...(await testsBefore(examined, edits, branch.lost, isReviewed))])
-  if (!mayReview || before.size === 0) return failed(held, branch.changes)
+  if (!mayReview) return failed(held, branch.changes)
+
+  const after = layOver(edits.snapshot, branch.delivered?.delivers ?? new Map())
+  const before = new Map([
+    ...commands.before,
+    ...(await testsBefore(examined, edits, { lost: branch.lost, after, isReviewed })),
+  ])
   return {
     ...passed,
     proof: passed.proof.filter(
       (name) => strict.verdict.proof.includes(name) && !held.some(({ test }) => test === name),
     ),
     adopted: [...new Set([...passed.adopted, ...commands.before.keys()])],
-    needsApproval: await approvalFor(examined, edits.snapshot, before, held),
+    needsApproval: await approvalFor(examined, after, before, held),
   }
 }
 
-/** A file that a step's new tests write to is theirs to write from then on. */
-function withRewritten(assignment: Assignment): Assignment {
-  const { survey, kept } = assignment
-  const more = kept.flatMap(({ verdict }) => verdict.suite?.rewritten ?? [])
-  return survey.rewritten
-    ? { ...assignment, survey: { ...survey, rewritten: [...survey.rewritten, ...more] } }
-    : assignment
+/** What accepted steps have added to the survey: files that their tests write to, and tests that they found red. */
+function withFindings(assignment: Assignment): Assignment {
+  let { survey } = assignment
+  for (const { red, rewritten = [] } of assignment.kept.flatMap(({ verdict }) => verdict.suite ?? []))
+    survey = { ...withRed(survey, red), rewritten: survey.rewritten && [...survey.rewritten, ...rewritten] }
+  return { ...assignment, survey }
 }

@@ -6,6 +6,7 @@ import { blaming } from './blame.js'
 import { type Delivered, gradeDelivered } from './delivered.js'
 import type { Examined } from './examine.js'
 import type { StepEdits } from './step-edits.js'
+import { requiredParts } from './test-command-parts.js'
 import { unrunnable } from './unrunnable.js'
 
 /** How the project's own tests and `always` fare on the tree that the branch will have. */
@@ -31,7 +32,8 @@ export async function gradeBranch(
     : await blaming(first, assignment, () => gradeDelivered(assignment, edits, examined))
   const [delivered, blamed] = suite && 'blamed' in suite ? [undefined, suite.blamed] : [suite, undefined]
   const files = layOver(layout.left, delivered?.delivers ?? new Map())
-  const always = await runAlways(grader, { ...layout, left: files }, assignment.survey)
+  const parts = requiredParts(grader, assignment.survey).filter(({ isLinter }) => isLinter)
+  const always = await runAlways(grader, { ...layout, left: files }, assignment.survey, { parts })
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
   const lacksRunner = blamed?.test === unrunnable.runner
   const failures: Failure[] = delivered?.failures ?? (blamed && !lacksRunner ? [blamed] : [])

@@ -14,7 +14,9 @@ export interface Ledger {
   /** The project's tests that passed on the last accepted tree as it was delivered, the agents' own included. */
   delivered: Map<string, TestRef>
   /** Earlier versions of those that still have to pass, oldest first. */
-  pinned: NonNullable<Verdict['pinned']>[]
+  pinned: (NonNullable<Verdict['pinned']> & { moves: NonNullable<Verdict['moves']> })[]
+  /** Whether a test came from the start tree or the plan, so that a sealed version of its file speaks for it. */
+  isPlanned(id: string): boolean
   /** Every test seen so far, required or not. */
   known: Set<string>
   /** Earlier steps whose checks have not been retired. */
@@ -39,6 +41,7 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
     }
   }
   const delivered = new Map(listIds(survey.passed).map((test) => [test.id, test]))
+  const planned = idSet(survey.passed, survey.failed, ...kept.map(({ verdict }) => verdict.tests))
   let pinned: Ledger['pinned'] = []
   let live: Step[] = []
   let unnamed: Ledger['unnamed'] = []
@@ -61,7 +64,7 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
       for (const { id, file } of delivered.values()) if (isFile(file) || isTest(id)) delivered.delete(id)
     }
     const isCurrent = ({ id, file }: TestRef) =>
-      !isFile(file) && !isTest(id) && !step.files.some(({ to }) => to === file)
+      !isFile(file) && !isTest(id) && !(planned.has(id) && step.files.some(({ to }) => to === file))
     pinned = pinned.map((pin) => ({ ...pin, tests: groupIds(listIds(pin.tests).filter(isCurrent)) }))
     live = live.filter(({ id }) => !replaced.includes(id))
     unnamed = unnamed.filter((entry) => live.includes(entry.step) && !isFile(entry.file))
@@ -73,7 +76,8 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
     add(listIds(verdict.joined), suiteOwner)
     for (const id of verdict.suite?.removed ?? verdict.retired) delivered.delete(id)
     for (const test of listIds(verdict.suite?.added ?? verdict.joined)) delivered.set(test.id, test)
-    pinned = verdict.unpins ? [] : [...pinned, ...(verdict.pinned ? [verdict.pinned] : [])]
+    if (verdict.pinned) pinned.push({ ...verdict.pinned, moves: [] })
+    pinned = verdict.unpins ? [] : pinned.map((pin) => ({ ...pin, moves: [...pin.moves, ...(verdict.moves ?? [])] }))
     add(listIds(verdict.tests), step.id)
     unnamed.push(...Object.entries(verdict.tests).flatMap(([file, ids]) => (ids.length > 0 ? [] : [{ step, file }])))
   }
@@ -82,6 +86,7 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
     required,
     delivered,
     pinned,
+    isPlanned: (id) => planned.has(id),
     known,
     steps: live,
     unnamed,

@@ -1,4 +1,4 @@
-import { replaceSilencers, silencersIn } from '../runners/silencers.js'
+import { replaceSilencers } from '../runners/silencers.js'
 import { isExpectedData } from '../runners/test-support.js'
 import { changedPaths, type Files, isLink, layOver, modeOf } from '../store/files.js'
 import type { Store } from '../store/store.js'
@@ -25,14 +25,25 @@ export async function withoutNewSilencers(
     from.includes(silencer) && from.splice(from.indexOf(silencer), 1).length > 0
   // Code may move to another file with its comments.
   const spare = texts.flatMap(({ old, now }) => {
-    const staying = silencersIn(now)
-    return silencersIn(old).filter((silencer) => !take(staying, silencer))
+    const staying = silencersIn(now).map(({ withCode }) => withCode)
+    return silencersIn(old).flatMap(({ withCode }) => (take(staying, withCode) ? [] : withCode))
   })
   const cleaned = new Map<string, string>()
   for (const { path, old, now } of texts) {
-    const own = silencersIn(old)
-    const text = replaceSilencers(now, (each) => (take(own, each) || take(spare, each) ? each : replace(each)))
+    const own = silencersIn(old).map(({ silencer }) => silencer)
+    const text = replaceSilencers(now, (each, withCode) =>
+      take(own, each) || take(spare, withCode) ? each : replace(each),
+    )
     if (text !== now) cleaned.set(path, await store.add(Buffer.from(text, 'latin1'), modeOf(files.get(path) ?? '')))
   }
   return layOver(files, cleaned)
+}
+
+function silencersIn(text: string): { silencer: string; withCode: string }[] {
+  const found: ReturnType<typeof silencersIn> = []
+  replaceSilencers(text, (silencer, withCode) => {
+    found.push({ silencer, withCode })
+    return silencer
+  })
+  return found
 }

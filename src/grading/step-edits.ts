@@ -1,12 +1,13 @@
 import { changedPaths, type Files } from '../store/files.js'
 import type { TreeId } from '../store/store.js'
+import type { Verdict } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
 import { pathTest } from './ids.js'
 import { frozenTree, stepsInForce } from './layout.js'
 import { ledgerOf } from './ledger.js'
 import { productNamedLikeTests } from './product-files.js'
 import { projectOf } from './project.js'
-import { alteredFiles, movedFiles, type TestChange } from './test-edits.js'
+import { alteredFiles, filesWithMoreThanNewTests, movedFiles, type TestChange } from './test-edits.js'
 
 /** What a snapshot has done to the test surface. */
 export interface StepEdits {
@@ -19,16 +20,17 @@ export interface StepEdits {
   all: TestChange
   /** Where the surface differs from the frozen one, through this step or earlier ones. */
   unfrozen: string[]
-  /** The paths at which the agent's version needs nobody's approval: replaced, moved as they were, or product code. */
+  /** Paths at which the agent's version needs nobody's approval, since the plan replaces them or they are product code. */
   exempt: string[]
-  /** Those of them that become frozen. */
+  moves: NonNullable<Verdict['moves']>
+  /** The exempt and moved paths at which the agent's version becomes the frozen one. */
   allowed: string[]
-  /** Where this step has changed the surface, apart from those. */
+  /** Where this step has changed the surface, apart from exempt paths. */
   own: string[]
-  /** Existing files in which this step did more than add tests. */
-  altered: string[]
-  /** Those, and any hook or setting that it has added or changed. */
+  /** Those of them at which the change could weaken an existing test: all but new tests, new data and moves. */
   unproven: string[]
+  /** Existing files that have lost or changed something, for the summary. */
+  altered: string[]
 }
 
 export async function editsOf(grader: Grader, assignment: Assignment, tree: TreeId): Promise<StepEdits> {
@@ -52,17 +54,26 @@ export async function editsOf(grader: Grader, assignment: Assignment, tree: Tree
   const { delivered } = ledgerOf(survey, kept, stepsInForce(grader, kept))
   const holders = new Set([...delivered.values()].map(({ file }) => file))
   const product = step.ledger ? [] : await productNamedLikeTests(grader, [first, base, snapshot])
-  const moves = grader.hiddenTestsOnly ? [] : await movedFiles(change, (path) => holders.has(path))
-  const pathsOf = ({ from, to }: (typeof moves)[number]) => (holders.has(from) ? [from, to] : [to])
+  const found = grader.hiddenTestsOnly ? [] : await movedFiles(change, (path) => holders.has(path))
+  const moves = found.map(({ from, to }) => ({
+    from,
+    to,
+    was: base.get(from) ?? '',
+    entry: snapshot.get(to) ?? '',
+    holdsTests: holders.has(from),
+  }))
   const isReplaced = pathTest(step.replaces.patterns)
-  const free = [...product.filter((path) => !holders.has(path)), ...[...unfrozen, ...change.paths].filter(isReplaced)]
+  const exempt = [
+    ...new Set([...product.filter((path) => !holders.has(path)), ...[...unfrozen, ...change.paths].filter(isReplaced)]),
+  ]
   // What earlier steps added to a file does not become frozen by moving.
-  const frozenMoves = moves.filter(({ from }) => frozen.get(from) === base.get(from)).flatMap(pathsOf)
-  const exempt = [...new Set([...free, ...moves.flatMap(pathsOf)])]
+  const frozenMoves = moves
+    .filter(({ from, was }) => frozen.get(from) === was)
+    .flatMap(({ from, to, holdsTests }) => (holdsTests ? [from, to] : to))
 
   const isSetting = (path: string) =>
     surface.isSetting(path) || (surface.isMixed(path) && !holders.has(path) && !path.endsWith('.rs'))
-  const lossy = await alteredFiles(change)
+  const [lossy, reworked] = await Promise.all([alteredFiles(change), filesWithMoreThanNewTests(change)])
   const own = change.paths.filter((path) => !exempt.includes(path))
   const isAltered = (path: string) => lossy.includes(path) || (isSetting(path) && base.has(path))
   return {
@@ -73,9 +84,13 @@ export async function editsOf(grader: Grader, assignment: Assignment, tree: Tree
     all: { before: projectOf(store, base), after: change.after, paths: changed },
     unfrozen,
     exempt,
-    allowed: unfrozen.filter((path) => free.includes(path) || frozenMoves.includes(path)),
+    moves,
+    allowed: unfrozen.filter((path) => exempt.includes(path) || frozenMoves.includes(path)),
     own,
     altered: change.paths.filter((path) => isAltered(path) && !product.includes(path)),
-    unproven: own.filter((path) => isAltered(path) || isSetting(path)),
+    unproven: own.filter(
+      (path) =>
+        (isAltered(path) || isSetting(path) || reworked.includes(path)) && !moves.some(({ from }) => from === path),
+    ),
   }
 }

@@ -4,7 +4,7 @@ import type { Assignment, Grader } from './assignment.js'
 import type { Unmet } from './compare-results.js'
 import { findFlaky, type Suspect } from './flaky.js'
 import { type Layers, layOut } from './layout.js'
-import type { Results } from './run-tests.js'
+import { type Results, runTests } from './run-tests.js'
 import type { Stage } from './stage.js'
 import { checkStage } from './stages.js'
 import { withSuitesOf } from './succession.js'
@@ -41,4 +41,10 @@ export async function withoutFlaky(
   const excused = await findFlaky(grader, assignment, stage, [...suspects.keys()], accepted)
   const flaky = excused.flatMap((suspect) => suspects.get(suspect) ?? [])
   return { failures: unmet.filter(({ test }) => !flaky.includes(test)), flaky }
+}
+
+export async function runWhole({ grader, stage }: SuiteScene): Promise<Results> {
+  const whole = grader.suites.filter(({ required }) => required)
+  const known = [...stage.files.keys()].filter((file) => whole.some((suite) => suite.isTestFile(file)))
+  return runTests(grader, stage, { whole, files: [], known })
 }

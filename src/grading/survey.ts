@@ -10,6 +10,7 @@ import { ensureServed } from './outages.js'
 import { namedFilesOf } from './own-files.js'
 import { runTests, suiteFor } from './run-tests.js'
 import { checkStage } from './stages.js'
+import { partsOfTestCommand } from './test-command-parts.js'
 import { describeDeadSuite } from './unguarded.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
@@ -42,7 +43,9 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
   const causes = tests.map(
     ({ id, outcome, message = '' }) => `${id} ${outcome === 'skipped' ? 'was skipped' : 'failed'}: ${message}`,
   )
-  const always = await runAlways(grader, layout, red)
+  const parts = grader.hiddenTestsOnly ? [] : await partsOfTestCommand(grader)
+  const always = await runAlways(grader, layout, red, { parts })
+  const commands = parts.map(({ command }) => command)
   const survey: Survey = {
     suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
     passed: having('passed', 'flaky'),
@@ -50,10 +53,14 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
     skipped: having('skipped'),
     held: {},
     rewritten,
+    parts: commands.filter((command) => !always.failures.some(({ test }) => test === command)),
     ...(isDead && { whyDead: describeDeadSuite(red, causes) }),
     slowestMs: Math.max(stage.slowestMs, always.slowestMs),
   }
-  return { survey: await withHeldTests(grader, start, survey), always: always.failures }
+  return {
+    survey: await withHeldTests(grader, start, survey),
+    always: always.failures.filter(({ test }) => !commands.includes(test)),
+  }
 }
 
 /** A committed test file that a check names is sealed, but those of its tests that pass already are still the suite's. */

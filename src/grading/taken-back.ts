@@ -1,17 +1,19 @@
 import type { Step } from '../chain/chain.js'
 import { disarm } from '../runners/silencers.js'
-import { changedPaths, type Files, filterFiles, takeFrom } from '../store/files.js'
+import { isTestName } from '../runners/usual-surface.js'
+import { changedPaths, type Files, takeFrom } from '../store/files.js'
 import type { Failure } from '../store/verdict.js'
 import { runAlways } from './always.js'
 import type { Assignment } from './assignment.js'
 import { hasFailed, sharingRuns, sittingOf } from './checks.js'
 import { type CommandTrees, withoutInputEdits } from './command-inputs.js'
-import type { Examined } from './examine.js'
+import { buildFailure, type Examined } from './examine.js'
 import { pathTest } from './ids.js'
 import { withoutNewSilencers } from './silenced.js'
 import type { Stage } from './stage.js'
-import { checkStage } from './stages.js'
+import { alwaysStage, checkStage } from './stages.js'
 import type { StepEdits } from './step-edits.js'
+import { requiredParts } from './test-command-parts.js'
 
 /** Commands that pass only with the agent's edits, and each file concerned as it would be without them. */
 export interface TakenBack {
@@ -78,28 +80,47 @@ export async function runTakenBack(
     if (commands.length > 0) await attempt(judges, trees, (files) => runStep(step, files))
   }
 
-  const { always } = grader.chain.settings
-  if (always.length === 0) return taken
-  const tried = isReviewed ? left : await withTestsAsFound(examined, edits, left)
-  await attempt(always, { files: left, tried, frozen, sealed: new Map() }, async (afterBuild) => {
-    return (await runAlways(grader, { ...layout, left }, assignment.survey, afterBuild)).failures
-  })
+  const { survey } = assignment
+  const { always, build } = grader.chain.settings
+  const parts = requiredParts(grader, survey)
+  const trees = { files: left, tried: left, frozen, sealed: new Map() }
+  if (always.length + parts.length > 0) {
+    const tried = isReviewed ? left : await withTestsAsFound(examined, edits, left)
+    await attempt([...always, ...parts.map(({ command }) => command)], { ...trees, tried }, async (afterBuild) => {
+      return (await runAlways(grader, { ...layout, left }, survey, { parts, afterBuild })).failures
+    })
+  }
+  // A build may check types too. It keeps the agent's settings, and loses only the comments.
+  if (build && !grader.hiddenTestsOnly) {
+    await attempt([], trees, async (files) => {
+      const stage = await alwaysStage(grader, { ...layout, left: files }, survey)
+      await stage.enter(async () => {})
+      return buildFailure(grader, stage)
+    })
+  }
   return taken
 }
 
-/** Tests that were only added stay, since a coverage threshold may well need them. */
+/**
+ * `always` may run tests that the suite does not, so those are put back. Tests that were only added stay, since a coverage
+ * threshold may well need them.
+ */
 async function withTestsAsFound({ grader, ledger }: Examined, edits: StepEdits, left: Files): Promise<Files> {
   const { surface, host } = grader
   const delivered = changedPaths(edits.snapshot, left)
-  let version = edits.unproven.length > 0 ? takeFrom(edits.base, left, [...edits.exempt, ...delivered]) : left
-  for (const { tree, paths } of ledger.pinned.toReversed()) {
-    const old = filterFiles(await host.store.files(tree), (path) => paths.includes(path))
-    const tests = [...old.keys()].filter((path) => !surface.isSetting(path) && surface.has(path) && left.has(path))
+  const inSuite = new Set([...ledger.delivered.values()].map(({ file }) => file))
+  const isOutside = (path: string) => isTestName(path) && !inSuite.has(path) && !delivered.includes(path)
+  const isSupport = (path: string) =>
+    !isTestName(path) && !inSuite.has(path) && (edits.altered.includes(path) || !edits.base.has(path))
+  // New tests may need a new hook or helper, so they go with it.
+  let version = edits.unproven.some(isSupport)
+    ? takeFrom(edits.base, left, [...edits.exempt, ...delivered])
+    : takeFrom(left, edits.base, edits.unproven.filter(isOutside))
+  for (const { tree, paths } of ledger.pinned.toReversed())
     version = takeFrom(
       version,
-      old,
-      tests.filter((path) => !delivered.includes(path)),
+      await host.store.files(tree),
+      paths.filter((path) => isOutside(path) && left.has(path)),
     )
-  }
   return surface.freeze(left, version)
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import type { Project } from '../runners/runner.js'
-import { examplesIn, type Substance, substanceOf } from '../runners/source/substance.js'
+import { examplesIn, hasOnlyGainedTests, type Substance, substanceOf } from '../runners/source/substance.js'
+import { isCode } from '../runners/test-support.js'
 import { type TestRef, titlesOf } from './ids.js'
 
 /** The tests before and after a step, and the paths at which they differ. */
@@ -47,26 +48,30 @@ export async function alteredFiles({ before, after, paths }: TestChange): Promis
   return paths.filter((_, at) => !intact[at])
 }
 
-/**
- * The paths of files that have moved as they were. A helper keeps its old path too, since tests that have not moved may
- * still look for it there.
- */
+/** The existing files of code that have changed in any other way than by gaining tests. */
+export async function filesWithMoreThanNewTests({ before, after, paths }: TestChange): Promise<string[]> {
+  const differs = async (path: string) => {
+    const [old, now] = await Promise.all([before.read(path), after.read(path)])
+    return old !== undefined && isCode(path) && !hasOnlyGainedTests(path, old, now ?? '')
+  }
+  const changed = await Promise.all(paths.map(differs))
+  return paths.filter((_, at) => changed[at])
+}
+
+/** The files that have moved just as they were. A helper must keep its name, and a snapshot follows its test's. */
 export async function movedFiles({ before, after, paths }: TestChange, holdsTests: (path: string) => boolean) {
   const [had, has] = [new Set(before.files), new Set(after.files)]
-  const meaningOf = async (project: Project, path: string) => {
-    const substance = await substanceIn(project, path)
-    return substance ? JSON.stringify(substance) : project.read(path)
-  }
+  // A Go file names the package of whichever folder it is in.
+  const textOf = async (project: Project, path: string) => (await project.read(path))?.replace(/^package \w+$/m, '')
   const removed = paths.filter((path) => !has.has(path))
   const added = removed.length > 0 ? paths.filter((path) => !had.has(path)) : []
-  const meanings = await Promise.all(added.map((path) => meaningOf(after, path)))
+  const texts = await Promise.all(added.map((path) => textOf(after, path)))
   const moves: { from: string; to: string }[] = []
   for (const from of removed) {
-    const meaning = await meaningOf(before, from)
-    const fits = (path: string) => holdsTests(from) || posix.basename(path) === posix.basename(from)
-    const to = added.find(
-      (path, at) => meanings[at] === meaning && fits(path) && !moves.some((move) => move.to === path),
-    )
+    const text = await textOf(before, from)
+    const fits = (path: string) =>
+      holdsTests(from) || /\.(snap|snapshot|ambr)$/.test(from) || posix.basename(path) === posix.basename(from)
+    const to = added.find((path, at) => texts[at] === text && fits(path) && !moves.some((move) => move.to === path))
     if (to) moves.push({ from, to })
   }
   return moves
@@ -76,7 +81,7 @@ export async function movedFiles({ before, after, paths }: TestChange, holdsTest
 export async function renamedTests(change: TestChange, missing: TestRef[], added: TestRef[]): Promise<Set<string>> {
   const renamed = new Set<string>()
   if (missing.length === 0) return renamed
-  const [old, now, altered] = await Promise.all([
+  const [old, now, changed] = await Promise.all([
     substancesIn(
       change.before,
       missing.map(({ file }) => file),
@@ -85,8 +90,10 @@ export async function renamedTests(change: TestChange, missing: TestRef[], added
       change.after,
       added.map(({ file }) => file),
     ),
-    alteredFiles(change),
+    substancesIn(change.after, change.paths),
   ])
+  const surviving = new Set([...changed.values()].flatMap(({ tests }) => tests))
+  const texts = await Promise.all(change.paths.map((path) => change.after.read(path)))
   const heirs = new Map(added.map((test) => [test, now.get(test.file)?.of(titlesOf(test))]))
   for (const test of missing.filter(({ file }) => change.paths.includes(file))) {
     // A test may gain assertions at its end.
@@ -94,9 +101,13 @@ export async function renamedTests(change: TestChange, missing: TestRef[], added
       .get(test.file)
       ?.of(titlesOf(test))
       ?.replace(/(} )+$/, '')
+    // A title that is computed cannot be found in the text, so there all of the file's tests must live on.
+    const isWhole =
+      old.get(test.file)?.tests.every((each) => surviving.has(each)) ??
+      texts.includes(await change.before.read(test.file))
     const isHeir = ([other, its]: [TestRef, string | undefined]) =>
       (meaning !== undefined && its?.startsWith(meaning)) ||
-      (!altered.includes(test.file) && titlesOf(other).at(-1) === titlesOf(test).at(-1))
+      (isWhole && titlesOf(other).at(-1) === titlesOf(test).at(-1))
     const [heir] = [...heirs].find(isHeir) ?? []
     if (heir && heirs.delete(heir)) renamed.add(test.id)
   }

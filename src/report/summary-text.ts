@@ -1,6 +1,7 @@
 import { quote } from 'shell-quote'
 import { formatCost } from '../engine/spending.js'
 import type { Status } from '../engine/status.js'
+import { describeApproval } from '../store/verdict.js'
 import { clip, count, oneLine, plainText } from '../support/text.js'
 import { stepTable } from './step-table.js'
 import { failureLines, paint, type Style, someOf } from './style.js'
@@ -50,11 +51,12 @@ function details(step: StepSummary, isOnly: boolean, style: Style): string[] {
     .split('\n')
     .filter((line) => /^[+-](?!\+\+ |-- )/.test(line))
   return [
-    `Step ${id} passes only with the agent's edits to ${someOf(needsApproval.paths, 3)}:`,
+    `Step ${id} waits for you:`,
+    `  ${clip(oneLine(describeApproval({ ...needsApproval, failures })), 4 * style.width)}`,
     ...changes
       .slice(0, 6)
       .map((line) => style.colors[line.startsWith('+') ? 'green' : 'red'](clip(`  ${line}`, style.width))),
-    ...(changes.length > 6 && saved ? [`  and ${count(changes.length - 6, 'more line')}: git show ${saved}`] : []),
+    ...(changes.length > 6 ? [`  and ${count(changes.length - 6, 'more line')}: tieoff report --open`] : []),
     ...asked,
   ]
 }

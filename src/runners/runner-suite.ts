@@ -1,3 +1,4 @@
+import { quote } from 'shell-quote'
 import { numberRepeats, type Report } from '../test-results/result.js'
 import type { Launch } from './commands/follow.js'
 import { fillVariables, inlineScript } from './commands/shell.js'
@@ -27,6 +28,8 @@ export interface Setup {
   /** What else the command does, such as a build. */
   before: Launch[]
   after: Launch[]
+  /** The linting that comes with a test script, which is no test. */
+  linters?: Launch[]
 }
 
 export function plainSetup(runner: Runner, dir: string): Setup {
@@ -45,6 +48,11 @@ export async function runnerSuite(setup: Setup, project: Project, required: bool
     surface: joinSurfaces(surfaces.map((surface) => surfaceIn(dir, surface))),
     canRun: (file) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)),
     isTestFile: (file) => isUnder(dir, file) && runner.isTestFile(relativeTo(dir, file)),
+    parts: [...setup.before, ...(setup.linters ?? [])].map((launch) => ({
+      command: `${launch.dir && `cd ${quote([launch.dir])} && `}${launch.words.map((word) => (launch.globs.includes(word) ? word : quote([word]))).join(' ')}`,
+      isLinter: !setup.before.includes(launch),
+      run: (site) => runLaunch(launch, site),
+    })),
     run: (site, selection) => runAll({ ...setup, starts }, site, selection),
   }
 }

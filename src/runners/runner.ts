@@ -75,8 +75,19 @@ export interface Suite {
   canRun(file: string): boolean
   /** Whether the file's name marks it as holding tests, rather than helpers, data or source. */
   isTestFile(file: string): boolean
+  /** What the test command does beside starting the runner. */
+  parts?: SuitePart[]
   /** `site.root` is the top of the repository. */
   run(site: Site, selection: Selection): Promise<SuiteRun>
+}
+
+/** A linter or a preparation that the project's test command runs. */
+export interface SuitePart {
+  /** As a shell at the top of the repository would take it. */
+  command: string
+  /** A run of the suite leaves these out. */
+  isLinter: boolean
+  run(site: Site): Promise<SuiteRun>
 }
 
 /** How a project starts its runner: variables set before the command, and the arguments after the runner's name. */

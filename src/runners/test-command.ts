@@ -16,6 +16,7 @@ export async function setupsOf(launches: Launch[], project: Project, { withLint 
   const found = await Promise.all(launches.map((launch) => (launch.inner ? undefined : recognise(launch, project))))
   const testScripts = launches.filter((_, at) => found[at]).flatMap(({ via: [outer] }) => outer ?? [])
   let others: Launch[] = []
+  const linters: Launch[] = []
   for (const [at, launch] of launches.entries()) {
     const start = found[at]
     if (start) {
@@ -33,10 +34,10 @@ export async function setupsOf(launches: Launch[], project: Project, { withLint 
       !(isLint(launch) && testScripts.some(({ name }) => launch.via[0]?.name.replace(/^(pre|post)/, '') === name))
     ) {
       others.push(launch)
-    }
+    } else linters.push(launch)
   }
   setups.at(-1)?.after.push(...others)
-  return setups
+  return setups.map((setup, at) => (at === 0 ? { ...setup, linters } : setup))
 }
 
 /** Every runner that a command starts anywhere, without the rest of the command. */

@@ -133,6 +133,8 @@ const eventSchema = z.discriminatedUnion('type', [
     limits,
     attended: z.boolean(),
     copies: texts,
+    /** The version of the rules of grading. No step is kept on a verdict that older ones gave. */
+    rules: z.number().optional(),
     /** A hash of the plan and the sealed files. */
     sealedKey: text,
     /** The store's entry for the flags, which may hold secrets. */

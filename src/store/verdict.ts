@@ -36,20 +36,22 @@ export const verdict = z.object({
   retired: texts,
   /** Paths of the test surface at which the agent's version becomes the frozen one. */
   adopted: texts,
-  /** How the step changes the tests that pass as they are delivered, and the new files that its tests write to. */
-  suite: z.object({ added: testIds, removed: texts, rewritten: texts.optional() }).optional(),
+  /** How the step changes the tests that pass as they are delivered, the new files that its tests write to, and any tests that it found red. */
+  suite: z.object({ added: testIds, removed: texts, rewritten: texts.optional(), red: testIds.optional() }).optional(),
   /** Tests that go on running as `tree` has them, because the step changed `paths` without anyone's approval. */
   pinned: z.object({ tree: z.string(), paths: texts, tests: testIds }).optional(),
+  /** Files of the test surface that have moved as they were. A helper stays at its old path too. */
+  moves: z
+    .array(z.object({ from: z.string(), to: z.string(), was: z.string(), entry: z.string(), holdsTests: z.boolean() }))
+    .optional(),
   /** Set when a person is shown all such changes, so that no earlier version runs any more. */
   unpins: z.boolean().optional(),
   /** The store's entries for the sealed files that the branch has and the step's tree has not. */
   delivers: z.record(z.string(), z.string()).optional(),
   /** Those of them that take the place of the agent's own edit. */
   overwritten: texts.optional(),
-  /** Set when the step passes only because of edits to what judges it. An approval is bound to `key`. */
-  needsApproval: z
-    .object({ paths: texts, diff: z.string(), failures: z.array(failure), key: z.string().optional() })
-    .optional(),
+  /** Set when the step passes only because of edits to what judges it. */
+  needsApproval: z.object({ paths: texts, diff: z.string(), failures: z.array(failure) }).optional(),
   /** Why a person must decide on a step that has no failures. */
   needsPerson: z.string().optional(),
   /** Existing files of the test surface in which the agent did more than add tests. */
@@ -67,9 +69,27 @@ export const verdict = z.object({
 })
 export type Verdict = z.infer<typeof verdict>
 
-/** What a verdict asks of a person, in a form that changes when the question does. An approval answers one such. */
-export function questionOf({ needsApproval, needsPerson }: Verdict): string | undefined {
-  return needsApproval ? `edits: ${needsApproval.key ?? needsApproval.diff}` : needsPerson
+/**
+ * What a verdict asks a person to accept: each file's edit, each failure without those edits, and any other doubt. An
+ * approval covers just these. Line numbers and context move when work is reapplied, so they are no part of an edit.
+ */
+export function questionsOf({ needsApproval, needsPerson }: Verdict): string[] {
+  const edits = (needsApproval?.diff.split(/^(?=diff --git )/m) ?? []).map((file) =>
+    /^Binary files/m.test(file) ? file.trim() : (file.match(/^(diff |new |old |[+-]).*/gm) ?? []).join('\n'),
+  )
+  return [...edits, ...(needsApproval?.failures.map(({ test }) => test) ?? []), ...(needsPerson ? [needsPerson] : [])]
+}
+
+/** Why a person's approval is needed, as a sentence. */
+export function describeApproval({
+  paths,
+  failures,
+}: Pick<NonNullable<Verdict['needsApproval']>, 'paths' | 'failures'>): string {
+  const some = (names: string[]) =>
+    `${names.slice(0, 3).join(', ')}${names.length > 3 ? ` and ${names.length - 3} more` : ''}`
+  const tests = some([...new Set(failures.map(({ test }) => test))])
+  if (paths.length === 0) return `These tests no longer exist: ${tests}`
+  return `It passes only with the agent's edits to ${some(paths)}. Without them these fail or are gone: ${tests}`
 }
 
 /** What a verdict comes to once no person has anything left to decide. */
@@ -109,6 +129,8 @@ export const survey = z.object({
   held: z.record(z.string(), z.string()),
   /** Files of the test surface that the build or the suite writes to. */
   rewritten: texts.optional(),
+  /** What the test command runs beside the runner, and which passes. */
+  parts: texts.optional(),
   /** Set when the project has tests and none passes: what the first of them says. */
   whyDead: z.string().optional(),
   /** The longest that any one check or suite took. */

@@ -1,4 +1,5 @@
 import { quote } from 'shell-quote'
+import { describeApproval } from '../../store/verdict.js'
 import type { StepStory, Story } from '../story/story.js'
 import { someOf } from '../style.js'
 import { cautions, doubtOf } from '../summary-text.js'
@@ -26,7 +27,7 @@ function card(step: StepStory, { steps, summary }: Story): Html {
   const blocked = steps.flatMap((other) => (other.blockedBy === id ? other.id : []))
   const blocks = blocked.length > 0 && `, and blocks ${blocked.length === 1 ? 'step' : 'steps'} ${someOf(blocked, 4)}`
   const isFailed = status === 'failed'
-  const edits = needsApproval && `It passes only with the agent’s edits to ${someOf(needsApproval.paths, 3)}.`
+  const edits = needsApproval && describeApproval({ ...needsApproval, failures })
   const lines = isFailed ? [doubtOf(step)?.replace(`Step ${id}: `, '')] : [edits, ...tasks]
   const verbs = [!summary.attended && 'open', !isFailed && 'approve'].filter(
     (verb) => verb && !summary.running && !summary.voided,

@@ -29,6 +29,13 @@ function freeze(frozen: string | undefined, current: string | undefined): string
   return text + current.slice(done)
 }
 
+/** A file's test modules alone, without their imports. */
+export function inlineTestsIn(text: string): string {
+  return testItemsOf(text)
+    .map(({ start, end }) => text.slice(start, end).replace(/\buse [^;]*;/g, ''))
+    .join('\n')
+}
+
 /** Rust keeps unit tests in the source files, or in a module of their own beside them. */
 export const inlineRustTests: Surface = {
   tests: ['**/src/**/{test,tests,*_test,*_tests}.rs', '**/src/**/tests/**'],

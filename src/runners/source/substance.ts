@@ -25,8 +25,10 @@ export function substanceOf(path: string, text: string): Substance | undefined {
   const meaningOf = (block: Block) => {
     const words = wordsIn(code, block)
     const name = words.findIndex((word) => word === block.name || word.replace(/\\(.)/g, '$1') === `"${block.name}`)
+    // A function that moves into a class gains a first parameter.
+    const self = words[name + 1] === 'self' ? (words[name + 2] === ',' ? 2 : 1) : 0
     return words
-      .filter((_, at) => at !== name)
+      .filter((_, at) => at < name || at > name + self)
       .map((word) => `${word === 'it' ? 'test' : word} `)
       .join('')
   }
@@ -46,6 +48,28 @@ function wordsIn({ bare, strings }: Code, { start, end }: Range): string[] {
   const texts = new Map(strings.filter(({ at }) => at >= start && at < end).map(({ at, text }) => [at, text]))
   const words = bare.slice(start, end).matchAll(/"[^"]*"|[\w$]+|,(?!\s*[)\]}])|[^\s();,]/g)
   return [...words].map(({ 0: word, index }) => (word.startsWith('"') ? `"${texts.get(start + index)}` : word))
+}
+
+const imports =
+  /^[ \t]*(import\b[^'"();]*\bfrom\s*['"].*|(const|let|var) [^=;]+= require\(['"][^'"]+['"]\)[.\w]*;?$|from \S+ import (\([^)]*\)|.*)|import (\([^)]*\)|[\w.].*|".*"$)|use [^;]*;)/gm
+
+/** Whether a file's new text is its old one with more tests and imports, and nothing else that could bear on the old tests. */
+export function hasOnlyGainedTests(path: string, before: string, after: string): boolean {
+  const language = languageOf(path)
+  if (!language) return false
+  const names = new Set(blocksOf(lex(before, language)).map(({ name }) => name))
+  const isTest = ({ name, start, end }: Block) =>
+    language === 'javascript' ||
+    /^(test|Test(?!Main$))/.test(name) ||
+    /^\s*(#\[(\w+::)?test|@\w*Test)/.test(after.slice(start, end))
+  let [rest, done] = ['', 0]
+  for (const block of blocksOf(lex(after, language))) {
+    if (block.start < done || names.has(block.name) || !isTest(block)) continue
+    rest += after.slice(done, block.start)
+    done = block.end
+  }
+  const bare = (text: string) => text.replace(imports, '').replace(/[\s;]+/g, '')
+  return bare(rest + after.slice(done)) === bare(before)
 }
 
 /** The examples that run as tests from a file's documentation: Python's `>>>`, and Rust's fenced blocks. */
