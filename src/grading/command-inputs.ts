@@ -5,7 +5,7 @@ import { isCode, isExpectedData, namedIn } from '../runners/test-support.js'
 import { isToolSetting, manifestSettings, mayBeSetting, packageFolders } from '../runners/tool-settings.js'
 import { joinPath } from '../runners/tree.js'
 import { isScriptLike } from '../runners/usual-surface.js'
-import { changedPaths, type Files, filterFiles, foldersOf, layOver, takeFrom } from '../store/files.js'
+import { changedPaths, type Files, filterFiles, layOver, takeFrom } from '../store/files.js'
 import { isWithin } from '../support/paths.js'
 import type { Grader } from './assignment.js'
 import { projectOf, skimOf } from './project.js'
@@ -17,6 +17,8 @@ export interface CommandTrees {
   /** The start tree, with what has been approved since. */
   frozen: Files
   sealed: Files
+  /** Folders whose scripts and manifests stay the agent's. */
+  keeps: string[]
 }
 
 /**
@@ -26,6 +28,7 @@ export interface CommandTrees {
 export async function withoutInputEdits(grader: Grader, commands: string[], trees: CommandTrees): Promise<Files> {
   const { store } = grader.host
   const { files, frozen, sealed } = trees
+  const isKept = (path: string) => trees.keeps.some((folder) => isWithin(path, folder))
   const changed = changedPaths(frozen, files).filter((path) => !sealed.has(path) && !grader.surface.has(path))
   if (changed.length === 0 || commands.length === 0) return files
   const traceOn = (tree: Files) =>
@@ -44,7 +47,7 @@ export async function withoutInputEdits(grader: Grader, commands: string[], tree
     projectOf(store, frozen),
   )
   const isScript = (path: string) =>
-    run.has(path) && !published.includes(path) && (!grader.hiddenTestsOnly || isScriptLike(path))
+    run.has(path) && !isKept(path) && !published.includes(path) && (!grader.hiddenTestsOnly || isScriptLike(path))
   const compared = whole.flatMap((each) => comparedBy(each, sealed))
   const isData = (path: string) =>
     frozen.has(path) && (isExpectedData(path) || compared.some((other) => isWithin(path, other)))
@@ -79,10 +82,8 @@ export async function withoutInputEdits(grader: Grader, commands: string[], tree
 
   const scripts = traces.flatMap((each) => each.launches.flatMap(({ via }) => via.map(({ name }) => name)))
   const manifests = new TestSurface([{ tests: [], settings: [], mixed: manifestSettings(scripts) }], store)
-  // A new package has no old rules to go back to.
-  const oldFolders = foldersOf(frozen.keys()).add('.')
-  const isOldManifest = (path: string) => manifests.isMixed(path) && oldFolders.has(posix.dirname(path))
-  return manifests.freeze(wholly, takeFrom(wholly, frozen, open.filter(isOldManifest)))
+  const isManifest = (path: string) => manifests.isMixed(path) && !isKept(path)
+  return manifests.freeze(wholly, takeFrom(wholly, frozen, open.filter(isManifest)))
 }
 
 /** Those of `paths` that the product's code does not name. An old file is asked about as things were, so that a mention added since does not free it. */

@@ -1,6 +1,6 @@
 import { type Survey, suiteOwner } from '../store/verdict.js'
 import type { Requirements } from './compare-results.js'
-import { idSet, listIds, type TestRef, titlesOf } from './ids.js'
+import { idSet, listIds, movedTest, type TestRef } from './ids.js'
 import type { Results, Tested } from './run-tests.js'
 
 /** All that decides what the project's tests must do as they will be delivered. */
@@ -21,15 +21,9 @@ export interface DeliveredDemands {
 export function requiredAsDelivered(demands: DeliveredDemands, results: Results): Requirements & { lost: TestRef[] } {
   const { survey, suite } = demands
   const red = idSet(survey.failed)
-  // A red test that has moved to another file goes by its titles.
-  const nameOf = (test: TestRef) => titlesOf(test).join(' > ')
-  const moved = new Set(
-    listIds(survey.failed)
-      .filter(({ id }) => !results.tests.has(id) && !suite.has(id))
-      .map(nameOf),
-  )
+  const isMoved = movedTest(listIds(survey.failed).filter(({ id }) => !results.tests.has(id) && !suite.has(id)))
   const isExcused = (test: Tested) =>
-    !suite.has(test.id) && (red.has(test.id) || moved.has(nameOf(test)) || demands.neverRan(test))
+    !suite.has(test.id) && (red.has(test.id) || isMoved(test) || demands.neverRan(test))
   const failing = [...results.tests.values()].filter(
     (test) => test.outcome === 'failed' && !isExcused(test) && !demands.isOutOfSight(test),
   )

@@ -73,7 +73,8 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
     assignment.step.id,
   ).filter(isSettled)
   // A new test has no past in which to have been flaky, and an edited one is not the same test.
-  const isOld = ({ id, file }: TestRef) => suite.has(id) && base.get(file) === snapshot.get(file)
+  const isOld = ({ id, file }: TestRef) =>
+    suite.has(id) && base.get(file) === (delivers.get(file) ?? snapshot.get(file))
   const found = await withoutFlaky(scene, assignment, {
     unmet: unmet.map(({ subject, ...failure }) => (subject && isOld(subject) ? { ...failure, subject } : failure)),
     results,

@@ -30,6 +30,13 @@ export function titlesOf({ id, file }: TestRef): string[] {
   return titlePath(id).filter((title, at) => at > 0 || title !== file)
 }
 
+/** Whether a test is one of `left` in another file, as far as its titles tell. */
+export function movedTest(left: TestRef[]): (test: TestRef) => boolean {
+  const nameOf = (test: TestRef) => titlesOf(test).join(' > ')
+  const names = new Set(left.map(nameOf))
+  return (test) => names.has(nameOf(test))
+}
+
 /** Whether `name` names the test or a group around it, with or without its file and outer titles. */
 export function namesTest(name: string, id: string): boolean {
   const [wanted, titles] = [titlePath(name), titlePath(id)]

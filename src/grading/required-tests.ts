@@ -1,7 +1,7 @@
 import type { Step } from '../chain/chain.js'
 import { type Probe, type Survey, suiteOwner } from '../store/verdict.js'
 import type { Requirements } from './compare-results.js'
-import { idSet, listIds, namesTest, type TestRef } from './ids.js'
+import { idSet, listIds, movedTest, namesTest, type TestRef } from './ids.js'
 import type { Ledger, RequiredTest } from './ledger.js'
 import type { OwnFile } from './own-files.js'
 import type { Results, Tested } from './run-tests.js'
@@ -66,8 +66,11 @@ export function requiredTests(demands: Demands, results: Results): StepRequireme
     if (!required.has(test.id) || failedBefore.has(test.id) || isHeld)
       required.set(test.id, { ...test, owner: step.id })
   }
+  const isRedAndMoved = movedTest(
+    listIds(survey.failed).filter(({ id }) => !results.tests.has(id) && !ledger.delivered.has(id)),
+  )
   for (const test of reported.filter(({ id }) => !required.has(id))) {
-    const owner = ownerOfNewcomer(test, demands)
+    const owner = adopted.has(test.file) && isRedAndMoved(test) ? undefined : ownerOfNewcomer(test, demands)
     if (owner) required.set(test.id, { id: test.id, file: test.file, owner })
   }
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path'
 import { changedPaths, type Files } from '../store/files.js'
 import type { TreeId } from '../store/store.js'
 import type { Verdict } from '../store/verdict.js'
@@ -55,12 +56,17 @@ export async function editsOf(grader: Grader, assignment: Assignment, tree: Tree
   const holders = new Set([...delivered.values()].map(({ file }) => file))
   const product = step.ledger ? [] : await productNamedLikeTests(grader, [first, base, snapshot])
   const found = grader.hiddenTestsOnly ? [] : await movedFiles(change, (path) => holders.has(path))
+  // A runner objects to a snapshot whose test has gone.
+  const isPartOfTest = (path: string) =>
+    found.some(
+      ({ from }) => holders.has(from) && (path === from || posix.basename(path) === `${posix.basename(from)}.snap`),
+    )
   const moves = found.map(({ from, to }) => ({
     from,
     to,
     was: base.get(from) ?? '',
     entry: snapshot.get(to) ?? '',
-    holdsTests: holders.has(from),
+    holdsTests: isPartOfTest(from),
   }))
   const isReplaced = pathTest(step.replaces.patterns)
   const exempt = [

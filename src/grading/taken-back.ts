@@ -1,8 +1,10 @@
 import type { Step } from '../chain/chain.js'
 import { disarm } from '../runners/silencers.js'
+import { packageFolders } from '../runners/tool-settings.js'
 import { isTestName } from '../runners/usual-surface.js'
-import { changedPaths, type Files, takeFrom } from '../store/files.js'
+import { changedPaths, type Files, foldersOf, takeFrom } from '../store/files.js'
 import type { Failure } from '../store/verdict.js'
+import { isWithin } from '../support/paths.js'
 import { runAlways } from './always.js'
 import type { Assignment } from './assignment.js'
 import { hasFailed, sharingRuns, sittingOf } from './checks.js'
@@ -76,16 +78,19 @@ export async function runTakenBack(
     const commands = step.checks.flatMap((check) => (check.kind === 'command' ? check : []))
     // Where the plan gives the output, the plan does the judging.
     const judges = commands.flatMap(({ command, prints }) => (prints === undefined ? command : []))
-    const trees = { files: layout.graded, tried: layout.graded, frozen, sealed: layout.sealed }
+    const trees = { files: layout.graded, tried: layout.graded, frozen, sealed: layout.sealed, keeps: [] }
     if (commands.length > 0) await attempt(judges, trees, (files) => runStep(step, files))
   }
 
   const { survey } = assignment
   const { always, build } = grader.chain.settings
   const parts = requiredParts(grader, survey)
-  const trees = { files: left, tried: left, frozen, sealed: new Map() }
+  // A new package has no old rules to go back to.
+  const oldFolders = foldersOf(frozen.keys()).add('.')
+  const keeps = [...packageFolders(left.keys())].filter((folder) => !oldFolders.has(folder))
+  const trees = { files: left, tried: left, frozen, sealed: new Map(), keeps }
   if (always.length + parts.length > 0) {
-    const tried = isReviewed ? left : await withTestsAsFound(examined, edits, left)
+    const tried = isReviewed ? left : await withTestsAsFound(examined, edits, left, keeps)
     await attempt([...always, ...parts.map(({ command }) => command)], { ...trees, tried }, async (afterBuild) => {
       return (await runAlways(grader, { ...layout, left }, survey, { parts, afterBuild })).failures
     })
@@ -105,7 +110,12 @@ export async function runTakenBack(
  * `always` may run tests that the suite does not, so those are put back. Tests that were only added stay, since a coverage
  * threshold may well need them.
  */
-async function withTestsAsFound({ grader, ledger }: Examined, edits: StepEdits, left: Files): Promise<Files> {
+async function withTestsAsFound(
+  { grader, ledger }: Examined,
+  edits: StepEdits,
+  left: Files,
+  keeps: string[],
+): Promise<Files> {
   const { surface, host } = grader
   const delivered = changedPaths(edits.snapshot, left)
   const inSuite = new Set([...ledger.delivered.values()].map(({ file }) => file))
@@ -113,8 +123,9 @@ async function withTestsAsFound({ grader, ledger }: Examined, edits: StepEdits, 
   const isSupport = (path: string) =>
     !isTestName(path) && !inSuite.has(path) && (edits.altered.includes(path) || !edits.base.has(path))
   // New tests may need a new hook or helper, so they go with it.
-  let version = edits.unproven.some(isSupport)
-    ? takeFrom(edits.base, left, [...edits.exempt, ...delivered])
+  const kept = edits.own.filter((path) => keeps.some((folder) => isWithin(path, folder)))
+  let version = edits.unproven.some((path) => isSupport(path) && !kept.includes(path))
+    ? takeFrom(edits.base, left, [...edits.exempt, ...delivered, ...kept])
     : takeFrom(left, edits.base, edits.unproven.filter(isOutside))
   for (const { tree, paths } of ledger.pinned.toReversed())
     version = takeFrom(
