@@ -2,18 +2,14 @@ import { readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { namesIn } from '../support/paths.js'
-import { isOrdinary, isSecretValue, secretsIn, urlCredentials } from '../support/secret-values.js'
+import { isOrdinary, isSecretValue, keyShapes, secretsIn, urlCredentials } from '../support/secret-values.js'
 import { secretsInText } from '../support/secrets-in-text.js'
 import { decodeText } from '../support/text.js'
 
-const shapes = [
-  /\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g,
-  /\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|ya29\.[\w-]{20,})/g,
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----/g,
-]
+const shapes = [...keyShapes, /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----/g]
 
-const envFile = /(^|\.)env(rc)?(\.|$)|\.vars$/
-const keyFile = /(^|[._-])(key|token|secret|password)(\.txt)?$/i
+const envFile = /(^|\.)env(rc)?([.~]|$)|^\.env[_-]|\.vars$/
+const keyFile = /(^|[._-])(key|token|secret|password)(\.txt)?$|(^|\/)\.?secrets\/[^/.]+(\.txt)?$/i
 const settingsFile = /\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|pem)$|^\.\w+rc$|^(credentials|id_\w+)$/
 const packagesFolder = /^(node_modules|vendor|site-packages|\.?venv|\.git)$/
 const [largestFile, mostEntries] = [10_000_000, 500]
@@ -40,8 +36,12 @@ export function secretsAt(path: string): string[] {
       if (stats?.isDirectory() && !packagesFolder.test(basename(place))) {
         const names = namesIn(place).slice(0, mostEntries - places.length)
         places.push(...names.map((name) => join(place, name)))
-      } else if (stats?.isFile() && stats.size <= largestFile && (place === path || isSettingsFile(place)))
-        secrets.push(...secretsInFile(basename(place), decodeText(readFileSync(place))))
+      } else if (
+        stats?.isFile() &&
+        stats.size <= largestFile &&
+        (place === path || isSettingsFile(place) || keyFile.test(place))
+      )
+        secrets.push(...secretsInFile(place, decodeText(readFileSync(place))))
     } catch {
       // Neither the agent nor a check could read it.
     }
@@ -49,9 +49,11 @@ export function secretsAt(path: string): string[] {
   return secrets
 }
 
-function secretsInFile(name: string, text: string): string[] {
-  if (envFile.test(name)) return secretValues(parseEnv(text) as Record<string, string>)
-  if (keyFile.test(name) && /^\S+$/.test(text.trim())) return [text.trim()].filter(isSecretValue)
+/** The secrets in a file's text, read as its name suggests. */
+export function secretsInFile(path: string, text: string): string[] {
+  if (envFile.test(basename(path))) return secretValues(parseEnv(text) as Record<string, string>)
+  const isKey = [path, basename(path)].some((name) => keyFile.test(name)) && /^\S+$/.test(text.trim())
+  if (isKey) return [text.trim()].filter(isSecretValue)
   return text.includes('\0') ? [] : secretsInText(text)
 }
 

@@ -1,14 +1,28 @@
 const shortest = 8
 
 const secretWord =
-  /(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|PRIVATE|MASTER)_?KEY|_PASS|_PWD)_/
+  /(?:TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|PRIVATE|MASTER)_?KEYS?|_PASS|_PWD?)_/
 /** These name a sort key or a way to log in as often as a secret. */
-const doubtfulWord = /_(?:KEY|AUTH|AUTH_IDENT|PAT|DSN)_|SECRETKEY_/
+const doubtfulWord =
+  /_(?:KEYS?|TOKENS|AUTH|AUTH_IDENT|PAT|DSN|SALT|PEPPER|CREDS)_|(?:SECRETKEY|(?<!BY|COM|ASK)PASS|(?<!OLD|_)PWD|DBPW)_/
 /** The name of something about a secret, such as the file that holds it. */
 const describesSecret =
-  /_(PATH|FILE|FILENAME|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|HEADER|FIELD|PREFIX|TYPE|MODE|METHOD|PROVIDER|ALGORITHM|ISSUER|AUDIENCE|SCOPES?|REGION|TTL|EXPIRY|LENGTH|LIMIT|ENV|HELPER|COMMAND|ARN|(?<!ACCESS_KEY_|SECRET_)ID)_$/
+  /_(PATH|FILE|FILENAME|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|HEADER|FIELD|PREFIX|TYPE|MODE|METHOD|PROVIDER|ALG(O|ORITHM)?|HASHERS?|ENCODER|ENCODING|CIPHER|SCHEME|FORMAT|PATTERN|REGEX|POLICY|STRATEGY|BACKEND|DRIVER|CLASS|MODEL|VERSION|ISSUER|AUDIENCE|SCOPES?|REGION|TTL|EXPIR[A-Z]+(_IN|_AT)?|LIFETIME|TIMEOUT|DURATION|LENGTH|LIMIT|ENV|HELPER|COMMAND|ARN|(?<!ACCESS_KEY_|SECRET_)ID)_$/
 const publicKey =
-  /_(SORT|PARTITION|PRIMARY|FOREIGN|RANGE|CACHE|ROUTING|IDEMPOTENCY|OBJECT|STORAGE_ITEM|CONFIG|PROJECT|PUBLIC|PUBLISHABLE|SITE|GPG)_KEY_/
+  /_(SORT|PARTITION|PRIMARY|FOREIGN|RANGE|CACHE|ROUTING|IDEMPOTENCY|OBJECT|STORAGE_ITEM|CONFIG|PROJECT|PUBLIC|PUBLISHABLE|SITE|GPG)_KEYS?_/
+/** Only under such a name is a number the secret itself, and not its lifetime or size. */
+const endsInSecretWord = new RegExp(`(?:${secretWord.source}|_KEY_)(?:\\d+_)?$`)
+const quantity = /^\d[\d_.*]{0,14} ?[a-z]{0,12}$/
+const algorithm =
+  /^(argon2(id|i|d)?|bcrypt|scrypt|pbkdf2|hmac|sha|aes|x?chacha20|ed25519)([-_]?(\d{1,4}|sha\d*|gcm|cbc|poly1305))*$/i
+
+/** The shapes of well-known keys. */
+export const keyShapes = [
+  /\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g,
+  /\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|ya29\.[\w-]{20,}|[sr]k_live_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z\d]{36})/g,
+]
+/** A setting inside a value, as in a connection string, a URL's query or a list of options. */
+const innerSetting = /(?<![\w.-])([\w.-]{1,100})=(?:"([^"]+)"|'([^']+)'|\{([^}]+)\}|([^\s;&"'=][^\s;&"']*))/g
 
 const placeholderWord =
   /^(your|here|example|sample|change|changeme|changeit|replace|placeholder|todo|insecure|redacted)$/i
@@ -17,7 +31,8 @@ const usualPassword =
   /^(my)?(secret)?(pass|password|passw0rd|p@ssw0rd|secret|postgres|mysql|admin|root|test|changeme)[_-]?(1|12|123|1234)?!?$/i
 
 /** The password of a URL, or the token that stands for its user. */
-export const urlCredentials = /(?<=:\/\/)([^\s:@/"'<>]{0,200})(?::([^\s@/"'<>]{1,500}))?@/g
+export const urlCredentials =
+  /(?<=:\/\/)([^\s:@/"'<>]{0,200})(?::([^\s@/"'<>]{1,500}|(?!\d*\/)[\w+/=%-]{1,500}(?<!\/)))?@/g
 
 /** `authToken` and `auth-token` as `_AUTH_TOKEN_`. */
 function wordsOf(name: string): string {
@@ -37,11 +52,11 @@ function isWord(text: string): boolean {
   return /^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/.test(text) && isSayable
 }
 
-const partsOf = (value: string) => value.split(/[-_.: ]/)
+const partsOf = (value: string) => value.split(/[-_.:, ]/)
 
 /** Whether a value is a word, a placeholder or a reference, which honest text may well hold. */
 export function isOrdinary(value: string): boolean {
-  if (isWord(value) || usualPassword.test(value) || '1234567890'.startsWith(value)) return true
+  if (isWord(value) || usualPassword.test(value) || algorithm.test(value) || '1234567890'.startsWith(value)) return true
   if (/^(\$[A-Z_]+|\$[{(].*|\{\{.*|%\w+%|<.*>|\[secret\]|[A-Z]+(_[A-Z]+)+|([a-z]+[-_])*[xX*.0]{3,})$/.test(value))
     return true
   const parts = partsOf(value)
@@ -76,14 +91,33 @@ export function privateKeyLines(text: string): string[] {
   return lines.filter((line) => !line.startsWith('b3BlbnNzaC1rZXk'))
 }
 
+/** What a text holds in the shape of a well-known key. */
+export function shapedKeys(text: string): string[] {
+  const found = keyShapes.flatMap((shape) => text.match(shape) ?? [])
+  return found.filter((key) => /\d/.test(key) && !/EXAMPLE/.test(key) && !isOrdinary(key))
+}
+
 /** The secrets in one variable or setting. */
 export function secretsIn(name: string, given: string): string[] {
   const value = given.trim().replace(/^(Bearer|Basic|token) /i, '')
   if (value.includes('PRIVATE KEY-----')) return privateKeyLines(value)
+  const inner = [...value.matchAll(innerSetting)].flatMap(([, key = '', ...values]) =>
+    // Inside a value, `PWD` is a password and `sig` signs a URL.
+    secretsIn(/^(pwd|sig|signature)$/i.test(key) ? 'password' : key, values.find(Boolean) ?? ''),
+  )
+  const shaped = /_(PUBLIC|PUBLISHABLE)_/.test(wordsOf(name)) ? [] : shapedKeys(value)
+  return [...new Set([...ownSecrets(name, value), ...inner, ...shaped])]
+}
+
+function ownSecrets(name: string, value: string): string[] {
   if (value.includes('://')) {
     const hook = /WEBHOOK/i.test(name) ? (/\/([\w-]{20,})$/.exec(value)?.[1] ?? []) : []
     return [...secretsInUrls(value), hook].flat()
   }
-  if (!isSecretName(name) || !isSecretValue(value)) return []
-  return secretWord.test(wordsOf(name)) || !partsOf(value).every(isWord) ? [value] : []
+  if (!isSecretName(name)) return []
+  const words = wordsOf(name)
+  const listed = /S_$/.test(words) ? value.split(/\s*,\s*/) : []
+  return [value, ...listed]
+    .filter((each) => isSecretValue(each) && (endsInSecretWord.test(words) || !quantity.test(each)))
+    .filter((each) => secretWord.test(words) || !partsOf(each).every(isWord))
 }

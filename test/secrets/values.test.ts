@@ -16,6 +16,10 @@ test.for([
   ['AUTH_HEADER_TOKEN', `Bearer ${key}`],
   ['DATABASE_URL', `postgres://shop:${key}@db.example/shop`],
   ['SENTRY_DSN', `https://${key}@errors.example/1`],
+  ['STORAGE', `Protocol=https;AccountName=shop;AccountKey=${key}`],
+  ['SQL', `Server=db;Uid=ann;PWD=${key};`],
+  ['DATABASE_URL', `jdbc:postgresql://db/shop?user=ann&password=${key}`],
+  ...['DBPASS', 'DB_PW', 'API_KEYS', 'HASH_SALT', 'DB_PASSWORD_PROD'].map((name) => [name, key]),
 ])('%s holds a secret', ([name, value]) => expect(secretValues({ [name]: value })).toEqual([key]))
 
 test.for([
@@ -36,7 +40,20 @@ test.for([
   ['AUTH_DOMAIN', 'shop-42.login.example'],
   ['MONKEY', key],
   ['DATABASE_URL', 'postgres://postgres:postgres@localhost/shop'],
+  ['JWT_TOKEN_EXPIRATION', '86400000'],
+  ['TOKEN_REFRESH_WINDOW', '86400000ms'],
+  ['MAX_TOKENS', '10000000'],
+  ['PASSWORD_HASHER', 'argon2id'],
+  ['PASSWORD_KDF', 'pbkdf2_sha256'],
+  ['PROXY_BYPASS', 'host1.example'],
+  ['APP_URL', 'http://localhost:3000/users/dummy123@shop?sort_key=createdAtV2'],
 ])('%s=%s holds none', ([name, value]) => expect(secretValues({ [name]: value })).toEqual([]))
+
+test.for([
+  ['OPENAI', `sk-proj-${key}`, `sk-proj-${key}`],
+  ['REDIS_URL', `redis://:a/${key}@db:6379`, `a/${key}`],
+  ['DB_PASSWORD', '8406127395', '8406127395'],
+])('%s=%s holds %s', ([name, value, secret]) => expect(secretValues({ [name]: value })).toEqual([secret]))
 
 test.for([
   ['.env.local', `export API_TOKEN="${key}"`],
