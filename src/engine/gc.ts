@@ -3,6 +3,7 @@ import { basename, join } from 'node:path'
 import { installationOf } from '../environment/workplace.js'
 import { Commits } from '../store/branch.js'
 import { tryLock } from '../store/lock.js'
+import { hasOwnHistory } from '../store/own-history.js'
 import { benchmarksFolder } from '../store/state-folder.js'
 import { Store, type TreeId } from '../store/store.js'
 import type { GitWorkspace } from '../store/workspace.js'
@@ -84,7 +85,7 @@ async function collectRun(folder: string, isOld: boolean, collected: Collected):
     if (paused && left && paused.tree !== paused.base) await save(paused.base, paused.tree)
     const checkout = openedWorkspace(folder, workspace, step)
     if (!opened || !existsSync(checkout.folder)) continue
-    const isEdited = (await checkout.snapshot()) !== opened || hasOwnRefs(checkout.folder)
+    const isEdited = (await checkout.snapshot()) !== opened || hasOwnHistory(checkout.folder)
     // Closed first, so that a half-removed checkout is never taken for a person's deletions.
     freeWorkspace(checkout, isEdited, collected, () => recorder.record({ type: 'closed', step }))
   }
@@ -129,11 +130,6 @@ function cacheOf(path: string): string | undefined {
   return /^(.*\/)?\.(cache|gradle|next|nuxt|nyc_output|parcel-cache|pytest_cache|svelte-kit|tox|turbo)(?=\/)/.exec(
     path,
   )?.[0]
-}
-
-/** Whether a person has stashed work in a checkout, or made a branch there. */
-function hasOwnRefs(folder: string): boolean {
-  return existsSync(join(folder, '.git/refs/stash')) || namesIn(join(folder, '.git/refs/heads')).length > 1
 }
 
 function free(path: string, collected: Collected): void {

@@ -30,7 +30,7 @@ export function workspaceOf(folder: string, store: Store, { started, launch, eve
 
 /** The checkout of one step that `tieoff open` gives a person. */
 export function openedWorkspace(folder: string, workspace: GitWorkspace, step: string): GitWorkspace {
-  return workspace.fork(join(folder, 'opened', nameFor(step)))
+  return workspace.fork(join(folder, 'opened', nameFor(step)), { keepsHistory: true })
 }
 
 /** The user's checkout as it stands, which is an attended run's workspace. */

@@ -1,10 +1,11 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { fillFolder, parentsOf } from '../support/paths.js'
+import { fillFolder, namesIn, parentsOf, removePath } from '../support/paths.js'
 import { blobOf, changedPaths } from './files.js'
 import { git } from './git.js'
 import { indexOf } from './index-file.js'
 import { Objects } from './objects.js'
+import { hasOwnHistory, historyParts, keepTips, writeInGit } from './own-history.js'
 import type { Store, TreeId } from './store.js'
 
 export interface Milestone {
@@ -30,16 +31,28 @@ export class History {
     readonly objects: string,
   ) {}
 
-  /** Gives a folder a new repository of these commits. Whatever the old one held, such as hooks, never runs. */
-  async renew(folder: string, milestones: Milestone[], excludes: string): Promise<void> {
+  /**
+   * Gives a folder a new repository of these commits. Whatever the old one held, such as hooks, never runs.
+   * With `keepsHistory`, the commits, branches and stashes that were made there stay.
+   */
+  async renew(folder: string, milestones: Milestone[], excludes: string, keepsHistory = false): Promise<void> {
     let head: Commit | undefined
     for (const milestone of milestones) head = await this.#commit(milestone, head)
-    fillFolder(join(folder, '.git'), {
-      HEAD: 'ref: refs/heads/main\n',
-      config,
-      index: indexOf(head ? await this.store.files(head.tree) : new Map()),
-      refs: { heads: { main: `${head?.id}\n` } },
-      objects: { info: { alternates: `${this.objects}\n` } },
+    const own = join(folder, '.git')
+    const index = indexOf(head ? await this.store.files(head.tree) : new Map())
+    const files = { HEAD: 'ref: refs/heads/main\n', config, index }
+    const [main, alternates] = [`${head?.id}\n`, `${this.objects}\n`]
+    if (keepsHistory && hasOwnHistory(folder)) {
+      keepTips(folder, head?.id)
+      for (const name of namesIn(own)) if (!historyParts.includes(name)) removePath(join(own, name))
+      const inner = { 'refs/heads/main': main, 'objects/info/alternates': alternates, 'info/exclude': excludes }
+      for (const [path, content] of Object.entries({ ...files, ...inner })) writeInGit(folder, path, content)
+      return
+    }
+    fillFolder(own, {
+      ...files,
+      refs: { heads: { main } },
+      objects: { info: { alternates } },
       info: { exclude: excludes },
       hooks: {},
     })

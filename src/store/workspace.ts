@@ -29,6 +29,8 @@ export interface WorkspaceRules {
   start?: TreeId
   /** Files and folders that were copied in, and never enter a snapshot. */
   copies: string[]
+  /** Set where a person works, whose commits, branches and stashes must stay. */
+  keepsHistory?: boolean
 }
 
 const origin = z.enum(['setup', 'set-aside', 'store'])
@@ -70,8 +72,8 @@ export class GitWorkspace implements Workspace {
     this.#notes = readJson(join(home, 'notes.json'), notes) ?? notes.parse({ byproducts: {} })
   }
 
-  fork(home: string): GitWorkspace {
-    return new GitWorkspace(this.store, home, this.rules)
+  fork(home: string, rules: Partial<WorkspaceRules> = {}): GitWorkspace {
+    return new GitWorkspace(this.store, home, { ...this.rules, ...rules })
   }
 
   async snapshot(): Promise<TreeId> {
@@ -169,7 +171,8 @@ export class GitWorkspace implements Workspace {
       objections[origin] && !isCopied(path) ? path : [],
     )
     const excluded = [...this.rules.copies, ...Object.keys(byproducts), ...disowned].map(literalRule)
-    await this.history.renew(this.folder, milestones, [outer, ...excluded, ownExcludesBelow + own].join('\n'))
+    const excludes = [outer, ...excluded, ownExcludesBelow + own].join('\n')
+    await this.history.renew(this.folder, milestones, excludes, this.rules.keepsHistory)
   }
 
   async #work(): Promise<Files> {
