@@ -10,9 +10,11 @@ import { isSecretFile } from '../store/secret-files.js'
 import { filesOfCheckout, type Sealing } from '../store/start.js'
 import { stateFolder } from '../store/state-folder.js'
 import type { Store, TreeId } from '../store/store.js'
+import { uncommittedWithSecrets } from '../store/uncommitted-secrets.js'
 import { InputError } from '../support/errors.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
 import { readPlanOrBacklog } from './backlog.js'
+import { secretsOf } from './mask.js'
 import { qaProblems } from './qa-problems.js'
 
 /** A repository, and a plan for it that can be run. */
@@ -73,16 +75,17 @@ export async function openProject(root: string, read: Plan, isAttended = false):
   const lent = setup
     ? []
     : [...(await ignoredPaths(root)).filter((path) => basename(path) === 'node_modules'), 'node_modules']
+  const { untracked } = await filesOfCheckout(root)
   const copies = new Set([
     ...(await findCopies(root, copy)),
     // Tests may need the user's secret files, and no commit may have them.
-    ...(await filesOfCheckout(root)).untracked.filter((path) => isSecretFile(root, path)),
+    ...untracked.filter((path) => isSecretFile(root, path)),
     ...(await findCopies(
       root,
       lent.filter((path) => existsSync(join(root, path))),
     )),
   ])
-  return {
+  const project: Project = {
     root,
     plan,
     copies: [...copies].filter((path) => !isSealed(path) && !parentsOf(path).some((parent) => copies.has(parent))),
@@ -93,6 +96,22 @@ export async function openProject(root: string, read: Plan, isAttended = false):
       (isAttended && hookSettings.has(path)) ||
       [...parentsOf(path), path].some((part) => copies.has(part)),
   }
+  return plan.folder ? project : withholdingSecrets(project, untracked)
+}
+
+/** A copy would be graded and never delivered, so an ordinary file with a secret in it is kept out of every tree. */
+async function withholdingSecrets(project: Project, untracked: string[]): Promise<Project> {
+  const { root, plan, isLeftOut } = project
+  const isWork = (path: string) => !isLeftOut(path)
+  const withheld = (await uncommittedWithSecrets(root, untracked.filter(isWork), secretsOf(project, {}))).filter(isWork)
+  const warnings = withheld.map(
+    (path): PlanProblem => ({
+      severity: 'warning',
+      line: 1,
+      message: `${path} holds a secret, so a run starts without what is uncommitted in it. Take the secret out to bring it along.`,
+    }),
+  )
+  return { ...project, withheld, plan: { ...plan, problems: [...warnings, ...plan.problems] } }
 }
 
 /** The step that a person means by `2`, `#2` or `02`. */

@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs'
 import { blobOf, changedPaths, type Entry, type Files } from '../store/files.js'
 import { askGit } from '../store/git.js'
 import { recallSecrets } from '../store/secret-hashes.js'
 import { maskOf, spellingsOf } from '../store/secrets.js'
 import type { TreeId } from '../store/store.js'
+import { isCommitted } from '../store/uncommitted-secrets.js'
 import type { Failure } from '../store/verdict.js'
 import type { Assignment, Grader } from './assignment.js'
 
@@ -13,7 +15,7 @@ interface Leak {
 }
 
 /** As much of a grader as it takes to find leaks. `gc` has no more. */
-type Guard = Pick<Grader, 'start' | 'secrets'> & { host: Pick<Grader['host'], 'store'> }
+type Guard = Pick<Grader, 'start' | 'secrets'> & { host: Pick<Grader['host'], 'store'> & Partial<Grader['host']> }
 type Change = Pick<Assignment, 'base' | 'folder'>
 
 // A larger file is not made into one string, so only the secrets that this process knows are found in it.
@@ -72,11 +74,13 @@ async function leaksIn(grader: Guard, { base, folder }: Change, snapshot: Files)
   return leaks
 }
 
-/** What the project held before the run is no secret from its repository. */
-async function wasTracked({ host: { store }, start }: Guard, secret: string): Promise<boolean> {
+/** What the project had committed before the run is no secret from its repository. */
+async function wasTracked({ host: { store, recipe }, start }: Guard, secret: string): Promise<boolean> {
   // git grep would take each line for a pattern of its own.
   if (secret.includes('\n')) return false
   const places = [start.tree, ...Object.values(start.committed).map(blobOf)]
   const found = await askGit(['grep', '-l', '-F', '-f', '-', ...places], store.options({ input: secret }))
-  return Boolean(found)
+  if (!found || !recipe || !existsSync(recipe.root)) return Boolean(found)
+  // The start tree has uncommitted files too.
+  return start.head !== undefined && isCommitted(recipe.root, start.head, secret)
 }

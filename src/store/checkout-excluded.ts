@@ -2,9 +2,10 @@ import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { namesIn } from '../support/paths.js'
 import { git, splitNul } from './git.js'
-import { isToolFolder, readOuterIgnores } from './ignores.js'
+import { readOuterIgnores } from './ignores.js'
 import { isRepository } from './nested-repositories.js'
 import type { IsLeftOut } from './start.js'
+import { toolPathTest } from './tool-paths.js'
 import { type Excluded, ignoreRulesIn } from './work-files.js'
 
 /** The files of the user's checkout that are ignored, or lie in a nested repository. It changes nothing there. */
@@ -14,14 +15,14 @@ export async function excludedOfCheckout(root: string, isLeftOut: IsLeftOut): Pr
     git(['ls-files', '-z', '--others', '--directory'], { cwd: root }),
   ])
   const ruleFor = ignoreRulesIn(root, outer)
+  const isTools = toolPathTest(root)
   const within = (path: string, nested?: string): Excluded[] => {
     const stats = lstatSync(join(root, path), { bigint: true, throwIfNoEntry: false })
-    if (!stats || isLeftOut(path) || path.endsWith('/.git')) return []
+    if (!stats || isLeftOut(path) || path.endsWith('/.git') || isTools(path, stats.isDirectory())) return []
     if (!stats.isDirectory()) {
       const reason = nested ?? ruleFor(path)
       return reason && (stats.isFile() || stats.isSymbolicLink()) ? [{ path, reason, stats }] : []
     }
-    if (isToolFolder(join(root, path))) return []
     const inner =
       nested ?? (isRepository(join(root, path)) ? `lies in ${path}, which is a git repository of its own` : undefined)
     return namesIn(join(root, path)).flatMap((name) => within(`${path}/${name}`, inner))

@@ -7,6 +7,7 @@ import { decodeText } from '../support/text.js'
 import type { Files } from './files.js'
 import { askGit, git } from './git.js'
 import type { Store, TreeId } from './store.js'
+import { toolPathsIn } from './tool-paths.js'
 
 /** Ignore rules, by the folder that they apply to. */
 export type Ignores = Record<string, string>
@@ -99,10 +100,7 @@ export function remembering<T>(find: (folder: string) => T): (folder: string) =>
   return (folder) => (known.has(folder) ? known : known.set(folder, find(folder))).get(folder) as T
 }
 
-const madeByTools = new Set(['node_modules', '__pycache__'])
-const marksOfTools = ['pyvenv.cfg', 'CACHEDIR.TAG']
-
-/** Whether a folder holds installed dependencies or a tool's cache, which are never the agent's work. */
+/** Whether all of a folder is installed dependencies or a tool's cache, which are never the agent's work. */
 export function isToolFolder(path: string): boolean {
-  return madeByTools.has(basename(path)) || marksOfTools.some((name) => existsSync(join(path, name)))
+  return toolPathsIn(path).includes(path)
 }

@@ -3,12 +3,13 @@ import { join } from 'node:path'
 import { InputError } from '../support/errors.js'
 import { parentsOf, removePath } from '../support/paths.js'
 import type { Start } from './events.js'
-import { type Entry, type Files, foldersOf, layOver } from './files.js'
+import { blobOf, type Entry, type Files, foldersOf, layOver, modeOf } from './files.js'
 import { askGit, git, splitNul, tryGit } from './git.js'
-import { isToolFolder, readIgnores, remembering } from './ignores.js'
+import { readIgnores, remembering } from './ignores.js'
 import { declaredSubmodules, isRepository } from './nested-repositories.js'
 import { commitOf } from './repository.js'
 import type { Store } from './store.js'
+import { toolPathTest } from './tool-paths.js'
 import { walk } from './walk.js'
 import { plainFileText } from './work-files.js'
 
@@ -19,20 +20,24 @@ export interface Sealing {
   isLeftOut: IsLeftOut
   /** Sealed test files that belong at their own paths. */
   sealedTests: string[]
+  /** Files whose uncommitted content holds a secret. They start as HEAD has them, or not at all. */
+  withheld?: string[]
 }
 
 /** Stores the tree that a run starts from: the checkout as it stands, or a commit. It changes nothing in either. */
 export async function captureStart(
   root: string,
   store: Store,
-  { isLeftOut, sealedTests }: Sealing,
+  { isLeftOut, sealedTests, withheld = [] }: Sealing,
   from?: string,
 ): Promise<Start> {
   const head = await commitOf(root, from ?? 'HEAD')
   if (from && !head)
     throw new InputError(`--from ${from}: no such commit in ${root}. Give a branch, a tag or a commit id.`)
   const files =
-    from && head ? await captureCommit(root, store, head, isLeftOut) : await captureCheckout(root, store, isLeftOut)
+    from && head
+      ? await captureCommit(root, store, head, isLeftOut)
+      : await withoutEdits(root, store, await captureCheckout(root, store, isLeftOut), withheld)
   const listing = await git(from && head ? ['ls-tree', '-r', '-z', head] : ['ls-files', '--stage', '-z'], { cwd: root })
   const submodules = splitNul(listing).filter((record) => record.startsWith('160000'))
   return {
@@ -53,6 +58,17 @@ export async function captureCheckout(root: string, store: Store, isLeftOut: IsL
   )
   const overlooked = flagged.map((record) => record.slice(2)).filter((path) => files.get(path)?.startsWith('100644'))
   return layOver(files, await captureBlobs(root, store, '', overlooked))
+}
+
+async function withoutEdits(root: string, store: Store, files: Files, paths: string[]): Promise<Files> {
+  const kept = new Map(files)
+  const committed = await captureBlobs(root, store, 'HEAD', paths)
+  for (const path of paths) {
+    const [now, was] = [files.get(path), committed.get(path)]
+    if (now && was) kept.set(path, `${modeOf(now)} ${blobOf(was)}`)
+    else kept.delete(path)
+  }
+  return kept
 }
 
 /** Stores those of the files that a commit has, or with `''` the index, as they would be checked out. */
@@ -88,11 +104,12 @@ export async function filesOfCheckout(root: string): Promise<{ tracked: string[]
   const list = async (...flags: string[]) => splitNul(await git(['ls-files', '-z', ...flags], { cwd: root }))
   const [tracked, others] = await Promise.all([list('--cached'), list('--others', '--exclude-standard')])
   const trackedFolders = foldersOf(tracked)
+  const isTools = toolPathTest(root)
   // Git lists the files of a bare repository, and those of a worktree whose own repository has moved.
   const isForeign = remembering(
-    (folder) => isToolFolder(join(root, folder)) || (!trackedFolders.has(folder) && isRepository(join(root, folder))),
+    (folder) => isTools(folder, true) || (!trackedFolders.has(folder) && isRepository(join(root, folder))),
   )
-  return { tracked, untracked: others.filter((path) => !parentsOf(path).some(isForeign)) }
+  return { tracked, untracked: others.filter((path) => !parentsOf(path).some(isForeign) && !isTools(path, false)) }
 }
 
 /** Goes through a checkout, so that the user's line endings and filters apply as they would in their own. */

@@ -1,13 +1,14 @@
 import { type BigIntStats, lstatSync, readFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { parentsOf } from '../support/paths.js'
 import { decodeText } from '../support/text.js'
 import { foldersOf } from './files.js'
 import { splitNul, tryGit } from './git.js'
-import { ignoreRules, isToolFolder } from './ignores.js'
+import { ignoreRules } from './ignores.js'
 import { isWorktreeOrClone } from './nested-repositories.js'
 import { isSecretFile } from './secret-files.js'
 import type { Store } from './store.js'
+import { toolPathTest } from './tool-paths.js'
 import { walk } from './walk.js'
 
 export interface WorkRules {
@@ -41,6 +42,7 @@ export async function listWork(store: Store, folder: string, rules: WorkRules): 
   const { tracked, outer, objection } = rules
   const [trackedFolders, copies] = [foldersOf(tracked), new Set(rules.copies)]
   const ruleFor = ignoreRulesIn(folder, outer)
+  const isTools = toolPathTest(folder)
   const listing: Listing = { work: new Map(), excluded: [], toolFolders: [] }
   /** Paths that `git add` cannot bring in, and why. */
   const barred = new Map<string, string>()
@@ -49,7 +51,7 @@ export async function listWork(store: Store, folder: string, rules: WorkRules): 
     if (/(^|\/)\.git$/i.test(path)) return false
     const isFolder = stats.isDirectory()
     const isKnown = isFolder ? trackedFolders.has(path) : tracked.has(path)
-    if (!isKnown && (isFolder ? isToolFolder(join(folder, path)) : basename(path) === 'node_modules')) {
+    if (!isKnown && isTools(path, isFolder)) {
       listing.toolFolders.push(path)
       return false
     }

@@ -6,9 +6,11 @@ import { leftOutOfCheckout, snapshotCheckout } from '../../src/engine/mending.js
 import { bringCopies } from '../../src/environment/copies.js'
 import { Commits } from '../../src/store/branch.js'
 import { reapply } from '../../src/store/merge.js'
+import { hasOwnHistory } from '../../src/store/own-history.js'
 import { isSecretFile } from '../../src/store/secret-files.js'
 import { captureStart } from '../../src/store/start.js'
 import { Store } from '../../src/store/store.js'
+import { uncommittedWithSecrets } from '../../src/store/uncommitted-secrets.js'
 import { GitWorkspace } from '../../src/store/workspace.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { makeRepo } from '../support/repo.js'
@@ -87,6 +89,50 @@ test('a worktree or clone in the workspace is not work, and a folder that `git i
   expect(files).toEqual(['a', 'new/b'])
 })
 
+test("only a virtualenv's own parts are left out of the folder that it shares", async () => {
+  const { workspace, arrange, after } = await workspaceOn({ a: '' })
+  const parts = ['pyvenv.cfg', 'bin/python3', 'bin/tool', 'lib/python3.12/site-packages/t-1.dist-info/RECORD']
+  const sources = ['job/bin/run.sh', 'job/lib/util.py', 'job/main.py']
+  const paths = [...['job', 'venv'].flatMap((top) => parts.map((part) => `${top}/${part}`)), ...sources]
+  writeFiles(workspace.folder, Object.fromEntries(paths.map((path) => [path, '../../../bin/tool,,'])))
+  expect(await after(':')).toEqual(['a', ...sources])
+  expect(workspace.installed).toContain('venv')
+  await arrange(await workspace.snapshot())
+  expect(await after(':')).toEqual(['a', ...sources])
+})
+
+test("a person's stash, branches and commits outlast a new repository, and hooks do not", async () => {
+  const { workspace, start } = await workspaceOn({ a: '' })
+  const opened = workspace.fork(makeFolder(), { keepsHistory: true })
+  const track = () => opened.track([{ tree: start, message: 'Start' }])
+  await opened.restore(start)
+  await track()
+  expect(hasOwnHistory(opened.folder)).toBe(false)
+  const git = 'git -c user.name=a -c user.email=a@b'
+  shell(opened.folder, `git branch idea; ${git} commit -qm mine --allow-empty; echo 1 > a; ${git} stash -q; git gc -q`)
+  shell(opened.folder, 'touch .git/hooks/pre-commit')
+  await track()
+  expect([hasOwnHistory(opened.folder), existsSync(join(opened.folder, '.git/hooks/pre-commit'))]).toEqual([
+    true,
+    false,
+  ])
+  const shown =
+    'git show stash:a; git log --format=%s idea; git log -1 --format=%s --branches=kept-*; git log --format=%s'
+  expect(shell(opened.folder, shown)).toBe('1\nStart\nmine\nStart\n')
+})
+
+test('uncommitted content with a known secret stays out of the start tree, unless HEAD has the secret', async () => {
+  const [repo, store] = [makeRepo({ edited: 'plain', old: 'dummy-old' }), new Store(makeFolder())]
+  repo.write({ edited: 'dummy-new', 'try.sh': 'dummy-new', again: 'dummy-old' })
+  const withheld = await uncommittedWithSecrets(repo.root, ['try.sh', 'again'], ['dummy-new', 'dummy-old'])
+  const { tree } = await captureStart(repo.root, store, { isLeftOut: () => false, sealedTests: [], withheld })
+  const files = await store.files(tree)
+  expect([[...files.keys()].sort(), files.get('edited')]).toEqual([
+    ['again', 'edited', 'old'],
+    await store.add('plain'),
+  ])
+})
+
 test('no nested repository reaches the start tree or a copy', async () => {
   const repo = makeRepo({ 'CHAIN.md': '', '.gitignore': 'local/\n' })
   repo.write({ 'local/settings': '', 'moved/.git': 'gitdir: /nowhere', 'moved/CHAIN.md': '' })
@@ -120,6 +166,18 @@ test.each([
   ['.env.example', '', false],
   ['src/credentials.ts', '', false],
   ['public.pem', '-----BEGIN CERTIFICATE-----\ndummy', false],
+  ['.env~', '', true],
+  ['.envrc.local', '', true],
+  ['terraform.tfstate.backup', '', true],
+  ['secrets/db_password.txt', 'sunshine', true],
+  ['secrets.yml', 'password: sunshine', true],
+  ['secrets.json', '{"stripe":"dummy7Qx93kf"}', true],
+  ['token.json', '{"refresh_token":"dummy7Qx93kf"}', true],
+  ['terraform.tfvars', 'db_password = "dummy7Qx93kf"', true],
+  ['terraform.tfvars', 'region = "eu-west-1"', false],
+  ['tokens.json', '{"red":"#ff0000"}', false],
+  ['locales/secrets.json', '{"title":"Secrets","password":"Password"}', false],
+  ['src/secrets/index.ts', '', false],
 ])('%s with %j is a secret file: %s', (path, text, isSecret) => {
   expect(isSecretFile(makeFolder({ [path]: text }), path)).toBe(isSecret)
 })
