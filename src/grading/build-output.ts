@@ -1,70 +1,100 @@
-import { existsSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import { quote } from 'shell-quote'
 import { SetupFailed } from '../environment/install.js'
-import { parsePackage } from '../runners/commands/package-scripts.js'
-import type { Project } from '../runners/runner.js'
 import { joinPath } from '../runners/tree.js'
-import type { Files } from '../store/files.js'
-import { parentsOf } from '../support/paths.js'
+import { outputOf } from '../sandbox/process.js'
+import { type Files, layOver } from '../store/files.js'
+import { stampAt } from '../store/walk.js'
 import type { Grader } from './assignment.js'
+import { type Build, buildsFor } from './builds.js'
 import { projectOf } from './project.js'
 import { Stage } from './stage.js'
 
 const limitMs = 10 * 60_000
-const buildScript =
-  /^(build|compile|bundle|gen|generate|codegen|prepare|prepack|postinstall|pretest|prestart)(:(?!.*watch)|$)/
-const bundler = /^(?!.*watch)(npx )?(tsc|tsup|esbuild|rollup|webpack|babel|swc|protoc)\b/
-const interpreters = { sh: 'sh', js: 'node', mjs: 'node', cjs: 'node', py: 'python3' }
+// A script of another name may be one that never ends.
+const guessLimitMs = 60_000
 const outputFolders = ['dist', 'build', 'out', 'target', 'generated', '.next', '.output']
 
-/** Those of `paths` that appear when a tree is installed and built, by the plan's commands and by the project's own. */
-export async function buildOutputAmong(grader: Grader, files: Files, paths: string[]): Promise<Set<string>> {
+/** What came of building one tree. */
+interface Trial {
+  /** The paths that were written. */
+  made: string[]
+  /** What each build printed, if it failed. */
+  failures: (string | undefined)[]
+}
+
+/**
+ * Those of `paths` that appear when a tree is installed and built, by the plan's commands and by the project's own.
+ * `leftOut` has the files that the tree lacks.
+ */
+export async function buildOutputAmong(
+  grader: Grader,
+  files: Files,
+  paths: string[],
+  leftOut: Files,
+): Promise<string[]> {
   const { setup, build, checkTimeoutMs = limitMs } = grader.chain.settings
-  const builds = await buildsFor(projectOf(grader.host.store, files), paths)
-  if (paths.length === 0 || (!setup && !build && builds.length === 0)) return new Set()
-  const stage = new Stage(grader, files, files, checkTimeoutMs, { guarded: [], withGit: false })
+  const { builds, guesses } = await buildsFor(projectOf(grader.host.store, files), paths)
+  if (paths.length === 0) return []
+  const attempt = (commands: Build[], putBack: Files, limit: number) =>
+    tryBuilds(grader, files, putBack, commands, paths, limit)
   try {
-    return await stage.enter(async (site) => {
-      const assumed: string[] = []
-      for (const { folder, command } of builds) {
-        const { code } = await site.exec(['/bin/sh', '-c', command], { cwd: join(site.root, folder) })
-        // The build may need a tool or the network, which checks lack. Then its usual folders are taken on trust.
-        if (code !== 0) assumed.push(...outputFolders.map((name) => `${joinPath(folder, name)}/`))
-      }
-      const isMade = (path: string) => existsSync(join(site.root, path)) || assumed.some((top) => path.startsWith(top))
-      return new Set(paths.filter(isMade))
-    })
+    const isBuilt = setup || build || builds.length > 0
+    const delivered = isBuilt ? await attempt(builds, new Map(), checkTimeoutMs) : { made: [], failures: [] }
+    if (delivered.made.length < paths.length && guesses.length > 0) {
+      const { made } = await attempt(guesses, new Map(), Math.min(checkTimeoutMs, guessLimitMs))
+      delivered.made = paths.filter((path) => made.includes(path) || delivered.made.includes(path))
+    }
+    if (delivered.made.length === paths.length || delivered.failures.every((failure) => failure === undefined))
+      return delivered.made
+    return outputOfFailedBuilds(builds, paths, delivered, await attempt(builds, leftOut, checkTimeoutMs))
   } catch (error) {
     // The step fails for that already.
-    if (error instanceof SetupFailed) return new Set(paths)
+    if (error instanceof SetupFailed) return paths
     throw error
   }
 }
 
-/** The project's own ways to build, in the folders around these paths. */
-async function buildsFor(project: Project, paths: string[]): Promise<{ folder: string; command: string }[]> {
-  const builds = []
-  for (const folder of new Set(paths.flatMap((path) => ['', ...parentsOf(path)]))) {
-    const read = (name: string) => project.read(joinPath(folder, name))
-    const has = (name: string) => project.files.includes(joinPath(folder, name))
-    const scripts = Object.entries(parsePackage(await read('package.json'))?.scripts ?? {})
-    const building = scripts.filter(([name, command]) => buildScript.test(name) || bundler.test(String(command)))
-    const makefile = (await read('Makefile')) ?? ''
-    const targets = [...makefile.matchAll(/^([\w./-]+)\s*:(?!=)/gm)].map(([, target = '']) => target)
-    const isWanted = (target: string) =>
-      target === 'all' || buildScript.test(target) || paths.includes(joinPath(folder, target))
-    const hasGo = paths.some((path) => posix.extname(path) === '.go') && has('go.mod')
-    const commands = [
-      ...building.map(([name]) => quote(['npm', 'run', name])),
-      ...(building.length === 0 && has('tsconfig.json') ? ['npx --no-install tsc'] : []),
-      ...Object.entries(interpreters).flatMap(([extension, program]) =>
-        [`build.${extension}`, `scripts/build.${extension}`].filter(has).map((script) => `${program} ${script}`),
-      ),
-      ...targets.filter(isWanted).map((target) => quote(['make', target])),
-      ...(hasGo ? ['go generate ./...'] : []),
-    ]
-    builds.push(...commands.map((command) => ({ folder, command })))
+/** Tells a build's input from its output, by how it went on the delivered tree and with the left-out files put back. */
+export function outputOfFailedBuilds(builds: Build[], paths: string[], delivered: Trial, whole: Trial): string[] {
+  const [inputs, trusted]: [string[], string[]] = [[], []]
+  // Times and process ids differ from run to run.
+  const gist = (output: string) => output.replace(/\d+/g, '')
+  for (const [index, { folder }] of builds.entries()) {
+    const [without, withThem] = [delivered.failures[index], whole.failures[index]]
+    if (without === undefined) continue
+    const named = paths.filter((path) => without.includes(posix.basename(path)) && !whole.made.includes(path))
+    if (withThem === undefined)
+      inputs.push(...(named.length > 0 ? named : paths.filter((path) => !whole.made.includes(path))))
+    else {
+      if (gist(without) !== gist(withThem)) inputs.push(...named)
+      // The build may need a tool or the network, which checks lack. Then its usual folders are taken on trust.
+      trusted.push(...outputFolders.map((name) => `${joinPath(folder, name)}/`))
+    }
   }
-  return builds
+  // A file that is rewritten only while another input is there is output, and that input is reported.
+  const isOutput = (path: string) =>
+    (inputs.length > 0 && whole.made.includes(path)) || trusted.some((top) => path.startsWith(top))
+  return paths.filter((path) => delivered.made.includes(path) || (!inputs.includes(path) && isOutput(path)))
+}
+
+function tryBuilds(
+  grader: Grader,
+  files: Files,
+  putBack: Files,
+  builds: Build[],
+  paths: string[],
+  limit: number,
+): Promise<Trial> {
+  return new Stage(grader, files, layOver(putBack, files), limit, { guarded: [], withGit: false }).enter(
+    async (site) => {
+      const stampOf = (path: string) => stampAt(join(site.root, path))
+      const laid = new Map(paths.filter((path) => putBack.has(path)).map((path) => [path, stampOf(path)]))
+      const failures: Trial['failures'] = []
+      for (const { folder, command } of builds) {
+        const exit = await site.exec(['/bin/sh', '-c', command], { cwd: join(site.root, folder) })
+        failures.push(exit.code === 0 ? undefined : outputOf(exit).replaceAll(site.root, ''))
+      }
+      return { made: paths.filter((path) => ![undefined, laid.get(path)].includes(stampOf(path))), failures }
+    },
+  )
 }

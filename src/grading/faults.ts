@@ -47,11 +47,9 @@ async function markersIn({ host }: Grader, entry: Entry | undefined, countsDivid
 
 async function missingFiles(grader: Grader, snapshot: Files, leftOut: LeftOut[]): Promise<Fault[]> {
   const needed = leftOut.filter(({ path, neededBy }) => neededBy !== undefined && !snapshot.has(path))
-  const built = await buildOutputAmong(
-    grader,
-    snapshot,
-    needed.map(({ path }) => path),
-  )
+  const stored = leftOut.flatMap(({ path, entry }) => (entry && !snapshot.has(path) ? [[path, entry] as const] : []))
+  const paths = needed.map(({ path }) => path)
+  const built = new Set(await buildOutputAmong(grader, snapshot, paths, new Map(stored)))
   return needed
     .filter(({ path }) => !built.has(path))
     .map(({ path, reason, neededBy }) => [

@@ -1,8 +1,7 @@
 import { posix } from 'node:path'
 import type { Project } from '../runners/runner.js'
-import { joinPath } from '../runners/tree.js'
-import { hasSecretName } from '../store/secret-files.js'
-import { parentsOf } from '../support/paths.js'
+import { holdsSecrets } from '../store/secret-files.js'
+import { isProgram, usesIn } from './file-uses.js'
 import { importersOf } from './imports.js'
 
 /** Files that are beside a piece of work, and not in it. */
@@ -16,13 +15,8 @@ const madeAtRunTime =
 const personal =
   /\.local\.\w+$|\blocal[_-](settings|config)\.\w+$|\b(settings|config)[_/-]local\.\w+$|(^|\/)secrets\.\w+$/
 const template = /[._-](example|sample|template|dist)(?=\.|$)/
-const generated = /@generated|do not edit|^\W*((this )?(file|code) (is |was )?)?(auto-?|automatically )?generated\b/im
-const code = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|php|sh)$/
-const reads =
-  /\b(readFile(Sync)?|createReadStream|sendFile|open|read_(text|bytes|csv|json|to_string)|ReadFile|Open|File\.read|file_get_contents|spawn(Sync)?|fork|execFile(Sync)?|Worker)\s*\(/
-const writes =
-  /\b((write|append|copy)File(Sync)?|createWriteStream|write_(text|bytes)|dump|to_(csv|json)|WriteFile|os\.Create|fs::write|File(\.write|::create)|file_put_contents)\s*\(|\bopen\(.*,\s*(mode=)?['"][wax]/
-const allowsAbsence = /\b(exists(Sync)?|is_?file|ENOENT|FileNotFoundError|IsNotExist|ErrNotExist|NotFound)\b/
+const generated =
+  /@generated|^\W*((this )?(file|code) (is |was )?)?(auto-?|automatically )?generated\b|generated\b[\s\S]*do not edit|do not edit[\s\S]*generated\b/im
 // One statement, whose failure is passed over.
 const optionalImports = [
   /\btry\s*\{\s*[^\n{}]*\}?[^\n{}]*\s*\}\s*catch\b[^{]*\{(?![^}]*\b(throw|exit|exitCode|error)\b)/g,
@@ -39,18 +33,22 @@ export async function neededFiles(
 ): Promise<Map<string, string>> {
   const { before, after, changed } = trees
   const templated = new Set(after.files.filter((path) => template.test(path)).map((path) => path.replace(template, '')))
+  const isExcused = (path: string) => madeAtRunTime.test(path) || personal.test(path)
+  // A name is only a hint, which an import of a file that the step wrote outranks.
   const open = candidates.files.filter(
-    (path) => !madeAtRunTime.test(path) && !personal.test(path) && !hasSecretName(path) && !templated.has(path),
+    (path) => !templated.has(path) && (candidates.fresh.has(path) || !isExcused(path)),
   )
+  const usersIn = (tree: Project, users: string[], paths: string[]) =>
+    usersOf(tree, users, paths, new Set(paths.filter((path) => !isExcused(path))))
   const fresh = open.filter((path) => candidates.fresh.has(path))
   const project = {
     files: after.files,
     read: async (path: string) => (await after.read(path)) ?? candidates.read(path),
   }
-  const found = await usersOf(project, changed, open)
-  const usual = await usersOf(before, changed, [...found.keys()])
+  const found = await usersIn(project, changed, open)
+  const usual = await usersIn(before, changed, [...found.keys()])
   for (const path of usual.keys()) if (!candidates.fresh.has(path)) found.delete(path)
-  for (const [path, user] of await usersOf(
+  for (const [path, user] of await usersIn(
     project,
     [...after.files],
     fresh.filter((path) => !found.has(path)),
@@ -61,58 +59,45 @@ export async function neededFiles(
   for (let next = found; next.size > 0; ) {
     const sources: string[] = []
     for (const [path, user] of next) {
-      if (await isMadeByProgram(after, path, await candidates.read(path))) continue
+      const text = (await candidates.read(path)) ?? ''
+      if (holdsSecrets(path, text) || (await isMadeByProgram(after, path, text))) continue
       needed.set(path, user)
       sources.push(path)
     }
     const unseen = open.filter((path) => !found.has(path))
-    next = await usersOf(project, sources, unseen)
+    next = await usersIn(project, sources, unseen)
     for (const [path, user] of next) found.set(path, user)
   }
   return needed
 }
 
-/** For each of `paths` that one of `users` imports, reads or starts, that user. */
-async function usersOf(project: Project, users: string[], paths: string[]): Promise<Map<string, string>> {
+/** For each of `paths` that one of `users` imports, and each of `readable` that one reads or starts, that user. */
+async function usersOf(
+  project: Project,
+  users: string[],
+  paths: string[],
+  readable: Set<string>,
+): Promise<Map<string, string>> {
   if (paths.length === 0) return new Map()
   const read = async (path: string) => {
     const text = await project.read(path)
     return text && optionalImports.reduce((rest, pattern) => rest.replace(pattern, ''), text)
   }
-  const [found, wanted] = [await importersOf({ files: project.files, read }, users, paths), new Set(paths)]
-  for (const user of users) {
-    const isManifest = posix.basename(user) === 'package.json'
-    const text = ((isManifest || code.test(user)) && (await read(user))) || ''
-    const isReader = reads.test(text) && !writes.test(text) && !allowsAbsence.test(text)
-    const named = isManifest ? entryPointsIn(user, text) : isReader ? pathsIn(user, text) : []
-    for (const path of named) if (wanted.has(path) && !found.has(path)) found.set(path, user)
-  }
+  const found = await importersOf({ files: project.files, read }, users, paths)
+  for (const user of readable.size > 0 ? users.filter(isProgram) : [])
+    for (const [path, { needs }] of usesIn(user, (await read(user)) ?? '', readable))
+      if (needs && !found.has(path)) found.set(path, user)
   return found
 }
 
-function entryPointsIn(manifest: string, text: string): string[] {
-  const names = text.match(/(?<=["\s])[\w./-]+\.([cm]?[jt]s|sh|py)(?=["\s])/g) ?? []
-  return names.map((name) => joinPath(manifest, '..', name))
-}
-
-/** The paths that a file spells out, whole or in parts as in `join(here, 'data', 'rates.json')`. */
-function pathsIn(file: string, text: string): string[] {
-  const uncommented = text.replace(/^\s*(\/\/|#|\*).*/gm, '')
-  const runs = uncommented.match(/(["'`}])[\w./-]+["'`](\s*[,/+]\s*["'][\w./-]+["'])*/g) ?? []
-  return runs.flatMap((run) => {
-    const parts = [...run.matchAll(/["'`}]([\w./-]+)["'`]/g)].map(([, part = '']) => part)
-    const names = parts.map((_, index) => `./${parts.slice(0, index + 1).join('/')}`)
-    return ['', ...parentsOf(file)].flatMap((folder) => names.map((name) => joinPath(folder, name)))
-  })
-}
-
-/** Whether a file says that a tool made it, or a program of the project spells its path and writes files. */
-async function isMadeByProgram(project: Project, path: string, text = ''): Promise<boolean> {
+/** Whether a file is compiled or says that a tool made it, or a program of the project writes it. */
+async function isMadeByProgram(project: Project, path: string, text: string): Promise<boolean> {
   if (generated.test(text.slice(0, 500)) || /^\/\/# sourceMappingURL=/m.test(text)) return true
-  for (const file of project.files.filter((other) => code.test(other))) {
+  // A file that is too large to read has no text.
+  if (['', '.exe'].includes(posix.extname(path)) && (text === '' || text.includes('\0'))) return true
+  for (const file of project.files.filter(isProgram)) {
     const source = (await project.read(file)) ?? ''
-    const isWriter =
-      source.includes(posix.basename(path)) && writes.test(source) && pathsIn(file, source).includes(path)
+    const isWriter = source.includes(posix.basename(path)) && usesIn(file, source, new Set([path])).get(path)?.writes
     if (isWriter && !(await importersOf(project, [file], [path])).has(path)) return true
   }
   return false
