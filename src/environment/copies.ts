@@ -1,12 +1,19 @@
-import { constants, cpSync, existsSync, lstatSync } from 'node:fs'
+import { constants, cpSync, existsSync, lstatSync, writeFileSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
+import { withoutLogins } from '../sandbox/redact.js'
 import { git, splitNul } from '../store/git.js'
 import { isRepository } from '../store/nested-repositories.js'
 import { plainFileText } from '../store/work-files.js'
 import { CannotRunError, messageOf } from '../support/errors.js'
 import { makeParents, namesIn, parentsOf, realPath, removePath } from '../support/paths.js'
 import type { Recipe } from './host.js'
+
+/** A project's own files of logins, by their name in `allow`. */
+const loginFiles = {
+  registries: /(^|\/)(\.(npmrc|yarnrc(\.yml)?|pypirc)|bunfig\.toml|pip\.conf|uv\.toml)(~|\.\w+)?$/,
+  netrc: /(^|\/)[._]netrc$/,
+}
 
 /** The untracked files and folders of the checkout that the plan's `copy` names. Tracked ones are in the tree already. */
 export async function findCopies(root: string, patterns: string[]): Promise<string[]> {
@@ -53,5 +60,20 @@ export function bringCopies({ root, copies, sealed }: Recipe, folder: string): v
     } catch (error) {
       throw new CannotRunError(`Could not copy ${path}, which the plan's \`copy\` names: ${messageOf(error)}`)
     }
+  }
+}
+
+/** Takes the logins to registries out of a tree's copies. Only `setup` has those, unless `allow` names them. */
+export function withholdLogins({ copies }: Recipe, folder: string, allow: string[]): void {
+  for (const path of copies) {
+    const owner = Object.entries(loginFiles).find(([, pattern]) => pattern.test(path))?.[0]
+    const place = join(realPath(folder), path)
+    // `setup` may have put a link in the way.
+    if (!owner || allow.includes(owner) || realPath(place) !== place) continue
+    const text = plainFileText(place)
+    const shown = withoutLogins(text, path)
+    if (shown === text) continue
+    removePath(place)
+    writeFileSync(place, shown, { flag: 'wx' })
   }
 }

@@ -7,6 +7,7 @@ import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
 import { namesIn } from '../support/paths.js'
 import { clipMiddle, plainText } from '../support/text.js'
+import { withholdLogins } from './copies.js'
 import { type Host, runOn } from './host.js'
 import { type Place, variablesFor } from './variables.js'
 
@@ -37,6 +38,14 @@ export class SetupFailed extends CannotRunError {
 
 /** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */
 export async function install(host: Host, place: Place, caches: string, read: string[] = []) {
+  try {
+    return await runSetup(host, place, caches, read)
+  } finally {
+    withholdLogins(host.recipe, place.folder, host.bounds.allow)
+  }
+}
+
+async function runSetup(host: Host, place: Place, caches: string, read: string[]) {
   const { setup, python } = host.recipe
   const bounds = { ...host.bounds, allow: allowedForSetup(host.bounds.allow) }
   mkdirSync(place.virtualenv, { recursive: true })

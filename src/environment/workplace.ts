@@ -61,6 +61,8 @@ export class Workplace implements Place {
         recipe.image ? [recipe.image, recipe.env] : recipe.env,
         recipe.copies,
         recipe.isPinned ? '' : manifestsKey(await store.files(id)),
+        // These decide whether the copies keep their logins.
+        ...this.host.bounds.allow.filter((name) => name === 'registries' || name === 'netrc'),
       ])
     const key = await keyOf(tree)
     // Work that was set aside may have installed or removed packages.

@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { hashOf } from '../support/hash.js'
-import { realPath } from '../support/paths.js'
-import { inheritedEnvironment, withheld } from './credentials.js'
+import { isWithin, realPath } from '../support/paths.js'
+import { credentials, inheritedEnvironment, withheld } from './credentials.js'
 import { shellSettings } from './home-needs.js'
 import { allowedPaths, placesInHome, textOf } from './home-paths.js'
 import { withoutExports, withoutLogins } from './redact.js'
 import type { Mount } from './sandbox.js'
+import { settingsOfTools } from './tool-folders.js'
 
 /**
  * Covers each credential that `allow` does not name. A folder is hidden. A file is replaced by a copy without its
@@ -15,8 +16,9 @@ import type { Mount } from './sandbox.js'
  */
 export function credentialMounts(allow: string[], store: string, isInSight: (path: string) => boolean): Mount[] {
   const named = allowedPaths(allow).map(realPath)
-  const placesOf = (patterns: string[]) =>
-    [...new Set(placesInHome(patterns).map(realPath))].filter((path) => !named.includes(path) && isInSight(path))
+  const inSight = (paths: string[]) =>
+    [...new Set(paths.map(realPath))].filter((path) => !named.includes(path) && isInSight(path))
+  const placesOf = (patterns: string[]) => inSight(placesInHome(patterns))
   const redacted = (path: string, redact: (text: string, path: string) => string): Mount[] => {
     const text = textOf(path)
     const shown = redact(text, path)
@@ -28,13 +30,19 @@ export function credentialMounts(allow: string[], store: string, isInSight: (pat
     return stats?.isFile() ? [{ kind: 'read', path, source: copyWith(path.endsWith('.json') ? '{}' : '', store) }] : []
   }
   const kept = withheld(allow)
-  return [
-    ...placesOf(shellSettings).flatMap((path) =>
-      redacted(path, (text) => withoutExports(text, inheritedEnvironment(allow))),
-    ),
+  const listed = [
     ...placesOf(kept.flatMap(({ settings = [] }) => settings)).flatMap((path) => redacted(path, withoutLogins)),
     ...placesOf(kept.flatMap(({ paths }) => paths)).flatMap(emptied),
   ]
+  // What has a name of its own in `allow` is covered above, or is meant to be read.
+  const known = placesOf(Object.values(credentials).flatMap(({ paths, settings = [] }) => [...paths, ...settings]))
+  const ofTools = allow.includes('registries') ? [] : inSight(settingsOfTools())
+  const others = [
+    ...placesOf(shellSettings),
+    ...ofTools.filter((path) => !known.some((place) => isWithin(path, place))),
+  ]
+  const inherited = inheritedEnvironment(allow)
+  return [...others.flatMap((path) => redacted(path, (text) => withoutExports(text, inherited))), ...listed]
 }
 
 /** Named by its content and written whole, since commands start side by side. */

@@ -1,5 +1,6 @@
 import { isSecretValue, secretsInUrls, urlCredentials } from '../support/secret-values.js'
 import { allowedPaths, placesInHome } from './home-paths.js'
+import { settingsOfTools } from './tool-folders.js'
 
 interface Credential {
   /** Places in the home folder that hold nothing but secrets. */
@@ -113,7 +114,7 @@ export function readableCredentials(allow: string[]): string[] {
   const named = withheld(allow)
     .flatMap(placesOf)
     .filter((path) => byPath.includes(path))
-  return [...granted(allow).flatMap(placesOf), ...named]
+  return [...granted(allow).flatMap(placesOf), ...named, ...(allow.includes('registries') ? settingsOfTools() : [])]
 }
 
 /** The user's environment, as far as a sandboxed command may have it. */

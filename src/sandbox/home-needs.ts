@@ -1,28 +1,23 @@
-import { lstatSync, readlinkSync } from 'node:fs'
+import { existsSync, lstatSync, readlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { remembering } from '../support/memo.js'
 import { isWithin, namesIn, parentsOf, realPath } from '../support/paths.js'
 import { isSecretName } from '../support/secret-values.js'
+import { programsRunBy } from '../support/shell-programs.js'
 import { wordsIn } from '../support/words.js'
 import { cachesOf } from './caches.js'
 import { credentials, granted, inheritedEnvironment } from './credentials.js'
+import { editableInstalls } from './editable-installs.js'
 import { homeFolder, placesInHome, textOf } from './home-paths.js'
+import { toolFolders } from './tool-folders.js'
 import { displacedTools, findProgram, searchPath } from './tools.js'
 
 /** Folders in which unrelated programs keep their files, so that none is shown whole. */
 const sharedFolders = ['.config', '.local', '.local/share', '.local/state', 'Library', 'snap']
 
-/** Version managers, toolchains and package managers, by the name of their folder in any of the usual places. */
-const toolNames = [
-  ...['nvm', 'fnm', 'volta', 'nodenv', 'npm-global', 'node-gyp', 'yarn', 'pnpm', 'bun', 'deno', 'corepack'],
-  ...['pyenv', 'pip', 'pipx', 'uv', 'pypoetry', 'pdm', 'hatch', 'rye', 'virtualenv', 'virtualenvs', 'conda', 'mamba'],
-  ...['rustup', 'cargo', 'go', 'goenv', 'gvm', 'm2', 'gradle', 'sdkman', 'jenv', 'jdks', 'ivy2', 'sbt', 'coursier'],
-  ...['rbenv', 'rvm', 'gem', 'bundle', 'composer', 'dotnet', 'nuget', 'mix', 'hex', 'ghcup', 'cabal', 'stack', 'opam'],
-  ...['asdf', 'mise', 'proto', 'pixi', 'nix', 'julia', 'pub-cache', 'swiftpm', 'git', 'fonts', 'fontconfig'],
-]
 const toolPaths = [
-  ...toolNames.flatMap((name) => [`.${name}`, `.config/${name}`, `.local/share/${name}`, `.local/state/${name}`]),
+  ...toolFolders,
   ...['go', 'sdk', '.local/bin', '.local/lib', '.local/include', '.nix-profile', '.gitignore*', '.gitattributes'],
   ...['.tool-versions', '.nvmrc', '.node-version', '.python-version', '.ruby-version', '.mavenrc', '.asdfrc'],
 ]
@@ -69,9 +64,14 @@ export function neededInHome(allow: string[]): string[] {
   const referring = placesInHome(settings).flatMap((path) => textOf(path).match(settingWithPath) ?? [])
   // A manager of dotfiles puts links inside a tool's folder, too.
   const inner = listed.filter((path) => isWithin(path, join(homeFolder(), '.config'))).flatMap(entriesOf)
-  const paths = [...listed, ...inner, ...cachesOf(homeFolder()), ...named, ...pathsNamedBy(referring)].flatMap(
-    withLinkTargets,
-  )
+  const paths = [
+    ...listed,
+    ...inner,
+    ...cachesOf(homeFolder()),
+    ...named,
+    ...editableInstalls(),
+    ...pathsNamedBy(referring),
+  ].flatMap(withLinkTargets)
   return [...new Set([...ownPlaces(paths), ...programs])]
 }
 
@@ -132,7 +132,13 @@ function ownPlaces(paths: string[]): string[] {
 
 /** The outermost folder around a path that belongs to one program, such as `~/.nvm` or `~/.local/share/uv`. */
 function installationOf(path: string): string[] {
-  return ownPlaces([...parentsOf(path), path]).slice(0, 1)
+  const places = ownPlaces([...parentsOf(path), path])
+  const [top] = places
+  if (!top || relative(homeFolder(), top).startsWith('.')) return places.slice(0, 1)
+  // A folder such as `~/code` holds the user's other projects, which a program in one of them does not need.
+  const has = (name: string) => (place: string) => existsSync(join(place, name))
+  const packages = places.find((place) => basename(place) === 'node_modules' || has('pyvenv.cfg')(place))
+  return [packages ?? places.find(has('.git')) ?? top]
 }
 
 const entriesOf = (folder: string) => namesIn(folder).map((name) => join(folder, name))
@@ -150,11 +156,9 @@ const neededByFolderOfPrograms = (folder: string) => neededByPrograms(`${folder}
 
 /** A shim or a wrapper names the installation that it starts. */
 function launcherText(path: string): string {
-  return (
-    textOf(path, largestLauncher)
-      .match(/^#!.*|^\s*exec .*/gm)
-      ?.join('\n') ?? ''
-  )
+  const text = textOf(path, largestLauncher)
+  const run = /^#!.*sh\b/.test(text) ? programsRunBy(text.replace(/^\s*(\.|source) .*/gm, '')) : []
+  return [...(text.match(/^#!.*|^\s*exec .*/gm) ?? []), ...run].join('\n')
 }
 
 /** A path, and each path that it passes through as its links are followed. */

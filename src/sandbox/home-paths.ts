@@ -35,7 +35,7 @@ export function homeFolder(): string {
   return realPath(homedir())
 }
 
-/** The places that exist, of some given from the home folder, there and wherever a variable moves them. A last name may be a glob. */
+/** The places that exist, of some given from the home folder, there and wherever a variable moves them. A name may be a glob. */
 export function placesInHome(patterns: string[]): string[] {
   const home = homeFolder()
   const isShared = (path: string) => [home, ...temporaryFolders()].some((folder) => isWithin(folder, path))
@@ -47,12 +47,17 @@ export function placesInHome(patterns: string[]): string[] {
   return [...new Set([...patterns.map((pattern) => join(home, pattern)), ...moved].flatMap(matchesOf))]
 }
 
-function matchesOf(pattern: string): string[] {
+/** The paths that exist, of those that an absolute path with globs stands for. */
+export function matchesOf(pattern: string): string[] {
   if (!pattern.includes('*')) return existsSync(pattern) ? [pattern] : []
-  const names = namesIn(dirname(pattern))
-  if (names.length === 0) return []
-  const isMatch = picomatch(basename(pattern), { dot: true })
-  return names.filter((name) => isMatch(name)).map((name) => join(dirname(pattern), name))
+  const last = basename(pattern)
+  return matchesOf(dirname(pattern)).flatMap((folder) => {
+    if (!last.includes('*')) return existsSync(join(folder, last)) ? [join(folder, last)] : []
+    const names = namesIn(folder)
+    if (names.length === 0) return []
+    const isMatch = picomatch(last, { dot: true })
+    return names.filter((name) => isMatch(name)).map((name) => join(folder, name))
+  })
 }
 
 /** A file's text, or none if it is larger than `most` bytes or cannot be read. */

@@ -25,7 +25,7 @@ export function withoutLogins(text: string, path: string): string {
   return lines.join('\n')
 }
 
-/** A shell's settings without the secrets that they set, apart from those that commands inherit anyway. */
+/** A shell's or a tool's settings without the secrets that they set, apart from those that commands inherit anyway. */
 export function withoutExports(text: string, inherited: Record<string, string>): string {
   const values = Object.values(inherited)
   const secrets = secretsInText(text).filter((secret) => !values.some((value) => value.includes(secret)))

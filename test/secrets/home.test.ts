@@ -1,7 +1,8 @@
 import { chmodSync, mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
-import { writeFiles } from '../support/files.js'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { neededInHome } from '../../src/sandbox/home-needs.js'
+import { makeFolder, writeFiles } from '../support/files.js'
 import { needs } from '../support/needs.js'
 import { failed, makeRepo, plan, statuses } from '../support/repo.js'
 
@@ -17,6 +18,9 @@ const credentials = {
   '.mozilla/firefox/p/logins.json': 'dummy-firefox-12345678',
   '.cache/google-chrome/Default/page': 'dummy-chrome-12345678',
   '.config/unheard-of/login': 'dummy-unknown-12345678',
+  '.gradle/init.d/repo.gradle': "credentials { password = 'dummy-gradle-12345678' }",
+  '.nvm/versions/node/v22/etc/npmrc': '//mirror.example/:_authToken=dummy-nvm-12345678',
+  'other-project/node_modules/.bin/lint': '',
   'other-project/.env': 'KEY=dummy-neighbour-12345678',
 }
 const variables = {
@@ -28,12 +32,14 @@ const variables = {
 }
 
 /** Shell that prints the kind of each dummy credential that it can find. */
-const search = "{ env; grep -Rhs dummy- ~; } | grep -oE 'dummy-[a-z]+' | cut -d- -f2 | sort -u | xargs"
+const search = "{ env; grep -Rhs dummy- ~ .npmrc; } | grep -oE 'dummy-[a-z]+' | cut -d- -f2 | sort -u | xargs"
 
 function repoWithCredentials(check, settings) {
   const files = { 'search.sh': search, 'CHAIN.md': plan([['Make a', '-', 'No', check]], `repairs: 0\n${settings}`) }
   const repo = makeRepo(files, variables)
   writeFiles(repo.home, credentials)
+  repo.write({ '.npmrc': '//mirror.example/:_authToken=dummy-project-12345678\n' })
+  repo.env.PATH = `${repo.home}/other-project/node_modules/.bin:${repo.env.PATH}`
   symlinkSync('dotfiles/npmrc', join(repo.home, '.npmrc'))
   repo.env.CARGO_HOME = join(repo.home, '.cargo')
   return repo
@@ -60,7 +66,7 @@ test('the agent and the checks get toolchains and mirrors but no credential, and
     1: `touch a; sh search.sh > $LOG/found; cp installed $LOG; { tool; git config user.name; cat ~/.npmrc ~/.config/pip/pip.conf ~/.bashrc ~/helpers/key; echo $UV_INDEX_URL; } > $LOG/needed`,
   })
   expect([run.isolation, statuses(run), repo.logged('found')], run.stderr).toEqual(['enforced', ['verified'], '\n'])
-  expect(repo.logged('installed')).toBe('cargo netrc npm npmvar pip uvvar\n')
+  expect(repo.logged('installed')).toBe('cargo gradle netrc npm npmvar nvm pip project uvvar\n')
   expect(repo.logged('needed').split('\n')).toEqual([
     ...['version-1', 'Tester', 'registry=https://mirror.example/', '[global]'],
     ...['index-url = https://mirror.example/simple', 'export EDITOR=vi', 'export DEPLOY_TOKEN='],
@@ -75,4 +81,18 @@ test('`allow` and `env` give what they name, and that is then a known secret', a
   expect(repo.logged('found')).toBe('netrc pgvar vault vaultvar\n')
   expect(failed(run.steps[0])).toEqual(['1: copied'])
   expect(run.steps[0].claim).toBe('machine a.example login ann password [secret]\n[secret]Done.')
+})
+
+test('what a wrapper runs and what an editable install imports are shown, and not the rest of that project', () => {
+  const home = makeFolder({
+    'bin/wrap': '#!/bin/sh\nsh "$HOME/opt/run.sh"',
+    'code/lib/mod.py': '',
+    'code/lib/.env': '',
+  })
+  writeFiles(home, { '.local/lib/python3.12/site-packages/e.pth': `${home}/code/lib` })
+  vi.stubEnv('HOME', home)
+  vi.stubEnv('PATH', `${home}/bin`)
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const shown = neededInHome([]).filter((path) => /\/(code|opt)/.test(path.slice(home.length)))
+  expect(shown.sort()).toEqual([`${home}/code/lib/mod.py`, `${home}/opt`])
 })
