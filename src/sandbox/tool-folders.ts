@@ -1,4 +1,5 @@
-import { basename, dirname, join } from 'node:path'
+import { existsSync, statSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { isWithin, namesIn } from '../support/paths.js'
 import { homeFolder, placesInHome } from './home-paths.js'
 import { searchPath } from './tools.js'
@@ -22,24 +23,30 @@ export const toolFolders = toolNames.flatMap((name) => [
 const settingsFile =
   /(rc|^config|\.(toml|xml|ya?ml|ini|conf|cfg|properties|gradle|kts|sbt|env)|(auth|config|credentials)\.json)(~|\.(bak|old|orig))?$|credentials/
 const settingsFolder = /^(etc|conf|config|plugins|\w+\.d|\d[\d.]*)$/
+const versionsOfTools = [
+  '.nvm/versions/node/*',
+  '.local/share/fnm/node-versions/*/installation',
+  '.asdf/installs/*/*',
+  '.local/share/mise/installs/*/*',
+]
+// Only these, since a folder on PATH may be an agent's, which needs its own login.
+const settingsOfInstallation = ['etc/npmrc', '.condarc', 'condarc', 'pip.conf', 'conf/settings.xml']
 
 /** The files of settings in the toolchains of the home folder. Any of them may hold a login. */
 export function settingsOfTools(): string[] {
   const home = homeFolder()
-  const installed = searchPath()
+  const onPath = searchPath()
     .map(dirname)
     .filter((folder) => isWithin(folder, home) && folder !== home)
-  const versions = placesInHome([
-    '.nvm/versions/node/*',
-    '.local/share/fnm/node-versions/*/installation',
-    '.*/installs/*/*',
-  ])
+  const installations = [...onPath, ...placesInHome(versionsOfTools)]
   const within = (folder: string, depth: number): string[] =>
-    namesIn(folder).flatMap((name) => {
-      if (depth > 0 && settingsFolder.test(name)) return [join(folder, name), ...within(join(folder, name), depth - 1)]
-      return join(folder, name)
-    })
-  return [...new Set([...placesInHome(toolFolders), ...installed, ...versions])]
-    .flatMap((folder) => within(folder, 2))
-    .filter((path) => settingsFile.test(basename(path)))
+    namesIn(folder).flatMap((name) => [
+      ...(settingsFile.test(name) ? [join(folder, name)] : []),
+      ...(depth > 0 && settingsFolder.test(name) ? within(join(folder, name), depth - 1) : []),
+    ])
+  const paths = [
+    ...placesInHome(toolFolders).flatMap((folder) => within(folder, 2)),
+    ...installations.flatMap((folder) => settingsOfInstallation.map((name) => join(folder, name))),
+  ]
+  return [...new Set(paths)].filter((path) => existsSync(path) && statSync(path).isFile())
 }
