@@ -69,6 +69,7 @@ function statementsOf(file: string, source: string, path: string): string[] {
 }
 
 function nameDefinedBy(statement: string): string | undefined {
+  if (!statement.includes(mark)) return undefined
   return [reads, writes, asksIfThere].some((call) => call.test(statement)) ? undefined : definition.exec(statement)?.[1]
 }
 
@@ -119,10 +120,11 @@ function usesInShell(folders: string[], text: string, paths: ReadonlySet<string>
   const commands = text.replace(/(^|\s)#.*/g, '').replace(/["']/g, '')
   const after = (pattern: RegExp) => placesOf([...commands.matchAll(pattern)].map(([, word = '']) => word))
   const [run, tested] = [placesOf(programsRunBy(text)), after(/(?:\[|test|!) -[efxrs] ([^\s;&|]+)/g)]
+  const settings = after(/(?:\s--(?:config|project)[ =]|\b(?:tsc -p|make -f) )([^\s;&|]+)/g)
   const written = after(/(?:>\s*|\s(?:-o|--out(?:put|file|-file)?)[ =])([^\s;&|>]+)/g)
   const useOf = (path: string) => ({
     needs: !written.includes(path) && !tested.includes(path),
     writes: written.includes(path),
   })
-  return new Map([...run, ...written].filter((path) => paths.has(path)).map((path) => [path, useOf(path)]))
+  return new Map([...run, ...settings, ...written].filter((path) => paths.has(path)).map((path) => [path, useOf(path)]))
 }

@@ -53,6 +53,7 @@ test.each([
     { 'a.sh': 'bash bin/b.sh && "$(dirname "$0")/bin/c"' },
     { 'bin/b.sh': '', 'bin/c': '#!' },
   ],
+  ["a build's settings", { 'package.json': '{"scripts":{"build":"tsc -p build/ts.json"}}' }, { 'build/ts.json': '{}' }],
 ])('work needs %s', async (_, changed, ignored, options) => {
   expect(await needed(changed, ignored, options)).toEqual(Object.keys(ignored))
 })
