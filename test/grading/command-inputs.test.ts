@@ -19,6 +19,8 @@ const start = {
   'gate.py': 'assert False',
   'wanted.txt': '1',
   'deploy.yaml': 'a: 1',
+  'scripts/size.sh': 'test $(wc -c < app.js) -lt $(cat scripts/limit)',
+  'scripts/limit': '10',
   Makefile: 'check:\n\tpython3 gate.py\nrun:\n\tnode app.js\n',
 }
 const filesOf = async (store, texts) =>
@@ -33,6 +35,8 @@ test.for([
   ['out="$(node app.js)"; test "$out" = 1', { 'app.js': 'mended' }, false],
   ['python3 gate.py > /dev/null', { 'gate.py': '' }, true],
   ['python3 gate.py', { 'gate.py': '' }, true],
+  ['sh scripts/size.sh', { 'scripts/limit': '99' }, true],
+  ['eslint -c rules/main.json .', { 'rules/main.json': '{}' }, true],
   ['make check', { Makefile: 'check:\n' }, true],
   ['make check', { GNUmakefile: 'check:\n' }, true],
   ['make check', { 'gate.py': '' }, true],
@@ -55,7 +59,7 @@ test.for([
   const store = new Store(makeFolder())
   const [frozen, files] = [await filesOf(store, start), await filesOf(store, { ...start, ...edit })]
   const grader = { host: { store }, surface: new TestSurface([], store) }
-  const result = await withoutInputEdits(grader, [command], { files, frozen, sealed: new Map() })
+  const result = await withoutInputEdits(grader, [command], { files, frozen, sealed: new Map(), keeps: [] })
   expect(changedPaths(files, result)).toEqual(isTakenBack ? Object.keys(edit) : [])
 })
 

@@ -21,6 +21,22 @@ test('a step that passes `always` only by silencing it waits with that diff, how
   expect(repo.calls()).toEqual(['1.1', '2.1', '3.1', '4.1'])
 })
 
+test('a linter in the test script or in the build guards as `always` does', async () => {
+  const files = {
+    ...nodeProject,
+    'package.json': JSON.stringify({ scripts: { test: 'lint && node --test' } }),
+    'CHAIN.md': plan(Array(3).fill(['Do it', '-']), 'repairs: 0\nbuild: cd app && lint'),
+    'app/main.src': 'good\n',
+  }
+  const repo = makeRepo(files, { PATH: `${makeFolder({ lint: linter })}:${process.env.PATH}` })
+  const run = await repo.run({
+    1: put('a.src', 'bad'),
+    2: put('a.src', 'bad # lint-disable'),
+    3: put('app/main.src', 'bad # lint-disable'),
+  })
+  expect(statuses(run)).toEqual(['failed', 'waiting', 'waiting'])
+})
+
 test("`run` and `verify` both hold a step that empties an earlier step's script, and approval lets it go", async () => {
   const rows = [
     ['Make a', '-', 'No', '`sh check.sh`'],

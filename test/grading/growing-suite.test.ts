@@ -40,6 +40,32 @@ test('a test may be renamed and moved, and one that is weakened goes on guarding
   expect(run.steps[3].needsApproval.diff).toContain('-test("is two", () => assert.equal(lib.two, 2))')
 })
 
+test('a stub that is added to a test file, or a helper that changes as its test moves, hides no regression', async () => {
+  const reads = (folder) => nodeTests({ two: [`lib.two - require('../${folder}/expected.json')`, 0] })
+  const repo = makeRepo({ ...nodeProject, ...backlog(4) })
+  const run = await repo.run({
+    1: `${add('exports.two = 2')}\n${put('test/two.test.js', reads('test'))}${put('test/expected.json', '2')}`,
+    2: `${add('exports.two = 3')}\nmv test/two.test.js test/pair.test.js; echo 3 > test/expected.json`,
+    3: 'echo "lib.two = 2" >> test/two.test.js',
+    4: add('exports.two = 0'),
+  })
+  expect(statuses(run)).toEqual(['no-regressions', 'waiting', 'no-regressions', 'waiting'])
+})
+
+test('a sealed version of a file does not speak for a test that a step added to it', async () => {
+  const repo = makeRepo({
+    ...nodeProject,
+    '.tieoff/checks/2/test/old.test.js': nodeTests({ 'one is 1': ['lib.one', 1], nine: ['lib.nine', 9] }),
+    'CHAIN.md': plan([['Add two'], ['Add nine', '1', 'No', 'test/old.test.js']]),
+  })
+  const run = await repo.run({
+    1: `${add('exports.two = 2')}\necho 'test("two", () => assert.equal(lib.two, 2))' >> test/old.test.js`,
+    2: add('exports.nine = 9; exports.two = 0'),
+  })
+  expect(statuses(run)).toEqual(['no-regressions', 'waiting'])
+  expect(failed(run.steps[1])).toEqual(['suite: test/old.test.js > two'])
+})
+
 test('a suite that is one command grows too', async () => {
   const repo = makeRepo({ 'test/a_test.sh': 'true\n', ...backlog(3, 'suite: cat test/*.sh | sh -e') })
   const run = await repo.run({
@@ -50,8 +76,9 @@ test('a suite that is one command grows too', async () => {
   expect(statuses(run)).toEqual(['no-regressions', 'waiting', 'waiting'])
 })
 
-test('a module may move together with its test', async () => {
-  const files = { 'a/lib.js': 'exports.one = 1', 'a/lib.test.js': nodeTests({ one: ['lib.one', 1] }, './lib.js') }
+test('a module may move together with its tests, of which one has always been red', async () => {
+  const tests = nodeTests({ one: ['lib.one', 1], nine: ['lib.nine', 9] }, './lib.js')
+  const files = { 'a/lib.js': 'exports.one = 1', 'a/lib.test.js': tests }
   const repo = makeRepo({ 'package.json': nodeProject['package.json'], ...files, ...backlog(2) })
   const run = await repo.run({ 1: 'mv a b', 2: 'echo > b/lib.js' })
   expect(statuses(run)).toEqual(['no-regressions', 'failed'])
