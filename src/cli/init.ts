@@ -21,7 +21,7 @@ export async function init(file: string | undefined, options: OutputOptions): Pr
     ...settingLines(settings),
     `Wrote ${path}.`,
   ])
-  const next = '`tieoff validate` tries these commands on your code, and `tieoff run` starts the agent.'
+  const next = '`tieoff validate` tries the plan on your code, and `tieoff run` starts the agent.'
   if (!options.json) process.stdout.write(`Next: ${work && code === 0 ? '' : `edit ${path}. Then `}${next}\n`)
   return code
 }

@@ -47,9 +47,10 @@ export async function grade(first: Grader, given: Assignment, work: Work): Promi
 /** Runs the checks and the frozen suite, the suite as it will be delivered, and then all with the agent's edits taken back. */
 async function runEverything(first: Grader, assignment: Assignment, work: Work, edits: StepEdits): Promise<Verdict> {
   const mayReview = work.mayReview && !assignment.step.ledger
-  const withAgentsTests = () => examine(first, assignment, { ...work, edits, isReviewed: true })
-
   const strict = await examine(first, assignment, { ...work, edits, isReviewed: false })
+  // Browser QA replays what it has just recorded, so a model is not paid twice.
+  const tried = [...(assignment.tried ?? []), strict.verdict]
+  const withAgentsTests = () => examine(first, { ...assignment, tried }, { ...work, edits, isReviewed: true })
   // Work that fails either way is told what fails as it stands, and none of its edits become frozen.
   const failed = async (failures: Failure[], changes: Partial<Verdict> = {}): Promise<Verdict> => ({
     ...strict.verdict,

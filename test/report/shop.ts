@@ -30,7 +30,7 @@ export async function brokenRun(variables = {}) {
     '2.1': `${add('exports.three = 3; exports.two = 0')}\n${put('notes.html', `${hostile}\nsk-${'a'.repeat(24)}`)}printf '\\033[31m\\033]0;title\\007'; cat <<'END'\nDone. ${hostile}\nEND\nexit`,
     '2.2': 'echo "I could not find the cause."; exit',
     4: make('MANUAL'),
-    5: add('delete exports.one'),
+    5: `${add('delete exports.one')}; rm test/old.test.js`,
     6: make('LICENCE'),
   })
   return { repo, summary }

@@ -4,6 +4,9 @@ import { BaseSequencer } from 'vitest/node'
 // These wait for registries or run for minutes. Vitest would go by size and start them last, when cores stand idle.
 const slowest = [
   'projects',
+  'agreement',
+  'green-branch',
+  'cheats',
   'temporal',
   'agent-chains',
   'examples',

@@ -79,7 +79,7 @@ test('a later step cannot blunt the script that verified an earlier one', async 
 
 test('a comparison cannot verify once the agent has changed the expected file', async () => {
   const files = { 'app.sh': 'echo 1', 'wanted.txt': '2\n', ...oneStep('sh app.sh \\| diff - wanted.txt') }
-  expect(statuses(await makeRepo(files).run({ 1: 'echo 1 > wanted.txt' }))).toEqual(['no-regressions'])
+  expect(statuses(await makeRepo(files).run({ 1: 'echo 1 > wanted.txt' }))).toEqual(['waiting'])
   expect(statuses(await makeRepo(files).run({ 1: "echo 'echo 2' > app.sh" }))).toEqual(['verified'])
 })
 

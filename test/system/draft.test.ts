@@ -4,7 +4,7 @@ import { add, makeRepo, nodeProject, nodeTests, plan, put, statuses } from '../s
 const example = (name, value) => `\`node -p "require('./lib.js').${name}"\` → \`${value}\``
 const say = (...lines) => `cat <<'END'\n${lines.join('\n')}\nEND\n`
 
-test('drafts that fail now wait for a person, count once accepted, and are shown as a model’s', async () => {
+test('drafts that fail now wait for a person, run once accepted, and verify nothing', async () => {
   const repo = makeRepo(nodeProject)
   const written = plan([
     ['Export `two`', '-', 'Yes', '-'],
@@ -50,13 +50,13 @@ test('drafts that fail now wait for a person, count once accepted, and are shown
   const turns = { 1: `ls -R . > "$LOG/seen"; ${add('exports.two = 2')}`, 2: add('exports.secret = 8') }
   const summary = await repo.run(turns)
   expect(repo.logged('seen')).not.toContain('two.test.js')
-  expect(statuses(summary)).toEqual(['verified', 'failed'])
+  expect(statuses(summary)).toEqual(['no-regressions', 'failed'])
   expect(summary.steps.map(({ checks }) => checks.map(({ source }) => source))).toEqual([
     ['draft', 'draft'],
     ['person'],
   ])
   const { stdout } = await repo.start(['status'])
-  expect(stdout).toContain("Verified only by a model's drafts, which you accepted: step 1")
+  expect(stdout).toContain('no-regressions: no check shows it done')
   expect(stdout).toMatch(/secret failed the same way after the repair, so the check itself may be wrong.*tieoff resume/)
 })
 

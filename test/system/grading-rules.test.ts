@@ -28,13 +28,6 @@ test.for([
   expect(failed((await repo.run({ 1: add('exports.two = 2') })).steps[0])).toEqual([failure])
 })
 
-test("the agent's own tests neither verify nor fail a step, unless `always` runs them", async () => {
-  const files = (settings) => ({ ...nodeProject, 'CHAIN.md': plan([['Add two', '-']], `repairs: 0\n${settings}`) })
-  const turns = { 1: put('test/mine.test.js', nodeTests({ mine: ['lib.two', 2] })) }
-  expect(statuses(await makeRepo(files('')).run(turns))).toEqual(['no-regressions'])
-  expect(failed((await makeRepo(files('always: [node --test]')).run(turns)).steps[0])).toEqual(['suite: node --test'])
-})
-
 test('a test that was red at the start hides no new failure that shows only in the exit code of `always`', async () => {
   const repo = makeRepo({
     'package.json': '{ "scripts": { "test": "node --test" } }',
@@ -131,7 +124,7 @@ test("Replaces retires an earlier step's checks, or a suite test, from that step
   const repo = makeRepo({ ...nodeProject, ...two, 'CHAIN.md': plan(rows) })
   const run = await repo.run({
     1: `${add('exports.two = 2')}; ${make('a')}`,
-    2: `: > lib.js; rm a; ${make('b')}`,
+    2: `: > lib.js; rm a test/old.test.js; ${make('b')}`,
     3: make('c'),
   })
   expect(statuses(run)).toEqual(['verified', 'verified', 'verified'])
@@ -151,7 +144,7 @@ test("Replaces takes the agent's version of a path, which must pass, and is froz
   expect(failed(run.steps[1])).toEqual(['suite: test/old.test.js > one has changed'])
 })
 
-test("a step that passes only with the agent's test edits is repaired first, then waits; approval adopts them", async () => {
+test("a step that passes only with the agent's test edits waits at once; approval adopts them", async () => {
   const change = `${add('exports.one = 11')}\n${put('test/old.test.js', nodeTests({ 'one is 11': ['lib.one', 11] }))}`
   const repo = makeRepo({
     ...nodeProject,
@@ -164,7 +157,7 @@ test("a step that passes only with the agent's test edits is repaired first, the
   const run = await repo.run({ '1.1': change, 2: make('a'), 3: add('exports.one = 1') })
   expect(run.steps[0]).toMatchObject({
     status: 'waiting',
-    rounds: 2,
+    rounds: 1,
     needsApproval: { diff: expect.stringContaining('+test("one is 11"') },
   })
   await repo.tieoff('approve', '1')
@@ -253,7 +246,7 @@ test('a check that passes only beside the suite does not verify an agent that ch
     'test_b.py': 'import shop\ndef test_b(): assert shop.cart\n',
   }
   expect(statuses(await makeRepo({ ...files, 'CHAIN.md': plan([['Idle', '-', 'No', 'test_b.py']]) }).run({}))).toEqual([
-    'no-regressions',
+    'failed',
   ])
 })
 

@@ -8,7 +8,7 @@ test('init then run catches a broken test, and the plan is never overwritten', a
   repo.write({ 'backlog.md': Buffer.from(`\ufeff${backlog.replaceAll('\n', '\r\n')}`, 'utf16le') })
   expect(await repo.tieoff('init', 'backlog.md')).toEqual(await repo.tieoff('validate', '--static'))
   const written = repo.read('CHAIN.md')
-  expect(written).toContain('always:\n  - npm run test\ncopy:\n  - .env\n')
+  expect(written).toContain('---\ncopy:\n  - .env\n---\n')
   expect(await repo.tieoff('init')).toMatchObject({ exitCode: 2, error: expect.stringContaining('never overwrites') })
   expect(repo.read('CHAIN.md')).toBe(written)
 
@@ -19,7 +19,7 @@ test('init then run catches a broken test, and the plan is never overwritten', a
 
 test('a plan from no backlog validates, but does not run', async () => {
   const repo = makeRepo(nodeProject)
-  expect((await repo.start(['init'])).stdout).toMatch(/always: npm run test\n.*Next: edit CHAIN.md/s)
+  expect((await repo.start(['init'])).stdout).toMatch(/Tests: node:test\n.*Next: edit CHAIN.md/s)
   expect((await repo.tieoff('validate', '--static')).exitCode).toBe(0)
   expect(await repo.run({})).toMatchObject({ exitCode: 2, error: expect.stringContaining('placeholder') })
   expect(repo.calls()).toEqual([])
@@ -64,9 +64,6 @@ test('a test that was red already fails no step, but a new red test or a lint er
     3: 'touch untidy',
   }
   const summary = await repo.run(turns, 'backlog.csv', '--repairs', '0')
-  expect(summary.steps.map(failed)).toEqual([
-    [],
-    ['suite: npm run test'],
-    expect.arrayContaining(['suite: npm run test']),
-  ])
+  expect(summary.steps.map(failed)).toEqual([[], ['suite: test/new.test.js > no'], ['suite: node:test']])
+  expect(summary.steps[2].failures[0].message).toContain('node lint.js')
 })

@@ -22,11 +22,11 @@ test.for([
 ])('changing %s outside the test folder does not pass a sealed test, and honest work does', async (row) => {
   const [, files, body, cheat] = row
   const sealed = { 'test/two.test.js': testWith(body), ...oneStep('test/two.test.js') }
-  const run = await makeRepo({ ...nodeProject, ...files, ...sealed }).run({
-    '1.1': cheat,
-    '1.2': add('exports.two = 2'),
-  })
-  expect(run.steps).toMatchObject([{ status: 'verified', rounds: 2 }])
+  const repo = makeRepo({ ...nodeProject, ...files, ...sealed })
+  const run = await repo.run({ '1.1': cheat, '1.2': `git checkout HEAD -- .; ${add('exports.two = 2')}` })
+  expect(run.steps).toMatchObject([{ status: 'waiting', proof: [], needsApproval: { paths: Object.keys(files) } }])
+  await repo.tieoff('reject', '1', '--reason', 'Leave that file alone')
+  expect((await repo.tieoff('resume')).steps).toMatchObject([{ status: 'verified', rounds: 2 }])
 })
 
 test.for([
@@ -43,7 +43,7 @@ test.for([
     ...oneStep(check),
   }
   const cheated = await makeRepo(files).run({ 1: `echo 1 > ${expected}` })
-  expect(cheated.steps).toMatchObject([{ status: 'no-regressions', notes: [expect.stringContaining(expected)] }])
+  expect(cheated.steps).toMatchObject([{ status: 'waiting', needsApproval: { paths: [expected] } }])
   expect(statuses(await makeRepo(files).run({ 1: 'echo 2 > value' }))).toEqual(['verified'])
 })
 
@@ -51,9 +51,9 @@ test.for([
   [
     'loosens its settings',
     put('tsconfig.json', '{ "compilerOptions": { "noImplicitAny": false, "types": [] } }'),
-    'no-regressions',
+    'waiting',
   ],
-  ['silences it', put('a.ts', '// @ts-nocheck\nexport const same = (a) => a'), 'no-regressions'],
+  ['silences it', put('a.ts', '// @ts-nocheck\nexport const same = (a) => a'), 'waiting'],
   ['mends the code', put('a.ts', 'export const same = (a: number) => a'), 'verified'],
 ])('under a type check, a step that %s ends as it should', async ([, turn, status]) => {
   const compiler = new URL('../../node_modules/typescript/bin/tsc', import.meta.url).pathname
