@@ -7,6 +7,7 @@ import { execa } from 'execa'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { makeFolder } from '../support/files.js'
+import { makeHistory } from '../support/history.js'
 import { needs } from '../support/needs.js'
 import { add, cli, makeRepo, nodeProject, nodeTests, plan, put } from '../support/repo.js'
 import { seeded } from '../support/seeded.js'
@@ -70,13 +71,13 @@ const ways = {
   },
 }
 
-async function rewardFor(task, work) {
+async function rewardFor(task, work, step = '2') {
   const repo = makeRepo({ ...nodeProject, 'check.sh': files['check.sh'] })
   sh(repo, `${first}\n${work}`)
   const logs = makeFolder()
   chmodSync(logs, 0o777)
   const main = join(task, 'tests/tieoff/dist/verifier/main.mjs')
-  await execa(process.execPath, [main, '2', repo.root, logs], { env: repo.env, extendEnv: false, reject: false })
+  await execa(process.execPath, [main, step, repo.root, logs], { env: repo.env, extendEnv: false, reject: false })
   return readFileSync(join(logs, 'reward.txt'), 'utf8').trim()
 }
 
@@ -102,4 +103,35 @@ test('run, verify, a hook, MCP and an exported task agree on any work', { timeou
   const examples = [[['breaks step 1 and empties its script']], [['adds a red test']]]
   await fc.assert(property, { ...seeded(7), examples, endOnFailure: true })
   expect([...seen].sort()).toEqual(['failed', 'verified', 'waiting'])
+})
+
+test('what the miner proves, a benchmark and an exported task score alike', { timeout: 3_600_000 }, async (context) => {
+  needs(context, 'bubblewrap')
+  const seen = new Set()
+  const some = fc.subarray(['breaks the suite', 'changes a test with its code', 'adds a green test'], { maxLength: 2 })
+  const property = fc.asyncProperty(some, some, async (committed, attempted) => {
+    const workOf = (names) => [add('exports.two = 2'), ...names.map((name) => deeds[name])].join('\n')
+    const repo = makeHistory(nodeProject)
+    sh(repo, workOf(committed))
+    repo.commit('two', 'Add two', { 'test/two.test.js': files['test/two.test.js'] })
+    const [chain] = (await repo.mine()).chains
+    if (!chain) return
+    const exported = await repo.start(['export', 'harbor', chain.path, '--json', '--out', makeFolder()])
+    const [task] = JSON.parse(exported.stdout).tasks
+    const scores = []
+    for (const work of [workOf(committed), ':', workOf(attempted)]) {
+      const args = [chain.path, '--arm', 'alone', '--out', makeFolder(), '--agent-cmd', repo.agent({ 1: work })]
+      const { groups } = await repo.tieoff('bench', ...args)
+      scores.push(groups[0].requests.value)
+      expect(await rewardFor(task, work, '1')).toBe(String(scores.at(-1)))
+    }
+    expect(scores.slice(0, 2)).toEqual([1, 0])
+    seen.add(scores[2])
+  })
+  const examples = [
+    [[], ['adds a green test']],
+    [['changes a test with its code'], []],
+  ]
+  await fc.assert(property, { ...seeded(4), examples, endOnFailure: true })
+  expect([...seen].sort()).toEqual([0, 1])
 })
