@@ -1,5 +1,8 @@
-import { changedPaths, type Files, takeFrom } from '../store/files.js'
+import { stringify } from 'smol-toml'
+import { readToml } from '../runners/common/toml.js'
+import { changedPaths, type Files, modeOf, takeFrom } from '../store/files.js'
 import { git } from '../store/git.js'
+import type { Store } from '../store/store.js'
 import type { Failure, Verdict } from '../store/verdict.js'
 import { clip } from '../support/text.js'
 import type { Examined } from './examine.js'
@@ -37,21 +40,28 @@ export async function testsBefore(
 
 export async function approvalFor(
   { grader }: Examined,
-  snapshot: Files,
-  before: Before,
+  { before, after, own }: { before: Before; after: Files; own: string[] },
   failures: Failure[],
 ): Promise<NonNullable<Verdict['needsApproval']>> {
   const { store } = grader.host
   const old = new Map([...before].flatMap(([path, entry]) => (entry ? [[path, entry] as const] : [])))
-  const diffOf = async (paths: string[]) => {
-    const trees = await Promise.all([old, snapshot].map((files) => store.write(takeFrom(new Map(), files, paths))))
-    return git(['diff-tree', '-r', '-p', '--find-renames', '--no-ext-diff', ...trees], store.options())
+  // A summary shows only the first lines, so the step's own edits come first, and what was added comes last.
+  const rank = (path: string) => Number(!own.includes(path)) * 2 + Number(!old.has(path))
+  const paths = [...before.keys()].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b))
+  const treeOf = async (files: Files) => store.write(await withPlainToml(store, takeFrom(new Map(), files, paths)))
+  const trees = await Promise.all([old, after].map(treeOf))
+  const diff = await git(['diff-tree', '-r', '-p', '--find-renames', '--no-ext-diff', ...trees], store.options())
+  const placeOf = (part: string) => paths.findIndex((path) => part.split('\n', 1)[0]?.includes(` a/${path} `))
+  const parts = diff.split(/^(?=diff --git )/m).map((part) => part.trimEnd())
+  return { paths, failures, diff: clip(parts.sort((a, b) => placeOf(a) - placeOf(b)).join('\n'), 100_000) }
+}
+
+/** Freezing a part of a manifest writes all of it anew. With both sides written so, only real changes show. */
+async function withPlainToml(store: Store, files: Files): Promise<Files> {
+  const plain = new Map(files)
+  for (const [path, entry] of files) {
+    const table = /(^|\/)(pyproject|Cargo)\.toml$/.test(path) && readToml((await store.read(entry)).toString())
+    if (table) plain.set(path, await store.add(stringify(table, { numbersAsFloat: true }), modeOf(entry)))
   }
-  // What was changed or removed comes before what was added, since a summary shows only the first lines.
-  const paths = [...before.keys()].sort((a, b) => Number(old.has(b)) - Number(old.has(a)) || a.localeCompare(b))
-  const diff = await diffOf(paths)
-  const files = diff.split(/^(?=diff --git )/m).map((part) => part.trimEnd())
-  const isAdded = (part: string) => /^new file mode/m.test(part)
-  const sorted = [...files.filter((part) => !isAdded(part)), ...files.filter(isAdded)].join('\n')
-  return { paths, failures, diff: clip(sorted, 100_000) }
+  return plain
 }

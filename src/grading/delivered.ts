@@ -1,7 +1,7 @@
 import { changedPaths, type Files, filterFiles, layOver } from '../store/files.js'
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
 import { neverRanTest, redOnBase, withRed } from './already-red.js'
-import type { Assignment } from './assignment.js'
+import type { Assignment, Grader } from './assignment.js'
 import { compareResults } from './compare-results.js'
 import { requiredAsDelivered } from './delivered-requirements.js'
 import { buildFailure, type Examined, tampering } from './examine.js'
@@ -25,6 +25,8 @@ export interface Delivered {
   /** The sealed files that go onto the branch with the step, and all that the branch has beside the snapshot. */
   delivers: Files
   onBranch: Files
+  /** With the suites that the delivered tree calls for. */
+  grader: Grader
 }
 
 export async function gradeDelivered(assignment: Assignment, edits: StepEdits, examined: Examined): Promise<Delivered> {
@@ -109,6 +111,7 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
     },
     delivers,
     onBranch,
+    grader: scene.grader,
   }
 }
 

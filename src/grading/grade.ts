@@ -72,6 +72,7 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
   const outdated = [...strict.verdict.failures, ...branch.lost, ...(earlier?.failures ?? [])]
   const commands = await runTakenBack(assignment, edits, examined, {
     left: branch.files,
+    linters: branch.linters,
     isReviewed: examined !== strict,
   })
   const concernsTests = outdated.length > 0 || [...commands.before.keys()].some((path) => edits.unfrozen.includes(path))
@@ -106,7 +107,7 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
       (name) => strict.verdict.proof.includes(name) && !held.some(({ test }) => test === name),
     ),
     adopted: [...new Set([...passed.adopted, ...commands.before.keys()])],
-    needsApproval: await approvalFor(examined, after, before, held),
+    needsApproval: await approvalFor(examined, { after, before, own: edits.changed }, held),
   }
 }
 

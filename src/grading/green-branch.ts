@@ -1,10 +1,13 @@
-import { type Files, layOver } from '../store/files.js'
+import type { SuitePart } from '../runners/runner.js'
+import { type Files, filterFiles, layOver } from '../store/files.js'
 import type { Failure, Verdict } from '../store/verdict.js'
 import { runAlways } from './always.js'
 import type { Assignment, Grader } from './assignment.js'
 import { blaming } from './blame.js'
 import { type Delivered, gradeDelivered } from './delivered.js'
 import type { Examined } from './examine.js'
+import { testFilesOf } from './layout.js'
+import { runLaterLinters } from './linters.js'
 import type { StepEdits } from './step-edits.js'
 import { requiredParts } from './test-command-parts.js'
 import { unrunnable } from './unrunnable.js'
@@ -14,7 +17,9 @@ export interface BranchResult extends Pick<Delivered, 'failures' | 'lost' | 'fla
   files: Files
   /** Absent where the project's own tests did not run. */
   delivered?: Delivered
-  changes: Pick<Verdict, 'suite' | 'delivers' | 'overwritten'>
+  /** The linters that an earlier step added or mended. */
+  linters: SuitePart[]
+  changes: Pick<Verdict, 'suite' | 'linters' | 'delivers' | 'overwritten'>
   notes: string[]
   /** Why a person must decide. */
   doubt?: string
@@ -31,9 +36,11 @@ export async function gradeBranch(
     ? undefined
     : await blaming(first, assignment, () => gradeDelivered(assignment, edits, examined))
   const [delivered, blamed] = suite && 'blamed' in suite ? [undefined, suite.blamed] : [suite, undefined]
-  const files = layOver(layout.left, delivered?.delivers ?? new Map())
+  const files = delivered ? withCommittedChecks(assignment, examined, delivered) : layout.left
   const parts = requiredParts(grader, assignment.survey).filter(({ isLinter }) => isLinter)
   const always = await runAlways(grader, { ...layout, left: files }, assignment.survey, { parts })
+  const later = delivered && (await runLaterLinters(first, delivered.grader, assignment, layout, files))
+  const { passing = [], failures: unlinted = [], lost = [] } = later ?? {}
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
   const lacksRunner = blamed?.test === unrunnable.runner
   const failures: Failure[] = delivered?.failures ?? (blamed && !lacksRunner ? [blamed] : [])
@@ -53,11 +60,13 @@ export async function gradeBranch(
     notes,
     files,
     delivered,
-    failures: [...failures, ...always.failures],
-    lost: delivered?.lost ?? [],
+    failures: [...failures, ...always.failures, ...unlinted],
+    lost: [...(delivered?.lost ?? []), ...lost],
+    linters: passing.filter(({ command }) => assignment.kept.at(-1)?.verdict.linters?.includes(command)),
     flaky: delivered?.flaky ?? [],
     changes: {
       suite: delivered?.suite,
+      ...(passing.length > 0 && { linters: passing.map(({ command }) => command) }),
       ...(overwritten.length > 0 && { overwritten }),
       ...(delivered?.delivers.size && { delivers: Object.fromEntries(delivered.delivers) }),
     },
@@ -65,4 +74,15 @@ export async function gradeBranch(
       ? `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`
       : undefined,
   }
+}
+
+/** A check that is committed is on the branch too, so linters see it once every step that names it is done. */
+function withCommittedChecks({ step }: Assignment, examined: Examined, { delivers, onBranch }: Delivered): Files {
+  const { grader, ledger, layout, results } = examined
+  const done = [step, ...ledger.steps]
+  const others = grader.chain.steps.filter((other) => !done.includes(other))
+  const red = [...results.tests.values()].flatMap(({ file, outcome }) => (outcome === 'failed' ? file : []))
+  const [due, notYet] = [new Set(done.flatMap(testFilesOf)), new Set([...others.flatMap(testFilesOf), ...red])]
+  const checks = filterFiles(onBranch, (path) => due.has(path) && !notYet.has(path))
+  return layOver(layOver(layout.left, checks), delivers)
 }

@@ -1,8 +1,9 @@
 import type { Step } from '../chain/chain.js'
+import type { SuitePart } from '../runners/runner.js'
 import { disarm } from '../runners/silencers.js'
 import { packageFolders } from '../runners/tool-settings.js'
 import { isTestName } from '../runners/usual-surface.js'
-import { changedPaths, type Files, foldersOf, takeFrom } from '../store/files.js'
+import { changedPaths, type Files, filterFiles, foldersOf, takeFrom } from '../store/files.js'
 import type { Failure } from '../store/verdict.js'
 import { isWithin } from '../support/paths.js'
 import { runAlways } from './always.js'
@@ -15,7 +16,7 @@ import { withoutNewSilencers } from './silenced.js'
 import type { Stage } from './stage.js'
 import { alwaysStage, checkStage } from './stages.js'
 import type { StepEdits } from './step-edits.js'
-import { requiredParts } from './test-command-parts.js'
+import { requiredParts, runParts } from './test-command-parts.js'
 
 /** Commands that pass only with the agent's edits, and each file concerned as it would be without them. */
 export interface TakenBack {
@@ -31,7 +32,7 @@ export async function runTakenBack(
   assignment: Assignment,
   edits: StepEdits,
   examined: Examined,
-  { left, isReviewed }: { left: Files; isReviewed: boolean },
+  { left, linters, isReviewed }: { left: Files; linters: SuitePart[]; isReviewed: boolean },
 ): Promise<TakenBack> {
   const { grader, layout, ledger, verdict } = examined
   const { store } = grader.host
@@ -45,7 +46,11 @@ export async function runTakenBack(
   ) => {
     const reverted = await withoutInputEdits(grader, commands, { ...trees, files: trees.tried })
     const cleaned = (replace: typeof disarm) =>
-      withoutNewSilencers(store, { files: reverted, frozen: takeFrom(frozen, reverted, trees.sealed.keys()) }, replace)
+      withoutNewSilencers(
+        store,
+        { files: reverted, frozen: takeFrom(trees.frozen, reverted, trees.sealed.keys()) },
+        replace,
+      )
     const files = await cleaned(disarm)
     const paths = changedPaths(trees.files, files)
     const failures = paths.length > 0 ? (await run(files)).filter(({ test }) => !verdict.flaky.includes(test)) : []
@@ -88,12 +93,20 @@ export async function runTakenBack(
   // A new package has no old rules to go back to.
   const oldFolders = foldersOf(frozen.keys()).add('.')
   const keeps = [...packageFolders(left.keys())].filter((folder) => !oldFolders.has(folder))
-  const trees = { files: left, tried: left, frozen, sealed: new Map(), keeps }
+  const sealed = filterFiles(left, (path, entry) => entry !== edits.snapshot.get(path))
+  const trees = { files: left, tried: left, frozen, sealed, keeps }
   if (always.length + parts.length > 0) {
     const tried = isReviewed ? left : await withTestsAsFound(examined, edits, left, keeps)
     await attempt([...always, ...parts.map(({ command }) => command)], { ...trees, tried }, async (afterBuild) => {
       return (await runAlways(grader, { ...layout, left }, survey, { parts, afterBuild })).failures
     })
+  }
+  // A linter that an earlier step added or mended came with its settings, so only this step's edits are taken back.
+  if (linters.length > 0) {
+    const commands = linters.map(({ command }) => command)
+    await attempt(commands, { ...trees, frozen: takeFrom(edits.base, edits.snapshot, replaced) }, async (files) =>
+      runParts(await alwaysStage(grader, { ...layout, left }, survey, files), linters),
+    )
   }
   // A build may check types too. It keeps the agent's settings, and loses only the comments.
   if (build && !grader.hiddenTestsOnly) {

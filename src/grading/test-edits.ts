@@ -95,7 +95,13 @@ export async function renamedTests(change: TestChange, missing: TestRef[], added
   const surviving = new Set([...changed.values()].flatMap(({ tests }) => tests))
   const texts = await Promise.all(change.paths.map((path) => change.after.read(path)))
   const heirs = new Map(added.map((test) => [test, now.get(test.file)?.of(titlesOf(test))]))
-  for (const test of missing.filter(({ file }) => change.paths.includes(file))) {
+  // A table's cases are named by their place or their values. Its old version goes on guarding the old cases.
+  const tableOf = ({ id, file }: TestRef) => (file.endsWith('.py') ? id.replace(/\[.*\]$/s, '') : id)
+  for (const test of missing) {
+    const heir = [...heirs.keys()].find((other) => tableOf(other) === tableOf(test))
+    if (heir && heirs.delete(heir)) renamed.add(test.id)
+  }
+  for (const test of missing.filter(({ id, file }) => change.paths.includes(file) && !renamed.has(id))) {
     // A test may gain assertions at its end.
     const meaning = old
       .get(test.file)

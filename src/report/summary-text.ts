@@ -15,7 +15,10 @@ export function summaryText(summary: Summary, style: Style): string {
   const stopped = steps.filter(({ status }) => status === 'failed' || status === 'waiting')
   const blocks = [
     [heading(summary, style), ...stepTable(steps, style)],
-    stopped.slice(0, mostDetailed).flatMap((step) => details(step, stopped.length === 1, style)),
+    [
+      ...stopped.slice(0, mostDetailed).flatMap((step) => details(step, stopped.length === 1, style)),
+      ...(stopped.length > mostDetailed ? [`Why the other steps stopped: tieoff report --open`] : []),
+    ],
     [
       ...cautions(steps).map((line) => clip(line, Math.max(2 * style.width, 300))),
       ...(secretFiles.length > 0 ? [`Your secret files, which are never committed: ${someOf(secretFiles, 6)}`] : []),

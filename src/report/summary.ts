@@ -113,6 +113,7 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
   const verdict = own.gradings.at(-1)?.verdict
   const isOfCheck = ({ test }: Failure) =>
     !own.marked.includes(test) && !own.work?.leftOut?.some(({ path }) => path === test)
+  const displaced = own.rounds.findLast(({ ref }) => ref)?.ref
   const review = status === 'waiting' ? verdict?.needsApproval : undefined
   return {
     id: step.id,
@@ -142,7 +143,12 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
     proof: verdict?.proof ?? [],
     editedTests: verdict?.editedTests ?? [],
     flaky: verdict?.flaky ?? [],
-    notes: verdict?.notes ?? [],
+    notes: [
+      ...(verdict?.notes ?? []),
+      ...(displaced
+        ? [`The agent wrote a file where a sealed one belongs. It is left out, and saved as ${displaced}.`]
+        : []),
+    ],
     commit: state.kept.find((kept) => kept.step === step.id)?.commit ?? null,
     refs: [...new Set(own.refs.toReversed())].reverse(),
     leftOut: (own.work?.leftOut ?? []).map(({ path, reason, entry }) => ({

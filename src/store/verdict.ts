@@ -38,6 +38,8 @@ export const verdict = z.object({
   adopted: texts,
   /** How the step changes the tests that pass as they are delivered, the new files that its tests write to, and any tests that it found red. */
   suite: z.object({ added: testIds, removed: texts, rewritten: texts.optional(), red: testIds.optional() }).optional(),
+  /** The linters of the test command that pass as the step is delivered, and did not on the start tree. */
+  linters: texts.optional(),
   /** Tests that go on running as `tree` has them, because the step changed `paths` without anyone's approval. */
   pinned: z.object({ tree: z.string(), paths: texts, tests: testIds }).optional(),
   /** Files of the test surface that have moved as they were. A helper stays at its old path too. */

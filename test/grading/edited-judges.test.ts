@@ -5,10 +5,12 @@ import { add, failed, has, make, makeRepo, nodeProject, nodeTests, plan, put, st
 
 // It finds fault with "bad", and honours a comment and a file of settings, as linters do.
 const linter = '#!/bin/sh\ngrep -qs off lint.toml || ! grep -h bad *.txt *.src 2>/dev/null | grep -v lint-disable\n'
+const withLinter = () => ({ PATH: `${makeFolder({ lint: linter })}:${process.env.PATH}` })
+const testScript = (test) => JSON.stringify({ scripts: { test } })
 
 test('a step that passes `always` only by silencing it waits with that diff, however long ago it was loosened', async () => {
   const files = { 'lint.toml': 'on\n', 'CHAIN.md': plan(Array(4).fill(['Do it', '-']), 'always: [lint]') }
-  const repo = makeRepo(files, { PATH: `${makeFolder({ lint: linter })}:${process.env.PATH}` })
+  const repo = makeRepo(files, withLinter())
   const run = await repo.run({
     1: put('a.src', 'bad # lint-disable'),
     2: put('b.src', 'good # lint-disable'),
@@ -24,17 +26,52 @@ test('a step that passes `always` only by silencing it waits with that diff, how
 test('a linter in the test script or in the build guards as `always` does', async () => {
   const files = {
     ...nodeProject,
-    'package.json': JSON.stringify({ scripts: { test: 'lint && node --test' } }),
+    'package.json': testScript('lint && node --test'),
     'CHAIN.md': plan(Array(3).fill(['Do it', '-']), 'repairs: 0\nbuild: cd app && lint'),
     'app/main.src': 'good\n',
   }
-  const repo = makeRepo(files, { PATH: `${makeFolder({ lint: linter })}:${process.env.PATH}` })
+  const repo = makeRepo(files, withLinter())
   const run = await repo.run({
     1: put('a.src', 'bad'),
     2: put('a.src', 'bad # lint-disable'),
     3: put('app/main.src', 'bad # lint-disable'),
   })
   expect(statuses(run)).toEqual(['failed', 'waiting', 'waiting'])
+})
+
+test.for([
+  ['mends', { 'package.json': testScript('lint && node --test'), 'old.src': 'bad\n' }, 'rm old.src'],
+  ['adds', {}, put('package.json', testScript('lint && node --test'))],
+])('a linter that a step %s in the test script guards the later steps', async ([, files, first]) => {
+  const backlog = { 'CHAIN.md': plan(Array(4).fill(['Do it', '-']), 'repairs: 0') }
+  const repo = makeRepo({ ...nodeProject, ...files, ...backlog }, withLinter())
+  const run = await repo.run({
+    1: first,
+    2: put('a.src', 'bad'),
+    3: put('a.src', 'bad # lint-disable'),
+    4: `${put('a.src', 'bad')}${put('package.json', testScript('node --test'))}`,
+  })
+  expect(statuses(run)).toEqual(['no-regressions', 'failed', 'waiting', 'waiting'])
+})
+
+test('a type check sees the committed check of a step that is done, and none of a later step', async () => {
+  const check = (name) => `${nodeTests({ [name]: [`lib.${name}`, 2] })}// Needs ${name}.types\n`
+  const types = '#!/bin/sh\nfor file in $(sed -n "s,^// Needs ,,p" test/*); do test -e $file || exit 1; done\n'
+  const rows = ['two', 'pair'].map((name) => ['Add it', '-', 'No', `test/${name}.test.js`])
+  const files = {
+    ...nodeProject,
+    'package.json': testScript('lint && node --test'),
+    'test/two.test.js': check('two'),
+    'test/pair.test.js': check('pair'),
+    'CHAIN.md': plan(rows, 'repairs: 0'),
+  }
+  const repo = makeRepo(files, { PATH: `${makeFolder({ lint: types })}:${process.env.PATH}` })
+  const run = await repo.run({
+    1: `${add('exports.two = 2')}; touch two.types test/two.test.js`,
+    2: add('exports.pair = 2'),
+  })
+  expect(run.steps.map(failed)).toEqual([[], ['suite: lint']])
+  expect(run.steps[0].notes).toEqual([expect.stringContaining('where a sealed one belongs')])
 })
 
 test("`run` and `verify` both hold a step that empties an earlier step's script, and approval lets it go", async () => {

@@ -57,6 +57,7 @@ test.for([
     go.replace('TestSum', 'TestAdd'),
     true,
   ],
+  ['a case of a table that gained a row', 'a.py::test_total[c0-5]', py, 'a.py::test_total[c1-5]', `${py}# more`, true],
   ['moved and gutted', 'a.test.js > adds', js, 'b.test.js > adds', "test('adds', () => {})", false],
   [
     'replaced by another',
