@@ -91,7 +91,10 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
   }
   passed.needsPerson = branch.doubt ?? (await whyUnguarded(examined, assignment, passed))
   // What fails only for want of the agent's edits. A person may accept that.
-  const held = await reported(first, assignment, [...outdated, ...commands.failures])
+  const once = [...outdated, ...commands.failures].filter(
+    ({ test }, at, all) => all.findIndex((other) => other.test === test) === at,
+  )
+  const held = await reported(first, assignment, once)
   if (held.length === 0) return passed
 
   if (!mayReview) return failed(held, branch.changes)
