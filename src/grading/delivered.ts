@@ -1,4 +1,4 @@
-import { changedPaths, type Files, filterFiles, layOver } from '../store/files.js'
+import { blobOf, changedPaths, type Files, filterFiles, layOver } from '../store/files.js'
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
 import { neverRanTest, redOnBase, withRed } from './already-red.js'
 import type { Assignment, Grader } from './assignment.js'
@@ -40,7 +40,7 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
   })
   const committed = filterFiles(
     layout.sealed,
-    (path, entry) => grader.start.committed[path]?.slice(7) === entry.slice(7),
+    (path, entry) => blobOf(grader.start.committed[path] ?? '') === blobOf(entry),
   )
   const onBranch = layOver(layOver(new Map(Object.entries(survey.held)), committed), delivers)
   const scene = await openSuite(grader, assignment, { snapshot, version: snapshot, onBranch })
