@@ -10,8 +10,23 @@ export function align(lines: string[]): Column[] | undefined {
   const chunks = columnsOf(lines.map((line) => chunksOf(tokensOf(line))))
   return chunks?.flatMap((versions) => {
     const columns = columnsOf(versions)
-    return columns?.every((column) => !varies(column) || column.every(isWord)) ? columns : trimmed(versions)
+    if (!columns || isOneRandomValue(columns)) return trimmed(versions)
+    return columns.every((column) => !varies(column) || column.every(isWord)) ? columns : trimmed(versions)
   })
+}
+
+/**
+ * Base 64 can hold the same marks in every recording by chance. Unlike a separator, such a mark moves about within a
+ * value of fixed length.
+ */
+function isOneRandomValue(columns: Column[]): boolean {
+  const pieces = columns.slice(columns.findIndex(varies), columns.findLastIndex(varies) + 1)
+  const wholes = (columnsOf(pieces) ?? []).map((tokens) => tokens.join(''))
+  const lengthVaries = (column: Column) => column.some((value) => value.length !== column[0]?.length)
+  // A word that comes twice is a real one, even if it has changed places.
+  const words = pieces.flat().filter(isWord)
+  const isNoise = new Set(words).size === words.length && /[a-z]/i.test(words.join(''))
+  return isNoise && pieces.some(lengthVaries) && !lengthVaries(wholes)
 }
 
 export function columnsOf<T>(rows: T[][]): T[][] | undefined {

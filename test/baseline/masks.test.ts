@@ -52,6 +52,25 @@ test.for(Object.entries(noise))('%s is masked, and the value beside it is not', 
   for (const wrong of ['undefined', '', 'Invalid Date']) expect(differs(() => `paid ${wrong} total 70\n`)).toBeDefined()
 })
 
+test.for(['/', '+', '-', '_'])('a %s that every recording of a random value held by chance is not required', (mark) => {
+  const values = ['aB3#x9QkLm2Zr7Ty', 'Zq81KdP0w#sN4vEu', 'h7Gt5Yc2Rb9WmX#e'].map((value) => value.replace('#', mark))
+  const next = inTurn(...values)
+  const differs = recorded(() => `key=${next()} total 70`)
+  expect(differs(() => 'key=Jd83kQp0Lw5nVx2A total 70')).toBeUndefined()
+  expect(differs(() => 'key=undefined total 70')).toMatch(/actual: +key=undefined/)
+})
+
+test('a mark that stays in its place between two random values is required', () => {
+  const next = inTurn('aB3x9QkL/m2Zr7Ty', 'Zq81KdP0/wsN4vEu', 'h7Gt5Yc2/Rb9WmXe')
+  const differs = recorded(next)
+  expect(differs(() => 'Jd83kQp0/Lw5nVx2')).toBeUndefined()
+  expect(differs(() => 'Jd83kQp0xLw5nVx2')).toMatch(/actual: +Jd83kQp0xLw5nVx2/)
+})
+
+test('words that change places between marks are not taken for one random value', () => {
+  expect(() => recorded(inTurn('red/green/blue', 'green/blue/red', 'blue/red/green'))).toThrow(/change places/)
+})
+
 test('the cell after a timestamp is not taken for its fraction', () => {
   const row = (cents) => (now) => `pen,${iso(now).slice(0, 19)},${cents}\n`
   const differs = recorded(row(500))
