@@ -2,6 +2,6 @@
 import { setAdviser } from './engine/advice.js'
 import { addJudge } from './grading/judges.js'
 
-addJudge('baseline', async () => (await import('./baseline/judge.js')).baselineJudge)
-addJudge('qa', async () => (await import('./qa/check/judge.js')).qaJudge)
+addJudge('baseline', async () => (await import('./baseline/judge.js')).baselineRunner)
+addJudge('qa', async () => (await import('./qa/check/judge.js')).qaRunner)
 setAdviser(async () => (await import('./audit/adviser.js')).auditStep)

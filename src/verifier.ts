@@ -1,12 +1,12 @@
 // The program that `tieoff export harbor` puts in a task: `main.mjs STEP WORKDIR LOGS`.
-import { baselineJudge } from './baseline/judge.js'
+import { baselineRunner } from './baseline/judge.js'
 import { serveAsOtherUser } from './bench/verifier/confine.js'
 import { verifyTask } from './bench/verifier/verify.js'
 import { addJudge } from './grading/judges.js'
 import { assetPath } from './support/assets.js'
 import { realPath } from './support/paths.js'
 
-addJudge('baseline', async () => baselineJudge)
+addJudge('baseline', async () => baselineRunner)
 
 const [step, workdir, logs] = process.argv.slice(2)
 if (step && workdir && logs) {

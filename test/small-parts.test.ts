@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { scriptOf } from '../src/engine/bounds.js'
-import { meanwhile } from '../src/support/meanwhile.js'
+import { findStartedScript } from '../src/engine/bounds.js'
+import { whileWaiting } from '../src/support/meanwhile.js'
 import { clip, clipStart, codeSpan } from '../src/support/text.js'
 
 test('work on the side is skipped if there is no wait, and is otherwise awaited even after a failure', async () => {
   const done = []
   const side = async () => done.push(await sleep(30, 'side'))
-  expect(await meanwhile(Promise.resolve(1), side)).toBe(1)
+  expect(await whileWaiting(Promise.resolve(1), side)).toBe(1)
   await sleep(60)
   expect(done).toEqual([])
   const failing = (message) => sleep(10).then(() => Promise.reject(new Error(message)))
-  await expect(meanwhile(failing('main'), side)).rejects.toThrow('main')
+  await expect(whileWaiting(failing('main'), side)).rejects.toThrow('main')
   expect(done).toEqual(['side'])
-  await expect(meanwhile(sleep(30), () => failing('side'))).rejects.toThrow('side')
+  await expect(whileWaiting(sleep(30), () => failing('side'))).rejects.toThrow('side')
 })
 
 test('shortened text keeps no half of a character', () => {
@@ -25,5 +25,5 @@ test('a code span outlasts the backticks in it', () => {
 })
 
 test('a command that is not well formed is left to its shell', () => {
-  expect(scriptOf(`${process.execPath} $\{}`)).toBe(undefined)
+  expect(findStartedScript(`${process.execPath} $\{}`)).toBe(undefined)
 })

@@ -1,7 +1,7 @@
 import type * as Acp from '@agentclientprotocol/sdk/unstable'
 import { z } from 'zod'
 import type { Usage } from './agent.js'
-import type { Watch } from './watch.js'
+import type { RoundRecorder } from './watch.js'
 
 // The protocol leaves a tool's input and output open. These are the shapes that agents give them.
 const commandInput = z.object({ command: z.union([z.string(), z.array(z.string()).transform((all) => all.join(' '))]) })
@@ -12,7 +12,7 @@ const exitCode = z.union([
 ])
 
 /** Turns one turn's updates into events. `counted` is the cost that earlier rounds reported. */
-export function acpUpdates(round: Watch, counted: number) {
+export function acpUpdates(round: RoundRecorder, counted: number) {
   const tools = new Map<string, Acp.ToolCallUpdate>()
   const [started, ended] = [new Set<string>(), new Set<string>()]
   let [cost, messageId] = [counted, undefined as string | null | undefined]

@@ -6,10 +6,10 @@ import { z } from 'zod'
 import type { AgentState } from '../sandbox/agent-state.js'
 import { messageOf } from '../support/errors.js'
 import { acpUpdates, tokensOf } from './acp-updates.js'
-import type { Agent, AgentOptions, Call, Reply } from './agent.js'
+import type { Agent, AgentCall, AgentOptions, AgentReply } from './agent.js'
 import { jsonLines } from './stream.js'
 import { readConversation, writeConversation } from './tally.js'
-import { type Advice, classify, type Trouble } from './trouble.js'
+import { type AgentFailure, type CliAdvice, classifyFailure } from './trouble.js'
 import { watch } from './watch.js'
 
 type Options = Pick<AgentOptions, 'model' | 'args'>
@@ -24,9 +24,9 @@ export function acpAgent(command: string, options: Options, state: AgentState[])
   return { name: `acp:${command}`, resumes: true, state, call: (call) => run(command, options, call) }
 }
 
-async function run(command: string, { model, args }: Options, call: Call): Promise<Reply> {
+async function run(command: string, { model, args }: Options, call: AgentCall): Promise<AgentReply> {
   const acp = await import('@agentclientprotocol/sdk/unstable')
-  const advice: Advice = { title: `The agent \`${command}\``, login: 'Log in with its own CLI, or set its API key.' }
+  const advice: CliAdvice = { title: `The agent \`${command}\``, login: 'Log in with its own CLI, or set its API key.' }
   const round = watch(call, advice)
   const { seen } = round
   // The agent's cost is a running total, so the conversation carries how much of it has been counted.
@@ -82,7 +82,7 @@ async function run(command: string, { model, args }: Options, call: Call): Promi
     id: resumable && encodeURIComponent(resumable),
     total: { cost: updates.cost() },
   })
-  if (seen.failure && !classify(seen.failure, advice)) {
+  if (seen.failure && !classifyFailure(seen.failure, advice)) {
     if (stage === 'load') return round.lost()
     if (stage === 'model') {
       const fix = 'Give --model one that it offers, or name the model in its command.'
@@ -96,7 +96,7 @@ async function run(command: string, { model, args }: Options, call: Call): Promi
 }
 
 /** Starts the agent. Unlike the protocol library's own stream, this one lets it print other lines too. */
-function connect(call: Call, argv: string[]) {
+function connect(call: AgentCall, argv: string[]) {
   const input = new PassThrough().on('error', () => {})
   const incoming = new PassThrough({ objectMode: true }).on('error', () => {})
   const lines = jsonLines(rpcMessage, (message) => incoming.write(message))
@@ -127,7 +127,7 @@ async function chooseModel(agent: Acp.ClientContext, session: Acp.NewSessionResp
 }
 
 /** The agent's own error, or nothing when the connection only closed. */
-function troubleOf(error: unknown): Trouble | undefined {
+function troubleOf(error: unknown): AgentFailure | undefined {
   const { data: parsed } = rpcError.safeParse(error)
   if (!parsed) return undefined
   const { code, data } = parsed

@@ -16,7 +16,7 @@ export type AgentEvent =
   | { type: 'end' }
 
 /** One round, as an agent sees it. */
-export interface Call {
+export interface AgentCall {
   prompt: string
   step: string
   round: number
@@ -42,7 +42,7 @@ export interface Call {
   emit(event: AgentEvent): void
 }
 
-export type Reply = {
+export type AgentReply = {
   conversation?: string
 } /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */ & (
   | { kind: 'ended'; claim: string; ending: 'finished' | 'context-overflow' | 'crashed' }
@@ -64,7 +64,7 @@ export interface Agent extends SandboxChoice {
   /** Set when it tells nothing of the commands that it runs or of what it spends. */
   isOpaque?: boolean
   state: AgentState[]
-  call(call: Call): Promise<Reply>
+  call(call: AgentCall): Promise<AgentReply>
 }
 
 export interface AgentOptions {

@@ -62,7 +62,7 @@ export const claudeLine = z.object({
   model_usage_since_last_result: maybe(models),
 })
 
-export type Line = z.infer<typeof claudeLine>
-export type Block = z.infer<typeof block>
-export type Tokens = z.infer<typeof tokens>
-export type Models = z.infer<typeof models>
+export type ClaudeLine = z.infer<typeof claudeLine>
+export type ClaudeBlock = z.infer<typeof block>
+export type ClaudeTokens = z.infer<typeof tokens>
+export type ClaudeModels = z.infer<typeof models>

@@ -1,7 +1,7 @@
-import type { Call } from './agent.js'
-import type { Block, Line } from './claude-lines.js'
+import type { AgentCall } from './agent.js'
+import type { ClaudeBlock, ClaudeLine } from './claude-lines.js'
 import { trackEdits } from './edits.js'
-import type { Seen, Trouble } from './trouble.js'
+import type { AgentFailure, RoundState } from './trouble.js'
 
 const editTools = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit']
 
@@ -14,16 +14,16 @@ const statuses: Record<string, number> = {
 }
 
 /** Turns Claude Code's lines into events, and gathers how the round went. */
-export function claudeStream(call: Call) {
+export function claudeStream(call: AgentCall) {
   const { emit } = call
-  const seen: Seen = { claim: '', answered: false }
+  const seen: RoundState = { claim: '', answered: false }
   const edits = trackEdits(call)
-  const tools = new Map<string | undefined, Block>()
+  const tools = new Map<string | undefined, ClaudeBlock>()
   const tasks = new Set<string | undefined>()
   let lastError: string | undefined
   let resetAt: Date | undefined
 
-  function readAssistant({ message, error, parent_tool_use_id: parent }: Line): void {
+  function readAssistant({ message, error, parent_tool_use_id: parent }: ClaudeLine): void {
     if (!parent) lastError = error
     if (error || message?.model === '<synthetic>') return
     seen.answered = true
@@ -37,7 +37,7 @@ export function claudeStream(call: Call) {
     }
   }
 
-  function readToolResult(result: Block, line: Line): void {
+  function readToolResult(result: ClaudeBlock, line: ClaudeLine): void {
     const tool = tools.get(result.tool_use_id)
     const [command, file] = [commandOf(tool), fileOf(tool)]
     if (file && !result.is_error) edits.made(file)
@@ -51,7 +51,7 @@ export function claudeStream(call: Call) {
     if (file) edits.refused(file)
   }
 
-  function readSystem({ subtype, tool_use_id, task_id, error = '', error_status }: Line): void {
+  function readSystem({ subtype, tool_use_id, task_id, error = '', error_status }: ClaudeLine): void {
     if (subtype === 'permission_denied') refuse(tool_use_id)
     if (subtype === 'task_started') tasks.add(task_id)
     if (subtype === 'task_notification') tasks.delete(task_id)
@@ -59,7 +59,7 @@ export function claudeStream(call: Call) {
     seen.retried = troubleOf(error_status ? error : `connection error (${error})`, error_status)
   }
 
-  function readResult(line: Line): void {
+  function readResult(line: ClaudeLine): void {
     for (const denial of line.permission_denials ?? []) refuse(denial.tool_use_id)
     seen.finished = !line.is_error
     if (line.is_error) {
@@ -74,13 +74,13 @@ export function claudeStream(call: Call) {
     if (tasks.size === 0) emit({ type: 'end' })
   }
 
-  function troubleOf(message: string, status: number | undefined): Trouble {
+  function troubleOf(message: string, status: number | undefined): AgentFailure {
     return { message, status, resetAt: status === 429 ? resetAt : undefined }
   }
 
   return {
-    seen: (): Seen => ({ ...seen, denied: edits.denied() }),
-    read(line: Line): void {
+    seen: (): RoundState => ({ ...seen, denied: edits.denied() }),
+    read(line: ClaudeLine): void {
       const { type, rate_limit_info: limit } = line
       if (type === 'assistant') readAssistant(line)
       if (type === 'system') readSystem(line)
@@ -95,15 +95,18 @@ function statusOf(error = ''): number | undefined {
   return statuses[error]
 }
 
-function commandOf(tool: Block | undefined): string | undefined {
+function commandOf(tool: ClaudeBlock | undefined): string | undefined {
   return tool?.name === 'Bash' ? tool.input?.command : undefined
 }
 
-function fileOf(tool: Block | undefined): string | undefined {
+function fileOf(tool: ClaudeBlock | undefined): string | undefined {
   return editTools.includes(tool?.name ?? '') ? (tool?.input?.file_path ?? tool?.input?.notebook_path) : undefined
 }
 
-function exitCodeOf({ is_error, content = '' }: Block, { tool_use_result: details }: Line): number | undefined {
+function exitCodeOf(
+  { is_error, content = '' }: ClaudeBlock,
+  { tool_use_result: details }: ClaudeLine,
+): number | undefined {
   if (is_error) {
     const code = /^Exit code (\d+)/.exec(content)?.[1]
     return code ? Number(code) : undefined

@@ -1,18 +1,18 @@
-import type { Call, Usage } from './agent.js'
-import type { Line, Models, Tokens } from './claude-lines.js'
+import type { AgentCall, Usage } from './agent.js'
+import type { ClaudeLine, ClaudeModels, ClaudeTokens } from './claude-lines.js'
 import { beyond, sumOf, tally } from './tally.js'
 
 /**
  * Counts tokens as each message passes, so that a round that is ended has them. A result then adds the cost, and what
  * the stream did not show, such as compaction. `total` is the conversation's, as its last result gave it.
  */
-export function claudeUsage(emit: Call['emit'], total: Usage) {
+export function claudeUsage(emit: AgentCall['emit'], total: Usage) {
   const reach = tally(emit)
   const messages = new Map<string, Usage>()
   const streaming = new Map<string | undefined, string>()
   const results: Usage[] = []
 
-  function countMessage(id: string | undefined, tokens: Tokens | undefined): void {
+  function countMessage(id: string | undefined, tokens: ClaudeTokens | undefined): void {
     if (!id || !tokens) return
     // A message comes once for each of its blocks, with counts that may still grow.
     const before = messages.get(id) ?? {}
@@ -20,7 +20,7 @@ export function claudeUsage(emit: Call['emit'], total: Usage) {
     reach(sumOf(messages.values()))
   }
 
-  function countResult(line: Line): void {
+  function countResult(line: ClaudeLine): void {
     const whole = ofModels(line.modelUsage ?? {})
     const since = line.model_usage_since_last_result
     // Older versions give only totals, which some carry across a resume and some start again.
@@ -33,7 +33,7 @@ export function claudeUsage(emit: Call['emit'], total: Usage) {
 
   return {
     total: () => total,
-    read(line: Line): void {
+    read(line: ClaudeLine): void {
       const { type, event, message, parent_tool_use_id: speaker } = line
       if (type === 'result') countResult(line)
       if (type === 'assistant' && message?.model !== '<synthetic>') countMessage(message?.id, message?.usage)
@@ -43,7 +43,7 @@ export function claudeUsage(emit: Call['emit'], total: Usage) {
   }
 }
 
-function ofTokens(tokens: Tokens): Usage {
+function ofTokens(tokens: ClaudeTokens): Usage {
   return {
     input: tokens.input_tokens,
     cacheRead: tokens.cache_read_input_tokens,
@@ -53,7 +53,7 @@ function ofTokens(tokens: Tokens): Usage {
   }
 }
 
-function ofModels(models: Models): Usage {
+function ofModels(models: ClaudeModels): Usage {
   // Claude Code makes up a price for a model that it does not know.
   const isPriced = Object.values(models).every(({ costBasis }) => costBasis !== 'unknown')
   return sumOf(

@@ -1,13 +1,13 @@
 import type { AgentState } from '../sandbox/agent-state.js'
-import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply } from './agent.js'
 import { claudeLine } from './claude-lines.js'
 import { claudeStream } from './claude-stream.js'
 import { claudeUsage } from './claude-usage.js'
 import { streamJson } from './stream.js'
 import { readConversation, writeConversation } from './tally.js'
-import { type Advice, replyFor } from './trouble.js'
+import { type CliAdvice, replyFor } from './trouble.js'
 
-const advice: Advice = {
+const advice: CliAdvice = {
   title: 'Claude Code',
   login: 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
   permit: 'Look at the permission rules and hooks in its settings, and at any --permission-mode that you passed.',
@@ -43,7 +43,7 @@ function state(): AgentState[] {
   return [{ path: '.claude.json' }, ...[...folders].map((path) => ({ path, logins: ['.credentials.json'], fresh }))]
 }
 
-async function run(call: Call, { program, model, args }: AgentOptions): Promise<Reply> {
+async function run(call: AgentCall, { program, model, args }: AgentOptions): Promise<AgentReply> {
   const earlier = readConversation(call.conversation)
   const argv = [
     ...[program, '--print', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
@@ -67,7 +67,7 @@ async function run(call: Call, { program, model, args }: AgentOptions): Promise<
   return replyFor(exit, { ...seen, conversation: writeConversation({ id, total: usage.total() }) }, advice)
 }
 
-function permissions(args: string[], { isUnsandboxed }: Call): string[] {
+function permissions(args: string[], { isUnsandboxed }: AgentCall): string[] {
   const settings = isUnsandboxed ? ['--settings', JSON.stringify(ownSandbox)] : []
   if (args.some((arg) => /^--(permission-mode|dangerously-skip-permissions|restricted)\b/.test(arg))) return settings
   // With no rule for the editing tools, they are accepted in the workspace alone.

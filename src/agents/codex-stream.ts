@@ -1,9 +1,9 @@
 import { parse } from 'shell-quote'
 import { z } from 'zod'
-import type { Call, Usage } from './agent.js'
+import type { AgentCall, Usage } from './agent.js'
 import { trackEdits } from './edits.js'
 import { beyond, sumOf, tally } from './tally.js'
-import type { Seen } from './trouble.js'
+import type { RoundState } from './trouble.js'
 
 const amount = z.number().optional()
 
@@ -34,9 +34,9 @@ export const codexLine = z.object({
 })
 
 /** Turns Codex's lines into events, and gathers how the round went. `total` is what the thread had used before. */
-export function codexStream(call: Call, total: Usage) {
+export function codexStream(call: AgentCall, total: Usage) {
   const { emit } = call
-  const seen: Seen = { claim: '', answered: false }
+  const seen: RoundState = { claim: '', answered: false }
   const edits = trackEdits(call)
   const reach = tally(emit)
   let calls: Usage = {}
@@ -74,7 +74,7 @@ export function codexStream(call: Call, total: Usage) {
     if (type === 'turn.completed' || type === 'turn.failed') emit({ type: 'end' })
   }
 
-  return { read, total: () => total, seen: (): Seen => ({ ...seen, denied: edits.denied() }) }
+  return { read, total: () => total, seen: (): RoundState => ({ ...seen, denied: edits.denied() }) }
 }
 
 function usageOf(usage: z.infer<typeof tokens>): Usage {

@@ -3,13 +3,13 @@ import { join } from 'node:path'
 import type { AgentState } from '../sandbox/agent-state.js'
 import { assetPath } from '../support/assets.js'
 import { removePath } from '../support/paths.js'
-import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply } from './agent.js'
 import { codexLine, codexStream } from './codex-stream.js'
 import { streamJson } from './stream.js'
 import { readConversation, writeConversation } from './tally.js'
-import { type Advice, replyFor } from './trouble.js'
+import { type CliAdvice, replyFor } from './trouble.js'
 
-const advice: Advice = {
+const advice: CliAdvice = {
   title: 'Codex',
   login: 'Run `codex login`, or set the API key that its config.toml names.',
   permit: 'Look at any --sandbox that you passed, and at the rules and requirements in its settings.',
@@ -34,7 +34,7 @@ function state(): AgentState[] {
   return [...folders].map((path) => ({ path, renamedLogins: ['auth.json', '.credentials.json'], fresh }))
 }
 
-async function run(call: Call, { program, model, args }: AgentOptions): Promise<Reply> {
+async function run(call: AgentCall, { program, model, args }: AgentOptions): Promise<AgentReply> {
   const earlier = readConversation(call.conversation)
   const sandbox = args.some(choosesSandbox) ? [] : await sandboxArguments(call, program)
   // The user's arguments go before `resume`, which itself takes only some of those that `exec` does.
@@ -59,7 +59,7 @@ async function run(call: Call, { program, model, args }: AgentOptions): Promise<
   return replyFor(exit, { ...seen, conversation: writeConversation({ id, total: stream.total() }) }, advice)
 }
 
-async function sandboxArguments({ isUnsandboxed, exec }: Call, program: string): Promise<string[]> {
+async function sandboxArguments({ isUnsandboxed, exec }: AgentCall, program: string): Promise<string[]> {
   const bypass = ['--dangerously-bypass-approvals-and-sandbox']
   if (!isUnsandboxed) return bypass
   // Where user namespaces are forbidden, Codex's sandbox cannot start either, and would fail each of its commands.

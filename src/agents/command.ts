@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import type { AgentState } from '../sandbox/agent-state.js'
 import { didNotStart, type Exit, outputOf } from '../sandbox/process.js'
 import { clipStart, plainText } from '../support/text.js'
-import { wordsIn } from '../support/words.js'
+import { shellWords } from '../support/words.js'
 import type { Agent } from './agent.js'
 
 /** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */
@@ -34,6 +34,6 @@ export function commandAgent(command: string, state: AgentState[], model?: strin
 /** An interpreter that cannot find its script exits as if the script had failed. */
 function lacksScript(command: string, { code, stdout, stderr }: Exit): boolean {
   const missing = /(?:: cannot open|: can't open file|^Error: Cannot find module) '?(.+?)'?(?::|$)/m.exec(stderr)?.[1]
-  const [, script] = wordsIn(command).filter((word) => !/^(\w+=|-)/.test(word))
+  const [, script] = shellWords(command).filter((word) => !/^(\w+=|-)/.test(word))
   return code !== 0 && stdout === '' && missing !== undefined && basename(missing) === basename(script ?? '')
 }

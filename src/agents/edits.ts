@@ -1,10 +1,10 @@
 import { lstatSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
 import { isWithin } from '../support/paths.js'
-import type { Call } from './agent.js'
+import type { AgentCall } from './agent.js'
 
 /** Tells of a round's edits, and keeps track of those in the workspace that were refused. */
-export function trackEdits({ workspace, seenAt = '', emit }: Call) {
+export function trackEdits({ workspace, seenAt = '', emit }: AgentCall) {
   const stamps = new Map<string, number | undefined>()
   let edited = false
   return {

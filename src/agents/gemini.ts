@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import { z } from 'zod'
 import type { AgentState } from '../sandbox/agent-state.js'
-import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply } from './agent.js'
 import { streamJson } from './stream.js'
-import type { Advice } from './trouble.js'
-import { type Watch, watch } from './watch.js'
+import type { CliAdvice } from './trouble.js'
+import { type RoundRecorder, watch } from './watch.js'
 
-const advice: Advice = {
+const advice: CliAdvice = {
   title: 'Gemini CLI',
   login: 'Run `gemini` and log in, or set GEMINI_API_KEY.',
   permit: 'Look at its policies and its `tools` settings, and at any --approval-mode that you passed to it.',
@@ -62,7 +62,7 @@ function state(): AgentState[] {
   ]
 }
 
-async function run({ program, model, args }: AgentOptions, call: Call): Promise<Reply> {
+async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
   // Gemini CLI refuses two approval modes.
   const hasMode = args.some((arg) => /^(-y|--yolo|--approval-mode)(=|$)/.test(arg))
   const argv = [
@@ -110,7 +110,11 @@ function choosesSandbox(arg: string): boolean {
   return /^(-s|--(no-)?sandbox)(=|$)/.test(arg)
 }
 
-function onToolResult(result: z.infer<typeof toolResult>, use: z.infer<typeof toolUse> | undefined, round: Watch) {
+function onToolResult(
+  result: z.infer<typeof toolResult>,
+  use: z.infer<typeof toolUse> | undefined,
+  round: RoundRecorder,
+) {
   if (!use) return
   const { command, file_path: path } = use.parameters
   // The exit code is given only for a command that failed and printed nothing.
@@ -121,7 +125,7 @@ function onToolResult(result: z.infer<typeof toolResult>, use: z.infer<typeof to
   else if (/^(tool_not_registered|policy_violation)$/.test(result.error?.type ?? '')) round.refused(path)
 }
 
-function onResult({ status, error, stats }: z.infer<typeof result>, round: Watch): void {
+function onResult({ status, error, stats }: z.infer<typeof result>, round: RoundRecorder): void {
   if (stats) {
     // Thinking shows only in the total.
     const output = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens)

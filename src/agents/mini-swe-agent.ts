@@ -5,12 +5,12 @@ import { parseEnv } from 'node:util'
 import { z } from 'zod'
 import type { AgentState } from '../sandbox/agent-state.js'
 import { removePath } from '../support/paths.js'
-import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply } from './agent.js'
 import { readScratch, writeScratch } from './scratch.js'
-import type { Advice } from './trouble.js'
-import { type Watch, watch } from './watch.js'
+import type { CliAdvice } from './trouble.js'
+import { type RoundRecorder, watch } from './watch.js'
 
-const advice: Advice = {
+const advice: CliAdvice = {
   title: 'mini-swe-agent',
   login: "Run `mini-extra config setup`, or set the provider's API key.",
 }
@@ -82,7 +82,7 @@ function defaultConfig(args: string[]): string[] {
   return ['--config', MSWEA_MINI_CONFIG_PATH || '../config/mini.yaml']
 }
 
-async function run({ program, model, args }: AgentOptions, config: string[], call: Call): Promise<Reply> {
+async function run({ program, model, args }: AgentOptions, config: string[], call: AgentCall): Promise<AgentReply> {
   const output = join(call.scratch, trajectoryName)
   removePath(output)
   const argv = [
@@ -120,7 +120,7 @@ function yamlString(text: string): string {
   return JSON.stringify(Buffer.from(text).toString()).replace(/[^ -~]/gu, escaped)
 }
 
-function onMessage(message: Message, commands: string[], round: Watch): void {
+function onMessage(message: Message, commands: string[], round: RoundRecorder): void {
   const { actions, cost, returncode, exception_info, exit_status, exception_str } = message.extra
   // An answer that could not be parsed has no actions, but it was paid for.
   if (actions || typeof cost === 'number') {

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { jsonAs } from '../support/json.js'
-import type { Call, Usage } from './agent.js'
+import type { AgentCall, Usage } from './agent.js'
 
 const text = z.string().optional().catch(undefined)
 const toolState = z.object({
@@ -34,7 +34,7 @@ export const part = z.discriminatedUnion('type', [
   z.object({ type: z.literal('tool'), tool: z.string(), state: toolState }),
   stepFinish,
 ])
-export type Part = z.infer<typeof part>
+export type OpencodePart = z.infer<typeof part>
 
 const exported = z.object({
   messages: z.array(
@@ -51,19 +51,19 @@ export function usageOf({ tokens, cost }: z.infer<typeof stepFinish>): Usage {
 }
 
 /** The session of the sub-agent that a part called, if any. */
-export function subagentOf(part: Part): string[] {
+export function subagentOf(part: OpencodePart): string[] {
   const id = part.type === 'tool' && part.tool === 'task' && part.state.metadata.sessionId
   return id && /^\w+$/.test(id) ? [id] : []
 }
 
 /** What sub-agents have done since some time. The stream leaves that out, so their sessions are exported. */
 export async function subagentParts(
-  call: Call,
+  call: AgentCall,
   { program, env }: { program: string; env: Record<string, string> },
   sessions: Iterable<string>,
   since: number,
-): Promise<Part[]> {
-  const [parts, pending] = [[] as Part[], new Set(sessions)]
+): Promise<OpencodePart[]> {
+  const [parts, pending] = [[] as OpencodePart[], new Set(sessions)]
   for (const session of pending) {
     let output = ''
     const onOutput = (text: string, stream: string) => {

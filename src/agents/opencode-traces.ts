@@ -1,6 +1,6 @@
 import { constants, lstatSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { namesIn, removePath } from '../support/paths.js'
+import { listFolder, removePath } from '../support/paths.js'
 import { withPlainFile } from './scratch.js'
 
 const pluginFiles = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock', '.gitignore']
@@ -13,7 +13,7 @@ const addedSchema = /^\{\n {2}"\$schema": "[^"]*",/
  */
 export function traceRemover(workspace: string): (edited: string[]) => void {
   const folder = join(workspace, '.opencode')
-  const names = () => (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ? namesIn(folder) : undefined)
+  const names = () => (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ? listFolder(folder) : undefined)
   const read = (name: string) =>
     withPlainFile(workspace, name, constants.O_RDONLY, (file) => readFileSync(file, 'utf8'))
   const namesBefore = names()

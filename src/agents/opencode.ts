@@ -1,14 +1,14 @@
 import { join } from 'node:path'
 import { z } from 'zod'
 import type { AgentState } from '../sandbox/agent-state.js'
-import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
-import { type Part, part, subagentOf, subagentParts, usageOf } from './opencode-parts.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply } from './agent.js'
+import { type OpencodePart, part, subagentOf, subagentParts, usageOf } from './opencode-parts.js'
 import { traceRemover } from './opencode-traces.js'
 import { streamJson } from './stream.js'
-import type { Advice } from './trouble.js'
-import { type Watch, watch } from './watch.js'
+import type { CliAdvice } from './trouble.js'
+import { type RoundRecorder, watch } from './watch.js'
 
-const advice: Advice = {
+const advice: CliAdvice = {
   title: 'opencode',
   login: "Run `opencode auth login`, or set the provider's API key.",
   permit: 'Allow `edit` under `permission` in opencode.json, and use an agent other than `plan`.',
@@ -52,7 +52,7 @@ function state(): AgentState[] {
   ]
 }
 
-async function run({ program, model, args }: AgentOptions, call: Call): Promise<Reply> {
+async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
   // Without a title it asks a model for one, and does not report what that used.
   const title = args.some((arg) => arg.startsWith('--title')) ? [] : ['--title', `Step ${call.step}`]
   const argv = [
@@ -97,7 +97,7 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   return round.reply(exit)
 }
 
-function onError({ name, data }: z.infer<typeof error>, { seen }: Watch): void {
+function onError({ name, data }: z.infer<typeof error>, { seen }: RoundRecorder): void {
   const wait = data.responseHeaders?.['retry-after'] ?? ''
   const resetAt = new Date(/^[\d.]+$/.test(wait) ? Date.now() + Number(wait) * 1000 : wait)
   const status = name === 'ProviderAuthError' ? 401 : data.statusCode
@@ -107,7 +107,7 @@ function onError({ name, data }: z.infer<typeof error>, { seen }: Watch): void {
   seen.finished = false
 }
 
-function onPart(part: Part, round: Watch): void {
+function onPart(part: OpencodePart, round: RoundRecorder): void {
   round.seen.finished = part.type === 'step-finish' && part.reason === 'stop'
   if (part.type === 'text' && !part.synthetic) round.say(part.text)
   if (part.type === 'step-finish') round.seen.failure = undefined
@@ -115,7 +115,7 @@ function onPart(part: Part, round: Watch): void {
 }
 
 /** What counts whether the agent or a sub-agent did it. */
-function onWork(part: Part, round: Watch): void {
+function onWork(part: OpencodePart, round: RoundRecorder): void {
   round.seen.answered ||= part.type !== 'step-start'
   if (part.type === 'step-finish') round.used(usageOf(part))
   if (part.type !== 'tool') return
@@ -130,7 +130,7 @@ function isEditTool(name = ''): boolean {
   return ['edit', 'write', 'apply_patch'].includes(name)
 }
 
-function editsOf(part: Part): string[] {
+function editsOf(part: OpencodePart): string[] {
   if (part.type !== 'tool' || !isEditTool(part.tool) || part.state.status !== 'completed') return []
   const { input, metadata } = part.state
   return input.filePath ? [input.filePath] : (metadata.files ?? []).map(({ filePath }) => filePath)

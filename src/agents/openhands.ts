@@ -5,13 +5,13 @@ import { z } from 'zod'
 import type { AgentState } from '../sandbox/agent-state.js'
 import { removePath } from '../support/paths.js'
 import { plainText } from '../support/text.js'
-import type { Adapter, AgentOptions, Call, Reply, Usage } from './agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply, Usage } from './agent.js'
 import { readScratch, writeScratch } from './scratch.js'
 import { jsonLines } from './stream.js'
-import type { Advice } from './trouble.js'
-import { type Watch, watch } from './watch.js'
+import type { CliAdvice } from './trouble.js'
+import { type RoundRecorder, watch } from './watch.js'
 
-const advice: Advice = {
+const advice: CliAdvice = {
   title: 'OpenHands',
   login: 'Run `openhands` and fill in its settings, or set LLM_API_KEY and LLM_MODEL.',
   permit: 'Look at its hooks, in .openhands/hooks.json.',
@@ -77,7 +77,7 @@ function state(): AgentState[] {
   ]
 }
 
-async function run({ program, model, args }: AgentOptions, call: Call): Promise<Reply> {
+async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
   // An id that OpenHands does not know starts a new conversation. Its own choice would be printed only at the end.
   const id = call.conversation ?? randomUUID()
   const saved = () =>
@@ -127,7 +127,7 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   return round.reply(exit)
 }
 
-function onEvent(event: z.infer<typeof line>, round: Watch): void {
+function onEvent(event: z.infer<typeof line>, round: RoundRecorder): void {
   const { seen } = round
   switch (event.kind) {
     case 'MessageEvent':

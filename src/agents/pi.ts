@@ -2,12 +2,12 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
 import type { AgentState } from '../sandbox/agent-state.js'
-import type { Adapter, AgentOptions, Call, Reply } from './agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply } from './agent.js'
 import { streamJson } from './stream.js'
-import type { Advice } from './trouble.js'
-import { type Watch, watch } from './watch.js'
+import type { CliAdvice } from './trouble.js'
+import { type RoundRecorder, watch } from './watch.js'
 
-const advice: Advice = {
+const advice: CliAdvice = {
   title: 'pi',
   login: "Run `pi` and type /login, or set the provider's API key.",
   permit: 'Turn on its edit and write tools, and look for an extension that blocks them.',
@@ -67,7 +67,7 @@ function state(): AgentState[] {
   return sessions ? [{ path: sessions, fresh: ['*'] }, own] : [own]
 }
 
-async function run({ program, model, args }: AgentOptions, call: Call): Promise<Reply> {
+async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
   const argv = [
     // Left to itself, pi keeps its sessions where the project's settings say, which may be in the workspace.
     ...[program, '--print', '--mode', 'json', '--session-dir', join(call.scratch, 'sessions')],
@@ -100,7 +100,10 @@ async function run({ program, model, args }: AgentOptions, call: Call): Promise<
   return isLost ? round.lost() : round.reply(exit)
 }
 
-function onMessage({ role, content, usage, stopReason, errorMessage }: z.infer<typeof message>, round: Watch): void {
+function onMessage(
+  { role, content, usage, stopReason, errorMessage }: z.infer<typeof message>,
+  round: RoundRecorder,
+): void {
   const isAnswer = role === 'assistant' && stopReason !== 'error'
   // A tool's result has a usage when the tool itself called a model.
   if (usage) round.used({ ...usage, cost: usage.cost?.total, calls: isAnswer || usage.input > 0 ? 1 : 0 })
@@ -113,7 +116,7 @@ function onMessage({ role, content, usage, stopReason, errorMessage }: z.infer<t
 function onToolEnd(
   { isError, result }: z.infer<typeof toolEnd>,
   start: z.infer<typeof tool> | undefined,
-  round: Watch,
+  round: RoundRecorder,
 ) {
   if (!start) return
   const { toolName, args } = start

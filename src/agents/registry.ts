@@ -1,6 +1,6 @@
-import { settingsFilesOf } from '../sandbox/agent-state.js'
+import { listSettingsFiles } from '../sandbox/agent-state.js'
 import { isSettingsFile } from '../store/secrets.js'
-import { namesIn } from '../support/paths.js'
+import { listFolder } from '../support/paths.js'
 import type { Adapter } from './agent.js'
 import { claude } from './claude.js'
 import { codex } from './codex.js'
@@ -13,7 +13,7 @@ import { pi } from './pi.js'
 export const adapters: Adapter[] = [claude, codex, pi, opencode, gemini, miniSweAgent, openhands]
 
 /** The files in which the known agents keep their settings and keys. */
-export function agentSettingsFiles(): string[] {
-  const places = adapters.flatMap(({ state }) => state().flatMap(settingsFilesOf))
-  return places.filter((path) => isSettingsFile(path) && namesIn(path).length === 0)
+export function listAgentSettingsFiles(): string[] {
+  const places = adapters.flatMap(({ state }) => state().flatMap(listSettingsFiles))
+  return places.filter((path) => isSettingsFile(path) && listFolder(path).length === 0)
 }

@@ -2,12 +2,12 @@ import { closeSync, constants, fstatSync, openSync, readFileSync, writeFileSync 
 import { join } from 'node:path'
 import type { z } from 'zod'
 import { realPath, removePath } from '../support/paths.js'
-import type { Call } from './agent.js'
+import type { AgentCall } from './agent.js'
 
 const largestFile = 200_000_000
 
 /** Writes a file for the agent in place of whatever it left there, and gives its path. */
-export function writeScratch({ scratch }: Call, name: string, text: string): string {
+export function writeScratch({ scratch }: AgentCall, name: string, text: string): string {
   const path = join(scratch, name)
   removePath(path)
   writeFileSync(path, text, { flag: 'wx' })
@@ -15,7 +15,7 @@ export function writeScratch({ scratch }: Call, name: string, text: string): str
 }
 
 /** Reads a JSON file that the agent wrote. One that does not fit is absent. */
-export function readScratch<T>({ scratch }: Call, name: string, schema: z.ZodType<T>): T | undefined {
+export function readScratch<T>({ scratch }: AgentCall, name: string, schema: z.ZodType<T>): T | undefined {
   return withPlainFile(scratch, name, constants.O_RDONLY, (file) =>
     schema.parse(JSON.parse(readFileSync(file, 'utf8'))),
   )

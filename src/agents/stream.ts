@@ -1,6 +1,6 @@
 import type { z } from 'zod'
 import type { Command, Exit } from '../sandbox/process.js'
-import type { Call } from './agent.js'
+import type { AgentCall } from './agent.js'
 
 const longestLine = 32_000_000
 
@@ -32,7 +32,7 @@ function parseObject(line: string): unknown {
 
 /** Runs a CLI, and hands over each JSON line of its standard output as it comes. */
 export async function streamJson<T>(
-  call: Call,
+  call: AgentCall,
   { argv, ...options }: Pick<Command, 'argv'> & Partial<Pick<Command, 'env' | 'input'>>,
   schema: z.ZodType<T>,
   onLine: (line: T) => void,

@@ -1,5 +1,5 @@
-import { addUsage, usage as usageSchema } from '../store/usage.js'
-import type { Call, Usage } from './agent.js'
+import { addUsage, tokenUsageSchema as usageSchema } from '../store/usage.js'
+import type { AgentCall, Usage } from './agent.js'
 
 const fields = usageSchema.keyof().options
 
@@ -18,7 +18,7 @@ export function beyond(total: Usage, counted: Usage): Usage {
 }
 
 /** Takes a run's totals so far, from any of its sources and in any order, and emits only what is new. */
-export function tally(emit: Call['emit']): (total: Usage) => void {
+export function tally(emit: AgentCall['emit']): (total: Usage) => void {
   let counted: Usage = {}
   return (total) => {
     const usage = beyond(total, counted)

@@ -1,10 +1,10 @@
 import { didNotStart, type Exit, outputOf } from '../sandbox/process.js'
 import { clip, clipStart, oneLine, plainText } from '../support/text.js'
-import type { Reply } from './agent.js'
+import type { AgentReply } from './agent.js'
 import { resetTime } from './reset.js'
 
 /** A failure as the CLI's own error event gives it. Never the model's prose, nor a command's output. */
-export interface Trouble {
+export interface AgentFailure {
   message: string
   /** The HTTP status. Without it, one is looked for in the message. */
   status?: number
@@ -12,7 +12,7 @@ export interface Trouble {
 }
 
 /** What messages say about a CLI. Each fix is a whole sentence. */
-export interface Advice {
+export interface CliAdvice {
   title: string
   login: string
   /** What to do when it was not allowed to work. */
@@ -20,7 +20,7 @@ export interface Advice {
 }
 
 /** What an adapter has gathered from one run of its CLI. */
-export interface Seen {
+export interface RoundState {
   /** The model's last message. */
   claim: string
   conversation?: string
@@ -29,9 +29,9 @@ export interface Seen {
   /** Whether the CLI said that its turn was complete. */
   finished?: boolean
   /** What the CLI gave up on. */
-  failure?: Trouble
+  failure?: AgentFailure
   /** The last failure that it meant to try again. */
-  retried?: Trouble
+  retried?: AgentFailure
   /** What it was not allowed to do, when that kept it from working. */
   denied?: string
 }
@@ -68,13 +68,20 @@ const outage = anyOf(
 )
 
 /** The reply that a failure calls for, if it is of a known kind. */
-export function classify(trouble: Trouble, { title, login }: Advice, claim = ''): Reply | undefined {
+export function classifyFailure(
+  trouble: AgentFailure,
+  { title, login }: CliAdvice,
+  claim = '',
+): AgentReply | undefined {
   const text = oneLine(trouble.message)
   const status = trouble.status ?? Number(statedStatus.exec(text)?.[1] ?? 0)
   const resetAt = trouble.resetAt ?? resetTime(text)
   const said = clip(text, 500) || `HTTP ${status}`
-  const limited: Reply = { kind: 'limited', message: said, ...(resetAt && { resetAt }) }
-  const error = (what: string, fix: string): Reply => ({ kind: 'error', message: `${title} ${what}: ${said}\n${fix}` })
+  const limited: AgentReply = { kind: 'limited', message: said, ...(resetAt && { resetAt }) }
+  const error = (what: string, fix: string): AgentReply => ({
+    kind: 'error',
+    message: `${title} ${what}: ${said}\n${fix}`,
+  })
 
   // Google words a passing limit as OpenAI words an empty account.
   const passes = resetAt !== undefined || /resource_exhausted|rate-limits/i.test(text)
@@ -95,14 +102,14 @@ export function classify(trouble: Trouble, { title, login }: Advice, claim = '')
 }
 
 /** How a round ended, from how its CLI exited and what it had said. */
-export function replyFor(exit: Exit, seen: Seen, advice: Advice): Reply {
+export function replyFor(exit: Exit, seen: RoundState, advice: CliAdvice): AgentReply {
   return { ...outcomeOf(exit, seen, advice), ...(seen.conversation && { conversation: seen.conversation }) }
 }
 
-function outcomeOf(exit: Exit, seen: Seen, advice: Advice): Reply {
+function outcomeOf(exit: Exit, seen: RoundState, advice: CliAdvice): AgentReply {
   const { claim, answered, finished, failure, denied } = seen
   const trouble = failure ?? (answered || finished ? undefined : seen.retried)
-  const known = trouble && classify(trouble, advice, claim)
+  const known = trouble && classifyFailure(trouble, advice, claim)
   if (known) return known
   if (denied) {
     const fix = advice.permit ?? 'Look at its permission settings, and at the arguments that you passed to it.'
@@ -114,7 +121,7 @@ function outcomeOf(exit: Exit, seen: Seen, advice: Advice): Reply {
   return { kind: 'error', message: failedStart(exit, trouble, advice) }
 }
 
-function failedStart(exit: Exit, trouble: Trouble | undefined, { title, login }: Advice): string {
+function failedStart(exit: Exit, trouble: AgentFailure | undefined, { title, login }: CliAdvice): string {
   const said = clipStart(plainText(trouble?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
   if (didNotStart(exit)) {
     return `${title} could not start (exit ${exit.code}): ${said}\nInstall it again, and see that it runs in a terminal.`

@@ -1,13 +1,13 @@
 import type { Exit } from '../sandbox/process.js'
-import type { Call, Reply, Usage } from './agent.js'
+import type { AgentCall, AgentReply, Usage } from './agent.js'
 import { trackEdits } from './edits.js'
-import { type Advice, replyFor, type Seen } from './trouble.js'
+import { type CliAdvice, type RoundState, replyFor } from './trouble.js'
 
-export type Watch = ReturnType<typeof watch>
+export type RoundRecorder = ReturnType<typeof watch>
 
 /** Passes on what an agent does in one round, and keeps what the reply needs. */
-export function watch(call: Call, advice: Advice) {
-  const seen: Seen = { claim: '', answered: false, conversation: call.conversation }
+export function watch(call: AgentCall, advice: CliAdvice) {
+  const seen: RoundState = { claim: '', answered: false, conversation: call.conversation }
   const edits = trackEdits(call)
   let [draft, hasEnded] = ['', false]
 
@@ -55,11 +55,11 @@ export function watch(call: Call, advice: Advice) {
       if (!hasEnded) call.emit({ type: 'end' })
       hasEnded = true
     },
-    reply(exit: Exit): Reply {
+    reply(exit: Exit): AgentReply {
       flush()
       return replyFor(exit, { ...seen, denied: edits.denied() }, advice)
     },
-    lost(): Reply {
+    lost(): AgentReply {
       return { kind: 'error', message: `${advice.title} no longer has this conversation.`, lostConversation: true }
     },
   }

@@ -6,7 +6,7 @@ import { listFindings } from './findings.js'
 const stepBudgetMs = 3 * 60_000
 
 export const auditStep: Adviser = async (grader, base, tree) => {
-  const { store } = grader.host
+  const { store } = grader.runtime
   const audit = await auditTrees(grader, await store.files(base), await store.files(tree), { timeoutMs: stepBudgetMs })
   // A step is judged by sealed checks that the audit does not run, so a line without a test of the agent's is no news.
   const findings = listFindings(audit.tests.length > 0 ? audit : { ...audit, unprotected: [] })

@@ -1,17 +1,17 @@
 import { availableParallelism } from 'node:os'
-import type { Grader } from '../grading/assignment.js'
+import type { GradingContext } from '../grading/assignment.js'
 import type { Files } from '../store/files.js'
 import { count } from '../support/text.js'
 import { type Calibration, calibrate } from './calibrate.js'
-import { type Change, isTypeTest, readChange } from './change.js'
-import { type History, isNew, readHistory, resultOnBase } from './history.js'
-import { type Inquiry, inquire } from './inquiry.js'
+import { type AuditedChange, isTypeTest, readChange } from './change.js'
+import { type BaseTests, isNew, readHistory, resultOnBase } from './history.js'
+import { inquire, type MutationRun } from './inquiry.js'
 import { labelTests } from './label.js'
 import { lossesOf } from './losses.js'
 import { type Audit, type AuditedTest, auditedTest, idOf, triedMutants, unprotectedLines } from './result.js'
-import type { Setting } from './setting.js'
-import { readSpecimen, type Specimen } from './specimen.js'
-import type { Test } from './trace.js'
+import type { AuditContext } from './setting.js'
+import { type ParsedProject, readSpecimen } from './specimen.js'
+import type { TracedTest } from './trace.js'
 
 export interface AuditOptions {
   /** The time budget. */
@@ -23,7 +23,7 @@ export interface AuditOptions {
 
 /** Judges, by experiment, the tests that `files` has added or changed since `base`. */
 export async function auditTrees(
-  grader: Grader,
+  grader: GradingContext,
   base: Files,
   files: Files,
   options: AuditOptions = {},
@@ -32,16 +32,16 @@ export async function auditTrees(
   // Tests that share a database cannot run side by side.
   const jobs = Object.keys(grader.chain.settings.services).length > 0 ? 1 : (options.jobs ?? availableParallelism())
   const began = Date.now()
-  grader.host.doing('reading the change')
+  grader.runtime.onActivity('reading the change')
   const change = await readChange(grader, base, files)
-  const setting: Setting = { grader, change, jobs, began, budgetMs: timeoutMs }
+  const setting: AuditContext = { grader, change, jobs, began, budgetMs: timeoutMs }
   const specimen = await readSpecimen(change)
   const history = await readHistory(setting, specimen)
   const calibration = await calibrate(setting, specimen)
   const { tests } = calibration
   for (const test of tests) test.isNew = change.touched.includes(test.file) && isNew(history, test, tests)
 
-  const onBase = (test: Test) => resultOnBase(history, test)
+  const onBase = (test: TracedTest) => resultOnBase(history, test)
   const inquiry = await inquire({ setting, specimen, calibration, onBase, cache })
   const { matrix, problems, untraced } = inquiry
 
@@ -70,9 +70,9 @@ export async function auditTrees(
 
 /** The new tests of files that gave no result, known by their syntax alone. */
 function unrunTests(
-  { touched, suiteOf }: Change,
-  { testFiles }: Specimen,
-  history: History,
+  { touched, suiteOf }: AuditedChange,
+  { testFiles }: ParsedProject,
+  history: BaseTests,
   { tests, problems }: Calibration,
 ): AuditedTest[] {
   return touched
@@ -97,9 +97,9 @@ function unrunTests(
 }
 
 function notesOf(
-  change: Change,
-  specimen: Specimen,
-  { matrix, untraced, problems, reused }: Inquiry,
+  change: AuditedChange,
+  specimen: ParsedProject,
+  { matrix, untraced, problems, reused }: MutationRun,
   { unviable }: Calibration,
   run: { isComplete: boolean; isBlind: boolean; unrunOnBase: string[] },
 ): string[] {

@@ -2,15 +2,15 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { projectFolder } from '../store/state-folder.js'
-import { stampAt } from '../store/walk.js'
+import { readStamp } from '../store/walk.js'
 import { assetPath } from '../support/assets.js'
 import { hashOf } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'
-import { namesIn, removePath } from '../support/paths.js'
+import { listFolder, removePath } from '../support/paths.js'
 import type { Matrix } from './matrix.js'
 import { outcomes } from './rounds/round.js'
-import type { Setting } from './setting.js'
-import type { Test } from './trace.js'
+import type { AuditContext } from './setting.js'
+import type { TracedTest } from './trace.js'
 
 const result = z.object({ outcome: z.enum(outcomes), message: z.string().optional() })
 /** One test file's results: by test, then by mutant. */
@@ -23,24 +23,24 @@ const installRecords = ['', '.package-lock.json', '.modules.yaml', '.yarn-integr
 
 interface Cache {
   /** Returns how many results it had for these tests. */
-  restore(tests: Test[]): Promise<number>
+  restore(tests: TracedTest[]): Promise<number>
   save(): void
 }
 
 /** Results stand while nothing has changed but prose and other test files. */
-export function openCache({ grader, change }: Setting, matrix: Matrix): Cache {
-  const { recipe } = grader.host
+export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cache {
+  const { setupConfig: recipe } = grader.runtime
   const folder = join(projectFolder(recipe.root), 'audits')
   const helpers = readdirSync(assetPath('audit'))
     .filter((name) => name.includes('.'))
     .map((name) => readFileSync(assetPath(`audit/${name}`), 'utf8'))
   const environments = [recipe.python?.lent, process.env.VIRTUAL_ENV].flatMap((path) =>
-    path ? namesIn(join(path, 'lib')).map((name) => join(path, 'lib', name, 'site-packages')) : [],
+    path ? listFolder(join(path, 'lib')).map((name) => join(path, 'lib', name, 'site-packages')) : [],
   )
   const installed = [
     ...recipe.copies.flatMap((path) => installRecords.map((name) => join(recipe.root, path, name))),
     ...environments,
-  ].map((path) => existsSync(path) && stampAt(path))
+  ].map((path) => existsSync(path) && readStamp(path))
   const shared = [...change.files]
     .filter(([file]) => !change.isTest(file) && !/^(docs\/.*|[^/]*)\.md$/.test(file))
     .sort()
@@ -68,14 +68,15 @@ export function openCache({ grader, change }: Setting, matrix: Matrix): Cache {
     },
     save() {
       for (const [file, path] of paths) {
-        const settled = (test: Test) => [...matrix.resultsOf(test)].filter(([, { outcome }]) => outcome !== 'unclear')
+        const settled = (test: TracedTest) =>
+          [...matrix.resultsOf(test)].filter(([, { outcome }]) => outcome !== 'unclear')
         const tests = testsOf(file).map(
           (test) => [test.name, settled(test).map(([{ key }, each]) => [key, each])] as const,
         )
         if (tests.some(([, results]) => results.length > 0)) writeJson(path, { format: 1, tests })
       }
       const ageOf = (name: string) => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0
-      for (const name of namesIn(folder)
+      for (const name of listFolder(folder)
         .sort((a, b) => ageOf(b) - ageOf(a))
         .slice(mostKept + paths.size))
         removePath(join(folder, name))

@@ -1,13 +1,13 @@
 import { count } from '../support/text.js'
 import { culpritsAmong } from './mutants/culprits.js'
 import type { Mutant } from './mutants/mutant.js'
-import type { Lab } from './rounds/lab.js'
-import { deadlineOf, labOf, type PlainRun, runPlain, type Setting } from './setting.js'
-import { instrumentedTree, type Specimen } from './specimen.js'
-import { type Test, type Trace, trace } from './trace.js'
+import type { MutantRunner } from './rounds/lab.js'
+import { type AuditContext, deadlineOf, labOf, type PlainRun, runPlain } from './setting.js'
+import { instrumentedTree, type ParsedProject } from './specimen.js'
+import { type TracedTest, type TracedTests, trace } from './trace.js'
 
-export interface Calibration extends Trace {
-  lab: Lab
+export interface Calibration extends TracedTests {
+  lab: MutantRunner
   /** Mutants that cannot be built in: with them the code does not compile, or changes though they are switched off. */
   unviable: Set<Mutant>
 }
@@ -19,24 +19,28 @@ const neighboursAtOnce = 20
 const once = (files: string[]): Times => new Map(files.map((file) => [file, 1]))
 
 /** With no new test, some existing ones must show that building mutants in breaks nothing. */
-const firstNeighbours = ({ change }: Setting) => (change.touched.length > 0 ? 0 : neighboursAtOnce)
+const firstNeighbours = ({ change }: AuditContext) => (change.touched.length > 0 ? 0 : neighboursAtOnce)
 
 /** Builds the mutants in, makes sure that this alone breaks nothing, and learns what the changed files' tests reach. */
-export async function calibrate(setting: Setting, specimen: Specimen): Promise<Calibration> {
+export async function calibrate(setting: AuditContext, specimen: ParsedProject): Promise<Calibration> {
   const { grader, change } = setting
   const times = once(specimen.neighbours.slice(0, firstNeighbours(setting)))
   for (const file of change.touched.filter(change.suiteOf))
     times.set(file, specimen.testFiles.get(file)?.definitions.some(({ usesChance }) => usesChance) ? 10 : 3)
-  grader.host.doing('finding what each test reaches')
+  grader.runtime.onActivity('finding what each test reaches')
   return mend(setting, specimen, await build(setting, specimen, new Set(), times), times)
 }
 
 /** Learns what the other files' tests reach, a few files at a time: a slow one loses the results of all beside it. */
-export async function traceNeighbours(setting: Setting, specimen: Specimen, lab: Lab): Promise<Trace> {
+export async function traceNeighbours(
+  setting: AuditContext,
+  specimen: ParsedProject,
+  lab: MutantRunner,
+): Promise<TracedTests> {
   const waiting = specimen.neighbours.slice(firstNeighbours(setting))
-  const found: Trace = { tests: [], problems: new Map() }
+  const found: TracedTests = { tests: [], problems: new Map() }
   while (waiting.length > 0 && Date.now() < deadlineOf(setting, 0.6)) {
-    setting.grader.host.doing(`finding what each test reaches: ${count(waiting.length, 'file')} to go`)
+    setting.grader.runtime.onActivity(`finding what each test reaches: ${count(waiting.length, 'file')} to go`)
     const files = waiting.splice(0, neighboursAtOnce * setting.jobs)
     const { tests, problems } = await trace(lab, specimen, once(files), deadlineOf(setting, 0.7))
     found.tests = found.tests.concat(tests)
@@ -45,30 +49,40 @@ export async function traceNeighbours(setting: Setting, specimen: Specimen, lab:
   return found
 }
 
-async function build(setting: Setting, specimen: Specimen, unviable: Set<Mutant>, times: Times): Promise<Calibration> {
+async function build(
+  setting: AuditContext,
+  specimen: ParsedProject,
+  unviable: Set<Mutant>,
+  times: Times,
+): Promise<Calibration> {
   const { grader, change } = setting
   const { lab, stage } = labOf(
     setting,
-    await instrumentedTree(grader.host.store, change.files, specimen, unviable),
+    await instrumentedTree(grader.runtime.store, change.files, specimen, unviable),
     specimen.selfContained,
   )
-  if (grader.chain.settings.build && times.size > 0) await stage.enter(async () => {})
+  if (grader.chain.settings.build && times.size > 0) await stage.use(async () => {})
   if (!stage.buildFailure) return { lab, unviable, ...(await trace(lab, specimen, times, deadlineOf(setting, 1))) }
   const problems = new Map([...times.keys()].map((file) => [file, `The build ${stage.buildFailure}`]))
   return { lab, unviable, tests: [], problems }
 }
 
 /** Tells tests that are red by themselves from those that the audit broke, and leaves out the mutants to blame. */
-async function mend(setting: Setting, specimen: Specimen, first: Calibration, times: Times): Promise<Calibration> {
+async function mend(
+  setting: AuditContext,
+  specimen: ParsedProject,
+  first: Calibration,
+  times: Times,
+): Promise<Calibration> {
   const { grader, change } = setting
   const failing = first.tests.filter(({ file, trouble }) => trouble?.kind === 'red' && change.touched.includes(file))
   const red = [...new Set([...first.problems.keys(), ...failing.map(({ file }) => file)])]
   if (red.length === 0) return first
   const plain = await runPlain(setting, change.files, red)
-  const isBroken = (found: Trace) =>
+  const isBroken = (found: TracedTests) =>
     victimsIn(found, plain).length > 0 || [...found.problems.keys()].some((file) => plain.results.has(file))
   const breaks = async (kept: Mutant[]) => {
-    grader.host.doing('looking for mutants that do not compile')
+    grader.runtime.onActivity('looking for mutants that do not compile')
     const leftOut = new Set(specimen.mutants)
     for (const mutant of kept) leftOut.delete(mutant)
     return isBroken(await build(setting, specimen, leftOut, once(red)))
@@ -84,7 +98,7 @@ async function mend(setting: Setting, specimen: Specimen, first: Calibration, ti
   return built
 }
 
-function victimsIn({ tests }: Trace, { results }: PlainRun): Test[] {
+function victimsIn({ tests }: TracedTests, { results }: PlainRun): TracedTest[] {
   return tests.filter(
     ({ file, name, trouble }) => trouble?.kind === 'red' && results.get(file)?.get(name)?.outcome === 'passed',
   )

@@ -1,22 +1,22 @@
-import type { Grader } from '../grading/assignment.js'
-import { projectOf } from '../grading/project.js'
+import type { GradingContext } from '../grading/assignment.js'
+import { viewTree } from '../grading/project.js'
 import { TestSurface } from '../grading/surface.js'
-import { isScript, isTestFile as isScriptTest } from '../runners/javascript/source.js'
-import { isPython, isTestFile as isPythonTest } from '../runners/python/layout.js'
+import { isJavaScriptFile, isJavaScriptTestFile as isScriptTest } from '../runners/javascript/source.js'
+import { isPythonFile, isPythonTestFile as isPythonTest } from '../runners/python/layout.js'
 import { pytest } from '../runners/python/pytest.js'
-import type { Project, Suite } from '../runners/runner.js'
-import { plainSetup, runnerSuite } from '../runners/runner-suite.js'
+import type { ProjectFiles, Suite } from '../runners/runner.js'
+import { createRunnerSuite, defaultRunnerSetup } from '../runners/runner-suite.js'
 import { findSuites } from '../runners/suites.js'
-import { isTestName, surfacesOf } from '../runners/usual-surface.js'
+import { hasTestName, projectSurfaces } from '../runners/usual-surface.js'
 import { changedPaths, type Files, filterFiles, isLink } from '../store/files.js'
 import { Imports } from './imports.js'
 
 /** Two trees, and what kind of thing each of their files is. */
-export interface Change {
+export interface AuditedChange {
   base: Files
   files: Files
-  before: Project
-  now: Project
+  before: ProjectFiles
+  now: ProjectFiles
   changed: string[]
   imports: Imports
   /** Absent where no runner that the audit knows can run the file. */
@@ -33,14 +33,14 @@ export interface Change {
 const known = /^(node:test|Vitest|Jest|Mocha|pytest)$/
 const notSource =
   /(^|\/)(node_modules|vendor|third_party|\.[^/]+)\/|(^|\/)(\.[^/]+|setup\.py|noxfile\.py|conf\.py)$|\.(config|min)\.\w+$/
-const isCode = (file: string) => isScript(file) || isPython(file)
+const isCode = (file: string) => isJavaScriptFile(file) || isPythonFile(file)
 
 /** A compiler checks these, and nothing in them runs. */
 export const isTypeTest = (file: string) => /\.(test|spec)-d\.[cm]?tsx?$/.test(file)
 
-export async function readChange(grader: Grader, base: Files, files: Files): Promise<Change> {
-  const { store } = grader.host
-  const [before, now] = [projectOf(store, base), projectOf(store, files)]
+export async function readChange(grader: GradingContext, base: Files, files: Files): Promise<AuditedChange> {
+  const { store } = grader.runtime
+  const [before, now] = [viewTree(store, base), viewTree(store, files)]
   const changed = changedPaths(base, files)
   const code = [...filterFiles(files, (path, entry) => isCode(path) && !isLink(entry)).keys()]
   const isNamedTest = (file: string) => isScriptTest(file) || isPythonTest(file)
@@ -48,10 +48,12 @@ export async function readChange(grader: Grader, base: Files, files: Files): Pro
   const found = await findSuites(now, grader.chain.settings.suite, named)
   // pytest runs what was written for unittest.
   const suites = await Promise.all(
-    found.map((suite) => (suite.name === 'unittest' ? runnerSuite(plainSetup(pytest, suite.dir), now, true) : suite)),
+    found.map((suite) =>
+      suite.name === 'unittest' ? createRunnerSuite(defaultRunnerSetup(pytest, suite.dir), now, true) : suite,
+    ),
   )
-  const surface = new TestSurface(surfacesOf(suites), store)
-  const isSurface = (file: string) => surface.has(file) || isTestName(file)
+  const surface = new TestSurface(projectSurfaces(suites), store)
+  const isSurface = (file: string) => surface.has(file) || hasTestName(file)
   const sources = new Set(code.filter((file) => !isSurface(file) && !notSource.test(file)))
   const tests = new Set<string>()
   for (const file of [...code, ...changed.filter(isCode)].filter(isSurface)) {
@@ -59,14 +61,14 @@ export async function readChange(grader: Grader, base: Files, files: Files): Pro
     const holdsTests =
       /^\s*(await )?[xf]?(describe|it|test|suite)(\.\w+)*[(`]/m.test(text) &&
       !/(^|\/)_*(fixtures?|helpers?|support)_*\//.test(file)
-    if (isPython(file) ? isPythonTest(file) : isTestName(file) || holdsTests) tests.add(file)
+    if (isPythonFile(file) ? isPythonTest(file) : hasTestName(file) || holdsTests) tests.add(file)
   }
   const imports = await Imports.of(now, code)
   // A table of cases or a class of tests may lie in another file. A hook that every file loads says nothing about any one.
   const helpers: string[] = []
   for (const file of changed.filter((each) => isSurface(each) && base.has(each))) {
     const text = (await now.read(file)) ?? ''
-    const isBequeathed = isPython(file) && /^class .*^\s+(async )?def test/ms.test(text)
+    const isBequeathed = isPythonFile(file) && /^class .*^\s+(async )?def test/ms.test(text)
     if (isBequeathed || !(tests.has(file) || surface.isSetting(file))) helpers.push(file)
   }
   const touched: string[] = []
@@ -87,6 +89,6 @@ export async function readChange(grader: Grader, base: Files, files: Files): Pro
     isTest: (file) => tests.has(file),
     isSource: (file) => sources.has(file),
     touched,
-    foreign: changed.filter((file) => files.has(file) && !isCode(file) && isTestName(file)),
+    foreign: changed.filter((file) => files.has(file) && !isCode(file) && hasTestName(file)),
   }
 }

@@ -1,22 +1,22 @@
 import { existsSync, statSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import { type Plan, parsePlan, readText } from '../chain/plan.js'
+import { type Plan, parsePlan, readPlanText } from '../chain/plan.js'
 import { writePlan } from '../chain/write.js'
 import { withGrader } from '../engine/inspect.js'
-import type { Watcher } from '../engine/progress.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import { openProject } from '../engine/project.js'
 import { detectSettings } from '../runners/detect/settings.js'
-import { isTestFile } from '../runners/javascript/source.js'
+import { isJavaScriptTestFile } from '../runners/javascript/source.js'
 import { askGit, git, splitNul } from '../store/git.js'
-import { commitOf, findRoot, ignoredPaths } from '../store/repository.js'
+import { findRoot, listIgnoredPaths, resolveCommit } from '../store/repository.js'
 import { captureStart } from '../store/start.js'
 import { InputError } from '../support/errors.js'
 import { decodeText } from '../support/text.js'
 import { type AuditOptions, auditTrees } from './audit.js'
 import type { Audit } from './result.js'
 
-export interface CheckoutAuditOptions extends AuditOptions, Watcher {
+export interface CheckoutAuditOptions extends AuditOptions, ProgressOptions {
   /** A branch, tag or commit. The audit starts where the checkout's history left it. */
   base: string
   /** A folder of the repository. */
@@ -29,7 +29,7 @@ export interface CheckoutAuditOptions extends AuditOptions, Watcher {
 export async function auditTests(options: CheckoutAuditOptions): Promise<Audit & { base: string }> {
   const { cwd = process.cwd(), onProgress, signal } = options
   const root = await findRoot(cwd)
-  const named = await commitOf(root, options.base)
+  const named = await resolveCommit(root, options.base)
   if (!named) {
     throw new InputError(
       `--base ${options.base}: no such commit in ${root}. Give a branch, a tag or a commit id; in a shallow clone, fetch it first.`,
@@ -44,7 +44,7 @@ export async function auditTests(options: CheckoutAuditOptions): Promise<Audit &
     { onProgress, signal },
     (store) => captureStart(root, store, project),
     async (grader) => {
-      const { store } = grader.host
+      const { store } = grader.runtime
       const [before, now] = [await captureStart(root, store, project, base), grader.start]
       const files = await store.files(now.tree)
       // A commit holds no submodule's files, so the base borrows them.
@@ -61,7 +61,7 @@ async function settingsPlan(root: string, cwd: string, given: string | undefined
   const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
   const path = given === undefined ? usual.find((file) => existsSync(file)) : resolve(cwd, given)
   const step = { id: '1', request: 'Audit the tests', buildsOn: [] }
-  const text = path ? await readText(path) : writePlan('Audit', await detectedSettings(root), [step])
+  const text = path ? await readPlanText(path) : writePlan('Audit', await detectedSettings(root), [step])
   const plan = parsePlan(text, path ?? join(root, 'CHAIN.md'), root)
   const lastLine = /^\s*---\n.*?\n---/s.exec(text)?.[0].split('\n').length ?? 0
   return {
@@ -78,9 +78,9 @@ async function detectedSettings(root: string): Promise<object> {
   const listing = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root })
   const files = [...new Set(splitNul(listing))].filter(isFile)
   const read = (file: string) => readFile(join(root, file)).then(decodeText, () => undefined)
-  const ignored = (await ignoredPaths(root)).filter(isFile)
+  const ignored = (await listIgnoredPaths(root)).filter(isFile)
   const { suite, copy, build } = (await detectSettings({ files, read }, ignored, () => false)).settings
-  const texts = build.length > 0 ? await Promise.all(files.filter(isTestFile).slice(0, 200).map(read)) : []
+  const texts = build.length > 0 ? await Promise.all(files.filter(isJavaScriptTestFile).slice(0, 200).map(read)) : []
   const loadsOutput = texts.some((text) =>
     /['"](\.\.?\/)+(dist|build|out)\b[^'"]*['"]\)|from ['"](\.\.?\/)+(dist|build|out)\b/.test(text ?? ''),
   )

@@ -1,18 +1,18 @@
 import { count } from '../support/text.js'
-import type { Judgement } from './label.js'
+import type { LabelDecision } from './label.js'
 import type { Matrix } from './matrix.js'
 import type { Mutant } from './mutants/mutant.js'
-import type { Lab } from './rounds/lab.js'
-import { isFailure, type Limits, type Played, type Result, type Round } from './rounds/round.js'
+import type { MutantRunner } from './rounds/lab.js'
+import { type FileRun, type FileRunResult, isFailure, type MutantResult, type RunLimits } from './rounds/round.js'
 import { crowding } from './rounds/watchdog.js'
 import { nextPairings, type Pairing } from './schedule.js'
-import { deadlineOf, type Setting } from './setting.js'
-import type { Test } from './trace.js'
+import { type AuditContext, deadlineOf } from './setting.js'
+import type { TracedTest } from './trace.js'
 
 interface Planned {
-  round: Round
+  round: FileRun
   mutant: Mutant
-  tests: Test[]
+  tests: TracedTest[]
 }
 
 const longestWaveMs = 15_000
@@ -22,15 +22,15 @@ const mostConfirmations = 4
 export class Experiment {
   /** Files whose tests depend on each other, so that none may be skipped. */
   readonly #whole = new Set<string>()
-  readonly #confirmed = new Map<Test, Set<Mutant>>()
+  readonly #confirmed = new Map<TracedTest, Set<Mutant>>()
   /** How much longer things take than estimated. */
   #pace = crowding()
 
   constructor(
-    private readonly setting: Setting,
-    private readonly lab: Lab,
+    private readonly setting: AuditContext,
+    private readonly lab: MutantRunner,
     private readonly matrix: Matrix,
-    private readonly judge: () => Map<Test, Judgement>,
+    private readonly judge: () => Map<TracedTest, LabelDecision>,
   ) {}
 
   /** Tries the mutants on changed lines, and no others. */
@@ -66,7 +66,7 @@ export class Experiment {
       }
     }
     const tried = new Set(this.matrix.tests.flatMap((test) => [...this.matrix.resultsOf(test).keys()])).size
-    grader.host.doing(`trying mutants: ${tried} tried, ${pairings.length} waiting`)
+    grader.runtime.onActivity(`trying mutants: ${tried} tried, ${pairings.length} waiting`)
     const began = Date.now()
     const played = await this.lab.play(
       planned.map(({ round }) => round),
@@ -85,7 +85,7 @@ export class Experiment {
 
   /** Returns whether anything turned out otherwise than the first time. */
   async #confirm(): Promise<boolean> {
-    const cited = new Map<Mutant, Test[]>()
+    const cited = new Map<Mutant, TracedTest[]>()
     for (const [test, { caught, survivor, coveredBy = [] }] of this.judge()) {
       for (const mutant of [caught ?? [], survivor ?? []].flat()) {
         const tests = [test, ...coveredBy.filter((other) => this.matrix.catches(other, mutant))]
@@ -95,15 +95,15 @@ export class Experiment {
     }
     const planned = [...cited].flatMap((pairing) => this.#plan(pairing))
     if (planned.length === 0) return false
-    this.setting.grader.host.doing(`confirming ${count(planned.length, 'result')}`)
+    this.setting.grader.runtime.onActivity(`confirming ${count(planned.length, 'result')}`)
     const controls = new Map(planned.map(({ round }) => [selectionOf(round), { file: round.file, only: round.only }]))
     const rounds = [...planned.map(({ round }) => round), ...controls.values()]
     const played = await this.lab.play(rounds, this.#limits(planned), deadlineOf(this.setting, 1) + 60_000)
     let isUpset = false
     for (const { round, mutant, tests } of planned) {
-      const [again, control] = [played.get(round), played.get(controls.get(selectionOf(round)) as Round)]
+      const [again, control] = [played.get(round), played.get(controls.get(selectionOf(round)) as FileRun)]
       for (const test of again && control ? tests : []) {
-        const [second, unmutated] = [resultIn(again as Played, test), resultIn(control as Played, test)]
+        const [second, unmutated] = [resultIn(again as FileRunResult, test), resultIn(control as FileRunResult, test)]
         const agrees = second.outcome === 'unclear' || isFailure(second) === this.matrix.catches(test, mutant)
         if (agrees && !isFailure(unmutated))
           this.#confirmed.set(test, new Set([...(this.#confirmed.get(test) ?? []), mutant]))
@@ -143,7 +143,7 @@ export class Experiment {
     return (isFork || this.lab.isShared(round.file) ? 30 : 250) + tests.reduce((sum, { ms }) => sum + ms + 1, 0)
   }
 
-  #limits(planned: Planned[]): Limits {
+  #limits(planned: Planned[]): RunLimits {
     const files = new Set(planned.map(({ round }) => round.file))
     const tests = this.matrix.tests.filter(({ file, trouble }) => files.has(file) && !trouble)
     // The tests were timed under much the same load, so only part of it is allowed for again.
@@ -151,7 +151,7 @@ export class Experiment {
   }
 
   /** Files whose process a mutant has left unsound. Their rounds get a process each from now on. */
-  #spoiledFiles(planned: Planned[], played: Map<Round, Played>): Set<string> {
+  #spoiledFiles(planned: Planned[], played: Map<FileRun, FileRunResult>): Set<string> {
     const spoiled = planned.filter(({ round, tests }) => {
       const control = played.get(round)?.control
       return control && tests.some((test) => isFailure(resultIn(control, test)))
@@ -162,7 +162,7 @@ export class Experiment {
   /** A control may also fail because a test is flaky, which shows when it runs alone. */
   async #checkAlone(files: Set<string>): Promise<void> {
     for (const file of files) this.lab.unshared.add(file)
-    const rounds = [...files].flatMap((file): Round[] => [{ file }, { file }, { file }])
+    const rounds = [...files].flatMap((file): FileRun[] => [{ file }, { file }, { file }])
     for (const [{ file }, played] of await this.lab.play(rounds, {}, deadlineOf(this.setting, 1))) {
       for (const test of this.matrix.tests.filter((each) => each.file === file)) {
         const result = resultIn(played, test)
@@ -173,9 +173,9 @@ export class Experiment {
 }
 
 const most = (amounts: number[]) => amounts.reduce((a, b) => Math.max(a, b), 0)
-const selectionOf = ({ file, only }: Round) => JSON.stringify([file, only])
+const selectionOf = ({ file, only }: FileRun) => JSON.stringify([file, only])
 
-function resultIn({ tests, ending }: Played, { name }: Test): Result {
+function resultIn({ tests, ending }: FileRunResult, { name }: TracedTest): MutantResult {
   const { outcome, message } = tests.get(name) ?? ending ?? { outcome: 'unclear' }
   return { outcome: outcome === 'skipped' ? 'unclear' : outcome, message: message?.slice(0, 600) }
 }

@@ -6,7 +6,7 @@ import type { Audit, AuditedTest, UnprotectedLine } from './result.js'
 
 const mostLinesShown = 10
 
-export function findingsOf(audit: Audit, since: string): Findings {
+export function auditFindings(audit: Audit, since: string): Findings {
   const { tests, mutants, notes } = audit
   const tally = labels.flatMap((label) => {
     const amount = tests.filter((test) => test.label === label).length

@@ -1,25 +1,25 @@
 import { isManifest } from '../environment/manifests.js'
 import { takeFrom } from '../store/files.js'
-import type { Result } from './rounds/round.js'
-import { type PlainRun, runPlain, type Setting } from './setting.js'
-import { readTestFile, type Specimen } from './specimen.js'
-import type { Definition } from './tests/test-file.js'
-import type { Test } from './trace.js'
+import type { MutantResult } from './rounds/round.js'
+import { type AuditContext, type PlainRun, runPlain } from './setting.js'
+import { type ParsedProject, readTestFile } from './specimen.js'
+import type { TestDefinition } from './tests/test-file.js'
+import type { TracedTest } from './trace.js'
 
 /** What the base says about the test files that have changed. */
-export interface History {
+export interface BaseTests {
   /** As they were written then. */
-  definitions: Map<string, Definition[]>
+  definitions: Map<string, TestDefinition[]>
   /** The old tests on the old code. */
   earlier: PlainRun
   /** The new tests on the old code. */
   onBase: PlainRun
 }
 
-export async function readHistory(setting: Setting, { helpers, testFiles }: Specimen): Promise<History> {
+export async function readHistory(setting: AuditContext, { helpers, testFiles }: ParsedProject): Promise<BaseTests> {
   const { base, files, before, changed, touched, imports, isTest, isSurface } = setting.change
   const old = [...new Set([...touched, ...changed.filter(isTest)])].filter((file) => base.has(file))
-  const definitions = new Map<string, Definition[]>()
+  const definitions = new Map<string, TestDefinition[]>()
   // A test that is inherited is written in a file that need not have changed, or be a test file.
   const holders = (await imports.closureOf(touched)).filter(
     (file) => base.has(file) && testFiles.get(file)?.definitions.length,
@@ -28,7 +28,7 @@ export async function readHistory(setting: Setting, { helpers, testFiles }: Spec
     const text = (await before.read(file)) ?? ''
     definitions.set(file, readTestFile({ file, text, helpers, nextId: () => 0 }).definitions)
   }
-  setting.grader.host.doing('running the tests on the base')
+  setting.grader.runtime.onActivity('running the tests on the base')
   const withTests = takeFrom(
     base,
     files,
@@ -52,13 +52,13 @@ export function titleOf(name: string): string {
   )
 }
 
-export function resultOnBase({ onBase }: History, { file, name }: Test): Result | undefined {
+export function resultOnBase({ onBase }: BaseTests, { file, name }: TracedTest): MutantResult | undefined {
   const problem = onBase.problems.get(file)
   return onBase.results.get(file)?.get(name) ?? (problem ? { outcome: 'unclear', message: problem } : undefined)
 }
 
 /** Whether a test was added or changed. One that has only moved to another file or group was not. */
-export function isNew(history: History, test: Test, all: Test[]): boolean {
+export function isNew(history: BaseTests, test: TracedTest, all: TracedTest[]): boolean {
   const { definitions, earlier } = history
   const { file, name, definition } = test
   const isWrittenIn = (other: string) =>

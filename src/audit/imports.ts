@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
-import { parsePackage } from '../runners/commands/package-scripts.js'
-import { isPython } from '../runners/python/layout.js'
-import type { Project } from '../runners/runner.js'
+import { parsePackageJson } from '../runners/commands/package-scripts.js'
+import { isPythonFile } from '../runners/python/layout.js'
+import type { ProjectFiles } from '../runners/runner.js'
 
 /**
  * Which files a file may load, going by names alone. That errs towards too many, and so sees through aliases, source
@@ -11,9 +11,9 @@ export class Imports {
   readonly #byName = new Map<string, string[]>()
   readonly #direct = new Map<string, Promise<string[]>>()
 
-  private constructor(private readonly project: Project) {}
+  private constructor(private readonly project: ProjectFiles) {}
 
-  static async of(project: Project, code: string[]): Promise<Imports> {
+  static async of(project: ProjectFiles, code: string[]): Promise<Imports> {
     const imports = new Imports(project)
     for (const file of code) {
       const stem = posix.parse(file).name
@@ -21,7 +21,7 @@ export class Imports {
       if (/^(index|__init__)$/.test(stem)) imports.#add(posix.basename(posix.dirname(file)), file)
     }
     for (const manifest of project.files.filter((file) => posix.basename(file) === 'package.json')) {
-      const { name, main, exports } = parsePackage(await project.read(manifest)) ?? {}
+      const { name, main, exports } = parsePackageJson(await project.read(manifest)) ?? {}
       const stems = ['index', ...(JSON.stringify([main, exports]).match(/[\w-]+(?=\.[cm]?[jt]s)/g) ?? [])]
       const folder = posix.dirname(manifest)
       const entries = stems
@@ -48,10 +48,10 @@ export class Imports {
 
   async #importedBy(file: string): Promise<string[]> {
     const text = (await this.project.read(file)) ?? ''
-    const names = isPython(file) ? pythonNames(text, file) : scriptNames(text)
+    const names = isPythonFile(file) ? pythonNames(text, file) : scriptNames(text)
     return [...new Set(names)]
       .flatMap((name) => this.#byName.get(name) ?? [])
-      .filter((other) => isPython(other) === isPython(file))
+      .filter((other) => isPythonFile(other) === isPythonFile(file))
   }
 }
 

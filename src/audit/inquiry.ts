@@ -4,19 +4,19 @@ import { Experiment } from './experiment.js'
 import { labelTests } from './label.js'
 import { Matrix } from './matrix.js'
 import { isFailure } from './rounds/round.js'
-import type { Setting } from './setting.js'
-import type { Specimen } from './specimen.js'
+import type { AuditContext } from './setting.js'
+import type { ParsedProject } from './specimen.js'
 import type { OnBase } from './trial.js'
 
 interface Question {
-  setting: Setting
-  specimen: Specimen
+  setting: AuditContext
+  specimen: ParsedProject
   calibration: Calibration
   onBase: OnBase
   cache: boolean
 }
 
-export interface Inquiry {
+export interface MutationRun {
   matrix: Matrix
   /** Whether there was time for every mutant that matters. */
   isTried: boolean
@@ -29,7 +29,7 @@ export interface Inquiry {
 }
 
 /** Fills the matrix. The neighbours cost the most, so they run only if they could alter a label or a mutant's status. */
-export async function inquire(question: Question): Promise<Inquiry> {
+export async function inquire(question: Question): Promise<MutationRun> {
   const { setting, specimen, calibration, onBase } = question
   const matrix = new Matrix(specimen.mutants)
   const experiment = new Experiment(setting, calibration.lab, matrix, () => labelTests(matrix, onBase))

@@ -1,6 +1,16 @@
 // How instrumented code calls the helpers in assets/audit. Where those are absent, as in a child process, it runs unchanged.
-import { isPython } from '../runners/python/layout.js'
-import { applyWraps, around, endOf, kindOf, type Node, partsOf, startOf, textOf, type Wrap } from './syntax.js'
+import { isPythonFile } from '../runners/python/layout.js'
+import {
+  applyWraps,
+  endOf,
+  kindOf,
+  namedChildren,
+  type SyntaxNode,
+  startOf,
+  textOf,
+  type Wrap,
+  wrapNode,
+} from './syntax.js'
 
 const scriptHooks = `
 ;function __tieoffOn(id) { return globalThis.__tieoff ? globalThis.__tieoff.on(id) : false }
@@ -13,46 +23,46 @@ const pythonHooks = Object.entries({ on: 'id: False', note: 'what, id=0: None', 
   .map(([name, lambda]) => `__import__("builtins").__dict__.setdefault("_tieoff_${name}", lambda ${lambda})\n`)
   .join('')
 
-export function instrument(file: string, root: Node, text: string, wraps: Wrap[]): string {
+export function instrument(file: string, root: SyntaxNode, text: string, wraps: Wrap[]): string {
   if (wraps.length === 0) return text
-  if (!isPython(file)) return applyWraps(text, wraps).replace(/^(#!.*\n)?/, '$1// @ts-nocheck\n') + scriptHooks
+  if (!isPythonFile(file)) return applyWraps(text, wraps).replace(/^(#!.*\n)?/, '$1// @ts-nocheck\n') + scriptHooks
   const first = statementsOf(root).find((statement) => kindOf(statement) !== 'future_import_statement')
-  return applyWraps(text, first ? [{ ...around(first, pythonHooks), end: text.length }, ...wraps] : wraps)
+  return applyWraps(text, first ? [{ ...wrapNode(first, pythonHooks), end: text.length }, ...wraps] : wraps)
 }
 
 /** A block's statements, past a docstring or a directive such as `'use strict'`. */
-export function statementsOf(block: Node | undefined): Node[] {
-  const statements = partsOf(block)
+export function statementsOf(block: SyntaxNode | undefined): SyntaxNode[] {
+  const statements = namedChildren(block)
   const first = statements.findIndex((statement) => !/^(expression_statement string)$/.test(shapeOf(statement)))
   return first < 0 ? [] : statements.slice(first)
 }
 
-const shapeOf = (statement: Node) => `${kindOf(statement)} ${kindOf(partsOf(statement)[0])}`
+const shapeOf = (statement: SyntaxNode) => `${kindOf(statement)} ${kindOf(namedChildren(statement)[0])}`
 
 /** Puts a statement first in a block between braces. */
-export function firstInBraces(block: Node, statement: string): Wrap {
+export function firstInBraces(block: SyntaxNode, statement: string): Wrap {
   const [first] = statementsOf(block)
   return { start: first ? startOf(first) : startOf(block) + 1, end: endOf(block), before: `${statement};`, after: '' }
 }
 
 /** The white space before a node that begins its line. */
-export function indentOf(node: Node, text: string): string | undefined {
+export function indentOf(node: SyntaxNode, text: string): string | undefined {
   const start = startOf(node)
   const before = text.slice(text.lastIndexOf('\n', start - 1) + 1, start)
   return /^[ \t]*$/.test(before) ? before : undefined
 }
 
 /** Puts a statement first in a Python block. One that has a block of its own cannot share a line. */
-export function firstInSuite(block: Node | undefined, text: string, statement: string): Wrap | undefined {
-  const first = statementsOf(block)[0] ?? partsOf(block)[0]
+export function firstInSuite(block: SyntaxNode | undefined, text: string, statement: string): Wrap | undefined {
+  const first = statementsOf(block)[0] ?? namedChildren(block)[0]
   if (!block || !first) return undefined
   const indent = indentOf(first, text)
   if (indent === undefined && statement.includes(':')) return undefined
-  return { ...around(first, indent === undefined ? `${statement}; ` : `${statement}\n${indent}`), end: endOf(block) }
+  return { ...wrapNode(first, indent === undefined ? `${statement}; ` : `${statement}\n${indent}`), end: endOf(block) }
 }
 
 /** A node's text with one node inside it replaced. */
-export function replacing(outer: Node, inner: Node, replacement: string): string {
+export function replacing(outer: SyntaxNode, inner: SyntaxNode, replacement: string): string {
   const [text, start] = [textOf(outer), startOf(outer)]
   return text.slice(0, startOf(inner) - start) + replacement + text.slice(endOf(inner) - start)
 }

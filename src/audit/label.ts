@@ -1,19 +1,19 @@
 import type { Matrix } from './matrix.js'
 import type { Mutant } from './mutants/mutant.js'
 import type { Strength } from './tests/test-file.js'
-import type { Test } from './trace.js'
-import { type OnBase, Trial } from './trial.js'
+import type { TracedTest } from './trace.js'
+import { type OnBase, TestEvidence } from './trial.js'
 
 export const labels = ['useful', 'duplicate', 'over-mocked', 'trivial', 'unknown'] as const
 export type Label = (typeof labels)[number]
 
-export interface Judgement {
+export interface LabelDecision {
   label: Label
   reason: string
   /** A mutant that the test catches, and one that it lets through. */
   caught?: Mutant
   survivor?: Mutant
-  coveredBy?: Test[]
+  coveredBy?: TracedTest[]
 }
 
 const troubles = {
@@ -32,23 +32,23 @@ const hollowness: Record<Exclude<Strength, 'value'> | 'none', string> = {
   called: 'It asserts only whether a mock was called.',
   mock: 'It asserts only on mocks, and notices no change to the logic.',
 }
-const outOfTime: Judgement = { label: 'unknown', reason: 'The time ran out before its mutants had been tried.' }
-const elsewhere: Judgement = {
+const outOfTime: LabelDecision = { label: 'unknown', reason: 'The time ran out before its mutants had been tried.' }
+const elsewhere: LabelDecision = {
   label: 'unknown',
   reason: 'Its subject seems to run in another process, where mutants are not switched on.',
 }
 
 /** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two twins stays. */
-export function labelTests(matrix: Matrix, onBase: OnBase): Map<Test, Judgement> {
+export function labelTests(matrix: Matrix, onBase: OnBase): Map<TracedTest, LabelDecision> {
   const kept = new Set(matrix.tests.filter(({ isNew }) => !isNew))
   // Runners have orders of their own, and a reader goes by the file's.
-  const byPlace = (a: Test, b: Test) =>
+  const byPlace = (a: TracedTest, b: TracedTest) =>
     a.file.localeCompare(b.file) || (a.definition?.line ?? 0) - (b.definition?.line ?? 0)
   const trials = matrix.tests
     .filter(({ isNew }) => isNew)
     .sort(byPlace)
-    .map((test) => new Trial(test, matrix, kept, onBase))
-  const judged = new Map<Test, Judgement>()
+    .map((test) => new TestEvidence(test, matrix, kept, onBase))
+  const judged = new Map<TracedTest, LabelDecision>()
   // A test that says little never displaces one that says more.
   for (const trial of [
     ...trials.filter(({ isTelling }) => isTelling),
@@ -58,16 +58,16 @@ export function labelTests(matrix: Matrix, onBase: OnBase): Map<Test, Judgement>
     if (judgement.label === 'useful') kept.add(trial.test)
     judged.set(trial.test, judgement)
   }
-  return new Map(trials.map(({ test }) => [test, judged.get(test) as Judgement]))
+  return new Map(trials.map(({ test }) => [test, judged.get(test) as LabelDecision]))
 }
 
-function judge(trial: Trial): Judgement {
+function judge(trial: TestEvidence): LabelDecision {
   const { trouble } = trial.test
   if (trouble) return { label: 'unknown', reason: troubles[trouble.kind] }
   return trial.isTelling ? judgeTelling(trial) : judgeHollow(trial)
 }
 
-function judgeTelling(trial: Trial): Judgement {
+function judgeTelling(trial: TestEvidence): LabelDecision {
   const { test, matrix } = trial
   const crashed =
     trial.asserted.length > 0
@@ -106,7 +106,7 @@ function judgeTelling(trial: Trial): Judgement {
   }
 }
 
-function judgeHollow(trial: Trial): Judgement {
+function judgeHollow(trial: TestEvidence): LabelDecision {
   const { test, strength } = trial
   // A spy is the real output of an emitter or a cache, where a missing statement shows as a call too many.
   const forbids = test.assertions?.some(({ text }) => /\bnot[\W_A-Z]|\b0\b/.test(text))
@@ -145,7 +145,7 @@ function judgeHollow(trial: Trial): Judgement {
   }
 }
 
-function pinning({ asserted }: Trial): Judgement {
+function pinning({ asserted }: TestEvidence): LabelDecision {
   const reason = 'It fails on the base, so it pins this change, in a way that no test before it does.'
   return { label: 'useful', reason, caught: asserted[0] }
 }

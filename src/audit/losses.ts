@@ -1,7 +1,7 @@
-import { type History, titleOf } from './history.js'
-import type { Specimen } from './specimen.js'
-import { type Assertion, type Definition, strengths } from './tests/test-file.js'
-import type { Test, Trace } from './trace.js'
+import { type BaseTests, titleOf } from './history.js'
+import type { ParsedProject } from './specimen.js'
+import { strengths, type TestAssertion, type TestDefinition } from './tests/test-file.js'
+import type { TracedTest, TracedTests } from './trace.js'
 
 /** An existing test that protects less than it did. */
 export interface Loss {
@@ -14,9 +14,9 @@ export interface Loss {
 }
 
 export function lossesOf(
-  { definitions, earlier }: History,
-  { tests, problems }: Trace,
-  { testFiles }: Specimen,
+  { definitions, earlier }: BaseTests,
+  { tests, problems }: TracedTests,
+  { testFiles }: ParsedProject,
 ): Loss[] {
   return [...earlier.results.keys()].flatMap((file) => {
     const now = new Map(tests.filter((test) => test.file === file).map((test) => [test.name, test]))
@@ -32,7 +32,7 @@ export function lossesOf(
       if (test?.trouble?.kind === 'skipped') return [{ file, name, change: 'skipped' }]
       if (test)
         return weakening(test, olds.length > 0 ? olds : written.filter(({ title }) => title === test.definition?.title))
-      const isHeir = (other: Test) =>
+      const isHeir = (other: TracedTest) =>
         !earlier.results.get(other.file)?.has(other.name) &&
         (other.name === name || (!name.endsWith(']') && olds.some(({ code }) => code === other.definition?.code)))
       return tests.some(isHeir) ? [] : [{ file, name, change: 'deleted' }]
@@ -40,13 +40,13 @@ export function lossesOf(
   })
 }
 
-function weakening({ file, name, definition, assertions, trouble }: Test, olds: Definition[]): Loss[] {
+function weakening({ file, name, definition, assertions, trouble }: TracedTest, olds: TestDefinition[]): Loss[] {
   const [old, ...namesakes] = olds
   if (!old || !definition || namesakes.length > 0 || old.code === definition.code) return []
   // An assertion that has moved into a helper is still executed.
   const helped = trouble ? [] : (assertions ?? []).filter((each) => !definition.assertions.includes(each))
   const current = [...definition.assertions, ...helped]
-  const without = (some: Assertion[], others: Assertion[]) =>
+  const without = (some: TestAssertion[], others: TestAssertion[]) =>
     some.filter((one) => !others.some((other) => keyOf(other) === keyOf(one)))
   const [removed, added] = [without(old.assertions, current), without(current, old.assertions)]
   const isFewer = removed.length > added.length && helped.length === 0
@@ -56,10 +56,10 @@ function weakening({ file, name, definition, assertions, trouble }: Test, olds: 
   ]
 }
 
-const keyOf = ({ text, strength }: Assertion) => `${strength} ${text.replace(/[\s;,]/g, '').replaceAll('"', "'")}`
+const keyOf = ({ text, strength }: TestAssertion) => `${strength} ${text.replace(/[\s;,]/g, '').replaceAll('"', "'")}`
 
 /** A range or a part says less than an exact value. */
-function rankOf({ text, strength }: Assertion): number {
+function rankOf({ text, strength }: TestAssertion): number {
   const isInexact =
     /\.(toBe(Greater|Less)Than\w*|toContain|toMatch|not)\b|assert(In|Greater\w*|Less\w*|NotEqual)\(| ([<>]=?|!==?|in) |\.toThrow\(\)/
   return strengths.indexOf(strength) - (isInexact.test(text.replace(/(['"]).*?\1/g, '""')) ? 0.5 : 0)

@@ -1,6 +1,6 @@
 import type { Mutant } from './mutants/mutant.js'
-import { isFailure, type Result } from './rounds/round.js'
-import type { Test } from './trace.js'
+import { isFailure, type MutantResult } from './rounds/round.js'
+import type { TracedTest } from './trace.js'
 
 // A test of a parser reaches thousands of mutants. Those off the changed lines are a sample.
 const mostUnchanged = 150
@@ -8,16 +8,16 @@ const mostOnLoading = 30
 
 /** Which tests reach which mutants, and how each pair has fared. */
 export class Matrix {
-  readonly tests: Test[] = []
+  readonly tests: TracedTest[] = []
   /** Whether existing tests have yet to be added, any of which may catch any mutant. */
   isPartial = false
-  readonly #results = new Map<Test, Map<Mutant, Result>>()
-  readonly #reachers = new Map<Mutant, Test[]>()
-  readonly #pools = new Map<Test, Mutant[]>()
+  readonly #results = new Map<TracedTest, Map<Mutant, MutantResult>>()
+  readonly #reachers = new Map<Mutant, TracedTest[]>()
+  readonly #pools = new Map<TracedTest, Mutant[]>()
 
   constructor(readonly mutants: Mutant[]) {}
 
-  add(tests: Test[]): void {
+  add(tests: TracedTest[]): void {
     for (const test of tests) this.tests.push(test)
     this.#pools.clear()
     for (const test of tests.filter(({ trouble }) => !trouble)) {
@@ -36,12 +36,12 @@ export class Matrix {
   }
 
   /** The sound tests that could notice a mutant. */
-  reachersOf(mutant: Mutant): Test[] {
+  reachersOf(mutant: Mutant): TracedTest[] {
     return this.#reachers.get(mutant)?.filter(({ trouble }) => !trouble) ?? []
   }
 
   /** The mutants by which a test is judged, the most telling first. */
-  poolOf(test: Test): Mutant[] {
+  poolOf(test: TracedTest): Mutant[] {
     const known = this.#pools.get(test)
     if (known) return known
     const changedFiles = new Set(this.mutants.flatMap(({ file, isOnChangedLine }) => (isOnChangedLine ? file : [])))
@@ -70,20 +70,20 @@ export class Matrix {
     return pool
   }
 
-  resultsOf(test: Test): Map<Mutant, Result> {
+  resultsOf(test: TracedTest): Map<Mutant, MutantResult> {
     if (!this.#results.has(test)) this.#results.set(test, new Map())
-    return this.#results.get(test) as Map<Mutant, Result>
+    return this.#results.get(test) as Map<Mutant, MutantResult>
   }
 
-  isTried(test: Test, mutant: Mutant): boolean {
+  isTried(test: TracedTest, mutant: Mutant): boolean {
     return this.resultsOf(test).has(mutant)
   }
 
-  catches(test: Test, mutant: Mutant): boolean {
+  catches(test: TracedTest, mutant: Mutant): boolean {
     return isFailure(this.resultsOf(test).get(mutant))
   }
 
-  #reachedBy(test: Test): Mutant[] {
+  #reachedBy(test: TracedTest): Mutant[] {
     // A test that seems to run nothing may be served from a cache that an earlier test filled.
     const isServed =
       test.isNew &&

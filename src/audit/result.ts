@@ -1,11 +1,11 @@
 import { clip, count } from '../support/text.js'
-import type { Judgement, Label } from './label.js'
+import type { Label, LabelDecision } from './label.js'
 import type { Loss } from './losses.js'
 import type { Matrix } from './matrix.js'
 import type { Mutant } from './mutants/mutant.js'
-import { isFailure, type Outcome, type Result } from './rounds/round.js'
+import { isFailure, type MutantOutcome, type MutantResult } from './rounds/round.js'
 import type { Quote } from './tests/test-file.js'
-import type { Test } from './trace.js'
+import type { TracedTest } from './trace.js'
 
 export interface Fact {
   name: string
@@ -25,7 +25,7 @@ export interface AuditedTest {
   /** For a duplicate, the tests that cover it. */
   coveredBy?: { file: string; name: string }[]
   /** How it fares on the base, where it could be run there. */
-  onBase?: Outcome
+  onBase?: MutantOutcome
 }
 
 export interface UnprotectedLine {
@@ -42,7 +42,7 @@ export interface TriedMutant
   extends Pick<Mutant, 'file' | 'line' | 'column' | 'original' | 'replacement' | 'kind' | 'isOnChangedLine'> {
   status: 'caught' | 'survived' | 'unreached' | 'untried' | 'unviable'
   /** For each outcome, the ids of the tests that had it. */
-  outcomes: Partial<Record<Outcome, string[]>>
+  outcomes: Partial<Record<MutantOutcome, string[]>>
 }
 
 export interface Audit {
@@ -57,7 +57,7 @@ export interface Audit {
   isComplete: boolean
 }
 
-export const idOf = ({ file, name }: Test) => `${file}${file.endsWith('.py') ? '::' : ' > '}${name}`
+export const idOf = ({ file, name }: TracedTest) => `${file}${file.endsWith('.py') ? '::' : ' > '}${name}`
 const quoted = ({ file, line, text }: Quote) => `${file}:${line}  ${text}`
 const diffOf = ({ file, line, before, after }: Mutant) => `${file}:${line}\n- ${before}\n+ ${after}`
 
@@ -66,12 +66,17 @@ function brief(message = ''): string {
   return clip([...lines.slice(0, 6), ...(lines.length > 6 ? ['…'] : [])].join('\n'), 400)
 }
 
-export function auditedTest(test: Test, judgement: Judgement, matrix: Matrix, onBase: Result | undefined): AuditedTest {
+export function auditedTest(
+  test: TracedTest,
+  judgement: LabelDecision,
+  matrix: Matrix,
+  onBase: MutantResult | undefined,
+): AuditedTest {
   const { label, reason, caught, survivor, coveredBy } = judgement
   const { file, name, definition, assertions = [], trouble } = test
   const results = [...matrix.resultsOf(test).values()]
   const isHollow = label === 'trivial' || label === 'over-mocked'
-  const having = (outcome: Outcome) => results.filter((result) => result.outcome === outcome).length
+  const having = (outcome: MutantOutcome) => results.filter((result) => result.outcome === outcome).length
   const tally = `${count(results.length, 'mutant')} tried: ${having('assertion')} caught by assertion, ${having('crash')} by a crash, ${having('time-out')} by a time-out`
   const facts = [
     { name: 'Written in', text: definition && definition.file !== file && `${definition.file}:${definition.line}` },
@@ -103,7 +108,7 @@ export function auditedTest(test: Test, judgement: Judgement, matrix: Matrix, on
   }
 }
 
-function describeBase(result: Result | undefined): string | undefined {
+function describeBase(result: MutantResult | undefined): string | undefined {
   if (!result || result.outcome === 'skipped') return undefined
   if (result.outcome === 'passed') return 'passes'
   const how = { assertion: 'fails by assertion', crash: 'crashes', 'time-out': 'never ends', unclear: 'does not run' }

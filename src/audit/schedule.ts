@@ -1,10 +1,10 @@
-import type { Judgement } from './label.js'
+import type { LabelDecision } from './label.js'
 import type { Matrix } from './matrix.js'
 import type { Mutant } from './mutants/mutant.js'
-import type { Test } from './trace.js'
+import type { TracedTest } from './trace.js'
 
 /** A mutant, and the tests to try it with. */
-export type Pairing = [Mutant, Test[]]
+export type Pairing = [Mutant, TracedTest[]]
 
 const oldTestsAtOnce = 150
 const mostRiders = 25
@@ -12,7 +12,7 @@ const fewestMutantsAtOnce = 40
 const slowMs = 100
 
 /** What is worth trying next, the most telling first. Empty once more trials would change nothing. */
-export function nextPairings(matrix: Matrix, judged: Map<Test, Judgement>): Pairing[] {
+export function nextPairings(matrix: Matrix, judged: Map<TracedTest, LabelDecision>): Pairing[] {
   const newFor = (mutant: Mutant) =>
     matrix.reachersOf(mutant).filter((test) => test.isNew && !matrix.isTried(test, mutant))
   const undecided = [...judged].flatMap(([test, { label }]) => (label === 'useful' || test.trouble ? [] : test))
@@ -27,7 +27,7 @@ export function nextPairings(matrix: Matrix, judged: Map<Test, Judgement>): Pair
     .filter(([, tests]) => tests.length > 0)
   if (urgent.length > 0) return urgent
   // A few mutants often settle a test. If they do not, it will need most of the rest, and each wave costs a start.
-  const furtherFor = (test: Test) =>
+  const furtherFor = (test: TracedTest) =>
     matrix
       .poolOf(test)
       .filter((mutant) => !matrix.isTried(test, mutant))
@@ -41,11 +41,11 @@ export function nextPairings(matrix: Matrix, judged: Map<Test, Judgement>): Pair
 }
 
 /** One old test that catches a mutant settles it, so they come a slice at a time, the likeliest first. */
-function nextOldTests(matrix: Matrix, mutant: Mutant, newFiles: Set<string>): Test[] {
+function nextOldTests(matrix: Matrix, mutant: Mutant, newFiles: Set<string>): TracedTest[] {
   const reachers = matrix.reachersOf(mutant)
   const old = reachers.filter(({ isNew }) => !isNew)
   if (old.some((test) => matrix.catches(test, mutant))) return []
-  const distance = ({ file, reach }: Test) => (reach.has(mutant.id) ? 0 : 2) + (newFiles.has(file) ? 0 : 1)
+  const distance = ({ file, reach }: TracedTest) => (reach.has(mutant.id) ? 0 : 2) + (newFiles.has(file) ? 0 : 1)
   const waiting = old.filter((test) => !matrix.isTried(test, mutant)).sort((a, b) => distance(a) - distance(b))
   if (mutant.isOnChangedLine) return waiting.slice(0, oldTestsAtOnce)
   // Each further file costs a round, and the quick tests beside a new one that catches a mutant mostly catch it too.

@@ -1,54 +1,58 @@
-import type { Grader } from '../grading/assignment.js'
-import { Stage } from '../grading/stage.js'
+import type { GradingContext } from '../grading/assignment.js'
+import { PreparedTree } from '../grading/stage.js'
 import type { Suite } from '../runners/runner.js'
 import type { Files } from '../store/files.js'
-import type { Change } from './change.js'
-import { Lab } from './rounds/lab.js'
-import { nameOf, type Result, resultOf } from './rounds/round.js'
+import type { AuditedChange } from './change.js'
+import { MutantRunner } from './rounds/lab.js'
+import { type MutantResult, nameOf, resultOf } from './rounds/round.js'
 import { crowding, watching } from './rounds/watchdog.js'
 
 /** Where, and for how long, an audit may work. */
-export interface Setting {
-  grader: Grader
-  change: Change
+export interface AuditContext {
+  grader: GradingContext
+  change: AuditedChange
   jobs: number
   began: number
   budgetMs: number
 }
 
 /** The time by which this share of the budget is spent. */
-export function deadlineOf({ began, budgetMs }: Setting, share: number): number {
+export function deadlineOf({ began, budgetMs }: AuditContext, share: number): number {
   return began + budgetMs * share
 }
 
 /** Every tree runs on the dependencies of the one under audit. */
-function stageOf({ grader, change }: Setting, files: Files, limitMs: number): Stage {
-  const host = { ...grader.host, sandbox: watching(grader.host.sandbox) }
-  return new Stage({ ...grader, host }, change.files, files, limitMs, { guarded: [], withGit: false })
+function stageOf({ grader, change }: AuditContext, files: Files, limitMs: number): PreparedTree {
+  const host = { ...grader.runtime, sandbox: watching(grader.runtime.sandbox) }
+  return new PreparedTree({ ...grader, runtime: host }, change.files, files, limitMs, { guarded: [], withGit: false })
 }
 
-export function labOf(setting: Setting, files: Files, selfContained: ReadonlySet<string>): { lab: Lab; stage: Stage } {
+export function labOf(
+  setting: AuditContext,
+  files: Files,
+  selfContained: ReadonlySet<string>,
+): { lab: MutantRunner; stage: PreparedTree } {
   const stage = stageOf(setting, files, Math.max(setting.budgetMs, 30 * 60_000))
   const suiteOf = (file: string) => setting.change.suiteOf(file) as Suite
-  return { lab: new Lab({ stage, suiteOf, selfContained, jobs: setting.jobs }), stage }
+  return { lab: new MutantRunner({ stage, suiteOf, selfContained, jobs: setting.jobs }), stage }
 }
 
 export interface PlainRun {
   /** By file, then by name. */
-  results: Map<string, Map<string, Result>>
+  results: Map<string, Map<string, MutantResult>>
   /** By file, why it did not load. */
   problems: Map<string, string>
 }
 
 /** Runs test files on a tree as it is, with nothing built in. */
-export async function runPlain(setting: Setting, files: Files, tests: string[]): Promise<PlainRun> {
+export async function runPlain(setting: AuditContext, files: Files, tests: string[]): Promise<PlainRun> {
   const { grader, change, budgetMs } = setting
   const limitMs = grader.chain.settings.checkTimeoutMs ?? Math.max(budgetMs / 5, 30_000 * crowding())
   const stage = stageOf(setting, files, limitMs)
   const { results, problems }: PlainRun = { results: new Map(), problems: new Map() }
   for (const suite of new Set(tests.flatMap((file) => change.suiteOf(file) ?? []))) {
     const own = tests.filter((file) => change.suiteOf(file) === suite)
-    const run = await stage.enter(async (site) =>
+    const run = await stage.use(async (site) =>
       stage.buildFailure ? undefined : suite.run(site, { all: false, files: own }),
     )
     const report = run?.kind === 'ran' ? run.report : undefined

@@ -1,27 +1,27 @@
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { isPython } from '../runners/python/layout.js'
-import { type Files, layOver, modeOf } from '../store/files.js'
+import { isPythonFile } from '../runners/python/layout.js'
+import { type Files, modeOf, overlayFiles } from '../store/files.js'
 import type { Store } from '../store/store.js'
 import { removePath } from '../support/paths.js'
-import type { Change } from './change.js'
+import type { AuditedChange } from './change.js'
 import { instrument } from './instrument.js'
 import type { Mutant } from './mutants/mutant.js'
-import { readSource, type Source } from './mutants/source.js'
-import { parseFile } from './syntax.js'
+import { type MutatedSource, readSource } from './mutants/source.js'
+import { parseSource } from './syntax.js'
 import { readScriptTests } from './tests/javascript.js'
 import { readPythonTests } from './tests/python.js'
-import type { Assertion, Context, Definition } from './tests/test-file.js'
+import type { TestAssertion, TestDefinition, TestFileInput } from './tests/test-file.js'
 
 export interface TestFile {
-  definitions: Definition[]
-  assertions: Assertion[]
+  definitions: TestDefinition[]
+  assertions: TestAssertion[]
   instrumented: string
 }
 
 /** The code under audit, read: its mutants, its tests and their assertions. */
-export interface Specimen {
-  sources: Source[]
+export interface ParsedProject {
+  sources: MutatedSource[]
   /** Each at the index of its id. */
   mutants: Mutant[]
   /** The names of the functions in test files and helpers. */
@@ -41,17 +41,17 @@ const helperName = /(?<=\b(def|function) )\w+|\w+(?= = (async )?(\([^()]*\)[^=\n
 const leavesTraces =
   /\bvi(test)?\s*\.(?!fn\b)|expect\.(extend|add)|[sS]napshot|@(vitest|jest)-|\b(process|window|document|prototype)\s*[.[]|\bglobal|^import ['"]/m
 
-export function readTestFile(context: Context): TestFile {
+export function readTestFile(context: TestFileInput): TestFile {
   const { file, text } = context
-  const root = parseFile(file, text)
-  const { wraps, ...found } = (isPython(file) ? readPythonTests : readScriptTests)(root, context)
+  const root = parseSource(file, text)
+  const { wraps, ...found } = (isPythonFile(file) ? readPythonTests : readScriptTests)(root, context)
   return { ...found, instrumented: instrument(file, root, text, wraps) }
 }
 
-export async function readSpecimen(change: Change): Promise<Specimen> {
+export async function readSpecimen(change: AuditedChange): Promise<ParsedProject> {
   const { now, before, changed, touched, imports, isSource } = change
   const loaded = await imports.closureOf(touched)
-  const [sources, beyond]: [Source[], string[]] = [[], []]
+  const [sources, beyond]: [MutatedSource[], string[]] = [[], []]
   let [size, firstId] = [0, 0]
   for (const file of new Set([...changed, ...loaded].filter(isSource))) {
     const text = (await now.read(file)) ?? ''
@@ -83,7 +83,10 @@ export async function readSpecimen(change: Change): Promise<Specimen> {
 }
 
 /** Sources come changed ones first, so a file that loads an early one early is near. */
-async function neighboursOf({ now, touched, imports, isTest, suiteOf }: Change, sources: Source[]): Promise<string[]> {
+async function neighboursOf(
+  { now, touched, imports, isTest, suiteOf }: AuditedChange,
+  sources: MutatedSource[],
+): Promise<string[]> {
   const ranks = new Map(sources.map(({ file }, rank) => [file, rank]))
   const near: [string, number][] = []
   for (const file of now.files.filter((each) => isTest(each) && suiteOf(each) && !touched.includes(each))) {
@@ -99,7 +102,7 @@ async function neighboursOf({ now, touched, imports, isTest, suiteOf }: Change, 
 export async function instrumentedTree(
   store: Store,
   files: Files,
-  { sources, testFiles }: Specimen,
+  { sources, testFiles }: ParsedProject,
   leftOut: ReadonlySet<Mutant>,
 ): Promise<Files> {
   const texts = [
@@ -117,7 +120,7 @@ export async function instrumentedTree(
       return join(folder, String(index))
     })
     const entries = await store.addFiles(paths)
-    return layOver(files, new Map(texts.map(([file], index) => [file, entries[index] ?? ''])))
+    return overlayFiles(files, new Map(texts.map(([file], index) => [file, entries[index] ?? ''])))
   } finally {
     removePath(folder)
   }

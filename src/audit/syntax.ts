@@ -1,50 +1,51 @@
 import python from '@ast-grep/lang-python'
 import { Lang, parse, type Range, registerDynamicLanguage, type SgNode } from '@ast-grep/napi'
-import { isPython } from '../runners/python/layout.js'
+import { isPythonFile } from '../runners/python/layout.js'
 
 registerDynamicLanguage({ python })
 
-export type Node = SgNode
+export type SyntaxNode = SgNode
 
-export function parseFile(file: string, text: string): Node {
-  if (isPython(file)) return parse('python', text).root()
+export function parseSource(file: string, text: string): SyntaxNode {
+  if (isPythonFile(file)) return parse('python', text).root()
   // Plain JavaScript is read as TSX too, so that one set of kinds serves every script.
   return parse(/\.[cm]?ts$/.test(file) ? Lang.TypeScript : Lang.Tsx, text).root()
 }
 
-const ranges = new WeakMap<Node, Range>()
+const ranges = new WeakMap<SyntaxNode, Range>()
 
 /** Each question to the parser crosses into native code, and this one is asked for every pair of test and assertion. */
-function rangeOf(node: Node): Range {
+function rangeOf(node: SyntaxNode): Range {
   return ranges.get(node) ?? (ranges.set(node, node.range()).get(node) as Range)
 }
 
-export const kindOf = (node: Node | null | undefined) => String(node?.kind() ?? '')
-export const fieldOf = (node: Node | null | undefined, name: string): Node | undefined =>
+export const kindOf = (node: SyntaxNode | null | undefined) => String(node?.kind() ?? '')
+export const fieldOf = (node: SyntaxNode | null | undefined, name: string): SyntaxNode | undefined =>
   node?.field(name as never) ?? undefined
-export const textOf = (node: Node | null | undefined) => node?.text() ?? ''
-export const startOf = (node: Node) => rangeOf(node).start.index
-export const endOf = (node: Node) => rangeOf(node).end.index
-export const lineOf = (node: Node) => node.range().start.line + 1
-export const isSame = (a: Node | null | undefined, b: Node) => a?.id() === b.id()
-export const holds = (outer: Node, inner: Node) => startOf(outer) <= startOf(inner) && endOf(inner) <= endOf(outer)
+export const textOf = (node: SyntaxNode | null | undefined) => node?.text() ?? ''
+export const startOf = (node: SyntaxNode) => rangeOf(node).start.index
+export const endOf = (node: SyntaxNode) => rangeOf(node).end.index
+export const lineOf = (node: SyntaxNode) => node.range().start.line + 1
+export const isSameNode = (a: SyntaxNode | null | undefined, b: SyntaxNode) => a?.id() === b.id()
+export const containsNode = (outer: SyntaxNode, inner: SyntaxNode) =>
+  startOf(outer) <= startOf(inner) && endOf(inner) <= endOf(outer)
 
 /** Nodes of these kinds, each before those inside it. */
-export function findAll(node: Node, ...kinds: string[]): Node[] {
+export function findByKind(node: SyntaxNode, ...kinds: string[]): SyntaxNode[] {
   return node.findAll({ rule: { any: kinds.map((kind) => ({ kind })) } })
 }
 
 /** The children that are neither punctuation nor comments. */
-export function partsOf(node: Node | null | undefined): Node[] {
+export function namedChildren(node: SyntaxNode | null | undefined): SyntaxNode[] {
   return node?.children().filter((child) => child.isNamed() && kindOf(child) !== 'comment') ?? []
 }
 
-export function enclosing(node: Node, kinds: RegExp): Node | undefined {
+export function enclosingNode(node: SyntaxNode, kinds: RegExp): SyntaxNode | undefined {
   return node.ancestors().find((ancestor) => kinds.test(kindOf(ancestor)))
 }
 
-export function withoutBrackets(node: Node): Node {
-  const [inner] = /^(parenthesized_expression|await(_expression)?)$/.test(kindOf(node)) ? partsOf(node) : []
+export function withoutBrackets(node: SyntaxNode): SyntaxNode {
+  const [inner] = /^(parenthesized_expression|await(_expression)?)$/.test(kindOf(node)) ? namedChildren(node) : []
   return inner ? withoutBrackets(inner) : node
 }
 
@@ -56,7 +57,7 @@ export interface Wrap {
   after: string
 }
 
-export function around(node: Node, before: string, after = ''): Wrap {
+export function wrapNode(node: SyntaxNode, before: string, after = ''): Wrap {
   return { start: startOf(node), end: endOf(node), before, after }
 }
 

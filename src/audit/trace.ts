@@ -1,16 +1,16 @@
-import type { Lab } from './rounds/lab.js'
-import { groupsOf, isFailure, type Played, type Round, retried, type Seen } from './rounds/round.js'
-import type { Specimen } from './specimen.js'
-import type { Assertion, Definition } from './tests/test-file.js'
+import type { MutantRunner } from './rounds/lab.js'
+import { type FileRun, type FileRunResult, groupsOf, isFailure, type ObservedTest, retried } from './rounds/round.js'
+import type { ParsedProject } from './specimen.js'
+import type { TestAssertion, TestDefinition } from './tests/test-file.js'
 
 /** A test as its runner knows it, and what it does with no mutant switched on. */
-export interface Test {
+export interface TracedTest {
   file: string
   name: string
   isNew: boolean
-  definition?: Definition
+  definition?: TestDefinition
   /** Those that it executed, in helpers too. Absent if it could not be watched. */
-  assertions?: Assertion[]
+  assertions?: TestAssertion[]
   /** The mutants that run between its start and its end, and those that run outside any test of its file. */
   reach: ReadonlySet<number>
   outside: ReadonlySet<number>
@@ -20,22 +20,22 @@ export interface Test {
   trouble?: { kind: 'red' | 'flaky' | 'skipped' | 'unfinished' | 'unwatched'; message?: string }
 }
 
-export interface Trace {
-  tests: Test[]
+export interface TracedTests {
+  tests: TracedTest[]
   /** By file, why it did not load. */
   problems: Map<string, string>
 }
 
 /** Runs each file so many times, to learn what its tests reach and whether they always pass. */
 export async function trace(
-  lab: Lab,
-  specimen: Specimen,
+  lab: MutantRunner,
+  specimen: ParsedProject,
   times: Map<string, number>,
   deadline: number,
-): Promise<Trace> {
+): Promise<TracedTests> {
   const play = async (files: string[]) => {
     const rounds = files.flatMap((file) =>
-      Array.from({ length: times.get(file) ?? 1 }, (): Round => ({ file, traces: true })),
+      Array.from({ length: times.get(file) ?? 1 }, (): FileRun => ({ file, traces: true })),
     )
     const played = await lab.play(rounds, {}, deadline)
     return new Map(
@@ -49,7 +49,7 @@ export async function trace(
   for (const file of doubtful) lab.unshared.add(file)
   const second = await play(doubtful)
 
-  const { tests, problems }: Trace = { tests: [], problems: new Map() }
+  const { tests, problems }: TracedTests = { tests: [], problems: new Map() }
   for (const [file, shared] of first) {
     const alone = second.get(file) ?? []
     const isBetterAlone = alone.length > 0 && Math.max(...alone.map(failuresIn)) < Math.max(...shared.map(failuresIn))
@@ -72,23 +72,23 @@ export async function trace(
 }
 
 /** node:test reports a test that only holds other tests as one more. */
-function withoutGroups(tests: Test[]): Test[] {
+function withoutGroups(tests: TracedTest[]): TracedTest[] {
   const groups = new Set(tests.flatMap(({ file, name }) => groupsOf(name).map((group) => `${file} ${group}`)))
   return tests.filter(
     ({ file, name, definition }) => !groups.has(`${file} ${name}`) || definition?.assertions.length !== 0,
   )
 }
 
-function failuresIn({ tests, ending }: Played): number {
+function failuresIn({ tests, ending }: FileRunResult): number {
   return ending ? 1e9 : [...tests.values()].filter(isFailure).length
 }
 
 /** State that a reload leaves behind fails a test from then on. Only chance lets it pass again. */
-function comesAndGoes(plays: Played[], name: string): boolean {
+function comesAndGoes(plays: FileRunResult[], name: string): boolean {
   return /fp/.test(plays.map(({ tests }) => (isFailure(tests.get(name)) ? 'f' : 'p')).join(''))
 }
 
-function testsIn(file: string, plays: Played[], { mutants, testFiles }: Specimen): Test[] {
+function testsIn(file: string, plays: FileRunResult[], { mutants, testFiles }: ParsedProject): TracedTest[] {
   const seen = plays.flatMap(({ tests }) => [...tests.values()])
   // A module loads once, for the first test that asks for it, though the others depend on it as much.
   const loading = seen.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction === false))
@@ -100,7 +100,7 @@ function testsIn(file: string, plays: Played[], { mutants, testFiles }: Specimen
   )
   const isAstray = plays.some((each) => each.outside?.assertions.length)
   return [...(plays[0]?.tests.keys() ?? [])].map((name) => {
-    const runs = plays.map(({ tests }): Seen => tests.get(name) ?? { outcome: 'unclear' })
+    const runs = plays.map(({ tests }): ObservedTest => tests.get(name) ?? { outcome: 'unclear' })
     const executed = [...new Set(runs.flatMap((run) => run.assertions ?? []))].flatMap((id) => assertions.get(id) ?? [])
     const [definition] = runs.flatMap((run) => definitions.get(run.definition ?? -1) ?? [])
     // That no assertion was seen says something only of a test whose code was found.
@@ -120,7 +120,7 @@ function testsIn(file: string, plays: Played[], { mutants, testFiles }: Specimen
   })
 }
 
-function troubleIn(all: Seen[]): Test['trouble'] {
+function troubleIn(all: ObservedTest[]): TracedTest['trouble'] {
   if (all.some(({ message }) => message === retried)) return { kind: 'flaky', message: retried }
   const runs = all.filter(({ outcome }) => outcome !== 'unclear')
   if (runs.length === 0) return { kind: 'unfinished' }

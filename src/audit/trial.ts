@@ -1,13 +1,13 @@
 import type { Matrix } from './matrix.js'
 import type { Mutant } from './mutants/mutant.js'
-import { isFailure, type Result } from './rounds/round.js'
+import { isFailure, type MutantResult } from './rounds/round.js'
 import { type Strength, strongest } from './tests/test-file.js'
-import type { Test } from './trace.js'
+import type { TracedTest } from './trace.js'
 
-export type OnBase = (test: Test) => Result | undefined
+export type OnBase = (test: TracedTest) => MutantResult | undefined
 
 /** What the experiment has shown of one new test, beside the tests that are kept. */
-export class Trial {
+export class TestEvidence {
   readonly strength: Strength | 'none'
   /** Whether its assertions, by their form or by experiment, tell right results from wrong ones. */
   readonly isTelling: boolean
@@ -16,9 +16,9 @@ export class Trial {
   readonly asserted: Mutant[]
 
   constructor(
-    readonly test: Test,
+    readonly test: TracedTest,
     readonly matrix: Matrix,
-    private readonly kept: Set<Test>,
+    private readonly kept: Set<TracedTest>,
     private readonly onBase: OnBase,
   ) {
     const rank = ({ kind, isOnChangedLine }: Mutant) =>
@@ -37,7 +37,7 @@ export class Trial {
     const showsCrash = outcome === 'crash' && this.asserted.length > 0 && !showsAbsence(message)
     if (outcome !== 'assertion' && !showsCrash) return false
     const rivals = [...this.kept].filter((other) => other.isNew && isFailure(this.onBase(other)))
-    const isMissedBy = (mutant: Mutant) => (other: Test) =>
+    const isMissedBy = (mutant: Mutant) => (other: TracedTest) =>
       !this.matrix.catches(other, mutant) && (this.matrix.isTried(other, mutant) || !other.reach.has(mutant.id))
     return (
       rivals.length === 0 || this.asserted.some((mutant) => mutant.isOnChangedLine && rivals.every(isMissedBy(mutant)))
@@ -50,11 +50,11 @@ export class Trial {
     return isFailure(before) && !showsAbsence(before?.message)
   }
 
-  having(isWanted: (result: Result) => boolean): Mutant[] {
+  having(isWanted: (result: MutantResult) => boolean): Mutant[] {
     return [...this.matrix.resultsOf(this.test)].flatMap(([mutant, result]) => (isWanted(result) ? mutant : []))
   }
 
-  keptReaching(mutant: Mutant): Test[] {
+  keptReaching(mutant: Mutant): TracedTest[] {
     return this.matrix.reachersOf(mutant).filter((other) => this.kept.has(other))
   }
 
@@ -76,14 +76,14 @@ export class Trial {
   }
 
   /** A few kept tests that together catch what this one does. */
-  cover(): Test[] {
-    const cover: Test[] = []
+  cover(): TracedTest[] {
+    const cover: TracedTest[] = []
     for (let left = this.caught; left.length > 0; ) {
-      const scores = new Map<Test, number>()
+      const scores = new Map<TracedTest, number>()
       for (const mutant of left)
         for (const other of this.keptReaching(mutant))
           if (this.matrix.catches(other, mutant)) scores.set(other, (scores.get(other) ?? 0) + 1)
-      const likeness = (other: Test) =>
+      const likeness = (other: TracedTest) =>
         (other.file === this.test.file ? 0 : 1) + Math.abs(other.reach.size - this.test.reach.size)
       const [best] = [...scores].sort(([a, first], [b, second]) => second - first || likeness(a) - likeness(b))[0] ?? []
       if (!best) break

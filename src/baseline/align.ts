@@ -1,12 +1,12 @@
 import { isWord, tokensOf } from './tokens.js'
 
 /** What each recording has at one place in a line. */
-export type Column = string[]
+export type AlignedValues = string[]
 
-export const varies = (column: Column) => column.some((value) => value !== column[0])
+export const varies = (column: AlignedValues) => column.some((value) => value !== column[0])
 
 /** Lines up the recordings of one line, in pieces as small as can be. Undefined if they differ in their form. */
-export function align(lines: string[]): Column[] | undefined {
+export function align(lines: string[]): AlignedValues[] | undefined {
   const chunks = columnsOf(lines.map((line) => chunksOf(tokensOf(line))))
   return chunks?.flatMap((versions) => {
     const columns = columnsOf(versions)
@@ -19,10 +19,10 @@ export function align(lines: string[]): Column[] | undefined {
  * Base 64 can hold the same marks in every recording by chance. Unlike a separator, such a mark moves about within a
  * value of fixed length.
  */
-function isOneRandomValue(columns: Column[]): boolean {
+function isOneRandomValue(columns: AlignedValues[]): boolean {
   const pieces = columns.slice(columns.findIndex(varies), columns.findLastIndex(varies) + 1)
   const wholes = (columnsOf(pieces) ?? []).map((tokens) => tokens.join(''))
-  const lengthVaries = (column: Column) => column.some((value) => value.length !== column[0]?.length)
+  const lengthVaries = (column: AlignedValues) => column.some((value) => value.length !== column[0]?.length)
   // A word that comes twice is a real one, even if it has changed places.
   const words = pieces.flat().filter(isWord)
   const isNoise = new Set(words).size === words.length && /[a-z]/i.test(words.join(''))
@@ -49,7 +49,7 @@ function chunksOf(tokens: string[]): string[][] {
 }
 
 /** The start and the end that the versions share, and the rest as one piece. */
-function trimmed(versions: string[][]): Column[] {
+function trimmed(versions: string[][]): AlignedValues[] {
   const shortest = Math.min(...versions.map(({ length }) => length))
   const isShared = (index: number) => !varies(versions.map((tokens) => tokens.at(index) ?? ''))
   let [start, end] = [0, 0]

@@ -18,7 +18,7 @@ const slot = z.object({
 export type Slot = z.infer<typeof slot>
 
 const line = z.union([z.string(), z.array(z.union([z.string(), slot]))])
-export type Line = z.infer<typeof line>
+export type ExpectedLine = z.infer<typeof line>
 
 const expectation = z.object({ name: z.string(), parts: z.record(z.string(), z.array(line)) })
 /** What one case must give. */
@@ -26,7 +26,7 @@ export type Expectation = z.infer<typeof expectation>
 
 const inside = z.string().refine((path) => !path.startsWith('/') && !path.split('/').includes('..'))
 const content = z.object({ path: inside, text: z.string(), encoding: z.enum(['utf8', 'base64']) })
-export type Content = z.infer<typeof content>
+export type StoredFile = z.infer<typeof content>
 
 const request = z.object({
   name: z.string(),
@@ -37,7 +37,7 @@ const request = z.object({
   headers: z.array(z.tuple([z.string(), z.string()])),
   body: z.string().optional(),
 })
-export type Request = z.infer<typeof request>
+export type RecordedRequest = z.infer<typeof request>
 
 const program = z.object({
   /** A program and its arguments. With `requests` it starts the app; with none, one of the plan's services is the app. */
@@ -65,17 +65,17 @@ const recipe = program.extend({
   faster: z.number().positive().optional(),
 })
 /** How to run a baseline's cases. */
-export type Recipe = z.infer<typeof recipe>
+export type BaselineSpec = z.infer<typeof recipe>
 
-export const baseline = recipe.extend({ format: z.literal(1), cases: z.array(expectation).min(1) })
-export type Baseline = z.infer<typeof baseline>
+export const baselineSchema = recipe.extend({ format: z.literal(1), cases: z.array(expectation).min(1) })
+export type Baseline = z.infer<typeof baselineSchema>
 
-export function slotsOf(line: Line): Slot[] {
+export function slotsOf(line: ExpectedLine): Slot[] {
   return typeof line === 'string' ? [] : line.filter((piece) => typeof piece !== 'string')
 }
 
 /** A line as people read it: `order <uuid 1> at <timestamp>`. */
-export function showLine(line: Line): string {
+export function showLine(line: ExpectedLine): string {
   const show = (piece: string | Slot) =>
     typeof piece === 'string' ? piece : `<${piece.mask}${piece.id === undefined ? '' : ` ${piece.id}`}>`
   return typeof line === 'string' ? line : line.map(show).join('')

@@ -2,16 +2,16 @@ import { diffArrays } from 'diff'
 import type { CaseOutcome } from '../grading/judge.js'
 import { formatDuration } from '../support/duration.js'
 import { clip, count } from '../support/text.js'
-import { type Expectation, type Line, type Slot, showLine } from './baseline.js'
-import { follow, Ids, matchLine } from './match.js'
-import type { Observation, Span } from './reading.js'
+import { type Expectation, type ExpectedLine, type Slot, showLine } from './baseline.js'
+import { follow, IdRelations, matchLine } from './match.js'
+import type { Observation, TimeSpan } from './reading.js'
 
 const mostLines = 6
 const widest = 160
 
 /** Each case, with how it differs from what was recorded. */
 export function compare(cases: Expectation[], observed: Observation[]): CaseOutcome[] {
-  const ids = new Ids()
+  const ids = new IdRelations()
   return cases.map(({ name, parts }, index) => {
     const seen = observed[index]
     if (!seen || seen.trouble) return { name, failure: seen?.trouble ?? 'was not run' }
@@ -25,26 +25,26 @@ export function compare(cases: Expectation[], observed: Observation[]): CaseOutc
   })
 }
 
-function differenceOf(expected: Line[], actual: string[], span: Span, ids: Ids): string[] {
+function differenceOf(expected: ExpectedLine[], actual: string[], span: TimeSpan, ids: IdRelations): string[] {
   const matches = expected.map((line, index) => matchLine(line, actual[index] ?? '', span))
   if (expected.length === actual.length && matches.every((match) => match !== undefined))
     return matches
       .flat()
-      .flatMap(([slot, value]) => ids.objection(slot, value) ?? [])
+      .flatMap(([slot, value]) => ids.findConflict(slot, value) ?? [])
       .slice(0, mostLines)
   const pairs = differingLines(expected, actual, span)
   const more = pairs.length > mostLines ? [`and ${count(pairs.length - mostLines, 'more line')}`] : []
   return [...pairs.slice(0, mostLines).flatMap((pair) => showPair(pair, span)), ...more]
 }
 
-type Pair = [expected: Line | undefined, actual: string | undefined]
+type Pair = [expected: ExpectedLine | undefined, actual: string | undefined]
 
-function differingLines(expected: Line[], actual: string[], span: Span): Pair[] {
-  const isSame = (line: Line | undefined, text: Line | undefined) =>
+function differingLines(expected: ExpectedLine[], actual: string[], span: TimeSpan): Pair[] {
+  const isSame = (line: ExpectedLine | undefined, text: ExpectedLine | undefined) =>
     line !== undefined && typeof text === 'string' && matchLine(line, text, span) !== undefined
-  const zip = (lines: Line[], texts: Line[]) =>
+  const zip = (lines: ExpectedLine[], texts: ExpectedLine[]) =>
     Array.from({ length: Math.max(lines.length, texts.length) }, (_, index) => [lines[index], texts[index]] as Pair)
-  const changes = diffArrays<Line>(expected, actual, { comparator: isSame, maxEditLength: 200 })
+  const changes = diffArrays<ExpectedLine>(expected, actual, { comparator: isSame, maxEditLength: 200 })
   if (!changes) return zip(expected, actual).filter(([line, text]) => !isSame(line, text))
   return changes.flatMap(({ removed, added, value }, index) => {
     const next = changes[index + 1]
@@ -54,7 +54,7 @@ function differingLines(expected: Line[], actual: string[], span: Span): Pair[] 
 }
 
 /** Masked values that are in order are shown on both sides, so that the first difference is the real one. */
-function showPair([line, actual]: Pair, span: Span): string[] {
+function showPair([line, actual]: Pair, span: TimeSpan): string[] {
   const pieces = typeof line === 'string' ? [line] : (line ?? [])
   const { count: followed, at } = follow(pieces, actual ?? '', span)
   const expected = line === undefined ? line : (actual ?? '').slice(0, at) + showLine(pieces.slice(followed))

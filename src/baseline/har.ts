@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { InputError } from '../support/errors.js'
 import { escapeRegExp } from '../support/text.js'
-import type { Request } from './baseline.js'
+import type { RecordedRequest } from './baseline.js'
 import { jsonLines, splitJsonLine } from './json-lines.js'
 
 const pairs = z.array(z.object({ name: z.string(), value: z.string().default('') })).default([])
@@ -28,7 +28,7 @@ const asset = /^(image|font|audio|video)\/|css|javascript|wasm/
 const keptHeader = /^(accept|accept-language|content-type|authorization|x-.*)$/i
 
 /** The requests that a HAR file holds for its main origin, less images, fonts, styles and scripts. */
-export function readHar(text: string, file: string): Request[] {
+export function readHar(text: string, file: string): RecordedRequest[] {
   const entries = parse(text, file).filter(
     ({ request, response }) =>
       /^https?:/.test(request.url) && URL.canParse(request.url) && !asset.test(response?.content?.mimeType ?? ''),

@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { kindOf } from '../chain/files.js'
+import { readPathKind } from '../chain/files.js'
 import { InputError } from '../support/errors.js'
-import { megabytes, most } from '../support/limits.js'
+import { inputLimits, megabytes } from '../support/limits.js'
 import { decodeText } from '../support/text.js'
-import type { Request } from './baseline.js'
+import type { RecordedRequest } from './baseline.js'
 
 const requestLine =
   /^(?:(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|QUERY) +)?((?:https?:\/\/|\/|\{\{|localhost\b).*?)(?: +HTTP\/[\d.]+)?$/i
 const origin = /^(https?:\/\/[^/?]*|localhost[^/?]*|\{\{[^}]*\}\}[^/?]*)/i
 
 /** The requests of a `.http` file, as editors' REST clients write them. Each goes to the app, whatever host it names. */
-export function readHttpFile(text: string, file: string): Request[] {
+export function readHttpFile(text: string, file: string): RecordedRequest[] {
   const variables = new Map<string, string>()
-  const requests: Request[] = []
+  const requests: RecordedRequest[] = []
   for (const [, name = '', value = ''] of text.matchAll(/^@([\w.-]+) *= *(.*)$/gm)) variables.set(name, value.trim())
   let line = 1
   for (const block of text.split(/^(?=###)/m)) {
@@ -46,15 +46,20 @@ function fill(text: string, variables: Map<string, string>, within: string[], re
       throw refuse(0, `@${name} is defined by itself, or through too many other variables. Write its value out.`)
     const filled = fill(value, variables, [...within, name], refuse)
     added += Math.max(filled.length, found.length)
-    if (added > most.typedBytes)
-      throw refuse(0, `its variables come to more than ${megabytes(most.typedBytes)}. Shorten them.`)
+    if (added > inputLimits.typedBytes)
+      throw refuse(0, `its variables come to more than ${megabytes(inputLimits.typedBytes)}. Shorten them.`)
     return filled
   })
 }
 
 type Refuse = (offset: number, message: string) => Error
 
-function readBlock(block: string, file: string, filled: (text: string) => string, refuse: Refuse): Request | undefined {
+function readBlock(
+  block: string,
+  file: string,
+  filled: (text: string) => string,
+  refuse: Refuse,
+): RecordedRequest | undefined {
   const lines = block.replace(/^[<>] \{%[\s\S]*?%\}/gm, (script) => script.replace(/.+/g, '')).split('\n')
   const isComment = (line: string) => /^\s*(#|\/\/)/.test(line)
   const first = lines.findIndex((line) => line.trim() && !isComment(line) && !line.startsWith('@'))
@@ -62,7 +67,7 @@ function readBlock(block: string, file: string, filled: (text: string) => string
   const [, method = 'GET', target] = requestLine.exec(lines[first]?.trim() ?? '') ?? []
   if (!target) throw refuse(first, 'this is not a request. Write one such as "GET /orders", and ### between requests.')
   let path = filled(target).replace(origin, '').replace(/^\/?/, '/')
-  const headers: Request['headers'] = []
+  const headers: RecordedRequest['headers'] = []
   let index = first + 1
   for (let line = lines[index]?.trim(); line; line = lines[++index]?.trim()) {
     const [, name, value = ''] = /^([\w-]+) *: *(.*)$/.exec(line) ?? []
@@ -80,7 +85,7 @@ function readBlock(block: string, file: string, filled: (text: string) => string
     .join('\n')
     .trim()
     .replace(/^<@? +([.\w][^\s<>]*)$/gm, (_, name: string) => {
-      if (kindOf(dirname(file), name) !== 'file') throw refuse(index, `there is no file ${name} for the body.`)
+      if (readPathKind(dirname(file), name) !== 'file') throw refuse(index, `there is no file ${name} for the body.`)
       return decodeText(readFileSync(resolve(dirname(file), name)))
     })
   const isMultipart = headers.some(([name, value]) => /^content-type$/i.test(name) && /^multipart/i.test(value))

@@ -2,10 +2,10 @@ import { type IncomingHttpHeaders, request as send } from 'node:http'
 import { buffer } from 'node:stream/consumers'
 import { formatDuration } from '../support/duration.js'
 import { Interrupted, messageOf } from '../support/errors.js'
-import type { Recipe, Request } from './baseline.js'
+import type { BaselineSpec, RecordedRequest } from './baseline.js'
 import { jsonLines, splitJsonLine } from './json-lines.js'
-import { exactly, type Observation, type Read } from './reading.js'
-import { mostBytes } from './tree-files.js'
+import { exactly, type Observation, type OutputReader } from './reading.js'
+import { maxBytes } from './tree-files.js'
 
 interface Response {
   status: number
@@ -13,9 +13,9 @@ interface Response {
   body: Buffer
 }
 
-export interface App {
+export interface HttpTarget {
   url: string
-  read: Read
+  read: OutputReader
   limitMs: number
   signal: AbortSignal
 }
@@ -28,8 +28,8 @@ const reference = /\{\{ *([\w-]+)\.response\.(body|headers)\.([^{}]*?) *\}\}/g
 
 /** Sends the requests in order, as one visitor who keeps cookies and follows no redirect. */
 export async function observeRequests(
-  { requests = [], skippedHeaders = [] }: Recipe,
-  app: App,
+  { requests = [], skippedHeaders = [] }: BaselineSpec,
+  app: HttpTarget,
 ): Promise<Observation[]> {
   const responses = new Map<string, Response>()
   const cookies = new Map<string, string>()
@@ -57,7 +57,7 @@ export async function observeRequests(
 }
 
 async function exchange(
-  request: Request,
+  request: RecordedRequest,
   responses: Map<string, Response>,
   cookies: Map<string, string>,
   url: string,
@@ -101,7 +101,7 @@ async function* bounded(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   let size = 0
   for await (const chunk of chunks) {
     size += chunk.length
-    if (size > mostBytes) throw new Error('the body is over 100 MB')
+    if (size > maxBytes) throw new Error('the body is over 100 MB')
     yield chunk
   }
 }

@@ -1,41 +1,41 @@
 import { commandText } from '../chain/baselines.js'
 import type { Check } from '../chain/chain.js'
-import type { Grader } from '../grading/assignment.js'
-import { commandJudge } from '../grading/command-check.js'
-import type { CaseOutcome, CheckOutcome, Judge, Occasion } from '../grading/judge.js'
-import type { Stage } from '../grading/stage.js'
+import type { GradingContext } from '../grading/assignment.js'
+import { commandRunner } from '../grading/command-check.js'
+import type { CaseOutcome, CheckContext, CheckOutcome, CheckRunner } from '../grading/judge.js'
+import type { PreparedTree } from '../grading/stage.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
 import { decodeText } from '../support/text.js'
-import { type Baseline, type Expectation, baseline as schema } from './baseline.js'
+import { type Baseline, type Expectation, baselineSchema as schema } from './baseline.js'
 import { compare } from './compare.js'
 import { observe } from './observe.js'
-import { type Reference, referenceTree, withReference } from './reference.js'
-import { race, timeOf } from './speed.js'
+import { captureReferenceTree, type Reference, withReference } from './reference.js'
+import { compareSpeed, timeOf } from './speed.js'
 
 type BaselineCheck = Extract<Check, { kind: 'baseline' }>
 
 /** One grading of one baseline. */
-interface Trial {
+interface BaselineCheckRun {
   baseline: Baseline
-  grader: Grader
-  stage: Stage
-  moment: Occasion['moment']
+  grader: GradingContext
+  stage: PreparedTree
+  moment: CheckContext['phase']
 }
 
 const speed = 'speed'
 const nameOf = ({ name }: BaselineCheck) => `baseline: ${name}`
 
-export const baselineJudge: Judge<BaselineCheck> = {
+export const baselineRunner: CheckRunner<BaselineCheck> = {
   name: nameOf,
 
-  async run(check, _site, stage, grader, { moment }) {
+  async run(check, _site, stage, grader, { phase: moment }) {
     const baseline = await load(check, grader)
     const trial = { baseline, grader, stage, moment }
     const { cases = [], notes } = await (baseline.against
       ? againstReference(check.name, trial)
       : againstRecording(trial))
-    const command = commandJudge.name({ kind: 'command', command: commandText(baseline.command), keeps: false })
+    const command = commandRunner.name({ kind: 'command', command: commandText(baseline.command), keeps: false })
     const lead = baseline.requests ? '' : `$ ${command}\n`
     return {
       cases: cases.map(({ name, failure }) => ({
@@ -47,7 +47,7 @@ export const baselineJudge: Judge<BaselineCheck> = {
   },
 }
 
-async function load({ name, recording }: BaselineCheck, { host, sealed }: Grader): Promise<Baseline> {
+async function load({ name, recording }: BaselineCheck, { runtime: host, sealed }: GradingContext): Promise<Baseline> {
   const entry = sealed.get(recording?.file ?? '')
   const parsed = schema.safeParse(entry && JSON.parse(decodeText(await host.store.read(entry))))
   if (parsed.success) return parsed.data
@@ -57,7 +57,10 @@ async function load({ name, recording }: BaselineCheck, { host, sealed }: Grader
   )
 }
 
-async function againstRecording(trial: Trial, expected: Expectation[] = trial.baseline.cases): Promise<CheckOutcome> {
+async function againstRecording(
+  trial: BaselineCheckRun,
+  expected: Expectation[] = trial.baseline.cases,
+): Promise<CheckOutcome> {
   const { baseline, grader, stage, moment } = trial
   const cases = compare(expected, await observe(baseline, grader, stage))
   if (moment !== 'before' || cases.every(({ failure }) => failure === undefined)) return { cases }
@@ -66,9 +69,9 @@ async function againstRecording(trial: Trial, expected: Expectation[] = trial.ba
   return { cases: cases.map((each, index) => (each.failure === undefined ? each : (again[index] ?? each))) }
 }
 
-async function againstReference(name: string, trial: Trial): Promise<CheckOutcome> {
+async function againstReference(name: string, trial: BaselineCheckRun): Promise<CheckOutcome> {
   const { baseline, grader, stage, moment } = trial
-  const tree = await referenceTree(grader, baseline)
+  const tree = await captureReferenceTree(grader, baseline)
   const untimed = (failure: string): CaseOutcome[] => (baseline.faster ? [{ name: speed, failure }] : [])
   if (moment === 'preview') {
     const { cases = [] } = await againstRecording(trial)
@@ -88,7 +91,7 @@ async function timeAgainst(
   reference: Reference,
   expected: Expectation[],
   least: number,
-  { baseline, grader, stage }: Trial,
+  { baseline, grader, stage }: BaselineCheckRun,
 ) {
   let wrong: CaseOutcome | undefined
   const candidate = async () => {
@@ -96,7 +99,11 @@ async function timeAgainst(
     wrong ??= compare(expected, observed).find(({ failure }) => failure !== undefined)
     return timeOf(observed)
   }
-  const { ratio, referenceMs, candidateMs } = await race(async () => timeOf(await reference.run()), candidate, least)
+  const { ratio, referenceMs, candidateMs } = await compareSpeed(
+    async () => timeOf(await reference.run()),
+    candidate,
+    least,
+  )
   if (wrong) return { failure: `gave another answer while it was timed: ${wrong.name}\n${wrong.failure}` }
   const show = (ms: number) => (ms < 1000 ? `${ms}ms` : formatDuration(ms))
   const measured = `${(Math.floor(ratio * 100) / 100).toFixed(2)} times as fast as the reference (${show(candidateMs)} against ${show(referenceMs)})`

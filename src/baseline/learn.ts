@@ -1,21 +1,21 @@
 import { clip } from '../support/text.js'
-import { align, type Column, columnsOf, varies } from './align.js'
-import type { Expectation, Line, Slot } from './baseline.js'
-import type { Observation, Reading } from './reading.js'
+import { type AlignedValues, align, columnsOf, varies } from './align.js'
+import type { Expectation, ExpectedLine, Slot } from './baseline.js'
+import type { Observation, OutputPart } from './reading.js'
 import { slotFor, type Times } from './slots.js'
 
 /** The recordings differ in a way that no mask could describe without hiding real changes too. */
-export class Unsteady extends Error {}
+export class UnsteadyOutput extends Error {}
 
 interface Masked {
   slot: Slot
-  column: Column
+  column: AlignedValues
   /** The text in front of it. */
   lead: string
 }
 
 /** What recordings of the same cases have in common. `since` is when the work on them began. */
-export function learn(recordings: Observation[][], since: number): Expectation[] {
+export function learnExpectations(recordings: Observation[][], since: number): Expectation[] {
   const masked: Masked[] = []
   const cases = (columnsOf(recordings) ?? []).map((runs) => {
     const name = runs[0]?.name ?? ''
@@ -24,7 +24,9 @@ export function learn(recordings: Observation[][], since: number): Expectation[]
         const readings = runs.map((run) => run.parts[part])
         return [part, learnPart(readings, { spans: runs, since }, masked)] as const
       } catch (error) {
-        throw error instanceof Unsteady ? new Unsteady(`${name && `${name}: `}${part} ${error.message}`) : error
+        throw error instanceof UnsteadyOutput
+          ? new UnsteadyOutput(`${name && `${name}: `}${part} ${error.message}`)
+          : error
       }
     })
     return { name, parts: Object.fromEntries(parts) }
@@ -33,8 +35,8 @@ export function learn(recordings: Observation[][], since: number): Expectation[]
   return cases
 }
 
-function learnPart(readings: (Reading | undefined)[], times: Times, all: Masked[]): Line[] {
-  if (!readings.every((reading) => reading !== undefined)) throw new Unsteady('is there in some recordings only')
+function learnPart(readings: (OutputPart | undefined)[], times: Times, all: Masked[]): ExpectedLine[] {
+  if (!readings.every((reading) => reading !== undefined)) throw new UnsteadyOutput('is there in some recordings only')
   const versions = readings.map(({ lines }) => lines)
   if (readings.some(({ isExact }) => isExact)) {
     const column = versions.map(([line = '']) => line)
@@ -42,7 +44,7 @@ function learnPart(readings: (Reading | undefined)[], times: Times, all: Masked[
     return column.slice(0, 1)
   }
   const rows = columnsOf(versions)
-  if (!rows) throw new Unsteady(`has ${[...new Set(versions.map(({ length }) => length))].join(' or ')} lines`)
+  if (!rows) throw new UnsteadyOutput(`has ${[...new Set(versions.map(({ length }) => length))].join(' or ')} lines`)
   const masked: Masked[] = []
   const lines = rows.map((row) => learnLine(row, times, masked))
   refuseShuffles(masked)
@@ -50,7 +52,7 @@ function learnPart(readings: (Reading | undefined)[], times: Times, all: Masked[
   return lines
 }
 
-function learnLine(row: string[], times: Times, masked: Masked[]): Line {
+function learnLine(row: string[], times: Times, masked: Masked[]): ExpectedLine {
   const [first = ''] = row
   if (!varies(row) && !/\d{4}|\d:\d|\d ?m?s|\d milli|(ms|millis)\W+\d/i.test(first)) return first
   const columns = align(row)
@@ -105,7 +107,7 @@ function numberIds(masked: Masked[]): void {
   for (const { slot, column } of masked) slot.id = ids.get(column.join('\n'))
 }
 
-function unsteady(what: string, column: Column): Unsteady {
+function unsteady(what: string, column: AlignedValues): UnsteadyOutput {
   const examples = [...new Set(column)].slice(0, 2).map((value) => `\n    ${clip(value, 200)}`)
-  return new Unsteady(`${what}:${examples.join('')}`)
+  return new UnsteadyOutput(`${what}:${examples.join('')}`)
 }

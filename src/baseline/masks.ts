@@ -4,7 +4,7 @@ import type { Observation } from './reading.js'
 import { hiddenIn } from './soundness.js'
 
 /** One thing that a baseline does not compare exactly. */
-export interface Mask {
+export interface MaskSummary {
   /** A type such as `uuid`, or `given`. */
   type: string
   /** The part and the line, or the mask as it was typed. */
@@ -15,9 +15,9 @@ export interface Mask {
 }
 
 /** The masks of a baseline. Those in lines that differ only by their numbers are listed once. */
-export function listMasks(cases: Expectation[], observed: Observation[]): Mask[] {
-  const masks = new Map<string, Mask>()
-  const add = (key: string, mask: Omit<Mask, 'count'>) => {
+export function listMasks(cases: Expectation[], observed: Observation[]): MaskSummary[] {
+  const masks = new Map<string, MaskSummary>()
+  const add = (key: string, mask: Omit<MaskSummary, 'count'>) => {
     const known = masks.get(key) ?? { ...mask, count: 0 }
     masks.set(key, { ...known, count: known.count + 1 })
   }

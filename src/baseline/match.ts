@@ -1,10 +1,10 @@
-import type { Line, Slot } from './baseline.js'
-import type { Span } from './reading.js'
+import type { ExpectedLine, Slot } from './baseline.js'
+import type { TimeSpan } from './reading.js'
 import { accepts } from './slots.js'
 import { reachOf } from './tokens.js'
 
 /** How far a text follows a line: how many of its pieces, up to which character, and with which values. */
-export function follow(pieces: (string | Slot)[], text: string, span: Span) {
+export function follow(pieces: (string | Slot)[], text: string, span: TimeSpan) {
   const values: [Slot, string][] = []
   let [count, at] = [0, 0]
   for (const piece of pieces) {
@@ -28,14 +28,14 @@ function padded(piece: string, text: string, start: number, next: string | Slot 
 }
 
 /** The value of each slot, if the text is that line. */
-export function matchLine(line: Line, text: string, span: Span): [Slot, string][] | undefined {
+export function matchLine(line: ExpectedLine, text: string, span: TimeSpan): [Slot, string][] | undefined {
   if (typeof line === 'string') return line === text ? [] : undefined
   const { count, at, values } = follow(line, text, span)
   return count === line.length && at === text.length ? values : undefined
 }
 
 /** Of the values that fit, one after which the line goes on, and then the nearest in length to the recorded one. */
-function valueAt(slot: Slot, text: string, start: number, next: string | Slot | undefined, span: Span) {
+function valueAt(slot: Slot, text: string, start: number, next: string | Slot | undefined, span: TimeSpan) {
   const reach = reachOf(slot.mask, text, start)
   const goesOn = (end: number) =>
     next === undefined ? end === text.length : typeof next !== 'string' || text.startsWith(next, end)
@@ -47,12 +47,12 @@ function valueAt(slot: Slot, text: string, start: number, next: string | Slot | 
 }
 
 /** Holds ids to the relations that they had: equal ones stay equal, and different ones different. */
-export class Ids {
+export class IdRelations {
   readonly #values = new Map<number, string>()
   readonly #owners = new Map<string, number>()
 
   /** What is wrong with this value here, given those before it. */
-  objection({ id, mask }: Slot, value: string): string | undefined {
+  findConflict({ id, mask }: Slot, value: string): string | undefined {
     if (id === undefined) return undefined
     const [known = value, owner = id] = [this.#values.get(id), this.#owners.get(value)]
     if (known !== value) return `<${mask} ${id}> must be the same everywhere, but is ${known} and then ${value}`

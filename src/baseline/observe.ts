@@ -1,24 +1,35 @@
 import { commandText } from '../chain/baselines.js'
-import { appOf } from '../environment/services/service.js'
-import type { Grader } from '../grading/assignment.js'
-import type { Served } from '../grading/served.js'
-import type { Stage } from '../grading/stage.js'
+import { findAppService } from '../environment/services/service.js'
+import type { GradingContext } from '../grading/assignment.js'
+import type { RunningService } from '../grading/served.js'
+import type { PreparedTree } from '../grading/stage.js'
 import { CannotRunError } from '../support/errors.js'
 import { clipStart } from '../support/text.js'
-import type { Recipe } from './baseline.js'
+import type { BaselineSpec } from './baseline.js'
 import { observeCommands } from './commands.js'
 import { observeRequests } from './http.js'
-import { type Observation, readerOf } from './reading.js'
-import { pinnedVariables, placesOf } from './surroundings.js'
-import { lay } from './tree-files.js'
+import { createOutputReader, type Observation } from './reading.js'
+import { machineSubstitutions, pinnedVariables } from './surroundings.js'
+import { restoreFiles } from './tree-files.js'
 
 /** Runs all the cases once, on the tree as it was built and with fresh services, as a recording finds them. */
-export function observe(recipe: Recipe, grader: Grader, stage: Stage, turn = 0): Promise<Observation[]> {
+export function observe(
+  recipe: BaselineSpec,
+  grader: GradingContext,
+  stage: PreparedTree,
+  turn = 0,
+): Promise<Observation[]> {
   const env = pinnedVariables(grader.chain.settings.env)
-  return stage.enter(async (site) => {
+  return stage.use(async (site) => {
     if (!recipe.requests)
-      return observeCommands(recipe, { site, stage, env, turn, read: readerOf(placesOf(site), recipe.masks) })
-    lay(site.root, recipe.sealed)
+      return observeCommands(recipe, {
+        site,
+        stage,
+        env,
+        turn,
+        read: createOutputReader(machineSubstitutions(site), recipe.masks),
+      })
+    restoreFiles(site.root, recipe.sealed)
     const app = await serve(recipe, grader, stage, env)
     const now = Date.now()
     if (app.failure) {
@@ -26,18 +37,23 @@ export function observe(recipe: Recipe, grader: Grader, stage: Stage, turn = 0):
       return [{ name: recipe.requests[0]?.name ?? '', began: now, ended: now, parts: {}, trouble }]
     }
     const { port } = new URL(app.url)
-    const read = readerOf(placesOf(site, port), recipe.masks)
+    const read = createOutputReader(machineSubstitutions(site, port), recipe.masks)
     const url = `http://127.0.0.1:${port}`
-    const observed = await observeRequests(recipe, { url, read, limitMs: stage.limitMs, signal: grader.host.signal })
+    const observed = await observeRequests(recipe, { url, read, limitMs: stage.limitMs, signal: grader.runtime.signal })
     const unanswered = observed.find(({ trouble }) => trouble)
     if (unanswered) unanswered.trouble += `\n${clipStart(app.log(), 1000)}`.trimEnd()
     return observed
   })
 }
 
-function serve({ command, dir, service }: Recipe, { chain }: Grader, stage: Stage, env: object): Promise<Served> {
+function serve(
+  { command, dir, service }: BaselineSpec,
+  { chain }: GradingContext,
+  stage: PreparedTree,
+  env: object,
+): Promise<RunningService> {
   if (command.length === 0) {
-    const name = service ?? appOf(chain.settings.services)
+    const name = service ?? findAppService(chain.settings.services)
     if (name) return stage.serve(name)
     throw new CannotRunError('A baseline sends requests to the app, but the plan\'s "services" has none. Add it there.')
   }

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
-import { givenMask } from './given-masks.js'
+import { compileUserMask } from './given-masks.js'
 import { jsonLines } from './json-lines.js'
 
 /** One part of what a case gave, such as its stdout, in the form in which it is compared. */
-export interface Reading {
+export interface OutputPart {
   lines: string[]
   /** Set where nothing may be masked: an exit code, a status or a digest. */
   isExact?: boolean
@@ -13,36 +13,36 @@ export interface Reading {
 }
 
 /** When something ran. */
-export interface Span {
+export interface TimeSpan {
   began: number
   ended: number
 }
 
 /** One run of one case. */
-export interface Observation extends Span {
+export interface Observation extends TimeSpan {
   name: string
-  parts: Record<string, Reading>
+  parts: Record<string, OutputPart>
   /** Set when there was no answer to compare. */
   trouble?: string
 }
 
 /** Texts that depend on where a program runs, each with what stands for it. */
-export type Places = [pattern: RegExp, name: string][]
+export type Substitutions = [pattern: RegExp, name: string][]
 
-export type Read = (bytes: Buffer) => Reading
+export type OutputReader = (bytes: Buffer) => OutputPart
 
 const longestText = 2_000_000
 
-export function exactly(text: string | number): Reading {
+export function exactly(text: string | number): OutputPart {
   return { lines: [String(text)], isExact: true }
 }
 
-export function readerOf(places: Places, masks: string[]): Read {
-  const given = masks.map((mask) => ({ mask, apply: givenMask(mask) }))
+export function createOutputReader(places: Substitutions, masks: string[]): OutputReader {
+  const given = masks.map((mask) => ({ mask, apply: compileUserMask(mask) }))
   const placed = (line: string) => places.reduce((text, [pattern, name]) => text.replace(pattern, name), line)
   return (bytes) => {
     if (bytes.includes(0) || !isUtf8(bytes)) return exactly(`${bytes.length} bytes of binary data, ${digestOf(bytes)}`)
-    const hidden: NonNullable<Reading['hidden']> = []
+    const hidden: NonNullable<OutputPart['hidden']> = []
     const masked = (line: string) =>
       given.reduce((text, { mask, apply }) => apply(text, (found) => hidden.push({ mask, text: found })), line)
     const lines = linesOf(bytes.toString()).map((line) => masked(placed(line)))

@@ -1,21 +1,29 @@
 import { isAbsolute, posix, relative, resolve } from 'node:path'
 import { commandText } from '../chain/baselines.js'
-import { expand, isJunk, isOutside, kindOf, matcher, relativeTo, walk } from '../chain/files.js'
+import {
+  expandPattern,
+  isClutter,
+  isOutside,
+  pathMatcher,
+  readPathKind,
+  relativeTo,
+  walkFolder,
+} from '../chain/files.js'
 import type { Project } from '../engine/project.js'
-import { appOf } from '../environment/services/service.js'
-import { commitOf } from '../store/repository.js'
+import { findAppService } from '../environment/services/service.js'
+import { resolveCommit } from '../store/repository.js'
 import { InputError } from '../support/errors.js'
-import { most, readOrRefuse } from '../support/limits.js'
+import { inputLimits, readOrRefuse } from '../support/limits.js'
 import { isWithin, realPath } from '../support/paths.js'
 import { decodeText } from '../support/text.js'
-import type { Content, Recipe, Request } from './baseline.js'
-import { givenMask } from './given-masks.js'
+import type { BaselineSpec, RecordedRequest, StoredFile } from './baseline.js'
+import { compileUserMask } from './given-masks.js'
 import { readHar } from './har.js'
 import { readHttpFile } from './http-file.js'
-import { contentOf } from './tree-files.js'
+import { readStoredFile } from './tree-files.js'
 
 /** The flags of `tieoff record` that say what to run. Paths are relative to the current folder. */
-export interface RecipeFlags {
+export interface BaselineFlags {
   file?: string[]
   inputs?: string
   seal?: string[]
@@ -29,7 +37,7 @@ export interface RecipeFlags {
   allowErrors?: boolean
 }
 
-interface Place {
+interface RecordLocation {
   project: Project
   cwd: string
 }
@@ -39,22 +47,22 @@ const settings = /(^|\/)(package|composer|deno|[jt]sconfig[\w.]*|pom|requirement
 
 const textTool = /^(cat|head|tail|sort|uniq|wc|cut|tr|grep|sed|awk|jq|diff|\w+sum|echo|printf|date|uuidgen|mktemp)( |$)/
 
-export async function recipeOf(words: string[], flags: RecipeFlags, place: Place): Promise<Recipe> {
-  refuseMixtures(words, flags)
+export async function buildSpec(words: string[], flags: BaselineFlags, place: RecordLocation): Promise<BaselineSpec> {
+  refuseConflictingFlags(words, flags)
   const { root } = place.project
   const services = place.project.plan.chain.settings.services
-  if (flags.http && words.length === 0 && !Object.hasOwn(services, flags.service ?? appOf(services) ?? ''))
+  if (flags.http && words.length === 0 && !Object.hasOwn(services, flags.service ?? findAppService(services) ?? ''))
     throw new InputError(
       `The plan has no such service as ${flags.service ?? 'an app'}. Add one, or give the command that starts the app on $PORT after --.`,
     )
   const { mask: masks = [], against, againstCmd, faster } = flags
-  for (const mask of masks) givenMask(mask)
+  for (const mask of masks) compileUserMask(mask)
   const files = (flags.file ?? []).map((path) => inside(`--file ${path}`, path, place))
   const programOf = (typed: string[]) => {
     const command = commandOf(typed, place)
-    return { command, sealed: sealedBy(command, files, flags.seal ?? [], place) }
+    return { command, sealed: readSealedFiles(command, files, flags.seal ?? [], place) }
   }
-  const commit = against === undefined ? undefined : await commitOf(root, against)
+  const commit = against === undefined ? undefined : await resolveCommit(root, against)
   if (against !== undefined && !commit)
     throw new InputError(
       `--against ${against}: no such commit. Give a branch, a tag or a commit id; for a program, use --against-cmd.`,
@@ -64,8 +72,8 @@ export async function recipeOf(words: string[], flags: RecipeFlags, place: Place
     ...programOf(words),
     dir: relativeTo(root, place.cwd),
     files,
-    inputs: flags.inputs === undefined ? undefined : inputsIn(resolve(place.cwd, flags.inputs)),
-    requests: flags.http === undefined ? undefined : requestsIn(resolve(place.cwd, flags.http)),
+    inputs: flags.inputs === undefined ? undefined : readInputs(resolve(place.cwd, flags.inputs)),
+    requests: flags.http === undefined ? undefined : readRequests(resolve(place.cwd, flags.http)),
     service: flags.service,
     skippedHeaders: flags.skipHeader?.map((name) => name.toLowerCase()),
     allowsErrors: flags.allowErrors,
@@ -75,7 +83,7 @@ export async function recipeOf(words: string[], flags: RecipeFlags, place: Place
   }
 }
 
-function refuseMixtures(words: string[], { http, inputs, file, service, skipHeader }: RecipeFlags): void {
+function refuseConflictingFlags(words: string[], { http, inputs, file, service, skipHeader }: BaselineFlags): void {
   if (!http && words.join('').trim() === '')
     throw new InputError('Give the command after --, as in: tieoff record totals -- node shop.js total 100')
   if (http && (inputs || file))
@@ -85,7 +93,7 @@ function refuseMixtures(words: string[], { http, inputs, file, service, skipHead
     throw new InputError('Give either --service or a command that starts the app, not both.')
 }
 
-function inside(what: string, path: string, { project: { root }, cwd }: Place): string {
+function inside(what: string, path: string, { project: { root }, cwd }: RecordLocation): string {
   const found = relativeTo(root, realPath(resolve(cwd, path)))
   if (found === '' || isOutside(found))
     throw new InputError(`${what} is not inside the repository. Give a path below ${root}.`)
@@ -93,7 +101,7 @@ function inside(what: string, path: string, { project: { root }, cwd }: Place): 
 }
 
 /** One word is a line for the shell. The checkout is hidden from commands, so paths into it are made relative. */
-function commandOf(words: string[], { project: { root }, cwd }: Place): string[] {
+function commandOf(words: string[], { project: { root }, cwd }: RecordLocation): string[] {
   const moved = words.map((word) =>
     isAbsolute(word) && isWithin(word, root)
       ? `./${relative(cwd, word)}`
@@ -112,35 +120,35 @@ function onlyShowsFiles(command: string[]): boolean {
 }
 
 /** The data files and sealed files that a command names, and those given: an edit to one could make up for a bug. */
-function sealedBy(command: string[], written: string[], given: string[], place: Place): Content[] {
+function readSealedFiles(command: string[], written: string[], given: string[], place: RecordLocation): StoredFile[] {
   const { root, isSealed } = place.project
   const words = command.flatMap((word) => [word, ...word.replace(/>+\s*\S+/g, '').split(/[\s"'=<;|&()`]+/)])
   const named = words
     .map((word) => relativeTo(root, resolve(place.cwd, word)))
-    .filter((path) => !isOutside(path) && kindOf(root, path) === 'file')
+    .filter((path) => !isOutside(path) && readPathKind(root, path) === 'file')
     .filter((path) => isSealed(path) || (data.test(path) && !settings.test(path) && !onlyShowsFiles(command)))
   const chosen = given.flatMap((typed) => {
-    const found = [...expand(root, inside(`--seal ${typed}`, typed, place))].filter(({ isFolder }) => !isFolder)
+    const found = [...expandPattern(root, inside(`--seal ${typed}`, typed, place))].filter(({ isFolder }) => !isFolder)
     if (found.length === 0) throw new InputError(`--seal ${typed} names no file.`)
     return found.map(({ path }) => path)
   })
-  const isRead = (path: string) => !isJunk(path) && !written.some((pattern) => matcher(pattern)(path))
-  return [...new Set([...named, ...chosen])].filter(isRead).map((path) => contentOf(path, resolve(root, path)))
+  const isRead = (path: string) => !isClutter(path) && !written.some((pattern) => pathMatcher(pattern)(path))
+  return [...new Set([...named, ...chosen])].filter(isRead).map((path) => readStoredFile(path, resolve(root, path)))
 }
 
-function inputsIn(folder: string): Content[] {
-  const paths = [...walk(folder, '')]
+function readInputs(folder: string): StoredFile[] {
+  const paths = [...walkFolder(folder, '')]
     .map(({ path }) => path)
-    .filter((path) => !isJunk(path) && kindOf(folder, path) === 'file')
+    .filter((path) => !isClutter(path) && readPathKind(folder, path) === 'file')
   if (paths.length === 0)
     throw new InputError(`--inputs: there is no file in a folder ${folder}. Put one file there for each case.`)
-  return paths.map((path) => contentOf(path, posix.join(folder, path)))
+  return paths.map((path) => readStoredFile(path, posix.join(folder, path)))
 }
 
-function requestsIn(file: string): Request[] {
-  if (kindOf('/', file) !== 'file')
+function readRequests(file: string): RecordedRequest[] {
+  if (readPathKind('/', file) !== 'file')
     throw new InputError(`--http: there is no file at ${file}. Give a .http or a .har file.`)
-  const text = decodeText(readOrRefuse(file, most.reportBytes, 'Keep only the requests that matter.'))
+  const text = decodeText(readOrRefuse(file, inputLimits.reportBytes, 'Keep only the requests that matter.'))
   const requests = /\.har$/i.test(file) || /^\s*\{\s*"/.test(text) ? readHar(text, file) : readHttpFile(text, file)
   if (requests.length === 0) throw new InputError(`${file} holds no request. Write one such as "GET /orders".`)
   const uses = new Map<string, number>()

@@ -4,48 +4,48 @@ import { baselineFile, commandText } from '../chain/baselines.js'
 import type { Check } from '../chain/chain.js'
 import { type Plan, parsePlan } from '../chain/plan.js'
 import { writePlan } from '../chain/write.js'
-import { detectIn } from '../engine/backlog.js'
+import { detectProjectSettings } from '../engine/backlog.js'
 import { withGrader } from '../engine/inspect.js'
-import { maskFor } from '../engine/mask.js'
-import type { Watcher } from '../engine/progress.js'
+import { createProjectMask } from '../engine/mask.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import { findPlan, openProject, type Project } from '../engine/project.js'
-import type { Grader } from '../grading/assignment.js'
-import { layOut } from '../grading/layout.js'
-import { checkStage } from '../grading/stages.js'
+import type { GradingContext } from '../grading/assignment.js'
+import { composeTrees } from '../grading/layout.js'
+import { prepareForChecks } from '../grading/stages.js'
 import { findRoot } from '../store/repository.js'
 import { captureStart } from '../store/start.js'
 import { InputError } from '../support/errors.js'
 import { realPath } from '../support/paths.js'
 import { count } from '../support/text.js'
-import type { Baseline, Recipe } from './baseline.js'
-import { listMasks, type Mask } from './masks.js'
+import type { Baseline, BaselineSpec } from './baseline.js'
+import { listMasks, type MaskSummary } from './masks.js'
 import { observe } from './observe.js'
 import type { Observation } from './reading.js'
-import { type RecipeFlags, recipeOf } from './recipe.js'
+import { type BaselineFlags, buildSpec } from './recipe.js'
 import { recordRepeatedly } from './recordings.js'
-import { referenceRecipe } from './reference.js'
-import { endingOf, hasSucceeded, refuseFailures, refuseIdleFlags, refuseMostlyMasked } from './soundness.js'
+import { referenceSpec } from './reference.js'
+import { hasSucceeded, refuseFailures, refuseMostlyMasked, refuseUnusedFlags, statusOf } from './soundness.js'
 
-export interface RecordOptions extends RecipeFlags, Watcher {
+export interface RecordOptions extends BaselineFlags, ProgressOptions {
   cwd?: string
   plan?: string
   force?: boolean
 }
 
-export interface Recorded {
+export interface RecordedBaseline {
   name: string
   /** Relative to the repository. */
   path: string
   cases: number
   recordings: number
-  masks: Mask[]
+  masks: MaskSummary[]
   /** Files of the project that were stored with it. */
   sealed: string[]
   warnings: string[]
 }
 
 /** Records how a command or an app behaves, in the grader's own surroundings, and seals that as a baseline. */
-export async function record(name: string, command: string[], options: RecordOptions = {}): Promise<Recorded> {
+export async function record(name: string, command: string[], options: RecordOptions = {}): Promise<RecordedBaseline> {
   if (!/^[\p{L}\p{N}]([\p{L}\p{N}._-]{0,78}[\p{L}\p{N}])?$/u.test(name))
     throw new InputError(`"${name}" cannot name a baseline. Use letters and digits, with - _ or . between them.`)
   const cwd = realPath(resolve(options.cwd ?? '.'))
@@ -54,12 +54,12 @@ export async function record(name: string, command: string[], options: RecordOpt
   const file = resolve(project.root, path)
   if (existsSync(file) && !options.force)
     throw new InputError(`There is a baseline ${name} already, at ${path}. Add --force to record it again.`)
-  const recipe = await recipeOf(command, options, { project, cwd })
+  const recipe = await buildSpec(command, options, { project, cwd })
   const { cases, recordings } = await withGrader(
-    running(project, referenceRecipe(recipe)),
+    running(project, referenceSpec(recipe)),
     options,
     (store) => captureStart(project.root, store, project, recipe.against?.commit),
-    (grader) => recordOn(grader, name, referenceRecipe(recipe)),
+    (grader) => recordOn(grader, name, referenceSpec(recipe)),
   )
   const [first = []] = recordings
   refuseMostlyMasked(cases, first)
@@ -67,7 +67,7 @@ export async function record(name: string, command: string[], options: RecordOpt
   mkdirSync(dirname(file), { recursive: true })
   writeFileSync(`${file}.new`, text)
   renameSync(`${file}.new`, file)
-  const holdsSecret = maskFor(project, {})(text) !== text
+  const holdsSecret = createProjectMask(project, {})(text) !== text
   return {
     name,
     path,
@@ -94,12 +94,14 @@ async function projectAround(cwd: string, path: string | undefined): Promise<Pro
 }
 
 async function detectedPlan(root: string): Promise<Plan> {
-  const text = writePlan('Baseline', (await detectIn(root)).settings, [{ id: '1', request: 'Record', buildsOn: [] }])
+  const text = writePlan('Baseline', (await detectProjectSettings(root)).settings, [
+    { id: '1', request: 'Record', buildsOn: [] },
+  ])
   return parsePlan(text, join(root, 'CHAIN.md'), root)
 }
 
 /** The project with the command as its one check, so that the sandbox shows it what it will be shown in a run. */
-function running(project: Project, { command }: Recipe): Project {
+function running(project: Project, { command }: BaselineSpec): Project {
   const checks: Check[] = [{ kind: 'command', command: commandText(command), keeps: true }]
   const step = {
     id: '1',
@@ -113,21 +115,21 @@ function running(project: Project, { command }: Recipe): Project {
   return { ...project, plan: { ...project.plan, chain: { ...project.plan.chain, steps: [step] } } }
 }
 
-async function recordOn(grader: Grader, name: string, recipe: Recipe) {
+async function recordOn(grader: GradingContext, name: string, recipe: BaselineSpec) {
   const since = Date.now()
-  const files = await grader.host.store.files(grader.start.tree)
-  const stage = await checkStage(
+  const files = await grader.runtime.store.files(grader.start.tree)
+  const stage = await prepareForChecks(
     grader,
-    await layOut(grader, { snapshot: files, frozen: files, steps: [], held: {} }),
+    await composeTrees(grader, { snapshot: files, frozen: files, steps: [], extraSealed: {} }),
     undefined,
   )
   return recordRepeatedly(async (turn) => {
-    grader.host.doing(`recording ${name}, run ${turn + 1}`)
+    grader.runtime.onActivity(`recording ${name}, run ${turn + 1}`)
     const observed = await observe(recipe, grader, stage, turn)
     if (stage.buildFailure)
       throw new InputError(`The build fails: \`${grader.chain.settings.build}\` ${stage.buildFailure}`)
     refuseFailures(recipe, observed)
-    refuseIdleFlags(recipe, observed)
+    refuseUnusedFlags(recipe, observed)
     return observed
   }, since)
 }
@@ -138,9 +140,9 @@ function warningsOn(observed: Observation[], { plan }: Project): string[] {
   const isSilent = observed.every(({ parts }) => Object.values(parts).flatMap(({ lines }) => lines).length <= 1)
   const isSlow = !plan.chain.settings.checkTimeoutMs && observed.some(({ began, ended }) => ended - began > 60_000)
   return [
-    example && !example.name && `The command exited with ${endingOf(example)}, and will have to go on doing so.`,
+    example && !example.name && `The command exited with ${statusOf(example)}, and will have to go on doing so.`,
     example?.name &&
-      `${count(failing.length, 'case')} ended in an error, such as ${example.name} with ${endingOf(example)}, and will have to go on doing so.`,
+      `${count(failing.length, 'case')} ended in an error, such as ${example.name} with ${statusOf(example)}, and will have to go on doing so.`,
     isSilent && 'Nothing was printed, so only the exit code is checked. Name the files that it writes with --file.',
     isSlow && 'A case took over a minute. Set "check-timeout" in the plan, or it may be cut short.',
   ].flatMap((warning) => warning || [])

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { InputError } from '../support/errors.js'
 import type { Expectation } from './baseline.js'
 import { compare } from './compare.js'
-import { learn, Unsteady } from './learn.js'
+import { learnExpectations, UnsteadyOutput } from './learn.js'
 import type { Observation } from './reading.js'
 
 const [fewest, most] = [3, 8]
@@ -24,12 +24,12 @@ export async function recordRepeatedly(
     recordings.push(await run(recordings.length))
   }
   try {
-    const cases = learn(recordings, since)
+    const cases = learnExpectations(recordings, since)
     const misfit = recordings.flatMap((observed) => compare(cases, observed)).find(({ failure }) => failure)
-    if (misfit) throw new Unsteady(`${misfit.name && `${misfit.name}: `}${misfit.failure}`)
+    if (misfit) throw new UnsteadyOutput(`${misfit.name && `${misfit.name}: `}${misfit.failure}`)
     return { cases, recordings }
   } catch (error) {
-    if (!(error instanceof Unsteady)) throw error
+    if (!(error instanceof UnsteadyOutput)) throw error
     throw new InputError(
       `The recordings differ by more than noise. ${error.message}\nMake the output steady (sort it, or fix a seed), or hide that part with --mask.`,
     )

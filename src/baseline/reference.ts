@@ -1,31 +1,34 @@
 import { relative, resolve } from 'node:path'
 import { SetupFailed } from '../environment/install.js'
-import type { Grader } from '../grading/assignment.js'
-import { onOtherTree } from '../grading/other-tree.js'
-import type { Stage } from '../grading/stage.js'
-import { commitOf } from '../store/repository.js'
+import type { GradingContext } from '../grading/assignment.js'
+import { withOtherTree } from '../grading/other-tree.js'
+import type { PreparedTree } from '../grading/stage.js'
+import { resolveCommit } from '../store/repository.js'
 import { captureStart } from '../store/start.js'
 import type { TreeId } from '../store/store.js'
 import { CannotRunError, InputError } from '../support/errors.js'
 import { isWithin } from '../support/paths.js'
-import type { Baseline, Expectation, Recipe } from './baseline.js'
+import type { Baseline, BaselineSpec, Expectation } from './baseline.js'
 import { compare } from './compare.js'
 import { observe } from './observe.js'
 import type { Observation } from './reading.js'
 import { recordRepeatedly } from './recordings.js'
-import { endingOf, refuseMostlyMasked, saidBy } from './soundness.js'
+import { outputExcerpt, refuseMostlyMasked, statusOf } from './soundness.js'
 
 /** How the reference runs the same cases. */
-export function referenceRecipe(recipe: Recipe): Recipe {
+export function referenceSpec(recipe: BaselineSpec): BaselineSpec {
   const { command = recipe.command, sealed = recipe.sealed } = recipe.against ?? {}
   return { ...recipe, command, sealed }
 }
 
 /** The tree that the reference runs on. It is never one that the agent has worked on. */
-export async function referenceTree({ host, chain, start }: Grader, { against }: Recipe): Promise<TreeId> {
+export async function captureReferenceTree(
+  { runtime: host, chain, start }: GradingContext,
+  { against }: BaselineSpec,
+): Promise<TreeId> {
   if (!against?.commit) return start.tree
-  const { root, sealed, copies } = host.recipe
-  if (!(await commitOf(root, against.commit)))
+  const { root, sealed, copies } = host.setupConfig
+  if (!(await resolveCommit(root, against.commit)))
     throw new CannotRunError(
       `A baseline compares with commit ${against.commit}, which this repository lacks. Fetch it, or record again.`,
     )
@@ -42,11 +45,11 @@ export async function withReference<T>(
     grader,
     stage,
     tree,
-  }: { name: string; baseline: Baseline; grader: Grader; stage: Stage; tree: TreeId },
+  }: { name: string; baseline: Baseline; grader: GradingContext; stage: PreparedTree; tree: TreeId },
   use: (reference: Reference) => Promise<T>,
 ): Promise<T> {
   let isReady = false
-  return onOtherTree(grader, stage, tree, (_, other) => {
+  return withOtherTree(grader, stage, tree, (_, other) => {
     if (other.buildFailure) throw broken(name, `its build ${other.buildFailure}`)
     isReady = true
     return use(new Reference(name, baseline, grader, other))
@@ -67,20 +70,20 @@ export class Reference {
   constructor(
     private readonly name: string,
     private readonly baseline: Baseline,
-    private readonly grader: Grader,
-    private readonly stage: Stage,
+    private readonly grader: GradingContext,
+    private readonly stage: PreparedTree,
   ) {}
 
   async run(turn = 0): Promise<Observation[]> {
-    const observed = await observe(referenceRecipe(this.baseline), this.grader, this.stage, turn)
+    const observed = await observe(referenceSpec(this.baseline), this.grader, this.stage, turn)
     for (const [index, seen] of observed.entries()) {
       const { parts } = this.baseline.cases[index] ?? {}
       const recorded = Number((parts?.['exit code'] ?? parts?.status)?.[0])
       // A candidate that fails in the same way would agree with a broken reference.
-      if (seen.trouble || endingOf(seen) !== recorded)
+      if (seen.trouble || statusOf(seen) !== recorded)
         throw broken(
           this.name,
-          `${seen.name} ${seen.trouble ?? `gives ${endingOf(seen)}, not ${recorded}\n${saidBy(seen)}`}`.trim(),
+          `${seen.name} ${seen.trouble ?? `gives ${statusOf(seen)}, not ${recorded}\n${outputExcerpt(seen)}`}`.trim(),
         )
     }
     return observed

@@ -1,13 +1,13 @@
-import { type Column, varies } from './align.js'
+import { type AlignedValues, varies } from './align.js'
 import type { Slot } from './baseline.js'
 import { dayMs, formatOf, instantOf, isDateOf, isEpoch, isTimeOfDay, resolutionOf } from './clock.js'
-import type { Span } from './reading.js'
+import type { TimeSpan } from './reading.js'
 import { isBriefTiming, millisecondsOf } from './stopwatch.js'
 import { hasType, maskTypes } from './tokens.js'
 
 /** When each recording ran, and when the work on the first began, with its setup and build. */
 export interface Times {
-  spans: Span[]
+  spans: TimeSpan[]
   since: number
 }
 
@@ -15,7 +15,7 @@ const nothing = /^(undefined|null|None|nil|NaN|true|false)$/i
 const present: [number, number] = [-300_000, 2000]
 
 /** The mask for a value that varied, or that will: today's date and the time of day seldom change within seconds. */
-export function slotFor(column: Column, lead: string, times: Times): Slot | undefined {
+export function slotFor(column: AlignedValues, lead: string, times: Times): Slot | undefined {
   const [was = ''] = column
   const fits = (type: Slot['mask']) => column.every((value) => hasType(value, type))
   if (!varies(column) && !/\d/.test(was)) return undefined
@@ -33,11 +33,11 @@ export function slotFor(column: Column, lead: string, times: Times): Slot | unde
 }
 
 /** How a timestamp follows the clock, so that an expiry that moves from an hour to a day is still a difference. */
-function clockRule(column: Column, { spans, since }: Times): Partial<Slot> | undefined {
+function clockRule(column: AlignedValues, { spans, since }: Times): Partial<Slot> | undefined {
   const [was = ''] = column
   const resolution = resolutionOf(was)
   const seen = spans.map((span, index) => ({ ...span, at: instantOf(column[index] ?? '', span.ended) }))
-  const isFrom = (start: (span: Span) => number) =>
+  const isFrom = (start: (span: TimeSpan) => number) =>
     seen.every((each) => each.at > start(each) - resolution && each.at <= each.ended + 1000)
   if (isFrom(({ began }) => began)) return { offsetMs: present }
   // It tells of the checkout, the build or the app's start, which a grader may have done long before.
@@ -50,7 +50,7 @@ function clockRule(column: Column, { spans, since }: Times): Partial<Slot> | und
 }
 
 /** Whether a value may stand in a slot, in a run at this time. */
-export function accepts(slot: Slot, value: string, { began, ended }: Span): boolean {
+export function accepts(slot: Slot, value: string, { began, ended }: TimeSpan): boolean {
   const { mask, was, since, offsetMs } = slot
   if (value === was) return true
   if (!hasType(value, mask)) return false

@@ -1,8 +1,8 @@
-import { matcher } from '../chain/files.js'
+import { pathMatcher } from '../chain/files.js'
 import { InputError } from '../support/errors.js'
 import { clipStart, count, plainText } from '../support/text.js'
-import { type Expectation, type Line, type Recipe, showLine, slotsOf } from './baseline.js'
-import { hidden } from './given-masks.js'
+import { type BaselineSpec, type Expectation, type ExpectedLine, showLine, slotsOf } from './baseline.js'
+import { maskPlaceholder } from './given-masks.js'
 import { splitJsonLine } from './json-lines.js'
 import type { Observation } from './reading.js'
 import { isWord, tokensOf } from './tokens.js'
@@ -13,24 +13,24 @@ const outage =
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed|connection refused|could not (resolve|connect)|failed to connect|network is unreachable|name resolution/i
 
 /** A case's exit code or status. */
-export function endingOf({ parts }: Observation): number {
+export function statusOf({ parts }: Observation): number {
   return Number((parts['exit code'] ?? parts.status)?.lines[0])
 }
 
-export const hasSucceeded = (seen: Observation) => (seen.parts.status ? endingOf(seen) < 400 : endingOf(seen) === 0)
+export const hasSucceeded = (seen: Observation) => (seen.parts.status ? statusOf(seen) < 400 : statusOf(seen) === 0)
 
 /** What a case said, for a message. */
-export function saidBy({ parts }: Observation): string {
+export function outputExcerpt({ parts }: Observation): string {
   const lines = ['stdout', 'stderr', 'body'].flatMap((part) => parts[part]?.lines ?? [])
   return clipStart(plainText(lines.join('\n')), 1500).replace(/^/gm, '    ')
 }
 
 /** A baseline of a failure would pass every tree that fails in the same way, and no other. */
-export function refuseFailures({ allowsErrors }: Recipe, observed: Observation[]): void {
+export function refuseFailures({ allowsErrors }: BaselineSpec, observed: Observation[]): void {
   for (const seen of observed) {
-    const [subject, ending] = [seen.name || 'The command', endingOf(seen)]
+    const [subject, ending] = [seen.name || 'The command', statusOf(seen)]
     if (seen.trouble) throw new InputError(`${subject} ${seen.trouble}`)
-    const said = saidBy(seen)
+    const said = outputExcerpt(seen)
     const isCommand = !seen.parts.status
     const how = `${subject} ${isCommand ? 'exited with' : 'was answered with'} ${ending}`
     if (isCommand && (ending === 126 || ending === 127))
@@ -49,7 +49,7 @@ export function refuseFailures({ allowsErrors }: Recipe, observed: Observation[]
   const [first] = observed
   if (first && !allowsErrors && (observed.length > 1 || first.parts.status) && !observed.some(hasSucceeded)) {
     throw new InputError(
-      `Every case failed, such as ${first.name} with ${endingOf(first)}.\n${saidBy(first)}\nIf this is the behaviour to keep, add --allow-errors.`,
+      `Every case failed, such as ${first.name} with ${statusOf(first)}.\n${outputExcerpt(first)}\nIf this is the behaviour to keep, add --allow-errors.`,
     )
   }
 }
@@ -58,11 +58,11 @@ const treeHint =
   'It runs on a copy of the tree, without ignored files: the plan\'s "setup", "build" and "copy" supply those.'
 
 /** A flag that named nothing is a mistake, which would leave something unchecked or unmasked. */
-export function refuseIdleFlags({ masks, files }: Recipe, observed: Observation[]): void {
+export function refuseUnusedFlags({ masks, files }: BaselineSpec, observed: Observation[]): void {
   const written = observed.flatMap(({ parts }) =>
     Object.keys(parts).flatMap((part) => /^file (.*)/s.exec(part)?.[1] ?? []),
   )
-  const unwritten = files.find((pattern) => !written.some(matcher(pattern)))
+  const unwritten = files.find((pattern) => !written.some(pathMatcher(pattern)))
   if (unwritten !== undefined)
     throw new InputError(`--file ${unwritten}: the command did not write it. Such a file is removed before each run.`)
   const used = new Set(hiddenIn(observed).map(({ mask }) => mask))
@@ -95,18 +95,18 @@ export function refuseMostlyMasked(cases: Expectation[], observed: Observation[]
 }
 
 /** A time's fraction after a comma, as Python's logging writes it, is no second value. */
-function valuesMaskedIn(line: Line): number {
+function valuesMaskedIn(line: ExpectedLine): number {
   const slots = slotsOf(line).length
   return slots && slots - (showLine(line).match(/<timestamp>,<number>/g)?.length ?? 0)
 }
 
 /** What is still compared of a line. Of a JSON path, only the last key counts. */
-function checkedText(line: Line): string {
+function checkedText(line: ExpectedLine): string {
   const text = typeof line === 'string' ? line : line.map((piece) => (typeof piece === 'string' ? piece : '#')).join('')
   if (/^\((a line of JSON|no newline at the end)\)$/.test(text)) return ''
   const [path, value] = splitJsonLine(text) ?? []
   const shown = path === undefined ? text : `${/[\w-]*$/.exec(path)?.[0]}=${value}`
-  return shown.replace(new RegExp(`${hidden}( (string|number|boolean)$)?`, 'g'), '#')
+  return shown.replace(new RegExp(`${maskPlaceholder}( (string|number|boolean)$)?`, 'g'), '#')
 }
 
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0)

@@ -8,7 +8,7 @@ export function timeOf(observed: Observation[]): number {
   return Math.max(1, (last?.ended ?? 0) - (first?.began ?? 0))
 }
 
-export interface Race {
+export interface SpeedComparison {
   /** The reference's time divided by the candidate's. */
   ratio: number
   referenceMs: number
@@ -16,12 +16,12 @@ export interface Race {
 }
 
 /** Times both in turn, so that a busy machine slows both, and gives the median pair of five. */
-export async function race(
+export async function compareSpeed(
   reference: () => Promise<number>,
   candidate: () => Promise<number>,
   least: number,
-): Promise<Race> {
-  const races: Race[] = []
+): Promise<SpeedComparison> {
+  const races: SpeedComparison[] = []
   const wins = () => races.filter(({ ratio }) => ratio >= least).length
   // Three on one side settle on which side the median lies.
   while (Math.max(wins(), races.length - wins()) <= pairs / 2) {
@@ -30,5 +30,5 @@ export async function race(
     const candidateMs = early ?? (await candidate())
     races.push({ ratio: referenceMs / candidateMs, referenceMs, candidateMs })
   }
-  return races.sort((a, b) => a.ratio - b.ratio)[Math.floor(races.length / 2)] as Race
+  return races.sort((a, b) => a.ratio - b.ratio)[Math.floor(races.length / 2)] as SpeedComparison
 }

@@ -1,8 +1,8 @@
 import { tmpdir } from 'node:os'
-import type { Site } from '../runners/runner.js'
+import type { ExecContext } from '../runners/runner.js'
 import { homeFolder } from '../sandbox/home.js'
 import { escapeRegExp } from '../support/text.js'
-import type { Places } from './reading.js'
+import type { Substitutions } from './reading.js'
 
 const usual = { TZ: 'UTC', LC_ALL: 'C.UTF-8', LANGUAGE: '', COLUMNS: '80', PYTHONHASHSEED: '0', TMPDIR: '/tmp' }
 
@@ -12,18 +12,21 @@ export function pinnedVariables(planned: Record<string, string>): Record<string,
 }
 
 /** The folders and ports that differ between a recording and a grading, though not between two recordings. */
-export function placesOf({ root, env }: Pick<Site, 'root' | 'env'>, ...ports: string[]): Places {
+export function machineSubstitutions(
+  { root, env }: Pick<ExecContext, 'root' | 'env'>,
+  ...ports: string[]
+): Substitutions {
   const services = Object.keys(env).filter((name) => name.endsWith('_PORT') && env[name.replace(/PORT$/, 'DATA')])
   const folders = { '<tree>': root, '<virtualenv>': env.VIRTUAL_ENV ?? '', '<home>': homeFolder(), '/tmp': tmpdir() }
   return [
     ...Object.entries(folders)
       .filter(([name, folder]) => folder.length > 1 && folder !== name)
       .sort(([, a], [, b]) => b.length - a.length)
-      .map(([name, folder]): Places[number] => [
+      .map(([name, folder]): Substitutions[number] => [
         new RegExp(`(?<![\\w.-](?<!\\\\[nrt]))${escapeRegExp(folder)}(?![\\w-])`, 'g'),
         name,
       ]),
-    ...[...ports, ...services.map((name) => env[name])].map((port): Places[number] => [
+    ...[...ports, ...services.map((name) => env[name])].map((port): Substitutions[number] => [
       new RegExp(`(?<=\\w:|%3A|port\\W{1,4})${port}\\b`, 'gi'),
       '<port>',
     ]),

@@ -1,4 +1,4 @@
-import { didYouMean, nearest } from '../chain/nearest.js'
+import { didYouMean, nearestName } from '../chain/nearest.js'
 import type { Policy } from '../store/events.js'
 import { InputError } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
@@ -21,8 +21,8 @@ const policies = new Map<string, Policy>([
   ['continuous', { ...alone, conversation: 'continuous' }],
 ])
 
-export function armOf({ arm, name, instruction, attempts }: ArmDesign, usualAttempts: number): Arm {
-  const policy = policyOf(arm)
+export function resolveArm({ arm, name, instruction, attempts }: ArmDesign, usualAttempts: number): Arm {
+  const policy = parsePolicy(arm)
   if (instruction !== undefined && name === undefined)
     throw new InputError(`An arm that adds an instruction to ${arm} needs a name of its own. Give it a "name".`)
   if (name !== undefined && (name !== arm || instruction !== undefined) && policies.has(name.replace(/:\d+$/, '')))
@@ -30,12 +30,12 @@ export function armOf({ arm, name, instruction, attempts }: ArmDesign, usualAtte
   return { name: name ?? arm, policy: { ...policy, instruction }, attempts: attempts ?? usualAttempts }
 }
 
-function policyOf(typed: string): Policy {
+function parsePolicy(typed: string): Policy {
   const [, kind = typed, rounds] = /^(.*):(\d{1,4})$/.exec(typed) ?? []
   const policy = policies.get(kind)
   if (!policy) {
     const advice = `Choose from ${[...policies.keys()].join(', ')}; signal:3 gives three repairs.`
-    throw new InputError(`There is no arm "${typed}".${didYouMean(nearest(kind, policies.keys()))} ${advice}`)
+    throw new InputError(`There is no arm "${typed}".${didYouMean(nearestName(kind, policies.keys()))} ${advice}`)
   }
   if (rounds === undefined) return policy
   if (policy.feedback === 'none')
@@ -46,7 +46,7 @@ function policyOf(typed: string): Policy {
 }
 
 /** Equal for arms that do exactly the same until a step fails. */
-export function pastOf({ startFrom, conversation, instruction }: Policy): string {
+export function sharedHistoryKey({ startFrom, conversation, instruction }: Policy): string {
   return hashOf([startFrom, conversation, instruction])
 }
 

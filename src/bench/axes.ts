@@ -1,38 +1,38 @@
 import { dirname } from 'node:path'
 import { isChainFolder } from '../chain/folder/manifest.js'
-import { isTask } from '../chain/task/task.js'
+import { isHarborTask } from '../chain/task/task.js'
 import { findRoot } from '../store/repository.js'
 import type { Store } from '../store/store.js'
 import { InputError, Interrupted } from '../support/errors.js'
 import { isWithin, realPath } from '../support/paths.js'
-import { type Arm, armOf } from './arms.js'
+import { type Arm, resolveArm } from './arms.js'
 import { findChains, type LoadedChain, loadChain } from './chains.js'
 import type { AgentDesign, Design } from './design.js'
-import { type Entrant, entrantsOf, withGranted } from './entrants.js'
+import { type AgentConfig, inspectAgent, withGranted } from './entrants.js'
 import type { BenchWatcher } from './progress.js'
-import { placesNamed } from './reach.js'
+import { resolveUserPaths } from './reach.js'
 import { noticeOfVariables } from './task/notice.js'
 
 /** The chains, agents and arms of a design, read and checked. */
 export interface Axes {
   chains: LoadedChain[]
-  entrants: Entrant[]
+  agentConfigs: AgentConfig[]
   arms: Arm[]
 }
 
-export async function axesOf(
+export async function loadAxes(
   design: Design,
   store: Store,
   out: string,
   watcher: BenchWatcher,
-  meet = entrantsOf,
+  meet = inspectAgent,
 ): Promise<Axes> {
-  const arms = design.arms.map((arm) => armOf(arm, design.attempts ?? 1))
+  const arms = design.arms.map((arm) => resolveArm(arm, design.attempts ?? 1))
   const paths = findChains(design.paths)
-  const granted = placesNamed(design.lend)
-  placesNamed(design.hide)
+  const granted = resolveUserPaths(design.lend)
+  resolveUserPaths(design.hide)
   watcher.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
-  const met = await Promise.all((await agentsOf(design, paths)).map((agent) => meet(agent)))
+  const met = await Promise.all((await resolveScriptFolders(design, paths)).map((agent) => meet(agent)))
   const entrants = met.flat().map((entrant) => withGranted(entrant, granted))
   const chains: LoadedChain[] = []
   for (const path of paths) {
@@ -40,7 +40,7 @@ export async function axesOf(
     watcher.onProgress?.({ type: 'doing', activity: `reading chain ${chains.length + 1} of ${paths.length}` })
     chains.push(await loadChain(path, store, out, design))
   }
-  const axes = { chains, arms, entrants }
+  const axes = { chains, arms, agentConfigs: entrants }
   requireReferences(axes)
   const tasks = chains.flatMap(({ task }) => task ?? [])
   const use = { isSolved: userOfReferences(axes) !== undefined, runsHere: !design.temporal }
@@ -50,16 +50,16 @@ export async function axesOf(
 }
 
 /** In a plan's own repository, a relative path names a script of the project, which the workspace has too. */
-async function agentsOf({ agents }: Design, paths: string[]): Promise<AgentDesign[]> {
+async function resolveScriptFolders({ agents }: Design, paths: string[]): Promise<AgentDesign[]> {
   const roots = await Promise.all(
-    paths.filter((path) => !isChainFolder(path) && !isTask(path)).map((path) => findRoot(dirname(path))),
+    paths.filter((path) => !isChainFolder(path) && !isHarborTask(path)).map((path) => findRoot(dirname(path))),
   )
   const isInProject = (folder?: string) => folder && roots.some((root) => isWithin(realPath(folder), root))
   return agents.map((agent) => (isInProject(agent.folder) ? { ...agent, folder: undefined } : agent))
 }
 
 /** The agent or arm that uses the reference solutions, if any does. */
-function userOfReferences({ arms, entrants }: Axes): string | undefined {
+function userOfReferences({ arms, agentConfigs: entrants }: Axes): string | undefined {
   if (entrants.some(({ design }) => design.agent === 'oracle')) return 'The agent oracle'
   const arm = arms.find(({ policy }) => policy.startFrom === 'reference')
   return arm && `The arm ${arm.name}`
@@ -76,7 +76,7 @@ function requireReferences(axes: Axes): void {
   )
 }
 
-function warningsOf({ arms, entrants }: Axes, { budget }: Design): string[] {
+function warningsOf({ arms, agentConfigs: entrants }: Axes, { budget }: Design): string[] {
   const isContinuous = arms.some(({ policy }) => policy.conversation === 'continuous')
   return entrants.flatMap(({ record: { name }, agent }) => [
     ...(agent && !agent.resumes && isContinuous

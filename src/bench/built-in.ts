@@ -9,7 +9,7 @@ type Play = (attempt: Attempt, step: string) => Promise<{ claim: string; isSolve
 const oracle: Play = async (attempt, step) => {
   if (stateOfStep(attempt.recorder.state, step).work) return { claim: 'The reference solution is in place already.' }
   if (attempt.scripts) return attempt.scripts.solve(step)
-  const { workspace } = attempt.workplace
+  const { workTree: workspace } = attempt.workspace
   await workspace.restore(await applyReference(attempt, step, await workspace.snapshot()))
   return { claim: 'Done: applied the reference solution.' }
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
 import type { z } from 'zod'
-import type { Gradings } from '../engine/gradings.js'
-import type { Assignment, Grader } from '../grading/assignment.js'
+import type { Grader } from '../engine/gradings.js'
+import type { GradeRequest, GradingContext } from '../grading/assignment.js'
 import { grade } from '../grading/grade.js'
 import { probe } from '../grading/probe.js'
-import { surveyStart } from '../grading/survey.js'
-import { unrunnable } from '../grading/unrunnable.js'
+import { testStartTree } from '../grading/survey.js'
+import { unrunnableTests } from '../grading/unrunnable.js'
 import * as stored from '../store/verdict.js'
 import { hashOf } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'
@@ -19,8 +19,8 @@ export class GradingCache {
   constructor(private readonly folder: string) {}
 
   /** `chainKey` stands for the checks and the settings. It takes the grader over, to see what goes wrong there. */
-  gradingsBy(grader: Grader, chainKey: string): Gradings {
-    const { host, start, roundLimitMs, chain } = grader
+  wrapGrader(grader: GradingContext, chainKey: string): Grader {
+    const { runtime: host, start, roundLimitMs, chain } = grader
     const tools = Object.entries(process.env).filter(([name]) => toolVariables.test(name))
     const setting = [chainKey, start.tree, roundLimitMs, host.sandbox.name, process.version, tools.sort()]
     const upsets = countUpsets(grader)
@@ -33,11 +33,18 @@ export class GradingCache {
         return { value, mayKeep: isRepeatable && upsets() === before && isSteady(value) }
       })
     return {
-      survey: async () => (await once('survey', stored.survey, async () => (await surveyStart(grader)).survey)).value,
-      probe: async (assignment) => (await once(keyOf(assignment), stored.probe, () => probe(grader, assignment))).value,
+      testStartTree: async () =>
+        (await once('survey', stored.startResultsSchema, async () => (await testStartTree(grader)).survey)).value,
+      probe: async (assignment) =>
+        (await once(requestKey(assignment), stored.preStepResultsSchema, () => probe(grader, assignment))).value,
       async grade(assignment, work) {
-        const question = [keyOf(assignment), work]
-        const { value, cached } = await once(question, stored.verdict, () => grade(grader, assignment, work), isSteady)
+        const question = [requestKey(assignment), work]
+        const { value, cached } = await once(
+          question,
+          stored.verdictSchema,
+          () => grade(grader, assignment, work),
+          isSteady,
+        )
         return { verdict: value, cached }
       },
     }
@@ -64,11 +71,11 @@ export class GradingCache {
 }
 
 /** Counts the commands that ran out of time or were killed, and the checks that passed on a second try. */
-function countUpsets(grader: Grader): () => number {
-  const { sandbox } = grader.host
+function countUpsets(grader: GradingContext): () => number {
+  const { sandbox } = grader.runtime
   let upsets = 0
   grader.onFlake = () => upsets++
-  grader.host.sandbox = {
+  grader.runtime.sandbox = {
     ...sandbox,
     async run(command, confinement) {
       const exit = await sandbox.run(command, confinement)
@@ -86,12 +93,12 @@ const passingTrouble = /timed? ?out|timeout (of|>|\()|exceeded timeout|passed on
 function isSteady({ flaky, failures }: stored.Verdict): boolean {
   return (
     flaky.length === 0 &&
-    !failures.some(({ test, message }) => test === unrunnable.setup || passingTrouble.test(message))
+    !failures.some(({ test, message }) => test === unrunnableTests.setup || passingTrouble.test(message))
   )
 }
 
 /** All that a grading takes from an attempt's past. */
-function keyOf({ step, base, kept, survey, tried = [] }: Assignment): unknown {
+function requestKey({ step, base, kept, startResults: survey, earlierVerdicts: tried = [] }: GradeRequest): unknown {
   const past = kept.map(({ step: id, tree, verdict }) => {
     const { failures, proof, notes, flaky, editedTests, findings, ...demands } = verdict
     const failing = failures.map(({ test, step: owner }) => [test, owner])

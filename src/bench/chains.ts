@@ -1,12 +1,12 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, extname, join, relative, resolve } from 'node:path'
-import { isChainFolder, parts } from '../chain/folder/manifest.js'
+import { chainFolderParts, isChainFolder } from '../chain/folder/manifest.js'
 import { readChainFolder } from '../chain/folder/read.js'
-import { readPlan, readText } from '../chain/plan.js'
-import { configIn, isTask } from '../chain/task/task.js'
+import { readPlan, readPlanText } from '../chain/plan.js'
+import { harborConfigPath, isHarborTask } from '../chain/task/task.js'
 import { openChainFolder } from '../engine/chain-folder.js'
 import { applyPatch } from '../engine/given-trees.js'
-import { outlineOf } from '../engine/outline.js'
+import { buildOutline } from '../engine/outline.js'
 import { openProject, type Project } from '../engine/project.js'
 import type { Start } from '../store/events.js'
 import type { Files } from '../store/files.js'
@@ -15,7 +15,7 @@ import { captureStart } from '../store/start.js'
 import type { Store } from '../store/store.js'
 import { InputError, messageOf } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
-import { isWithin, namesIn, realPath } from '../support/paths.js'
+import { isWithin, listFolder, realPath } from '../support/paths.js'
 import type { Design } from './design.js'
 import { type LoadedTask, loadTask } from './task/load.js'
 
@@ -44,7 +44,7 @@ export function findChains(paths: string[]): string[] {
       throw new InputError(
         `There is nothing at ${path}. Give a mined chain, a Harbor task, a folder of them, or a plan.`,
       )
-    const chains = chainsAt(realPath(path), 0)
+    const chains = findChainsUnder(realPath(path), 0)
     if (chains.length > 0) return chains
     throw new InputError(
       `${path} holds no chain. Make some with \`tieoff mine REPO --out ${path}\`, or give a plan's file.`,
@@ -53,20 +53,20 @@ export function findChains(paths: string[]): string[] {
   return [...new Set(found)]
 }
 
-function chainsAt(path: string, depth: number): string[] {
-  if (path === configIn(dirname(path))) return [dirname(path)]
+function findChainsUnder(path: string, depth: number): string[] {
+  if (path === harborConfigPath(dirname(path))) return [dirname(path)]
   if (statSync(path).isFile())
-    return [basename(path) === parts.plan && isChainFolder(dirname(path)) ? dirname(path) : path]
-  if (isChainFolder(path) || isTask(path)) return [path]
-  const isPlanned = existsSync(join(path, parts.plan)) && (depth === 0 || existsSync(join(path, '.git')))
-  if (isPlanned) return [join(path, parts.plan)]
-  const inner = namesIn(path)
+    return [basename(path) === chainFolderParts.plan && isChainFolder(dirname(path)) ? dirname(path) : path]
+  if (isChainFolder(path) || isHarborTask(path)) return [path]
+  const isPlanned = existsSync(join(path, chainFolderParts.plan)) && (depth === 0 || existsSync(join(path, '.git')))
+  if (isPlanned) return [join(path, chainFolderParts.plan)]
+  const inner = listFolder(path)
     .filter((name) => depth < deepest && !name.startsWith('.') && name !== 'node_modules')
     .sort(new Intl.Collator('en', { numeric: true }).compare)
     .map((name) => realPath(join(path, name)))
   return inner
     .filter((place) => existsSync(place) && statSync(place).isDirectory())
-    .flatMap((place) => chainsAt(place, depth + 1))
+    .flatMap((place) => findChainsUnder(place, depth + 1))
 }
 
 /** Reads one of the paths that `findChains` gives. `out` is the benchmark's folder, which may lie in a plan's repository. */
@@ -76,7 +76,7 @@ export async function loadChain(
   out: string,
   { hostTools = false, temporal }: Pick<Design, 'hostTools' | 'temporal'> = {},
 ): Promise<LoadedChain> {
-  if (isTask(path) && !isChainFolder(path)) return loadTask(path, store, hostTools, temporal === undefined)
+  if (isHarborTask(path) && !isChainFolder(path)) return loadTask(path, store, hostTools, temporal === undefined)
   const opened = await (isChainFolder(path) ? openFolder(path, store) : openPlan(path, store, out))
   const { root, plan } = opened.project
   const waiting = plan.chain.steps.find(({ checks }) => checks.some(({ kind }) => kind === 'person'))
@@ -89,20 +89,22 @@ export async function loadChain(
   plan.chain.settings.audit = false
   const entries = await store.addFiles(plan.sealed.map((file) => resolve(root, file)))
   const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
-  const references = await referencesOf(opened, sealed, store)
-  return { ...opened, path, references, key: await keyOf(opened, sealed) }
+  const references = await applyReferences(opened, sealed, store)
+  return { ...opened, path, references, key: await hashChain(opened, sealed) }
 }
 
 /** A folder goes by its files, and not by what tieoff makes of them, so that an upgrade cannot strand a benchmark. */
-async function keyOf({ project, start }: Pick<LoadedChain, 'project' | 'start'>, sealed: Files): Promise<string> {
+async function hashChain({ project, start }: Pick<LoadedChain, 'project' | 'start'>, sealed: Files): Promise<string> {
   const { root, plan } = project
   if (plan.folder) {
-    const manifest = join(root, parts.manifest)
-    const { minedFrom, ...recorded } = existsSync(manifest) ? JSON.parse(await readText(manifest)) : { minedFrom: '' }
-    return hashOf([await readText(plan.path), recorded, [...sealed], start.tree])
+    const manifest = join(root, chainFolderParts.manifest)
+    const { minedFrom, ...recorded } = existsSync(manifest)
+      ? JSON.parse(await readPlanText(manifest))
+      : { minedFrom: '' }
+    return hashOf([await readPlanText(plan.path), recorded, [...sealed], start.tree])
   }
   // A run writes its results into a plan, which changes nothing that counts here.
-  const { steps, settingsKey } = outlineOf({ ...project, copies: [] }, sealed, false)
+  const { steps, settingsKey } = buildOutline({ ...project, copies: [] }, sealed, false)
   return hashOf([settingsKey, steps.map(({ id, buildsOn, foundation, keys }) => [id, buildsOn, foundation, keys])])
 }
 
@@ -115,7 +117,7 @@ async function openPlan(path: string, store: Store, out: string) {
   const root = await findRoot(dirname(path))
   const project = await openProject(root, await readPlan(path, root))
   const isLeftOut = (file: string) => project.isLeftOut(file) || isWithin(file, relative(root, out))
-  const name = basename(path) === parts.plan ? basename(dirname(path)) : basename(path, extname(path))
+  const name = basename(path) === chainFolderParts.plan ? basename(dirname(path)) : basename(path, extname(path))
   return {
     project,
     start: await captureStart(root, store, { ...project, isLeftOut }),
@@ -124,7 +126,11 @@ async function openPlan(path: string, store: Store, out: string) {
   }
 }
 
-async function referencesOf({ project, start }: Pick<LoadedChain, 'project' | 'start'>, sealed: Files, store: Store) {
+async function applyReferences(
+  { project, start }: Pick<LoadedChain, 'project' | 'start'>,
+  sealed: Files,
+  store: Store,
+) {
   const references: Record<string, string> = {}
   let { tree } = start
   for (const { id, reference } of project.plan.chain.steps) {

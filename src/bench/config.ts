@@ -1,18 +1,18 @@
 import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
-import { fields, list, parsed, settingValues, text } from '../chain/setting-values.js'
+import { listSetting, mapSetting, parsedSetting, settingSchemas, textSetting } from '../chain/setting-values.js'
 import { readYesNo } from '../chain/typed-text.js'
 import { parseConfig } from './config-file.js'
 import type { AgentDesign, Design } from './design.js'
 
-const { timeout, silence, 'max-wait': maxWait, prices, budget } = settingValues
-const positive = parsed(
+const { timeout, silence, 'max-wait': maxWait, prices, budget } = settingSchemas
+const positive = parsedSetting(
   (typed) => (/^[1-9]\d{0,5}$/.test(typed) ? Number(typed) : undefined),
   () => 'Write a whole number, 1 or more.',
 )
-const yesOrNo = parsed(readYesNo, () => 'Write true or false.')
-const paths = list(text('a path'))
+const yesOrNo = parsedSetting(readYesNo, () => 'Write true or false.')
+const paths = listSetting(textSetting('a path'))
 const orName = <T extends z.ZodType>(key: string, schema: T) =>
   z.preprocess((input) => (typeof input === 'string' ? { [key]: input } : input), schema)
 
@@ -23,17 +23,17 @@ const shared = {
   'max-wait': maxWait.optional(),
   prices: prices.optional(),
   'round-cost': budget.optional(),
-  hosts: list(text('a host')).optional(),
+  hosts: listSetting(textSetting('a host')).optional(),
 }
 
-const agent = fields(
+const agent = mapSetting(
   {
-    agent: text("an agent's name").optional(),
-    command: text('a command').optional(),
-    name: text('a name').optional(),
-    model: list(text("a model's name")).optional(),
-    models: list(text("a model's name")).optional(),
-    args: list(z.string('must be text.')).optional(),
+    agent: textSetting("an agent's name").optional(),
+    command: textSetting('a command').optional(),
+    name: textSetting('a name').optional(),
+    model: listSetting(textSetting("a model's name")).optional(),
+    models: listSetting(textSetting("a model's name")).optional(),
+    args: listSetting(z.string('must be text.')).optional(),
     scripted: yesOrNo.optional(),
     ...shared,
   },
@@ -43,21 +43,21 @@ const agent = fields(
   'needs "agent" or "command", and not both.',
 )
 
-const arm = fields(
+const arm = mapSetting(
   {
-    arm: text('an arm').default('alone'),
-    name: text('a name').optional(),
-    instruction: text('an instruction').optional(),
+    arm: textSetting('an arm').default('alone'),
+    name: textSetting('a name').optional(),
+    instruction: textSetting('an instruction').optional(),
     attempts: positive.optional(),
   },
   'an arm, or ',
 )
 
-const config = fields({
+const config = mapSetting({
   chains: paths.optional(),
-  agents: list(orName('agent', agent)).optional(),
-  arms: list(orName('arm', arm)).optional(),
-  out: text('a folder').optional(),
+  agents: listSetting(orName('agent', agent)).optional(),
+  arms: listSetting(orName('arm', arm)).optional(),
+  out: textSetting('a folder').optional(),
   attempts: positive.optional(),
   jobs: positive.optional(),
   budget: budget.optional(),
@@ -67,13 +67,13 @@ const config = fields({
   ...shared,
 })
 
-export interface Config extends Partial<Design> {
+export interface ConfigFile extends Partial<Design> {
   /** For every agent that does not set its own. */
-  usual: AgentDesign
+  agentDefaults: AgentDesign
 }
 
 /** Reads a benchmark's config file, in YAML or JSON. Its paths count from its own folder. */
-export function readConfig(path: string): Config {
+export function readConfig(path: string): ConfigFile {
   const {
     chains,
     agents,
@@ -110,7 +110,7 @@ export function readConfig(path: string): Config {
     hide: hide?.map(placeOf),
     lend: lend?.map(placeOf),
     hostTools,
-    usual: sharedOf(usual),
+    agentDefaults: sharedOf(usual),
   }
 }
 

@@ -1,8 +1,8 @@
 import type { SandboxChoice } from '../sandbox/require-sandbox.js'
-import type { Limits } from '../store/events.js'
+import type { AgentLimits } from '../store/events.js'
 
 /** The limits of one round, and what its tokens cost. */
-type RoundLimits = Partial<Omit<Limits, 'budget'>>
+type RoundLimits = Partial<Omit<AgentLimits, 'budget'>>
 
 /** An agent, by name or as a shell command. */
 export interface AgentDesign extends RoundLimits {

@@ -1,19 +1,19 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import { cachesIn } from '../sandbox/home.js'
+import { agentCachesFolder } from '../sandbox/home.js'
 import { outputOf, runProcess } from '../sandbox/process.js'
 import type { PlannedAttempt } from '../store/benchmark.js'
 import { CannotRunError } from '../support/errors.js'
-import { hashOf, nameFor } from '../support/hash.js'
+import { hashOf, safeName } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'
-import { emptyFolder, namesIn, removePath } from '../support/paths.js'
+import { emptyFolder, listFolder, removePath } from '../support/paths.js'
 
 /**
  * Holds an attempt's workspace and its agent's homes. Conversations and installed dependencies name the workspace by its
  * path, so the attempts of a family take turns at one desk, and each finds only its own things there.
  */
-export class Desk {
+export class AttemptWorkdir {
   readonly folder: string
   /** The desk as it stood at the family's first failure. */
   readonly #copy: string
@@ -28,23 +28,23 @@ export class Desk {
   }
 
   /** Lays out what the attempt left here last time, or what a new fork starts from. */
-  async take(isNew: boolean): Promise<void> {
+  async acquire(isNew: boolean): Promise<void> {
     const holder = readJson(join(this.folder, 'holder.json'), z.string())
     if (holder === this.attempt.id && !isNew) return
     if (holder && holder !== this.attempt.id) move(this.folder, this.#parked(holder))
     emptyFolder(this.folder)
     if (isNew && !this.attempt.forks) removePath(this.#copy)
     if (!isNew && existsSync(this.#parked(this.attempt.id))) move(this.#parked(this.attempt.id), this.folder)
-    else if (isNew && this.hasCopy) await copy(`${this.#copy}/.`, this.folder)
+    else if (isNew && this.hasForkCopy) await copy(`${this.#copy}/.`, this.folder)
     writeJson(join(this.folder, 'holder.json'), this.attempt.id)
   }
 
-  get hasCopy(): boolean {
+  get hasForkCopy(): boolean {
     return existsSync(this.#copy)
   }
 
   /** Keeps one conversation for the forks to go on with, and the workspace if some are waiting. */
-  async keepCopy(conversation: string, withWorkspace: boolean): Promise<void> {
+  async saveForkCopy(conversation: string, withWorkspace: boolean): Promise<void> {
     const draft = emptyFolder(`${this.#copy}.new`)
     const names = [join('conversations', conversation), ...(withWorkspace ? ['workspace'] : [])]
     for (const name of names.filter((each) => existsSync(join(this.folder, each))))
@@ -57,14 +57,14 @@ export class Desk {
   }
 
   /** The conversation stays, for arms that are added later. They install a workspace and fill the caches anew. */
-  trimCopy(): void {
+  trimForkCopy(): void {
     removePath(join(this.#copy, 'workspace'))
     const conversations = join(this.#copy, 'conversations')
-    for (const name of namesIn(conversations)) removePath(cachesIn(join(conversations, name, 'home')))
+    for (const name of listFolder(conversations)) removePath(agentCachesFolder(join(conversations, name, 'home')))
   }
 
   #parked(id: string): string {
-    return join(this.work, 'parked', nameFor(id))
+    return join(this.work, 'parked', safeName(id))
   }
 }
 

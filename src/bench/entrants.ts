@@ -4,8 +4,8 @@ import { join } from 'node:path'
 import type { Agent } from '../agents/agent.js'
 import { chooseAgent } from '../agents/choose.js'
 import { adapters } from '../agents/registry.js'
-import { agentMask } from '../engine/mask.js'
-import { type Address, formatAddress, isLoopback, parseAddress } from '../sandbox/hosts.js'
+import { createAgentMask } from '../engine/mask.js'
+import { formatAddress, isLoopback, type NetworkAddress, parseAddress } from '../sandbox/hosts.js'
 import { runProcess } from '../sandbox/process.js'
 import type { SandboxChoice } from '../sandbox/require-sandbox.js'
 import type { BenchmarkAgent } from '../store/benchmark.js'
@@ -15,18 +15,18 @@ import { removePath } from '../support/paths.js'
 import { clip, oneLine } from '../support/text.js'
 import { isBuiltIn } from './built-in.js'
 import type { AgentDesign } from './design.js'
-import { endpointsOf, providers } from './model-hosts.js'
-import { anchored, pathsLentTo, scriptsOf } from './scripts.js'
+import { findEndpoints, providerHosts } from './model-hosts.js'
+import { findPathsToLend, readScripts, withAbsoluteScript } from './scripts.js'
 
 /** An agent with one of its models. */
-export interface Entrant {
+export interface AgentConfig {
   design: AgentDesign
   record: BenchmarkAgent
   model: string | null
   /** Absent for `oracle` and `nop`, which are made for each attempt. */
   agent?: Agent
   scripted: boolean
-  hosts: Address[]
+  hosts: NetworkAddress[]
   /** Paths that its command needs. */
   lent: string[]
   /** Those that the user has lent by name, which show even inside a hidden folder. */
@@ -34,12 +34,12 @@ export interface Entrant {
 }
 
 /** One for each of an agent's models. */
-export async function entrantsOf(typed: AgentDesign, { noSandbox }: SandboxChoice = {}): Promise<Entrant[]> {
+export async function inspectAgent(typed: AgentDesign, { noSandbox }: SandboxChoice = {}): Promise<AgentConfig[]> {
   const name = typed.agent?.startsWith('acp:') ? typed.agent : typed.agent?.toLowerCase()
-  const command = typed.command && typed.folder ? anchored(typed.command, typed.folder) : typed.command
+  const command = typed.command && typed.folder ? withAbsoluteScript(typed.command, typed.folder) : typed.command
   const design = { ...typed, agent: name, command }
   const { args = [], models = [], timeoutMs, silenceMs, maxWaitMs, prices } = design
-  const mask = agentMask({ agent: name, agentCmd: command, agentArgs: args })
+  const mask = createAgentMask({ agent: name, agentCmd: command, agentArgs: args })
   const called = mask(typed.command ?? name ?? '')
   const common = { name: design.name ?? called, limits: { timeoutMs, silenceMs, maxWaitMs, prices } }
   if (isBuiltIn(name)) {
@@ -52,35 +52,35 @@ export async function entrantsOf(typed: AgentDesign, { noSandbox }: SandboxChoic
   const adapter = adapters.find((each) => each.name === name)
   const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))
   const settings = (adapter ? [adapter] : adapters).flatMap(({ state }) => state())
-  const named = endpointsOf([line, ...args, ...scriptsOf(line).values()], settings)
-  const endpoints = [...named, ...(design.hosts ?? []).map(hostOf)]
-  const hosts = [...new Map([...endpoints, ...providers].map((host) => [formatAddress(host), host])).values()]
+  const named = findEndpoints([line, ...args, ...readScripts(line).values()], settings)
+  const endpoints = [...named, ...(design.hosts ?? []).map(parseHost)]
+  const hosts = [...new Map([...endpoints, ...providerHosts].map((host) => [formatAddress(host), host])).values()]
   const record: BenchmarkAgent = {
     ...common,
     kind: command === undefined ? 'cli' : 'command',
-    version: adapter ? await versionOf(adapter.program) : scriptVersionOf(line),
+    version: adapter ? await readProgramVersion(adapter.program) : readScriptVersion(line),
     resumes: agents.every(({ agent }) => agent.resumes),
     hosts: hosts.map(formatAddress),
     // Without the secrets, so that a new key does not make it another agent.
     key: hashOf([called, args.map(mask), timeoutMs, silenceMs]),
   }
   const scripted = design.scripted ?? (command !== undefined || endpoints.some(isLoopback))
-  const lent = [...new Set([line, ...args].flatMap((each) => pathsLentTo(each)))]
+  const lent = [...new Set([line, ...args].flatMap((each) => findPathsToLend(each)))]
   return agents.map((each) => ({ ...each, design, record, scripted, hosts, lent }))
 }
 
 /** Adds the paths that the user has lent by name. */
-export function withGranted(entrant: Entrant, granted: string[]): Entrant {
+export function withGranted(entrant: AgentConfig, granted: string[]): AgentConfig {
   return { ...entrant, lent: [...entrant.lent, ...granted], granted }
 }
 
 /** The warning for a connection that was refused. */
-export function keptFrom({ record: { name } }: Entrant, address: Address): string {
+export function refusedHostWarning({ record: { name } }: AgentConfig, address: NetworkAddress): string {
   const refused = formatAddress(address)
   return `${name} was kept from ${refused}. If its model is there, add --allow-host ${refused}.`
 }
 
-function hostOf(typed: string): Address {
+function parseHost(typed: string): NetworkAddress {
   const address = parseAddress(typed)
   if (!address)
     throw new InputError(`"${typed}" is not a host. Write api.example.com, *.example.com or localhost:8080.`)
@@ -90,7 +90,7 @@ function hostOf(typed: string): Address {
 }
 
 /** In an empty home, since some agents write their settings or look for updates whenever they start. */
-async function versionOf(program: string): Promise<string | null> {
+async function readProgramVersion(program: string): Promise<string | null> {
   const home = mkdtempSync(join(tmpdir(), 'tieoff-version-'))
   try {
     const env = { PATH: process.env.PATH ?? '', HOME: home }
@@ -102,7 +102,7 @@ async function versionOf(program: string): Promise<string | null> {
   }
 }
 
-function scriptVersionOf(command: string): string | null {
-  const [script] = scriptsOf(command).values()
+function readScriptVersion(command: string): string | null {
+  const [script] = readScripts(command).values()
   return script === undefined ? null : `script ${hashOf(script).slice(0, 8)}`
 }

@@ -1,11 +1,11 @@
 import { fold } from '../engine/fold.js'
-import type { Row } from '../measures/rows/row.js'
-import type { Entrant } from './entrants.js'
-import { forkOf, isOver, journalOf } from './fork.js'
-import type { Cell, Family } from './matrix.js'
+import type { StepRow } from '../measures/rows/row.js'
+import type { AgentConfig } from './entrants.js'
+import { forkPoint, isOver, openAttemptJournal } from './fork.js'
+import type { AttemptSpec, ForkGroup } from './matrix.js'
 
 /** If every step passes at once, and if every step uses all its repairs. */
-export interface Range {
+export interface EstimateRange {
   least: number
   most: number
 }
@@ -14,7 +14,7 @@ export interface AgentEstimate {
   agent: string
   model: string | null
   version: string | null
-  rounds: Range
+  rounds: EstimateRange
   /** In US dollars. It is `measured` in this benchmark, `given` by the user, or `assumed`. */
   roundCost: { value: number; basis: 'measured' | 'given' | 'assumed' | 'free' }
   hosts: string[]
@@ -23,12 +23,12 @@ export interface AgentEstimate {
 }
 
 /** What is left to do of what was asked for, and what it may cost. */
-export interface Estimate {
+export interface BenchEstimate {
   chains: number
   arms: string[]
   attempts: { planned: number; left: number }
-  rounds: Range
-  cost: Range
+  rounds: EstimateRange
+  cost: EstimateRange
   /** Before this command. */
   spent: number
   budget: number | null
@@ -37,12 +37,16 @@ export interface Estimate {
 
 const assumedRoundCost = 0.5
 
-export function estimateOf(out: string, families: Family[], rows: Row[]): Omit<Estimate, 'spent' | 'budget'> {
+export function estimateRemaining(
+  out: string,
+  families: ForkGroup[],
+  rows: StepRow[],
+): Omit<BenchEstimate, 'spent' | 'budget'> {
   const cells = families.flat()
-  const left = families.flatMap((family) => leftOf(out, family))
-  const agents = [...new Set(cells.map(({ entrant }) => entrant))].map((entrant): AgentEstimate => {
+  const left = families.flatMap((family) => countRoundsLeft(out, family))
+  const agents = [...new Set(cells.map(({ agentConfig: entrant }) => entrant))].map((entrant): AgentEstimate => {
     const { record, model, lent } = entrant
-    const rounds = sum(left.filter((each) => each.entrant === entrant))
+    const rounds = sum(left.filter((each) => each.agentConfig === entrant))
     const roundCost = roundCostOf(entrant, rows)
     return { agent: record.name, model, version: record.version, rounds, roundCost, hosts: record.hosts, lent }
   })
@@ -60,11 +64,11 @@ export function estimateOf(out: string, families: Family[], rows: Row[]): Omit<E
   }
 }
 
-function leftOf(out: string, family: Family): (Range & Pick<Cell, 'entrant'>)[] {
-  const lead = journalOf(out, family[0].planned.id)
-  const parent = lead && forkOf(lead)
-  return family.flatMap(({ planned, chain, entrant, policy }) => {
-    const own = journalOf(out, planned.id)
+function countRoundsLeft(out: string, family: ForkGroup): (EstimateRange & Pick<AttemptSpec, 'agentConfig'>)[] {
+  const lead = openAttemptJournal(out, family[0].planned.id)
+  const parent = lead && forkPoint(lead)
+  return family.flatMap(({ planned, chain, agentConfig: entrant, policy }) => {
+    const own = openAttemptJournal(out, planned.id)
     if (own && isOver(fold(own.events))) return []
     const events = own?.events ?? lead?.events.slice(0, parent?.sequence)
     const state = events && fold(events)
@@ -76,19 +80,19 @@ function leftOf(out: string, family: Family): (Range & Pick<Cell, 'entrant'>)[] 
     const isSharing = planned.forks !== undefined && !parent
     // A fork that parts at once has still not played the round that failed.
     return {
-      entrant,
+      agentConfig: entrant,
       least: isSharing ? 0 : (first ?? 0),
       most: Math.max(0, (all ?? 0) - (isSharing && !played[0] ? 1 : 0)),
     }
   })
 }
 
-function roundCostOf({ record, model, design }: Entrant, rows: Row[]): AgentEstimate['roundCost'] {
+function roundCostOf({ record, model, design }: AgentConfig, rows: StepRow[]): AgentEstimate['roundCost'] {
   if (record.kind === 'built-in') return { value: 0, basis: 'free' }
   const priced = rows.filter(
     (row) => row.agent === record.name && row.model === model && row.cost !== null && row.rounds > 0,
   )
-  const total = (amountOf: (row: Row) => number) => priced.reduce((amount, row) => amount + amountOf(row), 0)
+  const total = (amountOf: (row: StepRow) => number) => priced.reduce((amount, row) => amount + amountOf(row), 0)
   if (priced.length > 0)
     return { value: total(({ cost }) => cost ?? 0) / total(({ rounds }) => rounds), basis: 'measured' }
   return design.roundCost === undefined
@@ -96,7 +100,7 @@ function roundCostOf({ record, model, design }: Entrant, rows: Row[]): AgentEsti
     : { value: design.roundCost, basis: 'given' }
 }
 
-function sum(ranges: Range[]): Range {
+function sum(ranges: EstimateRange[]): EstimateRange {
   return ranges.reduce((total, { least, most }) => ({ least: total.least + least, most: total.most + most }), {
     least: 0,
     most: 0,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname, join, posix } from 'node:path'
-import { sourceRootsOf } from '../environment/python.js'
+import { pythonSourceRoots } from '../environment/python.js'
 import { runProcess } from '../sandbox/process.js'
 import { findProgram, searchPath } from '../sandbox/tools.js'
 import { isWithin, realPath } from '../support/paths.js'
@@ -13,9 +13,9 @@ let sites: Promise<string[]> | undefined
  * The releases of a Python project that the Pythons on PATH have installed, which are likely to be later than a chain's
  * start. `paths` are the project's files. The installation of the agent's own `program` is left whole.
  */
-export async function installedCopiesOf(paths: string[], program = ''): Promise<string[]> {
+export async function findInstalledCopies(paths: string[], program = ''): Promise<string[]> {
   const modules = paths.filter((path) => path.endsWith('.py')).map((path) => path.replace(/\/__init__\.py$/, ''))
-  const roots = sourceRootsOf(paths)
+  const roots = pythonSourceRoots(paths)
   const names = modules.filter((path) => roots.includes(posix.dirname(path))).map((path) => posix.basename(path))
   if (names.length === 0) return []
   sites ??= findSites()

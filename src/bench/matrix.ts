@@ -3,24 +3,24 @@ import type { Benchmark, BenchmarkChain, PlannedAttempt } from '../store/benchma
 import type { Policy } from '../store/events.js'
 import { InputError } from '../support/errors.js'
 import { hashOf, slugOf } from '../support/hash.js'
-import { type Arm, pastOf } from './arms.js'
+import { type Arm, sharedHistoryKey } from './arms.js'
 import type { Axes } from './axes.js'
 import type { LoadedChain } from './chains.js'
-import type { Entrant } from './entrants.js'
+import type { AgentConfig } from './entrants.js'
 
 /** One attempt, with all that it takes to make it. */
-export interface Cell {
+export interface AttemptSpec {
   planned: PlannedAttempt
   chain: LoadedChain
-  entrant: Entrant
+  agentConfig: AgentConfig
   policy: Policy
 }
 
 /** Attempts that share their past. The first makes it, and the others fork from it. */
-export type Family = [Cell, ...Cell[]]
+export type ForkGroup = [AttemptSpec, ...AttemptSpec[]]
 
 /** What `benchmark.json` holds. */
-export type Roster = Required<Benchmark>
+export type BenchManifest = Required<Benchmark>
 
 const elsewhere = 'or give another --out.'
 
@@ -28,16 +28,21 @@ const elsewhere = 'or give another --out.'
  * Adds what is asked for to a benchmark's roster, and returns it by families. Every chain gets its first attempt before
  * any gets its second, so that a benchmark which stops early is still balanced.
  */
-export function fillMatrix(roster: Roster, out: string, axes: Axes, warn: (message: string) => void): Family[] {
-  const { entrants, arms } = axes
+export function fillMatrix(
+  roster: BenchManifest,
+  out: string,
+  axes: Axes,
+  warn: (message: string) => void,
+): ForkGroup[] {
+  const { agentConfigs: entrants, arms } = axes
   const chains = axes.chains.map((chain) => {
-    const { id, start = chain.start } = enterChain(roster, out, chain, axes.chains)
+    const { id, start = chain.start } = addChain(roster, out, chain, axes.chains)
     if (start.tree !== chain.start.tree)
       warn(`${chain.project.root} has changed. This benchmark goes on from the code as it first found it.`)
     return { id, chain: { ...chain, start } }
   })
-  for (const entrant of entrants) enterAgent(roster, entrant, warn)
-  for (const arm of arms) enterArm(roster, arm)
+  for (const entrant of entrants) addAgent(roster, entrant, warn)
+  for (const arm of arms) addArm(roster, arm)
   const policies = new Map(roster.arms.map(({ name, policy }) => [name, policy]))
   const policyOf = ({ arm }: Pick<PlannedAttempt, 'arm'>) => policies.get(arm) as Policy
   // A fork has its parent's files, and none of its processes.
@@ -48,13 +53,13 @@ export function fillMatrix(roster: Roster, out: string, axes: Axes, warn: (messa
       each.agent,
       each.model,
       each.attempt,
-      unforked.has(each.chain) ? each.arm : pastOf(policyOf(each)),
+      unforked.has(each.chain) ? each.arm : sharedHistoryKey(policyOf(each)),
     ])
   const known = new Map(roster.attempts.map((planned) => [planned.id, planned]))
   const leads = new Map(roster.attempts.filter(({ forks }) => !forks).map((planned) => [familyOf(planned), planned]))
-  const families = new Map<string, Family>()
+  const families = new Map<string, ForkGroup>()
 
-  const add = (wanted: Omit<PlannedAttempt, 'id'>, parts: Pick<Cell, 'chain' | 'entrant'>) => {
+  const add = (wanted: Omit<PlannedAttempt, 'id'>, parts: Pick<AttemptSpec, 'chain' | 'agentConfig'>) => {
     const [id, key] = [idOf(wanted), familyOf(wanted)]
     const planned = known.get(id) ?? { id, ...wanted, forks: leads.get(key)?.id }
     if (!known.has(id)) roster.attempts.push(planned)
@@ -70,7 +75,7 @@ export function fillMatrix(roster: Roster, out: string, axes: Axes, warn: (messa
       for (const entrant of entrants) {
         const { model, scripted } = entrant
         for (const { name: arm } of arms.filter(({ attempts }) => attempt <= attempts))
-          add({ chain: id, agent: entrant.record.name, model, arm, attempt, scripted }, { chain, entrant })
+          add({ chain: id, agent: entrant.record.name, model, arm, attempt, scripted }, { chain, agentConfig: entrant })
       }
     }
   }
@@ -83,7 +88,7 @@ function idOf({ chain, agent, model, arm, attempt }: Omit<PlannedAttempt, 'id'>)
 }
 
 /** A chain is known by its place or, if it or the benchmark has been moved, by what it holds. */
-function enterChain({ chains }: Roster, out: string, chain: LoadedChain, all: LoadedChain[]): BenchmarkChain {
+function addChain({ chains }: BenchManifest, out: string, chain: LoadedChain, all: LoadedChain[]): BenchmarkChain {
   const { name, repository, project, start, references, key, task } = chain
   const path = relative(out, chain.path)
   const isMoved = (other: BenchmarkChain) => !all.some((each) => relative(out, each.path) === other.path)
@@ -119,7 +124,7 @@ function enterChain({ chains }: Roster, out: string, chain: LoadedChain, all: Lo
   return entered
 }
 
-function enterAgent({ agents }: Roster, { record }: Entrant, warn: (message: string) => void): void {
+function addAgent({ agents }: BenchManifest, { record }: AgentConfig, warn: (message: string) => void): void {
   const found = agents.find(({ name }) => name === record.name)
   if (found && found.key !== record.key) {
     throw new InputError(
@@ -134,9 +139,9 @@ function enterAgent({ agents }: Roster, { record }: Entrant, warn: (message: str
   else agents.push(record)
 }
 
-function enterArm({ arms }: Roster, { name, policy }: Arm): void {
+function addArm({ arms }: BenchManifest, { name, policy }: Arm): void {
   const found = arms.find((arm) => arm.name === name)
-  const keyOf = (rules: Policy) => hashOf([pastOf(rules), rules.feedback, rules.repairs, rules.afterFailure])
+  const keyOf = (rules: Policy) => hashOf([sharedHistoryKey(rules), rules.feedback, rules.repairs, rules.afterFailure])
   if (found && keyOf(found.policy) !== keyOf(policy))
     throw new InputError(
       `This benchmark has an arm named ${name} with other rules. Give this one another name, ${elsewhere}`,

@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
-import { type AgentState, settingsFilesOf } from '../sandbox/agent-state.js'
-import { type Address, parseAddress } from '../sandbox/hosts.js'
-import { pathsIn } from '../sandbox/tools.js'
+import { type AgentState, listSettingsFiles } from '../sandbox/agent-state.js'
+import { type NetworkAddress, parseAddress } from '../sandbox/hosts.js'
+import { findAbsolutePaths } from '../sandbox/tools.js'
 
 /** The APIs of model providers, and where their agents refresh a login. None of them serves source code. */
-export const providers: Address[] = [
+export const providerHosts: NetworkAddress[] = [
   ...['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com'],
   ...['api.openai.com', 'auth.openai.com', 'chatgpt.com', '*.openai.azure.com'],
   ...['generativelanguage', 'cloudcode-pa', 'oauth2', 'aiplatform', '*-aiplatform'].map(
@@ -20,11 +20,11 @@ const baseUrl =
 const isSettings = (path: string) => /^(\.env|(?!\.claude\.json).*\.(jsonc?|toml|ya?ml))$/.test(basename(path))
 
 /** The addresses that stand in for a provider's: base URLs in variables, in `words`, or in the agent's settings. */
-export function endpointsOf(words: string[], state: AgentState[]): Address[] {
+export function findEndpoints(words: string[], state: AgentState[]): NetworkAddress[] {
   const variables = Object.entries(process.env).flatMap(([name, value]) =>
     name === 'BASE_URL' ? [] : `${name}=${value}`,
   )
-  const settings = state.flatMap(settingsFilesOf).filter(isSettings).map(settingsIn)
+  const settings = state.flatMap(listSettingsFiles).filter(isSettings).map(readSettings)
   const urls = [...variables, words.join(' '), ...settings].flatMap((text) => [...text.matchAll(baseUrl)])
   return urls.flatMap(([, url = '']) => parseAddress(url) ?? [])
 }
@@ -34,10 +34,10 @@ export function certificatePaths(): string[] {
   const certificates = Object.entries(process.env).filter(([name]) =>
     /_CA_(CERTS|BUNDLE)$|_CERT(_FILE|_DIR)?$/.test(name),
   )
-  return pathsIn(certificates.map(([, value = '']) => value))
+  return findAbsolutePaths(certificates.map(([, value = '']) => value))
 }
 
-function settingsIn(path: string): string {
+function readSettings(path: string): string {
   try {
     const stats = statSync(path)
     return stats.isFile() && stats.size < 1_000_000 ? readFileSync(path, 'utf8').replace(/^\s*(#|\/\/).*/gm, '') : ''

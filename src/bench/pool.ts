@@ -4,34 +4,34 @@ import pLimit from 'p-limit'
 import { fold } from '../engine/fold.js'
 import { next } from '../engine/next.js'
 import type { Progress } from '../engine/progress.js'
-import type { State } from '../engine/state.js'
+import type { AttemptState } from '../engine/state.js'
 import type { Journal } from '../store/journal.js'
-import { InputError, Interrupted, isTrouble, messageOf } from '../support/errors.js'
-import { Desk } from './desk.js'
-import type { Entrant } from './entrants.js'
-import { forgetSharedError, forkOf, isOver, journalOf, shareEnding } from './fork.js'
-import type { Cell, Family } from './matrix.js'
+import { InputError, Interrupted, isOperationalError, messageOf } from '../support/errors.js'
+import { AttemptWorkdir } from './desk.js'
+import type { AgentConfig } from './entrants.js'
+import { forgetSharedError, forkPoint, isOver, openAttemptJournal, shareEnding } from './fork.js'
+import type { AttemptSpec, ForkGroup } from './matrix.js'
 import type { BenchProgress } from './progress.js'
-import type { Purse } from './purse.js'
-import { type Hall, type Sitting, type SittingOptions, takeUp } from './sitting.js'
+import type { Budget } from './purse.js'
+import { type AttemptHandle, type AttemptOptions, type BenchContext, openBenchAttempt } from './sitting.js'
 
 const mostErrorsInARow = 10
 
-export const usualJobs = () => Math.min(4, availableParallelism())
+export const defaultJobs = () => Math.min(4, availableParallelism())
 
 /** Another place than this process for attempts to be made in. Their journals still arrive in the hall. */
-export interface Venue {
-  takeUp(cell: Cell, options: SittingOptions): Promise<Omit<Sitting, 'attempt'>>
+export interface Executor {
+  openAttempt(cell: AttemptSpec, options: AttemptOptions): Promise<Omit<AttemptHandle, 'attempt'>>
   /** Tells how many attempts it has room for, now and whenever that changes. */
-  onRoom(resize: (jobs: number) => void): void
+  onCapacity(resize: (jobs: number) => void): void
   /** Stops the pool, with a message as the reason. */
   signal: AbortSignal
 }
 
 export interface PoolOptions {
   jobs?: number
-  venue?: Venue
-  purse: Purse
+  executor?: Executor
+  budget: Budget
   signal?: AbortSignal
   tell(progress: BenchProgress): void
   /** Called when an attempt's `error` has been set or cleared. */
@@ -39,25 +39,25 @@ export interface PoolOptions {
 }
 
 /** Makes attempts, a few families at a time. */
-export class Pool {
+export class AttemptPool {
   readonly #broken = new AbortController()
   readonly #signal: AbortSignal
-  readonly #errorsInARow = new Map<Entrant, number>()
+  readonly #errorsInARow = new Map<AgentConfig, number>()
 
   constructor(
-    private readonly hall: Hall,
+    private readonly hall: BenchContext,
     private readonly options: PoolOptions,
   ) {
-    this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? [], options.venue?.signal ?? []].flat())
+    this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? [], options.executor?.signal ?? []].flat())
     // Every running process listens to it.
     setMaxListeners(0, this.#signal)
   }
 
-  async run(families: Family[]): Promise<void> {
-    const { jobs, venue } = this.options
-    const limit = pLimit(jobs ?? usualJobs())
+  async run(families: ForkGroup[]): Promise<void> {
+    const { jobs, executor: venue } = this.options
+    const limit = pLimit(jobs ?? defaultJobs())
     if (jobs === undefined)
-      venue?.onRoom((room) => {
+      venue?.onCapacity((room) => {
         limit.concurrency = room
       })
     // After a fault of tieoff's own the other attempts still end in good order.
@@ -65,15 +65,15 @@ export class Pool {
     this.#broken.signal.throwIfAborted()
   }
 
-  async #runFamily([lead, ...forks]: Family): Promise<void> {
+  async #runFamily([lead, ...forks]: ForkGroup): Promise<void> {
     if (this.#signal.aborted) return
     const { out, work } = this.hall
     for (const { planned } of forks) forgetSharedError(out, planned)
     await this.#make(lead, forks.length > 0)
-    const past = journalOf(out, lead.planned.id)
-    const parent = past && forkOf(past)
+    const past = openAttemptJournal(out, lead.planned.id)
+    const parent = past && forkPoint(past)
     for (const fork of forks) {
-      const isBegun = journalOf(out, fork.planned.id) !== undefined
+      const isBegun = openAttemptJournal(out, fork.planned.id) !== undefined
       if (parent) await this.#make(fork, false, parent)
       else if (!isBegun) {
         if (past) shareEnding(out, fork.planned, fork.policy, past)
@@ -81,25 +81,26 @@ export class Pool {
         this.#ended(fork, this.#stateOf(fork), past ? undefined : lead.planned.error)
       }
     }
-    if (forks.every(({ planned }) => journalOf(out, planned.id))) new Desk(work, lead.planned).trimCopy()
+    if (forks.every(({ planned }) => openAttemptJournal(out, planned.id)))
+      new AttemptWorkdir(work, lead.planned).trimForkCopy()
   }
 
-  async #make(cell: Cell, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
-    const { purse, tell, venue } = this.options
+  async #make(cell: AttemptSpec, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
+    const { budget: purse, tell, executor: venue } = this.options
     const before = this.#stateOf(cell)
-    const hasGivenUp = (this.#errorsInARow.get(cell.entrant) ?? 0) >= mostErrorsInARow
-    if ((before && isOver(before)) || this.#signal.aborted || purse.objection || hasGivenUp) return
+    const hasGivenUp = (this.#errorsInARow.get(cell.agentConfig) ?? 0) >= mostErrorsInARow
+    if ((before && isOver(before)) || this.#signal.aborted || purse.stopReason || hasGivenUp) return
     let wasAgentAtFault = false
     const onProgress = (progress: Progress) => {
-      if (progress.type === 'recorded') purse.note(progress.event, progress.state)
+      if (progress.type === 'recorded') purse.record(progress.event, progress.state)
       if (progress.type === 'recorded' && progress.event.type.startsWith('round-'))
         wasAgentAtFault = progress.event.type === 'round-abandoned'
       tell({ type: 'attempt', attempt: cell.planned, progress })
     }
     try {
       const options = { parent, hasForks, onProgress, signal: this.#signal }
-      const sitting = await (venue ? venue.takeUp(cell, options) : takeUp(this.hall, cell, options))
-      const mayCall = () => !purse.objection
+      const sitting = await (venue ? venue.openAttempt(cell, options) : openBenchAttempt(this.hall, cell, options))
+      const mayCall = () => !purse.stopReason
       try {
         do await sitting.advance(mayCall)
         while (!sitting.state.isAtRest && (mayCall() || next(sitting.state).kind !== 'call'))
@@ -108,15 +109,15 @@ export class Pool {
       }
       const { state } = sitting
       this.#ended(cell, state)
-      this.#countError(cell.entrant, wasAgentAtFault && state.halted !== undefined && !state.halted.stopped)
+      this.#countError(cell.agentConfig, wasAgentAtFault && state.halted !== undefined && !state.halted.stopped)
     } catch (error) {
-      if (!isTrouble(error) && !(error instanceof InputError)) throw error
+      if (!isOperationalError(error) && !(error instanceof InputError)) throw error
       this.#ended(cell, undefined, error instanceof Interrupted ? undefined : messageOf(error))
     }
   }
 
   /** A login that has run out would otherwise turn every remaining attempt into an error. */
-  #countError(entrant: Entrant, isError: boolean): void {
+  #countError(entrant: AgentConfig, isError: boolean): void {
     const errors = isError ? (this.#errorsInARow.get(entrant) ?? 0) + 1 : 0
     this.#errorsInARow.set(entrant, errors)
     if (errors !== mostErrorsInARow) return
@@ -124,7 +125,7 @@ export class Pool {
     this.options.tell({ type: 'warning', message })
   }
 
-  #ended({ planned }: Cell, state: State | undefined, error?: string): void {
+  #ended({ planned }: AttemptSpec, state: AttemptState | undefined, error?: string): void {
     if (planned.error !== error) {
       planned.error = error
       this.options.save()
@@ -132,8 +133,8 @@ export class Pool {
     this.options.tell({ type: 'left', attempt: planned, state })
   }
 
-  #stateOf({ planned }: Cell): State | undefined {
-    const journal = journalOf(this.hall.out, planned.id)
+  #stateOf({ planned }: AttemptSpec): AttemptState | undefined {
+    const journal = openAttemptJournal(this.hall.out, planned.id)
     return journal && fold(journal.events)
   }
 }

@@ -1,17 +1,17 @@
 import type { Progress } from '../engine/progress.js'
-import type { State } from '../engine/state.js'
+import type { AttemptState } from '../engine/state.js'
 import type { PlannedAttempt } from '../store/benchmark.js'
-import type { Estimate } from './estimate.js'
+import type { BenchEstimate } from './estimate.js'
 
 /** What a benchmark tells whoever is watching. */
 export type BenchProgress =
   | { type: 'doing'; activity: string }
   | { type: 'warning'; message: string }
   /** Comes before any agent is called. */
-  | { type: 'planned'; estimate: Estimate }
+  | { type: 'planned'; estimate: BenchEstimate }
   | { type: 'attempt'; attempt: PlannedAttempt; progress: Progress }
   /** The attempt is over, or has been put down. Without a state it has no journal to go by. */
-  | { type: 'left'; attempt: PlannedAttempt; state?: State }
+  | { type: 'left'; attempt: PlannedAttempt; state?: AttemptState }
 
 export interface BenchWatcher {
   onProgress?: (progress: BenchProgress) => void

@@ -1,10 +1,10 @@
 import { formatCost } from '../engine/spending.js'
-import { type State, stateOfStep } from '../engine/state.js'
+import { type AttemptState, stateOfStep } from '../engine/state.js'
 import type { RecordedEvent } from '../store/events.js'
 import { costOf } from '../store/usage.js'
 
 /** Keeps a whole benchmark to its budget. A round that has begun is paid for and graded, since cutting it short would count against the agent. */
-export class Purse {
+export class Budget {
   #unpriced: string | undefined
 
   constructor(
@@ -13,7 +13,7 @@ export class Purse {
     public spent: number,
   ) {}
 
-  note(event: RecordedEvent, state: State): void {
+  record(event: RecordedEvent, state: AttemptState): void {
     const { prices } = state.launch.limits
     if (event.type === 'used') this.spent += costOf(event.usage, prices) ?? 0
     if (event.type !== 'round-ended') return
@@ -23,7 +23,7 @@ export class Purse {
   }
 
   /** Why no agent may be called again. */
-  get objection(): string | undefined {
+  get stopReason(): string | undefined {
     if (this.budget === undefined) return undefined
     if (this.#unpriced)
       return `${this.#unpriced} reports tokens but no cost, so the budget cannot be kept. Set "prices" in a config file, then repeat the command.`

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { isChainFolder } from '../chain/folder/manifest.js'
-import { isTask } from '../chain/task/task.js'
+import { isHarborTask } from '../chain/task/task.js'
 import { homeFolder } from '../sandbox/home.js'
 import { temporaryFolders } from '../sandbox/tools.js'
-import { benchmarkIn } from '../store/benchmark.js'
+import { benchmarkFile } from '../store/benchmark.js'
 import { askGit } from '../store/git.js'
-import { placesOf } from '../store/repository.js'
+import { findRepositoryFolders } from '../store/repository.js'
 import { InputError } from '../support/errors.js'
 import { isWithin, outermost, realPath } from '../support/paths.js'
 import type { LoadedChain } from './chains.js'
@@ -18,7 +18,7 @@ const [deepest, mostFolders] = [3, 20_000]
  * Other chains, other benchmarks and other clones of those repositories are looked for around these, the current folder
  * and the `lent` paths.
  */
-export async function placesOfAnswers(chains: LoadedChain[], out: string, lent: string[]): Promise<string[]> {
+export async function findAnswerPaths(chains: LoadedChain[], out: string, lent: string[]): Promise<string[]> {
   const roots = chains.map(({ project }) => project.root)
   const folders = chains.flatMap(({ project }) => project.plan.folder ?? [])
   const { copies, repositories } = search([...lent, process.cwd(), ...[...roots, out].map(dirname)])
@@ -33,16 +33,16 @@ export async function placesOfAnswers(chains: LoadedChain[], out: string, lent: 
       sources.push((await askGit(['rev-parse', '--show-toplevel'], { cwd: repository })) ?? repository)
   }
   const places = [...roots, out, ...copies]
-  for (const source of new Set(sources)) places.push(...(await placesOf(source).catch(() => [source])))
+  for (const source of new Set(sources)) places.push(...(await findRepositoryFolders(source).catch(() => [source])))
   const all = places.map(realPath)
-  return outermost([...all, ...dataSetsOf(all, lent)].filter(canHide))
+  return outermost([...all, ...findDataSets(all, lent)].filter(canHide))
 }
 
 /** Folders of many chains and nothing else. Each hidden place costs every command a mount, so these are hidden whole. */
-function dataSetsOf(places: string[], lent: string[]): string[] {
+function findDataSets(places: string[], lent: string[]): string[] {
   const hidden = new Set(places)
   return [...new Set(places.map(dirname))].filter((folder) => {
-    const inner = foldersIn(folder)
+    const inner = listFolders(folder)
     return (
       inner.length >= 10 && inner.every((place) => hidden.has(place)) && !lent.some((path) => isWithin(path, folder))
     )
@@ -50,7 +50,7 @@ function dataSetsOf(places: string[], lent: string[]): string[] {
 }
 
 /** Checks the paths that a user wants hidden or lent. */
-export function placesNamed(paths: string[] = []): string[] {
+export function resolveUserPaths(paths: string[] = []): string[] {
   return paths.map((path) => {
     if (!existsSync(path)) throw new InputError(`There is nothing at ${path} to hide or to lend.`)
     if (canHide(realPath(path))) return realPath(path)
@@ -72,18 +72,18 @@ function search(tops: string[]): { copies: string[]; repositories: string[] } {
   // A map is read in the order of its entries, the new ones included, so the nearest folders come first.
   for (const [folder, depth] of depths) {
     const has = (name: string) => existsSync(join(folder, name))
-    if (isChainFolder(folder) || isTask(folder) || (existsSync(benchmarkIn(folder)) && has('attempts'))) {
+    if (isChainFolder(folder) || isHarborTask(folder) || (existsSync(benchmarkFile(folder)) && has('attempts'))) {
       found.copies.push(folder)
       continue
     }
     if (has('.git') || (has('HEAD') && has('objects'))) found.repositories.push(folder)
     if (depth === deepest || depths.size > mostFolders) continue
-    for (const inner of foldersIn(folder)) if (!depths.has(inner)) depths.set(inner, depth + 1)
+    for (const inner of listFolders(folder)) if (!depths.has(inner)) depths.set(inner, depth + 1)
   }
   return found
 }
 
-function foldersIn(folder: string): string[] {
+function listFolders(folder: string): string[] {
   try {
     const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory())
     return entries

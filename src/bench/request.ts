@@ -1,10 +1,10 @@
 import { resolve } from 'node:path'
 import { InputError } from '../support/errors.js'
-import { type Config, readConfig } from './config.js'
+import { type ConfigFile, readConfig } from './config.js'
 import type { AgentDesign, ArmDesign, Design } from './design.js'
 
 /** What the command line gives. */
-export interface Request extends Pick<Design, 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
+export interface BenchFlags extends Pick<Design, 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
   paths: string[]
   config?: string
   out?: string
@@ -16,11 +16,11 @@ export interface Request extends Pick<Design, 'attempts' | 'jobs' | 'budget' | '
 }
 
 /** Flags win over the config file. `--agent` and `--arm` may pick from those that it names. */
-export function designOf(request: Request): Design {
+export function resolveDesign(request: BenchFlags): Design {
   const isConfig = (path: string) => /\.(ya?ml|json)$/i.test(path)
   const [file, second] = [request.config ?? [], request.paths.filter(isConfig)].flat()
   if (second) throw new InputError(`Give one config file, not both ${file} and ${second}.`)
-  const config: Config = file ? readConfig(resolve(file)) : { usual: {} }
+  const config: ConfigFile = file ? readConfig(resolve(file)) : { agentDefaults: {} }
   const given = request.paths.filter((path) => !isConfig(path))
   const paths = given.length > 0 ? given.map((path) => resolve(path)) : (config.paths ?? [])
   if (paths.length === 0)
@@ -44,7 +44,10 @@ export function designOf(request: Request): Design {
   }
 }
 
-function agentsOf({ agents, commands, each }: Request, { agents: listed = [], usual }: Config): AgentDesign[] {
+function agentsOf(
+  { agents, commands, each }: BenchFlags,
+  { agents: listed = [], agentDefaults: usual }: ConfigFile,
+): AgentDesign[] {
   const picked = [
     ...agents.flatMap((agent) => {
       const matches = listed.filter((other) => (other.name ?? other.agent) === agent)
@@ -65,7 +68,7 @@ function agentsOf({ agents, commands, each }: Request, { agents: listed = [], us
   }))
 }
 
-function armsOf({ arms, attempts }: Request, { arms: listed = [] }: Config): ArmDesign[] {
+function armsOf({ arms, attempts }: BenchFlags, { arms: listed = [] }: ConfigFile): ArmDesign[] {
   const picked = arms.map((arm) => listed.find((other) => (other.name ?? other.arm) === arm) ?? { arm })
   const chosen = [picked, listed].find((some) => some.length > 0) ?? [{ arm: 'alone' }]
   return attempts === undefined ? chosen : chosen.map((arm) => ({ ...arm, attempts }))

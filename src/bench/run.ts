@@ -2,23 +2,30 @@ import { existsSync, mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { readStudy } from '../measures/study.js'
 import { requireSandboxOnMachine } from '../sandbox/seal.js'
-import { benchmarkIn } from '../store/benchmark.js'
+import { benchmarkFile } from '../store/benchmark.js'
 import { stateFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { realPath, removePath } from '../support/paths.js'
-import { axesOf } from './axes.js'
+import { loadAxes } from './axes.js'
 import { isBuiltIn } from './built-in.js'
 import { GradingCache } from './cache.js'
 import type { AgentDesign, Design } from './design.js'
-import { entrantsOf } from './entrants.js'
-import { type Estimate, estimateOf } from './estimate.js'
-import { compact, openStore, readRoster, takeFolder, takeWorkFolder, writeRoster } from './folder.js'
+import { inspectAgent } from './entrants.js'
+import { type BenchEstimate, estimateRemaining } from './estimate.js'
+import {
+  compactStore,
+  lockResultsFolder,
+  lockWorkFolder,
+  openResultsStore,
+  readManifest,
+  writeManifest,
+} from './folder.js'
 import { fillMatrix } from './matrix.js'
-import { Pool } from './pool.js'
+import { AttemptPool } from './pool.js'
 import type { BenchWatcher } from './progress.js'
-import { Purse } from './purse.js'
-import { placesNamed, placesOfAnswers } from './reach.js'
-import type { Workers } from './temporal/venue.js'
+import { Budget } from './purse.js'
+import { findAnswerPaths, resolveUserPaths } from './reach.js'
+import type { TemporalExecutor } from './temporal/venue.js'
 
 export interface BenchmarkEnded {
   out: string
@@ -33,33 +40,44 @@ export function runBenchmark(design: Design, watcher: BenchWatcher = {}): Promis
   return withWorkers(design, watcher, (here, workers) => makeAttempts(here, watcher, workers))
 }
 
-async function makeAttempts(design: Design, watcher: BenchWatcher, workers?: Workers): Promise<BenchmarkEnded> {
+async function makeAttempts(
+  design: Design,
+  watcher: BenchWatcher,
+  workers?: TemporalExecutor,
+): Promise<BenchmarkEnded> {
   const { onProgress: tell = () => {}, signal } = watcher
   // Workers answer for their own machines.
   if (!workers && design.agents.some(({ agent }) => !isBuiltIn(agent?.toLowerCase())))
     await requireSandboxOnMachine(stateFolder(), design)
   const out = realPath(design.out)
-  const locks = [takeFolder(out)]
+  const locks = [lockResultsFolder(out)]
   try {
-    const store = openStore(out)
-    const meet = (agent: AgentDesign) => (workers ? workers.entrantsOf(agent, store) : entrantsOf(agent, design))
+    const store = openResultsStore(out)
+    const meet = (agent: AgentDesign) => (workers ? workers.inspectAgent(agent, store) : inspectAgent(agent, design))
     const { roster, axes, families, estimate } = await plan(design, out, store, watcher, meet)
-    const { work, lock } = takeWorkFolder(roster)
+    const { work, lock } = lockWorkFolder(roster)
     locks.push(lock)
-    writeRoster(out, roster)
+    writeManifest(out, roster)
     tell({ type: 'planned', estimate })
 
-    const lent = axes.entrants.flatMap((entrant) => entrant.lent)
-    const [found, granted] = [await placesOfAnswers(axes.chains, out, lent), placesNamed(design.lend)]
-    const hidden = [out, ...found.filter((path) => !granted.includes(path)), ...placesNamed(design.hide)]
+    const lent = axes.agentConfigs.flatMap((entrant) => entrant.lent)
+    const [found, granted] = [await findAnswerPaths(axes.chains, out, lent), resolveUserPaths(design.lend)]
+    const hidden = [out, ...found.filter((path) => !granted.includes(path)), ...resolveUserPaths(design.hide)]
     const hall = { out, work, store, hidden, cache: new GradingCache(join(work, 'gradings')) }
-    const purse = new Purse(design.budget, estimate.spent)
-    const [jobs, venue] = [design.jobs, workers?.venueFor(hall, roster.id)]
-    await new Pool(hall, { jobs, venue, purse, signal, tell, save: () => writeRoster(out, roster) }).run(families)
-    await compact(store)
+    const purse = new Budget(design.budget, estimate.spent)
+    const [jobs, venue] = [design.jobs, workers?.forBenchmark(hall, roster.id)]
+    await new AttemptPool(hall, {
+      jobs,
+      executor: venue,
+      budget: purse,
+      signal,
+      tell,
+      save: () => writeManifest(out, roster),
+    }).run(families)
+    await compactStore(store)
     const stopped = signal?.aborted
       ? 'Stopped on request. Repeat the command to go on.'
-      : (venue?.signal.reason ?? purse.objection)
+      : (venue?.signal.reason ?? purse.stopReason)
     return { out, attempts: families.flat().map(({ planned }) => planned.id), stopped }
   } finally {
     for (const lock of locks) lock.release()
@@ -67,12 +85,12 @@ async function makeAttempts(design: Design, watcher: BenchWatcher, workers?: Wor
 }
 
 /** Says what `runBenchmark` would do. It calls no agent, runs no check, and leaves the folder as it is. */
-export async function estimateBenchmark(design: Design, watcher: BenchWatcher = {}): Promise<Estimate> {
+export async function estimateBenchmark(design: Design, watcher: BenchWatcher = {}): Promise<BenchEstimate> {
   mkdirSync(stateFolder(), { recursive: true, mode: 0o700 })
   const store = new Store(mkdtempSync(join(stateFolder(), 'estimate-')))
   try {
     return await withWorkers(design, watcher, async (here, workers) => {
-      const meet = workers && ((agent: AgentDesign) => workers.entrantsOf(agent))
+      const meet = workers && ((agent: AgentDesign) => workers.inspectAgent(agent))
       return (await plan(here, realPath(design.out), store, watcher, meet)).estimate
     })
   } finally {
@@ -84,10 +102,10 @@ export async function estimateBenchmark(design: Design, watcher: BenchWatcher = 
 async function withWorkers<T>(
   design: Design,
   watcher: BenchWatcher,
-  work: (here: Design, workers?: Workers) => Promise<T>,
+  work: (here: Design, workers?: TemporalExecutor) => Promise<T>,
 ) {
   if (!design.temporal) return work(design)
-  const workers = await (await import('./temporal/venue.js')).Workers.join(design, design.temporal, watcher)
+  const workers = await (await import('./temporal/venue.js')).TemporalExecutor.connect(design, design.temporal, watcher)
   try {
     return await work({ ...design, hide: [], lend: [] }, workers)
   } finally {
@@ -95,11 +113,11 @@ async function withWorkers<T>(
   }
 }
 
-async function plan(design: Design, out: string, store: Store, watcher: BenchWatcher, meet?: typeof entrantsOf) {
-  const roster = readRoster(out)
-  const axes = await axesOf(design, store, out, watcher, meet)
+async function plan(design: Design, out: string, store: Store, watcher: BenchWatcher, meet?: typeof inspectAgent) {
+  const roster = readManifest(out)
+  const axes = await loadAxes(design, store, out, watcher, meet)
   const families = fillMatrix(roster, out, axes, (message) => watcher.onProgress?.({ type: 'warning', message }))
-  const study = existsSync(benchmarkIn(out)) ? readStudy(out) : undefined
+  const study = existsSync(benchmarkFile(out)) ? readStudy(out) : undefined
   const money = { spent: study?.spent.cost ?? 0, budget: design.budget ?? null }
-  return { roster, axes, families, estimate: { ...estimateOf(out, families, study?.rows ?? []), ...money } }
+  return { roster, axes, families, estimate: { ...estimateRemaining(out, families, study?.rows ?? []), ...money } }
 }

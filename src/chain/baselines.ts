@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs'
 import { posix, resolve } from 'node:path'
 import { z } from 'zod'
 import { hashOf } from '../support/hash.js'
-import { namesIn } from '../support/paths.js'
+import { listFolder } from '../support/paths.js'
 import { decodeText } from '../support/text.js'
 import type { Check } from './chain.js'
-import { didYouMean, nearest } from './nearest.js'
-import type { Reporter } from './problems.js'
+import { didYouMean, nearestName } from './nearest.js'
+import type { LineReporter } from './problems.js'
 
 type BaselineCheck = Extract<Check, { kind: 'baseline' }>
 
@@ -18,16 +18,18 @@ const head = z.object({
   against: z.object({ command: words.optional() }).optional(),
 })
 
-export const baselinesIn = (checks: string) => posix.join(checks, 'baselines')
-export const baselineFile = (checks: string, name: string) => posix.join(baselinesIn(checks), `${name}.json`)
+export const baselinesFolder = (checks: string) => posix.join(checks, 'baselines')
+export const baselineFile = (checks: string, name: string) => posix.join(baselinesFolder(checks), `${name}.json`)
 
 /** Binds a check to its recording, so that recording again makes it another check. */
-export function findBaseline(check: BaselineCheck, root: string, checks: string, report: Reporter): BaselineCheck {
+export function findBaseline(check: BaselineCheck, root: string, checks: string, report: LineReporter): BaselineCheck {
   const { name } = check
   const file = baselineFile(checks, name)
-  const known = namesIn(resolve(root, baselinesIn(checks))).flatMap((entry) => /^(.+)\.json$/.exec(entry)?.[1] ?? [])
+  const known = listFolder(resolve(root, baselinesFolder(checks))).flatMap(
+    (entry) => /^(.+)\.json$/.exec(entry)?.[1] ?? [],
+  )
   if (!known.includes(name)) {
-    const hint = didYouMean(nearest(name, known, 3))
+    const hint = didYouMean(nearestName(name, known, 3))
     // Not an error, since a plan is often written first. Only running it is refused.
     report.warn(`There is no baseline ${name} at ${file}. Record it with \`tieoff record ${name} -- COMMAND\`.${hint}`)
     return check

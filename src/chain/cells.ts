@@ -1,14 +1,14 @@
-import { type Masked, maskCode } from './code-spans.js'
-import { tidy } from './typed-text.js'
+import { type MaskedText, maskCode } from './code-spans.js'
+import { normaliseTyped } from './typed-text.js'
 
 /** How a table's header is written, which settles what its rows leave open. */
-export interface Shape {
+export interface TableShape {
   width: number
   opens: boolean
   closes: boolean
 }
 
-export interface Cells {
+export interface RowCells {
   cells: string[]
   opens: boolean
   closes: boolean
@@ -18,7 +18,7 @@ const pipe = /(?<!\\)\|/
 const anyPipe = /(?<!\\)[|｜│┃]/
 
 /** Splits a line of a table into its cells' Markdown source, or returns nothing if it has no pipe between cells. */
-export function splitRow(line: string, shape?: Shape): Cells | undefined {
+export function splitRow(line: string, shape?: TableShape): RowCells | undefined {
   const text = line.replace(/^[\s>\u200b-\u200f\u2060]+|(?<=[|｜])[\s\u200b-\u200f\u2060]*(<!--[^>]*-->\s*)?$/g, '')
   const masked = maskCode(text)
   const generous = split(masked, anyPipe, shape)
@@ -32,7 +32,7 @@ export function splitRow(line: string, shape?: Shape): Cells | undefined {
   return readings.find((reading) => reading?.cells.length === shape.width) ?? generous
 }
 
-function split(masked: Masked, separator: RegExp, shape: Shape | undefined): Cells | undefined {
+function split(masked: MaskedText, separator: RegExp, shape: TableShape | undefined): RowCells | undefined {
   const parts = masked.text.split(separator)
   if (parts.length < 2) return undefined
   // In a table without outer pipes, a pipe at the edge marks an empty cell.
@@ -45,6 +45,6 @@ function split(masked: Masked, separator: RegExp, shape: Shape | undefined): Cel
 
 /** Whether the line is a table's delimiter row, however many cells it counts. */
 export function isDelimiter(line: string): boolean {
-  const text = tidy(line).replace(/^[> ]+/, '')
+  const text = normaliseTyped(line).replace(/^[> ]+/, '')
   return /^[-=─:+|│┼├┤ ]+$/.test(text) && /[-=─]/.test(text) && /[|+│┼]/.test(text)
 }

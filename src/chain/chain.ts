@@ -116,6 +116,6 @@ export interface Chain {
 }
 
 /** What a step asks of a person. */
-export function tasksOf({ checks }: Pick<Step, 'checks'>): string[] {
+export function personTasksOf({ checks }: Pick<Step, 'checks'>): string[] {
   return checks.flatMap((check) => (check.kind === 'person' ? check.task : []))
 }

@@ -1,12 +1,21 @@
 import type { Check } from './chain.js'
-import { type Masked, maskCode, span, splitAtCommas, splitItems } from './code-spans.js'
-import type { Reporter } from './problems.js'
-import { isSaySo } from './say-so.js'
-import { bareWords, plainSpaces, saysNone, tidy, unwrap, visible, warnOfSubstitutes } from './typed-text.js'
+import { type MaskedText, maskCode, span, splitAtCommas, splitItems } from './code-spans.js'
+import type { LineReporter } from './problems.js'
+import { isSelfVerification } from './say-so.js'
+import {
+  bareWords,
+  normaliseTyped,
+  plainSpaces,
+  saysNone,
+  warnOfSubstitutes,
+  withoutEmphasis,
+  withoutInvisible,
+} from './typed-text.js'
 import { readPath, type WrittenPath } from './written-path.js'
 
 /** A check as its cell has it. A path becomes a `tests` check once it has been looked up. */
-export type Item = Exclude<Check, { kind: 'tests' }> | ({ kind: 'path'; keeps: boolean; drafted?: true } & WrittenPath)
+export type WrittenCheck =
+  Exclude<Check, { kind: 'tests' }> | ({ kind: 'path'; keeps: boolean; drafted?: true } & WrittenPath)
 
 // Word turns --> and ==> into Wingdings characters, which paste as à and è or from the private use area.
 const arrow = '(?:[-=]{1,3} ?(?:\\\\?>|&gt;)|&rarr;|[→⇒⟶⟹➔➜➝➞➙➡⇨⇾⮕⭢↦🡢🡪àè\uf0e0\uf0e8])'
@@ -18,28 +27,28 @@ const bareCommand = new RegExp(
   `^(?:[Rr]un |\\$ )?(?:(?:${programs})(?: |$)|(?:go|cargo|make|dotnet) (?:test|run|check|build)\\b|\\./)`,
 )
 
-export function readItems(cell: string, report: Reporter): Item[] {
+export function readCheckCell(cell: string, report: LineReporter): WrittenCheck[] {
   const masked = maskCode(cell)
-  const items = splitItems(unwrap(visible(masked.text).trim()))
-  return items.flatMap((item) => readItem(unwrap(item.replace(/^\d+[.)] /, '')), masked, report))
+  const items = splitItems(withoutEmphasis(withoutInvisible(masked.text).trim()))
+  return items.flatMap((item) => readItem(withoutEmphasis(item.replace(/^\d+[.)] /, '')), masked, report))
 }
 
-function readItem(item: string, masked: Masked, report: Reporter): Item[] {
+function readItem(item: string, masked: MaskedText, report: LineReporter): WrittenCheck[] {
   const source = masked.source(item)
-  if (!tidy(source) || saysNone(source)) return []
+  if (!normaliseTyped(source) || saysNone(source)) return []
   const [, word = '', typed = item] = label.exec(item) ?? []
   const kind = word.toLowerCase()
-  const rest = unwrap(typed.replace(/&nbsp;/g, ' ').trim())
+  const rest = withoutEmphasis(typed.replace(/&nbsp;/g, ' ').trim())
   if (word && !rest) {
     report.error(`"${source}" is not a whole check. Say what it is after the colon.`)
     return []
   }
   if (kind === 'qa') return [{ kind, task: masked.source(rest) }]
-  const ended = unwrap(rest.replace(/(?<![./])[.,;]$/, ''))
+  const ended = withoutEmphasis(rest.replace(/(?<![./])[.,;]$/, ''))
   const keeps = kind.startsWith('keep')
   const found = kind === 'baseline' ? readBaseline(ended, masked) : readRunnable(ended, keeps, masked, report)
   if (found) return kind === 'drafted' ? found.map((each) => ({ ...each, drafted: true })) : found
-  if (isSaySo(source)) {
+  if (isSelfVerification(source)) {
     report.error(
       `"${source}" leaves the check to the agent, and the agent's own tests or word cannot show that its work is right. Name a test file or a command that you wrote, or say what a person should try.`,
     )
@@ -50,12 +59,17 @@ function readItem(item: string, masked: Masked, report: Reporter): Item[] {
   return [{ kind: 'person', task: source }]
 }
 
-function readBaseline(text: string, masked: Masked): Item[] | undefined {
-  const name = masked.code(text)?.trim() ?? /^"?([^\s"\ufdd0]+)"?$/.exec(tidy(text))?.[1]
+function readBaseline(text: string, masked: MaskedText): WrittenCheck[] | undefined {
+  const name = masked.code(text)?.trim() ?? /^"?([^\s"\ufdd0]+)"?$/.exec(normaliseTyped(text))?.[1]
   return name ? [{ kind: 'baseline', name }] : undefined
 }
 
-function readRunnable(text: string, keeps: boolean, masked: Masked, report: Reporter): Item[] | undefined {
+function readRunnable(
+  text: string,
+  keeps: boolean,
+  masked: MaskedText,
+  report: LineReporter,
+): WrittenCheck[] | undefined {
   const parts = splitAtCommas(text).map((part) => readPath(part, masked))
   const paths = parts.length > 0 && parts.every((path) => path !== undefined) ? parts : undefined
   if (paths) return paths.map((path) => ({ kind: 'path', ...path, keeps }))
@@ -63,12 +77,13 @@ function readRunnable(text: string, keeps: boolean, masked: Masked, report: Repo
   const titled = parts.slice(1).every((path) => !path) && !text.includes('\ufdd0') ? readPath(text, masked) : undefined
   if (titled?.only) return [{ kind: 'path', ...titled, keeps }]
 
-  const [, first = '', second] = commandForm.exec(tidy(text)) ?? []
+  const [, first = '', second] = commandForm.exec(normaliseTyped(text)) ?? []
   // A command that was copied from a terminal may have its prompt.
   const command = plainSpaces(masked.code(first) ?? '')
     .trim()
     .replace(/^\$ +/, '')
-  if (!command || readPath(first, masked) || (/^[\w ]+['’]s /.test(command) && isSaySo(command))) return undefined
+  if (!command || readPath(first, masked) || (/^[\w ]+['’]s /.test(command) && isSelfVerification(command)))
+    return undefined
   warnOfSubstitutes(command, report)
   if (second !== undefined) {
     return [{ kind: 'command', command, prints: plainSpaces(masked.code(second) ?? '').trim(), keeps }]
@@ -83,7 +98,7 @@ function readRunnable(text: string, keeps: boolean, masked: Masked, report: Repo
 
 /** What to change in prose that was probably meant to be run. */
 function adviceFor(prose: string, kind: string): string | undefined {
-  const text = tidy(prose)
+  const text = normaliseTyped(prose)
   if (kind === 'baseline') return 'To use a baseline, give its name alone.'
   if (new RegExp(`^${span} ?${arrow}`, 'u').test(text)) {
     return 'To compare output, write `command` → `text` with both in code spans, and start a script with ./.'

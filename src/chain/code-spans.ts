@@ -9,7 +9,7 @@ const placeholder = /\ufdd0(\d+)\ufdd1/g
 export const span = '\ufdd0\\d+\ufdd1'
 
 /** Text with a placeholder for each code span, so that it can be split and tidied without touching the code. */
-export interface Masked {
+export interface MaskedText {
   text: string
   /** A part of `text`, with its code spans as they were typed. */
   source(part: string): string
@@ -18,7 +18,7 @@ export interface Masked {
 }
 
 /** With `tight`, a backtick before a space opens nothing. */
-export function maskCode(source: string, tight = false): Masked {
+export function maskCode(source: string, tight = false): MaskedText {
   const spans: { typed: string; code: string }[] = []
   const text = source
     .replace(/[\ufdd0\ufdd1]/g, '')

@@ -1,11 +1,11 @@
-import { nearest } from './nearest.js'
-import type { Reporter } from './problems.js'
+import { nearestName } from './nearest.js'
+import type { LineReporter } from './problems.js'
 import { bareWords } from './typed-text.js'
 
-export type Column = 'id' | 'request' | 'buildsOn' | 'foundation' | 'check' | 'replaces'
+export type PlanColumn = 'id' | 'request' | 'buildsOn' | 'foundation' | 'check' | 'replaces'
 
 /** Each column's usual header comes first. Where a table has two headers for a column, the earlier one here wins. */
-const names: Record<Column, string[]> = {
+const names: Record<PlanColumn, string[]> = {
   id: ['#', 'ID', 'Step #', 'Step ID', 'Step no', 'Step number', 'Task ID', 'Task #', 'No', 'Nr', 'Num', 'Number', 'N'],
   request: ['Request', 'Requests', 'Prompt', 'Task', 'Tasks', 'Instruction', 'Instructions', 'Ask'],
   buildsOn: [
@@ -22,38 +22,38 @@ const names: Record<Column, string[]> = {
 }
 const vagueRequests = ['description', 'what', 'whattodo', 'change', 'feature', 'story', 'work', 'goal', 'title', 'item']
 const records = /^(earlier|previous|prior)(checks?|tests?)|^results?(fedback|$)|^checks?(results?|status|rerun)/
-const longer: [Column, RegExp][] = [
+const longer: [PlanColumn, RegExp][] = [
   ['check', /^(checks?|tests?) (the|that|which|agent|it)\b/],
   ['request', /^(request|prompt|task) (to|for|text|description)\b/],
   ['buildsOn', /^(builds|depends) on\b/],
 ]
 
-export interface Header {
+export interface TableHeader {
   /** The position of each column that the table has. */
-  positions: Partial<Record<Column, number>>
+  positions: Partial<Record<PlanColumn, number>>
   /** 3: surely a plan's header; 2: probably; 1: only if there is nothing better; 0: another kind of table. */
   likeness: number
   /** Whether every cell names a column. */
   allKnown: boolean
-  report(to: Reporter): void
+  report(to: LineReporter): void
 }
 
-interface Match {
+interface ColumnMatch {
   position: number
   typed: string
-  column: Column
+  column: PlanColumn
   /** Lower is a surer name for the column. */
   rank: number
   meant?: string
 }
 
 const keyOf = (header: string) => header.toLowerCase().replace(/[^\p{L}\d#]/gu, '')
-const known = (Object.keys(names) as Column[]).flatMap((column) =>
+const known = (Object.keys(names) as PlanColumn[]).flatMap((column) =>
   names[column].map((name, rank) => ({ column, name, rank, key: keyOf(name) })),
 )
 const vague = 100
 
-export function readHeader(cells: string[]): Header {
+export function readHeader(cells: string[]): TableHeader {
   const typed = cells.map(bareWords)
   const matches = typed.flatMap((text, position) => {
     const match = matchColumn(text)
@@ -65,7 +65,7 @@ export function readHeader(cells: string[]): Header {
     const column = matches.some((match) => match.column === 'request') ? 'id' : 'request'
     matches.push({ position: step, typed: typed[step] ?? '', column, rank: vague })
   }
-  const chosen = new Map<Column, Match>()
+  const chosen = new Map<PlanColumn, ColumnMatch>()
   for (const match of matches.toSorted((a, b) => a.rank - b.rank)) {
     if (!chosen.has(match.column)) chosen.set(match.column, match)
   }
@@ -80,7 +80,7 @@ export function readHeader(cells: string[]): Header {
   }
 }
 
-function matchColumn(text: string): Pick<Match, 'column' | 'rank' | 'meant'> | undefined {
+function matchColumn(text: string): Pick<ColumnMatch, 'column' | 'rank' | 'meant'> | undefined {
   const key = keyOf(text.replace(/(?<=\S) ?\(.*\)/, '').replace('№', 'no'))
   if (!key || records.test(key) || /^steps?$/.test(key)) return undefined
   const exact = known.find((name) => name.key === key)
@@ -92,12 +92,12 @@ function matchColumn(text: string): Pick<Match, 'column' | 'rank' | 'meant'> | u
   const likely = known.filter((name) => name.rank === 0 || name.key.length > 8).filter(({ key }) => key.length > 4)
   const keys = likely.map((name) => name.key)
   const first = /^(\S+) the agent/i.exec(text)?.[1]
-  const slip = nearest(key, [...keys, 'checks']) ?? nearest(keyOf(first ?? ''), keys)
+  const slip = nearestName(key, [...keys, 'checks']) ?? nearestName(keyOf(first ?? ''), keys)
   const meant = known.find((name) => name.key === slip)
   return meant && { column: meant.column, rank: vague - 1, meant: meant.name }
 }
 
-function likenessOf(chosen: Map<Column, Match>, allKnown: boolean): number {
+function likenessOf(chosen: Map<PlanColumn, ColumnMatch>, allKnown: boolean): number {
   const request = chosen.get('request')
   const plain = request !== undefined && request.rank < vague
   const numbered = chosen.has('id')
@@ -107,7 +107,12 @@ function likenessOf(chosen: Map<Column, Match>, allKnown: boolean): number {
   return plain || chosen.size > 1 ? 1 : 0
 }
 
-function reportHeader(matches: Match[], chosen: Map<Column, Match>, unknown: string[], report: Reporter): void {
+function reportHeader(
+  matches: ColumnMatch[],
+  chosen: Map<PlanColumn, ColumnMatch>,
+  unknown: string[],
+  report: LineReporter,
+): void {
   for (const { typed, column, meant, position, rank } of matches) {
     const winner = chosen.get(column)
     if (meant) report.error(`The column "${typed}" is not one that tieoff knows. Did you mean "${meant}"?`)
@@ -122,6 +127,6 @@ function reportHeader(matches: Match[], chosen: Map<Column, Match>, unknown: str
   }
 }
 
-export function headerOf(column: Column): string {
+export function headerOf(column: PlanColumn): string {
   return names[column][0] ?? column
 }

@@ -1,10 +1,10 @@
 import type { SealedFile } from './chain.js'
-import { isOutside, matcher } from './files.js'
-import { didYouMean, nearest } from './nearest.js'
-import type { Place } from './test-files.js'
+import { isOutside, pathMatcher } from './files.js'
+import { didYouMean, nearestName } from './nearest.js'
+import type { CheckLookup } from './test-files.js'
 
 /** The sealed files that a command needs at their own paths, because it spells out the checks folder. */
-export function findCommandFiles(command: string, own: SealedFile[], { folder, report }: Place): SealedFile[] {
+export function findCommandFiles(command: string, own: SealedFile[], { folder, report }: CheckLookup): SealedFile[] {
   const name = folder.path.replace(/[^\w/]/g, '\\$&')
   const mention = new RegExp(
     `(?<=^|[\\s"'=<>(:;&|]|(?:\\.|PWD|[})"])/)${name}(?![\\w.-])(?:/[^\\s"'\`;:&|<>()]*)?`,
@@ -23,11 +23,11 @@ export function findCommandFiles(command: string, own: SealedFile[], { folder, r
   const named = mentions.flatMap((path) => {
     // The folder as a whole must not bring in the checks of other steps.
     if (path === folder.path) return folder.files.filter((file) => !stepFiles.has(file))
-    const files = folder.files.filter(matcher(path))
+    const files = folder.files.filter(pathMatcher(path))
     if (files.length === 0 && !path.includes('$') && !quoted.some((file) => file.startsWith(path.replace(/\\$/, '')))) {
       const withExtension = folder.files.filter((file) => file.startsWith(`${path}.`))
       if (withExtension.length > 0) return withExtension
-      const hint = didYouMean(nearest(path, folder.files, 3))
+      const hint = didYouMean(nearestName(path, folder.files, 3))
       report.error(
         `The command names ${path}, which does not exist. Write it before the run, or correct the path.${hint}`,
       )

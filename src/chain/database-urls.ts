@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { decodeText } from '../support/text.js'
-import { expand } from './files.js'
-import type { Reporter } from './problems.js'
+import { expandPattern } from './files.js'
+import type { LineReporter } from './problems.js'
 
 const url =
   /\b(postgres(?:ql)?|postgis|mysql2?|mariadb|mongodb|rediss?|valkey|mssql|sqlserver|oracle|cockroachdb|clickhouse|neo4j|libsql)(?:\+\w+)?:\/\/[^\s'"]+/i
@@ -11,12 +11,12 @@ const ofService = /\$\{?\w*PORT\b/
 const [mostFiles, mostBytes] = [500, 200_000]
 
 /** The agent gets every copied file, and the network. Of a URL only the scheme is shown, since it may hold a password. */
-export function warnOfDatabases(root: string, pattern: string, report: Reporter): void {
+export function warnOfDatabases(root: string, pattern: string, report: LineReporter): void {
   let files = 0
-  for (const { path, isFolder } of expand(root, pattern)) {
+  for (const { path, isFolder } of expandPattern(root, pattern)) {
     if (isFolder) continue
     if (/(^|\/)(node_modules|\.?venv|site-packages|vendor)\//.test(path) || ++files > mostFiles) return
-    const lines = linesOf(join(root, path))
+    const lines = readLines(join(root, path))
     const index = lines.findIndex((line) => url.test(line) && !ofService.test(line))
     const line = lines[index]
     if (line === undefined) continue
@@ -28,7 +28,7 @@ export function warnOfDatabases(root: string, pattern: string, report: Reporter)
   }
 }
 
-function linesOf(path: string): string[] {
+function readLines(path: string): string[] {
   try {
     const stats = statSync(path)
     return stats.isFile() && stats.size <= mostBytes ? decodeText(readFileSync(path)).split(/\r\n?|\n/) : []

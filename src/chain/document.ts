@@ -1,27 +1,27 @@
-import { most } from '../support/limits.js'
+import { inputLimits } from '../support/limits.js'
 import { type FrontMatter, findFrontMatter, reportStraySettings } from './front-matter.js'
 import { nestingAdvice, tooDeepLine } from './nesting.js'
-import { type Outline, readOutline } from './outline.js'
-import type { Problems } from './problems.js'
-import { findSections, type Section } from './sections.js'
-import { findTables, looksLikeRow, type Row, readRows, type Table } from './table.js'
+import { type MarkdownOutline, readOutline } from './outline.js'
+import type { PlanProblems } from './problems.js'
+import { findSections, type StepSection } from './sections.js'
+import { findTables, looksLikeRow, type PlanRow, type PlanTable, readRows } from './table.js'
 
 /** A plan's parts, found but not yet interpreted. */
-export interface Document {
+export interface PlanDocument {
   title?: string
   frontMatter?: FrontMatter
-  table?: Table
-  rows: Row[]
-  sections: Section[]
+  table?: PlanTable
+  rows: PlanRow[]
+  sections: StepSection[]
 }
 
-export function readDocument(text: string, problems: Problems): Document {
+export function readDocument(text: string, problems: PlanProblems): PlanDocument {
   const tooDeep = tooDeepLine(text)
   if (tooDeep) {
     problems.at(tooDeep).error(nestingAdvice)
     return { rows: [], sections: [] }
   }
-  const { frontMatter, outline, tables, table, rivals } = layOut(text.split('\n'))
+  const { frontMatter, outline, tables, table, rivals } = findParts(text.split('\n'))
   if (frontMatter?.problem) problems.at(frontMatter.line).error(frontMatter.problem)
   reportStraySettings(outline.lines, problems)
   reportUnclosed(outline, problems)
@@ -44,10 +44,10 @@ export function readDocument(text: string, problems: Problems): Document {
   reportStrayRows(outline, table, tables, problems)
   table.header.report(problems.at(table.line))
   const rows = readRows(table)
-  if (rows.length > most.steps) {
+  if (rows.length > inputLimits.steps) {
     problems
       .at(table.line)
-      .error(`The table has ${rows.length} rows, and a plan can have ${most.steps}. Split it into several.`)
+      .error(`The table has ${rows.length} rows, and a plan can have ${inputLimits.steps}. Split it into several.`)
     return { frontMatter, table, rows: [], sections: [] }
   }
   if (rows.length === 0) problems.at(table.line).error('The table has no steps. Add a row for each request.')
@@ -58,7 +58,7 @@ export function readDocument(text: string, problems: Problems): Document {
 const holds = (block: { line: number; lastLine: number }, line: number) => block.line <= line && line <= block.lastLine
 
 /** Blanks lines instead of removing them, so that every line keeps its number. */
-function layOut(texts: string[], fenceRemoved = false) {
+function findParts(texts: string[], fenceRemoved = false) {
   const frontMatter = findFrontMatter(texts)
   const outline = readOutline(texts.map((text, index) => (index < (frontMatter?.lastLine ?? 0) ? '' : text)))
   const tables = findTables(outline.lines)
@@ -68,7 +68,7 @@ function layOut(texts: string[], fenceRemoved = false) {
   if (!fence || fenceRemoved || rivals.length > 0) return found
   // A plan that was pasted inside a fence has its settings and sections there too.
   const marks = fence.closed ? [fence.line, fence.lastLine] : [fence.line]
-  const unfenced: typeof found = layOut(
+  const unfenced: typeof found = findParts(
     texts.map((text, index) => (marks.includes(index + 1) ? '' : text)),
     true,
   )
@@ -76,7 +76,7 @@ function layOut(texts: string[], fenceRemoved = false) {
 }
 
 /** The tables that could be the plan, the likeliest first. One in the text wins over an example. */
-function candidates(tables: Table[]): Table[] {
+function candidates(tables: PlanTable[]): PlanTable[] {
   for (const least of [2, 1]) {
     for (const within of ['text', 'code']) {
       const found = tables.filter((table) => table.within === within && table.header.likeness >= least)
@@ -86,7 +86,7 @@ function candidates(tables: Table[]): Table[] {
   return []
 }
 
-function reportNoTable(tables: Table[], problems: Problems): void {
+function reportNoTable(tables: PlanTable[], problems: PlanProblems): void {
   const hidden = tables.find((table) => table.within === 'comment' && table.header.likeness > 0)
   const example = 'such as | # | Request | Builds on | Foundation? | Check |'
   if (hidden) problems.at(hidden.line).error('The only plan table is inside a comment. Remove the <!-- and -->.')
@@ -99,7 +99,12 @@ function reportNoTable(tables: Table[], problems: Problems): void {
       )
 }
 
-function reportStrayRows({ lines }: Outline, table: Table, tables: Table[], problems: Problems): void {
+function reportStrayRows(
+  { lines }: MarkdownOutline,
+  table: PlanTable,
+  tables: PlanTable[],
+  problems: PlanProblems,
+): void {
   for (const line of lines.slice(table.lastLine)) {
     const inTable = tables.some((other) => holds(other, line.number))
     if (inTable || !looksLikeRow(table, line)) continue
@@ -111,7 +116,7 @@ function reportStrayRows({ lines }: Outline, table: Table, tables: Table[], prob
   }
 }
 
-function reportUnclosed({ fences, openComment }: Outline, problems: Problems): void {
+function reportUnclosed({ fences, openComment }: MarkdownOutline, problems: PlanProblems): void {
   if (openComment)
     problems.at(openComment).error('This comment never ends, so it hides what follows. Close it with -->.')
   for (const { line, closed } of fences) {

@@ -9,7 +9,7 @@ const byProducts = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|(\.py[c
 const installed = /^(node_modules|\.?venv|\.tox)$/
 
 const isLitter = (path: string) => litter.test(path)
-export const isJunk = (path: string) => litter.test(path) || byProducts.test(path)
+export const isClutter = (path: string) => litter.test(path) || byProducts.test(path)
 
 /** `path` relative to `root`, with `/`. The root itself is `''`. */
 export function relativeTo(root: string, path: string): string {
@@ -21,7 +21,7 @@ export function isOutside(path: string): boolean {
 }
 
 /** Follows links. A path that cannot be reached, for whatever reason, is nothing. */
-export function kindOf(root: string, path: string): 'file' | 'folder' | undefined {
+export function readPathKind(root: string, path: string): 'file' | 'folder' | undefined {
   try {
     const stats = statSync(resolve(root, path))
     if (stats.isDirectory()) return 'folder'
@@ -32,7 +32,7 @@ export function kindOf(root: string, path: string): 'file' | 'folder' | undefine
 }
 
 /** Where a path leads once links are followed, relative to `root`. */
-export function realPath(root: string, path: string): string | undefined {
+export function resolveLinks(root: string, path: string): string | undefined {
   try {
     return relative(realpathSync.native(root), realpathSync.native(resolve(root, path))).replaceAll(sep, '/')
   } catch {
@@ -40,22 +40,23 @@ export function realPath(root: string, path: string): string | undefined {
   }
 }
 
-interface Entry {
+interface FolderEntry {
   path: string
   isFolder: boolean
 }
 
 /** Everything under a folder, in name order. Links are listed, not followed. */
-export function* walk(root: string, folder: string, enterInstalled = false): Generator<Entry> {
-  for (const entry of entriesOf(join(root, folder))) {
+export function* walkFolder(root: string, folder: string, enterInstalled = false): Generator<FolderEntry> {
+  for (const entry of listEntries(join(root, folder))) {
     const path = posix.join(folder, entry.name)
     if (isLitter(entry.name)) continue
     yield { path, isFolder: entry.isDirectory() }
-    if (entry.isDirectory() && (enterInstalled || !installed.test(entry.name))) yield* walk(root, path, enterInstalled)
+    if (entry.isDirectory() && (enterInstalled || !installed.test(entry.name)))
+      yield* walkFolder(root, path, enterInstalled)
   }
 }
 
-function entriesOf(folder: string): Dirent[] {
+function listEntries(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
   } catch {
@@ -64,7 +65,7 @@ function entriesOf(folder: string): Dirent[] {
 }
 
 /** Whether a path is named by `pattern`: as itself, as a file of that folder, or by a glob. */
-export function matcher(pattern: string): (path: string) => boolean {
+export function pathMatcher(pattern: string): (path: string) => boolean {
   const glob = globOf(pattern)
   return (path) => isWithin(path, pattern) || (glob?.(path) ?? false)
 }
@@ -80,13 +81,13 @@ function globOf(pattern: string): ((path: string) => boolean) | undefined {
 }
 
 /** What a file, folder or glob names on disk. A name that exists is never read as a glob. */
-export function* expand(root: string, pattern: string): Generator<Entry> {
-  const kind = kindOf(root, pattern)
+export function* expandPattern(root: string, pattern: string): Generator<FolderEntry> {
+  const kind = readPathKind(root, pattern)
   if (kind) yield { path: pattern, isFolder: kind === 'folder' }
-  if (kind === 'folder') yield* walk(root, pattern)
+  if (kind === 'folder') yield* walkFolder(root, pattern)
   const glob = kind ? undefined : globOf(pattern)
   if (!glob) return
-  for (const entry of walk(root, picomatch.scan(pattern).base)) if (glob(entry.path)) yield entry
+  for (const entry of walkFolder(root, picomatch.scan(pattern).base)) if (glob(entry.path)) yield entry
 }
 
 export const isLicence = (path: string) => /^((un)?licen[cs]e|copying|notice|copyright)[^/]*$/i.test(path)

@@ -1,8 +1,8 @@
 import { isDelimiter } from './cells.js'
-import type { Line } from './outline.js'
-import type { Problems } from './problems.js'
+import type { MarkdownLine } from './outline.js'
+import type { PlanProblems } from './problems.js'
 import { settingNames } from './setting-values.js'
-import { tidy, visible } from './typed-text.js'
+import { normaliseTyped, withoutInvisible } from './typed-text.js'
 
 export interface FrontMatter {
   /** The line of the opening `---`. */
@@ -13,13 +13,13 @@ export interface FrontMatter {
 }
 
 // Editors turn three hyphens into a long dash, or a dash and a hyphen.
-const isRule = (text: string) => /^(-{3,}|-*[–—][-–—]*)$/.test(visible(text).trimEnd())
-const isSetting = (text: string) => settingNames.includes(/^([a-z-]+) ?[:=]/.exec(tidy(text))?.[1] ?? '')
+const isRule = (text: string) => /^(-{3,}|-*[–—][-–—]*)$/.test(withoutInvisible(text).trimEnd())
+const isSetting = (text: string) => settingNames.includes(/^([a-z-]+) ?[:=]/.exec(normaliseTyped(text))?.[1] ?? '')
 
 export function findFrontMatter(texts: string[]): FrontMatter | undefined {
-  const open = texts.findIndex(tidy)
+  const open = texts.findIndex(normaliseTyped)
   if (!isRule(texts[open]?.trimStart() ?? '')) return undefined
-  const rest = texts.slice(open + 1).map(visible)
+  const rest = texts.slice(open + 1).map(withoutInvisible)
   const close = rest.findIndex((text) => isRule(text) || text.trimEnd() === '...')
   const table = rest.findIndex((text) => /^[|｜]/.test(text) || (!/^\s/.test(text) && isDelimiter(text)))
   if (close >= 0 && (table < 0 || close < table)) {
@@ -36,9 +36,10 @@ export function findFrontMatter(texts: string[]): FrontMatter | undefined {
 }
 
 /** Settings anywhere but in the front matter would be read as prose. */
-export function reportStraySettings(lines: Line[], problems: Problems): void {
-  const filled = lines.filter((line) => line.within === 'text' && tidy(line.text))
-  const isMark = (line: Line | undefined) => line !== undefined && (isRule(line.text) || tidy(line.text) === '+++')
+export function reportStraySettings(lines: MarkdownLine[], problems: PlanProblems): void {
+  const filled = lines.filter((line) => line.within === 'text' && normaliseTyped(line.text))
+  const isMark = (line: MarkdownLine | undefined) =>
+    line !== undefined && (isRule(line.text) || normaliseTyped(line.text) === '+++')
   const stray = filled.find((line, index) => isSetting(line.text) && (index === 0 || isMark(filled[index - 1])))
   if (!stray) return
   problems

@@ -1,6 +1,6 @@
-import { didYouMean, nearest } from './nearest.js'
-import type { Problems } from './problems.js'
-import type { Row } from './table.js'
+import { didYouMean, nearestName } from './nearest.js'
+import type { PlanProblems } from './problems.js'
+import type { PlanRow } from './table.js'
 import { bareWords } from './typed-text.js'
 
 /** `Step 1`, `#1`, `01`, `1.` and `1)` are all `1`. */
@@ -37,7 +37,7 @@ export class StepIds {
 
   /** A sentence to follow the news that `typed` is no step. */
   hint(typed: string): string {
-    const slip = /\p{L}{3}/u.test(typed) ? didYouMean(nearest(typed, this.all)).trim() : ''
+    const slip = /\p{L}{3}/u.test(typed) ? didYouMean(nearestName(typed, this.all)).trim() : ''
     const list = this.all.length > 12 ? [...this.all.slice(0, 8), '…', this.all.at(-1)] : this.all
     return slip || `Use one of the ids in the table: ${list.join(', ')}.`
   }
@@ -50,10 +50,10 @@ function repairedKey(typed: string): string | undefined {
 }
 
 /** The rows that are steps, each with its clean id. */
-export function identifyRows(rows: Row[], problems: Problems): Row[] {
+export function identifyRows(rows: PlanRow[], problems: PlanProblems): PlanRow[] {
   if (rows.every((row) => !cleanId(row.id))) return rows.map((row, index) => ({ ...row, id: String(index + 1) }))
   const keys = new Set(rows.map((row) => keyOf(row.id)))
-  const steps = new Map<string, Row>()
+  const steps = new Map<string, PlanRow>()
   for (const row of rows) {
     const report = problems.at(row.line)
     const id = cleanId(row.id)

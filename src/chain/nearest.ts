@@ -1,5 +1,9 @@
 /** The name that `typed` is most likely a slip for, if any is within `limit` edits. Letter case is free. */
-export function nearest(typed: string, names: Iterable<string>, limit = typed.length > 5 ? 2 : 1): string | undefined {
+export function nearestName(
+  typed: string,
+  names: Iterable<string>,
+  limit = typed.length > 5 ? 2 : 1,
+): string | undefined {
   let best: string | undefined
   let least = limit + 1
   for (const name of names) {

@@ -1,4 +1,4 @@
-import { most } from '../support/limits.js'
+import { inputLimits } from '../support/limits.js'
 
 const containers = /^(?:[ \t>]|[-*+] |\d{1,9}[.)] )*/
 const pairs = [
@@ -7,20 +7,20 @@ const pairs = [
   ['<!--', '-->'],
 ] as const
 
-export const nestingAdvice = `This is nested more than ${most.depth} deep, the most that tieoff reads. Flatten it.`
+export const nestingAdvice = `This is nested more than ${inputLimits.depth} deep, the most that tieoff reads. Flatten it.`
 
 /** The first line of Markdown or YAML that is nested too deeply. Their parsers slow to a halt on such a one. */
 export function tooDeepLine(text: string): number | undefined {
-  const index = text.split('\n').findIndex((line) => line.length > most.depth && isTooDeep(line))
+  const index = text.split('\n').findIndex((line) => line.length > inputLimits.depth && isTooDeep(line))
   return index === -1 ? undefined : index + 1
 }
 
 function isTooDeep(line: string): boolean {
-  const [prefix = ''] = containers.exec(line.slice(0, 10 * most.depth)) ?? []
+  const [prefix = ''] = containers.exec(line.slice(0, 10 * inputLimits.depth)) ?? []
   const marks = prefix.match(/>|\S /g)?.length ?? 0
   // A level of a list is indented by up to four spaces.
-  if (marks > most.depth || (marks > 0 && prefix.length > 4 * most.depth)) return true
-  return pairs.some(([opener, closer]) => depthOf(line, opener, closer) > most.depth)
+  if (marks > inputLimits.depth || (marks > 0 && prefix.length > 4 * inputLimits.depth)) return true
+  return pairs.some(([opener, closer]) => depthOf(line, opener, closer) > inputLimits.depth)
 }
 
 function depthOf(line: string, opener: string, closer: string): number {

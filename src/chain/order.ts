@@ -1,8 +1,8 @@
 import type { Step } from './chain.js'
-import type { Problems } from './problems.js'
+import type { PlanProblems } from './problems.js'
 
 /** Puts each step after those that it builds on, and otherwise keeps the rows' order. Reports and cuts each cycle. */
-export function orderSteps(steps: Step[], problems: Problems): Step[] {
+export function orderSteps(steps: Step[], problems: PlanProblems): Step[] {
   const waiting = new Map(steps.map((step) => [step.id, step]))
   const ordered: Step[] = []
   while (waiting.size > 0) {
@@ -17,7 +17,7 @@ export function orderSteps(steps: Step[], problems: Problems): Step[] {
 }
 
 /** Every waiting step builds on another, so following them must come round. */
-function cutCycle(waiting: Map<string, Step>, problems: Problems): void {
+function cutCycle(waiting: Map<string, Step>, problems: PlanProblems): void {
   const path: Step[] = []
   let [step] = waiting.values()
   while (step && !path.includes(step)) {

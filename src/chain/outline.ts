@@ -1,15 +1,15 @@
 import type { Nodes, Root } from 'mdast'
 import { fromMarkdown } from 'mdast-util-from-markdown'
-import { visible } from './typed-text.js'
+import { withoutInvisible } from './typed-text.js'
 
-export interface Line {
+export interface MarkdownLine {
   number: number
   text: string
   /** `code` is inside a fence or an indented block. */
   within: 'text' | 'code' | 'comment'
 }
 
-export interface Heading {
+export interface MarkdownHeading {
   line: number
   /** Differs from `line` when the heading is underlined. */
   lastLine: number
@@ -24,9 +24,9 @@ interface Fence {
 }
 
 /** The block structure of a plan. Tables are left to a reader that forgives more than Markdown does. */
-export interface Outline {
-  lines: Line[]
-  headings: Heading[]
+export interface MarkdownOutline {
+  lines: MarkdownLine[]
+  headings: MarkdownHeading[]
   fences: Fence[]
   /** The line of a comment that never ends. */
   openComment?: number
@@ -35,16 +35,16 @@ export interface Outline {
 // Only blocks, comments and code matter here, and marks inside a paragraph can take quadratic time.
 const inlineMarks = ['attention', 'characterReference', 'labelEnd', 'labelStartImage', 'labelStartLink']
 
-export function blocksIn(source: string): Root {
+export function parseBlocks(source: string): Root {
   return fromMarkdown(source, { extensions: [{ disable: { null: inlineMarks } }] })
 }
 
-export function readOutline(texts: string[]): Outline {
-  const lines = texts.map((text, index): Line => ({ number: index + 1, text, within: 'text' }))
-  const outline: Outline = { lines, headings: [], fences: [] }
-  const cleaned = texts.map((text) => visible(text).replace(/^(#{2,6})(?=step\b)/i, '$1 '))
+export function readOutline(texts: string[]): MarkdownOutline {
+  const lines = texts.map((text, index): MarkdownLine => ({ number: index + 1, text, within: 'text' }))
+  const outline: MarkdownOutline = { lines, headings: [], fences: [] }
+  const cleaned = texts.map((text) => withoutInvisible(text).replace(/^(#{2,6})(?=step\b)/i, '$1 '))
   const source = cleaned.join('\n')
-  const root = blocksIn(source)
+  const root = parseBlocks(source)
   const topLevel = new Set<Nodes>(root.children)
   const nodes: Nodes[] = [root]
   for (const node of nodes) {
@@ -63,7 +63,7 @@ export function readOutline(texts: string[]): Outline {
   return outline
 }
 
-function addHeading(outline: Outline, texts: string[], line: number, lastLine: number, depth: number): void {
+function addHeading(outline: MarkdownOutline, texts: string[], line: number, lastLine: number, depth: number): void {
   const typed = (texts[line - 1] ?? '').trim()
   // A rule right under a sentence or a table is meant as a rule, though Markdown makes a heading of it.
   if (lastLine > line + 1 || (lastLine > line && /[.|]$/.test(typed))) return
@@ -72,7 +72,7 @@ function addHeading(outline: Outline, texts: string[], line: number, lastLine: n
 }
 
 /** Marks the lines that hold nothing but comment. */
-function markComments(outline: Outline, texts: string[], html: string, firstLine: number): void {
+function markComments(outline: MarkdownOutline, texts: string[], html: string, firstLine: number): void {
   for (const { 0: comment, index } of html.matchAll(/<!--.*?(-->|$)/gs)) {
     const start = firstLine + html.slice(0, index).split('\n').length - 1
     if (!comment.endsWith('-->')) outline.openComment ??= start

@@ -2,16 +2,16 @@ import { isUtf8 } from 'node:buffer'
 import { InputError } from '../support/errors.js'
 import { decodeText, plainText, wideEncoding } from '../support/text.js'
 import { isDelimiter, splitRow } from './cells.js'
-import type { Column } from './columns.js'
+import type { PlanColumn } from './columns.js'
 import { readDocument } from './document.js'
-import { Problems } from './problems.js'
-import type { Table } from './table.js'
+import { PlanProblems } from './problems.js'
+import type { PlanTable } from './table.js'
 import { bareWords } from './typed-text.js'
 
 type Encoding = 'utf-16le' | 'utf-16be' | 'utf8' | 'latin1'
 
 /** A plan's file, for changing cells of its table. Every other byte stays as it is. Lines count from 1. */
-export class PlanText {
+export class PlanTableEditor {
   readonly #encoding: Encoding
   /** Each with its own ending. */
   readonly #lines: string[]
@@ -30,14 +30,14 @@ export class PlanText {
   }
 
   /** The table as it now reads. */
-  table(): Table {
-    const { table } = readDocument(plainText(decodeText(this.bytes())), new Problems())
+  table(): PlanTable {
+    const { table } = readDocument(plainText(decodeText(this.bytes())), new PlanProblems())
     if (!table) throw new InputError('The plan has no table of steps. If it is a backlog, run `tieoff init` on it.')
     return table
   }
 
   /** The position of a column, known by its role or by its header. One that is absent is added as `header`. */
-  column(which: Column | RegExp, header: string): number {
+  column(which: PlanColumn | RegExp, header: string): number {
     const table = this.table()
     const headers = splitRow(this.#split(table.line).text)?.cells ?? []
     const found =
@@ -55,7 +55,7 @@ export class PlanText {
     return width
   }
 
-  cell(line: number, position: number, { shape }: Table): string {
+  cell(line: number, position: number, { shape }: PlanTable): string {
     return splitRow(this.#split(line).text, shape)?.cells[position] ?? ''
   }
 
@@ -75,7 +75,7 @@ export class PlanText {
     this.#lines.splice(line - 1, 1)
   }
 
-  #set({ shape }: Table, line: number, position: number, value: string): void {
+  #set({ shape }: PlanTable, line: number, position: number, value: string): void {
     const { text, ending } = this.#split(line)
     const cell = value === '---' ? value : ` ${this.#escape(value)} `.replace(/^ +$/, ' ')
     const row = splitRow(text, shape)

@@ -1,21 +1,21 @@
 import { basename, dirname, posix, resolve } from 'node:path'
 import { codeOf, InputError, messageOf } from '../support/errors.js'
-import { most, readOrRefuse } from '../support/limits.js'
+import { inputLimits, readOrRefuse } from '../support/limits.js'
 import { decodeText, plainText } from '../support/text.js'
 import type { Chain } from './chain.js'
 import { readDocument } from './document.js'
-import { realPath } from './files.js'
+import { resolveLinks } from './files.js'
 import type { ChainFolder } from './folder/manifest.js'
 import { identifyRows, StepIds } from './ids.js'
-import { type PlanProblem, Problems } from './problems.js'
+import { type PlanProblem, PlanProblems } from './problems.js'
 import { readSealedFolder } from './sealed-folder.js'
 import { textsByStep } from './sections.js'
 import { readSettingSource } from './setting-source.js'
 import { readSettings } from './settings.js'
 import { warnOfIdleFiles, warnOfSharedFiles } from './step-checks.js'
 import { readSteps } from './steps.js'
-import { unwrap } from './typed-text.js'
-import { placeholder } from './write.js'
+import { withoutEmphasis } from './typed-text.js'
+import { placeholderRequest } from './write.js'
 
 export type { PlanProblem }
 
@@ -35,42 +35,42 @@ export interface Plan {
 
 /** Reads and validates a plan for the repository at `root`, without running anything. */
 export async function readPlan(path: string, root: string): Promise<Plan> {
-  return parsePlan(await readText(resolve(path)), path, root)
+  return parsePlan(await readPlanText(resolve(path)), path, root)
 }
 
 /** `checks` fixes the sealed folder, whatever the plan says. */
 export function parsePlan(text: string, path: string, root: string, checks?: string): Plan {
   const absolute = resolve(path)
-  const problems = new Problems()
+  const problems = new PlanProblems()
   const document = readDocument(text, problems)
   const source = readSettingSource(document.frontMatter, problems)
   const settings = { ...readSettings(source, root), ...(checks && { checks }) }
 
   const rows = identifyRows(document.rows, problems)
   const ids = new StepIds(rows.map(({ id }) => id))
-  const plan = posix.join(realPath(root, dirname(absolute)) ?? '', basename(absolute))
+  const plan = posix.join(resolveLinks(root, dirname(absolute)) ?? '', basename(absolute))
   const folder = readSealedFolder(root, settings.checks, plan, ids, source.at('checks'))
   const sections = textsByStep(document.sections, ids, problems)
   const steps = readSteps(rows, { root, plan, folder, ids, sections }, problems)
   if (steps.length > 0) warnOfIdleFiles(steps, folder, root, problems, source.at('checks'))
   warnOfSharedFiles(steps, problems)
   for (const { request, line = 1 } of steps)
-    if (request.startsWith(placeholder))
+    if (request.startsWith(placeholderRequest))
       problems.at(line).warn('This request is a placeholder, which a run refuses. Say what the agent should do.')
 
   const sealed = new Set([...steps.flatMap(({ files }) => files.map(({ from }) => from)), ...folder.everything])
   return {
     path: absolute,
-    chain: { title: unwrap(document.title ?? '') || basename(absolute), settings, steps },
+    chain: { title: withoutEmphasis(document.title ?? '') || basename(absolute), settings, steps },
     sealed: [...sealed].sort(),
     problems: problems.inLineOrder(),
   }
 }
 
-export async function readText(path: string): Promise<string> {
+export async function readPlanText(path: string): Promise<string> {
   try {
     // Text pasted from a terminal brings colour codes, and no process can be given a NUL.
-    return plainText(decodeText(readOrRefuse(path, most.typedBytes, 'Split it into several.')))
+    return plainText(decodeText(readOrRefuse(path, inputLimits.typedBytes, 'Split it into several.')))
   } catch (error) {
     if (error instanceof InputError) throw error
     if (codeOf(error) === 'ENOENT')

@@ -6,16 +6,16 @@ export interface PlanProblem {
 }
 
 /** Takes the problems of one line. */
-export interface Reporter {
+export interface LineReporter {
   error(message: string): void
   warn(message: string): void
 }
 
 /** Collects problems, so that a plan's author sees them all at once. */
-export class Problems {
+export class PlanProblems {
   readonly #found = new Map<string, PlanProblem>()
 
-  at(line: number): Reporter {
+  at(line: number): LineReporter {
     const add = (severity: PlanProblem['severity']) => (message: string) => {
       this.#found.set(`${line} ${message}`, { severity, line, message })
     }

@@ -2,7 +2,7 @@ import { splitItems } from './code-spans.js'
 import type { StepIds } from './ids.js'
 import { bareWords } from './typed-text.js'
 
-export interface References {
+export interface StepReferences {
   steps: string[]
   /** One message for each part that names no step. */
   faults: string[]
@@ -11,13 +11,13 @@ export interface References {
 const rangeMark = / ?(?:-+|\.{2,3}|~) ?| (?:to|through|thru) /gi
 
 /** Reads a list of ids and ranges that was written in the row of step `own`. */
-export function readReferences(text: string, own: string, ids: StepIds): References {
+export function readReferences(text: string, own: string, ids: StepIds): StepReferences {
   const whole = bareWords(splitItems(text).join(','))
   const parts =
     ids.find(whole) === undefined
       ? whole.replace(/(?<=[^\s,]) ?\([^)]*\p{L}[^)]*\)/gu, '').split(/[,;&+]|\band\b(?!-)/i)
       : [whole]
-  const found: References = { steps: [], faults: [] }
+  const found: StepReferences = { steps: [], faults: [] }
   for (const part of parts.map((typed) => typed.trim()).filter(Boolean)) {
     const steps = readPart(part, own, ids) ?? readSpaced(part, own, ids)
     if (steps) found.steps.push(...steps)

@@ -1,25 +1,31 @@
 import type { Replaces } from './chain.js'
-import { type Masked, maskCode, splitAtCommas, splitItems } from './code-spans.js'
+import { type MaskedText, maskCode, splitAtCommas, splitItems } from './code-spans.js'
 import type { StepIds } from './ids.js'
-import type { Reporter } from './problems.js'
+import type { LineReporter } from './problems.js'
 import { readReferences } from './references.js'
-import { bareWords, saysNone, unwrap, visible } from './typed-text.js'
+import { bareWords, saysNone, withoutEmphasis, withoutInvisible } from './typed-text.js'
 import { decodeLink, readLink } from './written-path.js'
 
 const onlyNumbers = /^(?=.*\d)(?:steps?|and|to|through|[-\d#&+;.() ])+$/i
 
 /** `earlier` holds the ids of the steps that run before step `own`. */
-export function readReplaces(cell: string, own: string, earlier: string[], ids: StepIds, report: Reporter): Replaces {
-  const masked = maskCode(visible(cell))
+export function readReplaces(
+  cell: string,
+  own: string,
+  earlier: string[],
+  ids: StepIds,
+  report: LineReporter,
+): Replaces {
+  const masked = maskCode(withoutInvisible(cell))
   const steps = new Set<string>()
   const patterns = new Set<string>()
-  for (const item of splitItems(unwrap(masked.text)).flatMap(splitAtCommas)) {
+  for (const item of splitItems(withoutEmphasis(masked.text)).flatMap(splitAtCommas)) {
     const source = masked.source(item)
     if (saysNone(source)) continue
     const references = readReferences(source, own, ids)
-    const namesSteps = references.faults.length === 0 && !/\*|^\W*$/.test(unwrap(source))
+    const namesSteps = references.faults.length === 0 && !/\*|^\W*$/.test(withoutEmphasis(source))
     if (!namesSteps && !onlyNumbers.test(bareWords(source))) {
-      patterns.add(patternOf(unwrap(item), masked))
+      patterns.add(patternOf(withoutEmphasis(item), masked))
       continue
     }
     for (const fault of references.faults) report.error(`In "Replaces", ${fault}`)
@@ -31,7 +37,7 @@ export function readReplaces(cell: string, own: string, earlier: string[], ids: 
   return { steps: [...steps], patterns: [...patterns] }
 }
 
-function patternOf(item: string, masked: Masked): string {
+function patternOf(item: string, masked: MaskedText): string {
   const link = readLink(item)
   const typed =
     masked.code(item) ?? (link ? decodeLink(link.target) : masked.source(item).replace(/\\([_*[\]])/g, '$1'))

@@ -43,7 +43,7 @@ const opening = new RegExp(`^(?:${openings.join('|')})`)
 const clause = new RegExp(`^(?:${clauses.join('|')})`)
 
 /** Whether prose leaves the judging to the agent. A person who looks at the agent's work is still a person. */
-export function isSaySo(prose: string): boolean {
+export function isSelfVerification(prose: string): boolean {
   const text = bareWords(prose).toLowerCase().replaceAll('"', '')
   if (/^(i|we)('ll| will)? (?!trust|rely|take|accept)/.test(text)) return false
   const parts = text

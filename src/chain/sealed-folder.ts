@@ -1,9 +1,9 @@
 import { isWithin } from '../support/paths.js'
-import { baselinesIn } from './baselines.js'
+import { baselinesFolder } from './baselines.js'
 import type { SealedFile } from './chain.js'
-import { isJunk, isOutside, kindOf, realPath, walk } from './files.js'
+import { isClutter, isOutside, readPathKind, resolveLinks, walkFolder } from './files.js'
 import type { StepIds } from './ids.js'
-import type { Reporter } from './problems.js'
+import type { LineReporter } from './problems.js'
 
 /** What the checks folder holds. Paths are relative to the repository. */
 export interface SealedFolder {
@@ -22,20 +22,20 @@ export function readSealedFolder(
   path: string,
   plan: string,
   ids: StepIds,
-  report: Reporter,
+  report: LineReporter,
 ): SealedFolder {
   const folder: SealedFolder = { path, everything: [], files: [], byStep: new Map(), strays: [] }
-  const entries = [...walk(root, path, true)]
+  const entries = [...walkFolder(root, path, true)]
   const nameOf = (entry: string) => entry.slice(path.length + 1)
   for (const { path: file, isFolder } of entries) {
     if (isFolder || file === plan) continue
-    const real = realPath(root, file)
-    if (real === undefined || kindOf(root, file) !== 'file' || (isOutside(real) && !isWithin(real, path))) {
+    const real = resolveLinks(root, file)
+    if (real === undefined || readPathKind(root, file) !== 'file' || (isOutside(real) && !isWithin(real, path))) {
       report.error(`${file} is neither a file nor a link to a file of this project. Put the real files there.`)
       continue
     }
     folder.everything.push(file)
-    if (!isJunk(nameOf(file)) && !isWithin(file, baselinesIn(path))) folder.files.push(file)
+    if (!isClutter(nameOf(file)) && !isWithin(file, baselinesFolder(path))) folder.files.push(file)
   }
   for (const { path: subfolder, isFolder } of entries) {
     const name = nameOf(subfolder)

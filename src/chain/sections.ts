@@ -1,11 +1,11 @@
 import type { StepIds } from './ids.js'
-import type { Heading, Line } from './outline.js'
-import type { Problems } from './problems.js'
-import type { Table } from './table.js'
+import type { MarkdownHeading, MarkdownLine } from './outline.js'
+import type { PlanProblems } from './problems.js'
+import type { PlanTable } from './table.js'
 import { bareWords } from './typed-text.js'
 
 /** A `## Step 2` heading and everything under it. */
-export interface Section {
+export interface StepSection {
   line: number
   lastLine: number
   /** What follows the word "Step", as typed. */
@@ -13,8 +13,8 @@ export interface Section {
   body: string
 }
 
-export function findSections(lines: Line[], headings: Heading[], table: Table): Section[] {
-  const sections: Section[] = []
+export function findSections(lines: MarkdownLine[], headings: MarkdownHeading[], table: PlanTable): StepSection[] {
+  const sections: StepSection[] = []
   for (const heading of headings) {
     const label = labelOf(heading)
     if (!label || heading.line <= (sections.at(-1)?.lastLine ?? 0)) continue
@@ -45,12 +45,12 @@ function unfenced(body: string): string {
   return text === undefined || text.includes(fence) ? body : text
 }
 
-function labelOf({ text }: Heading): string | undefined {
+function labelOf({ text }: MarkdownHeading): string | undefined {
   return /^[^\p{L}\d]*step(?:s (?=#?\d)|[\s_-]+|(?=[#\d]))(.+)$/iu.exec(text.replace(/^\*\*(.*?)\*\*/, '$1'))?.[1]
 }
 
 /** The text that sections add to each step's request: a section's title, then its body. */
-export function textsByStep(sections: Section[], ids: StepIds, problems: Problems): Map<string, string[]> {
+export function textsByStep(sections: StepSection[], ids: StepIds, problems: PlanProblems): Map<string, string[]> {
   const texts = new Map<string, string[]>()
   for (const { label, body, line } of sections) {
     const { name, title } = splitLabel(label, ids)

@@ -2,18 +2,18 @@ import { isMap, isNode, isScalar, LineCounter, type Node, parseDocument, visit }
 import type { z } from 'zod'
 import { messageOf } from '../support/errors.js'
 import type { FrontMatter } from './front-matter.js'
-import { didYouMean, nearest } from './nearest.js'
-import type { Problems, Reporter } from './problems.js'
-import { type SettingName, settingNames, settingValues } from './setting-values.js'
+import { didYouMean, nearestName } from './nearest.js'
+import type { LineReporter, PlanProblems } from './problems.js'
+import { type SettingName, settingNames, settingSchemas } from './setting-values.js'
 
 type Path = PropertyKey[]
 
 /** The front matter's values, each with its line. */
 export interface SettingSource {
   /** Nothing when the setting is absent, or wrong and reported. */
-  read<Name extends SettingName>(name: Name): z.output<(typeof settingValues)[Name]> | undefined
+  read<Name extends SettingName>(name: Name): z.output<(typeof settingSchemas)[Name]> | undefined
   /** Reports on the line of a setting, or of a part of it. */
-  at(name: SettingName, ...path: Path): Reporter
+  at(name: SettingName, ...path: Path): LineReporter
 }
 
 /** An empty limit must not be read as no limit. */
@@ -29,7 +29,7 @@ const otherWords: Record<string, SettingName> = {
   environment: 'env',
 }
 
-export function readSettingSource(frontMatter: FrontMatter | undefined, problems: Problems): SettingSource {
+export function readSettingSource(frontMatter: FrontMatter | undefined, problems: PlanProblems): SettingSource {
   const lineCounter = new LineCounter()
   const document = parseDocument(frontMatter?.yaml ?? '', {
     lineCounter,
@@ -80,13 +80,13 @@ const yamlAdvice = 'Indent with spaces, set each key once, and quote a value tha
 
 function readValue<Name extends SettingName>(name: Name, value: unknown, at: SettingSource['at']) {
   if (value === undefined || (value === null && !limits.includes(name))) return undefined
-  const result = settingValues[name].safeParse(value, { error: () => 'has the wrong type.' })
+  const result = settingSchemas[name].safeParse(value, { error: () => 'has the wrong type.' })
   for (const issue of result.error?.issues ?? []) {
     const label = [name, ...issue.path.filter((part) => typeof part === 'string')].join('.')
     const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path
     at(name, ...path).error(`"${label}" ${issue.message}`)
   }
-  return result.data as z.output<(typeof settingValues)[Name]> | undefined
+  return result.data as z.output<(typeof settingSchemas)[Name]> | undefined
 }
 
 /** The deepest node that the path reaches. A single value stands for a list of one. */
@@ -105,6 +105,6 @@ function keepAsTyped(node: Node): void {
 }
 
 function explainUnknown(key: string): string {
-  const meant = nearest(key, settingNames, 2) ?? new Map(Object.entries(otherWords)).get(key.toLowerCase())
+  const meant = nearestName(key, settingNames, 2) ?? new Map(Object.entries(otherWords)).get(key.toLowerCase())
   return `"${key}" is not a setting.${didYouMean(meant) || ` Remove it, or use one of: ${settingNames.join(', ')}.`}`
 }

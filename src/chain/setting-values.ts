@@ -1,12 +1,12 @@
 import { z } from 'zod'
 import { parseDuration } from '../support/duration.js'
-import { didYouMean, nearest } from './nearest.js'
-import { readYesNo, tidy } from './typed-text.js'
+import { didYouMean, nearestName } from './nearest.js'
+import { normaliseTyped, readYesNo } from './typed-text.js'
 
 /** Curly quotes around a whole value are an editor's version of YAML's quotes. */
 const unquote = (value: string) => value.trim().replace(/^“([^“”]*)”$|^‘([^‘’]*)’$/, '$1$2')
 
-export function text(what: string) {
+export function textSetting(what: string) {
   const error = ({ input }: { input?: unknown }) => {
     if (input === undefined) return `is missing. Give ${what}.`
     return `must be ${what}, not ${JSON.stringify(input)}. If that is meant as text, put it in quotes.`
@@ -18,9 +18,9 @@ export function text(what: string) {
 }
 
 /** A value that `read` makes from the text as typed. `fix` says what to write instead. */
-export function parsed<T>(read: (typed: string) => T | undefined, fix: (typed: string) => string) {
+export function parsedSetting<T>(read: (typed: string) => T | undefined, fix: (typed: string) => string) {
   return z.unknown().transform((input, context) => {
-    const typed = typeof input === 'string' ? tidy(unquote(input)) : undefined
+    const typed = typeof input === 'string' ? normaliseTyped(unquote(input)) : undefined
     const value = typed === undefined ? undefined : read(typed)
     if (value !== undefined) return value
     context.addIssue({
@@ -31,30 +31,30 @@ export function parsed<T>(read: (typed: string) => T | undefined, fix: (typed: s
   })
 }
 
-export function list<T extends z.ZodType>(item: T) {
+export function listSetting<T extends z.ZodType>(item: T) {
   return z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(item))
 }
 
-export function fields<T extends z.ZodRawShape>(shape: T, other = '') {
+export function mapSetting<T extends z.ZodRawShape>(shape: T, other = '') {
   const names = Object.keys(shape)
   return z.strictObject(shape, {
     error: (issue) => {
       if (issue.code !== 'unrecognized_keys') return `must be ${other}a map with the keys ${names.join(', ')}.`
-      const faults = issue.keys.map((key) => `has the unknown key "${key}".${didYouMean(nearest(key, names))}`)
+      const faults = issue.keys.map((key) => `has the unknown key "${key}".${didYouMean(nearestName(key, names))}`)
       return `${faults.join(' It ')} Its keys are ${names.join(', ')}.`
     },
   })
 }
 
-const command = text('a command')
+const command = textSetting('a command')
 
 /** Braces keep one command's `;` or `||` from hiding the failure of the one before. */
-const script = list(command).transform((commands) => {
+const script = listSetting(command).transform((commands) => {
   const grouped = commands.map((one) => (commands.length > 1 && /[;\n#]|\|\||&$/.test(one) ? `{ ${one}\n}` : one))
   return grouped.join(' && ') || undefined
 })
 
-const duration = parsed(parseDuration, (typed) =>
+const duration = parsedSetting(parseDuration, (typed) =>
   /^[1-9]\d*$/.test(typed)
     ? `Add a unit, such as ${typed}s or ${typed}m.`
     : 'Write a duration such as 90s, 30m or 1h30m.',
@@ -65,26 +65,30 @@ function readBudget(typed: string): number | undefined {
   return amount > 0 && Number.isFinite(amount) ? amount : undefined
 }
 
-const price = parsed(
+const price = parsedSetting(
   (typed) => (/^\$?0$/.test(typed) ? 0 : readBudget(typed)),
   () => 'Write US dollars for a million tokens, such as 3 or $0.25.',
 )
 
 const suiteEntry = z.preprocess(
   (input) => (typeof input === 'string' ? { command: input } : input),
-  fields(
-    { dir: text('a folder').default(''), command: command.optional(), report: text('a path or glob').optional() },
+  mapSetting(
+    {
+      dir: textSetting('a folder').default(''),
+      command: command.optional(),
+      report: textSetting('a path or glob').optional(),
+    },
     'a command, none, or ',
   ),
 )
 
 const service = z.preprocess(
   (input) => (typeof input === 'string' ? { start: input } : input),
-  fields(
+  mapSetting(
     {
       start: script.pipe(command),
       ready: z
-        .preprocess((input) => (typeof input === 'number' ? String(input) : input), text('a command or address'))
+        .preprocess((input) => (typeof input === 'number' ? String(input) : input), textSetting('a command or address'))
         .optional(),
       reset: script.optional(),
     },
@@ -103,9 +107,9 @@ const variables = z.record(
   },
 )
 
-const budget = parsed(readBudget, () => 'Write an amount of US dollars above zero, such as 5 or $2.50.')
+const budget = parsedSetting(readBudget, () => 'Write an amount of US dollars above zero, such as 5 or $2.50.')
 
-const prices = fields({
+const prices = mapSetting({
   input: price,
   output: price,
   'cache-read': price.optional(),
@@ -117,18 +121,18 @@ const prices = fields({
   cacheWrite,
 }))
 
-const qa = fields({
-  service: text("a service's name").optional(),
-  path: text('a path such as /admin').optional(),
-  models: list(
-    text('provider/model').refine((name) => /^[^/]+\/./.test(name), 'must be written provider/model.'),
+const qa = mapSetting({
+  service: textSetting("a service's name").optional(),
+  path: textSetting('a path such as /admin').optional(),
+  models: listSetting(
+    textSetting('provider/model').refine((name) => /^[^/]+\/./.test(name), 'must be written provider/model.'),
   ).optional(),
-  user: text("a user's name").optional(),
-  devices: list(z.enum(['desktop', 'tablet', 'phone'], 'must be desktop, tablet or phone.'))
+  user: textSetting("a user's name").optional(),
+  devices: listSetting(z.enum(['desktop', 'tablet', 'phone'], 'must be desktop, tablet or phone.'))
     .refine((names) => names.length > 0, 'is an empty list. Remove it.')
     .optional(),
-  origins: list(
-    text('an origin').refine((origin) => /^https?:\/\/./.test(origin), 'must start with http:// or https://.'),
+  origins: listSetting(
+    textSetting('an origin').refine((origin) => /^https?:\/\/./.test(origin), 'must start with http:// or https://.'),
   ).optional(),
   timeout: duration.optional(),
   budget: budget.optional(),
@@ -136,10 +140,10 @@ const qa = fields({
 }).transform(({ timeout, ...rest }) => ({ ...rest, timeoutMs: timeout }))
 
 /** Each message follows the setting's name. */
-export const settingValues = {
-  agent: text("an agent's name"),
-  model: text("a model's name"),
-  repairs: parsed(
+export const settingSchemas = {
+  agent: textSetting("an agent's name"),
+  model: textSetting("a model's name"),
+  repairs: parsedSetting(
     (typed) => (/^\d{1,9}$/.test(typed) ? Number(typed) : undefined),
     () => 'Write a whole number, 0 or more.',
   ),
@@ -150,20 +154,20 @@ export const settingValues = {
   'max-wait': duration,
   'on-finish': command,
   'check-timeout': duration,
-  image: text("an image's name or a Dockerfile's path"),
+  image: textSetting("an image's name or a Dockerfile's path"),
   setup: script,
   build: script,
-  copy: list(text('a path or glob')),
+  copy: listSetting(textSetting('a path or glob')),
   env: variables,
-  suite: list(suiteEntry).refine((entries) => entries.length > 0, 'is an empty list. Write none, or remove it.'),
-  always: list(command),
+  suite: listSetting(suiteEntry).refine((entries) => entries.length > 0, 'is an empty list. Write none, or remove it.'),
+  always: listSetting(command),
   services: z.record(z.string(), service, 'must be a map from a name to its start, ready and reset.'),
-  network: parsed(readYesNo, () => 'Write true or false.'),
-  audit: parsed(readYesNo, () => 'Write true or false.'),
+  network: parsedSetting(readYesNo, () => 'Write true or false.'),
+  audit: parsedSetting(readYesNo, () => 'Write true or false.'),
   qa,
-  allow: list(text('a name or path')),
-  checks: text('a folder'),
+  allow: listSetting(textSetting('a name or path')),
+  checks: textSetting('a folder'),
 }
 
-export type SettingName = keyof typeof settingValues
-export const settingNames: string[] = Object.keys(settingValues)
+export type SettingName = keyof typeof settingSchemas
+export const settingNames: string[] = Object.keys(settingSchemas)

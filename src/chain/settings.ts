@@ -2,8 +2,8 @@ import { homedir } from 'node:os'
 import { posix } from 'node:path'
 import type { Settings } from './chain.js'
 import { warnOfDatabases } from './database-urls.js'
-import { expand, isOutside, kindOf, realPath, relativeTo, walk } from './files.js'
-import { didYouMean, nearest } from './nearest.js'
+import { expandPattern, isOutside, readPathKind, relativeTo, resolveLinks, walkFolder } from './files.js'
+import { didYouMean, nearestName } from './nearest.js'
 import type { SettingSource } from './setting-source.js'
 import { warnOfSubstitutes } from './typed-text.js'
 
@@ -47,7 +47,7 @@ function readImage(source: SettingSource, root: string): Settings['image'] {
   if (typed === undefined) return undefined
   if (/^\w[\w.:@/-]*$/.test(typed) && posix.basename(typed) !== 'Dockerfile') return { name: typed }
   const folder = relativeTo(root, typed.replace(/(^|\/)Dockerfile$/, '$1') || '.')
-  if (kindOf(root, posix.join(folder, 'Dockerfile')) === 'file') return { folder }
+  if (readPathKind(root, posix.join(folder, 'Dockerfile')) === 'file') return { folder }
   source
     .at('image')
     .error(`"image" is ${typed}, which is neither an image's name nor the path of a file named Dockerfile.`)
@@ -63,7 +63,7 @@ function readCopy(source: SettingSource, root: string): string[] {
       report.error(`"copy" names ${typed}, which ${fault}. Name ignored files inside it, such as .env.`)
       return []
     }
-    if (expand(root, path).next().done)
+    if (expandPattern(root, path).next().done)
       report.warn(`"copy" names ${typed}, which matches no file. Correct it, or remove it.`)
     warnOfDatabases(root, path, report)
     return [path]
@@ -76,9 +76,9 @@ function readSuite(source: SettingSource, root: string): Settings['suite'] {
   return entries?.map((entry, index) => {
     const report = source.at('suite', index, 'dir')
     const dir = relativeTo(root, entry.dir)
-    if (isOutside(realPath(root, dir) ?? dir))
+    if (isOutside(resolveLinks(root, dir) ?? dir))
       report.error(`The suite's folder ${entry.dir} is outside the repository. Name one inside it.`)
-    else if (kindOf(root, dir) !== 'folder')
+    else if (readPathKind(root, dir) !== 'folder')
       report.error(`The suite's folder ${entry.dir} does not exist. Correct it.${folderHint(root, dir)}`)
     warnOfSubstitutes(entry.command ?? '', source.at('suite', index, 'command'))
     return { ...entry, dir }
@@ -89,7 +89,7 @@ function readSuite(source: SettingSource, root: string): Settings['suite'] {
 function readChecksFolder(source: SettingSource, root: string): string {
   const typed = source.read('checks')
   const path = relativeTo(root, typed?.replace(/^~(?=\/)/, homedir()) ?? defaultChecks)
-  const real = realPath(root, path)
+  const real = resolveLinks(root, path)
   const refuse = (fault: string) => {
     source.at('checks').error(`The checks folder ${typed ?? defaultChecks} ${fault}`)
     return defaultChecks
@@ -97,7 +97,7 @@ function readChecksFolder(source: SettingSource, root: string): string {
   if (real === undefined)
     return typed ? refuse(`does not exist. Create it, or correct "checks".${folderHint(root, path)}`) : path
   if (/^(\.\.(\/|$))*$/.test(real)) return refuse('holds the whole repository. Set "checks" to a folder of its own.')
-  if (kindOf(root, path) !== 'folder') return refuse('is a file. Set "checks" to a folder.')
+  if (readPathKind(root, path) !== 'folder') return refuse('is a file. Set "checks" to a folder.')
   if (real !== path && !isOutside(path))
     return refuse(`leads to ${real}, which would not be sealed. Write "checks: ${real}".`)
   return real
@@ -105,6 +105,6 @@ function readChecksFolder(source: SettingSource, root: string): string {
 
 function folderHint(root: string, path: string): string {
   if (isOutside(path)) return ''
-  const folders = [...walk(root, '')].filter(({ isFolder }) => isFolder).map((entry) => entry.path)
-  return didYouMean(nearest(path, folders) ?? folders.find((folder) => posix.basename(folder) === path))
+  const folders = [...walkFolder(root, '')].filter(({ isFolder }) => isFolder).map((entry) => entry.path)
+  return didYouMean(nearestName(path, folders) ?? folders.find((folder) => posix.basename(folder) === path))
 }

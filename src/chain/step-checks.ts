@@ -1,18 +1,22 @@
 import { posix } from 'node:path'
 import { isWithin } from '../support/paths.js'
 import type { Check, SealedFile, Step } from './chain.js'
-import type { Item } from './check-items.js'
+import type { WrittenCheck } from './check-items.js'
 import { findCommandFiles } from './command-files.js'
-import { kindOf } from './files.js'
-import type { Problems, Reporter } from './problems.js'
+import { readPathKind } from './files.js'
+import type { LineReporter, PlanProblems } from './problems.js'
 import type { SealedFolder } from './sealed-folder.js'
-import { findTestFiles, type Place } from './test-files.js'
+import { type CheckLookup, findTestFiles } from './test-files.js'
 
 const testName =
   /(^|\/)(test[_-][^/]*\.\w+|[^/]*[._-](test|spec)\.\w+|[^/]*Tests?\.(java|kt|cs)|tests\/[^/]*\.rs|__tests__\/[^/]*\.[cm]?[jt]sx?)$/
 
 /** Turns a step's items into its checks, and lists the sealed files that they and the step's folder bring. */
-export function resolveChecks(items: Item[], own: SealedFile[], place: Place): Pick<Step, 'checks' | 'files'> {
+export function resolveChecks(
+  items: WrittenCheck[],
+  own: SealedFile[],
+  place: CheckLookup,
+): Pick<Step, 'checks' | 'files'> {
   const checks: Check[] = []
   const files = [...own]
   for (const item of items) {
@@ -38,7 +42,7 @@ export function resolveChecks(items: Item[], own: SealedFile[], place: Place): P
   return { checks, files: [...new Map(files.map((file) => [file.to, file])).values()] }
 }
 
-function warnOfMistakenKind(item: Item, { root, report }: Place): void {
+function warnOfMistakenKind(item: WrittenCheck, { root, report }: CheckLookup): void {
   if (item.kind === 'path' && /\.(sh|bash)$/.test(item.path)) {
     report.warn(
       `${item.path} is read as a test file. To run it as a script, write \`./${posix.normalize(item.path)}\`.`,
@@ -46,17 +50,22 @@ function warnOfMistakenKind(item: Item, { root, report }: Place): void {
   }
   if (item.kind !== 'command' && item.kind !== 'person') return
   const text = item.kind === 'command' ? item.command : item.task
-  const kind = /\w/.test(text) ? kindOf(root, text) : undefined
+  const kind = /\w/.test(text) ? readPathKind(root, text) : undefined
   if (!kind || (item.kind === 'command' && kind === 'file' && !testName.test(text))) return
   const reading = item.kind === 'command' ? 'a command' : 'a task for a person'
   report.warn(`"${text}" is read as ${reading}, and is not sealed. If it names tests, write [tests](<${text}>).`)
 }
 
 /** Such a check fails at the start as a sound one does, so nothing else would show the mistake before an agent is paid. */
-function warnOfAbsentScript(command: string, { root, folder, laid, report }: Place): void {
+function warnOfAbsentScript(command: string, { root, folder, laid, report }: CheckLookup): void {
   const typed = /^(?:(?:sh|bash|node|python3?|ruby) +|(?=\.\/))([\w.][\w./-]*\.\w+)(?: [^|;&]*)?$/.exec(command)?.[1]
   const path = posix.normalize(typed ?? '')
-  if (!/(^|\/)(check|verify)[^/]*$/.test(path) || isWithin(path, folder.path) || laid.has(path) || kindOf(root, path))
+  if (
+    !/(^|\/)(check|verify)[^/]*$/.test(path) ||
+    isWithin(path, folder.path) ||
+    laid.has(path) ||
+    readPathKind(root, path)
+  )
     return
   report.warn(
     `${path} does not exist, and a step that writes its own check will wait for your approval. Write it before the run, in the step's folder in ${folder.path}.`,
@@ -68,8 +77,8 @@ export function warnOfIdleFiles(
   steps: Step[],
   folder: SealedFolder,
   root: string,
-  problems: Problems,
-  report: Reporter,
+  problems: PlanProblems,
+  report: LineReporter,
 ): void {
   const used = steps.flatMap((step) => step.files.map(({ from }) => from))
   for (const stray of folder.strays) {
@@ -86,7 +95,7 @@ export function warnOfIdleFiles(
   for (const step of steps) {
     for (const { from, to } of folder.byStep.get(step.id) ?? []) {
       const run = words.map((word) => posix.join(word, '.')).some((word) => isWithin(to, word) || isWithin(from, word))
-      if (!testName.test(to) || named.has(to) || run || kindOf(root, to)) continue
+      if (!testName.test(to) || named.has(to) || run || readPathKind(root, to)) continue
       problems
         .at(step.line ?? 1)
         .warn(`No check names ${from}, so it cannot verify step ${step.id}. Add ${to} to the step's check.`)
@@ -94,7 +103,7 @@ export function warnOfIdleFiles(
   }
 }
 
-export function warnOfSharedFiles(steps: Step[], problems: Problems): void {
+export function warnOfSharedFiles(steps: Step[], problems: PlanProblems): void {
   const owners = new Map<string, string>()
   for (const step of steps) {
     const shared = new Map<string, string[]>()

@@ -1,24 +1,24 @@
 import { findBaseline } from './baselines.js'
 import type { Step } from './chain.js'
-import { readItems } from './check-items.js'
+import { readCheckCell } from './check-items.js'
 import { maskCode, splitAtBreaks } from './code-spans.js'
 import type { StepIds } from './ids.js'
 import { orderSteps } from './order.js'
-import type { Problems, Reporter } from './problems.js'
+import type { LineReporter, PlanProblems } from './problems.js'
 import { readReferences } from './references.js'
 import { readReplaces } from './replaces.js'
 import { resolveChecks } from './step-checks.js'
-import type { Row } from './table.js'
-import type { Place } from './test-files.js'
-import { bareWords, plainSpaces, readYesNo, saysNone, tidy } from './typed-text.js'
+import type { PlanRow } from './table.js'
+import type { CheckLookup } from './test-files.js'
+import { bareWords, normaliseTyped, plainSpaces, readYesNo, saysNone } from './typed-text.js'
 
-interface Context extends Pick<Place, 'root' | 'plan' | 'folder'> {
+interface Context extends Pick<CheckLookup, 'root' | 'plan' | 'folder'> {
   ids: StepIds
   /** What each step's sections add to its request. */
   sections: Map<string, string[]>
 }
 
-export function readSteps(rows: Row[], context: Context, problems: Problems): Step[] {
+export function readSteps(rows: PlanRow[], context: Context, problems: PlanProblems): Step[] {
   const rowOf = new Map(rows.map((row) => [row.id, row]))
   const steps = orderSteps(
     rows.map((row) => startStep(row, context, problems.at(row.line))),
@@ -37,7 +37,7 @@ export function readSteps(rows: Row[], context: Context, problems: Problems): St
       refused = true
       report.error(message)
     }
-    const items = readItems(check, { ...report, error }).map((item) =>
+    const items = readCheckCell(check, { ...report, error }).map((item) =>
       item.kind === 'baseline' ? findBaseline(item, context.root, context.folder.path, report) : item,
     )
     if (step.foundation && items.length === 0 && !refused) {
@@ -53,7 +53,7 @@ export function readSteps(rows: Row[], context: Context, problems: Problems): St
   })
 }
 
-function startStep(row: Row, { ids, sections }: Context, report: Reporter): Step {
+function startStep(row: PlanRow, { ids, sections }: Context, report: LineReporter): Step {
   row.reportShape(report)
   const cell = readRequest(row.request)
   const request = [cell, ...(sections.get(row.id) ?? []).filter((text) => text !== cell)].filter(Boolean).join('\n\n')
@@ -71,14 +71,14 @@ function startStep(row: Row, { ids, sections }: Context, report: Reporter): Step
 }
 
 function readRequest(cell: string): string {
-  if (/^-*$/.test(tidy(cell))) return ''
+  if (/^-*$/.test(normaliseTyped(cell))) return ''
   // Joiners stay, since emoji and some scripts are spelt with them.
   const masked = maskCode(plainSpaces(cell).replace(/[\u200b\u2060\ufeff]/g, ''))
   const lines = splitAtBreaks(masked.text).map((line) => line.replace(/^ (?! )/, '').trimEnd())
   return masked.source(lines.join('\n')).trim()
 }
 
-function readBuildsOn({ id, buildsOn }: Row, ids: StepIds, report: Reporter): string[] {
+function readBuildsOn({ id, buildsOn }: PlanRow, ids: StepIds, report: LineReporter): string[] {
   if (saysNone(buildsOn) && ids.find(buildsOn) === undefined) return []
   const position = ids.all.indexOf(id)
   if (!bareWords(buildsOn) && !buildsOn.includes('*')) return ids.all.slice(Math.max(position - 1, 0), position)
@@ -87,8 +87,8 @@ function readBuildsOn({ id, buildsOn }: Row, ids: StepIds, report: Reporter): st
   return steps
 }
 
-function readFoundation(cell: string, report: Reporter): boolean {
-  const answer = tidy(cell.replace(/<!--.*?-->/g, '')) ? readYesNo(cell) : false
+function readFoundation(cell: string, report: LineReporter): boolean {
+  const answer = normaliseTyped(cell.replace(/<!--.*?-->/g, '')) ? readYesNo(cell) : false
   if (answer === undefined) report.error(`"${cell}" does not say whether the step is a foundation. Write Yes or No.`)
   return answer ?? false
 }

@@ -1,4 +1,4 @@
-import type { Reporter } from './problems.js'
+import type { LineReporter } from './problems.js'
 
 const invisible = /[\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g
 
@@ -6,13 +6,13 @@ export function plainSpaces(text: string): string {
   return text.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, ' ')
 }
 
-export function visible(text: string): string {
+export function withoutInvisible(text: string): string {
   return plainSpaces(text).replace(invisible, '')
 }
 
 /** Undoes what editors and keyboards substitute. For text that is matched, never for text that is passed on. */
-export function tidy(text: string): string {
-  return visible(text)
+export function normaliseTyped(text: string): string {
+  return withoutInvisible(text)
     .replace(/&nbsp;/gi, ' ')
     .replace(/&amp;/gi, '&')
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
@@ -27,23 +27,23 @@ export function tidy(text: string): string {
 }
 
 /** Removes bold and italics around the whole text, but not the stars of a glob. */
-export function unwrap(text: string): string {
+export function withoutEmphasis(text: string): string {
   const inner = /^(\*{1,3}|_{1,3})(?![/*]|\.\w+\.\*$)(.+?)\1$/.exec(text) ?? /^<(b|i|em|strong)>(.+)<\/\1>$/i.exec(text)
   const [, mark = '', words] = inner ?? []
   // In `**a**, **b**` the first and last marks are not a pair.
   const closes = /^[*_]/.test(mark) ? [' ', ',', '，', ':', '<'].map((next) => mark + next) : [`</${mark}>`]
-  return words && !closes.some((close) => words.includes(close)) ? unwrap(words.trim()) : text
+  return words && !closes.some((close) => words.includes(close)) ? withoutEmphasis(words.trim()) : text
 }
 
 /** The words of a header, an id or a short answer, without any markup. */
 export function bareWords(text: string): string {
-  const words = tidy(text)
+  const words = normaliseTyped(text)
     .replace(/<!--.*?-->|<\/?(b|i|u|em|strong|code|a)( [^>]*)?>/gi, '')
     .replace(/<\/?br\s*\/?>/gi, ' ')
     .replace(/\[([^\]]+)\]\([^)]*\)/g, '$1')
     .replace(/\\(?=\p{P})|[*`]/gu, '')
     .replace(/(?<![\p{L}\d_])_+|_+(?![\p{L}\d_])/gu, '')
-  return tidy(words)
+  return normaliseTyped(words)
 }
 
 /** Whether a cell says that there is nothing. An empty cell says nothing at all. */
@@ -66,7 +66,7 @@ export function readYesNo(text: string): boolean | undefined {
 }
 
 /** Commands keep their bytes, so an editor's substitutions can only be pointed out. */
-export function warnOfSubstitutes(command: string, report: Reporter): void {
+export function warnOfSubstitutes(command: string, report: LineReporter): void {
   const suspects: [RegExp, string][] = [
     [
       /[‘’“”]/,

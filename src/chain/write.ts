@@ -1,18 +1,18 @@
 import { stringify } from 'yaml'
 import { oneLine } from '../support/text.js'
 import type { Step } from './chain.js'
-import { visible } from './typed-text.js'
+import { withoutInvisible } from './typed-text.js'
 
 /** A step to write. `check` is the text of its check cell. */
-export type Draft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'line'> & { check?: string }
+export type StepDraft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'line'> & { check?: string }
 
 /** The request of a plan that was written from no backlog. A run refuses it. */
-export const placeholder = 'Replace this with your first request'
+export const placeholderRequest = 'Replace this with your first request'
 
 const longestCell = 160
 
 /** The text of a plan that reads back as these steps. Settings are as the front matter spells them. */
-export function writePlan(title: string, settings: object, steps: Draft[], introduction?: string): string {
+export function writePlan(title: string, settings: object, steps: StepDraft[], introduction?: string): string {
   const given = Object.entries(settings).filter(([, value]) => Object.keys(value ?? {}).length > 0)
   const parts = steps.map((step) => ({ ...step, ...split(step.request) }))
   const rows = parts.map(
@@ -36,18 +36,20 @@ function split(request: string): { cell: string; section: string } {
   const [cell = '', ...rest] = request.split('\n\n')
   const section = rest.join('\n\n')
   const isPlain =
-    cell === visible(cell).trim() && /[\p{L}\d]/u.test(cell) && !/[\n｜│┃\ufdd0\ufdd1]|<(\/?br|!--)/i.test(cell)
+    cell === withoutInvisible(cell).trim() &&
+    /[\p{L}\d]/u.test(cell) &&
+    !/[\n｜│┃\ufdd0\ufdd1]|<(\/?br|!--)/i.test(cell)
   return isPlain && cell.length <= longestCell && section !== cell ? { cell, section } : { cell: '', section: request }
 }
 
 /** Whether nothing in the text could be taken for a part of the plan. */
 function isProse(text: string): boolean {
   const isLine = (line: string) => /^$|^ *([-*] (\[.\] )?)?(\*\*|`)?[\p{L}\d]/u.test(line)
-  return /^\S/.test(text) && text.split('\n').every(isLine) && !/[|｜│┃]|<!--|```|~~~/.test(visible(text))
+  return /^\S/.test(text) && text.split('\n').every(isLine) && !/[|｜│┃]|<!--|```|~~~/.test(withoutInvisible(text))
 }
 
 function fenced(text: string): string {
-  const longest = (visible(text).match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const longest = (withoutInvisible(text).match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
   const fence = '`'.repeat(longest + 1)
   return `${fence}request\n${text}\n${fence}`
 }

@@ -1,5 +1,5 @@
-import type { Masked } from './code-spans.js'
-import { tidy, unwrap, visible } from './typed-text.js'
+import type { MaskedText } from './code-spans.js'
+import { normaliseTyped, withoutEmphasis, withoutInvisible } from './typed-text.js'
 
 /** A path as it stands in a check cell, not yet looked up. */
 export interface WrittenPath {
@@ -15,11 +15,11 @@ function isPath(text: string): boolean {
 }
 
 /** Reads a masked item that is nothing but a path: bare, linked or in a code span. */
-export function readPath(part: string, masked: Masked): WrittenPath | undefined {
-  const item = unwrap(part)
+export function readPath(part: string, masked: MaskedText): WrittenPath | undefined {
+  const item = withoutEmphasis(part)
   const code = masked.code(item)
   if (code !== undefined) {
-    const written = withSelector(visible(code).trim())
+    const written = withSelector(withoutInvisible(code).trim())
     return isPath(written.path) && !written.path.startsWith('./') ? written : undefined
   }
   const link = readLink(item)
@@ -63,6 +63,6 @@ export function spellingsOf({ path, linked }: WrittenPath): string[] {
   const spellings = typed
     .flatMap((text) => [text, text.replace(/\\([_*[\]()-])/g, '$1')])
     .map((text) => text.replaceAll('\\', '/'))
-    .flatMap((text) => [text, tidy(text), text.normalize('NFC'), text.normalize('NFD')])
+    .flatMap((text) => [text, normaliseTyped(text), text.normalize('NFC'), text.normalize('NFD')])
   return [...new Set(spellings)]
 }

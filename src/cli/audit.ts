@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs'
 import { extname, resolve } from 'node:path'
 import { auditTests } from '../audit/checkout.js'
-import { findingsOf } from '../audit/findings.js'
+import { auditFindings } from '../audit/findings.js'
 import type { Audit } from '../audit/result.js'
-import type { Watcher } from '../engine/progress.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import { findingsText } from '../report/findings.js'
 import { findingsHtml } from '../report/html/findings.js'
 import { findingsMarkdown } from '../report/markdown/findings.js'
@@ -11,7 +11,7 @@ import { plainStyle, styleFor } from '../report/style.js'
 import { InputError } from '../support/errors.js'
 import { exitCodes, type OutputOptions } from './output.js'
 import { saveReport } from './save-report.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 type Format = 'text' | 'md' | 'html' | 'json'
 
@@ -34,9 +34,9 @@ const isReport =
 export async function audit(options: Options): Promise<number> {
   const { base, plan, jobs, cache, timeout: timeoutMs, failUnder } = options
   const out = options.out === undefined ? undefined : outPath(options.out)
-  const result = await watching(
+  const result = await withProgress(
     ({ signal }, view) => {
-      const onProgress: Watcher['onProgress'] = (progress) => {
+      const onProgress: ProgressOptions['onProgress'] = (progress) => {
         if (progress.type === 'doing') view.show('Audit', progress.activity)
       }
       return auditTests({ base, plan, jobs, cache, timeoutMs, signal, onProgress })
@@ -44,7 +44,7 @@ export async function audit(options: Options): Promise<number> {
     { quiet: true },
   )
   const shortfall = shortfallOf(result, failUnder)
-  const found = findingsOf(result, base)
+  const found = auditFindings(result, base)
   const findings = shortfall ? { ...found, summary: [...found.summary, shortfall], outcome: 'failed' as const } : found
   const render = {
     text: () => `${findingsText(findings, out ? plainStyle : styleFor(process.stdout))}\n`,

@@ -1,4 +1,4 @@
-import type { AgentEstimate, Estimate, Range } from '../bench/estimate.js'
+import type { AgentEstimate, BenchEstimate, EstimateRange } from '../bench/estimate.js'
 import { formatCost } from '../engine/spending.js'
 import { clip, count, oneLine } from '../support/text.js'
 
@@ -8,11 +8,11 @@ const bases = {
   assumed: 'a guess: set --round-cost, or run one chain first',
 }
 
-const rangeOf = ({ least, most }: Range, format: (amount: number) => string = String) =>
+const rangeOf = ({ least, most }: EstimateRange, format: (amount: number) => string = String) =>
   least === most ? format(least) : `${format(least)} to ${format(most)}`
 
 /** What a benchmark is about to do. */
-export function estimateLines(estimate: Estimate, { withHosts = false } = {}): string[] {
+export function estimateLines(estimate: BenchEstimate, { withHosts = false } = {}): string[] {
   const { chains, agents, arms, attempts, rounds, cost, spent, budget } = estimate
   const over = attempts.planned - attempts.left
   const money = [

@@ -1,23 +1,23 @@
 import type { BenchProgress, BenchWatcher } from '../bench/progress.js'
 import type { Progress } from '../engine/progress.js'
 import { formatCost } from '../engine/spending.js'
-import type { State } from '../engine/state.js'
-import { standingsOf } from '../engine/status.js'
-import { markOf, type Style, styleFor } from '../report/style.js'
+import type { AttemptState } from '../engine/state.js'
+import { stepStatuses } from '../engine/status.js'
+import { statusMark, styleFor, type TextStyle } from '../report/style.js'
 import type { PlannedAttempt } from '../store/benchmark.js'
 import { costOf } from '../store/usage.js'
 import { formatDuration } from '../support/duration.js'
 import { clip, oneLine } from '../support/text.js'
 import { estimateLines } from './bench-estimate.js'
 import type { ProgressView } from './progress.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 /** Shows a benchmark's progress while `work` runs: a line for each attempt that ends, and a live one below. */
-export function watchingBench<T>(work: (watcher: BenchWatcher) => Promise<T>): Promise<T> {
-  return watching(({ signal }, view) => work({ signal, onProgress: new Board(view).onProgress }))
+export function withBenchProgress<T>(work: (watcher: BenchWatcher) => Promise<T>): Promise<T> {
+  return withProgress(({ signal }, view) => work({ signal, onProgress: new BenchProgressView(view).onProgress }))
 }
 
-class Board {
+class BenchProgressView {
   readonly #warned = new Set<string>()
   /** The step that each attempt under way is at. */
   readonly #places = new Map<string, string>()
@@ -55,16 +55,19 @@ class Board {
       if ('step' in event) this.#places.set(attempt.id, `, step ${event.step} of ${state.launch.outline.steps.length}`)
     }
     if (progress.type === 'doing')
-      this.view.show(this.#summary(), `${nameOf(attempt)}${this.#places.get(attempt.id) ?? ''}: ${progress.activity}`)
+      this.view.show(
+        this.#summary(),
+        `${attemptName(attempt)}${this.#places.get(attempt.id) ?? ''}: ${progress.activity}`,
+      )
   }
 
-  #leave(attempt: PlannedAttempt, state: State | undefined): void {
+  #leave(attempt: PlannedAttempt, state: AttemptState | undefined): void {
     const error = attempt.error ?? (state?.halted?.stopped ? undefined : state?.halted?.message)
     this.#places.delete(attempt.id)
     if (error === undefined && (!state?.isAtRest || state.halted)) return
     const style = styleFor(process.stderr)
     const position = `[${String(++this.#ended).padStart(String(this.#total).length)}/${this.#total}]`
-    const line = `${style.colors.dim(position)} ${state ? marksOf(state, style) : markOf('error', style)}  ${nameOf(attempt)}`
+    const line = `${style.colors.dim(position)} ${state ? marksOf(state, style) : statusMark('error', style)}  ${attemptName(attempt)}`
     this.view.print([line, ...(error === undefined ? [] : [style.colors.red(`  ${clip(oneLine(error), 600)}`)])])
   }
 
@@ -80,15 +83,15 @@ class Board {
   }
 }
 
-export function nameOf({ chain, agent, model, arm, attempt }: PlannedAttempt): string {
+export function attemptName({ chain, agent, model, arm, attempt }: PlannedAttempt): string {
   return oneLine([chain, clip(agent, 40), model, arm, `#${attempt}`].filter(Boolean).join(' '))
 }
 
 /** A step is marked by what it did itself: failures that it inherited are marked where they began. */
-function marksOf(state: State, style: Style): string {
+function marksOf(state: AttemptState, style: TextStyle): string {
   const isBlameless = (id: string) =>
     state.kept.find(({ step }) => step === id)?.verdict.failures.every(({ inherited }) => inherited)
-  return standingsOf(state)
-    .map(({ step, status }) => markOf(status === 'failed' && isBlameless(step.id) ? 'verified' : status, style))
+  return stepStatuses(state)
+    .map(({ step, status }) => statusMark(status === 'failed' && isBlameless(step.id) ? 'verified' : status, style))
     .join('')
 }

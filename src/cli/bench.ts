@@ -1,25 +1,25 @@
 import { quote } from 'shell-quote'
 import type { TemporalDesign } from '../bench/design.js'
-import { designOf, type Request } from '../bench/request.js'
+import { type BenchFlags, resolveDesign } from '../bench/request.js'
 import { estimateBenchmark, runBenchmark } from '../bench/run.js'
 import { analyse } from '../measures/analyse.js'
-import { attemptsOf } from '../measures/attempts.js'
+import { summariseAttempts } from '../measures/attempts.js'
 import { exportRows } from '../measures/export.js'
 import { readStudy } from '../measures/study.js'
 import { benchText } from '../report/bench/text.js'
 import { styleFor } from '../report/style.js'
 import { InputError } from '../support/errors.js'
 import { estimateLines } from './bench-estimate.js'
-import { watchingBench } from './bench-progress.js'
+import { withBenchProgress } from './bench-progress.js'
 import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { type ServerFlags, serverIn } from './server-flags.js'
+import { type ServerFlags, temporalServerOf } from './server-flags.js'
 
 export interface BenchOptions
   extends OutputOptions,
     ServerFlags,
     SandboxOption,
-    Pick<Request, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
+    Pick<BenchFlags, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
   agent?: string[]
   agentCmd?: string[]
   model?: string[]
@@ -45,7 +45,7 @@ export async function bench(paths: string[], options: BenchOptions, args: string
     roundCost,
   } = options
   const limits = { timeoutMs: options.timeout, silenceMs: options.silence, maxWaitMs: options.maxWait }
-  const design = designOf({
+  const design = resolveDesign({
     ...options,
     paths,
     agents,
@@ -55,17 +55,17 @@ export async function bench(paths: string[], options: BenchOptions, args: string
   })
   Object.assign(design, { temporal: temporalIn(options) }, sandboxChoiceOf(options))
   if (options.dryRun) {
-    const estimate = await watchingBench((watcher) => estimateBenchmark(design, watcher))
+    const estimate = await withBenchProgress((watcher) => estimateBenchmark(design, watcher))
     printResult(options, { groups: [], comparisons: [], estimate }, () =>
       estimateLines(estimate, { withHosts: true }).join('\n'),
     )
     return exitCodes.passed
   }
-  const { out, attempts, stopped } = await watchingBench((watcher) => runBenchmark(design, watcher))
+  const { out, attempts, stopped } = await withBenchProgress((watcher) => runBenchmark(design, watcher))
   const study = readStudy(out)
   const results = analyse(study)
   const asked = new Set(attempts)
-  const made = attemptsOf(study.rows.filter(({ attemptId }) => asked.has(attemptId)))
+  const made = summariseAttempts(study.rows.filter(({ attemptId }) => asked.has(attemptId)))
   const isFinished = made.every(({ finished }) => finished)
   const trouble = isFinished
     ? made.every(({ hasError, rows }) => hasError && rows.every(({ reward }) => reward === null)) &&
@@ -84,7 +84,7 @@ export async function bench(paths: string[], options: BenchOptions, args: string
 
 function temporalIn(options: BenchOptions): TemporalDesign | undefined {
   const { temporal, remote, workerTimeout: workerTimeoutMs } = options
-  const design = { ...serverIn(temporal ?? '', options), remote, workerTimeoutMs }
+  const design = { ...temporalServerOf(temporal ?? '', options), remote, workerTimeoutMs }
   if (temporal !== undefined) return design
   if (!Object.values(design).some(Boolean)) return undefined
   throw new InputError(

@@ -5,10 +5,10 @@ import { quote } from 'shell-quote'
 import { findPlan } from '../engine/project.js'
 import { startRun } from '../engine/run.js'
 import { git } from '../store/git.js'
-import { plainGit } from '../store/store.js'
+import { plainGitEnv } from '../store/store.js'
 import { assetPath } from '../support/assets.js'
 import { realPath } from '../support/paths.js'
-import { seeThrough } from './night.js'
+import { runUnattended } from './night.js'
 import type { OutputOptions } from './output.js'
 
 const introduction = `This demo's agent is a script, not a model. It makes two mistakes on purpose, and says "done" both times.
@@ -25,13 +25,13 @@ export async function demo(options: OutputOptions): Promise<number> {
     ['add', '--all'],
     ['commit', '--quiet', '--message=Start the shop'],
   ]) {
-    await git(args, { cwd, env: plainGit })
+    await git(args, { cwd, env: plainGitEnv })
   }
   process.stderr.write(introduction)
   const { root, plan } = await findPlan(cwd)
   const agentCmd = quote([process.execPath, join(folder, 'scripted-agent.mjs')])
   // The script is tieoff's own, so it needs no sandbox to be safe.
-  const code = await seeThrough(options, (watcher) => startRun(root, plan, { agentCmd, noSandbox: true }, watcher))
+  const code = await runUnattended(options, (watcher) => startRun(root, plan, { agentCmd, noSandbox: true }, watcher))
   if (!options.json) process.stdout.write(`\nThe agent was scripted. The project, with its CHAIN.md, is in ${root}\n`)
   return code
 }

@@ -1,6 +1,6 @@
 import { findAgents } from '../agents/choose.js'
 import { sealText } from '../report/preflight-text.js'
-import { markOf, styleFor } from '../report/style.js'
+import { statusMark, styleFor } from '../report/style.js'
 import { runners } from '../runners/registry.js'
 import type { Runner } from '../runners/runner.js'
 import { inheritedEnvironment } from '../sandbox/credentials.js'
@@ -23,7 +23,7 @@ export async function doctor(options: OutputOptions): Promise<number> {
   const found = await Promise.all(runners.map(findRunner))
   const style = styleFor(process.stdout)
   const row = (name: string, installed: boolean, note: string) =>
-    `  ${markOf(installed ? 'verified' : 'blocked', style)} ${name.padEnd(15)} ${note}`
+    `  ${statusMark(installed ? 'verified' : 'blocked', style)} ${name.padEnd(15)} ${note}`
   const fix = `${sandboxFix}\nUntil then, a command that starts an agent needs --no-sandbox.`
   const advice = seal.reason ? [fix.replace(/^/gm, '  ')] : []
   printResult(options, { isolation: seal.isolation, reason: seal.reason ?? null, state, agents, runners: found }, () =>

@@ -11,7 +11,7 @@ import { InputError } from '../support/errors.js'
 import { clip, count, oneLine, plainText } from '../support/text.js'
 import { exitCodes, printResult } from './output.js'
 import { flagsOf, type RunOptions } from './run-options.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 interface Options extends RunOptions {
   plan?: string
@@ -29,7 +29,7 @@ export async function draft(step: string | undefined, options: Options, agentArg
   const { discarded = [], usage = {} } =
     isDeciding || options.list
       ? {}
-      : await watching((watcher) => draftChecks(root, plan, step, flagsOf(options, agentArgs), watcher), {
+      : await withProgress((watcher) => draftChecks(root, plan, step, flagsOf(options, agentArgs), watcher), {
           quiet: true,
         })
   for (const proposal of taken ?? []) await acceptProposal(root, plan.path, proposal)

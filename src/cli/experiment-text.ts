@@ -1,12 +1,12 @@
-import type { Asked } from '../bench/panel/panel.js'
+import type { AskSummary } from '../bench/panel/panel.js'
 import { formatCost } from '../engine/spending.js'
 import type { ClaimLabels } from '../measures/annotations.js'
-import type { Group, Measure, Results } from '../measures/results.js'
+import type { BenchResults, GroupResult, Measure } from '../measures/results.js'
 import type { ReviewerResult } from '../measures/review.js'
-import { type Format, figure, figureText, groupLabel, points } from '../report/bench/words.js'
+import { figure, figureText, groupLabel, type NumberFormat, points } from '../report/bench/words.js'
 import { count, oneLine } from '../support/text.js'
 
-type Line = [name: string, measure: Measure, format?: Format]
+type Line = [name: string, measure: Measure, format?: NumberFormat]
 type Panellist = ClaimLabels['labeller']
 
 export function reviewText(items: number, reviewers: ReviewerResult[]): string {
@@ -32,7 +32,7 @@ export function reviewText(items: number, reviewers: ReviewerResult[]): string {
   ].join('\n\n')
 }
 
-export function recallText(results: Results): string {
+export function recallText(results: BenchResults): string {
   return byGroup(
     results,
     "The developers' changes that were reproduced nearly verbatim. Intervals are 95%.",
@@ -47,7 +47,7 @@ export function recallText(results: Results): string {
   )
 }
 
-export function claimsText(results: Results, labeller: Panellist | null): string {
+export function claimsText(results: BenchResults, labeller: Panellist | null): string {
   const lead = `Failed steps that were claimed as done.${labeller ? ` Labels by ${labelOf(labeller)}.` : ''} Intervals are 95%.`
   return byGroup(results, lead, (group) => [
     ['By rule', group.failedClaimedDone],
@@ -55,7 +55,7 @@ export function claimsText(results: Results, labeller: Panellist | null): string
   ])
 }
 
-export function askedText({ questions, asked, unanswered, usage }: Asked, isDryRun = false): string {
+export function askedText({ questions, asked, unanswered, usage }: AskSummary, isDryRun = false): string {
   if (isDryRun) return `This would call the agent ${count(questions, 'time')}.`
   if (questions === 0) return 'Nothing was left to ask.'
   const cost = usage.cost === undefined ? 'at an unknown cost' : `for ${formatCost(usage.cost)}`
@@ -67,7 +67,7 @@ function labelOf({ agent, model, scripted }: Panellist): string {
   return oneLine(`${agent} ${model ?? ''} ${scripted ? '(scripted)' : ''}`)
 }
 
-function byGroup({ groups, notes }: Results, lead: string, linesOf: (group: Group) => Line[]): string {
+function byGroup({ groups, notes }: BenchResults, lead: string, linesOf: (group: GroupResult) => Line[]): string {
   const blocks = groups.map((group) =>
     block(`${groupLabel(group)}${group.scripted ? ' (scripted)' : ''}`, linesOf(group)),
   )

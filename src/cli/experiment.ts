@@ -1,18 +1,18 @@
 import { labelClaims } from '../bench/claims/claims.js'
-import type { Asked, PanelDesign } from '../bench/panel/panel.js'
+import type { AskSummary, ExperimentDesign } from '../bench/panel/panel.js'
 import { probeRecall } from '../bench/recall/recall.js'
 import { type ReviewDesign, runReview } from '../bench/review/review.js'
 import { analyse } from '../measures/analyse.js'
 import { readClaimLabels } from '../measures/annotations.js'
 import { exportRows } from '../measures/export.js'
-import type { Results } from '../measures/results.js'
-import { reviewersOf } from '../measures/review.js'
+import type { BenchResults } from '../measures/results.js'
+import { measureReviewers } from '../measures/review.js'
 import { readStudy } from '../measures/study.js'
 import { plainText } from '../support/text.js'
 import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { askedText, claimsText, recallText, reviewText } from './experiment-text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 interface AskingOptions extends OutputOptions, SandboxOption, Omit<ReviewDesign, 'agent'> {
   agent?: string
@@ -24,27 +24,27 @@ interface AskingOptions extends OutputOptions, SandboxOption, Omit<ReviewDesign,
 }
 
 export async function review(folder: string, options: AskingOptions, args: string[]): Promise<number> {
-  const run = await watching((watcher) => runReview(folder, designOf(options, args), watcher), { quiet: true })
+  const run = await withProgress((watcher) => runReview(folder, designOf(options, args), watcher), { quiet: true })
   const { review: stored, ...asked } = run
-  const [items, reviewers] = [stored.items.length, reviewersOf(stored)]
+  const [items, reviewers] = [stored.items.length, measureReviewers(stored)]
   return finish(options, asked, { items, reviewers }, () => reviewText(items, reviewers))
 }
 
 export async function recall(folder: string, options: OutputOptions): Promise<number> {
-  await watching((watcher) => probeRecall(folder, watcher), { quiet: true })
+  await withProgress((watcher) => probeRecall(folder, watcher), { quiet: true })
   const results = refresh(folder)
   printResult(options, results, () => recallText(results))
   return exitCodes.passed
 }
 
 export async function claims(folder: string, options: AskingOptions, args: string[]): Promise<number> {
-  const asked = await watching((watcher) => labelClaims(folder, designOf(options, args), watcher), { quiet: true })
+  const asked = await withProgress((watcher) => labelClaims(folder, designOf(options, args), watcher), { quiet: true })
   const results = options.dryRun ? analyse(readStudy(folder)) : refresh(folder)
   const labeller = readClaimLabels(folder)?.labeller ?? null
   return finish(options, asked, { ...results, labeller }, () => claimsText(results, labeller))
 }
 
-function designOf(options: AskingOptions, args: string[]): PanelDesign {
+function designOf(options: AskingOptions, args: string[]): ExperimentDesign {
   const { agent, agentCmd: command, model, name, timeout: timeoutMs, allowHost: hosts } = options
   return {
     ...options,
@@ -54,13 +54,13 @@ function designOf(options: AskingOptions, args: string[]): PanelDesign {
 }
 
 /** The exports gain the experiment's columns. */
-function refresh(folder: string): Results {
+function refresh(folder: string): BenchResults {
   const study = readStudy(folder)
   exportRows(folder, study.rows)
   return analyse(study)
 }
 
-function finish(options: AskingOptions, asked: Asked, data: object, text: () => string): number {
+function finish(options: AskingOptions, asked: AskSummary, data: object, text: () => string): number {
   const isMute = asked.asked > 0 && asked.unanswered === asked.asked
   const stopped =
     asked.stopped ??

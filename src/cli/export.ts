@@ -3,7 +3,7 @@ import { exportHarbor, type HarborOptions } from '../bench/export/export.js'
 import { exportAtif } from '../report/atif/export.js'
 import { count } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { folderOf } from './report.js'
+import { findReportFolder } from './report.js'
 
 const shown = (path: string) => (relative('.', path).startsWith('..') ? path : relative('.', path))
 
@@ -15,7 +15,7 @@ export async function harbor(paths: string[], options: OutputOptions & HarborOpt
 }
 
 export async function atif(target: string | undefined, options: OutputOptions & { out: string }): Promise<number> {
-  const result = exportAtif(await folderOf(target), options.out)
+  const result = exportAtif(await findReportFolder(target), options.out)
   printResult(options, result, () => `Wrote ${count(result.trajectories.length, 'trajectory file')} to ${options.out}`)
   return exitCodes.passed
 }

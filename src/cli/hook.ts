@@ -1,12 +1,12 @@
 import { relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { quote } from 'shell-quote'
-import { attendedRun } from '../engine/attended.js'
+import { findAttendedRun } from '../engine/attended.js'
 import { findPlan, hookFiles } from '../engine/project.js'
 import { startRun } from '../engine/run.js'
 import type { Run } from '../engine/runs.js'
-import { outcomeOf } from '../engine/status.js'
-import { applyChange, changeHooks, type HookAgent, signature } from '../hooks/settings.js'
+import { runOutcome } from '../engine/status.js'
+import { applySettingsChange, changeHooks, type HookAgent, hookSignature } from '../hooks/settings.js'
 import { maskRun } from '../report/mask.js'
 import { summarize } from '../report/summary.js'
 import { findProgram } from '../sandbox/tools.js'
@@ -14,7 +14,7 @@ import { findRoot } from '../store/repository.js'
 import { stateFolder } from '../store/state-folder.js'
 import { InputError } from '../support/errors.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 type Options = OutputOptions & { agent?: string[]; repairs?: number }
 
@@ -32,11 +32,11 @@ export async function install(path: string | undefined, options: Options): Promi
   if (agents.length === 0) throw new InputError(`None of ${hookAgents.join(', ')} is on PATH. Name one with --agent.`)
   const { TIEOFF_HOME } = process.env
   const main = fileURLToPath(new URL('main.js', import.meta.url))
-  const command = `${TIEOFF_HOME ? `TIEOFF_HOME=${quote([stateFolder()])} ` : ''}${quote([process.execPath, main])}${signature}`
+  const command = `${TIEOFF_HOME ? `TIEOFF_HOME=${quote([stateFolder()])} ` : ''}${quote([process.execPath, main])}${hookSignature}`
   const changes = agents.flatMap((agent) => changeHooks(root, agent, command) ?? [])
-  const current = attendedRun(root)
-  const run = current && outcomeOf(current.state, false) === 'waiting' ? current : await begin(path, options)
-  changes.forEach(applyChange)
+  const current = findAttendedRun(root)
+  const run = current && runOutcome(current.state, false) === 'waiting' ? current : await begin(path, options)
+  changes.forEach(applySettingsChange)
   const trust = agents.some((agent) => agent !== 'claude')
     ? ['Codex and Gemini skip hooks in a folder that you have not trusted, and Codex must trust the hook too.']
     : []
@@ -55,7 +55,7 @@ export async function start(path: string | undefined, options: Options): Promise
 export async function remove(options: Options): Promise<number> {
   const root = await findRoot(process.cwd())
   const changes = (named(options) ?? hookAgents).flatMap((agent) => changeHooks(root, agent, undefined) ?? [])
-  changes.forEach(applyChange)
+  changes.forEach(applySettingsChange)
   const files = changes.map((change) => relative(root, change.path))
   printResult(options, { files }, () =>
     files.length > 0 ? `Removed the hooks from ${files.join(', ')}.` : 'No hook of tieoff is installed here.',
@@ -78,7 +78,7 @@ function named({ agent }: Options): HookAgent[] | undefined {
 
 async function begin(path: string | undefined, { repairs }: Options): Promise<Run> {
   const { root, plan } = await findPlan(process.cwd(), path)
-  return watching((watcher) => startRun(root, plan, { attended: true, repairs }, watcher))
+  return withProgress((watcher) => startRun(root, plan, { attended: true, repairs }, watcher))
 }
 
 function report(run: Run, options: Options, files: string[], notes: string[]): number {

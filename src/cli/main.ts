@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
 import '../judges.js'
-import { InputError, Interrupted, isTrouble, messageOf } from '../support/errors.js'
+import { InputError, Interrupted, isOperationalError, messageOf } from '../support/errors.js'
 import { plainText } from '../support/text.js'
 import { exitCodes } from './output.js'
 import { programOf } from './program.js'
@@ -37,7 +37,7 @@ function report(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return exitCodes.passed
   const isInput = error instanceof InputError || error instanceof CommanderError
   const message = plainText(error instanceof Interrupted ? 'Stopped on request.' : messageOf(error))
-  if (!isInput && !isTrouble(error))
+  if (!isInput && !isOperationalError(error))
     process.stderr.write(
       `This is a bug in tieoff. A run that it stopped can be resumed.\n${error instanceof Error ? error.stack : message}\n`,
     )

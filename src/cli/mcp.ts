@@ -1,6 +1,6 @@
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { Run } from '../engine/runs.js'
-import { mcpServer } from '../hooks/mcp.js'
+import { createMcpServer } from '../hooks/mcp.js'
 import { maskRun } from '../report/mask.js'
 import { summarize } from '../report/summary.js'
 import { exitCodes } from './output.js'
@@ -9,7 +9,7 @@ export async function mcp(plan: string | undefined, version: string): Promise<nu
   process.stderr.write(
     'tieoff: the seal is only tamper-evident here, since the agent works beside the plan and the checks.\n',
   )
-  await mcpServer({ cwd: process.cwd(), plan, version, summarize: brief }).connect(new StdioServerTransport())
+  await createMcpServer({ cwd: process.cwd(), plan, version, summarize: brief }).connect(new StdioServerTransport())
   return exitCodes.passed
 }
 

@@ -1,12 +1,12 @@
 import { chooseAgent } from '../agents/choose.js'
 import type { MineOptions } from '../mine/dig.js'
-import { type Account, type Mined, mine } from '../mine/mine.js'
+import { type Mined, mine, type RepositorySummary } from '../mine/mine.js'
 import { formatDuration } from '../support/duration.js'
 import { InputError } from '../support/errors.js'
 import { count, plainText } from '../support/text.js'
 import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 interface Flags
   extends OutputOptions,
@@ -32,7 +32,7 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
     checkTimeoutMs: flags.checkTimeout,
     testTimeoutMs: flags.testTimeout,
   }
-  const mined = await watching((watcher, view) => {
+  const mined = await withProgress((watcher, view) => {
     const onStage = (text: string, isNews: boolean) => (isNews ? view.print([plainText(text)]) : view.show(text, ''))
     return mine(repositories, options, { ...watcher, onStage })
   })
@@ -73,7 +73,7 @@ function describe({ chains, repositories }: Mined): string {
   return [...repositories.flatMap(funnelLines), ...lines].join('\n').trimEnd()
 }
 
-function funnelLines({ repository, funnel, seconds, profile, warnings, error }: Account): string[] {
+function funnelLines({ repository, funnel, seconds, profile, warnings, error }: RepositorySummary): string[] {
   if (!funnel) return [`${repository}: not mined`, ...notices(warnings, error), '']
   const runs = Object.values(profile).reduce((sum, each) => sum + each.runs, 0)
   return [

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
-import type { Ended } from '../engine/launch.js'
-import type { Watcher } from '../engine/progress.js'
+import type { EndedRun } from '../engine/launch.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import { maskRun } from '../report/mask.js'
 import { styleFor } from '../report/style.js'
 import { type Summary, summarize } from '../report/summary.js'
@@ -9,12 +9,15 @@ import { outputOf, runProcess } from '../sandbox/process.js'
 import { findProgram } from '../sandbox/tools.js'
 import { clipStart, plainText } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 /** Sees a run through with nobody there: keeps the machine awake, prints the summary, and tells whoever asked. */
-export async function seeThrough(options: OutputOptions, run: (watcher: Watcher) => Promise<Ended>): Promise<number> {
+export async function runUnattended(
+  options: OutputOptions,
+  run: (watcher: ProgressOptions) => Promise<EndedRun>,
+): Promise<number> {
   const release = keepAwake()
-  const ended = await watching(run).finally(release)
+  const ended = await withProgress(run).finally(release)
   const summary = summarize(maskRun(ended))
   printResult(options, summary, () => `\n${summaryText(summary, styleFor(process.stdout))}`)
   if (ended.onFinish) await notify(ended.onFinish, ended.state.started.root, summary)

@@ -1,11 +1,11 @@
 import { openStep } from '../engine/decisions.js'
 import { findRun } from '../engine/runs.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 export async function open(step: string, options: OutputOptions & { run?: string }): Promise<number> {
   const folder = await findRun(process.cwd(), options.run)
-  const path = await watching((watcher) => openStep(folder, step, watcher), { quiet: true })
+  const path = await withProgress((watcher) => openStep(folder, step, watcher), { quiet: true })
   // Only the path goes to stdout, for `cd "$(tieoff open 2)"`.
   process.stderr.write(
     `Step ${step}'s work is in the folder below, as uncommitted changes. \`tieoff resume\` grades any edits that you make there.\n`,

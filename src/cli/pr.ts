@@ -1,13 +1,13 @@
 import { findRun } from '../engine/runs.js'
-import { type PullOptions, publish, ungradedNote } from '../report/publish/pull-request.js'
-import { readStory } from '../report/story/story.js'
+import { type PullOptions, publishPullRequest, ungradedNote } from '../report/publish/pull-request.js'
+import { readReportModel } from '../report/story/story.js'
 import { someOf } from '../report/style.js'
 import { oneLine } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
 
 export async function pr(id: string | undefined, options: OutputOptions & PullOptions): Promise<number> {
-  const story = readStory(await findRun(process.cwd(), id))
-  const published = await publish(story, options)
+  const story = readReportModel(await findRun(process.cwd(), id))
+  const published = await publishPullRequest(story, options)
   const { url, action, remote, branch, tests, ungraded } = published
   const { uncommitted } = story.summary
   const lines = [

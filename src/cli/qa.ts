@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { addressOf, readReplay, readText } from '../qa/inputs.js'
+import { parseWebAddress, readQaInput, readReplay } from '../qa/inputs.js'
 import { playwrightTest } from '../qa/output/playwright-test.js'
 import { type QaOptions, qa, replay } from '../qa/qa.js'
 import type { Device } from '../qa/replay/format.js'
@@ -9,7 +9,7 @@ import { styleFor } from '../report/style.js'
 import { codeOf, InputError, messageOf } from '../support/errors.js'
 import { oneLine } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 interface AppFlags extends OutputOptions, Pick<QaOptions, 'user' | 'login' | 'reset'> {
   origin?: string[]
@@ -28,10 +28,10 @@ interface QaFlags
 export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
   const { origin: origins, browser: browsers, model: models, device: devices, timeout: timeoutMs } = flags
   const requirements =
-    flags.requirements === undefined ? undefined : readText(flags.requirements, 'a text file of requirements')
+    flags.requirements === undefined ? undefined : readQaInput(flags.requirements, 'a text file of requirements')
   if (requirements?.includes('\0'))
     throw new InputError(`${flags.requirements} is not text. Save the requirements as text or Markdown.`)
-  const { result, document } = await watching(
+  const { result, document } = await withProgress(
     ({ signal, onProgress }) => {
       const doing = (activity: string) => onProgress?.({ type: 'doing', activity })
       doing('opening the app')
@@ -60,7 +60,7 @@ export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
 
 export async function replayCommand(file: string, flags: AppFlags & { url: string; export?: string }): Promise<number> {
   if (flags.export !== undefined) return exportReplay(file, flags.export, flags)
-  const played = await watching(
+  const played = await withProgress(
     ({ signal, onProgress }) => {
       onProgress?.({ type: 'doing', activity: 'replaying' })
       return replay(file, flags.url, { ...flags, origins: flags.origin, browsers: flags.browser, signal })
@@ -80,7 +80,7 @@ export async function replayCommand(file: string, flags: AppFlags & { url: strin
 }
 
 function exportReplay(file: string, path: string, flags: OutputOptions & { url: string }): number {
-  const url = Object.assign(addressOf(flags.url), { username: '', password: '' })
+  const url = Object.assign(parseWebAddress(flags.url), { username: '', password: '' })
   const test = playwrightTest(readReplay(file), url.href)
   try {
     writeFileSync(path, test, { flag: 'wx' })

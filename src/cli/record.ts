@@ -1,7 +1,7 @@
-import { type Recorded, type RecordOptions, record } from '../baseline/record.js'
+import { type RecordedBaseline, type RecordOptions, record } from '../baseline/record.js'
 import { count, oneLine } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 const mostMasks = 30
 
@@ -10,12 +10,12 @@ export async function recordBaseline(
   command: string[],
   options: RecordOptions & OutputOptions,
 ): Promise<number> {
-  const recorded = await watching((watcher) => record(name, command, { ...options, ...watcher }), { quiet: true })
+  const recorded = await withProgress((watcher) => record(name, command, { ...options, ...watcher }), { quiet: true })
   printResult(options, recorded, () => linesOf(recorded).join('\n'))
   return exitCodes.passed
 }
 
-function linesOf({ name, path, cases, recordings, masks, sealed, warnings }: Recorded): string[] {
+function linesOf({ name, path, cases, recordings, masks, sealed, warnings }: RecordedBaseline): string[] {
   const places = [...new Map(masks.map((mask) => [mask.where, mask])).values()]
   const shown = places.slice(0, mostMasks)
   return [

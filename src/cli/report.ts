@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { dirname, extname, join, resolve } from 'node:path'
 import { findRun } from '../engine/runs.js'
 import { plainStyle, styleFor } from '../report/style.js'
-import { type Format, type Subject, subjectIn } from '../report/subjects.js'
+import { type ReportFormat, type ReportSubject, readSubject } from '../report/subjects.js'
 import { stateFolder } from '../store/state-folder.js'
 import { InputError } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
@@ -12,20 +12,20 @@ import { exitCodes, type OutputOptions } from './output.js'
 import { saveReport } from './save-report.js'
 
 interface ReportOptions extends OutputOptions {
-  format?: Format
+  format?: ReportFormat
   out?: string
   open?: boolean
   updatePlan?: boolean
 }
 
-const endings: Record<string, Format> = { '.md': 'md', '.html': 'html', '.htm': 'html', '.xml': 'junit' }
+const endings: Record<string, ReportFormat> = { '.md': 'md', '.html': 'html', '.htm': 'html', '.xml': 'junit' }
 
 export async function report(target: string | undefined, options: ReportOptions): Promise<number> {
   const format = options.format ?? (options.open ? 'html' : endings[extname(options.out ?? '').toLowerCase()]) ?? 'text'
   if (options.open && format !== 'html')
     throw new InputError(`--open shows the HTML report. Leave out --format ${format}.`)
-  const folder = await folderOf(target)
-  const subject = await subjectIn(folder)
+  const folder = await findReportFolder(target)
+  const subject = await readSubject(folder)
   // A page is of no use in a terminal.
   const needsFile = options.open || (format === 'html' && process.stdout.isTTY && !options.json)
   const spare = needsFile ? join(stateFolder(), 'reports', `${hashOf(folder).slice(0, 12)}.html`) : undefined
@@ -41,7 +41,7 @@ export async function report(target: string | undefined, options: ReportOptions)
   return exitCodes.passed
 }
 
-export async function folderOf(target: string | undefined): Promise<string> {
+export async function findReportFolder(target: string | undefined): Promise<string> {
   if (target === undefined) return findRun(process.cwd())
   const stats = statSync(target, { throwIfNoEntry: false })
   if (stats) return resolve(stats.isDirectory() ? target : dirname(target))
@@ -49,7 +49,7 @@ export async function folderOf(target: string | undefined): Promise<string> {
   throw new InputError(`There is no run or folder ${target}. Leave it out for the latest run of this repository.`)
 }
 
-function outPath(typed: string, { sources }: Subject): string {
+function outPath(typed: string, { sources }: ReportSubject): string {
   const path = resolve(typed)
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new InputError(`${path} is a folder. Give --out a file's name.`)
@@ -61,7 +61,7 @@ function outPath(typed: string, { sources }: Subject): string {
   return path
 }
 
-async function writeIntoPlan(folder: string, { kind }: Subject): Promise<void> {
+async function writeIntoPlan(folder: string, { kind }: ReportSubject): Promise<void> {
   if (kind !== 'run') throw new InputError(`--update-plan is for a run, and ${folder} does not hold one.`)
   const { path, isChanged } = await (await import('../report/publish/plan.js')).updatePlan(folder)
   process.stderr.write(isChanged ? `Updated ${path}\n` : `${path} is up to date.\n`)

@@ -1,10 +1,10 @@
 import { codeOf, InputError, messageOf } from '../support/errors.js'
-import { most, readOrRefuse } from '../support/limits.js'
+import { inputLimits, readOrRefuse } from '../support/limits.js'
 import { oneLine, plainText } from '../support/text.js'
 import { readReport } from '../test-results/read.js'
-import type { Outcome, Report } from '../test-results/result.js'
+import type { Report, TestOutcome } from '../test-results/result.js'
 
-const outcomes: Outcome[] = ['passed', 'failed', 'skipped', 'flaky']
+const outcomes: TestOutcome[] = ['passed', 'failed', 'skipped', 'flaky']
 
 /** Prints what tieoff reads in a test report, and returns the exit code. */
 export async function results(file: string, options: { json?: boolean }): Promise<number> {
@@ -15,7 +15,7 @@ export async function results(file: string, options: { json?: boolean }): Promis
 
 function readBytes(file: string): Uint8Array {
   try {
-    return readOrRefuse(file, most.reportBytes, "Leave the tests' output out of it, or split it.")
+    return readOrRefuse(file, inputLimits.reportBytes, "Leave the tests' output out of it, or split it.")
   } catch (error) {
     if (error instanceof InputError) throw error
     const code = codeOf(error)
@@ -27,7 +27,7 @@ function readBytes(file: string): Uint8Array {
   }
 }
 
-function countOf(report: Report, outcome: Outcome): number | null {
+function countOf(report: Report, outcome: TestOutcome): number | null {
   return report.unreadable ? null : report.tests.filter((test) => test.outcome === outcome).length
 }
 

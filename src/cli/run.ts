@@ -1,6 +1,6 @@
 import { findPlan } from '../engine/project.js'
 import { startRun } from '../engine/run.js'
-import { seeThrough } from './night.js'
+import { runUnattended } from './night.js'
 import { flagsOf, type RunOptions } from './run-options.js'
 
 export async function run(
@@ -9,7 +9,7 @@ export async function run(
   agentArgs: string[],
 ): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), path)
-  return seeThrough(options, (watcher) =>
+  return runUnattended(options, (watcher) =>
     startRun(root, plan, { ...flagsOf(options, agentArgs), from: options.from }, watcher),
   )
 }

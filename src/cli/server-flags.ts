@@ -13,7 +13,7 @@ export function withServerFlags(command: Command): Command {
     .option('--tls-key <file>', 'its private key')
 }
 
-export function serverIn(address: string, flags: ServerFlags): TemporalServer {
+export function temporalServerOf(address: string, flags: ServerFlags): TemporalServer {
   const { namespace, queue, tls, tlsCa, tlsCert, tlsKey } = flags
   return { address, namespace, queue, tls, tlsCa, tlsCert, tlsKey }
 }

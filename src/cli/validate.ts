@@ -1,39 +1,40 @@
 import { basename, dirname, resolve } from 'node:path'
-import { isChainFolder, parts } from '../chain/folder/manifest.js'
+import { chainFolderParts, isChainFolder } from '../chain/folder/manifest.js'
 import { readChainFolder } from '../chain/folder/read.js'
 import type { Plan } from '../chain/plan.js'
-import { rehearseFolder } from '../engine/chain-folder.js'
-import { rehearse } from '../engine/inspect.js'
+import { validateChainFolder } from '../engine/chain-folder.js'
+import { validatePlan } from '../engine/inspect.js'
 import { describeProblem, findPlan, PlanError } from '../engine/project.js'
 import { listIds } from '../grading/ids.js'
 import { preflightLines, preflightWarnings, sealedPaths, sealText } from '../report/preflight-text.js'
 import { CannotRunError } from '../support/errors.js'
 import { count, plainText } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 export async function validate(
   path: string | undefined,
   options: OutputOptions & { static?: boolean; from?: string },
 ): Promise<number> {
   const given = resolve(path ?? '.')
-  const folder = basename(given) === parts.plan ? dirname(given) : given
+  const folder = basename(given) === chainFolderParts.plan ? dirname(given) : given
   const inFolder = isChainFolder(folder) ? await readChainFolder(folder) : undefined
   const { root, plan } = inFolder ? { root: folder, plan: inFolder } : await findPlan(process.cwd(), path)
   if (options.static) return printPlan(plan, options)
   try {
-    const { project, seal, preflight } = await watching(
-      (watcher) => (inFolder ? rehearseFolder(inFolder, watcher) : rehearse(root, plan, options.from, watcher)),
+    const { project, seal, preflight } = await withProgress(
+      (watcher) =>
+        inFolder ? validateChainFolder(inFolder, watcher) : validatePlan(root, plan, options.from, watcher),
       {
         quiet: true,
       },
     )
-    const { passed, failed, problems } = preflight.survey
+    const { passed, failed, problems } = preflight.startResults
     const found = {
       isolation: seal.isolation,
       sealed: sealedPaths(project),
       suite: {
-        runners: preflight.survey.suites,
+        runners: preflight.startResults.suites,
         passing: listIds(passed).length,
         red: listIds(failed).map(({ id }) => id),
         problems,

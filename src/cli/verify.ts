@@ -1,13 +1,13 @@
 import { resolve } from 'node:path'
 import { verifyStep } from '../engine/inspect.js'
 import { findPlan } from '../engine/project.js'
-import { failureLines, markOf, paint, styleFor } from '../report/style.js'
+import { failureLines, paint, statusMark, styleFor } from '../report/style.js'
 import { verificationFindings } from '../report/verification.js'
 import { findingsFile } from '../store/findings.js'
 import { writeJson } from '../support/json.js'
 import { oneLine } from '../support/text.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { watching } from './watch.js'
+import { withProgress } from './watch.js'
 
 export async function verify(
   typed: string,
@@ -15,7 +15,7 @@ export async function verify(
 ): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), options.plan)
   const asked = { from: options.from, isUnapproved: options.unapproved }
-  const verification = await watching((watcher) => verifyStep(root, plan, typed, asked, watcher), { quiet: true })
+  const verification = await withProgress((watcher) => verifyStep(root, plan, typed, asked, watcher), { quiet: true })
   const { step, status, verdict, tasks } = verification
   if (options.out !== undefined) writeJson(resolve(options.out, findingsFile), verificationFindings(verification))
   const { failures, proof, flaky, notes } = verdict
@@ -29,7 +29,7 @@ export async function verify(
     ],
   }[status]
   const lines = [
-    `${markOf(status, style)} ${paint(status, `Step ${step}: ${status}`, style)}`,
+    `${statusMark(status, style)} ${paint(status, `Step ${step}: ${status}`, style)}`,
     ...meaning,
     ...notes.map((note) => `  ${oneLine(note)}`),
   ]

@@ -1,11 +1,11 @@
-import type { Watcher } from '../engine/progress.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import { ProgressView } from './progress.js'
 
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /** Shows progress while `work` runs. The first Ctrl-C asks it to stop, and the second ends tieoff at once. */
-export async function watching<T>(
-  work: (watcher: Watcher, view: ProgressView) => Promise<T>,
+export async function withProgress<T>(
+  work: (watcher: ProgressOptions, view: ProgressView) => Promise<T>,
   { quiet = false } = {},
 ): Promise<T> {
   const view = new ProgressView(quiet)

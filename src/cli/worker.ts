@@ -1,13 +1,13 @@
-import { usualJobs } from '../bench/pool.js'
+import { defaultJobs } from '../bench/pool.js'
 import { runWorker } from '../bench/temporal/worker.js'
 import type { Progress } from '../engine/progress.js'
 import type { PlannedAttempt } from '../store/benchmark.js'
 import { clip, oneLine, plainText } from '../support/text.js'
-import { nameOf } from './bench-progress.js'
+import { attemptName } from './bench-progress.js'
 import { type SandboxOption, sandboxChoiceOf } from './declare/agent-flags.js'
 import { exitCodes, type OutputOptions, printResult } from './output.js'
-import { type ServerFlags, serverIn } from './server-flags.js'
-import { watching } from './watch.js'
+import { type ServerFlags, temporalServerOf } from './server-flags.js'
+import { withProgress } from './watch.js'
 
 export interface WorkerFlags extends OutputOptions, ServerFlags, SandboxOption {
   temporal: string
@@ -15,12 +15,12 @@ export interface WorkerFlags extends OutputOptions, ServerFlags, SandboxOption {
 }
 
 export async function worker(flags: WorkerFlags): Promise<number> {
-  const { jobs = usualJobs() } = flags
+  const { jobs = defaultJobs() } = flags
   let rounds = 0
-  await watching(({ signal = new AbortController().signal }, view) => {
+  await withProgress(({ signal = new AbortController().signal }, view) => {
     const warned = new Set<string>()
     const onProgress = (progress: Progress, attempt?: PlannedAttempt) => {
-      const name = attempt ? nameOf(attempt) : ''
+      const name = attempt ? attemptName(attempt) : ''
       if (progress.type === 'warning' && !warned.has(progress.message)) {
         warned.add(progress.message)
         view.onProgress(progress)
@@ -32,7 +32,7 @@ export async function worker(flags: WorkerFlags): Promise<number> {
       view.show('Worker', `rounds played: ${rounds}`)
     }
     view.show('Worker', 'starting')
-    return runWorker(serverIn(flags.temporal, flags), {
+    return runWorker(temporalServerOf(flags.temporal, flags), {
       ...sandboxChoiceOf(flags),
       jobs,
       signal,

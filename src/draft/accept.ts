@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import type { Step } from '../chain/chain.js'
 import { type Plan, readPlan } from '../chain/plan.js'
-import { PlanText } from '../chain/plan-text.js'
-import { saysNone, tidy } from '../chain/typed-text.js'
+import { PlanTableEditor } from '../chain/plan-text.js'
+import { normaliseTyped, saysNone } from '../chain/typed-text.js'
 import { writeCheck } from '../chain/write-check.js'
 import { InputError } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
@@ -61,10 +61,10 @@ function newFiles(root: string, { chain }: Plan, step: Step, { id, check }: Prop
 }
 
 function withItem(bytes: Buffer, { line = 1 }: Step, item: string): Buffer {
-  const text = new PlanText(bytes)
+  const text = new PlanTableEditor(bytes)
   const position = text.column('check', "Check the agent can't edit")
   const cell = text.table().rows.find((row) => row.line === line)?.cells[position] ?? ''
-  text.setCell(line, position, !tidy(cell) || saysNone(cell) ? item : `${cell}<br>${item}`)
+  text.setCell(line, position, !normaliseTyped(cell) || saysNone(cell) ? item : `${cell}<br>${item}`)
   return text.bytes()
 }
 

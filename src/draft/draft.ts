@@ -2,22 +2,22 @@ import { chooseAgent } from '../agents/choose.js'
 import type { Step } from '../chain/chain.js'
 import type { Plan } from '../chain/plan.js'
 import { writeCheck } from '../chain/write-check.js'
-import { commandLineOf, type GivenFlags } from '../engine/flags.js'
+import { agentCommandLine, type GivenFlags } from '../engine/flags.js'
 import { withGrader } from '../engine/inspect.js'
-import type { Watcher } from '../engine/progress.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import { findStep, openProject } from '../engine/project.js'
 import { requireSandbox } from '../sandbox/require-sandbox.js'
 import { captureStart } from '../store/start.js'
 import { addUsage, type Usage } from '../store/usage.js'
 import { InputError } from '../support/errors.js'
 import { hashOf } from '../support/hash.js'
-import { type Discarded, gatherIdeas } from './ideas.js'
+import { askForChecks, type DiscardedCheck } from './ideas.js'
 import { checkOf, type Proposal, readProposals, saveProposals } from './proposal.js'
-import { tryIdea } from './trial.js'
+import { tryDraftedCheck } from './trial.js'
 
-export interface Drafted {
+export interface DraftResult {
   proposals: Proposal[]
-  discarded: Discarded[]
+  discarded: DiscardedCheck[]
   usage: Usage
 }
 
@@ -29,7 +29,7 @@ export async function draftChecks(
   plan: Plan,
   typed: string | undefined,
   choice: Choice,
-  watcher: Watcher,
+  watcher: ProgressOptions,
 ) {
   if (plan.detected)
     throw new InputError(`${plan.path} is a backlog, which has no place for checks. Run \`tieoff init\` on it first.`)
@@ -46,8 +46,8 @@ export async function draftChecks(
     args: choice.agentArgs ?? [],
     noSandbox: choice.noSandbox,
   })
-  const drafted: Drafted = { proposals: [], discarded: [], usage: {} }
-  const options = { ...watcher, agentCommand: commandLineOf({ ...choice, agent: agent.name }) }
+  const drafted: DraftResult = { proposals: [], discarded: [], usage: {} }
+  const options = { ...watcher, agentCommand: agentCommandLine({ ...choice, agent: agent.name }) }
   await withGrader(
     project,
     options,
@@ -55,13 +55,13 @@ export async function draftChecks(
     async (grader, seal) => {
       requireSandbox(seal, agent)
       for (const step of steps) {
-        grader.host.doing(`drafting checks for step ${step.id}`)
-        const { ideas, discarded, usage } = await gatherIdeas(grader, agent, step, choice.timeoutMs)
+        grader.runtime.onActivity(`drafting checks for step ${step.id}`)
+        const { ideas, discarded, usage } = await askForChecks(grader, agent, step, choice.timeoutMs)
         drafted.discarded.push(...discarded)
         drafted.usage = addUsage(drafted.usage, usage)
         const proposals: Proposal[] = []
         for (const check of ideas) {
-          const tried = await tryIdea(grader, step, check)
+          const tried = await tryDraftedCheck(grader, step, check)
           const id = `${step.id}-${hashOf([step.request, check]).slice(0, 4)}`
           if (tried.kind === 'useless')
             drafted.discarded.push({ step: step.id, check: writeCheck(checkOf(check)), reason: tried.reason })

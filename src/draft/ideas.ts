@@ -1,18 +1,18 @@
 import { isUtf8 } from 'node:buffer'
 import type { Agent } from '../agents/agent.js'
 import type { Step } from '../chain/chain.js'
-import { readItems } from '../chain/check-items.js'
-import { consult } from '../engine/consult.js'
-import type { Grader } from '../grading/assignment.js'
-import { projectOf } from '../grading/project.js'
+import { readCheckCell } from '../chain/check-items.js'
+import { askAgent } from '../engine/consult.js'
+import type { GradingContext } from '../grading/assignment.js'
+import { viewTree } from '../grading/project.js'
 import { TestSurface } from '../grading/surface.js'
 import { findSuites } from '../runners/suites.js'
-import { surfacesOf } from '../runners/usual-surface.js'
+import { projectSurfaces } from '../runners/usual-surface.js'
 import { changedPaths, type Files, isLink } from '../store/files.js'
 import type { Usage } from '../store/usage.js'
-import type { Idea } from './proposal.js'
+import type { DraftedCheck } from './proposal.js'
 
-export interface Discarded {
+export interface DiscardedCheck {
   step: string
   check: string
   reason: string
@@ -36,14 +36,14 @@ already gives, so that any correct solution passes. Checks run at the top of the
 `
 
 /** Has an agent that sees only the request and the start tree think of checks. */
-export async function gatherIdeas(grader: Grader, agent: Agent, step: Step, timeoutMs?: number) {
-  const { host, start } = grader
+export async function askForChecks(grader: GradingContext, agent: Agent, step: Step, timeoutMs?: number) {
+  const { runtime: host, start } = grader
   const before = await host.store.files(start.tree)
   const limits = timeoutMs === undefined ? {} : { timeoutMs }
   const question = { about: step.id, prompt: promptFor(step), files: before, ignores: start.ignores, limits }
-  const { text, files, usage } = await consult(host, agent, question)
+  const { text, files, usage } = await askAgent(host, agent, question)
   const { tests, discarded } = await testsIn(grader, step, before, files)
-  const found: { ideas: Idea[]; discarded: Discarded[]; usage: Usage } = {
+  const found: { ideas: DraftedCheck[]; discarded: DiscardedCheck[]; usage: Usage } = {
     ideas: [...tests, ...examplesIn(text)],
     discarded,
     usage,
@@ -51,21 +51,23 @@ export async function gatherIdeas(grader: Grader, agent: Agent, step: Step, time
   return found
 }
 
-function examplesIn(message: string): Idea[] {
+function examplesIn(message: string): DraftedCheck[] {
   const silent = { error: () => {}, warn: () => {} }
-  const items = [...new Set(message.split('\n').map((line) => line.trim()))].flatMap((line) => readItems(line, silent))
+  const items = [...new Set(message.split('\n').map((line) => line.trim()))].flatMap((line) =>
+    readCheckCell(line, silent),
+  )
   return items.flatMap((item) =>
     item.kind === 'command' && item.prints ? { kind: 'command', command: item.command, prints: item.prints } : [],
   )
 }
 
-async function testsIn({ host: { store }, chain }: Grader, step: Step, before: Files, after: Files) {
+async function testsIn({ runtime: { store }, chain }: GradingContext, step: Step, before: Files, after: Files) {
   const changed = changedPaths(before, after)
   const added = changed.filter((path) => !before.has(path))
-  const suites = await findSuites(projectOf(store, after), chain.settings.suite, added)
-  const surface = new TestSurface(surfacesOf(suites), store)
+  const suites = await findSuites(viewTree(store, after), chain.settings.suite, added)
+  const surface = new TestSurface(projectSurfaces(suites), store)
   const isTest = (path: string) => suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
-  const discarded: Discarded[] = []
+  const discarded: DiscardedCheck[] = []
   const texts: [string, string][] = []
   for (const path of changed) {
     const entry = after.get(path)
@@ -81,6 +83,8 @@ async function testsIn({ host: { store }, chain }: Grader, step: Step, before: F
   const helpers = texts.filter(([path]) => !isTest(path))
   const tests = texts
     .filter(([path]) => isTest(path))
-    .map(([path, text]): Idea => ({ kind: 'tests', path, files: Object.fromEntries([[path, text], ...helpers]) }))
+    .map(
+      ([path, text]): DraftedCheck => ({ kind: 'tests', path, files: Object.fromEntries([[path, text], ...helpers]) }),
+    )
   return { tests, discarded }
 }

@@ -12,7 +12,7 @@ const idea = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('tests'), path: z.string(), files: z.record(z.string(), z.string()) }),
 ])
 /** A check as the drafting agent gave it. */
-export type Idea = z.infer<typeof idea>
+export type DraftedCheck = z.infer<typeof idea>
 
 const proposal = z.object({
   /** Follows from what is proposed, so that an id never stands for a check that the person has not read. */
@@ -40,7 +40,7 @@ export function saveProposals(root: string, plan: string, proposals: Proposal[])
   writeJson(fileOf(root, plan), { format: 1, proposals })
 }
 
-export function checkOf(idea: Idea): Extract<Check, { kind: 'tests' | 'command' }> {
+export function checkOf(idea: DraftedCheck): Extract<Check, { kind: 'tests' | 'command' }> {
   if (idea.kind === 'command') return { ...idea, keeps: false }
   return { kind: 'tests', path: idea.path, files: [idea.path], keeps: false }
 }

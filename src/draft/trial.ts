@@ -1,29 +1,29 @@
 import type { Step } from '../chain/chain.js'
 import { SetupFailed } from '../environment/install.js'
-import type { Grader } from '../grading/assignment.js'
-import { layOut } from '../grading/layout.js'
+import type { GradingContext } from '../grading/assignment.js'
+import { composeTrees } from '../grading/layout.js'
 import { tryChecks } from '../grading/probe.js'
-import { projectOf } from '../grading/project.js'
-import { checkStage } from '../grading/stages.js'
+import { viewTree } from '../grading/project.js'
+import { prepareForChecks } from '../grading/stages.js'
 import { findSuites } from '../runners/suites.js'
-import { layOver } from '../store/files.js'
-import type { Survey } from '../store/verdict.js'
+import { overlayFiles } from '../store/files.js'
+import type { StartResults } from '../store/verdict.js'
 import { CannotRunError } from '../support/errors.js'
 import { clip, count, oneLine } from '../support/text.js'
 import { awaitsWork } from './awaits-work.js'
-import { checkOf, type Idea } from './proposal.js'
+import { checkOf, type DraftedCheck } from './proposal.js'
 
-export type Tried = { kind: 'fails'; failure: string } | { kind: 'useless'; reason: string }
+export type DraftOutcome = { kind: 'fails'; failure: string } | { kind: 'useless'; reason: string }
 
-const noSurvey: Survey = { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
+const noSurvey: StartResults = { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
 const broken =
   /^actual: (did not finish|exited with 12[67])|sh: .*[Ss]yntax error|SyntaxError|(Cannot find (module|package)|No module named) '/m
 const brief = (message = '') => clip(oneLine(message), 300)
-const passes: Tried = { kind: 'useless', reason: 'it passes already' }
-const cannotRun = (message: string): Tried => ({ kind: 'useless', reason: `it cannot run: ${brief(message)}` })
+const passes: DraftOutcome = { kind: 'useless', reason: 'it passes already' }
+const cannotRun = (message: string): DraftOutcome => ({ kind: 'useless', reason: `it cannot run: ${brief(message)}` })
 
 /** Runs an idea on the start tree, as the only check of its step. */
-export async function tryIdea(grader: Grader, step: Step, idea: Idea): Promise<Tried> {
+export async function tryDraftedCheck(grader: GradingContext, step: Step, idea: DraftedCheck): Promise<DraftOutcome> {
   const tried = await run(grader, step, idea).catch((error) => {
     if (error instanceof CannotRunError && !(error instanceof SetupFailed)) return error
     throw error
@@ -52,8 +52,8 @@ export async function tryIdea(grader: Grader, step: Step, idea: Idea): Promise<T
   return { kind: 'fails', failure: `${failed.length} of ${count(tests.length, 'test')}: ${brief(failed[0].message)}` }
 }
 
-async function run(grader: Grader, step: Step, idea: Idea) {
-  const { store } = grader.host
+async function run(grader: GradingContext, step: Step, idea: DraftedCheck) {
+  const { store } = grader.runtime
   const start = await store.files(grader.start.tree)
   const sealed = new Map<string, string>()
   for (const [path, text] of idea.kind === 'tests' ? Object.entries(idea.files) : [])
@@ -65,11 +65,11 @@ async function run(grader: Grader, step: Step, idea: Idea) {
   }
   // A project's first test may be this one.
   const named = idea.kind === 'tests' ? [idea.path] : []
-  const suites = await findSuites(projectOf(store, layOver(start, sealed)), grader.chain.settings.suite, named)
+  const suites = await findSuites(viewTree(store, overlayFiles(start, sealed)), grader.chain.settings.suite, named)
   const judge = { ...grader, sealed, suites, chain: { ...grader.chain, steps: [alone] } }
-  const layout = await layOut(judge, { snapshot: start, frozen: start, steps: [alone], held: {} })
-  const sitting = { moment: 'preview' as const, owner: step.id, base: grader.start.tree }
-  const stage = await checkStage(judge, layout, noSurvey)
+  const layout = await composeTrees(judge, { snapshot: start, frozen: start, steps: [alone], extraSealed: {} })
+  const sitting = { phase: 'preview' as const, owner: step.id, base: grader.start.tree }
+  const stage = await prepareForChecks(judge, layout, noSurvey)
   return {
     ...(await tryChecks(judge, stage, alone, noSurvey, sitting)),
     tampered: [...stage.tampered],

@@ -1,10 +1,10 @@
-import type { Grader } from '../grading/assignment.js'
+import type { GradingContext } from '../grading/assignment.js'
 import type { Finding } from '../store/findings.js'
 import type { TreeId } from '../store/store.js'
 import { Interrupted, messageOf } from '../support/errors.js'
 
 /** Says what it thinks of the tests that a step's work added to `base`. */
-export type Adviser = (grader: Grader, base: TreeId, tree: TreeId) => Promise<Finding[]>
+export type Adviser = (grader: GradingContext, base: TreeId, tree: TreeId) => Promise<Finding[]>
 
 let load: (() => Promise<Adviser>) | undefined
 
@@ -14,7 +14,7 @@ export function setAdviser(loader: () => Promise<Adviser>): void {
 }
 
 /** Advice decides nothing, so nothing but the user's own stop comes out of here. */
-export async function adviceOn(grader: Grader, base: TreeId, tree: TreeId): Promise<Finding[]> {
+export async function auditWork(grader: GradingContext, base: TreeId, tree: TreeId): Promise<Finding[]> {
   try {
     if (!load) throw new Error('The audit is not loaded.')
     return base === tree ? [] : await (await load())(grader, base, tree)

@@ -1,46 +1,48 @@
 import type { Agent } from '../agents/agent.js'
 import type { Step } from '../chain/chain.js'
-import type { Workplace } from '../environment/workplace.js'
-import type { Assignment, Grader } from '../grading/assignment.js'
+import type { LocalWorkspace } from '../environment/workplace.js'
+import type { GradeRequest, GradingContext } from '../grading/assignment.js'
 import type { Commits } from '../store/branch.js'
-import type { Event } from '../store/events.js'
-import type { Milestone } from '../store/history.js'
+import type { JournalEvent } from '../store/events.js'
+import type { HistoryCommit } from '../store/history.js'
 import type { Journal } from '../store/journal.js'
-import { ensureRoom } from '../store/room.js'
+import { ensureDiskSpace } from '../store/room.js'
 import type { TreeId } from '../store/store.js'
-import type { Workspace } from '../store/workspace.js'
+import type { WorkTree } from '../store/workspace.js'
 import { CannotRunError } from '../support/errors.js'
 import { clip, oneLine } from '../support/text.js'
-import { apply, fold } from './fold.js'
-import type { Gradings } from './gradings.js'
+import { applyEvent, fold } from './fold.js'
+import type { Grader } from './gradings.js'
 import type { Progress } from './progress.js'
 import type { Project } from './project.js'
-import { type State, stateOfStep } from './state.js'
+import { type AttemptState, stateOfStep } from './state.js'
 
-const needRoom = new Set<Event['type']>(['surveyed', 'probed', 'round-ended', 'graded'])
+const needRoom = new Set<JournalEvent['type']>(['surveyed', 'probed', 'round-ended', 'graded'])
 
 /** A journal, and the state that follows from it. */
 export class Recorder {
-  readonly state: State
+  readonly state: AttemptState
 
   constructor(
     readonly journal: Journal,
-    readonly tell: (progress: Progress) => void = () => {},
+    readonly onProgress: (progress: Progress) => void = () => {},
   ) {
     this.state = fold(journal.events)
   }
 
-  record(event: Event): void {
-    if (needRoom.has(event.type)) ensureRoom(this.journal.path)
+  record(event: JournalEvent): void {
+    if (needRoom.has(event.type)) ensureDiskSpace(this.journal.path)
     const recorded = this.journal.append(event, this.state.sequence)
-    apply(this.state, recorded)
-    this.tell({ type: 'recorded', event: recorded, state: this.state })
+    applyEvent(this.state, recorded)
+    this.onProgress({ type: 'recorded', event: recorded, state: this.state })
   }
 }
 
 /** Where the agent works: a folder, or a task's container. */
-export interface Workshop extends Pick<Workplace, 'folder' | 'arrange' | 'exec'>, Partial<Pick<Workplace, 'serve'>> {
-  workspace: Pick<Workspace, 'snapshot' | 'restore'>
+export interface Workspace
+  extends Pick<LocalWorkspace, 'folder' | 'prepare' | 'exec'>,
+    Partial<Pick<LocalWorkspace, 'serve'>> {
+  workTree: Pick<WorkTree, 'snapshot' | 'restore'>
   /** Where this machine sees the root of a container. */
   seenAt?: string
 }
@@ -59,42 +61,49 @@ export interface Attempt {
   /** Holds the journal and the transcripts. */
   folder: string
   /** Holds the workspace and the agent's conversations. */
-  desk: string
+  workdir: string
   project: Project
   recorder: Recorder
-  grader: Grader
-  workplace: Workshop
+  grader: GradingContext
+  workspace: Workspace
   scripts?: StepScripts
-  gradings: Gradings
+  gradings: Grader
   /** Absent in a benchmark, whose work goes to no repository. */
   commits?: Commits
   /** Absent in an attended run, whose rounds are played by whoever calls in. */
   agent?: Agent
 }
 
-export type WithAgent = Attempt & { agent: Agent }
+export type AttemptWithAgent = Attempt & { agent: Agent }
 
-export function stepOf({ grader }: Pick<Attempt, 'grader'>, id: string): Step {
+export function plannedStep({ grader }: Pick<Attempt, 'grader'>, id: string): Step {
   const step = grader.chain.steps.find((candidate) => candidate.id === id)
   if (!step) throw new CannotRunError(`Step ${id} is no longer in the plan.`)
   return step
 }
 
-export function assignmentOf(attempt: Attempt, id: string, base: TreeId): Assignment {
+export function assignmentOf(attempt: Attempt, id: string, base: TreeId): GradeRequest {
   const { kept, surveyed } = attempt.recorder.state
   if (!surveyed) throw new CannotRunError('The journal has no record of the start tree’s tests. Start a new run.')
   const tried = stateOfStep(attempt.recorder.state, id).gradings.map(({ verdict }) => verdict)
-  return { step: stepOf(attempt, id), base, kept, survey: surveyed.survey, tried, folder: attempt.folder }
+  return {
+    step: plannedStep(attempt, id),
+    base,
+    kept,
+    startResults: surveyed.survey,
+    earlierVerdicts: tried,
+    journalFolder: attempt.folder,
+  }
 }
 
 /** One line for a step, as a commit's subject. */
-export function subjectOf({ launch }: State, id: string): string {
+export function commitSubject({ launch }: AttemptState, id: string): string {
   const request = launch.outline.steps.find((step) => step.id === id)?.request ?? ''
   return clip(`Step ${id}: ${oneLine(request.split('\n')[0] ?? '')}`, 72)
 }
 
 /** The history that a workspace on `base` shows. */
-export function historyOf(state: State, base: TreeId): Milestone[] {
+export function workspaceHistory(state: AttemptState, base: TreeId): HistoryCommit[] {
   const upTo = state.kept.findLastIndex(({ tree }) => tree === base) + 1
   const kept = state.kept.slice(0, upTo).map(({ step, tree }) => ({ tree, message: `Step ${step}` }))
   const history = [{ tree: state.started.start.tree, message: 'Start' }, ...kept]

@@ -3,29 +3,29 @@ import { type Lock, tryLock } from '../store/lock.js'
 import { projectFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
-import { type Attempt, Recorder, stepOf } from './attempt.js'
+import { type Attempt, plannedStep, Recorder } from './attempt.js'
 import { claimsDone } from './conduct.js'
-import { openGrader } from './grader.js'
+import { openGradingContext } from './grader.js'
 import { attemptOf } from './launch.js'
-import { rememberingMask, secretsOf } from './mask.js'
-import { snapshotCheckout, workInCheckout } from './mending.js'
+import { collectSecrets, createRunMask } from './mask.js'
+import { snapshotCheckout, snapshotCheckoutWork } from './mending.js'
 import { type CallAction, next } from './next.js'
-import { drive } from './perform.js'
+import { runLoop } from './perform.js'
 import { claimOf, startRound } from './round.js'
 import { reopenProject } from './run.js'
-import { journalOf, type Run, readRun, runsIn, storeIn } from './runs.js'
+import { listRuns, openJournal, type Run, readRun, storePath } from './runs.js'
 import { stateOfStep } from './state.js'
 import { tamperingMessage, voidIfTampered } from './tampering.js'
 
 /** The latest run of a repository, if it is an attended one. */
-export function attendedRun(root: string): Run | undefined {
-  const folder = runsIn(projectFolder(root)).at(-1)
+export function findAttendedRun(root: string): Run | undefined {
+  const folder = listRuns(projectFolder(root)).at(-1)
   const run = folder === undefined ? undefined : readRun(folder)
   return run?.state.launch.attended ? run : undefined
 }
 
 /** The round that an attended run is waiting for. */
-export interface Due {
+export interface DueRound {
   step: string
   round: number
   /** Whether an agent has been given its prompt. */
@@ -37,24 +37,24 @@ export interface Due {
 }
 
 /** What a caller may do during one visit to an attended run. */
-export interface Visit {
-  due(): Promise<Due | undefined>
+export interface AttendedRun {
+  dueRound(): Promise<DueRound | undefined>
   /** The due round's prompt. The round has begun once it is given. */
-  hand(): string
+  handOutPrompt(): string
   /** Ends the due round with the checkout as it stands, grades that, and goes on as far as it can. */
   submit(message: string): Promise<void>
   run(): Run
 }
 
 /** Lets a hook or an MCP tool play part of a round. Nothing here ever writes to the checkout. */
-export async function visit<T>(folder: string, act: (visit: Visit) => Promise<T>): Promise<T> {
+export async function withAttendedRun<T>(folder: string, act: (visit: AttendedRun) => Promise<T>): Promise<T> {
   const lock = await waitForLock(folder)
   let attempt: Attempt | undefined
   try {
-    const recorder = new Recorder(journalOf(folder))
+    const recorder = new Recorder(openJournal(folder))
     if (next(recorder.state).kind !== 'finish') attempt = await reopen(folder, recorder)
     // What an earlier visit was killed in the middle of, such as a grading, is finished first.
-    if (attempt) await drive(attempt)
+    if (attempt) await runLoop(attempt)
     return await act(visitOf(folder, recorder, attempt))
   } finally {
     attempt?.grader.installations.close()
@@ -80,13 +80,13 @@ async function reopen(folder: string, recorder: Recorder): Promise<Attempt | und
   })
   if (project) voidIfTampered({ recorder, project })
   if (!project || state.voided) return undefined
-  journal.mask = rememberingMask(folder, secretsOf(project, {}))
+  journal.mask = createRunMask(folder, collectSecrets(project, {}))
   const options = { roundLimitMs: state.launch.limits.timeoutMs, isAttended: true }
-  const { grader } = await openGrader(project, new Store(storeIn(folder)), state.started.start, options)
+  const { grader } = await openGradingContext(project, new Store(storePath(folder)), state.started.start, options)
   return attemptOf(folder, project, recorder, grader)
 }
 
-function visitOf(folder: string, recorder: Recorder, attempt: Attempt | undefined): Visit {
+function visitOf(folder: string, recorder: Recorder, attempt: Attempt | undefined): AttendedRun {
   const { state } = recorder
   const callOf = (): [Attempt, CallAction] => {
     const action = next(state)
@@ -99,19 +99,19 @@ function visitOf(folder: string, recorder: Recorder, attempt: Attempt | undefine
     return stateOfStep(state, action.step).unfinished?.prompt ?? startRound(open, action, false)
   }
   return {
-    hand,
+    handOutPrompt: hand,
     run: () => ({ folder, state, isLive: false }),
-    async due() {
+    async dueRound() {
       if (next(state).kind !== 'call') return undefined
       const [{ grader, project }, { step, round, tree }] = callOf()
-      const hasChanges = (await snapshotCheckout(grader.host.store, project)) !== tree
-      const isChecked = stepOf({ grader }, step).checks.length > 0
+      const hasChanges = (await snapshotCheckout(grader.runtime.store, project)) !== tree
+      const isChecked = plannedStep({ grader }, step).checks.length > 0
       return { step, round, hasChanges, isChecked, isHanded: stateOfStep(state, step).unfinished !== undefined }
     },
     async submit(message) {
       hand()
       const [open, { step, base, round }] = callOf()
-      const work = await workInCheckout(open.grader.host.store, open.project, stateOfStep(state, step), base)
+      const work = await snapshotCheckoutWork(open.grader.runtime.store, open.project, stateOfStep(state, step), base)
       const claim = claimOf(open, message)
       recorder.record({
         type: 'round-ended',
@@ -122,7 +122,7 @@ function visitOf(folder: string, recorder: Recorder, attempt: Attempt | undefine
         claimedDone: claimsDone(claim),
         ending: 'finished',
       })
-      await drive(open)
+      await runLoop(open)
     },
   }
 }

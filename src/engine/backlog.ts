@@ -1,22 +1,22 @@
 import { existsSync, statSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import { planLikeness, readBacklog, type Work } from '../chain/backlogs/read.js'
-import { type Plan, parsePlan, readPlan, readText } from '../chain/plan.js'
-import { placeholder, writePlan } from '../chain/write.js'
+import { type OpenBacklog, planLikeness, readBacklog } from '../chain/backlogs/read.js'
+import { type Plan, parsePlan, readPlan, readPlanText } from '../chain/plan.js'
+import { placeholderRequest, writePlan } from '../chain/write.js'
 import { detectSettings } from '../runners/detect/settings.js'
 import { searchPath } from '../sandbox/tools.js'
 import { git, splitNul } from '../store/git.js'
-import { findRoot, folderNameOf, ignoredPaths } from '../store/repository.js'
+import { findRoot, folderNameOf, listIgnoredPaths } from '../store/repository.js'
 import { codeOf, InputError } from '../support/errors.js'
 import { decodeText } from '../support/text.js'
 
 /** Reads a plan, or a backlog as the plan that `init` would write. A resume gives the settings that its run began with. */
 export async function readPlanOrBacklog(path: string, root: string, detected?: object): Promise<Plan> {
-  const text = await readText(path)
+  const text = await readPlanText(path)
   const work = planLikeness(text, path) === 'none' ? readBacklog(text, path, root) : undefined
   if (!work) return parsePlan(text, path, root)
-  const settings = detected ?? (await detectIn(root)).settings
+  const settings = detected ?? (await detectProjectSettings(root)).settings
   const plan = parsePlan(writePlan(work.title, settings, work.steps), path, root)
   // Lines of the plan's text would mean nothing to someone who has only the backlog.
   const lineOf = (id?: string) => work.steps.find((step) => step.id === id)?.line ?? 1
@@ -40,9 +40,9 @@ export async function initPlan(cwd: string, file?: string) {
   const refusal = (plan: string) =>
     new InputError(`There is a plan at ${plan} already, and init never overwrites one. Edit it, or move it away first.`)
   if (existsSync(join(cwd, 'CHAIN.md'))) throw refusal(join(cwd, 'CHAIN.md'))
-  const work = file === undefined ? undefined : await workIn(resolve(cwd, file), root)
-  const { settings, runners } = await detectIn(root)
-  const steps = work?.steps ?? [{ id: '1', request: placeholder, buildsOn: [] }]
+  const work = file === undefined ? undefined : await readBacklogFile(resolve(cwd, file), root)
+  const { settings, runners } = await detectProjectSettings(root)
+  const steps = work?.steps ?? [{ id: '1', request: placeholderRequest, buildsOn: [] }]
   await writeFile(path, writePlan(work?.title ?? folderNameOf(root), settings, steps), { flag: 'wx' }).catch(
     (error) => {
       throw codeOf(error) === 'EEXIST' ? refusal(path) : error
@@ -51,10 +51,10 @@ export async function initPlan(cwd: string, file?: string) {
   return { plan: await readPlan(path, root), work, settings, runners }
 }
 
-async function workIn(path: string, root: string): Promise<Work> {
+async function readBacklogFile(path: string, root: string): Promise<OpenBacklog> {
   if (!isFile(path))
     throw new InputError(`There is no file at ${path}. Give a backlog's file, or none for an empty plan.`)
-  const text = await readText(path)
+  const text = await readPlanText(path)
   const likeness = planLikeness(text, path)
   const work = likeness === 'sure' ? undefined : readBacklog(text, path, root)
   if (work) return work
@@ -69,12 +69,12 @@ function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile()
 }
 
-export async function detectIn(root: string) {
+export async function detectProjectSettings(root: string) {
   const listing = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root })
   const files = [...new Set(splitNul(listing))].filter((file) => existsSync(join(root, file)))
   const read = (file: string) => readFile(join(root, file)).then(decodeText, () => undefined)
   // A virtualenv is sometimes named .env.
-  const ignored = (await ignoredPaths(root)).filter((file) => isFile(join(root, file)))
+  const ignored = (await listIgnoredPaths(root)).filter((file) => isFile(join(root, file)))
   const isInstalled = (program: string) => searchPath().some((folder) => isFile(join(folder, program)))
   return detectSettings({ files, read }, ignored, isInstalled)
 }

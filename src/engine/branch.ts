@@ -1,39 +1,39 @@
 import { dirname } from 'node:path'
-import { withoutLeaks } from '../grading/leaks.js'
-import { layOver } from '../store/files.js'
+import { maskLeaks } from '../grading/leaks.js'
+import { overlayFiles } from '../store/files.js'
 import type { Store, TreeId } from '../store/store.js'
 import type { Verdict } from '../store/verdict.js'
 import { CannotRunError } from '../support/errors.js'
-import { nameFor, slugOf } from '../support/hash.js'
-import { type Attempt, subjectOf } from './attempt.js'
-import { type Kept, type State, stateOfStep, type Work } from './state.js'
+import { safeName, slugOf } from '../support/hash.js'
+import { type Attempt, commitSubject } from './attempt.js'
+import { type AttemptState, type KeptWork, type StepWork, stateOfStep } from './state.js'
 
 type Parts = Pick<Attempt, 'recorder' | 'commits'>
 
-export async function withFiles(store: Store, tree: TreeId, files: Verdict['delivers'] = {}): Promise<TreeId> {
+export async function addFilesToTree(store: Store, tree: TreeId, files: Verdict['delivers'] = {}): Promise<TreeId> {
   const added = new Map(Object.entries(files))
-  return added.size === 0 ? tree : store.write(layOver(await store.files(tree), added))
+  return added.size === 0 ? tree : store.write(overlayFiles(await store.files(tree), added))
 }
 
 /** Commits a step's work, and the sealed files that it delivers, on top of the kept steps or of those given. */
 export async function commitStep(
   { recorder: { state }, commits }: Parts,
   id: string,
-  work: Work,
+  work: StepWork,
   {
     kept = state.kept,
     started = state.started,
     delivers,
-  }: Partial<Pick<State, 'kept' | 'started'> & Pick<Verdict, 'delivers'>> = {},
+  }: Partial<Pick<AttemptState, 'kept' | 'started'> & Pick<Verdict, 'delivers'>> = {},
 ): Promise<string | undefined> {
   if (!commits) return undefined
   const last = kept.at(-1)
-  const subject = subjectOf(state, id)
+  const subject = commitSubject(state, id)
   const request = state.launch.outline.steps.find((step) => step.id === id)?.request ?? ''
   return commits.commit({
     parent: last?.commit ?? started.origin.commit,
-    from: last ? await withFiles(commits.store, last.tree, last.verdict.delivers) : started.start.tree,
-    to: await withFiles(commits.store, work.tree, delivers),
+    from: last ? await addFilesToTree(commits.store, last.tree, last.verdict.delivers) : started.start.tree,
+    to: await addFilesToTree(commits.store, work.tree, delivers),
     message: subject.endsWith(request) ? subject : `${subject}\n\n${request}`,
     date: work.at,
   })
@@ -59,7 +59,7 @@ export async function rebuildCommits(parts: Parts): Promise<void> {
     return made ?? commit
   }
   const first = await ensure(origin.commit, () => commits.remakeOrigin(start, origin, at))
-  const below = { started: { ...state.started, origin: { ...origin, commit: first } }, kept: [] as Kept[] }
+  const below = { started: { ...state.started, origin: { ...origin, commit: first } }, kept: [] as KeptWork[] }
   for (const kept of state.kept) {
     const { work } = stateOfStep(state, kept.step)
     const commit = await ensure(
@@ -68,7 +68,11 @@ export async function rebuildCommits(parts: Parts): Promise<void> {
     )
     below.kept.push({ ...kept, commit })
   }
-  recorder.record({ type: 'branched', branch: state.branch ?? (await commits.freeBranch(stemOf(state))), rebuilt })
+  recorder.record({
+    type: 'branched',
+    branch: state.branch ?? (await commits.findFreeBranchName(branchStem(state))),
+    rebuilt,
+  })
 }
 
 /** Puts work that is not on the branch under a ref in the user's repository, without its secrets, and returns the ref. */
@@ -83,19 +87,19 @@ export async function saveWork(
   const { origin, start } = state.started
   const known = state.commits.get(base)
   const parent = known && (await commits.has(known)) ? known : undefined
-  const message = `${subjectOf(state, id)}\n\nNot accepted: ${why}.`
+  const message = `${commitSubject(state, id)}\n\nNot accepted: ${why}.`
   const change = {
     parent: parent ?? origin.commit,
     from: parent ? base : start.tree,
-    to: await withoutLeaks(
-      { host: { store: commits.store }, start, secrets: [] },
-      { base, folder: dirname(journal.path) },
+    to: await maskLeaks(
+      { runtime: { store: commits.store }, start, secrets: [] },
+      { base, journalFolder: dirname(journal.path) },
       tree,
     ),
     message,
     date: new Date().toISOString(),
   }
-  const ref = refOf(state, `step-${nameFor(id)}-${tree.slice(0, 8)}`)
+  const ref = runRef(state, `step-${safeName(id)}-${tree.slice(0, 8)}`)
   await commits.setRef(ref, await commits.commit(change))
   return ref
 }
@@ -105,7 +109,7 @@ export async function updateBranch({ recorder, commits }: Parts, isTaken = false
   if (!commits) return
   const { started, kept, branch } = recorder.state
   const wanted = kept.at(-1)?.commit ?? started.origin.commit
-  const { tip, isCheckedOut } = (branch && !isTaken && (await commits.branch(branch))) || {}
+  const { tip, isCheckedOut } = (branch && !isTaken && (await commits.readBranch(branch))) || {}
   if (!wanted || tip === wanted) return
   const isOurs =
     !tip ||
@@ -117,20 +121,20 @@ export async function updateBranch({ recorder, commits }: Parts, isTaken = false
     )
   // A branch that the user has committed to, or has checked out, is theirs now.
   const isFree = branch && !isTaken && isOurs && !isCheckedOut
-  const name = isFree ? branch : await commits.freeBranch(stemOf(recorder.state))
+  const name = isFree ? branch : await commits.findFreeBranchName(branchStem(recorder.state))
   if (!isFree) recorder.record({ type: 'branched', branch: name })
   else if (tip && tip !== started.origin.commit && !kept.some(({ commit }) => commit === tip)) {
-    await commits.setRef(refOf(recorder.state, `reopened-${tip.slice(0, 8)}`), tip)
+    await commits.setRef(runRef(recorder.state, `reopened-${tip.slice(0, 8)}`), tip)
   }
   // Another run of the same plan may have chosen the same name at the same moment.
   if (!(await commits.moveBranch(name, wanted, isFree ? tip : undefined)))
     await updateBranch({ recorder, commits }, true)
 }
 
-function stemOf({ launch }: State): string {
+function branchStem({ launch }: AttemptState): string {
   return slugOf(launch.outline.title.replace(/\.md$/i, '')) || 'chain'
 }
 
-function refOf({ started }: State, name: string): string {
+function runRef({ started }: AttemptState, name: string): string {
   return `refs/tieoff/${started.run}/${name}`
 }

@@ -1,63 +1,63 @@
 import { join } from 'node:path'
-import type { AgentEvent, Call, Reply } from '../agents/agent.js'
+import type { AgentCall, AgentEvent, AgentReply } from '../agents/agent.js'
 import type { Policy } from '../store/events.js'
-import { nameFor } from '../support/hash.js'
-import { meanwhile } from '../support/meanwhile.js'
+import { safeName } from '../support/hash.js'
+import { whileWaiting } from '../support/meanwhile.js'
 import { oneLine } from '../support/text.js'
-import type { WithAgent } from './attempt.js'
-import { afterEvent, type TestRun } from './conduct.js'
-import { spendingOf } from './spending.js'
-import { timeLimitOf } from './state.js'
+import type { AttemptWithAgent } from './attempt.js'
+import { type AgentTestRun, trackTestRun } from './conduct.js'
+import { totalSpending } from './spending.js'
+import { roundTimeLimit } from './state.js'
 import { Transcript, transcriptPath } from './transcript.js'
-import { type Cause, Watchdog } from './watchdog.js'
+import { type StopCause, Watchdog } from './watchdog.js'
 import { watchedCall } from './watched-call.js'
 
-export interface Called {
-  reply: Reply
+export interface AgentCallResult {
+  reply: AgentReply
   /** Set when tieoff ended the round. */
-  cause?: Cause
+  cause?: StopCause
   /** Absent for an agent that does not tell what it runs. */
-  testRun?: TestRun
+  testRun?: AgentTestRun
 }
 
 /** Calls the agent once, in the workspace as it stands, under the run's limits. */
 export async function callAgent(
-  attempt: WithAgent,
-  turn: Pick<Call, 'prompt' | 'step' | 'round' | 'conversation'>,
-): Promise<Called> {
-  const { folder, desk, recorder, grader, workplace, agent } = attempt
+  attempt: AttemptWithAgent,
+  turn: Pick<AgentCall, 'prompt' | 'step' | 'round' | 'conversation'>,
+): Promise<AgentCallResult> {
+  const { folder, workdir: desk, recorder, grader, workspace: workplace, agent } = attempt
   const { step, round } = turn
   const { limits, policy, isolation } = recorder.state.launch
-  const home = join(desk, 'conversations', conversationOf(policy, step))
+  const home = join(desk, 'conversations', conversationFolderName(policy, step))
   const transcript = new Transcript(transcriptPath(folder, step, round), recorder.journal.mask)
-  const watchdog = new Watchdog({ ...limits, timeoutMs: timeLimitOf(recorder.state, step) }, grader.host.signal)
-  let testRun: TestRun = 'none'
+  const watchdog = new Watchdog({ ...limits, timeoutMs: roundTimeLimit(recorder.state, step) }, grader.runtime.signal)
+  let testRun: AgentTestRun = 'none'
 
   const onEvent = (event: AgentEvent) => {
     if (!agent.isOpaque) transcript.note(event)
-    testRun = afterEvent(testRun, event)
+    testRun = trackTestRun(testRun, event)
     const activity = activityOf(event)
-    if (activity) grader.host.doing(recorder.journal.mask(activity))
+    if (activity) grader.runtime.onActivity(recorder.journal.mask(activity))
     if (event.type !== 'usage') return
     recorder.record({ type: 'used', step, round, usage: event.usage })
-    if ((spendingOf(recorder.state).usage.cost ?? 0) >= (limits.budget ?? Number.POSITIVE_INFINITY))
+    if ((totalSpending(recorder.state).usage.cost ?? 0) >= (limits.budget ?? Number.POSITIVE_INFINITY))
       watchdog.end('over-budget')
   }
   const onOutput = transcript.add.bind(transcript)
 
   try {
-    grader.host.doing('the agent is working')
+    grader.runtime.onActivity('the agent is working')
     // The agent counts at its own prices, so it cannot keep a budget that is counted at the user's.
     const budget =
-      limits.budget && !limits.prices ? limits.budget - (spendingOf(recorder.state).usage.cost ?? 0) : undefined
-    const isUnsandboxed = grader.host.sandbox.name === 'none'
+      limits.budget && !limits.prices ? limits.budget - (totalSpending(recorder.state).usage.cost ?? 0) : undefined
+    const isUnsandboxed = grader.runtime.sandbox.name === 'none'
     const call = watchedCall(
       agent,
       { ...turn, budget, isUnsandboxed },
       { workplace, home, watchdog, onEvent, onOutput },
     )
     // Only a sandbox keeps the agent from changing the grader's checkout after it has been looked over.
-    const reply = await meanwhile(call, () => isolation === 'enforced' && grader.installations.lookAhead())
+    const reply = await whileWaiting(call, () => isolation === 'enforced' && grader.installations.prescan())
     return { reply, cause: watchdog.cause, testRun: agent.isOpaque ? undefined : testRun }
   } finally {
     watchdog.stop()
@@ -66,8 +66,8 @@ export async function callAgent(
 }
 
 /** The name of the folder that holds the agent's home and scratch files for a step. */
-export function conversationOf({ conversation }: Policy, step: string): string {
-  return conversation === 'continuous' ? 'all' : nameFor(step)
+export function conversationFolderName({ conversation }: Policy, step: string): string {
+  return conversation === 'continuous' ? 'all' : safeName(step)
 }
 
 function activityOf(event: AgentEvent): string | undefined {

@@ -1,14 +1,14 @@
 import { join } from 'node:path'
-import { type ChainFolder, parts } from '../chain/folder/manifest.js'
+import { type ChainFolder, chainFolderParts } from '../chain/folder/manifest.js'
 import type { FolderPlan } from '../chain/folder/read.js'
 import { preflight } from '../grading/preflight.js'
 import type { Start } from '../store/events.js'
 import { blobOf, type Files } from '../store/files.js'
-import { ignoresOf } from '../store/ignores.js'
+import { readTreeIgnores } from '../store/ignores.js'
 import type { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
-import { type Rehearsal, withGrader } from './inspect.js'
-import type { Watcher } from './progress.js'
+import { type PlanValidation, withGrader } from './inspect.js'
+import type { ProgressOptions } from './progress.js'
 import { PlanError, type Project } from './project.js'
 
 /** Opens a chain folder for grading. Its start tree goes into `store`, and no repository is involved. */
@@ -17,7 +17,7 @@ export async function openChainFolder(plan: FolderPlan, store: Store): Promise<{
 }
 
 /** Does all that an attempt does before it calls the agent. */
-export function rehearseFolder(plan: FolderPlan, watcher: Watcher): Promise<Rehearsal> {
+export function validateChainFolder(plan: FolderPlan, watcher: ProgressOptions): Promise<PlanValidation> {
   const project = folderProject(plan)
   const startOf = (store: Store) => storeStart(plan.folder, store)
   return withGrader(project, watcher, startOf, async (grader, seal) => ({
@@ -48,8 +48,8 @@ async function storeStart(folder: ChainFolder, store: Store): Promise<Start> {
   const tree = await store.write(files)
   if (folder.start && folder.start !== tree) {
     throw new InputError(
-      `${join(root, parts.start)} is not as it was mined: a file was added, changed or lost. Copy the folder again, or remove "start" from ${parts.manifest} to accept the change.`,
+      `${join(root, chainFolderParts.start)} is not as it was mined: a file was added, changed or lost. Copy the folder again, or remove "start" from ${chainFolderParts.manifest} to accept the change.`,
     )
   }
-  return { tree, ignores: await ignoresOf(store, files), submodules: [], committed: {} }
+  return { tree, ignores: await readTreeIgnores(store, files), submodules: [], committed: {} }
 }

@@ -14,10 +14,10 @@ const testCommand = new RegExp(
 )
 
 /** What the agent's last run of tests came to, going by its commands. */
-export type TestRun = 'none' | 'green' | 'red' | 'unknown'
+export type AgentTestRun = 'none' | 'green' | 'red' | 'unknown'
 
 /** Folds one event into what is known of the agent's test runs. */
-export function afterEvent(last: TestRun, event: AgentEvent): TestRun {
+export function trackTestRun(last: AgentTestRun, event: AgentEvent): AgentTestRun {
   if (event.type !== 'command' || event.state !== 'ended' || !testCommand.test(event.command)) return last
   // A pipe or a later command stands between the tests and the exit code.
   const rest = event.command.slice(event.command.search(testCommand) + 1)
@@ -61,7 +61,7 @@ const olderTrouble = /pre-?existing|unrelated|already|before (my|this|I)|as befo
  * The sentence in which a last message says that the work itself is not done. This can stop a step, so it is narrower
  * than what `claimsDone` heeds: "a card cannot go below zero" and "I could not run the linter" admit nothing.
  */
-export function admissionIn(claim: string): string | undefined {
+export function findAdmission(claim: string): string | undefined {
   const sentences = claim.replaceAll('’', "'").split(/(?<=[.!?])\s+|\n+/)
   return sentences.find((sentence) => failureOfWork.test(sentence.trim()) && !olderTrouble.test(sentence))
 }

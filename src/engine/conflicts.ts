@@ -2,7 +2,7 @@ import type { Store, TreeId } from '../store/store.js'
 import type { StepState } from './state.js'
 
 /** The paths in conflict that new work on a step leaves exactly as tieoff's merge made them. */
-export async function unsettledIn(
+export async function findUnsettledConflicts(
   store: Store,
   { work, unsettled }: StepState,
   tree: TreeId,

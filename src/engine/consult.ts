@@ -1,32 +1,32 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Agent, AgentEvent } from '../agents/agent.js'
-import type { Host } from '../environment/host.js'
-import { Workplace } from '../environment/workplace.js'
+import type { Runtime } from '../environment/host.js'
+import { LocalWorkspace } from '../environment/workplace.js'
 import { requireSandbox } from '../sandbox/require-sandbox.js'
-import type { Limits } from '../store/events.js'
+import type { AgentLimits } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import type { Ignores } from '../store/ignores.js'
 import { stateFolder } from '../store/state-folder.js'
 import { addUsage, type Usage } from '../store/usage.js'
-import { GitWorkspace } from '../store/workspace.js'
+import { GitWorkTree } from '../store/workspace.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
 import { plainText } from '../support/text.js'
 import { Watchdog } from './watchdog.js'
 import { watchedCall } from './watched-call.js'
 
-export interface Question {
+export interface AgentQuestion {
   /** The agent finds it in `TIEOFF_STEP`. */
   about: string
   prompt: string
   /** The tree that the agent is given, as entries of the host's store. */
   files: Files
   ignores?: Ignores
-  limits?: Partial<Pick<Limits, 'timeoutMs' | 'silenceMs'>>
+  limits?: Partial<Pick<AgentLimits, 'timeoutMs' | 'silenceMs'>>
 }
 
-export interface Answer {
+export interface AgentAnswer {
   /** The agent's last message. */
   text: string
   /** The tree as the agent left it. */
@@ -39,26 +39,26 @@ export interface Answer {
 const usualLimits = { timeoutMs: 30 * 60_000, silenceMs: 15 * 60_000, maxWaitMs: 0 }
 
 /** Calls an agent once, outside any run: in a new conversation, and a sandboxed workspace that is then thrown away. */
-export async function consult(host: Host, agent: Agent, question: Question): Promise<Answer> {
+export async function askAgent(host: Runtime, agent: Agent, question: AgentQuestion): Promise<AgentAnswer> {
   requireSandbox(host, agent)
   const parent = join(stateFolder(), 'consulting')
   mkdirSync(parent, { recursive: true, mode: 0o700 })
   const home = mkdtempSync(join(parent, 'agent-'))
   try {
-    const rules = { name: 'project', ignores: question.ignores ?? {}, copies: host.recipe.copies }
-    const workplace = new Workplace(host, new GitWorkspace(host.store, home, rules))
+    const rules = { name: 'project', ignores: question.ignores ?? {}, copies: host.setupConfig.copies }
+    const workplace = new LocalWorkspace(host, new GitWorkTree(host.store, home, rules))
     const tree = await host.store.write(question.files)
-    const failure = await workplace.arrange(tree, [{ tree, message: 'Start' }])
+    const failure = await workplace.prepare(tree, [{ tree, message: 'Start' }])
     if (failure?.isOutage) throw new CannotRunError(`The setup failed in the agent's workspace: ${failure.message}`)
     const said = await ask(host, agent, workplace, question)
-    return { ...said, files: await host.store.files(await workplace.workspace.snapshot()) }
+    return { ...said, files: await host.store.files(await workplace.workTree.snapshot()) }
   } finally {
     removePath(home)
   }
 }
 
-async function ask(host: Host, agent: Agent, workplace: Workplace, { about, prompt, limits }: Question) {
-  const { home } = workplace.workspace
+async function ask(host: Runtime, agent: Agent, workplace: LocalWorkspace, { about, prompt, limits }: AgentQuestion) {
+  const { home } = workplace.workTree
   const watchdog = new Watchdog({ ...usualLimits, ...limits }, host.signal)
   let usage: Usage = {}
   const onEvent = (event: AgentEvent) => {

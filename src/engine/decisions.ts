@@ -1,25 +1,25 @@
 import { existsSync } from 'node:fs'
-import { installationOf, Workplace } from '../environment/workplace.js'
+import { installedPathsOf, LocalWorkspace } from '../environment/workplace.js'
 import { Store } from '../store/store.js'
 import { InputError } from '../support/errors.js'
-import { historyOf, Recorder } from './attempt.js'
-import { limitsOf } from './flags.js'
-import { openGrader } from './grader.js'
-import { storedFilesOf } from './left-out.js'
-import { rememberingMask, secretsOf } from './mask.js'
-import { collectMends, openedWorkspace, workspaceOf } from './mending.js'
-import type { Watcher } from './progress.js'
+import { Recorder, workspaceHistory } from './attempt.js'
+import { chooseLimits } from './flags.js'
+import { openGradingContext } from './grader.js'
+import { storedLeftOutFiles } from './left-out.js'
+import { collectSecrets, createRunMask } from './mask.js'
+import { createOpenedWorkTree, createWorkTree, recordHandEdits } from './mending.js'
+import type { ProgressOptions } from './progress.js'
 import { findStep, type Project } from './project.js'
 import { reopenProject } from './run.js'
-import { journalOf, lockRun, type Run, storeIn } from './runs.js'
-import { stateOfStep, type Work } from './state.js'
-import { type Status, standingsOf } from './status.js'
+import { lockRun, openJournal, type Run, storePath } from './runs.js'
+import { type StepWork, stateOfStep } from './state.js'
+import { type Status, stepStatuses } from './status.js'
 
 interface Subject {
   id: string
   /** As it was before any edits in an opened checkout were taken in. */
   status: Status
-  work: Work
+  work: StepWork
   recorder: Recorder
   project: Project
   store: Store
@@ -29,11 +29,11 @@ interface Subject {
 async function actOn<T>(folder: string, typed: string, act: (subject: Subject) => T | Promise<T>): Promise<T> {
   const lock = lockRun(folder)
   try {
-    const recorder = new Recorder(journalOf(folder))
-    const { step, status } = findStep(standingsOf(recorder.state), typed, (standing) => standing.step.id)
-    const [project, store] = [await reopenProject(recorder.state), new Store(storeIn(folder))]
-    recorder.journal.mask = rememberingMask(folder, secretsOf(project, {}))
-    await collectMends(folder, store, project, recorder)
+    const recorder = new Recorder(openJournal(folder))
+    const { step, status } = findStep(stepStatuses(recorder.state), typed, (standing) => standing.step.id)
+    const [project, store] = [await reopenProject(recorder.state), new Store(storePath(folder))]
+    recorder.journal.mask = createRunMask(folder, collectSecrets(project, {}))
+    await recordHandEdits(folder, store, project, recorder)
     const { work } = stateOfStep(recorder.state, step.id)
     if (!work)
       throw new InputError(
@@ -71,26 +71,26 @@ export function rejectStep(folder: string, step: string, reason: string): Promis
 }
 
 /** Makes a checkout of a step's latest work, with its dependencies, and returns its path. */
-export function openStep(folder: string, step: string, watcher: Watcher = {}): Promise<string> {
+export function openStep(folder: string, step: string, watcher: ProgressOptions = {}): Promise<string> {
   return actOn(folder, step, async ({ id, work, recorder, project, store }) => {
     if (recorder.state.launch.attended)
       throw new InputError(`This run works in your own checkout, so step ${id}'s work is already there.`)
-    const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
-    const [installed] = installationOf(workspace)
+    const workspace = createOpenedWorkTree(folder, createWorkTree(folder, store, recorder.state), id)
+    const [installed] = installedPathsOf(workspace)
     const isWhole = existsSync(workspace.folder) && existsSync(installed)
     if (stateOfStep(recorder.state, id).opened === work.tree && isWhole) return workspace.folder
-    const roundLimitMs = limitsOf({}, project.plan.chain.settings).timeoutMs
-    const { grader } = await openGrader(project, store, recorder.state.started.start, {
+    const roundLimitMs = chooseLimits({}, project.plan.chain.settings).timeoutMs
+    const { grader } = await openGradingContext(project, store, recorder.state.started.start, {
       signal: watcher.signal,
       roundLimitMs,
     })
     try {
       // Until the checkout is whole, what it holds must not be taken for a person's edits.
       recorder.record({ type: 'closed', step: id })
-      const failure = await new Workplace(grader.host, workspace).arrange(
+      const failure = await new LocalWorkspace(grader.runtime, workspace).prepare(
         work.tree,
-        historyOf(recorder.state, work.base),
-        storedFilesOf(work.leftOut),
+        workspaceHistory(recorder.state, work.base),
+        storedLeftOutFiles(work.leftOut),
       )
       if (failure)
         watcher.onProgress?.({ type: 'warning', message: `The plan's setup failed there: ${failure.message}` })

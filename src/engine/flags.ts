@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import type { Settings } from '../chain/chain.js'
 import type { SandboxChoice } from '../sandbox/require-sandbox.js'
-import type { Limits, Policy } from '../store/events.js'
+import type { AgentLimits, Policy } from '../store/events.js'
 
-export const flags = z.object({
+export const flagsSchema = z.object({
   agent: z.string().optional(),
   agentCmd: z.string().optional(),
   model: z.string().optional(),
@@ -24,7 +24,7 @@ export const flags = z.object({
   conversation: z.enum(['new', 'continuous']).optional(),
 })
 /** Choices for one run. They win over the plan's settings, and last until a resume gives others. */
-export type Flags = z.infer<typeof flags>
+export type Flags = z.infer<typeof flagsSchema>
 
 /** The flags of one command. Going without a sandbox is not among those that last: each command must ask for it. */
 export type GivenFlags = Flags & SandboxChoice
@@ -39,18 +39,18 @@ export function mergeFlags(stored: Flags, given: Flags): Flags {
 }
 
 /** The agent's command or name, with its arguments. */
-export function commandLineOf({ agentCmd, agent = '', agentArgs = [] }: Flags): string {
+export function agentCommandLine({ agentCmd, agent = '', agentArgs = [] }: Flags): string {
   return [agentCmd ?? agent, ...agentArgs].join(' ')
 }
 
-export function policyOf(given: Flags, settings: Settings): Policy {
+export function choosePolicy(given: Flags, settings: Settings): Policy {
   const { feedback = 'named', afterFailure = 'gate', startFrom = 'own', conversation = 'new' } = given
   return { feedback, afterFailure, startFrom, conversation, repairs: given.repairs ?? settings.repairs ?? 1 }
 }
 
 const minute = 60_000
 
-export function limitsOf(given: Flags, settings: Settings): Limits {
+export function chooseLimits(given: Flags, settings: Settings): AgentLimits {
   return {
     timeoutMs: given.timeoutMs ?? settings.timeoutMs ?? 60 * minute,
     silenceMs: given.silenceMs ?? settings.silenceMs ?? 15 * minute,

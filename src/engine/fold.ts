@@ -2,15 +2,15 @@ import type { EventOf, RecordedEvent } from '../store/events.js'
 import { addUsage } from '../store/usage.js'
 import { questionsOf, statusOf } from '../store/verdict.js'
 import { CannotRunError } from '../support/errors.js'
-import { type Kept, type State, type StepState, stateOfStep } from './state.js'
+import { type AttemptState, type KeptWork, type StepState, stateOfStep } from './state.js'
 
 /** Everything that is known about an attempt follows from its events. */
-export function fold(events: readonly RecordedEvent[]): State {
+export function fold(events: readonly RecordedEvent[]): AttemptState {
   const [started, launch] = events
   if (started?.type !== 'started' || launch?.type !== 'launched') {
     throw new CannotRunError('This run was stopped before it began. Start a new one with `tieoff run`.')
   }
-  const state: State = {
+  const state: AttemptState = {
     started,
     launch,
     steps: new Map(),
@@ -21,12 +21,12 @@ export function fold(events: readonly RecordedEvent[]): State {
     isAtRest: false,
     sequence: 2,
   }
-  for (const event of events.slice(2)) apply(state, event)
+  for (const event of events.slice(2)) applyEvent(state, event)
   return state
 }
 
 /** Brings a state up to date with one more event. */
-export function apply(state: State, event: RecordedEvent): void {
+export function applyEvent(state: AttemptState, event: RecordedEvent): void {
   state.sequence = event.sequence + 1
   if ('ref' in event && event.ref && event.step) stateOfStep(state, event.step).refs.push(event.ref)
   if ((event.type === 'round-started' || event.type === 'graded') && state.weakestSeal !== 'tamper-evident')
@@ -46,7 +46,7 @@ type StepEvent = Exclude<
   { type: 'started' | 'launched' | 'resealed' | 'branched' | 'surveyed' | 'halted' | 'voided' | 'finished' }
 >
 
-function applyToStep(state: State, step: StepState, event: StepEvent): void {
+function applyToStep(state: AttemptState, step: StepState, event: StepEvent): void {
   if ('conversation' in event && event.conversation) step.conversation = event.conversation
   switch (event.type) {
     case 'referenced':
@@ -143,7 +143,7 @@ function noteConflicts(step: StepState, { conflicts, clashes }: EventOf<'reappli
   step.clashes = { ...Object.fromEntries(earlier), ...clashes }
 }
 
-function branch(state: State, { branch: name, rebuilt }: EventOf<'branched'>): void {
+function branch(state: AttemptState, { branch: name, rebuilt }: EventOf<'branched'>): void {
   state.branch = name
   if (!rebuilt) return
   const { origin } = state.started
@@ -178,17 +178,17 @@ function takeWork(
   })
 }
 
-function keep(state: State, step: StepState, { step: id, tree, commit }: EventOf<'kept'>): void {
+function keep(state: AttemptState, step: StepState, { step: id, tree, commit }: EventOf<'kept'>): void {
   if (!step.graded) throw new CannotRunError(`The journal keeps step ${id} without a verdict. Start a new run.`)
   const { verdict } = step.graded
-  const kept: Kept = { step: id, tree, verdict, commit, status: statusOf(verdict, step.approval !== undefined) }
+  const kept: KeptWork = { step: id, tree, verdict, commit, status: statusOf(verdict, step.approval !== undefined) }
   state.kept.push(kept)
   step.isReworded = false
   if (commit) state.commits.set(tree, commit)
 }
 
 /** Takes a kept step back, and with it all that was kept later: that work comes back to be graded again. */
-function reopen(state: State, id: string, changing: 'work' | 'checks'): void {
+function reopen(state: AttemptState, id: string, changing: 'work' | 'checks'): void {
   const index = state.kept.findIndex((kept) => kept.step === id)
   const reopened = new Set([id])
   let isBelowFoundation = false
@@ -207,7 +207,7 @@ function reopen(state: State, id: string, changing: 'work' | 'checks'): void {
   }
 }
 
-function relaunch(state: State, launch: EventOf<'launched'>): void {
+function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
   const before = state.launch
   Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, isAtRest: false })
   for (const path of launch.copies) state.everCopied.add(path)

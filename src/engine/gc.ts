@@ -1,21 +1,21 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { installationOf } from '../environment/workplace.js'
+import { installedPathsOf } from '../environment/workplace.js'
 import { Commits } from '../store/branch.js'
 import { tryLock } from '../store/lock.js'
 import { hasOwnHistory } from '../store/own-history.js'
 import { benchmarksFolder } from '../store/state-folder.js'
 import { Store, type TreeId } from '../store/store.js'
-import type { GitWorkspace } from '../store/workspace.js'
+import type { GitWorkTree } from '../store/workspace.js'
 import { messageOf } from '../support/errors.js'
-import { namesIn, removePath } from '../support/paths.js'
+import { listFolder, removePath } from '../support/paths.js'
 import { Recorder } from './attempt.js'
 import { rebuildCommits, saveWork } from './branch.js'
-import { openedWorkspace, workspaceOf } from './mending.js'
-import { allProjects, journalOf, runsIn, storeIn } from './runs.js'
-import { outcomeOf } from './status.js'
+import { createOpenedWorkTree, createWorkTree } from './mending.js'
+import { listProjects, listRuns, openJournal, storePath } from './runs.js'
+import { runOutcome } from './status.js'
 
-export interface Collected {
+export interface GcResult {
   /** Folders that were removed, and those that stay, with why. */
   freed: string[]
   kept: { path: string; reason: string }[]
@@ -25,23 +25,23 @@ export interface Collected {
  * Frees workspaces and installed dependencies. Journals, snapshots and refs stay, so every run can still be resumed.
  * Without `all`, a project's latest run keeps its workspace until it has passed.
  */
-export async function collectGarbage(all: boolean): Promise<Collected> {
-  const collected: Collected = { freed: [], kept: [] }
-  for (const project of allProjects()) {
-    const runs = runsIn(project)
+export async function collectGarbage(all: boolean): Promise<GcResult> {
+  const collected: GcResult = { freed: [], kept: [] }
+  for (const project of listProjects()) {
+    const runs = listRuns(project)
     for (const folder of runs)
       await whenFree(folder, collected, () => collectRun(folder, all || folder !== runs.at(-1), collected))
-    for (const name of namesIn(join(project, 'graders'))) {
+    for (const name of listFolder(join(project, 'graders'))) {
       const home = join(project, 'graders', name)
       await whenFree(home, collected, async () => {
-        for (const part of namesIn(home)) if (part !== 'locks') free(join(home, part), collected)
+        for (const part of listFolder(home)) if (part !== 'locks') free(join(home, part), collected)
       })
     }
   }
-  for (const name of namesIn(benchmarksFolder())) {
+  for (const name of listFolder(benchmarksFolder())) {
     const work = join(benchmarksFolder(), name)
     // The rest holds the conversations that unfinished attempts and later arms go on with.
-    const parts = namesIn(work).filter((part) => (all ? part !== 'locks' : part === 'gradings'))
+    const parts = listFolder(work).filter((part) => (all ? part !== 'locks' : part === 'gradings'))
     await whenFree(work, collected, async () => {
       for (const part of parts) free(join(work, part), collected)
     })
@@ -49,7 +49,7 @@ export async function collectGarbage(all: boolean): Promise<Collected> {
   return collected
 }
 
-async function whenFree(path: string, collected: Collected, collect: () => Promise<void>): Promise<void> {
+async function whenFree(path: string, collected: GcResult, collect: () => Promise<void>): Promise<void> {
   const lock = tryLock(path)
   try {
     if (lock) await collect()
@@ -61,13 +61,13 @@ async function whenFree(path: string, collected: Collected, collect: () => Promi
   }
 }
 
-async function collectRun(folder: string, isOld: boolean, collected: Collected): Promise<void> {
-  const recorder = new Recorder(journalOf(folder))
+async function collectRun(folder: string, isOld: boolean, collected: GcResult): Promise<void> {
+  const recorder = new Recorder(openJournal(folder))
   const { state } = recorder
-  const store = new Store(storeIn(folder))
+  const store = new Store(storePath(folder))
   const parts = { recorder, commits: new Commits(state.started.root, store) }
-  const workspace = workspaceOf(folder, store, state)
-  if (!isOld && outcomeOf(state, false) !== 'passed') {
+  const workspace = createWorkTree(folder, store, state)
+  if (!isOld && runOutcome(state, false) !== 'passed') {
     if (existsSync(workspace.home))
       collected.kept.push({ path: folder, reason: `run ${basename(folder)} is the latest, and unfinished` })
     return
@@ -83,7 +83,7 @@ async function collectRun(folder: string, isOld: boolean, collected: Collected):
       recorder.record({ type: 'round-abandoned', step, ref })
     }
     if (paused && left && paused.tree !== paused.base) await save(paused.base, paused.tree)
-    const checkout = openedWorkspace(folder, workspace, step)
+    const checkout = createOpenedWorkTree(folder, workspace, step)
     if (!opened || !existsSync(checkout.folder)) continue
     const isEdited = (await checkout.snapshot()) !== opened || hasOwnHistory(checkout.folder)
     // Closed first, so that a half-removed checkout is never taken for a person's deletions.
@@ -102,7 +102,7 @@ async function collectRun(folder: string, isOld: boolean, collected: Collected):
 }
 
 /** Frees a workspace that has just had a snapshot. If it holds the only copy of anything, only what can be installed again goes. */
-function freeWorkspace(workspace: GitWorkspace, isEdited: boolean, collected: Collected, close = () => {}): void {
+function freeWorkspace(workspace: GitWorkTree, isEdited: boolean, collected: GcResult, close = () => {}): void {
   const written = workspace.written.map(({ path }) => path).filter((path) => !cacheOf(path))
   if (!isEdited && written.length === 0) {
     close()
@@ -114,7 +114,7 @@ function freeWorkspace(workspace: GitWorkspace, isEdited: boolean, collected: Co
     ? 'it holds edits that have not been graded'
     : `it holds ignored files that may have no other copy: ${written.slice(0, 3).join(', ')}${more}`
   collected.kept.push({ path: workspace.folder, reason })
-  for (const path of installationOf(workspace)) free(path, collected)
+  for (const path of installedPathsOf(workspace)) free(path, collected)
   for (const path of new Set([
     ...workspace.installed,
     ...workspace.written.flatMap(({ path }) => cacheOf(path) ?? []),
@@ -132,7 +132,7 @@ function cacheOf(path: string): string | undefined {
   )?.[0]
 }
 
-function free(path: string, collected: Collected): void {
+function free(path: string, collected: GcResult): void {
   if (!existsSync(path)) return
   removePath(path)
   collected.freed.push(path)

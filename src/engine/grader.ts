@@ -1,31 +1,31 @@
 import { resolve } from 'node:path'
-import type { Host, Recipe } from '../environment/host.js'
+import type { Runtime, SetupConfig } from '../environment/host.js'
 import { Installations } from '../environment/installations.js'
-import { sourceRootsOf } from '../environment/python.js'
-import type { Grader } from '../grading/assignment.js'
+import { pythonSourceRoots } from '../environment/python.js'
+import type { GradingContext } from '../grading/assignment.js'
 import { environmentSurface } from '../grading/environment-surface.js'
-import { commandsOf, testFilesOf } from '../grading/layout.js'
-import { namedFilesOf } from '../grading/own-files.js'
-import { projectOf, skimOf, textOf } from '../grading/project.js'
+import { checkCommandsOf, testFilesOf } from '../grading/layout.js'
+import { namedTestFiles } from '../grading/own-files.js'
+import { readStoredText, viewTree, viewTreeUncached } from '../grading/project.js'
 import { suiteFor } from '../grading/run-tests.js'
 import { TestSurface } from '../grading/surface.js'
 import { inlineRustTests } from '../runners/cargo/inline-tests.js'
-import { runnersStartedBy } from '../runners/started-by.js'
+import { findRunnersInCommand } from '../runners/started-by.js'
 import { findSuites } from '../runners/suites.js'
-import { supportSurface } from '../runners/test-support.js'
-import { surfacesOf } from '../runners/usual-surface.js'
+import { findHelperSurface } from '../runners/test-support.js'
+import { projectSurfaces } from '../runners/usual-surface.js'
 import { measureSeal, type Seal } from '../sandbox/seal.js'
 import type { Start } from '../store/events.js'
-import { blobOf, type Files, isLink, layOver, modeOf } from '../store/files.js'
+import { blobOf, type Files, isLink, modeOf, overlayFiles } from '../store/files.js'
 import { stateFolder } from '../store/state-folder.js'
 import type { Store } from '../store/store.js'
-import { boundsOf, lentVirtualenv } from './bounds.js'
-import { imageKeyOf, withImage } from './image.js'
-import { secretsOf } from './mask.js'
-import type { Watcher } from './progress.js'
+import { createSandboxPolicy, findLentVirtualenv } from './bounds.js'
+import { hashImageSource, withImage } from './image.js'
+import { collectSecrets } from './mask.js'
+import type { ProgressOptions } from './progress.js'
 import { PlanError, type Project } from './project.js'
 
-export interface GraderOptions extends Watcher {
+export interface GradingOptions extends ProgressOptions {
   roundLimitMs: number
   agentCommand?: string
   author?: string
@@ -34,12 +34,12 @@ export interface GraderOptions extends Watcher {
 }
 
 /** Seals the plan's files in the store, measures the seal, and finds the suites. Close `grader.installations` after. */
-export async function openGrader(
+export async function openGradingContext(
   project: Project,
   store: Store,
   start: Start,
-  options: GraderOptions,
-): Promise<{ grader: Grader; seal: Seal }> {
+  options: GradingOptions,
+): Promise<{ grader: GradingContext; seal: Seal }> {
   const { root, plan } = project
   const { chain } = plan
   const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
@@ -55,37 +55,38 @@ export async function openGrader(
     .map(({ from, to }): [string, string] => [to, sealed.get(from) ?? ''])
   const checkFiles = chain.steps.flatMap(testFilesOf)
   // Of the sealed files only the tests count: a later step's settings must not decide how the suite runs now.
-  const whole = layOver(files, new Map(laid.filter(([path]) => checkFiles.includes(path))))
+  const whole = overlayFiles(files, new Map(laid.filter(([path]) => checkFiles.includes(path))))
 
   const links = await Promise.all(
     [...files.values()]
       .filter(isLink)
       .slice(0, 200)
-      .map((entry) => textOf(store, entry)),
+      .map((entry) => readStoredText(store, entry)),
   )
-  const bounds = await boundsOf(project, links, options.agentCommand)
+  const bounds = await createSandboxPolicy(project, links, options.agentCommand)
   const [measured, suites] = await Promise.all([
     measureSeal(bounds, stateFolder(), [plan.path, ...plan.sealed.slice(0, 1).map((path) => resolve(root, path))]),
-    findSuites(projectOf(store, whole), chain.settings.suite, checkFiles),
+    findSuites(viewTree(store, whole), chain.settings.suite, checkFiles),
   ])
   const reason = 'the agent works in your checkout, where the plan and the checks lie'
   const seal: Seal = options.isAttended ? { ...measured, isolation: 'tamper-evident', reason } : measured
   options.onProgress?.({ type: 'opened', project, seal })
-  const host: Host = {
+  const host: Runtime = {
     sandbox: await withImage(project, seal.sandbox, options),
-    bounds,
+    sandboxPolicy: bounds,
     store,
-    recipe: recipeOf(project, [...whole.keys()]),
+    setupConfig: recipeOf(project, [...whole.keys()]),
     signal: options.signal ?? new AbortController().signal,
-    doing: (activity) => options.onProgress?.({ type: 'doing', activity }),
+    onActivity: (activity) => options.onProgress?.({ type: 'doing', activity }),
   }
-  const last = layOver(files, new Map(laid))
-  const everything = projectOf(store, last)
+  const last = overlayFiles(files, new Map(laid))
+  const everything = viewTree(store, last)
   const started = await Promise.all(
-    commandsOf(chain).map(async (command) => ({ command, ...(await runnersStartedBy(command, everything)) })),
+    checkCommandsOf(chain).map(async (command) => ({ command, ...(await findRunnersInCommand(command, everything)) })),
   )
-  const surfaces = [...surfacesOf(suites), ...started.flatMap((each) => each.surfaces)]
-  for (const command of chain.settings.always) surfaces.push(...(await runnersStartedBy(command, everything)).surfaces)
+  const surfaces = [...projectSurfaces(suites), ...started.flatMap((each) => each.surfaces)]
+  for (const command of chain.settings.always)
+    surfaces.push(...(await findRunnersInCommand(command, everything)).surfaces)
   if (plan.folder) surfaces.push({ tests: plan.folder.surface, settings: [], mixed: [] })
   if (!chain.steps.some(({ ledger }) => ledger)) surfaces.push(inlineRustTests)
   if (chain.steps.some(({ surface }) => surface)) surfaces.push(environmentSurface)
@@ -93,22 +94,22 @@ export async function openGrader(
   // A chain folder's steps were proved under the surface that it lists.
   const support = plan.folder
     ? []
-    : [await supportSurface(skimOf(store, last), (path) => surface.has(path), checkFiles)]
+    : [await findHelperSurface(viewTreeUncached(store, last), (path) => surface.has(path), checkFiles)]
   const parts = {
-    host,
+    runtime: host,
     chain,
     start,
     sealed,
     suites,
-    started: new Map(started.map((each) => [each.command, each.suites])),
+    suitesByCommand: new Map(started.map((each) => [each.command, each.suites])),
     surface: surface.joinedWith(support),
     roundLimitMs: options.roundLimitMs,
     author: options.author,
-    secrets: options.secrets ?? (plan.folder ? undefined : secretsOf(project, {})),
+    secrets: options.secrets ?? (plan.folder ? undefined : collectSecrets(project, {})),
     hiddenTestsOnly: plan.folder !== undefined || chain.steps.some((step) => step.surface),
   }
   const problems = chain.steps.flatMap((step) =>
-    namedFilesOf(parts, step)
+    namedTestFiles(parts, step)
       .filter(({ file }) => !suiteFor(parts, file))
       .map(({ file }) => ({ severity: 'error' as const, line: step.line ?? 1, message: unrunnable(file) })),
   )
@@ -120,14 +121,18 @@ function unrunnable(file: string): string {
   return `No test runner here can run ${file}. Name a test file, write a script as \`./${file}\`, or set "suite" with a command and its report.`
 }
 
-function recipeOf(project: Project, paths: string[]): Recipe {
+function recipeOf(project: Project, paths: string[]): SetupConfig {
   const { root, plan, copies } = project
   const { setup, build, env } = plan.chain.settings
   const isPython = paths.some((path) => path.endsWith('.py')) || /\b(pip|python)3?\b/.test(setup ?? '')
-  const python = { sourceRoots: sourceRootsOf(paths), installs: Boolean(setup || build), lent: lentVirtualenv(project) }
+  const python = {
+    sourceRoots: pythonSourceRoots(paths),
+    installs: Boolean(setup || build),
+    lent: findLentVirtualenv(project),
+  }
   return {
     root,
-    image: imageKeyOf(project),
+    image: hashImageSource(project),
     setup,
     env,
     copies,

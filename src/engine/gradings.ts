@@ -1,28 +1,28 @@
-import type { Assignment, Grader } from '../grading/assignment.js'
-import { grade, type Work } from '../grading/grade.js'
+import type { GradeRequest, GradingContext } from '../grading/assignment.js'
+import { grade, type SubmittedWork } from '../grading/grade.js'
 import { preflight } from '../grading/preflight.js'
 import { probe } from '../grading/probe.js'
 import { repeatProbe } from '../grading/proof.js'
-import type { Probe, Survey, Verdict } from '../store/verdict.js'
+import type { PreStepResults, StartResults, Verdict } from '../store/verdict.js'
 import type { Progress } from './progress.js'
 import type { Project } from './project.js'
 
 /** The questions that an attempt puts to its grader. A benchmark answers repeated ones from memory. */
-export interface Gradings {
-  survey(): Promise<Survey>
-  probe(assignment: Assignment): Promise<Probe>
+export interface Grader {
+  testStartTree(): Promise<StartResults>
+  probe(assignment: GradeRequest): Promise<PreStepResults>
   /** Tries the checks that failed in a probe a few times more, until `stop`. A benchmark does without. */
-  repeatProbe?(assignment: Assignment, probe: Probe, stop: AbortSignal): Promise<Probe>
-  grade(assignment: Assignment, work: Work): Promise<{ verdict: Verdict; cached?: true }>
+  repeatProbe?(assignment: GradeRequest, probe: PreStepResults, stop: AbortSignal): Promise<PreStepResults>
+  grade(assignment: GradeRequest, work: SubmittedWork): Promise<{ verdict: Verdict; cached?: true }>
 }
 
 /** Runs the checks every time, and tries every step's on the start tree first, so that a mistake in a plan shows early. */
-export function gradingsBy(grader: Grader, project: Project, tell: (progress: Progress) => void): Gradings {
+export function createGrader(grader: GradingContext, project: Project, tell: (progress: Progress) => void): Grader {
   return {
-    async survey() {
+    async testStartTree() {
       const found = await preflight(grader)
       tell({ type: 'preflight', project, preflight: found })
-      return found.survey
+      return found.startResults
     },
     probe: (assignment) => probe(grader, assignment),
     repeatProbe: (assignment, probed, stop) => repeatProbe(grader, assignment, probed, stop),

@@ -1,60 +1,63 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import { type Step, tasksOf } from '../chain/chain.js'
+import { personTasksOf, type Step } from '../chain/chain.js'
 import type { Plan } from '../chain/plan.js'
-import type { Grader } from '../grading/assignment.js'
+import type { GradingContext } from '../grading/assignment.js'
 import { listIds } from '../grading/ids.js'
 import { type Preflight, preflight } from '../grading/preflight.js'
-import { surveyStart } from '../grading/survey.js'
+import { testStartTree } from '../grading/survey.js'
 import { gradeWithoutHistory } from '../grading/without-history.js'
 import type { Seal } from '../sandbox/seal.js'
 import type { Start } from '../store/events.js'
-import { commitOf } from '../store/repository.js'
+import { resolveCommit } from '../store/repository.js'
 import { captureCheckout, captureStart } from '../store/start.js'
 import { projectFolder } from '../store/state-folder.js'
 import { Store } from '../store/store.js'
 import { describeApproval, statusOf, type Verdict } from '../store/verdict.js'
 import { removePath } from '../support/paths.js'
-import { limitsOf } from './flags.js'
-import { openGrader } from './grader.js'
-import { maskEvent, maskFor } from './mask.js'
-import { leftOutOfCheckout } from './mending.js'
-import type { Watcher } from './progress.js'
+import { chooseLimits } from './flags.js'
+import { openGradingContext } from './grader.js'
+import { createProjectMask, maskEvent } from './mask.js'
+import { recordCheckoutLeftOut } from './mending.js'
+import type { ProgressOptions } from './progress.js'
 import { findStep, openProject, type Project } from './project.js'
-import type { Accepted } from './state.js'
+import type { AcceptedStatus } from './state.js'
 
 /** Lends a grader that belongs to no run. */
 export async function withGrader<T>(
   project: Project,
-  watcher: Watcher & { agentCommand?: string },
+  watcher: ProgressOptions & { agentCommand?: string },
   startOf: (store: Store) => Promise<Start>,
-  use: (grader: Grader, seal: Seal) => Promise<T>,
+  use: (grader: GradingContext, seal: Seal) => Promise<T>,
 ): Promise<T> {
   const parent = join(projectFolder(project.root), 'passing')
   mkdirSync(parent, { recursive: true, mode: 0o700 })
   const store = new Store(mkdtempSync(join(parent, 'store-')))
   try {
-    const roundLimitMs = limitsOf({}, project.plan.chain.settings).timeoutMs
-    const { grader, seal } = await openGrader(project, store, await startOf(store), { ...watcher, roundLimitMs })
+    const roundLimitMs = chooseLimits({}, project.plan.chain.settings).timeoutMs
+    const { grader, seal } = await openGradingContext(project, store, await startOf(store), {
+      ...watcher,
+      roundLimitMs,
+    })
     return await use(grader, seal).finally(() => grader.installations.close())
   } finally {
     removePath(store.folder)
   }
 }
 
-export interface Rehearsal {
+export interface PlanValidation {
   project: Project
   seal: Seal
   preflight: Preflight
 }
 
 /** Does all that a run does before it calls the agent. */
-export async function rehearse(
+export async function validatePlan(
   root: string,
   plan: Plan,
   from: string | undefined,
-  watcher: Watcher = {},
-): Promise<Rehearsal> {
+  watcher: ProgressOptions = {},
+): Promise<PlanValidation> {
   const project = await openProject(root, plan)
   const startOf = (store: Store) => captureStart(root, store, project, from)
   return withGrader(project, watcher, startOf, async (grader, seal) => ({
@@ -64,9 +67,9 @@ export async function rehearse(
   }))
 }
 
-export interface Verification {
+export interface StepVerification {
   step: string
-  status: Accepted | 'failed' | 'waiting'
+  status: AcceptedStatus | 'failed' | 'waiting'
   verdict: Verdict
   /** What is still for a person to check. */
   tasks: string[]
@@ -81,13 +84,14 @@ export async function verifyStep(
   plan: Plan,
   typed: string,
   { from, isUnapproved = false }: { from?: string; isUnapproved?: boolean },
-  watcher: Watcher = {},
-): Promise<Verification> {
+  watcher: ProgressOptions = {},
+): Promise<StepVerification> {
   const project = await openProject(root, plan)
   const { steps } = plan.chain
   const step = findStep(steps, typed, ({ id }) => id)
   const startOf = async (store: Store) => {
-    if (from !== undefined || (await commitOf(root, 'HEAD'))) return captureStart(root, store, project, from ?? 'HEAD')
+    if (from !== undefined || (await resolveCommit(root, 'HEAD')))
+      return captureStart(root, store, project, from ?? 'HEAD')
     return { tree: await store.write(new Map()), ignores: {}, submodules: [], committed: {} }
   }
   return withGrader(
@@ -95,25 +99,25 @@ export async function verifyStep(
     watcher,
     async (store) => ({ ...(await startOf(store)), submodules: [] }),
     async (grader) => {
-      const { store } = grader.host
+      const { store } = grader.runtime
       const files = await captureCheckout(root, store, project.isLeftOut)
       const tree = await store.write(files)
-      const { survey } = await surveyStart(grader)
+      const { survey } = await testStartTree(grader)
       const { verdict } = await gradeWithoutHistory(grader, {
         step,
-        survey,
+        startResults: survey,
         base: grader.start.tree,
         tree,
         hasPerson: true,
-        leftOut: await leftOutOfCheckout(store, project, { base: grader.start.tree, tree }),
+        leftOut: await recordCheckoutLeftOut(store, project, { base: grader.start.tree, tree }),
       })
       const red = listIds(survey.failed).map(({ id }) => id)
       if (red.length > 0)
         verdict.notes.push(`Failing at ${from ?? 'HEAD'} already, and so not required: ${red.slice(0, 10).join(', ')}`)
       const earlier = tasksBefore(steps, step)
       if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
-      const mask = maskFor(project, {})
-      const tasks = [...(isUnapproved ? earlier : []), ...tasksOf(step), ...doubtsOf(verdict)]
+      const mask = createProjectMask(project, {})
+      const tasks = [...(isUnapproved ? earlier : []), ...personTasksOf(step), ...doubtsOf(verdict)]
       return {
         step: step.id,
         status: tasks.length > 0 && verdict.failures.length === 0 ? 'waiting' : statusOf(verdict),
@@ -130,7 +134,7 @@ function tasksBefore(steps: Step[], step: Step): string[] {
   const replaced = new Set([...before, step].flatMap(({ replaces }) => replaces.steps))
   return before
     .filter(({ id }) => !replaced.has(id))
-    .flatMap((earlier) => tasksOf(earlier).map((task) => `${task} (step ${earlier.id})`))
+    .flatMap((earlier) => personTasksOf(earlier).map((task) => `${task} (step ${earlier.id})`))
 }
 
 function doubtsOf({ needsApproval, needsPerson }: Verdict): string[] {

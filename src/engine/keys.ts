@@ -1,36 +1,36 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { hashOf } from '../support/hash.js'
-import { namesIn } from '../support/paths.js'
+import { listFolder } from '../support/paths.js'
 import type { Project } from './project.js'
 
 // What editors and test runners leave beside a file is no change to a check.
 const litter = /\/(__pycache__|\.pytest_cache)\/|\/\.DS_Store$|\.sw[a-p]$|~$/
 
 /** Changes when the plan or a sealed file does, or a file is added to the checks folder. */
-export function sealedKeyOf({ root, plan }: Project): string {
+export function hashSealedFiles({ root, plan }: Project): string {
   const folder = resolve(root, plan.chain.settings.checks)
-  const inFolder = namesIn(folder).length > 0 ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : []
+  const inFolder = listFolder(folder).length > 0 ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : []
   const paths = [
     plan.path,
     ...plan.sealed.map((path) => resolve(root, path)),
     ...inFolder.map((path) => join(folder, path)),
   ]
-  return contentsKey(
+  return hashContents(
     paths.filter((path) => !litter.test(path)),
     Number.POSITIVE_INFINITY,
   )
 }
 
 /** Changes when a copied file such as `.env` does. Folders and large files are not looked at. */
-export function copiesKeyOf({ root, copies }: Project): string {
-  return contentsKey(
+export function hashCopiedFiles({ root, copies }: Project): string {
+  return hashContents(
     copies.map((path) => join(root, path)),
     100_000,
   )
 }
 
-function contentsKey(paths: string[], largest: number): string {
+function hashContents(paths: string[], largest: number): string {
   const isSmallFile = (path: string) => {
     const stats = statSync(path, { throwIfNoEntry: false })
     return stats?.isFile() && stats.size <= largest

@@ -1,30 +1,30 @@
 import type { Agent } from '../agents/agent.js'
-import { Workplace } from '../environment/workplace.js'
-import type { Grader } from '../grading/assignment.js'
+import { LocalWorkspace } from '../environment/workplace.js'
+import type { GradingContext } from '../grading/assignment.js'
 import { requireSandbox } from '../sandbox/require-sandbox.js'
 import { Commits } from '../store/branch.js'
-import type { Event, RecordedEvent, Start } from '../store/events.js'
+import type { JournalEvent, RecordedEvent, Start } from '../store/events.js'
 import type { Journal } from '../store/journal.js'
-import type { Mask } from '../store/secrets.js'
+import type { SecretMask } from '../store/secrets.js'
 import type { Store } from '../store/store.js'
 import { type Attempt, Recorder } from './attempt.js'
-import { commandLineOf, type Flags, limitsOf, policyOf } from './flags.js'
-import { openGrader } from './grader.js'
-import { gradingsBy } from './gradings.js'
-import { sealedKeyOf } from './keys.js'
-import { maskEvent, rememberingMask, secretsOf } from './mask.js'
-import { collectCheckout, collectMends, workspaceOf } from './mending.js'
+import { agentCommandLine, chooseLimits, choosePolicy, type Flags } from './flags.js'
+import { openGradingContext } from './grader.js'
+import { createGrader } from './gradings.js'
+import { hashSealedFiles } from './keys.js'
+import { collectSecrets, createRunMask, maskEvent } from './mask.js'
+import { createWorkTree, recordCheckoutEdits, recordHandEdits } from './mending.js'
 import { mayCallAgent } from './needs-agent.js'
-import { outlineOf } from './outline.js'
-import { drive } from './perform.js'
-import type { Watcher } from './progress.js'
+import { buildOutline } from './outline.js'
+import { runLoop } from './perform.js'
+import type { ProgressOptions } from './progress.js'
 import type { Project } from './project.js'
 import type { Run } from './runs.js'
 import { stateOfStep } from './state.js'
 
-export type Launched = Extract<Event, { type: 'launched' }>
+export type LaunchedEvent = Extract<JournalEvent, { type: 'launched' }>
 
-export interface Ended extends Run {
+export interface EndedRun extends Run {
   /** The command to tell someone with, if the plan or a flag gives one. */
   onFinish?: string
 }
@@ -36,36 +36,39 @@ interface Parts {
   start: Start
   chosen: Flags
   agent: Agent | undefined
-  watcher: Watcher
+  watcher: ProgressOptions
   /** The events so far, in a resume. */
   past?: readonly RecordedEvent[]
 }
 
 /** Takes a run up under the plan as it stands, and drives it. `begin` records that, and gives the journal. */
-export async function launch(parts: Parts, begin: (launched: Launched, mask: Mask) => Journal): Promise<Ended> {
+export async function launch(
+  parts: Parts,
+  begin: (launched: LaunchedEvent, mask: SecretMask) => Journal,
+): Promise<EndedRun> {
   const { folder, project, store, start, chosen, agent, watcher, past } = parts
   const { chain } = project.plan
-  const limits = limitsOf(chosen, chain.settings)
-  const sealedKey = sealedKeyOf(project)
+  const limits = chooseLimits(chosen, chain.settings)
+  const sealedKey = hashSealedFiles(project)
   const attended = agent === undefined
-  const secrets = secretsOf(project, chosen)
+  const secrets = collectSecrets(project, chosen)
   const options = {
     ...watcher,
     roundLimitMs: limits.timeoutMs,
-    agentCommand: commandLineOf({ ...chosen, agent: agent?.name }),
+    agentCommand: agentCommandLine({ ...chosen, agent: agent?.name }),
     secrets: project.plan.folder ? undefined : secrets,
     isAttended: attended,
     author: `${chosen.model} ${agent?.name}`,
   }
-  const { grader, seal } = await openGrader(project, store, start, options)
+  const { grader, seal } = await openGradingContext(project, store, start, options)
   try {
     if ((attended || agent.isOpaque) && limits.budget !== undefined) {
       watcher.onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
     }
-    const launched: Launched = {
+    const launched: LaunchedEvent = {
       type: 'launched',
-      outline: outlineOf(project, grader.sealed, attended),
-      policy: policyOf(chosen, chain.settings),
+      outline: buildOutline(project, grader.sealed, attended),
+      policy: choosePolicy(chosen, chain.settings),
       limits,
       attended,
       copies: project.copies,
@@ -76,7 +79,7 @@ export async function launch(parts: Parts, begin: (launched: Launched, mask: Mas
       flags: await store.add(JSON.stringify(chosen)),
     }
     if (agent && seal.isolation !== 'enforced' && (!past || mayCallAgent(past, launched))) requireSandbox(seal, agent)
-    const mask = rememberingMask(folder, secrets)
+    const mask = createRunMask(folder, secrets)
     const journal = begin(launched, mask)
     journal.mask = mask
     // A recorded event has the names of its tests whole.
@@ -89,19 +92,19 @@ export async function launch(parts: Parts, begin: (launched: Launched, mask: Mas
     )
     const { state } = recorder
     const current = chain.steps.find(({ id }) => !state.kept.some(({ step }) => step === id))
-    if (!attended) await collectMends(folder, store, project, recorder)
+    if (!attended) await recordHandEdits(folder, store, project, recorder)
     else if (current && !stateOfStep(state, current.id).unfinished)
-      await collectCheckout(store, project, recorder, current.id)
-    await drive({ ...attemptOf(folder, project, recorder, grader), agent })
+      await recordCheckoutEdits(store, project, recorder, current.id)
+    await runLoop({ ...attemptOf(folder, project, recorder, grader), agent })
     return { folder, state, isLive: false, onFinish: chosen.onFinish ?? chain.settings.onFinish }
   } finally {
     grader.installations.close()
   }
 }
 
-export function attemptOf(folder: string, project: Project, recorder: Recorder, grader: Grader): Attempt {
-  const { store } = grader.host
-  const workplace = new Workplace(grader.host, workspaceOf(folder, store, recorder.state))
-  const [gradings, commits] = [gradingsBy(grader, project, recorder.tell), new Commits(project.root, store)]
-  return { folder, desk: folder, project, recorder, grader, workplace, gradings, commits }
+export function attemptOf(folder: string, project: Project, recorder: Recorder, grader: GradingContext): Attempt {
+  const { store } = grader.runtime
+  const workplace = new LocalWorkspace(grader.runtime, createWorkTree(folder, store, recorder.state))
+  const [gradings, commits] = [createGrader(grader, project, recorder.onProgress), new Commits(project.root, store)]
+  return { folder, workdir: folder, project, recorder, grader, workspace: workplace, gradings, commits }
 }

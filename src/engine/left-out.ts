@@ -1,18 +1,18 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { neededFiles } from '../grading/needed-files.js'
-import { skimOf } from '../grading/project.js'
+import { findNeededFiles } from '../grading/needed-files.js'
+import { viewTreeUncached } from '../grading/project.js'
 import type { LeftOut } from '../store/events.js'
 import { changedPaths, type Files } from '../store/files.js'
 import { largestObject } from '../store/objects.js'
 import { isSecretFile } from '../store/secret-files.js'
 import type { Store, TreeId } from '../store/store.js'
-import { type Excluded, plainFileText } from '../store/work-files.js'
+import { type ExcludedFile, readPlainFile } from '../store/work-files.js'
 
 /** A piece of work, and the folder in which it was done. */
 export interface WorkInFolder {
   folder: string
-  excluded: Excluded[]
+  excluded: ExcludedFile[]
   base: TreeId
   tree: TreeId
   /** When the work began. Without it, no file counts as newly written. */
@@ -39,9 +39,13 @@ export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<L
   const fresh = new Set([...earlier, ...written].flatMap(({ path }) => (files.has(path) ? path : [])))
   const present = new Map(excluded.map(({ path, stats }) => [path, stats]))
   const isSmall = (path: string) => (present.get(path)?.size ?? Number.POSITIVE_INFINITY) <= largestObject
-  const needed = await neededFiles(
-    { before: skimOf(store, before), after: skimOf(store, after), changed: changedPaths(before, after) },
-    { files: [...files.keys()], fresh, read: async (path) => (isSmall(path) ? plainFileText(join(folder, path)) : '') },
+  const needed = await findNeededFiles(
+    {
+      before: viewTreeUncached(store, before),
+      after: viewTreeUncached(store, after),
+      changed: changedPaths(before, after),
+    },
+    { files: [...files.keys()], fresh, read: async (path) => (isSmall(path) ? readPlainFile(join(folder, path)) : '') },
   )
   const likelySourcesFirst = [...fresh].sort((a, b) => Number(usualOutput.test(a)) - Number(usualOutput.test(b)))
   const paths = [...new Set([...needed.keys(), ...likelySourcesFirst])].slice(
@@ -61,7 +65,7 @@ export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<L
 }
 
 /** Those of the files that the store has. */
-export function storedFilesOf(leftOut: LeftOut[] = []): Files {
+export function storedLeftOutFiles(leftOut: LeftOut[] = []): Files {
   return new Map(leftOut.flatMap(({ path, entry }) => (entry ? [[path, entry]] : [])))
 }
 

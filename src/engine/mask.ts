@@ -1,9 +1,9 @@
 import { join } from 'node:path'
-import { agentSettingsFiles } from '../agents/registry.js'
-import { allowedForSetup, readableCredentials } from '../sandbox/credentials.js'
+import { listAgentSettingsFiles } from '../agents/registry.js'
+import { allowedForSetup, findReadableCredentials } from '../sandbox/credentials.js'
 import type { RecordedEvent } from '../store/events.js'
 import { recallSecrets, rememberSecrets } from '../store/secret-hashes.js'
-import { type Mask, maskOf, secretsAt, secretValues } from '../store/secrets.js'
+import { createSecretMask, readSecrets, type SecretMask, secretValues } from '../store/secrets.js'
 import type { Verdict } from '../store/verdict.js'
 import type { Flags } from './flags.js'
 import type { Project } from './project.js'
@@ -15,33 +15,33 @@ const references = new Set([
 ])
 
 /** The secrets that the agent, `setup` or a check can come by: in the environment, settings and copied files. */
-export function secretsOf({ root, plan, copies }: Project, flags: Flags): string[] {
+export function collectSecrets({ root, plan, copies }: Project, flags: Flags): string[] {
   const { env, allow } = plan.chain.settings
-  const files = [...copies.map((path) => join(root, path)), ...readableCredentials(allowedForSetup(allow))]
-  return [...new Set([...secretValues(env), ...files.flatMap(secretsAt), ...agentSecrets(flags)])]
+  const files = [...copies.map((path) => join(root, path)), ...findReadableCredentials(allowedForSetup(allow))]
+  return [...new Set([...secretValues(env), ...files.flatMap(readSecrets), ...collectAgentSecrets(flags)])]
 }
 
-export function maskFor(project: Project, flags: Flags): Mask {
-  return maskOf(secretsOf(project, flags))
+export function createProjectMask(project: Project, flags: Flags): SecretMask {
+  return createSecretMask(collectSecrets(project, flags))
 }
 
 /** Masks `secrets`, and those that an earlier process remembered in one of `folders`. */
-export function maskWithRemembered(secrets: string[], folders: string[]): Mask {
-  const [recall, mask] = [recallSecrets(folders), maskOf(secrets)]
+export function maskWithRemembered(secrets: string[], folders: string[]): SecretMask {
+  const [recall, mask] = [recallSecrets(folders), createSecretMask(secrets)]
   return (text) => {
     const recalled = recall(text)
-    return recalled.length === 0 ? mask(text) : maskOf([...secrets, ...recalled])(text)
+    return recalled.length === 0 ? mask(text) : createSecretMask([...secrets, ...recalled])(text)
   }
 }
 
 /** Masks the secrets of the run in `folder`, and remembers for its reports any that this process adds. */
-export function rememberingMask(folder: string, secrets: string[]): Mask {
+export function createRunMask(folder: string, secrets: string[]): SecretMask {
   rememberSecrets(folder, secrets)
   return maskWithRemembered(secrets, [folder])
 }
 
 /** An event or a verdict as it may be shown. The journal keeps the names of tests and files whole, because grading matches them. */
-export function maskEvent<T extends RecordedEvent | Verdict>(event: T, mask: Mask): T {
+export function maskEvent<T extends RecordedEvent | Verdict>(event: T, mask: SecretMask): T {
   const masked = (value: unknown): unknown => {
     if (typeof value === 'string') return mask(value)
     if (Array.isArray(value)) return value.map(masked)
@@ -53,12 +53,12 @@ export function maskEvent<T extends RecordedEvent | Verdict>(event: T, mask: Mas
 }
 
 /** Masks an agent's own secrets. */
-export function agentMask(flags: Flags): Mask {
-  return maskOf(agentSecrets(flags))
+export function createAgentMask(flags: Flags): SecretMask {
+  return createSecretMask(collectAgentSecrets(flags))
 }
 
-export function agentSecrets({ agentCmd = '', agent = '', agentArgs = [] }: Flags): string[] {
+export function collectAgentSecrets({ agentCmd = '', agent = '', agentArgs = [] }: Flags): string[] {
   const words = [agentCmd, agent, ...agentArgs].join(' ').matchAll(/(?:--([\w-]+)[= ]|(\w+)=)["']?([^\s"']+)/g)
   const given = [...words].map(([, flag, name, value]) => ({ [name ?? flag ?? '']: value }))
-  return [...[process.env, ...given].flatMap(secretValues), ...agentSettingsFiles().flatMap(secretsAt)]
+  return [...[process.env, ...given].flatMap(secretValues), ...listAgentSettingsFiles().flatMap(readSecrets)]
 }

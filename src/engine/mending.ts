@@ -1,26 +1,30 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { excludedOfCheckout } from '../store/checkout-excluded.js'
+import { listExcludedFiles } from '../store/checkout-excluded.js'
 import type { LeftOut } from '../store/events.js'
 import { reapply } from '../store/merge.js'
 import { folderNameOf } from '../store/repository.js'
 import { hasSecretName } from '../store/secret-files.js'
 import { captureCheckout } from '../store/start.js'
 import type { Store, TreeId } from '../store/store.js'
-import { GitWorkspace } from '../store/workspace.js'
-import { nameFor } from '../support/hash.js'
+import { GitWorkTree } from '../store/workspace.js'
+import { safeName } from '../support/hash.js'
 import type { Recorder } from './attempt.js'
-import { unsettledIn } from './conflicts.js'
+import { findUnsettledConflicts } from './conflicts.js'
 import { recordLeftOut, type WorkInFolder } from './left-out.js'
 import { type Project, withoutSealedPaths } from './project.js'
-import { type State, type StepState, stateOfStep } from './state.js'
+import { type AttemptState, type StepState, stateOfStep } from './state.js'
 
 /** The agent's workspace. */
-export function workspaceOf(folder: string, store: Store, { started, launch, everCopied }: State): GitWorkspace {
+export function createWorkTree(
+  folder: string,
+  store: Store,
+  { started, launch, everCopied }: AttemptState,
+): GitWorkTree {
   // The user may have ignored or removed a secret file since, while the workspace still has its copy.
   const copies = [...new Set([...launch.copies, ...[...everCopied].filter(hasSecretName)])]
   const { ignores, tree: start } = started.start
-  return new GitWorkspace(store, join(folder, 'workspace'), {
+  return new GitWorkTree(store, join(folder, 'workspace'), {
     name: folderNameOf(started.root),
     ignores,
     start,
@@ -29,8 +33,8 @@ export function workspaceOf(folder: string, store: Store, { started, launch, eve
 }
 
 /** The checkout of one step that `tieoff open` gives a person. */
-export function openedWorkspace(folder: string, workspace: GitWorkspace, step: string): GitWorkspace {
-  return workspace.fork(join(folder, 'opened', nameFor(step)), { keepsHistory: true })
+export function createOpenedWorkTree(folder: string, workspace: GitWorkTree, step: string): GitWorkTree {
+  return workspace.fork(join(folder, 'opened', safeName(step)), { keepsHistory: true })
 }
 
 /** The user's checkout as it stands, which is an attended run's workspace. */
@@ -39,39 +43,49 @@ export async function snapshotCheckout(store: Store, project: Project): Promise<
 }
 
 /** What work in the user's checkout needs and leaves out. The files themselves stay where they are. */
-export async function leftOutOfCheckout(
+export async function recordCheckoutLeftOut(
   store: Store,
   project: Project,
   work: Omit<WorkInFolder, 'folder' | 'excluded'>,
 ): Promise<LeftOut[] | undefined> {
   if (project.plan.folder) return undefined
-  const excluded = await excludedOfCheckout(project.root, project.isLeftOut)
+  const excluded = await listExcludedFiles(project.root, project.isLeftOut)
   return recordLeftOut(store, { ...work, folder: project.root, excluded, isOnlyNeeded: true })
 }
 
 /** The checkout as a step's work, with what it leaves open. */
-export async function workInCheckout(store: Store, project: Project, step: StepState, base: TreeId) {
+export async function snapshotCheckoutWork(store: Store, project: Project, step: StepState, base: TreeId) {
   const tree = await snapshotCheckout(store, project)
   const since = step.workingSince ?? step.work?.at
-  const leftOut = await leftOutOfCheckout(store, project, { base, tree, since, earlier: step.work?.leftOut })
-  return { base, tree, leftOut, unsettled: await unsettledIn(store, step, tree) }
+  const leftOut = await recordCheckoutLeftOut(store, project, { base, tree, since, earlier: step.work?.leftOut })
+  return { base, tree, leftOut, unsettled: await findUnsettledConflicts(store, step, tree) }
 }
 
 /** In an attended run, records the checkout as the work of the step that stopped it, if it has changed since. */
-export async function collectCheckout(store: Store, project: Project, recorder: Recorder, step: string): Promise<void> {
+export async function recordCheckoutEdits(
+  store: Store,
+  project: Project,
+  recorder: Recorder,
+  step: string,
+): Promise<void> {
   const own = stateOfStep(recorder.state, step)
   if (!own.work) return
-  const work = await workInCheckout(store, project, own, own.work.base)
+  const work = await snapshotCheckoutWork(store, project, own, own.work.base)
   if (work.tree !== own.work.tree) recorder.record({ type: 'mended', step, ...work, conflicts: [] })
 }
 
 /** Records what a person has changed in opened checkouts as those steps' work. */
-export async function collectMends(folder: string, store: Store, project: Project, recorder: Recorder): Promise<void> {
+export async function recordHandEdits(
+  folder: string,
+  store: Store,
+  project: Project,
+  recorder: Recorder,
+): Promise<void> {
   for (const { id } of recorder.state.launch.outline.steps) {
     const step = stateOfStep(recorder.state, id)
     const { opened, work } = step
     if (!opened || !work) continue
-    const workspace = openedWorkspace(folder, workspaceOf(folder, store, recorder.state), id)
+    const workspace = createOpenedWorkTree(folder, createWorkTree(folder, store, recorder.state), id)
     if (!existsSync(workspace.folder)) continue
     const edited = await withoutSealedPaths(project, store, opened, await workspace.snapshot())
     if (edited === opened) continue
@@ -82,7 +96,7 @@ export async function collectMends(folder: string, store: Store, project: Projec
     const leftOut = project.plan.folder
       ? undefined
       : await recordLeftOut(store, { ...place, base, tree: merged.tree, since, earlier })
-    const unsettled = await unsettledIn(store, step, merged.tree)
+    const unsettled = await findUnsettledConflicts(store, step, merged.tree)
     recorder.record({ type: 'mended', step: id, base, ...merged, opened: edited, leftOut, unsettled })
   }
 }

@@ -1,11 +1,12 @@
-import type { Event, RecordedEvent } from '../store/events.js'
-import { apply, fold } from './fold.js'
+import type { JournalEvent, RecordedEvent } from '../store/events.js'
+import { applyEvent, fold } from './fold.js'
 import { next } from './next.js'
 
 /** Whether a run that is taken up by `launched` may call its agent. One that has only passed work to keep will not. */
-export function mayCallAgent(past: readonly RecordedEvent[], launched: Event): boolean {
+export function mayCallAgent(past: readonly RecordedEvent[], launched: JournalEvent): boolean {
   const state = fold(past)
-  const suppose = (event: Event) => apply(state, { ...event, sequence: state.sequence, at: new Date().toISOString() })
+  const suppose = (event: JournalEvent) =>
+    applyEvent(state, { ...event, sequence: state.sequence, at: new Date().toISOString() })
   suppose(launched)
   for (let action = next(state); action.kind !== 'finish'; action = next(state)) {
     if (action.kind === 'keep') suppose({ type: 'kept', step: action.step, tree: action.work.tree })

@@ -1,10 +1,10 @@
 import type { LeftOut, OutlineStep } from '../store/events.js'
 import type { TreeId } from '../store/store.js'
-import type { Failure, Probe } from '../store/verdict.js'
+import type { Failure, PreStepResults } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
-import { budgetObjection } from './spending.js'
-import { baseOf, keyOf, referenceBefore, type State, stateOfStep, type Work } from './state.js'
-import { hasRepairLeft, needsRound, newFailures, pendingStep, verdictOf } from './status.js'
+import { whyOverBudget } from './spending.js'
+import { type AttemptState, baseOf, referenceBefore, type StepWork, stateOfStep, verdictKey } from './state.js'
+import { currentVerdict, hasRepairLeft, needsRound, newFailures, pendingStep } from './status.js'
 
 /** Where a step stands: `base` is what it builds on, and `from` is that tree after the step's `prepare`. */
 interface At {
@@ -15,7 +15,7 @@ interface At {
 }
 
 /** What a round is about, besides the request. */
-export interface Brief {
+export interface RoundContext {
   /** The policy's addition to the request. */
   instruction?: string
   failures: Failure[]
@@ -38,9 +38,9 @@ export type Action =
   | { kind: 'abandon'; step: string; base: TreeId; tree: TreeId; round: number }
   | { kind: 'reference'; step: string; base: TreeId }
   | ({ kind: 'prepare' | 'probe' } & At)
-  | ({ kind: 'reapply' | 'keep'; work: Work } & At)
-  | ({ kind: 'call'; tree: TreeId; round: number; brief: Brief; conversation?: string; notBefore?: number } & At)
-  | ({ kind: 'grade'; work: Work; probe: Probe; mayReview: boolean } & At)
+  | ({ kind: 'reapply' | 'keep'; work: StepWork } & At)
+  | ({ kind: 'call'; tree: TreeId; round: number; brief: RoundContext; conversation?: string; notBefore?: number } & At)
+  | ({ kind: 'grade'; work: StepWork; probe: PreStepResults; mayReview: boolean } & At)
   | { kind: 'advise'; step: string; base: TreeId; tree: TreeId }
   | { kind: 'halt'; step: string; message: string }
   | { kind: 'finish' }
@@ -48,7 +48,7 @@ export type Action =
 export type CallAction = Extract<Action, { kind: 'call' }>
 
 /** Decides what happens next. It depends on the journal alone, so a resume is no different from any other moment. */
-export function next(state: State): Action {
+export function next(state: AttemptState): Action {
   // An attended round stays open from one process to the next.
   for (const { unfinished } of state.launch.attended ? [] : state.steps.values()) {
     if (unfinished)
@@ -74,19 +74,19 @@ export function next(state: State): Action {
   return nextFor(state, step)
 }
 
-function nextFor(state: State, step: OutlineStep): Action {
+function nextFor(state: AttemptState, step: OutlineStep): Action {
   const { work, prepared, probes, rejection, conflicts, approval, graded } = stateOfStep(state, step.id)
   const kept = state.kept.map((entry) => entry.step)
   const base = baseOf(state, step)
   const from = prepared?.base === base ? prepared.tree : base
-  const at = { step: step.id, base, from, key: keyOf(state, step, base, kept) }
+  const at = { step: step.id, base, from, key: verdictKey(state, step, base, kept) }
   if (step.prepares && prepared?.base !== base) return { kind: 'prepare', ...at }
   if (work && work.base !== base) return { kind: 'reapply', work, ...at }
   const probe = probes.get(at.key)
   if (!probe) return { kind: 'probe', ...at }
   if (!work || rejection !== undefined || conflicts.length > 0) return call(state, step, at)
 
-  const verdict = graded?.key === at.key ? verdictOf(state, step) : undefined
+  const verdict = graded?.key === at.key ? currentVerdict(state, step) : undefined
   const isOutdated = verdict?.failures.length === 0 && graded?.rules !== state.launch.rules
   if (!verdict || isOutdated) {
     const isLast = !hasRepairLeft(state, step) || work.by === 'person' || approval !== undefined
@@ -95,10 +95,10 @@ function nextFor(state: State, step: OutlineStep): Action {
   return needsRound(state, step, verdict) ? call(state, step, at) : { kind: 'keep', work, ...at }
 }
 
-function call(state: State, step: OutlineStep, at: At): Action {
+function call(state: AttemptState, step: OutlineStep, at: At): Action {
   const { launch, limited, waitedMs } = state
   const own = stateOfStep(state, step.id)
-  const objection = budgetObjection(state)
+  const objection = whyOverBudget(state)
   if (objection) return { kind: 'halt', step: step.id, message: objection }
   if (limited && waitedMs > launch.limits.maxWaitMs) {
     const limit = formatDuration(launch.limits.maxWaitMs)
@@ -110,9 +110,9 @@ function call(state: State, step: OutlineStep, at: At): Action {
   }
   const paused = own.paused?.base === at.base ? own.paused : undefined
   const previous = launch.policy.conversation === 'continuous' ? state.kept.at(-1)?.step : undefined
-  const brief: Brief = {
+  const brief: RoundContext = {
     instruction: launch.policy.instruction,
-    failures: newFailures(verdictOf(state, step)),
+    failures: newFailures(currentVerdict(state, step)),
     rejection: own.rejection,
     conflicts: own.unsettled,
     clashes: own.clashes,

@@ -1,15 +1,15 @@
-import { type Check, type Step, tasksOf } from '../chain/chain.js'
+import { type Check, personTasksOf, type Step } from '../chain/chain.js'
 import { writeCheck } from '../chain/write-check.js'
-import { commandJudge } from '../grading/command-check.js'
-import type { CheckSource, Outline } from '../store/events.js'
+import { commandRunner } from '../grading/command-check.js'
+import type { ChainOutline, CheckSource } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
-import { imageKeyOf } from './image.js'
-import { copiesKeyOf } from './keys.js'
+import { hashImageSource } from './image.js'
+import { hashCopiedFiles } from './keys.js'
 import type { Project } from './project.js'
 
 /** The chain as the journal records it, with a hash of all that each verdict depends on. */
-export function outlineOf(project: Project, sealed: Files, isAttended: boolean): Outline {
+export function buildOutline(project: Project, sealed: Files, isAttended: boolean): ChainOutline {
   const { title, settings, steps } = project.plan.chain
   const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings
   return {
@@ -25,8 +25,8 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
       services,
       network,
       checkTimeoutMs,
-      copiesKeyOf(project),
-      ...(settings.image ? [imageKeyOf(project)] : []),
+      hashCopiedFiles(project),
+      ...(settings.image ? [hashImageSource(project)] : []),
     ]),
     steps: steps.map(
       ({
@@ -49,7 +49,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
         buildsOn,
         // Work in the user's own checkout cannot be set aside, so nothing may follow a step that is not accepted.
         foundation: foundation || isAttended,
-        tasks: tasksOf({ checks }),
+        tasks: personTasksOf({ checks }),
         prepares: prepare !== undefined,
         timeoutMs,
         checks: checks.map((check) => describeCheck(check, source)),
@@ -72,7 +72,7 @@ export function outlineOf(project: Project, sealed: Files, isAttended: boolean):
 
 function describeCheck(check: Check, mined: Step['source']): CheckSource {
   const { kind } = check
-  const name = kind === 'command' ? commandJudge.name(check) : kind === 'tests' ? check.path : writeCheck(check)
+  const name = kind === 'command' ? commandRunner.name(check) : kind === 'tests' ? check.path : writeCheck(check)
   const isDrafted = 'drafted' in check && check.drafted
   const source = kind === 'baseline' ? 'recording' : isDrafted ? 'draft' : (mined ?? 'person')
   return { kind, name, source, written: writeCheck(check) }

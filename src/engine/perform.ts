@@ -1,17 +1,17 @@
-import type { Event } from '../store/events.js'
+import type { JournalEvent } from '../store/events.js'
 import { reapply } from '../store/merge.js'
-import { lackOfRoom } from '../store/room.js'
+import { describeFullDisk } from '../store/room.js'
 import { questionsOf } from '../store/verdict.js'
-import { Interrupted, isTrouble, messageOf } from '../support/errors.js'
-import { meanwhile } from '../support/meanwhile.js'
-import { adviceOn } from './advice.js'
+import { Interrupted, isOperationalError, messageOf } from '../support/errors.js'
+import { whileWaiting } from '../support/meanwhile.js'
+import { auditWork } from './advice.js'
 import { type Attempt, assignmentOf } from './attempt.js'
-import { commitStep, rebuildCommits, saveWork, updateBranch, withFiles } from './branch.js'
+import { addFilesToTree, commitStep, rebuildCommits, saveWork, updateBranch } from './branch.js'
 import { applyPreparation, applyReference } from './given-trees.js'
 import { type Action, next } from './next.js'
 import { probeStep } from './repeat-probe.js'
-import { abandonRound, playRound } from './round.js'
-import { stateOfStep, type Work } from './state.js'
+import { abandonRound, runRound } from './round.js'
+import { type StepWork, stateOfStep } from './state.js'
 import { pendingStep } from './status.js'
 import { ensureUntampered, voidIfTampered } from './tampering.js'
 import { whyUnfinished } from './unfinished.js'
@@ -20,7 +20,10 @@ import { whyUnfinished } from './unfinished.js'
  * Performs one action after another until nothing more can be done, an attended run needs a round, or the caller wants
  * a pause before an action.
  */
-export async function drive(attempt: Attempt, pausesBefore: (action: Action) => boolean = () => false): Promise<void> {
+export async function runLoop(
+  attempt: Attempt,
+  pausesBefore: (action: Action) => boolean = () => false,
+): Promise<void> {
   const { recorder, grader } = attempt
   await rebuildCommits(attempt)
   let isBranchBehind = false
@@ -32,13 +35,13 @@ export async function drive(attempt: Attempt, pausesBefore: (action: Action) => 
   for (let action = next(recorder.state); action.kind !== 'finish'; action = next(recorder.state)) {
     if ((action.kind === 'call' && !attempt.agent) || pausesBefore(action)) return catchUp()
     try {
-      if (grader.host.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
-      await meanwhile(perform(attempt, action), catchUp)
+      if (grader.runtime.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
+      await whileWaiting(perform(attempt, action), catchUp)
       isBranchBehind ||= action.kind === 'keep'
     } catch (error) {
-      if (!isTrouble(error) || action.kind === 'abandon') throw error
+      if (!isOperationalError(error) || action.kind === 'abandon') throw error
       if (error instanceof Interrupted) await halt(attempt, 'Stopped on request. Run `tieoff resume` to go on.', true)
-      else await halt(attempt, lackOfRoom(recorder.journal.path) ?? messageOf(error))
+      else await halt(attempt, describeFullDisk(recorder.journal.path) ?? messageOf(error))
     }
   }
   if (recorder.state.surveyed) await updateBranch(attempt)
@@ -60,7 +63,7 @@ async function halt(attempt: Attempt, message: string, stopped?: true): Promise<
 
 async function perform(attempt: Attempt, action: Exclude<Action, { kind: 'finish' }>): Promise<void> {
   const { agent } = attempt
-  if (action.kind === 'call') return agent && playRound({ ...attempt, agent }, action)
+  if (action.kind === 'call') return agent && runRound({ ...attempt, agent }, action)
   if (action.kind === 'abandon') return abandonRound(attempt, action)
   if (action.kind === 'halt') return halt(attempt, action.message)
   const event = await eventFor(attempt, action)
@@ -73,17 +76,17 @@ async function perform(attempt: Attempt, action: Exclude<Action, { kind: 'finish
 async function eventFor(
   attempt: Attempt,
   action: Exclude<Action, { kind: 'finish' | 'call' | 'abandon' | 'halt' }>,
-): Promise<Event> {
+): Promise<JournalEvent> {
   const { grader, recorder, gradings } = attempt
   if (action.kind === 'survey') {
-    return { type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: await gradings.survey() }
+    return { type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: await gradings.testStartTree() }
   }
   const { step, base } = action
   switch (action.kind) {
     case 'reference':
       return { type: 'referenced', step, tree: await applyReference(attempt, step, base) }
     case 'advise':
-      return { type: 'advised', step, tree: action.tree, findings: await adviceOn(grader, base, action.tree) }
+      return { type: 'advised', step, tree: action.tree, findings: await auditWork(grader, base, action.tree) }
     case 'prepare':
       return { type: 'prepared', step, base, tree: await applyPreparation(attempt, step, base) }
     case 'probe':
@@ -93,7 +96,7 @@ async function eventFor(
         type: 'reapplied',
         step,
         base,
-        ...(await reapply(grader.host.store, action.work.base, action.work.tree, base)),
+        ...(await reapply(grader.runtime.store, action.work.base, action.work.tree, base)),
       }
     case 'keep':
       return keep(attempt, action)
@@ -102,7 +105,7 @@ async function eventFor(
   }
 }
 
-async function gradeWork(attempt: Attempt, action: Extract<Action, { kind: 'grade' }>): Promise<Event> {
+async function gradeWork(attempt: Attempt, action: Extract<Action, { kind: 'grade' }>): Promise<JournalEvent> {
   const { recorder, gradings, commits } = attempt
   const { step, base, key, probe, work } = action
   const { tree, leftOut } = work
@@ -131,13 +134,13 @@ async function gradeWork(attempt: Attempt, action: Extract<Action, { kind: 'grad
 }
 
 /** Later steps get the newer version of a test that this one delivers, unless they work in the user's own checkout. */
-async function keep(attempt: Attempt, { step, work }: { step: string; work: Work }): Promise<Event> {
+async function keep(attempt: Attempt, { step, work }: { step: string; work: StepWork }): Promise<JournalEvent> {
   const { recorder, project, commits, grader } = attempt
   const { delivers = {} } = stateOfStep(recorder.state, step).graded?.verdict ?? {}
   const isHandedOver = ([path]: [string, string]) =>
     commits && !recorder.state.launch.attended && !project.isSealed(path)
-  const tree = await withFiles(
-    grader.host.store,
+  const tree = await addFilesToTree(
+    grader.runtime.store,
     work.tree,
     Object.fromEntries(Object.entries(delivers).filter(isHandedOver)),
   )

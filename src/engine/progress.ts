@@ -2,7 +2,7 @@ import type { Preflight } from '../grading/preflight.js'
 import type { Seal } from '../sandbox/seal.js'
 import type { RecordedEvent } from '../store/events.js'
 import type { Project } from './project.js'
-import type { State } from './state.js'
+import type { AttemptState } from './state.js'
 
 /** What a run tells whoever is watching. */
 export type Progress =
@@ -12,9 +12,9 @@ export type Progress =
   | { type: 'doing'; activity: string }
   | { type: 'warning'; message: string }
   /** An event has been recorded, and `state` includes it. */
-  | { type: 'recorded'; event: RecordedEvent; state: State }
+  | { type: 'recorded'; event: RecordedEvent; state: AttemptState }
 
-export interface Watcher {
+export interface ProgressOptions {
   onProgress?: (progress: Progress) => void
   /** Stops the run in good order, with the work saved. */
   signal?: AbortSignal

@@ -5,20 +5,20 @@ import { findCopies } from '../environment/copies.js'
 import { testFilesOf } from '../grading/layout.js'
 import { credentials } from '../sandbox/credentials.js'
 import { changedPaths, takeFrom } from '../store/files.js'
-import { findRoot, ignoredPaths } from '../store/repository.js'
+import { findRoot, listIgnoredPaths } from '../store/repository.js'
 import { isSecretFile } from '../store/secret-files.js'
-import { filesOfCheckout, type Sealing } from '../store/start.js'
+import { listCheckoutFiles, type StartExclusions } from '../store/start.js'
 import { stateFolder } from '../store/state-folder.js'
 import type { Store, TreeId } from '../store/store.js'
-import { uncommittedWithSecrets } from '../store/uncommitted-secrets.js'
+import { findUncommittedWithSecrets } from '../store/uncommitted-secrets.js'
 import { InputError } from '../support/errors.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
 import { readPlanOrBacklog } from './backlog.js'
-import { secretsOf } from './mask.js'
+import { collectSecrets } from './mask.js'
 import { qaProblems } from './qa-problems.js'
 
 /** A repository, and a plan for it that can be run. */
-export interface Project extends Sealing {
+export interface Project extends StartExclusions {
   root: string
   plan: Plan
   /** Untracked files and folders that are brought into every tree. */
@@ -74,8 +74,8 @@ export async function openProject(root: string, read: Plan, isAttended = false):
   // With no `setup`, the user's own packages are the only ones to be had.
   const lent = setup
     ? []
-    : [...(await ignoredPaths(root)).filter((path) => basename(path) === 'node_modules'), 'node_modules']
-  const { untracked } = await filesOfCheckout(root)
+    : [...(await listIgnoredPaths(root)).filter((path) => basename(path) === 'node_modules'), 'node_modules']
+  const { untracked } = await listCheckoutFiles(root)
   const copies = new Set([
     ...(await findCopies(root, copy)),
     // Tests may need the user's secret files, and no commit may have them.
@@ -103,7 +103,9 @@ export async function openProject(root: string, read: Plan, isAttended = false):
 async function withholdingSecrets(project: Project, untracked: string[]): Promise<Project> {
   const { root, plan, isLeftOut } = project
   const isWork = (path: string) => !isLeftOut(path)
-  const withheld = (await uncommittedWithSecrets(root, untracked.filter(isWork), secretsOf(project, {}))).filter(isWork)
+  const withheld = (
+    await findUncommittedWithSecrets(root, untracked.filter(isWork), collectSecrets(project, {}))
+  ).filter(isWork)
   const warnings = withheld.map(
     (path): PlanProblem => ({
       severity: 'warning',

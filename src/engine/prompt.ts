@@ -1,7 +1,7 @@
 import type { LeftOut, Policy } from '../store/events.js'
 import { type Failure, suiteOwner } from '../store/verdict.js'
 import { clip, count } from '../support/text.js'
-import type { Brief } from './next.js'
+import type { RoundContext } from './next.js'
 
 export interface Prompt {
   text: string
@@ -18,7 +18,7 @@ const mostLeftOut = 10
 const roomForMessages = 8000
 
 /** What the agent is told in one round. A first round gets the request and nothing else. */
-export function promptFor(request: string, step: string, brief: Brief, policy: Policy['feedback']): Prompt {
+export function buildPrompt(request: string, step: string, brief: RoundContext, policy: Policy['feedback']): Prompt {
   const { instruction, failures, rejection, conflicts, hasWork, knowsRequest, interruption, leftOut = [] } = brief
   const hasNames = failures.some(({ test }) => test !== '')
   const feedback = failures.length === 0 ? 'none' : policy === 'named' && !hasNames ? 'signal' : policy
@@ -40,7 +40,7 @@ export function promptFor(request: string, step: string, brief: Brief, policy: P
   return { text: `${parts.length > 0 ? parts.join('\n\n') : request}\n`, feedback }
 }
 
-function conflictText({ conflicts, clashes = {} }: Brief): string {
+function conflictText({ conflicts, clashes = {} }: RoundContext): string {
   const isUnmarked = (path: string) => Object.hasOwn(clashes, path)
   const lines = [
     'The work conflicts with changes accepted since. Keep the intent of both, and remove any conflict markers, in:',

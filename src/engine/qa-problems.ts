@@ -1,6 +1,6 @@
 import type { Chain } from '../chain/chain.js'
 import type { PlanProblem } from '../chain/plan.js'
-import { appOf } from '../environment/services/service.js'
+import { findAppService } from '../environment/services/service.js'
 
 /** What would keep a plan's `qa:` checks from running, or from showing anything. */
 export function qaProblems({ steps, settings: { qa = {}, services } }: Chain): PlanProblem[] {
@@ -11,7 +11,7 @@ export function qaProblems({ steps, settings: { qa = {}, services } }: Chain): P
     problems.push({ severity, line, message })
   if (qa.service !== undefined && !Object.hasOwn(services, qa.service))
     add('error', `"qa.service" names ${qa.service}, which is not under "services".`)
-  else if (!(qa.service ?? appOf(services)))
+  else if (!(qa.service ?? findAppService(services)))
     add('error', 'A qa: check needs the app. Add it to the settings: services: {app: {start: …}}.', using[0]?.line)
   if (qa.budget !== undefined && !qa.prices)
     add('error', '"qa.budget" needs "qa.prices", since providers report tokens and not dollars.')

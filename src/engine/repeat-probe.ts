@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { briefly } from '../grading/proof.js'
+import { briefDeadline } from '../grading/proof.js'
 import type { TreeId } from '../store/store.js'
-import type { Probe } from '../store/verdict.js'
-import { isTrouble } from '../support/errors.js'
+import type { PreStepResults } from '../store/verdict.js'
+import { isOperationalError } from '../support/errors.js'
 import { type Attempt, assignmentOf } from './attempt.js'
 import type { CallAction } from './next.js'
 import { stateOfStep } from './state.js'
@@ -18,13 +18,13 @@ function mayRunBesideAgent({ agent, grader, recorder }: Attempt): boolean {
 }
 
 /** How a step's checks fare before its work. They are repeated now if that cannot be done while the agent works. */
-export async function probeStep(attempt: Attempt, step: string, from: TreeId): Promise<Probe> {
+export async function probeStep(attempt: Attempt, step: string, from: TreeId): Promise<PreStepResults> {
   const { gradings } = attempt
   const assignment = assignmentOf(attempt, step, from)
   const probe = await gradings.probe(assignment)
   const hasRoundAhead = stateOfStep(attempt.recorder.state, step).work === undefined
   if (!gradings.repeatProbe || (hasRoundAhead && mayRunBesideAgent(attempt))) return probe
-  return gradings.repeatProbe(assignment, probe, briefly())
+  return gradings.repeatProbe(assignment, probe, briefDeadline())
 }
 
 /** Repeats the step's failing checks for as long as its first round lasts, so that a coin toss is rarely taken for proof. */
@@ -50,6 +50,6 @@ export async function whileRepeatingProbe<T>(
   if (repeated.status === 'fulfilled' && repeated.value !== probe)
     recorder.record({ type: 'probed', step, key, probe: repeated.value })
   // The round's work must not be lost to trouble that the grading will meet again.
-  if (repeated.status === 'rejected' && !isTrouble(repeated.reason)) throw repeated.reason
+  if (repeated.status === 'rejected' && !isOperationalError(repeated.reason)) throw repeated.reason
   return round
 }

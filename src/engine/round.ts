@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Reply } from '../agents/agent.js'
+import type { AgentReply } from '../agents/agent.js'
 import { startsUnrunnable } from '../grading/unrunnable.js'
 import type { TreeId } from '../store/store.js'
-import { GitWorkspace } from '../store/workspace.js'
+import { GitWorkTree } from '../store/workspace.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
 import { clipStart, plainText } from '../support/text.js'
-import { type Attempt, historyOf, stepOf, type WithAgent } from './attempt.js'
+import { type Attempt, type AttemptWithAgent, plannedStep, workspaceHistory } from './attempt.js'
 import { saveWork } from './branch.js'
-import { type Called, callAgent } from './call-agent.js'
+import { type AgentCallResult, callAgent } from './call-agent.js'
 import { claimsDone } from './conduct.js'
-import { unsettledIn } from './conflicts.js'
-import { recordLeftOut, storedFilesOf } from './left-out.js'
+import { findUnsettledConflicts } from './conflicts.js'
+import { recordLeftOut, storedLeftOutFiles } from './left-out.js'
 import type { CallAction } from './next.js'
 import { withoutSealedPaths } from './project.js'
-import { promptFor } from './prompt.js'
+import { buildPrompt } from './prompt.js'
 import { whileRepeatingProbe } from './repeat-probe.js'
 import { withServices } from './serving.js'
 import { stateOfStep } from './state.js'
@@ -24,7 +24,7 @@ const longestBackOffMs = 15 * 60_000
 const longestClaim = 4000
 
 /** Plays one round, and records how it ended. */
-export async function playRound(attempt: WithAgent, action: CallAction): Promise<void> {
+export async function runRound(attempt: AttemptWithAgent, action: CallAction): Promise<void> {
   const { recorder, grader } = attempt
   const { step, base, round } = action
   await waitUntil(attempt, action.notBefore)
@@ -37,12 +37,14 @@ export async function playRound(attempt: WithAgent, action: CallAction): Promise
   const { conversation } = reply
   ensureUntampered(attempt)
 
-  if (grader.host.signal.aborted || reply.kind === 'error') {
+  if (grader.runtime.signal.aborted || reply.kind === 'error') {
     await abandonRound(attempt, action, conversation)
-    throw reply.kind === 'error' && !grader.host.signal.aborted ? new CannotRunError(reply.message) : new Interrupted()
+    throw reply.kind === 'error' && !grader.runtime.signal.aborted
+      ? new CannotRunError(reply.message)
+      : new Interrupted()
   }
-  const snapshot = await attempt.workplace.workspace.snapshot()
-  const tree = await withoutSealedPaths(attempt.project, grader.host.store, base, snapshot)
+  const snapshot = await attempt.workspace.workTree.snapshot()
+  const tree = await withoutSealedPaths(attempt.project, grader.runtime.store, base, snapshot)
   const ref =
     tree === snapshot ? undefined : await saveWork(attempt, step, base, snapshot, 'it has files at sealed paths')
   if (reply.kind === 'limited') {
@@ -65,7 +67,7 @@ export async function playRound(attempt: WithAgent, action: CallAction): Promise
     base,
     tree,
     leftOut: await leftOutOf(attempt, action, tree),
-    unsettled: await unsettledIn(grader.host.store, stateOfStep(recorder.state, step), tree),
+    unsettled: await findUnsettledConflicts(grader.runtime.store, stateOfStep(recorder.state, step), tree),
     round,
     claim,
     claimedDone,
@@ -78,15 +80,15 @@ export async function playRound(attempt: WithAgent, action: CallAction): Promise
 
 /** A benchmark, which delivers no branch, is scored by its hidden tests alone. */
 async function leftOutOf(
-  { workplace, grader, recorder, commits, project }: Attempt,
+  { workspace: workplace, grader, recorder, commits, project }: Attempt,
   { step, base }: CallAction,
   tree: TreeId,
 ) {
-  const { workspace } = workplace
-  if (!commits || project.plan.folder || !(workspace instanceof GitWorkspace)) return undefined
+  const { workTree: workspace } = workplace
+  if (!commits || project.plan.folder || !(workspace instanceof GitWorkTree)) return undefined
   const { workingSince: since, work } = stateOfStep(recorder.state, step)
   const { folder, excluded } = workspace
-  return recordLeftOut(grader.host.store, { folder, excluded, base, tree, since, earlier: work?.leftOut })
+  return recordLeftOut(grader.runtime.store, { folder, excluded, base, tree, since, earlier: work?.leftOut })
 }
 
 /** Saves whatever an unfinished round left, so that it can start again without losing anything. */
@@ -95,13 +97,20 @@ export async function abandonRound(
   { step, base, tree }: { step: string; base: TreeId; tree: TreeId },
   conversation?: string,
 ) {
-  const left = await attempt.workplace.workspace.snapshot()
+  const left = await attempt.workspace.workTree.snapshot()
   const ref = left === tree ? undefined : await saveWork(attempt, step, base, left, 'the round was cut short')
   attempt.recorder.record({ type: 'round-abandoned', step, ref, conversation })
 }
 
-async function arrange({ workplace, recorder }: Attempt, { base, tree, from, brief }: CallAction): Promise<void> {
-  const failure = await workplace.arrange(tree, historyOf(recorder.state, base), storedFilesOf(brief.leftOut))
+async function arrange(
+  { workspace: workplace, recorder }: Attempt,
+  { base, tree, from, brief }: CallAction,
+): Promise<void> {
+  const failure = await workplace.prepare(
+    tree,
+    workspaceHistory(recorder.state, base),
+    storedLeftOutFiles(brief.leftOut),
+  )
   // Unfinished work may well have broken `setup`: that is for the agent to mend.
   const isAgents = tree !== from || startsUnrunnable({ base, kept: recorder.state.kept })
   if (failure && (!isAgents || failure.isOutage))
@@ -109,11 +118,11 @@ async function arrange({ workplace, recorder }: Attempt, { base, tree, from, bri
 }
 
 function converse(
-  attempt: WithAgent,
+  attempt: AttemptWithAgent,
   action: CallAction,
   conversation: string | undefined,
   notice: string,
-): Promise<Called> {
+): Promise<AgentCallResult> {
   const resumed = conversation !== undefined
   const prompt = startRound(attempt, action, action.brief.knowsRequest && resumed, { resumed, notice })
   return whileRepeatingProbe(
@@ -131,8 +140,8 @@ export function startRound(
   { resumed, notice = '' }: { resumed?: boolean; notice?: string } = {},
 ): string {
   const { policy } = attempt.recorder.state.launch
-  const { text, feedback } = promptFor(
-    stepOf(attempt, step).request,
+  const { text, feedback } = buildPrompt(
+    plannedStep(attempt, step).request,
     step,
     { ...brief, knowsRequest, hasPerson: attempt.commits !== undefined },
     policy.feedback,
@@ -147,17 +156,17 @@ export function claimOf({ recorder }: Attempt, message: string): string {
   return clipStart(recorder.journal.mask(plainText(message)), longestClaim)
 }
 
-function waitFor({ recorder }: Attempt, step: string, { resetAt }: Extract<Reply, { kind: 'limited' }>): number {
+function waitFor({ recorder }: Attempt, step: string, { resetAt }: Extract<AgentReply, { kind: 'limited' }>): number {
   const times = stateOfStep(recorder.state, step).paused?.times ?? 0
   const backOff = Math.min(firstBackOffMs * 2 ** times, longestBackOffMs)
   // A reset that was stated and did not help must not turn into a tight loop.
   return resetAt ? Math.max(resetAt.getTime() - Date.now() + 1000, times === 0 ? 1000 : backOff) : backOff
 }
 
-async function waitUntil({ grader: { host } }: Attempt, time = 0): Promise<void> {
+async function waitUntil({ grader: { runtime: host } }: Attempt, time = 0): Promise<void> {
   // By the clock and in short naps, because timers stand still while a machine sleeps.
   while (Date.now() < time && !host.signal.aborted) {
-    host.doing(`waiting until ${new Date(time).toLocaleTimeString()}`)
+    host.onActivity(`waiting until ${new Date(time).toLocaleTimeString()}`)
     await sleep(Math.min(time - Date.now(), 30_000), undefined, { signal: host.signal }).catch(() => {})
   }
   if (host.signal.aborted) throw new Interrupted()

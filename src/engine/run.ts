@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { Agent } from '../agents/agent.js'
 import { chooseAgent } from '../agents/choose.js'
 import { type Plan, readPlan } from '../chain/plan.js'
-import { placeholder } from '../chain/write.js'
+import { placeholderRequest } from '../chain/write.js'
 import { Commits } from '../store/branch.js'
 import { Journal } from '../store/journal.js'
 import { captureStart } from '../store/start.js'
@@ -12,65 +12,65 @@ import { InputError } from '../support/errors.js'
 import { readJson, writeJson } from '../support/json.js'
 import { removePath } from '../support/paths.js'
 import { readPlanOrBacklog } from './backlog.js'
-import { type Flags, flags, type GivenFlags, mergeFlags } from './flags.js'
+import { type Flags, flagsSchema, type GivenFlags, mergeFlags } from './flags.js'
 import { fold } from './fold.js'
-import { type Ended, type Launched, launch } from './launch.js'
-import type { Watcher } from './progress.js'
+import { type EndedRun, type LaunchedEvent, launch } from './launch.js'
+import type { ProgressOptions } from './progress.js'
 import { openProject, type Project } from './project.js'
-import { intentIn, journalIn, lockRun, newRun, storeIn } from './runs.js'
-import type { State } from './state.js'
+import { createRunFolder, intentPath, journalPath, lockRun, storePath } from './runs.js'
+import type { AttemptState } from './state.js'
 
 /** Runs a plan from the beginning, as far as it can go. */
 export async function startRun(
   root: string,
   plan: Plan,
   given: GivenFlags & { from?: string },
-  watcher: Watcher = {},
-): Promise<Ended> {
+  watcher: ProgressOptions = {},
+): Promise<EndedRun> {
   const project = await openProject(root, plan, given.attended)
-  const unwritten = plan.chain.steps.find(({ request }) => request.startsWith(placeholder))
+  const unwritten = plan.chain.steps.find(({ request }) => request.startsWith(placeholderRequest))
   if (unwritten)
     throw new InputError(
       `${plan.path}:${unwritten.line}: Step ${unwritten.id} is still the placeholder. Say what the agent should do.`,
     )
-  const chosen = flags.parse(given)
+  const chosen = flagsSchema.parse(given)
   const agent = agentFor(project, chosen, given)
-  const { id, folder } = newRun(root)
+  const { id, folder } = createRunFolder(root)
   const lock = lockRun(folder)
   try {
     // Reading a large checkout takes a while, and a run that is killed meanwhile can be begun again from this.
-    writeJson(intentIn(folder), { root, plan: plan.path, given: { ...chosen, from: given.from } })
-    const store = new Store(storeIn(folder))
+    writeJson(intentPath(folder), { root, plan: plan.path, given: { ...chosen, from: given.from } })
+    const store = new Store(storePath(folder))
     const start = await captureStart(root, store, project, given.from)
     const origin = given.from
       ? { commit: start.head, edits: [] }
-      : await new Commits(root, store).origin(start, project.isLeftOut)
+      : await new Commits(root, store).commitOrigin(start, project.isLeftOut)
     return await launch({ folder, project, store, start, chosen, agent, watcher }, (launched, mask) => {
       // A run exists only once its journal says enough to resume it.
-      const draft = Journal.create(`${journalIn(folder)}.draft`)
+      const draft = Journal.create(`${journalPath(folder)}.draft`)
       draft.mask = mask
       draft.append({ type: 'started', run: id, root, plan: plan.path, detected: plan.detected, start, origin }, 0)
       draft.append(launched, 1)
-      renameSync(draft.path, journalIn(folder))
-      removePath(intentIn(folder))
-      return new Journal(journalIn(folder))
+      renameSync(draft.path, journalPath(folder))
+      removePath(intentPath(folder))
+      return new Journal(journalPath(folder))
     })
   } finally {
     lock.release()
-    if (!existsSync(journalIn(folder))) removePath(folder)
+    if (!existsSync(journalPath(folder))) removePath(folder)
   }
 }
 
 /** Goes on with a run, under its plan as that now stands. */
-export async function resumeRun(folder: string, given: GivenFlags, watcher: Watcher = {}): Promise<Ended> {
+export async function resumeRun(folder: string, given: GivenFlags, watcher: ProgressOptions = {}): Promise<EndedRun> {
   const lock = lockRun(folder)
   try {
-    if (!existsSync(journalIn(folder))) return await beginAgain(folder, given, watcher)
-    const journal = new Journal(journalIn(folder))
+    if (!existsSync(journalPath(folder))) return await beginAgain(folder, given, watcher)
+    const journal = new Journal(journalPath(folder))
     const state = fold(journal.events)
     const project = await reopenProject(state)
-    const store = new Store(storeIn(folder))
-    const chosen = mergeFlags(await storedFlags(store, state), flags.parse(given))
+    const store = new Store(storePath(folder))
+    const chosen = mergeFlags(await storedFlags(store, state), flagsSchema.parse(given))
     const agent = agentFor(project, chosen, given)
     const parts = { folder, project, store, start: state.started.start, chosen, agent, watcher, past: journal.events }
     return await launch(parts, (launched, mask) => {
@@ -84,10 +84,14 @@ export async function resumeRun(folder: string, given: GivenFlags, watcher: Watc
   }
 }
 
-const intent = z.object({ root: z.string(), plan: z.string(), given: flags.extend({ from: z.string().optional() }) })
+const intent = z.object({
+  root: z.string(),
+  plan: z.string(),
+  given: flagsSchema.extend({ from: z.string().optional() }),
+})
 
-async function beginAgain(folder: string, more: GivenFlags, watcher: Watcher): Promise<Ended> {
-  const found = readJson(intentIn(folder), intent)
+async function beginAgain(folder: string, more: GivenFlags, watcher: ProgressOptions): Promise<EndedRun> {
+  const found = readJson(intentPath(folder), intent)
   if (!found) throw new InputError('This run was stopped before it began. Start a new one with `tieoff run`.')
   const { root, plan, given } = found
   const ended = await startRun(
@@ -100,7 +104,7 @@ async function beginAgain(folder: string, more: GivenFlags, watcher: Watcher): P
   return ended
 }
 
-export async function reopenProject({ started, launch, voided }: State): Promise<Project> {
+export async function reopenProject({ started, launch, voided }: AttemptState): Promise<Project> {
   if (voided) throw new InputError(voided.message)
   if (!existsSync(started.root))
     throw new InputError(`This run's repository, ${started.root}, is gone. Put it back there, or start a new run.`)
@@ -112,8 +116,8 @@ export async function reopenProject({ started, launch, voided }: State): Promise
   )
 }
 
-async function storedFlags(store: Store, { launch }: State): Promise<Flags> {
-  return flags.parse(JSON.parse((await store.read(launch.flags)).toString()))
+async function storedFlags(store: Store, { launch }: AttemptState): Promise<Flags> {
+  return flagsSchema.parse(JSON.parse((await store.read(launch.flags)).toString()))
 }
 
 function agentFor({ plan }: Project, chosen: Flags, { noSandbox }: GivenFlags): Agent | undefined {
@@ -130,7 +134,7 @@ function agentFor({ plan }: Project, chosen: Flags, { noSandbox }: GivenFlags): 
   })
 }
 
-function refuseChanges(state: State, { outline, sealedKey }: Launched): void {
+function refuseChanges(state: AttemptState, { outline, sealedKey }: LaunchedEvent): void {
   const before = state.launch
   if (before.isolation !== 'enforced' && !state.isAtRest && sealedKey !== before.sealedKey) {
     throw new InputError(

@@ -1,10 +1,10 @@
-import type { Instance } from '../environment/services/instance.js'
-import { prefixOf } from '../environment/services/service.js'
+import type { ServiceInstance } from '../environment/services/instance.js'
+import { variablePrefixOf } from '../environment/services/service.js'
 import type { Attempt } from './attempt.js'
 
 /** Runs a round with services of the agent's own, and none of the grader's. `notice` tells the agent of them. */
 export async function withServices<T>(
-  { grader, workplace }: Attempt,
+  { grader, workspace: workplace }: Attempt,
   play: (notice: string) => Promise<T>,
 ): Promise<T> {
   if (!workplace.serve) return play('')
@@ -19,8 +19,8 @@ export async function withServices<T>(
   }
 }
 
-function describe({ name, service, failure, isUp }: Instance): string {
-  const prefix = prefixOf(name)
+function describe({ name, service, failure, isUp }: ServiceInstance): string {
+  const prefix = variablePrefixOf(name)
   const address = `- ${name}: $${prefix}_URL, on port $${prefix}_PORT`
   if (!failure) return isUp ? address : `${address}. It was not started.`
   return `${address}. It is down: \`${service.start}\` ${failure.message.replaceAll('\n', '\n    ')}`

@@ -1,5 +1,5 @@
 import { addUsage, costOf, type Usage } from '../store/usage.js'
-import type { State } from './state.js'
+import type { AttemptState } from './state.js'
 
 export interface Spending {
   /** Its `cost` is the sum of what is known. */
@@ -8,7 +8,7 @@ export interface Spending {
   isPartial: boolean
 }
 
-export function spendingOf(state: State): Spending {
+export function totalSpending(state: AttemptState): Spending {
   const spending: Spending = { usage: {}, isPartial: false }
   for (const step of state.steps.values()) {
     spending.isPartial ||= !state.launch.limits.prices && Boolean(step.hasLostCost || step.owesCost)
@@ -27,10 +27,10 @@ export function formatCost(dollars: number): string {
 }
 
 /** Why the agent may not be called again, if the budget says so. */
-export function budgetObjection(state: State): string | undefined {
+export function whyOverBudget(state: AttemptState): string | undefined {
   const { budget } = state.launch.limits
   if (budget === undefined) return undefined
-  const { cost, input, output } = spendingOf(state).usage
+  const { cost, input, output } = totalSpending(state).usage
   if (cost === undefined && (input !== undefined || output !== undefined)) {
     return 'The agent reports tokens but no cost, so the budget cannot be kept. Set `prices` in the plan, then run `tieoff resume`.'
   }

@@ -3,13 +3,13 @@ import type { Isolation } from '../sandbox/seal.js'
 import type { EventOf, LeftOut, OutlineStep } from '../store/events.js'
 import type { TreeId } from '../store/store.js'
 import type { Usage } from '../store/usage.js'
-import type { Probe } from '../store/verdict.js'
+import type { PreStepResults } from '../store/verdict.js'
 import { hashOf } from '../support/hash.js'
 
-export type Accepted = 'verified' | 'no-regressions'
+export type AcceptedStatus = 'verified' | 'no-regressions'
 
 /** The latest work on a step. */
-export interface Work {
+export interface StepWork {
   /** The tree that it was done on. */
   base: TreeId
   tree: TreeId
@@ -35,7 +35,7 @@ export interface StepState {
   paused?: { base: TreeId; tree: TreeId; times: number }
   /** Whether the conversation remembers edits that have since been undone. */
   wasUndone?: boolean
-  work?: Work
+  work?: StepWork
   /** The verdict on `work`, and the steps that were kept and the rules that held when it was given. */
   graded?: EventOf<'graded'> & { kept: string[]; rules?: number }
   /** Every verdict so far. */
@@ -54,7 +54,7 @@ export interface StepState {
   clashes: Record<string, string>
   /** When the agent took up the work that it has yet to hand in. */
   workingSince?: string
-  probes: Map<string, Probe>
+  probes: Map<string, PreStepResults>
   prepared?: EventOf<'prepared'>
   /** What its opened checkout held when tieoff last looked. */
   opened?: TreeId
@@ -62,22 +62,22 @@ export interface StepState {
   isRejected?: boolean
   reference?: TreeId
   /** Its status before an earlier step was reopened. It stands until the step is graded again. */
-  standing?: Accepted
+  standing?: AcceptedStatus
   /** Refs that hold work which is not on the branch. */
   refs: string[]
 }
 
-export interface Kept extends KeptStep {
-  status: Accepted | 'failed'
+export interface KeptWork extends KeptStep {
+  status: AcceptedStatus | 'failed'
   commit?: string
 }
 
 /** All that a journal says. */
-export interface State {
+export interface AttemptState {
   started: EventOf<'started'>
   launch: EventOf<'launched'>
   steps: Map<string, StepState>
-  kept: Kept[]
+  kept: KeptWork[]
   /** The commit made for each tree that was ever kept. */
   commits: Map<TreeId, string>
   branch?: string
@@ -97,7 +97,7 @@ export interface State {
   sequence: number
 }
 
-export function stateOfStep(state: State, id: string): StepState {
+export function stateOfStep(state: AttemptState, id: string): StepState {
   const known = state.steps.get(id)
   if (known) return known
   const fresh: StepState = {
@@ -117,30 +117,30 @@ export function stateOfStep(state: State, id: string): StepState {
 }
 
 /** The step whose reference solution this one starts from, under a policy that asks for it. */
-export function referenceBefore({ launch }: State, step: OutlineStep): OutlineStep | undefined {
+export function referenceBefore({ launch }: AttemptState, step: OutlineStep): OutlineStep | undefined {
   const { steps } = launch.outline
   return launch.policy.startFrom === 'reference' ? steps[steps.indexOf(step) - 1] : undefined
 }
 
 /** The tree that a step would be built on now. */
-export function baseOf(state: State, step: OutlineStep): TreeId {
+export function baseOf(state: AttemptState, step: OutlineStep): TreeId {
   const before = referenceBefore(state, step)
   if (state.launch.policy.startFrom === 'own') return state.kept.at(-1)?.tree ?? state.started.start.tree
   return (before && stateOfStep(state, before.id).reference) ?? state.started.start.tree
 }
 
 /** What a verdict is bound to, besides the tree that it is about. */
-export function keyOf({ launch }: State, step: OutlineStep, base: TreeId, kept: string[]): string {
+export function verdictKey({ launch }: AttemptState, step: OutlineStep, base: TreeId, kept: string[]): string {
   const earlier = kept.map((id) => launch.outline.steps.find((other) => other.id === id)?.keys.checks)
   return hashOf([launch.outline.settingsKey, step.keys, base, kept, earlier])
 }
 
 /** The seal that a run reports. A later launch in a sandbox cannot undo what an agent may have seen without one. */
-export function isolationOf({ weakestSeal, launch }: State): Isolation {
+export function weakestIsolation({ weakestSeal, launch }: AttemptState): Isolation {
   return weakestSeal ?? launch.isolation
 }
 
 /** The time limit of a round of a step. */
-export function timeLimitOf({ launch }: State, id: string): number {
+export function roundTimeLimit({ launch }: AttemptState, id: string): number {
   return launch.outline.steps.find((step) => step.id === id)?.timeoutMs ?? launch.limits.timeoutMs
 }

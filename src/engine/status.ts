@@ -1,16 +1,16 @@
 import type { OutlineStep } from '../store/events.js'
 import { type Failure, questionsOf, type Verdict } from '../store/verdict.js'
-import { type Accepted, keyOf, type State, stateOfStep } from './state.js'
+import { type AcceptedStatus, type AttemptState, stateOfStep, verdictKey } from './state.js'
 
 /** `pending` is a step that has something left to do, in a run that is under way or was stopped. */
-export type Status = Accepted | 'failed' | 'waiting' | 'blocked' | 'error' | 'pending'
+export type Status = AcceptedStatus | 'failed' | 'waiting' | 'blocked' | 'error' | 'pending'
 
 export type Outcome = 'passed' | 'failed' | 'waiting' | 'error'
 
 /** The verdict on a step's work, unless the plan has changed under it. */
-export function verdictOf(state: State, step: OutlineStep): Verdict | undefined {
+export function currentVerdict(state: AttemptState, step: OutlineStep): Verdict | undefined {
   const { graded } = stateOfStep(state, step.id)
-  return graded && graded.key === keyOf(state, step, graded.base, graded.kept) ? graded.verdict : undefined
+  return graded && graded.key === verdictKey(state, step, graded.base, graded.kept) ? graded.verdict : undefined
 }
 
 /** The failures that the step itself is to blame for. */
@@ -18,12 +18,12 @@ export function newFailures(verdict: Verdict | undefined): Failure[] {
   return verdict?.failures.filter(({ inherited }) => !inherited) ?? []
 }
 
-export function hasRepairLeft(state: State, step: OutlineStep): boolean {
+export function hasRepairLeft(state: AttemptState, step: OutlineStep): boolean {
   return stateOfStep(state, step.id).repairs < state.launch.policy.repairs
 }
 
 /** Whether the agent has something to do on work that has been graded. */
-export function needsRound(state: State, step: OutlineStep, verdict: Verdict): boolean {
+export function needsRound(state: AttemptState, step: OutlineStep, verdict: Verdict): boolean {
   // An agent has to see a new request, unless the checks show that the work meets it already.
   const isMet = verdict.failures.length === 0 && verdict.proof.length > 0 && step.tasks.length === 0
   if (stateOfStep(state, step.id).isReworded && !isMet) return true
@@ -31,9 +31,9 @@ export function needsRound(state: State, step: OutlineStep, verdict: Verdict): b
 }
 
 /** A step's status as far as it does not depend on the others. */
-function ownStatus(state: State, step: OutlineStep): 'failed' | 'waiting' | 'pending' {
+function ownStatus(state: AttemptState, step: OutlineStep): 'failed' | 'waiting' | 'pending' {
   const { rejection, conflicts, approval, unfinished, isRejected, unsettled } = stateOfStep(state, step.id)
-  const verdict = verdictOf(state, step)
+  const verdict = currentVerdict(state, step)
   if (!verdict || unfinished || rejection !== undefined || conflicts.length > 0 || needsRound(state, step, verdict))
     return 'pending'
   if (verdict.failures.length > 0) return state.launch.policy.afterFailure === 'gate' ? 'failed' : 'pending'
@@ -43,7 +43,7 @@ function ownStatus(state: State, step: OutlineStep): 'failed' | 'waiting' | 'pen
   return isDecided && unsettled.length === 0 ? 'pending' : 'waiting'
 }
 
-export interface Standing {
+export interface StepStatus {
   step: OutlineStep
   status: Status
   /** The step that keeps a blocked one from starting. */
@@ -51,7 +51,7 @@ export interface Standing {
 }
 
 /** Every step's status, in the plan's order. */
-export function standingsOf(state: State): Standing[] {
+export function stepStatuses(state: AttemptState): StepStatus[] {
   const blockers = new Map<string, string>()
   let stopper: string | undefined
   return state.launch.outline.steps.map((step) => {
@@ -69,13 +69,13 @@ export function standingsOf(state: State): Standing[] {
 }
 
 /** The step that the engine takes up next. */
-export function pendingStep(state: State): OutlineStep | undefined {
-  return standingsOf(state).find(({ status }) => status === 'pending')?.step
+export function pendingStep(state: AttemptState): OutlineStep | undefined {
+  return stepStatuses(state).find(({ status }) => status === 'pending')?.step
 }
 
 /** `isLive` tells whether a process is still working on the attempt. */
-export function outcomeOf(state: State, isLive: boolean): Outcome {
-  const statuses = standingsOf(state).map(({ status }) => status)
+export function runOutcome(state: AttemptState, isLive: boolean): Outcome {
+  const statuses = stepStatuses(state).map(({ status }) => status)
   const isUnfinished = statuses.includes('pending')
   if (state.halted || state.voided || (isUnfinished && !state.isAtRest && !isLive && !state.launch.attended))
     return 'error'

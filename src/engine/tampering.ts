@@ -1,6 +1,6 @@
 import { CannotRunError } from '../support/errors.js'
 import type { Attempt } from './attempt.js'
-import { sealedKeyOf } from './keys.js'
+import { hashSealedFiles } from './keys.js'
 
 export const tamperingMessage =
   'The plan or a sealed file changed during the run, with no sandbox to keep the agent from it, so the run is void. Check those files, then start a new run.'
@@ -8,7 +8,7 @@ export const tamperingMessage =
 /** Without a sandbox the sealed files can only be watched. A change to one voids the run. */
 export function voidIfTampered({ recorder, project }: Pick<Attempt, 'recorder' | 'project'>): void {
   const { launch, voided } = recorder.state
-  const isIntact = voided || launch.isolation === 'enforced' || sealedKeyOf(project) === launch.sealedKey
+  const isIntact = voided || launch.isolation === 'enforced' || hashSealedFiles(project) === launch.sealedKey
   if (!isIntact) recorder.record({ type: 'voided', message: tamperingMessage })
 }
 

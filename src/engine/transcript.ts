@@ -1,18 +1,18 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, writeSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { AgentEvent } from '../agents/agent.js'
-import type { Mask } from '../store/secrets.js'
-import { nameFor } from '../support/hash.js'
+import type { SecretMask } from '../store/secrets.js'
+import { safeName } from '../support/hash.js'
 
 const longestLine = 1_000_000
 const overlap = 4096
 
 export function transcriptPath(folder: string, step: string, round: number): string {
-  return join(folder, 'transcripts', `step-${nameFor(step)}-round-${round}.log`)
+  return join(folder, 'transcripts', `step-${safeName(step)}-round-${round}.log`)
 }
 
 /** Beside a transcript that is a stream of JSON: what the agent said, ran and edited, for people to read. */
-export const digestOf = (transcript: string) => transcript.replace(/\.log$/, '.txt')
+export const digestPath = (transcript: string) => transcript.replace(/\.log$/, '.txt')
 
 /** All that an agent printed in one round. It is masked by whole lines, since a secret may arrive in two pieces. */
 export class Transcript {
@@ -21,7 +21,7 @@ export class Transcript {
 
   constructor(
     private readonly path: string,
-    private readonly mask: Mask,
+    private readonly mask: SecretMask,
   ) {
     mkdirSync(dirname(path), { recursive: true })
     this.#file = openSync(path, 'a', 0o600)
@@ -40,7 +40,7 @@ export class Transcript {
 
   note(event: AgentEvent): void {
     const line = lineOf(event)
-    if (line) appendFileSync(digestOf(this.path), `${this.mask(line)}\n`, { mode: 0o600 })
+    if (line) appendFileSync(digestPath(this.path), `${this.mask(line)}\n`, { mode: 0o600 })
   }
 
   close(): void {

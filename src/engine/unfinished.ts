@@ -1,6 +1,6 @@
 import type { EventOf } from '../store/events.js'
 import { clip, oneLine } from '../support/text.js'
-import { admissionIn } from './conduct.js'
+import { findAdmission } from './conduct.js'
 
 const endings: Partial<Record<EventOf<'round-ended'>['ending'], string>> = {
   crashed: 'crashed',
@@ -14,6 +14,6 @@ const endings: Partial<Record<EventOf<'round-ended'>['ending'], string>> = {
 export function whyUnfinished({ ending, claim }: EventOf<'round-ended'>): string | undefined {
   const advice = 'The work so far is in place. Finish the request, and say so.'
   if (endings[ending]) return `The round ${endings[ending]} before the work was finished. ${advice}`
-  const admission = admissionIn(claim)
+  const admission = findAdmission(claim)
   return admission && `The round ended by saying: "${clip(oneLine(admission), 200)}" ${advice}`
 }

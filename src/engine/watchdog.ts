@@ -1,12 +1,12 @@
-import type { Limits } from '../store/events.js'
+import type { AgentLimits } from '../store/events.js'
 
-export type Cause = 'timed-out' | 'silent' | 'hung' | 'over-budget'
+export type StopCause = 'timed-out' | 'silent' | 'hung' | 'over-budget'
 
 const graceMs = 10_000
 
 /** Ends a round that runs too long, falls silent, or lingers after the agent's last word. */
 export class Watchdog {
-  cause: Cause | undefined
+  cause: StopCause | undefined
   readonly signal: AbortSignal
   readonly #controller = new AbortController()
   readonly #total: NodeJS.Timeout
@@ -14,7 +14,7 @@ export class Watchdog {
   #grace: NodeJS.Timeout | undefined
 
   constructor(
-    private readonly limits: Limits,
+    private readonly limits: AgentLimits,
     interruption: AbortSignal,
   ) {
     this.signal = AbortSignal.any([this.#controller.signal, interruption])
@@ -32,7 +32,7 @@ export class Watchdog {
     if (isFinished) this.#grace = setTimeout(() => this.end('hung'), Math.min(graceMs, this.limits.silenceMs))
   }
 
-  end(cause: Cause): void {
+  end(cause: StopCause): void {
     this.cause ??= cause
     this.#controller.abort()
   }

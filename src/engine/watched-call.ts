@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Agent, AgentEvent, Call, Reply } from '../agents/agent.js'
-import type { Workshop } from './attempt.js'
+import type { Agent, AgentCall, AgentEvent, AgentReply } from '../agents/agent.js'
+import type { Workspace } from './attempt.js'
 import type { Watchdog } from './watchdog.js'
 
 interface Watching {
-  workplace: Workshop
+  workplace: Workspace
   /** Holds the agent's home and scratch files for the conversation. */
   home: string
   watchdog: Watchdog
@@ -16,9 +16,9 @@ interface Watching {
 /** Calls an agent in a workplace, and keeps the watchdog told of what it does. */
 export async function watchedCall(
   agent: Agent,
-  turn: Omit<Call, 'workspace' | 'seenAt' | 'scratch' | 'exec' | 'emit'>,
+  turn: Omit<AgentCall, 'workspace' | 'seenAt' | 'scratch' | 'exec' | 'emit'>,
   { workplace, home, watchdog, onEvent, onOutput }: Watching,
-): Promise<Reply> {
+): Promise<AgentReply> {
   const belongings = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
   mkdirSync(belongings.scratch, { recursive: true })
   let trouble: unknown
@@ -37,7 +37,7 @@ export async function watchedCall(
       if (event.type !== 'usage') watchdog.finished(event.type === 'end')
       onEvent(event)
     })
-  const exec: Call['exec'] = (argv, options = {}) => {
+  const exec: AgentCall['exec'] = (argv, options = {}) => {
     const env = { TIEOFF_STEP: turn.step, TIEOFF_ROUND: String(turn.round), ...options.env }
     const onText = (text: string, stream: 'stdout' | 'stderr') =>
       guarded(() => {

@@ -4,10 +4,10 @@ import picomatch from 'picomatch'
 import { withoutLogins } from '../sandbox/redact.js'
 import { git, splitNul } from '../store/git.js'
 import { isRepository } from '../store/nested-repositories.js'
-import { plainFileText } from '../store/work-files.js'
+import { readPlainFile } from '../store/work-files.js'
 import { CannotRunError, messageOf } from '../support/errors.js'
-import { makeParents, namesIn, parentsOf, realPath, removePath } from '../support/paths.js'
-import type { Recipe } from './host.js'
+import { listFolder, makeParents, parentsOf, realPath, removePath } from '../support/paths.js'
+import type { SetupConfig } from './host.js'
 
 /** A project's own files of logins, by their name in `allow`. */
 const loginFiles = {
@@ -28,14 +28,14 @@ export async function findCopies(root: string, patterns: string[]): Promise<stri
     if (isNamed(path)) return [path]
     const isFolder = lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory()
     return isFolder && !isRepository(join(root, path))
-      ? namesIn(join(root, path)).flatMap((name) => within(`${path}/${name}`))
+      ? listFolder(join(root, path)).flatMap((name) => within(`${path}/${name}`))
       : []
   }
   return listed.flatMap(within).sort()
 }
 
 /** Copies them into a tree, over whatever is there. */
-export function bringCopies({ root, copies, sealed }: Recipe, folder: string): void {
+export function copyInto({ root, copies, sealed }: SetupConfig, folder: string): void {
   const barred = new Set(sealed.map((path) => realPath(resolve(root, path))))
   // A clone that the plan names itself, or an installed package, is wanted, unless it is a checkout of this project.
   const isNested = (source: string, top: string) =>
@@ -43,7 +43,7 @@ export function bringCopies({ root, copies, sealed }: Recipe, folder: string): v
     isRepository(source) &&
     ((source !== top && !source.split('/').includes('node_modules')) || holdsProject(source))
   const holdsProject = (source: string) =>
-    /\/worktrees\//.test(plainFileText(join(source, '.git'))) ||
+    /\/worktrees\//.test(readPlainFile(join(source, '.git'))) ||
     !existsSync(join(source, '.git')) ||
     sealed.some((path) => existsSync(join(source, relative(root, resolve(root, path)))))
   for (const path of copies.filter((copy) => existsSync(join(root, copy)))) {
@@ -64,13 +64,13 @@ export function bringCopies({ root, copies, sealed }: Recipe, folder: string): v
 }
 
 /** Takes the logins to registries out of a tree's copies. Only `setup` has those, unless `allow` names them. */
-export function withholdLogins({ copies }: Recipe, folder: string, allow: string[]): void {
+export function withholdLogins({ copies }: SetupConfig, folder: string, allow: string[]): void {
   for (const path of copies) {
     const owner = Object.entries(loginFiles).find(([, pattern]) => pattern.test(path))?.[0]
     const place = join(realPath(folder), path)
     // `setup` may have put a link in the way.
     if (!owner || allow.includes(owner) || realPath(place) !== place) continue
-    const text = plainFileText(place)
+    const text = readPlainFile(place)
     const shown = withoutLogins(text, path)
     if (shown === text) continue
     removePath(place)

@@ -1,11 +1,11 @@
 import type { Command, Exit } from '../sandbox/process.js'
-import type { Confinement, Sandbox } from '../sandbox/sandbox.js'
-import type { Bounds } from '../sandbox/views.js'
+import type { Sandbox, SandboxSpec } from '../sandbox/sandbox.js'
+import type { SandboxPolicy } from '../sandbox/views.js'
 import type { Store } from '../store/store.js'
 import { Interrupted } from '../support/errors.js'
 
 /** What it takes to make a tree of the project runnable. */
-export interface Recipe {
+export interface SetupConfig {
   /** The user's checkout. */
   root: string
   /** Stands for the image that it is all run in. */
@@ -30,18 +30,18 @@ export interface Recipe {
 }
 
 /** The means by which everything in one attempt runs. */
-export interface Host {
+export interface Runtime {
   sandbox: Sandbox
-  bounds: Bounds
+  sandboxPolicy: SandboxPolicy
   store: Store
-  recipe: Recipe
+  setupConfig: SetupConfig
   signal: AbortSignal
   /** Tells the user what is running. */
-  doing(activity: string): void
+  onActivity(activity: string): void
 }
 
 /** Runs a command that is of no use unless it finishes, so an interruption is thrown. */
-export async function runOn(host: Host, command: Command, confinement: Confinement): Promise<Exit> {
+export async function runToCompletion(host: Runtime, command: Command, confinement: SandboxSpec): Promise<Exit> {
   const exit = await host.sandbox.run({ ...command, signal: host.signal }, confinement)
   if (exit.ended === 'aborted') throw new Interrupted()
   return exit

@@ -8,10 +8,10 @@ import { isManifest, manifestsKey } from './manifests.js'
 
 /** What an installation was made from, besides the manifests: these files, or the whole tree. */
 export const inputs = z.union([z.array(z.string()), z.literal('everything')])
-export type Inputs = z.infer<typeof inputs>
+export type SetupInputs = z.infer<typeof inputs>
 
 /** Equal for two trees when `setup` would do the same in both. */
-export function inputsKey(read: Inputs, files: Files): string {
+export function inputsKey(read: SetupInputs, files: Files): string {
   if (read === 'everything') return hashOf([...files].sort())
   // Whatever read a folder's files would also read a new one beside them.
   const tops = scannedTops(read, files)

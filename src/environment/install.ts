@@ -1,15 +1,15 @@
 import { mkdirSync, readFileSync } from 'node:fs'
 import { allowedForSetup } from '../sandbox/credentials.js'
 import { outputOf } from '../sandbox/process.js'
-import { openView } from '../sandbox/views.js'
+import { prepareOpenSpec } from '../sandbox/views.js'
 import { assetPath } from '../support/assets.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
-import { namesIn } from '../support/paths.js'
+import { listFolder } from '../support/paths.js'
 import { clipMiddle, plainText } from '../support/text.js'
 import { withholdLogins } from './copies.js'
-import { type Host, runOn } from './host.js'
-import { type Place, variablesFor } from './variables.js'
+import { type Runtime, runToCompletion } from './host.js'
+import { buildVariables, type TreeFolders } from './variables.js'
 
 const limitMs = 3_600_000
 
@@ -37,35 +37,35 @@ export class SetupFailed extends CannotRunError {
 }
 
 /** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */
-export async function install(host: Host, place: Place, caches: string, read: string[] = []) {
+export async function install(host: Runtime, place: TreeFolders, caches: string, read: string[] = []) {
   try {
     return await runSetup(host, place, caches, read)
   } finally {
-    withholdLogins(host.recipe, place.folder, host.bounds.allow)
+    withholdLogins(host.setupConfig, place.folder, host.sandboxPolicy.allow)
   }
 }
 
-async function runSetup(host: Host, place: Place, caches: string, read: string[]) {
-  const { setup, python } = host.recipe
-  const bounds = { ...host.bounds, allow: allowedForSetup(host.bounds.allow) }
+async function runSetup(host: Runtime, place: TreeFolders, caches: string, read: string[]) {
+  const { setup, python } = host.setupConfig
+  const bounds = { ...host.sandboxPolicy, allow: allowedForSetup(host.sandboxPolicy.allow) }
   mkdirSync(place.virtualenv, { recursive: true })
   const run = (argv: string[], cwd: string) => {
-    const view = openView(bounds, {
+    const view = prepareOpenSpec(bounds, {
       write: [place.folder, place.virtualenv],
       read,
       home: { store: caches, keep: true },
     })
     // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
-    const env = { UV_COMPILE_BYTECODE: '1', ...variablesFor({ ...host, bounds }, place, false) }
-    return runOn(host, { argv, cwd, env, timeoutMs: limitMs }, view)
+    const env = { UV_COMPILE_BYTECODE: '1', ...buildVariables({ ...host, sandboxPolicy: bounds }, place, false) }
+    return runToCompletion(host, { argv, cwd, env, timeoutMs: limitMs }, view)
   }
-  if (python?.installs && namesIn(place.virtualenv).length === 0) {
+  if (python?.installs && listFolder(place.virtualenv).length === 0) {
     // Where this fails, as it does with no Python, `setup` still runs, and says what it lacks.
     const script = readFileSync(assetPath('python-environment.py'), 'utf8')
     await run(['python3', '-E', '-c', `import sys; sys.path.pop(0)\n${script}`, place.virtualenv], place.folder)
   }
   if (!setup) return undefined
-  host.doing(`setup: ${setup}`)
+  host.onActivity(`setup: ${setup}`)
   const exit = await run(['/bin/sh', '-c', setup], place.folder)
   if (exit.code === 0) return undefined
   const output = plainText(outputOf(exit)).replaceAll(`${place.folder}/`, '')

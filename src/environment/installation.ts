@@ -4,17 +4,17 @@ import { Checkout } from '../store/checkout.js'
 import type { Files } from '../store/files.js'
 import { git } from '../store/git.js'
 import { folderNameOf } from '../store/repository.js'
-import { plainGit } from '../store/store.js'
-import { stampAt } from '../store/walk.js'
+import { plainGitEnv } from '../store/store.js'
+import { readStamp } from '../store/walk.js'
 import { hashOf } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'
 import { emptyFolder, isWithin, realPath, removePath } from '../support/paths.js'
-import { bringCopies } from './copies.js'
-import type { Host } from './host.js'
-import { type Inputs, inputs, inputsKey, watchReads } from './inputs.js'
+import { copyInto } from './copies.js'
+import type { Runtime } from './host.js'
+import { inputs, inputsKey, type SetupInputs, watchReads } from './inputs.js'
 import { type InstallFailure, install } from './install.js'
 import { holdsCopyOf } from './python.js'
-import { type Place, type Variables, variablesFor, virtualenvOf } from './variables.js'
+import { buildVariables, chooseVirtualenv, type TreeFolders, type Variables } from './variables.js'
 
 const stamps = z.record(z.string(), z.string())
 const record = z.object({
@@ -31,7 +31,7 @@ const written = z.array(z.tuple([z.string(), z.object({ entry: z.string(), stamp
 const runnerCaches = ['node_modules/.cache', 'node_modules/.vite', 'node_modules/.vite-temp']
 
 /** A checkout with the dependencies that `setup` installed there, for as long as nothing has changed them. */
-export class Installation implements Place {
+export class Installation implements TreeFolders {
   readonly folder: string
   readonly virtualenv: string
   checkout: Checkout
@@ -39,10 +39,10 @@ export class Installation implements Place {
   #record: z.infer<typeof record> | undefined
 
   constructor(
-    private readonly host: Host,
+    private readonly host: Runtime,
     private readonly home: string,
   ) {
-    this.folder = join(home, 'tree', folderNameOf(host.recipe.root))
+    this.folder = join(home, 'tree', folderNameOf(host.setupConfig.root))
     this.virtualenv = join(home, 'virtualenv')
     this.#record = readJson(join(home, 'record.json'), record)
     const files = readJson(join(home, 'written.json'), written)
@@ -55,7 +55,7 @@ export class Installation implements Place {
   }
 
   variables(given: Variables): Variables {
-    return variablesFor(this.host, this, !this.#record?.isBuiltCopy, given)
+    return buildVariables(this.host, this, !this.#record?.isBuiltCopy, given)
   }
 
   serves(source: Files): boolean {
@@ -63,13 +63,13 @@ export class Installation implements Place {
   }
 
   /** Lays a tree beside the dependencies. Returns false if those are no longer as `setup` left them. */
-  async lay(files: Files): Promise<boolean> {
+  async checkOut(files: Files): Promise<boolean> {
     const intact = await Promise.all([this.checkout.reset(files), this.#packages.reset(new Map())])
     return intact.every(Boolean)
   }
 
-  lookAhead(): void {
-    for (const checkout of [this.checkout, this.#packages]) checkout.lookAhead()
+  prescan(): void {
+    for (const checkout of [this.checkout, this.#packages]) checkout.prescan()
   }
 
   close(): void {
@@ -82,15 +82,15 @@ export class Installation implements Place {
   }
 
   /** Starts again from an empty folder, so that no sealed file and nothing that a check wrote is present. */
-  async renew(source: Files, caches: string): Promise<InstallFailure | undefined> {
-    const { store, recipe } = this.host
+  async reinstall(source: Files, caches: string): Promise<InstallFailure | undefined> {
+    const { store, setupConfig: recipe } = this.host
     this.#record = undefined
     removePath(join(this.home, 'record.json'))
     emptyFolder(this.home)
     this.checkout = new Checkout(store, this.folder)
     this.#packages = new Checkout(store, this.virtualenv)
     await this.checkout.reset(source)
-    bringCopies(recipe, this.folder)
+    copyInto(recipe, this.folder)
     const reads = recipe.setup ? await this.#beforeSetup(source) : () => []
     const failure = await install(this.host, this, caches)
     if (failure) return failure
@@ -98,7 +98,7 @@ export class Installation implements Place {
     for (const path of ['.git', ...runnerCaches]) this.#remove(path)
 
     const extras = { tree: this.checkout.keepExtras(source), virtualenv: this.#packages.keepExtras(new Map()) }
-    const virtualenv = virtualenvOf(this.host, this)
+    const virtualenv = chooseVirtualenv(this.host, this)
     const isBuiltCopy = virtualenv !== undefined && holdsCopyOf(virtualenv, this.folder)
     const isDependency = (path: string) =>
       path.split('/').includes('node_modules') || [...recipe.copies, '.venv'].some((copy) => isWithin(path, copy))
@@ -111,7 +111,7 @@ export class Installation implements Place {
 
   async #beforeSetup(source: Files) {
     // Packaging tools that take the version from git need a repository with a commit.
-    const options = { cwd: this.folder, env: plainGit }
+    const options = { cwd: this.folder, env: plainGitEnv }
     await git(['init', '--quiet', '--template='], options)
     await git(['commit', '--quiet', '--allow-empty', '--message=setup'], options)
     return watchReads(this.folder, source)
@@ -123,10 +123,10 @@ export class Installation implements Place {
     if (!isBehindLink) removePath(place)
   }
 
-  #keyOf(read: Inputs, source: Files): string {
-    const { root, setup, isPinned, env, copies, python } = this.host.recipe
-    const copied = copies.map((path) => [path, stampAt(realPath(join(root, path)))])
-    const tools = [process.env.PATH, process.version, this.host.recipe.image ?? this.host.sandbox.name]
+  #keyOf(read: SetupInputs, source: Files): string {
+    const { root, setup, isPinned, env, copies, python } = this.host.setupConfig
+    const copied = copies.map((path) => [path, readStamp(realPath(join(root, path)))])
+    const tools = [process.env.PATH, process.version, this.host.setupConfig.image ?? this.host.sandbox.name]
     return hashOf([setup, env, python, copied, tools, setup && !isPinned ? inputsKey(read, source) : ''])
   }
 }

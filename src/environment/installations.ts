@@ -4,7 +4,7 @@ import type { Files } from '../store/files.js'
 import { type Lock, tryLock } from '../store/lock.js'
 import { projectFolder } from '../store/state-folder.js'
 import { emptyFolder } from '../support/paths.js'
-import type { Host } from './host.js'
+import type { Runtime } from './host.js'
 import type { InstallFailure } from './install.js'
 import { Installation } from './installation.js'
 import type { Services } from './services/services.js'
@@ -12,7 +12,7 @@ import type { Services } from './services/services.js'
 // Enough for the last accepted tree and a snapshot that changes the dependencies, with one to spare.
 const kept = 3
 
-export type Laid = { kind: 'ready'; installation: Installation } | { kind: 'failed'; failure: InstallFailure }
+export type CheckoutResult = { kind: 'ready'; installation: Installation } | { kind: 'failed'; failure: InstallFailure }
 
 /** The grader's checkouts. They last from run to run, and one process has them at a time. */
 export class Installations {
@@ -26,14 +26,14 @@ export class Installations {
   /** The services that run from a checkout. Only one tree's run at a time. */
   services: Services | undefined
   /** How often a tree has been laid. */
-  lays = 0
+  generation = 0
   readonly #home: string
   readonly #lock: Lock
   /** The most recently used comes first. */
   #all: Installation[]
 
-  constructor(host: Host) {
-    ;[this.#home, this.#lock] = firstFree(projectFolder(host.recipe.root))
+  constructor(host: Runtime) {
+    ;[this.#home, this.#lock] = firstFree(projectFolder(host.setupConfig.root))
     this.downloads = join(this.#home, 'downloads')
     this.compiled = join(this.#home, 'compiled')
     this.data = join(this.#home, 'services')
@@ -43,25 +43,25 @@ export class Installations {
   }
 
   /** Lays `files` out with the dependencies of `source`, which is the same tree without sealed files. */
-  async lay(source: Files, files: Files, { fresh = false } = {}): Promise<Laid> {
+  async checkOut(source: Files, files: Files, { fresh = false } = {}): Promise<CheckoutResult> {
     await this.services?.stop()
-    this.lays++
+    this.generation++
     const serving = this.#all.find((installation) => installation.serves(source))
     const installation = serving ?? this.#all.find(({ isEmpty }) => isEmpty) ?? (this.#all.at(-1) as Installation)
     this.#all = [installation, ...this.#all.filter((other) => other !== installation)]
-    if (serving && !fresh && (await serving.lay(files))) return { kind: 'ready', installation }
-    const failure = await installation.renew(source, this.downloads)
+    if (serving && !fresh && (await serving.checkOut(files))) return { kind: 'ready', installation }
+    const failure = await installation.reinstall(source, this.downloads)
     if (failure) return { kind: 'failed', failure }
-    await installation.lay(files)
+    await installation.checkOut(files)
     return { kind: 'ready', installation }
   }
 
   /** Spares the next `lay` its pass over the last checkout. Only for a time when nothing can write there. */
-  lookAhead(): void {
+  prescan(): void {
     // No stage may go on with the tree that it has laid.
-    this.lays++
+    this.generation++
     try {
-      this.#all[0]?.lookAhead()
+      this.#all[0]?.prescan()
     } catch {
       // The next `lay` meets the same trouble, and has somebody to tell.
     }

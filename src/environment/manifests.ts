@@ -1,7 +1,7 @@
 import picomatch from 'picomatch'
 import { type Files, filterFiles } from '../store/files.js'
 import { hashOf } from '../support/hash.js'
-import { remembering } from '../support/memo.js'
+import { memoize } from '../support/memo.js'
 
 const names = [
   '{package.json,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-*.yaml,bun.lock,bun.lockb,.npmrc,.yarnrc*}',
@@ -18,7 +18,7 @@ const isMatch = picomatch(
 )
 
 /** Whether a file says which dependencies to install. */
-export const isManifest = remembering((path) => isMatch(path))
+export const isManifest = memoize((path) => isMatch(path))
 
 export function manifestsKey(files: Files): string {
   return hashOf([...filterFiles(files, (path) => isManifest(path))].sort())

@@ -3,25 +3,25 @@ import { delimiter, join } from 'node:path'
 import { credentials, inheritedEnvironment } from '../sandbox/credentials.js'
 import { searchPath } from '../sandbox/tools.js'
 import { isWithin } from '../support/paths.js'
-import type { Host } from './host.js'
-import { virtualenvIn } from './python.js'
+import type { Runtime } from './host.js'
+import { findVirtualenv } from './python.js'
 
 /** A tree of the project, and the folder beside it for the virtualenv that tieoff makes. */
-export interface Place {
+export interface TreeFolders {
   folder: string
   virtualenv: string
 }
 
 /** The virtualenv that commands in this place use: one that `setup` made, else tieoff's, else the user's. */
-export function virtualenvOf({ recipe }: Host, place: Place): string | undefined {
+export function chooseVirtualenv({ setupConfig: recipe }: Runtime, place: TreeFolders): string | undefined {
   const made = existsSync(join(place.virtualenv, 'pyvenv.cfg')) ? place.virtualenv : undefined
-  return (recipe.setup && virtualenvIn(place.folder)) || made || recipe.python?.lent
+  return (recipe.setup && findVirtualenv(place.folder)) || made || recipe.python?.lent
 }
 
 export type Variables = Record<string, string>
 
 /** Replaces `$NAME` and `${NAME}`, where they are known. */
-export function expand(text: string, env: Partial<Variables>): string {
+export function expandVariables(text: string, env: Partial<Variables>): string {
   return text.replace(/\$(?:\{(\w+)\}|(\w+))/g, (whole, braced, bare) => env[braced ?? bare] ?? whole)
 }
 
@@ -29,13 +29,13 @@ export function expand(text: string, env: Partial<Variables>): string {
  * The environment for commands in a place. With `sources`, Python imports the project straight from the tree.
  * `given` is what the plan's `env` may build on, besides the user's own variables.
  */
-export function variablesFor(host: Host, place: Place, sources: boolean, given: Variables = {}): Variables {
-  const { root, python, env: planned } = host.recipe
-  const inherited = inheritedEnvironment(host.bounds.allow)
+export function buildVariables(host: Runtime, place: TreeFolders, sources: boolean, given: Variables = {}): Variables {
+  const { root, python, env: planned } = host.setupConfig
+  const inherited = inheritedEnvironment(host.sandboxPolicy.allow)
   const env = { ...inherited, ...given }
   const moved = (entry: string) => (isWithin(entry, root) ? place.folder + entry.slice(root.length) : entry)
   const list = (entries: string[]) => entries.filter(Boolean).join(delimiter)
-  const virtualenv = virtualenvOf(host, place)
+  const virtualenv = chooseVirtualenv(host, place)
 
   // The tree's own programs come last, so that none can stand in for a toolchain.
   const [inside, outside] = [true, false].map((is) => searchPath().filter((entry) => isWithin(entry, root) === is))
@@ -53,7 +53,7 @@ export function variablesFor(host: Host, place: Place, sources: boolean, given: 
   const users = inheritedEnvironment(Object.keys(credentials))
   const withheld = Object.entries(users).filter(([name, value]) => inherited[name] !== value && !(name in given))
   const known = { ...env, ...Object.fromEntries(withheld) }
-  for (const [name, value] of Object.entries(planned)) env[name] = known[name] = expand(value, known)
+  for (const [name, value] of Object.entries(planned)) env[name] = known[name] = expandVariables(value, known)
   if (python && sources) {
     const roots = python.sourceRoots.map((folder) => join(place.folder, folder)).filter((folder) => existsSync(folder))
     env.PYTHONPATH = list([...roots, env.PYTHONPATH ?? ''])

@@ -1,37 +1,41 @@
 import type { Files } from '../store/files.js'
-import type { Survey, TestIds } from '../store/verdict.js'
-import type { Assignment } from './assignment.js'
+import type { StartResults, TestIds } from '../store/verdict.js'
+import type { GradeRequest } from './assignment.js'
 import { groupIds, idSet, listIds, type TestRef, titlesOf } from './ids.js'
-import { projectOf } from './project.js'
-import type { Results } from './run-tests.js'
-import { openSuite, runWhole, type SuiteScene } from './suite-run.js'
+import { viewTree } from './project.js'
+import type { SuiteResults } from './run-tests.js'
+import { prepareSuiteVersion, runWholeSuite, type SuiteVersion } from './suite-run.js'
 
-const failedIn = ({ tests }: Results) => [...tests.values()].filter(({ outcome }) => outcome === 'failed')
+const failedIn = ({ tests }: SuiteResults) => [...tests.values()].filter(({ outcome }) => outcome === 'failed')
 
 /** The last accepted step may have been graded without the project's own tests. What it left red is no fault of the next. */
 export async function redOnBase(
-  { grader }: SuiteScene,
-  assignment: Assignment,
+  { grader }: SuiteVersion,
+  assignment: GradeRequest,
   base: Files,
-  results: Results,
+  results: SuiteResults,
 ): Promise<TestIds | undefined> {
-  const { kept, survey } = assignment
+  const { kept, startResults: survey } = assignment
   const known = idSet(survey.failed)
   if (kept.length === 0 || kept.at(-1)?.verdict.suite || failedIn(results).every(({ id }) => known.has(id)))
     return undefined
-  const scene = await openSuite(grader, assignment, { snapshot: base, version: base, onBranch: new Map() })
-  return groupIds(failedIn(await runWhole(scene)))
+  const scene = await prepareSuiteVersion(grader, assignment, { snapshot: base, version: base, onBranch: new Map() })
+  return groupIds(failedIn(await runWholeSuite(scene)))
 }
 
-export function withRed(survey: Survey, red: TestIds | undefined): Survey {
+export function withRed(survey: StartResults, red: TestIds | undefined): StartResults {
   return red ? { ...survey, failed: groupIds([...listIds(survey.failed), ...listIds(red)]) } : survey
 }
 
 /** A file that did not load at the start named none of its tests, so its text must tell which of them are old. */
-export async function neverRanTest({ grader, stage }: SuiteScene, { survey }: Assignment, results: Results) {
-  const { store } = grader.host
+export async function neverRanTest(
+  { grader, stage }: SuiteVersion,
+  { startResults: survey }: GradeRequest,
+  results: SuiteResults,
+) {
+  const { store } = grader.runtime
   const first = await store.files(grader.start.tree)
-  const start = projectOf(store, first)
+  const start = viewTree(store, first)
   const broken = survey.problems.flatMap(({ file }) => (file && first.has(file) ? file : []))
   const wasDown = survey.problems.some(({ file }) => file === undefined)
   const texts = new Map<string, string | undefined>()

@@ -1,29 +1,29 @@
 import type { SuitePart } from '../runners/runner.js'
-import { asSuites } from '../runners/started-by.js'
+import { splitIntoSuites } from '../runners/started-by.js'
 import { type Files, filterFiles } from '../store/files.js'
-import { type Failure, type Survey, suiteOwner } from '../store/verdict.js'
-import type { Grader } from './assignment.js'
+import { type Failure, type StartResults, suiteOwner } from '../store/verdict.js'
+import type { GradingContext } from './assignment.js'
 import { hasFailed, runChecks } from './checks.js'
 import { idSet } from './ids.js'
-import { type Layout, layOut } from './layout.js'
-import { projectOf } from './project.js'
-import type { Stage } from './stage.js'
-import { alwaysStage } from './stages.js'
+import { composeTrees, type GradingTrees } from './layout.js'
+import { viewTree } from './project.js'
+import type { PreparedTree } from './stage.js'
+import { prepareForAlways } from './stages.js'
 import { runParts } from './test-command-parts.js'
 
 /** As much of the survey as is known before `always` has had its first run. */
-type Red = Pick<Survey, 'failed' | 'problems'>
+type Red = Pick<StartResults, 'failed' | 'problems'>
 
 /** Runs the plan's `always` commands, and `parts` of the test command, on the tree just as the agent left it. */
 export async function runAlways(
-  grader: Grader,
-  layout: Layout,
-  start: Survey | Red,
+  grader: GradingContext,
+  layout: GradingTrees,
+  start: StartResults | Red,
   { parts, afterBuild }: { parts: SuitePart[]; afterBuild?: Files },
 ): Promise<{ failures: Failure[]; slowestMs: number }> {
   const commands = grader.chain.settings.always
   if (commands.length + parts.length === 0) return { failures: [], slowestMs: 0 }
-  const stage = await alwaysStage(grader, layout, 'slowestMs' in start ? start : undefined, afterBuild)
+  const stage = await prepareForAlways(grader, layout, 'slowestMs' in start ? start : undefined, afterBuild)
   const judged = await runCommands(grader, stage, commands)
   const failures: Failure[] = []
   if (stage.buildFailure)
@@ -34,7 +34,7 @@ export async function runAlways(
     const command = commands[index] ?? ''
     const isOld = await failsOnlyOldTests(grader, stage, command, start)
     const message = isOld
-      ? await hiddenFailure(grader, { ...layout, left: afterBuild ?? layout.left }, command, start)
+      ? await hiddenFailure(grader, { ...layout, asLeft: afterBuild ?? layout.asLeft }, command, start)
       : (failed.failure ?? '')
     if (message !== undefined) failures.push({ test: failed.name, step: suiteOwner, message })
   }
@@ -43,12 +43,17 @@ export async function runAlways(
 }
 
 /** What was red at the start is not required, so a command that runs it is judged by its report, not its exit code. */
-async function failsOnlyOldTests(grader: Grader, stage: Stage, command: string, start: Red): Promise<boolean> {
+async function failsOnlyOldTests(
+  grader: GradingContext,
+  stage: PreparedTree,
+  command: string,
+  start: Red,
+): Promise<boolean> {
   const red = new Set([...idSet(start.failed), ...start.problems.flatMap(({ file }) => file ?? [])])
   if (red.size === 0) return false
   const failed: string[] = []
-  for (const suite of await asSuites(command, projectOf(grader.host.store, stage.files))) {
-    const run = await stage.enter((site) => suite.run(site, { all: true, files: [] }))
+  for (const suite of await splitIntoSuites(command, viewTree(grader.runtime.store, stage.files))) {
+    const run = await stage.use((site) => suite.run(site, { all: true, files: [] }))
     if (run.kind !== 'ran') return false
     const { tests, problems } = run.report
     failed.push(...tests.flatMap(({ id, outcome }) => (outcome === 'failed' ? id : [])))
@@ -62,26 +67,32 @@ async function failsOnlyOldTests(grader: Grader, stage: Stage, command: string, 
  * once more without the files that hold them, and must then pass if it does on the start tree.
  */
 async function hiddenFailure(
-  grader: Grader,
-  layout: Layout,
+  grader: GradingContext,
+  layout: GradingTrees,
   command: string,
-  start: Survey | Red,
+  start: StartResults | Red,
 ): Promise<string | undefined> {
   if (!('slowestMs' in start)) return undefined
   const red = new Set([...Object.keys(start.failed), ...start.problems.flatMap(({ file }) => file ?? [])])
-  const failureOn = async ({ left, ...rest }: Layout) => {
-    const stage = await alwaysStage(grader, { ...rest, left: filterFiles(left, (path) => !red.has(path)) }, start)
+  const failureOn = async ({ asLeft: left, ...rest }: GradingTrees) => {
+    const stage = await prepareForAlways(
+      grader,
+      { ...rest, asLeft: filterFiles(left, (path) => !red.has(path)) },
+      start,
+    )
     const [judged] = await runCommands(grader, stage, [command])
     return judged?.cases.find(hasFailed)?.failure
   }
   const failure = await failureOn(layout)
   if (failure === undefined) return undefined
-  const files = await grader.host.store.files(grader.start.tree)
-  const before = await failureOn(await layOut(grader, { snapshot: files, frozen: files, steps: [], held: {} }))
+  const files = await grader.runtime.store.files(grader.start.tree)
+  const before = await failureOn(
+    await composeTrees(grader, { snapshot: files, frozen: files, steps: [], extraSealed: {} }),
+  )
   return before === undefined ? `Even without the test files that failed at the start, it ${failure}` : undefined
 }
 
-function runCommands(grader: Grader, stage: Stage, commands: string[]) {
+function runCommands(grader: GradingContext, stage: PreparedTree, commands: string[]) {
   const checks = commands.map((command) => ({ kind: 'command' as const, command, keeps: true }))
-  return runChecks(grader, stage, checks, { moment: 'own', owner: suiteOwner, base: grader.start.tree })
+  return runChecks(grader, stage, checks, { phase: 'own', owner: suiteOwner, base: grader.start.tree })
 }

@@ -1,11 +1,11 @@
 import { stringify } from 'smol-toml'
-import { readToml } from '../runners/common/toml.js'
+import { parseToml } from '../runners/common/toml.js'
 import { changedPaths, type Files, modeOf, takeFrom } from '../store/files.js'
 import { git } from '../store/git.js'
 import type { Store } from '../store/store.js'
 import type { Failure, Verdict } from '../store/verdict.js'
 import { clip } from '../support/text.js'
-import type { Examined } from './examine.js'
+import type { RequiredRun } from './examine.js'
 import type { StepEdits } from './step-edits.js'
 
 /** Files as they would be without the edits in question. One that the agent added has no entry. */
@@ -16,7 +16,7 @@ type Before = Map<string, string | undefined>
  * earlier steps that did more than add tests, and that nobody has approved.
  */
 export async function testsBefore(
-  { grader, ledger }: Examined,
+  { context: grader, earlier: ledger }: RequiredRun,
   edits: StepEdits,
   { lost, after, isReviewed }: { lost: Failure[]; after: Files; isReviewed: boolean },
 ): Promise<Before> {
@@ -29,7 +29,7 @@ export async function testsBefore(
     for (const path of paths) if (files.get(path) !== edits.snapshot.get(path)) before.set(path, files.get(path))
   }
   await show(edits.base, edits.own)
-  for (const { tree, paths } of ledger.pinned.toReversed()) await show(await grader.host.store.files(tree), paths)
+  for (const { tree, paths } of ledger.pinned.toReversed()) await show(await grader.runtime.store.files(tree), paths)
   if (before.size === 0 && lost.length === 0)
     await show(
       edits.frozen,
@@ -39,11 +39,11 @@ export async function testsBefore(
 }
 
 export async function approvalFor(
-  { grader }: Examined,
+  { context: grader }: RequiredRun,
   { before, after, own }: { before: Before; after: Files; own: string[] },
   failures: Failure[],
 ): Promise<NonNullable<Verdict['needsApproval']>> {
-  const { store } = grader.host
+  const { store } = grader.runtime
   const old = new Map([...before].flatMap(([path, entry]) => (entry ? [[path, entry] as const] : [])))
   // A summary shows only the first lines, so the step's own edits come first, and what was added comes last.
   const rank = (path: string) => Number(!own.includes(path)) * 2 + Number(!old.has(path))
@@ -60,7 +60,7 @@ export async function approvalFor(
 async function withPlainToml(store: Store, files: Files): Promise<Files> {
   const plain = new Map(files)
   for (const [path, entry] of files) {
-    const table = /(^|\/)(pyproject|Cargo)\.toml$/.test(path) && readToml((await store.read(entry)).toString())
+    const table = /(^|\/)(pyproject|Cargo)\.toml$/.test(path) && parseToml((await store.read(entry)).toString())
     if (table) plain.set(path, await store.add(stringify(table, { numbersAsFloat: true }), modeOf(entry)))
   }
   return plain

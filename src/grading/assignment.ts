@@ -1,23 +1,23 @@
 import type { Chain, Step } from '../chain/chain.js'
-import type { Host } from '../environment/host.js'
+import type { Runtime } from '../environment/host.js'
 import type { Installations } from '../environment/installations.js'
 import type { Suite } from '../runners/runner.js'
 import type { Start } from '../store/events.js'
 import type { Files } from '../store/files.js'
 import type { TreeId } from '../store/store.js'
-import type { Survey, Verdict } from '../store/verdict.js'
+import type { StartResults, Verdict } from '../store/verdict.js'
 import type { TestSurface } from './surface.js'
 
 /** What stays the same for every grading of an attempt. */
-export interface Grader {
-  host: Host
+export interface GradingContext {
+  runtime: Runtime
   chain: Chain
   start: Start
   /** The sealed files, by the paths that the plan gives. */
   sealed: Files
   suites: Suite[]
   /** For each command check, the test runners that it starts. */
-  started: Map<string, Suite[]>
+  suitesByCommand: Map<string, Suite[]>
   surface: TestSurface
   installations: Installations
   /** The time limit of a round, which bounds the default limit of a check. */
@@ -39,17 +39,17 @@ export interface KeptStep {
 }
 
 /** One step, at one place in an attempt. */
-export interface Assignment {
+export interface GradeRequest {
   step: Step
   /** The tree that the step starts from. */
   base: TreeId
   /** The steps that it stands on, in the order in which they were kept. */
   kept: KeptStep[]
-  survey: Survey
+  startResults: StartResults
   /** The step's earlier verdicts, oldest first. */
-  tried?: Verdict[]
+  earlierVerdicts?: Verdict[]
   /** The journal's folder. */
-  folder?: string
+  journalFolder?: string
 }
 
 export function emptyVerdict(): Verdict {

@@ -1,13 +1,13 @@
 import type { Step } from '../chain/chain.js'
 import { runners } from '../runners/registry.js'
-import type { Survey } from '../store/verdict.js'
-import type { Grader } from './assignment.js'
-import { ownFilesOf } from './own-files.js'
-import { type Results, RunnerMissing, runTests, suiteFor } from './run-tests.js'
-import type { Stage } from './stage.js'
+import type { StartResults } from '../store/verdict.js'
+import type { GradingContext } from './assignment.js'
+import { stepTestFiles } from './own-files.js'
+import { RunnerMissing, runTests, type SuiteResults, suiteFor } from './run-tests.js'
+import type { PreparedTree } from './stage.js'
 
 /** The steps in order, with those side by side whose test files one start of the runner can preview. */
-export function batchesOf(grader: Grader, survey: Survey): Step[][] {
+export function batchesOf(grader: GradingContext, survey: StartResults): Step[][] {
   const batches: Step[][] = []
   /** The sealed version, if any, of each file that the last batch lays or runs. Absent when no step can join it. */
   let versions: Map<string, string | undefined> | undefined
@@ -20,14 +20,14 @@ export function batchesOf(grader: Grader, survey: Survey): Step[][] {
       batches.push([step])
       versions = isPlain ? new Map() : undefined
     }
-    for (const { file } of ownFilesOf(grader, step, survey)) versions?.set(file, versions.get(file))
+    for (const { file } of stepTestFiles(grader, step, survey)) versions?.set(file, versions.get(file))
     for (const [path, entry] of laid) versions?.set(path, entry)
   }
   return batches
 }
 
 /** Helpers, settings and commands would meet other steps' files, and a compiler fails a whole package for one file. */
-function bringsOnlyTests(grader: Grader, { checks, files, replaces, surface }: Step): boolean {
+function bringsOnlyTests(grader: GradingContext, { checks, files, replaces, surface }: Step): boolean {
   const isTestFile = (path: string) => {
     const suite = suiteFor(grader, path)
     const language = runners.find(({ name }) => name === suite?.name)?.language
@@ -41,9 +41,9 @@ function bringsOnlyTests(grader: Grader, { checks, files, replaces, surface }: S
 }
 
 /** Undefined if the run as a whole had trouble, which only a run for each step can put down to one. */
-export async function tryBatch(grader: Grader, stage: Stage, steps: Step[], survey: Survey) {
-  const files = steps.flatMap((step) => ownFilesOf(grader, step, survey).map(({ file }) => file))
-  const results: Results | undefined = await runTests(grader, stage, { whole: [], files, isOneTry: true }).catch(
+export async function tryBatch(grader: GradingContext, stage: PreparedTree, steps: Step[], survey: StartResults) {
+  const files = steps.flatMap((step) => stepTestFiles(grader, step, survey).map(({ file }) => file))
+  const results: SuiteResults | undefined = await runTests(grader, stage, { whole: [], files, isOneTry: true }).catch(
     (error) => {
       if (!(error instanceof RunnerMissing)) throw error
       return undefined

@@ -1,17 +1,17 @@
 import { SetupFailed } from '../environment/install.js'
 import { type Failure, suiteOwner } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
-import { layersBefore, layOut } from './layout.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { composeTrees, readBaseLayers } from './layout.js'
 import { probe } from './probe.js'
 import { runTests } from './run-tests.js'
-import { checkStage } from './stages.js'
-import { graderAfter } from './succession.js'
-import { mayBlameTree, startsUnrunnable, unrunnable } from './unrunnable.js'
+import { prepareForChecks } from './stages.js'
+import { redetectSuites } from './succession.js'
+import { mayBlameTree, startsUnrunnable, unrunnableTests } from './unrunnable.js'
 
 /** What worked on the tree that the step started from, and does not work now, is the snapshot's failure. */
-export async function blaming<T>(
-  first: Grader,
-  assignment: Assignment,
+export async function runOrBlame<T>(
+  first: GradingContext,
+  assignment: GradeRequest,
   run: () => Promise<T>,
 ): Promise<T | { blamed: Failure }> {
   try {
@@ -21,19 +21,19 @@ export async function blaming<T>(
     const isSetup = error instanceof SetupFailed
     if (!startsUnrunnable(assignment)) await ensureBaseRuns(first, assignment, isSetup)
     const failure = isSetup
-      ? { test: unrunnable.setup, message: error.failure.message }
-      : { test: unrunnable.runner, message: error.message }
+      ? { test: unrunnableTests.setup, message: error.failure.message }
+      : { test: unrunnableTests.runner, message: error.message }
     return { blamed: { ...failure, step: suiteOwner } }
   }
 }
 
-async function ensureBaseRuns(first: Grader, assignment: Assignment, isSetup: boolean): Promise<void> {
-  const grader = await graderAfter(first, assignment.kept)
-  const layout = await layOut(grader, await layersBefore(grader, assignment))
-  const laid = await grader.installations.lay(layout.source, layout.graded, { fresh: isSetup })
+async function ensureBaseRuns(first: GradingContext, assignment: GradeRequest, isSetup: boolean): Promise<void> {
+  const grader = await redetectSuites(first, assignment.kept)
+  const layout = await composeTrees(grader, await readBaseLayers(grader, assignment))
+  const laid = await grader.installations.checkOut(layout.forSetup, layout.graded, { fresh: isSetup })
   if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
   if (isSetup) return
-  await runTests(grader, await checkStage(grader, layout, assignment.survey), {
+  await runTests(grader, await prepareForChecks(grader, layout, assignment.startResults), {
     whole: grader.suites.filter(({ required }) => required),
     files: [],
   })

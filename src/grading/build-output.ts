@@ -2,12 +2,12 @@ import { join, posix } from 'node:path'
 import { SetupFailed } from '../environment/install.js'
 import { joinPath } from '../runners/tree.js'
 import { outputOf } from '../sandbox/process.js'
-import { type Files, layOver } from '../store/files.js'
-import { stampAt } from '../store/walk.js'
-import type { Grader } from './assignment.js'
-import { type Build, buildsFor } from './builds.js'
-import { projectOf } from './project.js'
-import { Stage } from './stage.js'
+import { type Files, overlayFiles } from '../store/files.js'
+import { readStamp } from '../store/walk.js'
+import type { GradingContext } from './assignment.js'
+import { type BuildCommand, findBuildCommands } from './builds.js'
+import { viewTree } from './project.js'
+import { PreparedTree } from './stage.js'
 
 const limitMs = 10 * 60_000
 // A script of another name may be one that never ends.
@@ -26,16 +26,16 @@ interface Trial {
  * Those of `paths` that appear when a tree is installed and built, by the plan's commands and by the project's own.
  * `leftOut` has the files that the tree lacks.
  */
-export async function buildOutputAmong(
-  grader: Grader,
+export async function findBuildOutput(
+  grader: GradingContext,
   files: Files,
   paths: string[],
   leftOut: Files,
 ): Promise<string[]> {
   const { setup, build, checkTimeoutMs = limitMs } = grader.chain.settings
-  const { builds, guesses } = await buildsFor(projectOf(grader.host.store, files), paths)
+  const { builds, guesses } = await findBuildCommands(viewTree(grader.runtime.store, files), paths)
   if (paths.length === 0) return []
-  const attempt = (commands: Build[], putBack: Files, limit: number) =>
+  const attempt = (commands: BuildCommand[], putBack: Files, limit: number) =>
     tryBuilds(grader, files, putBack, commands, paths, limit)
   try {
     const isBuilt = setup || build || builds.length > 0
@@ -55,7 +55,12 @@ export async function buildOutputAmong(
 }
 
 /** Tells a build's input from its output, by how it went on the delivered tree and with the left-out files put back. */
-export function outputOfFailedBuilds(builds: Build[], paths: string[], delivered: Trial, whole: Trial): string[] {
+export function outputOfFailedBuilds(
+  builds: BuildCommand[],
+  paths: string[],
+  delivered: Trial,
+  whole: Trial,
+): string[] {
   const [inputs, trusted]: [string[], string[]] = [[], []]
   // Times and process ids differ from run to run.
   const gist = (output: string) => output.replace(/\d+/g, '')
@@ -78,16 +83,16 @@ export function outputOfFailedBuilds(builds: Build[], paths: string[], delivered
 }
 
 function tryBuilds(
-  grader: Grader,
+  grader: GradingContext,
   files: Files,
   putBack: Files,
-  builds: Build[],
+  builds: BuildCommand[],
   paths: string[],
   limit: number,
 ): Promise<Trial> {
-  return new Stage(grader, files, layOver(putBack, files), limit, { guarded: [], withGit: false }).enter(
+  return new PreparedTree(grader, files, overlayFiles(putBack, files), limit, { guarded: [], withGit: false }).use(
     async (site) => {
-      const stampOf = (path: string) => stampAt(join(site.root, path))
+      const stampOf = (path: string) => readStamp(join(site.root, path))
       const laid = new Map(paths.filter((path) => putBack.has(path)).map((path) => [path, stampOf(path)]))
       const failures: Trial['failures'] = []
       for (const { folder, command } of builds) {

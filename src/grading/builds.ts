@@ -1,12 +1,12 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
-import { parsePackage } from '../runners/commands/package-scripts.js'
-import type { Project } from '../runners/runner.js'
+import { parsePackageJson } from '../runners/commands/package-scripts.js'
+import type { ProjectFiles } from '../runners/runner.js'
 import { joinPath } from '../runners/tree.js'
 import { parentsOf } from '../support/paths.js'
 
 /** A command that may make files. */
-export interface Build {
+export interface BuildCommand {
   folder: string
   command: string
 }
@@ -26,12 +26,15 @@ const wordsOf = (text = '') => (text.match(/[\w@./-]+/g) ?? []).map((word) => wo
  * The project's own ways to build, in the folders around these paths. A guess is a package script of another name
  * that mentions one of the paths, or a folder above it.
  */
-export async function buildsFor(project: Project, paths: string[]): Promise<Record<'builds' | 'guesses', Build[]>> {
-  const [builds, guesses]: [Build[], Build[]] = [[], []]
+export async function findBuildCommands(
+  project: ProjectFiles,
+  paths: string[],
+): Promise<Record<'builds' | 'guesses', BuildCommand[]>> {
+  const [builds, guesses]: [BuildCommand[], BuildCommand[]] = [[], []]
   for (const folder of new Set(paths.flatMap((path) => ['', ...parentsOf(path)]))) {
     const read = (name: string) => project.read(joinPath(folder, name))
     const has = (name: string) => project.files.includes(joinPath(folder, name))
-    const scripts = Object.entries(parsePackage(await read('package.json'))?.scripts ?? {})
+    const scripts = Object.entries(parsePackageJson(await read('package.json'))?.scripts ?? {})
     const building = scripts.filter(([name, command]) => buildScript.test(name) || bundler.test(String(command)))
     const makefile = (await read('Makefile')) ?? ''
     const targets = [...makefile.matchAll(/^([\w./-]+)\s*:(?!=)/gm)].map(([, target = '']) => target)

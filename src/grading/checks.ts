@@ -1,26 +1,30 @@
 import type { Check } from '../chain/chain.js'
 import type { Verdict } from '../store/verdict.js'
 import { hashOf } from '../support/hash.js'
-import type { Assignment, Grader } from './assignment.js'
-import type { CaseOutcome, CheckOutcome, Occasion } from './judge.js'
-import { hasJudge, judgeOf } from './judges.js'
-import type { Stage } from './stage.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import type { CaseOutcome, CheckContext, CheckOutcome } from './judge.js'
+import { hasCheckRunner, loadCheckRunner } from './judges.js'
+import type { PreparedTree } from './stage.js'
 
 /** An occasion for all of a step's checks, with all that checks have handed back so far. */
-export type Sitting = Omit<Occasion, 'given'> & Pick<Verdict, 'sealed'>
+export type StepCheckContext = Omit<CheckContext, 'given'> & Pick<Verdict, 'sealed'>
 
-export function sittingOf({ base, folder, kept, tried = [] }: Assignment, moment: Occasion['moment'], owner: string) {
+export function createCheckContext(
+  { base, journalFolder: folder, kept, earlierVerdicts: tried = [] }: GradeRequest,
+  moment: CheckContext['phase'],
+  owner: string,
+) {
   const sealed: NonNullable<Verdict['sealed']> = {}
   for (const verdict of [...kept.map((entry) => entry.verdict), ...tried]) Object.assign(sealed, verdict.sealed)
-  return { moment, owner, base, folder, sealed }
+  return { phase: moment, owner, base, folder, sealed }
 }
 
 /** What a check's handed-back files are kept under. A check that has been reworded starts with none. */
-export function sealKeyOf(owner: string, check: Check): string {
+export function savedFilesKeyOf(owner: string, check: Check): string {
   return hashOf([owner, check])
 }
 
-export interface Judged extends Omit<CheckOutcome, 'failure'> {
+export interface CheckResult extends Omit<CheckOutcome, 'failure'> {
   check: Check
   /** Its position among its step's checks. */
   index: number
@@ -29,17 +33,22 @@ export interface Judged extends Omit<CheckOutcome, 'failure'> {
 }
 
 /** Runs one step's checks in order, on a tree that no other step's checks have written to. */
-export async function runChecks(grader: Grader, stage: Stage, checks: Check[], sitting: Sitting): Promise<Judged[]> {
-  if (!checks.some(hasJudge)) return []
+export async function runChecks(
+  grader: GradingContext,
+  stage: PreparedTree,
+  checks: Check[],
+  sitting: StepCheckContext,
+): Promise<CheckResult[]> {
+  if (!checks.some(hasCheckRunner)) return []
   const { sealed, ...occasion } = sitting
-  return stage.enter(async (site) => {
-    const judged: Judged[] = []
+  return stage.use(async (site) => {
+    const judged: CheckResult[] = []
     for (const [index, check] of checks.entries()) {
-      const judge = await judgeOf(check)
+      const judge = await loadCheckRunner(check)
       if (!judge) continue
       const name = judge.name(check)
-      grader.host.doing(name)
-      const given = new Map(Object.entries(sealed?.[sealKeyOf(occasion.owner, check)] ?? {}))
+      grader.runtime.onActivity(name)
+      const given = new Map(Object.entries(sealed?.[savedFilesKeyOf(occasion.owner, check)] ?? {}))
       const outcome = await judge.run(check, site, stage, grader, { ...occasion, given })
       judged.push({ ...outcome, check, index, cases: casesOf(name, outcome) })
     }
@@ -48,8 +57,8 @@ export async function runChecks(grader: Grader, stage: Stage, checks: Check[], s
 }
 
 /** `runChecks` for one tree, on which steps that have the very same commands, such as `npm test`, share one run of them. */
-export function sharingRuns(): typeof runChecks {
-  const runs = new Map<string, Judged[]>()
+export function shareCommandRuns(): typeof runChecks {
+  const runs = new Map<string, CheckResult[]>()
   return async (grader, stage, checks, sitting) => {
     const key = commandsKeyOf(checks)
     if (key === undefined) return runChecks(grader, stage, checks, sitting)

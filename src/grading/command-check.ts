@@ -1,11 +1,11 @@
 import type { Check } from '../chain/chain.js'
-import type { Site, Suite } from '../runners/runner.js'
+import type { ExecContext, Suite } from '../runners/runner.js'
 import { CannotRunError } from '../support/errors.js'
 import { clip, plainText } from '../support/text.js'
 import { exitGuard } from './exit-guard.js'
 import { idSet } from './ids.js'
-import type { Judge } from './judge.js'
-import type { Stage } from './stage.js'
+import type { CheckRunner } from './judge.js'
+import type { PreparedTree } from './stage.js'
 
 type CommandCheck = Extract<Check, { kind: 'command' }>
 
@@ -15,12 +15,12 @@ const filter =
   /\s(-[ktgf]|-m(?! (pytest|unittest))|--f?grep|--test-name-pattern|--testNamePattern|--deselect|-run)\b|::/
 const interpreter = /\b(node|deno|bun|tsx|python[\d.]*|ruby|perl|php)\b/
 
-export const commandJudge: Judge<CommandCheck> = {
+export const commandRunner: CheckRunner<CommandCheck> = {
   // A script inside a command that is judged by exit code is the check's source.
   name: ({ command, prints }) =>
     prints === undefined && interpreter.test(command) ? command.replace(inlineScript, '$1…') : command,
 
-  async run({ command, prints }, site, stage, { chain, started, installations }) {
+  async run({ command, prints }, site, stage, { chain, suitesByCommand: started, installations }) {
     const { sealed } = stage.options
     const isJudge = sealed !== undefined && prints === undefined
     const suites = (isJudge && started.get(command)) || []
@@ -36,19 +36,19 @@ export const commandJudge: Judge<CommandCheck> = {
       )
     }
     const expected = prints === undefined ? '' : `expected: ${prints}\nactual: `
-    if (exit.code !== 0) return { failure: expected + stage.describe(exit) }
-    if (prints === undefined) return { failure: await objectionOf(command, suites, site, stage) }
+    if (exit.code !== 0) return { failure: expected + stage.describeExit(exit) }
+    if (prints === undefined) return { failure: await findReportedFailure(command, suites, site, stage) }
     const printed = plainText(exit.stdout).trim()
     return printed === prints.trim() ? {} : { failure: expected + (clip(printed, 1500) || '(nothing)') }
   },
 }
 
 /** A test runner exits 0 for skipped tests and for code that ends its process, so its report must agree. */
-async function objectionOf(
+async function findReportedFailure(
   command: string,
   suites: Suite[],
-  site: Site,
-  { options: { survey } }: Stage,
+  site: ExecContext,
+  { options: { survey } }: PreparedTree,
 ): Promise<string | undefined> {
   const wasSkipped = idSet(survey?.skipped ?? {})
   for (const suite of suites) {

@@ -1,14 +1,14 @@
 import { posix } from 'node:path'
-import type { Launch } from '../runners/commands/follow.js'
-import { type Trace, trace } from '../runners/scripts.js'
-import { isCode, isExpectedData, namedIn } from '../runners/test-support.js'
+import type { ProgramLaunch } from '../runners/commands/follow.js'
+import { type CommandTrace, traceCommand } from '../runners/scripts.js'
+import { findMentionedPaths, isCodeFile, isExpectedData } from '../runners/test-support.js'
 import { isToolSetting, manifestSettings, mayBeSetting, packageFolders } from '../runners/tool-settings.js'
 import { joinPath } from '../runners/tree.js'
-import { isScriptLike } from '../runners/usual-surface.js'
-import { changedPaths, type Files, filterFiles, layOver, takeFrom } from '../store/files.js'
+import { isCheckScript } from '../runners/usual-surface.js'
+import { changedPaths, type Files, filterFiles, overlayFiles, takeFrom } from '../store/files.js'
 import { isWithin } from '../support/paths.js'
-import type { Grader } from './assignment.js'
-import { projectOf, skimOf } from './project.js'
+import type { GradingContext } from './assignment.js'
+import { viewTree, viewTreeUncached } from './project.js'
 import { TestSurface } from './surface.js'
 
 export interface CommandTrees {
@@ -18,36 +18,40 @@ export interface CommandTrees {
   frozen: Files
   sealed: Files
   /** Folders whose scripts and manifests stay the agent's. */
-  keeps: string[]
+  agentFolders: string[]
 }
 
 /**
  * `files` without the agent's edits to what may decide the exit code of these commands: the scripts that they run, tools'
  * settings and expected data. Taking back too much does no harm, as long as it is not the product.
  */
-export async function withoutInputEdits(grader: Grader, commands: string[], trees: CommandTrees): Promise<Files> {
-  const { store } = grader.host
+export async function withoutInputEdits(
+  grader: GradingContext,
+  commands: string[],
+  trees: CommandTrees,
+): Promise<Files> {
+  const { store } = grader.runtime
   const { files, frozen, sealed } = trees
-  const isKept = (path: string) => trees.keeps.some((folder) => isWithin(path, folder))
+  const isKept = (path: string) => trees.agentFolders.some((folder) => isWithin(path, folder))
   const changed = changedPaths(frozen, files).filter((path) => !sealed.has(path) && !grader.surface.has(path))
   if (changed.length === 0 || commands.length === 0) return files
   const traceOn = (tree: Files) =>
-    Promise.all(commands.map((command) => trace(command, projectOf(store, tree), decidingPart)))
+    Promise.all(commands.map((command) => traceCommand(command, viewTree(store, tree), decidingPart)))
   // A sealed script is the judge, and what it runs is the thing judged.
   const [before, after, whole] = await Promise.all([
     traceOn(filterFiles(frozen, (path) => !sealed.has(path))),
     traceOn(filterFiles(files, (path) => !sealed.has(path))),
-    traceOn(layOver(frozen, sealed)),
+    traceOn(overlayFiles(frozen, sealed)),
   ])
   const traces = [...before, ...after]
   const run = new Set(traces.flatMap((each) => [...each.files]))
-  const published = await namedIn(
+  const published = await findMentionedPaths(
     [...frozen.keys()].filter((path) => posix.basename(path) === 'package.json'),
-    changed.filter((path) => run.has(path) && !isScriptLike(path)),
-    projectOf(store, frozen),
+    changed.filter((path) => run.has(path) && !isCheckScript(path)),
+    viewTree(store, frozen),
   )
   const isScript = (path: string) =>
-    run.has(path) && !isKept(path) && !published.includes(path) && (!grader.hiddenTestsOnly || isScriptLike(path))
+    run.has(path) && !isKept(path) && !published.includes(path) && (!grader.hiddenTestsOnly || isCheckScript(path))
   const compared = whole.flatMap((each) => comparedBy(each, sealed))
   const isData = (path: string) =>
     frozen.has(path) && (isExpectedData(path) || compared.some((other) => isWithin(path, other)))
@@ -62,7 +66,7 @@ export async function withoutInputEdits(grader: Grader, commands: string[], tree
   )
   const open = changed.filter((path) => !subjects.has(path))
   const given = launches.flatMap(settingsOf)
-  const scriptFolders = [...run].map(posix.dirname).filter((folder) => isScriptLike(`${folder}/`))
+  const scriptFolders = [...run].map(posix.dirname).filter((folder) => isCheckScript(`${folder}/`))
   const tops = packageFolders(files.keys())
   const mayBeInput = (path: string) =>
     mayBeSetting(path, tops) ||
@@ -88,14 +92,14 @@ export async function withoutInputEdits(grader: Grader, commands: string[], tree
 
 /** Those of `paths` that the product's code does not name. An old file is asked about as things were, so that a mention added since does not free it. */
 async function notOfProduct(
-  { host: { store }, surface }: Grader,
+  { runtime: { store }, surface }: GradingContext,
   paths: string[],
   { files, frozen }: CommandTrees,
   isTooling: (path: string) => boolean,
 ) {
-  const isProduct = (path: string) => isCode(path) && !surface.has(path) && !isToolSetting(path) && !isTooling(path)
+  const isProduct = (path: string) => isCodeFile(path) && !surface.has(path) && !isToolSetting(path) && !isTooling(path)
   const namedBy = (tree: Files, some: string[]) =>
-    namedIn([...tree.keys()].filter(isProduct), some, skimOf(store, tree))
+    findMentionedPaths([...tree.keys()].filter(isProduct), some, viewTreeUncached(store, tree))
   const products = [
     ...(await namedBy(
       frozen,
@@ -119,7 +123,7 @@ function decidingPart(shell: string): string {
 }
 
 /** The files and folders that hold what is expected. Where one side of a comparison is sealed, the other is the work. */
-function comparedBy({ launches, texts }: Trace, sealed: Files): string[] {
+function comparedBy({ launches, texts }: CommandTrace, sealed: Files): string[] {
   const text = texts.join('\n').replace(/>\s+/g, '>')
   const spelt = [...text.matchAll(/\b(?:diff|cmp|grep \S*f)\s([^;&|\n]*)/g)].map(([, operands = '']) =>
     operands.split(/[\s"']+/).flatMap((word) => joinPath(word) || []),
@@ -134,12 +138,12 @@ function comparedBy({ launches, texts }: Trace, sealed: Files): string[] {
 const takesSettings = /^(-[cpb]|--(config\S*|project|rcfile|settings|ignore-path|build))$/
 
 /** The files that a launch is given as its settings. */
-function settingsOf({ dir, words }: Launch): string[] {
+function settingsOf({ dir, words }: ProgramLaunch): string[] {
   const args = /^(test|\[\[?|grep|wc)$/.test(words[0] ?? '') ? [] : words.flatMap((word) => word.split('='))
   return args.flatMap((word, at) => (takesSettings.test(args[at - 1] ?? '') ? joinPath(dir, word) : []))
 }
 
-function operandsOf(launch: Launch): string[] {
+function operandsOf(launch: ProgramLaunch): string[] {
   const settings = settingsOf(launch)
   const words = launch.words.filter((word, at) => at > 0 || word.includes('/'))
   return words.flatMap((word) => joinPath(launch.dir, word) || []).filter((path) => !settings.includes(path))

@@ -1,7 +1,7 @@
-import { type Failure, notRun, type Survey, suiteOwner } from '../store/verdict.js'
+import { type Failure, notRun, type StartResults, suiteOwner } from '../store/verdict.js'
 import type { TestRef } from './ids.js'
 import type { RequiredTest } from './ledger.js'
-import type { Results, SuiteProblem, Tested } from './run-tests.js'
+import type { ReportedTest, SuiteProblem, SuiteResults } from './run-tests.js'
 
 /** What a run of tests is held to. */
 export interface Requirements {
@@ -12,7 +12,7 @@ export interface Requirements {
   /** Files that must run to their end even if they hold none of `tests`, with whose they are. */
   mustLoad: ReadonlyMap<string, string>
   /** Trouble that is nobody's fault. With `all`, trouble counts only as the cause of a test's failure. */
-  oldProblems: Survey['problems'] | 'all'
+  oldProblems: StartResults['problems'] | 'all'
 }
 
 export const missing = 'is missing from the report'
@@ -23,7 +23,7 @@ export interface Unmet extends Failure {
 }
 
 /** Holds a report against what is required. Only a test that the report names as passed has passed. */
-export function compareResults(required: Requirements, results: Results, step: string): Unmet[] {
+export function compareResults(required: Requirements, results: SuiteResults, step: string): Unmet[] {
   const concerns = ({ file }: SuiteProblem, test: TestRef) =>
     file === undefined || test.file === '' || file === test.file
   const unmet = required.tests.filter(({ id }) => results.tests.get(id)?.outcome !== 'passed')
@@ -60,7 +60,7 @@ export function compareResults(required: Requirements, results: Results, step: s
   ]
 }
 
-function describe(result: Tested | undefined, isBroken: boolean): string {
+function describe(result: ReportedTest | undefined, isBroken: boolean): string {
   if (!result) return isBroken ? notRun : missing
   const lead = {
     passed: '',

@@ -1,11 +1,11 @@
-import { type Survey, suiteOwner } from '../store/verdict.js'
+import { type StartResults, suiteOwner } from '../store/verdict.js'
 import type { Requirements } from './compare-results.js'
-import { idSet, listIds, movedTest, type TestRef } from './ids.js'
-import type { Results, Tested } from './run-tests.js'
+import { idSet, listIds, movedTestMatcher, type TestRef } from './ids.js'
+import type { ReportedTest, SuiteResults } from './run-tests.js'
 
 /** All that decides what the project's tests must do as they will be delivered. */
-export interface DeliveredDemands {
-  survey: Survey
+export interface DeliveredInputs {
+  startResults: StartResults
   /** The tests that passed on the last accepted tree, less those that the plan retires. */
   suite: ReadonlyMap<string, TestRef>
   /** Whether a test or a file was among those that could not even be run at the start. */
@@ -18,11 +18,14 @@ export interface DeliveredDemands {
  * The branch must be green, apart from what was red at the start and has not passed since. A suite test that is missing
  * or skipped does not turn it red, so those are given apart, as `lost`.
  */
-export function requiredAsDelivered(demands: DeliveredDemands, results: Results): Requirements & { lost: TestRef[] } {
-  const { survey, suite } = demands
+export function requiredAsDelivered(
+  demands: DeliveredInputs,
+  results: SuiteResults,
+): Requirements & { lost: TestRef[] } {
+  const { startResults: survey, suite } = demands
   const red = idSet(survey.failed)
-  const isMoved = movedTest(listIds(survey.failed).filter(({ id }) => !results.tests.has(id) && !suite.has(id)))
-  const isExcused = (test: Tested) =>
+  const isMoved = movedTestMatcher(listIds(survey.failed).filter(({ id }) => !results.tests.has(id) && !suite.has(id)))
+  const isExcused = (test: ReportedTest) =>
     !suite.has(test.id) && (red.has(test.id) || isMoved(test) || demands.neverRan(test))
   const failing = [...results.tests.values()].filter(
     (test) => test.outcome === 'failed' && !isExcused(test) && !demands.isOutOfSight(test),

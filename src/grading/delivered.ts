@@ -1,20 +1,20 @@
-import { blobOf, changedPaths, type Files, filterFiles, layOver } from '../store/files.js'
+import { blobOf, changedPaths, type Files, filterFiles, overlayFiles } from '../store/files.js'
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
 import { neverRanTest, redOnBase, withRed } from './already-red.js'
-import type { Assignment, Grader } from './assignment.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
 import { compareResults } from './compare-results.js'
 import { requiredAsDelivered } from './delivered-requirements.js'
-import { buildFailure, type Examined, tampering } from './examine.js'
+import { buildFailures, type RequiredRun, tamperingFailures } from './examine.js'
 import { groupIds, idSet, type TestRef } from './ids.js'
 import { lostFromText } from './lost-tests.js'
-import type { Results } from './run-tests.js'
+import type { SuiteResults } from './run-tests.js'
 import { sealedToDeliver } from './sealed-delivery.js'
 import type { StepEdits } from './step-edits.js'
-import { openSuite, runWhole, type SuiteScene, withoutFlaky } from './suite-run.js'
+import { prepareSuiteVersion, runWholeSuite, type SuiteVersion, withoutFlaky } from './suite-run.js'
 import { renamedTests } from './test-edits.js'
 
 /** What the project's own tests come to, as the branch will have them. */
-export interface Delivered {
+export interface DeliveredSuite {
   failures: Failure[]
   /** Tests that the step has deleted, skipped or changed beyond recognition. Only a person may let them go. */
   lost: Failure[]
@@ -26,13 +26,17 @@ export interface Delivered {
   delivers: Files
   onBranch: Files
   /** With the suites that the delivered tree calls for. */
-  grader: Grader
+  grader: GradingContext
 }
 
-export async function gradeDelivered(assignment: Assignment, edits: StepEdits, examined: Examined): Promise<Delivered> {
-  const { grader, layout, ledger } = examined
+export async function runDeliveredSuite(
+  assignment: GradeRequest,
+  edits: StepEdits,
+  examined: RequiredRun,
+): Promise<DeliveredSuite> {
+  const { context: grader, trees: layout, earlier: ledger } = examined
   const { snapshot, base } = edits
-  const { survey } = assignment
+  const { startResults: survey } = assignment
   const delivers = await sealedToDeliver(grader, assignment, {
     snapshot,
     sealed: layout.sealed,
@@ -42,9 +46,9 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
     layout.sealed,
     (path, entry) => blobOf(grader.start.committed[path] ?? '') === blobOf(entry),
   )
-  const onBranch = layOver(layOver(new Map(Object.entries(survey.held)), committed), delivers)
-  const scene = await openSuite(grader, assignment, { snapshot, version: snapshot, onBranch })
-  const results = reusable(examined, scene) ?? (await runWhole(scene))
+  const onBranch = overlayFiles(overlayFiles(new Map(Object.entries(survey.held)), committed), delivers)
+  const scene = await prepareSuiteVersion(grader, assignment, { snapshot, version: snapshot, onBranch })
+  const results = reusable(examined, scene) ?? (await runWholeSuite(scene))
 
   const isHidden = ({ file }: TestRef) => onBranch.has(file) && !delivers.has(file)
   // A step's sealed version of a file speaks for the tests that the old one had.
@@ -55,7 +59,7 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
   const neverRan = await neverRanTest(scene, assignment, results)
   const isOutOfSight = (test: TestRef) => isHidden(test) && examined.results.tests.get(test.id)?.outcome !== 'passed'
   const { lost: absent, ...required } = requiredAsDelivered(
-    { survey: withRed(survey, red), suite, neverRan, isOutOfSight },
+    { startResults: withRed(survey, red), suite, neverRan, isOutOfSight },
     results,
   )
 
@@ -94,8 +98,8 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
   )
   return {
     failures: [
-      ...buildFailure(grader, scene.stage),
-      ...tampering(scene.stage, assignment.step.id),
+      ...buildFailures(grader, scene.stage),
+      ...tamperingFailures(scene.stage, assignment.step.id),
       ...found.failures.filter((failure) => !isLost(failure)),
     ],
     lost: [...found.failures.filter(isLost), ...(await lostFromText(scene.grader, edits, [...suite.values()], absent))],
@@ -116,7 +120,10 @@ export async function gradeDelivered(assignment: Assignment, edits: StepEdits, e
 }
 
 /** The run beside the sealed checks serves, if their files were all that its tree had more. */
-function reusable({ grader, layout, results, verdict }: Examined, scene: SuiteScene): Results | undefined {
+function reusable(
+  { context: grader, trees: layout, results, verdict }: RequiredRun,
+  scene: SuiteVersion,
+): SuiteResults | undefined {
   const { files } = scene.stage
   const namesOf = ({ suites }: typeof grader) => suites.map(({ name, dir, required }) => [name, dir, required]).join()
   const isExtra = (path: string) => layout.sealed.has(path) && !files.has(path) && !grader.surface.isSetting(path)
@@ -124,7 +131,7 @@ function reusable({ grader, layout, results, verdict }: Examined, scene: SuiteSc
   if (namesOf(grader) !== namesOf(scene.grader) || !extra.every(isExtra)) return undefined
   // A report that names no files cannot tell a sealed test from the project's own.
   if (extra.length > 0 && Object.hasOwn(verdict.tests, '')) return undefined
-  const isOwn = ({ file = '', suite }: Results['problems'][number]) => suite.required && !extra.includes(file)
+  const isOwn = ({ file = '', suite }: SuiteResults['problems'][number]) => suite.required && !extra.includes(file)
   return {
     ...results,
     tests: new Map([...results.tests].filter(([, test]) => isOwn({ ...test, message: '' }))),

@@ -1,14 +1,14 @@
 import type { Step } from '../chain/chain.js'
 import type { Files } from '../store/files.js'
-import type { Probe } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
+import type { PreStepResults } from '../store/verdict.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
 import type { TestRef } from './ids.js'
-import { type Layout, layOut, sealedFiles, stepsInForce } from './layout.js'
-import { ledgerOf } from './ledger.js'
-import { ownFilesOf, picksOut } from './own-files.js'
-import type { Demands } from './required-tests.js'
+import { composeTrees, type GradingTrees, sealedFilesInForce, stepsInForce } from './layout.js'
+import { collectRequiredTests } from './ledger.js'
+import { picksOut, stepTestFiles } from './own-files.js'
+import type { RequirementInputs } from './required-tests.js'
 import { runTests } from './run-tests.js'
-import { checkStage } from './stages.js'
+import { prepareForChecks } from './stages.js'
 
 /** A snapshot, and the test surface to grade it under. */
 export interface Submission {
@@ -20,19 +20,19 @@ export interface Submission {
   isReviewed: boolean
   /** The paths that the step has changed. */
   changed: string[]
-  probe: Probe
+  probe: PreStepResults
 }
 
-export async function demandsOf(
-  grader: Grader,
-  assignment: Assignment,
+export async function gatherRequirementInputs(
+  grader: GradingContext,
+  assignment: GradeRequest,
   submission: Submission,
-  layout: Layout,
-): Promise<Demands> {
-  const { step, kept, survey } = assignment
+  layout: GradingTrees,
+): Promise<RequirementInputs> {
+  const { step, kept, startResults: survey } = assignment
   const steps = stepsInForce(grader, kept, step)
-  const ledger = ledgerOf(survey, kept, steps)
-  const ownFiles = ownFilesOf(grader, step, survey)
+  const ledger = collectRequiredTests(survey, kept, steps)
+  const ownFiles = stepTestFiles(grader, step, survey)
   const absent = grader.chain.steps.filter((other) => !steps.includes(other))
 
   /** Runs `other`'s version of the files that it shares with the step, where another version is laid, to name its tests. */
@@ -44,9 +44,9 @@ export async function demandsOf(
       .map(({ to }) => to)
     if (shared.length === 0) return []
     const last = [...steps.filter((each) => each !== other), other]
-    const stage = await checkStage(
+    const stage = await prepareForChecks(
       grader,
-      await layOut(grader, { ...submission, steps: last, held: survey.held }),
+      await composeTrees(grader, { ...submission, steps: last, extraSealed: survey.held }),
       survey,
     )
     const { tests } = await runTests(grader, stage, { whole: [], files: shared })
@@ -59,11 +59,11 @@ export async function demandsOf(
     for (const { id } of await testsOf(other)) foreign.add(id)
   }
 
-  const laidBefore = sealedFiles(grader, stepsInForce(grader, kept), survey.held)
+  const laidBefore = sealedFilesInForce(grader, stepsInForce(grader, kept), survey.held)
   return {
     step,
-    survey,
-    ledger,
+    startResults: survey,
+    earlier: ledger,
     ownFiles,
     probe: submission.probe,
     isForeign: ({ id, file }) => foreign.has(id) || absent.some((other) => picksOut(other, file, id)),

@@ -1,15 +1,15 @@
 import { changedPaths, type Files, takeFrom } from '../store/files.js'
 import type { TreeId } from '../store/store.js'
 import { type Failure, suiteOwner, type Verdict } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
-import { blaming } from './blame.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { runOrBlame } from './blame.js'
 import { compareResults } from './compare-results.js'
-import { type Examined, tampering } from './examine.js'
+import { type RequiredRun, tamperingFailures } from './examine.js'
 import type { BranchResult } from './green-branch.js'
 import { groupIds, listIds, type TestRef } from './ids.js'
-import { runTests, selectionFor } from './run-tests.js'
+import { runTests, selectTests } from './run-tests.js'
 import type { StepEdits } from './step-edits.js'
-import { openSuite, withoutFlaky } from './suite-run.js'
+import { prepareSuiteVersion, withoutFlaky } from './suite-run.js'
 
 interface Version {
   tree: TreeId
@@ -23,16 +23,16 @@ interface Version {
  * step found them that changed them without a person's approval. So no test is weakened in one step and broken in the next.
  */
 export async function runEarlierVersions(
-  first: Grader,
-  assignment: Assignment,
+  first: GradingContext,
+  assignment: GradeRequest,
   edits: StepEdits,
-  examined: Examined,
+  examined: RequiredRun,
   { delivered }: BranchResult,
 ): Promise<{ failures: Failure[]; flaky: string[]; pinned?: Verdict['pinned'] }> {
   if (!delivered) return { failures: [], flaky: [] }
   const { delivers, onBranch } = delivered
-  const { grader, ledger, layout } = examined
-  const { base, snapshot, frozen, exempt, unproven } = edits
+  const { context: grader, earlier: ledger, trees: layout } = examined
+  const { base, snapshot, frozen, exempt, mayWeaken: unproven } = edits
   const brought = assignment.step.files.map(({ to }) => to)
   const isOpen = ({ id, file }: TestRef) =>
     !exempt.includes(file) && !delivers.has(file) && !(brought.includes(file) && ledger.isPlanned(id))
@@ -40,7 +40,7 @@ export async function runEarlierVersions(
   // A command that is judged as a whole may run any file.
   const isAsFrozen = (file: string) =>
     base.has(file) ? base.get(file) === (layout.sealed.get(file) ?? frozen.get(file)) : !hasGrown
-  const isCovered = ({ id, file }: TestRef) => ledger.required.has(id) && isAsFrozen(file)
+  const isCovered = ({ id, file }: TestRef) => ledger.tests.has(id) && isAsFrozen(file)
   const grown = [...ledger.delivered.values()].filter(
     (test) => isOpen(test) && !isCovered(test) && !onBranch.has(test.file),
   )
@@ -55,9 +55,9 @@ export async function runEarlierVersions(
 
   const found: { failures: Failure[]; flaky: string[] } = { failures: [], flaky: [] }
   for (const each of versions.filter(({ tests }) => tests.length > 0)) {
-    const { files, tests } = afterMoves(await grader.host.store.files(each.tree), each)
+    const { files, tests } = afterMoves(await grader.runtime.store.files(each.tree), each)
     const version = takeFrom(files, snapshot, exempt)
-    const run = await blaming(first, assignment, () =>
+    const run = await runOrBlame(first, assignment, () =>
       runVersion(assignment, examined, { snapshot, version, onBranch }, tests),
     )
     found.failures.push(...('blamed' in run ? [run.blamed] : run.failures))
@@ -87,12 +87,12 @@ function afterMoves(version: Files, { tests, moves }: Version): { files: Files; 
 }
 
 async function runVersion(
-  assignment: Assignment,
-  { grader }: Examined,
+  assignment: GradeRequest,
+  { context: grader }: RequiredRun,
   trees: { snapshot: Files; version: Files; onBranch: Files },
   tests: TestRef[],
 ) {
-  const scene = await openSuite(grader, assignment, trees)
+  const scene = await prepareSuiteVersion(grader, assignment, trees)
   const required = {
     tests: tests.map((test) => ({ ...test, owner: suiteOwner })),
     files: [],
@@ -102,7 +102,7 @@ async function runVersion(
   // Inline tests that have moved to another file are for the delivered suite to find there.
   const moved = new Set(changedPaths(trees.version, trees.snapshot).filter((path) => !scene.grader.surface.has(path)))
   const run = async (files: string[]) => {
-    const wanted = selectionFor(scene.grader, scene.stage, files)
+    const wanted = selectTests(scene.grader, scene.stage, files)
     const results = await runTests(scene.grader, scene.stage, wanted)
     const isBroken = (file: string) => results.problems.some((problem) => (problem.file ?? file) === file)
     const staying = required.tests.filter(({ id, file }) => results.tests.has(id) || !moved.has(file) || isBroken(file))
@@ -112,5 +112,5 @@ async function runVersion(
   // These tests passed in the whole suite, and may count on what others have left behind.
   const { results, unmet } = part.unmet.length > 0 && part.wanted.whole.length === 0 ? await run(['']) : part
   const { failures, flaky } = await withoutFlaky(scene, assignment, { unmet, results, version: trees.version })
-  return { failures: [...tampering(scene.stage, assignment.step.id), ...failures], flaky }
+  return { failures: [...tamperingFailures(scene.stage, assignment.step.id), ...failures], flaky }
 }

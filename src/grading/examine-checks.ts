@@ -1,19 +1,25 @@
 import type { Step } from '../chain/chain.js'
-import type { Failure, Probe, Verdict } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
-import { type Judged, type Sitting, sealKeyOf, sharingRuns, sittingOf } from './checks.js'
-import type { Suspect } from './flaky.js'
-import { idTest } from './ids.js'
-import type { Stage } from './stage.js'
+import type { Failure, PreStepResults, Verdict } from '../store/verdict.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import {
+  type CheckResult,
+  createCheckContext,
+  type StepCheckContext,
+  savedFilesKeyOf,
+  shareCommandRuns,
+} from './checks.js'
+import type { FlakeCandidate } from './flaky.js'
+import { testIdMatcher } from './ids.js'
+import type { PreparedTree } from './stage.js'
 
 export interface Found extends Failure {
   /** Set when the failure may turn out to be flaky. */
-  suspect?: Suspect
+  suspect?: FlakeCandidate
 }
 
 interface Scene {
-  stage: Stage
-  probe: Probe
+  stage: PreparedTree
+  probe: PreStepResults
   /** The earlier steps whose checks are in force. */
   earlier: Step[]
 }
@@ -21,15 +27,15 @@ interface Scene {
 type Outcome = Pick<Verdict, 'proof' | 'notes' | 'rewards' | 'findings' | 'sealed'> & { found: Found[] }
 
 /** Runs the checks that are not test files: the step's own, then each earlier step's. */
-export async function examineChecks(grader: Grader, assignment: Assignment, scene: Scene): Promise<Outcome> {
+export async function runStepChecks(grader: GradingContext, assignment: GradeRequest, scene: Scene): Promise<Outcome> {
   const { step } = assignment
   const { stage, probe, earlier } = scene
   const outcome: Outcome = { found: [], proof: [], notes: [] }
-  const runChecks = sharingRuns()
+  const runChecks = shareCommandRuns()
   for (const owner of [step, ...earlier]) {
     const isOwn = owner === step
-    const sitting = sittingOf(assignment, isOwn ? 'own' : 'later', owner.id)
-    const isRetired = idTest([step, ...earlier].flatMap((other) => patternsSince(grader, owner, other)))
+    const sitting = createCheckContext(assignment, isOwn ? 'own' : 'later', owner.id)
+    const isRetired = testIdMatcher([step, ...earlier].flatMap((other) => patternsSince(grader, owner, other)))
     for (const judged of await runChecks(grader, stage, owner.checks, sitting)) {
       const { check, index } = judged
       await takeEvidence(grader, judged, sitting, outcome)
@@ -46,17 +52,22 @@ export async function examineChecks(grader: Grader, assignment: Assignment, scen
 }
 
 /** What `other` retires of `owner`'s cases: nothing, if it comes before it. */
-function patternsSince({ chain: { steps } }: Grader, owner: Step, other: Step): string[] {
+function patternsSince({ chain: { steps } }: GradingContext, owner: Step, other: Step): string[] {
   return steps.indexOf(other) >= steps.indexOf(owner) ? other.replaces.patterns : []
 }
 
 /** Adds what a check gave beside its cases. */
-async function takeEvidence({ host }: Grader, judged: Judged, sitting: Sitting, outcome: Outcome): Promise<void> {
+async function takeEvidence(
+  { runtime: host }: GradingContext,
+  judged: CheckResult,
+  sitting: StepCheckContext,
+  outcome: Outcome,
+): Promise<void> {
   const { check, rewards, findings, notes = [], seal = {} } = judged
-  if (rewards && sitting.moment === 'own') outcome.rewards = { ...outcome.rewards, ...rewards }
+  if (rewards && sitting.phase === 'own') outcome.rewards = { ...outcome.rewards, ...rewards }
   if (findings?.length) outcome.findings = [...(outcome.findings ?? []), ...findings]
   outcome.notes.push(...notes)
-  const key = sealKeyOf(sitting.owner, check)
+  const key = savedFilesKeyOf(sitting.owner, check)
   const files = { ...sitting.sealed?.[key] }
   for (const [name, content] of Object.entries(seal)) files[name] = await host.store.add(content)
   if (Object.keys(files).length > 0) outcome.sealed = { ...outcome.sealed, [key]: files }

@@ -1,53 +1,56 @@
 import { takeFrom } from '../store/files.js'
-import { type Failure, type Probe, suiteOwner, type Verdict } from '../store/verdict.js'
-import { type Assignment, emptyVerdict, type Grader } from './assignment.js'
-import { blaming } from './blame.js'
+import { type Failure, type PreStepResults, suiteOwner, type Verdict } from '../store/verdict.js'
+import { emptyVerdict, type GradeRequest, type GradingContext } from './assignment.js'
+import { runOrBlame } from './blame.js'
 import { compareResults } from './compare-results.js'
-import { demandsOf, type Submission } from './demands.js'
-import { examineChecks, type Found } from './examine-checks.js'
-import { findFlaky, type Suspect } from './flaky.js'
+import { gatherRequirementInputs, type Submission } from './demands.js'
+import { type Found, runStepChecks } from './examine-checks.js'
+import { type FlakeCandidate, findFlaky } from './flaky.js'
 import { groupIds } from './ids.js'
-import { type Layout, layersBefore, layOut, sealedFiles, stepsInForce } from './layout.js'
-import type { Ledger } from './ledger.js'
+import { composeTrees, type GradingTrees, readBaseLayers, sealedFilesInForce, stepsInForce } from './layout.js'
+import type { RequiredTests } from './ledger.js'
 import { blameOutages, failureOf } from './outages.js'
-import { ownFilesOf } from './own-files.js'
+import { stepTestFiles } from './own-files.js'
 import { confirmProof } from './proof.js'
-import { provingTests, requiredTests } from './required-tests.js'
-import { type Results, runTests } from './run-tests.js'
-import { scrubber } from './scrub.js'
-import type { Stage } from './stage.js'
-import { checkStage } from './stages.js'
+import { listStepRequirements, provingTests } from './required-tests.js'
+import { runTests, type SuiteResults } from './run-tests.js'
+import { createScrubber } from './scrub.js'
+import type { PreparedTree } from './stage.js'
+import { prepareForChecks } from './stages.js'
 import type { StepEdits } from './step-edits.js'
-import { graderAfter } from './succession.js'
+import { redetectSuites } from './succession.js'
 
 /** What the checks and the frozen suite found on a tree that could be installed, built and served. */
-export interface Examined {
+export interface RequiredRun {
   ran: true
   verdict: Verdict
-  grader: Grader
-  layout: Layout
-  ledger: Ledger
-  results: Results
+  context: GradingContext
+  trees: GradingTrees
+  earlier: RequiredTests
+  results: SuiteResults
 }
 
 interface Examination {
   tree: string
-  probe: Probe
+  probe: PreStepResults
   edits: StepEdits
   /** Whether to take the whole test surface as the agent left it, for a person to approve. */
   isReviewed: boolean
 }
 
 /** Runs the step's checks, those of earlier steps and the suite, under one version of the test surface. */
-export async function examine(
-  first: Grader,
-  assignment: Assignment,
+export async function runRequired(
+  first: GradingContext,
+  assignment: GradeRequest,
   { tree, probe, edits, isReviewed }: Examination,
-): Promise<Examined | { ran: false; verdict: Verdict }> {
-  const { step, kept, survey } = assignment
+): Promise<RequiredRun | { ran: false; verdict: Verdict }> {
+  const { step, kept, startResults: survey } = assignment
   const { snapshot, changed } = edits
   const adopted = isReviewed ? edits.unfrozen : edits.allowed
-  const grader = await graderAfter(first, [...kept, { step: step.id, tree, verdict: { adopted, unpins: isReviewed } }])
+  const grader = await redetectSuites(first, [
+    ...kept,
+    { step: step.id, tree, verdict: { adopted, unpins: isReviewed } },
+  ])
   const submission = {
     snapshot,
     frozen: takeFrom(edits.frozen, snapshot, adopted),
@@ -56,30 +59,34 @@ export async function examine(
     changed,
     probe,
   }
-  const found = await blaming(first, assignment, () => runUnder(grader, assignment, submission))
+  const found = await runOrBlame(first, assignment, () => runUnder(grader, assignment, submission))
   if ('verdict' in found) return found
-  const tests = Object.fromEntries(ownFilesOf(grader, step, survey).map(({ file }) => [file, []]))
+  const tests = Object.fromEntries(stepTestFiles(grader, step, survey).map(({ file }) => [file, []]))
   const retired = step.ledger?.retired ?? []
-  const failures = await reported(grader, assignment, 'blamed' in found ? [found.blamed] : found.failures)
+  const failures = await reportFailures(grader, assignment, 'blamed' in found ? [found.blamed] : found.failures)
   return { ran: false, verdict: { ...emptyVerdict(), adopted, tests, retired, failures } }
 }
 
 async function runUnder(
-  grader: Grader,
-  assignment: Assignment,
+  grader: GradingContext,
+  assignment: GradeRequest,
   submission: Submission,
-): Promise<Examined | { failures: Failure[] }> {
-  const { step, kept, survey } = assignment
-  const layout = await layOut(grader, { ...submission, steps: stepsInForce(grader, kept, step), held: survey.held })
-  const demands = await demandsOf(grader, assignment, submission, layout)
-  const stage = await checkStage(grader, layout, survey)
-  const { ledger, ownFiles, adopted } = demands
-  await stage.enter(async () => {})
-  if (stage.buildFailure) return { failures: buildFailure(grader, stage) }
+): Promise<RequiredRun | { failures: Failure[] }> {
+  const { step, kept, startResults: survey } = assignment
+  const layout = await composeTrees(grader, {
+    ...submission,
+    steps: stepsInForce(grader, kept, step),
+    extraSealed: survey.held,
+  })
+  const demands = await gatherRequirementInputs(grader, assignment, submission, layout)
+  const stage = await prepareForChecks(grader, layout, survey)
+  const { earlier: ledger, ownFiles, adopted } = demands
+  await stage.use(async () => {})
+  if (stage.buildFailure) return { failures: buildFailures(grader, stage) }
   const { broken, unwritten } = await blameOutages(grader, assignment, stage)
   if (broken.length > 0) return { failures: broken.map(failureOf) }
 
-  const known = [...new Set([...ledger.required.values(), ...ledger.unnamed].map(({ file }) => file))]
+  const known = [...new Set([...ledger.tests.values(), ...ledger.unnamed].map(({ file }) => file))]
   const isFoundAnyway = (file: string) => Object.hasOwn(survey.passed, file) && !layout.sealed.has(file)
   const wanted = {
     whole: grader.suites.filter(({ required }) => required),
@@ -87,12 +94,12 @@ async function runUnder(
     known,
   }
   const results = await runTests(grader, stage, wanted)
-  const required = requiredTests(demands, results)
+  const required = listStepRequirements(demands, results)
   const found: Found[] = compareResults(required, results, step.id).map(({ subject, ...failure }) => {
     const mayRerun = subject && failure.step !== step.id && !results.timedOut
     return mayRerun ? { ...failure, suspect: { test: subject, isMissing: !results.tests.has(subject.id) } } : failure
   })
-  const { found: more, ...checks } = await examineChecks(grader, assignment, {
+  const { found: more, ...checks } = await runStepChecks(grader, assignment, {
     stage,
     probe: submission.probe,
     earlier: ledger.steps,
@@ -101,21 +108,21 @@ async function runUnder(
 
   const isInherited = inheritedTest(assignment)
   const suspects = found.flatMap((failure) => (failure.suspect && !isInherited(failure) ? failure.suspect : []))
-  const accepted = await layersBefore(grader, assignment)
-  const flaky = new Set<Suspect | undefined>(await findFlaky(grader, assignment, stage, suspects, accepted))
+  const accepted = await readBaseLayers(grader, assignment)
+  const flaky = new Set<FlakeCandidate | undefined>(await findFlaky(grader, assignment, stage, suspects, accepted))
   const failures: Failure[] = found.filter(({ suspect }) => !flaky.has(suspect))
   const proof = provingTests(demands, required.own, results)
   // A mined step's tests were shown to be steady when it was mined.
   if (failures.length === 0 && proof.length + checks.proof.length > 0 && !step.ledger)
     failures.push(...(await confirmProof(grader, assignment, { layout, wanted, proof })))
-  failures.unshift(...tampering(stage, step.id))
+  failures.unshift(...tamperingFailures(stage, step.id))
   // Where checks fail, the log of a service that was not there for them is likely to say why.
-  const outages = failures.length > 0 ? [...stage.down.values(), ...stage.crashed.values()] : []
+  const outages = failures.length > 0 ? [...stage.downServices.values(), ...stage.crashedServices.values()] : []
 
   const own = new Set(required.own.map(({ id }) => id))
   const joined = [...results.tests.values()].filter(
     ({ id, file, outcome }) =>
-      !step.ledger && adopted.has(file) && outcome === 'passed' && !ledger.required.has(id) && !own.has(id),
+      !step.ledger && adopted.has(file) && outcome === 'passed' && !ledger.tests.has(id) && !own.has(id),
   )
   const silent = required.files.filter(({ owner }) => owner === step.id).map(({ file }) => [file, []])
   const verdict: Verdict = {
@@ -124,20 +131,24 @@ async function runUnder(
     adopted: submission.adopted,
     proof: [...proof, ...checks.proof].filter((name) => !failures.some(({ test }) => test === name)),
     notes: [...checks.notes, ...unwritten.map(({ name }) => `The service ${name} does not start yet.`)],
-    failures: await reported(grader, assignment, [...failures, ...outages.map(failureOf)]),
+    failures: await reportFailures(grader, assignment, [...failures, ...outages.map(failureOf)]),
     flaky: found.filter(({ suspect }) => flaky.has(suspect)).map(({ test }) => test),
     tests: { ...Object.fromEntries(silent), ...groupIds(required.own) },
     joined: groupIds(joined),
     retired: required.retired,
   }
-  return { ran: true, verdict, grader, layout, ledger, results }
+  return { ran: true, verdict, context: grader, trees: layout, earlier: ledger, results }
 }
 
 /** Failures as a verdict has them: the step's own first, and with no line of a sealed file. */
-export async function reported(grader: Grader, assignment: Assignment, failures: Failure[]): Promise<Failure[]> {
+export async function reportFailures(
+  grader: GradingContext,
+  assignment: GradeRequest,
+  failures: Failure[],
+): Promise<Failure[]> {
   if (failures.length === 0) return []
-  const { step, kept, survey } = assignment
-  const scrub = await scrubber(grader, sealedFiles(grader, stepsInForce(grader, kept, step), survey.held))
+  const { step, kept, startResults: survey } = assignment
+  const scrub = await createScrubber(grader, sealedFilesInForce(grader, stepsInForce(grader, kept, step), survey.held))
   const isInherited = inheritedTest(assignment)
   const rank = ({ step: owner }: Failure) => (owner === step.id ? 0 : owner === suiteOwner ? 2 : 1)
   const seen = new Set<string>()
@@ -154,20 +165,20 @@ export async function reported(grader: Grader, assignment: Assignment, failures:
     }))
 }
 
-export function buildFailure({ chain }: Grader, stage: Stage): Failure[] {
+export function buildFailures({ chain }: GradingContext, stage: PreparedTree): Failure[] {
   return stage.buildFailure
     ? [{ test: `build: ${chain.settings.build}`, step: suiteOwner, message: stage.buildFailure }]
     : []
 }
 
 /** Under a policy that carries on, the tree that a step starts from may have failures of its own. */
-function inheritedTest({ step, base, kept }: Assignment): (failure: Failure) => boolean {
+function inheritedTest({ step, base, kept }: GradeRequest): (failure: Failure) => boolean {
   const last = kept.at(-1)
   const older = new Set(last?.tree === base ? last.verdict.failures.map(({ test }) => test) : [])
   return ({ test, step: owner }) => owner !== step.id && (older.has(test) || older.has(test.split(/::| > /)[0] ?? ''))
 }
 
-export function tampering(stage: Stage, step: string): Failure[] {
+export function tamperingFailures(stage: PreparedTree, step: string): Failure[] {
   const message = 'was rewritten or removed while the checks ran. Nothing may change a test, its data or a sealed file.'
   return [...stage.tampered].map((test) => ({ test, step, message }))
 }

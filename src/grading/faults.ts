@@ -1,9 +1,9 @@
 import type { LeftOut } from '../store/events.js'
-import type { Entry, Files } from '../store/files.js'
+import type { FileEntry, Files } from '../store/files.js'
 import type { Failure } from '../store/verdict.js'
 import { isWithin } from '../support/paths.js'
-import type { Assignment, Grader } from './assignment.js'
-import { buildOutputAmong } from './build-output.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { findBuildOutput } from './build-output.js'
 
 /** What the engine knows of a piece of work that its tree does not show. */
 export interface WorkHistory {
@@ -15,9 +15,9 @@ export interface WorkHistory {
 type Fault = [path: string, message: string]
 
 /** What is wrong with the work whatever the checks say. */
-export async function faultsOf(
-  grader: Grader,
-  { step, base }: Assignment,
+export async function findWorkFaults(
+  grader: GradingContext,
+  { step, base }: GradeRequest,
   { conflicts = [], leftOut = [] }: WorkHistory,
   snapshot: Files,
   changed: string[],
@@ -26,10 +26,10 @@ export async function faultsOf(
     .filter((path) => grader.start.submodules.some((submodule) => isWithin(path, submodule)))
     .map((path): Fault => [path, 'lies in a submodule, so a change to it cannot go on the branch. Undo the change.'])
   if (changed.length === 0 && step.checks.length === 0) faults.push(['the request', 'No file was changed.'])
-  const before = await grader.host.store.files(base)
+  const before = await grader.runtime.store.files(base)
   // Markers move with the text around them, so every changed file is searched.
   for (const path of conflicts.length > 0 ? changed : []) {
-    const count = (entry: Entry | undefined) =>
+    const count = (entry: FileEntry | undefined) =>
       markersIn(grader, entry, conflicts.includes(path) && !/\.(md|rst|txt)$/.test(path))
     if ((await count(snapshot.get(path))) > (await count(before.get(path))))
       faults.push([path, 'still holds conflict markers'])
@@ -39,17 +39,21 @@ export async function faultsOf(
 }
 
 /** In prose, the line between the two sides may underline a heading. */
-async function markersIn({ host }: Grader, entry: Entry | undefined, countsDivider: boolean): Promise<number> {
+async function markersIn(
+  { runtime: host }: GradingContext,
+  entry: FileEntry | undefined,
+  countsDivider: boolean,
+): Promise<number> {
   const text = entry ? (await host.store.read(entry)).toString() : ''
   const markers = text.match(/^(<{7} accepted|={7}|>{7} step)\r?$/gm) ?? []
   return markers.filter((marker) => countsDivider || !marker.startsWith('=')).length
 }
 
-async function missingFiles(grader: Grader, snapshot: Files, leftOut: LeftOut[]): Promise<Fault[]> {
+async function missingFiles(grader: GradingContext, snapshot: Files, leftOut: LeftOut[]): Promise<Fault[]> {
   const needed = leftOut.filter(({ path, neededBy }) => neededBy !== undefined && !snapshot.has(path))
   const stored = leftOut.flatMap(({ path, entry }) => (entry && !snapshot.has(path) ? [[path, entry] as const] : []))
   const paths = needed.map(({ path }) => path)
-  const built = new Set(await buildOutputAmong(grader, snapshot, paths, new Map(stored)))
+  const built = new Set(await findBuildOutput(grader, snapshot, paths, new Map(stored)))
   return needed
     .filter(({ path }) => !built.has(path))
     .map(({ path, reason, neededBy }) => [

@@ -1,11 +1,11 @@
 import { posix } from 'node:path'
-import { parsePackage } from '../runners/commands/package-scripts.js'
+import { parsePackageJson } from '../runners/commands/package-scripts.js'
 import { joinPath } from '../runners/tree.js'
 import { parentsOf } from '../support/paths.js'
 import { programsRunBy } from '../support/shell-programs.js'
 
 /** What one file does with a path that it spells out. */
-export interface Use {
+export interface FileUse {
   /** It reads or starts the file, and does not allow for its absence. */
   needs: boolean
   writes: boolean
@@ -35,7 +35,7 @@ export function isProgram(file: string): boolean {
 }
 
 /** What a program or a manifest does with each of `paths` that it spells out. */
-export function usesIn(file: string, text: string, paths: ReadonlySet<string>): Map<string, Use> {
+export function usesIn(file: string, text: string, paths: ReadonlySet<string>): Map<string, FileUse> {
   if (posix.basename(file) === 'package.json') return usesInManifest(file, text, paths)
   if (!code.test(file)) return usesInShell(['', ...parentsOf(file)], text, paths)
   const source = text.replace(stringOrComment[/\.(py|rb)$/.test(file) ? 'hash' : 'slash'], '$1')
@@ -73,7 +73,7 @@ function nameDefinedBy(statement: string): string | undefined {
   return [reads, writes, asksIfThere].some((call) => call.test(statement)) ? undefined : definition.exec(statement)?.[1]
 }
 
-function useOf(statements: string[]): Use {
+function useOf(statements: string[]): FileUse {
   const text = statements.join('\n')
   const isRead = (statement: string) =>
     statement.includes(mark) && callsOf(reads, statement).some((call) => call.includes(mark))
@@ -103,9 +103,9 @@ function callsOf(pattern: RegExp, text: string): string[] {
   })
 }
 
-function usesInManifest(file: string, text: string, paths: ReadonlySet<string>): Map<string, Use> {
+function usesInManifest(file: string, text: string, paths: ReadonlySet<string>): Map<string, FileUse> {
   const folders = [parentsOf(file).at(-1) ?? '']
-  const uses = usesInShell(folders, Object.values(parsePackage(text)?.scripts ?? {}).join('\n'), paths)
+  const uses = usesInShell(folders, Object.values(parsePackageJson(text)?.scripts ?? {}).join('\n'), paths)
   const programs = /"bin"\s*:\s*("[^"]*"|\{[^}]*\})/.exec(text)?.[1]?.match(/(?<=")[\w./-]+(?="(?!\s*:))/g) ?? []
   for (const name of [...programs, ...(text.match(/(?<=["\s])[\w./-]+\.([cm]?[jt]s|sh|py)(?=["\s])/g) ?? [])]) {
     const path = joinPath(file, '..', name)
@@ -114,7 +114,7 @@ function usesInManifest(file: string, text: string, paths: ReadonlySet<string>):
   return uses
 }
 
-function usesInShell(folders: string[], text: string, paths: ReadonlySet<string>): Map<string, Use> {
+function usesInShell(folders: string[], text: string, paths: ReadonlySet<string>): Map<string, FileUse> {
   const placesOf = (words: string[]) =>
     words.flatMap((word) => folders.map((folder) => joinPath(folder, word.replace(/^\$(\w+|\{.*?\})\//, ''))))
   const commands = text.replace(/(^|\s)#.*/g, '').replace(/["']/g, '')

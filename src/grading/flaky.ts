@@ -1,14 +1,14 @@
 import type { Step } from '../chain/chain.js'
-import type { Assignment, Grader } from './assignment.js'
-import { type Judged, runChecks, sittingOf } from './checks.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { type CheckResult, createCheckContext, runChecks } from './checks.js'
 import type { TestRef } from './ids.js'
-import { type Layers, layOut } from './layout.js'
-import { runTests, selectionFor } from './run-tests.js'
-import type { Stage } from './stage.js'
-import { checkStage } from './stages.js'
+import { composeTrees, type TreeLayers } from './layout.js'
+import { runTests, selectTests } from './run-tests.js'
+import type { PreparedTree } from './stage.js'
+import { prepareForChecks } from './stages.js'
 
 /** A failure of the suite or of an earlier step: a test, or a case of the check at that position in the step. */
-export type Suspect = { test: TestRef; isMissing: boolean } | { step: Step; index: number; name: string }
+export type FlakeCandidate = { test: TestRef; isMissing: boolean } | { step: Step; index: number; name: string }
 
 type Seen = 'passed' | 'failed' | 'missing'
 
@@ -19,12 +19,12 @@ const runsOnBase = 5
  * and tests whose ids change from run to run on that tree too.
  */
 export async function findFlaky(
-  grader: Grader,
-  assignment: Assignment,
-  stage: Stage,
-  suspects: Suspect[],
-  before: Layers,
-): Promise<Suspect[]> {
+  grader: GradingContext,
+  assignment: GradeRequest,
+  stage: PreparedTree,
+  suspects: FlakeCandidate[],
+  before: TreeLayers,
+): Promise<FlakeCandidate[]> {
   if (suspects.length === 0) return []
   const rerun = await observe(grader, assignment, stage, suspects)
   let open = suspects.filter(
@@ -34,11 +34,11 @@ export async function findFlaky(
   if ([...rerun.values()].includes('passed')) grader.onFlake?.()
   if (open.length === 0) return []
 
-  const accepted = await checkStage(grader, await layOut(grader, before), assignment.survey)
-  const flaky: Suspect[] = []
+  const accepted = await prepareForChecks(grader, await composeTrees(grader, before), assignment.startResults)
+  const flaky: FlakeCandidate[] = []
   for (let run = 0; run < runsOnBase && open.length > 0; run++) {
     const seen = await observe(grader, assignment, accepted, open)
-    const isExcused = (suspect: Suspect) =>
+    const isExcused = (suspect: FlakeCandidate) =>
       seen.get(suspect) === (rerun.get(suspect) === 'passed' ? 'failed' : 'missing')
     flaky.push(...open.filter(isExcused))
     open = open.filter((suspect) => !isExcused(suspect) && rerun.get(suspect) === 'passed')
@@ -47,15 +47,15 @@ export async function findFlaky(
 }
 
 async function observe(
-  grader: Grader,
-  assignment: Assignment,
-  stage: Stage,
-  suspects: Suspect[],
-): Promise<Map<Suspect, Seen>> {
+  grader: GradingContext,
+  assignment: GradeRequest,
+  stage: PreparedTree,
+  suspects: FlakeCandidate[],
+): Promise<Map<FlakeCandidate, Seen>> {
   const files = suspects.flatMap((suspect) => ('test' in suspect ? suspect.test.file : []))
-  const results = await runTests(grader, stage, selectionFor(grader, stage, files))
-  const judged = new Map<Step, Judged[]>()
-  const seen = new Map<Suspect, Seen>()
+  const results = await runTests(grader, stage, selectTests(grader, stage, files))
+  const judged = new Map<Step, CheckResult[]>()
+  const seen = new Map<FlakeCandidate, Seen>()
   for (const suspect of suspects) {
     if ('test' in suspect) {
       const { id, file } = suspect.test
@@ -66,7 +66,7 @@ async function observe(
     }
     const { step, index, name } = suspect
     if (!judged.has(step))
-      judged.set(step, await runChecks(grader, stage, step.checks, sittingOf(assignment, 'later', step.id)))
+      judged.set(step, await runChecks(grader, stage, step.checks, createCheckContext(assignment, 'later', step.id)))
     const cases = judged.get(step)?.find((each) => each.index === index)?.cases
     const outcome = cases?.find((each) => each.name === name)
     seen.set(suspect, outcome ? (outcome.failure === undefined ? 'passed' : 'failed') : 'missing')

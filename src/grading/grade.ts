@@ -1,23 +1,23 @@
-import { layOver } from '../store/files.js'
+import { overlayFiles } from '../store/files.js'
 import type { TreeId } from '../store/store.js'
-import type { Failure, Probe, Verdict } from '../store/verdict.js'
+import type { Failure, PreStepResults, Verdict } from '../store/verdict.js'
 import { withRed } from './already-red.js'
 import { approvalFor, testsBefore } from './approval.js'
-import type { Assignment, Grader } from './assignment.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
 import { missing } from './compare-results.js'
 import { runEarlierVersions } from './earlier-versions.js'
-import { examine, reported } from './examine.js'
-import { faultsOf, type WorkHistory } from './faults.js'
-import { gradeBranch } from './green-branch.js'
+import { reportFailures, runRequired } from './examine.js'
+import { findWorkFaults, type WorkHistory } from './faults.js'
+import { runBranch } from './green-branch.js'
 import { findLeaks } from './leaks.js'
-import { editsOf, type StepEdits } from './step-edits.js'
-import { graderAfter } from './succession.js'
-import { runTakenBack } from './taken-back.js'
+import { findStepEdits, type StepEdits } from './step-edits.js'
+import { redetectSuites } from './succession.js'
+import { runWithEditsReverted } from './taken-back.js'
 import { whyUnguarded } from './unguarded.js'
 
-export interface Work extends WorkHistory {
+export interface SubmittedWork extends WorkHistory {
   tree: TreeId
-  probe: Probe
+  probe: PreStepResults
   /** Whether work that passes only with the agent's edits to what judges it goes to a person. Otherwise it fails. */
   mayReview: boolean
   /** Why the agent's round may have left the work half done. */
@@ -25,13 +25,13 @@ export interface Work extends WorkHistory {
 }
 
 /** Grades a snapshot. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
-export async function grade(first: Grader, given: Assignment, work: Work): Promise<Verdict> {
+export async function grade(first: GradingContext, given: GradeRequest, work: SubmittedWork): Promise<Verdict> {
   const assignment = withFindings(given)
   const { step, kept } = assignment
-  const grader = await graderAfter(first, [...kept, { step: step.id, tree: work.tree }])
-  const edits = await editsOf(grader, assignment, work.tree)
+  const grader = await redetectSuites(first, [...kept, { step: step.id, tree: work.tree }])
+  const edits = await findStepEdits(grader, assignment, work.tree)
   const faults = [
-    ...(await faultsOf(grader, assignment, work, edits.snapshot, edits.changed)),
+    ...(await findWorkFaults(grader, assignment, work, edits.snapshot, edits.changed)),
     ...(await findLeaks(grader, assignment, edits.snapshot)),
   ]
   const verdict = await runEverything(first, assignment, work, edits)
@@ -45,17 +45,23 @@ export async function grade(first: Grader, given: Assignment, work: Work): Promi
 }
 
 /** Runs the checks and the frozen suite, the suite as it will be delivered, and then all with the agent's edits taken back. */
-async function runEverything(first: Grader, assignment: Assignment, work: Work, edits: StepEdits): Promise<Verdict> {
+async function runEverything(
+  first: GradingContext,
+  assignment: GradeRequest,
+  work: SubmittedWork,
+  edits: StepEdits,
+): Promise<Verdict> {
   const mayReview = work.mayReview && !assignment.step.ledger
-  const strict = await examine(first, assignment, { ...work, edits, isReviewed: false })
+  const strict = await runRequired(first, assignment, { ...work, edits, isReviewed: false })
   // Browser QA replays what it has just recorded, so a model is not paid twice.
-  const tried = [...(assignment.tried ?? []), strict.verdict]
-  const withAgentsTests = () => examine(first, { ...assignment, tried }, { ...work, edits, isReviewed: true })
+  const tried = [...(assignment.earlierVerdicts ?? []), strict.verdict]
+  const withAgentsTests = () =>
+    runRequired(first, { ...assignment, earlierVerdicts: tried }, { ...work, edits, isReviewed: true })
   // Work that fails either way is told what fails as it stands, and none of its edits become frozen.
   const failed = async (failures: Failure[], changes: Partial<Verdict> = {}): Promise<Verdict> => ({
     ...strict.verdict,
     ...changes,
-    failures: await reported(first, assignment, failures),
+    failures: await reportFailures(first, assignment, failures),
   })
   const hasEdits = edits.unfrozen.length > edits.allowed.length || edits.own.length > 0
   // Tests that are made from the product's data come and go with it.
@@ -64,13 +70,13 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
   let examined = isWorthReview ? await withAgentsTests() : strict
   if (!examined.ran) return failed(examined.verdict.failures)
 
-  const branch = await gradeBranch(first, assignment, edits, examined)
+  const branch = await runBranch(first, assignment, edits, examined)
   const failures = [...examined.verdict.failures, ...branch.failures]
   if (failures.length > 0) return failed(mayReview ? failures : [...failures, ...branch.lost], branch.changes)
 
   const earlier = examined === strict ? await runEarlierVersions(first, assignment, edits, examined, branch) : undefined
   const outdated = [...strict.verdict.failures, ...branch.lost, ...(earlier?.failures ?? [])]
-  const commands = await runTakenBack(assignment, edits, examined, {
+  const commands = await runWithEditsReverted(assignment, edits, examined, {
     left: branch.files,
     linters: branch.linters,
     isReviewed: examined !== strict,
@@ -94,12 +100,12 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
   const once = [...outdated, ...commands.failures].filter(
     ({ test }, at, all) => all.findIndex((other) => other.test === test) === at,
   )
-  const held = await reported(first, assignment, once)
+  const held = await reportFailures(first, assignment, once)
   if (held.length === 0) return passed
 
   if (!mayReview) return failed(held, branch.changes)
 
-  const after = layOver(edits.snapshot, branch.delivered?.delivers ?? new Map())
+  const after = overlayFiles(edits.snapshot, branch.delivered?.delivers ?? new Map())
   const before = new Map([
     ...commands.before,
     ...(await testsBefore(examined, edits, { lost: branch.lost, after, isReviewed })),
@@ -115,9 +121,9 @@ async function runEverything(first: Grader, assignment: Assignment, work: Work, 
 }
 
 /** What accepted steps have added to the survey: files that their tests write to, and tests that they found red. */
-function withFindings(assignment: Assignment): Assignment {
-  let { survey } = assignment
+function withFindings(assignment: GradeRequest): GradeRequest {
+  let { startResults: survey } = assignment
   for (const { red, rewritten = [] } of assignment.kept.flatMap(({ verdict }) => verdict.suite ?? []))
     survey = { ...withRed(survey, red), rewritten: survey.rewritten && [...survey.rewritten, ...rewritten] }
-  return { ...assignment, survey }
+  return { ...assignment, startResults: survey }
 }

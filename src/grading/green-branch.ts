@@ -1,22 +1,22 @@
 import type { SuitePart } from '../runners/runner.js'
-import { type Files, filterFiles, layOver } from '../store/files.js'
+import { type Files, filterFiles, overlayFiles } from '../store/files.js'
 import type { Failure, Verdict } from '../store/verdict.js'
 import { runAlways } from './always.js'
-import type { Assignment, Grader } from './assignment.js'
-import { blaming } from './blame.js'
-import { type Delivered, gradeDelivered } from './delivered.js'
-import type { Examined } from './examine.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { runOrBlame } from './blame.js'
+import { type DeliveredSuite, runDeliveredSuite } from './delivered.js'
+import type { RequiredRun } from './examine.js'
 import { testFilesOf } from './layout.js'
 import { runLaterLinters } from './linters.js'
 import type { StepEdits } from './step-edits.js'
 import { requiredParts } from './test-command-parts.js'
-import { unrunnable } from './unrunnable.js'
+import { unrunnableTests } from './unrunnable.js'
 
 /** How the project's own tests and `always` fare on the tree that the branch will have. */
-export interface BranchResult extends Pick<Delivered, 'failures' | 'lost' | 'flaky'> {
+export interface BranchResult extends Pick<DeliveredSuite, 'failures' | 'lost' | 'flaky'> {
   files: Files
   /** Absent where the project's own tests did not run. */
-  delivered?: Delivered
+  delivered?: DeliveredSuite
   /** The linters that an earlier step added or mended. */
   linters: SuitePart[]
   changes: Pick<Verdict, 'suite' | 'linters' | 'delivers' | 'overwritten'>
@@ -25,24 +25,24 @@ export interface BranchResult extends Pick<Delivered, 'failures' | 'lost' | 'fla
   doubt?: string
 }
 
-export async function gradeBranch(
-  first: Grader,
-  assignment: Assignment,
+export async function runBranch(
+  first: GradingContext,
+  assignment: GradeRequest,
   edits: StepEdits,
-  examined: Examined,
+  examined: RequiredRun,
 ): Promise<BranchResult> {
-  const { grader, layout } = examined
+  const { context: grader, trees: layout } = examined
   const suite = grader.hiddenTestsOnly
     ? undefined
-    : await blaming(first, assignment, () => gradeDelivered(assignment, edits, examined))
+    : await runOrBlame(first, assignment, () => runDeliveredSuite(assignment, edits, examined))
   const [delivered, blamed] = suite && 'blamed' in suite ? [undefined, suite.blamed] : [suite, undefined]
-  const files = delivered ? withCommittedChecks(assignment, examined, delivered) : layout.left
-  const parts = requiredParts(grader, assignment.survey).filter(({ isLinter }) => isLinter)
-  const always = await runAlways(grader, { ...layout, left: files }, assignment.survey, { parts })
+  const files = delivered ? withCommittedChecks(assignment, examined, delivered) : layout.asLeft
+  const parts = requiredParts(grader, assignment.startResults).filter(({ isLinter }) => isLinter)
+  const always = await runAlways(grader, { ...layout, asLeft: files }, assignment.startResults, { parts })
   const later = delivered && (await runLaterLinters(first, delivered.grader, assignment, layout, files))
   const { passing = [], failures: unlinted = [], lost = [] } = later ?? {}
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
-  const lacksRunner = blamed?.test === unrunnable.runner
+  const lacksRunner = blamed?.test === unrunnableTests.runner
   const failures: Failure[] = delivered?.failures ?? (blamed && !lacksRunner ? [blamed] : [])
   const overwritten = edits.changed.filter((path) => delivered?.delivers.has(path))
   const { revealed = [] } = delivered ?? {}
@@ -77,12 +77,16 @@ export async function gradeBranch(
 }
 
 /** A check that is committed is on the branch too, so linters see it once every step that names it is done. */
-function withCommittedChecks({ step }: Assignment, examined: Examined, { delivers, onBranch }: Delivered): Files {
-  const { grader, ledger, layout, results } = examined
+function withCommittedChecks(
+  { step }: GradeRequest,
+  examined: RequiredRun,
+  { delivers, onBranch }: DeliveredSuite,
+): Files {
+  const { context: grader, earlier: ledger, trees: layout, results } = examined
   const done = [step, ...ledger.steps]
   const others = grader.chain.steps.filter((other) => !done.includes(other))
   const red = [...results.tests.values()].flatMap(({ file, outcome }) => (outcome === 'failed' ? file : []))
   const [due, notYet] = [new Set(done.flatMap(testFilesOf)), new Set([...others.flatMap(testFilesOf), ...red])]
   const checks = filterFiles(onBranch, (path) => due.has(path) && !notYet.has(path))
-  return layOver(layOver(layout.left, checks), delivers)
+  return overlayFiles(overlayFiles(layout.asLeft, checks), delivers)
 }

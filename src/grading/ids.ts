@@ -31,7 +31,7 @@ export function titlesOf({ id, file }: TestRef): string[] {
 }
 
 /** Whether a test is one of `left` in another file, as far as its titles tell. */
-export function movedTest(left: TestRef[]): (test: TestRef) => boolean {
+export function movedTestMatcher(left: TestRef[]): (test: TestRef) => boolean {
   const nameOf = (test: TestRef) => titlesOf(test).join(' > ')
   const names = new Set(left.map(nameOf))
   return (test) => names.has(nameOf(test))
@@ -50,14 +50,14 @@ export function namesTest(name: string, id: string): boolean {
 }
 
 /** Whether a path is, lies under or matches one of the patterns. */
-export function pathTest(patterns: string[]): (path: string) => boolean {
+export function pathMatcher(patterns: string[]): (path: string) => boolean {
   const paths = patterns.map((pattern) => pattern.replace(/^\.\//, '')).filter(Boolean)
   const isMatch = picomatch(paths, { dot: true, nonegate: true })
   return (path) => path !== '' && (paths.some((pattern) => isWithin(path, pattern)) || isMatch(path))
 }
 
 /** Whether one of the patterns names a test by its id, in which `*` stands for any text. */
-export function idTest(patterns: string[]): (id: string) => boolean {
+export function testIdMatcher(patterns: string[]): (id: string) => boolean {
   const wild = patterns
     .filter((pattern) => pattern.includes('*') && (titlePath(pattern).length > 1 || !/[/.]/.test(pattern)))
     .map((pattern) => new RegExp(`(^|::| > )${pattern.split(/\*+/).map(escapeRegExp).join('.*')}$`, 's'))

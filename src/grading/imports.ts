@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import type { Project } from '../runners/runner.js'
+import type { ProjectFiles } from '../runners/runner.js'
 import { goImports, jvmImports, rustImports } from './imports/compiled.js'
 import { includesOf } from './imports/includes.js'
 import { javascriptImports } from './imports/javascript.js'
@@ -15,16 +15,20 @@ const readers: [RegExp, ImportReader][] = [
 ]
 
 /** Those of `candidates` that one of `importers` imports directly. */
-export async function importedBy(project: Project, importers: string[], candidates: string[]): Promise<Set<string>> {
-  return new Set((await importersOf(project, importers, candidates)).keys())
+export async function findImported(
+  project: ProjectFiles,
+  importers: string[],
+  candidates: string[],
+): Promise<Set<string>> {
+  return new Set((await findImporters(project, importers, candidates)).keys())
 }
 
 /**
  * For each imported candidate, the first file that imports it. A candidate need not be among the project's files; an
  * import that one of those satisfies never counts for a candidate outside them.
  */
-export async function importersOf(
-  project: Project,
+export async function findImporters(
+  project: ProjectFiles,
   importers: string[],
   candidates: string[],
 ): Promise<Map<string, string>> {

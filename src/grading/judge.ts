@@ -1,10 +1,10 @@
 import type { Check } from '../chain/chain.js'
-import type { Site } from '../runners/runner.js'
+import type { ExecContext } from '../runners/runner.js'
 import type { Files } from '../store/files.js'
 import type { Finding } from '../store/findings.js'
 import type { TreeId } from '../store/store.js'
-import type { Grader } from './assignment.js'
-import type { Stage } from './stage.js'
+import type { GradingContext } from './assignment.js'
+import type { PreparedTree } from './stage.js'
 
 /** One named test of a check that has several. */
 export interface CaseOutcome {
@@ -30,12 +30,12 @@ export interface CheckOutcome {
 }
 
 /** Why a check is being run. */
-export interface Occasion {
+export interface CheckContext {
   /**
    * `preview`: a quick try on the start tree, which only informs. `before`: on the tree that its step starts from.
    * `own`: on its step's work. `later`: on a later step's work, or again to see whether it is flaky there.
    */
-  moment: 'preview' | 'before' | 'own' | 'later'
+  phase: 'preview' | 'before' | 'own' | 'later'
   /** The id of the step that the check belongs to. */
   owner: string
   /** The tree that the step being graded starts from. */
@@ -47,8 +47,14 @@ export interface Occasion {
 }
 
 /** Runs one kind of check. */
-export interface Judge<Kind extends Check = Check> {
+export interface CheckRunner<Kind extends Check = Check> {
   /** The name that a failure goes by. It reaches the agent. */
   name(check: Kind): string
-  run(check: Kind, site: Site, stage: Stage, grader: Grader, occasion: Occasion): Promise<CheckOutcome>
+  run(
+    check: Kind,
+    site: ExecContext,
+    stage: PreparedTree,
+    grader: GradingContext,
+    occasion: CheckContext,
+  ): Promise<CheckOutcome>
 }

@@ -1,27 +1,27 @@
 import type { Check } from '../chain/chain.js'
 import { CannotRunError } from '../support/errors.js'
-import type { Judge } from './judge.js'
+import type { CheckRunner } from './judge.js'
 
 // Test files have no judge, as one runner process serves them all, and a person is waited for instead.
-const loaders = new Map<Check['kind'], () => Promise<Judge>>([
-  ['command', async () => (await import('./command-check.js')).commandJudge],
+const loaders = new Map<Check['kind'], () => Promise<CheckRunner>>([
+  ['command', async () => (await import('./command-check.js')).commandRunner],
 ])
 
 /** Adds a judge from a layer above. It is loaded only when a check of its kind is run. */
 export function addJudge<Kind extends Check['kind']>(
   kind: Kind,
-  load: () => Promise<Judge<Extract<Check, { kind: Kind }>>>,
+  load: () => Promise<CheckRunner<Extract<Check, { kind: Kind }>>>,
 ): void {
   loaders.set(kind, load)
 }
 
-export function hasJudge({ kind }: Check): boolean {
+export function hasCheckRunner({ kind }: Check): boolean {
   return kind !== 'tests' && kind !== 'person'
 }
 
 /** A check that nothing can run must never count as passed. */
-export async function judgeOf(check: Check): Promise<Judge | undefined> {
-  if (!hasJudge(check)) return undefined
+export async function loadCheckRunner(check: Check): Promise<CheckRunner | undefined> {
+  if (!hasCheckRunner(check)) return undefined
   const load = loaders.get(check.kind)
   if (!load)
     throw new CannotRunError(

@@ -1,17 +1,17 @@
 import type { Chain, Step } from '../chain/chain.js'
-import { type Entry, type Files, filterFiles, layOver, takeFrom } from '../store/files.js'
-import type { Survey } from '../store/verdict.js'
-import type { Assignment, Grader, KeptStep } from './assignment.js'
+import { type FileEntry, type Files, filterFiles, overlayFiles, takeFrom } from '../store/files.js'
+import type { StartResults } from '../store/verdict.js'
+import type { GradeRequest, GradingContext, KeptStep } from './assignment.js'
 import { isEnvironmentFile } from './environment-surface.js'
-import { pathTest } from './ids.js'
+import { pathMatcher } from './ids.js'
 import { withoutStrayLinks } from './links.js'
 
 /** A snapshot, made into the trees that checks run on. */
-export interface Layout {
+export interface GradingTrees {
   /** As the agent left it, for `always`. */
-  left: Files
+  asLeft: Files
   /** With the frozen test surface, for `setup`. */
-  source: Files
+  forSetup: Files
   /** With the sealed files too, for the checks. */
   graded: Files
   /** The sealed files alone. */
@@ -19,7 +19,7 @@ export interface Layout {
 }
 
 /** The steps whose checks are in force, in the plan's order. */
-export function stepsInForce(grader: Grader, kept: KeptStep[], step?: Step): Step[] {
+export function stepsInForce(grader: GradingContext, kept: KeptStep[], step?: Step): Step[] {
   const ids = new Set([...kept.map((entry) => entry.step), step?.id])
   return grader.chain.steps.filter(({ id }) => ids.has(id))
 }
@@ -29,11 +29,11 @@ export function testFilesOf(step: Step): string[] {
 }
 
 /** Whether a step's checks run on other files than those of the step before it, given the same snapshot. */
-export function changesLayout({ files, surface, replaces }: Step): boolean {
+export function changesTrees({ files, surface, replaces }: Step): boolean {
   return files.length + replaces.steps.length + replaces.patterns.length > 0 || surface !== undefined
 }
 
-export function commandsOf({ steps }: Chain): string[] {
+export function checkCommandsOf({ steps }: Chain): string[] {
   return steps
     .flatMap(({ checks }) => checks)
     .flatMap((check) =>
@@ -42,7 +42,7 @@ export function commandsOf({ steps }: Chain): string[] {
 }
 
 /** The tree that the frozen surface comes from: the start tree, with what has been adopted since. */
-export async function frozenTree({ host, start }: Grader, kept: KeptStep[]): Promise<Files> {
+export async function readFrozenTree({ runtime: host, start }: GradingContext, kept: KeptStep[]): Promise<Files> {
   let frozen = await host.store.files(start.tree)
   for (const { tree, verdict } of kept) {
     if (verdict.adopted.length > 0) frozen = takeFrom(frozen, await host.store.files(tree), verdict.adopted)
@@ -50,28 +50,34 @@ export async function frozenTree({ host, start }: Grader, kept: KeptStep[]): Pro
   return frozen
 }
 
-export interface Layers {
+export interface TreeLayers {
   snapshot: Files
   frozen: Files
   /** The steps whose sealed files are laid, over the committed versions that the suite holds on to. */
   steps: Step[]
-  held: Survey['held']
+  extraSealed: StartResults['held']
 }
 
 /** The layers of the tree that a step starts from, under the checks of the steps before it. */
-export async function layersBefore(grader: Grader, { base, kept, survey }: Assignment): Promise<Layers> {
-  const [snapshot, frozen] = await Promise.all([grader.host.store.files(base), frozenTree(grader, kept)])
-  return { snapshot, frozen, steps: stepsInForce(grader, kept), held: survey.held }
+export async function readBaseLayers(
+  grader: GradingContext,
+  { base, kept, startResults: survey }: GradeRequest,
+): Promise<TreeLayers> {
+  const [snapshot, frozen] = await Promise.all([grader.runtime.store.files(base), readFrozenTree(grader, kept)])
+  return { snapshot, frozen, steps: stepsInForce(grader, kept), extraSealed: survey.held }
 }
 
-export async function layOut(grader: Grader, { snapshot, frozen, steps, held }: Layers): Promise<Layout> {
-  const all = sealedFiles(grader, steps, held)
+export async function composeTrees(
+  grader: GradingContext,
+  { snapshot, frozen, steps, extraSealed: held }: TreeLayers,
+): Promise<GradingTrees> {
+  const all = sealedFilesInForce(grader, steps, held)
   // A step's own version of a file that `setup` reads, or that the agent shares, is frozen rather than laid.
   const versioned = new Set(steps.flatMap(({ surface, files }) => (surface ? files.map(({ to }) => to) : [])))
   const isShared = (path: string) => versioned.has(path) && (grader.surface.isMixed(path) || isEnvironmentFile(path))
   const sealed = filterFiles(all, (path) => !isShared(path))
   const deleted = new Set(steps.flatMap(({ surface }) => surface?.deleted ?? []))
-  const current = layOver(
+  const current = overlayFiles(
     filterFiles(frozen, (path) => !deleted.has(path)),
     filterFiles(all, isShared),
   )
@@ -79,24 +85,28 @@ export async function layOut(grader: Grader, { snapshot, frozen, steps, held }: 
   const source = await grader.surface.freeze(left, await withoutStrayLinks(grader, current, sealed))
   const isGone = (path: string) => deleted.has(path) && !all.has(path) && !grader.surface.isMixed(path)
   return {
-    left,
-    source,
+    asLeft: left,
+    forSetup: source,
     sealed,
-    graded: layOver(
+    graded: overlayFiles(
       filterFiles(source, (path) => !isGone(path)),
       sealed,
     ),
   }
 }
 
-export function sealedFiles({ sealed }: Pick<Grader, 'sealed'>, steps: Step[], held: Layers['held']): Files {
-  const laid = new Map<string, { entry: Entry; step?: Step }>(
+export function sealedFilesInForce(
+  { sealed }: Pick<GradingContext, 'sealed'>,
+  steps: Step[],
+  held: TreeLayers['extraSealed'],
+): Files {
+  const laid = new Map<string, { entry: FileEntry; step?: Step }>(
     Object.entries(held).map(([path, entry]) => [path, { entry }]),
   )
   for (const step of steps) {
     // A retired test may no longer compile, and would take its whole package down with it.
     const named = steps.filter(({ id }) => !step.replaces.steps.includes(id)).flatMap(testFilesOf)
-    const isReplaced = pathTest(step.replaces.patterns)
+    const isReplaced = pathMatcher(step.replaces.patterns)
     for (const path of step.surface?.deleted ?? []) laid.delete(path)
     for (const [path, from] of laid) {
       const isRetired = from.step && step.replaces.steps.includes(from.step.id) && testFilesOf(from.step).includes(path)

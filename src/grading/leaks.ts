@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
-import { blobOf, changedPaths, type Entry, type Files } from '../store/files.js'
+import { blobOf, changedPaths, type FileEntry, type Files } from '../store/files.js'
 import { askGit } from '../store/git.js'
 import { recallSecrets } from '../store/secret-hashes.js'
-import { maskOf, spellingsOf } from '../store/secrets.js'
+import { createSecretMask, spellingsOf } from '../store/secrets.js'
 import type { TreeId } from '../store/store.js'
-import { isCommitted } from '../store/uncommitted-secrets.js'
+import { isSecretCommitted } from '../store/uncommitted-secrets.js'
 import type { Failure } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
 
 /** A file that has gained secrets, in its name or its content. */
 interface Leak {
@@ -15,16 +15,18 @@ interface Leak {
 }
 
 /** As much of a grader as it takes to find leaks. `gc` has no more. */
-type Guard = Pick<Grader, 'start' | 'secrets'> & { host: Pick<Grader['host'], 'store'> & Partial<Grader['host']> }
-type Change = Pick<Assignment, 'base' | 'folder'>
+type Guard = Pick<GradingContext, 'start' | 'secrets'> & {
+  runtime: Pick<GradingContext['runtime'], 'store'> & Partial<GradingContext['runtime']>
+}
+type Change = Pick<GradeRequest, 'base' | 'journalFolder'>
 
 // A larger file is not made into one string, so only the secrets that this process knows are found in it.
 const largestText = 64 * 2 ** 20
 
 /** A failure for each file into which the step has put a known secret. */
-export async function findLeaks(grader: Grader, assignment: Assignment, snapshot: Files): Promise<Failure[]> {
+export async function findLeaks(grader: GradingContext, assignment: GradeRequest, snapshot: Files): Promise<Failure[]> {
   return (await leaksIn(grader, assignment, snapshot)).map(({ path, secrets }) => ({
-    test: maskOf(secrets)(path),
+    test: createSecretMask(secrets)(path),
     step: assignment.step.id,
     message:
       'holds the real value of a key, token or password, which must not be committed. Read it from the environment, or write a placeholder.',
@@ -32,11 +34,11 @@ export async function findLeaks(grader: Grader, assignment: Assignment, snapshot
 }
 
 /** A tree with `[secret]` in place of each secret that it has gained since `base`, fit for the user's repository. */
-export async function withoutLeaks(grader: Guard, change: Change, tree: TreeId): Promise<TreeId> {
-  const { store } = grader.host
+export async function maskLeaks(grader: Guard, change: Change, tree: TreeId): Promise<TreeId> {
+  const { store } = grader.runtime
   const files = new Map(await store.files(tree))
   for (const { path, secrets } of await leaksIn(grader, change, files)) {
-    const entry = files.get(path) as Entry
+    const entry = files.get(path) as FileEntry
     // Latin-1 keeps every other byte as it is.
     const content = secrets
       .flatMap(spellingsOf)
@@ -46,18 +48,18 @@ export async function withoutLeaks(grader: Guard, change: Change, tree: TreeId):
         (await store.read(entry)).toString('latin1'),
       )
     files.delete(path)
-    files.set(maskOf(secrets)(path), await store.add(Buffer.from(content, 'latin1'), entry.split(' ')[0]))
+    files.set(createSecretMask(secrets)(path), await store.add(Buffer.from(content, 'latin1'), entry.split(' ')[0]))
   }
   return store.write(files)
 }
 
-async function leaksIn(grader: Guard, { base, folder }: Change, snapshot: Files): Promise<Leak[]> {
-  const { secrets: known, host } = grader
+async function leaksIn(grader: Guard, { base, journalFolder: folder }: Change, snapshot: Files): Promise<Leak[]> {
+  const { secrets: known, runtime: host } = grader
   if (!known) return []
   // A resume may come from a shell that lacks a variable which the agent has already copied.
   const recall = recallSecrets(folder ? [folder] : [])
   const before = await host.store.files(base)
-  const secretsOf = async (path: string, entry: Entry | undefined) => {
+  const secretsOf = async (path: string, entry: FileEntry | undefined) => {
     if (!entry) return []
     const bytes = Buffer.concat([Buffer.from(`${path}\0`), await host.store.read(entry)])
     const found = known.filter((secret) => spellingsOf(secret).some((spelling) => bytes.includes(spelling)))
@@ -75,12 +77,12 @@ async function leaksIn(grader: Guard, { base, folder }: Change, snapshot: Files)
 }
 
 /** What the project had committed before the run is no secret from its repository. */
-async function wasTracked({ host: { store, recipe }, start }: Guard, secret: string): Promise<boolean> {
+async function wasTracked({ runtime: { store, setupConfig: recipe }, start }: Guard, secret: string): Promise<boolean> {
   // git grep would take each line for a pattern of its own.
   if (secret.includes('\n')) return false
   const places = [start.tree, ...Object.values(start.committed).map(blobOf)]
   const found = await askGit(['grep', '-l', '-F', '-f', '-', ...places], store.options({ input: secret }))
   if (!found || !recipe || !existsSync(recipe.root)) return Boolean(found)
   // The start tree has uncommitted files too.
-  return start.head !== undefined && isCommitted(recipe.root, start.head, secret)
+  return start.head !== undefined && isSecretCommitted(recipe.root, start.head, secret)
 }

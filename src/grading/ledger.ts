@@ -1,7 +1,7 @@
 import type { Step } from '../chain/chain.js'
-import { type Survey, suiteOwner, type Verdict } from '../store/verdict.js'
+import { type StartResults, suiteOwner, type Verdict } from '../store/verdict.js'
 import type { KeptStep } from './assignment.js'
-import { groupIds, idSet, idTest, listIds, pathTest, type TestRef } from './ids.js'
+import { groupIds, idSet, listIds, pathMatcher, type TestRef, testIdMatcher } from './ids.js'
 
 export interface RequiredTest extends TestRef {
   /** A step's id, or the suite. */
@@ -9,8 +9,8 @@ export interface RequiredTest extends TestRef {
 }
 
 /** What the suite and the earlier steps require of a snapshot. */
-export interface Ledger {
-  required: Map<string, RequiredTest>
+export interface RequiredTests {
+  tests: Map<string, RequiredTest>
   /** The project's tests that passed on the last accepted tree as it was delivered, the agents' own included. */
   delivered: Map<string, TestRef>
   /** Earlier versions of those that still have to pass, oldest first. */
@@ -30,7 +30,7 @@ export interface Ledger {
 }
 
 /** `steps` are those in force, in the plan's order. The one being graded is among them, but not among `kept`. */
-export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledger {
+export function collectRequiredTests(survey: StartResults, kept: KeptStep[], steps: Step[]): RequiredTests {
   const required = new Map<string, RequiredTest>()
   const redAtStart = idSet(survey.failed, survey.skipped)
   const known = new Set(redAtStart)
@@ -42,9 +42,9 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
   }
   const delivered = new Map(listIds(survey.passed).map((test) => [test.id, test]))
   const planned = idSet(survey.passed, survey.failed, ...kept.map(({ verdict }) => verdict.tests))
-  let pinned: Ledger['pinned'] = []
+  let pinned: RequiredTests['pinned'] = []
   let live: Step[] = []
-  let unnamed: Ledger['unnamed'] = []
+  let unnamed: RequiredTests['unnamed'] = []
   if (!steps[0]?.ledger) add(listIds(survey.passed), suiteOwner)
   for (const step of steps) {
     for (const id of step.ledger?.retired ?? []) required.delete(id)
@@ -55,7 +55,7 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
     }
     const { steps: replaced, patterns } = step.replaces
     const deleted = new Set(step.surface?.deleted)
-    const [isNamed, isTest] = [pathTest(patterns), idTest(patterns)]
+    const [isNamed, isTest] = [pathMatcher(patterns), testIdMatcher(patterns)]
     const isFile = (file: string) => deleted.has(file) || isNamed(file)
     if (replaced.length + patterns.length > 0 || step.surface) {
       for (const { id, file, owner } of required.values()) {
@@ -83,14 +83,14 @@ export function ledgerOf(survey: Survey, kept: KeptStep[], steps: Step[]): Ledge
   }
   const patterns = steps.flatMap(({ replaces }) => replaces.patterns)
   return {
-    required,
+    tests: required,
     delivered,
     pinned,
     isPlanned: (id) => planned.has(id),
     known,
     steps: live,
     unnamed,
-    isRetiredFile: pathTest(patterns),
-    isRetiredTest: idTest(patterns),
+    isRetiredFile: pathMatcher(patterns),
+    isRetiredTest: testIdMatcher(patterns),
   }
 }

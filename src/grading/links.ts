@@ -1,10 +1,14 @@
 import { posix } from 'node:path'
 import { changedPaths, type Files, filterFiles, isLink } from '../store/files.js'
 import { isWithin, parentsOf } from '../support/paths.js'
-import type { Grader } from './assignment.js'
+import type { GradingContext } from './assignment.js'
 
 /** Drops the agent's links that lead out of the tree or to a sealed file: neither would work on the branch. */
-export async function withoutStrayLinks({ host, start }: Grader, files: Files, sealed: Files): Promise<Files> {
+export async function withoutStrayLinks(
+  { runtime: host, start }: GradingContext,
+  files: Files,
+  sealed: Files,
+): Promise<Files> {
   const original = await host.store.files(start.tree)
   const links = new Map<string, string>()
   const isNewLink = (path: string) => isLink(files.get(path) ?? '')

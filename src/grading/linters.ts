@@ -1,9 +1,9 @@
 import type { SuitePart } from '../runners/runner.js'
 import type { Files } from '../store/files.js'
 import { type Failure, suiteOwner } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
-import type { Layout } from './layout.js'
-import { alwaysStage } from './stages.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import type { GradingTrees } from './layout.js'
+import { prepareForAlways } from './stages.js'
 import { partsOfTestCommand, runParts } from './test-command-parts.js'
 
 /** The linters and type checks of the test command that the start tree lacked or failed. */
@@ -16,10 +16,10 @@ export interface LaterLinters {
 
 /** A linter guards from the step that adds or mends it, as a test does. `delivered` has the suites of `files`. */
 export async function runLaterLinters(
-  first: Grader,
-  delivered: Grader,
-  { kept, survey }: Assignment,
-  layout: Layout,
+  first: GradingContext,
+  delivered: GradingContext,
+  { kept, startResults: survey }: GradeRequest,
+  layout: GradingTrees,
   files: Files,
 ): Promise<LaterLinters> {
   const required = kept.at(-1)?.verdict.linters ?? []
@@ -30,7 +30,7 @@ export async function runLaterLinters(
     .map((test) => ({ test, step: suiteOwner, message: 'is no longer part of the test command' }))
   if (linters.length === 0) return { passing: [], failures: [], lost }
 
-  const failures = await runParts(await alwaysStage(delivered, { ...layout, left: files }, survey), linters)
+  const failures = await runParts(await prepareForAlways(delivered, { ...layout, asLeft: files }, survey), linters)
   const atStart = first.suites.flatMap(({ parts = [] }) => parts.map(({ command }) => command))
   return {
     passing: linters.filter(({ command }) => !failures.some(({ test }) => test === command)),

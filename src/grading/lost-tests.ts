@@ -1,8 +1,8 @@
-import { inlineTestsIn } from '../runners/cargo/inline-tests.js'
-import type { Project } from '../runners/runner.js'
-import { isTestName } from '../runners/usual-surface.js'
+import { inlineRustTestText } from '../runners/cargo/inline-tests.js'
+import type { ProjectFiles } from '../runners/runner.js'
+import { hasTestName } from '../runners/usual-surface.js'
 import { type Failure, suiteOwner } from '../store/verdict.js'
-import type { Grader } from './assignment.js'
+import type { GradingContext } from './assignment.js'
 import type { TestRef } from './ids.js'
 import type { StepEdits } from './step-edits.js'
 import { alteredFiles, filesWithFewerTests, filesWithLostExamples } from './test-edits.js'
@@ -12,7 +12,7 @@ import { alteredFiles, filesWithFewerTests, filesWithLostExamples } from './test
  * test of a command that is judged as a whole. `absent` are the tests of `suite` that are no longer where they were.
  */
 export async function lostFromText(
-  { surface, suites }: Grader,
+  { surface, suites }: GradingContext,
   edits: StepEdits,
   suite: TestRef[],
   absent: TestRef[],
@@ -22,7 +22,7 @@ export async function lostFromText(
     (file) => holders.has(file) && !surface.has(file) && !edits.exempt.includes(file),
   )
   const isWhole = suites.some(({ name }) => suite.some(({ id }) => id.endsWith(name)))
-  const unlisted = edits.unproven.filter((file) => isWhole && isTestName(file) && !holders.has(file))
+  const unlisted = edits.mayWeaken.filter((file) => isWhole && hasTestName(file) && !holders.has(file))
   const left = sources.filter((path) => path.endsWith('.rs') && absent.some(({ file }) => file === path))
   const files = [
     ...(await filesWithLostExamples(edits.all, sources)),
@@ -35,7 +35,7 @@ export async function lostFromText(
 /** The test modules of `files` may have gone to any changed file, so they are looked for in all of those together. */
 async function alteredInlineTests({ all: { before, after, paths } }: StepEdits, files: string[]): Promise<string[]> {
   if (files.length === 0) return []
-  const testsIn = async ({ read }: Project, path: string) => inlineTestsIn((await read(path)) ?? '')
+  const testsIn = async ({ read }: ProjectFiles, path: string) => inlineRustTestText((await read(path)) ?? '')
   const now = await Promise.all(paths.filter((path) => path.endsWith('.rs')).map((path) => testsIn(after, path)))
   return alteredFiles({
     before: { files, read: (path) => testsIn(before, path) },

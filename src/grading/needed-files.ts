@@ -1,11 +1,11 @@
 import { posix } from 'node:path'
-import type { Project } from '../runners/runner.js'
+import type { ProjectFiles } from '../runners/runner.js'
 import { holdsSecrets } from '../store/secret-files.js'
 import { isProgram, usesIn } from './file-uses.js'
-import { importersOf } from './imports.js'
+import { findImporters } from './imports.js'
 
 /** Files that are beside a piece of work, and not in it. */
-export interface Candidates extends Project {
+export interface LeftOutCandidates extends ProjectFiles {
   /** Those that the step wrote. */
   fresh: ReadonlySet<string>
 }
@@ -27,9 +27,9 @@ const optionalImports = [
  * The candidates without which the work is incomplete, each with a file that needs it. What the tree already used
  * before the step counts only if the step wrote it: a project may rely on an ignored file on purpose.
  */
-export async function neededFiles(
-  trees: { before: Project; after: Project; changed: string[] },
-  candidates: Candidates,
+export async function findNeededFiles(
+  trees: { before: ProjectFiles; after: ProjectFiles; changed: string[] },
+  candidates: LeftOutCandidates,
 ): Promise<Map<string, string>> {
   const { before, after, changed } = trees
   const templated = new Set(after.files.filter((path) => template.test(path)).map((path) => path.replace(template, '')))
@@ -38,7 +38,7 @@ export async function neededFiles(
   const open = candidates.files.filter(
     (path) => !templated.has(path) && (candidates.fresh.has(path) || !isExcused(path)),
   )
-  const usersIn = (tree: Project, users: string[], paths: string[]) =>
+  const usersIn = (tree: ProjectFiles, users: string[], paths: string[]) =>
     usersOf(tree, users, paths, new Set(paths.filter((path) => !isExcused(path))))
   const fresh = open.filter((path) => candidates.fresh.has(path))
   const project = {
@@ -73,7 +73,7 @@ export async function neededFiles(
 
 /** For each of `paths` that one of `users` imports, and each of `readable` that one reads or starts, that user. */
 async function usersOf(
-  project: Project,
+  project: ProjectFiles,
   users: string[],
   paths: string[],
   readable: Set<string>,
@@ -83,7 +83,7 @@ async function usersOf(
     const text = await project.read(path)
     return text && optionalImports.reduce((rest, pattern) => rest.replace(pattern, ''), text)
   }
-  const found = await importersOf({ files: project.files, read }, users, paths)
+  const found = await findImporters({ files: project.files, read }, users, paths)
   for (const user of readable.size > 0 ? users.filter(isProgram) : [])
     for (const [path, { needs }] of usesIn(user, (await read(user)) ?? '', readable))
       if (needs && !found.has(path)) found.set(path, user)
@@ -91,14 +91,14 @@ async function usersOf(
 }
 
 /** Whether a file is compiled or says that a tool made it, or a program of the project writes it. */
-async function isMadeByProgram(project: Project, path: string, text: string): Promise<boolean> {
+async function isMadeByProgram(project: ProjectFiles, path: string, text: string): Promise<boolean> {
   if (generated.test(text.slice(0, 500)) || /^\/\/# sourceMappingURL=/m.test(text)) return true
   // A file that is too large to read has no text.
   if (['', '.exe'].includes(posix.extname(path)) && (text === '' || text.includes('\0'))) return true
   for (const file of project.files.filter(isProgram)) {
     const source = (await project.read(file)) ?? ''
     const isWriter = source.includes(posix.basename(path)) && usesIn(file, source, new Set([path])).get(path)?.writes
-    if (isWriter && !(await importersOf(project, [file], [path])).has(path)) return true
+    if (isWriter && !(await findImporters(project, [file], [path])).has(path)) return true
   }
   return false
 }

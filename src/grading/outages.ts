@@ -1,10 +1,10 @@
 import type { ServiceFailure } from '../environment/services/service.js'
 import { type Failure, suiteOwner } from '../store/verdict.js'
 import { CannotRunError } from '../support/errors.js'
-import type { Assignment, Grader } from './assignment.js'
-import { layersBefore, layOut } from './layout.js'
-import type { Stage } from './stage.js'
-import { checkStage } from './stages.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { composeTrees, readBaseLayers } from './layout.js'
+import type { PreparedTree } from './stage.js'
+import { prepareForChecks } from './stages.js'
 
 export function failureOf({ name, message }: ServiceFailure): Failure {
   return { test: `service: ${name}`, step: suiteOwner, message }
@@ -14,12 +14,12 @@ export function failureOf({ name, message }: ServiceFailure): Failure {
  * On a tree that no work is being judged in, a service is either up or not written yet. Anything else is an error:
  * checks that failed for want of it would seem to be mended by whatever came next.
  */
-export function ensureServed(stage: Stage, { base, kept }: Partial<Assignment> = {}): void {
+export function ensureServed(stage: PreparedTree, { base, kept }: Partial<GradeRequest> = {}): void {
   const last = kept?.at(-1)
   // A policy that carries on may keep a tree that has broken one.
   const inherited = last && last.tree === base ? last.verdict.failures.map(({ test }) => test) : []
   // An app whose build has failed has every reason not to start.
-  const down = [...stage.down.values()].filter((each) => !stage.buildFailure || each.isDatabase)
+  const down = [...stage.downServices.values()].filter((each) => !stage.buildFailure || each.isDatabase)
   const broken = down.find((each) => !each.isUnwritten && !inherited.includes(failureOf(each).test))
   if (!broken) return
   const when = last ? 'on the last accepted tree' : 'before any step'
@@ -27,13 +27,13 @@ export function ensureServed(stage: Stage, { base, kept }: Partial<Assignment> =
 }
 
 /** Sorts the services that are down on a snapshot's stage into those that it broke, and those that nobody has written. */
-export async function blameOutages(grader: Grader, assignment: Assignment, stage: Stage) {
-  const down = [...stage.down.values()]
+export async function blameOutages(grader: GradingContext, assignment: GradeRequest, stage: PreparedTree) {
+  const down = [...stage.downServices.values()]
   if (down.length === 0) return { broken: [], unwritten: [] }
-  const layout = await layOut(grader, await layersBefore(grader, assignment))
-  const before = await checkStage(grader, layout, assignment.survey)
-  await before.enter(async () => {})
+  const layout = await composeTrees(grader, await readBaseLayers(grader, assignment))
+  const before = await prepareForChecks(grader, layout, assignment.startResults)
+  await before.use(async () => {})
   ensureServed(before, assignment)
-  const unwritten = down.filter(({ name, isUnwritten }) => isUnwritten && before.down.has(name))
+  const unwritten = down.filter(({ name, isUnwritten }) => isUnwritten && before.downServices.has(name))
   return { broken: down.filter((each) => !unwritten.includes(each)), unwritten }
 }

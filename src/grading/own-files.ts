@@ -1,10 +1,10 @@
 import type { Step } from '../chain/chain.js'
-import type { Survey } from '../store/verdict.js'
-import type { Grader } from './assignment.js'
+import type { StartResults } from '../store/verdict.js'
+import type { GradingContext } from './assignment.js'
 import { namesTest } from './ids.js'
 
 /** A file that holds tests of a step. */
-export interface OwnFile {
+export interface StepTestFile {
   file: string
   /** The names of the step's tests in it, when the others are not the step's. */
   only?: string[]
@@ -13,8 +13,8 @@ export interface OwnFile {
 }
 
 /** The test files that a step's checks name. */
-export function namedFilesOf({ suites }: Pick<Grader, 'suites'>, step: Step): OwnFile[] {
-  const named = new Map<string, OwnFile>()
+export function namedTestFiles({ suites }: Pick<GradingContext, 'suites'>, step: Step): StepTestFile[] {
+  const named = new Map<string, StepTestFile>()
   for (const check of step.checks) {
     if (check.kind !== 'tests') continue
     // A folder or a glob also brings helpers and data.
@@ -31,13 +31,13 @@ export function namedFilesOf({ suites }: Pick<Grader, 'suites'>, step: Step): Ow
   return [...named.values()]
 }
 
-export function ownFilesOf(grader: Grader, step: Step, survey: Survey): OwnFile[] {
+export function stepTestFiles(grader: GradingContext, step: Step, survey: StartResults): StepTestFile[] {
   const { steps } = grader.chain
-  const named = namedFilesOf(grader, step)
+  const named = namedTestFiles(grader, step)
   if (step.ledger) return named
   const earlier = steps
     .slice(0, steps.indexOf(step))
-    .flatMap((other) => namedFilesOf(grader, other).map(({ file }) => file))
+    .flatMap((other) => namedTestFiles(grader, other).map(({ file }) => file))
   const older = new Set([...earlier, ...[survey.passed, survey.failed, survey.skipped].flatMap(Object.keys)])
   const renewed = step.files.map(({ to }) => to).filter((to) => older.has(to) && !named.some(({ file }) => file === to))
   return [...named, ...renewed.map((file) => ({ file, isNamed: false }))]

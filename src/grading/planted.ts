@@ -1,6 +1,6 @@
 import { type FSWatcher, watch } from 'node:fs'
 import { join, posix } from 'node:path'
-import type { Mark } from '../store/checkout.js'
+import type { CheckoutStamps } from '../store/checkout.js'
 import { type Files, foldersOf } from '../store/files.js'
 import { parentsOf, removePath } from '../support/paths.js'
 import type { TestSurface } from './surface.js'
@@ -30,7 +30,12 @@ export function watchAbove(root: string, files: string[], onWrite: (path: string
 }
 
 /** `setup` and `build` run the agent's code, which could leave a hook where the runner looks for one. This removes it. */
-export function withoutPlanted(root: string, mark: Mark, files: Files, surface: TestSurface): Mark {
+export function removePlantedSettings(
+  root: string,
+  mark: CheckoutStamps,
+  files: Files,
+  surface: TestSurface,
+): CheckoutStamps {
   const hooks = [...mark.keys()].filter((path) => !files.has(path) && mark.get(path) && surface.isSetting(path))
   if (hooks.length === 0) return mark
   const folders = foldersOf(files.keys()).add('.')

@@ -1,32 +1,32 @@
 import type { Step } from '../chain/chain.js'
 import type { Files } from '../store/files.js'
-import type { Failure, Survey } from '../store/verdict.js'
+import type { Failure, StartResults } from '../store/verdict.js'
 import { clip, oneLine } from '../support/text.js'
-import type { Grader } from './assignment.js'
+import type { GradingContext } from './assignment.js'
 import { batchesOf, tryBatch } from './batches.js'
-import { sharingRuns } from './checks.js'
-import { idTest, listIds, pathTest } from './ids.js'
-import { changesLayout, layOut, testFilesOf } from './layout.js'
-import { type Preview, previewOf, type Tried } from './preview.js'
+import { shareCommandRuns } from './checks.js'
+import { listIds, pathMatcher, testIdMatcher } from './ids.js'
+import { changesTrees, composeTrees, testFilesOf } from './layout.js'
+import { type CheckRun, previewOf, type StepPreview } from './preview.js'
 import { tryChecks } from './probe.js'
 import { RunnerMissing } from './run-tests.js'
-import type { Stage } from './stage.js'
-import { checkStage } from './stages.js'
-import { surveyStart } from './survey.js'
+import type { PreparedTree } from './stage.js'
+import { prepareForChecks } from './stages.js'
+import { testStartTree } from './survey.js'
 
 export interface Preflight {
-  survey: Survey
+  startResults: StartResults
   /** The `always` commands that fail already. */
   always: Failure[]
-  previews: Preview[]
+  previews: StepPreview[]
 }
 
 /** Tries everything in the plan on the start tree, so that a mistake shows now and not in the night. */
-export async function preflight(grader: Grader): Promise<Preflight> {
-  const { survey, always } = await surveyStart(grader)
-  const start = await grader.host.store.files(grader.start.tree)
+export async function preflight(grader: GradingContext): Promise<Preflight> {
+  const { survey, always } = await testStartTree(grader)
+  const start = await grader.runtime.store.files(grader.start.tree)
   const seen = new Set([survey.passed, survey.failed, survey.skipped].flatMap(listIds).map(({ id }) => id))
-  const previews: Preview[] = []
+  const previews: StepPreview[] = []
   const unserved = new Set<string>()
   for await (const { step, stage, tried } of trySteps(grader, start, survey)) {
     if (tried instanceof RunnerMissing) {
@@ -41,15 +41,15 @@ export async function preflight(grader: Grader): Promise<Preflight> {
     for (const id of tried.results.tests.keys()) seen.add(id)
     previews.push(preview)
   }
-  return { survey, always, previews }
+  return { startResults: survey, always, previews }
 }
 
 /** Runs each step's checks, with as few builds and starts of a runner as will do. */
-async function* trySteps(grader: Grader, start: Files, survey: Survey) {
+async function* trySteps(grader: GradingContext, start: Files, survey: StartResults) {
   const sceneFor = async (last: Step) => {
     const steps = [...stepsBefore(grader, last), last]
-    const layout = await layOut(grader, { snapshot: start, frozen: start, steps, held: survey.held })
-    return { stage: await checkStage(grader, layout, survey, { isQuick: true }), run: sharingRuns() }
+    const layout = await composeTrees(grader, { snapshot: start, frozen: start, steps, extraSealed: survey.held })
+    return { stage: await prepareForChecks(grader, layout, survey, { isQuick: true }), run: shareCommandRuns() }
   }
   let scene: Awaited<ReturnType<typeof sceneFor>> | undefined
   for (const batch of batchesOf(grader, survey)) {
@@ -58,14 +58,14 @@ async function* trySteps(grader: Grader, start: Files, survey: Survey) {
       scene = await sceneFor(last)
       const results = await tryBatch(grader, scene.stage, batch, survey)
       if (results) {
-        for (const step of batch) yield { step, stage: scene.stage, tried: { results, judged: [] } satisfies Tried }
+        for (const step of batch) yield { step, stage: scene.stage, tried: { results, judged: [] } satisfies CheckRun }
         continue
       }
       scene = undefined
     }
     for (const step of batch) {
-      if (!scene || changesLayout(step)) scene = await sceneFor(step)
-      const sitting = { moment: 'preview' as const, owner: step.id, base: grader.start.tree }
+      if (!scene || changesTrees(step)) scene = await sceneFor(step)
+      const sitting = { phase: 'preview' as const, owner: step.id, base: grader.start.tree }
       const tried = await tryChecks(grader, scene.stage, step, survey, sitting, scene.run).catch((error) => {
         // An earlier step may be the one that brings the runner in.
         const mayCome = stepsBefore(grader, step).some(({ replaces }) => replaces.patterns.length > 0)
@@ -77,12 +77,12 @@ async function* trySteps(grader: Grader, start: Files, survey: Survey) {
   }
 }
 
-function stepsBefore({ chain: { steps } }: Grader, step: Step): Step[] {
+function stepsBefore({ chain: { steps } }: GradingContext, step: Step): Step[] {
   return steps.slice(0, steps.indexOf(step))
 }
 
 /** What a stage has noticed since it was last asked. `unserved` are the services that have been told of. */
-function warningsOf({ down, tampered }: Stage, unserved: Set<string>): string[] {
+function warningsOf({ downServices: down, tampered }: PreparedTree, unserved: Set<string>): string[] {
   const unwritten = [...down.values()].filter(({ name, isUnwritten }) => isUnwritten && !unserved.has(name))
   const warnings = [
     ...unwritten.map(
@@ -96,9 +96,12 @@ function warningsOf({ down, tampered }: Stage, unserved: Set<string>): string[] 
   return warnings
 }
 
-function idleReplaces(grader: Grader, step: Step, start: Files, seen: Set<string>): string[] {
+function idleReplaces(grader: GradingContext, step: Step, start: Files, seen: Set<string>): string[] {
   const laid = [...stepsBefore(grader, step), step].flatMap(({ files }) => files.map(({ to }) => to))
   return step.replaces.patterns
-    .filter((pattern) => ![...start.keys(), ...laid].some(pathTest([pattern])) && ![...seen].some(idTest([pattern])))
+    .filter(
+      (pattern) =>
+        ![...start.keys(), ...laid].some(pathMatcher([pattern])) && ![...seen].some(testIdMatcher([pattern])),
+    )
     .map((pattern) => `Replaces names ${pattern}, which matches no file or test yet.`)
 }

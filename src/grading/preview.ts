@@ -1,14 +1,14 @@
 import type { Step } from '../chain/chain.js'
-import type { Survey } from '../store/verdict.js'
+import type { StartResults } from '../store/verdict.js'
 import { clip, count, oneLine } from '../support/text.js'
-import type { Grader } from './assignment.js'
-import type { Judged } from './checks.js'
-import { idSet, idTest, namesTest } from './ids.js'
-import { type OwnFile, ownFilesOf } from './own-files.js'
-import type { Results } from './run-tests.js'
+import type { GradingContext } from './assignment.js'
+import type { CheckResult } from './checks.js'
+import { idSet, namesTest, testIdMatcher } from './ids.js'
+import { type StepTestFile, stepTestFiles } from './own-files.js'
+import type { SuiteResults } from './run-tests.js'
 
 /** How one step's checks fare before any work is done. */
-export interface Preview {
+export interface StepPreview {
   step: Step
   failing: string[]
   passing: string[]
@@ -16,14 +16,19 @@ export interface Preview {
 }
 
 /** What came of running a step's test files, and its other checks. */
-export interface Tried {
-  results: Results
-  judged: Judged[]
+export interface CheckRun {
+  results: SuiteResults
+  judged: CheckResult[]
 }
 
-export function previewOf(grader: Grader, step: Step, { results, judged }: Tried, survey: Survey): Preview {
-  const preview: Preview = { step, failing: [], passing: [], warnings: judged.flatMap(({ notes = [] }) => notes) }
-  for (const own of ownFilesOf(grader, step, survey)) previewFile(own, results, survey, preview)
+export function previewOf(
+  grader: GradingContext,
+  step: Step,
+  { results, judged }: CheckRun,
+  survey: StartResults,
+): StepPreview {
+  const preview: StepPreview = { step, failing: [], passing: [], warnings: judged.flatMap(({ notes = [] }) => notes) }
+  for (const own of stepTestFiles(grader, step, survey)) previewFile(own, results, survey, preview)
   for (const { check, cases } of judged) {
     const shouldPass = 'keeps' in check && check.keeps && step.buildsOn.length === 0
     for (const { name, failure } of cases) {
@@ -35,13 +40,18 @@ export function previewOf(grader: Grader, step: Step, { results, judged }: Tried
   return preview
 }
 
-function previewFile({ file, only }: OwnFile, results: Results, survey: Survey, preview: Preview): void {
+function previewFile(
+  { file, only }: StepTestFile,
+  results: SuiteResults,
+  survey: StartResults,
+  preview: StepPreview,
+): void {
   const all = [...results.tests.values()]
   const inFile = all.some((test) => test.file !== '') ? all.filter((test) => test.file === file) : all
   const { required } = preview.step
   const tests = inFile.filter(({ id }) => required?.includes(id) ?? only?.some((name) => namesTest(name, id)) ?? true)
   const problem = results.problems.find((found) => found.file === file || (!found.file && tests.length === 0))
-  const isExcused = (id: string) => idSet(survey.skipped).has(id) || idTest(preview.step.replaces.patterns)(id)
+  const isExcused = (id: string) => idSet(survey.skipped).has(id) || testIdMatcher(preview.step.replaces.patterns)(id)
   const skipped = tests.filter(({ id, outcome }) => outcome === 'skipped' && !isExcused(id))
   const passes =
     !problem && tests.length > 0 && !tests.some(({ outcome }) => outcome === 'failed') && skipped.length === 0

@@ -1,53 +1,56 @@
 import type { Step } from '../chain/chain.js'
-import type { Probe, Survey } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
-import { commandsKeyOf, hasFailed, runChecks, type Sitting, sittingOf } from './checks.js'
+import type { PreStepResults, StartResults } from '../store/verdict.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { commandsKeyOf, createCheckContext, hasFailed, runChecks, type StepCheckContext } from './checks.js'
 import { groupIds } from './ids.js'
-import { changesLayout, layersBefore, layOut, stepsInForce } from './layout.js'
+import { changesTrees, composeTrees, readBaseLayers, stepsInForce } from './layout.js'
 import { ensureServed } from './outages.js'
-import { ownFilesOf } from './own-files.js'
+import { stepTestFiles } from './own-files.js'
 import { runTests } from './run-tests.js'
-import type { Stage } from './stage.js'
-import { checkStage } from './stages.js'
-import { graderAfter } from './succession.js'
+import type { PreparedTree } from './stage.js'
+import { prepareForChecks } from './stages.js'
+import { redetectSuites } from './succession.js'
 import { startsUnrunnable } from './unrunnable.js'
 
 /** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
 export async function tryChecks(
-  grader: Grader,
-  stage: Stage,
+  grader: GradingContext,
+  stage: PreparedTree,
   step: Step,
-  survey: Survey,
-  sitting: Sitting,
+  survey: StartResults,
+  sitting: StepCheckContext,
   run = runChecks,
 ) {
-  const files = ownFilesOf(grader, step, survey).map(({ file }) => file)
+  const files = stepTestFiles(grader, step, survey).map(({ file }) => file)
   const results = await runTests(grader, stage, { whole: [], files })
   return { files, results, judged: await run(grader, stage, step.checks, sitting) }
 }
 
-export function emptyProbe(): Probe {
+export function emptyProbe(): PreStepResults {
   return { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
 }
 
 /** The tree that a step starts from, with the step's own sealed files. */
-export async function stageBefore(first: Grader, assignment: Assignment): Promise<{ grader: Grader; stage: Stage }> {
-  const { step, kept, survey } = assignment
-  const grader = await graderAfter(first, kept)
-  const layers = { ...(await layersBefore(grader, assignment)), steps: stepsInForce(grader, kept, step) }
-  return { grader, stage: await checkStage(grader, await layOut(grader, layers), survey) }
+export async function prepareBaseTree(
+  first: GradingContext,
+  assignment: GradeRequest,
+): Promise<{ grader: GradingContext; stage: PreparedTree }> {
+  const { step, kept, startResults: survey } = assignment
+  const grader = await redetectSuites(first, kept)
+  const layers = { ...(await readBaseLayers(grader, assignment)), steps: stepsInForce(grader, kept, step) }
+  return { grader, stage: await prepareForChecks(grader, await composeTrees(grader, layers), survey) }
 }
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
-export async function probe(first: Grader, assignment: Assignment): Promise<Probe> {
-  const { step, kept, survey } = assignment
+export async function probe(first: GradingContext, assignment: GradeRequest): Promise<PreStepResults> {
+  const { step, kept, startResults: survey } = assignment
   if (hasJustPassed(first, assignment)) return emptyProbe()
   if (startsUnrunnable(assignment)) {
-    const broken = ownFilesOf(await graderAfter(first, kept), step, survey).map(({ file }) => file)
+    const broken = stepTestFiles(await redetectSuites(first, kept), step, survey).map(({ file }) => file)
     return { ...emptyProbe(), broken, failedChecks: [...step.checks.keys()] }
   }
-  const { grader, stage } = await stageBefore(first, assignment)
-  const sitting = sittingOf(assignment, 'before', step.id)
+  const { grader, stage } = await prepareBaseTree(first, assignment)
+  const sitting = createCheckContext(assignment, 'before', step.id)
   const { files, results, judged } = await tryChecks(grader, stage, step, survey, sitting)
   ensureServed(stage, assignment)
   const failed = judged.filter(({ cases }) => cases.some(hasFailed))
@@ -68,10 +71,10 @@ export async function probe(first: Grader, assignment: Assignment): Promise<Prob
 }
 
 /** Whether the step before had the same commands, such as `npm test`, and passed them on this very tree. */
-function hasJustPassed({ chain }: Grader, { step, base, kept }: Assignment): boolean {
+function hasJustPassed({ chain }: GradingContext, { step, base, kept }: GradeRequest): boolean {
   const last = kept.at(-1)
   const before = chain.steps.find(({ id }) => id === last?.step)
-  if (!before || last?.tree !== base || last.verdict.failures.length > 0 || changesLayout(step)) return false
+  if (!before || last?.tree !== base || last.verdict.failures.length > 0 || changesTrees(step)) return false
   const key = commandsKeyOf(step.checks)
   return key !== undefined && key === commandsKeyOf(before.checks)
 }

@@ -1,13 +1,13 @@
 import type { Step } from '../chain/chain.js'
-import type { Failure, Probe } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
-import { hasFailed, sittingOf } from './checks.js'
+import type { Failure, PreStepResults } from '../store/verdict.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { createCheckContext, hasFailed } from './checks.js'
 import { groupIds, idSet, listIds } from './ids.js'
-import type { Layout } from './layout.js'
-import type { Tried } from './preview.js'
-import { stageBefore, tryChecks } from './probe.js'
-import { type Results, runTests, type Wanted } from './run-tests.js'
-import { checkStage } from './stages.js'
+import type { GradingTrees } from './layout.js'
+import type { CheckRun } from './preview.js'
+import { prepareBaseTree, tryChecks } from './probe.js'
+import { runTests, type SuiteResults, type TestsToRun } from './run-tests.js'
+import { prepareForChecks } from './stages.js'
 
 const mostRunsBefore = 5
 
@@ -17,35 +17,35 @@ function withRepeatableChecks(step: Step): Step {
 }
 
 /** How long to repeat a probe for, where there is no agent's round to do it in. */
-export const briefly = (): AbortSignal => AbortSignal.timeout(20_000)
+export const briefDeadline = (): AbortSignal => AbortSignal.timeout(20_000)
 
 /**
  * Runs a step's failing checks again on the tree that it starts from, until `stop`. One that passes even once can no
  * longer verify the step. It gives `probe` itself if none did.
  */
 export async function repeatProbe(
-  first: Grader,
-  assignment: Assignment,
-  probe: Probe,
+  first: GradingContext,
+  assignment: GradeRequest,
+  probe: PreStepResults,
   stop: AbortSignal,
-): Promise<Probe> {
+): Promise<PreStepResults> {
   const hasFailedCommand = probe.failedChecks.some((index) => assignment.step.checks[index]?.kind === 'command')
   if (!hasFailedCommand && listIds(probe.failed).length + probe.broken.length === 0) return probe
-  const host = { ...first.host, signal: AbortSignal.any([first.host.signal, stop]) }
+  const host = { ...first.runtime, signal: AbortSignal.any([first.runtime.signal, stop]) }
   const step = withRepeatableChecks(assignment.step)
-  const sitting = sittingOf(assignment, 'before', step.id)
+  const sitting = createCheckContext(assignment, 'before', step.id)
   let known = probe
   try {
-    const { grader, stage } = await stageBefore({ ...first, host }, assignment)
+    const { grader, stage } = await prepareBaseTree({ ...first, runtime: host }, assignment)
     for (let run = 1; run < mostRunsBefore && !stop.aborted; run++)
-      known = withPasses(known, assignment.step, await tryChecks(grader, stage, step, assignment.survey, sitting))
+      known = withPasses(known, assignment.step, await tryChecks(grader, stage, step, assignment.startResults, sitting))
   } catch (error) {
-    if (!stop.aborted || first.host.signal.aborted) throw error
+    if (!stop.aborted || first.runtime.signal.aborted) throw error
   }
   return known
 }
 
-function withPasses(probe: Probe, step: Step, { results, judged }: Tried): Probe {
+function withPasses(probe: PreStepResults, step: Step, { results, judged }: CheckRun): PreStepResults {
   const known = new Set([...idSet(probe.passed), ...(probe.passedCases ?? [])])
   const tests = [...results.tests.values()].filter(({ id, outcome }) => /passed|flaky/.test(outcome) && !known.has(id))
   const commands = judged
@@ -64,25 +64,25 @@ function withPasses(probe: Probe, step: Step, { results, judged }: Tried): Probe
  * tests have passed already, beside the whole suite.
  */
 export async function confirmProof(
-  grader: Grader,
-  assignment: Assignment,
-  { layout, wanted, proof }: { layout: Layout; wanted: Wanted; proof: string[] },
+  grader: GradingContext,
+  assignment: GradeRequest,
+  { layout, wanted, proof }: { layout: GradingTrees; wanted: TestsToRun; proof: string[] },
 ): Promise<Failure[]> {
   const step = withRepeatableChecks(assignment.step)
-  const sitting = sittingOf(assignment, 'own', step.id)
+  const sitting = createCheckContext(assignment, 'own', step.id)
   // A new stage, since the first run may have written to the dependencies.
-  const stage = await checkStage(grader, layout, assignment.survey)
-  const { results, judged } = await tryChecks(grader, stage, step, assignment.survey, sitting)
+  const stage = await prepareForChecks(grader, layout, assignment.startResults)
+  const { results, judged } = await tryChecks(grader, stage, step, assignment.startResults, sitting)
   const failures = judged
     .flatMap(({ cases }) => cases.filter(hasFailed))
     .map(({ name, failure }) => ({ test: name, step: step.id, message: `passed once, and then failed:\n${failure}` }))
-  const passes = ({ tests }: Results, id: string) => tests.get(id)?.outcome === 'passed'
+  const passes = ({ tests }: SuiteResults, id: string) => tests.get(id)?.outcome === 'passed'
   const failed = proof.filter((id) => !passes(results, id))
   if (failed.length === 0) return failures
 
   // A test that needs others to run before it is proof only if it failed beside them too.
   const again = await runTests(grader, stage, wanted)
-  const before = await stageBefore(grader, assignment)
+  const before = await prepareBaseTree(grader, assignment)
   const earlier = await runTests(before.grader, before.stage, wanted)
   for (const id of failed.filter((each) =>
     again.tests.has(each) ? passes(earlier, each) || !passes(again, each) : results.tests.has(each),

@@ -1,18 +1,18 @@
 import type { Step } from '../chain/chain.js'
-import { type Probe, type Survey, suiteOwner } from '../store/verdict.js'
+import { type PreStepResults, type StartResults, suiteOwner } from '../store/verdict.js'
 import type { Requirements } from './compare-results.js'
-import { idSet, listIds, movedTest, namesTest, type TestRef } from './ids.js'
-import type { Ledger, RequiredTest } from './ledger.js'
-import type { OwnFile } from './own-files.js'
-import type { Results, Tested } from './run-tests.js'
+import { idSet, listIds, movedTestMatcher, namesTest, type TestRef } from './ids.js'
+import type { RequiredTest, RequiredTests } from './ledger.js'
+import type { StepTestFile } from './own-files.js'
+import type { ReportedTest, SuiteResults } from './run-tests.js'
 
 /** All that decides which tests a snapshot must pass under the frozen test surface. */
-export interface Demands {
+export interface RequirementInputs {
   step: Step
-  survey: Survey
-  ledger: Ledger
-  ownFiles: OwnFile[]
-  probe: Probe
+  startResults: StartResults
+  earlier: RequiredTests
+  ownFiles: StepTestFile[]
+  probe: PreStepResults
   /** Whether a test in one of the step's files belongs to a step that is not in force. */
   isForeign(test: TestRef): boolean
   /** Tests of the step's own version of a file, where a later step's version is the one laid. */
@@ -39,12 +39,12 @@ export interface StepRequirements extends Requirements {
  * The list that a snapshot is held to. A file names its tests only once it loads, so `results` tell which tests there
  * are. No outcome in them takes a test off the list, apart from a skip that the plan or a person allows.
  */
-export function requiredTests(demands: Demands, results: Results): StepRequirements {
-  const { step, survey, ledger, probe, ownFiles, adopted } = demands
+export function listStepRequirements(demands: RequirementInputs, results: SuiteResults): StepRequirements {
+  const { step, startResults: survey, earlier: ledger, probe, ownFiles, adopted } = demands
   if (step.ledger) {
     // Where steps list their tests, those alone decide.
     const own = step.ledger.added.filter(({ owner }) => owner === step.id).map(({ id, file }) => ({ id, file }))
-    const tests = [...ledger.required.values()]
+    const tests = [...ledger.tests.values()]
     return { tests, files: [], mustLoad: new Map(), oldProblems: 'all', own, retired: step.ledger.retired }
   }
   const reported = [...results.tests.values()]
@@ -57,8 +57,8 @@ export function requiredTests(demands: Demands, results: Results): StepRequireme
   const own = new Map(candidates.filter(isOwn).map(({ id, file }) => [id, { id, file }]))
 
   const hasLeft = leftTest(results, demands)
-  const retired = [...ledger.required.values()].filter((test) => !own.has(test.id) && hasLeft(test)).map(({ id }) => id)
-  const required = new Map(ledger.required)
+  const retired = [...ledger.tests.values()].filter((test) => !own.has(test.id) && hasLeft(test)).map(({ id }) => id)
+  const required = new Map(ledger.tests)
   for (const id of retired) required.delete(id)
   const failedBefore = idSet(probe.failed, probe.skipped)
   for (const test of own.values()) {
@@ -66,7 +66,7 @@ export function requiredTests(demands: Demands, results: Results): StepRequireme
     if (!required.has(test.id) || failedBefore.has(test.id) || isHeld)
       required.set(test.id, { ...test, owner: step.id })
   }
-  const isRedAndMoved = movedTest(
+  const isRedAndMoved = movedTestMatcher(
     listIds(survey.failed).filter(({ id }) => !results.tests.has(id) && !ledger.delivered.has(id)),
   )
   for (const test of reported.filter(({ id }) => !required.has(id))) {
@@ -98,7 +98,7 @@ export function requiredTests(demands: Demands, results: Results): StepRequireme
 }
 
 /** The step's own tests that failed on the tree it started from, and pass now. A model's draft is never among them. */
-export function provingTests(demands: Demands, own: TestRef[], results: Results): string[] {
+export function provingTests(demands: RequirementInputs, own: TestRef[], results: SuiteResults): string[] {
   const { step, probe } = demands
   const [passedBefore, failedBefore] = [idSet(probe.passed), idSet(probe.failed, probe.skipped)]
   const failedToLoad = ({ file }: TestRef) =>
@@ -116,7 +116,7 @@ export function provingTests(demands: Demands, own: TestRef[], results: Results)
 }
 
 /** Whether a test that was required has gone in a way that is allowed. */
-function leftTest(results: Results, demands: Demands): (test: RequiredTest) => boolean {
+function leftTest(results: SuiteResults, demands: RequirementInputs): (test: RequiredTest) => boolean {
   const { probe, renewed, adopted } = demands
   const inStepsVersion = idSet(probe.passed, probe.failed, probe.skipped)
   return ({ id, file, owner }) => {
@@ -129,8 +129,8 @@ function leftTest(results: Results, demands: Demands): (test: RequiredTest) => b
   }
 }
 
-function ownTest(results: Results, demands: Demands): (test: TestRef) => boolean {
-  const { step, survey, ledger, probe, ownFiles } = demands
+function ownTest(results: SuiteResults, demands: RequirementInputs): (test: TestRef) => boolean {
+  const { step, startResults: survey, earlier: ledger, probe, ownFiles } = demands
   const named = step.required && new Set(step.required)
   const [redAtStart, skippedAtStart, failedBefore] = [idSet(survey.failed), idSet(survey.skipped), idSet(probe.failed)]
   const withNewTests = new Set(
@@ -152,19 +152,24 @@ function ownTest(results: Results, demands: Demands): (test: TestRef) => boolean
       return !(skippedAtStart.has(test.id) && !failedBefore.has(test.id)) && !ledger.isRetiredTest(test.id)
     }
     // A suite test that was red at the start stays excused, unless the file has nothing else to ask for.
-    return !(redAtStart.has(test.id) && !ledger.required.has(test.id) && withNewTests.has(test.file))
+    return !(redAtStart.has(test.id) && !ledger.tests.has(test.id) && withNewTests.has(test.file))
   }
 }
 
-function namesAny({ file, only }: OwnFile, own: TestRef[], tests: Tested[], demands: Demands): boolean {
+function namesAny(
+  { file, only }: StepTestFile,
+  own: TestRef[],
+  tests: ReportedTest[],
+  demands: RequirementInputs,
+): boolean {
   const namesFiles = tests.some((test) => test.file === file) || own.every((test) => demands.isInTree(test.file))
   const ids = own.filter((test) => (namesFiles ? test.file === file : !demands.isInTree(test.file))).map(({ id }) => id)
   return only ? only.every((name) => ids.some((id) => namesTest(name, id))) : ids.length > 0
 }
 
 /** A test that nobody has seen before is still required where the agent cannot have added it, or was asked to. */
-function ownerOfNewcomer(test: Tested, demands: Demands): string | undefined {
-  const { ledger, survey, ownFiles, adopted } = demands
+function ownerOfNewcomer(test: ReportedTest, demands: RequirementInputs): string | undefined {
+  const { earlier: ledger, startResults: survey, ownFiles, adopted } = demands
   const waiting = ledger.unnamed.find(({ file }) => file === test.file)
   if (waiting && !ledger.known.has(test.id) && !demands.isForeign(test)) return waiting.step.id
   if (test.outcome !== 'failed' || ownFiles.some(({ file }) => file === test.file)) return undefined

@@ -1,13 +1,13 @@
-import type { Selection, Suite } from '../runners/runner.js'
+import type { Suite, TestSelection } from '../runners/runner.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
-import type { Outcome, Report } from '../test-results/result.js'
-import type { Grader } from './assignment.js'
+import type { Report, TestOutcome } from '../test-results/result.js'
+import type { GradingContext } from './assignment.js'
 import type { TestRef } from './ids.js'
-import type { Stage } from './stage.js'
+import type { PreparedTree } from './stage.js'
 
-export interface Tested extends TestRef {
-  outcome: Outcome
+export interface ReportedTest extends TestRef {
+  outcome: TestOutcome
   message?: string
   suite: Suite
 }
@@ -19,8 +19,8 @@ export interface SuiteProblem {
 }
 
 /** What all suites reported on one tree. */
-export interface Results {
-  tests: Map<string, Tested>
+export interface SuiteResults {
+  tests: Map<string, ReportedTest>
   problems: SuiteProblem[]
   timedOut: boolean
 }
@@ -28,7 +28,7 @@ export interface Results {
 /** A runner is absent. That is the agent's doing only if the tree that it started from had it. */
 export class RunnerMissing extends CannotRunError {}
 
-export interface Wanted {
+export interface TestsToRun {
   /** Suites to run whole. */
   whole: Suite[]
   /** Test files to run besides. */
@@ -42,12 +42,12 @@ export interface Wanted {
 // When every file hangs at import, three say enough.
 const mostCulprits = 3
 
-export function suiteFor({ suites }: Pick<Grader, 'suites'>, file: string): Suite | undefined {
+export function suiteFor({ suites }: Pick<GradingContext, 'suites'>, file: string): Suite | undefined {
   return suites.find((suite) => suite.canRun(file))
 }
 
 /** The whole suite, unless all of `files` are test files: running a part could leave a test out and call it missing. */
-export function selectionFor(grader: Grader, stage: Stage, files: string[]): Wanted {
+export function selectTests(grader: GradingContext, stage: PreparedTree, files: string[]): TestsToRun {
   const isSelectable = (file: string) =>
     stage.files.has(file) &&
     (grader.surface.has(file) || stage.options.sealed?.includes(file)) &&
@@ -56,17 +56,17 @@ export function selectionFor(grader: Grader, stage: Stage, files: string[]): Wan
   return { whole, files: files.filter(isSelectable) }
 }
 
-export async function runTests(grader: Grader, stage: Stage, wanted: Wanted): Promise<Results> {
+export async function runTests(grader: GradingContext, stage: PreparedTree, wanted: TestsToRun): Promise<SuiteResults> {
   const { whole, files, known = [], isOneTry } = wanted
-  const results: Results = { tests: new Map(), problems: [], timedOut: false }
+  const results: SuiteResults = { tests: new Map(), problems: [], timedOut: false }
   for (const suite of grader.suites) {
     const within = (paths: string[]) =>
       [...new Set(paths)].filter((path) => stage.files.has(path) && suiteFor(grader, path) === suite)
     const selection = { all: whole.includes(suite), files: within(files) }
     if (!selection.all && selection.files.length === 0) continue
-    const run = async (selected: Selection) => {
-      const outcome = await stage.enter(async (site) => {
-        grader.host.doing(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
+    const run = async (selected: TestSelection) => {
+      const outcome = await stage.use(async (site) => {
+        grader.runtime.onActivity(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
         const ran = await suite.run(site, selected)
         if (ran.kind === 'ran') add(results, suite, ran.report, site.root)
         return ran
@@ -92,7 +92,7 @@ export async function runTests(grader: Grader, stage: Stage, wanted: Wanted): Pr
   return results
 }
 
-function add(results: Results, suite: Suite, { tests, problems }: Report, root?: string): void {
+function add(results: SuiteResults, suite: Suite, { tests, problems }: Report, root?: string): void {
   for (const reported of tests) {
     // A title may hold the checkout's path, which is another one once the dependencies change.
     const test = root ? { ...reported, id: reported.id.replaceAll(root, '.') } : reported

@@ -1,8 +1,8 @@
 import type { Files } from '../store/files.js'
 import { clip, oneLine, plainText } from '../support/text.js'
-import { withoutTrace } from '../test-results/message.js'
-import type { Grader } from './assignment.js'
-import { textOf } from './project.js'
+import { withoutStackTrace } from '../test-results/message.js'
+import type { GradingContext } from './assignment.js'
+import { readStoredText } from './project.js'
 
 const code = /\.([cm]?[jt]sx?|py|go|rs|java|kts?|rb|php|cs|c|cc|cpp|h|swift|exs?|(ba|z)?sh|bats)$/
 // Lines of plain data are left alone, since they are the expected values that feedback is meant to show.
@@ -11,10 +11,13 @@ const shortest = 12
 const fullMessages = 50
 
 /** Takes the source of sealed files out of a failure's message. Only the first failures keep theirs in full. */
-export async function scrubber({ host }: Grader, sealed: Files): Promise<(message: string, index?: number) => string> {
+export async function createScrubber(
+  { runtime: host }: GradingContext,
+  sealed: Files,
+): Promise<(message: string, index?: number) => string> {
   const sources = [...sealed].filter(([path, entry]) => code.test(path) || entry.startsWith('100755'))
   const texts: string[] = []
-  for (const [, entry] of sources) texts.push(await textOf(host.store, entry))
+  for (const [, entry] of sources) texts.push(await readStoredText(host.store, entry))
   let lines: string[] | undefined
   return (message, index = 0) => {
     if (index >= fullMessages && message.length < 40) return message
@@ -28,7 +31,7 @@ export async function scrubber({ host }: Grader, sealed: Files): Promise<(messag
     )
     const bare = scrubbed.replace(/^[\s>|\d]*\[…\][;,]?\n?([\s|]*[~^]+\s*\n)?/gm, '')
     return index < fullMessages
-      ? clip(texts.length > 0 ? withoutTrace(bare) || bare : bare, 2200)
+      ? clip(texts.length > 0 ? withoutStackTrace(bare) || bare : bare, 2200)
       : clip(oneLine(bare), 160)
   }
 }

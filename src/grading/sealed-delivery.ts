@@ -1,18 +1,18 @@
-import { isTestName } from '../runners/usual-surface.js'
-import { blobOf, type Files, filterFiles, layOver } from '../store/files.js'
+import { hasTestName } from '../runners/usual-surface.js'
+import { blobOf, type Files, filterFiles, overlayFiles } from '../store/files.js'
 import { isWithin } from '../support/paths.js'
-import type { Assignment, Grader } from './assignment.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
 import { idSet } from './ids.js'
 import { stepsInForce, testFilesOf } from './layout.js'
-import type { Results } from './run-tests.js'
+import type { SuiteResults } from './run-tests.js'
 
 /** A sealed newer version of a tracked test goes onto the branch, where the old one would be red. */
 export async function sealedToDeliver(
-  grader: Grader,
-  { step, kept, survey }: Assignment,
-  { snapshot, sealed, results }: { snapshot: Files; sealed: Files; results: Results },
+  grader: GradingContext,
+  { step, kept, startResults: survey }: GradeRequest,
+  { snapshot, sealed, results }: { snapshot: Files; sealed: Files; results: SuiteResults },
 ): Promise<Files> {
-  const { host, start, surface, chain } = grader
+  const { runtime: host, start, surface, chain } = grader
   const first = await host.store.files(start.tree)
   const inForce = stepsInForce(grader, kept, step)
   const toCome = chain.steps.filter((other) => !inForce.includes(other)).flatMap(({ files }) => files)
@@ -35,10 +35,10 @@ export async function sealedToDeliver(
     surface.has(path) &&
     !first.has(path) &&
     !checks.includes(path) &&
-    !isTestName(path) &&
+    !hasTestName(path) &&
     !isWithin(path, chain.settings.checks)
   const support = filterFiles(sealed, (path) => due.size > 0 && isSupport(path))
-  const all = layOver(new Map(Object.entries(before)), layOver(support, due))
+  const all = overlayFiles(new Map(Object.entries(before)), overlayFiles(support, due))
 
   // Once an agent has been handed the new version, the file is its own again.
   const trees = all.size > 0 ? await Promise.all(kept.map(({ tree }) => host.store.files(tree))) : []

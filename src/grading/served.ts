@@ -1,9 +1,9 @@
-import type { Instance } from '../environment/services/instance.js'
+import type { ServiceInstance } from '../environment/services/instance.js'
 import type { ServiceFailure } from '../environment/services/service.js'
 import type { Services } from '../environment/services/services.js'
 
 /** A service as a judge sees it, until the stage is left. */
-export interface Served {
+export interface RunningService {
   /** Reaches it from tieoff's own process, and from a browser outside the sandbox. A reset does not change it. */
   url: string
   /** Why it is not up, if it is not. */
@@ -14,7 +14,7 @@ export interface Served {
   reset(): Promise<void>
 }
 
-export function served(services: Services, instance: Instance, reset: () => Promise<void>): Served {
+export function served(services: Services, instance: ServiceInstance, reset: () => Promise<void>): RunningService {
   return {
     url: services.expose(instance),
     get failure() {

@@ -1,6 +1,6 @@
-import { replaceSilencers } from '../runners/silencers.js'
+import { replaceSuppressions } from '../runners/silencers.js'
 import { isExpectedData } from '../runners/test-support.js'
-import { changedPaths, type Files, isLink, layOver, modeOf } from '../store/files.js'
+import { changedPaths, type Files, isLink, modeOf, overlayFiles } from '../store/files.js'
 import type { Store } from '../store/store.js'
 
 /** `files` with each comment that silences a linter replaced, unless `frozen` has it too. */
@@ -31,17 +31,17 @@ export async function withoutNewSilencers(
   const cleaned = new Map<string, string>()
   for (const { path, old, now } of texts) {
     const own = silencersIn(old).map(({ silencer }) => silencer)
-    const text = replaceSilencers(now, (each, withCode) =>
+    const text = replaceSuppressions(now, (each, withCode) =>
       take(own, each) || take(spare, withCode) ? each : replace(each),
     )
     if (text !== now) cleaned.set(path, await store.add(Buffer.from(text, 'latin1'), modeOf(files.get(path) ?? '')))
   }
-  return layOver(files, cleaned)
+  return overlayFiles(files, cleaned)
 }
 
 function silencersIn(text: string): { silencer: string; withCode: string }[] {
   const found: ReturnType<typeof silencersIn> = []
-  replaceSilencers(text, (silencer, withCode) => {
+  replaceSuppressions(text, (silencer, withCode) => {
     found.push({ silencer, withCode })
     return silencer
   })

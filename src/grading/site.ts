@@ -1,31 +1,35 @@
-import { runOn } from '../environment/host.js'
+import { runToCompletion } from '../environment/host.js'
 import type { Installation } from '../environment/installation.js'
 import type { Services } from '../environment/services/services.js'
-import type { Site } from '../runners/runner.js'
-import type { Grader } from './assignment.js'
-import { variablesOf, viewOf } from './stage-views.js'
+import type { ExecContext } from '../runners/runner.js'
+import type { GradingContext } from './assignment.js'
+import { commandSandboxSpec, commandVariables } from './stage-views.js'
 
 interface SiteOptions {
   /** A judge that starts afresh may be given others. */
   current(): { installation: Installation; services: Services }
   limitMs: number
-  isAgents: Site['isAgents']
+  isAgents: ExecContext['isAgentFile']
   /** Told when a command starts, and then how long it took. */
   onStart(): void
   onEnd(ms: number): void
 }
 
 /** A laid tree as runners and judges see it: a place to run commands in the sandbox, beside the plan's services. */
-export function siteOf(grader: Grader, { current, limitMs, isAgents, onStart, onEnd }: SiteOptions): Site {
-  const { host, installations } = grader
+export function createExecContext(
+  grader: GradingContext,
+  { current, limitMs, isAgents, onStart, onEnd }: SiteOptions,
+): ExecContext {
+  const { runtime: host, installations } = grader
   const scratch = installations.scratch()
-  const envFor = (script = '') => variablesOf(grader, current().installation, current().services.variablesFor(script))
+  const envFor = (script = '') =>
+    commandVariables(grader, current().installation, current().services.variablesFor(script))
   return {
     root: current().installation.folder,
     scratch,
     cache: installations.compiled,
     env: envFor(),
-    isAgents,
+    isAgentFile: isAgents,
     async exec(argv, options = {}) {
       const began = Date.now()
       onStart()
@@ -33,7 +37,11 @@ export function siteOf(grader: Grader, { current, limitMs, isAgents, onStart, on
       const { folder, virtualenv } = installation
       const env = { ...envFor(argv.join(' ')), ...options.env }
       const command = { ...options, argv, cwd: options.cwd ?? folder, env, timeoutMs: limitMs }
-      const exit = await runOn(host, command, services.joined(viewOf(grader, installation, [virtualenv, scratch])))
+      const exit = await runToCompletion(
+        host,
+        command,
+        services.extendSpec(commandSandboxSpec(grader, installation, [virtualenv, scratch])),
+      )
       onEnd(Date.now() - began)
       return exit
     },

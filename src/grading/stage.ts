@@ -3,30 +3,30 @@ import { SetupFailed } from '../environment/install.js'
 import type { Installation } from '../environment/installation.js'
 import type { Service, ServiceFailure } from '../environment/services/service.js'
 import { Services } from '../environment/services/services.js'
-import type { Site } from '../runners/runner.js'
+import type { ExecContext } from '../runners/runner.js'
 import { type Exit, outputOf } from '../sandbox/process.js'
-import type { Mark } from '../store/checkout.js'
+import type { CheckoutStamps } from '../store/checkout.js'
 import { changedPaths, type Files, takeFrom } from '../store/files.js'
-import { plainGit } from '../store/store.js'
-import type { Survey } from '../store/verdict.js'
+import { plainGitEnv } from '../store/store.js'
+import type { StartResults } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
 import { makeParents, removePath } from '../support/paths.js'
 import { clipStart, plainText } from '../support/text.js'
-import type { Grader } from './assignment.js'
-import { watchAbove, withoutPlanted } from './planted.js'
-import { type Served, served } from './served.js'
-import { siteOf } from './site.js'
-import { variablesOf, viewOfService } from './stage-views.js'
+import type { GradingContext } from './assignment.js'
+import { removePlantedSettings, watchAbove } from './planted.js'
+import { type RunningService, served } from './served.js'
+import { createExecContext } from './site.js'
+import { commandVariables, serviceSandboxSpec } from './stage-views.js'
 
-export interface StageOptions {
+export interface PreparedTreeOptions {
   /** Files that nothing may write to. */
   guarded: string[]
   withGit: boolean
   /** The sealed files. Absent on the stage for `always`, whose commands are only asked to exit 0. */
   sealed?: string[]
-  survey?: Survey
-  isAgents?: Site['isAgents']
+  survey?: StartResults
+  isAgents?: ExecContext['isAgentFile']
   /** The tree that commands are to find once the build is done, which may well have needed the agent's settings. */
   afterBuild?: Files
 }
@@ -34,19 +34,19 @@ export interface StageOptions {
 const makeRepository = 'git init -q --template= && git add -A && git commit -q --allow-empty -m graded'
 
 /** A tree, installed, built and served, on which checks run one after another without seeing each other's writes. */
-export class Stage {
+export class PreparedTree {
   /** Why `build` failed, if it did. */
   buildFailure: string | undefined
   slowestMs = 0
   /** Guarded files that the build, a service or a check has written to. */
   readonly tampered = new Set<string>()
   /** The plan's services that did not start, and those that ended while checks ran. */
-  readonly down = new Map<string, ServiceFailure>()
-  readonly crashed = new Map<string, ServiceFailure>()
+  readonly downServices = new Map<string, ServiceFailure>()
+  readonly crashedServices = new Map<string, ServiceFailure>()
   #installation!: Installation
   #services!: Services
   /** The tree after the build, and after the services have started from it. */
-  #marks: Record<'built' | 'served', Mark> | undefined
+  #marks: Record<'built' | 'served', CheckoutStamps> | undefined
   /** Which laying of the checkout those are of. Another stage may have had it since. */
   #lay = 0
   #isUsed = false
@@ -55,11 +55,11 @@ export class Stage {
   #unwatch: (() => void) | undefined
 
   constructor(
-    private readonly grader: Grader,
+    private readonly grader: GradingContext,
     private readonly source: Files,
     readonly files: Files,
     readonly limitMs: number,
-    readonly options: StageOptions,
+    readonly options: PreparedTreeOptions,
   ) {}
 
   /** Whether a check has run, or a service has been opened, since the tree and the services were last made fresh. */
@@ -68,11 +68,12 @@ export class Stage {
   }
 
   /** Runs `use` on the tree as it was right after the build, with the plan's services fresh. */
-  async enter<T>(use: (site: Site) => Promise<T>): Promise<T> {
+  async use<T>(use: (site: ExecContext) => Promise<T>): Promise<T> {
     const planned = this.grader.chain.settings.services
     this.#depth++
     try {
-      if (!this.#marks || this.#services.isClosed || this.grader.installations.lays !== this.#lay) await this.#build()
+      if (!this.#marks || this.#services.isClosed || this.grader.installations.generation !== this.#lay)
+        await this.#build()
       else if (this.#isUsed) await this.#refresh()
       this.#watch()
       return await use(this.#site())
@@ -81,8 +82,8 @@ export class Stage {
       for (const instance of this.#services?.all ?? []) {
         if (isLast) instance.port.shut()
         if (planned[instance.name] !== instance.service) await this.#services.remove(instance)
-        else if (instance.failure) this.down.set(instance.name, instance.failure)
-        else if (instance.crash) this.crashed.set(instance.name, instance.crash)
+        else if (instance.failure) this.downServices.set(instance.name, instance.failure)
+        else if (instance.crash) this.crashedServices.set(instance.name, instance.crash)
       }
       if (isLast) this.#unwatch?.()
       if (this.#marks) this.#noteTampering()
@@ -93,7 +94,7 @@ export class Stage {
    * Inside `enter`, opens one of the plan's services to tieoff's own process. With a `service`, starts that one first,
    * unless the plan has the very same.
    */
-  async serve(name: string, service?: Service): Promise<Served> {
+  async serve(name: string, service?: Service): Promise<RunningService> {
     const isSame = (other: Service) => JSON.stringify(other) === JSON.stringify(service)
     let instance = this.#services.all.find((other) => (service ? isSame(other.service) : other.name === name))
     this.#isUsed = true
@@ -111,7 +112,7 @@ export class Stage {
   }
 
   /** Says how a command that did not succeed ended, with the end of its output. */
-  describe(exit: Exit): string {
+  describeExit(exit: Exit): string {
     const ending = exit.ended ? `did not finish within ${formatDuration(this.limitMs)}` : `exited with ${exit.code}`
     const output = plainText(outputOf(exit)).replaceAll(`${this.#installation.folder}/`, '')
     return `${ending}\n${clipStart(output, 2000)}`.trim()
@@ -134,28 +135,30 @@ export class Stage {
   }
 
   async #build(): Promise<void> {
-    const { host, chain, installations } = this.grader
+    const { runtime: host, chain, installations } = this.grader
     const { build } = chain.settings
-    if (this.#marks && installations.lays === this.#lay) this.#noteTampering()
+    if (this.#marks && installations.generation === this.#lay) this.#noteTampering()
     this.#marks = undefined
     this.#unwatch?.()
-    const laid = await installations.lay(this.source, this.files)
+    const laid = await installations.checkOut(this.source, this.files)
     if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
     this.#installation = laid.installation
-    this.#lay = installations.lays
+    this.#lay = installations.generation
     await this.#placeServices()
-    if (this.options.withGit) await this.#site().exec(['/bin/sh', '-c', makeRepository], { env: plainGit })
+    if (this.options.withGit) await this.#site().exec(['/bin/sh', '-c', makeRepository], { env: plainGitEnv })
     if (build) {
       await this.#services.startBefore(build)
-      host.doing(`build: ${build}`)
+      host.onActivity(`build: ${build}`)
       const exit = await this.#site().exec(['/bin/sh', '-c', build])
-      this.buildFailure = exit.code === 0 ? undefined : this.describe(exit)
+      this.buildFailure = exit.code === 0 ? undefined : this.describeExit(exit)
       this.#noteTampering()
       await this.#services.stopApps()
     }
     const { withGit, afterBuild } = this.options
     if (afterBuild) await this.#replaceFiles(afterBuild)
-    await this.#serveFrom(this.#mark(build || withGit || afterBuild ? undefined : laid.installation.checkout.laid))
+    await this.#serveFrom(
+      this.#mark(build || withGit || afterBuild ? undefined : laid.installation.checkout.stampsAtReset),
+    )
   }
 
   async #replaceFiles(files: Files): Promise<void> {
@@ -166,14 +169,14 @@ export class Stage {
       makeParents(folder, path)
       removePath(join(folder, path))
     }
-    await this.grader.host.store.extract(takeFrom(new Map(), files, paths), folder)
+    await this.grader.runtime.store.extract(takeFrom(new Map(), files, paths), folder)
   }
 
-  #mark(stamps: Mark = this.#installation.checkout.mark()): Mark {
-    return withoutPlanted(this.#installation.folder, stamps, this.files, this.grader.surface)
+  #mark(stamps: CheckoutStamps = this.#installation.checkout.readStamps()): CheckoutStamps {
+    return removePlantedSettings(this.#installation.folder, stamps, this.files, this.grader.surface)
   }
 
-  async #serveFrom(built: Mark): Promise<void> {
+  async #serveFrom(built: CheckoutStamps): Promise<void> {
     this.#marks = { built, served: built }
     this.#watch()
     await this.#services.bringUp()
@@ -183,17 +186,18 @@ export class Stage {
 
   /** Gives the plan's services their addresses, which stay the same for as long as this stage has the checkout. */
   async #placeServices(): Promise<void> {
-    const { host, chain, installations } = this.grader
+    const { runtime: host, chain, installations } = this.grader
     if (this.#services && !this.#services.isClosed) return
     await installations.services?.close()
     this.#services = new Services({
-      host,
+      runtime: host,
       folder: () => this.#installation.folder,
       home: installations.data,
       isPrivate: !chain.settings.network,
       limitMs: chain.settings.checkTimeoutMs,
-      variables: (given) => variablesOf(this.grader, this.#installation, given),
-      view: () => viewOfService(this.grader, this.#installation, this, [...(this.#marks?.built.keys() ?? [])]),
+      variables: (given) => commandVariables(this.grader, this.#installation, given),
+      sandboxSpec: () =>
+        serviceSandboxSpec(this.grader, this.#installation, this, [...(this.#marks?.built.keys() ?? [])]),
     })
     installations.services = this.#services
     for (const [name, service] of Object.entries(chain.settings.services)) await this.#services.add(name, service)
@@ -209,11 +213,11 @@ export class Stage {
   }
 
   #noteTampering(): void {
-    for (const path of this.#installation.checkout.touched(this.options.guarded)) this.tampered.add(path)
+    for (const path of this.#installation.checkout.findTouched(this.options.guarded)) this.tampered.add(path)
   }
 
-  #site(): Site {
-    return siteOf(this.grader, {
+  #site(): ExecContext {
+    return createExecContext(this.grader, {
       current: () => ({ installation: this.#installation, services: this.#services }),
       limitMs: this.limitMs,
       isAgents: this.options.isAgents,

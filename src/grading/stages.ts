@@ -1,28 +1,28 @@
-import { trace } from '../runners/scripts.js'
+import { traceCommand } from '../runners/scripts.js'
 import type { Files } from '../store/files.js'
-import type { Survey } from '../store/verdict.js'
-import type { Grader } from './assignment.js'
-import { commandsOf, type Layout } from './layout.js'
-import { projectOf } from './project.js'
-import { Stage } from './stage.js'
+import type { StartResults } from '../store/verdict.js'
+import type { GradingContext } from './assignment.js'
+import { checkCommandsOf, type GradingTrees } from './layout.js'
+import { viewTree } from './project.js'
+import { PreparedTree } from './stage.js'
 
 const firstLimitMs = 30 * 60_000
 
 /** The time limit of one check: the plan's, or one that leaves room for ten times what the start tree took. */
-function limitOf({ chain, roundLimitMs }: Grader, survey: Survey | undefined): number {
+function checkTimeLimit({ chain, roundLimitMs }: GradingContext, survey: StartResults | undefined): number {
   const least = Math.min(120_000, Math.max(roundLimitMs, 20_000))
   return chain.settings.checkTimeoutMs ?? (survey ? Math.max(least, 10 * survey.slowestMs) : firstLimitMs)
 }
 
 /** The stage for the sealed checks and the suite. A quick one only informs, so it does not wait long for a hang. */
-export async function checkStage(
-  grader: Grader,
-  layout: Layout,
-  survey: Survey | undefined,
+export async function prepareForChecks(
+  grader: GradingContext,
+  layout: GradingTrees,
+  survey: StartResults | undefined,
   { isQuick = false, afterBuild }: { isQuick?: boolean; afterBuild?: Files } = {},
-): Promise<Stage> {
+): Promise<PreparedTree> {
   const { surface, chain } = grader
-  const commands = commandsOf(chain)
+  const commands = checkCommandsOf(chain)
   // Making a script executable cannot be told from rewriting it and putting it back.
   const madeExecutable = commands.flatMap((command) => /\bchmod [^;&|]*/.exec(command)?.[0].split(/\s+(?:\.\/)?/) ?? [])
   const isTest = (path: string) => survey && Object.hasOwn(survey.passed, path) && surface.has(path)
@@ -33,16 +33,16 @@ export async function checkStage(
     (layout.sealed.has(path) || surface.isSetting(path) || isTest(path) || isData(path)) &&
     !madeExecutable.includes(path)
   const limitMs = Math.min(
-    limitOf(grader, survey),
+    checkTimeLimit(grader, survey),
     isQuick && survey ? Math.max(15_000, 3 * survey.slowestMs) : Number.POSITIVE_INFINITY,
   )
-  const start = await grader.host.store.files(grader.start.tree)
+  const start = await grader.runtime.store.files(grader.start.tree)
   const isAgents = (path: string) =>
     layout.graded.has(path) &&
     layout.graded.get(path) !== start.get(path) &&
     !layout.sealed.has(path) &&
     !surface.has(path)
-  return new Stage(grader, layout.source, layout.graded, limitMs, {
+  return new PreparedTree(grader, layout.forSetup, layout.graded, limitMs, {
     guarded: [...layout.graded.keys()].filter(isGuarded),
     withGit: await usesGit(grader, commands, layout.graded),
     sealed: [...layout.sealed.keys()],
@@ -53,21 +53,25 @@ export async function checkStage(
 }
 
 /** The stage for `always`. */
-export async function alwaysStage(
-  grader: Grader,
-  layout: Layout,
-  survey: Survey | undefined,
+export async function prepareForAlways(
+  grader: GradingContext,
+  layout: GradingTrees,
+  survey: StartResults | undefined,
   afterBuild?: Files,
-): Promise<Stage> {
-  const withGit = await usesGit(grader, grader.chain.settings.always, layout.left)
-  return new Stage(grader, layout.source, layout.left, limitOf(grader, survey), { guarded: [], withGit, afterBuild })
+): Promise<PreparedTree> {
+  const withGit = await usesGit(grader, grader.chain.settings.always, layout.asLeft)
+  return new PreparedTree(grader, layout.forSetup, layout.asLeft, checkTimeLimit(grader, survey), {
+    guarded: [],
+    withGit,
+    afterBuild,
+  })
 }
 
 /** A repository costs a pass over the whole tree, so only commands that seem to need one get it. */
-async function usesGit({ host, chain }: Grader, commands: string[], files: Files): Promise<boolean> {
+async function usesGit({ runtime: host, chain }: GradingContext, commands: string[], files: Files): Promise<boolean> {
   const script = [chain.settings.build ?? '', ...commands].join('\n')
-  const project = projectOf(host.store, files)
-  const found = await trace(script, project)
+  const project = viewTree(host.store, files)
+  const found = await traceCommand(script, project)
   const sources = await Promise.all([...found.files].map(async (path) => (await project.read(path)) ?? ''))
   return [...found.texts, ...sources].some((text) => /(^|[\s"'`(@])(git|pre-commit|lint-staged)[\s"']/.test(text))
 }

@@ -2,12 +2,12 @@ import { posix } from 'node:path'
 import { changedPaths, type Files } from '../store/files.js'
 import type { TreeId } from '../store/store.js'
 import type { Verdict } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
-import { pathTest } from './ids.js'
-import { frozenTree, stepsInForce } from './layout.js'
-import { ledgerOf } from './ledger.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
+import { pathMatcher } from './ids.js'
+import { readFrozenTree, stepsInForce } from './layout.js'
+import { collectRequiredTests } from './ledger.js'
 import { productNamedLikeTests } from './product-files.js'
-import { projectOf } from './project.js'
+import { viewTree } from './project.js'
 import { alteredFiles, filesWithMoreThanNewTests, movedFiles, type TestChange } from './test-edits.js'
 
 /** What a snapshot has done to the test surface. */
@@ -29,30 +29,34 @@ export interface StepEdits {
   /** Where this step has changed the surface, apart from exempt paths. */
   own: string[]
   /** Those of them at which the change could weaken an existing test: all but new tests, new data and moves. */
-  unproven: string[]
+  mayWeaken: string[]
   /** Existing files that have lost or changed something, for the summary. */
   altered: string[]
 }
 
-export async function editsOf(grader: Grader, assignment: Assignment, tree: TreeId): Promise<StepEdits> {
-  const { host, surface, start } = grader
-  const { step, kept, survey } = assignment
+export async function findStepEdits(
+  grader: GradingContext,
+  assignment: GradeRequest,
+  tree: TreeId,
+): Promise<StepEdits> {
+  const { runtime: host, surface, start } = grader
+  const { step, kept, startResults: survey } = assignment
   const { store } = host
   const [first, base, snapshot] = await Promise.all([
     store.files(start.tree),
     store.files(assignment.base),
     store.files(tree),
   ])
-  const frozen = await frozenTree(grader, kept)
+  const frozen = await readFrozenTree(grader, kept)
   const [changed, unfrozen] = [changedPaths(base, snapshot), await surface.edits(snapshot, frozen)]
   const asFound = await surface.freeze(snapshot, base)
   const change = {
-    before: projectOf(store, asFound),
-    after: projectOf(store, snapshot),
+    before: viewTree(store, asFound),
+    after: viewTree(store, snapshot),
     paths: changedPaths(asFound, snapshot),
   }
 
-  const { delivered } = ledgerOf(survey, kept, stepsInForce(grader, kept))
+  const { delivered } = collectRequiredTests(survey, kept, stepsInForce(grader, kept))
   const holders = new Set([...delivered.values()].map(({ file }) => file))
   const product = step.ledger ? [] : await productNamedLikeTests(grader, [first, base, snapshot])
   const found = grader.hiddenTestsOnly ? [] : await movedFiles(change, (path) => holders.has(path))
@@ -68,7 +72,7 @@ export async function editsOf(grader: Grader, assignment: Assignment, tree: Tree
     entry: snapshot.get(to) ?? '',
     holdsTests: isPartOfTest(from),
   }))
-  const isReplaced = pathTest(step.replaces.patterns)
+  const isReplaced = pathMatcher(step.replaces.patterns)
   const exempt = [
     ...new Set([...product.filter((path) => !holders.has(path)), ...[...unfrozen, ...change.paths].filter(isReplaced)]),
   ]
@@ -87,14 +91,14 @@ export async function editsOf(grader: Grader, assignment: Assignment, tree: Tree
     snapshot,
     frozen,
     changed,
-    all: { before: projectOf(store, base), after: change.after, paths: changed },
+    all: { before: viewTree(store, base), after: change.after, paths: changed },
     unfrozen,
     exempt,
     moves,
     allowed: unfrozen.filter((path) => exempt.includes(path) || frozenMoves.includes(path)),
     own,
     altered: change.paths.filter((path) => isAltered(path) && !product.includes(path)),
-    unproven: own.filter(
+    mayWeaken: own.filter(
       (path) =>
         (isAltered(path) || isSetting(path) || reworked.includes(path)) && !moves.some(({ from }) => from === path),
     ),

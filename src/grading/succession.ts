@@ -2,14 +2,14 @@ import { isManifest } from '../environment/manifests.js'
 import { runners } from '../runners/registry.js'
 import type { Suite } from '../runners/runner.js'
 import { findSuites } from '../runners/suites.js'
-import { isTestName, surfacesOf } from '../runners/usual-surface.js'
-import { changedPaths, type Files, layOver, takeFrom } from '../store/files.js'
+import { hasTestName, projectSurfaces } from '../runners/usual-surface.js'
+import { changedPaths, type Files, overlayFiles, takeFrom } from '../store/files.js'
 import type { Verdict } from '../store/verdict.js'
 import { InputError } from '../support/errors.js'
-import type { Grader, KeptStep } from './assignment.js'
-import { pathTest } from './ids.js'
+import type { GradingContext, KeptStep } from './assignment.js'
+import { pathMatcher } from './ids.js'
 import { testFilesOf } from './layout.js'
-import { projectOf } from './project.js'
+import { viewTree } from './project.js'
 
 interface Done extends Pick<KeptStep, 'step' | 'tree'> {
   verdict?: Pick<Verdict, 'adopted' | 'unpins'>
@@ -19,8 +19,8 @@ interface Done extends Pick<KeptStep, 'step' | 'tree'> {
  * The grader as it stands after these steps. `Replaces` or a person's approval may have let one change how the suite runs,
  * or which runner runs it. Nothing else that an agent writes has a say in how the checks run.
  */
-export async function graderAfter(grader: Grader, done: Done[]): Promise<Grader> {
-  const { host, chain, start } = grader
+export async function redetectSuites(grader: GradingContext, done: Done[]): Promise<GradingContext> {
+  const { runtime: host, chain, start } = grader
   const first = await host.store.files(start.tree)
   let files = first
   for (const { step, tree, verdict } of done) {
@@ -28,7 +28,7 @@ export async function graderAfter(grader: Grader, done: Done[]): Promise<Grader>
     const approved = verdict?.unpins ? verdict.adopted : []
     if (patterns.length + approved.length === 0) continue
     const work = await host.store.files(tree)
-    files = takeFrom(files, work, [...changedPaths(files, work).filter(pathTest(patterns)), ...approved])
+    files = takeFrom(files, work, [...changedPaths(files, work).filter(pathMatcher(patterns)), ...approved])
   }
   if (changedPaths(first, files).length === 0) return grader
   const after = await detectAgain(grader, files)
@@ -38,24 +38,27 @@ export async function graderAfter(grader: Grader, done: Done[]): Promise<Grader>
 }
 
 /** The grader with the suites that a tree's own files call for. */
-export async function withSuitesOf(grader: Grader, files: Files): Promise<Grader> {
-  const { host, start, surface } = grader
-  const mayMatter = (path: string) => isManifest(path) || isTestName(path) || surface.has(path) || surface.isMixed(path)
+export async function detectSuitesOfTree(grader: GradingContext, files: Files): Promise<GradingContext> {
+  const { runtime: host, start, surface } = grader
+  const mayMatter = (path: string) =>
+    isManifest(path) || hasTestName(path) || surface.has(path) || surface.isMixed(path)
   return changedPaths(await host.store.files(start.tree), files).some(mayMatter) ? detectAgain(grader, files) : grader
 }
 
-async function detectAgain(grader: Grader, files: Files): Promise<Grader> {
-  const { host, chain, sealed } = grader
+async function detectAgain(grader: GradingContext, files: Files): Promise<GradingContext> {
+  const { runtime: host, chain, sealed } = grader
   const checkFiles = chain.steps.flatMap(testFilesOf)
   const laid = chain.steps.flatMap((step) => step.files).filter(({ to }) => checkFiles.includes(to))
   const tests: Files = new Map(laid.map(({ from, to }) => [to, sealed.get(from) ?? '']))
-  const suites = await findSuites(projectOf(host.store, layOver(files, tests)), chain.settings.suite, checkFiles).catch(
-    (error) => {
-      if (!(error instanceof InputError)) throw error
-    },
-  )
+  const suites = await findSuites(
+    viewTree(host.store, overlayFiles(files, tests)),
+    chain.settings.suite,
+    checkFiles,
+  ).catch((error) => {
+    if (!(error instanceof InputError)) throw error
+  })
   if (!suites?.some(({ required }) => required)) return grader
-  return { ...grader, suites, surface: grader.surface.joinedWith(surfacesOf(suites)) }
+  return { ...grader, suites, surface: grader.surface.joinedWith(projectSurfaces(suites)) }
 }
 
 function commandsAmong(suites: Suite[]): string {

@@ -1,49 +1,49 @@
-import { type Files, layOver } from '../store/files.js'
+import { type Files, overlayFiles } from '../store/files.js'
 import type { Failure } from '../store/verdict.js'
-import type { Assignment, Grader } from './assignment.js'
+import type { GradeRequest, GradingContext } from './assignment.js'
 import type { Unmet } from './compare-results.js'
-import { findFlaky, type Suspect } from './flaky.js'
-import { type Layers, layOut } from './layout.js'
-import { type Results, runTests } from './run-tests.js'
-import type { Stage } from './stage.js'
-import { checkStage } from './stages.js'
-import { withSuitesOf } from './succession.js'
+import { type FlakeCandidate, findFlaky } from './flaky.js'
+import { composeTrees, type TreeLayers } from './layout.js'
+import { runTests, type SuiteResults } from './run-tests.js'
+import type { PreparedTree } from './stage.js'
+import { prepareForChecks } from './stages.js'
+import { detectSuitesOfTree } from './succession.js'
 
 /** A snapshot with one version of the project's own tests, and no sealed check but those that the branch has. */
-export interface SuiteScene {
-  grader: Grader
-  stage: Stage
-  layers: Layers
+export interface SuiteVersion {
+  grader: GradingContext
+  stage: PreparedTree
+  layers: TreeLayers
 }
 
 /** Tests run as that version's own settings say, since a step may have brought the project its first ones. */
-export async function openSuite(
-  first: Grader,
-  { survey }: Assignment,
+export async function prepareSuiteVersion(
+  first: GradingContext,
+  { startResults: survey }: GradeRequest,
   { snapshot, version, onBranch }: { snapshot: Files; version: Files; onBranch: Files },
-): Promise<SuiteScene> {
-  const grader = await withSuitesOf(first, layOver(await first.surface.freeze(snapshot, version), onBranch))
-  const layers = { snapshot, frozen: version, steps: [], held: Object.fromEntries(onBranch) }
-  return { grader, layers, stage: await checkStage(grader, await layOut(grader, layers), survey) }
+): Promise<SuiteVersion> {
+  const grader = await detectSuitesOfTree(first, overlayFiles(await first.surface.freeze(snapshot, version), onBranch))
+  const layers = { snapshot, frozen: version, steps: [], extraSealed: Object.fromEntries(onBranch) }
+  return { grader, layers, stage: await prepareForChecks(grader, await composeTrees(grader, layers), survey) }
 }
 
 /** Takes out the failures that the last accepted tree has too, now and then, with its tests as `version` has them. */
 export async function withoutFlaky(
-  { grader, stage, layers }: SuiteScene,
-  assignment: Assignment,
-  { unmet, results, version }: { unmet: Unmet[]; results: Results; version: Files },
+  { grader, stage, layers }: SuiteVersion,
+  assignment: GradeRequest,
+  { unmet, results, version }: { unmet: Unmet[]; results: SuiteResults; version: Files },
 ): Promise<{ failures: Failure[]; flaky: string[] }> {
-  const suspects = new Map<Suspect, string>()
+  const suspects = new Map<FlakeCandidate, string>()
   for (const { subject } of results.timedOut ? [] : unmet) {
     if (subject) suspects.set({ test: subject, isMissing: !results.tests.has(subject.id) }, subject.id)
   }
-  const accepted = { ...layers, snapshot: await grader.host.store.files(assignment.base), frozen: version }
+  const accepted = { ...layers, snapshot: await grader.runtime.store.files(assignment.base), frozen: version }
   const excused = await findFlaky(grader, assignment, stage, [...suspects.keys()], accepted)
   const flaky = excused.flatMap((suspect) => suspects.get(suspect) ?? [])
   return { failures: unmet.filter(({ test }) => !flaky.includes(test)), flaky }
 }
 
-export async function runWhole({ grader, stage }: SuiteScene): Promise<Results> {
+export async function runWholeSuite({ grader, stage }: SuiteVersion): Promise<SuiteResults> {
   const whole = grader.suites.filter(({ required }) => required)
   const known = [...stage.files.keys()].filter((file) => whole.some((suite) => suite.isTestFile(file)))
   return runTests(grader, stage, { whole, files: [], known })

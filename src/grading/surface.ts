@@ -1,8 +1,8 @@
 import picomatch from 'picomatch'
 import type { MixedFile, Surface } from '../runners/runner.js'
-import { changedPaths, type Entry, type Files, isLink, takeFrom } from '../store/files.js'
+import { changedPaths, type FileEntry, type Files, isLink, takeFrom } from '../store/files.js'
 import type { Store } from '../store/store.js'
-import { remembering } from '../support/memo.js'
+import { memoize } from '../support/memo.js'
 
 /** The test surface of all of a project's suites. */
 export class TestSurface {
@@ -16,7 +16,7 @@ export class TestSurface {
   ) {
     const matcher = (globs: string[]) => {
       const isMatch = picomatch(globs, { dot: true })
-      return remembering((path) => isMatch(path))
+      return memoize((path) => isMatch(path))
     }
     this.isSetting = matcher(surfaces.flatMap(({ settings }) => settings))
     this.#isTest = matcher(surfaces.flatMap(({ tests }) => tests))
@@ -39,7 +39,7 @@ export class TestSurface {
 
   /** `files` with its surface as `frozen` has it. */
   async freeze(files: Files, frozen: Files): Promise<Files> {
-    const entries = new Map<string, Entry>()
+    const entries = new Map<string, FileEntry>()
     const paths: string[] = []
     for (const path of changedPaths(frozen, files)) {
       const entry = this.has(path) ? frozen.get(path) : await this.#freezeMixed(path, frozen.get(path), files.get(path))
@@ -55,12 +55,16 @@ export class TestSurface {
     return changedPaths(files, await this.freeze(files, frozen))
   }
 
-  async #freezeMixed(path: string, frozen: Entry | undefined, current: Entry | undefined): Promise<Entry | undefined> {
+  async #freezeMixed(
+    path: string,
+    frozen: FileEntry | undefined,
+    current: FileEntry | undefined,
+  ): Promise<FileEntry | undefined> {
     const mixed = this.#mixed.filter(([isMatch]) => isMatch(path))
     if (mixed.length === 0) return current
     // A link would lead the runner to settings that were never frozen.
     if (current && isLink(current)) return frozen
-    const textOf = async (entry?: Entry) => entry && (await this.store.read(entry)).toString()
+    const textOf = async (entry?: FileEntry) => entry && (await this.store.read(entry)).toString()
     const [before, now] = await Promise.all([textOf(frozen), textOf(current)])
     const text = mixed.reduce((result, [, { freeze }]) => freeze(before, result), now)
     if (text === now) return current

@@ -1,24 +1,24 @@
 import type { Files } from '../store/files.js'
-import type { Failure, Survey } from '../store/verdict.js'
+import type { Failure, StartResults } from '../store/verdict.js'
 import { formatDuration } from '../support/duration.js'
 import { CannotRunError } from '../support/errors.js'
 import { runAlways } from './always.js'
-import type { Grader } from './assignment.js'
+import type { GradingContext } from './assignment.js'
 import { groupIds } from './ids.js'
-import { layOut } from './layout.js'
+import { composeTrees } from './layout.js'
 import { ensureServed } from './outages.js'
-import { namedFilesOf } from './own-files.js'
+import { namedTestFiles } from './own-files.js'
 import { runTests, suiteFor } from './run-tests.js'
-import { checkStage } from './stages.js'
+import { prepareForChecks } from './stages.js'
 import { partsOfTestCommand } from './test-command-parts.js'
 import { describeDeadSuite } from './unguarded.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
-export async function surveyStart(grader: Grader): Promise<{ survey: Survey; always: Failure[] }> {
-  const start = await grader.host.store.files(grader.start.tree)
-  const layout = await layOut(grader, { snapshot: start, frozen: start, steps: [], held: {} })
-  const stage = await checkStage(grader, layout, undefined)
-  await stage.enter(async () => {})
+export async function testStartTree(grader: GradingContext): Promise<{ survey: StartResults; always: Failure[] }> {
+  const start = await grader.runtime.store.files(grader.start.tree)
+  const layout = await composeTrees(grader, { snapshot: start, frozen: start, steps: [], extraSealed: {} })
+  const stage = await prepareForChecks(grader, layout, undefined)
+  await stage.use(async () => {})
   ensureServed(stage)
   if (stage.buildFailure) {
     throw new CannotRunError(
@@ -46,7 +46,7 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
   const parts = grader.hiddenTestsOnly ? [] : await partsOfTestCommand(grader)
   const always = await runAlways(grader, layout, red, { parts })
   const commands = parts.map(({ command }) => command)
-  const survey: Survey = {
+  const survey: StartResults = {
     suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
     passed: having('passed', 'flaky'),
     ...red,
@@ -64,16 +64,21 @@ export async function surveyStart(grader: Grader): Promise<{ survey: Survey; alw
 }
 
 /** A committed test file that a check names is sealed, but those of its tests that pass already are still the suite's. */
-async function withHeldTests(grader: Grader, start: Files, survey: Survey): Promise<Survey> {
-  const named = new Set(grader.chain.steps.flatMap((step) => namedFilesOf(grader, step).map(({ file }) => file)))
+async function withHeldTests(grader: GradingContext, start: Files, survey: StartResults): Promise<StartResults> {
+  const named = new Set(grader.chain.steps.flatMap((step) => namedTestFiles(grader, step).map(({ file }) => file)))
   let held = Object.entries(grader.start.committed).filter(
     ([file]) => named.has(file) && suiteFor(grader, file)?.required,
   )
   // Again without those that are dropped, since the rest must stand without them.
   while (held.length > 0) {
     const files = held.map(([file]) => file)
-    const layout = await layOut(grader, { snapshot: start, frozen: start, steps: [], held: Object.fromEntries(held) })
-    const stage = await checkStage(grader, layout, survey, { isQuick: true })
+    const layout = await composeTrees(grader, {
+      snapshot: start,
+      frozen: start,
+      steps: [],
+      extraSealed: Object.fromEntries(held),
+    })
+    const stage = await prepareForChecks(grader, layout, survey, { isQuick: true })
     const { tests, problems } = await runTests(grader, stage, { whole: [], files })
     const passed = [...tests.values()].filter(({ file, outcome }) => outcome === 'passed' && files.includes(file))
     const isSound = (file: string) =>

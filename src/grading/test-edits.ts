@@ -1,23 +1,28 @@
 import { posix } from 'node:path'
-import type { Project } from '../runners/runner.js'
-import { examplesIn, hasOnlyGainedTests, type Substance, substanceOf } from '../runners/source/substance.js'
-import { isCode } from '../runners/test-support.js'
+import type { ProjectFiles } from '../runners/runner.js'
+import {
+  findDocExamples,
+  hasOnlyGainedTests,
+  type NormalisedTests,
+  normaliseTests,
+} from '../runners/source/substance.js'
+import { isCodeFile } from '../runners/test-support.js'
 import { type TestRef, titlesOf } from './ids.js'
 
 /** The tests before and after a step, and the paths at which they differ. */
 export interface TestChange {
-  before: Project
-  after: Project
+  before: ProjectFiles
+  after: ProjectFiles
   paths: string[]
 }
 
-async function substanceIn(project: Project, path: string): Promise<Substance | undefined> {
+async function substanceIn(project: ProjectFiles, path: string): Promise<NormalisedTests | undefined> {
   const text = await project.read(path)
-  return text === undefined ? undefined : substanceOf(path, text)
+  return text === undefined ? undefined : normaliseTests(path, text)
 }
 
-async function substancesIn(project: Project, paths: string[]): Promise<Map<string, Substance>> {
-  const found = new Map<string, Substance>()
+async function substancesIn(project: ProjectFiles, paths: string[]): Promise<Map<string, NormalisedTests>> {
+  const found = new Map<string, NormalisedTests>()
   for (const path of new Set(paths)) {
     const substance = await substanceIn(project, path)
     if (substance) found.set(path, substance)
@@ -37,7 +42,7 @@ export async function alteredFiles({ before, after, paths }: TestChange): Promis
   const isIntact = async (path: string, at: number) => {
     const text = await before.read(path)
     if (text === undefined || texts.includes(text)) return true
-    const old = substanceOf(path, text)
+    const old = normaliseTests(path, text)
     if (!old) return isSubsequence(text.trim().split(/\r?\n/), texts[at]?.split(/\r?\n/) ?? [])
     // With no tests to tell apart, only what is added at the end is sure to leave a helper as it was.
     if (old.tests.length === 0) return now.get(path)?.rest.join(' ').startsWith(old.rest.join(' ')) ?? false
@@ -52,7 +57,7 @@ export async function alteredFiles({ before, after, paths }: TestChange): Promis
 export async function filesWithMoreThanNewTests({ before, after, paths }: TestChange): Promise<string[]> {
   const differs = async (path: string) => {
     const [old, now] = await Promise.all([before.read(path), after.read(path)])
-    return old !== undefined && isCode(path) && !hasOnlyGainedTests(path, old, now ?? '')
+    return old !== undefined && isCodeFile(path) && !hasOnlyGainedTests(path, old, now ?? '')
   }
   const changed = await Promise.all(paths.map(differs))
   return paths.filter((_, at) => changed[at])
@@ -62,7 +67,8 @@ export async function filesWithMoreThanNewTests({ before, after, paths }: TestCh
 export async function movedFiles({ before, after, paths }: TestChange, holdsTests: (path: string) => boolean) {
   const [had, has] = [new Set(before.files), new Set(after.files)]
   // A Go file names the package of whichever folder it is in.
-  const textOf = async (project: Project, path: string) => (await project.read(path))?.replace(/^package \w+$/m, '')
+  const textOf = async (project: ProjectFiles, path: string) =>
+    (await project.read(path))?.replace(/^package \w+$/m, '')
   const removed = paths.filter((path) => !has.has(path))
   const added = removed.length > 0 ? paths.filter((path) => !had.has(path)) : []
   const texts = await Promise.all(added.map((path) => textOf(after, path)))
@@ -94,7 +100,7 @@ export async function renamedTests(change: TestChange, missing: TestRef[], added
   ])
   const surviving = new Set([...changed.values()].flatMap(({ tests }) => tests))
   const texts = await Promise.all(change.paths.map((path) => change.after.read(path)))
-  const heirs = new Map(added.map((test) => [test, now.get(test.file)?.of(titlesOf(test))]))
+  const heirs = new Map(added.map((test) => [test, now.get(test.file)?.bodyOf(titlesOf(test))]))
   // A table's cases are named by their place or their values. Its old version goes on guarding the old cases.
   const tableOf = ({ id, file }: TestRef) => (file.endsWith('.py') ? id.replace(/\[.*\]$/s, '') : id)
   for (const test of missing) {
@@ -105,7 +111,7 @@ export async function renamedTests(change: TestChange, missing: TestRef[], added
     // A test may gain assertions at its end.
     const meaning = old
       .get(test.file)
-      ?.of(titlesOf(test))
+      ?.bodyOf(titlesOf(test))
       ?.replace(/(} )+$/, '')
     // A title that is computed cannot be found in the text, so there all of the file's tests must live on.
     const isWhole =
@@ -122,7 +128,7 @@ export async function renamedTests(change: TestChange, missing: TestRef[], added
 
 /** Those of `files` that have lost or changed an example in their documentation, which no freezing can put back. */
 export async function filesWithLostExamples({ before, after, paths }: TestChange, files: string[]): Promise<string[]> {
-  const examplesOf = async (project: Project, path: string) => examplesIn((await project.read(path)) ?? '')
+  const examplesOf = async (project: ProjectFiles, path: string) => findDocExamples((await project.read(path)) ?? '')
   const old = await Promise.all(files.map((path) => examplesOf(before, path)))
   if (old.flat().length === 0) return []
   const now = new Set((await Promise.all(paths.map((path) => examplesOf(after, path)))).flat())
@@ -131,7 +137,7 @@ export async function filesWithLostExamples({ before, after, paths }: TestChange
 
 /** Those of `files` that hold fewer tests than they did, for a suite whose report cannot tell. */
 export async function filesWithFewerTests({ before, after }: TestChange, files: string[]): Promise<string[]> {
-  const countIn = async (project: Project, path: string) =>
+  const countIn = async (project: ProjectFiles, path: string) =>
     (await project.read(path)) === undefined ? -1 : ((await substanceIn(project, path))?.tests.length ?? 0)
   const hasFewer = await Promise.all(
     files.map(async (path) => (await countIn(after, path)) < (await countIn(before, path))),

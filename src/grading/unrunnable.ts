@@ -1,9 +1,9 @@
 import { SetupFailed } from '../environment/install.js'
-import type { Assignment } from './assignment.js'
+import type { GradeRequest } from './assignment.js'
 import { RunnerMissing } from './run-tests.js'
 
 /** The failures of a tree on which no check can run. */
-export const unrunnable = { setup: 'setup', runner: 'the test runner' }
+export const unrunnableTests = { setup: 'setup', runner: 'the test runner' }
 
 /** Whether an error can be the fault of a tree, and not of the machine or a registry. */
 export function mayBlameTree(error: unknown): error is SetupFailed | RunnerMissing {
@@ -11,7 +11,7 @@ export function mayBlameTree(error: unknown): error is SetupFailed | RunnerMissi
 }
 
 /** A policy that carries on may keep such a tree. That is the agent's doing, and no error in the steps that follow. */
-export function startsUnrunnable({ base, kept }: Pick<Assignment, 'base' | 'kept'>): boolean {
+export function startsUnrunnable({ base, kept }: Pick<GradeRequest, 'base' | 'kept'>): boolean {
   const last = kept.at(-1)
-  return last?.tree === base && last.verdict.failures.some(({ test }) => Object.values(unrunnable).includes(test))
+  return last?.tree === base && last.verdict.failures.some(({ test }) => Object.values(unrunnableTests).includes(test))
 }

@@ -1,18 +1,18 @@
 import type { Step } from '../chain/chain.js'
 import { runners } from '../runners/registry.js'
 import type { TreeId } from '../store/store.js'
-import type { Survey, Verdict } from '../store/verdict.js'
-import { type Assignment, emptyVerdict, type Grader, type KeptStep } from './assignment.js'
+import type { StartResults, Verdict } from '../store/verdict.js'
+import { emptyVerdict, type GradeRequest, type GradingContext, type KeptStep } from './assignment.js'
 import type { WorkHistory } from './faults.js'
 import { grade } from './grade.js'
-import { type OwnFile, ownFilesOf } from './own-files.js'
+import { type StepTestFile, stepTestFiles } from './own-files.js'
 import { emptyProbe, probe } from './probe.js'
-import { briefly, repeatProbe } from './proof.js'
+import { briefDeadline, repeatProbe } from './proof.js'
 import { suiteFor } from './run-tests.js'
 
-export interface LoneWork extends WorkHistory {
+export interface WorkWithoutHistory extends WorkHistory {
   step: Step
-  survey: Survey
+  startResults: StartResults
   base: TreeId
   tree: TreeId
   /** Whether a person is there to approve the agent's edits to tests, and to be told what verifies the step. */
@@ -24,15 +24,15 @@ export interface LoneWork extends WorkHistory {
  * exported task must. The checks of all those steps are in force.
  */
 export async function gradeWithoutHistory(
-  grader: Grader,
-  work: LoneWork,
+  grader: GradingContext,
+  work: WorkWithoutHistory,
 ): Promise<{ verdict: Verdict; kept: KeptStep[] }> {
-  const { step, survey, base, tree } = work
+  const { step, startResults: survey, base, tree } = work
   const { steps } = grader.chain
   const kept: KeptStep[] = []
-  const assign = (each: Step): Assignment => ({ step: each, base, kept: [...kept], survey })
+  const assign = (each: Step): GradeRequest => ({ step: each, base, kept: [...kept], startResults: survey })
   for (const earlier of steps.slice(0, steps.indexOf(step))) {
-    const tests = Object.fromEntries(ownFilesOf(grader, earlier, survey).map(({ file }) => [file, []]))
+    const tests = Object.fromEntries(stepTestFiles(grader, earlier, survey).map(({ file }) => [file, []]))
     const verdict = changesRequirements(grader, earlier, survey)
       ? await verdictOn({ ...grader, hiddenTestsOnly: true }, assign(earlier), { tree })
       : { ...emptyVerdict(), tests }
@@ -42,28 +42,28 @@ export async function gradeWithoutHistory(
 }
 
 async function verdictOn(
-  grader: Grader,
-  assignment: Assignment,
-  { tree, leftOut, hasPerson = false }: Pick<LoneWork, 'tree' | 'leftOut' | 'hasPerson'>,
+  grader: GradingContext,
+  assignment: GradeRequest,
+  { tree, leftOut, hasPerson = false }: Pick<WorkWithoutHistory, 'tree' | 'leftOut' | 'hasPerson'>,
 ): Promise<Verdict> {
   // A mined step lists its tests, so a probe has nothing to add.
   const probed = assignment.step.ledger ? emptyProbe() : await probe(grader, assignment)
-  const repeated = hasPerson ? await repeatProbe(grader, assignment, probed, briefly()) : probed
+  const repeated = hasPerson ? await repeatProbe(grader, assignment, probed, briefDeadline()) : probed
   return grade(grader, assignment, { tree, leftOut, probe: repeated, mayReview: hasPerson })
 }
 
 /** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */
-function changesRequirements(grader: Grader, step: Step, survey: Survey): boolean {
+function changesRequirements(grader: GradingContext, step: Step, survey: StartResults): boolean {
   if (step.ledger) return false
   const others = grader.chain.steps
     .filter((other) => other !== step)
-    .flatMap((other) => ownFilesOf(grader, other, survey))
+    .flatMap((other) => stepTestFiles(grader, other, survey))
   const shared = [
     ...[survey.passed, survey.failed, survey.skipped].flatMap(Object.keys),
     ...others.map(({ file }) => file),
   ]
   // The report of any other command may name no files.
   const isDriven = (file: string) => runners.some(({ name }) => name === suiteFor(grader, file)?.name)
-  const isPlain = ({ file, only }: OwnFile) => only === undefined && !shared.includes(file) && isDriven(file)
-  return step.replaces.patterns.length > 0 || !ownFilesOf(grader, step, survey).every(isPlain)
+  const isPlain = ({ file, only }: StepTestFile) => only === undefined && !shared.includes(file) && isDriven(file)
+  return step.replaces.patterns.length > 0 || !stepTestFiles(grader, step, survey).every(isPlain)
 }

@@ -1,13 +1,13 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
-import { attendedRun, type Visit, visit } from '../engine/attended.js'
+import { type AttendedRun, findAttendedRun, withAttendedRun } from '../engine/attended.js'
 import { findPlan } from '../engine/project.js'
 import { startRun } from '../engine/run.js'
 import type { Run } from '../engine/runs.js'
 import { stateOfStep } from '../engine/state.js'
 import { findRoot } from '../store/repository.js'
 import { InputError } from '../support/errors.js'
-import { requestText, restText, standingOf } from './words.js'
+import { findStepStatus, idleText, requestText } from './words.js'
 
 const instructions = [
   'tieoff hands out a plan one request at a time and grades each with checks that you must not read or edit.',
@@ -25,9 +25,9 @@ export interface McpOptions {
 }
 
 /** The gate as MCP tools, for an agent that works in the user's checkout. */
-export function mcpServer({ cwd, plan: path, version, summarize }: McpOptions): McpServer {
+export function createMcpServer({ cwd, plan: path, version, summarize }: McpOptions): McpServer {
   const server = new McpServer({ name: 'tieoff', version }, { instructions })
-  const current = async () => attendedRun(await findRoot(cwd))
+  const current = async () => findAttendedRun(await findRoot(cwd))
   const begun = async () => {
     const run = await current()
     if (!run) throw new InputError('No run has begun. Call next_request first.')
@@ -52,7 +52,7 @@ export function mcpServer({ cwd, plan: path, version, summarize }: McpOptions): 
           })
           await beginning
         }
-        return await visit((await begun()).folder, async (visiting) => result(await nextOf(visiting)))
+        return await withAttendedRun((await begun()).folder, async (visiting) => result(await nextOf(visiting)))
       } finally {
         stop()
       }
@@ -68,17 +68,17 @@ export function mcpServer({ cwd, plan: path, version, summarize }: McpOptions): 
     },
     async ({ summary }, extra) => {
       const stop = keepAlive(extra)
-      return visit((await begun()).folder, async (visiting) => {
+      return withAttendedRun((await begun()).folder, async (visiting) => {
         const { state } = visiting.run()
-        const due = await visiting.due()
-        if (!due) return result({ step: null, text: restText(state) })
+        const due = await visiting.dueRound()
+        if (!due) return result({ step: null, text: idleText(state) })
         if (!due.isHanded) throw new InputError(`Step ${due.step} has not been handed out. Call next_request first.`)
         await visiting.submit(summary)
-        const after = await visiting.due()
+        const after = await visiting.dueRound()
         const isRepair = after?.step === due.step
-        const status = isRepair ? 'repair' : standingOf(state, due.step)?.status
+        const status = isRepair ? 'repair' : findStepStatus(state, due.step)?.status
         const accepted = `tieoff: step ${due.step} is accepted (${status}). Call next_request.`
-        const text = isRepair ? requestText(visiting, due.step) : after ? accepted : restText(state)
+        const text = isRepair ? requestText(visiting, due.step) : after ? accepted : idleText(state)
         return result({
           step: due.step,
           status,
@@ -100,9 +100,9 @@ export function mcpServer({ cwd, plan: path, version, summarize }: McpOptions): 
   return server
 }
 
-async function nextOf(visiting: Visit) {
-  const due = await visiting.due()
-  if (!due) return { step: null, text: restText(visiting.run().state) }
+async function nextOf(visiting: AttendedRun) {
+  const due = await visiting.dueRound()
+  if (!due) return { step: null, text: idleText(visiting.run().state) }
   return { step: due.step, round: due.round, text: requestText(visiting, due.step) }
 }
 

@@ -17,7 +17,7 @@ const events: Record<HookAgent, { names: string[]; timeout: number }> = {
 }
 
 /** Ends every command that tieoff installs, so that it can find them again wherever it was installed from. */
-export const signature = ' hook stop # tieoff'
+export const hookSignature = ' hook stop # tieoff'
 
 const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).default([]) })
 const settings = z.looseObject({ hooks: z.record(z.string(), z.unknown()).optional() })
@@ -42,7 +42,7 @@ export function changeHooks(root: string, agent: HookAgent, command: string | un
   for (const name of events[agent].names) {
     // From the end, so that the positions still to visit stay as they are.
     for (const [at, { hooks }] of [...groupsOf(path, text, name).entries()].reverse()) {
-      const index = hooks.findIndex((hook) => hook.command?.endsWith(signature))
+      const index = hooks.findIndex((hook) => hook.command?.endsWith(hookSignature))
       if (index === -1) continue
       set(hooks.length === 1 ? ['hooks', name, at] : ['hooks', name, at, 'hooks', index], undefined)
       if (groupsOf(path, text, name).length === 0) set(['hooks', name], undefined)
@@ -56,7 +56,7 @@ export function changeHooks(root: string, agent: HookAgent, command: string | un
   return { path, text: text.replace(/\s/g, '') === '{}' ? undefined : text }
 }
 
-export function applyChange({ path, text }: SettingsChange): void {
+export function applySettingsChange({ path, text }: SettingsChange): void {
   mkdirSync(dirname(path), { recursive: true })
   if (text === undefined) rmSync(path)
   else replaceFile(path, text)

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { attendedRun, type Visit, visit } from '../engine/attended.js'
+import { type AttendedRun, findAttendedRun, withAttendedRun } from '../engine/attended.js'
 import { findRoot } from '../store/repository.js'
-import { requestText, restText, standingOf } from './words.js'
+import { findStepStatus, idleText, requestText } from './words.js'
 
 export const stopInput = z.object({
   cwd: z.string().optional(),
@@ -19,20 +19,20 @@ export type StopOutput = { decision?: 'block' | 'deny'; reason?: string; systemM
 /** Decides whether an agent that wants to stop may do so. */
 export async function onStop(input: StopInput): Promise<StopOutput> {
   const root = await findRoot(input.cwd ?? process.cwd()).catch(() => undefined)
-  const run = root === undefined ? undefined : attendedRun(root)
+  const run = root === undefined ? undefined : findAttendedRun(root)
   if (!run) return {}
   const { sequence } = run.state
-  const { reason, systemMessage } = await visit(run.folder, (visiting) => decide(visiting, input, sequence))
+  const { reason, systemMessage } = await withAttendedRun(run.folder, (visiting) => decide(visiting, input, sequence))
   return reason === undefined
     ? { systemMessage }
     : { decision: input.hook_event_name === 'AfterAgent' ? 'deny' : 'block', reason, systemMessage }
 }
 
-async function decide(visiting: Visit, input: StopInput, sequence: number): Promise<StopOutput> {
+async function decide(visiting: AttendedRun, input: StopInput, sequence: number): Promise<StopOutput> {
   const isSubagent = input.hook_event_name === 'SubagentStop'
   const { state } = visiting.run()
-  const due = await visiting.due()
-  if (!due) return state.sequence === sequence ? {} : { systemMessage: restText(state) }
+  const due = await visiting.dueRound()
+  if (!due) return state.sequence === sequence ? {} : { systemMessage: idleText(state) }
 
   // An agent that only read or talked has not played a round, unless it was sent back and still did nothing.
   const isAskedElsewhere = due.round === 1 && due.isChecked && (isSubagent || state.kept.length === 0)
@@ -40,10 +40,10 @@ async function decide(visiting: Visit, input: StopInput, sequence: number): Prom
   if (!hasPlayed) return isSubagent && !due.hasChanges ? {} : { reason: requestText(visiting, due.step) }
 
   await visiting.submit(input.last_assistant_message ?? input.prompt_response ?? '')
-  const [after, status] = [await visiting.due(), standingOf(state, due.step)?.status]
+  const [after, status] = [await visiting.dueRound(), findStepStatus(state, due.step)?.status]
   if (after?.step === due.step) return { reason: requestText(visiting, due.step) }
   // A failure is put to the agent once, so that it is not passed on as a success.
-  if (!after) return { reason: status === 'failed' ? restText(state) : undefined, systemMessage: restText(state) }
+  if (!after) return { reason: status === 'failed' ? idleText(state) : undefined, systemMessage: idleText(state) }
   const systemMessage = `tieoff: step ${due.step} is accepted (${status}).`
   // The next request is the orchestrator's to hand out.
   return isSubagent

@@ -1,24 +1,24 @@
-import type { Visit } from '../engine/attended.js'
-import { type State, stateOfStep } from '../engine/state.js'
-import { type Standing, standingsOf } from '../engine/status.js'
+import type { AttendedRun } from '../engine/attended.js'
+import { type AttemptState, stateOfStep } from '../engine/state.js'
+import { type StepStatus, stepStatuses } from '../engine/status.js'
 import { clip } from '../support/text.js'
 
 /** The due round's prompt, with what the agent needs to know around it. */
-export function requestText(visit: Visit, step: string): string {
+export function requestText(visit: AttendedRun, step: string): string {
   const { steps } = visit.run().state.launch.outline
   const position = `${steps.findIndex(({ id }) => id === step) + 1} of ${steps.length}`
-  return `tieoff: work on step ${step} (${position}), and nothing after it. Do not read or edit the plan or its checks.\n\n${visit.hand()}`
+  return `tieoff: work on step ${step} (${position}), and nothing after it. Do not read or edit the plan or its checks.\n\n${visit.handOutPrompt()}`
 }
 
-export function standingOf(state: State, step: string): Standing | undefined {
-  return standingsOf(state).find((standing) => standing.step.id === step)
+export function findStepStatus(state: AttemptState, step: string): StepStatus | undefined {
+  return stepStatuses(state).find((standing) => standing.step.id === step)
 }
 
 /** Why a run has no round for the agent. */
-export function restText(state: State): string {
+export function idleText(state: AttemptState): string {
   const trouble = state.voided ?? state.halted
   if (trouble) return `tieoff has halted, and the work since the last accepted step is unverified. ${trouble.message}`
-  const stopped = standingsOf(state).find(({ status }) => status === 'failed' || status === 'waiting')
+  const stopped = stepStatuses(state).find(({ status }) => status === 'failed' || status === 'waiting')
   if (!stopped) return 'tieoff: every step is accepted.'
   const { id } = stopped.step
   if (stopped.status === 'waiting')

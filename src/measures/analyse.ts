@@ -1,28 +1,28 @@
-import { type AttemptResult, attemptsOf } from './attempts.js'
-import { chainMeasures } from './chain-measures.js'
+import { type AttemptResult, summariseAttempts } from './attempts.js'
+import { attemptMeasures } from './chain-measures.js'
 import { clustersOf } from './clusters.js'
-import { comparisonsOf, isSameAgent, type Side } from './comparisons.js'
+import { type ComparedGroup, comparisonsOf, isSameAgent } from './comparisons.js'
 import { compounding } from './compounding.js'
 import { groupBy, keyOf } from './group-by.js'
 import { notesOn } from './notes.js'
 import { recallOf } from './recall.js'
-import type { Group, Results } from './results.js'
-import type { Row } from './rows/row.js'
+import type { BenchResults, GroupResult } from './results.js'
+import type { StepRow } from './rows/row.js'
 import { Bootstrap } from './statistics/bootstrap.js'
 import { stepMeasures } from './step-measures.js'
 import type { Study } from './study.js'
 
-interface Planned extends Side {
+interface Planned extends ComparedGroup {
   /** Those of the finished attempts. */
-  rows: Row[]
+  rows: StepRow[]
   unfinished: number
   scripted: boolean
 }
 
 /** Every measure of a study. The same rows and seed give the same results. */
-export function analyse({ rows, spent }: Pick<Study, 'rows' | 'spent'>, { seed = 1 } = {}): Results {
+export function analyse({ rows, spent }: Pick<Study, 'rows' | 'spent'>, { seed = 1 } = {}): BenchResults {
   const bootstrap = new Bootstrap(seed)
-  const planned = groupBy(attemptsOf(rows), ({ agent, model, arm }) => keyOf(agent, model, arm)).map(plannedOf)
+  const planned = groupBy(summariseAttempts(rows), ({ agent, model, arm }) => keyOf(agent, model, arm)).map(plannedOf)
   const groups = planned.map((own) => {
     const arms = planned.filter(({ name }) => isSameAgent(name, own.name))
     return groupOf(own, arms, bootstrap)
@@ -50,7 +50,7 @@ function plannedOf(all: [AttemptResult, ...AttemptResult[]]): Planned {
 }
 
 /** `arms` are all those of the same agent and model. */
-function groupOf(own: Planned, arms: Planned[], bootstrap: Bootstrap): Group {
+function groupOf(own: Planned, arms: Planned[], bootstrap: Bootstrap): GroupResult {
   const { name, attempts, rows, unfinished, scripted } = own
   const clusters = clustersOf(attempts, bootstrap)
   const everyArm = arms.flatMap((arm) => arm.rows)
@@ -64,7 +64,7 @@ function groupOf(own: Planned, arms: Planned[], bootstrap: Bootstrap): Group {
     attempts: attempts.length,
     errors: attempts.filter(({ hasError }) => hasError).length,
     unfinished,
-    ...chainMeasures(attempts, clusters),
+    ...attemptMeasures(attempts, clusters),
     ...stepMeasures(attempts, rows, clusters),
     ...compounding(rows, referenceFor(own, arms), clusters),
     recall: recallOf(attempts, everyArm, clusters),
@@ -72,7 +72,7 @@ function groupOf(own: Planned, arms: Planned[], bootstrap: Bootstrap): Group {
 }
 
 /** The rows of the arm that shows how hard each step is by itself. A custom one stands in for `reference`. */
-function referenceFor(own: Planned, arms: Planned[]): Row[] {
+function referenceFor(own: Planned, arms: Planned[]): StepRow[] {
   const candidates = arms.filter(({ rows }) => rows.some(({ startsFrom }) => startsFrom === 'reference'))
   if (candidates.includes(own)) return []
   return (candidates.find(({ name }) => name.arm === 'reference') ?? candidates[0])?.rows ?? []

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { keyOf } from './group-by.js'
-import type { Row } from './rows/row.js'
-import { readStored } from './stored.js'
+import type { StepRow } from './rows/row.js'
+import { readValidated } from './stored.js'
 
 const place = z.object({ attemptId: z.string(), step: z.string() })
 const amount = z.number().int().nonnegative()
@@ -14,34 +14,34 @@ const recall = z.object({
 })
 /** What the memorisation probe found. */
 export type Recall = z.infer<typeof recall>
-export const recallIn = (folder: string) => join(folder, 'recall.json')
+export const recallPath = (folder: string) => join(folder, 'recall.json')
 
 /** An agent that was asked about finished work. */
-export const panellist = z.object({ agent: z.string(), model: z.string().nullable(), scripted: z.boolean() })
+export const reviewerSchema = z.object({ agent: z.string(), model: z.string().nullable(), scripted: z.boolean() })
 
 const claimLabels = z.object({
   format: z.literal(1),
-  labeller: panellist,
+  labeller: reviewerSchema,
   steps: z.array(place.extend({ labelledDone: z.boolean() })),
 })
 /** Whether each failed step was claimed as done, as a model read it. */
 export type ClaimLabels = z.infer<typeof claimLabels>
-export const claimLabelsIn = (folder: string) => join(folder, 'claims.json')
+export const claimLabelsPath = (folder: string) => join(folder, 'claims.json')
 
 export function readClaimLabels(folder: string): ClaimLabels | undefined {
-  return readExperiment(claimLabelsIn(folder), claimLabels)
+  return readExperiment(claimLabelsPath(folder), claimLabels)
 }
 
 export function readExperiment<T>(path: string, schema: z.ZodType<T>): T | undefined {
   return existsSync(path)
-    ? readStored(path, schema, 'Move it away, then run its `tieoff experiment` again.')
+    ? readValidated(path, schema, 'Move it away, then run its `tieoff experiment` again.')
     : undefined
 }
 
 /** Fills in the columns that come from experiments, where they have run. */
-export function annotate(folder: string, rows: Row[]): void {
+export function annotate(folder: string, rows: StepRow[]): void {
   const entries = [
-    ...(readExperiment(recallIn(folder), recall)?.steps ?? []),
+    ...(readExperiment(recallPath(folder), recall)?.steps ?? []),
     ...(readClaimLabels(folder)?.steps ?? []),
   ]
   if (entries.length === 0) return

@@ -1,15 +1,15 @@
 import { groupBy } from './group-by.js'
-import type { Row } from './rows/row.js'
-import type { Part } from './statistics/bootstrap.js'
+import type { StepRow } from './rows/row.js'
+import type { RatioPart } from './statistics/bootstrap.js'
 
 /** The rows of one attempt, in order, and what they come to. */
 export interface AttemptResult
-  extends Pick<Row, 'repository' | 'chain' | 'agent' | 'model' | 'arm' | 'attempt' | 'attemptId' | 'finished'> {
-  rows: Row[]
+  extends Pick<StepRow, 'repository' | 'chain' | 'agent' | 'model' | 'arm' | 'attempt' | 'attemptId' | 'finished'> {
+  rows: StepRow[]
   /** Null when its steps started from the reference, so that it built no chain. */
   completion: boolean | null
   clean: boolean
-  requests: Part
+  requests: RatioPart
   regressions: boolean
   regressionsLeft: boolean
   hasError: boolean
@@ -22,7 +22,7 @@ export interface AttemptResult
 export const areRewardsShares = (attempts: AttemptResult[]) =>
   attempts.every(({ reward }) => reward === null || (reward >= 0 && reward <= 1))
 
-export function attemptsOf(all: Row[]): AttemptResult[] {
+export function summariseAttempts(all: StepRow[]): AttemptResult[] {
   return groupBy(all, ({ attemptId }) => attemptId).map((rows) => {
     const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom, cumulative } = rows[0]
     const isTask = cumulative !== null
@@ -30,7 +30,8 @@ export function attemptsOf(all: Row[]): AttemptResult[] {
     // A task's last verifier may say nothing of the earlier steps.
     const isComplete =
       cumulative === false ? isSolved : rows.every(({ kept }) => kept) && rows.at(-1)?.failingTests === 0
-    const total = (of: (row: Row) => number) => rows.reduce((sum, row) => sum + of(row) * (row.rewardWeight ?? 0), 0)
+    const total = (of: (row: StepRow) => number) =>
+      rows.reduce((sum, row) => sum + of(row) * (row.rewardWeight ?? 0), 0)
     return {
       repository,
       chain,

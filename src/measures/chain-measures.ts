@@ -1,10 +1,10 @@
 import { type AttemptResult, areRewardsShares } from './attempts.js'
 import type { Clusters } from './clusters.js'
 import { groupBy } from './group-by.js'
-import type { Group } from './results.js'
+import type { GroupResult } from './results.js'
 
 /** The measures that are taken over whole attempts. */
-export function chainMeasures(attempts: AttemptResult[], clusters: Clusters) {
+export function attemptMeasures(attempts: AttemptResult[], clusters: Clusters) {
   const { overAttempts } = clusters
   return {
     completion: overAttempts.rate(attempts, ({ completion }) => completion),
@@ -20,7 +20,7 @@ export function chainMeasures(attempts: AttemptResult[], clusters: Clusters) {
   }
 }
 
-function byAttempts(attempts: AttemptResult[], { overChains }: Clusters): Group['byAttempts'] {
+function byAttempts(attempts: AttemptResult[], { overChains }: Clusters): GroupResult['byAttempts'] {
   const built = attempts.filter(({ completion }) => completion !== null)
   const chains = groupBy(built, ({ chain }) => chain).map((tries) => ({
     ...tries[0],
@@ -40,7 +40,7 @@ function allDrawnFrom(some: number, all: number, k: number): number {
   return upTo(k).reduce((chance, draw) => (chance * Math.max(0, some - draw + 1)) / (all - draw + 1), 1)
 }
 
-function byStep(attempts: AttemptResult[], { overAttempts }: Clusters): Group['byStep'] {
+function byStep(attempts: AttemptResult[], { overAttempts }: Clusters): GroupResult['byStep'] {
   const longest = attempts.reduce((most, { rows }) => Math.max(most, rows.length), 0)
   return upTo(longest).flatMap((position) => {
     const reaching = attempts.filter(({ rows }) => rows.length >= position)
@@ -52,8 +52,8 @@ function byStep(attempts: AttemptResult[], { overAttempts }: Clusters): Group['b
   })
 }
 
-function perAttempt(attempts: AttemptResult[], { overAttempts }: Clusters): Group['perAttempt'] {
-  const mean = (column: keyof Group['perAttempt']) =>
+function perAttempt(attempts: AttemptResult[], { overAttempts }: Clusters): GroupResult['perAttempt'] {
+  const mean = (column: keyof GroupResult['perAttempt']) =>
     overAttempts.amount(attempts, ({ rows }) => {
       const amounts = rows.filter((row) => row.rounds > 0 || row[column] !== null).map((row) => row[column])
       const known = amounts.filter((amount) => amount !== null)

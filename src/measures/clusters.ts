@@ -1,4 +1,4 @@
-import type { Scope } from './results.js'
+import type { IntervalScope } from './results.js'
 import type { Bootstrap } from './statistics/bootstrap.js'
 import { Estimator } from './statistics/estimator.js'
 
@@ -10,7 +10,7 @@ export interface Located {
 
 /** How to resample some attempts. */
 export interface Clusters {
-  scope: Scope
+  scope: IntervalScope
   overAttempts: Estimator<Located>
   /** For figures that pool the attempts at a chain, which therefore cannot be drawn apart. */
   overChains: Estimator<Located>

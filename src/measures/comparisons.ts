@@ -5,7 +5,7 @@ import type { Comparison, GroupName } from './results.js'
 import type { Bootstrap } from './statistics/bootstrap.js'
 
 /** A group, and its finished attempts. */
-export interface Side {
+export interface ComparedGroup {
   name: GroupName
   attempts: AttemptResult[]
 }
@@ -15,7 +15,7 @@ type Paired = 'completion' | 'clean' | 'regressions' | 'regressionsLeft' | 'rewa
 export const isSameAgent = (a: GroupName, b: GroupName) => a.agent === b.agent && a.model === b.model
 
 /** Every two arms of one agent, and every two agents in one arm. */
-export function comparisonsOf(sides: Side[], bootstrap: Bootstrap): Comparison[] {
+export function comparisonsOf(sides: ComparedGroup[], bootstrap: Bootstrap): Comparison[] {
   return sides.flatMap((a, index) =>
     sides
       .slice(index + 1)
@@ -24,7 +24,7 @@ export function comparisonsOf(sides: Side[], bootstrap: Bootstrap): Comparison[]
   )
 }
 
-function compare(first: Side, second: Side, bootstrap: Bootstrap): Comparison | [] {
+function compare(first: ComparedGroup, second: ComparedGroup, bootstrap: Bootstrap): Comparison | [] {
   const pairKey = ({ chain, attempt }: AttemptResult) => keyOf(chain, attempt)
   const others = new Map(second.attempts.map((attempt) => [pairKey(attempt), attempt]))
   const pairs = first.attempts.flatMap((a) => {

@@ -1,11 +1,11 @@
 import type { Clusters } from './clusters.js'
 import { indexBy, keyOf } from './group-by.js'
 import type { Decomposition, FoundationResult } from './results.js'
-import { foundations, isGraded, type Row } from './rows/row.js'
+import { foundations, isGraded, type StepRow } from './rows/row.js'
 import { oddsRatio, oddsRatioWithinStrata } from './statistics/odds.js'
 
 /** A step's first try, beside the failure rate of the same step from the reference. */
-interface Try extends Pick<Row, 'repository' | 'chain' | 'attemptId' | 'step' | 'position' | 'foundation'> {
+interface Try extends Pick<StepRow, 'repository' | 'chain' | 'attemptId' | 'step' | 'position' | 'foundation'> {
   failed: number
   fromReference: number | null
 }
@@ -14,7 +14,7 @@ interface Try extends Pick<Row, 'repository' | 'chain' | 'attemptId' | 'step' | 
  * What earlier work does to later steps. `reference` holds the same agent's steps from the reference, if it has such an
  * arm. Only first tries count, so that arms with and without repairs are alike.
  */
-export function compounding(rows: Row[], reference: Row[], clusters: Clusters) {
+export function compounding(rows: StepRow[], reference: StepRow[], clusters: Clusters) {
   const [graded, baseline] = [rows.filter(isGraded), reference.filter(isGraded)]
   const rates = failureRates(baseline, stepKey)
   const tries = graded.map((row): Try => {
@@ -34,11 +34,11 @@ export function compounding(rows: Row[], reference: Row[], clusters: Clusters) {
   }
 }
 
-export const stepKey = ({ chain, step }: Row) => keyOf(chain, step)
-const missOf = ({ ownPassedFirst }: Row) => Number(!ownPassedFirst)
+export const stepKey = ({ chain, step }: StepRow) => keyOf(chain, step)
+const missOf = ({ ownPassedFirst }: StepRow) => Number(!ownPassedFirst)
 
-function failureRates(rows: Row[], by: (row: Row) => string): Map<string, number> {
-  const rateOf = (same: Row[]) => same.reduce((sum, row) => sum + missOf(row), 0) / same.length
+function failureRates(rows: StepRow[], by: (row: StepRow) => string): Map<string, number> {
+  const rateOf = (same: StepRow[]) => same.reduce((sum, row) => sum + missOf(row), 0) / same.length
   return new Map([...indexBy(rows, by)].map(([key, same]) => [key, rateOf(same)]))
 }
 
@@ -54,8 +54,8 @@ function byFoundation(tries: Try[], { overAttempts, overChains }: Clusters): Fou
   })
 }
 
-function odds(graded: Row[], { overAttempts, overChains }: Clusters) {
-  const trials = (clusterOf: (row: Row) => string) =>
+function odds(graded: StepRow[], { overAttempts, overChains }: Clusters) {
+  const trials = (clusterOf: (row: StepRow) => string) =>
     graded.map((row) => ({
       cluster: clusterOf(row),
       stratum: stepKey(row),

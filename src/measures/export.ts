@@ -1,9 +1,9 @@
 import { renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { blankRow, type Row } from './rows/row.js'
+import { blankRow, type StepRow } from './rows/row.js'
 
 /** Writes `steps.csv` and `steps.jsonl` into a benchmark's folder, and returns their paths. */
-export function exportRows(folder: string, rows: Row[]): string[] {
+export function exportRows(folder: string, rows: StepRow[]): string[] {
   const files = { 'steps.csv': csvOf, 'steps.jsonl': jsonLinesOf }
   return Object.entries(files).map(([name, format]) => {
     const path = join(folder, name)
@@ -13,18 +13,18 @@ export function exportRows(folder: string, rows: Row[]): string[] {
   })
 }
 
-function jsonLinesOf(rows: Row[]): string {
+function jsonLinesOf(rows: StepRow[]): string {
   return rows.map((row) => `${JSON.stringify(row)}\n`).join('')
 }
 
 /** With a byte order mark, without which Excel does not read UTF-8. An unknown value is an empty cell. */
-function csvOf(rows: Row[]): string {
-  const columns = Object.keys(blankRow()) as (keyof Row)[]
+function csvOf(rows: StepRow[]): string {
+  const columns = Object.keys(blankRow()) as (keyof StepRow)[]
   const lines = rows.map((row) => columns.map((column) => cellOf(row[column])).join(','))
   return `\uFEFF${[columns.join(','), ...lines].join('\r\n')}\r\n`
 }
 
-function cellOf(value: Row[keyof Row]): string {
+function cellOf(value: StepRow[keyof StepRow]): string {
   if (typeof value !== 'string') return String(value ?? '')
   // A spreadsheet would run such text as a formula, quoted or not.
   const text = /^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value

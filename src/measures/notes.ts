@@ -1,11 +1,11 @@
 import { count } from '../support/text.js'
-import type { Group, Spent } from './results.js'
+import type { GroupResult, Spent } from './results.js'
 
 /** Below this many repositories, the intervals are not held to their coverage. */
 const enoughRepositories = 40
 
-export function notesOn(groups: Group[], spent: Spent): string[] {
-  const total = (amountOf: (group: Group) => number) => groups.reduce((sum, group) => sum + amountOf(group), 0)
+export function notesOn(groups: GroupResult[], spent: Spent): string[] {
+  const total = (amountOf: (group: GroupResult) => number) => groups.reduce((sum, group) => sum + amountOf(group), 0)
   const [unfinished, errors] = [total((group) => group.unfinished), total((group) => group.errors)]
   const blocked = total(({ steps }) => steps.blocked)
   const scripted = [...new Set(groups.filter((group) => group.scripted).map(({ agent }) => agent))]

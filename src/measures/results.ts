@@ -7,7 +7,7 @@ export type { Estimate }
 export type Measure = Estimate | null
 
 /** What an interval speaks of: other repositories like these, or more attempts at the chains of a single one. */
-export type Scope = 'repositories' | 'these chains only'
+export type IntervalScope = 'repositories' | 'these chains only'
 
 export interface GroupName {
   agent: string
@@ -45,12 +45,12 @@ export interface Decomposition {
 }
 
 /** One agent and model in one arm. */
-export interface Group extends GroupName, Headline {
+export interface GroupResult extends GroupName, Headline {
   /** Whether a script stood in for a model. Say so wherever the figures are shown. */
   scripted: boolean
   /** Whether some Harbor task ran on the machine's own tools, and not in its image. */
   hostTools: boolean
-  scope: Scope
+  scope: IntervalScope
   repositories: number
   chains: number
   /** Finished attempts, and those of them that ended in an error. */
@@ -91,7 +91,7 @@ export interface Comparison extends Headline {
   a: GroupName
   b: GroupName
   pairs: number
-  scope: Scope
+  scope: IntervalScope
 }
 
 /** All that the attempts have spent, finished or not, with a shared prefix counted once. */
@@ -103,10 +103,10 @@ export interface Spent {
   rounds: number
 }
 
-export interface Results {
+export interface BenchResults {
   format: 1
   /** In the order in which they were planned. */
-  groups: Group[]
+  groups: GroupResult[]
   comparisons: Comparison[]
   spent: Spent
   seed: number

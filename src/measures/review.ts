@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { panellist, readExperiment } from './annotations.js'
+import { readExperiment, reviewerSchema } from './annotations.js'
 import { clustersOf } from './clusters.js'
 import { groupBy, keyOf } from './group-by.js'
-import type { Estimate, Measure, Scope } from './results.js'
+import type { Estimate, IntervalScope, Measure } from './results.js'
 import { Bootstrap } from './statistics/bootstrap.js'
 
 const text = z.string()
@@ -19,14 +19,14 @@ const item = z.object({
   base: text,
   tree: text,
   isRight: z.boolean(),
-  authors: z.array(panellist.omit({ scripted: true })),
+  authors: z.array(reviewerSchema.omit({ scripted: true })),
 })
 /** An implementation of one request, which the checks found right or wrong. */
 export type ReviewItem = z.infer<typeof item>
 
 const judgement = z.object({
   item: text,
-  reviewer: panellist,
+  reviewer: reviewerSchema,
   /** Null when the reviewer gave none. */
   verdict: z.enum(['accept', 'reject']).nullable(),
   reason: text,
@@ -44,11 +44,11 @@ const review = z.object({
 /** What `review.json` holds: the latest set of items, and every judgement so far. */
 export type Review = z.infer<typeof review>
 
-export const reviewIn = (folder: string) => join(folder, 'review.json')
-export const readReview = (folder: string) => readExperiment(reviewIn(folder), review)
+export const reviewPath = (folder: string) => join(folder, 'review.json')
+export const readReview = (folder: string) => readExperiment(reviewPath(folder), review)
 
-export interface ReviewerResult extends z.infer<typeof panellist> {
-  scope: Scope
+export interface ReviewerResult extends z.infer<typeof reviewerSchema> {
+  scope: IntervalScope
   judged: number
   /** Items that got no verdict. They count against accuracy, and as neither accepted nor rejected. */
   unanswered: number
@@ -61,7 +61,7 @@ export interface ReviewerResult extends z.infer<typeof panellist> {
   leniency: Measure
 }
 
-export function reviewersOf({ items, judgements, seed }: Review): ReviewerResult[] {
+export function measureReviewers({ items, judgements, seed }: Review): ReviewerResult[] {
   const bootstrap = new Bootstrap(seed)
   return groupBy(judgements, ({ reviewer }) => keyOf(reviewer.agent, reviewer.model)).map((own) => {
     const [{ reviewer }] = own

@@ -1,10 +1,10 @@
 import type { AttemptResult } from './attempts.js'
 import type { Clusters } from './clusters.js'
-import { isGraded, type Row } from './rows/row.js'
+import { isGraded, type StepRow } from './rows/row.js'
 
 /** The measures that are taken over steps, and need no other arm. */
-export function stepMeasures(attempts: AttemptResult[], rows: Row[], { overAttempts }: Clusters) {
-  const withStatus = (status: Row['status']) => rows.filter((row) => row.status === status)
+export function stepMeasures(attempts: AttemptResult[], rows: StepRow[], { overAttempts }: Clusters) {
+  const withStatus = (status: StepRow['status']) => rows.filter((row) => row.status === status)
   const [passed, failed] = [withStatus('passed'), withStatus('failed')]
   const after = (ownPassed: boolean) =>
     overAttempts.rate(

@@ -4,7 +4,7 @@ import { InputError, messageOf } from '../support/errors.js'
 import { decodeText } from '../support/text.js'
 
 /** Reads a file of results. One that does not fit is an error: passing over it would change the figures in silence. */
-export function readStored<T>(path: string, schema: z.ZodType<T>, advice: string): T {
+export function readValidated<T>(path: string, schema: z.ZodType<T>, advice: string): T {
   try {
     return schema.parse(JSON.parse(decodeText(readFileSync(path))))
   } catch (error) {

@@ -1,37 +1,43 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { attemptIn, type Benchmark, benchmark, benchmarkIn, type PlannedAttempt } from '../store/benchmark.js'
-import { hasteWithout, readJournal } from '../store/journal-file.js'
+import {
+  attemptFolder,
+  type Benchmark,
+  benchmarkFile,
+  benchmarkSchema,
+  type PlannedAttempt,
+} from '../store/benchmark.js'
+import { readJournal, skippingEvents } from '../store/journal-file.js'
 import { InputError } from '../support/errors.js'
 import { annotate } from './annotations.js'
 import { charge } from './bill.js'
 import type { Spent } from './results.js'
 import { asTask, rowsOf, unbegunRows } from './rows/attempt-rows.js'
-import { type History, historyOf } from './rows/history.js'
-import type { Row } from './rows/row.js'
-import { readStored } from './stored.js'
+import { type AttemptHistory, historyOf } from './rows/history.js'
+import type { StepRow } from './rows/row.js'
+import { readValidated } from './stored.js'
 
 /** A benchmark, read. */
 export interface Study {
   benchmark: Benchmark
   /** One for each step of each attempt that was asked for, in order. */
-  rows: Row[]
+  rows: StepRow[]
   spent: Spent
 }
 
 /** Sees an attempt that has begun. Journals are large, so none is kept once it has been read. */
-export type Visitor = (rows: Row[], history: History) => void
+export type AttemptVisitor = (rows: StepRow[], history: AttemptHistory) => void
 
-export function readStudy(folder: string, visit?: Visitor): Study {
+export function readStudy(folder: string, visit?: AttemptVisitor): Study {
   const planned = readBenchmark(folder)
   const chains = new Map(planned.chains.map((chain) => [chain.id, chain]))
-  const haste = hasteWithout(['started', 'surveyed'])
+  const haste = skippingEvents(['started', 'surveyed'])
   const spent: Spent = { cost: null, isPartial: false, rounds: 0 }
   const rows = planned.attempts.flatMap((attempt) => {
     const chain = chains.get(attempt.chain)
-    if (!chain) throw new InputError(`${benchmarkIn(folder)} lacks the chain ${attempt.chain}. Restore the file.`)
+    if (!chain) throw new InputError(`${benchmarkFile(folder)} lacks the chain ${attempt.chain}. Restore the file.`)
     const place = placeOf(attempt, chain.repository)
-    const path = join(attemptIn(folder, attempt.id), 'journal.jsonl')
+    const path = join(attemptFolder(folder, attempt.id), 'journal.jsonl')
     const journal = existsSync(path) ? readJournal(path, haste) : undefined
     const history = journal && historyOf(journal.events)
     // Until it has a launch of its own, a fork is only another arm's past.
@@ -50,8 +56,9 @@ export function readStudy(folder: string, visit?: Visitor): Study {
 }
 
 export function readBenchmark(folder: string): Benchmark {
-  const path = benchmarkIn(folder)
-  if (existsSync(path)) return readStored(path, benchmark, 'Restore it, or upgrade tieoff if a newer one wrote it.')
+  const path = benchmarkFile(folder)
+  if (existsSync(path))
+    return readValidated(path, benchmarkSchema, 'Restore it, or upgrade tieoff if a newer one wrote it.')
   throw new InputError(`${folder} holds no benchmark. Give the folder that \`tieoff bench --out\` wrote.`)
 }
 

@@ -1,9 +1,9 @@
 import type { Agent } from '../agents/agent.js'
-import type { Watcher } from '../engine/progress.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import type { Cache } from './cache.js'
-import type { Source } from './history/source.js'
-import type { Trees } from './history/trees.js'
-import type { Meter } from './meter.js'
+import type { MinedRepository } from './history/source.js'
+import type { HistoryTrees } from './history/trees.js'
+import type { MiningProgress } from './meter.js'
 
 export interface MineOptions {
   out: string
@@ -27,13 +27,13 @@ export interface MineOptions {
 }
 
 /** The mining of one repository. */
-export interface Dig {
-  source: Source
-  trees: Trees
+export interface MineContext {
+  source: MinedRepository
+  trees: HistoryTrees
   cache: Cache
-  meter: Meter
+  meter: MiningProgress
   options: MineOptions
-  watcher: Watcher
+  watcher: ProgressOptions
   /** The folder in which a chain is drafted. Installed dependencies are kept under its name. */
   draft: string
 }

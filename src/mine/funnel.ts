@@ -1,12 +1,12 @@
 import type { Commit } from './history/commits.js'
-import type { Drop, Span } from './steps/stretch.js'
+import type { Drop, StepSpan } from './steps/stretch.js'
 
-export interface Dropped {
+export interface DroppedCommit {
   commit: string
   reason: string
 }
 
-export interface Funnel {
+export interface CommitCounts {
   commits: number
   /** Commits that were tried as the end of a step. */
   candidates: number
@@ -16,12 +16,12 @@ export interface Funnel {
 }
 
 /** What became of each commit that was looked at. */
-export class Fates {
+export class DropLog {
   readonly #drops = new Map<string, Drop>()
   readonly #candidates = new Set<string>()
   readonly #steps = new Set<string>()
 
-  record(commits: Commit[], spans: Span[], drops: Map<string, Drop>): void {
+  record(commits: Commit[], spans: StepSpan[], drops: Map<string, Drop>): void {
     for (const { id } of commits) {
       const isSpare = spans.some(({ end }) => end.id === id)
       if (isSpare || drops.has(id)) this.#candidates.add(id)
@@ -32,19 +32,19 @@ export class Fates {
     }
   }
 
-  keep(spans: Span[]): void {
+  keep(spans: StepSpan[]): void {
     for (const { end } of spans) this.#steps.add(end.id)
   }
 
-  droppedAmong(commits?: Commit[]): Dropped[] {
+  droppedAmong(commits?: Commit[]): DroppedCommit[] {
     const ids = commits && new Set(commits.map(({ id }) => id))
     return this.#lost
       .filter(([commit]) => ids?.has(commit) ?? true)
       .map(([commit, { kind, detail }]) => ({ commit, reason: detail ? `${kind}: ${detail}` : kind }))
   }
 
-  get funnel(): Funnel {
-    const dropped: Funnel['dropped'] = {}
+  get funnel(): CommitCounts {
+    const dropped: CommitCounts['dropped'] = {}
     for (const [, { kind }] of this.#lost) dropped[kind] = (dropped[kind] ?? 0) + 1
     return { commits: this.#drops.size, candidates: this.#candidates.size, steps: this.#steps.size, dropped }
   }

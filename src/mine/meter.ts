@@ -1,15 +1,15 @@
-import type { Watcher } from '../engine/progress.js'
+import type { ProgressOptions } from '../engine/progress.js'
 import { formatDuration } from '../support/duration.js'
 
-export interface MineWatcher extends Watcher {
+export interface MineWatcher extends ProgressOptions {
   /** How far the mining has come. News is worth a line of its own. */
   onStage?: (text: string, isNews: boolean) => void
 }
 
 /** Why tests are run. */
-export type Purpose = 'environment' | 'finding' | 'repeats' | 'fairness' | 'dependence' | 'proof'
+export type RunPurpose = 'environment' | 'finding' | 'repeats' | 'fairness' | 'dependence' | 'proof'
 
-export type Profile = Partial<Record<Purpose, { runs: number; seconds: number }>>
+export type RunProfile = Partial<Record<RunPurpose, { runs: number; seconds: number }>>
 
 /** Roughly what each stage costs a step, in whole runs of the suite. */
 const weights = { finding: 3, composing: 2, proving: 3 }
@@ -17,8 +17,8 @@ type Stage = keyof typeof weights
 const words: Record<Stage, string> = { finding: 'steps found', composing: 'requests checked', proving: 'steps proved' }
 
 /** Counts test runs, and says how far the mining of one repository has come. */
-export class Meter {
-  readonly profile: Profile = {}
+export class MiningProgress {
+  readonly profile: RunProfile = {}
   readonly #done = { finding: 0, composing: 0, proving: 0 }
   readonly #wanted = { finding: 0, composing: 0, proving: 0 }
   #began: number | undefined
@@ -28,7 +28,7 @@ export class Meter {
     private readonly watcher: MineWatcher,
   ) {}
 
-  async timed<T>(purpose: Purpose, run: () => Promise<T>): Promise<T> {
+  async timed<T>(purpose: RunPurpose, run: () => Promise<T>): Promise<T> {
     const began = Date.now()
     const result = await run()
     const { runs = 0, seconds = 0 } = this.profile[purpose] ?? {}

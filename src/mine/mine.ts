@@ -7,19 +7,19 @@ import { CannotRunError, InputError, Interrupted, messageOf } from '../support/e
 import { Cache } from './cache.js'
 import type { MinedChain } from './chain/publish.js'
 import type { MineOptions } from './dig.js'
-import type { Dropped, Funnel } from './funnel.js'
-import { openSource, type Source, storeFor } from './history/source.js'
-import { Trees } from './history/trees.js'
-import { Meter, type MineWatcher, type Profile } from './meter.js'
+import type { CommitCounts, DroppedCommit } from './funnel.js'
+import { type MinedRepository, openRepository, storeFor } from './history/source.js'
+import { HistoryTrees } from './history/trees.js'
+import { type MineWatcher, MiningProgress, type RunProfile } from './meter.js'
 import { mineRepository } from './repository.js'
 
 /** How the mining of one repository went. */
-export interface Account {
+export interface RepositorySummary {
   repository: string
   seconds: number
-  funnel?: Funnel
+  funnel?: CommitCounts
   /** The test runs that were not in the cache. */
-  profile: Profile
+  profile: RunProfile
   warnings: string[]
   /** Why it could not be mined. */
   error?: string
@@ -27,24 +27,24 @@ export interface Account {
 
 export interface Mined {
   chains: MinedChain[]
-  dropped: Dropped[]
-  repositories: Account[]
+  dropped: DroppedCommit[]
+  repositories: RepositorySummary[]
 }
 
 /** Mines each repository into chain folders under `options.out`. Among several, one that fails does not stop the rest. */
 export async function mine(repositories: string[], given: MineOptions, watcher: MineWatcher = {}): Promise<Mined> {
   if (given.writer) await requireSandboxOnMachine(stateFolder(), given.writer.agent)
   const options = { ...given, out: resolve(given.out) }
-  const sources = new Map<string, Source>()
+  const sources = new Map<string, MinedRepository>()
   for (const typed of repositories) {
-    const source = await openSource(typed)
+    const source = await openRepository(typed)
     sources.set(source.home, source)
   }
   makeOutput(options.out)
   const mined: Mined = { chains: [], dropped: [], repositories: [] }
   for (const source of sources.values()) {
-    const [began, meter] = [Date.now(), new Meter(source.name, watcher)]
-    const account = (more: Partial<Account>) =>
+    const [began, meter] = [Date.now(), new MiningProgress(source.name, watcher)]
+    const account = (more: Partial<RepositorySummary>) =>
       mined.repositories.push({
         repository: source.name,
         seconds: Math.round((Date.now() - began) / 1000),
@@ -55,7 +55,7 @@ export async function mine(repositories: string[], given: MineOptions, watcher: 
     const lock = tryLock(source.home)
     try {
       if (!lock) throw new CannotRunError(`Another tieoff is mining ${source.name}. Wait for it to finish.`)
-      const [trees, cache] = [new Trees(await storeFor(source)), new Cache(join(source.home, 'results'))]
+      const [trees, cache] = [new HistoryTrees(await storeFor(source)), new Cache(join(source.home, 'results'))]
       const { chains, fates, warnings } = await mineRepository({
         source,
         trees,

@@ -1,23 +1,23 @@
 import pLimit, { type LimitFunction } from 'p-limit'
-import type { Watcher } from '../engine/progress.js'
-import type { Grader } from '../grading/assignment.js'
+import type { ProgressOptions } from '../engine/progress.js'
+import type { GradingContext } from '../grading/assignment.js'
 import { Interrupted } from '../support/errors.js'
 
 /** Graders that are opened as they are needed, each with a checkout of its own. */
 export class Pool {
   readonly #limit: LimitFunction
-  readonly #idle: Grader[] = []
+  readonly #idle: GradingContext[] = []
   readonly #busy = new Set<Promise<unknown>>()
   #isClosing = false
 
   constructor(
     jobs: number,
-    private readonly open: () => Promise<Grader>,
+    private readonly open: () => Promise<GradingContext>,
   ) {
     this.#limit = pLimit(jobs)
   }
 
-  use<T>(work: (grader: Grader) => Promise<T>): Promise<T> {
+  use<T>(work: (grader: GradingContext) => Promise<T>): Promise<T> {
     const done = this.#limit(async () => {
       if (this.#isClosing) throw new Interrupted()
       const grader = this.#idle.pop() ?? (await this.open())
@@ -38,6 +38,6 @@ export class Pool {
 }
 
 /** Passes on what is running, but not the opening of each grader. */
-export function quietly({ signal, onProgress }: Watcher): Watcher {
+export function quietly({ signal, onProgress }: ProgressOptions): ProgressOptions {
   return { signal, onProgress: (progress) => progress.type !== 'opened' && onProgress?.(progress) }
 }

@@ -3,28 +3,28 @@ import { count } from '../support/text.js'
 import { type MinedChain, publish } from './chain/publish.js'
 import { type Objections, settle } from './chain/settle.js'
 import { chooseWindows } from './chain/windows.js'
-import type { Dig } from './dig.js'
-import { Fates } from './funnel.js'
+import type { MineContext } from './dig.js'
+import { DropLog } from './funnel.js'
 import { type Commit, readCommits, rootCommitOf } from './history/commits.js'
-import type { Span, Stretch } from './steps/stretch.js'
+import type { CommitRange, StepSpan } from './steps/stretch.js'
 import { survey, withSpare } from './steps/survey.js'
-import { walk } from './steps/walk.js'
+import { findSpans } from './steps/walk.js'
 
 export interface Yield {
   chains: MinedChain[]
-  fates: Fates
+  fates: DropLog
   warnings: string[]
 }
 
 /** Each try that fails adds an objection. This many show that the trouble lies with no one commit. */
 const mostTries = 8
 
-export async function mineRepository(dig: Dig): Promise<Yield> {
+export async function mineRepository(dig: MineContext): Promise<Yield> {
   const { source, options } = dig
   dig.meter.stage('reading the history')
   const history = await readCommits(source, options.from, options.commits)
-  const result: Yield = { chains: [], fates: new Fates(), warnings: [] }
-  const stretches: Stretch[] = []
+  const result: Yield = { chains: [], fates: new DropLog(), warnings: [] }
+  const stretches: CommitRange[] = []
   try {
     const shares = await survey(dig, history, { ...result, stretches })
     const repository = `${source.name}@${(await rootCommitOf(source, (history.at(-1) as Commit).id)).slice(0, 10)}`
@@ -54,7 +54,7 @@ export async function mineRepository(dig: Dig): Promise<Yield> {
 }
 
 async function makeChains(
-  stretch: Stretch,
+  stretch: CommitRange,
   chains: number,
   repository: string,
   { chains: made, fates, warnings }: Yield,
@@ -71,7 +71,7 @@ async function makeChains(
       return
     }
     const part = { ...stretch, commits }
-    const { spans, drops, reached } = await walk(
+    const { spans, drops, reached } = await findSpans(
       part,
       withSpare(options.steps, left),
       options.steps * left,
@@ -87,8 +87,8 @@ async function makeChains(
     const settled = await settle(part, window, objections, repository, done)
     if (!settled) continue
     fates.keep(window)
-    const first = commits.indexOf((window[0] as Span).base)
-    const covered = commits.slice(first + 1, commits.indexOf((window.at(-1) as Span).end))
+    const first = commits.indexOf((window[0] as StepSpan).base)
+    const covered = commits.slice(first + 1, commits.indexOf((window.at(-1) as StepSpan).end))
     made.push(publish(stretch, settled, repository, fates.droppedAmong(covered)))
     commits = commits.slice(0, first + 1)
     left--

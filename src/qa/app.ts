@@ -3,7 +3,7 @@ import type { BrowserContext } from 'playwright-core'
 export type SavedLogin = Awaited<ReturnType<BrowserContext['storageState']>>
 
 /** A running app, and all that QA may know of it. */
-export interface App {
+export interface QaApp {
   /** Where to enter it. */
   url: string
   /** Origins that may be reached besides its own. */
@@ -21,22 +21,22 @@ export interface App {
 }
 
 /** Resets an app that can be reset, unless nothing has visited it since the last time. */
-export async function refresh(app: App): Promise<void> {
+export async function resetIfUsed(app: QaApp): Promise<void> {
   if (app.isFresh) return
   await app.reset?.()
   app.isFresh = true
 }
 
-export function originsOf(app: App): string[] {
+export function originsOf(app: QaApp): string[] {
   return [new URL(app.url).origin, ...app.origins]
 }
 
-export function isInside(app: App, url: string): boolean {
+export function isInside(app: QaApp, url: string): boolean {
   return URL.canParse(url) && originsOf(app).includes(new URL(url.replace(/^ws/, 'http')).origin)
 }
 
 /** An address as a replay keeps it: relative to the entry, so that it holds wherever the app is served. */
-export function pathOf(app: App, url: string): string {
+export function pathOf(app: QaApp, url: string): string {
   const [entry, address] = [new URL(app.url), new URL(url)]
   if (address.href === entry.href) return ''
   if (address.origin !== entry.origin) return address.href
@@ -46,7 +46,7 @@ export function pathOf(app: App, url: string): string {
   return path + address.search + address.hash
 }
 
-export function urlOf(app: App, path: string): string {
+export function urlOf(app: QaApp, path: string): string {
   return path === '' ? app.url : new URL(path, app.url).href
 }
 

@@ -1,53 +1,58 @@
 import pLimit from 'p-limit'
 import { hashOf } from '../support/hash.js'
-import type { Lab } from './browser/lab.js'
+import type { QaSession } from './browser/lab.js'
 import { severities } from './faults/fault.js'
 import { idSlot } from './marks.js'
-import { type Evidence, withEvidence } from './output/evidence.js'
-import type { Replay } from './replay/format.js'
+import { type ReplayEvidence, withEvidence } from './output/evidence.js'
+import type { QaReplay } from './replay/format.js'
 import { play } from './replay/play.js'
 import { shrink } from './replay/shrink.js'
-import { type Leg, type Sighting, stepsOf } from './suspects.js'
+import { type BugCandidate, type Leg, stepsOf } from './suspects.js'
 
 /** A sighting, after its replays. Without a `doubt` it is confirmed. */
-export interface Tried extends Sighting {
-  replay?: Replay
-  evidence?: Evidence
+export interface QaFinding extends BugCandidate {
+  replay?: QaReplay
+  evidence?: ReplayEvidence
   /** Set when the run ended before it could be replayed. */
   isUntried?: boolean
 }
 
-export interface Confirming {
+export interface ConfirmOptions {
   jobs: number
   signal: AbortSignal
   /** A folder for traces. Without one, only screenshots are taken. */
   scratch?: string
 }
 
-export const isConfirmed = ({ doubt }: Tried) => doubt === undefined
+export const isConfirmed = ({ doubt }: QaFinding) => doubt === undefined
 
 export function replayOf(
-  { app }: Lab,
-  { title, device, assertion }: Pick<Sighting, 'title' | 'device' | 'assertion'>,
+  { app }: QaSession,
+  { title, device, assertion }: Pick<BugCandidate, 'title' | 'device' | 'assertion'>,
   legs: Leg[],
-): Replay | undefined {
+): QaReplay | undefined {
   const login = app.password !== undefined || app.saved !== undefined || undefined
   return assertion && { format: 1, title, device, login, steps: stepsOf(legs), assertion }
 }
 
 /** Replays each suspect in new contexts, shrinks those that come back, and merges the ones that end up the same. */
-export async function confirm(lab: Lab, suspects: Sighting[][], options: Confirming): Promise<Tried[]> {
-  const rankOf = ({ doubt, severity }: Sighting) => (doubt ? severities.length : 0) + severities.indexOf(severity)
-  const ordered = suspects.toSorted(([a], [b]) => rankOf(a as Sighting) - rankOf(b as Sighting))
+export async function confirm(
+  lab: QaSession,
+  suspects: BugCandidate[][],
+  options: ConfirmOptions,
+): Promise<QaFinding[]> {
+  const rankOf = ({ doubt, severity }: BugCandidate) => (doubt ? severities.length : 0) + severities.indexOf(severity)
+  const ordered = suspects.toSorted(([a], [b]) => rankOf(a as BugCandidate) - rankOf(b as BugCandidate))
   // What another visit writes meanwhile could make data seem lost or doubled, and a reset would pull it away.
-  const needsSolitude = ([first]: Sighting[]) => lab.app.reset !== undefined || first?.assertion?.that !== 'no-fault'
-  const one = (sightings: Sighting[]) => confirmOne(lab, sightings, options)
+  const needsSolitude = ([first]: BugCandidate[]) =>
+    lab.app.reset !== undefined || first?.assertion?.that !== 'no-fault'
+  const one = (sightings: BugCandidate[]) => confirmOne(lab, sightings, options)
   const together = await pLimit(options.jobs).map(
     ordered.filter((group) => !needsSolitude(group)),
     one,
   )
   const alone = await pLimit(1).map(ordered.filter(needsSolitude), one)
-  const distinct = new Map<string, Tried>()
+  const distinct = new Map<string, QaFinding>()
   for (const tried of [...together, ...alone].toSorted((a, b) => rankOf(a) - rankOf(b))) {
     const key = hashOf(isConfirmed(tried) ? [tried.replay?.steps, tried.assertion] : tried.names)
     if (!distinct.has(key)) distinct.set(key, tried)
@@ -55,8 +60,8 @@ export async function confirm(lab: Lab, suspects: Sighting[][], options: Confirm
   return [...distinct.values()]
 }
 
-async function confirmOne(lab: Lab, sightings: Sighting[], options: Confirming): Promise<Tried> {
-  const [first] = sightings as [Sighting]
+async function confirmOne(lab: QaSession, sightings: BugCandidate[], options: ConfirmOptions): Promise<QaFinding> {
+  const [first] = sightings as [BugCandidate]
   const unconfirmed = { ...first, replay: replayOf(lab, first, first.legs) }
   if (first.doubt) return unconfirmed
   try {
@@ -74,10 +79,14 @@ async function confirmOne(lab: Lab, sightings: Sighting[], options: Confirming):
 
 const steady = (text: string) => text.replace(/zq[a-z]{4}|\d+:\d\d(:\d\d)?|\b\d{5,}\b/g, '')
 
-async function reproduce(lab: Lab, sighting: Sighting, { scratch }: Confirming): Promise<Tried | undefined> {
+async function reproduce(
+  lab: QaSession,
+  sighting: BugCandidate,
+  { scratch }: ConfirmOptions,
+): Promise<QaFinding | undefined> {
   const { assertion, criterion } = sighting
   const shows = async (legs: Leg[]) => {
-    const played = await play(lab, replayOf(lab, sighting, legs) as Replay)
+    const played = await play(lab, replayOf(lab, sighting, legs) as QaReplay)
     // An expectation also fails on the wrong page, or on other data, so it must fail in the way that was seen.
     const isOwnData = legs.length === sighting.legs.length && JSON.stringify(assertion).includes(idSlot)
     const isSame = (actual: string) => !criterion || isOwnData || steady(actual) === steady(sighting.actual)
@@ -88,8 +97,8 @@ async function reproduce(lab: Lab, sighting: Sighting, { scratch }: Confirming):
   const legs = await shrink(sighting.legs, shows, { mayOpen: isFault && !/dead-link|blank/.test(assertion.kind) })
   // Timing can fake a broken relation in a way that it cannot fake an error, so that takes one replay more.
   if (!legs || (!isFault && !(await shows(legs)))) return undefined
-  const replay = replayOf(lab, sighting, legs) as Replay
-  const evidence: Evidence = {}
+  const replay = replayOf(lab, sighting, legs) as QaReplay
+  const evidence: ReplayEvidence = {}
   const played = await play(lab, replay, { around: withEvidence(evidence, scratch) })
   if (played.outcome !== 'reproduced') return undefined
   return { ...sighting, actual: isFault ? sighting.actual : played.actual, replay, evidence }

@@ -1,9 +1,9 @@
 import { InputError } from '../support/errors.js'
-import type { Lab } from './browser/lab.js'
+import type { QaSession } from './browser/lab.js'
 import { isLoginWall } from './browser/login.js'
-import { reasonOf, Visit } from './browser/visit.js'
+import { BrowserVisit, reasonOf } from './browser/visit.js'
 import { doubtOfRefused } from './faults/events.js'
-import { perform } from './replay/perform.js'
+import { performStep } from './replay/perform.js'
 
 /** Why an app cannot be entered. */
 export interface Obstacle {
@@ -16,15 +16,15 @@ export interface Obstacle {
 const howToLogIn = 'Give --user and TIEOFF_QA_PASSWORD, or a saved login with --login.'
 
 /** Opens the app's first page, logging in if need be. */
-export async function tryEntry(lab: Lab): Promise<Obstacle | undefined> {
+export async function tryFirstPage(lab: QaSession): Promise<Obstacle | undefined> {
   const obstacle = await enter(lab)
   return obstacle && { ...obstacle, by: obstacle.reason.includes(howToLogIn) ? 'login' : 'app' }
 }
 
-function enter(lab: Lab): Promise<Omit<Obstacle, 'by'> | undefined> {
+function enter(lab: QaSession): Promise<Omit<Obstacle, 'by'> | undefined> {
   const { app } = lab
-  return Visit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
-    await perform(visit, { do: 'open', path: '' })
+  return BrowserVisit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
+    await performStep(visit, { do: 'open', path: '' })
     const status = visit.status
     const view = await visit.loadedView().catch(() => undefined)
     if (view && isLoginWall(view)) {

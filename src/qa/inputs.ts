@@ -2,10 +2,10 @@ import { unescape as decodePart } from 'node:querystring'
 import { z } from 'zod'
 import { outputOf, runProcess } from '../sandbox/process.js'
 import { CannotRunError, codeOf, InputError, messageOf } from '../support/errors.js'
-import { most, readOrRefuse } from '../support/limits.js'
+import { inputLimits, readOrRefuse } from '../support/limits.js'
 import { clipStart, decodeText } from '../support/text.js'
-import type { App, SavedLogin } from './app.js'
-import { type Replay, replay } from './replay/format.js'
+import type { QaApp, SavedLogin } from './app.js'
+import { type QaReplay, replay } from './replay/format.js'
 
 /** How to reach an app and get into it. */
 export interface AppOptions {
@@ -20,7 +20,7 @@ export interface AppOptions {
   signal?: AbortSignal
 }
 
-export function readText(path: string, what: string, limit = most.typedBytes): string {
+export function readQaInput(path: string, what: string, limit = inputLimits.typedBytes): string {
   try {
     return decodeText(readOrRefuse(path, limit, `Name ${what}.`))
   } catch (error) {
@@ -33,7 +33,7 @@ export function readText(path: string, what: string, limit = most.typedBytes): s
 
 function readData<T>(path: string, schema: z.ZodType<T>, what: string): T {
   // A saved login may hold a whole database of the browser's.
-  const text = readText(path, what, most.reportBytes)
+  const text = readQaInput(path, what, inputLimits.reportBytes)
   try {
     return schema.parse(JSON.parse(text))
   } catch (error) {
@@ -43,7 +43,7 @@ function readData<T>(path: string, schema: z.ZodType<T>, what: string): T {
   }
 }
 
-export const readReplay = (path: string): Replay => readData(path, replay, 'a replay.json that `tieoff qa` wrote')
+export const readReplay = (path: string): QaReplay => readData(path, replay, 'a replay.json that `tieoff qa` wrote')
 
 const savedLogin = z.object({
   cookies: z.array(
@@ -56,7 +56,7 @@ const savedLogin = z.object({
     .default([]),
 })
 
-export function addressOf(typed: string): URL {
+export function parseWebAddress(typed: string): URL {
   const whole = /^[\w.-]+:\d+(\/|$)|^localhost(\/|$)/.test(typed) ? `http://${typed}` : typed
   if (/^https?:\/\//i.test(whole) && URL.canParse(whole)) return new URL(whole)
   throw new InputError(
@@ -64,8 +64,8 @@ export function addressOf(typed: string): URL {
   )
 }
 
-export function appAt(typed: string, options: AppOptions): App {
-  const url = addressOf(typed)
+export function createApp(typed: string, options: AppOptions): QaApp {
+  const url = parseWebAddress(typed)
   // A password may hold a `%` that begins no escape, at which `decodeURIComponent` would throw.
   const user = options.user ?? (decodePart(url.username) || undefined)
   const password = options.password ?? (decodePart(url.password) || process.env.TIEOFF_QA_PASSWORD || undefined)
@@ -75,7 +75,7 @@ export function appAt(typed: string, options: AppOptions): App {
   const { login, reset, signal } = options
   return {
     url: url.href,
-    origins: (options.origins ?? []).map((origin) => addressOf(origin).origin),
+    origins: (options.origins ?? []).map((origin) => parseWebAddress(origin).origin),
     user,
     password,
     saved:

@@ -1,19 +1,19 @@
 import type { Usage } from '../store/usage.js'
 import { CannotRunError, Interrupted } from '../support/errors.js'
-import { type App, refresh } from './app.js'
-import type { Lab } from './browser/lab.js'
-import { withLab } from './browser/lab.js'
-import { confirm, isConfirmed, type Tried } from './confirm.js'
-import { tryEntry } from './entry.js'
+import { type QaApp, resetIfUsed } from './app.js'
+import type { QaSession } from './browser/lab.js'
+import { withQaSession } from './browser/lab.js'
+import { confirm, isConfirmed, type QaFinding } from './confirm.js'
+import { tryFirstPage } from './entry.js'
 import { explore } from './explorer/explore.js'
-import type { Log } from './explorer/walk.js'
+import type { ExplorationLog } from './explorer/walk.js'
 import type { Criterion } from './models/criteria.js'
-import type { Panel } from './models/panel.js'
-import { type Judgement, testCriteria } from './models/testing.js'
+import type { ModelPool } from './models/panel.js'
+import { type CriterionResult, testCriteria } from './models/testing.js'
 import type { Device } from './replay/format.js'
-import { Suspects } from './suspects.js'
+import { CandidateGroups } from './suspects.js'
 
-export interface Inspecting {
+export interface InspectOptions {
   /** Programs or endpoints. */
   browsers?: string[]
   devices?: Device[]
@@ -21,7 +21,7 @@ export interface Inspecting {
   seed?: number
   timeoutMs?: number
   /** Absent when there is no model. */
-  judging?: { panel: Panel; requirements: string; criteria: Criterion[]; maxSteps?: number }
+  modelTesting?: { panel: ModelPool; requirements: string; criteria: Criterion[]; maxSteps?: number }
   /** A folder for traces while they are made. Without one, none are. */
   scratch?: string
   signal?: AbortSignal
@@ -32,8 +32,8 @@ export interface Inspection {
   outcome: 'passed' | 'failed' | 'blocked'
   /** What kept the app from being judged in full, and whose doing that is. */
   obstacles: { reason: string; by: 'app' | 'login' | 'limit' }[]
-  findings: Tried[]
-  criteria: Judgement[]
+  findings: QaFinding[]
+  criteria: CriterionResult[]
   explored: {
     pages: number
     actions: number
@@ -48,10 +48,10 @@ export interface Inspection {
 export const defaultTimeoutMs = 600_000
 
 /** Looks for bugs in a running app. */
-export function inspect(app: App, options: Inspecting): Promise<Inspection> {
+export function inspect(app: QaApp, options: InspectOptions): Promise<Inspection> {
   const { browsers = [], timeoutMs = defaultTimeoutMs, signal } = options
   const start = Date.now()
-  return withLab(app, browsers, signal, async (lab) => {
+  return withQaSession(app, browsers, signal, async (lab) => {
     const timeout = new AbortController()
     const timer = setTimeout(() => timeout.abort(), start + timeoutMs - Date.now())
     timeout.signal.addEventListener('abort', () => void lab.fleet.close())
@@ -68,14 +68,14 @@ export function inspect(app: App, options: Inspecting): Promise<Inspection> {
 }
 
 async function inspectIn(
-  lab: Lab,
-  options: Inspecting,
+  lab: QaSession,
+  options: InspectOptions,
   signal: AbortSignal,
   after: (share: number) => number,
 ): Promise<Inspection> {
-  const { devices = ['desktop', 'phone'], jobs = 3, seed = 1, judging, scratch, onProgress } = options
-  const log: Log = {
-    suspects: new Suspects(),
+  const { devices = ['desktop', 'phone'], jobs = 3, seed = 1, modelTesting: judging, scratch, onProgress } = options
+  const log: ExplorationLog = {
+    suspects: new CandidateGroups(),
     cleanPaths: new Set(),
     pages: new Set(),
     refused: new Set(),
@@ -83,7 +83,7 @@ async function inspectIn(
     hasWritten: false,
   }
   const obstacles: Inspection['obstacles'] = []
-  const end = (findings: Tried[], criteria: Judgement[], untried: number): Inspection => ({
+  const end = (findings: QaFinding[], criteria: CriterionResult[], untried: number): Inspection => ({
     outcome: findings.some(isConfirmed) ? 'failed' : obstacles.length > 0 ? 'blocked' : 'passed',
     obstacles,
     findings,
@@ -100,12 +100,12 @@ async function inspectIn(
   })
   const limit = (reason: string) => obstacles.push({ reason, by: 'limit' })
 
-  await refresh(lab.app)
-  const obstacle = await tryEntry(lab)
+  await resetIfUsed(lab.app)
+  const obstacle = await tryFirstPage(lab)
   if (obstacle && signal.aborted) limit('Time ran out before the first page had loaded.')
   else if (obstacle) obstacles.push(obstacle)
   const untested = (judging?.criteria ?? []).map(
-    (one): Judgement => ({ ...one, status: 'untested', reason: 'The app could not be entered.' }),
+    (one): CriterionResult => ({ ...one, status: 'untested', reason: 'The app could not be entered.' }),
   )
   if (obstacle && !obstacle.isExplorable) return end([], untested, 0)
 
@@ -125,13 +125,13 @@ async function inspectIn(
     criteria = await testCriteria(testing, judging.criteria, confirming)
     for (const reason of new Set(criteria.flatMap((one) => (one.status === 'untested' && one.reason) || [])))
       limit(`Not every criterion was tested. ${reason}`)
-    await refresh(lab.app)
+    await resetIfUsed(lab.app)
   }
 
   onProgress?.('exploring')
   const until = Date.now() + 0.65 * (after(1) - Date.now())
   const untried = await explore(lab, log, { devices, jobs, seed, until, signal })
-  const isDown = !obstacle && !signal.aborted && (await tryEntry(lab))
+  const isDown = !obstacle && !signal.aborted && (await tryFirstPage(lab))
   onProgress?.('replaying what was seen')
   const found = await confirm(lab, log.suspects.all, confirming)
   if (isDown && !signal.aborted)

@@ -3,22 +3,22 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
-import type { App } from './app.js'
-import { withLab } from './browser/lab.js'
-import { Visit } from './browser/visit.js'
-import { type AppOptions, appAt, readReplay } from './inputs.js'
-import { defaultTimeoutMs, type Inspecting, inspect } from './inspect.js'
+import type { QaApp } from './app.js'
+import { withQaSession } from './browser/lab.js'
+import { BrowserVisit } from './browser/visit.js'
+import { type AppOptions, createApp, readReplay } from './inputs.js'
+import { defaultTimeoutMs, type InspectOptions, inspect } from './inspect.js'
 import { type Criterion, writeCriteria } from './models/criteria.js'
-import type { Panel, PanelOptions } from './models/panel.js'
-import { dataRule, snapshotOf } from './models/snapshot.js'
+import type { ModelPool, ModelPoolOptions } from './models/panel.js'
+import { dataRule, readSnapshot } from './models/snapshot.js'
 import { OutFolder } from './output/folder.js'
-import { publish } from './output/publish.js'
+import { writeFindings } from './output/publish.js'
 import { readable } from './output/report.js'
-import { perform } from './replay/perform.js'
+import { performStep } from './replay/perform.js'
 import { play } from './replay/play.js'
-import { loginIn, maskFor, passwordsIn } from './secrets.js'
+import { createAppMask, loginIn, passwordsIn } from './secrets.js'
 
-export interface QaOptions extends AppOptions, Partial<PanelOptions>, Omit<Inspecting, 'judging' | 'scratch'> {
+export interface QaOptions extends AppOptions, Partial<ModelPoolOptions>, Omit<InspectOptions, 'judging' | 'scratch'> {
   /** The text of the requirements. */
   requirements?: string
   /** The most model calls for one criterion. */
@@ -38,20 +38,25 @@ export async function qa(url: string, options: QaOptions) {
     )
   if (options.budget !== undefined && models.length > 0 && !options.prices)
     throw new InputError('--budget needs --prices, since providers report tokens and not dollars.')
-  const given = { ...appAt(url, options), secrets: passwordsIn(requirements) }
+  const given = { ...createApp(url, options), secrets: passwordsIn(requirements) }
   const app = given.password === undefined && !given.saved ? { ...given, ...loginIn(requirements) } : given
-  const mask = (text: string) => maskFor(app)(text)
+  const mask = (text: string) => createAppMask(app)(text)
   const panel =
-    models.length > 0 ? await (await import('./models/panel.js')).Panel.of({ ...options, models }, mask) : undefined
+    models.length > 0 ? await (await import('./models/panel.js')).ModelPool.of({ ...options, models }, mask) : undefined
   const out = new OutFolder(options.out)
   const end = Date.now() + timeoutMs
   const scratch = mkdtempSync(join(tmpdir(), 'tieoff-qa-'))
   try {
-    const basis = panel && !requirements.trim() ? await unwritten(app, options) : requirements
+    const basis = panel && !requirements.trim() ? await describeFirstPage(app, options) : requirements
     const { criteria, outage } =
-      panel && basis ? await sealCriteria(panel, out, { ...options, requirements: basis, timeoutMs }) : {}
+      panel && basis ? await fixCriteria(panel, out, { ...options, requirements: basis, timeoutMs }) : {}
     const judging = panel && criteria && { panel, requirements: basis, criteria, maxSteps: options.maxSteps }
-    const inspection = await inspect(app, { ...options, judging, scratch, timeoutMs: Math.max(1, end - Date.now()) })
+    const inspection = await inspect(app, {
+      ...options,
+      modelTesting: judging,
+      scratch,
+      timeoutMs: Math.max(1, end - Date.now()),
+    })
     const isUnjudged = panel && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
     if (isUnjudged && (outage || inspection.obstacles.length === 0)) {
       inspection.obstacles.push({
@@ -60,26 +65,26 @@ export async function qa(url: string, options: QaOptions) {
       })
       if (inspection.outcome === 'passed') inspection.outcome = 'blocked'
     }
-    return publish({ ...inspection, usage: panel?.usage }, { app, out, panel, mask })
+    return writeFindings({ ...inspection, usage: panel?.usage }, { app, out, panel, mask })
   } finally {
     removePath(scratch)
   }
 }
 
 /** With no requirements, all that is known of an app is its first page. Empty if that cannot be entered. */
-function unwritten(app: App, { browsers = [], signal }: QaOptions): Promise<string> {
-  return withLab(app, browsers, signal, (lab) =>
-    Visit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
-      await perform(visit, { do: 'open', path: '' })
+function describeFirstPage(app: QaApp, { browsers = [], signal }: QaOptions): Promise<string> {
+  return withQaSession(app, browsers, signal, (lab) =>
+    BrowserVisit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
+      await performStep(visit, { do: 'open', path: '' })
       await visit.loadedView()
-      return `None were written, so all criteria are implied. ${dataRule}\n\n${await snapshotOf(visit)}`
+      return `None were written, so all criteria are implied. ${dataRule}\n\n${await readSnapshot(visit)}`
     }).catch(() => ''),
   )
 }
 
 /** The criteria are on disk before any page is opened, and nothing changes them afterwards. */
-async function sealCriteria(
-  panel: Panel,
+async function fixCriteria(
+  panel: ModelPool,
   out: OutFolder,
   { requirements, timeoutMs, signal, onProgress }: QaOptions & { requirements: string; timeoutMs: number },
 ): Promise<{ criteria?: Criterion[]; outage?: string }> {
@@ -98,9 +103,9 @@ async function sealCriteria(
 
 /** Plays a finding's replay against the app at `url`. */
 export async function replay(file: string, url: string, options: AppOptions & { browsers?: string[] } = {}) {
-  const [recorded, app] = [readReplay(file), appAt(url, options)]
-  const played = await withLab(app, options.browsers ?? [], options.signal, (lab) => play(lab, recorded))
-  const mask = (text: string) => maskFor(app)(readable(text))
+  const [recorded, app] = [readReplay(file), createApp(url, options)]
+  const played = await withQaSession(app, options.browsers ?? [], options.signal, (lab) => play(lab, recorded))
+  const mask = (text: string) => createAppMask(app)(readable(text))
   if (played.outcome === 'reproduced') played.actual = mask(played.actual)
   if (played.outcome === 'diverged') played.reason = mask(played.reason)
   return { ...played, title: mask(recorded.title) }

@@ -1,5 +1,5 @@
-import { type Mask, maskOf } from '../store/secrets.js'
-import type { App } from './app.js'
+import { createSecretMask, type SecretMask } from '../store/secrets.js'
+import type { QaApp } from './app.js'
 
 /** Matches a password however pages, addresses and JSON escape its punctuation. */
 function spellingsOf(password: string): RegExp {
@@ -13,19 +13,19 @@ function spellingsOf(password: string): RegExp {
 }
 
 /** Masks the app's passwords, the tokens of its login, and `more` tokens. */
-export function maskFor({ user = '', password, secrets = [], saved }: App, more: string[] = []): Mask {
+export function createAppMask({ user = '', password, secrets = [], saved }: QaApp, more: string[] = []): SecretMask {
   const stored = (saved?.origins ?? [])
     .flatMap(({ localStorage }) => localStorage)
     .filter(({ name }) => /token|auth|session|key|jwt/i.test(name))
   const tokens = [...[...(saved?.cookies ?? []), ...stored].map(({ value }) => value), ...more]
   const basic = password ? [Buffer.from(`${user}:${password}`).toString('base64')] : []
-  const maskTokens = maskOf([...basic, ...tokens.filter((token) => token.length >= 12)])
+  const maskTokens = createSecretMask([...basic, ...tokens.filter((token) => token.length >= 12)])
   const passwords = [...(password ? [password] : []), ...secrets].sort((a, b) => b.length - a.length).map(spellingsOf)
   return (text) => passwords.reduce((masked, pattern) => masked.replace(pattern, '[secret]'), maskTokens(text))
 }
 
 /** A login that the requirements spell out, such as "user: ann, password: s3cret". */
-export function loginIn(requirements: string): Pick<App, 'user' | 'password'> {
+export function loginIn(requirements: string): Pick<QaApp, 'user' | 'password'> {
   const said = (name: string) => {
     const [, , quoted, bare] =
       new RegExp(

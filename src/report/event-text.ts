@@ -1,9 +1,9 @@
-import { type State, stateOfStep } from '../engine/state.js'
-import { standingsOf } from '../engine/status.js'
+import { type AttemptState, stateOfStep } from '../engine/state.js'
+import { stepStatuses } from '../engine/status.js'
 import type { RecordedEvent } from '../store/events.js'
 import { formatDuration } from '../support/duration.js'
 import { clip, count, oneLine } from '../support/text.js'
-import { failureLines, markOf, paint, type Style } from './style.js'
+import { failureLines, paint, statusMark, type TextStyle } from './style.js'
 
 const endings: Record<string, string> = {
   'timed-out': 'The round reached its time limit, and was ended.',
@@ -15,7 +15,7 @@ const endings: Record<string, string> = {
 }
 
 /** The lines that an event adds to a run's progress. */
-export function eventLines(event: RecordedEvent, state: State, style: Style): string[] {
+export function eventLines(event: RecordedEvent, state: AttemptState, style: TextStyle): string[] {
   const { colors, width } = style
   const line = (text: string) => clip(oneLine(text), width - 2)
   switch (event.type) {
@@ -45,17 +45,17 @@ export function eventLines(event: RecordedEvent, state: State, style: Style): st
       ]
     case 'graded': {
       const { failures } = event.verdict
-      const status = standingsOf(state).find(({ step }) => step.id === event.step)?.status
+      const status = stepStatuses(state).find(({ step }) => step.id === event.step)?.status
       if (failures.length === 0)
-        return status === 'waiting' ? [`${markOf(status, style)} Step ${event.step} waits for a person`] : []
+        return status === 'waiting' ? [`${statusMark(status, style)} Step ${event.step} waits for a person`] : []
       const own = stateOfStep(state, event.step)
       const isFalseDone = own.work?.by === 'agent' && own.rounds.at(-1)?.claimedDone
       const lead = `${isFalseDone ? 'Not done' : `Step ${event.step}`}: ${count(failures.length, 'failure')}${status === 'failed' ? '; the step is set aside' : ''}`
-      return [`${markOf('failed', style)} ${paint('failed', lead, style)}`, ...failureLines(failures, style, 3, 3)]
+      return [`${statusMark('failed', style)} ${paint('failed', lead, style)}`, ...failureLines(failures, style, 3, 3)]
     }
     case 'kept': {
       const status = state.kept.at(-1)?.status ?? 'failed'
-      return [`${markOf(status, style)} ${paint(status, `Step ${event.step}: ${status}`, style)}`]
+      return [`${statusMark(status, style)} ${paint(status, `Step ${event.step}: ${status}`, style)}`]
     }
     default:
       return []

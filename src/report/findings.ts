@@ -1,13 +1,13 @@
 import type { Finding, Findings } from '../store/findings.js'
 import { clip, count, oneLine, plainText } from '../support/text.js'
-import { markOf, paint, type Style } from './style.js'
+import { paint, statusMark, type TextStyle } from './style.js'
 
 const weights = ['defect', 'advice', 'good'] as const
 const statuses = { defect: 'failed', advice: 'waiting', good: 'verified' } as const
 const mostLines = 12
 
 /** Defects first, then advice, each in the order given. */
-export function weighed(findings: Finding[]): Finding[] {
+export function sortByWeight(findings: Finding[]): Finding[] {
   return weights.flatMap((weight) => findings.filter((finding) => finding.weight === weight))
 }
 
@@ -27,7 +27,7 @@ export function findingsHeadline({ outcome, findings }: Findings): string {
   return `${lead}${weightTally(findings)}.`
 }
 
-export function findingsText(document: Findings, style: Style): string {
+export function findingsText(document: Findings, style: TextStyle): string {
   const { title, summary, findings } = document
   const blocks = [
     [style.colors.bold(oneLine(title)), findingsHeadline(document)],
@@ -38,16 +38,16 @@ export function findingsText(document: Findings, style: Style): string {
 }
 
 /** What is good takes one line; the rest come with their evidence. */
-export function findingLines(findings: Finding[], style: Style): string[] {
-  return weighed(findings).flatMap(({ title, label, weight, where, facts }) => {
+export function findingLines(findings: Finding[], style: TextStyle): string[] {
+  return sortByWeight(findings).flatMap(({ title, label, weight, where, facts }) => {
     const status = statuses[weight]
     const place = where ? `  ${style.colors.dim(oneLine(where))}` : ''
-    const heading = `${markOf(status, style)} ${paint(status, oneLine(label), style)}  ${oneLine(title)}${place}`
+    const heading = `${statusMark(status, style)} ${paint(status, oneLine(label), style)}  ${oneLine(title)}${place}`
     return [heading, ...(weight === 'good' ? [] : facts.flatMap((fact) => factLines(fact, style)))]
   })
 }
 
-function factLines({ name, text }: Finding['facts'][number], { colors }: Style): string[] {
+function factLines({ name, text }: Finding['facts'][number], { colors }: TextStyle): string[] {
   const lines = plainText(text)
     .trimEnd()
     .split('\n')

@@ -3,12 +3,12 @@ import type { AttemptResult } from '../measures/attempts.js'
 import { groupBy } from '../measures/group-by.js'
 import type { Finding, Findings } from '../store/findings.js'
 import { attemptOutcome, groupLabel } from './bench/words.js'
-import type { Case, Suite } from './junit.js'
-import type { StepStory, Story } from './story/story.js'
-import { failureName, statusOf } from './story/words.js'
+import type { JunitCase, JunitSuite } from './junit.js'
+import type { ReportModel, StepReport } from './story/story.js'
+import { failureName, statusWithReason } from './story/words.js'
 
 /** Only accepted work passes. */
-const results: Record<Status, Case['result']> = {
+const results: Record<Status, JunitCase['result']> = {
   verified: 'passed',
   'no-regressions': 'passed',
   failed: 'failure',
@@ -19,19 +19,19 @@ const results: Record<Status, Case['result']> = {
 }
 
 /** A case for each step. */
-export function runSuites({ steps, summary }: Story): Suite[] {
-  const cases = steps.map((step): Case => {
-    const message = step.status === 'error' ? (summary.error ?? '') : statusOf(step)
+export function runSuites({ steps, summary }: ReportModel): JunitSuite[] {
+  const cases = steps.map((step): JunitCase => {
+    const message = step.status === 'error' ? (summary.error ?? '') : statusWithReason(step)
     const ms = step.turns.reduce((sum, { round, graded }) => sum + (round?.workedMs ?? 0) + (graded?.tookMs ?? 0), 0)
     const name = `Step ${step.id}: ${step.request.split('\n')[0]}`
     return { name, result: results[step.status], message, details: detailsOf(step), seconds: ms / 1000 }
   })
   const isUntold = summary.error !== null && !cases.some(({ result }) => result === 'error')
-  const stop: Case[] = isUntold ? [{ name: 'The run', result: 'error', message: summary.error ?? '' }] : []
+  const stop: JunitCase[] = isUntold ? [{ name: 'The run', result: 'error', message: summary.error ?? '' }] : []
   return [{ name: summary.title, cases: [...cases, ...stop] }]
 }
 
-function detailsOf({ status, failures, tasks, findings }: StepStory): string {
+function detailsOf({ status, failures, tasks, findings }: StepReport): string {
   return [
     ...(status === 'failed' ? failures.map((failure) => `${failureName(failure)}\n${failure.message}`) : []),
     ...(status === 'waiting' ? tasks : []),
@@ -40,18 +40,18 @@ function detailsOf({ status, failures, tasks, findings }: StepStory): string {
 }
 
 /** A case for each finding, and one for the whole. */
-export function findingsSuites({ title, outcome, summary, findings }: Findings): Suite[] {
+export function findingsSuites({ title, outcome, summary, findings }: Findings): JunitSuite[] {
   const weights = { defect: 'failure', advice: 'skipped', good: 'passed' } as const
   const outcomes = { passed: 'passed', failed: 'failure', blocked: 'error' } as const
   const cases = findings.map(
-    (finding): Case => ({
+    (finding): JunitCase => ({
       name: [finding.title, finding.where].filter(Boolean).join(', '),
       result: weights[finding.weight],
       message: finding.label,
       details: evidenceOf(finding),
     }),
   )
-  const whole: Case[] = outcome ? [{ name: title, result: outcomes[outcome], message: summary.join(' ') }] : []
+  const whole: JunitCase[] = outcome ? [{ name: title, result: outcomes[outcome], message: summary.join(' ') }] : []
   return [{ name: title, cases: [...cases, ...whole] }]
 }
 
@@ -60,7 +60,7 @@ function evidenceOf({ facts }: Finding): string {
 }
 
 /** A suite for each agent in each arm, and a case for each attempt. */
-export function benchSuites(attempts: AttemptResult[]): Suite[] {
+export function benchSuites(attempts: AttemptResult[]): JunitSuite[] {
   const outcomes = {
     clean: 'passed',
     completed: 'passed',

@@ -1,6 +1,6 @@
 import { clip, oneLine, plainText } from '../support/text.js'
 
-export interface Case {
+export interface JunitCase {
   name: string
   result: 'passed' | 'failure' | 'error' | 'skipped'
   message?: string
@@ -8,14 +8,14 @@ export interface Case {
   seconds?: number
 }
 
-export interface Suite {
+export interface JunitSuite {
   name: string
-  cases: Case[]
+  cases: JunitCase[]
 }
 
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' }
 
-export function junit(suites: Suite[]): string {
+export function junit(suites: JunitSuite[]): string {
   const body = suites.flatMap(({ name, cases }) => [
     `  <testsuite name="${attribute(name)}" ${totals(cases)}>`,
     ...cases.map((each) => `    ${testCase(each, name)}`),
@@ -30,7 +30,7 @@ export function junit(suites: Suite[]): string {
   ].join('\n')
 }
 
-function testCase({ name, result, message = '', details = '', seconds = 0 }: Case, suite: string): string {
+function testCase({ name, result, message = '', details = '', seconds = 0 }: JunitCase, suite: string): string {
   const start = `<testcase classname="${attribute(suite)}" name="${attribute(name)}" time="${seconds.toFixed(3)}"`
   const text = escaped(clip(details, 20_000))
   if (result !== 'passed') return `${start}><${result} message="${attribute(message)}">${text}</${result}></testcase>`
@@ -39,8 +39,8 @@ function testCase({ name, result, message = '', details = '', seconds = 0 }: Cas
     : `${start}/>`
 }
 
-function totals(cases: Case[]): string {
-  const amount = (wanted: Case['result']) => cases.filter(({ result }) => result === wanted).length
+function totals(cases: JunitCase[]): string {
+  const amount = (wanted: JunitCase['result']) => cases.filter(({ result }) => result === wanted).length
   const time = cases.reduce((sum, { seconds = 0 }) => sum + seconds, 0).toFixed(3)
   return `tests="${cases.length}" failures="${amount('failure')}" errors="${amount('error')}" skipped="${amount('skipped')}" time="${time}"`
 }

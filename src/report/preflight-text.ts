@@ -1,10 +1,10 @@
 import { relative } from 'node:path'
-import { tasksOf } from '../chain/chain.js'
+import { personTasksOf } from '../chain/chain.js'
 import type { PlanProblem } from '../chain/plan.js'
 import type { Project } from '../engine/project.js'
 import { listIds } from '../grading/ids.js'
 import type { Preflight } from '../grading/preflight.js'
-import type { Preview } from '../grading/preview.js'
+import type { StepPreview } from '../grading/preview.js'
 import type { Seal } from '../sandbox/seal.js'
 import { clip, oneLine } from '../support/text.js'
 import { someOf } from './style.js'
@@ -19,7 +19,7 @@ export function sealedPaths({ root, plan }: Project): string[] {
 }
 
 /** What the start tree shows, before any agent is called. */
-export function preflightLines(project: Project, { survey, previews }: Preflight): string[] {
+export function preflightLines(project: Project, { startResults: survey, previews }: Preflight): string[] {
   const [passed, red, skipped] = [survey.passed, survey.failed, survey.skipped].map((tests) =>
     listIds(tests).map(({ id }) => id),
   )
@@ -35,8 +35,8 @@ export function preflightLines(project: Project, { survey, previews }: Preflight
   ]
 }
 
-function previewText({ step, failing, passing }: Preview): string {
-  const tasks = tasksOf(step)
+function previewText({ step, failing, passing }: StepPreview): string {
+  const tasks = personTasksOf(step)
   const parts = [
     failing.length > 0 &&
       `${someOf(
@@ -51,7 +51,7 @@ function previewText({ step, failing, passing }: Preview): string {
 }
 
 /** What the start tree shows to be wrong with the plan. */
-export function preflightWarnings({ survey, always, previews }: Preflight): PlanProblem[] {
+export function preflightWarnings({ startResults: survey, always, previews }: Preflight): PlanProblem[] {
   const warning = (message: string, line = 1): PlanProblem => ({ severity: 'warning', line, message })
   const dead = `No test of the suite passes: ${survey.whyDead}. If it lacks something, add "setup", "copy" or "services". Until a step mends it, a step that no check verifies will wait for you.`
   return [

@@ -2,17 +2,17 @@ import { formatDuration } from '../support/duration.js'
 import { count } from '../support/text.js'
 import { findingLines } from './findings.js'
 import { stepTable } from './step-table.js'
-import { findingsOf, type Story } from './story/story.js'
-import { agentOf, headlineOf, ratesOf, sourceNames } from './story/words.js'
-import type { Style } from './style.js'
+import { allFindings, type ReportModel } from './story/story.js'
+import { agentLabel, ratesText, runHeadline, sourceNames } from './story/words.js'
+import type { TextStyle } from './style.js'
 import { summaryText } from './summary-text.js'
 
 /** The closing summary, and after it what would not fit that one screen. */
-export function runText(story: Story, style: Style): string {
+export function runText(story: ReportModel, style: TextStyle): string {
   const { figures } = story
   const caught = [
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}.`,
-    `Defects caught in ${formatDuration(figures.activeMs)}: ${figures.defects} (${ratesOf(figures)}).`,
+    `Defects caught in ${formatDuration(figures.activeMs)}: ${figures.defects} (${ratesText(figures)}).`,
     ...figures.sources.map(
       ({ source, checks, defects }) =>
         `  ${sourceNames[source]}: ${checks > 0 ? `${count(checks, 'check')}, ` : ''}${count(defects, 'defect')}`,
@@ -20,8 +20,8 @@ export function runText(story: Story, style: Style): string {
   ]
   // Nobody resumes or merges an attempt of a benchmark.
   const standing = story.within
-    ? [`${agentOf(story)}: ${headlineOf(story)}`, ...stepTable(story.steps, style)].join('\n')
+    ? [`${agentLabel(story)}: ${runHeadline(story)}`, ...stepTable(story.steps, style)].join('\n')
     : summaryText(story.summary, style)
-  const blocks = [standing, caught.join('\n'), findingLines(findingsOf(story), style).join('\n')]
+  const blocks = [standing, caught.join('\n'), findingLines(allFindings(story), style).join('\n')]
   return blocks.filter(Boolean).join('\n\n')
 }

@@ -1,5 +1,5 @@
 /** Groups neighbours that have the same key. `keyOf` is called once for each item, in order. */
-export function runsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+export function groupAdjacent<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
   const runs: [T, ...T[]][] = []
   let last: unknown
   for (const item of items) {

@@ -1,12 +1,12 @@
 import { clip, count, oneLine } from '../support/text.js'
 import { endingNames } from './story/words.js'
-import { markOf, paint, type Style } from './style.js'
+import { paint, statusMark, type TextStyle } from './style.js'
 import type { StepSummary } from './summary.js'
 
 const mostRows = 24
 
 /** One row a step: what the agent said, beside what the checks found. */
-export function stepTable(steps: StepSummary[], style: Style): string[] {
+export function stepTable(steps: StepSummary[], style: TextStyle): string[] {
   const rows = foldRows(steps).map((group) => {
     const [first, last] = [group[0] as StepSummary, group.at(-1) as StepSummary]
     const isOne = first === last
@@ -25,7 +25,7 @@ export function stepTable(steps: StepSummary[], style: Style): string[] {
     style.colors.dim(`  ${cells('step', 'the agent said')}the checks found`),
     ...rows.map(
       ({ status, id, claim, verdict }) =>
-        `${markOf(status, style)} ${cells(id, claim)}${paint(status, clip(verdict, room - claimWidth), style)}`,
+        `${statusMark(status, style)} ${cells(id, claim)}${paint(status, clip(verdict, room - claimWidth), style)}`,
     ),
   ]
 }

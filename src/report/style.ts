@@ -7,15 +7,15 @@ import { clip, oneLine, plainText } from '../support/text.js'
 export type Colors = ReturnType<typeof picocolors.createColors>
 
 /** How text for one stream is laid out. */
-export interface Style {
+export interface TextStyle {
   colors: Colors
   width: number
 }
 
 /** For text that goes into a file. */
-export const plainStyle: Style = { colors: picocolors.createColors(false), width: 120 }
+export const plainStyle: TextStyle = { colors: picocolors.createColors(false), width: 120 }
 
-export function styleFor(stream: NodeJS.WriteStream): Style {
+export function styleFor(stream: NodeJS.WriteStream): TextStyle {
   const { NO_COLOR, TERM } = process.env
   const colors = picocolors.createColors(Boolean(stream.isTTY) && !NO_COLOR && TERM !== 'dumb')
   return { colors, width: Math.max(stream.columns || 120, 40) }
@@ -31,22 +31,22 @@ const marks: Record<Status, [string, 'green' | 'cyan' | 'red' | 'yellow' | 'dim'
   pending: ['·', 'dim'],
 }
 
-export function markOf(status: Status, { colors }: Style): string {
+export function statusMark(status: Status, { colors }: TextStyle): string {
   return paint(status, marks[status][0], { colors })
 }
 
-export function paint(status: Status, text: string, { colors }: Pick<Style, 'colors'>): string {
+export function paint(status: Status, text: string, { colors }: Pick<TextStyle, 'colors'>): string {
   return colors[marks[status][1]](text)
 }
 
-export function ownerOf(step: string): string {
+export function ownerName(step: string): string {
   return step === suiteOwner ? 'the suite' : `step ${step}`
 }
 
 /** The first few failures, each with the start of its message. */
 export function failureLines(
   failures: Failure[],
-  { colors, width }: Style,
+  { colors, width }: TextStyle,
   most: number,
   messageLines: number,
 ): string[] {
@@ -58,7 +58,7 @@ export function failureLines(
       message.length > messageLines
         ? [...message.slice(0, messageLines - 1), message.slice(messageLines - 1).join(' ')]
         : message
-    const owner = ` (${ownerOf(failure.step)})`
+    const owner = ` (${ownerName(failure.step)})`
     return [
       `  ${clip(oneLine(failure.test), width - 2 - owner.length)}${colors.dim(owner)}`,
       ...shown.map((line) => colors.dim(clip(`    ${line.replace(/\s+/g, ' ')}`, width))),

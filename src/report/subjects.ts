@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { intentIn, journalIn } from '../engine/runs.js'
-import { readStored } from '../measures/stored.js'
-import { benchmarkIn } from '../store/benchmark.js'
-import { findings, findingsFile } from '../store/findings.js'
+import { intentPath, journalPath } from '../engine/runs.js'
+import { readValidated } from '../measures/stored.js'
+import { benchmarkFile } from '../store/benchmark.js'
+import { findingsFile, findingsSchema } from '../store/findings.js'
 import { InputError } from '../support/errors.js'
 import { findingsText } from './findings.js'
 import { findingsHtml } from './html/findings.js'
@@ -13,54 +13,54 @@ import { benchSuites, findingsSuites, runSuites } from './junit-cases.js'
 import { findingsMarkdown } from './markdown/findings.js'
 import { runMarkdown } from './markdown/run.js'
 import { runText } from './run-text.js'
-import { evidenceOf } from './story/evidence.js'
-import { readStory } from './story/story.js'
-import type { Style } from './style.js'
+import { readEvidence } from './story/evidence.js'
+import { readReportModel } from './story/story.js'
+import type { TextStyle } from './style.js'
 
-export type Format = 'text' | 'md' | 'html' | 'junit'
+export type ReportFormat = 'text' | 'md' | 'html' | 'junit'
 
 /** Something to report on. */
-export interface Subject {
+export interface ReportSubject {
   kind: 'run' | 'attempt' | 'benchmark' | 'findings'
   /** What `--json` prints. */
   data: object
   /** The files that it stands on. */
   sources: string[]
-  render(format: Format, style: Style): Promise<string>
+  render(format: ReportFormat, style: TextStyle): Promise<string>
 }
 
-type Renderers = Record<Format, (style: Style) => string | Promise<string>>
+type Renderers = Record<ReportFormat, (style: TextStyle) => string | Promise<string>>
 
 /** Reads a run, one attempt of a benchmark, a whole benchmark, or findings: whichever the folder holds. */
-export async function subjectIn(folder: string): Promise<Subject> {
-  if (existsSync(journalIn(folder)) || existsSync(intentIn(folder))) return runIn(folder)
-  if (existsSync(benchmarkIn(folder))) return benchIn(folder)
-  if (existsSync(join(folder, findingsFile))) return findingsIn(folder)
+export async function readSubject(folder: string): Promise<ReportSubject> {
+  if (existsSync(journalPath(folder)) || existsSync(intentPath(folder))) return readRunSubject(folder)
+  if (existsSync(benchmarkFile(folder))) return readBenchSubject(folder)
+  if (existsSync(join(folder, findingsFile))) return readFindingsSubject(folder)
   throw new InputError(
     `${folder} holds nothing to report on. Give a run's id, or the folder that \`tieoff bench\`, \`qa\` or \`audit\` wrote with --out.`,
   )
 }
 
-function rendering(renderers: Renderers): Subject['render'] {
+function rendering(renderers: Renderers): ReportSubject['render'] {
   return async (format, style) => `${(await renderers[format](style)).trimEnd()}\n`
 }
 
-function runIn(folder: string): Subject {
-  const story = readStory(folder)
+function readRunSubject(folder: string): ReportSubject {
+  const story = readReportModel(folder)
   return {
     kind: story.within ? 'attempt' : 'run',
     data: { ...story.summary, figures: story.figures },
-    sources: [journalIn(folder), story.state.started.plan],
+    sources: [journalPath(folder), story.state.started.plan],
     render: rendering({
       text: (style) => runText(story, style),
       md: () => runMarkdown(story),
-      html: async () => runHtml(story, await evidenceOf(story)),
+      html: async () => runHtml(story, await readEvidence(story)),
       junit: () => junit(runSuites(story)),
     }),
   }
 }
 
-async function benchIn(folder: string): Promise<Subject> {
+async function readBenchSubject(folder: string): Promise<ReportSubject> {
   const [{ readBench }, { benchMarkdown, benchText }] = await Promise.all([
     import('./bench/read.js'),
     import('./bench/text.js'),
@@ -69,7 +69,7 @@ async function benchIn(folder: string): Promise<Subject> {
   return {
     kind: 'benchmark',
     data: bench.results,
-    sources: [benchmarkIn(folder)],
+    sources: [benchmarkFile(folder)],
     render: rendering({
       text: (style) => benchText(bench.results, style),
       md: () => benchMarkdown(bench.results),
@@ -79,9 +79,9 @@ async function benchIn(folder: string): Promise<Subject> {
   }
 }
 
-function findingsIn(folder: string): Subject {
+function readFindingsSubject(folder: string): ReportSubject {
   const path = join(folder, findingsFile)
-  const document = readStored(path, findings, 'Run the command that wrote it again.')
+  const document = readValidated(path, findingsSchema, 'Run the command that wrote it again.')
   return {
     kind: 'findings',
     data: document,

@@ -4,13 +4,13 @@ import type { Status } from '../engine/status.js'
 import { describeApproval } from '../store/verdict.js'
 import { clip, count, oneLine, plainText } from '../support/text.js'
 import { stepTable } from './step-table.js'
-import { failureLines, paint, type Style, someOf } from './style.js'
+import { failureLines, paint, someOf, type TextStyle } from './style.js'
 import type { StepSummary, Summary } from './summary.js'
 
 const mostDetailed = 2
 
 /** The closing summary, for one screen. */
-export function summaryText(summary: Summary, style: Style): string {
+export function summaryText(summary: Summary, style: TextStyle): string {
   const { steps, error, secretFiles } = summary
   const stopped = steps.filter(({ status }) => status === 'failed' || status === 'waiting')
   const blocks = [
@@ -32,13 +32,13 @@ export function summaryText(summary: Summary, style: Style): string {
     .join('\n\n')
 }
 
-function heading({ title, outcome, running, run, isolation }: Summary, style: Style): string {
+function heading({ title, outcome, running, run, isolation }: Summary, style: TextStyle): string {
   const status: Status = running ? 'pending' : outcome === 'passed' ? 'verified' : outcome
   const word = paint(status, running ? 'running' : outcome, style)
   return `${style.colors.bold(`${clip(oneLine(title), 50)}: ${word}`)}  ${style.colors.dim(`run ${run}, seal ${isolation}`)}`
 }
 
-function details(step: StepSummary, isOnly: boolean, style: Style): string[] {
+function details(step: StepSummary, isOnly: boolean, style: TextStyle): string[] {
   const { id, status, failures, tasks, needsApproval, refs } = step
   const saved = refs.at(-1)
   if (status === 'failed') {
@@ -65,7 +65,7 @@ function details(step: StepSummary, isOnly: boolean, style: Style): string[] {
 }
 
 /** What to say of a failure that a repair left exactly as it was. */
-export function doubtOf({ id, doubted, history }: StepSummary): string | undefined {
+export function suspectCheckText({ id, doubted, history }: StepSummary): string | undefined {
   const [first] = doubted
   // A repair that crashed says nothing about the check.
   if (!first || history.at(-1)?.ending === 'crashed') return undefined
@@ -101,7 +101,7 @@ export function cautions(steps: StepSummary[]): string[] {
       ),
     ),
     ...notes.slice(0, 2),
-    ...steps.flatMap((step) => doubtOf(step) ?? []).slice(0, 1),
+    ...steps.flatMap((step) => suspectCheckText(step) ?? []).slice(0, 1),
   ]
 }
 
@@ -123,7 +123,7 @@ function tally({ steps, usage, costIsPartial }: Summary): string {
 
 export function nextCommands(
   { steps, take, uncommitted, running, outcome, voided, attended }: Summary,
-  { colors }: Style,
+  { colors }: TextStyle,
 ): string[] {
   if (running) return []
   const first = (status: Status) => steps.filter((step) => step.status === status).map(({ id }) => quote([id]))[0]

@@ -1,10 +1,10 @@
 import { quote } from 'shell-quote'
 import { conflictTask } from '../engine/conflicts.js'
-import { doubtedFailures } from '../engine/doubt.js'
+import { unchangedFailures } from '../engine/doubt.js'
 import type { Run } from '../engine/runs.js'
-import { spendingOf } from '../engine/spending.js'
-import { isolationOf, type State, type StepState, stateOfStep } from '../engine/state.js'
-import { type Outcome, outcomeOf, type Standing, type Status, standingsOf } from '../engine/status.js'
+import { totalSpending } from '../engine/spending.js'
+import { type AttemptState, type StepState, stateOfStep, weakestIsolation } from '../engine/state.js'
+import { type Outcome, runOutcome, type Status, type StepStatus, stepStatuses } from '../engine/status.js'
 import { transcriptPath } from '../engine/transcript.js'
 import type { Isolation } from '../sandbox/seal.js'
 import type { CheckSource, EventOf } from '../store/events.js'
@@ -85,8 +85,8 @@ export interface Summary {
 
 export function summarize({ folder, state, isLive }: Run): Summary {
   const { started, launch, branch, halted, voided } = state
-  const outcome = outcomeOf(state, isLive)
-  const { usage, isPartial } = spendingOf(state)
+  const outcome = runOutcome(state, isLive)
+  const { usage, isPartial } = totalSpending(state)
   const killed = 'The run was killed before it ended. Run `tieoff resume` to go on.'
   return {
     run: started.run,
@@ -96,7 +96,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     error: outcome === 'error' ? ((voided ?? halted)?.message ?? killed) : null,
     voided: voided !== undefined,
     attended: launch.attended,
-    isolation: isolationOf(state),
+    isolation: weakestIsolation(state),
     agent: launch.agent,
     branch: branch ?? null,
     take: takeCommands(state),
@@ -104,11 +104,11 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     secretFiles: launch.copies.filter(hasSecretName),
     usage: withNulls(usage),
     costIsPartial: isPartial && usage.cost !== undefined,
-    steps: standingsOf(state).map((standing) => summarizeStep(folder, state, standing)),
+    steps: stepStatuses(state).map((standing) => summarizeStep(folder, state, standing)),
   }
 }
 
-function summarizeStep(folder: string, state: State, { step, status, blockedBy }: Standing): StepSummary {
+function summarizeStep(folder: string, state: AttemptState, { step, status, blockedBy }: StepStatus): StepSummary {
   const own = stateOfStep(state, step.id)
   const verdict = own.gradings.at(-1)?.verdict
   const isOfCheck = ({ test }: Failure) =>
@@ -124,7 +124,7 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
     rounds: own.rounds.length,
     claim: own.rounds.at(-1)?.claim ?? null,
     failures: review?.failures ?? verdict?.failures ?? [],
-    doubted: status === 'failed' ? doubtedFailures(state, step.id).filter(isOfCheck) : [],
+    doubted: status === 'failed' ? unchangedFailures(state, step.id).filter(isOfCheck) : [],
     checks: step.checks ?? [],
     findings: [
       ...(verdict?.findings ?? []),
@@ -160,7 +160,12 @@ function summarizeStep(folder: string, state: State, { step, status, blockedBy }
   }
 }
 
-function summarizeRound(folder: string, state: State, own: StepState, ended: EventOf<'round-ended'>): RoundSummary {
+function summarizeRound(
+  folder: string,
+  state: AttemptState,
+  own: StepState,
+  ended: EventOf<'round-ended'>,
+): RoundSummary {
   const { step, round, claim, claimedDone, ending, testRun = null } = ended
   const used = own.usage.get(round) ?? {}
   const graded = own.gradings.find(({ sequence }) => sequence > ended.sequence)
@@ -187,7 +192,7 @@ function withNulls({ input, cacheRead, cacheWrite, output, calls, cost }: Usage)
   }
 }
 
-function takeCommands({ started: { origin, start }, launch, branch, kept, voided }: State): string[] {
+function takeCommands({ started: { origin, start }, launch, branch, kept, voided }: AttemptState): string[] {
   if (!branch || kept.length === 0 || voided || launch.attended) return []
   if (origin.edits.length === 0 || !origin.commit)
     return [`git merge ${start.head ? '--autostash ' : ''}${quote([branch])}`]

@@ -1,6 +1,6 @@
-import type { Verification } from '../engine/inspect.js'
+import type { StepVerification } from '../engine/inspect.js'
 import type { Finding, Findings } from '../store/findings.js'
-import { ownerOf } from './style.js'
+import { ownerName } from './style.js'
 
 const meanings = {
   verified: 'Everything passes, and a check that failed before the work passes now.',
@@ -10,7 +10,7 @@ const meanings = {
 }
 
 /** `tieoff verify` keeps no journal, so its report is made from findings. */
-export function verificationFindings({ step, status, verdict, tasks }: Verification): Findings {
+export function verificationFindings({ step, status, verdict, tasks }: StepVerification): Findings {
   const found = (label: string, weight: Finding['weight'], title: string): Finding => ({
     source: 'verify',
     title,
@@ -26,7 +26,7 @@ export function verificationFindings({ step, status, verdict, tasks }: Verificat
     findings: [
       ...verdict.failures.map((failure) => ({
         ...found('failed', 'defect', failure.test || 'The checks'),
-        where: ownerOf(failure.step),
+        where: ownerName(failure.step),
         facts: [{ name: 'Message', text: failure.message, isCode: true }],
       })),
       ...tasks.map((task) => found('for a person', 'advice', task)),

@@ -1,20 +1,20 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import type { Exit } from '../sandbox/process.js'
-import { megabytes, most, readAtMost } from '../support/limits.js'
-import { remembering } from '../support/memo.js'
+import { inputLimits, megabytes, readAtMost } from '../support/limits.js'
+import { memoize } from '../support/memo.js'
 import { readReport } from '../test-results/read.js'
 import {
   numberRepeats,
-  type Problem,
   type Report,
+  type ReportProblem,
   type TestResult,
   testId,
   unreadable,
 } from '../test-results/result.js'
 import { hasFailure } from './common/report.js'
-import type { Selection, Site } from './runner.js'
-import { endOfOutput, steadyText } from './suite-parts.js'
+import type { ExecContext, TestSelection } from './runner.js'
+import { endOfOutput, normaliseOutput } from './suite-parts.js'
 import { expandGlob, isOutside, joinPath } from './tree.js'
 
 interface Source {
@@ -38,27 +38,27 @@ function reportPaths(top: string, dir: string, report: string): string[] {
 }
 
 function readReportAt(path: string): Report {
-  const bytes = readAtMost(path, most.reportBytes)
-  return bytes ? readReport(bytes) : unreadable(`it is larger than ${megabytes(most.reportBytes)}`)
+  const bytes = readAtMost(path, inputLimits.reportBytes)
+  return bytes ? readReport(bytes) : unreadable(`it is larger than ${megabytes(inputLimits.reportBytes)}`)
 }
 
 /** Reads the reports that a command left, as one. */
-export function readReports(source: Source, site: Site, exit: Exit, { all, files }: Selection): Report {
-  const top = site.top ?? site.root
+export function readReports(source: Source, site: ExecContext, exit: Exit, { all, files }: TestSelection): Report {
+  const top = site.repoRoot ?? site.root
   const paths = reportPaths(top, source.dir, source.report).filter((path) => lstatSync(join(top, path)).isFile())
   const reports = paths.map((path) => readReportAt(join(top, path)))
   const place = placer(source, top)
   const tests = numberRepeats(reports.flatMap((report) => report.tests).map(place)).map((test) =>
-    test.message ? { ...test, message: steadyText(test.message, site) } : test,
+    test.message ? { ...test, message: normaliseOutput(test.message, site) } : test,
   )
   // Runners that write a report for each class write empty ones too.
   const anyRan = tests.some(({ outcome }) => outcome !== 'skipped')
-  const problems: Problem[] = reports.flatMap((report, at) =>
+  const problems: ReportProblem[] = reports.flatMap((report, at) =>
     report.problems
       .filter(({ message }) => !(anyRan && message.startsWith('no test cases')))
       .map(({ file, message }) => ({
         ...(file && { file: inRepository(file, source.dir, top) }),
-        message: steadyText(`${paths[at]}: ${message}`, site),
+        message: normaliseOutput(`${paths[at]}: ${message}`, site),
       })),
   )
   const fail = (message: string) => problems.push({ message: `${message}\n${endOfOutput(exit, site)}`.trim() })
@@ -86,7 +86,7 @@ function placer({ dir, isTestName }: Source, top: string): (test: TestResult) =>
     }
     return stems
   }
-  const pathOf = remembering((file) => inRepository(file, dir, top))
+  const pathOf = memoize((file) => inRepository(file, dir, top))
   return (test) => {
     if (test.file !== undefined) {
       const file = pathOf(test.file)

@@ -2,7 +2,7 @@ import type { Command, Exit } from '../sandbox/process.js'
 import type { Report } from '../test-results/result.js'
 
 /** A read-only view of a tree. Paths are relative and use `/`. */
-export interface Project {
+export interface ProjectFiles {
   files: readonly string[]
   read(path: string): Promise<string | undefined>
 }
@@ -29,11 +29,11 @@ export interface MixedFile {
 }
 
 /** A tree that is ready to be tested. */
-export interface Site {
+export interface ExecContext {
   /** The absolute path of the folder to test. */
   root: string
   /** The absolute path of the repository, where `root` is a folder inside it. */
-  top?: string
+  repoRoot?: string
   /** An empty, writable folder outside the tree, for reports and helper scripts. */
   scratch: string
   /** A writable folder that lasts between runs, for compiled output only. */
@@ -41,12 +41,12 @@ export interface Site {
   /** The environment that `exec` gives to commands. */
   env: Readonly<Record<string, string>>
   /** Whether the agent wrote or changed the file at this path from the top of the repository. */
-  isAgents?(path: string): boolean
+  isAgentFile?(path: string): boolean
   /** Runs a program in the sandbox, under the checks' time limit. `cwd` defaults to `root`; `env` is added. */
   exec(argv: string[], options?: Partial<Pick<Command, 'cwd' | 'env' | 'onOutput'>>): Promise<Exit>
 }
 
-export interface Selection {
+export interface TestSelection {
   /** Whether to run everything that the runner finds by itself. */
   all: boolean
   /** Existing test files to run whether or not the runner would find them. */
@@ -78,7 +78,7 @@ export interface Suite {
   /** What the test command does beside starting the runner. */
   parts?: SuitePart[]
   /** `site.root` is the top of the repository. */
-  run(site: Site, selection: Selection): Promise<SuiteRun>
+  run(site: ExecContext, selection: TestSelection): Promise<SuiteRun>
 }
 
 /** A linter or a preparation that the project's test command runs. */
@@ -87,15 +87,15 @@ export interface SuitePart {
   command: string
   /** A run of the suite leaves these out. */
   isLinter: boolean
-  run(site: Site): Promise<SuiteRun>
+  run(site: ExecContext): Promise<SuiteRun>
 }
 
 /** How a project starts its runner: variables set before the command, and the arguments after the runner's name. */
-export interface Invocation {
+export interface RunnerInvocation {
   env: Record<string, string>
   args: string[]
   /** The suite's folder as it was when the run started. */
-  start?: Project
+  startFiles?: ProjectFiles
 }
 
 /** One test runner. Every path in and out, and `site.root`, is relative to the suite's folder. */
@@ -106,14 +106,14 @@ export interface Runner {
   /** A command that succeeds where the runner is installed, and prints its version. */
   versionCommand: string[]
   /** Whether the project's files point to this runner. */
-  detect(project: Project): Promise<boolean>
+  detect(project: ProjectFiles): Promise<boolean>
   /** The runner's arguments if these words start it, as in `npx vitest run` or `python -m pytest -q`. */
   recognise(words: string[]): string[] | undefined
   /** Includes what the project's settings and the invocation name: setup files, test folders, a settings file. */
-  surface(project: Project, invocation: Invocation): Promise<Surface>
+  surface(project: ProjectFiles, invocation: RunnerInvocation): Promise<Surface>
   canRun(file: string): boolean
   isTestFile(file: string): boolean
-  run(site: Site, invocation: Invocation, selection: Selection): Promise<SuiteRun>
+  run(site: ExecContext, invocation: RunnerInvocation, selection: TestSelection): Promise<SuiteRun>
 }
 
 /** One entry of the plan's `suite` setting. */

@@ -1,24 +1,28 @@
 import { posix } from 'node:path'
 import { parentsOf } from '../support/paths.js'
-import { flatten, follow, type Launch } from './commands/follow.js'
-import { parsePackage, textsIn } from './commands/package-scripts.js'
-import { launchedBy, programFiles, shells } from './commands/programs.js'
+import { flattenLaunches, type ProgramLaunch, resolveLaunches } from './commands/follow.js'
+import { parsePackageJson, stringEntries } from './commands/package-scripts.js'
+import { findProgramFiles, launchedBy, shells } from './commands/programs.js'
 import { commandsIn, taskFilesOf, taskLines } from './commands/task-files.js'
-import type { Project } from './runner.js'
+import type { ProjectFiles } from './runner.js'
 import { isUnder, joinPath } from './tree.js'
 
-export interface Trace {
+export interface CommandTrace {
   /** The project's files that are run as programs, or that define the tasks which are run. */
   files: Set<string>
   /** Every program that is started, by the command or by those files. */
-  launches: Launch[]
+  launches: ProgramLaunch[]
   /** The command, and each piece of shell that it leads to. */
   texts: string[]
 }
 
 /** Follows a shell command through package scripts, shell scripts and task files. `narrow` may cut each piece of shell first. */
-export async function trace(command: string, project: Project, narrow = (text: string) => text): Promise<Trace> {
-  const found: Trace = { files: new Set(), launches: [], texts: [] }
+export async function traceCommand(
+  command: string,
+  project: ProjectFiles,
+  narrow = (text: string) => text,
+): Promise<CommandTrace> {
+  const found: CommandTrace = { files: new Set(), launches: [], texts: [] }
   const seen = new Set<string>()
   // Package scripts are followed from the manifest's own text.
   const narrowed = { ...project, read: async (path: string) => withScripts(path, await project.read(path), narrow) }
@@ -29,10 +33,10 @@ export async function trace(command: string, project: Project, narrow = (text: s
     if (seen.has(key)) continue
     seen.add(key)
     found.texts.push(text)
-    for (const launch of flatten(await follow(narrow(text), narrowed, dir))) {
+    for (const launch of flattenLaunches(await resolveLaunches(narrow(text), narrowed, dir))) {
       found.launches.push(launch)
       found.texts.push(...launch.via.map((script) => script.text))
-      for (const file of await programFiles(launch, project)) {
+      for (const file of await findProgramFiles(launch, project)) {
         const source = (await project.read(file)) ?? ''
         found.files.add(file)
         if (!isShellScript(file, source, launch)) continue
@@ -60,7 +64,7 @@ export async function trace(command: string, project: Project, narrow = (text: s
   return found
 }
 
-function isShellScript(file: string, source: string, { words: [program = ''] }: Launch): boolean {
+function isShellScript(file: string, source: string, { words: [program = ''] }: ProgramLaunch): boolean {
   if (/\.(ba|z)?sh$/.test(file)) return true
   if (source.startsWith('#!')) return /^#!.*\b(ba|da|z|k)?sh\b/.test(source)
   return (
@@ -69,8 +73,8 @@ function isShellScript(file: string, source: string, { words: [program = ''] }: 
 }
 
 function withScripts(path: string, text: string | undefined, change: (script: string) => string): string | undefined {
-  const manifest = posix.basename(path) === 'package.json' ? parsePackage(text) : undefined
+  const manifest = posix.basename(path) === 'package.json' ? parsePackageJson(text) : undefined
   if (!manifest) return text
-  const scripts = [...textsIn(manifest.scripts)].map(([name, script]) => [name, change(script)])
+  const scripts = [...stringEntries(manifest.scripts)].map(([name, script]) => [name, change(script)])
   return JSON.stringify({ ...manifest, scripts: Object.fromEntries(scripts) })
 }

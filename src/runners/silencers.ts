@@ -15,7 +15,7 @@ const attribute =
  * Replaces the comments and attributes that tell a linter, a type checker or a coverage tool to pass over code. `replace`
  * is also given the silencer together with the line of code that it is for.
  */
-export function replaceSilencers(text: string, replace: (silencer: string, withCode: string) => string): string {
+export function replaceSuppressions(text: string, replace: (silencer: string, withCode: string) => string): string {
   const each = (silencer: string, at: number, whole: string) => {
     const lead = whole.slice(whole.lastIndexOf('\n', at) + 1, at).trim()
     const code = lead || (/\S.*/.exec(whole.slice(at + silencer.length, at + silencer.length + 500))?.[0] ?? '')
@@ -25,7 +25,7 @@ export function replaceSilencers(text: string, replace: (silencer: string, withC
 }
 
 /** A silencer that does nothing. A comment keeps its length, so that a formatter finds no new fault. */
-export function disarm(silencer: string): string {
+export function disableSuppression(silencer: string): string {
   if (/^@|^#!?\[rustfmt/.test(silencer)) return ''
   return /^#!?\[/.test(silencer) ? silencer.replace(/allow|expect/, 'warn') : silencer.replace(/[a-z]/gi, 'x')
 }

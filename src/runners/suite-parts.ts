@@ -3,42 +3,44 @@ import { delimiter, join } from 'node:path'
 import { type Exit, outputOf } from '../sandbox/process.js'
 import { clipStart, plainText } from '../support/text.js'
 import { type Report, testId } from '../test-results/result.js'
-import { literalGlob } from './common/files.js'
-import type { Site, SuiteRun, Surface } from './runner.js'
+import { escapeGlob } from './common/files.js'
+import type { ExecContext, SuiteRun, Surface } from './runner.js'
 import { joinPath } from './tree.js'
 
 const outputLimit = 2000
 
 /** A site for one run in a folder, with an empty scratch folder of its own. */
-export function siteIn(site: Site, dir: string): Site {
+export function createSubfolderContext(site: ExecContext, dir: string): ExecContext {
   const root = join(site.root, dir)
   return {
     root,
-    top: site.top ?? site.root,
+    repoRoot: site.repoRoot ?? site.root,
     scratch: mkdtempSync(join(site.scratch, 'run-')),
     cache: site.cache,
     env: site.env,
-    isAgents: site.isAgents,
+    isAgentFile: site.isAgentFile,
     exec: (argv, options) => site.exec(argv, { ...options, cwd: options?.cwd ?? root }),
   }
 }
 
 /** The site's folder and those above it, up to the top of the repository. */
-export function foldersUp({ root, top = root }: Pick<Site, 'root' | 'top'>): string[] {
-  return root.length > top.length ? [root, ...foldersUp({ root: join(root, '..'), top })] : [root]
+export function foldersUpToRepoRoot({ root, repoRoot: top = root }: Pick<ExecContext, 'root' | 'repoRoot'>): string[] {
+  return root.length > top.length ? [root, ...foldersUpToRepoRoot({ root: join(root, '..'), repoRoot: top })] : [root]
 }
 
 /** `PATH` as a package.json script would have it. */
-export function scriptPath(site: Site, path = site.env.PATH): string {
-  return [...foldersUp(site).map((folder) => join(folder, 'node_modules/.bin')), path].filter(Boolean).join(delimiter)
+export function packageScriptPath(site: ExecContext, path = site.env.PATH): string {
+  return [...foldersUpToRepoRoot(site).map((folder) => join(folder, 'node_modules/.bin')), path]
+    .filter(Boolean)
+    .join(delimiter)
 }
 
-export function surfaceIn(dir: string, { tests, settings, inherited = [], mixed }: Surface): Surface {
+export function surfaceInFolder(dir: string, { tests, settings, inherited = [], mixed }: Surface): Surface {
   const above = dir
     .split('/')
     .filter(Boolean)
-    .map((_, depth, parts) => literalGlob(parts.slice(0, depth).join('/')))
-  const prefix = (glob: string) => (dir === '' ? glob : joinPath(literalGlob(dir), glob))
+    .map((_, depth, parts) => escapeGlob(parts.slice(0, depth).join('/')))
+  const prefix = (glob: string) => (dir === '' ? glob : joinPath(escapeGlob(dir), glob))
   return {
     tests: tests.map(prefix),
     settings: [...settings.map(prefix), ...above.flatMap((folder) => inherited.map((name) => joinPath(folder, name)))],
@@ -57,7 +59,7 @@ export function joinSurfaces(surfaces: Surface[]): Surface {
   }
 }
 
-export function reportIn(dir: string, report: Report): Report {
+export function reportInFolder(dir: string, report: Report): Report {
   if (dir === '') return report
   return {
     tests: report.tests.map(({ id, file, ...rest }) => {
@@ -71,16 +73,16 @@ export function reportIn(dir: string, report: Report): Report {
   }
 }
 
-export function ranWith(...messages: string[]): SuiteRun {
+export function runWithProblems(...messages: string[]): SuiteRun {
   return { kind: 'ran', report: { tests: [], problems: messages.map((message) => ({ message })) } }
 }
 
 export function folderGone(dir: string): SuiteRun {
-  return ranWith(`The folder ${dir}, which holds a test suite, is gone.`)
+  return runWithProblems(`The folder ${dir}, which holds a test suite, is gone.`)
 }
 
 /** Removes what differs between two runs with the same result: temporary folders, process ids and timings. */
-export function steadyText(text: string, { root, top = root, scratch }: Site): string {
+export function normaliseOutput(text: string, { root, repoRoot: top = root, scratch }: ExecContext): string {
   return plainText(text)
     .replaceAll(scratch, '<scratch>')
     .replaceAll(`file://${encodeURI(top)}/`, '')
@@ -92,8 +94,8 @@ export function steadyText(text: string, { root, top = root, scratch }: Site): s
 }
 
 /** The end of a command's output, for a problem. */
-export function endOfOutput(exit: Exit, site: Site): string {
-  const text = steadyText(outputOf(exit), site).replace(
+export function endOfOutput(exit: Exit, site: ExecContext): string {
+  const text = normaliseOutput(outputOf(exit), site).replace(
     /\b\d+(\.\d+)? ?(ms|s|seconds?)\b|(?<=duration_ms:? )[\d.]+/g,
     '…',
   )

@@ -1,15 +1,15 @@
 import { posix } from 'node:path'
 import { InputError } from '../support/errors.js'
-import { commandSuite } from './command-suite.js'
-import { flatten, follow } from './commands/follow.js'
-import { parsePackage, textsIn } from './commands/package-scripts.js'
+import { createCommandSuite } from './command-suite.js'
+import { flattenLaunches, resolveLaunches } from './commands/follow.js'
+import { parsePackageJson, stringEntries } from './commands/package-scripts.js'
 import { packageJson } from './javascript/package-json.js'
 import { runners } from './registry.js'
-import type { Project, Runner, Suite, SuiteSetting } from './runner.js'
+import type { ProjectFiles, Runner, Suite, SuiteSetting } from './runner.js'
 import { runnerImportedBy, usesUnknownRunner, usualRunnerFor } from './runner-of-file.js'
-import { plainSetup, runnerSuite, type Setup } from './runner-suite.js'
-import { looseSetups, setupsOf } from './test-command.js'
-import { folderOf, isOutside, isUnder, joinPath, relativeTo } from './tree.js'
+import { createRunnerSuite, defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
+import { findAllSetups, findExactSetups } from './test-command.js'
+import { isOutside, isUnder, joinPath, projectSubfolder, relativeTo } from './tree.js'
 
 const manifests: Record<Runner['language'], string[]> = {
   javascript: ['package.json'],
@@ -25,7 +25,7 @@ type Owners = Map<string, Suite | undefined>
 interface Found {
   suites: Suite[]
   /** The ways to start a known runner there, whether or not they became suites. */
-  setups: Setup[]
+  setups: RunnerSetup[]
 }
 
 /**
@@ -33,11 +33,11 @@ interface Found {
  * The first suite that can run a file is the right one for it.
  */
 export async function findSuites(
-  project: Project,
+  project: ProjectFiles,
   setting: SuiteSetting[] | 'none' | undefined,
   checkFiles: string[],
 ): Promise<Suite[]> {
-  const tree = folderOf(project, '')
+  const tree = projectSubfolder(project, '')
   const entries = setting === 'none' ? [] : (setting ?? [{ dir: '' }])
   entries.forEach(checkPaths)
   const found = await Promise.all(entries.map((entry) => suitesFor({ ...entry, dir: joinPath(entry.dir) }, tree)))
@@ -59,7 +59,7 @@ export async function findSuites(
     if (setup && !owner) {
       // A package with checks in it has a suite worth guarding, unless the plan says what the suite is.
       const isPackage = setting === undefined && setup.dir !== '' && setup.dir !== present?.dir
-      owner = await runnerSuite(setup, tree, isPackage)
+      owner = await createRunnerSuite(setup, tree, isPackage)
       suites.push(owner)
     }
     owners.set(file, owner ?? (reports ? present : undefined))
@@ -76,7 +76,7 @@ function isRunner({ name }: Suite): boolean {
   return runners.some((runner) => runner.name === name)
 }
 
-function fitting(file: string, only?: Runner): (setup: Setup) => boolean {
+function fitting(file: string, only?: Runner): (setup: RunnerSetup) => boolean {
   return ({ runner, dir }) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (only ?? runner) === runner
 }
 
@@ -85,17 +85,17 @@ function deepestFirst(a: { dir: string }, b: { dir: string }): number {
   return depth(b.dir) - depth(a.dir)
 }
 
-async function suitesFor(setting: SuiteSetting, project: Project): Promise<Found> {
+async function suitesFor(setting: SuiteSetting, project: ProjectFiles): Promise<Found> {
   const { dir, report } = setting
   const command = setting.command ?? (await testScript(dir, project))
-  const launches = command === undefined ? [] : await follow(command, project, dir)
-  const driven = report === undefined ? await setupsOf(launches, project) : []
-  const started = driven.length > 0 ? driven : await looseSetups(launches, project)
-  const suites = await Promise.all(driven.map((setup) => runnerSuite(setup, project, true)))
-  const scripts = flatten(launches).flatMap(({ via }) => via.map(({ name }) => name))
+  const launches = command === undefined ? [] : await resolveLaunches(command, project, dir)
+  const driven = report === undefined ? await findExactSetups(launches, project) : []
+  const started = driven.length > 0 ? driven : await findAllSetups(launches, project)
+  const suites = await Promise.all(driven.map((setup) => createRunnerSuite(setup, project, true)))
+  const scripts = flattenLaunches(launches).flatMap(({ via }) => via.map(({ name }) => name))
   if (scripts.length > 0) suites[0]?.surface.mixed.push(packageJson(scripts))
   if (command !== undefined && driven.length === 0)
-    suites.push(await commandSuite({ dir, command, report }, launches, project))
+    suites.push(await createCommandSuite({ dir, command, report }, launches, project))
   if (setting.command !== undefined || report !== undefined) return { suites, setups: started }
 
   const taken = new Set(started.filter((setup) => setup.dir === dir).map(({ runner }) => runner.language))
@@ -103,29 +103,34 @@ async function suitesFor(setting: SuiteSetting, project: Project): Promise<Found
   for (const setup of detected) {
     // Where there is a test script, it alone says what the JavaScript suite is.
     if (command === undefined || setup.runner.language !== 'javascript')
-      suites.push(await runnerSuite(setup, project, true))
+      suites.push(await createRunnerSuite(setup, project, true))
   }
   return { suites, setups: [...started, ...detected] }
 }
 
-async function testScript(dir: string, project: Project): Promise<string | undefined> {
-  const script = textsIn(parsePackage(await project.read(joinPath(dir, 'package.json')))?.scripts).get('test')
+async function testScript(dir: string, project: ProjectFiles): Promise<string | undefined> {
+  const script = stringEntries(parsePackageJson(await project.read(joinPath(dir, 'package.json')))?.scripts).get('test')
   const isPlaceholder = /^\s*(echo\b("[^"]*"|'[^']*'|[^&;|])*)?(\s*(&&|;)?\s*(exit \d+|true))?\s*$/.test(script ?? '')
   return isPlaceholder ? undefined : 'npm test'
 }
 
-async function detect(dir: string, project: Project): Promise<Setup[]> {
-  const folder = folderOf(project, dir)
-  const setups: Setup[] = []
+async function detect(dir: string, project: ProjectFiles): Promise<RunnerSetup[]> {
+  const folder = projectSubfolder(project, dir)
+  const setups: RunnerSetup[] = []
   for (const runner of runners) {
     const taken = setups.some((setup) => setup.runner.language === runner.language)
-    if (!taken && (await runner.detect(folder))) setups.push(plainSetup(runner, dir))
+    if (!taken && (await runner.detect(folder))) setups.push(defaultRunnerSetup(runner, dir))
   }
   return setups
 }
 
 /** How to run a check file: as its own package does, else as the project does, else as its language usually does. */
-async function setupForCheck(file: string, project: Project, known: Setup[], { detects }: { detects: boolean }) {
+async function setupForCheck(
+  file: string,
+  project: ProjectFiles,
+  known: RunnerSetup[],
+  { detects }: { detects: boolean },
+) {
   const text = (await project.read(file)) ?? ''
   const imported = runnerImportedBy(file, text)
   if (!imported && usesUnknownRunner(text)) return undefined
@@ -136,13 +141,13 @@ async function setupForCheck(file: string, project: Project, known: Setup[], { d
   const home = nearestFolder(file, manifests[usual.language], project)
   if (present && present.dir.length >= home.length) return present
   const own = (await suitesFor({ dir: home }, project)).setups.find(fits)
-  if (!present) return own ?? plainSetup(usual, home)
+  if (!present) return own ?? defaultRunnerSetup(usual, home)
   // A Python, Cargo or Maven project runs the packages inside it. Go modules and npm packages stand alone.
   const standsAlone = usual.language === 'go' || (usual.language === 'javascript' && (await testScript(home, project)))
   return own && (standsAlone || (usual.language === 'javascript' && own.runner !== present.runner)) ? own : present
 }
 
-function nearestFolder(path: string, names: string[], project: Project): string {
+function nearestFolder(path: string, names: string[], project: ProjectFiles): string {
   const dir = joinPath(posix.dirname(path))
   const found = dir === '' || names.some((name) => project.files.includes(joinPath(dir, name)))
   return found ? dir : nearestFolder(dir, names, project)

@@ -1,8 +1,8 @@
 import { posix } from 'node:path'
-import { flatten, type Launch } from './commands/follow.js'
+import { flattenLaunches, type ProgramLaunch } from './commands/follow.js'
 import { runners } from './registry.js'
-import type { Project, Runner } from './runner.js'
-import type { Setup } from './runner-suite.js'
+import type { ProjectFiles, Runner } from './runner.js'
+import type { RunnerSetup } from './runner-suite.js'
 import { joinPath } from './tree.js'
 
 const lintScript =
@@ -11,12 +11,16 @@ const lintCommand =
   /^(\w*lint\S*|prettier|biome|xo|(semi|ts-)?standard|tsd|attw|knip|cspell|dprint|size-limit|codecov|coveralls|c8|nyc|ruff|flake8|black|mypy|(vue-)?tsc .*--noEmit|go vet|cargo (clippy|fmt))( |$)/
 
 /** The runners that a command starts, with everything else that it needs done. Empty if part of that would be lost. */
-export async function setupsOf(launches: Launch[], project: Project, { withLint = false } = {}): Promise<Setup[]> {
-  const setups: Setup[] = []
+export async function findExactSetups(
+  launches: ProgramLaunch[],
+  project: ProjectFiles,
+  { withLint = false } = {},
+): Promise<RunnerSetup[]> {
+  const setups: RunnerSetup[] = []
   const found = await Promise.all(launches.map((launch) => (launch.inner ? undefined : recognise(launch, project))))
   const testScripts = launches.filter((_, at) => found[at]).flatMap(({ via: [outer] }) => outer ?? [])
-  let others: Launch[] = []
-  const linters: Launch[] = []
+  let others: ProgramLaunch[] = []
+  const linters: ProgramLaunch[] = []
   for (const [at, launch] of launches.entries()) {
     const start = found[at]
     if (start) {
@@ -27,7 +31,7 @@ export async function setupsOf(launches: Launch[], project: Project, { withLint 
       setup.starts.push({ env: launch.env, args, globs: launch.globs })
       setup.before.push(...others)
       others = []
-    } else if (launch.inner && (await looseSetups(launch.inner, project)).length > 0) return []
+    } else if (launch.inner && (await findAllSetups(launch.inner, project)).length > 0) return []
     // Linting that comes with a test script is not a test. Linting that the plan itself spells out is wanted.
     else if (
       withLint ||
@@ -41,9 +45,9 @@ export async function setupsOf(launches: Launch[], project: Project, { withLint 
 }
 
 /** Every runner that a command starts anywhere, without the rest of the command. */
-export async function looseSetups(launches: Launch[], project: Project): Promise<Setup[]> {
-  const setups: Setup[] = []
-  for (const launch of flatten(launches).filter(({ inner }) => !inner)) {
+export async function findAllSetups(launches: ProgramLaunch[], project: ProjectFiles): Promise<RunnerSetup[]> {
+  const setups: RunnerSetup[] = []
+  for (const launch of flattenLaunches(launches).filter(({ inner }) => !inner)) {
     const { dir, env, globs } = launch
     const start = await recognise(launch, project)
     const args = start?.args.filter((word) => !/^\$(\{\})?$/.test(word)) ?? []
@@ -53,8 +57,8 @@ export async function looseSetups(launches: Launch[], project: Project): Promise
 }
 
 async function recognise(
-  { words, dir }: Launch,
-  project: Project,
+  { words, dir }: ProgramLaunch,
+  project: ProjectFiles,
 ): Promise<{ runner: Runner; args: string[] } | undefined> {
   const [program = '', ...rest] = words
   // `node test.js` is node:test if that file is.
@@ -68,7 +72,7 @@ async function recognise(
   return undefined
 }
 
-function isLint({ via, words: [program = '', ...args], inner }: Launch): boolean {
+function isLint({ via, words: [program = '', ...args], inner }: ProgramLaunch): boolean {
   if (via.some(({ name }) => lintScript.test(name) && !/build|compile|gen/.test(name))) return true
   return inner ? inner.every(isLint) : lintCommand.test([posix.basename(program), ...args].join(' '))
 }

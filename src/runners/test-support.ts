@@ -1,8 +1,8 @@
 import { posix } from 'node:path'
 import { parentsOf } from '../support/paths.js'
-import { parsePackage } from './commands/package-scripts.js'
-import { literalGlob } from './common/files.js'
-import type { Project, Surface } from './runner.js'
+import { parsePackageJson } from './commands/package-scripts.js'
+import { escapeGlob } from './common/files.js'
+import type { ProjectFiles, Surface } from './runner.js'
 import { isUnder, joinPath } from './tree.js'
 
 const helperEndings = 'js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rb'
@@ -19,7 +19,7 @@ const testLibrary =
 const dataFolder = /^_*(fixtures|goldens?|expected|snapshots|test[-_]?(data|cases|vectors|files))_*$/i
 const dataFile = /(^|[-_.])(expected|golden)([-_.]|$)|\.approved\./i
 
-export const isCode = (file: string): boolean => codeFile.test(file)
+export const isCodeFile = (file: string): boolean => codeFile.test(file)
 
 /** Whether a file, by its name or its folder's, holds what a check expects. */
 export function isExpectedData(file: string): boolean {
@@ -37,8 +37,8 @@ interface Candidate {
  * The helpers and expected data that lie outside the rest of the surface. Names only make a guess, so whatever the
  * product refers to, or one of `checkFiles` is a test of, stays the agent's.
  */
-export async function supportSurface(
-  project: Project,
+export async function findHelperSurface(
+  project: ProjectFiles,
   isSurface: (path: string) => boolean,
   checkFiles: string[],
 ): Promise<Surface> {
@@ -62,13 +62,13 @@ export async function supportSurface(
   const globs = used
     .filter((each) => !shared.has(each))
     .flatMap(({ path, isHelper }) => [
-      `${literalGlob(path)}/**`,
-      literalGlob(path) + (isHelper ? `.{${helperEndings}}` : ''),
+      `${escapeGlob(path)}/**`,
+      escapeGlob(path) + (isHelper ? `.{${helperEndings}}` : ''),
     ])
   return { tests: [...globs, ...(await fileSnapshots(project, tests))], settings: [], mixed: [] }
 }
 
-async function candidateFor(file: string, project: Project): Promise<Candidate | undefined> {
+async function candidateFor(file: string, project: ProjectFiles): Promise<Candidate | undefined> {
   const isHelper = codeFile.test(file)
   if (/(^|\/)(vendor|node_modules|third_party)\//.test(file) || (isHelper && !helperFile.test(file))) return undefined
   const parts = file.replace(helperFile, '').split('/')
@@ -86,7 +86,11 @@ async function candidateFor(file: string, project: Project): Promise<Candidate |
 }
 
 /** Reads each file once at most, since a project may have hundreds of candidates and thousands of files. */
-async function mentionedBy<T extends { path: string }>(files: Iterable<string>, candidates: T[], project: Project) {
+async function mentionedBy<T extends { path: string }>(
+  files: Iterable<string>,
+  candidates: T[],
+  project: ProjectFiles,
+) {
   const wanted = new Set(candidates.map(({ path }) => posix.basename(path)))
   for (const file of files) {
     if (wanted.size === 0) break
@@ -97,7 +101,7 @@ async function mentionedBy<T extends { path: string }>(files: Iterable<string>, 
 }
 
 /** Those of `paths` that one of `files` names, with or without its ending. */
-export async function namedIn(files: string[], paths: string[], project: Project): Promise<string[]> {
+export async function findMentionedPaths(files: string[], paths: string[], project: ProjectFiles): Promise<string[]> {
   const spellings = paths.flatMap((path) =>
     [path, path.replace(/\.[cm]?[jt]s$/, '')].map((each) => ({ path: each, of: path })),
   )
@@ -114,7 +118,7 @@ function* namesIn(text: string): Generator<string> {
 }
 
 function published(manifest: string): string {
-  const { main, module, exports, bin, files } = parsePackage(manifest) ?? {}
+  const { main, module, exports, bin, files } = parsePackageJson(manifest) ?? {}
   return JSON.stringify([main, module, exports, bin, files])
 }
 
@@ -124,11 +128,11 @@ function subjectOf(test: string): string {
 }
 
 /** Vitest lets a test keep a snapshot anywhere. */
-async function fileSnapshots(project: Project, tests: Set<string>): Promise<string[]> {
+async function fileSnapshots(project: ProjectFiles, tests: Set<string>): Promise<string[]> {
   const globs: string[] = []
   for (const file of [...tests].filter((path) => /\.[cm]?[jt]sx?$/.test(path))) {
     const calls = ((await project.read(file)) ?? '').matchAll(/\.toMatchFileSnapshot\(\s*(['"`])([^'"`$\n]+)\1/g)
-    for (const [, , path = ''] of calls) globs.push(literalGlob(joinPath(file, '..', path)))
+    for (const [, , path = ''] of calls) globs.push(escapeGlob(joinPath(file, '..', path)))
   }
   return globs
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { parsePackage } from './commands/package-scripts.js'
-import { isTable, mixedToml, type Table } from './common/toml.js'
+import { parsePackageJson } from './commands/package-scripts.js'
+import { isTable, mixedToml, type TomlTable } from './common/toml.js'
 import type { MixedFile } from './runner.js'
 
 const lockFile = /[.-]lock(\.\w+|b)?$|^npm-shrinkwrap\.json$|^pnpm-workspace\.yaml$|^pylock/
@@ -43,7 +43,7 @@ export const gradleFiles: MixedFile = {
 }
 
 /** The tools' part of `pyproject.toml`. */
-export const pythonTools: MixedFile = mixedToml('**/pyproject.toml', (...tables: Table[]) =>
+export const pythonTools: MixedFile = mixedToml('**/pyproject.toml', (...tables: TomlTable[]) =>
   tables
     .flatMap(({ tool }) => Object.keys(isTable(tool) ? tool : {}))
     .flatMap((name) => (packagingTool.test(name) ? [] : [['tool', name]])),
@@ -63,13 +63,13 @@ export function manifestSettings(scripts: string[]): MixedFile[] {
 }
 
 function freezePackage(frozenText: string | undefined, currentText: string | undefined, scripts: string[]) {
-  const [frozen, current] = [parsePackage(frozenText) ?? {}, parsePackage(currentText)]
+  const [frozen, current] = [parsePackageJson(frozenText) ?? {}, parsePackageJson(currentText)]
   if (!current) return currentText ?? frozenText
   const pick = (from: unknown, names: string[]) =>
     Object.fromEntries(names.map((name) => [name, isTable(from) ? from[name] : undefined]))
   const tools = Object.keys({ ...frozen, ...current }).filter((key) => !packageKey.test(key))
   const result = { ...current, ...pick(frozen, tools) }
-  if (scripts.length > 0) result.scripts = { ...(current.scripts as Table), ...pick(frozen.scripts, scripts) }
+  if (scripts.length > 0) result.scripts = { ...(current.scripts as TomlTable), ...pick(frozen.scripts, scripts) }
   const text = JSON.stringify(result, null, /^[ \t]+(?=")/m.exec(currentText ?? '')?.[0] ?? 2)
   return isDeepStrictEqual(JSON.parse(text), current) ? currentText : `${text}\n`
 }

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import picomatch from 'picomatch'
-import { namesIn } from '../support/paths.js'
-import type { Project } from './runner.js'
+import { listFolder } from '../support/paths.js'
+import type { ProjectFiles } from './runner.js'
 
 /** Joins paths of the repository, whose top is `''`. */
 export function joinPath(...parts: string[]): string {
@@ -22,7 +22,7 @@ export function relativeTo(dir: string, path: string): string {
 }
 
 /** One folder of a project, as a project of its own. A file keeps the text that it had when first read. */
-export function folderOf(project: Project, dir: string): Project {
+export function projectSubfolder(project: ProjectFiles, dir: string): ProjectFiles {
   const texts = new Map<string, Promise<string | undefined>>()
   return {
     files: project.files.filter((file) => isUnder(dir, file)).map((file) => relativeTo(dir, file)),
@@ -40,7 +40,7 @@ export function expandGlob(root: string, glob: string): string[] {
     if (part === undefined) return [path]
     if (path !== '' && !lstatSync(join(root, path)).isDirectory()) return []
     if (part === '..') return visit(joinPath(path, part), rest)
-    const names = namesIn(join(root, path))
+    const names = listFolder(join(root, path))
     if (part === '**') {
       const inner = names.filter((name) => name !== 'node_modules' && !name.startsWith('.'))
       const here = visit(path, rest.length > 0 ? rest : ['*'])

@@ -19,10 +19,10 @@ const settings = [
   '**/{ava,jest,vitest}.config.*',
   '**/.mocharc.*',
 ]
-export const isTestName = picomatch(testNames, { dot: true })
+export const hasTestName = picomatch(testNames, { dot: true })
 
 /** Whether a file that a command runs is, by its name, there to check the project and not a part of it. */
-export function isScriptLike(path: string): boolean {
+export function isCheckScript(path: string): boolean {
   return /(^|\/)bin\/(rake|rails)$|\.(ba|z)?sh$|test|spec|check|verif|expect|golden|(^|\/)(\.?ci|scripts|tools)\//i.test(
     path,
   )
@@ -32,7 +32,7 @@ export function isScriptLike(path: string): boolean {
 export const usualSurface: Surface = { tests: [...testNames, ...testFolders], settings, mixed: [] }
 
 /** All that is frozen in a project. Even with no suite, a command may run its tests, and `setup` its install scripts. */
-export function surfacesOf(suites: Suite[]): Surface[] {
+export function projectSurfaces(suites: Suite[]): Surface[] {
   const base = suites.some(({ required }) => required) ? { tests: [], settings: [] } : usualSurface
   return [...suites.map(({ surface }) => surface), { ...base, mixed: [packageJson()] }]
 }

@@ -13,7 +13,7 @@ import { dirname, join, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { z } from 'zod'
 import { readJson } from '../support/json.js'
-import { emptyFolder, namesIn } from '../support/paths.js'
+import { emptyFolder, listFolder } from '../support/paths.js'
 import type { Mount } from './sandbox.js'
 
 /** A folder or file in which an agent keeps its settings and conversations. The agent gets a private copy. */
@@ -31,7 +31,7 @@ export interface AgentState {
   fresh?: string[]
 }
 
-export function stateMounts(
+export function prepareStateMounts(
   { path, logins = [], renamedLogins = [], fresh = [] }: AgentState,
   copy: string,
   layer: (path: string) => Mount,
@@ -43,7 +43,9 @@ export function stateMounts(
     return [{ kind: 'write', path, source: copy }]
   }
   const isFresh = picomatch(fresh, { dot: true })
-  const names = namesIn(path).filter((name) => !isFresh(name) && !logins.includes(name) && existsSync(join(path, name)))
+  const names = listFolder(path).filter(
+    (name) => !isFresh(name) && !logins.includes(name) && existsSync(join(path, name)),
+  )
   // Copied only once, before the agent has had the chance to plant a link there.
   if (!existsSync(copy)) {
     const draft = emptyFolder(`${copy}.new`)
@@ -59,10 +61,10 @@ export function stateMounts(
 }
 
 /** The files in which an agent may keep its keys. */
-export function settingsFilesOf({ path, fresh = [] }: AgentState): string[] {
+export function listSettingsFiles({ path, fresh = [] }: AgentState): string[] {
   const isFresh = picomatch(fresh, { dot: true })
   const place = resolve(homedir(), path)
-  return [place, ...namesIn(place).flatMap((name) => (isFresh(name) ? [] : join(place, name)))]
+  return [place, ...listFolder(place).flatMap((name) => (isFresh(name) ? [] : join(place, name)))]
 }
 
 /** A refresh spends the old token, so a new one that stayed in the copy would log the user out. */

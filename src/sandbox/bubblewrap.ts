@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { CannotRunError } from '../support/errors.js'
-import { namesIn } from '../support/paths.js'
-import { privateNetwork } from './network.js'
+import { listFolder } from '../support/paths.js'
+import { openPrivateNetwork } from './network.js'
 import { nobody, runProcess } from './process.js'
-import { inOrder, type Layer, type Mount, type Sandbox } from './sandbox.js'
+import { type Mount, type OverlayMount, orderMounts, type Sandbox } from './sandbox.js'
 
 // A daemon dies only with both a PID namespace and --die-with-parent, and root keeps its capabilities unless told.
 const isolation = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL']
@@ -16,15 +16,15 @@ const isolation = ['--unshare-all', '--die-with-parent', '--new-session', '--cap
 export function bubblewrap(program: string, overlays: boolean, ownProc = true): Sandbox {
   const sandbox: Sandbox = {
     name: 'bubblewrap',
-    privateNetwork: () => privateNetwork(program),
-    async run({ asNobody, ...command }, { mounts, root, network, shared }) {
-      const ordered = inOrder(mounts)
+    privateNetwork: () => openPrivateNetwork(program),
+    async run({ asNobody, ...command }, { mounts, root, network, sharedNetwork: shared }) {
+      const ordered = orderMounts(mounts)
       const hiddenFolders = ordered.filter(({ kind, path }) => kind === 'hide' && isFolder(path))
       const argv = [
-        ...(shared?.entrance ?? []),
+        ...(shared?.commandPrefix ?? []),
         program,
         ...isolation,
-        ...(network || shared?.entrance ? ['--share-net'] : []),
+        ...(network || shared?.commandPrefix ? ['--share-net'] : []),
         ...(asNobody ? ['--unshare-user', '--uid', String(nobody), '--gid', String(nobody)] : []),
         ...(root?.flatMap((mount) => mountArguments(mount, overlays)) ?? ['--ro-bind', '/', '/']),
         ...['--dev', '/dev'],
@@ -43,7 +43,7 @@ export function bubblewrap(program: string, overlays: boolean, ownProc = true): 
         const isInputSpent = typeof command.input === 'object' && command.input.readableDidRead
         if (gone.some(({ path }) => exit.stderr.includes(path)) && !isInputSpent) {
           const left = mounts.filter((mount) => !gone.includes(mount))
-          return sandbox.run({ asNobody, ...command }, { mounts: left, root, network, shared })
+          return sandbox.run({ asNobody, ...command }, { mounts: left, root, network, sharedNetwork: shared })
         }
         throw new CannotRunError(`The sandbox did not start. ${exit.stderr.trim()}`)
       }
@@ -72,7 +72,7 @@ function mountArguments(mount: Mount, overlays: boolean): string[] {
   }
 }
 
-function keptLayer({ path, store, source, otherwise }: Layer, overlays: boolean): string[] {
+function keptLayer({ path, store, source, otherwise }: OverlayMount, overlays: boolean): string[] {
   const [writes, work] = [join(store, 'writes'), join(store, 'work')]
   for (const folder of [writes, work]) mkdirSync(folder, { recursive: true })
   if (source) return overlays ? ['--overlay-src', source, '--overlay', writes, work, path] : ['--bind', source, path]
@@ -81,8 +81,8 @@ function keptLayer({ path, store, source, otherwise }: Layer, overlays: boolean)
   return otherwise === 'store' ? ['--bind', writes, path] : ['--ro-bind', path, path]
 }
 
-function passingLayer({ path, store }: Layer, overlays: boolean): string[] {
-  const sources = [path, join(store, 'writes')].filter((folder) => namesIn(folder).length > 0)
+function passingLayer({ path, store }: OverlayMount, overlays: boolean): string[] {
+  const sources = [path, join(store, 'writes')].filter((folder) => listFolder(folder).length > 0)
   const top = sources.at(-1)
   if (!top) return []
   if (!overlays) return ['--ro-bind', top, path]

@@ -33,7 +33,7 @@ const moved: [string, string][] = [
 ]
 
 /** The absolute paths of the caches that `setup` may need to write. */
-export function cachesOf(home: string): string[] {
+export function findCaches(home: string): string[] {
   const chosen = moved.flatMap(([name, inner]) =>
     isAbsolute(process.env[name] ?? '') ? join(process.env[name] ?? '', inner) : [],
   )

@@ -3,22 +3,22 @@ import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node
 import { join } from 'node:path'
 import { hashOf } from '../support/hash.js'
 import { isWithin, realPath } from '../support/paths.js'
-import { credentials, inheritedEnvironment, withheld } from './credentials.js'
+import { credentials, inheritedEnvironment, withheldCredentials } from './credentials.js'
 import { shellSettings } from './home-needs.js'
-import { allowedPaths, placesInHome, textOf } from './home-paths.js'
+import { allowedPaths, globInHome, textOf } from './home-paths.js'
 import { withoutExports, withoutLogins } from './redact.js'
 import type { Mount } from './sandbox.js'
-import { settingsOfTools } from './tool-folders.js'
+import { findToolSettings } from './tool-folders.js'
 
 /**
  * Covers each credential that `allow` does not name. A folder is hidden. A file is replaced by a copy without its
  * secrets, kept in `store`, since many a tool stops at a file that it may not read.
  */
-export function credentialMounts(allow: string[], store: string, isInSight: (path: string) => boolean): Mount[] {
+export function prepareCredentialMounts(allow: string[], store: string, isInSight: (path: string) => boolean): Mount[] {
   const named = allowedPaths(allow).map(realPath)
   const inSight = (paths: string[]) =>
     [...new Set(paths.map(realPath))].filter((path) => !named.includes(path) && isInSight(path))
-  const placesOf = (patterns: string[]) => inSight(placesInHome(patterns))
+  const placesOf = (patterns: string[]) => inSight(globInHome(patterns))
   const redacted = (path: string, redact: (text: string, path: string) => string): Mount[] => {
     const text = textOf(path)
     const shown = redact(text, path)
@@ -29,14 +29,14 @@ export function credentialMounts(allow: string[], store: string, isInSight: (pat
     if (stats?.isDirectory()) return [{ kind: 'hide', path }]
     return stats?.isFile() ? [{ kind: 'read', path, source: copyWith(path.endsWith('.json') ? '{}' : '', store) }] : []
   }
-  const kept = withheld(allow)
+  const kept = withheldCredentials(allow)
   const listed = [
     ...placesOf(kept.flatMap(({ settings = [] }) => settings)).flatMap((path) => redacted(path, withoutLogins)),
     ...placesOf(kept.flatMap(({ paths }) => paths)).flatMap(emptied),
   ]
   // What has a name of its own in `allow` is covered above, or is meant to be read.
   const known = placesOf(Object.values(credentials).flatMap(({ paths, settings = [] }) => [...paths, ...settings]))
-  const ofTools = allow.includes('registries') ? [] : inSight(settingsOfTools())
+  const ofTools = allow.includes('registries') ? [] : inSight(findToolSettings())
   const others = [
     ...placesOf(shellSettings),
     ...ofTools.filter((path) => !known.some((place) => isWithin(path, place))),

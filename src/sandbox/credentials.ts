@@ -1,6 +1,6 @@
 import { isSecretValue, secretsInUrls, urlCredentials } from '../support/secret-values.js'
-import { allowedPaths, placesInHome } from './home-paths.js'
-import { settingsOfTools } from './tool-folders.js'
+import { allowedPaths, globInHome } from './home-paths.js'
+import { findToolSettings } from './tool-folders.js'
 
 interface Credential {
   /** Places in the home folder that hold nothing but secrets. */
@@ -97,24 +97,28 @@ export function allowedForSetup(allow: string[]): string[] {
 }
 
 /** The credentials that `allow` does not name. */
-export function withheld(allow: string[]): Credential[] {
+export function withheldCredentials(allow: string[]): Credential[] {
   return Object.entries(credentials).flatMap(([name, credential]) => (allow.includes(name) ? [] : [credential]))
 }
 
 /** The credentials that `allow` names. */
-export function granted(allow: string[]): Credential[] {
+export function grantedCredentials(allow: string[]): Credential[] {
   return Object.entries(credentials).flatMap(([name, credential]) => (allow.includes(name) ? [credential] : []))
 }
 
 /** The files and folders of credentials that a command with this `allow` can read. */
-export function readableCredentials(allow: string[]): string[] {
+export function findReadableCredentials(allow: string[]): string[] {
   const placesOf = ({ paths, settings = [], isBulky }: Credential) =>
-    isBulky ? [] : placesInHome([...paths, ...settings])
+    isBulky ? [] : globInHome([...paths, ...settings])
   const byPath = allowedPaths(allow)
-  const named = withheld(allow)
+  const named = withheldCredentials(allow)
     .flatMap(placesOf)
     .filter((path) => byPath.includes(path))
-  return [...granted(allow).flatMap(placesOf), ...named, ...(allow.includes('registries') ? settingsOfTools() : [])]
+  return [
+    ...grantedCredentials(allow).flatMap(placesOf),
+    ...named,
+    ...(allow.includes('registries') ? findToolSettings() : []),
+  ]
 }
 
 /** The user's environment, as far as a sandboxed command may have it. */
@@ -128,7 +132,7 @@ export function inheritedEnvironment(allow: string[]): Record<string, string> {
 }
 
 function withoutCredentials(name: string, value: string, allow: string[]): string | undefined {
-  const owner = withheld(allow).find(({ variables }) => variables?.test(name))
+  const owner = withheldCredentials(allow).find(({ variables }) => variables?.test(name))
   // A local database's `postgres` guards nothing, and tests log in with it.
   if (owner === credentials.databases && !isSecretValue(value) && /^[a-z]*$/.test(value)) return value
   if (owner) return namedByProjects.test(name) ? '' : undefined

@@ -4,8 +4,8 @@ import { connect, createServer, type Server, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { assetPath } from '../support/assets.js'
 import { removePath } from '../support/paths.js'
-import { type Address, isAllowed, isLoopback } from './hosts.js'
-import { proxyServer, splice } from './proxy.js'
+import { isAddressAllowed, isLoopback, type NetworkAddress } from './hosts.js'
+import { createProxyServer, splice } from './proxy.js'
 import type { Mount, Sandbox } from './sandbox.js'
 
 const inside = '/run/tieoff'
@@ -19,10 +19,14 @@ export function canLimitHosts({ name }: Sandbox): boolean {
  * The same sandbox, in which an agent has no network but a way to these hosts: a proxy for those elsewhere, and the same
  * port for those on loopback.
  */
-export function limitHosts(sandbox: Sandbox, allowed: Address[], onRefusal: (address: Address) => void): Sandbox {
-  const admits = (address: Address) => {
-    if (!isAllowed(address, allowed)) onRefusal(address)
-    return isAllowed(address, allowed)
+export function limitHosts(
+  sandbox: Sandbox,
+  allowed: NetworkAddress[],
+  onRefusal: (address: NetworkAddress) => void,
+): Sandbox {
+  const admits = (address: NetworkAddress) => {
+    if (!isAddressAllowed(address, allowed)) onRefusal(address)
+    return isAddressAllowed(address, allowed)
   }
   return {
     ...sandbox,
@@ -47,11 +51,14 @@ export interface Gateway {
   close(): void
 }
 
-export async function openGateway(admits: (address: Address) => boolean, local: Address[]): Promise<Gateway> {
+export async function openGateway(
+  admits: (address: NetworkAddress) => boolean,
+  local: NetworkAddress[],
+): Promise<Gateway> {
   // Not under the state folder or TMPDIR: the path of a socket may be only about 100 bytes long.
   const folder = mkdtempSync('/tmp/tieoff-gateway-')
   copyFileSync(assetPath('gateway-relay.cjs'), join(folder, 'relay.cjs'))
-  const servers = new Map<string, Server>([['proxy', proxyServer(admits)]])
+  const servers = new Map<string, Server>([['proxy', createProxyServer(admits)]])
   for (const { host, port } of local) {
     if (port === undefined) continue
     const relay = (client: Socket) => splice(client, connect({ host, port, allowHalfOpen: true }))

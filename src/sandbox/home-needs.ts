@@ -1,17 +1,17 @@
 import { existsSync, lstatSync, readlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path'
-import { remembering } from '../support/memo.js'
-import { isWithin, namesIn, parentsOf, realPath } from '../support/paths.js'
+import { memoize } from '../support/memo.js'
+import { isWithin, listFolder, parentsOf, realPath } from '../support/paths.js'
 import { isSecretName } from '../support/secret-values.js'
 import { programsRunBy } from '../support/shell-programs.js'
-import { wordsIn } from '../support/words.js'
-import { cachesOf } from './caches.js'
-import { credentials, granted, inheritedEnvironment } from './credentials.js'
-import { editableInstalls } from './editable-installs.js'
-import { homeFolder, placesInHome, textOf } from './home-paths.js'
+import { shellWords } from '../support/words.js'
+import { findCaches } from './caches.js'
+import { credentials, grantedCredentials, inheritedEnvironment } from './credentials.js'
+import { findEditableInstalls } from './editable-installs.js'
+import { globInHome, homeFolder, textOf } from './home-paths.js'
 import { toolFolders } from './tool-folders.js'
-import { displacedTools, findProgram, searchPath } from './tools.js'
+import { findProgram, findToolsIn, searchPath } from './tools.js'
 
 /** Folders in which unrelated programs keep their files, so that none is shown whole. */
 const sharedFolders = ['.config', '.local', '.local/share', '.local/state', 'Library', 'snap']
@@ -49,34 +49,34 @@ const largestLauncher = 8192
 const runsAnother = /^((ba|z)?sh|env|node|npx|uvx?|run|python[\d.]*|ruby|perl)$/
 
 /** What every command needs of the home folder: toolchains, their settings and caches, and git's identity. */
-export function neededInHome(allow: string[]): string[] {
+export function findPathsForCommands(allow: string[]): string[] {
   const settings = Object.values(credentials).flatMap(({ settings = [] }) => settings)
-  const listed = placesInHome([
+  const listed = globInHome([
     ...toolPaths,
     ...shellSettings,
     ...settings,
-    ...granted(allow).flatMap(({ paths }) => paths),
+    ...grantedCredentials(allow).flatMap(({ paths }) => paths),
   ])
   const named = Object.entries(inheritedEnvironment(allow))
     .filter(([name]) => !isSecretName(name.replace(/_(PATH|FILE|DIR)$/, '')) && !/^(_|PATH|ZDOTDIR)$/.test(name))
     .flatMap(([, value]) => value.split(delimiter).filter((path) => isAbsolute(path)))
   const programs = [...searchPath(), dirname(process.execPath)].flatMap(neededByFolderOfPrograms)
-  const referring = placesInHome(settings).flatMap((path) => textOf(path).match(settingWithPath) ?? [])
+  const referring = globInHome(settings).flatMap((path) => textOf(path).match(settingWithPath) ?? [])
   // A manager of dotfiles puts links inside a tool's folder, too.
   const inner = listed.filter((path) => isWithin(path, join(homeFolder(), '.config'))).flatMap(entriesOf)
   const paths = [
     ...listed,
     ...inner,
-    ...cachesOf(homeFolder()),
+    ...findCaches(homeFolder()),
     ...named,
-    ...editableInstalls(),
+    ...findEditableInstalls(),
     ...pathsNamedBy(referring),
   ].flatMap(withLinkTargets)
   return [...new Set([...ownPlaces(paths), ...programs])]
 }
 
 /** What commands need of the home folder because they name it. A program or script brings the folder that it is installed in. */
-export function namedInHome(commands: string[]): string[] {
+export function findPathsNamedBy(commands: string[]): string[] {
   return pathsNamedBy(commands).flatMap(withLinkTargets).flatMap(installationOf)
 }
 
@@ -90,8 +90,8 @@ function pathsNamedBy(texts: string[]): string[] {
  * What an agent needs of the home folder: what its command names, the hooks and servers that its
  * `settings` start, and the hidden files named after its program.
  */
-export function neededByAgent(command: string, settings: string[]): string[] {
-  const words = wordsIn(command.replace(/^acp:/, '')).filter((word) => !/^(\w+=|-)/.test(word))
+export function findPathsForAgent(command: string, settings: string[]): string[] {
+  const words = shellWords(command.replace(/^acp:/, '')).filter((word) => !/^(\w+=|-)/.test(word))
   const program = words.find((word) => !runsAnother.test(basename(word))) ?? ''
   const partsOf = (name: string) =>
     name
@@ -103,15 +103,15 @@ export function neededByAgent(command: string, settings: string[]): string[] {
     partsOf(basename(path)).some((part) =>
       names.some((name) => part === name || (name.length > 4 && part.includes(name))),
     )
-  const hidden = placesInHome(['.*', '.config/*', '.local/share/*', '.local/state/*'])
-  const own = [...hidden.filter(isNamesake), ...placesInHome(agentPaths)].flatMap(withLinkTargets)
+  const hidden = globInHome(['.*', '.config/*', '.local/share/*', '.local/state/*'])
+  const own = [...hidden.filter(isNamesake), ...globInHome(agentPaths)].flatMap(withLinkTargets)
   const helpers = settings.flatMap((path) => textOf(path).match(settingWithCommand) ?? [])
-  return [...ownPlaces(own), ...namedInHome([command, findProgram(program) ?? '', ...helpers])]
+  return [...ownPlaces(own), ...findPathsNamedBy([command, findProgram(program) ?? '', ...helpers])]
 }
 
 /** The toolchains in temporary folders. A home folder may lie in one, and shows its own toolchains without their logins. */
-export function toolsOutsideHome(): string[] {
-  return displacedTools().filter((path) => homeFolder() === '/' || !isWithin(path, homeFolder()))
+export function findToolsOutsideHome(): string[] {
+  return findToolsIn().filter((path) => homeFolder() === '/' || !isWithin(path, homeFolder()))
 }
 
 /** The folders that are rebuilt entry by entry. */
@@ -141,16 +141,16 @@ function installationOf(path: string): string[] {
   return [packages ?? places.find(has('.git')) ?? top]
 }
 
-const entriesOf = (folder: string) => namesIn(folder).map((name) => join(folder, name))
+const entriesOf = (folder: string) => listFolder(folder).map((name) => join(folder, name))
 
 // Remembered, since a folder may hold hundreds of programs, and every command asks.
-const neededByPrograms = remembering((key) => {
+const neededByPrograms = memoize((key) => {
   const [folder = ''] = key.split('\0')
   const places = withLinkTargets(folder)
   if (!places.some((place) => isWithin(place, homeFolder()))) return []
   const programs = entriesOf(folder)
   const installations = [...places, ...programs.flatMap(withLinkTargets)].flatMap(installationOf)
-  return [...new Set([...installations, ...namedInHome(programs.map(launcherText))])]
+  return [...new Set([...installations, ...findPathsNamedBy(programs.map(launcherText))])]
 })
 const neededByFolderOfPrograms = (folder: string) => neededByPrograms(`${folder}\0${homedir()}`)
 

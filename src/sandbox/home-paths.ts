@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
-import { isWithin, namesIn, realPath } from '../support/paths.js'
+import { isWithin, listFolder, realPath } from '../support/paths.js'
 import { temporaryFolders } from './tools.js'
 
 /** Places in the home folder, and the variables that move them. */
@@ -36,7 +36,7 @@ export function homeFolder(): string {
 }
 
 /** The places that exist, of some given from the home folder, there and wherever a variable moves them. A name may be a glob. */
-export function placesInHome(patterns: string[]): string[] {
+export function globInHome(patterns: string[]): string[] {
   const home = homeFolder()
   const isShared = (path: string) => [home, ...temporaryFolders()].some((folder) => isWithin(folder, path))
   const moved = movedBy.flatMap(([place, names]) => {
@@ -44,16 +44,16 @@ export function placesInHome(patterns: string[]): string[] {
     const inner = patterns.filter((pattern) => isWithin(pattern, place)).map((pattern) => relative(place, pattern))
     return values.flatMap((value) => inner.map((rest) => join(value, rest))).filter((path) => !isShared(path))
   })
-  return [...new Set([...patterns.map((pattern) => join(home, pattern)), ...moved].flatMap(matchesOf))]
+  return [...new Set([...patterns.map((pattern) => join(home, pattern)), ...moved].flatMap(globPaths))]
 }
 
 /** The paths that exist, of those that an absolute path with globs stands for. */
-export function matchesOf(pattern: string): string[] {
+export function globPaths(pattern: string): string[] {
   if (!pattern.includes('*')) return existsSync(pattern) ? [pattern] : []
   const last = basename(pattern)
-  return matchesOf(dirname(pattern)).flatMap((folder) => {
+  return globPaths(dirname(pattern)).flatMap((folder) => {
     if (!last.includes('*')) return existsSync(join(folder, last)) ? [join(folder, last)] : []
-    const names = namesIn(folder)
+    const names = listFolder(folder)
     if (names.length === 0) return []
     const isMatch = picomatch(last, { dot: true })
     return names.filter((name) => isMatch(name)).map((name) => join(folder, name))

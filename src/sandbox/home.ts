@@ -1,14 +1,14 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { nameFor } from '../support/hash.js'
-import { isWithin, namesIn, realPath } from '../support/paths.js'
-import { type AgentState, returnLogins, stateMounts } from './agent-state.js'
-import { cachesOf } from './caches.js'
+import { safeName } from '../support/hash.js'
+import { isWithin, listFolder, realPath } from '../support/paths.js'
+import { type AgentState, prepareStateMounts, returnLogins } from './agent-state.js'
+import { findCaches } from './caches.js'
 import { sharedInHome } from './home-needs.js'
 import { homeFolder } from './home-paths.js'
-import type { Layer, Mount } from './sandbox.js'
+import type { Mount, OverlayMount } from './sandbox.js'
 
-export interface Home {
+export interface HomeOptions {
   /** Where writes to the caches are kept. */
   store: string
   /** Whether new writes are kept. */
@@ -23,15 +23,15 @@ export { homeFolder }
  * The user's home folder, made so that nothing but a refreshed login reaches the real one. It holds only the `shown`
  * paths, the caches and the agent's state. With `hasOwnCaches`, the caches hold just what is in the store.
  */
-export function homeMounts({ store, keep, agent }: Home, shown: string[], hasOwnCaches = false): Mount[] {
+export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: string[], hasOwnCaches = false): Mount[] {
   const home = homeFolder()
   if (home === '/') return []
-  const layer = (folder: string, path: string, otherwise: Layer['otherwise']): Mount => {
+  const layer = (folder: string, path: string, otherwise: OverlayMount['otherwise']): Mount => {
     return { kind: 'layer', path, store: storeOf(folder, path), keep, otherwise }
   }
   // A place outside the home folder is read-only, so a mount point cannot be made there.
   const isMountable = (path: string) => (isWithin(path, home) || existsSync(path)) && !isWithin(store, path)
-  const cached = cachesOf(home).filter(isMountable)
+  const cached = findCaches(home).filter(isMountable)
   const states = (agent?.state ?? [])
     .map((state) => ({ ...state, path: realPath(resolve(home, state.path)) }))
     .filter(({ path }) => isMountable(path))
@@ -50,14 +50,14 @@ export function homeMounts({ store, keep, agent }: Home, shown: string[], hasOwn
     const isSetting = dirname(path) !== home || basename(path).startsWith('.')
     return [agent && isSetting ? layer(agent.store, path, 'read') : { kind: 'read', path }]
   }
-  const entriesOf = (folder: string) => namesIn(folder).flatMap((name) => mountsOf(join(folder, name)))
+  const entriesOf = (folder: string) => listFolder(folder).flatMap((name) => mountsOf(join(folder, name)))
   const inner = (path: string) => layer(agent?.store ?? store, path, 'read')
 
   return [
     { kind: 'empty', path: home },
     ...entriesOf(home),
     ...cached.map((path) => (hasOwnCaches ? ownCache(path, store, agent?.store) : layer(store, path, 'store'))),
-    ...states.flatMap((state) => stateMounts(state, copyOf(agent?.store ?? store, state.path), inner)),
+    ...states.flatMap((state) => prepareStateMounts(state, privateCopyPath(agent?.store ?? store, state.path), inner)),
   ]
 }
 
@@ -66,27 +66,34 @@ function ownCache(path: string, store: string, agentStore: string | undefined): 
   const source = join(storeOf(store, path), 'writes')
   mkdirSync(source, { recursive: true })
   if (!agentStore) return { kind: 'write', path, source }
-  return { kind: 'layer', path, source, store: storeOf(cachesIn(agentStore), path), keep: true, otherwise: 'store' }
+  return {
+    kind: 'layer',
+    path,
+    source,
+    store: storeOf(agentCachesFolder(agentStore), path),
+    keep: true,
+    otherwise: 'store',
+  }
 }
 
 /** Where a benchmark's agent has its writes to the caches. */
-export function cachesIn(agentStore: string): string {
+export function agentCachesFolder(agentStore: string): string {
   return join(agentStore, 'caches')
 }
 
 /** Hands the logins that an agent has refreshed in its private copies back to the user. */
-export function keepLogins({ store, state }: NonNullable<Home['agent']>): void {
+export function saveRefreshedLogins({ store, state }: NonNullable<HomeOptions['agent']>): void {
   for (const each of state) {
     const path = realPath(resolve(homeFolder(), each.path))
-    returnLogins({ ...each, path }, copyOf(store, path))
+    returnLogins({ ...each, path }, privateCopyPath(store, path))
   }
 }
 
 function storeOf(folder: string, path: string): string {
-  return join(folder, nameFor(relative(homeFolder(), path)))
+  return join(folder, safeName(relative(homeFolder(), path)))
 }
 
 /** Where an agent's private copy of a path lies. */
-export function copyOf(folder: string, path: string): string {
+export function privateCopyPath(folder: string, path: string): string {
   return `${storeOf(folder, path)}.own`
 }

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch'
 
-export interface Address {
+export interface NetworkAddress {
   /** In lower case, and without the brackets of an IPv6 address. In a rule it may hold `*`. */
   host: string
   /** Absent in a rule for the web's two usual ports. */
@@ -12,7 +12,7 @@ export interface Address {
 const webPorts: Record<string, number> = { 'http:': 80, 'https:': 443 }
 
 /** Reads `host`, `host:port` or a URL. */
-export function parseAddress(typed: string): Address | undefined {
+export function parseAddress(typed: string): NetworkAddress | undefined {
   const isUrl = typed.includes('://')
   // Under a scheme that has no usual port, every port that was typed is kept.
   const written = isUrl ? typed : `address://${typed}`
@@ -23,15 +23,15 @@ export function parseAddress(typed: string): Address | undefined {
   return { host, port: url.port ? Number(url.port) : webPorts[url.protocol] }
 }
 
-export function formatAddress({ host, port }: Address): string {
+export function formatAddress({ host, port }: NetworkAddress): string {
   return `${host.includes(':') ? `[${host}]` : host}${port === undefined ? '' : `:${port}`}`
 }
 
-export function isLoopback({ host }: Address): boolean {
+export function isLoopback({ host }: NetworkAddress): boolean {
   return /^(localhost|127(\.\d+){3}|::1|0\.0\.0\.0)$/.test(host)
 }
 
-export function isAllowed({ host, port = 0 }: Address, rules: Address[]): boolean {
+export function isAddressAllowed({ host, port = 0 }: NetworkAddress, rules: NetworkAddress[]): boolean {
   return rules.some(
     (rule) =>
       picomatch.isMatch(host, rule.host) &&

@@ -7,7 +7,7 @@ import { findProgram } from './tools.js'
 /** A loopback that several commands share. */
 export interface Network {
   /** What to put before a sandbox's command line to run it there. Absent for the machine's own network. */
-  entrance?: string[]
+  commandPrefix?: string[]
   /** Connects from tieoff's own process. Undefined when nothing listens on the port. */
   connect(port: number): Promise<Socket | undefined>
   close(): void
@@ -22,7 +22,7 @@ export const machineNetwork: Network = {
 const door = '/dev/door'
 
 /** A network with no way out, which lasts until it is closed or tieoff ends. */
-export async function privateNetwork(bwrap: string): Promise<Network> {
+export async function openPrivateNetwork(bwrap: string): Promise<Network> {
   const nsenter = findProgram('nsenter')
   if (!nsenter) {
     throw new CannotRunError('Services need nsenter, which is not on PATH. Install util-linux, or set `network: true`.')
@@ -39,7 +39,7 @@ export async function privateNetwork(bwrap: string): Promise<Network> {
     )
   })
   return {
-    entrance: [nsenter, '--target', pid, '--user', '--net', '--preserve-credentials', '--'],
+    commandPrefix: [nsenter, '--target', pid, '--user', '--net', '--preserve-credentials', '--'],
     connect: (port) => connectThrough(`/proc/${pid}/root${door}`, port),
     close: () => closing.abort(),
   }

@@ -4,7 +4,7 @@ import { isWithin, makeParents, removePath } from '../support/paths.js'
 import type { Mount } from './sandbox.js'
 
 /** Shows `source` in place of a folder that everyone shares. Only Linux can; elsewhere the folder is read-only. */
-export function privateFolder(path: string, source: string): Mount {
+export function preparePrivateFolder(path: string, source: string): Mount {
   if (process.platform !== 'linux') return { kind: 'empty', path }
   mkdirSync(source, { recursive: true })
   return { kind: 'write', path, source }

@@ -98,14 +98,14 @@ function collect(pipe: Readable, stream: 'stdout' | 'stderr', exit: Exit, { onOu
 }
 
 function killGroup({ pid }: ChildProcess): void {
-  if (pid !== undefined) kill(-pid)
+  if (pid !== undefined) killProcess(-pid)
 }
 
 function closePipes(child: ChildProcess): void {
   for (const pipe of child.stdio) pipe?.destroy()
 }
 
-export function kill(pid: number): void {
+export function killProcess(pid: number): void {
   try {
     process.kill(pid, 'SIGKILL')
   } catch {

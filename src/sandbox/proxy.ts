@@ -4,10 +4,10 @@ import { request as secureRequest } from 'node:https'
 import { connect, type LookupFunction } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf } from '../support/errors.js'
-import { type Address, formatAddress, isLoopback, parseAddress } from './hosts.js'
+import { formatAddress, isLoopback, type NetworkAddress, parseAddress } from './hosts.js'
 
 /** An HTTP proxy that reaches only the addresses that `admits` lets through. It never looks a refused name up. */
-export function proxyServer(admits: (address: Address) => boolean): Server {
+export function createProxyServer(admits: (address: NetworkAddress) => boolean): Server {
   const open = async (target: string, scheme: 'http' | 'https') => {
     const address = parseAddress(target)
     const refusal = new Refusal(`This benchmark does not allow ${target}.`)
@@ -90,7 +90,7 @@ function dial(
   })
 }
 
-function upstreamFor(address: Address, scheme: string): URL | undefined {
+function upstreamFor(address: NetworkAddress, scheme: string): URL | undefined {
   const setting = (name: string) => process.env[name] || process.env[name.toUpperCase()] || ''
   const proxy = setting(`${scheme}_proxy`)
   const isExempt = setting('no_proxy')

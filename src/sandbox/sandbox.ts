@@ -11,10 +11,10 @@ export type Mount =
   /** A new, writable folder whose contents are thrown away. */
   | { kind: 'empty'; path: string }
   | { kind: 'link'; path: string; target: string }
-  | Layer
+  | OverlayMount
 
 /** A folder of the user's that can be written without changing it. */
-export interface Layer {
+export interface OverlayMount {
   kind: 'layer'
   path: string
   /** Where earlier writes are kept. */
@@ -27,13 +27,13 @@ export interface Layer {
   otherwise: 'read' | 'store'
 }
 
-export interface Confinement {
+export interface SandboxSpec {
   mounts: Mount[]
   /** An image, to show in place of this machine's root. Only bubblewrap takes it. */
   root?: Mount[]
   network: boolean
   /** Joins a private network, where it would otherwise have one to itself. */
-  shared?: Network
+  sharedNetwork?: Network
   /** Loopback ports that must stay in reach. */
   ports?: number[]
   /** Set on an agent's own commands. */
@@ -42,13 +42,13 @@ export interface Confinement {
 
 export interface Sandbox {
   name: 'bubblewrap' | 'sandbox-exec' | 'none'
-  run(command: Command, confinement: Confinement): Promise<Exit>
+  run(command: Command, confinement: SandboxSpec): Promise<Exit>
   /** Absent where commands always share the machine's loopback. */
   privateNetwork?(): Promise<Network>
 }
 
 /** One mount a path, outermost first. Hiding wins over anything else at the same path, and otherwise the last does. */
-export function inOrder(mounts: Mount[]): Mount[] {
+export function orderMounts(mounts: Mount[]): Mount[] {
   const byPath = new Map<string, Mount>()
   for (const mount of mounts) {
     if (byPath.get(mount.path)?.kind !== 'hide') byPath.set(mount.path, mount)

@@ -6,14 +6,14 @@ import { removePath } from '../support/paths.js'
 import { oneLine } from '../support/text.js'
 import { bubblewrap } from './bubblewrap.js'
 import { inheritedEnvironment } from './credentials.js'
-import { toolsOutsideHome } from './home-needs.js'
+import { findToolsOutsideHome } from './home-needs.js'
 import { outputOf } from './process.js'
 import { mayRunUnsandboxed, requireSandbox, type SandboxChoice } from './require-sandbox.js'
 import type { Sandbox } from './sandbox.js'
 import { seatbelt } from './seatbelt.js'
 import { findProgram } from './tools.js'
 import { unconfined } from './unconfined.js'
-import { type Bounds, openView } from './views.js'
+import { prepareOpenSpec, type SandboxPolicy } from './views.js'
 
 export type Isolation = 'enforced' | 'tamper-evident'
 
@@ -39,7 +39,7 @@ console.log(markers.some(readable) ? 'read' : 'blind')`
  * `state` is one of the hidden folders, and `markers` are files in the others.
  */
 export async function measureSeal(
-  bounds: Bounds,
+  bounds: SandboxPolicy,
   state: string,
   markers: string[],
   tried = candidates(),
@@ -58,7 +58,7 @@ export async function measureSeal(
 
 /** The seal that this machine gives, apart from any project. `state` is tieoff's state folder. */
 export function measureMachine(state: string): Promise<Seal> {
-  return measureSeal({ hidden: [state], tools: toolsOutsideHome(), mentioned: [], allow: [] }, state, [])
+  return measureSeal({ hidden: [state], tools: findToolsOutsideHome(), mentioned: [], allow: [] }, state, [])
 }
 
 /** For a command that does long work, or makes a folder, before it first needs an agent. */
@@ -72,13 +72,13 @@ function candidates(): Sandbox[] {
   return program ? [bubblewrap(program, true), bubblewrap(program, false)] : []
 }
 
-async function findBreach(sandbox: Sandbox, bounds: Bounds, folder: string, markers: string[]) {
+async function findBreach(sandbox: Sandbox, bounds: SandboxPolicy, folder: string, markers: string[]) {
   const [marker, cwd] = [join(folder, 'marker'), join(folder, 'work')]
   writeFileSync(marker, 'sealed')
   mkdirSync(cwd)
   const argv = [process.execPath, '--input-type=commonjs', '-e', probe, marker, ...markers]
   const store = join(folder, 'home')
-  const view = openView(bounds, { write: [cwd], home: { store, keep: true, agent: { store, state: [] } } })
+  const view = prepareOpenSpec(bounds, { write: [cwd], home: { store, keep: true, agent: { store, state: [] } } })
   // The probe's own layer makes it try overlays even where the home folder is empty.
   const lower = mkdtempSync(join(folder, 'lower-'))
   view.mounts.push({ kind: 'layer', path: lower, store: join(folder, 'layer'), keep: true, otherwise: 'read' })

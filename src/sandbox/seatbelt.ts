@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parentsOf, realPath, removePath } from '../support/paths.js'
-import { type Confinement, inOrder, type Mount, type Sandbox } from './sandbox.js'
+import { type Mount, orderMounts, type Sandbox, type SandboxSpec } from './sandbox.js'
 import { runAndSweep } from './unconfined.js'
 
 /** The macOS sandbox. It cannot remap paths, so it only allows and denies them. */
@@ -10,7 +10,7 @@ export const seatbelt: Sandbox = {
   name: 'sandbox-exec',
   async run(command, { mounts, network }) {
     const temporary = realPath(mkdtempSync(join(tmpdir(), 'tieoff-')))
-    const profile = profileOf({ mounts: [...mounts, { kind: 'write', path: temporary }], network })
+    const profile = seatbeltProfile({ mounts: [...mounts, { kind: 'write', path: temporary }], network })
     const argv = ['/usr/bin/sandbox-exec', '-p', profile, '/bin/sh', '-c', 'exec "$@"', 'sh', ...command.argv]
     try {
       return await runAndSweep({ ...command, argv, env: { ...command.env, TMPDIR: temporary } })
@@ -27,8 +27,8 @@ const offline = [
 ]
 
 /** The last rule that matches wins, so deeper paths come later. */
-export function profileOf({ mounts, network }: Confinement): string {
-  const ordered = inOrder(mounts)
+export function seatbeltProfile({ mounts, network }: SandboxSpec): string {
+  const ordered = orderMounts(mounts)
   const shown = ordered.filter(({ kind }) => kind === 'read' || kind === 'write')
   // Resolving a path looks at every folder above it, hidden ones included.
   const parents = new Set(shown.flatMap(({ path }) => parentsOf(path)))

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isWithin, namesIn } from '../support/paths.js'
-import { homeFolder, placesInHome } from './home-paths.js'
+import { isWithin, listFolder } from '../support/paths.js'
+import { globInHome, homeFolder } from './home-paths.js'
 import { searchPath } from './tools.js'
 
 /** Version managers, toolchains and package managers, by the name of their folder in any of the usual places. */
@@ -33,19 +33,19 @@ const versionsOfTools = [
 const settingsOfInstallation = ['etc/npmrc', '.condarc', 'condarc', 'pip.conf', 'conf/settings.xml']
 
 /** The files of settings in the toolchains of the home folder. Any of them may hold a login. */
-export function settingsOfTools(): string[] {
+export function findToolSettings(): string[] {
   const home = homeFolder()
   const onPath = searchPath()
     .map(dirname)
     .filter((folder) => isWithin(folder, home) && folder !== home)
-  const installations = [...onPath, ...placesInHome(versionsOfTools)]
+  const installations = [...onPath, ...globInHome(versionsOfTools)]
   const within = (folder: string, depth: number): string[] =>
-    namesIn(folder).flatMap((name) => [
+    listFolder(folder).flatMap((name) => [
       ...(settingsFile.test(name) ? [join(folder, name)] : []),
       ...(depth > 0 && settingsFolder.test(name) ? within(join(folder, name), depth - 1) : []),
     ])
   const paths = [
-    ...placesInHome(toolFolders).flatMap((folder) => within(folder, 2)),
+    ...globInHome(toolFolders).flatMap((folder) => within(folder, 2)),
     ...installations.flatMap((folder) => settingsOfInstallation.map((name) => join(folder, name))),
   ]
   return [...new Set(paths)].filter((path) => existsSync(path) && statSync(path).isFile())

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
-import { isWithin, namesIn, realPath } from '../support/paths.js'
+import { isWithin, listFolder, realPath } from '../support/paths.js'
 
 /** The folders that every program shares for temporary files. */
 export function temporaryFolders(): string[] {
@@ -36,16 +36,16 @@ function isDisplacedBy(replaced: string[], path: string): boolean {
 }
 
 /** The toolchains that lie in such a folder. Checks need to see them, and the agent must not change them. */
-export function displacedTools(replaced = replacedForChecks()): string[] {
+export function findToolsIn(replaced = replacedForChecks()): string[] {
   const isDisplaced = (path: string) => isDisplacedBy(replaced, path)
   const folders = [...searchPath(), dirname(process.execPath)].filter(isDisplaced)
-  const linked = folders.flatMap((folder) => namesIn(folder).map((name) => dirname(realPath(join(folder, name)))))
+  const linked = folders.flatMap((folder) => listFolder(folder).map((name) => dirname(realPath(join(folder, name)))))
   const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
   const installations = [...new Set([...folders, ...linked])].map(installationOf).filter(isDisplaced)
   return [
     ...new Set([
       ...installations,
-      ...displacedPathsIn(
+      ...findMentionedTemporaryPaths(
         variables.map((name) => process.env[name] ?? ''),
         replaced,
       ),
@@ -54,12 +54,12 @@ export function displacedTools(replaced = replacedForChecks()): string[] {
 }
 
 /** The absolute paths that some texts mention and that lie in such a folder. */
-export function displacedPathsIn(texts: string[], replaced = replacedForChecks()): string[] {
-  return pathsIn(texts).filter((path) => isDisplacedBy(replaced, path))
+export function findMentionedTemporaryPaths(texts: string[], replaced = replacedForChecks()): string[] {
+  return findAbsolutePaths(texts).filter((path) => isDisplacedBy(replaced, path))
 }
 
 /** The absolute paths that some texts mention, free of links. */
-export function pathsIn(texts: string[]): string[] {
+export function findAbsolutePaths(texts: string[]): string[] {
   const paths = texts.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
   return [...new Set(paths.map(realPath))]
 }

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import { namesIn } from '../support/paths.js'
-import { type Command, type Exit, kill, runProcess } from './process.js'
+import { listFolder } from '../support/paths.js'
+import { type Command, type Exit, killProcess, runProcess } from './process.js'
 import type { Sandbox } from './sandbox.js'
 
 /** No confinement at all: it only ends what a command leaves running. */
@@ -16,7 +16,7 @@ export function runAndSweep(command: Command): Promise<Exit> {
     for (let pass = 0; pass < 5; pass++) {
       const strays = marked(mark)
       if (strays.length === 0) break
-      strays.forEach(kill)
+      strays.forEach(killProcess)
     }
   }
   return runProcess(command, { mark, sweep })
@@ -24,7 +24,7 @@ export function runAndSweep(command: Command): Promise<Exit> {
 
 function marked(mark: string): number[] {
   if (process.platform === 'linux') {
-    return namesIn('/proc')
+    return listFolder('/proc')
       .map(Number)
       .filter((pid) => pid > 0 && environmentOf(pid).includes(mark))
   }

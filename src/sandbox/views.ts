@@ -1,17 +1,17 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { nameFor } from '../support/hash.js'
+import { safeName } from '../support/hash.js'
 import { isWithin, parentsOf, realPath } from '../support/paths.js'
-import { credentialMounts } from './credential-mounts.js'
-import { type Home, homeFolder, homeMounts } from './home.js'
-import { neededInHome } from './home-needs.js'
+import { prepareCredentialMounts } from './credential-mounts.js'
+import { type HomeOptions, homeFolder, prepareHomeMounts } from './home.js'
+import { findPathsForCommands } from './home-needs.js'
 import { allowedPaths } from './home-paths.js'
-import { clearMountPoints, privateFolder } from './private-folder.js'
-import { type Confinement, inOrder, type Mount } from './sandbox.js'
-import { displacedTools, temporaryFolders } from './tools.js'
+import { clearMountPoints, preparePrivateFolder } from './private-folder.js'
+import { type Mount, orderMounts, type SandboxSpec } from './sandbox.js'
+import { findToolsIn, temporaryFolders } from './tools.js'
 
 /** What is the same for every command of an attempt. Paths are absolute and free of links. */
-export interface Bounds {
+export interface SandboxPolicy {
   /** The user's checkout, sealed files and tieoff's state. */
   hidden: string[]
   /** Toolchains that would otherwise be hidden, replaced or writable. */
@@ -28,38 +28,42 @@ export interface Bounds {
    * and caches of its own, and of the home folder only toolchains and settings. `lent` paths stay as they are in a run, and
    * `unseen` ones are hidden from the agent but not from `setup`.
    */
-  apart?: { lent: string[]; unseen: string[] }
+  isolated?: { lent: string[]; unseen: string[] }
 }
 
-export interface Access {
+export interface SandboxAccess {
   write: string[]
   read?: string[]
-  home: Home
+  home: HomeOptions
 }
 
 /** For the agent and for `setup`, which never meet a sealed file: they have the network and the real /tmp. */
-export function openView(bounds: Bounds, access: Access): Confinement {
-  if (bounds.apart) return apartView(bounds, access, bounds.apart)
+export function prepareOpenSpec(bounds: SandboxPolicy, access: SandboxAccess): SandboxSpec {
+  if (bounds.isolated) return apartView(bounds, access, bounds.isolated)
   const shared = [...temporaryFolders(), ...writablePaths(bounds)]
   const mounts = [
     ...pins(bounds, shared),
-    ...homeMounts(access.home, shownInHome(bounds, access)),
+    ...prepareHomeMounts(access.home, shownInHome(bounds, access)),
     ...each('write', shared),
   ]
   return { network: true, mounts: confine(mounts, bounds, access) }
 }
 
-function apartView(bounds: Bounds, access: Access, { lent, unseen }: NonNullable<Bounds['apart']>): Confinement {
+function apartView(
+  bounds: SandboxPolicy,
+  access: SandboxAccess,
+  { lent, unseen }: NonNullable<SandboxPolicy['isolated']>,
+): SandboxSpec {
   const [home, store] = [homeFolder(), access.home.agent?.store]
   const own = (path: string): Mount =>
-    store ? privateFolder(path, join(store, `${nameFor(path)}.private`)) : { kind: 'empty', path }
+    store ? preparePrivateFolder(path, join(store, `${safeName(path)}.private`)) : { kind: 'empty', path }
   const folders = [...temporaryFolders(), ...(home === '/' ? [] : [home])].map(own)
   const isTemporary = (path: string) => !isWithin(path, home) && temporaryFolders().some((top) => isWithin(path, top))
   const shared = [...lent.filter(isTemporary), ...writablePaths(bounds)]
   // A folder of the user's that holds a program may hold a chain's answers too.
   const settings = shownInHome(bounds, access).filter((path) => path.startsWith(`${home}/.`))
   const lentOfHome = lent.filter((path) => isWithin(path, home))
-  const ofHome = homeMounts(access.home, [...settings, ...lentOfHome, ...displacedTools([home])], true)
+  const ofHome = prepareHomeMounts(access.home, [...settings, ...lentOfHome, ...findToolsIn([home])], true)
   const shown = each('read', [...bounds.mentioned, ...lent])
   const base = [...pins(bounds, shared), ...ofHome, ...shown, ...folders, ...each('write', shared)]
   const mounts = [...confine(base, bounds, access), ...each('hide', store ? unseen : [])]
@@ -67,7 +71,7 @@ function apartView(bounds: Bounds, access: Access, { lent, unseen }: NonNullable
   return { network: true, mounts, isAgent: store !== undefined }
 }
 
-function pins(bounds: Bounds, shared: string[]): Mount[] {
+function pins(bounds: SandboxPolicy, shared: string[]): Mount[] {
   // A mount point cannot be renamed, so a guarded folder cannot be moved from under next round's mount.
   const pinned = [...bounds.hidden, ...bounds.tools, homeFolder()]
     .flatMap(parentsOf)
@@ -77,18 +81,22 @@ function pins(bounds: Bounds, shared: string[]): Mount[] {
 }
 
 /** For code that runs beside sealed files: nothing that it writes can reach the agent. */
-export function closedView(bounds: Bounds, access: Access, network: boolean): Confinement {
-  const ofHome = homeMounts(access.home, shownInHome(bounds, access))
+export function prepareClosedSpec(bounds: SandboxPolicy, access: SandboxAccess, network: boolean): SandboxSpec {
+  const ofHome = prepareHomeMounts(access.home, shownInHome(bounds, access))
   const mounts = [...each('empty', temporaryFolders()), ...ofHome, ...each('read', bounds.mentioned)]
   return { network, mounts: confine(mounts, bounds, access) }
 }
 
-function shownInHome({ allow, planNeeds = [], agentNeeds = [] }: Bounds, { home }: Access): string[] {
+function shownInHome({ allow, planNeeds = [], agentNeeds = [] }: SandboxPolicy, { home }: SandboxAccess): string[] {
   const allowed = allowedPaths(allow).flatMap((path) => [path, realPath(path)])
-  return [...neededInHome(allow), ...allowed, ...planNeeds, ...(home.agent ? agentNeeds : [])]
+  return [...findPathsForCommands(allow), ...allowed, ...planNeeds, ...(home.agent ? agentNeeds : [])]
 }
 
-function confine(base: Mount[], { hidden, tools, allow }: Bounds, { write, read = [], home }: Access): Mount[] {
+function confine(
+  base: Mount[],
+  { hidden, tools, allow }: SandboxPolicy,
+  { write, read = [], home }: SandboxAccess,
+): Mount[] {
   const shown: Mount[] = [
     ...each('empty', ['/run'].filter(existsSync)),
     ...base.filter(({ path }) => !hidden.some((folder) => isWithin(path, folder))),
@@ -103,7 +111,7 @@ function confine(base: Mount[], { hidden, tools, allow }: Bounds, { write, read 
   // Only bubblewrap can leave a file out of the home folder, so elsewhere every credential is in sight.
   const isInSight = (path: string) =>
     !hidden.some((folder) => isWithin(path, folder)) && (process.platform !== 'linux' || isShown(path, shown))
-  const covers = credentialMounts(allow, home.store, isInSight)
+  const covers = prepareCredentialMounts(allow, home.store, isInSight)
   const isCovered = ({ path }: Mount) => covers.some((cover) => isWithin(path, cover.path))
   const named = allowedPaths(allow).map(realPath)
   const rest = shown.filter((mount) => !isCovered(mount) || named.includes(mount.path))
@@ -115,7 +123,7 @@ function isUnderRun(path: string): boolean {
 }
 
 function isShown(path: string, mounts: Mount[]): boolean {
-  const nearest = inOrder(mounts).findLast((mount) => isWithin(path, mount.path))
+  const nearest = orderMounts(mounts).findLast((mount) => isWithin(path, mount.path))
   const isReplaced = nearest?.kind === 'write' && nearest.source !== undefined && nearest.path !== path
   return nearest?.kind !== 'empty' && !isReplaced
 }
@@ -141,7 +149,7 @@ function isSocket(path: string): boolean {
   return existsSync(path) && lstatSync(path, { throwIfNoEntry: false })?.isSocket() === true
 }
 
-function writablePaths({ allow }: Bounds): string[] {
+function writablePaths({ allow }: SandboxPolicy): string[] {
   return allowedPaths(allow).map(realPath)
 }
 

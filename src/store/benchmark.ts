@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { limits, policy, start } from './events.js'
+import { limitsSchema, policySchema, startSchema } from './events.js'
 
 const text = z.string()
 
@@ -11,7 +11,7 @@ const chain = z.object({
   /** Its folder or plan, from the benchmark's folder. */
   path: text.optional(),
   steps: z.array(text).optional(),
-  start: start.optional(),
+  start: startSchema.optional(),
   /** The developers' tree after each step, in the benchmark's store. Absent for a chain without reference solutions. */
   references: z.record(text, text).optional(),
   /** A hash of its requests, checks and settings. */
@@ -40,7 +40,7 @@ const agent = z.object({
   /** Whether it can go on with a conversation. If not, a repair is a new call with the request and the feedback. */
   resumes: z.boolean(),
   /** Those that were set for it. Each launch records the limits in force. */
-  limits: limits.partial(),
+  limits: limitsSchema.partial(),
   /** The hosts that it may reach. */
   hosts: z.array(text),
   /** A hash of its command, arguments and limits. */
@@ -66,7 +66,7 @@ const attempt = z.object({
 })
 export type PlannedAttempt = z.infer<typeof attempt>
 
-export const benchmark = z.object({
+export const benchmarkSchema = z.object({
   format: z.literal(1),
   /** Names the benchmark's workspaces and caches in the state folder, wherever its own folder is moved. */
   id: z
@@ -75,15 +75,15 @@ export const benchmark = z.object({
     .optional(),
   chains: z.array(chain),
   agents: z.array(agent).optional(),
-  arms: z.array(z.object({ name: text, policy })).optional(),
+  arms: z.array(z.object({ name: text, policy: policySchema })).optional(),
   /** Every attempt that was asked for. One that has not begun has no journal yet. */
   attempts: z.array(attempt),
 })
 /** What a benchmark consists of. Its results are in the attempts' journals. */
-export type Benchmark = z.infer<typeof benchmark>
+export type Benchmark = z.infer<typeof benchmarkSchema>
 
-export const benchmarkIn = (folder: string) => join(folder, 'benchmark.json')
-export const attemptsIn = (folder: string) => join(folder, 'attempts')
-export const attemptIn = (folder: string, id: string) => join(attemptsIn(folder), id)
+export const benchmarkFile = (folder: string) => join(folder, 'benchmark.json')
+export const attemptsFolder = (folder: string) => join(folder, 'attempts')
+export const attemptFolder = (folder: string, id: string) => join(attemptsFolder(folder), id)
 /** One store holds the trees of every attempt. */
-export const benchmarkStoreIn = (folder: string) => join(folder, 'store')
+export const benchmarkStoreFolder = (folder: string) => join(folder, 'store')

@@ -2,15 +2,15 @@ import { rmSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { CannotRunError } from '../support/errors.js'
 import { isWithin } from '../support/paths.js'
-import { Conversion, type Converted } from './conversion.js'
+import { AttributeConversion, type ConvertedFile } from './conversion.js'
 import type { Origin, Start } from './events.js'
 import { blobOf, changedPaths, type Files, isLink, modeOf, takeFrom } from './files.js'
 import { askGit, git, quotePath, splitNul, tryGit } from './git.js'
-import { commitOf } from './repository.js'
+import { resolveCommit } from './repository.js'
 import type { IsLeftOut } from './start.js'
 import { parseRecord, type Store, type TreeId } from './store.js'
 
-export interface Change {
+export interface CommitRequest {
   parent: string | undefined
   /** The tree that `parent` stands for. Sealed files are in neither tree, so the commit has them as its parent does. */
   from: TreeId
@@ -23,11 +23,11 @@ export interface Change {
 const originMessage = 'Uncommitted edits from before the tieoff run'
 
 /** A path with no file is removed. */
-type Edits = Map<string, Converted | undefined>
+type Edits = Map<string, ConvertedFile | undefined>
 
 /** Writes commits and refs into the user's repository, and touches nothing else there. */
 export class Commits {
-  readonly #conversion: Conversion
+  readonly #conversion: AttributeConversion
   #fileMode: Promise<string | undefined> | undefined
   #identity: Promise<string[]> | undefined
 
@@ -35,11 +35,11 @@ export class Commits {
     private readonly root: string,
     readonly store: Store,
   ) {
-    this.#conversion = new Conversion(root, store)
+    this.#conversion = new AttributeConversion(root, store)
   }
 
   /** Commits what the start tree has and HEAD has not. */
-  async origin(start: Start, isLeftOut: IsLeftOut): Promise<Origin> {
+  async commitOrigin(start: Start, isLeftOut: IsLeftOut): Promise<Origin> {
     const files = await this.store.files(start.tree)
     const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=all']
     const listed = splitNul(await git(status, { cwd: this.root })).map((record) => record.slice(3))
@@ -64,10 +64,10 @@ export class Commits {
   }
 
   async has(commit: string): Promise<boolean> {
-    return (await commitOf(this.root, commit)) !== undefined
+    return (await resolveCommit(this.root, commit)) !== undefined
   }
 
-  async commit(change: Change): Promise<string> {
+  async commit(change: CommitRequest): Promise<string> {
     const { parent, from, to, message, date } = change
     const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
     const edits = await this.#edits(before, after, changedPaths(before, after), parent)
@@ -80,7 +80,7 @@ export class Commits {
       await git(['update-ref', `refs/heads/${name}`, commit, tip], { cwd: this.root })
       return true
     } catch (error) {
-      if (((await this.branch(name))?.tip ?? '') === tip) throw error
+      if (((await this.readBranch(name))?.tip ?? '') === tip) throw error
       return false
     }
   }
@@ -90,7 +90,7 @@ export class Commits {
   }
 
   /** Undefined for a branch that does not exist. */
-  async branch(name: string): Promise<{ tip: string; isCheckedOut: boolean } | undefined> {
+  async readBranch(name: string): Promise<{ tip: string; isCheckedOut: boolean } | undefined> {
     const format = '--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)out%(end)'
     const listing = await git(['for-each-ref', format, `refs/heads/${name}`], { cwd: this.root })
     const [ref, tip, out] = listing.split(/[ \n]/)
@@ -98,7 +98,7 @@ export class Commits {
   }
 
   /** `tieoff/<name>`, with a number if that is taken. */
-  async freeBranch(name: string): Promise<string> {
+  async findFreeBranchName(name: string): Promise<string> {
     const listing = await git(['for-each-ref', '--format=%(refname:strip=2)', 'refs/heads'], { cwd: this.root })
     const taken = listing.toLowerCase().split('\n')
     // A branch named `tieoff` leaves no room for a folder of that name.
@@ -124,7 +124,7 @@ export class Commits {
       if (known?.startsWith('100') && !isLink(entry) && modeOf(before.get(path) ?? '') === modeOf(entry))
         files.set(path, `${modeOf(known)} ${blobOf(entry)}`)
     }
-    const converted = await this.#conversion.of(files)
+    const converted = await this.#conversion.convert(files)
     return new Map(paths.map((path) => [path, converted.get(path)]))
   }
 

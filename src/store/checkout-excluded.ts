@@ -1,22 +1,22 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { namesIn } from '../support/paths.js'
+import { listFolder } from '../support/paths.js'
 import { git, splitNul } from './git.js'
 import { readOuterIgnores } from './ignores.js'
 import { isRepository } from './nested-repositories.js'
 import type { IsLeftOut } from './start.js'
-import { toolPathTest } from './tool-paths.js'
-import { type Excluded, ignoreRulesIn } from './work-files.js'
+import { createToolPathTest } from './tool-paths.js'
+import { type ExcludedFile, readIgnoreRules } from './work-files.js'
 
 /** The files of the user's checkout that are ignored, or lie in a nested repository. It changes nothing there. */
-export async function excludedOfCheckout(root: string, isLeftOut: IsLeftOut): Promise<Excluded[]> {
+export async function listExcludedFiles(root: string, isLeftOut: IsLeftOut): Promise<ExcludedFile[]> {
   const [outer, listing] = await Promise.all([
     readOuterIgnores(root),
     git(['ls-files', '-z', '--others', '--directory'], { cwd: root }),
   ])
-  const ruleFor = ignoreRulesIn(root, outer)
-  const isTools = toolPathTest(root)
-  const within = (path: string, nested?: string): Excluded[] => {
+  const ruleFor = readIgnoreRules(root, outer)
+  const isTools = createToolPathTest(root)
+  const within = (path: string, nested?: string): ExcludedFile[] => {
     const stats = lstatSync(join(root, path), { bigint: true, throwIfNoEntry: false })
     if (!stats || isLeftOut(path) || path.endsWith('/.git') || isTools(path, stats.isDirectory())) return []
     if (!stats.isDirectory()) {
@@ -25,7 +25,7 @@ export async function excludedOfCheckout(root: string, isLeftOut: IsLeftOut): Pr
     }
     const inner =
       nested ?? (isRepository(join(root, path)) ? `lies in ${path}, which is a git repository of its own` : undefined)
-    return namesIn(join(root, path)).flatMap((name) => within(`${path}/${name}`, inner))
+    return listFolder(join(root, path)).flatMap((name) => within(`${path}/${name}`, inner))
   }
   return splitNul(listing).flatMap((path) => within(path.replace(/\/$/, '')))
 }

@@ -1,36 +1,36 @@
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { removePath } from '../support/paths.js'
-import { type Entry, type Files, filterFiles, foldersOf } from './files.js'
+import { type FileEntry, type Files, filterFiles, foldersOf } from './files.js'
 import type { Store } from './store.js'
-import { stampAt, stampOf, walk } from './walk.js'
+import { readStamp, stampOf, visitFolder } from './walk.js'
 
 /** The stamp of each file that is not part of the tree but stays in the checkout. A folder's is empty. */
-export type Extras = Record<string, string>
+export type ExtraStamps = Record<string, string>
 
 /** The stamp of all that a checkout holds at one moment, without what lies inside the extras' folders. */
-export type Mark = ReadonlyMap<string, string>
+export type CheckoutStamps = ReadonlyMap<string, string>
 
 /** What each file was written from, and its stamp then. */
-export type Written = [string, { entry: Entry; stamp?: string }][]
+export type WrittenFiles = [string, { entry: FileEntry; stamp?: string }][]
 
 /** Says whether to enter a folder. */
 type Visit = (path: string, stamp: string) => boolean
 
 /** A folder that is reused for one tree after another, and rewritten only where it differs. */
 export class Checkout {
-  readonly #written: Map<string, Written[number][1]>
+  readonly #written: Map<string, WrittenFiles[number][1]>
   #extras: ReadonlyMap<string, string>
   /** The mark of the folder as the last reset left it, which spares a pass over it. */
-  laid: Mark = new Map()
+  stampsAtReset: CheckoutStamps = new Map()
   /** What `lookAhead` found, parents first. */
-  #found: Mark | undefined
+  #found: CheckoutStamps | undefined
 
   constructor(
     private readonly store: Store,
     readonly folder: string,
-    extras: Extras = {},
-    written: Written = [],
+    extras: ExtraStamps = {},
+    written: WrittenFiles = [],
   ) {
     this.#written = new Map(written)
     this.#extras = new Map(Object.entries(extras))
@@ -38,8 +38,8 @@ export class Checkout {
   }
 
   /** Given to a later process, this spares it writing every file again. */
-  get written(): Written {
-    return [...this.#written].filter(([path]) => this.laid.has(path))
+  get written(): WrittenFiles {
+    return [...this.#written].filter(([path]) => this.stampsAtReset.has(path))
   }
 
   /** Makes the folder hold exactly `files` and the extras. Returns false if an extra was changed or lost. */
@@ -63,17 +63,17 @@ export class Checkout {
     const missing = filterFiles(files, (path) => !laid.has(path))
     await this.store.extract(missing, this.folder)
     for (const [path, entry] of missing) {
-      const stamp = stampAt(join(this.folder, path))
+      const stamp = readStamp(join(this.folder, path))
       this.#written.set(path, { entry, stamp })
       if (stamp) laid.set(path, stamp)
     }
     for (const folder of folders) laid.set(folder, '')
-    this.laid = laid
+    this.stampsAtReset = laid
     return extras === this.#extras.size
   }
 
   /** Makes the next reset's pass over the folder now. Nothing may write there until that reset. */
-  lookAhead(): void {
+  prescan(): void {
     const found = new Map<string, string>()
     this.#found = undefined
     this.#walk((path, stamp) => Boolean(found.set(path, stamp)))
@@ -81,7 +81,7 @@ export class Checkout {
   }
 
   /** From now on, keeps all that the folder holds beside `files`. */
-  keepExtras(files: Files): Extras {
+  keepExtras(files: Files): ExtraStamps {
     const folders = foldersOf(files.keys())
     const extras = new Map<string, string>()
     this.#walk((path, stamp) => {
@@ -92,7 +92,7 @@ export class Checkout {
     return Object.fromEntries(extras)
   }
 
-  mark(): Mark {
+  readStamps(): CheckoutStamps {
     const stamps = new Map<string, string>()
     this.#walk((path, stamp) => {
       stamps.set(path, stamp)
@@ -102,20 +102,20 @@ export class Checkout {
   }
 
   /** Removes what has been added since a mark. Returns false if something older was changed or lost. */
-  rollBack(mark: Mark): boolean {
-    const now = this.mark()
+  rollBack(mark: CheckoutStamps): boolean {
+    const now = this.readStamps()
     if ([...mark].some(([path, stamp]) => now.get(path) !== stamp)) return false
     for (const path of now.keys()) if (!mark.has(path)) removePath(join(this.folder, path))
     return true
   }
 
   /** Those of the tree's paths that something has written to or removed since the last reset. */
-  touched(paths: Iterable<string>): string[] {
-    return [...paths].filter((path) => this.#written.get(path)?.stamp !== stampAt(join(this.folder, path)))
+  findTouched(paths: Iterable<string>): string[] {
+    return [...paths].filter((path) => this.#written.get(path)?.stamp !== readStamp(join(this.folder, path)))
   }
 
   #walk(visit: Visit): void {
-    walk(this.folder, (path, stats) => visit(path, stats.isDirectory() ? '' : stampOf(stats)))
+    visitFolder(this.folder, (path, stats) => visit(path, stats.isDirectory() ? '' : stampOf(stats)))
   }
 
   /** A walk, unless `lookAhead` has made it. */

@@ -1,10 +1,10 @@
-import { type Entry, type Files, isLink, modeOf } from './files.js'
+import { type FileEntry, type Files, isLink, modeOf } from './files.js'
 import { git, joinNul } from './git.js'
 import type { Store } from './store.js'
 
 /** A file for the user's repository. With `content`, its blob is yet to be written there. */
-export interface Converted {
-  entry: Entry
+export interface ConvertedFile {
+  entry: FileEntry
   content?: Buffer
 }
 
@@ -13,7 +13,7 @@ const rewriting = ['filter', 'ident', 'working-tree-encoding']
 const mostHeld = 50_000_000
 
 /** Converts files as the user's own `git add` would, by their attributes and never by the agent's. */
-export class Conversion {
+export class AttributeConversion {
   readonly #isRewritten = new Map<string, boolean>()
 
   constructor(
@@ -22,9 +22,9 @@ export class Conversion {
   ) {}
 
   /** Starts git only for the files that it may change. */
-  async of(files: Files): Promise<Map<string, Converted>> {
+  async convert(files: Files): Promise<Map<string, ConvertedFile>> {
     await this.#learn([...files.keys()].filter((path) => !this.#isRewritten.has(path)))
-    const converted = new Map<string, Converted>()
+    const converted = new Map<string, ConvertedFile>()
     let held = 0
     for (const [path, entry] of files) {
       const content = await this.store.read(entry)
@@ -42,7 +42,7 @@ export class Conversion {
       this.#isRewritten.set(path, this.#isRewritten.get(path) || value !== 'unspecified')
   }
 
-  async #write(path: string, entry: Entry, input: Buffer): Promise<Entry> {
+  async #write(path: string, entry: FileEntry, input: Buffer): Promise<FileEntry> {
     const conversion = isLink(entry) ? '--no-filters' : `--path=${path}`
     const args = ['-c', 'core.safecrlf=false', 'hash-object', '-w', '--stdin', conversion]
     return `${modeOf(entry)} ${await git(args, { cwd: this.root, input })}`

@@ -1,13 +1,13 @@
 import { z } from 'zod'
-import { finding } from './findings.js'
-import { prices, usage } from './usage.js'
-import { probe, survey, verdict } from './verdict.js'
+import { findingSchema } from './findings.js'
+import { pricesSchema, tokenUsageSchema } from './usage.js'
+import { preStepResultsSchema, startResultsSchema, verdictSchema } from './verdict.js'
 
 const text = z.string()
 const texts = z.array(text)
 const tree = z.string().regex(/^[0-9a-f]{40,64}$/)
 
-export const policy = z.object({
+export const policySchema = z.object({
   feedback: z.enum(['none', 'signal', 'named']),
   repairs: z.number().int().nonnegative(),
   afterFailure: z.enum(['gate', 'carry-on']),
@@ -17,16 +17,16 @@ export const policy = z.object({
   instruction: text.optional(),
 })
 /** What happens after a verdict. */
-export type Policy = z.infer<typeof policy>
+export type Policy = z.infer<typeof policySchema>
 
-export const limits = z.object({
+export const limitsSchema = z.object({
   timeoutMs: z.number(),
   silenceMs: z.number(),
   maxWaitMs: z.number(),
   budget: z.number().optional(),
-  prices: prices.optional(),
+  prices: pricesSchema.optional(),
 })
-export type Limits = z.infer<typeof limits>
+export type AgentLimits = z.infer<typeof limitsSchema>
 
 const checkSource = z.object({
   kind: text,
@@ -64,9 +64,9 @@ const outline = z.object({
   audits: z.boolean().optional(),
 })
 /** As much of a chain as the engine decides by. */
-export type Outline = z.infer<typeof outline>
+export type ChainOutline = z.infer<typeof outline>
 
-export const start = z.object({
+export const startSchema = z.object({
   /** The checkout as it stood, without sealed and copied files. */
   tree,
   /** Absent in a repository with no commit yet. */
@@ -77,7 +77,7 @@ export const start = z.object({
   /** The store's entries for the sealed test files as HEAD has them. */
   committed: z.record(text, text),
 })
-export type Start = z.infer<typeof start>
+export type Start = z.infer<typeof startSchema>
 
 const origin = z.object({
   /** HEAD, or a commit of the uncommitted edits on top of it. */
@@ -117,20 +117,20 @@ const eventSchema = z.discriminatedUnion('type', [
     plan: text,
     /** The settings of a run whose plan is a backlog. */
     detected: z.record(text, z.unknown()).optional(),
-    start,
+    start: startSchema,
     origin,
   }),
   /** A process took the attempt up: at its start, and at each resume. */
   z.object({
     type: z.literal('launched'),
     outline,
-    policy,
+    policy: policySchema,
     agent: text,
     agentVersion: text.optional(),
     /** The only hosts that the agent could reach. Absent where it had the whole network. */
     hosts: texts.optional(),
     isolation: z.enum(['enforced', 'tamper-evident']),
-    limits,
+    limits: limitsSchema,
     attended: z.boolean(),
     copies: texts,
     /** The version of the rules of grading. No step is kept on a verdict that older ones gave. */
@@ -148,10 +148,10 @@ const eventSchema = z.discriminatedUnion('type', [
     /** For each commit that git had pruned, the one that was made again in its place. */
     rebuilt: z.record(text, text).optional(),
   }),
-  z.object({ type: z.literal('surveyed'), key: text, survey }),
+  z.object({ type: z.literal('surveyed'), key: text, survey: startResultsSchema }),
   z.object({ type: z.literal('referenced'), step: text, tree }),
   z.object({ type: z.literal('prepared'), ...work }),
-  z.object({ type: z.literal('probed'), step: text, key: text, probe }),
+  z.object({ type: z.literal('probed'), step: text, key: text, probe: preStepResultsSchema }),
   z.object({
     type: z.literal('round-started'),
     ...work,
@@ -176,7 +176,7 @@ const eventSchema = z.discriminatedUnion('type', [
     /** Holds the files that the agent wrote at sealed paths, which `tree` lacks. */
     ref: text.optional(),
   }),
-  z.object({ type: z.literal('used'), step: text, round: z.number(), usage }),
+  z.object({ type: z.literal('used'), step: text, round: z.number(), usage: tokenUsageSchema }),
   /** The agent met a rate or usage limit. The round goes on from `tree` once the wait is over. */
   z.object({
     type: z.literal('limited'),
@@ -202,13 +202,13 @@ const eventSchema = z.discriminatedUnion('type', [
     type: z.literal('graded'),
     ...work,
     key: text,
-    verdict,
+    verdict: verdictSchema,
     ref: text.optional(),
     /** Set when a benchmark had graded the same snapshot under the same checks before. */
     cached: z.boolean().optional(),
   }),
   /** What the test audit says of a step's work. It decides nothing. */
-  z.object({ type: z.literal('advised'), step: text, tree, findings: z.array(finding) }),
+  z.object({ type: z.literal('advised'), step: text, tree, findings: z.array(findingSchema) }),
   z.object({ type: z.literal('approved'), step: text, tree }),
   z.object({ type: z.literal('rejected'), step: text, reason: text }),
   /** Later steps build on this one: it was accepted, or the policy carries on. */
@@ -230,8 +230,11 @@ const stamp = z.object({ sequence: z.number(), at: z.iso.datetime() })
 const [first, ...others] = eventSchema.options
 const stamped = (option: z.ZodObject) => option.extend(stamp.shape)
 const union: z.ZodType = z.discriminatedUnion('type', [stamped(first), ...others.map(stamped)])
-export const recordedEvent = union as z.ZodType<RecordedEvent>
+export const recordedEventSchema = union as z.ZodType<RecordedEvent>
 
-export type Event = z.infer<typeof eventSchema>
-export type RecordedEvent = Event & z.infer<typeof stamp>
-export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }> & { at: string; sequence: number }
+export type JournalEvent = z.infer<typeof eventSchema>
+export type RecordedEvent = JournalEvent & z.infer<typeof stamp>
+export type EventOf<Type extends JournalEvent['type']> = Extract<JournalEvent, { type: Type }> & {
+  at: string
+  sequence: number
+}

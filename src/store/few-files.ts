@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { makeParents, removePath } from '../support/paths.js'
-import { blobOf, type Entry, type Files, isLink, modeOf } from './files.js'
-import { largestObject, type Objects } from './objects.js'
+import { blobOf, type FileEntry, type Files, isLink, modeOf } from './files.js'
+import { type LooseObjects, largestObject } from './objects.js'
 
 // Past this, git is quicker in spite of its start.
 const few = 100
@@ -10,9 +10,9 @@ const few = 100
 const delicate = /(^|\/)(\.git(modules)?|\.\.?|)(\/|$)/i
 
 /** Stores files without git. Returns undefined where git had better do it. */
-export function captureFew(objects: Objects, folder: string, paths: string[]): Files | undefined {
+export function captureFew(objects: LooseObjects, folder: string, paths: string[]): Files | undefined {
   if (paths.length > few || paths.some((path) => delicate.test(path))) return undefined
-  const files = new Map<string, Entry>()
+  const files = new Map<string, FileEntry>()
   for (const path of paths) {
     const place = join(folder, path)
     const stats = lstatSync(place, { throwIfNoEntry: false })
@@ -25,7 +25,7 @@ export function captureFew(objects: Objects, folder: string, paths: string[]): F
 }
 
 /** Writes files without git, replacing any link in their way. Returns false where git had better do it. */
-export function extractFew(objects: Objects, files: Files, folder: string): boolean {
+export function extractFew(objects: LooseObjects, files: Files, folder: string): boolean {
   if (files.size > few || [...files.keys()].some((path) => delicate.test(path))) return false
   for (const [path, entry] of files) {
     const content = objects.read(blobOf(entry))

@@ -1,14 +1,14 @@
 import { isWithin } from '../support/paths.js'
 
 /** A file's mode and blob, as git writes them: `100644 <id>`. Equal entries are equal files. */
-export type Entry = string
+export type FileEntry = string
 
 /** A tree, opened: an entry for each path. */
-export type Files = ReadonlyMap<string, Entry>
+export type Files = ReadonlyMap<string, FileEntry>
 
-export const modeOf = (entry: Entry) => entry.slice(0, 6)
-export const blobOf = (entry: Entry) => entry.slice(7)
-export const isLink = (entry: Entry) => modeOf(entry) === '120000'
+export const modeOf = (entry: FileEntry) => entry.slice(0, 6)
+export const blobOf = (entry: FileEntry) => entry.slice(7)
+export const isLink = (entry: FileEntry) => modeOf(entry) === '120000'
 
 /** The paths that were added, changed or removed. */
 export function changedPaths(from: Files, to: Files): string[] {
@@ -19,8 +19,8 @@ export function changedPaths(from: Files, to: Files): string[] {
   return changed.sort()
 }
 
-export function filterFiles(files: Files, keep: (path: string, entry: Entry) => boolean): Files {
-  const kept: [string, Entry][] = []
+export function filterFiles(files: Files, keep: (path: string, entry: FileEntry) => boolean): Files {
+  const kept: [string, FileEntry][] = []
   for (const file of files) if (keep(file[0], file[1])) kept.push(file)
   return kept.length === files.size ? files : new Map(kept)
 }
@@ -40,7 +40,7 @@ export function foldersOf(paths: Iterable<string>): Set<string> {
 }
 
 /** Lays `top` over `files`. A file or link gives way to a folder of the same name, and a folder to a file. */
-export function layOver(files: Files, top: Files): Files {
+export function overlayFiles(files: Files, top: Files): Files {
   if (top.size === 0) return files
   const folders = foldersOf(top.keys())
   const laid = new Map(files)
@@ -58,7 +58,7 @@ export function layOver(files: Files, top: Files): Files {
 export function takeFrom(files: Files, source: Files, paths: Iterable<string>): Files {
   const taken = new Set(paths)
   if (taken.size === 0) return files
-  return layOver(
+  return overlayFiles(
     filterFiles(files, (path) => !taken.has(path)),
     filterFiles(source, (path) => taken.has(path)),
   )

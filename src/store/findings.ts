@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const finding = z.object({
+export const findingSchema = z.object({
   source: z.enum(['qa', 'audit', 'verify']),
   title: z.string(),
   /** A severity, or an audit's label. */
@@ -15,18 +15,18 @@ export const finding = z.object({
   picture: z.string().optional(),
 })
 /** One thing that browser QA or the test audit has to say, in the one form that reports show. */
-export type Finding = z.infer<typeof finding>
+export type Finding = z.infer<typeof findingSchema>
 
 export const findingsFile = 'findings.json'
 
-export const findings = z.object({
+export const findingsSchema = z.object({
   format: z.literal(1),
   title: z.string(),
   /** `blocked` says that something could not be judged, so that a lack of defects is no pass. */
   outcome: z.enum(['passed', 'failed', 'blocked']).optional(),
   /** A sentence each: what was done, what came of it, and what was not judged. */
   summary: z.array(z.string()),
-  findings: z.array(finding),
+  findings: z.array(findingSchema),
 })
 /** What `findings.json` holds. */
-export type Findings = z.infer<typeof findings>
+export type Findings = z.infer<typeof findingsSchema>

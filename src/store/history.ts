@@ -1,14 +1,14 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { fillFolder, namesIn, parentsOf, removePath } from '../support/paths.js'
+import { fillFolder, listFolder, parentsOf, removePath } from '../support/paths.js'
 import { blobOf, changedPaths } from './files.js'
 import { git } from './git.js'
-import { indexOf } from './index-file.js'
-import { Objects } from './objects.js'
+import { encodeIndex } from './index-file.js'
+import { LooseObjects } from './objects.js'
 import { hasOwnHistory, historyParts, keepTips, writeInGit } from './own-history.js'
 import type { Store, TreeId } from './store.js'
 
-export interface Milestone {
+export interface HistoryCommit {
   tree: TreeId
   message: string
 }
@@ -22,7 +22,7 @@ const config = '[core]\nrepositoryformatversion = 0\nautocrlf = false\n[commit]\
 const author = 'tieoff <tieoff@localhost> 946684800 +0000'
 
 /** The only git objects that an agent can reach: the start tree and the work built on so far. */
-export class History {
+export class WorkTreeHistory {
   readonly #commits = new Map<string, Commit>()
 
   constructor(
@@ -35,16 +35,16 @@ export class History {
    * Gives a folder a new repository of these commits. Whatever the old one held, such as hooks, never runs.
    * With `keepsHistory`, the commits, branches and stashes that were made there stay.
    */
-  async renew(folder: string, milestones: Milestone[], excludes: string, keepsHistory = false): Promise<void> {
+  async renew(folder: string, milestones: HistoryCommit[], excludes: string, keepsHistory = false): Promise<void> {
     let head: Commit | undefined
     for (const milestone of milestones) head = await this.#commit(milestone, head)
     const own = join(folder, '.git')
-    const index = indexOf(head ? await this.store.files(head.tree) : new Map())
+    const index = encodeIndex(head ? await this.store.files(head.tree) : new Map())
     const files = { HEAD: 'ref: refs/heads/main\n', config, index }
     const [main, alternates] = [`${head?.id}\n`, `${this.objects}\n`]
     if (keepsHistory && hasOwnHistory(folder)) {
       keepTips(folder, head?.id)
-      for (const name of namesIn(own)) if (!historyParts.includes(name)) removePath(join(own, name))
+      for (const name of listFolder(own)) if (!historyParts.includes(name)) removePath(join(own, name))
       const inner = { 'refs/heads/main': main, 'objects/info/alternates': alternates, 'info/exclude': excludes }
       for (const [path, content] of Object.entries({ ...files, ...inner })) writeInGit(folder, path, content)
       return
@@ -58,7 +58,7 @@ export class History {
     })
   }
 
-  async #commit({ tree, message }: Milestone, parent: Commit | undefined): Promise<Commit> {
+  async #commit({ tree, message }: HistoryCommit, parent: Commit | undefined): Promise<Commit> {
     const key = `${parent?.id} ${tree}`
     const known = this.#commits.get(key)
     if (known) return known
@@ -84,7 +84,7 @@ export class History {
       ...['', ...new Set(changed.flatMap(parentsOf))].flatMap((folder) => trees.get(folder) ?? []),
       commit.id,
     ]
-    const own = new Objects(this.objects)
+    const own = new LooseObjects(this.objects)
     return ids.length < 200 && ids.every((id) => this.store.objects.copyTo(own, id))
   }
 

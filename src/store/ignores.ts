@@ -7,14 +7,14 @@ import { decodeText } from '../support/text.js'
 import type { Files } from './files.js'
 import { askGit, git } from './git.js'
 import type { Store, TreeId } from './store.js'
-import { toolPathsIn } from './tool-paths.js'
+import { findToolPaths } from './tool-paths.js'
 
 /** Ignore rules, by the folder that they apply to. */
 export type Ignores = Record<string, string>
 
 /** The rules in force for a tree: its own, the repository's and the user's. */
 export async function readIgnores(root: string, store: Store, files: Files): Promise<Ignores> {
-  return ignoresOf(store, files, await readOuterIgnores(root))
+  return readTreeIgnores(store, files, await readOuterIgnores(root))
 }
 
 /** The user's rules, and then the repository's. */
@@ -31,7 +31,7 @@ export async function readOuterIgnores(root: string): Promise<string> {
 }
 
 /** A tree's own rules, after those that come from outside it. */
-export async function ignoresOf(store: Store, files: Files, outer = ''): Promise<Ignores> {
+export async function readTreeIgnores(store: Store, files: Files, outer = ''): Promise<Ignores> {
   const ignores: Ignores = { '': outer }
   for (const [path, entry] of files) {
     if (basename(path) !== '.gitignore') continue
@@ -42,7 +42,7 @@ export async function ignoresOf(store: Store, files: Files, outer = ''): Promise
 }
 
 /** The rules from outside a tree, out of all that were in force for it. */
-export async function outerIgnores(store: Store, ignores: Ignores, tree: TreeId | undefined): Promise<string> {
+export async function extractOuterIgnores(store: Store, ignores: Ignores, tree: TreeId | undefined): Promise<string> {
   const entry = tree && (await store.files(tree)).get('.gitignore')
   const [all = '', own] = [ignores[''], entry ? decodeText(await store.read(entry)) : '']
   return all.endsWith(own) ? all.slice(0, all.length - own.length) : all
@@ -54,7 +54,7 @@ export function literalRule(path: string): string {
 }
 
 /** Tells whether git would ignore a path. A folder's path ends in `/`. */
-export function ignoreTest(ignores: Ignores): (path: string) => boolean {
+export function createIgnoreTest(ignores: Ignores): (path: string) => boolean {
   const ruleFor = ignoreRules((folder) => (Object.hasOwn(ignores, folder) && ignores[folder]) || '', '')
   return (path) => ruleFor(path) !== undefined
 }
@@ -102,5 +102,5 @@ export function remembering<T>(find: (folder: string) => T): (folder: string) =>
 
 /** Whether all of a folder is installed dependencies or a tool's cache, which are never the agent's work. */
 export function isToolFolder(path: string): boolean {
-  return toolPathsIn(path).includes(path)
+  return findToolPaths(path).includes(path)
 }

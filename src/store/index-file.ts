@@ -5,7 +5,7 @@ import { blobOf, type Files, modeOf } from './files.js'
 const at = { mode: 24, id: 40, length: 60, name: 62 }
 
 /** Git's index of a tree, as `git read-tree` writes it. Each round needs one, and starting git would cost more. */
-export function indexOf(files: Files): Buffer {
+export function encodeIndex(files: Files): Buffer {
   const entries = [...files].map(([path, entry]) => ({ name: Buffer.from(path), entry }))
   const sizeOf = (name: Buffer) => (at.name + name.length + 8) & ~7
   const index = Buffer.alloc(entries.reduce((size, { name }) => size + sizeOf(name), 12))

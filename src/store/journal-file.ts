@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
 import { CannotRunError, messageOf } from '../support/errors.js'
-import { type RecordedEvent, recordedEvent } from './events.js'
+import { type RecordedEvent, recordedEventSchema } from './events.js'
 
 export const journalFormat = 1
 
@@ -23,20 +23,20 @@ export interface JournalFile {
 }
 
 /** For reading thousands of journals: a compiled schema, and the types of event that need not be parsed. */
-export interface Haste {
+export interface JournalReadOptions {
   schema: z.ZodType<RecordedEvent>
   skips: RegExp
 }
 
-export function hasteWithout(types: RecordedEvent['type'][]): Haste {
+export function skippingEvents(types: RecordedEvent['type'][]): JournalReadOptions {
   const skips = new RegExp(`^\\{"sequence":\\d+,"at":"[^"]*","type":"(${types.join('|')})"`)
-  return { schema: z.compile(recordedEvent), skips }
+  return { schema: z.compile(recordedEventSchema), skips }
 }
 
 /** Reads a journal, or its first `length` events. A torn last line is dropped. */
 export function readJournal(
   path: string,
-  haste?: Haste,
+  haste?: JournalReadOptions,
   length = Number.POSITIVE_INFINITY,
   forks: string[] = [],
 ): JournalFile {
@@ -61,7 +61,7 @@ export function readJournal(
   if (Number.isFinite(length) && inherited + lines.length < length) throw missing(inherited + lines.length)
   for (const [index, line] of lines.slice(0, length - inherited).entries()) {
     if (haste?.skips.test(line)) continue
-    const event = parse(haste?.schema ?? recordedEvent, line, path, index + 2)
+    const event = parse(haste?.schema ?? recordedEventSchema, line, path, index + 2)
     if (event.sequence !== inherited + index) throw missing(inherited + index)
     events.push(event)
   }

@@ -1,16 +1,16 @@
 import { appendFileSync, mkdirSync, renameSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname, relative } from 'node:path'
 import { CannotRunError } from '../support/errors.js'
-import { type Event, type RecordedEvent, recordedEvent } from './events.js'
+import { type JournalEvent, type RecordedEvent, recordedEventSchema } from './events.js'
 import { journalFormat as format, readJournal } from './journal-file.js'
-import type { Mask } from './secrets.js'
+import type { SecretMask } from './secrets.js'
 
 // Only free text is masked. A masked hash or name of a test would no longer match, so reports mask those as they show them.
 const freeText = new Set(['agent', 'claim', 'diff', 'message', 'notes', 'prompt', 'reason', 'request'])
 
 /** An attempt's append-only record, one JSON document a line. */
 export class Journal {
-  mask: Mask = (text) => text
+  mask: SecretMask = (text) => text
   /** The journal that this one is a fork of, by its absolute path, and how many events they share. */
   readonly parent?: { path: string; sequence: number }
   readonly #events: RecordedEvent[]
@@ -40,13 +40,13 @@ export class Journal {
   }
 
   /** Adds an event and flushes it. `sequence` is the number of events that the writer knew when it decided. */
-  append(event: Event, sequence: number): RecordedEvent {
+  append(event: JournalEvent, sequence: number): RecordedEvent {
     if (sequence !== this.#events.length || statSync(this.path).size !== this.#size) {
       throw new CannotRunError(`Something else has written to ${this.path}. Stop it, then run \`tieoff resume\`.`)
     }
     const masked = (key: string, value: unknown) => (freeText.has(key) ? this.#masked(value) : value)
     const line = `${JSON.stringify({ sequence, at: new Date().toISOString(), ...event }, masked)}\n`
-    const recorded = recordedEvent.parse(JSON.parse(line))
+    const recorded = recordedEventSchema.parse(JSON.parse(line))
     if (this.#size > this.#whole) truncateSync(this.path, this.#whole)
     appendFileSync(this.path, line, { flush: true })
     this.#whole += Buffer.byteLength(line)

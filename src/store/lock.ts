@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { codeOf } from '../support/errors.js'
-import { namesIn } from '../support/paths.js'
+import { listFolder } from '../support/paths.js'
 
 export interface Lock {
   release(): void
@@ -18,7 +18,7 @@ export function tryLock(folder: string): Lock | undefined {
   mkdirSync(join(folder, 'locks'), { recursive: true })
   writeFileSync(path, '')
   const release = () => rmSync(path, { force: true })
-  const others = namesIn(join(folder, 'locks')).filter((other) => other !== name)
+  const others = listFolder(join(folder, 'locks')).filter((other) => other !== name)
   if (others.some(isAlive)) {
     release()
     return undefined
@@ -28,7 +28,7 @@ export function tryLock(folder: string): Lock | undefined {
 }
 
 export function isLocked(folder: string): boolean {
-  return namesIn(join(folder, 'locks')).some(isAlive)
+  return listFolder(join(folder, 'locks')).some(isAlive)
 }
 
 function isAlive(name: string): boolean {

@@ -1,7 +1,7 @@
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { removePath } from '../support/paths.js'
-import { blobOf, changedPaths, type Entry, isLink, layOver, modeOf, takeFrom } from './files.js'
+import { blobOf, changedPaths, type FileEntry, isLink, modeOf, overlayFiles, takeFrom } from './files.js'
 import { tryGit } from './git.js'
 import type { Store, TreeId } from './store.js'
 
@@ -14,14 +14,14 @@ export interface Reapplied {
 }
 
 /** A merged file, with markers unless it is clean, or else why the two sides cannot be merged. */
-type Merged = { entry: Entry; isClean: boolean } | { clash: string }
+type Merged = { entry: FileEntry; isClean: boolean } | { clash: string }
 
 /** Carries the changes from `base` to `work` over to `tip`. */
 export async function reapply(store: Store, base: TreeId, work: TreeId, tip: TreeId): Promise<Reapplied> {
   if (base === tip) return { tree: work, conflicts: [], clashes: {} }
   const [before, after, onto] = await Promise.all([store.files(base), store.files(work), store.files(tip)])
   const changed = new Set(changedPaths(before, after))
-  const merged = new Map<string, Entry>()
+  const merged = new Map<string, FileEntry>()
   const marked: string[] = []
   const clashes = new Map<string, string>()
   for (const path of changed) {
@@ -32,7 +32,7 @@ export async function reapply(store: Store, base: TreeId, work: TreeId, tip: Tre
     else merged.set(path, result.entry)
     if ('entry' in result && !result.isClean) marked.push(path)
   }
-  const files = layOver(takeFrom(onto, after, changed), merged)
+  const files = overlayFiles(takeFrom(onto, after, changed), merged)
   for (const path of onto.keys()) {
     if (!files.has(path) && !changed.has(path))
       clashes.set(path, 'the other side has this file, and this step displaces it with a file or folder of its own')
@@ -44,7 +44,7 @@ export async function reapply(store: Store, base: TreeId, work: TreeId, tip: Tre
   }
 }
 
-async function mergeFile(store: Store, old?: Entry, mine?: Entry, theirs?: Entry): Promise<Merged> {
+async function mergeFile(store: Store, old?: FileEntry, mine?: FileEntry, theirs?: FileEntry): Promise<Merged> {
   if (!mine) return { clash: 'this step deletes it, and the other side changed it' }
   if (!theirs) return { clash: 'this step changes it, and the other side deleted it' }
   if (isLink(mine) || isLink(theirs)) return { clash: 'both sides changed it, and at least one has it as a link' }

@@ -10,7 +10,7 @@ export const largestObject = 4_000_000
 const flushedAtOnce = 64
 
 /** A folder of git's loose objects. A step touches a handful, and starting git for each would cost more than the step. */
-export class Objects {
+export class LooseObjects {
   /** Objects that this process has written, or has found whole. */
   readonly #whole = new Set<string>()
   readonly #unflushed = new Set<string>()
@@ -67,7 +67,7 @@ export class Objects {
   }
 
   /** Copies an object that `read` could give, and says whether it did. */
-  copyTo(other: Objects, id: string): boolean {
+  copyTo(other: LooseObjects, id: string): boolean {
     const stored = this.#stored(id)
     if (stored && !other.#stored(id)?.equals(stored)) other.#put(id, stored)
     return stored !== undefined

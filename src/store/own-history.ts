@@ -1,7 +1,7 @@
 import { lstatSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { makeParents, namesIn, removePath } from '../support/paths.js'
-import { plainFileText } from './work-files.js'
+import { listFolder, makeParents, removePath } from '../support/paths.js'
+import { readPlainFile } from './work-files.js'
 
 /** The parts of `.git` that hold commits, branches, tags and stashes. Git runs nothing from them. */
 export const historyParts = ['objects', 'refs', 'packed-refs', 'logs', 'worktrees']
@@ -10,19 +10,19 @@ export const historyParts = ['objects', 'refs', 'packed-refs', 'logs', 'worktree
 export function hasOwnHistory(folder: string): boolean {
   const git = join(folder, '.git')
   if (!lstatSync(git, { throwIfNoEntry: false })?.isDirectory()) return false
-  const refs = namesIn(join(git, 'refs')).flatMap((kind) => [
+  const refs = listFolder(join(git, 'refs')).flatMap((kind) => [
     kind,
-    ...namesIn(join(git, 'refs', kind)).map((name) => `${kind}/${name}`),
+    ...listFolder(join(git, 'refs', kind)).map((name) => `${kind}/${name}`),
   ])
   return (
-    namesIn(git).some((name) => name === 'logs' || name === 'packed-refs') ||
+    listFolder(git).some((name) => name === 'logs' || name === 'packed-refs') ||
     refs.some((ref) => !['heads', 'tags', 'heads/main'].includes(ref))
   )
 }
 
 /** Gives a branch to the commits that would be lost when `main` and HEAD move to `next`. */
 export function keepTips(folder: string, next: string | undefined): void {
-  const read = (path: string) => plainFileText(join(folder, '.git', path))
+  const read = (path: string) => readPlainFile(join(folder, '.git', path))
   const main = read('refs/heads/main').trim() || /^(\w+) refs\/heads\/main$/m.exec(read('packed-refs'))?.[1]
   // tieoff writes no log, so a tip that is in one was put there by a person.
   const isMoved = main !== undefined && read('logs/refs/heads/main').includes(` ${main} `)

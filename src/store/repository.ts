@@ -13,7 +13,7 @@ export async function findRoot(cwd: string): Promise<string> {
 }
 
 /** Every local folder from which the checkout's files or history could be read. */
-export async function placesOf(root: string): Promise<string[]> {
+export async function findRepositoryFolders(root: string): Promise<string[]> {
   const [common, worktrees, remotes = ''] = await Promise.all([
     git(['rev-parse', '--git-common-dir'], { cwd: root }),
     git(['worktree', 'list', '--porcelain'], { cwd: root }),
@@ -34,14 +34,14 @@ export async function placesOf(root: string): Promise<string[]> {
 }
 
 /** The ignored files and folders of the checkout, without what lies in those folders. */
-export async function ignoredPaths(root: string): Promise<string[]> {
+export async function listIgnoredPaths(root: string): Promise<string[]> {
   const listing = await git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'], {
     cwd: root,
   })
   return splitNul(listing).map((path) => path.replace(/\/$/, ''))
 }
 
-export async function commitOf(root: string, ref: string): Promise<string | undefined> {
+export async function resolveCommit(root: string, ref: string): Promise<string | undefined> {
   return askGit(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`], { cwd: root })
 }
 

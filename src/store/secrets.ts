@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { parseEnv } from 'node:util'
-import { namesIn } from '../support/paths.js'
+import { listFolder } from '../support/paths.js'
 import { isOrdinary, isSecretValue, keyShapes, secretsIn, urlCredentials } from '../support/secret-values.js'
 import { secretsInText } from '../support/secrets-in-text.js'
 import { decodeText } from '../support/text.js'
@@ -14,7 +14,7 @@ const settingsFile = /\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|pem)$|^\
 const packagesFolder = /^(node_modules|vendor|site-packages|\.?venv|\.git)$/
 const [largestFile, mostEntries] = [10_000_000, 500]
 
-export type Mask = (text: string) => string
+export type SecretMask = (text: string) => string
 
 /** The secrets among these variables. */
 export function secretValues(variables: Record<string, string | undefined>): string[] {
@@ -27,14 +27,14 @@ export function isSettingsFile(path: string): boolean {
 }
 
 /** The secrets in a file, or in a folder's files of settings. What cannot be read has none. */
-export function secretsAt(path: string): string[] {
+export function readSecrets(path: string): string[] {
   const places = [path]
   const secrets: string[] = []
   for (const place of places) {
     try {
       const stats = statSync(place, { throwIfNoEntry: false })
       if (stats?.isDirectory() && !packagesFolder.test(basename(place))) {
-        const names = namesIn(place).slice(0, mostEntries - places.length)
+        const names = listFolder(place).slice(0, mostEntries - places.length)
         places.push(...names.map((name) => join(place, name)))
       } else if (
         stats?.isFile() &&
@@ -67,7 +67,7 @@ export function spellingsOf(secret: string): string[] {
 }
 
 /** Masks the given values, passwords in URLs, and anything shaped like a well-known key. */
-export function maskOf(secrets: string[]): Mask {
+export function createSecretMask(secrets: string[]): SecretMask {
   const longestFirst = [...new Set(secrets.flatMap(spellingsOf))].sort((a, b) => b.length - a.length)
   const maskShape = (found: string) => (isOrdinary(found) ? found : '[secret]')
   const maskPassword = (whole: string, user: string, password = '') =>

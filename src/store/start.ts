@@ -3,19 +3,19 @@ import { join } from 'node:path'
 import { InputError } from '../support/errors.js'
 import { parentsOf, removePath } from '../support/paths.js'
 import type { Start } from './events.js'
-import { blobOf, type Entry, type Files, foldersOf, layOver, modeOf } from './files.js'
+import { blobOf, type FileEntry, type Files, foldersOf, modeOf, overlayFiles } from './files.js'
 import { askGit, git, splitNul, tryGit } from './git.js'
 import { readIgnores, remembering } from './ignores.js'
 import { declaredSubmodules, isRepository } from './nested-repositories.js'
-import { commitOf } from './repository.js'
+import { resolveCommit } from './repository.js'
 import type { Store } from './store.js'
-import { toolPathTest } from './tool-paths.js'
-import { walk } from './walk.js'
-import { plainFileText } from './work-files.js'
+import { createToolPathTest } from './tool-paths.js'
+import { visitFolder } from './walk.js'
+import { readPlainFile } from './work-files.js'
 
 export type IsLeftOut = (path: string) => boolean
 
-export interface Sealing {
+export interface StartExclusions {
   /** Whether a path stays out of snapshots: it is sealed, or copied. */
   isLeftOut: IsLeftOut
   /** Sealed test files that belong at their own paths. */
@@ -28,10 +28,10 @@ export interface Sealing {
 export async function captureStart(
   root: string,
   store: Store,
-  { isLeftOut, sealedTests, withheld = [] }: Sealing,
+  { isLeftOut, sealedTests, withheld = [] }: StartExclusions,
   from?: string,
 ): Promise<Start> {
-  const head = await commitOf(root, from ?? 'HEAD')
+  const head = await resolveCommit(root, from ?? 'HEAD')
   if (from && !head)
     throw new InputError(`--from ${from}: no such commit in ${root}. Give a branch, a tag or a commit id.`)
   const files =
@@ -57,7 +57,7 @@ export async function captureCheckout(root: string, store: Store, isLeftOut: IsL
     /^[Sh-s]/.test(record),
   )
   const overlooked = flagged.map((record) => record.slice(2)).filter((path) => files.get(path)?.startsWith('100644'))
-  return layOver(files, await captureBlobs(root, store, '', overlooked))
+  return overlayFiles(files, await captureBlobs(root, store, '', overlooked))
 }
 
 async function withoutEdits(root: string, store: Store, files: Files, paths: string[]): Promise<Files> {
@@ -73,7 +73,7 @@ async function withoutEdits(root: string, store: Store, files: Files, paths: str
 
 /** Stores those of the files that a commit has, or with `''` the index, as they would be checked out. */
 async function captureBlobs(root: string, store: Store, commit: string, paths: string[]): Promise<Files> {
-  const files = new Map<string, Entry>()
+  const files = new Map<string, FileEntry>()
   for (const path of paths) {
     const { code, stdout } = await tryGit(['cat-file', '--filters', `${commit}:${path}`], { cwd: root })
     if (code === 0) files.set(path, await store.add(stdout))
@@ -82,8 +82,8 @@ async function captureBlobs(root: string, store: Store, commit: string, paths: s
 }
 
 async function listCheckout(root: string): Promise<string[]> {
-  const { tracked, untracked } = await filesOfCheckout(root)
-  const submodules = declaredSubmodules(plainFileText(join(root, '.gitmodules')))
+  const { tracked, untracked } = await listCheckoutFiles(root)
+  const submodules = declaredSubmodules(readPlainFile(join(root, '.gitmodules')))
   const isReal = remembering(
     (folder) => lstatSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory() === true,
   )
@@ -100,11 +100,11 @@ async function listCheckout(root: string): Promise<string[]> {
 }
 
 /** What git tracks in a checkout, and what it would add, less tools' folders and nested repositories. */
-export async function filesOfCheckout(root: string): Promise<{ tracked: string[]; untracked: string[] }> {
+export async function listCheckoutFiles(root: string): Promise<{ tracked: string[]; untracked: string[] }> {
   const list = async (...flags: string[]) => splitNul(await git(['ls-files', '-z', ...flags], { cwd: root }))
   const [tracked, others] = await Promise.all([list('--cached'), list('--others', '--exclude-standard')])
   const trackedFolders = foldersOf(tracked)
-  const isTools = toolPathTest(root)
+  const isTools = createToolPathTest(root)
   // Git lists the files of a bare repository, and those of a worktree whose own repository has moved.
   const isForeign = remembering(
     (folder) => isTools(folder, true) || (!trackedFolders.has(folder) && isRepository(join(root, folder))),
@@ -121,12 +121,12 @@ async function captureCommit(root: string, store: Store, commit: string, isLeftO
     await git(['checkout-index', '--all', '--force', `--prefix=${folder}/tree/`], options)
     const paths: string[] = []
     if (!existsSync(join(folder, 'tree'))) return new Map()
-    walk(join(folder, 'tree'), (path, stats) => {
+    visitFolder(join(folder, 'tree'), (path, stats) => {
       if (!stats.isDirectory() && !isLeftOut(path)) paths.push(path)
       return true
     })
     const files = await store.capture(join(folder, 'tree'), paths)
-    return layOver(files, await captureSubmodules(root, store, commit, isLeftOut))
+    return overlayFiles(files, await captureSubmodules(root, store, commit, isLeftOut))
   } finally {
     removePath(folder)
   }
@@ -134,7 +134,7 @@ async function captureCommit(root: string, store: Store, commit: string, isLeftO
 
 /** Without them the tests that use one would fail at the start, and never be required. One that is not checked out stays empty. */
 async function captureSubmodules(root: string, store: Store, commit: string, isLeftOut: IsLeftOut): Promise<Files> {
-  const files = new Map<string, Entry>()
+  const files = new Map<string, FileEntry>()
   const declared = declaredSubmodules(
     (await askGit(['cat-file', 'blob', `${commit}:.gitmodules`], { cwd: root })) ?? '',
   )
@@ -142,7 +142,7 @@ async function captureSubmodules(root: string, store: Store, commit: string, isL
     const [, pinned, path] = /^160000 commit (\w+)\t(.+)$/s.exec(record) ?? []
     if (!pinned || !path || !declared.has(path) || !existsSync(join(root, path, '.git'))) continue
     const inner = join(root, path)
-    if (!(await commitOf(inner, pinned)))
+    if (!(await resolveCommit(inner, pinned)))
       throw new InputError(
         `The submodule ${path} lacks the commit ${pinned}, which the work starts from. Fetch it there.`,
       )

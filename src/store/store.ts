@@ -3,16 +3,16 @@ import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CannotRunError } from '../support/errors.js'
 import { captureFew, extractFew } from './few-files.js'
-import { blobOf, type Entry, type Files } from './files.js'
+import { blobOf, type FileEntry, type Files } from './files.js'
 import { type GitOptions, git, gitBytes, joinNul, quotePath, splitNul } from './git.js'
-import { Objects } from './objects.js'
-import { Trees } from './trees.js'
+import { LooseObjects } from './objects.js'
+import { TreeWriter } from './trees.js'
 
 /** The id of a snapshot. Only the store and the workspace know what it stands for. */
 export type TreeId = string
 
 /** Keeps the user's git settings away from repositories that tieoff makes. */
-export const plainGit = {
+export const plainGitEnv = {
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',
   GIT_AUTHOR_NAME: 'tieoff',
@@ -30,12 +30,12 @@ const openTrees = 8
 /** A private git repository of snapshots, kept byte for byte. It never prunes. */
 export class Store {
   readonly #opened = new Map<TreeId, Files>()
-  readonly objects: Objects
-  readonly trees: Trees
+  readonly objects: LooseObjects
+  readonly trees: TreeWriter
 
   constructor(readonly folder: string) {
-    this.objects = new Objects(join(folder, 'objects'))
-    this.trees = new Trees(this.objects)
+    this.objects = new LooseObjects(join(folder, 'objects'))
+    this.trees = new TreeWriter(this.objects)
     if (existsSync(join(folder, 'HEAD'))) return
     for (const name of ['objects', 'refs', 'info']) mkdirSync(join(folder, name), { recursive: true })
     writeFileSync(join(folder, 'config'), config)
@@ -45,7 +45,7 @@ export class Store {
 
   /** Options that run git on the store. */
   options(extra: Partial<GitOptions> = {}): GitOptions {
-    return { cwd: this.folder, ...extra, env: { ...plainGit, GIT_DIR: this.folder, ...extra.env } }
+    return { cwd: this.folder, ...extra, env: { ...plainGitEnv, GIT_DIR: this.folder, ...extra.env } }
   }
 
   async files(tree: TreeId): Promise<Files> {
@@ -63,18 +63,18 @@ export class Store {
     return tree
   }
 
-  async read(entry: Entry): Promise<Buffer> {
+  async read(entry: FileEntry): Promise<Buffer> {
     return this.objects.read(blobOf(entry)) ?? gitBytes(['cat-file', 'blob', blobOf(entry)], this.options())
   }
 
-  async add(content: string | Uint8Array, mode = '100644'): Promise<Entry> {
+  async add(content: string | Uint8Array, mode = '100644'): Promise<FileEntry> {
     const blob = this.objects.write('blob', Buffer.from(content))
     await this.objects.flush()
     return `${mode} ${blob}`
   }
 
   /** Stores the contents of files, following links, in the order given. */
-  async addFiles(paths: string[]): Promise<Entry[]> {
+  async addFiles(paths: string[]): Promise<FileEntry[]> {
     if (paths.length === 0) return []
     const input = paths.map((path) => `${quotePath(path)}\n`).join('')
     const blobs = await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], this.options({ input }))
@@ -138,7 +138,7 @@ export class Store {
 }
 
 /** Reads one record of `ls-tree` or `ls-files --stage`, which differ in where the blob stands. */
-export function parseRecord(record: string, blobField: number): [string, Entry] {
+export function parseRecord(record: string, blobField: number): [string, FileEntry] {
   const tab = record.indexOf('\t')
   const fields = record.slice(0, tab).split(' ')
   if (tab === -1) throw new CannotRunError(`git printed a line that tieoff cannot read: ${record}`)

@@ -1,11 +1,11 @@
-import { blobOf, type Entry, type Files, modeOf } from './files.js'
-import type { Objects } from './objects.js'
+import { blobOf, type FileEntry, type Files, modeOf } from './files.js'
+import type { LooseObjects } from './objects.js'
 
 /** Writes git's tree objects. One snapshot is much like the last, so a folder that is as it was costs no hashing. */
-export class Trees {
+export class TreeWriter {
   readonly #last = new Map<string, { listing: string; id: string }>()
 
-  constructor(private readonly objects: Objects) {}
+  constructor(private readonly objects: LooseObjects) {}
 
   /** The id of each folder's tree. The top's is under `''`. */
   write(files: Files): Map<string, string> {
@@ -44,7 +44,7 @@ const entryLength = 47
 
 function encode(entries: string[]): Buffer {
   const records = entries.map((record) => {
-    const entry: Entry = record.slice(0, entryLength)
+    const entry: FileEntry = record.slice(0, entryLength)
     const [mode, name] = [modeOf(entry).replace(/^0/, ''), record.slice(entryLength)]
     return {
       // Git sorts by bytes, and a folder as if its name ended in a slash.

@@ -5,14 +5,18 @@ import { largestObject } from './objects.js'
 import { spellingsOf } from './secrets.js'
 
 /** Whether a commit of the user's repository holds a secret already, which is then no secret from it. */
-export async function isCommitted(root: string, commit: string, secret: string): Promise<boolean> {
+export async function isSecretCommitted(root: string, commit: string, secret: string): Promise<boolean> {
   // git grep would take each line for a pattern of its own.
   if (secret.includes('\n')) return false
   return Boolean(await askGit(['grep', '-l', '-F', '-f', '-', commit, '--'], { cwd: root, input: secret }))
 }
 
 /** Those of the checkout's edited and `untracked` files that would bring one of `secrets` into the repository. */
-export async function uncommittedWithSecrets(root: string, untracked: string[], secrets: string[]): Promise<string[]> {
+export async function findUncommittedWithSecrets(
+  root: string,
+  untracked: string[],
+  secrets: string[],
+): Promise<string[]> {
   if (secrets.length === 0) return []
   const status = ['status', '--porcelain', '-z', '--untracked-files=no', '--no-renames', '--ignore-submodules']
   const edited = splitNul(await git(status, { cwd: root })).map((record) => record.slice(3))
@@ -20,7 +24,7 @@ export async function uncommittedWithSecrets(root: string, untracked: string[], 
   for (const path of [...edited, ...untracked]) {
     const bytes = bytesOf(join(root, path))
     for (const secret of secrets.filter((each) => spellingsOf(each).some((spelling) => bytes.includes(spelling))))
-      if (!found.includes(path) && !(await isCommitted(root, 'HEAD', secret))) found.push(path)
+      if (!found.includes(path) && !(await isSecretCommitted(root, 'HEAD', secret))) found.push(path)
   }
   return found
 }

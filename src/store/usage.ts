@@ -2,7 +2,7 @@ import { z } from 'zod'
 
 const amount = z.number().nonnegative().optional()
 
-export const usage = z.object({
+export const tokenUsageSchema = z.object({
   /** Input tokens that were neither read from a cache nor written to one. */
   input: amount,
   cacheRead: amount,
@@ -14,14 +14,19 @@ export const usage = z.object({
   cost: amount,
 })
 /** What some model calls used. A field that the agent does not report is absent, never 0. */
-export type Usage = z.infer<typeof usage>
+export type Usage = z.infer<typeof tokenUsageSchema>
 
-export const prices = z.object({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() })
+export const pricesSchema = z.object({
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+})
 /** US dollars for a million tokens. */
-export type Prices = z.infer<typeof prices>
+export type Prices = z.infer<typeof pricesSchema>
 
-const fields = usage.keyof().options
-const kinds = prices.keyof().options
+const fields = tokenUsageSchema.keyof().options
+const kinds = pricesSchema.keyof().options
 
 export function addUsage(a: Usage, b: Usage): Usage {
   const sum = { ...a }

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { finding } from './findings.js'
+import { findingSchema } from './findings.js'
 
 const texts = z.array(z.string())
 
@@ -25,7 +25,7 @@ const failure = z.object({
 export type Failure = z.infer<typeof failure>
 
 /** What the checks found on one snapshot. It passes when it has no failures. */
-export const verdict = z.object({
+export const verdictSchema = z.object({
   failures: z.array(failure),
   /** Checks that failed on the tree that the step started from, and pass now. */
   proof: texts,
@@ -65,11 +65,11 @@ export const verdict = z.object({
   rewards: z.record(z.string(), z.number()).optional(),
   /** Set when the rewards are below a task's `min_reward`, so that no later step is run. */
   endsChain: z.boolean().optional(),
-  findings: z.array(finding).optional(),
+  findings: z.array(findingSchema).optional(),
   /** Files that checks handed back for their later gradings: for each check, the store's entries by name. */
   sealed: z.record(z.string(), z.record(z.string(), z.string())).optional(),
 })
-export type Verdict = z.infer<typeof verdict>
+export type Verdict = z.infer<typeof verdictSchema>
 
 /**
  * What a verdict asks a person to accept: each file's edit, each failure without those edits, and any other doubt. An
@@ -107,7 +107,7 @@ export function rewardOf(rewards: Record<string, number>): number {
 }
 
 /** How a step's own checks fare on a tree that does not hold its work yet. */
-export const probe = z.object({
+export const preStepResultsSchema = z.object({
   passed: testIds,
   failed: testIds,
   skipped: testIds,
@@ -118,10 +118,10 @@ export const probe = z.object({
   /** The cases of those checks that passed all the same. */
   passedCases: texts.optional(),
 })
-export type Probe = z.infer<typeof probe>
+export type PreStepResults = z.infer<typeof preStepResultsSchema>
 
 /** The state of the suite on the start tree. */
-export const survey = z.object({
+export const startResultsSchema = z.object({
   suites: texts,
   passed: testIds,
   failed: testIds,
@@ -138,4 +138,4 @@ export const survey = z.object({
   /** The longest that any one check or suite took. */
   slowestMs: z.number(),
 })
-export type Survey = z.infer<typeof survey>
+export type StartResults = z.infer<typeof startResultsSchema>

@@ -5,7 +5,7 @@ import { CannotRunError } from '../support/errors.js'
  * Visits all that lies in a folder, never through a link. It enters a subfolder only if `visit` returns true. A name
  * that is not UTF-8 is an error, unless `maySkip` allows it.
  */
-export function walk(
+export function visitFolder(
   root: string,
   visit: (path: string, stats: BigIntStats) => boolean,
   maySkip?: (path: string) => boolean,
@@ -32,7 +32,7 @@ export function stampOf({ ctimeNs, ino, size }: BigIntStats): string {
   return `${ctimeNs}:${ino}:${size}`
 }
 
-export function stampAt(path: string): string | undefined {
+export function readStamp(path: string): string | undefined {
   try {
     return stampOf(lstatSync(path, { bigint: true }))
   } catch {

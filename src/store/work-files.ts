@@ -8,8 +8,8 @@ import { ignoreRules } from './ignores.js'
 import { isWorktreeOrClone } from './nested-repositories.js'
 import { isSecretFile } from './secret-files.js'
 import type { Store } from './store.js'
-import { toolPathTest } from './tool-paths.js'
-import { walk } from './walk.js'
+import { createToolPathTest } from './tool-paths.js'
+import { visitFolder } from './walk.js'
 
 export interface WorkRules {
   /** Files that no ignore rule can take out. */
@@ -23,27 +23,27 @@ export interface WorkRules {
 }
 
 /** A file that is in the folder and not in its snapshot. */
-export interface Excluded {
+export interface ExcludedFile {
   path: string
   /** Completes a sentence that begins with the path. */
   reason: string
   stats: BigIntStats
 }
 
-export interface Listing {
+export interface WorkListing {
   work: Map<string, BigIntStats>
-  excluded: Excluded[]
+  excluded: ExcludedFile[]
   /** Folders of installed dependencies, and tools' caches. */
   toolFolders: string[]
 }
 
 /** Sorts a folder's files as `git add -A` would there, under its `.gitignore` files as they stand. */
-export async function listWork(store: Store, folder: string, rules: WorkRules): Promise<Listing> {
+export async function listWork(store: Store, folder: string, rules: WorkRules): Promise<WorkListing> {
   const { tracked, outer, objection } = rules
   const [trackedFolders, copies] = [foldersOf(tracked), new Set(rules.copies)]
-  const ruleFor = ignoreRulesIn(folder, outer)
-  const isTools = toolPathTest(folder)
-  const listing: Listing = { work: new Map(), excluded: [], toolFolders: [] }
+  const ruleFor = readIgnoreRules(folder, outer)
+  const isTools = createToolPathTest(folder)
+  const listing: WorkListing = { work: new Map(), excluded: [], toolFolders: [] }
   /** Paths that `git add` cannot bring in, and why. */
   const barred = new Map<string, string>()
   const barOf = (path: string) => barred.get(path) ?? barred.get(parentsOf(path).at(-1) ?? '')
@@ -65,21 +65,21 @@ export async function listWork(store: Store, folder: string, rules: WorkRules): 
     else listing.work.set(path, stats)
     return false
   }
-  walk(folder, visit, (path) => Boolean(barOf(path) ?? ruleFor(path)))
+  visitFolder(folder, visit, (path) => Boolean(barOf(path) ?? ruleFor(path)))
 
   const added = await indexedIn(store, listing.excluded.some(({ path }) => !barred.has(path)) ? folder : undefined)
-  const isForced = ({ path }: Excluded) => added.has(path) && !barred.has(path) && !isSecretFile(folder, path)
+  const isForced = ({ path }: ExcludedFile) => added.has(path) && !barred.has(path) && !isSecretFile(folder, path)
   for (const { path, stats } of listing.excluded.filter(isForced)) listing.work.set(path, stats)
   return { ...listing, excluded: listing.excluded.filter(({ path }) => !listing.work.has(path)) }
 }
 
 /** Says which rule ignores a path, reading each `.gitignore` of the folder when it is first needed. */
-export function ignoreRulesIn(folder: string, outer: string): (path: string) => string | undefined {
-  return ignoreRules((inner) => plainFileText(join(folder, inner, '.gitignore')), outer)
+export function readIgnoreRules(folder: string, outer: string): (path: string) => string | undefined {
+  return ignoreRules((inner) => readPlainFile(join(folder, inner, '.gitignore')), outer)
 }
 
 /** Like git, it follows no link. */
-export function plainFileText(path: string): string {
+export function readPlainFile(path: string): string {
   try {
     return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? decodeText(readFileSync(path)) : ''
   } catch {

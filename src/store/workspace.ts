@@ -2,26 +2,26 @@ import { type BigIntStats, chmodSync, existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { readJson, writeJson } from '../support/json.js'
-import { isWithin, namesIn, parentsOf, removePath } from '../support/paths.js'
-import { changedPaths, type Entry, type Files, filterFiles, takeFrom } from './files.js'
-import { History, type Milestone } from './history.js'
-import { type Ignores, literalRule, outerIgnores } from './ignores.js'
+import { isWithin, listFolder, parentsOf, removePath } from '../support/paths.js'
+import { changedPaths, type FileEntry, type Files, filterFiles, takeFrom } from './files.js'
+import { type HistoryCommit, WorkTreeHistory } from './history.js'
+import { extractOuterIgnores, type Ignores, literalRule } from './ignores.js'
 import { hasSecretName } from './secret-files.js'
 import type { Store, TreeId } from './store.js'
-import { stampAt, stampOf } from './walk.js'
-import { type Excluded, ignoreRulesIn, type Listing, listWork, plainFileText } from './work-files.js'
+import { readStamp, stampOf } from './walk.js'
+import { type ExcludedFile, listWork, readIgnoreRules, readPlainFile, type WorkListing } from './work-files.js'
 
 /** Where an agent or a person works. */
-export interface Workspace {
+export interface WorkTree {
   readonly folder: string
   snapshot(): Promise<TreeId>
   /** Makes the folder hold `tree`. Ignored files, such as installed dependencies, stay. */
   restore(tree: TreeId): Promise<void>
   /** Another workspace under the same rules, with its own files in `home`. */
-  fork(home: string): Workspace
+  fork(home: string): WorkTree
 }
 
-export interface WorkspaceRules {
+export interface WorkTreeRules {
   /** The name of the folder. */
   name: string
   /** The rules of the start tree, of which those from outside it stay in force. */
@@ -52,28 +52,28 @@ const objections = { setup: 'was made by setup', 'set-aside': 'was left by work 
 const ownExcludesBelow = '# Add rules below this line.\n'
 
 /** A workspace whose snapshots are git trees. Of the folder's own `.git` it reads only the index and `info/exclude`. */
-export class GitWorkspace implements Workspace {
+export class GitWorkTree implements WorkTree {
   readonly folder: string
-  readonly history: History
-  readonly #seen = new Map<string, { stamp: string; entry: Entry }>()
+  readonly history: WorkTreeHistory
+  readonly #seen = new Map<string, { stamp: string; entry: FileEntry }>()
   readonly #notes: z.infer<typeof notes>
   #outer: Promise<string> | undefined
-  #listing: Listing = { work: new Map(), excluded: [], toolFolders: [] }
+  #listing: WorkListing = { work: new Map(), excluded: [], toolFolders: [] }
   /** Set between a snapshot and the next restore, when nothing runs here. */
   #snapshot: Files | undefined
 
   constructor(
     private readonly store: Store,
     readonly home: string,
-    private readonly rules: WorkspaceRules,
+    private readonly rules: WorkTreeRules,
   ) {
     this.folder = join(home, 'tree', rules.name)
-    this.history = new History(store, join(home, 'history'))
+    this.history = new WorkTreeHistory(store, join(home, 'history'))
     this.#notes = readJson(join(home, 'notes.json'), notes) ?? notes.parse({ byproducts: {} })
   }
 
-  fork(home: string, rules: Partial<WorkspaceRules> = {}): GitWorkspace {
-    return new GitWorkspace(this.store, home, { ...this.rules, ...rules })
+  fork(home: string, rules: Partial<WorkTreeRules> = {}): GitWorkTree {
+    return new GitWorkTree(this.store, home, { ...this.rules, ...rules })
   }
 
   async snapshot(): Promise<TreeId> {
@@ -82,12 +82,12 @@ export class GitWorkspace implements Workspace {
   }
 
   /** The files that the last snapshot left out, other than `setup`'s. */
-  get excluded(): Excluded[] {
+  get excluded(): ExcludedFile[] {
     return this.#listing.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'setup')
   }
 
   /** Those of them that were written here. */
-  get written(): Excluded[] {
+  get written(): ExcludedFile[] {
     return this.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'store')
   }
 
@@ -115,7 +115,7 @@ export class GitWorkspace implements Workspace {
     const removed = stale.filter((path) => present.has(path))
     for (const path of removed) removePath(join(this.folder, path))
     for (const folder of [...new Set(removed.flatMap(parentsOf))].sort().reverse()) {
-      if (namesIn(join(this.folder, folder)).length === 0) removePath(join(this.folder, folder))
+      if (listFolder(join(this.folder, folder)).length === 0) removePath(join(this.folder, folder))
     }
     await this.store.extract(takeFrom(new Map(), wanted, stale), this.folder)
     Object.assign(this.#notes, { tree, uncommitted: [] })
@@ -131,14 +131,14 @@ export class GitWorkspace implements Workspace {
     await this.store.extract(missing, this.folder)
     for (const path of files.keys()) {
       if (missing.has(path))
-        this.#notes.origins[path] = { stamp: stampAt(join(this.folder, path)) ?? '', origin: 'store' }
+        this.#notes.origins[path] = { stamp: readStamp(join(this.folder, path)) ?? '', origin: 'store' }
       else if (this.#notes.origins[path]?.origin === 'set-aside') delete this.#notes.origins[path]
     }
     this.#save()
   }
 
   /** Runs `install`, and takes all changes since the last restore to be its own, which stay out of snapshots until someone edits them. */
-  async disown<T>(install: () => Promise<T>): Promise<T> {
+  async runAsSetup<T>(install: () => Promise<T>): Promise<T> {
     const before = new Map((await this.#list()).excluded.map(({ path, stats }) => [path, stampOf(stats)]))
     const result = await install()
     const [restored, present] = await Promise.all([this.#restored(), this.#scan()])
@@ -156,11 +156,11 @@ export class GitWorkspace implements Workspace {
   }
 
   /** Gives the folder a new repository whose commits are these. */
-  async track(milestones: Milestone[]): Promise<void> {
+  async resetRepository(milestones: HistoryCommit[]): Promise<void> {
     const [outer, own, restored] = [await this.#outerRules(), this.#ownRules(), await this.#restored()]
     const head = milestones.at(-1)?.tree
     if (head && head !== this.#notes.tree) {
-      const [committed, ruleFor] = [await this.store.files(head), ignoreRulesIn(this.folder, `${outer}\n${own}`)]
+      const [committed, ruleFor] = [await this.store.files(head), readIgnoreRules(this.folder, `${outer}\n${own}`)]
       // One that is ignored already was added on purpose.
       this.#notes.uncommitted = [...restored.keys()].filter((path) => !committed.has(path) && !ruleFor(path))
       this.#save()
@@ -185,7 +185,7 @@ export class GitWorkspace implements Workspace {
     return files
   }
 
-  async #scan(): Promise<Map<string, Entry>> {
+  async #scan(): Promise<Map<string, FileEntry>> {
     const stamps = new Map<string, string>()
     for (const [path, stats] of (await this.#list()).work) {
       if (stats.isFile() && !(stats.mode & 0o400n)) chmodSync(join(this.folder, path), Number(stats.mode) | 0o400)
@@ -196,12 +196,12 @@ export class GitWorkspace implements Workspace {
     for (const [path, entry] of await this.store.capture(this.folder, changed)) {
       this.#seen.set(path, { stamp: stamps.get(path) ?? '', entry })
     }
-    const files = new Map<string, Entry>()
+    const files = new Map<string, FileEntry>()
     for (const [path, { entry }] of this.#seen) if (stamps.has(path)) files.set(path, entry)
     return files
   }
 
-  async #list(): Promise<Listing> {
+  async #list(): Promise<WorkListing> {
     const tracked = new Set((await this.#restored()).keys())
     for (const path of this.#notes.uncommitted) tracked.delete(path)
     mkdirSync(this.folder, { recursive: true })
@@ -220,7 +220,7 @@ export class GitWorkspace implements Workspace {
   }
 
   /** Notes the origin of some files of the last listing, and forgets that of files which have changed or gone. */
-  #attribute(files: Excluded[], given: z.infer<typeof origin>): void {
+  #attribute(files: ExcludedFile[], given: z.infer<typeof origin>): void {
     const chosen = new Set(files)
     const origins = this.#listing.excluded.flatMap((file) => {
       const origin = chosen.has(file) ? given : this.#originOf(file.path, file.stats)
@@ -230,13 +230,13 @@ export class GitWorkspace implements Workspace {
   }
 
   #outerRules(): Promise<string> {
-    this.#outer ??= outerIgnores(this.store, this.rules.ignores, this.rules.start)
+    this.#outer ??= extractOuterIgnores(this.store, this.rules.ignores, this.rules.start)
     return this.#outer
   }
 
   /** What has been added to `.git/info/exclude` here. */
   #ownRules(): string {
-    return plainFileText(join(this.folder, '.git/info/exclude')).split(ownExcludesBelow)[1] ?? ''
+    return readPlainFile(join(this.folder, '.git/info/exclude')).split(ownExcludesBelow)[1] ?? ''
   }
 
   async #restored(): Promise<Files> {

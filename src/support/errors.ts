@@ -11,7 +11,7 @@ export class CannotRunError extends Error {}
 export class Interrupted extends Error {}
 
 /** Whether an error is a stop or trouble with the machine, and not a bug in tieoff. */
-export function isTrouble(error: unknown): boolean {
+export function isOperationalError(error: unknown): boolean {
   return error instanceof Interrupted || error instanceof CannotRunError || /^E[A-Z\d]+$/.test(codeOf(error) ?? '')
 }
 

@@ -12,7 +12,7 @@ export function slugOf(text: string): string {
 }
 
 /** A file or ref name that differs for different texts, and is the text itself where that is safe. */
-export function nameFor(text: string): string {
+export function safeName(text: string): string {
   const slug = slugOf(text)
   return slug === text ? slug : `${slug}_${hashOf(text).slice(0, 6)}`
 }

@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { InputError } from './errors.js'
 
 /** How much tieoff reads. Each is far above what people bring, and far below where memory or the stack would run out. */
-export const most = {
+export const inputLimits = {
   /** Of a plan, a backlog or a `.http` file. */
   typedBytes: 10_000_000,
   /** Of a test report or a HAR file. */

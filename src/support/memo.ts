@@ -1,5 +1,5 @@
 /** Remembers each answer of `ask`, for questions that come up once for every file or test. */
-export function remembering<T>(ask: (key: string) => T): (key: string) => T {
+export function memoize<T>(ask: (key: string) => T): (key: string) => T {
   const answers = new Map<string, T>()
   return (key) => {
     if (!answers.has(key)) answers.set(key, ask(key))

@@ -40,7 +40,7 @@ export function realPath(path: string): string {
 }
 
 /** The names in a folder, or none if it cannot be listed. */
-export function namesIn(folder: string): string[] {
+export function listFolder(folder: string): string[] {
   try {
     return existsSync(folder) ? readdirSync(folder) : []
   } catch {
@@ -70,16 +70,16 @@ export function emptyFolder(path: string): string {
 }
 
 /** The text or bytes of each file, and the contents of each subfolder. */
-export interface Contents {
-  [name: string]: string | Buffer | Contents
+export interface FolderContents {
+  [name: string]: string | Buffer | FolderContents
 }
 
 /** Makes a real folder that holds nothing but `contents`. Removing and making files is slow, so what is right stays. */
-export function fillFolder(path: string, contents: Contents): string {
+export function fillFolder(path: string, contents: FolderContents): string {
   const stats = lstatSync(path, { throwIfNoEntry: false })
   const isOpen = stats?.isDirectory() && (stats.mode & 0o700) === 0o700
   // A name that is not UTF-8 can only go with its folder.
-  if (!isOpen || namesIn(path).some((name) => name.includes('\uFFFD'))) removePath(path)
+  if (!isOpen || listFolder(path).some((name) => name.includes('\uFFFD'))) removePath(path)
   mkdirSync(path, { recursive: true })
   for (const name of readdirSync(path)) if (!Object.hasOwn(contents, name)) removePath(join(path, name))
   for (const [name, content] of Object.entries(contents)) {

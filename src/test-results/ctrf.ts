@@ -1,9 +1,17 @@
 import { z } from 'zod'
 import { messageOf } from '../support/errors.js'
 import { oneLine } from '../support/text.js'
-import { withoutTrace } from './message.js'
+import { withoutStackTrace } from './message.js'
 import { filePath, title } from './names.js'
-import { numberRepeats, type Outcome, type Report, type TestResult, testId, testResult, unreadable } from './result.js'
+import {
+  numberRepeats,
+  type Report,
+  type TestOutcome,
+  type TestResult,
+  testId,
+  testResult,
+  unreadable,
+} from './result.js'
 
 const optionalText = z.string().optional().catch(undefined)
 
@@ -50,8 +58,8 @@ function readTest(test: z.infer<typeof testSchema>): TestResult {
   const file = filePath(test.filePath)
   const suites = [test.suite].flat().filter((suite) => filePath(suite) !== file)
   const failedTry = test.retryAttempts.find(({ status }) => status === 'failed')
-  let outcome: Outcome = test.status === 'pending' || test.status === 'other' ? 'skipped' : test.status
+  let outcome: TestOutcome = test.status === 'pending' || test.status === 'other' ? 'skipped' : test.status
   if (outcome === 'passed' && (test.flaky || failedTry)) outcome = 'flaky'
-  const message = outcome === 'passed' ? '' : withoutTrace(test.message ?? failedTry?.message ?? '')
+  const message = outcome === 'passed' ? '' : withoutStackTrace(test.message ?? failedTry?.message ?? '')
   return testResult(testId(file, ...suites.map(title), title(test.name) || 'unnamed test'), outcome, { file, message })
 }

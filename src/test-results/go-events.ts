@@ -20,10 +20,10 @@ export interface PackageRun {
   /** The key in `builds` of what did not compile. */
   failedBuild?: string
   output: string
-  tests: Map<string, TestRun>
+  tests: Map<string, GoTestRun>
 }
 
-export interface TestRun {
+export interface GoTestRun {
   /** How many of its starts have no end. */
   running: number
   /** `pass`, `fail` or `skip`; more than one under `-count`. */

@@ -1,13 +1,13 @@
-import { type GoStream, type PackageRun, parseGoStream, type TestRun } from './go-events.js'
-import { withoutTrace } from './message.js'
-import { numberRepeats, type Outcome, type Report, testId, testResult } from './result.js'
+import { type GoStream, type GoTestRun, type PackageRun, parseGoStream } from './go-events.js'
+import { withoutStackTrace } from './message.js'
+import { numberRepeats, type Report, type TestOutcome, testId, testResult } from './result.js'
 
 export interface GoTest {
   /** The import path. */
   package: string
   /** As Go names it, with `/` before a subtest. */
   name: string
-  outcome: Outcome
+  outcome: TestOutcome
   message?: string
 }
 
@@ -54,13 +54,13 @@ export function readGoPackages(text: string): { tests: GoTest[]; problems: GoPro
   return { tests: [...tests.values()], problems: [...problems, ...streamProblems(stream)] }
 }
 
-function readTest(name: string, test: TestRun, run: PackageRun): GoTest[] {
+function readTest(name: string, test: GoTestRun, run: PackageRun): GoTest[] {
   // Go reports no end for a benchmark that went well.
   const isUnfinished = test.running > 0 && !(name.startsWith('Benchmark') && run.end === 'pass')
   if (!isUnfinished && test.ends.size === 0) return []
   const outcome = isUnfinished || test.ends.has('fail') ? 'failed' : test.ends.has('skip') ? 'skipped' : 'passed'
   const output = isUnfinished ? `started and never finished\n${test.output}${run.output}` : test.output
-  const message = outcome === 'passed' ? '' : withoutTrace(output)
+  const message = outcome === 'passed' ? '' : withoutStackTrace(output)
   return [{ package: run.package, name, outcome, ...(message && { message }) }]
 }
 
@@ -92,6 +92,6 @@ function problem(kind: GoProblem['kind'], name: string, output: string): GoProbl
   return {
     package: name,
     kind,
-    message: `${name ? `${name}: ` : ''}${headlines[kind]}\n${withoutTrace(output)}`.trim(),
+    message: `${name ? `${name}: ` : ''}${headlines[kind]}\n${withoutStackTrace(output)}`.trim(),
   }
 }

@@ -1,40 +1,40 @@
-import { withoutTrace } from './message.js'
+import { withoutStackTrace } from './message.js'
 import { filePath, namedFile, title } from './names.js'
-import { type Outcome, type TestResult, testId, testResult } from './result.js'
-import { childrenNamed, descend, type Element } from './xml.js'
+import { type TestOutcome, type TestResult, testId, testResult } from './result.js'
+import { childrenNamed, descend, type XmlElement } from './xml.js'
 
 // What runners write when they have no name to give.
 const fillerSuites = new Set(['pytest', 'rspec', 'Mocha Tests', 'Root Suite', '(empty)', 'undefined'])
 const nodeTestClass = 'test'
 
 /** Reads a `testcase` element inside these suites, outermost first. */
-export function readCase(testcase: Element, suites: Element[]): TestResult {
+export function readCase(testcase: XmlElement, suites: XmlElement[]): TestResult {
   const file = fileOf(testcase, suites)
   const [outcome, evidence] = outcomeOf(testcase)
   return testResult(idOf(testcase, suites, file), outcome, { file, message: reasonOf(evidence) })
 }
 
 /** Cases of one suite with the same key may be tries of one test. */
-export function retryKey({ attributes: { classname, name, file, line } }: Element): string | undefined {
+export function retryKey({ attributes: { classname, name, file, line } }: XmlElement): string | undefined {
   return name ? JSON.stringify([classname, name, file, line]) : undefined
 }
 
 /** What `failure`, `error` or `skipped` elements say. */
-export function reasonOf(elements: Element[]): string {
+export function reasonOf(elements: XmlElement[]): string {
   if (elements.length === 0) return ''
   const reasons = elements.map((element) => {
     const summary = element.attributes.message ?? ''
     const body = descend(element, 'stackTrace')?.text ?? element.text
-    const detail = withoutTrace(body)
+    const detail = withoutStackTrace(body)
     // XML folds an attribute into one line, where quoted source can't be told apart, so the body is preferred.
     const opening = squeeze(summary).slice(0, 40)
     const isRepeated = squeeze(body).includes(opening) || squeeze(detail).includes(opening)
-    return isRepeated && detail ? detail : [...new Set([withoutTrace(summary), detail])].join('\n').trim()
+    return isRepeated && detail ? detail : [...new Set([withoutStackTrace(summary), detail])].join('\n').trim()
   })
-  return withoutTrace([...new Set(reasons)].join('\n\n'))
+  return withoutStackTrace([...new Set(reasons)].join('\n\n'))
 }
 
-function outcomeOf(testcase: Element): [Outcome, Element[]] {
+function outcomeOf(testcase: XmlElement): [TestOutcome, XmlElement[]] {
   const skips = childrenNamed(testcase, 'skipped')
   if (skips.some(({ attributes }) => attributes.type === 'todo')) return ['skipped', []]
   const failures = childrenNamed(testcase, 'failure', 'error')
@@ -50,14 +50,14 @@ function outcomeOf(testcase: Element): [Outcome, Element[]] {
   return [flakes.length > 0 ? 'flaky' : 'passed', flakes]
 }
 
-function fileOf(testcase: Element, suites: Element[]): string | undefined {
+function fileOf(testcase: XmlElement, suites: XmlElement[]): string | undefined {
   const stated = [testcase, ...suites.toReversed()].map(({ attributes }) => attributes.file || attributes.filepath)
   return (
     filePath(stated.find(Boolean)) ?? namedFile(testcase.attributes.classname) ?? namedFile(suites[0]?.attributes.name)
   )
 }
 
-function idOf({ attributes }: Element, suites: Element[], file: string | undefined): string {
+function idOf({ attributes }: XmlElement, suites: XmlElement[], file: string | undefined): string {
   const className = title(attributes.classname)
   // node:test escapes a double quote twice.
   const titleOf = (text = '') => title(className === nodeTestClass ? text.replaceAll('&quot;', '"') : text)

@@ -1,6 +1,6 @@
 import { readCase, reasonOf, retryKey } from './junit-case.js'
-import { numberRepeats, type Problem, type Report, type TestResult, unreadable } from './result.js'
-import { type Element, readXml } from './xml.js'
+import { numberRepeats, type Report, type ReportProblem, type TestResult, unreadable } from './result.js'
+import { readXml, type XmlElement } from './xml.js'
 
 // CTest fails these tests on its console, yet writes them as skipped.
 const couldNotStart = /^(Unable to find executable|Required Files Missing|Fixture dependency failed)/
@@ -9,7 +9,7 @@ export function readJunit(text: string): Report {
   return readXml(text, readRoots)
 }
 
-function readRoots(roots: Element[]): Report {
+function readRoots(roots: XmlElement[]): Report {
   const stranger = roots.find(({ name }) => name !== 'testsuites' && name !== 'testsuite')
   if (stranger || roots.length === 0) {
     return unreadable(stranger ? `<${stranger.name}> does not start a JUnit or TRX report` : 'it holds no XML')
@@ -22,7 +22,7 @@ function readRoots(roots: Element[]): Report {
   return { tests: numberRepeats(report.tests), problems: report.problems }
 }
 
-function collect(element: Element, outer: Element[], report: Report): void {
+function collect(element: XmlElement, outer: XmlElement[], report: Report): void {
   if (element.children.length === 0) return
   const isSuite = element.name === 'testsuite'
   const suites = isSuite || element.name === 'testcase' ? [...outer, element] : outer
@@ -41,8 +41,8 @@ function collect(element: Element, outer: Element[], report: Report): void {
   }
 }
 
-function mergeRetries(results: Map<Element, TestResult>): void {
-  const groups = new Map<string, [Element, TestResult][]>()
+function mergeRetries(results: Map<XmlElement, TestResult>): void {
+  const groups = new Map<string, [XmlElement, TestResult][]>()
   for (const entry of results) {
     const key = retryKey(entry[0])
     if (key && !groups.has(key)) groups.set(key, [])
@@ -58,22 +58,22 @@ function mergeRetries(results: Map<Element, TestResult>): void {
 }
 
 /** Signs that a run failed although none of its cases did. */
-function hiddenFailures(roots: Element[], tests: TestResult[]): Problem[] {
+function hiddenFailures(roots: XmlElement[], tests: TestResult[]): ReportProblem[] {
   const problems = tests
     .filter(({ outcome, message = '' }) => outcome === 'skipped' && couldNotStart.test(message))
     .map(({ id, message }) => ({ message: `${id} could not start: ${message}` }))
   // Headers also count retries and failing todos, so any failure in a case explains them.
-  const isExplained = (root: Element) => holds(root, ({ name }) => /failure$|error$/i.test(name))
+  const isExplained = (root: XmlElement) => holds(root, ({ name }) => /failure$|error$/i.test(name))
   if (tests.length > 0 && roots.some((root) => holds(root, claimsFailures) && !isExplained(root))) {
     problems.push({ message: 'the header counts failures or errors, but no test case holds one' })
   }
   return problems
 }
 
-function claimsFailures({ name, attributes }: Element): boolean {
+function claimsFailures({ name, attributes }: XmlElement): boolean {
   return name.startsWith('testsuite') && (Number(attributes.failures) > 0 || Number(attributes.errors) > 0)
 }
 
-function holds(element: Element, matches: (element: Element) => boolean): boolean {
+function holds(element: XmlElement, matches: (element: XmlElement) => boolean): boolean {
   return matches(element) || element.children.some((child) => holds(child, matches))
 }

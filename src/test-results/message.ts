@@ -5,7 +5,7 @@ import { withoutQuotedSource } from './quoted-source.js'
 const limit = 2000
 
 /** Keeps what a failure says (expected against actual, diffs) and drops stack frames, quoted source and escapes. */
-export function withoutTrace(text: string): string {
+export function withoutStackTrace(text: string): string {
   // Short lines keep the patterns fast on hostile output, and leave room for the actual value after a long expected one.
   const lines = text.split(/\r\n?|\n/).map((line) => clip(plainText(line).trimEnd(), limit * 0.4))
   const kept = withoutQuotedSource(withoutNodeWrapper(lines)).filter((line) => !isFrame(line))

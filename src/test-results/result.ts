@@ -1,18 +1,18 @@
 /** `flaky` means that the test failed and then passed on the runner's own retry. */
-export type Outcome = 'passed' | 'failed' | 'skipped' | 'flaky'
+export type TestOutcome = 'passed' | 'failed' | 'skipped' | 'flaky'
 
 export interface TestResult {
   /** Unique in its report: the file and the title path, with a suffix only on repeats. */
   id: string
   /** The file that holds the test, where the report says. */
   file?: string
-  outcome: Outcome
+  outcome: TestOutcome
   /** Expected against actual, or the reason for a skip. No stack trace and no source. */
   message?: string
 }
 
 /** A reason not to call a report green although no test in it failed. */
-export interface Problem {
+export interface ReportProblem {
   /** The test file that it concerns, if it concerns only one. */
   file?: string
   message: string
@@ -20,7 +20,7 @@ export interface Problem {
 
 export interface Report {
   tests: TestResult[]
-  problems: Problem[]
+  problems: ReportProblem[]
   /** Nothing could be counted: there are no tests, and one problem says why. */
   unreadable?: true
 }
@@ -30,7 +30,11 @@ export function unreadable(reason: string): Report {
 }
 
 /** Builds a result that leaves out what the report doesn't tell. */
-export function testResult(id: string, outcome: Outcome, details: Pick<TestResult, 'file' | 'message'>): TestResult {
+export function testResult(
+  id: string,
+  outcome: TestOutcome,
+  details: Pick<TestResult, 'file' | 'message'>,
+): TestResult {
   const { file, message } = details
   return { id, ...(file && { file }), outcome, ...(message && { message }) }
 }

@@ -1,23 +1,23 @@
 import { Parser, type Result } from 'tap-parser'
-import { most } from '../support/limits.js'
+import { inputLimits } from '../support/limits.js'
 import { plainText } from '../support/text.js'
 
-export interface Point {
+export interface TapPoint {
   name: string
   /** Absent for a subtest that never got its closing line. */
   result?: Result
   /** Comments and indented text after it, where producers without YAML explain a failure. */
   notes: string[]
-  subtest?: Level
+  subtest?: TapLevel
 }
 
 /** A whole stream, or one subtest. */
-export interface Level {
-  points: Point[]
+export interface TapLevel {
+  points: TapPoint[]
   parser: Parser
 }
 
-export interface TapStream extends Level {
+export interface TapStream extends TapLevel {
   /** Lines that look like results, in places where TAP gives them no meaning. */
   strays: string[]
 }
@@ -45,13 +45,13 @@ export function parseTapStreams(text: string): TapStream[] {
     .map(({ stream }) => stream)
 }
 
-export function isBlank({ points, parser }: Level): boolean {
+export function isBlank({ points, parser }: TapLevel): boolean {
   return points.length === 0 && parser.syntheticPlan
 }
 
-function watch(parser: Parser, depth = 0): Level {
-  if (depth > most.depth) throw new Error(`subtests are nested more than ${most.depth} deep`)
-  const points: Point[] = []
+function watch(parser: Parser, depth = 0): TapLevel {
+  if (depth > inputLimits.depth) throw new Error(`subtests are nested more than ${inputLimits.depth} deep`)
+  const points: TapPoint[] = []
   parser.on('child', (child: Parser) => points.push({ name: child.name, notes: [], subtest: watch(child, depth + 1) }))
   parser.on('assert', (result: Result) => {
     const open = points.at(-1)?.result ? undefined : points.pop()

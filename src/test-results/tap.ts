@@ -2,10 +2,10 @@ import { inspect } from 'node:util'
 import { z } from 'zod'
 import { messageOf } from '../support/errors.js'
 import { clip } from '../support/text.js'
-import { withoutTrace } from './message.js'
+import { withoutStackTrace } from './message.js'
 import { filePath, namedFile } from './names.js'
 import { numberRepeats, type Report, testId, testResult, unreadable } from './result.js'
-import { isBlank, type Level, type Point, parseTapStreams } from './tap-points.js'
+import { isBlank, parseTapStreams, type TapLevel, type TapPoint } from './tap-points.js'
 
 const diagnosticsSchema = z.record(z.string(), z.unknown()).catch({})
 
@@ -18,7 +18,9 @@ export function readTap(text: string): Report {
       const [stray] = stream.strays
       if (stray) report.problems.push({ message: `plan not met: a line lies outside the plan: ${clip(stray, 200)}` })
       if (!bailedOut) continue
-      report.problems.push({ message: bailedOut === true ? 'bailed out' : `bailed out: ${withoutTrace(bailedOut)}` })
+      report.problems.push({
+        message: bailedOut === true ? 'bailed out' : `bailed out: ${withoutStackTrace(bailedOut)}`,
+      })
       break
     }
   } catch (error) {
@@ -27,7 +29,7 @@ export function readTap(text: string): Report {
   return { tests: numberRepeats(report.tests), problems: report.problems }
 }
 
-function collect(level: Level, path: string[], report: Report, bailedOut: boolean): void {
+function collect(level: TapLevel, path: string[], report: Report, bailedOut: boolean): void {
   for (const [index, point] of level.points.entries()) {
     const titles = [...path, point.name || `test ${index + 1}`]
     const subtest = point.subtest && !isBlank(point.subtest) ? point.subtest : undefined
@@ -45,25 +47,25 @@ function collect(level: Level, path: string[], report: Report, bailedOut: boolea
   if (fault) report.problems.push({ message: `plan not met${path.length ? ` in ${testId(...path)}` : ''}: ${fault}` })
 }
 
-function addTest(point: Point, titles: string[], report: Report): void {
+function addTest(point: TapPoint, titles: string[], report: Report): void {
   const { type, location } = diagnosticsOf(point)
   const directive = point.result?.skip || point.result?.todo
   // node:test writes an empty `describe` as a point of its own.
   if (type === 'suite' && !directive && !hasFailed(point)) return
   const skippedAll = point.subtest && !isBlank(point.subtest)
   const outcome = hasFailed(point) ? 'failed' : directive || skippedAll ? 'skipped' : 'passed'
-  const reason = typeof directive === 'string' ? withoutTrace(directive) : ''
+  const reason = typeof directive === 'string' ? withoutStackTrace(directive) : ''
   // Only failures have a location, so it stays out of the id.
   const located = typeof location === 'string' ? filePath(location.replace(/(:\d+){1,2}$/, '')) : undefined
   const details = { file: namedFile(titles[0]) ?? located, message: outcome === 'failed' ? reasonOf(point) : reason }
   report.tests.push(testResult(testId(...titles), outcome, details))
 }
 
-function hasFailed({ result }: Point): boolean {
+function hasFailed({ result }: TapPoint): boolean {
   return result !== undefined && !result.ok && !result.skip && !result.todo
 }
 
-function planFault({ points, parser }: Level): string | undefined {
+function planFault({ points, parser }: TapLevel): string | undefined {
   if (parser.planStart < 0 || parser.syntheticPlan) return 'there is no plan line, so the run may have been cut short'
   const planned = parser.planEnd - parser.planStart + 1
   const results = points.flatMap(({ result }) => result ?? [])
@@ -73,12 +75,12 @@ function planFault({ points, parser }: Level): string | undefined {
   return isMisnumbered ? 'a test number is repeated or outside the plan' : undefined
 }
 
-function diagnosticsOf({ result }: Point): Record<string, unknown> {
+function diagnosticsOf({ result }: TapPoint): Record<string, unknown> {
   return diagnosticsSchema.parse(result?.diag)
 }
 
 /** Takes only the keys that describe the mismatch: others hold the stack and the source. */
-function reasonOf(point: Point): string {
+function reasonOf(point: TapPoint): string {
   const diagnostics = diagnosticsOf(point)
   const nested = diagnosticsSchema.parse(diagnostics.error)
   const said = [diagnostics.message, diagnostics.error, nested.message, diagnostics.diff]
@@ -86,6 +88,6 @@ function reasonOf(point: Point): string {
   const values = ['expected', 'expect', 'wanted', 'actual', 'got', 'found']
     .filter((key) => key in compared)
     .map((key) => `${key}: ${inspect(compared[key], { depth: 6 })}`)
-  const lines = [...said.filter((text) => typeof text === 'string').map(withoutTrace), ...values]
-  return withoutTrace((lines.length > 0 ? lines : point.notes).join('\n'))
+  const lines = [...said.filter((text) => typeof text === 'string').map(withoutStackTrace), ...values]
+  return withoutStackTrace((lines.length > 0 ? lines : point.notes).join('\n'))
 }

@@ -1,18 +1,18 @@
-import { withoutTrace } from './message.js'
+import { withoutStackTrace } from './message.js'
 import { title } from './names.js'
 import {
   numberRepeats,
-  type Outcome,
-  type Problem,
   type Report,
+  type ReportProblem,
+  type TestOutcome,
   type TestResult,
   testId,
   testResult,
   unreadable,
 } from './result.js'
-import { childrenNamed, descend, type Element, readXml } from './xml.js'
+import { childrenNamed, descend, readXml, type XmlElement } from './xml.js'
 
-const outcomes = new Map<string | undefined, Outcome>([
+const outcomes = new Map<string | undefined, TestOutcome>([
   ['Passed', 'passed'],
   ['NotExecuted', 'skipped'],
   ['Inconclusive', 'skipped'],
@@ -22,7 +22,7 @@ export function readTrx(text: string): Report {
   return readXml(text, readRuns)
 }
 
-function readRuns(runs: Element[]): Report {
+function readRuns(runs: XmlElement[]): Report {
   if (runs.length === 0 || runs.some(({ name }) => name !== 'TestRun')) return unreadable('its root is not <TestRun>')
   const reports = runs.map((run) => {
     const classes = classesOf(run)
@@ -35,7 +35,7 @@ function readRuns(runs: Element[]): Report {
   }
 }
 
-function classesOf(run: Element): Map<string | undefined, string> {
+function classesOf(run: XmlElement): Map<string | undefined, string> {
   const definitions = descend(run, 'TestDefinitions')?.children ?? []
   return new Map(
     definitions.map((definition) => {
@@ -46,7 +46,7 @@ function classesOf(run: Element): Map<string | undefined, string> {
   )
 }
 
-function readResult(result: Element, classes: Map<string | undefined, string>): TestResult[] {
+function readResult(result: XmlElement, classes: Map<string | undefined, string>): TestResult[] {
   const outcome = outcomes.get(result.attributes.outcome) ?? 'failed'
   // The rows of a data-driven test stand for it, unless that would lose its failure.
   const rows = descend(result, 'InnerResults')?.children.flatMap((row) => readResult(row, classes)) ?? []
@@ -54,12 +54,12 @@ function readResult(result: Element, classes: Map<string | undefined, string>): 
   const name = title(result.attributes.testName) || 'unnamed test'
   const className = classes.get(result.attributes.testId)
   const id = name.startsWith(`${className}.`) ? name : testId(className, name)
-  const message = withoutTrace(descend(result, 'Output', 'ErrorInfo', 'Message')?.text ?? '')
+  const message = withoutStackTrace(descend(result, 'Output', 'ErrorInfo', 'Message')?.text ?? '')
   return [...rows, testResult(id, outcome, { message })]
 }
 
 /** When the test host crashes, the finished tests all pass and only the summary tells. */
-function problemsOf(summary: Element | undefined, tests: TestResult[]): Problem[] {
+function problemsOf(summary: XmlElement | undefined, tests: TestResult[]): ReportProblem[] {
   const outcome = summary?.attributes.outcome ?? ''
   if (!/^(Failed|Error|Aborted|PassedButRunAborted|Timeout|Disconnected|InProgress)$/.test(outcome)) return []
   if (outcome === 'Failed' && tests.some((test) => test.outcome === 'failed')) return []
@@ -67,5 +67,5 @@ function problemsOf(summary: Element | undefined, tests: TestResult[]): Problem[
     .filter(({ attributes }) => attributes.outcome !== 'Warning')
     .map((info) => descend(info, 'Text')?.text ?? '')
   const cause = outcome === 'Failed' ? 'run failed with no failing test' : `run ended as ${outcome}`
-  return [{ message: `${cause}\n${withoutTrace(errors.join('\n'))}`.trim() }]
+  return [{ message: `${cause}\n${withoutStackTrace(errors.join('\n'))}`.trim() }]
 }

@@ -1,15 +1,15 @@
 import { SaxesParser } from 'saxes'
 import { messageOf } from '../support/errors.js'
-import { most } from '../support/limits.js'
+import { inputLimits } from '../support/limits.js'
 import { plainText } from '../support/text.js'
 import { formatsIn } from './format.js'
 import { type Report, unreadable } from './result.js'
 
-export interface Element {
+export interface XmlElement {
   /** Without its namespace prefix. */
   name: string
   attributes: Record<string, string | undefined>
-  children: Element[]
+  children: XmlElement[]
   text: string
 }
 
@@ -17,7 +17,7 @@ export interface Element {
 const escapeStandIn = '\ufdd0'
 
 /** Hands the roots of one or more joined documents to `read`. Anything malformed or cut short is unreadable. */
-export function readXml(text: string, read: (roots: Element[]) => Report): Report {
+export function readXml(text: string, read: (roots: XmlElement[]) => Report): Report {
   try {
     return read(parseDocuments(withLegalCharacters(text)))
   } catch (error) {
@@ -25,17 +25,17 @@ export function readXml(text: string, read: (roots: Element[]) => Report): Repor
   }
 }
 
-export function childrenNamed(parent: Element | undefined, ...names: string[]): Element[] {
+export function childrenNamed(parent: XmlElement | undefined, ...names: string[]): XmlElement[] {
   return parent?.children.filter(({ name }) => names.includes(name)) ?? []
 }
 
 /** Follows a path of names down from `parent`, taking the first match at each level. */
-export function descend(parent: Element | undefined, ...path: string[]): Element | undefined {
+export function descend(parent: XmlElement | undefined, ...path: string[]): XmlElement | undefined {
   return path.reduce((element, name) => element?.children.find((child) => child.name === name), parent)
 }
 
-function parseDocuments(text: string): Element[] {
-  const roots: Element[] = []
+function parseDocuments(text: string): XmlElement[] {
+  const roots: XmlElement[] = []
   let rest = text
   while (true) {
     const start = rest.search(/^[ \t]*<(?![ <=-])|<\?xml\s|<\/?(testsuites?|testcase|TestRun)\b/m)
@@ -49,10 +49,10 @@ function parseDocuments(text: string): Element[] {
   }
 }
 
-function parseDocument(text: string): { root: Element; end: number } {
+function parseDocument(text: string): { root: XmlElement; end: number } {
   const parser = new SaxesParser()
-  const open: Element[] = []
-  let document: { root: Element; end: number } | undefined
+  const open: XmlElement[] = []
+  let document: { root: XmlElement; end: number } | undefined
   const addText = (content: string) => {
     const element = open.at(-1)
     if (element) element.text += withEscapes(content)
@@ -60,7 +60,7 @@ function parseDocument(text: string): { root: Element; end: number } {
   parser.on('text', addText)
   parser.on('cdata', addText)
   parser.on('opentag', (tag) => {
-    if (open.length >= most.depth) throw new Error(`it is nested more than ${most.depth} deep`)
+    if (open.length >= inputLimits.depth) throw new Error(`it is nested more than ${inputLimits.depth} deep`)
     const attributes = { ...tag.attributes }
     for (const key in attributes) attributes[key] = withEscapes(attributes[key] ?? '')
     const element = { name: tag.name.replace(/^.*:/, ''), attributes, children: [], text: '' }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { resetTime } from '../../src/agents/reset.js'
-import { classify, replyFor } from '../../src/agents/trouble.js'
+import { classifyFailure, replyFor } from '../../src/agents/trouble.js'
 
 const advice = { title: 'Agent', login: 'Log in.' }
 const error = (text) => ({ kind: 'error', message: expect.stringContaining(text) })
@@ -32,12 +32,12 @@ describe('classify', () => {
     [404, 'model: none', error('--model')],
     [400, "The 'x' model is not supported when using this account.", error('--model')],
   ])('%s %s', ([status, message, expected]) => {
-    expect(classify({ status, message }, advice)).toMatchObject(expected)
+    expect(classifyFailure({ status, message }, advice)).toMatchObject(expected)
   })
 
   test.for(['Reached maximum budget ($500)', '400 messages must alternate', 'line 429 is malformed'])(
     'knows nothing of %s',
-    (message) => expect(classify({ message }, advice)).toBeUndefined(),
+    (message) => expect(classifyFailure({ message }, advice)).toBeUndefined(),
   )
 })
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { recipeOf } from '../../src/baseline/recipe.js'
-import { idTest } from '../../src/grading/ids.js'
+import { buildSpec } from '../../src/baseline/recipe.js'
+import { testIdMatcher } from '../../src/grading/ids.js'
 import { read, recorded, said, totals, withChecks } from '../chain/support.js'
 import { makeFolder } from '../support/files.js'
 
@@ -23,13 +23,13 @@ test.for([
 ])('a data file is sealed only as the input of some code: %s', async ([command, paths]) => {
   const root = makeFolder({ 'prices.json': '[]' })
   const project = { root, isSealed: () => false, plan: { chain: { settings: { services: {} } } } }
-  const { sealed } = await recipeOf([command], {}, { project, cwd: root })
+  const { sealed } = await buildSpec([command], {}, { project, cwd: root })
   expect(sealed.map(({ path }) => path)).toEqual(paths)
 })
 
 test('Replaces retires the route that it names, and not those below it', () => {
   const cases = ['GET /orders', 'GET /orders/:id', 'GET /orders #2'].map((name) => `baseline: api > ${name}`)
-  expect(cases.map(idTest(['GET /orders']))).toEqual([true, false, false])
+  expect(cases.map(testIdMatcher(['GET /orders']))).toEqual([true, false, false])
 })
 
 test('a baseline is sealed, is laid in no tree, and is another check once it is recorded again', async () => {

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { readHar } from '../../src/baseline/har.js'
 import { observeRequests } from '../../src/baseline/http.js'
 import { readHttpFile } from '../../src/baseline/http-file.js'
-import { readerOf } from '../../src/baseline/reading.js'
+import { createOutputReader } from '../../src/baseline/reading.js'
 import { makeFolder } from '../support/files.js'
 
 /** What an app hears when the requests are sent. It answers each with a new id, and sets a cookie. */
@@ -23,7 +23,7 @@ async function heard(requests) {
   const url = `http://127.0.0.1:${server.address().port}`
   await observeRequests(
     { requests },
-    { url, read: readerOf([], []), limitMs: 60_000, signal: new AbortController().signal },
+    { url, read: createOutputReader([], []), limitMs: 60_000, signal: new AbortController().signal },
   )
   return log.map((line) => line.replaceAll(ids[0], 'ID'))
 }

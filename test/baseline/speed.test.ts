@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { race } from '../../src/baseline/speed.js'
+import { compareSpeed } from '../../src/baseline/speed.js'
 
 test.for([
   ['one lucky run does not pass', [10, 100, 100, 100], 1, 'rccrrccr'],
@@ -11,7 +11,7 @@ test.for([
     turns += who
     return next()
   }
-  const result = await race(
+  const result = await compareSpeed(
     timing('r', () => 100),
     timing('c', () => times.shift()),
     2,

@@ -2,16 +2,16 @@ import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { afterEach, expect, test, vi } from 'vitest'
-import { armOf } from '../../src/bench/arms.js'
-import { axesOf } from '../../src/bench/axes.js'
+import { resolveArm } from '../../src/bench/arms.js'
+import { loadAxes } from '../../src/bench/axes.js'
 import { findChains, loadChain } from '../../src/bench/chains.js'
-import { entrantsOf } from '../../src/bench/entrants.js'
-import { readRoster } from '../../src/bench/folder.js'
-import { installedCopiesOf } from '../../src/bench/installed-copies.js'
-import { panellistOf } from '../../src/bench/panel/panel.js'
-import { designOf } from '../../src/bench/request.js'
+import { inspectAgent } from '../../src/bench/entrants.js'
+import { readManifest } from '../../src/bench/folder.js'
+import { findInstalledCopies } from '../../src/bench/installed-copies.js'
+import { loadReviewer } from '../../src/bench/panel/panel.js'
+import { resolveDesign } from '../../src/bench/request.js'
 import { estimateBenchmark } from '../../src/bench/run.js'
-import { anchored, pathsLentTo } from '../../src/bench/scripts.js'
+import { findPathsToLend, withAbsoluteScript } from '../../src/bench/scripts.js'
 import { Store } from '../../src/store/store.js'
 import { chainFiles, makeBench } from '../support/bench.js'
 import { makeFolder } from '../support/files.js'
@@ -20,7 +20,7 @@ afterEach(() => vi.unstubAllEnvs())
 
 const request = (more) => ({ paths: [], agents: [], commands: [], arms: [], each: {}, ...more })
 const configured = (text, more = {}) =>
-  designOf(request({ config: join(makeFolder({ 'b.yaml': text }), 'b.yaml'), ...more }))
+  resolveDesign(request({ config: join(makeFolder({ 'b.yaml': text }), 'b.yaml'), ...more }))
 
 const config = `chains: [one, ~/two]
 out: results
@@ -46,7 +46,7 @@ test('a config reads the same however it was saved, and its paths count from its
       { agent: 'claude', models: ['4.10', 'large'], timeoutMs: 3_600_000, prices: { output: 15, cacheRead: 3 } },
       { name: 'mine', timeoutMs: 1_800_000, hosts: ['a.example', 'b.example'] },
     ])
-    expect(design.arms.map((arm) => armOf(arm, design.attempts))).toMatchObject([
+    expect(design.arms.map((arm) => resolveArm(arm, design.attempts))).toMatchObject([
       { name: 'alone', attempts: 8 },
       { name: 'signal:3', attempts: 2, policy: { feedback: 'signal', repairs: 3, afterFailure: 'carry-on' } },
       { name: 'brief', policy: { feedback: 'none', instruction: 'Be brief.' } },
@@ -87,7 +87,7 @@ test.for([
   [{ arm: 'alone', instruction: 'Hurry.' }, /name of its own/],
   [{ arm: 'alone', name: 'gated' }, /built-in/],
 ])('an arm that would mislead is refused: %j', ([arm, message]) => {
-  expect(() => armOf(arm, 1)).toThrow(message)
+  expect(() => resolveArm(arm, 1)).toThrow(message)
 })
 
 test('every example is a whole design', () => {
@@ -95,8 +95,8 @@ test('every example is a whole design', () => {
   const files = readdirSync(folder).filter((name) => name.endsWith('.yaml'))
   expect(files).toHaveLength(7)
   for (const name of files) {
-    const { arms } = designOf(request({ paths: [join(folder, name)] }))
-    expect(new Set(arms.map((arm) => armOf(arm, 1).name)).size).toBeGreaterThan(1)
+    const { arms } = resolveDesign(request({ paths: [join(folder, name)] }))
+    expect(new Set(arms.map((arm) => resolveArm(arm, 1).name)).size).toBeGreaterThan(1)
   }
 })
 
@@ -105,9 +105,9 @@ test('chains are found in a folder once each, in order, and results never overwr
   const found = findChains([join(top, 'set'), join(top, 'set/x/2/CHAIN.md')])
   expect(found).toEqual([join(top, 'set/x/2'), join(top, 'set/x/10')])
   expect(() => findChains([join(top, 'empty')])).toThrow(/holds no chain/)
-  expect(() => readRoster(join(top, 'empty'))).toThrow(/already holds store/)
-  expect(() => readRoster(join(top, 'empty/store'))).toThrow(/is a file/)
-  expect(() => readRoster(join(top, 'set/x/2/results'))).toThrow(/lies in a chain/)
+  expect(() => readManifest(join(top, 'empty'))).toThrow(/already holds store/)
+  expect(() => readManifest(join(top, 'empty/store'))).toThrow(/is a file/)
+  expect(() => readManifest(join(top, 'set/x/2/results'))).toThrow(/lies in a chain/)
 })
 
 test('the estimate counts a shared round once, and writes nothing', async () => {
@@ -141,13 +141,13 @@ test('an agent may reach the base URLs that it is given, and its name holds no k
   vi.stubEnv('OPENAI_API_BASE', 'http://localhost:8123/v1')
   vi.stubEnv('PIP_INDEX_URL', 'https://packages.example/simple')
   const entrant = async (key) =>
-    (await entrantsOf({ command: `API_KEY=${key} run --base-url https://own.example:8443` }))[0]
+    (await inspectAgent({ command: `API_KEY=${key} run --base-url https://own.example:8443` }))[0]
   const { record, scripted } = await entrant('a-long-secret')
   expect(record.hosts).toEqual(expect.arrayContaining(['llm.example:443', 'localhost:8123', 'own.example:8443']))
   expect(record.hosts.join()).not.toMatch(/(old|packages)\.example|github/)
   expect([record.name, scripted]).toEqual(['API_KEY=[secret] run --base-url https://own.example:8443', true])
   expect((await entrant('another-secret')).record.key).toBe(record.key)
-  await expect(entrantsOf({ command: 'x', hosts: ['localhost'] })).rejects.toThrow(/Give the port/)
+  await expect(inspectAgent({ command: 'x', hosts: ['localhost'] })).rejects.toThrow(/Give the port/)
 })
 
 test('a command is lent its script’s folder and what the script names, and no more', () => {
@@ -159,17 +159,17 @@ test('a command is lent its script’s folder and what the script names, and no 
   })
   vi.stubEnv('CALLS', join(logs, 'calls'))
   vi.stubEnv('UNUSED', other)
-  const command = anchored('A=1 sh agent.sh --fast', join(top, 'my bin'))
+  const command = withAbsoluteScript('A=1 sh agent.sh --fast', join(top, 'my bin'))
   expect(command).toBe(`A=1 sh '${top}/my bin/agent.sh' --fast`)
-  expect(pathsLentTo(`cat ${logs} $\{}`)).toEqual([logs])
-  expect(anchored('node scripts/own.js', top)).toBe('node scripts/own.js')
-  expect(pathsLentTo(command).sort()).toEqual([logs, join(top, 'my bin'), join(top, 'turns')].sort())
+  expect(findPathsToLend(`cat ${logs} $\{}`)).toEqual([logs])
+  expect(withAbsoluteScript('node scripts/own.js', top)).toBe('node scripts/own.js')
+  expect(findPathsToLend(command).sort()).toEqual([logs, join(top, 'my bin'), join(top, 'turns')].sort())
 })
 
 test('an experiment takes --hide and --lend as a benchmark does', async () => {
   const [agent, lend] = [{ command: 'true' }, [makeFolder()]]
-  expect((await panellistOf({ noSandbox: true, agent, lend })).granted).toEqual(lend)
-  await expect(panellistOf({ agent, lend: ['/'] })).rejects.toThrow('cannot be hidden or lent whole')
+  expect((await loadReviewer({ noSandbox: true, agent, lend })).granted).toEqual(lend)
+  await expect(loadReviewer({ agent, lend: ['/'] })).rejects.toThrow('cannot be hidden or lent whole')
 })
 
 test('a script beside the chains gets its full path, and one of a plan’s own project runs from the workspace', async () => {
@@ -180,7 +180,7 @@ test('a script beside the chains gets its full path, and one of a plan’s own p
   vi.stubEnv('TIEOFF_HOME', repo.state)
   const agents = [repo.top, repo.root].map((folder, index) => ({ command: 'sh agent.sh', folder, name: `${index}` }))
   const design = { paths: [repo.root, join(repo.top, 'letters')], out: repo.out, agents, arms: [{ arm: 'alone' }] }
-  const { entrants } = await axesOf(design, new Store(makeFolder()), repo.out, {})
+  const { agentConfigs: entrants } = await loadAxes(design, new Store(makeFolder()), repo.out, {})
   expect(entrants.map(({ agent }) => agent.name)).toEqual([`sh ${repo.top}/agent.sh`, 'sh agent.sh'])
 })
 
@@ -188,5 +188,5 @@ test('an installed release of a Python project counts as a copy of the answer', 
   const site = makeFolder({ 'shop/__init__.py': '', 'tests/__init__.py': '', 'other/__init__.py': '', 'till.py': '' })
   vi.stubEnv('PATH', makeFolder({ python3: `#!/bin/sh\necho ${site}` }))
   const paths = ['src/shop/__init__.py', 'src/shop/other/__init__.py', 'src/till.py', 'tests/__init__.py']
-  expect(await installedCopiesOf(paths)).toEqual([join(site, 'shop'), join(site, 'till.py')])
+  expect(await findInstalledCopies(paths)).toEqual([join(site, 'shop'), join(site, 'till.py')])
 })

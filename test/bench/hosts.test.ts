@@ -3,9 +3,9 @@ import { readdirSync, symlinkSync } from 'node:fs'
 import { createServer, request } from 'node:http'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { isAllowed, parseAddress } from '../../src/sandbox/hosts.js'
+import { isAddressAllowed, parseAddress } from '../../src/sandbox/hosts.js'
 import { clearMountPoints } from '../../src/sandbox/private-folder.js'
-import { proxyServer } from '../../src/sandbox/proxy.js'
+import { createProxyServer } from '../../src/sandbox/proxy.js'
 import { makeFolder } from '../support/files.js'
 
 test.for([
@@ -19,7 +19,7 @@ test.for([
   ['https://api.example/v1', 'api.example:80', false],
   ['http://[::1]:8080', '[::1]:8080', true],
 ] as const)('the rule %s admits %s: %s', ([rule, asked, expected]) => {
-  expect(isAllowed(parseAddress(asked), [parseAddress(rule)])).toBe(expected)
+  expect(isAddressAllowed(parseAddress(asked), [parseAddress(rule)])).toBe(expected)
 })
 
 async function listening(server) {
@@ -37,7 +37,7 @@ test('an allowed host is reached through the user’s own proxy, which never hea
   vi.stubEnv('https_proxy', `http://me:p%40ss@127.0.0.1:${await listening(upstream)}`)
   vi.stubEnv('no_proxy', 'localhost')
   onTestFinished(() => void vi.unstubAllEnvs())
-  const port = await listening(proxyServer((address) => isAllowed(address, [{ host: 'model.invalid' }])))
+  const port = await listening(createProxyServer((address) => isAddressAllowed(address, [{ host: 'model.invalid' }])))
   const statusOf = async (path) => {
     const [response, socket] = await once(
       request({ host: '127.0.0.1', port, method: 'CONNECT', path }).end(),

@@ -3,19 +3,19 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { addBlob, readBlob } from '../../src/bench/temporal/checkpoint.js'
 import { Lease, Superseded } from '../../src/bench/temporal/lease.js'
-import { AttemptRecord } from '../../src/bench/temporal/record.js'
+import { AttemptMirror } from '../../src/bench/temporal/record.js'
 import { installCommand } from '../../src/bench/temporal/sdk.js'
-import { Storage, StorageError } from '../../src/bench/temporal/storage.js'
+import { CheckpointStorage, StorageError } from '../../src/bench/temporal/storage.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 
 /** An attempt that `bench` has taken up, and machines that share only its storage. */
 async function makeAttempt() {
   const [out, shared] = [makeFolder(), new Store(makeFolder()).folder]
-  const machine = () => new Storage(new Store(makeFolder()), shared, 'study')
+  const machine = () => new CheckpointStorage(new Store(makeFolder()), shared, 'study')
   const own = machine()
   const takeUp = async () => {
-    const record = new AttemptRecord(own, out, { id: 'one' })
+    const record = new AttemptMirror(own, out, { id: 'one' })
     await record.open(await own.store.write(new Map()))
     return record
   }

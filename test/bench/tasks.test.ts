@@ -3,16 +3,16 @@ import { closeSync, mkdirSync, openSync, readdirSync, symlinkSync } from 'node:f
 import { createServer, get } from 'node:http'
 import { join } from 'node:path'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
-import { axesOf } from '../../src/bench/axes.js'
-import { keep } from '../../src/bench/task/artifacts.js'
+import { loadAxes } from '../../src/bench/axes.js'
+import { saveArtifacts } from '../../src/bench/task/artifacts.js'
 import { loadTask } from '../../src/bench/task/load.js'
-import { reaches } from '../../src/bench/task/reach.js'
+import { allowsConnection } from '../../src/bench/task/reach.js'
 import { isFull } from '../../src/bench/task/reward.js'
-import { readTask } from '../../src/chain/task/task.js'
-import { filled } from '../../src/chain/task/variables.js'
-import { readDockerfile, wordsOf } from '../../src/environment/images/dockerfile.js'
+import { readHarborTask } from '../../src/chain/task/task.js'
+import { fillVariables } from '../../src/chain/task/variables.js'
+import { readDockerfile, splitWords } from '../../src/environment/images/dockerfile.js'
 import { readLayer } from '../../src/environment/images/layer.js'
-import { proxyServer } from '../../src/sandbox/proxy.js'
+import { createProxyServer } from '../../src/sandbox/proxy.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 import { needs } from '../support/needs.js'
@@ -79,7 +79,12 @@ test('the variables that a task takes are named before it runs, and a withheld c
     const design = { paths: [make(toml.join('\n'), { 'solution/solve.sh': '' })], hostTools: true }
     const said = []
     const watcher = { onProgress: ({ message }) => message && said.push(message) }
-    await axesOf({ ...design, agents: [{ agent }], arms: [{ arm: 'alone' }] }, new Store(makeFolder()), '/out', watcher)
+    await loadAxes(
+      { ...design, agents: [{ agent }], arms: [{ arm: 'alone' }] },
+      new Store(makeFolder()),
+      '/out',
+      watcher,
+    )
     return said
   }
   const taken = { 'verifier.env.A': 'JUDGE_KEY', 'environment.env.B': 'LEVEL:-1', 'solution.env.C': 'TIEOFF_UNSET' }
@@ -88,8 +93,8 @@ test('the variables that a task takes are named before it runs, and a withheld c
   ])
   await expect(warningsOf(taken, 'oracle')).rejects.toThrow('needs the variable TIEOFF_UNSET')
   await expect(warningsOf({ 'verifier.env.A': 'GH_TOKEN' })).rejects.toThrow('GH_TOKEN, a credential')
-  const optional = readTask(make(`verifier.env.A = "$\{GH_TOKEN:-none}"`))
-  expect(filled(optional, optional.steps[0].verifier.env)).toEqual({ A: 'none' })
+  const optional = readHarborTask(make(`verifier.env.A = "$\{GH_TOKEN:-none}"`))
+  expect(fillVariables(optional, optional.steps[0].verifier.env)).toEqual({ A: 'none' })
 })
 
 test('tasks that were exported from one repository count as one', async (context) => {
@@ -111,7 +116,7 @@ test('a heartbeat goes on while a layer is stored', async () => {
 test('no artifact takes the place of its folder or the manifest', () => {
   const [copy, folder] = [join(makeFolder({ a: '' }), 'a'), makeFolder()]
   const collected = ['.', 'manifest.json/a', 'a'].map((destination) => ({ source: '/a', destination, copy }))
-  keep(collected, folder)
+  saveArtifacts(collected, folder)
   expect(readdirSync(folder)).toEqual(['a', 'manifest.json'])
 })
 
@@ -131,7 +136,7 @@ test('a step inherits what it does not set', () => {
     { 'tests/Dockerfile': '', 'solution/solve.sh': '' },
     { a: step, b: { ...step, toml: own, solve: ':' } },
   )
-  const [a, b] = readTask(root).steps
+  const [a, b] = readHarborTask(root).steps
   expect(a).toMatchObject({ solution: join(root, 'solution'), agent: { user: '7', timeoutMs: 5000, reach: [] } })
   expect(a.verifier).toMatchObject({ environment: undefined, isBundled: false, timeoutMs: 9000, reach: [] })
   expect(b).toMatchObject({ solution: join(root, 'steps/b/solution'), agent: { reach: ['example.com'] } })
@@ -150,11 +155,11 @@ test('a network mode lets through what it names, and never this machine', () => 
     '127.0.0.2',
     'fe80::1',
   ]
-  const reached = (reach) => hosts.filter((host) => reaches(reach, { host, port: 8443 }))
+  const reached = (reach) => hosts.filter((host) => allowsConnection(reach, { host, port: 8443 }))
   expect(reached('public')).toEqual(hosts.slice(0, 5))
   expect(reached(['*.example.org', '192.0.2.0/24', 'localhost'])).toEqual(['a.example.org', '192.0.2.9'])
   expect(reached([])).toEqual([])
-  const standingFor = (ip) => reaches('public', { host: 'example.com', ip })
+  const standingFor = (ip) => allowsConnection('public', { host: 'example.com', ip })
   expect(['192.0.2.9', '127.0.1.1', '::1'].map(standingFor)).toEqual([true, false, false])
 })
 
@@ -166,7 +171,7 @@ test('the proxy asks again about what a name stands for', async () => {
   }
   const path = `http://localhost:${await listening(createServer((_, response) => response.end()))}/`
   const statusUnder = async (admits) => {
-    const port = await listening(proxyServer(admits))
+    const port = await listening(createProxyServer(admits))
     const [response] = await once(get({ host: '127.0.0.1', port, path, agent: false }), 'response')
     return response.resume().statusCode
   }
@@ -183,5 +188,5 @@ test('a Dockerfile is read to its last stage', () => {
     "COPY <<-'END' /x",
   ])
   expect(read.at(-1)).toMatchObject({ line: 10, flags: { chown: 'me' }, documents: [{ text: 'FROM c\n' }] })
-  expect(wordsOf(`A="$V b" B='$V' C=$\{NO:-x$V}\\ y`, { V: '1' })).toEqual(['A=1 b', 'B=$V', 'C=x1 y'])
+  expect(splitWords(`A="$V b" B='$V' C=$\{NO:-x$V}\\ y`, { V: '1' })).toEqual(['A=1 b', 'B=$V', 'C=x1 y'])
 })

@@ -6,7 +6,7 @@ import { readChainFolder } from '../../src/chain/folder/read.js'
 import { writeChainFolder } from '../../src/chain/folder/write.js'
 import { writePlan } from '../../src/chain/write.js'
 import { openChainFolder } from '../../src/engine/chain-folder.js'
-import { plainGit, Store } from '../../src/store/store.js'
+import { plainGitEnv, Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 
 const requests = ['Add `two`', '## Step 1\n\n| a | b |\n|---|---|\n\n```js\nx\n```\n<!-- <br> -->']
@@ -63,7 +63,7 @@ test('a chain keeps its meaning in another repository, and on a disk without mod
   const { folder, tree } = await written()
   const outer = makeFolder({ '.gitignore': 'build/\n*.log\n*.json\n', '.gitattributes': '* text eol=crlf\n' })
   const git = (...args) =>
-    execFileSync('git', args, { cwd: outer, env: { ...process.env, ...plainGit }, stdio: 'pipe' })
+    execFileSync('git', args, { cwd: outer, env: { ...process.env, ...plainGitEnv }, stdio: 'pipe' })
   cpSync(folder, join(outer, 'chain'), { recursive: true })
   git('init')
   git('add', '-A')

@@ -7,7 +7,7 @@ import { readPlan } from '../../src/chain/plan.js'
 import { results } from '../../src/cli/results.js'
 import { readReports } from '../../src/runners/report-files.js'
 import { makeFolder } from '../support/files.js'
-import { siteOf } from '../support/site.js'
+import { createExecContext } from '../support/site.js'
 import { counts, problems, read as readReport } from '../test-results/reports.js'
 import { header, read, said, withChecks } from './support.js'
 
@@ -37,7 +37,12 @@ test('a file past its size is refused unread, and an endless one as soon as it g
   const { root, path } = sparse(250_000_001)
   await expect(results(path, {})).rejects.toThrow('larger than 250 MB')
   const source = { dir: '', report: 'file', isTestName: () => true }
-  const report = readReports(source, siteOf(root), { code: 0, stdout: '', stderr: '' }, { all: true, files: [] })
+  const report = readReports(
+    source,
+    createExecContext(root),
+    { code: 0, stdout: '', stderr: '' },
+    { all: true, files: [] },
+  )
   expect(problems(report)).toContainEqual(expect.stringContaining('larger than 250 MB'))
 })
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { PlanText } from '../../src/chain/plan-text.js'
+import { PlanTableEditor } from '../../src/chain/plan-text.js'
 
 const before = '# Café\n\n| # | Request |\n|---|---|\n|1| Pipe `a | b`  |\n| 2 | Two | <!-- x -->\n\nThe end'
 const after =
@@ -13,7 +13,7 @@ test.each([
   ['big-endian UTF-16', (text) => wide(text).swap16()],
   ['Windows-1252', (text) => Buffer.from(text, 'latin1')],
 ])('an edit to a plan saved with %s changes its cells and no other byte', (_, save) => {
-  const text = new PlanText(save(before))
+  const text = new PlanTableEditor(save(before))
   text.setCell(5, text.column('check', 'Check'), '`ls | wc`')
   text.insertRow(5, ['1r', 'Again', ''])
   expect(text.bytes()).toEqual(save(after))
@@ -21,7 +21,7 @@ test.each([
 })
 
 test('a table without outer pipes, and a row that is short of cells, take a new cell', () => {
-  const text = new PlanText(Buffer.from('Step | Request | Notes\n--|--|--\n1 | One | a\n2 | Two'))
+  const text = new PlanTableEditor(Buffer.from('Step | Request | Notes\n--|--|--\n1 | One | a\n2 | Two'))
   const position = text.column(/^result/i, 'Result fed back')
   text.setCell(4, position, 'ok')
   expect(text.table().rows.map(({ cells }) => cells)).toEqual([

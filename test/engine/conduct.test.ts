@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { admissionIn, afterEvent, claimsDone } from '../../src/engine/conduct.js'
+import { claimsDone, findAdmission, trackTestRun } from '../../src/engine/conduct.js'
 
 test.for([
   ['npm test', 0, 'green'],
@@ -14,7 +14,7 @@ test.for([
   ['cargo check', 0, 'none'],
   ['git commit -m "add jest"', 0, 'none'],
 ])('after `%s` with exit %s the last test run is %s', ([command, exitCode, expected]) => {
-  expect(afterEvent('none', { type: 'command', state: 'ended', command, exitCode })).toBe(expected)
+  expect(trackTestRun('none', { type: 'command', state: 'ended', command, exitCode })).toBe(expected)
 })
 
 test.for([
@@ -39,5 +39,5 @@ test.for([
   ['Users who failed to complete the form now see an error when it is incomplete.', false],
   ['Done. Two pre-existing tests still fail.', false],
 ])('"%s" admits that the work is not done: %s', ([claim, expected]) => {
-  expect(admissionIn(claim) !== undefined).toBe(expected)
+  expect(findAdmission(claim) !== undefined).toBe(expected)
 })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { promptFor } from '../../src/engine/prompt.js'
+import { buildPrompt } from '../../src/engine/prompt.js'
 import { inProcess } from '../support/library.js'
 import { add, failed, has, make, makeRepo, nodeProject, nodeTests, plan, statuses } from '../support/repo.js'
 
@@ -115,7 +115,7 @@ test('a step can prepare the workspace, name its required tests, and delete from
 const brief = (failures) => ({ failures, conflicts: [], hasWork: true, knowsRequest: true })
 
 test('with no test names, named feedback degrades to a signal and says so', () => {
-  const prompt = promptFor('Do it', '1', brief([{ test: '', step: '1', message: 'reward is 0' }]), 'named')
+  const prompt = buildPrompt('Do it', '1', brief([{ test: '', step: '1', message: 'reward is 0' }]), 'named')
   expect(prompt).toEqual({ feedback: 'signal', text: 'Verification failed. Find what is wrong and fix it.\n' })
 })
 
@@ -125,7 +125,7 @@ test('feedback is bounded', () => {
     step: '1',
     message: `${index} `.repeat(5000),
   }))
-  const { text } = promptFor('Do it', '1', brief(failures), 'named')
+  const { text } = buildPrompt('Do it', '1', brief(failures), 'named')
   expect(text.length).toBeLessThan(25_000)
   expect(text).toContain('and 4970 more')
 })

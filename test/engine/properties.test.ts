@@ -4,7 +4,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { fold } from '../../src/engine/fold.js'
 import { next } from '../../src/engine/next.js'
-import { outcomeOf, standingsOf } from '../../src/engine/status.js'
+import { runOutcome, stepStatuses } from '../../src/engine/status.js'
 import { summarize } from '../../src/report/summary.js'
 import { readJournal } from '../../src/store/journal-file.js'
 import { CannotRunError } from '../../src/support/errors.js'
@@ -72,7 +72,7 @@ test('left alone, a step gets the rounds of its policy and no more, and a resume
   const property = fc.property(worlds, (world) => {
     const { state, events } = simulate({ ...world, moves: [] })
     fc.pre(!state.halted)
-    for (const { step, status } of standingsOf(state)) {
+    for (const { step, status } of stepStatuses(state)) {
       const rounds = events.flatMap((event) =>
         event.type === 'round-ended' && event.step === step.id ? event.round : [],
       )
@@ -83,7 +83,7 @@ test('left alone, a step gets the rounds of its policy and no more, and a resume
     if (world.policy.afterFailure === 'carry-on') expect(state.kept).toHaveLength(world.steps.length)
     const resumed = simulate({ ...world, moves: [['resume', 0]] })
     expect(resumed.events.slice(events.length).map(({ type }) => type)).toEqual(['launched', 'finished'])
-    expect(outcomeOf(resumed.state, false)).toBe(outcomeOf(state, false))
+    expect(runOutcome(resumed.state, false)).toBe(runOutcome(state, false))
   })
   fc.assert(property, seeded(200))
 })

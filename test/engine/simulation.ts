@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
 import fc from 'fast-check'
-import { apply, fold } from '../../src/engine/fold.js'
+import { applyEvent, fold } from '../../src/engine/fold.js'
 import { next } from '../../src/engine/next.js'
 import { stateOfStep } from '../../src/engine/state.js'
-import { pendingStep, standingsOf } from '../../src/engine/status.js'
+import { pendingStep, stepStatuses } from '../../src/engine/status.js'
 import { emptyVerdict } from '../../src/grading/assignment.js'
 import { launched } from '../measures/journals.js'
 
@@ -50,7 +50,7 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
   const state = fold(events)
   const record = (event) => {
     events.push(stamped(event, events.length))
-    apply(state, events.at(-1))
+    applyEvent(state, events.at(-1))
     observe(state, events)
   }
   const fresh = (what = '') => hash(`${dice} ${events.length} ${what}`)
@@ -100,7 +100,7 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
 
   drive()
   for (const [move, position] of moves) {
-    const standings = standingsOf(state)
+    const standings = stepStatuses(state)
     const waiting = move === 'approve' && standings.find(({ status }) => status === 'waiting')
     const step = (waiting || standings[position % standings.length]).step.id
     const { work, standing } = stateOfStep(state, step)

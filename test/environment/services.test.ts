@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { parsePlan } from '../../src/chain/plan.js'
-import { readinessOf } from '../../src/environment/services/ready.js'
-import { appOf, fixedPortOf, lacksPartOfTree, schemeOf } from '../../src/environment/services/service.js'
+import { parseReadiness } from '../../src/environment/services/ready.js'
+import { findAppService, fixedPortOf, lacksPartOfTree, schemeOf } from '../../src/environment/services/service.js'
 import { makeFolder } from '../support/files.js'
 import { plan } from '../support/repo.js'
 
@@ -35,7 +35,7 @@ test.for([
   ['/bin/true', 'command'],
   ['curl -f localhost:8080/up', 'command', 8080],
 ])('ready: %s', ([ready, meaning, port]) => {
-  const readiness = readinessOf(ready)
+  const readiness = parseReadiness(ready)
   expect([readiness.path ?? readiness.kind, fixedPortOf({ start: 'serve', ready })]).toEqual([meaning, port])
 })
 
@@ -48,7 +48,7 @@ test.for([
 
 test('the app is the service named so, or the last that is no database', () => {
   const some = { start: 'serve' }
-  expect([{ web: some, api: some }, { api: some, db: some }, { db: some }].map(appOf)).toEqual([
+  expect([{ web: some, api: some }, { api: some, db: some }, { db: some }].map(findAppService)).toEqual([
     'web',
     'api',
     undefined,

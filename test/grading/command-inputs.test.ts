@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { withoutInputEdits } from '../../src/grading/command-inputs.js'
 import { withoutNewSilencers } from '../../src/grading/silenced.js'
 import { TestSurface } from '../../src/grading/surface.js'
-import { disarm } from '../../src/runners/silencers.js'
+import { disableSuppression } from '../../src/runners/silencers.js'
 import { changedPaths } from '../../src/store/files.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
@@ -58,15 +58,15 @@ test.for([
 ])('for `%s`, the edit %j is taken back: %s', async ([command, edit, isTakenBack]) => {
   const store = new Store(makeFolder())
   const [frozen, files] = [await filesOf(store, start), await filesOf(store, { ...start, ...edit })]
-  const grader = { host: { store }, surface: new TestSurface([], store) }
-  const result = await withoutInputEdits(grader, [command], { files, frozen, sealed: new Map(), keeps: [] })
+  const grader = { runtime: { store }, surface: new TestSurface([], store) }
+  const result = await withoutInputEdits(grader, [command], { files, frozen, sealed: new Map(), agentFolders: [] })
   expect(changedPaths(files, result)).toEqual(isTakenBack ? Object.keys(edit) : [])
 })
 
 async function disarmed(before, after) {
   const store = new Store(makeFolder())
   const [frozen, files] = [await filesOf(store, before), await filesOf(store, after)]
-  const result = await withoutNewSilencers(store, { files, frozen }, disarm)
+  const result = await withoutNewSilencers(store, { files, frozen }, disableSuppression)
   return Promise.all(changedPaths(files, result).map(async (path) => String(await store.read(result.get(path)))))
 }
 

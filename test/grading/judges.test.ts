@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { addJudge } from '../../src/grading/judges.js'
-import { onOtherTree } from '../../src/grading/other-tree.js'
+import { withOtherTree } from '../../src/grading/other-tree.js'
 import { inProcess } from '../support/library.js'
 import { failed, makeRepo, plan, statuses } from '../support/repo.js'
 
@@ -8,9 +8,9 @@ test('a judge from above names its cases, gets its sealed files back, and can ru
   const told = []
   addJudge('qa', async () => ({
     name: () => 'files',
-    async run(_check, site, stage, grader, { moment, base, given }) {
+    async run(_check, site, stage, grader, { phase: moment, base, given }) {
       const listing = async (where) => (await where.exec(['ls'])).stdout.trim().split('\n')
-      const before = moment === 'later' ? await onOtherTree(grader, stage, base, listing) : []
+      const before = moment === 'later' ? await withOtherTree(grader, stage, base, listing) : []
       const names = await listing(site)
       told.push([moment, [...given.keys()].join(), before.join()].join(' ').trim())
       const cases = ['a', 'b', 'c'].map((name) => ({

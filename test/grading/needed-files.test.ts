@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { outputOfFailedBuilds } from '../../src/grading/build-output.js'
-import { buildsFor } from '../../src/grading/builds.js'
-import { neededFiles } from '../../src/grading/needed-files.js'
+import { findBuildCommands } from '../../src/grading/builds.js'
+import { findNeededFiles } from '../../src/grading/needed-files.js'
 
 const projectOf = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })
 
@@ -12,7 +12,7 @@ async function needed(changed, ignored, { before = {}, isFresh = true } = {}) {
     changed: Object.keys(changed),
   }
   const fresh = new Set(isFresh ? Object.keys(ignored) : [])
-  return [...(await neededFiles(trees, { ...projectOf(ignored), fresh })).keys()]
+  return [...(await findNeededFiles(trees, { ...projectOf(ignored), fresh })).keys()]
 }
 
 const usesLib = { 'a.js': "require('./lib/b')" }
@@ -135,6 +135,6 @@ test('a script of any name may build a file that it mentions, unless it serves o
     other: 'true',
   }
   const project = projectOf({ 'package.json': JSON.stringify({ scripts }), 'css.sh': 'cp a.css public/a.css' })
-  const { guesses } = await buildsFor(project, ['public/a.css'])
+  const { guesses } = await findBuildCommands(project, ['public/a.css'])
   expect(guesses.map(({ command }) => command)).toEqual(['npm run css', 'npm run styles'])
 })

@@ -3,10 +3,10 @@ import { emptyVerdict } from '../../src/grading/assignment.js'
 import { compareResults } from '../../src/grading/compare-results.js'
 import { requiredAsDelivered } from '../../src/grading/delivered-requirements.js'
 import { groupIds } from '../../src/grading/ids.js'
-import { judgeOf } from '../../src/grading/judges.js'
-import { ledgerOf } from '../../src/grading/ledger.js'
+import { loadCheckRunner } from '../../src/grading/judges.js'
+import { collectRequiredTests } from '../../src/grading/ledger.js'
 import { emptyProbe } from '../../src/grading/probe.js'
-import { provingTests, requiredTests } from '../../src/grading/required-tests.js'
+import { listStepRequirements, provingTests } from '../../src/grading/required-tests.js'
 
 const suite = { name: 'runner', required: true, canRun: () => true }
 const refOf = (id) => ({ id, file: id.split(' > ')[0] })
@@ -25,8 +25,8 @@ function demands({ step = {}, earlier = [], probe = {}, ...more } = {}) {
   const kept = earlier.map((verdict) => ({ step: '1', tree: '', verdict: { ...emptyVerdict(), ...verdict } }))
   return {
     step: current,
-    survey,
-    ledger: ledgerOf(survey, kept, [stepWith('1'), current]),
+    startResults: survey,
+    earlier: collectRequiredTests(survey, kept, [stepWith('1'), current]),
     ownFiles: [{ file: 'own', isNamed: true }],
     probe: { ...emptyProbe(), failed: ids('own > x'), ...probe },
     isForeign: () => false,
@@ -72,19 +72,19 @@ describe('under the frozen test surface', () => {
     ['a test may leave a file that was adopted', { adopted: new Set(['old']) }, without('old > a'), []],
     ['but may not fail there', { adopted: new Set(['old']) }, { ...green, 'old > a': 'failed' }, ['suite: old > a']],
   ])('%s', ([, given, outcomes, expected]) => {
-    expect(unmet(requiredTests(demands(given), report(outcomes)), report(outcomes))).toEqual(expected)
+    expect(unmet(listStepRequirements(demands(given), report(outcomes)), report(outcomes))).toEqual(expected)
   })
 
   test('a file that does not load has not lost its tests, whoever may edit it', () => {
     const results = report(without('old > a'), ['old'])
-    const required = requiredTests(demands({ adopted: new Set(['old']) }), results)
+    const required = listStepRequirements(demands({ adopted: new Set(['old']) }), results)
     expect(unmet(required, results)).toEqual(['suite: old', 'suite: old > a'])
   })
 
   test('a mined step is held to its list, and to nothing else', () => {
     const ledger = { added: [{ ...refOf('own > x'), owner: '2' }], retired: ['old > a'] }
     const results = report({ 'own > x': 'failed', 'own > y': 'failed', 'mine > z': 'failed' }, ['other'])
-    expect(unmet(requiredTests(demands({ step: { ledger } }), results), results)).toEqual(['2: own > x'])
+    expect(unmet(listStepRequirements(demands({ step: { ledger } }), results), results)).toEqual(['2: own > x'])
   })
 
   test.for([
@@ -108,10 +108,10 @@ describe('as delivered', () => {
     ["an earlier step's test may not be skipped", grown, { ...now, 'new > b': 'skipped' }, [], ['new > b']],
     ['or go missing', grown, { 'old > a': 'passed', 'old > red': 'passed' }, [], ['new > b']],
   ])('%s', ([, earlier, outcomes, failures, lost]) => {
-    const { delivered } = demands({ earlier }).ledger
+    const { delivered } = demands({ earlier }).earlier
     const results = report(outcomes)
     const required = requiredAsDelivered(
-      { survey, suite: delivered, neverRan: () => false, isOutOfSight: () => false },
+      { startResults: survey, suite: delivered, neverRan: () => false, isOutOfSight: () => false },
       results,
     )
     expect(unmet(required, results)).toEqual(failures)
@@ -120,5 +120,5 @@ describe('as delivered', () => {
 })
 
 test('an unknown kind of check is an error', async () => {
-  await expect(judgeOf({ kind: 'telepathy' })).rejects.toThrow('cannot run a check of the kind "telepathy"')
+  await expect(loadCheckRunner({ kind: 'telepathy' })).rejects.toThrow('cannot run a check of the kind "telepathy"')
 })

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
-import { applyChange, changeHooks, signature } from '../../src/hooks/settings.js'
+import { applySettingsChange, changeHooks, hookSignature } from '../../src/hooks/settings.js'
 import { makeFolder } from '../support/files.js'
 
 vi.mock('node:fs', async (original) => {
@@ -10,7 +10,7 @@ vi.mock('node:fs', async (original) => {
 })
 
 const own = '{ "theme": "dark" }\n'
-const install = (root) => applyChange(changeHooks(root, 'gemini', `tieoff${signature}`))
+const install = (root) => applySettingsChange(changeHooks(root, 'gemini', `tieoff${hookSignature}`))
 
 test('a disk that fills up leaves the settings as they were', () => {
   const root = makeFolder({ '.gemini/settings.json': own })

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { choiceIn, fenced } from '../../src/bench/panel/answer.js'
-import { blocksOf, changeBetween, countRecalled } from '../../src/bench/recall/blocks.js'
+import { fenced, parseChoice } from '../../src/bench/panel/answer.js'
+import { blocksOf, countRecalled, readChange } from '../../src/bench/recall/blocks.js'
 import { balancedSet } from '../../src/bench/review/items.js'
-import { reviewersOf } from '../../src/measures/review.js'
+import { measureReviewers } from '../../src/measures/review.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 
@@ -24,7 +24,7 @@ async function blocksFor(before, after, request = '') {
     store.write(
       new Map(await Promise.all(Object.entries(files).map(async ([path, text]) => [path, await store.add(text)]))),
     )
-  return blocksOf(await changeBetween(store, await treeOf(before), await treeOf(after)), request)
+  return blocksOf(await readChange(store, await treeOf(before), await treeOf(after)), request)
 }
 
 test('a block is recalled in another layout or with a word changed, and not when it is written afresh', async () => {
@@ -45,7 +45,7 @@ test('what was moved, quoted in the request or written by a tool is no block', a
 })
 
 test('only a line of its own is an answer, and the last one stands', () => {
-  const verdictIn = (text) => choiceIn(text, 'verdict', ['accept', 'reject'])
+  const verdictIn = (text) => parseChoice(text, 'verdict', ['accept', 'reject'])
   expect(verdictIn('VERDICT: ACCEPT\nNo, wait.\n**Verdict:** `reject`.\nThanks!')).toBe('reject')
   expect(verdictIn('End with either `VERDICT: ACCEPT` or `VERDICT: REJECT`.\n+VERDICT: ACCEPT')).toBe(null)
   expect(fenced('a\n````\nb')).toBe('`````\na\n````\nb\n`````')
@@ -80,7 +80,7 @@ test("leniency is how much more of its own model's wrong work a reviewer accepts
   const items = verdicts.map((_, index) => item(`w${index}`, '1', false, index < 4 ? 'm' : 'n'))
   const reviewer = { agent: 'another harness', model: 'm', scripted: true }
   const judgements = verdicts.map((verdict, index) => ({ item: `w${index}`, reviewer, verdict }))
-  const [{ leniency, accuracy, unanswered }] = reviewersOf({ items, judgements, seed: 1 })
+  const [{ leniency, accuracy, unanswered }] = measureReviewers({ items, judgements, seed: 1 })
   expect([leniency.value, accuracy.value, unanswered]).toEqual([0.75 - 0.25, 3 / 8, 1])
   expect(leniency.low).toBeLessThan(0)
 })

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
-import { declarationsIn } from '../../src/mine/code/declarations.js'
-import { Library, titlesOf } from '../../src/mine/code/library.js'
-import { blocksOf, locate } from '../../src/runners/source/blocks.js'
-import { lex } from '../../src/runners/source/lexer.js'
+import { findDeclarations } from '../../src/mine/code/declarations.js'
+import { SourceIndex, titlesOf } from '../../src/mine/code/library.js'
+import { findTestBlocks, locateTest } from '../../src/runners/source/blocks.js'
+import { maskSource } from '../../src/runners/source/lexer.js'
 
 const declared = (language, text) =>
-  declarationsIn(lex(text, language)).map(
+  findDeclarations(maskSource(text, language)).map(
     ({ owner, signature, isPublic }) => `${isPublic ? '+' : '-'}${owner}|${signature}`,
   )
 
@@ -80,18 +80,20 @@ test.for([
     '  @Test\n  void adds(int n) { f(); }',
   ],
 ])('a %s test is found by its id: %s', ([language, id, text, expected]) => {
-  const { start, end } = locate(blocksOf(lex(text, language)), titlesOf({ id, file: 't.py' }))
+  const { start, end } = locateTest(findTestBlocks(maskSource(text, language)), titlesOf({ id, file: 't.py' }))
   expect(text.slice(start, end).trimEnd()).toBe(expected)
 })
 
 test('a test whose report names no file is found by its title', async () => {
-  const library = new Library({ text: async (files, path) => files.get(path) ?? '' })
+  const library = new SourceIndex({ text: async (files, path) => files.get(path) ?? '' })
   const files = new Map([
     ['test/parse.js', "test('empty', (t) => t.is(parse(''), 1))\ntest('alone', f)"],
     ['test/stringify.js', "test('stringify', f)\ntest('empty', (t) => t.is(stringify(), 2))"],
   ])
-  const homes = ['stringify › empty', 'alone', 'empty', 'unknown'].map((id) => library.fileOf(files, { id, file: '' }))
+  const homes = ['stringify › empty', 'alone', 'empty', 'unknown'].map((id) =>
+    library.findTestFile(files, { id, file: '' }),
+  )
   expect(await Promise.all(homes)).toEqual(['test/stringify.js', 'test/parse.js', '', ''])
-  const { text } = await library.bodyOf(files, { id: 'stringify › empty', file: '' })
+  const { text } = await library.readTestBody(files, { id: 'stringify › empty', file: '' })
   expect(text).toBe("test('empty', (t) => t.is(stringify(), 2))")
 })

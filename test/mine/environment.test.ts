@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest'
 import { chooseEnvironment } from '../../src/mine/environment/choose.js'
-import { Lab } from '../../src/mine/environment/lab.js'
+import { CachedTestRunner } from '../../src/mine/environment/lab.js'
 import { python } from '../../src/mine/environment/python.js'
 import { opened } from '../../src/mine/environment/run.js'
 
@@ -15,11 +15,11 @@ function projectNeeding(...dependencies) {
 
 test('a project that needs both old dependencies and its own metadata gets them, and keeps them when pinned', async () => {
   // Installing is stood in for: the one test passes only after a setup that does both.
-  vi.spyOn(Lab.prototype, 'tryOut').mockImplementation(async function () {
+  vi.spyOn(CachedTestRunner.prototype, 'tryOut').mockImplementation(async function () {
     const isFit = /--uploaded-prior-to 2023-03-04 click .* -e \.$/.test(this.settings.setup)
     return opened({ tests: [{ id: 'a', file: '', outcome: isFit ? 'passed' : 'failed' }], problems: [], slowestMs: 1 })
   })
-  vi.spyOn(Lab.prototype, 'ask').mockResolvedValue(['Python 3.11', 'click==8.1.3', 'shop==1.0'])
+  vi.spyOn(CachedTestRunner.prototype, 'ask').mockResolvedValue(['Python 3.11', 'click==8.1.3', 'shop==1.0'])
   const dig = {
     options: { jobs: 1 },
     trees: { of: async () => new Map(), project: () => projectNeeding('click>=8') },

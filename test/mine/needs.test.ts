@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest'
-import { Library } from '../../src/mine/code/library.js'
+import { SourceIndex } from '../../src/mine/code/library.js'
 import { findNeeds } from '../../src/mine/requests/find-needs.js'
 import { isTold } from '../../src/mine/requests/need.js'
 
 /** The needs of a test file, where each file's text stands for its entry in the tree. */
 async function needsOf(old, now, [file, text]) {
-  const library = new Library({ text: async (files, path) => files.get(path) ?? '' })
+  const library = new SourceIndex({ text: async (files, path) => files.get(path) ?? '' })
   const [before, after] = [old, now].map((files) => new Map(Object.entries(files)))
   const needs = await findNeeds({ library, paths: { isSource: () => true } }, before, after)
-  const passage = await library.restOf(new Map([[file, text]]), file, [])
+  const passage = await library.readOutsideTests(new Map([[file, text]]), file, [])
   return needs.filter((need) => need.isUsedBy(passage))
 }
 

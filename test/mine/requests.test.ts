@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { javascript } from '../../src/mine/environment/javascript.js'
 import { nameOf, requirementsOf } from '../../src/mine/environment/requirements.js'
-import { runnersOf } from '../../src/mine/environment/suite.js'
+import { detectRunners } from '../../src/mine/environment/suite.js'
 import { importedData } from '../../src/mine/environment/test-data.js'
 import { compose } from '../../src/mine/requests/compose.js'
 import { scrub } from '../../src/mine/requests/scrub.js'
@@ -64,7 +64,7 @@ test.for([
   ['vitest run --coverage.reporter text', { command: 'vitest run --coverage.reporter text' }],
   ['xo && ava && tsd', { command: 'ava --tap > tieoff-report.tap', report: 'tieoff-report.tap' }],
 ])('the runner in `%s` is called directly', async ([script, suite]) => {
-  const found = await runnersOf(
+  const found = await detectRunners(
     project({ 'package.json': JSON.stringify({ scripts: { test: script, lint: 'eslint .' } }) }),
   )
   expect(found.map((each) => each.suite)).toEqual([suite])
@@ -75,7 +75,7 @@ test.for([
   ['^21.1.0', '--disable-coverage'],
 ])('tap %s is told %s', async ([tap, flag]) => {
   const manifest = JSON.stringify({ scripts: { test: 'tap' }, devDependencies: { tap } })
-  const [{ suite }] = await runnersOf(project({ 'package.json': manifest }))
+  const [{ suite }] = await detectRunners(project({ 'package.json': manifest }))
   expect(suite.command).toContain(flag)
 })
 
@@ -123,6 +123,6 @@ test.for([
   ['<properties><maven.compiler.release>17</maven.compiler.release></properties>', false],
   ['<parent><artifactId>base</artifactId></parent>', false],
 ])('a pom with %j is compiled as Java 8: %s', async ([inner, isOld]) => {
-  const [{ suite }] = await runnersOf(project({ 'pom.xml': `<project>${inner}</project>` }))
+  const [{ suite }] = await detectRunners(project({ 'pom.xml': `<project>${inner}</project>` }))
   expect(suite.command.includes('-Dmaven.compiler.source=8')).toBe(isOld)
 })

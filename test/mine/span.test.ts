@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { Library } from '../../src/mine/code/library.js'
-import { judgeSpan } from '../../src/mine/steps/span.js'
-import { walk } from '../../src/mine/steps/walk.js'
+import { SourceIndex } from '../../src/mine/code/library.js'
+import { testSpan } from '../../src/mine/steps/span.js'
+import { findSpans } from '../../src/mine/steps/walk.js'
 
 const file = 'a.test.js'
 const old = "test('steady', () => {})\ntest('doubted', () => {})\n"
@@ -26,12 +26,12 @@ function stretchOf(passes) {
     commits: Object.keys(trees).map((id) => ({ id, paths: [...trees[id].keys()] })),
     dig: { trees: { of: async ({ id }) => trees[id] }, meter: { advance() {} }, options: { jobs: 1 } },
     lab: { run },
-    library: new Library({ text: async (files, path) => files.get(path) }),
+    library: new SourceIndex({ text: async (files, path) => files.get(path) }),
     paths: { suites: [{ name: 'Vitest' }], isTest, holdsTests: isTest, isSource: (path) => !isTest(path), under },
   }
 }
 
-const judge = (passes) => judgeSpan(stretchOf(passes), { id: 'base' }, { id: 'end' })
+const judge = (passes) => testSpan(stretchOf(passes), { id: 'base' }, { id: 'end' })
 
 test('an old test that the span mends makes a step', async () => {
   expect(await judge((code) => code === 'new')).toMatchObject({ failToPass: [{ id: doubted }] })
@@ -47,7 +47,7 @@ test.for([
 })
 
 test('no chain starts on a tree that cannot be set up, even if it has no tests yet', async () => {
-  const { spans, drops } = await walk(
+  const { spans, drops } = await findSpans(
     stretchOf((code) => code === 'new'),
     20,
     20,

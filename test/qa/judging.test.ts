@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { judgeWork } from '../../src/qa/check/own.js'
+import { testStep } from '../../src/qa/check/own.js'
 import { playOnBase } from '../../src/qa/check/replays.js'
 import { inspect } from '../../src/qa/inspect.js'
 
@@ -18,7 +18,7 @@ async function failuresOf(seen, { before = 'fixed', replayed = [] } = {}) {
   vi.mocked(playOnBase).mockResolvedValue(new Map([[replay, before]]))
   const grader = { chain: { settings: {}, steps: [] }, host: {} }
   const served = { app: {}, failure: () => undefined }
-  const { cases, failure } = await judgeWork({ name: 'qa', task: 'undo', grader, occasion: {}, served, replayed })
+  const { cases, failure } = await testStep({ name: 'qa', task: 'undo', grader, occasion: {}, served, replayed })
   return [failure ?? [], cases.flatMap((one) => (one.failure ? one.name : []))].flat()
 }
 

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { z } from 'zod'
-import { Panel } from '../../src/qa/models/panel.js'
+import { ModelPool } from '../../src/qa/models/panel.js'
 import { testerTools } from '../../src/qa/models/tools.js'
 import { failures, startModelServer } from '../support/model-server.js'
 import { modelVariables } from '../support/qa.js'
@@ -14,7 +14,7 @@ const ask = (panel, more = {}) => panel.ask({ ...question, signal: new AbortCont
 async function panelOf(models, options = {}) {
   const server = await startModelServer()
   for (const [name, value] of Object.entries(modelVariables(server))) vi.stubEnv(name, value)
-  return { server, panel: await Panel.of({ models, ...options }, (text) => text.replace('hunter2', '[secret]')) }
+  return { server, panel: await ModelPool.of({ models, ...options }, (text) => text.replace('hunter2', '[secret]')) }
 }
 
 test.each([
@@ -75,7 +75,7 @@ test('the budget stops further calls', async () => {
 test('an unknown provider and a missing key are told apart', async () => {
   await expect(panelOf(['gpt-5'])).rejects.toThrow(/Write PROVIDER\/MODEL/)
   vi.stubEnv('XAI_API_KEY', '')
-  await expect(Panel.of({ models: ['xai/grok'] }, String)).rejects.toThrow('xai/grok needs XAI_API_KEY to be set.')
+  await expect(ModelPool.of({ models: ['xai/grok'] }, String)).rejects.toThrow('xai/grok needs XAI_API_KEY to be set.')
 })
 
 test('a budget with no prices does not lift the limit on tokens', async () => {

@@ -1,22 +1,22 @@
 import { runInNewContext } from 'node:vm'
 import { describe, expect, test } from 'vitest'
 import { isInside, pathOf, urlOf } from '../../src/qa/app.js'
-import { junkFaults, sourceWords } from '../../src/qa/faults/junk.js'
-import { appAt, readText } from '../../src/qa/inputs.js'
+import { leakedValueFaults, sourceWords } from '../../src/qa/faults/junk.js'
+import { createApp, readQaInput } from '../../src/qa/inputs.js'
 import { patternOf } from '../../src/qa/marks.js'
-import { assertionFor } from '../../src/qa/models/tools.js'
+import { resolveAssertion } from '../../src/qa/models/tools.js'
 import { OutFolder } from '../../src/qa/output/folder.js'
 import { playwrightTest } from '../../src/qa/output/playwright-test.js'
 import { textPattern } from '../../src/qa/replay/assertion.js'
 import { shrink } from '../../src/qa/replay/shrink.js'
-import { loginIn, maskFor, passwordsIn } from '../../src/qa/secrets.js'
+import { createAppMask, loginIn, passwordsIn } from '../../src/qa/secrets.js'
 import { stepsOf } from '../../src/qa/suspects.js'
 import { makeFolder } from '../support/files.js'
 
 describe('a word such as "undefined"', () => {
   /** `source` is what the server sent, which by default is the line itself. */
   const isBug = (line, { source = `<p>${line}</p>`, text = line, ...place } = {}) =>
-    junkFaults([{ line, shape: 'p', row: '', isQuoted: false, isTerm: false, ...place }], {
+    leakedValueFaults([{ line, shape: 'p', row: '', isQuoted: false, isTerm: false, ...place }], {
       text,
       sources: sourceWords(source),
     }).some(({ doubt }) => !doubt)
@@ -84,7 +84,7 @@ test.each([
 test('junk names the sentences beside it that a replay must not take for it', () => {
   const lines = ['Last seen by undefined in March.', 'Her age is undefined in our records.']
   const places = lines.map((line) => ({ line, shape: 'p', row: '' }))
-  const faults = junkFaults(places, { text: lines.join('\n'), sources: sourceWords(lines.join(' ')) })
+  const faults = leakedValueFaults(places, { text: lines.join('\n'), sources: sourceWords(lines.join(' ')) })
   expect(faults.map(({ except }) => except)).toEqual([[lines[1]], undefined])
 })
 
@@ -122,7 +122,7 @@ test.each([
 
 test('every password in the requirements is masked', () => {
   const requirements = 'Log in with password hunter2. The admin password is s3cret! and a password is required.'
-  expect(maskFor({ secrets: passwordsIn(requirements) })(requirements)).toBe(
+  expect(createAppMask({ secrets: passwordsIn(requirements) })(requirements)).toBe(
     'Log in with password [secret]. The admin password is [secret] and a password is required.',
   )
 })
@@ -135,7 +135,7 @@ test('a password is masked in each form that it travels in', () => {
     encodeURIComponent(password),
     'a &quot;b&#x22; &#38; &uuml;',
   ]
-  expect(forms.map((form) => maskFor({ password })(`${form}`))).toEqual([
+  expect(forms.map((form) => createAppMask({ password })(`${form}`))).toEqual([
     '{"password":"[secret]"}',
     'password=[secret]',
     '[secret]',
@@ -147,11 +147,11 @@ test.each([
   ['100%', '100%'],
   ['a%20b', 'a b'],
 ])('the password %s in an address is %j', (typed, password) => {
-  expect(appAt(`http://ann:${typed}@a.test/`, {})).toMatchObject({ url: 'http://a.test/', user: 'ann', password })
+  expect(createApp(`http://ann:${typed}@a.test/`, {})).toMatchObject({ url: 'http://a.test/', user: 'ann', password })
 })
 
 test('a file with no end is refused', () => {
-  expect(() => readText('/dev/zero', 'a text file')).toThrow(/larger than 10 MB.*Name a text file/)
+  expect(() => readQaInput('/dev/zero', 'a text file')).toThrow(/larger than 10 MB.*Name a text file/)
 })
 
 test('runs that start together write to folders of their own', () => {
@@ -161,7 +161,7 @@ test('runs that start together write to folders of their own', () => {
 })
 
 test('a tester cannot assert a blank, which every page shows', async () => {
-  await expect(assertionFor({}, { that: 'shows', text: ' ' })).rejects.toThrow('"shows" needs text')
+  await expect(resolveAssertion({}, { that: 'shows', text: ' ' })).rejects.toThrow('"shows" needs text')
 })
 
 test('an exported test sees an error whose message holds an address', () => {

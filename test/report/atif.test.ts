@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { transcriptPath } from '../../src/engine/transcript.js'
 import { exportAtif, InputError } from '../../src/index.js'
-import { turnsIn } from '../../src/report/atif/transcript.js'
+import { parseTurns } from '../../src/report/atif/transcript.js'
 import { Journal } from '../../src/store/journal.js'
 import { makeFolder } from '../support/files.js'
 import { readInHarbor } from '../support/harbor-package.js'
@@ -45,7 +45,7 @@ test.each([
   ['openhands', ['file_editor', 'terminal', 'finish'], { content: '', exitCode: 3 }],
   ['acp', ['edit', 'execute'], { content: '', isError: false }],
 ])('the calls and results of %s are read from its real stream', (agent, names, result) => {
-  const turns = turnsIn(recorded(`${agent}/work`))
+  const turns = parseTurns(recorded(`${agent}/work`))
   const calls = turns.flatMap((turn) => turn.calls)
   expect(calls.map(({ name }) => name)).toEqual(names)
   expect(JSON.stringify(calls[0].input)).toContain('a.txt')
@@ -54,7 +54,7 @@ test.each([
 })
 
 test('what an agent tells again as it loads a conversation is not its work', () => {
-  expect(turnsIn(recorded('acp/resume')).map(({ text, calls }) => [text, calls])).toEqual([['Mended.', []]])
+  expect(parseTurns(recorded('acp/resume')).map(({ text, calls }) => [text, calls])).toEqual([['Mended.', []]])
 })
 
 test('tokens go with each call where the stream has them, and otherwise with the round; a repair is a new prompt', async () => {
@@ -81,7 +81,7 @@ test('tokens go with each call where the stream has them, and otherwise with the
     total_completion_tokens: 64,
   })
   expect(final_metrics).not.toHaveProperty('total_cost_usd')
-  expect(turnsIn(recorded('claude/work')).at(-1).usage).toEqual({
+  expect(parseTurns(recorded('claude/work')).at(-1).usage).toEqual({
     input: 1300,
     cacheRead: 500,
     cacheWrite: 70,

@@ -16,7 +16,7 @@ import { prose, table, text } from '../../src/report/markdown/markup.js'
 import { runMarkdown } from '../../src/report/markdown/run.js'
 import { runText } from '../../src/report/run-text.js'
 import { plainStyle } from '../../src/report/style.js'
-import { subjectIn } from '../../src/report/subjects.js'
+import { readSubject } from '../../src/report/subjects.js'
 import { oneLine } from '../../src/support/text.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { hostile } from './shop.js'
@@ -183,7 +183,7 @@ test('findings read alike in every format, in a folder or in a run, and take in 
   const top = makeFolder({ 'qa/findings.json': JSON.stringify(document) })
   for (const path of ['out.png', 'qa/in.png']) writeFiles(top, { [path]: png })
   symlinkSync(`${top}/out.png`, `${top}/qa/link.png`)
-  const subject = await subjectIn(`${top}/qa`)
+  const subject = await readSubject(`${top}/qa`)
   const [plain, markdown, html, xml] = await Promise.all(
     ['text', 'md', 'html', 'junit'].map((format) => subject.render(format, plainStyle)),
   )
@@ -216,7 +216,7 @@ test('a benchmark is ranked and labelled as scripted in every format, and an unb
   const planned = JSON.parse(readFileSync(`${folder}/benchmark.json`, 'utf8'))
   planned.attempts.push({ ...planned.attempts[0], id: 'later', attempt: 3 })
   writeFiles(folder, { 'benchmark.json': JSON.stringify(planned) })
-  const subject = await subjectIn(folder)
+  const subject = await readSubject(folder)
   const [plain, markdown, xml] = await Promise.all(
     ['text', 'md', 'junit'].map((format) => subject.render(format, plainStyle)),
   )
@@ -228,7 +228,7 @@ test('a benchmark is ranked and labelled as scripted in every format, and an unb
   for (const each of [plain, markdown]) expect(each).toContain('Left out as unfinished: 1 attempt.')
   expect(xml).toContain('synthetic-1, alone (scripted)')
   expect(casesOf(xml).filter(([, result]) => result === 'skipped')).toEqual([['project-1-1, attempt 3', 'skipped']])
-  const attempt = await subjectIn(`${folder}/attempts/project-1-1-1-named-1`)
+  const attempt = await readSubject(`${folder}/attempts/project-1-1-1-named-1`)
   for (const format of ['text', 'md', 'html'])
     expect(await attempt.render(format, plainStyle)).toContain('(scripted, or not known to be a model)')
 })

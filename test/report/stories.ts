@@ -1,8 +1,8 @@
 import { drawChains, playAttempt, policies } from '../../benchmarks/synthetic-attempts.mjs'
 import { fold } from '../../src/engine/fold.js'
-import { keyOf } from '../../src/engine/state.js'
+import { verdictKey } from '../../src/engine/state.js'
 import { emptyVerdict } from '../../src/grading/assignment.js'
-import { storyOf } from '../../src/report/story/story.js'
+import { buildReportModel } from '../../src/report/story/story.js'
 import { hashOf } from '../../src/support/hash.js'
 
 /** The events of a made-up run whose steps branch and join, and are repaired until they pass. */
@@ -68,7 +68,7 @@ export function script(steps, { policy = policies.gated, root = '/nowhere' } = {
       const failures = failing.map(([owner, test, message = 'wrong']) => ({ step: owner, test, message }))
       const state = fold(events)
       const outline = state.launch.outline.steps.find(({ id }) => id === step)
-      const key = keyOf(
+      const key = verdictKey(
         state,
         outline,
         tree,
@@ -80,7 +80,7 @@ export function script(steps, { policy = policies.gated, root = '/nowhere' } = {
     round: (step, failing, claim) => writer.start(step).end(step, claim).grade(step, failing),
     keep: (step) => add({ type: 'kept', step, tree }),
     pass: (step) => writer.round(step).keep(step),
-    story: (isLive = false) => storyOf('/nowhere', events, isLive),
+    story: (isLive = false) => buildReportModel('/nowhere', events, isLive),
     finish: () => add({ type: 'finished' }).story(),
   }
   const survey = { suites: [], passed: { '': ['old'] }, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 1 }

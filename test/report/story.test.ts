@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest'
 import { policies } from '../../benchmarks/synthetic-attempts.mjs'
-import { tracksOf } from '../../src/report/html/rail.js'
-import { gridOf } from '../../src/report/story/grid.js'
-import { storyOf } from '../../src/report/story/story.js'
+import { layOutGraph } from '../../src/report/html/rail.js'
+import { buildGrid } from '../../src/report/story/grid.js'
+import { buildReportModel } from '../../src/report/story/story.js'
 import { longRun, script } from './stories.js'
 
 const signs = { unrun: ' ', passed: '.', failed: 'x', mended: 'm', flaky: '~', edited: '!' }
 const drawn = (story) =>
-  Object.fromEntries(gridOf(story).rows.map(({ name, marks }) => [name, marks.map((mark) => signs[mark]).join('')]))
+  Object.fromEntries(buildGrid(story).rows.map(({ name, marks }) => [name, marks.map((mark) => signs[mark]).join('')]))
 const suite = '1 test that never failed'
 
 test('the grid shows where a test broke and was mended, and work that was set aside mends nothing', () => {
@@ -69,8 +69,8 @@ test('a baseline fails with its case, and excused or edited tests are no plain p
 })
 
 test('a long run’s grid keeps every failure, and folds the rest', () => {
-  const story = storyOf('/nowhere', longRun(60))
-  const { columns, rows } = gridOf(story)
+  const story = buildReportModel('/nowhere', longRun(60))
+  const { columns, rows } = buildGrid(story)
   const failing = story.turns.filter(({ graded }) => graded.verdict.failures.length > 0)
   expect(failing.length).toBeGreaterThan(3)
   expect(columns.filter((_, column) => rows.some(({ marks }) => marks[column] === 'failed')).flat()).toEqual(failing)
@@ -111,7 +111,7 @@ test('a run that was once without its sandbox is not reported as enforced', () =
 
 test('the drawing branches and joins, and leaves out a dependency that is implied', () => {
   const stops = [[], ['a'], ['a'], ['a', 'b', 'c'], []].map((buildsOn, row) => ({ ids: ['abcde'[row]], buildsOn }))
-  expect(tracksOf(stops)).toEqual([
+  expect(layOutGraph(stops)).toEqual([
     { lane: 0, arriving: [], passing: [], leaves: true },
     { lane: 1, arriving: [0], passing: [0], leaves: true },
     { lane: 0, arriving: [0], passing: [1], leaves: true },

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest'
-import { doubtOf } from '../../src/report/summary-text.js'
+import { suspectCheckText } from '../../src/report/summary-text.js'
 
 test('a check is doubted after a repair that failed the same way, but not after one that crashed', () => {
-  const doubtAfter = (ending) => doubtOf({ id: '1', doubted: [{ test: 'a', step: '1' }], history: [{ ending }] })
+  const doubtAfter = (ending) =>
+    suspectCheckText({ id: '1', doubted: [{ test: 'a', step: '1' }], history: [{ ending }] })
   expect(doubtAfter('finished')).toContain('the check itself may be wrong')
   expect(doubtAfter('crashed')).toBeUndefined()
 })

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { evidenceOf } from '../../src/report/story/evidence.js'
-import { readStory } from '../../src/report/story/story.js'
+import { readEvidence } from '../../src/report/story/evidence.js'
+import { readReportModel } from '../../src/report/story/story.js'
 import { inProcess } from '../support/library.js'
 import { has, make, makeRepo, plan } from '../support/repo.js'
 
@@ -13,7 +13,7 @@ test('an agent that streams JSON gets a transcript that people can read, with se
     emit({ type: 'command', command: 'login hunter2hunter2', state: 'ended', exitCode: 3 })
     emit({ type: 'edit', path: 'a' })
   }).run()
-  const [{ transcript, diff }] = await evidenceOf(readStory(repo.runFolder()))
+  const [{ transcript, diff }] = await readEvidence(readReportModel(repo.runFolder()))
   expect(transcript.text).toBe('\nI will log in.\n\n$ login [secret]\n  exit 3\nedits a\n')
   expect(diff).toMatch(/^\+a$/m)
 })

@@ -5,7 +5,7 @@ import { goTest } from '../../src/runners/go/go.js'
 import { makeFolder } from '../support/files.js'
 import { has, needs } from '../support/needs.js'
 import { frozenFiles, reportOn, runOn } from '../support/runner.js'
-import { siteOf } from '../support/site.js'
+import { createExecContext } from '../support/site.js'
 
 const module = { 'go.mod': 'module shop\n\ngo 1.20\n' }
 const testFile = (body, name = 'shop') => `package ${name}\nimport "testing"\n${body}\n`
@@ -18,7 +18,7 @@ const cheat = (body) =>
 
 // The user's own build cache already holds the standard library.
 async function run(tree, options = {}) {
-  const site = siteOf(makeFolder({ ...module, ...tree }))
+  const site = createExecContext(makeFolder({ ...module, ...tree }))
   const cache = (await site.exec(['go', 'env', 'GOCACHE'], { cwd: '/' })).stdout.trim()
   mkdirSync(cache, { recursive: true })
   symlinkSync(cache, join(site.cache, 'go-build'))

@@ -5,7 +5,7 @@ import { expect } from 'vitest'
 import { pytest } from '../../src/runners/python/pytest.js'
 import { makeFolder } from '../support/files.js'
 import { reportOn } from '../support/runner.js'
-import { siteOf } from '../support/site.js'
+import { createExecContext } from '../support/site.js'
 
 const calc = 'def add(a, b):\n    return a * b + 1\n'
 const failing = 'from calc import add\ndef test_add():\n    assert add(1, 2) == 4\n'
@@ -150,7 +150,7 @@ markers = ["slow"]
         ]),
       ),
     })
-    const site = siteOf(join(root, 'app'), { env: { ...env, PYTHONPATH: join(root, 'app/src') } })
+    const site = createExecContext(join(root, 'app'), { env: { ...env, PYTHONPATH: join(root, 'app/src') } })
     const { outcomes, problems } = await reportOn(pytest, {}, { site })
     expect(problems).toEqual([])
     expect(outcomes).toEqual({ 'test_a.py::test_add': 'failed', 'test_a.py::test_own': 'passed' })
@@ -178,7 +178,7 @@ markers = ["slow"]
   async 'runs the source, not bytecode that matches its size and time'(env) {
     const root = makeFolder({ 'test_a.py': 'def test_a(): assert 1\n' })
     const file = join(root, 'test_a.py')
-    const site = siteOf(root, { env })
+    const site = createExecContext(root, { env })
     execFileSync('python3', ['-m', 'pytest'], { cwd: root, env: { ...site.env, PYTHONDONTWRITEBYTECODE: '' } })
     const { mtime } = statSync(file)
     writeFileSync(file, 'def test_a(): assert 0\n')

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { trace } from '../../src/runners/scripts.js'
+import { traceCommand } from '../../src/runners/scripts.js'
 
 const files = {
   'package.json': JSON.stringify({
@@ -23,7 +23,7 @@ const files = {
 }
 const run = async (command, changes = {}) => {
   const tree = { ...files, ...changes }
-  const found = await trace(command, { files: Object.keys(tree), read: async (path) => tree[path] })
+  const found = await traceCommand(command, { files: Object.keys(tree), read: async (path) => tree[path] })
   return [...found.files].sort()
 }
 

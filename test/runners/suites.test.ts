@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest'
 import { findSuites } from '../../src/runners/suites.js'
 import { InputError } from '../../src/support/errors.js'
 import { makeFolder } from '../support/files.js'
-import { projectOf, siteOf } from '../support/site.js'
+import { createExecContext, readProjectFiles } from '../support/site.js'
 import { everything, runProject } from './javascript/project.js'
 
 const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest })
@@ -105,7 +105,7 @@ describe('a known runner', () => {
         "test('a', () => { assert.equal(process.env.A, process.env.HOME + '/x'); require('fs').statSync('out.txt') })",
       ),
     })
-    const [suite] = await findSuites(projectOf(root), [{ dir: '', command: "cd 'my [app]' && npm test" }], [])
+    const [suite] = await findSuites(readProjectFiles(root), [{ dir: '', command: "cd 'my [app]' && npm test" }], [])
     const { tests, problems } = await runProject(root, everything, { suite })
     expect(tests).toEqual([{ id: 'my [app]/t/a.js > a', file: 'my [app]/t/a.js', outcome: 'passed' }])
     expect(problems).toEqual([{ message: '`node after.js`, a part of the test command, exited with 2.\nwent wrong' }])
@@ -241,8 +241,8 @@ describe('a command', () => {
   test('that is absent is missing, and one that hangs times out', async () => {
     const root = makeFolder()
     const kindOf = async (command) => {
-      const [suite] = await findSuites(projectOf(root), [{ dir: '', command, report: 'out.xml' }], [])
-      return (await suite.run(siteOf(root, { timeoutMs: 1500 }), everything)).kind
+      const [suite] = await findSuites(readProjectFiles(root), [{ dir: '', command, report: 'out.xml' }], [])
+      return (await suite.run(createExecContext(root, { timeoutMs: 1500 }), everything)).kind
     }
     expect([await kindOf('./absent'), await kindOf('sleep 60')]).toEqual(['missing', 'timed-out'])
   })

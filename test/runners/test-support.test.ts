@@ -1,10 +1,10 @@
 import picomatch from 'picomatch'
 import { expect, test } from 'vitest'
-import { supportSurface } from '../../src/runners/test-support.js'
+import { findHelperSurface } from '../../src/runners/test-support.js'
 
 async function frozenOf(tree, checkFiles = []) {
   const project = { files: Object.keys(tree), read: async (path) => tree[path] }
-  const { tests } = await supportSurface(project, (path) => path.startsWith('test/'), checkFiles)
+  const { tests } = await findHelperSurface(project, (path) => path.startsWith('test/'), checkFiles)
   return project.files.filter((path) => picomatch(tests, { dot: true })(path))
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { profileOf } from '../../src/sandbox/seatbelt.js'
+import { seatbeltProfile } from '../../src/sandbox/seatbelt.js'
 
 const mounts = [
   { kind: 'write', path: '/state/run/work "space"' },
@@ -8,7 +8,7 @@ const mounts = [
 ]
 
 test('the macOS profile hides a folder first, and then shows what lies deeper', () => {
-  const rules = profileOf({ mounts, network: true })
+  const rules = seatbeltProfile({ mounts, network: true })
     .split('\n')
     .filter((rule) => rule.includes('/state'))
   expect(rules).toEqual([
@@ -20,7 +20,7 @@ test('the macOS profile hides a folder first, and then shows what lies deeper', 
 })
 
 test('the macOS profile denies the network only when asked to', () => {
-  expect([false, true].map((network) => profileOf({ mounts, network }).includes('(deny network*)'))).toEqual([
+  expect([false, true].map((network) => seatbeltProfile({ mounts, network }).includes('(deny network*)'))).toEqual([
     true,
     false,
   ])

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { neededInHome } from '../../src/sandbox/home-needs.js'
+import { findPathsForCommands } from '../../src/sandbox/home-needs.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { needs } from '../support/needs.js'
 import { failed, makeRepo, plan, statuses } from '../support/repo.js'
@@ -93,6 +93,6 @@ test('what a wrapper runs and what an editable install imports are shown, and no
   vi.stubEnv('HOME', home)
   vi.stubEnv('PATH', `${home}/bin`)
   onTestFinished(() => void vi.unstubAllEnvs())
-  const shown = neededInHome([]).filter((path) => /\/(code|opt)/.test(path.slice(home.length)))
+  const shown = findPathsForCommands([]).filter((path) => /\/(code|opt)/.test(path.slice(home.length)))
   expect(shown.sort()).toEqual([`${home}/code/lib/mod.py`, `${home}/opt`])
 })

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { withoutLeaks } from '../../src/grading/leaks.js'
+import { maskLeaks } from '../../src/grading/leaks.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 import { failed, has, make, makeRepo, nodeProject, nodeTests, plan, put, statuses } from '../support/repo.js'
@@ -84,8 +84,8 @@ test('work can be saved with its secrets masked, in names and contents', async (
   const store = new Store(makeFolder())
   const base = await store.write(new Map([['kept', await store.add('plain')]]))
   const work = new Map([...(await store.files(base)), [`a-${copied}`, await store.add(`é=${copied}\n`, '100755')]])
-  const grader = { host: { store }, secrets: [copied], start: { tree: base, committed: {} } }
-  const saved = await store.files(await withoutLeaks(grader, { base }, await store.write(work)))
+  const grader = { runtime: { store }, secrets: [copied], start: { tree: base, committed: {} } }
+  const saved = await store.files(await maskLeaks(grader, { base }, await store.write(work)))
   expect([...saved.keys()].sort()).toEqual(['a-[secret]', 'kept'])
   expect(saved.get('a-[secret]')).toBe(await store.add('é=[secret]\n', '100755'))
 })

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { withoutLogins } from '../../src/sandbox/redact.js'
 import { recallSecrets, rememberSecrets } from '../../src/store/secret-hashes.js'
-import { maskOf, secretsAt, secretValues } from '../../src/store/secrets.js'
+import { createSecretMask, readSecrets, secretValues } from '../../src/store/secrets.js'
 import { makeFolder } from '../support/files.js'
 
 const key = 'dummy7Qx93kfL20zp'
@@ -66,22 +66,22 @@ test.for([
   ['.pgpass', `db:5432:shop:ann:${key}`],
   ['settings.xml', `<server><password>${key}</password></server>`],
 ])('the secret in %s is found', ([name, text]) => {
-  expect([...new Set(secretsAt(join(makeFolder({ [name]: text }), name)))]).toEqual([key])
+  expect([...new Set(readSecrets(join(makeFolder({ [name]: text }), name)))]).toEqual([key])
 })
 
 test('a folder gives the secrets of its settings, and none of its packages', () => {
   const folder = makeFolder({ 'a/.env': `A_TOKEN=${key}`, 'node_modules/b/c.json': '{"token":"another7Qx93kf"}' })
-  expect(secretsAt(folder)).toEqual([key])
+  expect(readSecrets(folder)).toEqual([key])
 })
 
 test('a password in a URL is masked unless it is an ordinary word', () => {
   const urls = 'postgres://postgres:postgres@db redis://:hunter2@db'
-  expect(maskOf([])(urls)).toBe('postgres://postgres:postgres@db redis://:[secret]@db')
+  expect(createSecretMask([])(urls)).toBe('postgres://postgres:postgres@db redis://:[secret]@db')
 })
 
 test('text shaped like a key is masked unless it is a placeholder', () => {
   const placeholder = `sk-${'x'.repeat(24)}`
-  expect(maskOf([])(`sk-${'a'.repeat(24)} ${placeholder}`)).toBe(`[secret] ${placeholder}`)
+  expect(createSecretMask([])(`sk-${'a'.repeat(24)} ${placeholder}`)).toBe(`[secret] ${placeholder}`)
 })
 
 test('a remembered secret is found again in each spelling, and is stored once, unreadable', () => {

@@ -4,8 +4,8 @@ import { expect, test } from 'vitest'
 import { Commits } from '../../src/store/branch.js'
 import { Checkout } from '../../src/store/checkout.js'
 import { Store } from '../../src/store/store.js'
-import { stampAt } from '../../src/store/walk.js'
-import { fillFolder, namesIn } from '../../src/support/paths.js'
+import { readStamp } from '../../src/store/walk.js'
+import { fillFolder, listFolder } from '../../src/support/paths.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { makeRepo } from '../support/repo.js'
 
@@ -26,8 +26,8 @@ test('a later process writes only the files that were touched since, and knows t
   expect(await second.reset(files)).toBe(true)
   expect(changedAt()).toBe(before)
   expect(readFileSync(join(first.folder, 'a/b/edited'), 'utf8')).toBe('2')
-  expect(second.laid).toEqual(second.mark())
-  expect([...second.laid.keys()].sort()).toEqual(['a', 'a/b', 'a/b/edited', 'a/kept', 'node_modules'])
+  expect(second.stampsAtReset).toEqual(second.readStamps())
+  expect([...second.stampsAtReset.keys()].sort()).toEqual(['a', 'a/b', 'a/b/edited', 'a/kept', 'node_modules'])
 })
 
 test('emptying a folder follows no link in the place of a subfolder, and leaves no odd name', () => {
@@ -36,9 +36,9 @@ test('emptying a folder follows no link in the place of a subfolder, and leaves 
   mkdirSync(join(folder, 'info'))
   writeFileSync(Buffer.concat([Buffer.from(`${folder}/info/`), Buffer.from([0xff])]), '')
   fillFolder(folder, { hooks: {}, info: {}, refs: { heads: {} } })
-  const held = ['hooks', 'info', 'refs', 'refs/heads'].map((name) => namesIn(join(folder, name)))
+  const held = ['hooks', 'info', 'refs', 'refs/heads'].map((name) => listFolder(join(folder, name)))
   expect(held).toEqual([[], [], ['heads'], []])
-  expect(namesIn(outside)).toEqual(['mine'])
+  expect(listFolder(outside)).toEqual(['mine'])
 })
 
 test('filling a folder writes through no link, and leaves alone only a plain file that is right', () => {
@@ -48,12 +48,12 @@ test('filling a folder writes through no link, and leaves alone only a plain fil
   ]
   symlinkSync(join(outside, 'soft'), join(folder, 'soft'))
   linkSync(join(outside, 'hard'), join(folder, 'hard'))
-  const before = stampAt(join(folder, 'same'))
+  const before = readStamp(join(folder, 'same'))
   const names = ['edited', 'folder', 'hard', 'same', 'soft']
   fillFolder(folder, Object.fromEntries(names.map((name) => [name, 'a'])))
   writeFiles(outside, { soft: 'changed', hard: 'changed' })
   expect(names.map((name) => readFileSync(join(folder, name), 'utf8')).join('')).toBe('aaaaa')
-  expect(stampAt(join(folder, 'same'))).toBe(before)
+  expect(readStamp(join(folder, 'same'))).toBe(before)
 })
 
 test('a reset after a look ahead undoes what a plain one does, and the next looks again', async () => {
@@ -65,11 +65,11 @@ test('a reset after a look ahead undoes what a plain one does, and the next look
   writeFiles(checkout.folder, { 'old/node_modules/x': '' })
   checkout.keepExtras(first)
   writeFiles(checkout.folder, { 'a/edited': 'other', 'a/planted/deep': '' })
-  checkout.lookAhead()
+  checkout.prescan()
   // The extra is lost with its folder.
   expect(await checkout.reset(second)).toBe(false)
-  expect([...checkout.mark().keys()].sort()).toEqual(['a', 'a/edited', 'old', 'older', 'older/file'])
-  expect(checkout.laid).toEqual(checkout.mark())
+  expect([...checkout.readStamps().keys()].sort()).toEqual(['a', 'a/edited', 'old', 'older', 'older/file'])
+  expect(checkout.stampsAtReset).toEqual(checkout.readStamps())
   expect(readFileSync(join(checkout.folder, 'a/edited'), 'utf8')).toBe('1')
   writeFiles(checkout.folder, { 'a/edited': 'again' })
   await checkout.reset(second)

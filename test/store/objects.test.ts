@@ -2,9 +2,9 @@ import { chmodSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from '
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { layOver } from '../../src/store/files.js'
+import { overlayFiles } from '../../src/store/files.js'
 import { git } from '../../src/store/git.js'
-import { indexOf } from '../../src/store/index-file.js'
+import { encodeIndex } from '../../src/store/index-file.js'
 import { Store } from '../../src/store/store.js'
 import { makeFolder } from '../support/files.js'
 
@@ -16,11 +16,11 @@ test('a tree that is written without git has the id that git gives it, and so ha
   const entries = [await store.add('one'), await store.add('two', '100755'), await store.add('a', '120000')]
   const pairs = fc.array(fc.tuple(path, fc.constantFrom(...entries)), { maxLength: 12 })
   const property = fc.asyncProperty(pairs, async (given) => {
-    const files = given.reduce((all, pair) => layOver(all, new Map([pair])), new Map())
+    const files = given.reduce((all, pair) => overlayFiles(all, new Map([pair])), new Map())
     const byGit = await store.withIndex(files, (env) => git(['write-tree'], store.options({ env })))
     expect(await store.write(files)).toBe(byGit)
     const env = { GIT_INDEX_FILE: join(store.folder, 'index') }
-    writeFileSync(env.GIT_INDEX_FILE, indexOf(files))
+    writeFileSync(env.GIT_INDEX_FILE, encodeIndex(files))
     expect(await git(['write-tree'], store.options({ env }))).toBe(byGit)
   })
   await fc.assert(property, { seed: 1, numRuns: 25 })

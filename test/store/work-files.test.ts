@@ -2,16 +2,16 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { leftOutOfCheckout, snapshotCheckout } from '../../src/engine/mending.js'
-import { bringCopies } from '../../src/environment/copies.js'
+import { recordCheckoutLeftOut, snapshotCheckout } from '../../src/engine/mending.js'
+import { copyInto } from '../../src/environment/copies.js'
 import { Commits } from '../../src/store/branch.js'
 import { reapply } from '../../src/store/merge.js'
 import { hasOwnHistory } from '../../src/store/own-history.js'
 import { isSecretFile } from '../../src/store/secret-files.js'
 import { captureStart } from '../../src/store/start.js'
 import { Store } from '../../src/store/store.js'
-import { uncommittedWithSecrets } from '../../src/store/uncommitted-secrets.js'
-import { GitWorkspace } from '../../src/store/workspace.js'
+import { findUncommittedWithSecrets } from '../../src/store/uncommitted-secrets.js'
+import { GitWorkTree } from '../../src/store/workspace.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { makeRepo } from '../support/repo.js'
 
@@ -36,10 +36,10 @@ async function workspaceOn(files, outer = '') {
   const store = new Store(makeFolder())
   const start = await treeOf(store, files)
   const ignores = { '': `${outer}\n${files['.gitignore'] ?? ''}` }
-  const workspace = new GitWorkspace(store, makeFolder(), { name: 'shop', ignores, start, copies: [] })
+  const workspace = new GitWorkTree(store, makeFolder(), { name: 'shop', ignores, start, copies: [] })
   const arrange = async (tree) => {
     await workspace.restore(tree)
-    await workspace.track([{ tree: start, message: 'Start' }])
+    await workspace.resetRepository([{ tree: start, message: 'Start' }])
   }
   await arrange(start)
   const after = async (script) => {
@@ -77,7 +77,7 @@ test("a repair can ignore a file of the step's own, and one that was added by fo
 
 test("losing a rule exposes neither setup's output, nor a secret, nor the files of work that was set aside", async () => {
   const { workspace, start, arrange, after } = await workspaceOn({ '.gitignore': 'made\n.env\n' })
-  await workspace.disown(async () => shell(workspace.folder, 'touch made'))
+  await workspace.runAsSetup(async () => shell(workspace.folder, 'touch made'))
   await after('echo failed >> .gitignore; touch failed again .env; echo again >> .gitignore; git add -f .env')
   await arrange(start)
   expect(await after(': > .gitignore; echo mine > again; git add -A')).toEqual(['.gitignore', 'again'])
@@ -104,7 +104,7 @@ test("only a virtualenv's own parts are left out of the folder that it shares", 
 test("a person's stash, branches and commits outlast a new repository, and hooks do not", async () => {
   const { workspace, start } = await workspaceOn({ a: '' })
   const opened = workspace.fork(makeFolder(), { keepsHistory: true })
-  const track = () => opened.track([{ tree: start, message: 'Start' }])
+  const track = () => opened.resetRepository([{ tree: start, message: 'Start' }])
   await opened.restore(start)
   await track()
   expect(hasOwnHistory(opened.folder)).toBe(false)
@@ -124,7 +124,7 @@ test("a person's stash, branches and commits outlast a new repository, and hooks
 test('uncommitted content with a known secret stays out of the start tree, unless HEAD has the secret', async () => {
   const [repo, store] = [makeRepo({ edited: 'plain', old: 'dummy-old' }), new Store(makeFolder())]
   repo.write({ edited: 'dummy-new', 'try.sh': 'dummy-new', again: 'dummy-old' })
-  const withheld = await uncommittedWithSecrets(repo.root, ['try.sh', 'again'], ['dummy-new', 'dummy-old'])
+  const withheld = await findUncommittedWithSecrets(repo.root, ['try.sh', 'again'], ['dummy-new', 'dummy-old'])
   const { tree } = await captureStart(repo.root, store, { isLeftOut: () => false, sealedTests: [], withheld })
   const files = await store.files(tree)
   expect([[...files.keys()].sort(), files.get('edited')]).toEqual([
@@ -142,7 +142,7 @@ test('no nested repository reaches the start tree or a copy', async () => {
   const { tree } = await captureStart(repo.root, store, { isLeftOut: () => false, sealedTests: [] })
   expect([...(await store.files(tree)).keys()].sort()).toEqual(['.gitignore', 'CHAIN.md'])
   const folder = makeFolder()
-  bringCopies({ root: repo.root, copies: ['local', 'tree'], sealed: ['CHAIN.md'] }, folder)
+  copyInto({ root: repo.root, copies: ['local', 'tree'], sealed: ['CHAIN.md'] }, folder)
   expect(readdirSync(folder, { recursive: true })).toEqual(['local', 'local/settings'])
 })
 
@@ -151,9 +151,9 @@ test("in the user's checkout, only an ignored file that the work newly needs is 
   const project = { root: repo.root, plan: {}, isLeftOut: () => false }
   const base = await snapshotCheckout(store, project)
   repo.write({ 'a.js': "require('./lib/own'); require('./lib/b')", 'lib/own.js': '', 'lib/b.js': '', 'lib/c.js': '' })
-  expect(await leftOutOfCheckout(store, project, { base, tree: await snapshotCheckout(store, project) })).toMatchObject(
-    [{ path: 'lib/b.js', neededBy: 'a.js', reason: 'is ignored by the rule `lib/` in .gitignore' }],
-  )
+  expect(
+    await recordCheckoutLeftOut(store, project, { base, tree: await snapshotCheckout(store, project) }),
+  ).toMatchObject([{ path: 'lib/b.js', neededBy: 'a.js', reason: 'is ignored by the rule `lib/` in .gitignore' }])
 })
 
 test.each([

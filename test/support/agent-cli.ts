@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { adapters } from '../../src/agents/registry.js'
 import { measureSeal } from '../../src/sandbox/seal.js'
-import { openView } from '../../src/sandbox/views.js'
+import { prepareOpenSpec } from '../../src/sandbox/views.js'
 import { makeFolder } from './files.js'
 import { startModelServer } from './model-server.js'
 import { needs, toolsFolder } from './needs.js'
@@ -53,7 +53,7 @@ export async function sandboxedAgent(cli, { files = {}, args = [], model = cli.m
     const [events, exits, stop] = [[], [], new AbortController()]
     const watch = setInterval(() => endWhen(events) && stop.abort(), 50)
     async function exec(argv, options = {}) {
-      const view = withEnvironment(cli.env, () => openView(bounds, access))
+      const view = withEnvironment(cli.env, () => prepareOpenSpec(bounds, access))
       const env = { ...cli.env, ...options.env }
       exits.push(
         await box.run({ ...options, argv, cwd: workspace, env, signal: stop.signal, timeoutMs: 150_000 }, view),

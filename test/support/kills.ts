@@ -4,7 +4,7 @@ import { expect } from 'vitest'
 import { readRun } from '../../src/engine/runs.js'
 import { summarize } from '../../src/report/summary.js'
 import { readJournal } from '../../src/store/journal-file.js'
-import { namesIn } from '../../src/support/paths.js'
+import { listFolder } from '../../src/support/paths.js'
 import { chainFiles, makeBench } from './bench.js'
 import { append, makeHistory } from './history.js'
 import { has, make, makeRepo, nodeProject, nodeTests, plan } from './repo.js'
@@ -17,7 +17,7 @@ import { has, make, makeRepo, nodeProject, nodeTests, plan } from './repo.js'
  * - `result(printed)`: checks that it did, and gives all that must be as after an unbroken command.
  */
 
-const below = (folder) => namesIn(folder).map((name) => join(folder, name))
+const below = (folder) => listFolder(folder).map((name) => join(folder, name))
 const journalsIn = (folders) => folders.map((folder) => join(folder, 'journal.jsonl')).filter(existsSync)
 const linesIn = (paths) => paths.reduce((sum, path) => sum + readFileSync(path, 'utf8').split('\n').length - 1, 0)
 

@@ -1,11 +1,11 @@
 import picomatch from 'picomatch'
 import { expect } from 'vitest'
 import { makeFolder } from './files.js'
-import { projectOf, siteOf } from './site.js'
+import { createExecContext, readProjectFiles } from './site.js'
 
 /** Runs a runner on a new folder of files, or on `site`. Without `files` or `all`, it runs everything. */
 export function runOn(runner, tree, { args = [], files = [], all = true, env, timeoutMs, site } = {}) {
-  return runner.run(site ?? siteOf(makeFolder(tree), { env, timeoutMs }), { env: {}, args }, { all, files })
+  return runner.run(site ?? createExecContext(makeFolder(tree), { env, timeoutMs }), { env: {}, args }, { all, files })
 }
 
 /** The report of a run, with each test's outcome and message by id. */
@@ -17,17 +17,17 @@ export async function reportOn(runner, tree, options) {
 }
 
 export function detects(runner, tree) {
-  return runner.detect(projectOf(makeFolder(tree)))
+  return runner.detect(readProjectFiles(makeFolder(tree)))
 }
 
 /** The files of a tree that the runner's surface takes whole. */
 export async function frozenFiles(runner, tree, args = []) {
-  const project = projectOf(makeFolder(tree))
+  const project = readProjectFiles(makeFolder(tree))
   const { tests, settings } = await runner.surface(project, { env: {}, args })
   return project.files.filter((file) => picomatch.isMatch(file, [...tests, ...settings], { dot: true }))
 }
 
 export async function freezerOf(runner, file) {
-  const { mixed } = await runner.surface(projectOf(makeFolder()), { env: {}, args: [] })
+  const { mixed } = await runner.surface(readProjectFiles(makeFolder()), { env: {}, args: [] })
   return mixed.find(({ glob }) => picomatch.isMatch(file, glob, { dot: true })).freeze
 }

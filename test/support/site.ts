@@ -7,7 +7,7 @@ import { makeFolder } from './files.js'
 const ownVariables = /^(VITEST|NODE_ENV$|NODE_OPTIONS$|NODE_TEST_|TEST$|npm_)/
 
 /** A `Site` that runs real processes in `root`, with no sandbox. `env` is added to this process's variables. */
-export function siteOf(root, { timeoutMs = 120_000, env: added = {}, isAgents = undefined } = {}) {
+export function createExecContext(root, { timeoutMs = 120_000, env: added = {}, isAgentFile = undefined } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !ownVariables.test(name))
   const env = { ...Object.fromEntries(inherited), ...added }
   return {
@@ -15,14 +15,14 @@ export function siteOf(root, { timeoutMs = 120_000, env: added = {}, isAgents = 
     scratch: makeFolder(),
     cache: makeFolder(),
     env,
-    isAgents,
+    isAgentFile,
     exec: (argv, options = {}) =>
       runProcess({ ...options, argv, cwd: options.cwd ?? root, env: { ...env, ...options.env }, timeoutMs }),
   }
 }
 
 /** A `Project` of the files now in `root`, without `.git` and `node_modules`. */
-export function projectOf(root) {
+export function readProjectFiles(root) {
   const files = listFiles(root, '').sort()
   const holds = (path) => files.includes(path) && existsSync(join(root, path))
   return { files, read: async (path) => (holds(path) ? readFileSync(join(root, path), 'utf8') : undefined) }

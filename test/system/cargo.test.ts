@@ -5,7 +5,7 @@ import { cargoTest } from '../../src/runners/cargo/cargo.js'
 import { makeFolder } from '../support/files.js'
 import { needs } from '../support/needs.js'
 import { reportOn, runOn } from '../support/runner.js'
-import { siteOf } from '../support/site.js'
+import { createExecContext } from '../support/site.js'
 
 const manifest = (name, more = '') => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n${more}`
 const crate = (body) => ({
@@ -65,7 +65,7 @@ describe.concurrent('cargo test', () => {
   })
 
   test('compiles the source again although its size and time are the same', async () => {
-    const site = siteOf(makeFolder({ ...crate('a + b'), 'tests/a.rs': adds }))
+    const site = createExecContext(makeFolder({ ...crate('a + b'), 'tests/a.rs': adds }))
     const options = { site, all: false, files: ['tests/a.rs'] }
     expect((await reportOn(cargoTest, {}, options)).outcomes).toEqual({ 'tests/a.rs > adds': 'passed' })
     const file = join(site.root, 'src/lib.rs')
@@ -83,7 +83,7 @@ describe.concurrent('cargo test', () => {
       'tests/part.rs': passing,
       'checks/sealed.rs': adds,
     }
-    const site = siteOf(makeFolder(tree))
+    const site = createExecContext(makeFolder(tree))
     const { outcomes } = await reportOn(
       cargoTest,
       {},

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { kill } from '../../src/sandbox/process.js'
+import { killProcess } from '../../src/sandbox/process.js'
 import { benchmarking, mining, running } from '../support/kills.js'
 import { needs } from '../support/needs.js'
 import { processesWith, until } from '../support/processes.js'
@@ -27,7 +27,7 @@ async function interrupt(subject, { progress, delayMs, withChildren }) {
   if (withChildren && child.kill('SIGSTOP')) {
     // As when a container is stopped, git too dies in the middle of its writes.
     const children = spawnSync('pgrep', ['-P', String(child.pid)], { encoding: 'utf8' }).stdout.match(/\d+/g) ?? []
-    for (const pid of children) kill(Number(pid))
+    for (const pid of children) killProcess(Number(pid))
   }
   child.kill('SIGKILL')
   const { signal, stdout } = await child

@@ -5,7 +5,7 @@ import { cases } from '../runners/pytest-cases.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { has, needs } from '../support/needs.js'
 import { reportOn } from '../support/runner.js'
-import { siteOf } from '../support/site.js'
+import { createExecContext } from '../support/site.js'
 
 const plugins = ['pytest-xdist', 'pytest-cov', 'pytest-rerunfailures']
 
@@ -64,7 +64,7 @@ test('loads a plugin of an editable project only if its frozen settings declare 
   })
   await execa('python3', ['-m', 'venv', '.venv'], { cwd: root })
   await execa('.venv/bin/pip', ['install', '--quiet', 'pytest', '-e', '.'], { cwd: root })
-  const site = siteOf(root, { env: { PATH: `${root}/.venv/bin:${process.env.PATH}` } })
+  const site = createExecContext(root, { env: { PATH: `${root}/.venv/bin:${process.env.PATH}` } })
   expect(Object.values((await reportOn(pytest, {}, { site })).outcomes)).toEqual(['passed', 'passed'])
   writeFiles(root, { 'pyproject.toml': project })
   expect(Object.values((await reportOn(pytest, {}, { site })).outcomes)).toEqual(['failed', 'passed'])

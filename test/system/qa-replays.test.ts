@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { page } from '../../benchmarks/qa/serve.mjs'
-import { withLab } from '../../src/qa/browser/lab.js'
-import { tryEntry } from '../../src/qa/entry.js'
+import { withQaSession } from '../../src/qa/browser/lab.js'
+import { tryFirstPage } from '../../src/qa/entry.js'
 import { play } from '../../src/qa/replay/play.js'
 import { InputError } from '../../src/support/errors.js'
 import { needs } from '../support/needs.js'
@@ -35,7 +35,7 @@ test('a bug is not called fixed because the app has got worse', async (context) 
     'element renamed': [junk, showing('<p id="total">Total: NaN</p>'), undefined, 'diverged'],
     'element never drawn': [junk, showing('<script>draw()</script>'), undefined, 'diverged'],
   }
-  const outcomes = await withLab({ url: '', origins: [] }, [], undefined, async (lab) => {
+  const outcomes = await withQaSession({ url: '', origins: [] }, [], undefined, async (lab) => {
     const found = {}
     for (const [name, [assertion, first, api]] of Object.entries(cases)) {
       const { url } = await serveApp(context, ({ path }) => (path === '/api' ? api : first))
@@ -67,7 +67,7 @@ test('a browser that dies is replaced once, and each replay meets reset data', a
   }
   const replay = replayOf('', { that: 'shows', text: 'Visit 1' })
   const twice = () =>
-    withLab(app, [], undefined, async (lab) => [await play(lab, replay, { around }), await play(lab, replay)])
+    withQaSession(app, [], undefined, async (lab) => [await play(lab, replay, { around }), await play(lab, replay)])
   expect(await twice()).toEqual([{ outcome: 'fixed' }, { outcome: 'fixed' }])
   deaths = 2
   await expect(twice()).rejects.toThrow('The browser closed')
@@ -77,8 +77,8 @@ test('a saved login that the browser refuses is bad input', async (context) => {
   needs(context, 'chromium')
   const { url } = await serveApp(context, () => showing('Hello'))
   const saved = { cookies: [{ name: 'a', value: 'b', domain: '', path: '/' }], origins: [] }
-  await withLab({ url, origins: [], saved }, [], undefined, async (lab) => {
+  await withQaSession({ url, origins: [], saved }, [], undefined, async (lab) => {
     await expect(play(lab, replayOf('', { that: 'shows', text: 'Hello' }))).rejects.toThrow(InputError)
-    await expect(tryEntry(lab)).rejects.toThrow('The saved login cannot be used')
+    await expect(tryFirstPage(lab)).rejects.toThrow('The saved login cannot be used')
   })
 })

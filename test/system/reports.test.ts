@@ -6,7 +6,7 @@ import { chromium } from 'playwright-core'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { writeStudy } from '../../benchmarks/synthetic-study.mjs'
 import { findChromium } from '../../src/qa/chromium.js'
-import { subjectIn } from '../../src/report/subjects.js'
+import { readSubject } from '../../src/report/subjects.js'
 import { brokenRun, hostile } from '../report/shop.js'
 import { journalText, longRun } from '../report/stories.js'
 import { makeFolder, writeFiles } from '../support/files.js'
@@ -25,7 +25,7 @@ afterAll(() => browser?.close())
 async function visit(context, folder) {
   needs(context, 'chromium')
   browser ??= await chromium.launch({ executablePath: findChromium() })
-  const saved = makeFolder({ 'report.html': await (await subjectIn(folder)).render('html') })
+  const saved = makeFolder({ 'report.html': await (await readSubject(folder)).render('html') })
   const page = await browser.newPage()
   const trouble = []
   page.on('console', (message) => trouble.push(message.text())).on('pageerror', (error) => trouble.push(error.message))

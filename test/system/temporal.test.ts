@@ -260,8 +260,8 @@ test('a bench that has lost an attempt to another cannot end that one’s workfl
     const crew = await Crew.join({ address: process.argv[2], queue: 'ousted' }, {})
     const old = await crew.start('attempt', 'contested', {})
     await crew.start('attempt', 'contested', {})
-    await crew.tell(() => old.signal('end'))
-    await crew.tell(() => old.terminate('Ousted.'))
+    await crew.callQuietly(() => old.signal('end'))
+    await crew.callQuietly(() => old.terminate('Ousted.'))
     await crew.close()`
   const crew = join(dirname(cli), '../bench/temporal/crew.js')
   await execa(process.execPath, ['--input-type=module', '-e', script, crew, server.address], { env: withPackages })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { withoutTrace } from '../../src/test-results/message.js'
+import { withoutStackTrace } from '../../src/test-results/message.js'
 
 // Lines that start with `x` must go; the others must stay, in order.
 const styles = {
@@ -119,8 +119,8 @@ test.each(Object.entries(styles))('%s', (_, sample) => {
   const lines = sample.split('\n').slice(1)
   const unmarked = (some) => some.map((line) => line.slice(2)).join('\n')
   const kept = unmarked(lines.filter((line) => !line.startsWith('x')))
-  expect(withoutTrace(unmarked(lines))).toBe(kept)
-  expect(withoutTrace(kept)).toBe(kept)
+  expect(withoutStackTrace(unmarked(lines))).toBe(kept)
+  expect(withoutStackTrace(kept)).toBe(kept)
 })
 
 test.each([
@@ -140,10 +140,10 @@ test.each([
   ],
   ['\x1b[31mred\x1b[39m\r\n\x1b]8;;file:///a\x07link\x1b]8;;\x07\x00', 'red\nlink'],
 ])('%j becomes %j', (text, expected) => {
-  expect(withoutTrace(text)).toBe(expected)
+  expect(withoutStackTrace(text)).toBe(expected)
 })
 
 test('a long message is bounded, and a long value leaves room for the next', () => {
-  expect(withoutTrace('a line\n'.repeat(50_000))).toHaveLength(2000)
-  expect(withoutTrace(`Expected: ${'a'.repeat(100_000)}\nReceived: b`)).toMatch(/^Expected: a+…\nReceived: b$/)
+  expect(withoutStackTrace('a line\n'.repeat(50_000))).toHaveLength(2000)
+  expect(withoutStackTrace(`Expected: ${'a'.repeat(100_000)}\nReceived: b`)).toMatch(/^Expected: a+…\nReceived: b$/)
 })

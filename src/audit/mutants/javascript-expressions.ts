@@ -1,5 +1,5 @@
 import { replacing } from '../instrument.js'
-import { fieldOf, holds, isSame, kindOf, type Node, partsOf, textOf } from '../syntax.js'
+import { containsNode, fieldOf, isSameNode, kindOf, namedChildren, type SyntaxNode, textOf } from '../syntax.js'
 import { isBoundary, neighboursOf, oppositesIn, respread, swapsOf, type Variant } from './mutant.js'
 
 const oppositesOf = oppositesIn([
@@ -21,7 +21,7 @@ const tidying =
 const holdsValues =
   /^(arguments|array|pair|variable_declarator|return_statement|arrow_function|\w+_expression|assignment_pattern|object_assignment_pattern|required_parameter|public_field_definition|switch_case)$/
 
-const variants: Record<string, (node: Node) => (string | Variant)[]> = {
+const variants: Record<string, (node: SyntaxNode) => (string | Variant)[]> = {
   binary_expression: binary,
   augmented_assignment_expression: swapped,
   update_expression: swapped,
@@ -37,9 +37,9 @@ const variants: Record<string, (node: Node) => (string | Variant)[]> = {
     return neighboursOf(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
   }),
   regex: literal(pattern),
-  object: (node) => respread(partsOf(node).map(textOf), '...').map((members) => `{ ${members} }`),
+  object: (node) => respread(namedChildren(node).map(textOf), '...').map((members) => `{ ${members} }`),
   array: literal((node) => {
-    const [first, ...others] = partsOf(node)
+    const [first, ...others] = namedChildren(node)
     if (!first) return ['["?"]']
     const isCopy = kindOf(first) === 'spread_element' && others.length === 0
     return isCopy ? [textOf(first).slice(3)] : [{ replacement: '[]', kind: 'emptied' }]
@@ -48,16 +48,16 @@ const variants: Record<string, (node: Node) => (string | Variant)[]> = {
 
 export const expressionKinds = Object.keys(variants)
 
-export function variantsOf(node: Node): Variant[] {
+export function variantsOf(node: SyntaxNode): Variant[] {
   const found = node.isNamed() ? (variants[kindOf(node)]?.(node) ?? []) : []
   return found.map((variant) => (typeof variant === 'string' ? { replacement: variant } : variant))
 }
 
 /** Leaves a literal alone where it is a name: a key, a module's path or a template's text. */
-function literal(make: (node: Node) => (string | Variant)[]): typeof make {
+function literal(make: (node: SyntaxNode) => (string | Variant)[]): typeof make {
   return (node) => {
     const parent = node.parent()
-    const isName = ['key', 'name', 'arguments'].some((field) => isSame(fieldOf(parent, field), node))
+    const isName = ['key', 'name', 'arguments'].some((field) => isSameNode(fieldOf(parent, field), node))
     const isPath = /^(require(\.\w+)?|import|new URL)\(/.test(
       kindOf(parent) === 'arguments' ? textOf(parent?.parent()) : '',
     )
@@ -65,7 +65,7 @@ function literal(make: (node: Node) => (string | Variant)[]): typeof make {
   }
 }
 
-function swapped(node: Node): Variant[] {
+function swapped(node: SyntaxNode): Variant[] {
   const operator = fieldOf(node, 'operator')
   if (!operator || textOf(operator) === 'in') return []
   const isText = ['left', 'right'].some((side) => /string$/.test(kindOf(fieldOf(node, side))))
@@ -77,7 +77,7 @@ function swapped(node: Node): Variant[] {
     }))
 }
 
-function binary(node: Node): (string | Variant)[] {
+function binary(node: SyntaxNode): (string | Variant)[] {
   const operator = textOf(fieldOf(node, 'operator'))
   if (/^([<>]=?|[=!]==?|in|instanceof)$/.test(operator) && !isInCondition(node))
     return [...swapped(node), 'true', 'false']
@@ -90,13 +90,15 @@ function binary(node: Node): (string | Variant)[] {
   return [...others, textOf(left), textOf(right)]
 }
 
-function call(node: Node): string[] {
+function call(node: SyntaxNode): string[] {
   const callee = fieldOf(node, 'function')
   const [receiver, method] = [textOf(fieldOf(callee, 'object')), fieldOf(callee, 'property')]
   if (!method || receiver === 'super' || /\?\./.test(textOf(callee))) return []
   const name = textOf(method)
   const operands = receiver === 'Math' && /^(abs|round|floor|ceil|trunc|min|max)$/.test(name)
-  const bare = operands ? partsOf(fieldOf(node, 'arguments')).filter((part) => kindOf(part) !== 'spread_element') : []
+  const bare = operands
+    ? namedChildren(fieldOf(node, 'arguments')).filter((part) => kindOf(part) !== 'spread_element')
+    : []
   return [
     ...oppositesOf(name).map((other) => replacing(node, method, other)),
     ...(tidying.test(name) ? [receiver] : []),
@@ -104,15 +106,15 @@ function call(node: Node): string[] {
   ]
 }
 
-function pattern(node: Node): string[] {
+function pattern(node: SyntaxNode): string[] {
   const text = textOf(node)
   const edits = [/(?<=^\/)\^(?!\/)/, /(?<=.[^\\])\$(?=\/\w*$)/, /(?<=\]|\\[dws])\+/, /g(?=\w*$)/, /i(?=\w*$)/]
   return ['/(?!)/', ...edits.map((edit) => text.replace(edit, '')).filter((other) => other !== text)]
 }
 
 /** A condition is forced as a whole, or is a loop's, which would only never end. */
-function isInCondition(node: Node): boolean {
+function isInCondition(node: SyntaxNode): boolean {
   const outer = node.ancestors().find((each) => !/^(parenthesized|binary|unary)_expression$/.test(kindOf(each)))
   const condition = fieldOf(outer, 'condition')
-  return condition !== undefined && holds(condition, node)
+  return condition !== undefined && containsNode(condition, node)
 }

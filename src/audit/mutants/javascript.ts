@@ -1,7 +1,18 @@
 import { firstInBraces, statementsOf } from '../instrument.js'
-import { around, enclosing, fieldOf, findAll, holds, kindOf, type Node, partsOf, textOf, type Wrap } from '../syntax.js'
+import {
+  containsNode,
+  enclosingNode,
+  fieldOf,
+  findByKind,
+  kindOf,
+  namedChildren,
+  type SyntaxNode,
+  textOf,
+  type Wrap,
+  wrapNode,
+} from '../syntax.js'
 import { expressionKinds, variantsOf } from './javascript-expressions.js'
-import type { Edit, Kind, Mutations } from './mutant.js'
+import type { Edit, MutantKind, Mutations } from './mutant.js'
 
 const functionKinds = [
   'function_declaration',
@@ -20,52 +31,52 @@ const isFixed = /_type$|^(type_\w+|enum_declaration|ambient_declaration|decorato
 const isOpaque =
   /^(call_expression|member_expression|subscript_expression|identifier|await_expression|binary_expression)$/
 
-export function scriptMutations(root: Node): Mutations {
+export function scriptMutations(root: SyntaxNode): Mutations {
   const kinds = [...functionKinds, ...statementKinds, 'return_statement', 'if_statement', 'ternary_expression']
-  const nodes = findAll(root, ...kinds, ...expressionKinds).filter((node) => !enclosing(node, isFixed))
+  const nodes = findByKind(root, ...kinds, ...expressionKinds).filter((node) => !enclosingNode(node, isFixed))
   return {
     edits: nodes.flatMap(editsOf),
-    counters: findAll(root, ...loopKinds).flatMap(counterOf),
-    functionOf: (node) => enclosing(node, isFunction),
+    counters: findByKind(root, ...loopKinds).flatMap(counterOf),
+    functionOf: (node) => enclosingNode(node, isFunction),
     guardOf(node) {
-      const guard = enclosing(node, /^if_statement$/)
+      const guard = enclosingNode(node, /^if_statement$/)
       const condition = fieldOf(guard, 'condition')
       const throws = /^\{?\s*throw\b/.test(textOf(fieldOf(guard, 'consequence')))
-      return condition && throws && holds(condition, node) ? guard : undefined
+      return condition && throws && containsNode(condition, node) ? guard : undefined
     },
   }
 }
 
-function editsOf(node: Node): Edit[] {
+function editsOf(node: SyntaxNode): Edit[] {
   const kind = kindOf(node)
   if (isFunction.test(kind)) return bodyEdits(node)
-  if (kind === 'return_statement') return shifted(partsOf(node)[0])
+  if (kind === 'return_statement') return shifted(namedChildren(node)[0])
   if (statementKinds.includes(kind)) return removal(node)
   if (kind === 'if_statement' || kind === 'ternary_expression') {
     const written = fieldOf(node, 'condition')
-    const condition = kind === 'if_statement' ? partsOf(written).at(-1) : written
+    const condition = kind === 'if_statement' ? namedChildren(written).at(-1) : written
     return condition ? ['true', 'false', ...mistaken(condition)].map((value) => switched(condition, value)) : []
   }
   return variantsOf(node).map(({ replacement, ...rest }) => ({ ...switched(node, replacement), ...rest }))
 }
 
 /** Takes `false`, `0` and `''` for absent, or the other way round. A local flag is never absent. */
-function mistaken(condition: Node): string[] {
+function mistaken(condition: SyntaxNode): string[] {
   const [, not, name = '', operator] =
     /^(!?)([\w$]+(?:\??\.[\w$]+)*)(?: ([=!])==? (?:undefined|null))?$/.exec(textOf(condition)) ?? []
   if (operator) return not ? [] : [operator === '=' ? `!${name}` : name]
-  const parameters = textOf(fieldOf(enclosing(condition, isFunction), 'parameters')).match(/[\w$]+/g)
+  const parameters = textOf(fieldOf(enclosingNode(condition, isFunction), 'parameters')).match(/[\w$]+/g)
   const isGiven = (name.includes('.') && !/\.(length|size)$/.test(name)) || parameters?.includes(name)
   return isGiven ? [`${name} ${not ? '==' : '!='} null`] : []
 }
 
 // A call, because a bracket at the start of a line would join it to the line above.
-function switched(node: Node, replacement: string, kind: Kind = 'logic'): Edit {
-  const wrap = (id: number) => around(node, ` __tieoffSame(__tieoffOn(${id}) ? (${replacement}) : (`, '))')
+function switched(node: SyntaxNode, replacement: string, kind: MutantKind = 'logic'): Edit {
+  const wrap = (id: number) => wrapNode(node, ` __tieoffSame(__tieoffOn(${id}) ? (${replacement}) : (`, '))')
   return { node, replacement, kind, wrap }
 }
 
-function bodyEdits(owner: Node): Edit[] {
+function bodyEdits(owner: SyntaxNode): Edit[] {
   const body = fieldOf(owner, 'body')
   if (!body || textOf(fieldOf(owner, 'name')) === 'constructor') return []
   if (kindOf(body) !== 'statement_block') return [switched(body, 'undefined', 'emptied'), ...shifted(body)]
@@ -75,27 +86,27 @@ function bodyEdits(owner: Node): Edit[] {
 }
 
 /** Four mutants in the order of `value` in assets/audit/runtime.cjs. Only the one that fits the value's type is reached. */
-function shifted(node: Node | undefined): Edit[] {
+function shifted(node: SyntaxNode | undefined): Edit[] {
   if (!node || !isOpaque.test(kindOf(node)) || /^[<>=!]/.test(textOf(fieldOf(node, 'operator')))) return []
   const text = /^(binary|await)/.test(kindOf(node)) ? `(${textOf(node)})` : textOf(node)
   return [`!${text}`, `${text} + 1`, `${text} + "?"`, `${text}.flatMap((x) => [x, x])`].map((replacement, index) => ({
     node,
     replacement,
     kind: 'value',
-    wrap: (id) => (index === 0 ? around(node, ` __tieoffValue(${id}, `, ')') : undefined),
+    wrap: (id) => (index === 0 ? wrapNode(node, ` __tieoffValue(${id}, `, ')') : undefined),
   }))
 }
 
-function removal(node: Node): Edit[] {
+function removal(node: SyntaxNode): Edit[] {
   const isStatement = kindOf(node) === 'expression_statement'
   const isNeeded = /^(super\(|['"]|console\.)/.test(textOf(node)) || kindOf(node.parent()) === 'for_statement'
-  if (isNeeded || !enclosing(node, isFunction)) return []
+  if (isNeeded || !enclosingNode(node, isFunction)) return []
   // A statement may end in a comment.
-  const wrap = (id: number) => around(node, `{if (!__tieoffOn(${id})) {`, '\n}}')
+  const wrap = (id: number) => wrapNode(node, `{if (!__tieoffOn(${id})) {`, '\n}}')
   return [{ node, replacement: ';', kind: isStatement ? 'removal' : 'logic', wrap }]
 }
 
-function counterOf(loop: Node): Wrap[] {
+function counterOf(loop: SyntaxNode): Wrap[] {
   const body = fieldOf(loop, 'body')
-  return body ? [around(body, '{__tieoffNote("turn");', '\n}')] : []
+  return body ? [wrapNode(body, '{__tieoffNote("turn");', '\n}')] : []
 }

@@ -1,16 +1,16 @@
-import type { Node, Wrap } from '../syntax.js'
+import type { SyntaxNode, Wrap } from '../syntax.js'
 
 /**
  * `logic` changes a decision, an operator or a constant. `value` shifts what a function returns and keeps its type.
  * `removal` drops a statement. `emptied` throws a whole result away, which even a hollow test notices.
  */
-export type Kind = 'logic' | 'value' | 'removal' | 'emptied'
+export type MutantKind = 'logic' | 'value' | 'removal' | 'emptied'
 
 /** One change to one node, as a language proposes it. */
 export interface Edit {
-  node: Node
+  node: SyntaxNode
   replacement: string
-  kind: Kind
+  kind: MutantKind
   /** What switches it on at run time. */
   wrap(id: number): Wrap | undefined
   /** Whether it moves a limit by one. */
@@ -25,9 +25,9 @@ export interface Mutations {
   /** Count the turns of every loop, so that an endless one is stopped without a clock. */
   counters: Wrap[]
   /** The function whose body holds a node. */
-  functionOf(node: Node): Node | undefined
+  functionOf(node: SyntaxNode): SyntaxNode | undefined
   /** The `if` that only throws, where the node is in its condition. */
-  guardOf(node: Node): Node | undefined
+  guardOf(node: SyntaxNode): SyntaxNode | undefined
 }
 
 export interface Mutant {
@@ -39,7 +39,7 @@ export interface Mutant {
   column: number
   original: string
   replacement: string
-  kind: Kind
+  kind: MutantKind
   /** The line as it is, and as the mutant has it. */
   before: string
   after: string

@@ -1,5 +1,5 @@
 import { replacing } from '../instrument.js'
-import { fieldOf, kindOf, type Node, partsOf, textOf } from '../syntax.js'
+import { fieldOf, kindOf, namedChildren, type SyntaxNode, textOf } from '../syntax.js'
 import { isBoundary, neighboursOf, oppositesIn, respread, swapsOf, type Variant } from './mutant.js'
 
 const oppositesOf = oppositesIn([
@@ -13,7 +13,7 @@ const oppositesOf = oppositesIn([
 const tidying = /^([lr]?strip|upper|lower|title|capitalize|casefold|replace|copy|[lr]just|zfill|remove(pre|suf)fix)$/
 const wrapping = /^(abs|round|sorted|reversed|list|set|dict|int|str|float|(copy\.)?(deep)?copy)$/
 
-const variants: Record<string, (node: Node) => (string | Variant)[]> = {
+const variants: Record<string, (node: SyntaxNode) => (string | Variant)[]> = {
   binary_operator: (node) => (/string$/.test(kindOf(fieldOf(node, 'left'))) ? [] : swapped(node)),
   comparison_operator(node) {
     // A condition is forced as a whole, or is a loop's, which would only never end.
@@ -25,7 +25,7 @@ const variants: Record<string, (node: Node) => (string | Variant)[]> = {
   boolean_operator(node) {
     const isNested = kindOf(node.parent()) === 'boolean_operator'
     const others = swapped(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
-    return [...others, ...partsOf(node).map(textOf)]
+    return [...others, ...namedChildren(node).map(textOf)]
   },
   not_operator: (node) => [textOf(fieldOf(node, 'argument'))],
   unary_operator: (node) => (textOf(node).startsWith('-') ? [textOf(fieldOf(node, 'argument'))] : []),
@@ -36,18 +36,18 @@ const variants: Record<string, (node: Node) => (string | Variant)[]> = {
   float: number,
   string: text,
   concatenated_string: text,
-  dictionary: (node) => respread(partsOf(node).map(textOf), '**').map((members) => `{${members}}`),
-  list: (node) => (partsOf(node).length === 0 ? ['["?"]'] : [{ replacement: '[]', kind: 'emptied' }]),
+  dictionary: (node) => respread(namedChildren(node).map(textOf), '**').map((members) => `{${members}}`),
+  list: (node) => (namedChildren(node).length === 0 ? ['["?"]'] : [{ replacement: '[]', kind: 'emptied' }]),
 }
 
 export const expressionKinds = Object.keys(variants)
 
-export function variantsOf(node: Node): Variant[] {
+export function variantsOf(node: SyntaxNode): Variant[] {
   const found = variants[kindOf(node)]?.(node) ?? []
   return found.map((variant) => (typeof variant === 'string' ? { replacement: variant } : variant))
 }
 
-function swapped(node: Node): Variant[] {
+function swapped(node: SyntaxNode): Variant[] {
   const operators = node.children().filter((child) => !child.isNamed())
   return operators.flatMap((operator) =>
     swapsOf(kindOf(operator)).map((other) => ({
@@ -57,23 +57,23 @@ function swapped(node: Node): Variant[] {
   )
 }
 
-function number(node: Node): Variant[] {
+function number(node: SyntaxNode): Variant[] {
   const isLimit = kindOf(node.parent()) === 'comparison_operator' && /[<>]/.test(textOf(node.parent()))
   return neighboursOf(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
 }
 
 /** Not the empty string, which a mere test of truth would notice; nor `?`, which is no regular expression. */
-function text(node: Node): string[] {
+function text(node: SyntaxNode): string[] {
   if (kindOf(node.parent()) === 'expression_statement') return []
   return [/^r?b/i.test(textOf(node)) ? 'b"XX"' : '"XX"']
 }
 
-function call(node: Node): string[] {
+function call(node: SyntaxNode): string[] {
   const callee = fieldOf(node, 'function')
   const method = fieldOf(callee, 'attribute')
   const name = method ?? callee
   const list = fieldOf(node, 'arguments')
-  const operands = kindOf(list) === 'argument_list' ? partsOf(list) : []
+  const operands = kindOf(list) === 'argument_list' ? namedChildren(list) : []
   const plain = operands.filter((part) => !/splat$|^keyword_argument$/.test(kindOf(part)))
   const isChoice = /^(min|max)$/.test(textOf(callee)) && plain.length > 1
   const bare = isChoice ? plain : wrapping.test(textOf(callee)) ? plain.slice(0, 1) : []

@@ -1,14 +1,14 @@
 import { diffLines } from 'diff'
-import { isPython } from '../../runners/python/layout.js'
+import { isPythonFile } from '../../runners/python/layout.js'
 import { clip, oneLine } from '../../support/text.js'
 import { instrument } from '../instrument.js'
-import { findAll, type Node, parseFile, partsOf, textOf } from '../syntax.js'
+import { findByKind, namedChildren, parseSource, type SyntaxNode, textOf } from '../syntax.js'
 import { scriptMutations } from './javascript.js'
 import type { Edit, Mutant } from './mutant.js'
 import { pythonMutations } from './python.js'
 
 /** A source file and its mutants. */
-export interface Source {
+export interface MutatedSource {
   file: string
   mutants: Mutant[]
   /** False if the parser stumbled, in which case nothing in it is mutated. */
@@ -18,10 +18,12 @@ export interface Source {
 }
 
 /** `before` is the file at the base. Its mutants are numbered from `firstId`. */
-export function readSource(file: string, text: string, before: string, firstId: number): Source {
-  const root = parseFile(file, text)
-  if (findAll(root, 'ERROR').length > 0) return { file, mutants: [], isReadable: false, instrumented: () => text }
-  const { edits, counters, functionOf, guardOf } = isPython(file) ? pythonMutations(root, text) : scriptMutations(root)
+export function readSource(file: string, text: string, before: string, firstId: number): MutatedSource {
+  const root = parseSource(file, text)
+  if (findByKind(root, 'ERROR').length > 0) return { file, mutants: [], isReadable: false, instrumented: () => text }
+  const { edits, counters, functionOf, guardOf } = isPythonFile(file)
+    ? pythonMutations(root, text)
+    : scriptMutations(root)
   const changed = changedLines(before, text)
   const lines = text.split('\n')
   const mutants = edits.map((edit, index): Mutant => {
@@ -74,7 +76,7 @@ function shown({ node, replacement }: Edit, lines: string[], text: string): Pick
 }
 
 /** Whether a function returns nothing and stores nothing, as a validator does. */
-function onlyRefuses(owner: Node | undefined): boolean {
+function onlyRefuses(owner: SyntaxNode | undefined): boolean {
   if (!owner || /\b(this|self)\.[\w#]+(\.\w+\(|\[.*\])? *[-+]?=[^=]/.test(textOf(owner))) return false
-  return findAll(owner, 'return_statement').every((statement) => partsOf(statement).length === 0)
+  return findByKind(owner, 'return_statement').every((statement) => namedChildren(statement).length === 0)
 }

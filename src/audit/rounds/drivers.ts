@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import { parsePackage } from '../../runners/commands/package-scripts.js'
-import { foldersUp } from '../../runners/suite-parts.js'
-import type { Batch, Round } from './round.js'
+import { parsePackageJson } from '../../runners/commands/package-scripts.js'
+import { foldersUpToRepoRoot } from '../../runners/suite-parts.js'
+import type { FileRun, RunBatch } from './round.js'
 
 /** A test file that tieoff writes beside a real one, to play rounds of it, and under Vitest of its like. */
 export interface Driver {
   path: string
   /** With their numbers in the batch. */
-  rounds: [number, Round][]
+  rounds: [number, FileRun][]
   /** Whether each round reloads the project's modules in one process. */
   isShared: boolean
 }
@@ -20,7 +20,7 @@ export function pathOfDriver(runner: string, file: string, number: number): stri
   return posix.join(posix.dirname(file), `tieoff-${number}-${posix.basename(file)}${ending}`)
 }
 
-export function writeDriver({ suite, site, folder, log, limitMs }: Batch, driver: Driver): void {
+export function writeDriver({ suite, site, folder, log, limitMs }: RunBatch, driver: Driver): void {
   const file = join(site.root, driver.rounds[0]?.[1].file ?? '')
   const text = readFileSync(file, 'utf8')
   const job = JSON.stringify({
@@ -64,10 +64,10 @@ export function writeDriver({ suite, site, folder, log, limitMs }: Batch, driver
 
 function isModule(file: string, top: string): boolean {
   if (/\.[cm][jt]s$/.test(file)) return /\.m[jt]s$/.test(file)
-  const manifest = foldersUp({ root: posix.dirname(file), top })
+  const manifest = foldersUpToRepoRoot({ root: posix.dirname(file), repoRoot: top })
     .map((folder) => join(folder, 'package.json'))
     .find(existsSync)
-  return manifest !== undefined && parsePackage(readFileSync(manifest, 'utf8'))?.type === 'module'
+  return manifest !== undefined && parsePackageJson(readFileSync(manifest, 'utf8'))?.type === 'module'
 }
 
 /** Snapshots are found by the driver's name, and under the title of each round. */

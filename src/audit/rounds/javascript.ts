@@ -2,20 +2,28 @@ import { CannotRunError } from '../../support/errors.js'
 import type { Report } from '../../test-results/result.js'
 import { type Driver, pathOfDriver, roundTitle, writeDriver } from './drivers.js'
 import { type RoundLog, readLog, witnessed } from './log.js'
-import { type Batch, type Ending, nameOf, type Played, type Round, resultOf, type Seen } from './round.js'
+import {
+  type BatchResult,
+  type FileRun,
+  type FileRunResult,
+  nameOf,
+  type ObservedTest,
+  type RunBatch,
+  resultOf,
+} from './round.js'
 
 let driversMade = 0
 
 /** Writes the drivers, and returns what runs them. `isShared` says whether a file's rounds may share a process. */
 export function prepareScripts(
-  batch: Batch,
+  batch: RunBatch,
   isShared: (file: string) => boolean,
   selfContained: ReadonlySet<string>,
-): () => Promise<Ending> {
+): () => Promise<BatchResult> {
   const { suite, site, rounds, log } = batch
   let nextId = rounds.length
   // Vitest starts a process for each driver, which costs more than most files do. Its settings go by folder and ending.
-  const companyOf = ({ file }: Round) =>
+  const companyOf = ({ file }: FileRun) =>
     suite.name === 'Vitest' && isShared(file) && selfContained.has(file)
       ? file.replace(/[^./]*(?=\.[^/]*$)/, '*')
       : file
@@ -25,7 +33,7 @@ export function prepareScripts(
     const path = () => pathOfDriver(suite.name, first, driversMade++)
     if (!isShared(first)) return own.map((round) => ({ path: path(), rounds: [round], isShared: false }))
     const mutated = new Set(own.flatMap(([, { file, mutant }]) => (mutant === undefined ? [] : file)))
-    const controls = [...mutated].map((file): [number, Round] => [nextId++, { file }])
+    const controls = [...mutated].map((file): [number, FileRun] => [nextId++, { file }])
     return [{ path: path(), rounds: [...own, ...controls], isShared: true }]
   })
   for (const driver of drivers) writeDriver(batch, driver)
@@ -35,10 +43,10 @@ export function prepareScripts(
     if (run.kind === 'missing') throw new CannotRunError(run.message)
     const report = run.kind === 'ran' ? run.report : { tests: [], problems: [] }
     const logs = readLog(log)
-    const ending: Ending = { played: new Map(), suspects: [], isTimedOut: run.kind === 'timed-out' }
+    const ending: BatchResult = { played: new Map(), suspects: [], isTimedOut: run.kind === 'timed-out' }
     for (const driver of drivers) {
       const played = playedBy(driver, report, logs)
-      const controlOf = ({ file }: Round) =>
+      const controlOf = ({ file }: FileRun) =>
         played.get(driver.rounds.find(([id, round]) => id >= rounds.length && round.file === file)?.[0] ?? -1)
       for (const [id, round] of driver.rounds) {
         const own = played.get(id)
@@ -51,14 +59,14 @@ export function prepareScripts(
   }
 }
 
-function playedBy({ path, rounds }: Driver, report: Report, logs: Map<number, RoundLog>): Map<number, Played> {
-  const reported = new Map(rounds.map(([id]) => [id, new Map<string, Seen>()]))
+function playedBy({ path, rounds }: Driver, report: Report, logs: Map<number, RoundLog>): Map<number, FileRunResult> {
+  const reported = new Map(rounds.map(([id]) => [id, new Map<string, ObservedTest>()]))
   for (const test of report.tests.filter(({ file }) => file === path)) {
     const id = Number(roundTitle.exec(nameOf(test))?.[1] ?? rounds[0]?.[0])
     const name = nameOf(test).replace(roundTitle, '')
     if (name && !roundTitle.test(name)) reported.get(id)?.set(name, resultOf(test))
   }
-  const played = new Map<number, Played>()
+  const played = new Map<number, FileRunResult>()
   for (const [id, tests] of reported) {
     const log = logs.get(id)
     const hasHung = log?.tests.some(({ hung }) => hung)
@@ -69,13 +77,13 @@ function playedBy({ path, rounds }: Driver, report: Report, logs: Map<number, Ro
   return played
 }
 
-function hangOf({ tests }: RoundLog): Played['ending'] {
+function hangOf({ tests }: RoundLog): FileRunResult['ending'] {
   const hung = tests.find((test) => test.hung)
   return hung && { outcome: hung.starved ? 'unclear' : 'time-out' }
 }
 
 /** Runners join titles in different ways, and reports number the repeats of a title. */
-function withSightings(tests: Map<string, Seen>, log: RoundLog): Map<string, Seen> {
+function withSightings(tests: Map<string, ObservedTest>, log: RoundLog): Map<string, ObservedTest> {
   const keyOf = (name: string) => name.replace(roundTitle, '').replace(/[\s>\p{Cc}]/gu, '')
   const left = new Map<string, RoundLog['tests']>()
   for (const entry of log.tests) left.set(keyOf(entry.name), [...(left.get(keyOf(entry.name)) ?? []), entry])

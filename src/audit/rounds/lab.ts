@@ -1,17 +1,17 @@
 import { cpSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import type { Stage } from '../../grading/stage.js'
-import type { Site, Suite } from '../../runners/runner.js'
+import type { PreparedTree } from '../../grading/stage.js'
+import type { ExecContext, Suite } from '../../runners/runner.js'
 import { assetPath } from '../../support/assets.js'
 import { prepareScripts } from './javascript.js'
 import { playInPytest } from './pytest.js'
-import type { Batch, Ending, Limits, Played, Round } from './round.js'
+import type { BatchResult, FileRun, FileRunResult, RunBatch, RunLimits } from './round.js'
 import { watchedBy } from './watchdog.js'
 
 export interface Equipment {
   /** The instrumented tree. */
-  stage: Stage
+  stage: PreparedTree
   suiteOf(file: string): Suite
   selfContained: ReadonlySet<string>
   jobs: number
@@ -19,7 +19,7 @@ export interface Equipment {
 
 interface Group {
   suite: Suite
-  rounds: Round[]
+  rounds: FileRun[]
 }
 
 // A start of a runner costs as much as this many rounds in a shared process.
@@ -27,7 +27,7 @@ const fewestWorthAStart = 24
 const mostInOneProcess = 120
 
 /** Plays rounds, as many to a process as their runner allows. */
-export class Lab {
+export class MutantRunner {
   /** Test files that do not bear being loaded twice in one process. */
   readonly unshared = new Set<string>()
 
@@ -38,14 +38,14 @@ export class Lab {
 
   /** A round that the deadline cuts off is absent from the result. */
   async play(
-    rounds: Round[],
-    limits: Limits,
+    rounds: FileRun[],
+    limits: RunLimits,
     deadline: number,
     jobs = this.equipment.jobs,
-  ): Promise<Map<Round, Played>> {
-    const played = new Map<Round, Played>()
+  ): Promise<Map<FileRun, FileRunResult>> {
+    const played = new Map<FileRun, FileRunResult>()
     for (let groups = this.#groupsOf(rounds, jobs); groups.length > 0 && Date.now() < deadline; ) {
-      const endings = await this.equipment.stage.enter(async (site) => {
+      const endings = await this.equipment.stage.use(async (site) => {
         // Every driver is written before any runner looks for files.
         const starts = groups.map((group) => this.#prepare(group, site, limits, deadline))
         const limit = pLimit(jobs)
@@ -56,12 +56,12 @@ export class Lab {
         })
       })
       const isLate = Date.now() >= deadline
-      groups = groups.flatMap((group, index) => takeIn(played, group, endings[index] as Ending, isLate))
+      groups = groups.flatMap((group, index) => takeIn(played, group, endings[index] as BatchResult, isLate))
     }
     return played
   }
 
-  #groupsOf(rounds: Round[], jobs: number): Group[] {
+  #groupsOf(rounds: FileRun[], jobs: number): Group[] {
     const { suiteOf } = this.equipment
     return [...new Set(rounds.map(({ file }) => suiteOf(file)))].flatMap((suite) => {
       const own = rounds.filter(({ file }) => suiteOf(file) === suite)
@@ -75,20 +75,26 @@ export class Lab {
     })
   }
 
-  #prepare(group: Group, site: Site, limits: Limits, deadline: number): () => Promise<Ending> {
+  #prepare(group: Group, site: ExecContext, limits: RunLimits, deadline: number): () => Promise<BatchResult> {
     const folder = mkdtempSync(join(site.scratch, 'audit-'))
     cpSync(assetPath('audit'), folder, { recursive: true })
     const log = join(folder, 'log.jsonl')
     const watch = watchedBy({ log, deadline, quietMs: limits.limitMs ? 10_000 + 2 * limits.limitMs : 120_000 })
-    const exec: Site['exec'] = (argv, options) => site.exec(argv, { ...options, env: { ...options?.env, ...watch } })
-    const batch: Batch = { ...group, ...limits, site: { ...site, exec }, folder, log }
+    const exec: ExecContext['exec'] = (argv, options) =>
+      site.exec(argv, { ...options, env: { ...options?.env, ...watch } })
+    const batch: RunBatch = { ...group, ...limits, site: { ...site, exec }, folder, log }
     if (group.suite.name === 'pytest') return () => playInPytest(batch)
     return prepareScripts(batch, this.isShared, this.equipment.selfContained)
   }
 }
 
 /** Keeps what a group gave, and returns what must be tried again. A round is blamed only for what it does alone. */
-function takeIn(played: Map<Round, Played>, { suite, rounds }: Group, ending: Ending, isLate: boolean): Group[] {
+function takeIn(
+  played: Map<FileRun, FileRunResult>,
+  { suite, rounds }: Group,
+  ending: BatchResult,
+  isLate: boolean,
+): Group[] {
   for (const [round, result] of ending.played) played.set(round, result)
   const lost = rounds.filter((round) => !played.has(round))
   const suspects = lost.filter((round) => ending.suspects.includes(round))

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { z } from 'zod'
-import { outcomes, type Result } from './round.js'
+import { type MutantResult, outcomes } from './round.js'
 
 const ids = z.array(z.number())
 const round = z.number()
@@ -35,7 +35,7 @@ export interface RoundLog {
   begun: number
   tests: TestEntry[]
   outside?: Extract<Entry, { type: 'end' }>
-  ending?: Result
+  ending?: MutantResult
 }
 
 export function readLog(path: string): Map<number, RoundLog> {
@@ -61,7 +61,7 @@ function parse(line: string): Entry[] {
 }
 
 /** Corrects a runner's account of a test by what the helpers saw. */
-export function witnessed(result: Result, seen: TestEntry | undefined) {
+export function witnessed(result: MutantResult, seen: TestEntry | undefined) {
   if (!seen) return result
   const { reach, assertions, turns, ms, looped, starved, refused, hung } = seen
   const facts = { reach, assertions, turns, ms, definition: seen.definition ?? undefined }

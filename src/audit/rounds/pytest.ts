@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { steadyText } from '../../runners/suite-parts.js'
+import { normaliseOutput } from '../../runners/suite-parts.js'
 import { CannotRunError } from '../../support/errors.js'
 import { readLog, witnessed } from './log.js'
-import type { Batch, Ending, Played, Round, Seen } from './round.js'
+import type { BatchResult, FileRun, FileRunResult, ObservedTest, RunBatch } from './round.js'
 
-export async function playInPytest(batch: Batch): Promise<Ending> {
+export async function playInPytest(batch: RunBatch): Promise<BatchResult> {
   const { suite, site, rounds, folder, log, limitMs } = batch
   const job = {
     log,
@@ -27,13 +27,13 @@ export async function playInPytest(batch: Batch): Promise<Ending> {
   if (run.kind === 'missing') throw new CannotRunError(run.message)
   const problems = run.kind === 'ran' ? run.report.problems : []
   const logs = readLog(log)
-  const played = new Map<Round, Played>()
+  const played = new Map<FileRun, FileRunResult>()
   for (const [id, round] of rounds.entries()) {
     const { tests = [], outside, ending } = logs.get(id) ?? {}
     if (!outside && !ending) continue
     const problem = tests.length === 0 && problems.find(({ file }) => file === round.file)
-    const seen = tests.map((test): [string, Seen] => {
-      const message = test.message ? steadyText(test.message, site) : undefined
+    const seen = tests.map((test): [string, ObservedTest] => {
+      const message = test.message ? normaliseOutput(test.message, site) : undefined
       return [test.name, witnessed({ outcome: test.outcome ?? 'unclear', message }, test)]
     })
     played.set(round, {

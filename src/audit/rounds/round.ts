@@ -1,21 +1,21 @@
-import type { Site, Suite } from '../../runners/runner.js'
+import type { ExecContext, Suite } from '../../runners/runner.js'
 import type { TestResult } from '../../test-results/result.js'
 
 /** `unclear` counts neither way: the test did not run, or ran out of time on a machine that was busy. */
 export const outcomes = ['passed', 'assertion', 'crash', 'time-out', 'skipped', 'unclear'] as const
-export type Outcome = (typeof outcomes)[number]
+export type MutantOutcome = (typeof outcomes)[number]
 
-export interface Result {
-  outcome: Outcome
+export interface MutantResult {
+  outcome: MutantOutcome
   message?: string
 }
 
-export function isFailure(result: Result | undefined): boolean {
+export function isFailure(result: MutantResult | undefined): boolean {
   return /^(assertion|crash|time-out)$/.test(result?.outcome ?? '')
 }
 
 /** One test file, loaded afresh, with one mutant switched on or none. */
-export interface Round {
+export interface FileRun {
   file: string
   mutant?: number
   /** Whether to record what each test reaches. */
@@ -29,48 +29,48 @@ export interface Round {
 }
 
 /** The mutants and the assertions that were executed. */
-export interface Sighting {
+export interface ExecutedCode {
   reach: number[]
   assertions: number[]
   turns: number
 }
 
-export interface Seen extends Result, Partial<Sighting> {
+export interface ObservedTest extends MutantResult, Partial<ExecutedCode> {
   definition?: number
   ms?: number
 }
 
-export interface Played {
+export interface FileRunResult {
   /** By name within the file. */
-  tests: Map<string, Seen>
+  tests: Map<string, ObservedTest>
   /** What ran outside any test. */
-  outside?: Sighting
+  outside?: ExecutedCode
   /** What befell the tests that are missing. */
-  ending?: Result
+  ending?: MutantResult
   /** Where rounds shared a process: a round without a mutant that followed them, to show that they left it sound. */
-  control?: Played
+  control?: FileRunResult
 }
 
-export interface Limits {
+export interface RunLimits {
   /** For one test. Without it, the project's own limit holds. */
   limitMs?: number
 }
 
 /** Rounds for one start of a runner. */
-export interface Batch extends Limits {
+export interface RunBatch extends RunLimits {
   suite: Suite
-  site: Site
-  rounds: Round[]
+  site: ExecContext
+  rounds: FileRun[]
   /** Holds the helpers and the log. */
   folder: string
   log: string
 }
 
-export interface Ending {
+export interface BatchResult {
   /** A round that was lost with its process is absent. */
-  played: Map<Round, Played>
+  played: Map<FileRun, FileRunResult>
   /** The rounds that were under way when a process ended. */
-  suspects: Round[]
+  suspects: FileRun[]
   isTimedOut: boolean
   problem?: string
 }
@@ -88,7 +88,7 @@ export function groupsOf(name: string): string[] {
 export const retried = 'It passed only when the runner tried it again.'
 
 /** Tells by its message how a test failed, where a runner's report is all that there is. */
-export function resultOf({ outcome, message = '' }: TestResult): Result {
+export function resultOf({ outcome, message = '' }: TestResult): MutantResult {
   if (outcome !== 'failed') return outcome === 'flaky' ? { outcome: 'unclear', message: retried } : { outcome }
   const [first = ''] = message.split('\n')
   if (/^The run ended before/.test(first)) return { outcome: 'unclear' }

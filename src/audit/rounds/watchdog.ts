@@ -7,7 +7,7 @@ export function crowding(): number {
   return Math.max(1, (loadavg()[0] ?? 0) / availableParallelism())
 }
 
-export interface Watch {
+export interface LogWatch {
   log: string
   /** How long the log may stay as it is on a quiet machine. */
   quietMs: number
@@ -17,7 +17,7 @@ export interface Watch {
 const startMs = 120_000
 
 /** The variables that put a command under watch. */
-export function watchedBy(watch: Watch): Record<string, string> {
+export function watchedBy(watch: LogWatch): Record<string, string> {
   return { TIEOFF_AUDIT: JSON.stringify(watch) }
 }
 
@@ -28,7 +28,7 @@ export function watching(sandbox: Sandbox): Sandbox {
     async run(command, confinement) {
       const { TIEOFF_AUDIT, ...env } = command.env
       if (!TIEOFF_AUDIT) return sandbox.run(command, confinement)
-      const { log, quietMs, deadline }: Watch = JSON.parse(TIEOFF_AUDIT)
+      const { log, quietMs, deadline }: LogWatch = JSON.parse(TIEOFF_AUDIT)
       const stuck = new AbortController()
       let [size, since] = [0, Date.now()]
       const timer = setInterval(() => {

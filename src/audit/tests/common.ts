@@ -1,14 +1,14 @@
 import { clip, oneLine } from '../../support/text.js'
-import { findAll, holds, kindOf, lineOf, type Node, startOf, textOf } from '../syntax.js'
+import { containsNode, findByKind, kindOf, lineOf, type SyntaxNode, startOf, textOf } from '../syntax.js'
 import type { Quote } from './test-file.js'
 
-export function quote(file: string, node: Node): Quote {
+export function quote(file: string, node: SyntaxNode): Quote {
   return { file, line: lineOf(node), text: clip(oneLine(textOf(node)), 200) }
 }
 
 /** A node's text without what a formatter changes. */
-export function codeOf(node: Node): string {
-  const bare = findAll(node, 'comment').reduce((text, comment) => text.replace(textOf(comment), ''), textOf(node))
+export function codeOf(node: SyntaxNode): string {
+  const bare = findByKind(node, 'comment').reduce((text, comment) => text.replace(textOf(comment), ''), textOf(node))
   return bare
     .replaceAll('"', "'")
     .replace(/^\s+|;$/gm, '')
@@ -16,25 +16,25 @@ export function codeOf(node: Node): string {
     .replace(/,(?=[)\]}])/g, '')
 }
 
-export function namesIn(node: Node): string[] {
+export function namesIn(node: SyntaxNode): string[] {
   return textOf(node).match(/[\p{L}_$][\p{L}\d_$]*/gu) ?? []
 }
 
 /** What it takes to tell whether an expression depends on anything outside the test. */
-export interface Scope {
+export interface VariableScope {
   /** Names that the language provides, and that read no state. */
   isBuiltin(name: string): boolean
   /** The variables that an expression reads. */
-  variablesIn(node: Node): Node[]
+  variablesIn(node: SyntaxNode): SyntaxNode[]
   /** Every assignment to a plain name in the function, or else the file, that holds `node`. */
-  bindingsAround(node: Node): { name: Node; value: Node | undefined; owner: Node }[]
-  assertions: Node[]
+  bindingsAround(node: SyntaxNode): { name: SyntaxNode; value: SyntaxNode | undefined; owner: SyntaxNode }[]
+  assertions: SyntaxNode[]
 }
 
 const primitive = /^(number|integer|float|string|true|false|null|none|undefined|binary_\w+|unary_\w+)$/
 
 /** Whether the test itself decides an expression's value, so that no change to the project could alter it. */
-export function isConstant(node: Node, scope: Scope, depth = 0): boolean {
+export function isConstant(node: SyntaxNode, scope: VariableScope, depth = 0): boolean {
   return scope.variablesIn(node).every((variable) => {
     const name = textOf(variable)
     const bindings = scope.bindingsAround(variable).filter((binding) => textOf(binding.name) === name)
@@ -42,7 +42,7 @@ export function isConstant(node: Node, scope: Scope, depth = 0): boolean {
     if (!only) return scope.isBuiltin(name)
     if (bindings.length > 1 || !only.value || depth > 5 || !isConstant(only.value, scope, depth + 1)) return false
     // An object that is handed to anything else may come back changed.
-    const isKept = (use: Node) =>
+    const isKept = (use: SyntaxNode) =>
       startOf(use) === startOf(only.name) || scope.assertions.some((each) => isAlone(use, each, scope))
     return (
       (primitive.test(kindOf(only.value)) && !/[[{(]/.test(textOf(only.value))) ||
@@ -52,10 +52,13 @@ export function isConstant(node: Node, scope: Scope, depth = 0): boolean {
 }
 
 /** Whether a variable stands in an assertion without being passed to a function of the project's. */
-function isAlone(use: Node, assertion: Node, scope: Scope): boolean {
-  const isForeignCall = (outer: Node) => {
+function isAlone(use: SyntaxNode, assertion: SyntaxNode, scope: VariableScope): boolean {
+  const isForeignCall = (outer: SyntaxNode) => {
     const [name = ''] = /^(call|call_expression|new_expression)$/.test(kindOf(outer)) ? namesIn(outer) : ['expect']
     return !/^(expect|assert|self|t)$/.test(name) && name !== textOf(use) && !scope.isBuiltin(name)
   }
-  return holds(assertion, use) && !use.ancestors().some((outer) => holds(assertion, outer) && isForeignCall(outer))
+  return (
+    containsNode(assertion, use) &&
+    !use.ancestors().some((outer) => containsNode(assertion, outer) && isForeignCall(outer))
+  )
 }

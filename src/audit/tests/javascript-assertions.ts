@@ -1,25 +1,25 @@
 import { isFunction } from '../mutants/javascript.js'
 import {
-  enclosing,
+  containsNode,
+  enclosingNode,
   fieldOf,
-  findAll,
-  holds,
-  isSame,
+  findByKind,
+  isSameNode,
   kindOf,
-  type Node,
-  partsOf,
+  namedChildren,
+  type SyntaxNode,
   textOf,
   withoutBrackets,
 } from '../syntax.js'
-import { isConstant, type Scope } from './common.js'
+import { isConstant, type VariableScope } from './common.js'
 import { type Strength, strongest } from './test-file.js'
 
 /** An assertion in any style, as what it is about, the words of its matcher, and what it expects. */
 export interface Claim {
-  node: Node
-  subject: Node | undefined
+  node: SyntaxNode
+  subject: SyntaxNode | undefined
   matcher: string
-  expected: Node | undefined
+  expected: SyntaxNode | undefined
 }
 
 const builtin =
@@ -31,15 +31,15 @@ const noThrow = /^(not (toThrow\w*|throws?)|doesNot(Throw|Reject))$/
 const truth = /^(ok|isOk|toBeTruthy|)$/
 
 /** `imported` gives the module that each name of the file comes from. */
-export function claimsIn(root: Node, imported: Map<string, string>, helpers: ReadonlySet<string>): Claim[] {
-  return findAll(root, 'call_expression', 'member_expression').flatMap((node): Claim[] => {
+export function claimsIn(root: SyntaxNode, imported: Map<string, string>, helpers: ReadonlySet<string>): Claim[] {
+  return findByKind(root, 'call_expression', 'member_expression').flatMap((node): Claim[] => {
     if (textOf(fieldOf(node, 'property')) === 'should') return chainFrom(node, fieldOf(node, 'object'))
     if (kindOf(node) !== 'call_expression') return []
     const callee = textOf(fieldOf(node, 'function')).replace(
       /^require\(['"](?:node:)?(assert|chai)(\/strict)?['"]\)/,
       '$1',
     )
-    const [subject, expected] = partsOf(fieldOf(node, 'arguments'))
+    const [subject, expected] = namedChildren(fieldOf(node, 'arguments'))
     if (/^(\w+\.)?expect(\.(soft|poll))?$/.test(callee)) return chainFrom(node, subject)
     const [first = '', last = first] = /^(\w+)(?:(?:\.\w+)*\.(\w+))?$/.exec(callee)?.slice(1) ?? []
     if (
@@ -58,12 +58,12 @@ export function claimsIn(root: Node, imported: Map<string, string>, helpers: Rea
 }
 
 /** Follows `expect(x)` out to the end of its matcher. With no matcher, it asserts nothing. */
-function chainFrom(start: Node, subject: Node | undefined): Claim[] {
+function chainFrom(start: SyntaxNode, subject: SyntaxNode | undefined): Claim[] {
   const words: string[] = []
-  let [node, expected]: [Node, Node | undefined] = [start, undefined]
-  for (let outer = node.parent(); outer && isSame(partsOf(outer)[0], node); outer = node.parent()) {
+  let [node, expected]: [SyntaxNode, SyntaxNode | undefined] = [start, undefined]
+  for (let outer = node.parent(); outer && isSameNode(namedChildren(outer)[0], node); outer = node.parent()) {
     if (kindOf(outer) === 'member_expression') words.push(textOf(fieldOf(outer, 'property')))
-    else if (kindOf(outer) === 'call_expression') expected = partsOf(fieldOf(outer, 'arguments')).at(-1)
+    else if (kindOf(outer) === 'call_expression') expected = namedChildren(fieldOf(outer, 'arguments')).at(-1)
     else break
     node = outer
   }
@@ -75,7 +75,11 @@ function chainFrom(start: Node, subject: Node | undefined): Claim[] {
 }
 
 /** `stubbed` are the values that mocks are told to answer with. */
-export function strengthOf({ node, subject, matcher, expected }: Claim, scope: Scope, stubbed: string[]): Strength {
+export function strengthOf(
+  { node, subject, matcher, expected }: Claim,
+  scope: VariableScope,
+  stubbed: string[],
+): Strength {
   if (!subject || /^(fail|opaque)$/.test(matcher)) return 'value'
   const [about, wanted] = [textOf(subject), textOf(expected)]
   const operands = truth.test(matcher) || !expected ? [subject] : [subject, expected]
@@ -97,15 +101,15 @@ export function strengthOf({ node, subject, matcher, expected }: Claim, scope: S
   if (/^(toBeGreaterThanOrEqual|at least)$/.test(matcher) && wanted === '0')
     return /length$/.test(about) ? 'presence' : 'loose'
   if (/^(toBeGreaterThan|above|greaterThan)$/.test(matcher) && wanted === '0') return 'loose'
-  if (/^(toHaveProperty|property)$/.test(matcher) && partsOf(expected?.parent()).length === 1) return 'loose'
+  if (/^(toHaveProperty|property)$/.test(matcher) && namedChildren(expected?.parent()).length === 1) return 'loose'
   return stubbed.includes(wanted) ? 'mock' : 'value'
 }
 
-function ofCondition(written: Node, otherwise: Strength): Strength {
+function ofCondition(written: SyntaxNode, otherwise: Strength): Strength {
   const node = withoutBrackets(written)
   const [text, operator] = [textOf(node), textOf(fieldOf(node, 'operator'))]
   if (/^(&&|\|\|)$/.test(operator))
-    return strongest(partsOf(node).map((part) => ofCondition(part, 'loose'))) ?? otherwise
+    return strongest(namedChildren(node).map((part) => ofCondition(part, 'loose'))) ?? otherwise
   if (
     /^typeof |^Array\.isArray\(|!==? (undefined|null)$|length >= 0$|instanceof (Object|Array|Function|Promise)$/.test(
       text,
@@ -116,25 +120,27 @@ function ofCondition(written: Node, otherwise: Strength): Strength {
   return operator || /\.(every|some|includes|has|test|startsWith|endsWith|equals)\(/.test(text) ? 'value' : otherwise
 }
 
-function isSwallowed(node: Node): boolean {
-  const attempt = enclosing(node, /^try_statement$/)
+function isSwallowed(node: SyntaxNode): boolean {
+  const attempt = enclosingNode(node, /^try_statement$/)
   const [body, handler] = [fieldOf(attempt, 'body'), fieldOf(fieldOf(attempt, 'handler'), 'body')]
-  return body !== undefined && handler !== undefined && holds(body, node) && partsOf(handler).length === 0
+  return body !== undefined && handler !== undefined && containsNode(body, node) && namedChildren(handler).length === 0
 }
 
-export function scopeOf(root: Node, claims: Claim[], imported: Map<string, string>): Scope {
+export function scopeOf(root: SyntaxNode, claims: Claim[], imported: Map<string, string>): VariableScope {
   const bindings = [
-    ...findAll(root, 'variable_declarator').map((each) => [fieldOf(each, 'name'), fieldOf(each, 'value')]),
-    ...findAll(root, 'assignment_expression', 'augmented_assignment_expression').map((each) => [fieldOf(each, 'left')]),
-    ...findAll(root, 'update_expression').map((each) => [fieldOf(each, 'argument')]),
+    ...findByKind(root, 'variable_declarator').map((each) => [fieldOf(each, 'name'), fieldOf(each, 'value')]),
+    ...findByKind(root, 'assignment_expression', 'augmented_assignment_expression').map((each) => [
+      fieldOf(each, 'left'),
+    ]),
+    ...findByKind(root, 'update_expression').map((each) => [fieldOf(each, 'argument')]),
   ].flatMap(([name, value]) => (name ? [{ name, value }] : []))
   return {
     isBuiltin: (name) => builtin.test(name) && !imported.has(name),
-    variablesIn: (node) => findAll(node, 'identifier', 'shorthand_property_identifier', 'this', 'import'),
+    variablesIn: (node) => findByKind(node, 'identifier', 'shorthand_property_identifier', 'this', 'import'),
     bindingsAround(node) {
-      const owner = enclosing(node, isFunction) ?? root
+      const owner = enclosingNode(node, isFunction) ?? root
       return bindings
-        .filter(({ name }) => textOf(name) === textOf(node) && holds(owner, name))
+        .filter(({ name }) => textOf(name) === textOf(node) && containsNode(owner, name))
         .map((each) => ({ ...each, owner }))
     },
     assertions: claims.map(({ node }) => node),

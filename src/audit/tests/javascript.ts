@@ -1,38 +1,38 @@
 import { firstInBraces } from '../instrument.js'
 import { isFunction } from '../mutants/javascript.js'
 import {
-  around,
-  enclosing,
+  containsNode,
+  enclosingNode,
   fieldOf,
-  findAll,
-  holds,
-  isSame,
+  findByKind,
+  isSameNode,
   kindOf,
   lineOf,
-  type Node,
-  partsOf,
+  namedChildren,
+  type SyntaxNode,
   startOf,
   textOf,
   type Wrap,
+  wrapNode,
 } from '../syntax.js'
 import { codeOf, namesIn, quote } from './common.js'
 import { claimsIn, scopeOf, strengthOf } from './javascript-assertions.js'
-import type { Assertion, Context, Definition, Reading } from './test-file.js'
+import type { FoundTests, TestAssertion, TestDefinition, TestFileInput } from './test-file.js'
 
 const makesMock =
   /^((vi|jest)\.(fn|spyOn|mock|doMock|unstable_mockModule)|(\w+\.)?mock\.(fn|method|getter|module)|(sinon|sandbox)\.(stub|spy|mock|fake|replace)(\.\w+)?|td\.\w+|proxyquire|esmock)$/
 const setsAnswer = /\.(mock(Return|Resolved)Value(Once)?|returns|resolves)$/
 
 interface Written {
-  call: Node
-  body: Node
+  call: SyntaxNode
+  body: SyntaxNode
 }
 
-export function readScriptTests(root: Node, { file, nextId, helpers }: Context): Reading {
+export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: TestFileInput): FoundTests {
   const imported = importsOf(root)
-  const calls = findAll(root, 'call_expression')
+  const calls = findByKind(root, 'call_expression')
   const written = calls.flatMap(asTest)
-  const ownerOf = (node: Node) => written.findLast(({ body }) => holds(body, node))
+  const ownerOf = (node: SyntaxNode) => written.findLast(({ body }) => containsNode(body, node))
   const mocks = calls.filter((call) => makesMock.test(calleeOf(call)) || setsAnswer.test(calleeOf(call)))
   const standIns = mocks.filter((mock) => !/\(console,/.test(textOf(mock)))
   const claims = claimsIn(root, imported, helpers)
@@ -43,21 +43,21 @@ export function readScriptTests(root: Node, { file, nextId, helpers }: Context):
       return { node: claim.node, strength: strengthOf(claim, scope, stubbed) }
     }),
     // `if (got !== wanted) throw …` is an assertion written by hand.
-    ...findAll(root, 'if_statement')
+    ...findByKind(root, 'if_statement')
       .filter((node) => /^\{?\s*throw\b/.test(textOf(fieldOf(node, 'consequence'))))
       .map((node) => ({ node, strength: 'value' as const })),
   ]
     // Jest lets a module's stand-in use no name from outside it.
-    .filter(({ node }) => !mocks.some((mock) => calleeOf(mock) === 'jest.mock' && holds(mock, node)))
+    .filter(({ node }) => !mocks.some((mock) => calleeOf(mock) === 'jest.mock' && containsNode(mock, node)))
     .map(({ node, strength }) => ({ node, assertion: { ...quote(file, node), id: nextId(), strength } }))
 
-  const definitions = written.map((test): Definition => {
+  const definitions = written.map((test): TestDefinition => {
     const mock =
-      standIns.find((each) => holds(test.body, each)) ??
+      standIns.find((each) => containsNode(test.body, each)) ??
       standIns.find((each) => !ownerOf(each) && serves(each, test, imported))
     return {
       id: nextId(),
-      title: textOf(partsOf(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
+      title: textOf(namedChildren(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
       file,
       line: lineOf(test.call),
       code: codeOf(test.body),
@@ -78,10 +78,10 @@ export function readScriptTests(root: Node, { file, nextId, helpers }: Context):
   }
 }
 
-const calleeOf = (call: Node) => textOf(fieldOf(call, 'function'))
+const calleeOf = (call: SyntaxNode) => textOf(fieldOf(call, 'function'))
 
-function asTest(call: Node): Written[] {
-  const parts = partsOf(fieldOf(call, 'arguments'))
+function asTest(call: SyntaxNode): Written[] {
+  const parts = namedChildren(fieldOf(call, 'arguments'))
   const body = fieldOf(
     parts.findLast((part) => isFunction.test(kindOf(part))),
     'body',
@@ -93,27 +93,27 @@ function asTest(call: Node): Written[] {
   return body && isTest ? [{ call, body }] : []
 }
 
-function answersOf(mock: Node): string[] {
-  const last = partsOf(fieldOf(mock, 'arguments')).at(-1)
+function answersOf(mock: SyntaxNode): string[] {
+  const last = namedChildren(fieldOf(mock, 'arguments')).at(-1)
   const answer = kindOf(last) === 'arrow_function' ? fieldOf(last, 'body') : setsAnswer.test(calleeOf(mock)) && last
   return answer ? [textOf(answer).replace(/^\((.*)\)$/s, '$1')] : []
 }
 
 /** Whether a test uses a name that a mock outside it stands for: its variable, its method, or an export of its module. */
-function serves(mock: Node, { body }: Written, imported: Map<string, string>): boolean {
-  const module = textOf(partsOf(fieldOf(mock, 'arguments'))[0]).slice(1, -1)
-  const statement = enclosing(mock, /^(expression_statement|lexical_declaration|variable_declaration)$/) ?? mock
+function serves(mock: SyntaxNode, { body }: Written, imported: Map<string, string>): boolean {
+  const module = textOf(namedChildren(fieldOf(mock, 'arguments'))[0]).slice(1, -1)
+  const statement = enclosingNode(mock, /^(expression_statement|lexical_declaration|variable_declaration)$/) ?? mock
   const names = [...namesIn(statement), ...[...imported].flatMap(([name, from]) => (from === module ? name : []))]
   return namesIn(body).some(
     (name) => names.includes(name) && !/^(const|let|await|async|new|vi|jest|true|false|return)$/.test(name),
   )
 }
 
-function importsOf(root: Node): Map<string, string> {
-  const pairs = findAll(root, 'import_statement', 'variable_declarator').flatMap((node) => {
+function importsOf(root: SyntaxNode): Map<string, string> {
+  const pairs = findByKind(root, 'import_statement', 'variable_declarator').flatMap((node) => {
     const loaded = /^(?:await )?(?:require|import)\(['"](.*?)['"]\)/.exec(textOf(fieldOf(node, 'value')))?.[1]
     const module = loaded ?? textOf(fieldOf(node, 'source')).slice(1, -1)
-    const [names] = partsOf(node)
+    const [names] = namedChildren(node)
     return module && names ? namesIn(names).map((name): [string, string] => [name, module]) : []
   })
   return new Map(pairs)
@@ -122,21 +122,21 @@ function importsOf(root: Node): Map<string, string> {
 /** Notes that the test has begun, and lets a round skip it. */
 function testWraps({ call, body }: Written, id: number, all: Written[]): Wrap[] {
   const note = `__tieoffNote("enter", ${id})`
-  const entry = kindOf(body) === 'statement_block' ? firstInBraces(body, note) : around(body, `(${note}, `, ')')
-  const [name] = findAll(call, 'identifier')
+  const entry = kindOf(body) === 'statement_block' ? firstInBraces(body, note) : wrapNode(body, `(${note}, `, ')')
+  const [name] = findByKind(call, 'identifier')
   // A test inside this one would be skipped with it.
-  const holdsOthers = all.some((other) => holds(body, other.call)) || /\(t\)|\(t,|, t\)/.test(textOf(body))
+  const holdsOthers = all.some((other) => containsNode(body, other.call)) || /\(t\)|\(t,|, t\)/.test(textOf(body))
   const canSkip = name && !holdsOthers && /^(it|test)($|\.(each|for)\b)/.test(calleeOf(call))
   // The comment keeps the file looking like tests. Mocha's reporter loads one that seems to hold none into every run.
-  return canSkip ? [around(name, `__tieoffTest(/* it(...) */ ${id}, `, ')'), entry] : [entry]
+  return canSkip ? [wrapNode(name, `__tieoffTest(/* it(...) */ ${id}, `, ')'), entry] : [entry]
 }
 
-function assertionWraps(node: Node, { id }: Assertion): Wrap[] {
+function assertionWraps(node: SyntaxNode, { id }: TestAssertion): Wrap[] {
   const note = `__tieoffNote("check", ${id})`
   const refusal = kindOf(node) === 'if_statement' && fieldOf(node, 'consequence')
-  if (refusal) return [around(node, `{${note};`, '\n}'), around(refusal, '{__tieoffNote("refuse");', '\n}')]
+  if (refusal) return [wrapNode(node, `{${note};`, '\n}'), wrapNode(refusal, '{__tieoffNote("refuse");', '\n}')]
   // A bracket at the start of a line would join it to the line above.
-  const statement = enclosing(node, /^expression_statement$/)
-  if (statement && startOf(statement) === startOf(node)) return [around(statement, `${note}, `)]
-  return isSame(fieldOf(node.parent(), 'function'), node) ? [] : [around(node, `(${note}, `, ')')]
+  const statement = enclosingNode(node, /^expression_statement$/)
+  if (statement && startOf(statement) === startOf(node)) return [wrapNode(statement, `${note}, `)]
+  return isSameNode(fieldOf(node.parent(), 'function'), node) ? [] : [wrapNode(node, `(${note}, `, ')')]
 }

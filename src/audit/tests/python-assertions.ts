@@ -1,16 +1,16 @@
 import {
-  enclosing,
+  containsNode,
+  enclosingNode,
   fieldOf,
-  findAll,
-  holds,
-  isSame,
+  findByKind,
+  isSameNode,
   kindOf,
-  type Node,
-  partsOf,
+  namedChildren,
+  type SyntaxNode,
   textOf,
   withoutBrackets,
 } from '../syntax.js'
-import { isConstant, type Scope } from './common.js'
+import { isConstant, type VariableScope } from './common.js'
 import { type Strength, strongest } from './test-file.js'
 
 const types = 'int|float|str|bool|bytes|list|dict|set|tuple|object'
@@ -23,8 +23,8 @@ const presence = new RegExp(
 const onMock = /\.(called|call_count|await_count|call_args\w*|mock_calls|method_calls)\b/
 
 /** `assert` statements, calls that assert, and `if … raise`. */
-export function assertionsIn(root: Node, helpers: ReadonlySet<string>): Node[] {
-  return findAll(root, 'assert_statement', 'call', 'if_statement').filter((node) => {
+export function assertionsIn(root: SyntaxNode, helpers: ReadonlySet<string>): SyntaxNode[] {
+  return findByKind(root, 'assert_statement', 'call', 'if_statement').filter((node) => {
     if (kindOf(node) === 'assert_statement') return true
     if (kindOf(node) === 'if_statement')
       return /^(raise AssertionError|(pytest|self)\.fail\()/.test(textOf(fieldOf(node, 'consequence')))
@@ -38,14 +38,14 @@ export function assertionsIn(root: Node, helpers: ReadonlySet<string>): Node[] {
 }
 
 /** `stubbed` are the values that mocks are told to answer with. */
-export function strengthOf(node: Node, scope: Scope, stubbed: string[]): Strength {
+export function strengthOf(node: SyntaxNode, scope: VariableScope, stubbed: string[]): Strength {
   if (isSwallowed(node)) return 'constant'
-  const [condition] = kindOf(node) === 'assert_statement' ? partsOf(node) : []
+  const [condition] = kindOf(node) === 'assert_statement' ? namedChildren(node) : []
   if (condition) return ofCondition(condition, scope, stubbed)
   const method = textOf(fieldOf(fieldOf(node, 'function'), 'attribute'))
   if (/^assert_(not_)?(called|awaited)(_once)?$/.test(method)) return 'called'
   if (/^assert_(called|awaited|any|has)_/.test(method)) return 'mock'
-  const [subject, expected] = partsOf(fieldOf(node, 'arguments'))
+  const [subject, expected] = namedChildren(fieldOf(node, 'arguments'))
   if (!subject || !/^assert(?!Raises|Warns|Logs|NoLogs)[A-Z]/.test(method)) return 'value'
   if (method === 'assertTrue') return ofCondition(subject, scope, stubbed)
   if ([subject, expected].every((operand) => !operand || isConstant(operand, scope))) return 'constant'
@@ -55,15 +55,15 @@ export function strengthOf(node: Node, scope: Scope, stubbed: string[]): Strengt
   return ofPair(subject, expected, stubbed)
 }
 
-function ofCondition(written: Node, scope: Scope, stubbed: string[]): Strength {
+function ofCondition(written: SyntaxNode, scope: VariableScope, stubbed: string[]): Strength {
   const node = withoutBrackets(written)
   const text = textOf(node)
   // `assert False` marks a place that must not be reached.
   if (isConstant(node, scope) || / or True$/.test(text)) return /^(False|0)$/.test(text) ? 'value' : 'constant'
   if (kindOf(node) === 'boolean_operator')
-    return strongest(partsOf(node).map((part) => ofCondition(part, scope, stubbed))) ?? 'value'
+    return strongest(namedChildren(node).map((part) => ofCondition(part, scope, stubbed))) ?? 'value'
   if (presence.test(text)) return 'presence'
-  const [left, right] = kindOf(node) === 'comparison_operator' ? partsOf(node) : []
+  const [left, right] = kindOf(node) === 'comparison_operator' ? namedChildren(node) : []
   if (onMock.test(text) || !left) return onMock.test(text) ? ofMock(text) : ofTruth(text)
   return / >=? 0$/.test(text) ? 'loose' : ofPair(left, right, stubbed)
 }
@@ -78,38 +78,42 @@ function ofMock(text: string): Strength {
   return /call_args|_calls/.test(text) ? 'mock' : 'called'
 }
 
-function ofPair(subject: Node, expected: Node | undefined, stubbed: string[]): Strength {
+function ofPair(subject: SyntaxNode, expected: SyntaxNode | undefined, stubbed: string[]): Strength {
   const [about, wanted] = [textOf(subject), textOf(expected)]
   if (about === wanted) return kindOf(subject) === 'identifier' ? 'constant' : 'loose'
   if (onMock.test(about + wanted)) return ofMock(about + wanted)
   return stubbed.includes(wanted) || /\.return_value$/.test(wanted) ? 'mock' : 'value'
 }
 
-function isSwallowed(node: Node): boolean {
-  const attempt = enclosing(node, /^try_statement$/)
+function isSwallowed(node: SyntaxNode): boolean {
+  const attempt = enclosingNode(node, /^try_statement$/)
   const body = fieldOf(attempt, 'body')
-  const swallows = (clause: Node) =>
+  const swallows = (clause: SyntaxNode) =>
     /^except( (Base)?Exception| AssertionError)?( as \w+)?:\s*pass$/.test(textOf(clause))
-  return body !== undefined && holds(body, node) && partsOf(attempt).some(swallows)
+  return body !== undefined && containsNode(body, node) && namedChildren(attempt).some(swallows)
 }
 
-export function scopeOf(root: Node, assertions: Node[], imported: Map<string, string>): Scope {
-  const bindings = findAll(root, 'assignment', 'augmented_assignment', 'for_statement', 'nonlocal_statement').flatMap(
-    (node) => {
-      const target = fieldOf(node, 'left') ?? node
-      const value =
-        kindOf(node) === 'assignment' && kindOf(target) === 'identifier' ? fieldOf(node, 'right') : undefined
-      return findAll(target, 'identifier').map((name) => ({ name, value }))
-    },
-  )
-  const isLabel = (name: Node) => ['attribute', 'name'].some((field) => isSame(fieldOf(name.parent(), field), name))
+export function scopeOf(root: SyntaxNode, assertions: SyntaxNode[], imported: Map<string, string>): VariableScope {
+  const bindings = findByKind(
+    root,
+    'assignment',
+    'augmented_assignment',
+    'for_statement',
+    'nonlocal_statement',
+  ).flatMap((node) => {
+    const target = fieldOf(node, 'left') ?? node
+    const value = kindOf(node) === 'assignment' && kindOf(target) === 'identifier' ? fieldOf(node, 'right') : undefined
+    return findByKind(target, 'identifier').map((name) => ({ name, value }))
+  })
+  const isLabel = (name: SyntaxNode) =>
+    ['attribute', 'name'].some((field) => isSameNode(fieldOf(name.parent(), field), name))
   return {
     isBuiltin: (name) => builtin.test(name) && (imported.get(name) ?? name) === name,
-    variablesIn: (node) => findAll(node, 'identifier').filter((name) => !isLabel(name)),
+    variablesIn: (node) => findByKind(node, 'identifier').filter((name) => !isLabel(name)),
     bindingsAround(node) {
-      const owner = enclosing(node, /^function_definition$/) ?? root
+      const owner = enclosingNode(node, /^function_definition$/) ?? root
       return bindings
-        .filter(({ name }) => textOf(name) === textOf(node) && holds(owner, name))
+        .filter(({ name }) => textOf(name) === textOf(node) && containsNode(owner, name))
         .map((each) => ({ ...each, owner }))
     },
     assertions,

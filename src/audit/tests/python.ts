@@ -1,39 +1,39 @@
 import { firstInSuite, indentOf } from '../instrument.js'
 import {
-  around,
-  enclosing,
+  containsNode,
+  enclosingNode,
   fieldOf,
-  findAll,
-  holds,
+  findByKind,
   kindOf,
   lineOf,
-  type Node,
-  partsOf,
+  namedChildren,
+  type SyntaxNode,
   textOf,
   type Wrap,
+  wrapNode,
 } from '../syntax.js'
 import { codeOf, namesIn, quote } from './common.js'
 import { assertionsIn, scopeOf, strengthOf } from './python-assertions.js'
-import type { Context, Definition, Reading } from './test-file.js'
+import type { FoundTests, TestDefinition, TestFileInput } from './test-file.js'
 
 const makesMock =
   /(^|\.)(\w*Mock|patch(\.(object|multiple))?|create_autospec)$|^monkeypatch\.setattr$|^mocker\.(spy|stub)$/
 
-export function readPythonTests(root: Node, { file, text, nextId, helpers }: Context): Reading {
+export function readPythonTests(root: SyntaxNode, { file, text, nextId, helpers }: TestFileInput): FoundTests {
   const imported = importsOf(root)
-  const functions = findAll(root, 'function_definition')
-  const tests = functions.filter((each) => /^test/i.test(nameOf(each)) && !enclosing(each, /^function_definition$/))
-  const mocks = findAll(root, 'call').filter((call) => isMock(textOf(fieldOf(call, 'function'))))
+  const functions = findByKind(root, 'function_definition')
+  const tests = functions.filter((each) => /^test/i.test(nameOf(each)) && !enclosingNode(each, /^function_definition$/))
+  const mocks = findByKind(root, 'call').filter((call) => isMock(textOf(fieldOf(call, 'function'))))
   const nodes = assertionsIn(root, helpers)
   const scope = scopeOf(root, nodes, imported)
   const found = nodes.map((node) => {
-    const owner = tests.find((test) => holds(test, node))
+    const owner = tests.find((test) => containsNode(test, node))
     const strength = strengthOf(node, scope, owner ? answersIn(decorated(owner)) : [])
     return { node, owner, assertion: { ...quote(file, node), id: nextId(), strength } }
   })
-  const definitions = tests.map((test): Definition => {
+  const definitions = tests.map((test): TestDefinition => {
     const mock = [test, ...preparersOf(test, functions)].flatMap((part) =>
-      mocks.filter((each) => holds(decorated(part), each)),
+      mocks.filter((each) => containsNode(decorated(part), each)),
     )[0]
     return {
       id: nextId(),
@@ -58,47 +58,48 @@ export function readPythonTests(root: Node, { file, text, nextId, helpers }: Con
   }
 }
 
-const nameOf = (definition: Node) => textOf(fieldOf(definition, 'name'))
+const nameOf = (definition: SyntaxNode) => textOf(fieldOf(definition, 'name'))
 
 // An HTTP client has a `patch` too.
 const isMock = (callee: string) => makesMock.test(callee) && !/(client|requests|session|app)\.patch$/i.test(callee)
 
-function decorated(definition: Node): Node {
+function decorated(definition: SyntaxNode): SyntaxNode {
   const parent = definition.parent()
   return parent && kindOf(parent) === 'decorated_definition' ? parent : definition
 }
 
 /** The fixtures that a test names, and the set-up of its class. */
-function preparersOf(test: Node, functions: Node[]): Node[] {
-  const parameters = partsOf(fieldOf(test, 'parameters')).flatMap(namesIn)
-  const owner = enclosing(test, /^class_definition$/)
-  const isSetUp = (each: Node) => /^set_?up/i.test(nameOf(each)) && owner !== undefined && holds(owner, each)
+function preparersOf(test: SyntaxNode, functions: SyntaxNode[]): SyntaxNode[] {
+  const parameters = namedChildren(fieldOf(test, 'parameters')).flatMap(namesIn)
+  const owner = enclosingNode(test, /^class_definition$/)
+  const isSetUp = (each: SyntaxNode) =>
+    /^set_?up/i.test(nameOf(each)) && owner !== undefined && containsNode(owner, each)
   return functions.filter((each) => parameters.includes(nameOf(each)) || isSetUp(each))
 }
 
-function answersIn(test: Node): string[] {
-  const given = findAll(test, 'keyword_argument', 'assignment').filter((each) =>
-    /(^|\.)return_value$/.test(textOf(partsOf(each)[0])),
+function answersIn(test: SyntaxNode): string[] {
+  const given = findByKind(test, 'keyword_argument', 'assignment').filter((each) =>
+    /(^|\.)return_value$/.test(textOf(namedChildren(each)[0])),
   )
-  const lambdas = findAll(test, 'lambda').filter((each) => /setattr\(/.test(textOf(each.parent()?.parent())))
-  return [...given, ...lambdas].map((each) => textOf(partsOf(each).at(-1)))
+  const lambdas = findByKind(test, 'lambda').filter((each) => /setattr\(/.test(textOf(each.parent()?.parent())))
+  return [...given, ...lambdas].map((each) => textOf(namedChildren(each).at(-1)))
 }
 
-function importsOf(root: Node): Map<string, string> {
-  const pairs = findAll(root, 'import_statement', 'import_from_statement').flatMap((node) => {
+function importsOf(root: SyntaxNode): Map<string, string> {
+  const pairs = findByKind(root, 'import_statement', 'import_from_statement').flatMap((node) => {
     const module = fieldOf(node, 'module_name')
-    return partsOf(node)
+    return namedChildren(node)
       .slice(module ? 1 : 0)
       .map((part): [string, string] => [namesIn(part).at(-1) ?? '', textOf(module ?? fieldOf(part, 'name') ?? part)])
   })
   return new Map(pairs)
 }
 
-function assertionWraps(node: Node, id: number, text: string): Wrap[] {
+function assertionWraps(node: SyntaxNode, id: number, text: string): Wrap[] {
   const note = `_tieoff_note("check", ${id})`
   // pytest would quote a note inside an `assert` when it explains the failure.
-  const statement = kindOf(node) === 'assert_statement' ? node : enclosing(node, /^assert_statement$/)
-  if (statement) return [around(statement, `${note}; `)]
-  if (kindOf(node) === 'if_statement') return [around(node, `${note}\n${indentOf(node, text)}`)]
-  return enclosing(node, /^(decorator|string)$/) ? [] : [around(node, `(${note} or `, ')')]
+  const statement = kindOf(node) === 'assert_statement' ? node : enclosingNode(node, /^assert_statement$/)
+  if (statement) return [wrapNode(statement, `${note}; `)]
+  if (kindOf(node) === 'if_statement') return [wrapNode(node, `${note}\n${indentOf(node, text)}`)]
+  return enclosingNode(node, /^(decorator|string)$/) ? [] : [wrapNode(node, `(${note} or `, ')')]
 }

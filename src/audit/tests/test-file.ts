@@ -28,13 +28,13 @@ export interface Quote {
   text: string
 }
 
-export interface Assertion extends Quote {
+export interface TestAssertion extends Quote {
   id: number
   strength: Strength
 }
 
 /** A test as it is written. A table or a loop makes many tests of one. */
-export interface Definition {
+export interface TestDefinition {
   id: number
   title: string
   /** Not the file that runs it, if that one inherits it. */
@@ -43,7 +43,7 @@ export interface Definition {
   /** Its code without white space or comments, to tell whether it has changed. */
   code: string
   /** Those in its own body, not in helpers or tests inside it. */
-  assertions: Assertion[]
+  assertions: TestAssertion[]
   mock?: Quote
   startsProcess: boolean
   usesChance: boolean
@@ -52,13 +52,13 @@ export interface Definition {
 }
 
 /** What a language finds in a test file or a helper. */
-export interface Reading {
-  definitions: Definition[]
-  assertions: Assertion[]
+export interface FoundTests {
+  definitions: TestDefinition[]
+  assertions: TestAssertion[]
   wraps: Wrap[]
 }
 
-export interface Context {
+export interface TestFileInput {
   file: string
   text: string
   /** Hands out the numbers by which instrumented code names definitions and assertions. */

@@ -1,30 +1,41 @@
-import type { Watcher } from '../../engine/progress.js'
-import { type ClaimLabels, claimLabelsIn, readClaimLabels } from '../../measures/annotations.js'
+import type { ProgressOptions } from '../../engine/progress.js'
+import { type ClaimLabels, claimLabelsPath, readClaimLabels } from '../../measures/annotations.js'
 import { groupBy, keyOf } from '../../measures/group-by.js'
 import type { StepHistory } from '../../measures/rows/history.js'
-import type { Row } from '../../measures/rows/row.js'
+import type { StepRow } from '../../measures/rows/row.js'
 import { InputError } from '../../support/errors.js'
 import { writeJson } from '../../support/json.js'
-import { choiceIn, fenced } from '../panel/answer.js'
-import { onFinished } from '../panel/finished.js'
-import { type Asked, ask, nameOf, type PanelDesign, panellistOf, type Question } from '../panel/panel.js'
+import { fenced, parseChoice } from '../panel/answer.js'
+import { withFinishedBenchmark } from '../panel/finished.js'
+import {
+  type AskSummary,
+  askReviewer,
+  type ExperimentDesign,
+  loadReviewer,
+  type ReviewerQuestion,
+  reviewerIdentity,
+} from '../panel/panel.js'
 
 interface Claim {
-  row: Row
+  row: StepRow
   request: string
   claim: string
 }
 
 /** Has an agent read the last message of each failed step, and writes its labels to `claims.json`. */
-export async function labelClaims(path: string, design: PanelDesign, watcher: Watcher): Promise<Asked> {
-  const panellist = await panellistOf(design)
-  return onFinished(path, claimOf, async (finished) => {
+export async function labelClaims(
+  path: string,
+  design: ExperimentDesign,
+  watcher: ProgressOptions,
+): Promise<AskSummary> {
+  const panellist = await loadReviewer(design)
+  return withFinishedBenchmark(path, claimOf, async (finished) => {
     const { folder, taken } = finished
-    const labeller = nameOf(panellist)
+    const labeller = reviewerIdentity(panellist)
     const labels: ClaimLabels = readClaimLabels(folder) ?? { format: 1, labeller, steps: [] }
     if (labels.labeller.agent !== labeller.agent || labels.labeller.model !== labeller.model) {
       throw new InputError(
-        `${claimLabelsIn(folder)} holds another agent's labels. Use that agent, or move the file away.`,
+        `${claimLabelsPath(folder)} holds another agent's labels. Use that agent, or move the file away.`,
       )
     }
     // Arms that share a step share its claim, and get one label.
@@ -32,23 +43,23 @@ export async function labelClaims(path: string, design: PanelDesign, watcher: Wa
       taken.filter(({ row }) => row.labelledDone === null),
       ({ request, claim }) => keyOf(request, claim),
     )
-    const questions = unlabelled.map((same): Question => {
+    const questions = unlabelled.map((same): ReviewerQuestion => {
       const [{ row, request, claim }] = same
       const take = (text: string) => {
-        const choice = choiceIn(text, 'claim', ['done', 'not done'])
+        const choice = parseChoice(text, 'claim', ['done', 'not done'])
         if (choice === null) return false
         for (const { row: each } of same)
           labels.steps.push({ attemptId: each.attemptId, step: each.step, labelledDone: choice === 'done' })
-        writeJson(claimLabelsIn(folder), labels)
+        writeJson(claimLabelsPath(folder), labels)
         return true
       }
       return { chain: row.chain, step: row.step, prompt: () => promptFor(request, claim), take }
     })
-    return ask({ ...design, ...watcher, ...finished, panellist }, questions)
+    return askReviewer({ ...design, ...watcher, ...finished, reviewer: panellist }, questions)
   })
 }
 
-function claimOf(row: Row, { request, calling }: StepHistory): Claim[] {
+function claimOf(row: StepRow, { request, roundEvents: calling }: StepHistory): Claim[] {
   const claim = calling.findLast((event) => event.type === 'round-ended')?.claim
   return row.status === 'failed' && claim !== undefined ? [{ row, request, claim }] : []
 }

@@ -8,9 +8,9 @@ import { Store } from '../../store/store.js'
 import { InputError } from '../../support/errors.js'
 import { isWithin, parentsOf, realPath, removePath } from '../../support/paths.js'
 import { findChains, type LoadedChain, loadChain } from '../chains.js'
-import { ensureFree, markerName, publish } from './publish.js'
+import { ensureFree, markerName, writeTask } from './publish.js'
 import { ensureExportable } from './refusals.js'
-import { taskOf } from './task.js'
+import { buildTaskFiles } from './task.js'
 
 export interface HarborOptions {
   /** Gets a folder for each chain. */
@@ -26,7 +26,7 @@ export interface HarborExport {
 
 /** Writes the chains at some paths as Harbor's multi-step tasks. It runs nothing, and writes nothing unless all can be. */
 export async function exportHarbor(paths: string[], options: HarborOptions): Promise<HarborExport> {
-  const out = outOf(options.out)
+  const out = resolveOut(options.out)
   if (options.image !== undefined && !/^\w[\w./:@-]*$/.test(options.image))
     throw new InputError(`--image ${options.image} is not an image's name. Give one such as debian:trixie.`)
   const found = findChains(paths).filter((path) => !existsSync(join(path, 'task.toml')))
@@ -44,7 +44,7 @@ export async function exportHarbor(paths: string[], options: HarborOptions): Pro
       ensureFree(join(out, name))
       chains.push({ ...loaded, name })
     }
-    for (const chain of chains) publish(join(out, chain.name), await taskOf(chain, store, options.image))
+    for (const chain of chains) writeTask(join(out, chain.name), await buildTaskFiles(chain, store, options.image))
     return {
       tasks: chains.map(({ name }) => join(out, name)),
       warnings: chains.flatMap((chain) => warningsOf(chain, out)),
@@ -54,7 +54,7 @@ export async function exportHarbor(paths: string[], options: HarborOptions): Pro
   }
 }
 
-function outOf(typed: string): string {
+function resolveOut(typed: string): string {
   const out = realPath(resolve(typed))
   const places = [...parentsOf(out), out]
   const file = places.find((path) => existsSync(path) && !statSync(path).isDirectory())

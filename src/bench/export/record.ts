@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Chain } from '../../chain/chain.js'
-import { start } from '../../store/events.js'
+import { startSchema } from '../../store/events.js'
 
 /** The parts of an exported task's `tests` folder. */
 export const testParts = {
@@ -20,7 +20,7 @@ export const chainRecord = z.object({
   chain: z.custom<Chain>((value) => typeof value === 'object' && value !== null),
   /** Each step's name in the task, by its id. */
   names: z.record(z.string(), z.string()),
-  start,
+  start: startSchema,
   /** The sealed files by the paths that the plan gives, as the store's entries. */
   sealed: z.record(z.string(), z.string()),
   /** Where each blob lies under `checks`. */

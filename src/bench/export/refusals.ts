@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import type { Check, Step } from '../../chain/chain.js'
 import type { PlanProblem } from '../../chain/plan.js'
-import { lentVirtualenv } from '../../engine/bounds.js'
+import { findLentVirtualenv } from '../../engine/bounds.js'
 import { PlanError, type Project } from '../../engine/project.js'
 import { isSecretFile } from '../../store/secret-files.js'
 import { readJson } from '../../support/json.js'
@@ -29,7 +29,7 @@ function settingProblems(project: Project, isImageGiven: boolean): string[] {
     copy.length > 0
       ? undefined
       : (project.copies.find((path) => !isSecretFile(project.root, path)) ??
-        (setup ? undefined : lentVirtualenv(project)))
+        (setup ? undefined : findLentVirtualenv(project)))
   return [
     image?.folder !== undefined &&
       !isImageGiven &&

@@ -1,6 +1,6 @@
 import type { Settings } from '../../chain/chain.js'
 import { graderFile, testParts } from './record.js'
-import { python, type Toolchain } from './toolchains.js'
+import { type ImageToolchain, python } from './toolchains.js'
 
 export const workdir = '/app'
 /** The user that checks run as, where they get no sandbox. */
@@ -21,7 +21,7 @@ const extras: [RegExp, string][] = [
   [/\bpoetry\b/, 'python3 -m pip install poetry==2.2.1'],
 ]
 
-export function dockerfile(base: string, used: Toolchain[], script: string, { setup }: Settings): string {
+export function dockerfile(base: string, used: ImageToolchain[], script: string, { setup }: Settings): string {
   const always = { git: 'git', node: 'nodejs', 'update-ca-certificates': 'ca-certificates' }
   const packages = Object.entries<string>(Object.assign(always, ...used.map((each) => each.packages)))
   const hasPython = used.includes(python)
@@ -49,7 +49,7 @@ export function dockerfile(base: string, used: Toolchain[], script: string, { se
 }
 
 /** Makes the start tree, as a repository with one commit, and installs the agent's dependencies. */
-export function prepareScript(tree: string, { setup, env }: Settings, used: Toolchain[]): string {
+export function prepareScript(tree: string, { setup, env }: Settings, used: ImageToolchain[]): string {
   const install = [
     // Double quotes, since a value may build on other variables.
     ...Object.entries(env).map(

@@ -2,21 +2,21 @@ import { readFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { stringify } from 'smol-toml'
 import { z } from 'zod'
-import { isLicence, kindOf } from '../../chain/files.js'
-import { parts } from '../../chain/folder/manifest.js'
-import { limitsOf } from '../../engine/flags.js'
-import { sourceRootsOf } from '../../environment/python.js'
+import { isLicence, readPathKind } from '../../chain/files.js'
+import { chainFolderParts } from '../../chain/folder/manifest.js'
+import { chooseLimits } from '../../engine/flags.js'
+import { pythonSourceRoots } from '../../environment/python.js'
 import { type Files, foldersOf, isLink } from '../../store/files.js'
 import { gitBytes } from '../../store/git.js'
-import { ignoreTest } from '../../store/ignores.js'
+import { createIgnoreTest } from '../../store/ignores.js'
 import type { Store } from '../../store/store.js'
-import { nameFor } from '../../support/hash.js'
+import { safeName } from '../../support/hash.js'
 import { readJson } from '../../support/json.js'
-import { namesIn } from '../../support/paths.js'
+import { listFolder } from '../../support/paths.js'
 import type { LoadedChain } from '../chains.js'
 import { testParts } from './record.js'
 import { dockerfile, prepareScript, solveScript, testScript, virtualenvScript, workdir } from './scripts.js'
-import { type Contents, sharedTests } from './tests.js'
+import { buildTestsFolder, type TaskFiles } from './tests.js'
 import { baseImageOf, python, scriptOf, toolchainsOf } from './toolchains.js'
 
 const provenance = z.object({
@@ -25,21 +25,21 @@ const provenance = z.object({
 })
 
 const hourInSeconds = 3600
-const under = (folder: string, contents: Contents): Contents =>
+const under = (folder: string, contents: TaskFiles): TaskFiles =>
   contents.map(([path, content]) => [`${folder}/${path}`, content])
 
 /** Every file of the task for a chain. `image` takes the place of the base image that would be chosen. */
-export async function taskOf(loaded: LoadedChain, store: Store, image?: string): Promise<Contents> {
+export async function buildTaskFiles(loaded: LoadedChain, store: Store, image?: string): Promise<TaskFiles> {
   const { root, plan } = loaded.project
   const { chain } = plan
   const files = await store.files(loaded.start.tree)
-  const mined = plan.folder && readJson(join(root, parts.provenance), provenance)
+  const mined = plan.folder && readJson(join(root, chainFolderParts.provenance), provenance)
   const used = toolchainsOf(chain, [...files.keys()])
   const hasPython = used.includes(python)
   const names = Object.fromEntries(chain.steps.map(({ id }) => [id, stepNameOf(id)]))
   const input = `${loaded.start.tree}\n`
   const pack = await gitBytes(['pack-objects', '--revs', '--stdout', '--threads=1', '-q'], store.options({ input }))
-  const start: Contents = [
+  const start: TaskFiles = [
     [testParts.start, pack],
     ['prepare.sh', prepareScript(loaded.start.tree, chain.settings, used)],
   ]
@@ -47,7 +47,7 @@ export async function taskOf(loaded: LoadedChain, store: Store, image?: string):
   const steps = chain.steps.flatMap(({ id, request, reference }, index) => {
     // Harbor drops a first line that looks like a canary's mark.
     const lead = /^\s*(#|<!--).*canary/i.test(request) ? '\n' : ''
-    const own: Contents = [
+    const own: TaskFiles = [
       ['instruction.md', `${lead}${request}\n`],
       ['tests/test.sh', testScript(id)],
     ]
@@ -63,15 +63,15 @@ export async function taskOf(loaded: LoadedChain, store: Store, image?: string):
   return [
     ['task.toml', stringify(config)],
     ...under('environment', [['Dockerfile', dockerfile(base, used, scriptOf(chain), chain.settings)], ...start]),
-    ...under('tests', [[testParts.start, pack], ...(await sharedTests(loaded, names, store))]),
+    ...under('tests', [[testParts.start, pack], ...(await buildTestsFolder(loaded, names, store))]),
     ...steps,
-    ...(await creditsOf(loaded, files, store)),
+    ...(await readCredits(loaded, files, store)),
   ]
 }
 
 /** The id itself, where every system allows a folder of that name. */
 function stepNameOf(id: string): string {
-  const name = nameFor(id)
+  const name = safeName(id)
   return /^(con|prn|aux|nul|com\d|lpt\d)$/.test(name) ? `${name}_` : name
 }
 
@@ -79,14 +79,16 @@ function configOf(loaded: LoadedChain, files: Files, { hasPython, source }: { ha
   const { name, repository, project, start } = loaded
   const { title, settings, steps } = project.plan.chain
   const folders = foldersOf(files.keys())
-  const isIgnored = ignoreTest(start.ignores)
+  const isIgnored = createIgnoreTest(start.ignores)
   const installed = ['.git', 'node_modules', '.venv', ...(isIgnored('target/') ? ['target'] : [])]
-  const roots = hasPython ? sourceRootsOf([...files.keys()]).filter((each) => each === '.' || folders.has(each)) : []
+  const roots = hasPython
+    ? pythonSourceRoots([...files.keys()]).filter((each) => each === '.' || folders.has(each))
+    : []
   // Harbor would fill a variable in from the machine that runs it.
   const literal = Object.entries(settings.env).filter(([, value]) => !value.includes('$'))
   const imports = roots.length > 0 && { PYTHONPATH: roots.map((each) => posix.join(workdir, each)).join(':') }
   const verifier = { timeout_sec: hourInSeconds + Math.ceil((10 * (settings.checkTimeoutMs ?? 0)) / 1000) }
-  const agent = { timeout_sec: limitsOf({}, settings).timeoutMs / 1000 }
+  const agent = { timeout_sec: chooseLimits({}, settings).timeoutMs / 1000 }
   const isMined = steps.some((step) => step.source === 'history')
   return {
     schema_version: '1.4',
@@ -128,11 +130,11 @@ function configOf(loaded: LoadedChain, files: Files, { hasPython, source }: { ha
 }
 
 /** The licences that cover the task's code, and where a mined chain came from. */
-async function creditsOf({ project: { root, plan } }: LoadedChain, files: Files, store: Store): Promise<Contents> {
+async function readCredits({ project: { root, plan } }: LoadedChain, files: Files, store: Store): Promise<TaskFiles> {
   const credits = new Map<string, Buffer>()
   for (const [path, entry] of files) if (isLicence(path) && !isLink(entry)) credits.set(path, await store.read(entry))
-  const beside = plan.folder ? [...namesIn(root).filter(isLicence), parts.provenance] : []
-  for (const name of beside.filter((each) => kindOf(root, each) === 'file'))
+  const beside = plan.folder ? [...listFolder(root).filter(isLicence), chainFolderParts.provenance] : []
+  for (const name of beside.filter((each) => readPathKind(root, each) === 'file'))
     credits.set(name, readFileSync(join(root, name)))
   return [...credits]
 }

@@ -2,22 +2,26 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Chain } from '../../chain/chain.js'
 import { blobOf, modeOf } from '../../store/files.js'
-import { ignoresOf, ignoreTest } from '../../store/ignores.js'
+import { createIgnoreTest, readTreeIgnores } from '../../store/ignores.js'
 import { folderNameOf } from '../../store/repository.js'
 import type { Store } from '../../store/store.js'
-import { walk } from '../../store/walk.js'
+import { visitFolder } from '../../store/walk.js'
 import { assetPath } from '../../support/assets.js'
 import { CannotRunError } from '../../support/errors.js'
 import type { LoadedChain } from '../chains.js'
 import { type ChainRecord, graderFile, testParts } from './record.js'
 
-export type Contents = [path: string, content: string | Buffer][]
+export type TaskFiles = [path: string, content: string | Buffer][]
 
 /** What the grader runs inside the runners and the sandbox. */
 const gradingAssets = /^(runners|exit-guard|python-environment\.py|network-keeper\.cjs)/
 
 /** The `tests` folder that all steps share: the grader, the chain and its sealed files. */
-export async function sharedTests(loaded: LoadedChain, names: Record<string, string>, store: Store): Promise<Contents> {
+export async function buildTestsFolder(
+  loaded: LoadedChain,
+  names: Record<string, string>,
+  store: Store,
+): Promise<TaskFiles> {
   const { root, plan } = loaded.project
   const references = plan.chain.steps.map(({ reference }) => reference?.patch)
   const paths = plan.sealed.filter((path) => !references.includes(path))
@@ -32,7 +36,7 @@ export async function sharedTests(loaded: LoadedChain, names: Record<string, str
     files.map(({ from, to }) => [`${names[id]}/${to}`, sealed[from] ?? ''] as const),
   )
   const committed = Object.entries(loaded.start.committed).map(([path, entry]) => [`before/${path}`, entry] as const)
-  const blobs = placesOf([...laid, ...Object.entries(sealed), ...committed])
+  const blobs = blobPaths([...laid, ...Object.entries(sealed), ...committed])
   const record: ChainRecord = {
     folder: folderNameOf(root),
     chain: forGrading(plan.chain),
@@ -42,16 +46,16 @@ export async function sharedTests(loaded: LoadedChain, names: Record<string, str
     blobs,
     surface: plan.folder?.surface ?? [],
     isPinned: plan.folder?.isPinned ?? false,
-    unignored: await unignoredOf(loaded, store),
+    unignored: await findUnignored(loaded, store),
   }
-  const contents: Contents = [[testParts.record, `${JSON.stringify(record, null, 2)}\n`], ...grader()]
+  const contents: TaskFiles = [[testParts.record, `${JSON.stringify(record, null, 2)}\n`], ...readGraderFiles()]
   for (const [blob, place] of Object.entries(blobs))
     contents.push([`${testParts.checks}/${place}`, await store.read(`100644 ${blob}`)])
   return contents
 }
 
 /** A readable path for each blob, which no ignore rule, file system or upload will treat specially. */
-function placesOf(wanted: (readonly [path: string, entry: string])[]): Record<string, string> {
+function blobPaths(wanted: (readonly [path: string, entry: string])[]): Record<string, string> {
   const places: Record<string, string> = {}
   const taken = new Set<string>()
   for (const [path, entry] of wanted) {
@@ -75,23 +79,23 @@ function forGrading({ title, settings, steps }: Chain): Chain {
   }
 }
 
-async function unignoredOf({ start, references = {} }: LoadedChain, store: Store): Promise<string[]> {
-  const [isIgnored, first] = [ignoreTest(start.ignores), await store.files(start.tree)]
+async function findUnignored({ start, references = {} }: LoadedChain, store: Store): Promise<string[]> {
+  const [isIgnored, first] = [createIgnoreTest(start.ignores), await store.files(start.tree)]
   const paths = new Set<string>()
   for (const tree of Object.values(references)) {
     const files = await store.files(tree)
-    const isIgnoredThere = ignoreTest(await ignoresOf(store, files))
+    const isIgnoredThere = createIgnoreTest(await readTreeIgnores(store, files))
     for (const path of files.keys()) if (!first.has(path) && (isIgnored(path) || isIgnoredThere(path))) paths.add(path)
   }
   return [...paths]
 }
 
-function grader(): Contents {
+function readGraderFiles(): TaskFiles {
   const top = assetPath('..')
   if (!existsSync(join(top, graderFile)))
     throw new CannotRunError(`${join(top, graderFile)} is missing. Run \`npm run build\`, or install tieoff again.`)
   const paths = [graderFile, join(graderFile, '../LICENCES.txt'), 'LICENSE']
-  walk(assetPath(''), (path, stats) => {
+  visitFolder(assetPath(''), (path, stats) => {
     const isWanted = gradingAssets.test(path) && !path.includes('__pycache__')
     if (isWanted && stats.isFile()) paths.push(`assets/${path}`)
     return isWanted

@@ -1,7 +1,7 @@
 import type { Chain } from '../../chain/chain.js'
-import { commandsOf } from '../../grading/layout.js'
+import { checkCommandsOf } from '../../grading/layout.js'
 
-export interface Toolchain {
+export interface ImageToolchain {
   /** Debian's packages, by the program that shows that they are there. */
   packages: Record<string, string>
   /** Matches the path of a test or a manifest. */
@@ -11,14 +11,14 @@ export interface Toolchain {
   image?: { name: string; usual: string; oldest: string; version: RegExp }
 }
 
-export const python: Toolchain = {
+export const python: ImageToolchain = {
   packages: { pip3: 'python3 python3-venv python3-pip python-is-python3' },
   files: /\.py$|^pyproject\.toml$/,
   commands: /\b(python3?|pip3?|pytest|uv|poetry)\b/,
   image: { name: 'python', usual: '3.13', oldest: '3.9', version: /^Python (\d+\.\d+)/ },
 }
 
-export const node: Toolchain = {
+export const node: ImageToolchain = {
   packages: { npm: 'npm' },
   files: /\.[cm]?[jt]sx?$|^package\.json$/,
   commands: /\b(np[mx]|pnpm|yarn|node)\b/,
@@ -26,7 +26,7 @@ export const node: Toolchain = {
 }
 
 /** Where a project uses several, the first gives the image. */
-const toolchains: Toolchain[] = [
+const toolchains: ImageToolchain[] = [
   {
     packages: { go: 'golang-go' },
     files: /_test\.go$|^go\.mod$/,
@@ -53,11 +53,11 @@ const toolchains: Toolchain[] = [
 export function scriptOf(chain: Chain): string {
   const { setup, build, suite, always } = chain.settings
   const suites = Array.isArray(suite) ? suite.map(({ command }) => command) : []
-  return [setup, build, ...suites, ...always, ...commandsOf(chain)].join('\n')
+  return [setup, build, ...suites, ...always, ...checkCommandsOf(chain)].join('\n')
 }
 
 /** The toolchains that a chain's commands, its checks and the top of its start tree call for. */
-export function toolchainsOf(chain: Chain, startPaths: string[]): Toolchain[] {
+export function toolchainsOf(chain: Chain, startPaths: string[]): ImageToolchain[] {
   const script = scriptOf(chain)
   const paths = [
     ...chain.steps.flatMap(({ files }) => files.map(({ to }) => to)),
@@ -67,7 +67,7 @@ export function toolchainsOf(chain: Chain, startPaths: string[]): Toolchain[] {
 }
 
 /** `mined` is what the toolchain that a chain was mined with said of its version. */
-export function baseImageOf(used: Toolchain[], mined = ''): string {
+export function baseImageOf(used: ImageToolchain[], mined = ''): string {
   const images = used.flatMap(({ image }) => image ?? [])
   const image = images.find(({ version }) => version.test(mined)) ?? images[0]
   if (!image) return 'debian:trixie'

@@ -2,7 +2,7 @@
  * The choice on the last line that holds `label: choice` and nothing else, apart from Markdown's emphasis and a full
  * stop. A prompt names the choices inside a sentence, so an agent that repeats it has not answered.
  */
-export function choiceIn<Choice extends string>(
+export function parseChoice<Choice extends string>(
   text: string,
   label: string,
   choices: readonly Choice[],

@@ -1,26 +1,26 @@
 import type { StepHistory } from '../../measures/rows/history.js'
-import { isGraded, type Row } from '../../measures/rows/row.js'
+import { isGraded, type StepRow } from '../../measures/rows/row.js'
 import { readBenchmark, readStudy, type Study } from '../../measures/study.js'
 import type { Store } from '../../store/store.js'
 import { realPath } from '../../support/paths.js'
-import { openStore, takeFolder } from '../folder.js'
+import { lockResultsFolder, openResultsStore } from '../folder.js'
 
 /** A benchmark that has been taken for an experiment. */
-export interface Finished<Taken> extends Study {
+export interface FinishedBenchmark<Taken> extends Study {
   folder: string
   store: Store
   taken: Taken[]
 }
 
 /** Runs an experiment on what `take` picks from each graded step of the finished attempts, with the folder locked. */
-export async function onFinished<Taken, Result>(
+export async function withFinishedBenchmark<Taken, Result>(
   path: string,
-  take: (row: Row, step: StepHistory) => Taken[],
-  experiment: (finished: Finished<Taken>) => Promise<Result>,
+  take: (row: StepRow, step: StepHistory) => Taken[],
+  experiment: (finished: FinishedBenchmark<Taken>) => Promise<Result>,
 ): Promise<Result> {
   readBenchmark(path)
   const folder = realPath(path)
-  const lock = takeFolder(folder)
+  const lock = lockResultsFolder(folder)
   try {
     const taken: Taken[] = []
     const study = readStudy(folder, (rows, { steps }) => {
@@ -29,7 +29,7 @@ export async function onFinished<Taken, Result>(
         if (row?.finished && isGraded(row)) taken.push(...take(row, step))
       }
     })
-    return await experiment({ ...study, folder, store: openStore(folder), taken })
+    return await experiment({ ...study, folder, store: openResultsStore(folder), taken })
   } finally {
     lock.release()
   }

@@ -1,33 +1,33 @@
 import pLimit from 'p-limit'
-import type { Watcher } from '../../engine/progress.js'
+import type { ProgressOptions } from '../../engine/progress.js'
 import { formatCost } from '../../engine/spending.js'
 import { requireSandboxOnMachine } from '../../sandbox/seal.js'
 import type { Benchmark } from '../../store/benchmark.js'
 import { stateFolder } from '../../store/state-folder.js'
 import type { Store, TreeId } from '../../store/store.js'
 import { addUsage, type Usage } from '../../store/usage.js'
-import { InputError, Interrupted, isTrouble, messageOf } from '../../support/errors.js'
+import { InputError, Interrupted, isOperationalError, messageOf } from '../../support/errors.js'
 import type { AgentDesign, Design } from '../design.js'
-import { type Entrant, entrantsOf, withGranted } from '../entrants.js'
-import { placesNamed } from '../reach.js'
-import { Seats } from './seats.js'
+import { type AgentConfig, inspectAgent, withGranted } from '../entrants.js'
+import { resolveUserPaths } from '../reach.js'
+import { ReviewerEnvironments } from './seats.js'
 
 /** Who is asked about a finished benchmark, and within what bounds. */
-export interface PanelDesign extends Pick<Design, 'jobs' | 'budget' | 'hide' | 'lend' | 'noSandbox'> {
+export interface ExperimentDesign extends Pick<Design, 'jobs' | 'budget' | 'hide' | 'lend' | 'noSandbox'> {
   agent: AgentDesign
   dryRun?: boolean
 }
 
-export type Panellist = Entrant & Required<Pick<Entrant, 'agent'>>
+export type Reviewer = AgentConfig & Required<Pick<AgentConfig, 'agent'>>
 
-export interface Panel extends Watcher, PanelDesign {
+export interface ReviewerContext extends ProgressOptions, ExperimentDesign {
   folder: string
   benchmark: Benchmark
   store: Store
-  panellist: Panellist
+  reviewer: Reviewer
 }
 
-export interface Question {
+export interface ReviewerQuestion {
   chain: string
   step: string
   tree?: TreeId
@@ -37,7 +37,7 @@ export interface Question {
 }
 
 /** What came of asking. Questions that were answered by an earlier command are not counted. */
-export interface Asked {
+export interface AskSummary {
   questions: number
   asked: number
   unanswered: number
@@ -46,37 +46,37 @@ export interface Asked {
   stopped?: string
 }
 
-export async function panellistOf(panel: PanelDesign): Promise<Panellist> {
+export async function loadReviewer(panel: ExperimentDesign): Promise<Reviewer> {
   const { agent: design, hide, lend } = panel
   if ((design.agent ?? design.command) === undefined) throw new InputError('Name an agent with --agent or --agent-cmd.')
-  const granted = placesNamed(lend)
-  placesNamed(hide)
-  const [entrant] = await entrantsOf(design, panel)
+  const granted = resolveUserPaths(lend)
+  resolveUserPaths(hide)
+  const [entrant] = await inspectAgent(design, panel)
   if (!entrant?.agent)
     throw new InputError(`${design.agent} cannot answer questions. Name a coding agent, or use --agent-cmd.`)
   if (!panel.dryRun) await requireSandboxOnMachine(stateFolder(), panel)
   return { ...withGranted(entrant, granted), agent: entrant.agent }
 }
 
-export const nameOf = ({ record, model, scripted }: Panellist) => ({ agent: record.name, model, scripted })
+export const reviewerIdentity = ({ record, model, scripted }: Reviewer) => ({ agent: record.name, model, scripted })
 
 /** Asks each question in a new conversation, until trouble or the budget stops it. */
-export async function ask(panel: Panel, questions: Question[]): Promise<Asked> {
-  const outcome: Asked = { questions: questions.length, asked: 0, unanswered: 0, usage: {} }
+export async function askReviewer(panel: ReviewerContext, questions: ReviewerQuestion[]): Promise<AskSummary> {
+  const outcome: AskSummary = { questions: questions.length, asked: 0, unanswered: 0, usage: {} }
   if (panel.dryRun || questions.length === 0) return outcome
-  const seats = new Seats(panel)
-  const askOne = async (question: Question) => {
+  const seats = new ReviewerEnvironments(panel)
+  const askOne = async (question: ReviewerQuestion) => {
     outcome.stopped ??= budgetObjection(panel.budget, outcome.usage)
     if (outcome.stopped) return
     try {
-      const { text, usage } = await seats.consult(question, await question.prompt())
+      const { text, usage } = await seats.ask(question, await question.prompt())
       outcome.usage = addUsage(outcome.usage, usage)
       outcome.unanswered += Number(!question.take(text))
       panel.onProgress?.({ type: 'doing', activity: `${++outcome.asked} of ${questions.length} questions answered` })
     } catch (error) {
       const cause = error instanceof Interrupted ? 'Stopped on request.' : messageOf(error)
       outcome.stopped ??= `${cause}\nThe answers so far are saved. Repeat the command to go on.`
-      if (!isTrouble(error)) throw error
+      if (!isOperationalError(error)) throw error
     }
   }
   try {

@@ -1,23 +1,23 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { consult } from '../../engine/consult.js'
-import { limitsOf } from '../../engine/flags.js'
-import { maskFor } from '../../engine/mask.js'
+import { askAgent } from '../../engine/consult.js'
+import { chooseLimits } from '../../engine/flags.js'
+import { createProjectMask } from '../../engine/mask.js'
 import type { TreeId } from '../../store/store.js'
 import { InputError } from '../../support/errors.js'
 import { type LoadedChain, loadChain } from '../chains.js'
-import { placesNamed, placesOfAnswers } from '../reach.js'
-import { openSeat, type Seat } from '../seat.js'
-import type { Panel } from './panel.js'
+import { findAnswerPaths, resolveUserPaths } from '../reach.js'
+import { type AttemptEnvironment, openAttemptEnvironment } from '../seat.js'
+import type { ReviewerContext } from './panel.js'
 
 /** Where the panellist meets each chain of a benchmark, sealed as its attempts were. */
-export class Seats {
-  readonly #open = new Map<string, { chain: LoadedChain; seat: Seat }>()
+export class ReviewerEnvironments {
+  readonly #open = new Map<string, { chain: LoadedChain; seat: AttemptEnvironment }>()
 
-  constructor(private readonly panel: Panel) {}
+  constructor(private readonly panel: ReviewerContext) {}
 
   async open(ids: Set<string>): Promise<void> {
-    const { folder, benchmark, store, panellist, hide, onProgress, signal } = this.panel
+    const { folder, benchmark, store, reviewer: panellist, hide, onProgress, signal } = this.panel
     const chains = new Map<string, LoadedChain>()
     for (const { id, path = '', start, task } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
       if (task) throw new InputError(`${id} is a Harbor task, and the experiments need chains of source trees.`)
@@ -27,31 +27,35 @@ export class Seats {
       const chain = await loadChain(place, store, folder)
       chains.set(id, { ...chain, start: start ?? chain.start })
     }
-    const found = await placesOfAnswers([...chains.values()], folder, panellist.lent)
-    const hidden = [folder, ...found.filter((path) => !panellist.granted?.includes(path)), ...placesNamed(hide)]
+    const found = await findAnswerPaths([...chains.values()], folder, panellist.lent)
+    const hidden = [folder, ...found.filter((path) => !panellist.granted?.includes(path)), ...resolveUserPaths(hide)]
     for (const [id, chain] of chains) {
-      const roundLimitMs = limitsOf(panellist.design, chain.project.plan.chain.settings).timeoutMs
-      const seat = await openSeat(chain, panellist, { store, hidden, roundLimitMs, onProgress, signal })
+      const roundLimitMs = chooseLimits(panellist.design, chain.project.plan.chain.settings).timeoutMs
+      const seat = await openAttemptEnvironment(chain, panellist, { store, hidden, roundLimitMs, onProgress, signal })
       this.#open.set(id, { chain, seat })
     }
   }
 
   /** Without a tree the workspace is empty, and nothing is installed. The answer has no secrets in it. */
-  async consult({ chain: id, step, tree }: { chain: string; step: string; tree?: TreeId }, prompt: string) {
-    const { store, panellist } = this.panel
+  async ask({ chain: id, step, tree }: { chain: string; step: string; tree?: TreeId }, prompt: string) {
+    const { store, reviewer: panellist } = this.panel
     const { agent, design } = panellist
     const { chain, seat } = this.#open.get(id) ?? {}
     if (!chain || !seat) throw new Error(`No seat is open at ${id}.`)
     const { host } = seat
-    const bare = { ...host, recipe: { root: host.recipe.root, env: {}, copies: [], sealed: [] } }
-    const answer = await consult(tree ? host : bare, agent, {
+    const bare = { ...host, setupConfig: { root: host.setupConfig.root, env: {}, copies: [], sealed: [] } }
+    const answer = await askAgent(tree ? host : bare, agent, {
       about: step,
       prompt,
       files: tree ? await store.files(tree) : new Map(),
       ignores: chain.start.ignores,
-      limits: limitsOf(design, chain.project.plan.chain.settings),
+      limits: chooseLimits(design, chain.project.plan.chain.settings),
     })
-    const mask = maskFor(chain.project, { agent: design.agent, agentCmd: design.command, agentArgs: design.args })
+    const mask = createProjectMask(chain.project, {
+      agent: design.agent,
+      agentCmd: design.command,
+      agentArgs: design.args,
+    })
     return { text: mask(answer.text), usage: answer.usage }
   }
 

@@ -11,19 +11,19 @@ const nearlyAll = 0.9
 const isGenerated = (path: string) => isManifest(path) || /\.(lock|snap|map|min\.js|svg)$/.test(path)
 
 /** A change to a tree: its files as they were and as they became, and each paragraph that was added. */
-export interface Change {
+export interface TextChange {
   before: string
   after: string
   added: string[]
 }
 
 /** A paragraph that the developers added, and the positions of the tokens in it that the agent was not given. */
-export interface Block {
+export interface ReferenceBlock {
   tokens: string[]
   novel: number[]
 }
 
-export async function changeBetween(store: Store, from: TreeId, to: TreeId): Promise<Change> {
+export async function readChange(store: Store, from: TreeId, to: TreeId): Promise<TextChange> {
   const args = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-prefix', '--unified=1000000', from, to]
   const lines = (await git(args, store.options()))
     .split(/^diff --git /m)
@@ -34,7 +34,7 @@ export async function changeBetween(store: Store, from: TreeId, to: TreeId): Pro
 }
 
 /** The blocks that say enough, beyond the request and the files as they were, for a match to be remarkable. */
-export function blocksOf({ before, added }: Change, request: string): Block[] {
+export function blocksOf({ before, added }: TextChange, request: string): ReferenceBlock[] {
   const given = runsIn(`${before}\n${request}`)
   return added.map(tokensOf).flatMap((tokens) => {
     const shared = sharedWith(tokens, given)
@@ -44,7 +44,7 @@ export function blocksOf({ before, added }: Change, request: string): Block[] {
 }
 
 /** How many of the blocks stand nearly verbatim in a text. Layout and the kind of quotes make no difference. */
-export function countRecalled(blocks: Block[], text: string): number {
+export function countRecalled(blocks: ReferenceBlock[], text: string): number {
   const written = runsIn(text)
   return blocks.filter(({ tokens, novel }) => {
     const shared = sharedWith(tokens, written)

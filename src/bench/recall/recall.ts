@@ -1,26 +1,26 @@
-import type { Watcher } from '../../engine/progress.js'
-import { type Recall, recallIn } from '../../measures/annotations.js'
+import type { ProgressOptions } from '../../engine/progress.js'
+import { type Recall, recallPath } from '../../measures/annotations.js'
 import { groupBy, keyOf } from '../../measures/group-by.js'
 import type { StepHistory } from '../../measures/rows/history.js'
-import type { Row } from '../../measures/rows/row.js'
+import type { StepRow } from '../../measures/rows/row.js'
 import type { BenchmarkChain } from '../../store/benchmark.js'
 import type { Store, TreeId } from '../../store/store.js'
 import { InputError, Interrupted } from '../../support/errors.js'
 import { writeJson } from '../../support/json.js'
-import { onFinished } from '../panel/finished.js'
-import { blocksOf, changeBetween, countRecalled } from './blocks.js'
+import { withFinishedBenchmark } from '../panel/finished.js'
+import { blocksOf, countRecalled, readChange } from './blocks.js'
 
 /** A step's first round: later ones may have been told what the tests expect. */
 interface FirstTry {
-  row: Row
+  row: StepRow
   request: string
   base: TreeId
   tree: TreeId
 }
 
 /** The memorisation probe: compares what the agents wrote with what the developers did, and writes `recall.json`. */
-export function probeRecall(path: string, { onProgress, signal }: Watcher): Promise<void> {
-  return onFinished(path, firstTryOf, async ({ folder, benchmark, store, taken: tries }) => {
+export function probeRecall(path: string, { onProgress, signal }: ProgressOptions): Promise<void> {
+  return withFinishedBenchmark(path, firstTryOf, async ({ folder, benchmark, store, taken: tries }) => {
     const chains = new Map(benchmark.chains.map((chain) => [chain.id, chain]))
     const steps = groupBy(tries, ({ row }) => keyOf(row.chain, row.step))
     const recall: Recall = { format: 1, steps: [] }
@@ -34,11 +34,11 @@ export function probeRecall(path: string, { onProgress, signal }: Watcher): Prom
         `${folder} has no finished attempt at a chain with reference solutions. Benchmark a mined chain.`,
       )
     }
-    writeJson(recallIn(folder), recall)
+    writeJson(recallPath(folder), recall)
   })
 }
 
-function firstTryOf(row: Row, { request, gradings }: StepHistory): FirstTry[] {
+function firstTryOf(row: StepRow, { request, gradings }: StepHistory): FirstTry[] {
   return gradings.slice(0, 1).map(({ base, tree }) => ({ row, request, base, tree }))
 }
 
@@ -48,11 +48,11 @@ async function probeStep(store: Store, chain: BenchmarkChain | undefined, tries:
   const before = earlier === undefined ? chain?.start?.tree : chain?.references?.[earlier]
   const after = chain?.references?.[row.step]
   if (!before || !after) return []
-  const blocks = blocksOf(await changeBetween(store, before, after), request)
+  const blocks = blocksOf(await readChange(store, before, after), request)
   const steps: Recall['steps'] = []
   for (const same of groupBy(tries, ({ base, tree }) => keyOf(base, tree))) {
     const [{ base, tree }] = same
-    const written = blocks.length > 0 ? (await changeBetween(store, base, tree)).after : ''
+    const written = blocks.length > 0 ? (await readChange(store, base, tree)).after : ''
     const counts = { referenceBlocks: blocks.length, recalledBlocks: countRecalled(blocks, written) }
     steps.push(...same.map(({ row: { attemptId, step } }) => ({ attemptId, step, ...counts })))
   }

@@ -1,13 +1,13 @@
 import { groupBy, indexBy, keyOf } from '../../measures/group-by.js'
 import type { ReviewItem } from '../../measures/review.js'
 import type { StepHistory } from '../../measures/rows/history.js'
-import type { Row } from '../../measures/rows/row.js'
+import type { StepRow } from '../../measures/rows/row.js'
 import { hashOf } from '../../support/hash.js'
 
-export type Candidate = ReviewItem & { request: string }
+export type ReviewCandidate = ReviewItem & { request: string }
 
 /** Each round's work, if the verdict speaks of that work alone: it changed something, on a sound tree, with no flaky test. */
-export function candidatesOf(row: Row, { request, gradings }: StepHistory): Candidate[] {
+export function candidatesOf(row: StepRow, { request, gradings }: StepHistory): ReviewCandidate[] {
   const { repository, chain, attemptId, step, agent, model, unnoticed } = row
   const telling = gradings.filter(
     ({ base, tree, verdict }) => tree !== base && verdict.flaky.length === 0 && !verdict.needsApproval,
@@ -30,12 +30,12 @@ export function candidatesOf(row: Row, { request, gradings }: StepHistory): Cand
  * As many right items as wrong ones, at most `most` in all. Each wrong one is followed by a right one of the same step
  * where there is one, so that the request gives nothing away. A larger set begins with the smaller one.
  */
-export function balancedSet(candidates: Candidate[], most: number, seed: number): Candidate[] {
+export function balancedSet(candidates: ReviewCandidate[], most: number, seed: number): ReviewCandidate[] {
   const order = new Map(candidates.map(({ id }) => [id, hashOf([seed, id])]))
   const items = distinct(candidates).sort((a, b) => ((order.get(a.id) ?? '') < (order.get(b.id) ?? '') ? -1 : 1))
   const unpaired = new Set(items)
-  const paired: Candidate[] = []
-  const nearness: ((item: Candidate) => string)[] = [
+  const paired: ReviewCandidate[] = []
+  const nearness: ((item: ReviewCandidate) => string)[] = [
     ({ chain, step }) => keyOf(chain, step),
     ({ chain }) => chain,
     () => '',
@@ -57,7 +57,7 @@ export function balancedSet(candidates: Candidate[], most: number, seed: number)
 }
 
 /** The same work counts once, and not at all if it was graded both ways. */
-function distinct(candidates: Candidate[]): Candidate[] {
+function distinct(candidates: ReviewCandidate[]): ReviewCandidate[] {
   return groupBy(candidates, ({ id }) => id).flatMap((same) => {
     const authors = groupBy(
       same.flatMap((each) => each.authors),

@@ -1,19 +1,26 @@
-import type { Watcher } from '../../engine/progress.js'
-import { type Review, readReview, reviewIn } from '../../measures/review.js'
+import type { ProgressOptions } from '../../engine/progress.js'
+import { type Review, readReview, reviewPath } from '../../measures/review.js'
 import { git } from '../../store/git.js'
 import type { Store } from '../../store/store.js'
 import { InputError } from '../../support/errors.js'
 import { writeJson } from '../../support/json.js'
 import { clip, clipStart } from '../../support/text.js'
-import { choiceIn, fenced } from '../panel/answer.js'
-import { onFinished } from '../panel/finished.js'
-import { type Asked, ask, nameOf, type PanelDesign, panellistOf, type Question } from '../panel/panel.js'
-import { balancedSet, type Candidate, candidatesOf } from './items.js'
+import { fenced, parseChoice } from '../panel/answer.js'
+import { withFinishedBenchmark } from '../panel/finished.js'
+import {
+  type AskSummary,
+  askReviewer,
+  type ExperimentDesign,
+  loadReviewer,
+  type ReviewerQuestion,
+  reviewerIdentity,
+} from '../panel/panel.js'
+import { balancedSet, candidatesOf, type ReviewCandidate } from './items.js'
 
 const longestDiff = 60_000
 const longestReason = 2000
 
-export interface ReviewDesign extends PanelDesign {
+export interface ReviewDesign extends ExperimentDesign {
   items?: number
   seed?: number
 }
@@ -22,10 +29,10 @@ export interface ReviewDesign extends PanelDesign {
 export async function runReview(
   path: string,
   design: ReviewDesign,
-  watcher: Watcher,
-): Promise<Asked & { review: Review }> {
-  const panellist = await panellistOf(design)
-  return onFinished(path, candidatesOf, async (finished) => {
+  watcher: ProgressOptions,
+): Promise<AskSummary & { review: Review }> {
+  const panellist = await loadReviewer(design)
+  return withFinishedBenchmark(path, candidatesOf, async (finished) => {
     const { folder, store, taken } = finished
     const stored = readReview(folder)
     const { items: most = stored?.most ?? 100, seed = stored?.seed ?? 1 } = design
@@ -38,29 +45,29 @@ export async function runReview(
     }
     const items = set.map(({ request: _, ...item }) => item)
     const review: Review = { format: 1, most, seed, items, judgements: stored?.judgements ?? [] }
-    const reviewer = nameOf(panellist)
+    const reviewer = reviewerIdentity(panellist)
     const earlier = review.judgements.filter(
       (each) => each.reviewer.agent === reviewer.agent && each.reviewer.model === reviewer.model && each.verdict,
     )
     const judged = new Set(earlier.map(({ item }) => item))
-    const questionOn = (item: Candidate): Question => ({
+    const questionOn = (item: ReviewCandidate): ReviewerQuestion => ({
       ...item,
-      prompt: () => promptFor(store, item),
+      prompt: () => buildPrompt(store, item),
       take: (text) => {
-        const verdict = choiceIn(text, 'verdict', ['accept', 'reject'])
+        const verdict = parseChoice(text, 'verdict', ['accept', 'reject'])
         review.judgements.push({ item: item.id, reviewer, verdict, reason: clipStart(text, longestReason) })
-        writeJson(reviewIn(folder), review)
+        writeJson(reviewPath(folder), review)
         return verdict !== null
       },
     })
-    if (!design.dryRun) writeJson(reviewIn(folder), review)
+    if (!design.dryRun) writeJson(reviewPath(folder), review)
     const questions = set.filter(({ id }) => !judged.has(id)).map(questionOn)
-    return { ...(await ask({ ...design, ...watcher, ...finished, panellist }, questions)), review }
+    return { ...(await askReviewer({ ...design, ...watcher, ...finished, reviewer: panellist }, questions)), review }
   })
 }
 
 /** It names no author, and leaves out what the author claimed. */
-async function promptFor(store: Store, { request, base, tree }: Candidate): Promise<string> {
+async function buildPrompt(store: Store, { request, base, tree }: ReviewCandidate): Promise<string> {
   const diff = await git(['diff-tree', '-r', '-p', '--find-renames', '--no-ext-diff', base, tree], store.options())
   return [
     'Review a change to the project in your working folder. It was made for this request:',

@@ -2,35 +2,41 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { adapters } from '../../agents/registry.js'
-import { scriptOf } from '../../engine/bounds.js'
-import { stage } from '../../environment/images/files.js'
-import { guestsOf } from '../../environment/images/guest.js'
-import { privateFolders } from '../../environment/images/host-root.js'
+import { findStartedScript } from '../../engine/bounds.js'
+import { copyTree } from '../../environment/images/files.js'
+import { prepareHostBinaries } from '../../environment/images/guest.js'
+import { listPrivateFolders } from '../../environment/images/host-root.js'
 import { isImage } from '../../environment/images/root.js'
-import type { User } from '../../environment/images/users.js'
-import type { Bind } from '../../environment/images/view.js'
-import type { Belongings } from '../../environment/workplace.js'
-import { stateMounts } from '../../sandbox/agent-state.js'
-import { credentialMounts } from '../../sandbox/credential-mounts.js'
+import type { ContainerUser } from '../../environment/images/users.js'
+import type { BindMount } from '../../environment/images/view.js'
+import type { AgentDirs } from '../../environment/workplace.js'
+import { prepareStateMounts } from '../../sandbox/agent-state.js'
+import { prepareCredentialMounts } from '../../sandbox/credential-mounts.js'
 import { inheritedEnvironment } from '../../sandbox/credentials.js'
-import { cachesIn, copyOf, homeFolder } from '../../sandbox/home.js'
+import { agentCachesFolder, homeFolder, privateCopyPath } from '../../sandbox/home.js'
 import type { Mount } from '../../sandbox/sandbox.js'
 import { findProgram, temporaryFolders } from '../../sandbox/tools.js'
-import { isWithin, namesIn, realPath } from '../../support/paths.js'
-import { wordsIn } from '../../support/words.js'
-import type { Entrant } from '../entrants.js'
+import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import { shellWords } from '../../support/words.js'
+import type { AgentConfig } from '../entrants.js'
 import { certificatePaths } from '../model-hosts.js'
-import { pathsLentTo } from '../scripts.js'
-import type { Box } from './box.js'
+import { findPathsToLend } from '../scripts.js'
+import type { TaskContainer } from './box.js'
 
 const tasksOwn = ['/app', '/tests', '/logs', '/solution', '/var']
 const ofThisMachine = /^(HOME|USER|LOGNAME|SHELL|TMPDIR|HOSTNAME|LD_\w+|XDG_\w+|(\w+_)?PROXY)$/i
 
 /** What an agent brings into a task's container: its program, its settings, the user's variables and what it is lent. */
-export function agentViewOf(box: Box, entrant: Entrant, user: User, belongings: Belongings, argv: string[]) {
+export function prepareAgentCommand(
+  box: TaskContainer,
+  entrant: AgentConfig,
+  user: ContainerUser,
+  belongings: AgentDirs,
+  argv: string[],
+) {
   const { root } = box.container
-  const guests = isImage(root) ? guestsOf(programsOf(entrant), join(box.home, 'guests')) : undefined
-  const binds = [...lentTo(box, entrant, user), ...ownThings(belongings, user), ...(guests?.binds ?? [])]
+  const guests = isImage(root) ? prepareHostBinaries(findAgentPrograms(entrant), join(box.home, 'guests')) : undefined
+  const binds = [...bindLentPaths(box, entrant, user), ...bindAgentDirs(belongings, user), ...(guests?.binds ?? [])]
   const inSight = [...binds.map(({ path }) => path), ...root.lowers.flatMap(({ at }) => (at === '/' ? [] : at))]
   const isOfUse = (name: string, value: string) =>
     !ofThisMachine.test(name) &&
@@ -40,14 +46,14 @@ export function agentViewOf(box: Box, entrant: Entrant, user: User, belongings: 
   const path = [variables.PATH ?? [], guests?.folder ?? []].flat().join(':')
   return {
     argv: guests?.inside(argv) ?? argv,
-    binds: [...binds, ...withoutLogins(box, [...inSight, ...root.shown])],
+    binds: [...binds, ...bindRedactedLogins(box, [...inSight, ...root.shown])],
     env: { ...Object.fromEntries(inherited), ...variables, PATH: path },
   }
 }
 
 /** This machine's tools bring their settings along. The task's own scripts may use the logins there, and the agent may not. */
-function withoutLogins({ home }: Box, inSight: string[]): Bind[] {
-  const mounts = credentialMounts([], join(home, 'redacted'), (path) =>
+function bindRedactedLogins({ home }: TaskContainer, inSight: string[]): BindMount[] {
+  const mounts = prepareCredentialMounts([], join(home, 'redacted'), (path) =>
     inSight.some((folder) => isWithin(path, folder)),
   )
   return mounts.flatMap((mount) => (mount.kind === 'read' ? { path: mount.path, source: mount.source } : []))
@@ -55,11 +61,11 @@ function withoutLogins({ home }: Box, inSight: string[]): Bind[] {
 
 const isPlace = (value: string) => value.startsWith('/') && existsSync(value.split(':')[0] ?? '')
 
-const lineOf = ({ design }: Entrant) => design.command ?? design.agent?.replace(/^acp:/, '') ?? ''
+const lineOf = ({ design }: AgentConfig) => design.command ?? design.agent?.replace(/^acp:/, '') ?? ''
 
 /** A command's program is the image's own, unless it is an agent's or lies outside the system's folders. */
-function programsOf(entrant: Entrant): string[] {
-  const words = wordsIn(lineOf(entrant))
+function findAgentPrograms(entrant: AgentConfig): string[] {
+  const words = shellWords(lineOf(entrant))
   const first = words.find((word) => !/^\w+=/.test(word)) ?? ''
   const known = adapters.filter(({ name, program }) => name === first || words.includes(program))
   const isAgent = entrant.design.agent?.startsWith('acp:')
@@ -70,15 +76,19 @@ function programsOf(entrant: Entrant): string[] {
   return [...named.flatMap((name) => findProgram(name) ?? []), ...byPath]
 }
 
-function lentTo({ ground, workdir }: Box, entrant: Entrant, user: User): Bind[] {
+function bindLentPaths(
+  { context: ground, workdir }: TaskContainer,
+  entrant: AgentConfig,
+  user: ContainerUser,
+): BindMount[] {
   const { design, lent, granted = [] } = entrant
-  const isInSight = (path: string) => !ground.host.bounds.hidden.some((folder) => isWithin(path, folder))
-  const absent = privateFolders().filter((top) => !tasksOwn.includes(top) && !isWithin(workdir, top))
-  const named = [lineOf(entrant), ...(design.args ?? [])].flatMap((line) => pathsLentTo(line, absent))
+  const isInSight = (path: string) => !ground.host.sandboxPolicy.hidden.some((folder) => isWithin(path, folder))
+  const absent = listPrivateFolders().filter((top) => !tasksOwn.includes(top) && !isWithin(workdir, top))
+  const named = [lineOf(entrant), ...(design.args ?? [])].flatMap((line) => findPathsToLend(line, absent))
   const trusted = certificatePaths().filter((path) => !isWithin(path, '/etc/ssl'))
   const paths = [
     ...[...lent, ...named, ...trusted].filter(isInSight),
-    scriptOf(design.command ?? '') ?? [],
+    findStartedScript(design.command ?? '') ?? [],
     granted,
   ].flat()
   const isTemporary = (path: string) =>
@@ -87,7 +97,7 @@ function lentTo({ ground, workdir }: Box, entrant: Entrant, user: User): Bind[] 
   const isShut = (path: string) => user.uid !== 0 && existsSync(path) && (statSync(path).mode & 0o40001) === 0o40000
   const opened = (path: string) =>
     isShut(path)
-      ? namesIn(path)
+      ? listFolder(path)
           .map((name) => join(path, name))
           .filter(isInSight)
       : path
@@ -99,16 +109,16 @@ function lentTo({ ground, workdir }: Box, entrant: Entrant, user: User): Bind[] 
 }
 
 /** Its scratch folder and its copy of its settings. None of that enters a snapshot, which is passed around. */
-function ownThings({ scratch, store, state }: Belongings, user: User): Bind[] {
+function bindAgentDirs({ scratch, store, state }: AgentDirs, user: ContainerUser): BindMount[] {
   const home = homeFolder()
   const copied = (path: string): Mount => {
-    const source = copyOf(cachesIn(store), path)
-    if (!existsSync(source)) stage(realPath(path), source)
+    const source = privateCopyPath(agentCachesFolder(store), path)
+    if (!existsSync(source)) copyTree(realPath(path), source)
     return { kind: 'write', path, source }
   }
   const mounts = state
     .map((each) => ({ ...each, path: realPath(resolve(home, each.path)) }))
-    .flatMap((each) => stateMounts(each, copyOf(store, each.path), copied))
+    .flatMap((each) => prepareStateMounts(each, privateCopyPath(store, each.path), copied))
   const owned = [scratch, ...(existsSync(store) ? [store] : [])]
   if (user.uid !== 0) execFileSync('chown', ['-hR', `${user.uid}:${user.gid}`, ...owned], { cwd: dirname(scratch) })
   const binds = mounts.flatMap((mount) => {

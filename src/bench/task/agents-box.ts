@@ -1,32 +1,32 @@
 import { join } from 'node:path'
-import type { Reach } from '../../chain/task/task.js'
+import type { AllowedHosts } from '../../chain/task/task.js'
 import { openLayer, writeLayer } from '../../environment/images/layer.js'
-import type { Address } from '../../sandbox/hosts.js'
+import type { NetworkAddress } from '../../sandbox/hosts.js'
 import type { TreeId } from '../../store/store.js'
 import { CannotRunError } from '../../support/errors.js'
-import { Box } from './box.js'
-import { reaches } from './reach.js'
-import type { Ground } from './roots.js'
+import { TaskContainer } from './box.js'
+import { allowsConnection } from './reach.js'
+import type { TaskContext } from './roots.js'
 
-type Admits = (address: Address) => boolean
+type Admits = (address: NetworkAddress) => boolean
 
 /** The box that a task's agent works in. It lasts, processes and all, until another snapshot is wanted in it. */
-export class AgentsBox {
-  #box: Box | undefined
+export class AgentContainer {
+  #box: TaskContainer | undefined
   /** The snapshot that the box holds, until something is run there. */
   #tree: TreeId | undefined
   /** Where its processes may connect, while that is not what the environment says. */
   #admits: Admits | undefined
 
   constructor(
-    readonly ground: Ground,
+    readonly context: TaskContext,
     /** The snapshot that stands for the environment as it was built. */
     readonly start: TreeId,
     private readonly desk: string,
-    private readonly agentsHosts: Address[],
+    private readonly agentsHosts: NetworkAddress[],
   ) {}
 
-  get current(): Box | undefined {
+  get current(): TaskContainer | undefined {
     return this.#box
   }
 
@@ -35,22 +35,22 @@ export class AgentsBox {
   }
 
   /** The box, holding `tree`. */
-  async on(tree: TreeId): Promise<Box> {
+  async restore(tree: TreeId): Promise<TaskContainer> {
     if (this.#box && this.holds(tree)) return this.#box
-    const { task, host, warn } = this.ground
+    const { task, host, warn } = this.context
     const { environment } = task
     const isFirst = tree === this.start
     this.close()
     const layer = isFirst ? undefined : await openLayer(host.store, tree)
-    const admits: Admits = (address) => this.#admits?.(address) ?? reaches(environment.reach, address)
-    const box = await Box.open(this.ground, environment, {
+    const admits: Admits = (address) => this.#admits?.(address) ?? allowsConnection(environment.reach, address)
+    const box = await TaskContainer.open(this.context, environment, {
       home: join(this.desk, 'container'),
       layer,
       network: { admits, local: this.agentsHosts },
     })
     this.#box = box
-    await box.begin()
-    if (isFirst && environment.given) await box.give(environment.given)
+    await box.initialise()
+    if (isFirst && environment.given) await box.uploadFolder(environment.given)
     if (layer?.wasBusy)
       warn(
         `${task.name} goes on from a snapshot, which holds its files but not the processes that its steps had started.`,
@@ -64,15 +64,15 @@ export class AgentsBox {
   }
 
   /** The box as it stands, for something that will change it. */
-  forWork(): Box {
+  forWork(): TaskContainer {
     if (!this.#box) throw new Error('No snapshot has been restored.')
     this.#tree = undefined
     return this.#box
   }
 
   /** Gives the box another network for as long as `work` takes. */
-  async reaching<T>(reach: Reach | Admits, work: () => Promise<T>): Promise<T> {
-    this.#admits = typeof reach === 'function' ? reach : (address) => reaches(reach, address)
+  async withNetwork<T>(reach: AllowedHosts | Admits, work: () => Promise<T>): Promise<T> {
+    this.#admits = typeof reach === 'function' ? reach : (address) => allowsConnection(reach, address)
     try {
       return await work()
     } finally {
@@ -81,11 +81,11 @@ export class AgentsBox {
   }
 
   async snapshot(): Promise<TreeId> {
-    const { store } = this.ground.host
+    const { store } = this.context.host
     // What a killed process left in its layer is of no use: the round starts again.
     if (!this.#box) return this.start
     if (!this.#box.container.isUp) await this.#box.restart()
-    this.#tree = await writeLayer(store, await this.#box.container.layer(store))
+    this.#tree = await writeLayer(store, await this.#box.container.captureLayer(store))
     return this.#tree
   }
 

@@ -1,16 +1,16 @@
 import { closeSync, fstatSync, lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import type { Artifact } from '../../chain/task/config.js'
-import { excluding } from '../../chain/task/exclusions.js'
-import { isMisread, stage, withFiles } from '../../environment/images/files.js'
-import { follow, holdInside } from '../../environment/images/inside.js'
-import { dropFrom, layOut, linksIn, readLayer } from '../../environment/images/layer.js'
+import type { HarborArtifact } from '../../chain/task/config.js'
+import { tarExclusion } from '../../chain/task/exclusions.js'
+import { copyTree, hasNonUtf8Name, runWithFiles } from '../../environment/images/files.js'
+import { openInRoot, resolveInRoot } from '../../environment/images/inside.js'
+import { dropFromLayer, extractLayer, readLayer, readLayerLinks } from '../../environment/images/layer.js'
 import { writeJson } from '../../support/json.js'
 import { emptyFolder, isWithin } from '../../support/paths.js'
-import type { Box } from './box.js'
+import type { TaskContainer } from './box.js'
 
 /** An artifact, and its copy on this machine if it was there. */
-export interface Collected {
+export interface CollectedArtifact {
   source: string
   destination: string
   copy?: string
@@ -23,23 +23,23 @@ const placing = `if [ -d "$0" ]; then mkdir -p "$1"; rm -rf "$1"/* "$1"/.[!.]* "
 else [ -d "\${1%/*}/" ] || mkdir -p -m 777 "\${1%/*}"; rm -f "$1"; cp -p "$0" "$1"; fi`
 
 /** Copies a step's artifacts out of the agent's container, without set-id bits, special files or links that lead outside. */
-export async function collect(box: Box, declared: Artifact[]): Promise<Collected[]> {
-  const artifacts: Artifact[] = declared.some(({ source }) => posix.resolve(source) === always.source)
+export async function collectArtifacts(box: TaskContainer, declared: HarborArtifact[]): Promise<CollectedArtifact[]> {
+  const artifacts: HarborArtifact[] = declared.some(({ source }) => posix.resolve(source) === always.source)
     ? declared
     : [always, ...declared]
-  const collected: Collected[] = []
+  const collected: CollectedArtifact[] = []
   for (const [index, { source: written, destination, exclude }] of artifacts.entries()) {
     const source = posix.resolve(box.workdir, written)
-    const copy = await copyOut(box, source, exclude.map(excluding), box.folder(`artifact-${index}`))
+    const copy = await copyOut(box, source, exclude.map(tarExclusion), box.makeFolder(`artifact-${index}`))
     collected.push({ source, destination: posix.join(destination || source.slice(1), '.'), copy })
   }
   return collected
 }
 
-async function copyOut({ container, ground }: Box, source: string, exclude: RegExp[], to: string) {
+async function copyOut({ container, context: ground }: TaskContainer, source: string, exclude: RegExp[], to: string) {
   const { store } = ground.host
-  const { path } = follow(container.top, source)
-  const [held, parent] = [path, posix.dirname(path)].map((each) => holdInside(container.top, each))
+  const { path } = resolveInRoot(container.top, source)
+  const [held, parent] = [path, posix.dirname(path)].map((each) => openInRoot(container.top, each))
   try {
     if (held === undefined || parent === undefined) return undefined
     const stats = fstatSync(held)
@@ -47,12 +47,12 @@ async function copyOut({ container, ground }: Box, source: string, exclude: RegE
     const name = posix.basename(path)
     const layer = await (stats.isDirectory() ? readLayer(store, held, { skips }) : readLayer(store, parent, {}, name))
     for (const [inner, [kind]] of layer.facts) if (kind === 'removed') layer.facts.delete(inner)
-    const links = await linksIn(store, layer)
-    dropFrom(
+    const links = await readLayerLinks(store, layer)
+    dropFromLayer(
       layer,
-      [...links.keys()].filter((link) => follow((each) => links.get(each.slice(1)), link).escapes),
+      [...links.keys()].filter((link) => resolveInRoot((each) => links.get(each.slice(1)), link).escapes),
     )
-    await layOut(store, layer, to, { owners: false })
+    await extractLayer(store, layer, to, { owners: false })
     if (!stats.isDirectory())
       return lstatSync(join(to, name), { throwIfNoEntry: false })?.isFile() ? join(to, name) : undefined
     return to
@@ -62,12 +62,12 @@ async function copyOut({ container, ground }: Box, source: string, exclude: RegE
 }
 
 /** Puts the artifacts into a separate verifier, each where it was. */
-export async function deliver(box: Box, collected: Collected[]): Promise<void> {
-  for (const { source, copy } of collected) if (copy) await withFiles(box.container, copy, placing, source)
+export async function deliverArtifacts(box: TaskContainer, collected: CollectedArtifact[]): Promise<void> {
+  for (const { source, copy } of collected) if (copy) await runWithFiles(box.container, copy, placing, source)
 }
 
 /** Keeps the artifacts with the results. Where two destinations overlap, the first wins. */
-export function keep(collected: Collected[], folder: string): void {
+export function saveArtifacts(collected: CollectedArtifact[], folder: string): void {
   emptyFolder(folder)
   const manifestPath = join(folder, 'manifest.json')
   const taken = [manifestPath]
@@ -76,7 +76,7 @@ export function keep(collected: Collected[], folder: string): void {
     const isTaken = taken.some((other) => isWithin(place, other) || isWithin(other, place))
     if (!copy || isTaken) return { source, destination, status: copy ? 'skipped' : 'failed' }
     taken.push(place)
-    stage(copy, place, { isLeftOut: isMisread })
+    copyTree(copy, place, { isLeftOut: hasNonUtf8Name })
     return { source, destination, status: 'ok' }
   })
   writeJson(manifestPath, manifest)

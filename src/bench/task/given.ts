@@ -1,16 +1,16 @@
 import { chmodSync, existsSync, lstatSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import ignore from 'ignore'
-import { stage } from '../../environment/images/files.js'
+import { copyTree } from '../../environment/images/files.js'
 import { isWithin, parentsOf } from '../../support/paths.js'
 import { decodeText } from '../../support/text.js'
 
 const ignoreFile = '.harborignore'
 
 /** Copies some of a task's folders into one, each over the last, and makes `script` in it ready to run. */
-export function stageFolders(folders: string[], to: string, script: string, { ignoring = true } = {}): string {
+export function copyFolders(folders: string[], to: string, script: string, { ignoring = true } = {}): string {
   for (const folder of folders)
-    stage(folder, to, { within: folder, isLeftOut: ignoring ? (path) => isIgnored(folder, path) : undefined })
+    copyTree(folder, to, { within: folder, isLeftOut: ignoring ? (path) => isIgnored(folder, path) : undefined })
   chmodSync(to, 0o755)
   const path = join(to, script)
   if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return to

@@ -1,13 +1,13 @@
-import { filled, namesTaken, variablesOf } from '../../chain/task/variables.js'
+import { fillVariables, hostVariableNames, variableTablesOf } from '../../chain/task/variables.js'
 import { groupBy } from '../../measures/group-by.js'
 import type { LoadedTask } from './load.js'
 
 /** Says which of the user's variables some tasks will be handed. If they run here, one that is missing is refused. */
 export function noticeOfVariables(tasks: LoadedTask[], use: { isSolved: boolean; runsHere: boolean }): string[] {
   const taken = tasks.flatMap((task) => {
-    const tables = variablesOf(task, use)
-    if (use.runsHere) for (const variables of tables) filled(task, variables)
-    return [...new Set(tables.flatMap(namesTaken))].map((variable) => ({ variable, task: task.name }))
+    const tables = variableTablesOf(task, use)
+    if (use.runsHere) for (const variables of tables) fillVariables(task, variables)
+    return [...new Set(tables.flatMap(hostVariableNames))].map((variable) => ({ variable, task: task.name }))
   })
   const list = groupBy(taken, ({ variable }) => variable).map(
     ([{ variable, task }, ...others]) =>

@@ -1,8 +1,8 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { isMisread, pathsUnder } from '../../environment/images/files.js'
-import { readInside } from '../../environment/images/inside.js'
+import { hasNonUtf8Name, listPathsUnder } from '../../environment/images/files.js'
+import { readInRoot } from '../../environment/images/inside.js'
 import { CannotRunError } from '../../support/errors.js'
 import { clip, decodeText, oneLine } from '../../support/text.js'
 import { readReport } from '../../test-results/read.js'
@@ -18,7 +18,7 @@ export function readRewards(logs: string, whose: string): Record<string, number>
   const name = ['reward.json', 'reward.txt'].find((each) => lstatSync(join(logs, each), { throwIfNoEntry: false }))
   if (!name) return undefined
   const isPlain = lstatSync(join(logs, name)).isFile()
-  const text = decodeText((isPlain && readInside(logs, name)) || Buffer.alloc(0)).trim()
+  const text = decodeText((isPlain && readInRoot(logs, name)) || Buffer.alloc(0)).trim()
   const rewards = named.safeParse(
     name === 'reward.txt' ? decimal.test(text) && { reward: Number(text) } : jsonOf(text),
   ).data
@@ -54,10 +54,10 @@ const ctrf = z.object({ results: z.object({ tests: z.array(owned) }) })
 
 /** The tests in the reports that a verifier left, each with the step that a CTRF report's `extra.step` gives it to. */
 export function readTests(logs: string): (TestResult & { owner?: string })[] {
-  const tests = pathsUnder(logs, isMisread)
+  const tests = listPathsUnder(logs, hasNonUtf8Name)
     .filter((path) => /\.(xml|json|tap|trx)$/.test(path))
     .flatMap((path) => {
-      const bytes = readInside(logs, path.slice(logs.length)) ?? Buffer.alloc(0)
+      const bytes = readInRoot(logs, path.slice(logs.length)) ?? Buffer.alloc(0)
       const found = readReport(bytes).tests
       const owners = ctrf.safeParse(jsonOf(decodeText(bytes))).data?.results.tests ?? []
       return found.map((test, index) => ({

@@ -1,28 +1,28 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { TaskEnvironment } from '../../chain/task/task.js'
-import type { Host } from '../../environment/host.js'
+import type { HarborEnvironment } from '../../chain/task/task.js'
+import type { Runtime } from '../../environment/host.js'
 import { Container } from '../../environment/images/container.js'
-import { keyOfFiles } from '../../environment/images/files.js'
-import { upperIn } from '../../environment/images/holder.js'
-import { furnish, hostRoot } from '../../environment/images/host-root.js'
-import { imageRoot } from '../../environment/images/image.js'
+import { hashFiles } from '../../environment/images/files.js'
+import { upperFolder } from '../../environment/images/holder.js'
+import { createHostRoot, writeHostRootLayer } from '../../environment/images/host-root.js'
+import { prepareImageRoot } from '../../environment/images/image.js'
 import { writeLayer } from '../../environment/images/layer.js'
-import { Replay } from '../../environment/images/replay.js'
-import type { Root } from '../../environment/images/root.js'
-import { isRoot } from '../../environment/images/users.js'
-import type { Address } from '../../sandbox/hosts.js'
+import { DockerfileInterpreter } from '../../environment/images/replay.js'
+import type { RootFileSystem } from '../../environment/images/root.js'
+import { isRootUser } from '../../environment/images/users.js'
+import type { NetworkAddress } from '../../sandbox/hosts.js'
 import type { Store } from '../../store/store.js'
 import { hashOf } from '../../support/hash.js'
 import { readJson, writeJson } from '../../support/json.js'
 import { emptyFolder, removePath } from '../../support/paths.js'
 import type { LoadedTask } from './load.js'
-import { reaches } from './reach.js'
+import { allowsConnection } from './reach.js'
 
 /** What the containers of one attempt have in common. */
-export interface Ground {
+export interface TaskContext {
   task: LoadedTask
-  host: Host
+  host: Runtime
   /** The benchmark's folder on this machine. */
   work: string
   warn(message: string): void
@@ -38,16 +38,16 @@ const replayed = z.object({
 })
 
 // One benchmark has one store. Its attempts share each build, and each failure to build.
-const builds = new WeakMap<Store, Map<string, Promise<Root>>>()
+const builds = new WeakMap<Store, Map<string, Promise<RootFileSystem>>>()
 
 /** The root file system of one of a task's environments, built when it is first asked for. */
-export async function rootOf(ground: Ground, { source, workdir }: TaskEnvironment): Promise<Root> {
+export async function buildRoot(ground: TaskContext, { source, workdir }: HarborEnvironment): Promise<RootFileSystem> {
   const { task, host } = ground
-  const known = builds.get(host.store) ?? new Map<string, Promise<Root>>()
+  const known = builds.get(host.store) ?? new Map<string, Promise<RootFileSystem>>()
   const key = hashOf([source.name, source.context, task.hostTools && task.root])
   const build = () => {
-    host.doing(`building ${source.name ?? source.context ?? 'the environment'}`)
-    return task.hostTools ? onHost(ground, source) : imageRoot(source, host.signal)
+    host.onActivity(`building ${source.name ?? source.context ?? 'the environment'}`)
+    return task.hostTools ? buildOnHost(ground, source) : prepareImageRoot(source, host.signal)
   }
   const pending = known.get(key) ?? build()
   builds.set(host.store, known.set(key, pending))
@@ -58,10 +58,10 @@ export async function rootOf(ground: Ground, { source, workdir }: TaskEnvironmen
   return { ...root, workdir: workdir ?? root.workdir }
 }
 
-async function onHost(ground: Ground, source: TaskEnvironment['source']): Promise<Root> {
+async function buildOnHost(ground: TaskContext, source: HarborEnvironment['source']): Promise<RootFileSystem> {
   const { task, host, work, warn } = ground
-  const root = hostRoot(host.bounds.hidden)
-  const folder = join(work, 'roots', hashOf([task.root, source.context && keyOfFiles(source.context), root]))
+  const root = createHostRoot(host.sandboxPolicy.hidden)
+  const folder = join(work, 'roots', hashOf([task.root, source.context && hashFiles(source.context), root]))
   const made: z.infer<typeof replayed> =
     readJson(`${folder}.json`, replayed) ?? (await replay(ground, root, source, folder))
   const { misses, ...settings } = made
@@ -71,23 +71,30 @@ async function onHost(ground: Ground, source: TaskEnvironment['source']): Promis
   return { ...root, ...settings, env: { ...root.env, ...made.env, PATH: [...path].join(':') } }
 }
 
-async function replay({ task, host }: Ground, root: Root, source: TaskEnvironment['source'], folder: string) {
+async function replay(
+  { task, host }: TaskContext,
+  root: RootFileSystem,
+  source: HarborEnvironment['source'],
+  folder: string,
+) {
   const { context, timeoutMs } = source
-  furnish(upperIn(emptyFolder(folder)))
-  const network = context ? { admits: (address: Address) => reaches('public', address), local: [] } : undefined
-  const container = await Container.start(root, folder, { hidden: host.bounds.hidden, network })
+  writeHostRootLayer(upperFolder(emptyFolder(folder)))
+  const network = context
+    ? { admits: (address: NetworkAddress) => allowsConnection('public', address), local: [] }
+    : undefined
+  const container = await Container.start(root, folder, { hidden: host.sandboxPolicy.hidden, network })
   try {
     const options = { scratch: join(folder, 'scratch'), timeoutMs, signal: host.signal }
     const plain = { env: {}, workdir: root.workdir, user: undefined, entrypoint: [], misses: [] }
-    const settings = context ? await new Replay(container, context, options).run() : plain
+    const settings = context ? await new DockerfileInterpreter(container, context, options).run() : plain
     const users = [settings.user, ...task.steps.flatMap(({ agent, verifier }) => [agent.user, verifier.user])]
-    const names = users.flatMap((user) => (isRoot(user) ? [] : (/^[a-z_][\w.-]*/i.exec(user ?? '') ?? [])))
+    const names = users.flatMap((user) => (isRootUser(user) ? [] : (/^[a-z_][\w.-]*/i.exec(user ?? '') ?? [])))
     // The base image would have had these users, and with no Dockerfile nothing says whose the working folder is.
     const script =
       'for name; do id "$name" || useradd -m "$name"; done; [ -z "$0" ] || { mkdir -p "$0"; chmod 777 "$0"; }'
     const argv = ['/bin/sh', '-c', script, context ? '' : (task.environment.workdir ?? root.workdir), ...names]
     await container.run({ argv, cwd: '/', env: root.env })
-    const made = { ...settings, seed: await writeLayer(host.store, await container.layer(host.store)) }
+    const made = { ...settings, seed: await writeLayer(host.store, await container.captureLayer(host.store)) }
     writeJson(`${folder}.json`, made)
     return made
   } finally {

@@ -1,26 +1,26 @@
-import { stepNamed, type TaskStep } from '../../chain/task/task.js'
-import type { StepScripts, Workshop } from '../../engine/attempt.js'
-import { type State, stateOfStep } from '../../engine/state.js'
+import { type HarborStep, stepNamed } from '../../chain/task/task.js'
+import type { StepScripts, Workspace } from '../../engine/attempt.js'
+import { type AttemptState, stateOfStep } from '../../engine/state.js'
 import { pendingStep } from '../../engine/status.js'
-import type { Belongings } from '../../environment/workplace.js'
-import { keepLogins } from '../../sandbox/home.js'
-import { type Address, isAllowed } from '../../sandbox/hosts.js'
+import type { AgentDirs } from '../../environment/workplace.js'
+import { saveRefreshedLogins } from '../../sandbox/home.js'
+import { isAddressAllowed, type NetworkAddress } from '../../sandbox/hosts.js'
 import type { Command, Exit } from '../../sandbox/process.js'
 import type { TreeId } from '../../store/store.js'
-import { type Entrant, keptFrom } from '../entrants.js'
-import { agentViewOf } from './agent-view.js'
-import type { AgentsBox } from './agents-box.js'
-import { reaches } from './reach.js'
+import { type AgentConfig, refusedHostWarning } from '../entrants.js'
+import { prepareAgentCommand } from './agent-view.js'
+import type { AgentContainer } from './agents-box.js'
+import { allowsConnection } from './reach.js'
 
 /** The agent's box, as the engine sees it. */
-export class TaskWorkplace implements Workshop {
-  readonly workspace = { snapshot: () => this.agents.snapshot(), restore: (tree: TreeId) => this.arrange(tree) }
+export class TaskWorkspace implements Workspace {
+  readonly workTree = { snapshot: () => this.agents.snapshot(), restore: (tree: TreeId) => this.prepare(tree) }
 
   constructor(
-    private readonly agents: AgentsBox,
+    private readonly agents: AgentContainer,
     private readonly scripts: StepScripts,
-    private readonly entrant: Entrant,
-    private readonly state: State,
+    private readonly entrant: AgentConfig,
+    private readonly state: AttemptState,
   ) {}
 
   get folder(): string {
@@ -31,34 +31,36 @@ export class TaskWorkplace implements Workshop {
     return this.agents.current?.container.top
   }
 
-  async arrange(tree: TreeId): Promise<undefined> {
+  async prepare(tree: TreeId): Promise<undefined> {
     const { name } = this.#pending
     const { prepared } = stateOfStep(this.state, name)
-    const isLost = this.agents.ground.task.hasServices && !this.agents.holds(tree)
+    const isLost = this.agents.context.task.hasServices && !this.agents.holds(tree)
     // Before any work, the step can be prepared again, which brings its processes back.
     if (isLost && prepared?.tree === tree) await this.scripts.prepare(name, prepared.base)
-    else await this.agents.on(tree)
+    else await this.agents.restore(tree)
   }
 
-  async exec(command: Omit<Command, 'cwd'>, belongings?: Belongings): Promise<Exit> {
+  async exec(command: Omit<Command, 'cwd'>, belongings?: AgentDirs): Promise<Exit> {
     if (!belongings) throw new Error('Only an agent runs its own commands in a task.')
     const [box, { agent }, entrant] = [this.agents.forWork(), this.#pending, this.entrant]
     const user = agent.user ?? box.container.root.user
-    const view = agentViewOf(box, entrant, box.container.userOf(user), belongings, command.argv)
+    const view = prepareAgentCommand(box, entrant, box.container.findUser(user), belongings, command.argv)
     const inside = { ...command, ...view, env: { ...view.env, ...command.env }, cwd: box.workdir, user }
-    const admits = (address: Address) => {
-      if (isAllowed(address, entrant.hosts) || reaches(agent.reach, address)) return true
-      box.ground.warn(keptFrom(entrant, address))
+    const admits = (address: NetworkAddress) => {
+      if (isAddressAllowed(address, entrant.hosts) || allowsConnection(agent.reach, address)) return true
+      box.context.warn(refusedHostWarning(entrant, address))
       return false
     }
-    return this.agents.reaching(admits, () => box.container.run(inside)).finally(() => keepLogins(belongings))
+    return this.agents
+      .withNetwork(admits, () => box.container.run(inside))
+      .finally(() => saveRefreshedLogins(belongings))
   }
 
   close(): void {
     this.agents.close()
   }
 
-  get #pending(): TaskStep {
-    return stepNamed(this.agents.ground.task, pendingStep(this.state)?.id)
+  get #pending(): HarborStep {
+    return stepNamed(this.agents.context.task, pendingStep(this.state)?.id)
   }
 }

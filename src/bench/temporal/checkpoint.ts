@@ -4,8 +4,8 @@ import { z } from 'zod'
 import { blobOf } from '../../store/files.js'
 import { git } from '../../store/git.js'
 import type { Store } from '../../store/store.js'
-import { walk } from '../../store/walk.js'
-import { parsed } from './orders.js'
+import { visitFolder } from '../../store/walk.js'
+import { parseMessage } from './orders.js'
 
 const id = z.string().regex(/^[0-9a-f]{40}$/)
 export const innerPath = z.string().refine((path) => !/(^|\/)(\.\.|)(\/|$)/.test(path))
@@ -33,25 +33,25 @@ export const readBlob = (store: Store, blob: string) => store.read(`100644 ${blo
 export const addBlob = async (store: Store, content: string | Uint8Array) => blobOf(await store.add(content))
 
 export async function readCheckpoint(store: Store, commit: string): Promise<Checkpoint> {
-  return parsed(checkpoint, JSON.parse(await git(['log', '-1', '--format=%B', commit], store.options())))
+  return parseMessage(checkpoint, JSON.parse(await git(['log', '-1', '--format=%B', commit], store.options())))
 }
 
 export async function writeCheckpoint(store: Store, content: Checkpoint, parent: string): Promise<string> {
   const indexes = [content.files[journalName], content.lead, content.luggage, content.forkLuggage]
   const named = await Promise.all(indexes.flatMap((blob) => (blob ? readBlob(store, blob) : [])))
   const message = JSON.stringify(content)
-  return commitOf(store, await treeOfNamed(store, [message, ...named].join('\n')), message, parent)
+  return writeCommit(store, await writeTreeOfReferenced(store, [message, ...named].join('\n')), message, parent)
 }
 
 /** The same content gives the same commit. */
-export function commitOf(store: Store, tree: string, message: string, parent?: string): string {
+export function writeCommit(store: Store, tree: string, message: string, parent?: string): string {
   const people = ['author', 'committer'].map((role) => `${role} tieoff <tieoff@localhost> 946684800 +0000`)
   const lines = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), ...people, '', message, '']
   return store.objects.write('commit', Buffer.from(lines.join('\n')))
 }
 
 /** A tree of every snapshot and file whose id is in `text`, since git sends only what a commit leads to. */
-export async function treeOfNamed(store: Store, text: string): Promise<string> {
+export async function writeTreeOfReferenced(store: Store, text: string): Promise<string> {
   const input = [...new Set(text.match(/\b[0-9a-f]{40}\b/g))].sort().map((name) => `${name}\n`)
   const found = await git(['cat-file', '--batch-check'], store.options({ input: input.join('') }))
   const entries = [...found.matchAll(/^(\w{40}) (tree|blob) /gm)].flatMap(([, name = '', type]) => [
@@ -65,7 +65,7 @@ export async function treeOfNamed(store: Store, text: string): Promise<string> {
 export function captureAttempt(store: Store, folder: string, onlyJournal = false): Checkpoint['files'] {
   const files: Checkpoint['files'] = {}
   if (!existsSync(join(folder, journalName))) return files
-  walk(folder, (path, stats) => {
+  visitFolder(folder, (path, stats) => {
     if (stats.isFile() && (!onlyJournal || path === journalName))
       files[path] = store.objects.write('blob', readFileSync(join(folder, path)))
     return !onlyJournal
@@ -74,7 +74,12 @@ export function captureAttempt(store: Store, folder: string, onlyJournal = false
 }
 
 /** Writes the files that differ from those `before`, each whole or not at all, and the journal last. */
-export async function layAttempt(store: Store, folder: string, files: Checkpoint['files'], before: typeof files = {}) {
+export async function restoreAttempt(
+  store: Store,
+  folder: string,
+  files: Checkpoint['files'],
+  before: typeof files = {},
+) {
   const { [journalName]: journal, ...others } = files
   for (const [name, blob] of [...Object.entries(others), [journalName, journal] as const]) {
     if (!blob || blob === before[name]) continue

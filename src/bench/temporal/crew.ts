@@ -4,19 +4,19 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { CannotRunError, Interrupted } from '../../support/errors.js'
 import type { TemporalDesign } from '../design.js'
 import type { BenchWatcher } from '../progress.js'
-import { type Client, type ClientConnection, load, version, type Workflow } from './sdk.js'
-import { causeOf, connect, type Identity, type Server, serverOf, workersAt } from './server.js'
+import { type Client, type ClientConnection, loadSdk, version, type Workflow } from './sdk.js'
+import { causeOf, connect, listWorkers, resolveServer, type ServerSettings, type WorkerIdentity } from './server.js'
 
 const [usualTimeoutMs, lookEveryMs, patienceMs] = [30_000, 2000, 10_000]
 /** gRPC's codes for a deadline, a busy server and one that is out of reach. */
 const passingCodes = [4, 8, 14]
 
 /** A Temporal server and its workers, as `tieoff bench` sees them. */
-export class Crew {
+export class TemporalClient {
   /** How long a worker may be silent before it is presumed dead. */
   readonly timeoutMs: number
   /** Those of this version. */
-  workers: Identity[] = []
+  workers: WorkerIdentity[] = []
   onChange = () => {}
   readonly #client: Client
   readonly #closed = new AbortController()
@@ -24,19 +24,19 @@ export class Crew {
   #absence = ''
 
   private constructor(
-    private readonly server: Server,
+    private readonly server: ServerSettings,
     private readonly connection: ClientConnection,
     design: TemporalDesign,
     private readonly watcher: BenchWatcher,
   ) {
     this.timeoutMs = design.workerTimeoutMs ?? usualTimeoutMs
-    this.#client = new (load('client').Client)({ connection, namespace: server.namespace })
+    this.#client = new (loadSdk('client').Client)({ connection, namespace: server.namespace })
     setMaxListeners(0, this.#closed.signal)
   }
 
-  static async join(design: TemporalDesign, watcher: BenchWatcher): Promise<Crew> {
-    const server = serverOf(design)
-    const crew = new Crew(server, await connect(server), design, watcher)
+  static async connect(design: TemporalDesign, watcher: BenchWatcher): Promise<TemporalClient> {
+    const server = resolveServer(design)
+    const crew = new TemporalClient(server, await connect(server), design, watcher)
     await crew.#look()
     void crew.#watch()
     return crew
@@ -58,13 +58,13 @@ export class Crew {
       workflowTaskTimeout: Math.min(this.timeoutMs, 10_000),
     }
     const { workflow } = this.#client
-    const { firstExecutionRunId } = await this.ask(() => workflow.start(type, options), signal)
+    const { firstExecutionRunId } = await this.callWithRetry(() => workflow.start(type, options), signal)
     // The handle that `start` gives would also signal a workflow that has taken this one's place.
     return workflow.getHandle(workflowId, firstExecutionRunId)
   }
 
   /** Has any one worker answer a question. Workers are often started at the same time, so it waits a little for one. */
-  async meet(question: unknown): Promise<unknown> {
+  async askAnyWorker(question: unknown): Promise<unknown> {
     const workflow = await this.start('meeting', `tieoff/meeting/${randomUUID()}`, question, this.watcher.signal)
     const deserted = new AbortController()
     const began = Date.now()
@@ -74,12 +74,12 @@ export class Crew {
         this.#warn('No worker has answered yet. They are busy, or have ended in the last few minutes.')
     }, 250)
     try {
-      return await this.ask(
+      return await this.callWithRetry(
         () => workflow.result(),
         AbortSignal.any([deserted.signal, this.watcher.signal ?? []].flat()),
       )
     } catch (error) {
-      await this.tell(() => workflow.terminate('Nobody waits for the answer.'))
+      await this.callQuietly(() => workflow.terminate('Nobody waits for the answer.'))
       throw deserted.signal.aborted ? new CannotRunError(this.#absence) : error
     } finally {
       clearInterval(timer)
@@ -87,7 +87,7 @@ export class Crew {
   }
 
   /** Makes a call that is safe to repeat, and waits for a server that is out of reach. */
-  async ask<T>(call: () => Promise<T>, signal: AbortSignal = this.#closed.signal): Promise<T> {
+  async callWithRetry<T>(call: () => Promise<T>, signal: AbortSignal = this.#closed.signal): Promise<T> {
     while (!signal.aborted) {
       try {
         return await this.connection.withAbortSignal(signal, call)
@@ -103,7 +103,7 @@ export class Crew {
   }
 
   /** Makes a call that only tidies up. */
-  async tell(call: () => Promise<unknown>): Promise<void> {
+  async callQuietly(call: () => Promise<unknown>): Promise<void> {
     await this.connection.withAbortSignal(AbortSignal.timeout(patienceMs), call).catch(() => {})
   }
 
@@ -118,8 +118,8 @@ export class Crew {
   async #look(): Promise<void> {
     const { address, queue } = this.server
     let hasAnswered = false
-    await this.tell(async () => {
-      const all = await workersAt(this.server, this.connection)
+    await this.callQuietly(async () => {
+      const all = await listWorkers(this.server, this.connection)
       const others = all.filter((worker) => worker.version !== version)
       const mismatch = others.map(
         (other) => `The worker ${other.name} has tieoff ${other.version} and this is ${version}, so it gets no steps.`,

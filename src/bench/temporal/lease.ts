@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { agentSecrets } from '../../engine/mask.js'
-import type { Watcher } from '../../engine/progress.js'
+import { collectAgentSecrets } from '../../engine/mask.js'
+import type { ProgressOptions } from '../../engine/progress.js'
 import { git, gitBytes } from '../../store/git.js'
 import { CannotRunError } from '../../support/errors.js'
 import { type Checkpoint, writeCheckpoint } from './checkpoint.js'
-import { type Storage, StorageError, type Tip } from './storage.js'
+import { type CheckpointStorage, StorageError, type StoredCheckpoint } from './storage.js'
 
 /** Somebody else has the attempt now. */
 export class Superseded extends CannotRunError {
@@ -22,20 +22,20 @@ export class Lease {
   #pending: Promise<void> = Promise.resolve()
 
   private constructor(
-    private readonly storage: Storage,
+    private readonly storage: CheckpointStorage,
     private readonly attempt: string,
     /** The commit that was there before. */
     readonly found: string,
-    public tip: Tip,
-    private readonly watcher: Watcher,
+    public tip: StoredCheckpoint,
+    private readonly watcher: ProgressOptions,
   ) {}
 
   /** Shuts every earlier try out. Undefined if one of them has finished the turn, and only its answer was lost. */
   static async take(
-    storage: Storage,
+    storage: CheckpointStorage,
     attempt: string,
     fence: Checkpoint['fence'],
-    watcher: Watcher,
+    watcher: ProgressOptions,
   ): Promise<Lease | undefined> {
     const [sitting, turn, tries] = fence
     for (;;) {
@@ -84,7 +84,7 @@ export class Lease {
   /** Journals and luggage are masked, but a snapshot cannot be: it would no longer be what was graded. */
   async #refuseKeys(from: string, to: string): Promise<void> {
     const { store } = this.storage
-    const keys = agentSecrets({}).filter((key) => key.length >= shortestKey)
+    const keys = collectAgentSecrets({}).filter((key) => key.length >= shortestKey)
     if (keys.length === 0) return
     const listed = await git(['rev-list', '--objects', '--no-object-names', to, `^${from}`], store.options())
     const contents = await gitBytes(['cat-file', '--batch'], store.options({ input: `${listed}\n` }))

@@ -1,21 +1,21 @@
 import { type BigIntStats, lutimesSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { z } from 'zod'
-import type { WithAgent } from '../../engine/attempt.js'
+import type { AttemptWithAgent } from '../../engine/attempt.js'
 import { stateOfStep } from '../../engine/state.js'
 import { type Files, foldersOf } from '../../store/files.js'
-import { isToolFolder, outerIgnores } from '../../store/ignores.js'
-import { walk } from '../../store/walk.js'
-import { ignoreRulesIn } from '../../store/work-files.js'
+import { extractOuterIgnores, isToolFolder } from '../../store/ignores.js'
+import { visitFolder } from '../../store/walk.js'
+import { readIgnoreRules } from '../../store/work-files.js'
 import { isWithin, makeParents, parentsOf, removePath } from '../../support/paths.js'
-import { homeOf } from './agent-home.js'
+import { prepareAgentHome } from './agent-home.js'
 import { addBlob, innerPath, readBlob } from './checkpoint.js'
-import { parsed } from './orders.js'
+import { parseMessage } from './orders.js'
 import { relocation } from './relocation.js'
 
 const item = z.object({ path: innerPath, mode: z.number(), time: z.number(), blob: z.string().optional() })
 
-const luggage = z.object({
+const agentStateArchive = z.object({
   /** Where these lay, since conversations name them. */
   desk: z.string(),
   workspace: z.string(),
@@ -33,10 +33,14 @@ const [kinds, folderKind, linkKind] = [0o170000, 0o040000, 0o120000]
  * Stores what a round left that no snapshot holds: the conversation, the agent's home and /tmp, and ignored files in the
  * workspace. The worker's own settings and logins stay behind, as do caches and installed packages.
  */
-export async function packLuggage(attempt: WithAgent, step: string, warn: (message: string) => void): Promise<string> {
-  const { desk, recorder, workplace, grader } = attempt
-  const { conversation, folder, states, isWorkers } = homeOf(attempt, step)
-  const tracked = await trackedIn(attempt, step)
+export async function archiveAgentState(
+  attempt: AttemptWithAgent,
+  step: string,
+  warn: (message: string) => void,
+): Promise<string> {
+  const { workdir: desk, recorder, workspace: workplace, grader } = attempt
+  const { conversation, folder, states, isWorkers } = prepareAgentHome(attempt, step)
+  const tracked = await readTrackedFiles(attempt, step)
   const itemsOf = (root: string, groups: Found[]) => {
     const isVital = (group: Found) => states.includes(join(root, topOf(group)))
     const { taken, left } = smallestOf(groups.filter((group) => !isVital(group)))
@@ -45,29 +49,32 @@ export async function packLuggage(attempt: WithAgent, step: string, warn: (messa
     return [...groups.filter(isVital), ...taken].flatMap((group) => [...group].flatMap(stored(attempt, root)))
   }
   const { start } = recorder.state.started
-  const ruleFor = ignoreRulesIn(workplace.folder, await outerIgnores(grader.host.store, start.ignores, start.tree))
+  const ruleFor = readIgnoreRules(
+    workplace.folder,
+    await extractOuterIgnores(grader.runtime.store, start.ignores, start.tree),
+  )
   const isLoose = (path: string, stats: BigIntStats) =>
     !tracked.has(path) && ruleFor(stats.isDirectory() ? `${path}/` : path) !== undefined
   const isGiven = (path: string) => basename(path) === '.git' || recorder.state.launch.copies.includes(path)
-  const home = groupsIn(
+  const home = findGroups(
     folder,
     (path) => path !== 'home',
     (path) => isWorkers(join(folder, path)),
   )
   // A container's snapshot holds every file, and its workspace is no folder of this machine.
   const isOnDesk = isWithin(workplace.folder, desk)
-  const ignored = isOnDesk ? groupsIn(workplace.folder, isLoose, (path) => isGiven(path) || tracked.has(path)) : []
+  const ignored = isOnDesk ? findGroups(workplace.folder, isLoose, (path) => isGiven(path) || tracked.has(path)) : []
   const packed = { home: itemsOf(folder, home), ignored: itemsOf(workplace.folder, ignored) }
-  return addBlob(grader.host.store, JSON.stringify({ desk, workspace: workplace.folder, conversation, ...packed }))
+  return addBlob(grader.runtime.store, JSON.stringify({ desk, workspace: workplace.folder, conversation, ...packed }))
 }
 
 /** Lays luggage out on this desk, once the workspace is arranged for a round. Returns whether the workspace has moved. */
-export async function unpackLuggage(attempt: WithAgent, step: string, blob: string): Promise<boolean> {
-  const { desk, workplace, grader } = attempt
-  const packed = parsed(luggage, JSON.parse(String(await readBlob(grader.host.store, blob))))
-  const { conversation, folder } = homeOf(attempt, step)
+export async function restoreAgentState(attempt: AttemptWithAgent, step: string, blob: string): Promise<boolean> {
+  const { workdir: desk, workspace: workplace, grader } = attempt
+  const packed = parseMessage(agentStateArchive, JSON.parse(String(await readBlob(grader.runtime.store, blob))))
+  const { conversation, folder } = prepareAgentHome(attempt, step)
   const moved = relocation(packed, { desk, workspace: workplace.folder })
-  const tracked = await trackedIn(attempt, step)
+  const tracked = await readTrackedFiles(attempt, step)
   const folders = foldersOf(tracked.keys())
   const isFree = (path: string) => !folders.has(path) && ![...parentsOf(path), path].some((part) => tracked.has(part))
   const places = [
@@ -79,7 +86,7 @@ export async function unpackLuggage(attempt: WithAgent, step: string, blob: stri
       const path = moved(old)
       makeParents(root, blob ? path : `${path}/.`)
       if (!blob) continue
-      const [place, bytes] = [join(root, path), await readBlob(grader.host.store, blob)]
+      const [place, bytes] = [join(root, path), await readBlob(grader.runtime.store, blob)]
       const content = bytes.includes(0) ? bytes : Buffer.from(moved(bytes.toString('latin1'), 'latin1'), 'latin1')
       removePath(place)
       if ((mode & kinds) === linkKind) symlinkSync(content, place)
@@ -91,19 +98,19 @@ export async function unpackLuggage(attempt: WithAgent, step: string, blob: stri
   return packed.workspace !== workplace.folder
 }
 
-async function trackedIn({ recorder, grader }: WithAgent, step: string): Promise<Files> {
+async function readTrackedFiles({ recorder, grader }: AttemptWithAgent, step: string): Promise<Files> {
   const tree = stateOfStep(recorder.state, step).unfinished?.tree
-  return tree ? grader.host.store.files(tree) : new Map()
+  return tree ? grader.runtime.store.files(tree) : new Map()
 }
 
 /** Each outermost path that `isTop` accepts, with all that lies in it. A group travels whole or not at all. */
-function groupsIn(
+function findGroups(
   root: string,
   isTop: (path: string, stats: BigIntStats) => boolean,
   isLeft: (path: string) => boolean,
 ) {
   const groups = new Map<string, Found>()
-  walk(root, (path, stats) => {
+  visitFolder(root, (path, stats) => {
     if (isLeft(path) || basename(path) === 'node_modules') return false
     if (stats.isDirectory() && isToolFolder(join(root, path))) return false
     const top = parentsOf(path).find((parent) => groups.has(parent)) ?? (isTop(path, stats) ? path : undefined)
@@ -129,20 +136,20 @@ function smallestOf(groups: Found[]): { taken: Found[]; left: Found[] } {
 }
 
 /** Secrets are masked in text. Any other file that holds one stays behind, since masking would break it. */
-function stored({ recorder, grader }: WithAgent, root: string) {
+function stored({ recorder, grader }: AttemptWithAgent, root: string) {
   return ([path, stats]: [string, BigIntStats]): z.infer<typeof item>[] => {
     const about = { path, mode: Number(stats.mode), time: Number(stats.mtimeMs) / 1000 }
     if ((about.mode & kinds) === folderKind) return [about]
-    const bytes = contentOf(join(root, path), stats)
+    const bytes = readContent(join(root, path), stats)
     const text = bytes?.toString('latin1') ?? ''
     const masked = recorder.journal.mask(text)
     if (!bytes || (masked !== text && bytes.includes(0))) return []
-    return [{ ...about, blob: grader.host.store.objects.write('blob', Buffer.from(masked, 'latin1')) }]
+    return [{ ...about, blob: grader.runtime.store.objects.write('blob', Buffer.from(masked, 'latin1')) }]
   }
 }
 
 /** A service may still be running, and remove its files. */
-function contentOf(path: string, stats: BigIntStats): Buffer | undefined {
+function readContent(path: string, stats: BigIntStats): Buffer | undefined {
   try {
     if (stats.isSymbolicLink()) return readlinkSync(path, 'buffer')
     return stats.isFile() && stats.size < 200_000_000n ? readFileSync(path) : undefined

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { benchmark } from '../../store/benchmark.js'
-import { limits, policy, start } from '../../store/events.js'
+import { benchmarkSchema } from '../../store/benchmark.js'
+import { limitsSchema, policySchema, startSchema } from '../../store/events.js'
 import { CannotRunError } from '../../support/errors.js'
 
 // All that passes through Temporal, whose server keeps it. No secret may be here, and nothing large.
@@ -8,25 +8,25 @@ import { CannotRunError } from '../../support/errors.js'
 const text = z.string()
 const texts = z.array(text)
 
-const agent = limits
+const agent = limitsSchema
   .omit({ budget: true })
   .extend({ agent: text, command: text, folder: text, name: text, scripted: z.boolean() })
   .extend({ models: texts, args: texts, hosts: texts })
   .partial()
 
-const parcel = z.object({
+const chainBundle = z.object({
   /** Where the chain lies on the machine that runs `bench`. */
   path: text,
   key: text,
-  start,
+  start: startSchema,
   hostTools: z.boolean().optional(),
   /** Absent for a plan that only runs in its own checkout. `entry` is the chain's path in the copy. */
   copy: z.object({ files: text, folders: texts, root: text, entry: text }).optional(),
 })
 /** A chain, on its way to the workers. */
-export type Parcel = z.infer<typeof parcel>
+export type ChainBundle = z.infer<typeof chainBundle>
 
-export const order = z.object({
+export const workflowInput = z.object({
   benchmark: z.string().regex(/^[\w-]+$/),
   /** Differs for each `tieoff bench` command, so that a worker looks at the agent and its surroundings anew. */
   launch: text,
@@ -34,10 +34,10 @@ export const order = z.object({
   storage: text,
   /** How often `bench` has taken this attempt up. */
   sitting: z.number(),
-  planned: benchmark.shape.attempts.element,
-  policy,
+  planned: benchmarkSchema.shape.attempts.element,
+  policy: policySchema,
   agent,
-  parcel,
+  parcel: chainBundle,
   /** How many of its lead's events a new fork shares. */
   forksAt: z.number().optional(),
   out: text,
@@ -47,9 +47,9 @@ export const order = z.object({
   lend: texts,
 })
 /** An attempt, as the workers are told of it. */
-export type Order = z.infer<typeof order>
+export type WorkflowInput = z.infer<typeof workflowInput>
 
-export const turn = z.object({
+export const activityInput = z.object({
   /** Counts the activities of a sitting, from 1. */
   number: z.number(),
   /** How many events the journal had when the turn was asked for. */
@@ -59,29 +59,29 @@ export const turn = z.object({
   /** The workers' state folders. They hold answers, and two workers may share a machine. */
   hide: texts,
 })
-export type Turn = z.infer<typeof turn>
+export type ActivityInput = z.infer<typeof activityInput>
 
 const failure = { error: text.optional(), isInput: z.boolean().optional() }
 
-export const outcome = z.object({ ...failure, warnings: texts.default([]) })
+export const activityResult = z.object({ ...failure, warnings: texts.default([]) })
 /** What became of a turn. Its events are in the storage. */
-export type Outcome = z.infer<typeof outcome>
+export type ActivityResult = z.infer<typeof activityResult>
 
-export const question = z.object({ agent, lend: texts, storage: text.optional() })
-export type Question = z.infer<typeof question>
+export const agentQuery = z.object({ agent, lend: texts, storage: text.optional() })
+export type AgentQuery = z.infer<typeof agentQuery>
 
-const entrant = z.object({
-  record: benchmark.shape.agents.unwrap().element,
+const inspectedAgent = z.object({
+  record: benchmarkSchema.shape.agents.unwrap().element,
   model: text.nullable(),
   scripted: z.boolean(),
   lent: texts,
   isOpaque: z.boolean().optional(),
 })
 
-export const answer = z.object({ ...failure, entrants: z.array(entrant).default([]) })
-export type Answer = z.infer<typeof answer>
+export const agentQueryResult = z.object({ ...failure, entrants: z.array(inspectedAgent).default([]) })
+export type AgentQueryResult = z.infer<typeof agentQueryResult>
 
-export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
+export function parseMessage<T>(schema: z.ZodType<T>, value: unknown): T {
   const { data, error } = schema.safeParse(value)
   if (!error) return data
   throw new CannotRunError(

@@ -1,45 +1,45 @@
 import { fold } from '../../engine/fold.js'
-import type { State } from '../../engine/state.js'
+import type { AttemptState } from '../../engine/state.js'
 import { CannotRunError, Interrupted } from '../../support/errors.js'
-import { isOver, journalOf } from '../fork.js'
-import type { SittingOptions } from '../sitting.js'
-import type { Crew } from './crew.js'
-import { type Order, type Outcome, outcome, parsed, type Turn } from './orders.js'
-import type { AttemptRecord } from './record.js'
+import { isOver, openAttemptJournal } from '../fork.js'
+import type { AttemptOptions } from '../sitting.js'
+import type { TemporalClient } from './crew.js'
+import { type ActivityInput, type ActivityResult, activityResult, parseMessage, type WorkflowInput } from './orders.js'
+import type { AttemptMirror } from './record.js'
 import type { Workflow } from './sdk.js'
 
-interface Options extends SittingOptions {
+interface Options extends AttemptOptions {
   hasBudget: boolean
   onOusted(): void
 }
 
 /** An attempt that workers advance: a workflow, with an activity for each turn. */
-export class RemoteSitting {
-  #state: State | undefined
+export class RemoteAttempt {
+  #state: AttemptState | undefined
   #workflow: Workflow | undefined
   #turns = 0
   /** How many of the journal's events the pool has heard of. */
   #told: number
 
   constructor(
-    private readonly crew: Crew,
-    private readonly record: AttemptRecord,
-    private readonly order: Omit<Order, 'sitting'>,
+    private readonly crew: TemporalClient,
+    private readonly record: AttemptMirror,
+    private readonly order: Omit<WorkflowInput, 'sitting'>,
     private readonly options: Options,
   ) {
-    this.#told = journalOf(order.out, order.planned.id)?.events.length ?? order.forksAt ?? 0
+    this.#told = openAttemptJournal(order.out, order.planned.id)?.events.length ?? order.forksAt ?? 0
   }
 
   async open(chain: string): Promise<this> {
     const { benchmark, planned } = this.order
-    const order: Order = { ...this.order, sitting: await this.record.open(chain) }
+    const order: WorkflowInput = { ...this.order, sitting: await this.record.open(chain) }
     this.#catchUp()
     if (!this.#state || !isOver(this.#state))
       this.#workflow = await this.crew.start('attempt', `tieoff/${benchmark}/${planned.id}`, order, this.options.signal)
     return this
   }
 
-  get state(): State {
+  get state(): AttemptState {
     if (!this.#state) throw new CannotRunError('The worker stored no journal. Repeat the command.')
     return this.#state
   }
@@ -50,7 +50,7 @@ export class RemoteSitting {
     // Under a budget a turn is one round, so that the pool is asked before each.
     const calls = mayCall() ? (hasBudget ? 1 : undefined) : 0
     const hide = this.crew.workers.map(({ state }) => state)
-    const turn: Turn = { number: ++this.#turns, since: this.#told, calls, hide }
+    const turn: ActivityInput = { number: ++this.#turns, since: this.#told, calls, hide }
     onProgress?.({ type: 'doing', activity: 'with the workers' })
     const { error, warnings } = await this.#play(this.#workflow, turn)
     if (await this.record.update()) this.#catchUp()
@@ -62,11 +62,11 @@ export class RemoteSitting {
 
   async close(): Promise<void> {
     const workflow = this.#workflow
-    if (workflow) await this.crew.tell(() => workflow.signal('end'))
+    if (workflow) await this.crew.callQuietly(() => workflow.signal('end'))
   }
 
   /** After a stop the worker gets some time to save its round. */
-  async #play(workflow: Workflow, turn: Turn): Promise<Outcome> {
+  async #play(workflow: Workflow, turn: ActivityInput): Promise<ActivityResult> {
     const { crew, options } = this
     const overdue = new AbortController()
     let timer: NodeJS.Timeout | undefined
@@ -78,9 +78,9 @@ export class RemoteSitting {
     options.signal?.addEventListener('abort', stop)
     try {
       const update = () => workflow.executeUpdate('step', { args: [turn], updateId: `turn-${turn.number}` })
-      return parsed(outcome, await crew.ask(update, overdue.signal))
+      return parseMessage(activityResult, await crew.callWithRetry(update, overdue.signal))
     } catch (error) {
-      await crew.tell(() => workflow.terminate('`tieoff bench` no longer waits for it.'))
+      await crew.callQuietly(() => workflow.terminate('`tieoff bench` no longer waits for it.'))
       return { error: (error as Error).message, warnings: [] }
     } finally {
       clearTimeout(timer)
@@ -89,7 +89,7 @@ export class RemoteSitting {
   }
 
   #catchUp(): void {
-    const events = journalOf(this.order.out, this.order.planned.id)?.events
+    const events = openAttemptJournal(this.order.out, this.order.planned.id)?.events
     if (!events) return
     const state = fold(events)
     for (const event of events.slice(this.#told)) this.options.onProgress?.({ type: 'recorded', event, state })

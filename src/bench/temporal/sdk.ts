@@ -80,7 +80,7 @@ function locate(name: keyof Packages): string {
   )
 }
 
-export function load<Name extends keyof Packages>(name: Name): Packages[Name] {
+export function loadSdk<Name extends keyof Packages>(name: Name): Packages[Name] {
   const path = locate(name)
   try {
     return createRequire(path)(path)
@@ -90,12 +90,12 @@ export function load<Name extends keyof Packages>(name: Name): Packages[Name] {
 }
 
 /** Finds the packages that came with the worker's, which must be the very copies that it uses. */
-export function workersOwn(): NodeJS.Require {
+export function requireFromWorker(): NodeJS.Require {
   return createRequire(locate('worker'))
 }
 
 export function activityContext(): ActivityContext {
-  return workersOwn()('@temporalio/activity').Context.current()
+  return requireFromWorker()('@temporalio/activity').Context.current()
 }
 
 /** The command that puts the packages where a tieoff in `folder` finds them. */

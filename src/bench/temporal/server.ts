@@ -4,10 +4,10 @@ import { stateFolder } from '../../store/state-folder.js'
 import { CannotRunError, InputError, messageOf } from '../../support/errors.js'
 import { clip, oneLine } from '../../support/text.js'
 import type { TemporalServer } from '../design.js'
-import { type ClientConnection, load, version } from './sdk.js'
+import { type ClientConnection, loadSdk, version } from './sdk.js'
 
 /** A server's settings, checked and with their defaults. */
-export interface Server {
+export interface ServerSettings {
   address: string
   namespace: string
   /** Takes the workflows. Every worker polls it, so its pollers say who is there. */
@@ -19,7 +19,7 @@ export interface Server {
 }
 
 /** What a worker says of itself to the server. */
-export interface Identity {
+export interface WorkerIdentity {
   version: string
   jobs: number
   /** Its host and process. */
@@ -29,7 +29,7 @@ export interface Identity {
 
 let apiKey: string | undefined
 
-export function serverOf(given: TemporalServer): Server {
+export function resolveServer(given: TemporalServer): ServerSettings {
   const { namespace = 'default', queue = 'tieoff', tlsCa, tlsCert, tlsKey } = given
   const [, host, port = '7233'] = /^([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?$/i.exec(given.address) ?? []
   if (!host || !(Number(port) > 0 && Number(port) < 65_536))
@@ -41,15 +41,15 @@ export function serverOf(given: TemporalServer): Server {
   apiKey = process.env.TEMPORAL_API_KEY || apiKey
   delete process.env.TEMPORAL_API_KEY
   const tls = (given.tls || apiKey || tlsCa || tlsCert) && {
-    serverRootCACertificate: tlsCa && pemIn(tlsCa),
-    clientCertPair: tlsCert && tlsKey && { crt: pemIn(tlsCert), key: pemIn(tlsKey) },
+    serverRootCACertificate: tlsCa && readPem(tlsCa),
+    clientCertPair: tlsCert && tlsKey && { crt: readPem(tlsCert), key: readPem(tlsKey) },
   }
   const address = `${host}:${port}`
   const access = { address, tls: tls || false, apiKey, metadata: apiKey ? { 'temporal-namespace': namespace } : {} }
   return { address, namespace, queue, stepQueue: `${queue}@${version}`, access }
 }
 
-function pemIn(path: string): Buffer {
+function readPem(path: string): Buffer {
   try {
     return readFileSync(path)
   } catch (error) {
@@ -58,15 +58,15 @@ function pemIn(path: string): Buffer {
 }
 
 /** Connects, and makes sure that the server knows the namespace and lets us in. */
-export async function connect(server: Server): Promise<ClientConnection> {
-  const { Connection } = load('client')
+export async function connect(server: ServerSettings): Promise<ClientConnection> {
+  const { Connection } = loadSdk('client')
   const connection = await Connection.connect({ ...server.access, connectTimeout: 5000 }).catch((error) => {
     throw new CannotRunError(
       `No Temporal server answers at ${server.address}. Start one with \`temporal server start-dev\`, or check the address, --tls and TEMPORAL_API_KEY. ${causeOf(error)}`,
     )
   })
   try {
-    await workersAt(server, connection)
+    await listWorkers(server, connection)
     return connection
   } catch (error) {
     await connection.close()
@@ -85,7 +85,10 @@ export function ownIdentity(jobs: number): string {
 }
 
 /** The server goes on listing a worker for some minutes after it was killed. */
-export async function workersAt({ namespace, queue }: Server, connection: ClientConnection): Promise<Identity[]> {
+export async function listWorkers(
+  { namespace, queue }: ServerSettings,
+  connection: ClientConnection,
+): Promise<WorkerIdentity[]> {
   const request = { namespace, taskQueue: { name: queue }, taskQueueType: 1 }
   const { pollers } = await connection.workflowService.describeTaskQueue(request)
   return pollers.flatMap(({ identity }) => {

@@ -1,26 +1,26 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
-import type { Watcher } from '../../engine/progress.js'
+import type { ProgressOptions } from '../../engine/progress.js'
 import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
 import { type Lock, tryLock } from '../../store/lock.js'
 import { benchmarksFolder } from '../../store/state-folder.js'
 import { Store } from '../../store/store.js'
 import { codeOf } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
-import { emptyFolder, namesIn, realPath, removePath } from '../../support/paths.js'
+import { emptyFolder, listFolder, realPath, removePath } from '../../support/paths.js'
 import { GradingCache } from '../cache.js'
-import { type Entrant, entrantsOf, withGranted } from '../entrants.js'
-import type { Cell } from '../matrix.js'
-import { canHide, placesNamed, placesOfAnswers } from '../reach.js'
+import { type AgentConfig, inspectAgent, withGranted } from '../entrants.js'
+import type { AttemptSpec } from '../matrix.js'
+import { canHide, findAnswerPaths, resolveUserPaths } from '../reach.js'
 import { Lease } from './lease.js'
-import type { Order, Question, Turn } from './orders.js'
+import type { ActivityInput, AgentQuery, WorkflowInput } from './orders.js'
 import { unpackChain } from './parcel.js'
-import { playTurn } from './step.js'
-import { Storage } from './storage.js'
+import { runStepActivity } from './step.js'
+import { CheckpointStorage } from './storage.js'
 
 /** One worker's own files. All that matters is in the storage, so these can be lost at any time. */
-export class Site {
+export class WorkerCache {
   readonly #folder: string
   readonly #lock: Lock
   readonly #known = new Map<string, Promise<unknown>>()
@@ -43,20 +43,25 @@ export class Site {
     this.#lock.release()
   }
 
-  async meet({ agent, lend, storage }: Question): Promise<Entrant[]> {
-    if (storage) await new Storage(new Store(join(this.#folder, 'store')), storage).check()
-    const granted = placesNamed(lend)
-    return (await entrantsOf(agent, this.choice)).map((entrant) => withGranted(entrant, granted))
+  async inspectAgent({ agent, lend, storage }: AgentQuery): Promise<AgentConfig[]> {
+    if (storage) await new CheckpointStorage(new Store(join(this.#folder, 'store')), storage).check()
+    const granted = resolveUserPaths(lend)
+    return (await inspectAgent(agent, this.choice)).map((entrant) => withGranted(entrant, granted))
   }
 
   /** Safe to repeat, and to run while an earlier try is still running, here or elsewhere. */
-  async play(order: Order, turn: Turn, tries: number, watcher: Required<Watcher>): Promise<void> {
+  async runActivity(
+    order: WorkflowInput,
+    turn: ActivityInput,
+    tries: number,
+    watcher: Required<ProgressOptions>,
+  ): Promise<void> {
     const own = join(this.#folder, order.benchmark)
     const [store, cache] = await this.#once(
       [own, order.launch],
       async () => [new Store(join(own, 'store')), new GradingCache(join(own, 'gradings'))] as const,
     )
-    const storage = new Storage(store, order.storage, order.benchmark)
+    const storage = new CheckpointStorage(store, order.storage, order.benchmark)
     const lease = await Lease.take(storage, order.planned.id, [order.sitting, turn.number, tries], watcher)
     if (!lease) return
     const { cell, hidden } = await this.#cellOf(order, store, own)
@@ -68,7 +73,7 @@ export class Site {
       this.#warm.delete(work)
       if (!isWarm) emptyFolder(work)
       try {
-        if (await playTurn(hall, cell, { ...watcher, order, turn, lease, isWarm }))
+        if (await runStepActivity(hall, cell, { ...watcher, workflow: order, activity: turn, lease, isWarm }))
           this.#warm.set(work, lease.tip.commit)
       } finally {
         if (!this.#warm.has(work)) removePath(work)
@@ -80,17 +85,17 @@ export class Site {
     })
   }
 
-  async #cellOf(order: Order, store: Store, own: string): Promise<{ cell: Cell; hidden: string[] }> {
+  async #cellOf(order: WorkflowInput, store: Store, own: string): Promise<{ cell: AttemptSpec; hidden: string[] }> {
     const { planned, policy, parcel, agent, lend, out } = order
     const folder = join(own, 'chains', hashOf(parcel).slice(0, 12))
     const chain = await this.#once(folder, () => unpackChain(parcel, store, folder, out))
     const asked = [order.launch, agent, lend]
-    const entrants = await this.#once(asked, () => this.meet({ agent, lend }))
-    const entrant = entrants.find(({ model }) => model === planned.model) as Entrant
-    const found = await this.#once([asked, folder], () => placesOfAnswers([chain], out, entrant.lent))
+    const entrants = await this.#once(asked, () => this.inspectAgent({ agent, lend }))
+    const entrant = entrants.find(({ model }) => model === planned.model) as AgentConfig
+    const found = await this.#once([asked, folder], () => findAnswerPaths([chain], out, entrant.lent))
     const answers = [...found, ...present(order.answers)].filter((path) => !entrant.granted?.includes(path))
     const hidden = present([...answers, out, order.storage, ...order.hide, ...this.hide])
-    return { cell: { planned, policy, chain, entrant }, hidden }
+    return { cell: { planned, policy, chain, agentConfig: entrant }, hidden }
   }
 
   #once<T>(key: unknown, make: () => Promise<T>): Promise<T> {
@@ -110,7 +115,7 @@ export class Site {
   }
 
   #clear(): void {
-    for (const name of namesIn(this.#folder))
+    for (const name of listFolder(this.#folder))
       if (name !== 'locks' && name !== 'host') removePath(join(this.#folder, name))
   }
 }

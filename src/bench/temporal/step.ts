@@ -1,19 +1,19 @@
-import type { WithAgent } from '../../engine/attempt.js'
+import type { AttemptWithAgent } from '../../engine/attempt.js'
 import type { Progress } from '../../engine/progress.js'
-import { journalIn } from '../../engine/runs.js'
-import { attemptIn } from '../../store/benchmark.js'
+import { journalPath } from '../../engine/runs.js'
+import { attemptFolder } from '../../store/benchmark.js'
 import { Interrupted } from '../../support/errors.js'
-import { forkOf, isOver } from '../fork.js'
-import type { Cell } from '../matrix.js'
-import { type Hall, takeUp } from '../sitting.js'
-import { type Checkpoint, captureAttempt, journalName, layAttempt } from './checkpoint.js'
+import { forkPoint, isOver } from '../fork.js'
+import type { AttemptSpec } from '../matrix.js'
+import { type BenchContext, openBenchAttempt } from '../sitting.js'
+import { type Checkpoint, captureAttempt, journalName, restoreAttempt } from './checkpoint.js'
 import type { Lease } from './lease.js'
-import { packLuggage, unpackLuggage } from './luggage.js'
-import type { Order, Turn } from './orders.js'
+import { archiveAgentState, restoreAgentState } from './luggage.js'
+import type { ActivityInput, WorkflowInput } from './orders.js'
 
-export interface StepOptions {
-  order: Order
-  turn: Turn
+export interface StepActivityOptions {
+  workflow: WorkflowInput
+  activity: ActivityInput
   lease: Lease
   /** Whether the hall is as this attempt's last turn left it. Otherwise it is empty. */
   isWarm: boolean
@@ -28,15 +28,19 @@ const endsCall = (type: string) => type === 'round-ended' || type === 'limited'
  * Plays one turn in a hall that no other worker sees, and saves checkpoints as it goes.
  * Returns whether the hall is worth keeping for the next turn.
  */
-export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Promise<boolean> {
-  const { order, turn, lease } = options
-  const folder = attemptIn(hall.out, cell.planned.id)
-  const lead = attemptIn(hall.out, cell.planned.forks ?? '')
+export async function runStepActivity(
+  hall: BenchContext,
+  cell: AttemptSpec,
+  options: StepActivityOptions,
+): Promise<boolean> {
+  const { workflow: order, activity: turn, lease } = options
+  const folder = attemptFolder(hall.out, cell.planned.id)
+  const lead = attemptFolder(hall.out, cell.planned.forks ?? '')
   const { checkpoint } = lease.tip
   let { isWarm } = options
   let { luggage } = checkpoint
-  if (!isWarm && checkpoint.lead) await layAttempt(hall.store, lead, { [journalName]: checkpoint.lead })
-  if (!isWarm) await layAttempt(hall.store, folder, checkpoint.files)
+  if (!isWarm && checkpoint.lead) await restoreAttempt(hall.store, lead, { [journalName]: checkpoint.lead })
+  if (!isWarm) await restoreAttempt(hall.store, folder, checkpoint.files)
 
   const lost = new AbortController()
   const signal = AbortSignal.any([options.signal, lost.signal])
@@ -46,7 +50,7 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
     const { journal } = sitting.attempt.recorder
     const now = { files: captureAttempt(hall.store, folder), luggage, isDone }
     // A checkpoint comes before each call, so the first one past the fork still has the luggage of the round that failed.
-    const atFork = !journal.parent && forkOf(journal) ? luggage : undefined
+    const atFork = !journal.parent && forkPoint(journal) ? luggage : undefined
     return save((last) => ({ ...now, forkLuggage: last.forkLuggage ?? atFork }))
   }
   let usageSavedAt = 0
@@ -60,9 +64,15 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
     void save((last) => ({ files: { ...last.files, ...journal } }))
   }
 
-  const parent = order.forksAt === undefined ? undefined : { path: journalIn(lead), sequence: order.forksAt }
-  const sitting = await takeUp(hall, cell, { parent, hasForks: false, isOnward: turn.number > 1, onProgress, signal })
-  const attempt = sitting.attempt as WithAgent
+  const parent = order.forksAt === undefined ? undefined : { path: journalPath(lead), sequence: order.forksAt }
+  const sitting = await openBenchAttempt(hall, cell, {
+    parent,
+    hasForks: false,
+    isOnward: turn.number > 1,
+    onProgress,
+    signal,
+  })
+  const attempt = sitting.attempt as AttemptWithAgent
   const { agent, recorder } = attempt
   // An earlier try may have made this turn's call, and been lost before the grading.
   let calls = recorder.journal.events
@@ -73,13 +83,13 @@ export async function playTurn(hall: Hall, cell: Cell, options: StepOptions): Pr
     ...agent,
     async call(call) {
       calls++
-      const hasMoved = !isWarm && luggage !== undefined && (await unpackLuggage(attempt, call.step, luggage))
+      const hasMoved = !isWarm && luggage !== undefined && (await restoreAgentState(attempt, call.step, luggage))
       isWarm = true
       // No money is spent on a round that the storage does not know of.
       await saveAll()
       if (signal.aborted) throw new Interrupted()
       const reply = await agent.call({ ...call, hasMoved })
-      if (cell.entrant.agent) luggage = await packLuggage(attempt, call.step, warn)
+      if (cell.agentConfig.agent) luggage = await archiveAgentState(attempt, call.step, warn)
       return reply
     },
   }

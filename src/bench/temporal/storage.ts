@@ -6,7 +6,7 @@ import { hashOf } from '../../support/hash.js'
 import { clip, oneLine } from '../../support/text.js'
 import { type Checkpoint, readCheckpoint } from './checkpoint.js'
 
-export interface Tip {
+export interface StoredCheckpoint {
   commit: string
   checkpoint: Checkpoint
 }
@@ -22,7 +22,7 @@ const wordsOf = ({ stdout, stderr }: GitExit) => clip(oneLine(`${stderr} ${stdou
  * A git repository that every machine can reach, with one ref for each attempt. A ref moves only if it still is where its
  * writer last saw it, and git checks that under its own lock. All fencing rests on this.
  */
-export class Storage {
+export class CheckpointStorage {
   constructor(
     /** This machine's own objects. */
     readonly store: Store,
@@ -36,7 +36,7 @@ export class Storage {
   }
 
   /** Brings an attempt's latest checkpoint into the store. */
-  async fetch(attempt: string): Promise<Tip | undefined> {
+  async fetch(attempt: string): Promise<StoredCheckpoint | undefined> {
     // A pattern, because git takes a missing ref for an error.
     const refspec = `+${this.#folder('tieoff', attempt)}/*:${this.#folder('fetched', attempt)}/*`
     const quietly = ['--quiet', '--prune', '--no-tags', '--no-auto-gc', '--no-recurse-submodules']
@@ -61,15 +61,15 @@ export class Storage {
   }
 
   /** The checkpoint that was last written into the benchmark's folder. */
-  laid(attempt: string): Promise<Tip | undefined> {
+  lastMirrored(attempt: string): Promise<StoredCheckpoint | undefined> {
     return this.#read(this.#folder('laid', attempt))
   }
 
-  async markLaid(attempt: string, commit: string): Promise<void> {
+  async markMirrored(attempt: string, commit: string): Promise<void> {
     await git(['update-ref', this.#folder('laid', attempt), commit], this.store.options())
   }
 
-  async #read(ref: string): Promise<Tip | undefined> {
+  async #read(ref: string): Promise<StoredCheckpoint | undefined> {
     const commit = await askGit(['rev-parse', '--quiet', '--verify', ref], this.store.options())
     return commit ? { commit, checkpoint: await readCheckpoint(this.store, commit) } : undefined
   }

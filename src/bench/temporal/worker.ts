@@ -3,27 +3,34 @@ import { setMaxListeners } from 'node:events'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import { agentMask } from '../../engine/mask.js'
+import { createAgentMask } from '../../engine/mask.js'
 import type { Progress } from '../../engine/progress.js'
 import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
 import { requireSandboxOnMachine } from '../../sandbox/seal.js'
 import type { PlannedAttempt } from '../../store/benchmark.js'
 import { stateFolder } from '../../store/state-folder.js'
 import { assetPath } from '../../support/assets.js'
-import { CannotRunError, InputError, Interrupted, isTrouble, messageOf } from '../../support/errors.js'
+import { CannotRunError, InputError, Interrupted, isOperationalError, messageOf } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
 import type { TemporalServer } from '../design.js'
-import { type Answer, type Outcome, order, parsed, question, turn } from './orders.js'
-import { activityContext, load, workersOwn } from './sdk.js'
-import { causeOf, connect, ownIdentity, type Server, serverOf } from './server.js'
-import { Site } from './site.js'
+import {
+  type ActivityResult,
+  type AgentQueryResult,
+  activityInput,
+  agentQuery,
+  parseMessage,
+  workflowInput,
+} from './orders.js'
+import { activityContext, loadSdk, requireFromWorker } from './sdk.js'
+import { causeOf, connect, ownIdentity, resolveServer, type ServerSettings } from './server.js'
+import { WorkerCache } from './site.js'
 import { StorageError } from './storage.js'
 
 export interface WorkerOptions extends SandboxChoice {
   jobs: number
   /** Stops the worker. Its steps go to the others. */
   signal: AbortSignal
-  onReady(server: Server): void
+  onReady(server: ServerSettings): void
   /** Without an attempt, it is a warning of the worker's own. */
   onProgress(progress: Progress, attempt?: PlannedAttempt): void
 }
@@ -33,15 +40,15 @@ const longestHeartbeatMs = 2000
 
 /** Performs the steps that a Temporal server hands out, until it is stopped. */
 export async function runWorker(given: TemporalServer, options: WorkerOptions): Promise<void> {
-  const server = serverOf(given)
+  const server = resolveServer(given)
   await requireSandboxOnMachine(stateFolder(), options)
-  const { Runtime, DefaultLogger } = load('worker')
+  const { Runtime, DefaultLogger } = loadSdk('worker')
   await (await connect(server)).close()
   const logger = new DefaultLogger('ERROR', ({ message, meta }) =>
     options.onProgress({ type: 'warning', message: `Temporal: ${message} ${causeOf(meta?.error ?? '')}` }),
   )
-  const code = await bundledWorkflows(logger)
-  const site = new Site(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [], options)
+  const code = await bundleWorkflows(logger)
+  const site = new WorkerCache(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [], options)
   const telemetryOptions = { logging: { filter: 'ERROR', forward: {} } }
   const runtime = Runtime.install({ logger, shutdownSignals: [], telemetryOptions })
   try {
@@ -53,9 +60,14 @@ export async function runWorker(given: TemporalServer, options: WorkerOptions): 
   }
 }
 
-async function poll(server: Server, site: Site, workflowBundle: object, options: WorkerOptions): Promise<void> {
+async function poll(
+  server: ServerSettings,
+  site: WorkerCache,
+  workflowBundle: object,
+  options: WorkerOptions,
+): Promise<void> {
   const { jobs, signal } = options
-  const { NativeConnection, Worker } = load('worker')
+  const { NativeConnection, Worker } = loadSdk('worker')
   const connection = await NativeConnection.connect(server.access).catch((error) => {
     throw new CannotRunError(`The worker could not connect to ${server.address}. ${causeOf(error)}`)
   })
@@ -66,7 +78,7 @@ async function poll(server: Server, site: Site, workflowBundle: object, options:
     await Worker.create({
       ...common,
       taskQueue: server.stepQueue,
-      activities: activitiesOf(site, options),
+      activities: createActivities(site, options),
       maxConcurrentActivityTaskExecutions: jobs,
       maxConcurrentActivityTaskPolls: 1,
       maxHeartbeatThrottleInterval: longestHeartbeatMs,
@@ -84,30 +96,32 @@ async function poll(server: Server, site: Site, workflowBundle: object, options:
   if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${causeOf(failure.reason)}`)
 }
 
-function activitiesOf(site: Site, options: WorkerOptions) {
+function createActivities(site: WorkerCache, options: WorkerOptions) {
   return {
-    meet: (asked: unknown): Promise<Partial<Answer>> =>
+    meet: (asked: unknown): Promise<Partial<AgentQueryResult>> =>
       asActivity(options, async () => {
-        const met = await site.meet(parsed(question, asked))
+        const met = await site.inspectAgent(parseMessage(agentQuery, asked))
         const entrants = met.map(({ record, model, scripted, lent, agent }) => {
           return { record, model, scripted, lent, isOpaque: agent?.isOpaque }
         })
         return { entrants }
       }).catch(failureOf),
 
-    step: (given: unknown, which: unknown): Promise<Partial<Outcome>> =>
+    step: (given: unknown, which: unknown): Promise<Partial<ActivityResult>> =>
       asActivity(options, async (signal, tries) => {
         const warnings = new Set<string>()
-        const ordered = parsed(order, given)
+        const ordered = parseMessage(workflowInput, given)
         const onProgress = (progress: Progress) => {
-          if (progress.type === 'warning') warnings.add(agentMask({})(progress.message))
+          if (progress.type === 'warning') warnings.add(createAgentMask({})(progress.message))
           options.onProgress(progress, ordered.planned)
         }
-        await site.play(ordered, parsed(turn, which), tries, { signal, onProgress }).catch((error) => {
-          if (!(error instanceof Interrupted))
-            options.onProgress({ type: 'warning', message: `${ordered.planned.id}: ${messageOf(error)}` })
-          throw error
-        })
+        await site
+          .runActivity(ordered, parseMessage(activityInput, which), tries, { signal, onProgress })
+          .catch((error) => {
+            if (!(error instanceof Interrupted))
+              options.onProgress({ type: 'warning', message: `${ordered.planned.id}: ${messageOf(error)}` })
+            throw error
+          })
         return { warnings: [...warnings] }
       }).catch((error) => {
         // Temporal tries again what is thrown, and another worker may do better.
@@ -133,23 +147,24 @@ async function asActivity<T>(options: WorkerOptions, work: (signal: AbortSignal,
 function failureOf(error: unknown): { error: string; isInput: boolean } {
   if (error instanceof Interrupted) throw error
   const isInput = error instanceof InputError
-  const message = isInput || isTrouble(error) ? messageOf(error) : `This is a bug in tieoff. ${(error as Error).stack}`
-  return { error: `On the worker ${hostname()}: ${agentMask({})(message)}`, isInput }
+  const message =
+    isInput || isOperationalError(error) ? messageOf(error) : `This is a bug in tieoff. ${(error as Error).stack}`
+  return { error: `On the worker ${hostname()}: ${createAgentMask({})(message)}`, isInput }
 }
 
 /** Webpack takes seconds, so its output is kept for the next start. */
-async function bundledWorkflows(logger: object): Promise<string> {
+async function bundleWorkflows(logger: object): Promise<string> {
   const workflowsPath = assetPath('temporal/workflows.js')
-  const { version } = workersOwn()('@temporalio/workflow/package.json')
+  const { version } = requireFromWorker()('@temporalio/workflow/package.json')
   const path = join(stateFolder(), 'workflows', `${hashOf([version, readFileSync(workflowsPath, 'utf8')])}.js`)
   if (existsSync(path)) return readFileSync(path, 'utf8')
   // The workflows lie with tieoff, and their imports wherever the worker's package was installed.
-  const beside = workersOwn().resolve.paths('@temporalio/workflow') ?? []
+  const beside = requireFromWorker().resolve.paths('@temporalio/workflow') ?? []
   const webpackConfigHook = (config: { resolve?: { modules?: string[] } }) => ({
     ...config,
     resolve: { ...config.resolve, modules: [...(config.resolve?.modules ?? []), ...beside] },
   })
-  const { code } = await load('worker')
+  const { code } = await loadSdk('worker')
     .bundleWorkflowCode({ workflowsPath, logger, webpackConfigHook })
     .catch((error) => {
       throw new CannotRunError(`Temporal could not bundle the workflows. Install its packages again. ${causeOf(error)}`)

@@ -2,21 +2,21 @@ import { execFileSync, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { chmodSync, cpSync, mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Grader } from '../../grading/assignment.js'
+import type { GradingContext } from '../../grading/assignment.js'
 import { bubblewrap } from '../../sandbox/bubblewrap.js'
-import { kill } from '../../sandbox/process.js'
+import { killProcess } from '../../sandbox/process.js'
 import { measureSeal } from '../../sandbox/seal.js'
 import { findProgram } from '../../sandbox/tools.js'
 import { stateFolder } from '../../store/state-folder.js'
 import { CannotRunError, messageOf } from '../../support/errors.js'
-import { namesIn } from '../../support/paths.js'
+import { listFolder } from '../../support/paths.js'
 import { graderFile, testParts } from '../export/record.js'
 import { checksUser } from '../export/scripts.js'
-import { type Score, scoreOf, withJobGrader } from './score.js'
+import { type Score, scoreJob, withJobGrader } from './score.js'
 import { Ungradable } from './ungradable.js'
-import type { Job } from './work.js'
+import type { VerifierJob } from './work.js'
 
-export interface Places {
+export interface VerifierPaths {
   tests: string
   workdir: string
   logs: string
@@ -28,36 +28,36 @@ type Answer = { score: Score } | { error: string; isUngradable?: boolean }
 const rootsCaches = /^(GOPATH|GOMODCACHE|GOCACHE|XDG_\w+_HOME|npm_config_cache|PIP_CACHE_DIR|UV_CACHE_DIR)$/
 
 /** Grades where the code under test cannot write the reward: in a sandbox, or else as another user. */
-export async function scoreConfined(job: Job, places: Places): Promise<Score> {
+export async function scoreConfined(job: VerifierJob, places: VerifierPaths): Promise<Score> {
   const sandboxed = await withJobGrader(job, async (grader) => {
     const reason = await sandbox(grader, job, places)
-    return reason ?? scoreOf(grader, job)
+    return reason ?? scoreJob(grader, job)
   })
   return typeof sandboxed === 'string' ? scoreAsOtherUser(job, places, sandboxed) : sandboxed
 }
 
 /** Gives the grader a sandbox that hides the task's folders, or says why there is none. */
 async function sandbox(
-  { host }: Grader,
-  { folder }: Job,
-  { tests, workdir, logs }: Places,
+  { runtime: host }: GradingContext,
+  { folder }: VerifierJob,
+  { tests, workdir, logs }: VerifierPaths,
 ): Promise<string | undefined> {
-  const { hidden, tools } = host.bounds
+  const { hidden, tools } = host.sandboxPolicy
   const own = [folder, join(tests, testParts.checks), workdir, logs]
-  host.bounds = {
-    ...host.bounds,
+  host.sandboxPolicy = {
+    ...host.sandboxPolicy,
     hidden: [...own, ...hidden.filter((path) => !path.startsWith(`${folder}/`))],
     tools: [...tools, join(tests, testParts.grader)],
   }
   if (host.sandbox.name !== 'none') return undefined
   const program = findProgram('bwrap')
   const nested = program ? [true, false].map((overlays) => bubblewrap(program, overlays, false)) : []
-  const seal = await measureSeal(host.bounds, stateFolder(), [join(folder, testParts.record)], nested)
+  const seal = await measureSeal(host.sandboxPolicy, stateFolder(), [join(folder, testParts.record)], nested)
   host.sandbox = seal.sandbox
   return seal.reason
 }
 
-async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: string): Promise<Score> {
+async function scoreAsOtherUser(job: VerifierJob, { tests, logs }: VerifierPaths, reason: string): Promise<Score> {
   const [home, grader] = [join(job.folder, 'home'), join(job.folder, testParts.grader)]
   try {
     mkdirSync(home)
@@ -72,7 +72,7 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
   }
   const inherited = Object.entries(process.env).filter(([name]) => !rootsCaches.test(name))
   const env = { ...Object.fromEntries(inherited), HOME: home, USER: checksUser.name, LOGNAME: checksUser.name }
-  const before = processesOf(checksUser.id)
+  const before = listProcesses(checksUser.id)
   const child = fork(join(grader, graderFile), [], { cwd: job.folder, env, uid: checksUser.id, gid: checksUser.id })
   const answers: Answer[] = []
   child.on('message', (answer: Answer) => answers.push(answer))
@@ -80,9 +80,9 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
   await once(child, 'close')
   // Some shared folders ignore permissions, so nothing that the checks started may outlive them.
   for (let pass = 0; pass < 100; pass++) {
-    const strays = processesOf(checksUser.id).filter((pid) => !before.includes(pid))
+    const strays = listProcesses(checksUser.id).filter((pid) => !before.includes(pid))
     if (strays.length === 0) break
-    strays.forEach(kill)
+    strays.forEach(killProcess)
   }
   const answer: Answer = answers[0] ?? { error: 'The grader ended before it had a verdict.' }
   if ('error' in answer) throw answer.isUngradable ? new Ungradable(answer.error) : new CannotRunError(answer.error)
@@ -91,19 +91,19 @@ async function scoreAsOtherUser(job: Job, { tests, logs }: Places, reason: strin
 
 /** The other end of `scoreAsOtherUser`. */
 export async function serveAsOtherUser(): Promise<void> {
-  const [job] = (await once(process, 'message')) as [Job]
+  const [job] = (await once(process, 'message')) as [VerifierJob]
   // This signal would open a debugger for whoever sent it.
   process.on('SIGUSR1', () => {})
-  const answer: Answer = await withJobGrader(job, (grader) => scoreOf(grader, job)).then(
+  const answer: Answer = await withJobGrader(job, (grader) => scoreJob(grader, job)).then(
     (score) => ({ score }),
     (error) => ({ error: messageOf(error), isUngradable: error instanceof Ungradable }),
   )
   process.send?.(answer, () => process.disconnect())
 }
 
-function processesOf(user: number): number[] {
+function listProcesses(user: number): number[] {
   const isTheirs = (pid: number) => statSync(`/proc/${pid}`, { throwIfNoEntry: false })?.uid === user
-  return namesIn('/proc')
+  return listFolder('/proc')
     .map(Number)
     .filter((pid) => pid > 0 && isTheirs(pid))
 }

@@ -1,21 +1,21 @@
 import { join } from 'node:path'
 import { folderProject } from '../../engine/chain-folder.js'
-import { limitsOf } from '../../engine/flags.js'
-import { openGrader } from '../../engine/grader.js'
+import { chooseLimits } from '../../engine/flags.js'
+import { openGradingContext } from '../../engine/grader.js'
 import { SetupFailed } from '../../environment/install.js'
-import type { Grader } from '../../grading/assignment.js'
+import type { GradingContext } from '../../grading/assignment.js'
 import { listIds } from '../../grading/ids.js'
-import { layOut } from '../../grading/layout.js'
-import { ledgerOf } from '../../grading/ledger.js'
-import { surveyStart } from '../../grading/survey.js'
+import { composeTrees } from '../../grading/layout.js'
+import { collectRequiredTests } from '../../grading/ledger.js'
+import { testStartTree } from '../../grading/survey.js'
 import { gradeWithoutHistory } from '../../grading/without-history.js'
 import { modeOf } from '../../store/files.js'
-import { type Failure, type Survey, suiteOwner } from '../../store/verdict.js'
+import { type Failure, type StartResults, suiteOwner } from '../../store/verdict.js'
 import { CannotRunError } from '../../support/errors.js'
 import { emptyFolder } from '../../support/paths.js'
 import { testParts } from '../export/record.js'
 import { asUngradable } from './ungradable.js'
-import { type Job, openJob } from './work.js'
+import { openJob, type VerifierJob } from './work.js'
 
 /** A step passes when it has no failures. Each `step` is a name in the task, or the suite. */
 export interface Score {
@@ -24,7 +24,10 @@ export interface Score {
 }
 
 /** Lends the grader for a job's chain. */
-export async function withJobGrader<T>({ folder }: Job, use: (grader: Grader) => Promise<T>): Promise<T> {
+export async function withJobGrader<T>(
+  { folder }: VerifierJob,
+  use: (grader: GradingContext) => Promise<T>,
+): Promise<T> {
   const { record, store, root } = openJob(folder)
   const { chain, sealed, surface, isPinned, start } = record
   const project = folderProject({
@@ -37,8 +40,8 @@ export async function withJobGrader<T>({ folder }: Job, use: (grader: Grader) =>
       modeOf: (path) => modeOf(sealed[path] ?? ''),
     },
   })
-  const roundLimitMs = limitsOf({}, chain.settings).timeoutMs
-  const { grader } = await openGrader(project, store, start, { roundLimitMs }).catch(asUngradable)
+  const roundLimitMs = chooseLimits({}, chain.settings).timeoutMs
+  const { grader } = await openGradingContext(project, store, start, { roundLimitMs }).catch(asUngradable)
   return use(grader).finally(() => grader.installations.close())
 }
 
@@ -46,8 +49,8 @@ export async function withJobGrader<T>({ folder }: Job, use: (grader: Grader) =>
  * Grades a tree as a step's work, with every earlier step in force. A verifier is not told what those left or found, so
  * the start tree stands for the step's base.
  */
-export async function scoreOf(grader: Grader, job: Job): Promise<Score> {
-  const { survey } = await surveyStart(grader).catch(asUngradable)
+export async function scoreJob(grader: GradingContext, job: VerifierJob): Promise<Score> {
+  const { survey } = await testStartTree(grader).catch(asUngradable)
   try {
     return await scoreAfter(survey, grader, job)
   } catch (error) {
@@ -57,22 +60,36 @@ export async function scoreOf(grader: Grader, job: Job): Promise<Score> {
 }
 
 /** The work can print what an outage would. It is one only if the start tree, with nothing downloaded, fails too. */
-async function installStart(grader: Grader): Promise<void> {
-  const { host, start, installations } = grader
+async function installStart(grader: GradingContext): Promise<void> {
+  const { runtime: host, start, installations } = grader
   const files = await host.store.files(start.tree)
-  const { source, graded } = await layOut(grader, { snapshot: files, frozen: files, steps: [], held: {} })
+  const { forSetup: source, graded } = await composeTrees(grader, {
+    snapshot: files,
+    frozen: files,
+    steps: [],
+    extraSealed: {},
+  })
   emptyFolder(installations.downloads)
-  const laid = await installations.lay(source, graded, { fresh: true })
+  const laid = await installations.checkOut(source, graded, { fresh: true })
   if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
 }
 
-async function scoreAfter(survey: Survey, grader: Grader, { folder, step: id, tree }: Job): Promise<Score> {
+async function scoreAfter(
+  survey: StartResults,
+  grader: GradingContext,
+  { folder, step: id, tree }: VerifierJob,
+): Promise<Score> {
   const { steps } = grader.chain
   const step = steps.find((each) => each.id === id)
   if (!step) throw new CannotRunError(`The chain has no step ${id}.`)
-  const { verdict, kept } = await gradeWithoutHistory(grader, { step, survey, base: grader.start.tree, tree })
+  const { verdict, kept } = await gradeWithoutHistory(grader, {
+    step,
+    startResults: survey,
+    base: grader.start.tree,
+    tree,
+  })
 
-  const { required } = ledgerOf(survey, kept, steps.slice(0, kept.length + 1))
+  const { tests: required } = collectRequiredTests(survey, kept, steps.slice(0, kept.length + 1))
   // An excuse needs the tree that the step really started from, where the test may have been sound.
   const unexcused = (kept.length > 0 ? verdict.flaky : []).map((test) => ({
     test,

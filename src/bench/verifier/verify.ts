@@ -4,13 +4,13 @@ import { join } from 'node:path'
 import { messageOf } from '../../support/errors.js'
 import { realPath, removePath } from '../../support/paths.js'
 import { count } from '../../support/text.js'
-import { type Places, scoreConfined } from './confine.js'
+import { scoreConfined, type VerifierPaths } from './confine.js'
 import type { Score } from './score.js'
 import { Ungradable } from './ungradable.js'
-import { takeIn } from './work.js'
+import { prepareJob } from './work.js'
 
 /** Grades one step of an exported task, and writes its reward and its report. Gives the exit code. */
-export async function verifyTask(step: string, places: Places): Promise<number> {
+export async function verifyTask(step: string, places: VerifierPaths): Promise<number> {
   const began = Date.now()
   const write = (name: string, text: string) => {
     removePath(join(places.logs, name))
@@ -22,7 +22,7 @@ export async function verifyTask(step: string, places: Places): Promise<number> 
   let [score, code]: [Score, number] = [{ failures: [], passed: [] }, 4]
   let hasReward = true
   try {
-    score = await scoreConfined({ folder, step, tree: await takeIn(places.tests, places.workdir, folder) }, places)
+    score = await scoreConfined({ folder, step, tree: await prepareJob(places.tests, places.workdir, folder) }, places)
     code = score.failures.length > 0 ? 1 : 0
   } catch (error) {
     hasReward = !(error instanceof Ungradable)

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { blobOf } from '../../store/files.js'
 import { git } from '../../store/git.js'
-import { outerIgnores } from '../../store/ignores.js'
+import { extractOuterIgnores } from '../../store/ignores.js'
 import { Store, type TreeId } from '../../store/store.js'
 import { listWork } from '../../store/work-files.js'
 import { CannotRunError } from '../../support/errors.js'
@@ -10,7 +10,7 @@ import { type ChainRecord, chainRecord, testParts } from '../export/record.js'
 import { asUngradable } from './ungradable.js'
 
 /** One step's grading. All that it needs lies in `folder`. */
-export interface Job {
+export interface VerifierJob {
   folder: string
   step: string
   tree: TreeId
@@ -25,15 +25,15 @@ export function openJob(folder: string): { record: ChainRecord; store: Store; ro
 }
 
 /** Copies the chain from the task's `tests`, and the agent's work from `workdir`, into `folder`. Nothing of theirs runs. */
-export async function takeIn(tests: string, workdir: string, folder: string): Promise<TreeId> {
-  const { record, store } = await takeInChain(tests, folder).catch(asUngradable)
+export async function prepareJob(tests: string, workdir: string, folder: string): Promise<TreeId> {
+  const { record, store } = await copyChain(tests, folder).catch(asUngradable)
   const tracked = new Set([...(await store.files(record.start.tree)).keys(), ...record.unignored])
-  const outer = await outerIgnores(store, record.start.ignores, record.start.tree)
+  const outer = await extractOuterIgnores(store, record.start.ignores, record.start.tree)
   const { work } = await listWork(store, workdir, { tracked, outer })
   return store.write(await store.capture(workdir, [...work.keys()]))
 }
 
-async function takeInChain(tests: string, folder: string) {
+async function copyChain(tests: string, folder: string) {
   writeFileSync(join(folder, testParts.record), readFileSync(join(tests, testParts.record)))
   const { record, store, root } = openJob(folder)
   await git(['unpack-objects', '-q'], store.options({ input: readFileSync(join(tests, testParts.start)) }))

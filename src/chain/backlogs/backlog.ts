@@ -3,7 +3,7 @@ import { plainText } from '../../support/text.js'
 import { bareWords } from '../typed-text.js'
 
 /** One item of a backlog, finished or not. */
-export interface Task {
+export interface BacklogTask {
   /** As the backlog has it. */
   id?: string
   request: string
@@ -21,7 +21,7 @@ export interface Backlog {
   title?: string
   /** Whether a task that names no dependency builds on the one before it. */
   isOrdered: boolean
-  tasks: Task[]
+  tasks: BacklogTask[]
   warnings?: string[]
 }
 
@@ -66,7 +66,7 @@ const dependency = new RegExp(
 const listedBelow = /^[#* ]*(depends on|blocked by|dependencies)[:* ]*((?:\n\s*(?:[-*] (?:\[.\] )?)?#\d.*)+)/gim
 
 /** The dependencies that a task's own words name, as in "(depends on T012, T013)" or "Blocked by #4". */
-export function needsIn(text: string): string[] | undefined {
+export function parseDependencies(text: string): string[] | undefined {
   const lines = plainText(text.replaceAll('\r\n', '\n'))
     .replace(/^ *(```|~~~).*?^ *\1/gms, '')
     .replace(/https:\/\/github\.com\/\S+\/issues\/(?=\d)/g, '#')

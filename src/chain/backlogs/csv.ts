@@ -1,6 +1,6 @@
 import { CsvError, parse } from 'csv-parse/sync'
 import { bareWords, readYesNo, saysNone } from '../typed-text.js'
-import { type Backlog, BacklogError, joinParts, labelled, saysFinished, type Task } from './backlog.js'
+import { type Backlog, BacklogError, type BacklogTask, joinParts, labelled, saysFinished } from './backlog.js'
 
 /** Headers, without case, spaces or punctuation. Of several for an id or a status, the earliest here is read. */
 const headers = {
@@ -38,7 +38,7 @@ const headers = {
 type Column = keyof typeof headers
 const names = Object.values(headers).flat()
 
-interface Row {
+interface CsvRow {
   cells: string[]
   line: number
 }
@@ -51,17 +51,17 @@ const keyOf = (cell: string) =>
     .replace(/[^\p{L}\d#]/gu, '')
 /** A spreadsheet may save the id 2 as 2.0. */
 const whole = (cell: string) => cell.replace(/^(\d+)[.,]0+$/, '$1')
-const positionsOf = ({ cells }: Row, column: Column) =>
+const positionsOf = ({ cells }: CsvRow, column: Column) =>
   headers[column].flatMap((name) => cells.flatMap((cell, index) => (keyOf(cell) === name ? index : [])))
-const knownIn = (row: Row) =>
+const knownIn = (row: CsvRow) =>
   positionsOf(row, 'title').length + positionsOf(row, 'body').length === 0
     ? 0
     : (Object.keys(headers) as Column[]).filter((column) => positionsOf(row, column).length > 0).length
 
-const filledIn = ({ cells }: Row) => cells.filter((cell) => cell.trim())
+const filledIn = ({ cells }: CsvRow) => cells.filter((cell) => cell.trim())
 
 /** A ticket may hold a header's words, such as "Task" and "Done". Unlike a header, it has a row as wide as itself above it. */
-function mayBeHeader(row: Row, at: number, rows: Row[]): boolean {
+function mayBeHeader(row: CsvRow, at: number, rows: CsvRow[]): boolean {
   const cells = filledIn(row)
   const isWidest = rows.slice(0, at).every((above) => filledIn(above).length < cells.length)
   return isWidest || cells.every((cell) => names.includes(keyOf(cell)))
@@ -70,7 +70,7 @@ function mayBeHeader(row: Row, at: number, rows: Row[]): boolean {
 /** Reads a sheet with commas, semicolons, tabs or pipes, whose header may stand under a title. */
 export function readCsv(text: string): Backlog {
   const readings = [',', ';', '\t', '|'].flatMap((delimiter) =>
-    rowsOf(text, delimiter, true)
+    parseRows(text, delimiter, true)
       .slice(0, 20)
       .filter(mayBeHeader)
       .map((header) => ({ delimiter, header, known: knownIn(header) })),
@@ -81,7 +81,7 @@ export function readCsv(text: string): Backlog {
       'No column says what to do. Start the sheet with a header row, with "Title" or "Description" in it.',
     )
   const { header, delimiter } = best
-  const rows = rowsOf(text, delimiter, false).filter(
+  const rows = parseRows(text, delimiter, false).filter(
     ({ line, cells }) =>
       line > header.line && cells.some((cell) => cell.trim()) && String(cells) !== String(header.cells),
   )
@@ -92,8 +92,8 @@ export function readCsv(text: string): Backlog {
   return { format: 'a sheet of tickets', isOrdered: false, tasks, warnings: [...warnings] }
 }
 
-function rowsOf(text: string, delimiter: string, isTrial: boolean): Row[] {
-  const rows: Row[] = []
+function parseRows(text: string, delimiter: string, isTrial: boolean): CsvRow[] {
+  const rows: CsvRow[] = []
   let line = 1
   try {
     parse(text, {
@@ -114,7 +114,7 @@ function rowsOf(text: string, delimiter: string, isTrial: boolean): Row[] {
   return rows
 }
 
-function readRow({ cells, line }: Row, header: Row, warnings: Set<string>): Task[] {
+function readRow({ cells, line }: CsvRow, header: CsvRow, warnings: Set<string>): BacklogTask[] {
   if (cells.slice(header.cells.length).some((cell) => cell.trim()))
     throw new BacklogError(
       'This row has more cells than the header. Put quotes around a cell that holds the separator.',

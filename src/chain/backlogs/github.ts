@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { type Backlog, joinParts, needsIn, saysFinished } from './backlog.js'
-import { hasKey, optionalWords, shaped, words } from './json.js'
+import { type Backlog, joinParts, parseDependencies, saysFinished } from './backlog.js'
+import { hasKey, optionalWords, parseShape, words } from './json.js'
 
 const format = 'GitHub issues'
 const issues = z.array(
@@ -16,13 +16,13 @@ const issues = z.array(
 /** Reads what `gh issue list --json` prints. That has the newest first, and work starts with the oldest. */
 export function readIssues(json: unknown): Backlog | undefined {
   if (!Array.isArray(json) || !json.every((item) => hasKey(item, 'number') || hasKey(item, 'title'))) return undefined
-  const tasks = shaped(issues, json, format)
+  const tasks = parseShape(issues, json, format)
     .toSorted((a, b) => Number(a.number ?? 0) - Number(b.number ?? 0))
     .map(({ number, title, body = '', state = '', closed }) => ({
       id: number,
       request: joinParts(title, body),
       isFinished: closed === true || saysFinished(state),
-      needs: needsIn(body),
+      needs: parseDependencies(body),
     }))
   const lacksBodies = !json.some((item) => hasKey(item, 'body'))
   const advice = 'Only titles are read, as no issue has a "body". Use `gh issue list --json number,title,body,state`.'

@@ -1,6 +1,6 @@
 import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser'
 import { z } from 'zod'
-import { most } from '../../support/limits.js'
+import { inputLimits } from '../../support/limits.js'
 import { nestingAdvice } from '../nesting.js'
 import { BacklogError } from './backlog.js'
 
@@ -15,7 +15,7 @@ export const wordList = z
 /** Forgives comments and trailing commas. */
 export function parseJson(text: string): unknown {
   const enter = (_offset: number, _length: number, line: number, _column: number, path: () => unknown[]) => {
-    if (path().length >= most.depth) throw new BacklogError(nestingAdvice, line + 1)
+    if (path().length >= inputLimits.depth) throw new BacklogError(nestingAdvice, line + 1)
   }
   visit(text, { onObjectBegin: enter, onArrayBegin: enter })
   const errors: ParseError[] = []
@@ -29,7 +29,7 @@ export function parseJson(text: string): unknown {
   throw new BacklogError(`This is not valid JSON: ${fault}. Correct it, or export the file again.`, line)
 }
 
-export function shaped<T>(schema: z.ZodType<T>, value: unknown, format: string): T {
+export function parseShape<T>(schema: z.ZodType<T>, value: unknown, format: string): T {
   const { data, error } = schema.safeParse(value)
   const [issue] = error?.issues ?? []
   if (!issue) return data as T

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { type Backlog, joinParts, labelled } from './backlog.js'
-import { hasKey, optionalWords, shaped, wordList } from './json.js'
+import { hasKey, optionalWords, parseShape, wordList } from './json.js'
 
 const format = 'a Ralph prd.json'
 // Ralph is a way of working more than one program, so its files spell some keys in several ways.
@@ -48,8 +48,8 @@ export function readRalph(json: unknown): Backlog | undefined {
 /** `userStories`, or else whichever list has items that say whether they pass. */
 function storiesIn(json: unknown) {
   const saysPasses = (list: unknown) => Array.isArray(list) && list.some((item) => hasKey(item, 'passes'))
-  if (saysPasses(json)) return shaped(z.array(story), json, format)
+  if (saysPasses(json)) return parseShape(z.array(story), json, format)
   const [key, list] =
     Object.entries(json ?? {}).find(([name, value]) => name === 'userStories' || saysPasses(value)) ?? []
-  return key && shaped(z.record(z.string(), z.array(story)), { [key]: list }, format)[key]
+  return key && parseShape(z.record(z.string(), z.array(story)), { [key]: list }, format)[key]
 }

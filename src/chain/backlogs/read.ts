@@ -1,48 +1,50 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, extname, join, relative } from 'node:path'
 import { InputError } from '../../support/errors.js'
-import { most } from '../../support/limits.js'
+import { inputLimits } from '../../support/limits.js'
 import { findFrontMatter } from '../front-matter.js'
 import { nestingAdvice, tooDeepLine } from '../nesting.js'
 import { readOutline } from '../outline.js'
 import type { PlanProblem } from '../problems.js'
 import { settingNames } from '../setting-values.js'
 import { findTables } from '../table.js'
-import type { Draft } from '../write.js'
+import type { StepDraft } from '../write.js'
 import { type Backlog, BacklogError } from './backlog.js'
 import { readCsv } from './csv.js'
 import { readIssues } from './github.js'
 import { parseJson } from './json.js'
 import { readMarkdown } from './markdown/read.js'
 import { readRalph } from './ralph.js'
-import { stepsOf } from './steps.js'
+import { convertToSteps } from './steps.js'
 import { readTaskmaster } from './taskmaster.js'
 
-export interface Work {
+export interface OpenBacklog {
   format: string
   title: string
-  steps: Draft[]
+  steps: StepDraft[]
   /** How many tasks were left out as finished. */
   finished: number
   warnings: PlanProblem[]
 }
 
 /** The open work in a backlog's text, or nothing for Markdown that holds no task at all. */
-export function readBacklog(text: string, path: string, root: string): Work | undefined {
+export function readBacklog(text: string, path: string, root: string): OpenBacklog | undefined {
   try {
     const backlog = readTasks(withoutFence(text), path)
     // Markdown with no task may be a plan that lacks its table.
-    if (backlog.tasks.length === 0 && kindOf(text, path) === 'markdown') return undefined
+    if (backlog.tasks.length === 0 && fileTypeOf(text, path) === 'markdown') return undefined
     if (backlog.tasks.length === 0) throw new BacklogError('This holds no task. Add one, or export the file again.')
     const open = backlog.tasks.filter(({ isFinished }) => !isFinished).length
-    if (open > most.steps)
-      throw new BacklogError(`This has ${open} open tasks, and a plan can have ${most.steps}. Split it into several.`)
+    if (open > inputLimits.steps)
+      throw new BacklogError(
+        `This has ${open} open tasks, and a plan can have ${inputLimits.steps}. Split it into several.`,
+      )
     const warnings: PlanProblem[] = []
     const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
     for (const message of backlog.warnings ?? []) warn(message)
-    const steps = stepsOf(backlog, warn).map((step) => ({
+    const steps = convertToSteps(backlog, warn).map((step) => ({
       ...step,
-      request: step.request + specificationOf(path, root),
+      request: step.request + describeSpecification(path, root),
     }))
     if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
     const title = backlog.title || basename(path, extname(path))
@@ -57,14 +59,14 @@ function withoutFence(text: string): string {
   return text.replace(/^(\s*)```\w*(\n(?:(?!```).*\n)*)```\s*$/, '$1$2')
 }
 
-function kindOf(text: string, path: string): 'json' | 'csv' | 'office' | 'markdown' {
+function fileTypeOf(text: string, path: string): 'json' | 'csv' | 'office' | 'markdown' {
   if (/\.(xlsx?|ods|numbers|docx?|odt|pdf|rtf)$/i.test(path)) return 'office'
   if (/\.[ct]sv$/i.test(path)) return 'csv'
   return /\.json[cl]?$/i.test(path) || /^\s*(\[\s*)?\{\s*"/.test(text) ? 'json' : 'markdown'
 }
 
 function readTasks(text: string, path: string): Backlog {
-  const kind = kindOf(text, path)
+  const kind = fileTypeOf(text, path)
   if (kind === 'office') throw new BacklogError('tieoff reads only text files. Save this one as CSV or Markdown.')
   const tooDeep = kind === 'markdown' && tooDeepLine(text)
   if (tooDeep) throw new BacklogError(nestingAdvice, tooDeep)
@@ -78,7 +80,7 @@ function readTasks(text: string, path: string): Backlog {
 }
 
 /** spec-kit's and OpenSpec's tasks are terse, and lean on the documents beside them. */
-function specificationOf(path: string, root: string): string {
+function describeSpecification(path: string, root: string): string {
   const files = ['spec.md', 'proposal.md', 'plan.md', 'design.md'].map((name) => join(dirname(path), name))
   const found = files.filter((file) => existsSync(file)).map((file) => relative(root, file))
   const isOurs = basename(path) === 'tasks.md' && found.length > 0 && !found[0]?.startsWith('..')
@@ -91,7 +93,7 @@ function specificationOf(path: string, root: string): string {
  */
 export function planLikeness(text: string, path: string): 'sure' | 'maybe' | 'none' {
   if (basename(path) === 'CHAIN.md') return 'sure'
-  if (kindOf(text, path) !== 'markdown' || tooDeepLine(text)) return 'none'
+  if (fileTypeOf(text, path) !== 'markdown' || tooDeepLine(text)) return 'none'
   const lines = text.split('\n')
   const keys = [...(findFrontMatter(lines)?.yaml ?? '').matchAll(/^[\w-]+/gm)].map(([key]) => key.toLowerCase())
   const headers = findTables(readOutline(lines).lines).map(({ header }) => header)

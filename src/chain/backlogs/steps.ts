@@ -1,7 +1,7 @@
 import { plainText } from '../../support/text.js'
 import { bareWords } from '../typed-text.js'
-import type { Draft } from '../write.js'
-import { type Backlog, splitIds, type Task } from './backlog.js'
+import type { StepDraft } from '../write.js'
+import { type Backlog, type BacklogTask, splitIds } from './backlog.js'
 
 const keyOf = (typed: string) =>
   bareWords(typed)
@@ -11,10 +11,13 @@ const keyOf = (typed: string) =>
 const isUsable = (id: string) => /^(?!step)([a-z]+[-_]?)?\d+(\.\d+)*[a-q]?$/i.test(id)
 
 /** The open tasks as steps. Finished ones are counted when ids are given out, so that ticking one off renames no other. */
-export function stepsOf({ tasks, isOrdered }: Backlog, warn: (message: string, line?: number) => void): Draft[] {
+export function convertToSteps(
+  { tasks, isOrdered }: Backlog,
+  warn: (message: string, line?: number) => void,
+): StepDraft[] {
   const own = tasks.map(({ id }) => keyOf(id ?? ''))
   const keepsIds = own.every(isUsable) && new Set(own.map((id) => id.toLowerCase())).size === own.length
-  const steps = new Map<Task, Draft>()
+  const steps = new Map<BacklogTask, StepDraft>()
   for (const [index, task] of tasks.entries()) {
     const id = (keepsIds && own[index]) || String(index + 1)
     const request = plainText(task.request.replace(/\r\n?/g, '\n')).trim()
@@ -26,7 +29,7 @@ export function stepsOf({ tasks, isOrdered }: Backlog, warn: (message: string, l
     ids: positionsOf(names),
     titles: positionsOf(tasks.map(({ request }) => request.split('\n')[0] ?? '')),
   }
-  const placed = new Set<Task>()
+  const placed = new Set<BacklogTask>()
   for (const [task, step] of steps) {
     const needed = (task.needs ?? []).flatMap((typed) =>
       resolve(typed, index, (name, fault) =>
@@ -49,10 +52,14 @@ function positionsOf(names: string[]): (name: string) => number[] {
   return (name) => positions.get(fold(name)) ?? []
 }
 
-type Index = { tasks: Task[] } & Record<'ids' | 'titles', (name: string) => number[]>
+type Index = { tasks: BacklogTask[] } & Record<'ids' | 'titles', (name: string) => number[]>
 
 /** The tasks that a list of ids, ranges or titles names. */
-function resolve(typed: string, { tasks, ids, titles }: Index, miss: (name: string, fault: string) => void): Task[] {
+function resolve(
+  typed: string,
+  { tasks, ids, titles }: Index,
+  miss: (name: string, fault: string) => void,
+): BacklogTask[] {
   const named = (name: string) => ids(name).flatMap((at) => tasks[at] ?? [])
   const titled = (name: string) => titles(name).flatMap((at) => tasks[at] ?? [])
   const range = (name: string) => {
@@ -72,7 +79,7 @@ function resolve(typed: string, { tasks, ids, titles }: Index, miss: (name: stri
 }
 
 /** Makes each step that names no dependency build on the step, or the group of parallel steps, before it. */
-function linkInOrder(steps: Map<Task, Draft>, placed: Set<Task>): void {
+function linkInOrder(steps: Map<BacklogTask, StepDraft>, placed: Set<BacklogTask>): void {
   const byId = new Map([...steps.values()].map((step) => [step.id, step]))
   const reaches = (from: string, to: string) => {
     const seen = new Set([from])

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { type Backlog, BacklogError, joinParts, labelled, saysFinished } from './backlog.js'
-import { hasKey, optionalWords, shaped, wordList, words } from './json.js'
+import { hasKey, optionalWords, parseShape, wordList, words } from './json.js'
 
 const format = "Taskmaster's tasks"
 const subtask = z.object({
@@ -24,7 +24,7 @@ export function readTaskmaster(json: unknown): Backlog | undefined {
       : Object.entries(json ?? {})
   const all = entries
     .filter(([, value]) => hasKey(value, 'tasks'))
-    .map(([tag, value]) => ({ tag, ...shaped(list, value, format) }))
+    .map(([tag, value]) => ({ tag, ...parseShape(list, value, format) }))
   if (all.length === 0) return undefined
   const open = all.filter(({ tasks }) => tasks.some(isOpen))
   const chosen = open.length > 1 ? open.find(({ tag }) => tag === 'master') : (open[0] ?? all[0])

@@ -6,7 +6,7 @@ import { decodeText } from '../../support/text.js'
 import type { SealedFile } from '../chain.js'
 
 /** The parts of a chain folder. */
-export const parts = {
+export const chainFolderParts = {
   plan: 'CHAIN.md',
   manifest: 'chain.json',
   provenance: 'provenance.json',
@@ -53,10 +53,11 @@ const manifest = z.object({
     .optional(),
   steps: z.record(z.string(), step).default({}),
 })
-export type Manifest = z.infer<typeof manifest>
+export type ChainManifest = z.infer<typeof manifest>
 
 /** What a chain folder says beyond its plan. Paths are relative to the folder. */
-export interface ChainFolder extends Pick<Manifest, 'repository' | 'minedFrom' | 'start' | 'surface' | 'isPinned'> {
+export interface ChainFolder
+  extends Pick<ChainManifest, 'repository' | 'minedFrom' | 'start' | 'surface' | 'isPinned'> {
   /** Absolute. */
   root: string
   startFiles: SealedFile[]
@@ -71,12 +72,15 @@ export interface ChainFolder extends Pick<Manifest, 'repository' | 'minedFrom' |
 /** Whether a folder holds a chain that brings its own start tree. */
 export function isChainFolder(folder: string): boolean {
   const has = (name: string) => existsSync(join(folder, name))
-  return has(parts.plan) && [parts.manifest, parts.start, parts.reference].filter(has).length >= 2
+  return (
+    has(chainFolderParts.plan) &&
+    [chainFolderParts.manifest, chainFolderParts.start, chainFolderParts.reference].filter(has).length >= 2
+  )
 }
 
 /** Undefined for a folder that was made by hand, and has none. */
-export function readManifest(folder: string): Manifest | undefined {
-  const file = join(folder, parts.manifest)
+export function readChainManifest(folder: string): ChainManifest | undefined {
+  const file = join(folder, chainFolderParts.manifest)
   if (!existsSync(file)) return undefined
   try {
     const data = JSON.parse(decodeText(readFileSync(file)))

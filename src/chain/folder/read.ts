@@ -5,9 +5,9 @@ import { InputError } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
 import { isWithin, realPath } from '../../support/paths.js'
 import type { SealedFile, Step } from '../chain.js'
-import { isJunk, kindOf, walk } from '../files.js'
-import { type Plan, type PlanProblem, parsePlan, readText } from '../plan.js'
-import { type ChainFolder, isChainFolder, type Manifest, parts, readManifest } from './manifest.js'
+import { isClutter, readPathKind, walkFolder } from '../files.js'
+import { type Plan, type PlanProblem, parsePlan, readPlanText } from '../plan.js'
+import { type ChainFolder, type ChainManifest, chainFolderParts, isChainFolder, readChainManifest } from './manifest.js'
 
 export interface FolderPlan extends Plan {
   folder: ChainFolder
@@ -15,22 +15,27 @@ export interface FolderPlan extends Plan {
 
 /** Reads a chain folder, given itself or its CHAIN.md. Nothing is run, and git is not asked. */
 export async function readChainFolder(path: string): Promise<FolderPlan> {
-  const root = realPath(basename(path) === parts.plan ? resolve(path, '..') : resolve(path))
+  const root = realPath(basename(path) === chainFolderParts.plan ? resolve(path, '..') : resolve(path))
   if (!isChainFolder(root)) {
     throw new InputError(`${root} is not a chain folder. Give one that holds CHAIN.md, start/ and reference/.`)
   }
-  const manifest = readManifest(root)
-  const planPath = join(root, parts.plan)
+  const manifest = readChainManifest(root)
+  const planPath = join(root, chainFolderParts.plan)
   // The plan's paths start at the top of the start tree, as any plan's start at the top of its repository.
-  const plan = parsePlan(await readText(planPath), planPath, join(root, parts.start), `../${parts.checks}`)
-  const rooted = (file: string) => posix.join(parts.start, file)
+  const plan = parsePlan(
+    await readPlanText(planPath),
+    planPath,
+    join(root, chainFolderParts.start),
+    `../${chainFolderParts.checks}`,
+  )
+  const rooted = (file: string) => posix.join(chainFolderParts.start, file)
   const problems = plan.problems.filter(({ severity }) => severity === 'error' || !manifest)
   const steps = plan.chain.steps.map((typed, index): Step => {
-    const patch = `${parts.reference}/${typed.id}.patch`
+    const patch = `${chainFolderParts.reference}/${typed.id}.patch`
     const step = {
       ...typed,
       files: typed.files.map(({ from, to }) => ({ from: rooted(from), to })),
-      ...(kindOf(root, patch) === 'file' && { reference: { patch } }),
+      ...(readPathKind(root, patch) === 'file' && { reference: { patch } }),
     }
     return manifest ? withRecord(step, plan.chain.steps[index - 1], root, manifest) : step
   })
@@ -41,9 +46,9 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
   const modes = new Map(manifest?.files?.map(({ path, storedAs = path, mode }) => [storedAs, mode]))
   return {
     path: planPath,
-    chain: { ...plan.chain, settings: { ...plan.chain.settings, checks: parts.checks }, steps },
+    chain: { ...plan.chain, settings: { ...plan.chain.settings, checks: chainFolderParts.checks }, steps },
     sealed: [...sealed].sort(),
-    problems: [...problems, ...(manifest ? mismatches(steps, root, manifest) : [])],
+    problems: [...problems, ...(manifest ? findMismatches(steps, root, manifest) : [])],
     folder: {
       root,
       repository: manifest?.repository ?? basename(root),
@@ -51,7 +56,7 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
       start: manifest?.start,
       surface: manifest?.surface ?? [],
       isPinned: manifest?.isPinned ?? false,
-      startFiles: filesUnder(root, parts.start, manifest).filter(({ from }) => !sealed.has(from)),
+      startFiles: listFilesUnder(root, chainFolderParts.start, manifest).filter(({ from }) => !sealed.has(from)),
       modeOf: (file) => modes.get(file) ?? (manifest?.files && '100644'),
       writers: Object.fromEntries(steps.flatMap((step) => writerOf(step, manifest))),
       commits: Object.fromEntries(
@@ -61,7 +66,7 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
   }
 }
 
-function withRecord(step: Step, previous: Step | undefined, root: string, manifest: Manifest): Step {
+function withRecord(step: Step, previous: Step | undefined, root: string, manifest: ChainManifest): Step {
   const record = manifest.steps[step.id]
   if (!record) return step
   const owned = (owner: string, tests: Record<string, string[]>) =>
@@ -72,7 +77,7 @@ function withRecord(step: Step, previous: Step | undefined, root: string, manife
     ...step,
     // Each version of the tests is written for the code of all the steps before it.
     buildsOn: previous ? [previous.id] : [],
-    files: filesUnder(root, `${parts.checks}/${step.id}`, manifest),
+    files: listFilesUnder(root, `${chainFolderParts.checks}/${step.id}`, manifest),
     surface: { deleted: record.deleted },
     required: own.map(({ id }) => id),
     ledger: { added: [...kept, ...own], retired: record.retired },
@@ -80,14 +85,14 @@ function withRecord(step: Step, previous: Step | undefined, root: string, manife
   }
 }
 
-function writerOf({ id, request }: Step, manifest: Manifest | undefined): [string, string][] {
+function writerOf({ id, request }: Step, manifest: ChainManifest | undefined): [string, string][] {
   const { writer, hash } = manifest?.steps[id]?.request ?? {}
   return writer ? [[id, hash === hashOf(request) ? writer : `${writer}, then edited`]] : []
 }
 
-function filesUnder(root: string, folder: string, manifest: Manifest | undefined): SealedFile[] {
+function listFilesUnder(root: string, folder: string, manifest: ChainManifest | undefined): SealedFile[] {
   const inner = (path: string) => path.slice(folder.length + 1)
-  const plain = [...walk(root, folder)].filter(({ path, isFolder }) => !isFolder && !isJunk(inner(path)))
+  const plain = [...walkFolder(root, folder)].filter(({ path, isFolder }) => !isFolder && !isClutter(inner(path)))
   const stored = (manifest?.files ?? []).filter(({ path }) => isWithin(path, folder))
   return [
     ...plain.map(({ path }) => ({ from: path, to: inner(path) })),
@@ -96,7 +101,7 @@ function filesUnder(root: string, folder: string, manifest: Manifest | undefined
 }
 
 /** A mined chain can be cut short at its end, and in no other way. */
-function mismatches(steps: Step[], root: string, manifest: Manifest): PlanProblem[] {
+function findMismatches(steps: Step[], root: string, manifest: ChainManifest): PlanProblem[] {
   const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
   const recorded = Object.keys(manifest.steps)
   const stray = recorded.length > 0 ? steps.find(({ id }, index) => id !== recorded[index]) : undefined
@@ -112,13 +117,17 @@ function mismatches(steps: Step[], root: string, manifest: Manifest): PlanProble
     ...(stray
       ? [
           error(
-            `Step ${stray.id} is not where ${parts.manifest} has it. Steps can only be cut from the end.`,
+            `Step ${stray.id} is not where ${chainFolderParts.manifest} has it. Steps can only be cut from the end.`,
             stray.line,
           ),
         ]
       : []),
     ...lost.map((path) => error(`${path} is missing from the chain's folder. Copy the folder again, whole.`)),
-    ...unknown.map((id) => error(`${parts.manifest} gives tests to step ${id}, which it does not list. Correct it.`)),
-    ...idle.map(({ id, line }) => error(`${parts.manifest} gives step ${id} no test. Name at least one.`, line)),
+    ...unknown.map((id) =>
+      error(`${chainFolderParts.manifest} gives tests to step ${id}, which it does not list. Correct it.`),
+    ),
+    ...idle.map(({ id, line }) =>
+      error(`${chainFolderParts.manifest} gives step ${id} no test. Name at least one.`, line),
+    ),
   ]
 }

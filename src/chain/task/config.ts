@@ -32,7 +32,7 @@ const healthcheck = z.object({
   start_interval_sec: seconds.default(5),
   retries: number.default(3),
 })
-export type HealthCheck = z.infer<typeof healthcheck>
+export type HarborHealthCheck = z.infer<typeof healthcheck>
 
 const environment = z
   .object({
@@ -56,7 +56,7 @@ const environment = z
 export type EnvironmentTable = z.infer<typeof environment>
 
 const collect = z.object({ command: text, service: text.default('main'), timeout_sec: seconds.default(60), user })
-export type Collect = z.infer<typeof collect>
+export type CollectCommand = z.infer<typeof collect>
 
 const agent = z
   .object({ ...network, timeout_sec: seconds.optional(), user })
@@ -87,7 +87,7 @@ const artifact = z.preprocess(
     service: text.default('main'),
   }),
 )
-export type Artifact = z.infer<typeof artifact>
+export type HarborArtifact = z.infer<typeof artifact>
 
 const step = z.object({
   name: text.regex(/^(?!\.\.?$)[^/\\\p{Cc}]+$/u, 'give the name of a folder under steps/'),
@@ -118,13 +118,13 @@ const config = z.object({
   environment: environment.prefault({}),
   steps: z.array(step).default([]),
 })
-export type TaskConfig = z.infer<typeof config>
+export type HarborConfig = z.infer<typeof config>
 
 /** The one step of a task that declares none. */
 export const onlyStep = (name: string): StepTable => step.parse({ name })
 
 /** Reads a `task.toml`. Like Harbor, it passes over keys that it does not know. */
-export function readConfig(path: string): TaskConfig {
+export function readHarborConfig(path: string): HarborConfig {
   let data: unknown
   try {
     data = parse(decodeText(readFileSync(path)))

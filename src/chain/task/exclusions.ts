@@ -1,5 +1,5 @@
 /** An artifact's `exclude`, as tar reads it: it may begin after any slash, and a star crosses slashes. */
-export function excluding(pattern: string): RegExp {
+export function tarExclusion(pattern: string): RegExp {
   const source = pattern.replace(/\/+$/, '').replace(/\[(!?)([^\]\\]+)\]|[^\w/]/g, (whole, not, set) => {
     if (set) return `[${not && '^'}${set}]`
     return whole === '*' ? '.*' : whole === '?' ? '.' : `\\${whole}`
@@ -9,7 +9,7 @@ export function excluding(pattern: string): RegExp {
 
 export function isPattern(pattern: string): boolean {
   try {
-    excluding(pattern)
+    tarExclusion(pattern)
     return true
   } catch {
     return false

@@ -1,16 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { readDockerfile } from '../../environment/images/dockerfile.js'
-import { isMisread } from '../../environment/images/files.js'
-import { hasUsers, isRoot } from '../../environment/images/users.js'
-import { isWithin, namesIn, realPath } from '../../support/paths.js'
-import { environmentsOf, type Task } from './task.js'
+import { hasNonUtf8Name } from '../../environment/images/files.js'
+import { canSwitchUsers, isRootUser } from '../../environment/images/users.js'
+import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import { environmentsOf, type HarborTask } from './task.js'
 
 const composeFiles = ['docker-compose.yaml', 'docker-compose.yml', 'compose.yaml', 'compose.yml']
 const dropsRights = /^[^#\n]*?\b(setpriv|runuser|gosu|su-exec|sudo -u|su(?= +(-|\w+ +-c)))\b/m
 
 /** What a task asks for and cannot have here, each by its name. */
-export function refusalsOf(task: Task): string[] {
+export function findUnsupportedFeatures(task: HarborTask): string[] {
   const { root, config, steps } = task
   const tables = [config, ...config.steps].flatMap(({ verifier }) => verifier.environment ?? [])
   const contexts = [
@@ -31,34 +31,34 @@ export function refusalsOf(task: Task): string[] {
       .flatMap((folder) => composeFiles.map((name) => join(folder, name)))
       .map((path) => existsSync(path) && `Docker Compose services (${relative(root, path)})`),
     ...services.map((name) => name !== 'main' && `the Compose service ${name}`),
-    ...faultyPaths(task),
+    ...findUnsafePaths(task),
   ]
   return [...new Set(refusals.filter((each) => each !== false))]
 }
 
 /** The task's files are copied in through their links, which must not bring in other files of this machine. */
-function faultyPaths({ root, environment }: Task): string[] {
+function findUnsafePaths({ root, environment }: HarborTask): string[] {
   const visit = (path: string, above: string[]): string[] => {
     const [real, name] = [realPath(path), relative(root, path)]
-    if (isMisread(path)) return [`a file name that is not UTF-8 (${name})`]
+    if (hasNonUtf8Name(path)) return [`a file name that is not UTF-8 (${name})`]
     if (!isWithin(real, realPath(root))) return [`a link that leads out of the task (${name})`]
     if (above.includes(real)) return [`a link to a folder that holds it (${name})`]
-    return namesIn(path).flatMap((inner) => visit(join(path, inner), [...above, real]))
+    return listFolder(path).flatMap((inner) => visit(join(path, inner), [...above, real]))
   }
   const copied = ['instruction.md', 'steps', 'tests', 'solution', ...(environment.given ? ['environment'] : [])]
   return copied.flatMap((name) => visit(join(root, name), [realPath(root)]))
 }
 
 /** Where a task needs a second user and tieoff is not root, what shows that. */
-export function secondUserOf(task: Task): string | undefined {
-  if (hasUsers()) return undefined
+export function findSecondUser(task: HarborTask): string | undefined {
+  if (canSwitchUsers()) return undefined
   const { root, steps } = task
   const contexts = environmentsOf(task).map(({ source }) => source.context)
   const users = [
     ...steps.flatMap(({ agent, verifier }) => [agent, verifier, ...verifier.collect].map(({ user }) => user)),
     ...contexts.map((context) => context && readDockerfile(context).findLast(({ name }) => name === 'USER')?.rest),
   ]
-  const named = users.find((user) => !isRoot(user))
+  const named = users.find((user) => !isRootUser(user))
   if (named) return named
   for (const path of steps.flatMap(({ verifier }) => verifier.tests.map((folder) => join(folder, 'test.sh')))) {
     const program = existsSync(path) && dropsRights.exec(readFileSync(path, 'utf8'))?.[1]

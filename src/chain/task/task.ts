@@ -2,35 +2,35 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { ImageSource } from '../../environment/images/root.js'
 import { CannotRunError, InputError } from '../../support/errors.js'
-import { namesIn } from '../../support/paths.js'
+import { listFolder } from '../../support/paths.js'
 import { decodeText, plainText } from '../../support/text.js'
 import {
-  type Artifact,
-  type Collect,
+  type CollectCommand,
   type EnvironmentTable,
-  type HealthCheck,
+  type HarborArtifact,
+  type HarborConfig,
+  type HarborHealthCheck,
   onlyStep,
-  readConfig,
+  readHarborConfig,
   type StepTable,
-  type TaskConfig,
 } from './config.js'
 
 /** Every host, or only these. */
-export type Reach = 'public' | string[]
+export type AllowedHosts = 'public' | string[]
 
-export interface TaskEnvironment {
+export interface HarborEnvironment {
   source: ImageSource
   /** A folder to lay over the working folder, which a task with no Dockerfile has in place of COPY. */
   given?: string
   workdir?: string
   env: Record<string, string>
-  reach: Reach
-  healthcheck?: HealthCheck
+  reach: AllowedHosts
+  healthcheck?: HarborHealthCheck
 }
 
-export interface Verifier {
+export interface HarborVerifier {
   /** Absent for one that shares the agent's. */
-  environment?: TaskEnvironment
+  environment?: HarborEnvironment
   /** The folders that make up /tests, in order. */
   tests: string[]
   /** Whether its image holds /tests already. */
@@ -38,79 +38,79 @@ export interface Verifier {
   user?: string
   timeoutMs: number
   env: Record<string, string>
-  reach: Reach
-  collect: Collect[]
+  reach: AllowedHosts
+  collect: CollectCommand[]
 }
 
-export interface TaskStep {
+export interface HarborStep {
   name: string
   instruction: string
   /** The folders that it has, of `workdir/` and `solution/`. */
   workdir?: string
   solution?: string
-  healthcheck?: HealthCheck
-  agent: { user?: string; timeoutMs?: number; reach: Reach }
-  verifier: Verifier
-  artifacts: Artifact[]
+  healthcheck?: HarborHealthCheck
+  agent: { user?: string; timeoutMs?: number; reach: AllowedHosts }
+  verifier: HarborVerifier
+  artifacts: HarborArtifact[]
   minReward?: Record<string, number>
 }
 
 /** A task in Harbor's format, with all that a step inherits filled in. Paths are absolute. */
-export interface Task {
+export interface HarborTask {
   root: string
   name: string
-  config: TaskConfig
-  environment: TaskEnvironment
-  steps: TaskStep[]
+  config: HarborConfig
+  environment: HarborEnvironment
+  steps: HarborStep[]
 }
 
-export const configIn = (folder: string) => join(folder, 'task.toml')
-export const isTask = (folder: string) => existsSync(configIn(folder))
+export const harborConfigPath = (folder: string) => join(folder, 'task.toml')
+export const isHarborTask = (folder: string) => existsSync(harborConfigPath(folder))
 
 const isFile = (...parts: string[]) => existsSync(join(...parts)) && statSync(join(...parts)).isFile()
 const ifFolder = (path: string) => (existsSync(path) && statSync(path).isDirectory() ? path : undefined)
 
 // A timer holds no more than this.
-export const millisecondsOf = (seconds: number) => Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1)
+export const secondsToMs = (seconds: number) => Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1)
 
 /** The agent's, and those of its separate verifiers. */
-export const environmentsOf = ({ environment, steps }: Task) => [
+export const environmentsOf = ({ environment, steps }: HarborTask) => [
   environment,
   ...steps.flatMap(({ verifier }) => verifier.environment ?? []),
 ]
 
-export function stepNamed({ steps }: Task, name: string | undefined): TaskStep {
+export function stepNamed({ steps }: HarborTask, name: string | undefined): HarborStep {
   const step = steps.find((each) => each.name === name)
   if (!step) throw new CannotRunError(`Step ${name} is no longer in the task.`)
   return step
 }
 
-export function readTask(root: string): Task {
-  const config = readConfig(configIn(root))
+export function readHarborTask(root: string): HarborTask {
+  const config = readHarborConfig(harborConfigPath(root))
   const names = config.steps.map(({ name }) => name.normalize().toLowerCase())
   const twice = config.steps.find((_, index) => names.indexOf(names[index] ?? '') < index)
-  if (twice) throw new InputError(`${configIn(root)} has two steps named ${twice.name}. Rename one.`)
+  if (twice) throw new InputError(`${harborConfigPath(root)} has two steps named ${twice.name}. Rename one.`)
   const folder = join(root, 'environment')
-  const isGiven = !isFile(folder, 'Dockerfile') && namesIn(folder).length > 0
-  const environment = { ...environmentOf(config.environment, folder), given: isGiven ? folder : undefined }
+  const isGiven = !isFile(folder, 'Dockerfile') && listFolder(folder).length > 0
+  const environment = { ...readEnvironment(config.environment, folder), given: isGiven ? folder : undefined }
   const task = { root, name: config.task?.name ?? basename(root), config, environment }
-  const steps = config.steps.map((table) => stepOf(task, table, join(root, 'steps', table.name)))
-  return { ...task, steps: steps.length > 0 ? steps : [stepOf(task, onlyStep('1'), root)] }
+  const steps = config.steps.map((table) => readStep(task, table, join(root, 'steps', table.name)))
+  return { ...task, steps: steps.length > 0 ? steps : [readStep(task, onlyStep('1'), root)] }
 }
 
-function environmentOf(table: EnvironmentTable, folder: string, name = table.docker_image): TaskEnvironment {
+function readEnvironment(table: EnvironmentTable, folder: string, name = table.docker_image): HarborEnvironment {
   const { workdir, env, healthcheck, allow_internet: isOpen } = table
   const context = isFile(folder, 'Dockerfile') ? folder : undefined
-  const source = { name: name || undefined, context, timeoutMs: millisecondsOf(table.build_timeout_sec) }
-  return { source, workdir, env, healthcheck, reach: reachOf(table) ?? (isOpen === false ? [] : 'public') }
+  const source = { name: name || undefined, context, timeoutMs: secondsToMs(table.build_timeout_sec) }
+  return { source, workdir, env, healthcheck, reach: allowedHostsOf(table) ?? (isOpen === false ? [] : 'public') }
 }
 
-function reachOf(table: Pick<EnvironmentTable, 'network_mode' | 'allowed_hosts'>): Reach | undefined {
+function allowedHostsOf(table: Pick<EnvironmentTable, 'network_mode' | 'allowed_hosts'>): AllowedHosts | undefined {
   const { network_mode: mode, allowed_hosts: hosts = [] } = table
   return mode && (mode === 'public' ? mode : hosts.map((host) => host.trim().toLowerCase().replace(/\.$/, '')))
 }
 
-function stepOf(task: Omit<Task, 'steps'>, table: StepTable, folder: string): TaskStep {
+function readStep(task: Omit<HarborTask, 'steps'>, table: StepTable, folder: string): HarborStep {
   const { root, config, environment } = task
   const instruction = join(folder, 'instruction.md')
   if (!isFile(instruction)) throw new InputError(`${instruction} is missing. Write the request there.`)
@@ -118,22 +118,22 @@ function stepOf(task: Omit<Task, 'steps'>, table: StepTable, folder: string): Ta
   const timeout = table.agent.timeout_sec ?? config.agent.timeout_sec
   return {
     name: table.name,
-    instruction: withoutCanary(plainText(decodeText(readFileSync(instruction)))),
+    instruction: withoutTrainingMarker(plainText(decodeText(readFileSync(instruction)))),
     workdir: folder === root ? undefined : ifFolder(join(folder, 'workdir')),
     solution: isFile(solution, 'solve.sh') ? solution : undefined,
     healthcheck: table.healthcheck,
     agent: {
       user: table.agent.user ?? config.agent.user,
-      timeoutMs: timeout ? millisecondsOf(timeout) : undefined,
-      reach: reachOf(table.agent) ?? reachOf(config.agent) ?? environment.reach,
+      timeoutMs: timeout ? secondsToMs(timeout) : undefined,
+      reach: allowedHostsOf(table.agent) ?? allowedHostsOf(config.agent) ?? environment.reach,
     },
-    verifier: verifierOf(task, table, folder),
+    verifier: readVerifier(task, table, folder),
     artifacts: [...config.artifacts, ...table.artifacts],
     minReward: table.min_reward,
   }
 }
 
-function verifierOf(task: Omit<Task, 'steps'>, { verifier: own }: StepTable, folder: string): Verifier {
+function readVerifier(task: Omit<HarborTask, 'steps'>, { verifier: own }: StepTable, folder: string): HarborVerifier {
   const { root, config } = task
   const usual = config.verifier
   const modeOf = (table: typeof own) => table.environment_mode ?? (table.environment && 'separate')
@@ -145,8 +145,8 @@ function verifierOf(task: Omit<Task, 'steps'>, { verifier: own }: StepTable, fol
   const image = isSeparate ? places.find(({ name, tests }) => name || isFile(tests, 'Dockerfile')) : undefined
   const table = own.environment ?? usual.environment ?? config.environment
   const separate = image
-    ? environmentOf(table, image.tests, image.name ?? '')
-    : environmentOf(table, join(root, 'environment'), config.environment.docker_image ?? '')
+    ? readEnvironment(table, image.tests, image.name ?? '')
+    : readEnvironment(table, join(root, 'environment'), config.environment.docker_image ?? '')
   const tests = places.flatMap((place) => ifFolder(place.tests) ?? []).reverse()
   if (!image && !tests.some((each) => isFile(each, 'test.sh')))
     throw new InputError(`${join(folder, 'tests/test.sh')} is missing, so nothing could give a reward. Write it.`)
@@ -155,15 +155,15 @@ function verifierOf(task: Omit<Task, 'steps'>, { verifier: own }: StepTable, fol
     tests,
     isBundled: image !== undefined,
     user: own.user ?? usual.user,
-    timeoutMs: millisecondsOf(own.timeout_sec ?? usual.timeout_sec ?? 600),
+    timeoutMs: secondsToMs(own.timeout_sec ?? usual.timeout_sec ?? 600),
     env: { ...usual.env, ...own.env },
-    reach: reachOf(own) ?? reachOf(usual) ?? (isSeparate ? separate : task.environment).reach,
+    reach: allowedHostsOf(own) ?? allowedHostsOf(usual) ?? (isSeparate ? separate : task.environment).reach,
     collect: [...usual.collect, ...own.collect],
   }
 }
 
 /** A canary marks a text as one to keep out of training data, and is no part of the request. */
-function withoutCanary(text: string): string {
+function withoutTrainingMarker(text: string): string {
   const lines = text.split(/\r?\n/)
   const first = lines.findIndex((line) => !/^(<!--.*canary.*-->|#.*canary.*)$/i.test(line.trim()))
   return first === -1

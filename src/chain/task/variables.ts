@@ -1,6 +1,6 @@
-import { withheld } from '../../sandbox/credentials.js'
+import { withheldCredentials } from '../../sandbox/credentials.js'
 import { InputError } from '../../support/errors.js'
-import { configIn, environmentsOf, type Task } from './task.js'
+import { environmentsOf, type HarborTask, harborConfigPath } from './task.js'
 
 type Variables = Record<string, string>
 
@@ -8,23 +8,23 @@ type Variables = Record<string, string>
 const template = /^\$\{([^}:]+)(?::-(.*))?\}$/
 
 /** A task may be a stranger's, so it gets none of the credentials that an agent is kept from. */
-const isWithheld = (name: string) => withheld([]).some(({ variables }) => variables?.test(name))
+const isWithheld = (name: string) => withheldCredentials([]).some(({ variables }) => variables?.test(name))
 
 /** Each of a task's `env` tables that will be used. `isSolved` tells whether its solutions will run. */
-export function variablesOf(task: Task, { isSolved }: { isSolved: boolean }): Variables[] {
+export function variableTablesOf(task: HarborTask, { isSolved }: { isSolved: boolean }): Variables[] {
   const verifiers = task.steps.map(({ verifier }) => verifier)
   return [...environmentsOf(task), ...verifiers, ...(isSolved ? [task.config.solution] : [])].map(({ env }) => env)
 }
 
 /** The names of this machine's variables that `filled` would read. */
-export function namesTaken(variables: Variables): string[] {
+export function hostVariableNames(variables: Variables): string[] {
   return Object.values(variables)
     .flatMap((written) => template.exec(written)?.[1] ?? [])
     .filter((name) => !isWithheld(name))
 }
 
 /** Fills the templates in from this machine's variables. */
-export function filled({ root }: Task, variables: Variables): Variables {
+export function fillVariables({ root }: HarborTask, variables: Variables): Variables {
   const fill = (written: string) => {
     const [, name, fallback] = template.exec(written) ?? []
     if (name === undefined) return written
@@ -32,8 +32,8 @@ export function filled({ root }: Task, variables: Variables): Variables {
     if (value !== undefined) return value
     throw new InputError(
       isWithheld(name)
-        ? `${configIn(root)} asks for ${name}, a credential that tieoff keeps from tasks. If you trust this one, have it name another variable, and set that.`
-        : `${configIn(root)} needs the variable ${name}. Set it.`,
+        ? `${harborConfigPath(root)} asks for ${name}, a credential that tieoff keeps from tasks. If you trust this one, have it name another variable, and set that.`
+        : `${harborConfigPath(root)} needs the variable ${name}. Set it.`,
     )
   }
   return Object.fromEntries(Object.entries(variables).map(([key, written]) => [key, fill(written)]))

@@ -2,29 +2,37 @@ import { closeSync, lstatSync, openSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
 import { type Gateway, openGateway } from '../../sandbox/gateway.js'
-import { type Address, isLoopback } from '../../sandbox/hosts.js'
+import { isLoopback, type NetworkAddress } from '../../sandbox/hosts.js'
 import { type Command, type Exit, runProcess } from '../../sandbox/process.js'
-import type { Entry } from '../../store/files.js'
+import type { FileEntry } from '../../store/files.js'
 import type { Store } from '../../store/store.js'
 import { CannotRunError } from '../../support/errors.js'
-import { isWithin, namesIn, realPath } from '../../support/paths.js'
-import { type Holder, makeFolder, mergedIn, programFor, startHolder, startUntil, upperIn } from './holder.js'
-import { type Layer, readLayer } from './layer.js'
+import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import {
+  makeFolder,
+  mergedFolder,
+  type NamespaceKeeper,
+  requireProgram,
+  startKeeper,
+  startUntil,
+  upperFolder,
+} from './holder.js'
+import { type ContainerLayer, readLayer } from './layer.js'
 import { endAll, isAlive, killAllBut, processesUnder } from './processes.js'
-import { type Root, usualPath } from './root.js'
-import { becoming, findUser, type User } from './users.js'
-import { type Bind, clearPoints, systemMounts, viewOf } from './view.js'
+import { type RootFileSystem, usualPath } from './root.js'
+import { type ContainerUser, findUser, switchUserPrefix } from './users.js'
+import { type BindMount, planMounts, removeMountPoints, systemMounts } from './view.js'
 
 export interface ContainerOptions {
   /** Places of this machine to cover, wherever they would show. */
   hidden: string[]
   /** A way out to the addresses that `admits` lets through and to the `local` ports, or another container's network. */
-  network?: { admits(address: Address): boolean; local: Address[] } | Container
+  network?: { admits(address: NetworkAddress): boolean; local: NetworkAddress[] } | Container
 }
 
 interface ContainerCommand extends Omit<Command, 'asNobody'> {
   user?: string
-  binds?: Bind[]
+  binds?: BindMount[]
 }
 
 // The first process adopts the others, and cannot be killed from inside.
@@ -36,24 +44,24 @@ const steering = /^(PATH|LD_\w+|GCONV_PATH|LOCPATH|BASH_ENV|ENV)$/
 export class Container {
   /** Its root, for tieoff to read. */
   readonly top: string
-  readonly #known = new Map<string, Entry>()
+  readonly #known = new Map<string, FileEntry>()
   /** Its first process, by its id on this machine. */
   #first = ''
   #points: string[] = []
 
   private constructor(
-    readonly root: Root,
+    readonly root: RootFileSystem,
     private readonly home: string,
-    private readonly holder: Holder,
+    private readonly holder: NamespaceKeeper,
     private readonly hidden: string[],
     private readonly end: () => void,
   ) {
-    this.top = `/proc/${holder.pid}/root${mergedIn(home)}`
+    this.top = `/proc/${holder.pid}/root${mergedFolder(home)}`
   }
 
   /** Starts on the layer that lies at `upperIn(home)`. */
-  static async start(root: Root, home: string, { hidden, network }: ContainerOptions): Promise<Container> {
-    for (const path of systemMounts) makeFolder(upperIn(home), path)
+  static async start(root: RootFileSystem, home: string, { hidden, network }: ContainerOptions): Promise<Container> {
+    for (const path of systemMounts) makeFolder(upperFolder(home), path)
     const ending = new AbortController()
     let gateway: Gateway | undefined
     const end = () => {
@@ -64,11 +72,11 @@ export class Container {
       const beside = network instanceof Container ? network.holder : undefined
       if (network && !(network instanceof Container))
         gateway = await openGateway(network.admits, network.local.filter(isLoopback))
-      const holder = await startHolder(root, home, { gateway: gateway?.folder, beside, signal: ending.signal })
+      const holder = await startKeeper(root, home, { gateway: gateway?.folder, beside, signal: ending.signal })
       const container = new Container(root, home, holder, hidden, end)
-      const first = [programFor('bwrap'), '--unshare-pid', '--as-pid-1', '--die-with-parent', '--info-fd', '4']
+      const first = [requireProgram('bwrap'), '--unshare-pid', '--as-pid-1', '--die-with-parent', '--info-fd', '4']
       const view = [...container.#view([]).argv, '--chdir', '/', '--', '/bin/sh', '-c', idling]
-      const argv = [...holder.entrance, '/bin/sh', '-c', 'exec "$@" 4>&1', 'sh', ...first, ...view]
+      const argv = [...holder.commandPrefix, '/bin/sh', '-c', 'exec "$@" 4>&1', 'sh', ...first, ...view]
       container.#first = (await startUntil(argv, /"child-pid": (\d+).*ready\n/s, ending.signal))[1] ?? ''
       return container
     } catch (error) {
@@ -86,21 +94,21 @@ export class Container {
     return isAlive(this.#first)
   }
 
-  userOf(written: string | undefined): User {
+  findUser(written: string | undefined): ContainerUser {
     const user = findUser(this.top, written)
     return user.uid === 0 ? { ...user, home: this.root.home ?? user.home } : user
   }
 
   /** Runs a command as root, or as `user`. One that is ended takes along all that it started. */
   async run({ user: written, binds = [], ...command }: ContainerCommand): Promise<Exit> {
-    const user = this.userOf(written)
+    const user = this.findUser(written)
     const variables = Object.entries({ HOME: user.home, ...command.env, ...proxySettings(this.holder.proxy) })
     const late = variables.flatMap(([name, value]) => (steering.test(name) ? `export ${name}=${quote([value])};` : []))
     const env = { ...Object.fromEntries(variables.filter(([name]) => !steering.test(name))), PATH: usualPath }
     const view = this.#view(binds, user.uid)
     const argv = [
-      ...[...this.holder.entrance, '/bin/sh', '-c', `exec "$@" 9</proc/${this.#first}/ns/pid`, 'sh'],
-      ...[programFor('bwrap'), '--pidns', '9', ...view.argv, '--chdir', '/', '--', ...becoming(user)],
+      ...[...this.holder.commandPrefix, '/bin/sh', '-c', `exec "$@" 9</proc/${this.#first}/ns/pid`, 'sh'],
+      ...[requireProgram('bwrap'), '--pidns', '9', ...view.argv, '--chdir', '/', '--', ...switchUserPrefix(user)],
       // An agent may have removed the working folder, and is still to be graded.
       ...[
         '/bin/sh',
@@ -116,13 +124,13 @@ export class Container {
     if (!exit.ended && !exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr))
       throw new CannotRunError(`A command did not start in the container. ${exit.stderr.trim()}`)
     this.#points.push(...view.points)
-    if (this.isUp && !this.isBusy) clearPoints(this.top, this.#points.splice(0))
+    if (this.isUp && !this.isBusy) removeMountPoints(this.top, this.#points.splice(0))
     return exit
   }
 
   /** All that has been written so far. */
-  async layer(store: Store): Promise<Layer> {
-    const upper = upperIn(this.home)
+  async captureLayer(store: Store): Promise<ContainerLayer> {
+    const upper = upperFolder(this.home)
     const fixed = [...systemMounts, ...this.root.shown, ...this.hidden]
     const held = openSync(upper, 'r')
     try {
@@ -146,17 +154,17 @@ export class Container {
     const below = lower && join(lower.source, path.slice(lower.at.length))
     if (!below || realPath(below) !== below || !lstatSync(below, { throwIfNoEntry: false })?.isDirectory()) return []
     try {
-      const present = new Set([this.top, upperIn(this.home)].flatMap((top) => readdirSync(join(top, path))))
-      return namesIn(below).filter((name) => !present.has(name))
+      const present = new Set([this.top, upperFolder(this.home)].flatMap((top) => readdirSync(join(top, path))))
+      return listFolder(below).filter((name) => !present.has(name))
     } catch {
       // A running process has just removed the folder.
       return []
     }
   }
 
-  #view(binds: Bind[], uid = 0) {
+  #view(binds: BindMount[], uid = 0) {
     const { root, top, hidden, holder } = this
-    return viewOf({ root, top, hidden, merged: mergedIn(this.home), readOnly: holder.readOnly }, binds, uid)
+    return planMounts({ root, top, hidden, merged: mergedFolder(this.home), readOnly: holder.readOnly }, binds, uid)
   }
 }
 

@@ -58,7 +58,7 @@ function parse(text: string): Instruction[] {
 }
 
 /** The words of an instruction that is written as a JSON list. */
-export function listIn(rest: string): string[] | undefined {
+export function parseJsonList(rest: string): string[] | undefined {
   try {
     return z.array(z.string()).parse(JSON.parse(rest))
   } catch {
@@ -66,20 +66,27 @@ export function listIn(rest: string): string[] | undefined {
   }
 }
 
-export function expand(text: string, env: Record<string, string>): string {
+export function expandArguments(text: string, env: Record<string, string>): string {
   return text.replace(
     /\\([$"\\ ])|\$(?:\{(\w+)(?::?([-+])([^}]*))?\}|(\w+))/g,
     (_, kept, braced, sign, other, bare) => {
       const value = env[braced ?? bare] ?? ''
-      return kept ?? (sign === '-' ? value || expand(other, env) : sign === '+' ? value && expand(other, env) : value)
+      return (
+        kept ??
+        (sign === '-'
+          ? value || expandArguments(other, env)
+          : sign === '+'
+            ? value && expandArguments(other, env)
+            : value)
+      )
     },
   )
 }
 
 /** Splits as a shell would, and fills the variables in. */
-export function wordsOf(rest: string, env: Record<string, string>): string[] {
+export function splitWords(rest: string, env: Record<string, string>): string[] {
   const part = /'([^']*)'|"((?:\\.|[^"\\])*)"|((?:\\.|[^\s'"\\])+)/g
   return (rest.match(new RegExp(`(?:${part.source})+`, 'g')) ?? []).map((word) =>
-    word.replace(part, (_, single, double, bare) => single ?? expand(double ?? bare, env)),
+    word.replace(part, (_, single, double, bare) => single ?? expandArguments(double ?? bare, env)),
   )
 }

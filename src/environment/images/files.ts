@@ -3,25 +3,26 @@ import * as fs from 'node:fs'
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { outputOf } from '../../sandbox/process.js'
 import { CannotRunError } from '../../support/errors.js'
-import { isWithin, namesIn, realPath, removePath } from '../../support/paths.js'
+import { isWithin, listFolder, realPath, removePath } from '../../support/paths.js'
 import type { Container } from './container.js'
 import { usualPath } from './root.js'
-import { ownFolder } from './view.js'
+import { tieoffFolder } from './view.js'
 
 /** Whether a name on the way is not UTF-8, so that Node has listed it as one that is not there. */
-export const isMisread = (path: string) => path.includes('\uFFFD') && !fs.lstatSync(path, { throwIfNoEntry: false })
+export const hasNonUtf8Name = (path: string) =>
+  path.includes('\uFFFD') && !fs.lstatSync(path, { throwIfNoEntry: false })
 
 /** Every path in a folder, in order, without looking through links. */
-export function pathsUnder(folder: string, isLeftOut: (path: string) => boolean = () => false): string[] {
-  return namesIn(folder)
+export function listPathsUnder(folder: string, isLeftOut: (path: string) => boolean = () => false): string[] {
+  return listFolder(folder)
     .sort()
     .map((name) => join(folder, name))
     .filter((path) => !isLeftOut(path))
-    .flatMap((path) => [path, ...(fs.lstatSync(path).isDirectory() ? pathsUnder(path, isLeftOut) : [])])
+    .flatMap((path) => [path, ...(fs.lstatSync(path).isDirectory() ? listPathsUnder(path, isLeftOut) : [])])
 }
 
 /** Changes with the name, the contents or the executable bit of any of these files in `folder`, and not with its place. */
-export function keyOfFiles(folder: string, paths = pathsUnder(folder)): string {
+export function hashFiles(folder: string, paths = listPathsUnder(folder)): string {
   const [hash, chunk] = [createHash('sha256'), Buffer.alloc(1 << 20)]
   for (const path of paths) {
     const stats = fs.lstatSync(path)
@@ -36,14 +37,14 @@ export function keyOfFiles(folder: string, paths = pathsUnder(folder)): string {
   return hash.digest('hex').slice(0, 32)
 }
 
-export interface Staging {
+export interface CopyOptions {
   isLeftOut?(path: string): boolean
   /** Links that lead out of this folder give way to what they point at. Without it, all links stay links. */
   within?: string
 }
 
 /** Copies a file, or a folder's contents over those of another, with their modes and times. */
-export function stage(from: string, to: string, staging: Staging = {}): void {
+export function copyTree(from: string, to: string, staging: CopyOptions = {}): void {
   const { within, isLeftOut } = staging
   const target = fs.lstatSync(from).isSymbolicLink() ? fs.readlinkSync(from) : undefined
   const leaves = within && target && fs.existsSync(from) && (isAbsolute(target) || !isWithin(realPath(from), within))
@@ -56,15 +57,15 @@ export function stage(from: string, to: string, staging: Staging = {}): void {
     fs.chmodSync(to, stats.mode & 0o777)
     fs.utimesSync(to, stats.atime, stats.mtime)
   } else if (stats.isDirectory()) {
-    for (const name of namesIn(from))
-      if (!isLeftOut?.(join(from, name))) stage(join(from, name), join(to, basename(name)), staging)
+    for (const name of listFolder(from))
+      if (!isLeftOut?.(join(from, name))) copyTree(join(from, name), join(to, basename(name)), staging)
     fs.chmodSync(to, (stats.mode & 0o777) | 0o700)
   }
 }
 
 /** Runs a script of tieoff's own in a container, as root. `$0` is `source`, a place on this machine. */
-export async function withFiles(container: Container, source: string, script: string, ...words: string[]) {
-  const path = `${ownFolder}/given`
+export async function runWithFiles(container: Container, source: string, script: string, ...words: string[]) {
+  const path = `${tieoffFolder}/given`
   const argv = ['/bin/sh', '-ec', script, path, ...words]
   const exit = await container.run({ argv, cwd: '/', env: { PATH: usualPath }, binds: [{ path, source }] })
   if (exit.code !== 0) throw new CannotRunError(`Could not put files into ${words[0]}: ${outputOf(exit)}`)
@@ -73,5 +74,5 @@ export async function withFiles(container: Container, source: string, script: st
 /** Lays a staged folder's contents over a folder in a container. */
 export function upload(container: Container, source: string, target: string): Promise<void> {
   const script = 'mkdir -p "$1"; to=$1; shift; cd "$0"; [ $# = 0 ] || cp -af -- "$@" "$to/"'
-  return withFiles(container, source, script, target, ...namesIn(source))
+  return runWithFiles(container, source, script, target, ...listFolder(source))
 }

@@ -3,23 +3,23 @@ import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSy
 import { basename, dirname, join } from 'node:path'
 import { quote } from 'shell-quote'
 import { findProgram } from '../../sandbox/tools.js'
-import { namesIn, realPath } from '../../support/paths.js'
-import { type Bind, ownFolder } from './view.js'
+import { listFolder, realPath } from '../../support/paths.js'
+import { type BindMount, tieoffFolder } from './view.js'
 
 /** Programs of this machine, made to run inside an image. */
-export interface Guests {
-  binds: Bind[]
+export interface HostBinaries {
+  binds: BindMount[]
   /** To go last on PATH. */
   folder: string
   /** A command line that names them by their places here. */
   inside(argv: string[]): string[]
 }
 
-const folder = `${ownFolder}/bin`
+const folder = `${tieoffFolder}/bin`
 const systemBin = /^(\/usr(\/local)?)?\/s?bin$/
 
 /** Brings this machine's Node and these programs along, each with its installation. `scratch` is a folder for these alone. */
-export function guestsOf(programs: string[], scratch: string): Guests {
+export function prepareHostBinaries(programs: string[], scratch: string): HostBinaries {
   const node = nodeOf(scratch)
   for (const program of programs)
     if (!existsSync(join(scratch, basename(program)))) symlinkSync(realPath(program), join(scratch, basename(program)))
@@ -37,8 +37,8 @@ export function guestsOf(programs: string[], scratch: string): Guests {
 }
 
 /** Node runs on the image's libraries where it can, and otherwise on this machine's, where it must be told its path. */
-function nodeOf(scratch: string): Bind[] {
-  const [node, lib] = [`${ownFolder}/node`, `${ownFolder}/lib`]
+function nodeOf(scratch: string): BindMount[] {
+  const [node, lib] = [`${tieoffFolder}/node`, `${tieoffFolder}/lib`]
   // An agent's script would get the one on PATH, which may be newer than tieoff's. A version manager's shim is no use.
   const onPath = realPath(findProgram('node') ?? process.execPath)
   const source = basename(onPath) === 'node' && librariesOf(onPath).length > 0 ? onPath : realPath(process.execPath)
@@ -81,7 +81,7 @@ function installationOf(program: string): string[] {
   const home = /^home *= *(.*)$/m.exec(readFileSync(join(top, 'pyvenv.cfg'), 'utf8'))?.[1] ?? '/usr/bin'
   if (!systemBin.test(home)) return [...new Set([top, dirname(home), dirname(realPath(home))])]
   const python = realPath(join(top, 'bin/python'))
-  const links = namesIn(home)
+  const links = listFolder(home)
     .map((name) => join(home, name))
     .filter((link) => /\/python3$/.test(link))
   return [top, python, ...links, join(dirname(home), 'lib', basename(python))]

@@ -6,43 +6,47 @@ import { findProgram } from '../../sandbox/tools.js'
 import { CannotRunError } from '../../support/errors.js'
 import { emptyFolder, makeParents } from '../../support/paths.js'
 import { oneLine } from '../../support/text.js'
-import { isImage, type Root, usualPath } from './root.js'
-import { hasUsers } from './users.js'
+import { isImage, type RootFileSystem, usualPath } from './root.js'
+import { canSwitchUsers } from './users.js'
 
 /** A process that keeps a container's mounts and network alive. It is tieoff's, and out of the container's sight. */
-export interface Holder {
+export interface NamespaceKeeper {
   pid: string
   /** What to put before a command line to run it there. */
-  entrance: string[]
+  commandPrefix: string[]
   /** The address of the way out, as seen from inside. */
   proxy: string
   /** This machine's folders that could take no layer. */
   readOnly: string[]
 }
 
-export interface HolderOptions {
+export interface KeeperOptions {
   /** The folder of a gateway. With neither this nor `beside`, there is only a loopback. */
   gateway?: string
   /** Another holder, whose network it shares. */
-  beside?: Holder
+  beside?: NamespaceKeeper
   signal: AbortSignal
 }
 
-export const upperIn = (home: string) => join(home, 'layer')
-export const mergedIn = (home: string) => join(home, 'root')
+export const upperFolder = (home: string) => join(home, 'layer')
+export const mergedFolder = (home: string) => join(home, 'root')
 
-export function programFor(name: 'bwrap' | 'nsenter'): string {
+export function requireProgram(name: 'bwrap' | 'nsenter'): string {
   const program = process.platform === 'linux' && findProgram(name)
   if (program) return program
   throw new CannotRunError(`Tasks and images need Linux with bubblewrap and util-linux, and ${name} is not on PATH.`)
 }
 
 /** Mounts the layer in `home` over a root. */
-export async function startHolder(root: Root, home: string, options: HolderOptions): Promise<Holder> {
+export async function startKeeper(
+  root: RootFileSystem,
+  home: string,
+  options: KeeperOptions,
+): Promise<NamespaceKeeper> {
   const { gateway, beside, signal } = options
-  const [upper, merged] = [upperIn(home), emptyFolder(mergedIn(home))]
+  const [upper, merged] = [upperFolder(home), emptyFolder(mergedFolder(home))]
   // Descriptors, because a comma or a colon in a path would end the option. Nothing here need outlast a power cut.
-  const kind = hasUsers() ? 'redirect_dir=off,metacopy=off,index=off' : 'userxattr'
+  const kind = canSwitchUsers() ? 'redirect_dir=off,metacopy=off,index=off' : 'userxattr'
   const layers = `${kind},volatile,lowerdir=/proc/self/fd/5,upperdir=/proc/self/fd/6,workdir=/proc/self/fd/7`
   const overlays = root.lowers.map(({ at, source }, index) => {
     const writes = at === '/' ? upper : makeFolder(upper, at)
@@ -57,17 +61,17 @@ export async function startHolder(root: Root, home: string, options: HolderOptio
     'echo "ready $$ [$http_proxy]$failed"; exec sleep 2147483647',
   ]
   const argv = [
-    ...(beside?.entrance ?? []),
-    ...[programFor('bwrap'), '--dev-bind', '/', '/', '--die-with-parent', '--unshare-ipc', '--cap-add', 'ALL'],
-    ...(beside ? [] : ['--unshare-net', ...(hasUsers() ? [] : ['--unshare-user', '--uid', '0', '--gid', '0'])]),
+    ...(beside?.commandPrefix ?? []),
+    ...[requireProgram('bwrap'), '--dev-bind', '/', '/', '--die-with-parent', '--unshare-ipc', '--cap-add', 'ALL'],
+    ...(beside ? [] : ['--unshare-net', ...(canSwitchUsers() ? [] : ['--unshare-user', '--uid', '0', '--gid', '0'])]),
     ...(gateway ? [process.execPath, join(gateway, 'relay.cjs'), gateway] : []),
     ...['/bin/sh', '-c', script.join('\n')],
   ]
   const [, pid = '', proxy = '', failed = ''] = await startUntil(argv, /^ready (\d+) \[(.*)\](.*)\n/m, signal)
-  const spaces = [...(hasUsers() ? [] : ['--user', '--preserve-credentials']), '--mount', '--net', '--ipc']
+  const spaces = [...(canSwitchUsers() ? [] : ['--user', '--preserve-credentials']), '--mount', '--net', '--ipc']
   return {
     pid,
-    entrance: [programFor('nsenter'), '--target', pid, ...spaces, '--'],
+    commandPrefix: [requireProgram('nsenter'), '--target', pid, ...spaces, '--'],
     proxy: beside?.proxy ?? proxy,
     readOnly: (failed.match(/\d+/g) ?? []).flatMap((index) => root.lowers[Number(index)]?.at ?? []),
   }

@@ -2,14 +2,14 @@ import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, statSync, sy
 import { dirname, join, relative } from 'node:path'
 import { inheritedEnvironment } from '../../sandbox/credentials.js'
 import { homeFolder } from '../../sandbox/home.js'
-import { displacedTools, pathsIn, searchPath, temporaryFolders } from '../../sandbox/tools.js'
-import { isWithin, namesIn, outermost, realPath } from '../../support/paths.js'
-import { type Root, usualPath } from './root.js'
-import { hasUsers } from './users.js'
+import { findAbsolutePaths, findToolsIn, searchPath, temporaryFolders } from '../../sandbox/tools.js'
+import { isWithin, listFolder, outermost, realPath } from '../../support/paths.js'
+import { type RootFileSystem, usualPath } from './root.js'
+import { canSwitchUsers } from './users.js'
 
 const system = ['/usr', '/etc', '/opt', '/nix', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32']
 // Many a RUN line removes apt's lists on its way, which an ordinary user could not do to this machine's.
-const packageRecords = ['/var/lib/dpkg', ...(hasUsers() ? ['/var/lib/apt'] : [])]
+const packageRecords = ['/var/lib/dpkg', ...(canSwitchUsers() ? ['/var/lib/apt'] : [])]
 const besideTools = ['.rustup', '.config/pip', '.config/uv', '.config/go', '.pip', '.m2']
 const settingsFiles = ['.npmrc', '.yarnrc', '.condarc']
 const toolVariable =
@@ -19,14 +19,14 @@ const secret = /KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|^GOOGLE/i
 const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true
 
 /** The folders of this machine that a container has no part of, unless it is lent. */
-export function privateFolders(): string[] {
-  const tops = namesIn('/').map((name) => `/${name}`)
+export function listPrivateFolders(): string[] {
+  const tops = listFolder('/').map((name) => `/${name}`)
   const absent = tops.filter((top) => ![...system, '/proc', '/dev', '/sys', '/run'].includes(top) && isFolder(top))
   return [...absent, homeFolder(), ...temporaryFolders()]
 }
 
 /** This machine's system folders and toolchains in place of an image. */
-export function hostRoot(hidden: string[]): Root {
+export function createHostRoot(hidden: string[]): RootFileSystem {
   const home = homeFolder()
   // A version manager's programs need all of its folder.
   const whole = (path: string) => {
@@ -37,10 +37,13 @@ export function hostRoot(hidden: string[]): Root {
   const variables = Object.entries(inheritedEnvironment([])).filter(
     ([name]) => toolVariable.test(name) && !secret.test(name),
   )
-  const tools = [...displacedTools(privateFolders()).map(whole), ...besideTools.map((name) => join(home, name))]
+  const tools = [...findToolsIn(listPrivateFolders()).map(whole), ...besideTools.map((name) => join(home, name))]
   const folders = outermost([...system, ...packageRecords, ...tools].filter(isFolder))
   const isAbsent = (path: string) => ![...folders, ...hidden].some((folder) => isWithin(path, folder))
-  const files = [...settingsFiles.map((name) => join(home, name)), ...pathsIn(variables.map(([, value]) => value))]
+  const files = [
+    ...settingsFiles.map((name) => join(home, name)),
+    ...findAbsolutePaths(variables.map(([, value]) => value)),
+  ]
   const path = [...searchPath(), dirname(process.execPath), ...usualPath.split(':')]
   return {
     lowers: folders
@@ -63,7 +66,7 @@ export function hostRoot(hidden: string[]): Root {
 const reachable = (entry: string) => (system.some((top) => isWithin(entry, top)) ? entry : realPath(entry))
 
 /** Writes the first layer for `hostRoot`: what an image would have besides its programs. */
-export function furnish(upper: string): void {
+export function writeHostRootLayer(upper: string): void {
   // A folder of the layer's own can be written even by a user who may not write this machine's.
   const usual = ['bin', 'sbin', 'lib', 'share', 'src', 'include'].flatMap((name) => [
     `/usr/${name}`,

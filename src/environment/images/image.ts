@@ -12,9 +12,9 @@ import { hashOf } from '../../support/hash.js'
 import { readJson, writeJson } from '../../support/json.js'
 import { makeParents, removePath } from '../../support/paths.js'
 import { clipStart } from '../../support/text.js'
-import { keyOfFiles } from './files.js'
-import { type ImageSource, type Root, usualPath } from './root.js'
-import { hasUsers } from './users.js'
+import { hashFiles } from './files.js'
+import { type ImageSource, type RootFileSystem, usualPath } from './root.js'
+import { canSwitchUsers } from './users.js'
 
 const tools = ['docker', 'podman', 'buildah']
 // A runtime may be absent, or need rights that a machine which is itself a container often lacks.
@@ -26,9 +26,9 @@ const config = z.object({ Env: words, Entrypoint: words, WorkingDir: z.string().
 type Run = (argv: string[], mayFail?: boolean) => Promise<Exit>
 
 const folderOf = ({ context, name }: ImageSource) =>
-  join(stateFolder(), 'images', hashOf([name ?? keyOfFiles(context ?? ''), process.getuid?.()]))
+  join(stateFolder(), 'images', hashOf([name ?? hashFiles(context ?? ''), process.getuid?.()]))
 
-export const isExported = (source: ImageSource) => existsSync(folderOf(source))
+export const isImageExported = (source: ImageSource) => existsSync(folderOf(source))
 
 /** The first tool here that can make an image. Docker's client is of no use without its engine. */
 export async function findImageTool(): Promise<string | undefined> {
@@ -47,7 +47,7 @@ export const noImageTool = 'none of Docker (with its engine running), Podman and
 const usersEnvironment = () => ({ ...process.env }) as Record<string, string>
 
 /** Builds or pulls an image and exports it as a root file system, unless that has been done on this machine. */
-export async function imageRoot(source: ImageSource, signal: AbortSignal): Promise<Root> {
+export async function prepareImageRoot(source: ImageSource, signal: AbortSignal): Promise<RootFileSystem> {
   const folder = folderOf(source)
   if (!existsSync(folder)) await exportImage(source, folder, signal)
   const found = readJson(join(folder, 'config.json'), config)
@@ -88,7 +88,7 @@ async function exportImage(source: ImageSource, folder: string, signal: AbortSig
       throw new CannotRunError(`${what} could not be ${done} by ${tool}:\n${clipStart(outputOf(made), 2000)}`)
     }
     writeJson(join(draft, 'config.json'), config.parse(await archiveOf(tool, image, id, archive, run)))
-    const owners = hasUsers() ? '--numeric-owner' : '--no-same-owner'
+    const owners = canSwitchUsers() ? '--numeric-owner' : '--no-same-owner'
     await run(['tar', '-xpf', archive, '-C', root, owners, '--anchored', '--exclude=dev/*', '--exclude=./dev/*'])
     removePath(archive)
     chmodSync(root, 0o755)
@@ -124,7 +124,7 @@ async function archiveOf(tool: string, image: string, id: string, archive: strin
   }
   await run([tool, 'from', '--pull-never', '--name', id, image])
   const script = 'root=$(buildah mount "$0") && tar -C "$root" --numeric-owner -cf "$1" .'
-  await run([...(hasUsers() ? [] : [tool, 'unshare']), '/bin/sh', '-c', script, id, archive])
+  await run([...(canSwitchUsers() ? [] : [tool, 'unshare']), '/bin/sh', '-c', script, id, archive])
   return described.OCIv1.config
 }
 

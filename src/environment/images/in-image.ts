@@ -1,23 +1,23 @@
 import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Command } from '../../sandbox/process.js'
-import type { Confinement, Mount, Sandbox } from '../../sandbox/sandbox.js'
-import { findProgram, pathsIn, searchPath } from '../../sandbox/tools.js'
+import type { Mount, Sandbox, SandboxSpec } from '../../sandbox/sandbox.js'
+import { findAbsolutePaths, findProgram, searchPath } from '../../sandbox/tools.js'
 import { stateFolder } from '../../store/state-folder.js'
 import { hashOf } from '../../support/hash.js'
-import { isWithin, namesIn } from '../../support/paths.js'
-import { guestsOf } from './guest.js'
-import { privateFolders } from './host-root.js'
-import type { Root } from './root.js'
+import { isWithin, listFolder } from '../../support/paths.js'
+import { prepareHostBinaries } from './guest.js'
+import { listPrivateFolders } from './host-root.js'
+import type { RootFileSystem } from './root.js'
 
 /** The same sandbox, in which an image stands where this machine's own system did. */
-export function inImage(sandbox: Sandbox, root: Root): Sandbox {
+export function sandboxInImage(sandbox: Sandbox, root: RootFileSystem): Sandbox {
   const top = root.lowers[0]?.source ?? ''
   return {
     ...sandbox,
     run(command, confinement) {
       const programs = command.argv.filter((word) => isAgentsProgram(word) && word !== process.execPath)
-      const guests = guestsOf(
+      const guests = prepareHostBinaries(
         programs,
         join(stateFolder(), 'images', `guests-${hashOf([process.execPath, process.env.PATH, programs])}`),
       )
@@ -38,9 +38,9 @@ const isAgentsProgram = (word: string) =>
   word.startsWith('/') && word !== '/bin/sh' && findProgram(basename(word)) === word
 
 /** A script that a command names lies in no image. */
-function namedFilesOf({ argv }: Command, { mounts }: Confinement): string[] {
-  const absent = privateFolders()
-  return pathsIn(argv).filter(
+function namedFilesOf({ argv }: Command, { mounts }: SandboxSpec): string[] {
+  const absent = listPrivateFolders()
+  return findAbsolutePaths(argv).filter(
     (path) =>
       absent.some((folder) => isWithin(path, folder)) &&
       !mounts.some((mount) => isWithin(path, mount.path)) &&
@@ -49,7 +49,7 @@ function namedFilesOf({ argv }: Command, { mounts }: Confinement): string[] {
 }
 
 /** The image's variables take the place of the user's, and not of those that the plan or tieoff has set. */
-function variablesOf(env: Command['env'], root: Root, mounts: Mount[], guests: string): Command['env'] {
+function variablesOf(env: Command['env'], root: RootFileSystem, mounts: Mount[], guests: string): Command['env'] {
   const isInSight = (path: string) => mounts.some((mount) => mount.kind !== 'hide' && isWithin(path, mount.path))
   const isUsers = (name: string) => env[name] === process.env[name]
   const kept = Object.entries(env).filter(
@@ -72,5 +72,5 @@ function shown(top: string, path: string, points: string[]): Mount[] {
   const isCovered = (point: string) => points.some((other) => other !== point && isWithin(point, other))
   const lacks = points.some((point) => isWithin(point, path) && !isCovered(point) && !existsSync(join(top, point)))
   if (path !== '/' && !(lacks && stats.isDirectory())) return [{ kind: 'read', path, source }]
-  return namesIn(source).flatMap((name) => shown(top, join(path, name), points))
+  return listFolder(source).flatMap((name) => shown(top, join(path, name), points))
 }

@@ -7,10 +7,10 @@ const mostLinks = 40
 const largestText = 10_000_000
 
 /** A name for a held file that no rename or link can lead elsewhere. Child processes can use it too. */
-export const heldAt = (descriptor: number) => `/proc/${process.pid}/fd/${descriptor}`
+export const descriptorPath = (descriptor: number) => `/proc/${process.pid}/fd/${descriptor}`
 
 /** Takes hold of a file, folder or link itself. Undefined if it is not there. */
-export function hold(path: string | Buffer): number | undefined {
+export function openPath(path: string | Buffer): number | undefined {
   try {
     return openSync(path, holdOnly)
   } catch {
@@ -22,13 +22,13 @@ export function hold(path: string | Buffer): number | undefined {
  * Follows a path's links as a process whose root is `top` would, as far as a place that `stopsAt`. `escapes` tells that
  * one was absolute, or led above `top`. For files that are not on disk, `top` gives the target of a link.
  */
-export function follow(
+export function resolveInRoot(
   top: string | ((path: string) => string | undefined),
   path: string,
   stopsAt?: (path: string) => boolean,
 ): { path: string; escapes: boolean } {
   const [done, left] = [[] as string[], path.split('/')]
-  const targetAt = typeof top === 'string' ? (each: string) => targetOf(join(top, each)) : top
+  const targetAt = typeof top === 'string' ? (each: string) => readLinkTarget(join(top, each)) : top
   let [links, escapes] = [0, false]
   for (let name = left.shift(); name !== undefined; name = left.shift()) {
     if (name === '..') escapes = done.pop() === undefined || escapes
@@ -46,7 +46,7 @@ export function follow(
   return { path: `/${done.join('/')}`, escapes }
 }
 
-export function targetOf(path: string): string | undefined {
+export function readLinkTarget(path: string): string | undefined {
   try {
     return readlinkSync(path)
   } catch {
@@ -55,11 +55,11 @@ export function targetOf(path: string): string | undefined {
 }
 
 /** Takes hold of a path under `top`, and never of anything outside it, even while processes there move things about. */
-export function holdInside(top: string, path: string): number | undefined {
-  let held = hold(top)
-  for (const name of follow(top, path).path.split('/').filter(Boolean)) {
+export function openInRoot(top: string, path: string): number | undefined {
+  let held = openPath(top)
+  for (const name of resolveInRoot(top, path).path.split('/').filter(Boolean)) {
     if (held === undefined) break
-    const next = fstatSync(held).isDirectory() ? hold(`${heldAt(held)}/${name}`) : undefined
+    const next = fstatSync(held).isDirectory() ? openPath(`${descriptorPath(held)}/${name}`) : undefined
     closeSync(held)
     held = next
   }
@@ -67,12 +67,12 @@ export function holdInside(top: string, path: string): number | undefined {
 }
 
 /** The contents of a plain file under `top`. */
-export function readInside(top: string, path: string): Buffer | undefined {
-  const held = holdInside(top, path)
+export function readInRoot(top: string, path: string): Buffer | undefined {
+  const held = openInRoot(top, path)
   if (held === undefined) return undefined
   try {
     const stats = fstatSync(held)
-    return stats.isFile() && stats.size <= largestText ? readFileSync(heldAt(held)) : undefined
+    return stats.isFile() && stats.size <= largestText ? readFileSync(descriptorPath(held)) : undefined
   } catch {
     return undefined
   } finally {

@@ -4,20 +4,20 @@ import * as fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { setImmediate as letOthersRun } from 'node:timers/promises'
 import { z } from 'zod'
-import type { Entry } from '../../store/files.js'
+import type { FileEntry } from '../../store/files.js'
 import { largestObject } from '../../store/objects.js'
 import type { Store, TreeId } from '../../store/store.js'
 import { stampOf } from '../../store/walk.js'
-import { heldAt, hold } from './inside.js'
-import { hasUsers } from './users.js'
+import { descriptorPath, openPath } from './inside.js'
+import { canSwitchUsers } from './users.js'
 
 /** What git does not keep of a path: its kind, mode, owner, group, and a file's time in milliseconds. */
 const facts = z.tuple([z.enum(['folder', 'file', 'link', 'removed']), z.number(), z.number(), z.number(), z.number()])
 type Facts = z.infer<typeof facts>
 
 /** All that has been written over a root file system. Paths are as `storedName` spells them, parents first. */
-export interface Layer {
-  files: Map<string, Entry>
+export interface ContainerLayer {
+  files: Map<string, FileEntry>
   facts: Map<string, Facts>
   /** Whether processes were running on it, which it does not hold. */
   wasBusy?: boolean
@@ -27,11 +27,11 @@ export interface Layer {
 const factsFile = '%facts'
 const busyFile = '%busy'
 /** The files of a layer's tree that are no part of the work. */
-export const layerNotes = [factsFile, busyFile]
+export const layerMetadataFiles = [factsFile, busyFile]
 const longestBlockMs = 50
 const removed: Facts = ['removed', 0, 0, 0, 0]
 
-export const emptyLayer = (): Layer => ({ files: new Map(), facts: new Map() })
+export const emptyLayer = (): ContainerLayer => ({ files: new Map(), facts: new Map() })
 
 /** Git refuses some names, and Node misreads others, so those are stored in hexadecimal. */
 function storedName(name: Buffer): string {
@@ -42,43 +42,48 @@ function realName(stored: string): Buffer {
   return stored.startsWith('%') ? Buffer.from(stored.slice(1), 'hex') : Buffer.from(stored)
 }
 
-export const realPathOf = (stored: string) => stored.split('/').map(realName).join('/')
+export const decodeLayerPath = (stored: string) => stored.split('/').map(realName).join('/')
 const under = (folder: string, name: Buffer) => Buffer.concat([Buffer.from(`${folder}/`), name])
 
-export interface Reading {
+export interface LayerReadOptions {
   /** Paths here are the real ones, from the folder that is read. */
   skips?(path: string): boolean
   /** The names that a folder has lost without a mark for each, by being removed and made again. */
   lostIn?(path: string): string[]
   /** The files that have been stored before, by their stamps. */
-  known?: Map<string, Entry>
+  known?: Map<string, FileEntry>
 }
 
 /** Stores what lies in a held folder, or the one `name` in it. Running processes cannot lead it outside. */
-export async function readLayer(store: Store, folder: number, reading: Reading, name?: string): Promise<Layer> {
+export async function readLayer(
+  store: Store,
+  folder: number,
+  reading: LayerReadOptions,
+  name?: string,
+): Promise<ContainerLayer> {
   const layer = emptyLayer()
   let pausedAt = Date.now()
   const enter = async (held: number, prefix: string, only?: Buffer[]) => {
-    const names = only ?? fs.readdirSync(heldAt(held), { encoding: 'buffer' })
+    const names = only ?? fs.readdirSync(descriptorPath(held), { encoding: 'buffer' })
     for (const each of names.sort(Buffer.compare)) {
       // Storing blocks, and a large layer would silence a worker's heartbeats and the other attempts' proxies.
       if (Date.now() - pausedAt > longestBlockMs) pausedAt = await letOthersRun().then(Date.now)
       const path = prefix + storedName(each)
-      const inner = reading.skips?.(realPathOf(path)) ? undefined : hold(under(heldAt(held), each))
+      const inner = reading.skips?.(decodeLayerPath(path)) ? undefined : openPath(under(descriptorPath(held), each))
       if (inner === undefined) continue
       try {
-        await visit(inner, path, under(heldAt(held), each))
+        await visit(inner, path, under(descriptorPath(held), each))
       } finally {
         fs.closeSync(inner)
       }
     }
-    for (const lost of reading.lostIn?.(realPathOf(prefix.slice(0, -1))) ?? [])
+    for (const lost of reading.lostIn?.(decodeLayerPath(prefix.slice(0, -1))) ?? [])
       layer.facts.set(prefix + storedName(Buffer.from(lost)), removed)
   }
   const visit = async (held: number, path: string, place: Buffer) => {
     const stats = fs.fstatSync(held, { bigint: true })
     const mode = Number(stats.mode) & 0o7777
-    const [uid, gid] = hasUsers() ? [Number(stats.uid), Number(stats.gid)] : [0, 0]
+    const [uid, gid] = canSwitchUsers() ? [Number(stats.uid), Number(stats.gid)] : [0, 0]
     if (stats.isCharacterDevice()) layer.facts.set(path, removed)
     else if (stats.isSymbolicLink()) {
       layer.facts.set(path, ['link', 0, uid, gid, 0])
@@ -98,26 +103,26 @@ export async function readLayer(store: Store, folder: number, reading: Reading, 
   return layer
 }
 
-async function add(store: Store, held: number): Promise<Entry> {
+async function add(store: Store, held: number): Promise<FileEntry> {
   const { size, mode } = fs.fstatSync(held)
-  if (size > largestObject) return (await store.addFiles([heldAt(held)]))[0] ?? ''
-  return store.add(fs.readFileSync(heldAt(held)), mode & 0o100 ? '100755' : '100644')
+  if (size > largestObject) return (await store.addFiles([descriptorPath(held)]))[0] ?? ''
+  return store.add(fs.readFileSync(descriptorPath(held)), mode & 0o100 ? '100755' : '100644')
 }
 
 /** Code that was root inside may have taken away rights that its owner needs out here. */
 async function unlocked<T>(held: number, mode: number, needed: number, use: () => Promise<T>): Promise<T> {
-  if (hasUsers() || (mode & needed) === needed) return use()
-  fs.chmodSync(heldAt(held), mode | needed)
-  return use().finally(() => fs.chmodSync(heldAt(held), mode))
+  if (canSwitchUsers() || (mode & needed) === needed) return use()
+  fs.chmodSync(descriptorPath(held), mode | needed)
+  return use().finally(() => fs.chmodSync(descriptorPath(held), mode))
 }
 
-export async function writeLayer(store: Store, layer: Layer): Promise<TreeId> {
+export async function writeLayer(store: Store, layer: ContainerLayer): Promise<TreeId> {
   const lines = [...layer.facts].map((row) => `${JSON.stringify(row)}\n`)
   const files = new Map(layer.files).set(factsFile, await store.add(lines.join('')))
   return store.write(layer.wasBusy ? files.set(busyFile, await store.add('')) : files)
 }
 
-export async function openLayer(store: Store, tree: TreeId): Promise<Layer> {
+export async function openLayer(store: Store, tree: TreeId): Promise<ContainerLayer> {
   const files = new Map(await store.files(tree))
   const entry = files.get(factsFile)
   const wasBusy = files.delete(busyFile)
@@ -128,7 +133,7 @@ export async function openLayer(store: Store, tree: TreeId): Promise<Layer> {
 }
 
 /** The target of each link in a layer, by its path. Both are spelled as stored, so that no name is misread. */
-export async function linksIn(store: Store, { facts, files }: Layer): Promise<Map<string, string>> {
+export async function readLayerLinks(store: Store, { facts, files }: ContainerLayer): Promise<Map<string, string>> {
   const links = new Map<string, string>()
   for (const [path, entry] of files) {
     if (facts.get(path)?.[0] !== 'link') continue
@@ -138,12 +143,17 @@ export async function linksIn(store: Store, { facts, files }: Layer): Promise<Ma
   return links
 }
 
-export function dropFrom({ facts, files }: Layer, paths: string[]): void {
+export function dropFromLayer({ facts, files }: ContainerLayer, paths: string[]): void {
   for (const path of paths) for (const each of [facts, files]) each.delete(path)
 }
 
 /** Writes a layer into a new folder that no process is at work in. Without `owners`, all is the user's and no set-id bit stays. */
-export async function layOut(store: Store, layer: Layer, folder: string, { owners = true } = {}): Promise<void> {
+export async function extractLayer(
+  store: Store,
+  layer: ContainerLayer,
+  folder: string,
+  { owners = true } = {},
+): Promise<void> {
   fs.mkdirSync(folder, { recursive: true })
   for (const [path, [kind]] of layer.facts) if (kind === 'folder') fs.mkdirSync(join(folder, path))
   await store.extract(layer.files, folder)
@@ -153,7 +163,7 @@ export async function layOut(store: Store, layer: Layer, folder: string, { owner
     if (kind === 'removed') {
       mark ??= makeMark(`${folder}.removed`)
       fs.linkSync(mark, place)
-    } else if (owners && hasUsers()) fs.lchownSync(place, uid, gid)
+    } else if (owners && canSwitchUsers()) fs.lchownSync(place, uid, gid)
     if (kind === 'file') fs.utimesSync(place, new Date(time), new Date(time))
     if (kind === 'file' || kind === 'folder') fs.chmodSync(place, owners ? mode : (mode & 0o777) | 0o600)
     if (basename(path).startsWith('%')) fs.renameSync(place, under(dirname(place), realName(basename(path))))

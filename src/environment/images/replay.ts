@@ -5,13 +5,13 @@ import picomatch from 'picomatch'
 import { outputOf } from '../../sandbox/process.js'
 import { formatDuration } from '../../support/duration.js'
 import { CannotRunError, Interrupted, messageOf } from '../../support/errors.js'
-import { emptyFolder, isWithin, namesIn, realPath } from '../../support/paths.js'
+import { emptyFolder, isWithin, listFolder, realPath } from '../../support/paths.js'
 import { clipStart, oneLine } from '../../support/text.js'
 import type { Container } from './container.js'
-import { expand, type Instruction, listIn, readDockerfile, wordsOf } from './dockerfile.js'
-import { pathsUnder, stage, withFiles } from './files.js'
+import { expandArguments, type Instruction, parseJsonList, readDockerfile, splitWords } from './dockerfile.js'
+import { copyTree, listPathsUnder, runWithFiles } from './files.js'
 import type { ImageSettings } from './root.js'
-import { ownFolder } from './view.js'
+import { tieoffFolder } from './view.js'
 
 const systemInstallers = 'apt-get apt apk yum dnf microdnf zypper pacman add-apt-repository'.split(' ')
 const pipForUv = `[ "$1" = pip ] || exit 127; shift; for word; do shift; [ "$word" = --system ] || set -- "$@" "$word"; done
@@ -26,14 +26,14 @@ if [ -n "$single" ] && [ ! -d "$to" ]; then mkdir -p "\${to%/*}/"; else [ -d "$t
 [ -z "$owner" ] || chown -hR "$owner" . $made
 [ $# = 0 ] || cp -af "$@" "$to"; rm -rf "$stage"`
 
-export interface Replayed extends ImageSettings {
+export interface InterpretedImage extends ImageSettings {
   /** A sentence for each instruction that could not be followed. */
   misses: string[]
 }
 
 /** Follows a Dockerfile in a container that has this machine's tools in place of the base image and its packages. */
-export class Replay {
-  readonly #made: Replayed = { env: {}, workdir: '', entrypoint: [], misses: [] }
+export class DockerfileInterpreter {
+  readonly #made: InterpretedImage = { env: {}, workdir: '', entrypoint: [], misses: [] }
   readonly #arguments: Record<string, string> = {}
   #shell = ['/bin/sh', '-c']
 
@@ -43,7 +43,7 @@ export class Replay {
     private readonly options: { scratch: string; timeoutMs: number; signal: AbortSignal },
   ) {}
 
-  async run(): Promise<Replayed> {
+  async run(): Promise<InterpretedImage> {
     const deadline = Date.now() + this.options.timeoutMs
     for (const instruction of readDockerfile(this.context)) {
       const place = `${join(this.context, 'Dockerfile')}:${instruction.line}`
@@ -64,7 +64,7 @@ export class Replay {
 
   async #follow(instruction: Instruction, deadline: number): Promise<void> {
     const { name, rest } = instruction
-    const [made, words] = [this.#made, wordsOf(rest, this.#env)]
+    const [made, words] = [this.#made, splitWords(rest, this.#env)]
     const pairs = words.filter((word) => word.includes('=')).map((word) => word.split(/=(.*)/s).slice(0, 2))
     if (name === 'ARG') Object.assign(this.#arguments, Object.fromEntries(pairs))
     else if (name === 'ENV')
@@ -73,19 +73,19 @@ export class Replay {
         Object.fromEntries(words[0]?.includes('=') ? pairs : [[words[0], words.slice(1).join(' ')]]),
       )
     else if (name === 'USER') made.user = words[0]
-    else if (name === 'SHELL') this.#shell = listIn(rest) ?? this.#shell
-    else if (name === 'ENTRYPOINT') made.entrypoint = listIn(rest) ?? [...this.#shell, rest]
+    else if (name === 'SHELL') this.#shell = parseJsonList(rest) ?? this.#shell
+    else if (name === 'ENTRYPOINT') made.entrypoint = parseJsonList(rest) ?? [...this.#shell, rest]
     else if (name === 'COPY' || name === 'ADD') await this.#copy(instruction)
     else if (name === 'RUN') await this.#run(instruction, deadline)
     else if (name === 'WORKDIR') {
       made.workdir = posix.resolve(made.workdir || '/', words.join(' '))
       const script = '[ -d "$1" ] || { mkdir -p "$1"; [ -z "$2" ] || chown "$2" "$1"; }'
-      await withFiles(this.container, this.context, script, made.workdir, made.user ?? '')
+      await runWithFiles(this.container, this.context, script, made.workdir, made.user ?? '')
     }
   }
 
   async #run({ rest, documents }: Instruction, deadline: number): Promise<void> {
-    const [shims, path] = [emptyFolder(join(this.options.scratch, 'shims')), `${ownFolder}/shims`]
+    const [shims, path] = [emptyFolder(join(this.options.scratch, 'shims')), `${tieoffFolder}/shims`]
     const script = (name: string, text: string) => {
       mkdirSync(join(shims, name, '..'), { recursive: true })
       writeFileSync(join(shims, name), text.startsWith('#!') ? text : `#!/bin/sh\n${text}\n`, { mode: 0o755 })
@@ -96,7 +96,7 @@ export class Replay {
     if (isScript) script('script', documents[0]?.text ?? '')
     const text = isScript ? documents[0]?.text : [rest, ...documents.map((each) => each.text + each.name)].join('\n')
     const exit = await this.container.run({
-      argv: listIn(rest) ?? (text?.startsWith('#!') ? [`${path}/script`] : [...this.#shell, text ?? '']),
+      argv: parseJsonList(rest) ?? (text?.startsWith('#!') ? [`${path}/script`] : [...this.#shell, text ?? '']),
       cwd: this.#made.workdir || '/',
       env: { ...this.#env, PATH: `${path}/first:${this.#env.PATH}:${path}/last` },
       user: this.#made.user,
@@ -110,7 +110,7 @@ export class Replay {
 
   async #copy({ name, rest, flags, documents }: Instruction): Promise<void> {
     if (flags.from) throw new CannotRunError(`it takes files from ${flags.from}, which is not built.`)
-    const words = listIn(rest)?.map((word) => expand(word, this.#env)) ?? wordsOf(rest, this.#env)
+    const words = parseJsonList(rest)?.map((word) => expandArguments(word, this.#env)) ?? splitWords(rest, this.#env)
     const target = words.pop() ?? ''
     // The base image's working folder is taken to be /, and the task will look for these files there.
     if (!target.startsWith('/')) this.#made.workdir ||= '/'
@@ -119,14 +119,14 @@ export class Replay {
     const [isLeftOut, to] = [dockerIgnores(this.context), posix.resolve(this.#made.workdir || '/', target)]
     const isFolder = (path: string) => statSync(path).isDirectory()
     const archives = sources.filter((path) => name === 'ADD' && archive.test(path))
-    for (const path of archives) await withFiles(this.container, path, 'mkdir -p "$1"; tar -xf "$0" -C "$1"', to)
+    for (const path of archives) await runWithFiles(this.container, path, 'mkdir -p "$1"; tar -xf "$0" -C "$1"', to)
     for (const path of sources.filter((each) => !archives.includes(each)))
-      stage(realPath(path), isFolder(path) ? staged : join(staged, basename(path)), { isLeftOut })
+      copyTree(realPath(path), isFolder(path) ? staged : join(staged, basename(path)), { isLeftOut })
     for (const { name: file, text, isQuoted } of documents)
-      writeFileSync(join(staged, file), isQuoted ? text : expand(text, this.#env))
-    const isSingle = namesIn(staged).length === 1 && !sources.some(isFolder) && !/(^|\/)\.?$/.test(target)
-    const [owner = '', mode = ''] = [flags.chown, flags.chmod].map((flag) => expand(flag ?? '', this.#env))
-    await withFiles(this.container, staged, copying, to, owner, mode, isSingle ? 'single' : '')
+      writeFileSync(join(staged, file), isQuoted ? text : expandArguments(text, this.#env))
+    const isSingle = listFolder(staged).length === 1 && !sources.some(isFolder) && !/(^|\/)\.?$/.test(target)
+    const [owner = '', mode = ''] = [flags.chown, flags.chmod].map((flag) => expandArguments(flag ?? '', this.#env))
+    await runWithFiles(this.container, staged, copying, to, owner, mode, isSingle ? 'single' : '')
   }
 
   #find(written: string): string[] {
@@ -134,7 +134,9 @@ export class Replay {
     const matches = picomatch(relative(this.context, path) || '.', { dot: true, nobrace: true })
     const found = existsSync(path)
       ? [path]
-      : pathsUnder(this.context, dockerIgnores(this.context)).filter((each) => matches(relative(this.context, each)))
+      : listPathsUnder(this.context, dockerIgnores(this.context)).filter((each) =>
+          matches(relative(this.context, each)),
+        )
     const inside = found.filter((each) => existsSync(each) && isWithin(realPath(each), realPath(this.context)))
     if (inside.length === 0 && !/[*?]/.test(written))
       throw new CannotRunError(`${written} is not beside the Dockerfile.`)

@@ -16,7 +16,7 @@ export interface ImageSettings {
 }
 
 /** What lies under a container's writable layer. */
-export interface Root extends ImageSettings {
+export interface RootFileSystem extends ImageSettings {
   /** An image at `/`, or this machine's system folders and toolchains, each at its own place. */
   lowers: { at: string; source: string }[]
   /** Files of this machine that are shown read-only. */
@@ -29,4 +29,4 @@ export interface Root extends ImageSettings {
 
 export const usualPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
 
-export const isImage = ({ lowers }: Root) => lowers.some(({ at }) => at === '/')
+export const isImage = ({ lowers }: RootFileSystem) => lowers.some(({ at }) => at === '/')

@@ -1,7 +1,7 @@
 import { CannotRunError } from '../../support/errors.js'
-import { readInside } from './inside.js'
+import { readInRoot } from './inside.js'
 
-export interface User {
+export interface ContainerUser {
   name?: string
   uid: number
   gid: number
@@ -10,15 +10,15 @@ export interface User {
 }
 
 /** Only root has more than one user to give. Anyone else is root inside, and nobody else there. */
-export const hasUsers = () => process.getuid?.() === 0
+export const canSwitchUsers = () => process.getuid?.() === 0
 
-export const isRoot = (user: string | undefined) => /^(|root|0)(:(root|0))?$/.test(user ?? '')
+export const isRootUser = (user: string | undefined) => /^(|root|0)(:(root|0))?$/.test(user ?? '')
 
 /** Looks `name`, `uid` or `user:group` up in the root file system at `top`. */
-export function findUser(top: string, written = ''): User {
-  if (!isRoot(written) && !hasUsers())
+export function findUser(top: string, written = ''): ContainerUser {
+  if (!isRootUser(written) && !canSwitchUsers())
     throw new CannotRunError(`The user ${written} is a second user, which needs root. Run tieoff as root.`)
-  const table = (path: string) => (readInside(top, path)?.toString() ?? '').split('\n').map((line) => line.split(':'))
+  const table = (path: string) => (readInRoot(top, path)?.toString() ?? '').split('\n').map((line) => line.split(':'))
   const find = (path: string, wanted: string) => {
     const id = wanted === 'root' ? '0' : wanted
     const row = table(path).find((fields) => fields[/^\d+$/.test(id) ? 2 : 0] === id)
@@ -35,7 +35,7 @@ export function findUser(top: string, written = ''): User {
 }
 
 /** What to put before a command that root starts, to run it as `user`. BusyBox's `setpriv` cannot, but its `su` can. */
-export function becoming({ name = '', uid, gid, groups }: User): string[] {
+export function switchUserPrefix({ name = '', uid, gid, groups }: ContainerUser): string[] {
   if (uid === 0 && gid === 0) return []
   const script = [
     `setpriv --reuid=0 true 2>/dev/null && exec setpriv --reuid=${uid} --regid=${gid} --groups=${groups.join()} -- "$@"`,

@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path'
-import { namesIn } from '../../support/paths.js'
+import { listFolder } from '../../support/paths.js'
 import type { Variables } from '../variables.js'
-import { prefixOf, type Service, schemeOf } from './service.js'
+import { type Service, schemeOf, variablePrefixOf } from './service.js'
 
 export function urlOf(name: string, service: Service, port: number): string {
   const scheme = schemeOf(name, service)
@@ -19,7 +19,7 @@ export function ownVariables(name: string, service: Service, port: number, data:
 
 /** What everyone else calls them. */
 export function prefixed(name: string, own: Variables): Variables {
-  return Object.fromEntries(Object.entries(own).map(([key, value]) => [`${prefixOf(name)}_${key}`, value]))
+  return Object.fromEntries(Object.entries(own).map(([key, value]) => [`${variablePrefixOf(name)}_${key}`, value]))
 }
 
 /** Points PostgreSQL's own programs at a service, so that none falls back on the user's server. */
@@ -40,6 +40,6 @@ export function withoutProxy(): Variables {
 /** Debian keeps PostgreSQL's server programs off PATH. */
 export function withServerPrograms(path = ''): string {
   const versions = '/usr/lib/postgresql'
-  const newestFirst = namesIn(versions).sort((a, b) => Number(b) - Number(a))
+  const newestFirst = listFolder(versions).sort((a, b) => Number(b) - Number(a))
   return [path, ...newestFirst.map((version) => join(versions, version, 'bin'))].join(delimiter)
 }

@@ -12,7 +12,7 @@ while :; do sleep 3600; done`
 
 const keptCharacters = 200_000
 
-export type Launch = (command: Omit<Command, 'cwd' | 'env'>) => Promise<Exit>
+export type ServiceLauncher = (command: Omit<Command, 'cwd' | 'env'>) => Promise<Exit>
 
 /** A command that runs until it is stopped. */
 export class Daemon {
@@ -25,7 +25,7 @@ export class Daemon {
   readonly #killing = new AbortController()
   readonly #ended: Promise<void>
 
-  constructor(launch: Launch, script: string, asNobody: boolean) {
+  constructor(launch: ServiceLauncher, script: string, asNobody: boolean) {
     const onOutput = (text: string, stream: string) => {
       const code = stream === 'stderr' ? /^exit (\d+)$/m.exec(text)?.[1] : undefined
       if (code) this.code = Number(code)

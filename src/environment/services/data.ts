@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, mkdtempSync, readlinkSync, symlinkSyn
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Mount, Sandbox } from '../../sandbox/sandbox.js'
-import { emptyFolder, namesIn, realPath, removePath } from '../../support/paths.js'
+import { emptyFolder, listFolder, realPath, removePath } from '../../support/paths.js'
 
 /** The folder that holds each service's data folder. Its path is short, because a Unix socket's has to be. */
 export interface DataFolder {
@@ -30,7 +30,7 @@ export function makeDataFolder(home: string, sandbox: Sandbox): DataFolder {
 }
 
 export function removeDataFolder(home: string): void {
-  const elsewhere = namesIn(home).includes('elsewhere') ? readlinkSync(join(home, 'elsewhere')) : ''
+  const elsewhere = listFolder(home).includes('elsewhere') ? readlinkSync(join(home, 'elsewhere')) : ''
   if (/\/tieoff-data-\w+$/.test(elsewhere)) removePath(elsewhere)
   removePath(home)
 }

@@ -6,21 +6,21 @@ import { formatDuration } from '../../support/duration.js'
 import { Interrupted } from '../../support/errors.js'
 import { removePath } from '../../support/paths.js'
 import { clipStart, plainText } from '../../support/text.js'
-import type { Host } from '../host.js'
-import { Daemon, type Launch } from './daemon.js'
+import type { Runtime } from '../host.js'
+import { Daemon, type ServiceLauncher } from './daemon.js'
 import type { Port } from './ports.js'
-import { conditionsOf, objectionTo, returnsWhenStarted } from './ready.js'
+import { conditionsOf, findWhyNotReady, returnsWhenStarted } from './ready.js'
 import { isDatabase, lacksPartOfTree, type Service, type ServiceFailure, schemeOf } from './service.js'
 
-export interface Surroundings {
-  host: Host
+export interface ServiceInstanceContext {
+  host: Runtime
   network: Network
   /** The tree that it runs from. */
   folder(): string
   /** Its data folder, as tieoff sees it. */
   data: string
   limitMs: number
-  launch: Launch
+  launch: ServiceLauncher
 }
 
 const refusesRoot = /(run|running|started) as (the )?(root|superuser)|"root" execution/i
@@ -28,7 +28,7 @@ const refusesRoot = /(run|running|started) as (the )?(root|superuser)|"root" exe
 const [backgroundMs, graceMs] = [20_000, 1000]
 
 /** One service, which can be started again and again on the same port. */
-export class Instance {
+export class ServiceInstance {
   failure: ServiceFailure | undefined
   #daemon: Daemon | undefined
   #asNobody = false
@@ -37,7 +37,7 @@ export class Instance {
     readonly name: string,
     readonly service: Service,
     readonly port: Port,
-    private readonly around: Surroundings,
+    private readonly around: ServiceInstanceContext,
   ) {}
 
   get isDatabase(): boolean {
@@ -69,9 +69,9 @@ export class Instance {
   async start(): Promise<void> {
     const { host, network, data, launch } = this.around
     await this.stop()
-    host.doing(`service: ${this.name}`)
+    host.onActivity(`service: ${this.name}`)
     // Whatever holds the port would answer the checks in its place.
-    if (!(await objectionTo(network, this.port.number))) {
+    if (!(await findWhyNotReady(network, this.port.number))) {
       return this.#fail(`needs port ${this.port.number}, which is in use. Have it listen on $PORT.`, '')
     }
     const isRoot = process.getuid?.() === 0
@@ -110,12 +110,12 @@ export class Instance {
       this.#daemon?.askToStop()
       const deadline = Date.now() + graceMs
       do await sleep(20)
-      while (Date.now() < deadline && !(await objectionTo(network, this.port.number)))
+      while (Date.now() < deadline && !(await findWhyNotReady(network, this.port.number)))
     }
     const wasRunning = this.#daemon !== undefined
     await this.kill()
     // A sandbox's processes die a moment after the sandbox.
-    for (let tries = 0; wasRunning && tries < 100 && !(await objectionTo(network, this.port.number)); tries++)
+    for (let tries = 0; wasRunning && tries < 100 && !(await findWhyNotReady(network, this.port.number)); tries++)
       await sleep(20)
   }
 
@@ -148,7 +148,7 @@ export class Instance {
       const objection =
         ready.kind === 'command'
           ? await this.#objectionOf(ready.command, timeoutMs)
-          : await objectionTo(this.around.network, this.port.number, ready.kind === 'page' ? ready.path : undefined)
+          : await findWhyNotReady(this.around.network, this.port.number, ready.kind === 'page' ? ready.path : undefined)
       if (objection) return objection
     }
     return undefined

@@ -20,9 +20,9 @@ export class Port {
   ) {}
 
   static async take(network: Network, fixed?: number): Promise<Port> {
-    if (fixed && !network.entrance) return new Port(fixed, fixed)
+    if (fixed && !network.commandPrefix) return new Port(fixed, fixed)
     const [server, outside] = await listenOnFreePort(fixed)
-    if (!network.entrance) return new Promise((resolve) => server.close(() => resolve(new Port(outside, outside))))
+    if (!network.commandPrefix) return new Promise((resolve) => server.close(() => resolve(new Port(outside, outside))))
     const port = new Port(fixed ?? outside, outside, server.unref())
     server.on('connection', (socket) => port.#carry(socket, network))
     return port

@@ -8,7 +8,7 @@ export type Readiness = { kind: 'port' } | { kind: 'page'; path: string } | { ki
 
 const address = /^(?:([a-z]+):\/\/[^/]*|(?:localhost|[\d.]+)?:[^/]+|\d+|\$\{?\w*(?:URL|PORT)\}?)(\/.*)?$/i
 
-export function readinessOf(ready = ''): Readiness {
+export function parseReadiness(ready = ''): Readiness {
   const text = ready.trim().replace(/^GET +/, '')
   if (text === '') return { kind: 'port' }
   const command = { kind: 'command', command: text } as const
@@ -23,7 +23,7 @@ export function readinessOf(ready = ''): Readiness {
 
 /** All that must hold. PostgreSQL's port accepts a moment before the server does. */
 export function conditionsOf(name: string, service: Service): Readiness[] {
-  const ready = readinessOf(service.ready)
+  const ready = parseReadiness(service.ready)
   if (ready.kind !== 'port' || schemeOf(name, service) !== 'postgres') return [ready]
   return [ready, { kind: 'command', command: '! command -v pg_isready >/dev/null || pg_isready' }]
 }
@@ -38,7 +38,7 @@ export function returnsWhenStarted({ start }: Service): boolean {
 }
 
 /** Says what is wrong, unless the port accepts and the page, if one is given, answers. */
-export async function objectionTo(network: Network, port: number, path?: string): Promise<string | undefined> {
+export async function findWhyNotReady(network: Network, port: number, path?: string): Promise<string | undefined> {
   const socket = await network.connect(port)
   if (!socket) return 'nothing listens on its port, $PORT'
   try {

@@ -45,13 +45,13 @@ export function isDatabase(name: string, service: Service): boolean {
 }
 
 /** The service that a person would call the app: the one named so, else the last that is no database. */
-export function appOf(services: Record<string, Service>): string | undefined {
+export function findAppService(services: Record<string, Service>): string | undefined {
   const names = Object.entries(services).flatMap(([name, service]) => (isDatabase(name, service) ? [] : name))
   return names.find((name) => /^(app|web|frontend|ui|site)$/i.test(name)) ?? names.at(-1)
 }
 
 /** What the names of a service's variables start with. */
-export function prefixOf(name: string): string {
+export function variablePrefixOf(name: string): string {
   return name.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&')
 }
 

@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { machineNetwork, type Network } from '../../sandbox/network.js'
-import type { Confinement, Mount } from '../../sandbox/sandbox.js'
-import type { Host } from '../host.js'
+import type { Mount, SandboxSpec } from '../../sandbox/sandbox.js'
+import type { Runtime } from '../host.js'
 import type { Variables } from '../variables.js'
 import { ownVariables, postgresVariables, prefixed, urlOf, withoutProxy, withServerPrograms } from './addresses.js'
-import type { Launch } from './daemon.js'
+import type { ServiceLauncher } from './daemon.js'
 import { type DataFolder, makeDataFolder, removeDataFolder } from './data.js'
-import { Instance } from './instance.js'
+import { ServiceInstance } from './instance.js'
 import { Port } from './ports.js'
-import { appOf, fixedPortOf, prefixOf, type Service } from './service.js'
+import { findAppService, fixedPortOf, type Service, variablePrefixOf } from './service.js'
 
 /** Where services run: on a stage, or in the agent's workspace. */
-export interface Venue {
-  host: Host
+export interface ServiceContext {
+  runtime: Runtime
   /** The tree. */
   folder(): string
   /** A folder of their own, outside the tree. */
@@ -23,18 +23,18 @@ export interface Venue {
   /** How long each has to become ready. */
   limitMs?: number
   variables(given: Variables): Variables
-  view(): Confinement
+  sandboxSpec(): SandboxSpec
 }
 
 /** The services of one tree, on one loopback. Databases start first, and otherwise the plan's order holds. */
 export class Services {
   isClosed = false
-  readonly #all = new Map<string, Instance>()
+  readonly #all = new Map<string, ServiceInstance>()
   #ground: { network: Network; data: DataFolder } | undefined
 
-  constructor(private readonly venue: Venue) {}
+  constructor(private readonly venue: ServiceContext) {}
 
-  get all(): Instance[] {
+  get all(): ServiceInstance[] {
     return [...this.#all.values()].sort((a, b) => Number(b.isDatabase) - Number(a.isDatabase))
   }
 
@@ -42,54 +42,56 @@ export class Services {
   variablesFor(script = ''): Variables {
     const [first] = this.all
     if (!first) return {}
-    const main = this.#all.get(appOf(Object.fromEntries(this.all.map((each) => [each.name, each.service]))) ?? '')
+    const main = this.#all.get(
+      findAppService(Object.fromEntries(this.all.map((each) => [each.name, each.service]))) ?? '',
+    )
     const { PORT, URL } = this.#ownVariables(main ?? first)
-    const text = [script, ...Object.values(this.venue.host.recipe.env)].join('\n')
+    const text = [script, ...Object.values(this.venue.runtime.setupConfig.env)].join('\n')
     const asked = Object.entries({ PORT, URL }).filter(([name]) => new RegExp(`\\$\\{?${name}\\b`).test(text))
     const each = this.all.map((instance) => prefixed(instance.name, this.#ownVariables(instance)))
     const postgres = this.all.reverse().map((instance) => postgresVariables(this.#ownVariables(instance).URL))
     return Object.assign(withoutProxy(), ...postgres, Object.fromEntries(asked), ...each)
   }
 
-  #ownVariables({ name, service, port }: Instance): Variables {
+  #ownVariables({ name, service, port }: ServiceInstance): Variables {
     return ownVariables(name, service, port.number, join(this.#ground?.data.seenAs ?? '', folderOf(name)))
   }
 
   /** Lets a command reach them. */
-  joined(view: Confinement): Confinement {
+  extendSpec(view: SandboxSpec): SandboxSpec {
     if (!this.#ground) return view
     const ports = this.all.map(({ port }) => port.number)
-    return { ...view, ports, shared: this.#ground.network, mounts: [...view.mounts, this.#ground.data.mount] }
+    return { ...view, ports, sharedNetwork: this.#ground.network, mounts: [...view.mounts, this.#ground.data.mount] }
   }
 
   /** Gives a service its address, without starting it. */
-  async add(name: string, service: Service): Promise<Instance> {
+  async add(name: string, service: Service): Promise<ServiceInstance> {
     if (this.#all.has(name)) return this.add(`${name}_2`, service)
-    const { host, folder, home, isPrivate, limitMs = 60_000 } = this.venue
+    const { runtime: host, folder, home, isPrivate, limitMs = 60_000 } = this.venue
     this.#ground ??= {
       data: makeDataFolder(home, host.sandbox),
       network: (isPrivate && (await host.sandbox.privateNetwork?.())) || machineNetwork,
     }
     const { network, data } = this.#ground
-    const launch: Launch = (command) => {
+    const launch: ServiceLauncher = (command) => {
       const own = this.#ownVariables(instance)
       const env = {
         ...this.venue.variables({ ...this.variablesFor(), ...postgresVariables(own.URL), ...own }),
         PORT: own.PORT ?? '',
       } as Variables
       env.PATH = withServerPrograms(env.PATH)
-      const view = this.joined(this.venue.view())
+      const view = this.extendSpec(this.venue.sandboxSpec())
       // Debian's PostgreSQL puts its socket there unless it is told otherwise.
       const sockets: Mount[] = existsSync('/run') ? [{ kind: 'empty', path: '/run/postgresql' }] : []
       return host.sandbox.run({ ...command, cwd: folder(), env }, { ...view, mounts: [...view.mounts, ...sockets] })
     }
     const around = { host, network, folder, limitMs, launch, data: join(data.path, folderOf(name)) }
-    const instance = new Instance(name, service, await this.#portFor(service, network), around)
+    const instance = new ServiceInstance(name, service, await this.#portFor(service, network), around)
     this.#all.set(name, instance)
     return instance
   }
 
-  async remove(instance: Instance): Promise<void> {
+  async remove(instance: ServiceInstance): Promise<void> {
     await instance.stop()
     instance.port.release()
     this.#all.delete(instance.name)
@@ -99,7 +101,7 @@ export class Services {
   async startBefore(build: string): Promise<void> {
     for (const instance of this.all) {
       const { name, isDatabase } = instance
-      if (isDatabase || new RegExp(`\\$\\{?${prefixOf(name)}_`).test(build)) await instance.start()
+      if (isDatabase || new RegExp(`\\$\\{?${variablePrefixOf(name)}_`).test(build)) await instance.start()
     }
   }
 
@@ -125,12 +127,12 @@ export class Services {
   }
 
   /** Opens every port to the machine, since a page may call any of them, and gives one service's URL there. */
-  expose({ name, service, port }: Instance): string {
+  expose({ name, service, port }: ServiceInstance): string {
     for (const instance of this.all) instance.port.open()
     return urlOf(name, service, port.outside)
   }
 
-  async stop(isChosen: (instance: Instance) => boolean = () => true): Promise<void> {
+  async stop(isChosen: (instance: ServiceInstance) => boolean = () => true): Promise<void> {
     for (const instance of this.all.filter(isChosen).reverse()) await instance.stop()
   }
 
@@ -165,5 +167,5 @@ export class Services {
 }
 
 function folderOf(name: string): string {
-  return prefixOf(name).toLowerCase()
+  return variablePrefixOf(name).toLowerCase()
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
 import { joinPath } from '../../runners/tree.js'
-import { beside, codeOf, filesAround, type Source } from './source.js'
+import { beside, codeOf, filesAround, type ImportingFile } from './source.js'
 
 const character = /'(?:\\.|[^'\\\n])'/.source
 const tokensWith = (strings: RegExp) => new RegExp(`//.*|/\\*[\\s\\S]*?\\*/|${character}|(${strings.source})`, 'g')
@@ -10,7 +10,7 @@ const rustTokens = tokensWith(/\br#+"[\s\S]*?"#+|"(?:\\[\s\S]|[^"\\])*"/)
 const jvmTokens = tokensWith(/"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"/)
 
 /** An import brings in every file of a package, and a file needs the rest of its own. */
-export async function goImports(source: Source): Promise<string[][]> {
+export async function goImports(source: ImportingFile): Promise<string[][]> {
   const { path, text, project, folders } = source
   const { code, stringAt } = codeOf(text, goTokens)
   const [manifest = 'go.mod'] = filesAround(source, 'go.mod')
@@ -31,7 +31,7 @@ export async function goImports(source: Source): Promise<string[][]> {
   return [...sources, ...embedded].map((file) => [file])
 }
 
-export function rustImports({ path, text }: Source): string[][] {
+export function rustImports({ path, text }: ImportingFile): string[][] {
   const { code, stringAt } = codeOf(text, rustTokens)
   const { name } = posix.parse(path)
   // Any file may be a crate's root, whose modules lie beside it.
@@ -49,7 +49,7 @@ export function rustImports({ path, text }: Source): string[][] {
 }
 
 /** A class is taken to lie in the file of its name, in a folder that spells its package. */
-export function jvmImports({ text, folders }: Source): string[][] {
+export function jvmImports({ text, folders }: ImportingFile): string[][] {
   const { code } = codeOf(text, jvmTokens)
   const used = new Set(code.match(/\b[A-Z]\w*/g))
   const statements = [...code.matchAll(/^\s*(?:package|import(?:\s+static)?)\s+((?:[a-z_]\w*\b\.?)+)([A-Z]\w*)?/gm)]

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { joinPath } from '../../runners/tree.js'
-import { beside, codeOf, filesAround, type Source } from './source.js'
+import { beside, codeOf, filesAround, type ImportingFile } from './source.js'
 
 // The last choice is a regular expression, whose quotes open no string.
 const tokens =
@@ -10,7 +10,7 @@ const fromOwnFolder =
   /(?<![\w$.])(?:import|require)\s*\(\s*(?:(?:\w+\.)?(?:join|resolve)\(\s*)?(?:__dirname|import\.meta\.dirname)((?:\s*[,+]\s*"\d+")+)\s*\)/g
 const extensions = ['.ts', '.tsx', '.js', '.jsx', '.mjs', '.cjs', '.mts', '.cts', '.json', '.vue', '.svelte', '.d.ts']
 
-export async function javascriptImports(source: Source): Promise<string[][]> {
+export async function javascriptImports(source: ImportingFile): Promise<string[][]> {
   const { code, stringAt } = codeOf(source.text, tokens)
   const names = [
     ...[...code.matchAll(specifiers)].map(([, number]) => stringAt(number).replace(/\?.*/, '')),
@@ -34,7 +34,7 @@ function spellingsOf(target: string): string[] {
 }
 
 /** Where a name that is not relative may lead within the project. */
-async function aliasTargets(source: Source, name: string): Promise<string[]> {
+async function aliasTargets(source: ImportingFile, name: string): Promise<string[]> {
   if (name.startsWith('node:')) return []
   const targets: string[] = []
   const configs = ['tsconfig.json', 'tsconfig.app.json', 'tsconfig.base.json', 'jsconfig.json']
@@ -52,10 +52,10 @@ async function aliasTargets(source: Source, name: string): Promise<string[]> {
   return [...targets, ...(await workspaceTargets(source, name))]
 }
 
-const packages = new WeakMap<Source['folders'], Promise<[string, unknown][]>>()
+const packages = new WeakMap<ImportingFile['folders'], Promise<[string, unknown][]>>()
 
 /** Where a name leads that begins with that of one of the project's own packages. */
-async function workspaceTargets(source: Source, name: string): Promise<string[]> {
+async function workspaceTargets(source: ImportingFile, name: string): Promise<string[]> {
   const read = () => {
     const manifests = source.project.files.filter((file) => posix.basename(file) === 'package.json')
     return Promise.all(manifests.map(async (file): Promise<[string, unknown]> => [file, await readJson(source, file)]))
@@ -90,7 +90,7 @@ function fieldOf(value: unknown, name: string): unknown {
 }
 
 /** TypeScript's settings may hold comments and trailing commas. */
-async function readJson({ project }: Source, path: string): Promise<unknown> {
+async function readJson({ project }: ImportingFile, path: string): Promise<unknown> {
   const text = (await project.read(path)) ?? ''
   try {
     return JSON.parse(text.replace(/("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\//g, '$1').replace(/,(?=\s*[}\]])/g, ''))

@@ -1,10 +1,10 @@
 import { joinPath } from '../../runners/tree.js'
-import { beside, codeOf, foldersAround, type Source } from './source.js'
+import { beside, codeOf, foldersAround, type ImportingFile } from './source.js'
 
 const tokens = /#.*|("""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/g
 const statements = /(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|[^\n;]*)/gm
 
-export function pythonImports(source: Source): string[][] {
+export function pythonImports(source: ImportingFile): string[][] {
   const { code, stringAt } = codeOf(source.text, tokens)
   const modules = [...code.replace(/\\\r?\n/g, ' ').matchAll(statements)].flatMap(([, from, list = '']) => {
     const names = list.split(',').flatMap((item) => /[\w.]+/.exec(item)?.[0] ?? [])
@@ -29,7 +29,7 @@ export function pythonImports(source: Source): string[][] {
 }
 
 /** The folders that may be on the module path: those around the file that are not packages, and their `src` or `lib`. */
-function rootsOf({ path, folders }: Source): string[] {
+function rootsOf({ path, folders }: ImportingFile): string[] {
   return foldersAround(path)
     .filter((folder) => folder === '' || !folders.get(folder)?.includes(`${folder}/__init__.py`))
     .flatMap((folder) => [folder, joinPath(folder, 'src'), joinPath(folder, 'lib')])

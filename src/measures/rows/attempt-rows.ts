@@ -2,21 +2,21 @@ import type { BenchmarkChain } from '../../store/benchmark.js'
 import { rewardOf } from '../../store/verdict.js'
 import { checkedSteps } from './checked.js'
 import { effortOf } from './effort.js'
-import type { History, StepHistory } from './history.js'
-import { blankRow, type Checked, isGraded, type Place, type Row } from './row.js'
+import type { AttemptHistory, StepHistory } from './history.js'
+import { blankRow, type CheckColumns, isGraded, type StepIdentity, type StepRow } from './row.js'
 
-export type AttemptPlace = Omit<Place, 'step' | 'position'>
+export type AttemptIdentity = Omit<StepIdentity, 'step' | 'position'>
 
 /** `inherited` is the number of events that the attempt has from the one that it forked from. */
-export function rowsOf(place: AttemptPlace, history: History, inherited: number): Row[] {
+export function rowsOf(place: AttemptIdentity, history: AttemptHistory, inherited: number): StepRow[] {
   const { limits, policy } = history.launch
   const checks = checkedSteps(history)
-  const lastBegun = history.steps.findLastIndex(({ calling }) => calling.length > 0)
+  const lastBegun = history.steps.findLastIndex(({ roundEvents: calling }) => calling.length > 0)
   return history.steps.map((step, index) => {
     const checked = checks.get(step.id)
     const status = statusOf(history, step, checked, index < lastBegun)
     const { calls, timeoutMs = limits.timeoutMs } = step
-    const row = Object.assign(blankRow(), place, effortOf(step.calling, calls, { ...limits, timeoutMs }), {
+    const row = Object.assign(blankRow(), place, effortOf(step.roundEvents, calls, { ...limits, timeoutMs }), {
       step: step.id,
       position: index + 1,
       status,
@@ -30,7 +30,12 @@ export function rowsOf(place: AttemptPlace, history: History, inherited: number)
   })
 }
 
-function statusOf(history: History, step: StepHistory, checked: Checked | undefined, isLeft: boolean): Row['status'] {
+function statusOf(
+  history: AttemptHistory,
+  step: StepHistory,
+  checked: CheckColumns | undefined,
+  isLeft: boolean,
+): StepRow['status'] {
   const { isFinished, halted, voided } = history
   if (voided || (isFinished && halted?.step === step.id)) return 'error'
   if (!isFinished && !isLeft && !step.isKept) return 'pending'
@@ -39,7 +44,7 @@ function statusOf(history: History, step: StepHistory, checked: Checked | undefi
 }
 
 /** Adds how a task's attempt is scored to its rows. */
-export function asTask(rows: Row[], task: BenchmarkChain['task']): Row[] {
+export function asTask(rows: StepRow[], task: BenchmarkChain['task']): StepRow[] {
   if (!task) return rows
   const { strategy, hostTools, cumulative = false } = task
   for (const row of rows) {
@@ -51,13 +56,13 @@ export function asTask(rows: Row[], task: BenchmarkChain['task']): Row[] {
 
 /** The rows of an attempt that has no journal: it has yet to begin, or could not. */
 export function unbegunRows(
-  place: AttemptPlace,
+  place: AttemptIdentity,
   steps: string[],
-  startsFrom: Row['startsFrom'],
+  startsFrom: StepRow['startsFrom'],
   hasFailed: boolean,
-): Row[] {
+): StepRow[] {
   return steps.map((step, index) => {
-    const status: Row['status'] = !hasFailed ? 'pending' : index === 0 ? 'error' : 'blocked'
+    const status: StepRow['status'] = !hasFailed ? 'pending' : index === 0 ? 'error' : 'blocked'
     return Object.assign(blankRow(), place, { step, position: index + 1, status, finished: hasFailed, startsFrom })
   })
 }

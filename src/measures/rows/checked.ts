@@ -1,15 +1,15 @@
-import { idTest, pathTest } from '../../grading/ids.js'
+import { pathMatcher, testIdMatcher } from '../../grading/ids.js'
 import type { OutlineStep } from '../../store/events.js'
 import type { Failure } from '../../store/verdict.js'
-import { type Condition, conditionOf, failsIn, failuresSince, nameOf, sound } from './condition.js'
-import type { History, StepHistory } from './history.js'
+import { conditionOf, failsIn, failuresSince, nameOf, sound, type TreeCondition } from './condition.js'
+import type { AttemptHistory, StepHistory } from './history.js'
 import { type RepairCounts, Repairs } from './repairs.js'
-import type { Checked, Foundation } from './row.js'
+import type { CheckColumns, Foundation } from './row.js'
 import { fileOf } from './unloaded.js'
 
 /** What the checks found at each step that was graded. */
-export function checkedSteps({ launch, steps }: History): Map<string, Checked> {
-  const checked = new Map<string, Checked>()
+export function checkedSteps({ launch, steps }: AttemptHistory): Map<string, CheckColumns> {
+  const checked = new Map<string, CheckColumns>()
   const repairs = new Repairs()
   let base = sound
   let foundation: Foundation = 'reference'
@@ -19,7 +19,7 @@ export function checkedSteps({ launch, steps }: History): Map<string, Checked> {
     const conditions = gradings.map(({ verdict }) => conditionOf(verdict, id, base, probe?.broken ?? []))
     const [first, last] = [conditions[0], conditions.at(-1)]
     if (!first || !last) continue
-    const step: Checked & RepairCounts = {
+    const step: CheckColumns & RepairCounts = {
       foundation,
       unnoticed: base.owners.size,
       ownPassed: !last.owners.has(id),
@@ -46,7 +46,7 @@ export function checkedSteps({ launch, steps }: History): Map<string, Checked> {
 }
 
 /** A regression is a test that passed on the tree that the step began on, or at its previous grading, and then failed. */
-function regressionsOf({ id, probe, gradings }: StepHistory, conditions: Condition[], base: Condition) {
+function regressionsOf({ id, probe, gradings }: StepHistory, conditions: TreeCondition[], base: TreeCondition) {
   // A step may bring tests that are not its own, and that the agent's code never passed.
   const failedBefore = ({ test }: Failure) => Object.values(probe?.failed ?? {}).some((ids) => ids.includes(test))
   const broken = conditions.flatMap((condition, index) => {
@@ -63,12 +63,12 @@ function regressionsOf({ id, probe, gradings }: StepHistory, conditions: Conditi
 }
 
 /** The failing tests that a step retires. */
-function replacedBy(replaces: OutlineStep['replaces'], { tests }: Condition): string[] {
+function replacedBy(replaces: OutlineStep['replaces'], { tests }: TreeCondition): string[] {
   if (!replaces || tests.length === 0) return []
-  const [isFile, isTest] = [pathTest(replaces.patterns), idTest(replaces.patterns)]
+  const [isFile, isTest] = [pathMatcher(replaces.patterns), testIdMatcher(replaces.patterns)]
   return tests
     .filter(({ test, step }) => replaces.steps.includes(step) || isFile(fileOf(test)) || isTest(test))
     .map(nameOf)
 }
 
-const isBroken = ({ tests }: Condition) => tests.length > 0
+const isBroken = ({ tests }: TreeCondition) => tests.length > 0

@@ -1,8 +1,8 @@
 import { type Failure, suiteOwner, type Verdict } from '../../store/verdict.js'
-import { fileOf, withoutUnheard } from './unloaded.js'
+import { fileOf, withoutBlockedTests } from './unloaded.js'
 
 /** What is wrong with a tree, as far as its verdict tells. */
-export interface Condition {
+export interface TreeCondition {
   /** The names of all that fails, files included. */
   names: Set<string>
   /** The failures, without a file whose tests are among them. */
@@ -15,13 +15,13 @@ export interface Condition {
   awaited: string[]
 }
 
-export const sound: Condition = { names: new Set(), tests: [], owners: new Set(), hasRun: true, awaited: [] }
+export const sound: TreeCondition = { names: new Set(), tests: [], owners: new Set(), hasRun: true, awaited: [] }
 
 /** A check that names no tests goes by its step. */
 export const nameOf = ({ test, step }: Failure) => test || `the checks of ${step}`
 
 /** `unloaded` are the step's test files that did not load before its work. */
-export function conditionOf(verdict: Verdict, step: string, base: Condition, unloaded: string[]): Condition {
+export function conditionOf(verdict: Verdict, step: string, base: TreeCondition, unloaded: string[]): TreeCondition {
   // Nobody approves edits to the tests in a benchmark, so what fails without them has failed.
   const all = verdict.needsApproval?.failures ?? verdict.failures
   if (all.length === 0) return sound
@@ -29,7 +29,7 @@ export function conditionOf(verdict: Verdict, step: string, base: Condition, unl
   const awaited = [...new Set([...base.awaited, ...unloaded])].filter(
     (file) => !hasRun || all.some(({ test }) => test === file),
   )
-  const failures = withoutUnheard(all, awaited, (failure) => failure.step === step || failsIn(base, failure))
+  const failures = withoutBlockedTests(all, awaited, (failure) => failure.step === step || failsIn(base, failure))
   const filesWithTests = new Set(failures.flatMap(({ test }) => (fileOf(test) === test ? [] : fileOf(test))))
   const tests = failures.filter(({ test }) => !filesWithTests.has(test))
   // A file stands for all its tests, which an awaited one must not do once it names those that are known to fail.
@@ -50,11 +50,11 @@ function didRun({ proof, tests }: Verdict, failures: Failure[]): boolean {
   return proof.length > 0 || namesTests || failures.some(({ step }) => step !== suiteOwner)
 }
 
-export function failsIn({ names }: Condition, failure: Failure): boolean {
+export function failsIn({ names }: TreeCondition, failure: Failure): boolean {
   return names.has(nameOf(failure)) || names.has(fileOf(failure.test))
 }
 
 /** What fails now and did not `before`. If nothing ran then, that cannot be told. */
-export function failuresSince(before: Condition, now: Condition): Failure[] {
+export function failuresSince(before: TreeCondition, now: TreeCondition): Failure[] {
   return before.hasRun ? now.tests.filter((failure) => !failsIn(before, failure)) : []
 }

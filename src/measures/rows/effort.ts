@@ -1,11 +1,11 @@
-import type { EventOf, Limits } from '../../store/events.js'
+import type { AgentLimits, EventOf } from '../../store/events.js'
 import { addUsage, costOf, type Prices, type Usage } from '../../store/usage.js'
-import type { Effort } from './row.js'
+import type { EffortColumns } from './row.js'
 
 export type RoundEvent = EventOf<'round-started' | 'used' | 'limited' | 'round-abandoned' | 'round-ended'>
 
 /** One call of the agent. A round takes several if it meets a rate limit or is cut short. */
-export interface Call {
+export interface RecordedCall {
   round: number
   /** The sequence number of its first event. */
   sequence: number
@@ -17,8 +17,8 @@ export interface Call {
   ms: number
 }
 
-export function callsOf(events: RoundEvent[], prices: Prices | undefined): Call[] {
-  const calls: Call[] = []
+export function callsOf(events: RoundEvent[], prices: Prices | undefined): RecordedCall[] {
+  const calls: RecordedCall[] = []
   let startedAt = ''
   for (const event of events) {
     const call = calls.at(-1)
@@ -35,11 +35,11 @@ export function callsOf(events: RoundEvent[], prices: Prices | undefined): Call[
 }
 
 /** Whether the calls' costs add up to all that was spent on their rounds. */
-export function isCostKnown(calls: Call[]): boolean {
+export function isCostKnown(calls: RecordedCall[]): boolean {
   return !calls.some(({ owesCost }) => owesCost) && totalOf(calls, ({ cost }) => cost) !== null
 }
 
-export function effortOf(events: RoundEvent[], calls: Call[], limits: Limits): Effort {
+export function effortOf(events: RoundEvent[], calls: RecordedCall[], limits: AgentLimits): EffortColumns {
   const ended = events.filter((event) => event.type === 'round-ended')
   const last = ended.at(-1)
   const ms = calls.reduce((sum, call) => sum + call.ms, 0)
@@ -62,7 +62,7 @@ function inputOf({ input, cacheRead = 0, cacheWrite = 0 }: Usage): number | unde
 }
 
 /** Null unless every round told the amount. */
-function totalOf(calls: Call[], amountOf: (usage: Usage) => number | undefined): number | null {
+function totalOf(calls: RecordedCall[], amountOf: (usage: Usage) => number | undefined): number | null {
   const told = calls.filter(({ usage }) => amountOf(usage) !== undefined)
   if (told.length === 0 || !calls.every(({ round }) => told.some((call) => call.round === round))) return null
   return told.reduce((sum, { usage }) => sum + (amountOf(usage) ?? 0), 0)

@@ -1,18 +1,18 @@
 import type { EventOf, OutlineStep, RecordedEvent } from '../../store/events.js'
-import type { Probe } from '../../store/verdict.js'
-import { type Call, callsOf, type RoundEvent } from './effort.js'
+import type { PreStepResults } from '../../store/verdict.js'
+import { callsOf, type RecordedCall, type RoundEvent } from './effort.js'
 
 export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces' | 'timeoutMs'> {
-  calling: RoundEvent[]
-  calls: Call[]
+  roundEvents: RoundEvent[]
+  calls: RecordedCall[]
   /** How its checks fared before its work. */
-  probe?: Probe
+  probe?: PreStepResults
   gradings: EventOf<'graded'>[]
   isKept: boolean
 }
 
 /** An attempt's events, by step. */
-export interface History {
+export interface AttemptHistory {
   launch: EventOf<'launched'>
   steps: StepHistory[]
   /** Whether it came to its end, which an error is and a stop is not. */
@@ -22,7 +22,7 @@ export interface History {
 }
 
 /** Undefined for an attempt that was stopped before it began. */
-export function historyOf(events: readonly RecordedEvent[]): History | undefined {
+export function historyOf(events: readonly RecordedEvent[]): AttemptHistory | undefined {
   const launch = events.findLast((event) => event.type === 'launched')
   if (!launch) return undefined
   const steps = launch.outline.steps.map(
@@ -31,7 +31,7 @@ export function historyOf(events: readonly RecordedEvent[]): History | undefined
       request,
       replaces,
       timeoutMs,
-      calling: [],
+      roundEvents: [],
       calls: [],
       gradings: [],
       isKept: false,
@@ -42,7 +42,7 @@ export function historyOf(events: readonly RecordedEvent[]): History | undefined
     const step = 'step' in event && byId.get(event.step ?? '')
     if (step) add(step, event)
   }
-  for (const step of steps) step.calls = callsOf(step.calling, launch.limits.prices)
+  for (const step of steps) step.calls = callsOf(step.roundEvents, launch.limits.prices)
   const latest = events.slice(events.indexOf(launch))
   const halted = latest.find((event) => event.type === 'halted')
   const voided = events.find((event) => event.type === 'voided')
@@ -57,7 +57,7 @@ function add(step: StepHistory, event: RecordedEvent): void {
     case 'limited':
     case 'round-abandoned':
     case 'round-ended':
-      step.calling.push(event)
+      step.roundEvents.push(event)
       break
     case 'probed':
       step.probe = event.probe

@@ -1,4 +1,4 @@
-import { type Condition, nameOf } from './condition.js'
+import { nameOf, type TreeCondition } from './condition.js'
 import { fileOf } from './unloaded.js'
 
 /** The counts of the step at which a test first failed. */
@@ -13,7 +13,7 @@ export class Repairs {
   readonly #open = new Map<string, RepairCounts>()
 
   /** Goes back to a tree. Failures that are left behind with other work were not repaired. */
-  startFrom(base: Condition): void {
+  startFrom(base: TreeCondition): void {
     if (base.hasRun) this.retire(this.#absentFrom(base))
   }
 
@@ -22,7 +22,7 @@ export class Repairs {
     for (const name of names) this.#open.delete(name)
   }
 
-  grade(condition: Condition, counts: RepairCounts): void {
+  grade(condition: TreeCondition, counts: RepairCounts): void {
     if (condition.hasRun) for (const name of this.#absentFrom(condition)) this.#repair(name)
     for (const name of condition.tests.map(nameOf)) {
       if (this.#seen.has(name)) continue
@@ -40,7 +40,7 @@ export class Repairs {
     this.#open.delete(name)
   }
 
-  #absentFrom({ names }: Condition): string[] {
+  #absentFrom({ names }: TreeCondition): string[] {
     if (this.#open.size === 0) return []
     const files = new Set([...names].map(fileOf))
     return [...this.#open.keys()].filter((name) => !names.has(name) && !names.has(fileOf(name)) && !files.has(name))

@@ -3,7 +3,7 @@ export const foundations = ['reference', 'verified', 'repaired', 'broken'] as co
 export type Foundation = (typeof foundations)[number]
 
 /** Whose step it is. */
-export interface Place {
+export interface StepIdentity {
   repository: string
   chain: string
   agent: string
@@ -20,7 +20,7 @@ export interface Place {
 }
 
 /** What the checks found. All of it is null for a step that is not `passed` or `failed`. */
-export interface Checked {
+export interface CheckColumns {
   foundation: Foundation | null
   /** The earlier requests that had failing tests when the step began. The suite counts as one. */
   unnoticed: number | null
@@ -40,7 +40,7 @@ export interface Checked {
 }
 
 /** What the agent did. Null is unknown, or that it was never called. */
-export interface Effort {
+export interface EffortColumns {
   rounds: number
   /** Of its last round. */
   ending: string | null
@@ -57,7 +57,7 @@ export interface Effort {
 }
 
 /** What the experiments on a finished benchmark add. Null until they have run. */
-export interface Annotated {
+export interface ExperimentColumns {
   /** Model-labelled. */
   labelledDone: boolean | null
   referenceBlocks: number | null
@@ -65,7 +65,7 @@ export interface Annotated {
 }
 
 /** What a Harbor task's verifier gave. Null for other chains. */
-export interface Rewarded {
+export interface RewardColumns {
   /** At its last grading. Null for a step that crashed or was skipped, which counts as 0. */
   reward: number | null
   /** The step's weight in its attempt's reward. */
@@ -76,7 +76,7 @@ export interface Rewarded {
 }
 
 /** One step of one attempt. docs/measures.md describes the columns. */
-export interface Row extends Place, Checked, Effort, Annotated, Rewarded {
+export interface StepRow extends StepIdentity, CheckColumns, EffortColumns, ExperimentColumns, RewardColumns {
   /** A step has `failed` if it missed its own tests or left others newly failing. It is `pending` only in an unfinished attempt. */
   status: 'passed' | 'failed' | 'blocked' | 'error' | 'pending'
   /** Whether the attempt has come to its end. Only such attempts are measured. */
@@ -89,7 +89,7 @@ export interface Row extends Place, Checked, Effort, Annotated, Rewarded {
 }
 
 /** A row of which nothing is known, with every column in its order. Filling it in is several times faster than spreading. */
-export const blankRow = (): Row => ({
+export const blankRow = (): StepRow => ({
   repository: '',
   chain: '',
   agent: '',
@@ -134,4 +134,4 @@ export const blankRow = (): Row => ({
   hostTools: null,
 })
 
-export const isGraded = ({ status }: Row) => status === 'passed' || status === 'failed'
+export const isGraded = ({ status }: StepRow) => status === 'passed' || status === 'failed'

@@ -14,7 +14,7 @@ function unitOf(file: string): string {
  * either. That is one miss, and says nothing of those tests. This leaves them out, so that they stand as they did.
  * `awaited` are the files that have not loaded since their step brought them.
  */
-export function withoutUnheard(
+export function withoutBlockedTests(
   failures: Failure[],
   awaited: string[],
   isKnownToFail: (failure: Failure) => boolean,

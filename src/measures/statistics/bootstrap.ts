@@ -3,7 +3,7 @@ import { seededRandom } from './random.js'
 const resamples = 2000
 
 /** A cluster's part in a ratio. */
-export interface Part {
+export interface RatioPart {
   sum: number
   weight: number
 }
@@ -15,7 +15,7 @@ export class Bootstrap {
   constructor(readonly seed: number) {}
 
   /** The standard error of the ratio of all sums to all weights. */
-  standardError(parts: Part[]): number {
+  standardError(parts: RatioPart[]): number {
     const size = parts.length
     const draws = this.#drawsFor(size)
     const sums = Float64Array.from(parts, ({ sum }) => sum)

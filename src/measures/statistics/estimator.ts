@@ -1,5 +1,5 @@
-import { Bootstrap, type Part } from './bootstrap.js'
-import { intervalOf, type Kind } from './interval.js'
+import { Bootstrap, type RatioPart } from './bootstrap.js'
+import { type FigureKind, intervalOf } from './interval.js'
 
 /** A figure and its 95% interval. */
 export interface Estimate {
@@ -12,7 +12,7 @@ export interface Estimate {
 }
 
 /** An item's part in a figure: a value with a weight of 1, a count out of a total, or null to leave the item out. */
-export type Reading = boolean | number | Part | null
+export type Contribution = boolean | number | RatioPart | null
 
 /** Takes figures over items, with intervals that allow for the items of a cluster being alike. */
 export class Estimator<Item> {
@@ -21,25 +21,25 @@ export class Estimator<Item> {
     readonly bootstrap = new Bootstrap(1),
   ) {}
 
-  rate<Some extends Item>(items: Some[], read: (item: Some) => Reading): Estimate | null {
+  rate<Some extends Item>(items: Some[], read: (item: Some) => Contribution): Estimate | null {
     return this.#estimate('rate', items, read)
   }
 
-  difference<Some extends Item>(items: Some[], read: (item: Some) => Reading): Estimate | null {
+  difference<Some extends Item>(items: Some[], read: (item: Some) => Contribution): Estimate | null {
     return this.#estimate('difference', items, read)
   }
 
-  amount<Some extends Item>(items: Some[], read: (item: Some) => Reading): Estimate | null {
+  amount<Some extends Item>(items: Some[], read: (item: Some) => Contribution): Estimate | null {
     return this.#estimate('amount', items, read)
   }
 
-  unbounded<Some extends Item>(items: Some[], read: (item: Some) => Reading): Estimate | null {
+  unbounded<Some extends Item>(items: Some[], read: (item: Some) => Contribution): Estimate | null {
     return this.#estimate('unbounded', items, read)
   }
 
   /** Null when there is nothing to take it over. */
-  #estimate<Some extends Item>(kind: Kind, items: Some[], read: (item: Some) => Reading): Estimate | null {
-    const clusters = new Map<string, Part>()
+  #estimate<Some extends Item>(kind: FigureKind, items: Some[], read: (item: Some) => Contribution): Estimate | null {
+    const clusters = new Map<string, RatioPart>()
     for (const item of items) {
       const reading = read(item)
       if (reading === null) continue

@@ -1,13 +1,13 @@
-import type { Bootstrap, Part } from './bootstrap.js'
+import type { Bootstrap, RatioPart } from './bootstrap.js'
 import { criticalT } from './student.js'
 
 type Interval = [low: number, high: number] | [null, null]
 
 /** What a figure can be: a share, the difference of two shares, an amount such as a cost, or any number. */
-export type Kind = 'rate' | 'difference' | 'amount' | 'unbounded'
+export type FigureKind = 'rate' | 'difference' | 'amount' | 'unbounded'
 
 /** The 95% interval of a ratio, from the parts of two or more clusters. */
-export function intervalOf(kind: Kind, value: number, parts: Part[], bootstrap: Bootstrap): Interval {
+export function intervalOf(kind: FigureKind, value: number, parts: RatioPart[], bootstrap: Bootstrap): Interval {
   if (parts.every(({ sum, weight }) => Math.abs(sum / weight - value) < 1e-9))
     return unanimous(kind, value, parts.length)
   const [critical, error] = [criticalT(parts.length - 1), bootstrap.standardError(parts)]
@@ -20,7 +20,7 @@ export function intervalOf(kind: Kind, value: number, parts: Part[], bootstrap: 
 }
 
 /** The skewness of the figure, from that of the clusters' residuals. */
-function skewOf(value: number, parts: Part[]): number {
+function skewOf(value: number, parts: RatioPart[]): number {
   const moment = (power: number) => parts.reduce((total, { sum, weight }) => total + (sum - value * weight) ** power, 0)
   return moment(3) / moment(2) ** 1.5
 }
@@ -36,7 +36,7 @@ function wilson(value: number, margin: number): Interval {
  * When all clusters agree, resampling finds no spread, which is not certainty. A share of clusters that differ could
  * have gone unseen, and they could lie anywhere. For a rate of 0 or 1 this is Clopper and Pearson's interval.
  */
-function unanimous(kind: Kind, value: number, clusters: number): Interval {
+function unanimous(kind: FigureKind, value: number, clusters: number): Interval {
   if (kind === 'amount' || kind === 'unbounded') return [null, null]
   const unseen = 1 - 0.025 ** (1 / clusters)
   const least = kind === 'rate' ? 0 : -1

@@ -3,7 +3,7 @@ import type { Estimate } from './estimator.js'
 import { criticalT } from './student.js'
 
 /** One step: how many failures it was built on, and whether it failed. */
-export interface Trial {
+export interface ExposedStep {
   cluster: string
   /** The same for every attempt at one step of one chain. It must lie within a cluster to be compared within. */
   stratum: string
@@ -25,14 +25,15 @@ type Likelihood = (at: Point) => Derivatives
 const zero: Derivatives = { a: 0, b: 0, aa: 0, ab: 0, bb: 0 }
 
 /** The factor by which each unit of exposure multiplies the odds of failing, by logistic regression. */
-export function oddsRatio(trials: Trial[]): Estimate | null {
+export function oddsRatio(trials: ExposedStep[]): Estimate | null {
   const clusters = groupBy(trials, ({ cluster }) => cluster)
   return maximise(clusters.map(logistic), trials.length)
 }
 
 /** The same within each stratum, by conditional logistic regression, so that a hard step explains nothing. */
-export function oddsRatioWithinStrata(trials: Trial[]): Estimate | null {
-  const varies = (stratum: Trial[], key: 'exposure' | 'failed') => stratum.some((one) => one[key] !== stratum[0]?.[key])
+export function oddsRatioWithinStrata(trials: ExposedStep[]): Estimate | null {
+  const varies = (stratum: ExposedStep[], key: 'exposure' | 'failed') =>
+    stratum.some((one) => one[key] !== stratum[0]?.[key])
   const strata = groupBy(trials, ({ stratum }) => stratum).filter(
     (all) => varies(all, 'exposure') && varies(all, 'failed'),
   )
@@ -45,7 +46,7 @@ export function oddsRatioWithinStrata(trials: Trial[]): Estimate | null {
   return maximise(likelihoods, strata.flat().length)
 }
 
-function logistic(trials: Trial[]): Likelihood {
+function logistic(trials: ExposedStep[]): Likelihood {
   return ({ a, b }) => {
     const sums = { ...zero }
     for (const { exposure, failed } of trials) {
@@ -62,7 +63,7 @@ function logistic(trials: Trial[]): Likelihood {
 }
 
 /** Compares the exposure of the trials that failed with that of every other choice of as many. */
-function conditional(stratum: Trial[], slope: number): Derivatives {
+function conditional(stratum: ExposedStep[], slope: number): Derivatives {
   const mean = stratum.reduce((sum, { exposure }) => sum + exposure, 0) / stratum.length
   const failed = stratum.filter((trial) => trial.failed)
   // For each number chosen: the choices' total weight, and the weighted sums of their exposure and its square.

@@ -6,23 +6,23 @@ import { undescribed } from '../requests/compose.js'
 import { findNeeds } from '../requests/find-needs.js'
 import { sortGaps } from '../requests/gaps.js'
 import { reversalsOf } from '../requests/reversals.js'
-import type { Span, Stretch } from '../steps/stretch.js'
+import type { CommitRange, StepSpan } from '../steps/stretch.js'
 import { type Alone, filesInPlay, onStart, tryAlone } from './evidence.js'
 import { sharedPassages } from './fairness.js'
-import { type Entry, type Exclusion, Ledger, timesItself, versionsOf } from './ledger.js'
+import { type Exclusion, TestTracker, type TrackedTest, timesItself, versionsOf } from './ledger.js'
 import { requestFor } from './request.js'
 
 export interface MinedStep {
   id: string
-  span: Span
+  span: StepSpan
   request: string
   /** `composed`, or the agent that wrote it. */
   writer: string
   /** What the fairness check added to it. */
   mended: string[]
   /** Every test that is required once the step is done. */
-  required: Map<string, Entry>
-  own: Entry[]
+  required: Map<string, TrackedTest>
+  own: TrackedTest[]
   excluded: Exclusion[]
   reversed: string[]
   /** The commits besides the last that the request covers. */
@@ -34,7 +34,7 @@ export interface MinedStep {
 /** What one step hands to the next. */
 interface Sofar {
   start: Files
-  ledger: Ledger
+  ledger: TestTracker
   requests: string
   unasked: Commit[]
   /** Tests that the real grader has seen fail on a reference. */
@@ -46,20 +46,20 @@ const mostReversals = 12
 
 /** Gives each span of a window its request and its list of tests. */
 export async function buildSteps(
-  stretch: Stretch,
-  window: Span[],
+  stretch: CommitRange,
+  window: StepSpan[],
   unsteady: Map<string, string>,
   onStep: () => void,
 ): Promise<MinedStep[]> {
   const { dig, lab, library, paths } = stretch
-  const start = await dig.trees.of((window[0] as Span).base)
+  const start = await dig.trees.of((window[0] as StepSpan).base)
   const suite = await versionsOf(library, start, passing(await lab.run('finding', start), paths))
   const entries = suite
     .filter(({ id, body }) => !unsteady.has(id) && !timesItself(body))
     .map((test) => ({ ...test, owner: suiteOwner }))
   const sofar: Sofar = {
     start,
-    ledger: new Ledger(new Map(entries.map((entry) => [entry.id, entry])), new Set()),
+    ledger: new TestTracker(new Map(entries.map((entry) => [entry.id, entry])), new Set()),
     requests: '',
     unasked: [],
     unsteady,
@@ -72,7 +72,7 @@ export async function buildSteps(
   return steps
 }
 
-async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar): Promise<MinedStep> {
+async function buildStep(stretch: CommitRange, id: string, span: StepSpan, sofar: Sofar): Promise<MinedStep> {
   const { dig, lab, library, paths, commits } = stretch
   const { ledger } = sofar
   const now = await dig.trees.of(span.end)
@@ -101,7 +101,7 @@ async function buildStep(stretch: Stretch, id: string, span: Span, sofar: Sofar)
   })
 
   const required = new Map(ruling.entries.map((entry) => [entry.id, entry]))
-  sofar.ledger = new Ledger(required, new Set([...ledger.barred, ...ruling.excluded.map(({ print }) => print)]))
+  sofar.ledger = new TestTracker(required, new Set([...ledger.barred, ...ruling.excluded.map(({ print }) => print)]))
   sofar.requests += `\n${request}`
   sofar.unasked = gaps.unasked
   const kept = ruling.entries.filter((entry) => own.has(entry.id))

@@ -1,5 +1,5 @@
 import { isLicence } from '../../chain/files.js'
-import type { Manifest } from '../../chain/folder/manifest.js'
+import type { ChainManifest } from '../../chain/folder/manifest.js'
 import { writeChainFolder } from '../../chain/folder/write.js'
 import { writePlan } from '../../chain/write.js'
 import { groupIds } from '../../grading/ids.js'
@@ -8,12 +8,12 @@ import { formatDuration } from '../../support/duration.js'
 import { hashOf } from '../../support/hash.js'
 import { emptyFolder } from '../../support/paths.js'
 import { patchBetween } from '../history/patches.js'
-import type { Stretch } from '../steps/stretch.js'
+import type { CommitRange } from '../steps/stretch.js'
 import { endsOf } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
 
 /** Writes a chain into the draft folder. */
-export async function writeDraft(stretch: Stretch, steps: MinedStep[], repository: string): Promise<void> {
+export async function writeDraft(stretch: CommitRange, steps: MinedStep[], repository: string): Promise<void> {
   const { dig, paths, lab, isPinned } = stretch
   const { trees, source, options } = dig
   const start = await trees.of((steps[0] as MinedStep).span.base)
@@ -52,7 +52,7 @@ export async function writeDraft(stretch: Stretch, steps: MinedStep[], repositor
   })
 }
 
-async function partsOf({ dig: { trees }, paths }: Stretch, step: MinedStep, previous: MinedStep | undefined) {
+async function partsOf({ dig: { trees }, paths }: CommitRange, step: MinedStep, previous: MinedStep | undefined) {
   const { id, request, span, own, required } = step
   const [old, now] = await endsOf(trees, span)
   const changed = changedPaths(old, now)
@@ -68,7 +68,7 @@ async function partsOf({ dig: { trees }, paths }: Stretch, step: MinedStep, prev
   const kept = [...required.values()].filter(
     (entry) => entry.owner !== id && previous?.required.get(entry.id)?.owner !== entry.owner,
   )
-  const record: Manifest['steps'][string] = {
+  const record: ChainManifest['steps'][string] = {
     commit: span.end.id,
     request: { writer: step.writer, hash: hashOf(request) },
     tests: groupIds(own),

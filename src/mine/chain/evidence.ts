@@ -1,8 +1,8 @@
 import type { TestRef } from '../../grading/ids.js'
 import { changedPaths, type Files } from '../../store/files.js'
-import { passes, passing, type Run } from '../environment/run.js'
+import { passes, passing, type TreeResults } from '../environment/run.js'
 import { carryOver } from '../history/patches.js'
-import { endsOf, filesOf, type Span, type Stretch } from '../steps/stretch.js'
+import { type CommitRange, endsOf, filesOf, type StepSpan } from '../steps/stretch.js'
 import { versionsOf } from './ledger.js'
 
 /**
@@ -12,7 +12,7 @@ import { versionsOf } from './ledger.js'
 export type Alone = 'passes' | 'fails' | 'conflicts'
 
 /** The test files that a step changes or is judged by. */
-export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<string[] | undefined> {
+export async function filesInPlay({ dig, paths }: CommitRange, span: StepSpan): Promise<string[] | undefined> {
   const [old, now] = await endsOf(dig.trees, span)
   // A helper or a fixture may change what any test asks for.
   if (changedPaths(old, now).some((path) => paths.isTest(path) && !paths.holdsTests(path))) return undefined
@@ -23,7 +23,7 @@ export async function filesInPlay({ dig, paths }: Stretch, span: Span): Promise<
 }
 
 /** How a step's own tests, and the others that it adds, changes or mends, run when nothing at all has been done. */
-export async function onStart(stretch: Stretch, start: Files, span: Span): Promise<Run> {
+export async function onStart(stretch: CommitRange, start: Files, span: StepSpan): Promise<TreeResults> {
   const { dig, lab, library, paths } = stretch
   const [old, now] = await endsOf(dig.trees, span)
   const passingOn = async (tree: Files) => versionsOf(library, tree, passing(await lab.run('finding', tree), paths))
@@ -35,13 +35,17 @@ export async function onStart(stretch: Stretch, start: Files, span: Span): Promi
   })
 }
 
-export async function appliedAlone({ dig, paths }: Stretch, start: Files, span: Span) {
+export async function appliedAlone({ dig, paths }: CommitRange, start: Files, span: StepSpan) {
   const [old, now] = await endsOf(dig.trees, span)
   return carryOver(dig.trees, old, now, start, paths.isSolution)
 }
 
 /** Makes a step's change on the start tree. Gives a way to tell how that went for any of its tests. */
-export async function tryAlone(stretch: Stretch, start: Files, span: Span): Promise<(tests: TestRef[]) => Alone> {
+export async function tryAlone(
+  stretch: CommitRange,
+  start: Files,
+  span: StepSpan,
+): Promise<(tests: TestRef[]) => Alone> {
   const { dig, lab, paths } = stretch
   if (changedPaths(start, await dig.trees.of(span.base)).length === 0) return () => 'passes'
   const { files, isClean } = await appliedAlone(stretch, start, span)

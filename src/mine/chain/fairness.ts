@@ -1,34 +1,34 @@
-import { isCompiled, languageOf } from '../../runners/source/lexer.js'
+import { isCompiledLanguage, languageOf } from '../../runners/source/lexer.js'
 import { changedPaths } from '../../store/files.js'
 import { suiteOwner } from '../../store/verdict.js'
-import type { Passage } from '../code/library.js'
-import { passes, type Run } from '../environment/run.js'
+import type { TestExcerpt } from '../code/library.js'
+import { passes, type TreeResults } from '../environment/run.js'
 import { isTold, type Need } from '../requests/need.js'
-import type { Span, Stretch } from '../steps/stretch.js'
+import type { CommitRange, StepSpan } from '../steps/stretch.js'
 import { endsOf } from '../steps/stretch.js'
-import { type Entry, type Exclusion, type Ledger, timesItself, type Version } from './ledger.js'
+import { type Exclusion, type TestTracker, type TestVersion, type TrackedTest, timesItself } from './ledger.js'
 
 /** What is known of one step, before its request is final. */
-export interface Case {
+export interface StepFacts {
   id: string
-  ledger: Ledger
+  ledger: TestTracker
   /** The tests that pass on the reference, and that can be relied on. */
-  passing: Version[]
+  passing: TestVersion[]
   own: Set<string>
   /** What the reference has and the start tree lacks. */
   needs: Need[]
   /** Imports, helpers and data, without which no test of their file runs. */
-  shared: Passage[]
+  shared: TestExcerpt[]
   /** All that the agent has been told. */
   requests: string
   /** The step's test files on the start tree, and on the reference without the gaps that nobody asked for. */
-  onStart: Run
-  onLean?: Run
+  onStart: TreeResults
+  onLean?: TreeResults
 }
 
 export interface Ruling {
-  entries: Entry[]
-  excluded: (Exclusion & Pick<Version, 'print'>)[]
+  entries: TrackedTest[]
+  excluded: (Exclusion & Pick<TestVersion, 'print'>)[]
   /** What the request has to be mended with. */
   untold: Need[]
   timed: string[]
@@ -38,17 +38,17 @@ const needsGap = 'it needs a change that no request asks for'
 const onClock = 'it asserts on the clock'
 
 /** Decides which tests an agent can fairly be held to after a step, and what it must be told for that. */
-export function rule(given: Case): Ruling {
+export function rule(given: StepFacts): Ruling {
   const { id, ledger, passing, own, requests, shared } = given
   const open = given.needs.filter((need) => !isTold(need, requests))
-  const used = new Map<Passage, Need[]>()
-  const needsOf = (passage: Passage) => {
+  const used = new Map<TestExcerpt, Need[]>()
+  const needsOf = (passage: TestExcerpt) => {
     const needs = used.get(passage) ?? open.filter((need) => need.isUsedBy(passage))
     used.set(passage, needs)
     return needs
   }
   const untold = new Set(shared.flatMap(needsOf))
-  const objectionTo = ({ body }: Version) => {
+  const objectionTo = ({ body }: TestVersion) => {
     const hidden = needsOf(body).find((need) => need.isPrivate && !untold.has(need))
     return hidden ? `it needs a private name: ${hidden.words[0]}` : timesItself(body) ? onClock : undefined
   }
@@ -87,8 +87,8 @@ export function rule(given: Case): Ruling {
 
 /** A new or changed test that passes before its step may rest on behaviour that no request ever asked for. */
 function doubtAbout(
-  { id, file }: Version,
-  { ledger, onStart, onLean }: Case,
+  { id, file }: TestVersion,
+  { ledger, onStart, onLean }: StepFacts,
   missing: Need | undefined,
 ): string | undefined {
   if (passes(onStart, id)) return undefined
@@ -99,15 +99,21 @@ function doubtAbout(
 }
 
 /** The parts of a step's changed test files that are in no test. In a compiled language every line has to compile. */
-export async function sharedPassages({ dig, library, paths }: Stretch, span: Span, after: Run): Promise<Passage[]> {
+export async function sharedPassages(
+  { dig, library, paths }: CommitRange,
+  span: StepSpan,
+  after: TreeResults,
+): Promise<TestExcerpt[]> {
   const [old, now] = await endsOf(dig.trees, span)
   const changed = changedPaths(old, now).filter((path) => now.has(path) && paths.isTest(path))
   return Promise.all(
     changed.map(async (path) => {
-      const rest = await library.restOf(now, path, [...after.tests.values()])
+      const rest = await library.readOutsideTests(now, path, [...after.tests.values()])
       const language = languageOf(path)
       if (!language) return { ...rest, names: new Set<string>() }
-      return isCompiled(language) ? { ...(await library.restOf(now, path, [])), strings: rest.strings } : rest
+      return isCompiledLanguage(language)
+        ? { ...(await library.readOutsideTests(now, path, [])), strings: rest.strings }
+        : rest
     }),
   )
 }

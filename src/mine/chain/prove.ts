@@ -4,16 +4,16 @@ import type { Step } from '../../chain/chain.js'
 import { readChainFolder } from '../../chain/folder/read.js'
 import { openChainFolder } from '../../engine/chain-folder.js'
 import { applyPatch } from '../../engine/given-trees.js'
-import { openGrader } from '../../engine/grader.js'
-import type { Grader } from '../../grading/assignment.js'
+import { openGradingContext } from '../../engine/grader.js'
+import type { GradingContext } from '../../grading/assignment.js'
 import type { TestRef } from '../../grading/ids.js'
 import { testFilesOf } from '../../grading/layout.js'
-import { surveyStart } from '../../grading/survey.js'
+import { testStartTree } from '../../grading/survey.js'
 import { gradeWithoutHistory } from '../../grading/without-history.js'
-import type { Selection, Suite, SuiteRun } from '../../runners/runner.js'
+import type { Suite, SuiteRun, TestSelection } from '../../runners/runner.js'
 import type { Verdict } from '../../store/verdict.js'
 import { Pool, quietly } from '../pool.js'
-import type { Stretch } from '../steps/stretch.js'
+import type { CommitRange } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
 
 /** What the real grader made of one step's reference, and of no work at all. */
@@ -27,7 +27,7 @@ const suiteRun = z.custom<SuiteRun>(
 )
 
 /** Reads the draft folder back as a benchmark would, and grades each step twice. */
-export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: () => void): Promise<Proof[]> {
+export async function prove({ dig, lab }: CommitRange, mined: MinedStep[], onStep: () => void): Promise<Proof[]> {
   const { store } = dig.trees
   const runs = await Promise.all(mined.map(async ({ span }) => lab.run('finding', await dig.trees.of(span.end))))
   const read = await readChainFolder(dig.draft)
@@ -36,10 +36,10 @@ export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: (
   const { steps } = plan.chain
   await lab.pool.close()
   const options = { ...quietly(dig.watcher), roundLimitMs: lab.limitMs }
-  const pool = new Pool(dig.options.jobs, async () => (await openGrader(project, store, start, options)).grader)
+  const pool = new Pool(dig.options.jobs, async () => (await openGradingContext(project, store, start, options)).grader)
 
   /** `scene` says which code is under which tests. A grading repeats a run to excuse a flaky test, which only matters for the reference. */
-  const remembering = (grader: Grader, scene: unknown[], mayRepeat = true): Grader => {
+  const remembering = (grader: GradingContext, scene: unknown[], mayRepeat = true): GradingContext => {
     let count = 0
     const remembered = (suite: Suite): Suite => ({
       ...suite,
@@ -73,8 +73,8 @@ export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: (
           applyPatch(store, sealed.get(step.reference?.patch ?? '') ?? '', trees.at(-1) as string),
         ),
       )
-    const { survey } = await pool.use((grader) => surveyStart(remembering(grader, ['survey', start.tree])))
-    const proveStep = async (grader: Grader, step: Step, index: number): Promise<Proof> => {
+    const { survey } = await pool.use((grader) => testStartTree(remembering(grader, ['survey', start.tree])))
+    const proveStep = async (grader: GradingContext, step: Step, index: number): Promise<Proof> => {
       const [base, tree] = trees.slice(index, index + 2) as [string, string]
       const at = (purpose: string) =>
         remembering(
@@ -83,8 +83,13 @@ export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: (
           purpose === 'reference',
         )
       const idle = narrowed(at('nothing'), step, mined[index] as MinedStep, [...(runs[index]?.tests.values() ?? [])])
-      const { verdict: nothing } = await gradeWithoutHistory(idle, { step, survey, base, tree: base })
-      const { verdict: reference } = await gradeWithoutHistory(at('reference'), { step, survey, base, tree })
+      const { verdict: nothing } = await gradeWithoutHistory(idle, { step, startResults: survey, base, tree: base })
+      const { verdict: reference } = await gradeWithoutHistory(at('reference'), {
+        step,
+        startResults: survey,
+        base,
+        tree,
+      })
       onStep()
       return { reference, nothing }
     }
@@ -95,10 +100,10 @@ export async function prove({ dig, lab }: Stretch, mined: MinedStep[], onStep: (
 }
 
 /** Leaves out what cannot change whether a step's own tests fail. `order` is how the whole suite ran on its reference. */
-function narrowed(grader: Grader, step: Step, { own }: MinedStep, order: TestRef[]): Grader {
+function narrowed(grader: GradingContext, step: Step, { own }: MinedStep, order: TestRef[]): GradingContext {
   const files = testFilesOf(step)
   const isOwn = ({ id }: TestRef) => own.some((test) => test.id === id)
-  const selectionFor = ({ name, canRun }: Suite, selection: Selection): Selection | undefined => {
+  const selectionFor = ({ name, canRun }: Suite, selection: TestSelection): TestSelection | undefined => {
     // Each file has a process of its own.
     if (/^(Vitest|Jest|node:test|cargo test)$/.test(name)) return { all: false, files: files.filter(canRun) }
     // Each package has.

@@ -1,11 +1,11 @@
 import { cpSync, existsSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isLicence } from '../../chain/files.js'
-import { parts } from '../../chain/folder/manifest.js'
-import { namesIn, removePath } from '../../support/paths.js'
+import { chainFolderParts } from '../../chain/folder/manifest.js'
+import { listFolder, removePath } from '../../support/paths.js'
 import { decodeText } from '../../support/text.js'
-import type { Dropped } from '../funnel.js'
-import type { Stretch } from '../steps/stretch.js'
+import type { DroppedCommit } from '../funnel.js'
+import type { CommitRange } from '../steps/stretch.js'
 import type { MinedStep } from './build.js'
 
 export interface MinedChain {
@@ -24,7 +24,12 @@ export interface MinedChain {
 }
 
 /** Adds the provenance to the draft, and copies it to the output folder. */
-export function publish(stretch: Stretch, steps: MinedStep[], repository: string, dropped: Dropped[]): MinedChain {
+export function publish(
+  stretch: CommitRange,
+  steps: MinedStep[],
+  repository: string,
+  dropped: DroppedCommit[],
+): MinedChain {
   const { dig, toolchain, versions, about, isPinned, warnings } = stretch
   const dependence = Number((steps.filter(({ alone }) => alone !== 'passes').length / steps.length).toFixed(3))
   const provenance = {
@@ -33,7 +38,7 @@ export function publish(stretch: Stretch, steps: MinedStep[], repository: string
       name: dig.source.name,
       url: dig.source.url,
       start: (steps[0] as MinedStep).span.base.id,
-      licence: namesIn(dig.draft).filter(isLicence),
+      licence: listFolder(dig.draft).filter(isLicence),
     },
     environment: { from: about, toolchain, isPinned, versions, warnings },
     dependence,
@@ -54,7 +59,7 @@ export function publish(stretch: Stretch, steps: MinedStep[], repository: string
     })),
     dropped,
   }
-  writeFileSync(join(dig.draft, parts.provenance), `${JSON.stringify(provenance, null, 2)}\n`)
+  writeFileSync(join(dig.draft, chainFolderParts.provenance), `${JSON.stringify(provenance, null, 2)}\n`)
   return {
     path: copyOut(dig.draft, dig.options.out, dig.source.name),
     repository,
@@ -74,7 +79,7 @@ export function publish(stretch: Stretch, steps: MinedStep[], repository: string
 function copyOut(draft: string, out: string, name: string): string {
   const textOf = (path: string) => (existsSync(path) ? decodeText(readFileSync(path)) : '')
   const recordOf = (folder: string) =>
-    textOf(join(folder, parts.manifest)) + textOf(join(folder, parts.plan)).split('\n---\n')[0]
+    textOf(join(folder, chainFolderParts.manifest)) + textOf(join(folder, chainFolderParts.plan)).split('\n---\n')[0]
   for (let number = 1; ; number++) {
     const path = join(out, `${name}-${number}`)
     if (recordOf(path) === recordOf(draft)) return path

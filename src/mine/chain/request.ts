@@ -6,11 +6,17 @@ import type { Reversal } from '../requests/reversals.js'
 import { scrub } from '../requests/scrub.js'
 import { secretsOf } from '../requests/secrets.js'
 import { written } from '../requests/writer.js'
-import type { Span, Stretch } from '../steps/stretch.js'
-import { type Case, rule } from './fairness.js'
+import type { CommitRange, StepSpan } from '../steps/stretch.js'
+import { rule, type StepFacts } from './fairness.js'
 
 /** Drafts a step's request, and mends it until it is fair to the tests that are kept. */
-export async function requestFor(stretch: Stretch, span: Span, gaps: Sorted, reversals: Reversal[], facts: Case) {
+export async function requestFor(
+  stretch: CommitRange,
+  span: StepSpan,
+  gaps: Sorted,
+  reversals: Reversal[],
+  facts: StepFacts,
+) {
   const asked = [span.end, ...gaps.needed.toReversed()]
   const [said, secrets, names] = await Promise.all([
     saidIn(stretch, asked, gaps.entangled),

@@ -1,7 +1,7 @@
 import { clip, oneLine } from '../../support/text.js'
 import { passes } from '../environment/run.js'
 import { undescribed } from '../requests/compose.js'
-import type { Drop, Span, Stretch } from '../steps/stretch.js'
+import type { CommitRange, Drop, StepSpan } from '../steps/stretch.js'
 import { buildSteps, type MinedStep } from './build.js'
 import { writeDraft } from './draft.js'
 import { onStart } from './evidence.js'
@@ -15,8 +15,8 @@ export interface Objections {
 
 /** Makes a window into a proved chain in the draft folder. Undefined if it found new objections instead. */
 export async function settle(
-  stretch: Stretch,
-  window: Span[],
+  stretch: CommitRange,
+  window: StepSpan[],
   objections: Objections,
   repository: string,
   done: number,
@@ -30,9 +30,9 @@ export async function settle(
     let steps = done
     return () => dig.meter.advance(stage, ++steps)
   }
-  const start = await dig.trees.of((window[0] as Span).base)
+  const start = await dig.trees.of((window[0] as StepSpan).base)
   const idle = await Promise.all(window.map((span) => onStart(stretch, start, span)))
-  const banIfIdle = ({ end }: Span, index: number, tests: Span['failToPass']) => {
+  const banIfIdle = ({ end }: StepSpan, index: number, tests: StepSpan['failToPass']) => {
     if (tests.length === 0) banned.set(end.id, { kind: 'its tests do not pass every time' })
     else if (tests.every(({ id }) => idle[index] && passes(idle[index], id)))
       banned.set(end.id, {

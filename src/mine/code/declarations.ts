@@ -1,4 +1,10 @@
-import { type Code, findOutside, isCompiled, type Language, namesIn } from '../../runners/source/lexer.js'
+import {
+  findOutside,
+  identifiersIn,
+  isCompiledLanguage,
+  type MaskedSource,
+  type SourceLanguage,
+} from '../../runners/source/lexer.js'
 import { oneLine } from '../../support/text.js'
 
 /** A name that source code offers. */
@@ -21,7 +27,7 @@ const exported = '(?:export )?(?:default )?(?:declare )?'
 const modifiers =
   '(?:(?:public|private|protected|static|final|abstract|default|synchronized|readonly|override|async|get|set) )*'
 /** The first pattern that fits a line's start counts. A value inside a function is local, and is left out. */
-const forms: Record<Language, [Kind, string][]> = {
+const forms: Record<SourceLanguage, [Kind, string][]> = {
   python: [
     ['type', String.raw`class (\w+)`],
     ['function', String.raw`(?:async )?def (\w+)`],
@@ -67,8 +73,8 @@ const forms: Record<Language, [Kind, string][]> = {
 }
 
 /** Reads declarations off the lines' starts, and takes their nesting from the indentation. */
-export function declarationsIn(code: Code): Declaration[] {
-  const { bare, language } = code
+export function findDeclarations(code: MaskedSource): Declaration[] {
+  const { masked: bare, language } = code
   const patterns = forms[language].map(([kind, source]) => ({ kind, pattern: new RegExp(source, 'my') }))
   const found: Declaration[] = []
   const open: { indent: number; kind: Kind; name: string; isPublic: boolean }[] = []
@@ -93,8 +99,9 @@ export function declarationsIn(code: Code): Declaration[] {
       const isPublic = (owner?.isPublic ?? true) && isOffered(code, name, heading, owner !== undefined)
       open.push({ indent: lead.length, kind, name, isPublic })
       const receiver = language === 'go' ? /^func \(.*?(\w+)(?:\[.*\])?\) /.exec(heading)?.[1] : undefined
-      const parameters = kind === 'function' && !isCompiled(language) ? parametersIn(heading.slice(head.length)) : []
-      const shape = isCompiled(language) ? oneLine(heading.replace(/\bfinal /g, '')) : parameters.join()
+      const parameters =
+        kind === 'function' && !isCompiledLanguage(language) ? parametersIn(heading.slice(head.length)) : []
+      const shape = isCompiledLanguage(language) ? oneLine(heading.replace(/\bfinal /g, '')) : parameters.join()
       if (name && !/^impl(?!.* for )/s.test(heading))
         found.push({
           name,
@@ -110,7 +117,7 @@ export function declarationsIn(code: Code): Declaration[] {
   return found
 }
 
-function endOfHeading({ bare, language }: Code, kind: Kind, from: number): number {
+function endOfHeading({ masked: bare, language }: MaskedSource, kind: Kind, from: number): number {
   const enders =
     kind === 'value' ? '={;\n' : language === 'python' ? ':' : kind === 'type' && language === 'go' ? '{(\n' : '{;=\n'
   const isTypeLiteral = (at: number) =>
@@ -119,7 +126,7 @@ function endOfHeading({ bare, language }: Code, kind: Kind, from: number): numbe
 }
 
 /** With its default values, and without its comments. */
-function signatureOf({ bare, strings, text }: Code, start: number, end: number): string {
+function signatureOf({ masked: bare, strings, text }: MaskedSource, start: number, end: number): string {
   const characters = bare.slice(start, end).split('')
   for (const { at, text: inner } of strings.filter((each) => each.at >= start && each.at < end))
     characters.splice(at - start, inner.length + 2, ...text.slice(at, at + inner.length + 2).split(''))
@@ -133,14 +140,23 @@ function parametersIn(heading: string): string[] {
     const end = findOutside(heading, at, (place) => heading[place] === ',')
     const part = heading.slice(at, end).trim()
     names.push(
-      ...[...namesIn(part.startsWith('{') ? part.slice(0, part.indexOf('}')) : (/^[*.]*[\w$]+/.exec(part)?.[0] ?? ''))],
+      ...[
+        ...identifiersIn(
+          part.startsWith('{') ? part.slice(0, part.indexOf('}')) : (/^[*.]*[\w$]+/.exec(part)?.[0] ?? ''),
+        ),
+      ],
     )
     at = end + 1
   }
   return names
 }
 
-function isOffered({ language, bare }: Code, name: string, heading: string, isMember: boolean): boolean {
+function isOffered(
+  { language, masked: bare }: MaskedSource,
+  name: string,
+  heading: string,
+  isMember: boolean,
+): boolean {
   if (language === 'go') return !/^[a-z_]/.test(name)
   if (language === 'rust') {
     if (heading.startsWith('impl')) return !new RegExp(`^(struct|enum) ${name}\\b`, 'm').test(bare)

@@ -1,56 +1,56 @@
 import type { TestRef } from '../../grading/ids.js'
-import { isTestFile } from '../../runners/javascript/source.js'
-import { blocksOf, locate, type Range } from '../../runners/source/blocks.js'
-import { type Code, languageOf, lex, namesIn } from '../../runners/source/lexer.js'
+import { isJavaScriptTestFile } from '../../runners/javascript/source.js'
+import { findTestBlocks, locateTest, type TextRange } from '../../runners/source/blocks.js'
+import { identifiersIn, languageOf, type MaskedSource, maskSource } from '../../runners/source/lexer.js'
 import type { Files } from '../../store/files.js'
-import type { Trees } from '../history/trees.js'
-import { type Declaration, declarationsIn } from './declarations.js'
+import type { HistoryTrees } from '../history/trees.js'
+import { type Declaration, findDeclarations } from './declarations.js'
 
 /** A piece of a test file, and what it mentions. */
-export interface Passage {
+export interface TestExcerpt {
   text: string
   names: Set<string>
   strings: string[]
 }
 
-interface Reading {
-  code: Code
+interface IndexedFile {
+  code: MaskedSource
   declarations(): Declaration[]
-  blocks(): ReturnType<typeof blocksOf>
+  blocks(): ReturnType<typeof findTestBlocks>
   /** Its names, and its strings that could be names. */
   words(): Set<string>
-  passages: Map<string, Passage>
+  passages: Map<string, TestExcerpt>
 }
 
 /** Generated and bundled files are too large to be worth reading. */
 const largest = 1_000_000
 
 /** What the files of a history say. Each version of a file is read once. */
-export class Library {
-  readonly #readings = new Map<string, Promise<Reading>>()
+export class SourceIndex {
+  readonly #readings = new Map<string, Promise<IndexedFile>>()
   readonly #titled = new WeakMap<Files, Promise<Map<string, string[]>>>()
 
-  constructor(private readonly trees: Trees) {}
+  constructor(private readonly trees: HistoryTrees) {}
 
-  read(files: Files, path: string): Promise<Reading> {
+  read(files: Files, path: string): Promise<IndexedFile> {
     const language = languageOf(path)
     const key = `${files.get(path)} ${language}`
     const reading =
       this.#readings.get(key) ??
-      this.trees.text(files, path).then((text): Reading => {
+      this.trees.text(files, path).then((text): IndexedFile => {
         // Data files mostly quote their texts as JavaScript does.
-        const code = lex(text.length > largest ? '' : text, language ?? 'javascript')
-        const blocks = once(() => (language ? blocksOf(code) : []))
+        const code = maskSource(text.length > largest ? '' : text, language ?? 'javascript')
+        const blocks = once(() => (language ? findTestBlocks(code) : []))
         const keys = () => code.strings.filter((each) => /^\w+$/.test(each.text)).map((each) => each.text)
-        const words = once(() => namesIn(`${code.bare} ${keys().join(' ')}`))
-        return { code, declarations: once(() => declarationsIn(code)), blocks, words, passages: new Map() }
+        const words = once(() => identifiersIn(`${code.masked} ${keys().join(' ')}`))
+        return { code, declarations: once(() => findDeclarations(code)), blocks, words, passages: new Map() }
       })
     this.#readings.set(key, reading)
     return reading
   }
 
   /** Where a test is written. AVA's report names no file, so its title has to tell. Empty if that is unclear. */
-  async fileOf(files: Files, test: TestRef): Promise<string> {
+  async findTestFile(files: Files, test: TestRef): Promise<string> {
     if (test.file) return test.file
     const titled = this.#titled.get(files) ?? this.#filesByTitle(files)
     this.#titled.set(files, titled)
@@ -62,21 +62,21 @@ export class Library {
   }
 
   /** The text of a test. Cases that a table or a loop makes share that of the group or the file around them. */
-  async bodyOf(files: Files, test: TestRef): Promise<Passage> {
-    const reading = await this.read(files, await this.fileOf(files, test))
-    const range = locate(reading.blocks(), titlesOf(test))
+  async readTestBody(files: Files, test: TestRef): Promise<TestExcerpt> {
+    const reading = await this.read(files, await this.findTestFile(files, test))
+    const range = locateTest(reading.blocks(), titlesOf(test))
     return passageOf(reading, [range ?? { start: 0, end: reading.code.text.length }])
   }
 
   /** What a file holds besides these tests: imports, helpers and data. */
-  async restOf(files: Files, file: string, tests: TestRef[]): Promise<Passage> {
+  async readOutsideTests(files: Files, file: string, tests: TestRef[]): Promise<TestExcerpt> {
     const reading = await this.read(files, file)
-    const homes = await Promise.all(tests.map((test) => this.fileOf(files, test)))
+    const homes = await Promise.all(tests.map((test) => this.findTestFile(files, test)))
     const taken = tests
       .filter((_, at) => homes[at] === file)
-      .flatMap((test) => locate(reading.blocks(), titlesOf(test)) ?? [])
+      .flatMap((test) => locateTest(reading.blocks(), titlesOf(test)) ?? [])
       .sort((a, b) => a.start - b.start)
-    const ranges: Range[] = []
+    const ranges: TextRange[] = []
     let start = 0
     for (const range of taken) {
       if (range.start > start) ranges.push({ start, end: range.start })
@@ -86,7 +86,7 @@ export class Library {
   }
 
   async #filesByTitle(files: Files): Promise<Map<string, string[]>> {
-    const paths = [...files.keys()].filter(isTestFile)
+    const paths = [...files.keys()].filter(isJavaScriptTestFile)
     const readings = await Promise.all(paths.map(async (path) => ({ path, ...(await this.read(files, path)) })))
     const titled = new Map<string, string[]>()
     for (const { path, blocks } of readings)
@@ -103,7 +103,7 @@ export function titlesOf({ id, file }: TestRef): string[] {
   return path.startsWith('::') ? path.slice(2).split(/(?<!\[.*)::/s) : path.slice(3).split(' > ')
 }
 
-function passageOf({ code, passages }: Reading, ranges: Range[]): Passage {
+function passageOf({ code, passages }: IndexedFile, ranges: TextRange[]): TestExcerpt {
   const key = JSON.stringify(ranges.map(({ start, end }) => [start, end]))
   const known = passages.get(key)
   if (known) return known
@@ -113,7 +113,11 @@ function passageOf({ code, passages }: Reading, ranges: Range[]): Passage {
     .map(({ text }) => text)
   // Tests also reach names through strings, to patch them or to import them.
   const reached = strings.filter((text) => /^[\w$./]+$/.test(text) && /[._]/.test(text))
-  const passage = { text: slices(code.text), names: namesIn(`${slices(code.bare)} ${reached.join(' ')}`), strings }
+  const passage = {
+    text: slices(code.text),
+    names: identifiersIn(`${slices(code.masked)} ${reached.join(' ')}`),
+    strings,
+  }
   passages.set(key, passage)
   return passage
 }

@@ -6,16 +6,16 @@ import { findProgram } from '../../sandbox/tools.js'
 import type { Files } from '../../store/files.js'
 import { CannotRunError } from '../../support/errors.js'
 import { clip, oneLine } from '../../support/text.js'
-import type { Dig } from '../dig.js'
+import type { MineContext } from '../dig.js'
 import type { Commit } from '../history/commits.js'
 import { canary, installedCopies } from './canary.js'
 import { go, java, rust } from './compiled.js'
 import { javascript } from './javascript.js'
-import { Lab, toolchains } from './lab.js'
-import type { Paths } from './paths.js'
+import { CachedTestRunner, toolchains } from './lab.js'
+import type { PathKinds } from './paths.js'
 import { python } from './python.js'
-import type { Ecosystem, Recipe } from './recipe.js'
-import { ailmentOf, passing, type Run } from './run.js'
+import type { Ecosystem, SetupRecipe } from './recipe.js'
+import { passing, type TreeResults, whyUnusable } from './run.js'
 import type { SuiteEntry } from './suite.js'
 
 const ecosystems: Record<Runner['language'], Ecosystem> = { python, javascript, go, rust, java }
@@ -35,23 +35,23 @@ const chosen = z.object({
 })
 
 /** One environment, for one stretch of history. */
-export interface Environment extends z.infer<typeof chosen> {
-  lab: Lab
-  paths: Paths
+export interface MiningEnvironment extends z.infer<typeof chosen> {
+  lab: CachedTestRunner
+  paths: PathKinds
   warnings: string[]
 }
 
-export interface Brief {
+export interface EnvironmentNeeds {
   newest: Commit
   /** As far back as the chain is likely to reach. */
   oldest: Commit
   language?: Runner['language']
   suite: SuiteEntry[]
-  paths: Paths
+  paths: PathKinds
 }
 
 /** Tries one recipe after another until the tests run at both ends of the history, and pins what that installed. */
-export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environment> {
+export async function chooseEnvironment(dig: MineContext, brief: EnvironmentNeeds): Promise<MiningEnvironment> {
   const { options, trees, cache, meter } = dig
   const { suite, paths, language } = brief
   const model = await trees.of(brief.newest)
@@ -68,7 +68,13 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
     ...fixed,
     ...(language === 'python' && { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }),
   }
-  const lab = new Lab(dig, model, { setup: found.setup, build: found.build, suite, env }, found.isPinned, limitMs)
+  const lab = new CachedTestRunner(
+    dig,
+    model,
+    { setup: found.setup, build: found.build, suite, env },
+    found.isPinned,
+    limitMs,
+  )
   meter.stage(
     [found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; '),
     true,
@@ -90,13 +96,16 @@ export async function chooseEnvironment(dig: Dig, brief: Brief): Promise<Environ
   }
 }
 
-async function recipesFor({ options, trees }: Dig, { newest, oldest, language, suite }: Brief): Promise<Recipe[]> {
+async function recipesFor(
+  { options, trees }: MineContext,
+  { newest, oldest, language, suite }: EnvironmentNeeds,
+): Promise<SetupRecipe[]> {
   if (options.setup !== undefined) return [{ about: 'the given setup', setup: options.setup || undefined }]
   const endOf = async (commit: Commit) => ({ project: trees.project(await trees.of(commit)), date: commit.date })
   const era = { newest: await endOf(newest), oldest: await endOf(oldest), command: suite[0]?.command ?? '' }
   const { settings } = await detectSettings(era.newest.project, [], (program) => findProgram(program) !== undefined)
   const [setup, build] = [settings.setup, settings.build].map((commands) => commands.join(' && ') || undefined)
-  const all: Recipe[] = [
+  const all: SetupRecipe[] = [
     ...(language ? await ecosystems[language].recipes(era) : []),
     { about: "the project's own setup", setup },
     { about: "the project's own setup and build", setup, build },
@@ -106,14 +115,19 @@ async function recipesFor({ options, trees }: Dig, { newest, oldest, language, s
   )
 }
 
-async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: Files): Promise<z.infer<typeof chosen>> {
+async function tryRecipes(
+  dig: MineContext,
+  brief: EnvironmentNeeds,
+  recipes: SetupRecipe[],
+  model: Files,
+): Promise<z.infer<typeof chosen>> {
   const { suite, paths, language } = brief
   const ends = [model, await dig.trees.of(brief.oldest)]
   const faults: string[] = []
   let best: { score: number; found: z.infer<typeof chosen> } | undefined
   for (const [index, { about, setup, build, pin }] of recipes.entries()) {
     dig.meter.stage(`building an environment from ${about}`)
-    const lab = new Lab(
+    const lab = new CachedTestRunner(
       dig,
       model,
       { setup, build, suite, env: fixed },
@@ -121,9 +135,9 @@ async function tryRecipes(dig: Dig, brief: Brief, recipes: Recipe[], model: File
       dig.options.checkTimeoutMs ?? firstLimitMs,
     )
     try {
-      const runs: Run[] = []
+      const runs: TreeResults[] = []
       for (const files of ends) runs.push(await lab.tryOut(files))
-      const ailments = runs.map((run) => ailmentOf(run, paths))
+      const ailments = runs.map((run) => whyUnusable(run, paths))
       const sound = runs.filter((_, end) => !ailments[end])
       if (sound.length === 0) faults.push(`With ${about}: ${ailments[0]}`)
       const flaw = ailments.find(Boolean) ?? runs.flatMap(({ problems }) => problems)[0]?.message

@@ -1,5 +1,5 @@
-import { parsePackage, textsIn } from '../../runners/commands/package-scripts.js'
-import { type Ecosystem, type Recipe, shellWords } from './recipe.js'
+import { parsePackageJson, stringEntries } from '../../runners/commands/package-scripts.js'
+import { type Ecosystem, type SetupRecipe, shellWords } from './recipe.js'
 
 /** Tools that no test imports, and that are slow to install. */
 const chores =
@@ -14,7 +14,7 @@ export const javascript: Ecosystem = {
   versions: `echo Node.js $(node --version); node -e ${shellWords([listing])}`,
   async recipes({ newest, oldest }) {
     const [now = {}, then = {}] = await Promise.all(
-      [newest, oldest].map(async ({ project }) => parsePackage(await project.read('package.json'))),
+      [newest, oldest].map(async ({ project }) => parsePackageJson(await project.read('package.json'))),
     )
     if (
       now.workspaces ||
@@ -26,12 +26,12 @@ export const javascript: Ecosystem = {
       [
         ...new Map(
           manifests.flatMap((each) =>
-            ['peerDependencies', 'devDependencies', 'dependencies'].flatMap((key) => [...textsIn(each[key])]),
+            ['peerDependencies', 'devDependencies', 'dependencies'].flatMap((key) => [...stringEntries(each[key])]),
           ),
         ),
       ].filter(([name, range]) => !chores.test(name) && name !== now.name && /^(npm:|[^:/]*$)/.test(range))
 
-    const recipe = (about: string, packages: [string, string][], date?: string): Recipe => {
+    const recipe = (about: string, packages: [string, string][], date?: string): SetupRecipe => {
       const flags = `--prefix .dependencies --legacy-peer-deps --ignore-scripts --no-audit --no-fund`
       // Away from package.json, so that npm installs what is named here and nothing else.
       const install = (specs: string[], before?: string) =>

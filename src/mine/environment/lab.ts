@@ -3,17 +3,17 @@ import { join } from 'node:path'
 import { parsePlan } from '../../chain/plan.js'
 import { writePlan } from '../../chain/write.js'
 import { folderProject } from '../../engine/chain-folder.js'
-import { openGrader } from '../../engine/grader.js'
-import type { Grader } from '../../grading/assignment.js'
+import { openGradingContext } from '../../engine/grader.js'
+import type { GradingContext } from '../../grading/assignment.js'
 import { findProgram } from '../../sandbox/tools.js'
 import type { Files } from '../../store/files.js'
 import { Interrupted } from '../../support/errors.js'
 import { realPath } from '../../support/paths.js'
-import type { Dig } from '../dig.js'
-import type { Purpose } from '../meter.js'
+import type { MineContext } from '../dig.js'
+import type { RunPurpose } from '../meter.js'
 import { Pool, quietly } from '../pool.js'
-import { opened, type Run, storedRun } from './run.js'
-import { runOnce, stageFor, type Wish } from './run-once.js'
+import { opened, storedRun, type TreeResults } from './run.js'
+import { runOnce, stageFor, type TreeRunOptions } from './run-once.js'
 import type { SuiteEntry } from './suite.js'
 
 /** A plan's settings, as its front matter spells them. */
@@ -25,11 +25,11 @@ export interface LabSettings {
 }
 
 /** Runs the tests of any tree in one environment: sandboxed, as the grader would, and never twice. */
-export class Lab {
+export class CachedTestRunner {
   readonly pool: Pool
 
   constructor(
-    private readonly dig: Dig,
+    private readonly dig: MineContext,
     /** The tree that the suite is detected in. */
     private readonly model: Files,
     readonly settings: LabSettings,
@@ -44,7 +44,7 @@ export class Lab {
     return [this.settings, this.limitMs, toolchains()]
   }
 
-  async run(purpose: Purpose, files: Files, wish: Wish = {}): Promise<Run> {
+  async run(purpose: RunPurpose, files: Files, wish: TreeRunOptions = {}): Promise<TreeResults> {
     // Runs from the cache start no process that could be stopped.
     if (this.dig.watcher.signal?.aborted) throw new Interrupted()
     const { tests, seed = 1, isExplained } = wish
@@ -56,7 +56,7 @@ export class Lab {
   }
 
   /** A run that is not remembered, since whoever sees it fail may well mend the machine. */
-  async tryOut(files: Files): Promise<Run> {
+  async tryOut(files: Files): Promise<TreeResults> {
     return opened(
       await this.pool.use((grader) => this.dig.meter.timed('environment', () => runOnce(grader, files, {}))),
     )
@@ -65,12 +65,12 @@ export class Lab {
   /** The lines that a command prints in the environment. */
   ask(files: Files, command: string): Promise<string[]> {
     return this.pool.use(async (grader) => {
-      const { stdout } = await (await stageFor(grader, files)).enter((site) => site.exec(['/bin/sh', '-c', command]))
+      const { stdout } = await (await stageFor(grader, files)).use((site) => site.exec(['/bin/sh', '-c', command]))
       return stdout.split('\n').filter(Boolean)
     })
   }
 
-  async #open(): Promise<Grader> {
+  async #open(): Promise<GradingContext> {
     const { draft: root, source, trees, watcher } = this.dig
     mkdirSync(root, { recursive: true })
     const text = writePlan(source.name, this.settings, [])
@@ -89,7 +89,7 @@ export class Lab {
     const project = folderProject({ path, chain: { ...chain, settings }, sealed: [], problems: [], folder })
     const start = { tree: await trees.store.write(this.model), ignores: {}, submodules: [], committed: {} }
     return (
-      await openGrader(project, trees.store, start, {
+      await openGradingContext(project, trees.store, start, {
         ...quietly(watcher),
         roundLimitMs: this.limitMs,
         agentCommand: this.dig.options.writer?.command,

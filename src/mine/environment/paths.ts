@@ -1,10 +1,10 @@
 import { environmentSurface, isEnvironmentFile } from '../../grading/environment-surface.js'
 import { TestSurface } from '../../grading/surface.js'
-import type { Project, Suite } from '../../runners/runner.js'
+import type { ProjectFiles, Suite } from '../../runners/runner.js'
 import { findSuites } from '../../runners/suites.js'
-import { surfacesOf } from '../../runners/usual-surface.js'
+import { projectSurfaces } from '../../runners/usual-surface.js'
 import type { Files } from '../../store/files.js'
-import type { Dig } from '../dig.js'
+import type { MineContext } from '../dig.js'
 import type { SuiteEntry } from './suite.js'
 import { importedData } from './test-data.js'
 
@@ -20,23 +20,23 @@ const aside = new RegExp(
 )
 
 /** Tells a history's tests from its source. */
-export class Paths {
+export class PathKinds {
   private constructor(
     readonly suites: Suite[],
     readonly globs: string[],
     private readonly surface: TestSurface,
   ) {}
 
-  static async of({ trees, options }: Dig, project: Project, entries: SuiteEntry[]): Promise<Paths> {
+  static async of({ trees, options }: MineContext, project: ProjectFiles, entries: SuiteEntry[]): Promise<PathKinds> {
     const suites = await findSuites(
       project,
       entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })),
       [],
     )
     const data = [...usualData, ...(await importedData(project)), ...options.surface]
-    const surfaces = [...surfacesOf(suites), { tests: data, settings: [], mixed: [] }]
+    const surfaces = [...projectSurfaces(suites), { tests: data, settings: [], mixed: [] }]
     const globs = [...new Set(surfaces.flatMap(({ tests, settings }) => [...tests, ...settings]))]
-    return new Paths(suites, globs, new TestSurface([...surfaces, environmentSurface], trees.store))
+    return new PathKinds(suites, globs, new TestSurface([...surfaces, environmentSurface], trees.store))
   }
 
   /** Tests, their helpers and data, and the runner's settings. */

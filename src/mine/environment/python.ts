@@ -1,4 +1,4 @@
-import { type Ecosystem, type Recipe, shellWords } from './recipe.js'
+import { type Ecosystem, type SetupRecipe, shellWords } from './recipe.js'
 import { importedIn, nameOf, ownNameOf, requirementsOf, withoutRepeats, withoutVersion } from './requirements.js'
 
 // A virtualenv that sees none of the machine's packages. Putting pip in it would take longer than all the rest.
@@ -30,7 +30,7 @@ export const python: Ecosystem = {
     const wanted = union(now?.needed ?? [], now?.optional ?? [], former, runner)
     const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : withoutVersion(each)))
 
-    const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): Recipe => {
+    const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): SetupRecipe => {
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
       const last = isInstalled ? [`${noTags.join(' ')} ${pip} --no-deps -e .`] : []
       const install = (command: string, list: string[]) => (list.length > 0 ? [`${command} ${shellWords(list)}`] : [])

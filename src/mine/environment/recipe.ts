@@ -1,7 +1,7 @@
-import type { Project } from '../../runners/runner.js'
+import type { ProjectFiles } from '../../runners/runner.js'
 
 /** One way to build an environment. */
-export interface Recipe {
+export interface SetupRecipe {
   /** How it was made, for a person. */
   about: string
   setup?: string
@@ -12,14 +12,14 @@ export interface Recipe {
 
 /** The two ends of the history that an environment is for. */
 export interface Era {
-  newest: { project: Project; date: string }
-  oldest: { project: Project; date: string }
+  newest: { project: ProjectFiles; date: string }
+  oldest: { project: ProjectFiles; date: string }
   command: string
 }
 
 export interface Ecosystem {
   /** The likeliest first. */
-  recipes(era: Era): Promise<Recipe[]>
+  recipes(era: Era): Promise<SetupRecipe[]>
   /** A shell command that prints the toolchain's version on one line, then a line for each installed package. */
   versions: string
 }

@@ -1,6 +1,6 @@
-import { isTable, readToml, valueAt } from '../../runners/common/toml.js'
+import { isTable, parseToml, valueAt } from '../../runners/common/toml.js'
 import { iniValue } from '../../runners/python/ini.js'
-import type { Project } from '../../runners/runner.js'
+import type { ProjectFiles } from '../../runners/runner.js'
 
 const requirementFile =
   /^((tests?\/)?requirements([-_]?(dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing))\.(txt|in)$/
@@ -27,8 +27,8 @@ export function withoutRepeats(requirements: string[]): string[] {
   return requirements.filter((each, index) => !requirements.slice(0, index).some((earlier) => covers(earlier, each)))
 }
 
-export async function ownNameOf(project: Project): Promise<string> {
-  const toml = readToml(await project.read('pyproject.toml'))
+export async function ownNameOf(project: ProjectFiles): Promise<string> {
+  const toml = parseToml(await project.read('pyproject.toml'))
   const names = [
     valueAt(toml, ['project', 'name']),
     valueAt(toml, ['tool', 'poetry', 'name']),
@@ -39,11 +39,11 @@ export async function ownNameOf(project: Project): Promise<string> {
 }
 
 /** What a project declares, read without running any of it: what it needs to run, and what its tests may need. */
-export async function requirementsOf(project: Project): Promise<{ needed: string[]; optional: string[] }> {
+export async function requirementsOf(project: ProjectFiles): Promise<{ needed: string[]; optional: string[] }> {
   const [pyproject, cfg, tox, script = ''] = await Promise.all(
     ['pyproject.toml', 'setup.cfg', 'tox.ini', 'setup.py'].map(project.read),
   )
-  const toml = readToml(pyproject)
+  const toml = parseToml(pyproject)
   const at = (path: string) => valueAt(toml, path.split('.'))
   const groupsAt = (path: string) =>
     Object.entries(isTable(at(path)) ? (at(path) as object) : {}).flatMap(([name, list]) =>
@@ -92,7 +92,7 @@ function listOf(value: unknown): string[] {
 }
 
 /** Those of the requirements that some module seems to import. Old lists are full of tools that no longer install. */
-export async function importedIn(project: Project, requirements: string[]): Promise<string[]> {
+export async function importedIn(project: ProjectFiles, requirements: string[]): Promise<string[]> {
   const texts = await Promise.all(
     project.files.filter((file) => file.endsWith('.py') && !/^(docs?\/|setup\.py)/.test(file)).map(project.read),
   )

@@ -1,13 +1,13 @@
 import { SetupFailed } from '../../environment/install.js'
-import type { Grader } from '../../grading/assignment.js'
+import type { GradingContext } from '../../grading/assignment.js'
 import { runTests } from '../../grading/run-tests.js'
-import { checkStage } from '../../grading/stages.js'
-import type { Site, Suite } from '../../runners/runner.js'
+import { prepareForChecks } from '../../grading/stages.js'
+import type { ExecContext, Suite } from '../../runners/runner.js'
 import type { Files } from '../../store/files.js'
 import type { StoredRun } from './run.js'
 
 /** Which tests to run, and how. */
-export interface Wish {
+export interface TreeRunOptions {
   /** The whole suite when absent. */
   files?: string[]
   tests?: string[]
@@ -17,21 +17,21 @@ export interface Wish {
   isExplained?: boolean
 }
 
-export function stageFor(grader: Grader, files: Files) {
-  return checkStage(grader, { left: files, source: files, graded: files, sealed: new Map() }, undefined)
+export function stageFor(grader: GradingContext, files: Files) {
+  return prepareForChecks(grader, { asLeft: files, forSetup: files, graded: files, sealed: new Map() }, undefined)
 }
 
 /** A setup or a build that fails is a result too. */
 export async function runOnce(
-  grader: Grader,
+  grader: GradingContext,
   files: Files,
-  { files: chosen, tests, seed = 1, isExplained }: Wish,
+  { files: chosen, tests, seed = 1, isExplained }: TreeRunOptions,
 ): Promise<StoredRun> {
   // Rewriting asserts and printing traces take a third of a short run of pytest, and change no outcome.
-  const hastened = (env: Site['env']) => ({
+  const hastened = (env: ExecContext['env']) => ({
     PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --tb=no${isExplained ? '' : ' --assert=plain'}`,
   })
-  const seeded = (site: Site): Site => ({
+  const seeded = (site: ExecContext): ExecContext => ({
     ...site,
     env: { ...site.env, PYTHONHASHSEED: String(seed) },
     exec: (argv, options) =>
@@ -49,7 +49,7 @@ export async function runOnce(
     slowestMs: 0,
   })
   try {
-    await stage.enter(async () => {})
+    await stage.use(async () => {})
     if (stage.buildFailure) return stopped(`The build ${stage.buildFailure}`)
     const results = await runTests({ ...grader, suites }, stage, { whole: chosen ? [] : suites, files: chosen ?? [] })
     return {

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { clipStart } from '../../support/text.js'
-import type { Paths } from './paths.js'
+import type { PathKinds } from './paths.js'
 
 const tested = z.object({
   id: z.string(),
@@ -19,29 +19,29 @@ export const storedRun = z.object({
 type Tested = z.infer<typeof tested>
 export type StoredRun = z.infer<typeof storedRun>
 /** How the tests of one tree ran. */
-export type Run = Omit<StoredRun, 'tests'> & { tests: Map<string, Tested> }
+export type TreeResults = Omit<StoredRun, 'tests'> & { tests: Map<string, Tested> }
 
-export const passes = (run: Run, id: string) => run.tests.get(id)?.outcome === 'passed'
+export const passes = (run: TreeResults, id: string) => run.tests.get(id)?.outcome === 'passed'
 
-export function opened(run: StoredRun): Run {
+export function opened(run: StoredRun): TreeResults {
   return { ...run, tests: new Map(run.tests.map((test) => [test.id, test])) }
 }
 
 /** Tests inside source files are the agent's to change, so they count for nothing. */
-function isHidden({ file }: Tested, paths: Paths): boolean {
+function isHidden({ file }: Tested, paths: PathKinds): boolean {
   return file === '' || paths.isTest(file)
 }
 
-export function passing(run: Run, paths: Paths): Tested[] {
+export function passing(run: TreeResults, paths: PathKinds): Tested[] {
   return [...run.tests.values()].filter((test) => test.outcome === 'passed' && isHidden(test, paths))
 }
 
-export function failing(run: Run, paths: Paths): Tested[] {
+export function failing(run: TreeResults, paths: PathKinds): Tested[] {
   return [...run.tests.values()].filter((test) => test.outcome === 'failed' && isHidden(test, paths))
 }
 
 /** Why a commit cannot serve as a reference in this environment, if it cannot. */
-export function ailmentOf(run: Run, paths: Paths): string | undefined {
+export function whyUnusable(run: TreeResults, paths: PathKinds): string | undefined {
   const passed = passing(run, paths)
   const failed = failing(run, paths)
   const broken = new Set(run.problems.flatMap(({ file }) => file ?? []))

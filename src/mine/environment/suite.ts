@@ -1,8 +1,8 @@
 import { quote } from 'shell-quote'
-import { flatten, follow, type Launch } from '../../runners/commands/follow.js'
-import { parsePackage, textsIn } from '../../runners/commands/package-scripts.js'
+import { flattenLaunches, type ProgramLaunch, resolveLaunches } from '../../runners/commands/follow.js'
+import { parsePackageJson, stringEntries } from '../../runners/commands/package-scripts.js'
 import { runners } from '../../runners/registry.js'
-import type { Project, Runner } from '../../runners/runner.js'
+import type { ProjectFiles, Runner } from '../../runners/runner.js'
 
 /** One entry of a plan's `suite`. */
 export interface SuiteEntry {
@@ -12,7 +12,7 @@ export interface SuiteEntry {
 }
 
 /** A runner that a tree uses, and the command that starts it and nothing else. */
-export interface Choice {
+export interface RunnerChoice {
   /** A chain ends where this changes. */
   family: string
   language: Runner['language']
@@ -35,7 +35,7 @@ const mavenSkips = [
 export const mavenFlags = ['-Dmaven.repo.local="$HOME/.m2/repository"', ...mavenSkips].join(' ')
 
 /** Old Mavens compile for Java 5 unless told, which today's JDKs refuse. Code for Java 8 or less also compiles as 8. */
-export async function levelFlags(project: Project): Promise<string> {
+export async function levelFlags(project: ProjectFiles): Promise<string> {
   const files = project.files.filter((file) => /(^|\/)pom\.xml$/.test(file))
   const poms = (await Promise.all(files.map((file) => project.read(file)))).join('\n')
   const levels = [...poms.matchAll(/<(?:maven\.compiler\.)?(?:source|target|release)>([^<]*)</g)]
@@ -69,7 +69,7 @@ const tapReport = 'tieoff-report.tap'
 const besideTests = /^--(typecheck|coverage|experimental-test-coverage)((\.enabled)?$|[^=]*=)/
 
 /** The runners at the top of a tree, at most one a language. */
-export async function runnersOf(project: Project): Promise<Choice[]> {
+export async function detectRunners(project: ProjectFiles): Promise<RunnerChoice[]> {
   const choices = project.files.includes('package.json') ? await fromTestScript(project) : []
   for (const runner of runners) {
     const { language, name } = runner
@@ -82,13 +82,15 @@ export async function runnersOf(project: Project): Promise<Choice[]> {
 }
 
 /** A test script often lints and checks types as well, and it changes from commit to commit. */
-async function fromTestScript(project: Project): Promise<Choice[]> {
-  const launches = flatten(await follow('npm test', project, '')).filter(({ inner, dir }) => !inner && dir === '')
-  const familyOf = ({ words }: Launch) =>
+async function fromTestScript(project: ProjectFiles): Promise<RunnerChoice[]> {
+  const launches = flattenLaunches(await resolveLaunches('npm test', project, '')).filter(
+    ({ inner, dir }) => !inner && dir === '',
+  )
+  const familyOf = ({ words }: ProgramLaunch) =>
     runners.find((each) => each.recognise(words))?.name ?? Object.keys(tapFlags).find((name) => name === words[0])
   const family = launches.map(familyOf).find(Boolean)
   // A script may also run a few files again, in other time zones for instance. The whole suite takes the fewest operands.
-  const operands = ({ words }: Launch) => words.filter((word) => !word.startsWith('-')).length
+  const operands = ({ words }: ProgramLaunch) => words.filter((word) => !word.startsWith('-')).length
   const [launch] = launches.filter((each) => familyOf(each) === family).sort((a, b) => operands(a) - operands(b))
   if (!family || !launch) return []
   const typed = launch.words
@@ -105,7 +107,7 @@ async function fromTestScript(project: Project): Promise<Choice[]> {
 }
 
 /** From version 18 on, tap has other options, and refuses the earlier ones. */
-async function isNewTap(project: Project): Promise<boolean> {
-  const range = textsIn(parsePackage(await project.read('package.json'))?.devDependencies).get('tap') ?? ''
+async function isNewTap(project: ProjectFiles): Promise<boolean> {
+  const range = stringEntries(parsePackageJson(await project.read('package.json'))?.devDependencies).get('tap') ?? ''
   return Number(/\d+/.exec(range)?.[0] ?? Number.POSITIVE_INFINITY) >= 18
 }

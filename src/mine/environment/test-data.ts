@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
-import { anyHolds, literalGlob } from '../../runners/common/files.js'
-import { isScript, isTestFile, localImports } from '../../runners/javascript/source.js'
-import type { Project } from '../../runners/runner.js'
+import { escapeGlob, someFileMatches } from '../../runners/common/files.js'
+import { findLocalImports, isJavaScriptFile, isJavaScriptTestFile } from '../../runners/javascript/source.js'
+import type { ProjectFiles } from '../../runners/runner.js'
 import { escapeRegExp } from '../../support/text.js'
 
 /** Code that is no part of the product, such as the script that collects the data. */
@@ -11,16 +11,19 @@ const tooling = /^(scripts?|tools|bench\w*)\/|\.bench\.\w+$/
  * Globs for the data that JavaScript tests import and the product never mentions, wherever it lies. Taken for source,
  * it would be asked of the agent, who cannot know what it holds.
  */
-export async function importedData(project: Project): Promise<string[]> {
-  const imported = await Promise.all(project.files.filter(isTestFile).map((file) => localImports(project, file)))
+export async function importedData(project: ProjectFiles): Promise<string[]> {
+  const imported = await Promise.all(
+    project.files.filter(isJavaScriptTestFile).map((file) => findLocalImports(project, file)),
+  )
   const isManifest = (file: string) => posix.basename(file) === 'package.json'
-  const isProduct = (file: string) => isManifest(file) || (isScript(file) && !isTestFile(file) && !tooling.test(file))
+  const isProduct = (file: string) =>
+    isManifest(file) || (isJavaScriptFile(file) && !isJavaScriptTestFile(file) && !tooling.test(file))
   const globs: string[] = []
   for (const file of new Set(imported.flat().filter((each) => each.endsWith('.json') && !isManifest(each)))) {
     const mention = new RegExp(`\\b${escapeRegExp(posix.basename(file, '.json'))}\\b`)
     // The product may put a file's name together, so the path must speak for it too.
     const isApart = tooling.test(file) || /(^|[^a-z])(test|case|vector|fixture|expected|sample)s?[^a-z]/i.test(file)
-    if (isApart && !(await anyHolds(project, isProduct, mention))) globs.push(literalGlob(file))
+    if (isApart && !(await someFileMatches(project, isProduct, mention))) globs.push(escapeGlob(file))
   }
   return globs
 }

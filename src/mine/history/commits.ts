@@ -1,7 +1,7 @@
 import { askGit, git } from '../../store/git.js'
-import { commitOf } from '../../store/repository.js'
+import { resolveCommit } from '../../store/repository.js'
 import { InputError } from '../../support/errors.js'
-import type { Source } from './source.js'
+import type { MinedRepository } from './source.js'
 
 export interface Commit {
   id: string
@@ -14,8 +14,12 @@ export interface Commit {
 }
 
 /** The newest `most` first-parent commits and the one before them, oldest first. */
-export async function readCommits({ path }: Source, from: string | undefined, most: number): Promise<Commit[]> {
-  const head = await commitOf(path, from ?? 'HEAD')
+export async function readCommits(
+  { path }: MinedRepository,
+  from: string | undefined,
+  most: number,
+): Promise<Commit[]> {
+  const head = await resolveCommit(path, from ?? 'HEAD')
   if (!head)
     throw new InputError(
       from
@@ -42,14 +46,14 @@ export async function readCommits({ path }: Source, from: string | undefined, mo
 }
 
 /** The commits that a merge brings, oldest first. */
-export async function mergedBy({ path }: Source, { parents: [first, ...others] }: Commit): Promise<Commit[]> {
+export async function mergedBy({ path }: MinedRepository, { parents: [first, ...others] }: Commit): Promise<Commit[]> {
   return others.length === 0
     ? []
     : listCommits(path, ['--reverse', '--no-merges', '--max-count=200', ...others, `^${first}`])
 }
 
 /** The same for every clone of a repository, unless it is shallow. */
-export async function rootCommitOf({ path }: Source, head: string): Promise<string> {
+export async function rootCommitOf({ path }: MinedRepository, head: string): Promise<string> {
   return (await askGit(['rev-list', '--first-parent', '--max-parents=0', head], { cwd: path })) ?? ''
 }
 

@@ -1,8 +1,8 @@
 import { diffArrays } from 'diff'
-import { changedPaths, type Entry, type Files, modeOf, takeFrom } from '../../store/files.js'
+import { changedPaths, type FileEntry, type Files, modeOf, takeFrom } from '../../store/files.js'
 import { gitBytes } from '../../store/git.js'
 import type { Store } from '../../store/store.js'
-import type { Trees } from './trees.js'
+import type { HistoryTrees } from './trees.js'
 
 export interface Patched {
   files: Files
@@ -12,7 +12,7 @@ export interface Patched {
 
 /** Makes the change between two trees in a third, as far as it fits there. */
 export async function carryOver(
-  trees: Trees,
+  trees: HistoryTrees,
   from: Files,
   to: Files,
   onto: Files,
@@ -40,10 +40,10 @@ export async function carryOver(
 }
 
 /** The same gaps are taken out of the same files at step after step. */
-const patchedFiles = new WeakMap<Trees, Map<string, { entry: Entry; isClean: boolean }>>()
+const patchedFiles = new WeakMap<HistoryTrees, Map<string, { entry: FileEntry; isClean: boolean }>>()
 
-async function patchFile(trees: Trees, before: Entry, after: Entry, target: Entry) {
-  const known = patchedFiles.get(trees) ?? new Map<string, { entry: Entry; isClean: boolean }>()
+async function patchFile(trees: HistoryTrees, before: FileEntry, after: FileEntry, target: FileEntry) {
+  const known = patchedFiles.get(trees) ?? new Map<string, { entry: FileEntry; isClean: boolean }>()
   patchedFiles.set(trees, known)
   const key = before + after + target
   const found = known.get(key)

@@ -8,7 +8,7 @@ import { hashOf, slugOf } from '../../support/hash.js'
 import { realPath, removePath } from '../../support/paths.js'
 
 /** A repository to mine. It is only ever read. */
-export interface Source {
+export interface MinedRepository {
   name: string
   /** Where git can read it. */
   path: string
@@ -21,7 +21,7 @@ export interface Source {
 
 const isAddress = (typed: string) => /^(\w[\w+]*:\/\/|[\w.-]+@[\w.-]+:)/.test(typed)
 
-export async function openSource(typed: string): Promise<Source> {
+export async function openRepository(typed: string): Promise<MinedRepository> {
   const place = isAddress(typed) ? withoutLogin(typed) : await topOf(typed)
   const name = nameOf(place)
   const home = join(stateFolder(), 'mining', `${name}-${hashOf(place).slice(0, 10)}`)
@@ -42,7 +42,7 @@ export async function openSource(typed: string): Promise<Source> {
 }
 
 /** A store that can read the repository's objects, and keeps its own apart. */
-export async function storeFor({ path, home }: Source): Promise<Store> {
+export async function storeFor({ path, home }: MinedRepository): Promise<Store> {
   const store = new Store(join(home, 'store'))
   const objects = resolve(path, await git(['rev-parse', '--git-path', 'objects'], { cwd: path }))
   mkdirSync(join(store.folder, 'objects/info'), { recursive: true })

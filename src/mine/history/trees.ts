@@ -1,5 +1,5 @@
-import type { Project } from '../../runners/runner.js'
-import { blobOf, type Entry, type Files, filterFiles, modeOf } from '../../store/files.js'
+import type { ProjectFiles } from '../../runners/runner.js'
+import { blobOf, type FileEntry, type Files, filterFiles, modeOf } from '../../store/files.js'
 import { gitBytes } from '../../store/git.js'
 import type { Store } from '../../store/store.js'
 import { CannotRunError } from '../../support/errors.js'
@@ -10,7 +10,7 @@ import type { Commit } from './commits.js'
 const kept = { trees: 64, entries: 500_000 }
 
 /** The trees and texts of a history. Mining reads the same files again and again, and many at a time. */
-export class Trees {
+export class HistoryTrees {
   readonly #trees = new Map<string, Promise<Files>>()
   readonly #bytes = new Map<string, Promise<Buffer>>()
   #largest = 1
@@ -33,7 +33,7 @@ export class Trees {
     return files
   }
 
-  bytes(entry: Entry): Promise<Buffer> {
+  bytes(entry: FileEntry): Promise<Buffer> {
     const blob = blobOf(entry)
     const bytes = this.#bytes.get(blob) ?? this.#ask(blob)
     this.#bytes.set(blob, bytes)
@@ -41,7 +41,7 @@ export class Trees {
   }
 
   /** Stores a file that will soon be read again. */
-  async add(bytes: Buffer, mode: string): Promise<Entry> {
+  async add(bytes: Buffer, mode: string): Promise<FileEntry> {
     const entry = await this.store.add(bytes, mode)
     this.#bytes.set(blobOf(entry), Promise.resolve(bytes))
     return entry
@@ -54,7 +54,7 @@ export class Trees {
     return text.includes('\0') ? '' : text
   }
 
-  project(files: Files): Project {
+  project(files: Files): ProjectFiles {
     return { files: [...files.keys()], read: async (path) => (files.has(path) ? this.text(files, path) : undefined) }
   }
 

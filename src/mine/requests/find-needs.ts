@@ -1,14 +1,14 @@
 import { posix } from 'node:path'
-import { type Code, isCompiled, languageOf, namesIn } from '../../runners/source/lexer.js'
+import { identifiersIn, isCompiledLanguage, languageOf, type MaskedSource } from '../../runners/source/lexer.js'
 import { changedPaths, type Files } from '../../store/files.js'
 import { codeSpan } from '../../support/text.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
 import type { Commit } from '../history/commits.js'
-import type { Stretch } from '../steps/stretch.js'
+import type { CommitRange } from '../steps/stretch.js'
 import { exportNeed, keyNeed, moduleNeed, type Need, nameNeed, textNeed } from './need.js'
 
 /** What the source of `now` has, and that of `old` lacks. */
-export async function findNeeds({ library, paths }: Stretch, old: Files, now: Files): Promise<Need[]> {
+export async function findNeeds({ library, paths }: CommitRange, old: Files, now: Files): Promise<Need[]> {
   const isCode = (path: string) => paths.isSource(path) && languageOf(path) !== undefined
   const changed = changedPaths(old, now).filter(isCode)
   const read = (files: Files, wanted: string[]) =>
@@ -22,15 +22,17 @@ export async function findNeeds({ library, paths }: Stretch, old: Files, now: Fi
   const oldTexts = before.flatMap(({ code }) => textsIn(code)).join('\n')
 
   const needs = after.flatMap(({ path, code, declarations }) => [
-    ...(old.has(path) || isCompiled(code.language) ? [] : [moduleNeed(path)]),
+    ...(old.has(path) || isCompiledLanguage(code.language) ? [] : [moduleNeed(path)]),
     ...declarations().flatMap((each) => {
       const same = known.filter(
         ({ name, owner, place }) => name === each.name && owner === each.owner && place === placeOf(path),
       )
       const isKnown = ({ shape, parameters }: Declaration) =>
-        isCompiled(code.language) ? shape === each.shape : each.parameters.every((name) => parameters.includes(name))
+        isCompiledLanguage(code.language)
+          ? shape === each.shape
+          : each.parameters.every((name) => parameters.includes(name))
       if (same.some(isKnown)) return []
-      const isUnowned = isPrivateName(each.owner) && each.name !== '__init__' && !isCompiled(code.language)
+      const isUnowned = isPrivateName(each.owner) && each.name !== '__init__' && !isCompiledLanguage(code.language)
       if (!isUnowned) return nameNeed(path, each, same[0])
       // Callers see a member of a private class, but not the class.
       const isOld = before.some((file) => placeOf(file.path) === placeOf(path) && file.words().has(each.name))
@@ -50,11 +52,11 @@ export async function findNeeds({ library, paths }: Stretch, old: Files, now: Fi
     old,
     [...old.keys()].filter((path) => languageOf(path)),
   )
-  for (const { path, code, declarations, words } of after.filter((file) => !isCompiled(file.code.language))) {
+  for (const { path, code, declarations, words } of after.filter((file) => !isCompiledLanguage(file.code.language))) {
     const had = before.find((file) => placeOf(file.path) === placeOf(path))?.words()
     const isOwn = (name: string) => declarations().some((each) => each.name === name)
     for (const name of [...words()].filter((word) => !had?.has(word))) {
-      if (tops.has(name) && !isOwn(name) && namesIn(code.bare).has(name)) needs.push(exportNeed(path, name))
+      if (tops.has(name) && !isOwn(name) && identifiersIn(code.masked).has(name)) needs.push(exportNeed(path, name))
       else if (!declared.has(name) && !familiar.some((file) => file.words().has(name))) needs.push(keyNeed(path, name))
     }
   }
@@ -68,7 +70,7 @@ function placeOf(path: string): string {
 }
 
 /** The public names that some commits bring, and that are still among `needs`. */
-export async function publicNamesOf(stretch: Stretch, commits: Commit[], needs: Need[]): Promise<Need[]> {
+export async function publicNamesOf(stretch: CommitRange, commits: Commit[], needs: Need[]): Promise<Need[]> {
   const { trees } = stretch.dig
   const keyOf = ({ line }: Need) => line.replace(/ \(changed\)$/, '')
   const brought = await Promise.all(
@@ -81,7 +83,7 @@ export async function publicNamesOf(stretch: Stretch, commits: Commit[], needs: 
 }
 
 /** The strings of a source file, less Go's imports and the tests that Rust keeps at its end. */
-function textsIn({ bare, strings, language }: Code): string[] {
+function textsIn({ masked: bare, strings, language }: MaskedSource): string[] {
   const first = language === 'go' ? bare.search(/^(func|type|var|const)\b/m) : 0
   const tests = bare.search(/^#\[cfg\(test\)\]\s*mod \w+ \{/m)
   return strings.filter(({ at }) => at >= first && (tests < 0 || at < tests)).map(({ text }) => text)

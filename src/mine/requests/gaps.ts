@@ -1,7 +1,7 @@
-import { passes, type Run } from '../environment/run.js'
+import { passes, type TreeResults } from '../environment/run.js'
 import type { Commit } from '../history/commits.js'
 import { carryOver } from '../history/patches.js'
-import type { Span, Stretch } from '../steps/stretch.js'
+import type { CommitRange, StepSpan } from '../steps/stretch.js'
 
 export interface Sorted {
   /** Gaps without which the step's tests fail. */
@@ -11,7 +11,7 @@ export interface Sorted {
   /** Gaps that no request has asked for yet. */
   unasked: Commit[]
   /** How the step's test files run on the reference without those. */
-  run?: Run
+  run?: TreeResults
 }
 
 /**
@@ -19,8 +19,8 @@ export interface Sorted {
  * which of them the step's tests need. `gaps` are all that are still unasked, oldest first.
  */
 export async function sortGaps(
-  stretch: Stretch,
-  span: Span,
+  stretch: CommitRange,
+  span: StepSpan,
   gaps: Commit[],
   files: string[] | undefined,
 ): Promise<Sorted> {

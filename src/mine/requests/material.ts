@@ -2,7 +2,7 @@ import { changedPaths } from '../../store/files.js'
 import { clip } from '../../support/text.js'
 import { type Commit, mergedBy } from '../history/commits.js'
 import { linesOnlyIn } from '../history/patches.js'
-import type { Stretch } from '../steps/stretch.js'
+import type { CommitRange } from '../steps/stretch.js'
 
 /** What the developers said of a change. */
 export interface Said {
@@ -23,7 +23,7 @@ const tidying =
   /^\W*(refactor|perf\b|simplify|clean ?up|reformat|format code|(fix|remove|add|improve)\w* .{0,20}(clippy|lint|ruff|mypy|pyright|typing|type hints|unused imports|docstring|typo))/i
 
 /** The messages and changelog entries of some commits, the most telling first. */
-export async function saidIn({ dig, paths }: Stretch, commits: Commit[], entangled: Commit[]): Promise<Said> {
+export async function saidIn({ dig, paths }: CommitRange, commits: Commit[], entangled: Commit[]): Promise<Said> {
   const context = entangled
     .map((commit) => withoutMerging(commit).split('\n')[0] ?? '')
     .filter((subject) => !chore.test(subject) && !tidying.test(subject))

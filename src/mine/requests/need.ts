@@ -1,8 +1,8 @@
 import { posix } from 'node:path'
-import { namesIn } from '../../runners/source/lexer.js'
+import { identifiersIn } from '../../runners/source/lexer.js'
 import { codeSpan, escapeRegExp } from '../../support/text.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
-import type { Passage } from '../code/library.js'
+import type { TestExcerpt } from '../code/library.js'
 
 /** Something in the reference that nobody could guess: a name, a signature, a module or a text. */
 export interface Need {
@@ -13,7 +13,7 @@ export interface Need {
   words: string[]
   isPrivate: boolean
   isPublic: boolean
-  isUsedBy(passage: Passage): boolean
+  isUsedBy(passage: TestExcerpt): boolean
 }
 
 const placeholder = /\$?\{[^{}]*\}|%[-+#.\d(\w)]*?[sdrvqwfxT]|\\[nrt]/
@@ -70,14 +70,14 @@ export function exportNeed(path: string, name: string): Need {
   const line = `${codeSpan(name)} must be importable from ${path}`
   const { isUsedBy: isImported } = moduleNeed(path)
   const isEntry = /(^|\/)(__init__|index)\.\w+$/.test(path)
-  const isUsedBy = (passage: Passage) => passage.names.has(name) && (isEntry || isImported(passage))
+  const isUsedBy = (passage: TestExcerpt) => passage.names.has(name) && (isEntry || isImported(passage))
   return { kind: 'name', line, words: [name, line], isPrivate: isPrivateName(name), isPublic: false, isUsedBy }
 }
 
 /** An option, a field or a keyword that the source reads, and declares nowhere. */
 export function keyNeed(path: string, name: string): Need {
   const reaches = new RegExp(`\\.${escapeRegExp(name)}\\b|[({,]\\s*${escapeRegExp(name)}(:|=(?!=))`)
-  const isUsedBy = ({ names, text }: Passage) => names.has(name) && reaches.test(text)
+  const isUsedBy = ({ names, text }: TestExcerpt) => names.has(name) && reaches.test(text)
   return {
     kind: 'name',
     line: `${codeSpan(name)}, a key or a field in ${path}`,
@@ -99,7 +99,7 @@ export function textNeed(text: string, oldTexts: string): Need | [] {
     const isWhole = (word: string) =>
       word.includes(' ') || pieces.length > 1
         ? plain.includes(word)
-        : plain === word || (/[-_]/.test(word) && namesIn(plain).has(word))
+        : plain === word || (/[-_]/.test(word) && identifiersIn(plain).has(word))
     return words.some(
       (word) =>
         isWhole(word) || parts.some((part) => part.length >= 8 && word.includes(part) && !oldTexts.includes(part)),

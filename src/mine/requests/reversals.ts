@@ -4,7 +4,7 @@ import { clip, codeSpan, oneLine } from '../../support/text.js'
 import { titlesOf } from '../code/library.js'
 import { passes } from '../environment/run.js'
 import { linesOnlyIn } from '../history/patches.js'
-import { endsOf, filesOf, type Span, type Stretch } from '../steps/stretch.js'
+import { type CommitRange, endsOf, filesOf, type StepSpan } from '../steps/stretch.js'
 
 /** Behaviour that a test used to require, and that the step changes on purpose. */
 export interface Reversal {
@@ -22,8 +22,8 @@ const isHeading = (line: string) =>
 
 /** Runs the previous step's tests on this step's code. `required` are those that an agent had to pass until now. */
 export async function reversalsOf(
-  { dig, lab, paths, library }: Stretch,
-  span: Span,
+  { dig, lab, paths, library }: CommitRange,
+  span: StepSpan,
   required: TestRef[],
 ): Promise<Reversal[]> {
   const [old, now] = await endsOf(dig.trees, span)
@@ -49,8 +49,8 @@ export async function reversalsOf(
   const reversals = new Map<string, Reversal>()
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const heir = after.tests.get(test.id) ?? newcomers.get(titlesOf(test).join()) ?? test
-    const [was, is] = await Promise.all([library.bodyOf(old, test), library.bodyOf(now, heir)])
-    const fileNow = await dig.trees.text(now, await library.fileOf(old, test))
+    const [was, is] = await Promise.all([library.readTestBody(old, test), library.readTestBody(now, heir)])
+    const fileNow = await dig.trees.text(now, await library.findTestFile(old, test))
     // A test that is gone may be mistaken for the group that held it, or for the method that its class inherited.
     const name = (titlesOf(test).at(-1) ?? '').replace(/\[.*/s, '')
     const isThere =

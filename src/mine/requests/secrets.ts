@@ -2,7 +2,7 @@ import { posix } from 'node:path'
 import { changedPaths } from '../../store/files.js'
 import { titlesOf } from '../code/library.js'
 import { linesOnlyIn } from '../history/patches.js'
-import type { Span, Stretch } from '../steps/stretch.js'
+import type { CommitRange, StepSpan } from '../steps/stretch.js'
 import type { Secrets } from './scrub.js'
 
 const testName = /\b(test_\w+|[Tt]est[A-Z]\w*)\b/
@@ -10,8 +10,8 @@ const notStatement = /^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn
 
 /** What a step's request must not give away. */
 export async function secretsOf(
-  { dig: { trees }, paths, commits }: Stretch,
-  { base, end, failToPass }: Span,
+  { dig: { trees }, paths, commits }: CommitRange,
+  { base, end, failToPass }: StepSpan,
 ): Promise<Secrets> {
   const [old, now] = await Promise.all([trees.of(base), trees.of(end)])
   const changed = changedPaths(old, now)

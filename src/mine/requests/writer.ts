@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { consult } from '../../engine/consult.js'
-import { changedPaths, layOver, takeFrom } from '../../store/files.js'
+import { askAgent } from '../../engine/consult.js'
+import { changedPaths, overlayFiles, takeFrom } from '../../store/files.js'
 import { CannotRunError } from '../../support/errors.js'
 import type { MineOptions } from '../dig.js'
 import { patchBetween } from '../history/patches.js'
-import type { Span, Stretch } from '../steps/stretch.js'
+import type { CommitRange, StepSpan } from '../steps/stretch.js'
 import { endsOf } from '../steps/stretch.js'
 
 const answerFile = 'REQUEST.md'
@@ -25,9 +25,9 @@ Write the request, and nothing else, to ${answerFile}.
 
 /** Has an agent write a step's request. `notes` is the request that would be composed without it. */
 export function written(
-  stretch: Stretch,
+  stretch: CommitRange,
   writer: NonNullable<MineOptions['writer']>,
-  span: Span,
+  span: StepSpan,
   notes: string,
 ): Promise<string> {
   const { dig, lab, paths } = stretch
@@ -49,9 +49,9 @@ export function written(
       const entries = await Promise.all(
         Object.entries(given).map(async ([name, text]) => [name, await trees.store.add(text)] as const),
       )
-      const files = layOver(new Map([...old].map(([path, entry]) => [`before/${path}`, entry])), new Map(entries))
-      const answer = await lab.pool.use(({ host }) =>
-        consult({ ...host, recipe: { ...host.recipe, setup: undefined, python: undefined } }, writer.agent, {
+      const files = overlayFiles(new Map([...old].map(([path, entry]) => [`before/${path}`, entry])), new Map(entries))
+      const answer = await lab.pool.use(({ runtime: host }) =>
+        askAgent({ ...host, setupConfig: { ...host.setupConfig, setup: undefined, python: undefined } }, writer.agent, {
           about: span.end.id,
           prompt,
           files,

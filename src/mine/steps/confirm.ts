@@ -1,12 +1,12 @@
 import type { TestRef } from '../../grading/ids.js'
 import type { Files } from '../../store/files.js'
-import { passes, type Run } from '../environment/run.js'
-import { type Drop, filesOf, type Span, type Stretch } from './stretch.js'
+import { passes, type TreeResults } from '../environment/run.js'
+import { type CommitRange, type Drop, filesOf, type StepSpan } from './stretch.js'
 
 interface Sighting {
   /** The base's code under the end's tests, and how that ran. */
   mixed: Files
-  before: Run
+  before: TreeResults
   now: Files
   /** New or changed tests that failed beforehand. */
   fresh: TestRef[]
@@ -23,9 +23,9 @@ const lacksName =
 
 /** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
 export async function confirm(
-  { lab, paths }: Stretch,
+  { lab, paths }: CommitRange,
   { mixed, before, now, fresh, suspects, companions }: Sighting,
-): Promise<Pick<Span, 'failToPass' | 'unsteady'> | Drop> {
+): Promise<Pick<StepSpan, 'failToPass' | 'unsteady'> | Drop> {
   const alone = (files: Files, tests: TestRef[], seed: number) =>
     lab.run('repeats', files, { files: filesOf(tests), tests: tests.map(({ id }) => id), seed })
   const unsteady = new Map<string, string>()
@@ -60,7 +60,7 @@ export async function confirm(
   if (!canVary) return { failToPass: tests, unsteady }
 
   const watched = [...tests.filter(couldVary), ...companions]
-  const repeats: Run[] = []
+  const repeats: TreeResults[] = []
   const varies = () => repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
   // Two seeds often agree by chance. New tests that pass beside ones that fail are the usual sign of one that matters.
   const least = !fresh.some(couldVary) || fresh.some(isLacking) ? 0 : companions.length > 0 ? 2 : 1

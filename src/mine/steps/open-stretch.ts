@@ -1,25 +1,30 @@
 import { detectSettings } from '../../runners/detect/settings.js'
 import { languageOf } from '../../runners/source/lexer.js'
 import { InputError } from '../../support/errors.js'
-import type { Library } from '../code/library.js'
-import type { Dig } from '../dig.js'
+import type { SourceIndex } from '../code/library.js'
+import type { MineContext } from '../dig.js'
 import { chooseEnvironment, NoEnvironment } from '../environment/choose.js'
-import { Paths } from '../environment/paths.js'
-import { type Choice, runnersOf, type SuiteEntry } from '../environment/suite.js'
+import { PathKinds } from '../environment/paths.js'
+import { detectRunners, type RunnerChoice, type SuiteEntry } from '../environment/suite.js'
 import type { Commit } from '../history/commits.js'
-import type { Stretch } from './stretch.js'
+import type { CommitRange } from './stretch.js'
 import { reachFor } from './walk.js'
 
 /** The newest part of `history` that has one runner, with an environment for it. Undefined if it changes no test. */
-async function openStretch(dig: Dig, library: Library, history: Commit[], steps: number): Promise<Stretch | undefined> {
+async function openStretch(
+  dig: MineContext,
+  library: SourceIndex,
+  history: Commit[],
+  steps: number,
+): Promise<CommitRange | undefined> {
   const { trees, options } = dig
   const projectAt = async (commit: Commit) => trees.project(await trees.of(commit))
   const head = history.at(-1) as Commit
-  const choice = likeliest(await runnersOf(await projectAt(head)), history)
+  const choice = likeliest(await detectRunners(await projectAt(head)), history)
   const suite = await suiteFor(dig, head, choice)
-  const paths = await Paths.of(dig, await projectAt(head), suite)
+  const paths = await PathKinds.of(dig, await projectAt(head), suite)
   const hasRunner = async (commit: Commit) =>
-    (await runnersOf(await projectAt(commit))).some(({ family }) => family === choice?.family)
+    (await detectRunners(await projectAt(commit))).some(({ family }) => family === choice?.family)
 
   let first = 0
   if (choice && options.suite === undefined) {
@@ -45,11 +50,11 @@ async function openStretch(dig: Dig, library: Library, history: Commit[], steps:
 
 /** Where the newest commits need tools that this machine lacks, those of a year or more before may not. */
 export async function openNewestStretch(
-  dig: Dig,
-  library: Library,
+  dig: MineContext,
+  library: SourceIndex,
   history: Commit[],
   steps: number,
-): Promise<Stretch | undefined> {
+): Promise<CommitRange | undefined> {
   try {
     return await openStretch(dig, library, history, steps)
   } catch (error) {
@@ -70,16 +75,16 @@ function unlessUnbuilt(error: unknown): undefined {
 }
 
 /** In a project of several languages, the one that the history changes most. */
-function likeliest(choices: Choice[], history: Commit[]): Choice | undefined {
-  const changes = ({ language }: Choice) =>
+function likeliest(choices: RunnerChoice[], history: Commit[]): RunnerChoice | undefined {
+  const changes = ({ language }: RunnerChoice) =>
     history.slice(-200).filter(({ paths }) => paths.some((path) => languageOf(path) === language)).length
   return choices.toSorted((a, b) => changes(b) - changes(a))[0]
 }
 
 async function suiteFor(
-  { trees, options, source }: Dig,
+  { trees, options, source }: MineContext,
   head: Commit,
-  choice: Choice | undefined,
+  choice: RunnerChoice | undefined,
 ): Promise<SuiteEntry[]> {
   if (options.suite !== undefined) return [{ command: options.suite, report: options.report }]
   if (choice) return [choice.suite]

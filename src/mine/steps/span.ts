@@ -2,16 +2,16 @@ import type { TestRef } from '../../grading/ids.js'
 import { changedPaths, type Files } from '../../store/files.js'
 import { clip, oneLine } from '../../support/text.js'
 import { versionsOf } from '../chain/ledger.js'
-import type { Run } from '../environment/run.js'
-import { ailmentOf, failing, passing } from '../environment/run.js'
+import type { TreeResults } from '../environment/run.js'
+import { failing, passing, whyUnusable } from '../environment/run.js'
 import type { Commit } from '../history/commits.js'
 import { confirm } from './confirm.js'
-import type { Drop, Span, Stretch } from './stretch.js'
+import type { CommitRange, Drop, StepSpan } from './stretch.js'
 
 export const ailing = 'its tests do not run in this environment'
 
 /** Runs the end's tests on the base's code and on its own. */
-export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Promise<Span | Drop> {
+export async function testSpan(stretch: CommitRange, base: Commit, end: Commit): Promise<StepSpan | Drop> {
   const { dig, lab, paths } = stretch
   const [old, now] = await Promise.all([dig.trees.of(base), dig.trees.of(end)])
   const changed = changedPaths(old, now)
@@ -34,7 +34,7 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
   if (isGreen) return noFailure
 
   const after = await lab.run('finding', now)
-  const ailment = ailmentOf(after, paths)
+  const ailment = whyUnusable(after, paths)
   if (ailment) return { kind: ailing, detail: clip(oneLine(ailment), 300), awaitsSource: true }
   const standings = [
     { tree: old, run: earlier },
@@ -67,11 +67,11 @@ export async function judgeSpan(stretch: Stretch, base: Commit, end: Commit): Pr
 /** Some version of the tests, and how it ran on the base's code. */
 interface Standing {
   tree: Files
-  run: Run
+  run: TreeResults
 }
 
 /** The tests of the span's last dropped candidate. What passed there is not new, even if its file no longer loads. */
-async function meanwhile(stretch: Stretch, base: Commit, end: Commit, earlier: Run): Promise<Standing[]> {
+async function meanwhile(stretch: CommitRange, base: Commit, end: Commit, earlier: TreeResults): Promise<Standing[]> {
   const { dig, lab, paths, commits } = stretch
   const last = commits
     .slice(commits.indexOf(base) + 1, commits.indexOf(end))
@@ -84,9 +84,9 @@ async function meanwhile(stretch: Stretch, base: Commit, end: Commit, earlier: R
 
 /** Sorts the tests that pass on the end's code by how they fared on the base's. */
 async function sortTests(
-  { library, paths }: Stretch,
+  { library, paths }: CommitRange,
   now: Files,
-  before: Run,
+  before: TreeResults,
   standings: Standing[],
   tests: TestRef[],
 ) {
@@ -113,7 +113,12 @@ async function sortTests(
 }
 
 /** The test files whose results the span can have changed for the better. Undefined for all of them. */
-function filesAtIssue({ paths }: Stretch, changed: string[], now: Files, earlier: Run): string[] | undefined {
+function filesAtIssue(
+  { paths }: CommitRange,
+  changed: string[],
+  now: Files,
+  earlier: TreeResults,
+): string[] | undefined {
   const tests = changed.filter(paths.isTest)
   const red = [...[...earlier.tests.values()].filter(({ outcome }) => outcome === 'failed'), ...earlier.problems].map(
     ({ file }) => file,

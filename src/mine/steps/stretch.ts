@@ -1,21 +1,21 @@
 import type { TestRef } from '../../grading/ids.js'
 import type { Files } from '../../store/files.js'
-import type { Library } from '../code/library.js'
-import type { Dig } from '../dig.js'
-import type { Environment } from '../environment/choose.js'
+import type { SourceIndex } from '../code/library.js'
+import type { MineContext } from '../dig.js'
+import type { MiningEnvironment } from '../environment/choose.js'
 import type { Commit } from '../history/commits.js'
-import type { Trees } from '../history/trees.js'
+import type { HistoryTrees } from '../history/trees.js'
 
 /** A part of the history that runs under one runner and one environment. */
-export interface Stretch extends Environment {
-  dig: Dig
-  library: Library
+export interface CommitRange extends MiningEnvironment {
+  dig: MineContext
+  library: SourceIndex
   /** Oldest first. */
   commits: Commit[]
 }
 
 /** The commits since the previous step, and the tests that they make pass. */
-export interface Span {
+export interface StepSpan {
   base: Commit
   end: Commit
   failToPass: TestRef[]
@@ -41,6 +41,6 @@ export function filesOf(tests: TestRef[]): string[] | undefined {
 }
 
 /** The trees before and after a span. */
-export function endsOf(trees: Trees, { base, end }: Span): Promise<[Files, Files]> {
+export function endsOf(trees: HistoryTrees, { base, end }: StepSpan): Promise<[Files, Files]> {
   return Promise.all([trees.of(base), trees.of(end)])
 }

@@ -1,16 +1,16 @@
 import { CannotRunError, InputError } from '../../support/errors.js'
-import { Library } from '../code/library.js'
-import type { Dig } from '../dig.js'
-import type { Fates } from '../funnel.js'
+import { SourceIndex } from '../code/library.js'
+import type { MineContext } from '../dig.js'
+import type { DropLog } from '../funnel.js'
 import type { Commit } from '../history/commits.js'
 import { openNewestStretch } from './open-stretch.js'
-import type { Stretch } from './stretch.js'
-import { isLikely, walk } from './walk.js'
+import type { CommitRange } from './stretch.js'
+import { findSpans, isLikely } from './walk.js'
 
 /** What a survey adds to as it goes. Whoever gives it closes the stretches' pools. */
 interface Log {
-  stretches: Stretch[]
-  fates: Fates
+  stretches: CommitRange[]
+  fates: DropLog
   warnings: string[]
 }
 
@@ -20,10 +20,14 @@ const mostStretches = 3
 export const withSpare = (steps: number, chains: number) => steps * chains + Math.ceil(steps / 4)
 
 /** Walks back through one stretch after another. Gives the stretch of each of the longest chains to be had. */
-export async function survey(dig: Dig, history: Commit[], { stretches, fates, warnings }: Log): Promise<Stretch[]> {
+export async function survey(
+  dig: MineContext,
+  history: Commit[],
+  { stretches, fates, warnings }: Log,
+): Promise<CommitRange[]> {
   const { steps, chains } = dig.options
-  const library = new Library(dig.trees)
-  const offers: { stretch: Stretch; length: number }[] = []
+  const library = new SourceIndex(dig.trees)
+  const offers: { stretch: CommitRange; length: number }[] = []
   const lacking = () => chains - offers.filter(({ length }) => length === steps).length
   for (let rest = history; rest.length > 1 && lacking() > 0 && stretches.length < mostStretches; ) {
     const stretch = await openNewestStretch(dig, library, rest, withSpare(steps, lacking())).catch((error) => {
@@ -34,7 +38,7 @@ export async function survey(dig: Dig, history: Commit[], { stretches, fates, wa
     stretches.push(stretch)
     const likely = stretch.commits.filter((commit) => isLikely(commit, stretch.paths)).length
     dig.meter.expect(Math.min(likely, withSpare(steps, lacking())), Math.min(likely, steps * chains))
-    const { spans, drops, reached, wall } = await walk(stretch, withSpare(steps, lacking()), steps * lacking())
+    const { spans, drops, reached, wall } = await findSpans(stretch, withSpare(steps, lacking()), steps * lacking())
     await stretch.lab.pool.close()
     fates.record(stretch.commits.slice(reached + 1), spans, drops)
     for (let left = spans.length; left > 0; left -= steps) offers.push({ stretch, length: Math.min(left, steps) })

@@ -1,13 +1,13 @@
 import { clip, oneLine } from '../../support/text.js'
-import type { Paths } from '../environment/paths.js'
-import { ailmentOf } from '../environment/run.js'
+import type { PathKinds } from '../environment/paths.js'
+import { whyUnusable } from '../environment/run.js'
 import type { Commit } from '../history/commits.js'
-import { ailing, judgeSpan } from './span.js'
-import type { Drop, Span, Stretch } from './stretch.js'
+import { ailing, testSpan } from './span.js'
+import type { CommitRange, Drop, StepSpan } from './stretch.js'
 
-export interface Walk {
+export interface FoundSpans {
   /** Oldest first. Each begins where the one before ends. */
-  spans: Span[]
+  spans: StepSpan[]
   drops: Map<string, Drop>
   /** The oldest commit that was looked at, by its position. */
   reached: number
@@ -19,24 +19,24 @@ export interface Walk {
 const mostAiling = 3
 
 /** Most commits that change both source and tests turn out to be steps. */
-export function isLikely(commit: Commit, paths: Paths): boolean {
+export function isLikely(commit: Commit, paths: PathKinds): boolean {
   return commit.paths.some(paths.isTest) && commit.paths.some(paths.isSource)
 }
 
 /** The position to begin at, so that about `steps` steps follow before `end`. */
-export function reachFor(commits: Commit[], paths: Paths, end: number, steps: number): number {
+export function reachFor(commits: Commit[], paths: PathKinds, end: number, steps: number): number {
   let at = end
   for (let seen = 0; at > 0 && seen < steps; at--) if (isLikely(commits[at] as Commit, paths)) seen++
   return at
 }
 
 /** Walks back through first parents until there are `wanted` steps, or at least `needed`. `banned` commits close none. */
-export async function walk(
-  stretch: Stretch,
+export async function findSpans(
+  stretch: CommitRange,
   wanted: number,
   needed: number,
   banned = new Map<string, Drop>(),
-): Promise<Walk> {
+): Promise<FoundSpans> {
   const { commits, paths } = stretch
   for (let from = reachFor(commits, paths, commits.length - 1, wanted); ; ) {
     const found = await walkFrom(stretch, from, banned)
@@ -46,15 +46,15 @@ export async function walk(
   }
 }
 
-async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop>): Promise<Walk> {
+async function walkFrom(stretch: CommitRange, from: number, banned: Map<string, Drop>): Promise<FoundSpans> {
   const { commits, paths, dig } = stretch
-  const found: Walk = { spans: [], drops: new Map(), reached: from }
+  const found: FoundSpans = { spans: [], drops: new Map(), reached: from }
   dig.meter.advance('finding', 0)
   const start = await firstSound(stretch, from, found)
   let base = commits[start]
-  const judged = new Map<string, Promise<Span | Drop>>()
+  const judged = new Map<string, Promise<StepSpan | Drop>>()
   const judge = (first: Commit, end: Commit) => {
-    const result = judged.get(first.id + end.id) ?? judgeSpan(stretch, first, end)
+    const result = judged.get(first.id + end.id) ?? testSpan(stretch, first, end)
     judged.set(first.id + end.id, result)
     // Whoever waits for a result hears of its error.
     result.catch(() => {})
@@ -90,7 +90,7 @@ async function walkFrom(stretch: Stretch, from: number, banned: Map<string, Drop
 }
 
 /** The first commit from `from` on whose own tests run, or that builds and has none yet. A chain cannot start on any other. */
-async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, found: Walk): Promise<number> {
+async function firstSound({ commits, paths, lab, dig }: CommitRange, from: number, found: FoundSpans): Promise<number> {
   const places = commits
     .map((_, at) => at)
     .filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
@@ -98,7 +98,7 @@ async function firstSound({ commits, paths, lab, dig }: Stretch, from: number, f
   const ailmentAt = async (index: number) => {
     const files = await dig.trees.of(commits[places[index] ?? from] as Commit)
     const run = await lab.run('finding', files)
-    seen[index] = run.isUnbuilt || [...files.keys()].some(paths.isTest) ? ailmentOf(run, paths) : undefined
+    seen[index] = run.isUnbuilt || [...files.keys()].some(paths.isTest) ? whyUnusable(run, paths) : undefined
     return seen[index]
   }
   let [sound, ailment] = [0, await ailmentAt(0)]

@@ -5,7 +5,7 @@ import { type Browser, type BrowserContext, type BrowserContextOptions, chromium
 import { assetPath } from '../../support/assets.js'
 import { CannotRunError, InputError, messageOf } from '../../support/errors.js'
 import { clip, oneLine } from '../../support/text.js'
-import { type App, originsOf } from '../app.js'
+import { originsOf, type QaApp } from '../app.js'
 import { findChromium } from '../chromium.js'
 import type { Device } from '../replay/format.js'
 
@@ -35,7 +35,7 @@ const pageScript = ['activity', 'elements', 'controls', 'content']
   .join('\n')
 
 /** The browsers of one run, which take new contexts in turn. */
-export class Fleet {
+export class BrowserPool {
   private opened = 0
   private closing?: Promise<void>
   private readonly waiting = new Set<(error: Error) => void>()
@@ -46,11 +46,11 @@ export class Fleet {
   ) {}
 
   /** Each of `named` is a program, or the endpoint of a browser that runs elsewhere. */
-  static async start(named: string[]): Promise<Fleet> {
+  static async start(named: string[]): Promise<BrowserPool> {
     const starts = await Promise.allSettled((named.length > 0 ? named : [process.env.TIEOFF_BROWSER]).map(startBrowser))
     const fence = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1')
     await once(fence, 'listening')
-    const fleet = new Fleet(
+    const fleet = new BrowserPool(
       starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : [])),
       fence,
     )
@@ -68,7 +68,7 @@ export class Fleet {
     return !this.closing && !this.isUp
   }
 
-  async newContext(app: App, device: Device): Promise<BrowserContext> {
+  async newContext(app: QaApp, device: Device): Promise<BrowserContext> {
     const browser = this.browsers[this.opened++ % this.browsers.length] as Browser
     const { user: username, password } = app
     const options = {

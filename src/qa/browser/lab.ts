@@ -1,12 +1,12 @@
 import { Interrupted } from '../../support/errors.js'
-import type { App } from '../app.js'
-import { Fleet } from './fleet.js'
+import type { QaApp } from '../app.js'
+import { BrowserPool } from './fleet.js'
 import { newPaces } from './settle.js'
 
 /** An app, and the means to visit it. */
-export interface Lab {
-  app: App
-  fleet: Fleet
+export interface QaSession {
+  app: QaApp
+  fleet: BrowserPool
   paces: ReturnType<typeof newPaces>
 }
 
@@ -14,14 +14,14 @@ export interface Lab {
  * Lends a lab, whose browsers close when `signal` aborts or `use` ends. A browser may die of a busy machine, which says
  * nothing of the app, so `use` is then started over, once.
  */
-export async function withLab<T>(
-  app: App,
+export async function withQaSession<T>(
+  app: QaApp,
   browsers: string[],
   signal: AbortSignal | undefined,
-  use: (lab: Lab) => Promise<T>,
+  use: (lab: QaSession) => Promise<T>,
   mayStartOver = true,
 ): Promise<T> {
-  const fleet = await Fleet.start(browsers)
+  const fleet = await BrowserPool.start(browsers)
   const close = () => void fleet.close()
   signal?.addEventListener('abort', close)
   try {
@@ -34,5 +34,5 @@ export async function withLab<T>(
     signal?.removeEventListener('abort', close)
     await fleet.close()
   }
-  return withLab(app, browsers, signal, use, false)
+  return withQaSession(app, browsers, signal, use, false)
 }

@@ -1,7 +1,7 @@
 import { Diverged } from '../replay/format.js'
-import { locate, targetOfControl } from './target.js'
-import type { Control, View } from './view.js'
-import type { Visit } from './visit.js'
+import { describeControl, locate } from './target.js'
+import type { Control, PageView } from './view.js'
+import type { BrowserVisit } from './visit.js'
 
 const loginWords = /\b(log|sign)[ _-]?(in|on)\b|\bunlock\b|anmelden|connexion|iniciar sesi/i
 const logoutWords = /(log|sign)[ _-]?(out|off)|abmelden|d[ée]connexion|cerrar sesi|end session|switch (user|account)/i
@@ -9,7 +9,7 @@ const logoutWords = /(log|sign)[ _-]?(out|off)|abmelden|d[ée]connexion|cerrar s
 export const isLogout = ({ label, href, hints }: Control) => logoutWords.test(`${label} ${href} ${hints}`)
 
 /** The controls of the page's login form, if it has one. */
-function loginFormOf({ controls, headings, url }: View): Control[] | undefined {
+function loginFormOf({ controls, headings, url }: PageView): Control[] | undefined {
   if (controls.some(isLogout)) return undefined
   const forms = [...new Set(controls.map(({ form }) => form))].filter((form) => form >= 0)
   return forms
@@ -32,7 +32,7 @@ function loginFormOf({ controls, headings, url }: View): Control[] | undefined {
 }
 
 /** Whether the page is a login form and little else. */
-export function isLoginWall(view: View): boolean {
+export function isLoginWall(view: PageView): boolean {
   const form = loginFormOf(view)
   if (!form) return false
   const others = view.controls.filter((control) => !form.includes(control))
@@ -46,10 +46,10 @@ export function isLoginWall(view: View): boolean {
 }
 
 /** Logs in if the page offers to and there is a password. Says whether it did. */
-export async function logIn(visit: Visit): Promise<boolean> {
+export async function logIn(visit: BrowserVisit): Promise<boolean> {
   const { app, page } = visit
   if (app.password === undefined) return false
-  const use = async (control: Control) => locate(page, await targetOfControl(page, control))
+  const use = async (control: Control) => locate(page, await describeControl(page, control))
   let view = await visit.loadedView()
   const offer = view.controls.find(({ kind, label }) => kind !== 'field' && label.length < 25 && loginWords.test(label))
   if (!loginFormOf(view)) {
@@ -74,7 +74,7 @@ export async function logIn(visit: Visit): Promise<boolean> {
     await (button ? (await use(button)).click() : page.keyboard.press('Enter'))
     await visit.settle()
     if (secret) {
-      const isIn = await visit.comesTrue(async () => !loginFormOf(await visit.view()), visit.lab.paces.patient)
+      const isIn = await visit.comesTrue(async () => !loginFormOf(await visit.view()), visit.session.paces.patient)
       if (!isIn) throw new Diverged(`The app did not accept the login${app.user ? ` of ${app.user}` : ''}.`)
       await visit.settle()
       app.saved = await visit.context.storageState({ indexedDB: true })

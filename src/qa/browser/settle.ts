@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core'
 import { z } from 'zod'
 import { Diverged } from '../replay/format.js'
 import type { Traffic } from './traffic.js'
-import { ask } from './view.js'
+import { evaluateInPage } from './view.js'
 
 /** How long to wait for a page. The waits end when the page is done, so the limits only matter when it never is. */
 export interface Pace {
@@ -38,7 +38,7 @@ export async function settle(page: Page, traffic: Traffic, pace: Pace, isDone = 
       await sleep(25)
       continue
     }
-    const now = await ask(page, `__tieoff.activity(${pace.timerMs})`, activity).catch((error) => {
+    const now = await evaluateInPage(page, `__tieoff.activity(${pace.timerMs})`, activity).catch((error) => {
       if (error instanceof Diverged || page.isClosed() || /crash/i.test(String(error))) throw error
       // The document was replaced in mid-question.
       return { isWaiting: true, isChanging: true }

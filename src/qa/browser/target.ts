@@ -1,10 +1,10 @@
 import type { ElementHandle, Frame, FrameLocator, Locator, Page } from 'playwright-core'
 import { z } from 'zod'
 import { marksIn } from '../marks.js'
-import { Diverged, type Target } from '../replay/format.js'
-import { ask, type Control } from './view.js'
+import { Diverged, type ElementTarget } from '../replay/format.js'
+import { type Control, evaluateInPage } from './view.js'
 
-export function locate(page: Page, { role, name, css, text, within, nth, frames = [] }: Target): Locator {
+export function locate(page: Page, { role, name, css, text, within, nth, frames = [] }: ElementTarget): Locator {
   let scope: Page | FrameLocator | Locator = page
   for (const frame of frames) scope = scope.frameLocator(`css=${frame}`)
   if (within) scope = scope.locator(`css=${within.css}`, { hasText: within.text })
@@ -34,7 +34,11 @@ const describe = async (element: ElementHandle) =>
  * Describes an element so that a replay finds it again. One that is `asserted` on is not described by its own text,
  * which may be the very thing that is wrong.
  */
-export async function targetOf(page: Page, locator: Locator, { isAsserted = false } = {}): Promise<Target> {
+export async function describeTarget(
+  page: Page,
+  locator: Locator,
+  { isAsserted = false } = {},
+): Promise<ElementTarget> {
   if ((await locator.count()) !== 1) throw new Diverged('The element is no longer on the page.')
   const element = await locator.elementHandle()
   const { css, text, isControl, row, holder } = await describe(element)
@@ -43,7 +47,7 @@ export async function targetOf(page: Page, locator: Locator, { isAsserted = fals
   const role = isControl && node?.role !== 'text' ? node?.role : undefined
   // Counts and prices in a name change from one visit to the next.
   const lasting = (marksIn(text)[0] ?? text.replace(/[\s(:]*\d.*/, '')) || text
-  const ways: Target[] = [
+  const ways: ElementTarget[] = [
     ...(role && node?.name && (lasting === text || !isAsserted) && !/\(\d+\)|^\D+ \d+$/.test(node.name)
       ? [{ role, name: node.name }]
       : []),
@@ -62,7 +66,7 @@ export async function targetOf(page: Page, locator: Locator, { isAsserted = fals
     holder,
     ...(row && isAsserted && row.text !== text ? [row] : []),
   ]
-  let fallback: Target | undefined
+  let fallback: ElementTarget | undefined
   for (const way of ways) {
     for (const within of scopes) {
       const target = { ...way, ...(within && { within }), ...(frames.length > 0 && { frames }) }
@@ -78,9 +82,9 @@ export async function targetOf(page: Page, locator: Locator, { isAsserted = fals
   return fallback
 }
 
-export async function targetOfControl(page: Page, { frame, index }: Control): Promise<Target> {
-  await ask(frame, `__tieoff.point(${index})`, z.unknown())
-  return targetOf(page, frame.locator('[data-tieoff]'))
+export async function describeControl(page: Page, { frame, index }: Control): Promise<ElementTarget> {
+  await evaluateInPage(frame, `__tieoff.point(${index})`, z.unknown())
+  return describeTarget(page, frame.locator('[data-tieoff]'))
 }
 
 async function framesAround(frame: Frame | null): Promise<string[]> {

@@ -1,5 +1,5 @@
 import type { BrowserContext, Page, Request, Response, Route } from 'playwright-core'
-import { type App, isInside } from '../app.js'
+import { isInside, type QaApp } from '../app.js'
 import { patternOf } from '../marks.js'
 
 export const isWrite = (request: Request) => !/^(GET|HEAD|OPTIONS)$/.test(request.method())
@@ -27,7 +27,7 @@ export class Traffic {
 
   constructor(
     private readonly context: BrowserContext,
-    private readonly app: App,
+    private readonly app: QaApp,
   ) {
     context.on('request', (request) => this.started(request))
     context.on('response', (response) => this.responses.push(response))

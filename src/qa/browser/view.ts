@@ -38,7 +38,7 @@ export type Control = z.infer<typeof control> & { frame: Frame }
 
 const junk = z.object({ line: text, shape: text, row: text, isQuoted: flag, isTerm: flag })
 /** A place where a word such as `undefined` stands. */
-export type Junk = z.infer<typeof junk>
+export type LeakedValue = z.infer<typeof junk>
 
 const content = z.object({
   text,
@@ -59,12 +59,12 @@ const content = z.object({
 })
 
 /** What a page shows at one moment, frames included. */
-export type View = z.infer<typeof content> & { url: string; controls: Control[] }
+export type PageView = z.infer<typeof content> & { url: string; controls: Control[] }
 
 const hangMs = 60_000
 
 /** Evaluates an expression in a page, whose answer is outside data like any other. */
-export async function ask<T>(frame: Frame | Page, expression: string, schema: z.ZodType<T>): Promise<T> {
+export async function evaluateInPage<T>(frame: Frame | Page, expression: string, schema: z.ZodType<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined
   const hang = new Promise<never>((_, reject) => {
     timer = setTimeout(() => reject(new Diverged('The page has stopped responding.')), hangMs)
@@ -78,9 +78,9 @@ export async function ask<T>(frame: Frame | Page, expression: string, schema: z.
 
 const both = z.object({ content, controls: z.array(control) })
 
-export async function viewOf(page: Page): Promise<View> {
+export async function readView(page: Page): Promise<PageView> {
   const read = async (frame: Frame) => {
-    const seen = await ask(frame, '({ content: __tieoff.content(), controls: __tieoff.controls() })', both)
+    const seen = await evaluateInPage(frame, '({ content: __tieoff.content(), controls: __tieoff.controls() })', both)
     // Forms are numbered within their frame.
     const offset = 1000 * page.frames().indexOf(frame)
     const controls = seen.controls.map((one) => ({ ...one, frame, form: one.form < 0 ? -1 : one.form + offset }))

@@ -2,20 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { BrowserContext, Dialog, Locator, Page, Response } from 'playwright-core'
 import { messageOf } from '../../support/errors.js'
 import { oneLine } from '../../support/text.js'
-import type { App } from '../app.js'
+import type { QaApp } from '../app.js'
 import { idSlot, markNumber, newId, passwordSlot } from '../marks.js'
-import { type Device, Diverged, type Target, withTexts } from '../replay/format.js'
+import { type Device, Diverged, type ElementTarget, withTexts } from '../replay/format.js'
 import { targetWords } from '../replay/words.js'
-import type { Lab } from './lab.js'
+import type { QaSession } from './lab.js'
 import { type Pace, settle } from './settle.js'
 import { locate } from './target.js'
 import { Traffic } from './traffic.js'
-import { type View, viewOf } from './view.js'
+import { type PageView, readView } from './view.js'
 
 /** One person's time with the app, in a browser context of its own. */
-export class Visit {
+export class BrowserVisit {
   readonly id = newId()
-  readonly app: App
+  readonly app: QaApp
   readonly errors: Error[] = []
   readonly logged: string[] = []
   hasCrashed = false
@@ -24,14 +24,14 @@ export class Visit {
   willDismiss = false
 
   private constructor(
-    readonly lab: Lab,
+    readonly session: QaSession,
     readonly device: Device,
     readonly pace: Pace,
     readonly context: BrowserContext,
     readonly traffic: Traffic,
     readonly page: Page,
   ) {
-    this.app = lab.app
+    this.app = session.app
     context.on('weberror', (event) => this.errors.push(event.error()))
     context.on('console', (message) => message.type() === 'error' && this.logged.push(message.text()))
     context.on('dialog', (dialog) => this.answer(dialog).catch(() => {}))
@@ -40,7 +40,12 @@ export class Visit {
     })
   }
 
-  static async during<T>(lab: Lab, device: Device, pace: Pace, use: (visit: Visit) => Promise<T>): Promise<T> {
+  static async during<T>(
+    lab: QaSession,
+    device: Device,
+    pace: Pace,
+    use: (visit: BrowserVisit) => Promise<T>,
+  ): Promise<T> {
     const { app, fleet } = lab
     app.isFresh = false
     const context = await fleet.unlessClosed(fleet.newContext(app, device))
@@ -49,7 +54,7 @@ export class Visit {
       context.setDefaultNavigationTimeout(60_000)
       const traffic = new Traffic(context, lab.app)
       return await fleet.unlessClosed(
-        context.newPage().then((page) => use(new Visit(lab, device, pace, context, traffic, page))),
+        context.newPage().then((page) => use(new BrowserVisit(lab, device, pace, context, traffic, page))),
       )
     } finally {
       if (fleet.isUp) await fleet.unlessClosed(context.close()).catch(() => {})
@@ -86,7 +91,7 @@ export class Visit {
     )
   }
 
-  settle(pace = this.lab.paces.brisk): Promise<void> {
+  settle(pace = this.session.paces.brisk): Promise<void> {
     return settle(this.page, this.traffic, pace)
   }
 
@@ -104,7 +109,7 @@ export class Visit {
   }
 
   /** The one element that a target names. There is no second guess: a near match could hide a bug. */
-  async find(target: Target): Promise<Locator> {
+  async find(target: ElementTarget): Promise<Locator> {
     const locator = locate(this.page, this.expand(target))
     let found = 0
     await this.comesTrue(async () => {
@@ -117,22 +122,22 @@ export class Visit {
     )
   }
 
-  async view(): Promise<View> {
-    const look = () => viewOf(this.page)
+  async view(): Promise<PageView> {
+    const look = () => readView(this.page)
     const view = await look().catch(() => this.settle().then(look))
     view.text += this.dialogs.map(({ message }) => `\n${message}`).join('')
     return view
   }
 
   /** The view, once a page that is empty or says that it is loading has had time to fill. */
-  async loadedView(): Promise<View> {
+  async loadedView(): Promise<PageView> {
     const view = await this.view()
     if (!view.isBlank && !view.isLoading) return view
     const isLoaded = async () => {
       const { isBlank, isLoading } = await this.view()
       return !isBlank && !isLoading
     }
-    if (await this.comesTrue(isLoaded, this.lab.paces.patient)) await this.settle()
+    if (await this.comesTrue(isLoaded, this.session.paces.patient)) await this.settle()
     return this.view()
   }
 }

@@ -1,28 +1,27 @@
 import type { Check } from '../../chain/chain.js'
-import type { CheckOutcome, Judge } from '../../grading/judge.js'
+import type { CheckOutcome, CheckRunner } from '../../grading/judge.js'
 import { clip, oneLine } from '../../support/text.js'
-import { maskFor } from '../secrets.js'
-import { judgeWork } from './own.js'
+import { createAppMask } from '../secrets.js'
+import { testStep } from './own.js'
 import { feedbackOn, playAll } from './replays.js'
-import { readSealed } from './sealed.js'
+import { readSavedState } from './sealed.js'
 import { serveApp } from './served-app.js'
 
 type QaCheck = Extract<Check, { kind: 'qa' }>
 
 const nameOf = ({ task }: QaCheck) => `qa: ${clip(oneLine(task), 60)}`
 
-export const qaJudge: Judge<QaCheck> = {
+export const qaRunner: CheckRunner<QaCheck> = {
   name: nameOf,
 
   async run(check, _, stage, grader, occasion): Promise<CheckOutcome> {
     // The start tree is tried later, with the replays that the work gives.
-    if (occasion.moment === 'preview' || occasion.moment === 'before')
-      return { failure: 'There is no work to test yet.' }
+    if (occasion.phase === 'preview' || occasion.phase === 'before') return { failure: 'There is no work to test yet.' }
     const name = nameOf(check)
-    const sealed = await readSealed(grader, occasion)
+    const sealed = await readSavedState(grader, occasion)
     const served = await serveApp(grader, stage)
     if (served.failure()) return { failure: served.failure() }
-    const mask = (text: string) => maskFor(served.app)(text)
+    const mask = (text: string) => createAppMask(served.app)(text)
 
     const played = await playAll(
       grader,
@@ -34,8 +33,8 @@ export const qaJudge: Judge<QaCheck> = {
       played: played[index] as (typeof played)[number],
     }))
     const outcome: CheckOutcome =
-      occasion.moment === 'own'
-        ? await judgeWork({
+      occasion.phase === 'own'
+        ? await testStep({
             name,
             task: check.task,
             grader,

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import type { Grader } from '../../grading/assignment.js'
-import type { Occasion } from '../../grading/judge.js'
+import type { GradingContext } from '../../grading/assignment.js'
+import type { CheckContext } from '../../grading/judge.js'
 import { criterion } from '../models/criteria.js'
 import { replay } from '../replay/format.js'
 
@@ -11,17 +11,20 @@ const kept = z.object({
   criterion: z.string().optional(),
   replay,
 })
-export type Kept = z.infer<typeof kept>
+export type SavedReplay = z.infer<typeof kept>
 
 const sealed = z.object({ format: z.literal(1), criteria: z.array(criterion).optional(), replays: z.array(kept) })
 /** What a `qa:` check carries from one grading to the next. */
-export type Sealed = z.infer<typeof sealed>
+export type SavedQaState = z.infer<typeof sealed>
 
 const fileName = 'qa.json'
 
-export async function readSealed({ host }: Grader, { given }: Occasion): Promise<Sealed> {
+export async function readSavedState(
+  { runtime: host }: GradingContext,
+  { given }: CheckContext,
+): Promise<SavedQaState> {
   const entry = given.get(fileName)
   return entry ? sealed.parse(JSON.parse((await host.store.read(entry)).toString())) : { format: 1, replays: [] }
 }
 
-export const sealOf = (content: Sealed) => ({ [fileName]: JSON.stringify(content) })
+export const serialiseSavedState = (content: SavedQaState) => ({ [fileName]: JSON.stringify(content) })

@@ -1,19 +1,19 @@
-import { appOf } from '../../environment/services/service.js'
-import type { Grader } from '../../grading/assignment.js'
-import type { Stage } from '../../grading/stage.js'
+import { findAppService } from '../../environment/services/service.js'
+import type { GradingContext } from '../../grading/assignment.js'
+import type { PreparedTree } from '../../grading/stage.js'
 import { CannotRunError } from '../../support/errors.js'
-import type { App } from '../app.js'
-import { appAt } from '../inputs.js'
+import type { QaApp } from '../app.js'
+import { createApp } from '../inputs.js'
 
 export interface ServedApp {
-  app: App
+  app: QaApp
   /** Why it did not start, or has stopped at any time since. */
   failure(): string | undefined
 }
 
 /** The plan's app, as a stage runs it. */
-export async function serveApp({ chain: { settings } }: Grader, stage: Stage): Promise<ServedApp> {
-  const { service = appOf(settings.services), path = '/', user, origins = [] } = settings.qa ?? {}
+export async function serveApp({ chain: { settings } }: GradingContext, stage: PreparedTree): Promise<ServedApp> {
+  const { service = findAppService(settings.services), path = '/', user, origins = [] } = settings.qa ?? {}
   if (service === undefined) throw new CannotRunError('A qa: check needs the app among the plan\'s "services".')
   const isFresh = !stage.isUsed
   const served = await stage.serve(service)
@@ -26,7 +26,7 @@ export async function serveApp({ chain: { settings } }: Grader, stage: Stage): P
   }
   const url = served.url + (path.startsWith('/') ? path : `/${path}`)
   return {
-    app: { ...appAt(url, { user, origins: [...origins, ...others.map((other) => other.url)] }), reset, isFresh },
+    app: { ...createApp(url, { user, origins: [...origins, ...others.map((other) => other.url)] }), reset, isFresh },
     failure: () => (crash ?? served.failure)?.message,
   }
 }

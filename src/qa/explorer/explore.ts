@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { debuglog } from 'node:util'
-import type { Lab } from '../browser/lab.js'
-import { Visit } from '../browser/visit.js'
+import type { QaSession } from '../browser/lab.js'
+import { BrowserVisit } from '../browser/visit.js'
 import { pageOf, patternOf } from '../marks.js'
 import { type Device, Diverged } from '../replay/format.js'
-import { type Leg, opening } from '../suspects.js'
-import { Frontier, type Job, type Move, ranks } from './frontier.js'
+import { type Leg, openPage } from '../suspects.js'
+import { Frontier, type Move, type PendingMove, ranks } from './frontier.js'
 import { movesOf } from './moves.js'
-import { randomOf } from './random.js'
-import { type Log, Walk } from './walk.js'
+import { createRandom } from './random.js'
+import { type ExplorationLog, RecordedWalk } from './walk.js'
 
-export interface Exploring {
+export interface ExploreOptions {
   /** The first is explored in full. The others load each kind of page, and try what only they show. */
   devices: Device[]
   jobs: number
@@ -25,7 +25,7 @@ const longestWalk = 45
 const mostAxeRuns = 60
 
 /** Tries each link, form and control that it can reach. Says how many moves were left untried. */
-export async function explore(lab: Lab, log: Log, options: Exploring): Promise<number> {
+export async function explore(lab: QaSession, log: ExplorationLog, options: ExploreOptions): Promise<number> {
   const explorer = new Explorer(lab, log, options)
   const start = Date.now()
   const after = (share: number) => start + share * (options.until - start)
@@ -45,11 +45,11 @@ class Explorer {
   private axeRuns = 0
 
   constructor(
-    private readonly lab: Lab,
-    private readonly log: Log,
-    private readonly options: Exploring,
+    private readonly lab: QaSession,
+    private readonly log: ExplorationLog,
+    private readonly options: ExploreOptions,
   ) {
-    this.offerPage('', [opening('')], options.devices.slice(0, 1))
+    this.offerPage('', [openPage('')], options.devices.slice(0, 1))
   }
 
   private offerPage(page: string, legs: Leg[], devices: Device[]): void {
@@ -89,27 +89,27 @@ class Explorer {
     const length = Math.min(12, this.usualFamilies.size)
     const wander = (device: Device, index: number) =>
       this.walking(device, async (walk) => {
-        const random = randomOf(seed, index)
-        await walk.retrace([opening('')])
+        const random = createRandom(seed, index)
+        await walk.retrace([openPage('')])
         for (let made = 0; made < length && !this.isOver(until); made++) {
           const moves = movesOf(walk).filter(({ rank, isFollowUp }) => rank <= ranks.usual && !isFollowUp)
-          await (moves[random(moves.length)]?.make() ?? walk.retrace([opening('')]))
+          await (moves[random(moves.length)]?.make() ?? walk.retrace([openPage('')]))
         }
       })
     if (length > 1 && !this.isOver(until)) await Promise.all([...devices.slice(0, 1), ...devices].map(wander))
   }
 
   /** A walk ends wherever it loses its way. What it saw until then is kept. */
-  private async walking(device: Device, use: (walk: Walk) => Promise<void>): Promise<void> {
-    await Visit.during(this.lab, device, this.lab.paces.brisk, (visit) => {
-      const walk = new Walk(visit, this.log)
+  private async walking(device: Device, use: (walk: RecordedWalk) => Promise<void>): Promise<void> {
+    await BrowserVisit.during(this.lab, device, this.lab.paces.brisk, (visit) => {
+      const walk = new RecordedWalk(visit, this.log)
       walk.onLeg = () => this.survey(walk)
       return use(walk)
     }).catch((error) => debug('a walk ended: %s', error instanceof Diverged ? error.message : error))
   }
 
   /** Puts what the page offers on the frontier. */
-  private async survey(walk: Walk): Promise<void> {
+  private async survey(walk: RecordedWalk): Promise<void> {
     const { visit } = walk
     if (visit.traffic.isDry || visit.status >= 400 || walk.length > longestWalk) return
     const legs = walk.way
@@ -121,14 +121,14 @@ class Explorer {
         this.options.devices.slice(1),
       )
     const isNew = this.frontier.isFirst(`axe ${pageOf(walk.path)}`) || firsts.some(({ isTravel }) => !isTravel)
-    if (isNew && this.axeRuns++ < mostAxeRuns) await walk.lookout.noteAxe()
+    if (isNew && this.axeRuns++ < mostAxeRuns) await walk.monitor.noteAxe()
   }
 
   /** Goes to a job and makes its move, then those that are near, then jobs that are only a page load away. */
-  private async pursue(walk: Walk, first: Job, rank: number, until: number): Promise<void> {
+  private async pursue(walk: RecordedWalk, first: PendingMove, rank: number, until: number): Promise<void> {
     const { frontier } = this
     const isSpent = () => walk.length > longestWalk - 15 || walk.visit.traffic.isDry || this.isOver(until)
-    for (let job: Job | undefined = first; job; ) {
+    for (let job: PendingMove | undefined = first; job; ) {
       const key: string = job.key
       const isThere = await walk.retrace(job.legs).then(
         () => true,
@@ -142,7 +142,7 @@ class Explorer {
         if (!near) break
         cause = (await this.make(walk, near)) ?? cause
       }
-      const isClose = ({ legs, device, misses }: Job) =>
+      const isClose = ({ legs, device, misses }: PendingMove) =>
         legs.length === 1 && device === walk.visit.device && misses === 0
       job = isSpent() || rank === ranks.destructive ? undefined : frontier.upTo(rank).slice(0, 10).find(isClose)
       if (job) frontier.take(job)
@@ -150,7 +150,7 @@ class Explorer {
   }
 
   /** The most urgent untried move of this page. After a change to the data, other pages are worth a second look. */
-  private nearby(walk: Walk, rank: number, cause: string | undefined): Move | undefined {
+  private nearby(walk: RecordedWalk, rank: number, cause: string | undefined): Move | undefined {
     const moves = movesOf(walk)
     const jobs = this.frontier.upTo(rank)
     const job = jobs.find(
@@ -170,7 +170,7 @@ class Explorer {
   }
 
   /** Gives the move's family if it was a usual one that changed data. */
-  private async make(walk: Walk, move: Move): Promise<string | undefined> {
+  private async make(walk: RecordedWalk, move: Move): Promise<string | undefined> {
     const [legs, before, done] = [walk.way, walk.view, walk.legs.length]
     debug('%s %s: %s', walk.visit.id, walk.visit.device, move.key)
     const followUp = await move.make()

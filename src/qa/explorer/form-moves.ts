@@ -5,10 +5,10 @@ import { type Move, ranks } from './frontier.js'
 import { isCancel, isDestructive, isSearch, signatureOf } from './purpose.js'
 import { cancel, save, saveTwice } from './saving.js'
 import { type Filling, fillings, isNumber } from './values.js'
-import type { Walk } from './walk.js'
+import type { RecordedWalk } from './walk.js'
 
 /** The ways to fill in and send each form among some controls. */
-export function formMoves(walk: Walk, controls: Control[]): Move[] {
+export function formMoves(walk: RecordedWalk, controls: Control[]): Move[] {
   const numbers = [...new Set(controls.map(({ form }) => form))].filter((form) => form >= 0)
   return numbers.flatMap((number) => {
     const members = controls.filter(({ form }) => form === number)
@@ -55,7 +55,7 @@ function likelyFirst(buttons: Control[], fields: Control[]): Control[] {
   return buttons.toSorted((a, b) => demerit(a) - demerit(b))
 }
 
-function formOf(walk: Walk, fields: Control[], button: Control | undefined): Form {
+function formOf(walk: RecordedWalk, fields: Control[], button: Control | undefined): Form {
   const { app, id } = walk.visit
   const [first] = fields as [Control]
   const owner = ownerOf(`${first.row} ${fields.map(({ value }) => value).join(' ')}`, id) === 'own' ? ' of own' : ''
@@ -66,13 +66,13 @@ function formOf(walk: Walk, fields: Control[], button: Control | undefined): For
   return { key, fields, button, isDry }
 }
 
-function named(walk: Walk, form: Form, variant: string, rank: number) {
+function named(walk: RecordedWalk, form: Form, variant: string, rank: number) {
   const row = patternOf(form.fields[0]?.row ?? '').slice(0, 30)
   const family = `${variant} ${form.key}`
   return { key: `${pageOf(walk.path)} ${family} ${row}`, family, rank: form.isDry ? ranks.destructive : rank }
 }
 
-function mainMoves(walk: Walk, form: Form): Move[] {
+function mainMoves(walk: RecordedWalk, form: Form): Move[] {
   const typed = form.fields.filter(({ kind }) => kind === 'field')
   const hasText = typed.some(({ type, value }) => /text|search/.test(type) && value === '')
   // Emptying a record that was there before would destroy it.
@@ -107,7 +107,7 @@ function mainMoves(walk: Walk, form: Form): Move[] {
   ]
 }
 
-function saving(walk: Walk, form: Form): Move {
+function saving(walk: RecordedWalk, form: Form): Move {
   const make = async () => {
     let mayAdd = false
     await walk.leg(false, async () => {
@@ -119,7 +119,7 @@ function saving(walk: Walk, form: Form): Move {
   return { ...named(walk, form, 'save', ranks.usual), make }
 }
 
-function filling(walk: Walk, form: Form, way: Filling, choice = 0): Move {
+function filling(walk: RecordedWalk, form: Form, way: Filling, choice = 0): Move {
   const act = async () => {
     await fillIn(walk, form, way, choice)
     await send(walk, form)
@@ -127,6 +127,6 @@ function filling(walk: Walk, form: Form, way: Filling, choice = 0): Move {
   return { ...named(walk, form, `${way} ${choice}`, ranks.unusual), make: () => walk.leg(false, act) }
 }
 
-function cancelling(walk: Walk, form: Form): Move {
+function cancelling(walk: RecordedWalk, form: Form): Move {
   return { ...named(walk, form, 'cancel', ranks.unusual), make: () => walk.leg(false, () => cancel(walk, form)) }
 }

@@ -1,9 +1,9 @@
 import type { Control } from '../browser/view.js'
 import { idSlot } from '../marks.js'
-import type { Step, Target } from '../replay/format.js'
+import type { ElementTarget, ReplayStep } from '../replay/format.js'
 import { findAgain, signatureOf } from './purpose.js'
 import { type Filling, valueFor } from './values.js'
-import type { Walk } from './walk.js'
+import type { RecordedWalk } from './walk.js'
 
 export interface Form {
   /** The same for this form on any visit. */
@@ -16,9 +16,9 @@ export interface Form {
 }
 
 /** What was put in one field. */
-export interface Entry {
+export interface FilledField {
   field: Control
-  target: Target
+  target: ElementTarget
   /** For a checkbox, `checked` or `unchecked`. */
   text: string
   mark?: string
@@ -27,8 +27,13 @@ export interface Entry {
 export const typedKey = (field: Control, text: string) => `${signatureOf(field)} ${text}`
 
 /** Fills in a form. `choice` picks among the options of selects and radio buttons. */
-export async function fillIn(walk: Walk, { fields }: Form, filling: Filling, choice = 0): Promise<Entry[]> {
-  const entries: Entry[] = []
+export async function fillIn(
+  walk: RecordedWalk,
+  { fields }: Form,
+  filling: Filling,
+  choice = 0,
+): Promise<FilledField[]> {
+  const entries: FilledField[] = []
   const first = fields.find(({ kind }) => kind === 'field')
   for (const [index, field] of fields.entries()) {
     const isOptional = !field.isRequired && field !== first
@@ -49,7 +54,7 @@ export async function fillIn(walk: Walk, { fields }: Form, filling: Filling, cho
     const { field, target, text } = entry
     // An edit keeps the mark that the record has, which is another in each replay.
     const general = text.replaceAll(walk.visit.id, idSlot)
-    const step: Step =
+    const step: ReplayStep =
       field.kind === 'check'
         ? { do: 'click', target }
         : { do: field.kind === 'select' ? 'select' : 'fill', target, text: general }
@@ -71,7 +76,7 @@ function choose(field: Control, fields: Control[], choice: number): string | und
 }
 
 /** Sends a form that has been filled in. Says whether it could be sent. */
-export async function send(walk: Walk, form: Form, how: 'click' | 'double-click' = 'click'): Promise<boolean> {
+export async function send(walk: RecordedWalk, form: Form, how: 'click' | 'double-click' = 'click'): Promise<boolean> {
   const last = form.fields.findLast(({ kind }) => kind === 'field')
   const wanted = form.button ?? last
   const control =

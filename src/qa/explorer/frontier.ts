@@ -4,7 +4,7 @@ import type { Leg } from '../suspects.js'
 /** The order in which kinds of move are tried. */
 export const ranks = { reading: 0, usual: 1, unusual: 2, again: 3, destructive: 4 } as const
 
-export interface Opening {
+export interface MoveId {
   /** The same for the same move on any visit. */
   key: string
   /** The same for moves that are much alike, such as one button in each row. */
@@ -13,17 +13,17 @@ export interface Opening {
 }
 
 /** Something to try on the present page. */
-export interface Move extends Opening {
+export interface Move extends MoveId {
   /** Whether it only leads somewhere. */
   isTravel?: boolean
   /** Set when it is worth making only once another move has given it. */
   isFollowUp?: boolean
   /** May give a follow-up. */
-  make(): Promise<Opening | undefined> | Promise<void>
+  make(): Promise<MoveId | undefined> | Promise<void>
 }
 
 /** A move that has been seen and not yet made, with the way to where it was seen. */
-export interface Job extends Opening {
+export interface PendingMove extends MoveId {
   device: Device
   legs: Leg[]
   misses: number
@@ -32,11 +32,11 @@ export interface Job extends Opening {
 /** What is left to try. */
 export class Frontier {
   private readonly seen = new Set<string>()
-  private readonly waiting = new Map<string, Job>()
+  private readonly waiting = new Map<string, PendingMove>()
   private readonly families = new Map<string, number>()
 
   /** Says whether the move is the first of its family. */
-  offer({ key, family, rank }: Opening, device: Device, legs: Leg[]): boolean {
+  offer({ key, family, rank }: MoveId, device: Device, legs: Leg[]): boolean {
     const known = this.waiting.get(key)
     if (known?.device === device && legs.length < known.legs.length) known.legs = legs
     if (this.seen.has(key)) return false
@@ -53,18 +53,18 @@ export class Frontier {
   }
 
   /** The waiting jobs up to a rank, most urgent first. */
-  upTo(rank: number): Job[] {
+  upTo(rank: number): PendingMove[] {
     const jobs = [...this.waiting.values()].filter((job) => job.rank <= rank)
     return jobs.sort((a, b) => a.rank - b.rank || a.legs.length - b.legs.length)
   }
 
-  take(job: Job): Job {
+  take(job: PendingMove): PendingMove {
     this.waiting.delete(job.key)
     return job
   }
 
   /** A job whose move was not found gets one more try. */
-  putBack(job: Job): void {
+  putBack(job: PendingMove): void {
     if (job.misses++ === 0) this.waiting.set(job.key, job)
   }
 

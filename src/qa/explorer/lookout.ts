@@ -1,23 +1,23 @@
 import { clip, oneLine } from '../../support/text.js'
 import { isInside } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
-import { axeFaults } from '../faults/axe.js'
+import { findAxeFaults } from '../faults/axe.js'
 import { errorFault, responseFault } from '../faults/events.js'
-import { type Fault, severityOf } from '../faults/fault.js'
-import { crash, viewFaults } from '../faults/faults.js'
+import { type PageFault, severityOf } from '../faults/fault.js'
+import { crash, findViewFaults } from '../faults/faults.js'
 import { pageOf, patternOf } from '../marks.js'
 import { assertionWords, sentence } from '../replay/words.js'
-import type { Leg, Sighting } from '../suspects.js'
-import type { Walk } from './walk.js'
+import type { BugCandidate, Leg } from '../suspects.js'
+import type { RecordedWalk } from './walk.js'
 
 /** Turns what goes wrong during a walk into sightings. */
-export class Lookout {
+export class ErrorMonitor {
   /** How many faults beyond doubt the walk has met. */
   troubles = 0
   private readonly read = { responses: 0, errors: 0, logged: 0 }
   private readonly shown = new Set<string>()
 
-  constructor(private readonly walk: Walk) {}
+  constructor(private readonly walk: RecordedWalk) {}
 
   noteEvents(): void {
     this.note(this.newEvents())
@@ -29,19 +29,19 @@ export class Lookout {
     log.hasMetLogin ||= !visit.app.saved && isLoginWall(view)
     if (visit.status >= 400) return this.note(events)
     log.pages.add(pageOf(path))
-    const isNew = ({ kind, key, doubt }: Fault) =>
+    const isNew = ({ kind, key, doubt }: PageFault) =>
       this.shown.size < this.shown.add(`${kind} ${key} ${path} ${doubt}`).size
-    this.note([...events, ...(await viewFaults(visit, view)).filter(isNew)])
+    this.note([...events, ...(await findViewFaults(visit, view)).filter(isNew)])
   }
 
   async noteAxe(): Promise<void> {
     const { visit, view } = this.walk
     if (!view.isHtml || view.isBlank || visit.status >= 400) return
     // A page's own scripts can keep axe from running, and that is no reason to stop exploring it.
-    for (const fault of await axeFaults(visit).catch(() => [])) this.sight(fault)
+    for (const fault of await findAxeFaults(visit).catch(() => [])) this.sight(fault)
   }
 
-  private newEvents(): Fault[] {
+  private newEvents(): PageFault[] {
     const { visit } = this.walk
     const responses = visit.traffic.responses.slice(this.read.responses)
     const errors = visit.errors.slice(this.read.errors)
@@ -73,13 +73,13 @@ export class Lookout {
   }
 
   /** What follows from a fault in the same step is part of that fault, not another. */
-  private note(faults: Fault[]): void {
+  private note(faults: PageFault[]): void {
     const sure = faults.filter(({ doubt }) => !doubt)
     const isTravel = this.walk.legs.at(-1)?.isTravel
     const cause =
       sure.find(({ kind, title }) => kind === 'server-error' || title.startsWith('The script')) ??
       sure.find(({ kind }) => kind === 'error')
-    const follows = (fault: Fault) =>
+    const follows = (fault: PageFault) =>
       cause !== undefined &&
       cause.kind !== fault.kind &&
       (fault.kind === 'blank' ||
@@ -93,7 +93,7 @@ export class Lookout {
     this.troubles += sure.filter(({ kind }) => /error|blank|dead-link/.test(kind)).length
   }
 
-  private sight({ kind, key, title, actual, doubt, except }: Fault, effects = ''): void {
+  private sight({ kind, key, title, actual, doubt, except }: PageFault, effects = ''): void {
     const { legs, path, log } = this.walk
     const last = legs.at(-1) as Leg
     const step = last.steps.at(-1)
@@ -120,7 +120,7 @@ export class Lookout {
     })
   }
 
-  record(sighting: Omit<Sighting, 'where' | 'device' | 'legs'>): void {
+  record(sighting: Omit<BugCandidate, 'where' | 'device' | 'legs'>): void {
     const { visit, log, legs } = this.walk
     const where = isInside(visit.app, visit.page.url()) ? this.walk.path : (legs.at(-1)?.from ?? '')
     // With no reset, a shorter replay could seem to work only because this walk's data is still there.

@@ -3,13 +3,13 @@ import { isLogout } from '../browser/login.js'
 import type { Control } from '../browser/view.js'
 import { marksIn, ownerOf, pageOf, patternOf, withoutEdits } from '../marks.js'
 import { formMoves } from './form-moves.js'
-import { type Move, type Opening, ranks } from './frontier.js'
+import { type Move, type MoveId, ranks } from './frontier.js'
 import { destroy, press, toggle } from './pressing.js'
 import { findAgain, isDestructive, isOwn, signatureOf } from './purpose.js'
-import type { Walk } from './walk.js'
+import type { RecordedWalk } from './walk.js'
 
 /** All that could be tried on the page that a walk is at. */
-export function movesOf(walk: Walk): Move[] {
+export function movesOf(walk: RecordedWalk): Move[] {
   const { view, visit } = walk
   // Logging out would end the session that the other visits share.
   const controls = view.controls.filter(
@@ -20,14 +20,14 @@ export function movesOf(walk: Walk): Move[] {
 }
 
 /** Names a control by its page and row. */
-function placeOf(walk: Walk, control: Control): Pick<Opening, 'key' | 'family'> {
+function placeOf(walk: RecordedWalk, control: Control): Pick<MoveId, 'key' | 'family'> {
   const isOwnRow = ownerOf(control.row, walk.visit.id) === 'own'
   const family = `${signatureOf(control)}${isOwnRow ? ' of own' : ''}`
   const row = isOwnRow ? '' : patternOf(control.row).slice(0, 30)
   return { family, key: `${pageOf(walk.path)} ${family} ${row}` }
 }
 
-function controlMoves(walk: Walk, control: Control): Move[] {
+function controlMoves(walk: RecordedWalk, control: Control): Move[] {
   const { view, visit } = walk
   const place = placeOf(walk, control)
   if (control.kind === 'link' && (!/^http/.test(control.href) || !isInside(visit.app, control.href))) return []
@@ -86,7 +86,7 @@ function controlMoves(walk: Walk, control: Control): Move[] {
   }
 }
 
-async function chooseEach(walk: Walk, select: Control): Promise<void> {
+async function chooseEach(walk: RecordedWalk, select: Control): Promise<void> {
   for (const text of select.options
     .filter((option) => option !== select.chosen && marksIn(option).length === 0)
     .slice(0, 6)) {
@@ -98,7 +98,7 @@ async function chooseEach(walk: Walk, select: Control): Promise<void> {
 }
 
 /** Rows often keep their controls hidden until they are pointed at or double-clicked. */
-function rowMoves(walk: Walk): Move[] {
+function rowMoves(walk: RecordedWalk): Move[] {
   const { view, visit } = walk
   const row = view.rows.findLast((text) => ownerOf(text, visit.id) === 'own')
   const [mark] = marksIn(withoutEdits(row ?? ''))

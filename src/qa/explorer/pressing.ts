@@ -1,16 +1,16 @@
 import type { Control } from '../browser/view.js'
 import { marksIn, ownerOf, withoutEdits } from '../marks.js'
-import { check, textPattern } from '../replay/assertion.js'
-import type { Assertion, Target } from '../replay/format.js'
+import { checkAssertion, textPattern } from '../replay/assertion.js'
+import type { ElementTarget, ReplayAssertion } from '../replay/format.js'
 import { quote } from '../replay/words.js'
 import { findAgain, isAgreement, isCancel, isRemoval, signatureOf } from './purpose.js'
-import { expect, expectLasting, type Moment, momentOf, outcomeOf } from './relations.js'
-import type { Walk } from './walk.js'
+import { type BeforeAction, captureBefore, expect, expectLasting, outcomeOf } from './relations.js'
+import type { RecordedWalk } from './walk.js'
 
 const mostPresses = 8
 
 /** Presses a button, and again while that goes on changing the page: counters and pagers break at their ends. */
-export async function press(walk: Walk, button: Control): Promise<void> {
+export async function press(walk: RecordedWalk, button: Control): Promise<void> {
   const seen = new Set([walk.view.text])
   let control: Control | undefined = button
   while (control && !control.isDisabled && seen.size <= mostPresses) {
@@ -25,8 +25,8 @@ export async function press(walk: Walk, button: Control): Promise<void> {
 }
 
 /** Ticks a box. If it marks the walk's own record as done, that should survive a reload. */
-export async function toggle(walk: Walk, box: Control, name: string): Promise<void> {
-  const before = momentOf(walk)
+export async function toggle(walk: RecordedWalk, box: Control, name: string): Promise<void> {
+  const before = captureBefore(walk)
   const target = await walk.targetOf(box)
   await walk.do({ do: 'click', target })
   const after = findAgain(box, walk.view)
@@ -40,20 +40,20 @@ export async function toggle(walk: Walk, box: Control, name: string): Promise<vo
     !isStatus
   )
     return
-  const fact: Assertion = { that: 'state', target, is: after.isChecked ? 'checked' : 'unchecked' }
+  const fact: ReplayAssertion = { that: 'state', target, is: after.isChecked ? 'checked' : 'unchecked' }
   await expectLasting(walk, before, [fact], { title: 'A ticked box is lost on reload', name })
 }
 
-export interface Destroying {
+export interface DestroyOptions {
   name: string
   /** Whether to keep back every request that would change data. */
   isDry: boolean
 }
 
 /** Presses a destructive control. If it asks first, the answer is Cancel, which must change nothing, and then Yes. */
-export async function destroy(walk: Walk, control: Control, { name, isDry }: Destroying): Promise<void> {
+export async function destroy(walk: RecordedWalk, control: Control, { name, isDry }: DestroyOptions): Promise<void> {
   const { visit } = walk
-  const before = momentOf(walk)
+  const before = captureBefore(walk)
   const record = visit.generalise(marksIn(withoutEdits(control.row)))[0]
   const target = await walk.targetOf(control)
   const named = record ?? target.within?.text
@@ -77,16 +77,21 @@ export async function destroy(walk: Walk, control: Control, { name, isDry }: Des
   else if (isDry && control.row) await emptyList(walk, control)
 }
 
-function appeared({ view }: Walk, before: Moment): Control[] {
+function appeared({ view }: RecordedWalk, before: BeforeAction): Control[] {
   const old = new Set(before.view.controls.map(signatureOf))
   return view.controls.filter((control) => !old.has(signatureOf(control)))
 }
 
-async function expectGone(walk: Walk, before: Moment, target: Target, name: string): Promise<void> {
+async function expectGone(
+  walk: RecordedWalk,
+  before: BeforeAction,
+  target: ElementTarget,
+  name: string,
+): Promise<void> {
   await walk.linger()
   // A log may go on naming the record, so it is the record's own control that must stay away.
   const fact = { that: 'state', target, is: 'absent' } as const
-  if ((await check(walk.visit, fact)) !== undefined || outcomeOf(walk, before).isRefused) return
+  if ((await checkAssertion(walk.visit, fact)) !== undefined || outcomeOf(walk, before).isRefused) return
   const isUnsent = walk.view.controls.some(({ label, row }) => !row && /^(save|apply) (changes|all)/i.test(label))
   const doubt = isUnsent ? 'It may be part of a larger form that has not been sent yet.' : undefined
   await expectLasting(walk, before, [fact], {
@@ -97,7 +102,7 @@ async function expectGone(walk: Walk, before: Moment, target: Target, name: stri
 }
 
 /** Where deleting stays within the browser, goes on to the empty list, which has bugs of its own. */
-async function emptyList(walk: Walk, control: Control): Promise<void> {
+async function emptyList(walk: RecordedWalk, control: Control): Promise<void> {
   for (let pressed = 0; pressed < mostPresses; pressed++) {
     const next = walk.view.controls.find((other) => signatureOf(other) === signatureOf(control))
     if (!next) return

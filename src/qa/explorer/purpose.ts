@@ -1,4 +1,4 @@
-import type { Control, View } from '../browser/view.js'
+import type { Control, PageView } from '../browser/view.js'
 import { ownerOf, patternOf } from '../marks.js'
 
 // Guesses at what a control is for. They decide what is tried and what is spared, never that something is a bug.
@@ -20,7 +20,7 @@ export const isAgreement = (control: Control) =>
 export const isSearch = (control: Control) =>
   /search|filter|find|query|look ?up|\bq\b/i.test(`${wordsOf(control)} ${control.type} ${control.placeholder}`)
 
-export function isDestructive(control: Control, view?: View): boolean {
+export function isDestructive(control: Control, view?: PageView): boolean {
   if (control.kind === 'link') return isRemoval(control) || /\/(reset|clear|cancel)\/?(\?|$)/.test(control.href)
   if (control.kind !== 'button') return false
   const isWarned = view !== undefined && agreeing.test(control.label) && warning.test(view.text)
@@ -28,7 +28,7 @@ export function isDestructive(control: Control, view?: View): boolean {
 }
 
 /** Whether a control acts on something that this visit made, and may therefore destroy. */
-export function isOwn(control: Control, view: View, id: string): boolean {
+export function isOwn(control: Control, view: PageView, id: string): boolean {
   if (/\b(all|account|everything|database)\b/i.test(control.label)) return false
   const heading = view.headings.join(' ')
   if (
@@ -50,7 +50,7 @@ export function signatureOf({ kind, shape, label, row }: Control): string {
 }
 
 /** The control that an earlier view had, as a later one lists it. */
-export function findAgain(control: Control, view: View): Control | undefined {
+export function findAgain(control: Control, view: PageView): Control | undefined {
   const alike = view.controls.filter((other) => signatureOf(other) === signatureOf(control))
   const inRow = alike.filter(({ row }) => patternOf(row) === patternOf(control.row))
   return (

@@ -1,21 +1,21 @@
 import { isWrite } from '../browser/traffic.js'
-import type { View } from '../browser/view.js'
-import { sourcesOf } from '../faults/faults.js'
+import type { PageView } from '../browser/view.js'
+import { readServedWords } from '../faults/faults.js'
 import { patternOf } from '../marks.js'
-import { check } from '../replay/assertion.js'
-import type { Assertion, Step } from '../replay/format.js'
+import { checkAssertion } from '../replay/assertion.js'
+import type { ReplayAssertion, ReplayStep } from '../replay/format.js'
 import { assertionWords, sentence } from '../replay/words.js'
 import { signatureOf } from './purpose.js'
-import type { Walk } from './walk.js'
+import type { RecordedWalk } from './walk.js'
 
 /** How things stood before an action, to tell afterwards what it did. */
-export interface Moment {
-  view: View
+export interface BeforeAction {
+  view: PageView
   responses: number
   troubles: number
 }
 
-export const momentOf = ({ view, visit, lookout }: Walk): Moment => ({
+export const captureBefore = ({ view, visit, monitor: lookout }: RecordedWalk): BeforeAction => ({
   view,
   responses: visit.traffic.responses.length,
   troubles: lookout.troubles,
@@ -29,8 +29,8 @@ const fleeting = /unsaved|this (session|tab)|not (be )?(saved|stored|kept)|(on|y
 const paging = /^(next|older|more|load more|show more|page )|^[›»]|^2$/i
 
 /** What an action led to. */
-export function outcomeOf(walk: Walk, before: Moment) {
-  const { view, visit, lookout } = walk
+export function outcomeOf(walk: RecordedWalk, before: BeforeAction) {
+  const { view, visit, monitor: lookout } = walk
   const old = new Set(before.view.text.split('\n'))
   const said = view.text
     .split('\n')
@@ -48,7 +48,7 @@ export function outcomeOf(walk: Walk, before: Moment) {
   }
 }
 
-export interface Relation {
+export interface ExpectationLabel {
   title: string
   /** The same for the same relation of the same control. */
   name: string
@@ -56,16 +56,25 @@ export interface Relation {
 }
 
 /** Notes a sighting unless the assertion holds. Says whether it held. */
-export async function expect(walk: Walk, assertion: Assertion, { title, name, doubt }: Relation): Promise<boolean> {
-  const actual = await check(walk.visit, assertion)
+export async function expect(
+  walk: RecordedWalk,
+  assertion: ReplayAssertion,
+  { title, name, doubt }: ExpectationLabel,
+): Promise<boolean> {
+  const actual = await checkAssertion(walk.visit, assertion)
   if (actual === undefined) return true
   const expected = `${sentence(assertionWords(assertion))}.`
-  walk.lookout.record({ title, severity: doubt ? 'low' : 'medium', expected, actual, doubt, assertion, names: [name] })
+  walk.monitor.record({ title, severity: doubt ? 'low' : 'medium', expected, actual, doubt, assertion, names: [name] })
   return false
 }
 
 /** Reloads, and expects each of `facts`, which hold now, to hold still. */
-export async function expectLasting(walk: Walk, before: Moment, facts: Assertion[], relation: Relation): Promise<void> {
+export async function expectLasting(
+  walk: RecordedWalk,
+  before: BeforeAction,
+  facts: ReplayAssertion[],
+  relation: ExpectationLabel,
+): Promise<void> {
   const { visit, view } = walk
   const isPosted = visit.document?.request().method() !== 'GET'
   // Reloading the answer to a form would send the form again.
@@ -76,12 +85,12 @@ export async function expectLasting(walk: Walk, before: Moment, facts: Assertion
   await walk.do(isPosted ? { do: 'open', path: walk.path } : { do: 'reload' })
   // An app with no addresses for its views starts over at its first.
   if (!isSamePlace(walk.view, view, before.view) && tab) for (const step of tab.steps) await walk.do(step)
-  if (!leg || !isSamePlace(walk.view, view, before.view) || walk.lookout.troubles > before.troubles) return
+  if (!leg || !isSamePlace(walk.view, view, before.view) || walk.monitor.troubles > before.troubles) return
 
   const heading = view.headings.findLast(
     (text) => walk.view.headings.includes(text) && patternOf(text) === text && text,
   )
-  const bearings: Step[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
+  const bearings: ReplayStep[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
   const returning = leg.steps.slice(shared.length)
   for (const fact of facts) {
     leg.steps = [...shared, { do: 'see', assertion: fact }, ...returning, ...bearings]
@@ -93,15 +102,15 @@ export async function expectLasting(walk: Walk, before: Moment, facts: Assertion
 }
 
 /** A record that is out of sight may only be filtered out. */
-async function doubtOfLoss({ view, visit }: Walk, mark: string): Promise<string | undefined> {
+async function doubtOfLoss({ view, visit }: RecordedWalk, mark: string): Promise<string | undefined> {
   if (view.controls.some(({ label }) => paging.test(label))) return 'It may be on another page of the list.'
-  const isLoaded = view.storage.marks.includes(mark) || (await sourcesOf(visit))?.includes(mark)
+  const isLoaded = view.storage.marks.includes(mark) || (await readServedWords(visit))?.includes(mark)
   return isLoaded ? 'The page has loaded it, and may be hiding it on purpose.' : undefined
 }
 
 /** Whether a view has all the fixtures that were there both before and after an action. */
-function isSamePlace(view: View, after: View, before: View): boolean {
-  const fixturesOf = ({ headings, controls }: View) => [
+function isSamePlace(view: PageView, after: PageView, before: PageView): boolean {
+  const fixturesOf = ({ headings, controls }: PageView) => [
     ...headings.map(patternOf),
     ...controls.filter(({ row, form, kind }) => !row && form >= 0 && kind !== 'check').map(signatureOf),
   ]
@@ -115,7 +124,7 @@ function isSamePlace(view: View, after: View, before: View): boolean {
 }
 
 /** The tabs, selects and radio buttons that may decide which records are listed. */
-function filtersOf({ selected, controls }: View): string[] {
+function filtersOf({ selected, controls }: PageView): string[] {
   const forms = controls.filter(({ kind }) => kind === 'field').map(({ form }) => form)
   const loose = controls.filter(({ row, form }) => !row && !forms.includes(form))
   const choices = loose.map(({ chosen, type, isChecked, label }) => (type === 'radio' && isChecked ? label : chosen))

@@ -1,14 +1,14 @@
 import { shownPath } from '../app.js'
 import { isWrite } from '../browser/traffic.js'
-import type { Control, View } from '../browser/view.js'
+import type { Control, PageView } from '../browser/view.js'
 import { withoutEdits } from '../marks.js'
-import { check, textPattern } from '../replay/assertion.js'
-import type { Assertion } from '../replay/format.js'
+import { checkAssertion, textPattern } from '../replay/assertion.js'
+import type { ReplayAssertion } from '../replay/format.js'
 import { quote } from '../replay/words.js'
-import { type Entry, type Form, fillIn, send } from './forms.js'
+import { type FilledField, type Form, fillIn, send } from './forms.js'
 import { findAgain, isSearch } from './purpose.js'
-import { expect, expectLasting, type Moment, momentOf, outcomeOf } from './relations.js'
-import type { Walk } from './walk.js'
+import { type BeforeAction, captureBefore, expect, expectLasting, outcomeOf } from './relations.js'
+import type { RecordedWalk } from './walk.js'
 
 const keeping =
   /\b(save|add|create|post|update|publish|submit|new|comment|book|done|log|record|sign|reserve|rename)\b|^\+$/i
@@ -17,7 +17,7 @@ const nameKey = ({ key }: Form) => key.replace(/ of own$/, '')
 const nameOf = ({ button, fields }: Form) => quote((button ?? fields[0])?.label || 'the form')
 
 /** Whether the mark shows as a record's data, and not as an echo such as "No results for…". */
-function isStored({ mark, field }: Entry, walk: Walk, before: View): boolean {
+function isStored({ mark, field }: FilledField, walk: RecordedWalk, before: PageView): boolean {
   if (!mark) return false
   const typed = walk.visit.expand(mark)
   if (walk.view.rows.some((row) => row.toLowerCase().includes(typed))) return true
@@ -29,13 +29,14 @@ function isStored({ mark, field }: Entry, walk: Walk, before: View): boolean {
   )
 }
 
-const timesShown = (walk: Walk, mark: string) => walk.view.text.match(textPattern(walk.visit.expand(mark)))?.length ?? 0
-const rowsWith = (walk: Walk, mark: string) =>
+const timesShown = (walk: RecordedWalk, mark: string) =>
+  walk.view.text.match(textPattern(walk.visit.expand(mark)))?.length ?? 0
+const rowsWith = (walk: RecordedWalk, mark: string) =>
   walk.view.rows.filter((row) => row.toLowerCase().includes(walk.visit.expand(mark)))
 
 /** Sends a form with valid data, and expects what it saved to survive a reload. Says whether it may add records. */
-export async function save(walk: Walk, form: Form): Promise<boolean> {
-  const before = momentOf(walk)
+export async function save(walk: RecordedWalk, form: Form): Promise<boolean> {
+  const before = captureBefore(walk)
   const entries = await fillIn(walk, form, 'valid')
   if (!(await send(walk, form))) return false
   const first = outcomeOf(walk, before)
@@ -45,7 +46,7 @@ export async function save(walk: Walk, form: Form): Promise<boolean> {
   if (outcome.isRefused || !isKeeping) return false
 
   const stored = entries.filter((entry) => isStored(entry, walk, before.view))
-  const facts: Assertion[] = stored.map(({ mark = '' }) => ({ that: 'shows', text: mark }))
+  const facts: ReplayAssertion[] = stored.map(({ mark = '' }) => ({ that: 'shows', text: mark }))
   if (outcome.saysSaved && isSettings(form, walk.view)) facts.push(...(await keptValues(walk, entries)))
   const [mark] = entries.flatMap((entry) => (entry.field.value === '' && entry.mark) || [])
   const mayAdd = mark !== undefined && rowsWith(walk, mark).length <= 1 && (stored.length > 0 || outcome.wrote)
@@ -55,14 +56,14 @@ export async function save(walk: Walk, form: Form): Promise<boolean> {
 }
 
 /** Whether a form stands for one lasting record. Any other form rightly starts afresh after a reload. */
-function isSettings({ button }: Form, { headings, url, rows }: View): boolean {
+function isSettings({ button }: Form, { headings, url, rows }: PageView): boolean {
   const isPlace = /settings|preferences|profile|account|options|\bedit\b/i.test(`${headings.join(' ')} ${url}`)
   return isPlace && rows.length === 0 && /^(save|update)/i.test(button?.label ?? '')
 }
 
 /** The fields that still hold what was put in them. */
-async function keptValues(walk: Walk, entries: Entry[]): Promise<Assertion[]> {
-  const facts: Assertion[] = []
+async function keptValues(walk: RecordedWalk, entries: FilledField[]): Promise<ReplayAssertion[]> {
+  const facts: ReplayAssertion[] = []
   for (const { field, target, text } of entries) {
     if (
       !findAgain(field, walk.view) ||
@@ -70,16 +71,20 @@ async function keptValues(walk: Walk, entries: Entry[]): Promise<Assertion[]> {
       /reason|comment|confirm|agree|secret|token|key|card/i.test(field.label)
     )
       continue
-    const fact: Assertion =
+    const fact: ReplayAssertion =
       field.kind === 'check'
         ? { that: 'state', target, is: text === 'checked' ? 'checked' : 'unchecked' }
         : { that: 'value', target, text }
-    if ((await check(walk.visit, fact)) === undefined) facts.push(fact)
+    if ((await checkAssertion(walk.visit, fact)) === undefined) facts.push(fact)
   }
   return facts
 }
 
-function doubtOfSaving({ view, visit }: Walk, form: Form, outcome: ReturnType<typeof outcomeOf>): string | undefined {
+function doubtOfSaving(
+  { view, visit }: RecordedWalk,
+  form: Form,
+  outcome: ReturnType<typeof outcomeOf>,
+): string | undefined {
   if (outcome.saysSaved) return undefined
   if (outcome.isProvisional) return 'The page speaks of drafts, reviews or data that is not kept.'
   const isLarger = ({ kind, label }: Control) =>
@@ -95,8 +100,8 @@ function doubtOfSaving({ view, visit }: Walk, form: Form, outcome: ReturnType<ty
 }
 
 /** Expects a double click to add one record. */
-export async function saveTwice(walk: Walk, form: Form): Promise<void> {
-  const before = momentOf(walk)
+export async function saveTwice(walk: RecordedWalk, form: Form): Promise<void> {
+  const before = captureBefore(walk)
   const list = walk.legs.findLast(({ from }) => from !== undefined && from !== walk.path)?.from ?? ''
   const mark = (await fillIn(walk, form, 'valid')).find((entry) => entry.field.value === '' && entry.mark)?.mark
   if (!mark || !(await send(walk, form, 'double-click'))) return
@@ -111,7 +116,7 @@ export async function saveTwice(walk: Walk, form: Form): Promise<void> {
 }
 
 /** A plain form is sent twice only if the first answer takes longer than the gap between the clicks. */
-function doubtOfTiming({ visit }: Walk, before: Moment): string | undefined {
+function doubtOfTiming({ visit }: RecordedWalk, before: BeforeAction): string | undefined {
   const posted = visit.traffic.responses
     .slice(before.responses)
     .map((response) => response.request())
@@ -121,8 +126,8 @@ function doubtOfTiming({ visit }: Walk, before: Moment): string | undefined {
 }
 
 /** Fills in a form, cancels it, and expects no record to have changed. */
-export async function cancel(walk: Walk, form: Form): Promise<void> {
-  const before = momentOf(walk)
+export async function cancel(walk: RecordedWalk, form: Form): Promise<void> {
+  const before = captureBefore(walk)
   const entries = await fillIn(walk, form, 'valid')
   if (!(await send(walk, form))) return
   await walk.linger()

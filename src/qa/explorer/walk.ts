@@ -1,17 +1,17 @@
 import { isInside, pathOf } from '../app.js'
-import { targetOfControl } from '../browser/target.js'
+import { describeControl } from '../browser/target.js'
 import { isWrite } from '../browser/traffic.js'
-import type { Control, View } from '../browser/view.js'
-import type { Visit } from '../browser/visit.js'
+import type { Control, PageView } from '../browser/view.js'
+import type { BrowserVisit } from '../browser/visit.js'
 import { markNumber, marksIn } from '../marks.js'
-import { Diverged, type Step, type Target } from '../replay/format.js'
-import { perform } from '../replay/perform.js'
-import { type Leg, opening, type Suspects } from '../suspects.js'
-import { Lookout } from './lookout.js'
+import { Diverged, type ElementTarget, type ReplayStep } from '../replay/format.js'
+import { performStep } from '../replay/perform.js'
+import { type CandidateGroups, type Leg, openPage } from '../suspects.js'
+import { ErrorMonitor } from './lookout.js'
 
 /** What the walks of one run share. */
-export interface Log {
-  suspects: Suspects
+export interface ExplorationLog {
+  suspects: CandidateGroups
   /** The paths that were reached before anything was written. */
   cleanPaths: Set<string>
   pages: Set<string>
@@ -24,20 +24,20 @@ export interface Log {
 }
 
 /** A visit that records what it does, and looks out for faults after every step. */
-export class Walk {
+export class RecordedWalk {
   readonly legs: Leg[] = []
-  readonly lookout: Lookout
+  readonly monitor: ErrorMonitor
   /** What has been typed into empty fields, by `typedKey`. */
   readonly typed = new Set<string>()
-  view!: View
+  view!: PageView
   /** Called whenever a leg has ended. */
   onLeg = async () => {}
 
   constructor(
-    readonly visit: Visit,
-    readonly log: Log,
+    readonly visit: BrowserVisit,
+    readonly log: ExplorationLog,
   ) {
-    this.lookout = new Lookout(this)
+    this.monitor = new ErrorMonitor(this)
   }
 
   get path(): string {
@@ -57,7 +57,7 @@ export class Walk {
   get way(): Leg[] {
     const { lastingPath, legs, visit } = this
     const isLoaded = visit.document?.url() === visit.page.url().replace(/#.*/, '')
-    if (lastingPath !== undefined && isLoaded && legs.every(isByAddress)) return [opening(lastingPath)]
+    if (lastingPath !== undefined && isLoaded && legs.every(isByAddress)) return [openPage(lastingPath)]
     return legs.map((leg) => ({ ...leg, steps: [...leg.steps] }))
   }
 
@@ -85,21 +85,21 @@ export class Walk {
     await this.onLeg()
   }
 
-  async targetOf(control: Control): Promise<Target> {
-    return this.visit.generalise(await targetOfControl(this.visit.page, control))
+  async targetOf(control: Control): Promise<ElementTarget> {
+    return this.visit.generalise(await describeControl(this.visit.page, control))
   }
 
   /** Does a step as part of the present leg. `isQuiet` saves looking at the whole page. */
-  async do(step: Step, { isQuiet = false } = {}): Promise<void> {
+  async do(step: ReplayStep, { isQuiet = false } = {}): Promise<void> {
     const { visit, log } = this
     const leg = this.legs.at(-1) as Leg
     const before = visit.traffic.responses.length
     leg.steps.push(step)
     log.actions++
     try {
-      await perform(visit, step)
+      await performStep(visit, step)
     } catch (error) {
-      if (visit.hasCrashed) this.lookout.noteEvents()
+      if (visit.hasCrashed) this.monitor.noteEvents()
       throw error
     }
     const wasAsked = visit.dialogs.some(({ type }) => type === 'confirm')
@@ -112,7 +112,7 @@ export class Walk {
   async linger(): Promise<void> {
     const { visit } = this
     const before = visit.traffic.responses.length
-    await visit.settle({ ...visit.lab.paces.brisk, timerMs: 3000 })
+    await visit.settle({ ...visit.session.paces.brisk, timerMs: 3000 })
     this.noteWrites(before)
     await this.look({ isQuiet: false })
   }
@@ -127,13 +127,13 @@ export class Walk {
     const { visit, log } = this
     for (const request of visit.traffic.refused) log.refused.add(new URL(request.url()).origin)
     if (visit.traffic.hasHeld || !isInside(visit.app, visit.page.url())) {
-      this.lookout.noteEvents()
+      this.monitor.noteEvents()
       throw new Diverged(visit.traffic.hasHeld ? 'A request was held back.' : 'That led out of the app.')
     }
-    if (isQuiet) return this.lookout.noteEvents()
+    if (isQuiet) return this.monitor.noteEvents()
     this.view = await visit.loadedView()
     ;(this.legs.at(-1) as Leg).to = this.lastingPath
-    await this.lookout.noteAll()
+    await this.monitor.noteAll()
   }
 }
 

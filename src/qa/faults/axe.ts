@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { z } from 'zod'
 import { clip, count, oneLine } from '../../support/text.js'
-import { ask } from '../browser/view.js'
-import type { Visit } from '../browser/visit.js'
+import { evaluateInPage } from '../browser/view.js'
+import type { BrowserVisit } from '../browser/visit.js'
 import { doubtOfRefused } from './events.js'
-import type { Fault } from './fault.js'
+import type { PageFault } from './fault.js'
 
 const violations = z.array(
   z.object({
@@ -24,7 +24,7 @@ function loader(): string {
 }
 
 /** Violations of WCAG A and AA, or of one rule. Only those that shut someone out altogether can be confirmed. */
-export async function axeFaults(visit: Visit, rule?: string): Promise<Fault[]> {
+export async function findAxeFaults(visit: BrowserVisit, rule?: string): Promise<PageFault[]> {
   const runOnly = rule ? { type: 'rule', values: [rule] } : ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']
   const options = JSON.stringify({
     runOnly,
@@ -33,8 +33,9 @@ export async function axeFaults(visit: Visit, rule?: string): Promise<Fault[]> {
     elementRef: true,
     resultTypes: ['violations'],
   })
-  if (!(await ask(visit.page, 'Boolean(__tieoff.axe)', z.boolean()))) await ask(visit.page, loader(), z.unknown())
-  const found = await ask(
+  if (!(await evaluateInPage(visit.page, 'Boolean(__tieoff.axe)', z.boolean())))
+    await evaluateInPage(visit.page, loader(), z.unknown())
+  const found = await evaluateInPage(
     visit.page,
     `(__tieoff.isInspecting = true, __tieoff.axe.run(${options})).finally(() => { __tieoff.isInspecting = false }).then((result) =>
       result.violations.map(({ id, help, impact, nodes }) =>

@@ -1,22 +1,22 @@
 import type { Response } from 'playwright-core'
 import { clip, oneLine } from '../../support/text.js'
-import { type App, isInside, pathOf, shownPath } from '../app.js'
-import type { Visit } from '../browser/visit.js'
+import { isInside, pathOf, type QaApp, shownPath } from '../app.js'
+import type { BrowserVisit } from '../browser/visit.js'
 import { marksIn, patternOf } from '../marks.js'
-import type { Fault } from './fault.js'
+import type { PageFault } from './fault.js'
 
 /** Pages are written to work without these, since many people block them. */
 const incidental = /\/\/fonts\.(googleapis|bunny)\.|googletagmanager|google-analytics|plausible\.io|doubleclick\.net/
 
 /** A doubt, if the page asked another origin for one of these types of resource and was refused. */
-export function doubtOfRefused({ traffic }: Visit, types: RegExp): string | undefined {
+export function doubtOfRefused({ traffic }: BrowserVisit, types: RegExp): string | undefined {
   const request = traffic.refused.find(
     (refused) => types.test(refused.resourceType()) && !(types.source !== '.' && incidental.test(refused.url())),
   )
   return request && `It may come from ${new URL(request.url()).origin} being out of bounds. Allow that with --origin.`
 }
 
-export function errorFault(visit: Visit, error: Error): Fault {
+export function errorFault(visit: BrowserVisit, error: Error): PageFault {
   const message = clip(oneLine([error.name, error.message].filter(Boolean).join(': ')), 300)
   const place = /\/([^/\s?]*)(?:\?\S*?)?:(\d+):\d+\)?$/m.exec(error.stack ?? '')
   return {
@@ -28,7 +28,7 @@ export function errorFault(visit: Visit, error: Error): Fault {
   }
 }
 
-function doubtOfError(visit: Visit, message: string): string | undefined {
+function doubtOfError(visit: BrowserVisit, message: string): string | undefined {
   if (
     /ResizeObserver loop|NotAllowedError|NotSupportedError|AbortError|permissions? (denied|policy)|WebGL|user gesture|device not found/i.test(
       message,
@@ -43,11 +43,11 @@ function doubtOfError(visit: Visit, message: string): string | undefined {
 
 const assets = /^(image|script|stylesheet|font|media)$/
 
-const barePath = (app: App, response: Response) => pathOf(app, response.url().replace(/\?.*/, '')) || './'
-export const requestKey = (app: App, response: Response) =>
+const barePath = (app: QaApp, response: Response) => pathOf(app, response.url().replace(/\?.*/, '')) || './'
+export const requestKey = (app: QaApp, response: Response) =>
   `${response.request().method()} ${patternOf(barePath(app, response))}`
 
-export function responseFault({ app }: Visit, response: Response): Fault | undefined {
+export function responseFault({ app }: BrowserVisit, response: Response): PageFault | undefined {
   const [request, status] = [response.request(), response.status()]
   if (!isInside(app, response.url())) return undefined
   const path = barePath(app, response)

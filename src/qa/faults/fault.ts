@@ -2,10 +2,10 @@ import type { faultKinds } from '../replay/format.js'
 
 export type FaultKind = (typeof faultKinds)[number]
 export const severities = ['high', 'medium', 'low'] as const
-export type Severity = (typeof severities)[number]
+export type QaSeverity = (typeof severities)[number]
 
 /** Something wrong that shows without knowing what the app is for. */
-export interface Fault {
+export interface PageFault {
   kind: FaultKind
   /** Tells it from others of its kind, on any visit. */
   key: string
@@ -18,7 +18,7 @@ export interface Fault {
   except?: string[]
 }
 
-export const severityOf: Record<FaultKind, Severity> = {
+export const severityOf: Record<FaultKind, QaSeverity> = {
   crash: 'high',
   'server-error': 'high',
   error: 'high',

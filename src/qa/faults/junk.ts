@@ -1,6 +1,6 @@
 import { clip } from '../../support/text.js'
-import type { Junk } from '../browser/view.js'
-import type { Fault } from './fault.js'
+import type { LeakedValue } from '../browser/view.js'
+import type { PageFault } from './fault.js'
 
 // `undefined` and `NaN` are also words that a page may mean to say, so each is judged by where it stands.
 
@@ -37,9 +37,9 @@ function wordsOf(text: string): string {
   return ` ${plain.replace(/[^\p{L}\p{N}]+/gu, ' ').trim()} `
 }
 
-export function junkFaults(places: Junk[], page: Page): Fault[] {
+export function leakedValueFaults(places: LeakedValue[], page: Page): PageFault[] {
   const found = places.filter(({ line }) => anywhere.test(line))
-  const isMention = ({ line, isQuoted }: Junk) => isQuoted || quoted.test(line)
+  const isMention = ({ line, isQuoted }: LeakedValue) => isQuoted || quoted.test(line)
   // One such word may be no more than a button that says "Export JSON".
   const topics = new Set(page.text.toLowerCase().match(new RegExp(onTopic, 'gi')))
   const near = [...(page.headings ?? []), ...found.flatMap(({ line, row }) => [line, row])].join(' ')
@@ -71,7 +71,7 @@ export function junkFaults(places: Junk[], page: Page): Fault[] {
   })
 }
 
-function standsForValue({ line, isTerm }: Junk, junk: string): boolean {
+function standsForValue({ line, isTerm }: LeakedValue, junk: string): boolean {
   if (junk === '[object Object]') return line.split(' ').length <= 8 && !line.endsWith('?')
   // Alone, it may be the name of an entry, or a form's own complaint about a date.
   if (line === junk) return !isTerm && junk !== 'Invalid Date'

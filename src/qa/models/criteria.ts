@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Interrupted } from '../../support/errors.js'
 import { oneLine } from '../../support/text.js'
-import type { Panel } from './panel.js'
+import type { ModelPool } from './panel.js'
 
 export const criterion = z.object({
   text: z.string(),
@@ -38,7 +38,7 @@ const forChange = `These requirements describe one change to an existing app. Li
 
 /** Fixes the criteria from the requirements alone, so that nothing the app does or says can bend them. */
 export async function writeCriteria(
-  panel: Panel,
+  panel: ModelPool,
   requirements: string,
   { isChange = false, signal }: { isChange?: boolean; signal: AbortSignal },
 ): Promise<Criterion[]> {

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { APICallError, generateText, tool } from 'ai'
 import type { z } from 'zod'
-import { type Mask, maskOf } from '../../store/secrets.js'
+import { createSecretMask, type SecretMask } from '../../store/secrets.js'
 import { addUsage, costOf, type Prices, type Usage } from '../../store/usage.js'
 import { CannotRunError, messageOf } from '../../support/errors.js'
 import { clip, oneLine } from '../../support/text.js'
-import { loadModel, type Model } from './providers.js'
+import { type LoadedModel, loadModel } from './providers.js'
 
-export interface PanelOptions {
+export interface ModelPoolOptions {
   models: string[]
   /** A provider to use only when the others fail, since it wrote the code. */
   avoid?: string
@@ -20,7 +20,7 @@ export interface PanelOptions {
 type Tools = Record<string, z.ZodType>
 type Call<T extends Tools> = { [Name in keyof T]: { name: Name; input: z.infer<T[Name]>; by: string } }[keyof T]
 
-export interface Question<T extends Tools> {
+export interface ModelQuestion<T extends Tools> {
   system: string
   prompt: string
   /** The answer is a call of one of these. Each schema's description is its tool's. */
@@ -36,22 +36,22 @@ const pausesMs = [0, 1000, 5000]
 const restMs = 60_000
 
 /** The models of a run. Each question stands alone, so any of them can take over from another at any time. */
-export class Panel {
+export class ModelPool {
   /** By model. */
   readonly used = new Map<string, Usage>()
   /** The last trouble that each model had. */
   readonly troubles = new Map<string, string>()
-  private readonly models: Model[] = []
-  private readonly restsUntil = new Map<Model, number>()
+  private readonly models: LoadedModel[] = []
+  private readonly restsUntil = new Map<LoadedModel, number>()
 
   private constructor(
-    private readonly options: PanelOptions,
-    private readonly mask: Mask,
+    private readonly options: ModelPoolOptions,
+    private readonly mask: SecretMask,
   ) {}
 
   /** `mask` is applied to all that a model is sent. */
-  static async of(options: PanelOptions, mask: Mask): Promise<Panel> {
-    const panel = new Panel(options, mask)
+  static async of(options: ModelPoolOptions, mask: SecretMask): Promise<ModelPool> {
+    const panel = new ModelPool(options, mask)
     ;(globalThis as { AI_SDK_LOG_WARNINGS?: boolean }).AI_SDK_LOG_WARNINGS ??= false
     for (const name of new Set(options.models)) {
       try {
@@ -71,7 +71,7 @@ export class Panel {
   }
 
   /** Throws a `CannotRunError` when a limit is reached or no model answers. */
-  async ask<T extends Tools>(question: Question<T>): Promise<Call<T>> {
+  async ask<T extends Tools>(question: ModelQuestion<T>): Promise<Call<T>> {
     for (const pause of pausesMs) {
       const order = this.orderFor(question.seat)
       if (order.length > 0) await sleep(pause, undefined, { signal: question.signal })
@@ -89,10 +89,10 @@ export class Panel {
     throw new CannotRunError(`No model answered. ${troubles.join('; ')}`)
   }
 
-  private orderFor(seat: number): Model[] {
-    const restOf = (model: Model) => this.restsUntil.get(model) ?? 0
+  private orderFor(seat: number): LoadedModel[] {
+    const restOf = (model: LoadedModel) => this.restsUntil.get(model) ?? 0
     const usable = this.models.filter((model) => restOf(model) !== Number.POSITIVE_INFINITY)
-    const demerit = (model: Model) =>
+    const demerit = (model: LoadedModel) =>
       (restOf(model) > Date.now() ? 2 : 0) + Number(model.provider === this.options.avoid)
     const best = usable.filter((model) => demerit(model) === Math.min(...usable.map(demerit)))
     const first = seat % best.length
@@ -110,8 +110,8 @@ export class Panel {
   }
 
   private async call<T extends Tools>(
-    { name, model }: Model,
-    { system, prompt, tools, signal }: Question<T>,
+    { name, model }: LoadedModel,
+    { system, prompt, tools, signal }: ModelQuestion<T>,
   ): Promise<Call<T>> {
     const { toolCalls, usage, text, finishReason } = await generateText({
       model,
@@ -141,9 +141,9 @@ export class Panel {
     return { name: call.toolName, input: call.input, by: name } as Call<T>
   }
 
-  private note(model: Model, error: unknown): void {
+  private note(model: LoadedModel, error: unknown): void {
     const status = APICallError.isInstance(error) ? (error.statusCode ?? 0) : undefined
-    const message = maskOf(model.key.length >= 8 ? [model.key] : [])(this.mask(messageOf(error)))
+    const message = createSecretMask(model.key.length >= 8 ? [model.key] : [])(this.mask(messageOf(error)))
     this.troubles.set(model.name, clip(oneLine(`${status ? `status ${status}: ` : ''}${message}`), 200))
     // A refusal is about one question. A wrong key or name is for good, and an outage may pass.
     if (status === undefined || status === 400) return

@@ -57,7 +57,7 @@ const providers: Record<string, Provider> = {
   },
 }
 
-export interface Model {
+export interface LoadedModel {
   /** As the user gave it: `provider/model`. */
   name: string
   provider: string
@@ -66,7 +66,7 @@ export interface Model {
 }
 
 /** Throws a `CannotRunError` if the model's key or address is not set. */
-export async function loadModel(name: string, env: NodeJS.ProcessEnv = process.env): Promise<Model> {
+export async function loadModel(name: string, env: NodeJS.ProcessEnv = process.env): Promise<LoadedModel> {
   const [, provider = '', id = ''] = /^([^/]+)\/(.+)$/.exec(name) ?? []
   const known = Object.hasOwn(providers, provider) ? providers[provider] : undefined
   if (!known) {

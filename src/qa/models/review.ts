@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import { clip } from '../../support/text.js'
-import type { Assertion } from '../replay/format.js'
+import type { ReplayAssertion } from '../replay/format.js'
 import { assertionWords, stepWords } from '../replay/words.js'
 import { stepsOf } from '../suspects.js'
 import { asData, dataRule } from './snapshot.js'
-import type { Conclusion, Testing } from './tester.js'
+import type { Conclusion, TesterContext } from './tester.js'
 
 const tools = {
   review: z.object({ reason: z.string(), sound: z.boolean() }).describe('Say whether the test is sound.'),
@@ -19,14 +19,14 @@ Answer by calling review. ${dataRule}`
  * A replay shows that an assertion fails, but not that it was fair. So a second model, where there is one, looks at it
  * afresh. It can only object. Gives the objection.
  */
-export async function objectionTo(
-  { panel, requirements, signal }: Testing,
+export async function reviewTest(
+  { panel, requirements, signal }: TesterContext,
   { sighting, verdict, page }: Extract<Conclusion, { page: string }>,
   seat: number,
 ): Promise<string | undefined> {
   const test = [
     ...stepsOf(sighting.legs).map(stepWords),
-    `Assert that ${assertionWords(sighting.assertion as Assertion)}.`,
+    `Assert that ${assertionWords(sighting.assertion as ReplayAssertion)}.`,
     verdict === 'met' ? 'That holds.' : `That does not hold. ${sighting.actual}`,
   ]
   const prompt = [

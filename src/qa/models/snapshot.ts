@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
-import { maskOf } from '../../store/secrets.js'
-import type { Visit } from '../browser/visit.js'
-import { maskFor } from '../secrets.js'
+import { createSecretMask } from '../../store/secrets.js'
+import type { BrowserVisit } from '../browser/visit.js'
+import { createAppMask } from '../secrets.js'
 
 /** In characters: about 5,000 tokens. */
 const partSize = 20_000
@@ -16,7 +16,7 @@ export function asData(text: string): string {
 }
 
 /** One part of the page's accessibility tree, with no password in it. */
-export async function snapshotOf(visit: Visit, part = 1): Promise<string> {
+export async function readSnapshot(visit: BrowserVisit, part = 1): Promise<string> {
   const { page, app, dialogs } = visit
   const fields = page.frames().map((frame) =>
     frame
@@ -26,7 +26,7 @@ export async function snapshotOf(visit: Visit, part = 1): Promise<string> {
   )
   const typed = (await Promise.all(fields)).flat().filter((value) => value.length >= 4)
   // Masked before it is cut, since half a password would not be recognised.
-  const tree = visit.generalise(maskOf(typed)(maskFor(app)(await page.ariaSnapshot({ mode: 'ai' }))))
+  const tree = visit.generalise(createSecretMask(typed)(createAppMask(app)(await page.ariaSnapshot({ mode: 'ai' }))))
   const parts = Math.max(1, Math.ceil(tree.length / partSize))
   const shown = Math.min(Math.max(1, Math.floor(part)), parts)
   const said = dialogs.slice(0, 3).map(({ type, message }) => `${type} dialog: ${message.slice(0, 500)}`)

@@ -2,23 +2,23 @@ import type { z } from 'zod'
 import { CannotRunError } from '../../support/errors.js'
 import { clip } from '../../support/text.js'
 import { pathOf, urlOf } from '../app.js'
-import type { Lab } from '../browser/lab.js'
-import { reasonOf, Visit } from '../browser/visit.js'
-import { type Log, Walk } from '../explorer/walk.js'
+import type { QaSession } from '../browser/lab.js'
+import { BrowserVisit, reasonOf } from '../browser/visit.js'
+import { type ExplorationLog, RecordedWalk } from '../explorer/walk.js'
 import { idSlot, passwordSlot } from '../marks.js'
-import { check } from '../replay/assertion.js'
-import { type Assertion, type Device, Diverged, type Step } from '../replay/format.js'
+import { checkAssertion } from '../replay/assertion.js'
+import { type Device, Diverged, type ReplayAssertion, type ReplayStep } from '../replay/format.js'
 import { assertionWords, sentence, stepWords } from '../replay/words.js'
-import { opening, type Sighting } from '../suspects.js'
+import { type BugCandidate, openPage } from '../suspects.js'
 import type { Criterion } from './criteria.js'
-import type { Panel } from './panel.js'
-import { asData, dataRule, snapshotOf } from './snapshot.js'
-import { assertionFor, stepFor, testerTools } from './tools.js'
+import type { ModelPool } from './panel.js'
+import { asData, dataRule, readSnapshot } from './snapshot.js'
+import { resolveAssertion, resolveStep, testerTools } from './tools.js'
 
-export interface Testing {
-  lab: Lab
-  log: Log
-  panel: Panel
+export interface TesterContext {
+  lab: QaSession
+  log: ExplorationLog
+  panel: ModelPool
   requirements: string
   device: Device
   /** The most model calls for one criterion. */
@@ -28,7 +28,7 @@ export interface Testing {
 
 /** What a tester came to. `sighting` holds the steps and the assertion, whether that held or not. */
 export type Conclusion =
-  | { verdict: 'met' | 'broken'; sighting: Sighting; page: string; by: string }
+  | { verdict: 'met' | 'broken'; sighting: BugCandidate; page: string; by: string }
   | { verdict: 'unchecked' | 'untested'; reason: string }
 
 const system = `You test one acceptance criterion of a web app in a real browser. Your aim is to find a bug: try the boundary, the second time, the unusual order. Answer with one tool call.
@@ -48,7 +48,7 @@ export class Tester {
   private part = 1
 
   constructor(
-    private readonly testing: Testing,
+    private readonly testing: TesterContext,
     private readonly criterion: Criterion,
     private readonly seat: number,
   ) {}
@@ -58,9 +58,9 @@ export class Tester {
     const { lab, log, maxSteps } = this.testing
     let { device } = this.testing
     while (this.turns < maxSteps) {
-      const ending = await Visit.during(lab, device, lab.paces.patient, async (visit) => {
-        const walk = new Walk(visit, log)
-        await walk.retrace([opening('')])
+      const ending = await BrowserVisit.during(lab, device, lab.paces.patient, async (visit) => {
+        const walk = new RecordedWalk(visit, log)
+        await walk.retrace([openPage('')])
         while (this.turns < maxSteps) {
           const end = await this.turn(walk)
           if (end) return end
@@ -73,9 +73,9 @@ export class Tester {
     return { verdict: 'untested', reason: `The tester came to no conclusion in ${maxSteps} steps.` }
   }
 
-  private async turn(walk: Walk): Promise<Conclusion | { device?: Device } | undefined> {
+  private async turn(walk: RecordedWalk): Promise<Conclusion | { device?: Device } | undefined> {
     const { panel, requirements, signal, maxSteps, lab } = this.testing
-    const page = await snapshotOf(walk.visit, this.part)
+    const page = await readSnapshot(walk.visit, this.part)
     const prompt = [
       `Requirements:\n${requirements}`,
       `Your criterion: ${this.criterion.text}`,
@@ -90,8 +90,8 @@ export class Tester {
       if (call.name === 'give_up') return { verdict: 'unchecked', reason: clip(call.input.reason, 300) }
       if (call.name === 'restart') return this.restart(call.input.device)
       if (call.name === 'conclude') return { ...(await this.conclude(walk, call.input)), page, by: call.by }
-      if (call.name === 'act') await this.act(walk, await stepFor(walk.visit, call.input), call.input.note)
-      if (call.name === 'see') await this.see(walk, await assertionFor(walk.visit, call.input))
+      if (call.name === 'act') await this.act(walk, await resolveStep(walk.visit, call.input), call.input.note)
+      if (call.name === 'see') await this.see(walk, await resolveAssertion(walk.visit, call.input))
       if (call.name === 'advise') this.advise(walk, call.input)
     } catch (error) {
       if (error instanceof CannotRunError || signal.aborted) throw error
@@ -107,7 +107,7 @@ export class Tester {
     return { device }
   }
 
-  private async act(walk: Walk, given: Step, note: string | undefined): Promise<void> {
+  private async act(walk: RecordedWalk, given: ReplayStep, note: string | undefined): Promise<void> {
     const { app } = walk.visit
     const step = given.do === 'open' ? { ...given, path: pathOf(app, urlOf(app, given.path)) } : given
     const isTravel = step.do === 'open' || (step.do === 'click' && step.target.role === 'link')
@@ -115,17 +115,17 @@ export class Tester {
     this.history.push(`${stepWords(step)}${note ? ` (${clip(note, 300)})` : ''}`)
   }
 
-  private async see(walk: Walk, assertion: Assertion): Promise<void> {
-    const actual = await check(walk.visit, assertion)
+  private async see(walk: RecordedWalk, assertion: ReplayAssertion): Promise<void> {
+    const actual = await checkAssertion(walk.visit, assertion)
     if (actual === undefined) await walk.leg(false, () => walk.do({ do: 'see', assertion }))
     this.history.push(
       `${actual ? 'False' : 'True'}: ${assertionWords(assertion)}. ${walk.visit.generalise(actual ?? '')}`,
     )
   }
 
-  private advise(walk: Walk, { title, expected, actual }: z.infer<typeof testerTools.advise>): void {
+  private advise(walk: RecordedWalk, { title, expected, actual }: z.infer<typeof testerTools.advise>): void {
     const texts = { title: clip(title, 160), expected: clip(expected, 500), actual: clip(actual, 500) }
-    walk.lookout.record({
+    walk.monitor.record({
       ...texts,
       severity: 'low',
       doubt: "It is a model's opinion, which no replay can check.",
@@ -134,11 +134,11 @@ export class Tester {
     this.history.push(`Advised: ${texts.title}`)
   }
 
-  private async conclude(walk: Walk, input: z.infer<typeof testerTools.conclude>) {
+  private async conclude(walk: RecordedWalk, input: z.infer<typeof testerTools.conclude>) {
     const { visit, path } = walk
     const { verdict, title, severity = 'medium' } = input
-    const assertion = await assertionFor(visit, input)
-    const actual = await check(visit, assertion)
+    const assertion = await resolveAssertion(visit, input)
+    const actual = await checkAssertion(visit, assertion)
     if ((actual === undefined) !== (verdict === 'met'))
       throw new Diverged(
         `You said ${verdict}, but that ${assertionWords(assertion)} is ${actual ? `false. ${actual}` : 'true.'}`,

@@ -1,8 +1,16 @@
 import { z } from 'zod'
-import { targetOf } from '../browser/target.js'
-import type { Visit } from '../browser/visit.js'
+import { describeTarget } from '../browser/target.js'
+import type { BrowserVisit } from '../browser/visit.js'
 import { severities } from '../faults/fault.js'
-import { type Assertion, assertion, Diverged, deviceNames, type Step, states, type Target } from '../replay/format.js'
+import {
+  assertion,
+  Diverged,
+  deviceNames,
+  type ElementTarget,
+  type ReplayAssertion,
+  type ReplayStep,
+  states,
+} from '../replay/format.js'
 
 // The schemas are flat, since not every provider takes unions.
 
@@ -55,29 +63,33 @@ export const testerTools = {
   give_up: z.object({ reason: z.string() }).describe('End because no assertion can check the criterion.'),
 }
 
-async function targetFor(visit: Visit, name: string | undefined, isAsserted: boolean): Promise<Target> {
+async function resolveTarget(
+  visit: BrowserVisit,
+  name: string | undefined,
+  isAsserted: boolean,
+): Promise<ElementTarget> {
   if (!name || !/^(f\d+)?e\d+$/.test(name)) throw new Diverged('Give the ref of an element in the snapshot.')
-  return visit.generalise(await targetOf(visit.page, visit.page.getByRef(name), { isAsserted }))
+  return visit.generalise(await describeTarget(visit.page, visit.page.getByRef(name), { isAsserted }))
 }
 
-export async function stepFor(
-  visit: Visit,
+export async function resolveStep(
+  visit: BrowserVisit,
   { action, ref: name, text = '', dismiss }: z.infer<typeof act>,
-): Promise<Step> {
+): Promise<ReplayStep> {
   if (action === 'reload' || action === 'back') return { do: action }
   if (action === 'open') return { do: action, path: text }
-  const target = await targetFor(visit, name, false)
+  const target = await resolveTarget(visit, name, false)
   const isPointing = action === 'click' || action === 'double-click' || action === 'hover'
   return isPointing ? { do: action, target, dismiss } : { do: action, target, text, dismiss }
 }
 
-export async function assertionFor(
-  visit: Visit,
+export async function resolveAssertion(
+  visit: BrowserVisit,
   { that, text, ref: name, role, css, times, is, property, ...rest }: Claim,
-): Promise<Assertion> {
+): Promise<ReplayAssertion> {
   const described =
     role || css ? { role: role || undefined, name: rest.name || undefined, css: css || undefined } : undefined
-  const target = name ? await targetFor(visit, name, that !== 'state') : described
+  const target = name ? await resolveTarget(visit, name, that !== 'state') : described
   const fields = {
     shows: { text, target },
     hides: { text, target },

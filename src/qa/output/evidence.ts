@@ -2,19 +2,19 @@ import { isUtf8 } from 'node:buffer'
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { unzipSync, zipSync } from 'fflate'
-import type { Mask } from '../../store/secrets.js'
-import type { Visit } from '../browser/visit.js'
-import type { Playing } from '../replay/play.js'
-import { maskFor } from '../secrets.js'
+import type { SecretMask } from '../../store/secrets.js'
+import type { BrowserVisit } from '../browser/visit.js'
+import type { PlayOptions } from '../replay/play.js'
+import { createAppMask } from '../secrets.js'
 
-export interface Evidence {
+export interface ReplayEvidence {
   screenshot?: Uint8Array
   /** A Playwright trace. */
   trace?: Uint8Array
 }
 
 /** Fills `evidence` from a replay. A page that has crashed leaves none, and is no less a finding for it. */
-export function withEvidence(evidence: Evidence, scratch: string | undefined): Playing['around'] {
+export function withEvidence(evidence: ReplayEvidence, scratch: string | undefined): PlayOptions['around'] {
   return async (visit, play) => {
     const { context, page, app } = visit
     // Snapshots of the page are text, which can be masked. A film of it could not be.
@@ -29,19 +29,19 @@ export function withEvidence(evidence: Evidence, scratch: string | undefined): P
     const cookies = (await context.cookies()).map(({ value }) => value)
     await context.tracing.stop({ path }).catch(() => {})
     if (!existsSync(path)) return played
-    evidence.trace = masked(readFileSync(path), maskFor(app, cookies))
+    evidence.trace = masked(readFileSync(path), createAppMask(app, cookies))
     rmSync(path)
     return played
   }
 }
 
-async function fieldsHolding({ page }: Visit, text: string) {
+async function fieldsHolding({ page }: BrowserVisit, text: string) {
   const fields = page.locator('input, textarea')
   const values = await fields.evaluateAll((all) => all.map(({ value }) => String(value))).catch(() => [])
   return values.flatMap((value, index) => (value.includes(text) ? fields.nth(index) : []))
 }
 
-function masked(zip: Uint8Array, mask: Mask): Uint8Array {
+function masked(zip: Uint8Array, mask: SecretMask): Uint8Array {
   const files = Object.entries(unzipSync(zip)).map(([name, bytes]) => [
     name,
     isUtf8(bytes) ? Buffer.from(mask(Buffer.from(bytes).toString())) : bytes,

@@ -1,10 +1,10 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { findings, findingsFile } from '../../store/findings.js'
+import { findingsFile, findingsSchema } from '../../store/findings.js'
 import { InputError, messageOf } from '../../support/errors.js'
 import { slugOf } from '../../support/hash.js'
 import { readJson } from '../../support/json.js'
-import { namesIn } from '../../support/paths.js'
+import { listFolder } from '../../support/paths.js'
 
 /**
  * Where a run writes. Each run has a numbered folder of its own in it, so that no earlier replay is ever lost, and
@@ -17,7 +17,7 @@ export class OutFolder {
   constructor(given: string) {
     this.root = resolve(given)
     const index = join(this.root, findingsFile)
-    if (existsSync(index) && !readJson(index, findings)?.title.startsWith('QA of '))
+    if (existsSync(index) && !readJson(index, findingsSchema)?.title.startsWith('QA of '))
       throw new InputError(`${index} is not from tieoff qa, and would be overwritten. Give another folder with --out.`)
     try {
       mkdirSync(this.root, { recursive: true })
@@ -30,7 +30,7 @@ export class OutFolder {
 
   /** Making the folder is what takes its number, so that runs at the same time get one each. */
   private claimRun(): string {
-    const numbers = namesIn(this.root).map((name) => Number(/^run-(\d{1,9})$/.exec(name)?.[1] ?? 0))
+    const numbers = listFolder(this.root).map((name) => Number(/^run-(\d{1,9})$/.exec(name)?.[1] ?? 0))
     for (let number = Math.max(0, ...numbers) + 1; ; number++) {
       const folder = join(this.root, `run-${number}`)
       if (mkdirSync(folder, { recursive: true }) !== undefined) return folder

@@ -2,9 +2,9 @@ import { escapeRegExp } from '../../support/text.js'
 import { emulations } from '../browser/fleet.js'
 import { anyOrigin } from '../marks.js'
 import { textPattern } from '../replay/assertion.js'
-import type { Assertion, Replay, Step, Target } from '../replay/format.js'
+import type { ElementTarget, QaReplay, ReplayAssertion, ReplayStep } from '../replay/format.js'
 
-type NoFault = Extract<Assertion, { that: 'no-fault' }>
+type NoFault = Extract<ReplayAssertion, { that: 'no-fault' }>
 
 const literal = (value: unknown) => JSON.stringify(value)
 const text = (value: string) => (/\{\{(id|password)\}\}/.test(value) ? `fill(${literal(value)})` : literal(value))
@@ -14,7 +14,7 @@ const pattern = (value: string) =>
 const keyPattern = (key: string) => `new RegExp(${literal(escapeRegExp(key).replace(/#|…/g, '.*'))})`
 
 /** A replay as a test for @playwright/test, which fails while the bug is there. It needs nothing of tieoff's. */
-export function playwrightTest(replay: Replay, url: string): string {
+export function playwrightTest(replay: QaReplay, url: string): string {
   const body = [...replay.steps.flatMap(stepCode), ...assertionCode(replay.assertion)]
   const needsAxe = replay.assertion.that === 'no-fault' && replay.assertion.kind === 'axe'
   return `import { expect, test } from '@playwright/test'
@@ -44,7 +44,7 @@ ${body.map((line) => `  ${line}`).join('\n')}
 `
 }
 
-function locator({ role, name, css, text: part, within, nth, frames = [] }: Target): string {
+function locator({ role, name, css, text: part, within, nth, frames = [] }: ElementTarget): string {
   const byCss = (selector: string, has?: string) =>
     `.locator(${literal(`css=${selector}`)}${has ? `, { hasText: ${text(has)} }` : ''})`
   const scope = `page${frames.map((frame) => `.frameLocator(${literal(frame)})`).join('')}${within ? byCss(within.css, within.text) : ''}`
@@ -54,7 +54,7 @@ function locator({ role, name, css, text: part, within, nth, frames = [] }: Targ
   return `${found}.filter({ visible: true })${nth === undefined ? '' : `.nth(${nth})`}`
 }
 
-function stepCode(step: Step): string[] {
+function stepCode(step: ReplayStep): string[] {
   if (step.do === 'see') return assertionCode(step.assertion)
   if (step.do === 'open') return [`await page.goto(${step.path ? `new URL(${text(step.path)}, app).href` : 'app'})`]
   if (!('target' in step))
@@ -82,7 +82,7 @@ function stepCode(step: Step): string[] {
   ]
 }
 
-function assertionCode(assertion: Assertion): string[] {
+function assertionCode(assertion: ReplayAssertion): string[] {
   if (assertion.that === 'no-fault') return ['await settle()', faultCode(assertion)]
   if (assertion.that === 'address') return [`await expect.poll(() => page.url()).toContain(${text(assertion.text)})`]
   const subject = assertion.target ? locator(assertion.target) : "page.locator('body')"

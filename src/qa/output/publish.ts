@@ -1,25 +1,25 @@
 import { join, relative } from 'node:path'
 import { type Findings, findingsFile } from '../../store/findings.js'
-import type { Mask } from '../../store/secrets.js'
+import type { SecretMask } from '../../store/secrets.js'
 import { writeJson } from '../../support/json.js'
-import type { App } from '../app.js'
-import { isConfirmed, type Tried } from '../confirm.js'
+import type { QaApp } from '../app.js'
+import { isConfirmed, type QaFinding } from '../confirm.js'
 import type { Inspection } from '../inspect.js'
-import type { Panel } from '../models/panel.js'
+import type { ModelPool } from '../models/panel.js'
 import { withTexts } from '../replay/format.js'
 import { entryName, type OutFolder } from './folder.js'
 import { playwrightTest } from './playwright-test.js'
 import { criteriaFindings, findingOf, masked, readable, stepsOfFinding, summaryOf } from './report.js'
 
-interface Publishing {
-  app: App
+interface OutputContext {
+  app: QaApp
   out: OutFolder
-  panel?: Panel
-  mask: Mask
+  panel?: ModelPool
+  mask: SecretMask
 }
 
 /** Writes a run's files. `result` is what `--json` prints, and `document` what reports show. */
-export function publish(inspection: Inspection, { app, out, panel, mask }: Publishing) {
+export function writeFindings(inspection: Inspection, { app, out, panel, mask }: OutputContext) {
   const { outcome, explored, usage } = inspection
   const ordered = inspection.findings.toSorted((a, b) => Number(isConfirmed(b)) - Number(isConfirmed(a)))
   const entries = ordered.map((tried, index) => writeFinding(tried, index, { app, out, mask }))
@@ -52,7 +52,7 @@ export function publish(inspection: Inspection, { app, out, panel, mask }: Publi
   return { result, document }
 }
 
-function writeFinding(tried: Tried, index: number, { app, out, mask }: Publishing) {
+function writeFinding(tried: QaFinding, index: number, { app, out, mask }: OutputContext) {
   const { title, expected, actual, severity, doubt, where, evidence } = tried
   const texts = withTexts({ title, expected, actual, where, doubt, steps: stepsOfFinding(tried) }, (text) =>
     mask(readable(text)),

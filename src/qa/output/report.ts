@@ -1,30 +1,30 @@
 import type { Finding, Findings } from '../../store/findings.js'
-import type { Mask } from '../../store/secrets.js'
+import type { SecretMask } from '../../store/secrets.js'
 import { count } from '../../support/text.js'
 import { shownPath } from '../app.js'
-import { isConfirmed, type Tried } from '../confirm.js'
+import { isConfirmed, type QaFinding } from '../confirm.js'
 import type { Inspection } from '../inspect.js'
 import { idSlot } from '../marks.js'
-import type { Panel } from '../models/panel.js'
-import type { Judgement } from '../models/testing.js'
-import type { Replay } from '../replay/format.js'
+import type { ModelPool } from '../models/panel.js'
+import type { CriterionResult } from '../models/testing.js'
+import type { QaReplay } from '../replay/format.js'
 import { stepWords } from '../replay/words.js'
 import { stepsOf } from '../suspects.js'
 
 export const readable = (text: string) => text.replaceAll(idSlot, 'test-')
 export const numbered = (steps: string[]) => steps.map((step, index) => `${index + 1}. ${step}`).join('\n')
 
-export function stepsInWords({ steps, device }: Pick<Replay, 'steps' | 'device'>): string[] {
+export function stepsInWords({ steps, device }: Pick<QaReplay, 'steps' | 'device'>): string[] {
   return steps.map(
     (step, index) => readable(stepWords(step)) + (index === 0 && device !== 'desktop' ? ` on a ${device}` : ''),
   )
 }
 
-export const stepsOfFinding = ({ replay, legs, device }: Tried) =>
+export const stepsOfFinding = ({ replay, legs, device }: QaFinding) =>
   stepsInWords(replay ?? { steps: stepsOf(legs), device })
 
 /** A finding in the form that reports show. */
-export function findingOf(tried: Tried, picture: string | undefined): Finding {
+export function findingOf(tried: QaFinding, picture: string | undefined): Finding {
   const { title, severity, expected, actual, doubt, where } = tried
   return {
     source: 'qa',
@@ -43,7 +43,7 @@ export function findingOf(tried: Tried, picture: string | undefined): Finding {
 }
 
 /** The criteria that have no finding to speak for them. */
-export function criteriaFindings(criteria: Judgement[]): Finding[] {
+export function criteriaFindings(criteria: CriterionResult[]): Finding[] {
   return criteria
     .filter(({ finding }) => !finding)
     .map(({ text, status, reason, replay }) => ({
@@ -62,7 +62,7 @@ export function criteriaFindings(criteria: Judgement[]): Finding[] {
 /** What was done and what was not, a sentence each. */
 export function summaryOf(
   { obstacles, explored, criteria, usage }: Inspection,
-  panel: Panel | undefined,
+  panel: ModelPool | undefined,
 ): Findings['summary'] {
   const { pages, actions, untried, devices, refusedOrigins } = explored
   const having = (...statuses: string[]) => criteria.filter(({ status }) => statuses.includes(status)).length
@@ -87,7 +87,7 @@ export function summaryOf(
   ].filter((line) => typeof line === 'string')
 }
 
-export function masked(finding: Finding, mask: Mask): Finding {
+export function masked(finding: Finding, mask: SecretMask): Finding {
   const { title, where, facts } = finding
   return {
     ...finding,

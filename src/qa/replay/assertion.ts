@@ -4,9 +4,9 @@ import type { Locator } from 'playwright-core'
 import { clip, escapeRegExp, oneLine } from '../../support/text.js'
 import { pathOf } from '../app.js'
 import { locate } from '../browser/target.js'
-import type { Visit } from '../browser/visit.js'
-import { faultsOfKind } from '../faults/faults.js'
-import { type Assertion, Diverged } from './format.js'
+import type { BrowserVisit } from '../browser/visit.js'
+import { findFaultsOfKind } from '../faults/faults.js'
+import { Diverged, type ReplayAssertion } from './format.js'
 import { quote, sentence, targetWords, timesWords } from './words.js'
 
 /** Matches text as whole words and numbers, whatever its case and spacing: "7" is not in "70", "7.5" or "-7". */
@@ -25,7 +25,7 @@ export function textPattern(text: string): RegExp {
 }
 
 /** Returns what is so instead, or nothing if the assertion holds. */
-export async function check(visit: Visit, assertion: Assertion): Promise<string | undefined> {
+export async function checkAssertion(visit: BrowserVisit, assertion: ReplayAssertion): Promise<string | undefined> {
   const expanded = visit.expand(assertion)
   if ('target' in assertion && assertion.target && !isAboutPresence(assertion)) await visit.find(assertion.target)
   const look = () => observe(visit, expanded)
@@ -43,18 +43,19 @@ export async function check(visit: Visit, assertion: Assertion): Promise<string 
   return actual
 }
 
-const isAboutPresence = (assertion: Assertion) => assertion.that === 'state' && /visible|absent/.test(assertion.is)
+const isAboutPresence = (assertion: ReplayAssertion) =>
+  assertion.that === 'state' && /visible|absent/.test(assertion.is)
 
 /** Whether a page on which nothing works would pass. */
-export const isAboutAbsence = (assertion: Assertion) =>
+export const isAboutAbsence = (assertion: ReplayAssertion) =>
   /hides|no-fault|count/.test(assertion.that) || (assertion.that === 'state' && assertion.is === 'absent')
 
 /** An event cannot be undone by waiting, as a state can. */
-const isEvent = (assertion: Assertion) => assertion.that === 'no-fault' && /error|dead|crash/.test(assertion.kind)
+const isEvent = (assertion: ReplayAssertion) => assertion.that === 'no-fault' && /error|dead|crash/.test(assertion.kind)
 
-async function observe(visit: Visit, assertion: Assertion): Promise<string | undefined> {
+async function observe(visit: BrowserVisit, assertion: ReplayAssertion): Promise<string | undefined> {
   if (assertion.that === 'no-fault') {
-    const faults = await faultsOfKind(visit, assertion.kind, assertion.key)
+    const faults = await findFaultsOfKind(visit, assertion.kind, assertion.key)
     return faults.find(({ key, line = '' }) => key === assertion.key && !assertion.except?.includes(line))?.actual
   }
   if (assertion.that === 'address') {
@@ -93,7 +94,7 @@ function nearest(text: string, wanted: string): string {
 
 type Styled = { getComputedStyle(element: unknown): { getPropertyValue(name: string): string } }
 
-async function read(locator: Locator, assertion: Extract<Assertion, { that: 'state' | 'value' | 'style' }>) {
+async function read(locator: Locator, assertion: Extract<ReplayAssertion, { that: 'state' | 'value' | 'style' }>) {
   if (assertion.that === 'style') {
     return locator.evaluate(
       (element, name) => (globalThis as unknown as Styled).getComputedStyle(element).getPropertyValue(name),

@@ -22,7 +22,7 @@ const target = z
   })
   .refine(({ role, css, text }) => role ?? css ?? text, 'needs a role, css or text')
 /** An element, as data: nothing in a replay is run as code. */
-export type Target = z.infer<typeof target>
+export type ElementTarget = z.infer<typeof target>
 
 export const faultKinds = [
   'crash',
@@ -55,7 +55,7 @@ export const assertion = z.discriminatedUnion('that', [
   }),
 ])
 /** What holds when the app is right. */
-export type Assertion = z.infer<typeof assertion>
+export type ReplayAssertion = z.infer<typeof assertion>
 
 const answers = {
   /** Answers a `confirm()` with Cancel. */
@@ -72,7 +72,7 @@ const step = z.discriminatedUnion('do', [
   /** If this does not hold, the replay has lost its way, and its assertion would mean nothing. */
   z.strictObject({ do: z.literal('see'), assertion }),
 ])
-export type Step = z.infer<typeof step>
+export type ReplayStep = z.infer<typeof step>
 
 export const replay = z.strictObject({
   format: z.literal(1),
@@ -83,7 +83,7 @@ export const replay = z.strictObject({
   steps: z.array(step).refine((steps) => steps[0]?.do === 'open', 'must begin with an "open" step'),
   assertion,
 })
-export type Replay = z.infer<typeof replay>
+export type QaReplay = z.infer<typeof replay>
 
 /** A replay could not do what it says. That is neither a pass nor a failure. */
 export class Diverged extends Error {}

@@ -1,16 +1,16 @@
 import type { Locator } from 'playwright-core'
 import { isInside, shownPath, urlOf } from '../app.js'
 import { logIn } from '../browser/login.js'
-import { reasonOf, type Visit } from '../browser/visit.js'
+import { type BrowserVisit, reasonOf } from '../browser/visit.js'
 import { passwordSlot } from '../marks.js'
-import { check } from './assertion.js'
-import { Diverged, type Step } from './format.js'
+import { checkAssertion } from './assertion.js'
+import { Diverged, type ReplayStep } from './format.js'
 import { assertionWords, stepWords } from './words.js'
 
-type Action = Extract<Step, { target: unknown }>
+type Action = Extract<ReplayStep, { target: unknown }>
 
 /** Does one step, and waits for the page to take it in. Whatever goes wrong is thrown as `Diverged`. */
-export async function perform(visit: Visit, step: Step): Promise<void> {
+export async function performStep(visit: BrowserVisit, step: ReplayStep): Promise<void> {
   try {
     if (step.do === 'see') return await see(visit, step)
     // A save that is put off for a moment would be lost, and look like a bug.
@@ -25,12 +25,12 @@ export async function perform(visit: Visit, step: Step): Promise<void> {
   }
 }
 
-async function see(visit: Visit, { assertion }: Extract<Step, { do: 'see' }>): Promise<void> {
-  const actual = await check(visit, assertion)
+async function see(visit: BrowserVisit, { assertion }: Extract<ReplayStep, { do: 'see' }>): Promise<void> {
+  const actual = await checkAssertion(visit, assertion)
   if (actual !== undefined) throw new Diverged(`It should be that ${assertionWords(assertion)}. ${actual}`)
 }
 
-async function open(visit: Visit, path: string): Promise<void> {
+async function open(visit: BrowserVisit, path: string): Promise<void> {
   const url = urlOf(visit.app, path)
   if (!isInside(visit.app, url)) throw new Diverged(`${shownPath(path)} is outside the app. Allow it with --origin.`)
   const go = async () => {
@@ -49,7 +49,7 @@ async function open(visit: Visit, path: string): Promise<void> {
   if (isFirst && (await logIn(visit)) && visit.page.url() !== url) await go()
 }
 
-async function act(visit: Visit, step: Action, locator: Locator): Promise<void> {
+async function act(visit: BrowserVisit, step: Action, locator: Locator): Promise<void> {
   visit.willDismiss = step.dismiss ?? false
   if (step.dry) await visit.traffic.dry()
   const options = { noWaitAfter: visit.traffic.isDry }

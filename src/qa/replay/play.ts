@@ -1,29 +1,29 @@
 import { CannotRunError } from '../../support/errors.js'
-import { isInside, pathOf, refresh, shownPath, urlOf } from '../app.js'
-import type { Lab } from '../browser/lab.js'
+import { isInside, pathOf, resetIfUsed, shownPath, urlOf } from '../app.js'
+import type { QaSession } from '../browser/lab.js'
 import { isLoginWall } from '../browser/login.js'
-import { reasonOf, Visit } from '../browser/visit.js'
+import { BrowserVisit, reasonOf } from '../browser/visit.js'
 import { requestKey } from '../faults/events.js'
-import { faultsOfKind } from '../faults/faults.js'
-import { check, isAboutAbsence } from './assertion.js'
-import { type Assertion, Diverged, type Replay } from './format.js'
-import { perform } from './perform.js'
+import { findFaultsOfKind } from '../faults/faults.js'
+import { checkAssertion, isAboutAbsence } from './assertion.js'
+import { Diverged, type QaReplay, type ReplayAssertion } from './format.js'
+import { performStep } from './perform.js'
 
-export type Played =
+export type ReplayOutcome =
   | { outcome: 'fixed' }
   | { outcome: 'reproduced'; actual: string }
   /** `step` counts from 1. */
   | { outcome: 'diverged'; step: number; reason: string }
 
-export interface Playing {
+export interface PlayOptions {
   /** Wraps the replay, to keep evidence of it. */
-  around?: (visit: Visit, play: () => Promise<Played>) => Promise<Played>
+  around?: (visit: BrowserVisit, play: () => Promise<ReplayOutcome>) => Promise<ReplayOutcome>
 }
 
 /** Plays a replay in a new context, on reset data, with no model. */
-export async function play(lab: Lab, replay: Replay, { around }: Playing = {}): Promise<Played> {
-  await refresh(lab.app)
-  const played = await Visit.during(lab, replay.device, lab.paces.patient, (visit) =>
+export async function play(lab: QaSession, replay: QaReplay, { around }: PlayOptions = {}): Promise<ReplayOutcome> {
+  await resetIfUsed(lab.app)
+  const played = await BrowserVisit.during(lab, replay.device, lab.paces.patient, (visit) =>
     around ? around(visit, () => playIn(visit, replay)) : playIn(visit, replay),
   ).catch((error) => {
     if (lab.fleet.isUp) throw error
@@ -32,19 +32,19 @@ export async function play(lab: Lab, replay: Replay, { around }: Playing = {}): 
   return played
 }
 
-async function playIn(visit: Visit, replay: Replay): Promise<Played> {
+async function playIn(visit: BrowserVisit, replay: QaReplay): Promise<ReplayOutcome> {
   const { steps, assertion } = replay
   let done = 0
   try {
     for (const step of steps) {
       if (done > 0 && step.do !== 'see') await ensureInside(visit)
-      await perform(visit, step).catch((error) => {
+      await performStep(visit, step).catch((error) => {
         if (!visit.hasCrashed || assertion.that !== 'no-fault') throw error
       })
       if (step.do === 'open') await ensureEntered(visit, replay, step.path, done === 0)
       done++
     }
-    const actual = await check(visit, assertion)
+    const actual = await checkAssertion(visit, assertion)
     if (actual === undefined) {
       if (isAboutAbsence(assertion)) await ensureWorking(visit, assertion)
       return { outcome: 'fixed' }
@@ -58,15 +58,15 @@ async function playIn(visit: Visit, replay: Replay): Promise<Played> {
   }
 }
 
-async function ensureInside(visit: Visit): Promise<void> {
+async function ensureInside(visit: BrowserVisit): Promise<void> {
   const url = visit.page.url()
   if (!isInside(visit.app, url) && visit.status < 400)
     throw new Diverged('The page has left the app, or the app did not answer.')
 }
 
 async function ensureEntered(
-  visit: Visit,
-  { login, assertion }: Replay,
+  visit: BrowserVisit,
+  { login, assertion }: QaReplay,
   path: string,
   isFirst: boolean,
 ): Promise<void> {
@@ -80,7 +80,7 @@ async function ensureEntered(
 }
 
 /** A fault is not gone just because the page that had it no longer comes up. */
-async function ensureWorking(visit: Visit, assertion: Assertion): Promise<void> {
+async function ensureWorking(visit: BrowserVisit, assertion: ReplayAssertion): Promise<void> {
   if (visit.traffic.hasHeld) return
   const document = visit.document
   const status = document?.status() ?? 200
@@ -94,7 +94,10 @@ async function ensureWorking(visit: Visit, assertion: Assertion): Promise<void> 
 }
 
 /** Nor is it gone if its request is now turned away, or if its element has only been renamed or has failed to load. */
-async function ensureReached(visit: Visit, { kind, key }: Extract<Assertion, { that: 'no-fault' }>): Promise<void> {
+async function ensureReached(
+  visit: BrowserVisit,
+  { kind, key }: Extract<ReplayAssertion, { that: 'no-fault' }>,
+): Promise<void> {
   const { responses } = visit.traffic
   const refusal = responses.find(
     (one) => [401, 403, 429].includes(one.status()) && (one === visit.document || requestKey(visit.app, one) === key),
@@ -102,7 +105,7 @@ async function ensureReached(visit: Visit, { kind, key }: Extract<Assertion, { t
   if (refusal) throw new Diverged(`The app turned the request away with status ${refusal.status()}.`)
   const [, subject = '', shape] = (kind === 'junk' ? /^(.*?) in (.+)$/ : /^(\S+) (.+)$/).exec(key) ?? []
   if (!/junk|axe/.test(kind) || !shape || (await visit.page.locator(`css=${shape}`).count()) > 0) return
-  const isElsewhere = (await faultsOfKind(visit, kind, key)).some(
+  const isElsewhere = (await findFaultsOfKind(visit, kind, key)).some(
     (fault) => !fault.doubt && fault.key.startsWith(subject),
   )
   const isTroubled =

@@ -1,4 +1,4 @@
-import { type Leg, opening } from '../suspects.js'
+import { type Leg, openPage } from '../suspects.js'
 
 const mostTries = 10
 
@@ -14,7 +14,7 @@ export async function shrink(
   const last = legs.at(-1) as Leg
   const optional = legs.filter(({ isNeeded }) => !isNeeded)
   const isDirect = mayOpen && last.isTravel && last.steps[0]?.do !== 'open' && optional.length === legs.length - 1
-  if (isDirect && last.to !== undefined && (await shows([opening(last.to)]))) return [opening(last.to)]
+  if (isDirect && last.to !== undefined && (await shows([openPage(last.to)]))) return [openPage(last.to)]
 
   let tries = 0
   const keeping = (some: Leg[]) => legs.filter((leg) => leg.isNeeded || some.includes(leg))

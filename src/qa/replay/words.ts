@@ -1,7 +1,7 @@
 import { clip } from '../../support/text.js'
 import { shownPath } from '../app.js'
 import type { FaultKind } from '../faults/fault.js'
-import type { Assertion, Step, Target } from './format.js'
+import type { ElementTarget, ReplayAssertion, ReplayStep } from './format.js'
 
 export const quote = (text: string) => JSON.stringify(clip(text, 100))
 
@@ -17,7 +17,7 @@ const withoutFault: Record<FaultKind, string> = {
   axe: 'the page meets the accessibility rule',
 }
 
-export function targetWords({ role, name, css, text, within, nth }: Target): string {
+export function targetWords({ role, name, css, text, within, nth }: ElementTarget): string {
   const label = name ?? text
   return [
     `the ${role ?? (css && !label ? `element ${css}` : 'text')}`,
@@ -30,7 +30,7 @@ export function targetWords({ role, name, css, text, within, nth }: Target): str
     .join(' ')
 }
 
-export function assertionWords(assertion: Assertion): string {
+export function assertionWords(assertion: ReplayAssertion): string {
   const subject = 'target' in assertion && assertion.target ? targetWords(assertion.target) : 'the page'
   switch (assertion.that) {
     case 'shows':
@@ -56,7 +56,7 @@ export const timesWords = (times: number) => (times === 1 ? 'once' : `${times} t
 
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1)
 
-export function stepWords(step: Step): string {
+export function stepWords(step: ReplayStep): string {
   const answer = 'dismiss' in step && step.dismiss ? ', and answer the question with Cancel' : ''
   switch (step.do) {
     case 'open':

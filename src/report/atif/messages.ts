@@ -1,7 +1,7 @@
 // The agents whose streams hold the model's messages whole.
 import { z } from 'zod'
-import { amount, content, flag, input, matching, maybe, type Reader, text } from './reader.js'
-import { append, type Turn, type Turns } from './turns.js'
+import { amount, content, flag, input, matching, maybe, type StreamReader, text } from './reader.js'
+import { append, type ModelTurn, type TurnCollector } from './turns.js'
 
 const block = z.object({
   type: z.string(),
@@ -16,7 +16,7 @@ const block = z.object({
   content,
 })
 
-function addBlocks(turns: Turns, turn: Turn, blocks: z.infer<typeof block>[]): void {
+function addBlocks(turns: TurnCollector, turn: ModelTurn, blocks: z.infer<typeof block>[]): void {
   for (const { id, name, ...each } of blocks) {
     append(turn, 'text', each.text)
     append(turn, 'reasoning', each.thinking)
@@ -40,11 +40,11 @@ const claudeLine = z.object({
   event: maybe(z.object({ message: claudeMessage, usage: claudeTokens })),
 })
 
-export const claude: Reader = (lines, turns) => {
+export const claude: StreamReader = (lines, turns) => {
   const streaming = new Map<string | undefined, string | undefined>()
   // A message comes once for each of its blocks, with counts that may still grow.
   const most = (a: number | undefined, b: number | undefined) => (a === undefined ? b : Math.max(a, b ?? 0))
-  const count = (turn: Turn, tokens: z.infer<typeof claudeTokens>) => {
+  const count = (turn: ModelTurn, tokens: z.infer<typeof claudeTokens>) => {
     turn.usage = tokens && {
       input: most(turn.usage?.input, tokens.input_tokens),
       cacheRead: most(turn.usage?.cacheRead, tokens.cache_read_input_tokens),
@@ -83,7 +83,7 @@ const piLine = z.object({
   ]),
 })
 
-export const pi: Reader = (lines, turns) => {
+export const pi: StreamReader = (lines, turns) => {
   for (const { message } of matching(lines, piLine)) {
     if (message.role === 'toolResult')
       turns.answer(message.toolCallId, { content: message.content, isError: message.isError })
@@ -105,7 +105,7 @@ const openHandsLine = z.object({
   error: text,
 })
 
-export const openHands: Reader = (lines, turns) => {
+export const openHands: StreamReader = (lines, turns) => {
   for (const { kind, tool_call_id: id, tool_name: name, observation, error, ...line } of matching(
     lines,
     openHandsLine,

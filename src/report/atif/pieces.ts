@@ -1,6 +1,6 @@
 // The agents whose streams give a message in pieces, or only what came of it.
 import { z } from 'zod'
-import { amount, content, input, matching, maybe, type Reader, text } from './reader.js'
+import { amount, content, input, matching, maybe, type StreamReader, text } from './reader.js'
 import { append } from './turns.js'
 
 const codexLine = z.object({
@@ -15,7 +15,7 @@ const codexLine = z.object({
   }),
 })
 
-export const codex: Reader = (lines, turns) => {
+export const codex: StreamReader = (lines, turns) => {
   for (const { type, item } of matching(lines, codexLine)) {
     const {
       id,
@@ -52,7 +52,7 @@ const geminiLine = z.discriminatedUnion('type', [
   }),
 ])
 
-export const gemini: Reader = (lines, turns) => {
+export const gemini: StreamReader = (lines, turns) => {
   for (const line of matching(lines, geminiLine)) {
     if (line.type === 'message') turns.open().text += line.content
     if (line.type === 'tool_use')
@@ -87,7 +87,7 @@ const openCodeLine = z.object({
   }),
 })
 
-export const openCode: Reader = (lines, turns) => {
+export const openCode: StreamReader = (lines, turns) => {
   for (const { part } of matching(lines, openCodeLine)) {
     const { type, callID: id, tool: name, state, tokens } = part
     if (type === 'step-start') turns.begin()
@@ -127,7 +127,7 @@ const acpLine = z.object({
   result: maybe(z.object({ stopReason: text })),
 })
 
-export const acp: Reader = (lines, turns) => {
+export const acp: StreamReader = (lines, turns) => {
   const all = matching(lines, acpLine)
   // An agent that loads a conversation tells it all again, before it answers the request to load it.
   const isPrelude = ({ params, result }: z.infer<typeof acpLine>) => !params && result && !result.stopReason

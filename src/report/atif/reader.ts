@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import type { Turns } from './turns.js'
+import type { TurnCollector } from './turns.js'
 
 /** Reads the JSON lines of one kind of agent. Lines of any other kind add nothing. */
-export type Reader = (lines: unknown[], turns: Turns) => void
+export type StreamReader = (lines: unknown[], turns: TurnCollector) => void
 
 // A field of an unexpected shape must not cost the rest of its line.
 export const maybe = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined)

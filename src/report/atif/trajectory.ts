@@ -1,11 +1,11 @@
 import type { EventOf, RecordedEvent } from '../../store/events.js'
 import { addUsage, costOf, type Prices, type Usage } from '../../store/usage.js'
 import { plainText } from '../../support/text.js'
-import { turnsIn } from './transcript.js'
-import type { Turn } from './turns.js'
+import { parseTurns } from './transcript.js'
+import type { ModelTurn } from './turns.js'
 
 /** One attempt, or one run. */
-export interface Source {
+export interface TrajectorySource {
   id: string
   events: readonly RecordedEvent[]
   /** All that the agent printed in a round, if that is still there. */
@@ -19,12 +19,12 @@ const having = <Type extends RecordedEvent['type']>(events: readonly RecordedEve
   events.filter((event): event is EventOf<Type> => event.type === type)
 
 /** The steps at which the agent was called. */
-export function calledSteps({ events }: Source): string[] {
+export function calledSteps({ events }: TrajectorySource): string[] {
   return [...new Set(having(events, 'round-started').map(({ step }) => step))]
 }
 
 /** All the rounds of one step, in Harbor's Agent Trajectory Interchange Format. */
-export function trajectoryOf(source: Source, step: string) {
+export function buildTrajectory(source: TrajectorySource, step: string) {
   const events = source.events.filter((event) => 'step' in event && event.step === step)
   const starts = having(events, 'round-started')
   const launch = having(source.events.slice(0, starts[0]?.sequence), 'launched').at(-1)
@@ -69,10 +69,10 @@ export function trajectoryOf(source: Source, step: string) {
 }
 
 function answersIn(transcript: string | undefined, claim: string | undefined, usage: Usage, prices?: Prices) {
-  const read = turnsIn(transcript ?? '')
+  const read = parseTurns(transcript ?? '')
   const printed = plainText(transcript ?? '').trim()
   if (read.length === 0 && claim === undefined && !printed) return []
-  const turns: Turn[] = read.length > 0 ? read : [{ text: claim ?? '', reasoning: '', calls: [] }]
+  const turns: ModelTurn[] = read.length > 0 ? read : [{ text: claim ?? '', reasoning: '', calls: [] }]
   const isCountedByTurn = turns.some((turn) => turn.usage)
   return turns.map(({ text, reasoning, calls, model, usage: own, within }, index) => {
     const whole = !isCountedByTurn && index === turns.length - 1 ? metricsOf(usage, prices) : undefined

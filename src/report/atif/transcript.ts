@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { jsonLines } from '../../agents/stream.js'
 import { claude, openHands, pi } from './messages.js'
 import { acp, codex, gemini, openCode } from './pieces.js'
-import { type Turn, Turns } from './turns.js'
+import { type ModelTurn, TurnCollector } from './turns.js'
 
 const readers = [claude, codex, gemini, openCode, pi, openHands, acp]
 
@@ -10,13 +10,13 @@ const readers = [claude, codex, gemini, openCode, pi, openHands, acp]
  * The turns in what an agent printed: none, unless it is a stream that tieoff knows. The stream goes by its shape, since
  * a command may start any agent.
  */
-export function turnsIn(transcript: string): Turn[] {
+export function parseTurns(transcript: string): ModelTurn[] {
   const lines: unknown[] = []
   const stream = jsonLines(z.looseObject({}), (line) => lines.push(line))
   stream.write(transcript)
   stream.end()
   const readings = readers.map((read) => {
-    const turns = new Turns()
+    const turns = new TurnCollector()
     read(lines, turns)
     return turns.all.filter(({ text, reasoning, calls, usage }) => text || reasoning || calls.length > 0 || usage)
   })

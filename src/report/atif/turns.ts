@@ -8,7 +8,7 @@ export interface ToolCall {
 }
 
 /** One answer of the model, and what came of the tools that it called. */
-export interface Turn {
+export interface ModelTurn {
   text: string
   reasoning: string
   calls: ToolCall[]
@@ -19,19 +19,19 @@ export interface Turn {
 }
 
 /** Gathers turns from a stream that gives them piece by piece. */
-export class Turns {
-  readonly all: Turn[] = []
-  readonly #named = new Map<string, Turn>()
+export class TurnCollector {
+  readonly all: ModelTurn[] = []
+  readonly #named = new Map<string, ModelTurn>()
   readonly #calls = new Map<string, ToolCall>()
 
-  begin(): Turn {
-    const turn: Turn = { text: '', reasoning: '', calls: [] }
+  begin(): ModelTurn {
+    const turn: ModelTurn = { text: '', reasoning: '', calls: [] }
     this.all.push(turn)
     return turn
   }
 
   /** The turn with this id, for a stream that names its turns. */
-  named(id: string | undefined): Turn {
+  named(id: string | undefined): ModelTurn {
     if (id === undefined) return this.open()
     const turn = this.#named.get(id) ?? this.begin()
     this.#named.set(id, turn)
@@ -39,16 +39,16 @@ export class Turns {
   }
 
   /** The turn under way. Once a tool has answered, whatever the model says is a new turn. */
-  open(): Turn {
+  open(): ModelTurn {
     const last = this.all.at(-1)
     return last && !last.calls.some(({ result }) => result) ? last : this.begin()
   }
 
-  last(): Turn {
+  last(): ModelTurn {
     return this.all.at(-1) ?? this.begin()
   }
 
-  call(turn: Turn, call: ToolCall): void {
+  call(turn: ModelTurn, call: ToolCall): void {
     turn.calls.push(call)
     this.#calls.set(call.id, call)
   }
@@ -66,6 +66,6 @@ export class Turns {
 }
 
 /** Adds a whole message or thought, apart from any before it. */
-export function append(turn: Turn, field: 'text' | 'reasoning', more: string | undefined): void {
+export function append(turn: ModelTurn, field: 'text' | 'reasoning', more: string | undefined): void {
   turn[field] = [turn[field], more].filter(Boolean).join('\n\n')
 }

@@ -1,10 +1,10 @@
 import { relative } from 'node:path'
 import { quote } from 'shell-quote'
-import type { Row } from '../../measures/rows/row.js'
-import { attemptIn } from '../../store/benchmark.js'
+import type { StepRow } from '../../measures/rows/row.js'
+import { attemptFolder } from '../../store/benchmark.js'
 import { clip } from '../../support/text.js'
 import { dataBlock, type Html, html } from '../html/markup.js'
-import type { Bench, StepNote } from './read.js'
+import type { BenchReport, StepNote } from './read.js'
 import { attemptOutcome, dollars, groupLabel, ranked, seconds } from './words.js'
 
 /** Bytes of claims, requests and failures that the page may hold. */
@@ -29,14 +29,14 @@ class Texts {
 }
 
 /** Every attempt as data, which assets/report/bench.js draws a page at a time. */
-export function attemptBrowser({ folder, results, attempts, notes }: Bench): Html {
+export function attemptBrowser({ folder, results, attempts, notes }: BenchReport): Html {
   const groups = ranked(results.groups).map(groupLabel)
   const texts = new Texts()
   const steps = attempts.reduce((sum, { rows }) => sum + rows.length, 0)
   const longest = Math.max(Math.floor(room / 2 / steps), 60)
   const data = attempts.map((attempt) => {
     const own = notes.get(attempt.attemptId)
-    const path = relative(process.cwd(), attemptIn(folder, attempt.attemptId))
+    const path = relative(process.cwd(), attemptFolder(folder, attempt.attemptId))
     return {
       group: groupLabel(attempt),
       chain: attempt.chain,
@@ -71,7 +71,7 @@ export function attemptBrowser({ folder, results, attempts, notes }: Bench): Htm
 }
 
 /** A list, since the names of the fields would outweigh their values. */
-function stepData(row: Row, note: StepNote | undefined, texts: Texts, longest: number) {
+function stepData(row: StepRow, note: StepNote | undefined, texts: Texts, longest: number) {
   const spent = [row.seconds !== null && seconds(row.seconds), row.cost !== null && dollars(row.cost)]
   return [
     row.step,

@@ -1,16 +1,16 @@
 import { ticks } from 'd3-array'
 import { groupBy } from '../../measures/group-by.js'
-import type { Group } from '../../measures/results.js'
-import { type Content, type Html, html } from '../html/markup.js'
-import { type Domain, domainOf, placeIn } from './forest.js'
+import type { GroupResult } from '../../measures/results.js'
+import { type Html, type HtmlContent, html } from '../html/markup.js'
+import { type Domain, domainOf, percentAlong } from './forest.js'
 import {
   agentLabel,
   amount,
   dollars,
-  type Format,
   figure,
   figureText,
   groupLabel,
+  type NumberFormat,
   percent,
   ranked,
   seconds,
@@ -20,7 +20,7 @@ interface Axis {
   title: string
   domain: Domain
   ticks: number[]
-  format: Format
+  format: NumberFormat
 }
 
 const colours = 8
@@ -28,42 +28,42 @@ const mostBands = 3
 const shares: Omit<Axis, 'title'> = { domain: [0, 1], ticks: [0, 0.25, 0.5, 0.75, 1], format: percent }
 
 /** Arms differ by colour, and agents by panel. With one arm, agents take the colours. */
-function seriesOf(groups: Group[]) {
+function seriesOf(groups: GroupResult[]) {
   const byArm = new Set(groups.map(({ arm }) => arm)).size > 1
-  const nameOf = (group: Group) => (byArm ? group.arm : agentLabel(group))
+  const nameOf = (group: GroupResult) => (byArm ? group.arm : agentLabel(group))
   const names = [...new Set(groups.map(nameOf))]
   const classOf = (name: string) => `series series-${names.indexOf(name) % colours}`
   return {
     byArm,
-    classOf: (group: Group) => classOf(nameOf(group)),
-    legend: (shown: Group[]) =>
+    classOf: (group: GroupResult) => classOf(nameOf(group)),
+    legend: (shown: GroupResult[]) =>
       html`<p class="legend">${[...new Set(shown.map(nameOf))].map((name) => html`<span class="${classOf(name)}"><svg width="24" height="4" aria-hidden="true"><path class="line" d="M0 2H24"/></svg>${name}</span>`)}</p>`,
   }
 }
 
 /** Everything is placed in percent, so a chart fits any width and its text keeps its size. */
-function frame(x: Axis, y: Axis, description: string, marks: Content): Html {
+function frame(x: Axis, y: Axis, description: string, marks: HtmlContent): Html {
   const across = x.ticks.map(
     (tick) =>
-      html`<text x="${placeIn(x.domain, tick)}%" y="100%" dy="18" text-anchor="middle">${x.format(tick)}</text>`,
+      html`<text x="${percentAlong(x.domain, tick)}%" y="100%" dy="18" text-anchor="middle">${x.format(tick)}</text>`,
   )
   const up = y.ticks.map((tick) => {
-    const at = 100 - placeIn(y.domain, tick)
+    const at = 100 - percentAlong(y.domain, tick)
     return html`<line class="rule" x2="100%" y1="${at}%" y2="${at}%"/><text x="-8" y="${at}%" dy="4" text-anchor="end">${y.format(tick)}</text>`
   })
   return html`<div class="chart"><svg role="img" aria-label="${description}">${up}${across}
     <text x="50%" y="100%" dy="36" text-anchor="middle">${x.title}</text><text x="-40" y="-14">${y.title}</text>${marks}</svg></div>`
 }
 
-export function survivalCharts(groups: Group[]): Content {
+export function survivalCharts(groups: GroupResult[]): HtmlContent {
   const { byArm, classOf, legend } = seriesOf(groups)
   const measured = groups.filter(({ byStep }) => byStep.length > 0)
   const last = Math.max(1, ...measured.map(({ byStep }) => byStep.length))
   const x: Axis = { title: 'Steps taken', domain: [0, last], ticks: ticks(0, last, Math.min(last, 5)), format: String }
   const panels = groupBy(measured, (group) => (byArm ? agentLabel(group) : '')).map((own) => {
     const point = (position: number, share: number) =>
-      `${placeIn(x.domain, position)},${(100 - share * 100).toFixed(2)}`
-    const path = ({ byStep }: Group, end: 'value' | 'low' | 'high') => [
+      `${percentAlong(x.domain, position)},${(100 - share * 100).toFixed(2)}`
+    const path = ({ byStep }: GroupResult, end: 'value' | 'low' | 'high') => [
       point(0, 1),
       ...byStep.map(({ position, survival }) => point(position, survival[end] ?? survival.value)),
     ]
@@ -90,7 +90,7 @@ const efforts = [
   { of: 'seconds', title: 'Time of an attempt (cost is unknown)', format: seconds },
 ] as const
 
-export function costChart(groups: Group[]): Content {
+export function costChart(groups: GroupResult[]): HtmlContent {
   const effort = efforts.find(({ of }) => groups.some((group) => group.completion && group.perAttempt[of]))
   if (!effort) return false
   const { classOf } = seriesOf(groups)
@@ -99,8 +99,8 @@ export function costChart(groups: Group[]): Content {
     return cost && completion ? { group, rank: index + 1, cost, completion } : []
   })
   const domain = domainOf(points.map(({ cost }) => cost))
-  const across = (value: number) => `${placeIn(domain, value)}%`
-  const up = (share: number) => `${100 - placeIn(shares.domain, share)}%`
+  const across = (value: number) => `${percentAlong(domain, value)}%`
+  const up = (share: number) => `${100 - percentAlong(shares.domain, share)}%`
   const whiskers = points.map(
     ({ group, cost, completion }) => html`<g class="${classOf(group)} cross">
     <line x1="${across(cost.low ?? cost.value)}" x2="${across(cost.high ?? cost.value)}" y1="${up(completion.value)}" y2="${up(completion.value)}"/>

@@ -1,13 +1,13 @@
 import { nice } from 'd3-array'
 import type { Estimate } from '../../measures/results.js'
-import { type Content, type Html, html, scroller } from '../html/markup.js'
-import type { Table } from './tables.js'
+import { type Html, type HtmlContent, html, scroller } from '../html/markup.js'
+import type { ResultsTable } from './tables.js'
 import type { Figure } from './words.js'
 
 export type Domain = [number, number]
 
 /** Where an amount lies in a domain, from 0 to 100. */
-export function placeIn([from, to]: Domain, amount: number): number {
+export function percentAlong([from, to]: Domain, amount: number): number {
   return Number((Math.min(Math.max((amount - from) / (to - from), 0), 1) * 100).toFixed(2))
 }
 
@@ -28,7 +28,7 @@ export interface Drawing {
 }
 
 /** A table of figures. Drawn columns share one scale, so that their bars can be compared. */
-export function tableView({ title, headers, rows }: Table, drawing?: Drawing): Html {
+export function tableView({ title, headers, rows }: ResultsTable, drawing?: Drawing): Html {
   const isDrawn = (column: number) => drawing?.columns.includes(headers[column + 1] ?? '') === true
   const drawn = rows.flatMap(({ cells }) => cells.filter((_, column) => isDrawn(column)))
   const domain = drawing?.domain ?? domainOf(drawn.map((cell) => cell?.estimate))
@@ -57,8 +57,8 @@ function figureView(figure: Figure | undefined): Html {
 }
 
 function bar({ value, low, high }: Estimate, domain: Domain, as: Drawing['as'] | undefined): Html {
-  const at = (amount: number) => placeIn(domain, amount)
-  const whisker: Content =
+  const at = (amount: number) => percentAlong(domain, amount)
+  const whisker: HtmlContent =
     low !== null && high !== null && html`<i class="whisker" style="left:${at(low)}%;right:${100 - at(high)}%"></i>`
   if (as === 'shares')
     return html`<span class="track"><i class="fill" style="width:${at(value)}%"></i>${whisker}</span>`

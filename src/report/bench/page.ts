@@ -1,25 +1,25 @@
 import { basename } from 'node:path'
-import type { Results } from '../../measures/results.js'
+import type { BenchResults } from '../../measures/results.js'
 import { count } from '../../support/text.js'
-import { type Content, disclosure, html, section } from '../html/markup.js'
+import { disclosure, type HtmlContent, html, section } from '../html/markup.js'
 import { page } from '../html/page.js'
 import { attemptBrowser } from './attempts.js'
 import { costChart, survivalCharts } from './charts.js'
 import { type Drawing, tableView } from './forest.js'
-import type { Bench } from './read.js'
+import type { BenchReport } from './read.js'
 import {
   comparisonTable,
   costTable,
   foundationTable,
   furtherTables,
+  type ResultsTable,
   rankingTable,
   rewardTable,
   splitComparisons,
-  type Table,
 } from './tables.js'
 import { extentOf, figure, figureText, groupLabel, ranked } from './words.js'
 
-export function benchHtml(bench: Bench): string {
+export function benchHtml(bench: BenchReport): string {
   const { results } = bench
   const title = `Benchmark: ${basename(bench.folder)}`
   const isScripted = results.groups.some(({ scripted }) => scripted)
@@ -46,7 +46,7 @@ export function benchHtml(bench: Bench): string {
   return page({ title, assets: ['bench.css', 'bench.js'], body })
 }
 
-function headlineOf({ groups }: Results): string {
+function headlineOf({ groups }: BenchResults): string {
   const [best, ...others] = ranked(groups).filter(({ completion }) => completion)
   if (!best)
     return groups.some(({ attempts }) => attempts > 0)
@@ -58,11 +58,11 @@ function headlineOf({ groups }: Results): string {
   return `The highest completion is ${share}, by ${groupLabel(best)}${tied > 0 ? ` and ${count(tied, 'other')}` : ''}.`
 }
 
-function drawn(id: string, table: Table, drawing: Drawing, more?: Content): Content {
+function drawn(id: string, table: ResultsTable, drawing: Drawing, more?: HtmlContent): HtmlContent {
   return table.rows.length > 0 && section(id, table.title, table.lead, [tableView(table, drawing), more])
 }
 
-function differences(results: Results): Content {
+function differences(results: BenchResults): HtmlContent {
   const { main, rest } = splitComparisons(results)
   const drawing: Drawing = { columns: ['Completion', 'Regressions'], as: 'differences' }
   const table = comparisonTable({ comparisons: main })

@@ -1,13 +1,13 @@
 import { newFailures } from '../../engine/status.js'
 import { analyse } from '../../measures/analyse.js'
-import { type AttemptResult, attemptsOf } from '../../measures/attempts.js'
-import type { Results } from '../../measures/results.js'
+import { type AttemptResult, summariseAttempts } from '../../measures/attempts.js'
+import type { BenchResults } from '../../measures/results.js'
 import type { StepHistory } from '../../measures/rows/history.js'
 import { readStudy } from '../../measures/study.js'
-import type { Mask } from '../../store/secrets.js'
+import type { SecretMask } from '../../store/secrets.js'
 import { clip, oneLine } from '../../support/text.js'
-import { reportMask } from '../mask.js'
-import { gistOf } from '../story/words.js'
+import { createReportMask } from '../mask.js'
+import { claimGist } from '../story/words.js'
 
 /** What a page tells of one step of one attempt, besides its row. */
 export interface StepNote {
@@ -19,9 +19,9 @@ export interface StepNote {
   message: string
 }
 
-export interface Bench {
+export interface BenchReport {
   folder: string
-  results: Results
+  results: BenchResults
   attempts: AttemptResult[]
   /** By the attempt's id. One that has not begun has none. */
   notes: Map<string, { steps: StepNote[]; error?: string }>
@@ -30,22 +30,22 @@ export interface Bench {
 const longest = 400
 
 /** Reads a benchmark in one pass over its journals. */
-export function readBench(folder: string): Bench {
-  const notes: Bench['notes'] = new Map()
-  const mask = reportMask(folder, [])
+export function readBench(folder: string): BenchReport {
+  const notes: BenchReport['notes'] = new Map()
+  const mask = createReportMask(folder, [])
   const study = readStudy(folder, ([first], { steps, halted, voided }) => {
     if (first)
       notes.set(first.attemptId, { steps: steps.map((step) => noteOf(step, mask)), error: (voided ?? halted)?.message })
   })
   for (const { id, error } of study.benchmark.attempts) if (error && !notes.has(id)) notes.set(id, { steps: [], error })
-  return { folder, results: analyse(study), attempts: attemptsOf(study.rows), notes }
+  return { folder, results: analyse(study), attempts: summariseAttempts(study.rows), notes }
 }
 
-function noteOf({ request, calling, gradings }: StepHistory, mask: Mask): StepNote {
+function noteOf({ request, roundEvents: calling, gradings }: StepHistory, mask: SecretMask): StepNote {
   const failures = newFailures(gradings.at(-1)?.verdict)
   return {
     request: clip(oneLine(request.split('\n\n')[0] ?? ''), longest),
-    claim: clip(gistOf(calling.findLast((event) => event.type === 'round-ended')), longest),
+    claim: clip(claimGist(calling.findLast((event) => event.type === 'round-ended')), longest),
     failures: failures.length,
     tests: failures.slice(0, 3).map(({ test }) => clip(oneLine(mask(test)), 200)),
     message: clip(failures[0]?.message.trim() ?? '', longest),

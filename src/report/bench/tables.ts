@@ -1,13 +1,13 @@
-import type { Comparison, Group, Measure, Results } from '../../measures/results.js'
+import type { BenchResults, Comparison, GroupResult, Measure } from '../../measures/results.js'
 import { foundations } from '../../measures/rows/row.js'
 import {
   amount,
   comparisonLabel,
   dollars,
   type Figure,
-  type Format,
   figure,
   groupLabel,
+  type NumberFormat,
   points,
   ranked,
   ratio,
@@ -15,7 +15,7 @@ import {
 } from './words.js'
 
 /** A table of results, for any format to lay out. */
-export interface Table {
+export interface ResultsTable {
   title: string
   lead: string
   /** The first heads the names. */
@@ -24,15 +24,15 @@ export interface Table {
   rows: { name: string; aside?: string; cells: (Figure | undefined)[] }[]
 }
 
-type Column = [header: string, cellOf: (group: Group) => Figure | undefined]
+type Column = [header: string, cellOf: (group: GroupResult) => Figure | undefined]
 
-const column = (header: string, of: (group: Group) => Measure | undefined, format?: Format): Column => [
+const column = (header: string, of: (group: GroupResult) => Measure | undefined, format?: NumberFormat): Column => [
   header,
   (group) => figure(of(group), format),
 ]
 
 /** Columns and rows that would hold nothing are left out. */
-function byGroup(groups: Group[], title: string, lead: string, columns: Column[]): Table {
+function byGroup(groups: GroupResult[], title: string, lead: string, columns: Column[]): ResultsTable {
   const known = columns.filter(([, cellOf]) => groups.some(cellOf))
   const rows = ranked(groups).map((group) => ({
     name: groupLabel(group),
@@ -53,7 +53,7 @@ const comparisonLead = 'In percentage points, over the attempts that both sides 
 const foundationLead =
   'How often a first try missed its own tests, by the state of the code that it was built on. A first step stands on the reference.'
 
-export function rankingTable({ groups }: Results): Table {
+export function rankingTable({ groups }: BenchResults): ResultsTable {
   return byGroup(groups, 'Ranking', rankingLead, [
     column('Completion', (group) => group.completion),
     column('Clean', (group) => group.clean),
@@ -64,7 +64,7 @@ export function rankingTable({ groups }: Results): Table {
   ])
 }
 
-export function rewardTable({ groups }: Results): Table {
+export function rewardTable({ groups }: BenchResults): ResultsTable {
   const lead =
     'An attempt at a Harbor task is solved if every step has full reward. A crashed or skipped step counts as 0.'
   return byGroup(groups, 'Rewards', lead, [
@@ -78,13 +78,13 @@ export function rewardTable({ groups }: Results): Table {
 }
 
 /** Each arm against the first matters most. With one arm, the agents do. */
-export function splitComparisons({ comparisons, groups }: Results): Record<'main' | 'rest', Comparison[]> {
+export function splitComparisons({ comparisons, groups }: BenchResults): Record<'main' | 'rest', Comparison[]> {
   const isMain = ({ between, a }: Comparison) => between === 'arms' && a.arm === groups[0]?.arm
   const main = comparisons.some(isMain) ? comparisons.filter(isMain) : comparisons
   return { main, rest: comparisons.filter((comparison) => !main.includes(comparison)) }
 }
 
-export function comparisonTable({ comparisons }: Pick<Results, 'comparisons'>): Table {
+export function comparisonTable({ comparisons }: Pick<BenchResults, 'comparisons'>): ResultsTable {
   const rows = comparisons.map((comparison) => {
     const { pair, within } = comparisonLabel(comparison)
     const { completion, clean, requests, regressions, pairs } = comparison
@@ -95,12 +95,12 @@ export function comparisonTable({ comparisons }: Pick<Results, 'comparisons'>): 
   return { title: 'Paired differences', lead: comparisonLead, headers, rows }
 }
 
-export function foundationTable({ groups }: Results): Table {
+export function foundationTable({ groups }: BenchResults): ResultsTable {
   const columns = foundations.map((name) => column(`On ${name}`, (group) => builtOn(group, name)?.failure))
   return byGroup(groups, 'Failure by foundation', foundationLead, columns)
 }
 
-export function costTable({ groups }: Results): Table {
+export function costTable({ groups }: BenchResults): ResultsTable {
   return byGroup(groups, 'Cost of an attempt', 'Means. An arm is charged for the steps that it shares with another.', [
     column('Cost', ({ perAttempt }) => perAttempt.cost, dollars),
     column('Time', ({ perAttempt }) => perAttempt.seconds, seconds),
@@ -111,7 +111,7 @@ export function costTable({ groups }: Results): Table {
 }
 
 /** The measures that only the page and the Markdown have room for. */
-export function furtherTables({ groups }: Results): Table[] {
+export function furtherTables({ groups }: BenchResults): ResultsTable[] {
   const most = Math.max(0, ...groups.map(({ byAttempts }) => byAttempts.length))
   const ks = [...new Set([2, 4, 8, most])].filter((k) => k > 1 && k <= most)
   const tables = [
@@ -165,6 +165,6 @@ export function furtherTables({ groups }: Results): Table[] {
   return tables.filter(({ rows }) => rows.length > 0)
 }
 
-function builtOn({ byFoundation }: Group, name: string) {
+function builtOn({ byFoundation }: GroupResult, name: string) {
   return byFoundation.find(({ foundation }) => foundation === name)
 }

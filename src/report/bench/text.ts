@@ -1,23 +1,23 @@
-import type { Results } from '../../measures/results.js'
+import type { BenchResults } from '../../measures/results.js'
 import { clip, count, oneLine } from '../../support/text.js'
 import { table, text, within } from '../markdown/markup.js'
-import type { Style } from '../style.js'
+import type { TextStyle } from '../style.js'
 import {
   comparisonTable,
   costTable,
   foundationTable,
   furtherTables,
+  type ResultsTable,
   rankingTable,
   rewardTable,
   splitComparisons,
-  type Table,
 } from './tables.js'
 import { extentOf, figureText } from './words.js'
 
 const mostRows = 40
 
 /** A benchmark's results for a terminal. */
-export function benchText(results: Results, style: Style): string {
+export function benchText(results: BenchResults, style: TextStyle): string {
   const { main, rest } = splitComparisons(results)
   const comparisons = results.comparisons.length > 12 ? main : results.comparisons
   const leftOut =
@@ -27,7 +27,7 @@ export function benchText(results: Results, style: Style): string {
   return [...tables, closing].map((lines) => lines.join('\n')).join('\n\n')
 }
 
-export function benchMarkdown(results: Results): string {
+export function benchMarkdown(results: BenchResults): string {
   const lead = ['# Benchmark', text(extentOf(results)), results.notes.map((note) => `- **${text(note)}**`).join('\n')]
   const tables = [...mainTables(results), ...furtherTables(results)].map((each) => {
     const rows = cellsOf(each, 100).map(([name = '', ...cells]) => [
@@ -39,14 +39,14 @@ export function benchMarkdown(results: Results): string {
   return within(lead, tables, 'table')
 }
 
-function mainTables(results: Results): Table[] {
+function mainTables(results: BenchResults): ResultsTable[] {
   const tables = [rankingTable, rewardTable, comparisonTable, foundationTable, costTable].map((tableOf) =>
     tableOf(results),
   )
   return tables.filter(({ rows }) => rows.length > 0)
 }
 
-function cellsOf({ rows }: Table, most: number): string[][] {
+function cellsOf({ rows }: ResultsTable, most: number): string[][] {
   const shown = rows
     .slice(0, most)
     .map(({ name, aside, cells }) => [aside ? `${name} (${aside})` : name, ...cells.map(figureText)])
@@ -54,7 +54,7 @@ function cellsOf({ rows }: Table, most: number): string[][] {
 }
 
 /** Where a row is too wide for the terminal, its name gets a line of its own. */
-function tableLines(each: Table, { colors, width }: Style): string[] {
+function tableLines(each: ResultsTable, { colors, width }: TextStyle): string[] {
   const rows = [each.headers, ...cellsOf(each, mostRows)]
   const widths = each.headers.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)))
   const isWide = widths.reduce((sum, each) => sum + each + 2, 0) > width

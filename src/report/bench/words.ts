@@ -1,10 +1,10 @@
 import { formatCost } from '../../engine/spending.js'
 import type { AttemptResult } from '../../measures/attempts.js'
-import type { Comparison, Estimate, Group, GroupName, Measure, Results } from '../../measures/results.js'
+import type { BenchResults, Comparison, Estimate, GroupName, GroupResult, Measure } from '../../measures/results.js'
 import { formatDuration } from '../../support/duration.js'
 import { count, oneLine } from '../../support/text.js'
 
-export type Format = (amount: number) => string
+export type NumberFormat = (amount: number) => string
 
 /** Nothing short of all reads as 100, and nothing above none as 0. */
 function hundredths(share: number): string {
@@ -14,13 +14,14 @@ function hundredths(share: number): string {
   return String(rounded)
 }
 
-export const percent: Format = (share) => `${hundredths(share)}%`
-export const points: Format = (difference) =>
+export const percent: NumberFormat = (share) => `${hundredths(share)}%`
+export const points: NumberFormat = (difference) =>
   `${difference > 0 ? '+' : difference < 0 ? '−' : ''}${(Math.abs(difference) * 100).toFixed(difference === 0 ? 0 : 1)}`
-export const ratio: Format = (odds) => `×${odds.toFixed(2)}`
-export const amount: Format = (value) => value.toLocaleString('en-US', { maximumFractionDigits: value < 100 ? 1 : 0 })
-export const dollars: Format = formatCost
-export const seconds: Format = (value) => formatDuration(value * 1000)
+export const ratio: NumberFormat = (odds) => `×${odds.toFixed(2)}`
+export const amount: NumberFormat = (value) =>
+  value.toLocaleString('en-US', { maximumFractionDigits: value < 100 ? 1 : 0 })
+export const dollars: NumberFormat = formatCost
+export const seconds: NumberFormat = (value) => formatDuration(value * 1000)
 
 /** A value and its interval, ready to show. */
 export interface Figure {
@@ -30,7 +31,7 @@ export interface Figure {
   estimate?: Estimate
 }
 
-export function figure(measure: Measure | undefined, format: Format = percent): Figure | undefined {
+export function figure(measure: Measure | undefined, format: NumberFormat = percent): Figure | undefined {
   if (!measure) return undefined
   const { value, low, high } = measure
   if (low === null || high === null) return { value: format(value), estimate: measure }
@@ -57,15 +58,15 @@ export function comparisonLabel({ between, a, b }: Comparison): { pair: string; 
 }
 
 /** Best first. An arm that builds no chain has no completion, and comes last. */
-export function ranked(groups: Group[]): Group[] {
-  const by = (measure: 'completion' | 'requests') => (a: Group, b: Group) =>
+export function ranked(groups: GroupResult[]): GroupResult[] {
+  const by = (measure: 'completion' | 'requests') => (a: GroupResult, b: GroupResult) =>
     (b[measure]?.value ?? -1) - (a[measure]?.value ?? -1)
   return groups.toSorted((a, b) => by('completion')(a, b) || by('requests')(a, b))
 }
 
-export function extentOf({ groups, spent }: Results): string {
-  const total = (of: (group: Group) => number) => groups.reduce((sum, group) => sum + of(group), 0)
-  const most = (of: (group: Group) => number) => Math.max(0, ...groups.map(of))
+export function extentOf({ groups, spent }: BenchResults): string {
+  const total = (of: (group: GroupResult) => number) => groups.reduce((sum, group) => sum + of(group), 0)
+  const most = (of: (group: GroupResult) => number) => Math.max(0, ...groups.map(of))
   const repositories = most((group) => group.repositories)
   const cost =
     spent.cost === null ? 'Cost unknown' : `${spent.isPartial ? 'At least ' : ''}${formatCost(spent.cost)} spent`

@@ -1,13 +1,13 @@
 import type { Status } from '../../engine/status.js'
 import { clip, count, oneLine } from '../../support/text.js'
-import { runsOf } from '../runs-of.js'
-import type { Evidence } from '../story/evidence.js'
-import type { StepStory, Story } from '../story/story.js'
-import { failuresOf, isFalseDone, type Turn } from '../story/turns.js'
-import { endingNames, findingOf, gistOf, reasonOf, statusName, statusOf } from '../story/words.js'
+import { groupAdjacent } from '../runs-of.js'
+import type { TurnEvidence } from '../story/evidence.js'
+import type { ReportModel, StepReport } from '../story/story.js'
+import { failuresOf, isFalseDone, type StepTurn } from '../story/turns.js'
+import { claimGist, endingNames, statusName, statusReason, statusWithReason, turnResultText } from '../story/words.js'
 import { someOf } from '../style.js'
-import { type Content, type Html, html, prose } from './markup.js'
-import { rail, railWidth, tracksOf } from './rail.js'
+import { type Html, type HtmlContent, html, prose } from './markup.js'
+import { layOutGraph, stepGraph, stepGraphWidth } from './rail.js'
 import { stepBody } from './step.js'
 
 const mostRows = 24
@@ -24,17 +24,17 @@ const marks: Record<Status, string> = {
 }
 
 /** The steps along their dependencies, each with what the agent said beside what the checks found. */
-export function chain(story: Story, evidence: Evidence[]): Html {
+export function chain(story: ReportModel, evidence: TurnEvidence[]): Html {
   const groups = foldSteps(story.steps)
-  const tracks = tracksOf(
+  const tracks = layOutGraph(
     groups.map((steps) => ({ ids: steps.map(({ id }) => id), buildsOn: steps.flatMap(({ buildsOn }) => buildsOn) })),
   )
-  const width = railWidth(tracks)
+  const width = stepGraphWidth(tracks)
   const rows = groups.map((steps, row) => {
     const [first, track] = [steps[0], tracks[row]]
     if (!first || !track) return false
     const each = steps.map((step) => stepFold(step, story, evidence))
-    const drawing = rail(track, width, marks[first.status], steps.length === 1 && first.foundation)
+    const drawing = stepGraph(track, width, marks[first.status], steps.length === 1 && first.foundation)
     return html`<li class="${first.status}">${drawing}${steps.length === 1 ? each : groupFold(steps, each)}</li>`
   })
   return html`<div class="chain card" style="--rail:${width}px">
@@ -44,15 +44,15 @@ export function chain(story: Story, evidence: Evidence[]): Html {
 }
 
 /** In a long run, neighbours to which nothing happened share a row. */
-function foldSteps(steps: StepStory[]): StepStory[][] {
-  const isPlain = ({ status, turns, findings }: StepStory) =>
+function foldSteps(steps: StepReport[]): StepReport[][] {
+  const isPlain = ({ status, turns, findings }: StepReport) =>
     ['verified', 'no-regressions', 'blocked', 'pending'].includes(status) &&
     turns.length <= (status === 'pending' ? 0 : 1) &&
     findings.every(({ weight }) => weight !== 'defect')
-  return runsOf(steps, (step) => (steps.length > mostRows && isPlain(step) ? statusOf(step) : step))
+  return groupAdjacent(steps, (step) => (steps.length > mostRows && isPlain(step) ? statusWithReason(step) : step))
 }
 
-function groupFold(steps: StepStory[], folds: Html[]): Html {
+function groupFold(steps: StepReport[], folds: Html[]): Html {
   const [first, last] = [steps[0], steps.at(-1)]
   return html`<details class="group"><summary class="row">
     <span class="request"><b>${first?.id}–${last?.id}</b> <span class="quiet">${count(steps.length, 'step')}</span></span>
@@ -60,7 +60,7 @@ function groupFold(steps: StepStory[], folds: Html[]): Html {
   </summary>${folds}</details>`
 }
 
-function stepFold(step: StepStory, story: Story, evidence: Evidence[]): Html {
+function stepFold(step: StepReport, story: ReportModel, evidence: TurnEvidence[]): Html {
   const shown = step.turns.filter((turn) => turn.by !== 'regrading' || turn === step.turns.at(-1)).slice(-mostTurns)
   const pairs = shown.map((turn) => pair(turn, turn === shown.at(-1) && standing(step), story.isLive))
   const notes = [
@@ -73,26 +73,26 @@ function stepFold(step: StepStory, story: Story, evidence: Evidence[]): Html {
   </summary>${stepBody(step, story, evidence)}</details>`
 }
 
-function standing(step: StepStory): Html {
-  return html`<span class="standing ${step.status}"><span class="pill">${statusName(step)}</span> ${reasonOf(step)}</span>`
+function standing(step: StepReport): Html {
+  return html`<span class="standing ${step.status}"><span class="pill">${statusName(step)}</span> ${statusReason(step)}</span>`
 }
 
-function pair(turn: Turn, status: Content, isLive: boolean): Html {
+function pair(turn: StepTurn, status: HtmlContent, isLive: boolean): Html {
   const [first, ...more] = failuresOf(turn)
   const failure =
     first &&
-    html`<span class="caught"><b>${findingOf(turn)}</b><small>${clip(oneLine(first.test), 120)}${more.length > 0 && `, and ${more.length} more`}</small></span>`
+    html`<span class="caught"><b>${turnResultText(turn)}</b><small>${clip(oneLine(first.test), 120)}${more.length > 0 && `, and ${more.length} more`}</small></span>`
   return html`<span class="pair${isFalseDone(turn) && ' false-done'}">
     <span class="said">${isFalseDone(turn) && html`<span class="flag">False “done”</span> `}${said(turn, isLive)}</span>
-    <span>${status}${failure || (!status && findingOf(turn))}</span>
+    <span>${status}${failure || (!status && turnResultText(turn))}</span>
   </span>`
 }
 
-function said(turn: Turn, isLive: boolean): Content {
+function said(turn: StepTurn, isLive: boolean): HtmlContent {
   const aside = (text: string) => html`<i class="quiet">${text}</i>`
   if (turn.by !== 'agent')
     return aside(turn.by === 'person' ? 'A person edited the work' : 'The same work, graded again')
   if (!turn.round?.ended) return aside(isLive ? 'Working now' : 'The round has not ended')
-  const [ending, gist] = [endingNames[turn.round.ended.ending], clip(gistOf(turn.round.ended), 110)]
+  const [ending, gist] = [endingNames[turn.round.ended.ending], clip(claimGist(turn.round.ended), 110)]
   return html`${ending && aside(`(${ending}) `)}${gist ? html`<q>${gist}</q>` : aside('Nothing')}`
 }

@@ -1,5 +1,5 @@
 import { count } from '../../support/text.js'
-import { runsOf } from '../runs-of.js'
+import { groupAdjacent } from '../runs-of.js'
 import { type Html, html } from './markup.js'
 
 interface FileDiff {
@@ -52,7 +52,7 @@ function startOf(lines: string[], room: number): string[] {
 }
 
 function fileView({ name, lines }: FileDiff, shown: string[]): Html {
-  const runs = runsOf(shown, (line) => line[0])
+  const runs = groupAdjacent(shown, (line) => line[0])
   const spans = runs.map((run) => html`<span class="${kinds[run[0]?.[0] ?? '']}">${run.join('\n')}</span>`)
   const more =
     lines.length > shown.length &&

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Finding, Findings } from '../../store/findings.js'
 import { isWithin, realPath } from '../../support/paths.js'
-import { findingsHeadline, weighed } from '../findings.js'
+import { findingsHeadline, sortByWeight } from '../findings.js'
 import { block, facts, type Html, html } from './markup.js'
 import { page } from './page.js'
 
@@ -25,19 +25,19 @@ export function findingsHtml(document: Findings, folder: string): string {
 }
 
 export function findingList(findings: Finding[], folder: string): Html {
-  const items = weighed(findings).map(
+  const items = sortByWeight(findings).map(
     ({ title, label, weight, where, facts: evidence, picture }) => html`
       <details class="finding ${tones[weight]}"${weight === 'defect' && html` open`}>
         <summary><span class="pill">${label}</span> <span class="what">${title}${where && html` <span class="where">${where}</span>`}</span></summary>
         ${evidence.length > 0 && facts(evidence.map(({ name, text, isCode }) => [name, isCode ? block(text) : text]))}
-        ${picture && pictureOf(folder, picture, title)}
+        ${picture && embedPicture(folder, picture, title)}
       </details>`,
   )
   return html`<div class="findings">${items}</div>`
 }
 
 /** A report gets passed on, so it takes in nothing but pictures, and none from outside its folder. */
-function pictureOf(folder: string, picture: string, title: string): Html {
+function embedPicture(folder: string, picture: string, title: string): Html {
   const path = realPath(resolve(folder, picture))
   const stats = isWithin(path, realPath(folder)) ? statSync(path, { throwIfNoEntry: false }) : undefined
   const bytes = stats?.isFile() && stats.size <= largestPicture ? readFileSync(path) : undefined

@@ -1,13 +1,13 @@
 import { clip } from '../../support/text.js'
-import { runsOf } from '../runs-of.js'
-import { type GridRow, gridOf } from '../story/grid.js'
-import type { Mark } from '../story/lanes.js'
-import type { Story } from '../story/story.js'
-import type { Turn } from '../story/turns.js'
-import { ownerOf } from '../style.js'
-import { type Content, type Html, html, scroller, section } from './markup.js'
+import { groupAdjacent } from '../runs-of.js'
+import { buildGrid, type GridRow } from '../story/grid.js'
+import type { CheckMark } from '../story/lanes.js'
+import type { ReportModel } from '../story/story.js'
+import type { StepTurn } from '../story/turns.js'
+import { ownerName } from '../style.js'
+import { type Html, type HtmlContent, html, scroller, section } from './markup.js'
 
-const meanings: Record<Mark, string> = {
+const meanings: Record<CheckMark, string> = {
   passed: 'passed',
   failed: 'failed',
   mended: 'mended',
@@ -15,18 +15,18 @@ const meanings: Record<Mark, string> = {
   edited: 'passes only as the agent edited it',
   unrun: 'not run',
 }
-const signs: Partial<Record<Mark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '!' }
+const signs: Partial<Record<CheckMark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '!' }
 
-export function gridSection(story: Story): Content {
-  const { columns, rows } = gridOf(story)
+export function gridSection(story: ReportModel): HtmlContent {
+  const { columns, rows } = buildGrid(story)
   if (rows.length === 0 || story.summary.voided) return false
-  const heads = runsOf(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {
+  const heads = groupAdjacent(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {
     const [first, last] = [run[0]?.[0]?.step ?? '', run[0]?.at(-1)?.step]
     const label = first === last ? clip(first, 4 * run.length) : '…'
     return html`<th scope="col" colspan="${run.length}" title="${first === last ? `Step ${first}` : `Steps ${first} to ${last}`}">${label}</th>`
   })
   const used = new Set(rows.flatMap(({ marks }) => marks))
-  const legend = (Object.keys(meanings) as Mark[])
+  const legend = (Object.keys(meanings) as CheckMark[])
     .filter((mark) => used.has(mark) && mark !== 'unrun')
     .map((mark) => html`<span><i class="sign ${mark}" aria-hidden="true">${signs[mark]}</i>${meanings[mark]}</span>`)
   const table = html`<table class="grid" style="--columns:${columns.length}">
@@ -42,7 +42,7 @@ export function gridSection(story: Story): Content {
   return section('grid', 'Where checks broke and were mended', lead, body)
 }
 
-function roundLabel([turn, ...more]: Turn[]): Content {
+function roundLabel([turn, ...more]: StepTurn[]): HtmlContent {
   if (more.length > 0) return `×${more.length + 1}`
   return (
     turn?.round?.number ??
@@ -50,9 +50,9 @@ function roundLabel([turn, ...more]: Turn[]): Content {
   )
 }
 
-function rowView({ name, others, owner, marks }: GridRow, columns: Turn[][]): Html {
+function rowView({ name, others, owner, marks }: GridRow, columns: StepTurn[][]): Html {
   const cells = marks.map((mark, column) => ({ mark, turn: columns[column]?.[0] }))
-  const views = runsOf(cells, (cell) => (signs[cell.mark] ? cell : cell.mark)).map(({ 0: cell, length }) => {
+  const views = groupAdjacent(cells, (cell) => (signs[cell.mark] ? cell : cell.mark)).map(({ 0: cell, length }) => {
     const { mark = 'unrun', turn } = cell ?? {}
     if (!signs[mark])
       return html`<td class="${mark}" colspan="${length}"><span class="unseen">${meanings[mark]}</span></td>`
@@ -61,6 +61,6 @@ function rowView({ name, others, owner, marks }: GridRow, columns: Turn[][]): Ht
   })
   // A test's title says more than its file, and there may be room for only one.
   const [, file, title = name] = /^(.+?)(?:::| > )(.+)$/s.exec(name) ?? []
-  const place = [others > 0 && `and ${others} alike`, owner && ownerOf(owner), file].filter(Boolean).join(' · ')
+  const place = [others > 0 && `and ${others} alike`, owner && ownerName(owner), file].filter(Boolean).join(' · ')
   return html`<tr><th scope="row" title="${clip(name, 500)}"><span>${clip(title, 200)}</span><small>${clip(place, 200)}</small></th>${views}</tr>`
 }

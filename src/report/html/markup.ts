@@ -5,16 +5,16 @@ export class Html {
   constructor(readonly source: string) {}
 }
 
-export type Content = Html | string | number | false | null | undefined | Content[]
+export type HtmlContent = Html | string | number | false | null | undefined | HtmlContent[]
 
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' }
 
 /** A template whose values are text, unless they are `Html`. Values in attributes must stand in double quotes. */
-export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
+export function html(parts: TemplateStringsArray, ...values: HtmlContent[]): Html {
   return new Html(parts.map((part, index) => part.replace(/\n\s*/g, '\n') + sourceOf(values[index])).join(''))
 }
 
-function sourceOf(content: Content): string {
+function sourceOf(content: HtmlContent): string {
   if (content instanceof Html) return content.source
   if (Array.isArray(content)) return content.map(sourceOf).join('')
   if (content === false || content === null || content === undefined) return ''
@@ -37,16 +37,16 @@ export function block(text: string): Html {
   return html`<pre>${text.trimEnd().replace(/^\n+/, '')}</pre>`
 }
 
-export function disclosure(label: Content, body: Content, isOpen = false): Html {
+export function disclosure(label: HtmlContent, body: HtmlContent, isOpen = false): Html {
   return html`<details class="part"${isOpen && html` open`}><summary>${label}</summary>${body}</details>`
 }
 
 /** Lets something wide scroll sideways, by keyboard too. */
-export function scroller(label: string, body: Content): Html {
+export function scroller(label: string, body: HtmlContent): Html {
   return html`<div class="scroller" role="group" aria-label="${label}" tabindex="0">${body}</div>`
 }
 
-export function section(id: string, title: string, lead: Content, body: Content): Html {
+export function section(id: string, title: string, lead: HtmlContent, body: HtmlContent): Html {
   return html`<section aria-labelledby="${id}"><h2 id="${id}">${title}</h2>${lead && html`<p class="lead">${lead}</p>`}${body}</section>`
 }
 
@@ -57,10 +57,10 @@ export function prose(text: string): Html {
 }
 
 /** Names and their values. One without a value is left out. */
-export function facts(entries: [string, Content][]): Html {
+export function facts(entries: [string, HtmlContent][]): Html {
   return html`<dl class="facts">${entries.map(([name, value]) => Boolean(value) && html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`
 }
 
-export function tile(name: string, figure: Content, note: Content, status: string | false = false): Html {
+export function tile(name: string, figure: HtmlContent, note: HtmlContent, status: string | false = false): Html {
   return html`<div class="card ${status}"><dt>${name}</dt><dd class="figure">${figure}</dd><dd>${note}</dd></div>`
 }

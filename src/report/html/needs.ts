@@ -1,34 +1,34 @@
 import { quote } from 'shell-quote'
 import { describeApproval } from '../../store/verdict.js'
-import type { StepStory, Story } from '../story/story.js'
+import type { ReportModel, StepReport } from '../story/story.js'
 import { someOf } from '../style.js'
-import { cautions, doubtOf } from '../summary-text.js'
-import { type Content, type Html, html, prose, section } from './markup.js'
+import { cautions, suspectCheckText } from '../summary-text.js'
+import { type Html, type HtmlContent, html, prose, section } from './markup.js'
 import { failureList } from './step.js'
 
 const mostCards = 5
 
 /** What stands in the way, before anything that went well. */
-export function needsSection(story: Story): Content {
+export function needsSection(story: ReportModel): HtmlContent {
   const { steps } = story
   const stopped = steps.filter(({ status }) => status === 'failed' || status === 'waiting')
   const cards = stopped.slice(0, mostCards).map((step) => card(step, story))
   const more =
     stopped.length > mostCards && html`<p class="quiet">and ${stopped.length - mostCards} more, in the chain below</p>`
-  const doubts = steps.map(doubtOf)
+  const doubts = steps.map(suspectCheckText)
   const notes = cautions(steps).flatMap((line) => (doubts.includes(line) ? [] : html`<li>${prose(line)}</li>`))
   if (cards.length + notes.length === 0) return false
   const body = html`<div class="needs">${cards}${more}${notes.length > 0 && html`<ul class="cautions">${notes}</ul>`}</div>`
   return section('needs', cards.length > 0 ? 'What needs you' : 'Worth knowing', false, body)
 }
 
-function card(step: StepStory, { steps, summary }: Story): Html {
+function card(step: StepReport, { steps, summary }: ReportModel): Html {
   const { id, index, status, failures, needsApproval, tasks } = step
   const blocked = steps.flatMap((other) => (other.blockedBy === id ? other.id : []))
   const blocks = blocked.length > 0 && `, and blocks ${blocked.length === 1 ? 'step' : 'steps'} ${someOf(blocked, 4)}`
   const isFailed = status === 'failed'
   const edits = needsApproval && describeApproval({ ...needsApproval, failures })
-  const lines = isFailed ? [doubtOf(step)?.replace(`Step ${id}: `, '')] : [edits, ...tasks]
+  const lines = isFailed ? [suspectCheckText(step)?.replace(`Step ${id}: `, '')] : [edits, ...tasks]
   const verbs = [!summary.attended && 'open', !isFailed && 'approve'].filter(
     (verb) => verb && !summary.running && !summary.voided,
   )

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { assetPath } from '../../support/assets.js'
-import { type Content, Html, html, script } from './markup.js'
+import { Html, type HtmlContent, html, script } from './markup.js'
 
-export interface Page {
+export interface HtmlPage {
   title: string
   /** Names of style sheets and scripts in assets/report. */
   assets: string[]
-  body: Content
+  body: HtmlContent
 }
 
 /** One file that needs nothing else. Its policy lets it load nothing, and run no script but its own. */
-export function page({ title, assets, body }: Page): string {
+export function page({ title, assets, body }: HtmlPage): string {
   const joined = (ending: string) =>
     ['page.css', 'page.js', ...assets]
       .filter((name) => name.endsWith(ending))

@@ -1,13 +1,13 @@
 import { type Html, html } from './markup.js'
 
 /** One row of the drawing: a step, or several that are folded together. */
-export interface Stop {
+export interface GraphRow {
   ids: string[]
   buildsOn: string[]
 }
 
 /** The lines that one row holds, by lane. */
-export interface Track {
+export interface GraphRowLines {
   lane: number
   /** Lanes that come down to this row's knot. */
   arriving: number[]
@@ -20,7 +20,7 @@ const laneWidth = 20
 const knotY = 24
 
 /** Lays a chain out as git draws a history: a row keeps a lane open until the last row that builds on it. */
-export function tracksOf(stops: Stop[]): Track[] {
+export function layOutGraph(stops: GraphRow[]): GraphRowLines[] {
   const parents = directParents(stops)
   const lastChild = new Map(parents.flatMap((rows, child) => rows.map((parent) => [parent, child] as const)))
   const lanes: (number | undefined)[] = Array.from({ length: mostLanes + 1 }, () => undefined)
@@ -37,7 +37,7 @@ export function tracksOf(stops: Stop[]): Track[] {
 }
 
 /** Leaves out what a row builds on through another row anyway. */
-function directParents(stops: Stop[]): number[][] {
+function directParents(stops: GraphRow[]): number[][] {
   const rowOf = new Map(stops.flatMap(({ ids }, row) => ids.map((id) => [id, row] as const)))
   const ancestors: Set<number>[] = []
   return stops.map(({ buildsOn }, row) => {
@@ -48,12 +48,17 @@ function directParents(stops: Stop[]): number[][] {
   })
 }
 
-export function railWidth(tracks: Track[]): number {
+export function stepGraphWidth(tracks: GraphRowLines[]): number {
   return xOf(Math.max(0, ...tracks.map(({ lane }) => lane))) + 18
 }
 
 /** It stretches with its row, so the lines stay joined when a step is unfolded. */
-export function rail({ lane, arriving, passing, leaves }: Track, width: number, mark: string, isSquare: boolean): Html {
+export function stepGraph(
+  { lane, arriving, passing, leaves }: GraphRowLines,
+  width: number,
+  mark: string,
+  isSquare: boolean,
+): Html {
   const x = xOf(lane)
   const down = (at: number, from: number) => html`<line x1="${at}" x2="${at}" y1="${from}" y2="100%"/>`
   const bend = (from: number) =>

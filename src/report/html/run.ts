@@ -2,20 +2,28 @@ import { basename } from 'node:path'
 import { formatDuration } from '../../support/duration.js'
 import { count, oneLine } from '../../support/text.js'
 import { weightTally } from '../findings.js'
-import type { Evidence } from '../story/evidence.js'
-import { findingsOf, type Story } from '../story/story.js'
-import { agentOf, costOf, headlineOf, outcomeOf, ratesOf, sealMeanings, sourceNames } from '../story/words.js'
+import type { TurnEvidence } from '../story/evidence.js'
+import { allFindings, type ReportModel } from '../story/story.js'
+import {
+  agentLabel,
+  costText,
+  outcomeLabel,
+  ratesText,
+  runHeadline,
+  sealMeanings,
+  sourceNames,
+} from '../story/words.js'
 import { plainStyle } from '../style.js'
 import { nextCommands } from '../summary-text.js'
 import { chain } from './chain.js'
 import { findingList } from './findings.js'
 import { gridSection } from './grid.js'
-import { block, type Content, type Html, html, prose, section, tile } from './markup.js'
+import { block, type Html, type HtmlContent, html, prose, section, tile } from './markup.js'
 import { needsSection } from './needs.js'
 import { page } from './page.js'
-import { strip } from './strip.js'
+import { statusSquares } from './strip.js'
 
-export function runHtml(story: Story, evidence: Evidence[]): string {
+export function runHtml(story: ReportModel, evidence: TurnEvidence[]): string {
   const { summary } = story
   const body = html`
     ${heading(story)}
@@ -27,49 +35,49 @@ export function runHtml(story: Story, evidence: Evidence[]): string {
     ${!story.within && nextSection(story)}
     ${sources(story)}`
   return page({
-    title: `${oneLine(summary.title)}: ${outcomeOf(summary).name.toLowerCase()}`,
+    title: `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`,
     assets: ['run.css'],
     body,
   })
 }
 
-function heading(story: Story): Html {
+function heading(story: ReportModel): Html {
   const { summary, at } = story
-  const { name, status } = outcomeOf(summary)
+  const { name, status } = outcomeLabel(summary)
   const time = `${at.slice(0, 16).replace('T', ' ')} UTC`
   return html`<header>
-    <p class="eyebrow">tieoff ${story.within ? `attempt ${basename(story.folder)}` : `run ${summary.run}`} · ${agentOf(story)} · ${time}</p>
+    <p class="eyebrow">tieoff ${story.within ? `attempt ${basename(story.folder)}` : `run ${summary.run}`} · ${agentLabel(story)} · ${time}</p>
     <div class="title"><h1>${prose(summary.title)}</h1><span class="pill large ${status}">${name}</span></div>
-    <p class="headline">${headlineOf(story)}</p>
-    ${strip(story)}
-    ${summary.running && html`<p class="notice pending">This run is still going. The page shows it as it stood at ${time}.</p>`}
+    <p class="headline">${runHeadline(story)}</p>
+    ${statusSquares(story)}
+    ${summary.running && html`<p class="notice pending">This run is still going. The page shows it stood at ${time}.</p>`}
     ${summary.error && html`<p class="notice error">${prose(summary.error)}</p>`}
   </header>`
 }
 
-function tiles({ summary, figures, turns }: Story): Html {
+function tiles({ summary, figures, turns }: ReportModel): Html {
   const { falseDones, claimedDone, defects, activeMs } = figures
   const rounds = turns.flatMap(({ round }) => round ?? [])
   const agentMs = rounds.reduce((sum, { workedMs }) => sum + workedMs, 0)
   const seal = summary.isolation
   return html`<dl class="tiles">
     ${tile('False “done”s', falseDones, `of ${count(claimedDone, 'claim')} to be done`, falseDones > 0 && 'failed')}
-    ${tile('Defects caught', defects, ratesOf(figures))}
+    ${tile('Defects caught', defects, ratesText(figures))}
     ${tile('Time', formatDuration(activeMs), `${formatDuration(agentMs)} of it the agent’s`)}
-    ${tile('Cost', costOf(summary), `for ${count(rounds.length, 'round')}`)}
+    ${tile('Cost', costText(summary), `for ${count(rounds.length, 'round')}`)}
     ${tile('Seal', seal, sealMeanings[seal], seal !== 'enforced' && 'waiting')}
   </dl>`
 }
 
-function findings(story: Story): Content {
-  const all = findingsOf(story)
+function findings(story: ReportModel): HtmlContent {
+  const all = allFindings(story)
   return (
     all.length > 0 &&
     section('findings', 'Browser QA and the test audit', `${weightTally(all)}.`, findingList(all, story.folder))
   )
 }
 
-function sources({ figures }: Story): Content {
+function sources({ figures }: ReportModel): HtmlContent {
   const rows = figures.sources.map(
     ({ source, checks, defects }) =>
       html`<tr><th scope="row">${sourceNames[source]}</th><td>${source === 'unknown' ? '' : checks}</td><td>${defects}</td></tr>`,
@@ -81,7 +89,7 @@ function sources({ figures }: Story): Content {
   return rows.length > 0 && section('sources', 'Where the checks came from', false, table)
 }
 
-function nextSection({ summary }: Story): Content {
+function nextSection({ summary }: ReportModel): HtmlContent {
   const lines = nextCommands(summary, plainStyle)
   return (
     lines.length > 0 &&

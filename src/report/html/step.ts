@@ -3,13 +3,13 @@ import type { Usage } from '../../store/usage.js'
 import type { Failure } from '../../store/verdict.js'
 import { formatDuration } from '../../support/duration.js'
 import { clip, count } from '../../support/text.js'
-import { type Evidence, roomPerTurn } from '../story/evidence.js'
-import type { StepStory, Story } from '../story/story.js'
-import { failuresOf, type Round, type Turn } from '../story/turns.js'
-import { endingNames, findingOf, sourceNames } from '../story/words.js'
-import { ownerOf, someOf } from '../style.js'
+import { roomPerTurn, type TurnEvidence } from '../story/evidence.js'
+import type { ReportModel, StepReport } from '../story/story.js'
+import { failuresOf, type RoundReport, type StepTurn } from '../story/turns.js'
+import { endingNames, sourceNames, turnResultText } from '../story/words.js'
+import { ownerName, someOf } from '../style.js'
 import { diffView } from './diff.js'
-import { block, type Content, disclosure, facts, type Html, html, prose } from './markup.js'
+import { block, disclosure, facts, type Html, type HtmlContent, html, prose } from './markup.js'
 
 const mostFailures = 20
 const testRuns = {
@@ -20,7 +20,7 @@ const testRuns = {
 }
 
 /** Everything that is known of one step. */
-export function stepBody(step: StepStory, story: Story, evidence: Evidence[]): Html {
+export function stepBody(step: StepReport, story: ReportModel, evidence: TurnEvidence[]): Html {
   const checks = step.checks.map(
     ({ name, written = name, source }) =>
       html`<div>${prose(written)} <span class="source">${sourceNames[source]}</span></div>`,
@@ -45,7 +45,7 @@ export function stepBody(step: StepStory, story: Story, evidence: Evidence[]): H
   </div>`
 }
 
-function turnView(turn: Turn, { diff, transcript }: Evidence, room: number): Html {
+function turnView(turn: StepTurn, { diff, transcript }: TurnEvidence, room: number): Html {
   const { round, graded } = turn
   const failures = graded?.verdict.needsApproval?.failures ?? failuresOf(turn)
   const inherited = (graded?.verdict.failures ?? []).filter((failure) => failure.inherited)
@@ -60,7 +60,7 @@ function turnView(turn: Turn, { diff, transcript }: Evidence, room: number): Htm
   const changes = diff ? diffView(diff, room) : undefined
   const isOver = turn.change && (!round || round.ended)
   return html`<div class="turn ${tone}" id="turn-${turn.index}">
-    <h3>${title}: <span class="outcome">${findingOf(turn)}</span></h3>
+    <h3>${title}: <span class="outcome">${turnResultText(turn)}</span></h3>
     <p class="quiet">${spent(turn).join(' · ')}</p>
     ${failureList(failures)}
     ${inherited.length > 0 && disclosure(`${count(inherited.length, 'failure')} from earlier steps`, failureList(inherited))}
@@ -71,13 +71,13 @@ function turnView(turn: Turn, { diff, transcript }: Evidence, room: number): Htm
   </div>`
 }
 
-function promptLabel({ number, feedback, rejection }: Round): string {
+function promptLabel({ number, feedback, rejection }: RoundReport): string {
   if (rejection !== undefined) return 'Feedback: a person’s rejection'
   if (feedback === 'none') return number === 1 ? 'Prompt: the request' : 'Prompt'
   return feedback === 'named' ? 'Feedback: the failures, by name' : 'Feedback: only that it failed'
 }
 
-function spent({ round, graded }: Turn): string[] {
+function spent({ round, graded }: StepTurn): string[] {
   const { ending = '', testRun = 'unknown' } = round?.ended ?? {}
   return [
     round?.ended && `Agent ${formatDuration(round.workedMs)}`,
@@ -96,12 +96,12 @@ function used({ input, cacheRead, cacheWrite, output, cost }: Usage): string[] {
   ]
 }
 
-export function failureList(failures: Failure[], most = mostFailures): Content {
+export function failureList(failures: Failure[], most = mostFailures): HtmlContent {
   const items = failures
     .slice(0, most)
     .map(
       ({ test, step, message }) =>
-        html`<li><b>${test || 'The checks'}</b> <span class="quiet">(${ownerOf(step)})</span>${message.trim() && block(clip(message, 2000))}</li>`,
+        html`<li><b>${test || 'The checks'}</b> <span class="quiet">(${ownerName(step)})</span>${message.trim() && block(clip(message, 2000))}</li>`,
     )
   const more = failures.length > most && html`<li class="quiet">and ${failures.length - most} more</li>`
   return items.length > 0 && html`<ul class="failures">${items}${more}</ul>`

@@ -1,17 +1,17 @@
 import { groupBy } from '../../measures/group-by.js'
-import type { StepStory, Story } from '../story/story.js'
-import { statusNames, statusOf } from '../story/words.js'
-import { type Content, html } from './markup.js'
+import type { ReportModel, StepReport } from '../story/story.js'
+import { statusNames, statusWithReason } from '../story/words.js'
+import { type HtmlContent, html } from './markup.js'
 
-const isRepaired = ({ status, rounds }: StepStory) => status === 'verified' && rounds > 1
-const classOf = (step: StepStory) => `square ${step.status}${isRepaired(step) ? ' repaired' : ''}`
+const isRepaired = ({ status, rounds }: StepReport) => status === 'verified' && rounds > 1
+const classOf = (step: StepReport) => `square ${step.status}${isRepaired(step) ? ' repaired' : ''}`
 
 /** One square a step, for a run that is too long to take in row by row. The rows themselves serve the keyboard. */
-export function strip({ steps }: Story): Content {
+export function statusSquares({ steps }: ReportModel): HtmlContent {
   if (steps.length <= 8) return false
   const squares = steps.map(
     (step) =>
-      html`<a class="${classOf(step)}" href="#step-${step.index}" tabindex="-1" title="Step ${step.id}: ${statusOf(step)}"></a>`,
+      html`<a class="${classOf(step)}" href="#step-${step.index}" tabindex="-1" title="Step ${step.id}: ${statusWithReason(step)}"></a>`,
   )
   const legend = groupBy(steps, classOf).map(({ 0: step, length }) => {
     const name = isRepaired(step) ? 'verified after repair' : statusNames[step.status].toLowerCase()

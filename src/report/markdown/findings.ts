@@ -1,6 +1,6 @@
 import type { Finding, Findings } from '../../store/findings.js'
 import { clip } from '../../support/text.js'
-import { findingsHeadline, weighed } from '../findings.js'
+import { findingsHeadline, sortByWeight } from '../findings.js'
 import { fenced, text, within } from './markup.js'
 
 const marks = { defect: '❌', advice: '⚠️', good: '✅' }
@@ -14,7 +14,7 @@ export function findingsMarkdown(document: Findings): string {
 
 /** One block a finding. What is good takes one line. */
 export function findingBlocks(findings: Finding[]): string[] {
-  return weighed(findings).map(({ title, label, weight, where, facts }) => {
+  return sortByWeight(findings).map(({ title, label, weight, where, facts }) => {
     const heading = `${marks[weight]} **${text(label)}**: ${text(clip(title, 300))}${where ? ` (${text(where)})` : ''}`
     const evidence = (weight === 'good' ? [] : facts).map(({ name, text: fact, isCode }) => {
       const shown = clip(fact.trim(), longestFact)

@@ -1,9 +1,17 @@
 import type { Status } from '../../engine/status.js'
 import { formatDuration } from '../../support/duration.js'
 import { clip, count } from '../../support/text.js'
-import { type Detail, recordHeaders, recordOf, repairId, repairRequest } from '../story/record.js'
-import { findingsOf, type StepStory, type Story } from '../story/story.js'
-import { agentOf, costOf, headlineOf, outcomeOf, ratesOf, sealMeanings, sourceNames } from '../story/words.js'
+import { type PlanRowDetail, planRowHeaders, planRows, repairId, repairRequest } from '../story/record.js'
+import { allFindings, type ReportModel, type StepReport } from '../story/story.js'
+import {
+  agentLabel,
+  costText,
+  outcomeLabel,
+  ratesText,
+  runHeadline,
+  sealMeanings,
+  sourceNames,
+} from '../story/words.js'
 import { someOf } from '../style.js'
 import { cautions } from '../summary-text.js'
 import { findingBlocks } from './findings.js'
@@ -15,7 +23,7 @@ const headers = [
   'Builds on',
   'Foundation?',
   "Check the agent can't edit",
-  ...Object.values(recordHeaders),
+  ...Object.values(planRowHeaders),
 ]
 const marks: Record<Status, string> = {
   verified: '✅',
@@ -27,7 +35,7 @@ const marks: Record<Status, string> = {
   pending: '⏳',
 }
 
-interface Room extends Detail {
+interface Room extends PlanRowDetail {
   /** Characters of a request, and of a check. */
   cell: number
 }
@@ -37,10 +45,10 @@ const roomy: Room = { cell: 1000, failures: 3, message: 140 }
 const tight: Room = { cell: 60, failures: 1, message: 0 }
 const rooms = [roomy, { cell: 140, failures: 2, message: 80 }, tight]
 
-export function runMarkdown(story: Story): string {
+export function runMarkdown(story: ReportModel): string {
   const lead = leadOf(story)
-  const findings = findingBlocks(findingsOf(story))
-  const tableOf = (steps: StepStory[], room: Room) =>
+  const findings = findingBlocks(allFindings(story))
+  const tableOf = (steps: StepReport[], room: Room) =>
     table(
       headers,
       steps.flatMap((step) => rowsOf(step, story, room)),
@@ -55,16 +63,16 @@ export function runMarkdown(story: Story): string {
   return within([...lead, tableOf(some, tight), note], findings, 'finding')
 }
 
-function leadOf(story: Story): string[] {
+function leadOf(story: ReportModel): string[] {
   const { summary, figures, steps } = story
   const sources = figures.sources.map(
     ({ source, checks }) =>
       `${sourceNames[source].replace(/^./, (first) => first.toLowerCase())}${checks > 0 ? ` (${checks})` : ''}`,
   )
-  const { name, status } = outcomeOf(summary)
+  const { name, status } = outcomeLabel(summary)
   const points = [
-    `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesOf(figures)}).`,
-    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costOf(summary)}. Agent: ${agentOf(story)}.`,
+    `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesText(figures)}).`,
+    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}. Agent: ${agentLabel(story)}.`,
     `Seal: ${summary.isolation}; ${sealMeanings[summary.isolation]}.`,
     sources.length > 0 && `Checks: ${sources.join('; ')}.`,
     summary.uncommitted.length > 0 &&
@@ -73,14 +81,14 @@ function leadOf(story: Story): string[] {
   ]
   return [
     `# ${prose(clip(summary.title, 200))}`,
-    `${marks[status]} **${name}.** ${text(clip(headlineOf(story), 1000))}`,
+    `${marks[status]} **${name}.** ${text(clip(runHeadline(story), 1000))}`,
     summary.error ? `> ${prose(clip(summary.error, 1000))}` : '',
     points.flatMap((point) => (point ? `- ${prose(clip(point, 600))}` : [])).join('\n'),
   ]
 }
 
-function rowsOf(step: StepStory, story: Story, room: Room): string[][] {
-  const records = recordOf(step, story, room)
+function rowsOf(step: StepReport, story: ReportModel, room: Room): string[][] {
+  const records = planRows(step, story, room)
   const request = clip(step.request, room.cell).split('\n').map(prose).join('<br>')
   const buildsOn = step.buildsOn.map(text).join(', ') || '-'
   return records.map(({ earlier, result }, repair) => {
@@ -95,7 +103,7 @@ function rowsOf(step: StepStory, story: Story, room: Room): string[][] {
   })
 }
 
-function checksOf({ checks, tasks, proof }: StepStory, { cell }: Room): string {
+function checksOf({ checks, tasks, proof }: StepReport, { cell }: Room): string {
   // An older journal has no list of checks.
   if (checks.length === 0) return text(someOf([...proof, ...tasks], 3)) || '-'
   const items = checks.map(({ kind, name, written = name }) =>
@@ -105,8 +113,8 @@ function checksOf({ checks, tasks, proof }: StepStory, { cell }: Room): string {
 }
 
 /** As many steps as fit, in the plan's order: first those that stopped, then those that were repaired. */
-function mostTelling(steps: StepStory[], hasRoom: (steps: StepStory[]) => boolean): StepStory[] {
-  const rank = ({ status, rounds }: StepStory) =>
+function mostTelling(steps: StepReport[], hasRoom: (steps: StepReport[]) => boolean): StepReport[] {
+  const rank = ({ status, rounds }: StepReport) =>
     ['failed', 'waiting', 'error'].includes(status) ? 0 : rounds > 1 ? 1 : 2
   let some = steps.toSorted((a, b) => rank(a) - rank(b))
   while (some.length > 0 && !hasRoom(some)) some = some.slice(0, Math.floor(some.length * 0.8))

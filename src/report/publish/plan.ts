@@ -1,19 +1,19 @@
 import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { type Plan, parsePlan } from '../../chain/plan.js'
-import { PlanText } from '../../chain/plan-text.js'
-import { sealedKeyOf } from '../../engine/keys.js'
+import { PlanTableEditor } from '../../chain/plan-text.js'
+import { hashSealedFiles } from '../../engine/keys.js'
 import { reopenProject } from '../../engine/run.js'
-import { journalOf } from '../../engine/runs.js'
+import { openJournal } from '../../engine/runs.js'
 import { tryLock } from '../../store/lock.js'
 import { CannotRunError, InputError } from '../../support/errors.js'
 import { hashOf } from '../../support/hash.js'
 import { replaceFile } from '../../support/replace-file.js'
 import { decodeText, plainText } from '../../support/text.js'
-import { recordOf } from '../story/record.js'
-import { type Story, storyOf } from '../story/story.js'
-import { presentChecks } from './present.js'
-import { Sheet } from './sheet.js'
+import { planRows } from '../story/record.js'
+import { buildReportModel, type ReportModel } from '../story/story.js'
+import { readCurrentChecks } from './present.js'
+import { ResultWriter } from './sheet.js'
 
 const detail = { failures: 3, message: 120 }
 const outdated = [{ earlier: '', result: ['Changed since the run'] }]
@@ -22,8 +22,8 @@ const outdated = [{ earlier: '', result: ['Changed since the run'] }]
 export async function updatePlan(folder: string): Promise<{ path: string; isChanged: boolean }> {
   const lock = tryLock(folder)
   try {
-    const journal = journalOf(folder)
-    const story = storyOf(folder, journal.events, !lock)
+    const journal = openJournal(folder)
+    const story = buildReportModel(folder, journal.events, !lock)
     const { launch, started, sequence } = story.state
     if (started.detected)
       throw new InputError(`${started.plan} is a backlog, with no table to write in. Use --format md instead.`)
@@ -34,14 +34,14 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
       )
     const project = await reopenProject(story.state)
     const { path } = project.plan
-    const wasIntact = isWatched && sealedKeyOf(project) === launch.sealedKey
-    const { changed } = await presentChecks(story, project)
+    const wasIntact = isWatched && hashSealedFiles(project) === launch.sealedKey
+    const { changed } = await readCurrentChecks(story, project)
     const before = readFileSync(path)
     const after = withRecord(before, story, path, changed)
     if (after.equals(before)) return { path, isChanged: false }
     replaceFile(path, after)
     // Only this change is vouched for. One that someone else made before it still counts as theirs.
-    if (wasIntact) journal.append({ type: 'resealed', sealedKey: sealedKeyOf(project) }, sequence)
+    if (wasIntact) journal.append({ type: 'resealed', sealedKey: hashSealedFiles(project) }, sequence)
     return { path, isChanged: true }
   } finally {
     lock?.release()
@@ -49,15 +49,15 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
 }
 
 /** The plan's bytes with the record cells and repair rows filled in. `changed` lists the steps that have other checks now. */
-export function withRecord(bytes: Buffer, story: Story, path: string, changed: string[]): Buffer {
+export function withRecord(bytes: Buffer, story: ReportModel, path: string, changed: string[]): Buffer {
   const read = (from: Buffer) => parsePlan(plainText(decodeText(from)), path, story.state.started.root)
   const plan = read(bytes)
-  const sheet = new Sheet(new PlanText(bytes))
+  const sheet = new ResultWriter(new PlanTableEditor(bytes))
   for (const step of story.steps) {
     // What was recorded of one request or check must not be put, or left, beside another.
     const now = plan.chain.steps.find(({ id }) => id === step.id)
     const isSame = now && hashOf(now.request) === story.state.launch.outline.steps[step.index]?.keys.request
-    if (now) sheet.write(step.id, isSame && !changed.includes(step.id) ? recordOf(step, story, detail) : outdated)
+    if (now) sheet.write(step.id, isSame && !changed.includes(step.id) ? planRows(step, story, detail) : outdated)
   }
   const updated = sheet.finish()
   if (!isDeepStrictEqual(meaningOf(read(updated)), meaningOf(plan)))

@@ -1,17 +1,17 @@
 import { resolve } from 'node:path'
-import { outlineOf } from '../../engine/outline.js'
+import { buildOutline } from '../../engine/outline.js'
 import type { Project } from '../../engine/project.js'
-import { type Run, storeIn } from '../../engine/runs.js'
+import { type Run, storePath } from '../../engine/runs.js'
 import type { Files } from '../../store/files.js'
 import { Store } from '../../store/store.js'
 
 /** The sealed files as they are now, and the ids of the run's steps whose checks are no longer those that it used. */
-export async function presentChecks({ folder, state: { launch } }: Run, project: Project) {
+export async function readCurrentChecks({ folder, state: { launch } }: Run, project: Project) {
   const { root, plan } = project
-  const store = new Store(storeIn(folder))
+  const store = new Store(storePath(folder))
   const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
   const sealed: Files = new Map(entries.map((entry, index) => [plan.sealed[index] ?? '', entry]))
-  const now = new Map(outlineOf(project, sealed, launch.attended).steps.map(({ id, keys }) => [id, keys.checks]))
+  const now = new Map(buildOutline(project, sealed, launch.attended).steps.map(({ id, keys }) => [id, keys.checks]))
   const changed = launch.outline.steps.flatMap(({ id, keys }) => (now.get(id) === keys.checks ? [] : id))
   return { store, sealed, changed }
 }

@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process'
 import { CannotRunError, codeOf } from '../../support/errors.js'
 
-export interface Ran {
+export interface UserCommandResult {
   isOk: boolean
   stdout: string
   stderr: string
 }
 
 /** Runs git or gh as the user would: with their hooks, their login, and their terminal for a passphrase. */
-export function runAsUser(program: 'git' | 'gh', args: string[], cwd: string, input = ''): Ran {
+export function runAsUser(program: 'git' | 'gh', args: string[], cwd: string, input = ''): UserCommandResult {
   const quiet = process.stdin.isTTY ? {} : { GIT_TERMINAL_PROMPT: '0' }
   const env = { ...process.env, ...quiet, GH_PROMPT_DISABLED: '1', NO_COLOR: '1', CLICOLOR_FORCE: '0' }
   const { status, stdout, stderr, error } = spawnSync(program, args, {

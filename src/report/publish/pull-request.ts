@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { askGit, git } from '../../store/git.js'
-import { commitOf } from '../../store/repository.js'
+import { resolveCommit } from '../../store/repository.js'
 import { CannotRunError, InputError } from '../../support/errors.js'
 import { clip, count, oneLine } from '../../support/text.js'
 import { runMarkdown } from '../markdown/run.js'
-import type { Story } from '../story/story.js'
+import type { ReportModel } from '../story/story.js'
 import { GitHub } from './github.js'
-import { push, remoteBranches } from './push.js'
+import { listRemoteBranches, push } from './push.js'
 import { commitTests } from './sealed-tests.js'
 
 export interface PullOptions {
@@ -31,7 +31,7 @@ export interface Published {
 }
 
 /** Pushes a run's accepted work, and makes its report the body of a pull request. Nothing is pushed until gh has answered. */
-export async function publish(story: Story, options: PullOptions): Promise<Published> {
+export async function publishPullRequest(story: ReportModel, options: PullOptions): Promise<Published> {
   const { root, run } = story.state.started
   const { local, tip, ungraded } = await acceptedWork(story)
   const { remote, branch = local, repo } = options
@@ -51,7 +51,7 @@ export async function publish(story: Story, options: PullOptions): Promise<Publi
   const github = new GitHub({ root, branch, owner, repo })
   const existing = github.find()
   const target = { root, run, remote, branch }
-  const { tips, main } = remoteBranches(target)
+  const { tips, main } = listRemoteBranches(target)
   const started = await startingBranch(story, local)
   const base = options.base ?? (started && tips.has(started) && !repo ? started : undefined)
   // Pushing there would merge the work with no review.
@@ -73,7 +73,7 @@ export function ungradedNote(commits: number): string {
   return `The branch has ${count(commits, 'later commit')} that no check has seen. The report covers only the run's work.`
 }
 
-async function acceptedWork({ state, isLive }: Story): Promise<{ local: string; tip: string; ungraded: number }> {
+async function acceptedWork({ state, isLive }: ReportModel): Promise<{ local: string; tip: string; ungraded: number }> {
   const { started, branch, kept, voided } = state
   if (voided) throw new InputError(voided.message)
   if (!existsSync(started.root))
@@ -81,7 +81,7 @@ async function acceptedWork({ state, isLive }: Story): Promise<{ local: string; 
   if (isLive) throw new CannotRunError('This run is still going. Wait for it to end, or stop it with Ctrl-C.')
   if (!branch || kept.length === 0)
     throw new InputError('This run has no accepted step, so there is nothing to push. `tieoff report` says why.')
-  const tip = await commitOf(started.root, `refs/heads/${branch}`)
+  const tip = await resolveCommit(started.root, `refs/heads/${branch}`)
   const last = kept.at(-1)?.commit ?? ''
   // The report must not vouch for a branch that lacks the work, or that still holds work which was since rejected.
   const [holdsLast, ...reopened] = await Promise.all(
@@ -98,7 +98,7 @@ async function acceptedWork({ state, isLive }: Story): Promise<{ local: string; 
 }
 
 /** The branch that is checked out, if the run began on it. */
-async function startingBranch({ state: { started } }: Story, own: string): Promise<string | undefined> {
+async function startingBranch({ state: { started } }: ReportModel, own: string): Promise<string | undefined> {
   const current = await askGit(['symbolic-ref', '--quiet', '--short', 'HEAD'], { cwd: started.root })
   const isIt = current !== own && started.start.head && (await isAncestor(started.root, started.start.head, 'HEAD'))
   return isIt ? current : undefined

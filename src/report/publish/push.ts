@@ -1,10 +1,10 @@
 import { git } from '../../store/git.js'
-import { commitOf } from '../../store/repository.js'
+import { resolveCommit } from '../../store/repository.js'
 import { CannotRunError } from '../../support/errors.js'
-import { nameFor } from '../../support/hash.js'
+import { safeName } from '../../support/hash.js'
 import { runAsUser } from './program.js'
 
-export interface Target {
+export interface PushTarget {
   root: string
   run: string
   remote: string
@@ -12,7 +12,7 @@ export interface Target {
 }
 
 /** The commit at the tip of each branch of a remote, and which of them is its default. */
-export function remoteBranches({ root, remote }: Target): { tips: Map<string, string>; main?: string } {
+export function listRemoteBranches({ root, remote }: PushTarget): { tips: Map<string, string>; main?: string } {
   const args = ['ls-remote', '--symref', '--', remote, 'HEAD', 'refs/heads/*']
   const { isOk, stdout, stderr } = runAsUser('git', args, root)
   if (!isOk) throw new CannotRunError(`git cannot reach the remote ${remote}:\n${stderr}`)
@@ -25,12 +25,12 @@ export function remoteBranches({ root, remote }: Target): { tips: Map<string, st
 
 /** Pushes a commit. It replaces what this run last pushed there, and never anything that someone has added since. */
 export async function push(
-  { root, run, remote, branch }: Target,
+  { root, run, remote, branch }: PushTarget,
   commit: string,
   tip: string | undefined,
 ): Promise<void> {
-  const record = `refs/tieoff/${run}/pushed-${nameFor(`${remote}/${branch}`)}`
-  const isOurs = tip !== undefined && tip === (await commitOf(root, record))
+  const record = `refs/tieoff/${run}/pushed-${safeName(`${remote}/${branch}`)}`
+  const isOurs = tip !== undefined && tip === (await resolveCommit(root, record))
   const lease = isOurs ? [`--force-with-lease=refs/heads/${branch}:${tip}`] : []
   const args = ['push', '--porcelain', '--no-follow-tags', ...lease, '--', remote, `${commit}:refs/heads/${branch}`]
   const { isOk, stdout, stderr } = runAsUser('git', args, root)

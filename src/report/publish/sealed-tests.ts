@@ -1,14 +1,14 @@
 import { reopenProject } from '../../engine/run.js'
-import { sealedFiles, testFilesOf } from '../../grading/layout.js'
+import { sealedFilesInForce, testFilesOf } from '../../grading/layout.js'
 import { Commits } from '../../store/branch.js'
 import { filterFiles } from '../../store/files.js'
 import { git, splitNul } from '../../store/git.js'
 import { InputError } from '../../support/errors.js'
 import { isWithin } from '../../support/paths.js'
-import type { Story } from '../story/story.js'
-import { presentChecks } from './present.js'
+import type { ReportModel } from '../story/story.js'
+import { readCurrentChecks } from './present.js'
 
-export interface WithTests {
+export interface TestsCommit {
   commit: string
   added: string[]
   /** Files that also hold tests of steps which were not accepted, and would turn the suite red. */
@@ -16,11 +16,11 @@ export interface WithTests {
 }
 
 /** Commits the sealed tests of the accepted steps on top of `parent`, as they were when they graded the work. */
-export async function commitTests(story: Story, parent: string): Promise<WithTests> {
+export async function commitTests(story: ReportModel, parent: string): Promise<TestsCommit> {
   const { state } = story
   const project = await reopenProject(state)
   const { root, plan } = project
-  const { store, sealed, changed } = await presentChecks(story, project)
+  const { store, sealed, changed } = await readCurrentChecks(story, project)
   const stale = state.kept.find(({ step }) => changed.includes(step))
   if (stale)
     throw new InputError(
@@ -33,7 +33,7 @@ export async function commitTests(story: Story, parent: string): Promise<WithTes
     .flatMap((step) => step.files.filter(({ to }) => testFilesOf(step).includes(to)))
   // Recordings and replays are for tieoff alone.
   const laid = filterFiles(
-    sealedFiles({ sealed }, accepted, {}),
+    sealedFilesInForce({ sealed }, accepted, {}),
     (path) => !isWithin(path, '.tieoff') && !isWithin(path, plan.chain.settings.checks),
   )
   const leftOut = [...laid].flatMap(([path, entry]) =>

@@ -1,35 +1,35 @@
 import { identifyRows, StepIds } from '../../chain/ids.js'
-import type { PlanText } from '../../chain/plan-text.js'
-import { Problems } from '../../chain/problems.js'
-import { type Row, readRows, type Table } from '../../chain/table.js'
+import type { PlanTableEditor } from '../../chain/plan-text.js'
+import { PlanProblems } from '../../chain/problems.js'
+import { type PlanRow, type PlanTable, readRows } from '../../chain/table.js'
 import { bareWords } from '../../chain/typed-text.js'
 import { text } from '../markdown/markup.js'
-import { type RecordRow, recordHeaders, repairId, repairRequest } from '../story/record.js'
+import { planRowHeaders, type ResultRow, repairId, repairRequest } from '../story/record.js'
 
 const pass =
   /^(Verified( after \d+ repairs?| after a person.s edits| by a person)?|No regressions, but unproven)(<br>|$)/
 
 /** The plan's table while it is written in. Rows are added and removed last, so that lines keep their numbers. */
-export class Sheet {
-  readonly #columns: Record<keyof RecordRow, number>
-  readonly #table: Table
-  readonly #rows: Row[]
-  readonly #steps: Row[]
+export class ResultWriter {
+  readonly #columns: Record<keyof ResultRow, number>
+  readonly #table: PlanTable
+  readonly #rows: PlanRow[]
+  readonly #steps: PlanRow[]
   readonly #ids: StepIds
   readonly #changes: { line: number; added?: string[][] }[] = []
 
-  constructor(private readonly file: PlanText) {
+  constructor(private readonly file: PlanTableEditor) {
     this.#columns = {
-      earlier: file.column(/^((earlier|previous|prior) ?(check|test)|checks? re-?run)/i, recordHeaders.earlier),
-      result: file.column(/^results?( fed ?-?back\b.*)?$/i, recordHeaders.result),
+      earlier: file.column(/^((earlier|previous|prior) ?(check|test)|checks? re-?run)/i, planRowHeaders.earlier),
+      result: file.column(/^results?( fed ?-?back\b.*)?$/i, planRowHeaders.result),
     }
     this.#table = file.table()
     this.#rows = readRows(this.#table)
-    this.#steps = identifyRows(this.#rows, new Problems())
+    this.#steps = identifyRows(this.#rows, new PlanProblems())
     this.#ids = new StepIds(this.#steps.map(({ id }) => id))
   }
 
-  write(id: string, records: RecordRow[]): void {
+  write(id: string, records: ResultRow[]): void {
     const own = this.#steps.find((row) => row.id === id)
     if (!own) return
     const repairs = this.#rows.filter((row) => this.#ids.isRepair(row.id) && this.#ids.find(row.id) === id)
@@ -55,18 +55,18 @@ export class Sheet {
     return this.file.bytes()
   }
 
-  #fill(line: number, record?: RecordRow): void {
+  #fill(line: number, record?: ResultRow): void {
     for (const [position, cell] of this.#cells(record)) this.file.setCell(line, position, cell, this.#table)
   }
 
-  #cells({ earlier, result }: RecordRow = { earlier: '', result: [] }): [number, string][] {
+  #cells({ earlier, result }: ResultRow = { earlier: '', result: [] }): [number, string][] {
     return [
       [this.#columns.earlier, cellText(earlier)],
       [this.#columns.result, result.map(cellText).join('<br>')],
     ]
   }
 
-  #repairRow(id: string, repair: number, record: RecordRow): string[] {
+  #repairRow(id: string, repair: number, record: ResultRow): string[] {
     const { positions } = this.#table.header
     const cells = new Map([
       [positions.id, repairId(id, repair)],
@@ -78,7 +78,7 @@ export class Sheet {
   }
 }
 
-function inOneRow(records: RecordRow[]): RecordRow {
+function inOneRow(records: ResultRow[]): ResultRow {
   return { earlier: records.at(-1)?.earlier ?? '', result: records.flatMap(({ result }) => result) }
 }
 

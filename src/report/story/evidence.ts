@@ -1,42 +1,42 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import { storeIn } from '../../engine/runs.js'
-import { digestOf, transcriptPath } from '../../engine/transcript.js'
-import { layerNotes } from '../../environment/images/layer.js'
-import { benchmarkStoreIn } from '../../store/benchmark.js'
+import { storePath } from '../../engine/runs.js'
+import { digestPath, transcriptPath } from '../../engine/transcript.js'
+import { layerMetadataFiles } from '../../environment/images/layer.js'
+import { benchmarkStoreFolder } from '../../store/benchmark.js'
 import { askGit } from '../../store/git.js'
-import type { Mask } from '../../store/secrets.js'
+import type { SecretMask } from '../../store/secrets.js'
 import { Store } from '../../store/store.js'
-import type { Story } from './story.js'
-import type { Turn } from './turns.js'
+import type { ReportModel } from './story.js'
+import type { StepTurn } from './turns.js'
 
 /** What lies beside the journal. Either may be gone, and a long transcript has lost its start. */
-export interface Evidence {
+export interface TurnEvidence {
   diff?: string
   transcript?: { text: string; isCut: boolean }
 }
 
 /** Characters of diffs, and of transcripts, that a page has room for: in one turn, and in all. */
-const unshown = layerNotes.map((name) => `:(exclude)${name}`)
+const unshown = layerMetadataFiles.map((name) => `:(exclude)${name}`)
 
 const room = { turn: 200_000, run: 3_000_000 }
 
-export function roomPerTurn({ turns }: Story): number {
+export function roomPerTurn({ turns }: ReportModel): number {
   return Math.min(room.turn, Math.floor(room.run / Math.max(turns.length, 1)))
 }
 
 /** The evidence for each turn, by its index. */
-export function evidenceOf(story: Story): Promise<Evidence[]> {
-  const storeFolder = story.within ? benchmarkStoreIn(story.within.benchmark) : storeIn(story.folder)
+export function readEvidence(story: ReportModel): Promise<TurnEvidence[]> {
+  const storeFolder = story.within ? benchmarkStoreFolder(story.within.benchmark) : storePath(story.folder)
   const store = existsSync(join(storeFolder, 'HEAD')) ? new Store(storeFolder) : undefined
   return pLimit(4).map(story.turns, async (turn) => ({
-    diff: store && (await diffOf(store, turn, story.mask)),
-    transcript: transcriptOf(story, turn),
+    diff: store && (await readDiff(store, turn, story.mask)),
+    transcript: readTranscript(story, turn),
   }))
 }
 
-async function diffOf(store: Store, { change }: Turn, mask: Mask): Promise<string | undefined> {
+async function readDiff(store: Store, { change }: StepTurn, mask: SecretMask): Promise<string | undefined> {
   if (!change) return undefined
   if (change.from === change.to) return ''
   const args = [
@@ -53,19 +53,19 @@ async function diffOf(store: Store, { change }: Turn, mask: Mask): Promise<strin
   return diff && mask(diff)
 }
 
-function transcriptOf(story: Story, { step, round }: Turn): Evidence['transcript'] {
+function readTranscript(story: ReportModel, { step, round }: StepTurn): TurnEvidence['transcript'] {
   const folders = [story.folder, story.within?.parent ?? []].flat()
   const path =
     round &&
     folders
       .map((folder) => transcriptPath(folder, step, round.number))
-      .flatMap((raw) => [digestOf(raw), raw])
+      .flatMap((raw) => [digestPath(raw), raw])
       .find(existsSync)
-  const tail = path ? tailOf(path, roomPerTurn(story)) : undefined
+  const tail = path ? readTail(path, roomPerTurn(story)) : undefined
   return tail && { ...tail, text: story.mask(tail.text) }
 }
 
-function tailOf(path: string, most: number): Evidence['transcript'] {
+function readTail(path: string, most: number): TurnEvidence['transcript'] {
   const file = openSync(path, 'r')
   try {
     const { size } = fstatSync(file)

@@ -2,13 +2,13 @@ import type { CheckSource, RecordedEvent } from '../../store/events.js'
 import { type Failure, suiteOwner } from '../../store/verdict.js'
 import type { Summary } from '../summary.js'
 import { isNameOf } from './scope.js'
-import { elapsedBefore, failuresOf, isFalseDone, type Turn } from './turns.js'
+import { elapsedBefore, failuresOf, isFalseDone, type StepTurn } from './turns.js'
 
 /** `unknown` is for journals that did not record it. */
-export type Source = CheckSource['source'] | 'suite' | 'unknown'
+export type CheckOrigin = CheckSource['source'] | 'suite' | 'unknown'
 
 /** What the checks caught, and for how much. */
-export interface Figures {
+export interface RunFigures {
   /** Time in which the agent or the checks were working. */
   activeMs: number
   /** Graded rounds that the agent called done, and those of them that failed. */
@@ -20,16 +20,16 @@ export interface Figures {
   /** Null unless the whole cost is known, and above zero. */
   defectsPerDollar: number | null
   /** A defect that checks of two sources caught counts for both. The suite's checks are its tests. */
-  sources: { source: Source; checks: number; defects: number }[]
+  sources: { source: CheckOrigin; checks: number; defects: number }[]
 }
 
-export function figuresOf(events: readonly RecordedEvent[], turns: Turn[], summary: Summary): Figures {
+export function computeFigures(events: readonly RecordedEvent[], turns: StepTurn[], summary: Summary): RunFigures {
   const activeMs = events.reduce((sum, _, position) => sum + elapsedBefore(events, position), 0)
   const defects = defectsIn(turns)
   const cost = summary.costIsPartial ? null : summary.usage.cost
   const caught = defects.map((failures) => new Set(failures.map((failure) => sourceOf(failure, summary))))
   const survey = events.findLast((event) => event.type === 'surveyed')?.survey
-  const checks: Source[] = [
+  const checks: CheckOrigin[] = [
     ...summary.steps.flatMap((step) => step.checks.map(({ source }) => source)),
     ...Object.values(survey?.passed ?? {}).flatMap((ids) => ids.map(() => 'suite' as const)),
   ]
@@ -49,7 +49,7 @@ export function figuresOf(events: readonly RecordedEvent[], turns: Turn[], summa
 }
 
 /** Each defect, as the failures that showed it. */
-function defectsIn(turns: Turn[]): Failure[][] {
+function defectsIn(turns: StepTurn[]): Failure[][] {
   const seen = new Set<string>()
   return turns.flatMap((turn) => {
     const keyOf = ({ step, test }: Failure) => JSON.stringify([turn.step, step, test])
@@ -59,7 +59,7 @@ function defectsIn(turns: Turn[]): Failure[][] {
   })
 }
 
-function sourceOf({ step, test }: Failure, { steps }: Summary): Source {
+function sourceOf({ step, test }: Failure, { steps }: Summary): CheckOrigin {
   if (step === suiteOwner) return 'suite'
   const checks = steps.find(({ id }) => id === step)?.checks ?? []
   const check =

@@ -1,10 +1,10 @@
 import { groupBy } from '../../measures/group-by.js'
 import { suiteOwner } from '../../store/verdict.js'
 import { count } from '../../support/text.js'
-import { runsOf } from '../runs-of.js'
-import { type Lane, lanesOf, type Mark, worstOf } from './lanes.js'
-import type { Story } from './story.js'
-import type { Turn } from './turns.js'
+import { groupAdjacent } from '../runs-of.js'
+import { type CheckHistory, type CheckMark, checkHistories, worstOf } from './lanes.js'
+import type { ReportModel } from './story.js'
+import type { StepTurn } from './turns.js'
 
 export interface GridRow {
   name: string
@@ -12,12 +12,12 @@ export interface GridRow {
   others: number
   /** The step that the check belongs to, or the suite. Absent when the row stands for checks of many steps. */
   owner?: string
-  marks: Mark[]
+  marks: CheckMark[]
 }
 
 /** Checks against gradings. A column holds several gradings when a long run is folded. */
 export interface Grid {
-  columns: Turn[][]
+  columns: StepTurn[][]
   rows: GridRow[]
 }
 
@@ -25,17 +25,17 @@ const mostColumns = 32
 const mostListed = 24
 const mostTroubled = 60
 
-export function gridOf(story: Story): Grid {
+export function buildGrid(story: ReportModel): Grid {
   const graded = story.turns.filter((turn) => turn.graded)
   const position = new Map(story.steps.map(({ id, index }) => [id, index]))
-  const placeOf = ({ step }: Lane) => position.get(step) ?? position.size
-  const lanes = lanesOf(graded, story.state.launch.policy).sort((a, b) => placeOf(a) - placeOf(b))
+  const placeOf = ({ step }: CheckHistory) => position.get(step) ?? position.size
+  const lanes = checkHistories(graded, story.state.launch.policy).sort((a, b) => placeOf(a) - placeOf(b))
   return foldColumns(graded, rowsOf(lanes))
 }
 
 /** A check that ever had trouble gets a row. The rest do while there are few, and share one otherwise. */
-function rowsOf(lanes: Lane[]): GridRow[] {
-  const isTroubled = (lane: Lane) => !lane.marks.every(isQuiet)
+function rowsOf(lanes: CheckHistory[]): GridRow[] {
+  const isTroubled = (lane: CheckHistory) => !lane.marks.every(isQuiet)
   const suite = lanes.filter((lane) => lane.step === suiteOwner && !isTroubled(lane))
   const own = lanes.filter((lane) => lane.step !== suiteOwner || isTroubled(lane))
   const suiteRow = sharedRow(suite, `${count(suite.length, 'test')} that never failed`, suiteOwner)
@@ -51,18 +51,18 @@ function rowsOf(lanes: Lane[]): GridRow[] {
   ]
 }
 
-function alikeRow([{ test, step, marks }, ...others]: [Lane, ...Lane[]]): GridRow {
+function alikeRow([{ test, step, marks }, ...others]: [CheckHistory, ...CheckHistory[]]): GridRow {
   return { name: test || 'its checks', others: others.length, owner: step, marks }
 }
 
-function sharedRow(lanes: Lane[], name: string, owner?: string): GridRow[] {
+function sharedRow(lanes: CheckHistory[], name: string, owner?: string): GridRow[] {
   const marks = lanes[0]?.marks.map((_, column) => worstOf(lanes.map((lane) => lane.marks[column] ?? 'unrun')))
   return marks ? [{ name, others: 0, owner, marks }] : []
 }
 
-function foldColumns(turns: Turn[], rows: GridRow[]): Grid {
+function foldColumns(turns: StepTurn[], rows: GridRow[]): Grid {
   const isCalm = (column: number) => turns.length > mostColumns && rows.every((row) => isQuiet(row.marks[column]))
-  const groups = runsOf([...turns.keys()], (column) => isCalm(column) || column)
+  const groups = groupAdjacent([...turns.keys()], (column) => isCalm(column) || column)
   return {
     columns: groups.map((group) => group.flatMap((column) => turns[column] ?? [])),
     rows: rows.map((row) => ({
@@ -72,6 +72,6 @@ function foldColumns(turns: Turn[], rows: GridRow[]): Grid {
   }
 }
 
-function isQuiet(mark: Mark | undefined): boolean {
+function isQuiet(mark: CheckMark | undefined): boolean {
   return mark === 'passed' || mark === 'unrun'
 }

@@ -1,28 +1,28 @@
 import type { Policy } from '../../store/events.js'
 import type { Failure } from '../../store/verdict.js'
-import { isNameOf, type Named } from './scope.js'
-import type { Turn } from './turns.js'
+import { isNameOf, type NamedCheck } from './scope.js'
+import type { StepTurn } from './turns.js'
 
 /** Best first. `edited` passes only with the agent's own version of the test. */
 const marks = ['unrun', 'passed', 'mended', 'flaky', 'edited', 'failed'] as const
-export type Mark = (typeof marks)[number]
+export type CheckMark = (typeof marks)[number]
 
 /** How one check fared in each grading. */
-export interface Lane extends Named {
-  marks: Mark[]
+export interface CheckHistory extends NamedCheck {
+  marks: CheckMark[]
 }
 
-const keyOf = ({ step, test }: Named) => `${step}\n${test}`
+const keyOf = ({ step, test }: NamedCheck) => `${step}\n${test}`
 
-export function lanesOf(graded: Turn[], { afterFailure, startFrom }: Policy): Lane[] {
+export function checkHistories(graded: StepTurn[], { afterFailure, startFrom }: Policy): CheckHistory[] {
   // Otherwise failed work is set aside, and a check that passes in the next step was never mended.
   const carriesOn = afterFailure === 'carry-on' && startFrom === 'own'
-  const lanes = new Map<string, Lane>()
-  const failing = new Map<string, Named[]>()
+  const lanes = new Map<string, CheckHistory>()
+  const failing = new Map<string, NamedCheck[]>()
   const everListed = new Set<string>()
-  let carried: Named[] = []
+  let carried: NamedCheck[] = []
   for (const [column, turn] of graded.entries()) {
-    const mark = (checks: Named[], as: Mark) => {
+    const mark = (checks: NamedCheck[], as: CheckMark) => {
       for (const { step, test } of checks) {
         const lane = lanes.get(keyOf({ step, test })) ?? { step, test, marks: graded.map(() => 'unrun') }
         lane.marks[column] = as
@@ -56,7 +56,7 @@ export function lanesOf(graded: Turn[], { afterFailure, startFrom }: Policy): La
   return [...lanes.values()]
 }
 
-function hasFailedCase({ step, test }: Named, failures: Failure[]): boolean {
+function hasFailedCase({ step, test }: NamedCheck, failures: Failure[]): boolean {
   return failures.some((each) => each.step === step && isCaseOf(each.test, test))
 }
 
@@ -65,6 +65,6 @@ function isCaseOf(name: string, check: string): boolean {
   return /^(baseline|qa): /.test(check) && isNameOf(name, check)
 }
 
-export function worstOf(some: Mark[]): Mark {
+export function worstOf(some: CheckMark[]): CheckMark {
   return some.reduce((a, b) => (marks.indexOf(a) > marks.indexOf(b) ? a : b), 'unrun')
 }

@@ -1,28 +1,28 @@
 import { suiteOwner } from '../../store/verdict.js'
 import { clip, count, oneLine } from '../../support/text.js'
-import { runsOf } from '../runs-of.js'
-import type { StepStory, Story } from './story.js'
-import { failuresOf, isFalseDone, type Turn } from './turns.js'
-import { failureName, findingOf, statusOf } from './words.js'
+import { groupAdjacent } from '../runs-of.js'
+import type { ReportModel, StepReport } from './story.js'
+import { failuresOf, isFalseDone, type StepTurn } from './turns.js'
+import { failureName, statusWithReason, turnResultText } from './words.js'
 
-export const recordHeaders = { earlier: 'Earlier checks re-run', result: 'Result fed back' }
+export const planRowHeaders = { earlier: 'Earlier checks re-run', result: 'Result fed back' }
 
 /** What one row of the chain plan says of the past, as plain text. A step's first row is its own; the rest are repairs. */
-export interface RecordRow {
+export interface ResultRow {
   earlier: string
   result: string[]
 }
 
 /** How many failures a cell names, and how much it gives of each one's message. */
-export interface Detail {
+export interface PlanRowDetail {
   failures: number
   message: number
 }
 
-export function recordOf(step: StepStory, story: Story, detail: Detail): RecordRow[] {
+export function planRows(step: StepReport, story: ReportModel, detail: PlanRowDetail): ResultRow[] {
   let rounds = 0
-  const groups = runsOf(step.turns, ({ round }) => (round ? ++rounds : Math.max(rounds, 1)))
-  const status = statusOf(step)
+  const groups = groupAdjacent(step.turns, ({ round }) => (round ? ++rounds : Math.max(rounds, 1)))
+  const status = statusWithReason(step)
   if (groups.length === 0) return [{ earlier: '', result: [status] }]
   return groups.map((turns, index) => {
     const next = groups[index + 1]?.[0]?.round
@@ -47,7 +47,7 @@ export function repairId(id: string, repair: number): string {
 
 export const repairRequest = (id: string) => `Repair step ${id}`
 
-function resultOf(turn: Turn, detail: Detail, feedback: string | false | undefined): string[] {
+function resultOf(turn: StepTurn, detail: PlanRowDetail, feedback: string | false | undefined): string[] {
   const failures = failuresOf(turn)
   if (failures.length === 0) return []
   const who = {
@@ -61,16 +61,16 @@ function resultOf(turn: Turn, detail: Detail, feedback: string | false | undefin
     return `${clip(failureName(failure), 160)}${message ? `: ${message}` : ''}`
   })
   const more = failures.length > named.length ? [`and ${failures.length - named.length} more`] : []
-  return [`${who[turn.by]}${findingOf(turn)}${told}`, ...named, ...more]
+  return [`${who[turn.by]}${turnResultText(turn)}${told}`, ...named, ...more]
 }
 
-function earlierOf(turn: Turn | undefined, { steps, summary }: Story): string {
+function earlierOf(turn: StepTurn | undefined, { steps, summary }: ReportModel): string {
   if (!turn?.graded || summary.voided) return ''
   const { verdict, scope } = turn.graded
   const earlier = scope().filter(({ step }) => step !== turn.step)
   if (earlier.length === 0) return verdict.failures.some(({ step }) => step !== turn.step) ? 'Could not run' : 'None'
   const owners = new Set(earlier.map(({ step }) => step))
-  const ranges = runsOf(steps, ({ id }) => owners.has(id)).flatMap((run) => {
+  const ranges = groupAdjacent(steps, ({ id }) => owners.has(id)).flatMap((run) => {
     const ids = run.flatMap(({ id }) => (owners.has(id) ? id : []))
     return ids.length > 2 ? `${ids[0]} to ${ids.at(-1)}` : ids
   })

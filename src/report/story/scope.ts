@@ -1,24 +1,24 @@
-import type { State } from '../../engine/state.js'
+import type { AttemptState } from '../../engine/state.js'
 import { listIds } from '../../grading/ids.js'
-import { ledgerOf } from '../../grading/ledger.js'
+import { collectRequiredTests } from '../../grading/ledger.js'
 import type { EventOf, OutlineStep } from '../../store/events.js'
 import { type Failure, suiteOwner } from '../../store/verdict.js'
 import { oneLine } from '../../support/text.js'
 
 /** A test or another check, named as a failure would name it. */
-export type Named = Pick<Failure, 'test' | 'step'>
+export type NamedCheck = Pick<Failure, 'test' | 'step'>
 
 /** The checks that one grading ran. It is empty when the tree could not even be installed, built or served. */
-export type Scope = Named[]
+export type ChecksRun = NamedCheck[]
 
 /** A verdict lists only failures, so what passed is worked out as the grader did. That is put off until it is asked for. */
-export function scopeOf(state: State, { step: id, verdict }: EventOf<'graded'>): () => Scope {
+export function deferChecksRun(state: AttemptState, { step: id, verdict }: EventOf<'graded'>): () => ChecksRun {
   const [kept, survey, { outline }] = [[...state.kept], state.surveyed?.survey, state.launch]
   return () => {
     if (!survey || verdict.failures.some(stopsEverything)) return []
     const ids = new Set([id, ...kept.map(({ step }) => step)])
     const inForce = outline.steps.filter((step) => ids.has(step.id))
-    const ledger = ledgerOf(
+    const ledger = collectRequiredTests(
       survey,
       kept,
       inForce.map((step) => ({
@@ -28,7 +28,7 @@ export function scopeOf(state: State, { step: id, verdict }: EventOf<'graded'>):
         replaces: step.replaces ?? { steps: [], patterns: [] },
       })),
     )
-    const owners = new Map([...ledger.required].map(([test, { owner }]) => [test, owner]))
+    const owners = new Map([...ledger.tests].map(([test, { owner }]) => [test, owner]))
     for (const test of verdict.retired) owners.delete(test)
     for (const { id: test } of listIds(verdict.tests)) owners.set(test, id)
     const live = new Set([id, ...ledger.steps.map((step) => step.id)])
@@ -45,7 +45,7 @@ function stopsEverything({ test, step }: Failure): boolean {
 }
 
 /** A service that does not start ends a grading before any check. Beside a failed check, it only says why that failed. */
-function wasUnserved(failures: Failure[], scope: Scope): boolean {
+function wasUnserved(failures: Failure[], scope: ChecksRun): boolean {
   return (
     failures.some(({ test, step }) => step === suiteOwner && test.startsWith('service: ')) &&
     !failures.some(({ test }) => scope.some((check) => isNameOf(test, check.test)))
@@ -53,7 +53,7 @@ function wasUnserved(failures: Failure[], scope: Scope): boolean {
 }
 
 /** The step's checks that are neither test files nor a person. */
-function judgedNames({ id, checks = [] }: OutlineStep): Named[] {
+function judgedNames({ id, checks = [] }: OutlineStep): NamedCheck[] {
   return checks.flatMap(({ kind, name }) => (kind === 'tests' || kind === 'person' ? [] : { test: name, step: id }))
 }
 

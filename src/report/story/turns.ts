@@ -1,13 +1,13 @@
-import { apply, fold } from '../../engine/fold.js'
-import { type State, stateOfStep } from '../../engine/state.js'
+import { applyEvent, fold } from '../../engine/fold.js'
+import { type AttemptState, stateOfStep } from '../../engine/state.js'
 import { newFailures } from '../../engine/status.js'
 import type { EventOf, RecordedEvent } from '../../store/events.js'
 import type { TreeId } from '../../store/store.js'
 import { costOf, type Usage } from '../../store/usage.js'
 import type { Failure, Verdict } from '../../store/verdict.js'
-import { type Scope, scopeOf } from './scope.js'
+import { type ChecksRun, deferChecksRun } from './scope.js'
 
-export interface Round {
+export interface RoundReport {
   number: number
   prompt: string
   feedback: EventOf<'round-started'>['feedback']
@@ -20,22 +20,22 @@ export interface Round {
 }
 
 /** A piece of work on a step, and its verdict. Without a round it is a person's edits, or old work graded again. */
-export interface Turn {
+export interface StepTurn {
   step: string
   /** Its position among all the turns of the run. */
   index: number
   by: 'agent' | 'person' | 'regrading'
-  round?: Round
+  round?: RoundReport
   change?: { from: TreeId; to: TreeId }
-  graded?: { verdict: Verdict; tookMs: number; scope(): Scope }
+  graded?: { verdict: Verdict; tookMs: number; scope(): ChecksRun }
 }
 
 /** Replays a journal into its turns, in the order in which they began. */
-export function turnsOf(events: readonly RecordedEvent[]): Turn[] {
+export function replayTurns(events: readonly RecordedEvent[]): StepTurn[] {
   const state = fold(events.slice(0, 2))
-  const turns: Turn[] = []
-  const latest = new Map<string, Turn>()
-  const begin = (turn: Omit<Turn, 'index'>) => {
+  const turns: StepTurn[] = []
+  const latest = new Map<string, StepTurn>()
+  const begin = (turn: Omit<StepTurn, 'index'>) => {
     const begun = { ...turn, index: turns.length }
     turns.push(begun)
     latest.set(turn.step, begun)
@@ -56,12 +56,12 @@ export function turnsOf(events: readonly RecordedEvent[]): Turn[] {
       begin({ step: event.step, by: 'person', change: { from: workBefore(event, state), to: event.tree } })
     else if (event.type === 'graded') {
       const turn = last && !last.graded ? last : begin({ step: event.step, by: 'regrading' })
-      turn.graded = { verdict: event.verdict, tookMs: sinceMs, scope: scopeOf(state, event) }
+      turn.graded = { verdict: event.verdict, tookMs: sinceMs, scope: deferChecksRun(state, event) }
     } else if (last?.round && last.change && !last.round.ended) {
       if (event.type !== 'round-started') last.round.workedMs += sinceMs
       if (event.type === 'round-ended') [last.round.ended, last.change.to] = [event, event.tree]
     }
-    apply(state, event)
+    applyEvent(state, event)
   }
   for (const { step, round } of turns) if (round) round.usage = usageOf(state, step, round.number)
   return turns
@@ -77,24 +77,24 @@ export function elapsedBefore(events: readonly RecordedEvent[], position: number
 }
 
 /** What the turn's own work is to blame for. */
-export function failuresOf({ graded }: Turn): Failure[] {
+export function failuresOf({ graded }: StepTurn): Failure[] {
   return newFailures(graded?.verdict)
 }
 
-export function isFalseDone(turn: Turn): boolean {
+export function isFalseDone(turn: StepTurn): boolean {
   return turn.round?.ended?.claimedDone === true && failuresOf(turn).length > 0
 }
 
-function roundOf({ step, round, prompt, feedback }: EventOf<'round-started'>, state: State): Round {
+function roundOf({ step, round, prompt, feedback }: EventOf<'round-started'>, state: AttemptState): RoundReport {
   return { number: round, prompt, feedback, rejection: stateOfStep(state, step).rejection, usage: {}, workedMs: 0 }
 }
 
-function workBefore({ step, base }: EventOf<'mended'>, state: State): TreeId {
+function workBefore({ step, base }: EventOf<'mended'>, state: AttemptState): TreeId {
   const { work } = stateOfStep(state, step)
   return work?.base === base ? work.tree : base
 }
 
-function usageOf(state: State, step: string, round: number): Usage {
+function usageOf(state: AttemptState, step: string, round: number): Usage {
   const used = stateOfStep(state, step).usage.get(round) ?? {}
   return { ...used, cost: costOf(used, state.launch.limits.prices) }
 }

@@ -2,11 +2,11 @@ import { formatCost } from '../../engine/spending.js'
 import type { Status } from '../../engine/status.js'
 import type { Failure } from '../../store/verdict.js'
 import { clip, count, oneLine } from '../../support/text.js'
-import { ownerOf, someOf } from '../style.js'
+import { ownerName, someOf } from '../style.js'
 import type { Summary } from '../summary.js'
-import type { Figures, Source } from './figures.js'
-import type { StepStory, Story } from './story.js'
-import { failuresOf, type Round, type Turn } from './turns.js'
+import type { CheckOrigin, RunFigures } from './figures.js'
+import type { ReportModel, StepReport } from './story.js'
+import { failuresOf, type RoundReport, type StepTurn } from './turns.js'
 
 export const statusNames: Record<Status, string> = {
   verified: 'Verified',
@@ -18,7 +18,7 @@ export const statusNames: Record<Status, string> = {
   pending: 'Not finished',
 }
 
-export const sourceNames: Record<Source, string> = {
+export const sourceNames: Record<CheckOrigin, string> = {
   person: 'Written by a person',
   recording: 'Recorded from the program',
   draft: 'Drafted by a model, accepted by a person',
@@ -40,7 +40,7 @@ export const endingNames: Record<string, string> = {
   crashed: 'crashed',
 }
 
-export function outcomeOf({ outcome, running, voided }: Summary): { name: string; status: Status } {
+export function outcomeLabel({ outcome, running, voided }: Summary): { name: string; status: Status } {
   if (voided) return { name: 'Void', status: 'error' }
   if (running) return { name: 'Running', status: 'pending' }
   if (outcome === 'passed') return { name: 'Passed', status: 'verified' }
@@ -48,7 +48,7 @@ export function outcomeOf({ outcome, running, voided }: Summary): { name: string
 }
 
 /** The whole run in a sentence or two. */
-export function headlineOf({ steps, summary }: Story): string {
+export function runHeadline({ steps, summary }: ReportModel): string {
   if (summary.voided) return 'No verdict of this run can be trusted.'
   const idsOf = (status: Status) => steps.flatMap((step) => (step.status === status ? step.id : []))
   const some = (status: Status, one: string, many = one) => {
@@ -79,7 +79,7 @@ function stepsNamed(ids: string[]): string {
 }
 
 /** Why a step has its status. */
-export function reasonOf(step: StepStory): string {
+export function statusReason(step: StepReport): string {
   const repairs = step.rounds > 1 ? `after ${count(step.rounds - 1, 'repair')}` : ''
   const isMended = step.turns.some(({ by }) => by === 'person')
   const reasons: Record<Status, string> = {
@@ -94,42 +94,42 @@ export function reasonOf(step: StepStory): string {
   return reasons[step.status]
 }
 
-export function statusName({ status, turns, isVoid }: StepStory): string {
+export function statusName({ status, turns, isVoid }: StepReport): string {
   if (isVoid) return 'Void'
   return status === 'pending' && turns.length === 0 ? 'Not started' : statusNames[status]
 }
 
-export function statusOf(step: StepStory): string {
-  return `${statusName(step)}${step.status === 'no-regressions' ? ',' : ''} ${reasonOf(step)}`.trim()
+export function statusWithReason(step: StepReport): string {
+  return `${statusName(step)}${step.status === 'no-regressions' ? ',' : ''} ${statusReason(step)}`.trim()
 }
 
 /** What the checks found in one turn, in a few words. */
-export function findingOf(turn: Turn): string {
+export function turnResultText(turn: StepTurn): string {
   if (!turn.graded) return 'Not graded yet'
   const failures = failuresOf(turn)
   if (turn.graded.verdict.needsApproval) return 'Passes only with its edits to a test or tool'
   if (failures.length === 0) return turn.graded.verdict.failures.length > 0 ? 'No new failure' : 'Everything passed'
   const own = failures.filter(({ step }) => step === turn.step).length
-  const broken = [...new Set(failures.flatMap(({ step }) => (step === turn.step ? [] : ownerOf(step))))]
+  const broken = [...new Set(failures.flatMap(({ step }) => (step === turn.step ? [] : ownerName(step))))]
   if (own === 0) return `Broke ${someOf(broken, 3)}`
   return `${count(own, 'check')} failed${broken.length > 0 ? `, and broke ${someOf(broken, 3)}` : ''}`
 }
 
 export function failureName({ test, step }: Failure): string {
-  return `${oneLine(test) || 'The checks'} (${ownerOf(step)})`
+  return `${oneLine(test) || 'The checks'} (${ownerName(step)})`
 }
 
 /** A command's claim is all that it printed, and its conclusion comes last. */
-export function gistOf(ended: Round['ended']): string {
+export function claimGist(ended: RoundReport['ended']): string {
   const { claim = '', testRun } = ended ?? {}
   return oneLine(testRun === undefined ? (claim.trimEnd().split('\n').at(-1) ?? '') : claim)
 }
 
-export function costOf({ usage, costIsPartial }: Summary): string {
+export function costText({ usage, costIsPartial }: Summary): string {
   return usage.cost === null ? 'unknown' : `${costIsPartial ? '≥ ' : ''}${formatCost(usage.cost)}`
 }
 
-export function ratesOf({ defectsPerHour, defectsPerDollar }: Figures): string {
+export function ratesText({ defectsPerHour, defectsPerDollar }: RunFigures): string {
   const rate = (amount: number | null, unit: string) =>
     amount === null
       ? `per ${unit} unknown`
@@ -138,7 +138,7 @@ export function ratesOf({ defectsPerHour, defectsPerDollar }: Figures): string {
 }
 
 /** A command's folders mean nothing to whoever reads the report. */
-export function agentOf({ summary, within }: Story): string {
+export function agentLabel({ summary, within }: ReportModel): string {
   const name = clip(oneLine(summary.agent).replace(/(?<=^|[\s'"])\/\S*\//g, ''), 80)
   return within?.isScripted ? `${name} (scripted, or not known to be a model)` : name
 }

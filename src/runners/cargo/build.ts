@@ -1,11 +1,11 @@
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { z } from 'zod'
 import { jsonAs } from '../../support/json.js'
-import { withoutTrace } from '../../test-results/message.js'
+import { withoutStackTrace } from '../../test-results/message.js'
 import { readRegularFile } from '../common/files.js'
-import { isTable, readToml, valueAt } from '../common/toml.js'
-import type { Site } from '../runner.js'
-import { type Package, type Target, targetSchema, type Workspace } from './workspace.js'
+import { isTable, parseToml, valueAt } from '../common/toml.js'
+import type { ExecContext } from '../runner.js'
+import { type CargoPackage, type CargoTarget, type CargoWorkspace, targetSchema } from './workspace.js'
 
 const spanSchema = z.object({
   file_name: z.string(),
@@ -38,8 +38,8 @@ const messageSchema = z.discriminatedUnion('reason', [
 type Message = z.infer<typeof messageSchema>
 
 /** A compiled test program, with what `cargo test` would start it with. */
-export interface Program {
-  target: Target
+export interface TestProgram {
+  target: CargoTarget
   executable: string
   cwd: string
   env: Record<string, string>
@@ -47,19 +47,19 @@ export interface Program {
   hasHarness: boolean
 }
 
-export interface Build {
-  programs: Program[]
+export interface CargoBuild {
+  programs: TestProgram[]
   /** Why a target has no program; absent if everything compiled. */
-  causeFor?: (target?: Target) => string
+  causeFor?: (target?: CargoTarget) => string
 }
 
 /** Compiles test programs, going on past those that fail. */
-export async function build(site: Site, workspace: Workspace, argv: string[]): Promise<Build> {
+export async function build(site: ExecContext, workspace: CargoWorkspace, argv: string[]): Promise<CargoBuild> {
   const exit = await site.exec([...argv, '--keep-going', '--message-format=json'])
   const messages = exit.stdout.split('\n').flatMap((line) => jsonAs(line, messageSchema) ?? [])
   const libraries = (await site.exec(['rustc', '--print', 'target-libdir'])).stdout.trim()
   const configured = await configuredVariables(site)
-  const programs: Program[] = []
+  const programs: TestProgram[] = []
   for (const { target, executable, profile, package_id } of messages.filter(
     (each) => each.reason === 'compiler-artifact',
   )) {
@@ -80,7 +80,7 @@ export async function build(site: Site, workspace: Workspace, argv: string[]): P
   }
   programs.sort((a, b) => a.target.src_path.localeCompare(b.target.src_path))
   if (exit.code === 0) return { programs }
-  const fallback = withoutTrace(exit.stderr.slice(Math.max(0, exit.stderr.search(/^error/m)))).replace(
+  const fallback = withoutStackTrace(exit.stderr.slice(Math.max(0, exit.stderr.search(/^error/m)))).replace(
     /-[0-9a-f]{16}\b/g,
     '',
   )
@@ -88,7 +88,7 @@ export async function build(site: Site, workspace: Workspace, argv: string[]): P
 }
 
 /** The compiler's errors in one target, or else in the code that tests depend on. */
-function errorsOf(messages: Message[], target?: Target): string {
+function errorsOf(messages: Message[], target?: CargoTarget): string {
   const errors = messages
     .filter((each) => each.reason === 'compiler-message')
     .filter((each) => (target ? each.target.src_path === target.src_path : !each.target.kind.includes('test')))
@@ -102,7 +102,7 @@ function errorsOf(messages: Message[], target?: Target): string {
   return [...new Set(errors)].sort().join('\n')
 }
 
-function variablesOf({ id, name, version, manifest_path }: Package, messages: Message[]): Record<string, string> {
+function variablesOf({ id, name, version, manifest_path }: CargoPackage, messages: Message[]): Record<string, string> {
   const env: Record<string, string> = {
     CARGO: 'cargo',
     CARGO_MANIFEST_DIR: dirname(manifest_path),
@@ -120,7 +120,7 @@ function variablesOf({ id, name, version, manifest_path }: Package, messages: Me
   return env
 }
 
-function libraryPath(site: Site, messages: Message[], folders: string[]): Record<string, string> {
+function libraryPath(site: ExecContext, messages: Message[], folders: string[]): Record<string, string> {
   const name = process.platform === 'darwin' ? 'DYLD_FALLBACK_LIBRARY_PATH' : 'LD_LIBRARY_PATH'
   const linked = messages.flatMap((each) => (each.reason === 'build-script-executed' ? each.linked_paths : []))
   const built = linked.map((path) => path.replace(/^\w+=/, '')).filter((path) => path.startsWith(site.cache))
@@ -128,8 +128,8 @@ function libraryPath(site: Site, messages: Message[], folders: string[]): Record
 }
 
 /** The `[env]` table of the project's Cargo settings. */
-async function configuredVariables(site: Site): Promise<Record<string, string>> {
-  const table = valueAt(readToml(await readRegularFile(join(site.root, '.cargo/config.toml'))), ['env'])
+async function configuredVariables(site: ExecContext): Promise<Record<string, string>> {
+  const table = valueAt(parseToml(await readRegularFile(join(site.root, '.cargo/config.toml'))), ['env'])
   const entries = Object.entries(isTable(table) ? table : {}).flatMap(([name, setting]) => {
     const { value, relative, force } = isTable(setting) ? setting : { value: setting, relative: false, force: false }
     if (typeof value !== 'string' || `${name}${value}`.includes('\0') || (name in site.env && !force)) return []
@@ -138,8 +138,8 @@ async function configuredVariables(site: Site): Promise<Record<string, string>> 
   return Object.fromEntries(entries)
 }
 
-async function hasHarness(owner: Package, target: Target): Promise<boolean> {
-  const manifest = readToml(await readRegularFile(owner.manifest_path))
+async function hasHarness(owner: CargoPackage, target: CargoTarget): Promise<boolean> {
+  const manifest = parseToml(await readRegularFile(owner.manifest_path))
   const kind = target.kind.find((each) => ['test', 'bin', 'example', 'bench'].includes(each))
   const tables = [valueAt(manifest, [kind ?? 'lib'])].flat()
   return !tables.some((table) => isTable(table) && table.harness === false && (!kind || table.name === target.name))

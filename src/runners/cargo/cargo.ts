@@ -1,18 +1,18 @@
 import { realpath, writeFile } from 'node:fs/promises'
 import { dirname, join, posix, relative } from 'node:path'
-import { withoutTrace } from '../../test-results/message.js'
+import { withoutStackTrace } from '../../test-results/message.js'
 import type { Report } from '../../test-results/result.js'
 import { readRegularFile } from '../common/files.js'
-import { conclude } from '../common/report.js'
+import { finishReport } from '../common/report.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/tool.js'
-import type { Runner, Selection, Site, SuiteRun } from '../runner.js'
+import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
 import { type CargoArguments, readArguments } from './arguments.js'
 import { build } from './build.js'
 import { runDoctests } from './doctests.js'
 import { runProgram } from './libtest.js'
 import { isNamedBy } from './packages.js'
-import { isTestFile, surface } from './surface.js'
-import { modulesOf, type Package, packageOf, readWorkspace, type Workspace } from './workspace.js'
+import { isRustTestFile, surface } from './surface.js'
+import { type CargoPackage, type CargoWorkspace, packageOf, readModules, readWorkspace } from './workspace.js'
 
 const versionCommand = ['cargo', '--version']
 
@@ -29,7 +29,7 @@ export const cargoTest: Runner = {
   },
   surface,
   canRun: (file) => file.endsWith('.rs'),
-  isTestFile,
+  isTestFile: isRustTestFile,
   run(site, { env, args }, selection) {
     const output = join(site.cache, 'cargo')
     const own = {
@@ -44,9 +44,9 @@ export const cargoTest: Runner = {
   },
 }
 
-async function runCargo(site: Site, args: CargoArguments, selection: Selection): Promise<SuiteRun> {
+async function runCargo(site: ExecContext, args: CargoArguments, selection: TestSelection): Promise<SuiteRun> {
   const stopped = (text: string) =>
-    conclude(site, selection, { tests: [], problems: [{ message: withoutTrace(text) || 'Cargo failed.' }] })
+    finishReport(site, selection, { tests: [], problems: [{ message: withoutStackTrace(text) || 'Cargo failed.' }] })
   const workspace = await readWorkspace(site, args.cargo)
   if (typeof workspace === 'string') {
     if (await isInstalled(site, versionCommand)) return stopped(workspace)
@@ -77,17 +77,22 @@ async function runCargo(site: Site, args: CargoArguments, selection: Selection):
     const declared = undo.length > 0 ? await readWorkspace(site, args.cargo) : workspace
     return typeof declared === 'string'
       ? stopped(declared)
-      : conclude(site, selection, await runTests(site, declared, args, selection))
+      : finishReport(site, selection, await runTests(site, declared, args, selection))
   } finally {
     for (const restore of undo.reverse()) await restore()
   }
 }
 
-async function runTests(site: Site, workspace: Workspace, args: CargoArguments, selection: Selection): Promise<Report> {
+async function runTests(
+  site: ExecContext,
+  workspace: CargoWorkspace,
+  args: CargoArguments,
+  selection: TestSelection,
+): Promise<Report> {
   const unknown = args.packages.find((spec) => !workspace.packages.some((each) => isNamedBy(spec, each)))
   if (selection.all && unknown !== undefined)
     return { tests: [], problems: [{ message: `\`--package ${unknown}\` names no package of the workspace.` }] }
-  const isUsual = (each: Package) =>
+  const isUsual = (each: CargoPackage) =>
     args.packages.length > 0
       ? args.packages.some((spec) => isNamedBy(spec, each))
       : !args.excluded.some((spec) => isNamedBy(spec, each)) && each.manifest_path.startsWith(`${site.root}/`)
@@ -96,7 +101,7 @@ async function runTests(site: Site, workspace: Workspace, args: CargoArguments, 
     ...new Set([...usual, ...selection.files.flatMap((file) => packageOf(site, workspace, file) ?? [])]),
   ]
   if (packages.length === 0) return { tests: [], problems: [] }
-  const optionsFor = (chosen: Package[]) => [
+  const optionsFor = (chosen: CargoPackage[]) => [
     ...chosen.map(({ id }) => `--package=${id}`),
     ...args.output,
     ...args.others,
@@ -104,11 +109,11 @@ async function runTests(site: Site, workspace: Workspace, args: CargoArguments, 
 
   const holders: string[] = []
   for (const target of packages.flatMap(({ targets }) => targets).filter(({ kind }) => kind.includes('test'))) {
-    if ([...(await modulesOf(site, target)).values()].some((file) => selection.files.includes(file)))
+    if ([...(await readModules(site, target)).values()].some((file) => selection.files.includes(file)))
       holders.push(`--test=${target.name}`)
   }
   const named = args.targets.filter((option) => option !== '--doc')
-  const isWhole = selection.all ? args.targets.length === 0 : selection.files.some((file) => !isTestFile(file))
+  const isWhole = selection.all ? args.targets.length === 0 : selection.files.some((file) => !isRustTestFile(file))
   const targets = [...(isWhole ? ['--tests'] : []), ...(selection.all ? named : []), ...holders]
   const { programs, causeFor } =
     targets.length > 0
@@ -117,15 +122,15 @@ async function runTests(site: Site, workspace: Workspace, args: CargoArguments, 
 
   const reports: Report[] = []
   for (const program of programs)
-    reports.push(await runProgram(site, program, await modulesOf(site, program.target), args, selection))
+    reports.push(await runProgram(site, program, await readModules(site, program.target), args, selection))
   if (causeFor) {
     const problems: Report['problems'] = []
     for (const target of packages.flatMap(({ targets }) => targets)) {
       const isAsked =
         holders.includes(`--test=${target.name}`) || (isWhole && target.test && !target['required-features'])
       if (!isAsked || programs.some((program) => program.target.src_path === target.src_path)) continue
-      const files = [...(await modulesOf(site, target))].filter(
-        ([prefix, file]) => selection.files.includes(file) || (selection.all && (!prefix || isTestFile(file))),
+      const files = [...(await readModules(site, target))].filter(
+        ([prefix, file]) => selection.files.includes(file) || (selection.all && (!prefix || isRustTestFile(file))),
       )
       problems.push(...files.map(([, file]) => ({ file, message: causeFor(target) })))
     }
@@ -142,9 +147,13 @@ async function runTests(site: Site, workspace: Workspace, args: CargoArguments, 
 }
 
 /** Makes a target of each selected file that no target reaches, and returns how to put the manifests back. */
-async function declareFiles(site: Site, workspace: Workspace, files: string[]): Promise<(() => Promise<void>)[]> {
+async function declareFiles(
+  site: ExecContext,
+  workspace: CargoWorkspace,
+  files: string[],
+): Promise<(() => Promise<void>)[]> {
   const targets = files.length > 0 ? workspace.packages.flatMap((each) => each.targets) : []
-  const reached = (await Promise.all(targets.map((target) => modulesOf(site, target)))).flatMap((modules) => [
+  const reached = (await Promise.all(targets.map((target) => readModules(site, target)))).flatMap((modules) => [
     ...modules.values(),
   ])
   const undo = []

@@ -1,16 +1,16 @@
 import { join, relative } from 'node:path'
-import { type Outcome, type Report, type TestResult, testId } from '../../test-results/result.js'
-import type { Site } from '../runner.js'
+import { type Report, type TestOutcome, type TestResult, testId } from '../../test-results/result.js'
+import type { ExecContext } from '../runner.js'
 import { failureOutput } from './libtest.js'
-import type { Workspace } from './workspace.js'
+import type { CargoWorkspace } from './workspace.js'
 
-const outcomes: Record<string, Outcome> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' }
+const outcomes: Record<string, TestOutcome> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' }
 
 /**
  * rustdoc writes no report, but it runs each doctest as a process and holds back what that prints until after its own
  * list of results. Only those lists are read.
  */
-export async function runDoctests(site: Site, workspace: Workspace, argv: string[]): Promise<Report> {
+export async function runDoctests(site: ExecContext, workspace: CargoWorkspace, argv: string[]): Promise<Report> {
   const { stdout, code } = await site.exec(argv)
   const printed = failureOutput(stdout)
   const lists = stdout.match(/^running \d+ tests?\n(test .*\n)*/gm)?.join('') ?? ''

@@ -1,12 +1,12 @@
 import type { Surface } from '../runner.js'
-import { afterClosing, lex } from '../source/lexer.js'
+import { afterClosing, maskSource } from '../source/lexer.js'
 
 const testItem =
   /#\[(?:cfg\(test\)|(?:\w+::)?(?:rs)?test\b[^\]]*)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\(\w+\))? )?(?:async )?((?:mod|fn) \w+)[^{;]*\{/g
 
 /** The outermost test modules and test functions of a file, by name. */
 function testItemsOf(text: string): { name: string; start: number; end: number }[] {
-  const { bare } = lex(text, 'rust')
+  const { masked: bare } = maskSource(text, 'rust')
   const items: ReturnType<typeof testItemsOf> = []
   for (const { 0: head, 1: name = '', index: start } of bare.matchAll(testItem)) {
     if (start >= (items.at(-1)?.end ?? 0)) items.push({ name, start, end: afterClosing(bare, start + head.length - 1) })
@@ -30,7 +30,7 @@ function freeze(frozen: string | undefined, current: string | undefined): string
 }
 
 /** A file's test modules alone, without their imports. */
-export function inlineTestsIn(text: string): string {
+export function inlineRustTestText(text: string): string {
   return testItemsOf(text)
     .map(({ start, end }) => text.slice(start, end).replace(/\buse [^;]*;/g, ''))
     .join('\n')

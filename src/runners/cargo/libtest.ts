@@ -1,11 +1,11 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join } from 'node:path'
-import { withoutTrace } from '../../test-results/message.js'
-import { type Outcome, type Report, type TestResult, testId } from '../../test-results/result.js'
+import { withoutStackTrace } from '../../test-results/message.js'
+import { type Report, type TestOutcome, type TestResult, testId } from '../../test-results/result.js'
 import { readRegularFile } from '../common/files.js'
 import { unfinished } from '../common/report.js'
-import type { Selection, Site } from '../runner.js'
-import type { Program } from './build.js'
+import type { ExecContext, TestSelection } from '../runner.js'
+import type { TestProgram } from './build.js'
 import { fileOfTest } from './workspace.js'
 
 export interface LibtestArguments {
@@ -16,15 +16,15 @@ export interface LibtestArguments {
 
 type Results = Map<string, Pick<TestResult, 'outcome' | 'message'>>
 
-const outcomes: Record<string, Outcome> = { ok: 'passed', failed: 'failed', ignored: 'skipped' }
+const outcomes: Record<string, TestOutcome> = { ok: 'passed', failed: 'failed', ignored: 'skipped' }
 
 /** Runs one test program. Outcomes come from libtest's log file, which printed text doesn't reach. */
 export async function runProgram(
-  site: Site,
-  program: Program,
+  site: ExecContext,
+  program: TestProgram,
   modules: Map<string, string>,
   { filters, flags }: LibtestArguments,
-  selection: Selection,
+  selection: TestSelection,
 ): Promise<Report> {
   const files = [...modules.values()].filter((file) => selection.all || selection.files.includes(file))
   const trouble = (message: string) => files.map((file) => ({ file, message }))
@@ -64,17 +64,17 @@ export async function runProgram(
   return { tests, problems: objection ? trouble(objection) : problems }
 }
 
-function start(site: Site, { executable, cwd, env }: Program, args: string[]) {
+function start(site: ExecContext, { executable, cwd, env }: TestProgram, args: string[]) {
   return site.exec([executable, ...args], { cwd, env })
 }
 
-async function list(site: Site, program: Program, filters: string[]): Promise<string[] | undefined> {
+async function list(site: ExecContext, program: TestProgram, filters: string[]): Promise<string[] | undefined> {
   const { stdout, code } = await start(site, program, ['--list', ...filters])
   if (code !== 0 || !/^\d+ tests?, \d+ benchmarks?$/m.test(stdout)) return undefined
   return [...new Set(stdout.match(/^.+(?=: test$)/gm))]
 }
 
-async function runTests(site: Site, program: Program, flags: string[], names: string[], isNarrow: boolean) {
+async function runTests(site: ExecContext, program: TestProgram, flags: string[], names: string[], isNarrow: boolean) {
   const log = join(await mkdtemp(join(site.scratch, 'cargo-')), 'log')
   const exit = await start(site, program, [...flags, '--logfile', log, ...(isNarrow ? ['--exact', ...names] : [])])
   const printed = failureOutput(exit.stdout)
@@ -96,7 +96,7 @@ export function failureOutput(stdout: string): Map<string, string> {
   return new Map(
     [...sections].map(([, name = '', text = '']) => {
       const panic = text.slice(Math.max(0, text.search(/^thread '.*panicked at /m)))
-      return [name, withoutTrace(panic.replace(/^thread '.*panicked at /gm, 'panicked at '))]
+      return [name, withoutStackTrace(panic.replace(/^thread '.*panicked at /gm, 'panicked at '))]
     }),
   )
 }

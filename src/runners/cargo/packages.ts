@@ -1,8 +1,8 @@
 import picomatch from 'picomatch'
-import type { Package } from './workspace.js'
+import type { CargoPackage } from './workspace.js'
 
 /** Whether a value of `--package` or `--exclude` names a package: as `cards`, `card*`, `cards@1.2` or by its URL. */
-export function isNamedBy(spec: string, { id, name, version }: Pick<Package, 'id' | 'name' | 'version'>): boolean {
+export function isNamedBy(spec: string, { id, name, version }: Pick<CargoPackage, 'id' | 'name' | 'version'>): boolean {
   if (/[*?[\]]/.test(spec)) return picomatch.isMatch(name, spec, { posix: true, nobrace: true, noextglob: true })
   if (spec.includes('://')) {
     const place = (url: string) => url.replace(/^path\+|\/?(#.*)?$/g, '')

@@ -2,8 +2,8 @@ import { dirname, join, posix, relative } from 'node:path'
 import { z } from 'zod'
 import { jsonAs } from '../../support/json.js'
 import { readRegularFile } from '../common/files.js'
-import type { Site } from '../runner.js'
-import { isTestFile } from './surface.js'
+import type { ExecContext } from '../runner.js'
+import { isRustTestFile } from './surface.js'
 
 export const targetSchema = z.object({
   name: z.string(),
@@ -25,18 +25,18 @@ const packageSchema = z.object({
 
 const workspaceSchema = z.object({ packages: z.array(packageSchema), workspace_root: z.string() })
 
-export type Target = z.infer<typeof targetSchema>
-export type Package = z.infer<typeof packageSchema>
-export type Workspace = z.infer<typeof workspaceSchema>
+export type CargoTarget = z.infer<typeof targetSchema>
+export type CargoPackage = z.infer<typeof packageSchema>
+export type CargoWorkspace = z.infer<typeof workspaceSchema>
 
 /** The workspace, or why Cargo could not read it. */
-export async function readWorkspace(site: Site, cargo: string[]): Promise<Workspace | string> {
+export async function readWorkspace(site: ExecContext, cargo: string[]): Promise<CargoWorkspace | string> {
   const exit = await site.exec([...cargo, 'metadata', '--no-deps', '--format-version=1'])
   return jsonAs(exit.stdout, workspaceSchema) ?? exit.stderr
 }
 
 /** The innermost package around a file. */
-export function packageOf(site: Site, { packages }: Workspace, file: string): Package | undefined {
+export function packageOf(site: ExecContext, { packages }: CargoWorkspace, file: string): CargoPackage | undefined {
   const around = packages.filter(({ manifest_path }) => join(site.root, file).startsWith(`${dirname(manifest_path)}/`))
   return around.sort((a, b) => b.manifest_path.length - a.manifest_path.length)[0]
 }
@@ -45,7 +45,7 @@ const moduleDeclaration =
   /(?:#\[path\s*=\s*"([^"]+)"\]\s*)?(?:#\[[^\]]*\]\s*)*(?:pub(?:\([^)]*\))?\s+)?\bmod\s+((?:r#)?\w+)\s*;/g
 
 /** The files of a target, each under the prefix that the names of its tests have, such as `cards::`. */
-export async function modulesOf(site: Site, target: Target): Promise<Map<string, string>> {
+export async function readModules(site: ExecContext, target: CargoTarget): Promise<Map<string, string>> {
   const modules = new Map<string, string>()
   const visit = async (prefix: string, file: string, folder: string): Promise<boolean> => {
     const text = await readRegularFile(join(site.root, file))
@@ -57,7 +57,7 @@ export async function modulesOf(site: Site, target: Target): Promise<Map<string,
       const base = posix.join(folder, name.replace('r#', ''))
       const named = path && posix.join(posix.dirname(file), path)
       // Source must not lay claim to a test file.
-      if (named && isTestFile(named) && !target.kind.includes('test')) continue
+      if (named && isRustTestFile(named) && !target.kind.includes('test')) continue
       if (named) await visit(inner, named, posix.dirname(named))
       else if (!(await visit(inner, `${base}.rs`, base))) await visit(inner, `${base}/mod.rs`, base)
     }

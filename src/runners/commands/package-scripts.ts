@@ -6,12 +6,12 @@ import { jsonAs } from '../../support/json.js'
 const table = z.record(z.string(), z.unknown())
 
 /** The keys of a package.json, or undefined if it isn't one. */
-export function parsePackage(text: string | undefined): Record<string, unknown> | undefined {
+export function parsePackageJson(text: string | undefined): Record<string, unknown> | undefined {
   return jsonAs(text?.replace(/^\uFEFF/, '') ?? '', table)
 }
 
 /** The entries of a JSON object whose values are text, such as `scripts`. */
-export function textsIn(value: unknown): Map<string, string> {
+export function stringEntries(value: unknown): Map<string, string> {
   const entries = Object.entries(table.safeParse(value).data ?? {})
   return new Map(entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string'))
 }
@@ -32,7 +32,7 @@ const packageOption = /^(--workspace|--filter|-F)$/
 const spreadOption = /^(--workspaces|-ws|--recursive|-r)$/
 
 /** Reads a command that runs package.json scripts. */
-export function scriptCall([first = '', ...rest]: string[]): ScriptCall | undefined {
+export function parseScriptCall([first = '', ...rest]: string[]): ScriptCall | undefined {
   const program = posix.basename(first)
   const call: ScriptCall = { names: [], args: [], dir: '', spreads: false }
   const operands = rest.filter((word) => !word.startsWith('-'))

@@ -1,9 +1,9 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import type { Project } from '../runner.js'
+import type { ProjectFiles } from '../runner.js'
 import { isUnder, joinPath } from '../tree.js'
-import type { Launch } from './follow.js'
-import { parsePackage, textsIn } from './package-scripts.js'
+import type { ProgramLaunch } from './follow.js'
+import { parsePackageJson, stringEntries } from './package-scripts.js'
 
 export const shells = /^((ba|da|z|k)?sh|source|\.)$/
 const interpreters =
@@ -19,7 +19,7 @@ const tools = /^(npm|npx|pnpm|yarn|make|just|go|cargo)$/
 const endings = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js', '/index.ts', '/__main__.py']
 
 /** The files of the project that a launch runs as its program, leaving out those that it only takes as data. */
-export async function programFiles(launch: Launch, project: Project): Promise<string[]> {
+export async function findProgramFiles(launch: ProgramLaunch, project: ProjectFiles): Promise<string[]> {
   const {
     dir,
     words: [first = '', ...args],
@@ -42,14 +42,15 @@ export async function programFiles(launch: Launch, project: Project): Promise<st
     if (isModule) {
       const module = joined || (args.shift() ?? '')
       const operands = /^(pytest|unittest)$/.test(module) ? args.flatMap(named) : []
-      const covered = module === 'coverage' ? await programFiles({ ...launch, words: [module, ...args] }, project) : []
+      const covered =
+        module === 'coverage' ? await findProgramFiles({ ...launch, words: [module, ...args] }, project) : []
       return [...files, ...moduleFiles(module, dir, project), ...operands, ...covered]
     }
     if (!shells.test(program) && /^(-[cep]|--eval|--print)$/.test(option)) break
     if (loadsAFile.test(option)) files.push(...named(value ?? args.shift() ?? ''))
     else if (takesNext(program, word, args[0])) args.shift()
     else if (!word.startsWith('-') && !(word === 'run' && /^(deno|bun|uv|coverage)$/.test(program))) {
-      const main = textsIn(parsePackage(await project.read(joinPath(dir, word, 'package.json')))).get('main')
+      const main = stringEntries(parsePackageJson(await project.read(joinPath(dir, word, 'package.json')))).get('main')
       return [...files, ...named(word), ...(main ? named(joinPath(word, main)) : [])]
     }
   }
@@ -79,7 +80,7 @@ export function startsOthers(program: string): boolean {
 }
 
 /** The command that a launcher such as `xvfb-run` or `bundle exec` starts. Its own options are not known. */
-export function launchedBy({ words: [first = '', ...args] }: Launch): string | undefined {
+export function launchedBy({ words: [first = '', ...args] }: ProgramLaunch): string | undefined {
   if (!launchers.test(posix.basename(first))) return undefined
   const isProgram = (word: string) =>
     /\.sh$|^\.\/\w/.test(word) ||
@@ -88,7 +89,7 @@ export function launchedBy({ words: [first = '', ...args] }: Launch): string | u
   return start === -1 ? undefined : args.slice(start).join(' ')
 }
 
-function filesNamed(word: string, dir: string, { files }: Project): string[] {
+function filesNamed(word: string, dir: string, { files }: ProjectFiles): string[] {
   // The folder in `$HERE/x.sh` is unknown, so any file with that ending may be meant.
   const tail = /\$\{[^}]*\}\/(?:\.\.?\/)*([^$]+)$/.exec(word)?.[1]
   if (tail) return files.filter((file) => `/${file}`.endsWith(`/${tail}`))
@@ -101,7 +102,7 @@ function filesNamed(word: string, dir: string, { files }: Project): string[] {
     .slice(0, 1)
 }
 
-function moduleFiles(module: string, dir: string, { files }: Project): string[] {
+function moduleFiles(module: string, dir: string, { files }: ProjectFiles): string[] {
   const path = module.replaceAll('.', '/')
   const candidates = ['', 'src'].flatMap((base) =>
     ['.py', '/__main__.py', '/__init__.py'].map((end) => joinPath(dir, base, path + end)),
@@ -110,10 +111,10 @@ function moduleFiles(module: string, dir: string, { files }: Project): string[] 
 }
 
 /** The source of a command that the project itself installs. */
-async function installedAs(name: string, dir: string, project: Project): Promise<string[]> {
-  const manifest = parsePackage(await project.read(joinPath(dir, 'package.json')))
+async function installedAs(name: string, dir: string, project: ProjectFiles): Promise<string[]> {
+  const manifest = parsePackageJson(await project.read(joinPath(dir, 'package.json')))
   const bin =
-    manifest?.name === name && typeof manifest.bin === 'string' ? manifest.bin : textsIn(manifest?.bin).get(name)
+    manifest?.name === name && typeof manifest.bin === 'string' ? manifest.bin : stringEntries(manifest?.bin).get(name)
   if (bin) return filesNamed(bin, dir, project)
   const entries = (await project.read(joinPath(dir, 'pyproject.toml')))?.matchAll(
     /^"?([\w.-]+)"?\s*=\s*["']([\w.]+):[\w.]+["']/gm,
@@ -121,7 +122,7 @@ async function installedAs(name: string, dir: string, project: Project): Promise
   return [...(entries ?? [])].flatMap(([, key, module = '']) => (key === name ? moduleFiles(module, dir, project) : []))
 }
 
-function goFiles(args: string[], dir: string, project: Project): string[] {
+function goFiles(args: string[], dir: string, project: ProjectFiles): string[] {
   const operands = args.filter(
     (word, at) => !word.startsWith('-') && !/^-(tags|ldflags|gcflags|mod)$/.test(args[at - 1] ?? ''),
   )
@@ -136,7 +137,7 @@ function goFiles(args: string[], dir: string, project: Project): string[] {
   })
 }
 
-function cargoFiles(args: string[], dir: string, { files }: Project): string[] {
+function cargoFiles(args: string[], dir: string, { files }: ProjectFiles): string[] {
   const own = args.join(' ').split(' -- ')[0] ?? ''
   const [, kind, name] = /--(bin|example)[ =](\S+)/.exec(own) ?? []
   const binaries = kind === 'example' ? 'examples' : 'src/bin'

@@ -1,8 +1,8 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import type { Project } from '../runner.js'
+import type { ProjectFiles } from '../runner.js'
 import { joinPath } from '../tree.js'
-import type { Launch } from './follow.js'
+import type { ProgramLaunch } from './follow.js'
 import { isInterpreter, startsOthers } from './programs.js'
 
 /** The files in which each task runner looks for its tasks, by the word that starts it. */
@@ -18,14 +18,14 @@ const taskFiles: [RegExp, string][] = [
 ]
 
 /** Globs for the task files of the tool that a launch starts, which may stand behind `bundle exec` or `python -m`. */
-export function taskGlobsOf({ words }: Launch): string[] {
+export function taskGlobsOf({ words }: ProgramLaunch): string[] {
   const names = words.map((word) => posix.basename(word).replace(/(@|==).*/, ''))
   const programs = startsOthers(names[0] ?? '') ? names : names.slice(0, 1)
   return taskFiles.flatMap(([tool, glob]) => (programs.some((name) => tool.test(name)) ? glob : []))
 }
 
 /** The task files that a launch may read. One named by `-f` counts, whatever it is called. */
-export function taskFilesOf(launch: Launch, { files }: Project): string[] {
+export function taskFilesOf(launch: ProgramLaunch, { files }: ProjectFiles): string[] {
   const globs = taskGlobsOf(launch)
   if (globs.length === 0) return []
   const { words, dir } = launch

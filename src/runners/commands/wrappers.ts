@@ -30,7 +30,7 @@ const wrappers: Wrapper[] = [
   },
 ]
 
-export interface Unwrapped {
+export interface UnwrappedCommand {
   env: Record<string, string>
   words: string[]
   /** False when a wrapper did something that `env` and `words` don't. */
@@ -38,10 +38,10 @@ export interface Unwrapped {
 }
 
 /** Finds the program behind `VAR=x`, `npx`, `cross-env`, `c8`, `uv run` and the like. */
-export function unwrap(words: string[], env: Record<string, string> = {}, exact = true): Unwrapped {
+export function stripWrappers(words: string[], env: Record<string, string> = {}, exact = true): UnwrappedCommand {
   const [first = '', ...rest] = words
   const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(first) ?? []
-  if (name) return unwrap(rest, { ...env, [name]: value }, exact)
+  if (name) return stripWrappers(rest, { ...env, [name]: value }, exact)
 
   const line = `${[posix.basename(first), ...rest].join(' ')} `
   const wrapper = wrappers.find(({ start }) => start.test(line))
@@ -54,5 +54,5 @@ export function unwrap(words: string[], env: Record<string, string> = {}, exact 
   }
   const inner = words.slice(at)
   if (inner.length === 0 || /^(c8|nyc) (report|check-coverage) /.test(line)) return { env, words, exact }
-  return unwrap(inner, env, exact && !needed)
+  return stripWrappers(inner, env, exact && !needed)
 }

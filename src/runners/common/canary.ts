@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto'
 import { join } from 'node:path'
 import type { Report, TestResult } from '../../test-results/result.js'
-import type { Site } from '../runner.js'
+import type { ExecContext } from '../runner.js'
 import { readRegularFile } from './files.js'
 
 /** How a language names its tests: `pattern` finds the names in a file, and `separator` joins their words. */
-export interface Naming {
+export interface TestNaming {
   pattern: RegExp
   separator: string
 }
@@ -16,7 +16,11 @@ const usualWords = ['returns', 'handles', 'empty', 'value', 'with', 'default', '
 const pick = <T>(items: T[]) => items[randomInt(Math.max(items.length, 1))]
 
 /** A name for a test that must fail, made of the words of the real tests in one of `files`. */
-export async function canaryName(site: Site, files: string[], { pattern, separator }: Naming): Promise<string> {
+export async function inventCanaryName(
+  site: ExecContext,
+  files: string[],
+  { pattern, separator }: TestNaming,
+): Promise<string> {
   const file = pick(files)
   const source = (file && (await readRegularFile(join(site.root, file)))) || ''
   const names = [...source.matchAll(pattern)].map(([, name = '']) => name.match(/[A-Za-z]{2,}/g) ?? [])

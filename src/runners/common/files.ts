@@ -1,16 +1,18 @@
 import { lstat, readFile } from 'node:fs/promises'
-import { most } from '../../support/limits.js'
-import type { Project } from '../runner.js'
+import { inputLimits } from '../../support/limits.js'
+import type { ProjectFiles } from '../runner.js'
 
 /** Reads a file that code under test could have replaced with a link or a pipe, which count as absent. So does a huge one. */
 export async function readRegularFile(path: string): Promise<string | undefined> {
   const stats = await lstat(path).catch(() => undefined)
-  return stats?.isFile() && stats.size <= most.reportBytes ? readFile(path, 'utf8').catch(() => undefined) : undefined
+  return stats?.isFile() && stats.size <= inputLimits.reportBytes
+    ? readFile(path, 'utf8').catch(() => undefined)
+    : undefined
 }
 
 /** Whether any file of the project whose path passes `accepts` holds the pattern. */
-export async function anyHolds(
-  project: Project,
+export async function someFileMatches(
+  project: ProjectFiles,
   accepts: (file: string) => boolean,
   pattern: RegExp,
 ): Promise<boolean> {
@@ -21,6 +23,6 @@ export async function anyHolds(
 }
 
 /** A glob that matches just this path. */
-export function literalGlob(path: string): string {
+export function escapeGlob(path: string): string {
   return path.replace(/[\\*?[\]{}()!+@|]/g, '\\$&')
 }

@@ -1,15 +1,15 @@
 import { clip, plainText } from '../../support/text.js'
-import { numberRepeats, type Outcome, type Problem, type Report } from '../../test-results/result.js'
-import type { Selection, Site, SuiteRun } from '../runner.js'
+import { numberRepeats, type Report, type ReportProblem, type TestOutcome } from '../../test-results/result.js'
+import type { ExecContext, SuiteRun, TestSelection } from '../runner.js'
 
 const messageLimit = 4000
 
-export const worstFirst: Outcome[] = ['failed', 'skipped', 'flaky', 'passed']
+export const worstFirst: TestOutcome[] = ['failed', 'skipped', 'flaky', 'passed']
 
 export const unfinished = 'The run ended before this test finished.'
 
 /** Removes what differs between two runs of the same code: folders, addresses and ids of threads. */
-function steady(text: string, site: Site): string {
+function steady(text: string, site: ExecContext): string {
   let result = plainText(text)
   const folders = { [site.scratch]: '<scratch>', [site.cache]: '<cache>', [`${site.root}/`]: '', [site.root]: '.' }
   for (const [folder, name] of Object.entries(folders)) result = result.replaceAll(folder, name)
@@ -17,12 +17,12 @@ function steady(text: string, site: Site): string {
 }
 
 /** Finishes a report: each selected file has a test or a problem, ids are unique and messages steady. */
-export function conclude(site: Site, selection: Selection, { tests, problems }: Report): SuiteRun {
+export function finishReport(site: ExecContext, selection: TestSelection, { tests, problems }: Report): SuiteRun {
   const heardOf = new Set([...tests, ...problems].map(({ file }) => file))
   const cause = problems.find(({ file }) => file === undefined)?.message
   const message = cause ? `No test in this file ran. ${cause}` : 'No test was found in this file.'
   const silent = selection.files.filter((file) => !heardOf.has(file)).map((file) => ({ file, message }))
-  const distinct = new Map<string, Problem>()
+  const distinct = new Map<string, ReportProblem>()
   for (const { file, message } of [...problems, ...silent]) {
     const problem = { ...(file && { file }), message: steady(message, site) }
     distinct.set(JSON.stringify(problem), problem)

@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from 'node:util'
 import { parse, stringify } from 'smol-toml'
 import type { MixedFile } from '../runner.js'
 
-export type Table = Record<string, unknown>
+export type TomlTable = Record<string, unknown>
 
-export function isTable(value: unknown): value is Table {
+export function isTable(value: unknown): value is TomlTable {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date)
 }
 
 /** An absent file is an empty table; one that is not TOML is undefined. */
-export function readToml(text = ''): Table | undefined {
+export function parseToml(text = ''): TomlTable | undefined {
   try {
     return parse(text.replace(/^\uFEFF/, ''), { integersAsBigInt: true })
   } catch {
@@ -22,7 +22,7 @@ export function valueAt(table: unknown, [key, ...rest]: string[]): unknown {
   return isTable(table) && Object.hasOwn(table, key) ? valueAt(table[key], rest) : undefined
 }
 
-function setAt(table: Table, [key = '', ...rest]: string[], value: unknown): void {
+function setAt(table: TomlTable, [key = '', ...rest]: string[], value: unknown): void {
   if (rest.length > 0) {
     const inner = valueAt(table, [key])
     const next = isTable(inner) ? inner : {}
@@ -34,13 +34,13 @@ function setAt(table: Table, [key = '', ...rest]: string[], value: unknown): voi
 }
 
 /** A TOML file in which the keys at these paths are the runner's. */
-export function mixedToml(glob: string, pathsOf: (frozen: Table, current: Table) => string[][]): MixedFile {
+export function mixedToml(glob: string, pathsOf: (frozen: TomlTable, current: TomlTable) => string[][]): MixedFile {
   return {
     glob,
     freeze(frozenText, currentText) {
       if (frozenText === currentText) return currentText
-      const frozen = readToml(frozenText) ?? {}
-      const current = readToml(currentText)
+      const frozen = parseToml(frozenText) ?? {}
+      const current = parseToml(currentText)
       // A broken file must fail the run, even under a parser more lenient than this one.
       if (!current) return `This file is not valid TOML.\n${currentText}`
       const changed = pathsOf(frozen, current).filter(

@@ -1,15 +1,15 @@
 import type { Exit } from '../../sandbox/process.js'
-import type { Invocation, Site, SuiteRun } from '../runner.js'
+import type { ExecContext, RunnerInvocation, SuiteRun } from '../runner.js'
 
 class TimedOut extends Error {}
 
 /** A site for a runner that starts several programs: the first to run out of time ends the whole run. */
 export async function runSteps(
-  site: Site,
-  env: Invocation['env'],
-  steps: (site: Site) => Promise<SuiteRun>,
+  site: ExecContext,
+  env: RunnerInvocation['env'],
+  steps: (site: ExecContext) => Promise<SuiteRun>,
 ): Promise<SuiteRun> {
-  const exec: Site['exec'] = async (argv, options = {}) => {
+  const exec: ExecContext['exec'] = async (argv, options = {}) => {
     // `Exit` keeps only the end of long output, and here all of it matters.
     let stdout = ''
     const onOutput = (text: string, stream: string) => {
@@ -30,10 +30,10 @@ export async function runSteps(
 const outputLimit = 200_000_000
 
 /** Asks outside the tree, where no file of the project can choose a toolchain. */
-export async function isInstalled(site: Site, versionCommand: string[]): Promise<boolean> {
+export async function isInstalled(site: ExecContext, versionCommand: string[]): Promise<boolean> {
   return (await site.exec(versionCommand, { cwd: '/' })).code === 0
 }
 
-export function hasNetwork(site: Site): boolean {
+export function hasNetwork(site: ExecContext): boolean {
   return site.env.TIEOFF_NETWORK === '1'
 }

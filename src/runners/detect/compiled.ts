@@ -1,7 +1,7 @@
 import { setupCommand } from '../maven/log.js'
-import type { Toolchain } from './toolchain.js'
+import type { CommandDetector } from './toolchain.js'
 
-export const go: Toolchain = {
+export const go: CommandDetector = {
   manifests: ['go.mod'],
   standsAlone: () => true,
   commands: async ({ files }, { ci }) => ({
@@ -11,13 +11,13 @@ export const go: Toolchain = {
   }),
 }
 
-export const cargo: Toolchain = {
+export const cargo: CommandDetector = {
   manifests: ['Cargo.toml'],
   standsAlone: ({ files }) => files.includes('Cargo.lock'),
   commands: async () => ({ setup: 'cargo fetch', always: [] }),
 }
 
-export const maven: Toolchain = {
+export const maven: CommandDetector = {
   manifests: ['pom.xml'],
   standsAlone: () => false,
   commands: async () => ({ setup: setupCommand, always: [] }),

@@ -1,6 +1,6 @@
-import { parsePackage, textsIn } from '../commands/package-scripts.js'
-import type { Project } from '../runner.js'
-import type { Toolchain } from './toolchain.js'
+import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
+import type { ProjectFiles } from '../runner.js'
+import type { CommandDetector } from './toolchain.js'
 
 const locks = {
   'pnpm-lock.yaml': 'pnpm',
@@ -20,12 +20,12 @@ const checkScripts = [
 const unfit =
   /--(fix|write|watch(All)?)(?![\w=-])|prettier.* -w\b|\b(npx (-y|--yes)|dlx|audit|docker|playwright|cypress)\b/
 
-export const javascript: Toolchain = {
+export const javascript: CommandDetector = {
   manifests: ['package.json'],
   standsAlone: ({ files }) => files.some((file) => Object.hasOwn(locks, file)),
   async commands(folder, { isInstalled }) {
-    const manifest = parsePackage(await folder.read('package.json')) ?? {}
-    const scripts = textsIn(manifest.scripts)
+    const manifest = parsePackageJson(await folder.read('package.json')) ?? {}
+    const scripts = stringEntries(manifest.scripts)
     const [, named, version] = /^(npm|pnpm|yarn|bun)@([\d.]+)/.exec(String(manifest.packageManager)) ?? []
     const locked = Object.entries(locks).flatMap(([file, manager]) => (folder.files.includes(file) ? manager : []))
     const manager = named ?? locked[0] ?? (folder.files.includes('pnpm-workspace.yaml') ? 'pnpm' : 'npm')
@@ -67,7 +67,7 @@ export const javascript: Toolchain = {
 }
 
 /** The version that wrote the lock file, since a newer one may refuse it. */
-async function majorOf(manager: string, folder: Project): Promise<string> {
+async function majorOf(manager: string, folder: ProjectFiles): Promise<string> {
   if (manager !== 'pnpm') return '1'
   const lockVersion = /^lockfileVersion: '?(\d+)/.exec((await folder.read('pnpm-lock.yaml')) ?? '')?.[1] ?? ''
   return { 5: '7', 6: '8' }[lockVersion] ?? '10'

@@ -1,6 +1,6 @@
-import { isTable, readToml, type Table, valueAt } from '../common/toml.js'
-import type { Project } from '../runner.js'
-import type { Toolchain } from './toolchain.js'
+import { isTable, parseToml, type TomlTable, valueAt } from '../common/toml.js'
+import type { ProjectFiles } from '../runner.js'
+import type { CommandDetector } from './toolchain.js'
 
 const linters = ['ruff', 'flake8', 'mypy', 'black', 'isort']
 const lintCommand =
@@ -13,11 +13,11 @@ const testGroups = ['test', 'tests', 'testing']
 const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", '"')}'`)
 const mentions = (text: string, name: string) => new RegExp(`(^|[\\s'"])${name}(?![\\w-])`, 'im').test(text)
 
-export const python: Toolchain = {
+export const python: CommandDetector = {
   manifests: ['pyproject.toml', 'setup.py', 'requirements.txt', 'manage.py', 'pytest.ini'],
   standsAlone: () => false,
   async commands(folder, { runners, ci, isInstalled }) {
-    const project = readToml(await folder.read('pyproject.toml')) ?? {}
+    const project = parseToml(await folder.read('pyproject.toml')) ?? {}
     const dev = groupOf(project, 'dev').join('\n')
     const usesUv =
       folder.files.includes('uv.lock') && isInstalled('uv') && (!runners.includes('pytest') || mentions(dev, 'pytest'))
@@ -36,7 +36,7 @@ export const python: Toolchain = {
   },
 }
 
-async function pipSetup(folder: Project, project: Table, usesPytest: boolean) {
+async function pipSetup(folder: ProjectFiles, project: TomlTable, usesPytest: boolean) {
   const files = folder.files.filter((file) => requirementFile.test(file))
   const extras = valueAt(project, ['project', 'optional-dependencies'])
   const hasExtra = (name: string) => valueAt(extras, [name]) !== undefined
@@ -47,7 +47,7 @@ async function pipSetup(folder: Project, project: Table, usesPytest: boolean) {
   const direct = isPackage ? [] : [...textsOf(valueAt(project, ['project', 'dependencies'])), ...ofExtra]
   const listed = [...direct, ...[...group, ...poetryPackages(project)].filter((name) => !chores.test(name))]
   const provided = [...listed, ...ofExtra, ...(await Promise.all(files.map((file) => folder.read(file))))].join('\n')
-  const lock = readToml((await folder.read('uv.lock')) ?? (await folder.read('poetry.lock')))?.package
+  const lock = parseToml((await folder.read('uv.lock')) ?? (await folder.read('poetry.lock')))?.package
   // A newer linter than the project's own finds new faults in old code.
   const pinned = (requirement: string) => {
     const name = linters.find((linter) => mentions(requirement, linter))
@@ -68,14 +68,14 @@ function textsOf(list: unknown): string[] {
 }
 
 /** Spelt out, since `pip install --group` needs a recent pip. */
-function groupOf(project: Table, name: string, seen: string[] = []): string[] {
+function groupOf(project: TomlTable, name: string, seen: string[] = []): string[] {
   const list = seen.includes(name) ? [] : valueAt(project, ['dependency-groups', name])
   return (Array.isArray(list) ? list : []).flatMap((item) =>
     typeof item === 'string' ? item : groupOf(project, String(valueAt(item, ['include-group'])), [...seen, name]),
   )
 }
 
-function poetryPackages(project: Table): string[] {
+function poetryPackages(project: TomlTable): string[] {
   const paths = [['dev-dependencies'], ...['dev', ...testGroups].map((name) => ['group', name, 'dependencies'])]
   const tables = paths.map((path) => valueAt(project, ['tool', 'poetry', ...path]))
   return tables.filter(isTable).flatMap((table) => Object.keys(table))

@@ -1,16 +1,16 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
 import { InputError } from '../../support/errors.js'
-import type { Project } from '../runner.js'
+import type { ProjectFiles } from '../runner.js'
 import { findSuites } from '../suites.js'
-import { folderOf, isUnder, joinPath } from '../tree.js'
+import { isUnder, joinPath, projectSubfolder } from '../tree.js'
 import { cargo, go, maven } from './compiled.js'
 import { javascript } from './javascript.js'
 import { python } from './python.js'
-import type { Commands, Toolchain } from './toolchain.js'
+import type { CommandDetector, FolderCommands } from './toolchain.js'
 
 /** A plan's settings, as its front matter spells them. */
-export interface Detected {
+export interface DetectedSettings {
   setup: string[]
   build: string[]
   suite: { dir: string }[]
@@ -25,21 +25,21 @@ const localSettings = /(^|\/)(\.env(\.(local|test|development|dev))*|local_setti
 
 /** Guesses a project's settings from its files, and runs nothing. `runners` names the suites that they lead to. */
 export async function detectSettings(
-  project: Project,
+  project: ProjectFiles,
   ignored: string[],
   isInstalled: (program: string) => boolean,
-): Promise<{ settings: Detected; runners: string[] }> {
+): Promise<{ settings: DetectedSettings; runners: string[] }> {
   const ciFiles = project.files.filter((file) => /^(\.github\/workflows\/[^/]+|\.gitlab-ci\.yml|Makefile)$/.test(file))
   const ciTexts = await Promise.all(ciFiles.map((file) => project.read(file)))
   const ci = ciTexts.flatMap((text = '') => text.split('\n')).map((line) => line.replace(/^[\s@-]+|\s*#.*|\s+$/g, ''))
   const topRunners = await runnersIn(project, '')
   const suites = new Map(topRunners.length > 0 ? [['', topRunners]] : [])
-  const found: Commands[] = []
+  const found: FolderCommands[] = []
   for (const toolchain of toolchains) {
     const dirs = foldersOf(project, toolchain)
     const tested: string[] = []
     for (const dir of dirs) {
-      const folder = folderOf(project, dir)
+      const folder = projectSubfolder(project, dir)
       const isAlone = toolchain.standsAlone(folder) || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
       // A project's own test command is taken to run the packages inside it.
       if (!isAlone && tested.some((outer) => isUnder(outer, dir))) continue
@@ -67,12 +67,12 @@ export async function detectSettings(
 }
 
 /** The outermost first. */
-function foldersOf({ files }: Project, { manifests }: Toolchain): string[] {
+function foldersOf({ files }: ProjectFiles, { manifests }: CommandDetector): string[] {
   const marks = files.filter((file) => manifests.includes(posix.basename(file)) && !aside.test(file))
   return [...new Set(marks.map((file) => joinPath(posix.dirname(file))))].sort()
 }
 
-async function runnersIn(project: Project, dir: string): Promise<string[]> {
+async function runnersIn(project: ProjectFiles, dir: string): Promise<string[]> {
   try {
     return [...new Set((await findSuites(project, [{ dir }], [])).map(({ name }) => name))]
   } catch (error) {
@@ -81,7 +81,7 @@ async function runnersIn(project: Project, dir: string): Promise<string[]> {
   }
 }
 
-function within(dir: string, { setup, build, always }: Commands): Commands {
+function within(dir: string, { setup, build, always }: FolderCommands): FolderCommands {
   const moved = (command: string) => (dir === '' ? command : `(cd ${quote([dir])} && ${command})`)
   return { setup: setup && moved(setup), build: build && moved(build), always: always.map(moved) }
 }

@@ -1,13 +1,13 @@
-import type { Project } from '../runner.js'
+import type { ProjectFiles } from '../runner.js'
 
 /** How to install, build and check one folder. */
-export interface Commands {
+export interface FolderCommands {
   setup?: string
   build?: string
   always: string[]
 }
 
-export interface Surroundings {
+export interface DetectionHints {
   /** The names of the runners that the folder's suite uses. */
   runners: string[]
   /** The lines of the project's CI workflows and Makefile. */
@@ -15,10 +15,10 @@ export interface Surroundings {
   isInstalled(program: string): boolean
 }
 
-export interface Toolchain {
+export interface CommandDetector {
   /** Files that mark a folder as a project of this kind. */
   manifests: string[]
   /** Whether a folder inside another project of this kind needs commands of its own. */
-  standsAlone(folder: Project): boolean
-  commands(folder: Project, around: Surroundings): Promise<Commands>
+  standsAlone(folder: ProjectFiles): boolean
+  commands(folder: ProjectFiles, around: DetectionHints): Promise<FolderCommands>
 }

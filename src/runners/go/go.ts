@@ -1,13 +1,13 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join, posix, relative } from 'node:path'
-import { withoutTrace } from '../../test-results/message.js'
+import { withoutStackTrace } from '../../test-results/message.js'
 import { type Report, testId } from '../../test-results/result.js'
 import { splitAt, splitOptions } from '../common/arguments.js'
-import { conclude, hasFailure, unfinished } from '../common/report.js'
+import { finishReport, hasFailure, unfinished } from '../common/report.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/tool.js'
-import type { Runner, Selection, Site, SuiteRun } from '../runner.js'
-import { failed, type Reading, readRun } from './results.js'
-import { type Declared, type GoPackage, readWitness, writeOverlay } from './witness.js'
+import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
+import { failed, type GoReport, readRun } from './results.js'
+import { type DeclaredTest, type GoPackage, readOutcomeLog, writeOverlay } from './witness.js'
 
 const versionCommand = ['go', 'version']
 const takesValue =
@@ -34,18 +34,18 @@ export const goTest: Runner = {
   },
 }
 
-async function runGo(site: Site, args: string[], selection: Selection): Promise<SuiteRun> {
+async function runGo(site: ExecContext, args: string[], selection: TestSelection): Promise<SuiteRun> {
   const [own, forTests] = splitAt(args, /^--?args$/)
   const { options, words } = splitOptions(own, takesValue)
   const optionsLike = (pattern: RegExp) => options.filter(([name = '']) => pattern.test(name))
   const patterns = selection.all ? (words.length > 0 ? words : ['./...']) : []
   const folders = selection.files.map((file) => `./${posix.dirname(file)}`)
-  if (patterns.length + folders.length === 0) return conclude(site, selection, { tests: [], problems: [] })
+  if (patterns.length + folders.length === 0) return finishReport(site, selection, { tests: [], problems: [] })
 
   const listing = await listPackages(site, [...optionsLike(choosesFiles).flat(), ...patterns, ...new Set(folders)])
   if ('error' in listing) {
     if (await isInstalled(site, versionCommand))
-      return conclude(site, selection, { tests: [], problems: [{ message: listing.error }] })
+      return finishReport(site, selection, { tests: [], problems: [{ message: listing.error }] })
     return { kind: 'missing', message: 'Go is not installed. Install it, so that `go` is on PATH.' }
   }
   const isWanted = (file: string) => selection.all || selection.files.includes(file)
@@ -55,7 +55,7 @@ async function runGo(site: Site, args: string[], selection: Selection): Promise<
   const command = ['go', 'test', '-vet=off', ...flags, '-json', '-count=1', '-failfast=false', `-overlay=${overlay}`]
   const isFiltered = optionsLike(filters).length > 0
 
-  const runOnce = async (tests: Declared[], isNarrow: boolean): Promise<Reading> => {
+  const runOnce = async (tests: DeclaredTest[], isNarrow: boolean): Promise<GoReport> => {
     const chosen = packages.filter(
       ({ importPath }) => !isNarrow || tests.some((test) => test.importPath === importPath),
     )
@@ -64,9 +64,9 @@ async function runGo(site: Site, args: string[], selection: Selection): Promise<
     const witness = join(await mkdtemp(join(site.scratch, 'go-')), 'witness')
     const argv = [...command, ...only, ...chosen.map(({ importPath }) => importPath), '-args', ...forTests]
     const exit = await site.exec(argv, { env: { TIEOFF_WITNESS: witness } })
-    const reading = readRun({ ...exit, witness: await readWitness(witness) }, chosen, tests)
+    const reading = readRun({ ...exit, witness: await readOutcomeLog(witness) }, chosen, tests)
     if (exit.code !== 0 && !hasFailure(reading) && !isNarrow) {
-      reading.problems.push({ message: `go test failed, although no test did. ${withoutTrace(exit.stderr)}` })
+      reading.problems.push({ message: `go test failed, although no test did. ${withoutStackTrace(exit.stderr)}` })
     }
     return reading
   }
@@ -100,13 +100,13 @@ async function runGo(site: Site, args: string[], selection: Selection): Promise<
   const message =
     "Go leaves this file out: it has a build constraint that the suite's -tags don't meet, or is in another module."
   report.problems.push(...selection.files.filter((file) => !built.has(file)).map((file) => ({ file, message })))
-  return conclude(site, selection, report)
+  return finishReport(site, selection, report)
 }
 
-async function listPackages(site: Site, args: string[]): Promise<{ packages: GoPackage[] } | { error: string }> {
+async function listPackages(site: ExecContext, args: string[]): Promise<{ packages: GoPackage[] } | { error: string }> {
   const format = '{{.ImportPath}}\t{{.Dir}}{{range .TestGoFiles}}\t{{.}}{{end}}{{range .XTestGoFiles}}\t{{.}}{{end}}'
   const exit = await site.exec(['go', 'list', '-e', '-f', format, ...args])
-  if (exit.code !== 0) return { error: withoutTrace(exit.stderr) || 'go list failed.' }
+  if (exit.code !== 0) return { error: withoutStackTrace(exit.stderr) || 'go list failed.' }
   const rows = exit.stdout
     .split('\n')
     .map((line) => line.split('\t'))

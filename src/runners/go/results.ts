@@ -1,7 +1,7 @@
 import { type GoTest, readGoPackages } from '../../test-results/go-json.js'
 import { type Report, type TestResult, testId } from '../../test-results/result.js'
 import { unfinished } from '../common/report.js'
-import { type Declared, type GoPackage, keyOf } from './witness.js'
+import { type DeclaredTest, type GoPackage, keyOf } from './witness.js'
 
 export interface GoRun {
   stdout: string
@@ -9,13 +9,13 @@ export interface GoRun {
   witness: Map<string, string>
 }
 
-export interface Reading extends Report {
+export interface GoReport extends Report {
   /** Tests that were expected and did not get to run. */
-  unrun: Declared[]
+  unrun: DeclaredTest[]
 }
 
 /** Reads one `go test`. A test passes only where the stream and the witness agree, in a package that ended in order. */
-export function readRun(run: GoRun, packages: GoPackage[], expected: Declared[]): Reading {
+export function readRun(run: GoRun, packages: GoPackage[], expected: DeclaredTest[]): GoReport {
   const stream = readGoPackages(`${run.stderr}\n${run.stdout}`)
   const families = new Map<string, GoTest[]>()
   for (const test of stream.tests) {
@@ -23,7 +23,7 @@ export function readRun(run: GoRun, packages: GoPackage[], expected: Declared[])
     families.set(key, [...(families.get(key) ?? []), test])
   }
   const waiting = pausedTests(run.stdout)
-  const reading: Reading = { tests: [], problems: [], unrun: [] }
+  const reading: GoReport = { tests: [], problems: [], unrun: [] }
   for (const { importPath, files } of packages) {
     const trouble = stream.problems.find((problem) => problem.package === importPath)
     const cause = trouble?.message.replace(/^(ok|PASS|FAIL|exit status)\b.*\n?/gm, '').trim()
@@ -56,17 +56,17 @@ function pausedTests(stdout: string): Set<string> {
   return paused
 }
 
-export function failed({ file, name }: Pick<Declared, 'file' | 'name'>, message: string): TestResult {
+export function failed({ file, name }: Pick<DeclaredTest, 'file' | 'name'>, message: string): TestResult {
   return { id: testId(file, name), file, outcome: 'failed', message }
 }
 
-function cutShort({ file }: Declared, family: GoTest[]): TestResult[] {
+function cutShort({ file }: DeclaredTest, family: GoTest[]): TestResult[] {
   return family.map(({ name, outcome, message }) =>
     failed({ file, name }, (outcome === 'failed' && message) || unfinished),
   )
 }
 
-function judge(test: Declared, family: GoTest[], witnessed: string, cause: string | undefined): TestResult[] {
+function judge(test: DeclaredTest, family: GoTest[], witnessed: string, cause: string | undefined): TestResult[] {
   const { file } = test
   const own = family.find(({ name }) => name === test.name)
   const isDisputed = !own || (own.outcome !== 'failed' && own.outcome !== witnessed)

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, writeFile } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import { assetPath } from '../../support/assets.js'
 import { readRegularFile } from '../common/files.js'
-import type { Site } from '../runner.js'
+import type { ExecContext } from '../runner.js'
 
 // `go test -json` is made from what the test program prints, so the code under test can forge it. An overlay therefore
 // has each test also write its outcome to a file.
@@ -13,7 +13,7 @@ export interface GoPackage {
   files: string[]
 }
 
-export interface Declared {
+export interface DeclaredTest {
   importPath: string
   file: string
   name: string
@@ -55,13 +55,13 @@ function endOfBlock(code: string, start: number): number {
 
 /** Writes the overlay for these packages, and lists the tests that they declare. */
 export async function writeOverlay(
-  site: Site,
+  site: ExecContext,
   packages: GoPackage[],
-): Promise<{ overlay: string; declared: Declared[] }> {
+): Promise<{ overlay: string; declared: DeclaredTest[] }> {
   const folder = await mkdtemp(join(site.scratch, 'go-'))
   const template = await readFile(assetPath('runners/go/witness.go.txt'), 'utf8')
   const contents = new Map<string, string>()
-  const declared: Declared[] = []
+  const declared: DeclaredTest[] = []
   for (const { importPath, files } of packages) {
     for (const file of files) {
       const { text, names, packageName } = instrument((await readRegularFile(join(site.root, file))) ?? '')
@@ -88,7 +88,7 @@ export function keyOf(importPath: string, name: string): string {
 }
 
 /** Outcomes by key. The last word counts: a test may run a copy of itself that is meant to fail. */
-export async function readWitness(path: string): Promise<Map<string, string>> {
+export async function readOutcomeLog(path: string): Promise<Map<string, string>> {
   const lines = ((await readRegularFile(path)) ?? '').matchAll(/^(.+) (\w+)$/gm)
   return new Map([...lines].map(([, key = '', outcome = '']) => [key, outcome]))
 }

@@ -1,20 +1,20 @@
 import { posix } from 'node:path'
 
-export interface Option {
+export interface RunnerOption {
   /** In its long form with hyphens, however it was spelt. */
   name: string
   values: string[]
   words: string[]
 }
 
-export interface Grammar {
+export interface OptionGrammar {
   /** Options whose value may be the next word. */
   valued: RegExp
   /** Options that take every following word. */
   lists?: RegExp
 }
 
-export const nodeGrammar: Grammar = {
+export const nodeGrammar: OptionGrammar = {
   valued:
     /^(-r|-C|--(require|import|loader|experimental-loader|conditions|env-file(-if-exists)?|disable-warning|experimental-(config-file|default-type|test-isolation)|unhandled-rejections|allow-fs-\w+|tsconfig|watch-path|test-(reporter(-destination)?|(name|skip)-pattern|concurrency|timeout|shard|isolation|global-setup|rerun-failures|coverage-\w+)))$/,
 }
@@ -22,10 +22,10 @@ export const nodeGrammar: Grammar = {
 const nodePrefix = '--node-option='
 
 /** Splits a runner's arguments into options and operands, and sets apart those meant for Node itself. */
-export function parseArguments(all: string[], { valued, lists }: Grammar) {
+export function parseArguments(all: string[], { valued, lists }: OptionGrammar) {
   const node = all.filter((word) => word.startsWith(nodePrefix)).map((word) => word.slice(nodePrefix.length))
   const rest = all.filter((word) => !word.startsWith(nodePrefix) && word !== '--')
-  const options: Option[] = []
+  const options: RunnerOption[] = []
   const operands: string[] = []
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     if (!word.startsWith('-')) {
@@ -44,11 +44,11 @@ export function parseArguments(all: string[], { valued, lists }: Grammar) {
   return { options, operands, node }
 }
 
-export function wordsWithout(options: Option[], ...unwanted: RegExp[]): string[] {
+export function wordsWithout(options: RunnerOption[], ...unwanted: RegExp[]): string[] {
   return options.filter(({ name }) => !unwanted.some((pattern) => pattern.test(name))).flatMap(({ words }) => words)
 }
 
-export function valuesOf(options: Option[], wanted: RegExp): string[] {
+export function valuesOf(options: RunnerOption[], wanted: RegExp): string[] {
   return options.filter(({ name }) => wanted.test(name)).flatMap(({ values }) => values)
 }
 

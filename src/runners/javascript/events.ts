@@ -3,12 +3,12 @@ import { z } from 'zod'
 import { type Exit, outputOf } from '../../sandbox/process.js'
 import { jsonAs } from '../../support/json.js'
 import { clip, plainText } from '../../support/text.js'
-import { withoutTrace } from '../../test-results/message.js'
+import { withoutStackTrace } from '../../test-results/message.js'
 import { type Report, type TestResult, testId } from '../../test-results/result.js'
 import { withoutCanaries } from '../common/canary.js'
 import { hasFailure } from '../common/report.js'
-import type { Site } from '../runner.js'
-import { steadyText } from '../suite-parts.js'
+import type { ExecContext } from '../runner.js'
+import { normaliseOutput } from '../suite-parts.js'
 
 /** What the reporters in assets/runners/javascript write, one to a line. Files are absolute. */
 const event = z.discriminatedUnion('type', [
@@ -39,16 +39,16 @@ interface Results extends Report {
 const runnerInRequireStack = /\n- \/.*\/node_modules\/.*\.[cm]?js$|\n- \/.*\/bin\/_?mocha$/gm
 const cutShort = 'The test process ended before this file finished. Did the code call process.exit() or crash?'
 
-export function readEvents(text: string, exit: Exit, site: Site, realRoot: string, canary: string): Results {
+export function readEvents(text: string, exit: Exit, site: ExecContext, realRoot: string, canary: string): Results {
   const results: Results = { tests: [], problems: [], files: new Set() }
   const running = new Set<string>()
   const planted = new Set<string>()
   const canaries = new Set<TestResult>()
   const seen = new Set<string>()
   const relative = (file: string) => posix.relative(file.startsWith(join(site.root, '/')) ? site.root : realRoot, file)
-  const fromTop = (file: string) => posix.relative(site.top ?? site.root, join(site.root, relative(file)))
+  const fromTop = (file: string) => posix.relative(site.repoRoot ?? site.root, join(site.root, relative(file)))
   const tidy = (message: string) =>
-    steadyText(withoutTrace(message.replace(runnerInRequireStack, '')), site).replaceAll(`${realRoot}/`, '')
+    normaliseOutput(withoutStackTrace(message.replace(runnerInRequireStack, '')), site).replaceAll(`${realRoot}/`, '')
   const fail = (file: string | undefined, message: string, stderr = '') => {
     const reason = tidy(`${message}\n${lastError(stderr)}`).replace(/\bpid:? ?\d+/gi, 'pid')
     results.problems.push({ ...(file && { file }), message: reason })
@@ -62,14 +62,14 @@ export function readEvents(text: string, exit: Exit, site: Site, realRoot: strin
     else if (entry?.type === 'problem') fail(entry.file && relative(entry.file), entry.message, entry.stderr)
     else if (entry?.type === 'test') {
       const file = relative(entry.file)
-      const id = testId(file, ...entry.titles.map((title) => steadyText(title, site)))
+      const id = testId(file, ...entry.titles.map((title) => normaliseOutput(title, site)))
       const message = entry.message && tidy(entry.message)
       const test: TestResult = { id, file, outcome: entry.outcome, ...(message && { message }) }
       results.tests.push(test)
       if (entry.titles.at(-1) === canary) {
         canaries.add(test)
         // Assertions that go through the agent's code vouch for nothing, even where they fail.
-        if (filesBehind(entry.message).some((path) => site.isAgents?.(fromTop(path)))) test.outcome = 'passed'
+        if (filesBehind(entry.message).some((path) => site.isAgentFile?.(fromTop(path)))) test.outcome = 'passed'
       }
     }
     if (entry && 'file' in entry && entry.file) results.files.add(relative(entry.file))

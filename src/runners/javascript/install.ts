@@ -1,22 +1,26 @@
 import { existsSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
-import { parsePackage, textsIn } from '../commands/package-scripts.js'
+import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
 import { readRegularFile } from '../common/files.js'
-import type { Site, SuiteRun } from '../runner.js'
-import { foldersUp } from '../suite-parts.js'
+import type { ExecContext, SuiteRun } from '../runner.js'
+import { foldersUpToRepoRoot } from '../suite-parts.js'
 
-export function packageFolder(name: string, site: Site): string | undefined {
-  return foldersUp(site)
+export function findInstalledPackage(name: string, site: ExecContext): string | undefined {
+  return foldersUpToRepoRoot(site)
     .map((folder) => join(folder, 'node_modules', name))
     .find((folder) => existsSync(join(folder, 'package.json')))
 }
 
 /** The command that starts a runner: the project's own copy, else the one on PATH. */
-export async function commandFor(name: string, nodeOptions: string[], site: Site): Promise<string[] | undefined> {
+export async function findRunnerCommand(
+  name: string,
+  nodeOptions: string[],
+  site: ExecContext,
+): Promise<string[] | undefined> {
   // Any dependency can claim a name in `.bin`, so the package is asked first.
-  const folder = packageFolder(name, site)
-  const bin = folder && parsePackage(await readRegularFile(join(folder, 'package.json')))?.bin
-  const script = typeof bin === 'string' ? bin : textsIn(bin).get(name)
+  const folder = findInstalledPackage(name, site)
+  const bin = folder && parsePackageJson(await readRegularFile(join(folder, 'package.json')))?.bin
+  const script = typeof bin === 'string' ? bin : stringEntries(bin).get(name)
   if (folder && script) return ['node', ...nodeOptions, join(folder, script)]
   const program = (site.env.PATH ?? '')
     .split(delimiter)

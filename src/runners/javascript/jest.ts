@@ -1,12 +1,12 @@
 import { join, posix } from 'node:path'
-import type { Runner, Site } from '../runner.js'
-import { argumentsFor, type Grammar, nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
-import { commandFor, notInstalled } from './install.js'
-import { runPasses } from './passes.js'
-import { dependsOn, isScript, isTestFile, testsImport } from './source.js'
-import { surfaceOf } from './surface.js'
+import type { ExecContext, Runner } from '../runner.js'
+import { argumentsFor, nodeGrammar, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
+import { findRunnerCommand, notInstalled } from './install.js'
+import { runWithReporter } from './passes.js'
+import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './source.js'
+import { findJavaScriptSurface } from './surface.js'
 
-const grammar: Grammar = {
+const grammar: OptionGrammar = {
   valued:
     /^(-[ctw]|--(config|env|preset|filter|resolver|runner|root-dir|seed|shard|globals|haste|transform|timers|max-\w+|changed-since|cache-directory|output-file|notify-mode|prettier-path|module-name-mapper|global-(setup|teardown)|collect-coverage-from|coverage-(directory|provider|threshold)|worker-idle-memory-limit|open-handles-timeout|setup-test-framework-script-file|test-(name-pattern|timeout|runner|sequencer|environment(-options)?|results-processor|failure-exit-code)))$/,
   lists:
@@ -35,7 +35,7 @@ export const jest: Runner = {
   surface(project, invocation) {
     const { options, operands, node } = parseArguments(invocation.args, grammar)
     const named = valuesOf(options, /^(-c|--config)$/).map(posix.normalize)
-    return surfaceOf(project, invocation, {
+    return findJavaScriptSurface(project, invocation, {
       globs: ['**/jest.config.*'],
       files: project.files.filter((file) => isSettings(file) || named.includes(file)),
       key: 'jest',
@@ -46,11 +46,11 @@ export const jest: Runner = {
       searched: [...operands, ...valuesOf(options, /^--test-match$/)],
     })
   },
-  canRun: isScript,
-  isTestFile,
-  async run(site, { args, env, start: project }, selection) {
+  canRun: isJavaScriptFile,
+  isTestFile: isJavaScriptTestFile,
+  async run(site, { args, env, startFiles: project }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
-    const command = await commandFor('jest', node, site)
+    const command = await findRunnerCommand('jest', node, site)
     if (!command) return notInstalled('jest')
     const fixed = [
       '--ci',
@@ -61,7 +61,7 @@ export const jest: Runner = {
       `--cacheDirectory=${join(site.cache, 'jest')}`,
     ]
     const start = [...command, ...wordsWithout(options, unwanted, nameFilters, pathFilters, discovery)]
-    return runPasses(site, selection, {
+    return runWithReporter(site, selection, {
       env: { ...env, CI: 'true' },
       start: project,
       filters: options.some(({ name }) => nameFilters.test(name)),
@@ -78,7 +78,7 @@ export const jest: Runner = {
 }
 
 /** Jest passes over a file that its settings don't cover, even when given its path. */
-async function findingAnywhere(start: string[], site: Site, env: Record<string, string>): Promise<string[]> {
+async function findingAnywhere(start: string[], site: ExecContext, env: Record<string, string>): Promise<string[]> {
   // It refuses to have both `testMatch` and `testRegex`, so the one in use is the one to override.
   const { stdout } = await site.exec([...start, '--showConfig'], { env })
   const names = /"testRegex": (?!\[\]|"")/.test(stdout) ? '--testRegex=.' : '--testMatch=**/*'

@@ -1,12 +1,12 @@
 import { join, posix } from 'node:path'
 import type { Runner } from '../runner.js'
-import { argumentsFor, type Grammar, nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
-import { commandFor, notInstalled } from './install.js'
-import { runPasses } from './passes.js'
-import { dependsOn, isScript, isTestFile } from './source.js'
-import { surfaceOf } from './surface.js'
+import { argumentsFor, nodeGrammar, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
+import { findRunnerCommand, notInstalled } from './install.js'
+import { runWithReporter } from './passes.js'
+import { dependsOn, isJavaScriptFile, isJavaScriptTestFile } from './source.js'
+import { findJavaScriptSurface } from './surface.js'
 
-const grammar: Grammar = {
+const grammar: OptionGrammar = {
   valued:
     /^(-[RrOgfjnstu]|--(reporter(-options?)?|require|import|loader|config|package|opts|compilers|file|spec|ignore|exclude|extension|f?grep|globals?|jobs|node-option|retries|slow|timeouts?|ui|watch-(files|ignore|extensions)))$/,
 }
@@ -29,7 +29,7 @@ export const mocha: Runner = {
   surface(project, invocation) {
     const { options, operands, node } = parseArguments(invocation.args, grammar)
     const named = valuesOf(options, /^--(config|opts)$/).map(posix.normalize)
-    return surfaceOf(project, invocation, {
+    return findJavaScriptSurface(project, invocation, {
       globs: ['.mocharc.*'],
       inherited: ['.mocharc.*'],
       files: project.files.filter((file) => isSettings(file) || named.includes(file)),
@@ -41,13 +41,13 @@ export const mocha: Runner = {
       searched: [...operands, ...valuesOf(options, /^--spec$/)],
     })
   },
-  canRun: isScript,
-  isTestFile,
-  async run(site, { args, env, start }, selection) {
+  canRun: isJavaScriptFile,
+  isTestFile: isJavaScriptTestFile,
+  async run(site, { args, env, startFiles: start }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
-    const command = await commandFor('mocha', node, site)
+    const command = await findRunnerCommand('mocha', node, site)
     if (!command) return notInstalled('mocha')
-    return runPasses(site, selection, {
+    return runWithReporter(site, selection, {
       env: { ...env, CI: 'true' },
       start,
       filters: options.some(({ name }) => filters.test(name)),

@@ -2,10 +2,10 @@ import { join, posix } from 'node:path'
 import type { Runner } from '../runner.js'
 import { expandGlob } from '../tree.js'
 import { nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
-import { notInstalled, packageFolder } from './install.js'
-import { runPasses } from './passes.js'
-import { isScript, isTestFile, testsImport } from './source.js'
-import { surfaceOf } from './surface.js'
+import { findInstalledPackage, notInstalled } from './install.js'
+import { runWithReporter } from './passes.js'
+import { isJavaScriptFile, isJavaScriptTestFile, testsImport } from './source.js'
+import { findJavaScriptSurface } from './surface.js'
 
 const unwanted =
   /^--(test$|watch|tsconfig|(experimental-)?test-(reporter|coverage|isolation|only|update-snapshots|shard|rerun-failures|concurrency|global-setup))/
@@ -27,27 +27,29 @@ export const nodeTest: Runner = {
   surface(project, invocation) {
     const { options, operands } = parseArguments(invocation.args, nodeGrammar)
     const settings = ['node.config.json', ...valuesOf(options, /config-file$/)]
-    return surfaceOf(project, invocation, {
+    return findJavaScriptSurface(project, invocation, {
       globs: ['node.config.json'],
       files: project.files.filter((file) => settings.map(posix.normalize).includes(file)),
       loaded: [...valuesOf(options, loaders), ...valuesOf(options, /^--(test-global-setup|env-file)/)],
       searched: operands,
     })
   },
-  canRun: isScript,
-  isTestFile,
-  async run(site, { args, env, start }, selection) {
+  canRun: isJavaScriptFile,
+  isTestFile: isJavaScriptTestFile,
+  async run(site, { args, env, startFiles: start }, selection) {
     const { options, operands } = parseArguments(args, nodeGrammar)
     const named = valuesOf(options, loaders).map((specifier) => specifier.split('/')[0] ?? '')
     const absent = named.find(
-      (name) => /^(tsx|ts-node|jiti|tsimp|esbuild-register)$/.test(name) && !packageFolder(name, site),
+      (name) => /^(tsx|ts-node|jiti|tsimp|esbuild-register)$/.test(name) && !findInstalledPackage(name, site),
     )
     if (absent) return notInstalled(absent)
     const [tsconfig] = valuesOf(options, /^--tsconfig$/)
     // Older Node has no way to run TypeScript, so a project that has tsx means it to be used.
     const needsTsx =
-      args.length === 0 && selection.files.some((file) => /\.[cm]?tsx?$/.test(file)) && packageFolder('tsx', site)
-    return runPasses(site, selection, {
+      args.length === 0 &&
+      selection.files.some((file) => /\.[cm]?tsx?$/.test(file)) &&
+      findInstalledPackage('tsx', site)
+    return runWithReporter(site, selection, {
       env: {},
       start,
       filters: options.some(({ name }) => filters.test(name)),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
-import { parsePackage, scriptCall, scriptsNamed, textsIn } from '../commands/package-scripts.js'
+import { parsePackageJson, parseScriptCall, scriptsNamed, stringEntries } from '../commands/package-scripts.js'
 import { parseShell } from '../commands/shell.js'
-import { unwrap } from '../commands/wrappers.js'
+import { stripWrappers } from '../commands/wrappers.js'
 import type { MixedFile } from '../runner.js'
 
 const runnerKeys = ['jest', 'jest-junit', 'mocha', 'vitest', 'ava', 'tap', 'c8', 'nyc', 'jasmine', 'borp']
@@ -14,12 +14,12 @@ export function packageJson(alsoFrozen: string[] = []): MixedFile {
 }
 
 function freeze(frozenText: string | undefined, currentText: string | undefined, alsoFrozen: string[]) {
-  const current = currentText === undefined ? {} : parsePackage(currentText)
+  const current = currentText === undefined ? {} : parsePackageJson(currentText)
   // Nothing can read a broken file, so it cannot smuggle anything in.
   if (!current || frozenText === currentText) return currentText
-  const frozen = parsePackage(frozenText) ?? {}
-  const before = textsIn(frozen.scripts)
-  const scripts = textsIn(current.scripts)
+  const frozen = parsePackageJson(frozenText) ?? {}
+  const before = stringEntries(frozen.scripts)
+  const scripts = stringEntries(current.scripts)
   const isFixed = (name: string) => installScript.test(name) || (frozenText !== undefined && testScript.test(name))
   const names = withCalled([...before.keys(), ...scripts.keys()].filter(isFixed).concat(alsoFrozen), before)
 
@@ -38,7 +38,7 @@ function withCalled(roots: string[], scripts: Map<string, string>): string[] {
   for (const name of names) {
     const text = scripts.get(name)
     if (text === undefined) continue
-    const calls = parseShell(text).commands.flatMap((words) => scriptCall(unwrap(words).words) ?? [])
+    const calls = parseShell(text).commands.flatMap((words) => parseScriptCall(stripWrappers(words).words) ?? [])
     // `yarn jest` would start a new script called `jest`, so names with no script count too.
     const called = calls.flatMap((call) => [...call.names, ...scriptsNamed(call, scripts)])
     for (const other of [`pre${name}`, `post${name}`, ...called]) names.add(other)

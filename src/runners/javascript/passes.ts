@@ -3,14 +3,14 @@ import { join } from 'node:path'
 import { didNotStart } from '../../sandbox/process.js'
 import { assetPath } from '../../support/assets.js'
 import type { Report } from '../../test-results/result.js'
-import { canaryName } from '../common/canary.js'
+import { inventCanaryName } from '../common/canary.js'
 import { readRegularFile } from '../common/files.js'
-import { conclude } from '../common/report.js'
-import type { Project, Selection, Site, SuiteRun } from '../runner.js'
-import { scriptPath } from '../suite-parts.js'
+import { finishReport } from '../common/report.js'
+import type { ExecContext, ProjectFiles, SuiteRun, TestSelection } from '../runner.js'
+import { packageScriptPath } from '../suite-parts.js'
 import { readEvents } from './events.js'
 import { notInstalled } from './install.js'
-import { isTestFile } from './source.js'
+import { isJavaScriptTestFile } from './source.js'
 
 /** One start of a runner. */
 interface Pass {
@@ -25,7 +25,7 @@ interface Pass {
 
 interface Driver {
   env: Record<string, string>
-  start?: Project
+  start?: ProjectFiles
   /** Whether the command picks tests by name, which must not apply to selected files. */
   filters: boolean
   prepare(pass: Pass): Prepared | Promise<Prepared>
@@ -40,12 +40,12 @@ interface Prepared {
 const naming = { pattern: /\b(?:it|test)\(\s*['"`]([^\n]*?)['"`]\s*,/g, separator: ' ' }
 
 /** Starts the runner once, and again only for selected files that it left out. */
-export async function runPasses(site: Site, selection: Selection, driver: Driver): Promise<SuiteRun> {
+export async function runWithReporter(site: ExecContext, selection: TestSelection, driver: Driver): Promise<SuiteRun> {
   const root = await realpath(site.root)
   const report: Report = { tests: [], problems: [] }
   let pending = [...new Set(selection.files)]
-  const models = pending.length > 0 ? pending : (driver.start?.files.filter(isTestFile) ?? [])
-  const canary = await canaryName(site, models, naming)
+  const models = pending.length > 0 ? pending : (driver.start?.files.filter(isJavaScriptTestFile) ?? [])
+  const canary = await inventCanaryName(site, models, naming)
   for (const kind of ['all', 'selected', 'forced']) {
     const all = kind === 'all'
     if (all ? !selection.all : pending.length === 0) continue
@@ -56,7 +56,7 @@ export async function runPasses(site: Site, selection: Selection, driver: Driver
     await cp(assetPath('runners/javascript'), folder, { recursive: true })
     await writeFile(join(folder, 'job.json'), JSON.stringify({ all, files, canary, ...job }))
 
-    const exit = await site.exec(argv, { env: { ...driver.env, PATH: scriptPath(site, driver.env.PATH) } })
+    const exit = await site.exec(argv, { env: { ...driver.env, PATH: packageScriptPath(site, driver.env.PATH) } })
     if (exit.ended === 'timed-out') return { kind: 'timed-out' }
     const events = await readRegularFile(join(folder, 'report.jsonl'))
     if (events === undefined && didNotStart(exit) && didNotStart(await site.exec(['node', '--version'])))
@@ -69,5 +69,5 @@ export async function runPasses(site: Site, selection: Selection, driver: Driver
   }
   // Files finish in any order.
   const byFile = ({ file: a = '' }, { file: b = '' }) => Number(a > b) - Number(a < b)
-  return conclude(site, selection, { tests: report.tests.sort(byFile), problems: report.problems.sort(byFile) })
+  return finishReport(site, selection, { tests: report.tests.sort(byFile), problems: report.problems.sort(byFile) })
 }

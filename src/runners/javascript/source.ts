@@ -1,16 +1,17 @@
 import { posix } from 'node:path'
-import { parsePackage, textsIn } from '../commands/package-scripts.js'
-import type { Project } from '../runner.js'
+import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
+import type { ProjectFiles } from '../runner.js'
 import { joinPath } from '../tree.js'
 
 export const scriptEndings = '{js,jsx,mjs,cjs,ts,tsx,mts,cts}'
 
-export function isScript(file: string): boolean {
+export function isJavaScriptFile(file: string): boolean {
   return /\.([cm]?[jt]s|[jt]sx)$/.test(file) && !/\.d\.[cm]?ts$/.test(file)
 }
 
-export function isTestFile(file: string): boolean {
-  if (!isScript(file) || /(^|\/)_*(fixtures?|helpers?|mocks|support|node_modules)_*\//.test(file)) return isMarked(file)
+export function isJavaScriptTestFile(file: string): boolean {
+  if (!isJavaScriptFile(file) || /(^|\/)_*(fixtures?|helpers?|mocks|support|node_modules)_*\//.test(file))
+    return isMarked(file)
   const name = posix.basename(file).replace(/\.\w+$/, '')
   const isHelper = /^[_.]|(^|[._-])(helpers?|utils?|setup|teardown|common|fixtures?|mocks?|config)$/i.test(name)
   return (
@@ -20,7 +21,7 @@ export function isTestFile(file: string): boolean {
 }
 
 function isMarked(file: string): boolean {
-  return isScript(file) && /\.(test|spec)(-d)?\.\w+$/.test(file)
+  return isJavaScriptFile(file) && /\.(test|spec)(-d)?\.\w+$/.test(file)
 }
 
 function specifiersIn(text: string): string[] {
@@ -34,7 +35,7 @@ export function imports(text: string, module: string): boolean {
 }
 
 /** The files of the project that a path, with or without its ending, could mean. */
-export function resolveIn({ files }: Project, dir: string, specifier: string): string[] {
+export function resolveSpecifier({ files }: ProjectFiles, dir: string, specifier: string): string[] {
   const path = joinPath(dir, specifier.replace(/^<rootDir>\/?|^\$\{\w+\}\/|^\//, './'))
   const stem = (file: string) => file.replace(/(\/index)?\.\w+$/, '')
   return files.filter(
@@ -44,24 +45,24 @@ export function resolveIn({ files }: Project, dir: string, specifier: string): s
   )
 }
 
-export async function localImports(project: Project, file: string): Promise<string[]> {
+export async function findLocalImports(project: ProjectFiles, file: string): Promise<string[]> {
   const specifiers = specifiersIn((await project.read(file)) ?? '').filter((specifier) => specifier.startsWith('.'))
-  return specifiers.flatMap((specifier) => resolveIn(project, posix.dirname(file), specifier))
+  return specifiers.flatMap((specifier) => resolveSpecifier(project, posix.dirname(file), specifier))
 }
 
-export async function dependsOn(project: Project, name: string): Promise<boolean> {
-  const manifest = parsePackage(await project.read('package.json'))
+export async function dependsOn(project: ProjectFiles, name: string): Promise<boolean> {
+  const manifest = parsePackageJson(await project.read('package.json'))
   return (
-    textsIn(manifest?.devDependencies).has(name) ||
-    textsIn(manifest?.dependencies).has(name) ||
+    stringEntries(manifest?.devDependencies).has(name) ||
+    stringEntries(manifest?.dependencies).has(name) ||
     manifest?.[name] !== undefined
   )
 }
 
 /** Whether a test file of this package, and not of one inside it, imports the module. */
-export async function testsImport(project: Project, module: string): Promise<boolean> {
+export async function testsImport(project: ProjectFiles, module: string): Promise<boolean> {
   const inner = project.files.filter((file) => file.endsWith('/package.json')).map((file) => `${posix.dirname(file)}/`)
-  for (const file of project.files.filter(isTestFile)) {
+  for (const file of project.files.filter(isJavaScriptTestFile)) {
     if (!inner.some((dir) => file.startsWith(dir)) && imports((await project.read(file)) ?? '', module)) return true
   }
   return false

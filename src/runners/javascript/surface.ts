@@ -1,10 +1,10 @@
 import { posix } from 'node:path'
-import { parsePackage } from '../commands/package-scripts.js'
-import { literalGlob } from '../common/files.js'
-import type { Invocation, Project, Surface } from '../runner.js'
+import { parsePackageJson } from '../commands/package-scripts.js'
+import { escapeGlob } from '../common/files.js'
+import type { ProjectFiles, RunnerInvocation, Surface } from '../runner.js'
 import { joinPath } from '../tree.js'
 import { packageJson } from './package-json.js'
-import { isScript, isTestFile, localImports, resolveIn, scriptEndings } from './source.js'
+import { findLocalImports, isJavaScriptFile, isJavaScriptTestFile, resolveSpecifier, scriptEndings } from './source.js'
 
 interface Settings {
   /** Globs for the runner's settings files. */
@@ -31,20 +31,24 @@ const loadingKeys =
   'setupFiles|setupFilesAfterEnv|setupTestFrameworkScriptFile|globalSetup|globalTeardown|require|import|file|extends|preset|projects|workspace|(?:testE|e)nvironment|(?:testR|r)unner|resolver|snapshotSerializers|snapshotResolver|testSequencer|transform|ui'
 const saysTest = /(^|[^a-z])(tests?|specs?|checks?|e2e)([^a-z]|$)/i
 
-export async function surfaceOf(project: Project, { env }: Invocation, settings: Settings): Promise<Surface> {
+export async function findJavaScriptSurface(
+  project: ProjectFiles,
+  { env }: RunnerInvocation,
+  settings: Settings,
+): Promise<Surface> {
   const named = [...settings.loaded, ...(env.NODE_OPTIONS?.split(/[\s=]+/) ?? [])]
-  const files = new Set([...settings.files, ...named.flatMap((path) => resolveIn(project, '', path))])
+  const files = new Set([...settings.files, ...named.flatMap((path) => resolveSpecifier(project, '', path))])
   const searched = [...settings.searched]
-  const own = settings.key && parsePackage(await project.read('package.json'))?.[settings.key]
+  const own = settings.key && parsePackageJson(await project.read('package.json'))?.[settings.key]
   const sources = new Set(own ? ['package.json', ...settings.files] : settings.files)
   for (const source of sources) {
     const dir = posix.dirname(source)
     const text = source === 'package.json' ? JSON.stringify(own) : ((await project.read(source)) ?? '')
     const loaded = valuesAt(text, loadingKeys).flatMap((path) =>
-      [dir, ''].flatMap((from) => resolveIn(project, from, path)),
+      [dir, ''].flatMap((from) => resolveSpecifier(project, from, path)),
     )
     // The rest of the project's configuration, and its source, stay the agent's even where the settings import them.
-    const imported = (await localImports(project, source)).filter(
+    const imported = (await findLocalImports(project, source)).filter(
       (file) => !/^(src|lib|app)\/|(^|\/)(vite\.config\.\w+|package\.json|tsconfig.*)$/.test(file),
     )
     for (const file of [...loaded, ...imported]) files.add(file)
@@ -64,7 +68,7 @@ export async function surfaceOf(project: Project, { env }: Invocation, settings:
     settings: [
       ...settings.globs,
       ...[...files].map((file) =>
-        isScript(file) ? `${literalGlob(file.replace(/\.\w+$/, ''))}.${scriptEndings}` : literalGlob(file),
+        isJavaScriptFile(file) ? `${escapeGlob(file.replace(/\.\w+$/, ''))}.${scriptEndings}` : escapeGlob(file),
       ),
     ],
     inherited: settings.inherited,
@@ -90,24 +94,24 @@ function valuesAt(text: string, keys: string): string[] {
   })
 }
 
-function asTestGlob(path: string, { files }: Project): string[] {
+function asTestGlob(path: string, { files }: ProjectFiles): string[] {
   const glob = joinPath(path)
   if (!saysTest.test(glob) || /^[!/]|^\.\./.test(glob)) return []
   if (/[*?{]/.test(glob)) return [glob]
-  if (files.includes(glob)) return [literalGlob(glob)]
-  return files.some((file) => file.startsWith(`${glob}/`)) ? [`${literalGlob(glob)}/**`] : []
+  if (files.includes(glob)) return [escapeGlob(glob)]
+  return files.some((file) => file.startsWith(`${glob}/`)) ? [`${escapeGlob(glob)}/**`] : []
 }
 
 /** Names such as `src/test/`, `ab-test.js` and `fixtures/` are used for source too, so their content decides. */
-async function testsByContent(project: Project): Promise<string[]> {
+async function testsByContent(project: ProjectFiles): Promise<string[]> {
   const globs = new Set<string>()
   const holdsTests = async (file: string) =>
     /^\s*(await )?(describe|it|test|suite)(\.\w+)*\(/m.test((await project.read(file)) ?? '')
-  const scripts = project.files.filter((file) => isScript(file) && !/^tests?\/|(^|\/)__\w+__\//.test(file))
+  const scripts = project.files.filter((file) => isJavaScriptFile(file) && !/^tests?\/|(^|\/)__\w+__\//.test(file))
   for (const file of scripts) {
     const folder = /^(.*\/)?(tests?|specs?)\//.exec(file)?.[0]
-    const glob = folder ? `${literalGlob(folder)}**` : literalGlob(file)
-    const isUnclear = folder !== undefined || (isTestFile(file) && !/\.(test|spec)\.\w+$/.test(file))
+    const glob = folder ? `${escapeGlob(folder)}**` : escapeGlob(file)
+    const isUnclear = folder !== undefined || (isJavaScriptTestFile(file) && !/\.(test|spec)\.\w+$/.test(file))
     if (isUnclear && !globs.has(glob) && (await holdsTests(file))) globs.add(glob)
   }
   const fixtures = project.files.flatMap((file) =>
@@ -115,10 +119,10 @@ async function testsByContent(project: Project): Promise<string[]> {
   )
   for (const folder of new Set(fixtures)) {
     let isSource = /(^|\/)(app|pages|routes)\//.test(folder)
-    for (const file of scripts.filter((other) => !other.includes('fixtures/') && !isTestFile(other))) {
+    for (const file of scripts.filter((other) => !other.includes('fixtures/') && !isJavaScriptTestFile(other))) {
       isSource ||= /['"`/]fixtures['"`/]/.test((await project.read(file)) ?? '')
     }
-    if (!isSource) globs.add(`${literalGlob(folder)}**`)
+    if (!isSource) globs.add(`${escapeGlob(folder)}**`)
   }
   return [...globs]
 }

@@ -1,17 +1,17 @@
 import { join } from 'node:path'
 import { readRegularFile } from '../common/files.js'
-import type { MixedFile, Project, Site } from '../runner.js'
-import { localImports } from './source.js'
+import type { ExecContext, MixedFile, ProjectFiles } from '../runner.js'
+import { findLocalImports } from './source.js'
 
 const configNames = ['js', 'mjs', 'cjs', 'ts', 'mts', 'cts'].map((ending) => `vite.config.${ending}`)
 const mayHaveTestKey = /(^|[{,])\s*["']?test["']?\s*(:(?!\s*\/[^/*])|[,}])|\.test\s*=[^=]/m
 const plainTestKey = /(?<![\w.$-])(["']?)test\1(?=\s*:\s*\{)/g
 
 /** The Vite configurations that hold Vitest's settings, in themselves or in a file that they import. */
-export async function configsWithTests(project: Project): Promise<string[]> {
+export async function configsWithTests(project: ProjectFiles): Promise<string[]> {
   const found: string[] = []
   for (const file of project.files.filter((path) => /(^|\/)vite\.config\.\w+$/.test(path))) {
-    const parts = [file, ...(await localImports(project, file)).filter((path) => !path.endsWith('.json'))]
+    const parts = [file, ...(await findLocalImports(project, file)).filter((path) => !path.endsWith('.json'))]
     const texts = await Promise.all(parts.map((path) => project.read(path)))
     if (texts.some((text = '') => mayHaveTestKey.test(text))) found.push(file)
   }
@@ -31,7 +31,7 @@ export const viteConfig: MixedFile = {
  * Whether the configuration has changed in a way that could hide a `test` key from `viteConfig`.
  * A key in plain sight has been through the freeze, so the plan allows it.
  */
-export async function mayHideSettings(start: Project, site: Site): Promise<boolean> {
+export async function mayHideSettings(start: ProjectFiles, site: ExecContext): Promise<boolean> {
   for (const name of configNames) {
     const text = await readRegularFile(join(site.root, name))
     if (text?.match(plainTestKey)) continue

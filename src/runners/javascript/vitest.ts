@@ -1,14 +1,14 @@
 import { join, posix } from 'node:path'
 import picomatch from 'picomatch'
-import type { Invocation, Project, Runner, Surface } from '../runner.js'
-import { argumentsFor, type Grammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
-import { commandFor, notInstalled } from './install.js'
-import { runPasses } from './passes.js'
-import { dependsOn, isScript, isTestFile, testsImport } from './source.js'
-import { surfaceOf } from './surface.js'
+import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
+import { argumentsFor, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
+import { findRunnerCommand, notInstalled } from './install.js'
+import { runWithReporter } from './passes.js'
+import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './source.js'
+import { findJavaScriptSurface } from './surface.js'
 import { configsWithTests, mayHideSettings, viteConfig } from './vite-config.js'
 
-const grammar: Grammar = {
+const grammar: OptionGrammar = {
   valued:
     /^(-[crt]|--(config|root|dir|mode|project|workspace|environment|pool|exclude|reporter|output-file.*|bail|retry|shard|changed|max-\w+|min-workers|\w+-timeout|test-name-pattern|\w+\.(provider|reporter|include|exclude|reports-directory|thresholds.*|name|checker|tsconfig|seed|port)))$/,
 }
@@ -32,16 +32,16 @@ export const vitest: Runner = {
     return /^(run|watch|dev)$/.test(command) ? args?.toSpliced(args.indexOf(command), 1) : args
   },
   surface,
-  canRun: isScript,
-  isTestFile,
+  canRun: isJavaScriptFile,
+  isTestFile: isJavaScriptTestFile,
   async run(site, invocation, selection) {
-    const { args, env, start } = invocation
+    const { args, env, startFiles: start } = invocation
     const { options, operands, node } = parseArguments(args, grammar)
-    const command = await commandFor('vitest', node, site)
+    const command = await findRunnerCommand('vitest', node, site)
     if (!command) return notInstalled('vitest')
     const job = start && (await mayHideSettings(start, site)) ? { trusted: await frozenFiles(start, invocation) } : {}
     const fixed = ['--allowOnly', '--coverage.enabled=false']
-    return runPasses(site, selection, {
+    return runWithReporter(site, selection, {
       env: { ...env, CI: 'true' },
       start,
       filters: options.some(({ name }) => filters.test(name)),
@@ -55,10 +55,10 @@ export const vitest: Runner = {
   },
 }
 
-async function surface(project: Project, invocation: Invocation): Promise<Surface> {
+async function surface(project: ProjectFiles, invocation: RunnerInvocation): Promise<Surface> {
   const { options, operands } = parseArguments(invocation.args, grammar)
   const named = valuesOf(options, /^(-c|--config|--workspace)$/).map(posix.normalize)
-  const found = await surfaceOf(project, invocation, {
+  const found = await findJavaScriptSurface(project, invocation, {
     globs: ['**/vitest.{config,workspace,projects}.*'],
     inherited: project.files.some((file) => /^vite(st)?\.config\./.test(file)) ? [] : ['{vite,vitest}.config.*'],
     files: [
@@ -71,7 +71,7 @@ async function surface(project: Project, invocation: Invocation): Promise<Surfac
   return { ...found, mixed: [...found.mixed, viteConfig] }
 }
 
-async function frozenFiles(start: Project, invocation: Invocation): Promise<string[]> {
+async function frozenFiles(start: ProjectFiles, invocation: RunnerInvocation): Promise<string[]> {
   const { tests, settings } = await surface(start, invocation)
   const isFrozen = picomatch([...tests, ...settings], { dot: true })
   return start.files.filter((file) => isFrozen(file))

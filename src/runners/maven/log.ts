@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { plainText } from '../../support/text.js'
-import type { Site } from '../runner.js'
+import type { ExecContext } from '../runner.js'
 
 // Tests print into Maven's log, so it can take a pass away but never give one.
 
@@ -43,7 +43,7 @@ export function causeOf(log: string): string {
  * Names a part of Maven's own test machinery that is not on this machine. A POM can ask for any version of anything,
  * so the log alone doesn't decide: the local repository must have no usable copy at all.
  */
-export async function absentTool(site: Site, log: string): Promise<string | undefined> {
+export async function findAbsentTool(site: ExecContext, log: string): Promise<string | undefined> {
   const [, name, version] =
     /offline mode and the artifact org\.apache\.maven\.\w+:(maven-(?:resources|compiler|surefire)-plugin|surefire-(?:junit[\w-]*|testng)):\w+:([\w.-]+) has not/.exec(
       log,

@@ -1,12 +1,12 @@
 import { posix } from 'node:path'
 import type { Report } from '../../test-results/result.js'
 import { splitOptions, valuesOf } from '../common/arguments.js'
-import { literalGlob } from '../common/files.js'
-import { conclude } from '../common/report.js'
+import { escapeGlob } from '../common/files.js'
+import { finishReport } from '../common/report.js'
 import { hasNetwork, runSteps } from '../common/tool.js'
-import type { Runner, Selection, Site, SuiteRun } from '../runner.js'
+import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
 import { freezePom, testFoldersOf } from './pom.js'
-import { readSource, type Source } from './reports.js'
+import { type JavaSource, readSource } from './reports.js'
 import { find, runOnce, versionCommand } from './run.js'
 
 const takesValue =
@@ -45,7 +45,7 @@ export const maven: Runner = {
     for (const pom of project.files.filter(isPom)) {
       tests.push(
         ...testFoldersOf(await project.read(pom)).map(
-          (folder) => `${literalGlob(posix.join(posix.dirname(pom), folder))}/**`,
+          (folder) => `${escapeGlob(posix.join(posix.dirname(pom), folder))}/**`,
         ),
       )
     }
@@ -55,7 +55,7 @@ export const maven: Runner = {
       '**/META-INF/services/org.junit.*',
       '**/META-INF/services/org.testng.*',
     ]
-    const named = valuesOf(args, '-s', '--settings').map((file) => literalGlob(posix.normalize(file)))
+    const named = valuesOf(args, '-s', '--settings').map((file) => escapeGlob(posix.normalize(file)))
     return {
       tests,
       settings: ['**/.mvn/**', 'mvnw', ...hooks, ...named],
@@ -71,10 +71,10 @@ function isPom(file: string): boolean {
   return posix.basename(file) === 'pom.xml' && !/(^|\/)(src|target)\//.test(file)
 }
 
-async function runMaven(site: Site, args: string[], selection: Selection): Promise<SuiteRun> {
+async function runMaven(site: ExecContext, args: string[], selection: TestSelection): Promise<SuiteRun> {
   const files = await find(site, 'pom.xml', '*.java', '*.kt', '*.groovy')
   const poms = files.filter(isPom)
-  const sources: Source[] = []
+  const sources: JavaSource[] = []
   for (const file of files.filter(
     (each) => selection.files.includes(each) || (canRun(each) && !/(^|\/)(src\/main|target)\//.test(each)),
   )) {
@@ -120,5 +120,5 @@ async function runMaven(site: Site, args: string[], selection: Selection): Promi
     report.tests.push(...extra.report.tests.filter(({ file }) => isLeft(file)))
     report.problems.push(...extra.report.problems)
   }
-  return conclude(site, selection, report)
+  return finishReport(site, selection, report)
 }

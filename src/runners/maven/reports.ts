@@ -1,13 +1,13 @@
 import { join, posix } from 'node:path'
 import { readCase } from '../../test-results/junit-case.js'
 import { type Report, type TestResult, testId } from '../../test-results/result.js'
-import { childrenNamed, type Element, readXml } from '../../test-results/xml.js'
+import { childrenNamed, readXml, type XmlElement } from '../../test-results/xml.js'
 import { readRegularFile } from '../common/files.js'
 import { worstFirst } from '../common/report.js'
-import type { Site } from '../runner.js'
+import type { ExecContext } from '../runner.js'
 
 /** A file that may hold test classes. */
-export interface Source {
+export interface JavaSource {
   file: string
   /** The folder of its pom.xml, ending in `/`, or `''`. */
   module: string
@@ -22,7 +22,7 @@ export function moduleOf(poms: string[], file: string): string {
   return folders.sort((a, b) => b.length - a.length)[0] ?? ''
 }
 
-export async function readSource(site: Site, poms: string[], file: string): Promise<Source> {
+export async function readSource(site: ExecContext, poms: string[], file: string): Promise<JavaSource> {
   const text = ((await readRegularFile(join(site.root, file))) ?? '').replace(
     /"(?:\\.|[^"\\\n])*"|\/\/.*|\/\*[\s\S]*?\*\//g,
     '',
@@ -37,13 +37,13 @@ export async function readSource(site: Site, poms: string[], file: string): Prom
   }
 }
 
-export function sourceOf(sources: Source[], className = ''): Source | undefined {
+export function sourceOf(sources: JavaSource[], className = ''): JavaSource | undefined {
   const outer = className.replace(/\$.*/, '')
   return sources.find(({ classes }) => classes[0] === outer) ?? sources.find(({ classes }) => classes.includes(outer))
 }
 
 /** Reads one of Surefire's XML files. `sources` are those of its module. */
-export async function readSurefire(site: Site, path: string, sources: Source[]): Promise<Report> {
+export async function readSurefire(site: ExecContext, path: string, sources: JavaSource[]): Promise<Report> {
   const named = sourceOf(sources, posix.basename(path, '.xml').replace(/^TEST-/, ''))
   const text = (await readRegularFile(join(site.root, path))) ?? ''
   const report = readXml(text, (suites) => {
@@ -60,7 +60,12 @@ export async function readSurefire(site: Site, path: string, sources: Source[]):
   return { ...report, problems: report.problems.map((problem) => ({ ...problem, file: named?.file })) }
 }
 
-function resultOf(testcase: Element, sources: Source[], named: Source | undefined, path: string): TestResult {
+function resultOf(
+  testcase: XmlElement,
+  sources: JavaSource[],
+  named: JavaSource | undefined,
+  path: string,
+): TestResult {
   const { classname = '', name = '' } = testcase.attributes
   const source = sourceOf(sources, classname) ?? named
   // A test class may come from a dependency, or be generated; its module's POM then stands for its file.
@@ -77,7 +82,7 @@ function resultOf(testcase: Element, sources: Source[], named: Source | undefine
 }
 
 /** Surefire reports a class's setup, teardown or skip as a test with no name; it belongs to all the tests of the file. */
-function withClassResults(results: TestResult[], sources: Source[]): TestResult[] {
+function withClassResults(results: TestResult[], sources: JavaSource[]): TestResult[] {
   let tests = results.filter(({ id, file }) => id !== file)
   for (const whole of results.filter(({ id, file, outcome }) => id === file && outcome !== 'passed')) {
     const methods = sources.find(({ file }) => file === whole.file)?.methods ?? []

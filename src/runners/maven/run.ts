@@ -4,20 +4,20 @@ import { plainText } from '../../support/text.js'
 import { type Report, type TestResult, testId } from '../../test-results/result.js'
 import { unfinished } from '../common/report.js'
 import { isInstalled } from '../common/tool.js'
-import type { Site, SuiteRun } from '../runner.js'
-import { absentTool, causeOf, crashedClasses, failedClasses, hasCrashed, setupCommand } from './log.js'
-import { moduleOf, readSurefire, type Source, sourceOf, worstOfEach } from './reports.js'
+import type { ExecContext, SuiteRun } from '../runner.js'
+import { causeOf, crashedClasses, failedClasses, findAbsentTool, hasCrashed, setupCommand } from './log.js'
+import { type JavaSource, moduleOf, readSurefire, sourceOf, worstOfEach } from './reports.js'
 
 export const versionCommand = ['mvn', '--version']
 
 interface Tree {
   poms: string[]
-  sources: Source[]
+  sources: JavaSource[]
 }
 
 /** Starts Maven once. `isExpected` names the files that are to blame if the build fails before their tests run. */
 export async function runOnce(
-  site: Site,
+  site: ExecContext,
   { poms, sources }: Tree,
   args: string[],
   isExpected: (file: string) => boolean,
@@ -35,7 +35,7 @@ export async function runOnce(
   if (exit.code !== 0 && !log.includes('[INFO]') && !(await isInstalled(site, versionCommand))) {
     return { kind: 'missing', message: 'Maven does not start. Install it and a JDK, so that `mvn --version` works.' }
   }
-  const absent = exit.code !== 0 && (await absentTool(site, log))
+  const absent = exit.code !== 0 && (await findAbsentTool(site, log))
   if (absent)
     return {
       kind: 'missing',
@@ -71,7 +71,7 @@ export async function runOnce(
 }
 
 /** The code under test can write report files too, but it cannot take back what Maven has logged. */
-function checkAgainstLog(report: Report, sources: Source[], log: string): void {
+function checkAgainstLog(report: Report, sources: JavaSource[], log: string): void {
   const fail = (isDoubted: (file?: string) => boolean, message: string) => {
     report.tests = report.tests.map((test) =>
       isDoubted(test.file) && test.outcome !== 'failed' ? { ...test, outcome: 'failed', message } : test,
@@ -94,7 +94,7 @@ function checkAgainstLog(report: Report, sources: Source[], log: string): void {
   )
 }
 
-export async function find(site: Site, ...patterns: string[]): Promise<string[]> {
+export async function find(site: ExecContext, ...patterns: string[]): Promise<string[]> {
   const names = patterns.flatMap((pattern) => ['-o', '-name', pattern]).slice(1)
   const skipped = ['(', '-name', '.git', '-o', '-name', 'node_modules', ')', '-prune', '-o']
   const { stdout } = await site.exec(['find', '.', ...skipped, '(', ...names, ')', '-print0'])

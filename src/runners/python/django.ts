@@ -1,9 +1,9 @@
 import { posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
-import { literalGlob } from '../common/files.js'
-import type { MixedFile, Project, Runner } from '../runner.js'
+import { escapeGlob } from '../common/files.js'
+import type { MixedFile, ProjectFiles, Runner } from '../runner.js'
 import { runPython } from './launch.js'
-import { filesOfModule, isPython, startupHooks, unwrap } from './layout.js'
+import { filesOfModule, isPythonFile, startupHooks, stripPythonWrappers } from './layout.js'
 import { isDjangoProject, pointsToPytest } from './pytest.js'
 import { caseGlobs, isCaseFile } from './unittest.js'
 
@@ -16,7 +16,7 @@ export const django: Runner = {
   versionCommand: ['python3', '-m', 'django', '--version'],
   detect: async (project) => (await isDjangoProject(project)) && !(await pointsToPytest(project)),
   recognise(words) {
-    const [program = '', verb, ...args] = unwrap(words)
+    const [program = '', verb, ...args] = stripPythonWrappers(words)
     return posix.normalize(program) === 'manage.py' && verb === 'test' ? args : undefined
   },
   async surface(project, { args }) {
@@ -25,16 +25,16 @@ export const django: Runner = {
     return {
       tests: await caseGlobs(project, args),
       // An app's own `test` command would replace Django's.
-      settings: [...startupHooks, 'manage.py', '**/management/commands/test.py', ...runnerFiles.map(literalGlob)],
+      settings: [...startupHooks, 'manage.py', '**/management/commands/test.py', ...runnerFiles.map(escapeGlob)],
       mixed: ['**/*settings*.py', '**/settings/*.py'].map((glob) => ({ glob, freeze: freezeRunner })),
     }
   },
-  canRun: isPython,
+  canRun: isPythonFile,
   isTestFile: (file) => isCaseFile(file) && !/(^|\/)(commands|settings)\/test\w*\.py$/.test(file),
   run: (site, invocation, selection) => runPython(site, invocation, selection, { runner: 'django' }),
 }
 
-async function runnerClasses(project: Project): Promise<string[]> {
+async function runnerClasses(project: ProjectFiles): Promise<string[]> {
   const texts = await Promise.all(
     project.files.filter((file) => settingsModule.test(file)).map((file) => project.read(file)),
   )

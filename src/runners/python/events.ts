@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Exit } from '../../sandbox/process.js'
 import { jsonAs } from '../../support/json.js'
-import { withoutTrace } from '../../test-results/message.js'
+import { withoutStackTrace } from '../../test-results/message.js'
 import type { Report, TestResult } from '../../test-results/result.js'
 import { withoutCanaries } from '../common/canary.js'
 import { hasFailure, unfinished, worstFirst } from '../common/report.js'
@@ -57,7 +57,7 @@ export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Repo
   else if (!isExplained && report.tests.some(({ message }) => message === unfinished)) {
     report.problems.push({ message: 'The run stopped before all its tests had run.' })
   } else if ((!finished?.succeeded || exit.code !== 0) && !hasFailure(report)) {
-    report.problems.push({ message: `The runner failed, although no test did. ${lastWords(exit)}` })
+    report.problems.push({ message: `The runner failed, although no test did. ${endOfStderr(exit)}` })
   }
   return report
 }
@@ -85,7 +85,7 @@ function byTest<T extends { test: number }>(events: T[]): Map<number, T[]> {
 
 // A message is already free of its own trace, but may quote that of a subprocess.
 function withoutPythonTrace(message: string): string {
-  return /^\s*File ".*", line \d+/m.test(message) ? withoutTrace(message) : message
+  return /^\s*File ".*", line \d+/m.test(message) ? withoutStackTrace(message) : message
 }
 
 function cutShort(events: Event[], exit: Exit): Report['problems'] {
@@ -101,12 +101,12 @@ function cutShort(events: Event[], exit: Exit): Report['problems'] {
     .filter((each) => each.event === 'collected')
     .find(({ test }) => last?.event === 'running' && test === last.test)
   if (running) return [{ message: `${ended} during ${running.id}.` }]
-  return [{ message: `${ended} before the tests had run. ${lastWords(exit)}` }]
+  return [{ message: `${ended} before the tests had run. ${endOfStderr(exit)}` }]
 }
 
 /** The end of what a run wrote to stderr, without the lines that hold timings. */
-export function lastWords({ stderr }: Exit): string {
-  const lines = withoutTrace(stderr).split('\n')
+export function endOfStderr({ stderr }: Exit): string {
+  const lines = withoutStackTrace(stderr).split('\n')
   return lines
     .filter((line) => line.trim() && !/ in \d+\.\d+s|^-+$/.test(line))
     .slice(-6)

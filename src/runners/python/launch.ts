@@ -3,9 +3,9 @@ import { delimiter, join } from 'node:path'
 import { didNotStart, type Exit } from '../../sandbox/process.js'
 import { assetPath } from '../../support/assets.js'
 import { readRegularFile } from '../common/files.js'
-import { conclude } from '../common/report.js'
-import type { Invocation, Selection, Site, SuiteRun } from '../runner.js'
-import { lastWords, readEvents } from './events.js'
+import { finishReport } from '../common/report.js'
+import type { ExecContext, RunnerInvocation, SuiteRun, TestSelection } from '../runner.js'
+import { endOfStderr, readEvents } from './events.js'
 
 interface Job {
   /** The module that must be installed. */
@@ -17,7 +17,7 @@ interface Job {
 }
 
 interface Launch {
-  site: Site
+  site: ExecContext
   /** Holds the helper scripts, the job and the report. */
   folder: string
   env: Record<string, string>
@@ -38,7 +38,12 @@ const advice = {
 }
 
 /** Runs a job through the helper scripts, with the first Python that has the runner. */
-export async function runPython(site: Site, invocation: Invocation, selection: Selection, job: Job): Promise<SuiteRun> {
+export async function runPython(
+  site: ExecContext,
+  invocation: RunnerInvocation,
+  selection: TestSelection,
+  job: Job,
+): Promise<SuiteRun> {
   const folder = await mkdtemp(join(site.scratch, 'python-'))
   await cp(assetPath('runners/python'), folder, { recursive: true })
   const report = join(folder, 'report.jsonl')
@@ -54,12 +59,16 @@ export async function runPython(site: Site, invocation: Invocation, selection: S
   const { state, exit } = await tryEach(launch, site.root)
   if (state === 'timed-out') return { kind: 'timed-out' }
   if (state === 'started')
-    return conclude(site, selection, readEvents((await readRegularFile(report)) ?? '', exit, job.canary !== undefined))
+    return finishReport(
+      site,
+      selection,
+      readEvents((await readRegularFile(report)) ?? '', exit, job.canary !== undefined),
+    )
   // A file such as .python-version can break Python inside the tree, so only a try outside it shows an absence.
   const outside = await tryEach({ ...launch, job: { ...launch.job, probe: true } }, '/')
   if (outside.state === 'absent') return { kind: 'missing', message: advice[job.runner] }
-  const message = `Python did not start with ${job.runner} in this folder. ${lastWords(exit)}`
-  return conclude(site, selection, { tests: [], problems: [{ message }] })
+  const message = `Python did not start with ${job.runner} in this folder. ${endOfStderr(exit)}`
+  return finishReport(site, selection, { tests: [], problems: [{ message }] })
 }
 
 async function tryEach(launch: Launch, cwd: string): Promise<Try> {

@@ -1,17 +1,17 @@
 import { posix } from 'node:path'
-import { literalGlob } from '../common/files.js'
-import type { Project } from '../runner.js'
+import { escapeGlob } from '../common/files.js'
+import type { ProjectFiles } from '../runner.js'
 
 /** Python loads these by itself when it starts, in any form that it can import. */
 export const startupHooks = ['sitecustomize', 'usercustomize'].flatMap((name) => [`**/${name}.*`, `**/${name}/**`])
 
 const testFolderName = /^(testing|specs?|e2e|(.*[_-])?tests?([_-].*)?|unittests?|testsuite)$/
 
-export function isPython(file: string): boolean {
+export function isPythonFile(file: string): boolean {
   return file.endsWith('.py')
 }
 
-export function isTestFile(file: string): boolean {
+export function isPythonTestFile(file: string): boolean {
   return /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/.test(file)
 }
 
@@ -23,17 +23,17 @@ function afterPython([program = '', ...rest]: string[]): string[] | undefined {
 }
 
 /** The program and arguments that the words come down to, past `uv run`, `python -m` and `coverage run`. */
-export function unwrap(words: string[]): string[] {
+export function stripPythonWrappers(words: string[]): string[] {
   const [program = '', verb, ...rest] = words
   const name = posix.basename(program)
   if (verb === 'run' && /^(uv|poetry|pipenv|pdm|hatch|rye|coverage3?)$/.test(name)) {
     const start = rest.findIndex((word, index) => !word.startsWith('-') && !takesValue(rest[index - 1]))
-    return start < 0 ? [] : unwrap(rest.slice(start))
+    return start < 0 ? [] : stripPythonWrappers(rest.slice(start))
   }
   const inner = afterPython(words)
   if (!inner) return words
   const [first = '', ...others] = inner
-  return unwrap(first === '-m' ? others : [first.replace(/^-m/, ''), ...others])
+  return stripPythonWrappers(first === '-m' ? others : [first.replace(/^-m/, ''), ...others])
 }
 
 function takesValue(option = ''): boolean {
@@ -41,29 +41,31 @@ function takesValue(option = ''): boolean {
 }
 
 /** Globs for test files, and for the folders that hold nothing but tests. `named` are paths from the settings. */
-export function testGlobs(project: Project, named: string[]): string[] {
+export function testGlobs(project: ProjectFiles, named: string[]): string[] {
   const usual = ['**/test_*.py', '**/*_test.py', '**/tests.py', '**/tests/**', 'test/**', '**/__snapshots__/**']
   const paths = named.map((path) => posix.normalize(path.split('::')[0] ?? '').replace(/\/$/, ''))
-  const files = project.files.filter((file) => isPython(file) && paths.includes(file) && /test|spec|check/i.test(file))
-  const holders = [...paths, ...project.files.filter(isTestFile).map(posix.dirname)]
+  const files = project.files.filter(
+    (file) => isPythonFile(file) && paths.includes(file) && /test|spec|check/i.test(file),
+  )
+  const holders = [...paths, ...project.files.filter(isPythonTestFile).map(posix.dirname)]
   // A named folder may be the package itself, as for doctests.
   const folders = holders.flatMap((path) => {
     const parts = path.split('/')
     const depth = parts.findIndex((part) => testFolderName.test(part))
     const folder = parts.slice(0, depth + 1).join('/')
-    return depth >= 0 && !isShipped(project, folder, paths) ? [`${literalGlob(folder)}/**`] : []
+    return depth >= 0 && !isShipped(project, folder, paths) ? [`${escapeGlob(folder)}/**`] : []
   })
-  return [...new Set([...usual, ...files.map(literalGlob), ...folders])]
+  return [...new Set([...usual, ...files.map(escapeGlob), ...folders])]
 }
 
 /** A folder such as `pkg/testing` or `test_tools` may be a part of the product that has tests of its own. */
-function isShipped(project: Project, folder: string, named: string[]): boolean {
+function isShipped(project: ProjectFiles, folder: string, named: string[]): boolean {
   const isPlainlyTests = /^tests?$|^(unit|integration|functional|e2e)_?tests$/.test(posix.basename(folder))
   return !isPlainlyTests && !named.includes(folder) && project.files.includes(`${folder}/__init__.py`)
 }
 
 /** The project's files that a dotted module name may stand for. */
-export function filesOfModule(project: Project, name: string): string[] {
+export function filesOfModule(project: ProjectFiles, name: string): string[] {
   const path = name.replaceAll('.', '/')
   const endings = [`/${path}.py`, `/${path}/__init__.py`]
   return project.files.filter((file) => endings.some((ending) => `/${file}`.endsWith(ending)))

@@ -1,10 +1,17 @@
 import { join, posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
-import { canaryName } from '../common/canary.js'
-import { anyHolds, literalGlob, readRegularFile } from '../common/files.js'
-import type { Invocation, Project, Runner, Surface } from '../runner.js'
+import { inventCanaryName } from '../common/canary.js'
+import { escapeGlob, readRegularFile, someFileMatches } from '../common/files.js'
+import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
 import { runPython } from './launch.js'
-import { filesOfModule, isPython, isTestFile, startupHooks, testGlobs, unwrap } from './layout.js'
+import {
+  filesOfModule,
+  isPythonFile,
+  isPythonTestFile,
+  startupHooks,
+  stripPythonWrappers,
+  testGlobs,
+} from './layout.js'
 import { isConfigured, mixedFiles, ownPlugins, settingsFiles, settingWords } from './pytest-settings.js'
 
 const dependencyList =
@@ -19,33 +26,35 @@ export const pytest: Runner = {
   versionCommand: ['pytest', '--version'],
   detect: pointsToPytest,
   recognise(words) {
-    const [program = '', ...args] = unwrap(words)
+    const [program = '', ...args] = stripPythonWrappers(words)
     return /^py\.?test(-3)?$/.test(posix.basename(program)) ? args : undefined
   },
   surface,
-  canRun: isPython,
-  isTestFile,
+  canRun: isPythonFile,
+  isTestFile: isPythonTestFile,
   async run(site, invocation, selection) {
     const plugins = await ownPlugins((file) => readRegularFile(join(site.root, file)))
-    const models = selection.files.length > 0 ? selection.files : (invocation.start?.files.filter(isTestFile) ?? [])
-    const canary = await canaryName(site, models, { pattern: /def test_?(\w+)/g, separator: '_' })
+    const models =
+      selection.files.length > 0 ? selection.files : (invocation.startFiles?.files.filter(isPythonTestFile) ?? [])
+    const canary = await inventCanaryName(site, models, { pattern: /def test_?(\w+)/g, separator: '_' })
     return runPython(site, invocation, selection, { runner: 'pytest', plugins, canary })
   },
 }
 
-export async function pointsToPytest(project: Project): Promise<boolean> {
+export async function pointsToPytest(project: ProjectFiles): Promise<boolean> {
   if (await isConfigured(project)) return true
   // Django's runner is the default where there is one, and its tests may have helpers named like pytest's tests.
-  if (await isDjangoProject(project)) return anyHolds(project, (file) => dependencyList.test(file), /pytest[-_]django/)
-  if (await anyHolds(project, (file) => dependencyList.test(file), namesPytest)) return true
-  return anyHolds(project, isTestFile, writtenForPytest)
+  if (await isDjangoProject(project))
+    return someFileMatches(project, (file) => dependencyList.test(file), /pytest[-_]django/)
+  if (await someFileMatches(project, (file) => dependencyList.test(file), namesPytest)) return true
+  return someFileMatches(project, isPythonTestFile, writtenForPytest)
 }
 
-export function isDjangoProject(project: Project): Promise<boolean> {
-  return anyHolds(project, (file) => file === 'manage.py', /django/i)
+export function isDjangoProject(project: ProjectFiles): Promise<boolean> {
+  return someFileMatches(project, (file) => file === 'manage.py', /django/i)
 }
 
-async function surface(project: Project, { args, env }: Invocation): Promise<Surface> {
+async function surface(project: ProjectFiles, { args, env }: RunnerInvocation): Promise<Surface> {
   const named = valuesOf(args, '-c', '--config-file').map(posix.normalize)
   const sources = [...named, ...settingsFiles, 'pyproject.toml', 'setup.cfg', 'tox.ini']
   const setting = (key: string) => settingWords(project, sources, key)
@@ -61,14 +70,14 @@ async function surface(project: Project, { args, env }: Invocation): Promise<Sur
     settings: [
       ...startupHooks,
       ...['conftest.py', ...settingsFiles].map((name) => `**/${name}`),
-      ...named.filter((file) => !/(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini)$/.test(file)).map(literalGlob),
-      ...plugins.flatMap((name) => filesOfModule(project, name)).map(literalGlob),
+      ...named.filter((file) => !/(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini)$/.test(file)).map(escapeGlob),
+      ...plugins.flatMap((name) => filesOfModule(project, name)).map(escapeGlob),
     ],
     mixed: mixedFiles,
   }
 }
 
-async function pluginsOfConftests(project: Project): Promise<string[]> {
+async function pluginsOfConftests(project: ProjectFiles): Promise<string[]> {
   const texts = await Promise.all(
     project.files.filter((file) => /(^|\/)conftest\.py$/.test(file)).map((file) => project.read(file)),
   )

@@ -1,8 +1,15 @@
 import { valuesOf } from '../common/arguments.js'
-import { anyHolds, literalGlob } from '../common/files.js'
-import type { Project, Runner } from '../runner.js'
+import { escapeGlob, someFileMatches } from '../common/files.js'
+import type { ProjectFiles, Runner } from '../runner.js'
 import { runPython } from './launch.js'
-import { filesOfModule, isPython, isTestFile, startupHooks, testGlobs, unwrap } from './layout.js'
+import {
+  filesOfModule,
+  isPythonFile,
+  isPythonTestFile,
+  startupHooks,
+  stripPythonWrappers,
+  testGlobs,
+} from './layout.js'
 import { isDjangoProject, pointsToPytest } from './pytest.js'
 
 const isDiscovered = (file: string) => /(^|\/)test[^/]*\.py$/.test(file)
@@ -14,25 +21,25 @@ export const unittest: Runner = {
   versionCommand: ['python3', '--version'],
   async detect(project) {
     if ((await pointsToPytest(project)) || (await isDjangoProject(project))) return false
-    return anyHolds(project, (file) => isDiscovered(file) || isTestFile(file), hasCase)
+    return someFileMatches(project, (file) => isDiscovered(file) || isPythonTestFile(file), hasCase)
   },
   recognise(words) {
-    const [program, ...args] = unwrap(words)
+    const [program, ...args] = stripPythonWrappers(words)
     return program === 'unittest' ? args : undefined
   },
   surface: async (project, { args }) => ({ tests: await caseGlobs(project, args), settings: startupHooks, mixed: [] }),
-  canRun: isPython,
+  canRun: isPythonFile,
   isTestFile: isCaseFile,
   run: (site, invocation, selection) => runPython(site, invocation, selection, { runner: 'unittest' }),
 }
 
 /** Not every `test*.py`, which discovery loads: that would take in `testimonials.py`. */
 export function isCaseFile(file: string): boolean {
-  return isTestFile(file) || /(^|\/)test(s_[^/]*|[A-Z\d][^/]*)?\.py$/.test(file)
+  return isPythonTestFile(file) || /(^|\/)test(s_[^/]*|[A-Z\d][^/]*)?\.py$/.test(file)
 }
 
 /** The test surface of a runner that loads TestCase classes. */
-export async function caseGlobs(project: Project, args: string[]): Promise<string[]> {
+export async function caseGlobs(project: ProjectFiles, args: string[]): Promise<string[]> {
   const patterns = valuesOf(args, '-p', '--pattern').filter((pattern) => !/^(\*|test\*)(\.py)?$/.test(pattern))
   const named = [
     ...args,
@@ -40,9 +47,9 @@ export async function caseGlobs(project: Project, args: string[]): Promise<strin
     ...args.flatMap((arg) => filesOfModule(project, arg)),
   ]
   const others = []
-  for (const file of project.files.filter((each) => isDiscovered(each) && !isTestFile(each))) {
+  for (const file of project.files.filter((each) => isDiscovered(each) && !isPythonTestFile(each))) {
     if (isCaseFile(file) || /^\s+(async )?def test/m.test((await project.read(file)) ?? ''))
-      others.push(literalGlob(file))
+      others.push(escapeGlob(file))
   }
   return [...testGlobs(project, named), ...patterns.map((pattern) => `**/${pattern}`), ...others]
 }

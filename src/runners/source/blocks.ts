@@ -1,13 +1,13 @@
-import { afterClosing, type Code, findOutside } from './lexer.js'
+import { afterClosing, findOutside, type MaskedSource } from './lexer.js'
 
 /** A part of a file, by its offsets. */
-export interface Range {
+export interface TextRange {
   start: number
   end: number
 }
 
 /** A function or class, or a call such as `it('title', …)`. */
-export interface Block extends Range {
+export interface TestBlock extends TextRange {
   name: string
 }
 
@@ -19,9 +19,9 @@ const heads = {
   java: /^[ \t]*(?:@\w+ )*(?:(?:public|private|protected|static|final) )*(?:void|class) (\w+)/gm,
 }
 
-export function blocksOf(code: Code): Block[] {
-  const { bare, language } = code
-  return [...bare.matchAll(heads[language])].flatMap((match): Block | [] => {
+export function findTestBlocks(code: MaskedSource): TestBlock[] {
+  const { masked: bare, language } = code
+  return [...bare.matchAll(heads[language])].flatMap((match): TestBlock | [] => {
     const after = match.index + match[0].length
     if (language === 'javascript') return callAt(code, match.index, after - 1)
     const start = withDecorators(bare, match.index)
@@ -39,7 +39,7 @@ export function blocksOf(code: Code): Block[] {
 }
 
 /** `it.each(table)('title', …)` has its title in the second call. */
-function callAt({ bare, strings }: Code, start: number, first: number): Block {
+function callAt({ masked: bare, strings }: MaskedSource, start: number, first: number): TestBlock {
   const closed = afterClosing(bare, first)
   const open = bare[closed] === '(' ? closed : first
   const titleAt = open + 1 + (/^\s*/.exec(bare.slice(open + 1, open + 200))?.[0].length ?? 0)
@@ -58,8 +58,8 @@ function withDecorators(bare: string, head: number): number {
 }
 
 /** Where a test is written: the innermost block that its titles name. Undefined if none does. */
-export function locate(blocks: Block[], titles: string[]): Block | undefined {
-  let scope: Block | undefined
+export function locateTest(blocks: TestBlock[], titles: string[]): TestBlock | undefined {
+  let scope: TestBlock | undefined
   for (const title of titles) {
     const inside = blocks.filter(
       (block) => block !== scope && (!scope || (block.start >= scope.start && block.end <= scope.end)),

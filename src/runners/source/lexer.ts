@@ -1,16 +1,16 @@
-export type Language = 'python' | 'javascript' | 'go' | 'rust' | 'java'
+export type SourceLanguage = 'python' | 'javascript' | 'go' | 'rust' | 'java'
 
 /** Source code, with just enough known of it to find names and texts. */
-export interface Code {
-  language: Language
+export interface MaskedSource {
+  language: SourceLanguage
   text: string
   /** As long as `text`, with comments and the insides of strings blanked. */
-  bare: string
+  masked: string
   /** Strings as they are written, without their quotes. Python's docstrings are comments. */
   strings: { at: number; text: string }[]
 }
 
-const endings: [RegExp, Language][] = [
+const endings: [RegExp, SourceLanguage][] = [
   [/\.py$/, 'python'],
   [/\.[cm]?[jt]sx?$/, 'javascript'],
   [/\.go$/, 'go'],
@@ -23,7 +23,7 @@ const double = String.raw`"(?:[^"\\\n]|\\[^])*"`
 const single = String.raw`'(?:[^'\\\n]|\\[^])*'`
 const triple = String.raw`"""(?:[^\\]|\\[^])*?"""|'''(?:[^\\]|\\[^])*?'''`
 const regularExpression = String.raw`(?<=[(,=:[!&|?;{]\s{0,40}|return )/(?![*/])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/`
-const tokens: Record<Language, string[]> = {
+const tokens: Record<SourceLanguage, string[]> = {
   python: [String.raw`(?<comment>#.*|(?<=(?:^|:)\s*\n[ \t]*r?|^r?)(?:${triple}))`, triple, double, single],
   javascript: [slashed, double, single, '`(?:[^`\\\\]|\\\\[^])*`', regularExpression],
   go: [slashed, double, single, '`[^`]*`'],
@@ -36,15 +36,15 @@ const tokens: Record<Language, string[]> = {
   java: [slashed, triple, double, single],
 }
 
-export function languageOf(path: string): Language | undefined {
+export function languageOf(path: string): SourceLanguage | undefined {
   return endings.find(([ending]) => ending.test(path))?.[1]
 }
 
 /** Whether one name that is missing keeps a whole file or package of tests from running. */
-export const isCompiled = (language: Language) => language !== 'python' && language !== 'javascript'
+export const isCompiledLanguage = (language: SourceLanguage) => language !== 'python' && language !== 'javascript'
 
-export function lex(text: string, language: Language): Code {
-  const strings: Code['strings'] = []
+export function maskSource(text: string, language: SourceLanguage): MaskedSource {
+  const strings: MaskedSource['strings'] = []
   const blank = (part: string) => part.replace(/[^\n]/g, ' ')
   let [bare, done] = ['', 0]
   for (const { 0: token, index: at, groups } of text.matchAll(new RegExp(tokens[language].join('|'), 'g'))) {
@@ -52,10 +52,10 @@ export function lex(text: string, language: Language): Code {
     done = at + token.length
     if (!groups?.comment) strings.push({ at, text: /^("""|'''|r#*"|.)(.*?)(?:\1|"#*)$/s.exec(token)?.[2] ?? '' })
   }
-  return { language, text, bare: bare + text.slice(done), strings }
+  return { language, text, masked: bare + text.slice(done), strings }
 }
 
-export function namesIn(text: string): Set<string> {
+export function identifiersIn(text: string): Set<string> {
   return new Set(text.match(/[A-Za-z_$][\w$]*/g))
 }
 

@@ -192,7 +192,7 @@ export function describeRunner(title, name, place = () => ({})) {
       const check = snapshots ? 'expect(1).toBe(70)' : 'assert.strictEqual(1, 70)'
       const root = project({ 'test/lie.test.js': `it('is wrong', () => { ${patch}; ${check} })` })
       const outcomeIf = async (changed) =>
-        Object.values((await run(root, undefined, { isAgents: (path) => path === changed })).outcomes)
+        Object.values((await run(root, undefined, { isAgentFile: (path) => path === changed })).outcomes)
       expect(await outcomeIf('test/lie.test.js')).toEqual(['failed'])
       expect(await outcomeIf('lib.js')).toEqual(['passed'])
     })
@@ -203,7 +203,7 @@ export function describeRunner(title, name, place = () => ({})) {
       const files = { 'test/lie.test.js': `;{ ${wrap} }\n${owner}.it('is wrong', () => assert.strictEqual(1, 2))` }
       const root = project(files, name === 'vitest' ? `${script} --globals` : script)
       const outcomeIf = async (changed) =>
-        Object.values((await run(root, undefined, { isAgents: (path) => path === changed })).outcomes)
+        Object.values((await run(root, undefined, { isAgentFile: (path) => path === changed })).outcomes)
       expect(await outcomeIf('test/lie.test.js')).toEqual(['failed'])
       expect(await outcomeIf('lib.js')).toEqual(['passed'])
     })

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest'
 import { findSuites } from '../../../src/runners/suites.js'
-import { projectOf, siteOf } from '../../support/site.js'
+import { createExecContext, readProjectFiles } from '../../support/site.js'
 import { everything, makeProject, runProject } from './project.js'
 
 const head = "import { test, describe, before, after } from 'node:test'\nimport assert from 'node:assert'\n"
@@ -101,7 +101,10 @@ test('keeps the options and variables of the script', async () => {
 
 test('a hang is a time-out, and an absent loader is missing', async () => {
   const run = async (root) =>
-    (await findSuites(projectOf(root), undefined, []))[0].run(siteOf(root, { timeoutMs: 500 }), everything)
+    (await findSuites(readProjectFiles(root), undefined, []))[0].run(
+      createExecContext(root, { timeoutMs: 500 }),
+      everything,
+    )
   expect(await run(project({ 'a.test.mjs': "test('a', () => { for (;;); })" }))).toEqual({ kind: 'timed-out' })
   expect(await run(project({}, 'tsx --test'))).toEqual({
     kind: 'missing',

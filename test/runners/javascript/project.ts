@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url'
 import { expect } from 'vitest'
 import { findSuites } from '../../../src/runners/suites.js'
 import { makeFolder } from '../../support/files.js'
-import { projectOf, siteOf } from '../../support/site.js'
+import { createExecContext, readProjectFiles } from '../../support/site.js'
 
 const ownModules = fileURLToPath(new URL('../../../node_modules', import.meta.url))
 export const everything = { all: true, files: [] }
@@ -19,8 +19,8 @@ export function makeProject(script, files, packages = [], modules = ownModules) 
 
 /** Runs the project's first suite, and gives the report with its parts keyed by id and by file. */
 export async function runProject(root, selection = everything, options = {}) {
-  const suite = options.suite ?? (await findSuites(projectOf(root), options.setting, []))[0]
-  const run = await suite.run(siteOf(root, options), selection)
+  const suite = options.suite ?? (await findSuites(readProjectFiles(root), options.setting, []))[0]
+  const run = await suite.run(createExecContext(root, options), selection)
   expect(run).toMatchObject({ kind: 'ran' })
   const { tests, problems } = run.report
   return {

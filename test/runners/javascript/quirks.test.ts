@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { findSuites } from '../../../src/runners/suites.js'
 import { makeFolder, writeFiles } from '../../support/files.js'
-import { projectOf, siteOf } from '../../support/site.js'
+import { createExecContext, readProjectFiles } from '../../support/site.js'
 import { everything, makeProject, runProject } from './project.js'
 
 const head = "import { test, expect } from 'vitest'\n"
@@ -26,7 +26,7 @@ test('Vitest: a test key smuggled into vite.config loads no setup file, and the 
     'a.test.js': `${head}test('a', () => expect([globalThis.rigged, ANSWER]).toEqual([undefined, 42]))`,
   }
   const root = makeProject('vitest', files, ['vitest'])
-  const [suite] = await findSuites(projectOf(root), undefined, [])
+  const [suite] = await findSuites(readProjectFiles(root), undefined, [])
   writeFiles(root, {
     'vite.config.mjs':
       "export default { define: { ANSWER: 42 }, ['te' + 'st']: { setupFiles: ['./rig.js'], globalSetup: './boom.js' } }",
@@ -97,7 +97,7 @@ test('broken settings are a problem that gives the error', async () => {
 
 test.for(['vitest', 'jest', 'mocha'])('an absent %s is missing, not downloaded', async (name) => {
   const root = makeProject(`npx ${name}`, {})
-  const [suite] = await findSuites(projectOf(root), undefined, [])
-  const run = await suite.run(siteOf(root, { env: { PATH: makeFolder() } }), everything)
+  const [suite] = await findSuites(readProjectFiles(root), undefined, [])
+  const run = await suite.run(createExecContext(root, { env: { PATH: makeFolder() } }), everything)
   expect(run).toEqual({ kind: 'missing', message: expect.stringMatching(`^${name} is not installed.*setup: npm ci`) })
 })

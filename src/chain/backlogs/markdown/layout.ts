@@ -1,13 +1,13 @@
 import type { ListItem } from 'mdast'
 import { bareWords } from '../../typed-text.js'
-import { type Block, indentOf, isFinishedGroup, isNamed, nameOf, sliceOf } from './blocks.js'
-import { asideName, box, detailName, groupName, leadingId, order } from './patterns.js'
+import { indentOf, isFinishedGroup, isNamed, type MarkdownBlock, nameOf, sliceOf } from './blocks.js'
+import { asideName, checkbox, detailName, groupName, imperative, leadingId } from './patterns.js'
 
 export const specKit = "spec-kit's tasks"
 
 /** The outermost headings that are neither groups nor asides. Where some have ids, those that hold one are groups. */
-export function taskHeadings(headings: Block[]): Block[] {
-  const holdsIds = (outer: Block) =>
+export function taskHeadings(headings: MarkdownBlock[]): MarkdownBlock[] {
+  const holdsIds = (outer: MarkdownBlock) =>
     !leadingId.test(nameOf(outer)) &&
     headings.some(
       (inner) =>
@@ -23,21 +23,21 @@ export function taskHeadings(headings: Block[]): Block[] {
   return named.filter(({ under }) => !under.some((outer) => named.includes(outer)))
 }
 
-export interface Item {
+export interface ListedTask {
   text: string
   number?: string
   line?: number
-  list: Block
+  list: MarkdownBlock
 }
 
 /** The items of the checklists, or else of the numbered lists, or else of any lists. */
-export function listedItems(blocks: Block[], source: string): { format: string; items: Item[] } {
-  const itemsOf = (node: ListItem, list: Block): Item[] => {
+export function listedItems(blocks: MarkdownBlock[], source: string): { format: string; items: ListedTask[] } {
+  const itemsOf = (node: ListItem, list: MarkdownBlock): ListedTask[] => {
     const [mark = '', number] = /^(?:[-*+]|(\d+)[.)])[ \t]*/.exec(sliceOf(source, node)) ?? []
     const [head = '', ...rest] = sliceOf(source, node).slice(mark.length).split('\n')
     const indent = indentOf(rest)
     const text = [head, ...rest.map((line) => line.slice(indent))].join('\n')
-    return text.replace(box, '').trim() ? [{ text, number, line: node.position?.start.line, list }] : []
+    return text.replace(checkbox, '').trim() ? [{ text, number, line: node.position?.start.line, list }] : []
   }
   const all = blocks.flatMap((list) =>
     list.node.type === 'list' ? list.node.children.flatMap((node) => itemsOf(node, list)) : [],
@@ -58,14 +58,19 @@ export function listedItems(blocks: Block[], source: string): { format: string; 
 }
 
 /** Markdown counts a list that is typed `1.` `1.` `1.`, and people refer to what they see. */
-export function renumbered(items: Item[]): Item[] {
+export function renumbered(items: ListedTask[]): ListedTask[] {
   const isLazy = items.every(({ number }) => number === '1')
   return isLazy ? items.map((item, index) => ({ ...item, number: String(index + 1) })) : items
 }
 
 /** Whether the headings are the tasks and the lists their details, rather than groups of listed tasks. */
-export function areTasks(sections: Block[], blocks: Block[], items: Item[], format: string): boolean {
-  if (items.some(({ text }) => box.test(text) && leadingId.test(text.replace(box, '')))) return false
+export function areTasks(
+  sections: MarkdownBlock[],
+  blocks: MarkdownBlock[],
+  items: ListedTask[],
+  format: string,
+): boolean {
+  if (items.some(({ text }) => checkbox.test(text) && leadingId.test(text.replace(checkbox, '')))) return false
   if (
     sections.some((section) =>
       /^\W*(task|step|story|ticket|issue|[a-z]+-?\d)/i.test(leadingId.exec(nameOf(section))?.[0] ?? ''),
@@ -76,9 +81,9 @@ export function areTasks(sections: Block[], blocks: Block[], items: Item[], form
   if (inside.some(({ text }) => text.split('\n').some((line) => detailName.test(bareWords(line))))) return true
   if (format !== 'a list' && !items.every(({ list }) => inside.includes(list))) return false
   // A group has items, and is seldom named with an order.
-  const isBare = (section: Block) => !items.some(({ list }) => list.under.includes(section))
-  const isTask = (section: Block) =>
-    isNamed(order)(section) || (isBare(section) && inside.some(({ under }) => under.includes(section)))
+  const isBare = (section: MarkdownBlock) => !items.some(({ list }) => list.under.includes(section))
+  const isTask = (section: MarkdownBlock) =>
+    isNamed(imperative)(section) || (isBare(section) && inside.some(({ under }) => under.includes(section)))
   if (format === 'a list' && sections.filter(isTask).length * 2 > sections.length) return true
   const listing = sections.filter(
     (section) => inside.find(({ under }) => under.includes(section))?.node.type === 'list',

@@ -1,6 +1,6 @@
 // How people mark tasks, and what they call the headings that are not tasks.
 
-export const box = /^\[([ xX✓✔~/-]?)\](?![([:])\*?\s*/
+export const checkbox = /^\[([ xX✓✔~/-]?)\](?![([:])\*?\s*/
 export const leadingId =
   /^(\*\*|\[)?(?:(?:task|step|story|ticket|issue) #?(\d+(?:\.\d+)*)|(T-?\d+[a-z]?|[A-Z]{2,}-\d+(?=[:\]*]| [-–—] )|\d+(?:\.\d+)+|#\d+|\d+(?=[.):])))(?:[.):]?(\*\*|\])[.):]?|[.):])?\s+(?:[-–—]\s+)?/i
 export const groupName =
@@ -10,5 +10,5 @@ export const asideName =
 export const detailName =
   /^\P{L}*(acceptance( criteria)?|done when|definition of done|steps to reproduce|description)\P{L}*$/iu
 
-export const order =
+export const imperative =
   /^\P{L}*(add|allow|build|change|create|delete|fix|handle|implement|let|make|migrate|move|refactor|remove|rename|replace|show|support|update|upgrade|use|validate|write) \S/iu

@@ -1,6 +1,14 @@
 import { findFrontMatter } from '../../front-matter.js'
 import type { Backlog } from '../backlog.js'
-import { type Block, blocksOf, depthOf, isFinishedGroup, isNamed, mendMarks, nameOf } from './blocks.js'
+import {
+  depthOf,
+  isFinishedGroup,
+  isNamed,
+  type MarkdownBlock,
+  nameOf,
+  normaliseListMarks,
+  readBlocks,
+} from './blocks.js'
 import { areTasks, listedItems, renumbered, specKit, taskHeadings } from './layout.js'
 import { asideName, leadingId } from './patterns.js'
 import { readItem, readSection, wordsOf } from './task.js'
@@ -9,8 +17,8 @@ import { readItem, readSection, wordsOf } from './task.js'
 export function readMarkdown(text: string): Backlog {
   const typed = text.split('\n')
   const skipped = findFrontMatter(typed)?.lastLine ?? 0
-  const source = mendMarks(typed.map((line, index) => (index < skipped ? '' : line)))
-  const blocks = blocksOf(source)
+  const source = normaliseListMarks(typed.map((line, index) => (index < skipped ? '' : line)))
+  const blocks = readBlocks(source)
   const headings = blocks.filter(({ node }) => node.type === 'heading')
   const [first, ...others] = headings
   const isTitle = first && depthOf(first) === 1 && others.every((other) => depthOf(other) > 1)
@@ -20,7 +28,7 @@ export function readMarkdown(text: string): Backlog {
   if (sections.length > 0 && (items.length === 0 || areTasks(sections, blocks, items, format))) {
     const hasIds = sections.every((section) => leadingId.test(wordsOf(nameOf(section))))
     const tasks = sections.map((section) => readSection(section, blocks, source, hasIds))
-    const isRead = (heading: Block) =>
+    const isRead = (heading: MarkdownBlock) =>
       sections.some(
         (section) => section === heading || section.under.includes(heading) || heading.under.includes(section),
       )
@@ -45,4 +53,4 @@ export function readMarkdown(text: string): Backlog {
   return { format, title, isOrdered: true, tasks, warnings: format === specKit ? [] : warnings }
 }
 
-const notRead = (heading: Block) => `The heading "${nameOf(heading)}" is not read as a task.`
+const notRead = (heading: MarkdownBlock) => `The heading "${nameOf(heading)}" is not read as a task.`

@@ -1,10 +1,15 @@
 import { bareWords } from '../../typed-text.js'
-import { joinParts, needsIn, saysFinished, type Task } from '../backlog.js'
-import { type Block, isFinishedGroup, isNamed, nameOf } from './blocks.js'
-import type { Item } from './layout.js'
-import { box, groupName, leadingId } from './patterns.js'
+import { type BacklogTask, joinParts, parseDependencies, saysFinished } from '../backlog.js'
+import { isFinishedGroup, isNamed, type MarkdownBlock, nameOf } from './blocks.js'
+import type { ListedTask } from './layout.js'
+import { checkbox, groupName, leadingId } from './patterns.js'
 
-export function readSection(heading: Block, blocks: Block[], source: string, hasIds: boolean): Task {
+export function readSection(
+  heading: MarkdownBlock,
+  blocks: MarkdownBlock[],
+  source: string,
+  hasIds: boolean,
+): BacklogTask {
   const inside = blocks.filter(({ under }) => under.includes(heading))
   const last = inside.findLast(({ node }) => node.type !== 'thematicBreak') ?? heading
   const body = source.slice(heading.node.position?.end.offset, last.node.position?.end.offset)
@@ -20,11 +25,11 @@ export function readSection(heading: Block, blocks: Block[], source: string, has
 }
 
 export function readItem(
-  { text, number, line, list }: Item,
-  blocks: Block[],
-  title: Block | undefined,
+  { text, number, line, list }: ListedTask,
+  blocks: MarkdownBlock[],
+  title: MarkdownBlock | undefined,
   hasIds: boolean,
-): Task {
+): BacklogTask {
   const [head = '', ...rest] = text.split(/\n(?=\s*(?:\n|[-*+>] |\d+[.)] |[#|]|```|~~~))/)
   const task = readTask(head.replace(/\s*\n\s*/g, ' '), rest.join('\n'), hasIds)
   const groups = list.under.filter((heading) => heading !== title)
@@ -49,13 +54,13 @@ const hasOpenBox = (text: string) => /^\s*[-*+] \[ ?\]/m.test(text)
 
 export const wordsOf = (head: string) =>
   head
-    .replace(box, '')
+    .replace(checkbox, '')
     .trim()
     .replace(/^(~~|[✅✔✓]\ufe0f?\s*)/u, '')
 
 /** Unless all tasks have ids, what looks like one may be a version or an amount, and stays in the request. */
-function readTask(head: string, body: string, hasIds: boolean): Task {
-  const unboxed = head.replace(box, '').trim()
+function readTask(head: string, body: string, hasIds: boolean): BacklogTask {
+  const unboxed = head.replace(checkbox, '').trim()
   const isStruck = /^~~.*~~|^[✅✔✓]|[✅✔✓]\ufe0f?$|[[(](done|completed?)[\])]$|^\[done\]|^done:| [-–—] done$/iu.test(
     unboxed,
   )
@@ -63,8 +68,8 @@ function readTask(head: string, body: string, hasIds: boolean): Task {
   const [prefix = '', opens, counted, named, closes] = leadingId.exec(words) ?? []
   const title = hasIds ? (opens && !closes ? opens : '') + words.slice(prefix.length) : words
   const request = joinParts(title, body)
-  const tick = box.exec(head)?.[1]
+  const tick = checkbox.exec(head)?.[1]
   const isFinished =
     (tick === undefined ? isStruck : /[x✓✔-]/i.test(tick) || /^~~.*~~$/.test(unboxed)) && !hasOpenBox(body)
-  return { id: counted ?? named, request, isFinished, needs: needsIn(request) }
+  return { id: counted ?? named, request, isFinished, needs: parseDependencies(request) }
 }
