@@ -1,14 +1,14 @@
 // The tools' part of the library. Each loads on its first call, so that a program which only runs chains pays for none.
 import type { CheckoutAuditOptions } from './audit/checkout.js'
-import type { RecordOptions } from './baseline/record.js'
-import type { Design } from './bench/design.js'
-import type { HarborOptions } from './bench/export/export.js'
+import type { RecordOptions } from './baseline/record/record.js'
+import type { Design } from './bench/config/design.js'
+import type { HarborOptions } from './bench/harbor/export/export.js'
 import type { BenchWatcher } from './bench/progress.js'
 import type * as miner from './mine/mine.js'
 import type * as browser from './qa/qa.js'
 
 export async function record(name: string, command: string[], options: RecordOptions = {}) {
-  return (await import('./baseline/record.js')).record(name, command, options)
+  return (await import('./baseline/record/record.js')).record(name, command, options)
 }
 
 export const mine: typeof miner.mine = async (...args) => (await import('./mine/mine.js')).mine(...args)
@@ -21,14 +21,14 @@ export async function bench(design: Design, watcher: BenchWatcher = {}) {
 export async function measure(folder: string) {
   const [{ readStudy }, { analyse }] = await Promise.all([
     import('./measures/study.js'),
-    import('./measures/analyse.js'),
+    import('./measures/analysis/analyse.js'),
   ])
   const study = readStudy(folder)
   return { rows: study.rows, results: analyse(study) }
 }
 
 export async function exportHarbor(paths: string[], options: HarborOptions) {
-  return (await import('./bench/export/export.js')).exportHarbor(paths, options)
+  return (await import('./bench/harbor/export/export.js')).exportHarbor(paths, options)
 }
 
 /** `folder` is a run's, a benchmark's, or one of its attempts'. */

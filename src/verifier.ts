@@ -1,8 +1,8 @@
 // The program that `tieoff export harbor` puts in a task: `main.mjs STEP WORKDIR LOGS`.
-import { baselineRunner } from './baseline/judge.js'
-import { serveAsOtherUser } from './bench/verifier/confine.js'
-import { verifyTask } from './bench/verifier/verify.js'
-import { addJudge } from './grading/judges.js'
+import { baselineRunner } from './baseline/check/baseline-runner.js'
+import { serveAsOtherUser } from './bench/harbor/verifier/confine.js'
+import { verifyTask } from './bench/harbor/verifier/verify.js'
+import { addJudge } from './grading/checks/load-runner.js'
 import { assetPath } from './support/assets.js'
 import { realPath } from './support/paths.js'
 

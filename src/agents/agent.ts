@@ -1,7 +1,7 @@
-import type { AgentState } from '../sandbox/agent-state.js'
+import type { AgentState } from '../sandbox/home/agent-state.js'
 import type { Command, Exit } from '../sandbox/process.js'
 import type { SandboxChoice } from '../sandbox/require-sandbox.js'
-import type { Usage } from '../store/usage.js'
+import type { Usage } from '../store/journal/usage.js'
 
 export type { Usage }
 

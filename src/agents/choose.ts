@@ -1,9 +1,9 @@
+import { findProgram } from '../sandbox/programs.js'
 import type { SandboxChoice } from '../sandbox/require-sandbox.js'
-import { findProgram } from '../sandbox/tools.js'
 import { CannotRunError, InputError } from '../support/errors.js'
-import { acpAgent } from './acp.js'
+import { acpAgent } from './adapters/acp/acp.js'
+import { commandAgent } from './adapters/command.js'
 import type { Adapter, Agent } from './agent.js'
-import { commandAgent } from './command.js'
 import { adapters } from './registry.js'
 
 export interface AgentChoice extends SandboxChoice {

@@ -1,14 +1,14 @@
-import { listSettingsFiles } from '../sandbox/agent-state.js'
-import { isSettingsFile } from '../store/secrets.js'
+import { listSettingsFiles } from '../sandbox/home/agent-state.js'
+import { isSettingsFile } from '../store/secrets/secrets.js'
 import { listFolder } from '../support/paths.js'
+import { claude } from './adapters/claude/claude.js'
+import { codex } from './adapters/codex/codex.js'
+import { gemini } from './adapters/gemini.js'
+import { miniSweAgent } from './adapters/mini-swe-agent.js'
+import { opencode } from './adapters/opencode/opencode.js'
+import { openhands } from './adapters/openhands.js'
+import { pi } from './adapters/pi.js'
 import type { Adapter } from './agent.js'
-import { claude } from './claude.js'
-import { codex } from './codex.js'
-import { gemini } from './gemini.js'
-import { miniSweAgent } from './mini-swe-agent.js'
-import { opencode } from './opencode.js'
-import { openhands } from './openhands.js'
-import { pi } from './pi.js'
 
 export const adapters: Adapter[] = [claude, codex, pi, opencode, gemini, miniSweAgent, openhands]
 

@@ -1,7 +1,7 @@
 import type { Adviser } from '../engine/advice.js'
-import type { Finding } from '../store/findings.js'
+import type { Finding } from '../store/journal/findings.js'
 import { auditTrees } from './audit.js'
-import { listFindings } from './findings.js'
+import { listFindings } from './results/findings.js'
 
 const stepBudgetMs = 3 * 60_000
 

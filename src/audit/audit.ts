@@ -1,17 +1,24 @@
 import { availableParallelism } from 'node:os'
-import type { GradingContext } from '../grading/assignment.js'
-import type { Files } from '../store/files.js'
+import type { GradingContext } from '../grading/context.js'
+import type { Files } from '../store/git/files.js'
 import { count } from '../support/text.js'
-import { type Calibration, calibrate } from './calibrate.js'
-import { type AuditedChange, isTypeTest, readChange } from './change.js'
-import { type BaseTests, isNew, readHistory, resultOnBase } from './history.js'
-import { inquire, type MutationRun } from './inquiry.js'
-import { labelTests } from './label.js'
-import { lossesOf } from './losses.js'
-import { type Audit, type AuditedTest, auditedTest, idOf, triedMutants, unprotectedLines } from './result.js'
-import type { AuditContext } from './setting.js'
-import { type ParsedProject, readSpecimen } from './specimen.js'
-import type { TracedTest } from './trace.js'
+import { type BaseTests, isNew, readHistory, resultOnBase } from './change/base-tests.js'
+import { type AuditedChange, isTypeTest, readChange } from './change/change.js'
+import { type ParsedProject, readSpecimen } from './change/parsed-project.js'
+import type { AuditContext } from './context.js'
+import { type Calibration, calibrate } from './mutation/dry-run.js'
+import { inquire, type MutationRun } from './mutation/mutation-run.js'
+import type { TracedTest } from './mutation/trace.js'
+import {
+  type Audit,
+  type AuditedTest,
+  auditedTest,
+  idOf,
+  triedMutants,
+  unprotectedLines,
+} from './results/audit-result.js'
+import { labelTests } from './results/label.js'
+import { lossesOf } from './results/losses.js'
 
 export interface AuditOptions {
   /** The time budget. */

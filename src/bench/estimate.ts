@@ -1,7 +1,7 @@
 import { fold } from '../engine/fold.js'
 import type { StepRow } from '../measures/rows/row.js'
-import type { AgentConfig } from './entrants.js'
-import { forkPoint, isOver, openAttemptJournal } from './fork.js'
+import { forkPoint, isOver, openAttemptJournal } from './attempt/fork.js'
+import type { AgentConfig } from './config/agents.js'
 import type { AttemptSpec, ForkGroup } from './matrix.js'
 
 /** If every step passes at once, and if every step uses all its repairs. */

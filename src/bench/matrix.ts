@@ -1,12 +1,12 @@
 import { relative } from 'node:path'
 import type { Benchmark, BenchmarkChain, PlannedAttempt } from '../store/benchmark.js'
-import type { Policy } from '../store/events.js'
+import type { Policy } from '../store/journal/events.js'
 import { InputError } from '../support/errors.js'
 import { hashOf, slugOf } from '../support/hash.js'
-import { type Arm, sharedHistoryKey } from './arms.js'
-import type { Axes } from './axes.js'
-import type { LoadedChain } from './chains.js'
-import type { AgentConfig } from './entrants.js'
+import type { AgentConfig } from './config/agents.js'
+import { type Arm, sharedHistoryKey } from './config/arms.js'
+import type { Axes } from './config/axes.js'
+import type { LoadedChain } from './config/chains.js'
 
 /** One attempt, with all that it takes to make it. */
 export interface AttemptSpec {

@@ -5,15 +5,20 @@ import { fold } from '../engine/fold.js'
 import { next } from '../engine/next.js'
 import type { Progress } from '../engine/progress.js'
 import type { AttemptState } from '../engine/state.js'
-import type { Journal } from '../store/journal.js'
+import type { Journal } from '../store/journal/journal.js'
 import { InputError, Interrupted, isOperationalError, messageOf } from '../support/errors.js'
-import { AttemptWorkdir } from './desk.js'
-import type { AgentConfig } from './entrants.js'
-import { forgetSharedError, forkPoint, isOver, openAttemptJournal, shareEnding } from './fork.js'
+import {
+  type AttemptHandle,
+  type AttemptOptions,
+  type BenchContext,
+  openBenchAttempt,
+} from './attempt/attempt-handle.js'
+import { forgetSharedError, forkPoint, isOver, openAttemptJournal, shareEnding } from './attempt/fork.js'
+import { AttemptWorkdir } from './attempt/workdir.js'
+import type { Budget } from './budget.js'
+import type { AgentConfig } from './config/agents.js'
 import type { AttemptSpec, ForkGroup } from './matrix.js'
 import type { BenchProgress } from './progress.js'
-import type { Budget } from './purse.js'
-import { type AttemptHandle, type AttemptOptions, type BenchContext, openBenchAttempt } from './sitting.js'
 
 const mostErrorsInARow = 10
 

@@ -3,15 +3,20 @@ import { join } from 'node:path'
 import { readStudy } from '../measures/study.js'
 import { requireSandboxOnMachine } from '../sandbox/seal.js'
 import { benchmarkFile } from '../store/benchmark.js'
+import { Store } from '../store/git/store.js'
 import { stateFolder } from '../store/state-folder.js'
-import { Store } from '../store/store.js'
 import { realPath, removePath } from '../support/paths.js'
-import { loadAxes } from './axes.js'
-import { isBuiltIn } from './built-in.js'
-import { GradingCache } from './cache.js'
-import type { AgentDesign, Design } from './design.js'
-import { inspectAgent } from './entrants.js'
+import { isBuiltIn } from './attempt/built-in-agents.js'
+import { GradingCache } from './attempt/grading-cache.js'
+import { findAnswerPaths, resolveUserPaths } from './attempt/hidden-paths.js'
+import { Budget } from './budget.js'
+import { inspectAgent } from './config/agents.js'
+import { loadAxes } from './config/axes.js'
+import type { AgentDesign, Design } from './config/design.js'
 import { type BenchEstimate, estimateRemaining } from './estimate.js'
+import { fillMatrix } from './matrix.js'
+import { AttemptPool } from './pool.js'
+import type { BenchWatcher } from './progress.js'
 import {
   compactStore,
   lockResultsFolder,
@@ -19,13 +24,8 @@ import {
   openResultsStore,
   readManifest,
   writeManifest,
-} from './folder.js'
-import { fillMatrix } from './matrix.js'
-import { AttemptPool } from './pool.js'
-import type { BenchWatcher } from './progress.js'
-import { Budget } from './purse.js'
-import { findAnswerPaths, resolveUserPaths } from './reach.js'
-import type { TemporalExecutor } from './temporal/venue.js'
+} from './results-folder.js'
+import type { TemporalExecutor } from './temporal/client/executor.js'
 
 export interface BenchmarkEnded {
   out: string
@@ -105,7 +105,11 @@ async function withWorkers<T>(
   work: (here: Design, workers?: TemporalExecutor) => Promise<T>,
 ) {
   if (!design.temporal) return work(design)
-  const workers = await (await import('./temporal/venue.js')).TemporalExecutor.connect(design, design.temporal, watcher)
+  const workers = await (await import('./temporal/client/executor.js')).TemporalExecutor.connect(
+    design,
+    design.temporal,
+    watcher,
+  )
   try {
     return await work({ ...design, hide: [], lend: [] }, workers)
   } finally {

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
-import '../judges.js'
+import '../run/tools.js'
 import { InputError, Interrupted, isOperationalError, messageOf } from '../support/errors.js'
 import { plainText } from '../support/text.js'
-import { exitCodes } from './output.js'
 import { programOf } from './program.js'
+import { exitCodes } from './terminal/output.js'
 
 // A closed terminal or pipe must not end a run in the middle of a step.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import type { Check } from '../chain/chain.js'
+import type { Check } from '../plan/chain.js'
 import { projectFolder } from '../store/state-folder.js'
 import { hashOf } from '../support/hash.js'
 import { readJson, writeJson } from '../support/json.js'

@@ -1,6 +1,6 @@
-import type { GradingContext } from '../grading/assignment.js'
-import type { Finding } from '../store/findings.js'
-import type { TreeId } from '../store/store.js'
+import type { GradingContext } from '../grading/context.js'
+import type { TreeId } from '../store/git/store.js'
+import type { Finding } from '../store/journal/findings.js'
 import { Interrupted, messageOf } from '../support/errors.js'
 
 /** Says what it thinks of the tests that a step's work added to `base`. */

@@ -1,6 +1,6 @@
-import type { EventOf, RecordedEvent } from '../store/events.js'
-import { addUsage } from '../store/usage.js'
-import { questionsOf, statusOf } from '../store/verdict.js'
+import type { EventOf, RecordedEvent } from '../store/journal/events.js'
+import { addUsage } from '../store/journal/usage.js'
+import { questionsOf, statusOf } from '../store/journal/verdict.js'
 import { CannotRunError } from '../support/errors.js'
 import { type AttemptState, type KeptWork, type StepState, stateOfStep } from './state.js'
 

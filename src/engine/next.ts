@@ -1,8 +1,8 @@
-import type { LeftOut, OutlineStep } from '../store/events.js'
-import type { TreeId } from '../store/store.js'
-import type { Failure, PreStepResults } from '../store/verdict.js'
+import type { TreeId } from '../store/git/store.js'
+import type { LeftOut, OutlineStep } from '../store/journal/events.js'
+import type { Failure, PreStepResults } from '../store/journal/verdict.js'
 import { formatDuration } from '../support/duration.js'
-import { whyOverBudget } from './spending.js'
+import { whyOverBudget } from './budget.js'
 import { type AttemptState, baseOf, referenceBefore, type StepWork, stateOfStep, verdictKey } from './state.js'
 import { currentVerdict, hasRepairLeft, needsRound, newFailures, pendingStep } from './status.js'
 

@@ -1,7 +1,7 @@
-import type { Preflight } from '../grading/preflight.js'
+import type { Preflight } from '../grading/preflight/preflight.js'
+import type { Project } from '../project/project.js'
 import type { Seal } from '../sandbox/seal.js'
-import type { RecordedEvent } from '../store/events.js'
-import type { Project } from './project.js'
+import type { RecordedEvent } from '../store/journal/events.js'
 import type { AttemptState } from './state.js'
 
 /** What a run tells whoever is watching. */

@@ -1,5 +1,5 @@
-import type { OutlineStep } from '../store/events.js'
-import { type Failure, questionsOf, type Verdict } from '../store/verdict.js'
+import type { OutlineStep } from '../store/journal/events.js'
+import { type Failure, questionsOf, type Verdict } from '../store/journal/verdict.js'
 import { type AcceptedStatus, type AttemptState, stateOfStep, verdictKey } from './state.js'
 
 /** `pending` is a step that has something left to do, in a run that is under way or was stopped. */

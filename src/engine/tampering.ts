@@ -1,6 +1,6 @@
+import { hashSealedFiles } from '../project/keys.js'
 import { CannotRunError } from '../support/errors.js'
 import type { Attempt } from './attempt.js'
-import { hashSealedFiles } from './keys.js'
 
 export const tamperingMessage =
   'The plan or a sealed file changed during the run, with no sandbox to keep the agent from it, so the run is void. Check those files, then start a new run.'

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { credentials, inheritedEnvironment } from '../sandbox/credentials.js'
-import { searchPath } from '../sandbox/tools.js'
+import { credentials, inheritedEnvironment } from '../sandbox/home/credentials.js'
+import { searchPath } from '../sandbox/programs.js'
 import { isWithin } from '../support/paths.js'
-import type { Runtime } from './host.js'
-import { findVirtualenv } from './python.js'
+import { findVirtualenv } from './dependencies/python.js'
+import type { Runtime } from './runtime.js'
 
 /** A tree of the project, and the folder beside it for the virtualenv that tieoff makes. */
 export interface TreeFolders {

@@ -1,14 +1,14 @@
-import type { Step } from '../chain/chain.js'
+import type { Step } from '../plan/chain.js'
 import { runners } from '../runners/registry.js'
-import type { TreeId } from '../store/store.js'
-import type { StartResults, Verdict } from '../store/verdict.js'
-import { emptyVerdict, type GradeRequest, type GradingContext, type KeptStep } from './assignment.js'
-import type { WorkHistory } from './faults.js'
+import type { TreeId } from '../store/git/store.js'
+import type { StartResults, Verdict } from '../store/journal/verdict.js'
+import { suiteFor } from '../test-environment/run-tests.js'
+import { emptyVerdict, type GradeRequest, type GradingContext, type KeptStep } from './context.js'
+import type { WorkHistory } from './faults/work-faults.js'
 import { grade } from './grade.js'
-import { type StepTestFile, stepTestFiles } from './own-files.js'
-import { emptyProbe, probe } from './probe.js'
-import { briefDeadline, repeatProbe } from './proof.js'
-import { suiteFor } from './run-tests.js'
+import { emptyProbe, probe } from './preflight/probe.js'
+import { briefDeadline, repeatProbe } from './required/confirm-proof.js'
+import { type StepTestFile, stepTestFiles } from './required/step-test-files.js'
 
 export interface WorkWithoutHistory extends WorkHistory {
   step: Step

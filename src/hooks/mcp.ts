@@ -1,13 +1,13 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
-import { type AttendedRun, findAttendedRun, withAttendedRun } from '../engine/attended.js'
-import { findPlan } from '../engine/project.js'
-import { startRun } from '../engine/run.js'
-import type { Run } from '../engine/runs.js'
 import { stateOfStep } from '../engine/state.js'
-import { findRoot } from '../store/repository.js'
+import { findPlan } from '../project/project.js'
+import { type AttendedRun, findAttendedRun, withAttendedRun } from '../run/attended.js'
+import type { Run } from '../run/run-folder.js'
+import { startRun } from '../run/start.js'
+import { findRoot } from '../store/git/repository.js'
 import { InputError } from '../support/errors.js'
-import { findStepStatus, idleText, requestText } from './words.js'
+import { findStepStatus, idleText, requestText } from './messages.js'
 
 const instructions = [
   'tieoff hands out a plan one request at a time and grades each with checks that you must not read or edit.',

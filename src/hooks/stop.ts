@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { type AttendedRun, findAttendedRun, withAttendedRun } from '../engine/attended.js'
-import { findRoot } from '../store/repository.js'
-import { findStepStatus, idleText, requestText } from './words.js'
+import { type AttendedRun, findAttendedRun, withAttendedRun } from '../run/attended.js'
+import { findRoot } from '../store/git/repository.js'
+import { findStepStatus, idleText, requestText } from './messages.js'
 
 export const stopInput = z.object({
   cwd: z.string().optional(),

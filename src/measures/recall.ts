@@ -1,6 +1,6 @@
-import type { AttemptResult } from './attempts.js'
+import type { AttemptResult } from './analysis/attempts.js'
+import { stepKey } from './analysis/compounding.js'
 import type { Clusters } from './clusters.js'
-import { stepKey } from './compounding.js'
 import type { GroupResult } from './results.js'
 import type { StepRow } from './rows/row.js'
 

@@ -7,7 +7,7 @@ import {
   benchmarkSchema,
   type PlannedAttempt,
 } from '../store/benchmark.js'
-import { readJournal, skippingEvents } from '../store/journal-file.js'
+import { readJournal, skippingEvents } from '../store/journal/read-journal.js'
 import { InputError } from '../support/errors.js'
 import { annotate } from './annotations.js'
 import { charge } from './bill.js'

@@ -6,12 +6,12 @@ import { stateFolder } from '../store/state-folder.js'
 import { CannotRunError, InputError, Interrupted, messageOf } from '../support/errors.js'
 import { Cache } from './cache.js'
 import type { MinedChain } from './chain/publish.js'
-import type { MineOptions } from './dig.js'
-import type { CommitCounts, DroppedCommit } from './funnel.js'
-import { type MinedRepository, openRepository, storeFor } from './history/source.js'
+import type { MineOptions } from './context.js'
+import type { CommitCounts, DroppedCommit } from './drop-log.js'
+import { type MinedRepository, openRepository, storeFor } from './history/repository.js'
 import { HistoryTrees } from './history/trees.js'
-import { type MineWatcher, MiningProgress, type RunProfile } from './meter.js'
-import { mineRepository } from './repository.js'
+import { mineRepository } from './mine-repository.js'
+import { type MineWatcher, MiningProgress, type RunProfile } from './progress.js'
 
 /** How the mining of one repository went. */
 export interface RepositorySummary {

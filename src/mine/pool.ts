@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { ProgressOptions } from '../engine/progress.js'
-import type { GradingContext } from '../grading/assignment.js'
+import type { GradingContext } from '../grading/context.js'
 import { Interrupted } from '../support/errors.js'
 
 /** Graders that are opened as they are needed, each with a checkout of its own. */

@@ -1,13 +1,13 @@
 import pLimit from 'p-limit'
 import { hashOf } from '../support/hash.js'
-import type { QaSession } from './browser/lab.js'
+import type { QaSession } from './browser/session.js'
+import { type BugCandidate, type Leg, stepsOf } from './candidates.js'
 import { severities } from './faults/fault.js'
 import { idSlot } from './marks.js'
 import { type ReplayEvidence, withEvidence } from './output/evidence.js'
 import type { QaReplay } from './replay/format.js'
 import { play } from './replay/play.js'
 import { shrink } from './replay/shrink.js'
-import { type BugCandidate, type Leg, stepsOf } from './suspects.js'
 
 /** A sighting, after its replays. Without a `doubt` it is confirmed. */
 export interface QaFinding extends BugCandidate {

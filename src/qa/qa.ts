@@ -4,16 +4,16 @@ import { join } from 'node:path'
 import { CannotRunError, InputError, Interrupted } from '../support/errors.js'
 import { removePath } from '../support/paths.js'
 import type { QaApp } from './app.js'
-import { withQaSession } from './browser/lab.js'
+import { withQaSession } from './browser/session.js'
 import { BrowserVisit } from './browser/visit.js'
 import { type AppOptions, createApp, readReplay } from './inputs.js'
 import { defaultTimeoutMs, type InspectOptions, inspect } from './inspect.js'
 import { type Criterion, writeCriteria } from './models/criteria.js'
-import type { ModelPool, ModelPoolOptions } from './models/panel.js'
+import type { ModelPool, ModelPoolOptions } from './models/model-pool.js'
 import { dataRule, readSnapshot } from './models/snapshot.js'
 import { OutFolder } from './output/folder.js'
-import { writeFindings } from './output/publish.js'
 import { readable } from './output/report.js'
+import { writeFindings } from './output/write-findings.js'
 import { performStep } from './replay/perform.js'
 import { play } from './replay/play.js'
 import { createAppMask, loginIn, passwordsIn } from './secrets.js'
@@ -42,7 +42,9 @@ export async function qa(url: string, options: QaOptions) {
   const app = given.password === undefined && !given.saved ? { ...given, ...loginIn(requirements) } : given
   const mask = (text: string) => createAppMask(app)(text)
   const panel =
-    models.length > 0 ? await (await import('./models/panel.js')).ModelPool.of({ ...options, models }, mask) : undefined
+    models.length > 0
+      ? await (await import('./models/model-pool.js')).ModelPool.of({ ...options, models }, mask)
+      : undefined
   const out = new OutFolder(options.out)
   const end = Date.now() + timeoutMs
   const scratch = mkdtempSync(join(tmpdir(), 'tieoff-qa-'))

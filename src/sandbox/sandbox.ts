@@ -1,4 +1,4 @@
-import type { Network } from './network.js'
+import type { Network } from './network/network.js'
 import type { Command, Exit } from './process.js'
 
 /** How one absolute path looks from inside. All that no mount names is read-only, and a deeper mount wins. */

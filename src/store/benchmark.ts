@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { limitsSchema, policySchema, startSchema } from './events.js'
+import { limitsSchema, policySchema, startSchema } from './journal/events.js'
 
 const text = z.string()
 

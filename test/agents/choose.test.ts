@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { findProgram } from '../../src/sandbox/tools.js'
+import { findProgram } from '../../src/sandbox/programs.js'
 import { makeFolder } from '../support/files.js'
 import { has, makeRepo, plan } from '../support/repo.js'
 

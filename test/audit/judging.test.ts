@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest'
-import { Imports } from '../../src/audit/imports.js'
-import { labelTests } from '../../src/audit/label.js'
-import { lossesOf } from '../../src/audit/losses.js'
-import { Matrix } from '../../src/audit/matrix.js'
-import { nextPairings } from '../../src/audit/schedule.js'
-import { readTestFile } from '../../src/audit/specimen.js'
+import { Imports } from '../../src/audit/change/imports.js'
+import { readTestFile } from '../../src/audit/change/parsed-project.js'
+import { Matrix } from '../../src/audit/mutation/matrix.js'
+import { nextPairings } from '../../src/audit/mutation/schedule.js'
+import { labelTests } from '../../src/audit/results/label.js'
+import { lossesOf } from '../../src/audit/results/losses.js'
 
 /**
  * A matrix from one line for each test. `fares` has a letter for each mutant: passed, assertion, crash, `?` for reached

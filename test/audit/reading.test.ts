@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process'
 import { runInNewContext } from 'node:vm'
 import { describe, expect, test } from 'vitest'
-import { readSource } from '../../src/audit/mutants/source.js'
-import { witnessed } from '../../src/audit/rounds/log.js'
-import { resultOf } from '../../src/audit/rounds/round.js'
-import { readTestFile } from '../../src/audit/specimen.js'
+import { readTestFile } from '../../src/audit/change/parsed-project.js'
+import { readSource } from '../../src/audit/mutants/source-file.js'
+import { resultOf } from '../../src/audit/runs/file-run.js'
+import { witnessed } from '../../src/audit/runs/log.js'
 import { needs } from '../support/needs.js'
 
 function read(file, text) {

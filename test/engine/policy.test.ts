@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { buildPrompt } from '../../src/engine/prompt.js'
+import { buildPrompt } from '../../src/engine/round/prompt.js'
 import { inProcess } from '../support/library.js'
 import { add, failed, has, make, makeRepo, nodeProject, nodeTests, plan, statuses } from '../support/repo.js'
 

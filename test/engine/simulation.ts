@@ -4,7 +4,7 @@ import { applyEvent, fold } from '../../src/engine/fold.js'
 import { next } from '../../src/engine/next.js'
 import { stateOfStep } from '../../src/engine/state.js'
 import { pendingStep, stepStatuses } from '../../src/engine/status.js'
-import { emptyVerdict } from '../../src/grading/assignment.js'
+import { emptyVerdict } from '../../src/grading/context.js'
 import { launched } from '../measures/journals.js'
 
 const sometimes = fc.nat(3).map((value) => value === 3)

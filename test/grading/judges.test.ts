@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { addJudge } from '../../src/grading/judges.js'
-import { withOtherTree } from '../../src/grading/other-tree.js'
+import { addJudge } from '../../src/grading/checks/load-runner.js'
+import { withOtherTree } from '../../src/grading/trees/other-tree.js'
 import { inProcess } from '../support/library.js'
 import { failed, makeRepo, plan, statuses } from '../support/repo.js'
 

@@ -1,7 +1,8 @@
 import { runInNewContext } from 'node:vm'
 import { describe, expect, test } from 'vitest'
 import { isInside, pathOf, urlOf } from '../../src/qa/app.js'
-import { leakedValueFaults, sourceWords } from '../../src/qa/faults/junk.js'
+import { stepsOf } from '../../src/qa/candidates.js'
+import { leakedValueFaults, sourceWords } from '../../src/qa/faults/leaked-values.js'
 import { createApp, readQaInput } from '../../src/qa/inputs.js'
 import { patternOf } from '../../src/qa/marks.js'
 import { resolveAssertion } from '../../src/qa/models/tools.js'
@@ -10,7 +11,6 @@ import { playwrightTest } from '../../src/qa/output/playwright-test.js'
 import { textPattern } from '../../src/qa/replay/assertion.js'
 import { shrink } from '../../src/qa/replay/shrink.js'
 import { createAppMask, loginIn, passwordsIn } from '../../src/qa/secrets.js'
-import { stepsOf } from '../../src/qa/suspects.js'
 import { makeFolder } from '../support/files.js'
 
 describe('a word such as "undefined"', () => {

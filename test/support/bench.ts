@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Journal } from '../../src/store/journal.js'
+import { Journal } from '../../src/store/journal/journal.js'
 import { writeFiles } from './files.js'
 import { has, makeRepo, plan } from './repo.js'
 

@@ -1,8 +1,8 @@
 import { onTestFinished, vi } from 'vitest'
 import { adapters } from '../../src/agents/registry.js'
-import { readPlan } from '../../src/chain/plan.js'
-import { resumeRun, startRun } from '../../src/engine/run.js'
-import { summarize } from '../../src/report/summary.js'
+import { readPlan } from '../../src/plan/read-plan.js'
+import { summarize } from '../../src/report/model/summary.js'
+import { resumeRun, startRun } from '../../src/run/start.js'
 
 /**
  * Runs the engine in this process, with an adapter whose rounds are `play(call, shell)`, and with the plan changed by

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { findChromium } from '../../src/qa/chromium.js'
+import { findChromium } from '../../src/qa/browser/chromium.js'
 
 export const sharedFolder = fileURLToPath(new URL('../../../shared', import.meta.url))
 

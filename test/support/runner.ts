@@ -1,7 +1,7 @@
 import picomatch from 'picomatch'
 import { expect } from 'vitest'
+import { createExecContext, readProjectFiles } from './exec-context.js'
 import { makeFolder } from './files.js'
-import { createExecContext, readProjectFiles } from './site.js'
 
 /** Runs a runner on a new folder of files, or on `site`. Without `files` or `all`, it runs everything. */
 export function runOn(runner, tree, { args = [], files = [], all = true, env, timeoutMs, site } = {}) {

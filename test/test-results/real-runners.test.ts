@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { readReport } from '../../src/test-results/read.js'
+import { readReport } from '../../src/test-results/read-report.js'
 import { makeFolder } from '../support/files.js'
 import { needs } from '../support/needs.js'
 import { outcomes, read } from './reports.js'

@@ -1,4 +1,4 @@
-import { readReport } from '../../src/test-results/read.js'
+import { readReport } from '../../src/test-results/read-report.js'
 
 export const read = (text) => readReport(Buffer.from(text))
 

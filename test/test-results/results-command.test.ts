@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { results } from '../../src/cli/results.js'
+import { results } from '../../src/cli/commands/evidence/results.js'
 import { InputError } from '../../src/support/errors.js'
 import { makeFolder } from '../support/files.js'
 

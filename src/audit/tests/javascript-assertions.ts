@@ -11,7 +11,7 @@ import {
   textOf,
   withoutBrackets,
 } from '../syntax.js'
-import { isConstant, type VariableScope } from './common.js'
+import { isConstant, type VariableScope } from './constants.js'
 import { type Strength, strongest } from './test-file.js'
 
 /** An assertion in any style, as what it is about, the words of its matcher, and what it expects. */

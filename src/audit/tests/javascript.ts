@@ -15,7 +15,7 @@ import {
   type Wrap,
   wrapNode,
 } from '../syntax.js'
-import { codeOf, namesIn, quote } from './common.js'
+import { codeOf, namesIn, quote } from './constants.js'
 import { claimsIn, scopeOf, strengthOf } from './javascript-assertions.js'
 import type { FoundTests, TestAssertion, TestDefinition, TestFileInput } from './test-file.js'
 

@@ -10,7 +10,7 @@ import {
   textOf,
   withoutBrackets,
 } from '../syntax.js'
-import { isConstant, type VariableScope } from './common.js'
+import { isConstant, type VariableScope } from './constants.js'
 import { type Strength, strongest } from './test-file.js'
 
 const types = 'int|float|str|bool|bytes|list|dict|set|tuple|object'

@@ -12,7 +12,7 @@ import {
   type Wrap,
   wrapNode,
 } from '../syntax.js'
-import { codeOf, namesIn, quote } from './common.js'
+import { codeOf, namesIn, quote } from './constants.js'
 import { assertionsIn, scopeOf, strengthOf } from './python-assertions.js'
 import type { FoundTests, TestDefinition, TestFileInput } from './test-file.js'
 

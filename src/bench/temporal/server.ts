@@ -3,7 +3,7 @@ import { hostname } from 'node:os'
 import { stateFolder } from '../../store/state-folder.js'
 import { CannotRunError, InputError, messageOf } from '../../support/errors.js'
 import { clip, oneLine } from '../../support/text.js'
-import type { TemporalServer } from '../design.js'
+import type { TemporalServer } from '../config/design.js'
 import { type ClientConnection, loadSdk, version } from './sdk.js'
 
 /** A server's settings, checked and with their defaults. */

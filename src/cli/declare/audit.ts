@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander'
-import { duration } from '../values.js'
+import { duration } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 export function declareAudit({ command, exit }: Declaring): void {
@@ -14,7 +14,7 @@ export function declareAudit({ command, exit }: Declaring): void {
     .option('--fail-under <percent>', 'exit 1 if a smaller share of the tests is useful', percent)
     .option('--plan <file>', "use this plan's settings (default: CHAIN.md, if there is one)")
     .option('--no-cache', 'neither reuse nor keep the results of mutants')
-    .action(async (options) => exit((await import('../audit.js')).audit(options)))
+    .action(async (options) => exit((await import('../commands/evidence/audit.js')).audit(options)))
 }
 
 function jobs(typed: string): number {

@@ -1,6 +1,6 @@
-import { withServerFlags } from '../server-flags.js'
-import { dollars, duration, each, positive } from '../values.js'
-import { withAgentArguments, withReach, withSandboxFlag, withWaits } from './agent-flags.js'
+import { withAgentArguments, withReach, withSandboxFlag, withWaits } from '../flags/agent.js'
+import { withServerFlags } from '../flags/temporal.js'
+import { dollars, duration, each, positive } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 const listed = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(',').map((part) => part.trim())]
@@ -39,6 +39,6 @@ export function declareBench({ command, exit, rest }: Declaring): void {
       duration,
     )
   withServerFlags(bench).action(async (paths, options) =>
-    exit((await import('../bench.js')).bench(paths, options, rest)),
+    exit((await import('../commands/measure/bench.js')).bench(paths, options, rest)),
   )
 }

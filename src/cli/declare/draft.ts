@@ -1,5 +1,5 @@
-import { duration } from '../values.js'
-import { withAgent } from './agent-flags.js'
+import { withAgent } from '../flags/agent.js'
+import { duration } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 export function declareDraft({ command, exit, rest }: Declaring): void {
@@ -12,5 +12,5 @@ export function declareDraft({ command, exit, rest }: Declaring): void {
     .option('--list', 'show the proposals that wait, and draft nothing')
     .option('--accept <ids...>', 'add these proposals to the plan')
     .option('--discard <ids...>', 'drop these proposals')
-    .action(async (step, options) => exit((await import('../draft.js')).draft(step, options, rest)))
+    .action(async (step, options) => exit((await import('../commands/evidence/draft.js')).draft(step, options, rest)))
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { atLeast, dollars, duration, positive, wholeNumber } from '../values.js'
-import { withAgent, withReach } from './agent-flags.js'
+import { withAgent, withReach } from '../flags/agent.js'
+import { atLeast, dollars, duration, positive, wholeNumber } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 function asking(command: Command): Command {
@@ -17,7 +17,7 @@ export function declareExperiments({ program, command, exit, rest }: Declaring):
   const parent = program
     .command('experiment')
     .description("study a benchmark's finished attempts: review, recall or claims")
-  const load = () => import('../experiment.js')
+  const load = () => import('../commands/measure/experiment.js')
   asking(command('review <dir>', 'have an agent judge a balanced set of right and wrong work', parent))
     .option('--items <n>', 'the most items in the set (default: as last time, or 100)', atLeast(2))
     .option('--seed <n>', 'draws the set (default: as last time, or 1)', wholeNumber)

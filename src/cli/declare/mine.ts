@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os'
-import { duration, each, positive } from '../values.js'
-import { withSandboxFlag } from './agent-flags.js'
+import { withSandboxFlag } from '../flags/agent.js'
+import { duration, each, positive } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 export function declareMine({ command, exit }: Declaring): void {
@@ -20,5 +20,7 @@ export function declareMine({ command, exit }: Declaring): void {
     .option('--check-timeout <duration>', 'the time limit of one run of the tests', duration)
     .option('--test-timeout <duration>', 'the processor time that one pytest test may take', duration)
     .option('--jobs <n>', 'test runs at a time', positive, availableParallelism())
-    .action(async (repositories, options) => exit((await import('../mine.js')).mineCommand(repositories, options)))
+    .action(async (repositories, options) =>
+      exit((await import('../commands/measure/mine.js')).mineCommand(repositories, options)),
+    )
 }

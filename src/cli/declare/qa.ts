@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import type { Prices } from '../../store/usage.js'
-import { dollars, duration, each, positive, wholeNumber } from '../values.js'
+import type { Prices } from '../../store/journal/usage.js'
+import { dollars, duration, each, positive, wholeNumber } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 function device(value: string, earlier: string[] = []): string[] {
@@ -28,11 +28,11 @@ export function declareQa({ command, exit }: Declaring): void {
     .option('--device <name>', 'desktop, tablet or phone; may be repeated (default: desktop and phone)', device)
     .option('--jobs <n>', 'browser contexts at once (default: 3)', positive)
     .option('--seed <n>', 'seed of the random walks (default: 1)', wholeNumber)
-    .action(async (url, options) => exit((await import('../qa.js')).qaCommand(url, options)))
+    .action(async (url, options) => exit((await import('../commands/evidence/qa.js')).qaCommand(url, options)))
   withApp(command('replay <file>', "play a finding's replay: reproduced, fixed or diverged"))
     .requiredOption('--url <url>', 'the address that `tieoff qa` was given, or that of another copy of the app')
     .option('--export <file>', 'write it as a Playwright test instead')
-    .action(async (file, options) => exit((await import('../qa.js')).replayCommand(file, options)))
+    .action(async (file, options) => exit((await import('../commands/evidence/qa.js')).replayCommand(file, options)))
 }
 
 function withApp(command: Command): Command {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander'
-import { each } from '../values.js'
+import { each } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 function ratio(typed: string): number {
@@ -24,5 +24,7 @@ export function declareRecord({ command, exit, rest }: Declaring): void {
     .option('--allow-errors', 'record even what looks like a crash or an outage')
     .option('--force', 'replace a baseline of this name')
     .option('--plan <file>', 'the plan whose setup, build and services apply (default: CHAIN.md, if there is one)')
-    .action(async (name, options) => exit((await import('../record.js')).recordBaseline(name, rest, options)))
+    .action(async (name, options) =>
+      exit((await import('../commands/evidence/record.js')).recordBaseline(name, rest, options)),
+    )
 }

@@ -9,7 +9,7 @@ export function declareReport({ command, exit }: Declaring): void {
     .option('--out <file>', 'write the report to this file')
     .option('--open', 'open the HTML report in your browser')
     .option('--update-plan', "write the run's results and repair rows into its plan")
-    .action(async (target, options) => exit((await import('../report.js')).report(target, options)))
+    .action(async (target, options) => exit((await import('../commands/run/report.js')).report(target, options)))
   command('pr [run]', "push a run's branch, and open or update its pull request through gh")
     .option('--with-tests', "add the accepted steps' sealed tests as a last commit")
     .option('--remote <name>', 'where to push', 'origin')
@@ -18,5 +18,5 @@ export function declareReport({ command, exit }: Declaring): void {
     .option('--repo <owner/name>', 'the repository of the pull request, when the remote is your fork')
     .option('--title <text>', "default: the plan's")
     .option('--draft', 'open it as a draft')
-    .action(async (run, options) => exit((await import('../pr.js')).pr(run, options)))
+    .action(async (run, options) => exit((await import('../commands/run/pr.js')).pr(run, options)))
 }

@@ -1,6 +1,6 @@
-import { withServerFlags } from '../server-flags.js'
-import { positive } from '../values.js'
-import { withSandboxFlag } from './agent-flags.js'
+import { withSandboxFlag } from '../flags/agent.js'
+import { withServerFlags } from '../flags/temporal.js'
+import { positive } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 
 export function declareWorker({ command, exit }: Declaring): void {
@@ -8,6 +8,6 @@ export function declareWorker({ command, exit }: Declaring): void {
     .requiredOption('--temporal <address>', 'the Temporal server, as HOST:PORT')
     .option('--jobs <n>', 'steps at a time (default: the cores, up to 4)', positive)
   withServerFlags(withSandboxFlag(worker)).action(async (options) =>
-    exit((await import('../worker.js')).worker(options)),
+    exit((await import('../commands/measure/worker.js')).worker(options)),
   )
 }

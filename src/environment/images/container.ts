@@ -1,13 +1,15 @@
 import { closeSync, lstatSync, openSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
-import { type Gateway, openGateway } from '../../sandbox/gateway.js'
-import { isLoopback, type NetworkAddress } from '../../sandbox/hosts.js'
+import { isLoopback, type NetworkAddress } from '../../sandbox/network/addresses.js'
+import { type Gateway, openGateway } from '../../sandbox/network/gateway.js'
 import { type Command, type Exit, runProcess } from '../../sandbox/process.js'
-import type { FileEntry } from '../../store/files.js'
-import type { Store } from '../../store/store.js'
+import type { FileEntry } from '../../store/git/files.js'
+import type { Store } from '../../store/git/store.js'
 import { CannotRunError } from '../../support/errors.js'
 import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import { type ContainerLayer, readLayer } from './layer.js'
+import { type BindMount, planMounts, removeMountPoints, systemMounts } from './mounts.js'
 import {
   makeFolder,
   mergedFolder,
@@ -16,12 +18,10 @@ import {
   startKeeper,
   startUntil,
   upperFolder,
-} from './holder.js'
-import { type ContainerLayer, readLayer } from './layer.js'
+} from './namespace-keeper.js'
 import { endAll, isAlive, killAllBut, processesUnder } from './processes.js'
 import { type RootFileSystem, usualPath } from './root.js'
 import { type ContainerUser, findUser, switchUserPrefix } from './users.js'
-import { type BindMount, planMounts, removeMountPoints, systemMounts } from './view.js'
 
 export interface ContainerOptions {
   /** Places of this machine to cover, wherever they would show. */

@@ -5,8 +5,8 @@ import { outputOf } from '../../sandbox/process.js'
 import { CannotRunError } from '../../support/errors.js'
 import { isWithin, listFolder, realPath, removePath } from '../../support/paths.js'
 import type { Container } from './container.js'
+import { tieoffFolder } from './mounts.js'
 import { usualPath } from './root.js'
-import { tieoffFolder } from './view.js'
 
 /** Whether a name on the way is not UTF-8, so that Node has listed it as one that is not there. */
 export const hasNonUtf8Name = (path: string) =>

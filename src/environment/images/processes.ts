@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { killProcess, runProcess } from '../../sandbox/process.js'
 import { listFolder } from '../../support/paths.js'
-import { type NamespaceKeeper, requireProgram } from './holder.js'
+import { type NamespaceKeeper, requireProgram } from './namespace-keeper.js'
 import { usualPath } from './root.js'
 
 // A container's processes. `first` is the one that adopts the others, by its id on this machine.

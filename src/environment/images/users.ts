@@ -1,5 +1,5 @@
 import { CannotRunError } from '../../support/errors.js'
-import { readInRoot } from './inside.js'
+import { readInRoot } from './rooted-paths.js'
 
 export interface ContainerUser {
   name?: string

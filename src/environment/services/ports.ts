@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { createServer, type Server, type Socket } from 'node:net'
-import type { Network } from '../../sandbox/network.js'
+import type { Network } from '../../sandbox/network/network.js'
 import { CannotRunError } from '../../support/errors.js'
 
 /**

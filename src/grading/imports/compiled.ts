@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import { joinPath } from '../../runners/tree.js'
-import { beside, codeOf, filesAround, type ImportingFile } from './source.js'
+import { joinPath } from '../../runners/files/paths.js'
+import { beside, codeOf, filesAround, type ImportingFile } from './reader.js'
 
 const character = /'(?:\\.|[^'\\\n])'/.source
 const tokensWith = (strings: RegExp) => new RegExp(`//.*|/\\*[\\s\\S]*?\\*/|${character}|(${strings.source})`, 'g')

@@ -1,5 +1,5 @@
-import { joinPath } from '../../runners/tree.js'
-import { foldersAround, type ImportReader } from './source.js'
+import { joinPath } from '../../runners/files/paths.js'
+import { foldersAround, type ImportReader } from './reader.js'
 
 /** A language that names other files by their paths. */
 interface Language {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import { joinPath } from '../../runners/tree.js'
-import { beside, codeOf, filesAround, type ImportingFile } from './source.js'
+import { joinPath } from '../../runners/files/paths.js'
+import { beside, codeOf, filesAround, type ImportingFile } from './reader.js'
 
 // The last choice is a regular expression, whose quotes open no string.
 const tokens =

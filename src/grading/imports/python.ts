@@ -1,5 +1,5 @@
-import { joinPath } from '../../runners/tree.js'
-import { beside, codeOf, foldersAround, type ImportingFile } from './source.js'
+import { joinPath } from '../../runners/files/paths.js'
+import { beside, codeOf, foldersAround, type ImportingFile } from './reader.js'
 
 const tokens = /#.*|("""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/g
 const statements = /(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|[^\n;]*)/gm

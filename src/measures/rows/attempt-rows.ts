@@ -1,5 +1,5 @@
 import type { BenchmarkChain } from '../../store/benchmark.js'
-import { rewardOf } from '../../store/verdict.js'
+import { rewardOf } from '../../store/journal/verdict.js'
 import { checkedSteps } from './checked.js'
 import { effortOf } from './effort.js'
 import type { AttemptHistory, StepHistory } from './history.js'

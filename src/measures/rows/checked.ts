@@ -1,10 +1,10 @@
-import { pathMatcher, testIdMatcher } from '../../grading/ids.js'
-import type { OutlineStep } from '../../store/events.js'
-import type { Failure } from '../../store/verdict.js'
-import { conditionOf, failsIn, failuresSince, nameOf, sound, type TreeCondition } from './condition.js'
+import type { OutlineStep } from '../../store/journal/events.js'
+import type { Failure } from '../../store/journal/verdict.js'
+import { pathMatcher, testIdMatcher } from '../../test-environment/test-ids.js'
 import type { AttemptHistory, StepHistory } from './history.js'
 import { type RepairCounts, Repairs } from './repairs.js'
 import type { CheckColumns, Foundation } from './row.js'
+import { conditionOf, failsIn, failuresSince, nameOf, sound, type TreeCondition } from './tree-condition.js'
 import { fileOf } from './unloaded.js'
 
 /** What the checks found at each step that was graded. */

@@ -1,4 +1,4 @@
-import { nameOf, type TreeCondition } from './condition.js'
+import { nameOf, type TreeCondition } from './tree-condition.js'
 import { fileOf } from './unloaded.js'
 
 /** The counts of the step at which a test first failed. */

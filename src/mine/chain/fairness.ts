@@ -1,12 +1,12 @@
-import { isCompiledLanguage, languageOf } from '../../runners/source/lexer.js'
-import { changedPaths } from '../../store/files.js'
-import { suiteOwner } from '../../store/verdict.js'
-import type { TestExcerpt } from '../code/library.js'
-import { passes, type TreeResults } from '../environment/run.js'
+import { changedPaths } from '../../store/git/files.js'
+import { suiteOwner } from '../../store/journal/verdict.js'
+import { isCompiledLanguage, languageOf } from '../../support/syntax/lexer.js'
+import type { TestExcerpt } from '../code/source-index.js'
+import { passes, type TreeResults } from '../environment/results.js'
 import { isTold, type Need } from '../requests/need.js'
-import type { CommitRange, StepSpan } from '../steps/stretch.js'
-import { endsOf } from '../steps/stretch.js'
-import { type Exclusion, type TestTracker, type TestVersion, type TrackedTest, timesItself } from './ledger.js'
+import type { CommitRange, StepSpan } from '../steps/commit-range.js'
+import { endsOf } from '../steps/commit-range.js'
+import { type Exclusion, type TestTracker, type TestVersion, type TrackedTest, timesItself } from './test-tracker.js'
 
 /** What is known of one step, before its request is final. */
 export interface StepFacts {

@@ -1,12 +1,12 @@
 import { cpSync, existsSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { isLicence } from '../../chain/files.js'
-import { chainFolderParts } from '../../chain/folder/manifest.js'
+import { isLicence } from '../../plan/files.js'
+import { chainFolderParts } from '../../plan/folder/manifest.js'
 import { listFolder, removePath } from '../../support/paths.js'
 import { decodeText } from '../../support/text.js'
-import type { DroppedCommit } from '../funnel.js'
-import type { CommitRange } from '../steps/stretch.js'
-import type { MinedStep } from './build.js'
+import type { DroppedCommit } from '../drop-log.js'
+import type { CommitRange } from '../steps/commit-range.js'
+import type { MinedStep } from './build-steps.js'
 
 export interface MinedChain {
   path: string

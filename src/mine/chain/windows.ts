@@ -1,5 +1,5 @@
-import type { CommitRange, StepSpan } from '../steps/stretch.js'
-import { appliedAlone } from './evidence.js'
+import type { CommitRange, StepSpan } from '../steps/commit-range.js'
+import { appliedAlone } from './on-start-tree.js'
 
 /**
  * Cuts spans into at most `chains` windows of `steps`, or into one shorter window. Where there are spans to spare, it

@@ -4,7 +4,7 @@ import {
   isCompiledLanguage,
   type MaskedSource,
   type SourceLanguage,
-} from '../../runners/source/lexer.js'
+} from '../../support/syntax/lexer.js'
 import { oneLine } from '../../support/text.js'
 
 /** A name that source code offers. */

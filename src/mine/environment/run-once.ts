@@ -1,10 +1,10 @@
-import { SetupFailed } from '../../environment/install.js'
-import type { GradingContext } from '../../grading/assignment.js'
-import { runTests } from '../../grading/run-tests.js'
-import { prepareForChecks } from '../../grading/stages.js'
+import { SetupFailed } from '../../environment/dependencies/install.js'
+import type { GradingContext } from '../../grading/context.js'
+import { prepareForChecks } from '../../grading/trees/prepare.js'
 import type { ExecContext, Suite } from '../../runners/runner.js'
-import type { Files } from '../../store/files.js'
-import type { StoredRun } from './run.js'
+import type { Files } from '../../store/git/files.js'
+import { runTests } from '../../test-environment/run-tests.js'
+import type { StoredRun } from './results.js'
 
 /** Which tests to run, and how. */
 export interface TreeRunOptions {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import { escapeGlob, someFileMatches } from '../../runners/common/files.js'
-import { findLocalImports, isJavaScriptFile, isJavaScriptTestFile } from '../../runners/javascript/source.js'
+import { escapeGlob, someFileMatches } from '../../runners/files/read.js'
+import { findLocalImports, isJavaScriptFile, isJavaScriptTestFile } from '../../runners/javascript/javascript-files.js'
 import type { ProjectFiles } from '../../runners/runner.js'
 import { escapeRegExp } from '../../support/text.js'
 

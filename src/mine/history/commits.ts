@@ -1,7 +1,7 @@
-import { askGit, git } from '../../store/git.js'
-import { resolveCommit } from '../../store/repository.js'
+import { askGit, git } from '../../store/git/git.js'
+import { resolveCommit } from '../../store/git/repository.js'
 import { InputError } from '../../support/errors.js'
-import type { MinedRepository } from './source.js'
+import type { MinedRepository } from './repository.js'
 
 export interface Commit {
   id: string

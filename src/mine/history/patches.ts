@@ -1,7 +1,7 @@
 import { diffArrays } from 'diff'
-import { changedPaths, type FileEntry, type Files, modeOf, takeFrom } from '../../store/files.js'
-import { gitBytes } from '../../store/git.js'
-import type { Store } from '../../store/store.js'
+import { changedPaths, type FileEntry, type Files, modeOf, takeFrom } from '../../store/git/files.js'
+import { gitBytes } from '../../store/git/git.js'
+import type { Store } from '../../store/git/store.js'
 import type { HistoryTrees } from './trees.js'
 
 export interface Patched {

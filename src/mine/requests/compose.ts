@@ -1,5 +1,5 @@
 import { clip } from '../../support/text.js'
-import type { Said } from './material.js'
+import type { Said } from './commit-notes.js'
 import type { Need } from './need.js'
 import { type Secrets, scrub } from './scrub.js'
 

@@ -1,10 +1,10 @@
 import { posix } from 'node:path'
-import { identifiersIn, isCompiledLanguage, languageOf, type MaskedSource } from '../../runners/source/lexer.js'
-import { changedPaths, type Files } from '../../store/files.js'
+import { changedPaths, type Files } from '../../store/git/files.js'
+import { identifiersIn, isCompiledLanguage, languageOf, type MaskedSource } from '../../support/syntax/lexer.js'
 import { codeSpan } from '../../support/text.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
 import type { Commit } from '../history/commits.js'
-import type { CommitRange } from '../steps/stretch.js'
+import type { CommitRange } from '../steps/commit-range.js'
 import { exportNeed, keyNeed, moduleNeed, type Need, nameNeed, textNeed } from './need.js'
 
 /** What the source of `now` has, and that of `old` lacks. */

@@ -1,7 +1,7 @@
-import { passes, type TreeResults } from '../environment/run.js'
+import { passes, type TreeResults } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
 import { carryOver } from '../history/patches.js'
-import type { CommitRange, StepSpan } from '../steps/stretch.js'
+import type { CommitRange, StepSpan } from '../steps/commit-range.js'
 
 export interface Sorted {
   /** Gaps without which the step's tests fail. */

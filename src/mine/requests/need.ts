@@ -1,8 +1,8 @@
 import { posix } from 'node:path'
-import { identifiersIn } from '../../runners/source/lexer.js'
+import { identifiersIn } from '../../support/syntax/lexer.js'
 import { codeSpan, escapeRegExp } from '../../support/text.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
-import type { TestExcerpt } from '../code/library.js'
+import type { TestExcerpt } from '../code/source-index.js'
 
 /** Something in the reference that nobody could guess: a name, a signature, a module or a text. */
 export interface Need {

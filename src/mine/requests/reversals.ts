@@ -1,10 +1,10 @@
-import type { TestRef } from '../../grading/ids.js'
-import { changedPaths } from '../../store/files.js'
+import { changedPaths } from '../../store/git/files.js'
 import { clip, codeSpan, oneLine } from '../../support/text.js'
-import { titlesOf } from '../code/library.js'
-import { passes } from '../environment/run.js'
+import type { TestRef } from '../../test-environment/test-ids.js'
+import { titlesOf } from '../code/source-index.js'
+import { passes } from '../environment/results.js'
 import { linesOnlyIn } from '../history/patches.js'
-import { type CommitRange, endsOf, filesOf, type StepSpan } from '../steps/stretch.js'
+import { type CommitRange, endsOf, filesOf, type StepSpan } from '../steps/commit-range.js'
 
 /** Behaviour that a test used to require, and that the step changes on purpose. */
 export interface Reversal {

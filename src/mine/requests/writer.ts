@@ -1,11 +1,11 @@
 import { z } from 'zod'
-import { askAgent } from '../../engine/consult.js'
-import { changedPaths, overlayFiles, takeFrom } from '../../store/files.js'
+import { askAgent } from '../../engine/round/ask-agent.js'
+import { changedPaths, overlayFiles, takeFrom } from '../../store/git/files.js'
 import { CannotRunError } from '../../support/errors.js'
-import type { MineOptions } from '../dig.js'
+import type { MineOptions } from '../context.js'
 import { patchBetween } from '../history/patches.js'
-import type { CommitRange, StepSpan } from '../steps/stretch.js'
-import { endsOf } from '../steps/stretch.js'
+import type { CommitRange, StepSpan } from '../steps/commit-range.js'
+import { endsOf } from '../steps/commit-range.js'
 
 const answerFile = 'REQUEST.md'
 const prompt = `Write the request that a developer would be given to make one change to this project.

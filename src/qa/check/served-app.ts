@@ -1,7 +1,7 @@
 import { findAppService } from '../../environment/services/service.js'
-import type { GradingContext } from '../../grading/assignment.js'
-import type { PreparedTree } from '../../grading/stage.js'
+import type { GradingContext } from '../../grading/context.js'
 import { CannotRunError } from '../../support/errors.js'
+import type { PreparedTree } from '../../test-environment/prepared-tree.js'
 import type { QaApp } from '../app.js'
 import { createApp } from '../inputs.js'
 

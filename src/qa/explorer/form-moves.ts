@@ -1,10 +1,10 @@
 import type { Control } from '../browser/view.js'
 import { ownerOf, pageOf, patternOf } from '../marks.js'
-import { type Form, fillIn, send, typedKey } from './forms.js'
+import { isCancel, isDestructive, isSearch, signatureOf } from './control-purpose.js'
+import { type Filling, fillings, isNumber } from './field-values.js'
+import { type Form, fillIn, send, typedKey } from './fill-form.js'
+import { cancel, save, saveTwice } from './form-actions.js'
 import { type Move, ranks } from './frontier.js'
-import { isCancel, isDestructive, isSearch, signatureOf } from './purpose.js'
-import { cancel, save, saveTwice } from './saving.js'
-import { type Filling, fillings, isNumber } from './values.js'
 import type { RecordedWalk } from './walk.js'
 
 /** The ways to fill in and send each form among some controls. */

@@ -1,5 +1,5 @@
+import type { Leg } from '../candidates.js'
 import type { Device } from '../replay/format.js'
-import type { Leg } from '../suspects.js'
 
 /** The order in which kinds of move are tried. */
 export const ranks = { reading: 0, usual: 1, unusual: 2, again: 3, destructive: 4 } as const

@@ -2,10 +2,10 @@ import { isInside, pathOf } from '../app.js'
 import { isLogout } from '../browser/login.js'
 import type { Control } from '../browser/view.js'
 import { marksIn, ownerOf, pageOf, patternOf, withoutEdits } from '../marks.js'
+import { destroy, press, toggle } from './button-actions.js'
+import { findAgain, isDestructive, isOwn, signatureOf } from './control-purpose.js'
 import { formMoves } from './form-moves.js'
 import { type Move, type MoveId, ranks } from './frontier.js'
-import { destroy, press, toggle } from './pressing.js'
-import { findAgain, isDestructive, isOwn, signatureOf } from './purpose.js'
 import type { RecordedWalk } from './walk.js'
 
 /** All that could be tried on the page that a walk is at. */

@@ -3,11 +3,11 @@ import { describeControl } from '../browser/target.js'
 import { isWrite } from '../browser/traffic.js'
 import type { Control, PageView } from '../browser/view.js'
 import type { BrowserVisit } from '../browser/visit.js'
+import { type CandidateGroups, type Leg, openPage } from '../candidates.js'
 import { markNumber, marksIn } from '../marks.js'
 import { Diverged, type ElementTarget, type ReplayStep } from '../replay/format.js'
 import { performStep } from '../replay/perform.js'
-import { type CandidateGroups, type Leg, openPage } from '../suspects.js'
-import { ErrorMonitor } from './lookout.js'
+import { ErrorMonitor } from './error-monitor.js'
 
 /** What the walks of one run share. */
 export interface ExplorationLog {

@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { clip, count, oneLine } from '../../support/text.js'
 import { evaluateInPage } from '../browser/view.js'
 import type { BrowserVisit } from '../browser/visit.js'
-import { doubtOfRefused } from './events.js'
+import { doubtOfRefused } from './event-faults.js'
 import type { PageFault } from './fault.js'
 
 const violations = z.array(

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Interrupted } from '../../support/errors.js'
 import { oneLine } from '../../support/text.js'
-import type { ModelPool } from './panel.js'
+import type { ModelPool } from './model-pool.js'
 
 export const criterion = z.object({
   text: z.string(),

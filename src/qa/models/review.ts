@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { clip } from '../../support/text.js'
+import { stepsOf } from '../candidates.js'
+import { assertionWords, stepWords } from '../replay/describe.js'
 import type { ReplayAssertion } from '../replay/format.js'
-import { assertionWords, stepWords } from '../replay/words.js'
-import { stepsOf } from '../suspects.js'
 import { asData, dataRule } from './snapshot.js'
 import type { Conclusion, TesterContext } from './tester.js'
 

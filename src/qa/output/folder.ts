@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { findingsFile, findingsSchema } from '../../store/findings.js'
+import { findingsFile, findingsSchema } from '../../store/journal/findings.js'
 import { InputError, messageOf } from '../../support/errors.js'
 import { slugOf } from '../../support/hash.js'
 import { readJson } from '../../support/json.js'

@@ -1,5 +1,5 @@
 import { escapeRegExp } from '../../support/text.js'
-import { emulations } from '../browser/fleet.js'
+import { emulations } from '../browser/browser-pool.js'
 import { anyOrigin } from '../marks.js'
 import { textPattern } from '../replay/assertion.js'
 import type { ElementTarget, QaReplay, ReplayAssertion, ReplayStep } from '../replay/format.js'

@@ -1,15 +1,15 @@
-import type { Finding, Findings } from '../../store/findings.js'
-import type { SecretMask } from '../../store/secrets.js'
+import type { Finding, Findings } from '../../store/journal/findings.js'
+import type { SecretMask } from '../../store/secrets/secrets.js'
 import { count } from '../../support/text.js'
 import { shownPath } from '../app.js'
+import { stepsOf } from '../candidates.js'
 import { isConfirmed, type QaFinding } from '../confirm.js'
 import type { Inspection } from '../inspect.js'
 import { idSlot } from '../marks.js'
-import type { ModelPool } from '../models/panel.js'
-import type { CriterionResult } from '../models/testing.js'
+import type { ModelPool } from '../models/model-pool.js'
+import type { CriterionResult } from '../models/test-criteria.js'
+import { stepWords } from '../replay/describe.js'
 import type { QaReplay } from '../replay/format.js'
-import { stepWords } from '../replay/words.js'
-import { stepsOf } from '../suspects.js'
 
 export const readable = (text: string) => text.replaceAll(idSlot, 'test-')
 export const numbered = (steps: string[]) => steps.map((step, index) => `${index + 1}. ${step}`).join('\n')

@@ -5,9 +5,9 @@ import { clip, escapeRegExp, oneLine } from '../../support/text.js'
 import { pathOf } from '../app.js'
 import { locate } from '../browser/target.js'
 import type { BrowserVisit } from '../browser/visit.js'
-import { findFaultsOfKind } from '../faults/faults.js'
+import { findFaultsOfKind } from '../faults/page-faults.js'
+import { quote, sentence, targetWords, timesWords } from './describe.js'
 import { Diverged, type ReplayAssertion } from './format.js'
-import { quote, sentence, targetWords, timesWords } from './words.js'
 
 /** Matches text as whole words and numbers, whatever its case and spacing: "7" is not in "70", "7.5" or "-7". */
 export function textPattern(text: string): RegExp {

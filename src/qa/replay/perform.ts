@@ -4,8 +4,8 @@ import { logIn } from '../browser/login.js'
 import { type BrowserVisit, reasonOf } from '../browser/visit.js'
 import { passwordSlot } from '../marks.js'
 import { checkAssertion } from './assertion.js'
+import { assertionWords, stepWords } from './describe.js'
 import { Diverged, type ReplayStep } from './format.js'
-import { assertionWords, stepWords } from './words.js'
 
 type Action = Extract<ReplayStep, { target: unknown }>
 

@@ -1,4 +1,4 @@
-import { type Leg, openPage } from '../suspects.js'
+import { type Leg, openPage } from '../candidates.js'
 
 const mostTries = 10
 

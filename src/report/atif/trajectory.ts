@@ -1,5 +1,5 @@
-import type { EventOf, RecordedEvent } from '../../store/events.js'
-import { addUsage, costOf, type Prices, type Usage } from '../../store/usage.js'
+import type { EventOf, RecordedEvent } from '../../store/journal/events.js'
+import { addUsage, costOf, type Prices, type Usage } from '../../store/journal/usage.js'
 import { plainText } from '../../support/text.js'
 import { parseTurns } from './transcript.js'
 import type { ModelTurn } from './turns.js'

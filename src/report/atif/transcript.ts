@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { jsonLines } from '../../agents/stream.js'
-import { claude, openHands, pi } from './messages.js'
-import { acp, codex, gemini, openCode } from './pieces.js'
+import { jsonLines } from '../../agents/streams/json-lines.js'
+import { acp, codex, gemini, openCode } from './streamed-messages.js'
 import { type ModelTurn, TurnCollector } from './turns.js'
+import { claude, openHands, pi } from './whole-messages.js'
 
 const readers = [claude, codex, gemini, openCode, pi, openHands, acp]
 

@@ -2,7 +2,6 @@ import { ticks } from 'd3-array'
 import { groupBy } from '../../measures/group-by.js'
 import type { GroupResult } from '../../measures/results.js'
 import { type Html, type HtmlContent, html } from '../html/markup.js'
-import { type Domain, domainOf, percentAlong } from './forest.js'
 import {
   agentLabel,
   amount,
@@ -14,7 +13,8 @@ import {
   percent,
   ranked,
   seconds,
-} from './words.js'
+} from './format.js'
+import { type Domain, domainOf, percentAlong } from './table-view.js'
 
 interface Axis {
   title: string

@@ -3,10 +3,11 @@ import type { BenchResults } from '../../measures/results.js'
 import { count } from '../../support/text.js'
 import { disclosure, type HtmlContent, html, section } from '../html/markup.js'
 import { page } from '../html/page.js'
-import { attemptBrowser } from './attempts.js'
+import { attemptBrowser } from './attempt-browser.js'
 import { costChart, survivalCharts } from './charts.js'
-import { type Drawing, tableView } from './forest.js'
+import { extentOf, figure, figureText, groupLabel, ranked } from './format.js'
 import type { BenchReport } from './read.js'
+import { type Drawing, tableView } from './table-view.js'
 import {
   comparisonTable,
   costTable,
@@ -17,7 +18,6 @@ import {
   rewardTable,
   splitComparisons,
 } from './tables.js'
-import { extentOf, figure, figureText, groupLabel, ranked } from './words.js'
 
 export function benchHtml(bench: BenchReport): string {
   const { results } = bench

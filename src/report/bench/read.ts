@@ -1,13 +1,13 @@
 import { newFailures } from '../../engine/status.js'
-import { analyse } from '../../measures/analyse.js'
-import { type AttemptResult, summariseAttempts } from '../../measures/attempts.js'
+import { analyse } from '../../measures/analysis/analyse.js'
+import { type AttemptResult, summariseAttempts } from '../../measures/analysis/attempts.js'
 import type { BenchResults } from '../../measures/results.js'
 import type { StepHistory } from '../../measures/rows/history.js'
 import { readStudy } from '../../measures/study.js'
-import type { SecretMask } from '../../store/secrets.js'
+import type { SecretMask } from '../../store/secrets/secrets.js'
 import { clip, oneLine } from '../../support/text.js'
-import { createReportMask } from '../mask.js'
-import { claimGist } from '../story/words.js'
+import { createReportMask } from '../model/mask.js'
+import { claimGist } from '../model/wording.js'
 
 /** What a page tells of one step of one attempt, besides its row. */
 export interface StepNote {

@@ -12,7 +12,7 @@ import {
   ranked,
   ratio,
   seconds,
-} from './words.js'
+} from './format.js'
 
 /** A table of results, for any format to lay out. */
 export interface ResultsTable {

@@ -1,7 +1,8 @@
 import type { BenchResults } from '../../measures/results.js'
 import { clip, count, oneLine } from '../../support/text.js'
 import { table, text, within } from '../markdown/markup.js'
-import type { TextStyle } from '../style.js'
+import type { TextStyle } from '../text/style.js'
+import { extentOf, figureText } from './format.js'
 import {
   comparisonTable,
   costTable,
@@ -12,7 +13,6 @@ import {
   rewardTable,
   splitComparisons,
 } from './tables.js'
-import { extentOf, figureText } from './words.js'
 
 const mostRows = 40
 

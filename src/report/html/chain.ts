@@ -1,14 +1,14 @@
 import type { Status } from '../../engine/status.js'
 import { clip, count, oneLine } from '../../support/text.js'
-import { groupAdjacent } from '../runs-of.js'
-import type { TurnEvidence } from '../story/evidence.js'
-import type { ReportModel, StepReport } from '../story/story.js'
-import { failuresOf, isFalseDone, type StepTurn } from '../story/turns.js'
-import { claimGist, endingNames, statusName, statusReason, statusWithReason, turnResultText } from '../story/words.js'
-import { someOf } from '../style.js'
+import type { TurnEvidence } from '../model/evidence.js'
+import { groupAdjacent } from '../model/group-adjacent.js'
+import type { ReportModel, StepReport } from '../model/report-model.js'
+import { failuresOf, isFalseDone, type StepTurn } from '../model/turns.js'
+import { claimGist, endingNames, statusName, statusReason, statusWithReason, turnResultText } from '../model/wording.js'
+import { someOf } from '../text/style.js'
 import { type Html, type HtmlContent, html, prose } from './markup.js'
-import { layOutGraph, stepGraph, stepGraphWidth } from './rail.js'
 import { stepBody } from './step.js'
+import { layOutGraph, stepGraph, stepGraphWidth } from './step-graph.js'
 
 const mostRows = 24
 const mostTurns = 3

@@ -1,5 +1,5 @@
 import { count } from '../../support/text.js'
-import { groupAdjacent } from '../runs-of.js'
+import { groupAdjacent } from '../model/group-adjacent.js'
 import { type Html, html } from './markup.js'
 
 interface FileDiff {

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import type { Finding, Findings } from '../../store/findings.js'
+import type { Finding, Findings } from '../../store/journal/findings.js'
 import { isWithin, realPath } from '../../support/paths.js'
-import { findingsHeadline, sortByWeight } from '../findings.js'
+import { findingsHeadline, sortByWeight } from '../text/findings.js'
 import { block, facts, type Html, html } from './markup.js'
 import { page } from './page.js'
 

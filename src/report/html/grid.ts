@@ -1,10 +1,10 @@
 import { clip } from '../../support/text.js'
-import { groupAdjacent } from '../runs-of.js'
-import { buildGrid, type GridRow } from '../story/grid.js'
-import type { CheckMark } from '../story/lanes.js'
-import type { ReportModel } from '../story/story.js'
-import type { StepTurn } from '../story/turns.js'
-import { ownerName } from '../style.js'
+import type { CheckMark } from '../model/check-history.js'
+import { buildGrid, type GridRow } from '../model/grid.js'
+import { groupAdjacent } from '../model/group-adjacent.js'
+import type { ReportModel } from '../model/report-model.js'
+import type { StepTurn } from '../model/turns.js'
+import { ownerName } from '../text/style.js'
 import { type Html, type HtmlContent, html, scroller, section } from './markup.js'
 
 const meanings: Record<CheckMark, string> = {

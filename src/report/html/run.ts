@@ -1,9 +1,8 @@
 import { basename } from 'node:path'
 import { formatDuration } from '../../support/duration.js'
 import { count, oneLine } from '../../support/text.js'
-import { weightTally } from '../findings.js'
-import type { TurnEvidence } from '../story/evidence.js'
-import { allFindings, type ReportModel } from '../story/story.js'
+import type { TurnEvidence } from '../model/evidence.js'
+import { allFindings, type ReportModel } from '../model/report-model.js'
 import {
   agentLabel,
   costText,
@@ -12,16 +11,17 @@ import {
   runHeadline,
   sealMeanings,
   sourceNames,
-} from '../story/words.js'
-import { plainStyle } from '../style.js'
-import { nextCommands } from '../summary-text.js'
+} from '../model/wording.js'
+import { weightTally } from '../text/findings.js'
+import { plainStyle } from '../text/style.js'
+import { nextCommands } from '../text/summary.js'
 import { chain } from './chain.js'
 import { findingList } from './findings.js'
 import { gridSection } from './grid.js'
 import { block, type Html, type HtmlContent, html, prose, section, tile } from './markup.js'
-import { needsSection } from './needs.js'
+import { needsSection } from './needs-attention.js'
 import { page } from './page.js'
-import { statusSquares } from './strip.js'
+import { statusSquares } from './status-squares.js'
 
 export function runHtml(story: ReportModel, evidence: TurnEvidence[]): string {
   const { summary } = story

@@ -1,6 +1,6 @@
-import type { Finding, Findings } from '../../store/findings.js'
+import type { Finding, Findings } from '../../store/journal/findings.js'
 import { clip } from '../../support/text.js'
-import { findingsHeadline, sortByWeight } from '../findings.js'
+import { findingsHeadline, sortByWeight } from '../text/findings.js'
 import { fenced, text, within } from './markup.js'
 
 const marks = { defect: '❌', advice: '⚠️', good: '✅' }

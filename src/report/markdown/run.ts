@@ -1,8 +1,8 @@
 import type { Status } from '../../engine/status.js'
 import { formatDuration } from '../../support/duration.js'
 import { clip, count } from '../../support/text.js'
-import { type PlanRowDetail, planRowHeaders, planRows, repairId, repairRequest } from '../story/record.js'
-import { allFindings, type ReportModel, type StepReport } from '../story/story.js'
+import { type PlanRowDetail, planRowHeaders, planRows, repairId, repairRequest } from '../model/plan-rows.js'
+import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
 import {
   agentLabel,
   costText,
@@ -11,9 +11,9 @@ import {
   runHeadline,
   sealMeanings,
   sourceNames,
-} from '../story/words.js'
-import { someOf } from '../style.js'
-import { cautions } from '../summary-text.js'
+} from '../model/wording.js'
+import { someOf } from '../text/style.js'
+import { cautions } from '../text/summary.js'
 import { findingBlocks } from './findings.js'
 import { code, fits, prose, table, text, within } from './markup.js'
 

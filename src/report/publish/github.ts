@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { CannotRunError } from '../../support/errors.js'
 import { jsonAs } from '../../support/json.js'
-import { runAsUser } from './program.js'
+import { runAsUser } from './run-as-user.js'
 
 const listed = z.array(
   z.object({

@@ -1,8 +1,8 @@
-import { git } from '../../store/git.js'
-import { resolveCommit } from '../../store/repository.js'
+import { git } from '../../store/git/git.js'
+import { resolveCommit } from '../../store/git/repository.js'
 import { CannotRunError } from '../../support/errors.js'
 import { safeName } from '../../support/hash.js'
-import { runAsUser } from './program.js'
+import { runAsUser } from './run-as-user.js'
 
 export interface PushTarget {
   root: string

@@ -1,12 +1,12 @@
-import { reopenProject } from '../../engine/run.js'
-import { sealedFilesInForce, testFilesOf } from '../../grading/layout.js'
-import { Commits } from '../../store/branch.js'
-import { filterFiles } from '../../store/files.js'
-import { git, splitNul } from '../../store/git.js'
+import { sealedFilesInForce, testFilesOf } from '../../grading/trees/grading-trees.js'
+import { reopenProject } from '../../run/start.js'
+import { Commits } from '../../store/git/commits.js'
+import { filterFiles } from '../../store/git/files.js'
+import { git, splitNul } from '../../store/git/git.js'
 import { InputError } from '../../support/errors.js'
 import { isWithin } from '../../support/paths.js'
-import type { ReportModel } from '../story/story.js'
-import { readCurrentChecks } from './present.js'
+import type { ReportModel } from '../model/report-model.js'
+import { readCurrentChecks } from './current-checks.js'
 
 export interface TestsCommit {
   commit: string

@@ -1,9 +1,9 @@
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { z } from 'zod'
 import { jsonAs } from '../../support/json.js'
-import { withoutStackTrace } from '../../test-results/message.js'
-import { readRegularFile } from '../common/files.js'
-import { isTable, parseToml, valueAt } from '../common/toml.js'
+import { withoutStackTrace } from '../../test-results/messages/without-stack-trace.js'
+import { readRegularFile } from '../files/read.js'
+import { isTable, parseToml, valueAt } from '../files/toml.js'
 import type { ExecContext } from '../runner.js'
 import { type CargoPackage, type CargoTarget, type CargoWorkspace, targetSchema } from './workspace.js'
 

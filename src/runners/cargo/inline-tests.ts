@@ -1,5 +1,5 @@
+import { afterClosing, maskSource } from '../../support/syntax/lexer.js'
 import type { Surface } from '../runner.js'
-import { afterClosing, maskSource } from '../source/lexer.js'
 
 const testItem =
   /#\[(?:cfg\(test\)|(?:\w+::)?(?:rs)?test\b[^\]]*)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\(\w+\))? )?(?:async )?((?:mod|fn) \w+)[^{;]*\{/g

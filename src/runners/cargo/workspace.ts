@@ -1,9 +1,9 @@
 import { dirname, join, posix, relative } from 'node:path'
 import { z } from 'zod'
 import { jsonAs } from '../../support/json.js'
-import { readRegularFile } from '../common/files.js'
+import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
-import { isRustTestFile } from './surface.js'
+import { isRustTestFile } from './cargo-surface.js'
 
 export const targetSchema = z.object({
   name: z.string(),

@@ -1,9 +1,9 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
+import { joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
-import { joinPath } from '../tree.js'
-import type { ProgramLaunch } from './follow.js'
-import { isInterpreter, startsOthers } from './programs.js'
+import type { ProgramLaunch } from './launches.js'
+import { isInterpreter, startsOthers } from './program-files.js'
 
 /** The files in which each task runner looks for its tasks, by the word that starts it. */
 const taskFiles: [RegExp, string][] = [

@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto'
 import { join } from 'node:path'
 import type { Report, TestResult } from '../../test-results/result.js'
+import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
-import { readRegularFile } from './files.js'
 
 /** How a language names its tests: `pattern` finds the names in a file, and `separator` joins their words. */
 export interface TestNaming {

@@ -1,5 +1,5 @@
 import { setupCommand } from '../maven/log.js'
-import type { CommandDetector } from './toolchain.js'
+import type { CommandDetector } from './detector.js'
 
 export const go: CommandDetector = {
   manifests: ['go.mod'],

@@ -1,6 +1,6 @@
 import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
 import type { ProjectFiles } from '../runner.js'
-import type { CommandDetector } from './toolchain.js'
+import type { CommandDetector } from './detector.js'
 
 const locks = {
   'pnpm-lock.yaml': 'pnpm',

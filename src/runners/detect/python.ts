@@ -1,6 +1,6 @@
-import { isTable, parseToml, type TomlTable, valueAt } from '../common/toml.js'
+import { isTable, parseToml, type TomlTable, valueAt } from '../files/toml.js'
 import type { ProjectFiles } from '../runner.js'
-import type { CommandDetector } from './toolchain.js'
+import type { CommandDetector } from './detector.js'
 
 const linters = ['ruff', 'flake8', 'mypy', 'black', 'isort']
 const lintCommand =

@@ -1,13 +1,13 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
 import { InputError } from '../../support/errors.js'
+import { isUnder, joinPath, projectSubfolder } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
-import { findSuites } from '../suites.js'
-import { isUnder, joinPath, projectSubfolder } from '../tree.js'
+import { findSuites } from '../suites/find-suites.js'
 import { cargo, go, maven } from './compiled.js'
+import type { CommandDetector, FolderCommands } from './detector.js'
 import { javascript } from './javascript.js'
 import { python } from './python.js'
-import type { CommandDetector, FolderCommands } from './toolchain.js'
 
 /** A plan's settings, as its front matter spells them. */
 export interface DetectedSettings {

@@ -1,13 +1,13 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join, posix, relative } from 'node:path'
-import { withoutStackTrace } from '../../test-results/message.js'
+import { withoutStackTrace } from '../../test-results/messages/without-stack-trace.js'
 import { type Report, testId } from '../../test-results/result.js'
 import { splitAt, splitOptions } from '../common/arguments.js'
-import { finishReport, hasFailure, unfinished } from '../common/report.js'
-import { hasNetwork, isInstalled, runSteps } from '../common/tool.js'
+import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
+import { finishReport, hasFailure, unfinished } from '../common/finish-report.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
-import { failed, type GoReport, readRun } from './results.js'
-import { type DeclaredTest, type GoPackage, readOutcomeLog, writeOverlay } from './witness.js'
+import { failed, type GoReport, readRun } from './go-report.js'
+import { type DeclaredTest, type GoPackage, readOutcomeLog, writeOverlay } from './outcome-log.js'
 
 const versionCommand = ['go', 'version']
 const takesValue =

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
 import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
-import { readRegularFile } from '../common/files.js'
+import { readRegularFile } from '../files/read.js'
 import type { ExecContext, SuiteRun } from '../runner.js'
-import { foldersUpToRepoRoot } from '../suite-parts.js'
+import { foldersUpToRepoRoot } from '../suites/subfolder.js'
 
 export function findInstalledPackage(name: string, site: ExecContext): string | undefined {
   return foldersUpToRepoRoot(site)

@@ -1,10 +1,17 @@
 import { join, posix } from 'node:path'
 import type { ExecContext, Runner } from '../runner.js'
-import { argumentsFor, nodeGrammar, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
 import { findRunnerCommand, notInstalled } from './install.js'
-import { runWithReporter } from './passes.js'
-import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './source.js'
-import { findJavaScriptSurface } from './surface.js'
+import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './javascript-files.js'
+import { findJavaScriptSurface } from './javascript-surface.js'
+import { runWithReporter } from './run-with-reporter.js'
+import {
+  argumentsFor,
+  nodeGrammar,
+  type OptionGrammar,
+  parseArguments,
+  valuesOf,
+  wordsWithout,
+} from './runner-arguments.js'
 
 const grammar: OptionGrammar = {
   valued:

@@ -1,11 +1,11 @@
 import { join, posix } from 'node:path'
+import { expandGlob } from '../files/paths.js'
 import type { Runner } from '../runner.js'
-import { expandGlob } from '../tree.js'
-import { nodeGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
 import { findInstalledPackage, notInstalled } from './install.js'
-import { runWithReporter } from './passes.js'
-import { isJavaScriptFile, isJavaScriptTestFile, testsImport } from './source.js'
-import { findJavaScriptSurface } from './surface.js'
+import { isJavaScriptFile, isJavaScriptTestFile, testsImport } from './javascript-files.js'
+import { findJavaScriptSurface } from './javascript-surface.js'
+import { runWithReporter } from './run-with-reporter.js'
+import { nodeGrammar, parseArguments, valuesOf, wordsWithout } from './runner-arguments.js'
 
 const unwanted =
   /^--(test$|watch|tsconfig|(experimental-)?test-(reporter|coverage|isolation|only|update-snapshots|shard|rerun-failures|concurrency|global-setup))/

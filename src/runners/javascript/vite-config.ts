@@ -1,7 +1,7 @@
 import { join } from 'node:path'
-import { readRegularFile } from '../common/files.js'
+import { readRegularFile } from '../files/read.js'
 import type { ExecContext, MixedFile, ProjectFiles } from '../runner.js'
-import { findLocalImports } from './source.js'
+import { findLocalImports } from './javascript-files.js'
 
 const configNames = ['js', 'mjs', 'cjs', 'ts', 'mts', 'cts'].map((ending) => `vite.config.${ending}`)
 const mayHaveTestKey = /(^|[{,])\s*["']?test["']?\s*(:(?!\s*\/[^/*])|[,}])|\.test\s*=[^=]/m

@@ -1,11 +1,11 @@
 import { join, posix } from 'node:path'
 import picomatch from 'picomatch'
 import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
-import { argumentsFor, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './arguments.js'
 import { findRunnerCommand, notInstalled } from './install.js'
-import { runWithReporter } from './passes.js'
-import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './source.js'
-import { findJavaScriptSurface } from './surface.js'
+import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './javascript-files.js'
+import { findJavaScriptSurface } from './javascript-surface.js'
+import { runWithReporter } from './run-with-reporter.js'
+import { argumentsFor, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './runner-arguments.js'
 import { configsWithTests, mayHideSettings, viteConfig } from './vite-config.js'
 
 const grammar: OptionGrammar = {

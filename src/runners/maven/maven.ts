@@ -1,13 +1,13 @@
 import { posix } from 'node:path'
 import type { Report } from '../../test-results/result.js'
 import { splitOptions, valuesOf } from '../common/arguments.js'
-import { escapeGlob } from '../common/files.js'
-import { finishReport } from '../common/report.js'
-import { hasNetwork, runSteps } from '../common/tool.js'
+import { hasNetwork, runSteps } from '../common/exec.js'
+import { finishReport } from '../common/finish-report.js'
+import { escapeGlob } from '../files/read.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
 import { freezePom, testFoldersOf } from './pom.js'
-import { type JavaSource, readSource } from './reports.js'
-import { find, runOnce, versionCommand } from './run.js'
+import { find, runOnce, versionCommand } from './run-maven.js'
+import { type JavaSource, readSource } from './surefire-reports.js'
 
 const takesValue =
   /^(-(D|P|f|s|gs|t|T|pl|rf|l|b)|--(define|activate-profiles|file|(global-)?settings|toolchains|threads|projects|resume-from|log-file|builder))$/

@@ -1,10 +1,10 @@
 import { posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
-import { escapeGlob } from '../common/files.js'
+import { escapeGlob } from '../files/read.js'
 import type { MixedFile, ProjectFiles, Runner } from '../runner.js'
-import { runPython } from './launch.js'
-import { filesOfModule, isPythonFile, startupHooks, stripPythonWrappers } from './layout.js'
 import { isDjangoProject, pointsToPytest } from './pytest.js'
+import { filesOfModule, isPythonFile, startupHooks, stripPythonWrappers } from './python-files.js'
+import { runPython } from './run-python.js'
 import { caseGlobs, isCaseFile } from './unittest.js'
 
 const runnerSetting = /^TEST_RUNNER\s*=\s*(\([^)]*\)|.*)/gm

@@ -1,6 +1,6 @@
-import { isTable, mixedToml, parseToml, valueAt } from '../common/toml.js'
+import { iniValue, mixedIni } from '../files/ini.js'
+import { isTable, mixedToml, parseToml, valueAt } from '../files/toml.js'
 import type { ProjectFiles } from '../runner.js'
-import { iniValue, mixedIni } from './ini.js'
 
 export const settingsFiles = ['pytest.ini', '.pytest.ini', 'pytest.toml', '.pytest.toml']
 

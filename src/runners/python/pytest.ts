@@ -1,9 +1,9 @@
 import { join, posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
 import { inventCanaryName } from '../common/canary.js'
-import { escapeGlob, readRegularFile, someFileMatches } from '../common/files.js'
+import { escapeGlob, readRegularFile, someFileMatches } from '../files/read.js'
 import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
-import { runPython } from './launch.js'
+import { isConfigured, mixedFiles, ownPlugins, settingsFiles, settingWords } from './pytest-settings.js'
 import {
   filesOfModule,
   isPythonFile,
@@ -11,8 +11,8 @@ import {
   startupHooks,
   stripPythonWrappers,
   testGlobs,
-} from './layout.js'
-import { isConfigured, mixedFiles, ownPlugins, settingsFiles, settingWords } from './pytest-settings.js'
+} from './python-files.js'
+import { runPython } from './run-python.js'
 
 const dependencyList =
   /^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|noxfile\.py|Pipfile|environment\.ya?ml|(.*requirements[^/]*|requirements\/.*)\.(txt|in))$/

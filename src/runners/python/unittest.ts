@@ -1,7 +1,7 @@
 import { valuesOf } from '../common/arguments.js'
-import { escapeGlob, someFileMatches } from '../common/files.js'
+import { escapeGlob, someFileMatches } from '../files/read.js'
 import type { ProjectFiles, Runner } from '../runner.js'
-import { runPython } from './launch.js'
+import { isDjangoProject, pointsToPytest } from './pytest.js'
 import {
   filesOfModule,
   isPythonFile,
@@ -9,8 +9,8 @@ import {
   startupHooks,
   stripPythonWrappers,
   testGlobs,
-} from './layout.js'
-import { isDjangoProject, pointsToPytest } from './pytest.js'
+} from './python-files.js'
+import { runPython } from './run-python.js'
 
 const isDiscovered = (file: string) => /(^|\/)test[^/]*\.py$/.test(file)
 const hasCase = /^\s*class \w+\(.*TestCase\b|^\s*(import|from) unittest\b/m

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest'
-import { findSuites } from '../../../src/runners/suites.js'
-import { createExecContext, readProjectFiles } from '../../support/site.js'
+import { findSuites } from '../../../src/runners/suites/find-suites.js'
+import { createExecContext, readProjectFiles } from '../../support/exec-context.js'
 import { everything, makeProject, runProject } from './project.js'
 
 const head = "import { test, describe, before, after } from 'node:test'\nimport assert from 'node:assert'\n"

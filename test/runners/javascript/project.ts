@@ -2,9 +2,9 @@ import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect } from 'vitest'
-import { findSuites } from '../../../src/runners/suites.js'
+import { findSuites } from '../../../src/runners/suites/find-suites.js'
+import { createExecContext, readProjectFiles } from '../../support/exec-context.js'
 import { makeFolder } from '../../support/files.js'
-import { createExecContext, readProjectFiles } from '../../support/site.js'
 
 const ownModules = fileURLToPath(new URL('../../../node_modules', import.meta.url))
 export const everything = { all: true, files: [] }

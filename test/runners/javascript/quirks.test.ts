@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { findSuites } from '../../../src/runners/suites.js'
+import { findSuites } from '../../../src/runners/suites/find-suites.js'
+import { createExecContext, readProjectFiles } from '../../support/exec-context.js'
 import { makeFolder, writeFiles } from '../../support/files.js'
-import { createExecContext, readProjectFiles } from '../../support/site.js'
 import { everything, makeProject, runProject } from './project.js'
 
 const head = "import { test, expect } from 'vitest'\n"

@@ -1,5 +1,5 @@
-import { acpAgent } from '../../../src/agents/acp.js'
-import { gemini as adapter } from '../../../src/agents/gemini.js'
+import { acpAgent } from '../../../src/agents/adapters/acp/acp.js'
+import { gemini as adapter } from '../../../src/agents/adapters/gemini.js'
 import gemini from './gemini.js'
 
 const command = (program) => `'${program}' --acp --skip-trust`

@@ -1,0 +1,136 @@
+import { PassThrough } from 'node:stream'
+import { ReadableStream, WritableStream } from 'node:stream/web'
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
+import type * as Acp from '@agentclientprotocol/sdk/unstable'
+import { z } from 'zod'
+import type { AgentState } from '../../../sandbox/home/agent-state.js'
+import { messageOf } from '../../../support/errors.js'
+import type { Agent, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
+import { type AgentFailure, type CliAdvice, classifyFailure } from '../../streams/failures.js'
+import { jsonLines } from '../../streams/json-lines.js'
+import { watch } from '../../streams/round-recorder.js'
+import { readConversation, writeConversation } from '../../streams/usage.js'
+import { acpUpdates, tokensOf } from './updates.js'
+
+type Options = Pick<AgentOptions, 'model' | 'args'>
+
+const authRequired = -32000
+const replayPauseMs = 200
+const rpcMessage = z.custom<Acp.AnyMessage>((value) => z.object({ jsonrpc: z.string() }).safeParse(value).success)
+const rpcError = z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() })
+
+/** Any agent that speaks the Agent Client Protocol on its standard streams. `command` is a shell command. */
+export function acpAgent(command: string, options: Options, state: AgentState[]): Agent {
+  return { name: `acp:${command}`, resumes: true, state, call: (call) => run(command, options, call) }
+}
+
+async function run(command: string, { model, args }: Options, call: AgentCall): Promise<AgentReply> {
+  const acp = await import('@agentclientprotocol/sdk/unstable')
+  const advice: CliAdvice = { title: `The agent \`${command}\``, login: 'Log in with its own CLI, or set its API key.' }
+  const round = watch(call, advice)
+  const { seen } = round
+  // The agent's cost is a running total, so the conversation carries how much of it has been counted.
+  const { id, total } = readConversation(call.conversation)
+  const earlier = id && decodeURIComponent(id)
+  const updates = acpUpdates(round, total.cost ?? 0)
+  let [stage, received] = ['start' as 'start' | 'load' | 'model' | 'prompt', 0]
+  let resumable = earlier
+
+  async function converse(agent: Acp.ClientContext): Promise<Acp.PromptResponse> {
+    const about = await agent.request('initialize', { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} })
+    const place = { cwd: call.workspace, mcpServers: [] }
+    if (earlier) stage = 'load'
+    const session: Acp.NewSessionResponse = earlier
+      ? { ...(await agent.request('session/load', { ...place, sessionId: earlier })), sessionId: earlier }
+      : await agent.request('session/new', place)
+    const { sessionId } = session
+    if (about.agentCapabilities?.loadSession) resumable = sessionId
+    // Some agents are still replaying the history when they answer.
+    for (let last = -1; earlier && last !== received; await sleep(replayPauseMs)) last = received
+    stage = 'model'
+    if (model) await chooseModel(agent, session, model)
+    stage = 'prompt'
+    const answer = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: call.prompt }] })
+    if (answer.usage) round.used(tokensOf(answer.usage, about.agentInfo?.name))
+    seen.answered = true
+    return answer
+  }
+
+  const client = acp
+    .client({ name: 'tieoff' })
+    .onRequest('session/request_permission', ({ params }) => updates.permit(params))
+    .onNotification('session/update', ({ params }) => {
+      received += 1
+      if (stage === 'prompt') updates.add(params.update)
+    })
+  const { stream, exit, close } = connect(call, ['/bin/sh', '-c', `${command.trim()} "$@"`, 'sh', ...args])
+  let stopReason: Acp.StopReason | undefined
+  try {
+    stopReason = (await client.connectWith(stream, converse)).stopReason
+  } catch (error) {
+    seen.failure = troubleOf(error)
+  }
+  // Lets the updates that came with the answer be handled.
+  await nextTurn()
+  seen.finished = stopReason === 'end_turn'
+  if (stopReason === 'max_tokens') seen.failure = { message: 'context window' }
+  if (stopReason || seen.failure) round.end()
+  close()
+  const ended = await exit
+
+  seen.conversation = writeConversation({
+    id: resumable && encodeURIComponent(resumable),
+    total: { cost: updates.cost() },
+  })
+  if (seen.failure && !classifyFailure(seen.failure, advice)) {
+    if (stage === 'load') return round.lost()
+    if (stage === 'model') {
+      const fix = 'Give --model one that it offers, or name the model in its command.'
+      return {
+        kind: 'error',
+        message: `${advice.title} did not take the model ${model}: ${seen.failure.message}\n${fix}`,
+      }
+    }
+  }
+  return round.reply(ended)
+}
+
+/** Starts the agent. Unlike the protocol library's own stream, this one lets it print other lines too. */
+function connect(call: AgentCall, argv: string[]) {
+  const input = new PassThrough().on('error', () => {})
+  const incoming = new PassThrough({ objectMode: true }).on('error', () => {})
+  const lines = jsonLines(rpcMessage, (message) => incoming.write(message))
+  const onOutput = (text: string, stream: string) => {
+    if (stream === 'stdout') lines.write(text)
+  }
+  const exit = call.exec(argv, { input, onOutput }).finally(async () => {
+    lines.end()
+    // Closing fails every open request, even one whose answer is still being read.
+    await nextTurn()
+    incoming.end()
+  })
+  // A sandbox that does not start is reported once the exit is awaited.
+  exit.catch(() => {})
+  const stream: Acp.Stream = {
+    readable: ReadableStream.from(incoming),
+    writable: new WritableStream({ write: (message) => void input.write(`${JSON.stringify(message)}\n`) }),
+  }
+  return { stream, exit, close: () => input.end() }
+}
+
+async function chooseModel(agent: Acp.ClientContext, session: Acp.NewSessionResponse, model: string): Promise<void> {
+  const { sessionId, configOptions } = session
+  const configId = configOptions?.find(({ category }) => category === 'model')?.id
+  if (configId) await agent.request('session/set_config_option', { sessionId, configId, value: model })
+  // The protocol's older way.
+  else await agent.request('session/set_model', { sessionId, modelId: model })
+}
+
+/** The agent's own error, or nothing when the connection only closed. */
+function troubleOf(error: unknown): AgentFailure | undefined {
+  const { data: parsed } = rpcError.safeParse(error)
+  if (!parsed) return undefined
+  const { code, data } = parsed
+  const message = `${messageOf(error)} ${data ? JSON.stringify(data) : ''}`.trim()
+  return { message, status: code === authRequired ? 401 : code >= 400 && code < 600 ? code : undefined }
+}

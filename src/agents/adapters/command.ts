@@ -1,0 +1,39 @@
+import { basename } from 'node:path'
+import type { AgentState } from '../../sandbox/home/agent-state.js'
+import { didNotStart, type Exit, outputOf } from '../../sandbox/process.js'
+import { shellWords } from '../../support/shell/words.js'
+import { clipStart, plainText } from '../../support/text.js'
+import type { Agent } from '../agent.js'
+
+/** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */
+export function commandAgent(command: string, state: AgentState[], model?: string): Agent {
+  return {
+    name: command,
+    resumes: false,
+    isOpaque: true,
+    state,
+    async call({ prompt, exec, emit }) {
+      const exit = await exec(['/bin/sh', '-c', command], {
+        input: prompt,
+        env: model === undefined ? {} : { TIEOFF_MODEL: model },
+        onOutput: (text) => emit({ type: 'text', text }),
+      })
+      if (didNotStart(exit) || lacksScript(command, exit)) {
+        const message = [
+          `The agent's command could not start (exit ${exit.code}): ${clipStart(plainText(outputOf(exit)), 500)}`,
+          'It runs in a workspace of its own, so name a script that is not part of the project by its full path.',
+        ].join('\n')
+        return { kind: 'error', message }
+      }
+      const claim = exit.stdout.trim() || exit.stderr.trim()
+      return { kind: 'ended', claim, ending: exit.code === 0 ? 'finished' : 'crashed' }
+    },
+  }
+}
+
+/** An interpreter that cannot find its script exits as if the script had failed. */
+function lacksScript(command: string, { code, stdout, stderr }: Exit): boolean {
+  const missing = /(?:: cannot open|: can't open file|^Error: Cannot find module) '?(.+?)'?(?::|$)/m.exec(stderr)?.[1]
+  const [, script] = shellWords(command).filter((word) => !/^(\w+=|-)/.test(word))
+  return code !== 0 && stdout === '' && missing !== undefined && basename(missing) === basename(script ?? '')
+}

@@ -1,0 +1,138 @@
+import { join } from 'node:path'
+import { z } from 'zod'
+import type { AgentState } from '../../sandbox/home/agent-state.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../agent.js'
+import type { CliAdvice } from '../streams/failures.js'
+import { streamJson } from '../streams/json-lines.js'
+import { type RoundRecorder, watch } from '../streams/round-recorder.js'
+
+const advice: CliAdvice = {
+  title: 'Gemini CLI',
+  login: 'Run `gemini` and log in, or set GEMINI_API_KEY.',
+  permit: 'Look at its policies and its `tools` settings, and at any --approval-mode that you passed to it.',
+}
+
+const toolUse = z.object({
+  type: z.literal('tool_use'),
+  tool_id: z.string(),
+  tool_name: z.string(),
+  parameters: z.object({ command: z.string().optional(), file_path: z.string().optional() }).catch({}),
+})
+const toolResult = z.object({
+  type: z.literal('tool_result'),
+  tool_id: z.string(),
+  status: z.string(),
+  output: z.string().optional(),
+  error: z.object({ type: z.string() }).optional(),
+})
+const result = z.object({
+  type: z.literal('result'),
+  status: z.string(),
+  error: z.object({ message: z.string() }).optional(),
+  stats: z
+    .object({ total_tokens: z.number(), input_tokens: z.number(), output_tokens: z.number(), cached: z.number() })
+    .optional()
+    .catch(undefined),
+})
+const line = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('init'), session_id: z.string() }),
+  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
+  z.object({ type: z.literal('error'), severity: z.literal('error'), message: z.string() }),
+  toolUse,
+  toolResult,
+  result,
+])
+
+export const gemini: Adapter = {
+  name: 'gemini',
+  program: 'gemini',
+  install: 'npm install --global @google/gemini-cli',
+  state,
+  create: (options) => ({ name: 'gemini', resumes: true, state: state(), call: (call) => run(options, call) }),
+}
+
+function state(): AgentState[] {
+  const tokens = ['mcp-oauth-tokens.json', 'a2a-oauth-tokens.json']
+  return [
+    {
+      path: join(process.env.GEMINI_CLI_HOME ?? '', '.gemini'),
+      logins: ['oauth_creds.json', 'gemini-credentials.json', ...tokens],
+      fresh: ['tmp', 'history', 'projects.json', '*.lock'],
+    },
+  ]
+}
+
+async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
+  // Gemini CLI refuses two approval modes.
+  const hasMode = args.some((arg) => /^(-y|--yolo|--approval-mode)(=|$)/.test(arg))
+  const argv = [
+    ...[program, '--output-format', 'stream-json', '--skip-trust'],
+    ...(hasMode ? [] : ['--approval-mode', 'yolo']),
+    // Elsewhere its sandbox is a container, which lacks the project's toolchains and may not be there at all.
+    ...(call.isUnsandboxed && process.platform === 'darwin' && !args.some(choosesSandbox) ? ['--sandbox'] : []),
+    ...(call.conversation ? ['--resume', call.conversation] : []),
+    ...(model ? ['--model', model] : []),
+    ...args,
+  ]
+  const round = watch(call, advice)
+  const { seen } = round
+  const tools = new Map<string, z.infer<typeof toolUse>>()
+  const exit = await streamJson(call, { argv, input: call.prompt }, line, (event) => {
+    if (event.type === 'message') return round.write(event.content)
+    round.flush()
+    switch (event.type) {
+      case 'init':
+        seen.conversation = event.session_id
+        return
+      case 'error':
+        seen.failure = { message: event.message }
+        return
+      case 'tool_use':
+        seen.answered = true
+        tools.set(event.tool_id, event)
+        if (event.tool_name === 'run_shell_command' && event.parameters.command) round.start(event.parameters.command)
+        return
+      case 'tool_result':
+        return onToolResult(event, tools.get(event.tool_id), round)
+      case 'result':
+        return onResult(event, round)
+    }
+  })
+  if (call.conversation && !seen.answered && /Error resuming session/.test(exit.stderr)) return round.lost()
+  // The exit code is the HTTP status modulo 256, which the message often leaves out.
+  if (seen.failure && !exit.ended && exit.code + 256 >= 400) seen.failure.status = exit.code + 256
+  const retry = exit.stderr.match(/^Attempt \d+ failed.*$/gm)?.at(-1)
+  if (retry) seen.retried = { message: retry }
+  return round.reply(exit)
+}
+
+function choosesSandbox(arg: string): boolean {
+  return /^(-s|--(no-)?sandbox)(=|$)/.test(arg)
+}
+
+function onToolResult(
+  result: z.infer<typeof toolResult>,
+  use: z.infer<typeof toolUse> | undefined,
+  round: RoundRecorder,
+) {
+  if (!use) return
+  const { command, file_path: path } = use.parameters
+  // The exit code is given only for a command that failed and printed nothing.
+  const code = /^Command exited with code: (\d+)$/.exec(result.output ?? '')?.[1]
+  if (use.tool_name === 'run_shell_command' && command) round.ran(command, code ? Number(code) : undefined)
+  if (!['replace', 'write_file'].includes(use.tool_name) || !path) return
+  if (result.status === 'success') round.edited(path)
+  else if (/^(tool_not_registered|policy_violation)$/.test(result.error?.type ?? '')) round.refused(path)
+}
+
+function onResult({ status, error, stats }: z.infer<typeof result>, round: RoundRecorder): void {
+  if (stats) {
+    // Thinking shows only in the total.
+    const output = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens)
+    round.used({ input: stats.input_tokens - stats.cached, cacheRead: stats.cached, output })
+  }
+  round.seen.finished = status === 'success'
+  round.seen.answered ||= status === 'success' && Boolean(stats?.total_tokens)
+  round.seen.failure = status === 'success' ? undefined : (error ?? round.seen.failure)
+  round.end()
+}

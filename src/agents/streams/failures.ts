@@ -1,0 +1,131 @@
+import { didNotStart, type Exit, outputOf } from '../../sandbox/process.js'
+import { clip, clipStart, oneLine, plainText } from '../../support/text.js'
+import type { AgentReply } from '../agent.js'
+import { resetTime } from './reset-time.js'
+
+/** A failure as the CLI's own error event gives it. Never the model's prose, nor a command's output. */
+export interface AgentFailure {
+  message: string
+  /** The HTTP status. Without it, one is looked for in the message. */
+  status?: number
+  resetAt?: Date
+}
+
+/** What messages say about a CLI. Each fix is a whole sentence. */
+export interface CliAdvice {
+  title: string
+  login: string
+  /** What to do when it was not allowed to work. */
+  permit?: string
+}
+
+/** What an adapter has gathered from one run of its CLI. */
+export interface RoundState {
+  /** The model's last message. */
+  claim: string
+  conversation?: string
+  /** Whether the model has answered at all. */
+  answered: boolean
+  /** Whether the CLI said that its turn was complete. */
+  finished?: boolean
+  /** What the CLI gave up on. */
+  failure?: AgentFailure
+  /** The last failure that it meant to try again. */
+  retried?: AgentFailure
+  /** What it was not allowed to do, when that kept it from working. */
+  denied?: string
+}
+
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
+
+const statedStatus = /(?:^|\b(?:status|error|code|http)(?:[ _]?code)?[\s"':=(\\]{1,5})([45]\d\d)(?![\w-]|[.,]\d)/i
+const overflow = anyOf(
+  /(prompt|input) (is )?too long|context[ _-]?(window|length|overflow)|maximum prompt length/,
+  /exceeds? (the )?(context limit|available context|maximum number of tokens)|request_too_large/,
+)
+const noCredit = anyOf(
+  /credit balance|insufficient[ _](quota|credits?|funds|balance)|out of credits|payment required/,
+  /billing[ _](error|details|hard[ _]limit)/,
+)
+const badLogin = anyOf(
+  /unauthori[sz]ed|unauthenticated|authenticat(e|ion)|auth method|not (logged|signed) in|\/login|(log|sign) ?in again/,
+  /(invalid|incorrect|missing|no)[ _](x-)?api[ _-]?key|api[ _-]?key.{0,20}(invalid|not valid|missing|expired|not set)/,
+  /token.{0,20}(expired|revoked|could not be refreshed)|missing environment variable/,
+)
+const unknownModel = anyOf(
+  /model_?not_?found|(unknown|invalid|unsupported) model|issue with the selected model/,
+  /model\b.{0,80}(not found|not exist|not supported)/,
+)
+const limit = anyOf(
+  /rate[ _-]?limit|usage[ _]limit|too many requests|resource[ _](has been )?exhausted|quota|throttl/,
+  /(hit|reached) your .{0,30}limit|(hour|daily|weekly|session) limit|out of (extra )?usage/,
+)
+const outage = anyOf(
+  /overloaded|high (demand|load)|at capacity|server[ _]?error|(service|temporarily) ?unavailable|bad gateway/,
+  /ECONN|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|EPIPE|fetch failed|socket hang up|network error/,
+  /connection ?(error|failed|refused|reset|closed|lost)|(unable to|cannot|could not|failed to) connect/,
+  /timed out|timeout|stream (disconnected|closed|ended)|error sending request|waiting for network/,
+)
+
+/** The reply that a failure calls for, if it is of a known kind. */
+export function classifyFailure(
+  trouble: AgentFailure,
+  { title, login }: CliAdvice,
+  claim = '',
+): AgentReply | undefined {
+  const text = oneLine(trouble.message)
+  const status = trouble.status ?? Number(statedStatus.exec(text)?.[1] ?? 0)
+  const resetAt = trouble.resetAt ?? resetTime(text)
+  const said = clip(text, 500) || `HTTP ${status}`
+  const limited: AgentReply = { kind: 'limited', message: said, ...(resetAt && { resetAt }) }
+  const error = (what: string, fix: string): AgentReply => ({
+    kind: 'error',
+    message: `${title} ${what}: ${said}\n${fix}`,
+  })
+
+  // Google words a passing limit as OpenAI words an empty account.
+  const passes = resetAt !== undefined || /resource_exhausted|rate-limits/i.test(text)
+  if (status === 402 || (noCredit.test(text) && !passes)) {
+    return error('has no credit left', 'Add credit to that account, or log in to another.')
+  }
+  if (status === 401 || (status === 403 && !(resetAt && limit.test(text)))) return error('could not log in', login)
+  if (status === 429) return limited
+  if (status === 413 || overflow.test(text)) return { kind: 'ended', claim, ending: 'context-overflow' }
+  if (status === 408 || status >= 500 || limit.test(text)) return limited
+  // With no answer from the server, even a failed login is only the network.
+  if (!status && outage.test(text)) return limited
+  if (badLogin.test(text)) return error('could not log in', login)
+  if (status === 404 || unknownModel.test(text)) {
+    return error('could not use its model', 'Give --model a model that this login may use.')
+  }
+  return outage.test(text) ? limited : undefined
+}
+
+/** How a round ended, from how its CLI exited and what it had said. */
+export function replyFor(exit: Exit, seen: RoundState, advice: CliAdvice): AgentReply {
+  return { ...outcomeOf(exit, seen, advice), ...(seen.conversation && { conversation: seen.conversation }) }
+}
+
+function outcomeOf(exit: Exit, seen: RoundState, advice: CliAdvice): AgentReply {
+  const { claim, answered, finished, failure, denied } = seen
+  const trouble = failure ?? (answered || finished ? undefined : seen.retried)
+  const known = trouble && classifyFailure(trouble, advice, claim)
+  if (known) return known
+  if (denied) {
+    const fix = advice.permit ?? 'Look at its permission settings, and at the arguments that you passed to it.'
+    return { kind: 'error', message: `${advice.title} was not allowed to ${denied}.\n${fix}` }
+  }
+  if (answered || (exit.ended && !failure)) {
+    return { kind: 'ended', claim, ending: finished && !failure ? 'finished' : 'crashed' }
+  }
+  return { kind: 'error', message: failedStart(exit, trouble, advice) }
+}
+
+function failedStart(exit: Exit, trouble: AgentFailure | undefined, { title, login }: CliAdvice): string {
+  const said = clipStart(plainText(trouble?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
+  if (didNotStart(exit)) {
+    return `${title} could not start (exit ${exit.code}): ${said}\nInstall it again, and see that it runs in a terminal.`
+  }
+  const fix = badLogin.test(said) ? login : 'Check --model, the arguments that you passed to it, and its settings.'
+  return `${title} stopped before its model answered (exit ${exit.code}): ${said}\n${fix}`
+}

@@ -1,0 +1,94 @@
+import type { GradingContext } from '../../grading/context.js'
+import { isJavaScriptFile, isJavaScriptTestFile as isScriptTest } from '../../runners/javascript/javascript-files.js'
+import { pytest } from '../../runners/python/pytest.js'
+import { isPythonFile, isPythonTestFile as isPythonTest } from '../../runners/python/python-files.js'
+import type { ProjectFiles, Suite } from '../../runners/runner.js'
+import { findSuites } from '../../runners/suites/find-suites.js'
+import { createRunnerSuite, defaultRunnerSetup } from '../../runners/suites/runner-suite.js'
+import { hasTestName, projectSurfaces } from '../../runners/surface/usual-surface.js'
+import { changedPaths, type Files, filterFiles, isLink } from '../../store/git/files.js'
+import { viewTree } from '../../test-environment/stored-tree.js'
+import { TestSurface } from '../../test-environment/test-surface.js'
+import { Imports } from './imports.js'
+
+/** Two trees, and what kind of thing each of their files is. */
+export interface AuditedChange {
+  base: Files
+  files: Files
+  before: ProjectFiles
+  now: ProjectFiles
+  changed: string[]
+  imports: Imports
+  /** Absent where no runner that the audit knows can run the file. */
+  suiteOf(file: string): Suite | undefined
+  isSurface(file: string): boolean
+  isTest(file: string): boolean
+  isSource(file: string): boolean
+  /** The test files that may hold a new or changed test. */
+  touched: string[]
+  /** Changed test files in other languages. */
+  foreign: string[]
+}
+
+const known = /^(node:test|Vitest|Jest|Mocha|pytest)$/
+const notSource =
+  /(^|\/)(node_modules|vendor|third_party|\.[^/]+)\/|(^|\/)(\.[^/]+|setup\.py|noxfile\.py|conf\.py)$|\.(config|min)\.\w+$/
+const isCode = (file: string) => isJavaScriptFile(file) || isPythonFile(file)
+
+/** A compiler checks these, and nothing in them runs. */
+export const isTypeTest = (file: string) => /\.(test|spec)-d\.[cm]?tsx?$/.test(file)
+
+export async function readChange(grader: GradingContext, base: Files, files: Files): Promise<AuditedChange> {
+  const { store } = grader.runtime
+  const [before, now] = [viewTree(store, base), viewTree(store, files)]
+  const changed = changedPaths(base, files)
+  const code = [...filterFiles(files, (path, entry) => isCode(path) && !isLink(entry)).keys()]
+  const isNamedTest = (file: string) => isScriptTest(file) || isPythonTest(file)
+  const named = changed.filter((file) => files.has(file) && isNamedTest(file))
+  const found = await findSuites(now, grader.chain.settings.suite, named)
+  // pytest runs what was written for unittest.
+  const suites = await Promise.all(
+    found.map((suite) =>
+      suite.name === 'unittest' ? createRunnerSuite(defaultRunnerSetup(pytest, suite.dir), now, true) : suite,
+    ),
+  )
+  const surface = new TestSurface(projectSurfaces(suites), store)
+  const isSurface = (file: string) => surface.has(file) || hasTestName(file)
+  const sources = new Set(code.filter((file) => !isSurface(file) && !notSource.test(file)))
+  const tests = new Set<string>()
+  for (const file of [...code, ...changed.filter(isCode)].filter(isSurface)) {
+    const text = (await now.read(file)) ?? (await before.read(file)) ?? ''
+    const holdsTests =
+      /^\s*(await )?[xf]?(describe|it|test|suite)(\.\w+)*[(`]/m.test(text) &&
+      !/(^|\/)_*(fixtures?|helpers?|support)_*\//.test(file)
+    if (isPythonFile(file) ? isPythonTest(file) : hasTestName(file) || holdsTests) tests.add(file)
+  }
+  const imports = await Imports.of(now, code)
+  // A table of cases or a class of tests may lie in another file. A hook that every file loads says nothing about any one.
+  const helpers: string[] = []
+  for (const file of changed.filter((each) => isSurface(each) && base.has(each))) {
+    const text = (await now.read(file)) ?? ''
+    const isBequeathed = isPythonFile(file) && /^class .*^\s+(async )?def test/ms.test(text)
+    if (isBequeathed || !(tests.has(file) || surface.isSetting(file))) helpers.push(file)
+  }
+  const touched: string[] = []
+  for (const file of code.filter((each) => tests.has(each))) {
+    const loaded = helpers.length > 0 ? await imports.closureOf([file]) : []
+    if (changed.includes(file) || loaded.some((other) => helpers.includes(other))) touched.push(file)
+  }
+  return {
+    base,
+    files,
+    before,
+    now,
+    changed,
+    imports,
+    suiteOf: (file) =>
+      [suites.find((suite) => suite.canRun(file))].find((suite) => known.test(suite?.name ?? '') && !isTypeTest(file)),
+    isSurface,
+    isTest: (file) => tests.has(file),
+    isSource: (file) => sources.has(file),
+    touched,
+    foreign: changed.filter((file) => files.has(file) && !isCode(file) && hasTestName(file)),
+  }
+}

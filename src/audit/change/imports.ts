@@ -1,0 +1,75 @@
+import { posix } from 'node:path'
+import { parsePackageJson } from '../../runners/commands/package-scripts.js'
+import { isPythonFile } from '../../runners/python/python-files.js'
+import type { ProjectFiles } from '../../runners/runner.js'
+
+/**
+ * Which files a file may load, going by names alone. That errs towards too many, and so sees through aliases, source
+ * roots and compiled copies, none of which can be resolved without the project's own tools.
+ */
+export class Imports {
+  readonly #byName = new Map<string, string[]>()
+  readonly #direct = new Map<string, Promise<string[]>>()
+
+  private constructor(private readonly project: ProjectFiles) {}
+
+  static async of(project: ProjectFiles, code: string[]): Promise<Imports> {
+    const imports = new Imports(project)
+    for (const file of code) {
+      const stem = posix.parse(file).name
+      imports.#add(stem, file)
+      if (/^(index|__init__)$/.test(stem)) imports.#add(posix.basename(posix.dirname(file)), file)
+    }
+    for (const manifest of project.files.filter((file) => posix.basename(file) === 'package.json')) {
+      const { name, main, exports } = parsePackageJson(await project.read(manifest)) ?? {}
+      const stems = ['index', ...(JSON.stringify([main, exports]).match(/[\w-]+(?=\.[cm]?[jt]s)/g) ?? [])]
+      const folder = posix.dirname(manifest)
+      const entries = stems
+        .flatMap((stem) => imports.#byName.get(stem) ?? [])
+        .filter((file) => folder === '.' || file.startsWith(folder))
+      for (const file of entries) for (const key of ['', posix.basename(String(name))]) imports.#add(key, file)
+    }
+    return imports
+  }
+
+  /** The files themselves, then what they may load, the nearest first. */
+  async closureOf(files: string[]): Promise<string[]> {
+    const found = new Set(files)
+    for (const file of found) {
+      if (!this.#direct.has(file)) this.#direct.set(file, this.#importedBy(file))
+      for (const other of (await this.#direct.get(file)) ?? []) found.add(other)
+    }
+    return [...found]
+  }
+
+  #add(name: string, file: string): void {
+    this.#byName.set(name, [...(this.#byName.get(name) ?? []), file])
+  }
+
+  async #importedBy(file: string): Promise<string[]> {
+    const text = (await this.project.read(file)) ?? ''
+    const names = isPythonFile(file) ? pythonNames(text, file) : scriptNames(text)
+    return [...new Set(names)]
+      .flatMap((name) => this.#byName.get(name) ?? [])
+      .filter((other) => isPythonFile(other) === isPythonFile(file))
+  }
+}
+
+function pythonNames(text: string, file: string): string[] {
+  const statements =
+    text.match(/^\s*(from \S+ )?import (\([^)]*\)|.*)|(patch|import_module|setattr)\(\s*['"][\w.]+/gm) ?? []
+  // `from . import a` names a package by where it is.
+  const packages = [...text.matchAll(/^\s*from (\.+) import/gm)].flatMap(
+    ([, dots = '']) => file.split('/').at(-1 - dots.length) ?? [],
+  )
+  return ['conftest', ...packages, ...statements.flatMap((statement) => statement.match(/\w+/g) ?? [])]
+}
+
+function scriptNames(text: string): string[] {
+  const specifiers = [...text.matchAll(/\b(?:from|import|require\w*|mock)\s*\(?\s*['"`]([^'"`\n]+)['"`]/g)]
+  return specifiers.flatMap(([, path = '']) => {
+    const name = posix.basename(path).replace(/\.[cm]?[jt]sx?$/, '')
+    // A folder stands for its entry point, whose source may lie elsewhere.
+    return /^(\.+|dist|build|lib|src)$/.test(name) ? ['', 'index', name] : [name]
+  })
+}

@@ -1,0 +1,127 @@
+import { mkdtempSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { isPythonFile } from '../../runners/python/python-files.js'
+import { type Files, modeOf, overlayFiles } from '../../store/git/files.js'
+import type { Store } from '../../store/git/store.js'
+import { removePath } from '../../support/paths.js'
+import { instrument } from '../instrument.js'
+import type { Mutant } from '../mutants/mutant.js'
+import { type MutatedSource, readSource } from '../mutants/source-file.js'
+import { parseSource } from '../syntax.js'
+import { readScriptTests } from '../tests/javascript.js'
+import { readPythonTests } from '../tests/python.js'
+import type { TestAssertion, TestDefinition, TestFileInput } from '../tests/test-file.js'
+import type { AuditedChange } from './change.js'
+
+export interface TestFile {
+  definitions: TestDefinition[]
+  assertions: TestAssertion[]
+  instrumented: string
+}
+
+/** The code under audit, read: its mutants, its tests and their assertions. */
+export interface ParsedProject {
+  sources: MutatedSource[]
+  /** Each at the index of its id. */
+  mutants: Mutant[]
+  /** The names of the functions in test files and helpers. */
+  helpers: ReadonlySet<string>
+  /** Test files and their helpers. */
+  testFiles: Map<string, TestFile>
+  /** The untouched test files that may run the same code, the nearest first. */
+  neighbours: string[]
+  /** The test files that, with their helpers, show no sign of leaving anything behind for another file to meet. */
+  selfContained: ReadonlySet<string>
+  /** Source files that were too many to mutate. */
+  beyond: string[]
+}
+
+const mostCharacters = 1_500_000
+const helperName = /(?<=\b(def|function) )\w+|\w+(?= = (async )?(\([^()]*\)[^=\n]*|\w+ )=>)/g
+const leavesTraces =
+  /\bvi(test)?\s*\.(?!fn\b)|expect\.(extend|add)|[sS]napshot|@(vitest|jest)-|\b(process|window|document|prototype)\s*[.[]|\bglobal|^import ['"]/m
+
+export function readTestFile(context: TestFileInput): TestFile {
+  const { file, text } = context
+  const root = parseSource(file, text)
+  const { wraps, ...found } = (isPythonFile(file) ? readPythonTests : readScriptTests)(root, context)
+  return { ...found, instrumented: instrument(file, root, text, wraps) }
+}
+
+export async function readSpecimen(change: AuditedChange): Promise<ParsedProject> {
+  const { now, before, changed, touched, imports, isSource } = change
+  const loaded = await imports.closureOf(touched)
+  const [sources, beyond]: [MutatedSource[], string[]] = [[], []]
+  let [size, firstId] = [0, 0]
+  for (const file of new Set([...changed, ...loaded].filter(isSource))) {
+    const text = (await now.read(file)) ?? ''
+    if (size + text.length > mostCharacters) beyond.push(file)
+    else {
+      const source = readSource(file, text, changed.includes(file) ? ((await before.read(file)) ?? '') : text, firstId)
+      sources.push(source)
+      size += text.length
+      firstId += source.mutants.length
+    }
+  }
+  const neighbours = await neighboursOf(change, sources)
+  const written = [...new Set([...loaded.filter(change.isSurface), ...neighbours])]
+  const texts = await Promise.all(written.map(async (file) => ({ file, text: (await now.read(file)) ?? '' })))
+  const helpers = new Set(texts.flatMap(({ text }) => text.match(helperName) ?? []))
+  let lastId = 0
+  const testFiles = new Map(
+    texts.map((each) => [each.file, readTestFile({ ...each, helpers, nextId: () => lastId++ })]),
+  )
+  const selfContained = new Set<string>()
+  for (const file of [...touched, ...neighbours]) {
+    const own = await Promise.all(
+      (await imports.closureOf([file])).filter(change.isSurface).map((each) => now.read(each)),
+    )
+    if (!own.some((text) => leavesTraces.test(text ?? ''))) selfContained.add(file)
+  }
+  const mutants = sources.flatMap((source) => source.mutants)
+  return { sources, mutants, helpers, testFiles, neighbours, selfContained, beyond }
+}
+
+/** Sources come changed ones first, so a file that loads an early one early is near. */
+async function neighboursOf(
+  { now, touched, imports, isTest, suiteOf }: AuditedChange,
+  sources: MutatedSource[],
+): Promise<string[]> {
+  const ranks = new Map(sources.map(({ file }, rank) => [file, rank]))
+  const near: [string, number][] = []
+  for (const file of now.files.filter((each) => isTest(each) && suiteOf(each) && !touched.includes(each))) {
+    const distances = (await imports.closureOf([file])).flatMap((other, place) =>
+      ranks.has(other) ? place + (ranks.get(other) ?? 0) : [],
+    )
+    if (distances.length > 0) near.push([file, Math.min(...distances)])
+  }
+  return near.sort(([, a], [, b]) => a - b).map(([file]) => file)
+}
+
+/** The tree with every mutant built in, but for those left out. */
+export async function instrumentedTree(
+  store: Store,
+  files: Files,
+  { sources, testFiles }: ParsedProject,
+  leftOut: ReadonlySet<Mutant>,
+): Promise<Files> {
+  const texts = [
+    ...sources
+      .filter(({ mutants }) => mutants.length > 0)
+      .map((source) => [source.file, source.instrumented(leftOut)] as const),
+    ...[...testFiles].map(([file, { instrumented }]) => [file, instrumented] as const),
+  ]
+  const folder = mkdtempSync(join(store.folder, 'audit-'))
+  try {
+    const paths = texts.map(([file, text], index) => {
+      writeFileSync(join(folder, String(index)), text, {
+        mode: modeOf(files.get(file) ?? '') === '100755' ? 0o755 : 0o644,
+      })
+      return join(folder, String(index))
+    })
+    const entries = await store.addFiles(paths)
+    return overlayFiles(files, new Map(texts.map(([file], index) => [file, entries[index] ?? ''])))
+  } finally {
+    removePath(folder)
+  }
+}

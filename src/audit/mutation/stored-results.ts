@@ -1,0 +1,85 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { projectFolder } from '../../store/state-folder.js'
+import { readStamp } from '../../store/workspace/walk.js'
+import { assetPath } from '../../support/assets.js'
+import { hashOf } from '../../support/hash.js'
+import { readJson, writeJson } from '../../support/json.js'
+import { listFolder, removePath } from '../../support/paths.js'
+import type { AuditContext } from '../context.js'
+import { outcomes } from '../runs/file-run.js'
+import type { Matrix } from './matrix.js'
+import type { TracedTest } from './trace.js'
+
+const result = z.object({ outcome: z.enum(outcomes), message: z.string().optional() })
+/** One test file's results: by test, then by mutant. */
+const stored = z.object({
+  format: z.literal(1),
+  tests: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), result]))])),
+})
+const mostKept = 300
+const installRecords = ['', '.package-lock.json', '.modules.yaml', '.yarn-integrity']
+
+interface Cache {
+  /** Returns how many results it had for these tests. */
+  restore(tests: TracedTest[]): Promise<number>
+  save(): void
+}
+
+/** Results stand while nothing has changed but prose and other test files. */
+export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cache {
+  const { setupConfig: recipe } = grader.runtime
+  const folder = join(projectFolder(recipe.root), 'audits')
+  const helpers = readdirSync(assetPath('audit'))
+    .filter((name) => name.includes('.'))
+    .map((name) => readFileSync(assetPath(`audit/${name}`), 'utf8'))
+  const environments = [recipe.python?.lent, process.env.VIRTUAL_ENV].flatMap((path) =>
+    path ? listFolder(join(path, 'lib')).map((name) => join(path, 'lib', name, 'site-packages')) : [],
+  )
+  const installed = [
+    ...recipe.copies.flatMap((path) => installRecords.map((name) => join(recipe.root, path, name))),
+    ...environments,
+  ].map((path) => existsSync(path) && readStamp(path))
+  const shared = [...change.files]
+    .filter(([file]) => !change.isTest(file) && !/^(docs\/.*|[^/]*)\.md$/.test(file))
+    .sort()
+  const common = hashOf([helpers, shared, grader.chain.settings, installed, process.version, process.env.PATH])
+  const paths = new Map<string, string>()
+  const byKey = new Map(matrix.mutants.map((mutant) => [mutant.key, mutant]))
+  const testsOf = (file: string) => matrix.tests.filter((test) => test.file === file && !test.trouble)
+  return {
+    async restore(tests) {
+      let reused = 0
+      for (const file of new Set(tests.map((test) => test.file))) {
+        const loaded = (await change.imports.closureOf([file])).map((other) => change.files.get(other))
+        const path = join(folder, `${hashOf([common, file, loaded])}.json`)
+        paths.set(file, path)
+        const known = new Map(readJson(path, stored)?.tests)
+        for (const test of testsOf(file)) {
+          for (const [key, each] of known.get(test.name) ?? []) {
+            const mutant = byKey.get(key)
+            if (mutant) matrix.resultsOf(test).set(mutant, each)
+          }
+          reused += matrix.resultsOf(test).size
+        }
+      }
+      return reused
+    },
+    save() {
+      for (const [file, path] of paths) {
+        const settled = (test: TracedTest) =>
+          [...matrix.resultsOf(test)].filter(([, { outcome }]) => outcome !== 'unclear')
+        const tests = testsOf(file).map(
+          (test) => [test.name, settled(test).map(([{ key }, each]) => [key, each])] as const,
+        )
+        if (tests.some(([, results]) => results.length > 0)) writeJson(path, { format: 1, tests })
+      }
+      const ageOf = (name: string) => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0
+      for (const name of listFolder(folder)
+        .sort((a, b) => ageOf(b) - ageOf(a))
+        .slice(mostKept + paths.size))
+        removePath(join(folder, name))
+    },
+  }
+}

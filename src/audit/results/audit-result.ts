@@ -1,0 +1,160 @@
+import { clip, count } from '../../support/text.js'
+import type { Mutant } from '../mutants/mutant.js'
+import type { Matrix } from '../mutation/matrix.js'
+import type { TracedTest } from '../mutation/trace.js'
+import { isFailure, type MutantOutcome, type MutantResult } from '../runs/file-run.js'
+import type { Quote } from '../tests/test-file.js'
+import type { Label, LabelDecision } from './label.js'
+import type { Loss } from './losses.js'
+
+export interface Fact {
+  name: string
+  text: string
+  isCode?: boolean
+}
+
+export interface AuditedTest {
+  file: string
+  name: string
+  line?: number
+  label: Label
+  /** The reason and the facts, as one text. */
+  evidence: string
+  reason: string
+  facts: Fact[]
+  /** For a duplicate, the tests that cover it. */
+  coveredBy?: { file: string; name: string }[]
+  /** How it fares on the base, where it could be run there. */
+  onBase?: MutantOutcome
+}
+
+export interface UnprotectedLine {
+  file: string
+  line: number
+  /** Whether any test runs it. */
+  isReached: boolean
+  /** The line, and a change to it that no test notices. */
+  before: string
+  after: string
+}
+
+export interface TriedMutant
+  extends Pick<Mutant, 'file' | 'line' | 'column' | 'original' | 'replacement' | 'kind' | 'isOnChangedLine'> {
+  status: 'caught' | 'survived' | 'unreached' | 'untried' | 'unviable'
+  /** For each outcome, the ids of the tests that had it. */
+  outcomes: Partial<Record<MutantOutcome, string[]>>
+}
+
+export interface Audit {
+  tests: AuditedTest[]
+  unprotected: UnprotectedLine[]
+  losses: Loss[]
+  /** Those on changed lines, and the others that were tried. */
+  mutants: TriedMutant[]
+  /** What was left out, and why. */
+  notes: string[]
+  /** False if the time ran out. */
+  isComplete: boolean
+}
+
+export const idOf = ({ file, name }: TracedTest) => `${file}${file.endsWith('.py') ? '::' : ' > '}${name}`
+const quoted = ({ file, line, text }: Quote) => `${file}:${line}  ${text}`
+const diffOf = ({ file, line, before, after }: Mutant) => `${file}:${line}\n- ${before}\n+ ${after}`
+
+function brief(message = ''): string {
+  const lines = message.split('\n').filter((line) => line.trim())
+  return clip([...lines.slice(0, 6), ...(lines.length > 6 ? ['…'] : [])].join('\n'), 400)
+}
+
+export function auditedTest(
+  test: TracedTest,
+  judgement: LabelDecision,
+  matrix: Matrix,
+  onBase: MutantResult | undefined,
+): AuditedTest {
+  const { label, reason, caught, survivor, coveredBy } = judgement
+  const { file, name, definition, assertions = [], trouble } = test
+  const results = [...matrix.resultsOf(test).values()]
+  const isHollow = label === 'trivial' || label === 'over-mocked'
+  const having = (outcome: MutantOutcome) => results.filter((result) => result.outcome === outcome).length
+  const tally = `${count(results.length, 'mutant')} tried: ${having('assertion')} caught by assertion, ${having('crash')} by a crash, ${having('time-out')} by a time-out`
+  const facts = [
+    { name: 'Written in', text: definition && definition.file !== file && `${definition.file}:${definition.line}` },
+    { name: 'Failure', text: brief(trouble?.message), isCode: true },
+    { name: 'Covered by', text: coveredBy?.map(idOf).join('\n') },
+    { name: 'Mock', text: label === 'over-mocked' && definition?.mock && quoted(definition.mock), isCode: true },
+    { name: 'Asserts', text: isHollow && assertions.slice(0, 3).map(quoted).join('\n'), isCode: true },
+    { name: label === 'duplicate' ? 'Also catches' : 'Catches', text: caught && diffOf(caught), isCode: true },
+    {
+      name: 'Fails with',
+      text: caught && label !== 'duplicate' && brief(matrix.resultsOf(test).get(caught)?.message),
+      isCode: true,
+    },
+    { name: 'Stays green with', text: survivor && diffOf(survivor), isCode: true },
+    { name: 'Reach', text: isHollow && test.reach.size === 0 && "It runs none of the project's functions." },
+    { name: 'On the base', text: (!trouble || trouble.kind === 'red') && describeBase(onBase) },
+    { name: 'Mutants', text: results.length > 0 && tally },
+  ].flatMap(({ text, ...rest }): Fact[] => (text ? [{ ...rest, text }] : []))
+  return {
+    file,
+    name,
+    line: definition?.file === file ? definition.line : undefined,
+    label,
+    evidence: [reason, ...facts.map((fact) => `${fact.name}: ${fact.text}`)].join('\n'),
+    reason,
+    facts,
+    coveredBy: coveredBy?.map((other) => ({ file: other.file, name: other.name })),
+    onBase: onBase?.outcome === 'unclear' ? undefined : onBase?.outcome,
+  }
+}
+
+function describeBase(result: MutantResult | undefined): string | undefined {
+  if (!result || result.outcome === 'skipped') return undefined
+  if (result.outcome === 'passed') return 'passes'
+  const how = { assertion: 'fails by assertion', crash: 'crashes', 'time-out': 'never ends', unclear: 'does not run' }
+  return `${how[result.outcome]} (${clip(result.message?.split('\n')[0] ?? 'no message', 160)})`
+}
+
+export function triedMutants(matrix: Matrix, unviable: Set<Mutant>): Map<Mutant, TriedMutant> {
+  const tried = new Map<Mutant, TriedMutant>()
+  const listed = new Set([...unviable, ...matrix.changed()])
+  for (const mutant of matrix.mutants) {
+    const reachers = matrix.reachersOf(mutant)
+    const results = reachers.flatMap((test) =>
+      [matrix.resultsOf(test).get(mutant) ?? []].flat().map((result) => ({ test, result })),
+    )
+    if (results.length === 0 && !listed.has(mutant)) continue
+    const outcomes: TriedMutant['outcomes'] = {}
+    for (const { test, result } of results) {
+      outcomes[result.outcome] ??= []
+      outcomes[result.outcome]?.push(idOf(test))
+    }
+    const isThorough = outcomes.passed?.length === reachers.length && !matrix.isPartial
+    const unnoticed = reachers.length === 0 ? 'unreached' : isThorough ? 'survived' : 'untried'
+    const status = unviable.has(mutant)
+      ? 'unviable'
+      : results.some(({ result }) => isFailure(result))
+        ? 'caught'
+        : unnoticed
+    const { file, line, column, original, replacement, kind, isOnChangedLine } = mutant
+    tried.set(mutant, { file, line, column, original, replacement, kind, isOnChangedLine, status, outcomes })
+  }
+  return tried
+}
+
+/** Changed lines none of whose mutants is noticed. */
+export function unprotectedLines(tried: Map<Mutant, TriedMutant>): UnprotectedLine[] {
+  const lines = new Map<string, [Mutant, TriedMutant['status']][]>()
+  for (const [mutant, { status }] of tried) {
+    const place = `${mutant.file}:${mutant.line}`
+    if (mutant.isOnChangedLine && status !== 'unviable')
+      lines.set(place, [...(lines.get(place) ?? []), [mutant, status]])
+  }
+  return [...lines.values()].flatMap((own) => {
+    const [mutant, status] =
+      own.find((each) => each[1] === 'survived') ?? own.find(([{ kind }]) => kind !== 'emptied') ?? []
+    if (!mutant || own.some((each) => each[1] === 'caught' || each[1] === 'untried')) return []
+    const { file, line, before, after } = mutant
+    return { file, line, isReached: status === 'survived', before, after }
+  })
+}

@@ -1,0 +1,117 @@
+import type { Mutant } from '../mutants/mutant.js'
+import type { Matrix } from '../mutation/matrix.js'
+import type { TracedTest } from '../mutation/trace.js'
+import { isFailure, type MutantResult } from '../runs/file-run.js'
+import { type Strength, strongest } from '../tests/test-file.js'
+
+export type OnBase = (test: TracedTest) => MutantResult | undefined
+
+/** What the experiment has shown of one new test, beside the tests that are kept. */
+export class TestEvidence {
+  readonly strength: Strength | 'none'
+  /** Whether its assertions, by their form or by experiment, tell right results from wrong ones. */
+  readonly isTelling: boolean
+  /** The mutants that make it fail, the most telling first, and those of them that an assertion catches. */
+  readonly caught: Mutant[]
+  readonly asserted: Mutant[]
+
+  constructor(
+    readonly test: TracedTest,
+    readonly matrix: Matrix,
+    private readonly kept: Set<TracedTest>,
+    private readonly onBase: OnBase,
+  ) {
+    const rank = ({ kind, isOnChangedLine }: Mutant) =>
+      ['logic', 'value', 'removal', 'emptied'].indexOf(kind) + (isOnChangedLine ? 0 : 2.5)
+    this.caught = this.having(isFailure).sort((a, b) => rank(a) - rank(b) || a.id - b.id)
+    this.asserted = this.caught.filter((mutant) => matrix.resultsOf(test).get(mutant)?.outcome === 'assertion')
+    this.strength = test.assertions ? (strongest(test.assertions.map(({ strength }) => strength)) ?? 'none') : 'value'
+    const counts = ({ kind }: Mutant) => (this.strength === 'mock' ? kind === 'logic' : kind !== 'emptied')
+    this.isTelling =
+      this.strength === 'value' || (!/^(presence|no-throw|called)$/.test(this.strength) && this.asserted.some(counts))
+  }
+
+  /** Whether it shows what was wrong on the base, and the new tests that do so too are not its match. */
+  pinsChange(): boolean {
+    const { outcome, message = '' } = this.onBase(this.test) ?? {}
+    const showsCrash = outcome === 'crash' && this.asserted.length > 0 && !showsAbsence(message)
+    if (outcome !== 'assertion' && !showsCrash) return false
+    const rivals = [...this.kept].filter((other) => other.isNew && isFailure(this.onBase(other)))
+    const isMissedBy = (mutant: Mutant) => (other: TracedTest) =>
+      !this.matrix.catches(other, mutant) && (this.matrix.isTried(other, mutant) || !other.reach.has(mutant.id))
+    return (
+      rivals.length === 0 || this.asserted.some((mutant) => mutant.isOnChangedLine && rivals.every(isMissedBy(mutant)))
+    )
+  }
+
+  /** Whether it fails on the base for a fault in what was there. */
+  breaksBase(): boolean {
+    const before = this.onBase(this.test)
+    return isFailure(before) && !showsAbsence(before?.message)
+  }
+
+  having(isWanted: (result: MutantResult) => boolean): Mutant[] {
+    return [...this.matrix.resultsOf(this.test)].flatMap(([mutant, result]) => (isWanted(result) ? mutant : []))
+  }
+
+  keptReaching(mutant: Mutant): TracedTest[] {
+    return this.matrix.reachersOf(mutant).filter((other) => this.kept.has(other))
+  }
+
+  /** Whether every kept test is known to let a mutant through. */
+  isAlone(mutant: Mutant): boolean {
+    const { matrix } = this
+    return (
+      !matrix.isPartial &&
+      this.keptReaching(mutant).every((other) => matrix.isTried(other, mutant) && !matrix.catches(other, mutant))
+    )
+  }
+
+  isComplete(): boolean {
+    const { matrix, test } = this
+    if (matrix.isPartial) return false
+    const isCompared = (mutant: Mutant) =>
+      this.isAlone(mutant) || this.keptReaching(mutant).some((other) => matrix.catches(other, mutant))
+    return matrix.poolOf(test).every((mutant) => matrix.isTried(test, mutant)) && this.caught.every(isCompared)
+  }
+
+  /** A few kept tests that together catch what this one does. */
+  cover(): TracedTest[] {
+    const cover: TracedTest[] = []
+    for (let left = this.caught; left.length > 0; ) {
+      const scores = new Map<TracedTest, number>()
+      for (const mutant of left)
+        for (const other of this.keptReaching(mutant))
+          if (this.matrix.catches(other, mutant)) scores.set(other, (scores.get(other) ?? 0) + 1)
+      const likeness = (other: TracedTest) =>
+        (other.file === this.test.file ? 0 : 1) + Math.abs(other.reach.size - this.test.reach.size)
+      const [best] = [...scores].sort(([a, first], [b, second]) => second - first || likeness(a) - likeness(b))[0] ?? []
+      if (!best) break
+      cover.push(best)
+      left = left.filter((mutant) => !this.matrix.catches(best, mutant))
+    }
+    return cover
+  }
+
+  /** Best is one that the test runs, and that is known to break the code because another test's assertion says so. */
+  survivor(): Mutant | undefined {
+    const { matrix, test } = this
+    const isBreaking = (mutant: Mutant) =>
+      matrix.reachersOf(mutant).some((other) => matrix.resultsOf(other).get(mutant)?.outcome === 'assertion')
+    const worth = (mutant: Mutant) =>
+      (isBreaking(mutant) ? 4 : 0) + (mutant.kind === 'value' ? 2 : 0) + (mutant.isOnChangedLine ? 1 : 0)
+    const passed = this.having(({ outcome }) => outcome === 'passed').filter(({ id }) => test.reach.has(id))
+    return passed.sort((a, b) => worth(b) - worth(a) || a.id - b.id)[0]
+  }
+}
+
+/** Whether a failure on the base shows only that the code was not there yet, and not a fault in what was. */
+function showsAbsence(message = ''): boolean {
+  const method = /\.(\w+) is not a function/.exec(message)?.[1]
+  const isOfWrongType =
+    /'(NoneType|str|int|float|list|dict|tuple|bytes|bool)' object has no/.test(message) ||
+    (method !== undefined && [String, Number, Array].some(({ prototype }) => method in prototype))
+  const absence =
+    /not a (function|constructor)|not defined|does not exist|has no attribute|(Name|Import|ModuleNotFound)Error|cannot find|(keyword|positional) argument|not ?implemented/i
+  return !isOfWrongType && absence.test(message)
+}

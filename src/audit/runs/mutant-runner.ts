@@ -1,0 +1,113 @@
+import { cpSync, mkdtempSync } from 'node:fs'
+import { join } from 'node:path'
+import pLimit from 'p-limit'
+import type { ExecContext, Suite } from '../../runners/runner.js'
+import { assetPath } from '../../support/assets.js'
+import type { PreparedTree } from '../../test-environment/prepared-tree.js'
+import type { BatchResult, FileRun, FileRunResult, RunBatch, RunLimits } from './file-run.js'
+import { prepareScripts } from './javascript.js'
+import { playInPytest } from './pytest.js'
+import { watchedBy } from './watchdog.js'
+
+export interface Equipment {
+  /** The instrumented tree. */
+  stage: PreparedTree
+  suiteOf(file: string): Suite
+  selfContained: ReadonlySet<string>
+  jobs: number
+}
+
+interface Group {
+  suite: Suite
+  rounds: FileRun[]
+}
+
+// A start of a runner costs as much as this many rounds in a shared process.
+const fewestWorthAStart = 24
+const mostInOneProcess = 120
+
+/** Plays rounds, as many to a process as their runner allows. */
+export class MutantRunner {
+  /** Test files that do not bear being loaded twice in one process. */
+  readonly unshared = new Set<string>()
+
+  constructor(private readonly equipment: Equipment) {}
+
+  isShared = (file: string): boolean =>
+    /^(Vitest|Jest|Mocha)$/.test(this.equipment.suiteOf(file).name) && !this.unshared.has(file)
+
+  /** A round that the deadline cuts off is absent from the result. */
+  async play(
+    rounds: FileRun[],
+    limits: RunLimits,
+    deadline: number,
+    jobs = this.equipment.jobs,
+  ): Promise<Map<FileRun, FileRunResult>> {
+    const played = new Map<FileRun, FileRunResult>()
+    for (let groups = this.#groupsOf(rounds, jobs); groups.length > 0 && Date.now() < deadline; ) {
+      const endings = await this.equipment.stage.use(async (site) => {
+        // Every driver is written before any runner looks for files.
+        const starts = groups.map((group) => this.#prepare(group, site, limits, deadline))
+        const limit = pLimit(jobs)
+        const settled = await Promise.allSettled(starts.map((start) => limit(start)))
+        return settled.map((each) => {
+          if (each.status === 'rejected') throw each.reason
+          return each.value
+        })
+      })
+      const isLate = Date.now() >= deadline
+      groups = groups.flatMap((group, index) => takeIn(played, group, endings[index] as BatchResult, isLate))
+    }
+    return played
+  }
+
+  #groupsOf(rounds: FileRun[], jobs: number): Group[] {
+    const { suiteOf } = this.equipment
+    return [...new Set(rounds.map(({ file }) => suiteOf(file)))].flatMap((suite) => {
+      const own = rounds.filter(({ file }) => suiteOf(file) === suite)
+      // Mocha has one process for all its files.
+      const lone = own.filter(({ file }) => suite.name === 'Mocha' && !this.isShared(file))
+      const rest = own.filter((round) => !lone.includes(round))
+      const worth = rest.every(({ file }) => this.isShared(file)) ? fewestWorthAStart : 4
+      const parts = Math.max(Math.min(jobs, Math.ceil(rest.length / worth)), Math.ceil(rest.length / mostInOneProcess))
+      const dealt = Array.from({ length: parts }, (_, part) => rest.filter((_, index) => index % parts === part))
+      return [...dealt, ...lone.map((round) => [round])].map((some) => ({ suite, rounds: some }))
+    })
+  }
+
+  #prepare(group: Group, site: ExecContext, limits: RunLimits, deadline: number): () => Promise<BatchResult> {
+    const folder = mkdtempSync(join(site.scratch, 'audit-'))
+    cpSync(assetPath('audit'), folder, { recursive: true })
+    const log = join(folder, 'log.jsonl')
+    const watch = watchedBy({ log, deadline, quietMs: limits.limitMs ? 10_000 + 2 * limits.limitMs : 120_000 })
+    const exec: ExecContext['exec'] = (argv, options) =>
+      site.exec(argv, { ...options, env: { ...options?.env, ...watch } })
+    const batch: RunBatch = { ...group, ...limits, site: { ...site, exec }, folder, log }
+    if (group.suite.name === 'pytest') return () => playInPytest(batch)
+    return prepareScripts(batch, this.isShared, this.equipment.selfContained)
+  }
+}
+
+/** Keeps what a group gave, and returns what must be tried again. A round is blamed only for what it does alone. */
+function takeIn(
+  played: Map<FileRun, FileRunResult>,
+  { suite, rounds }: Group,
+  ending: BatchResult,
+  isLate: boolean,
+): Group[] {
+  for (const [round, result] of ending.played) played.set(round, result)
+  const lost = rounds.filter((round) => !played.has(round))
+  const suspects = lost.filter((round) => ending.suspects.includes(round))
+  if (lost.length === 0 || isLate) return []
+  if (rounds.length > 1 && (suspects.length > 0 || ending.played.size > 0)) {
+    const others = lost.filter((round) => !suspects.includes(round))
+    return [...suspects.map((round) => [round]), others].flatMap((some) =>
+      some.length > 0 ? { suite, rounds: some } : [],
+    )
+  }
+  for (const round of lost) {
+    const outcome = !suspects.includes(round) ? 'unclear' : ending.isTimedOut ? 'time-out' : 'crash'
+    played.set(round, { tests: new Map(), ending: { outcome, message: ending.problem ?? 'It never ended.' } })
+  }
+  return []
+}

@@ -1,0 +1,69 @@
+import { isUtf8 } from 'node:buffer'
+import { createHash } from 'node:crypto'
+import { jsonLines } from './json-lines.js'
+import { compileUserMask } from './user-masks.js'
+
+/** One part of what a case gave, such as its stdout, in the form in which it is compared. */
+export interface OutputPart {
+  lines: string[]
+  /** Set where nothing may be masked: an exit code, a status or a digest. */
+  isExact?: boolean
+  /** What the given masks hid. */
+  hidden?: { mask: string; text: string }[]
+}
+
+/** When something ran. */
+export interface TimeSpan {
+  began: number
+  ended: number
+}
+
+/** One run of one case. */
+export interface Observation extends TimeSpan {
+  name: string
+  parts: Record<string, OutputPart>
+  /** Set when there was no answer to compare. */
+  trouble?: string
+}
+
+/** Texts that depend on where a program runs, each with what stands for it. */
+export type Substitutions = [pattern: RegExp, name: string][]
+
+export type OutputReader = (bytes: Buffer) => OutputPart
+
+const longestText = 2_000_000
+
+export function exactly(text: string | number): OutputPart {
+  return { lines: [String(text)], isExact: true }
+}
+
+export function createOutputReader(places: Substitutions, masks: string[]): OutputReader {
+  const given = masks.map((mask) => ({ mask, apply: compileUserMask(mask) }))
+  const placed = (line: string) => places.reduce((text, [pattern, name]) => text.replace(pattern, name), line)
+  return (bytes) => {
+    if (bytes.includes(0) || !isUtf8(bytes)) return exactly(`${bytes.length} bytes of binary data, ${digestOf(bytes)}`)
+    const hidden: NonNullable<OutputPart['hidden']> = []
+    const masked = (line: string) =>
+      given.reduce((text, { mask, apply }) => apply(text, (found) => hidden.push({ mask, text: found })), line)
+    const lines = linesOf(bytes.toString()).map((line) => masked(placed(line)))
+    if (bytes.length <= longestText) return { lines, hidden }
+    return { ...exactly(`${lines.length} lines of text, ${digestOf(lines.join('\n'))}`), hidden }
+  }
+}
+
+function linesOf(text: string): string[] {
+  if (text === '') return []
+  const document = jsonLines(text)
+  if (document) return document
+  const lines = text.split('\n')
+  if (lines.at(-1) === '') lines.pop()
+  else lines.push('(no newline at the end)')
+  return lines.flatMap((line) => {
+    const values = jsonLines(line)
+    return values ? ['(a line of JSON)', ...values] : line
+  })
+}
+
+function digestOf(content: Buffer | string): string {
+  return `SHA-256 ${createHash('sha256').update(content).digest('hex')}`
+}

@@ -1,0 +1,149 @@
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import type { ProgressOptions } from '../../engine/progress.js'
+import type { GradingContext } from '../../grading/context.js'
+import { composeTrees } from '../../grading/trees/grading-trees.js'
+import { prepareForChecks } from '../../grading/trees/prepare.js'
+import type { Check } from '../../plan/chain.js'
+import { baselineFile, commandText } from '../../plan/checks/kinds/baseline.js'
+import { type Plan, parsePlan } from '../../plan/read-plan.js'
+import { writePlan } from '../../plan/write-plan.js'
+import { detectProjectSettings } from '../../project/find-plan.js'
+import { findPlan, openProject, type Project } from '../../project/project.js'
+import { createProjectMask } from '../../project/secrets.js'
+import { withGrader } from '../../run/verify.js'
+import { findRoot } from '../../store/git/repository.js'
+import { captureStart } from '../../store/workspace/start.js'
+import { InputError } from '../../support/errors.js'
+import { realPath } from '../../support/paths.js'
+import { count } from '../../support/text.js'
+import { referenceSpec } from '../check/reference.js'
+import type { Baseline, BaselineSpec } from '../format.js'
+import { observe } from '../observe/observe.js'
+import type { Observation } from '../observe/output.js'
+import { listMasks, type MaskSummary } from './list-masks.js'
+import { type BaselineFlags, buildSpec } from './options.js'
+import { recordRepeatedly } from './repeat.js'
+import { hasSucceeded, refuseFailures, refuseMostlyMasked, refuseUnusedFlags, statusOf } from './validate.js'
+
+export interface RecordOptions extends BaselineFlags, ProgressOptions {
+  cwd?: string
+  plan?: string
+  force?: boolean
+}
+
+export interface RecordedBaseline {
+  name: string
+  /** Relative to the repository. */
+  path: string
+  cases: number
+  recordings: number
+  masks: MaskSummary[]
+  /** Files of the project that were stored with it. */
+  sealed: string[]
+  warnings: string[]
+}
+
+/** Records how a command or an app behaves, in the grader's own surroundings, and seals that as a baseline. */
+export async function record(name: string, command: string[], options: RecordOptions = {}): Promise<RecordedBaseline> {
+  if (!/^[\p{L}\p{N}]([\p{L}\p{N}._-]{0,78}[\p{L}\p{N}])?$/u.test(name))
+    throw new InputError(`"${name}" cannot name a baseline. Use letters and digits, with - _ or . between them.`)
+  const cwd = realPath(resolve(options.cwd ?? '.'))
+  const project = await projectAround(cwd, options.plan)
+  const path = baselineFile(project.plan.chain.settings.checks, name)
+  const file = resolve(project.root, path)
+  if (existsSync(file) && !options.force)
+    throw new InputError(`There is a baseline ${name} already, at ${path}. Add --force to record it again.`)
+  const recipe = await buildSpec(command, options, { project, cwd })
+  const { cases, recordings } = await withGrader(
+    running(project, referenceSpec(recipe)),
+    options,
+    (store) => captureStart(project.root, store, project, recipe.against?.commit),
+    (grader) => recordOn(grader, name, referenceSpec(recipe)),
+  )
+  const [first = []] = recordings
+  refuseMostlyMasked(cases, first)
+  const text = `${JSON.stringify({ format: 1, ...recipe, cases } satisfies Baseline, null, 1)}\n`
+  mkdirSync(dirname(file), { recursive: true })
+  writeFileSync(`${file}.new`, text)
+  renameSync(`${file}.new`, file)
+  const holdsSecret = createProjectMask(project, {})(text) !== text
+  return {
+    name,
+    path,
+    cases: cases.length,
+    recordings: recordings.length,
+    masks: listMasks(cases, first),
+    sealed: recipe.sealed.map((content) => content.path),
+    warnings: [
+      ...warningsOn(first, project),
+      ...(holdsSecret ? [`${path} seems to hold a secret. Look before you commit it.`] : []),
+    ],
+  }
+}
+
+/** With no plan, the settings are those that `init` would write. The steps do not matter: one may name this baseline. */
+async function projectAround(cwd: string, path: string | undefined): Promise<Project> {
+  const root = await findRoot(cwd)
+  const hasPlan = path !== undefined || [cwd, root].some((folder) => existsSync(join(folder, 'CHAIN.md')))
+  const plan = hasPlan ? (await findPlan(cwd, path)).plan : await detectedPlan(root)
+  const { settings, steps } = plan.chain
+  const problems = plan.problems.filter(({ line }) => !steps.some((step) => step.line === line))
+  const chain = { ...plan.chain, settings: { ...settings, suite: 'none' as const, always: [] }, steps: [] }
+  return openProject(root, { ...plan, chain, problems })
+}
+
+async function detectedPlan(root: string): Promise<Plan> {
+  const text = writePlan('Baseline', (await detectProjectSettings(root)).settings, [
+    { id: '1', request: 'Record', buildsOn: [] },
+  ])
+  return parsePlan(text, join(root, 'CHAIN.md'), root)
+}
+
+/** The project with the command as its one check, so that the sandbox shows it what it will be shown in a run. */
+function running(project: Project, { command }: BaselineSpec): Project {
+  const checks: Check[] = [{ kind: 'command', command: commandText(command), keeps: true }]
+  const step = {
+    id: '1',
+    request: '',
+    buildsOn: [],
+    foundation: false,
+    checks,
+    files: [],
+    replaces: { steps: [], patterns: [] },
+  }
+  return { ...project, plan: { ...project.plan, chain: { ...project.plan.chain, steps: [step] } } }
+}
+
+async function recordOn(grader: GradingContext, name: string, recipe: BaselineSpec) {
+  const since = Date.now()
+  const files = await grader.runtime.store.files(grader.start.tree)
+  const stage = await prepareForChecks(
+    grader,
+    await composeTrees(grader, { snapshot: files, frozen: files, steps: [], extraSealed: {} }),
+    undefined,
+  )
+  return recordRepeatedly(async (turn) => {
+    grader.runtime.onActivity(`recording ${name}, run ${turn + 1}`)
+    const observed = await observe(recipe, grader, stage, turn)
+    if (stage.buildFailure)
+      throw new InputError(`The build fails: \`${grader.chain.settings.build}\` ${stage.buildFailure}`)
+    refuseFailures(recipe, observed)
+    refuseUnusedFlags(recipe, observed)
+    return observed
+  }, since)
+}
+
+function warningsOn(observed: Observation[], { plan }: Project): string[] {
+  const failing = observed.filter((seen) => !hasSucceeded(seen))
+  const [example] = failing
+  const isSilent = observed.every(({ parts }) => Object.values(parts).flatMap(({ lines }) => lines).length <= 1)
+  const isSlow = !plan.chain.settings.checkTimeoutMs && observed.some(({ began, ended }) => ended - began > 60_000)
+  return [
+    example && !example.name && `The command exited with ${statusOf(example)}, and will have to go on doing so.`,
+    example?.name &&
+      `${count(failing.length, 'case')} ended in an error, such as ${example.name} with ${statusOf(example)}, and will have to go on doing so.`,
+    isSilent && 'Nothing was printed, so only the exit code is checked. Name the files that it writes with --file.',
+    isSlow && 'A case took over a minute. Set "check-timeout" in the plan, or it may be cut short.',
+  ].flatMap((warning) => warning || [])
+}

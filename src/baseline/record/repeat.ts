@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { InputError } from '../../support/errors.js'
+import type { Expectation } from '../format.js'
+import { compare } from '../masks/compare.js'
+import { learnExpectations, UnsteadyOutput } from '../masks/learn.js'
+import type { Observation } from '../observe/output.js'
+
+const [fewest, most] = [3, 8]
+const secondMs = 1100
+
+/**
+ * Runs the cases at least three times, and across a full second so that any clock has moved. Cases that are quick get
+ * more runs in that time, which tells noise from values better.
+ */
+export async function recordRepeatedly(
+  run: (turn: number) => Promise<Observation[]>,
+  since: number,
+): Promise<{ cases: Expectation[]; recordings: Observation[][] }> {
+  const recordings = [await run(0)]
+  const later = (recordings[0]?.at(-1)?.ended ?? 0) + secondMs
+  for (let isLate = false; !isLate || recordings.length < fewest; ) {
+    if (recordings.length === most - 1) await sleep(Math.max(0, later - Date.now()))
+    isLate = Date.now() >= later || recordings.length === most - 1
+    recordings.push(await run(recordings.length))
+  }
+  try {
+    const cases = learnExpectations(recordings, since)
+    const misfit = recordings.flatMap((observed) => compare(cases, observed)).find(({ failure }) => failure)
+    if (misfit) throw new UnsteadyOutput(`${misfit.name && `${misfit.name}: `}${misfit.failure}`)
+    return { cases, recordings }
+  } catch (error) {
+    if (!(error instanceof UnsteadyOutput)) throw error
+    throw new InputError(
+      `The recordings differ by more than noise. ${error.message}\nMake the output steady (sort it, or fix a seed), or hide that part with --mask.`,
+    )
+  }
+}

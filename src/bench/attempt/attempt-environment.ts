@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs'
+import { adapters, listAgentSettingsFiles } from '../../agents/registry.js'
+import type { ProgressOptions } from '../../engine/progress.js'
+import type { Runtime } from '../../environment/runtime.js'
+import type { GradingContext } from '../../grading/context.js'
+import { openGradingContext } from '../../grading/open-context.js'
+import { agentCommandLine } from '../../project/flags.js'
+import { findPathsForAgent } from '../../sandbox/home/needed-paths.js'
+import { canLimitHosts, limitHosts } from '../../sandbox/network/gateway.js'
+import type { SandboxPolicy } from '../../sandbox/policy.js'
+import { requireSandbox } from '../../sandbox/require-sandbox.js'
+import type { Seal } from '../../sandbox/seal.js'
+import type { Store } from '../../store/git/store.js'
+import { isWithin, outermost } from '../../support/paths.js'
+import { findStartedScript } from '../../test-environment/sandbox-policy.js'
+import { type AgentConfig, refusedHostWarning } from '../config/agents.js'
+import type { LoadedChain } from '../config/chains.js'
+import { certificatePaths } from '../config/model-hosts.js'
+import { openTaskEnvironment } from '../harbor/task/open.js'
+import { findInstalledCopies } from './installed-copies.js'
+
+export interface AttemptEnvironmentOptions extends ProgressOptions {
+  store: Store
+  /** From `placesOfAnswers`. */
+  hidden: string[]
+  roundLimitMs: number
+}
+
+/** Where one agent meets one chain. Close `grader.installations` after. */
+export interface AttemptEnvironment {
+  grader: GradingContext
+  seal: Seal
+  /** Runs the agent, with no answer in reach. */
+  host: Runtime
+  /** Absent where the sandbox cannot limit the network. */
+  hosts?: string[]
+}
+
+export async function openAttemptEnvironment(
+  chain: LoadedChain,
+  entrant: AgentConfig,
+  options: AttemptEnvironmentOptions,
+): Promise<AttemptEnvironment> {
+  const { project, start, task } = chain
+  if (task) return openTaskEnvironment(chain, task, entrant, options)
+  const { grader, seal } = await openGradingContext(project, options.store, start, options)
+  const { sandboxPolicy: bounds, sandbox, setupConfig: recipe } = grader.runtime
+  const warn = (message: string) => options.onProgress?.({ type: 'warning', message })
+  grader.runtime.sandboxPolicy = { ...bounds, hidden: outermost([...bounds.hidden, ...options.hidden]) }
+  if (!entrant.agent) {
+    // A built-in agent runs nothing, so its workspace needs no dependencies.
+    const bare = { root: recipe.root, env: {}, copies: [], sealed: [] }
+    return { grader, seal, host: { ...grader.runtime, setupConfig: bare }, hosts: [] }
+  }
+  try {
+    requireSandbox(seal, entrant.agent)
+  } catch (error) {
+    grader.installations.close()
+    throw error
+  }
+  const host = { ...grader.runtime, sandboxPolicy: await boundsFor(entrant, grader) }
+  if (!canLimitHosts(sandbox)) {
+    const files = seal.reason ? `, and every file, since ${seal.reason}` : ''
+    warn(`Here the agents can reach the whole network${files}. They could look the answers up.`)
+    return { grader, seal, host }
+  }
+  host.sandbox = limitHosts(sandbox, entrant.hosts, (address) => warn(refusedHostWarning(entrant, address)))
+  return { grader, seal, host, hosts: entrant.record.hosts }
+}
+
+async function boundsFor(
+  { design, lent, granted = [] }: AgentConfig,
+  { runtime: host, start }: GradingContext,
+): Promise<SandboxPolicy> {
+  const { sandboxPolicy: bounds, store } = host
+  const isInSight = (path: string) => !bounds.hidden.some((folder) => isWithin(path, folder))
+  const script = findStartedScript(design.command ?? '')
+  const trusted = certificatePaths().filter((path) => existsSync(path))
+  const program = adapters.find(({ name }) => name === design.agent)?.program
+  const unseen = await findInstalledCopies([...(await store.files(start.tree)).keys()], program)
+  return {
+    ...bounds,
+    tools: [...bounds.tools, ...[script ?? [], granted].flat().filter((path) => !isInSight(path))],
+    mentioned: [...bounds.mentioned, ...trusted],
+    agentNeeds: findPathsForAgent(
+      agentCommandLine({ agent: design.agent, agentCmd: design.command, agentArgs: design.args }),
+      listAgentSettingsFiles(),
+    ),
+    isolated: { lent: lent.filter(isInSight), unseen: unseen.filter(isInSight) },
+  }
+}

@@ -1,0 +1,67 @@
+import { existsSync, renameSync } from 'node:fs'
+import { fold } from '../../engine/fold.js'
+import type { AttemptState } from '../../engine/state.js'
+import { journalPath } from '../../run/run-folder.js'
+import { attemptFolder, type PlannedAttempt } from '../../store/benchmark.js'
+import type { JournalEvent, Policy, RecordedEvent } from '../../store/journal/events.js'
+import { Journal } from '../../store/journal/journal.js'
+import type { SecretMask } from '../../store/secrets/secrets.js'
+import { removePath } from '../../support/paths.js'
+
+type Parent = { path: string; sequence: number }
+
+const attemptJournalPath = (out: string, id: string) => journalPath(attemptFolder(out, id))
+const isFailure = (event: RecordedEvent) => event.type === 'graded' && event.verdict.failures.length > 0
+
+export function openAttemptJournal(out: string, id: string): Journal | undefined {
+  return existsSync(attemptJournalPath(out, id)) ? new Journal(attemptJournalPath(out, id)) : undefined
+}
+
+/** Whether an attempt has come to its end. One that met an error has not: it is taken up again. */
+export function isOver(state: AttemptState): boolean {
+  return state.isAtRest && (!state.halted || state.voided !== undefined)
+}
+
+/** Whether a step has failed for the first time, and nothing that depends on the policy has followed. */
+export function isAtFork({ events }: Journal): boolean {
+  const index = events.findIndex(isFailure)
+  return index !== -1 && !events.slice(index).some(({ type }) => type === 'round-started' || type === 'kept')
+}
+
+/** Where an attempt's forks part from it, once it has got there. */
+export function forkPoint({ path, events }: Journal): Parent | undefined {
+  const index = events.findIndex(isFailure)
+  return index === -1 ? undefined : { path, sequence: index + 1 }
+}
+
+/** Writes a journal whole or not at all. */
+export function beginJournal(
+  out: string,
+  id: string,
+  events: JournalEvent[],
+  mask: SecretMask,
+  parent?: Parent,
+): Journal {
+  const draft = Journal.create(`${attemptJournalPath(out, id)}.draft`, parent)
+  draft.mask = mask
+  for (const event of events) draft.append(event, draft.events.length)
+  renameSync(draft.path, attemptJournalPath(out, id))
+  return new Journal(attemptJournalPath(out, id))
+}
+
+/** An attempt that ended with no failure speaks for its forks: they end as it did, even if that was in an error. */
+export function shareEnding(out: string, { id }: PlannedAttempt, policy: Policy, lead: Journal): void {
+  const { launch, isAtRest, halted } = fold(lead.events)
+  if (!isAtRest || halted?.stopped) return
+  const sequence = halted?.sequence ?? lead.events.length - 1
+  const ending = [{ ...launch, policy }, ...lead.events.slice(sequence)].map(
+    ({ sequence, at, ...event }) => event as JournalEvent,
+  )
+  beginJournal(out, id, ending, (text) => text, { path: lead.path, sequence })
+}
+
+/** A fork that only shared an error has done nothing yet, and forks anew when the error has been got past. */
+export function forgetSharedError(out: string, { id }: PlannedAttempt): void {
+  const journal = openAttemptJournal(out, id)
+  if (journal?.parent && !forkPoint(journal) && !isOver(fold(journal.events))) removePath(journal.path)
+}

@@ -1,0 +1,103 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { isChainFolder } from '../../plan/folder/manifest.js'
+import { isHarborTask } from '../../plan/harbor/task.js'
+import { homeFolder } from '../../sandbox/home/home-mounts.js'
+import { temporaryFolders } from '../../sandbox/programs.js'
+import { benchmarkFile } from '../../store/benchmark.js'
+import { askGit } from '../../store/git/git.js'
+import { findRepositoryFolders } from '../../store/git/repository.js'
+import { InputError } from '../../support/errors.js'
+import { isWithin, outermost, realPath } from '../../support/paths.js'
+import type { LoadedChain } from '../config/chains.js'
+
+const [deepest, mostFolders] = [3, 20_000]
+
+/**
+ * Every place that is known to hold an answer: the chains, the results, and the repositories that the chains came from.
+ * Other chains, other benchmarks and other clones of those repositories are looked for around these, the current folder
+ * and the `lent` paths.
+ */
+export async function findAnswerPaths(chains: LoadedChain[], out: string, lent: string[]): Promise<string[]> {
+  const roots = chains.map(({ project }) => project.root)
+  const folders = chains.flatMap(({ project }) => project.plan.folder ?? [])
+  const { copies, repositories } = search([...lent, process.cwd(), ...[...roots, out].map(dirname)])
+  const commits = chains.flatMap(
+    ({ project, start }) => start.head ?? Object.values(project.plan.folder?.commits ?? {}).slice(0, 1),
+  )
+  const sources = [
+    ...new Set(folders.flatMap(({ minedFrom }) => (minedFrom && existsSync(minedFrom) ? minedFrom : []))),
+  ]
+  for (const repository of new Set([process.cwd(), ...repositories])) {
+    if (await holdsAny(repository, commits))
+      sources.push((await askGit(['rev-parse', '--show-toplevel'], { cwd: repository })) ?? repository)
+  }
+  const places = [...roots, out, ...copies]
+  for (const source of new Set(sources)) places.push(...(await findRepositoryFolders(source).catch(() => [source])))
+  const all = places.map(realPath)
+  return outermost([...all, ...findDataSets(all, lent)].filter(canHide))
+}
+
+/** Folders of many chains and nothing else. Each hidden place costs every command a mount, so these are hidden whole. */
+function findDataSets(places: string[], lent: string[]): string[] {
+  const hidden = new Set(places)
+  return [...new Set(places.map(dirname))].filter((folder) => {
+    const inner = listFolders(folder)
+    return (
+      inner.length >= 10 && inner.every((place) => hidden.has(place)) && !lent.some((path) => isWithin(path, folder))
+    )
+  })
+}
+
+/** Checks the paths that a user wants hidden or lent. */
+export function resolveUserPaths(paths: string[] = []): string[] {
+  return paths.map((path) => {
+    if (!existsSync(path)) throw new InputError(`There is nothing at ${path} to hide or to lend.`)
+    if (canHide(realPath(path))) return realPath(path)
+    throw new InputError(
+      `Each attempt has its own home and /tmp, so ${path} cannot be hidden or lent whole. Name a folder in it.`,
+    )
+  })
+}
+
+/** An agent cannot work without a home and a temporary folder. It gets its own, which hold none of the user's projects. */
+export function canHide(path: string): boolean {
+  return ![homeFolder(), ...temporaryFolders()].some((needed) => isWithin(needed, path))
+}
+
+function search(tops: string[]): { copies: string[]; repositories: string[] } {
+  const found = { copies: [] as string[], repositories: [] as string[] }
+  const replaced = ['/', homeFolder(), ...temporaryFolders()]
+  const depths = new Map(tops.filter((path) => !replaced.includes(path)).map((path) => [path, 0]))
+  // A map is read in the order of its entries, the new ones included, so the nearest folders come first.
+  for (const [folder, depth] of depths) {
+    const has = (name: string) => existsSync(join(folder, name))
+    if (isChainFolder(folder) || isHarborTask(folder) || (existsSync(benchmarkFile(folder)) && has('attempts'))) {
+      found.copies.push(folder)
+      continue
+    }
+    if (has('.git') || (has('HEAD') && has('objects'))) found.repositories.push(folder)
+    if (depth === deepest || depths.size > mostFolders) continue
+    for (const inner of listFolders(folder)) if (!depths.has(inner)) depths.set(inner, depth + 1)
+  }
+  return found
+}
+
+function listFolders(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory())
+    return entries
+      .filter(({ name }) => name !== '.git' && name !== 'node_modules')
+      .map(({ name }) => join(folder, name))
+  } catch {
+    return []
+  }
+}
+
+async function holdsAny(repository: string, commits: string[]): Promise<boolean> {
+  if (commits.length === 0) return false
+  // A partial clone would otherwise go and fetch them.
+  const options = { cwd: repository, input: `${commits.join('\n')}\n`, env: { GIT_NO_LAZY_FETCH: '1' } }
+  const answers = await askGit(['-c', 'protocol.allow=never', 'cat-file', '--batch-check'], options)
+  return / commit \d+$/m.test(answers ?? '')
+}

@@ -1,0 +1,37 @@
+import { existsSync } from 'node:fs'
+import { dirname, join, posix } from 'node:path'
+import { pythonSourceRoots } from '../../environment/dependencies/python.js'
+import { runProcess } from '../../sandbox/process.js'
+import { findProgram, searchPath } from '../../sandbox/programs.js'
+import { isWithin, realPath } from '../../support/paths.js'
+
+const listSites = 'import site; print(*site.getsitepackages(), site.getusersitepackages(), sep="\\n")'
+const notOwn = /^(tests?|testing|docs?|examples?|scripts?|tools?|setup\.py|conftest\.py)$/
+let sites: Promise<string[]> | undefined
+
+/**
+ * The releases of a Python project that the Pythons on PATH have installed, which are likely to be later than a chain's
+ * start. `paths` are the project's files. The installation of the agent's own `program` is left whole.
+ */
+export async function findInstalledCopies(paths: string[], program = ''): Promise<string[]> {
+  const modules = paths.filter((path) => path.endsWith('.py')).map((path) => path.replace(/\/__init__\.py$/, ''))
+  const roots = pythonSourceRoots(paths)
+  const names = modules.filter((path) => roots.includes(posix.dirname(path))).map((path) => posix.basename(path))
+  if (names.length === 0) return []
+  sites ??= findSites()
+  const installed = program && findProgram(program)
+  const isAgents = (site: string) => installed && isWithin(site, dirname(dirname(realPath(installed))))
+  const places = (await sites).filter((site) => !isAgents(site))
+  const own = names.filter((name) => !notOwn.test(name))
+  return places.flatMap((site) => own.map((name) => realPath(join(site, name)))).filter((path) => existsSync(path))
+}
+
+async function findSites(): Promise<string[]> {
+  const pythons = searchPath().map((folder) => join(folder, 'python3'))
+  const env = { PATH: process.env.PATH ?? '', HOME: process.env.HOME ?? '' }
+  const asked = pythons
+    .filter((python) => existsSync(python))
+    .map((python) => runProcess({ argv: [python, '-c', listSites], cwd: '/', env, timeoutMs: 60_000 }))
+  const lines = (await Promise.all(asked)).flatMap(({ stdout }) => stdout.split('\n'))
+  return [...new Set(lines.filter((line) => line.startsWith('/')).map(realPath))]
+}

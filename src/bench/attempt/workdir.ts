@@ -1,0 +1,83 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { z } from 'zod'
+import { agentCachesFolder } from '../../sandbox/home/home-mounts.js'
+import { outputOf, runProcess } from '../../sandbox/process.js'
+import type { PlannedAttempt } from '../../store/benchmark.js'
+import { CannotRunError } from '../../support/errors.js'
+import { hashOf, safeName } from '../../support/hash.js'
+import { readJson, writeJson } from '../../support/json.js'
+import { emptyFolder, listFolder, removePath } from '../../support/paths.js'
+
+/**
+ * Holds an attempt's workspace and its agent's homes. Conversations and installed dependencies name the workspace by its
+ * path, so the attempts of a family take turns at one desk, and each finds only its own things there.
+ */
+export class AttemptWorkdir {
+  readonly folder: string
+  /** The desk as it stood at the family's first failure. */
+  readonly #copy: string
+
+  constructor(
+    private readonly work: string,
+    private readonly attempt: PlannedAttempt,
+  ) {
+    const family = hashOf(attempt.forks ?? attempt.id).slice(0, 12)
+    this.folder = join(work, 'desks', family)
+    this.#copy = join(work, 'forks', family)
+  }
+
+  /** Lays out what the attempt left here last time, or what a new fork starts from. */
+  async acquire(isNew: boolean): Promise<void> {
+    const holder = readJson(join(this.folder, 'holder.json'), z.string())
+    if (holder === this.attempt.id && !isNew) return
+    if (holder && holder !== this.attempt.id) move(this.folder, this.#parked(holder))
+    emptyFolder(this.folder)
+    if (isNew && !this.attempt.forks) removePath(this.#copy)
+    if (!isNew && existsSync(this.#parked(this.attempt.id))) move(this.#parked(this.attempt.id), this.folder)
+    else if (isNew && this.hasForkCopy) await copy(`${this.#copy}/.`, this.folder)
+    writeJson(join(this.folder, 'holder.json'), this.attempt.id)
+  }
+
+  get hasForkCopy(): boolean {
+    return existsSync(this.#copy)
+  }
+
+  /** Keeps one conversation for the forks to go on with, and the workspace if some are waiting. */
+  async saveForkCopy(conversation: string, withWorkspace: boolean): Promise<void> {
+    const draft = emptyFolder(`${this.#copy}.new`)
+    const names = [join('conversations', conversation), ...(withWorkspace ? ['workspace'] : [])]
+    for (const name of names.filter((each) => existsSync(join(this.folder, each))))
+      await copy(join(this.folder, name), join(draft, name))
+    renameSync(draft, this.#copy)
+  }
+
+  clear(): void {
+    removePath(this.folder)
+  }
+
+  /** The conversation stays, for arms that are added later. They install a workspace and fill the caches anew. */
+  trimForkCopy(): void {
+    removePath(join(this.#copy, 'workspace'))
+    const conversations = join(this.#copy, 'conversations')
+    for (const name of listFolder(conversations)) removePath(agentCachesFolder(join(conversations, name, 'home')))
+  }
+
+  #parked(id: string): string {
+    return join(this.work, 'parked', safeName(id))
+  }
+}
+
+function move(from: string, to: string): void {
+  removePath(to)
+  mkdirSync(dirname(to), { recursive: true })
+  renameSync(from, to)
+}
+
+/** `cp` keeps the marks by which a layer records deletions, and follows no link. A layer's own folders start unreadable. */
+async function copy(from: string, to: string): Promise<void> {
+  mkdirSync(dirname(to), { recursive: true })
+  const argv = ['/bin/sh', '-c', 'chmod -R u+rX "$1"; cp -a "$1" "$2"', 'sh', from, to]
+  const exit = await runProcess({ argv, cwd: '/', env: { PATH: '/usr/bin:/bin' } })
+  if (exit.code !== 0) throw new CannotRunError(`Could not copy the agent's files for a fork. ${outputOf(exit)}`)
+}

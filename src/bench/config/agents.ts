@@ -1,0 +1,108 @@
+import { mkdtempSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Agent } from '../../agents/agent.js'
+import { chooseAgent } from '../../agents/choose.js'
+import { adapters } from '../../agents/registry.js'
+import { createAgentMask } from '../../project/secrets.js'
+import { formatAddress, isLoopback, type NetworkAddress, parseAddress } from '../../sandbox/network/addresses.js'
+import { runProcess } from '../../sandbox/process.js'
+import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
+import type { BenchmarkAgent } from '../../store/benchmark.js'
+import { InputError } from '../../support/errors.js'
+import { hashOf } from '../../support/hash.js'
+import { removePath } from '../../support/paths.js'
+import { clip, oneLine } from '../../support/text.js'
+import { isBuiltIn } from '../attempt/built-in-agents.js'
+import { findPathsToLend, readScripts, withAbsoluteScript } from './command-paths.js'
+import type { AgentDesign } from './design.js'
+import { findEndpoints, providerHosts } from './model-hosts.js'
+
+/** An agent with one of its models. */
+export interface AgentConfig {
+  design: AgentDesign
+  record: BenchmarkAgent
+  model: string | null
+  /** Absent for `oracle` and `nop`, which are made for each attempt. */
+  agent?: Agent
+  scripted: boolean
+  hosts: NetworkAddress[]
+  /** Paths that its command needs. */
+  lent: string[]
+  /** Those that the user has lent by name, which show even inside a hidden folder. */
+  granted?: string[]
+}
+
+/** One for each of an agent's models. */
+export async function inspectAgent(typed: AgentDesign, { noSandbox }: SandboxChoice = {}): Promise<AgentConfig[]> {
+  const name = typed.agent?.startsWith('acp:') ? typed.agent : typed.agent?.toLowerCase()
+  const command = typed.command && typed.folder ? withAbsoluteScript(typed.command, typed.folder) : typed.command
+  const design = { ...typed, agent: name, command }
+  const { args = [], models = [], timeoutMs, silenceMs, maxWaitMs, prices } = design
+  const mask = createAgentMask({ agent: name, agentCmd: command, agentArgs: args })
+  const called = mask(typed.command ?? name ?? '')
+  const common = { name: design.name ?? called, limits: { timeoutMs, silenceMs, maxWaitMs, prices } }
+  if (isBuiltIn(name)) {
+    const record = { ...common, version: null, resumes: false, hosts: [], key: hashOf(name) }
+    return [{ design, record: { ...record, kind: 'built-in' }, model: null, scripted: true, hosts: [], lent: [] }]
+  }
+  const agents = [...new Set(models.length > 0 ? models : [undefined])].map((model) => {
+    return { model: model ?? null, agent: chooseAgent({ name, command, model, args, noSandbox }) }
+  })
+  const adapter = adapters.find((each) => each.name === name)
+  const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))
+  const settings = (adapter ? [adapter] : adapters).flatMap(({ state }) => state())
+  const named = findEndpoints([line, ...args, ...readScripts(line).values()], settings)
+  const endpoints = [...named, ...(design.hosts ?? []).map(parseHost)]
+  const hosts = [...new Map([...endpoints, ...providerHosts].map((host) => [formatAddress(host), host])).values()]
+  const record: BenchmarkAgent = {
+    ...common,
+    kind: command === undefined ? 'cli' : 'command',
+    version: adapter ? await readProgramVersion(adapter.program) : readScriptVersion(line),
+    resumes: agents.every(({ agent }) => agent.resumes),
+    hosts: hosts.map(formatAddress),
+    // Without the secrets, so that a new key does not make it another agent.
+    key: hashOf([called, args.map(mask), timeoutMs, silenceMs]),
+  }
+  const scripted = design.scripted ?? (command !== undefined || endpoints.some(isLoopback))
+  const lent = [...new Set([line, ...args].flatMap((each) => findPathsToLend(each)))]
+  return agents.map((each) => ({ ...each, design, record, scripted, hosts, lent }))
+}
+
+/** Adds the paths that the user has lent by name. */
+export function withGranted(entrant: AgentConfig, granted: string[]): AgentConfig {
+  return { ...entrant, lent: [...entrant.lent, ...granted], granted }
+}
+
+/** The warning for a connection that was refused. */
+export function refusedHostWarning({ record: { name } }: AgentConfig, address: NetworkAddress): string {
+  const refused = formatAddress(address)
+  return `${name} was kept from ${refused}. If its model is there, add --allow-host ${refused}.`
+}
+
+function parseHost(typed: string): NetworkAddress {
+  const address = parseAddress(typed)
+  if (!address)
+    throw new InputError(`"${typed}" is not a host. Write api.example.com, *.example.com or localhost:8080.`)
+  if (isLoopback(address) && address.port === undefined)
+    throw new InputError(`Give the port that the agent may reach on ${typed}, such as localhost:8080.`)
+  return address
+}
+
+/** In an empty home, since some agents write their settings or look for updates whenever they start. */
+async function readProgramVersion(program: string): Promise<string | null> {
+  const home = mkdtempSync(join(tmpdir(), 'tieoff-version-'))
+  try {
+    const env = { PATH: process.env.PATH ?? '', HOME: home }
+    const { stdout } = await runProcess({ argv: [program, '--version'], cwd: home, env, timeoutMs: 60_000 })
+    const [version] = /\bv?\d+\.\d+[\w.+-]*/.exec(oneLine(stdout)) ?? []
+    return version ? clip(version.replace(/\.$/, ''), 60) : null
+  } finally {
+    removePath(home)
+  }
+}
+
+function readScriptVersion(command: string): string | null {
+  const [script] = readScripts(command).values()
+  return script === undefined ? null : `script ${hashOf(script).slice(0, 8)}`
+}

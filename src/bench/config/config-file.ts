@@ -1,0 +1,127 @@
+import { homedir } from 'node:os'
+import { dirname, resolve } from 'node:path'
+import { z } from 'zod'
+import { readYesNo } from '../../plan/markdown/typed-text.js'
+import { listSetting, mapSetting, parsedSetting, settingSchemas, textSetting } from '../../plan/settings/schemas.js'
+import type { AgentDesign, Design } from './design.js'
+import { parseConfig } from './parse-yaml.js'
+
+const { timeout, silence, 'max-wait': maxWait, prices, budget } = settingSchemas
+const positive = parsedSetting(
+  (typed) => (/^[1-9]\d{0,5}$/.test(typed) ? Number(typed) : undefined),
+  () => 'Write a whole number, 1 or more.',
+)
+const yesOrNo = parsedSetting(readYesNo, () => 'Write true or false.')
+const paths = listSetting(textSetting('a path'))
+const orName = <T extends z.ZodType>(key: string, schema: T) =>
+  z.preprocess((input) => (typeof input === 'string' ? { [key]: input } : input), schema)
+
+/** An agent's own settings, which the top of the file may give for all. */
+const shared = {
+  timeout: timeout.optional(),
+  silence: silence.optional(),
+  'max-wait': maxWait.optional(),
+  prices: prices.optional(),
+  'round-cost': budget.optional(),
+  hosts: listSetting(textSetting('a host')).optional(),
+}
+
+const agent = mapSetting(
+  {
+    agent: textSetting("an agent's name").optional(),
+    command: textSetting('a command').optional(),
+    name: textSetting('a name').optional(),
+    model: listSetting(textSetting("a model's name")).optional(),
+    models: listSetting(textSetting("a model's name")).optional(),
+    args: listSetting(z.string('must be text.')).optional(),
+    scripted: yesOrNo.optional(),
+    ...shared,
+  },
+  "an agent's name, or ",
+).refine(
+  ({ agent, command }) => (agent === undefined) !== (command === undefined),
+  'needs "agent" or "command", and not both.',
+)
+
+const arm = mapSetting(
+  {
+    arm: textSetting('an arm').default('alone'),
+    name: textSetting('a name').optional(),
+    instruction: textSetting('an instruction').optional(),
+    attempts: positive.optional(),
+  },
+  'an arm, or ',
+)
+
+const config = mapSetting({
+  chains: paths.optional(),
+  agents: listSetting(orName('agent', agent)).optional(),
+  arms: listSetting(orName('arm', arm)).optional(),
+  out: textSetting('a folder').optional(),
+  attempts: positive.optional(),
+  jobs: positive.optional(),
+  budget: budget.optional(),
+  hide: paths.optional(),
+  lend: paths.optional(),
+  'host-tools': yesOrNo.optional(),
+  ...shared,
+})
+
+export interface ConfigFile extends Partial<Design> {
+  /** For every agent that does not set its own. */
+  agentDefaults: AgentDesign
+}
+
+/** Reads a benchmark's config file, in YAML or JSON. Its paths count from its own folder. */
+export function readConfig(path: string): ConfigFile {
+  const {
+    chains,
+    agents,
+    arms,
+    out,
+    attempts,
+    jobs,
+    budget,
+    hide,
+    lend,
+    'host-tools': hostTools,
+    ...usual
+  } = parseConfig(path, config)
+  const placeOf = (typed: string) => resolve(dirname(path), typed.replace(/^~(?=\/|$)/, homedir()))
+  return {
+    paths: chains?.map(placeOf),
+    agents: agents?.map(({ agent, command, name, model = [], models = [], args, scripted, ...own }) => {
+      return {
+        agent,
+        command,
+        folder: dirname(path),
+        name,
+        models: [...model, ...models],
+        args,
+        scripted,
+        ...sharedOf(own),
+      }
+    }),
+    arms,
+    out: out && placeOf(out),
+    attempts,
+    jobs,
+    budget,
+    hide: hide?.map(placeOf),
+    lend: lend?.map(placeOf),
+    hostTools,
+    agentDefaults: sharedOf(usual),
+  }
+}
+
+function sharedOf(given: z.infer<z.ZodObject<typeof shared>>): AgentDesign {
+  const {
+    timeout: timeoutMs,
+    silence: silenceMs,
+    'max-wait': maxWaitMs,
+    prices,
+    'round-cost': roundCost,
+    hosts,
+  } = given
+  return { timeoutMs, silenceMs, maxWaitMs, prices, roundCost, hosts }
+}

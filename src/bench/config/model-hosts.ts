@@ -1,0 +1,47 @@
+import { readFileSync, statSync } from 'node:fs'
+import { basename } from 'node:path'
+import { type AgentState, listSettingsFiles } from '../../sandbox/home/agent-state.js'
+import { type NetworkAddress, parseAddress } from '../../sandbox/network/addresses.js'
+import { findAbsolutePaths } from '../../sandbox/programs.js'
+
+/** The APIs of model providers, and where their agents refresh a login. None of them serves source code. */
+export const providerHosts: NetworkAddress[] = [
+  ...['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com'],
+  ...['api.openai.com', 'auth.openai.com', 'chatgpt.com', '*.openai.azure.com'],
+  ...['generativelanguage', 'cloudcode-pa', 'oauth2', 'aiplatform', '*-aiplatform'].map(
+    (name) => `${name}.googleapis.com`,
+  ),
+  ...['bedrock-runtime.*.amazonaws.com', 'openrouter.ai', 'api.x.ai', 'api.mistral.ai', 'api.deepseek.com'],
+  ...['api.groq.com', 'api.together.xyz', 'api.fireworks.ai', 'api.moonshot.ai', 'api.z.ai'],
+].map((host) => ({ host }))
+
+const baseUrl =
+  /(?:base[_-]?url|api[_-]?base|OPENAI_ENDPOINT|OLLAMA_HOST)\\?["']?\s*[:= ]\s*\\?["']?(https?:\/\/[^\s"'\\,]+)/gi
+const isSettings = (path: string) => /^(\.env|(?!\.claude\.json).*\.(jsonc?|toml|ya?ml))$/.test(basename(path))
+
+/** The addresses that stand in for a provider's: base URLs in variables, in `words`, or in the agent's settings. */
+export function findEndpoints(words: string[], state: AgentState[]): NetworkAddress[] {
+  const variables = Object.entries(process.env).flatMap(([name, value]) =>
+    name === 'BASE_URL' ? [] : `${name}=${value}`,
+  )
+  const settings = state.flatMap(listSettingsFiles).filter(isSettings).map(readSettings)
+  const urls = [...variables, words.join(' '), ...settings].flatMap((text) => [...text.matchAll(baseUrl)])
+  return urls.flatMap(([, url = '']) => parseAddress(url) ?? [])
+}
+
+/** The certificates that the user's variables name, without which an agent may not trust its model's host. */
+export function certificatePaths(): string[] {
+  const certificates = Object.entries(process.env).filter(([name]) =>
+    /_CA_(CERTS|BUNDLE)$|_CERT(_FILE|_DIR)?$/.test(name),
+  )
+  return findAbsolutePaths(certificates.map(([, value = '']) => value))
+}
+
+function readSettings(path: string): string {
+  try {
+    const stats = statSync(path)
+    return stats.isFile() && stats.size < 1_000_000 ? readFileSync(path, 'utf8').replace(/^\s*(#|\/\/).*/gm, '') : ''
+  } catch {
+    return ''
+  }
+}

@@ -1,0 +1,60 @@
+import type { ProgressOptions } from '../../engine/progress.js'
+import { type Recall, recallPath } from '../../measures/annotations.js'
+import { groupBy, keyOf } from '../../measures/group-by.js'
+import type { StepHistory } from '../../measures/rows/history.js'
+import type { StepRow } from '../../measures/rows/row.js'
+import type { BenchmarkChain } from '../../store/benchmark.js'
+import type { Store, TreeId } from '../../store/git/store.js'
+import { InputError, Interrupted } from '../../support/errors.js'
+import { writeJson } from '../../support/json.js'
+import { withFinishedBenchmark } from './finished-benchmark.js'
+import { blocksOf, countRecalled, readChange } from './recall-blocks.js'
+
+/** A step's first round: later ones may have been told what the tests expect. */
+interface FirstTry {
+  row: StepRow
+  request: string
+  base: TreeId
+  tree: TreeId
+}
+
+/** The memorisation probe: compares what the agents wrote with what the developers did, and writes `recall.json`. */
+export function probeRecall(path: string, { onProgress, signal }: ProgressOptions): Promise<void> {
+  return withFinishedBenchmark(path, firstTryOf, async ({ folder, benchmark, store, taken: tries }) => {
+    const chains = new Map(benchmark.chains.map((chain) => [chain.id, chain]))
+    const steps = groupBy(tries, ({ row }) => keyOf(row.chain, row.step))
+    const recall: Recall = { format: 1, steps: [] }
+    for (const [index, same] of steps.entries()) {
+      if (signal?.aborted) throw new Interrupted()
+      onProgress?.({ type: 'doing', activity: `comparing step ${index + 1} of ${steps.length}` })
+      recall.steps.push(...(await probeStep(store, chains.get(same[0].row.chain), same)))
+    }
+    if (recall.steps.length === 0) {
+      throw new InputError(
+        `${folder} has no finished attempt at a chain with reference solutions. Benchmark a mined chain.`,
+      )
+    }
+    writeJson(recallPath(folder), recall)
+  })
+}
+
+function firstTryOf(row: StepRow, { request, gradings }: StepHistory): FirstTry[] {
+  return gradings.slice(0, 1).map(({ base, tree }) => ({ row, request, base, tree }))
+}
+
+async function probeStep(store: Store, chain: BenchmarkChain | undefined, tries: [FirstTry, ...FirstTry[]]) {
+  const [{ row, request }] = tries
+  const earlier = chain?.steps?.[row.position - 2]
+  const before = earlier === undefined ? chain?.start?.tree : chain?.references?.[earlier]
+  const after = chain?.references?.[row.step]
+  if (!before || !after) return []
+  const blocks = blocksOf(await readChange(store, before, after), request)
+  const steps: Recall['steps'] = []
+  for (const same of groupBy(tries, ({ base, tree }) => keyOf(base, tree))) {
+    const [{ base, tree }] = same
+    const written = blocks.length > 0 ? (await readChange(store, base, tree)).after : ''
+    const counts = { referenceBlocks: blocks.length, recalledBlocks: countRecalled(blocks, written) }
+    steps.push(...same.map(({ row: { attemptId, step } }) => ({ attemptId, step, ...counts })))
+  }
+  return steps
+}

@@ -1,0 +1,68 @@
+import { groupBy, indexBy, keyOf } from '../../measures/group-by.js'
+import type { ReviewItem } from '../../measures/reviewers.js'
+import type { StepHistory } from '../../measures/rows/history.js'
+import type { StepRow } from '../../measures/rows/row.js'
+import { hashOf } from '../../support/hash.js'
+
+export type ReviewCandidate = ReviewItem & { request: string }
+
+/** Each round's work, if the verdict speaks of that work alone: it changed something, on a sound tree, with no flaky test. */
+export function candidatesOf(row: StepRow, { request, gradings }: StepHistory): ReviewCandidate[] {
+  const { repository, chain, attemptId, step, agent, model, unnoticed } = row
+  const telling = gradings.filter(
+    ({ base, tree, verdict }) => tree !== base && verdict.flaky.length === 0 && !verdict.needsApproval,
+  )
+  return (unnoticed === 0 ? telling : []).map(({ base, tree, verdict }) => ({
+    id: hashOf([chain, step, base, tree]),
+    repository,
+    chain,
+    attemptId,
+    step,
+    base,
+    tree,
+    isRight: verdict.failures.length === 0,
+    authors: [{ agent, model }],
+    request,
+  }))
+}
+
+/**
+ * As many right items as wrong ones, at most `most` in all. Each wrong one is followed by a right one of the same step
+ * where there is one, so that the request gives nothing away. A larger set begins with the smaller one.
+ */
+export function balancedSet(candidates: ReviewCandidate[], most: number, seed: number): ReviewCandidate[] {
+  const order = new Map(candidates.map(({ id }) => [id, hashOf([seed, id])]))
+  const items = distinct(candidates).sort((a, b) => ((order.get(a.id) ?? '') < (order.get(b.id) ?? '') ? -1 : 1))
+  const unpaired = new Set(items)
+  const paired: ReviewCandidate[] = []
+  const nearness: ((item: ReviewCandidate) => string)[] = [
+    ({ chain, step }) => keyOf(chain, step),
+    ({ chain }) => chain,
+    () => '',
+  ]
+  for (const placeOf of nearness) {
+    const rights = indexBy(
+      [...unpaired].filter(({ isRight }) => isRight),
+      placeOf,
+    )
+    for (const wrong of [...unpaired].filter(({ isRight }) => !isRight)) {
+      const right = rights.get(placeOf(wrong))?.pop()
+      if (!right) continue
+      paired.push(wrong, right)
+      unpaired.delete(wrong)
+      unpaired.delete(right)
+    }
+  }
+  return paired.slice(0, most - (most % 2))
+}
+
+/** The same work counts once, and not at all if it was graded both ways. */
+function distinct(candidates: ReviewCandidate[]): ReviewCandidate[] {
+  return groupBy(candidates, ({ id }) => id).flatMap((same) => {
+    const authors = groupBy(
+      same.flatMap((each) => each.authors),
+      ({ agent, model }) => keyOf(agent, model),
+    ).map(([author]) => author)
+    return same.every(({ isRight }) => isRight === same[0].isRight) ? { ...same[0], authors } : []
+  })
+}

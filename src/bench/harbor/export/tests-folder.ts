@@ -1,0 +1,104 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Chain } from '../../../plan/chain.js'
+import { blobOf, modeOf } from '../../../store/git/files.js'
+import { folderNameOf } from '../../../store/git/repository.js'
+import type { Store } from '../../../store/git/store.js'
+import { createIgnoreTest, readTreeIgnores } from '../../../store/workspace/ignores.js'
+import { visitFolder } from '../../../store/workspace/walk.js'
+import { assetPath } from '../../../support/assets.js'
+import { CannotRunError } from '../../../support/errors.js'
+import type { LoadedChain } from '../../config/chains.js'
+import { type ChainRecord, graderFile, testParts } from './chain-record.js'
+
+export type TaskFiles = [path: string, content: string | Buffer][]
+
+/** What the grader runs inside the runners and the sandbox. */
+const gradingAssets = /^(runners|exit-guard|python-environment\.py|network-keeper\.cjs)/
+
+/** The `tests` folder that all steps share: the grader, the chain and its sealed files. */
+export async function buildTestsFolder(
+  loaded: LoadedChain,
+  names: Record<string, string>,
+  store: Store,
+): Promise<TaskFiles> {
+  const { root, plan } = loaded.project
+  const references = plan.chain.steps.map(({ reference }) => reference?.patch)
+  const paths = plan.sealed.filter((path) => !references.includes(path))
+  const entries = await store.addFiles(paths.map((path) => resolve(root, path)))
+  const sealed = Object.fromEntries(
+    entries.map((entry, index) => {
+      const path = paths[index] ?? ''
+      return [path, `${plan.folder?.modeOf(path) ?? modeOf(entry)} ${blobOf(entry)}`]
+    }),
+  )
+  const laid = plan.chain.steps.flatMap(({ id, files }) =>
+    files.map(({ from, to }) => [`${names[id]}/${to}`, sealed[from] ?? ''] as const),
+  )
+  const committed = Object.entries(loaded.start.committed).map(([path, entry]) => [`before/${path}`, entry] as const)
+  const blobs = blobPaths([...laid, ...Object.entries(sealed), ...committed])
+  const record: ChainRecord = {
+    folder: folderNameOf(root),
+    chain: forGrading(plan.chain),
+    names,
+    start: loaded.start,
+    sealed,
+    blobs,
+    surface: plan.folder?.surface ?? [],
+    isPinned: plan.folder?.isPinned ?? false,
+    unignored: await findUnignored(loaded, store),
+  }
+  const contents: TaskFiles = [[testParts.record, `${JSON.stringify(record, null, 2)}\n`], ...readGraderFiles()]
+  for (const [blob, place] of Object.entries(blobs))
+    contents.push([`${testParts.checks}/${place}`, await store.read(`100644 ${blob}`)])
+  return contents
+}
+
+/** A readable path for each blob, which no ignore rule, file system or upload will treat specially. */
+function blobPaths(wanted: (readonly [path: string, entry: string])[]): Record<string, string> {
+  const places: Record<string, string> = {}
+  const taken = new Set<string>()
+  for (const [path, entry] of wanted) {
+    const blob = blobOf(entry)
+    if (!blob || places[blob]) continue
+    const plain = path.replace(/[^\w./-]/g, '_').replace(/(^|\/)(?=\.|node_modules|__pycache__)/g, '$1_')
+    const place = taken.has(plain.toLowerCase()) ? `${plain}.${blob.slice(0, 8)}` : plain
+    places[blob] = place
+    taken.add(place.toLowerCase())
+  }
+  return places
+}
+
+function forGrading({ title, settings, steps }: Chain): Chain {
+  const { timeoutMs, checkTimeoutMs, setup, build, env, suite, always, network, checks } = settings
+  const kept = { timeoutMs, checkTimeoutMs, setup, build, env, suite, always, network, checks }
+  return {
+    title,
+    settings: { ...kept, copy: [], services: {}, allow: [] },
+    steps: steps.map(({ reference: _, ...step }) => ({ ...step, request: '' })),
+  }
+}
+
+async function findUnignored({ start, references = {} }: LoadedChain, store: Store): Promise<string[]> {
+  const [isIgnored, first] = [createIgnoreTest(start.ignores), await store.files(start.tree)]
+  const paths = new Set<string>()
+  for (const tree of Object.values(references)) {
+    const files = await store.files(tree)
+    const isIgnoredThere = createIgnoreTest(await readTreeIgnores(store, files))
+    for (const path of files.keys()) if (!first.has(path) && (isIgnored(path) || isIgnoredThere(path))) paths.add(path)
+  }
+  return [...paths]
+}
+
+function readGraderFiles(): TaskFiles {
+  const top = assetPath('..')
+  if (!existsSync(join(top, graderFile)))
+    throw new CannotRunError(`${join(top, graderFile)} is missing. Run \`npm run build\`, or install tieoff again.`)
+  const paths = [graderFile, join(graderFile, '../LICENCES.txt'), 'LICENSE']
+  visitFolder(assetPath(''), (path, stats) => {
+    const isWanted = gradingAssets.test(path) && !path.includes('__pycache__')
+    if (isWanted && stats.isFile()) paths.push(`assets/${path}`)
+    return isWanted
+  })
+  return paths.map((path) => [`${testParts.grader}/${path}`, readFileSync(join(top, path))])
+}

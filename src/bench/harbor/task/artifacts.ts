@@ -1,0 +1,83 @@
+import { closeSync, fstatSync, lstatSync } from 'node:fs'
+import { join, posix } from 'node:path'
+import { copyTree, hasNonUtf8Name, runWithFiles } from '../../../environment/images/files.js'
+import { dropFromLayer, extractLayer, readLayer, readLayerLinks } from '../../../environment/images/layer.js'
+import { openInRoot, resolveInRoot } from '../../../environment/images/rooted-paths.js'
+import type { HarborArtifact } from '../../../plan/harbor/config.js'
+import { tarExclusion } from '../../../plan/harbor/exclusions.js'
+import { writeJson } from '../../../support/json.js'
+import { emptyFolder, isWithin } from '../../../support/paths.js'
+import type { TaskContainer } from './container.js'
+
+/** An artifact, and its copy on this machine if it was there. */
+export interface CollectedArtifact {
+  source: string
+  destination: string
+  copy?: string
+}
+
+const always = { source: '/logs/artifacts', exclude: [], service: 'main' }
+
+// A folder takes the place of what the verifier's image has there.
+const placing = `if [ -d "$0" ]; then mkdir -p "$1"; rm -rf "$1"/* "$1"/.[!.]* "$1"/..?* || :; cp -a "$0/." "$1"; chmod 777 "$1"
+else [ -d "\${1%/*}/" ] || mkdir -p -m 777 "\${1%/*}"; rm -f "$1"; cp -p "$0" "$1"; fi`
+
+/** Copies a step's artifacts out of the agent's container, without set-id bits, special files or links that lead outside. */
+export async function collectArtifacts(box: TaskContainer, declared: HarborArtifact[]): Promise<CollectedArtifact[]> {
+  const artifacts: HarborArtifact[] = declared.some(({ source }) => posix.resolve(source) === always.source)
+    ? declared
+    : [always, ...declared]
+  const collected: CollectedArtifact[] = []
+  for (const [index, { source: written, destination, exclude }] of artifacts.entries()) {
+    const source = posix.resolve(box.workdir, written)
+    const copy = await copyOut(box, source, exclude.map(tarExclusion), box.makeFolder(`artifact-${index}`))
+    collected.push({ source, destination: posix.join(destination || source.slice(1), '.'), copy })
+  }
+  return collected
+}
+
+async function copyOut({ container, context: ground }: TaskContainer, source: string, exclude: RegExp[], to: string) {
+  const { store } = ground.host
+  const { path } = resolveInRoot(container.top, source)
+  const [held, parent] = [path, posix.dirname(path)].map((each) => openInRoot(container.top, each))
+  try {
+    if (held === undefined || parent === undefined) return undefined
+    const stats = fstatSync(held)
+    const skips = (inner: string) => exclude.some((pattern) => pattern.test(`./${inner}`))
+    const name = posix.basename(path)
+    const layer = await (stats.isDirectory() ? readLayer(store, held, { skips }) : readLayer(store, parent, {}, name))
+    for (const [inner, [kind]] of layer.facts) if (kind === 'removed') layer.facts.delete(inner)
+    const links = await readLayerLinks(store, layer)
+    dropFromLayer(
+      layer,
+      [...links.keys()].filter((link) => resolveInRoot((each) => links.get(each.slice(1)), link).escapes),
+    )
+    await extractLayer(store, layer, to, { owners: false })
+    if (!stats.isDirectory())
+      return lstatSync(join(to, name), { throwIfNoEntry: false })?.isFile() ? join(to, name) : undefined
+    return to
+  } finally {
+    for (const each of [held, parent]) if (each !== undefined) closeSync(each)
+  }
+}
+
+/** Puts the artifacts into a separate verifier, each where it was. */
+export async function deliverArtifacts(box: TaskContainer, collected: CollectedArtifact[]): Promise<void> {
+  for (const { source, copy } of collected) if (copy) await runWithFiles(box.container, copy, placing, source)
+}
+
+/** Keeps the artifacts with the results. Where two destinations overlap, the first wins. */
+export function saveArtifacts(collected: CollectedArtifact[], folder: string): void {
+  emptyFolder(folder)
+  const manifestPath = join(folder, 'manifest.json')
+  const taken = [manifestPath]
+  const manifest = collected.map(({ source, destination, copy }) => {
+    const place = join(folder, destination)
+    const isTaken = taken.some((other) => isWithin(place, other) || isWithin(other, place))
+    if (!copy || isTaken) return { source, destination, status: copy ? 'skipped' : 'failed' }
+    taken.push(place)
+    copyTree(copy, place, { isLeftOut: hasNonUtf8Name })
+    return { source, destination, status: 'ok' }
+  })
+  writeJson(manifestPath, manifest)
+}

@@ -1,0 +1,104 @@
+import { join } from 'node:path'
+import { z } from 'zod'
+import { Container } from '../../../environment/images/container.js'
+import { DockerfileInterpreter } from '../../../environment/images/dockerfile-interpreter.js'
+import { hashFiles } from '../../../environment/images/files.js'
+import { createHostRoot, writeHostRootLayer } from '../../../environment/images/host-root.js'
+import { prepareImageRoot } from '../../../environment/images/image.js'
+import { writeLayer } from '../../../environment/images/layer.js'
+import { upperFolder } from '../../../environment/images/namespace-keeper.js'
+import type { RootFileSystem } from '../../../environment/images/root.js'
+import { isRootUser } from '../../../environment/images/users.js'
+import type { Runtime } from '../../../environment/runtime.js'
+import type { HarborEnvironment } from '../../../plan/harbor/task.js'
+import type { NetworkAddress } from '../../../sandbox/network/addresses.js'
+import type { Store } from '../../../store/git/store.js'
+import { hashOf } from '../../../support/hash.js'
+import { readJson, writeJson } from '../../../support/json.js'
+import { emptyFolder, removePath } from '../../../support/paths.js'
+import type { LoadedTask } from './load.js'
+import { allowsConnection } from './network.js'
+
+/** What the containers of one attempt have in common. */
+export interface TaskContext {
+  task: LoadedTask
+  host: Runtime
+  /** The benchmark's folder on this machine. */
+  work: string
+  warn(message: string): void
+}
+
+const replayed = z.object({
+  seed: z.string(),
+  env: z.record(z.string(), z.string()),
+  workdir: z.string(),
+  user: z.string().optional(),
+  entrypoint: z.array(z.string()),
+  misses: z.array(z.string()),
+})
+
+// One benchmark has one store. Its attempts share each build, and each failure to build.
+const builds = new WeakMap<Store, Map<string, Promise<RootFileSystem>>>()
+
+/** The root file system of one of a task's environments, built when it is first asked for. */
+export async function buildRoot(ground: TaskContext, { source, workdir }: HarborEnvironment): Promise<RootFileSystem> {
+  const { task, host } = ground
+  const known = builds.get(host.store) ?? new Map<string, Promise<RootFileSystem>>()
+  const key = hashOf([source.name, source.context, task.hostTools && task.root])
+  const build = () => {
+    host.onActivity(`building ${source.name ?? source.context ?? 'the environment'}`)
+    return task.hostTools ? buildOnHost(ground, source) : prepareImageRoot(source, host.signal)
+  }
+  const pending = known.get(key) ?? build()
+  builds.set(host.store, known.set(key, pending))
+  const root = await pending.catch((error) => {
+    if (host.signal.aborted) known.delete(key)
+    throw error
+  })
+  return { ...root, workdir: workdir ?? root.workdir }
+}
+
+async function buildOnHost(ground: TaskContext, source: HarborEnvironment['source']): Promise<RootFileSystem> {
+  const { task, host, work, warn } = ground
+  const root = createHostRoot(host.sandboxPolicy.hidden)
+  const folder = join(work, 'roots', hashOf([task.root, source.context && hashFiles(source.context), root]))
+  const made: z.infer<typeof replayed> =
+    readJson(`${folder}.json`, replayed) ?? (await replay(ground, root, source, folder))
+  const { misses, ...settings } = made
+  for (const miss of misses) warn(miss)
+  // A Dockerfile's own PATH would lose this machine's tools.
+  const path = new Set([made.env.PATH ?? [], root.env.PATH ?? []].flat().join(':').split(':'))
+  return { ...root, ...settings, env: { ...root.env, ...made.env, PATH: [...path].join(':') } }
+}
+
+async function replay(
+  { task, host }: TaskContext,
+  root: RootFileSystem,
+  source: HarborEnvironment['source'],
+  folder: string,
+) {
+  const { context, timeoutMs } = source
+  writeHostRootLayer(upperFolder(emptyFolder(folder)))
+  const network = context
+    ? { admits: (address: NetworkAddress) => allowsConnection('public', address), local: [] }
+    : undefined
+  const container = await Container.start(root, folder, { hidden: host.sandboxPolicy.hidden, network })
+  try {
+    const options = { scratch: join(folder, 'scratch'), timeoutMs, signal: host.signal }
+    const plain = { env: {}, workdir: root.workdir, user: undefined, entrypoint: [], misses: [] }
+    const settings = context ? await new DockerfileInterpreter(container, context, options).run() : plain
+    const users = [settings.user, ...task.steps.flatMap(({ agent, verifier }) => [agent.user, verifier.user])]
+    const names = users.flatMap((user) => (isRootUser(user) ? [] : (/^[a-z_][\w.-]*/i.exec(user ?? '') ?? [])))
+    // The base image would have had these users, and with no Dockerfile nothing says whose the working folder is.
+    const script =
+      'for name; do id "$name" || useradd -m "$name"; done; [ -z "$0" ] || { mkdir -p "$0"; chmod 777 "$0"; }'
+    const argv = ['/bin/sh', '-c', script, context ? '' : (task.environment.workdir ?? root.workdir), ...names]
+    await container.run({ argv, cwd: '/', env: root.env })
+    const made = { ...settings, seed: await writeLayer(host.store, await container.captureLayer(host.store)) }
+    writeJson(`${folder}.json`, made)
+    return made
+  } finally {
+    container.stop()
+    removePath(folder)
+  }
+}

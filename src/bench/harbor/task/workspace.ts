@@ -1,0 +1,66 @@
+import type { StepScripts, Workspace } from '../../../engine/attempt.js'
+import { type AttemptState, stateOfStep } from '../../../engine/state.js'
+import { pendingStep } from '../../../engine/status.js'
+import type { AgentDirs } from '../../../environment/workspace/local-workspace.js'
+import { type HarborStep, stepNamed } from '../../../plan/harbor/task.js'
+import { saveRefreshedLogins } from '../../../sandbox/home/home-mounts.js'
+import { isAddressAllowed, type NetworkAddress } from '../../../sandbox/network/addresses.js'
+import type { Command, Exit } from '../../../sandbox/process.js'
+import type { TreeId } from '../../../store/git/store.js'
+import { type AgentConfig, refusedHostWarning } from '../../config/agents.js'
+import type { AgentContainer } from './agent-container.js'
+import { prepareAgentCommand } from './agent-mounts.js'
+import { allowsConnection } from './network.js'
+
+/** The agent's box, as the engine sees it. */
+export class TaskWorkspace implements Workspace {
+  readonly workTree = { snapshot: () => this.agents.snapshot(), restore: (tree: TreeId) => this.prepare(tree) }
+
+  constructor(
+    private readonly agents: AgentContainer,
+    private readonly scripts: StepScripts,
+    private readonly entrant: AgentConfig,
+    private readonly state: AttemptState,
+  ) {}
+
+  get folder(): string {
+    return this.agents.current?.workdir ?? '/'
+  }
+
+  get seenAt(): string | undefined {
+    return this.agents.current?.container.top
+  }
+
+  async prepare(tree: TreeId): Promise<undefined> {
+    const { name } = this.#pending
+    const { prepared } = stateOfStep(this.state, name)
+    const isLost = this.agents.context.task.hasServices && !this.agents.holds(tree)
+    // Before any work, the step can be prepared again, which brings its processes back.
+    if (isLost && prepared?.tree === tree) await this.scripts.prepare(name, prepared.base)
+    else await this.agents.restore(tree)
+  }
+
+  async exec(command: Omit<Command, 'cwd'>, belongings?: AgentDirs): Promise<Exit> {
+    if (!belongings) throw new Error('Only an agent runs its own commands in a task.')
+    const [box, { agent }, entrant] = [this.agents.forWork(), this.#pending, this.entrant]
+    const user = agent.user ?? box.container.root.user
+    const view = prepareAgentCommand(box, entrant, box.container.findUser(user), belongings, command.argv)
+    const inside = { ...command, ...view, env: { ...view.env, ...command.env }, cwd: box.workdir, user }
+    const admits = (address: NetworkAddress) => {
+      if (isAddressAllowed(address, entrant.hosts) || allowsConnection(agent.reach, address)) return true
+      box.context.warn(refusedHostWarning(entrant, address))
+      return false
+    }
+    return this.agents
+      .withNetwork(admits, () => box.container.run(inside))
+      .finally(() => saveRefreshedLogins(belongings))
+  }
+
+  close(): void {
+    this.agents.close()
+  }
+
+  get #pending(): HarborStep {
+    return stepNamed(this.agents.context.task, pendingStep(this.state)?.id)
+  }
+}

@@ -1,0 +1,87 @@
+import { readFileSync } from 'node:fs'
+import { journalPath } from '../../../run/run-folder.js'
+import { attemptFolder, type PlannedAttempt } from '../../../store/benchmark.js'
+import {
+  addBlob,
+  type Checkpoint,
+  captureAttempt,
+  journalName,
+  readBlob,
+  restoreAttempt,
+  writeCheckpoint,
+  writeCommit,
+} from '../storage/checkpoint.js'
+import type { CheckpointStorage, StoredCheckpoint } from '../storage/storage.js'
+
+/** Keeps an attempt's folder in `--out` in step with the storage. Only `tieoff bench` writes there, never a worker. */
+export class AttemptMirror {
+  readonly #folder: string
+  #files: Checkpoint['files'] = {}
+  #sitting = 0
+
+  constructor(
+    private readonly storage: CheckpointStorage,
+    private readonly out: string,
+    private readonly planned: PlannedAttempt,
+  ) {
+    this.#folder = attemptFolder(out, planned.id)
+  }
+
+  /**
+   * Takes in what workers stored after an earlier command had gone, and shuts those workers out. Returns the number of the
+   * new sitting. `chain` is the tree of the chain's parcel.
+   */
+  async open(chain: string): Promise<number> {
+    const { storage } = this
+    const { store } = storage
+    const { id, forks } = this.planned
+    const lead = forks && (await addBlob(store, readFileSync(journalPath(attemptFolder(this.out, forks)))))
+    for (;;) {
+      const [tip, laid] = await Promise.all([storage.fetch(id), storage.lastMirrored(id)])
+      this.#files = captureAttempt(store, this.#folder)
+      if (tip && tip.commit !== laid?.commit && (await this.#isAhead(tip))) await this.#lay(tip)
+      this.#sitting = (tip?.checkpoint.fence[0] ?? 0) + 1
+      const luggage = await this.#luggageOf(tip ?? laid, lead)
+      const checkpoint: Checkpoint = { fence: [this.#sitting, 0, 0], files: this.#files, chain, lead, ...luggage }
+      // A chain's attempts begin at one commit, so that git sends its files once.
+      const commit = await writeCheckpoint(store, checkpoint, tip?.commit ?? writeCommit(store, chain, 'A chain'))
+      if (!(await storage.swap(id, tip?.commit, commit))) continue
+      await storage.markMirrored(id, commit)
+      return this.#sitting
+    }
+  }
+
+  /** False if another `tieoff bench` has taken the attempt up. */
+  async update(): Promise<boolean> {
+    const tip = await this.storage.fetch(this.planned.id)
+    if (tip?.checkpoint.fence[0] !== this.#sitting) return false
+    await this.#lay(tip)
+    return true
+  }
+
+  async #lay({ commit, checkpoint }: StoredCheckpoint): Promise<void> {
+    await restoreAttempt(this.storage.store, this.#folder, checkpoint.files, this.#files)
+    this.#files = checkpoint.files
+    await this.storage.markMirrored(this.planned.id, commit)
+  }
+
+  /** The folder wins where it has gone its own way, as it does when the local pool goes on with it. */
+  async #isAhead({ checkpoint }: StoredCheckpoint): Promise<boolean> {
+    const [ours, theirs] = [this.#files[journalName], checkpoint.files[journalName]]
+    if (!ours || !theirs) return theirs !== undefined
+    const [past, whole] = await Promise.all([readBlob(this.storage.store, ours), readBlob(this.storage.store, theirs)])
+    return whole.subarray(0, past.length).equals(past)
+  }
+
+  /** Luggage belongs to the journal that it was stored with. A new fork gets its lead's. */
+  async #luggageOf(
+    tip: StoredCheckpoint | undefined,
+    lead?: string,
+  ): Promise<Pick<Checkpoint, 'luggage' | 'forkLuggage'>> {
+    const journal = this.#files[journalName]
+    const source = journal ? tip : this.planned.forks && (await this.storage.lastMirrored(this.planned.forks))
+    if (!source || source.checkpoint.files[journalName] !== (journal ?? lead)) return {}
+    const { luggage, forkLuggage } = source.checkpoint
+    return journal ? { luggage, forkLuggage } : { luggage: forkLuggage }
+  }
+}

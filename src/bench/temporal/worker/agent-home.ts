@@ -1,0 +1,51 @@
+import { existsSync, lstatSync } from 'node:fs'
+import { join, relative, resolve } from 'node:path'
+import picomatch from 'picomatch'
+import type { AttemptWithAgent } from '../../../engine/attempt.js'
+import { conversationFolderName } from '../../../engine/round/call-agent.js'
+import { agentCachesFolder, homeFolder, prepareHomeMounts } from '../../../sandbox/home/home-mounts.js'
+import { globInHome } from '../../../sandbox/home/home-paths.js'
+import { isWithin, listFolder, realPath } from '../../../support/paths.js'
+
+/**
+ * The folder of a step's conversation. `states` are the places in it that the agent resumes from, and `isWorkers` tells what
+ * came from this worker's own home. Finding the mounts also gives a new folder this worker's settings.
+ */
+export function prepareAgentHome({ workdir: desk, recorder, agent }: AttemptWithAgent, step: string) {
+  const conversation = conversationFolderName(recorder.state.launch.policy, step)
+  const folder = join(desk, 'conversations', conversation)
+  const store = join(folder, 'home')
+  const mounts = prepareHomeMounts(
+    { store: join(desk, 'unused'), keep: true, agent: { store, state: agent.state } },
+    globInHome(['.*']),
+    true,
+  )
+  const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
+  const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {
+    const real = realPath(resolve(homeFolder(), path))
+    const mount = mounts.findLast((each) => each.path === real)
+    const isFresh = picomatch(fresh, { dot: true })
+    const settings = listFolder(real).filter((name) => !isFresh(name))
+    const names = [...settings, ...logins, ...renamedLogins.flatMap((name) => [name, `${name}.real`])]
+    return mount?.kind === 'write' && mount.source ? { copy: mount.source, names } : []
+  })
+  // A container has no layers over the settings, so it is given whole copies of their folders.
+  const whole = listFolder(store).flatMap((name) => (name.endsWith('.own') ? join(store, name) : []))
+  const own = new Set([
+    ...whole.filter((place) => !copies.some(({ copy }) => copy === place)),
+    agentCachesFolder(store),
+    ...layers.map((layer) => join(layer.store, 'work')),
+    ...copies.flatMap(({ copy, names }) => (isFile(copy) ? copy : names.map((name) => join(copy, name)))),
+  ])
+  const isEdited = (place: string) =>
+    layers.some(({ path, store }) => {
+      const writes = join(store, 'writes')
+      return isWithin(place, writes) && isFile(join(path, relative(writes, place)))
+    })
+  const states = [join(folder, 'scratch'), ...copies.map(({ copy }) => copy)]
+  return { conversation, folder, states, isWorkers: (place: string) => own.has(place) || isEdited(place) }
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && !lstatSync(path).isDirectory()
+}

@@ -1,0 +1,143 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { join } from 'node:path'
+import type { ProgressOptions } from '../../../engine/progress.js'
+import type { SandboxChoice } from '../../../sandbox/require-sandbox.js'
+import { Store } from '../../../store/git/store.js'
+import { type Lock, tryLock } from '../../../store/lock.js'
+import { benchmarksFolder } from '../../../store/state-folder.js'
+import { codeOf } from '../../../support/errors.js'
+import { hashOf } from '../../../support/hash.js'
+import { emptyFolder, listFolder, realPath, removePath } from '../../../support/paths.js'
+import { GradingCache } from '../../attempt/grading-cache.js'
+import { canHide, findAnswerPaths, resolveUserPaths } from '../../attempt/hidden-paths.js'
+import { type AgentConfig, inspectAgent, withGranted } from '../../config/agents.js'
+import type { AttemptSpec } from '../../matrix.js'
+import type { ActivityInput, AgentQuery, WorkflowInput } from '../messages.js'
+import { unpackChain } from '../storage/chain-bundle.js'
+import { Lease } from '../storage/lease.js'
+import { CheckpointStorage } from '../storage/storage.js'
+import { runStepActivity } from './step-activity.js'
+
+/** One worker's own files. All that matters is in the storage, so these can be lost at any time. */
+export class WorkerCache {
+  readonly #folder: string
+  readonly #lock: Lock
+  readonly #known = new Map<string, Promise<unknown>>()
+  readonly #busy = new Map<string, Promise<unknown>>()
+  /** The checkpoint at which each idle hall stands, the oldest first. */
+  readonly #warm = new Map<string, string>()
+
+  constructor(
+    private readonly jobs: number,
+    /** More paths to keep from the agents. */
+    private readonly hide: string[],
+    private readonly choice: SandboxChoice,
+  ) {
+    ;[this.#folder, this.#lock] = takeFolder()
+    this.#clear()
+  }
+
+  close(): void {
+    this.#clear()
+    this.#lock.release()
+  }
+
+  async inspectAgent({ agent, lend, storage }: AgentQuery): Promise<AgentConfig[]> {
+    if (storage) await new CheckpointStorage(new Store(join(this.#folder, 'store')), storage).check()
+    const granted = resolveUserPaths(lend)
+    return (await inspectAgent(agent, this.choice)).map((entrant) => withGranted(entrant, granted))
+  }
+
+  /** Safe to repeat, and to run while an earlier try is still running, here or elsewhere. */
+  async runActivity(
+    order: WorkflowInput,
+    turn: ActivityInput,
+    tries: number,
+    watcher: Required<ProgressOptions>,
+  ): Promise<void> {
+    const own = join(this.#folder, order.benchmark)
+    const [store, cache] = await this.#once(
+      [own, order.launch],
+      async () => [new Store(join(own, 'store')), new GradingCache(join(own, 'gradings'))] as const,
+    )
+    const storage = new CheckpointStorage(store, order.storage, order.benchmark)
+    const lease = await Lease.take(storage, order.planned.id, [order.sitting, turn.number, tries], watcher)
+    if (!lease) return
+    const { cell, hidden } = await this.#cellOf(order, store, own)
+    // Forks get their lead's path, which conversations name.
+    const work = join(this.#folder, hashOf([order.benchmark, order.planned.forks ?? order.planned.id]).slice(0, 8))
+    const hall = { work, out: join(work, 'out'), store, cache, hidden: [...hidden, ...present(turn.hide)] }
+    await this.#inTurn(work, async () => {
+      const isWarm = this.#warm.get(work) === lease.found
+      this.#warm.delete(work)
+      if (!isWarm) emptyFolder(work)
+      try {
+        if (await runStepActivity(hall, cell, { ...watcher, workflow: order, activity: turn, lease, isWarm }))
+          this.#warm.set(work, lease.tip.commit)
+      } finally {
+        if (!this.#warm.has(work)) removePath(work)
+      }
+      for (const old of [...this.#warm.keys()].slice(0, -2 * this.jobs)) {
+        this.#warm.delete(old)
+        removePath(old)
+      }
+    })
+  }
+
+  async #cellOf(order: WorkflowInput, store: Store, own: string): Promise<{ cell: AttemptSpec; hidden: string[] }> {
+    const { planned, policy, parcel, agent, lend, out } = order
+    const folder = join(own, 'chains', hashOf(parcel).slice(0, 12))
+    const chain = await this.#once(folder, () => unpackChain(parcel, store, folder, out))
+    const asked = [order.launch, agent, lend]
+    const entrants = await this.#once(asked, () => this.inspectAgent({ agent, lend }))
+    const entrant = entrants.find(({ model }) => model === planned.model) as AgentConfig
+    const found = await this.#once([asked, folder], () => findAnswerPaths([chain], out, entrant.lent))
+    const answers = [...found, ...present(order.answers)].filter((path) => !entrant.granted?.includes(path))
+    const hidden = present([...answers, out, order.storage, ...order.hide, ...this.hide])
+    return { cell: { planned, policy, chain, agentConfig: entrant }, hidden }
+  }
+
+  #once<T>(key: unknown, make: () => Promise<T>): Promise<T> {
+    const name = hashOf(key)
+    const made = (this.#known.get(name) as Promise<T> | undefined) ?? make()
+    this.#known.set(name, made)
+    made.catch(() => this.#known.delete(name))
+    return made
+  }
+
+  /** A thawed worker may be handed the very step that it is still playing. Its next heartbeat ends the earlier try. */
+  async #inTurn(work: string, play: () => Promise<void>): Promise<void> {
+    while (this.#busy.has(work)) await this.#busy.get(work)?.catch(() => {})
+    const playing = play().finally(() => this.#busy.delete(work))
+    this.#busy.set(work, playing)
+    await playing
+  }
+
+  #clear(): void {
+    for (const name of listFolder(this.#folder))
+      if (name !== 'locks' && name !== 'host') removePath(join(this.#folder, name))
+  }
+}
+
+function present(paths: string[]): string[] {
+  return paths
+    .filter((path) => path.startsWith('/') && existsSync(path))
+    .map(realPath)
+    .filter(canHide)
+}
+
+/** A lock names a process, which means nothing to another host, so each folder belongs to the first host that used it. */
+function takeFolder(): [string, Lock] {
+  for (let number = 1; ; number++) {
+    const folder = join(benchmarksFolder(), `worker-${number}`)
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    try {
+      writeFileSync(join(folder, 'host'), hostname(), { flag: 'wx' })
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error
+    }
+    const lock = readFileSync(join(folder, 'host'), 'utf8') === hostname() && tryLock(folder)
+    if (lock) return [folder, lock]
+  }
+}

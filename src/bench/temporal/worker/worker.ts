@@ -1,0 +1,177 @@
+import { randomUUID } from 'node:crypto'
+import { setMaxListeners } from 'node:events'
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+import type { Progress } from '../../../engine/progress.js'
+import { createAgentMask } from '../../../project/secrets.js'
+import type { SandboxChoice } from '../../../sandbox/require-sandbox.js'
+import { requireSandboxOnMachine } from '../../../sandbox/seal.js'
+import type { PlannedAttempt } from '../../../store/benchmark.js'
+import { stateFolder } from '../../../store/state-folder.js'
+import { assetPath } from '../../../support/assets.js'
+import { CannotRunError, InputError, Interrupted, isOperationalError, messageOf } from '../../../support/errors.js'
+import { hashOf } from '../../../support/hash.js'
+import type { TemporalServer } from '../../config/design.js'
+import {
+  type ActivityResult,
+  type AgentQueryResult,
+  activityInput,
+  agentQuery,
+  parseMessage,
+  workflowInput,
+} from '../messages.js'
+import { activityContext, loadSdk, requireFromWorker } from '../sdk.js'
+import { causeOf, connect, ownIdentity, resolveServer, type ServerSettings } from '../server.js'
+import { StorageError } from '../storage/storage.js'
+import { WorkerCache } from './worker-cache.js'
+
+export interface WorkerOptions extends SandboxChoice {
+  jobs: number
+  /** Stops the worker. Its steps go to the others. */
+  signal: AbortSignal
+  onReady(server: ServerSettings): void
+  /** Without an attempt, it is a warning of the worker's own. */
+  onProgress(progress: Progress, attempt?: PlannedAttempt): void
+}
+
+/** A stop reaches a worker in the answer to a heartbeat. */
+const longestHeartbeatMs = 2000
+
+/** Performs the steps that a Temporal server hands out, until it is stopped. */
+export async function runWorker(given: TemporalServer, options: WorkerOptions): Promise<void> {
+  const server = resolveServer(given)
+  await requireSandboxOnMachine(stateFolder(), options)
+  const { Runtime, DefaultLogger } = loadSdk('worker')
+  await (await connect(server)).close()
+  const logger = new DefaultLogger('ERROR', ({ message, meta }) =>
+    options.onProgress({ type: 'warning', message: `Temporal: ${message} ${causeOf(meta?.error ?? '')}` }),
+  )
+  const code = await bundleWorkflows(logger)
+  const site = new WorkerCache(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [], options)
+  const telemetryOptions = { logging: { filter: 'ERROR', forward: {} } }
+  const runtime = Runtime.install({ logger, shutdownSignals: [], telemetryOptions })
+  try {
+    await poll(server, site, { code }, options)
+  } finally {
+    // It would keep the process alive.
+    await runtime.shutdown()
+    site.close()
+  }
+}
+
+async function poll(
+  server: ServerSettings,
+  site: WorkerCache,
+  workflowBundle: object,
+  options: WorkerOptions,
+): Promise<void> {
+  const { jobs, signal } = options
+  const { NativeConnection, Worker } = loadSdk('worker')
+  const connection = await NativeConnection.connect(server.access).catch((error) => {
+    throw new CannotRunError(`The worker could not connect to ${server.address}. ${causeOf(error)}`)
+  })
+  // Each open poll of a frozen worker swallows a task until that times out, so there are few, and none is sticky.
+  const common = { connection, namespace: server.namespace, identity: ownIdentity(jobs), maxCachedWorkflows: 0 }
+  const workers = [
+    await Worker.create({ ...common, taskQueue: server.queue, workflowBundle, maxConcurrentWorkflowTaskPolls: 1 }),
+    await Worker.create({
+      ...common,
+      taskQueue: server.stepQueue,
+      activities: createActivities(site, options),
+      maxConcurrentActivityTaskExecutions: jobs,
+      maxConcurrentActivityTaskPolls: 1,
+      maxHeartbeatThrottleInterval: longestHeartbeatMs,
+    }),
+  ]
+  const stop = () => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()
+  }
+  const running = workers.map((worker) => worker.run().finally(stop))
+  signal.addEventListener('abort', stop)
+  if (signal.aborted) stop()
+  else options.onReady(server)
+  const failure = (await Promise.allSettled(running)).find((result) => result.status === 'rejected')
+  await connection.close()
+  if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${causeOf(failure.reason)}`)
+}
+
+function createActivities(site: WorkerCache, options: WorkerOptions) {
+  return {
+    meet: (asked: unknown): Promise<Partial<AgentQueryResult>> =>
+      asActivity(options, async () => {
+        const met = await site.inspectAgent(parseMessage(agentQuery, asked))
+        const entrants = met.map(({ record, model, scripted, lent, agent }) => {
+          return { record, model, scripted, lent, isOpaque: agent?.isOpaque }
+        })
+        return { entrants }
+      }).catch(failureOf),
+
+    step: (given: unknown, which: unknown): Promise<Partial<ActivityResult>> =>
+      asActivity(options, async (signal, tries) => {
+        const warnings = new Set<string>()
+        const ordered = parseMessage(workflowInput, given)
+        const onProgress = (progress: Progress) => {
+          if (progress.type === 'warning') warnings.add(createAgentMask({})(progress.message))
+          options.onProgress(progress, ordered.planned)
+        }
+        await site
+          .runActivity(ordered, parseMessage(activityInput, which), tries, { signal, onProgress })
+          .catch((error) => {
+            if (!(error instanceof Interrupted))
+              options.onProgress({ type: 'warning', message: `${ordered.planned.id}: ${messageOf(error)}` })
+            throw error
+          })
+        return { warnings: [...warnings] }
+      }).catch((error) => {
+        // Temporal tries again what is thrown, and another worker may do better.
+        if (error instanceof StorageError) throw new Error(failureOf(error).error)
+        return failureOf(error)
+      }),
+  }
+}
+
+async function asActivity<T>(options: WorkerOptions, work: (signal: AbortSignal, tries: number) => Promise<T>) {
+  const context = activityContext()
+  const signal = AbortSignal.any([context.cancellationSignal, options.signal])
+  setMaxListeners(0, signal)
+  const everyMs = Math.min((context.info.heartbeatTimeoutMs ?? longestHeartbeatMs) / 5, longestHeartbeatMs)
+  const heartbeats = setInterval(() => context.heartbeat(), everyMs)
+  try {
+    return await work(signal, context.info.attempt)
+  } finally {
+    clearInterval(heartbeats)
+  }
+}
+
+function failureOf(error: unknown): { error: string; isInput: boolean } {
+  if (error instanceof Interrupted) throw error
+  const isInput = error instanceof InputError
+  const message =
+    isInput || isOperationalError(error) ? messageOf(error) : `This is a bug in tieoff. ${(error as Error).stack}`
+  return { error: `On the worker ${hostname()}: ${createAgentMask({})(message)}`, isInput }
+}
+
+/** Webpack takes seconds, so its output is kept for the next start. */
+async function bundleWorkflows(logger: object): Promise<string> {
+  const workflowsPath = assetPath('temporal/workflows.js')
+  const { version } = requireFromWorker()('@temporalio/workflow/package.json')
+  const path = join(stateFolder(), 'workflows', `${hashOf([version, readFileSync(workflowsPath, 'utf8')])}.js`)
+  if (existsSync(path)) return readFileSync(path, 'utf8')
+  // The workflows lie with tieoff, and their imports wherever the worker's package was installed.
+  const beside = requireFromWorker().resolve.paths('@temporalio/workflow') ?? []
+  const webpackConfigHook = (config: { resolve?: { modules?: string[] } }) => ({
+    ...config,
+    resolve: { ...config.resolve, modules: [...(config.resolve?.modules ?? []), ...beside] },
+  })
+  const { code } = await loadSdk('worker')
+    .bundleWorkflowCode({ workflowsPath, logger, webpackConfigHook })
+    .catch((error) => {
+      throw new CannotRunError(`Temporal could not bundle the workflows. Install its packages again. ${causeOf(error)}`)
+    })
+  const draft = `${path}.${randomUUID()}`
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  writeFileSync(draft, code, { flush: true })
+  renameSync(draft, path)
+  return code
+}

@@ -1,0 +1,93 @@
+import { writeFileSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { parseWebAddress, readQaInput, readReplay } from '../../../qa/inputs.js'
+import { playwrightTest } from '../../../qa/output/playwright-test.js'
+import { type QaOptions, qa, replay } from '../../../qa/qa.js'
+import type { Device } from '../../../qa/replay/format.js'
+import { findingsText } from '../../../report/text/findings.js'
+import { styleFor } from '../../../report/text/style.js'
+import { codeOf, InputError, messageOf } from '../../../support/errors.js'
+import { oneLine } from '../../../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { withProgress } from '../../terminal/with-progress.js'
+
+interface AppFlags extends OutputOptions, Pick<QaOptions, 'user' | 'login' | 'reset'> {
+  origin?: string[]
+  browser?: string[]
+}
+
+interface QaFlags
+  extends AppFlags,
+    Pick<QaOptions, 'out' | 'avoid' | 'budget' | 'prices' | 'maxSteps' | 'jobs' | 'seed'> {
+  requirements?: string
+  model?: string[]
+  timeout?: number
+  device?: Device[]
+}
+
+export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
+  const { origin: origins, browser: browsers, model: models, device: devices, timeout: timeoutMs } = flags
+  const requirements =
+    flags.requirements === undefined ? undefined : readQaInput(flags.requirements, 'a text file of requirements')
+  if (requirements?.includes('\0'))
+    throw new InputError(`${flags.requirements} is not text. Save the requirements as text or Markdown.`)
+  const { result, document } = await withProgress(
+    ({ signal, onProgress }) => {
+      const doing = (activity: string) => onProgress?.({ type: 'doing', activity })
+      doing('opening the app')
+      return qa(url, {
+        ...flags,
+        origins,
+        browsers,
+        models,
+        devices,
+        timeoutMs,
+        requirements,
+        signal,
+        onProgress: doing,
+      })
+    },
+    { quiet: true },
+  )
+  printResult(
+    flags,
+    result,
+    () =>
+      `${findingsText(document, styleFor(process.stdout))}\n\nQA ${result.outcome === 'blocked' ? 'was blocked' : result.outcome}.`,
+  )
+  return result.outcome === 'blocked' ? exitCodes.error : exitCodes[result.outcome]
+}
+
+export async function replayCommand(file: string, flags: AppFlags & { url: string; export?: string }): Promise<number> {
+  if (flags.export !== undefined) return exportReplay(file, flags.export, flags)
+  const played = await withProgress(
+    ({ signal, onProgress }) => {
+      onProgress?.({ type: 'doing', activity: 'replaying' })
+      return replay(file, flags.url, { ...flags, origins: flags.origin, browsers: flags.browser, signal })
+    },
+    { quiet: true },
+  )
+  printResult(flags, played, () => {
+    const detail =
+      played.outcome === 'diverged'
+        ? `At step ${played.step}: ${played.reason}`
+        : played.outcome === 'reproduced'
+          ? played.actual
+          : ''
+    return `${played.outcome}: ${oneLine(played.title)}\n${oneLine(detail)}`.trim()
+  })
+  return { reproduced: exitCodes.failed, fixed: exitCodes.passed, diverged: exitCodes.error }[played.outcome]
+}
+
+function exportReplay(file: string, path: string, flags: OutputOptions & { url: string }): number {
+  const url = Object.assign(parseWebAddress(flags.url), { username: '', password: '' })
+  const test = playwrightTest(readReplay(file), url.href)
+  try {
+    writeFileSync(path, test, { flag: 'wx' })
+  } catch (error) {
+    const fault = codeOf(error) === 'EEXIST' ? 'exists already' : `cannot be written: ${messageOf(error)}`
+    throw new InputError(`${path} ${fault}. Give --export another name.`)
+  }
+  printResult(flags, { path: resolve(path) }, () => `Wrote ${path}. Run it with \`npx playwright test\`.`)
+  return exitCodes.passed
+}

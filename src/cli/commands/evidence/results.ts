@@ -1,0 +1,55 @@
+import { codeOf, InputError, messageOf } from '../../../support/errors.js'
+import { inputLimits, readOrRefuse } from '../../../support/limits.js'
+import { oneLine, plainText } from '../../../support/text.js'
+import { readReport } from '../../../test-results/read-report.js'
+import type { Report, TestOutcome } from '../../../test-results/result.js'
+
+const outcomes: TestOutcome[] = ['passed', 'failed', 'skipped', 'flaky']
+
+/** Prints what tieoff reads in a test report, and returns the exit code. */
+export async function results(file: string, options: { json?: boolean }): Promise<number> {
+  const report = readReport(readBytes(file))
+  process.stdout.write(`${options.json ? asJson(report) : asText(report)}\n`)
+  return countOf(report, 'failed') === 0 && report.problems.length === 0 ? 0 : 1
+}
+
+function readBytes(file: string): Uint8Array {
+  try {
+    return readOrRefuse(file, inputLimits.reportBytes, "Leave the tests' output out of it, or split it.")
+  } catch (error) {
+    if (error instanceof InputError) throw error
+    const code = codeOf(error)
+    if (code === 'EISDIR') throw new InputError(`${file} is a folder. Name one test report in it.`)
+    if (code === 'ENOENT' || code === 'ENOTDIR') {
+      throw new InputError(`${file} does not exist. Name a test report: JUnit XML, TAP, go test -json, CTRF or TRX.`)
+    }
+    throw new InputError(`Cannot read ${file}: ${messageOf(error)}. Name a test report that you can read.`)
+  }
+}
+
+function countOf(report: Report, outcome: TestOutcome): number | null {
+  return report.unreadable ? null : report.tests.filter((test) => test.outcome === outcome).length
+}
+
+function asJson(report: Report): string {
+  const counts = Object.fromEntries(outcomes.map((outcome) => [outcome, countOf(report, outcome)]))
+  const problems = report.problems.map(({ message }) => message)
+  return JSON.stringify({ ...counts, problems, tests: report.tests }, null, 2)
+}
+
+function asText(report: Report): string {
+  const tests = (['flaky', 'failed'] as const).flatMap((outcome) =>
+    report.tests
+      .filter((test) => test.outcome === outcome)
+      .map(({ id, message = '' }) => entry(outcome, `${oneLine(id)}\n${message}`)),
+  )
+  const problems = report.problems.map(({ message }) => entry('problem', message))
+  const counts = outcomes.map((outcome) => `${countOf(report, outcome)} ${outcome}`).join(', ')
+  return [...tests, ...problems, ...(report.unreadable ? [] : [counts])].join('\n\n')
+}
+
+function entry(label: string, text: string): string {
+  return `${label}: ${plainText(text)
+    .trim()
+    .replace(/\n(?=.)/g, '\n    ')}`
+}

@@ -1,0 +1,93 @@
+import { quote } from 'shell-quote'
+import type { TemporalDesign } from '../../../bench/config/design.js'
+import { type BenchFlags, resolveDesign } from '../../../bench/config/flags.js'
+import { estimateBenchmark, runBenchmark } from '../../../bench/run.js'
+import { analyse } from '../../../measures/analysis/analyse.js'
+import { summariseAttempts } from '../../../measures/analysis/attempts.js'
+import { exportRows } from '../../../measures/rows/export.js'
+import { readStudy } from '../../../measures/study.js'
+import { benchText } from '../../../report/bench/text.js'
+import { styleFor } from '../../../report/text/style.js'
+import { InputError } from '../../../support/errors.js'
+import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
+import { type ServerFlags, temporalServerOf } from '../../flags/temporal.js'
+import { withBenchProgress } from '../../terminal/bench-progress.js'
+import { estimateLines } from '../../terminal/estimate-text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+
+export interface BenchOptions
+  extends OutputOptions,
+    ServerFlags,
+    SandboxOption,
+    Pick<BenchFlags, 'config' | 'out' | 'attempts' | 'jobs' | 'budget' | 'hide' | 'lend' | 'hostTools'> {
+  agent?: string[]
+  agentCmd?: string[]
+  model?: string[]
+  arm?: string[]
+  allowHost?: string[]
+  dryRun?: boolean
+  roundCost?: number
+  timeout?: number
+  silence?: number
+  maxWait?: number
+  temporal?: string
+  remote?: string
+  workerTimeout?: number
+}
+
+export async function bench(paths: string[], options: BenchOptions, args: string[]): Promise<number> {
+  const {
+    agent: agents = [],
+    agentCmd: commands = [],
+    arm: arms = [],
+    model: models,
+    allowHost: hosts,
+    roundCost,
+  } = options
+  const limits = { timeoutMs: options.timeout, silenceMs: options.silence, maxWaitMs: options.maxWait }
+  const design = resolveDesign({
+    ...options,
+    paths,
+    agents,
+    commands,
+    arms,
+    each: { models, args, hosts, roundCost, ...limits },
+  })
+  Object.assign(design, { temporal: temporalIn(options) }, sandboxChoiceOf(options))
+  if (options.dryRun) {
+    const estimate = await withBenchProgress((watcher) => estimateBenchmark(design, watcher))
+    printResult(options, { groups: [], comparisons: [], estimate }, () =>
+      estimateLines(estimate, { withHosts: true }).join('\n'),
+    )
+    return exitCodes.passed
+  }
+  const { out, attempts, stopped } = await withBenchProgress((watcher) => runBenchmark(design, watcher))
+  const study = readStudy(out)
+  const results = analyse(study)
+  const asked = new Set(attempts)
+  const made = summariseAttempts(study.rows.filter(({ attemptId }) => asked.has(attemptId)))
+  const isFinished = made.every(({ finished }) => finished)
+  const trouble = isFinished
+    ? made.every(({ hasError, rows }) => hasError && rows.every(({ reward }) => reward === null)) &&
+      'Every attempt ended in an error, so nothing was measured. Mend that, then repeat the command.'
+    : (stopped ?? 'Some attempts are unfinished. Repeat the command to go on.')
+  const [rows] = exportRows(out, study.rows)
+  const more = `One row a step: ${rows}\nCharts, and every attempt: tieoff report ${quote([design.out])} --open`
+  printResult(
+    options,
+    { ...results, stopped: trouble || null },
+    () => `\n${benchText(results, styleFor(process.stdout))}\n\n${more}`,
+  )
+  if (trouble) process.stderr.write(`${trouble}\n`)
+  return trouble ? exitCodes.error : exitCodes.passed
+}
+
+function temporalIn(options: BenchOptions): TemporalDesign | undefined {
+  const { temporal, remote, workerTimeout: workerTimeoutMs } = options
+  const design = { ...temporalServerOf(temporal ?? '', options), remote, workerTimeoutMs }
+  if (temporal !== undefined) return design
+  if (!Object.values(design).some(Boolean)) return undefined
+  throw new InputError(
+    '--remote, --worker-timeout, --namespace, --queue and --tls… are for --temporal. Add it, or leave them out.',
+  )
+}

@@ -1,0 +1,72 @@
+import type { AskSummary, ExperimentDesign } from '../../../bench/experiments/ask-reviewer.js'
+import { labelClaims } from '../../../bench/experiments/claims.js'
+import { probeRecall } from '../../../bench/experiments/recall.js'
+import { type ReviewDesign, runReview } from '../../../bench/experiments/review.js'
+import { analyse } from '../../../measures/analysis/analyse.js'
+import { readClaimLabels } from '../../../measures/annotations.js'
+import type { BenchResults } from '../../../measures/results.js'
+import { measureReviewers } from '../../../measures/reviewers.js'
+import { exportRows } from '../../../measures/rows/export.js'
+import { readStudy } from '../../../measures/study.js'
+import { plainText } from '../../../support/text.js'
+import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
+import { askedText, claimsText, recallText, reviewText } from '../../terminal/experiment-text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { withProgress } from '../../terminal/with-progress.js'
+
+interface AskingOptions extends OutputOptions, SandboxOption, Omit<ReviewDesign, 'agent'> {
+  agent?: string
+  agentCmd?: string
+  model?: string
+  name?: string
+  timeout?: number
+  allowHost?: string[]
+}
+
+export async function review(folder: string, options: AskingOptions, args: string[]): Promise<number> {
+  const run = await withProgress((watcher) => runReview(folder, designOf(options, args), watcher), { quiet: true })
+  const { review: stored, ...asked } = run
+  const [items, reviewers] = [stored.items.length, measureReviewers(stored)]
+  return finish(options, asked, { items, reviewers }, () => reviewText(items, reviewers))
+}
+
+export async function recall(folder: string, options: OutputOptions): Promise<number> {
+  await withProgress((watcher) => probeRecall(folder, watcher), { quiet: true })
+  const results = refresh(folder)
+  printResult(options, results, () => recallText(results))
+  return exitCodes.passed
+}
+
+export async function claims(folder: string, options: AskingOptions, args: string[]): Promise<number> {
+  const asked = await withProgress((watcher) => labelClaims(folder, designOf(options, args), watcher), { quiet: true })
+  const results = options.dryRun ? analyse(readStudy(folder)) : refresh(folder)
+  const labeller = readClaimLabels(folder)?.labeller ?? null
+  return finish(options, asked, { ...results, labeller }, () => claimsText(results, labeller))
+}
+
+function designOf(options: AskingOptions, args: string[]): ExperimentDesign {
+  const { agent, agentCmd: command, model, name, timeout: timeoutMs, allowHost: hosts } = options
+  return {
+    ...options,
+    ...sandboxChoiceOf(options),
+    agent: { agent, command, name, models: model ? [model] : [], args, hosts, timeoutMs },
+  }
+}
+
+/** The exports gain the experiment's columns. */
+function refresh(folder: string): BenchResults {
+  const study = readStudy(folder)
+  exportRows(folder, study.rows)
+  return analyse(study)
+}
+
+function finish(options: AskingOptions, asked: AskSummary, data: object, text: () => string): number {
+  const isMute = asked.asked > 0 && asked.unanswered === asked.asked
+  const stopped =
+    asked.stopped ??
+    (isMute ? 'No answer ended as the prompt asked. Check the agent, then repeat the command.' : undefined)
+  const lead = askedText(asked, options.dryRun)
+  printResult(options, { ...data, ...asked, stopped }, () => (options.dryRun ? lead : `${text()}\n\n${lead}`))
+  if (stopped) process.stderr.write(`${plainText(stopped)}\n`)
+  return stopped ? exitCodes.error : exitCodes.passed
+}

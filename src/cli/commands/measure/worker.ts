@@ -1,0 +1,55 @@
+import { defaultJobs } from '../../../bench/pool.js'
+import { runWorker } from '../../../bench/temporal/worker/worker.js'
+import type { Progress } from '../../../engine/progress.js'
+import type { PlannedAttempt } from '../../../store/benchmark.js'
+import { clip, oneLine, plainText } from '../../../support/text.js'
+import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
+import { type ServerFlags, temporalServerOf } from '../../flags/temporal.js'
+import { attemptName } from '../../terminal/bench-progress.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { withProgress } from '../../terminal/with-progress.js'
+
+export interface WorkerFlags extends OutputOptions, ServerFlags, SandboxOption {
+  temporal: string
+  jobs?: number
+}
+
+export async function worker(flags: WorkerFlags): Promise<number> {
+  const { jobs = defaultJobs() } = flags
+  let rounds = 0
+  await withProgress(({ signal = new AbortController().signal }, view) => {
+    const warned = new Set<string>()
+    const onProgress = (progress: Progress, attempt?: PlannedAttempt) => {
+      const name = attempt ? attemptName(attempt) : ''
+      if (progress.type === 'warning' && !warned.has(progress.message)) {
+        warned.add(progress.message)
+        view.onProgress(progress)
+      }
+      if (progress.type !== 'recorded') return
+      const line = lineOf(progress)
+      if (progress.event.type === 'round-ended') rounds++
+      if (line) view.print([`${name}: ${clip(oneLine(plainText(line)), 300)}`])
+      view.show('Worker', `rounds played: ${rounds}`)
+    }
+    view.show('Worker', 'starting')
+    return runWorker(temporalServerOf(flags.temporal, flags), {
+      ...sandboxChoiceOf(flags),
+      jobs,
+      signal,
+      onProgress,
+      onReady({ address, queue }) {
+        view.print([`Ready for steps from the queue "${queue}" at ${address}, ${jobs} at a time. Ctrl-C stops.`])
+        view.show('Worker', 'waiting for steps')
+      },
+    })
+  })
+  printResult(flags, { rounds }, () => `Stopped. Rounds played here: ${rounds}.`)
+  return exitCodes.passed
+}
+
+function lineOf({ event }: Extract<Progress, { type: 'recorded' }>): string | undefined {
+  if (event.type === 'round-started') return `step ${event.step}, round ${event.round}`
+  if (event.type === 'graded') return `step ${event.step} ${event.verdict.failures.length > 0 ? 'failed' : 'passed'}`
+  if (event.type === 'limited') return `waiting: ${event.message}`
+  return event.type === 'halted' && !event.stopped ? event.message : undefined
+}

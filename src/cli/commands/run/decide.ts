@@ -1,0 +1,29 @@
+import { stateOfStep } from '../../../engine/state.js'
+import { maskRun } from '../../../report/model/mask.js'
+import { summarize } from '../../../report/model/summary.js'
+import { approveStep, rejectStep } from '../../../run/decide.js'
+import { findRun } from '../../../run/run-folder.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+
+type Options = OutputOptions & { run?: string }
+
+export async function approve(step: string, options: Options): Promise<number> {
+  const run = await approveStep(await findRun(process.cwd(), options.run), step)
+  const edits = stateOfStep(run.state, step).work?.by === 'person' ? ', with your edits' : ''
+  printResult(
+    options,
+    summarize(maskRun(run)),
+    () => `Step ${step} is approved${edits}. Run \`tieoff resume\` to put it on the branch and go on.`,
+  )
+  return exitCodes.passed
+}
+
+export async function reject(step: string, options: Options & { reason: string }): Promise<number> {
+  const run = await rejectStep(await findRun(process.cwd(), options.run), step, options.reason)
+  printResult(
+    options,
+    summarize(maskRun(run)),
+    () => `Step ${step} is rejected. Run \`tieoff resume\` to give the agent your reason.`,
+  )
+  return exitCodes.passed
+}

@@ -1,0 +1,12 @@
+import { collectGarbage } from '../../../run/gc.js'
+import { count } from '../../../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+
+export async function gc(options: OutputOptions & { all?: boolean }): Promise<number> {
+  const collected = await collectGarbage(options.all === true)
+  const kept = collected.kept.map(({ path, reason }) => `Kept ${path}: ${reason}`)
+  printResult(options, collected, () =>
+    [...kept, `Freed ${count(collected.freed.length, 'folder')}. Branches, refs and journals stay.`].join('\n'),
+  )
+  return exitCodes.passed
+}

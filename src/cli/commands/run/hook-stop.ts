@@ -1,0 +1,18 @@
+import { text } from 'node:stream/consumers'
+import { onStop, stopInput } from '../../../hooks/stop.js'
+import { messageOf } from '../../../support/errors.js'
+import { exitCodes } from '../../terminal/output.js'
+
+/** What an agent's stop hook runs. It always exits 0, because agents take exit 2 as an order to go on, without end. */
+export async function hookStop(): Promise<number> {
+  const answer = async () => {
+    const input = stopInput.parse(JSON.parse(await text(process.stdin)))
+    // Inside `tieoff run` the gate is already there.
+    return process.env.TIEOFF_STEP === undefined ? onStop(input) : {}
+  }
+  const output = await answer().catch((error) => ({
+    systemMessage: `tieoff could not grade this, so the step is unverified: ${messageOf(error)}`,
+  }))
+  process.stdout.write(`${JSON.stringify(output)}\n`)
+  return exitCodes.passed
+}

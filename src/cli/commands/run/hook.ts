@@ -1,0 +1,94 @@
+import { relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { quote } from 'shell-quote'
+import { runOutcome } from '../../../engine/status.js'
+import { applySettingsChange, changeHooks, type HookAgent, hookSignature } from '../../../hooks/settings.js'
+import { findPlan, hookFiles } from '../../../project/project.js'
+import { maskRun } from '../../../report/model/mask.js'
+import { summarize } from '../../../report/model/summary.js'
+import { findAttendedRun } from '../../../run/attended.js'
+import type { Run } from '../../../run/run-folder.js'
+import { startRun } from '../../../run/start.js'
+import { findProgram } from '../../../sandbox/programs.js'
+import { findRoot } from '../../../store/git/repository.js'
+import { stateFolder } from '../../../store/state-folder.js'
+import { InputError } from '../../../support/errors.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { withProgress } from '../../terminal/with-progress.js'
+
+type Options = OutputOptions & { agent?: string[]; repairs?: number }
+
+const hookAgents = Object.keys(hookFiles) as HookAgent[]
+
+const weakerSeal = [
+  'The seal is only tamper-evident in this mode: the agent works in your checkout, and could read the checks.',
+  'A change to the plan or a check voids the run. A failure halts it, and your files are never restored.',
+  'A hook that is skipped or times out leaves its step unverified, so trust `tieoff status`, not the agent.',
+]
+
+export async function install(path: string | undefined, options: Options): Promise<number> {
+  const root = await findRoot(process.cwd())
+  const agents = named(options) ?? hookAgents.filter((name) => findProgram(name))
+  if (agents.length === 0) throw new InputError(`None of ${hookAgents.join(', ')} is on PATH. Name one with --agent.`)
+  const { TIEOFF_HOME } = process.env
+  const main = fileURLToPath(new URL('main.js', import.meta.url))
+  const command = `${TIEOFF_HOME ? `TIEOFF_HOME=${quote([stateFolder()])} ` : ''}${quote([process.execPath, main])}${hookSignature}`
+  const changes = agents.flatMap((agent) => changeHooks(root, agent, command) ?? [])
+  const current = findAttendedRun(root)
+  const run = current && runOutcome(current.state, false) === 'waiting' ? current : await begin(path, options)
+  changes.forEach(applySettingsChange)
+  const trust = agents.some((agent) => agent !== 'claude')
+    ? ['Codex and Gemini skip hooks in a folder that you have not trusted, and Codex must trust the hook too.']
+    : []
+  return report(
+    run,
+    options,
+    changes.map((change) => relative(root, change.path)),
+    trust,
+  )
+}
+
+export async function start(path: string | undefined, options: Options): Promise<number> {
+  return report(await begin(path, options), options, [], [])
+}
+
+export async function remove(options: Options): Promise<number> {
+  const root = await findRoot(process.cwd())
+  const changes = (named(options) ?? hookAgents).flatMap((agent) => changeHooks(root, agent, undefined) ?? [])
+  changes.forEach(applySettingsChange)
+  const files = changes.map((change) => relative(root, change.path))
+  printResult(options, { files }, () =>
+    files.length > 0 ? `Removed the hooks from ${files.join(', ')}.` : 'No hook of tieoff is installed here.',
+  )
+  return exitCodes.passed
+}
+
+function named({ agent }: Options): HookAgent[] | undefined {
+  return agent
+    ?.flatMap((names) => names.split(','))
+    .map((name) => {
+      const known = hookAgents.find((other) => other === name)
+      if (!known)
+        throw new InputError(
+          `tieoff has no hook for "${name}". Choose from ${hookAgents.join(', ')}, or use \`tieoff mcp\`.`,
+        )
+      return known
+    })
+}
+
+async function begin(path: string | undefined, { repairs }: Options): Promise<Run> {
+  const { root, plan } = await findPlan(process.cwd(), path)
+  return withProgress((watcher) => startRun(root, plan, { attended: true, repairs }, watcher))
+}
+
+function report(run: Run, options: Options, files: string[], notes: string[]): number {
+  const summary = summarize(maskRun(run))
+  const step = summary.steps.find(({ status }) => status === 'pending')
+  const next =
+    summary.error ??
+    `Start your agent here. When it stops, it is given step ${step?.id ?? 'the next step'}, or its work is graded.`
+  const installed =
+    files.length > 0 ? [`Added the stop hooks to ${files.join(', ')}. \`tieoff hook remove\` takes them out.`] : []
+  printResult(options, { ...summary, files }, () => [...installed, ...notes, ...weakerSeal, next].join('\n'))
+  return summary.error ? exitCodes.error : exitCodes.passed
+}

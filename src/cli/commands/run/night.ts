@@ -1,0 +1,62 @@
+import { spawn } from 'node:child_process'
+import type { ProgressOptions } from '../../../engine/progress.js'
+import { maskRun } from '../../../report/model/mask.js'
+import { type Summary, summarize } from '../../../report/model/summary.js'
+import { styleFor } from '../../../report/text/style.js'
+import { summaryText } from '../../../report/text/summary.js'
+import type { EndedRun } from '../../../run/open-attempt.js'
+import { outputOf, runProcess } from '../../../sandbox/process.js'
+import { findProgram } from '../../../sandbox/programs.js'
+import { clipStart, plainText } from '../../../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { withProgress } from '../../terminal/with-progress.js'
+
+/** Sees a run through with nobody there: keeps the machine awake, prints the summary, and tells whoever asked. */
+export async function runUnattended(
+  options: OutputOptions,
+  run: (watcher: ProgressOptions) => Promise<EndedRun>,
+): Promise<number> {
+  const release = keepAwake()
+  const ended = await withProgress(run).finally(release)
+  const summary = summarize(maskRun(ended))
+  printResult(options, summary, () => `\n${summaryText(summary, styleFor(process.stdout))}`)
+  if (ended.onFinish) await notify(ended.onFinish, ended.state.started.root, summary)
+  return exitCodes[summary.outcome]
+}
+
+const inhibitors: [string, string[]][] = [
+  ['caffeinate', ['-i', '-s']],
+  ['systemd-inhibit', ['--what=idle:sleep', '--who=tieoff', '--why=A chain is running']],
+]
+
+function keepAwake(): () => void {
+  for (const [name, args] of inhibitors) {
+    const program = findProgram(name)
+    if (!program) continue
+    // `cat` ends when its input closes, which happens however tieoff ends.
+    const child = spawn(program, [...args, 'cat'], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
+    child.on('error', () => {}).unref()
+    return () => child.stdin.destroy()
+  }
+  return () => {}
+}
+
+async function notify(command: string, cwd: string, summary: Summary): Promise<void> {
+  const accepted = summary.steps.filter(({ commit }) => commit !== null).length
+  const env = {
+    ...(process.env as Record<string, string>),
+    TIEOFF_RUN: summary.run,
+    TIEOFF_OUTCOME: summary.outcome,
+    TIEOFF_BRANCH: summary.branch ?? '',
+    TIEOFF_SUMMARY: `${summary.title}: ${summary.outcome}, ${accepted} of ${summary.steps.length} steps accepted`,
+  }
+  const exit = await runProcess({
+    argv: ['/bin/sh', '-c', command],
+    cwd,
+    env,
+    input: JSON.stringify(summary),
+    timeoutMs: 60_000,
+  })
+  if (exit.code !== 0)
+    process.stderr.write(`warning: on-finish exited with ${exit.code}. ${clipStart(plainText(outputOf(exit)), 500)}\n`)
+}

@@ -1,0 +1,25 @@
+import { readReportModel } from '../../../report/model/report-model.js'
+import { type PullOptions, publishPullRequest, ungradedNote } from '../../../report/publish/pull-request.js'
+import { someOf } from '../../../report/text/style.js'
+import { findRun } from '../../../run/run-folder.js'
+import { oneLine } from '../../../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+
+export async function pr(id: string | undefined, options: OutputOptions & PullOptions): Promise<number> {
+  const story = readReportModel(await findRun(process.cwd(), id))
+  const published = await publishPullRequest(story, options)
+  const { url, action, remote, branch, tests, ungraded } = published
+  const { uncommitted } = story.summary
+  const lines = [
+    `Pushed ${branch} to ${remote}.`,
+    uncommitted.length > 0 && `Its first commit holds the edits that you had not committed: ${someOf(uncommitted, 6)}`,
+    ungraded > 0 && ungradedNote(ungraded),
+    tests.added.length > 0 && `Its last commit adds the sealed tests: ${someOf(tests.added, 6)}`,
+    options.withTests && tests.added.length === 0 && 'There was no sealed test to add that the branch lacks.',
+    tests.leftOut.length > 0 &&
+      `Left out, since steps that were not accepted have tests there too: ${someOf(tests.leftOut, 6)}`,
+    `${action === 'created' ? 'Opened' : 'Updated'} ${oneLine(url)}`,
+  ]
+  printResult(options, published, () => lines.filter(Boolean).join('\n'))
+  return exitCodes.passed
+}

@@ -1,0 +1,9 @@
+import { findRun } from '../../../run/run-folder.js'
+import { resumeRun } from '../../../run/start.js'
+import { flagsOf, type RunOptions } from '../../flags/run-options.js'
+import { runUnattended } from './night.js'
+
+export async function resume(id: string | undefined, options: RunOptions, agentArgs: string[]): Promise<number> {
+  const folder = await findRun(process.cwd(), id)
+  return runUnattended(options, (watcher) => resumeRun(folder, flagsOf(options, agentArgs), watcher))
+}

@@ -1,0 +1,38 @@
+import { resolve } from 'node:path'
+import { findPlan } from '../../../project/project.js'
+import { verificationFindings } from '../../../report/model/verification.js'
+import { failureLines, paint, statusMark, styleFor } from '../../../report/text/style.js'
+import { verifyStep } from '../../../run/verify.js'
+import { findingsFile } from '../../../store/journal/findings.js'
+import { writeJson } from '../../../support/json.js'
+import { oneLine } from '../../../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { withProgress } from '../../terminal/with-progress.js'
+
+export async function verify(
+  typed: string,
+  options: OutputOptions & { plan?: string; from?: string; out?: string; unapproved?: boolean },
+): Promise<number> {
+  const { root, plan } = await findPlan(process.cwd(), options.plan)
+  const asked = { from: options.from, isUnapproved: options.unapproved }
+  const verification = await withProgress((watcher) => verifyStep(root, plan, typed, asked, watcher), { quiet: true })
+  const { step, status, verdict, tasks } = verification
+  if (options.out !== undefined) writeJson(resolve(options.out, findingsFile), verificationFindings(verification))
+  const { failures, proof, flaky, notes } = verdict
+  const style = styleFor(process.stdout)
+  const meaning = {
+    verified: [],
+    failed: failureLines(failures, style, 20, 8),
+    waiting: tasks.map((task) => `  The checks pass. Still for a person: ${oneLine(task)}`),
+    'no-regressions': [
+      `  Nothing is newly broken, but none of the step's checks failed at ${options.from ?? 'HEAD'}. If the work is committed, give --from.`,
+    ],
+  }[status]
+  const lines = [
+    `${statusMark(status, style)} ${paint(status, `Step ${step}: ${status}`, style)}`,
+    ...meaning,
+    ...notes.map((note) => `  ${oneLine(note)}`),
+  ]
+  printResult(options, { step, status, failures, proof, flaky, notes, tasks }, () => lines.join('\n'))
+  return status === 'failed' || status === 'waiting' ? exitCodes[status] : exitCodes.passed
+}

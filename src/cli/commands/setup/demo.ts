@@ -1,0 +1,37 @@
+import { cpSync, mkdtempSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { quote } from 'shell-quote'
+import { findPlan } from '../../../project/project.js'
+import { startRun } from '../../../run/start.js'
+import { git } from '../../../store/git/git.js'
+import { plainGitEnv } from '../../../store/git/store.js'
+import { assetPath } from '../../../support/assets.js'
+import { realPath } from '../../../support/paths.js'
+import type { OutputOptions } from '../../terminal/output.js'
+import { runUnattended } from '../run/night.js'
+
+const introduction = `This demo's agent is a script, not a model. It makes two mistakes on purpose, and says "done" both times.
+The engine, the seal and the tests are the real ones.
+
+`
+
+export async function demo(options: OutputOptions): Promise<number> {
+  const folder = realPath(mkdtempSync(join(tmpdir(), 'tieoff-demo-')))
+  cpSync(assetPath('demo'), folder, { recursive: true })
+  const cwd = join(folder, 'shop')
+  for (const args of [
+    ['init', '--quiet', '--template='],
+    ['add', '--all'],
+    ['commit', '--quiet', '--message=Start the shop'],
+  ]) {
+    await git(args, { cwd, env: plainGitEnv })
+  }
+  process.stderr.write(introduction)
+  const { root, plan } = await findPlan(cwd)
+  const agentCmd = quote([process.execPath, join(folder, 'scripted-agent.mjs')])
+  // The script is tieoff's own, so it needs no sandbox to be safe.
+  const code = await runUnattended(options, (watcher) => startRun(root, plan, { agentCmd, noSandbox: true }, watcher))
+  if (!options.json) process.stdout.write(`\nThe agent was scripted. The project, with its CHAIN.md, is in ${root}\n`)
+  return code
+}

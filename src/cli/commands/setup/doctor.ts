@@ -1,0 +1,48 @@
+import { findAgents } from '../../../agents/choose.js'
+import { sealText } from '../../../report/text/preflight.js'
+import { statusMark, styleFor } from '../../../report/text/style.js'
+import { runners } from '../../../runners/registry.js'
+import type { Runner } from '../../../runners/runner.js'
+import { inheritedEnvironment } from '../../../sandbox/home/credentials.js'
+import { outputOf, runProcess } from '../../../sandbox/process.js'
+import { sandboxFix } from '../../../sandbox/require-sandbox.js'
+import { measureMachine } from '../../../sandbox/seal.js'
+import { stateFolder } from '../../../store/state-folder.js'
+import { oneLine } from '../../../support/text.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+
+export async function doctor(options: OutputOptions): Promise<number> {
+  const state = stateFolder()
+  const seal = await measureMachine(state)
+  const agents = findAgents().map(({ adapter: { name, install }, program }) => ({
+    name,
+    installed: program !== undefined,
+    path: program ?? null,
+    install,
+  }))
+  const found = await Promise.all(runners.map(findRunner))
+  const style = styleFor(process.stdout)
+  const row = (name: string, installed: boolean, note: string) =>
+    `  ${statusMark(installed ? 'verified' : 'blocked', style)} ${name.padEnd(15)} ${note}`
+  const fix = `${sandboxFix}\nUntil then, a command that starts an agent needs --no-sandbox.`
+  const advice = seal.reason ? [fix.replace(/^/gm, '  ')] : []
+  printResult(options, { isolation: seal.isolation, reason: seal.reason ?? null, state, agents, runners: found }, () =>
+    [
+      `Seal: ${sealText(seal)}`,
+      ...advice,
+      `State: ${state}`,
+      'Agents (any other works through --agent-cmd):',
+      ...agents.map(({ name, installed, path, install }) => row(name, installed, path ?? style.colors.dim(install))),
+      "Test runners (a plan's setup can install more):",
+      ...found.map(({ name, installed, version }) => row(name, installed, version ?? style.colors.dim('not found'))),
+    ].join('\n'),
+  )
+  return exitCodes.passed
+}
+
+async function findRunner({ name, versionCommand }: Runner) {
+  const env = { ...inheritedEnvironment([]), PATH: `${process.env.PATH}:${process.cwd()}/node_modules/.bin` }
+  const exit = await runProcess({ argv: versionCommand, cwd: process.cwd(), env, timeoutMs: 30_000 })
+  const installed = exit.code === 0
+  return { name, installed, version: installed ? oneLine(outputOf(exit).split('\n')[0] ?? '') : null }
+}

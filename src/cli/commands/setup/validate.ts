@@ -1,0 +1,85 @@
+import { basename, dirname, resolve } from 'node:path'
+import { chainFolderParts, isChainFolder } from '../../../plan/folder/manifest.js'
+import { readChainFolder } from '../../../plan/folder/read-folder.js'
+import type { Plan } from '../../../plan/read-plan.js'
+import { validateChainFolder } from '../../../project/chain-folder.js'
+import { describeProblem, findPlan, PlanError } from '../../../project/project.js'
+import { preflightLines, preflightWarnings, sealedPaths, sealText } from '../../../report/text/preflight.js'
+import { validatePlan } from '../../../run/verify.js'
+import { CannotRunError } from '../../../support/errors.js'
+import { count, plainText } from '../../../support/text.js'
+import { listIds } from '../../../test-environment/test-ids.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { withProgress } from '../../terminal/with-progress.js'
+
+export async function validate(
+  path: string | undefined,
+  options: OutputOptions & { static?: boolean; from?: string },
+): Promise<number> {
+  const given = resolve(path ?? '.')
+  const folder = basename(given) === chainFolderParts.plan ? dirname(given) : given
+  const inFolder = isChainFolder(folder) ? await readChainFolder(folder) : undefined
+  const { root, plan } = inFolder ? { root: folder, plan: inFolder } : await findPlan(process.cwd(), path)
+  if (options.static) return printPlan(plan, options)
+  try {
+    const { project, seal, preflight } = await withProgress(
+      (watcher) =>
+        inFolder ? validateChainFolder(inFolder, watcher) : validatePlan(root, plan, options.from, watcher),
+      {
+        quiet: true,
+      },
+    )
+    const { passed, failed, problems } = preflight.startResults
+    const found = {
+      isolation: seal.isolation,
+      sealed: sealedPaths(project),
+      suite: {
+        runners: preflight.startResults.suites,
+        passing: listIds(passed).length,
+        red: listIds(failed).map(({ id }) => id),
+        problems,
+      },
+      before: preflight.previews.map(({ step, passing, failing }) => ({ step: step.id, passing, failing })),
+    }
+    const warned = { ...plan, problems: [...plan.problems, ...preflightWarnings(preflight)] }
+    return printPlan(warned, options, found, [`Seal: ${sealText(seal)}`, ...preflightLines(project, preflight)])
+  } catch (error) {
+    if (error instanceof PlanError) return printPlan(error.plan, options)
+    if (!(error instanceof CannotRunError)) throw error
+    printPlan(
+      { ...plan, problems: [...plan.problems, { severity: 'error', line: 1, message: error.message }] },
+      options,
+    )
+    return exitCodes.error
+  }
+}
+
+export function printPlan(plan: Plan, options: OutputOptions, found = {}, findings: string[] = []): number {
+  const { problems, chain } = plan
+  const errors = problems.filter(({ severity }) => severity === 'error').length
+  const steps = chain.steps.map(({ id, request, buildsOn, foundation, checks, replaces, line }) => ({
+    id,
+    request,
+    buildsOn,
+    foundation,
+    checks,
+    replaces,
+    line,
+  }))
+  const waits = steps.filter(({ checks }) => checks.some(({ kind }) => kind === 'person')).map(({ id }) => id)
+  const closing =
+    errors > 0
+      ? `The plan has ${count(errors, 'error')}.`
+      : `The plan is valid: ${count(steps.length, 'step')}${waits.length > 0 ? `, waiting for a person at ${waits.join(', ')}` : ''}.`
+  const detected = plan.detected ? ['Read as a backlog.', ...settingLines(plan.detected)] : []
+  const lines = [...detected, ...findings, ...problems.map((problem) => describeProblem(plan, problem)), closing]
+  printResult(options, { steps, problems, writers: plan.folder?.writers, ...found }, () => plainText(lines.join('\n')))
+  return errors > 0 ? exitCodes.badInput : exitCodes.passed
+}
+
+/** One line for each detected command or file. */
+export function settingLines(settings: object): string[] {
+  return Object.entries(settings).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => (typeof value === 'string' ? `${name}: ${value}` : [])),
+  )
+}

@@ -1,0 +1,29 @@
+import type { Flags, GivenFlags } from '../../project/flags.js'
+import type { OutputOptions } from '../terminal/output.js'
+import { type SandboxOption, sandboxChoiceOf } from './agent.js'
+
+/** What `run` and `resume` share, as the command line gives it. */
+export interface RunOptions
+  extends OutputOptions,
+    SandboxOption,
+    Pick<Flags, 'agent' | 'agentCmd' | 'model' | 'repairs' | 'budget' | 'onFinish'> {
+  timeout?: number
+  silence?: number
+  maxWait?: number
+}
+
+export function flagsOf(options: RunOptions, agentArgs: string[]): GivenFlags {
+  const { agent, agentCmd, model, repairs, budget, onFinish, timeout, silence, maxWait } = options
+  const limits = { timeoutMs: timeout, silenceMs: silence, maxWaitMs: maxWait }
+  return {
+    agent,
+    agentCmd,
+    model,
+    repairs,
+    budget,
+    onFinish,
+    ...limits,
+    ...sandboxChoiceOf(options),
+    agentArgs: agentArgs.length > 0 ? agentArgs : undefined,
+  }
+}

@@ -1,0 +1,28 @@
+import { InvalidArgumentError } from 'commander'
+import { parseDuration } from '../../support/duration.js'
+
+export function duration(typed: string): number {
+  const milliseconds = parseDuration(typed)
+  if (milliseconds === undefined)
+    throw new InvalidArgumentError('Give a duration with its unit, such as 90s, 30m or 1h30m, of at most 24 days.')
+  return milliseconds
+}
+
+/** For a flag that may be repeated. */
+export const each = (typed: string, earlier: string[] = []) => [...earlier, typed]
+
+export const atLeast = (least: number) => (typed: string) => {
+  if (!/^\d{1,9}$/.test(typed) || Number(typed) < least)
+    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`)
+  return Number(typed)
+}
+
+export const wholeNumber = atLeast(0)
+export const positive = atLeast(1)
+
+export function dollars(typed: string): number {
+  const amount = Number(/^\$?(\d+(?:\.\d+)?|\.\d+)$/.exec(typed)?.[1])
+  if (!(amount > 0 && Number.isFinite(amount)))
+    throw new InvalidArgumentError('Give US dollars above zero, such as 5 or 2.50.')
+  return amount
+}

@@ -1,0 +1,82 @@
+import type { Progress } from '../../engine/progress.js'
+import { describeProblem } from '../../project/project.js'
+import { eventLines } from '../../report/text/events.js'
+import { preflightLines, preflightWarnings, sealText } from '../../report/text/preflight.js'
+import { styleFor } from '../../report/text/style.js'
+import { formatDuration } from '../../support/duration.js'
+import { clip, oneLine, plainText } from '../../support/text.js'
+
+const frames = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
+const clearLine = '\r\u001b[2K'
+const quietMs = 30_000
+
+/** Shows progress on stderr: plain lines, and on a terminal a live one below them. */
+export class ProgressView {
+  readonly #isLive = Boolean(process.stderr.isTTY) && process.env.TERM !== 'dumb'
+  readonly #timer = setInterval(() => this.#tick(), this.#isLive ? 100 : 1000).unref()
+  readonly #began = Date.now()
+  #place: string
+  #activity = 'reading the checkout'
+  #lastLine = Date.now()
+
+  /** With `quiet`, only the live line and warnings are shown. */
+  constructor(private readonly quiet = false) {
+    this.#place = quiet ? 'Working' : 'Before the first step'
+  }
+
+  readonly onProgress = (progress: Progress): void => {
+    const style = styleFor(process.stderr)
+    if (progress.type === 'doing') this.#activity = progress.activity
+    else if (progress.type === 'warning') this.print([style.colors.yellow(`warning: ${plainText(progress.message)}`)])
+    else if (this.quiet) return
+    else if (progress.type === 'opened') {
+      const { plan } = progress.project
+      this.print([
+        ...plan.problems.map((problem) => describeProblem(plan, problem)),
+        `Seal: ${sealText(progress.seal)}`,
+      ])
+    } else if (progress.type === 'preflight') {
+      const warnings = preflightWarnings(progress.preflight).map((problem) =>
+        describeProblem(progress.project.plan, problem),
+      )
+      this.print([...preflightLines(progress.project, progress.preflight), ...warnings.map(style.colors.yellow), ''])
+    } else {
+      const { event, state } = progress
+      const { steps } = state.launch.outline
+      if (event.type === 'round-started' || event.type === 'probed' || event.type === 'reapplied') {
+        const position = `${steps.findIndex(({ id }) => id === event.step) + 1} of ${steps.length}`
+        this.#place = `Step ${event.step} (${position})${event.type === 'round-started' ? `, round ${event.round}` : ''}`
+      }
+      if (event.type === 'kept') this.#place = `After step ${event.step}`
+      this.print(eventLines(event, state, style))
+    }
+  }
+
+  /** Sets the live line, for work that is not a single run. */
+  show(place: string, activity: string): void {
+    this.#place = place
+    this.#activity = activity
+  }
+
+  print(lines: string[]): void {
+    if (lines.length === 0) return
+    process.stderr.write(`${this.#isLive ? clearLine : ''}${lines.join('\n')}\n`)
+    this.#lastLine = Date.now()
+  }
+
+  stop(): void {
+    clearInterval(this.#timer)
+    if (this.#isLive) process.stderr.write(clearLine)
+  }
+
+  #tick(): void {
+    const elapsed = Date.now() - this.#began
+    const text = oneLine(`${this.#place} · ${formatDuration(Math.floor(elapsed / 1000) * 1000)} · ${this.#activity}`)
+    const { colors, width } = styleFor(process.stderr)
+    const frame = frames[Math.floor(elapsed / 100) % frames.length]
+    // Wrapping is off while it is drawn, since wide characters could push the line onto a second row.
+    if (this.#isLive)
+      process.stderr.write(`${clearLine}\u001b[?7l${frame} ${colors.dim(clip(text, width - 3))}\u001b[?7h`)
+    else if (Date.now() - this.#lastLine > quietMs) this.print([`  ${clip(text, width)}`])
+  }
+}

@@ -1,0 +1,90 @@
+import { isUtf8 } from 'node:buffer'
+import type { Agent } from '../agents/agent.js'
+import { askAgent } from '../engine/round/ask-agent.js'
+import type { GradingContext } from '../grading/context.js'
+import type { Step } from '../plan/chain.js'
+import { readCheckCell } from '../plan/checks/read-cell.js'
+import { findSuites } from '../runners/suites/find-suites.js'
+import { projectSurfaces } from '../runners/surface/usual-surface.js'
+import { changedPaths, type Files, isLink } from '../store/git/files.js'
+import type { Usage } from '../store/journal/usage.js'
+import { viewTree } from '../test-environment/stored-tree.js'
+import { TestSurface } from '../test-environment/test-surface.js'
+import type { DraftedCheck } from './proposal.js'
+
+export interface DiscardedCheck {
+  step: string
+  check: string
+  reason: string
+}
+
+const promptFor = ({
+  request,
+}: Step) => `Someone else will carry out the request below in this project. Do not carry it out.
+Write the checks that will show whether they did it right.
+
+<request>
+${request}
+</request>
+
+Give checks of either kind, or both:
+- Tests, in new files that the project's test runner can run. Name each file after the behaviour that it tests. Changes to existing files are thrown away.
+- Examples, in your last message, one on a line, as: \`shell command\` → \`all that it prints\`
+
+Each check must fail now and pass once the request is met. Rely only on names and behaviour that the request or the code
+already gives, so that any correct solution passes. Checks run at the top of the project, with no network.
+`
+
+/** Has an agent that sees only the request and the start tree think of checks. */
+export async function askForChecks(grader: GradingContext, agent: Agent, step: Step, timeoutMs?: number) {
+  const { runtime: host, start } = grader
+  const before = await host.store.files(start.tree)
+  const limits = timeoutMs === undefined ? {} : { timeoutMs }
+  const question = { about: step.id, prompt: promptFor(step), files: before, ignores: start.ignores, limits }
+  const { text, files, usage } = await askAgent(host, agent, question)
+  const { tests, discarded } = await testsIn(grader, step, before, files)
+  const found: { ideas: DraftedCheck[]; discarded: DiscardedCheck[]; usage: Usage } = {
+    ideas: [...tests, ...examplesIn(text)],
+    discarded,
+    usage,
+  }
+  return found
+}
+
+function examplesIn(message: string): DraftedCheck[] {
+  const silent = { error: () => {}, warn: () => {} }
+  const items = [...new Set(message.split('\n').map((line) => line.trim()))].flatMap((line) =>
+    readCheckCell(line, silent),
+  )
+  return items.flatMap((item) =>
+    item.kind === 'command' && item.prints ? { kind: 'command', command: item.command, prints: item.prints } : [],
+  )
+}
+
+async function testsIn({ runtime: { store }, chain }: GradingContext, step: Step, before: Files, after: Files) {
+  const changed = changedPaths(before, after)
+  const added = changed.filter((path) => !before.has(path))
+  const suites = await findSuites(viewTree(store, after), chain.settings.suite, added)
+  const surface = new TestSurface(projectSurfaces(suites), store)
+  const isTest = (path: string) => suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
+  const discarded: DiscardedCheck[] = []
+  const texts: [string, string][] = []
+  for (const path of changed) {
+    const entry = after.get(path)
+    const bytes = entry && !isLink(entry) ? await store.read(entry) : undefined
+    const reason =
+      (before.has(path) && 'a draft may only add files') ||
+      (surface.isSetting(path) && 'it would change how every test runs') ||
+      (!isTest(path) && !surface.has(path) && 'it is neither a test that a runner here knows, nor a helper of one') ||
+      (!(bytes && isUtf8(bytes)) && 'it is not a text file')
+    if (reason) discarded.push({ step: step.id, check: path, reason })
+    else texts.push([path, String(bytes)])
+  }
+  const helpers = texts.filter(([path]) => !isTest(path))
+  const tests = texts
+    .filter(([path]) => isTest(path))
+    .map(
+      ([path, text]): DraftedCheck => ({ kind: 'tests', path, files: Object.fromEntries([[path, text], ...helpers]) }),
+    )
+  return { tests, discarded }
+}

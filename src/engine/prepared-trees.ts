@@ -1,0 +1,44 @@
+import { outputOf } from '../sandbox/process.js'
+import { type FileEntry, overlayFiles } from '../store/git/files.js'
+import { git } from '../store/git/git.js'
+import type { Store, TreeId } from '../store/git/store.js'
+import { CannotRunError, Interrupted } from '../support/errors.js'
+import { clipStart } from '../support/text.js'
+import { type Attempt, plannedStep, workspaceHistory } from './attempt.js'
+
+/** The tree that a step's reference solution makes of the previous step's. */
+export async function applyReference(attempt: Attempt, id: string, base: TreeId): Promise<TreeId> {
+  if (attempt.scripts) return attempt.scripts.reference(id, base)
+  const { runtime: host, sealed } = attempt.grader
+  const patch = sealed.get(plannedStep(attempt, id).reference?.patch ?? '')
+  if (!patch) throw new CannotRunError(`Step ${id} has no reference solution, so the next step cannot start from one.`)
+  return applyPatch(host.store, patch, base)
+}
+
+export async function applyPatch(store: Store, patch: FileEntry, base: TreeId): Promise<TreeId> {
+  const input = await store.read(patch)
+  if (input.length === 0) return base
+  return store.withIndex(await store.files(base), async (env) => {
+    await git(['apply', '--cached', '--whitespace=nowarn'], store.options({ env, input }))
+    return git(['write-tree'], store.options({ env }))
+  })
+}
+
+/** The tree that the agent is handed, after the step's own files and script. */
+export async function applyPreparation(attempt: Attempt, id: string, base: TreeId): Promise<TreeId> {
+  if (attempt.scripts) return attempt.scripts.prepare(id, base)
+  const { grader, workspace: workplace, recorder } = attempt
+  const { store, signal } = grader.runtime
+  const { files = [], script } = plannedStep(attempt, id).prepare ?? {}
+  const given = new Map(files.map(({ from, to }) => [to, grader.sealed.get(from) ?? '']))
+  const tree = await store.write(overlayFiles(await store.files(base), given))
+  if (!script) return tree
+  const failure = await workplace.prepare(tree, workspaceHistory(recorder.state, base))
+  if (failure) throw new CannotRunError(`The plan's setup failed in the workspace: ${failure.message}`)
+  const { timeoutMs } = recorder.state.launch.limits
+  const exit = await workplace.exec({ argv: ['/bin/sh', '-c', script], env: {}, signal, timeoutMs })
+  if (signal.aborted) throw new Interrupted()
+  if (exit.code !== 0)
+    throw new CannotRunError(`The script that prepares step ${id} failed: ${clipStart(outputOf(exit), 2000)}`)
+  return workplace.workTree.snapshot()
+}

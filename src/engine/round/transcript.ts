@@ -1,0 +1,57 @@
+import { appendFileSync, closeSync, mkdirSync, openSync, writeSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import type { AgentEvent } from '../../agents/agent.js'
+import type { SecretMask } from '../../store/secrets/secrets.js'
+import { safeName } from '../../support/hash.js'
+
+const longestLine = 1_000_000
+const overlap = 4096
+
+export function transcriptPath(folder: string, step: string, round: number): string {
+  return join(folder, 'transcripts', `step-${safeName(step)}-round-${round}.log`)
+}
+
+/** Beside a transcript that is a stream of JSON: what the agent said, ran and edited, for people to read. */
+export const digestPath = (transcript: string) => transcript.replace(/\.log$/, '.txt')
+
+/** All that an agent printed in one round. It is masked by whole lines, since a secret may arrive in two pieces. */
+export class Transcript {
+  readonly #file: number
+  readonly #pending = { stdout: '', stderr: '' }
+
+  constructor(
+    private readonly path: string,
+    private readonly mask: SecretMask,
+  ) {
+    mkdirSync(dirname(path), { recursive: true })
+    this.#file = openSync(path, 'a', 0o600)
+  }
+
+  add(text: string, stream: 'stdout' | 'stderr'): void {
+    const all = this.#pending[stream] + text
+    const end = text.includes('\n') ? all.lastIndexOf('\n') + 1 : 0
+    this.#pending[stream] = all.slice(end)
+    if (end > 0) writeSync(this.#file, this.mask(all.slice(0, end)))
+    if (this.#pending[stream].length < longestLine) return
+    const masked = this.mask(this.#pending[stream])
+    writeSync(this.#file, masked.slice(0, -overlap))
+    this.#pending[stream] = masked.slice(-overlap)
+  }
+
+  note(event: AgentEvent): void {
+    const line = lineOf(event)
+    if (line) appendFileSync(digestPath(this.path), `${this.mask(line)}\n`, { mode: 0o600 })
+  }
+
+  close(): void {
+    for (const rest of Object.values(this.#pending)) if (rest) writeSync(this.#file, `${this.mask(rest)}\n`)
+    closeSync(this.#file)
+  }
+}
+
+function lineOf(event: AgentEvent): string | undefined {
+  if (event.type === 'text') return `\n${event.text.trim()}\n`
+  if (event.type === 'edit') return `edits ${event.path}`
+  if (event.type !== 'command' || event.state !== 'ended') return undefined
+  return `$ ${event.command}${event.exitCode ? `\n  exit ${event.exitCode}` : ''}`
+}

@@ -1,0 +1,79 @@
+import { constants, cpSync, existsSync, lstatSync, writeFileSync } from 'node:fs'
+import { basename, join, relative, resolve } from 'node:path'
+import picomatch from 'picomatch'
+import { withoutLogins } from '../../sandbox/home/redact.js'
+import { git, splitNul } from '../../store/git/git.js'
+import { isRepository } from '../../store/git/nested-repositories.js'
+import { readPlainFile } from '../../store/workspace/work-files.js'
+import { CannotRunError, messageOf } from '../../support/errors.js'
+import { listFolder, makeParents, parentsOf, realPath, removePath } from '../../support/paths.js'
+import type { SetupConfig } from '../runtime.js'
+
+/** A project's own files of logins, by their name in `allow`. */
+const loginFiles = {
+  registries: /(^|\/)(\.(npmrc|yarnrc(\.yml)?|pypirc)|bunfig\.toml|pip\.conf|uv\.toml)(~|\.\w+)?$/,
+  netrc: /(^|\/)[._]netrc$/,
+}
+
+/** The untracked files and folders of the checkout that the plan's `copy` names. Tracked ones are in the tree already. */
+export async function findCopies(root: string, patterns: string[]): Promise<string[]> {
+  if (patterns.length === 0) return []
+  const specs = patterns.map((pattern) => `:(${existsSync(join(root, pattern)) ? 'literal' : 'glob'})${pattern}`)
+  const listing = await git(['ls-files', '-z', '--others', '--directory', '--', ...specs], { cwd: root })
+  const listed = splitNul(listing).map((path) => path.replace(/\/$/, ''))
+  // Git names a whole untracked folder where the plan names only something inside it.
+  const isMatch = picomatch(patterns, { dot: true })
+  const isNamed = (path: string) => [...parentsOf(path), path].some((part) => patterns.includes(part) || isMatch(part))
+  const within = (path: string): string[] => {
+    if (isNamed(path)) return [path]
+    const isFolder = lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory()
+    return isFolder && !isRepository(join(root, path))
+      ? listFolder(join(root, path)).flatMap((name) => within(`${path}/${name}`))
+      : []
+  }
+  return listed.flatMap(within).sort()
+}
+
+/** Copies them into a tree, over whatever is there. */
+export function copyInto({ root, copies, sealed }: SetupConfig, folder: string): void {
+  const barred = new Set(sealed.map((path) => realPath(resolve(root, path))))
+  // A clone that the plan names itself, or an installed package, is wanted, unless it is a checkout of this project.
+  const isNested = (source: string, top: string) =>
+    lstatSync(source).isDirectory() &&
+    isRepository(source) &&
+    ((source !== top && !source.split('/').includes('node_modules')) || holdsProject(source))
+  const holdsProject = (source: string) =>
+    /\/worktrees\//.test(readPlainFile(join(source, '.git'))) ||
+    !existsSync(join(source, '.git')) ||
+    sealed.some((path) => existsSync(join(source, relative(root, resolve(root, path)))))
+  for (const path of copies.filter((copy) => existsSync(join(root, copy)))) {
+    makeParents(folder, path)
+    removePath(join(folder, path))
+    try {
+      const top = realPath(join(root, path))
+      cpSync(top, join(folder, path), {
+        recursive: true,
+        verbatimSymlinks: true,
+        mode: constants.COPYFILE_FICLONE,
+        filter: (source) => !barred.has(source) && basename(source) !== '.git' && !isNested(source, top),
+      })
+    } catch (error) {
+      throw new CannotRunError(`Could not copy ${path}, which the plan's \`copy\` names: ${messageOf(error)}`)
+    }
+  }
+}
+
+/** Takes the logins to registries out of a tree's copies. Only `setup` has those, unless `allow` names them. */
+export function withholdLogins({ copies }: SetupConfig, folder: string, allow: string[]): void {
+  for (const path of copies) {
+    const owner = Object.entries(loginFiles).find(([, pattern]) => pattern.test(path))?.[0]
+    const place = join(realPath(folder), path)
+    // `setup` may have put a link in the way.
+    if (!owner || allow.includes(owner) || realPath(place) !== place) continue
+    const text = readPlainFile(place)
+    const shown = withoutLogins(text, path)
+    if (shown === text) continue
+    removePath(place)
+    writeFileSync(place, shown, { flag: 'wx' })
+  }
+}

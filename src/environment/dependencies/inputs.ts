@@ -1,0 +1,59 @@
+import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join, posix } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { z } from 'zod'
+import type { Files } from '../../store/git/files.js'
+import { hashOf } from '../../support/hash.js'
+import { isManifest, manifestsKey } from './manifests.js'
+
+/** What an installation was made from, besides the manifests: these files, or the whole tree. */
+export const inputs = z.union([z.array(z.string()), z.literal('everything')])
+export type SetupInputs = z.infer<typeof inputs>
+
+/** Equal for two trees when `setup` would do the same in both. */
+export function inputsKey(read: SetupInputs, files: Files): string {
+  if (read === 'everything') return hashOf([...files].sort())
+  // Whatever read a folder's files would also read a new one beside them.
+  const tops = scannedTops(read, files)
+  const neighbours = [...files.keys()].filter((path) => tops.has(topOf(path))).sort()
+  const folders = tops.size > 0 ? [...new Set([...files.keys()].map(topOf))].sort() : []
+  return hashOf([manifestsKey(files), read.map((path) => files.get(path)), neighbours, folders])
+}
+
+const topOf = (path: string) => path.slice(0, path.indexOf('/') + 1)
+const kindOf = (path: string) => `${posix.dirname(path)}/*${posix.extname(path)}`
+const description =
+  /(^|\/)((README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG)|HISTORY)[^/a-z]*(\.(md|rst|txt))?|\.gitignore)$/
+
+/**
+ * The top folders that `setup` seems to have gone through. One file read among unread ones of its kind was asked for by
+ * name, as a package's version is, and so was a readme or a licence.
+ */
+function scannedTops(read: string[], files: Files): Set<string> {
+  const [wasRead, telling] = [new Set(read), read.filter((path) => !description.test(path))]
+  const passedOver = new Set([...files.keys()].filter((path) => !wasRead.has(path) && !isManifest(path)).map(kindOf))
+  const tops = telling.map(topOf)
+  const hasCompany = (top: string) => tops.indexOf(top) !== tops.lastIndexOf(top)
+  return new Set(telling.filter((path) => !passedOver.has(kindOf(path)) || hasCompany(topOf(path))).map(topOf))
+}
+
+/**
+ * Watches which of a newly written tree's files get read, by their access times. A `setup` that copies or compiles the
+ * project reads its source, and must then run again when that changes. Undefined where reads leave no trace.
+ */
+export async function watchReads(folder: string, files: Files): Promise<(() => string[]) | undefined> {
+  const timesOf = (path: string) => {
+    const stats = lstatSync(join(folder, path), { bigint: true, throwIfNoEntry: false })
+    return `${stats?.atimeNs} ${stats?.ctimeNs}`
+  }
+  const canary = '../canary'
+  writeFileSync(join(folder, canary), 'unread')
+  const before = new Map([...files.keys(), canary].map((path) => [path, timesOf(path)]))
+  // The file system's clock moves in ticks.
+  await sleep(20)
+  readFileSync(join(folder, canary))
+  const isTraced = timesOf(canary) !== before.get(canary)
+  rmSync(join(folder, canary))
+  if (!isTraced) return undefined
+  return () => [...files.keys()].filter((path) => !isManifest(path) && timesOf(path) !== before.get(path))
+}

@@ -1,0 +1,105 @@
+import { lstatSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { quote } from 'shell-quote'
+import { outputOf, runProcess } from '../../sandbox/process.js'
+import { findProgram } from '../../sandbox/programs.js'
+import { CannotRunError } from '../../support/errors.js'
+import { emptyFolder, makeParents } from '../../support/paths.js'
+import { oneLine } from '../../support/text.js'
+import { isImage, type RootFileSystem, usualPath } from './root.js'
+import { canSwitchUsers } from './users.js'
+
+/** A process that keeps a container's mounts and network alive. It is tieoff's, and out of the container's sight. */
+export interface NamespaceKeeper {
+  pid: string
+  /** What to put before a command line to run it there. */
+  commandPrefix: string[]
+  /** The address of the way out, as seen from inside. */
+  proxy: string
+  /** This machine's folders that could take no layer. */
+  readOnly: string[]
+}
+
+export interface KeeperOptions {
+  /** The folder of a gateway. With neither this nor `beside`, there is only a loopback. */
+  gateway?: string
+  /** Another holder, whose network it shares. */
+  beside?: NamespaceKeeper
+  signal: AbortSignal
+}
+
+export const upperFolder = (home: string) => join(home, 'layer')
+export const mergedFolder = (home: string) => join(home, 'root')
+
+export function requireProgram(name: 'bwrap' | 'nsenter'): string {
+  const program = process.platform === 'linux' && findProgram(name)
+  if (program) return program
+  throw new CannotRunError(`Tasks and images need Linux with bubblewrap and util-linux, and ${name} is not on PATH.`)
+}
+
+/** Mounts the layer in `home` over a root. */
+export async function startKeeper(
+  root: RootFileSystem,
+  home: string,
+  options: KeeperOptions,
+): Promise<NamespaceKeeper> {
+  const { gateway, beside, signal } = options
+  const [upper, merged] = [upperFolder(home), emptyFolder(mergedFolder(home))]
+  // Descriptors, because a comma or a colon in a path would end the option. Nothing here need outlast a power cut.
+  const kind = canSwitchUsers() ? 'redirect_dir=off,metacopy=off,index=off' : 'userxattr'
+  const layers = `${kind},volatile,lowerdir=/proc/self/fd/5,upperdir=/proc/self/fd/6,workdir=/proc/self/fd/7`
+  const overlays = root.lowers.map(({ at, source }, index) => {
+    const writes = at === '/' ? upper : makeFolder(upper, at)
+    const work = emptyFolder(join(home, 'work', String(index)))
+    const mount = `mount -n -t overlay overlay -o ${layers} ${quote([join(merged, at)])}`
+    const otherwise = at === '/' ? 'exit' : `failed="$failed ${index}"`
+    return `${mount} 5<${quote([source])} 6<${quote([writes])} 7<${quote([work])} || ${otherwise}`
+  })
+  const script = [
+    ...(isImage(root) ? [] : [`mount -n --bind ${quote([upper, merged])} || exit`]),
+    ...overlays,
+    'echo "ready $$ [$http_proxy]$failed"; exec sleep 2147483647',
+  ]
+  const argv = [
+    ...(beside?.commandPrefix ?? []),
+    ...[requireProgram('bwrap'), '--dev-bind', '/', '/', '--die-with-parent', '--unshare-ipc', '--cap-add', 'ALL'],
+    ...(beside ? [] : ['--unshare-net', ...(canSwitchUsers() ? [] : ['--unshare-user', '--uid', '0', '--gid', '0'])]),
+    ...(gateway ? [process.execPath, join(gateway, 'relay.cjs'), gateway] : []),
+    ...['/bin/sh', '-c', script.join('\n')],
+  ]
+  const [, pid = '', proxy = '', failed = ''] = await startUntil(argv, /^ready (\d+) \[(.*)\](.*)\n/m, signal)
+  const spaces = [...(canSwitchUsers() ? [] : ['--user', '--preserve-credentials']), '--mount', '--net', '--ipc']
+  return {
+    pid,
+    commandPrefix: [requireProgram('nsenter'), '--target', pid, ...spaces, '--'],
+    proxy: beside?.proxy ?? proxy,
+    readOnly: (failed.match(/\d+/g) ?? []).flatMap((index) => root.lowers[Number(index)]?.at ?? []),
+  }
+}
+
+/** Makes a real folder at an absolute path under `top`, whatever was there. */
+export function makeFolder(top: string, path: string): string {
+  makeParents(top, path.slice(1))
+  const place = join(top, path)
+  if (!lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) emptyFolder(place)
+  mkdirSync(place, { recursive: true })
+  return place
+}
+
+/** Starts a process that runs until `signal`, and waits for it to say that it is ready. */
+export function startUntil(argv: string[], ready: RegExp, signal: AbortSignal): Promise<RegExpExecArray> {
+  return new Promise((resolve, reject) => {
+    let printed = ''
+    const onOutput = (text: string, stream: string) => {
+      printed += stream === 'stdout' && printed.length < 10_000 ? text : ''
+      const match = ready.exec(printed)
+      if (match) resolve(match)
+    }
+    const advice =
+      'It needs user namespaces, and a TIEOFF_HOME on a file system that can hold an overlay, such as ext4.'
+    runProcess({ argv, cwd: '/', env: { PATH: usualPath }, signal, onOutput }).then(
+      (exit) => reject(new CannotRunError(`The container did not start: ${oneLine(outputOf(exit))} ${advice}`)),
+      reject,
+    )
+  })
+}

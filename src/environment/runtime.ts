@@ -1,0 +1,48 @@
+import type { SandboxPolicy } from '../sandbox/policy.js'
+import type { Command, Exit } from '../sandbox/process.js'
+import type { Sandbox, SandboxSpec } from '../sandbox/sandbox.js'
+import type { Store } from '../store/git/store.js'
+import { Interrupted } from '../support/errors.js'
+
+/** What it takes to make a tree of the project runnable. */
+export interface SetupConfig {
+  /** The user's checkout. */
+  root: string
+  /** Stands for the image that it is all run in. */
+  image?: string
+  setup?: string
+  /** Whether `setup` names all that it installs, so that no change to the tree calls for it again. */
+  isPinned?: boolean
+  env: Record<string, string>
+  /** Files and folders of the checkout to bring along. */
+  copies: string[]
+  /** Sealed files, which no copied folder may bring. */
+  sealed: string[]
+  /** Present in a Python project. */
+  python?: {
+    /** The folders that its modules are imported from. */
+    sourceRoots: string[]
+    /** Whether `setup` or `build` may install packages. */
+    installs: boolean
+    /** The absolute path of a virtualenv in the user's checkout. */
+    lent?: string
+  }
+}
+
+/** The means by which everything in one attempt runs. */
+export interface Runtime {
+  sandbox: Sandbox
+  sandboxPolicy: SandboxPolicy
+  store: Store
+  setupConfig: SetupConfig
+  signal: AbortSignal
+  /** Tells the user what is running. */
+  onActivity(activity: string): void
+}
+
+/** Runs a command that is of no use unless it finishes, so an interruption is thrown. */
+export async function runToCompletion(host: Runtime, command: Command, confinement: SandboxSpec): Promise<Exit> {
+  const exit = await host.sandbox.run({ ...command, signal: host.signal }, confinement)
+  if (exit.ended === 'aborted') throw new Interrupted()
+  return exit
+}

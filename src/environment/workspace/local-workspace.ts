@@ -1,0 +1,159 @@
+import { join } from 'node:path'
+import { z } from 'zod'
+import type { AgentState } from '../../sandbox/home/agent-state.js'
+import { saveRefreshedLogins } from '../../sandbox/home/home-mounts.js'
+import { prepareOpenSpec } from '../../sandbox/policy.js'
+import type { Command, Exit } from '../../sandbox/process.js'
+import type { SandboxSpec } from '../../sandbox/sandbox.js'
+import { type Files, filterFiles } from '../../store/git/files.js'
+import type { TreeId } from '../../store/git/store.js'
+import type { HistoryCommit } from '../../store/workspace/history.js'
+import type { GitWorkTree } from '../../store/workspace/work-tree.js'
+import { hashOf } from '../../support/hash.js'
+import { readJson, writeJson } from '../../support/json.js'
+import { makeParents, removePath } from '../../support/paths.js'
+import { copyInto } from '../dependencies/copies.js'
+import { type InstallFailure, install } from '../dependencies/install.js'
+import { manifestsKey } from '../dependencies/manifests.js'
+import type { Runtime } from '../runtime.js'
+import type { Service } from '../services/service.js'
+import { Services } from '../services/services.js'
+import { buildVariables, type TreeFolders } from '../variables.js'
+
+/** What an agent may write beside the workspace. */
+export interface AgentDirs {
+  scratch: string
+  /** Keeps what it writes under the home folder. */
+  store: string
+  state: AgentState[]
+}
+
+const buildLimitMs = 10 * 60_000
+
+/** What a workplace installs beside its workspace. The record comes first: without it, all is installed again. */
+export function installedPathsOf({ home }: GitWorkTree): [record: string, virtualenv: string, downloads: string] {
+  return [join(home, 'installed.json'), join(home, 'virtualenv'), join(home, 'downloads')]
+}
+
+/** A workspace with dependencies of its own, which no check ever uses. */
+export class LocalWorkspace implements TreeFolders {
+  readonly folder: string
+  readonly virtualenv: string
+  readonly #downloads: string
+  #services: Services | undefined
+
+  constructor(
+    private readonly host: Runtime,
+    readonly workTree: GitWorkTree,
+  ) {
+    this.folder = workTree.folder
+    ;[, this.virtualenv, this.#downloads] = installedPathsOf(workTree)
+  }
+
+  /** Puts `tree` in the workspace, over a history of what it builds on, and installs if the manifests have changed. */
+  async prepare(
+    tree: TreeId,
+    history: HistoryCommit[],
+    excluded: Files = new Map(),
+  ): Promise<InstallFailure | undefined> {
+    const { store, setupConfig: recipe } = this.host
+    const [record] = installedPathsOf(this.workTree)
+    const installed = readJson(record, z.string())
+    const keyOf = async (id: TreeId) =>
+      hashOf([
+        recipe.setup,
+        recipe.image ? [recipe.image, recipe.env] : recipe.env,
+        recipe.copies,
+        recipe.isPinned ? '' : manifestsKey(await store.files(id)),
+        // These decide whether the copies keep their logins.
+        ...this.host.sandboxPolicy.allow.filter((name) => name === 'registries' || name === 'netrc'),
+      ])
+    const key = await keyOf(tree)
+    // Work that was set aside may have installed or removed packages.
+    const isCurrent = installed === key && (!recipe.setup || key === (await keyOf(await this.workTree.snapshot())))
+    if (!isCurrent) removePath(record)
+    await this.workTree.restore(tree)
+    await this.workTree.restoreExcluded(excluded)
+    await this.workTree.resetRepository(history)
+    if (isCurrent) return undefined
+    const installAll = () => {
+      copyInto(recipe, this.folder)
+      return install(this.host, this, this.#downloads, [this.workTree.history.objects])
+    }
+    const failure = await (recipe.setup || recipe.copies.length > 0
+      ? this.workTree.runAsSetup(installAll)
+      : installAll())
+    if (recipe.setup) await this.workTree.resetRepository(history)
+    if (!failure) writeJson(record, key)
+    return failure
+  }
+
+  /** Starts the agent's own services, as far as they will start: mending one may be the very work that is asked for. */
+  async serve(planned: Record<string, Service>, build?: string, limitMs?: number): Promise<Services> {
+    const services = new Services({
+      runtime: this.host,
+      folder: () => this.folder,
+      home: join(this.workTree.home, 'services'),
+      isPrivate: false,
+      limitMs,
+      variables: (given) => buildVariables(this.host, this, true, given),
+      sandboxSpec: () => this.#view(),
+    })
+    this.#services = services
+    try {
+      for (const [name, service] of Object.entries(planned)) await services.add(name, service)
+      if (services.all.length === 0) return services
+      const before = await this.host.store.files(await this.workTree.snapshot())
+      await this.workTree.runAsSetup(async () => {
+        if (build) {
+          await services.startBefore(build)
+          this.host.onActivity(`build: ${build}`)
+          const argv = ['/bin/sh', '-c', build]
+          await this.exec({ argv, env: {}, signal: this.host.signal, timeoutMs: limitMs ?? buildLimitMs })
+          await services.stopApps()
+        }
+        await services.bringUp()
+        await this.#putBack(before)
+      })
+      return services
+    } catch (error) {
+      services.abandon()
+      throw error
+    }
+  }
+
+  /** Runs a program in the workspace, with the network. `command.env` is added to the user's. */
+  async exec(command: Omit<Command, 'cwd'>, belongings?: AgentDirs): Promise<Exit> {
+    const services = this.#services?.isClosed ? undefined : this.#services
+    const view = services?.extendSpec(this.#view(belongings)) ?? this.#view(belongings)
+    const env = { ...buildVariables(this.host, this, true, services?.variablesFor()), ...command.env }
+    const exit = await this.host.sandbox.run({ ...command, cwd: this.folder, env }, view)
+    if (belongings) saveRefreshedLogins(belongings)
+    return exit
+  }
+
+  /** A tracked file that the build regenerates must count as the agent's work when the agent regenerates it. */
+  async #putBack(before: Files): Promise<void> {
+    const { store } = this.host
+    const now = await store.files(await this.workTree.snapshot())
+    const changed = filterFiles(before, (path) => now.get(path) !== before.get(path))
+    for (const path of changed.keys()) {
+      makeParents(this.folder, path)
+      removePath(join(this.folder, path))
+    }
+    await store.extract(changed, this.folder)
+  }
+
+  /** Only one command at a time may keep its writes to the caches, and a service runs beside the agent. */
+  #view(belongings?: AgentDirs): SandboxSpec {
+    return prepareOpenSpec(this.host.sandboxPolicy, {
+      write: [this.folder, this.virtualenv, ...(belongings ? [belongings.scratch] : [])],
+      read: [this.workTree.history.objects],
+      home: { store: this.#downloads, keep: belongings !== undefined || !this.#isServing, agent: belongings },
+    })
+  }
+
+  get #isServing(): boolean {
+    return this.#services !== undefined && !this.#services.isClosed && this.#services.all.length > 0
+  }
+}

@@ -1,0 +1,72 @@
+import type { Check } from '../../plan/chain.js'
+import type { ExecContext, Suite } from '../../runners/runner.js'
+import { CannotRunError } from '../../support/errors.js'
+import { clip, plainText } from '../../support/text.js'
+import type { PreparedTree } from '../../test-environment/prepared-tree.js'
+import { idSet } from '../../test-environment/test-ids.js'
+import { exitGuard } from '../protection/exit-guard.js'
+import type { CheckRunner } from './check-runner.js'
+
+type CommandCheck = Extract<Check, { kind: 'command' }>
+
+const inlineScript = /(\s(?:-[a-z]*[cep]|--eval|--print)[\s=]+)("(?:\\.|[^"\\])*"|'[^']*')/g
+// Runners report the tests that a filter leaves out as skipped.
+const filter =
+  /\s(-[ktgf]|-m(?! (pytest|unittest))|--f?grep|--test-name-pattern|--testNamePattern|--deselect|-run)\b|::/
+const interpreter = /\b(node|deno|bun|tsx|python[\d.]*|ruby|perl|php)\b/
+
+export const commandRunner: CheckRunner<CommandCheck> = {
+  // A script inside a command that is judged by exit code is the check's source.
+  name: ({ command, prints }) =>
+    prints === undefined && interpreter.test(command) ? command.replace(inlineScript, '$1…') : command,
+
+  async run({ command, prints }, site, stage, { chain, suitesByCommand: started, installations }) {
+    const { sealed } = stage.options
+    const isJudge = sealed !== undefined && prints === undefined
+    const suites = (isJudge && started.get(command)) || []
+    const env = isJudge && suites.length === 0 ? exitGuard(site, sealed, installations.guard) : {}
+    const exit = await site.exec(['/bin/sh', '-c', command], { env })
+    const program = /^[\w.-]+(?=\s|$)/.exec(command)?.[0]
+    const isAbsent =
+      exit.code === 127 && new RegExp(`^/bin/sh: (line )?(1: )?${program}: (command )?not found`).test(exit.stderr)
+    // Only `setup` or `build` could put a program on PATH, so without them no work of the agent's would help.
+    if (isAbsent && !chain.settings.setup && !chain.settings.build) {
+      throw new CannotRunError(
+        `The check \`${command}\` needs ${program}, which is not on PATH. Install it, or mend the check.`,
+      )
+    }
+    const expected = prints === undefined ? '' : `expected: ${prints}\nactual: `
+    if (exit.code !== 0) return { failure: expected + stage.describeExit(exit) }
+    if (prints === undefined) return { failure: await findReportedFailure(command, suites, site, stage) }
+    const printed = plainText(exit.stdout).trim()
+    return printed === prints.trim() ? {} : { failure: expected + (clip(printed, 1500) || '(nothing)') }
+  },
+}
+
+/** A test runner exits 0 for skipped tests and for code that ends its process, so its report must agree. */
+async function findReportedFailure(
+  command: string,
+  suites: Suite[],
+  site: ExecContext,
+  { options: { survey } }: PreparedTree,
+): Promise<string | undefined> {
+  const wasSkipped = idSet(survey?.skipped ?? {})
+  for (const suite of suites) {
+    const run = await suite.run(site, { all: true, files: [] })
+    if (run.kind === 'timed-out') return 'exited with 0, and then did not finish when it was run for its report'
+    if (run.kind === 'missing') continue
+    const { tests, problems } = run.report
+    const problem = problems.find(
+      ({ file, message }) => !survey?.problems.some((old) => old.file === file && old.message === message),
+    )
+    const skipped = tests.find(
+      ({ id, outcome }) => outcome === 'skipped' && !wasSkipped.has(id) && !filter.test(command),
+    )
+    const failed = tests.find(({ outcome }) => outcome === 'failed')
+    if (problem) return `exited with 0, but ${problem.file ?? suite.name} did not run to its end: ${problem.message}`
+    if (failed) return `exited with 0, but ${failed.id} failed: ${failed.message ?? ''}`
+    if (skipped) return `exited with 0, but ${skipped.id} was skipped, which is not a pass`
+    if (!tests.some(({ outcome }) => outcome === 'passed')) return 'exited with 0, but no test passed'
+  }
+  return undefined
+}

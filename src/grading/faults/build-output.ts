@@ -1,0 +1,105 @@
+import { join, posix } from 'node:path'
+import { SetupFailed } from '../../environment/dependencies/install.js'
+import { joinPath } from '../../runners/files/paths.js'
+import { outputOf } from '../../sandbox/process.js'
+import { type Files, overlayFiles } from '../../store/git/files.js'
+import { readStamp } from '../../store/workspace/walk.js'
+import { PreparedTree } from '../../test-environment/prepared-tree.js'
+import { viewTree } from '../../test-environment/stored-tree.js'
+import type { GradingContext } from '../context.js'
+import { type BuildCommand, findBuildCommands } from './build-commands.js'
+
+const limitMs = 10 * 60_000
+// A script of another name may be one that never ends.
+const guessLimitMs = 60_000
+const outputFolders = ['dist', 'build', 'out', 'target', 'generated', '.next', '.output']
+
+/** What came of building one tree. */
+interface Trial {
+  /** The paths that were written. */
+  made: string[]
+  /** What each build printed, if it failed. */
+  failures: (string | undefined)[]
+}
+
+/**
+ * Those of `paths` that appear when a tree is installed and built, by the plan's commands and by the project's own.
+ * `leftOut` has the files that the tree lacks.
+ */
+export async function findBuildOutput(
+  grader: GradingContext,
+  files: Files,
+  paths: string[],
+  leftOut: Files,
+): Promise<string[]> {
+  const { setup, build, checkTimeoutMs = limitMs } = grader.chain.settings
+  const { builds, guesses } = await findBuildCommands(viewTree(grader.runtime.store, files), paths)
+  if (paths.length === 0) return []
+  const attempt = (commands: BuildCommand[], putBack: Files, limit: number) =>
+    tryBuilds(grader, files, putBack, commands, paths, limit)
+  try {
+    const isBuilt = setup || build || builds.length > 0
+    const delivered = isBuilt ? await attempt(builds, new Map(), checkTimeoutMs) : { made: [], failures: [] }
+    if (delivered.made.length < paths.length && guesses.length > 0) {
+      const { made } = await attempt(guesses, new Map(), Math.min(checkTimeoutMs, guessLimitMs))
+      delivered.made = paths.filter((path) => made.includes(path) || delivered.made.includes(path))
+    }
+    if (delivered.made.length === paths.length || delivered.failures.every((failure) => failure === undefined))
+      return delivered.made
+    return outputOfFailedBuilds(builds, paths, delivered, await attempt(builds, leftOut, checkTimeoutMs))
+  } catch (error) {
+    // The step fails for that already.
+    if (error instanceof SetupFailed) return paths
+    throw error
+  }
+}
+
+/** Tells a build's input from its output, by how it went on the delivered tree and with the left-out files put back. */
+export function outputOfFailedBuilds(
+  builds: BuildCommand[],
+  paths: string[],
+  delivered: Trial,
+  whole: Trial,
+): string[] {
+  const [inputs, trusted]: [string[], string[]] = [[], []]
+  // Times and process ids differ from run to run.
+  const gist = (output: string) => output.replace(/\d+/g, '')
+  for (const [index, { folder }] of builds.entries()) {
+    const [without, withThem] = [delivered.failures[index], whole.failures[index]]
+    if (without === undefined) continue
+    const named = paths.filter((path) => without.includes(posix.basename(path)) && !whole.made.includes(path))
+    if (withThem === undefined)
+      inputs.push(...(named.length > 0 ? named : paths.filter((path) => !whole.made.includes(path))))
+    else {
+      if (gist(without) !== gist(withThem)) inputs.push(...named)
+      // The build may need a tool or the network, which checks lack. Then its usual folders are taken on trust.
+      trusted.push(...outputFolders.map((name) => `${joinPath(folder, name)}/`))
+    }
+  }
+  // A file that is rewritten only while another input is there is output, and that input is reported.
+  const isOutput = (path: string) =>
+    (inputs.length > 0 && whole.made.includes(path)) || trusted.some((top) => path.startsWith(top))
+  return paths.filter((path) => delivered.made.includes(path) || (!inputs.includes(path) && isOutput(path)))
+}
+
+function tryBuilds(
+  grader: GradingContext,
+  files: Files,
+  putBack: Files,
+  builds: BuildCommand[],
+  paths: string[],
+  limit: number,
+): Promise<Trial> {
+  return new PreparedTree(grader, files, overlayFiles(putBack, files), limit, { guarded: [], withGit: false }).use(
+    async (site) => {
+      const stampOf = (path: string) => readStamp(join(site.root, path))
+      const laid = new Map(paths.filter((path) => putBack.has(path)).map((path) => [path, stampOf(path)]))
+      const failures: Trial['failures'] = []
+      for (const { folder, command } of builds) {
+        const exit = await site.exec(['/bin/sh', '-c', command], { cwd: join(site.root, folder) })
+        failures.push(exit.code === 0 ? undefined : outputOf(exit).replaceAll(site.root, ''))
+      }
+      return { made: paths.filter((path) => ![undefined, laid.get(path)].includes(stampOf(path))), failures }
+    },
+  )
+}

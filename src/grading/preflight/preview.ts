@@ -1,0 +1,69 @@
+import type { Step } from '../../plan/chain.js'
+import type { StartResults } from '../../store/journal/verdict.js'
+import { clip, count, oneLine } from '../../support/text.js'
+import type { SuiteResults } from '../../test-environment/run-tests.js'
+import { idSet, namesTest, testIdMatcher } from '../../test-environment/test-ids.js'
+import type { CheckResult } from '../checks/run-checks.js'
+import type { GradingContext } from '../context.js'
+import { type StepTestFile, stepTestFiles } from '../required/step-test-files.js'
+
+/** How one step's checks fare before any work is done. */
+export interface StepPreview {
+  step: Step
+  failing: string[]
+  passing: string[]
+  warnings: string[]
+}
+
+/** What came of running a step's test files, and its other checks. */
+export interface CheckRun {
+  results: SuiteResults
+  judged: CheckResult[]
+}
+
+export function previewOf(
+  grader: GradingContext,
+  step: Step,
+  { results, judged }: CheckRun,
+  survey: StartResults,
+): StepPreview {
+  const preview: StepPreview = { step, failing: [], passing: [], warnings: judged.flatMap(({ notes = [] }) => notes) }
+  for (const own of stepTestFiles(grader, step, survey)) previewFile(own, results, survey, preview)
+  for (const { check, cases } of judged) {
+    const shouldPass = 'keeps' in check && check.keeps && step.buildsOn.length === 0
+    for (const { name, failure } of cases) {
+      preview[failure === undefined ? 'passing' : 'failing'].push(name)
+      if (shouldPass && failure !== undefined)
+        preview.warnings.push(`\`${name}\` is marked keeps:, but fails already: ${clip(oneLine(failure), 200)}`)
+    }
+  }
+  return preview
+}
+
+function previewFile(
+  { file, only }: StepTestFile,
+  results: SuiteResults,
+  survey: StartResults,
+  preview: StepPreview,
+): void {
+  const all = [...results.tests.values()]
+  const inFile = all.some((test) => test.file !== '') ? all.filter((test) => test.file === file) : all
+  const { required } = preview.step
+  const tests = inFile.filter(({ id }) => required?.includes(id) ?? only?.some((name) => namesTest(name, id)) ?? true)
+  const problem = results.problems.find((found) => found.file === file || (!found.file && tests.length === 0))
+  const isExcused = (id: string) => idSet(survey.skipped).has(id) || testIdMatcher(preview.step.replaces.patterns)(id)
+  const skipped = tests.filter(({ id, outcome }) => outcome === 'skipped' && !isExcused(id))
+  const passes =
+    !problem && tests.length > 0 && !tests.some(({ outcome }) => outcome === 'failed') && skipped.length === 0
+  preview[passes ? 'passing' : 'failing'].push(
+    problem ? `${file} (${clip(oneLine(problem.message.replace(/^#.*$/gm, '')), 140)})` : file,
+  )
+  if (!problem && tests.length === 0)
+    preview.warnings.push(`${file} has no test${only ? ` named ${only.join(' or ')}` : ''}, so it cannot pass.`)
+  if (skipped[0]) {
+    const names = `${count(skipped.length, 'test')} in ${file}, such as ${skipped[0].id}`
+    preview.warnings.push(
+      `A skip is not a pass, and the runner skips ${names}. Remove any that will stay skipped, or name them in Replaces.`,
+    )
+  }
+}

@@ -1,0 +1,150 @@
+import { posix } from 'node:path'
+import type { ProgramLaunch } from '../../runners/commands/launches.js'
+import { type CommandTrace, traceCommand } from '../../runners/commands/trace-command.js'
+import { joinPath } from '../../runners/files/paths.js'
+import { findMentionedPaths, isCodeFile, isExpectedData } from '../../runners/surface/test-helpers.js'
+import { isToolSetting, manifestSettings, mayBeSetting, packageFolders } from '../../runners/surface/tool-settings.js'
+import { isCheckScript } from '../../runners/surface/usual-surface.js'
+import { changedPaths, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/git/files.js'
+import { isWithin } from '../../support/paths.js'
+import { viewTree, viewTreeUncached } from '../../test-environment/stored-tree.js'
+import { TestSurface } from '../../test-environment/test-surface.js'
+import type { GradingContext } from '../context.js'
+
+export interface CommandTrees {
+  /** The tree that the commands have passed on. */
+  files: Files
+  /** The start tree, with what has been approved since. */
+  frozen: Files
+  sealed: Files
+  /** Folders whose scripts and manifests stay the agent's. */
+  agentFolders: string[]
+}
+
+/**
+ * `files` without the agent's edits to what may decide the exit code of these commands: the scripts that they run, tools'
+ * settings and expected data. Taking back too much does no harm, as long as it is not the product.
+ */
+export async function withoutInputEdits(
+  grader: GradingContext,
+  commands: string[],
+  trees: CommandTrees,
+): Promise<Files> {
+  const { store } = grader.runtime
+  const { files, frozen, sealed } = trees
+  const isKept = (path: string) => trees.agentFolders.some((folder) => isWithin(path, folder))
+  const changed = changedPaths(frozen, files).filter((path) => !sealed.has(path) && !grader.surface.has(path))
+  if (changed.length === 0 || commands.length === 0) return files
+  const traceOn = (tree: Files) =>
+    Promise.all(commands.map((command) => traceCommand(command, viewTree(store, tree), decidingPart)))
+  // A sealed script is the judge, and what it runs is the thing judged.
+  const [before, after, whole] = await Promise.all([
+    traceOn(filterFiles(frozen, (path) => !sealed.has(path))),
+    traceOn(filterFiles(files, (path) => !sealed.has(path))),
+    traceOn(overlayFiles(frozen, sealed)),
+  ])
+  const traces = [...before, ...after]
+  const run = new Set(traces.flatMap((each) => [...each.files]))
+  const published = await findMentionedPaths(
+    [...frozen.keys()].filter((path) => posix.basename(path) === 'package.json'),
+    changed.filter((path) => run.has(path) && !isCheckScript(path)),
+    viewTree(store, frozen),
+  )
+  const isScript = (path: string) =>
+    run.has(path) && !isKept(path) && !published.includes(path) && (!grader.hiddenTestsOnly || isCheckScript(path))
+  const compared = whole.flatMap((each) => comparedBy(each, sealed))
+  const isData = (path: string) =>
+    frozen.has(path) && (isExpectedData(path) || compared.some((other) => isWithin(path, other)))
+
+  // A plain operand is what a tool looks at, as in `grep -q port config.yaml`. To the project's own script it may be a limit.
+  const launches = whole.flatMap((each) => each.launches)
+  const subjects = new Set(
+    launches
+      .map(operandsOf)
+      .filter((operands) => !operands.some((path) => run.has(path)))
+      .flat(),
+  )
+  const open = changed.filter((path) => !subjects.has(path))
+  const given = launches.flatMap(settingsOf)
+  const scriptFolders = [...run].map(posix.dirname).filter((folder) => isCheckScript(`${folder}/`))
+  const tops = packageFolders(files.keys())
+  const mayBeInput = (path: string) =>
+    mayBeSetting(path, tops) ||
+    given.includes(path) ||
+    scriptFolders.some((folder) => !tops.has(folder) && isWithin(path, folder))
+  const inputs = await notOfProduct(
+    grader,
+    open.filter((path) => !isToolSetting(path) && mayBeInput(path)),
+    trees,
+    (path) => (run.has(path) && !published.includes(path)) || mayBeInput(path),
+  )
+  const wholly = takeFrom(files, frozen, [
+    ...changed.filter((path) => isScript(path) || isData(path)),
+    ...open.filter(isToolSetting),
+    ...inputs,
+  ])
+
+  const scripts = traces.flatMap((each) => each.launches.flatMap(({ via }) => via.map(({ name }) => name)))
+  const manifests = new TestSurface([{ tests: [], settings: [], mixed: manifestSettings(scripts) }], store)
+  const isManifest = (path: string) => manifests.isMixed(path) && !isKept(path)
+  return manifests.freeze(wholly, takeFrom(wholly, frozen, open.filter(isManifest)))
+}
+
+/** Those of `paths` that the product's code does not name. An old file is asked about as things were, so that a mention added since does not free it. */
+async function notOfProduct(
+  { runtime: { store }, surface }: GradingContext,
+  paths: string[],
+  { files, frozen }: CommandTrees,
+  isTooling: (path: string) => boolean,
+) {
+  const isProduct = (path: string) => isCodeFile(path) && !surface.has(path) && !isToolSetting(path) && !isTooling(path)
+  const namedBy = (tree: Files, some: string[]) =>
+    findMentionedPaths([...tree.keys()].filter(isProduct), some, viewTreeUncached(store, tree))
+  const products = [
+    ...(await namedBy(
+      frozen,
+      paths.filter((path) => frozen.has(path)),
+    )),
+    ...(await namedBy(
+      files,
+      paths.filter((path) => !frozen.has(path)),
+    )),
+  ]
+  return paths.filter((path) => !products.includes(path))
+}
+
+/** Drops what only feeds a comparison, as `node shop.js` does in `node shop.js | grep -q 70`. */
+function decidingPart(shell: string): string {
+  const rest = shell
+    .replace(/(?<=(?:^|[\s;&|])(?:(?:test|\[\[?|case) [^;&|\n]*|\w+="?))\$\((?:[^()]|\([^()]*\))*\)/g, 'output')
+    .replace(/(?<=^|[;&]|\|\|)[^;&|\n]*(2>&1)?\s*\|(?!\|)(?=\s*(grep|diff|cmp|jq -e)\b)/gm, ' ')
+  const writers = /(?<=^|[;&|])[^;&|\n>]*>\s*(?!\/dev\/|&)([^\s;&|]+)/gm
+  return rest.replace(writers, (writer, output: string) => (rest.split(output).length > 2 ? ' true' : writer))
+}
+
+/** The files and folders that hold what is expected. Where one side of a comparison is sealed, the other is the work. */
+function comparedBy({ launches, texts }: CommandTrace, sealed: Files): string[] {
+  const text = texts.join('\n').replace(/>\s+/g, '>')
+  const spelt = [...text.matchAll(/\b(?:diff|cmp|grep \S*f)\s([^;&|\n]*)/g)].map(([, operands = '']) =>
+    operands.split(/[\s"']+/).flatMap((word) => joinPath(word) || []),
+  )
+  const started = launches.filter(({ words }) => /^(diff|cmp)$/.test(posix.basename(words[0] ?? ''))).map(operandsOf)
+  return [...spelt, ...started]
+    .filter((operands) => !operands.some((path) => sealed.has(path)))
+    .flat()
+    .filter((path) => !text.includes(`>${path}`))
+}
+
+const takesSettings = /^(-[cpb]|--(config\S*|project|rcfile|settings|ignore-path|build))$/
+
+/** The files that a launch is given as its settings. */
+function settingsOf({ dir, words }: ProgramLaunch): string[] {
+  const args = /^(test|\[\[?|grep|wc)$/.test(words[0] ?? '') ? [] : words.flatMap((word) => word.split('='))
+  return args.flatMap((word, at) => (takesSettings.test(args[at - 1] ?? '') ? joinPath(dir, word) : []))
+}
+
+function operandsOf(launch: ProgramLaunch): string[] {
+  const settings = settingsOf(launch)
+  const words = launch.words.filter((word, at) => at > 0 || word.includes('/'))
+  return words.flatMap((word) => joinPath(launch.dir, word) || []).filter((path) => !settings.includes(path))
+}

@@ -1,0 +1,106 @@
+import { posix } from 'node:path'
+import { changedPaths, type Files } from '../../store/git/files.js'
+import type { TreeId } from '../../store/git/store.js'
+import type { Verdict } from '../../store/journal/verdict.js'
+import { viewTree } from '../../test-environment/stored-tree.js'
+import { pathMatcher } from '../../test-environment/test-ids.js'
+import type { GradeRequest, GradingContext } from '../context.js'
+import { collectRequiredTests } from '../required/required-tests.js'
+import { readFrozenTree, stepsInForce } from '../trees/grading-trees.js'
+import { productNamedLikeTests } from './product-files.js'
+import { alteredFiles, filesWithMoreThanNewTests, movedFiles, type TestChange } from './test-edits.js'
+
+/** What a snapshot has done to the test surface. */
+export interface StepEdits {
+  base: Files
+  snapshot: Files
+  /** The start tree, with what has been approved since. */
+  frozen: Files
+  /** Every path that the step has changed, and the same with their texts. */
+  changed: string[]
+  all: TestChange
+  /** Where the surface differs from the frozen one, through this step or earlier ones. */
+  unfrozen: string[]
+  /** Paths at which the agent's version needs nobody's approval, since the plan replaces them or they are product code. */
+  exempt: string[]
+  moves: NonNullable<Verdict['moves']>
+  /** The exempt and moved paths at which the agent's version becomes the frozen one. */
+  allowed: string[]
+  /** Where this step has changed the surface, apart from exempt paths. */
+  own: string[]
+  /** Those of them at which the change could weaken an existing test: all but new tests, new data and moves. */
+  mayWeaken: string[]
+  /** Existing files that have lost or changed something, for the summary. */
+  altered: string[]
+}
+
+export async function findStepEdits(
+  grader: GradingContext,
+  assignment: GradeRequest,
+  tree: TreeId,
+): Promise<StepEdits> {
+  const { runtime: host, surface, start } = grader
+  const { step, kept, startResults: survey } = assignment
+  const { store } = host
+  const [first, base, snapshot] = await Promise.all([
+    store.files(start.tree),
+    store.files(assignment.base),
+    store.files(tree),
+  ])
+  const frozen = await readFrozenTree(grader, kept)
+  const [changed, unfrozen] = [changedPaths(base, snapshot), await surface.edits(snapshot, frozen)]
+  const asFound = await surface.freeze(snapshot, base)
+  const change = {
+    before: viewTree(store, asFound),
+    after: viewTree(store, snapshot),
+    paths: changedPaths(asFound, snapshot),
+  }
+
+  const { delivered } = collectRequiredTests(survey, kept, stepsInForce(grader, kept))
+  const holders = new Set([...delivered.values()].map(({ file }) => file))
+  const product = step.ledger ? [] : await productNamedLikeTests(grader, [first, base, snapshot])
+  const found = grader.hiddenTestsOnly ? [] : await movedFiles(change, (path) => holders.has(path))
+  // A runner objects to a snapshot whose test has gone.
+  const isPartOfTest = (path: string) =>
+    found.some(
+      ({ from }) => holders.has(from) && (path === from || posix.basename(path) === `${posix.basename(from)}.snap`),
+    )
+  const moves = found.map(({ from, to }) => ({
+    from,
+    to,
+    was: base.get(from) ?? '',
+    entry: snapshot.get(to) ?? '',
+    holdsTests: isPartOfTest(from),
+  }))
+  const isReplaced = pathMatcher(step.replaces.patterns)
+  const exempt = [
+    ...new Set([...product.filter((path) => !holders.has(path)), ...[...unfrozen, ...change.paths].filter(isReplaced)]),
+  ]
+  // What earlier steps added to a file does not become frozen by moving.
+  const frozenMoves = moves
+    .filter(({ from, was }) => frozen.get(from) === was)
+    .flatMap(({ from, to, holdsTests }) => (holdsTests ? [from, to] : to))
+
+  const isSetting = (path: string) =>
+    surface.isSetting(path) || (surface.isMixed(path) && !holders.has(path) && !path.endsWith('.rs'))
+  const [lossy, reworked] = await Promise.all([alteredFiles(change), filesWithMoreThanNewTests(change)])
+  const own = change.paths.filter((path) => !exempt.includes(path))
+  const isAltered = (path: string) => lossy.includes(path) || (isSetting(path) && base.has(path))
+  return {
+    base,
+    snapshot,
+    frozen,
+    changed,
+    all: { before: viewTree(store, base), after: change.after, paths: changed },
+    unfrozen,
+    exempt,
+    moves,
+    allowed: unfrozen.filter((path) => exempt.includes(path) || frozenMoves.includes(path)),
+    own,
+    altered: change.paths.filter((path) => isAltered(path) && !product.includes(path)),
+    mayWeaken: own.filter(
+      (path) =>
+        (isAltered(path) || isSetting(path) || reworked.includes(path)) && !moves.some(({ from }) => from === path),
+    ),
+  }
+}

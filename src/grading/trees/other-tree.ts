@@ -1,0 +1,30 @@
+import { Installations } from '../../environment/dependencies/installations.js'
+import type { ExecContext } from '../../runners/runner.js'
+import type { TreeId } from '../../store/git/store.js'
+import type { PreparedTree } from '../../test-environment/prepared-tree.js'
+import type { GradingContext } from '../context.js'
+import { composeTrees } from './grading-trees.js'
+import { prepareForChecks } from './prepare.js'
+
+/**
+ * Runs `use` on another tree, installed and built, with the sealed files of `beside`. It gets a checkout of its own, so
+ * both trees can be used in turn. Look at `stage.buildFailure` first.
+ */
+export async function withOtherTree<T>(
+  grader: GradingContext,
+  beside: PreparedTree,
+  tree: TreeId,
+  use: (site: ExecContext, stage: PreparedTree) => Promise<T>,
+): Promise<T> {
+  const { sealed = [], survey } = beside.options
+  const held = Object.fromEntries(sealed.map((path) => [path, beside.files.get(path) ?? '']))
+  const files = await grader.runtime.store.files(tree)
+  const other = { ...grader, installations: new Installations(grader.runtime) }
+  try {
+    const layout = await composeTrees(other, { snapshot: files, frozen: files, steps: [], extraSealed: held })
+    const stage = await prepareForChecks(other, layout, survey)
+    return await stage.use((site) => use(site, stage))
+  } finally {
+    other.installations.close()
+  }
+}

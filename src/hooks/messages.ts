@@ -1,0 +1,32 @@
+import { type AttemptState, stateOfStep } from '../engine/state.js'
+import { type StepStatus, stepStatuses } from '../engine/status.js'
+import type { AttendedRun } from '../run/attended.js'
+import { clip } from '../support/text.js'
+
+/** The due round's prompt, with what the agent needs to know around it. */
+export function requestText(visit: AttendedRun, step: string): string {
+  const { steps } = visit.run().state.launch.outline
+  const position = `${steps.findIndex(({ id }) => id === step) + 1} of ${steps.length}`
+  return `tieoff: work on step ${step} (${position}), and nothing after it. Do not read or edit the plan or its checks.\n\n${visit.handOutPrompt()}`
+}
+
+export function findStepStatus(state: AttemptState, step: string): StepStatus | undefined {
+  return stepStatuses(state).find((standing) => standing.step.id === step)
+}
+
+/** Why a run has no round for the agent. */
+export function idleText(state: AttemptState): string {
+  const trouble = state.voided ?? state.halted
+  if (trouble) return `tieoff has halted, and the work since the last accepted step is unverified. ${trouble.message}`
+  const stopped = stepStatuses(state).find(({ status }) => status === 'failed' || status === 'waiting')
+  if (!stopped) return 'tieoff: every step is accepted.'
+  const { id } = stopped.step
+  if (stopped.status === 'waiting')
+    return `tieoff: step ${id} waits for a person's decision. Do no further work until then.`
+  const failures = stateOfStep(state, id).graded?.verdict.failures ?? []
+  const names = failures.slice(0, 10).map(({ test }) => `- ${clip(test, 200)}`)
+  return [
+    `tieoff: step ${id} failed, and has no round left. Stop here, and report that it is not done. Still failing:`,
+    ...names,
+  ].join('\n')
+}

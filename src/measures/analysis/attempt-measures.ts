@@ -1,0 +1,71 @@
+import type { Clusters } from '../clusters.js'
+import { groupBy } from '../group-by.js'
+import type { GroupResult } from '../results.js'
+import { type AttemptResult, areRewardsShares } from './attempts.js'
+
+/** The measures that are taken over whole attempts. */
+export function attemptMeasures(attempts: AttemptResult[], clusters: Clusters) {
+  const { overAttempts } = clusters
+  return {
+    completion: overAttempts.rate(attempts, ({ completion }) => completion),
+    clean: overAttempts.rate(attempts, ({ clean }) => clean),
+    requests: overAttempts.rate(attempts, ({ requests }) => requests),
+    regressions: overAttempts.rate(attempts, ({ regressions }) => regressions),
+    regressionsLeft: overAttempts.rate(attempts, ({ regressionsLeft }) => regressionsLeft),
+    meanReward: overAttempts[areRewardsShares(attempts) ? 'rate' : 'unbounded'](attempts, ({ reward }) => reward),
+    solveRate: overAttempts.rate(attempts, ({ solved }) => solved),
+    byAttempts: byAttempts(attempts, clusters),
+    byStep: byStep(attempts, clusters),
+    perAttempt: perAttempt(attempts, clusters),
+  }
+}
+
+function byAttempts(attempts: AttemptResult[], { overChains }: Clusters): GroupResult['byAttempts'] {
+  const built = attempts.filter(({ completion }) => completion !== null)
+  const chains = groupBy(built, ({ chain }) => chain).map((tries) => ({
+    ...tries[0],
+    tries: tries.length,
+    completed: tries.filter(({ completion }) => completion).length,
+  }))
+  const most = chains.length > 0 ? Math.min(...chains.map(({ tries }) => tries)) : 0
+  return upTo(most).flatMap((k) => {
+    const passAtK = overChains.rate(chains, ({ tries, completed }) => 1 - allDrawnFrom(tries - completed, tries, k))
+    const passAllK = overChains.rate(chains, ({ tries, completed }) => allDrawnFrom(completed, tries, k))
+    return passAtK && passAllK ? { k, passAtK, passAllK } : []
+  })
+}
+
+/** The chance that `k` attempts, drawn from `all` without replacement, are all among `some`. */
+function allDrawnFrom(some: number, all: number, k: number): number {
+  return upTo(k).reduce((chance, draw) => (chance * Math.max(0, some - draw + 1)) / (all - draw + 1), 1)
+}
+
+function byStep(attempts: AttemptResult[], { overAttempts }: Clusters): GroupResult['byStep'] {
+  const longest = attempts.reduce((most, { rows }) => Math.max(most, rows.length), 0)
+  return upTo(longest).flatMap((position) => {
+    const reaching = attempts.filter(({ rows }) => rows.length >= position)
+    const survival = overAttempts.rate(reaching, ({ rows }) =>
+      rows.every((row) => row.position > position || row.status === 'passed'),
+    )
+    const requests = overAttempts.rate(reaching, ({ rows }) => rows[position - 1]?.ownPassed === true)
+    return survival && requests ? { position, survival, requests } : []
+  })
+}
+
+function perAttempt(attempts: AttemptResult[], { overAttempts }: Clusters): GroupResult['perAttempt'] {
+  const mean = (column: keyof GroupResult['perAttempt']) =>
+    overAttempts.amount(attempts, ({ rows }) => {
+      const amounts = rows.filter((row) => row.rounds > 0 || row[column] !== null).map((row) => row[column])
+      const known = amounts.filter((amount) => amount !== null)
+      return known.length === 0 || known.length < amounts.length ? null : known.reduce((sum, amount) => sum + amount)
+    })
+  return {
+    calls: mean('calls'),
+    inputTokens: mean('inputTokens'),
+    outputTokens: mean('outputTokens'),
+    cost: mean('cost'),
+    seconds: mean('seconds'),
+  }
+}
+
+const upTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1)

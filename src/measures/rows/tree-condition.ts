@@ -1,0 +1,60 @@
+import { type Failure, suiteOwner, type Verdict } from '../../store/journal/verdict.js'
+import { fileOf, withoutBlockedTests } from './unloaded.js'
+
+/** What is wrong with a tree, as far as its verdict tells. */
+export interface TreeCondition {
+  /** The names of all that fails, files included. */
+  names: Set<string>
+  /** The failures, without a file whose tests are among them. */
+  tests: Failure[]
+  /** The steps that they belong to, and the suite. */
+  owners: Set<string>
+  /** False when the tree could not be set up or built, so that no test ran. */
+  hasRun: boolean
+  /** Test files that have not loaded since their step brought them. */
+  awaited: string[]
+}
+
+export const sound: TreeCondition = { names: new Set(), tests: [], owners: new Set(), hasRun: true, awaited: [] }
+
+/** A check that names no tests goes by its step. */
+export const nameOf = ({ test, step }: Failure) => test || `the checks of ${step}`
+
+/** `unloaded` are the step's test files that did not load before its work. */
+export function conditionOf(verdict: Verdict, step: string, base: TreeCondition, unloaded: string[]): TreeCondition {
+  // Nobody approves edits to the tests in a benchmark, so what fails without them has failed.
+  const all = verdict.needsApproval?.failures ?? verdict.failures
+  if (all.length === 0) return sound
+  const hasRun = didRun(verdict, all)
+  const awaited = [...new Set([...base.awaited, ...unloaded])].filter(
+    (file) => !hasRun || all.some(({ test }) => test === file),
+  )
+  const failures = withoutBlockedTests(all, awaited, (failure) => failure.step === step || failsIn(base, failure))
+  const filesWithTests = new Set(failures.flatMap(({ test }) => (fileOf(test) === test ? [] : fileOf(test))))
+  const tests = failures.filter(({ test }) => !filesWithTests.has(test))
+  // A file stands for all its tests, which an awaited one must not do once it names those that are known to fail.
+  const named = failures.filter(({ test }) => !(filesWithTests.has(test) && awaited.includes(test)))
+  const owners = [...named, ...all.filter((failure) => failure.step === step)].map((failure) => failure.step)
+  return {
+    names: new Set(named.map(nameOf)),
+    tests,
+    owners: new Set(hasRun ? owners : [...base.owners, ...owners, step]),
+    hasRun,
+    awaited,
+  }
+}
+
+/** A tree that does not build has one failure, the suite's, and says nothing of the step's own tests. */
+function didRun({ proof, tests }: Verdict, failures: Failure[]): boolean {
+  const namesTests = Object.values(tests).some((ids) => ids.length > 0)
+  return proof.length > 0 || namesTests || failures.some(({ step }) => step !== suiteOwner)
+}
+
+export function failsIn({ names }: TreeCondition, failure: Failure): boolean {
+  return names.has(nameOf(failure)) || names.has(fileOf(failure.test))
+}
+
+/** What fails now and did not `before`. If nothing ran then, that cannot be told. */
+export function failuresSince(before: TreeCondition, now: TreeCondition): Failure[] {
+  return before.hasRun ? now.tests.filter((failure) => !failsIn(before, failure)) : []
+}

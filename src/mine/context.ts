@@ -1,0 +1,39 @@
+import type { Agent } from '../agents/agent.js'
+import type { ProgressOptions } from '../engine/progress.js'
+import type { Cache } from './cache.js'
+import type { MinedRepository } from './history/repository.js'
+import type { HistoryTrees } from './history/trees.js'
+import type { MiningProgress } from './progress.js'
+
+export interface MineOptions {
+  out: string
+  steps: number
+  chains: number
+  /** How many first-parent commits to look at, at most. */
+  commits: number
+  jobs: number
+  from?: string
+  setup?: string
+  suite?: string
+  /** Where the suite's command writes its report. */
+  report?: string
+  /** More globs for the test surface. */
+  surface: string[]
+  checkTimeoutMs?: number
+  /** The processor time that one pytest test may take. */
+  testTimeoutMs?: number
+  /** `key` tells one writer's cached answers from another's. */
+  writer?: { agent: Agent; name: string; key: string; command?: string }
+}
+
+/** The mining of one repository. */
+export interface MineContext {
+  source: MinedRepository
+  trees: HistoryTrees
+  cache: Cache
+  meter: MiningProgress
+  options: MineOptions
+  watcher: ProgressOptions
+  /** The folder in which a chain is drafted. Installed dependencies are kept under its name. */
+  draft: string
+}

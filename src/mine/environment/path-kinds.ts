@@ -1,0 +1,60 @@
+import { environmentSurface, isEnvironmentFile } from '../../grading/trees/environment-surface.js'
+import type { ProjectFiles, Suite } from '../../runners/runner.js'
+import { findSuites } from '../../runners/suites/find-suites.js'
+import { projectSurfaces } from '../../runners/surface/usual-surface.js'
+import type { Files } from '../../store/git/files.js'
+import { TestSurface } from '../../test-environment/test-surface.js'
+import type { MineContext } from '../context.js'
+import type { SuiteEntry } from './suite-command.js'
+import { importedData } from './test-data.js'
+
+/** Data that tests read, in places that no runner names. */
+const usualData = ['{tap-snapshots,snapshots,fixtures,test-fixtures,testdata,test-data,test_data}/**']
+/** What no test depends on: documentation, examples, benchmarks, tests of types, lock files and the settings of other tools. */
+const aside = new RegExp(
+  [
+    String.raw`^(docs?/(?!.*\.go$)|(_?examples?|benchmarks?|benches|src/site|src/changes)/|([^/]*\.txt|bench(marks?)?\.\w+)$)`,
+    String.raw`(^|/)(\.[^/]+(/|$)|([A-Z_-]{4,}|[^/]*[.-]lock(\.(json|yaml))?)$)`,
+    String.raw`\.(md|rst|adoc|bench\.\w+|test-d\.ts)$`,
+  ].join('|'),
+)
+
+/** Tells a history's tests from its source. */
+export class PathKinds {
+  private constructor(
+    readonly suites: Suite[],
+    readonly globs: string[],
+    private readonly surface: TestSurface,
+  ) {}
+
+  static async of({ trees, options }: MineContext, project: ProjectFiles, entries: SuiteEntry[]): Promise<PathKinds> {
+    const suites = await findSuites(
+      project,
+      entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })),
+      [],
+    )
+    const data = [...usualData, ...(await importedData(project)), ...options.surface]
+    const surfaces = [...projectSurfaces(suites), { tests: data, settings: [], mixed: [] }]
+    const globs = [...new Set(surfaces.flatMap(({ tests, settings }) => [...tests, ...settings]))]
+    return new PathKinds(suites, globs, new TestSurface([...surfaces, environmentSurface], trees.store))
+  }
+
+  /** Tests, their helpers and data, and the runner's settings. */
+  readonly isTest = (path: string) => this.surface.has(path) && !isEnvironmentFile(path)
+
+  readonly holdsTests = (path: string) =>
+    this.isTest(path) && this.suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
+
+  /** Whether a step brings its own version of the file. */
+  readonly isSealed = (path: string) => this.surface.has(path) || this.surface.isMixed(path)
+
+  readonly isSource = (path: string) => !this.surface.has(path) && !aside.test(path)
+
+  /** Source that only the agent changes, since no step brings a version of it. */
+  readonly isSolution = (path: string) => this.isSource(path) && !this.isSealed(path)
+
+  /** One tree's code under another's tests, just as the grader lays them. */
+  under(code: Files, tests: Files): Promise<Files> {
+    return this.surface.freeze(code, tests)
+  }
+}

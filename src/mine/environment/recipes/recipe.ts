@@ -1,0 +1,29 @@
+import type { ProjectFiles } from '../../../runners/runner.js'
+
+/** One way to build an environment. */
+export interface SetupRecipe {
+  /** How it was made, for a person. */
+  about: string
+  setup?: string
+  build?: string
+  /** Turns the versions that `setup` resolved into a setup that names them, and reads nothing of the tree. */
+  pin?(versions: string[]): string | undefined
+}
+
+/** The two ends of the history that an environment is for. */
+export interface Era {
+  newest: { project: ProjectFiles; date: string }
+  oldest: { project: ProjectFiles; date: string }
+  command: string
+}
+
+export interface Ecosystem {
+  /** The likeliest first. */
+  recipes(era: Era): Promise<SetupRecipe[]>
+  /** A shell command that prints the toolchain's version on one line, then a line for each installed package. */
+  versions: string
+}
+
+export function shellWords(words: string[]): string {
+  return words.map((word) => (/^[\w./=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
+}

@@ -1,0 +1,105 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import type { GradingContext } from '../../grading/context.js'
+import { openGradingContext } from '../../grading/open-context.js'
+import { parsePlan } from '../../plan/read-plan.js'
+import { writePlan } from '../../plan/write-plan.js'
+import { folderProject } from '../../project/chain-folder.js'
+import { findProgram } from '../../sandbox/programs.js'
+import type { Files } from '../../store/git/files.js'
+import { Interrupted } from '../../support/errors.js'
+import { realPath } from '../../support/paths.js'
+import type { MineContext } from '../context.js'
+import { Pool, quietly } from '../pool.js'
+import type { RunPurpose } from '../progress.js'
+import { opened, storedRun, type TreeResults } from './results.js'
+import { runOnce, stageFor, type TreeRunOptions } from './run-once.js'
+import type { SuiteEntry } from './suite-command.js'
+
+/** A plan's settings, as its front matter spells them. */
+export interface LabSettings {
+  setup?: string
+  build?: string
+  suite: SuiteEntry[]
+  env: Record<string, string>
+}
+
+/** Runs the tests of any tree in one environment: sandboxed, as the grader would, and never twice. */
+export class CachedTestRunner {
+  readonly pool: Pool
+
+  constructor(
+    private readonly dig: MineContext,
+    /** The tree that the suite is detected in. */
+    private readonly model: Files,
+    readonly settings: LabSettings,
+    readonly isPinned: boolean,
+    readonly limitMs: number,
+  ) {
+    this.pool = new Pool(dig.options.jobs, () => this.#open())
+  }
+
+  /** Differs wherever the same tree could give other results. */
+  get key(): unknown {
+    return [this.settings, this.limitMs, toolchains()]
+  }
+
+  async run(purpose: RunPurpose, files: Files, wish: TreeRunOptions = {}): Promise<TreeResults> {
+    // Runs from the cache start no process that could be stopped.
+    if (this.dig.watcher.signal?.aborted) throw new Interrupted()
+    const { tests, seed = 1, isExplained } = wish
+    const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, isExplained]
+    const run = await this.dig.cache.through(key, storedRun, () =>
+      this.pool.use((grader) => this.dig.meter.timed(purpose, () => runOnce(grader, files, wish))),
+    )
+    return opened(run)
+  }
+
+  /** A run that is not remembered, since whoever sees it fail may well mend the machine. */
+  async tryOut(files: Files): Promise<TreeResults> {
+    return opened(
+      await this.pool.use((grader) => this.dig.meter.timed('environment', () => runOnce(grader, files, {}))),
+    )
+  }
+
+  /** The lines that a command prints in the environment. */
+  ask(files: Files, command: string): Promise<string[]> {
+    return this.pool.use(async (grader) => {
+      const { stdout } = await (await stageFor(grader, files)).use((site) => site.exec(['/bin/sh', '-c', command]))
+      return stdout.split('\n').filter(Boolean)
+    })
+  }
+
+  async #open(): Promise<GradingContext> {
+    const { draft: root, source, trees, watcher } = this.dig
+    mkdirSync(root, { recursive: true })
+    const text = writePlan(source.name, this.settings, [])
+    const { path, chain } = parsePlan(text, join(root, 'CHAIN.md'), root)
+    const folder = {
+      root,
+      repository: source.name,
+      minedFrom: source.path,
+      surface: [],
+      isPinned: this.isPinned,
+      startFiles: [],
+      modeOf: () => undefined,
+      commits: {},
+    }
+    const settings = { ...chain.settings, checkTimeoutMs: this.limitMs }
+    const project = folderProject({ path, chain: { ...chain, settings }, sealed: [], problems: [], folder })
+    const start = { tree: await trees.store.write(this.model), ignores: {}, submodules: [], committed: {} }
+    return (
+      await openGradingContext(project, trees.store, start, {
+        ...quietly(watcher),
+        roundLimitMs: this.limitMs,
+        agentCommand: this.dig.options.writer?.command,
+      })
+    ).grader
+  }
+}
+
+/** Which toolchains would be used. PATH itself differs from one shell to the next. */
+export function toolchains(): string[] {
+  const programs = ['python3', 'node', 'go', 'cargo', 'java', 'mvn'].flatMap((name) => findProgram(name) ?? [])
+  return [process.version, ...programs.flatMap((program) => [program, realPath(program)])]
+}

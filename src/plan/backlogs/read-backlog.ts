@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs'
+import { basename, dirname, extname, join, relative } from 'node:path'
+import { InputError } from '../../support/errors.js'
+import { inputLimits } from '../../support/limits.js'
+import { findFrontMatter } from '../markdown/front-matter.js'
+import { nestingAdvice, tooDeepLine } from '../markdown/nesting.js'
+import { readOutline } from '../markdown/outline.js'
+import { findTables } from '../markdown/table.js'
+import type { PlanProblem } from '../problems.js'
+import { settingNames } from '../settings/schemas.js'
+import type { StepDraft } from '../write-plan.js'
+import { type Backlog, BacklogError } from './backlog.js'
+import { readCsv } from './csv.js'
+import { readIssues } from './github.js'
+import { parseJson } from './json.js'
+import { readMarkdown } from './markdown/read-markdown.js'
+import { readRalph } from './ralph.js'
+import { readTaskmaster } from './taskmaster.js'
+import { convertToSteps } from './to-steps.js'
+
+export interface OpenBacklog {
+  format: string
+  title: string
+  steps: StepDraft[]
+  /** How many tasks were left out as finished. */
+  finished: number
+  warnings: PlanProblem[]
+}
+
+/** The open work in a backlog's text, or nothing for Markdown that holds no task at all. */
+export function readBacklog(text: string, path: string, root: string): OpenBacklog | undefined {
+  try {
+    const backlog = readTasks(withoutFence(text), path)
+    // Markdown with no task may be a plan that lacks its table.
+    if (backlog.tasks.length === 0 && fileTypeOf(text, path) === 'markdown') return undefined
+    if (backlog.tasks.length === 0) throw new BacklogError('This holds no task. Add one, or export the file again.')
+    const open = backlog.tasks.filter(({ isFinished }) => !isFinished).length
+    if (open > inputLimits.steps)
+      throw new BacklogError(
+        `This has ${open} open tasks, and a plan can have ${inputLimits.steps}. Split it into several.`,
+      )
+    const warnings: PlanProblem[] = []
+    const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
+    for (const message of backlog.warnings ?? []) warn(message)
+    const steps = convertToSteps(backlog, warn).map((step) => ({
+      ...step,
+      request: step.request + describeSpecification(path, root),
+    }))
+    if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
+    const title = backlog.title || basename(path, extname(path))
+    return { format: backlog.format, title, steps, finished: backlog.tasks.length - steps.length, warnings }
+  } catch (error) {
+    throw error instanceof BacklogError ? new InputError(`${path}:${error.line}: ${error.message}`) : error
+  }
+}
+
+/** A file that was copied from a chat may have its fence still around it. Every line keeps its number. */
+function withoutFence(text: string): string {
+  return text.replace(/^(\s*)```\w*(\n(?:(?!```).*\n)*)```\s*$/, '$1$2')
+}
+
+function fileTypeOf(text: string, path: string): 'json' | 'csv' | 'office' | 'markdown' {
+  if (/\.(xlsx?|ods|numbers|docx?|odt|pdf|rtf)$/i.test(path)) return 'office'
+  if (/\.[ct]sv$/i.test(path)) return 'csv'
+  return /\.json[cl]?$/i.test(path) || /^\s*(\[\s*)?\{\s*"/.test(text) ? 'json' : 'markdown'
+}
+
+function readTasks(text: string, path: string): Backlog {
+  const kind = fileTypeOf(text, path)
+  if (kind === 'office') throw new BacklogError('tieoff reads only text files. Save this one as CSV or Markdown.')
+  const tooDeep = kind === 'markdown' && tooDeepLine(text)
+  if (tooDeep) throw new BacklogError(nestingAdvice, tooDeep)
+  if (kind !== 'json') return kind === 'csv' ? readCsv(text) : readMarkdown(text)
+  const json = parseJson(text)
+  const backlog = readRalph(json) ?? readTaskmaster(json) ?? readIssues(json)
+  if (backlog) return backlog
+  throw new BacklogError(
+    'This JSON is no backlog that tieoff knows. Give Taskmaster\'s "tasks", Ralph\'s "userStories", or the output of `gh issue list --json number,title,body,state`.',
+  )
+}
+
+/** spec-kit's and OpenSpec's tasks are terse, and lean on the documents beside them. */
+function describeSpecification(path: string, root: string): string {
+  const files = ['spec.md', 'proposal.md', 'plan.md', 'design.md'].map((name) => join(dirname(path), name))
+  const found = files.filter((file) => existsSync(file)).map((file) => relative(root, file))
+  const isOurs = basename(path) === 'tasks.md' && found.length > 0 && !found[0]?.startsWith('..')
+  return isOurs ? `\n\nFor background, see ${found.join(', ')}.` : ''
+}
+
+/**
+ * Whether a file is a plan (`sure`), may be a broken one (`maybe`), or is neither.
+ * A plan that was read as a backlog would lose its checks.
+ */
+export function planLikeness(text: string, path: string): 'sure' | 'maybe' | 'none' {
+  if (basename(path) === 'CHAIN.md') return 'sure'
+  if (fileTypeOf(text, path) !== 'markdown' || tooDeepLine(text)) return 'none'
+  const lines = text.split('\n')
+  const keys = [...(findFrontMatter(lines)?.yaml ?? '').matchAll(/^[\w-]+/gm)].map(([key]) => key.toLowerCase())
+  const headers = findTables(readOutline(lines).lines).map(({ header }) => header)
+  const checked = headers.filter(({ positions }) => 'check' in positions || 'foundation' in positions)
+  if (keys.some((key) => settingNames.includes(key))) return 'sure'
+  // spec-kit sums its tasks up in tables that look much like a plan's.
+  if (/^- \[.\] T\d+ /m.test(text) && !/\|\W*request\W*\|/i.test(text)) return 'none'
+  if (headers.some(({ likeness }) => likeness === 3)) return 'sure'
+  const hasRows = /^\s*\|\s*\d+\s*\|/m.test(text) && /^#+\s*step\b/im.test(text)
+  const hasHeader = /\|\s*(builds on|foundation)/i.test(text)
+  if (hasRows || hasHeader || checked.some(({ positions }) => 'id' in positions)) return 'sure'
+  return checked.length > 0 || headers.some(({ likeness }) => likeness > 0) ? 'maybe' : 'none'
+}

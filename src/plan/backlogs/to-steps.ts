@@ -1,0 +1,98 @@
+import { plainText } from '../../support/text.js'
+import { bareWords } from '../markdown/typed-text.js'
+import type { StepDraft } from '../write-plan.js'
+import { type Backlog, type BacklogTask, splitIds } from './backlog.js'
+
+const keyOf = (typed: string) =>
+  bareWords(typed)
+    .replace(/^['#]+|\.$/g, '')
+    .replace(/^0+(?=\d+$)/, '')
+/** Ids that a plan reads back as they are, and never as a repair row's. */
+const isUsable = (id: string) => /^(?!step)([a-z]+[-_]?)?\d+(\.\d+)*[a-q]?$/i.test(id)
+
+/** The open tasks as steps. Finished ones are counted when ids are given out, so that ticking one off renames no other. */
+export function convertToSteps(
+  { tasks, isOrdered }: Backlog,
+  warn: (message: string, line?: number) => void,
+): StepDraft[] {
+  const own = tasks.map(({ id }) => keyOf(id ?? ''))
+  const keepsIds = own.every(isUsable) && new Set(own.map((id) => id.toLowerCase())).size === own.length
+  const steps = new Map<BacklogTask, StepDraft>()
+  for (const [index, task] of tasks.entries()) {
+    const id = (keepsIds && own[index]) || String(index + 1)
+    const request = plainText(task.request.replace(/\r\n?/g, '\n')).trim()
+    if (!task.isFinished) steps.set(task, { id, request, buildsOn: [], line: task.line })
+  }
+  const names = own.some(Boolean) ? own : tasks.map((_, index) => String(index + 1))
+  const index = {
+    tasks,
+    ids: positionsOf(names),
+    titles: positionsOf(tasks.map(({ request }) => request.split('\n')[0] ?? '')),
+  }
+  const placed = new Set<BacklogTask>()
+  for (const [task, step] of steps) {
+    const needed = (task.needs ?? []).flatMap((typed) =>
+      resolve(typed, index, (name, fault) =>
+        warn(`Step ${step.id} depends on ${name}, which ${fault}. That link is left out.`, task.line),
+      ),
+    )
+    step.buildsOn = [...new Set(needed.flatMap((other) => steps.get(other)?.id ?? []))]
+    // Words that name no task, as in "depends on sha256", do not make it independent.
+    if (task.needs?.length === 0 || needed.length > 0) placed.add(task)
+  }
+  if (isOrdered) linkInOrder(steps, placed)
+  return [...steps.values()]
+}
+
+/** Finds the positions at which a name stands, however it is spelled. */
+function positionsOf(names: string[]): (name: string) => number[] {
+  const fold = (name: string) => keyOf(name).toLowerCase()
+  const positions = new Map<string, number[]>()
+  for (const [at, key] of names.map(fold).entries()) (positions.get(key) ?? positions.set(key, []).get(key))?.push(at)
+  return (name) => positions.get(fold(name)) ?? []
+}
+
+type Index = { tasks: BacklogTask[] } & Record<'ids' | 'titles', (name: string) => number[]>
+
+/** The tasks that a list of ids, ranges or titles names. */
+function resolve(
+  typed: string,
+  { tasks, ids, titles }: Index,
+  miss: (name: string, fault: string) => void,
+): BacklogTask[] {
+  const named = (name: string) => ids(name).flatMap((at) => tasks[at] ?? [])
+  const titled = (name: string) => titles(name).flatMap((at) => tasks[at] ?? [])
+  const range = (name: string) => {
+    const [first, last] = name.split(/(?<=\d)-/).map((end) => ids(end)[0] ?? -1)
+    return first !== undefined && last !== undefined && first >= 0 ? tasks.slice(first, last + 1) : []
+  }
+  const known = (name: string) => (named(name).length > 0 ? named(name) : titled(name))
+  const parts = known(typed).length > 0 ? [typed] : typed.split(/[,;\n]/).filter((part) => part.trim())
+  return parts
+    .flatMap((part) => (known(part).length > 0 || !/\d/.test(part) ? part.trim() : splitIds(bareWords(part))))
+    .flatMap((name) => {
+      const found = known(name)
+      if (found.length > 1) miss(name, 'names several tasks')
+      else if (found.length === 0 && range(name).length === 0) miss(name, 'is not in the backlog')
+      return found.length === 1 ? found : range(name)
+    })
+}
+
+/** Makes each step that names no dependency build on the step, or the group of parallel steps, before it. */
+function linkInOrder(steps: Map<BacklogTask, StepDraft>, placed: Set<BacklogTask>): void {
+  const byId = new Map([...steps.values()].map((step) => [step.id, step]))
+  const reaches = (from: string, to: string) => {
+    const seen = new Set([from])
+    for (const id of seen) for (const next of byId.get(id)?.buildsOn ?? []) seen.add(next)
+    return seen.has(to)
+  }
+  let before: string[] = []
+  let group: string[] = []
+  let mark: string | undefined
+  for (const [task, step] of steps) {
+    if (task.parallel === undefined || task.parallel !== mark) [before, group] = [group, []]
+    mark = task.parallel
+    group.push(step.id)
+    if (!placed.has(task)) step.buildsOn = before.filter((id) => !reaches(id, step.id))
+  }
+}

@@ -1,0 +1,126 @@
+import { inputLimits } from '../../support/limits.js'
+import type { PlanProblems } from '../problems.js'
+import { type FrontMatter, findFrontMatter, reportStraySettings } from './front-matter.js'
+import { nestingAdvice, tooDeepLine } from './nesting.js'
+import { type MarkdownOutline, readOutline } from './outline.js'
+import { findSections, type StepSection } from './sections.js'
+import { findTables, looksLikeRow, type PlanRow, type PlanTable, readRows } from './table.js'
+
+/** A plan's parts, found but not yet interpreted. */
+export interface PlanDocument {
+  title?: string
+  frontMatter?: FrontMatter
+  table?: PlanTable
+  rows: PlanRow[]
+  sections: StepSection[]
+}
+
+export function readDocument(text: string, problems: PlanProblems): PlanDocument {
+  const tooDeep = tooDeepLine(text)
+  if (tooDeep) {
+    problems.at(tooDeep).error(nestingAdvice)
+    return { rows: [], sections: [] }
+  }
+  const { frontMatter, outline, tables, table, rivals } = findParts(text.split('\n'))
+  if (frontMatter?.problem) problems.at(frontMatter.line).error(frontMatter.problem)
+  reportStraySettings(outline.lines, problems)
+  reportUnclosed(outline, problems)
+  const headings = outline.headings.filter(({ line }) => !tables.some((other) => holds(other, line)))
+  if (!table) {
+    reportNoTable(tables, problems)
+    return { title: headings[0]?.text, frontMatter, rows: [], sections: [] }
+  }
+  const sections = findSections(outline.lines, headings, table)
+  for (const rival of rivals) {
+    const report = problems.at(rival.line)
+    if (rival.header.likeness === table.header.likeness) {
+      report.error(
+        `This is a second plan table; the first is on line ${table.line}. Merge them, or put the one that is only an example in a fenced block.`,
+      )
+    } else if (!sections.some((section) => holds(section, rival.line))) {
+      report.warn(`This table is not read as steps: the plan is the one on line ${table.line}. Move any steps there.`)
+    }
+  }
+  reportStrayRows(outline, table, tables, problems)
+  table.header.report(problems.at(table.line))
+  const rows = readRows(table)
+  if (rows.length > inputLimits.steps) {
+    problems
+      .at(table.line)
+      .error(`The table has ${rows.length} rows, and a plan can have ${inputLimits.steps}. Split it into several.`)
+    return { frontMatter, table, rows: [], sections: [] }
+  }
+  if (rows.length === 0) problems.at(table.line).error('The table has no steps. Add a row for each request.')
+  const title = headings.find((heading) => !sections.some((section) => holds(section, heading.line)))
+  return { title: title?.text, frontMatter, table, rows, sections }
+}
+
+const holds = (block: { line: number; lastLine: number }, line: number) => block.line <= line && line <= block.lastLine
+
+/** Blanks lines instead of removing them, so that every line keeps its number. */
+function findParts(texts: string[], fenceRemoved = false) {
+  const frontMatter = findFrontMatter(texts)
+  const outline = readOutline(texts.map((text, index) => (index < (frontMatter?.lastLine ?? 0) ? '' : text)))
+  const tables = findTables(outline.lines)
+  const [table, ...rivals] = candidates(tables)
+  const found = { frontMatter, outline, tables, table, rivals }
+  const fence = table && outline.fences.find((block) => holds(block, table.line))
+  if (!fence || fenceRemoved || rivals.length > 0) return found
+  // A plan that was pasted inside a fence has its settings and sections there too.
+  const marks = fence.closed ? [fence.line, fence.lastLine] : [fence.line]
+  const unfenced: typeof found = findParts(
+    texts.map((text, index) => (marks.includes(index + 1) ? '' : text)),
+    true,
+  )
+  return unfenced.table?.line === table.line ? unfenced : found
+}
+
+/** The tables that could be the plan, the likeliest first. One in the text wins over an example. */
+function candidates(tables: PlanTable[]): PlanTable[] {
+  for (const least of [2, 1]) {
+    for (const within of ['text', 'code']) {
+      const found = tables.filter((table) => table.within === within && table.header.likeness >= least)
+      if (found.length > 0) return found.sort((a, b) => b.header.likeness - a.header.likeness)
+    }
+  }
+  return []
+}
+
+function reportNoTable(tables: PlanTable[], problems: PlanProblems): void {
+  const hidden = tables.find((table) => table.within === 'comment' && table.header.likeness > 0)
+  const example = 'such as | # | Request | Builds on | Foundation? | Check |'
+  if (hidden) problems.at(hidden.line).error('The only plan table is inside a comment. Remove the <!-- and -->.')
+  else if (tables[0]) problems.at(tables[0].line).error(`No table has a "Request" column. Use a header ${example}.`)
+  else
+    problems
+      .at(1)
+      .error(
+        `The plan has no table of steps. Add a Markdown table with a header ${example}. In a backlog, start each task with "- ".`,
+      )
+}
+
+function reportStrayRows(
+  { lines }: MarkdownOutline,
+  table: PlanTable,
+  tables: PlanTable[],
+  problems: PlanProblems,
+): void {
+  for (const line of lines.slice(table.lastLine)) {
+    const inTable = tables.some((other) => holds(other, line.number))
+    if (inTable || !looksLikeRow(table, line)) continue
+    problems
+      .at(line.number)
+      .error(
+        `This looks like a step, but text cuts it off from the table that ends on line ${table.lastLine}. Move it there.`,
+      )
+  }
+}
+
+function reportUnclosed({ fences, openComment }: MarkdownOutline, problems: PlanProblems): void {
+  if (openComment)
+    problems.at(openComment).error('This comment never ends, so it hides what follows. Close it with -->.')
+  for (const { line, closed } of fences) {
+    if (!closed)
+      problems.at(line).warn('This fenced block never ends, so no heading after it starts a section. Close it.')
+  }
+}

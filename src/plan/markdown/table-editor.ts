@@ -1,0 +1,115 @@
+import { isUtf8 } from 'node:buffer'
+import { InputError } from '../../support/errors.js'
+import { decodeText, plainText, wideEncoding } from '../../support/text.js'
+import { PlanProblems } from '../problems.js'
+import { isDelimiter, splitRow } from './cells.js'
+import type { PlanColumn } from './columns.js'
+import { readDocument } from './document.js'
+import type { PlanTable } from './table.js'
+import { bareWords } from './typed-text.js'
+
+type Encoding = 'utf-16le' | 'utf-16be' | 'utf8' | 'latin1'
+
+/** A plan's file, for changing cells of its table. Every other byte stays as it is. Lines count from 1. */
+export class PlanTableEditor {
+  readonly #encoding: Encoding
+  /** Each with its own ending. */
+  readonly #lines: string[]
+
+  constructor(bytes: Buffer) {
+    this.#encoding = wideEncoding(bytes) ?? (isUtf8(bytes) ? 'utf8' : 'latin1')
+    const text =
+      this.#encoding === 'utf-16be' ? Buffer.from(bytes).swap16().toString('utf16le') : bytes.toString(this.#encoding)
+    this.#lines = text.split(/(?<=\n|\r(?!\n))/)
+  }
+
+  bytes(): Buffer {
+    const text = this.#lines.join('')
+    if (this.#encoding === 'utf-16be') return Buffer.from(text, 'utf16le').swap16()
+    return Buffer.from(text, this.#encoding)
+  }
+
+  /** The table as it now reads. */
+  table(): PlanTable {
+    const { table } = readDocument(plainText(decodeText(this.bytes())), new PlanProblems())
+    if (!table) throw new InputError('The plan has no table of steps. If it is a backlog, run `tieoff init` on it.')
+    return table
+  }
+
+  /** The position of a column, known by its role or by its header. One that is absent is added as `header`. */
+  column(which: PlanColumn | RegExp, header: string): number {
+    const table = this.table()
+    const headers = splitRow(this.#split(table.line).text)?.cells ?? []
+    const found =
+      typeof which === 'string'
+        ? (table.header.positions[which] ?? -1)
+        : headers.findIndex((text) => which.test(bareWords(text)))
+    if (found !== -1) return found
+    const { width } = table.shape
+    for (let line = table.line; line <= table.lastLine; line++) {
+      const { text } = this.#split(line)
+      const isRule = isDelimiter(text)
+      if (isRule || line === table.line || table.rows.some((row) => row.line === line))
+        this.#set(table, line, width, line === table.line ? header : isRule ? '---' : '')
+    }
+    return width
+  }
+
+  cell(line: number, position: number, { shape }: PlanTable): string {
+    return splitRow(this.#split(line).text, shape)?.cells[position] ?? ''
+  }
+
+  /** `text` is Markdown on one line. Its pipes are escaped here. Passing `table` saves reading it again for each cell. */
+  setCell(line: number, position: number, text: string, table = this.table()): void {
+    this.#set(table, line, position, text)
+  }
+
+  insertRow(after: number, cells: string[]): void {
+    const { text, ending } = this.#split(after)
+    const between = ending || this.#split(1).ending || '\n'
+    const row = `${/^[\s>]*/.exec(text)?.[0]}| ${cells.map((cell) => this.#escape(cell)).join(' | ')} |`
+    this.#lines.splice(after - 1, 1, text + between, row + ending)
+  }
+
+  removeRow(line: number): void {
+    this.#lines.splice(line - 1, 1)
+  }
+
+  #set({ shape }: PlanTable, line: number, position: number, value: string): void {
+    const { text, ending } = this.#split(line)
+    const cell = value === '---' ? value : ` ${this.#escape(value)} `.replace(/^ +$/, ' ')
+    const row = splitRow(text, shape)
+    const spans = row ? spansOf(text, row.cells, row.opens) : []
+    const last = spans.at(-1)?.[1]
+    if (last === undefined) throw new InputError(`Line ${line} of the plan cannot be changed. Tidy that row first.`)
+    const [start, end] = spans[position] ?? [last, last]
+    const added = '| '.repeat(Math.max(position - spans.length, 0)) + (position < spans.length ? '' : '|')
+    const closing = end === text.length && (added || !value) ? '|' : ''
+    this.#lines[line - 1] = text.slice(0, start) + added + cell + closing + text.slice(end) + ending
+  }
+
+  #split(line: number): { text: string; ending: string } {
+    const [, text = '', ending = ''] = /^(.*?)(\r?\n|\r)?$/s.exec(this.#lines[line - 1] ?? '') ?? []
+    return { text, ending }
+  }
+
+  #escape(value: string): string {
+    const text = value.replace(/\s*\n\s*/g, ' ').replaceAll('|', '\\|')
+    // One byte cannot hold these, and the rest of the file must not change its encoding.
+    return this.#encoding === 'latin1' ? text.replaceAll('→', '->').replace(/[^ -~\u00a0-\u00ff]/gu, '?') : text
+  }
+}
+
+/** Where each cell stands in its line, between its pipes. A pipe inside a code span belongs to its cell. */
+function spansOf(text: string, cells: string[], opens: boolean): [number, number][] {
+  const pipes = [...[...text.matchAll(/(?<!\\)[|｜│┃]/g)].map(({ index }) => index), text.length]
+  const spans: [number, number][] = []
+  let start = opens ? (pipes[0] ?? 0) + 1 : (/^[\s>]*/.exec(text)?.[0].length ?? 0)
+  for (const cell of cells) {
+    const end = pipes.find((pipe) => pipe >= start && text.slice(start, pipe).replaceAll('\\|', '|').trim() === cell)
+    if (end === undefined) return []
+    spans.push([start, end])
+    start = end + 1
+  }
+  return spans
+}

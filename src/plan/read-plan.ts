@@ -1,0 +1,81 @@
+import { basename, dirname, posix, resolve } from 'node:path'
+import { codeOf, InputError, messageOf } from '../support/errors.js'
+import { inputLimits, readOrRefuse } from '../support/limits.js'
+import { decodeText, plainText } from '../support/text.js'
+import type { Chain } from './chain.js'
+import { warnOfIdleFiles, warnOfSharedFiles } from './checks/file-warnings.js'
+import { readSealedFolder } from './checks/sealed-folder.js'
+import { resolveLinks } from './files.js'
+import type { ChainFolder } from './folder/manifest.js'
+import { readDocument } from './markdown/document.js'
+import { textsByStep } from './markdown/sections.js'
+import { withoutEmphasis } from './markdown/typed-text.js'
+import { type PlanProblem, PlanProblems } from './problems.js'
+import { readSettings } from './settings/read-settings.js'
+import { readSettingSource } from './settings/yaml-source.js'
+import { identifyRows, StepIds } from './steps/ids.js'
+import { readSteps } from './steps/read-steps.js'
+import { placeholderRequest } from './write-plan.js'
+
+export type { PlanProblem }
+
+export interface Plan {
+  /** Absolute. */
+  path: string
+  /** As much as could be read. It must not be run while `problems` holds an error. */
+  chain: Chain
+  /** Every sealed file but the plan, relative to the repository. */
+  sealed: string[]
+  problems: PlanProblem[]
+  /** The settings that were detected, if the file is a backlog. */
+  detected?: Record<string, unknown>
+  /** Present when the plan lies in a chain folder, which then stands for the repository. */
+  folder?: ChainFolder
+}
+
+/** Reads and validates a plan for the repository at `root`, without running anything. */
+export async function readPlan(path: string, root: string): Promise<Plan> {
+  return parsePlan(await readPlanText(resolve(path)), path, root)
+}
+
+/** `checks` fixes the sealed folder, whatever the plan says. */
+export function parsePlan(text: string, path: string, root: string, checks?: string): Plan {
+  const absolute = resolve(path)
+  const problems = new PlanProblems()
+  const document = readDocument(text, problems)
+  const source = readSettingSource(document.frontMatter, problems)
+  const settings = { ...readSettings(source, root), ...(checks && { checks }) }
+
+  const rows = identifyRows(document.rows, problems)
+  const ids = new StepIds(rows.map(({ id }) => id))
+  const plan = posix.join(resolveLinks(root, dirname(absolute)) ?? '', basename(absolute))
+  const folder = readSealedFolder(root, settings.checks, plan, ids, source.at('checks'))
+  const sections = textsByStep(document.sections, ids, problems)
+  const steps = readSteps(rows, { root, plan, folder, ids, sections }, problems)
+  if (steps.length > 0) warnOfIdleFiles(steps, folder, root, problems, source.at('checks'))
+  warnOfSharedFiles(steps, problems)
+  for (const { request, line = 1 } of steps)
+    if (request.startsWith(placeholderRequest))
+      problems.at(line).warn('This request is a placeholder, which a run refuses. Say what the agent should do.')
+
+  const sealed = new Set([...steps.flatMap(({ files }) => files.map(({ from }) => from)), ...folder.everything])
+  return {
+    path: absolute,
+    chain: { title: withoutEmphasis(document.title ?? '') || basename(absolute), settings, steps },
+    sealed: [...sealed].sort(),
+    problems: problems.inLineOrder(),
+  }
+}
+
+export async function readPlanText(path: string): Promise<string> {
+  try {
+    // Text pasted from a terminal brings colour codes, and no process can be given a NUL.
+    return plainText(decodeText(readOrRefuse(path, inputLimits.typedBytes, 'Split it into several.')))
+  } catch (error) {
+    if (error instanceof InputError) throw error
+    if (codeOf(error) === 'ENOENT')
+      throw new InputError(`There is no plan at ${path}. Start one with \`tieoff init\`, or give its path.`)
+    if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Give the plan's file, such as CHAIN.md.`)
+    throw new InputError(`Cannot read the plan at ${path}: ${messageOf(error)}`)
+  }
+}

@@ -1,0 +1,94 @@
+import type { Step } from '../chain.js'
+import { resolveChecks } from '../checks/file-warnings.js'
+import { findBaseline } from '../checks/kinds/baseline.js'
+import { readCheckCell } from '../checks/read-cell.js'
+import type { CheckLookup } from '../checks/test-files.js'
+import { maskCode, splitAtBreaks } from '../markdown/code-spans.js'
+import type { PlanRow } from '../markdown/table.js'
+import { bareWords, normaliseTyped, plainSpaces, readYesNo, saysNone } from '../markdown/typed-text.js'
+import type { LineReporter, PlanProblems } from '../problems.js'
+import type { StepIds } from './ids.js'
+import { orderSteps } from './order.js'
+import { readReferences } from './references.js'
+import { readReplaces } from './replaces.js'
+
+interface Context extends Pick<CheckLookup, 'root' | 'plan' | 'folder'> {
+  ids: StepIds
+  /** What each step's sections add to its request. */
+  sections: Map<string, string[]>
+}
+
+export function readSteps(rows: PlanRow[], context: Context, problems: PlanProblems): Step[] {
+  const rowOf = new Map(rows.map((row) => [row.id, row]))
+  const steps = orderSteps(
+    rows.map((row) => startStep(row, context, problems.at(row.line))),
+    problems,
+  )
+  // Checks and `Replaces` depend on which steps run earlier, so they wait for the order.
+  const laid = new Map<string, string>()
+  return steps.map((step, position) => {
+    const { check = '', replaces = '', line = 1 } = rowOf.get(step.id) ?? {}
+    const report = problems.at(line)
+    const own = context.folder.byStep.get(step.id) ?? []
+    for (const { from, to } of own) laid.set(to, from)
+    const earlier = steps.slice(0, position).map(({ id }) => id)
+    let refused = false
+    const error = (message: string) => {
+      refused = true
+      report.error(message)
+    }
+    const items = readCheckCell(check, { ...report, error }).map((item) =>
+      item.kind === 'baseline' ? findBaseline(item, context.root, context.folder.path, report) : item,
+    )
+    if (step.foundation && items.length === 0 && !refused) {
+      report.error(
+        `Step ${step.id} is a foundation but has no check. Give it a test file, a \`command\` or a task for a person.`,
+      )
+    }
+    return {
+      ...step,
+      ...resolveChecks(items, own, { ...context, laid, report }),
+      replaces: readReplaces(replaces, step.id, earlier, context.ids, report),
+    }
+  })
+}
+
+function startStep(row: PlanRow, { ids, sections }: Context, report: LineReporter): Step {
+  row.reportShape(report)
+  const cell = readRequest(row.request)
+  const request = [cell, ...(sections.get(row.id) ?? []).filter((text) => text !== cell)].filter(Boolean).join('\n\n')
+  if (!request) report.error(`Step ${row.id} has no request. Say what the agent should do, or remove the row.`)
+  return {
+    id: row.id,
+    request,
+    buildsOn: readBuildsOn(row, ids, report),
+    foundation: readFoundation(row.foundation, report),
+    checks: [],
+    files: [],
+    replaces: { steps: [], patterns: [] },
+    line: row.line,
+  }
+}
+
+function readRequest(cell: string): string {
+  if (/^-*$/.test(normaliseTyped(cell))) return ''
+  // Joiners stay, since emoji and some scripts are spelt with them.
+  const masked = maskCode(plainSpaces(cell).replace(/[\u200b\u2060\ufeff]/g, ''))
+  const lines = splitAtBreaks(masked.text).map((line) => line.replace(/^ (?! )/, '').trimEnd())
+  return masked.source(lines.join('\n')).trim()
+}
+
+function readBuildsOn({ id, buildsOn }: PlanRow, ids: StepIds, report: LineReporter): string[] {
+  if (saysNone(buildsOn) && ids.find(buildsOn) === undefined) return []
+  const position = ids.all.indexOf(id)
+  if (!bareWords(buildsOn) && !buildsOn.includes('*')) return ids.all.slice(Math.max(position - 1, 0), position)
+  const { steps, faults } = readReferences(buildsOn.replace(/^\\?\*$/, 'all'), id, ids)
+  for (const fault of faults) report.error(`In "Builds on", ${fault}`)
+  return steps
+}
+
+function readFoundation(cell: string, report: LineReporter): boolean {
+  const answer = normaliseTyped(cell.replace(/<!--.*?-->/g, '')) ? readYesNo(cell) : false
+  if (answer === undefined) report.error(`"${cell}" does not say whether the step is a foundation. Write Yes or No.`)
+  return answer ?? false
+}

@@ -1,0 +1,55 @@
+import { stringify } from 'yaml'
+import { oneLine } from '../support/text.js'
+import type { Step } from './chain.js'
+import { withoutInvisible } from './markdown/typed-text.js'
+
+/** A step to write. `check` is the text of its check cell. */
+export type StepDraft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'line'> & { check?: string }
+
+/** The request of a plan that was written from no backlog. A run refuses it. */
+export const placeholderRequest = 'Replace this with your first request'
+
+const longestCell = 160
+
+/** The text of a plan that reads back as these steps. Settings are as the front matter spells them. */
+export function writePlan(title: string, settings: object, steps: StepDraft[], introduction?: string): string {
+  const given = Object.entries(settings).filter(([, value]) => Object.keys(value ?? {}).length > 0)
+  const parts = steps.map((step) => ({ ...step, ...split(step.request) }))
+  const rows = parts.map(
+    ({ id, cell, buildsOn, check }) =>
+      `| ${id} | ${cell.replaceAll('|', '\\|')} | ${buildsOn.join(', ') || '-'} | No | ${check ? `${check} ` : ''}|`,
+  )
+  const blocks = [
+    given.length > 0 && `---\n${stringify(Object.fromEntries(given), { lineWidth: 0 })}---`,
+    `# ${oneLine(title).replace(/[|｜│┃<]/g, ' ')}`,
+    introduction,
+    ["| # | Request | Builds on | Foundation? | Check the agent can't edit |", '|---|---|---|---|---|', ...rows].join(
+      '\n',
+    ),
+    ...parts.map(({ id, section }) => section && `## Step ${id}\n\n${isProse(section) ? section : fenced(section)}`),
+  ]
+  return `${blocks.filter(Boolean).join('\n\n')}\n`
+}
+
+/** A request's first paragraph goes in the table if a cell can hold it unchanged. */
+function split(request: string): { cell: string; section: string } {
+  const [cell = '', ...rest] = request.split('\n\n')
+  const section = rest.join('\n\n')
+  const isPlain =
+    cell === withoutInvisible(cell).trim() &&
+    /[\p{L}\d]/u.test(cell) &&
+    !/[\n｜│┃\ufdd0\ufdd1]|<(\/?br|!--)/i.test(cell)
+  return isPlain && cell.length <= longestCell && section !== cell ? { cell, section } : { cell: '', section: request }
+}
+
+/** Whether nothing in the text could be taken for a part of the plan. */
+function isProse(text: string): boolean {
+  const isLine = (line: string) => /^$|^ *([-*] (\[.\] )?)?(\*\*|`)?[\p{L}\d]/u.test(line)
+  return /^\S/.test(text) && text.split('\n').every(isLine) && !/[|｜│┃]|<!--|```|~~~/.test(withoutInvisible(text))
+}
+
+function fenced(text: string): string {
+  const longest = (withoutInvisible(text).match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return `${fence}request\n${text}\n${fence}`
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path'
+import { listAgentSettingsFiles } from '../agents/registry.js'
+import { allowedForSetup, findReadableCredentials } from '../sandbox/home/credentials.js'
+import type { RecordedEvent } from '../store/journal/events.js'
+import type { Verdict } from '../store/journal/verdict.js'
+import { recallSecrets, rememberSecrets } from '../store/secrets/secret-hashes.js'
+import { createSecretMask, readSecrets, type SecretMask, secretValues } from '../store/secrets/secrets.js'
+import type { Flags } from './flags.js'
+import type { Project } from './project.js'
+
+/** Fields by which a report finds a step, a file or a git object. */
+const references = new Set([
+  ...['type', 'at', 'run', 'root', 'plan', 'id', 'step', 'buildsOn', 'base', 'tree', 'head', 'commit', 'branch'],
+  ...['ref', 'key', 'keys', 'sealedKey', 'settingsKey', 'flags', 'start', 'copies', 'sealed', 'held'],
+])
+
+/** The secrets that the agent, `setup` or a check can come by: in the environment, settings and copied files. */
+export function collectSecrets({ root, plan, copies }: Project, flags: Flags): string[] {
+  const { env, allow } = plan.chain.settings
+  const files = [...copies.map((path) => join(root, path)), ...findReadableCredentials(allowedForSetup(allow))]
+  return [...new Set([...secretValues(env), ...files.flatMap(readSecrets), ...collectAgentSecrets(flags)])]
+}
+
+export function createProjectMask(project: Project, flags: Flags): SecretMask {
+  return createSecretMask(collectSecrets(project, flags))
+}
+
+/** Masks `secrets`, and those that an earlier process remembered in one of `folders`. */
+export function maskWithRemembered(secrets: string[], folders: string[]): SecretMask {
+  const [recall, mask] = [recallSecrets(folders), createSecretMask(secrets)]
+  return (text) => {
+    const recalled = recall(text)
+    return recalled.length === 0 ? mask(text) : createSecretMask([...secrets, ...recalled])(text)
+  }
+}
+
+/** Masks the secrets of the run in `folder`, and remembers for its reports any that this process adds. */
+export function createRunMask(folder: string, secrets: string[]): SecretMask {
+  rememberSecrets(folder, secrets)
+  return maskWithRemembered(secrets, [folder])
+}
+
+/** An event or a verdict as it may be shown. The journal keeps the names of tests and files whole, because grading matches them. */
+export function maskEvent<T extends RecordedEvent | Verdict>(event: T, mask: SecretMask): T {
+  const masked = (value: unknown): unknown => {
+    if (typeof value === 'string') return mask(value)
+    if (Array.isArray(value)) return value.map(masked)
+    if (value === null || typeof value !== 'object') return value
+    const entries = Object.entries(value)
+    return Object.fromEntries(entries.map(([key, inner]) => [key, references.has(key) ? inner : masked(inner)]))
+  }
+  return masked(event) as T
+}
+
+/** Masks an agent's own secrets. */
+export function createAgentMask(flags: Flags): SecretMask {
+  return createSecretMask(collectAgentSecrets(flags))
+}
+
+export function collectAgentSecrets({ agentCmd = '', agent = '', agentArgs = [] }: Flags): string[] {
+  const words = [agentCmd, agent, ...agentArgs].join(' ').matchAll(/(?:--([\w-]+)[= ]|(\w+)=)["']?([^\s"']+)/g)
+  const given = [...words].map(([, flag, name, value]) => ({ [name ?? flag ?? '']: value }))
+  return [...[process.env, ...given].flatMap(secretValues), ...listAgentSettingsFiles().flatMap(readSecrets)]
+}

@@ -1,0 +1,126 @@
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { CaseOutcome, CheckContext, CheckOutcome } from '../../grading/checks/check-runner.js'
+import type { GradingContext } from '../../grading/context.js'
+import { CannotRunError } from '../../support/errors.js'
+import { hashOf } from '../../support/hash.js'
+import type { PreparedTree } from '../../test-environment/prepared-tree.js'
+import { isConfirmed, type QaFinding } from '../confirm.js'
+import { type Inspection, inspect } from '../inspect.js'
+import { type Criterion, writeCriteria } from '../models/criteria.js'
+import { providerOf } from '../models/providers.js'
+import { criteriaFindings, findingOf, masked, readable, summaryOf } from '../output/report.js'
+import type { QaReplay } from '../replay/format.js'
+import type { ReplayOutcome } from '../replay/play.js'
+import { createAppMask, passwordsIn } from '../secrets.js'
+import { feedbackOn, playOnBase } from './replays.js'
+import { type SavedReplay, serialiseSavedState } from './saved-replays.js'
+import type { ServedApp } from './served-app.js'
+
+export interface QaStepContext {
+  /** The check's name. */
+  name: string
+  task: string
+  grader: GradingContext
+  stage: PreparedTree
+  occasion: CheckContext
+  served: ServedApp
+  /** What earlier rounds of this step sealed, and how those replays fare now. */
+  criteria?: Criterion[]
+  replayed: (SavedReplay & { played: ReplayOutcome })[]
+}
+
+/** Judges a step's own work. */
+export async function testStep(work: QaStepContext): Promise<CheckOutcome> {
+  const { name, replayed } = work
+  const caseOf = (kept: SavedReplay, failure?: string): CaseOutcome => ({ name: `${name} > ${kept.name}`, failure })
+  const unmended = replayed.filter(({ played }) => played.outcome === 'reproduced')
+  if (unmended.length > 0) return { cases: unmended.map((one) => caseOf(one, feedbackOn(one.replay, one.played))) }
+
+  // A repair may rightly change the page. A replay that has lost its way passes nothing, and its ground is tested anew.
+  const passing: SavedReplay[] = replayed
+    .filter(({ played }) => played.outcome === 'fixed')
+    .map(({ played, ...kept }) => kept)
+  const { inspection, criteria, notes } = await inspectWork(work, passing)
+  for (const { text, status, replay } of inspection.criteria)
+    if (status === 'met' && replay) passing.push({ name: text, criterion: text, replay })
+  const proven = await compareWithBase(work, inspection.findings, passing)
+
+  const failing = inspection.findings.filter(isConfirmed).map(({ title, criterion, actual, expected, replay }) => {
+    const kept: SavedReplay = { name: criterion ?? readable(title), criterion, replay: replay as QaReplay }
+    return { kept, failure: feedbackOn(kept.replay, { outcome: 'reproduced', actual }, expected) }
+  })
+  const isUndecided = ({ criterion }: SavedReplay) =>
+    inspection.criteria.some(({ text, status }) => text === criterion && status === 'unchecked')
+  for (const { played, ...kept } of replayed.filter(isUndecided))
+    failing.push({ kept, failure: feedbackOn(kept.replay, played) })
+  const failure = inspection.obstacles.find(({ by }) => by === 'app')?.reason ?? work.served.failure()
+  const isClean = failure === undefined && failing.length === 0
+  const reason = inspection.obstacles[0]?.reason.replace(/Give --user.*/, 'Set "qa.user" and TIEOFF_QA_PASSWORD.')
+  if (isClean && reason) throw new CannotRunError(`\`${name}\` could not judge the step. ${reason}`)
+
+  const unproven = criteria?.find(({ text }) => !proven.has(text))
+  if (isClean && unproven)
+    notes.push(`\`${name}\` does not verify the step: no replay failed before and passes now for "${unproven.text}"`)
+  return {
+    failure,
+    cases: isClean
+      ? [{ name, verifies: criteria !== undefined && !unproven }]
+      : failing.map((one) => caseOf(one.kept, one.failure)),
+    findings: collectFindings(work, inspection),
+    notes,
+    seal: serialiseSavedState({ format: 1, criteria, replays: [...passing, ...failing.map(({ kept }) => kept)] }),
+  }
+}
+
+/** Puts in doubt the findings that the start tree shows too, and gives the criteria whose replays did not pass there. */
+async function compareWithBase(work: QaStepContext, findings: QaFinding[], passing: SavedReplay[]) {
+  const confirmed = findings.filter(isConfirmed)
+  // A criterion is about the change, so of course it fails on the start tree too.
+  const suspects = confirmed.filter(({ criterion }) => !criterion)
+  const proofs = suspects.length < confirmed.length ? [] : passing.filter(({ criterion }) => criterion)
+  const replays = [...suspects, ...proofs].map(({ replay }) => replay as QaReplay)
+  const before = await playOnBase(work.grader, work.stage, work.occasion.base, replays)
+  for (const old of suspects.filter(({ replay }) => before.get(replay as QaReplay) === 'reproduced'))
+    old.doubt = 'The tree that the step started from shows it too.'
+  return new Set(proofs.filter(({ replay }) => before.get(replay) !== 'fixed').map(({ criterion }) => criterion))
+}
+
+async function inspectWork({ grader, occasion, served, task, ...work }: QaStepContext, passing: SavedReplay[]) {
+  const { chain, runtime: host, author } = grader
+  const { models = [], timeoutMs, devices, budget, prices } = chain.settings.qa ?? {}
+  const { signal } = host
+  const requirements = `${chain.steps.find(({ id }) => id === occasion.owner)?.request}\n\nWhat to try: ${task}`
+  served.app.secrets = passwordsIn(requirements)
+  const mask = (text: string) => createAppMask(served.app)(text)
+  const avoid = providerOf(author ?? `${chain.settings.model} ${chain.settings.agent}`)
+  const panel =
+    models.length > 0
+      ? await (await import('../models/model-pool.js')).ModelPool.of({ models, avoid, budget, prices }, mask)
+      : undefined
+  const criteria = panel && (work.criteria ?? (await writeCriteria(panel, requirements, { isChange: true, signal })))
+  const open = criteria?.filter(({ text }) => !passing.some(({ criterion }) => criterion === text)) ?? []
+  const judging = panel && { panel, requirements, criteria: open }
+  const onProgress = (doing: string) => host.onActivity(`qa: ${doing}`)
+  const inspection = await inspect(served.app, { modelTesting: judging, devices, timeoutMs, signal, onProgress })
+  const lost = work.replayed.filter(({ played, criterion }) => played.outcome === 'diverged' && !criterion)
+  const notes = [
+    `\`${work.name}\`: ${summaryOf(inspection, panel).join(' ').replace('--origin', '"qa.origins"')}`,
+    ...lost.map(
+      ({ name }) => `The replay of "${name}" no longer fits the page, so it was dropped and the app explored again.`,
+    ),
+  ]
+  return { inspection, criteria, notes: notes.map(mask) }
+}
+
+function collectFindings({ occasion: { folder }, served }: QaStepContext, { findings, criteria }: Inspection) {
+  const pictureOf = ({ evidence }: QaFinding) => {
+    if (!folder || !evidence?.screenshot) return undefined
+    const path = `qa/${hashOf(Buffer.from(evidence.screenshot).toString('base64'))}.png`
+    mkdirSync(join(folder, 'qa'), { recursive: true })
+    writeFileSync(join(folder, path), evidence.screenshot)
+    return path
+  }
+  const all = [...findings.map((tried) => findingOf(tried, pictureOf(tried))), ...criteriaFindings(criteria)]
+  return all.map((finding) => masked(finding, createAppMask(served.app)))
+}

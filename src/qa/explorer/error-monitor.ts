@@ -1,0 +1,135 @@
+import { clip, oneLine } from '../../support/text.js'
+import { isInside } from '../app.js'
+import { isLoginWall } from '../browser/login.js'
+import type { BugCandidate, Leg } from '../candidates.js'
+import { findAxeFaults } from '../faults/axe.js'
+import { errorFault, responseFault } from '../faults/event-faults.js'
+import { type PageFault, severityOf } from '../faults/fault.js'
+import { crash, findViewFaults } from '../faults/page-faults.js'
+import { pageOf, patternOf } from '../marks.js'
+import { assertionWords, sentence } from '../replay/describe.js'
+import type { RecordedWalk } from './walk.js'
+
+/** Turns what goes wrong during a walk into sightings. */
+export class ErrorMonitor {
+  /** How many faults beyond doubt the walk has met. */
+  troubles = 0
+  private readonly read = { responses: 0, errors: 0, logged: 0 }
+  private readonly shown = new Set<string>()
+
+  constructor(private readonly walk: RecordedWalk) {}
+
+  noteEvents(): void {
+    this.note(this.newEvents())
+  }
+
+  async noteAll(): Promise<void> {
+    const { visit, view, log, path } = this.walk
+    const events = this.newEvents()
+    log.hasMetLogin ||= !visit.app.saved && isLoginWall(view)
+    if (visit.status >= 400) return this.note(events)
+    log.pages.add(pageOf(path))
+    const isNew = ({ kind, key, doubt }: PageFault) =>
+      this.shown.size < this.shown.add(`${kind} ${key} ${path} ${doubt}`).size
+    this.note([...events, ...(await findViewFaults(visit, view)).filter(isNew)])
+  }
+
+  async noteAxe(): Promise<void> {
+    const { visit, view } = this.walk
+    if (!view.isHtml || view.isBlank || visit.status >= 400) return
+    // A page's own scripts can keep axe from running, and that is no reason to stop exploring it.
+    for (const fault of await findAxeFaults(visit).catch(() => [])) this.sight(fault)
+  }
+
+  private newEvents(): PageFault[] {
+    const { visit } = this.walk
+    const responses = visit.traffic.responses.slice(this.read.responses)
+    const errors = visit.errors.slice(this.read.errors)
+    for (const text of visit.logged.slice(this.read.logged)) this.noteLogged(text)
+    Object.assign(this.read, {
+      responses: visit.traffic.responses.length,
+      errors: visit.errors.length,
+      logged: visit.logged.length,
+    })
+    return [
+      ...(visit.hasCrashed ? [crash] : []),
+      ...responses.flatMap((response) => responseFault(visit, response) ?? []),
+      ...errors.map((error) => errorFault(visit, error)),
+    ]
+  }
+
+  private noteLogged(text: string): void {
+    if (/^Failed to load resource|net::ERR_/.test(text)) return
+    const message = clip(oneLine(text), 200)
+    const doubt = 'An app may log an error that it has dealt with.'
+    this.record({
+      title: `Console error: ${clip(message, 80)}`,
+      severity: 'low',
+      expected: 'Nothing is logged as an error.',
+      actual: message,
+      doubt,
+      names: [`logged ${patternOf(message)}`],
+    })
+  }
+
+  /** What follows from a fault in the same step is part of that fault, not another. */
+  private note(faults: PageFault[]): void {
+    const sure = faults.filter(({ doubt }) => !doubt)
+    const isTravel = this.walk.legs.at(-1)?.isTravel
+    const cause =
+      sure.find(({ kind, title }) => kind === 'server-error' || title.startsWith('The script')) ??
+      sure.find(({ kind }) => kind === 'error')
+    const follows = (fault: PageFault) =>
+      cause !== undefined &&
+      cause.kind !== fault.kind &&
+      (fault.kind === 'blank' ||
+        (fault.kind === 'error' && (!isTravel || /JSON|fetch|status|HTTP|\b5\d\d\b|not defined/i.test(fault.actual))) ||
+        (fault.kind === 'junk' && !isTravel && cause.kind === 'server-error'))
+    const effects = faults
+      .filter(follows)
+      .map(({ actual }) => ` Then: ${actual}`)
+      .join('')
+    for (const fault of faults.filter((one) => !follows(one))) this.sight(fault, fault === cause ? effects : '')
+    this.troubles += sure.filter(({ kind }) => /error|blank|dead-link/.test(kind)).length
+  }
+
+  private sight({ kind, key, title, actual, doubt, except }: PageFault, effects = ''): void {
+    const { legs, path, log } = this.walk
+    const last = legs.at(-1) as Leg
+    const step = last.steps.at(-1)
+    if (kind === 'dead-link') {
+      // Only a link promises a page. A form may rightly answer "not found", and so may an address that is opened.
+      if (!step || !('target' in step) || /404|not found/i.test(step.target.name ?? '')) return
+      if (!last.isTravel) doubt ??= 'A form or button may rightly lead to "not found".'
+    }
+    const assertion = { that: 'no-fault', kind, key, ...(except && !doubt && { except }) } as const
+    const isLocal = /blank|junk|overflow|axe/.test(kind) && !(kind === 'axe' && doubt)
+    const names = isLocal ? [`${kind} ${key} at ${pageOf(path)}`] : [`${kind} ${key}`]
+    if (isLocal && kind !== 'blank') names.push(`${kind} ${key} ${kind === 'overflow' ? actual : patternOf(actual)}`)
+    const expected = `${sentence(assertionWords(assertion))}.`
+    const isBorrowed = log.hasWritten && !last.wrote && (last.isTravel || isLocal)
+    this.record({
+      title,
+      severity: doubt ? 'low' : severityOf[kind],
+      expected,
+      actual: actual + effects,
+      doubt,
+      assertion,
+      names,
+      isBorrowed,
+    })
+  }
+
+  record(sighting: Omit<BugCandidate, 'where' | 'device' | 'legs'>): void {
+    const { visit, log, legs } = this.walk
+    const where = isInside(visit.app, visit.page.url()) ? this.walk.path : (legs.at(-1)?.from ?? '')
+    // With no reset, a shorter replay could seem to work only because this walk's data is still there.
+    const writer = sighting.isBorrowed && !visit.app.reset ? legs.findLast(({ wrote }) => wrote) : undefined
+    const copies = legs.map((leg) => ({
+      ...leg,
+      steps: [...leg.steps],
+      isNeeded: leg.isNeeded || leg === writer || leg === legs.at(-1),
+    }))
+    log.suspects.add({ ...visit.generalise({ ...sighting, where }), device: visit.device, legs: copies })
+  }
+}

@@ -1,0 +1,132 @@
+import { isWrite } from '../browser/traffic.js'
+import type { PageView } from '../browser/view.js'
+import { readServedWords } from '../faults/page-faults.js'
+import { patternOf } from '../marks.js'
+import { checkAssertion } from '../replay/assertion.js'
+import { assertionWords, sentence } from '../replay/describe.js'
+import type { ReplayAssertion, ReplayStep } from '../replay/format.js'
+import { signatureOf } from './control-purpose.js'
+import type { RecordedWalk } from './walk.js'
+
+/** How things stood before an action, to tell afterwards what it did. */
+export interface BeforeAction {
+  view: PageView
+  responses: number
+  troubles: number
+}
+
+export const captureBefore = ({ view, visit, monitor: lookout }: RecordedWalk): BeforeAction => ({
+  view,
+  responses: visit.traffic.responses.length,
+  troubles: lookout.troubles,
+})
+
+const refusal =
+  /\b(error|invalid|required|must|cannot|can.t|could ?n.t|not (be )?saved|failed|too (long|short|many)|already|try again|denied|wrong)\b/i
+const provisional =
+  /moderat|awaiting|pending|for review|preview|draft|unsaved|temporar|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
+const fleeting = /unsaved|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
+const paging = /^(next|older|more|load more|show more|page )|^[›»]|^2$/i
+
+/** What an action led to. */
+export function outcomeOf(walk: RecordedWalk, before: BeforeAction) {
+  const { view, visit, monitor: lookout } = walk
+  const old = new Set(before.view.text.split('\n'))
+  const said = view.text
+    .split('\n')
+    .filter((line) => !old.has(line) && !view.rows.includes(line.trim()))
+    .join('\n')
+  const writes = visit.traffic.responses.slice(before.responses).filter((response) => isWrite(response.request()))
+  const isRefused =
+    lookout.troubles > before.troubles || refusal.test(said) || writes.some((response) => response.status() >= 400)
+  return {
+    isRefused,
+    saysSaved: !isRefused && /\b(saved|updated)\b/i.test(said) && !provisional.test(said),
+    wrote: writes.length > 0 || view.storage.writes > before.view.storage.writes,
+    isProvisional:
+      provisional.test(said) || /moderat|awaiting|preview|draft/i.test(view.rows.join()) || fleeting.test(view.text),
+  }
+}
+
+export interface ExpectationLabel {
+  title: string
+  /** The same for the same relation of the same control. */
+  name: string
+  doubt?: string
+}
+
+/** Notes a sighting unless the assertion holds. Says whether it held. */
+export async function expect(
+  walk: RecordedWalk,
+  assertion: ReplayAssertion,
+  { title, name, doubt }: ExpectationLabel,
+): Promise<boolean> {
+  const actual = await checkAssertion(walk.visit, assertion)
+  if (actual === undefined) return true
+  const expected = `${sentence(assertionWords(assertion))}.`
+  walk.monitor.record({ title, severity: doubt ? 'low' : 'medium', expected, actual, doubt, assertion, names: [name] })
+  return false
+}
+
+/** Reloads, and expects each of `facts`, which hold now, to hold still. */
+export async function expectLasting(
+  walk: RecordedWalk,
+  before: BeforeAction,
+  facts: ReplayAssertion[],
+  relation: ExpectationLabel,
+): Promise<void> {
+  const { visit, view } = walk
+  const isPosted = visit.document?.request().method() !== 'GET'
+  // Reloading the answer to a form would send the form again.
+  if (facts.length === 0 || (isPosted && view.url !== before.view.url)) return
+  const tab = walk.legs.slice(0, -1).findLast(({ isTravel, steps }) => isTravel && steps[0]?.do === 'click')
+  const leg = walk.legs.at(-1)
+  const shared = [...(leg?.steps ?? [])]
+  await walk.do(isPosted ? { do: 'open', path: walk.path } : { do: 'reload' })
+  // An app with no addresses for its views starts over at its first.
+  if (!isSamePlace(walk.view, view, before.view) && tab) for (const step of tab.steps) await walk.do(step)
+  if (!leg || !isSamePlace(walk.view, view, before.view) || walk.monitor.troubles > before.troubles) return
+
+  const heading = view.headings.findLast(
+    (text) => walk.view.headings.includes(text) && patternOf(text) === text && text,
+  )
+  const bearings: ReplayStep[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
+  const returning = leg.steps.slice(shared.length)
+  for (const fact of facts) {
+    leg.steps = [...shared, { do: 'see', assertion: fact }, ...returning, ...bearings]
+    const doubt =
+      relation.doubt ?? (fact.that === 'shows' ? await doubtOfLoss(walk, visit.expand(fact.text)) : undefined)
+    if (!(await expect(walk, fact, { ...relation, doubt }))) break
+  }
+  leg.steps = [...shared, ...returning]
+}
+
+/** A record that is out of sight may only be filtered out. */
+async function doubtOfLoss({ view, visit }: RecordedWalk, mark: string): Promise<string | undefined> {
+  if (view.controls.some(({ label }) => paging.test(label))) return 'It may be on another page of the list.'
+  const isLoaded = view.storage.marks.includes(mark) || (await readServedWords(visit))?.includes(mark)
+  return isLoaded ? 'The page has loaded it, and may be hiding it on purpose.' : undefined
+}
+
+/** Whether a view has all the fixtures that were there both before and after an action. */
+function isSamePlace(view: PageView, after: PageView, before: PageView): boolean {
+  const fixturesOf = ({ headings, controls }: PageView) => [
+    ...headings.map(patternOf),
+    ...controls.filter(({ row, form, kind }) => !row && form >= 0 && kind !== 'check').map(signatureOf),
+  ]
+  const [now, earlier] = [fixturesOf(view), fixturesOf(before)]
+  const isElsewhere = after.url !== before.url
+  return (
+    view.url === after.url &&
+    (after.rows.length === 0 || filtersOf(view).every((filter) => filtersOf(after).includes(filter))) &&
+    fixturesOf(after).every((one) => now.includes(one) || (!isElsewhere && !earlier.includes(one)))
+  )
+}
+
+/** The tabs, selects and radio buttons that may decide which records are listed. */
+function filtersOf({ selected, controls }: PageView): string[] {
+  const forms = controls.filter(({ kind }) => kind === 'field').map(({ form }) => form)
+  const loose = controls.filter(({ row, form }) => !row && !forms.includes(form))
+  const choices = loose.map(({ chosen, type, isChecked, label }) => (type === 'radio' && isChecked ? label : chosen))
+  return [...selected.map(patternOf), ...choices.filter(Boolean)]
+}

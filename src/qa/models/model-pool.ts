@@ -1,0 +1,152 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { APICallError, generateText, tool } from 'ai'
+import type { z } from 'zod'
+import { addUsage, costOf, type Prices, type Usage } from '../../store/journal/usage.js'
+import { createSecretMask, type SecretMask } from '../../store/secrets/secrets.js'
+import { CannotRunError, messageOf } from '../../support/errors.js'
+import { clip, oneLine } from '../../support/text.js'
+import { type LoadedModel, loadModel } from './providers.js'
+
+export interface ModelPoolOptions {
+  models: string[]
+  /** A provider to use only when the others fail, since it wrote the code. */
+  avoid?: string
+  /** In US dollars, by `prices`. */
+  budget?: number
+  prices?: Prices
+  maxTokens?: number
+}
+
+type Tools = Record<string, z.ZodType>
+type Call<T extends Tools> = { [Name in keyof T]: { name: Name; input: z.infer<T[Name]>; by: string } }[keyof T]
+
+export interface ModelQuestion<T extends Tools> {
+  system: string
+  prompt: string
+  /** The answer is a call of one of these. Each schema's description is its tool's. */
+  tools: T
+  /** Questions from different seats go to different models first. */
+  seat: number
+  signal: AbortSignal
+}
+
+const defaultMaxTokens = 3_000_000
+const callLimitMs = 180_000
+const pausesMs = [0, 1000, 5000]
+const restMs = 60_000
+
+/** The models of a run. Each question stands alone, so any of them can take over from another at any time. */
+export class ModelPool {
+  /** By model. */
+  readonly used = new Map<string, Usage>()
+  /** The last trouble that each model had. */
+  readonly troubles = new Map<string, string>()
+  private readonly models: LoadedModel[] = []
+  private readonly restsUntil = new Map<LoadedModel, number>()
+
+  private constructor(
+    private readonly options: ModelPoolOptions,
+    private readonly mask: SecretMask,
+  ) {}
+
+  /** `mask` is applied to all that a model is sent. */
+  static async of(options: ModelPoolOptions, mask: SecretMask): Promise<ModelPool> {
+    const panel = new ModelPool(options, mask)
+    ;(globalThis as { AI_SDK_LOG_WARNINGS?: boolean }).AI_SDK_LOG_WARNINGS ??= false
+    for (const name of new Set(options.models)) {
+      try {
+        panel.models.push(await loadModel(name))
+      } catch (error) {
+        if (!(error instanceof CannotRunError)) throw error
+        panel.troubles.set(name, error.message)
+      }
+    }
+    if (panel.models.length === 0) throw new CannotRunError([...panel.troubles.values()].join(' '))
+    return panel
+  }
+
+  get usage(): Usage {
+    const total = [...this.used.values()].reduce(addUsage, {})
+    return { ...total, cost: costOf(total, this.options.prices) }
+  }
+
+  /** Throws a `CannotRunError` when a limit is reached or no model answers. */
+  async ask<T extends Tools>(question: ModelQuestion<T>): Promise<Call<T>> {
+    for (const pause of pausesMs) {
+      const order = this.orderFor(question.seat)
+      if (order.length > 0) await sleep(pause, undefined, { signal: question.signal })
+      for (const model of order) {
+        this.ensureFunds()
+        try {
+          return await this.call(model, question)
+        } catch (error) {
+          question.signal.throwIfAborted()
+          this.note(model, error)
+        }
+      }
+    }
+    const troubles = [...this.troubles].map(([name, trouble]) => `${name}: ${trouble}`)
+    throw new CannotRunError(`No model answered. ${troubles.join('; ')}`)
+  }
+
+  private orderFor(seat: number): LoadedModel[] {
+    const restOf = (model: LoadedModel) => this.restsUntil.get(model) ?? 0
+    const usable = this.models.filter((model) => restOf(model) !== Number.POSITIVE_INFINITY)
+    const demerit = (model: LoadedModel) =>
+      (restOf(model) > Date.now() ? 2 : 0) + Number(model.provider === this.options.avoid)
+    const best = usable.filter((model) => demerit(model) === Math.min(...usable.map(demerit)))
+    const first = seat % best.length
+    return [...new Set([...best.slice(first), ...best, ...usable.toSorted((a, b) => demerit(a) - demerit(b))])]
+  }
+
+  private ensureFunds(): void {
+    const { prices, maxTokens = defaultMaxTokens } = this.options
+    // Without prices a budget is never spent, so it must not lift the limit on tokens.
+    const budget = prices && this.options.budget
+    const { cost = 0, input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = this.usage
+    if (budget !== undefined && cost >= budget) throw new CannotRunError(`The budget of $${budget} is spent.`)
+    if (budget === undefined && input + output + cacheRead + cacheWrite >= maxTokens)
+      throw new CannotRunError(`The limit of ${maxTokens} tokens is reached. Set a budget and prices to go further.`)
+  }
+
+  private async call<T extends Tools>(
+    { name, model }: LoadedModel,
+    { system, prompt, tools, signal }: ModelQuestion<T>,
+  ): Promise<Call<T>> {
+    const { toolCalls, usage, text, finishReason } = await generateText({
+      model,
+      system,
+      prompt: this.mask(prompt),
+      tools: Object.fromEntries(
+        Object.entries(tools).map(([key, inputSchema]) => [
+          key,
+          tool({ description: inputSchema.description, inputSchema, strict: false }),
+        ]),
+      ),
+      maxOutputTokens: 8000,
+      maxRetries: 0,
+      abortSignal: signal,
+      timeout: callLimitMs,
+    })
+    const { cacheReadTokens: cacheRead = 0, cacheWriteTokens: cacheWrite = 0 } = usage.inputTokenDetails
+    // A server that counts no tokens must not escape the limits.
+    const input = (usage.inputTokens || Math.ceil((system.length + prompt.length) / 4)) - cacheRead - cacheWrite
+    this.used.set(
+      name,
+      addUsage(this.used.get(name) ?? {}, { input, output: usage.outputTokens, cacheRead, cacheWrite, calls: 1 }),
+    )
+    const [call] = toolCalls
+    if (!call) throw new Error(`It refused, or called no tool: ${text || finishReason}`)
+    if (call.invalid) throw new Error(`It called ${call.toolName} wrongly.`)
+    return { name: call.toolName, input: call.input, by: name } as Call<T>
+  }
+
+  private note(model: LoadedModel, error: unknown): void {
+    const status = APICallError.isInstance(error) ? (error.statusCode ?? 0) : undefined
+    const message = createSecretMask(model.key.length >= 8 ? [model.key] : [])(this.mask(messageOf(error)))
+    this.troubles.set(model.name, clip(oneLine(`${status ? `status ${status}: ` : ''}${message}`), 200))
+    // A refusal is about one question. A wrong key or name is for good, and an outage may pass.
+    if (status === undefined || status === 400) return
+    this.restsUntil.set(model, [401, 403, 404].includes(status) ? Number.POSITIVE_INFINITY : Date.now() + restMs)
+  }
+}

@@ -1,0 +1,72 @@
+import { join, relative } from 'node:path'
+import { type Findings, findingsFile } from '../../store/journal/findings.js'
+import type { SecretMask } from '../../store/secrets/secrets.js'
+import { writeJson } from '../../support/json.js'
+import type { QaApp } from '../app.js'
+import { isConfirmed, type QaFinding } from '../confirm.js'
+import type { Inspection } from '../inspect.js'
+import type { ModelPool } from '../models/model-pool.js'
+import { withTexts } from '../replay/format.js'
+import { entryName, type OutFolder } from './folder.js'
+import { playwrightTest } from './playwright-test.js'
+import { criteriaFindings, findingOf, masked, readable, stepsOfFinding, summaryOf } from './report.js'
+
+interface OutputContext {
+  app: QaApp
+  out: OutFolder
+  panel?: ModelPool
+  mask: SecretMask
+}
+
+/** Writes a run's files. `result` is what `--json` prints, and `document` what reports show. */
+export function writeFindings(inspection: Inspection, { app, out, panel, mask }: OutputContext) {
+  const { outcome, explored, usage } = inspection
+  const ordered = inspection.findings.toSorted((a, b) => Number(isConfirmed(b)) - Number(isConfirmed(a)))
+  const entries = ordered.map((tried, index) => writeFinding(tried, index, { app, out, mask }))
+  const criteria = inspection.criteria.map(({ text, isImplied, status, reason, by, replay }, index) => ({
+    text: mask(text),
+    implied: isImplied,
+    status,
+    reason: reason && mask(readable(reason)),
+    model: by,
+    replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
+  }))
+  const summary = summaryOf(inspection, panel).map(mask)
+  const shown = [
+    ...entries.map((entry) => entry.shown),
+    ...criteriaFindings(inspection.criteria).map((one) => masked(one, mask)),
+  ]
+  const document: Findings = { format: 1, title: `QA of ${mask(app.url)}`, outcome, summary, findings: shown }
+  writeJson(join(out.root, findingsFile), document)
+  const findings = entries.map((entry) => entry.finding)
+  const result = {
+    outcome,
+    findings,
+    judgedRequirements: criteria.some(({ replay }) => replay),
+    criteria,
+    summary,
+    explored,
+    usage,
+  }
+  out.writeJson('result.json', { format: 1, ...result })
+  return { result, document }
+}
+
+function writeFinding(tried: QaFinding, index: number, { app, out, mask }: OutputContext) {
+  const { title, expected, actual, severity, doubt, where, evidence } = tried
+  const texts = withTexts({ title, expected, actual, where, doubt, steps: stepsOfFinding(tried) }, (text) =>
+    mask(readable(text)),
+  )
+  const folder = entryName(index, texts.title)
+  const replay = tried.replay && { ...tried.replay, title: texts.title }
+  const files = {
+    replay: replay ? out.writeJson(`${folder}/replay.json`, replay) : null,
+    test: replay && isConfirmed(tried) ? out.write(`${folder}/replay.spec.mjs`, playwrightTest(replay, app.url)) : null,
+    screenshot: evidence?.screenshot ? out.write(`${folder}/screenshot.png`, evidence.screenshot) : null,
+    trace: evidence?.trace ? out.write(`${folder}/trace.zip`, evidence.trace) : null,
+  }
+  const picture = files.screenshot ? relative(out.root, files.screenshot) : undefined
+  const shown = masked(findingOf(tried, picture), mask)
+  if (files.replay && isConfirmed(tried)) shown.facts.push({ name: 'Replay', text: files.replay })
+  return { finding: { ...texts, severity, confirmed: isConfirmed(tried), device: tried.device, ...files }, shown }
+}

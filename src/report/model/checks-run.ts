@@ -1,0 +1,64 @@
+import type { AttemptState } from '../../engine/state.js'
+import { collectRequiredTests } from '../../grading/required/required-tests.js'
+import type { EventOf, OutlineStep } from '../../store/journal/events.js'
+import { type Failure, suiteOwner } from '../../store/journal/verdict.js'
+import { oneLine } from '../../support/text.js'
+import { listIds } from '../../test-environment/test-ids.js'
+
+/** A test or another check, named as a failure would name it. */
+export type NamedCheck = Pick<Failure, 'test' | 'step'>
+
+/** The checks that one grading ran. It is empty when the tree could not even be installed, built or served. */
+export type ChecksRun = NamedCheck[]
+
+/** A verdict lists only failures, so what passed is worked out as the grader did. That is put off until it is asked for. */
+export function deferChecksRun(state: AttemptState, { step: id, verdict }: EventOf<'graded'>): () => ChecksRun {
+  const [kept, survey, { outline }] = [[...state.kept], state.surveyed?.survey, state.launch]
+  return () => {
+    if (!survey || verdict.failures.some(stopsEverything)) return []
+    const ids = new Set([id, ...kept.map(({ step }) => step)])
+    const inForce = outline.steps.filter((step) => ids.has(step.id))
+    const ledger = collectRequiredTests(
+      survey,
+      kept,
+      inForce.map((step) => ({
+        ...step,
+        checks: [],
+        files: [],
+        replaces: step.replaces ?? { steps: [], patterns: [] },
+      })),
+    )
+    const owners = new Map([...ledger.tests].map(([test, { owner }]) => [test, owner]))
+    for (const test of verdict.retired) owners.delete(test)
+    for (const { id: test } of listIds(verdict.tests)) owners.set(test, id)
+    const live = new Set([id, ...ledger.steps.map((step) => step.id)])
+    const scope = [
+      ...[...owners].map(([test, step]) => ({ test, step })),
+      ...inForce.filter((step) => live.has(step.id)).flatMap(judgedNames),
+    ]
+    return wasUnserved(verdict.failures, scope) ? [] : scope
+  }
+}
+
+function stopsEverything({ test, step }: Failure): boolean {
+  return step === suiteOwner && /^(setup$|the test runner$|build: )/.test(test)
+}
+
+/** A service that does not start ends a grading before any check. Beside a failed check, it only says why that failed. */
+function wasUnserved(failures: Failure[], scope: ChecksRun): boolean {
+  return (
+    failures.some(({ test, step }) => step === suiteOwner && test.startsWith('service: ')) &&
+    !failures.some(({ test }) => scope.some((check) => isNameOf(test, check.test)))
+  )
+}
+
+/** The step's checks that are neither test files nor a person. */
+function judgedNames({ id, checks = [] }: OutlineStep): NamedCheck[] {
+  return checks.flatMap(({ kind, name }) => (kind === 'tests' || kind === 'person' ? [] : { test: name, step: id }))
+}
+
+/** Whether a failure's name is that of a check, or of one of its cases. Browser QA shortens a long task. */
+export function isNameOf(test: string, check: string): boolean {
+  const isShortened = check.startsWith('qa: ') && check.length > 60 && test.startsWith(oneLine(check).slice(0, 60))
+  return test === check || test.startsWith(`${check} > `) || isShortened
+}

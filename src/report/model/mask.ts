@@ -1,0 +1,23 @@
+import { join } from 'node:path'
+import { fold } from '../../engine/fold.js'
+import { collectAgentSecrets, maskEvent, maskWithRemembered } from '../../project/secrets.js'
+import { openJournal, type Run } from '../../run/run-folder.js'
+import type { RecordedEvent } from '../../store/journal/events.js'
+import { readSecrets, type SecretMask } from '../../store/secrets/secrets.js'
+import { stateFolder } from '../../store/state-folder.js'
+
+/** Masks what the run or attempt in `folder` knew to be secret, and what this process knows. */
+export function createReportMask(folder: string, events: readonly RecordedEvent[]): SecretMask {
+  const root = events.find((event) => event.type === 'started')?.root ?? ''
+  const copies = events.findLast((event) => event.type === 'launched')?.copies ?? []
+  const copied = copies.flatMap((path) => readSecrets(join(root, path)))
+  return maskWithRemembered([...collectAgentSecrets({}), ...copied], [folder, stateFolder()])
+}
+
+/** A run as it may be shown. */
+export function maskRun(run: Run): Run {
+  const { events } = openJournal(run.folder)
+  const shown = events.slice(0, run.state.sequence)
+  const mask = createReportMask(run.folder, shown)
+  return { ...run, state: fold(shown.map((event) => maskEvent(event, mask))) }
+}

@@ -1,0 +1,99 @@
+import { dirname } from 'node:path'
+import { fold } from '../../engine/fold.js'
+import type { AttemptState } from '../../engine/state.js'
+import { maskEvent } from '../../project/secrets.js'
+import { openJournal, type Run } from '../../run/run-folder.js'
+import { attemptFolder, benchmarkFile, benchmarkSchema } from '../../store/benchmark.js'
+import type { OutlineStep, RecordedEvent } from '../../store/journal/events.js'
+import type { Finding } from '../../store/journal/findings.js'
+import { isLocked } from '../../store/lock.js'
+import type { SecretMask } from '../../store/secrets/secrets.js'
+import { readJson } from '../../support/json.js'
+import { computeFigures, type RunFigures } from './figures.js'
+import { createReportMask } from './mask.js'
+import { type StepSummary, type Summary, summarize } from './summary.js'
+import { replayTurns, type StepTurn } from './turns.js'
+
+export interface StepReport extends StepSummary, Pick<OutlineStep, 'buildsOn' | 'foundation'> {
+  /** Its position in the chain. */
+  index: number
+  isApproved: boolean
+  isVoid: boolean
+  turns: StepTurn[]
+}
+
+/** A run as its reports tell it: where it stands, and how it came there. */
+export interface ReportModel extends Run {
+  summary: Summary
+  steps: StepReport[]
+  turns: StepTurn[]
+  figures: RunFigures
+  /** For what lies beside the journal. The rest of the story is masked already. */
+  mask: SecretMask
+  /** The time of the last event. */
+  at: string
+  /** Set for an attempt of a benchmark: that benchmark's folder, and the attempt whose first rounds this one shares. */
+  within?: { benchmark: string; parent?: string; isScripted: boolean }
+}
+
+export function readReportModel(folder: string): ReportModel {
+  // In this order, a run that ends meanwhile is not taken for a killed one.
+  const isLive = isLocked(folder)
+  const { events, parent } = openJournal(folder)
+  const within = benchmarkAround(folder)
+  return {
+    ...buildReportModel(folder, events, isLive),
+    within: within && { ...within, parent: parent && dirname(parent.path) },
+  }
+}
+
+function benchmarkAround(folder: string): ReportModel['within'] {
+  const around = dirname(dirname(folder))
+  const planned = readJson(benchmarkFile(around), benchmarkSchema)?.attempts.find(
+    ({ id }) => attemptFolder(around, id) === folder,
+  )
+  return planned && { benchmark: around, isScripted: planned.scripted === true }
+}
+
+export function buildReportModel(folder: string, recorded: readonly RecordedEvent[], isLive = false): ReportModel {
+  const mask = createReportMask(folder, recorded)
+  const events = recorded.map((event) => maskEvent(event, mask))
+  const run = { folder, state: fold(events), isLive }
+  const summary = vouchedFor(run)
+  const turns = replayTurns(events)
+  return {
+    ...run,
+    summary,
+    steps: summary.steps.map((step, index) => buildStepReport(step, index, run.state, turns)),
+    turns,
+    mask,
+    figures: computeFigures(events, turns, summary),
+    at: events.at(-1)?.at ?? run.state.started.at,
+  }
+}
+
+/** JUnit counts a blocked step as skipped, and a void run must not look that harmless. */
+function vouchedFor(run: Run): Summary {
+  const summary = summarize(run)
+  return summary.voided ? { ...summary, steps: summary.steps.map((step) => ({ ...step, status: 'error' })) } : summary
+}
+
+function buildStepReport(step: StepSummary, index: number, state: AttemptState, turns: StepTurn[]): StepReport {
+  const { buildsOn = [], foundation = false } = state.launch.outline.steps[index] ?? {}
+  return {
+    ...step,
+    index,
+    buildsOn,
+    foundation,
+    isApproved: state.steps.get(step.id)?.approval !== undefined,
+    isVoid: state.voided !== undefined,
+    turns: turns.filter((turn) => turn.step === step.id),
+  }
+}
+
+/** The findings of every step, each saying which step it is about. */
+export function allFindings({ steps }: ReportModel): Finding[] {
+  return steps.flatMap(({ id, findings }) =>
+    findings.map((finding) => ({ ...finding, where: [`step ${id}`, finding.where].filter(Boolean).join(', ') })),
+  )
+}

@@ -1,0 +1,63 @@
+import { type AttemptState, stateOfStep } from '../../engine/state.js'
+import { stepStatuses } from '../../engine/status.js'
+import type { RecordedEvent } from '../../store/journal/events.js'
+import { formatDuration } from '../../support/duration.js'
+import { clip, count, oneLine } from '../../support/text.js'
+import { failureLines, paint, statusMark, type TextStyle } from './style.js'
+
+const endings: Record<string, string> = {
+  'timed-out': 'The round reached its time limit, and was ended.',
+  silent: 'The agent fell silent, and was ended.',
+  hung: 'The agent had finished but did not exit, and was ended.',
+  'over-budget': 'The budget is spent, so the round was ended.',
+  'context-overflow': 'The agent ran out of context.',
+  crashed: 'The agent exited with an error.',
+}
+
+/** The lines that an event adds to a run's progress. */
+export function eventLines(event: RecordedEvent, state: AttemptState, style: TextStyle): string[] {
+  const { colors, width } = style
+  const line = (text: string) => clip(oneLine(text), width - 2)
+  switch (event.type) {
+    case 'round-started': {
+      const request = state.launch.outline.steps.find(({ id }) => id === event.step)?.request ?? ''
+      const what =
+        event.round === 1
+          ? request.split('\n')[0]
+          : `round ${event.round}${event.feedback === 'named' ? ', with the failures named' : ''}`
+      return [colors.bold(line(`Step ${event.step}: ${what}`))]
+    }
+    case 'round-ended':
+      return [endings[event.ending], event.claim && `The agent says: ${event.claim}`].flatMap((text) =>
+        text ? `  ${line(text)}` : [],
+      )
+    case 'limited':
+      return [`  ${paint('waiting', line(`Waiting ${formatDuration(event.waitMs)}: ${event.message}`), style)}`]
+    case 'round-abandoned':
+      return [`Step ${event.step}: the round was cut short${event.ref ? `; its work is saved as ${event.ref}` : ''}`]
+    case 'mended':
+      return [`Step ${event.step}: taking your edits from its opened checkout`]
+    case 'reapplied':
+      return [
+        line(
+          `Step ${event.step}: reapplied to the latest accepted work${event.conflicts.length > 0 ? `, with conflicts in ${event.conflicts.join(', ')}` : ''}`,
+        ),
+      ]
+    case 'graded': {
+      const { failures } = event.verdict
+      const status = stepStatuses(state).find(({ step }) => step.id === event.step)?.status
+      if (failures.length === 0)
+        return status === 'waiting' ? [`${statusMark(status, style)} Step ${event.step} waits for a person`] : []
+      const own = stateOfStep(state, event.step)
+      const isFalseDone = own.work?.by === 'agent' && own.rounds.at(-1)?.claimedDone
+      const lead = `${isFalseDone ? 'Not done' : `Step ${event.step}`}: ${count(failures.length, 'failure')}${status === 'failed' ? '; the step is set aside' : ''}`
+      return [`${statusMark('failed', style)} ${paint('failed', lead, style)}`, ...failureLines(failures, style, 3, 3)]
+    }
+    case 'kept': {
+      const status = state.kept.at(-1)?.status ?? 'failed'
+      return [`${statusMark(status, style)} ${paint(status, `Step ${event.step}: ${status}`, style)}`]
+    }
+    default:
+      return []
+  }
+}

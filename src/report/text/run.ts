@@ -1,0 +1,27 @@
+import { formatDuration } from '../../support/duration.js'
+import { count } from '../../support/text.js'
+import { allFindings, type ReportModel } from '../model/report-model.js'
+import { agentLabel, ratesText, runHeadline, sourceNames } from '../model/wording.js'
+import { findingLines } from './findings.js'
+import { stepTable } from './step-table.js'
+import type { TextStyle } from './style.js'
+import { summaryText } from './summary.js'
+
+/** The closing summary, and after it what would not fit that one screen. */
+export function runText(story: ReportModel, style: TextStyle): string {
+  const { figures } = story
+  const caught = [
+    `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}.`,
+    `Defects caught in ${formatDuration(figures.activeMs)}: ${figures.defects} (${ratesText(figures)}).`,
+    ...figures.sources.map(
+      ({ source, checks, defects }) =>
+        `  ${sourceNames[source]}: ${checks > 0 ? `${count(checks, 'check')}, ` : ''}${count(defects, 'defect')}`,
+    ),
+  ]
+  // Nobody resumes or merges an attempt of a benchmark.
+  const standing = story.within
+    ? [`${agentLabel(story)}: ${runHeadline(story)}`, ...stepTable(story.steps, style)].join('\n')
+    : summaryText(story.summary, style)
+  const blocks = [standing, caught.join('\n'), findingLines(allFindings(story), style).join('\n')]
+  return blocks.filter(Boolean).join('\n\n')
+}

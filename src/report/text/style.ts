@@ -1,0 +1,74 @@
+import picocolors from 'picocolors'
+import type { Status } from '../../engine/status.js'
+import type { Failure } from '../../store/journal/verdict.js'
+import { suiteOwner } from '../../store/journal/verdict.js'
+import { clip, oneLine, plainText } from '../../support/text.js'
+
+export type Colors = ReturnType<typeof picocolors.createColors>
+
+/** How text for one stream is laid out. */
+export interface TextStyle {
+  colors: Colors
+  width: number
+}
+
+/** For text that goes into a file. */
+export const plainStyle: TextStyle = { colors: picocolors.createColors(false), width: 120 }
+
+export function styleFor(stream: NodeJS.WriteStream): TextStyle {
+  const { NO_COLOR, TERM } = process.env
+  const colors = picocolors.createColors(Boolean(stream.isTTY) && !NO_COLOR && TERM !== 'dumb')
+  return { colors, width: Math.max(stream.columns || 120, 40) }
+}
+
+const marks: Record<Status, [string, 'green' | 'cyan' | 'red' | 'yellow' | 'dim']> = {
+  verified: ['✔', 'green'],
+  'no-regressions': ['○', 'cyan'],
+  failed: ['✘', 'red'],
+  error: ['!', 'red'],
+  waiting: ['?', 'yellow'],
+  blocked: ['-', 'dim'],
+  pending: ['·', 'dim'],
+}
+
+export function statusMark(status: Status, { colors }: TextStyle): string {
+  return paint(status, marks[status][0], { colors })
+}
+
+export function paint(status: Status, text: string, { colors }: Pick<TextStyle, 'colors'>): string {
+  return colors[marks[status][1]](text)
+}
+
+export function ownerName(step: string): string {
+  return step === suiteOwner ? 'the suite' : `step ${step}`
+}
+
+/** The first few failures, each with the start of its message. */
+export function failureLines(
+  failures: Failure[],
+  { colors, width }: TextStyle,
+  most: number,
+  messageLines: number,
+): string[] {
+  const lines = failures.slice(0, most).flatMap((failure) => {
+    const message = plainText(failure.message)
+      .split('\n')
+      .filter((line) => line.trim() !== '')
+    const shown =
+      message.length > messageLines
+        ? [...message.slice(0, messageLines - 1), message.slice(messageLines - 1).join(' ')]
+        : message
+    const owner = ` (${ownerName(failure.step)})`
+    return [
+      `  ${clip(oneLine(failure.test), width - 2 - owner.length)}${colors.dim(owner)}`,
+      ...shown.map((line) => colors.dim(clip(`    ${line.replace(/\s+/g, ' ')}`, width))),
+    ]
+  })
+  return failures.length > most ? [...lines, `  and ${failures.length - most} more`] : lines
+}
+
+/** The first few of a list, on one line. */
+export function someOf(items: string[], most: number): string {
+  const shown = items.slice(0, most).map(oneLine).join(', ')
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown
+}

@@ -1,0 +1,80 @@
+import { randomBytes } from 'node:crypto'
+import { existsSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { fold } from '../engine/fold.js'
+import type { AttemptState } from '../engine/state.js'
+import { findRoot } from '../store/git/repository.js'
+import { Journal } from '../store/journal/journal.js'
+import { isLocked, type Lock, tryLock } from '../store/lock.js'
+import { projectFolder, stateFolder } from '../store/state-folder.js'
+import { CannotRunError, InputError } from '../support/errors.js'
+import { listFolder } from '../support/paths.js'
+
+/** A run as it stands on disk. */
+export interface Run {
+  folder: string
+  state: AttemptState
+  /** Whether a process is working on it. */
+  isLive: boolean
+}
+
+export const journalPath = (folder: string) => join(folder, 'journal.jsonl')
+export const intentPath = (folder: string) => join(folder, 'intent.json')
+export const storePath = (folder: string) => join(folder, 'store')
+
+/** Makes the folder of a new run. Ids sort by the time at which they were made. */
+export function createRunFolder(root: string): { id: string; folder: string } {
+  const now = new Date()
+  const stamp = now.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')
+  const id = `${stamp}-${now.getMilliseconds().toString(16).padStart(3, '0')}${randomBytes(1).toString('hex')}`
+  const folder = join(projectFolder(root), 'runs', id)
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  return { id, folder }
+}
+
+/** The folders of a project's runs, oldest first. An unbegun one has no journal yet. */
+export function listRuns(project: string, { unbegun = false } = {}): string[] {
+  const folders = listFolder(join(project, 'runs'))
+    .sort()
+    .map((id) => join(project, 'runs', id))
+  return folders.filter((folder) => existsSync(journalPath(folder)) || (unbegun && existsSync(intentPath(folder))))
+}
+
+export function listProjects(): string[] {
+  const projects = join(stateFolder(), 'projects')
+  return listFolder(projects).map((name) => join(projects, name))
+}
+
+/** The folder of the run with this id, or of the latest in the repository around `cwd`. */
+export async function findRun(cwd: string, id?: string): Promise<string> {
+  if (id !== undefined) {
+    const found = listProjects()
+      .flatMap((project) => listRuns(project))
+      .find((folder) => folder.endsWith(`/${id}`))
+    if (!found) throw new InputError(`There is no run ${id}. Leave the id out for the latest run of this repository.`)
+    return found
+  }
+  const root = await findRoot(cwd)
+  const latest = listRuns(projectFolder(root), { unbegun: true }).at(-1)
+  if (!latest) throw new InputError(`There is no run in ${root} yet. Start one with \`tieoff run\`.`)
+  return latest
+}
+
+export function readRun(folder: string): Run {
+  const isLive = isLocked(folder)
+  return { folder, state: fold(openJournal(folder).events), isLive }
+}
+
+export function openJournal(folder: string): Journal {
+  if (existsSync(journalPath(folder))) return new Journal(journalPath(folder))
+  throw new CannotRunError('The latest run has not begun yet. If it was killed, run `tieoff resume`.')
+}
+
+export function lockRun(folder: string): Lock {
+  const lock = tryLock(folder)
+  if (!lock)
+    throw new CannotRunError(
+      'Another tieoff process is working on this run. Wait for it to end, or stop it with Ctrl-C.',
+    )
+  return lock
+}

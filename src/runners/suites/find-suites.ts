@@ -1,0 +1,173 @@
+import { posix } from 'node:path'
+import { InputError } from '../../support/errors.js'
+import { flattenLaunches, resolveLaunches } from '../commands/launches.js'
+import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
+import { isOutside, isUnder, joinPath, projectSubfolder, relativeTo } from '../files/paths.js'
+import { packageJson } from '../javascript/package-json.js'
+import { runners } from '../registry.js'
+import type { ProjectFiles, Runner, Suite, SuiteSetting } from '../runner.js'
+import { createCommandSuite } from './command-suite.js'
+import { runnerImportedBy, usesUnknownRunner, usualRunnerFor } from './runner-for-file.js'
+import { createRunnerSuite, defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
+import { findAllSetups, findExactSetups } from './setups.js'
+
+const manifests: Record<Runner['language'], string[]> = {
+  javascript: ['package.json'],
+  python: ['pyproject.toml', 'setup.py', 'setup.cfg', 'pytest.ini', 'tox.ini', 'manage.py', 'requirements.txt'],
+  go: ['go.mod'],
+  rust: ['Cargo.toml'],
+  java: ['pom.xml'],
+}
+
+/** The suite that runs each check file, if any can. */
+type Owners = Map<string, Suite | undefined>
+
+interface Found {
+  suites: Suite[]
+  /** The ways to start a known runner there, whether or not they became suites. */
+  setups: RunnerSetup[]
+}
+
+/**
+ * The project's suites, and more for check files that those cannot run.
+ * The first suite that can run a file is the right one for it.
+ */
+export async function findSuites(
+  project: ProjectFiles,
+  setting: SuiteSetting[] | 'none' | undefined,
+  checkFiles: string[],
+): Promise<Suite[]> {
+  const tree = projectSubfolder(project, '')
+  const entries = setting === 'none' ? [] : (setting ?? [{ dir: '' }])
+  entries.forEach(checkPaths)
+  const found = await Promise.all(entries.map((entry) => suitesFor({ ...entry, dir: joinPath(entry.dir) }, tree)))
+  const empty = setting && entries[found.findIndex(({ suites }) => suites.length === 0)]
+  if (empty) {
+    const where = joinPath(empty.dir) || 'the repository'
+    throw new InputError(`No test runner was found in ${where}. Give its \`suite\` entry a \`command\`.`)
+  }
+  const suites = found.flatMap((one) => one.suites).sort(deepestFirst)
+  const known = found.flatMap(({ setups }) => setups).sort(deepestFirst)
+  const owners: Owners = new Map()
+  for (const file of checkFiles) {
+    const present = suites.find((suite) => suite.required && suite.canRun(file))
+    const reports = present !== undefined && !isRunner(present)
+    const setup = reports
+      ? known.find(fitting(file))
+      : await setupForCheck(file, tree, known, { detects: setting === undefined || !present })
+    let owner = setup ? suites.find(({ name, dir }) => name === setup.runner.name && dir === setup.dir) : undefined
+    if (setup && !owner) {
+      // A package with checks in it has a suite worth guarding, unless the plan says what the suite is.
+      const isPackage = setting === undefined && setup.dir !== '' && setup.dir !== present?.dir
+      owner = await createRunnerSuite(setup, tree, isPackage)
+      suites.push(owner)
+    }
+    owners.set(file, owner ?? (reports ? present : undefined))
+  }
+  return suites.sort(deepestFirst).map((suite) => leavingOthers(suite, owners, suites))
+}
+
+function checkPaths({ dir, report = '' }: SuiteSetting): void {
+  const path = [dir, report.startsWith('/') ? report : joinPath(dir, report)].find(isOutside)
+  if (path) throw new InputError(`The \`suite\` setting names ${path}. Use a relative path inside the repository.`)
+}
+
+function isRunner({ name }: Suite): boolean {
+  return runners.some((runner) => runner.name === name)
+}
+
+function fitting(file: string, only?: Runner): (setup: RunnerSetup) => boolean {
+  return ({ runner, dir }) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (only ?? runner) === runner
+}
+
+function deepestFirst(a: { dir: string }, b: { dir: string }): number {
+  const depth = (dir: string) => dir.split('/').filter(Boolean).length
+  return depth(b.dir) - depth(a.dir)
+}
+
+async function suitesFor(setting: SuiteSetting, project: ProjectFiles): Promise<Found> {
+  const { dir, report } = setting
+  const command = setting.command ?? (await testScript(dir, project))
+  const launches = command === undefined ? [] : await resolveLaunches(command, project, dir)
+  const driven = report === undefined ? await findExactSetups(launches, project) : []
+  const started = driven.length > 0 ? driven : await findAllSetups(launches, project)
+  const suites = await Promise.all(driven.map((setup) => createRunnerSuite(setup, project, true)))
+  const scripts = flattenLaunches(launches).flatMap(({ via }) => via.map(({ name }) => name))
+  if (scripts.length > 0) suites[0]?.surface.mixed.push(packageJson(scripts))
+  if (command !== undefined && driven.length === 0)
+    suites.push(await createCommandSuite({ dir, command, report }, launches, project))
+  if (setting.command !== undefined || report !== undefined) return { suites, setups: started }
+
+  const taken = new Set(started.filter((setup) => setup.dir === dir).map(({ runner }) => runner.language))
+  const detected = (await detect(dir, project)).filter(({ runner }) => !taken.has(runner.language))
+  for (const setup of detected) {
+    // Where there is a test script, it alone says what the JavaScript suite is.
+    if (command === undefined || setup.runner.language !== 'javascript')
+      suites.push(await createRunnerSuite(setup, project, true))
+  }
+  return { suites, setups: [...started, ...detected] }
+}
+
+async function testScript(dir: string, project: ProjectFiles): Promise<string | undefined> {
+  const script = stringEntries(parsePackageJson(await project.read(joinPath(dir, 'package.json')))?.scripts).get('test')
+  const isPlaceholder = /^\s*(echo\b("[^"]*"|'[^']*'|[^&;|])*)?(\s*(&&|;)?\s*(exit \d+|true))?\s*$/.test(script ?? '')
+  return isPlaceholder ? undefined : 'npm test'
+}
+
+async function detect(dir: string, project: ProjectFiles): Promise<RunnerSetup[]> {
+  const folder = projectSubfolder(project, dir)
+  const setups: RunnerSetup[] = []
+  for (const runner of runners) {
+    const taken = setups.some((setup) => setup.runner.language === runner.language)
+    if (!taken && (await runner.detect(folder))) setups.push(defaultRunnerSetup(runner, dir))
+  }
+  return setups
+}
+
+/** How to run a check file: as its own package does, else as the project does, else as its language usually does. */
+async function setupForCheck(
+  file: string,
+  project: ProjectFiles,
+  known: RunnerSetup[],
+  { detects }: { detects: boolean },
+) {
+  const text = (await project.read(file)) ?? ''
+  const imported = runnerImportedBy(file, text)
+  if (!imported && usesUnknownRunner(text)) return undefined
+  const fits = fitting(file, imported)
+  const present = known.find(fits)
+  const usual = imported ?? usualRunnerFor(file, text)
+  if (!usual || (!detects && present)) return present
+  const home = nearestFolder(file, manifests[usual.language], project)
+  if (present && present.dir.length >= home.length) return present
+  const own = (await suitesFor({ dir: home }, project)).setups.find(fits)
+  if (!present) return own ?? defaultRunnerSetup(usual, home)
+  // A Python, Cargo or Maven project runs the packages inside it. Go modules and npm packages stand alone.
+  const standsAlone = usual.language === 'go' || (usual.language === 'javascript' && (await testScript(home, project)))
+  return own && (standsAlone || (usual.language === 'javascript' && own.runner !== present.runner)) ? own : present
+}
+
+function nearestFolder(path: string, names: string[], project: ProjectFiles): string {
+  const dir = joinPath(posix.dirname(path))
+  const found = dir === '' || names.some((name) => project.files.includes(joinPath(dir, name)))
+  return found ? dir : nearestFolder(dir, names, project)
+}
+
+/** Keeps a suite away from check files that belong to another. */
+function leavingOthers(suite: Suite, owners: Owners, suites: Suite[]): Suite {
+  // What one runner makes of a file written for another says nothing.
+  const counts = ({ file = '' }) => !isRunner(suite) || (owners.get(file) ?? suite).name === suite.name
+  const yields = (file: string) => !suite.required && suites.some((other) => other.required && other.canRun(file))
+  return {
+    ...suite,
+    canRun: (file) => (owners.has(file) ? owners.get(file) === suite : suite.canRun(file) && !yields(file)),
+    async run(site, selection) {
+      const run = await suite.run(site, selection)
+      if (run.kind !== 'ran') return run
+      return {
+        kind: 'ran',
+        report: { tests: run.report.tests.filter(counts), problems: run.report.problems.filter(counts) },
+      }
+    },
+  }
+}

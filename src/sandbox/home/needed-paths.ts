@@ -1,0 +1,178 @@
+import { existsSync, lstatSync, readlinkSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { memoize } from '../../support/memo.js'
+import { isWithin, listFolder, parentsOf, realPath } from '../../support/paths.js'
+import { isSecretName } from '../../support/secret-values.js'
+import { programsRunBy } from '../../support/shell/programs.js'
+import { shellWords } from '../../support/shell/words.js'
+import { findProgram, findToolsIn, searchPath } from '../programs.js'
+import { findCaches } from './caches.js'
+import { credentials, grantedCredentials, inheritedEnvironment } from './credentials.js'
+import { findEditableInstalls } from './editable-installs.js'
+import { globInHome, homeFolder, textOf } from './home-paths.js'
+import { toolFolders } from './tool-folders.js'
+
+/** Folders in which unrelated programs keep their files, so that none is shown whole. */
+const sharedFolders = ['.config', '.local', '.local/share', '.local/state', 'Library', 'snap']
+
+const toolPaths = [
+  ...toolFolders,
+  ...['go', 'sdk', '.local/bin', '.local/lib', '.local/include', '.nix-profile', '.gitignore*', '.gitattributes'],
+  ...['.tool-versions', '.nvmrc', '.node-version', '.python-version', '.ruby-version', '.mavenrc', '.asdfrc'],
+]
+
+/** Agents run their commands in a login shell, which finds the toolchains through these. */
+export const shellSettings = ['.profile', '.bash_profile', '.bashrc', '.zshenv', '.zprofile', '.zshrc']
+
+/** Settings that any agent may read, and the folders of agents that a script may start. */
+const agentPaths = [
+  'agents',
+  'aider*',
+  'amp',
+  'cline',
+  'copilot',
+  'cursor',
+  'factory',
+  'goose',
+  'kiro',
+  'qwen',
+].flatMap((name) => [`.${name}`, `.config/${name}`, `.local/share/${name}`])
+
+/** A setting that names a certificate, a cache or more settings. */
+const settingWithPath =
+  /^\s*<?(cafile|cert|cainfo|sslCAInfo|prefix|cache(-dir)?|store-dir|directory|find-links|localRepository|path|excludesfile|attributesfile)\b.*/gim
+
+const settingWithCommand = /\b(command|args|apiKeyHelper)"?\s*[:=]\s*(\[[^\]]*\]|"(\\.|[^"\\])*")/g
+
+const largestLauncher = 8192
+const runsAnother = /^((ba|z)?sh|env|node|npx|uvx?|run|python[\d.]*|ruby|perl)$/
+
+/** What every command needs of the home folder: toolchains, their settings and caches, and git's identity. */
+export function findPathsForCommands(allow: string[]): string[] {
+  const settings = Object.values(credentials).flatMap(({ settings = [] }) => settings)
+  const listed = globInHome([
+    ...toolPaths,
+    ...shellSettings,
+    ...settings,
+    ...grantedCredentials(allow).flatMap(({ paths }) => paths),
+  ])
+  const named = Object.entries(inheritedEnvironment(allow))
+    .filter(([name]) => !isSecretName(name.replace(/_(PATH|FILE|DIR)$/, '')) && !/^(_|PATH|ZDOTDIR)$/.test(name))
+    .flatMap(([, value]) => value.split(delimiter).filter((path) => isAbsolute(path)))
+  const programs = [...searchPath(), dirname(process.execPath)].flatMap(neededByFolderOfPrograms)
+  const referring = globInHome(settings).flatMap((path) => textOf(path).match(settingWithPath) ?? [])
+  // A manager of dotfiles puts links inside a tool's folder, too.
+  const inner = listed.filter((path) => isWithin(path, join(homeFolder(), '.config'))).flatMap(entriesOf)
+  const paths = [
+    ...listed,
+    ...inner,
+    ...findCaches(homeFolder()),
+    ...named,
+    ...findEditableInstalls(),
+    ...pathsNamedBy(referring),
+  ].flatMap(withLinkTargets)
+  return [...new Set([...ownPlaces(paths), ...programs])]
+}
+
+/** What commands need of the home folder because they name it. A program or script brings the folder that it is installed in. */
+export function findPathsNamedBy(commands: string[]): string[] {
+  return pathsNamedBy(commands).flatMap(withLinkTargets).flatMap(installationOf)
+}
+
+function pathsNamedBy(texts: string[]): string[] {
+  const home = homeFolder()
+  const spelled = texts.map((text) => text.replace(/(?<![\w/])(~|\$HOME|\$\{HOME\})"?(?=\/)/g, home))
+  return spelled.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
+}
+
+/**
+ * What an agent needs of the home folder: what its command names, the hooks and servers that its
+ * `settings` start, and the hidden files named after its program.
+ */
+export function findPathsForAgent(command: string, settings: string[]): string[] {
+  const words = shellWords(command.replace(/^acp:/, '')).filter((word) => !/^(\w+=|-)/.test(word))
+  const program = words.find((word) => !runsAnother.test(basename(word))) ?? ''
+  const partsOf = (name: string) =>
+    name
+      .toLowerCase()
+      .split(/[^a-z\d]+/)
+      .filter((part) => part.length > 1)
+  const names = partsOf(basename(program).replace(/\.\w+$/, ''))
+  const isNamesake = (path: string) =>
+    partsOf(basename(path)).some((part) =>
+      names.some((name) => part === name || (name.length > 4 && part.includes(name))),
+    )
+  const hidden = globInHome(['.*', '.config/*', '.local/share/*', '.local/state/*'])
+  const own = [...hidden.filter(isNamesake), ...globInHome(agentPaths)].flatMap(withLinkTargets)
+  const helpers = settings.flatMap((path) => textOf(path).match(settingWithCommand) ?? [])
+  return [...ownPlaces(own), ...findPathsNamedBy([command, findProgram(program) ?? '', ...helpers])]
+}
+
+/** The toolchains in temporary folders. A home folder may lie in one, and shows its own toolchains without their logins. */
+export function findToolsOutsideHome(): string[] {
+  return findToolsIn().filter((path) => homeFolder() === '/' || !isWithin(path, homeFolder()))
+}
+
+/** The folders that are rebuilt entry by entry. */
+export function sharedInHome(): string[] {
+  const moved = ['CONFIG', 'DATA', 'STATE'].flatMap((kind) => process.env[`XDG_${kind}_HOME`] || [])
+  return [...sharedFolders, ...moved]
+    .map((name) => resolve(homeFolder(), name))
+    .flatMap((path) => [path, realPath(path)])
+}
+
+/** Those of some paths that lie in the home folder, and that programs do not share. */
+function ownPlaces(paths: string[]): string[] {
+  const home = homeFolder()
+  const inside = paths.filter((path) => isWithin(path, home) && path !== home)
+  const shared = inside.length > 0 ? sharedInHome() : []
+  return inside.filter((path) => !shared.includes(path))
+}
+
+/** The outermost folder around a path that belongs to one program, such as `~/.nvm` or `~/.local/share/uv`. */
+function installationOf(path: string): string[] {
+  const places = ownPlaces([...parentsOf(path), path])
+  const [top] = places
+  if (!top || relative(homeFolder(), top).startsWith('.')) return places.slice(0, 1)
+  // A folder such as `~/code` holds the user's other projects, which a program in one of them does not need.
+  const has = (name: string) => (place: string) => existsSync(join(place, name))
+  const packages = places.find((place) => basename(place) === 'node_modules' || has('pyvenv.cfg')(place))
+  return [packages ?? places.find(has('.git')) ?? top]
+}
+
+const entriesOf = (folder: string) => listFolder(folder).map((name) => join(folder, name))
+
+// Remembered, since a folder may hold hundreds of programs, and every command asks.
+const neededByPrograms = memoize((key) => {
+  const [folder = ''] = key.split('\0')
+  const places = withLinkTargets(folder)
+  if (!places.some((place) => isWithin(place, homeFolder()))) return []
+  const programs = entriesOf(folder)
+  const installations = [...places, ...programs.flatMap(withLinkTargets)].flatMap(installationOf)
+  return [...new Set([...installations, ...findPathsNamedBy(programs.map(launcherText))])]
+})
+const neededByFolderOfPrograms = (folder: string) => neededByPrograms(`${folder}\0${homedir()}`)
+
+/** A shim or a wrapper names the installation that it starts. */
+function launcherText(path: string): string {
+  const text = textOf(path, largestLauncher)
+  const run = /^#!.*sh\b/.test(text) ? programsRunBy(text.replace(/^\s*(\.|source) .*/gm, '')) : []
+  return [...(text.match(/^#!.*|^\s*exec .*/gm) ?? []), ...run].join('\n')
+}
+
+/** A path, and each path that it passes through as its links are followed. */
+function withLinkTargets(path: string): string[] {
+  const paths = [resolve(path)]
+  if (realPath(path) === path) return paths
+  const isLink = (place: string) => lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()
+  try {
+    for (const current of paths) {
+      const link = [...parentsOf(current), current].find(isLink)
+      if (link && paths.length < 40) paths.push(resolve(dirname(link), readlinkSync(link), relative(link, current)))
+    }
+  } catch {
+    // The rest of the way is shut to the user as well.
+  }
+  return paths
+}

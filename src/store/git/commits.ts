@@ -1,0 +1,166 @@
+import { rmSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { CannotRunError } from '../../support/errors.js'
+import { isWithin } from '../../support/paths.js'
+import type { Origin, Start } from '../journal/events.js'
+import type { IsLeftOut } from '../workspace/start.js'
+import { AttributeConversion, type ConvertedFile } from './conversion.js'
+import { blobOf, changedPaths, type Files, isLink, modeOf, takeFrom } from './files.js'
+import { askGit, git, quotePath, splitNul, tryGit } from './git.js'
+import { resolveCommit } from './repository.js'
+import { parseRecord, type Store, type TreeId } from './store.js'
+
+export interface CommitRequest {
+  parent: string | undefined
+  /** The tree that `parent` stands for. Sealed files are in neither tree, so the commit has them as its parent does. */
+  from: TreeId
+  to: TreeId
+  message: string
+  /** Fixed, so that making the commit again gives the same one. */
+  date: string
+}
+
+const originMessage = 'Uncommitted edits from before the tieoff run'
+
+/** A path with no file is removed. */
+type Edits = Map<string, ConvertedFile | undefined>
+
+/** Writes commits and refs into the user's repository, and touches nothing else there. */
+export class Commits {
+  readonly #conversion: AttributeConversion
+  #fileMode: Promise<string | undefined> | undefined
+  #identity: Promise<string[]> | undefined
+
+  constructor(
+    private readonly root: string,
+    readonly store: Store,
+  ) {
+    this.#conversion = new AttributeConversion(root, store)
+  }
+
+  /** Commits what the start tree has and HEAD has not. */
+  async commitOrigin(start: Start, isLeftOut: IsLeftOut): Promise<Origin> {
+    const files = await this.store.files(start.tree)
+    const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=all']
+    const listed = splitNul(await git(status, { cwd: this.root })).map((record) => record.slice(3))
+    const committed = await this.#filesOf(start.head)
+    const candidates = new Set(
+      listed.flatMap((path) => (path.endsWith('/') ? [...files.keys()].filter((file) => isWithin(file, path)) : path)),
+    )
+    const paths = [...candidates].filter((path) => !isLeftOut(path) && !start.submodules.includes(path))
+    const edits = await this.#edits(files, files, paths, start.head)
+    for (const [path, file] of edits) if (file?.entry === committed.get(path)) edits.delete(path)
+    if (edits.size === 0) return { commit: start.head, edits: [] }
+    return {
+      commit: await this.#commit(start.head, edits, originMessage, new Date().toISOString()),
+      edits: [...edits.keys()],
+    }
+  }
+
+  /** Commits the same uncommitted edits once more. */
+  async remakeOrigin(start: Start, origin: Origin, date: string): Promise<string> {
+    const files = await this.store.files(start.tree)
+    return this.#commit(start.head, await this.#edits(files, files, origin.edits, start.head), originMessage, date)
+  }
+
+  async has(commit: string): Promise<boolean> {
+    return (await resolveCommit(this.root, commit)) !== undefined
+  }
+
+  async commit(change: CommitRequest): Promise<string> {
+    const { parent, from, to, message, date } = change
+    const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
+    const edits = await this.#edits(before, after, changedPaths(before, after), parent)
+    return this.#commit(parent, edits, message, date)
+  }
+
+  /** Moves a branch from `tip`, or makes it if there is none. False if someone else has moved or made it meanwhile. */
+  async moveBranch(name: string, commit: string, tip = ''): Promise<boolean> {
+    try {
+      await git(['update-ref', `refs/heads/${name}`, commit, tip], { cwd: this.root })
+      return true
+    } catch (error) {
+      if (((await this.readBranch(name))?.tip ?? '') === tip) throw error
+      return false
+    }
+  }
+
+  async setRef(ref: string, commit: string): Promise<void> {
+    await git(['update-ref', ref, commit], { cwd: this.root })
+  }
+
+  /** Undefined for a branch that does not exist. */
+  async readBranch(name: string): Promise<{ tip: string; isCheckedOut: boolean } | undefined> {
+    const format = '--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)out%(end)'
+    const listing = await git(['for-each-ref', format, `refs/heads/${name}`], { cwd: this.root })
+    const [ref, tip, out] = listing.split(/[ \n]/)
+    return tip && ref === `refs/heads/${name}` ? { tip, isCheckedOut: out === 'out' } : undefined
+  }
+
+  /** `tieoff/<name>`, with a number if that is taken. */
+  async findFreeBranchName(name: string): Promise<string> {
+    const listing = await git(['for-each-ref', '--format=%(refname:strip=2)', 'refs/heads'], { cwd: this.root })
+    const taken = listing.toLowerCase().split('\n')
+    // A branch named `tieoff` leaves no room for a folder of that name.
+    const stem = `tieoff${taken.includes('tieoff') ? '-' : '/'}${name}`
+    for (let number = 1; ; number++) {
+      const branch = number === 1 ? stem : `${stem}-${number}`
+      if (!taken.some((other) => isWithin(other, branch))) return branch
+    }
+  }
+
+  async #filesOf(commit: string | undefined): Promise<Files> {
+    const records = commit ? splitNul(await git(['ls-tree', '-r', '-z', commit], { cwd: this.root })) : []
+    return new Map(records.map((record) => parseRecord(record, 2)))
+  }
+
+  async #edits(before: Files, after: Files, paths: string[], parent: string | undefined): Promise<Edits> {
+    const files = new Map(takeFrom(new Map(), after, paths))
+    this.#fileMode ??= askGit(['config', '--type=bool', 'core.fileMode'], { cwd: this.root })
+    // On a disk whose executable bits mean nothing, as under WSL, git's own stands unless the work has changed it.
+    const committed = await this.#filesOf((await this.#fileMode) === 'false' ? parent : undefined)
+    for (const [path, entry] of files) {
+      const known = committed.get(path)
+      if (known?.startsWith('100') && !isLink(entry) && modeOf(before.get(path) ?? '') === modeOf(entry))
+        files.set(path, `${modeOf(known)} ${blobOf(entry)}`)
+    }
+    const converted = await this.#conversion.convert(files)
+    return new Map(paths.map((path) => [path, converted.get(path)]))
+  }
+
+  async #commit(parent: string | undefined, edits: Edits, message: string, date: string) {
+    const [author, committer] = await this.#identities()
+    const when = `${Math.floor(Date.parse(date) / 1000)} +0000`
+    const data = (bytes: Buffer) => [`data ${bytes.length}`, bytes]
+    const removals = [...edits].flatMap(([path, file]) => (file ? [] : `D ${quotePath(path)}`))
+    const changes = [...edits].flatMap(([path, file]) => {
+      if (file?.content) return [`M ${modeOf(file.entry)} inline ${quotePath(path)}`, ...data(file.content)]
+      return file ? `M ${file.entry} ${quotePath(path)}` : []
+    })
+    // One process instead of four. The ref is reset at the end, so it is never written.
+    const ref = 'refs/tieoff/unwritten'
+    const lines = [
+      ...[`commit ${ref}`, 'mark :1', `author ${author} ${when}`, `committer ${committer} ${when}`],
+      ...data(Buffer.from(`${message.replaceAll('\0', '')}\n`)),
+      ...[...(parent ? [`from ${parent}`] : []), ...removals, ...changes, 'get-mark :1', `reset ${ref}`, 'done'],
+    ]
+    const input = Buffer.concat(lines.flatMap((line) => [Buffer.from(line), Buffer.from('\n')]))
+    const args = ['-c', 'core.protectNTFS=false', 'fast-import', '--quiet', '--done']
+    const { code, stdout, stderr } = await tryGit(args, { cwd: this.root, input })
+    if (code === 0) return stdout.toString().trim()
+    const [said = '', report] = /^.*crash report to (.*fast_import_crash_\d+)$/m.exec(stderr) ?? []
+    if (report) rmSync(resolve(this.root, report), { force: true })
+    throw new CannotRunError(
+      `git could not write a commit in ${this.root}: ${stderr.replace(said, '').trim()}\nMend that, then run \`tieoff resume\`.`,
+    )
+  }
+
+  /** The user's name and address as author and as committer, or tieoff's where they have none. */
+  #identities(): Promise<string[]> {
+    const ask = (name: string) => askGit(['var', name], { cwd: this.root })
+    this.#identity ??= Promise.all(['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map(ask)).then((names) =>
+      names.map((name) => (names.every(Boolean) && name?.replace(/>[^>]*$/, '>')) || 'tieoff <tieoff@localhost>'),
+    )
+    return this.#identity
+  }
+}

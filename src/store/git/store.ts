@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto'
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { CannotRunError } from '../../support/errors.js'
+import { captureFew, extractFew } from './few-files.js'
+import { blobOf, type FileEntry, type Files } from './files.js'
+import { type GitOptions, git, gitBytes, joinNul, quotePath, splitNul } from './git.js'
+import { LooseObjects } from './loose-objects.js'
+import { TreeWriter } from './tree-writer.js'
+
+/** The id of a snapshot. Only the store and the workspace know what it stands for. */
+export type TreeId = string
+
+/** Keeps the user's git settings away from repositories that tieoff makes. */
+export const plainGitEnv = {
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_AUTHOR_NAME: 'tieoff',
+  GIT_AUTHOR_EMAIL: 'tieoff@localhost',
+  GIT_COMMITTER_NAME: 'tieoff',
+  GIT_COMMITTER_EMAIL: 'tieoff@localhost',
+}
+
+/** Outranks every `.gitattributes`, so that git converts nothing. */
+const keepBytes = '* -text -filter -ident -working-tree-encoding\n'
+
+const config = '[core]\nrepositoryformatversion = 0\nprotectNTFS = false\n[gc]\nauto = 0\n'
+const openTrees = 8
+
+/** A private git repository of snapshots, kept byte for byte. It never prunes. */
+export class Store {
+  readonly #opened = new Map<TreeId, Files>()
+  readonly objects: LooseObjects
+  readonly trees: TreeWriter
+
+  constructor(readonly folder: string) {
+    this.objects = new LooseObjects(join(folder, 'objects'))
+    this.trees = new TreeWriter(this.objects)
+    if (existsSync(join(folder, 'HEAD'))) return
+    for (const name of ['objects', 'refs', 'info']) mkdirSync(join(folder, name), { recursive: true })
+    writeFileSync(join(folder, 'config'), config)
+    writeFileSync(join(folder, 'info/attributes'), keepBytes)
+    writeFileSync(join(folder, 'HEAD'), 'ref: refs/heads/main\n')
+  }
+
+  /** Options that run git on the store. */
+  options(extra: Partial<GitOptions> = {}): GitOptions {
+    return { cwd: this.folder, ...extra, env: { ...plainGitEnv, GIT_DIR: this.folder, ...extra.env } }
+  }
+
+  async files(tree: TreeId): Promise<Files> {
+    const known = this.#opened.get(tree)
+    if (known) return this.#remember(tree, known)
+    const records = splitNul(await git(['ls-tree', '-r', '-z', tree], this.options()))
+    return this.#remember(tree, new Map(records.map((record) => parseRecord(record, 2))))
+  }
+
+  /** Once it returns, the tree and all that it holds are on the disk, so a journal may name it. */
+  async write(files: Files): Promise<TreeId> {
+    const tree = this.trees.write(files).get('') as TreeId
+    this.#remember(tree, files)
+    await this.objects.flush()
+    return tree
+  }
+
+  async read(entry: FileEntry): Promise<Buffer> {
+    return this.objects.read(blobOf(entry)) ?? gitBytes(['cat-file', 'blob', blobOf(entry)], this.options())
+  }
+
+  async add(content: string | Uint8Array, mode = '100644'): Promise<FileEntry> {
+    const blob = this.objects.write('blob', Buffer.from(content))
+    await this.objects.flush()
+    return `${mode} ${blob}`
+  }
+
+  /** Stores the contents of files, following links, in the order given. */
+  async addFiles(paths: string[]): Promise<FileEntry[]> {
+    if (paths.length === 0) return []
+    const input = paths.map((path) => `${quotePath(path)}\n`).join('')
+    const blobs = await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], this.options({ input }))
+    if (this.#removeTorn(blobs.split('\n'))) return this.addFiles(paths)
+    return blobs
+      .split('\n')
+      .map((blob, index) => `${statSync(paths[index] ?? '').mode & 0o100 ? '100755' : '100644'} ${blob}`)
+  }
+
+  /** Stores these files and links of a folder, whatever ignore rules or repositories lie in it. */
+  async capture(folder: string, paths: string[]): Promise<Files> {
+    const few = captureFew(this.objects, folder, paths)
+    if (few) return few
+    const files = await this.withIndex(new Map(), async (index) => {
+      const options = this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } })
+      await git(['update-index', '--add', '-z', '--stdin'], { ...options, input: joinNul(paths) })
+      return this.indexed(options)
+    })
+    return this.#removeTorn([...files.values()].map(blobOf)) ? this.capture(folder, paths) : files
+  }
+
+  async indexed(options: GitOptions): Promise<Files> {
+    const records = splitNul(await git(['ls-files', '--stage', '-z'], options))
+    return new Map(records.map((record) => parseRecord(record, 1)))
+  }
+
+  /** Writes files into a folder. Git replaces a link in their way instead of following it. */
+  async extract(files: Files, folder: string): Promise<void> {
+    if (extractFew(this.objects, files, folder)) return
+    await this.withIndex(files, (index) =>
+      git(
+        ['checkout-index', '--all', '--force'],
+        this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } }),
+      ),
+    )
+  }
+
+  /** Lends a new index of `files`, so that no lock left by a killed process is ever in the way. */
+  async withIndex<T>(files: Files, use: (env: Record<string, string>) => Promise<T>): Promise<T> {
+    const env = { GIT_INDEX_FILE: join(this.folder, `index-${randomUUID()}`) }
+    try {
+      const input = joinNul([...files].map(([path, entry]) => `${entry}\t${path}`))
+      if (input) await git(['update-index', '-z', '--index-info'], this.options({ env, input }))
+      return await use(env)
+    } finally {
+      rmSync(env.GIT_INDEX_FILE, { force: true })
+    }
+  }
+
+  #removeTorn(blobs: string[]): boolean {
+    return blobs.filter((blob) => this.objects.removeIfTorn(blob)).length > 0
+  }
+
+  #remember(tree: TreeId, files: Files): Files {
+    this.#opened.delete(tree)
+    this.#opened.set(tree, files)
+    const [oldest] = this.#opened.keys()
+    if (oldest && this.#opened.size > openTrees) this.#opened.delete(oldest)
+    return files
+  }
+}
+
+/** Reads one record of `ls-tree` or `ls-files --stage`, which differ in where the blob stands. */
+export function parseRecord(record: string, blobField: number): [string, FileEntry] {
+  const tab = record.indexOf('\t')
+  const fields = record.slice(0, tab).split(' ')
+  if (tab === -1) throw new CannotRunError(`git printed a line that tieoff cannot read: ${record}`)
+  return [record.slice(tab + 1), `${fields[0]} ${fields[blobField]}`]
+}

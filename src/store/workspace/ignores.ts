@@ -1,0 +1,106 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { basename, dirname, join, resolve } from 'node:path'
+import ignore from 'ignore'
+import { parentsOf } from '../../support/paths.js'
+import { decodeText } from '../../support/text.js'
+import type { Files } from '../git/files.js'
+import { askGit, git } from '../git/git.js'
+import type { Store, TreeId } from '../git/store.js'
+import { findToolPaths } from './tool-paths.js'
+
+/** Ignore rules, by the folder that they apply to. */
+export type Ignores = Record<string, string>
+
+/** The rules in force for a tree: its own, the repository's and the user's. */
+export async function readIgnores(root: string, store: Store, files: Files): Promise<Ignores> {
+  return readTreeIgnores(store, files, await readOuterIgnores(root))
+}
+
+/** The user's rules, and then the repository's. */
+export async function readOuterIgnores(root: string): Promise<string> {
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore')
+  const outer = await Promise.all([
+    askGit(['config', '--path', 'core.excludesFile'], { cwd: root }).then((path) => path ?? usual),
+    git(['rev-parse', '--git-path', 'info/exclude'], { cwd: root }),
+  ])
+  return outer
+    .map((path) => resolve(root, path))
+    .map((path) => (existsSync(path) ? decodeText(readFileSync(path)) : ''))
+    .join('\n')
+}
+
+/** A tree's own rules, after those that come from outside it. */
+export async function readTreeIgnores(store: Store, files: Files, outer = ''): Promise<Ignores> {
+  const ignores: Ignores = { '': outer }
+  for (const [path, entry] of files) {
+    if (basename(path) !== '.gitignore') continue
+    const folder = path === '.gitignore' ? '' : dirname(path)
+    ignores[folder] = `${folder ? '' : ignores['']}\n${decodeText(await store.read(entry))}`
+  }
+  return ignores
+}
+
+/** The rules from outside a tree, out of all that were in force for it. */
+export async function extractOuterIgnores(store: Store, ignores: Ignores, tree: TreeId | undefined): Promise<string> {
+  const entry = tree && (await store.files(tree)).get('.gitignore')
+  const [all = '', own] = [ignores[''], entry ? decodeText(await store.read(entry)) : '']
+  return all.endsWith(own) ? all.slice(0, all.length - own.length) : all
+}
+
+/** A rule that matches one path and nothing else. */
+export function literalRule(path: string): string {
+  return `/${path.replace(/[\\*?[\] ]/g, '\\$&').replaceAll('\n', '?')}`
+}
+
+/** Tells whether git would ignore a path. A folder's path ends in `/`. */
+export function createIgnoreTest(ignores: Ignores): (path: string) => boolean {
+  const ruleFor = ignoreRules((folder) => (Object.hasOwn(ignores, folder) && ignores[folder]) || '', '')
+  return (path) => ruleFor(path) !== undefined
+}
+
+/** Says by which rule git would ignore a path, if it would. `textIn` gives a folder's `.gitignore`. */
+export function ignoreRules(textIn: (folder: string) => string, outer: string): (path: string) => string | undefined {
+  const compile = (text: string) => ignore({ ignorecase: false }).add(text)
+  const fileIn = remembering((folder) => {
+    const text = textIn(folder)
+    return {
+      lines: text.split(/\r?\n/),
+      rules: (folder ? text : outer + text) ? compile(folder ? text : `${outer}\n${text}`) : undefined,
+    }
+  })
+  const ruleForFolder = remembering((folder): string | undefined => ruleFor(`${folder}/`))
+
+  const ruleFor = (path: string): string | undefined => {
+    const parents = parentsOf(path.replace(/\/$/, ''))
+    const parent = parents.at(-1)
+    const inherited = parent && ruleForFolder(parent)
+    if (inherited) return inherited
+    for (const folder of [...parents.toReversed(), '']) {
+      const { lines, rules } = fileIn(folder)
+      const inner = folder ? path.slice(folder.length + 1) : path
+      if (!rules || !ignore.isPathValid(inner)) continue
+      // A deeper rule has taken the parent back, so this file's word on the parent no longer counts.
+      const isOverruled = parent && parent !== folder && rules.ignores(`${dirname(inner)}/`)
+      const takenBack = () => parentsOf(inner.replace(/\/$/, '')).map((above) => `!${literalRule(above)}/`)
+      const { ignored, unignored, rule } = (isOverruled ? compile('').add(rules).add(takenBack()) : rules).test(inner)
+      if (unignored) return undefined
+      if (!ignored) continue
+      const file = lines.includes(rule?.pattern ?? '') ? join(folder, '.gitignore') : "git's exclude files"
+      return `is ignored by the rule \`${rule?.pattern}\` in ${file}`
+    }
+    return undefined
+  }
+  return ruleFor
+}
+
+/** Asks about each folder only once. */
+export function remembering<T>(find: (folder: string) => T): (folder: string) => T {
+  const known = new Map<string, T>()
+  return (folder) => (known.has(folder) ? known : known.set(folder, find(folder))).get(folder) as T
+}
+
+/** Whether all of a folder is installed dependencies or a tool's cache, which are never the agent's work. */
+export function isToolFolder(path: string): boolean {
+  return findToolPaths(path).includes(path)
+}

@@ -1,0 +1,249 @@
+import { type BigIntStats, chmodSync, existsSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { readJson, writeJson } from '../../support/json.js'
+import { isWithin, listFolder, parentsOf, removePath } from '../../support/paths.js'
+import { changedPaths, type FileEntry, type Files, filterFiles, takeFrom } from '../git/files.js'
+import type { Store, TreeId } from '../git/store.js'
+import { hasSecretName } from '../secrets/secret-files.js'
+import { type HistoryCommit, WorkTreeHistory } from './history.js'
+import { extractOuterIgnores, type Ignores, literalRule } from './ignores.js'
+import { readStamp, stampOf } from './walk.js'
+import { type ExcludedFile, listWork, readIgnoreRules, readPlainFile, type WorkListing } from './work-files.js'
+
+/** Where an agent or a person works. */
+export interface WorkTree {
+  readonly folder: string
+  snapshot(): Promise<TreeId>
+  /** Makes the folder hold `tree`. Ignored files, such as installed dependencies, stay. */
+  restore(tree: TreeId): Promise<void>
+  /** Another workspace under the same rules, with its own files in `home`. */
+  fork(home: string): WorkTree
+}
+
+export interface WorkTreeRules {
+  /** The name of the folder. */
+  name: string
+  /** The rules of the start tree, of which those from outside it stay in force. */
+  ignores: Ignores
+  start?: TreeId
+  /** Files and folders that were copied in, and never enter a snapshot. */
+  copies: string[]
+  /** Set where a person works, whose commits, branches and stashes must stay. */
+  keepsHistory?: boolean
+}
+
+const origin = z.enum(['setup', 'set-aside', 'store'])
+
+/** What a snapshot needs to know about the last restore. It is on disk, because the process may be killed. */
+const notes = z.object({
+  tree: z.string().optional(),
+  /** Files of that tree which no accepted step has committed, so that a new rule can still ignore them. */
+  uncommitted: z.array(z.string()).default([]),
+  /** What `setup` left at a path, and what was there before. */
+  byproducts: z.record(z.string(), z.object({ made: z.string().optional(), was: z.string().optional() })),
+  /** Where excluded files came from, for as long as nobody writes to them. */
+  origins: z.record(z.string(), z.object({ stamp: z.string(), origin })).default({}),
+})
+
+/** Taking an ignore rule away does not turn these into work. */
+const objections = { setup: 'was made by setup', 'set-aside': 'was left by work that was set aside', store: undefined }
+
+const ownExcludesBelow = '# Add rules below this line.\n'
+
+/** A workspace whose snapshots are git trees. Of the folder's own `.git` it reads only the index and `info/exclude`. */
+export class GitWorkTree implements WorkTree {
+  readonly folder: string
+  readonly history: WorkTreeHistory
+  readonly #seen = new Map<string, { stamp: string; entry: FileEntry }>()
+  readonly #notes: z.infer<typeof notes>
+  #outer: Promise<string> | undefined
+  #listing: WorkListing = { work: new Map(), excluded: [], toolFolders: [] }
+  /** Set between a snapshot and the next restore, when nothing runs here. */
+  #snapshot: Files | undefined
+
+  constructor(
+    private readonly store: Store,
+    readonly home: string,
+    private readonly rules: WorkTreeRules,
+  ) {
+    this.folder = join(home, 'tree', rules.name)
+    this.history = new WorkTreeHistory(store, join(home, 'history'))
+    this.#notes = readJson(join(home, 'notes.json'), notes) ?? notes.parse({ byproducts: {} })
+  }
+
+  fork(home: string, rules: Partial<WorkTreeRules> = {}): GitWorkTree {
+    return new GitWorkTree(this.store, home, { ...this.rules, ...rules })
+  }
+
+  async snapshot(): Promise<TreeId> {
+    this.#snapshot = await this.#work()
+    return this.store.write(this.#snapshot)
+  }
+
+  /** The files that the last snapshot left out, other than `setup`'s. */
+  get excluded(): ExcludedFile[] {
+    return this.#listing.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'setup')
+  }
+
+  /** Those of them that were written here. */
+  get written(): ExcludedFile[] {
+    return this.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'store')
+  }
+
+  /** The dependencies, caches and other output of `setup` that the last snapshot found. */
+  get installed(): string[] {
+    const { excluded, toolFolders } = this.#listing
+    return [
+      ...toolFolders,
+      ...excluded.flatMap(({ path, stats }) => (this.#originOf(path, stats) === 'setup' ? path : [])),
+    ]
+  }
+
+  async restore(tree: TreeId): Promise<void> {
+    const wanted = await this.store.files(tree)
+    for (const [path, { was }] of Object.entries(this.#notes.byproducts)) {
+      if (wanted.get(path) !== was) delete this.#notes.byproducts[path]
+    }
+    const isUnchanged = this.#snapshot && changedPaths(this.#snapshot, wanted).length === 0
+    const present = isUnchanged ? wanted : await this.#work()
+    this.#snapshot = undefined
+    const stale = changedPaths(present, wanted)
+    // The rules that ignore these may go with the work, or later, and no other step may commit them for that.
+    const setAside = this.written.filter(({ path }) => stale.length > 0 || hasSecretName(path))
+    this.#attribute(setAside, 'set-aside')
+    const removed = stale.filter((path) => present.has(path))
+    for (const path of removed) removePath(join(this.folder, path))
+    for (const folder of [...new Set(removed.flatMap(parentsOf))].sort().reverse()) {
+      if (listFolder(join(this.folder, folder)).length === 0) removePath(join(this.folder, folder))
+    }
+    await this.store.extract(takeFrom(new Map(), wanted, stale), this.folder)
+    Object.assign(this.#notes, { tree, uncommitted: [] })
+    this.#save()
+  }
+
+  /** Brings back the excluded files of the restored work, where there is room for them. */
+  async restoreExcluded(files: Files): Promise<void> {
+    if (files.size === 0) return
+    const restored = await this.#restored()
+    const isFree = (path: string) => ![...parentsOf(path), path].some((part) => restored.has(part))
+    const missing = filterFiles(files, (path) => isFree(path) && !existsSync(join(this.folder, path)))
+    await this.store.extract(missing, this.folder)
+    for (const path of files.keys()) {
+      if (missing.has(path))
+        this.#notes.origins[path] = { stamp: readStamp(join(this.folder, path)) ?? '', origin: 'store' }
+      else if (this.#notes.origins[path]?.origin === 'set-aside') delete this.#notes.origins[path]
+    }
+    this.#save()
+  }
+
+  /** Runs `install`, and takes all changes since the last restore to be its own, which stay out of snapshots until someone edits them. */
+  async runAsSetup<T>(install: () => Promise<T>): Promise<T> {
+    const before = new Map((await this.#list()).excluded.map(({ path, stats }) => [path, stampOf(stats)]))
+    const result = await install()
+    const [restored, present] = await Promise.all([this.#restored(), this.#scan()])
+    const changes = changedPaths(restored, present).map((path) => [
+      path,
+      { made: present.get(path), was: restored.get(path) },
+    ])
+    this.#notes.byproducts = Object.fromEntries(changes)
+    this.#attribute(
+      this.#listing.excluded.filter(({ path, stats }) => before.get(path) !== stampOf(stats)),
+      'setup',
+    )
+    this.#save()
+    return result
+  }
+
+  /** Gives the folder a new repository whose commits are these. */
+  async resetRepository(milestones: HistoryCommit[]): Promise<void> {
+    const [outer, own, restored] = [await this.#outerRules(), this.#ownRules(), await this.#restored()]
+    const head = milestones.at(-1)?.tree
+    if (head && head !== this.#notes.tree) {
+      const [committed, ruleFor] = [await this.store.files(head), readIgnoreRules(this.folder, `${outer}\n${own}`)]
+      // One that is ignored already was added on purpose.
+      this.#notes.uncommitted = [...restored.keys()].filter((path) => !committed.has(path) && !ruleFor(path))
+      this.#save()
+    }
+    const { byproducts, origins } = this.#notes
+    const isCopied = (path: string) => this.rules.copies.some((copy) => isWithin(path, copy))
+    const disowned = Object.entries(origins).flatMap(([path, { origin }]) =>
+      objections[origin] && !isCopied(path) ? path : [],
+    )
+    const excluded = [...this.rules.copies, ...Object.keys(byproducts), ...disowned].map(literalRule)
+    const excludes = [outer, ...excluded, ownExcludesBelow + own].join('\n')
+    await this.history.renew(this.folder, milestones, excludes, this.rules.keepsHistory)
+  }
+
+  async #work(): Promise<Files> {
+    const files = await this.#scan()
+    for (const [path, { made, was }] of Object.entries(this.#notes.byproducts)) {
+      if (files.get(path) !== made) continue
+      if (was) files.set(path, was)
+      else files.delete(path)
+    }
+    return files
+  }
+
+  async #scan(): Promise<Map<string, FileEntry>> {
+    const stamps = new Map<string, string>()
+    for (const [path, stats] of (await this.#list()).work) {
+      if (stats.isFile() && !(stats.mode & 0o400n)) chmodSync(join(this.folder, path), Number(stats.mode) | 0o400)
+      // A clock that counts whole seconds cannot show every edit.
+      stamps.set(path, stats.ctimeNs % 1_000_000_000n ? stampOf(stats) : String(Math.random()))
+    }
+    const changed = [...stamps].filter(([path, stamp]) => this.#seen.get(path)?.stamp !== stamp).map(([path]) => path)
+    for (const [path, entry] of await this.store.capture(this.folder, changed)) {
+      this.#seen.set(path, { stamp: stamps.get(path) ?? '', entry })
+    }
+    const files = new Map<string, FileEntry>()
+    for (const [path, { entry }] of this.#seen) if (stamps.has(path)) files.set(path, entry)
+    return files
+  }
+
+  async #list(): Promise<WorkListing> {
+    const tracked = new Set((await this.#restored()).keys())
+    for (const path of this.#notes.uncommitted) tracked.delete(path)
+    mkdirSync(this.folder, { recursive: true })
+    this.#listing = await listWork(this.store, this.folder, {
+      tracked,
+      outer: `${await this.#outerRules()}\n${this.#ownRules()}`,
+      copies: this.rules.copies,
+      objection: (path, stats) => objections[this.#originOf(path, stats) ?? 'store'],
+    })
+    return this.#listing
+  }
+
+  #originOf(path: string, stats: BigIntStats): z.infer<typeof origin> | undefined {
+    const known = this.#notes.origins[path]
+    return known?.stamp === stampOf(stats) ? known.origin : undefined
+  }
+
+  /** Notes the origin of some files of the last listing, and forgets that of files which have changed or gone. */
+  #attribute(files: ExcludedFile[], given: z.infer<typeof origin>): void {
+    const chosen = new Set(files)
+    const origins = this.#listing.excluded.flatMap((file) => {
+      const origin = chosen.has(file) ? given : this.#originOf(file.path, file.stats)
+      return origin ? [[file.path, { stamp: stampOf(file.stats), origin }]] : []
+    })
+    this.#notes.origins = Object.fromEntries(origins)
+  }
+
+  #outerRules(): Promise<string> {
+    this.#outer ??= extractOuterIgnores(this.store, this.rules.ignores, this.rules.start)
+    return this.#outer
+  }
+
+  /** What has been added to `.git/info/exclude` here. */
+  #ownRules(): string {
+    return readPlainFile(join(this.folder, '.git/info/exclude')).split(ownExcludesBelow)[1] ?? ''
+  }
+
+  async #restored(): Promise<Files> {
+    return this.#notes.tree ? this.store.files(this.#notes.tree) : new Map()
+  }
+
+  #save(): void {
+    writeJson(join(this.home, 'notes.json'), this.#notes)
+  }
+}

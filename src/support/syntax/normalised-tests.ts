@@ -1,0 +1,81 @@
+import { languageOf, type MaskedSource, maskSource } from './lexer.js'
+import { findTestBlocks, locateTest, type TestBlock, type TextRange } from './test-blocks.js'
+
+/** A file of tests, as far as its meaning goes: without comments, layout, kinds of quote or the tests' names. */
+export interface NormalisedTests {
+  /** What each test, or each function of a helper, does. */
+  tests: string[]
+  /** The words of all that lies outside them. */
+  rest: string[]
+  /** What the test with these titles does, if its text can be found. */
+  bodyOf(titles: string[]): string | undefined
+}
+
+/** Undefined for a language that is not known. */
+export function normaliseTests(path: string, text: string): NormalisedTests | undefined {
+  const language = languageOf(path)
+  if (!language) return undefined
+  const code = maskSource(text, language)
+  const blocks = findTestBlocks(code)
+  const leaves = blocks.filter((block, at) => (blocks[at + 1]?.start ?? block.end) >= block.end)
+  const gaps = [...leaves, { start: text.length }].map(({ start }, at) => ({
+    start: leaves[at - 1]?.end ?? 0,
+    end: start,
+  }))
+  const meaningOf = (block: TestBlock) => {
+    const words = wordsIn(code, block)
+    const name = words.findIndex((word) => word === block.name || word.replace(/\\(.)/g, '$1') === `"${block.name}`)
+    // A function that moves into a class gains a first parameter.
+    const self = words[name + 1] === 'self' ? (words[name + 2] === ',' ? 2 : 1) : 0
+    return words
+      .filter((_, at) => at < name || at > name + self)
+      .map((word) => `${word === 'it' ? 'test' : word} `)
+      .join('')
+  }
+  return {
+    tests: leaves.map(meaningOf),
+    // A Go file names the package of whichever folder it is in.
+    rest: gaps.flatMap((gap) => wordsIn(code, gap)).slice(language === 'go' ? 2 : 0),
+    bodyOf(titles) {
+      const block = locateTest(blocks, titles)
+      return block && meaningOf(block)
+    },
+  }
+}
+
+/** Formatters add and remove parentheses, semicolons and last commas, so those do not count. */
+function wordsIn({ masked: bare, strings }: MaskedSource, { start, end }: TextRange): string[] {
+  const texts = new Map(strings.filter(({ at }) => at >= start && at < end).map(({ at, text }) => [at, text]))
+  const words = bare.slice(start, end).matchAll(/"[^"]*"|[\w$]+|,(?!\s*[)\]}])|[^\s();,]/g)
+  return [...words].map(({ 0: word, index }) => (word.startsWith('"') ? `"${texts.get(start + index)}` : word))
+}
+
+const imports =
+  /^[ \t]*(import\b[^'"();]*\bfrom\s*['"].*|(const|let|var) [^=;]+= require\(['"][^'"]+['"]\)[.\w]*;?$|from \S+ import (\([^)]*\)|.*)|import (\([^)]*\)|[\w.].*|".*"$)|use [^;]*;)/gm
+
+/** Whether a file's new text is its old one with more tests and imports, and nothing else that could bear on the old tests. */
+export function hasOnlyGainedTests(path: string, before: string, after: string): boolean {
+  const language = languageOf(path)
+  if (!language) return false
+  const names = new Set(findTestBlocks(maskSource(before, language)).map(({ name }) => name))
+  const isTest = ({ name, start, end }: TestBlock) =>
+    language === 'javascript' ||
+    /^(test|Test(?!Main$))/.test(name) ||
+    /^\s*(#\[(\w+::)?test|@\w*Test)/.test(after.slice(start, end))
+  let [rest, done] = ['', 0]
+  for (const block of findTestBlocks(maskSource(after, language))) {
+    if (block.start < done || names.has(block.name) || !isTest(block)) continue
+    rest += after.slice(done, block.start)
+    done = block.end
+  }
+  const bare = (text: string) => text.replace(imports, '').replace(/[\s;]+/g, '')
+  return bare(rest + after.slice(done)) === bare(before)
+}
+
+/** The examples that run as tests from a file's documentation: Python's `>>>`, and Rust's fenced blocks. */
+export function findDocExamples(text: string): string[] {
+  const python = text.match(/^[ \t]*>>> .*(?:\r?\n(?![ \t]*(?:>>> |"""|'''|```|\r?$)).*)*/gm) ?? []
+  const fenced = [...text.matchAll(/\/\/[/!] *```(.*)([\s\S]*?)\/\/[/!] *```/g)]
+  const rust = fenced.flatMap(([, kind = '', body = '']) => (/^(rust|should_panic|,)*$/.test(kind.trim()) ? body : []))
+  return [...python, ...rust].map((example) => example.replace(/\s+/g, ''))
+}

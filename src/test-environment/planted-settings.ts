@@ -1,0 +1,48 @@
+import { type FSWatcher, watch } from 'node:fs'
+import { join, posix } from 'node:path'
+import { type Files, foldersOf } from '../store/git/files.js'
+import type { CheckoutStamps } from '../store/workspace/checkout.js'
+import { parentsOf, removePath } from '../support/paths.js'
+import type { TestSurface } from './test-surface.js'
+
+// Vite writes this beside its settings for as long as it takes to load them.
+const bundledSettings = /\.timestamp-[\w-]+\.mjs$/
+
+/**
+ * Tells of every path that is written in the folders above `files`. A running app could put a hook of the test runner's
+ * there and take it away again, which no look at the tree before and after would show. Returns how to stop.
+ */
+export function watchAbove(root: string, files: string[], onWrite: (path: string) => void): () => void {
+  const watchers: FSWatcher[] = []
+  for (const folder of new Set(['.', ...files.flatMap(parentsOf)])) {
+    try {
+      const watcher = watch(join(root, folder), (_, name) => {
+        if (name && !bundledSettings.test(name)) onWrite(posix.join(folder, name))
+      })
+      watchers.push(watcher.on('error', () => {}))
+    } catch {
+      // The folder has been removed, which shows as tampering anyway, or the system has no watches left.
+    }
+  }
+  return () => {
+    for (const watcher of watchers) watcher.close()
+  }
+}
+
+/** `setup` and `build` run the agent's code, which could leave a hook where the runner looks for one. This removes it. */
+export function removePlantedSettings(
+  root: string,
+  mark: CheckoutStamps,
+  files: Files,
+  surface: TestSurface,
+): CheckoutStamps {
+  const hooks = [...mark.keys()].filter((path) => !files.has(path) && mark.get(path) && surface.isSetting(path))
+  if (hooks.length === 0) return mark
+  const folders = foldersOf(files.keys()).add('.')
+  const left = new Map(mark)
+  for (const path of hooks.filter((hook) => !folders.has(hook) && folders.has(posix.dirname(hook)))) {
+    removePath(join(root, path))
+    left.delete(path)
+  }
+  return left
+}

@@ -1,0 +1,104 @@
+import type { GradingContext } from '../grading/context.js'
+import type { Suite, TestSelection } from '../runners/runner.js'
+import { formatDuration } from '../support/duration.js'
+import { CannotRunError } from '../support/errors.js'
+import type { Report, TestOutcome } from '../test-results/result.js'
+import type { PreparedTree } from './prepared-tree.js'
+import type { TestRef } from './test-ids.js'
+
+export interface ReportedTest extends TestRef {
+  outcome: TestOutcome
+  message?: string
+  suite: Suite
+}
+
+export interface SuiteProblem {
+  file?: string
+  message: string
+  suite: Suite
+}
+
+/** What all suites reported on one tree. */
+export interface SuiteResults {
+  tests: Map<string, ReportedTest>
+  problems: SuiteProblem[]
+  timedOut: boolean
+}
+
+/** A runner is absent. That is the agent's doing only if the tree that it started from had it. */
+export class RunnerMissing extends CannotRunError {}
+
+export interface TestsToRun {
+  /** Suites to run whole. */
+  whole: Suite[]
+  /** Test files to run besides. */
+  files: string[]
+  /** The whole suites' test files, to try one by one after a time-out. */
+  known?: string[]
+  /** Set where it does not matter which file ran out of time. */
+  isOneTry?: boolean
+}
+
+// When every file hangs at import, three say enough.
+const mostCulprits = 3
+
+export function suiteFor({ suites }: Pick<GradingContext, 'suites'>, file: string): Suite | undefined {
+  return suites.find((suite) => suite.canRun(file))
+}
+
+/** The whole suite, unless all of `files` are test files: running a part could leave a test out and call it missing. */
+export function selectTests(grader: GradingContext, stage: PreparedTree, files: string[]): TestsToRun {
+  const isSelectable = (file: string) =>
+    stage.files.has(file) &&
+    (grader.surface.has(file) || stage.options.sealed?.includes(file)) &&
+    suiteFor(grader, file)
+  const whole = files.every(isSelectable) ? [] : grader.suites.filter(({ required }) => required)
+  return { whole, files: files.filter(isSelectable) }
+}
+
+export async function runTests(grader: GradingContext, stage: PreparedTree, wanted: TestsToRun): Promise<SuiteResults> {
+  const { whole, files, known = [], isOneTry } = wanted
+  const results: SuiteResults = { tests: new Map(), problems: [], timedOut: false }
+  for (const suite of grader.suites) {
+    const within = (paths: string[]) =>
+      [...new Set(paths)].filter((path) => stage.files.has(path) && suiteFor(grader, path) === suite)
+    const selection = { all: whole.includes(suite), files: within(files) }
+    if (!selection.all && selection.files.length === 0) continue
+    const run = async (selected: TestSelection) => {
+      const outcome = await stage.use(async (site) => {
+        grader.runtime.onActivity(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
+        const ran = await suite.run(site, selected)
+        if (ran.kind === 'ran') add(results, suite, ran.report, site.root)
+        return ran
+      })
+      if (outcome.kind === 'missing') throw new RunnerMissing(outcome.message)
+      return outcome.kind === 'ran'
+    }
+    if (await run(selection)) continue
+
+    results.timedOut = true
+    const candidates = isOneTry ? [] : within([...files, ...(selection.all ? known : [])])
+    const culprits: string[] = []
+    for (const file of candidates) {
+      if (culprits.length === mostCulprits) break
+      if (candidates.length === 1 || !(await run({ all: false, files: [file] }))) culprits.push(file)
+    }
+    const message = `did not finish within ${formatDuration(stage.limitMs)}`
+    add(results, suite, {
+      tests: [],
+      problems: culprits.length > 0 ? culprits.map((file) => ({ file, message })) : [{ message }],
+    })
+  }
+  return results
+}
+
+function add(results: SuiteResults, suite: Suite, { tests, problems }: Report, root?: string): void {
+  for (const reported of tests) {
+    // A title may hold the checkout's path, which is another one once the dependencies change.
+    const test = root ? { ...reported, id: reported.id.replaceAll(root, '.') } : reported
+    // Where two suites report one test, a pass must not hide the other's failure.
+    const earlier = results.tests.get(test.id)
+    if (!earlier || earlier.outcome === 'passed') results.tests.set(test.id, { ...test, file: test.file ?? '', suite })
+  }
+  results.problems.push(...problems.map((problem) => ({ ...problem, suite })))
+}

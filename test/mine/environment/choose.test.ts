@@ -1,0 +1,48 @@
+import { expect, test, vi } from 'vitest'
+import { chooseEnvironment } from '../../../src/mine/environment/choose.js'
+import { python } from '../../../src/mine/environment/recipes/python.js'
+import { opened } from '../../../src/mine/environment/results.js'
+import { CachedTestRunner } from '../../../src/mine/environment/test-runner.js'
+
+vi.mock('../../../src/mine/environment/installed-copies.js', () => ({
+  canary: async () => [],
+  installedCopies: async () => [],
+}))
+
+const date = '2023-03-04T10:00:00Z'
+
+function projectNeeding(...dependencies) {
+  const files = { 'pyproject.toml': `[project]\nname = "shop"\ndependencies = ${JSON.stringify(dependencies)}\n` }
+  return { files: Object.keys(files), read: async (path) => files[path] }
+}
+
+test('a project that needs both old dependencies and its own metadata gets them, and keeps them when pinned', async () => {
+  // Installing is stood in for: the one test passes only after a setup that does both.
+  vi.spyOn(CachedTestRunner.prototype, 'tryOut').mockImplementation(async function () {
+    const isFit = /--uploaded-prior-to 2023-03-04 click .* -e \.$/.test(this.settings.setup)
+    return opened({ tests: [{ id: 'a', file: '', outcome: isFit ? 'passed' : 'failed' }], problems: [], slowestMs: 1 })
+  })
+  vi.spyOn(CachedTestRunner.prototype, 'ask').mockResolvedValue(['Python 3.11', 'click==8.1.3', 'shop==1.0'])
+  const dig = {
+    options: { jobs: 1 },
+    trees: { of: async () => new Map(), project: () => projectNeeding('click>=8') },
+    cache: { through: (_key, _schema, make) => make() },
+    meter: { stage() {} },
+  }
+  const ends = { newest: { id: 'b', date }, oldest: { id: 'a', date } }
+  const brief = { ...ends, language: 'python', suite: [{ command: 'python -m pytest' }], paths: { suites: [] } }
+  const { about, setup, isPinned } = await chooseEnvironment(dig, brief)
+  expect(about).toBe('the dependencies of 2023-03-04, and the project as an editable install')
+  expect(isPinned).toBe(true)
+  expect(setup).toMatch(/--no-deps click==8\.1\.3 && .* -e \.$/)
+  expect(setup).not.toMatch(/shop==|uploaded-prior-to/)
+})
+
+test('requirements keep their conditions, and nothing is installed into the Python of the machine', async () => {
+  const declared = ['tomli; python_version<"3.11"', 'numpy<2; python_version<"3.9"', 'numpy>=2; python_version>="3.9"']
+  const end = { date, project: projectNeeding(...declared, 'six==1', 'six>1; os_name=="nt"') }
+  const [plain, dated] = await python.recipes({ newest: end, oldest: end, command: '' })
+  expect(plain.setup.endsWith(`'${declared.join("' '")}' six==1`)).toBe(true)
+  expect(dated.setup).toContain(`'${declared[0]}' 'numpy; python_version<"3.9"' 'numpy; python_version>="3.9"' six`)
+  for (const command of dated.setup.split(' && ').slice(1)) expect(command).toMatch(/--(prefix|target) \.venv/)
+})

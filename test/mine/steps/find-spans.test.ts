@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest'
+import { SourceIndex } from '../../../src/mine/code/source-index.js'
+import { findSpans } from '../../../src/mine/steps/find-spans.js'
+import { testSpan } from '../../../src/mine/steps/test-span.js'
+
+const file = 'a.test.js'
+const old = "test('steady', () => {})\ntest('doubted', () => {})\n"
+const trees = {
+  empty: new Map([['LICENSE', '']]),
+  base: new Map(Object.entries({ 'a.js': 'old', [file]: old })),
+  end: new Map(Object.entries({ 'a.js': 'new', [file]: `${old}// tidied\n` })),
+}
+const doubted = `${file} > doubted`
+
+/** A history in which no test changes. `passes` says how one of them fares on some code, at each repeat. */
+function stretchOf(passes) {
+  const run = async (_, files, { seed = 1 } = {}) => {
+    if (!files.has('a.js')) return { tests: new Map(), problems: [{ message: 'no manifest' }], isUnbuilt: true }
+    const outcomes = { [`${file} > steady`]: true, [doubted]: passes(files.get('a.js'), seed) }
+    const tests = Object.entries(outcomes).map(([id, is]) => [id, { id, file, outcome: is ? 'passed' : 'failed' }])
+    return { tests: new Map(tests), problems: [] }
+  }
+  const isTest = (path) => path === file
+  const under = async (code, tests) => new Map([...code, [file, tests.get(file)]])
+  return {
+    commits: Object.keys(trees).map((id) => ({ id, paths: [...trees[id].keys()] })),
+    dig: { trees: { of: async ({ id }) => trees[id] }, meter: { advance() {} }, options: { jobs: 1 } },
+    lab: { run },
+    library: new SourceIndex({ text: async (files, path) => files.get(path) }),
+    paths: { suites: [{ name: 'Vitest' }], isTest, holdsTests: isTest, isSource: (path) => !isTest(path), under },
+  }
+}
+
+const judge = (passes) => testSpan(stretchOf(passes), { id: 'base' }, { id: 'end' })
+
+test('an old test that the span mends makes a step', async () => {
+  expect(await judge((code) => code === 'new')).toMatchObject({ failToPass: [{ id: doubted }] })
+})
+
+test.for([
+  ['passes once on the old code', (code, repeat) => code === 'new' || repeat === 4],
+  ['fails once on the new code', (code, repeat) => code === 'new' && repeat !== 4],
+])('an old test that %s makes no step, and is excluded', async ([, passes]) => {
+  const { kind, unsteady } = await judge(passes)
+  expect(kind).toBe('its tests do not fail every time beforehand')
+  expect([...unsteady.keys()]).toEqual([doubted])
+})
+
+test('no chain starts on a tree that cannot be set up, even if it has no tests yet', async () => {
+  const { spans, drops } = await findSpans(
+    stretchOf((code) => code === 'new'),
+    20,
+    20,
+  )
+  expect(spans.map(({ base }) => base.id)).toEqual(['base'])
+  expect(drops.get('empty').detail).toContain('no manifest')
+  expect(drops.get('base').kind).toBe('it is the oldest whose tests run')
+})
