@@ -6,7 +6,7 @@ import { defineConfig } from 'rolldown'
 
 /** What nearly every command loads. Other packages stay where npm put them. */
 const inlined =
-  /^(commander|csv-parse|ignore|jsonc-parser|mdast-util-from-markdown|pico\w+|saxes|shell-quote|smol-toml|tap-parser|yaml|zod)(\/|$)/
+  /^(commander|csv-parse|ignore|jsonc-parser|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
 
 const licences = {
   name: 'licences',
@@ -73,6 +73,10 @@ export const commandLine = defineConfig({
   platform: 'node',
   external: (id, importer) => /^[^./\0]/.test(id) && !importer?.includes('node_modules') && !inlined.test(id),
   resolve: { mainFields: ['module', 'main'] },
+  // A folder's index names all of its parts, and a command should load only those that it uses.
+  treeshake: {
+    moduleSideEffects: (id, isExternal) => !isExternal && (!id.includes('/src/') || id.endsWith('run/tools.ts')),
+  },
   plugins: [
     installable,
     licences,
@@ -88,6 +92,7 @@ const verifier = defineConfig({
   input: 'src/verifier.ts',
   platform: 'node',
   resolve: commandLine.resolve,
+  treeshake: commandLine.treeshake,
   plugins: [licences],
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
 })

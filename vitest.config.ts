@@ -17,8 +17,8 @@ export default defineConfig({
     maxWorkers: 2 * availableParallelism(),
     sequence: { sequencer: SlowestFirst },
     projects: [
-      { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/system/**'], ...common } },
-      { test: { name: 'system', include: ['test/system/**/*.test.ts'], ...common } },
+      { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/**/*.e2e.test.ts'], ...common } },
+      { test: { name: 'system', include: ['test/**/*.e2e.test.ts'], ...common } },
     ],
   },
 })

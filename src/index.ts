@@ -1,22 +1,27 @@
-import type { Flags } from './project/flags.js'
-import { findPlan } from './project/project.js'
-import { approveStep, openStep, rejectStep } from './run/decide.js'
-import { findRun, type Run, readRun } from './run/run-folder.js'
-import { resumeRun, startRun } from './run/start.js'
-import { verifyStep } from './run/verify.js'
+import { type Flags, findPlan } from './project/index.js'
+import {
+  approveStep,
+  findRun,
+  openStep,
+  type Run,
+  readRun,
+  rejectStep,
+  resumeRun,
+  startRun,
+  verifyStep,
+} from './run/index.js'
 import './run/tools.js'
-import { maskRun } from './report/model/mask.js'
-import { type Summary, summarize } from './report/model/summary.js'
-import type { SandboxChoice } from './sandbox/require-sandbox.js'
+import { maskRun, type Summary, summarize } from './report/index.js'
+import type { SandboxChoice } from './sandbox/index.js'
 
-export type { Outcome, Status } from './engine/status.js'
-export type { Chain, Check, Settings, Step } from './plan/chain.js'
-export { type Plan, type PlanProblem, readPlan } from './plan/read-plan.js'
-export type { RoundSummary, StepSummary, Summary, UsageSummary } from './report/model/summary.js'
-export type { Failure } from './store/journal/verdict.js'
-export { CannotRunError, InputError } from './support/errors.js'
-export { readReport } from './test-results/read-report.js'
-export type { Report, TestResult } from './test-results/result.js'
+export type { Outcome, Status } from './engine/index.js'
+export type { Chain, Check, Settings, Step } from './plan/index.js'
+export { type Plan, type PlanProblem, readPlan } from './plan/index.js'
+export type { RoundSummary, StepSummary, Summary, UsageSummary } from './report/index.js'
+export type { Failure } from './store/index.js'
+export { CannotRunError, InputError } from './support/index.js'
+export type { Report, TestResult } from './test-results/index.js'
+export { readReport } from './test-results/index.js'
 export { audit, bench, exportAtif, exportHarbor, measure, mine, qa, record, replay } from './tools.js'
 
 /** `cwd` is any folder of the repository (default: the current one). `signal` stops the work in good order. */

@@ -1,10 +1,8 @@
 // The program that `tieoff export harbor` puts in a task: `main.mjs STEP WORKDIR LOGS`.
-import { baselineRunner } from './baseline/check/baseline-runner.js'
-import { serveAsOtherUser } from './bench/harbor/verifier/confine.js'
-import { verifyTask } from './bench/harbor/verifier/verify.js'
-import { addJudge } from './grading/checks/load-runner.js'
-import { assetPath } from './support/assets.js'
-import { realPath } from './support/paths.js'
+import { baselineRunner } from './baseline/index.js'
+import { serveAsOtherUser, verifyTask } from './bench/index.js'
+import { addJudge } from './grading/index.js'
+import { assetPath, realPath } from './support/index.js'
 
 addJudge('baseline', async () => baselineRunner)
 

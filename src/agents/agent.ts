@@ -1,7 +1,5 @@
-import type { AgentState } from '../sandbox/home/agent-state.js'
-import type { Command, Exit } from '../sandbox/process.js'
-import type { SandboxChoice } from '../sandbox/require-sandbox.js'
-import type { Usage } from '../store/journal/usage.js'
+import type { AgentState, Command, Exit, SandboxChoice } from '../sandbox/index.js'
+import type { Usage } from '../store/index.js'
 
 export type { Usage }
 

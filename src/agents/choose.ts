@@ -1,6 +1,5 @@
-import { findProgram } from '../sandbox/programs.js'
-import type { SandboxChoice } from '../sandbox/require-sandbox.js'
-import { CannotRunError, InputError } from '../support/errors.js'
+import { findProgram, type SandboxChoice } from '../sandbox/index.js'
+import { CannotRunError, InputError } from '../support/index.js'
 import { acpAgent } from './adapters/acp/acp.js'
 import { commandAgent } from './adapters/command.js'
 import type { Adapter, Agent } from './agent.js'

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { z } from 'zod'
-import { realPath, removePath } from '../support/paths.js'
+import { realPath, removePath } from '../support/index.js'
 import type { AgentCall } from './agent.js'
 
 const largestFile = 200_000_000

@@ -1,5 +1,5 @@
-import type { Adviser } from '../engine/advice.js'
-import type { Finding } from '../store/journal/findings.js'
+import type { Adviser } from '../engine/index.js'
+import type { Finding } from '../store/index.js'
 import { auditTrees } from './audit.js'
 import { listFindings } from './results/findings.js'
 

@@ -1,5 +1,5 @@
 // How instrumented code calls the helpers in assets/audit. Where those are absent, as in a child process, it runs unchanged.
-import { isPythonFile } from '../runners/python/python-files.js'
+import { isPythonFile } from '../runners/index.js'
 import {
   applyWraps,
   endOf,

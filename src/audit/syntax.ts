@@ -1,6 +1,6 @@
 import python from '@ast-grep/lang-python'
 import { Lang, parse, type Range, registerDynamicLanguage, type SgNode } from '@ast-grep/napi'
-import { isPythonFile } from '../runners/python/python-files.js'
+import { isPythonFile } from '../runners/index.js'
 
 registerDynamicLanguage({ python })
 

@@ -1,7 +1,5 @@
-import { formatCost } from '../engine/budget.js'
-import { type AttemptState, stateOfStep } from '../engine/state.js'
-import type { RecordedEvent } from '../store/journal/events.js'
-import { costOf } from '../store/journal/usage.js'
+import { type AttemptState, formatCost, stateOfStep } from '../engine/index.js'
+import { costOf, type RecordedEvent } from '../store/index.js'
 
 /** Keeps a whole benchmark to its budget. A round that has begun is paid for and graded, since cutting it short would count against the agent. */
 export class Budget {

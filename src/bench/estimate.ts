@@ -1,5 +1,5 @@
-import { fold } from '../engine/fold.js'
-import type { StepRow } from '../measures/rows/row.js'
+import { fold } from '../engine/index.js'
+import type { StepRow } from '../measures/index.js'
 import { forkPoint, isOver, openAttemptJournal } from './attempt/fork.js'
 import type { AgentConfig } from './config/agents.js'
 import type { AttemptSpec, ForkGroup } from './matrix.js'

@@ -1,12 +1,9 @@
 import { setMaxListeners } from 'node:events'
 import { availableParallelism } from 'node:os'
 import pLimit from 'p-limit'
-import { fold } from '../engine/fold.js'
-import { next } from '../engine/next.js'
-import type { Progress } from '../engine/progress.js'
-import type { AttemptState } from '../engine/state.js'
-import type { Journal } from '../store/journal/journal.js'
-import { InputError, Interrupted, isOperationalError, messageOf } from '../support/errors.js'
+import { type AttemptState, fold, next, type Progress } from '../engine/index.js'
+import type { Journal } from '../store/index.js'
+import { InputError, Interrupted, isOperationalError, messageOf } from '../support/index.js'
 import {
   type AttemptHandle,
   type AttemptOptions,

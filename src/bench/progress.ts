@@ -1,6 +1,5 @@
-import type { Progress } from '../engine/progress.js'
-import type { AttemptState } from '../engine/state.js'
-import type { PlannedAttempt } from '../store/benchmark.js'
+import type { AttemptState, Progress } from '../engine/index.js'
+import type { PlannedAttempt } from '../store/index.js'
 import type { BenchEstimate } from './estimate.js'
 
 /** What a benchmark tells whoever is watching. */

@@ -1,17 +1,21 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { readValidated } from '../measures/stored.js'
-import { isChainFolder } from '../plan/folder/manifest.js'
-import { homeFolder } from '../sandbox/home/home-mounts.js'
-import { attemptsFolder, benchmarkFile, benchmarkSchema, benchmarkStoreFolder } from '../store/benchmark.js'
-import { git } from '../store/git/git.js'
-import { Store } from '../store/git/store.js'
-import { type Lock, tryLock } from '../store/lock.js'
-import { benchmarksFolder } from '../store/state-folder.js'
-import { CannotRunError, InputError } from '../support/errors.js'
-import { writeJson } from '../support/json.js'
-import { isWithin, listFolder, parentsOf, removePath } from '../support/paths.js'
+import { readValidated } from '../measures/index.js'
+import { isChainFolder } from '../plan/index.js'
+import { homeFolder } from '../sandbox/index.js'
+import {
+  attemptsFolder,
+  benchmarkFile,
+  benchmarkSchema,
+  benchmarkStoreFolder,
+  benchmarksFolder,
+  git,
+  type Lock,
+  Store,
+  tryLock,
+} from '../store/index.js'
+import { CannotRunError, InputError, isWithin, listFolder, parentsOf, removePath, writeJson } from '../support/index.js'
 import type { BenchManifest } from './matrix.js'
 
 const ownNames = ['attempts', 'store', 'steps.csv', 'steps.jsonl']

@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
 import '../run/tools.js'
-import { InputError, Interrupted, isOperationalError, messageOf } from '../support/errors.js'
-import { plainText } from '../support/text.js'
+import { InputError, Interrupted, isOperationalError, messageOf, plainText } from '../support/index.js'
 import { programOf } from './program.js'
 import { exitCodes } from './terminal/output.js'
 

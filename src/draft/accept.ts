@@ -1,13 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import type { Step } from '../plan/chain.js'
-import { writeCheck } from '../plan/checks/check-kinds.js'
-import { PlanTableEditor } from '../plan/markdown/table-editor.js'
-import { normaliseTyped, saysNone } from '../plan/markdown/typed-text.js'
-import { type Plan, readPlan } from '../plan/read-plan.js'
-import { InputError } from '../support/errors.js'
-import { removePath } from '../support/paths.js'
-import { replaceFile } from '../support/replace-file.js'
+import { normaliseTyped, type Plan, PlanTableEditor, readPlan, type Step, saysNone, writeCheck } from '../plan/index.js'
+import { InputError, removePath, replaceFile } from '../support/index.js'
 import { checkOf, type Proposal, readProposals, saveProposals } from './proposal.js'
 
 export function findProposal(root: string, plan: Plan, id: string): Proposal {

@@ -1,10 +1,9 @@
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import type { Check } from '../plan/chain.js'
-import { projectFolder } from '../store/state-folder.js'
-import { hashOf } from '../support/hash.js'
-import { readJson, writeJson } from '../support/json.js'
+import type { Check } from '../plan/index.js'
+import { projectFolder } from '../store/index.js'
+import { hashOf, readJson, writeJson } from '../support/index.js'
 
 const idea = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('command'), command: z.string(), prints: z.string() }),

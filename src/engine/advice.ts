@@ -1,7 +1,6 @@
-import type { GradingContext } from '../grading/context.js'
-import type { TreeId } from '../store/git/store.js'
-import type { Finding } from '../store/journal/findings.js'
-import { Interrupted, messageOf } from '../support/errors.js'
+import type { GradingContext } from '../grading/index.js'
+import type { Finding, TreeId } from '../store/index.js'
+import { Interrupted, messageOf } from '../support/index.js'
 
 /** Says what it thinks of the tests that a step's work added to `base`. */
 export type Adviser = (grader: GradingContext, base: TreeId, tree: TreeId) => Promise<Finding[]>

@@ -1,18 +1,18 @@
-import type { Agent } from '../agents/agent.js'
-import type { LocalWorkspace } from '../environment/workspace/local-workspace.js'
-import type { GradeRequest, GradingContext } from '../grading/context.js'
-import type { Grader } from '../grading/grader.js'
-import type { Step } from '../plan/chain.js'
-import type { Project } from '../project/project.js'
-import { ensureDiskSpace } from '../store/disk-space.js'
-import type { Commits } from '../store/git/commits.js'
-import type { TreeId } from '../store/git/store.js'
-import type { JournalEvent } from '../store/journal/events.js'
-import type { Journal } from '../store/journal/journal.js'
-import type { HistoryCommit } from '../store/workspace/history.js'
-import type { WorkTree } from '../store/workspace/work-tree.js'
-import { CannotRunError } from '../support/errors.js'
-import { clip, oneLine } from '../support/text.js'
+import type { Agent } from '../agents/index.js'
+import type { LocalWorkspace } from '../environment/index.js'
+import type { GradeRequest, Grader, GradingContext } from '../grading/index.js'
+import type { Step } from '../plan/index.js'
+import type { Project } from '../project/index.js'
+import {
+  type Commits,
+  ensureDiskSpace,
+  type HistoryCommit,
+  type Journal,
+  type JournalEvent,
+  type TreeId,
+  type WorkTree,
+} from '../store/index.js'
+import { CannotRunError, clip, oneLine } from '../support/index.js'
 import { applyEvent, fold } from './fold.js'
 import type { Progress } from './progress.js'
 import { type AttemptState, stateOfStep } from './state.js'

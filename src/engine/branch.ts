@@ -1,10 +1,7 @@
 import { dirname } from 'node:path'
-import { maskLeaks } from '../grading/faults/leaks.js'
-import { overlayFiles } from '../store/git/files.js'
-import type { Store, TreeId } from '../store/git/store.js'
-import type { Verdict } from '../store/journal/verdict.js'
-import { CannotRunError } from '../support/errors.js'
-import { safeName, slugOf } from '../support/hash.js'
+import { maskLeaks } from '../grading/index.js'
+import { overlayFiles, type Store, type TreeId, type Verdict } from '../store/index.js'
+import { CannotRunError, safeName, slugOf } from '../support/index.js'
 import { type Attempt, commitSubject } from './attempt.js'
 import { type AttemptState, type KeptWork, type StepWork, stateOfStep } from './state.js'
 

@@ -1,4 +1,4 @@
-import { addUsage, costOf, type Usage } from '../store/journal/usage.js'
+import { addUsage, costOf, type Usage } from '../store/index.js'
 import type { AttemptState } from './state.js'
 
 export interface Spending {

@@ -1,4 +1,4 @@
-import type { Store, TreeId } from '../store/git/store.js'
+import type { Store, TreeId } from '../store/index.js'
 import type { StepState } from './state.js'
 
 /** The paths in conflict that new work on a step leaves exactly as tieoff's merge made them. */

@@ -1,7 +1,5 @@
-import type { EventOf, RecordedEvent } from '../store/journal/events.js'
-import { addUsage } from '../store/journal/usage.js'
-import { questionsOf, statusOf } from '../store/journal/verdict.js'
-import { CannotRunError } from '../support/errors.js'
+import { addUsage, type EventOf, questionsOf, type RecordedEvent, statusOf } from '../store/index.js'
+import { CannotRunError } from '../support/index.js'
 import { type AttemptState, type KeptWork, type StepState, stateOfStep } from './state.js'
 
 /** Everything that is known about an attempt follows from its events. */

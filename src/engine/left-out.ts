@@ -1,13 +1,18 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { findNeededFiles } from '../grading/faults/needed-files.js'
-import { changedPaths, type Files } from '../store/git/files.js'
-import { largestObject } from '../store/git/loose-objects.js'
-import type { Store, TreeId } from '../store/git/store.js'
-import type { LeftOut } from '../store/journal/events.js'
-import { isSecretFile } from '../store/secrets/secret-files.js'
-import { type ExcludedFile, readPlainFile } from '../store/workspace/work-files.js'
-import { viewTreeUncached } from '../test-environment/stored-tree.js'
+import { findNeededFiles } from '../grading/index.js'
+import {
+  changedPaths,
+  type ExcludedFile,
+  type Files,
+  isSecretFile,
+  type LeftOut,
+  largestObject,
+  readPlainFile,
+  type Store,
+  type TreeId,
+} from '../store/index.js'
+import { viewTreeUncached } from '../test-environment/index.js'
 
 /** A piece of work, and the folder in which it was done. */
 export interface WorkInFolder {

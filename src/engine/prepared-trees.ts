@@ -1,9 +1,6 @@
-import { outputOf } from '../sandbox/process.js'
-import { type FileEntry, overlayFiles } from '../store/git/files.js'
-import { git } from '../store/git/git.js'
-import type { Store, TreeId } from '../store/git/store.js'
-import { CannotRunError, Interrupted } from '../support/errors.js'
-import { clipStart } from '../support/text.js'
+import { outputOf } from '../sandbox/index.js'
+import { type FileEntry, git, overlayFiles, type Store, type TreeId } from '../store/index.js'
+import { CannotRunError, clipStart, Interrupted } from '../support/index.js'
 import { type Attempt, plannedStep, workspaceHistory } from './attempt.js'
 
 /** The tree that a step's reference solution makes of the previous step's. */

@@ -1,7 +1,7 @@
-import type { Preflight } from '../grading/preflight/preflight.js'
-import type { Project } from '../project/project.js'
-import type { Seal } from '../sandbox/seal.js'
-import type { RecordedEvent } from '../store/journal/events.js'
+import type { Preflight } from '../grading/index.js'
+import type { Project } from '../project/index.js'
+import type { Seal } from '../sandbox/index.js'
+import type { RecordedEvent } from '../store/index.js'
 import type { AttemptState } from './state.js'
 
 /** What a run tells whoever is watching. */

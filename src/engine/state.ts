@@ -1,10 +1,7 @@
-import type { KeptStep } from '../grading/context.js'
-import type { Isolation } from '../sandbox/seal.js'
-import type { TreeId } from '../store/git/store.js'
-import type { EventOf, LeftOut, OutlineStep } from '../store/journal/events.js'
-import type { Usage } from '../store/journal/usage.js'
-import type { PreStepResults } from '../store/journal/verdict.js'
-import { hashOf } from '../support/hash.js'
+import type { KeptStep } from '../grading/index.js'
+import type { Isolation } from '../sandbox/index.js'
+import type { EventOf, LeftOut, OutlineStep, PreStepResults, TreeId, Usage } from '../store/index.js'
+import { hashOf } from '../support/index.js'
 
 export type AcceptedStatus = 'verified' | 'no-regressions'
 

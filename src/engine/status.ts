@@ -1,5 +1,4 @@
-import type { OutlineStep } from '../store/journal/events.js'
-import { type Failure, questionsOf, type Verdict } from '../store/journal/verdict.js'
+import { type Failure, type OutlineStep, questionsOf, type Verdict } from '../store/index.js'
 import { type AcceptedStatus, type AttemptState, stateOfStep, verdictKey } from './state.js'
 
 /** `pending` is a step that has something left to do, in a run that is under way or was stopped. */

@@ -1,5 +1,5 @@
-import { hashSealedFiles } from '../project/keys.js'
-import { CannotRunError } from '../support/errors.js'
+import { hashSealedFiles } from '../project/index.js'
+import { CannotRunError } from '../support/index.js'
 import type { Attempt } from './attempt.js'
 
 export const tamperingMessage =

@@ -1,8 +1,6 @@
-import type { SandboxPolicy } from '../sandbox/policy.js'
-import type { Command, Exit } from '../sandbox/process.js'
-import type { Sandbox, SandboxSpec } from '../sandbox/sandbox.js'
-import type { Store } from '../store/git/store.js'
-import { Interrupted } from '../support/errors.js'
+import type { Command, Exit, Sandbox, SandboxPolicy, SandboxSpec } from '../sandbox/index.js'
+import type { Store } from '../store/index.js'
+import { Interrupted } from '../support/index.js'
 
 /** What it takes to make a tree of the project runnable. */
 export interface SetupConfig {

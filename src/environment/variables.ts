@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { credentials, inheritedEnvironment } from '../sandbox/home/credentials.js'
-import { searchPath } from '../sandbox/programs.js'
-import { isWithin } from '../support/paths.js'
+import { credentials, inheritedEnvironment, searchPath } from '../sandbox/index.js'
+import { isWithin } from '../support/index.js'
 import { findVirtualenv } from './dependencies/python.js'
 import type { Runtime } from './runtime.js'
 

@@ -1,12 +1,8 @@
-import type { Installations } from '../environment/dependencies/installations.js'
-import type { Runtime } from '../environment/runtime.js'
-import type { Chain, Step } from '../plan/chain.js'
-import type { Suite } from '../runners/runner.js'
-import type { Files } from '../store/git/files.js'
-import type { TreeId } from '../store/git/store.js'
-import type { Start } from '../store/journal/events.js'
-import type { StartResults, Verdict } from '../store/journal/verdict.js'
-import type { TestSurface } from '../test-environment/test-surface.js'
+import type { Installations, Runtime } from '../environment/index.js'
+import type { Chain, Step } from '../plan/index.js'
+import type { Suite } from '../runners/index.js'
+import type { Files, Start, StartResults, TreeId, Verdict } from '../store/index.js'
+import type { TestSurface } from '../test-environment/index.js'
 
 /** What stays the same for every grading of an attempt. */
 export interface GradingContext {

@@ -1,6 +1,4 @@
-import { overlayFiles } from '../store/git/files.js'
-import type { TreeId } from '../store/git/store.js'
-import type { Failure, PreStepResults, Verdict } from '../store/journal/verdict.js'
+import { type Failure, overlayFiles, type PreStepResults, type TreeId, type Verdict } from '../store/index.js'
 import type { GradeRequest, GradingContext } from './context.js'
 import { withRed } from './delivered/already-failing.js'
 import { runBranch } from './delivered/run-branch.js'

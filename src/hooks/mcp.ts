@@ -1,12 +1,10 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
-import { stateOfStep } from '../engine/state.js'
-import { findPlan } from '../project/project.js'
-import { type AttendedRun, findAttendedRun, withAttendedRun } from '../run/attended.js'
-import type { Run } from '../run/run-folder.js'
-import { startRun } from '../run/start.js'
-import { findRoot } from '../store/git/repository.js'
-import { InputError } from '../support/errors.js'
+import { stateOfStep } from '../engine/index.js'
+import { findPlan } from '../project/index.js'
+import { type AttendedRun, findAttendedRun, type Run, startRun, withAttendedRun } from '../run/index.js'
+import { findRoot } from '../store/index.js'
+import { InputError } from '../support/index.js'
 import { findStepStatus, idleText, requestText } from './messages.js'
 
 const instructions = [

@@ -1,7 +1,6 @@
-import { type AttemptState, stateOfStep } from '../engine/state.js'
-import { type StepStatus, stepStatuses } from '../engine/status.js'
-import type { AttendedRun } from '../run/attended.js'
-import { clip } from '../support/text.js'
+import { type AttemptState, type StepStatus, stateOfStep, stepStatuses } from '../engine/index.js'
+import type { AttendedRun } from '../run/index.js'
+import { clip } from '../support/index.js'
 
 /** The due round's prompt, with what the agent needs to know around it. */
 export function requestText(visit: AttendedRun, step: string): string {

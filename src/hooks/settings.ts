@@ -2,10 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import { z } from 'zod'
-import { hookFiles } from '../project/project.js'
-import { InputError } from '../support/errors.js'
-import { replaceFile } from '../support/replace-file.js'
-import { decodeText } from '../support/text.js'
+import { hookFiles } from '../project/index.js'
+import { decodeText, InputError, replaceFile } from '../support/index.js'
 
 export type HookAgent = keyof typeof hookFiles
 

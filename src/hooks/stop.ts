@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { type AttendedRun, findAttendedRun, withAttendedRun } from '../run/attended.js'
-import { findRoot } from '../store/git/repository.js'
+import { type AttendedRun, findAttendedRun, withAttendedRun } from '../run/index.js'
+import { findRoot } from '../store/index.js'
 import { findStepStatus, idleText, requestText } from './messages.js'
 
 export const stopInput = z.object({

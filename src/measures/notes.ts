@@ -1,4 +1,4 @@
-import { count } from '../support/text.js'
+import { count } from '../support/index.js'
 import type { GroupResult, Spent } from './results.js'
 
 /** Below this many repositories, the intervals are not held to their coverage. */

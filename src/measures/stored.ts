@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { z } from 'zod'
-import { InputError, messageOf } from '../support/errors.js'
-import { decodeText } from '../support/text.js'
+import { decodeText, InputError, messageOf } from '../support/index.js'
 
 /** Reads a file of results. One that does not fit is an error: passing over it would change the figures in silence. */
 export function readValidated<T>(path: string, schema: z.ZodType<T>, advice: string): T {

@@ -6,9 +6,10 @@ import {
   benchmarkFile,
   benchmarkSchema,
   type PlannedAttempt,
-} from '../store/benchmark.js'
-import { readJournal, skippingEvents } from '../store/journal/read-journal.js'
-import { InputError } from '../support/errors.js'
+  readJournal,
+  skippingEvents,
+} from '../store/index.js'
+import { InputError } from '../support/index.js'
 import { annotate } from './annotations.js'
 import { charge } from './bill.js'
 import type { Spent } from './results.js'

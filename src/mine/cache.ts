@@ -1,7 +1,6 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { hashOf } from '../support/hash.js'
-import { readJson, writeJson } from '../support/json.js'
+import { hashOf, readJson, writeJson } from '../support/index.js'
 
 /** Results that took a test run or an agent to get, kept from one call of `tieoff mine` to the next. */
 export class Cache {

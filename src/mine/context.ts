@@ -1,5 +1,5 @@
-import type { Agent } from '../agents/agent.js'
-import type { ProgressOptions } from '../engine/progress.js'
+import type { Agent } from '../agents/index.js'
+import type { ProgressOptions } from '../engine/index.js'
 import type { Cache } from './cache.js'
 import type { MinedRepository } from './history/repository.js'
 import type { HistoryTrees } from './history/trees.js'

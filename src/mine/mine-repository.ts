@@ -1,5 +1,4 @@
-import { CannotRunError } from '../support/errors.js'
-import { count } from '../support/text.js'
+import { CannotRunError, count } from '../support/index.js'
 import { type MinedChain, publish } from './chain/publish.js'
 import { type Objections, settle } from './chain/try-window.js'
 import { chooseWindows } from './chain/windows.js'

@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit'
-import type { ProgressOptions } from '../engine/progress.js'
-import type { GradingContext } from '../grading/context.js'
-import { Interrupted } from '../support/errors.js'
+import type { ProgressOptions } from '../engine/index.js'
+import type { GradingContext } from '../grading/index.js'
+import { Interrupted } from '../support/index.js'
 
 /** Graders that are opened as they are needed, each with a checkout of its own. */
 export class Pool {

@@ -1,5 +1,5 @@
-import type { ProgressOptions } from '../engine/progress.js'
-import { formatDuration } from '../support/duration.js'
+import type { ProgressOptions } from '../engine/index.js'
+import { formatDuration } from '../support/index.js'
 
 export interface MineWatcher extends ProgressOptions {
   /** How far the mining has come. News is worth a line of its own. */

@@ -1,6 +1,6 @@
-import type { Service } from '../environment/services/service.js'
-import type { SuiteSetting } from '../runners/runner.js'
-import type { Prices } from '../store/journal/usage.js'
+import type { Service } from '../environment/index.js'
+import type { SuiteSetting } from '../runners/index.js'
+import type { Prices } from '../store/index.js'
 import type { QaSettings } from './settings/qa-settings.js'
 
 /** Something that judges a tree. Paths are relative to the repository and use `/`. */

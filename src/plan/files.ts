@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs'
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path'
 import picomatch from 'picomatch'
-import { isWithin } from '../support/paths.js'
+import { isWithin } from '../support/index.js'
 
 /** What file browsers and version control leave in folders. */
 const litter = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|\.gitkeep|[^/]*\.sw[op])(\/|$)/

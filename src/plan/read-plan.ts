@@ -1,7 +1,5 @@
 import { basename, dirname, posix, resolve } from 'node:path'
-import { codeOf, InputError, messageOf } from '../support/errors.js'
-import { inputLimits, readOrRefuse } from '../support/limits.js'
-import { decodeText, plainText } from '../support/text.js'
+import { codeOf, decodeText, InputError, inputLimits, messageOf, plainText, readOrRefuse } from '../support/index.js'
 import type { Chain } from './chain.js'
 import { warnOfIdleFiles, warnOfSharedFiles } from './checks/file-warnings.js'
 import { readSealedFolder } from './checks/sealed-folder.js'

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml'
-import { oneLine } from '../support/text.js'
+import { oneLine } from '../support/index.js'
 import type { Step } from './chain.js'
 import { withoutInvisible } from './markdown/typed-text.js'
 

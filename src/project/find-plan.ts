@@ -1,15 +1,21 @@
 import { existsSync, statSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import { type OpenBacklog, planLikeness, readBacklog } from '../plan/backlogs/read-backlog.js'
-import { type Plan, parsePlan, readPlan, readPlanText } from '../plan/read-plan.js'
-import { placeholderRequest, writePlan } from '../plan/write-plan.js'
-import { detectSettings } from '../runners/detect/settings.js'
-import { searchPath } from '../sandbox/programs.js'
-import { git, splitNul } from '../store/git/git.js'
-import { findRoot, folderNameOf, listIgnoredPaths } from '../store/git/repository.js'
-import { codeOf, InputError } from '../support/errors.js'
-import { decodeText } from '../support/text.js'
+import {
+  type OpenBacklog,
+  type Plan,
+  parsePlan,
+  placeholderRequest,
+  planLikeness,
+  readBacklog,
+  readPlan,
+  readPlanText,
+  writePlan,
+} from '../plan/index.js'
+import { detectSettings } from '../runners/index.js'
+import { searchPath } from '../sandbox/index.js'
+import { findRoot, folderNameOf, git, listIgnoredPaths, splitNul } from '../store/index.js'
+import { codeOf, decodeText, InputError } from '../support/index.js'
 
 /** Reads a plan, or a backlog as the plan that `init` would write. A resume gives the settings that its run began with. */
 export async function readPlanOrBacklog(path: string, root: string, detected?: object): Promise<Plan> {

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import type { Settings } from '../plan/chain.js'
-import type { SandboxChoice } from '../sandbox/require-sandbox.js'
-import type { AgentLimits, Policy } from '../store/journal/events.js'
+import type { Settings } from '../plan/index.js'
+import type { SandboxChoice } from '../sandbox/index.js'
+import type { AgentLimits, Policy } from '../store/index.js'
 
 export const flagsSchema = z.object({
   agent: z.string().optional(),

@@ -1,9 +1,8 @@
 import { resolve } from 'node:path'
-import type { ProgressOptions } from '../engine/progress.js'
-import { hashFiles } from '../environment/images/files.js'
-import type { Sandbox } from '../sandbox/sandbox.js'
-import { CannotRunError, InputError } from '../support/errors.js'
-import { isWithin, realPath } from '../support/paths.js'
+import type { ProgressOptions } from '../engine/index.js'
+import { hashFiles, prepareImageRoot, sandboxInImage } from '../environment/index.js'
+import type { Sandbox } from '../sandbox/index.js'
+import { CannotRunError, InputError, isWithin, realPath } from '../support/index.js'
 import type { Project } from './project.js'
 
 const buildLimitMs = 3_600_000
@@ -31,11 +30,7 @@ export async function withImage(project: Project, sandbox: Sandbox, watcher: Pro
   if (!image) return sandbox
   if (sandbox.name !== 'bubblewrap')
     throw new CannotRunError('A plan with an image needs bubblewrap, which does not work here. Run `tieoff doctor`.')
-  const [{ prepareImageRoot: imageRoot }, { sandboxInImage: inImage }] = await Promise.all([
-    import('../environment/images/image.js'),
-    import('../environment/images/image-sandbox.js'),
-  ])
   watcher.onProgress?.({ type: 'doing', activity: 'getting the image' })
   const source = { name: image.name, context: findBuildContext(project), timeoutMs: buildLimitMs }
-  return inImage(sandbox, await imageRoot(source, watcher.signal ?? new AbortController().signal))
+  return sandboxInImage(sandbox, await prepareImageRoot(source, watcher.signal ?? new AbortController().signal))
 }

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { hashOf } from '../support/hash.js'
-import { listFolder } from '../support/paths.js'
+import { hashOf, listFolder } from '../support/index.js'
 import type { Project } from './project.js'
 
 // What editors and test runners leave beside a file is no change to a check.

@@ -1,6 +1,5 @@
-import { findAppService } from '../environment/services/service.js'
-import type { Chain } from '../plan/chain.js'
-import type { PlanProblem } from '../plan/read-plan.js'
+import { findAppService } from '../environment/index.js'
+import type { Chain, PlanProblem } from '../plan/index.js'
 
 /** What would keep a plan's `qa:` checks from running, or from showing anything. */
 export function qaProblems({ steps, settings: { qa = {}, services } }: Chain): PlanProblem[] {

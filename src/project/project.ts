@@ -1,18 +1,23 @@
 import { existsSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
-import { findCopies } from '../environment/dependencies/copies.js'
-import { testFilesOf } from '../grading/trees/grading-trees.js'
-import type { Plan, PlanProblem } from '../plan/read-plan.js'
-import { credentials } from '../sandbox/home/credentials.js'
-import { changedPaths, takeFrom } from '../store/git/files.js'
-import { findRoot, listIgnoredPaths } from '../store/git/repository.js'
-import type { Store, TreeId } from '../store/git/store.js'
-import { isSecretFile } from '../store/secrets/secret-files.js'
-import { findUncommittedWithSecrets } from '../store/secrets/uncommitted-secrets.js'
-import { stateFolder } from '../store/state-folder.js'
-import { listCheckoutFiles, type StartExclusions } from '../store/workspace/start.js'
-import { InputError } from '../support/errors.js'
-import { isWithin, parentsOf, realPath } from '../support/paths.js'
+import { findCopies } from '../environment/index.js'
+import { testFilesOf } from '../grading/index.js'
+import type { Plan, PlanProblem } from '../plan/index.js'
+import { credentials } from '../sandbox/index.js'
+import {
+  changedPaths,
+  findRoot,
+  findUncommittedWithSecrets,
+  isSecretFile,
+  listCheckoutFiles,
+  listIgnoredPaths,
+  type StartExclusions,
+  type Store,
+  stateFolder,
+  type TreeId,
+  takeFrom,
+} from '../store/index.js'
+import { InputError, isWithin, parentsOf, realPath } from '../support/index.js'
 import { readPlanOrBacklog } from './find-plan.js'
 import { qaProblems } from './plan-problems.js'
 import { collectSecrets } from './secrets.js'

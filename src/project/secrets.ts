@@ -1,10 +1,16 @@
 import { join } from 'node:path'
-import { listAgentSettingsFiles } from '../agents/registry.js'
-import { allowedForSetup, findReadableCredentials } from '../sandbox/home/credentials.js'
-import type { RecordedEvent } from '../store/journal/events.js'
-import type { Verdict } from '../store/journal/verdict.js'
-import { recallSecrets, rememberSecrets } from '../store/secrets/secret-hashes.js'
-import { createSecretMask, readSecrets, type SecretMask, secretValues } from '../store/secrets/secrets.js'
+import { listAgentSettingsFiles } from '../agents/index.js'
+import { allowedForSetup, findReadableCredentials } from '../sandbox/index.js'
+import {
+  createSecretMask,
+  type RecordedEvent,
+  readSecrets,
+  recallSecrets,
+  rememberSecrets,
+  type SecretMask,
+  secretValues,
+  type Verdict,
+} from '../store/index.js'
 import type { Flags } from './flags.js'
 import type { Project } from './project.js'
 

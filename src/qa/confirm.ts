@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import { hashOf } from '../support/hash.js'
+import { hashOf } from '../support/index.js'
 import type { QaSession } from './browser/session.js'
 import { type BugCandidate, type Leg, stepsOf } from './candidates.js'
 import { severities } from './faults/fault.js'

@@ -1,9 +1,16 @@
 import { unescape as decodePart } from 'node:querystring'
 import { z } from 'zod'
-import { outputOf, runProcess } from '../sandbox/process.js'
-import { CannotRunError, codeOf, InputError, messageOf } from '../support/errors.js'
-import { inputLimits, readOrRefuse } from '../support/limits.js'
-import { clipStart, decodeText } from '../support/text.js'
+import { outputOf, runProcess } from '../sandbox/index.js'
+import {
+  CannotRunError,
+  clipStart,
+  codeOf,
+  decodeText,
+  InputError,
+  inputLimits,
+  messageOf,
+  readOrRefuse,
+} from '../support/index.js'
 import type { QaApp, SavedLogin } from './app.js'
 import { type QaReplay, replay } from './replay/format.js'
 

@@ -1,4 +1,4 @@
-import { createSecretMask, type SecretMask } from '../store/secrets/secrets.js'
+import { createSecretMask, type SecretMask } from '../store/index.js'
 import type { QaApp } from './app.js'
 
 /** Matches a password however pages, addresses and JSON escape its punctuation. */

@@ -1,17 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Attempt, plannedStep, Recorder } from '../engine/attempt.js'
-import { runLoop } from '../engine/loop.js'
-import { type CallAction, next } from '../engine/next.js'
-import { claimsDone } from '../engine/round/claims.js'
-import { claimOf, startRound } from '../engine/round/round.js'
-import { stateOfStep } from '../engine/state.js'
-import { tamperingMessage, voidIfTampered } from '../engine/tampering.js'
-import { openGradingContext } from '../grading/open-context.js'
-import { collectSecrets, createRunMask } from '../project/secrets.js'
-import { Store } from '../store/git/store.js'
-import { type Lock, tryLock } from '../store/lock.js'
-import { projectFolder } from '../store/state-folder.js'
-import { InputError } from '../support/errors.js'
+import {
+  type Attempt,
+  type CallAction,
+  claimOf,
+  claimsDone,
+  next,
+  plannedStep,
+  Recorder,
+  runLoop,
+  startRound,
+  stateOfStep,
+  tamperingMessage,
+  voidIfTampered,
+} from '../engine/index.js'
+import { collectSecrets, createRunMask, openGradingContext } from '../project/index.js'
+import { type Lock, projectFolder, Store, tryLock } from '../store/index.js'
+import { InputError } from '../support/index.js'
 import { snapshotCheckout, snapshotCheckoutWork } from './hand-edits.js'
 import { attemptOf } from './open-attempt.js'
 import { listRuns, openJournal, type Run, readRun, storePath } from './run-folder.js'

@@ -1,16 +1,25 @@
 import { existsSync } from 'node:fs'
-import { Recorder, workspaceHistory } from '../engine/attempt.js'
-import { storedLeftOutFiles } from '../engine/left-out.js'
-import type { ProgressOptions } from '../engine/progress.js'
-import { type StepWork, stateOfStep } from '../engine/state.js'
-import { type Status, stepStatuses } from '../engine/status.js'
-import { installedPathsOf, LocalWorkspace } from '../environment/workspace/local-workspace.js'
-import { openGradingContext } from '../grading/open-context.js'
-import { chooseLimits } from '../project/flags.js'
-import { findStep, type Project } from '../project/project.js'
-import { collectSecrets, createRunMask } from '../project/secrets.js'
-import { Store } from '../store/git/store.js'
-import { InputError } from '../support/errors.js'
+import {
+  type ProgressOptions,
+  Recorder,
+  type Status,
+  type StepWork,
+  stateOfStep,
+  stepStatuses,
+  storedLeftOutFiles,
+  workspaceHistory,
+} from '../engine/index.js'
+import { installedPathsOf, LocalWorkspace } from '../environment/index.js'
+import {
+  chooseLimits,
+  collectSecrets,
+  createRunMask,
+  findStep,
+  openGradingContext,
+  type Project,
+} from '../project/index.js'
+import { Store } from '../store/index.js'
+import { InputError } from '../support/index.js'
 import { createOpenedWorkTree, createWorkTree, recordHandEdits } from './hand-edits.js'
 import { lockRun, openJournal, type Run, storePath } from './run-folder.js'
 import { reopenProject } from './start.js'

@@ -1,17 +1,17 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { Recorder } from '../engine/attempt.js'
-import { rebuildCommits, saveWork } from '../engine/branch.js'
-import { runOutcome } from '../engine/status.js'
-import { installedPathsOf } from '../environment/workspace/local-workspace.js'
-import { Commits } from '../store/git/commits.js'
-import { Store, type TreeId } from '../store/git/store.js'
-import { tryLock } from '../store/lock.js'
-import { benchmarksFolder } from '../store/state-folder.js'
-import { hasOwnHistory } from '../store/workspace/own-history.js'
-import type { GitWorkTree } from '../store/workspace/work-tree.js'
-import { messageOf } from '../support/errors.js'
-import { listFolder, removePath } from '../support/paths.js'
+import { Recorder, rebuildCommits, runOutcome, saveWork } from '../engine/index.js'
+import { installedPathsOf } from '../environment/index.js'
+import {
+  benchmarksFolder,
+  Commits,
+  type GitWorkTree,
+  hasOwnHistory,
+  Store,
+  type TreeId,
+  tryLock,
+} from '../store/index.js'
+import { listFolder, messageOf, removePath } from '../support/index.js'
 import { createOpenedWorkTree, createWorkTree } from './hand-edits.js'
 import { listProjects, listRuns, openJournal, storePath } from './run-folder.js'
 

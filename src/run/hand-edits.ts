@@ -1,19 +1,27 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Recorder } from '../engine/attempt.js'
-import { findUnsettledConflicts } from '../engine/conflicts.js'
-import { recordLeftOut, type WorkInFolder } from '../engine/left-out.js'
-import { type AttemptState, type StepState, stateOfStep } from '../engine/state.js'
-import { type Project, withoutSealedPaths } from '../project/project.js'
-import { reapply } from '../store/git/merge.js'
-import { folderNameOf } from '../store/git/repository.js'
-import type { Store, TreeId } from '../store/git/store.js'
-import type { LeftOut } from '../store/journal/events.js'
-import { hasSecretName } from '../store/secrets/secret-files.js'
-import { listExcludedFiles } from '../store/workspace/checkout-excluded.js'
-import { captureCheckout } from '../store/workspace/start.js'
-import { GitWorkTree } from '../store/workspace/work-tree.js'
-import { safeName } from '../support/hash.js'
+import {
+  type AttemptState,
+  findUnsettledConflicts,
+  type Recorder,
+  recordLeftOut,
+  type StepState,
+  stateOfStep,
+  type WorkInFolder,
+} from '../engine/index.js'
+import { type Project, withoutSealedPaths } from '../project/index.js'
+import {
+  captureCheckout,
+  folderNameOf,
+  GitWorkTree,
+  hasSecretName,
+  type LeftOut,
+  listExcludedFiles,
+  reapply,
+  type Store,
+  type TreeId,
+} from '../store/index.js'
+import { safeName } from '../support/index.js'
 
 /** The agent's workspace. */
 export function createWorkTree(

@@ -1,6 +1,5 @@
-import { applyEvent, fold } from '../engine/fold.js'
-import { next } from '../engine/next.js'
-import type { JournalEvent, RecordedEvent } from '../store/journal/events.js'
+import { applyEvent, fold, next } from '../engine/index.js'
+import type { JournalEvent, RecordedEvent } from '../store/index.js'
 
 /** Whether a run that is taken up by `launched` may call its agent. One that has only passed work to keep will not. */
 export function mayCallAgent(past: readonly RecordedEvent[], launched: JournalEvent): boolean {

@@ -1,23 +1,30 @@
-import type { Agent } from '../agents/agent.js'
-import { type Attempt, Recorder } from '../engine/attempt.js'
-import { runLoop } from '../engine/loop.js'
-import type { ProgressOptions } from '../engine/progress.js'
-import { stateOfStep } from '../engine/state.js'
-import { LocalWorkspace } from '../environment/workspace/local-workspace.js'
-import type { GradingContext } from '../grading/context.js'
-import { createGrader } from '../grading/grader.js'
-import { openGradingContext } from '../grading/open-context.js'
-import { agentCommandLine, chooseLimits, choosePolicy, type Flags } from '../project/flags.js'
-import { hashSealedFiles } from '../project/keys.js'
-import { buildOutline } from '../project/outline.js'
-import type { Project } from '../project/project.js'
-import { collectSecrets, createRunMask, maskEvent } from '../project/secrets.js'
-import { requireSandbox } from '../sandbox/require-sandbox.js'
-import { Commits } from '../store/git/commits.js'
-import type { Store } from '../store/git/store.js'
-import type { JournalEvent, RecordedEvent, Start } from '../store/journal/events.js'
-import type { Journal } from '../store/journal/journal.js'
-import type { SecretMask } from '../store/secrets/secrets.js'
+import type { Agent } from '../agents/index.js'
+import { type Attempt, type ProgressOptions, Recorder, runLoop, stateOfStep } from '../engine/index.js'
+import { LocalWorkspace } from '../environment/index.js'
+import { createGrader, type GradingContext } from '../grading/index.js'
+import {
+  agentCommandLine,
+  buildOutline,
+  chooseLimits,
+  choosePolicy,
+  collectSecrets,
+  createRunMask,
+  type Flags,
+  hashSealedFiles,
+  maskEvent,
+  openGradingContext,
+  type Project,
+} from '../project/index.js'
+import { requireSandbox } from '../sandbox/index.js'
+import {
+  Commits,
+  type Journal,
+  type JournalEvent,
+  type RecordedEvent,
+  type SecretMask,
+  type Start,
+  type Store,
+} from '../store/index.js'
 import { createWorkTree, recordCheckoutEdits, recordHandEdits } from './hand-edits.js'
 import { mayCallAgent } from './needs-agent.js'
 import type { Run } from './run-folder.js'

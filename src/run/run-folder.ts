@@ -1,14 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { fold } from '../engine/fold.js'
-import type { AttemptState } from '../engine/state.js'
-import { findRoot } from '../store/git/repository.js'
-import { Journal } from '../store/journal/journal.js'
-import { isLocked, type Lock, tryLock } from '../store/lock.js'
-import { projectFolder, stateFolder } from '../store/state-folder.js'
-import { CannotRunError, InputError } from '../support/errors.js'
-import { listFolder } from '../support/paths.js'
+import { type AttemptState, fold } from '../engine/index.js'
+import { findRoot, isLocked, Journal, type Lock, projectFolder, stateFolder, tryLock } from '../store/index.js'
+import { CannotRunError, InputError, listFolder } from '../support/index.js'
 
 /** A run as it stands on disk. */
 export interface Run {

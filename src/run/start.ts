@@ -1,22 +1,19 @@
 import { existsSync, renameSync } from 'node:fs'
 import { z } from 'zod'
-import type { Agent } from '../agents/agent.js'
-import { chooseAgent } from '../agents/choose.js'
-import { fold } from '../engine/fold.js'
-import type { ProgressOptions } from '../engine/progress.js'
-import type { AttemptState } from '../engine/state.js'
-import { type Plan, readPlan } from '../plan/read-plan.js'
-import { placeholderRequest } from '../plan/write-plan.js'
-import { readPlanOrBacklog } from '../project/find-plan.js'
-import { type Flags, flagsSchema, type GivenFlags, mergeFlags } from '../project/flags.js'
-import { openProject, type Project } from '../project/project.js'
-import { Commits } from '../store/git/commits.js'
-import { Store } from '../store/git/store.js'
-import { Journal } from '../store/journal/journal.js'
-import { captureStart } from '../store/workspace/start.js'
-import { InputError } from '../support/errors.js'
-import { readJson, writeJson } from '../support/json.js'
-import { removePath } from '../support/paths.js'
+import { type Agent, chooseAgent } from '../agents/index.js'
+import { type AttemptState, fold, type ProgressOptions } from '../engine/index.js'
+import { type Plan, placeholderRequest, readPlan } from '../plan/index.js'
+import {
+  type Flags,
+  flagsSchema,
+  type GivenFlags,
+  mergeFlags,
+  openProject,
+  type Project,
+  readPlanOrBacklog,
+} from '../project/index.js'
+import { Commits, captureStart, Journal, Store } from '../store/index.js'
+import { InputError, readJson, removePath, writeJson } from '../support/index.js'
 import { type EndedRun, type LaunchedEvent, launch } from './open-attempt.js'
 import { createRunFolder, intentPath, journalPath, lockRun, storePath } from './run-folder.js'
 

@@ -1,49 +1,19 @@
-import { mkdirSync, mkdtempSync } from 'node:fs'
-import { join } from 'node:path'
-import type { ProgressOptions } from '../engine/progress.js'
-import type { AcceptedStatus } from '../engine/state.js'
-import type { GradingContext } from '../grading/context.js'
-import { openGradingContext } from '../grading/open-context.js'
-import { type Preflight, preflight } from '../grading/preflight/preflight.js'
-import { testStartTree } from '../grading/preflight/start-results.js'
-import { gradeWithoutHistory } from '../grading/without-history.js'
-import { personTasksOf, type Step } from '../plan/chain.js'
-import type { Plan } from '../plan/read-plan.js'
-import { chooseLimits } from '../project/flags.js'
-import { findStep, openProject, type Project } from '../project/project.js'
-import { createProjectMask, maskEvent } from '../project/secrets.js'
-import type { Seal } from '../sandbox/seal.js'
-import { resolveCommit } from '../store/git/repository.js'
-import { Store } from '../store/git/store.js'
-import type { Start } from '../store/journal/events.js'
-import { describeApproval, statusOf, type Verdict } from '../store/journal/verdict.js'
-import { projectFolder } from '../store/state-folder.js'
-import { captureCheckout, captureStart } from '../store/workspace/start.js'
-import { removePath } from '../support/paths.js'
-import { listIds } from '../test-environment/test-ids.js'
+import type { AcceptedStatus, ProgressOptions } from '../engine/index.js'
+import { gradeWithoutHistory, type Preflight, preflight, testStartTree } from '../grading/index.js'
+import { type Plan, personTasksOf, type Step } from '../plan/index.js'
+import { createProjectMask, findStep, maskEvent, openProject, type Project, withGrader } from '../project/index.js'
+import type { Seal } from '../sandbox/index.js'
+import {
+  captureCheckout,
+  captureStart,
+  describeApproval,
+  resolveCommit,
+  type Store,
+  statusOf,
+  type Verdict,
+} from '../store/index.js'
+import { listIds } from '../test-environment/index.js'
 import { recordCheckoutLeftOut } from './hand-edits.js'
-
-/** Lends a grader that belongs to no run. */
-export async function withGrader<T>(
-  project: Project,
-  watcher: ProgressOptions & { agentCommand?: string },
-  startOf: (store: Store) => Promise<Start>,
-  use: (grader: GradingContext, seal: Seal) => Promise<T>,
-): Promise<T> {
-  const parent = join(projectFolder(project.root), 'passing')
-  mkdirSync(parent, { recursive: true, mode: 0o700 })
-  const store = new Store(mkdtempSync(join(parent, 'store-')))
-  try {
-    const roundLimitMs = chooseLimits({}, project.plan.chain.settings).timeoutMs
-    const { grader, seal } = await openGradingContext(project, store, await startOf(store), {
-      ...watcher,
-      roundLimitMs,
-    })
-    return await use(grader, seal).finally(() => grader.installations.close())
-  } finally {
-    removePath(store.folder)
-  }
-}
 
 export interface PlanValidation {
   project: Project

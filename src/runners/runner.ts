@@ -1,5 +1,5 @@
-import type { Command, Exit } from '../sandbox/process.js'
-import type { Report } from '../test-results/result.js'
+import type { Command, Exit } from '../sandbox/index.js'
+import type { Report } from '../test-results/index.js'
 
 /** A read-only view of a tree. Paths are relative and use `/`. */
 export interface ProjectFiles {

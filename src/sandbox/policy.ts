@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { safeName } from '../support/hash.js'
-import { isWithin, parentsOf, realPath } from '../support/paths.js'
+import { isWithin, parentsOf, realPath, safeName } from '../support/index.js'
 import { prepareCredentialMounts } from './home/credential-mounts.js'
 import { type HomeOptions, homeFolder, prepareHomeMounts } from './home/home-mounts.js'
 import { allowedPaths } from './home/home-paths.js'

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, statSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { isWithin, makeParents, removePath } from '../support/paths.js'
+import { isWithin, makeParents, removePath } from '../support/index.js'
 import type { Mount } from './sandbox.js'
 
 /** Shows `source` in place of a folder that everyone shares. Only Linux can; elsewhere the folder is read-only. */

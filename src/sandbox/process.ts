@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import type { Readable } from 'node:stream'
-import { CannotRunError } from '../support/errors.js'
+import { CannotRunError } from '../support/index.js'
 
 export interface Command {
   argv: string[]

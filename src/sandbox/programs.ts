@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
-import { isWithin, listFolder, realPath } from '../support/paths.js'
+import { isWithin, listFolder, realPath } from '../support/index.js'
 
 /** The folders that every program shares for temporary files. */
 export function temporaryFolders(): string[] {

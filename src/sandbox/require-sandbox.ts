@@ -1,4 +1,4 @@
-import { CannotRunError } from '../support/errors.js'
+import { CannotRunError } from '../support/index.js'
 
 /** Whether the user lets an agent run where no sandbox works. It holds for one command, and is never stored. */
 export interface SandboxChoice {

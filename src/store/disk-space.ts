@@ -1,5 +1,5 @@
 import { existsSync, statfsSync } from 'node:fs'
-import { CannotRunError } from '../support/errors.js'
+import { CannotRunError } from '../support/index.js'
 import { stateFolder } from './state-folder.js'
 
 const leastBytes = 1_000_000

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { codeOf } from '../support/errors.js'
-import { listFolder } from '../support/paths.js'
+import { codeOf, listFolder } from '../support/index.js'
 
 export interface Lock {
   release(): void

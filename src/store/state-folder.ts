@@ -1,7 +1,6 @@
 import { homedir } from 'node:os'
 import { basename, join, resolve } from 'node:path'
-import { hashOf, slugOf } from '../support/hash.js'
-import { realPath } from '../support/paths.js'
+import { hashOf, realPath, slugOf } from '../support/index.js'
 
 /** Where tieoff keeps everything of its own. */
 export function stateFolder(): string {

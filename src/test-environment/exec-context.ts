@@ -1,8 +1,6 @@
-import type { Installation } from '../environment/dependencies/installation.js'
-import { runToCompletion } from '../environment/runtime.js'
-import type { Services } from '../environment/services/services.js'
-import type { GradingContext } from '../grading/context.js'
-import type { ExecContext } from '../runners/runner.js'
+import { type Installation, runToCompletion, type Services } from '../environment/index.js'
+import type { GradingContext } from '../grading/index.js'
+import type { ExecContext } from '../runners/index.js'
 import { commandSandboxSpec, commandVariables } from './sandbox-specs.js'
 
 interface SiteOptions {

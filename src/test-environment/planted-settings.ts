@@ -1,8 +1,7 @@
 import { type FSWatcher, watch } from 'node:fs'
 import { join, posix } from 'node:path'
-import { type Files, foldersOf } from '../store/git/files.js'
-import type { CheckoutStamps } from '../store/workspace/checkout.js'
-import { parentsOf, removePath } from '../support/paths.js'
+import { type CheckoutStamps, type Files, foldersOf } from '../store/index.js'
+import { parentsOf, removePath } from '../support/index.js'
 import type { TestSurface } from './test-surface.js'
 
 // Vite writes this beside its settings for as long as it takes to load them.

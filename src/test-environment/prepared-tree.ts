@@ -1,19 +1,17 @@
 import { join } from 'node:path'
-import { SetupFailed } from '../environment/dependencies/install.js'
-import type { Installation } from '../environment/dependencies/installation.js'
-import type { Service, ServiceFailure } from '../environment/services/service.js'
-import { Services } from '../environment/services/services.js'
-import type { GradingContext } from '../grading/context.js'
-import type { ExecContext } from '../runners/runner.js'
-import { type Exit, outputOf } from '../sandbox/process.js'
-import { changedPaths, type Files, takeFrom } from '../store/git/files.js'
-import { plainGitEnv } from '../store/git/store.js'
-import type { StartResults } from '../store/journal/verdict.js'
-import type { CheckoutStamps } from '../store/workspace/checkout.js'
-import { formatDuration } from '../support/duration.js'
-import { CannotRunError } from '../support/errors.js'
-import { makeParents, removePath } from '../support/paths.js'
-import { clipStart, plainText } from '../support/text.js'
+import { type Installation, type Service, type ServiceFailure, Services, SetupFailed } from '../environment/index.js'
+import type { GradingContext } from '../grading/index.js'
+import type { ExecContext } from '../runners/index.js'
+import { type Exit, outputOf } from '../sandbox/index.js'
+import {
+  type CheckoutStamps,
+  changedPaths,
+  type Files,
+  plainGitEnv,
+  type StartResults,
+  takeFrom,
+} from '../store/index.js'
+import { CannotRunError, clipStart, formatDuration, makeParents, plainText, removePath } from '../support/index.js'
 import { createExecContext } from './exec-context.js'
 import { removePlantedSettings, watchAbove } from './planted-settings.js'
 import { type RunningService, served } from './running-service.js'

@@ -1,8 +1,7 @@
-import type { GradingContext } from '../grading/context.js'
-import type { Suite, TestSelection } from '../runners/runner.js'
-import { formatDuration } from '../support/duration.js'
-import { CannotRunError } from '../support/errors.js'
-import type { Report, TestOutcome } from '../test-results/result.js'
+import type { GradingContext } from '../grading/index.js'
+import type { Suite, TestSelection } from '../runners/index.js'
+import { CannotRunError, formatDuration } from '../support/index.js'
+import type { Report, TestOutcome } from '../test-results/index.js'
 import type { PreparedTree } from './prepared-tree.js'
 import type { TestRef } from './test-ids.js'
 

@@ -1,6 +1,4 @@
-import type { ServiceInstance } from '../environment/services/instance.js'
-import type { ServiceFailure } from '../environment/services/service.js'
-import type { Services } from '../environment/services/services.js'
+import type { ServiceFailure, ServiceInstance, Services } from '../environment/index.js'
 
 /** A service as a judge sees it, until the stage is left. */
 export interface RunningService {

@@ -1,20 +1,21 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { listAgentSettingsFiles } from '../agents/registry.js'
-import { findVirtualenv } from '../environment/dependencies/python.js'
-import { expandVariables } from '../environment/variables.js'
-import { checkCommandsOf } from '../grading/trees/grading-trees.js'
-import { type ChainFolder, isChainFolder } from '../plan/folder/manifest.js'
-import type { Project } from '../project/project.js'
-import { homeFolder } from '../sandbox/home/home-mounts.js'
-import { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from '../sandbox/home/needed-paths.js'
-import type { SandboxPolicy } from '../sandbox/policy.js'
-import { findMentionedTemporaryPaths, searchPath } from '../sandbox/programs.js'
-import { askGit } from '../store/git/git.js'
-import { findRepositoryFolders } from '../store/git/repository.js'
-import { stateFolder } from '../store/state-folder.js'
-import { isWithin, listFolder, realPath } from '../support/paths.js'
-import { shellWords } from '../support/shell/words.js'
+import { listAgentSettingsFiles } from '../agents/index.js'
+import { expandVariables, findVirtualenv } from '../environment/index.js'
+import { checkCommandsOf } from '../grading/index.js'
+import { type ChainFolder, isChainFolder } from '../plan/index.js'
+import type { Project } from '../project/index.js'
+import {
+  findMentionedTemporaryPaths,
+  findPathsForAgent,
+  findPathsNamedBy,
+  findToolsOutsideHome,
+  homeFolder,
+  type SandboxPolicy,
+  searchPath,
+} from '../sandbox/index.js'
+import { askGit, findRepositoryFolders, stateFolder } from '../store/index.js'
+import { isWithin, listFolder, realPath, shellWords } from '../support/index.js'
 
 /** A virtualenv in the checkout: the active one, or with no `setup`, one at the top. */
 export function findLentVirtualenv({ root, plan }: Project): string | undefined {

@@ -1,11 +1,8 @@
 import { basename, join } from 'node:path'
-import type { Installation } from '../environment/dependencies/installation.js'
-import { findVirtualenv } from '../environment/dependencies/python.js'
-import type { Variables } from '../environment/variables.js'
-import type { GradingContext } from '../grading/context.js'
-import { prepareClosedSpec } from '../sandbox/policy.js'
-import type { Mount, SandboxSpec } from '../sandbox/sandbox.js'
-import { parentsOf, realPath } from '../support/paths.js'
+import { findVirtualenv, type Installation, type Variables } from '../environment/index.js'
+import type { GradingContext } from '../grading/index.js'
+import { type Mount, prepareClosedSpec, type SandboxSpec } from '../sandbox/index.js'
+import { parentsOf, realPath } from '../support/index.js'
 import type { PreparedTree } from './prepared-tree.js'
 
 // Each mount makes the next one slower. Beyond these, a write to a test is still noticed afterwards.

@@ -1,8 +1,7 @@
 import { posix } from 'node:path'
-import type { ProjectFiles } from '../runners/runner.js'
-import { type FileEntry, type Files, isLink } from '../store/git/files.js'
-import type { Store } from '../store/git/store.js'
-import { decodeText } from '../support/text.js'
+import type { ProjectFiles } from '../runners/index.js'
+import { type FileEntry, type Files, isLink, type Store } from '../store/index.js'
+import { decodeText } from '../support/index.js'
 
 const texts = new WeakMap<Store, Map<FileEntry, Promise<string>>>()
 

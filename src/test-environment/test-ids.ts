@@ -1,7 +1,6 @@
 import picomatch from 'picomatch'
-import type { TestIds } from '../store/journal/verdict.js'
-import { isWithin } from '../support/paths.js'
-import { escapeRegExp } from '../support/text.js'
+import type { TestIds } from '../store/index.js'
+import { escapeRegExp, isWithin } from '../support/index.js'
 
 /** A test, by name. Its file is `''` where the report names none. */
 export interface TestRef {

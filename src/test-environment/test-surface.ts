@@ -1,8 +1,7 @@
 import picomatch from 'picomatch'
-import type { MixedFile, Surface } from '../runners/runner.js'
-import { changedPaths, type FileEntry, type Files, isLink, takeFrom } from '../store/git/files.js'
-import type { Store } from '../store/git/store.js'
-import { memoize } from '../support/memo.js'
+import type { MixedFile, Surface } from '../runners/index.js'
+import { changedPaths, type FileEntry, type Files, isLink, type Store, takeFrom } from '../store/index.js'
+import { memoize } from '../support/index.js'
 
 /** The test surface of all of a project's suites. */
 export class TestSurface {

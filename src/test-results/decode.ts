@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { decodeText } from '../support/text.js'
+import { decodeText } from '../support/index.js'
 
 /** Decodes a report. Unlike a file that someone typed, it may declare its encoding or hold a test's binary output. */
 export function decodeReport(bytes: Uint8Array): string {

@@ -1,5 +1,4 @@
-import { messageOf } from '../support/errors.js'
-import { plainText } from '../support/text.js'
+import { messageOf, plainText } from '../support/index.js'
 import { decodeReport } from './decode.js'
 import { readCtrf } from './formats/ctrf.js'
 import { formatsIn } from './formats/detect-format.js'

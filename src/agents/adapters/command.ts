@@ -1,8 +1,6 @@
 import { basename } from 'node:path'
-import type { AgentState } from '../../sandbox/home/agent-state.js'
-import { didNotStart, type Exit, outputOf } from '../../sandbox/process.js'
-import { shellWords } from '../../support/shell/words.js'
-import { clipStart, plainText } from '../../support/text.js'
+import { type AgentState, didNotStart, type Exit, outputOf } from '../../sandbox/index.js'
+import { clipStart, plainText, shellWords } from '../../support/index.js'
 import type { Agent } from '../agent.js'
 
 /** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */

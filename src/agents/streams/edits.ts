@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
-import { isWithin } from '../../support/paths.js'
+import { isWithin } from '../../support/index.js'
 import type { AgentCall } from '../agent.js'
 
 /** Tells of a round's edits, and keeps track of those in the workspace that were refused. */

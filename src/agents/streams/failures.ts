@@ -1,5 +1,5 @@
-import { didNotStart, type Exit, outputOf } from '../../sandbox/process.js'
-import { clip, clipStart, oneLine, plainText } from '../../support/text.js'
+import { didNotStart, type Exit, outputOf } from '../../sandbox/index.js'
+import { clip, clipStart, oneLine, plainText } from '../../support/index.js'
 import type { AgentReply } from '../agent.js'
 import { resetTime } from './reset-time.js'
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import type { Command, Exit } from '../../sandbox/process.js'
+import type { Command, Exit } from '../../sandbox/index.js'
 import type { AgentCall } from '../agent.js'
 
 const longestLine = 32_000_000

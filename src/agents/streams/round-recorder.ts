@@ -1,4 +1,4 @@
-import type { Exit } from '../../sandbox/process.js'
+import type { Exit } from '../../sandbox/index.js'
 import type { AgentCall, AgentReply, Usage } from '../agent.js'
 import { trackEdits } from './edits.js'
 import { type CliAdvice, type RoundState, replyFor } from './failures.js'

@@ -1,4 +1,4 @@
-import { addUsage, tokenUsageSchema as usageSchema } from '../../store/journal/usage.js'
+import { addUsage, tokenUsageSchema as usageSchema } from '../../store/index.js'
 import type { AgentCall, Usage } from '../agent.js'
 
 const fields = usageSchema.keyof().options

@@ -1,5 +1,5 @@
-import { isManifest } from '../../environment/dependencies/manifests.js'
-import { takeFrom } from '../../store/git/files.js'
+import { isManifest } from '../../environment/index.js'
+import { takeFrom } from '../../store/index.js'
 import { type AuditContext, type PlainRun, runPlain } from '../context.js'
 import type { TracedTest } from '../mutation/trace.js'
 import type { MutantResult } from '../runs/file-run.js'

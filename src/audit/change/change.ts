@@ -1,14 +1,20 @@
-import type { GradingContext } from '../../grading/context.js'
-import { isJavaScriptFile, isJavaScriptTestFile as isScriptTest } from '../../runners/javascript/javascript-files.js'
-import { pytest } from '../../runners/python/pytest.js'
-import { isPythonFile, isPythonTestFile as isPythonTest } from '../../runners/python/python-files.js'
-import type { ProjectFiles, Suite } from '../../runners/runner.js'
-import { findSuites } from '../../runners/suites/find-suites.js'
-import { createRunnerSuite, defaultRunnerSetup } from '../../runners/suites/runner-suite.js'
-import { hasTestName, projectSurfaces } from '../../runners/surface/usual-surface.js'
-import { changedPaths, type Files, filterFiles, isLink } from '../../store/git/files.js'
-import { viewTree } from '../../test-environment/stored-tree.js'
-import { TestSurface } from '../../test-environment/test-surface.js'
+import type { GradingContext } from '../../grading/index.js'
+import {
+  createRunnerSuite,
+  defaultRunnerSetup,
+  findSuites,
+  hasTestName,
+  isJavaScriptFile,
+  isPythonFile,
+  isPythonTestFile as isPythonTest,
+  isJavaScriptTestFile as isScriptTest,
+  type ProjectFiles,
+  projectSurfaces,
+  pytest,
+  type Suite,
+} from '../../runners/index.js'
+import { changedPaths, type Files, filterFiles, isLink } from '../../store/index.js'
+import { TestSurface, viewTree } from '../../test-environment/index.js'
 import { Imports } from './imports.js'
 
 /** Two trees, and what kind of thing each of their files is. */

@@ -1,7 +1,5 @@
 import { posix } from 'node:path'
-import { parsePackageJson } from '../../runners/commands/package-scripts.js'
-import { isPythonFile } from '../../runners/python/python-files.js'
-import type { ProjectFiles } from '../../runners/runner.js'
+import { isPythonFile, type ProjectFiles, parsePackageJson } from '../../runners/index.js'
 
 /**
  * Which files a file may load, going by names alone. That errs towards too many, and so sees through aliases, source

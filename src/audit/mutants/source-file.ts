@@ -1,6 +1,6 @@
 import { diffLines } from 'diff'
-import { isPythonFile } from '../../runners/python/python-files.js'
-import { clip, oneLine } from '../../support/text.js'
+import { isPythonFile } from '../../runners/index.js'
+import { clip, oneLine } from '../../support/index.js'
 import { instrument } from '../instrument.js'
 import { findByKind, namedChildren, parseSource, type SyntaxNode, textOf } from '../syntax.js'
 import { scriptMutations } from './javascript.js'

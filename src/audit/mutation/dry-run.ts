@@ -1,4 +1,4 @@
-import { count } from '../../support/text.js'
+import { count } from '../../support/index.js'
 import { instrumentedTree, type ParsedProject } from '../change/parsed-project.js'
 import { type AuditContext, deadlineOf, labOf, type PlainRun, runPlain } from '../context.js'
 import { culpritsAmong } from '../mutants/culprits.js'

@@ -1,4 +1,4 @@
-import { count } from '../../support/text.js'
+import { count } from '../../support/index.js'
 import { type AuditContext, deadlineOf } from '../context.js'
 import type { Mutant } from '../mutants/mutant.js'
 import type { LabelDecision } from '../results/label.js'

@@ -1,4 +1,4 @@
-import { clip, count } from '../../support/text.js'
+import { clip, count } from '../../support/index.js'
 import type { Mutant } from '../mutants/mutant.js'
 import type { Matrix } from '../mutation/matrix.js'
 import type { TracedTest } from '../mutation/trace.js'

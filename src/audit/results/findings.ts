@@ -1,5 +1,5 @@
-import type { Finding, Findings } from '../../store/journal/findings.js'
-import { count } from '../../support/text.js'
+import type { Finding, Findings } from '../../store/index.js'
+import { count } from '../../support/index.js'
 import type { Audit, AuditedTest, UnprotectedLine } from './audit-result.js'
 import { labels } from './label.js'
 import type { Loss } from './losses.js'

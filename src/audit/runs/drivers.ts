@@ -1,7 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import { parsePackageJson } from '../../runners/commands/package-scripts.js'
-import { foldersUpToRepoRoot } from '../../runners/suites/subfolder.js'
+import { foldersUpToRepoRoot, parsePackageJson } from '../../runners/index.js'
 import type { FileRun, RunBatch } from './file-run.js'
 
 /** A test file that tieoff writes beside a real one, to play rounds of it, and under Vitest of its like. */

@@ -1,5 +1,5 @@
-import type { ExecContext, Suite } from '../../runners/runner.js'
-import type { TestResult } from '../../test-results/result.js'
+import type { ExecContext, Suite } from '../../runners/index.js'
+import type { TestResult } from '../../test-results/index.js'
 
 /** `unclear` counts neither way: the test did not run, or ran out of time on a machine that was busy. */
 export const outcomes = ['passed', 'assertion', 'crash', 'time-out', 'skipped', 'unclear'] as const

@@ -1,5 +1,5 @@
-import { CannotRunError } from '../../support/errors.js'
-import type { Report } from '../../test-results/result.js'
+import { CannotRunError } from '../../support/index.js'
+import type { Report } from '../../test-results/index.js'
 import { type Driver, pathOfDriver, roundTitle, writeDriver } from './drivers.js'
 import {
   type BatchResult,

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { normaliseOutput } from '../../runners/suites/subfolder.js'
-import { CannotRunError } from '../../support/errors.js'
+import { normaliseOutput } from '../../runners/index.js'
+import { CannotRunError } from '../../support/index.js'
 import type { BatchResult, FileRun, FileRunResult, ObservedTest, RunBatch } from './file-run.js'
 import { readLog, witnessed } from './log.js'
 

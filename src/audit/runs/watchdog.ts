@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { availableParallelism, loadavg } from 'node:os'
-import type { Sandbox } from '../../sandbox/sandbox.js'
+import type { Sandbox } from '../../sandbox/index.js'
 
 /** How many times slower than usual things may be just now. */
 export function crowding(): number {

@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../../support/text.js'
+import { clip, oneLine } from '../../support/index.js'
 import { containsNode, findByKind, kindOf, lineOf, type SyntaxNode, startOf, textOf } from '../syntax.js'
 import type { Quote } from './test-file.js'
 

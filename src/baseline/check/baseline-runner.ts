@@ -1,12 +1,14 @@
-import type { CaseOutcome, CheckContext, CheckOutcome, CheckRunner } from '../../grading/checks/check-runner.js'
-import { commandRunner } from '../../grading/checks/command-runner.js'
-import type { GradingContext } from '../../grading/context.js'
-import type { Check } from '../../plan/chain.js'
-import { commandText } from '../../plan/checks/kinds/baseline.js'
-import { formatDuration } from '../../support/duration.js'
-import { CannotRunError } from '../../support/errors.js'
-import { decodeText } from '../../support/text.js'
-import type { PreparedTree } from '../../test-environment/prepared-tree.js'
+import {
+  type CaseOutcome,
+  type CheckContext,
+  type CheckOutcome,
+  type CheckRunner,
+  commandRunner,
+  type GradingContext,
+} from '../../grading/index.js'
+import { type Check, commandText } from '../../plan/index.js'
+import { CannotRunError, decodeText, formatDuration } from '../../support/index.js'
+import type { PreparedTree } from '../../test-environment/index.js'
 import { type Baseline, type Expectation, baselineSchema as schema } from '../format.js'
 import { compare } from '../masks/compare.js'
 import { observe } from '../observe/observe.js'

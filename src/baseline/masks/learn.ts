@@ -1,4 +1,4 @@
-import { clip } from '../../support/text.js'
+import { clip } from '../../support/index.js'
 import type { Expectation, ExpectedLine, Slot } from '../format.js'
 import type { Observation, OutputPart } from '../observe/output.js'
 import { type AlignedValues, align, columnsOf, varies } from './align.js'

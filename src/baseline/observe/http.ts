@@ -1,7 +1,6 @@
 import { type IncomingHttpHeaders, request as send } from 'node:http'
 import { buffer } from 'node:stream/consumers'
-import { formatDuration } from '../../support/duration.js'
-import { Interrupted, messageOf } from '../../support/errors.js'
+import { formatDuration, Interrupted, messageOf } from '../../support/index.js'
 import type { BaselineSpec, RecordedRequest } from '../format.js'
 import { jsonLines, splitJsonLine } from './json-lines.js'
 import { exactly, type Observation, type OutputReader } from './output.js'

@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os'
-import type { ExecContext } from '../../runners/runner.js'
-import { homeFolder } from '../../sandbox/home/home-mounts.js'
-import { escapeRegExp } from '../../support/text.js'
+import type { ExecContext } from '../../runners/index.js'
+import { homeFolder } from '../../sandbox/index.js'
+import { escapeRegExp } from '../../support/index.js'
 import type { Substitutions } from './output.js'
 
 const usual = { TZ: 'UTC', LC_ALL: 'C.UTF-8', LANGUAGE: '', COLUMNS: '80', PYTHONHASHSEED: '0', TMPDIR: '/tmp' }

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer'
 import { lstatSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expandPattern } from '../../plan/files.js'
-import { makeParents, realPath, removePath } from '../../support/paths.js'
+import { expandPattern } from '../../plan/index.js'
+import { makeParents, realPath, removePath } from '../../support/index.js'
 import type { StoredFile } from '../format.js'
 
 // The code under test has written to these folders, and tieoff is outside the sandbox: no link may be followed.

@@ -1,5 +1,4 @@
-import { InputError, messageOf } from '../../support/errors.js'
-import { escapeRegExp } from '../../support/text.js'
+import { escapeRegExp, InputError, messageOf } from '../../support/index.js'
 import { splitJsonLine } from './json-lines.js'
 
 /** A mask that a person gave. It replaces what it hides in a line, and tells `onHide` what that was. */

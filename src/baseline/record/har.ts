@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { InputError } from '../../support/errors.js'
-import { escapeRegExp } from '../../support/text.js'
+import { escapeRegExp, InputError } from '../../support/index.js'
 import type { RecordedRequest } from '../format.js'
 import { jsonLines, splitJsonLine } from '../observe/json-lines.js'
 

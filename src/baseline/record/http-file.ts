@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { readPathKind } from '../../plan/files.js'
-import { InputError } from '../../support/errors.js'
-import { inputLimits, megabytes } from '../../support/limits.js'
-import { decodeText } from '../../support/text.js'
+import { readPathKind } from '../../plan/index.js'
+import { decodeText, InputError, inputLimits, megabytes } from '../../support/index.js'
 import type { RecordedRequest } from '../format.js'
 
 const requestLine =

@@ -1,4 +1,4 @@
-import { clip } from '../../support/text.js'
+import { clip } from '../../support/index.js'
 import { type Expectation, showLine, slotsOf } from '../format.js'
 import type { Observation } from '../observe/output.js'
 import { hiddenIn } from './validate.js'

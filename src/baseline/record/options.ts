@@ -1,7 +1,7 @@
 import { isAbsolute, posix, relative, resolve } from 'node:path'
-import { findAppService } from '../../environment/services/service.js'
-import { commandText } from '../../plan/checks/kinds/baseline.js'
+import { findAppService } from '../../environment/index.js'
 import {
+  commandText,
   expandPattern,
   isClutter,
   isOutside,
@@ -9,13 +9,10 @@ import {
   readPathKind,
   relativeTo,
   walkFolder,
-} from '../../plan/files.js'
-import type { Project } from '../../project/project.js'
-import { resolveCommit } from '../../store/git/repository.js'
-import { InputError } from '../../support/errors.js'
-import { inputLimits, readOrRefuse } from '../../support/limits.js'
-import { isWithin, realPath } from '../../support/paths.js'
-import { decodeText } from '../../support/text.js'
+} from '../../plan/index.js'
+import type { Project } from '../../project/index.js'
+import { resolveCommit } from '../../store/index.js'
+import { decodeText, InputError, inputLimits, isWithin, readOrRefuse, realPath } from '../../support/index.js'
 import type { BaselineSpec, RecordedRequest, StoredFile } from '../format.js'
 import { readStoredFile } from '../observe/tree-files.js'
 import { compileUserMask } from '../observe/user-masks.js'

@@ -1,22 +1,18 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import type { ProgressOptions } from '../../engine/progress.js'
-import type { GradingContext } from '../../grading/context.js'
-import { composeTrees } from '../../grading/trees/grading-trees.js'
-import { prepareForChecks } from '../../grading/trees/prepare.js'
-import type { Check } from '../../plan/chain.js'
-import { baselineFile, commandText } from '../../plan/checks/kinds/baseline.js'
-import { type Plan, parsePlan } from '../../plan/read-plan.js'
-import { writePlan } from '../../plan/write-plan.js'
-import { detectProjectSettings } from '../../project/find-plan.js'
-import { findPlan, openProject, type Project } from '../../project/project.js'
-import { createProjectMask } from '../../project/secrets.js'
-import { withGrader } from '../../run/verify.js'
-import { findRoot } from '../../store/git/repository.js'
-import { captureStart } from '../../store/workspace/start.js'
-import { InputError } from '../../support/errors.js'
-import { realPath } from '../../support/paths.js'
-import { count } from '../../support/text.js'
+import type { ProgressOptions } from '../../engine/index.js'
+import { composeTrees, type GradingContext, prepareForChecks } from '../../grading/index.js'
+import { baselineFile, type Check, commandText, type Plan, parsePlan, writePlan } from '../../plan/index.js'
+import {
+  createProjectMask,
+  detectProjectSettings,
+  findPlan,
+  openProject,
+  type Project,
+  withGrader,
+} from '../../project/index.js'
+import { captureStart, findRoot } from '../../store/index.js'
+import { count, InputError, realPath } from '../../support/index.js'
 import { referenceSpec } from '../check/reference.js'
 import type { Baseline, BaselineSpec } from '../format.js'
 import { observe } from '../observe/observe.js'

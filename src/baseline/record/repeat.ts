@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { InputError } from '../../support/errors.js'
+import { InputError } from '../../support/index.js'
 import type { Expectation } from '../format.js'
 import { compare } from '../masks/compare.js'
 import { learnExpectations, UnsteadyOutput } from '../masks/learn.js'

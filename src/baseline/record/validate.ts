@@ -1,6 +1,5 @@
-import { pathMatcher } from '../../plan/files.js'
-import { InputError } from '../../support/errors.js'
-import { clipStart, count, plainText } from '../../support/text.js'
+import { pathMatcher } from '../../plan/index.js'
+import { clipStart, count, InputError, plainText } from '../../support/index.js'
 import { type BaselineSpec, type Expectation, type ExpectedLine, showLine, slotsOf } from '../format.js'
 import { isWord, tokensOf } from '../masks/tokens.js'
 import { splitJsonLine } from '../observe/json-lines.js'

@@ -1,18 +1,20 @@
 import { existsSync } from 'node:fs'
-import { adapters, listAgentSettingsFiles } from '../../agents/registry.js'
-import type { ProgressOptions } from '../../engine/progress.js'
-import type { Runtime } from '../../environment/runtime.js'
-import type { GradingContext } from '../../grading/context.js'
-import { openGradingContext } from '../../grading/open-context.js'
-import { agentCommandLine } from '../../project/flags.js'
-import { findPathsForAgent } from '../../sandbox/home/needed-paths.js'
-import { canLimitHosts, limitHosts } from '../../sandbox/network/gateway.js'
-import type { SandboxPolicy } from '../../sandbox/policy.js'
-import { requireSandbox } from '../../sandbox/require-sandbox.js'
-import type { Seal } from '../../sandbox/seal.js'
-import type { Store } from '../../store/git/store.js'
-import { isWithin, outermost } from '../../support/paths.js'
-import { findStartedScript } from '../../test-environment/sandbox-policy.js'
+import { adapters, listAgentSettingsFiles } from '../../agents/index.js'
+import type { ProgressOptions } from '../../engine/index.js'
+import type { Runtime } from '../../environment/index.js'
+import type { GradingContext } from '../../grading/index.js'
+import { agentCommandLine, openGradingContext } from '../../project/index.js'
+import {
+  canLimitHosts,
+  findPathsForAgent,
+  limitHosts,
+  requireSandbox,
+  type SandboxPolicy,
+  type Seal,
+} from '../../sandbox/index.js'
+import type { Store } from '../../store/index.js'
+import { isWithin, outermost } from '../../support/index.js'
+import { findStartedScript } from '../../test-environment/index.js'
 import { type AgentConfig, refusedHostWarning } from '../config/agents.js'
 import type { LoadedChain } from '../config/chains.js'
 import { certificatePaths } from '../config/model-hosts.js'

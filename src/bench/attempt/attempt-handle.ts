@@ -1,26 +1,27 @@
-import { type Attempt, Recorder } from '../../engine/attempt.js'
-import { fold } from '../../engine/fold.js'
-import { runLoop } from '../../engine/loop.js'
-import type { Action } from '../../engine/next.js'
-import type { ProgressOptions } from '../../engine/progress.js'
-import { conversationFolderName } from '../../engine/round/call-agent.js'
-import type { AttemptState } from '../../engine/state.js'
-import { pendingStep } from '../../engine/status.js'
-import { LocalWorkspace } from '../../environment/workspace/local-workspace.js'
-import { chooseLimits } from '../../project/flags.js'
-import { hashSealedFiles } from '../../project/keys.js'
-import { buildOutline } from '../../project/outline.js'
-import { collectSecrets } from '../../project/secrets.js'
-import { createWorkTree } from '../../run/hand-edits.js'
-import type { LaunchedEvent } from '../../run/open-attempt.js'
-import { attemptFolder } from '../../store/benchmark.js'
-import type { Store } from '../../store/git/store.js'
-import type { JournalEvent } from '../../store/journal/events.js'
-import type { Journal } from '../../store/journal/journal.js'
-import { rememberSecrets } from '../../store/secrets/secret-hashes.js'
-import { createSecretMask } from '../../store/secrets/secrets.js'
-import { stateFolder } from '../../store/state-folder.js'
-import { hashOf } from '../../support/hash.js'
+import {
+  type Action,
+  type Attempt,
+  type AttemptState,
+  conversationFolderName,
+  fold,
+  type ProgressOptions,
+  pendingStep,
+  Recorder,
+  runLoop,
+} from '../../engine/index.js'
+import { LocalWorkspace } from '../../environment/index.js'
+import { buildOutline, chooseLimits, collectSecrets, hashSealedFiles } from '../../project/index.js'
+import { createWorkTree, type LaunchedEvent } from '../../run/index.js'
+import {
+  attemptFolder,
+  createSecretMask,
+  type Journal,
+  type JournalEvent,
+  rememberSecrets,
+  type Store,
+  stateFolder,
+} from '../../store/index.js'
+import { hashOf } from '../../support/index.js'
 import { canFork } from '../config/arms.js'
 import { createTaskParts } from '../harbor/task/open.js'
 import type { AttemptSpec } from '../matrix.js'

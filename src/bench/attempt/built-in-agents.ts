@@ -1,7 +1,5 @@
-import type { Agent } from '../../agents/agent.js'
-import type { Attempt } from '../../engine/attempt.js'
-import { applyReference } from '../../engine/prepared-trees.js'
-import { stateOfStep } from '../../engine/state.js'
+import type { Agent } from '../../agents/index.js'
+import { type Attempt, applyReference, stateOfStep } from '../../engine/index.js'
 
 /** Does a step's work from outside the sandbox. */
 type Play = (attempt: Attempt, step: string) => Promise<{ claim: string; isSolved?: boolean }>

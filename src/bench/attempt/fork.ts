@@ -1,12 +1,16 @@
 import { existsSync, renameSync } from 'node:fs'
-import { fold } from '../../engine/fold.js'
-import type { AttemptState } from '../../engine/state.js'
-import { journalPath } from '../../run/run-folder.js'
-import { attemptFolder, type PlannedAttempt } from '../../store/benchmark.js'
-import type { JournalEvent, Policy, RecordedEvent } from '../../store/journal/events.js'
-import { Journal } from '../../store/journal/journal.js'
-import type { SecretMask } from '../../store/secrets/secrets.js'
-import { removePath } from '../../support/paths.js'
+import { type AttemptState, fold } from '../../engine/index.js'
+import { journalPath } from '../../run/index.js'
+import {
+  attemptFolder,
+  Journal,
+  type JournalEvent,
+  type PlannedAttempt,
+  type Policy,
+  type RecordedEvent,
+  type SecretMask,
+} from '../../store/index.js'
+import { removePath } from '../../support/index.js'
 
 type Parent = { path: string; sequence: number }
 

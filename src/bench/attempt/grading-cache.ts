@@ -1,14 +1,16 @@
 import { join } from 'node:path'
 import type { z } from 'zod'
-import type { GradeRequest, GradingContext } from '../../grading/context.js'
-import { unrunnableTests } from '../../grading/failures/unrunnable.js'
-import { grade } from '../../grading/grade.js'
-import type { Grader } from '../../grading/grader.js'
-import { probe } from '../../grading/preflight/probe.js'
-import { testStartTree } from '../../grading/preflight/start-results.js'
-import * as stored from '../../store/journal/verdict.js'
-import { hashOf } from '../../support/hash.js'
-import { readJson, writeJson } from '../../support/json.js'
+import {
+  type GradeRequest,
+  type Grader,
+  type GradingContext,
+  grade,
+  probe,
+  testStartTree,
+  unrunnableTests,
+} from '../../grading/index.js'
+import { preStepResultsSchema, startResultsSchema, type Verdict, verdictSchema } from '../../store/index.js'
+import { hashOf, readJson, writeJson } from '../../support/index.js'
 
 const toolVariables = /^(PATH|TZ|LANG|LC_ALL|NODE_(PATH|OPTIONS|ENV)|PYTHON\w+|GO[A-Z]+|RUST\w+|CARGO_\w+|JAVA_\w+)$/
 
@@ -34,17 +36,12 @@ export class GradingCache {
       })
     return {
       testStartTree: async () =>
-        (await once('survey', stored.startResultsSchema, async () => (await testStartTree(grader)).survey)).value,
+        (await once('survey', startResultsSchema, async () => (await testStartTree(grader)).survey)).value,
       probe: async (assignment) =>
-        (await once(requestKey(assignment), stored.preStepResultsSchema, () => probe(grader, assignment))).value,
+        (await once(requestKey(assignment), preStepResultsSchema, () => probe(grader, assignment))).value,
       async grade(assignment, work) {
         const question = [requestKey(assignment), work]
-        const { value, cached } = await once(
-          question,
-          stored.verdictSchema,
-          () => grade(grader, assignment, work),
-          isSteady,
-        )
+        const { value, cached } = await once(question, verdictSchema, () => grade(grader, assignment, work), isSteady)
         return { verdict: value, cached }
       },
     }
@@ -90,7 +87,7 @@ function countUpsets(grader: GradingContext): () => number {
 const passingTrouble = /timed? ?out|timeout (of|>|\()|exceeded timeout|passed only on a retry/i
 
 /** A runner has time limits and retries of its own, and `setup` depends on a registry. */
-function isSteady({ flaky, failures }: stored.Verdict): boolean {
+function isSteady({ flaky, failures }: Verdict): boolean {
   return (
     flaky.length === 0 &&
     !failures.some(({ test, message }) => test === unrunnableTests.setup || passingTrouble.test(message))

@@ -1,14 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isChainFolder } from '../../plan/folder/manifest.js'
-import { isHarborTask } from '../../plan/harbor/task.js'
-import { homeFolder } from '../../sandbox/home/home-mounts.js'
-import { temporaryFolders } from '../../sandbox/programs.js'
-import { benchmarkFile } from '../../store/benchmark.js'
-import { askGit } from '../../store/git/git.js'
-import { findRepositoryFolders } from '../../store/git/repository.js'
-import { InputError } from '../../support/errors.js'
-import { isWithin, outermost, realPath } from '../../support/paths.js'
+import { isChainFolder, isHarborTask } from '../../plan/index.js'
+import { homeFolder, temporaryFolders } from '../../sandbox/index.js'
+import { askGit, benchmarkFile, findRepositoryFolders } from '../../store/index.js'
+import { InputError, isWithin, outermost, realPath } from '../../support/index.js'
 import type { LoadedChain } from '../config/chains.js'
 
 const [deepest, mostFolders] = [3, 20_000]

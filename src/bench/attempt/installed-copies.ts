@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs'
 import { dirname, join, posix } from 'node:path'
-import { pythonSourceRoots } from '../../environment/dependencies/python.js'
-import { runProcess } from '../../sandbox/process.js'
-import { findProgram, searchPath } from '../../sandbox/programs.js'
-import { isWithin, realPath } from '../../support/paths.js'
+import { pythonSourceRoots } from '../../environment/index.js'
+import { findProgram, runProcess, searchPath } from '../../sandbox/index.js'
+import { isWithin, realPath } from '../../support/index.js'
 
 const listSites = 'import site; print(*site.getsitepackages(), site.getusersitepackages(), sep="\\n")'
 const notOwn = /^(tests?|testing|docs?|examples?|scripts?|tools?|setup\.py|conftest\.py)$/

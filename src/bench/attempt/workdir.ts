@@ -1,13 +1,18 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import { agentCachesFolder } from '../../sandbox/home/home-mounts.js'
-import { outputOf, runProcess } from '../../sandbox/process.js'
-import type { PlannedAttempt } from '../../store/benchmark.js'
-import { CannotRunError } from '../../support/errors.js'
-import { hashOf, safeName } from '../../support/hash.js'
-import { readJson, writeJson } from '../../support/json.js'
-import { emptyFolder, listFolder, removePath } from '../../support/paths.js'
+import { agentCachesFolder, outputOf, runProcess } from '../../sandbox/index.js'
+import type { PlannedAttempt } from '../../store/index.js'
+import {
+  CannotRunError,
+  emptyFolder,
+  hashOf,
+  listFolder,
+  readJson,
+  removePath,
+  safeName,
+  writeJson,
+} from '../../support/index.js'
 
 /**
  * Holds an attempt's workspace and its agent's homes. Conversations and installed dependencies name the workspace by its

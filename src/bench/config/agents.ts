@@ -1,18 +1,18 @@
 import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import type { Agent } from '../../agents/agent.js'
-import { chooseAgent } from '../../agents/choose.js'
-import { adapters } from '../../agents/registry.js'
-import { createAgentMask } from '../../project/secrets.js'
-import { formatAddress, isLoopback, type NetworkAddress, parseAddress } from '../../sandbox/network/addresses.js'
-import { runProcess } from '../../sandbox/process.js'
-import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
-import type { BenchmarkAgent } from '../../store/benchmark.js'
-import { InputError } from '../../support/errors.js'
-import { hashOf } from '../../support/hash.js'
-import { removePath } from '../../support/paths.js'
-import { clip, oneLine } from '../../support/text.js'
+import { type Agent, adapters, chooseAgent } from '../../agents/index.js'
+import { createAgentMask } from '../../project/index.js'
+import {
+  formatAddress,
+  isLoopback,
+  type NetworkAddress,
+  parseAddress,
+  runProcess,
+  type SandboxChoice,
+} from '../../sandbox/index.js'
+import type { BenchmarkAgent } from '../../store/index.js'
+import { clip, hashOf, InputError, oneLine, removePath } from '../../support/index.js'
 import { isBuiltIn } from '../attempt/built-in-agents.js'
 import { findPathsToLend, readScripts, withAbsoluteScript } from './command-paths.js'
 import type { AgentDesign } from './design.js'

@@ -1,7 +1,6 @@
-import { didYouMean, nearestName } from '../../plan/nearest.js'
-import type { Policy } from '../../store/journal/events.js'
-import { InputError } from '../../support/errors.js'
-import { hashOf } from '../../support/hash.js'
+import { didYouMean, nearestName } from '../../plan/index.js'
+import type { Policy } from '../../store/index.js'
+import { hashOf, InputError } from '../../support/index.js'
 import type { ArmDesign } from './design.js'
 
 export interface Arm {

@@ -1,21 +1,18 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, extname, join, relative, resolve } from 'node:path'
-import { applyPatch } from '../../engine/prepared-trees.js'
-import { chainFolderParts, isChainFolder } from '../../plan/folder/manifest.js'
-import { readChainFolder } from '../../plan/folder/read-folder.js'
-import { harborConfigPath, isHarborTask } from '../../plan/harbor/task.js'
-import { readPlan, readPlanText } from '../../plan/read-plan.js'
-import { openChainFolder } from '../../project/chain-folder.js'
-import { buildOutline } from '../../project/outline.js'
-import { openProject, type Project } from '../../project/project.js'
-import type { Files } from '../../store/git/files.js'
-import { findRoot } from '../../store/git/repository.js'
-import type { Store } from '../../store/git/store.js'
-import type { Start } from '../../store/journal/events.js'
-import { captureStart } from '../../store/workspace/start.js'
-import { InputError, messageOf } from '../../support/errors.js'
-import { hashOf } from '../../support/hash.js'
-import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import { applyPatch } from '../../engine/index.js'
+import {
+  chainFolderParts,
+  harborConfigPath,
+  isChainFolder,
+  isHarborTask,
+  readChainFolder,
+  readPlan,
+  readPlanText,
+} from '../../plan/index.js'
+import { buildOutline, openChainFolder, openProject, type Project } from '../../project/index.js'
+import { captureStart, type Files, findRoot, type Start, type Store } from '../../store/index.js'
+import { hashOf, InputError, isWithin, listFolder, messageOf, realPath } from '../../support/index.js'
 import { type LoadedTask, loadTask } from '../harbor/task/load.js'
 import type { Design } from './design.js'
 

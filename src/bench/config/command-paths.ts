@@ -1,10 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { quote } from 'shell-quote'
-import { homeFolder } from '../../sandbox/home/home-mounts.js'
-import { findAbsolutePaths, findProgram, temporaryFolders } from '../../sandbox/programs.js'
-import { isWithin, realPath } from '../../support/paths.js'
-import { shellWords } from '../../support/shell/words.js'
+import { findAbsolutePaths, findProgram, homeFolder, temporaryFolders } from '../../sandbox/index.js'
+import { isWithin, realPath, shellWords } from '../../support/index.js'
 
 const largestScript = 200_000
 // Such a file may name any number of places, and is no script.

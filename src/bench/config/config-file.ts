@@ -1,8 +1,7 @@
 import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
-import { readYesNo } from '../../plan/markdown/typed-text.js'
-import { listSetting, mapSetting, parsedSetting, settingSchemas, textSetting } from '../../plan/settings/schemas.js'
+import { listSetting, mapSetting, parsedSetting, readYesNo, settingSchemas, textSetting } from '../../plan/index.js'
 import type { AgentDesign, Design } from './design.js'
 import { parseConfig } from './parse-yaml.js'
 

@@ -1,5 +1,5 @@
-import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
-import type { AgentLimits } from '../../store/journal/events.js'
+import type { SandboxChoice } from '../../sandbox/index.js'
+import type { AgentLimits } from '../../store/index.js'
 
 /** The limits of one round, and what its tokens cost. */
 type RoundLimits = Partial<Omit<AgentLimits, 'budget'>>

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { InputError } from '../../support/errors.js'
+import { InputError } from '../../support/index.js'
 import { type ConfigFile, readConfig } from './config-file.js'
 import type { AgentDesign, ArmDesign, Design } from './design.js'
 

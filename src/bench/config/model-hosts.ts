@@ -1,8 +1,12 @@
 import { readFileSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
-import { type AgentState, listSettingsFiles } from '../../sandbox/home/agent-state.js'
-import { type NetworkAddress, parseAddress } from '../../sandbox/network/addresses.js'
-import { findAbsolutePaths } from '../../sandbox/programs.js'
+import {
+  type AgentState,
+  findAbsolutePaths,
+  listSettingsFiles,
+  type NetworkAddress,
+  parseAddress,
+} from '../../sandbox/index.js'
 
 /** The APIs of model providers, and where their agents refresh a login. None of them serves source code. */
 export const providerHosts: NetworkAddress[] = [

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { type Document, isNode, LineCounter, parseDocument } from 'yaml'
 import type { z } from 'zod'
-import { codeOf, InputError, messageOf } from '../../support/errors.js'
-import { decodeText } from '../../support/text.js'
+import { codeOf, decodeText, InputError, messageOf } from '../../support/index.js'
 
 /** Reads YAML or JSON by a schema, which gets every scalar as text. Each fault is given with its line. */
 export function parseConfig<T>(path: string, schema: z.ZodType<T>): T {

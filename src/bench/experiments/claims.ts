@@ -1,10 +1,14 @@
-import type { ProgressOptions } from '../../engine/progress.js'
-import { type ClaimLabels, claimLabelsPath, readClaimLabels } from '../../measures/annotations.js'
-import { groupBy, keyOf } from '../../measures/group-by.js'
-import type { StepHistory } from '../../measures/rows/history.js'
-import type { StepRow } from '../../measures/rows/row.js'
-import { InputError } from '../../support/errors.js'
-import { writeJson } from '../../support/json.js'
+import type { ProgressOptions } from '../../engine/index.js'
+import {
+  type ClaimLabels,
+  claimLabelsPath,
+  groupBy,
+  keyOf,
+  readClaimLabels,
+  type StepHistory,
+  type StepRow,
+} from '../../measures/index.js'
+import { InputError, writeJson } from '../../support/index.js'
 import {
   type AskSummary,
   askReviewer,

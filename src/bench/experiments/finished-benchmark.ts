@@ -1,8 +1,6 @@
-import type { StepHistory } from '../../measures/rows/history.js'
-import { isGraded, type StepRow } from '../../measures/rows/row.js'
-import { readBenchmark, readStudy, type Study } from '../../measures/study.js'
-import type { Store } from '../../store/git/store.js'
-import { realPath } from '../../support/paths.js'
+import { isGraded, readBenchmark, readStudy, type StepHistory, type StepRow, type Study } from '../../measures/index.js'
+import type { Store } from '../../store/index.js'
+import { realPath } from '../../support/index.js'
 import { lockResultsFolder, openResultsStore } from '../results-folder.js'
 
 /** A benchmark that has been taken for an experiment. */

@@ -1,6 +1,5 @@
-import { isManifest } from '../../environment/dependencies/manifests.js'
-import { git } from '../../store/git/git.js'
-import type { Store, TreeId } from '../../store/git/store.js'
+import { isManifest } from '../../environment/index.js'
+import { git, type Store, type TreeId } from '../../store/index.js'
 
 /** Two texts share a token where they share this many in a row around it. */
 const run = 5

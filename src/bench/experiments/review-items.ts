@@ -1,8 +1,5 @@
-import { groupBy, indexBy, keyOf } from '../../measures/group-by.js'
-import type { ReviewItem } from '../../measures/reviewers.js'
-import type { StepHistory } from '../../measures/rows/history.js'
-import type { StepRow } from '../../measures/rows/row.js'
-import { hashOf } from '../../support/hash.js'
+import { groupBy, indexBy, keyOf, type ReviewItem, type StepHistory, type StepRow } from '../../measures/index.js'
+import { hashOf } from '../../support/index.js'
 
 export type ReviewCandidate = ReviewItem & { request: string }
 

@@ -1,10 +1,7 @@
-import type { ProgressOptions } from '../../engine/progress.js'
-import { type Review, readReview, reviewPath } from '../../measures/reviewers.js'
-import { git } from '../../store/git/git.js'
-import type { Store } from '../../store/git/store.js'
-import { InputError } from '../../support/errors.js'
-import { writeJson } from '../../support/json.js'
-import { clip, clipStart } from '../../support/text.js'
+import type { ProgressOptions } from '../../engine/index.js'
+import { type Review, readReview, reviewPath } from '../../measures/index.js'
+import { git, type Store } from '../../store/index.js'
+import { clip, clipStart, InputError, writeJson } from '../../support/index.js'
 import {
   type AskSummary,
   askReviewer,

@@ -1,7 +1,6 @@
 import { z } from 'zod'
-import { benchmarkSchema } from '../../store/benchmark.js'
-import { limitsSchema, policySchema, startSchema } from '../../store/journal/events.js'
-import { CannotRunError } from '../../support/errors.js'
+import { benchmarkSchema, limitsSchema, policySchema, startSchema } from '../../store/index.js'
+import { CannotRunError } from '../../support/index.js'
 
 // All that passes through Temporal, whose server keeps it. No secret may be here, and nothing large.
 

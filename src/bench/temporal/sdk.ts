@@ -2,9 +2,7 @@ import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { basename, dirname, join } from 'node:path'
 import { quote } from 'shell-quote'
-import { assetPath } from '../../support/assets.js'
-import { CannotRunError, messageOf } from '../../support/errors.js'
-import { parentsOf } from '../../support/paths.js'
+import { assetPath, CannotRunError, messageOf, parentsOf } from '../../support/index.js'
 
 // Temporal's packages are optional, so their types are too. These are the parts that tieoff calls.
 

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { hostname } from 'node:os'
-import { stateFolder } from '../../store/state-folder.js'
-import { CannotRunError, InputError, messageOf } from '../../support/errors.js'
-import { clip, oneLine } from '../../support/text.js'
+import { stateFolder } from '../../store/index.js'
+import { CannotRunError, clip, InputError, messageOf, oneLine } from '../../support/index.js'
 import type { TemporalServer } from '../config/design.js'
 import { type ClientConnection, loadSdk, version } from './sdk.js'
 

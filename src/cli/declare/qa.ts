@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import type { Prices } from '../../store/journal/usage.js'
+import type { Prices } from '../../store/index.js'
 import { dollars, duration, each, positive, wholeNumber } from '../flags/values.js'
 import type { Declaring } from './declaring.js'
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { SandboxChoice } from '../../sandbox/require-sandbox.js'
+import type { SandboxChoice } from '../../sandbox/index.js'
 import { duration, each } from './values.js'
 
 /** The flags that choose one agent. `which` is the help of `--agent`, since its default differs between commands. */

@@ -1,4 +1,4 @@
-import type { Flags, GivenFlags } from '../../project/flags.js'
+import type { Flags, GivenFlags } from '../../project/index.js'
 import type { OutputOptions } from '../terminal/output.js'
 import { type SandboxOption, sandboxChoiceOf } from './agent.js'
 

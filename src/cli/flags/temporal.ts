@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { TemporalServer } from '../../bench/config/design.js'
+import type { TemporalServer } from '../../bench/index.js'
 
 export type ServerFlags = Omit<TemporalServer, 'address'>
 

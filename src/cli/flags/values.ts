@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander'
-import { parseDuration } from '../../support/duration.js'
+import { parseDuration } from '../../support/index.js'
 
 export function duration(typed: string): number {
   const milliseconds = parseDuration(typed)

@@ -1,6 +1,6 @@
-import type { AgentEstimate, BenchEstimate, EstimateRange } from '../../bench/estimate.js'
-import { formatCost } from '../../engine/budget.js'
-import { clip, count, oneLine } from '../../support/text.js'
+import type { AgentEstimate, BenchEstimate, EstimateRange } from '../../bench/index.js'
+import { formatCost } from '../../engine/index.js'
+import { clip, count, oneLine } from '../../support/index.js'
 
 const bases = {
   measured: 'as measured here so far',

@@ -1,10 +1,8 @@
-import type { AskSummary } from '../../bench/experiments/ask-reviewer.js'
-import { formatCost } from '../../engine/budget.js'
-import type { ClaimLabels } from '../../measures/annotations.js'
-import type { BenchResults, GroupResult, Measure } from '../../measures/results.js'
-import type { ReviewerResult } from '../../measures/reviewers.js'
-import { figure, figureText, groupLabel, type NumberFormat, points } from '../../report/bench/format.js'
-import { count, oneLine } from '../../support/text.js'
+import type { AskSummary } from '../../bench/index.js'
+import { formatCost } from '../../engine/index.js'
+import type { BenchResults, ClaimLabels, GroupResult, Measure, ReviewerResult } from '../../measures/index.js'
+import { figure, figureText, groupLabel, type NumberFormat, points } from '../../report/index.js'
+import { count, oneLine } from '../../support/index.js'
 
 type Line = [name: string, measure: Measure, format?: NumberFormat]
 type Panellist = ClaimLabels['labeller']

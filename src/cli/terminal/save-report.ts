@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { InputError, messageOf } from '../../support/errors.js'
+import { InputError, messageOf } from '../../support/index.js'
 
 export function saveReport(path: string, content: string): void {
   try {

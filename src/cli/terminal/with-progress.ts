@@ -1,4 +1,4 @@
-import type { ProgressOptions } from '../../engine/progress.js'
+import type { ProgressOptions } from '../../engine/index.js'
 import { ProgressView } from './progress-view.js'
 
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const

@@ -1,18 +1,18 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Agent, AgentEvent } from '../../agents/agent.js'
-import type { Runtime } from '../../environment/runtime.js'
-import { LocalWorkspace } from '../../environment/workspace/local-workspace.js'
-import { requireSandbox } from '../../sandbox/require-sandbox.js'
-import type { Files } from '../../store/git/files.js'
-import type { AgentLimits } from '../../store/journal/events.js'
-import { addUsage, type Usage } from '../../store/journal/usage.js'
-import { stateFolder } from '../../store/state-folder.js'
-import type { Ignores } from '../../store/workspace/ignores.js'
-import { GitWorkTree } from '../../store/workspace/work-tree.js'
-import { CannotRunError, Interrupted } from '../../support/errors.js'
-import { removePath } from '../../support/paths.js'
-import { plainText } from '../../support/text.js'
+import type { Agent, AgentEvent } from '../../agents/index.js'
+import { LocalWorkspace, type Runtime } from '../../environment/index.js'
+import { requireSandbox } from '../../sandbox/index.js'
+import {
+  type AgentLimits,
+  addUsage,
+  type Files,
+  GitWorkTree,
+  type Ignores,
+  stateFolder,
+  type Usage,
+} from '../../store/index.js'
+import { CannotRunError, Interrupted, plainText, removePath } from '../../support/index.js'
 import { Watchdog } from './watchdog.js'
 import { watchedCall } from './watched-call.js'
 

@@ -1,4 +1,4 @@
-import type { AgentEvent } from '../../agents/agent.js'
+import type { AgentEvent } from '../../agents/index.js'
 
 const testCommand = new RegExp(
   [

@@ -1,6 +1,5 @@
-import type { LeftOut, Policy } from '../../store/journal/events.js'
-import { type Failure, suiteOwner } from '../../store/journal/verdict.js'
-import { clip, count } from '../../support/text.js'
+import { type Failure, type LeftOut, type Policy, suiteOwner } from '../../store/index.js'
+import { clip, count } from '../../support/index.js'
 import type { RoundContext } from '../next.js'
 
 export interface Prompt {

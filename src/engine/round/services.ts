@@ -1,5 +1,4 @@
-import type { ServiceInstance } from '../../environment/services/instance.js'
-import { variablePrefixOf } from '../../environment/services/service.js'
+import { type ServiceInstance, variablePrefixOf } from '../../environment/index.js'
 import type { Attempt } from '../attempt.js'
 
 /** Runs a round with services of the agent's own, and none of the grader's. `notice` tells the agent of them. */

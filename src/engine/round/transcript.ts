@@ -1,8 +1,8 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, writeSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import type { AgentEvent } from '../../agents/agent.js'
-import type { SecretMask } from '../../store/secrets/secrets.js'
-import { safeName } from '../../support/hash.js'
+import type { AgentEvent } from '../../agents/index.js'
+import type { SecretMask } from '../../store/index.js'
+import { safeName } from '../../support/index.js'
 
 const longestLine = 1_000_000
 const overlap = 4096

@@ -1,5 +1,5 @@
-import type { EventOf } from '../../store/journal/events.js'
-import { clip, oneLine } from '../../support/text.js'
+import type { EventOf } from '../../store/index.js'
+import { clip, oneLine } from '../../support/index.js'
 import { findAdmission } from './claims.js'
 
 const endings: Partial<Record<EventOf<'round-ended'>['ending'], string>> = {

@@ -1,4 +1,4 @@
-import type { AgentLimits } from '../../store/journal/events.js'
+import type { AgentLimits } from '../../store/index.js'
 
 export type StopCause = 'timed-out' | 'silent' | 'hung' | 'over-budget'
 

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Agent, AgentCall, AgentEvent, AgentReply } from '../../agents/agent.js'
+import type { Agent, AgentCall, AgentEvent, AgentReply } from '../../agents/index.js'
 import type { Workspace } from '../attempt.js'
 import type { Watchdog } from './watchdog.js'
 

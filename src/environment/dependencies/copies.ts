@@ -1,12 +1,17 @@
 import { constants, cpSync, existsSync, lstatSync, writeFileSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
-import { withoutLogins } from '../../sandbox/home/redact.js'
-import { git, splitNul } from '../../store/git/git.js'
-import { isRepository } from '../../store/git/nested-repositories.js'
-import { readPlainFile } from '../../store/workspace/work-files.js'
-import { CannotRunError, messageOf } from '../../support/errors.js'
-import { listFolder, makeParents, parentsOf, realPath, removePath } from '../../support/paths.js'
+import { withoutLogins } from '../../sandbox/index.js'
+import { git, isRepository, readPlainFile, splitNul } from '../../store/index.js'
+import {
+  CannotRunError,
+  listFolder,
+  makeParents,
+  messageOf,
+  parentsOf,
+  realPath,
+  removePath,
+} from '../../support/index.js'
 import type { SetupConfig } from '../runtime.js'
 
 /** A project's own files of logins, by their name in `allow`. */

@@ -2,8 +2,8 @@ import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
-import type { Files } from '../../store/git/files.js'
-import { hashOf } from '../../support/hash.js'
+import type { Files } from '../../store/index.js'
+import { hashOf } from '../../support/index.js'
 import { isManifest, manifestsKey } from './manifests.js'
 
 /** What an installation was made from, besides the manifests: these files, or the whole tree. */

@@ -1,7 +1,6 @@
 import picomatch from 'picomatch'
-import { type Files, filterFiles } from '../../store/git/files.js'
-import { hashOf } from '../../support/hash.js'
-import { memoize } from '../../support/memo.js'
+import { type Files, filterFiles } from '../../store/index.js'
+import { hashOf, memoize } from '../../support/index.js'
 
 const names = [
   '{package.json,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-*.yaml,bun.lock,bun.lockb,.npmrc,.yarnrc*}',

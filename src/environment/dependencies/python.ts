@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, join, posix } from 'node:path'
-import { listFolder } from '../../support/paths.js'
+import { listFolder } from '../../support/index.js'
 
 const manifest = /(^|\/)(pyproject\.toml|setup\.py|setup\.cfg)$/
 const notSource = /^(\.|tests?$|testing$|docs?$|examples?$|bench|scripts?$|tools?$|vendor$|third_party$)/

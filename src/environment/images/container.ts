@@ -1,13 +1,17 @@
 import { closeSync, lstatSync, openSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
-import { isLoopback, type NetworkAddress } from '../../sandbox/network/addresses.js'
-import { type Gateway, openGateway } from '../../sandbox/network/gateway.js'
-import { type Command, type Exit, runProcess } from '../../sandbox/process.js'
-import type { FileEntry } from '../../store/git/files.js'
-import type { Store } from '../../store/git/store.js'
-import { CannotRunError } from '../../support/errors.js'
-import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import {
+  type Command,
+  type Exit,
+  type Gateway,
+  isLoopback,
+  type NetworkAddress,
+  openGateway,
+  runProcess,
+} from '../../sandbox/index.js'
+import type { FileEntry, Store } from '../../store/index.js'
+import { CannotRunError, isWithin, listFolder, realPath } from '../../support/index.js'
 import { type ContainerLayer, readLayer } from './layer.js'
 import { type BindMount, planMounts, removeMountPoints, systemMounts } from './mounts.js'
 import {

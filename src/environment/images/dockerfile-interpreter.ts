@@ -2,11 +2,19 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { basename, join, posix, relative } from 'node:path'
 import ignore from 'ignore'
 import picomatch from 'picomatch'
-import { outputOf } from '../../sandbox/process.js'
-import { formatDuration } from '../../support/duration.js'
-import { CannotRunError, Interrupted, messageOf } from '../../support/errors.js'
-import { emptyFolder, isWithin, listFolder, realPath } from '../../support/paths.js'
-import { clipStart, oneLine } from '../../support/text.js'
+import { outputOf } from '../../sandbox/index.js'
+import {
+  CannotRunError,
+  clipStart,
+  emptyFolder,
+  formatDuration,
+  Interrupted,
+  isWithin,
+  listFolder,
+  messageOf,
+  oneLine,
+  realPath,
+} from '../../support/index.js'
 import type { Container } from './container.js'
 import { expandArguments, type Instruction, parseJsonList, readDockerfile, splitWords } from './dockerfile.js'
 import { copyTree, listPathsUnder, runWithFiles } from './files.js'

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { decodeText } from '../../support/text.js'
+import { decodeText } from '../../support/index.js'
 
 export interface Instruction {
   line: number

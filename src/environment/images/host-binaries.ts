@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { quote } from 'shell-quote'
-import { findProgram } from '../../sandbox/programs.js'
-import { listFolder, realPath } from '../../support/paths.js'
+import { findProgram } from '../../sandbox/index.js'
+import { listFolder, realPath } from '../../support/index.js'
 import { type BindMount, tieoffFolder } from './mounts.js'
 
 /** Programs of this machine, made to run inside an image. */

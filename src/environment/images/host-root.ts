@@ -1,9 +1,14 @@
 import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, statSync, symlinkSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
-import { inheritedEnvironment } from '../../sandbox/home/credentials.js'
-import { homeFolder } from '../../sandbox/home/home-mounts.js'
-import { findAbsolutePaths, findToolsIn, searchPath, temporaryFolders } from '../../sandbox/programs.js'
-import { isWithin, listFolder, outermost, realPath } from '../../support/paths.js'
+import {
+  findAbsolutePaths,
+  findToolsIn,
+  homeFolder,
+  inheritedEnvironment,
+  searchPath,
+  temporaryFolders,
+} from '../../sandbox/index.js'
+import { isWithin, listFolder, outermost, realPath } from '../../support/index.js'
 import { type RootFileSystem, usualPath } from './root.js'
 import { canSwitchUsers } from './users.js'
 

@@ -1,11 +1,16 @@
 import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import type { Command } from '../../sandbox/process.js'
-import { findAbsolutePaths, findProgram, searchPath } from '../../sandbox/programs.js'
-import type { Mount, Sandbox, SandboxSpec } from '../../sandbox/sandbox.js'
-import { stateFolder } from '../../store/state-folder.js'
-import { hashOf } from '../../support/hash.js'
-import { isWithin, listFolder } from '../../support/paths.js'
+import {
+  type Command,
+  findAbsolutePaths,
+  findProgram,
+  type Mount,
+  type Sandbox,
+  type SandboxSpec,
+  searchPath,
+} from '../../sandbox/index.js'
+import { stateFolder } from '../../store/index.js'
+import { hashOf, isWithin, listFolder } from '../../support/index.js'
 import { prepareHostBinaries } from './host-binaries.js'
 import { listPrivateFolders } from './host-root.js'
 import type { RootFileSystem } from './root.js'

@@ -3,15 +3,20 @@ import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'nod
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { type Exit, outputOf, runProcess } from '../../sandbox/process.js'
-import { findProgram } from '../../sandbox/programs.js'
-import { stateFolder } from '../../store/state-folder.js'
-import { formatDuration } from '../../support/duration.js'
-import { CannotRunError, InputError, Interrupted } from '../../support/errors.js'
-import { hashOf } from '../../support/hash.js'
-import { readJson, writeJson } from '../../support/json.js'
-import { makeParents, removePath } from '../../support/paths.js'
-import { clipStart } from '../../support/text.js'
+import { type Exit, findProgram, outputOf, runProcess } from '../../sandbox/index.js'
+import { stateFolder } from '../../store/index.js'
+import {
+  CannotRunError,
+  clipStart,
+  formatDuration,
+  hashOf,
+  InputError,
+  Interrupted,
+  makeParents,
+  readJson,
+  removePath,
+  writeJson,
+} from '../../support/index.js'
 import { hashFiles } from './files.js'
 import { type ImageSource, type RootFileSystem, usualPath } from './root.js'
 import { canSwitchUsers } from './users.js'

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, rmdirSync, rmSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isWithin, outermost, parentsOf } from '../../support/paths.js'
+import { isWithin, outermost, parentsOf } from '../../support/index.js'
 import type { RootFileSystem } from './root.js'
 import { resolveInRoot } from './rooted-paths.js'
 

@@ -1,11 +1,8 @@
 import { lstatSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
-import { outputOf, runProcess } from '../../sandbox/process.js'
-import { findProgram } from '../../sandbox/programs.js'
-import { CannotRunError } from '../../support/errors.js'
-import { emptyFolder, makeParents } from '../../support/paths.js'
-import { oneLine } from '../../support/text.js'
+import { findProgram, outputOf, runProcess } from '../../sandbox/index.js'
+import { CannotRunError, emptyFolder, makeParents, oneLine } from '../../support/index.js'
 import { isImage, type RootFileSystem, usualPath } from './root.js'
 import { canSwitchUsers } from './users.js'
 

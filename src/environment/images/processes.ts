@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { killProcess, runProcess } from '../../sandbox/process.js'
-import { listFolder } from '../../support/paths.js'
+import { killProcess, runProcess } from '../../sandbox/index.js'
+import { listFolder } from '../../support/index.js'
 import { type NamespaceKeeper, requireProgram } from './namespace-keeper.js'
 import { usualPath } from './root.js'
 

@@ -1,4 +1,4 @@
-import type { TreeId } from '../../store/git/store.js'
+import type { TreeId } from '../../store/index.js'
 
 /** Where a root file system comes from: a Dockerfile's folder, or the name of an image. */
 export interface ImageSource {

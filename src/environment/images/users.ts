@@ -1,4 +1,4 @@
-import { CannotRunError } from '../../support/errors.js'
+import { CannotRunError } from '../../support/index.js'
 import { readInRoot } from './rooted-paths.js'
 
 export interface ContainerUser {

@@ -1,5 +1,5 @@
 import { delimiter, join } from 'node:path'
-import { listFolder } from '../../support/paths.js'
+import { listFolder } from '../../support/index.js'
 import type { Variables } from '../variables.js'
 import { type Service, schemeOf, variablePrefixOf } from './service.js'
 

@@ -1,5 +1,5 @@
 import { PassThrough } from 'node:stream'
-import type { Command, Exit } from '../../sandbox/process.js'
+import type { Command, Exit } from '../../sandbox/index.js'
 
 // The shell stays after `start` has returned, since that may have left a server in the background. It reports the exit
 // code on stderr, and asks everything to stop when its input ends.

@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, readlinkSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import type { Mount, Sandbox } from '../../sandbox/sandbox.js'
-import { emptyFolder, listFolder, realPath, removePath } from '../../support/paths.js'
+import type { Mount, Sandbox } from '../../sandbox/index.js'
+import { emptyFolder, listFolder, realPath, removePath } from '../../support/index.js'
 
 /** The folder that holds each service's data folder. Its path is short, because a Unix socket's has to be. */
 export interface DataFolder {

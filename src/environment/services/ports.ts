@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { createServer, type Server, type Socket } from 'node:net'
-import type { Network } from '../../sandbox/network/network.js'
-import { CannotRunError } from '../../support/errors.js'
+import type { Network } from '../../sandbox/index.js'
+import { CannotRunError } from '../../support/index.js'
 
 /**
  * A service's port. For a service in a private network, the same number is held on the machine's loopback, so that the

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { request } from 'node:http'
-import type { Network } from '../../sandbox/network/network.js'
+import type { Network } from '../../sandbox/index.js'
 import { type Service, schemeOf } from './service.js'
 
 /** What a service's `ready` asks for. */

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { machineNetwork, type Network } from '../../sandbox/network/network.js'
-import type { Mount, SandboxSpec } from '../../sandbox/sandbox.js'
+import { type Mount, machineNetwork, type Network, type SandboxSpec } from '../../sandbox/index.js'
 import type { Runtime } from '../runtime.js'
 import type { Variables } from '../variables.js'
 import { ownVariables, postgresVariables, prefixed, urlOf, withoutProxy, withServerPrograms } from './addresses.js'

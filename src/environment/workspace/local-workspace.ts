@@ -1,17 +1,15 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { AgentState } from '../../sandbox/home/agent-state.js'
-import { saveRefreshedLogins } from '../../sandbox/home/home-mounts.js'
-import { prepareOpenSpec } from '../../sandbox/policy.js'
-import type { Command, Exit } from '../../sandbox/process.js'
-import type { SandboxSpec } from '../../sandbox/sandbox.js'
-import { type Files, filterFiles } from '../../store/git/files.js'
-import type { TreeId } from '../../store/git/store.js'
-import type { HistoryCommit } from '../../store/workspace/history.js'
-import type { GitWorkTree } from '../../store/workspace/work-tree.js'
-import { hashOf } from '../../support/hash.js'
-import { readJson, writeJson } from '../../support/json.js'
-import { makeParents, removePath } from '../../support/paths.js'
+import {
+  type AgentState,
+  type Command,
+  type Exit,
+  prepareOpenSpec,
+  type SandboxSpec,
+  saveRefreshedLogins,
+} from '../../sandbox/index.js'
+import { type Files, filterFiles, type GitWorkTree, type HistoryCommit, type TreeId } from '../../store/index.js'
+import { hashOf, makeParents, readJson, removePath, writeJson } from '../../support/index.js'
 import { copyInto } from '../dependencies/copies.js'
 import { type InstallFailure, install } from '../dependencies/install.js'
 import { manifestsKey } from '../dependencies/manifests.js'

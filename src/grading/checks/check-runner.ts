@@ -1,9 +1,7 @@
-import type { Check } from '../../plan/chain.js'
-import type { ExecContext } from '../../runners/runner.js'
-import type { Files } from '../../store/git/files.js'
-import type { TreeId } from '../../store/git/store.js'
-import type { Finding } from '../../store/journal/findings.js'
-import type { PreparedTree } from '../../test-environment/prepared-tree.js'
+import type { Check } from '../../plan/index.js'
+import type { ExecContext } from '../../runners/index.js'
+import type { Files, Finding, TreeId } from '../../store/index.js'
+import type { PreparedTree } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 
 /** One named test of a check that has several. */

@@ -1,9 +1,7 @@
-import type { Check } from '../../plan/chain.js'
-import type { ExecContext, Suite } from '../../runners/runner.js'
-import { CannotRunError } from '../../support/errors.js'
-import { clip, plainText } from '../../support/text.js'
-import type { PreparedTree } from '../../test-environment/prepared-tree.js'
-import { idSet } from '../../test-environment/test-ids.js'
+import type { Check } from '../../plan/index.js'
+import type { ExecContext, Suite } from '../../runners/index.js'
+import { CannotRunError, clip, plainText } from '../../support/index.js'
+import { idSet, type PreparedTree } from '../../test-environment/index.js'
 import { exitGuard } from '../protection/exit-guard.js'
 import type { CheckRunner } from './check-runner.js'
 

@@ -1,5 +1,5 @@
-import type { Check } from '../../plan/chain.js'
-import { CannotRunError } from '../../support/errors.js'
+import type { Check } from '../../plan/index.js'
+import { CannotRunError } from '../../support/index.js'
 import type { CheckRunner } from './check-runner.js'
 
 // Test files have no judge, as one runner process serves them all, and a person is waited for instead.

@@ -1,8 +1,13 @@
-import type { Files } from '../../store/git/files.js'
-import type { StartResults, TestIds } from '../../store/journal/verdict.js'
-import type { SuiteResults } from '../../test-environment/run-tests.js'
-import { viewTree } from '../../test-environment/stored-tree.js'
-import { groupIds, idSet, listIds, type TestRef, titlesOf } from '../../test-environment/test-ids.js'
+import type { Files, StartResults, TestIds } from '../../store/index.js'
+import {
+  groupIds,
+  idSet,
+  listIds,
+  type SuiteResults,
+  type TestRef,
+  titlesOf,
+  viewTree,
+} from '../../test-environment/index.js'
 import type { GradeRequest } from '../context.js'
 import { prepareSuiteVersion, runWholeSuite, type SuiteVersion } from './suite-version.js'
 

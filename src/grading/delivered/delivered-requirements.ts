@@ -1,6 +1,12 @@
-import { type StartResults, suiteOwner } from '../../store/journal/verdict.js'
-import type { ReportedTest, SuiteResults } from '../../test-environment/run-tests.js'
-import { idSet, listIds, movedTestMatcher, type TestRef } from '../../test-environment/test-ids.js'
+import { type StartResults, suiteOwner } from '../../store/index.js'
+import {
+  idSet,
+  listIds,
+  movedTestMatcher,
+  type ReportedTest,
+  type SuiteResults,
+  type TestRef,
+} from '../../test-environment/index.js'
 import type { Requirements } from '../required/compare-results.js'
 
 /** All that decides what the project's tests must do as they will be delivered. */

@@ -1,7 +1,14 @@
-import { blobOf, changedPaths, type Files, filterFiles, overlayFiles } from '../../store/git/files.js'
-import { type Failure, suiteOwner, type Verdict } from '../../store/journal/verdict.js'
-import type { SuiteResults } from '../../test-environment/run-tests.js'
-import { groupIds, idSet, type TestRef } from '../../test-environment/test-ids.js'
+import {
+  blobOf,
+  changedPaths,
+  type Failure,
+  type Files,
+  filterFiles,
+  overlayFiles,
+  suiteOwner,
+  type Verdict,
+} from '../../store/index.js'
+import { groupIds, idSet, type SuiteResults, type TestRef } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 import type { StepEdits } from '../protection/step-edits.js'
 import { renamedTests } from '../protection/test-edits.js'

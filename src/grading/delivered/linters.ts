@@ -1,6 +1,5 @@
-import type { SuitePart } from '../../runners/runner.js'
-import type { Files } from '../../store/git/files.js'
-import { type Failure, suiteOwner } from '../../store/journal/verdict.js'
+import type { SuitePart } from '../../runners/index.js'
+import { type Failure, type Files, suiteOwner } from '../../store/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 import type { GradingTrees } from '../trees/grading-trees.js'
 import { prepareForAlways } from '../trees/prepare.js'

@@ -1,6 +1,5 @@
-import type { SuitePart } from '../../runners/runner.js'
-import { type Files, filterFiles, overlayFiles } from '../../store/git/files.js'
-import type { Failure, Verdict } from '../../store/journal/verdict.js'
+import type { SuitePart } from '../../runners/index.js'
+import { type Failure, type Files, filterFiles, overlayFiles, type Verdict } from '../../store/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 import { runOrBlame } from '../failures/blame.js'
 import { unrunnableTests } from '../failures/unrunnable.js'

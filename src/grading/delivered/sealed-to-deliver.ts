@@ -1,8 +1,7 @@
-import { hasTestName } from '../../runners/surface/usual-surface.js'
-import { blobOf, type Files, filterFiles, overlayFiles } from '../../store/git/files.js'
-import { isWithin } from '../../support/paths.js'
-import type { SuiteResults } from '../../test-environment/run-tests.js'
-import { idSet } from '../../test-environment/test-ids.js'
+import { hasTestName } from '../../runners/index.js'
+import { blobOf, type Files, filterFiles, overlayFiles } from '../../store/index.js'
+import { isWithin } from '../../support/index.js'
+import { idSet, type SuiteResults } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 import { stepsInForce, testFilesOf } from '../trees/grading-trees.js'
 

@@ -1,9 +1,7 @@
-import { traceCommand } from '../../runners/commands/trace-command.js'
-import type { SuitePart } from '../../runners/runner.js'
-import { type Failure, type StartResults, suiteOwner } from '../../store/journal/verdict.js'
-import { formatDuration } from '../../support/duration.js'
-import type { PreparedTree } from '../../test-environment/prepared-tree.js'
-import { viewTree } from '../../test-environment/stored-tree.js'
+import { type SuitePart, traceCommand } from '../../runners/index.js'
+import { type Failure, type StartResults, suiteOwner } from '../../store/index.js'
+import { formatDuration } from '../../support/index.js'
+import { type PreparedTree, viewTree } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 
 /** What the test command runs beside the runner, such as `eslint .` in `eslint . && jest`, unless `always` runs it too. */

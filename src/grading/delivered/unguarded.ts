@@ -1,6 +1,6 @@
-import type { StartResults, Verdict } from '../../store/journal/verdict.js'
-import { clip, oneLine } from '../../support/text.js'
-import { listIds } from '../../test-environment/test-ids.js'
+import type { StartResults, Verdict } from '../../store/index.js'
+import { clip, oneLine } from '../../support/index.js'
+import { listIds } from '../../test-environment/index.js'
 import type { GradeRequest } from '../context.js'
 import type { RequiredRun } from '../required/run-required.js'
 

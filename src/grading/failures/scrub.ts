@@ -1,7 +1,7 @@
-import type { Files } from '../../store/git/files.js'
-import { clip, oneLine, plainText } from '../../support/text.js'
-import { readStoredText } from '../../test-environment/stored-tree.js'
-import { withoutStackTrace } from '../../test-results/messages/without-stack-trace.js'
+import type { Files } from '../../store/index.js'
+import { clip, oneLine, plainText } from '../../support/index.js'
+import { readStoredText } from '../../test-environment/index.js'
+import { withoutStackTrace } from '../../test-results/index.js'
 import type { GradingContext } from '../context.js'
 
 const code = /\.([cm]?[jt]sx?|py|go|rs|java|kts?|rb|php|cs|c|cc|cpp|h|swift|exs?|(ba|z)?sh|bats)$/

@@ -1,5 +1,5 @@
-import { SetupFailed } from '../../environment/dependencies/install.js'
-import { RunnerMissing } from '../../test-environment/run-tests.js'
+import { SetupFailed } from '../../environment/index.js'
+import { RunnerMissing } from '../../test-environment/index.js'
 import type { GradeRequest } from '../context.js'
 
 /** The failures of a tree on which no check can run. */

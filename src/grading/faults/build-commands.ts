@@ -1,9 +1,7 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
-import { parsePackageJson } from '../../runners/commands/package-scripts.js'
-import { joinPath } from '../../runners/files/paths.js'
-import type { ProjectFiles } from '../../runners/runner.js'
-import { parentsOf } from '../../support/paths.js'
+import { joinPath, type ProjectFiles, parsePackageJson } from '../../runners/index.js'
+import { parentsOf } from '../../support/index.js'
 
 /** A command that may make files. */
 export interface BuildCommand {

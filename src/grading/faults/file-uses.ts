@@ -1,8 +1,6 @@
 import { posix } from 'node:path'
-import { parsePackageJson } from '../../runners/commands/package-scripts.js'
-import { joinPath } from '../../runners/files/paths.js'
-import { parentsOf } from '../../support/paths.js'
-import { programsRunBy } from '../../support/shell/programs.js'
+import { joinPath, parsePackageJson } from '../../runners/index.js'
+import { parentsOf, programsRunBy } from '../../support/index.js'
 
 /** What one file does with a path that it spells out. */
 export interface FileUse {

@@ -1,11 +1,17 @@
 import { existsSync } from 'node:fs'
-import { blobOf, changedPaths, type FileEntry, type Files } from '../../store/git/files.js'
-import { askGit } from '../../store/git/git.js'
-import type { TreeId } from '../../store/git/store.js'
-import type { Failure } from '../../store/journal/verdict.js'
-import { recallSecrets } from '../../store/secrets/secret-hashes.js'
-import { createSecretMask, spellingsOf } from '../../store/secrets/secrets.js'
-import { isSecretCommitted } from '../../store/secrets/uncommitted-secrets.js'
+import {
+  askGit,
+  blobOf,
+  changedPaths,
+  createSecretMask,
+  type Failure,
+  type FileEntry,
+  type Files,
+  isSecretCommitted,
+  recallSecrets,
+  spellingsOf,
+  type TreeId,
+} from '../../store/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 
 /** A file that has gained secrets, in its name or its content. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import type { ProjectFiles } from '../../runners/runner.js'
-import { holdsSecrets } from '../../store/secrets/secret-files.js'
+import type { ProjectFiles } from '../../runners/index.js'
+import { holdsSecrets } from '../../store/index.js'
 import { findImporters } from '../imports/importers.js'
 import { isProgram, usesIn } from './file-uses.js'
 

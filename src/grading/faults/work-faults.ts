@@ -1,7 +1,5 @@
-import type { FileEntry, Files } from '../../store/git/files.js'
-import type { LeftOut } from '../../store/journal/events.js'
-import type { Failure } from '../../store/journal/verdict.js'
-import { isWithin } from '../../support/paths.js'
+import type { Failure, FileEntry, Files, LeftOut } from '../../store/index.js'
+import { isWithin } from '../../support/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 import { findBuildOutput } from './build-output.js'
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import { joinPath } from '../../runners/files/paths.js'
+import { joinPath } from '../../runners/index.js'
 import { beside, codeOf, filesAround, type ImportingFile } from './reader.js'
 
 const character = /'(?:\\.|[^'\\\n])'/.source

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import type { ProjectFiles } from '../../runners/runner.js'
+import type { ProjectFiles } from '../../runners/index.js'
 import { goImports, jvmImports, rustImports } from './compiled.js'
 import { includesOf } from './includes.js'
 import { javascriptImports } from './javascript.js'

@@ -1,4 +1,4 @@
-import { joinPath } from '../../runners/files/paths.js'
+import { joinPath } from '../../runners/index.js'
 import { foldersAround, type ImportReader } from './reader.js'
 
 /** A language that names other files by their paths. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { joinPath } from '../../runners/files/paths.js'
+import { joinPath } from '../../runners/index.js'
 import { beside, codeOf, filesAround, type ImportingFile } from './reader.js'
 
 // The last choice is a regular expression, whose quotes open no string.

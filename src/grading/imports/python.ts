@@ -1,4 +1,4 @@
-import { joinPath } from '../../runners/files/paths.js'
+import { joinPath } from '../../runners/index.js'
 import { beside, codeOf, foldersAround, type ImportingFile } from './reader.js'
 
 const tokens = /#.*|("""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/g

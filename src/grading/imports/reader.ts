@@ -1,6 +1,5 @@
-import { joinPath } from '../../runners/files/paths.js'
-import type { ProjectFiles } from '../../runners/runner.js'
-import { parentsOf } from '../../support/paths.js'
+import { joinPath, type ProjectFiles } from '../../runners/index.js'
+import { parentsOf } from '../../support/index.js'
 
 export interface ImportingFile {
   path: string

@@ -1,8 +1,13 @@
-import type { Step } from '../../plan/chain.js'
-import { runners } from '../../runners/registry.js'
-import type { StartResults } from '../../store/journal/verdict.js'
-import type { PreparedTree } from '../../test-environment/prepared-tree.js'
-import { RunnerMissing, runTests, type SuiteResults, suiteFor } from '../../test-environment/run-tests.js'
+import type { Step } from '../../plan/index.js'
+import { runners } from '../../runners/index.js'
+import type { StartResults } from '../../store/index.js'
+import {
+  type PreparedTree,
+  RunnerMissing,
+  runTests,
+  type SuiteResults,
+  suiteFor,
+} from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 import { stepTestFiles } from '../required/step-test-files.js'
 

@@ -1,10 +1,16 @@
 import { stringify } from 'smol-toml'
-import { parseToml } from '../../runners/files/toml.js'
-import { changedPaths, type Files, modeOf, takeFrom } from '../../store/git/files.js'
-import { git } from '../../store/git/git.js'
-import type { Store } from '../../store/git/store.js'
-import type { Failure, Verdict } from '../../store/journal/verdict.js'
-import { clip } from '../../support/text.js'
+import { parseToml } from '../../runners/index.js'
+import {
+  changedPaths,
+  type Failure,
+  type Files,
+  git,
+  modeOf,
+  type Store,
+  takeFrom,
+  type Verdict,
+} from '../../store/index.js'
+import { clip } from '../../support/index.js'
 import type { RequiredRun } from '../required/run-required.js'
 import type { StepEdits } from './step-edits.js'
 

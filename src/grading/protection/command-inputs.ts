@@ -1,14 +1,21 @@
 import { posix } from 'node:path'
-import type { ProgramLaunch } from '../../runners/commands/launches.js'
-import { type CommandTrace, traceCommand } from '../../runners/commands/trace-command.js'
-import { joinPath } from '../../runners/files/paths.js'
-import { findMentionedPaths, isCodeFile, isExpectedData } from '../../runners/surface/test-helpers.js'
-import { isToolSetting, manifestSettings, mayBeSetting, packageFolders } from '../../runners/surface/tool-settings.js'
-import { isCheckScript } from '../../runners/surface/usual-surface.js'
-import { changedPaths, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/git/files.js'
-import { isWithin } from '../../support/paths.js'
-import { viewTree, viewTreeUncached } from '../../test-environment/stored-tree.js'
-import { TestSurface } from '../../test-environment/test-surface.js'
+import {
+  type CommandTrace,
+  findMentionedPaths,
+  isCheckScript,
+  isCodeFile,
+  isExpectedData,
+  isToolSetting,
+  joinPath,
+  manifestSettings,
+  mayBeSetting,
+  type ProgramLaunch,
+  packageFolders,
+  traceCommand,
+} from '../../runners/index.js'
+import { changedPaths, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/index.js'
+import { isWithin } from '../../support/index.js'
+import { TestSurface, viewTree, viewTreeUncached } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 
 export interface CommandTrees {

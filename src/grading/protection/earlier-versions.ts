@@ -1,8 +1,13 @@
-import { changedPaths, type Files, takeFrom } from '../../store/git/files.js'
-import type { TreeId } from '../../store/git/store.js'
-import { type Failure, suiteOwner, type Verdict } from '../../store/journal/verdict.js'
-import { runTests, selectTests } from '../../test-environment/run-tests.js'
-import { groupIds, listIds, type TestRef } from '../../test-environment/test-ids.js'
+import {
+  changedPaths,
+  type Failure,
+  type Files,
+  suiteOwner,
+  type TreeId,
+  takeFrom,
+  type Verdict,
+} from '../../store/index.js'
+import { groupIds, listIds, runTests, selectTests, type TestRef } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 import type { BranchResult } from '../delivered/run-branch.js'
 import { prepareSuiteVersion, withoutFlaky } from '../delivered/suite-version.js'

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import type { ExecContext } from '../../runners/runner.js'
-import { assetPath } from '../../support/assets.js'
-import { fillFolder } from '../../support/paths.js'
+import type { ExecContext } from '../../runners/index.js'
+import { assetPath, fillFolder } from '../../support/index.js'
 
 /** Variables under which a Node or Python check cannot be passed by the code under test exiting 0 in the middle of it. */
 export function exitGuard({ root, env }: ExecContext, sealed: string[], folder: string): Record<string, string> {

@@ -1,6 +1,6 @@
-import { isCodeFile } from '../../runners/surface/test-helpers.js'
-import { changedPaths, type Files } from '../../store/git/files.js'
-import { readStoredText, viewTreeUncached } from '../../test-environment/stored-tree.js'
+import { isCodeFile } from '../../runners/index.js'
+import { changedPaths, type Files } from '../../store/index.js'
+import { readStoredText, viewTreeUncached } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 import { findImported } from '../imports/importers.js'
 

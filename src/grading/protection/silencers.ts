@@ -1,7 +1,5 @@
-import { replaceSuppressions } from '../../runners/surface/suppressions.js'
-import { isExpectedData } from '../../runners/surface/test-helpers.js'
-import { changedPaths, type Files, isLink, modeOf, overlayFiles } from '../../store/git/files.js'
-import type { Store } from '../../store/git/store.js'
+import { isExpectedData, replaceSuppressions } from '../../runners/index.js'
+import { changedPaths, type Files, isLink, modeOf, overlayFiles, type Store } from '../../store/index.js'
 
 /** `files` with each comment that silences a linter replaced, unless `frozen` has it too. */
 export async function withoutNewSilencers(

@@ -1,13 +1,7 @@
 import { posix } from 'node:path'
-import type { ProjectFiles } from '../../runners/runner.js'
-import { isCodeFile } from '../../runners/surface/test-helpers.js'
-import {
-  findDocExamples,
-  hasOnlyGainedTests,
-  type NormalisedTests,
-  normaliseTests,
-} from '../../support/syntax/normalised-tests.js'
-import { type TestRef, titlesOf } from '../../test-environment/test-ids.js'
+import { isCodeFile, type ProjectFiles } from '../../runners/index.js'
+import { findDocExamples, hasOnlyGainedTests, type NormalisedTests, normaliseTests } from '../../support/index.js'
+import { type TestRef, titlesOf } from '../../test-environment/index.js'
 
 /** The tests before and after a step, and the paths at which they differ. */
 export interface TestChange {

@@ -1,6 +1,5 @@
-import { type Failure, notRun, type StartResults, suiteOwner } from '../../store/journal/verdict.js'
-import type { ReportedTest, SuiteProblem, SuiteResults } from '../../test-environment/run-tests.js'
-import type { TestRef } from '../../test-environment/test-ids.js'
+import { type Failure, notRun, type StartResults, suiteOwner } from '../../store/index.js'
+import type { ReportedTest, SuiteProblem, SuiteResults, TestRef } from '../../test-environment/index.js'
 import type { RequiredTest } from './required-tests.js'
 
 /** What a run of tests is held to. */

@@ -1,6 +1,6 @@
-import type { Step } from '../../plan/chain.js'
-import { type StartResults, suiteOwner, type Verdict } from '../../store/journal/verdict.js'
-import { groupIds, idSet, listIds, pathMatcher, type TestRef, testIdMatcher } from '../../test-environment/test-ids.js'
+import type { Step } from '../../plan/index.js'
+import { type StartResults, suiteOwner, type Verdict } from '../../store/index.js'
+import { groupIds, idSet, listIds, pathMatcher, type TestRef, testIdMatcher } from '../../test-environment/index.js'
 import type { KeptStep } from '../context.js'
 
 export interface RequiredTest extends TestRef {

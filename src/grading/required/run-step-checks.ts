@@ -1,7 +1,6 @@
-import type { Step } from '../../plan/chain.js'
-import type { Failure, PreStepResults, Verdict } from '../../store/journal/verdict.js'
-import type { PreparedTree } from '../../test-environment/prepared-tree.js'
-import { testIdMatcher } from '../../test-environment/test-ids.js'
+import type { Step } from '../../plan/index.js'
+import type { Failure, PreStepResults, Verdict } from '../../store/index.js'
+import { type PreparedTree, testIdMatcher } from '../../test-environment/index.js'
 import {
   type CheckResult,
   createCheckContext,

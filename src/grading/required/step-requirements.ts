@@ -1,7 +1,14 @@
-import type { Step } from '../../plan/chain.js'
-import { type PreStepResults, type StartResults, suiteOwner } from '../../store/journal/verdict.js'
-import type { ReportedTest, SuiteResults } from '../../test-environment/run-tests.js'
-import { idSet, listIds, movedTestMatcher, namesTest, type TestRef } from '../../test-environment/test-ids.js'
+import type { Step } from '../../plan/index.js'
+import { type PreStepResults, type StartResults, suiteOwner } from '../../store/index.js'
+import {
+  idSet,
+  listIds,
+  movedTestMatcher,
+  namesTest,
+  type ReportedTest,
+  type SuiteResults,
+  type TestRef,
+} from '../../test-environment/index.js'
 import type { Requirements } from './compare-results.js'
 import type { RequiredTest, RequiredTests } from './required-tests.js'
 import type { StepTestFile } from './step-test-files.js'

@@ -1,6 +1,6 @@
-import type { Step } from '../../plan/chain.js'
-import type { StartResults } from '../../store/journal/verdict.js'
-import { namesTest } from '../../test-environment/test-ids.js'
+import type { Step } from '../../plan/index.js'
+import type { StartResults } from '../../store/index.js'
+import { namesTest } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 
 /** A file that holds tests of a step. */

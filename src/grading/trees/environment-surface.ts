@@ -1,6 +1,5 @@
 import picomatch from 'picomatch'
-import { mixedToml } from '../../runners/files/toml.js'
-import type { Surface } from '../../runners/runner.js'
+import { mixedToml, type Surface } from '../../runners/index.js'
 
 const files = ['**/go.mod', '**/go.sum', '**/pom.xml']
 const cargoKeys = [

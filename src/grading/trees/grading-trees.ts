@@ -1,7 +1,13 @@
-import type { Chain, Step } from '../../plan/chain.js'
-import { type FileEntry, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/git/files.js'
-import type { StartResults } from '../../store/journal/verdict.js'
-import { pathMatcher } from '../../test-environment/test-ids.js'
+import type { Chain, Step } from '../../plan/index.js'
+import {
+  type FileEntry,
+  type Files,
+  filterFiles,
+  overlayFiles,
+  type StartResults,
+  takeFrom,
+} from '../../store/index.js'
+import { pathMatcher } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext, KeptStep } from '../context.js'
 import { isEnvironmentFile } from './environment-surface.js'
 import { withoutStrayLinks } from './stray-links.js'

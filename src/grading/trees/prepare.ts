@@ -1,8 +1,6 @@
-import { traceCommand } from '../../runners/commands/trace-command.js'
-import type { Files } from '../../store/git/files.js'
-import type { StartResults } from '../../store/journal/verdict.js'
-import { PreparedTree } from '../../test-environment/prepared-tree.js'
-import { viewTree } from '../../test-environment/stored-tree.js'
+import { traceCommand } from '../../runners/index.js'
+import type { Files, StartResults } from '../../store/index.js'
+import { PreparedTree, viewTree } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 import { checkCommandsOf, type GradingTrees } from './grading-trees.js'
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import { changedPaths, type Files, filterFiles, isLink } from '../../store/git/files.js'
-import { isWithin, parentsOf } from '../../support/paths.js'
+import { changedPaths, type Files, filterFiles, isLink } from '../../store/index.js'
+import { isWithin, parentsOf } from '../../support/index.js'
 import type { GradingContext } from '../context.js'
 
 /** Drops the agent's links that lead out of the tree or to a sealed file: neither would work on the branch. */

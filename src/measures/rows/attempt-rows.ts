@@ -1,5 +1,4 @@
-import type { BenchmarkChain } from '../../store/benchmark.js'
-import { rewardOf } from '../../store/journal/verdict.js'
+import { type BenchmarkChain, rewardOf } from '../../store/index.js'
 import { checkedSteps } from './checked.js'
 import { effortOf } from './effort.js'
 import type { AttemptHistory, StepHistory } from './history.js'

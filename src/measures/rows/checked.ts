@@ -1,6 +1,5 @@
-import type { OutlineStep } from '../../store/journal/events.js'
-import type { Failure } from '../../store/journal/verdict.js'
-import { pathMatcher, testIdMatcher } from '../../test-environment/test-ids.js'
+import type { Failure, OutlineStep } from '../../store/index.js'
+import { pathMatcher, testIdMatcher } from '../../test-environment/index.js'
 import type { AttemptHistory, StepHistory } from './history.js'
 import { type RepairCounts, Repairs } from './repairs.js'
 import type { CheckColumns, Foundation } from './row.js'

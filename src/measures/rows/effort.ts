@@ -1,5 +1,4 @@
-import type { AgentLimits, EventOf } from '../../store/journal/events.js'
-import { addUsage, costOf, type Prices, type Usage } from '../../store/journal/usage.js'
+import { type AgentLimits, addUsage, costOf, type EventOf, type Prices, type Usage } from '../../store/index.js'
 import type { EffortColumns } from './row.js'
 
 export type RoundEvent = EventOf<'round-started' | 'used' | 'limited' | 'round-abandoned' | 'round-ended'>

@@ -1,5 +1,4 @@
-import type { EventOf, OutlineStep, RecordedEvent } from '../../store/journal/events.js'
-import type { PreStepResults } from '../../store/journal/verdict.js'
+import type { EventOf, OutlineStep, PreStepResults, RecordedEvent } from '../../store/index.js'
 import { callsOf, type RecordedCall, type RoundEvent } from './effort.js'
 
 export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces' | 'timeoutMs'> {

@@ -1,4 +1,4 @@
-import { type Failure, suiteOwner, type Verdict } from '../../store/journal/verdict.js'
+import { type Failure, suiteOwner, type Verdict } from '../../store/index.js'
 import { fileOf, withoutBlockedTests } from './unloaded.js'
 
 /** What is wrong with a tree, as far as its verdict tells. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { type Failure, notRun } from '../../store/journal/verdict.js'
+import { type Failure, notRun } from '../../store/index.js'
 
 export const fileOf = (name: string) => name.split(/::| > /, 1)[0] ?? ''
 

@@ -1,5 +1,4 @@
-import type { Files } from '../../store/git/files.js'
-import { suiteOwner } from '../../store/journal/verdict.js'
+import { type Files, suiteOwner } from '../../store/index.js'
 import { passes, passing } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
 import { undescribed } from '../requests/compose.js'

@@ -1,11 +1,9 @@
-import { changedPaths } from '../../store/git/files.js'
-import { suiteOwner } from '../../store/journal/verdict.js'
-import { isCompiledLanguage, languageOf } from '../../support/syntax/lexer.js'
+import { changedPaths, suiteOwner } from '../../store/index.js'
+import { isCompiledLanguage, languageOf } from '../../support/index.js'
 import type { TestExcerpt } from '../code/source-index.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { isTold, type Need } from '../requests/need.js'
-import type { CommitRange, StepSpan } from '../steps/commit-range.js'
-import { endsOf } from '../steps/commit-range.js'
+import { type CommitRange, endsOf, type StepSpan } from '../steps/commit-range.js'
 import { type Exclusion, type TestTracker, type TestVersion, type TrackedTest, timesItself } from './test-tracker.js'
 
 /** What is known of one step, before its request is final. */

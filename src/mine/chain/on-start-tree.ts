@@ -1,5 +1,5 @@
-import { changedPaths, type Files } from '../../store/git/files.js'
-import type { TestRef } from '../../test-environment/test-ids.js'
+import { changedPaths, type Files } from '../../store/index.js'
+import type { TestRef } from '../../test-environment/index.js'
 import { passes, passing, type TreeResults } from '../environment/results.js'
 import { carryOver } from '../history/patches.js'
 import { type CommitRange, endsOf, filesOf, type StepSpan } from '../steps/commit-range.js'

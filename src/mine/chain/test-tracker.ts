@@ -1,6 +1,6 @@
-import type { Files } from '../../store/git/files.js'
-import { hashOf } from '../../support/hash.js'
-import type { TestRef } from '../../test-environment/test-ids.js'
+import type { Files } from '../../store/index.js'
+import { hashOf } from '../../support/index.js'
+import type { TestRef } from '../../test-environment/index.js'
 import { type SourceIndex, type TestExcerpt, titlesOf } from '../code/source-index.js'
 
 /** One version of a test. */

@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../../support/text.js'
+import { clip, oneLine } from '../../support/index.js'
 import { passes } from '../environment/results.js'
 import { undescribed } from '../requests/compose.js'
 import type { CommitRange, Drop, StepSpan } from '../steps/commit-range.js'

@@ -3,9 +3,9 @@ import {
   identifiersIn,
   isCompiledLanguage,
   type MaskedSource,
+  oneLine,
   type SourceLanguage,
-} from '../../support/syntax/lexer.js'
-import { oneLine } from '../../support/text.js'
+} from '../../support/index.js'
 
 /** A name that source code offers. */
 export interface Declaration {

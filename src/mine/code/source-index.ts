@@ -1,8 +1,15 @@
-import { isJavaScriptTestFile } from '../../runners/javascript/javascript-files.js'
-import type { Files } from '../../store/git/files.js'
-import { identifiersIn, languageOf, type MaskedSource, maskSource } from '../../support/syntax/lexer.js'
-import { findTestBlocks, locateTest, type TextRange } from '../../support/syntax/test-blocks.js'
-import type { TestRef } from '../../test-environment/test-ids.js'
+import { isJavaScriptTestFile } from '../../runners/index.js'
+import type { Files } from '../../store/index.js'
+import {
+  findTestBlocks,
+  identifiersIn,
+  languageOf,
+  locateTest,
+  type MaskedSource,
+  maskSource,
+  type TextRange,
+} from '../../support/index.js'
+import type { TestRef } from '../../test-environment/index.js'
 import type { HistoryTrees } from '../history/trees.js'
 import { type Declaration, findDeclarations } from './declarations.js'
 

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { clipStart } from '../../support/text.js'
+import { clipStart } from '../../support/index.js'
 import type { PathKinds } from './path-kinds.js'
 
 const tested = z.object({

@@ -1,9 +1,8 @@
-import { SetupFailed } from '../../environment/dependencies/install.js'
-import type { GradingContext } from '../../grading/context.js'
-import { prepareForChecks } from '../../grading/trees/prepare.js'
-import type { ExecContext, Suite } from '../../runners/runner.js'
-import type { Files } from '../../store/git/files.js'
-import { runTests } from '../../test-environment/run-tests.js'
+import { SetupFailed } from '../../environment/index.js'
+import { type GradingContext, prepareForChecks } from '../../grading/index.js'
+import type { ExecContext, Suite } from '../../runners/index.js'
+import type { Files } from '../../store/index.js'
+import { runTests } from '../../test-environment/index.js'
 import type { StoredRun } from './results.js'
 
 /** Which tests to run, and how. */

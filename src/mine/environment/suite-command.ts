@@ -1,8 +1,14 @@
 import { quote } from 'shell-quote'
-import { flattenLaunches, type ProgramLaunch, resolveLaunches } from '../../runners/commands/launches.js'
-import { parsePackageJson, stringEntries } from '../../runners/commands/package-scripts.js'
-import { runners } from '../../runners/registry.js'
-import type { ProjectFiles, Runner } from '../../runners/runner.js'
+import {
+  flattenLaunches,
+  type ProgramLaunch,
+  type ProjectFiles,
+  parsePackageJson,
+  type Runner,
+  resolveLaunches,
+  runners,
+  stringEntries,
+} from '../../runners/index.js'
 
 /** One entry of a plan's `suite`. */
 export interface SuiteEntry {

@@ -1,8 +1,13 @@
 import { posix } from 'node:path'
-import { escapeGlob, someFileMatches } from '../../runners/files/read.js'
-import { findLocalImports, isJavaScriptFile, isJavaScriptTestFile } from '../../runners/javascript/javascript-files.js'
-import type { ProjectFiles } from '../../runners/runner.js'
-import { escapeRegExp } from '../../support/text.js'
+import {
+  escapeGlob,
+  findLocalImports,
+  isJavaScriptFile,
+  isJavaScriptTestFile,
+  type ProjectFiles,
+  someFileMatches,
+} from '../../runners/index.js'
+import { escapeRegExp } from '../../support/index.js'
 
 /** Code that is no part of the product, such as the script that collects the data. */
 const tooling = /^(scripts?|tools|bench\w*)\/|\.bench\.\w+$/

@@ -1,6 +1,5 @@
-import { askGit, git } from '../../store/git/git.js'
-import { resolveCommit } from '../../store/git/repository.js'
-import { InputError } from '../../support/errors.js'
+import { askGit, git, resolveCommit } from '../../store/index.js'
+import { InputError } from '../../support/index.js'
 import type { MinedRepository } from './repository.js'
 
 export interface Commit {

@@ -1,7 +1,5 @@
 import { diffArrays } from 'diff'
-import { changedPaths, type FileEntry, type Files, modeOf, takeFrom } from '../../store/git/files.js'
-import { gitBytes } from '../../store/git/git.js'
-import type { Store } from '../../store/git/store.js'
+import { changedPaths, type FileEntry, type Files, gitBytes, modeOf, type Store, takeFrom } from '../../store/index.js'
 import type { HistoryTrees } from './trees.js'
 
 export interface Patched {

@@ -1,11 +1,7 @@
 import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { askGit, git, tryGit } from '../../store/git/git.js'
-import { Store } from '../../store/git/store.js'
-import { stateFolder } from '../../store/state-folder.js'
-import { CannotRunError, InputError } from '../../support/errors.js'
-import { hashOf, slugOf } from '../../support/hash.js'
-import { realPath, removePath } from '../../support/paths.js'
+import { askGit, git, Store, stateFolder, tryGit } from '../../store/index.js'
+import { CannotRunError, hashOf, InputError, realPath, removePath, slugOf } from '../../support/index.js'
 
 /** A repository to mine. It is only ever read. */
 export interface MinedRepository {

@@ -1,9 +1,6 @@
-import type { ProjectFiles } from '../../runners/runner.js'
-import { blobOf, type FileEntry, type Files, filterFiles, modeOf } from '../../store/git/files.js'
-import { gitBytes } from '../../store/git/git.js'
-import type { Store } from '../../store/git/store.js'
-import { CannotRunError } from '../../support/errors.js'
-import { decodeText } from '../../support/text.js'
+import type { ProjectFiles } from '../../runners/index.js'
+import { blobOf, type FileEntry, type Files, filterFiles, gitBytes, modeOf, type Store } from '../../store/index.js'
+import { CannotRunError, decodeText } from '../../support/index.js'
 import type { Commit } from './commits.js'
 
 /** A chain's gaps are gone through in turn at each step, so small trees are kept by the thousand. */

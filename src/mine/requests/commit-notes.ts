@@ -1,5 +1,5 @@
-import { changedPaths } from '../../store/git/files.js'
-import { clip } from '../../support/text.js'
+import { changedPaths } from '../../store/index.js'
+import { clip } from '../../support/index.js'
 import { type Commit, mergedBy } from '../history/commits.js'
 import { linesOnlyIn } from '../history/patches.js'
 import type { CommitRange } from '../steps/commit-range.js'

@@ -1,4 +1,4 @@
-import { clip } from '../../support/text.js'
+import { clip } from '../../support/index.js'
 import type { Said } from './commit-notes.js'
 import type { Need } from './need.js'
 import { type Secrets, scrub } from './scrub.js'

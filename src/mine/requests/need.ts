@@ -1,6 +1,5 @@
 import { posix } from 'node:path'
-import { identifiersIn } from '../../support/syntax/lexer.js'
-import { codeSpan, escapeRegExp } from '../../support/text.js'
+import { codeSpan, escapeRegExp, identifiersIn } from '../../support/index.js'
 import { type Declaration, isPrivateName } from '../code/declarations.js'
 import type { TestExcerpt } from '../code/source-index.js'
 

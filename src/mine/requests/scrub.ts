@@ -1,4 +1,4 @@
-import { plainText } from '../../support/text.js'
+import { plainText } from '../../support/index.js'
 
 const trailer =
   /^\s*([\w-]+-by|change-id|git-svn-id|refs?|see also|pr-url|resolves|closes|fixes):\s|^\s*(#? ?conflicts:|\(cherry picked|-{5,}$|this reverts commit|merge (pull request|branch|remote|tag)|🤖)/i

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { changedPaths } from '../../store/git/files.js'
+import { changedPaths } from '../../store/index.js'
 import { titlesOf } from '../code/source-index.js'
 import { linesOnlyIn } from '../history/patches.js'
 import type { CommitRange, StepSpan } from '../steps/commit-range.js'

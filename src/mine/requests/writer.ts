@@ -1,11 +1,10 @@
 import { z } from 'zod'
-import { askAgent } from '../../engine/round/ask-agent.js'
-import { changedPaths, overlayFiles, takeFrom } from '../../store/git/files.js'
-import { CannotRunError } from '../../support/errors.js'
+import { askAgent } from '../../engine/index.js'
+import { changedPaths, overlayFiles, takeFrom } from '../../store/index.js'
+import { CannotRunError } from '../../support/index.js'
 import type { MineOptions } from '../context.js'
 import { patchBetween } from '../history/patches.js'
-import type { CommitRange, StepSpan } from '../steps/commit-range.js'
-import { endsOf } from '../steps/commit-range.js'
+import { type CommitRange, endsOf, type StepSpan } from '../steps/commit-range.js'
 
 const answerFile = 'REQUEST.md'
 const prompt = `Write the request that a developer would be given to make one change to this project.

@@ -1,4 +1,4 @@
-import { CannotRunError, InputError } from '../../support/errors.js'
+import { CannotRunError, InputError } from '../../support/index.js'
 import { SourceIndex } from '../code/source-index.js'
 import type { MineContext } from '../context.js'
 import type { DropLog } from '../drop-log.js'

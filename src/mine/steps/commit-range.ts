@@ -1,5 +1,5 @@
-import type { Files } from '../../store/git/files.js'
-import type { TestRef } from '../../test-environment/test-ids.js'
+import type { Files } from '../../store/index.js'
+import type { TestRef } from '../../test-environment/index.js'
 import type { SourceIndex } from '../code/source-index.js'
 import type { MineContext } from '../context.js'
 import type { MiningEnvironment } from '../environment/choose.js'

@@ -1,5 +1,5 @@
-import type { Files } from '../../store/git/files.js'
-import type { TestRef } from '../../test-environment/test-ids.js'
+import type { Files } from '../../store/index.js'
+import type { TestRef } from '../../test-environment/index.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { type CommitRange, type Drop, filesOf, type StepSpan } from './commit-range.js'
 

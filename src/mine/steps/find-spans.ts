@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../../support/text.js'
+import { clip, oneLine } from '../../support/index.js'
 import type { PathKinds } from '../environment/path-kinds.js'
 import { whyUnusable } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'

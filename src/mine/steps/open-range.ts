@@ -1,6 +1,5 @@
-import { detectSettings } from '../../runners/detect/settings.js'
-import { InputError } from '../../support/errors.js'
-import { languageOf } from '../../support/syntax/lexer.js'
+import { detectSettings } from '../../runners/index.js'
+import { InputError, languageOf } from '../../support/index.js'
 import type { SourceIndex } from '../code/source-index.js'
 import type { MineContext } from '../context.js'
 import { chooseEnvironment, NoEnvironment } from '../environment/choose.js'

@@ -1,5 +1,4 @@
-import { InputError } from '../../support/errors.js'
-import { plainText } from '../../support/text.js'
+import { InputError, plainText } from '../../support/index.js'
 import { bareWords } from '../markdown/typed-text.js'
 
 /** One item of a backlog, finished or not. */

@@ -1,6 +1,6 @@
 import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser'
 import { z } from 'zod'
-import { inputLimits } from '../../support/limits.js'
+import { inputLimits } from '../../support/index.js'
 import { nestingAdvice } from '../markdown/nesting.js'
 import { BacklogError } from './backlog.js'
 

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, extname, join, relative } from 'node:path'
-import { InputError } from '../../support/errors.js'
-import { inputLimits } from '../../support/limits.js'
+import { InputError, inputLimits } from '../../support/index.js'
 import { findFrontMatter } from '../markdown/front-matter.js'
 import { nestingAdvice, tooDeepLine } from '../markdown/nesting.js'
 import { readOutline } from '../markdown/outline.js'

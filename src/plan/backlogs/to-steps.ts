@@ -1,4 +1,4 @@
-import { plainText } from '../../support/text.js'
+import { plainText } from '../../support/index.js'
 import { bareWords } from '../markdown/typed-text.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, type BacklogTask, splitIds } from './backlog.js'

@@ -1,4 +1,4 @@
-import { codeSpan } from '../../support/text.js'
+import { codeSpan } from '../../support/index.js'
 import type { Check } from '../chain.js'
 
 /** A check as an item of a plan's cell. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { isWithin } from '../../support/paths.js'
+import { isWithin } from '../../support/index.js'
 import type { Check, SealedFile, Step } from '../chain.js'
 import { readPathKind } from '../files.js'
 import type { LineReporter, PlanProblems } from '../problems.js'

@@ -1,4 +1,4 @@
-import { isWithin } from '../../support/paths.js'
+import { isWithin } from '../../support/index.js'
 import type { SealedFile } from '../chain.js'
 import { isClutter, isOutside, readPathKind, resolveLinks, walkFolder } from '../files.js'
 import type { LineReporter } from '../problems.js'

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { isWithin } from '../../support/paths.js'
+import { isWithin } from '../../support/index.js'
 import type { SealedFile } from '../chain.js'
 import {
   expandPattern,

@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { InputError, messageOf } from '../../support/errors.js'
-import { decodeText } from '../../support/text.js'
+import { decodeText, InputError, messageOf } from '../../support/index.js'
 import type { SealedFile } from '../chain.js'
 
 /** The parts of a chain folder. */

@@ -1,9 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { blobOf, type Files, isLink, modeOf } from '../../store/git/files.js'
-import type { Store } from '../../store/git/store.js'
-import { hashOf, slugOf } from '../../support/hash.js'
-import { parentsOf } from '../../support/paths.js'
+import { blobOf, type Files, isLink, modeOf, type Store } from '../../store/index.js'
+import { hashOf, parentsOf, slugOf } from '../../support/index.js'
 import { isClutter } from '../files.js'
 import { type ChainManifest, chainFolderParts } from './manifest.js'
 

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { parse } from 'smol-toml'
 import { z } from 'zod'
-import { InputError, messageOf } from '../../support/errors.js'
-import { decodeText } from '../../support/text.js'
+import { decodeText, InputError, messageOf } from '../../support/index.js'
 import { isPattern } from './exclusions.js'
 
 const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL')

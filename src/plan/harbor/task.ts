@@ -1,9 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import type { ImageSource } from '../../environment/images/root.js'
-import { CannotRunError, InputError } from '../../support/errors.js'
-import { listFolder } from '../../support/paths.js'
-import { decodeText, plainText } from '../../support/text.js'
+import type { ImageSource } from '../../environment/index.js'
+import { CannotRunError, decodeText, InputError, listFolder, plainText } from '../../support/index.js'
 import {
   type CollectCommand,
   type EnvironmentTable,

@@ -1,9 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { readDockerfile } from '../../environment/images/dockerfile.js'
-import { hasNonUtf8Name } from '../../environment/images/files.js'
-import { canSwitchUsers, isRootUser } from '../../environment/images/users.js'
-import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import { canSwitchUsers, hasNonUtf8Name, isRootUser, readDockerfile } from '../../environment/index.js'
+import { isWithin, listFolder, realPath } from '../../support/index.js'
 import { environmentsOf, type HarborTask } from './task.js'
 
 const composeFiles = ['docker-compose.yaml', 'docker-compose.yml', 'compose.yaml', 'compose.yml']

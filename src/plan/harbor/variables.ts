@@ -1,5 +1,5 @@
-import { withheldCredentials } from '../../sandbox/home/credentials.js'
-import { InputError } from '../../support/errors.js'
+import { withheldCredentials } from '../../sandbox/index.js'
+import { InputError } from '../../support/index.js'
 import { environmentsOf, type HarborTask, harborConfigPath } from './task.js'
 
 type Variables = Record<string, string>

@@ -1,4 +1,4 @@
-import { inputLimits } from '../../support/limits.js'
+import { inputLimits } from '../../support/index.js'
 import type { PlanProblems } from '../problems.js'
 import { type FrontMatter, findFrontMatter, reportStraySettings } from './front-matter.js'
 import { nestingAdvice, tooDeepLine } from './nesting.js'

@@ -1,4 +1,4 @@
-import { inputLimits } from '../../support/limits.js'
+import { inputLimits } from '../../support/index.js'
 
 const containers = /^(?:[ \t>]|[-*+] |\d{1,9}[.)] )*/
 const pairs = [

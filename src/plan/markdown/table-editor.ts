@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { InputError } from '../../support/errors.js'
-import { decodeText, plainText, wideEncoding } from '../../support/text.js'
+import { decodeText, InputError, plainText, wideEncoding } from '../../support/index.js'
 import { PlanProblems } from '../problems.js'
 import { isDelimiter, splitRow } from './cells.js'
 import type { PlanColumn } from './columns.js'

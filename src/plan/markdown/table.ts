@@ -1,4 +1,4 @@
-import { count } from '../../support/text.js'
+import { count } from '../../support/index.js'
 import type { LineReporter } from '../problems.js'
 import { isDelimiter, type RowCells, splitRow, type TableShape } from './cells.js'
 import { headerOf, type PlanColumn, readHeader, type TableHeader } from './columns.js'

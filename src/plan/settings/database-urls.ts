@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { decodeText } from '../../support/text.js'
+import { decodeText } from '../../support/index.js'
 import { expandPattern } from '../files.js'
 import type { LineReporter } from '../problems.js'
 

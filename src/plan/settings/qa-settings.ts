@@ -1,4 +1,4 @@
-import type { Prices } from '../../store/journal/usage.js'
+import type { Prices } from '../../store/index.js'
 
 /** How `qa:` checks are run. */
 export interface QaSettings {

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { parseDuration } from '../../support/duration.js'
+import { parseDuration } from '../../support/index.js'
 import { normaliseTyped, readYesNo } from '../markdown/typed-text.js'
 import { didYouMean, nearestName } from '../nearest.js'
 

@@ -1,6 +1,6 @@
 import { isMap, isNode, isScalar, LineCounter, type Node, parseDocument, visit } from 'yaml'
 import type { z } from 'zod'
-import { messageOf } from '../../support/errors.js'
+import { messageOf } from '../../support/index.js'
 import type { FrontMatter } from '../markdown/front-matter.js'
 import { didYouMean, nearestName } from '../nearest.js'
 import type { LineReporter, PlanProblems } from '../problems.js'

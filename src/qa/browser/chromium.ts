@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { findProgram } from '../../sandbox/programs.js'
+import { findProgram } from '../../sandbox/index.js'
 
 // The headless shell comes first, as it opens a context at a fraction of the cost.
 const programs = [

@@ -1,4 +1,4 @@
-import { InputError } from '../../support/errors.js'
+import { InputError } from '../../support/index.js'
 import { doubtOfRefused } from '../faults/event-faults.js'
 import { performStep } from '../replay/perform.js'
 import { isLoginWall } from './login.js'

@@ -1,4 +1,4 @@
-import { Interrupted } from '../../support/errors.js'
+import { Interrupted } from '../../support/index.js'
 import type { QaApp } from '../app.js'
 import { BrowserPool } from './browser-pool.js'
 import { newPaces } from './settle.js'

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { BrowserContext, Dialog, Locator, Page, Response } from 'playwright-core'
-import { messageOf } from '../../support/errors.js'
-import { oneLine } from '../../support/text.js'
+import { messageOf, oneLine } from '../../support/index.js'
 import type { QaApp } from '../app.js'
 import { idSlot, markNumber, newId, passwordSlot } from '../marks.js'
 import { targetWords } from '../replay/describe.js'

@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import type { CheckContext } from '../../grading/checks/check-runner.js'
-import type { GradingContext } from '../../grading/context.js'
+import type { CheckContext, GradingContext } from '../../grading/index.js'
 import { criterion } from '../models/criteria.js'
 import { replay } from '../replay/format.js'
 

@@ -1,7 +1,7 @@
-import { findAppService } from '../../environment/services/service.js'
-import type { GradingContext } from '../../grading/context.js'
-import { CannotRunError } from '../../support/errors.js'
-import type { PreparedTree } from '../../test-environment/prepared-tree.js'
+import { findAppService } from '../../environment/index.js'
+import type { GradingContext } from '../../grading/index.js'
+import { CannotRunError } from '../../support/index.js'
+import type { PreparedTree } from '../../test-environment/index.js'
 import type { QaApp } from '../app.js'
 import { createApp } from '../inputs.js'
 

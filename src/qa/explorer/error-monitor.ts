@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../../support/text.js'
+import { clip, oneLine } from '../../support/index.js'
 import { isInside } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
 import type { BugCandidate, Leg } from '../candidates.js'

@@ -1,4 +1,4 @@
-import { hashOf } from '../../support/hash.js'
+import { hashOf } from '../../support/index.js'
 
 /** Gives whole numbers below a bound: the same ones for the same seed and stream. */
 export function createRandom(seed: number, stream: number): (bound: number) => number {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { z } from 'zod'
-import { clip, count, oneLine } from '../../support/text.js'
+import { clip, count, oneLine } from '../../support/index.js'
 import { evaluateInPage } from '../browser/view.js'
 import type { BrowserVisit } from '../browser/visit.js'
 import { doubtOfRefused } from './event-faults.js'

@@ -1,5 +1,5 @@
 import type { Response } from 'playwright-core'
-import { clip, oneLine } from '../../support/text.js'
+import { clip, oneLine } from '../../support/index.js'
 import { isInside, pathOf, type QaApp, shownPath } from '../app.js'
 import type { BrowserVisit } from '../browser/visit.js'
 import { marksIn, patternOf } from '../marks.js'

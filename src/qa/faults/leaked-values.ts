@@ -1,4 +1,4 @@
-import { clip } from '../../support/text.js'
+import { clip } from '../../support/index.js'
 import type { LeakedValue } from '../browser/view.js'
 import type { PageFault } from './fault.js'
 

@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { Interrupted } from '../../support/errors.js'
-import { oneLine } from '../../support/text.js'
+import { Interrupted, oneLine } from '../../support/index.js'
 import type { ModelPool } from './model-pool.js'
 
 export const criterion = z.object({

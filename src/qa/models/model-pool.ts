@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { APICallError, generateText, tool } from 'ai'
 import type { z } from 'zod'
-import { addUsage, costOf, type Prices, type Usage } from '../../store/journal/usage.js'
-import { createSecretMask, type SecretMask } from '../../store/secrets/secrets.js'
-import { CannotRunError, messageOf } from '../../support/errors.js'
-import { clip, oneLine } from '../../support/text.js'
+import { addUsage, costOf, createSecretMask, type Prices, type SecretMask, type Usage } from '../../store/index.js'
+import { CannotRunError, clip, messageOf, oneLine } from '../../support/index.js'
 import { type LoadedModel, loadModel } from './providers.js'
 
 export interface ModelPoolOptions {

@@ -1,5 +1,5 @@
 import type { LanguageModel } from 'ai'
-import { CannotRunError, InputError } from '../../support/errors.js'
+import { CannotRunError, InputError } from '../../support/index.js'
 
 interface Access {
   apiKey: string

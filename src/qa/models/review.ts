@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { clip } from '../../support/text.js'
+import { clip } from '../../support/index.js'
 import { stepsOf } from '../candidates.js'
 import { assertionWords, stepWords } from '../replay/describe.js'
 import type { ReplayAssertion } from '../replay/format.js'

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { createSecretMask } from '../../store/secrets/secrets.js'
+import { createSecretMask } from '../../store/index.js'
 import type { BrowserVisit } from '../browser/visit.js'
 import { createAppMask } from '../secrets.js'
 

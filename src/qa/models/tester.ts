@@ -1,6 +1,5 @@
 import type { z } from 'zod'
-import { CannotRunError } from '../../support/errors.js'
-import { clip } from '../../support/text.js'
+import { CannotRunError, clip } from '../../support/index.js'
 import { pathOf, urlOf } from '../app.js'
 import type { QaSession } from '../browser/session.js'
 import { BrowserVisit, reasonOf } from '../browser/visit.js'

@@ -1,10 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { findingsFile, findingsSchema } from '../../store/journal/findings.js'
-import { InputError, messageOf } from '../../support/errors.js'
-import { slugOf } from '../../support/hash.js'
-import { readJson } from '../../support/json.js'
-import { listFolder } from '../../support/paths.js'
+import { findingsFile, findingsSchema } from '../../store/index.js'
+import { InputError, listFolder, messageOf, readJson, slugOf } from '../../support/index.js'
 
 /**
  * Where a run writes. Each run has a numbered folder of its own in it, so that no earlier replay is ever lost, and

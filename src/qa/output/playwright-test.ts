@@ -1,4 +1,4 @@
-import { escapeRegExp } from '../../support/text.js'
+import { escapeRegExp } from '../../support/index.js'
 import { emulations } from '../browser/browser-pool.js'
 import { anyOrigin } from '../marks.js'
 import { textPattern } from '../replay/assertion.js'

@@ -1,6 +1,5 @@
-import type { Finding, Findings } from '../../store/journal/findings.js'
-import type { SecretMask } from '../../store/secrets/secrets.js'
-import { count } from '../../support/text.js'
+import type { Finding, Findings, SecretMask } from '../../store/index.js'
+import { count } from '../../support/index.js'
 import { shownPath } from '../app.js'
 import { stepsOf } from '../candidates.js'
 import { isConfirmed, type QaFinding } from '../confirm.js'

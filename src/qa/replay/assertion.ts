@@ -1,7 +1,7 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: only text that is on screen counts
 
 import type { Locator } from 'playwright-core'
-import { clip, escapeRegExp, oneLine } from '../../support/text.js'
+import { clip, escapeRegExp, oneLine } from '../../support/index.js'
 import { pathOf } from '../app.js'
 import { locate } from '../browser/target.js'
 import type { BrowserVisit } from '../browser/visit.js'

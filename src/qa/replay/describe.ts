@@ -1,4 +1,4 @@
-import { clip } from '../../support/text.js'
+import { clip } from '../../support/index.js'
 import { shownPath } from '../app.js'
 import type { FaultKind } from '../faults/fault.js'
 import type { ElementTarget, ReplayAssertion, ReplayStep } from './format.js'

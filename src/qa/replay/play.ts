@@ -1,4 +1,4 @@
-import { CannotRunError } from '../../support/errors.js'
+import { CannotRunError } from '../../support/index.js'
 import { isInside, pathOf, resetIfUsed, shownPath, urlOf } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
 import type { QaSession } from '../browser/session.js'

@@ -1,16 +1,18 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { z } from 'zod'
-import { transcriptPath } from '../../engine/round/transcript.js'
-import { readValidated } from '../../measures/stored.js'
-import { journalPath } from '../../run/run-folder.js'
-import { attemptFolder, benchmarkFile, benchmarkSchema, type PlannedAttempt } from '../../store/benchmark.js'
-import { Journal } from '../../store/journal/journal.js'
-import type { SecretMask } from '../../store/secrets/secrets.js'
-import { InputError } from '../../support/errors.js'
-import { safeName } from '../../support/hash.js'
-import { readJson } from '../../support/json.js'
-import { parentsOf } from '../../support/paths.js'
+import { transcriptPath } from '../../engine/index.js'
+import { readValidated } from '../../measures/index.js'
+import { journalPath } from '../../run/index.js'
+import {
+  attemptFolder,
+  benchmarkFile,
+  benchmarkSchema,
+  Journal,
+  type PlannedAttempt,
+  type SecretMask,
+} from '../../store/index.js'
+import { InputError, parentsOf, readJson, safeName } from '../../support/index.js'
 import { createReportMask } from '../model/mask.js'
 import { buildTrajectory, calledSteps, type TrajectorySource } from './trajectory.js'
 

@@ -1,6 +1,5 @@
-import type { EventOf, RecordedEvent } from '../../store/journal/events.js'
-import { addUsage, costOf, type Prices, type Usage } from '../../store/journal/usage.js'
-import { plainText } from '../../support/text.js'
+import { addUsage, costOf, type EventOf, type Prices, type RecordedEvent, type Usage } from '../../store/index.js'
+import { plainText } from '../../support/index.js'
 import { parseTurns } from './transcript.js'
 import type { ModelTurn } from './turns.js'
 

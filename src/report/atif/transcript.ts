@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { jsonLines } from '../../agents/streams/json-lines.js'
+import { jsonLines } from '../../agents/index.js'
 import { acp, codex, gemini, openCode } from './streamed-messages.js'
 import { type ModelTurn, TurnCollector } from './turns.js'
 import { claude, openHands, pi } from './whole-messages.js'

@@ -1,4 +1,4 @@
-import type { Usage } from '../../store/journal/usage.js'
+import type { Usage } from '../../store/index.js'
 
 export interface ToolCall {
   id: string

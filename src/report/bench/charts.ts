@@ -1,6 +1,5 @@
 import { ticks } from 'd3-array'
-import { groupBy } from '../../measures/group-by.js'
-import type { GroupResult } from '../../measures/results.js'
+import { type GroupResult, groupBy } from '../../measures/index.js'
 import { type Html, type HtmlContent, html } from '../html/markup.js'
 import {
   agentLabel,

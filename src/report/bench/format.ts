@@ -1,8 +1,14 @@
-import { formatCost } from '../../engine/budget.js'
-import type { AttemptResult } from '../../measures/analysis/attempts.js'
-import type { BenchResults, Comparison, Estimate, GroupName, GroupResult, Measure } from '../../measures/results.js'
-import { formatDuration } from '../../support/duration.js'
-import { count, oneLine } from '../../support/text.js'
+import { formatCost } from '../../engine/index.js'
+import type {
+  AttemptResult,
+  BenchResults,
+  Comparison,
+  Estimate,
+  GroupName,
+  GroupResult,
+  Measure,
+} from '../../measures/index.js'
+import { count, formatDuration, oneLine } from '../../support/index.js'
 
 export type NumberFormat = (amount: number) => string
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
-import type { BenchResults } from '../../measures/results.js'
-import { count } from '../../support/text.js'
+import type { BenchResults } from '../../measures/index.js'
+import { count } from '../../support/index.js'
 import { disclosure, type HtmlContent, html, section } from '../html/markup.js'
 import { page } from '../html/page.js'
 import { attemptBrowser } from './attempt-browser.js'

@@ -1,11 +1,14 @@
-import { newFailures } from '../../engine/status.js'
-import { analyse } from '../../measures/analysis/analyse.js'
-import { type AttemptResult, summariseAttempts } from '../../measures/analysis/attempts.js'
-import type { BenchResults } from '../../measures/results.js'
-import type { StepHistory } from '../../measures/rows/history.js'
-import { readStudy } from '../../measures/study.js'
-import type { SecretMask } from '../../store/secrets/secrets.js'
-import { clip, oneLine } from '../../support/text.js'
+import { newFailures } from '../../engine/index.js'
+import {
+  type AttemptResult,
+  analyse,
+  type BenchResults,
+  readStudy,
+  type StepHistory,
+  summariseAttempts,
+} from '../../measures/index.js'
+import type { SecretMask } from '../../store/index.js'
+import { clip, oneLine } from '../../support/index.js'
 import { createReportMask } from '../model/mask.js'
 import { claimGist } from '../model/wording.js'
 

@@ -1,5 +1,5 @@
 import { nice } from 'd3-array'
-import type { Estimate } from '../../measures/results.js'
+import type { Estimate } from '../../measures/index.js'
 import { type Html, type HtmlContent, html, scroller } from '../html/markup.js'
 import type { Figure } from './format.js'
 import type { ResultsTable } from './tables.js'

@@ -1,5 +1,10 @@
-import type { BenchResults, Comparison, GroupResult, Measure } from '../../measures/results.js'
-import { foundations } from '../../measures/rows/row.js'
+import {
+  type BenchResults,
+  type Comparison,
+  foundations,
+  type GroupResult,
+  type Measure,
+} from '../../measures/index.js'
 import {
   amount,
   comparisonLabel,

@@ -1,5 +1,5 @@
-import type { BenchResults } from '../../measures/results.js'
-import { clip, count, oneLine } from '../../support/text.js'
+import type { BenchResults } from '../../measures/index.js'
+import { clip, count, oneLine } from '../../support/index.js'
 import { table, text, within } from '../markdown/markup.js'
 import type { TextStyle } from '../text/style.js'
 import { extentOf, figureText } from './format.js'

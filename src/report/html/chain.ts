@@ -1,5 +1,5 @@
-import type { Status } from '../../engine/status.js'
-import { clip, count, oneLine } from '../../support/text.js'
+import type { Status } from '../../engine/index.js'
+import { clip, count, oneLine } from '../../support/index.js'
 import type { TurnEvidence } from '../model/evidence.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'

@@ -1,4 +1,4 @@
-import { count } from '../../support/text.js'
+import { count } from '../../support/index.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import { type Html, html } from './markup.js'
 

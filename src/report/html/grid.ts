@@ -1,4 +1,4 @@
-import { clip } from '../../support/text.js'
+import { clip } from '../../support/index.js'
 import type { CheckMark } from '../model/check-history.js'
 import { buildGrid, type GridRow } from '../model/grid.js'
 import { groupAdjacent } from '../model/group-adjacent.js'

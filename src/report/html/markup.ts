@@ -1,4 +1,4 @@
-import { plainText } from '../../support/text.js'
+import { plainText } from '../../support/index.js'
 
 /** HTML that is ready to be written. Only `html` makes it from text, so no string reaches a page unescaped. */
 export class Html {

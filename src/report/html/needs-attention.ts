@@ -1,5 +1,5 @@
 import { quote } from 'shell-quote'
-import { describeApproval } from '../../store/journal/verdict.js'
+import { describeApproval } from '../../store/index.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
 import { someOf } from '../text/style.js'
 import { cautions, suspectCheckText } from '../text/summary.js'

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import { assetPath } from '../../support/assets.js'
+import { assetPath } from '../../support/index.js'
 import { Html, type HtmlContent, html, script } from './markup.js'
 
 export interface HtmlPage {

@@ -1,6 +1,5 @@
 import { basename } from 'node:path'
-import { formatDuration } from '../../support/duration.js'
-import { count, oneLine } from '../../support/text.js'
+import { count, formatDuration, oneLine } from '../../support/index.js'
 import type { TurnEvidence } from '../model/evidence.js'
 import { allFindings, type ReportModel } from '../model/report-model.js'
 import {

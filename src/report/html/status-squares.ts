@@ -1,4 +1,4 @@
-import { groupBy } from '../../measures/group-by.js'
+import { groupBy } from '../../measures/index.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
 import { statusNames, statusWithReason } from '../model/wording.js'
 import { type HtmlContent, html } from './markup.js'

@@ -1,4 +1,4 @@
-import { clip, oneLine, plainText } from '../../support/text.js'
+import { clip, oneLine, plainText } from '../../support/index.js'
 
 export interface JunitCase {
   name: string

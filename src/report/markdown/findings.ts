@@ -1,5 +1,5 @@
-import type { Finding, Findings } from '../../store/journal/findings.js'
-import { clip } from '../../support/text.js'
+import type { Finding, Findings } from '../../store/index.js'
+import { clip } from '../../support/index.js'
 import { findingsHeadline, sortByWeight } from '../text/findings.js'
 import { fenced, text, within } from './markup.js'
 

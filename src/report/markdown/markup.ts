@@ -1,4 +1,4 @@
-import { count, oneLine, plainText } from '../../support/text.js'
+import { count, oneLine, plainText } from '../../support/index.js'
 
 /** GitHub refuses a pull request's body of more than 65,536 characters. Counting bytes leaves room to spare. */
 const mostBytes = 60_000

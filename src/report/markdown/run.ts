@@ -1,6 +1,5 @@
-import type { Status } from '../../engine/status.js'
-import { formatDuration } from '../../support/duration.js'
-import { clip, count } from '../../support/text.js'
+import type { Status } from '../../engine/index.js'
+import { clip, count, formatDuration } from '../../support/index.js'
 import { type PlanRowDetail, planRowHeaders, planRows, repairId, repairRequest } from '../model/plan-rows.js'
 import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
 import {

@@ -1,5 +1,4 @@
-import type { Policy } from '../../store/journal/events.js'
-import type { Failure } from '../../store/journal/verdict.js'
+import type { Failure, Policy } from '../../store/index.js'
 import { isNameOf, type NamedCheck } from './checks-run.js'
 import type { StepTurn } from './turns.js'
 

@@ -1,9 +1,8 @@
-import type { AttemptState } from '../../engine/state.js'
-import { collectRequiredTests } from '../../grading/required/required-tests.js'
-import type { EventOf, OutlineStep } from '../../store/journal/events.js'
-import { type Failure, suiteOwner } from '../../store/journal/verdict.js'
-import { oneLine } from '../../support/text.js'
-import { listIds } from '../../test-environment/test-ids.js'
+import type { AttemptState } from '../../engine/index.js'
+import { collectRequiredTests } from '../../grading/index.js'
+import { type EventOf, type Failure, type OutlineStep, suiteOwner } from '../../store/index.js'
+import { oneLine } from '../../support/index.js'
+import { listIds } from '../../test-environment/index.js'
 
 /** A test or another check, named as a failure would name it. */
 export type NamedCheck = Pick<Failure, 'test' | 'step'>

@@ -1,5 +1,4 @@
-import type { CheckSource, RecordedEvent } from '../../store/journal/events.js'
-import { type Failure, suiteOwner } from '../../store/journal/verdict.js'
+import { type CheckSource, type Failure, type RecordedEvent, suiteOwner } from '../../store/index.js'
 import { isNameOf } from './checks-run.js'
 import type { Summary } from './summary.js'
 import { elapsedBefore, failuresOf, isFalseDone, type StepTurn } from './turns.js'

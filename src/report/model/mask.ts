@@ -1,10 +1,8 @@
 import { join } from 'node:path'
-import { fold } from '../../engine/fold.js'
-import { collectAgentSecrets, maskEvent, maskWithRemembered } from '../../project/secrets.js'
-import { openJournal, type Run } from '../../run/run-folder.js'
-import type { RecordedEvent } from '../../store/journal/events.js'
-import { readSecrets, type SecretMask } from '../../store/secrets/secrets.js'
-import { stateFolder } from '../../store/state-folder.js'
+import { fold } from '../../engine/index.js'
+import { collectAgentSecrets, maskEvent, maskWithRemembered } from '../../project/index.js'
+import { openJournal, type Run } from '../../run/index.js'
+import { type RecordedEvent, readSecrets, type SecretMask, stateFolder } from '../../store/index.js'
 
 /** Masks what the run or attempt in `folder` knew to be secret, and what this process knows. */
 export function createReportMask(folder: string, events: readonly RecordedEvent[]): SecretMask {

@@ -1,5 +1,5 @@
-import { suiteOwner } from '../../store/journal/verdict.js'
-import { clip, count, oneLine } from '../../support/text.js'
+import { suiteOwner } from '../../store/index.js'
+import { clip, count, oneLine } from '../../support/index.js'
 import { groupAdjacent } from './group-adjacent.js'
 import type { ReportModel, StepReport } from './report-model.js'
 import { failuresOf, isFalseDone, type StepTurn } from './turns.js'

@@ -1,14 +1,18 @@
 import { dirname } from 'node:path'
-import { fold } from '../../engine/fold.js'
-import type { AttemptState } from '../../engine/state.js'
-import { maskEvent } from '../../project/secrets.js'
-import { openJournal, type Run } from '../../run/run-folder.js'
-import { attemptFolder, benchmarkFile, benchmarkSchema } from '../../store/benchmark.js'
-import type { OutlineStep, RecordedEvent } from '../../store/journal/events.js'
-import type { Finding } from '../../store/journal/findings.js'
-import { isLocked } from '../../store/lock.js'
-import type { SecretMask } from '../../store/secrets/secrets.js'
-import { readJson } from '../../support/json.js'
+import { type AttemptState, fold } from '../../engine/index.js'
+import { maskEvent } from '../../project/index.js'
+import { openJournal, type Run } from '../../run/index.js'
+import {
+  attemptFolder,
+  benchmarkFile,
+  benchmarkSchema,
+  type Finding,
+  isLocked,
+  type OutlineStep,
+  type RecordedEvent,
+  type SecretMask,
+} from '../../store/index.js'
+import { readJson } from '../../support/index.js'
 import { computeFigures, type RunFigures } from './figures.js'
 import { createReportMask } from './mask.js'
 import { type StepSummary, type Summary, summarize } from './summary.js'

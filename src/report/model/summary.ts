@@ -1,16 +1,29 @@
 import { quote } from 'shell-quote'
-import { totalSpending } from '../../engine/budget.js'
-import { conflictTask } from '../../engine/conflicts.js'
-import { transcriptPath } from '../../engine/round/transcript.js'
-import { type AttemptState, type StepState, stateOfStep, weakestIsolation } from '../../engine/state.js'
-import { type Outcome, runOutcome, type Status, type StepStatus, stepStatuses } from '../../engine/status.js'
-import type { Run } from '../../run/run-folder.js'
-import type { Isolation } from '../../sandbox/seal.js'
-import type { CheckSource, EventOf } from '../../store/journal/events.js'
-import type { Finding } from '../../store/journal/findings.js'
-import { costOf, type Usage } from '../../store/journal/usage.js'
-import type { Failure } from '../../store/journal/verdict.js'
-import { hasSecretName } from '../../store/secrets/secret-files.js'
+import {
+  type AttemptState,
+  conflictTask,
+  type Outcome,
+  runOutcome,
+  type Status,
+  type StepState,
+  type StepStatus,
+  stateOfStep,
+  stepStatuses,
+  totalSpending,
+  transcriptPath,
+  weakestIsolation,
+} from '../../engine/index.js'
+import type { Run } from '../../run/index.js'
+import type { Isolation } from '../../sandbox/index.js'
+import {
+  type CheckSource,
+  costOf,
+  type EventOf,
+  type Failure,
+  type Finding,
+  hasSecretName,
+  type Usage,
+} from '../../store/index.js'
 import { unchangedFailures } from './unchanged-failures.js'
 
 /** Usage in which what is unknown is null. */

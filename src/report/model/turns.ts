@@ -1,10 +1,13 @@
-import { applyEvent, fold } from '../../engine/fold.js'
-import { type AttemptState, stateOfStep } from '../../engine/state.js'
-import { newFailures } from '../../engine/status.js'
-import type { TreeId } from '../../store/git/store.js'
-import type { EventOf, RecordedEvent } from '../../store/journal/events.js'
-import { costOf, type Usage } from '../../store/journal/usage.js'
-import type { Failure, Verdict } from '../../store/journal/verdict.js'
+import { type AttemptState, applyEvent, fold, newFailures, stateOfStep } from '../../engine/index.js'
+import {
+  costOf,
+  type EventOf,
+  type Failure,
+  type RecordedEvent,
+  type TreeId,
+  type Usage,
+  type Verdict,
+} from '../../store/index.js'
 import { type ChecksRun, deferChecksRun } from './checks-run.js'
 
 export interface RoundReport {

@@ -1,5 +1,5 @@
-import { type AttemptState, stateOfStep } from '../../engine/state.js'
-import type { Failure } from '../../store/journal/verdict.js'
+import { type AttemptState, stateOfStep } from '../../engine/index.js'
+import type { Failure } from '../../store/index.js'
 
 /** Times and addresses differ from one grading to the next, though the failure is the same. */
 const gistOf = ({ test, message }: Failure) =>

@@ -1,5 +1,5 @@
-import type { StepVerification } from '../../run/verify.js'
-import type { Finding, Findings } from '../../store/journal/findings.js'
+import type { StepVerification } from '../../run/index.js'
+import type { Finding, Findings } from '../../store/index.js'
 import { ownerName } from '../text/style.js'
 
 const meanings = {

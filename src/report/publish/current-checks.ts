@@ -1,9 +1,7 @@
 import { resolve } from 'node:path'
-import { buildOutline } from '../../project/outline.js'
-import type { Project } from '../../project/project.js'
-import { type Run, storePath } from '../../run/run-folder.js'
-import type { Files } from '../../store/git/files.js'
-import { Store } from '../../store/git/store.js'
+import { buildOutline, type Project } from '../../project/index.js'
+import { type Run, storePath } from '../../run/index.js'
+import { type Files, Store } from '../../store/index.js'
 
 /** The sealed files as they are now, and the ids of the run's steps whose checks are no longer those that it used. */
 export async function readCurrentChecks({ folder, state: { launch } }: Run, project: Project) {

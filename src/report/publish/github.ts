@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { CannotRunError } from '../../support/errors.js'
-import { jsonAs } from '../../support/json.js'
+import { CannotRunError, jsonAs } from '../../support/index.js'
 import { runAsUser } from './run-as-user.js'
 
 const listed = z.array(

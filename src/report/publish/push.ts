@@ -1,7 +1,5 @@
-import { git } from '../../store/git/git.js'
-import { resolveCommit } from '../../store/git/repository.js'
-import { CannotRunError } from '../../support/errors.js'
-import { safeName } from '../../support/hash.js'
+import { git, resolveCommit } from '../../store/index.js'
+import { CannotRunError, safeName } from '../../support/index.js'
 import { runAsUser } from './run-as-user.js'
 
 export interface PushTarget {

@@ -1,8 +1,13 @@
-import { type PlanRow, type PlanTable, readRows } from '../../plan/markdown/table.js'
-import type { PlanTableEditor } from '../../plan/markdown/table-editor.js'
-import { bareWords } from '../../plan/markdown/typed-text.js'
-import { PlanProblems } from '../../plan/problems.js'
-import { identifyRows, StepIds } from '../../plan/steps/ids.js'
+import {
+  bareWords,
+  identifyRows,
+  PlanProblems,
+  type PlanRow,
+  type PlanTable,
+  type PlanTableEditor,
+  readRows,
+  StepIds,
+} from '../../plan/index.js'
 import { text } from '../markdown/markup.js'
 import { planRowHeaders, type ResultRow, repairId, repairRequest } from '../model/plan-rows.js'
 

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { CannotRunError, codeOf } from '../../support/errors.js'
+import { CannotRunError, codeOf } from '../../support/index.js'
 
 export interface UserCommandResult {
   isOk: boolean

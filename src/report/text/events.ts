@@ -1,8 +1,6 @@
-import { type AttemptState, stateOfStep } from '../../engine/state.js'
-import { stepStatuses } from '../../engine/status.js'
-import type { RecordedEvent } from '../../store/journal/events.js'
-import { formatDuration } from '../../support/duration.js'
-import { clip, count, oneLine } from '../../support/text.js'
+import { type AttemptState, stateOfStep, stepStatuses } from '../../engine/index.js'
+import type { RecordedEvent } from '../../store/index.js'
+import { clip, count, formatDuration, oneLine } from '../../support/index.js'
 import { failureLines, paint, statusMark, type TextStyle } from './style.js'
 
 const endings: Record<string, string> = {

@@ -1,5 +1,5 @@
-import type { Finding, Findings } from '../../store/journal/findings.js'
-import { clip, count, oneLine, plainText } from '../../support/text.js'
+import type { Finding, Findings } from '../../store/index.js'
+import { clip, count, oneLine, plainText } from '../../support/index.js'
 import { paint, statusMark, type TextStyle } from './style.js'
 
 const weights = ['defect', 'advice', 'good'] as const

@@ -1,12 +1,10 @@
 import { relative } from 'node:path'
-import type { Preflight } from '../../grading/preflight/preflight.js'
-import type { StepPreview } from '../../grading/preflight/preview.js'
-import { personTasksOf } from '../../plan/chain.js'
-import type { PlanProblem } from '../../plan/read-plan.js'
-import type { Project } from '../../project/project.js'
-import type { Seal } from '../../sandbox/seal.js'
-import { clip, oneLine } from '../../support/text.js'
-import { listIds } from '../../test-environment/test-ids.js'
+import type { Preflight, StepPreview } from '../../grading/index.js'
+import { type PlanProblem, personTasksOf } from '../../plan/index.js'
+import type { Project } from '../../project/index.js'
+import type { Seal } from '../../sandbox/index.js'
+import { clip, oneLine } from '../../support/index.js'
+import { listIds } from '../../test-environment/index.js'
 import { someOf } from './style.js'
 
 export function sealText({ isolation, sandbox, reason }: Seal): string {

@@ -1,5 +1,4 @@
-import { formatDuration } from '../../support/duration.js'
-import { count } from '../../support/text.js'
+import { count, formatDuration } from '../../support/index.js'
 import { allFindings, type ReportModel } from '../model/report-model.js'
 import { agentLabel, ratesText, runHeadline, sourceNames } from '../model/wording.js'
 import { findingLines } from './findings.js'

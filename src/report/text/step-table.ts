@@ -1,4 +1,4 @@
-import { clip, count, oneLine } from '../../support/text.js'
+import { clip, count, oneLine } from '../../support/index.js'
 import type { StepSummary } from '../model/summary.js'
 import { endingNames } from '../model/wording.js'
 import { paint, statusMark, type TextStyle } from './style.js'

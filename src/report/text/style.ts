@@ -1,8 +1,7 @@
 import picocolors from 'picocolors'
-import type { Status } from '../../engine/status.js'
-import type { Failure } from '../../store/journal/verdict.js'
-import { suiteOwner } from '../../store/journal/verdict.js'
-import { clip, oneLine, plainText } from '../../support/text.js'
+import type { Status } from '../../engine/index.js'
+import { type Failure, suiteOwner } from '../../store/index.js'
+import { clip, oneLine, plainText } from '../../support/index.js'
 
 export type Colors = ReturnType<typeof picocolors.createColors>
 

@@ -1,7 +1,6 @@
 import { realpath, writeFile } from 'node:fs/promises'
 import { dirname, join, posix, relative } from 'node:path'
-import { withoutStackTrace } from '../../test-results/messages/without-stack-trace.js'
-import type { Report } from '../../test-results/result.js'
+import { type Report, withoutStackTrace } from '../../test-results/index.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
 import { finishReport } from '../common/finish-report.js'
 import { readRegularFile } from '../files/read.js'

@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path'
-import { type Report, type TestOutcome, type TestResult, testId } from '../../test-results/result.js'
+import { type Report, type TestOutcome, type TestResult, testId } from '../../test-results/index.js'
 import type { ExecContext } from '../runner.js'
 import { failureOutput } from './libtest.js'
 import type { CargoWorkspace } from './workspace.js'

@@ -1,4 +1,4 @@
-import { afterClosing, maskSource } from '../../support/syntax/lexer.js'
+import { afterClosing, maskSource } from '../../support/index.js'
 import type { Surface } from '../runner.js'
 
 const testItem =

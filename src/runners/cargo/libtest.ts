@@ -1,7 +1,6 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join } from 'node:path'
-import { withoutStackTrace } from '../../test-results/messages/without-stack-trace.js'
-import { type Report, type TestOutcome, type TestResult, testId } from '../../test-results/result.js'
+import { type Report, type TestOutcome, type TestResult, testId, withoutStackTrace } from '../../test-results/index.js'
 import { unfinished } from '../common/finish-report.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, TestSelection } from '../runner.js'

@@ -1,6 +1,6 @@
 import { dirname, join, posix, relative } from 'node:path'
 import { z } from 'zod'
-import { jsonAs } from '../../support/json.js'
+import { jsonAs } from '../../support/index.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
 import { isRustTestFile } from './cargo-surface.js'

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
 import { z } from 'zod'
-import { jsonAs } from '../../support/json.js'
+import { jsonAs } from '../../support/index.js'
 
 const table = z.record(z.string(), z.unknown())
 

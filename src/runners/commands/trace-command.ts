@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { parentsOf } from '../../support/paths.js'
+import { parentsOf } from '../../support/index.js'
 import { isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
 import { flattenLaunches, type ProgramLaunch, resolveLaunches } from './launches.js'

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { join } from 'node:path'
-import type { Report, TestResult } from '../../test-results/result.js'
+import type { Report, TestResult } from '../../test-results/index.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
 

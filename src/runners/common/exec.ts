@@ -1,4 +1,4 @@
-import type { Exit } from '../../sandbox/process.js'
+import type { Exit } from '../../sandbox/index.js'
 import type { ExecContext, RunnerInvocation, SuiteRun } from '../runner.js'
 
 class TimedOut extends Error {}

@@ -1,5 +1,5 @@
-import { clip, plainText } from '../../support/text.js'
-import { numberRepeats, type Report, type ReportProblem, type TestOutcome } from '../../test-results/result.js'
+import { clip, plainText } from '../../support/index.js'
+import { numberRepeats, type Report, type ReportProblem, type TestOutcome } from '../../test-results/index.js'
 import type { ExecContext, SuiteRun, TestSelection } from '../runner.js'
 
 const messageLimit = 4000

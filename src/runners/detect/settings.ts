@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
-import { InputError } from '../../support/errors.js'
+import { InputError } from '../../support/index.js'
 import { isUnder, joinPath, projectSubfolder } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
 import { findSuites } from '../suites/find-suites.js'

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import picomatch from 'picomatch'
-import { listFolder } from '../../support/paths.js'
+import { listFolder } from '../../support/index.js'
 import type { ProjectFiles } from '../runner.js'
 
 /** Joins paths of the repository, whose top is `''`. */

@@ -1,5 +1,5 @@
 import { lstat, readFile } from 'node:fs/promises'
-import { inputLimits } from '../../support/limits.js'
+import { inputLimits } from '../../support/index.js'
 import type { ProjectFiles } from '../runner.js'
 
 /** Reads a file that code under test could have replaced with a link or a pipe, which count as absent. So does a huge one. */

@@ -1,5 +1,4 @@
-import { type GoTest, readGoPackages } from '../../test-results/formats/go-json.js'
-import { type Report, type TestResult, testId } from '../../test-results/result.js'
+import { type GoTest, type Report, readGoPackages, type TestResult, testId } from '../../test-results/index.js'
 import { unfinished } from '../common/finish-report.js'
 import { type DeclaredTest, type GoPackage, keyOf } from './outcome-log.js'
 

@@ -1,7 +1,6 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join, posix, relative } from 'node:path'
-import { withoutStackTrace } from '../../test-results/messages/without-stack-trace.js'
-import { type Report, testId } from '../../test-results/result.js'
+import { type Report, testId, withoutStackTrace } from '../../test-results/index.js'
 import { splitAt, splitOptions } from '../common/arguments.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
 import { finishReport, hasFailure, unfinished } from '../common/finish-report.js'

@@ -1,6 +1,6 @@
 import { mkdtemp, readFile, writeFile } from 'node:fs/promises'
 import { join, posix } from 'node:path'
-import { assetPath } from '../../support/assets.js'
+import { assetPath } from '../../support/index.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { plainText } from '../../support/text.js'
+import { plainText } from '../../support/index.js'
 import type { ExecContext } from '../runner.js'
 
 // Tests print into Maven's log, so it can take a pass away but never give one.

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import type { Report } from '../../test-results/result.js'
+import type { Report } from '../../test-results/index.js'
 import { splitOptions, valuesOf } from '../common/arguments.js'
 import { hasNetwork, runSteps } from '../common/exec.js'
 import { finishReport } from '../common/finish-report.js'

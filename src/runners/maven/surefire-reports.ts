@@ -1,7 +1,13 @@
 import { join, posix } from 'node:path'
-import { readCase } from '../../test-results/formats/junit-case.js'
-import { childrenNamed, readXml, type XmlElement } from '../../test-results/formats/xml.js'
-import { type Report, type TestResult, testId } from '../../test-results/result.js'
+import {
+  childrenNamed,
+  type Report,
+  readCase,
+  readXml,
+  type TestResult,
+  testId,
+  type XmlElement,
+} from '../../test-results/index.js'
 import { worstFirst } from '../common/finish-report.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'

@@ -1,8 +1,7 @@
 import { z } from 'zod'
-import type { Exit } from '../../sandbox/process.js'
-import { jsonAs } from '../../support/json.js'
-import { withoutStackTrace } from '../../test-results/messages/without-stack-trace.js'
-import type { Report, TestResult } from '../../test-results/result.js'
+import type { Exit } from '../../sandbox/index.js'
+import { jsonAs } from '../../support/index.js'
+import { type Report, type TestResult, withoutStackTrace } from '../../test-results/index.js'
 import { withoutCanaries } from '../common/canary.js'
 import { hasFailure, unfinished, worstFirst } from '../common/finish-report.js'
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { InputError } from '../../support/errors.js'
+import { InputError } from '../../support/index.js'
 import { flattenLaunches, resolveLaunches } from '../commands/launches.js'
 import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
 import { isOutside, isUnder, joinPath, projectSubfolder, relativeTo } from '../files/paths.js'

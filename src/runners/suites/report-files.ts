@@ -1,17 +1,16 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import type { Exit } from '../../sandbox/process.js'
-import { inputLimits, megabytes, readAtMost } from '../../support/limits.js'
-import { memoize } from '../../support/memo.js'
-import { readReport } from '../../test-results/read-report.js'
+import type { Exit } from '../../sandbox/index.js'
+import { inputLimits, megabytes, memoize, readAtMost } from '../../support/index.js'
 import {
   numberRepeats,
   type Report,
   type ReportProblem,
+  readReport,
   type TestResult,
   testId,
   unreadable,
-} from '../../test-results/result.js'
+} from '../../test-results/index.js'
 import { hasFailure } from '../common/finish-report.js'
 import { expandGlob, isOutside, joinPath } from '../files/paths.js'
 import type { ExecContext, TestSelection } from '../runner.js'

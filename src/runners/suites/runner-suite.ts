@@ -1,5 +1,5 @@
 import { quote } from 'shell-quote'
-import { numberRepeats, type Report } from '../../test-results/result.js'
+import { numberRepeats, type Report } from '../../test-results/index.js'
 import type { ProgramLaunch } from '../commands/launches.js'
 import { fillVariables, inlineScript } from '../commands/shell.js'
 import { expandGlob, hasFolder, isUnder, joinPath, projectSubfolder, relativeTo } from '../files/paths.js'

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { parentsOf } from '../../support/paths.js'
+import { parentsOf } from '../../support/index.js'
 import { parsePackageJson } from '../commands/package-scripts.js'
 import { isUnder, joinPath } from '../files/paths.js'
 import { escapeGlob } from '../files/read.js'

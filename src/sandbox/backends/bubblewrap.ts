@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { CannotRunError } from '../../support/errors.js'
-import { listFolder } from '../../support/paths.js'
+import { CannotRunError, listFolder } from '../../support/index.js'
 import { openPrivateNetwork } from '../network/network.js'
 import { nobody, runProcess } from '../process.js'
 import { type Mount, type OverlayMount, orderMounts, type Sandbox } from '../sandbox.js'

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { parentsOf, realPath, removePath } from '../../support/paths.js'
+import { parentsOf, realPath, removePath } from '../../support/index.js'
 import { type Mount, orderMounts, type Sandbox, type SandboxSpec } from '../sandbox.js'
 import { runAndSweep } from './unconfined.js'
 

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import { listFolder } from '../../support/paths.js'
+import { listFolder } from '../../support/index.js'
 import { type Command, type Exit, killProcess, runProcess } from '../process.js'
 import type { Sandbox } from '../sandbox.js'
 

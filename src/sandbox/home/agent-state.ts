@@ -12,8 +12,7 @@ import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { z } from 'zod'
-import { readJson } from '../../support/json.js'
-import { emptyFolder, listFolder } from '../../support/paths.js'
+import { emptyFolder, listFolder, readJson } from '../../support/index.js'
 import type { Mount } from '../sandbox.js'
 
 /** A folder or file in which an agent keeps its settings and conversations. The agent gets a private copy. */

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { userInfo } from 'node:os'
 import { dirname, isAbsolute, join } from 'node:path'
-import { isWithin, realPath } from '../../support/paths.js'
+import { isWithin, realPath } from '../../support/index.js'
 
 /** What package managers write under the home folder. */
 const underHome = [

@@ -1,4 +1,4 @@
-import { isSecretValue, secretsInUrls, urlCredentials } from '../../support/secret-values.js'
+import { isSecretValue, secretsInUrls, urlCredentials } from '../../support/index.js'
 import { allowedPaths, globInHome } from './home-paths.js'
 import { findToolSettings } from './tool-folders.js'
 

@@ -1,7 +1,6 @@
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
-import { memoize } from '../../support/memo.js'
-import { listFolder } from '../../support/paths.js'
+import { listFolder, memoize } from '../../support/index.js'
 import { searchPath } from '../programs.js'
 import { globInHome, globPaths, textOf } from './home-paths.js'
 

@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { safeName } from '../../support/hash.js'
-import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import { isWithin, listFolder, realPath, safeName } from '../../support/index.js'
 import type { Mount, OverlayMount } from '../sandbox.js'
 import { type AgentState, prepareStateMounts, returnLogins } from './agent-state.js'
 import { findCaches } from './caches.js'

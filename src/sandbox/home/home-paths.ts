@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
-import { isWithin, listFolder, realPath } from '../../support/paths.js'
+import { isWithin, listFolder, realPath } from '../../support/index.js'
 import { temporaryFolders } from '../programs.js'
 
 /** Places in the home folder, and the variables that move them. */

@@ -1,11 +1,16 @@
 import { existsSync, lstatSync, readlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path'
-import { memoize } from '../../support/memo.js'
-import { isWithin, listFolder, parentsOf, realPath } from '../../support/paths.js'
-import { isSecretName } from '../../support/secret-values.js'
-import { programsRunBy } from '../../support/shell/programs.js'
-import { shellWords } from '../../support/shell/words.js'
+import {
+  isSecretName,
+  isWithin,
+  listFolder,
+  memoize,
+  parentsOf,
+  programsRunBy,
+  realPath,
+  shellWords,
+} from '../../support/index.js'
 import { findProgram, findToolsIn, searchPath } from '../programs.js'
 import { findCaches } from './caches.js'
 import { credentials, grantedCredentials, inheritedEnvironment } from './credentials.js'

@@ -1,5 +1,4 @@
-import { isSecretName, urlCredentials } from '../../support/secret-values.js'
-import { secretsInText } from '../../support/secrets-in-text.js'
+import { isSecretName, secretsInText, urlCredentials } from '../../support/index.js'
 
 /** Maven's and NuGet's logins. */
 const loginElements = /<(servers|packageSourceCredentials|apikeys)>[\s\S]*?<\/\1>/g

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isWithin, listFolder } from '../../support/paths.js'
+import { isWithin, listFolder } from '../../support/index.js'
 import { searchPath } from '../programs.js'
 import { globInHome, homeFolder } from './home-paths.js'
 

@@ -1,6 +1,5 @@
 import { connect, type NetConnectOpts, type Socket } from 'node:net'
-import { assetPath } from '../../support/assets.js'
-import { CannotRunError } from '../../support/errors.js'
+import { assetPath, CannotRunError } from '../../support/index.js'
 import { outputOf, runProcess } from '../process.js'
 import { findProgram } from '../programs.js'
 

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, request, type Server, type ServerRe
 import { request as secureRequest } from 'node:https'
 import { connect, type LookupFunction } from 'node:net'
 import type { Duplex } from 'node:stream'
-import { messageOf } from '../../support/errors.js'
+import { messageOf } from '../../support/index.js'
 import { formatAddress, isLoopback, type NetworkAddress, parseAddress } from './addresses.js'
 
 /** An HTTP proxy that reaches only the addresses that `admits` lets through. It never looks a refused name up. */

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { CannotRunError } from '../../support/errors.js'
-import { isWithin } from '../../support/paths.js'
+import { CannotRunError, isWithin } from '../../support/index.js'
 import type { Origin, Start } from '../journal/events.js'
 import type { IsLeftOut } from '../workspace/start.js'
 import { AttributeConversion, type ConvertedFile } from './conversion.js'

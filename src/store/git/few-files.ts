@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { makeParents, removePath } from '../../support/paths.js'
+import { makeParents, removePath } from '../../support/index.js'
 import { blobOf, type FileEntry, type Files, isLink, modeOf } from './files.js'
 import { type LooseObjects, largestObject } from './loose-objects.js'
 

@@ -1,4 +1,4 @@
-import { isWithin } from '../../support/paths.js'
+import { isWithin } from '../../support/index.js'
 
 /** A file's mode and blob, as git writes them: `100644 <id>`. Equal entries are equal files. */
 export type FileEntry = string

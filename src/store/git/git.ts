@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
-import { gitLocations } from '../../sandbox/home/credentials.js'
-import { CannotRunError, codeOf } from '../../support/errors.js'
+import { gitLocations } from '../../sandbox/index.js'
+import { CannotRunError, codeOf } from '../../support/index.js'
 
 export interface GitOptions {
   cwd: string

@@ -1,6 +1,6 @@
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { removePath } from '../../support/paths.js'
+import { removePath } from '../../support/index.js'
 import { blobOf, changedPaths, type FileEntry, isLink, modeOf, overlayFiles, takeFrom } from './files.js'
 import { tryGit } from './git.js'
 import type { Store, TreeId } from './store.js'

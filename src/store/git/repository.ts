@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { InputError } from '../../support/errors.js'
-import { realPath } from '../../support/paths.js'
+import { InputError, realPath } from '../../support/index.js'
 import { askGit, git, splitNul, tryGit } from './git.js'
 
 /** The top of the checkout around a folder. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { CannotRunError } from '../../support/errors.js'
+import { CannotRunError } from '../../support/index.js'
 import { captureFew, extractFew } from './few-files.js'
 import { blobOf, type FileEntry, type Files } from './files.js'
 import { type GitOptions, git, gitBytes, joinNul, quotePath, splitNul } from './git.js'

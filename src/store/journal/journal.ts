@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, renameSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname, relative } from 'node:path'
-import { CannotRunError } from '../../support/errors.js'
+import { CannotRunError } from '../../support/index.js'
 import type { SecretMask } from '../secrets/secrets.js'
 import { type JournalEvent, type RecordedEvent, recordedEventSchema } from './events.js'
 import { journalFormat as format, readJournal } from './read-journal.js'

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
-import { CannotRunError, messageOf } from '../../support/errors.js'
+import { CannotRunError, messageOf } from '../../support/index.js'
 import { type RecordedEvent, recordedEventSchema } from './events.js'
 
 export const journalFormat = 1

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { isSecretName } from '../../support/secret-values.js'
+import { isSecretName } from '../../support/index.js'
 import { secretsInFile } from './secrets.js'
 
 /** Files that are secret whatever they hold. */

@@ -1,10 +1,16 @@
 import { readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { parseEnv } from 'node:util'
-import { listFolder } from '../../support/paths.js'
-import { isOrdinary, isSecretValue, keyShapes, secretsIn, urlCredentials } from '../../support/secret-values.js'
-import { secretsInText } from '../../support/secrets-in-text.js'
-import { decodeText } from '../../support/text.js'
+import {
+  decodeText,
+  isOrdinary,
+  isSecretValue,
+  keyShapes,
+  listFolder,
+  secretsIn,
+  secretsInText,
+  urlCredentials,
+} from '../../support/index.js'
 
 const shapes = [...keyShapes, /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----/g]
 

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { listFolder } from '../../support/paths.js'
+import { listFolder } from '../../support/index.js'
 import { git, splitNul } from '../git/git.js'
 import { isRepository } from '../git/nested-repositories.js'
 import { readOuterIgnores } from './ignores.js'

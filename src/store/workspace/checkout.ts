@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { removePath } from '../../support/paths.js'
+import { removePath } from '../../support/index.js'
 import { type FileEntry, type Files, filterFiles, foldersOf } from '../git/files.js'
 import type { Store } from '../git/store.js'
 import { readStamp, stampOf, visitFolder } from './walk.js'

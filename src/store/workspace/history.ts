@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { fillFolder, listFolder, parentsOf, removePath } from '../../support/paths.js'
+import { fillFolder, listFolder, parentsOf, removePath } from '../../support/index.js'
 import { blobOf, changedPaths } from '../git/files.js'
 import { git } from '../git/git.js'
 import { encodeIndex } from '../git/index-file.js'

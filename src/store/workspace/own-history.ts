@@ -1,6 +1,6 @@
 import { lstatSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { listFolder, makeParents, removePath } from '../../support/paths.js'
+import { listFolder, makeParents, removePath } from '../../support/index.js'
 import { readPlainFile } from './work-files.js'
 
 /** The parts of `.git` that hold commits, branches, tags and stashes. Git runs nothing from them. */

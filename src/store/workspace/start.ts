@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import { InputError } from '../../support/errors.js'
-import { parentsOf, removePath } from '../../support/paths.js'
+import { InputError, parentsOf, removePath } from '../../support/index.js'
 import { blobOf, type FileEntry, type Files, foldersOf, modeOf, overlayFiles } from '../git/files.js'
 import { askGit, git, splitNul, tryGit } from '../git/git.js'
 import { declaredSubmodules, isRepository } from '../git/nested-repositories.js'

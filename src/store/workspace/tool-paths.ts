@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { listFolder } from '../../support/paths.js'
+import { listFolder } from '../../support/index.js'
 
 const madeByTools = new Set(['node_modules', '__pycache__'])
 const partOfVirtualenv =

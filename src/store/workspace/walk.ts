@@ -1,5 +1,5 @@
 import { type BigIntStats, chmodSync, lstatSync, readdirSync } from 'node:fs'
-import { CannotRunError } from '../../support/errors.js'
+import { CannotRunError } from '../../support/index.js'
 
 /**
  * Visits all that lies in a folder, never through a link. It enters a subfolder only if `visit` returns true. A name

@@ -1,7 +1,6 @@
 import { type BigIntStats, lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { parentsOf } from '../../support/paths.js'
-import { decodeText } from '../../support/text.js'
+import { decodeText, parentsOf } from '../../support/index.js'
 import { foldersOf } from '../git/files.js'
 import { splitNul, tryGit } from '../git/git.js'
 import { isWorktreeOrClone } from '../git/nested-repositories.js'

@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { messageOf } from '../../support/errors.js'
-import { oneLine } from '../../support/text.js'
+import { messageOf, oneLine } from '../../support/index.js'
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import {
   numberRepeats,

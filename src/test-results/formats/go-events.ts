@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { jsonAs } from '../../support/json.js'
+import { jsonAs } from '../../support/index.js'
 
 const eventSchema = z.object({
   Action: z.string(),

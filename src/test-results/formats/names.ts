@@ -1,4 +1,4 @@
-import { plainText } from '../../support/text.js'
+import { plainText } from '../../support/index.js'
 
 /** A title as it goes into an id: whole, but without colours or outer white space. */
 export function title(text: string | null | undefined): string {

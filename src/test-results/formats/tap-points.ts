@@ -1,6 +1,5 @@
 import { Parser, type Result } from 'tap-parser'
-import { inputLimits } from '../../support/limits.js'
-import { plainText } from '../../support/text.js'
+import { inputLimits, plainText } from '../../support/index.js'
 
 export interface TapPoint {
   name: string

@@ -1,7 +1,6 @@
 import { inspect } from 'node:util'
 import { z } from 'zod'
-import { messageOf } from '../../support/errors.js'
-import { clip } from '../../support/text.js'
+import { clip, messageOf } from '../../support/index.js'
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import { numberRepeats, type Report, testId, testResult, unreadable } from '../result.js'
 import { filePath, namedFile } from './names.js'

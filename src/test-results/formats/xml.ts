@@ -1,7 +1,5 @@
 import { SaxesParser } from 'saxes'
-import { messageOf } from '../../support/errors.js'
-import { inputLimits } from '../../support/limits.js'
-import { plainText } from '../../support/text.js'
+import { inputLimits, messageOf, plainText } from '../../support/index.js'
 import { type Report, unreadable } from '../result.js'
 import { formatsIn } from './detect-format.js'
 

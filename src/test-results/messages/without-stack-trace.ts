@@ -1,4 +1,4 @@
-import { clip, plainText } from '../../support/text.js'
+import { clip, plainText } from '../../support/index.js'
 import { isFrame } from './frames.js'
 import { withoutQuotedSource } from './quoted-source.js'
 

@@ -12,7 +12,7 @@ const call = { prompt: 'A request', step: '1', round: 1 }
 /** Plays what the real CLI printed against the scripted server. `change` may alter its lines first. */
 async function replay(adapter, name, { change = (lines) => lines, exit = {}, args = [], ...given } = {}) {
   const { workspace = makeFolder(), conversation, afterwards } = given
-  const recorded = readFileSync(new URL(`recorded/${adapter.name}/${name}.jsonl`, import.meta.url), 'utf8')
+  const recorded = readFileSync(new URL(`../recorded/${adapter.name}/${name}.jsonl`, import.meta.url), 'utf8')
   const stdout = change(recorded.replaceAll('/workspace', workspace).trim().split('\n')).join('\n')
   const round = { events: [] }
   async function exec(argv, { input, onOutput }) {

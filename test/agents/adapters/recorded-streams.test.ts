@@ -126,7 +126,7 @@ test.for([
 })
 
 test('pi forgets a failure that its own retry got past', async () => {
-  const failed = readFileSync(new URL('recorded/pi/429.jsonl', import.meta.url), 'utf8')
+  const failed = readFileSync(new URL('../recorded/pi/429.jsonl', import.meta.url), 'utf8')
   const { reply } = await replay('pi', 'work', { change: (text) => upTo(/agent_settled/)(failed) + text })
   expect(reply).toMatchObject({ kind: 'ended', ending: 'finished' })
 })

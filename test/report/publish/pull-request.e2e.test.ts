@@ -9,7 +9,7 @@ import { makeFolder, writeFiles } from '../../support/files.js'
 import { needs, toolsFolder } from '../../support/needs.js'
 import { add, has, make, makeRepo, nodeProject, nodeTests, plan } from '../../support/repo.js'
 
-const fromTop = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url))
+const fromTop = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url))
 
 /** Keeps one pull request in a file, and logs its arguments. */
 const gh = `#!${process.execPath}

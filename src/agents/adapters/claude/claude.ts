@@ -1,4 +1,4 @@
-import type { AgentState } from '../../../sandbox/home/agent-state.js'
+import type { AgentState } from '../../../sandbox/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
 import { type CliAdvice, replyFor } from '../../streams/failures.js'
 import { streamJson } from '../../streams/json-lines.js'

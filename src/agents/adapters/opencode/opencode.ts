@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { AgentState } from '../../../sandbox/home/agent-state.js'
+import type { AgentState } from '../../../sandbox/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
 import type { CliAdvice } from '../../streams/failures.js'
 import { streamJson } from '../../streams/json-lines.js'

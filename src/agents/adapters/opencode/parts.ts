@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { jsonAs } from '../../../support/json.js'
+import { jsonAs } from '../../../support/index.js'
 import type { AgentCall, Usage } from '../../agent.js'
 
 const text = z.string().optional().catch(undefined)

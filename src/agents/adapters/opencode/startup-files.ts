@@ -1,6 +1,6 @@
 import { constants, lstatSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { listFolder, removePath } from '../../../support/paths.js'
+import { listFolder, removePath } from '../../../support/index.js'
 import { withPlainFile } from '../../scratch.js'
 
 const pluginFiles = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock', '.gitignore']

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import type { Chain } from '../../../plan/chain.js'
-import { startSchema } from '../../../store/journal/events.js'
+import type { Chain } from '../../../plan/index.js'
+import { startSchema } from '../../../store/index.js'
 
 /** The parts of an exported task's `tests` folder. */
 export const testParts = {

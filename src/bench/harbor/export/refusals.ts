@@ -1,11 +1,10 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import type { Check, Step } from '../../../plan/chain.js'
-import type { PlanProblem } from '../../../plan/read-plan.js'
-import { PlanError, type Project } from '../../../project/project.js'
-import { isSecretFile } from '../../../store/secrets/secret-files.js'
-import { readJson } from '../../../support/json.js'
-import { findLentVirtualenv } from '../../../test-environment/sandbox-policy.js'
+import type { Check, PlanProblem, Step } from '../../../plan/index.js'
+import { PlanError, type Project } from '../../../project/index.js'
+import { isSecretFile } from '../../../store/index.js'
+import { readJson } from '../../../support/index.js'
+import { findLentVirtualenv } from '../../../test-environment/index.js'
 
 const againstCommit = z.object({ against: z.object({ commit: z.string() }) })
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../../../plan/chain.js'
+import type { Settings } from '../../../plan/index.js'
 import { graderFile, testParts } from './chain-record.js'
 import { type ImageToolchain, python } from './toolchains.js'
 

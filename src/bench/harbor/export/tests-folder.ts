@@ -1,13 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import type { Chain } from '../../../plan/chain.js'
-import { blobOf, modeOf } from '../../../store/git/files.js'
-import { folderNameOf } from '../../../store/git/repository.js'
-import type { Store } from '../../../store/git/store.js'
-import { createIgnoreTest, readTreeIgnores } from '../../../store/workspace/ignores.js'
-import { visitFolder } from '../../../store/workspace/walk.js'
-import { assetPath } from '../../../support/assets.js'
-import { CannotRunError } from '../../../support/errors.js'
+import type { Chain } from '../../../plan/index.js'
+import {
+  blobOf,
+  createIgnoreTest,
+  folderNameOf,
+  modeOf,
+  readTreeIgnores,
+  type Store,
+  visitFolder,
+} from '../../../store/index.js'
+import { assetPath, CannotRunError } from '../../../support/index.js'
 import type { LoadedChain } from '../../config/chains.js'
 import { type ChainRecord, graderFile, testParts } from './chain-record.js'
 

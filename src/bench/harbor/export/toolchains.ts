@@ -1,5 +1,5 @@
-import { checkCommandsOf } from '../../../grading/trees/grading-trees.js'
-import type { Chain } from '../../../plan/chain.js'
+import { checkCommandsOf } from '../../../grading/index.js'
+import type { Chain } from '../../../plan/index.js'
 
 export interface ImageToolchain {
   /** Debian's packages, by the program that shows that they are there. */

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto'
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { visitFolder } from '../../../store/workspace/walk.js'
-import { InputError } from '../../../support/errors.js'
-import { removePath } from '../../../support/paths.js'
+import { visitFolder } from '../../../store/index.js'
+import { InputError, removePath } from '../../../support/index.js'
 import type { TaskFiles } from './tests-folder.js'
 
 /** Holds a hash of the rest of a task, which shows that tieoff wrote it and that nobody has changed it. */

@@ -1,23 +1,29 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
-import { adapters } from '../../../agents/registry.js'
-import { copyTree } from '../../../environment/images/files.js'
-import { prepareHostBinaries } from '../../../environment/images/host-binaries.js'
-import { listPrivateFolders } from '../../../environment/images/host-root.js'
-import type { BindMount } from '../../../environment/images/mounts.js'
-import { isImage } from '../../../environment/images/root.js'
-import type { ContainerUser } from '../../../environment/images/users.js'
-import type { AgentDirs } from '../../../environment/workspace/local-workspace.js'
-import { prepareStateMounts } from '../../../sandbox/home/agent-state.js'
-import { prepareCredentialMounts } from '../../../sandbox/home/credential-mounts.js'
-import { inheritedEnvironment } from '../../../sandbox/home/credentials.js'
-import { agentCachesFolder, homeFolder, privateCopyPath } from '../../../sandbox/home/home-mounts.js'
-import { findProgram, temporaryFolders } from '../../../sandbox/programs.js'
-import type { Mount } from '../../../sandbox/sandbox.js'
-import { isWithin, listFolder, realPath } from '../../../support/paths.js'
-import { shellWords } from '../../../support/shell/words.js'
-import { findStartedScript } from '../../../test-environment/sandbox-policy.js'
+import { adapters } from '../../../agents/index.js'
+import {
+  type AgentDirs,
+  type BindMount,
+  type ContainerUser,
+  copyTree,
+  isImage,
+  listPrivateFolders,
+  prepareHostBinaries,
+} from '../../../environment/index.js'
+import {
+  agentCachesFolder,
+  findProgram,
+  homeFolder,
+  inheritedEnvironment,
+  type Mount,
+  prepareCredentialMounts,
+  prepareStateMounts,
+  privateCopyPath,
+  temporaryFolders,
+} from '../../../sandbox/index.js'
+import { isWithin, listFolder, realPath, shellWords } from '../../../support/index.js'
+import { findStartedScript } from '../../../test-environment/index.js'
 import type { AgentConfig } from '../../config/agents.js'
 import { findPathsToLend } from '../../config/command-paths.js'
 import { certificatePaths } from '../../config/model-hosts.js'

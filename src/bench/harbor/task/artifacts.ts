@@ -1,12 +1,18 @@
 import { closeSync, fstatSync, lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import { copyTree, hasNonUtf8Name, runWithFiles } from '../../../environment/images/files.js'
-import { dropFromLayer, extractLayer, readLayer, readLayerLinks } from '../../../environment/images/layer.js'
-import { openInRoot, resolveInRoot } from '../../../environment/images/rooted-paths.js'
-import type { HarborArtifact } from '../../../plan/harbor/config.js'
-import { tarExclusion } from '../../../plan/harbor/exclusions.js'
-import { writeJson } from '../../../support/json.js'
-import { emptyFolder, isWithin } from '../../../support/paths.js'
+import {
+  copyTree,
+  dropFromLayer,
+  extractLayer,
+  hasNonUtf8Name,
+  openInRoot,
+  readLayer,
+  readLayerLinks,
+  resolveInRoot,
+  runWithFiles,
+} from '../../../environment/index.js'
+import { type HarborArtifact, tarExclusion } from '../../../plan/index.js'
+import { emptyFolder, isWithin, writeJson } from '../../../support/index.js'
 import type { TaskContainer } from './container.js'
 
 /** An artifact, and its copy on this machine if it was there. */

@@ -1,21 +1,30 @@
 import { chmodSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Container, type ContainerOptions } from '../../../environment/images/container.js'
-import { upload } from '../../../environment/images/files.js'
-import { type ContainerLayer, emptyLayer, extractLayer, openLayer } from '../../../environment/images/layer.js'
-import { type BindMount, tieoffFolder } from '../../../environment/images/mounts.js'
-import { upperFolder } from '../../../environment/images/namespace-keeper.js'
-import { usualPath } from '../../../environment/images/root.js'
-import { readInRoot } from '../../../environment/images/rooted-paths.js'
-import type { HarborHealthCheck } from '../../../plan/harbor/config.js'
-import { type HarborEnvironment, secondsToMs } from '../../../plan/harbor/task.js'
-import { fillVariables } from '../../../plan/harbor/variables.js'
-import type { Exit } from '../../../sandbox/process.js'
-import { formatDuration } from '../../../support/duration.js'
-import { CannotRunError, Interrupted } from '../../../support/errors.js'
-import { emptyFolder } from '../../../support/paths.js'
-import { clipStart, plainText } from '../../../support/text.js'
+import {
+  type BindMount,
+  Container,
+  type ContainerLayer,
+  type ContainerOptions,
+  emptyLayer,
+  extractLayer,
+  openLayer,
+  readInRoot,
+  tieoffFolder,
+  upload,
+  upperFolder,
+  usualPath,
+} from '../../../environment/index.js'
+import { fillVariables, type HarborEnvironment, type HarborHealthCheck, secondsToMs } from '../../../plan/index.js'
+import type { Exit } from '../../../sandbox/index.js'
+import {
+  CannotRunError,
+  clipStart,
+  emptyFolder,
+  formatDuration,
+  Interrupted,
+  plainText,
+} from '../../../support/index.js'
 import { copyFolders } from './copy-folders.js'
 import { buildRoot, type TaskContext } from './root-filesystem.js'
 

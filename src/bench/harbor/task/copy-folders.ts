@@ -1,9 +1,8 @@
 import { chmodSync, existsSync, lstatSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import ignore from 'ignore'
-import { copyTree } from '../../../environment/images/files.js'
-import { isWithin, parentsOf } from '../../../support/paths.js'
-import { decodeText } from '../../../support/text.js'
+import { copyTree } from '../../../environment/index.js'
+import { decodeText, isWithin, parentsOf } from '../../../support/index.js'
 
 const ignoreFile = '.harborignore'
 

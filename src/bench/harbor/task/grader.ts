@@ -1,13 +1,17 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Recorder } from '../../../engine/attempt.js'
-import { listPathsUnder } from '../../../environment/images/files.js'
-import { emptyVerdict, type GradeRequest, type GradingContext } from '../../../grading/context.js'
-import { createScrubber } from '../../../grading/failures/scrub.js'
-import type { Grader } from '../../../grading/grader.js'
-import { environmentsOf, type HarborStep, stepNamed } from '../../../plan/harbor/task.js'
-import { type Failure, rewardOf, suiteOwner, type Verdict } from '../../../store/journal/verdict.js'
-import { safeName } from '../../../support/hash.js'
+import type { Recorder } from '../../../engine/index.js'
+import { listPathsUnder } from '../../../environment/index.js'
+import {
+  createScrubber,
+  emptyVerdict,
+  type GradeRequest,
+  type Grader,
+  type GradingContext,
+} from '../../../grading/index.js'
+import { environmentsOf, type HarborStep, stepNamed } from '../../../plan/index.js'
+import { type Failure, rewardOf, suiteOwner, type Verdict } from '../../../store/index.js'
+import { safeName } from '../../../support/index.js'
 import type { AgentContainer } from './agent-container.js'
 import { testScript } from './load.js'
 import { isFull } from './reward.js'

@@ -1,17 +1,29 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { readDockerfile } from '../../../environment/images/dockerfile.js'
-import { hashFiles, listPathsUnder } from '../../../environment/images/files.js'
-import { findImageTool, isImageExported, noImageTool } from '../../../environment/images/image.js'
-import { requireProgram } from '../../../environment/images/namespace-keeper.js'
-import type { Chain, Step } from '../../../plan/chain.js'
-import { environmentsOf, type HarborTask, harborConfigPath, readHarborTask } from '../../../plan/harbor/task.js'
-import { findSecondUser, findUnsupportedFeatures } from '../../../plan/harbor/unsupported.js'
-import { fillVariables, variableTablesOf } from '../../../plan/harbor/variables.js'
-import type { Project } from '../../../project/project.js'
-import type { Store } from '../../../store/git/store.js'
-import type { Start } from '../../../store/journal/events.js'
-import { InputError } from '../../../support/errors.js'
+import {
+  findImageTool,
+  hashFiles,
+  isImageExported,
+  listPathsUnder,
+  noImageTool,
+  readDockerfile,
+  requireProgram,
+} from '../../../environment/index.js'
+import {
+  type Chain,
+  environmentsOf,
+  fillVariables,
+  findSecondUser,
+  findUnsupportedFeatures,
+  type HarborTask,
+  harborConfigPath,
+  readHarborTask,
+  type Step,
+  variableTablesOf,
+} from '../../../plan/index.js'
+import type { Project } from '../../../project/index.js'
+import type { Start, Store } from '../../../store/index.js'
+import { InputError } from '../../../support/index.js'
 
 export interface LoadedTask extends HarborTask {
   hostTools: boolean

@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net'
-import type { AllowedHosts } from '../../../plan/harbor/task.js'
-import { isLoopback, type NetworkAddress } from '../../../sandbox/network/addresses.js'
+import type { AllowedHosts } from '../../../plan/index.js'
+import { isLoopback, type NetworkAddress } from '../../../sandbox/index.js'
 
 // This machine itself, and the addresses at which a cloud tells it its keys.
 const ownRanges = ['0.0.0.0/8', '127.0.0.0/8', '169.254.0.0/16', '::/127', 'fe80::/10']

@@ -1,5 +1,5 @@
-import { groupBy } from '../../../measures/group-by.js'
-import { fillVariables, hostVariableNames, variableTablesOf } from '../../../plan/harbor/variables.js'
+import { groupBy } from '../../../measures/index.js'
+import { fillVariables, hostVariableNames, variableTablesOf } from '../../../plan/index.js'
 import type { LoadedTask } from './load.js'
 
 /** Says which of the user's variables some tasks will be handed. If they run here, one that is missing is refused. */

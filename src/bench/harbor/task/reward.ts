@@ -1,12 +1,9 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { hasNonUtf8Name, listPathsUnder } from '../../../environment/images/files.js'
-import { readInRoot } from '../../../environment/images/rooted-paths.js'
-import { CannotRunError } from '../../../support/errors.js'
-import { clip, decodeText, oneLine } from '../../../support/text.js'
-import { readReport } from '../../../test-results/read-report.js'
-import type { TestResult } from '../../../test-results/result.js'
+import { hasNonUtf8Name, listPathsUnder, readInRoot } from '../../../environment/index.js'
+import { CannotRunError, clip, decodeText, oneLine } from '../../../support/index.js'
+import { readReport, type TestResult } from '../../../test-results/index.js'
 
 const named = z
   .record(z.string(), z.union([z.number(), z.boolean().transform(Number)]))

@@ -1,21 +1,22 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { Container } from '../../../environment/images/container.js'
-import { DockerfileInterpreter } from '../../../environment/images/dockerfile-interpreter.js'
-import { hashFiles } from '../../../environment/images/files.js'
-import { createHostRoot, writeHostRootLayer } from '../../../environment/images/host-root.js'
-import { prepareImageRoot } from '../../../environment/images/image.js'
-import { writeLayer } from '../../../environment/images/layer.js'
-import { upperFolder } from '../../../environment/images/namespace-keeper.js'
-import type { RootFileSystem } from '../../../environment/images/root.js'
-import { isRootUser } from '../../../environment/images/users.js'
-import type { Runtime } from '../../../environment/runtime.js'
-import type { HarborEnvironment } from '../../../plan/harbor/task.js'
-import type { NetworkAddress } from '../../../sandbox/network/addresses.js'
-import type { Store } from '../../../store/git/store.js'
-import { hashOf } from '../../../support/hash.js'
-import { readJson, writeJson } from '../../../support/json.js'
-import { emptyFolder, removePath } from '../../../support/paths.js'
+import {
+  Container,
+  createHostRoot,
+  DockerfileInterpreter,
+  hashFiles,
+  isRootUser,
+  prepareImageRoot,
+  type RootFileSystem,
+  type Runtime,
+  upperFolder,
+  writeHostRootLayer,
+  writeLayer,
+} from '../../../environment/index.js'
+import type { HarborEnvironment } from '../../../plan/index.js'
+import type { NetworkAddress } from '../../../sandbox/index.js'
+import type { Store } from '../../../store/index.js'
+import { emptyFolder, hashOf, readJson, removePath, writeJson } from '../../../support/index.js'
 import type { LoadedTask } from './load.js'
 import { allowsConnection } from './network.js'
 

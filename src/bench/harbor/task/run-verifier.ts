@@ -1,22 +1,21 @@
 import { lstatSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { copyTree, hasNonUtf8Name } from '../../../environment/images/files.js'
 import {
   type ContainerLayer,
+  copyTree,
   decodeLayerPath,
   dropFromLayer,
+  hasNonUtf8Name,
+  type RootFileSystem,
+  readInRoot,
   readLayerLinks,
-} from '../../../environment/images/layer.js'
-import type { RootFileSystem } from '../../../environment/images/root.js'
-import { readInRoot, readLinkTarget, resolveInRoot } from '../../../environment/images/rooted-paths.js'
-import { type HarborStep, secondsToMs } from '../../../plan/harbor/task.js'
-import { fillVariables } from '../../../plan/harbor/variables.js'
-import type { NetworkAddress } from '../../../sandbox/network/addresses.js'
-import type { Store } from '../../../store/git/store.js'
-import type { SecretMask } from '../../../store/secrets/secrets.js'
-import { CannotRunError } from '../../../support/errors.js'
-import { emptyFolder, isWithin, removePath } from '../../../support/paths.js'
-import { clipStart, plainText } from '../../../support/text.js'
+  readLinkTarget,
+  resolveInRoot,
+} from '../../../environment/index.js'
+import { fillVariables, type HarborStep, secondsToMs } from '../../../plan/index.js'
+import type { NetworkAddress } from '../../../sandbox/index.js'
+import type { SecretMask, Store } from '../../../store/index.js'
+import { CannotRunError, clipStart, emptyFolder, isWithin, plainText, removePath } from '../../../support/index.js'
 import { collectArtifacts, deliverArtifacts, saveArtifacts } from './artifacts.js'
 import { TaskContainer } from './container.js'
 import { copyFolders } from './copy-folders.js'

@@ -1,12 +1,14 @@
-import type { StepScripts, Workspace } from '../../../engine/attempt.js'
-import { type AttemptState, stateOfStep } from '../../../engine/state.js'
-import { pendingStep } from '../../../engine/status.js'
-import type { AgentDirs } from '../../../environment/workspace/local-workspace.js'
-import { type HarborStep, stepNamed } from '../../../plan/harbor/task.js'
-import { saveRefreshedLogins } from '../../../sandbox/home/home-mounts.js'
-import { isAddressAllowed, type NetworkAddress } from '../../../sandbox/network/addresses.js'
-import type { Command, Exit } from '../../../sandbox/process.js'
-import type { TreeId } from '../../../store/git/store.js'
+import { type AttemptState, pendingStep, type StepScripts, stateOfStep, type Workspace } from '../../../engine/index.js'
+import type { AgentDirs } from '../../../environment/index.js'
+import { type HarborStep, stepNamed } from '../../../plan/index.js'
+import {
+  type Command,
+  type Exit,
+  isAddressAllowed,
+  type NetworkAddress,
+  saveRefreshedLogins,
+} from '../../../sandbox/index.js'
+import type { TreeId } from '../../../store/index.js'
 import { type AgentConfig, refusedHostWarning } from '../../config/agents.js'
 import type { AgentContainer } from './agent-container.js'
 import { prepareAgentCommand } from './agent-mounts.js'

@@ -1,11 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { blobOf } from '../../../store/git/files.js'
-import { git } from '../../../store/git/git.js'
-import { Store, type TreeId } from '../../../store/git/store.js'
-import { extractOuterIgnores } from '../../../store/workspace/ignores.js'
-import { listWork } from '../../../store/workspace/work-files.js'
-import { CannotRunError } from '../../../support/errors.js'
+import { blobOf, extractOuterIgnores, git, listWork, Store, type TreeId } from '../../../store/index.js'
+import { CannotRunError } from '../../../support/index.js'
 import { type ChainRecord, chainRecord, testParts } from '../export/chain-record.js'
 import { asUngradable } from './ungradable.js'
 

@@ -1,18 +1,16 @@
 import { join } from 'node:path'
-import { SetupFailed } from '../../../environment/dependencies/install.js'
-import type { GradingContext } from '../../../grading/context.js'
-import { openGradingContext } from '../../../grading/open-context.js'
-import { testStartTree } from '../../../grading/preflight/start-results.js'
-import { collectRequiredTests } from '../../../grading/required/required-tests.js'
-import { composeTrees } from '../../../grading/trees/grading-trees.js'
-import { gradeWithoutHistory } from '../../../grading/without-history.js'
-import { folderProject } from '../../../project/chain-folder.js'
-import { chooseLimits } from '../../../project/flags.js'
-import { modeOf } from '../../../store/git/files.js'
-import { type Failure, type StartResults, suiteOwner } from '../../../store/journal/verdict.js'
-import { CannotRunError } from '../../../support/errors.js'
-import { emptyFolder } from '../../../support/paths.js'
-import { listIds } from '../../../test-environment/test-ids.js'
+import { SetupFailed } from '../../../environment/index.js'
+import {
+  collectRequiredTests,
+  composeTrees,
+  type GradingContext,
+  gradeWithoutHistory,
+  testStartTree,
+} from '../../../grading/index.js'
+import { chooseLimits, folderProject, openGradingContext } from '../../../project/index.js'
+import { type Failure, modeOf, type StartResults, suiteOwner } from '../../../store/index.js'
+import { CannotRunError, emptyFolder } from '../../../support/index.js'
+import { listIds } from '../../../test-environment/index.js'
 import { testParts } from '../export/chain-record.js'
 import { openJob, type VerifierJob } from './job.js'
 import { asUngradable } from './ungradable.js'

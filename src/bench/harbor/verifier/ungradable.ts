@@ -1,4 +1,4 @@
-import { CannotRunError, messageOf } from '../../../support/errors.js'
+import { CannotRunError, messageOf } from '../../../support/index.js'
 
 /**
  * No work at all could be graded here, so the step gets no reward, which Harbor takes for an error. Harbor leaves such a

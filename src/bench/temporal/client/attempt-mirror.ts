@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { journalPath } from '../../../run/run-folder.js'
-import { attemptFolder, type PlannedAttempt } from '../../../store/benchmark.js'
+import { journalPath } from '../../../run/index.js'
+import { attemptFolder, type PlannedAttempt } from '../../../store/index.js'
 import {
   addBlob,
   type Checkpoint,

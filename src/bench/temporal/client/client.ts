@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { CannotRunError, Interrupted } from '../../../support/errors.js'
+import { CannotRunError, Interrupted } from '../../../support/index.js'
 import type { TemporalDesign } from '../../config/design.js'
 import type { BenchWatcher } from '../../progress.js'
 import { type Client, type ClientConnection, loadSdk, version, type Workflow } from '../sdk.js'

@@ -1,6 +1,5 @@
-import { fold } from '../../../engine/fold.js'
-import type { AttemptState } from '../../../engine/state.js'
-import { CannotRunError, Interrupted } from '../../../support/errors.js'
+import { type AttemptState, fold } from '../../../engine/index.js'
+import { CannotRunError, Interrupted } from '../../../support/index.js'
 import type { AttemptOptions } from '../../attempt/attempt-handle.js'
 import { isOver, openAttemptJournal } from '../../attempt/fork.js'
 import {

@@ -1,10 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import { blobOf } from '../../../store/git/files.js'
-import { git } from '../../../store/git/git.js'
-import type { Store } from '../../../store/git/store.js'
-import { visitFolder } from '../../../store/workspace/walk.js'
+import { blobOf, git, type Store, visitFolder } from '../../../store/index.js'
 import { parseMessage } from '../messages.js'
 
 const id = z.string().regex(/^[0-9a-f]{40}$/)

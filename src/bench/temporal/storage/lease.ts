@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ProgressOptions } from '../../../engine/progress.js'
-import { collectAgentSecrets } from '../../../project/secrets.js'
-import { git, gitBytes } from '../../../store/git/git.js'
-import { CannotRunError } from '../../../support/errors.js'
+import type { ProgressOptions } from '../../../engine/index.js'
+import { collectAgentSecrets } from '../../../project/index.js'
+import { git, gitBytes } from '../../../store/index.js'
+import { CannotRunError } from '../../../support/index.js'
 import { type Checkpoint, writeCheckpoint } from './checkpoint.js'
 import { type CheckpointStorage, StorageError, type StoredCheckpoint } from './storage.js'
 

@@ -1,9 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { askGit, type GitExit, git, tryGit } from '../../../store/git/git.js'
-import type { Store } from '../../../store/git/store.js'
-import { CannotRunError } from '../../../support/errors.js'
-import { hashOf } from '../../../support/hash.js'
-import { clip, oneLine } from '../../../support/text.js'
+import { askGit, type GitExit, git, type Store, tryGit } from '../../../store/index.js'
+import { CannotRunError, clip, hashOf, oneLine } from '../../../support/index.js'
 import { type Checkpoint, readCheckpoint } from './checkpoint.js'
 
 export interface StoredCheckpoint {

@@ -1,11 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
-import type { AttemptWithAgent } from '../../../engine/attempt.js'
-import { conversationFolderName } from '../../../engine/round/call-agent.js'
-import { agentCachesFolder, homeFolder, prepareHomeMounts } from '../../../sandbox/home/home-mounts.js'
-import { globInHome } from '../../../sandbox/home/home-paths.js'
-import { isWithin, listFolder, realPath } from '../../../support/paths.js'
+import { type AttemptWithAgent, conversationFolderName } from '../../../engine/index.js'
+import { agentCachesFolder, globInHome, homeFolder, prepareHomeMounts } from '../../../sandbox/index.js'
+import { isWithin, listFolder, realPath } from '../../../support/index.js'
 
 /**
  * The folder of a step's conversation. `states` are the places in it that the agent resumes from, and `isWorkers` tells what

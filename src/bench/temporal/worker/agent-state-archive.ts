@@ -1,13 +1,16 @@
 import { type BigIntStats, lutimesSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { z } from 'zod'
-import type { AttemptWithAgent } from '../../../engine/attempt.js'
-import { stateOfStep } from '../../../engine/state.js'
-import { type Files, foldersOf } from '../../../store/git/files.js'
-import { extractOuterIgnores, isToolFolder } from '../../../store/workspace/ignores.js'
-import { visitFolder } from '../../../store/workspace/walk.js'
-import { readIgnoreRules } from '../../../store/workspace/work-files.js'
-import { isWithin, makeParents, parentsOf, removePath } from '../../../support/paths.js'
+import { type AttemptWithAgent, stateOfStep } from '../../../engine/index.js'
+import {
+  extractOuterIgnores,
+  type Files,
+  foldersOf,
+  isToolFolder,
+  readIgnoreRules,
+  visitFolder,
+} from '../../../store/index.js'
+import { isWithin, makeParents, parentsOf, removePath } from '../../../support/index.js'
 import { parseMessage } from '../messages.js'
 import { addBlob, innerPath, readBlob } from '../storage/checkpoint.js'
 import { prepareAgentHome } from './agent-home.js'

@@ -3,15 +3,19 @@ import { setMaxListeners } from 'node:events'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import type { Progress } from '../../../engine/progress.js'
-import { createAgentMask } from '../../../project/secrets.js'
-import type { SandboxChoice } from '../../../sandbox/require-sandbox.js'
-import { requireSandboxOnMachine } from '../../../sandbox/seal.js'
-import type { PlannedAttempt } from '../../../store/benchmark.js'
-import { stateFolder } from '../../../store/state-folder.js'
-import { assetPath } from '../../../support/assets.js'
-import { CannotRunError, InputError, Interrupted, isOperationalError, messageOf } from '../../../support/errors.js'
-import { hashOf } from '../../../support/hash.js'
+import type { Progress } from '../../../engine/index.js'
+import { createAgentMask } from '../../../project/index.js'
+import { requireSandboxOnMachine, type SandboxChoice } from '../../../sandbox/index.js'
+import { type PlannedAttempt, stateFolder } from '../../../store/index.js'
+import {
+  assetPath,
+  CannotRunError,
+  hashOf,
+  InputError,
+  Interrupted,
+  isOperationalError,
+  messageOf,
+} from '../../../support/index.js'
 import type { TemporalServer } from '../../config/design.js'
 import {
   type ActivityResult,

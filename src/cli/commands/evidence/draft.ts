@@ -1,14 +1,18 @@
 import { createInterface } from 'node:readline/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { quote } from 'shell-quote'
-import { acceptProposal, dropProposal, findProposal } from '../../../draft/accept.js'
-import { draftChecks } from '../../../draft/draft.js'
-import { checkOf, type Proposal, readProposals } from '../../../draft/proposal.js'
-import { writeCheck } from '../../../plan/checks/check-kinds.js'
-import type { Plan } from '../../../plan/read-plan.js'
-import { findPlan } from '../../../project/project.js'
-import { InputError } from '../../../support/errors.js'
-import { clip, count, oneLine, plainText } from '../../../support/text.js'
+import {
+  acceptProposal,
+  checkOf,
+  draftChecks,
+  dropProposal,
+  findProposal,
+  type Proposal,
+  readProposals,
+} from '../../../draft/index.js'
+import { type Plan, writeCheck } from '../../../plan/index.js'
+import { findPlan } from '../../../project/index.js'
+import { clip, count, InputError, oneLine, plainText } from '../../../support/index.js'
 import { flagsOf, type RunOptions } from '../../flags/run-options.js'
 import { exitCodes, printResult } from '../../terminal/output.js'
 import { withProgress } from '../../terminal/with-progress.js'

@@ -1,13 +1,17 @@
 import { writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { parseWebAddress, readQaInput, readReplay } from '../../../qa/inputs.js'
-import { playwrightTest } from '../../../qa/output/playwright-test.js'
-import { type QaOptions, qa, replay } from '../../../qa/qa.js'
-import type { Device } from '../../../qa/replay/format.js'
-import { findingsText } from '../../../report/text/findings.js'
-import { styleFor } from '../../../report/text/style.js'
-import { codeOf, InputError, messageOf } from '../../../support/errors.js'
-import { oneLine } from '../../../support/text.js'
+import {
+  type Device,
+  parseWebAddress,
+  playwrightTest,
+  type QaOptions,
+  qa,
+  readQaInput,
+  readReplay,
+  replay,
+} from '../../../qa/index.js'
+import { findingsText, styleFor } from '../../../report/index.js'
+import { codeOf, InputError, messageOf, oneLine } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 import { withProgress } from '../../terminal/with-progress.js'
 

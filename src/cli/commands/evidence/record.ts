@@ -1,5 +1,5 @@
-import { type RecordedBaseline, type RecordOptions, record } from '../../../baseline/record/record.js'
-import { count, oneLine } from '../../../support/text.js'
+import { type RecordedBaseline, type RecordOptions, record } from '../../../baseline/index.js'
+import { count, oneLine } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 import { withProgress } from '../../terminal/with-progress.js'
 

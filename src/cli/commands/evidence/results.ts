@@ -1,8 +1,5 @@
-import { codeOf, InputError, messageOf } from '../../../support/errors.js'
-import { inputLimits, readOrRefuse } from '../../../support/limits.js'
-import { oneLine, plainText } from '../../../support/text.js'
-import { readReport } from '../../../test-results/read-report.js'
-import type { Report, TestOutcome } from '../../../test-results/result.js'
+import { codeOf, InputError, inputLimits, messageOf, oneLine, plainText, readOrRefuse } from '../../../support/index.js'
+import { type Report, readReport, type TestOutcome } from '../../../test-results/index.js'
 
 const outcomes: TestOutcome[] = ['passed', 'failed', 'skipped', 'flaky']
 

@@ -1,14 +1,14 @@
 import { quote } from 'shell-quote'
-import type { TemporalDesign } from '../../../bench/config/design.js'
-import { type BenchFlags, resolveDesign } from '../../../bench/config/flags.js'
-import { estimateBenchmark, runBenchmark } from '../../../bench/run.js'
-import { analyse } from '../../../measures/analysis/analyse.js'
-import { summariseAttempts } from '../../../measures/analysis/attempts.js'
-import { exportRows } from '../../../measures/rows/export.js'
-import { readStudy } from '../../../measures/study.js'
-import { benchText } from '../../../report/bench/text.js'
-import { styleFor } from '../../../report/text/style.js'
-import { InputError } from '../../../support/errors.js'
+import {
+  type BenchFlags,
+  estimateBenchmark,
+  resolveDesign,
+  runBenchmark,
+  type TemporalDesign,
+} from '../../../bench/index.js'
+import { analyse, exportRows, readStudy, summariseAttempts } from '../../../measures/index.js'
+import { benchText, styleFor } from '../../../report/index.js'
+import { InputError } from '../../../support/index.js'
 import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
 import { type ServerFlags, temporalServerOf } from '../../flags/temporal.js'
 import { withBenchProgress } from '../../terminal/bench-progress.js'

@@ -1,14 +1,20 @@
-import type { AskSummary, ExperimentDesign } from '../../../bench/experiments/ask-reviewer.js'
-import { labelClaims } from '../../../bench/experiments/claims.js'
-import { probeRecall } from '../../../bench/experiments/recall.js'
-import { type ReviewDesign, runReview } from '../../../bench/experiments/review.js'
-import { analyse } from '../../../measures/analysis/analyse.js'
-import { readClaimLabels } from '../../../measures/annotations.js'
-import type { BenchResults } from '../../../measures/results.js'
-import { measureReviewers } from '../../../measures/reviewers.js'
-import { exportRows } from '../../../measures/rows/export.js'
-import { readStudy } from '../../../measures/study.js'
-import { plainText } from '../../../support/text.js'
+import {
+  type AskSummary,
+  type ExperimentDesign,
+  labelClaims,
+  probeRecall,
+  type ReviewDesign,
+  runReview,
+} from '../../../bench/index.js'
+import {
+  analyse,
+  type BenchResults,
+  exportRows,
+  measureReviewers,
+  readClaimLabels,
+  readStudy,
+} from '../../../measures/index.js'
+import { plainText } from '../../../support/index.js'
 import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
 import { askedText, claimsText, recallText, reviewText } from '../../terminal/experiment-text.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'

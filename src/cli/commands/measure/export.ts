@@ -1,7 +1,7 @@
 import { relative } from 'node:path'
-import { exportHarbor, type HarborOptions } from '../../../bench/harbor/export/export.js'
-import { exportAtif } from '../../../report/atif/export.js'
-import { count } from '../../../support/text.js'
+import { exportHarbor, type HarborOptions } from '../../../bench/index.js'
+import { exportAtif } from '../../../report/index.js'
+import { count } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 import { findReportFolder } from '../run/report.js'
 

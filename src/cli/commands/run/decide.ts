@@ -1,8 +1,6 @@
-import { stateOfStep } from '../../../engine/state.js'
-import { maskRun } from '../../../report/model/mask.js'
-import { summarize } from '../../../report/model/summary.js'
-import { approveStep, rejectStep } from '../../../run/decide.js'
-import { findRun } from '../../../run/run-folder.js'
+import { stateOfStep } from '../../../engine/index.js'
+import { maskRun, summarize } from '../../../report/index.js'
+import { approveStep, findRun, rejectStep } from '../../../run/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 
 type Options = OutputOptions & { run?: string }

@@ -1,5 +1,5 @@
-import { collectGarbage } from '../../../run/gc.js'
-import { count } from '../../../support/text.js'
+import { collectGarbage } from '../../../run/index.js'
+import { count } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 
 export async function gc(options: OutputOptions & { all?: boolean }): Promise<number> {

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers'
-import { onStop, stopInput } from '../../../hooks/stop.js'
-import { messageOf } from '../../../support/errors.js'
+import { onStop, stopInput } from '../../../hooks/index.js'
+import { messageOf } from '../../../support/index.js'
 import { exitCodes } from '../../terminal/output.js'
 
 /** What an agent's stop hook runs. It always exits 0, because agents take exit 2 as an order to go on, without end. */

@@ -1,8 +1,7 @@
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
-import { createMcpServer } from '../../../hooks/mcp.js'
-import { maskRun } from '../../../report/model/mask.js'
-import { summarize } from '../../../report/model/summary.js'
-import type { Run } from '../../../run/run-folder.js'
+import { createMcpServer } from '../../../hooks/index.js'
+import { maskRun, summarize } from '../../../report/index.js'
+import type { Run } from '../../../run/index.js'
 import { exitCodes } from '../../terminal/output.js'
 
 export async function mcp(plan: string | undefined, version: string): Promise<number> {

@@ -1,5 +1,4 @@
-import { openStep } from '../../../run/decide.js'
-import { findRun } from '../../../run/run-folder.js'
+import { findRun, openStep } from '../../../run/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 import { withProgress } from '../../terminal/with-progress.js'
 

@@ -1,8 +1,6 @@
-import { readReportModel } from '../../../report/model/report-model.js'
-import { type PullOptions, publishPullRequest, ungradedNote } from '../../../report/publish/pull-request.js'
-import { someOf } from '../../../report/text/style.js'
-import { findRun } from '../../../run/run-folder.js'
-import { oneLine } from '../../../support/text.js'
+import { type PullOptions, publishPullRequest, readReportModel, someOf, ungradedNote } from '../../../report/index.js'
+import { findRun } from '../../../run/index.js'
+import { oneLine } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 
 export async function pr(id: string | undefined, options: OutputOptions & PullOptions): Promise<number> {

@@ -1,12 +1,9 @@
 import { statSync } from 'node:fs'
 import { dirname, extname, join, resolve } from 'node:path'
-import { type ReportFormat, type ReportSubject, readSubject } from '../../../report/subjects.js'
-import { plainStyle, styleFor } from '../../../report/text/style.js'
-import { findRun } from '../../../run/run-folder.js'
-import { stateFolder } from '../../../store/state-folder.js'
-import { InputError } from '../../../support/errors.js'
-import { hashOf } from '../../../support/hash.js'
-import { realPath } from '../../../support/paths.js'
+import { plainStyle, type ReportFormat, type ReportSubject, readSubject, styleFor } from '../../../report/index.js'
+import { findRun } from '../../../run/index.js'
+import { stateFolder } from '../../../store/index.js'
+import { hashOf, InputError, realPath } from '../../../support/index.js'
 import { openInBrowser } from '../../terminal/open-in-browser.js'
 import { exitCodes, type OutputOptions } from '../../terminal/output.js'
 import { saveReport } from '../../terminal/save-report.js'
@@ -63,6 +60,6 @@ function outPath(typed: string, { sources }: ReportSubject): string {
 
 async function writeIntoPlan(folder: string, { kind }: ReportSubject): Promise<void> {
   if (kind !== 'run') throw new InputError(`--update-plan is for a run, and ${folder} does not hold one.`)
-  const { path, isChanged } = await (await import('../../../report/publish/update-plan.js')).updatePlan(folder)
+  const { path, isChanged } = await (await import('../../../report/index.js')).updatePlan(folder)
   process.stderr.write(isChanged ? `Updated ${path}\n` : `${path} is up to date.\n`)
 }

@@ -1,5 +1,4 @@
-import { findRun } from '../../../run/run-folder.js'
-import { resumeRun } from '../../../run/start.js'
+import { findRun, resumeRun } from '../../../run/index.js'
 import { flagsOf, type RunOptions } from '../../flags/run-options.js'
 import { runUnattended } from './night.js'
 

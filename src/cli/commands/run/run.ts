@@ -1,5 +1,5 @@
-import { findPlan } from '../../../project/project.js'
-import { startRun } from '../../../run/start.js'
+import { findPlan } from '../../../project/index.js'
+import { startRun } from '../../../run/index.js'
 import { flagsOf, type RunOptions } from '../../flags/run-options.js'
 import { runUnattended } from './night.js'
 

@@ -1,8 +1,5 @@
-import { maskRun } from '../../../report/model/mask.js'
-import { summarize } from '../../../report/model/summary.js'
-import { styleFor } from '../../../report/text/style.js'
-import { summaryText } from '../../../report/text/summary.js'
-import { findRun, readRun } from '../../../run/run-folder.js'
+import { maskRun, styleFor, summarize, summaryText } from '../../../report/index.js'
+import { findRun, readRun } from '../../../run/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 
 export async function status(id: string | undefined, options: OutputOptions): Promise<number> {

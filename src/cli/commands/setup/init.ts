@@ -1,6 +1,6 @@
 import { relative } from 'node:path'
-import { initPlan } from '../../../project/find-plan.js'
-import { count } from '../../../support/text.js'
+import { initPlan } from '../../../project/index.js'
+import { count } from '../../../support/index.js'
 import type { OutputOptions } from '../../terminal/output.js'
 import { printPlan, settingLines } from './validate.js'
 

@@ -1,4 +1,4 @@
-import { parsePackageJson, stringEntries } from '../../../runners/commands/package-scripts.js'
+import { parsePackageJson, stringEntries } from '../../../runners/index.js'
 import { type Ecosystem, type SetupRecipe, shellWords } from './recipe.js'
 
 /** Tools that no test imports, and that are slow to install. */

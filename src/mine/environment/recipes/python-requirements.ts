@@ -1,6 +1,4 @@
-import { iniValue } from '../../../runners/files/ini.js'
-import { isTable, parseToml, valueAt } from '../../../runners/files/toml.js'
-import type { ProjectFiles } from '../../../runners/runner.js'
+import { iniValue, isTable, type ProjectFiles, parseToml, valueAt } from '../../../runners/index.js'
 
 const requirementFile =
   /^((tests?\/)?requirements([-_]?(dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing))\.(txt|in)$/

@@ -1,4 +1,4 @@
-import type { ProjectFiles } from '../../../runners/runner.js'
+import type { ProjectFiles } from '../../../runners/index.js'
 
 /** One way to build an environment. */
 export interface SetupRecipe {

@@ -1,29 +1,47 @@
-import { resolve } from 'node:path'
-import type { ProgressOptions } from '../engine/progress.js'
-import { Installations } from '../environment/dependencies/installations.js'
-import { pythonSourceRoots } from '../environment/dependencies/python.js'
-import type { Runtime, SetupConfig } from '../environment/runtime.js'
-import { hashImageSource, withImage } from '../project/image.js'
-import { PlanError, type Project } from '../project/project.js'
-import { collectSecrets } from '../project/secrets.js'
-import { inlineRustTests } from '../runners/cargo/inline-tests.js'
-import { findSuites } from '../runners/suites/find-suites.js'
-import { findRunnersInCommand } from '../runners/suites/runners-in-command.js'
-import { findHelperSurface } from '../runners/surface/test-helpers.js'
-import { projectSurfaces } from '../runners/surface/usual-surface.js'
-import { measureSeal, type Seal } from '../sandbox/seal.js'
-import { blobOf, type Files, isLink, modeOf, overlayFiles } from '../store/git/files.js'
-import type { Store } from '../store/git/store.js'
-import type { Start } from '../store/journal/events.js'
-import { stateFolder } from '../store/state-folder.js'
-import { suiteFor } from '../test-environment/run-tests.js'
-import { createSandboxPolicy, findLentVirtualenv } from '../test-environment/sandbox-policy.js'
-import { readStoredText, viewTree, viewTreeUncached } from '../test-environment/stored-tree.js'
-import { TestSurface } from '../test-environment/test-surface.js'
-import type { GradingContext } from './context.js'
-import { namedTestFiles } from './required/step-test-files.js'
-import { environmentSurface } from './trees/environment-surface.js'
-import { checkCommandsOf, testFilesOf } from './trees/grading-trees.js'
+import { mkdirSync, mkdtempSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { ProgressOptions } from '../engine/index.js'
+import { Installations, pythonSourceRoots, type Runtime, type SetupConfig } from '../environment/index.js'
+import {
+  checkCommandsOf,
+  environmentSurface,
+  type GradingContext,
+  namedTestFiles,
+  testFilesOf,
+} from '../grading/index.js'
+import {
+  findHelperSurface,
+  findRunnersInCommand,
+  findSuites,
+  inlineRustTests,
+  projectSurfaces,
+} from '../runners/index.js'
+import { measureSeal, type Seal } from '../sandbox/index.js'
+import {
+  blobOf,
+  type Files,
+  isLink,
+  modeOf,
+  overlayFiles,
+  projectFolder,
+  type Start,
+  Store,
+  stateFolder,
+} from '../store/index.js'
+import { removePath } from '../support/index.js'
+import {
+  createSandboxPolicy,
+  findLentVirtualenv,
+  readStoredText,
+  suiteFor,
+  TestSurface,
+  viewTree,
+  viewTreeUncached,
+} from '../test-environment/index.js'
+import { chooseLimits } from './flags.js'
+import { hashImageSource, withImage } from './image.js'
+import { PlanError, type Project } from './project.js'
+import { collectSecrets } from './secrets.js'
 
 export interface GradingOptions extends ProgressOptions {
   roundLimitMs: number
@@ -139,5 +157,27 @@ function recipeOf(project: Project, paths: string[]): SetupConfig {
     sealed: [plan.path, ...plan.sealed],
     python: isPython ? python : undefined,
     ...(plan.folder?.isPinned && { isPinned: true }),
+  }
+}
+
+/** Lends a grader that belongs to no run. */
+export async function withGrader<T>(
+  project: Project,
+  watcher: ProgressOptions & { agentCommand?: string },
+  startOf: (store: Store) => Promise<Start>,
+  use: (grader: GradingContext, seal: Seal) => Promise<T>,
+): Promise<T> {
+  const parent = join(projectFolder(project.root), 'passing')
+  mkdirSync(parent, { recursive: true, mode: 0o700 })
+  const store = new Store(mkdtempSync(join(parent, 'store-')))
+  try {
+    const roundLimitMs = chooseLimits({}, project.plan.chain.settings).timeoutMs
+    const { grader, seal } = await openGradingContext(project, store, await startOf(store), {
+      ...watcher,
+      roundLimitMs,
+    })
+    return await use(grader, seal).finally(() => grader.installations.close())
+  } finally {
+    removePath(store.folder)
   }
 }

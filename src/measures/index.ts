@@ -1,0 +1,18 @@
+export { analyse } from './analysis/analyse.js'
+export { type AttemptResult, summariseAttempts } from './analysis/attempts.js'
+export { type ClaimLabels, claimLabelsPath, type Recall, readClaimLabels, recallPath } from './annotations.js'
+export { groupBy, indexBy, keyOf } from './group-by.js'
+export type { BenchResults, Comparison, Estimate, GroupName, GroupResult, Measure } from './results.js'
+export {
+  measureReviewers,
+  type Review,
+  type ReviewerResult,
+  type ReviewItem,
+  readReview,
+  reviewPath,
+} from './reviewers.js'
+export { exportRows } from './rows/export.js'
+export type { StepHistory } from './rows/history.js'
+export { foundations, isGraded, type StepRow } from './rows/row.js'
+export { readValidated } from './stored.js'
+export { readBenchmark, readStudy, type Study } from './study.js'

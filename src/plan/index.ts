@@ -1,0 +1,43 @@
+export { type OpenBacklog, planLikeness, readBacklog } from './backlogs/read-backlog.js'
+export { type Chain, type Check, personTasksOf, type Settings, type Step } from './chain.js'
+export { writeCheck } from './checks/check-kinds.js'
+export { baselineFile, commandText } from './checks/kinds/baseline.js'
+export { readCheckCell } from './checks/read-cell.js'
+export {
+  expandPattern,
+  isClutter,
+  isLicence,
+  isOutside,
+  pathMatcher,
+  readPathKind,
+  relativeTo,
+  walkFolder,
+} from './files.js'
+export { type ChainFolder, type ChainManifest, chainFolderParts, isChainFolder } from './folder/manifest.js'
+export { type FolderPlan, readChainFolder } from './folder/read-folder.js'
+export { writeChainFolder } from './folder/write-folder.js'
+export type { HarborArtifact, HarborHealthCheck } from './harbor/config.js'
+export { tarExclusion } from './harbor/exclusions.js'
+export {
+  type AllowedHosts,
+  environmentsOf,
+  type HarborEnvironment,
+  type HarborStep,
+  type HarborTask,
+  harborConfigPath,
+  isHarborTask,
+  readHarborTask,
+  secondsToMs,
+  stepNamed,
+} from './harbor/task.js'
+export { findSecondUser, findUnsupportedFeatures } from './harbor/unsupported.js'
+export { fillVariables, hostVariableNames, variableTablesOf } from './harbor/variables.js'
+export { type PlanRow, type PlanTable, readRows } from './markdown/table.js'
+export { PlanTableEditor } from './markdown/table-editor.js'
+export { bareWords, normaliseTyped, readYesNo, saysNone } from './markdown/typed-text.js'
+export { didYouMean, nearestName } from './nearest.js'
+export { PlanProblems } from './problems.js'
+export { type Plan, type PlanProblem, parsePlan, readPlan, readPlanText } from './read-plan.js'
+export { listSetting, mapSetting, parsedSetting, settingSchemas, textSetting } from './settings/schemas.js'
+export { identifyRows, StepIds } from './steps/ids.js'
+export { placeholderRequest, writePlan } from './write-plan.js'

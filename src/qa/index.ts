@@ -1,0 +1,5 @@
+export { qaRunner } from './check/qa-runner.js'
+export { parseWebAddress, readQaInput, readReplay } from './inputs.js'
+export { playwrightTest } from './output/playwright-test.js'
+export { type QaOptions, qa, replay } from './qa.js'
+export type { Device } from './replay/format.js'

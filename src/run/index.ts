@@ -1,0 +1,8 @@
+export { type AttendedRun, findAttendedRun, withAttendedRun } from './attended.js'
+export { approveStep, openStep, rejectStep } from './decide.js'
+export { collectGarbage } from './gc.js'
+export { createWorkTree } from './hand-edits.js'
+export type { EndedRun, LaunchedEvent } from './open-attempt.js'
+export { findRun, intentPath, journalPath, openJournal, type Run, readRun, storePath } from './run-folder.js'
+export { reopenProject, resumeRun, startRun } from './start.js'
+export { type PlanValidation, type StepVerification, validatePlan, verifyStep } from './verify.js'

@@ -1,0 +1,33 @@
+export { inlineRustTests, inlineRustTestText } from './cargo/inline-tests.js'
+export { flattenLaunches, type ProgramLaunch, resolveLaunches } from './commands/launches.js'
+export { parsePackageJson, stringEntries } from './commands/package-scripts.js'
+export { type CommandTrace, traceCommand } from './commands/trace-command.js'
+export { detectSettings } from './detect/settings.js'
+export { iniValue } from './files/ini.js'
+export { joinPath } from './files/paths.js'
+export { escapeGlob, someFileMatches } from './files/read.js'
+export { isTable, mixedToml, parseToml, valueAt } from './files/toml.js'
+export { findLocalImports, isJavaScriptFile, isJavaScriptTestFile } from './javascript/javascript-files.js'
+export { pytest } from './python/pytest.js'
+export { isPythonFile, isPythonTestFile } from './python/python-files.js'
+export { runners } from './registry.js'
+export type {
+  ExecContext,
+  MixedFile,
+  ProjectFiles,
+  Runner,
+  Suite,
+  SuitePart,
+  SuiteRun,
+  SuiteSetting,
+  Surface,
+  TestSelection,
+} from './runner.js'
+export { findSuites } from './suites/find-suites.js'
+export { createRunnerSuite, defaultRunnerSetup } from './suites/runner-suite.js'
+export { findRunnersInCommand, splitIntoSuites } from './suites/runners-in-command.js'
+export { foldersUpToRepoRoot, normaliseOutput } from './suites/subfolder.js'
+export { disableSuppression, replaceSuppressions } from './surface/suppressions.js'
+export { findHelperSurface, findMentionedPaths, isCodeFile, isExpectedData } from './surface/test-helpers.js'
+export { isToolSetting, manifestSettings, mayBeSetting, packageFolders } from './surface/tool-settings.js'
+export { hasTestName, isCheckScript, projectSurfaces } from './surface/usual-surface.js'

@@ -1,0 +1,37 @@
+export { bubblewrap } from './backends/bubblewrap.js'
+export { type AgentState, listSettingsFiles, prepareStateMounts } from './home/agent-state.js'
+export { prepareCredentialMounts } from './home/credential-mounts.js'
+export {
+  allowedForSetup,
+  credentials,
+  findReadableCredentials,
+  gitLocations,
+  inheritedEnvironment,
+  withheldCredentials,
+} from './home/credentials.js'
+export {
+  agentCachesFolder,
+  homeFolder,
+  prepareHomeMounts,
+  privateCopyPath,
+  saveRefreshedLogins,
+} from './home/home-mounts.js'
+export { globInHome } from './home/home-paths.js'
+export { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from './home/needed-paths.js'
+export { withoutLogins } from './home/redact.js'
+export { formatAddress, isAddressAllowed, isLoopback, type NetworkAddress, parseAddress } from './network/addresses.js'
+export { canLimitHosts, type Gateway, limitHosts, openGateway } from './network/gateway.js'
+export { machineNetwork, type Network } from './network/network.js'
+export { prepareClosedSpec, prepareOpenSpec, type SandboxPolicy } from './policy.js'
+export { type Command, didNotStart, type Exit, killProcess, nobody, outputOf, runProcess } from './process.js'
+export {
+  findAbsolutePaths,
+  findMentionedTemporaryPaths,
+  findProgram,
+  findToolsIn,
+  searchPath,
+  temporaryFolders,
+} from './programs.js'
+export { requireSandbox, type SandboxChoice, sandboxFix } from './require-sandbox.js'
+export type { Mount, Sandbox, SandboxSpec } from './sandbox.js'
+export { type Isolation, measureMachine, measureSeal, requireSandboxOnMachine, type Seal } from './seal.js'

@@ -1,0 +1,94 @@
+export {
+  attemptFolder,
+  attemptsFolder,
+  type Benchmark,
+  type BenchmarkAgent,
+  type BenchmarkChain,
+  benchmarkFile,
+  benchmarkSchema,
+  benchmarkStoreFolder,
+  type PlannedAttempt,
+} from './benchmark.js'
+export { describeFullDisk, ensureDiskSpace } from './disk-space.js'
+export { Commits } from './git/commits.js'
+export {
+  blobOf,
+  changedPaths,
+  type FileEntry,
+  type Files,
+  filterFiles,
+  foldersOf,
+  isLink,
+  modeOf,
+  overlayFiles,
+  takeFrom,
+} from './git/files.js'
+export { askGit, type GitExit, git, gitBytes, splitNul, tryGit } from './git/git.js'
+export { largestObject } from './git/loose-objects.js'
+export { reapply } from './git/merge.js'
+export { isRepository } from './git/nested-repositories.js'
+export { findRepositoryFolders, findRoot, folderNameOf, listIgnoredPaths, resolveCommit } from './git/repository.js'
+export { plainGitEnv, Store, type TreeId } from './git/store.js'
+export {
+  type AgentLimits,
+  type ChainOutline,
+  type CheckSource,
+  type EventOf,
+  type JournalEvent,
+  type LeftOut,
+  limitsSchema,
+  type OutlineStep,
+  type Policy,
+  policySchema,
+  type RecordedEvent,
+  type Start,
+  startSchema,
+} from './journal/events.js'
+export { type Finding, type Findings, findingsFile, findingsSchema } from './journal/findings.js'
+export { Journal } from './journal/journal.js'
+export { readJournal, skippingEvents } from './journal/read-journal.js'
+export { addUsage, costOf, type Prices, tokenUsageSchema, type Usage } from './journal/usage.js'
+export {
+  describeApproval,
+  type Failure,
+  notRun,
+  type PreStepResults,
+  preStepResultsSchema,
+  questionsOf,
+  rewardOf,
+  type StartResults,
+  startResultsSchema,
+  statusOf,
+  suiteOwner,
+  type TestIds,
+  type Verdict,
+  verdictSchema,
+} from './journal/verdict.js'
+export { isLocked, type Lock, tryLock } from './lock.js'
+export { hasSecretName, holdsSecrets, isSecretFile } from './secrets/secret-files.js'
+export { recallSecrets, rememberSecrets } from './secrets/secret-hashes.js'
+export {
+  createSecretMask,
+  isSettingsFile,
+  readSecrets,
+  type SecretMask,
+  secretValues,
+  spellingsOf,
+} from './secrets/secrets.js'
+export { findUncommittedWithSecrets, isSecretCommitted } from './secrets/uncommitted-secrets.js'
+export { benchmarksFolder, projectFolder, stateFolder } from './state-folder.js'
+export { Checkout, type CheckoutStamps } from './workspace/checkout.js'
+export { listExcludedFiles } from './workspace/checkout-excluded.js'
+export type { HistoryCommit } from './workspace/history.js'
+export {
+  createIgnoreTest,
+  extractOuterIgnores,
+  type Ignores,
+  isToolFolder,
+  readTreeIgnores,
+} from './workspace/ignores.js'
+export { hasOwnHistory } from './workspace/own-history.js'
+export { captureCheckout, captureStart, listCheckoutFiles, type StartExclusions } from './workspace/start.js'
+export { readStamp, stampOf, visitFolder } from './workspace/walk.js'
+export { type ExcludedFile, listWork, readIgnoreRules, readPlainFile } from './workspace/work-files.js'
+export { GitWorkTree, type WorkTree } from './workspace/work-tree.js'

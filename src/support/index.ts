@@ -1,0 +1,56 @@
+export { assetPath } from './assets.js'
+export { formatDuration, parseDuration } from './duration.js'
+export { CannotRunError, codeOf, InputError, Interrupted, isOperationalError, messageOf } from './errors.js'
+export { hashOf, safeName, slugOf } from './hash.js'
+export { jsonAs, readJson, writeJson } from './json.js'
+export { inputLimits, megabytes, readAtMost, readOrRefuse } from './limits.js'
+export { memoize } from './memo.js'
+export {
+  emptyFolder,
+  fillFolder,
+  isWithin,
+  listFolder,
+  makeParents,
+  outermost,
+  parentsOf,
+  realPath,
+  removePath,
+} from './paths.js'
+export { replaceFile } from './replace-file.js'
+export {
+  isOrdinary,
+  isSecretName,
+  isSecretValue,
+  keyShapes,
+  secretsIn,
+  secretsInUrls,
+  urlCredentials,
+} from './secret-values.js'
+export { secretsInText } from './secrets-in-text.js'
+export { programsRunBy } from './shell/programs.js'
+export { shellWords } from './shell/words.js'
+export {
+  afterClosing,
+  findOutside,
+  identifiersIn,
+  isCompiledLanguage,
+  languageOf,
+  type MaskedSource,
+  maskSource,
+  type SourceLanguage,
+} from './syntax/lexer.js'
+export { findDocExamples, hasOnlyGainedTests, type NormalisedTests, normaliseTests } from './syntax/normalised-tests.js'
+export { findTestBlocks, locateTest, type TextRange } from './syntax/test-blocks.js'
+export {
+  clip,
+  clipMiddle,
+  clipStart,
+  codeSpan,
+  count,
+  decodeText,
+  escapeRegExp,
+  oneLine,
+  plainText,
+  wideEncoding,
+} from './text.js'
+export { whileWaiting } from './while-waiting.js'

@@ -1,0 +1,14 @@
+export { type GoTest, readGoPackages } from './formats/go-json.js'
+export { readCase } from './formats/junit-case.js'
+export { childrenNamed, readXml, type XmlElement } from './formats/xml.js'
+export { withoutStackTrace } from './messages/without-stack-trace.js'
+export { readReport } from './read-report.js'
+export {
+  numberRepeats,
+  type Report,
+  type ReportProblem,
+  type TestOutcome,
+  type TestResult,
+  testId,
+  unreadable,
+} from './result.js'
