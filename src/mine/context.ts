@@ -1,6 +1,6 @@
 import type { Agent } from '../agents/index.js'
 import type { ProgressOptions } from '../engine/index.js'
-import type { Cache } from './cache.js'
+import type { DiskCache } from '../support/index.js'
 import type { MinedRepository } from './history/repository.js'
 import type { HistoryTrees } from './history/trees.js'
 import type { MiningProgress } from './progress.js'
@@ -30,7 +30,7 @@ export interface MineOptions {
 export interface MineContext {
   source: MinedRepository
   trees: HistoryTrees
-  cache: Cache
+  cache: DiskCache
   meter: MiningProgress
   options: MineOptions
   watcher: ProgressOptions

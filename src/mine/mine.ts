@@ -2,8 +2,7 @@ import { accessSync, constants, mkdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { requireSandboxOnMachine } from '../sandbox/index.js'
 import { stateFolder, tryLock } from '../store/index.js'
-import { CannotRunError, InputError, Interrupted, messageOf } from '../support/index.js'
-import { Cache } from './cache.js'
+import { CannotRunError, DiskCache, InputError, Interrupted, messageOf } from '../support/index.js'
 import type { MinedChain } from './chain/publish.js'
 import type { MineOptions } from './context.js'
 import type { CommitCounts, DroppedCommit } from './drop-log.js'
@@ -54,7 +53,7 @@ export async function mine(repositories: string[], given: MineOptions, watcher: 
     const lock = tryLock(source.home)
     try {
       if (!lock) throw new CannotRunError(`Another tieoff is mining ${source.name}. Wait for it to finish.`)
-      const [trees, cache] = [new HistoryTrees(await storeFor(source)), new Cache(join(source.home, 'results'))]
+      const [trees, cache] = [new HistoryTrees(await storeFor(source)), new DiskCache(join(source.home, 'results'))]
       const { chains, fates, warnings } = await mineRepository({
         source,
         trees,

@@ -1,4 +1,5 @@
 export { assetPath } from './assets.js'
+export { DiskCache } from './disk-cache.js'
 export { formatDuration, parseDuration } from './duration.js'
 export { CannotRunError, codeOf, InputError, Interrupted, isOperationalError, messageOf } from './errors.js'
 export { hashOf, safeName, slugOf } from './hash.js'

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { projectFolder, readStamp } from '../../store/index.js'
-import { assetPath, hashOf, listFolder, readJson, removePath, writeJson } from '../../support/index.js'
+import { assetPath, DiskCache, hashOf, listFolder } from '../../support/index.js'
 import type { AuditContext } from '../context.js'
 import { outcomes } from '../runs/file-run.js'
 import type { Matrix } from './matrix.js'
@@ -10,10 +10,7 @@ import type { TracedTest } from './trace.js'
 
 const result = z.object({ outcome: z.enum(outcomes), message: z.string().optional() })
 /** One test file's results: by test, then by mutant. */
-const stored = z.object({
-  format: z.literal(1),
-  tests: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), result]))])),
-})
+const storedResults = z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), result]))]))
 const mostKept = 300
 const installRecords = ['', '.package-lock.json', '.modules.yaml', '.yarn-integrity']
 
@@ -26,7 +23,7 @@ interface Cache {
 /** Results stand while nothing has changed but prose and other test files. */
 export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cache {
   const { setupConfig: recipe } = grader.runtime
-  const folder = join(projectFolder(recipe.root), 'audits')
+  const cache = new DiskCache(join(projectFolder(recipe.root), 'audits'))
   const helpers = readdirSync(assetPath('audit'))
     .filter((name) => name.includes('.'))
     .map((name) => readFileSync(assetPath(`audit/${name}`), 'utf8'))
@@ -41,7 +38,7 @@ export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cac
     .filter(([file]) => !change.isTest(file) && !/^(docs\/.*|[^/]*)\.md$/.test(file))
     .sort()
   const common = hashOf([helpers, shared, grader.chain.settings, installed, process.version, process.env.PATH])
-  const paths = new Map<string, string>()
+  const keys = new Map<string, unknown>()
   const byKey = new Map(matrix.mutants.map((mutant) => [mutant.key, mutant]))
   const testsOf = (file: string) => matrix.tests.filter((test) => test.file === file && !test.trouble)
   return {
@@ -49,12 +46,12 @@ export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cac
       let reused = 0
       for (const file of new Set(tests.map((test) => test.file))) {
         const loaded = (await change.imports.closureOf([file])).map((other) => change.files.get(other))
-        const path = join(folder, `${hashOf([common, file, loaded])}.json`)
-        paths.set(file, path)
-        const known = new Map(readJson(path, stored)?.tests)
+        const key = [common, file, loaded]
+        keys.set(file, key)
+        const known = new Map(cache.get(key, storedResults))
         for (const test of testsOf(file)) {
-          for (const [key, each] of known.get(test.name) ?? []) {
-            const mutant = byKey.get(key)
+          for (const [mutantKey, each] of known.get(test.name) ?? []) {
+            const mutant = byKey.get(mutantKey)
             if (mutant) matrix.resultsOf(test).set(mutant, each)
           }
           reused += matrix.resultsOf(test).size
@@ -63,19 +60,15 @@ export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cac
       return reused
     },
     save() {
-      for (const [file, path] of paths) {
+      for (const [file, key] of keys) {
         const settled = (test: TracedTest) =>
           [...matrix.resultsOf(test)].filter(([, { outcome }]) => outcome !== 'unclear')
         const tests = testsOf(file).map(
           (test) => [test.name, settled(test).map(([{ key }, each]) => [key, each])] as const,
         )
-        if (tests.some(([, results]) => results.length > 0)) writeJson(path, { format: 1, tests })
+        if (tests.some(([, results]) => results.length > 0)) cache.set(key, tests)
       }
-      const ageOf = (name: string) => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0
-      for (const name of listFolder(folder)
-        .sort((a, b) => ageOf(b) - ageOf(a))
-        .slice(mostKept + paths.size))
-        removePath(join(folder, name))
+      cache.keepNewest(mostKept + keys.size)
     },
   }
 }

@@ -39,7 +39,7 @@ export async function prove({ dig, lab }: CommitRange, mined: MinedStep[], onSte
     const remembered = (suite: Suite): Suite => ({
       ...suite,
       run: (site, selection) =>
-        dig.cache.through(
+        dig.cache.getOrCompute(
           [
             'proof',
             lab.key,

@@ -55,7 +55,7 @@ export async function chooseEnvironment(dig: MineContext, brief: EnvironmentNeed
   const model = await trees.of(brief.newest)
   const recipes = await recipesFor(dig, brief)
   const key = ['environment', brief.newest.id, recipes, suite, toolchains()]
-  const found = await cache.through(key, chosen, () => tryRecipes(dig, brief, recipes, model))
+  const found = await cache.getOrCompute(key, chosen, () => tryRecipes(dig, brief, recipes, model))
   const seconds = Math.ceil(found.suiteMs / 1000)
   const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * seconds) * 1000
   // A test that hangs then fails by itself, and the rest of its file still counts.

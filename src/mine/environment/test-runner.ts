@@ -46,7 +46,7 @@ export class CachedTestRunner {
     if (this.dig.watcher.signal?.aborted) throw new Interrupted()
     const { tests, seed = 1, isExplained } = wish
     const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, isExplained]
-    const run = await this.dig.cache.through(key, storedRun, () =>
+    const run = await this.dig.cache.getOrCompute(key, storedRun, () =>
       this.pool.use((grader) => this.dig.meter.timed(purpose, () => runOnce(grader, files, wish))),
     )
     return opened(run)

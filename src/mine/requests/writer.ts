@@ -32,7 +32,7 @@ export function written(
   const { dig, lab, paths } = stretch
   const { trees } = dig
   const tests = span.failToPass.map(({ id }) => `${id}\n`).join('')
-  return dig.cache.through(
+  return dig.cache.getOrCompute(
     ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes],
     z.string(),
     async () => {

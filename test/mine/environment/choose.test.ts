@@ -26,7 +26,7 @@ test('a project that needs both old dependencies and its own metadata gets them,
   const dig = {
     options: { jobs: 1 },
     trees: { of: async () => new Map(), project: () => projectNeeding('click>=8') },
-    cache: { through: (_key, _schema, make) => make() },
+    cache: { getOrCompute: (_key, _schema, make) => make() },
     meter: { stage() {} },
   }
   const ends = { newest: { id: 'b', date }, oldest: { id: 'a', date } }
