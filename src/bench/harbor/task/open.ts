@@ -40,7 +40,7 @@ export async function openTaskEnvironment(
     signal,
     onActivity: (activity) => onProgress?.({ type: 'doing', activity }),
   }
-  const grader: GradingContext = {
+  const grader = {
     runtime: host,
     chain: chain.project.plan.chain,
     start: chain.start,
@@ -50,7 +50,7 @@ export async function openTaskEnvironment(
     surface: new TestSurface([], store),
     installations: new Installations(host),
     roundLimitMs,
-  }
+  } as unknown as GradingContext
   const reaches = task.steps.map(({ agent }) => agent.reach)
   const hosts = reaches.includes('public') ? undefined : [...new Set([...entrant.record.hosts, ...reaches.flat()])]
   return { grader, seal: { isolation: 'enforced', sandbox }, host, hosts }
