@@ -74,9 +74,7 @@ export const commandLine = defineConfig({
   external: (id, importer) => /^[^./\0]/.test(id) && !importer?.includes('node_modules') && !inlined.test(id),
   resolve: { mainFields: ['module', 'main'] },
   // A folder's index names all of its parts, and a command should load only those that it uses.
-  treeshake: {
-    moduleSideEffects: (id, isExternal) => !isExternal && (!id.includes('/src/') || id.endsWith('run/tools.ts')),
-  },
+  treeshake: { moduleSideEffects: (id) => !id.startsWith(resolve('src')) || id.endsWith('run/tools.ts') },
   plugins: [
     installable,
     licences,

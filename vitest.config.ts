@@ -18,7 +18,7 @@ export default defineConfig({
     sequence: { sequencer: SlowestFirst },
     projects: [
       { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/**/*.e2e.test.ts'], ...common } },
-      { test: { name: 'system', include: ['test/**/*.e2e.test.ts'], ...common } },
+      { test: { name: 'e2e', include: ['test/**/*.e2e.test.ts'], ...common } },
     ],
   },
 })

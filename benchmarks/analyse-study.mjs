@@ -1,7 +1,7 @@
 // Times the analysis of a benchmark's folder, from its journals to its results and exports.
 // Usage: node benchmarks/analyse-study.mjs DIR
-import { analyse } from '../dist/measures/analyse.js'
-import { exportRows } from '../dist/measures/export.js'
+import { analyse } from '../dist/measures/analysis/analyse.js'
+import { exportRows } from '../dist/measures/rows/export.js'
 import { readStudy } from '../dist/measures/study.js'
 
 const [folder] = process.argv.slice(2)

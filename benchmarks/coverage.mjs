@@ -1,6 +1,6 @@
 // How often the 95% intervals hold the truth. Studies are drawn from a made-up population whose figures are known exactly.
 // Usage: node benchmarks/coverage.mjs [STUDIES [REPOSITORIES…]]
-import { analyse } from '../dist/measures/analyse.js'
+import { analyse } from '../dist/measures/analysis/analyse.js'
 import { groupBy } from '../dist/measures/group-by.js'
 import { rowsOf } from '../dist/measures/rows/attempt-rows.js'
 import { historyOf } from '../dist/measures/rows/history.js'

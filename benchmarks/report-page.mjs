@@ -5,15 +5,15 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
-import { findChromium } from '../dist/qa/chromium.js'
-import { subjectIn } from '../dist/report/subjects.js'
+import { findChromium } from '../dist/qa/browser/chromium.js'
+import { readSubject } from '../dist/report/subjects.js'
 
 if (!process.argv[2]) throw new Error('Give the folder of a benchmark or a run.')
 const scratch = mkdtempSync(join(tmpdir(), 'tieoff-report-'))
 const path = join(scratch, 'report.html')
 
 const [began, used] = [performance.now(), process.cpuUsage()]
-writeFileSync(path, await (await subjectIn(resolve(process.argv[2]))).render('html'))
+writeFileSync(path, await (await readSubject(resolve(process.argv[2]))).render('html'))
 const { user, system } = process.cpuUsage(used)
 const made = `${((performance.now() - began) / 1000).toFixed(1)} s (${((user + system) / 1e6).toFixed(1)} s of CPU)`
 console.log(`${(statSync(path).size / 1e6).toFixed(1)} MB, made in ${made}`)

@@ -5,7 +5,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { attemptIn, benchmarkIn } from '../dist/store/benchmark.js'
+import { attemptFolder, benchmarkFile } from '../dist/store/benchmark.js'
 import { drawChains, playAttempt, policies } from './synthetic-attempts.mjs'
 
 const defaults = { repositories: 140, chainsEach: 2, steps: 20, attempts: 8, agents: 1, calls: 1, seed: 1 }
@@ -57,10 +57,10 @@ export function writeStudy(folder, options) {
     attempts.push(planned)
     const parent = planned.forks && { path: `../${planned.forks}/journal.jsonl`, sequence: shared }
     const lines = [{ type: 'journal', format: 1, parent }, ...events.slice(shared)].map((line) => JSON.stringify(line))
-    mkdirSync(attemptIn(folder, planned.id), { recursive: true })
-    writeFileSync(join(attemptIn(folder, planned.id), 'journal.jsonl'), `${lines.join('\n')}\n`, { flag: 'wx' })
+    mkdirSync(attemptFolder(folder, planned.id), { recursive: true })
+    writeFileSync(join(attemptFolder(folder, planned.id), 'journal.jsonl'), `${lines.join('\n')}\n`, { flag: 'wx' })
   }
-  writeFileSync(benchmarkIn(folder), JSON.stringify({ format: 1, chains: [...chains.values()], attempts }), {
+  writeFileSync(benchmarkFile(folder), JSON.stringify({ format: 1, chains: [...chains.values()], attempts }), {
     flag: 'wx',
   })
 }

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { run } from '../../dist/index.js'
-import { costOf } from '../../dist/store/usage.js'
+import { costOf } from '../../dist/store/journal/usage.js'
 
 const requestFor = (
   url,

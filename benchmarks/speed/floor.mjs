@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { basename, delimiter, join } from 'node:path'
 import { parse } from 'yaml'
-import { readChainFolder } from '../../dist/chain/folder/read.js'
+import { readChainFolder } from '../../dist/plan/folder/read-folder.js'
 import { cli, ratio, sideBySide, timed } from './timing.mjs'
 
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`
