@@ -14,7 +14,7 @@ import {
 } from '../store/index.js'
 import { CannotRunError, clip, oneLine } from '../support/index.js'
 import { applyEvent, fold } from './fold.js'
-import type { Progress } from './progress.js'
+import { type Progress, recordedProgress } from './progress.js'
 import { type AttemptState, stateOfStep } from './state.js'
 
 const needRoom = new Set<JournalEvent['type']>(['surveyed', 'probed', 'round-ended', 'graded'])
@@ -34,7 +34,7 @@ export class Recorder {
     if (needRoom.has(event.type)) ensureDiskSpace(this.journal.path)
     const recorded = this.journal.append(event, this.state.sequence)
     applyEvent(this.state, recorded)
-    this.onProgress({ type: 'recorded', event: recorded, state: this.state })
+    this.onProgress(recordedProgress(recorded, this.state))
   }
 }
 

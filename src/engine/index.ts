@@ -16,7 +16,7 @@ export { recordLeftOut, storedLeftOutFiles, type WorkInFolder } from './left-out
 export { runLoop } from './loop.js'
 export { type Action, type CallAction, next } from './next.js'
 export { applyPatch, applyReference } from './prepared-trees.js'
-export type { Progress, ProgressOptions } from './progress.js'
+export { attemptLeftProgress, type Progress, type ProgressOptions, type RecordedProgress } from './progress.js'
 export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
 export { claimsDone } from './round/claims.js'

@@ -1,21 +1,92 @@
+import type { BenchEstimate } from '../bench/index.js'
 import type { Preflight } from '../grading/index.js'
 import type { Project } from '../project/index.js'
 import type { Seal } from '../sandbox/index.js'
-import type { RecordedEvent } from '../store/index.js'
-import type { AttemptState } from './state.js'
+import { costOf, type PlannedAttempt, type RecordedEvent } from '../store/index.js'
+import { type AttemptState, stateOfStep } from './state.js'
+import { type Status, stepStatuses } from './status.js'
 
-/** What a run tells whoever is watching. */
-export type Progress =
+/** What a run, a benchmark or the miner reports while it works. It is plain data, so it can be sent as JSON. */
+export type Progress = ProgressEvent & {
+  /** The attempt of a benchmark that it is about. */
+  attempt?: PlannedAttempt
+}
+
+type ProgressEvent =
+  /** What is running just now. `place` says where in the whole job that is. */
+  | { type: 'doing'; activity: string; place?: string }
+  | { type: 'note'; message: string }
+  | { type: 'warning'; message: string }
   | { type: 'opened'; project: Project; seal: Seal }
   | { type: 'preflight'; project: Project; preflight: Preflight }
-  /** What is running just now. */
-  | { type: 'doing'; activity: string }
-  | { type: 'warning'; message: string }
-  /** An event has been recorded, and `state` includes it. */
-  | { type: 'recorded'; event: RecordedEvent; state: AttemptState }
+  | RecordedProgress
+  /** A benchmark is about to call its first agent. */
+  | { type: 'planned'; estimate: BenchEstimate }
+  /** A benchmark has stopped working on an attempt. `statuses` is absent if the attempt has no journal. */
+  | { type: 'attempt-left'; isFinished: boolean; error?: string; statuses?: Status[] }
+
+/** An event has been added to the journal. */
+export interface RecordedProgress {
+  type: 'recorded'
+  event: RecordedEvent
+  state: AttemptState
+  /** The step that the event is about. */
+  step?: StepProgress
+  /** What a `used` event cost, in US dollars. */
+  cost?: number
+  /** The agent's name, if the round that has ended reported tokens and their cost is unknown. */
+  unpricedAgent?: string
+}
+
+interface StepProgress {
+  /** Its place in the plan, from 1, and how many steps that has. */
+  position: number
+  total: number
+  /** The first line of its request. */
+  title: string
+  /** Whether its latest work is the agent's, who said that it was done. */
+  isClaimedDone: boolean
+  /** Given with a verdict, and when the step is kept. */
+  status?: Status
+}
 
 export interface ProgressOptions {
   onProgress?: (progress: Progress) => void
-  /** Stops the run in good order, with the work saved. */
+  /** Stops the work in good order, with what was done saved. */
   signal?: AbortSignal
+}
+
+/** `state` must include the event. */
+export function recordedProgress(event: RecordedEvent, state: AttemptState): RecordedProgress {
+  if (!('step' in event) || event.step === undefined) return { type: 'recorded', event, state }
+  const { outline, limits, agent } = state.launch
+  const { work, rounds, usage } = stateOfStep(state, event.step)
+  const index = outline.steps.findIndex(({ id }) => id === event.step)
+  const step: StepProgress = {
+    position: index + 1,
+    total: outline.steps.length,
+    title: outline.steps[index]?.request.split('\n')[0] ?? '',
+    isClaimedDone: work?.by === 'agent' && rounds.at(-1)?.claimedDone === true,
+  }
+  const progress: RecordedProgress = { type: 'recorded', event, step, state }
+  if (event.type === 'graded' || event.type === 'kept') step.status = stepStatuses(state)[index]?.status
+  if (event.type === 'used') progress.cost = costOf(event.usage, limits.prices)
+  if (event.type === 'round-ended') {
+    const used = usage.get(event.round) ?? {}
+    const hasTokens = (used.input ?? used.output) !== undefined
+    if (hasTokens && costOf(used, limits.prices) === undefined) progress.unpricedAgent = agent
+  }
+  return progress
+}
+
+/** Each step is judged by what it did itself: failures that it inherited count where they began. */
+export function attemptLeftProgress(attempt: PlannedAttempt, state: AttemptState | undefined): Progress {
+  const error = attempt.error ?? (state?.halted?.stopped ? undefined : state?.halted?.message)
+  if (!state) return { type: 'attempt-left', attempt, isFinished: false, error }
+  const isBlameless = (id: string) =>
+    state.kept.find(({ step }) => step === id)?.verdict.failures.every(({ inherited }) => inherited)
+  const statuses = stepStatuses(state).map(({ step, status }) =>
+    status === 'failed' && isBlameless(step.id) ? 'verified' : status,
+  )
+  return { type: 'attempt-left', attempt, isFinished: state.isAtRest && !state.halted, error, statuses }
 }

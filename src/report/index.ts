@@ -13,5 +13,5 @@ export { type ReportFormat, type ReportSubject, readSubject } from './subjects.j
 export { eventLines } from './text/events.js'
 export { findingsText } from './text/findings.js'
 export { preflightLines, preflightWarnings, sealedPaths, sealText } from './text/preflight.js'
-export { failureLines, paint, plainStyle, someOf, statusMark, styleFor, type TextStyle } from './text/style.js'
+export { failureLines, paint, plainStyle, someOf, statusMark, styleFor } from './text/style.js'
 export { summaryText } from './text/summary.js'

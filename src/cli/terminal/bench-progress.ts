@@ -1,15 +1,22 @@
 import type { BenchProgress, BenchWatcher } from '../../bench/index.js'
-import { type AttemptState, formatCost, type Progress, stepStatuses } from '../../engine/index.js'
-import { statusMark, styleFor, type TextStyle } from '../../report/index.js'
-import { costOf, type PlannedAttempt } from '../../store/index.js'
+import { attemptLeftProgress, formatCost, type Progress, type ProgressOptions } from '../../engine/index.js'
+import { statusMark, styleFor } from '../../report/index.js'
+import type { PlannedAttempt } from '../../store/index.js'
 import { clip, formatDuration, oneLine } from '../../support/index.js'
 import { estimateLines } from './estimate-text.js'
 import type { ProgressView } from './progress-view.js'
 import { withProgress } from './with-progress.js'
 
 /** Shows a benchmark's progress while `work` runs: a line for each attempt that ends, and a live one below. */
-export function withBenchProgress<T>(work: (watcher: BenchWatcher) => Promise<T>): Promise<T> {
-  return withProgress(({ signal }, view) => work({ signal, onProgress: new BenchProgressView(view).onProgress }))
+export function withBenchProgress<T>(work: (options: ProgressOptions & BenchWatcher) => Promise<T>): Promise<T> {
+  return withProgress(({ signal }, view) => {
+    const { onProgress } = new BenchProgressView(view)
+    const adapt = (progress: Progress | BenchProgress) => {
+      if (progress.type === 'attempt') onProgress({ ...progress.progress, attempt: progress.attempt })
+      else onProgress(progress.type === 'left' ? attemptLeftProgress(progress.attempt, progress.state) : progress)
+    }
+    return work({ signal, onProgress: adapt })
+  })
 }
 
 class BenchProgressView {
@@ -23,17 +30,15 @@ class BenchProgressView {
 
   constructor(private readonly view: ProgressView) {}
 
-  readonly onProgress = (progress: BenchProgress): void => {
-    if (progress.type === 'doing') this.view.show('Before the first attempt', progress.activity)
-    else if (progress.type === 'warning') this.#warn(progress.message)
-    else if (progress.type === 'attempt') this.#follow(progress.attempt, progress.progress)
-    else if (progress.type === 'left') this.#leave(progress.attempt, progress.state)
-    else {
+  readonly onProgress = (progress: Progress): void => {
+    if (progress.type === 'warning') this.#warn(progress.message)
+    else if (progress.type === 'planned') {
       this.#total = progress.estimate.attempts.left
       this.#spent = progress.estimate.spent
       this.#began = Date.now()
       this.view.print([...estimateLines(progress.estimate), ''])
-    }
+    } else if (progress.attempt) this.#follow(progress.attempt, progress)
+    else if (progress.type === 'doing') this.view.show('Before the first attempt', progress.activity)
   }
 
   #warn(message: string): void {
@@ -42,28 +47,27 @@ class BenchProgressView {
   }
 
   #follow(attempt: PlannedAttempt, progress: Progress): void {
-    if (progress.type === 'warning') this.#warn(progress.message)
-    if (progress.type === 'recorded') {
-      const { event, state } = progress
-      if (event.type === 'used') this.#spent += costOf(event.usage, state.launch.limits.prices) ?? 0
+    if (progress.type === 'attempt-left') this.#leave(attempt, progress)
+    else if (progress.type === 'doing') {
+      const place = this.#places.get(attempt.id) ?? ''
+      this.view.show(this.#summary(), `${attemptName(attempt)}${place}: ${progress.activity}`)
+    } else if (progress.type === 'recorded') {
+      const { event, step, cost = 0 } = progress
+      this.#spent += cost
       if (event.type === 'limited') this.#warn(`${attempt.agent} must wait: ${clip(oneLine(event.message), 200)}`)
-      if ('step' in event) this.#places.set(attempt.id, `, step ${event.step} of ${state.launch.outline.steps.length}`)
+      if (step && 'step' in event) this.#places.set(attempt.id, `, step ${event.step} of ${step.total}`)
     }
-    if (progress.type === 'doing')
-      this.view.show(
-        this.#summary(),
-        `${attemptName(attempt)}${this.#places.get(attempt.id) ?? ''}: ${progress.activity}`,
-      )
   }
 
-  #leave(attempt: PlannedAttempt, state: AttemptState | undefined): void {
-    const error = attempt.error ?? (state?.halted?.stopped ? undefined : state?.halted?.message)
+  #leave(attempt: PlannedAttempt, left: Extract<Progress, { type: 'attempt-left' }>): void {
+    const { isFinished, error, statuses = ['error'] } = left
     this.#places.delete(attempt.id)
-    if (error === undefined && (!state?.isAtRest || state.halted)) return
+    if (error === undefined && !isFinished) return
     const style = styleFor(process.stderr)
     const position = `[${String(++this.#ended).padStart(String(this.#total).length)}/${this.#total}]`
-    const line = `${style.colors.dim(position)} ${state ? marksOf(state, style) : statusMark('error', style)}  ${attemptName(attempt)}`
-    this.view.print([line, ...(error === undefined ? [] : [style.colors.red(`  ${clip(oneLine(error), 600)}`)])])
+    const marks = statuses.map((status) => statusMark(status, style)).join('')
+    this.view.print([`${style.colors.dim(position)} ${marks}  ${attemptName(attempt)}`])
+    if (error !== undefined) this.view.print([style.colors.red(`  ${clip(oneLine(error), 600)}`)])
   }
 
   #summary(): string {
@@ -80,13 +84,4 @@ class BenchProgressView {
 
 export function attemptName({ chain, agent, model, arm, attempt }: PlannedAttempt): string {
   return oneLine([chain, clip(agent, 40), model, arm, `#${attempt}`].filter(Boolean).join(' '))
-}
-
-/** A step is marked by what it did itself: failures that it inherited are marked where they began. */
-function marksOf(state: AttemptState, style: TextStyle): string {
-  const isBlameless = (id: string) =>
-    state.kept.find(({ step }) => step === id)?.verdict.failures.every(({ inherited }) => inherited)
-  return stepStatuses(state)
-    .map(({ step, status }) => statusMark(status === 'failed' && isBlameless(step.id) ? 'verified' : status, style))
-    .join('')
 }

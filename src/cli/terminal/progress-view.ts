@@ -23,7 +23,8 @@ export class ProgressView {
 
   readonly onProgress = (progress: Progress): void => {
     const style = styleFor(process.stderr)
-    if (progress.type === 'doing') this.#activity = progress.activity
+    if (progress.type === 'doing') this.show(progress.place ?? this.#place, progress.activity)
+    else if (progress.type === 'note') this.print([plainText(progress.message)])
     else if (progress.type === 'warning') this.print([style.colors.yellow(`warning: ${plainText(progress.message)}`)])
     else if (this.quiet) return
     else if (progress.type === 'opened') {
@@ -37,15 +38,14 @@ export class ProgressView {
         describeProblem(progress.project.plan, problem),
       )
       this.print([...preflightLines(progress.project, progress.preflight), ...warnings.map(style.colors.yellow), ''])
-    } else {
-      const { event, state } = progress
-      const { steps } = state.launch.outline
+    } else if (progress.type === 'recorded') {
+      const { event, step } = progress
       if (event.type === 'round-started' || event.type === 'probed' || event.type === 'reapplied') {
-        const position = `${steps.findIndex(({ id }) => id === event.step) + 1} of ${steps.length}`
+        const position = `${step?.position} of ${step?.total}`
         this.#place = `Step ${event.step} (${position})${event.type === 'round-started' ? `, round ${event.round}` : ''}`
       }
       if (event.type === 'kept') this.#place = `After step ${event.step}`
-      this.print(eventLines(event, state, style))
+      this.print(eventLines(progress, style))
     }
   }
 

@@ -1,5 +1,4 @@
-import { type AttemptState, stateOfStep, stepStatuses } from '../../engine/index.js'
-import type { RecordedEvent } from '../../store/index.js'
+import type { RecordedProgress } from '../../engine/index.js'
 import { clip, count, formatDuration, oneLine } from '../../support/index.js'
 import { failureLines, paint, statusMark, type TextStyle } from './style.js'
 
@@ -13,15 +12,14 @@ const endings: Record<string, string> = {
 }
 
 /** The lines that an event adds to a run's progress. */
-export function eventLines(event: RecordedEvent, state: AttemptState, style: TextStyle): string[] {
+export function eventLines({ event, step }: RecordedProgress, style: TextStyle): string[] {
   const { colors, width } = style
   const line = (text: string) => clip(oneLine(text), width - 2)
   switch (event.type) {
     case 'round-started': {
-      const request = state.launch.outline.steps.find(({ id }) => id === event.step)?.request ?? ''
       const what =
         event.round === 1
-          ? request.split('\n')[0]
+          ? step?.title
           : `round ${event.round}${event.feedback === 'named' ? ', with the failures named' : ''}`
       return [colors.bold(line(`Step ${event.step}: ${what}`))]
     }
@@ -43,16 +41,14 @@ export function eventLines(event: RecordedEvent, state: AttemptState, style: Tex
       ]
     case 'graded': {
       const { failures } = event.verdict
-      const status = stepStatuses(state).find(({ step }) => step.id === event.step)?.status
+      const status = step?.status
       if (failures.length === 0)
         return status === 'waiting' ? [`${statusMark(status, style)} Step ${event.step} waits for a person`] : []
-      const own = stateOfStep(state, event.step)
-      const isFalseDone = own.work?.by === 'agent' && own.rounds.at(-1)?.claimedDone
-      const lead = `${isFalseDone ? 'Not done' : `Step ${event.step}`}: ${count(failures.length, 'failure')}${status === 'failed' ? '; the step is set aside' : ''}`
+      const lead = `${step?.isClaimedDone ? 'Not done' : `Step ${event.step}`}: ${count(failures.length, 'failure')}${status === 'failed' ? '; the step is set aside' : ''}`
       return [`${statusMark('failed', style)} ${paint('failed', lead, style)}`, ...failureLines(failures, style, 3, 3)]
     }
     case 'kept': {
-      const status = state.kept.at(-1)?.status ?? 'failed'
+      const status = step?.status ?? 'failed'
       return [`${statusMark(status, style)} ${paint(status, `Step ${event.step}: ${status}`, style)}`]
     }
     default:

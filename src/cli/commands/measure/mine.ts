@@ -31,7 +31,8 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
   }
   const mined = await withProgress((watcher, view) => {
     const onStage = (text: string, isNews: boolean) => (isNews ? view.print([plainText(text)]) : view.show(text, ''))
-    return mine(repositories, options, { ...watcher, onStage })
+    const progress = { ...watcher, onStage }
+    return mine(repositories, options, progress)
   })
   const barren = mined.repositories.filter(({ funnel }) => !funnel?.steps)
   if (flags.json)
