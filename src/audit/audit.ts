@@ -2,12 +2,12 @@ import { availableParallelism } from 'node:os'
 import type { GradingContext } from '../grading/index.js'
 import type { Files } from '../store/index.js'
 import { count } from '../support/index.js'
-import { type BaseTests, isNew, readHistory, resultOnBase } from './change/base-tests.js'
+import { type BaseTests, isNew, resultOnBase, runBaseTests } from './change/base-tests.js'
 import { type AuditedChange, isTypeTest, readChange } from './change/change.js'
-import { type ParsedProject, readSpecimen } from './change/parsed-project.js'
+import { type ParsedProject, parseProject } from './change/parsed-project.js'
 import type { AuditContext } from './context.js'
-import { type Calibration, calibrate } from './mutation/dry-run.js'
-import { inquire, type MutationRun } from './mutation/mutation-run.js'
+import { type DryRun, dryRun } from './mutation/dry-run.js'
+import { type MutationRun, runMutations } from './mutation/mutation-run.js'
 import type { TracedTest } from './mutation/trace.js'
 import {
   type Audit,
@@ -18,7 +18,7 @@ import {
   unprotectedLines,
 } from './results/audit-result.js'
 import { labelTests } from './results/label.js'
-import { lossesOf } from './results/losses.js'
+import { findLosses } from './results/losses.js'
 
 export interface AuditOptions {
   /** The time budget. */
@@ -41,35 +41,35 @@ export async function auditTrees(
   const began = Date.now()
   grader.runtime.onActivity('reading the change')
   const change = await readChange(grader, base, files)
-  const setting: AuditContext = { grader, change, jobs, began, budgetMs: timeoutMs }
-  const specimen = await readSpecimen(change)
-  const history = await readHistory(setting, specimen)
-  const calibration = await calibrate(setting, specimen)
-  const { tests } = calibration
-  for (const test of tests) test.isNew = change.touched.includes(test.file) && isNew(history, test, tests)
+  const context: AuditContext = { grader, change, jobs, began, budgetMs: timeoutMs }
+  const parsed = await parseProject(change)
+  const baseTests = await runBaseTests(context, parsed)
+  const dry = await dryRun(context, parsed)
+  const { tests } = dry
+  for (const test of tests) test.isNew = change.touched.includes(test.file) && isNew(baseTests, test, tests)
 
-  const onBase = (test: TracedTest) => resultOnBase(history, test)
-  const inquiry = await inquire({ setting, specimen, calibration, onBase, cache })
-  const { matrix, problems, untraced } = inquiry
+  const onBase = (test: TracedTest) => resultOnBase(baseTests, test)
+  const mutationRun = await runMutations({ context, parsed, dry, onBase, cache })
+  const { matrix, problems, untraced } = mutationRun
 
-  const tried = triedMutants(matrix, calibration.unviable)
-  const unrun = unrunTests(change, specimen, history, calibration)
-  const audited = [...labelTests(matrix, onBase)].map(([test, judgement]) =>
-    auditedTest(test, judgement, matrix, onBase(test)),
+  const tried = triedMutants(matrix, dry.unviable)
+  const unrun = unrunTests(change, parsed, baseTests, dry)
+  const audited = [...labelTests(matrix, onBase)].map(([test, decision]) =>
+    auditedTest(test, decision, matrix, onBase(test)),
   )
   const silent = [...untraced, ...unrun.map(({ file }) => file)].filter((file) => !isTypeTest(file))
   const isTraced = silent.every((file) => problems.has(file) || !change.suiteOf(file))
-  const isComplete = inquiry.isTried && isTraced
+  const isComplete = mutationRun.isTried && isTraced
   return {
     tests: [...audited, ...unrun],
     // A test that there was no time for may protect any line.
     unprotected: isTraced ? unprotectedLines(tried) : [],
-    losses: lossesOf(history, calibration, specimen),
+    losses: findLosses(baseTests, dry, parsed),
     mutants: [...tried.values()],
-    notes: notesOf(change, specimen, inquiry, calibration, {
+    notes: listNotes(change, parsed, mutationRun, dry, {
       isComplete,
-      isBlind: isTraced && silent.length > 0,
-      unrunOnBase: [...history.earlier.problems.keys()].filter((file) => history.definitions.get(file)?.length),
+      hasUnrunTests: isTraced && silent.length > 0,
+      unrunOnBase: [...baseTests.earlier.problems.keys()].filter((file) => baseTests.definitions.get(file)?.length),
     }),
     isComplete,
   }
@@ -79,8 +79,8 @@ export async function auditTrees(
 function unrunTests(
   { touched, suiteOf }: AuditedChange,
   { testFiles }: ParsedProject,
-  history: BaseTests,
-  { tests, problems }: Calibration,
+  baseTests: BaseTests,
+  { tests, problems }: DryRun,
 ): AuditedTest[] {
   return touched
     .filter((file) => !tests.some((test) => test.file === file))
@@ -94,7 +94,7 @@ function unrunTests(
       const facts = problem ? [{ name: 'Failure', text: problem, isCode: true }] : []
       const evidence = [reason, problem ?? []].flat().join('\n')
       const written = testFiles.get(file)?.definitions ?? []
-      const fresh = written.filter(({ code }) => !history.definitions.get(file)?.some((old) => old.code === code))
+      const fresh = written.filter(({ code }) => !baseTests.definitions.get(file)?.some((old) => old.code === code))
       // Tests that a helper makes have no syntax to go by, and must not drop out of the count for that.
       const named = problem && written.length === 0 ? [{ title: file, line: undefined }] : fresh
       return named.map(
@@ -103,17 +103,17 @@ function unrunTests(
     })
 }
 
-function notesOf(
+function listNotes(
   change: AuditedChange,
-  specimen: ParsedProject,
+  parsed: ParsedProject,
   { matrix, untraced, problems, reused }: MutationRun,
-  { unviable }: Calibration,
-  run: { isComplete: boolean; isBlind: boolean; unrunOnBase: string[] },
+  { unviable }: DryRun,
+  run: { isComplete: boolean; hasUnrunTests: boolean; unrunOnBase: string[] },
 ): string[] {
   const listed = (files: string[]) =>
     `${files.slice(0, 3).join(', ')}${files.length > 3 ? ` and ${files.length - 3} more` : ''}`
-  const unread = specimen.sources.filter(({ isReadable }) => !isReadable).map(({ file }) => file)
-  const red = matrix.tests.filter(({ isNew, trouble }) => !isNew && trouble?.kind === 'red')
+  const unread = parsed.sources.filter(({ isReadable }) => !isReadable).map(({ file }) => file)
+  const red = matrix.tests.filter(({ isNew, unusable }) => !isNew && unusable?.kind === 'red')
   const hasTests = change.now.files.some(change.isTest) || change.foreign.length > 0
   return [
     !hasTests && 'This project has no JavaScript, TypeScript or Python tests.',
@@ -124,11 +124,11 @@ function notesOf(
     red.length > 0 && `Existing tests that fail with nothing mutated were not compared: ${listed(red.map(idOf))}.`,
     run.unrunOnBase.length > 0 &&
       `Deleted, skipped and weakened tests were not looked for in files that gave no result on the base: ${listed(run.unrunOnBase)}.`,
-    run.isBlind && 'A line may be listed as unprotected because its tests could not be run.',
+    run.hasUnrunTests && 'A line may be listed as unprotected because its tests could not be run.',
     unviable.size > 0 &&
       `Left out ${count(unviable.size, 'mutant')} with which the code does not compile or run as before.`,
     unread.length > 0 && `Not mutated, since the parser could not read it: ${listed(unread)}.`,
-    specimen.beyond.length > 0 && `Not mutated, since the tests load too much code: ${listed(specimen.beyond)}.`,
+    parsed.beyond.length > 0 && `Not mutated, since the tests load too much code: ${listed(parsed.beyond)}.`,
     reused > 0 && `Reused ${count(reused, 'result')} of an earlier audit.`,
   ].filter((note) => note !== false)
 }

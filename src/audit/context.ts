@@ -5,7 +5,7 @@ import { PreparedTree } from '../test-environment/index.js'
 import type { AuditedChange } from './change/change.js'
 import { type MutantResult, nameOf, resultOf } from './runs/file-run.js'
 import { MutantRunner } from './runs/mutant-runner.js'
-import { crowding, watching } from './runs/watchdog.js'
+import { machineLoad, watching } from './runs/watchdog.js'
 
 /** Where, and for how long, an audit may work. */
 export interface AuditContext {
@@ -27,14 +27,14 @@ function stageOf({ grader, change }: AuditContext, files: Files, limitMs: number
   return new PreparedTree({ ...grader, runtime: host }, change.files, files, limitMs, { guarded: [], withGit: false })
 }
 
-export function labOf(
-  setting: AuditContext,
+export function openMutantRunner(
+  context: AuditContext,
   files: Files,
   selfContained: ReadonlySet<string>,
-): { lab: MutantRunner; stage: PreparedTree } {
-  const stage = stageOf(setting, files, Math.max(setting.budgetMs, 30 * 60_000))
-  const suiteOf = (file: string) => setting.change.suiteOf(file) as Suite
-  return { lab: new MutantRunner({ stage, suiteOf, selfContained, jobs: setting.jobs }), stage }
+): { runner: MutantRunner; stage: PreparedTree } {
+  const stage = stageOf(context, files, Math.max(context.budgetMs, 30 * 60_000))
+  const suiteOf = (file: string) => context.change.suiteOf(file) as Suite
+  return { runner: new MutantRunner({ stage, suiteOf, selfContained, jobs: context.jobs }), stage }
 }
 
 export interface PlainRun {
@@ -45,10 +45,10 @@ export interface PlainRun {
 }
 
 /** Runs test files on a tree as it is, with nothing built in. */
-export async function runPlain(setting: AuditContext, files: Files, tests: string[]): Promise<PlainRun> {
-  const { grader, change, budgetMs } = setting
-  const limitMs = grader.chain.settings.checkTimeoutMs ?? Math.max(budgetMs / 5, 30_000 * crowding())
-  const stage = stageOf(setting, files, limitMs)
+export async function runPlain(context: AuditContext, files: Files, tests: string[]): Promise<PlainRun> {
+  const { grader, change, budgetMs } = context
+  const limitMs = grader.chain.settings.checkTimeoutMs ?? Math.max(budgetMs / 5, 30_000 * machineLoad())
+  const stage = stageOf(context, files, limitMs)
   const { results, problems }: PlainRun = { results: new Map(), problems: new Map() }
   for (const suite of new Set(tests.flatMap((file) => change.suiteOf(file) ?? []))) {
     const own = tests.filter((file) => change.suiteOf(file) === suite)

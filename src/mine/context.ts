@@ -28,10 +28,10 @@ export interface MineOptions {
 
 /** The mining of one repository. */
 export interface MineContext {
-  source: MinedRepository
+  repo: MinedRepository
   trees: HistoryTrees
   cache: DiskCache
-  meter: MiningProgress
+  progress: MiningProgress
   options: MineOptions
   watcher: ProgressOptions
   /** The folder in which a chain is drafted. Installed dependencies are kept under its name. */

@@ -1,5 +1,5 @@
 import type { Commit } from './history/commits.js'
-import type { Drop, StepSpan } from './steps/commit-range.js'
+import type { DropReason, StepSpan } from './steps/commit-range.js'
 
 export interface DroppedCommit {
   commit: string
@@ -17,11 +17,11 @@ export interface CommitCounts {
 
 /** What became of each commit that was looked at. */
 export class DropLog {
-  readonly #drops = new Map<string, Drop>()
+  readonly #drops = new Map<string, DropReason>()
   readonly #candidates = new Set<string>()
   readonly #steps = new Set<string>()
 
-  record(commits: Commit[], spans: StepSpan[], drops: Map<string, Drop>): void {
+  record(commits: Commit[], spans: StepSpan[], drops: Map<string, DropReason>): void {
     for (const { id } of commits) {
       const isSpare = spans.some(({ end }) => end.id === id)
       if (isSpare || drops.has(id)) this.#candidates.add(id)
@@ -49,7 +49,7 @@ export class DropLog {
     return { commits: this.#drops.size, candidates: this.#candidates.size, steps: this.#steps.size, dropped }
   }
 
-  get #lost(): [string, Drop][] {
+  get #lost(): [string, DropReason][] {
     return [...this.#drops].filter(([commit]) => !this.#steps.has(commit))
   }
 }

@@ -6,7 +6,7 @@ import { CannotRunError, DiskCache, InputError, Interrupted, messageOf } from '.
 import type { MinedChain } from './chain/publish.js'
 import type { MineOptions } from './context.js'
 import type { CommitCounts, DroppedCommit } from './drop-log.js'
-import { type MinedRepository, openRepository, storeFor } from './history/repository.js'
+import { type MinedRepository, openRepository, openStore } from './history/repository.js'
 import { HistoryTrees } from './history/trees.js'
 import { mineRepository } from './mine-repository.js'
 import { type MineWatcher, MiningProgress, type RunProfile } from './progress.js'
@@ -35,37 +35,37 @@ export async function mine(repositories: string[], given: MineOptions, watcher: 
   const options = { ...given, out: resolve(given.out) }
   const sources = new Map<string, MinedRepository>()
   for (const typed of repositories) {
-    const source = await openRepository(typed)
-    sources.set(source.home, source)
+    const repo = await openRepository(typed)
+    sources.set(repo.home, repo)
   }
   makeOutput(options.out)
   const mined: Mined = { chains: [], dropped: [], repositories: [] }
-  for (const source of sources.values()) {
-    const [began, meter] = [Date.now(), new MiningProgress(source.name, watcher)]
+  for (const repo of sources.values()) {
+    const [began, progress] = [Date.now(), new MiningProgress(repo.name, watcher)]
     const account = (more: Partial<RepositorySummary>) =>
       mined.repositories.push({
-        repository: source.name,
+        repository: repo.name,
         seconds: Math.round((Date.now() - began) / 1000),
-        profile: meter.profile,
+        profile: progress.profile,
         warnings: [],
         ...more,
       })
-    const lock = tryLock(source.home)
+    const lock = tryLock(repo.home)
     try {
-      if (!lock) throw new CannotRunError(`Another tieoff is mining ${source.name}. Wait for it to finish.`)
-      const [trees, cache] = [new HistoryTrees(await storeFor(source)), new DiskCache(join(source.home, 'results'))]
-      const { chains, fates, warnings } = await mineRepository({
-        source,
+      if (!lock) throw new CannotRunError(`Another tieoff is mining ${repo.name}. Wait for it to finish.`)
+      const [trees, cache] = [new HistoryTrees(await openStore(repo)), new DiskCache(join(repo.home, 'results'))]
+      const { chains, dropLog, warnings } = await mineRepository({
+        repo,
         trees,
         cache,
-        meter,
+        progress,
         options,
         watcher,
-        draft: join(source.home, 'draft', source.name),
+        draft: join(repo.home, 'draft', repo.name),
       })
       mined.chains.push(...chains)
-      mined.dropped.push(...fates.droppedAmong())
-      account({ funnel: fates.funnel, warnings })
+      mined.dropped.push(...dropLog.droppedAmong())
+      account({ funnel: dropLog.funnel, warnings })
     } catch (error) {
       if (error instanceof Interrupted)
         throw new CannotRunError('Stopped on request. Run the same command to go on: no finished test run is repeated.')

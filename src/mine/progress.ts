@@ -13,8 +13,12 @@ export type RunProfile = Partial<Record<RunPurpose, { runs: number; seconds: num
 
 /** Roughly what each stage costs a step, in whole runs of the suite. */
 const weights = { finding: 3, composing: 2, proving: 3 }
-type Stage = keyof typeof weights
-const words: Record<Stage, string> = { finding: 'steps found', composing: 'requests checked', proving: 'steps proved' }
+type MiningPhase = keyof typeof weights
+const words: Record<MiningPhase, string> = {
+  finding: 'steps found',
+  composing: 'requests checked',
+  proving: 'steps proved',
+}
 
 /** Counts test runs, and says how far the mining of one repository has come. */
 export class MiningProgress {
@@ -41,10 +45,10 @@ export class MiningProgress {
     this.#began ??= Date.now()
   }
 
-  advance(stage: Stage, done: number): void {
+  advance(stage: MiningPhase, done: number): void {
     this.#done[stage] = done
-    const stages = Object.keys(weights) as Stage[]
-    const sum = (part: (stage: Stage) => number) =>
+    const stages = Object.keys(weights) as MiningPhase[]
+    const sum = (part: (stage: MiningPhase) => number) =>
       stages.reduce((total, each) => total + weights[each] * part(each), 0)
     const [spent, left] = [
       sum((each) => this.#done[each]),

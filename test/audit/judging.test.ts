@@ -1,21 +1,21 @@
 import { describe, expect, test } from 'vitest'
-import { Imports } from '../../src/audit/change/imports.js'
+import { ImportGraph } from '../../src/audit/change/imports.js'
 import { readTestFile } from '../../src/audit/change/parsed-project.js'
-import { Matrix } from '../../src/audit/mutation/matrix.js'
-import { nextPairings } from '../../src/audit/mutation/schedule.js'
+import { MutationMatrix } from '../../src/audit/mutation/matrix.js'
+import { nextMutants } from '../../src/audit/mutation/schedule.js'
 import { labelTests } from '../../src/audit/results/label.js'
-import { lossesOf } from '../../src/audit/results/losses.js'
+import { findLosses } from '../../src/audit/results/losses.js'
 
 /**
  * A matrix from one line for each test. `fares` has a letter for each mutant: passed, assertion, crash, `?` for reached
  * but untried, and `-` for not reached. A test is new unless its name begins with "old".
  */
-function matrixOf(rows, { kinds = [], isOnChangedLine = true, original = 'a' } = {}) {
+function makeMatrix(rows, { kinds = [], isOnChangedLine = true, original = 'a' } = {}) {
   const entries = Object.entries(rows)
   const mutants = [...entries[0][1].fares].map((_, id) => {
     return { id, file: 'a.js', line: id, kind: kinds[id] ?? 'logic', original, isOnChangedLine, isInFunction: true }
   })
-  const matrix = new Matrix(mutants)
+  const matrix = new MutationMatrix(mutants)
   for (const [name, { fares, strength = 'value', text = '', file = 'a.test.js', ms = 1, written }] of entries) {
     const reach = new Set(mutants.flatMap(({ id }) => (fares[id] === '-' ? [] : id)))
     const assertions = strength === 'none' ? [] : [{ strength, text }]
@@ -27,10 +27,10 @@ function matrixOf(rows, { kinds = [], isOnChangedLine = true, original = 'a' } =
       if (outcome) matrix.resultsOf(one).set(mutant, { outcome })
     }
   }
-  return { matrix, judge: () => labelTests(matrix, ({ name }) => rows[name].base) }
+  return { matrix, decideLabel: () => labelTests(matrix, ({ name }) => rows[name].base) }
 }
 
-const labelsOf = (judged) => [...judged.values()].map(({ label }) => label).join(' ')
+const labelsOf = (decisions) => [...decisions.values()].map(({ label }) => label).join(' ')
 const fails = { outcome: 'assertion' }
 const crashes = (message) => ({ outcome: 'crash', message })
 
@@ -72,7 +72,7 @@ describe('labels', () => {
       'unknown',
     ],
   ])('where %s', ([, rows, expected]) => {
-    expect(labelsOf(matrixOf(rows).judge())).toBe(expected)
+    expect(labelsOf(makeMatrix(rows).decideLabel())).toBe(expected)
   })
 
   test.for([
@@ -82,7 +82,9 @@ describe('labels', () => {
     ['TypeError: lib.added is not a function', 'trivial'],
     ["AttributeError: module 'lib' has no attribute 'added'", 'trivial'],
   ])('a test with no assertion that meets "%s" on the base is %s', ([message, expected]) => {
-    expect(labelsOf(matrixOf({ a: { fares: 'p', strength: 'none', base: crashes(message) } }).judge())).toBe(expected)
+    expect(labelsOf(makeMatrix({ a: { fares: 'p', strength: 'none', base: crashes(message) } }).decideLabel())).toBe(
+      expected,
+    )
   })
 
   test.for([
@@ -90,20 +92,27 @@ describe('labels', () => {
     ['expect(spy).toHaveBeenCalledTimes(1)', 'cache.set(a, b)', 'useful'],
     ['expect(spy).toHaveBeenCalled()', 'send()', 'over-mocked'],
   ])('%s, which alone misses %s, is %s', ([text, original, expected]) => {
-    const { judge } = matrixOf({ a: { fares: 'a', strength: 'called', text } }, { kinds: ['removal'], original })
-    expect(labelsOf(judge())).toBe(expected)
+    const { decideLabel } = makeMatrix(
+      { a: { fares: 'a', strength: 'called', text } },
+      { kinds: ['removal'], original },
+    )
+    expect(labelsOf(decideLabel())).toBe(expected)
   })
 
   test('until every existing test is in, only the base can make a test useful, and nothing a duplicate', () => {
-    const { matrix, judge } = matrixOf({ a: { fares: 'ap', base: fails }, b: { fares: 'pa' }, c: { fares: 'ap' } })
-    expect(labelsOf(judge())).toBe('useful useful duplicate')
+    const { matrix, decideLabel } = makeMatrix({
+      a: { fares: 'ap', base: fails },
+      b: { fares: 'pa' },
+      c: { fares: 'ap' },
+    })
+    expect(labelsOf(decideLabel())).toBe('useful useful duplicate')
     matrix.isPartial = true
-    expect(labelsOf(judge())).toBe('useful unknown unknown')
+    expect(labelsOf(decideLabel())).toBe('useful unknown unknown')
   })
 })
 
 test('off the changed lines, quick old tests beside the new one are tried first, then other files, then slow tests', () => {
-  const { matrix, judge } = matrixOf(
+  const { matrix, decideLabel } = makeMatrix(
     {
       oldSlow: { fares: '?', ms: 500 },
       oldFar: { fares: '?', file: 'b.test.js' },
@@ -113,24 +122,24 @@ test('off the changed lines, quick old tests beside the new one are tried first,
     { isOnChangedLine: false },
   )
   const waves = [1, 2, 3, 4].map(() =>
-    nextPairings(matrix, judge()).flatMap(([mutant, tests]) => {
+    nextMutants(matrix, decideLabel()).flatMap(([mutant, tests]) => {
       for (const each of tests) matrix.resultsOf(each).set(mutant, { outcome: 'passed' })
       return tests.map(({ name }) => name)
     }),
   )
   expect(waves).toEqual([['oldNear'], ['oldFar'], ['oldSlow'], []])
-  expect(labelsOf(judge())).toBe('useful')
+  expect(labelsOf(decideLabel())).toBe('useful')
 })
 
 test('a file that gave no result has lost no test, unless it holds none', () => {
   const read = (text) => readTestFile({ file: 'a.test.js', text, helpers: new Set(), nextId: () => 0 })
   const written = read("it('a', () => expect(f()).toBe(1))")
-  const history = {
+  const baseTests = {
     definitions: new Map([['a.test.js', written.definitions]]),
     earlier: { results: new Map([['a.test.js', new Map([['a', { outcome: 'passed' }]])]]) },
   }
   const lossesWith = (now) =>
-    lossesOf(history, { tests: [], problems: new Map() }, { testFiles: new Map([['a.test.js', now]]) })
+    findLosses(baseTests, { tests: [], problems: new Map() }, { testFiles: new Map([['a.test.js', now]]) })
   expect(lossesWith(written)).toEqual([])
   expect(lossesWith(read(''))).toEqual([{ file: 'a.test.js', name: 'a', change: 'deleted' }])
 })
@@ -143,7 +152,7 @@ test('`from . import` and `from .. import` load the package where they point', a
     'top/sub/b.py': 'from .. import X',
   }
   const files = Object.keys(texts)
-  const imports = await Imports.of({ files, read: async (file) => texts[file] }, files)
-  expect(await imports.closureOf(['top/sub/a.py'])).toEqual(['top/sub/a.py', 'top/sub/__init__.py'])
-  expect(await imports.closureOf(['top/sub/b.py'])).toEqual(['top/sub/b.py', 'top/__init__.py'])
+  const imports = await ImportGraph.of({ files, read: async (file) => texts[file] }, files)
+  expect(await imports.findLoadedFiles(['top/sub/a.py'])).toEqual(['top/sub/a.py', 'top/sub/__init__.py'])
+  expect(await imports.findLoadedFiles(['top/sub/b.py'])).toEqual(['top/sub/b.py', 'top/__init__.py'])
 })

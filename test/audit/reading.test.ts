@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { readTestFile } from '../../src/audit/change/parsed-project.js'
 import { readSource } from '../../src/audit/mutants/source-file.js'
 import { resultOf } from '../../src/audit/runs/file-run.js'
-import { witnessed } from '../../src/audit/runs/log.js'
+import { withObservations } from '../../src/audit/runs/log.js'
 import { needs } from '../support/needs.js'
 
 function read(file, text) {
@@ -165,7 +165,7 @@ test.for([
 test('a time-out counts only if the test had the processor, or looped', () => {
   const seen = { type: 'test', round: 0, name: 'a', ms: 9000, turns: 1, looped: false, starved: true }
   const outcomes = [seen, { ...seen, starved: false }, { ...seen, looped: true }].map(
-    (each) => witnessed({ outcome: 'time-out' }, each).outcome,
+    (each) => withObservations({ outcome: 'time-out' }, each).outcome,
   )
   expect(outcomes).toEqual(['unclear', 'time-out', 'time-out'])
 })

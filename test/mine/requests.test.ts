@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest'
 import { javascript } from '../../src/mine/environment/recipes/javascript.js'
-import { nameOf, requirementsOf } from '../../src/mine/environment/recipes/python-requirements.js'
+import { nameOf, readRequirements } from '../../src/mine/environment/recipes/python-requirements.js'
 import { detectRunners } from '../../src/mine/environment/suite-command.js'
-import { importedData } from '../../src/mine/environment/test-data.js'
-import { compose } from '../../src/mine/requests/compose.js'
+import { findImportedData } from '../../src/mine/environment/test-data.js'
+import { composeRequest } from '../../src/mine/requests/compose.js'
 import { scrub } from '../../src/mine/requests/scrub.js'
 
-const secrets = {
+const spoilers = {
   tests: ['test_tabs', 'test_cli.py'],
   code: new Set(['return text.expandtabs(4)']),
   isCommit: (word) => word === '1234567',
@@ -40,11 +40,11 @@ test.for([
     'Colour `#123456` and "deadbeef01" are kept, like 20240101 and &#39;',
   ],
 ])('nothing that leads to the answer stays in %j', ([text, expected]) => {
-  expect(scrub(text, secrets)).toBe(expected)
+  expect(scrub(text, spoilers)).toBe(expected)
 })
 
 test("a Python project's dependencies are read from wherever it declares them", async () => {
-  const { needed, optional } = await requirementsOf(
+  const { needed, optional } = await readRequirements(
     project({
       'pyproject.toml':
         '[project]\ndependencies = ["six>=1"]\n[dependency-groups]\ntests = ["freezegun"]\ndev = ["ruff"]\ndocs = ["x"]\n',
@@ -90,14 +90,14 @@ test('data that only the tests import belongs to them, wherever it lies', async 
     'scripts/top-sites.json': '',
     'scripts/collect.ts': "write('top-sites.json')",
   }
-  expect(await importedData(project(files))).toEqual(['scripts/top-sites.json'])
+  expect(await findImportedData(project(files))).toEqual(['scripts/top-sites.json'])
 })
 
 const long = 'pad("a line that is long enough to be wrapped", 4) // tabs stay'
 test.for([`${long}\n\`\`\`js\n${long}\n${long}\n\`\`\``, `~~~\n${long}\npad("")\n~~~`, `>>> ${long}\n"result"`])(
   'an example keeps its lines: %j',
   (example) => {
-    expect(scrub(`Keep tabs\n\n${example}\n\n${long}\nand go on.`, secrets)).toBe(
+    expect(scrub(`Keep tabs\n\n${example}\n\n${long}\nand go on.`, spoilers)).toBe(
       `Keep tabs\n\n${example}\n\n${long} and go on.`,
     )
   },
@@ -105,7 +105,7 @@ test.for([`${long}\n\`\`\`js\n${long}\n${long}\n\`\`\``, `~~~\n${long}\npad("")\
 
 test('a subject that a merge repeats is said once', () => {
   const messages = ['fix: Keep tabs (#3)\n\n* Keep tabs', 'Keep tabs.', 'Trim lines']
-  expect(compose({ messages, changelog: [], context: [] }, [], secrets)).toBe(
+  expect(composeRequest({ messages, changelog: [], earlierSubjects: [] }, [], spoilers)).toBe(
     'fix: Keep tabs\n\nThis change also takes in:\n\n- Trim lines',
   )
 })

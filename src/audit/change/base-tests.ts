@@ -16,19 +16,19 @@ export interface BaseTests {
   onBase: PlainRun
 }
 
-export async function readHistory(setting: AuditContext, { helpers, testFiles }: ParsedProject): Promise<BaseTests> {
-  const { base, files, before, changed, touched, imports, isTest, isSurface } = setting.change
+export async function runBaseTests(context: AuditContext, { helpers, testFiles }: ParsedProject): Promise<BaseTests> {
+  const { base, files, before, changed, touched, imports, isTest, isSurface } = context.change
   const old = [...new Set([...touched, ...changed.filter(isTest)])].filter((file) => base.has(file))
   const definitions = new Map<string, TestDefinition[]>()
   // A test that is inherited is written in a file that need not have changed, or be a test file.
-  const holders = (await imports.closureOf(touched)).filter(
+  const holders = (await imports.findLoadedFiles(touched)).filter(
     (file) => base.has(file) && testFiles.get(file)?.definitions.length,
   )
   for (const file of new Set([...old, ...holders])) {
     const text = (await before.read(file)) ?? ''
     definitions.set(file, readTestFile({ file, text, helpers, nextId: () => 0 }).definitions)
   }
-  setting.grader.runtime.onActivity('running the tests on the base')
+  context.grader.runtime.onActivity('running the tests on the base')
   const withTests = takeFrom(
     base,
     files,
@@ -37,8 +37,8 @@ export async function readHistory(setting: AuditContext, { helpers, testFiles }:
   const differs = changed.some((file) => !(isSurface(file) || file.endsWith('.md')))
   return {
     definitions,
-    earlier: await runPlain(setting, base, old),
-    onBase: await runPlain(setting, withTests, differs ? touched : []),
+    earlier: await runPlain(context, base, old),
+    onBase: await runPlain(context, withTests, differs ? touched : []),
   }
 }
 
@@ -58,8 +58,8 @@ export function resultOnBase({ onBase }: BaseTests, { file, name }: TracedTest):
 }
 
 /** Whether a test was added or changed. One that has only moved to another file or group was not. */
-export function isNew(history: BaseTests, test: TracedTest, all: TracedTest[]): boolean {
-  const { definitions, earlier } = history
+export function isNew(baseTests: BaseTests, test: TracedTest, all: TracedTest[]): boolean {
+  const { definitions, earlier } = baseTests
   const { file, name, definition } = test
   const isWrittenIn = (other: string) =>
     !definition ||
@@ -69,10 +69,10 @@ export function isNew(history: BaseTests, test: TracedTest, all: TracedTest[]): 
   const old = earlier.results.get(file)?.get(name)
   // A row of a table can change while its name and its code stay the same.
   const isRow = () => all.some((other) => other !== test && other.definition === definition)
-  const onBase = resultOnBase(history, test)?.outcome
+  const onBase = resultOnBase(baseTests, test)?.outcome
   const expectsOtherwise = old?.outcome === 'passed' && (onBase === 'assertion' || (onBase === 'crash' && isRow()))
   if (old)
-    return !isWrittenIn(file) || expectsOtherwise || (old.outcome === 'skipped' && test.trouble?.kind !== 'skipped')
+    return !isWrittenIn(file) || expectsOtherwise || (old.outcome === 'skipped' && test.unusable?.kind !== 'skipped')
   if (!definition) return true
   if (earlier.problems.has(file)) return !isWrittenIn(file)
   const leafOf = (full: string) => full.split(/ > |::/).at(-1)

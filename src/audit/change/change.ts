@@ -15,7 +15,7 @@ import {
 } from '../../runners/index.js'
 import { changedPaths, type Files, filterFiles, isLink } from '../../store/index.js'
 import { TestSurface, viewTree } from '../../test-environment/index.js'
-import { Imports } from './imports.js'
+import { ImportGraph } from './imports.js'
 
 /** Two trees, and what kind of thing each of their files is. */
 export interface AuditedChange {
@@ -24,7 +24,7 @@ export interface AuditedChange {
   before: ProjectFiles
   now: ProjectFiles
   changed: string[]
-  imports: Imports
+  imports: ImportGraph
   /** Absent where no runner that the audit knows can run the file. */
   suiteOf(file: string): Suite | undefined
   isSurface(file: string): boolean
@@ -69,17 +69,17 @@ export async function readChange(grader: GradingContext, base: Files, files: Fil
       !/(^|\/)_*(fixtures?|helpers?|support)_*\//.test(file)
     if (isPythonFile(file) ? isPythonTest(file) : hasTestName(file) || holdsTests) tests.add(file)
   }
-  const imports = await Imports.of(now, code)
+  const imports = await ImportGraph.of(now, code)
   // A table of cases or a class of tests may lie in another file. A hook that every file loads says nothing about any one.
   const helpers: string[] = []
   for (const file of changed.filter((each) => isSurface(each) && base.has(each))) {
     const text = (await now.read(file)) ?? ''
-    const isBequeathed = isPythonFile(file) && /^class .*^\s+(async )?def test/ms.test(text)
-    if (isBequeathed || !(tests.has(file) || surface.isSetting(file))) helpers.push(file)
+    const isInherited = isPythonFile(file) && /^class .*^\s+(async )?def test/ms.test(text)
+    if (isInherited || !(tests.has(file) || surface.isSetting(file))) helpers.push(file)
   }
   const touched: string[] = []
   for (const file of code.filter((each) => tests.has(each))) {
-    const loaded = helpers.length > 0 ? await imports.closureOf([file]) : []
+    const loaded = helpers.length > 0 ? await imports.findLoadedFiles([file]) : []
     if (changed.includes(file) || loaded.some((other) => helpers.includes(other))) touched.push(file)
   }
   return {

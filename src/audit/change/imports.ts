@@ -5,14 +5,14 @@ import { isPythonFile, type ProjectFiles, parsePackageJson } from '../../runners
  * Which files a file may load, going by names alone. That errs towards too many, and so sees through aliases, source
  * roots and compiled copies, none of which can be resolved without the project's own tools.
  */
-export class Imports {
+export class ImportGraph {
   readonly #byName = new Map<string, string[]>()
   readonly #direct = new Map<string, Promise<string[]>>()
 
   private constructor(private readonly project: ProjectFiles) {}
 
-  static async of(project: ProjectFiles, code: string[]): Promise<Imports> {
-    const imports = new Imports(project)
+  static async of(project: ProjectFiles, code: string[]): Promise<ImportGraph> {
+    const imports = new ImportGraph(project)
     for (const file of code) {
       const stem = posix.parse(file).name
       imports.#add(stem, file)
@@ -31,7 +31,7 @@ export class Imports {
   }
 
   /** The files themselves, then what they may load, the nearest first. */
-  async closureOf(files: string[]): Promise<string[]> {
+  async findLoadedFiles(files: string[]): Promise<string[]> {
     const found = new Set(files)
     for (const file of found) {
       if (!this.#direct.has(file)) this.#direct.set(file, this.#importedBy(file))

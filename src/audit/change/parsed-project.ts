@@ -47,9 +47,9 @@ export function readTestFile(context: TestFileInput): TestFile {
   return { ...found, instrumented: instrument(file, root, text, wraps) }
 }
 
-export async function readSpecimen(change: AuditedChange): Promise<ParsedProject> {
+export async function parseProject(change: AuditedChange): Promise<ParsedProject> {
   const { now, before, changed, touched, imports, isSource } = change
-  const loaded = await imports.closureOf(touched)
+  const loaded = await imports.findLoadedFiles(touched)
   const [sources, beyond]: [MutatedSource[], string[]] = [[], []]
   let [size, firstId] = [0, 0]
   for (const file of new Set([...changed, ...loaded].filter(isSource))) {
@@ -62,7 +62,7 @@ export async function readSpecimen(change: AuditedChange): Promise<ParsedProject
       firstId += source.mutants.length
     }
   }
-  const neighbours = await neighboursOf(change, sources)
+  const neighbours = await findNeighbours(change, sources)
   const written = [...new Set([...loaded.filter(change.isSurface), ...neighbours])]
   const texts = await Promise.all(written.map(async (file) => ({ file, text: (await now.read(file)) ?? '' })))
   const helpers = new Set(texts.flatMap(({ text }) => text.match(helperName) ?? []))
@@ -73,7 +73,7 @@ export async function readSpecimen(change: AuditedChange): Promise<ParsedProject
   const selfContained = new Set<string>()
   for (const file of [...touched, ...neighbours]) {
     const own = await Promise.all(
-      (await imports.closureOf([file])).filter(change.isSurface).map((each) => now.read(each)),
+      (await imports.findLoadedFiles([file])).filter(change.isSurface).map((each) => now.read(each)),
     )
     if (!own.some((text) => leavesTraces.test(text ?? ''))) selfContained.add(file)
   }
@@ -82,14 +82,14 @@ export async function readSpecimen(change: AuditedChange): Promise<ParsedProject
 }
 
 /** Sources come changed ones first, so a file that loads an early one early is near. */
-async function neighboursOf(
+async function findNeighbours(
   { now, touched, imports, isTest, suiteOf }: AuditedChange,
   sources: MutatedSource[],
 ): Promise<string[]> {
   const ranks = new Map(sources.map(({ file }, rank) => [file, rank]))
   const near: [string, number][] = []
   for (const file of now.files.filter((each) => isTest(each) && suiteOf(each) && !touched.includes(each))) {
-    const distances = (await imports.closureOf([file])).flatMap((other, place) =>
+    const distances = (await imports.findLoadedFiles([file])).flatMap((other, place) =>
       ranks.has(other) ? place + (ranks.get(other) ?? 0) : [],
     )
     if (distances.length > 0) near.push([file, Math.min(...distances)])
@@ -98,7 +98,7 @@ async function neighboursOf(
 }
 
 /** The tree with every mutant built in, but for those left out. */
-export async function instrumentedTree(
+export async function writeInstrumentedTree(
   store: Store,
   files: Files,
   { sources, testFiles }: ParsedProject,

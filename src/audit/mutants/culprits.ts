@@ -1,11 +1,7 @@
 const mostTries = 24
 
 /** Halves a set that is known to break. When tries or time run out, all that is still in doubt is given up. */
-export async function culpritsAmong<T>(
-  all: T[],
-  breaks: (some: T[]) => Promise<boolean>,
-  deadline: number,
-): Promise<T[]> {
+export async function bisect<T>(all: T[], breaks: (some: T[]) => Promise<boolean>, deadline: number): Promise<T[]> {
   let tries = 0
   const isGuilty = (some: T[]) => {
     tries++

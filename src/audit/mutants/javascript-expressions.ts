@@ -1,6 +1,6 @@
 import { replacing } from '../instrument.js'
 import { containsNode, fieldOf, isSameNode, kindOf, namedChildren, type SyntaxNode, textOf } from '../syntax.js'
-import { isBoundary, neighboursOf, oppositesIn, respread, swapsOf, type Variant } from './mutant.js'
+import { adjacentNumbers, type ExpressionVariant, isBoundary, oppositesIn, respread, swapsOf } from './mutant.js'
 
 const oppositesOf = oppositesIn([
   'startsWith endsWith',
@@ -21,7 +21,7 @@ const tidying =
 const holdsValues =
   /^(arguments|array|pair|variable_declarator|return_statement|arrow_function|\w+_expression|assignment_pattern|object_assignment_pattern|required_parameter|public_field_definition|switch_case)$/
 
-const variants: Record<string, (node: SyntaxNode) => (string | Variant)[]> = {
+const variants: Record<string, (node: SyntaxNode) => (string | ExpressionVariant)[]> = {
   binary_expression: binary,
   augmented_assignment_expression: swapped,
   update_expression: swapped,
@@ -34,7 +34,7 @@ const variants: Record<string, (node: SyntaxNode) => (string | Variant)[]> = {
   template_string: literal(() => ['"?"']),
   number: literal((node) => {
     const isLimit = /^[<>]=?$/.test(textOf(fieldOf(node.parent(), 'operator')))
-    return neighboursOf(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
+    return adjacentNumbers(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
   }),
   regex: literal(pattern),
   object: (node) => respread(namedChildren(node).map(textOf), '...').map((members) => `{ ${members} }`),
@@ -48,13 +48,13 @@ const variants: Record<string, (node: SyntaxNode) => (string | Variant)[]> = {
 
 export const expressionKinds = Object.keys(variants)
 
-export function variantsOf(node: SyntaxNode): Variant[] {
+export function variantsOf(node: SyntaxNode): ExpressionVariant[] {
   const found = node.isNamed() ? (variants[kindOf(node)]?.(node) ?? []) : []
   return found.map((variant) => (typeof variant === 'string' ? { replacement: variant } : variant))
 }
 
 /** Leaves a literal alone where it is a name: a key, a module's path or a template's text. */
-function literal(make: (node: SyntaxNode) => (string | Variant)[]): typeof make {
+function literal(make: (node: SyntaxNode) => (string | ExpressionVariant)[]): typeof make {
   return (node) => {
     const parent = node.parent()
     const isName = ['key', 'name', 'arguments'].some((field) => isSameNode(fieldOf(parent, field), node))
@@ -65,7 +65,7 @@ function literal(make: (node: SyntaxNode) => (string | Variant)[]): typeof make 
   }
 }
 
-function swapped(node: SyntaxNode): Variant[] {
+function swapped(node: SyntaxNode): ExpressionVariant[] {
   const operator = fieldOf(node, 'operator')
   if (!operator || textOf(operator) === 'in') return []
   const isText = ['left', 'right'].some((side) => /string$/.test(kindOf(fieldOf(node, side))))
@@ -77,7 +77,7 @@ function swapped(node: SyntaxNode): Variant[] {
     }))
 }
 
-function binary(node: SyntaxNode): (string | Variant)[] {
+function binary(node: SyntaxNode): (string | ExpressionVariant)[] {
   const operator = textOf(fieldOf(node, 'operator'))
   if (/^([<>]=?|[=!]==?|in|instanceof)$/.test(operator) && !isInCondition(node))
     return [...swapped(node), 'true', 'false']

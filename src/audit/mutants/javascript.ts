@@ -12,7 +12,7 @@ import {
   wrapNode,
 } from '../syntax.js'
 import { expressionKinds, variantsOf } from './javascript-expressions.js'
-import type { Edit, MutantKind, Mutations } from './mutant.js'
+import type { FoundMutations, MutantEdit, MutantKind } from './mutant.js'
 
 const functionKinds = [
   'function_declaration',
@@ -31,7 +31,7 @@ const isFixed = /_type$|^(type_\w+|enum_declaration|ambient_declaration|decorato
 const isOpaque =
   /^(call_expression|member_expression|subscript_expression|identifier|await_expression|binary_expression)$/
 
-export function scriptMutations(root: SyntaxNode): Mutations {
+export function scriptMutations(root: SyntaxNode): FoundMutations {
   const kinds = [...functionKinds, ...statementKinds, 'return_statement', 'if_statement', 'ternary_expression']
   const nodes = findByKind(root, ...kinds, ...expressionKinds).filter((node) => !enclosingNode(node, isFixed))
   return {
@@ -47,7 +47,7 @@ export function scriptMutations(root: SyntaxNode): Mutations {
   }
 }
 
-function editsOf(node: SyntaxNode): Edit[] {
+function editsOf(node: SyntaxNode): MutantEdit[] {
   const kind = kindOf(node)
   if (isFunction.test(kind)) return bodyEdits(node)
   if (kind === 'return_statement') return shifted(namedChildren(node)[0])
@@ -71,12 +71,12 @@ function mistaken(condition: SyntaxNode): string[] {
 }
 
 // A call, because a bracket at the start of a line would join it to the line above.
-function switched(node: SyntaxNode, replacement: string, kind: MutantKind = 'logic'): Edit {
+function switched(node: SyntaxNode, replacement: string, kind: MutantKind = 'logic'): MutantEdit {
   const wrap = (id: number) => wrapNode(node, ` __tieoffSame(__tieoffOn(${id}) ? (${replacement}) : (`, '))')
   return { node, replacement, kind, wrap }
 }
 
-function bodyEdits(owner: SyntaxNode): Edit[] {
+function bodyEdits(owner: SyntaxNode): MutantEdit[] {
   const body = fieldOf(owner, 'body')
   if (!body || textOf(fieldOf(owner, 'name')) === 'constructor') return []
   if (kindOf(body) !== 'statement_block') return [switched(body, 'undefined', 'emptied'), ...shifted(body)]
@@ -86,7 +86,7 @@ function bodyEdits(owner: SyntaxNode): Edit[] {
 }
 
 /** Four mutants in the order of `value` in assets/audit/runtime.cjs. Only the one that fits the value's type is reached. */
-function shifted(node: SyntaxNode | undefined): Edit[] {
+function shifted(node: SyntaxNode | undefined): MutantEdit[] {
   if (!node || !isOpaque.test(kindOf(node)) || /^[<>=!]/.test(textOf(fieldOf(node, 'operator')))) return []
   const text = /^(binary|await)/.test(kindOf(node)) ? `(${textOf(node)})` : textOf(node)
   return [`!${text}`, `${text} + 1`, `${text} + "?"`, `${text}.flatMap((x) => [x, x])`].map((replacement, index) => ({
@@ -97,7 +97,7 @@ function shifted(node: SyntaxNode | undefined): Edit[] {
   }))
 }
 
-function removal(node: SyntaxNode): Edit[] {
+function removal(node: SyntaxNode): MutantEdit[] {
   const isStatement = kindOf(node) === 'expression_statement'
   const isNeeded = /^(super\(|['"]|console\.)/.test(textOf(node)) || kindOf(node.parent()) === 'for_statement'
   if (isNeeded || !enclosingNode(node, isFunction)) return []

@@ -7,7 +7,7 @@ import type { SyntaxNode, Wrap } from '../syntax.js'
 export type MutantKind = 'logic' | 'value' | 'removal' | 'emptied'
 
 /** One change to one node, as a language proposes it. */
-export interface Edit {
+export interface MutantEdit {
   node: SyntaxNode
   replacement: string
   kind: MutantKind
@@ -17,11 +17,11 @@ export interface Edit {
   isBoundary?: boolean
 }
 
-export type Variant = Pick<Edit, 'replacement'> & Partial<Pick<Edit, 'kind' | 'isBoundary'>>
+export type ExpressionVariant = Pick<MutantEdit, 'replacement'> & Partial<Pick<MutantEdit, 'kind' | 'isBoundary'>>
 
 /** What a language finds in a source file. */
-export interface Mutations {
-  edits: Edit[]
+export interface FoundMutations {
+  edits: MutantEdit[]
   /** Count the turns of every loop, so that an endless one is stopped without a clock. */
   counters: Wrap[]
   /** The function whose body holds a node. */
@@ -108,7 +108,7 @@ export function respread(members: string[], mark: string): string[] {
 }
 
 /** A number that is one more, and where it is a limit, one that is one less. */
-export function neighboursOf(literal: string, isLimit: boolean): string[] {
+export function adjacentNumbers(literal: string, isLimit: boolean): string[] {
   const value = Number(literal.replaceAll('_', ''))
   if (!(Math.abs(value) < 2 ** 52)) return []
   return [value + 1, ...(isLimit ? [value - 1] : [])].map((other) => String(Number(other.toPrecision(15))))

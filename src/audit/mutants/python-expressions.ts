@@ -1,6 +1,6 @@
 import { replacing } from '../instrument.js'
 import { fieldOf, kindOf, namedChildren, type SyntaxNode, textOf } from '../syntax.js'
-import { isBoundary, neighboursOf, oppositesIn, respread, swapsOf, type Variant } from './mutant.js'
+import { adjacentNumbers, type ExpressionVariant, isBoundary, oppositesIn, respread, swapsOf } from './mutant.js'
 
 const oppositesOf = oppositesIn([
   'startswith endswith',
@@ -13,7 +13,7 @@ const oppositesOf = oppositesIn([
 const tidying = /^([lr]?strip|upper|lower|title|capitalize|casefold|replace|copy|[lr]just|zfill|remove(pre|suf)fix)$/
 const wrapping = /^(abs|round|sorted|reversed|list|set|dict|int|str|float|(copy\.)?(deep)?copy)$/
 
-const variants: Record<string, (node: SyntaxNode) => (string | Variant)[]> = {
+const variants: Record<string, (node: SyntaxNode) => (string | ExpressionVariant)[]> = {
   binary_operator: (node) => (/string$/.test(kindOf(fieldOf(node, 'left'))) ? [] : swapped(node)),
   comparison_operator(node) {
     // A condition is forced as a whole, or is a loop's, which would only never end.
@@ -42,12 +42,12 @@ const variants: Record<string, (node: SyntaxNode) => (string | Variant)[]> = {
 
 export const expressionKinds = Object.keys(variants)
 
-export function variantsOf(node: SyntaxNode): Variant[] {
+export function variantsOf(node: SyntaxNode): ExpressionVariant[] {
   const found = variants[kindOf(node)]?.(node) ?? []
   return found.map((variant) => (typeof variant === 'string' ? { replacement: variant } : variant))
 }
 
-function swapped(node: SyntaxNode): Variant[] {
+function swapped(node: SyntaxNode): ExpressionVariant[] {
   const operators = node.children().filter((child) => !child.isNamed())
   return operators.flatMap((operator) =>
     swapsOf(kindOf(operator)).map((other) => ({
@@ -57,9 +57,9 @@ function swapped(node: SyntaxNode): Variant[] {
   )
 }
 
-function number(node: SyntaxNode): Variant[] {
+function number(node: SyntaxNode): ExpressionVariant[] {
   const isLimit = kindOf(node.parent()) === 'comparison_operator' && /[<>]/.test(textOf(node.parent()))
-  return neighboursOf(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
+  return adjacentNumbers(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
 }
 
 /** Not the empty string, which a mere test of truth would notice; nor `?`, which is no regular expression. */

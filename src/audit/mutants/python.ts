@@ -10,7 +10,7 @@ import {
   textOf,
   wrapNode,
 } from '../syntax.js'
-import type { Edit, Mutations } from './mutant.js'
+import type { FoundMutations, MutantEdit } from './mutant.js'
 import { expressionKinds, variantsOf } from './python-expressions.js'
 
 const conditionKinds = ['if_statement', 'elif_clause', 'if_clause', 'conditional_expression']
@@ -20,7 +20,7 @@ const statementKinds = ['expression_statement', 'raise_statement', 'break_statem
 const isFixed = /^(type|case_pattern|string|concatenated_string|decorator|delete_statement|as_pattern_target)$/
 const isOpaque = /^(call|attribute|subscript|identifier|await|binary_operator|boolean_operator)$/
 
-export function pythonMutations(root: SyntaxNode, text: string): Mutations {
+export function pythonMutations(root: SyntaxNode, text: string): FoundMutations {
   const kinds = [...conditionKinds, ...statementKinds, 'function_definition', 'return_statement']
   const nodes = findByKind(root, ...kinds, ...expressionKinds).filter((node) => !enclosingNode(node, isFixed))
   const loops = findByKind(root, 'for_statement', 'while_statement')
@@ -45,7 +45,7 @@ function functionOf(node: SyntaxNode): SyntaxNode | undefined {
   })
 }
 
-function editsOf(node: SyntaxNode, text: string): Edit[] {
+function editsOf(node: SyntaxNode, text: string): MutantEdit[] {
   const kind = kindOf(node)
   if (kind === 'function_definition') return emptied(node, text)
   if (kind === 'return_statement') return shifted(namedChildren(node)[0])
@@ -70,12 +70,12 @@ function mistaken(condition: SyntaxNode): string[] {
   return name.includes('.') || parameters?.includes(name) ? [`${name} is ${not ? '' : 'not '}None`] : []
 }
 
-function switched(node: SyntaxNode, replacement: string): Edit {
+function switched(node: SyntaxNode, replacement: string): MutantEdit {
   const wrap = (id: number) => wrapNode(node, `((${replacement}) if _tieoff_on(${id}) else (`, '))')
   return { node, replacement, kind: 'logic', wrap }
 }
 
-function emptied(owner: SyntaxNode, text: string): Edit[] {
+function emptied(owner: SyntaxNode, text: string): MutantEdit[] {
   const body = fieldOf(owner, 'body')
   const [first] = statementsOf(body)
   const isStub =
@@ -86,7 +86,7 @@ function emptied(owner: SyntaxNode, text: string): Edit[] {
 }
 
 /** Four mutants in the order of `value` in assets/audit/tieoff_audit_runtime.py. Only the one that fits is reached. */
-function shifted(node: SyntaxNode | undefined): Edit[] {
+function shifted(node: SyntaxNode | undefined): MutantEdit[] {
   if (!node || !isOpaque.test(kindOf(node))) return []
   const text = /_operator$/.test(kindOf(node)) ? `(${textOf(node)})` : textOf(node)
   return [`not ${text}`, `${text} + 1`, `${text} + "?"`, `${text} * 2`].map((replacement, index) => ({
@@ -97,7 +97,7 @@ function shifted(node: SyntaxNode | undefined): Edit[] {
   }))
 }
 
-function removal(node: SyntaxNode, text: string): Edit[] {
+function removal(node: SyntaxNode, text: string): MutantEdit[] {
   const [inner] = namedChildren(node)
   const isStatement = kindOf(node) === 'expression_statement'
   // Without a local variable, the next line would only crash.
@@ -109,7 +109,7 @@ function removal(node: SyntaxNode, text: string): Edit[] {
 }
 
 /** `+=` makes a statement, which cannot be switched in place, so its operand changes sign. */
-function reversed(node: SyntaxNode): Edit[] {
+function reversed(node: SyntaxNode): MutantEdit[] {
   const operator = fieldOf(namedChildren(node)[0], 'operator')
   const right = fieldOf(namedChildren(node)[0], 'right')
   if (!right || !/^[+-]=$/.test(textOf(operator)) || /string$|^list/.test(kindOf(right))) return []

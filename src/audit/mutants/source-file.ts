@@ -4,7 +4,7 @@ import { clip, oneLine } from '../../support/index.js'
 import { instrument } from '../instrument.js'
 import { findByKind, namedChildren, parseSource, type SyntaxNode, textOf } from '../syntax.js'
 import { scriptMutations } from './javascript.js'
-import type { Edit, Mutant } from './mutant.js'
+import type { Mutant, MutantEdit } from './mutant.js'
 import { pythonMutations } from './python.js'
 
 /** A source file and its mutants. */
@@ -67,7 +67,7 @@ function changedLines(before: string, text: string): Set<number> {
 }
 
 /** The lines that an edit touches, before and after, each as one line. */
-function shown({ node, replacement }: Edit, lines: string[], text: string): Pick<Mutant, 'before' | 'after'> {
+function shown({ node, replacement }: MutantEdit, lines: string[], text: string): Pick<Mutant, 'before' | 'after'> {
   const { start, end } = node.range()
   const head = text.slice(text.lastIndexOf('\n', start.index - 1) + 1, start.index).slice(-100)
   const tail = (lines[end.line] ?? '').slice(end.index - text.lastIndexOf('\n', end.index - 1) - 1)

@@ -7,23 +7,23 @@ const mostUnchanged = 150
 const mostOnLoading = 30
 
 /** Which tests reach which mutants, and how each pair has fared. */
-export class Matrix {
+export class MutationMatrix {
   readonly tests: TracedTest[] = []
   /** Whether existing tests have yet to be added, any of which may catch any mutant. */
   isPartial = false
   readonly #results = new Map<TracedTest, Map<Mutant, MutantResult>>()
-  readonly #reachers = new Map<Mutant, TracedTest[]>()
-  readonly #pools = new Map<TracedTest, Mutant[]>()
+  readonly #testsByMutant = new Map<Mutant, TracedTest[]>()
+  readonly #mutantsByTest = new Map<TracedTest, Mutant[]>()
 
   constructor(readonly mutants: Mutant[]) {}
 
   add(tests: TracedTest[]): void {
     for (const test of tests) this.tests.push(test)
-    this.#pools.clear()
-    for (const test of tests.filter(({ trouble }) => !trouble)) {
+    this.#mutantsByTest.clear()
+    for (const test of tests.filter(({ unusable }) => !unusable)) {
       for (const mutant of this.#reachedBy(test)) {
-        if (!this.#reachers.has(mutant)) this.#reachers.set(mutant, [])
-        this.#reachers.get(mutant)?.push(test)
+        if (!this.#testsByMutant.has(mutant)) this.#testsByMutant.set(mutant, [])
+        this.#testsByMutant.get(mutant)?.push(test)
       }
     }
   }
@@ -31,18 +31,18 @@ export class Matrix {
   /** The mutants on changed lines. Of the shifts of a returned value, only one that is reached fits its type. */
   changed(): Mutant[] {
     return this.mutants.filter(
-      (each) => each.isOnChangedLine && (each.kind !== 'value' || this.reachersOf(each).length > 0),
+      (each) => each.isOnChangedLine && (each.kind !== 'value' || this.testsReaching(each).length > 0),
     )
   }
 
   /** The sound tests that could notice a mutant. */
-  reachersOf(mutant: Mutant): TracedTest[] {
-    return this.#reachers.get(mutant)?.filter(({ trouble }) => !trouble) ?? []
+  testsReaching(mutant: Mutant): TracedTest[] {
+    return this.#testsByMutant.get(mutant)?.filter(({ unusable }) => !unusable) ?? []
   }
 
   /** The mutants by which a test is judged, the most telling first. */
-  poolOf(test: TracedTest): Mutant[] {
-    const known = this.#pools.get(test)
+  mutantsFor(test: TracedTest): Mutant[] {
+    const known = this.#mutantsByTest.get(test)
     if (known) return known
     const changedFiles = new Set(this.mutants.flatMap(({ file, isOnChangedLine }) => (isOnChangedLine ? file : [])))
     const usedFiles = new Set([...test.reach].map((id) => this.mutants[id]?.file))
@@ -52,7 +52,7 @@ export class Matrix {
       !isInFunction && before.match(/\w{2,}/g)?.some((word) => words.has(word))
     // The fewer old tests reach a mutant, the likelier it is that a new one has something to add.
     const costOf = (mutant: Mutant) =>
-      (this.#reachers.get(mutant)?.filter(({ isNew }) => !isNew).length ?? 0) +
+      (this.#testsByMutant.get(mutant)?.filter(({ isNew }) => !isNew).length ?? 0) +
       (changedFiles.has(mutant.file) ? 0 : 0.5) +
       (usedFiles.has(mutant.file) ? 0 : 1e6) -
       (isNamed(mutant) ? 2e6 : 0) +
@@ -66,7 +66,7 @@ export class Matrix {
       ...unchanged.filter(isOwn).slice(0, mostUnchanged),
       ...unchanged.filter((mutant) => !isOwn(mutant)).slice(0, test.reach.size > 0 ? mostOnLoading : mostUnchanged),
     ]
-    this.#pools.set(test, pool)
+    this.#mutantsByTest.set(test, pool)
     return pool
   }
 

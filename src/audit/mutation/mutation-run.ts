@@ -3,21 +3,21 @@ import type { AuditContext } from '../context.js'
 import { labelTests } from '../results/label.js'
 import type { OnBase } from '../results/test-evidence.js'
 import { isFailure } from '../runs/file-run.js'
-import { type Calibration, traceNeighbours } from './dry-run.js'
-import { Matrix } from './matrix.js'
-import { Experiment } from './mutation-tester.js'
+import { type DryRun, traceNeighbours } from './dry-run.js'
+import { MutationMatrix } from './matrix.js'
+import { MutationTester } from './mutation-tester.js'
 import { openCache } from './stored-results.js'
 
 interface Question {
-  setting: AuditContext
-  specimen: ParsedProject
-  calibration: Calibration
+  context: AuditContext
+  parsed: ParsedProject
+  dry: DryRun
   onBase: OnBase
   cache: boolean
 }
 
 export interface MutationRun {
-  matrix: Matrix
+  matrix: MutationMatrix
   /** Whether there was time for every mutant that matters. */
   isTried: boolean
   /** By file, why it did not load. */
@@ -29,28 +29,28 @@ export interface MutationRun {
 }
 
 /** Fills the matrix. The neighbours cost the most, so they run only if they could alter a label or a mutant's status. */
-export async function inquire(question: Question): Promise<MutationRun> {
-  const { setting, specimen, calibration, onBase } = question
-  const matrix = new Matrix(specimen.mutants)
-  const experiment = new Experiment(setting, calibration.lab, matrix, () => labelTests(matrix, onBase))
-  const cache = question.cache ? openCache(setting, matrix) : undefined
-  matrix.add(calibration.tests)
-  let reused = (await cache?.restore(calibration.tests)) ?? 0
+export async function runMutations(question: Question): Promise<MutationRun> {
+  const { context, parsed, dry, onBase } = question
+  const matrix = new MutationMatrix(parsed.mutants)
+  const tester = new MutationTester(context, dry.runner, matrix, () => labelTests(matrix, onBase))
+  const cache = question.cache ? openCache(context, matrix) : undefined
+  matrix.add(dry.tests)
+  let reused = (await cache?.restore(dry.tests)) ?? 0
   try {
-    matrix.isPartial = specimen.neighbours.length > 0 && setting.change.touched.length > 0
-    if (matrix.isPartial && (await settlesAlone(question, matrix, experiment)))
-      return { matrix, isTried: true, problems: calibration.problems, untraced: [], reused }
-    const { tests, problems } = await traceNeighbours(setting, specimen, calibration.lab)
+    matrix.isPartial = parsed.neighbours.length > 0 && context.change.touched.length > 0
+    if (matrix.isPartial && (await settlesWithoutNeighbours(question, matrix, tester)))
+      return { matrix, isTried: true, problems: dry.problems, untraced: [], reused }
+    const { tests, problems } = await traceNeighbours(context, parsed, dry.runner)
     matrix.add(tests)
     matrix.isPartial = false
     reused += (await cache?.restore(tests)) ?? 0
     const traced = new Set(matrix.tests.map(({ file }) => file))
-    const holdsTests = (file: string) => specimen.testFiles.get(file)?.definitions.length
+    const holdsTests = (file: string) => parsed.testFiles.get(file)?.definitions.length
     return {
       matrix,
-      isTried: await experiment.run(),
-      problems: new Map([...calibration.problems, ...problems]),
-      untraced: specimen.neighbours.filter((file) => !traced.has(file) && holdsTests(file)),
+      isTried: await tester.run(),
+      problems: new Map([...dry.problems, ...problems]),
+      untraced: parsed.neighbours.filter((file) => !traced.has(file) && holdsTests(file)),
       reused,
     }
   } finally {
@@ -59,20 +59,20 @@ export async function inquire(question: Question): Promise<MutationRun> {
 }
 
 /** Whether every new test pins the change, and the changed files' tests catch every mutant on its lines. */
-async function settlesAlone(
-  { calibration, onBase }: Question,
-  matrix: Matrix,
-  experiment: Experiment,
+async function settlesWithoutNeighbours(
+  { dry, onBase }: Question,
+  matrix: MutationMatrix,
+  tester: MutationTester,
 ): Promise<boolean> {
-  const mutants = matrix.changed().filter((mutant) => !calibration.unviable.has(mutant))
+  const mutants = matrix.changed().filter((mutant) => !dry.unviable.has(mutant))
   const isHopeful =
-    matrix.tests.every((test) => !test.isNew || test.trouble || isFailure(onBase(test))) &&
-    mutants.every((mutant) => matrix.reachersOf(mutant).length > 0)
+    matrix.tests.every((test) => !test.isNew || test.unusable || isFailure(onBase(test))) &&
+    mutants.every((mutant) => matrix.testsReaching(mutant).length > 0)
   if (!isHopeful) return false
   const isSettled = () =>
-    [...labelTests(matrix, onBase)].every(([{ trouble }, { label }]) => trouble || label === 'useful') &&
-    mutants.every((mutant) => matrix.reachersOf(mutant).some((test) => matrix.catches(test, mutant)))
-  await experiment.tryChanged()
+    [...labelTests(matrix, onBase)].every(([{ unusable }, { label }]) => unusable || label === 'useful') &&
+    mutants.every((mutant) => matrix.testsReaching(mutant).some((test) => matrix.catches(test, mutant)))
+  await tester.tryChanged()
   // What is left to run is the second try of the evidence, which may upset it.
-  return isSettled() && (await experiment.run()) && isSettled()
+  return isSettled() && (await tester.run()) && isSettled()
 }

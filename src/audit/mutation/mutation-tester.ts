@@ -4,80 +4,80 @@ import type { Mutant } from '../mutants/mutant.js'
 import type { LabelDecision } from '../results/label.js'
 import { type FileRun, type FileRunResult, isFailure, type MutantResult, type RunLimits } from '../runs/file-run.js'
 import type { MutantRunner } from '../runs/mutant-runner.js'
-import { crowding } from '../runs/watchdog.js'
-import type { Matrix } from './matrix.js'
-import { nextPairings, type Pairing } from './schedule.js'
+import { machineLoad } from '../runs/watchdog.js'
+import type { MutationMatrix } from './matrix.js'
+import { type MutantWithTests, nextMutants } from './schedule.js'
 import type { TracedTest } from './trace.js'
 
 interface Planned {
-  round: FileRun
+  run: FileRun
   mutant: Mutant
   tests: TracedTest[]
 }
 
-const longestWaveMs = 15_000
+const longestBatchMs = 15_000
 const mostConfirmations = 4
 
 /** Tries mutants until every label is settled or the time is up, then tries each one that a label cites again. */
-export class Experiment {
+export class MutationTester {
   /** Files whose tests depend on each other, so that none may be skipped. */
   readonly #whole = new Set<string>()
   readonly #confirmed = new Map<TracedTest, Set<Mutant>>()
   /** How much longer things take than estimated. */
-  #pace = crowding()
+  #pace = machineLoad()
 
   constructor(
-    private readonly setting: AuditContext,
-    private readonly lab: MutantRunner,
-    private readonly matrix: Matrix,
-    private readonly judge: () => Map<TracedTest, LabelDecision>,
+    private readonly context: AuditContext,
+    private readonly runner: MutantRunner,
+    private readonly matrix: MutationMatrix,
+    private readonly decideLabel: () => Map<TracedTest, LabelDecision>,
   ) {}
 
   /** Tries the mutants on changed lines, and no others. */
   async tryChanged(): Promise<void> {
-    const end = deadlineOf(this.setting, 0.4)
+    const end = deadlineOf(this.context, 0.4)
     while (Date.now() < end) {
-      const pairings = nextPairings(this.matrix, this.judge()).filter(([{ isOnChangedLine }]) => isOnChangedLine)
-      if (pairings.length === 0) return
-      await this.#wave(pairings, end)
+      const waiting = nextMutants(this.matrix, this.decideLabel()).filter(([{ isOnChangedLine }]) => isOnChangedLine)
+      if (waiting.length === 0) return
+      await this.#runBatch(waiting, end)
     }
   }
 
   /** Returns whether there was time for everything. */
   async run(): Promise<boolean> {
-    const end = deadlineOf(this.setting, 0.9)
+    const end = deadlineOf(this.context, 0.9)
     for (let confirmations = 0; ; ) {
-      const pairings = nextPairings(this.matrix, this.judge())
-      if (pairings.length > 0 && Date.now() < end) await this.#wave(pairings, end)
-      else if (confirmations++ === mostConfirmations || !(await this.#confirm())) return pairings.length === 0
+      const waiting = nextMutants(this.matrix, this.decideLabel())
+      if (waiting.length > 0 && Date.now() < end) await this.#runBatch(waiting, end)
+      else if (confirmations++ === mostConfirmations || !(await this.#confirm())) return waiting.length === 0
     }
   }
 
-  async #wave(pairings: Pairing[], end: number): Promise<void> {
-    const { grader, jobs } = this.setting
-    const roomMs = Math.min(longestWaveMs, (end - Date.now()) / 2 / this.#pace) * jobs
+  async #runBatch(waiting: MutantWithTests[], end: number): Promise<void> {
+    const { grader, jobs } = this.context
+    const roomMs = Math.min(longestBatchMs, (end - Date.now()) / 2 / this.#pace) * jobs
     const planned: Planned[] = []
     let estimateMs = 0
-    for (const pairing of pairings) {
+    for (const next of waiting) {
       if (estimateMs > roomMs && planned.length > 0) break
-      for (const each of this.#plan(pairing)) {
+      for (const each of this.#plan(next)) {
         planned.push(each)
         estimateMs += this.#estimate(each)
       }
     }
     const tried = new Set(this.matrix.tests.flatMap((test) => [...this.matrix.resultsOf(test).keys()])).size
-    grader.runtime.onActivity(`trying mutants: ${tried} tried, ${pairings.length} waiting`)
+    grader.runtime.onActivity(`trying mutants: ${tried} tried, ${waiting.length} waiting`)
     const began = Date.now()
-    const played = await this.lab.play(
-      planned.map(({ round }) => round),
+    const finished = await this.runner.runAll(
+      planned.map(({ run }) => run),
       this.#limits(planned),
       end,
     )
     if (estimateMs > 2000) this.#pace = ((Date.now() - began) * jobs) / estimateMs
-    const spoiled = this.#spoiledFiles(planned, played)
-    for (const { round, mutant, tests } of planned) {
-      const result = played.get(round)
-      if (!result || spoiled.has(round.file)) continue
+    const spoiled = this.#spoiledFiles(planned, finished)
+    for (const { run, mutant, tests } of planned) {
+      const result = finished.get(run)
+      if (!result || spoiled.has(run.file)) continue
       for (const test of tests) this.matrix.resultsOf(test).set(mutant, resultIn(result, test))
     }
     await this.#checkAlone(spoiled)
@@ -86,22 +86,22 @@ export class Experiment {
   /** Returns whether anything turned out otherwise than the first time. */
   async #confirm(): Promise<boolean> {
     const cited = new Map<Mutant, TracedTest[]>()
-    for (const [test, { caught, survivor, coveredBy = [] }] of this.judge()) {
+    for (const [test, { caught, survivor, coveredBy = [] }] of this.decideLabel()) {
       for (const mutant of [caught ?? [], survivor ?? []].flat()) {
         const tests = [test, ...coveredBy.filter((other) => this.matrix.catches(other, mutant))]
         const fresh = tests.filter((each) => !this.#confirmed.get(each)?.has(mutant))
         cited.set(mutant, [...new Set([...(cited.get(mutant) ?? []), ...fresh])])
       }
     }
-    const planned = [...cited].flatMap((pairing) => this.#plan(pairing))
+    const planned = [...cited].flatMap((next) => this.#plan(next))
     if (planned.length === 0) return false
-    this.setting.grader.runtime.onActivity(`confirming ${count(planned.length, 'result')}`)
-    const controls = new Map(planned.map(({ round }) => [selectionOf(round), { file: round.file, only: round.only }]))
-    const rounds = [...planned.map(({ round }) => round), ...controls.values()]
-    const played = await this.lab.play(rounds, this.#limits(planned), deadlineOf(this.setting, 1) + 60_000)
+    this.context.grader.runtime.onActivity(`confirming ${count(planned.length, 'result')}`)
+    const controls = new Map(planned.map(({ run }) => [selectionOf(run), { file: run.file, only: run.only }]))
+    const runs = [...planned.map(({ run }) => run), ...controls.values()]
+    const finished = await this.runner.runAll(runs, this.#limits(planned), deadlineOf(this.context, 1) + 60_000)
     let isUpset = false
-    for (const { round, mutant, tests } of planned) {
-      const [again, control] = [played.get(round), played.get(controls.get(selectionOf(round)) as FileRun)]
+    for (const { run, mutant, tests } of planned) {
+      const [again, control] = [finished.get(run), finished.get(controls.get(selectionOf(run)) as FileRun)]
       for (const test of again && control ? tests : []) {
         const [second, unmutated] = [resultIn(again as FileRunResult, test), resultIn(control as FileRunResult, test)]
         const agrees = second.outcome === 'unclear' || isFailure(second) === this.matrix.catches(test, mutant)
@@ -109,9 +109,9 @@ export class Experiment {
           this.#confirmed.set(test, new Set([...(this.#confirmed.get(test) ?? []), mutant]))
         else {
           isUpset = true
-          if (round.only) this.#whole.add(test.file)
-          else if (this.lab.isShared(test.file)) this.lab.unshared.add(test.file)
-          else test.trouble = { kind: 'flaky', message: unmutated.message }
+          if (run.only) this.#whole.add(test.file)
+          else if (this.runner.isShared(test.file)) this.runner.unshared.add(test.file)
+          else test.unusable = { kind: 'flaky', message: unmutated.message }
           this.matrix.resultsOf(test).clear()
         }
       }
@@ -119,7 +119,7 @@ export class Experiment {
     return isUpset
   }
 
-  #plan([mutant, tests]: Pairing): Planned[] {
+  #plan([mutant, tests]: MutantWithTests): Planned[] {
     return [...new Set(tests.map(({ file }) => file))].map((file) => {
       const own = tests.filter((test) => test.file === file)
       const isEarly = own.some(({ outside }) => outside.has(mutant.id))
@@ -133,40 +133,40 @@ export class Experiment {
       return {
         mutant,
         tests: own,
-        round: { file, mutant: mutant.id, isEarly, mostTurns, only: isWhole ? undefined : only },
+        run: { file, mutant: mutant.id, isEarly, mostTurns, only: isWhole ? undefined : only },
       }
     })
   }
 
-  #estimate({ round, tests }: Planned): number {
-    const isFork = this.setting.change.suiteOf(round.file)?.name === 'pytest' && !round.isEarly
-    return (isFork || this.lab.isShared(round.file) ? 30 : 250) + tests.reduce((sum, { ms }) => sum + ms + 1, 0)
+  #estimate({ run, tests }: Planned): number {
+    const isFork = this.context.change.suiteOf(run.file)?.name === 'pytest' && !run.isEarly
+    return (isFork || this.runner.isShared(run.file) ? 30 : 250) + tests.reduce((sum, { ms }) => sum + ms + 1, 0)
   }
 
   #limits(planned: Planned[]): RunLimits {
-    const files = new Set(planned.map(({ round }) => round.file))
-    const tests = this.matrix.tests.filter(({ file, trouble }) => files.has(file) && !trouble)
+    const files = new Set(planned.map(({ run }) => run.file))
+    const tests = this.matrix.tests.filter(({ file, unusable }) => files.has(file) && !unusable)
     // The tests were timed under much the same load, so only part of it is allowed for again.
-    return { limitMs: Math.round((1000 + 5 * most(tests.map(({ ms }) => ms))) * Math.sqrt(crowding())) }
+    return { limitMs: Math.round((1000 + 5 * most(tests.map(({ ms }) => ms))) * Math.sqrt(machineLoad())) }
   }
 
   /** Files whose process a mutant has left unsound. Their rounds get a process each from now on. */
-  #spoiledFiles(planned: Planned[], played: Map<FileRun, FileRunResult>): Set<string> {
-    const spoiled = planned.filter(({ round, tests }) => {
-      const control = played.get(round)?.control
+  #spoiledFiles(planned: Planned[], finished: Map<FileRun, FileRunResult>): Set<string> {
+    const spoiled = planned.filter(({ run, tests }) => {
+      const control = finished.get(run)?.control
       return control && tests.some((test) => isFailure(resultIn(control, test)))
     })
-    return new Set(spoiled.map(({ round }) => round.file))
+    return new Set(spoiled.map(({ run }) => run.file))
   }
 
   /** A control may also fail because a test is flaky, which shows when it runs alone. */
   async #checkAlone(files: Set<string>): Promise<void> {
-    for (const file of files) this.lab.unshared.add(file)
-    const rounds = [...files].flatMap((file): FileRun[] => [{ file }, { file }, { file }])
-    for (const [{ file }, played] of await this.lab.play(rounds, {}, deadlineOf(this.setting, 1))) {
+    for (const file of files) this.runner.unshared.add(file)
+    const runs = [...files].flatMap((file): FileRun[] => [{ file }, { file }, { file }])
+    for (const [{ file }, finished] of await this.runner.runAll(runs, {}, deadlineOf(this.context, 1))) {
       for (const test of this.matrix.tests.filter((each) => each.file === file)) {
-        const result = resultIn(played, test)
-        if (isFailure(result)) test.trouble ??= { kind: 'flaky', message: result.message }
+        const result = resultIn(finished, test)
+        if (isFailure(result)) test.unusable ??= { kind: 'flaky', message: result.message }
       }
     }
   }

@@ -5,7 +5,7 @@ import { projectFolder, readStamp } from '../../store/index.js'
 import { assetPath, DiskCache, hashOf, listFolder } from '../../support/index.js'
 import type { AuditContext } from '../context.js'
 import { outcomes } from '../runs/file-run.js'
-import type { Matrix } from './matrix.js'
+import type { MutationMatrix } from './matrix.js'
 import type { TracedTest } from './trace.js'
 
 const result = z.object({ outcome: z.enum(outcomes), message: z.string().optional() })
@@ -21,7 +21,7 @@ interface Cache {
 }
 
 /** Results stand while nothing has changed but prose and other test files. */
-export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cache {
+export function openCache({ grader, change }: AuditContext, matrix: MutationMatrix): Cache {
   const { setupConfig: recipe } = grader.runtime
   const cache = new DiskCache(join(projectFolder(recipe.root), 'audits'))
   const helpers = readdirSync(assetPath('audit'))
@@ -40,12 +40,12 @@ export function openCache({ grader, change }: AuditContext, matrix: Matrix): Cac
   const common = hashOf([helpers, shared, grader.chain.settings, installed, process.version, process.env.PATH])
   const keys = new Map<string, unknown>()
   const byKey = new Map(matrix.mutants.map((mutant) => [mutant.key, mutant]))
-  const testsOf = (file: string) => matrix.tests.filter((test) => test.file === file && !test.trouble)
+  const testsOf = (file: string) => matrix.tests.filter((test) => test.file === file && !test.unusable)
   return {
     async restore(tests) {
       let reused = 0
       for (const file of new Set(tests.map((test) => test.file))) {
-        const loaded = (await change.imports.closureOf([file])).map((other) => change.files.get(other))
+        const loaded = (await change.imports.findLoadedFiles([file])).map((other) => change.files.get(other))
         const key = [common, file, loaded]
         keys.set(file, key)
         const known = new Map(cache.get(key, storedResults))

@@ -17,7 +17,7 @@ export interface TracedTest {
   ms: number
   turns: number
   /** Why nothing can be learned from it. */
-  trouble?: { kind: 'red' | 'flaky' | 'skipped' | 'unfinished' | 'unwatched'; message?: string }
+  unusable?: { kind: 'red' | 'flaky' | 'skipped' | 'unfinished' | 'unwatched'; message?: string }
 }
 
 export interface TracedTests {
@@ -28,26 +28,24 @@ export interface TracedTests {
 
 /** Runs each file so many times, to learn what its tests reach and whether they always pass. */
 export async function trace(
-  lab: MutantRunner,
-  specimen: ParsedProject,
-  times: Map<string, number>,
+  runner: MutantRunner,
+  parsed: ParsedProject,
+  repeats: Map<string, number>,
   deadline: number,
 ): Promise<TracedTests> {
-  const play = async (files: string[]) => {
-    const rounds = files.flatMap((file) =>
-      Array.from({ length: times.get(file) ?? 1 }, (): FileRun => ({ file, traces: true })),
+  const runAll = async (files: string[]) => {
+    const runs = files.flatMap((file) =>
+      Array.from({ length: repeats.get(file) ?? 1 }, (): FileRun => ({ file, traces: true })),
     )
-    const played = await lab.play(rounds, {}, deadline)
-    return new Map(
-      files.map((file) => [file, rounds.flatMap((round) => (round.file === file && played.get(round)) || [])]),
-    )
+    const finished = await runner.runAll(runs, {}, deadline)
+    return new Map(files.map((file) => [file, runs.flatMap((run) => (run.file === file && finished.get(run)) || [])]))
   }
-  const first = await play([...times.keys()])
-  const doubtful = [...first].flatMap(([file, plays]) =>
-    lab.isShared(file) && plays.some((each) => failuresIn(each) > 0) ? file : [],
+  const first = await runAll([...repeats.keys()])
+  const doubtful = [...first].flatMap(([file, fileResults]) =>
+    runner.isShared(file) && fileResults.some((each) => failuresIn(each) > 0) ? file : [],
   )
-  for (const file of doubtful) lab.unshared.add(file)
-  const second = await play(doubtful)
+  for (const file of doubtful) runner.unshared.add(file)
+  const second = await runAll(doubtful)
 
   const { tests, problems }: TracedTests = { tests: [], problems: new Map() }
   for (const [file, shared] of first) {
@@ -55,17 +53,15 @@ export async function trace(
     const isBetterAlone = alone.length > 0 && Math.max(...alone.map(failuresIn)) < Math.max(...shared.map(failuresIn))
     // A module that a test loads for itself would be loaded once for all rounds.
     const loadsLate = shared.some((each) =>
-      [...each.tests.values()].some(({ reach = [] }) =>
-        reach.some((id) => specimen.mutants[id]?.isInFunction === false),
-      ),
+      [...each.tests.values()].some(({ reach = [] }) => reach.some((id) => parsed.mutants[id]?.isInFunction === false)),
     )
-    if (loadsLate) lab.unshared.add(file)
-    else if (!isBetterAlone) lab.unshared.delete(file)
-    const plays = isBetterAlone ? alone : [...shared, ...alone]
-    const own = testsIn(file, plays, specimen)
-    for (const test of isBetterAlone ? own : []) if (comesAndGoes(shared, test.name)) test.trouble = { kind: 'flaky' }
+    if (loadsLate) runner.unshared.add(file)
+    else if (!isBetterAlone) runner.unshared.delete(file)
+    const fileResults = isBetterAlone ? alone : [...shared, ...alone]
+    const own = testsIn(file, fileResults, parsed)
+    for (const test of isBetterAlone ? own : []) if (comesAndGoes(shared, test.name)) test.unusable = { kind: 'flaky' }
     tests.push(...own)
-    const ending = plays.find((each) => each.ending)?.ending
+    const ending = fileResults.find((each) => each.ending)?.ending
     if (own.length === 0 && ending) problems.set(file, ending.message ?? 'It never ended.')
   }
   return { tests: withoutGroups(tests), problems }
@@ -84,48 +80,53 @@ function failuresIn({ tests, ending }: FileRunResult): number {
 }
 
 /** State that a reload leaves behind fails a test from then on. Only chance lets it pass again. */
-function comesAndGoes(plays: FileRunResult[], name: string): boolean {
-  return /fp/.test(plays.map(({ tests }) => (isFailure(tests.get(name)) ? 'f' : 'p')).join(''))
+function comesAndGoes(fileResults: FileRunResult[], name: string): boolean {
+  return /fp/.test(fileResults.map(({ tests }) => (isFailure(tests.get(name)) ? 'f' : 'p')).join(''))
 }
 
-function testsIn(file: string, plays: FileRunResult[], { mutants, testFiles }: ParsedProject): TracedTest[] {
-  const seen = plays.flatMap(({ tests }) => [...tests.values()])
+function testsIn(file: string, fileResults: FileRunResult[], { mutants, testFiles }: ParsedProject): TracedTest[] {
+  const seen = fileResults.flatMap(({ tests }) => [...tests.values()])
   // A module loads once, for the first test that asks for it, though the others depend on it as much.
   const loading = seen.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction === false))
-  const outside = new Set([...plays.flatMap((each) => each.outside?.reach ?? []), ...loading])
+  const outside = new Set([...fileResults.flatMap((each) => each.outside?.reach ?? []), ...loading])
   const assertions = new Map([...testFiles.values()].flatMap((each) => each.assertions).map((each) => [each.id, each]))
   // A file may inherit tests that are written in another.
   const definitions = new Map(
     [...testFiles.values()].flatMap((each) => each.definitions).map((each) => [each.id, each]),
   )
-  const isAstray = plays.some((each) => each.outside?.assertions.length)
-  return [...(plays[0]?.tests.keys() ?? [])].map((name) => {
-    const runs = plays.map(({ tests }): ObservedTest => tests.get(name) ?? { outcome: 'unclear' })
-    const executed = [...new Set(runs.flatMap((run) => run.assertions ?? []))].flatMap((id) => assertions.get(id) ?? [])
-    const [definition] = runs.flatMap((run) => definitions.get(run.definition ?? -1) ?? [])
+  const assertsOutsideTests = fileResults.some((each) => each.outside?.assertions.length)
+  return [...(fileResults[0]?.tests.keys() ?? [])].map((name) => {
+    const observations = fileResults.map(({ tests }): ObservedTest => tests.get(name) ?? { outcome: 'unclear' })
+    const executed = [...new Set(observations.flatMap((observed) => observed.assertions ?? []))].flatMap(
+      (id) => assertions.get(id) ?? [],
+    )
+    const [definition] = observations.flatMap((observed) => definitions.get(observed.definition ?? -1) ?? [])
     // That no assertion was seen says something only of a test whose code was found.
-    const isWatched = executed.length > 0 || (definition !== undefined && !isAstray)
+    const isWatched = executed.length > 0 || (definition !== undefined && !assertsOutsideTests)
     return {
       file,
       name,
       isNew: false,
       definition,
       assertions: isWatched ? executed : undefined,
-      reach: new Set(runs.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction))),
+      reach: new Set(observations.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction))),
       outside,
-      ms: Math.min(...runs.map(({ ms = 0 }) => ms)),
-      turns: Math.max(...runs.map(({ turns = 0 }) => turns), ...plays.map((each) => each.outside?.turns ?? 0)),
-      trouble: troubleIn(runs),
+      ms: Math.min(...observations.map(({ ms = 0 }) => ms)),
+      turns: Math.max(
+        ...observations.map(({ turns = 0 }) => turns),
+        ...fileResults.map((each) => each.outside?.turns ?? 0),
+      ),
+      unusable: whyUnusable(observations),
     }
   })
 }
 
-function troubleIn(all: ObservedTest[]): TracedTest['trouble'] {
+function whyUnusable(all: ObservedTest[]): TracedTest['unusable'] {
   if (all.some(({ message }) => message === retried)) return { kind: 'flaky', message: retried }
-  const runs = all.filter(({ outcome }) => outcome !== 'unclear')
-  if (runs.length === 0) return { kind: 'unfinished' }
-  if (runs.every(({ outcome }) => outcome === 'passed')) return undefined
-  if (runs.every(({ outcome }) => outcome === 'skipped')) return { kind: 'skipped' }
-  const message = runs.find(isFailure)?.message
-  return { kind: runs.some(({ outcome }) => outcome === 'passed') ? 'flaky' : 'red', message }
+  const observations = all.filter(({ outcome }) => outcome !== 'unclear')
+  if (observations.length === 0) return { kind: 'unfinished' }
+  if (observations.every(({ outcome }) => outcome === 'passed')) return undefined
+  if (observations.every(({ outcome }) => outcome === 'skipped')) return { kind: 'skipped' }
+  const message = observations.find(isFailure)?.message
+  return { kind: observations.some(({ outcome }) => outcome === 'passed') ? 'flaky' : 'red', message }
 }

@@ -1,11 +1,11 @@
 import { clip, count } from '../../support/index.js'
 import type { Mutant } from '../mutants/mutant.js'
-import type { Matrix } from '../mutation/matrix.js'
+import type { MutationMatrix } from '../mutation/matrix.js'
 import type { TracedTest } from '../mutation/trace.js'
 import { isFailure, type MutantOutcome, type MutantResult } from '../runs/file-run.js'
-import type { Quote } from '../tests/test-file.js'
-import type { Label, LabelDecision } from './label.js'
-import type { Loss } from './losses.js'
+import type { CodeQuote } from '../tests/test-file.js'
+import type { LabelDecision, TestLabel } from './label.js'
+import type { TestLoss } from './losses.js'
 
 export interface Fact {
   name: string
@@ -17,7 +17,7 @@ export interface AuditedTest {
   file: string
   name: string
   line?: number
-  label: Label
+  label: TestLabel
   /** The reason and the facts, as one text. */
   evidence: string
   reason: string
@@ -48,7 +48,7 @@ export interface TriedMutant
 export interface Audit {
   tests: AuditedTest[]
   unprotected: UnprotectedLine[]
-  losses: Loss[]
+  losses: TestLoss[]
   /** Those on changed lines, and the others that were tried. */
   mutants: TriedMutant[]
   /** What was left out, and why. */
@@ -58,7 +58,7 @@ export interface Audit {
 }
 
 export const idOf = ({ file, name }: TracedTest) => `${file}${file.endsWith('.py') ? '::' : ' > '}${name}`
-const quoted = ({ file, line, text }: Quote) => `${file}:${line}  ${text}`
+const quoted = ({ file, line, text }: CodeQuote) => `${file}:${line}  ${text}`
 const diffOf = ({ file, line, before, after }: Mutant) => `${file}:${line}\n- ${before}\n+ ${after}`
 
 function brief(message = ''): string {
@@ -68,22 +68,22 @@ function brief(message = ''): string {
 
 export function auditedTest(
   test: TracedTest,
-  judgement: LabelDecision,
-  matrix: Matrix,
+  decision: LabelDecision,
+  matrix: MutationMatrix,
   onBase: MutantResult | undefined,
 ): AuditedTest {
-  const { label, reason, caught, survivor, coveredBy } = judgement
-  const { file, name, definition, assertions = [], trouble } = test
+  const { label, reason, caught, survivor, coveredBy } = decision
+  const { file, name, definition, assertions = [], unusable } = test
   const results = [...matrix.resultsOf(test).values()]
-  const isHollow = label === 'trivial' || label === 'over-mocked'
+  const isWeak = label === 'trivial' || label === 'over-mocked'
   const having = (outcome: MutantOutcome) => results.filter((result) => result.outcome === outcome).length
   const tally = `${count(results.length, 'mutant')} tried: ${having('assertion')} caught by assertion, ${having('crash')} by a crash, ${having('time-out')} by a time-out`
   const facts = [
     { name: 'Written in', text: definition && definition.file !== file && `${definition.file}:${definition.line}` },
-    { name: 'Failure', text: brief(trouble?.message), isCode: true },
+    { name: 'Failure', text: brief(unusable?.message), isCode: true },
     { name: 'Covered by', text: coveredBy?.map(idOf).join('\n') },
     { name: 'Mock', text: label === 'over-mocked' && definition?.mock && quoted(definition.mock), isCode: true },
-    { name: 'Asserts', text: isHollow && assertions.slice(0, 3).map(quoted).join('\n'), isCode: true },
+    { name: 'Asserts', text: isWeak && assertions.slice(0, 3).map(quoted).join('\n'), isCode: true },
     { name: label === 'duplicate' ? 'Also catches' : 'Catches', text: caught && diffOf(caught), isCode: true },
     {
       name: 'Fails with',
@@ -91,8 +91,8 @@ export function auditedTest(
       isCode: true,
     },
     { name: 'Stays green with', text: survivor && diffOf(survivor), isCode: true },
-    { name: 'Reach', text: isHollow && test.reach.size === 0 && "It runs none of the project's functions." },
-    { name: 'On the base', text: (!trouble || trouble.kind === 'red') && describeBase(onBase) },
+    { name: 'Reach', text: isWeak && test.reach.size === 0 && "It runs none of the project's functions." },
+    { name: 'On the base', text: (!unusable || unusable.kind === 'red') && describeBase(onBase) },
     { name: 'Mutants', text: results.length > 0 && tally },
   ].flatMap(({ text, ...rest }): Fact[] => (text ? [{ ...rest, text }] : []))
   return {
@@ -115,12 +115,12 @@ function describeBase(result: MutantResult | undefined): string | undefined {
   return `${how[result.outcome]} (${clip(result.message?.split('\n')[0] ?? 'no message', 160)})`
 }
 
-export function triedMutants(matrix: Matrix, unviable: Set<Mutant>): Map<Mutant, TriedMutant> {
+export function triedMutants(matrix: MutationMatrix, unviable: Set<Mutant>): Map<Mutant, TriedMutant> {
   const tried = new Map<Mutant, TriedMutant>()
   const listed = new Set([...unviable, ...matrix.changed()])
   for (const mutant of matrix.mutants) {
-    const reachers = matrix.reachersOf(mutant)
-    const results = reachers.flatMap((test) =>
+    const reaching = matrix.testsReaching(mutant)
+    const results = reaching.flatMap((test) =>
       [matrix.resultsOf(test).get(mutant) ?? []].flat().map((result) => ({ test, result })),
     )
     if (results.length === 0 && !listed.has(mutant)) continue
@@ -129,8 +129,8 @@ export function triedMutants(matrix: Matrix, unviable: Set<Mutant>): Map<Mutant,
       outcomes[result.outcome] ??= []
       outcomes[result.outcome]?.push(idOf(test))
     }
-    const isThorough = outcomes.passed?.length === reachers.length && !matrix.isPartial
-    const unnoticed = reachers.length === 0 ? 'unreached' : isThorough ? 'survived' : 'untried'
+    const isThorough = outcomes.passed?.length === reaching.length && !matrix.isPartial
+    const unnoticed = reaching.length === 0 ? 'unreached' : isThorough ? 'survived' : 'untried'
     const status = unviable.has(mutant)
       ? 'unviable'
       : results.some(({ result }) => isFailure(result))

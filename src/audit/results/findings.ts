@@ -2,7 +2,7 @@ import type { Finding, Findings } from '../../store/index.js'
 import { count } from '../../support/index.js'
 import type { Audit, AuditedTest, UnprotectedLine } from './audit-result.js'
 import { labels } from './label.js'
-import type { Loss } from './losses.js'
+import type { TestLoss } from './losses.js'
 
 const mostLinesShown = 10
 
@@ -58,7 +58,7 @@ function ofTest({ file, name, line, label, reason, facts }: AuditedTest): Findin
   }
 }
 
-function ofLoss({ file, name, change, removed = [], added = [] }: Loss): Finding {
+function ofLoss({ file, name, change, removed = [], added = [] }: TestLoss): Finding {
   const lines = [...removed.map((text) => `- ${text}`), ...added.map((text) => `+ ${text}`)]
   const why = {
     deleted: 'It passed on the base, and is gone.',

@@ -1,14 +1,14 @@
 import type { Mutant } from '../mutants/mutant.js'
-import type { Matrix } from '../mutation/matrix.js'
+import type { MutationMatrix } from '../mutation/matrix.js'
 import type { TracedTest } from '../mutation/trace.js'
-import type { Strength } from '../tests/test-file.js'
+import type { AssertionStrength } from '../tests/test-file.js'
 import { type OnBase, TestEvidence } from './test-evidence.js'
 
 export const labels = ['useful', 'duplicate', 'over-mocked', 'trivial', 'unknown'] as const
-export type Label = (typeof labels)[number]
+export type TestLabel = (typeof labels)[number]
 
 export interface LabelDecision {
-  label: Label
+  label: TestLabel
   reason: string
   /** A mutant that the test catches, and one that it lets through. */
   caught?: Mutant
@@ -16,14 +16,14 @@ export interface LabelDecision {
   coveredBy?: TracedTest[]
 }
 
-const troubles = {
+const unusableReasons = {
   red: 'It fails with nothing mutated.',
   flaky: 'It is flaky: the same code gave different results.',
   skipped: 'It is skipped.',
   unfinished: 'Its run ended before it did.',
   unwatched: 'It passes as written, but fails once the audit watches it.',
 }
-const hollowness: Record<Exclude<Strength, 'value'> | 'none', string> = {
+const weakReasons: Record<Exclude<AssertionStrength, 'value'> | 'none', string> = {
   none: 'It executes no assertion.',
   constant: 'What it asserts cannot fail, whatever the code does.',
   presence: 'It asserts only that something exists or has a type.',
@@ -33,55 +33,55 @@ const hollowness: Record<Exclude<Strength, 'value'> | 'none', string> = {
   mock: 'It asserts only on mocks, and notices no change to the logic.',
 }
 const outOfTime: LabelDecision = { label: 'unknown', reason: 'The time ran out before its mutants had been tried.' }
-const elsewhere: LabelDecision = {
+const inAnotherProcess: LabelDecision = {
   label: 'unknown',
   reason: 'Its subject seems to run in another process, where mutants are not switched on.',
 }
 
 /** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two twins stays. */
-export function labelTests(matrix: Matrix, onBase: OnBase): Map<TracedTest, LabelDecision> {
+export function labelTests(matrix: MutationMatrix, onBase: OnBase): Map<TracedTest, LabelDecision> {
   const kept = new Set(matrix.tests.filter(({ isNew }) => !isNew))
   // Runners have orders of their own, and a reader goes by the file's.
   const byPlace = (a: TracedTest, b: TracedTest) =>
     a.file.localeCompare(b.file) || (a.definition?.line ?? 0) - (b.definition?.line ?? 0)
-  const trials = matrix.tests
+  const evidences = matrix.tests
     .filter(({ isNew }) => isNew)
     .sort(byPlace)
     .map((test) => new TestEvidence(test, matrix, kept, onBase))
-  const judged = new Map<TracedTest, LabelDecision>()
+  const decisions = new Map<TracedTest, LabelDecision>()
   // A test that says little never displaces one that says more.
-  for (const trial of [
-    ...trials.filter(({ isTelling }) => isTelling),
-    ...trials.filter(({ isTelling }) => !isTelling),
+  for (const evidence of [
+    ...evidences.filter(({ isStrong }) => isStrong),
+    ...evidences.filter(({ isStrong }) => !isStrong),
   ]) {
-    const judgement = judge(trial)
-    if (judgement.label === 'useful') kept.add(trial.test)
-    judged.set(trial.test, judgement)
+    const decision = decideLabel(evidence)
+    if (decision.label === 'useful') kept.add(evidence.test)
+    decisions.set(evidence.test, decision)
   }
-  return new Map(trials.map(({ test }) => [test, judged.get(test) as LabelDecision]))
+  return new Map(evidences.map(({ test }) => [test, decisions.get(test) as LabelDecision]))
 }
 
-function judge(trial: TestEvidence): LabelDecision {
-  const { trouble } = trial.test
-  if (trouble) return { label: 'unknown', reason: troubles[trouble.kind] }
-  return trial.isTelling ? judgeTelling(trial) : judgeHollow(trial)
+function decideLabel(evidence: TestEvidence): LabelDecision {
+  const { unusable } = evidence.test
+  if (unusable) return { label: 'unknown', reason: unusableReasons[unusable.kind] }
+  return evidence.isStrong ? labelStrongTest(evidence) : labelWeakTest(evidence)
 }
 
-function judgeTelling(trial: TestEvidence): LabelDecision {
-  const { test, matrix } = trial
+function labelStrongTest(evidence: TestEvidence): LabelDecision {
+  const { test, matrix } = evidence
   const crashed =
-    trial.asserted.length > 0
-      ? trial.having(({ outcome }) => outcome === 'crash').filter(({ kind }) => kind === 'logic')
+    evidence.asserted.length > 0
+      ? evidence.having(({ outcome }) => outcome === 'crash').filter(({ kind }) => kind === 'logic')
       : []
-  const caught = [...trial.asserted, ...crashed].find((mutant) => trial.isAlone(mutant))
+  const caught = [...evidence.asserted, ...crashed].find((mutant) => evidence.isAlone(mutant))
   if (caught) return { label: 'useful', reason: 'It catches a change that no test before it does.', caught }
-  if (trial.pinsChange()) return pinning(trial)
-  if (!trial.isComplete()) return outOfTime
-  const lone = trial.caught.find((mutant) => trial.isAlone(mutant))
-  if (lone && trial.asserted.length > 0)
+  if (evidence.pinsChange()) return pinsChangeDecision(evidence)
+  if (!evidence.isComplete()) return outOfTime
+  const lone = evidence.caught.find((mutant) => evidence.isAlone(mutant))
+  if (lone && evidence.asserted.length > 0)
     return { label: 'useful', reason: 'It alone notices a change, though not by an assertion.', caught: lone }
-  const coveredBy = trial.cover()
-  const shared = trial.asserted.find(({ kind }) => kind !== 'emptied')
+  const coveredBy = evidence.cover()
+  const shared = evidence.asserted.find(({ kind }) => kind !== 'emptied')
   if (shared)
     return {
       label: 'duplicate',
@@ -89,15 +89,15 @@ function judgeTelling(trial: TestEvidence): LabelDecision {
       caught: shared,
       coveredBy,
     }
-  if (test.definition?.startsProcess) return elsewhere
-  const survivor = trial.survivor()
-  if (test.definition?.mock && trial.asserted.length === 0)
+  if (test.definition?.startsProcess) return inAnotherProcess
+  const survivor = evidence.survivor()
+  if (test.definition?.mock && evidence.asserted.length === 0)
     return {
       label: 'over-mocked',
       reason: 'A mock decides its result: no change to the code makes its assertions fail.',
       survivor,
     }
-  if (test.reach.size === 0 && matrix.poolOf(test).every(({ isInFunction }) => !isInFunction))
+  if (test.reach.size === 0 && matrix.mutantsFor(test).every(({ isInFunction }) => !isInFunction))
     return { label: 'unknown', reason: 'It runs no code that could be mutated.' }
   return {
     label: 'unknown',
@@ -106,22 +106,22 @@ function judgeTelling(trial: TestEvidence): LabelDecision {
   }
 }
 
-function judgeHollow(trial: TestEvidence): LabelDecision {
-  const { test, strength } = trial
+function labelWeakTest(evidence: TestEvidence): LabelDecision {
+  const { test, strength } = evidence
   // A spy is the real output of an emitter or a cache, where a missing statement shows as a call too many.
   const forbids = test.assertions?.some(({ text }) => /\bnot[\W_A-Z]|\b0\b/.test(text))
   const counts = ({ kind, original }: Mutant) =>
     kind === 'logic' ||
     (kind === 'removal' && strength === 'called' && (forbids || /clear|cancel|cache/i.test(original)))
-  const alone = trial.caught.filter((mutant) => counts(mutant) && trial.isAlone(mutant))
-  const refusal = alone.find((mutant) => mutant.movesRefusal || trial.keptReaching(mutant).length > 0)
-  const caught = strength === 'no-throw' ? refusal : alone.find((mutant) => trial.asserted.includes(mutant))
+  const alone = evidence.caught.filter((mutant) => counts(mutant) && evidence.isAlone(mutant))
+  const refusal = alone.find((mutant) => mutant.movesRefusal || evidence.keptReaching(mutant).length > 0)
+  const caught = strength === 'no-throw' ? refusal : alone.find((mutant) => evidence.asserted.includes(mutant))
   if (caught)
     return { label: 'useful', reason: 'It asserts little, but catches a change that no other test does.', caught }
-  if (strength !== 'constant' && test.reach.size > 0 && trial.pinsChange()) return pinning(trial)
-  if (/^(none|no-throw)$/.test(strength) && trial.breaksBase())
+  if (strength !== 'constant' && test.reach.size > 0 && evidence.pinsChange()) return pinsChangeDecision(evidence)
+  if (/^(none|no-throw)$/.test(strength) && evidence.breaksBase())
     return { label: 'useful', reason: 'It asserts only that the code runs, and on the base it does not.' }
-  if (strength !== 'constant' && !trial.isComplete()) return outOfTime
+  if (strength !== 'constant' && !evidence.isComplete()) return outOfTime
   if (refusal && strength === 'none')
     return {
       label: 'unknown',
@@ -130,9 +130,9 @@ function judgeHollow(trial: TestEvidence): LabelDecision {
     }
   if (strength === 'none' && test.definition?.waits)
     return { label: 'unknown', reason: 'It executes no assertion, but waits for a callback, which may be its check.' }
-  if (strength !== 'constant' && test.definition?.startsProcess && test.reach.size === 0) return elsewhere
-  const survivor = trial.survivor()
-  const hadChance = trial
+  if (strength !== 'constant' && test.definition?.startsProcess && test.reach.size === 0) return inAnotherProcess
+  const survivor = evidence.survivor()
+  const hadChance = evidence
     .having(({ outcome }) => outcome === 'passed')
     .some(({ id, kind }) => kind !== 'emptied' && test.reach.has(id))
   const isOnMocks = /^(called|mock)$/.test(strength) || (strength === 'loose' && test.definition?.mock && !hadChance)
@@ -140,12 +140,12 @@ function judgeHollow(trial: TestEvidence): LabelDecision {
     return { label: 'unknown', reason: 'It asserts little, and no mutant could show whether that is enough.' }
   return {
     label: isOnMocks ? 'over-mocked' : 'trivial',
-    reason: hollowness[strength as keyof typeof hollowness],
+    reason: weakReasons[strength as keyof typeof weakReasons],
     survivor,
   }
 }
 
-function pinning({ asserted }: TestEvidence): LabelDecision {
+function pinsChangeDecision({ asserted }: TestEvidence): LabelDecision {
   const reason = 'It fails on the base, so it pins this change, in a way that no test before it does.'
   return { label: 'useful', reason, caught: asserted[0] }
 }

@@ -4,7 +4,7 @@ import type { TracedTest, TracedTests } from '../mutation/trace.js'
 import { strengths, type TestAssertion, type TestDefinition } from '../tests/test-file.js'
 
 /** An existing test that protects less than it did. */
-export interface Loss {
+export interface TestLoss {
   file: string
   name: string
   change: 'weakened' | 'skipped' | 'deleted'
@@ -13,11 +13,11 @@ export interface Loss {
   added?: string[]
 }
 
-export function lossesOf(
+export function findLosses(
   { definitions, earlier }: BaseTests,
   { tests, problems }: TracedTests,
   { testFiles }: ParsedProject,
-): Loss[] {
+): TestLoss[] {
   return [...earlier.results.keys()].flatMap((file) => {
     const now = new Map(tests.filter((test) => test.file === file).map((test) => [test.name, test]))
     // Of a file that still holds tests but gave no result, nothing is known.
@@ -25,26 +25,26 @@ export function lossesOf(
     const passed = [...(earlier.results.get(file) ?? [])].flatMap(([name, { outcome }]) =>
       outcome === 'passed' ? name : [],
     )
-    return passed.flatMap((name): Loss[] => {
+    return passed.flatMap((name): TestLoss[] => {
       const test = now.get(name)
       const written = definitions.get(test?.definition?.file ?? file) ?? []
       const olds = written.filter(({ title }) => title === titleOf(name))
-      if (test?.trouble?.kind === 'skipped') return [{ file, name, change: 'skipped' }]
+      if (test?.unusable?.kind === 'skipped') return [{ file, name, change: 'skipped' }]
       if (test)
         return weakening(test, olds.length > 0 ? olds : written.filter(({ title }) => title === test.definition?.title))
-      const isHeir = (other: TracedTest) =>
+      const isSuccessor = (other: TracedTest) =>
         !earlier.results.get(other.file)?.has(other.name) &&
         (other.name === name || (!name.endsWith(']') && olds.some(({ code }) => code === other.definition?.code)))
-      return tests.some(isHeir) ? [] : [{ file, name, change: 'deleted' }]
+      return tests.some(isSuccessor) ? [] : [{ file, name, change: 'deleted' }]
     })
   })
 }
 
-function weakening({ file, name, definition, assertions, trouble }: TracedTest, olds: TestDefinition[]): Loss[] {
+function weakening({ file, name, definition, assertions, unusable }: TracedTest, olds: TestDefinition[]): TestLoss[] {
   const [old, ...namesakes] = olds
   if (!old || !definition || namesakes.length > 0 || old.code === definition.code) return []
   // An assertion that has moved into a helper is still executed.
-  const helped = trouble ? [] : (assertions ?? []).filter((each) => !definition.assertions.includes(each))
+  const helped = unusable ? [] : (assertions ?? []).filter((each) => !definition.assertions.includes(each))
   const current = [...definition.assertions, ...helped]
   const without = (some: TestAssertion[], others: TestAssertion[]) =>
     some.filter((one) => !others.some((other) => keyOf(other) === keyOf(one)))

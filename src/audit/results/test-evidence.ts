@@ -1,23 +1,23 @@
 import type { Mutant } from '../mutants/mutant.js'
-import type { Matrix } from '../mutation/matrix.js'
+import type { MutationMatrix } from '../mutation/matrix.js'
 import type { TracedTest } from '../mutation/trace.js'
 import { isFailure, type MutantResult } from '../runs/file-run.js'
-import { type Strength, strongest } from '../tests/test-file.js'
+import { type AssertionStrength, strongest } from '../tests/test-file.js'
 
 export type OnBase = (test: TracedTest) => MutantResult | undefined
 
 /** What the experiment has shown of one new test, beside the tests that are kept. */
 export class TestEvidence {
-  readonly strength: Strength | 'none'
+  readonly strength: AssertionStrength | 'none'
   /** Whether its assertions, by their form or by experiment, tell right results from wrong ones. */
-  readonly isTelling: boolean
+  readonly isStrong: boolean
   /** The mutants that make it fail, the most telling first, and those of them that an assertion catches. */
   readonly caught: Mutant[]
   readonly asserted: Mutant[]
 
   constructor(
     readonly test: TracedTest,
-    readonly matrix: Matrix,
+    readonly matrix: MutationMatrix,
     private readonly kept: Set<TracedTest>,
     private readonly onBase: OnBase,
   ) {
@@ -27,7 +27,7 @@ export class TestEvidence {
     this.asserted = this.caught.filter((mutant) => matrix.resultsOf(test).get(mutant)?.outcome === 'assertion')
     this.strength = test.assertions ? (strongest(test.assertions.map(({ strength }) => strength)) ?? 'none') : 'value'
     const counts = ({ kind }: Mutant) => (this.strength === 'mock' ? kind === 'logic' : kind !== 'emptied')
-    this.isTelling =
+    this.isStrong =
       this.strength === 'value' || (!/^(presence|no-throw|called)$/.test(this.strength) && this.asserted.some(counts))
   }
 
@@ -55,7 +55,7 @@ export class TestEvidence {
   }
 
   keptReaching(mutant: Mutant): TracedTest[] {
-    return this.matrix.reachersOf(mutant).filter((other) => this.kept.has(other))
+    return this.matrix.testsReaching(mutant).filter((other) => this.kept.has(other))
   }
 
   /** Whether every kept test is known to let a mutant through. */
@@ -72,7 +72,7 @@ export class TestEvidence {
     if (matrix.isPartial) return false
     const isCompared = (mutant: Mutant) =>
       this.isAlone(mutant) || this.keptReaching(mutant).some((other) => matrix.catches(other, mutant))
-    return matrix.poolOf(test).every((mutant) => matrix.isTried(test, mutant)) && this.caught.every(isCompared)
+    return matrix.mutantsFor(test).every((mutant) => matrix.isTried(test, mutant)) && this.caught.every(isCompared)
   }
 
   /** A few kept tests that together catch what this one does. */
@@ -97,7 +97,7 @@ export class TestEvidence {
   survivor(): Mutant | undefined {
     const { matrix, test } = this
     const isBreaking = (mutant: Mutant) =>
-      matrix.reachersOf(mutant).some((other) => matrix.resultsOf(other).get(mutant)?.outcome === 'assertion')
+      matrix.testsReaching(mutant).some((other) => matrix.resultsOf(other).get(mutant)?.outcome === 'assertion')
     const worth = (mutant: Mutant) =>
       (isBreaking(mutant) ? 4 : 0) + (mutant.kind === 'value' ? 2 : 0) + (mutant.isOnChangedLine ? 1 : 0)
     const passed = this.having(({ outcome }) => outcome === 'passed').filter(({ id }) => test.reach.has(id))

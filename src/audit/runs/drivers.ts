@@ -4,23 +4,23 @@ import { foldersUpToRepoRoot, parsePackageJson } from '../../runners/index.js'
 import type { FileRun, RunBatch } from './file-run.js'
 
 /** A test file that tieoff writes beside a real one, to play rounds of it, and under Vitest of its like. */
-export interface Driver {
+export interface DriverFile {
   path: string
   /** With their numbers in the batch. */
-  rounds: [number, FileRun][]
+  runs: [number, FileRun][]
   /** Whether each round reloads the project's modules in one process. */
   isShared: boolean
 }
 
-export const roundTitle = /^.*?tieoff-round-(\d+)( > )?/s
+export const runTitle = /^.*?tieoff-round-(\d+)( > )?/s
 
-export function pathOfDriver(runner: string, file: string, number: number): string {
-  const ending = { Mocha: '.mjs', 'node:test': '.cjs' }[runner] ?? ''
+export function pathOfDriver(runnerName: string, file: string, number: number): string {
+  const ending = { Mocha: '.mjs', 'node:test': '.cjs' }[runnerName] ?? ''
   return posix.join(posix.dirname(file), `tieoff-${number}-${posix.basename(file)}${ending}`)
 }
 
-export function writeDriver({ suite, site, folder, log, limitMs }: RunBatch, driver: Driver): void {
-  const file = join(site.root, driver.rounds[0]?.[1].file ?? '')
+export function writeDriver({ suite, site, folder, log, limitMs }: RunBatch, driver: DriverFile): void {
+  const file = join(site.root, driver.runs[0]?.[1].file ?? '')
   const text = readFileSync(file, 'utf8')
   const job = JSON.stringify({
     log,
@@ -29,7 +29,7 @@ export function writeDriver({ suite, site, folder, log, limitMs }: RunBatch, dri
     root: site.root,
     isModule: isModule(file, site.root),
     isShared: driver.isShared,
-    rounds: driver.rounds.map(([id, { mutant, traces, mostTurns, only }]) => ({
+    rounds: driver.runs.map(([id, { mutant, traces, mostTurns, only }]) => ({
       id,
       mutant,
       traces,
@@ -38,7 +38,7 @@ export function writeDriver({ suite, site, folder, log, limitMs }: RunBatch, dri
     })),
   })
   const [helpers, real] = [join(folder, 'drivers.cjs'), `./${posix.basename(file)}`].map((path) => JSON.stringify(path))
-  const loads = driver.rounds.map(([, round]) => `() => import(${JSON.stringify(`./${posix.basename(round.file)}`)})`)
+  const loads = driver.runs.map(([, run]) => `() => import(${JSON.stringify(`./${posix.basename(run.file)}`)})`)
   const loadHelpers = `import { createRequire } from 'node:module'\nconst helpers = createRequire(${helpers})(${helpers})`
   const importsItself = suite.name === 'Jest' && !driver.isShared && /^(import|export) /m.test(text)
   const start = join(folder, `${posix.basename(driver.path)}.cjs`)
@@ -70,11 +70,11 @@ function isModule(file: string, top: string): boolean {
 }
 
 /** Snapshots are found by the driver's name, and under the title of each round. */
-function copySnapshots(file: string, path: string, { rounds }: Driver, separator: string): void {
+function copySnapshots(file: string, path: string, { runs }: DriverFile, separator: string): void {
   if (existsSync(`${file}.snapshot`)) writeFileSync(`${path}.snapshot`, readFileSync(`${file}.snapshot`))
   const placeOf = (test: string) => join(posix.dirname(test), '__snapshots__', `${posix.basename(test)}.snap`)
   if (!existsSync(placeOf(file))) return
-  const titles = JSON.stringify(rounds.map(([id]) => `tieoff-round-${id}${separator}`))
+  const titles = JSON.stringify(runs.map(([id]) => `tieoff-round-${id}${separator}`))
   const copies = `for (const key of Object.keys(exports)) for (const title of ${titles}) exports[title + key] = exports[key];`
   writeFileSync(placeOf(path), `${readFileSync(placeOf(file), 'utf8')}\n${copies}\n`)
 }

@@ -60,7 +60,7 @@ export interface RunLimits {
 export interface RunBatch extends RunLimits {
   suite: Suite
   site: ExecContext
-  rounds: FileRun[]
+  runs: FileRun[]
   /** Holds the helpers and the log. */
   folder: string
   log: string
@@ -68,7 +68,7 @@ export interface RunBatch extends RunLimits {
 
 export interface BatchResult {
   /** A round that was lost with its process is absent. */
-  played: Map<FileRun, FileRunResult>
+  finished: Map<FileRun, FileRunResult>
   /** The rounds that were under way when a process ended. */
   suspects: FileRun[]
   isTimedOut: boolean

@@ -1,6 +1,6 @@
 import { CannotRunError } from '../../support/index.js'
 import type { Report } from '../../test-results/index.js'
-import { type Driver, pathOfDriver, roundTitle, writeDriver } from './drivers.js'
+import { type DriverFile, pathOfDriver, runTitle, writeDriver } from './drivers.js'
 import {
   type BatchResult,
   type FileRun,
@@ -10,7 +10,7 @@ import {
   type RunBatch,
   resultOf,
 } from './file-run.js'
-import { type RoundLog, readLog, witnessed } from './log.js'
+import { type FileRunLog, readLog, withObservations } from './log.js'
 
 let driversMade = 0
 
@@ -20,75 +20,82 @@ export function prepareScripts(
   isShared: (file: string) => boolean,
   selfContained: ReadonlySet<string>,
 ): () => Promise<BatchResult> {
-  const { suite, site, rounds, log } = batch
-  let nextId = rounds.length
+  const { suite, site, runs, log } = batch
+  let nextId = runs.length
   // Vitest starts a process for each driver, which costs more than most files do. Its settings go by folder and ending.
-  const companyOf = ({ file }: FileRun) =>
+  const driverKeyOf = ({ file }: FileRun) =>
     suite.name === 'Vitest' && isShared(file) && selfContained.has(file)
       ? file.replace(/[^./]*(?=\.[^/]*$)/, '*')
       : file
-  const drivers = [...new Set(rounds.map(companyOf))].flatMap((company): Driver[] => {
-    const own = [...rounds.entries()].filter(([, round]) => companyOf(round) === company)
+  const drivers = [...new Set(runs.map(driverKeyOf))].flatMap((driverKey): DriverFile[] => {
+    const own = [...runs.entries()].filter(([, run]) => driverKeyOf(run) === driverKey)
     const first = own[0]?.[1].file ?? ''
     const path = () => pathOfDriver(suite.name, first, driversMade++)
-    if (!isShared(first)) return own.map((round) => ({ path: path(), rounds: [round], isShared: false }))
+    if (!isShared(first)) return own.map((run) => ({ path: path(), runs: [run], isShared: false }))
     const mutated = new Set(own.flatMap(([, { file, mutant }]) => (mutant === undefined ? [] : file)))
     const controls = [...mutated].map((file): [number, FileRun] => [nextId++, { file }])
-    return [{ path: path(), rounds: [...own, ...controls], isShared: true }]
+    return [{ path: path(), runs: [...own, ...controls], isShared: true }]
   })
   for (const driver of drivers) writeDriver(batch, driver)
 
   return async () => {
-    const run = await suite.run(site, { all: false, files: drivers.map(({ path }) => path) })
-    if (run.kind === 'missing') throw new CannotRunError(run.message)
-    const report = run.kind === 'ran' ? run.report : { tests: [], problems: [] }
+    const suiteRun = await suite.run(site, { all: false, files: drivers.map(({ path }) => path) })
+    if (suiteRun.kind === 'missing') throw new CannotRunError(suiteRun.message)
+    const report = suiteRun.kind === 'ran' ? suiteRun.report : { tests: [], problems: [] }
     const logs = readLog(log)
-    const ending: BatchResult = { played: new Map(), suspects: [], isTimedOut: run.kind === 'timed-out' }
+    const ending: BatchResult = { finished: new Map(), suspects: [], isTimedOut: suiteRun.kind === 'timed-out' }
     for (const driver of drivers) {
-      const played = playedBy(driver, report, logs)
+      const finished = readDriverResults(driver, report, logs)
       const controlOf = ({ file }: FileRun) =>
-        played.get(driver.rounds.find(([id, round]) => id >= rounds.length && round.file === file)?.[0] ?? -1)
-      for (const [id, round] of driver.rounds) {
-        const own = played.get(id)
-        if (own && id < rounds.length) ending.played.set(round, { ...own, control: controlOf(round) })
+        finished.get(driver.runs.find(([id, run]) => id >= runs.length && run.file === file)?.[0] ?? -1)
+      for (const [id, run] of driver.runs) {
+        const own = finished.get(id)
+        if (own && id < runs.length) ending.finished.set(run, { ...own, control: controlOf(run) })
       }
-      const [latest] = driver.rounds.toSorted(([a], [b]) => (logs.get(b)?.begun ?? -1) - (logs.get(a)?.begun ?? -1))
-      if (latest && logs.has(latest[0]) && !played.has(latest[0])) ending.suspects.push(latest[1])
+      const [latest] = driver.runs.toSorted(([a], [b]) => (logs.get(b)?.begun ?? -1) - (logs.get(a)?.begun ?? -1))
+      if (latest && logs.has(latest[0]) && !finished.has(latest[0])) ending.suspects.push(latest[1])
     }
     return { ...ending, problem: report.problems[0]?.message.replace(/tieoff-\d+-/g, '') }
   }
 }
 
-function playedBy({ path, rounds }: Driver, report: Report, logs: Map<number, RoundLog>): Map<number, FileRunResult> {
-  const reported = new Map(rounds.map(([id]) => [id, new Map<string, ObservedTest>()]))
+function readDriverResults(
+  { path, runs }: DriverFile,
+  report: Report,
+  logs: Map<number, FileRunLog>,
+): Map<number, FileRunResult> {
+  const reported = new Map(runs.map(([id]) => [id, new Map<string, ObservedTest>()]))
   for (const test of report.tests.filter(({ file }) => file === path)) {
-    const id = Number(roundTitle.exec(nameOf(test))?.[1] ?? rounds[0]?.[0])
-    const name = nameOf(test).replace(roundTitle, '')
-    if (name && !roundTitle.test(name)) reported.get(id)?.set(name, resultOf(test))
+    const id = Number(runTitle.exec(nameOf(test))?.[1] ?? runs[0]?.[0])
+    const name = nameOf(test).replace(runTitle, '')
+    if (name && !runTitle.test(name)) reported.get(id)?.set(name, resultOf(test))
   }
-  const played = new Map<number, FileRunResult>()
+  const finished = new Map<number, FileRunResult>()
   for (const [id, tests] of reported) {
     const log = logs.get(id)
     const hasHung = log?.tests.some(({ hung }) => hung)
     const isComplete = log?.outside && [...tests.values()].some(({ outcome }) => outcome !== 'unclear')
     if (!log || !(isComplete || log.ending || hasHung)) continue
-    played.set(id, { tests: withSightings(tests, log), outside: log.outside, ending: log.ending ?? hangOf(log) })
+    finished.set(id, { tests: withLoggedFacts(tests, log), outside: log.outside, ending: log.ending ?? hangOf(log) })
   }
-  return played
+  return finished
 }
 
-function hangOf({ tests }: RoundLog): FileRunResult['ending'] {
+function hangOf({ tests }: FileRunLog): FileRunResult['ending'] {
   const hung = tests.find((test) => test.hung)
   return hung && { outcome: hung.starved ? 'unclear' : 'time-out' }
 }
 
 /** Runners join titles in different ways, and reports number the repeats of a title. */
-function withSightings(tests: Map<string, ObservedTest>, log: RoundLog): Map<string, ObservedTest> {
-  const keyOf = (name: string) => name.replace(roundTitle, '').replace(/[\s>\p{Cc}]/gu, '')
-  const left = new Map<string, RoundLog['tests']>()
+function withLoggedFacts(tests: Map<string, ObservedTest>, log: FileRunLog): Map<string, ObservedTest> {
+  const keyOf = (name: string) => name.replace(runTitle, '').replace(/[\s>\p{Cc}]/gu, '')
+  const left = new Map<string, FileRunLog['tests']>()
   for (const entry of log.tests) left.set(keyOf(entry.name), [...(left.get(keyOf(entry.name)) ?? []), entry])
   const take = (name: string) => (left.get(keyOf(name)) ?? left.get(keyOf(name.replace(/ \(\d+\)$/, ''))))?.shift()
   return new Map(
-    [...tests].map(([name, result]) => [name, result.outcome === 'skipped' ? result : witnessed(result, take(name))]),
+    [...tests].map(([name, result]) => [
+      name,
+      result.outcome === 'skipped' ? result : withObservations(result, take(name)),
+    ]),
   )
 }

@@ -30,7 +30,7 @@ const entry = z.discriminatedUnion('type', [
 type Entry = z.infer<typeof entry>
 export type TestEntry = Extract<Entry, { type: 'test' }>
 
-export interface RoundLog {
+export interface FileRunLog {
   /** Its place among the rounds' latest beginnings. */
   begun: number
   tests: TestEntry[]
@@ -38,8 +38,8 @@ export interface RoundLog {
   ending?: MutantResult
 }
 
-export function readLog(path: string): Map<number, RoundLog> {
-  const rounds = new Map<number, RoundLog>()
+export function readLog(path: string): Map<number, FileRunLog> {
+  const rounds = new Map<number, FileRunLog>()
   const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []
   for (const [index, read] of lines.flatMap(parse).entries()) {
     const own = rounds.get(read.round) ?? { begun: index, tests: [] }
@@ -61,7 +61,7 @@ function parse(line: string): Entry[] {
 }
 
 /** Corrects a runner's account of a test by what the helpers saw. */
-export function witnessed(result: MutantResult, seen: TestEntry | undefined) {
+export function withObservations(result: MutantResult, seen: TestEntry | undefined) {
   if (!seen) return result
   const { reach, assertions, turns, ms, looped, starved, refused, hung } = seen
   const facts = { reach, assertions, turns, ms, definition: seen.definition ?? undefined }

@@ -6,10 +6,10 @@ import { assetPath } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import type { BatchResult, FileRun, FileRunResult, RunBatch, RunLimits } from './file-run.js'
 import { prepareScripts } from './javascript.js'
-import { playInPytest } from './pytest.js'
+import { runInPytest } from './pytest.js'
 import { watchedBy } from './watchdog.js'
 
-export interface Equipment {
+export interface MutantRunnerOptions {
   /** The instrumented tree. */
   stage: PreparedTree
   suiteOf(file: string): Suite
@@ -19,7 +19,7 @@ export interface Equipment {
 
 interface Group {
   suite: Suite
-  rounds: FileRun[]
+  runs: FileRun[]
 }
 
 // A start of a runner costs as much as this many rounds in a shared process.
@@ -31,21 +31,21 @@ export class MutantRunner {
   /** Test files that do not bear being loaded twice in one process. */
   readonly unshared = new Set<string>()
 
-  constructor(private readonly equipment: Equipment) {}
+  constructor(private readonly options: MutantRunnerOptions) {}
 
   isShared = (file: string): boolean =>
-    /^(Vitest|Jest|Mocha)$/.test(this.equipment.suiteOf(file).name) && !this.unshared.has(file)
+    /^(Vitest|Jest|Mocha)$/.test(this.options.suiteOf(file).name) && !this.unshared.has(file)
 
   /** A round that the deadline cuts off is absent from the result. */
-  async play(
-    rounds: FileRun[],
+  async runAll(
+    runs: FileRun[],
     limits: RunLimits,
     deadline: number,
-    jobs = this.equipment.jobs,
+    jobs = this.options.jobs,
   ): Promise<Map<FileRun, FileRunResult>> {
-    const played = new Map<FileRun, FileRunResult>()
-    for (let groups = this.#groupsOf(rounds, jobs); groups.length > 0 && Date.now() < deadline; ) {
-      const endings = await this.equipment.stage.use(async (site) => {
+    const finished = new Map<FileRun, FileRunResult>()
+    for (let groups = this.#groupsOf(runs, jobs); groups.length > 0 && Date.now() < deadline; ) {
+      const endings = await this.options.stage.use(async (site) => {
         // Every driver is written before any runner looks for files.
         const starts = groups.map((group) => this.#prepare(group, site, limits, deadline))
         const limit = pLimit(jobs)
@@ -56,22 +56,22 @@ export class MutantRunner {
         })
       })
       const isLate = Date.now() >= deadline
-      groups = groups.flatMap((group, index) => takeIn(played, group, endings[index] as BatchResult, isLate))
+      groups = groups.flatMap((group, index) => collectResults(finished, group, endings[index] as BatchResult, isLate))
     }
-    return played
+    return finished
   }
 
-  #groupsOf(rounds: FileRun[], jobs: number): Group[] {
-    const { suiteOf } = this.equipment
-    return [...new Set(rounds.map(({ file }) => suiteOf(file)))].flatMap((suite) => {
-      const own = rounds.filter(({ file }) => suiteOf(file) === suite)
+  #groupsOf(runs: FileRun[], jobs: number): Group[] {
+    const { suiteOf } = this.options
+    return [...new Set(runs.map(({ file }) => suiteOf(file)))].flatMap((suite) => {
+      const own = runs.filter(({ file }) => suiteOf(file) === suite)
       // Mocha has one process for all its files.
       const lone = own.filter(({ file }) => suite.name === 'Mocha' && !this.isShared(file))
-      const rest = own.filter((round) => !lone.includes(round))
+      const rest = own.filter((run) => !lone.includes(run))
       const worth = rest.every(({ file }) => this.isShared(file)) ? fewestWorthAStart : 4
       const parts = Math.max(Math.min(jobs, Math.ceil(rest.length / worth)), Math.ceil(rest.length / mostInOneProcess))
       const dealt = Array.from({ length: parts }, (_, part) => rest.filter((_, index) => index % parts === part))
-      return [...dealt, ...lone.map((round) => [round])].map((some) => ({ suite, rounds: some }))
+      return [...dealt, ...lone.map((run) => [run])].map((some) => ({ suite, runs: some }))
     })
   }
 
@@ -83,31 +83,29 @@ export class MutantRunner {
     const exec: ExecContext['exec'] = (argv, options) =>
       site.exec(argv, { ...options, env: { ...options?.env, ...watch } })
     const batch: RunBatch = { ...group, ...limits, site: { ...site, exec }, folder, log }
-    if (group.suite.name === 'pytest') return () => playInPytest(batch)
-    return prepareScripts(batch, this.isShared, this.equipment.selfContained)
+    if (group.suite.name === 'pytest') return () => runInPytest(batch)
+    return prepareScripts(batch, this.isShared, this.options.selfContained)
   }
 }
 
 /** Keeps what a group gave, and returns what must be tried again. A round is blamed only for what it does alone. */
-function takeIn(
-  played: Map<FileRun, FileRunResult>,
-  { suite, rounds }: Group,
+function collectResults(
+  finished: Map<FileRun, FileRunResult>,
+  { suite, runs }: Group,
   ending: BatchResult,
   isLate: boolean,
 ): Group[] {
-  for (const [round, result] of ending.played) played.set(round, result)
-  const lost = rounds.filter((round) => !played.has(round))
-  const suspects = lost.filter((round) => ending.suspects.includes(round))
+  for (const [run, result] of ending.finished) finished.set(run, result)
+  const lost = runs.filter((run) => !finished.has(run))
+  const suspects = lost.filter((run) => ending.suspects.includes(run))
   if (lost.length === 0 || isLate) return []
-  if (rounds.length > 1 && (suspects.length > 0 || ending.played.size > 0)) {
-    const others = lost.filter((round) => !suspects.includes(round))
-    return [...suspects.map((round) => [round]), others].flatMap((some) =>
-      some.length > 0 ? { suite, rounds: some } : [],
-    )
+  if (runs.length > 1 && (suspects.length > 0 || ending.finished.size > 0)) {
+    const others = lost.filter((run) => !suspects.includes(run))
+    return [...suspects.map((run) => [run]), others].flatMap((some) => (some.length > 0 ? { suite, runs: some } : []))
   }
-  for (const round of lost) {
-    const outcome = !suspects.includes(round) ? 'unclear' : ending.isTimedOut ? 'time-out' : 'crash'
-    played.set(round, { tests: new Map(), ending: { outcome, message: ending.problem ?? 'It never ended.' } })
+  for (const run of lost) {
+    const outcome = !suspects.includes(run) ? 'unclear' : ending.isTimedOut ? 'time-out' : 'crash'
+    finished.set(run, { tests: new Map(), ending: { outcome, message: ending.problem ?? 'It never ended.' } })
   }
   return []
 }

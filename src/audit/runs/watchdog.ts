@@ -3,7 +3,7 @@ import { availableParallelism, loadavg } from 'node:os'
 import type { Sandbox } from '../../sandbox/index.js'
 
 /** How many times slower than usual things may be just now. */
-export function crowding(): number {
+export function machineLoad(): number {
   return Math.max(1, (loadavg()[0] ?? 0) / availableParallelism())
 }
 
@@ -34,7 +34,7 @@ export function watching(sandbox: Sandbox): Sandbox {
       const timer = setInterval(() => {
         const now = statSync(log, { throwIfNoEntry: false })?.size ?? 0
         if (now !== size) [size, since] = [now, Date.now()]
-        if (Date.now() > deadline || Date.now() - since > (size > 0 ? quietMs : startMs) * crowding()) stuck.abort()
+        if (Date.now() > deadline || Date.now() - since > (size > 0 ? quietMs : startMs) * machineLoad()) stuck.abort()
       }, 250)
       const signal = AbortSignal.any([stuck.signal, ...(command.signal ? [command.signal] : [])])
       const exit = await sandbox.run({ ...command, env, signal }, confinement).finally(() => clearInterval(timer))

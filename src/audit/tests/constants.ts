@@ -1,8 +1,8 @@
 import { clip, oneLine } from '../../support/index.js'
 import { containsNode, findByKind, kindOf, lineOf, type SyntaxNode, startOf, textOf } from '../syntax.js'
-import type { Quote } from './test-file.js'
+import type { CodeQuote } from './test-file.js'
 
-export function quote(file: string, node: SyntaxNode): Quote {
+export function quote(file: string, node: SyntaxNode): CodeQuote {
   return { file, line: lineOf(node), text: clip(oneLine(textOf(node)), 200) }
 }
 

@@ -12,10 +12,10 @@ import {
   withoutBrackets,
 } from '../syntax.js'
 import { isConstant, type VariableScope } from './constants.js'
-import { type Strength, strongest } from './test-file.js'
+import { type AssertionStrength, strongest } from './test-file.js'
 
 /** An assertion in any style, as what it is about, the words of its matcher, and what it expects. */
-export interface Claim {
+export interface ParsedAssertion {
   node: SyntaxNode
   subject: SyntaxNode | undefined
   matcher: string
@@ -31,8 +31,12 @@ const noThrow = /^(not (toThrow\w*|throws?)|doesNot(Throw|Reject))$/
 const truth = /^(ok|isOk|toBeTruthy|)$/
 
 /** `imported` gives the module that each name of the file comes from. */
-export function claimsIn(root: SyntaxNode, imported: Map<string, string>, helpers: ReadonlySet<string>): Claim[] {
-  return findByKind(root, 'call_expression', 'member_expression').flatMap((node): Claim[] => {
+export function findAssertions(
+  root: SyntaxNode,
+  imported: Map<string, string>,
+  helpers: ReadonlySet<string>,
+): ParsedAssertion[] {
+  return findByKind(root, 'call_expression', 'member_expression').flatMap((node): ParsedAssertion[] => {
     if (textOf(fieldOf(node, 'property')) === 'should') return chainFrom(node, fieldOf(node, 'object'))
     if (kindOf(node) !== 'call_expression') return []
     const callee = textOf(fieldOf(node, 'function')).replace(
@@ -58,7 +62,7 @@ export function claimsIn(root: SyntaxNode, imported: Map<string, string>, helper
 }
 
 /** Follows `expect(x)` out to the end of its matcher. With no matcher, it asserts nothing. */
-function chainFrom(start: SyntaxNode, subject: SyntaxNode | undefined): Claim[] {
+function chainFrom(start: SyntaxNode, subject: SyntaxNode | undefined): ParsedAssertion[] {
   const words: string[] = []
   let [node, expected]: [SyntaxNode, SyntaxNode | undefined] = [start, undefined]
   for (let outer = node.parent(); outer && isSameNode(namedChildren(outer)[0], node); outer = node.parent()) {
@@ -76,10 +80,10 @@ function chainFrom(start: SyntaxNode, subject: SyntaxNode | undefined): Claim[] 
 
 /** `stubbed` are the values that mocks are told to answer with. */
 export function strengthOf(
-  { node, subject, matcher, expected }: Claim,
+  { node, subject, matcher, expected }: ParsedAssertion,
   scope: VariableScope,
   stubbed: string[],
-): Strength {
+): AssertionStrength {
   if (!subject || /^(fail|opaque)$/.test(matcher)) return 'value'
   const [about, wanted] = [textOf(subject), textOf(expected)]
   const operands = truth.test(matcher) || !expected ? [subject] : [subject, expected]
@@ -105,7 +109,7 @@ export function strengthOf(
   return stubbed.includes(wanted) ? 'mock' : 'value'
 }
 
-function ofCondition(written: SyntaxNode, otherwise: Strength): Strength {
+function ofCondition(written: SyntaxNode, otherwise: AssertionStrength): AssertionStrength {
   const node = withoutBrackets(written)
   const [text, operator] = [textOf(node), textOf(fieldOf(node, 'operator'))]
   if (/^(&&|\|\|)$/.test(operator))
@@ -126,7 +130,11 @@ function isSwallowed(node: SyntaxNode): boolean {
   return body !== undefined && handler !== undefined && containsNode(body, node) && namedChildren(handler).length === 0
 }
 
-export function scopeOf(root: SyntaxNode, claims: Claim[], imported: Map<string, string>): VariableScope {
+export function buildScope(
+  root: SyntaxNode,
+  assertionCalls: ParsedAssertion[],
+  imported: Map<string, string>,
+): VariableScope {
   const bindings = [
     ...findByKind(root, 'variable_declarator').map((each) => [fieldOf(each, 'name'), fieldOf(each, 'value')]),
     ...findByKind(root, 'assignment_expression', 'augmented_assignment_expression').map((each) => [
@@ -143,6 +151,6 @@ export function scopeOf(root: SyntaxNode, claims: Claim[], imported: Map<string,
         .filter(({ name }) => textOf(name) === textOf(node) && containsNode(owner, name))
         .map((each) => ({ ...each, owner }))
     },
-    assertions: claims.map(({ node }) => node),
+    assertions: assertionCalls.map(({ node }) => node),
   }
 }

@@ -16,14 +16,14 @@ import {
   wrapNode,
 } from '../syntax.js'
 import { codeOf, namesIn, quote } from './constants.js'
-import { claimsIn, scopeOf, strengthOf } from './javascript-assertions.js'
+import { buildScope, findAssertions, strengthOf } from './javascript-assertions.js'
 import type { FoundTests, TestAssertion, TestDefinition, TestFileInput } from './test-file.js'
 
 const makesMock =
   /^((vi|jest)\.(fn|spyOn|mock|doMock|unstable_mockModule)|(\w+\.)?mock\.(fn|method|getter|module)|(sinon|sandbox)\.(stub|spy|mock|fake|replace)(\.\w+)?|td\.\w+|proxyquire|esmock)$/
 const setsAnswer = /\.(mock(Return|Resolved)Value(Once)?|returns|resolves)$/
 
-interface Written {
+interface TestCall {
   call: SyntaxNode
   body: SyntaxNode
 }
@@ -34,13 +34,13 @@ export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: Tes
   const written = calls.flatMap(asTest)
   const ownerOf = (node: SyntaxNode) => written.findLast(({ body }) => containsNode(body, node))
   const mocks = calls.filter((call) => makesMock.test(calleeOf(call)) || setsAnswer.test(calleeOf(call)))
-  const standIns = mocks.filter((mock) => !/\(console,/.test(textOf(mock)))
-  const claims = claimsIn(root, imported, helpers)
-  const scope = scopeOf(root, claims, imported)
+  const relevantMocks = mocks.filter((mock) => !/\(console,/.test(textOf(mock)))
+  const assertionCalls = findAssertions(root, imported, helpers)
+  const scope = buildScope(root, assertionCalls, imported)
   const found = [
-    ...claims.map((claim) => {
-      const stubbed = mocks.filter((mock) => ownerOf(mock) === ownerOf(claim.node)).flatMap(answersOf)
-      return { node: claim.node, strength: strengthOf(claim, scope, stubbed) }
+    ...assertionCalls.map((assertionCall) => {
+      const stubbed = mocks.filter((mock) => ownerOf(mock) === ownerOf(assertionCall.node)).flatMap(answersOf)
+      return { node: assertionCall.node, strength: strengthOf(assertionCall, scope, stubbed) }
     }),
     // `if (got !== wanted) throw …` is an assertion written by hand.
     ...findByKind(root, 'if_statement')
@@ -53,8 +53,8 @@ export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: Tes
 
   const definitions = written.map((test): TestDefinition => {
     const mock =
-      standIns.find((each) => containsNode(test.body, each)) ??
-      standIns.find((each) => !ownerOf(each) && serves(each, test, imported))
+      relevantMocks.find((each) => containsNode(test.body, each)) ??
+      relevantMocks.find((each) => !ownerOf(each) && serves(each, test, imported))
     return {
       id: nextId(),
       title: textOf(namedChildren(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
@@ -80,7 +80,7 @@ export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: Tes
 
 const calleeOf = (call: SyntaxNode) => textOf(fieldOf(call, 'function'))
 
-function asTest(call: SyntaxNode): Written[] {
+function asTest(call: SyntaxNode): TestCall[] {
   const parts = namedChildren(fieldOf(call, 'arguments'))
   const body = fieldOf(
     parts.findLast((part) => isFunction.test(kindOf(part))),
@@ -100,7 +100,7 @@ function answersOf(mock: SyntaxNode): string[] {
 }
 
 /** Whether a test uses a name that a mock outside it stands for: its variable, its method, or an export of its module. */
-function serves(mock: SyntaxNode, { body }: Written, imported: Map<string, string>): boolean {
+function serves(mock: SyntaxNode, { body }: TestCall, imported: Map<string, string>): boolean {
   const module = textOf(namedChildren(fieldOf(mock, 'arguments'))[0]).slice(1, -1)
   const statement = enclosingNode(mock, /^(expression_statement|lexical_declaration|variable_declaration)$/) ?? mock
   const names = [...namesIn(statement), ...[...imported].flatMap(([name, from]) => (from === module ? name : []))]
@@ -120,7 +120,7 @@ function importsOf(root: SyntaxNode): Map<string, string> {
 }
 
 /** Notes that the test has begun, and lets a round skip it. */
-function testWraps({ call, body }: Written, id: number, all: Written[]): Wrap[] {
+function testWraps({ call, body }: TestCall, id: number, all: TestCall[]): Wrap[] {
   const note = `__tieoffNote("enter", ${id})`
   const entry = kindOf(body) === 'statement_block' ? firstInBraces(body, note) : wrapNode(body, `(${note}, `, ')')
   const [name] = findByKind(call, 'identifier')

@@ -11,7 +11,7 @@ import {
   withoutBrackets,
 } from '../syntax.js'
 import { isConstant, type VariableScope } from './constants.js'
-import { type Strength, strongest } from './test-file.js'
+import { type AssertionStrength, strongest } from './test-file.js'
 
 const types = 'int|float|str|bool|bytes|list|dict|set|tuple|object'
 const builtin = new RegExp(`^(${types}|len|sum|min|max|abs|round|sorted|range|type|isinstance|any|all|math)$`)
@@ -23,7 +23,7 @@ const presence = new RegExp(
 const onMock = /\.(called|call_count|await_count|call_args\w*|mock_calls|method_calls)\b/
 
 /** `assert` statements, calls that assert, and `if … raise`. */
-export function assertionsIn(root: SyntaxNode, helpers: ReadonlySet<string>): SyntaxNode[] {
+export function findAssertions(root: SyntaxNode, helpers: ReadonlySet<string>): SyntaxNode[] {
   return findByKind(root, 'assert_statement', 'call', 'if_statement').filter((node) => {
     if (kindOf(node) === 'assert_statement') return true
     if (kindOf(node) === 'if_statement')
@@ -38,7 +38,7 @@ export function assertionsIn(root: SyntaxNode, helpers: ReadonlySet<string>): Sy
 }
 
 /** `stubbed` are the values that mocks are told to answer with. */
-export function strengthOf(node: SyntaxNode, scope: VariableScope, stubbed: string[]): Strength {
+export function strengthOf(node: SyntaxNode, scope: VariableScope, stubbed: string[]): AssertionStrength {
   if (isSwallowed(node)) return 'constant'
   const [condition] = kindOf(node) === 'assert_statement' ? namedChildren(node) : []
   if (condition) return ofCondition(condition, scope, stubbed)
@@ -55,7 +55,7 @@ export function strengthOf(node: SyntaxNode, scope: VariableScope, stubbed: stri
   return ofPair(subject, expected, stubbed)
 }
 
-function ofCondition(written: SyntaxNode, scope: VariableScope, stubbed: string[]): Strength {
+function ofCondition(written: SyntaxNode, scope: VariableScope, stubbed: string[]): AssertionStrength {
   const node = withoutBrackets(written)
   const text = textOf(node)
   // `assert False` marks a place that must not be reached.
@@ -68,17 +68,17 @@ function ofCondition(written: SyntaxNode, scope: VariableScope, stubbed: string[
   return / >=? 0$/.test(text) ? 'loose' : ofPair(left, right, stubbed)
 }
 
-function ofTruth(text: string): Strength {
+function ofTruth(text: string): AssertionStrength {
   return /^(not |all\(|any\()|\.(startswith|endswith|match|search|fullmatch|exists|equals|\w*close)\(/.test(text)
     ? 'value'
     : 'loose'
 }
 
-function ofMock(text: string): Strength {
+function ofMock(text: string): AssertionStrength {
   return /call_args|_calls/.test(text) ? 'mock' : 'called'
 }
 
-function ofPair(subject: SyntaxNode, expected: SyntaxNode | undefined, stubbed: string[]): Strength {
+function ofPair(subject: SyntaxNode, expected: SyntaxNode | undefined, stubbed: string[]): AssertionStrength {
   const [about, wanted] = [textOf(subject), textOf(expected)]
   if (about === wanted) return kindOf(subject) === 'identifier' ? 'constant' : 'loose'
   if (onMock.test(about + wanted)) return ofMock(about + wanted)
@@ -93,7 +93,7 @@ function isSwallowed(node: SyntaxNode): boolean {
   return body !== undefined && containsNode(body, node) && namedChildren(attempt).some(swallows)
 }
 
-export function scopeOf(root: SyntaxNode, assertions: SyntaxNode[], imported: Map<string, string>): VariableScope {
+export function buildScope(root: SyntaxNode, assertions: SyntaxNode[], imported: Map<string, string>): VariableScope {
   const bindings = findByKind(
     root,
     'assignment',

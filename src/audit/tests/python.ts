@@ -13,7 +13,7 @@ import {
   wrapNode,
 } from '../syntax.js'
 import { codeOf, namesIn, quote } from './constants.js'
-import { assertionsIn, scopeOf, strengthOf } from './python-assertions.js'
+import { buildScope, findAssertions, strengthOf } from './python-assertions.js'
 import type { FoundTests, TestDefinition, TestFileInput } from './test-file.js'
 
 const makesMock =
@@ -24,15 +24,15 @@ export function readPythonTests(root: SyntaxNode, { file, text, nextId, helpers 
   const functions = findByKind(root, 'function_definition')
   const tests = functions.filter((each) => /^test/i.test(nameOf(each)) && !enclosingNode(each, /^function_definition$/))
   const mocks = findByKind(root, 'call').filter((call) => isMock(textOf(fieldOf(call, 'function'))))
-  const nodes = assertionsIn(root, helpers)
-  const scope = scopeOf(root, nodes, imported)
+  const nodes = findAssertions(root, helpers)
+  const scope = buildScope(root, nodes, imported)
   const found = nodes.map((node) => {
     const owner = tests.find((test) => containsNode(test, node))
     const strength = strengthOf(node, scope, owner ? answersIn(decorated(owner)) : [])
     return { node, owner, assertion: { ...quote(file, node), id: nextId(), strength } }
   })
   const definitions = tests.map((test): TestDefinition => {
-    const mock = [test, ...preparersOf(test, functions)].flatMap((part) =>
+    const mock = [test, ...fixturesOf(test, functions)].flatMap((part) =>
       mocks.filter((each) => containsNode(decorated(part), each)),
     )[0]
     return {
@@ -69,7 +69,7 @@ function decorated(definition: SyntaxNode): SyntaxNode {
 }
 
 /** The fixtures that a test names, and the set-up of its class. */
-function preparersOf(test: SyntaxNode, functions: SyntaxNode[]): SyntaxNode[] {
+function fixturesOf(test: SyntaxNode, functions: SyntaxNode[]): SyntaxNode[] {
   const parameters = namedChildren(fieldOf(test, 'parameters')).flatMap(namesIn)
   const owner = enclosingNode(test, /^class_definition$/)
   const isSetUp = (each: SyntaxNode) =>

@@ -15,22 +15,22 @@ export const strengths = [
   'mock',
   'value',
 ] as const
-export type Strength = (typeof strengths)[number]
+export type AssertionStrength = (typeof strengths)[number]
 
-export function strongest(found: Strength[]): Strength | undefined {
+export function strongest(found: AssertionStrength[]): AssertionStrength | undefined {
   return strengths.findLast((strength) => found.includes(strength))
 }
 
 /** A piece of a file, to show as evidence. */
-export interface Quote {
+export interface CodeQuote {
   file: string
   line: number
   text: string
 }
 
-export interface TestAssertion extends Quote {
+export interface TestAssertion extends CodeQuote {
   id: number
-  strength: Strength
+  strength: AssertionStrength
 }
 
 /** A test as it is written. A table or a loop makes many tests of one. */
@@ -44,7 +44,7 @@ export interface TestDefinition {
   code: string
   /** Those in its own body, not in helpers or tests inside it. */
   assertions: TestAssertion[]
-  mock?: Quote
+  mock?: CodeQuote
   startsProcess: boolean
   usesChance: boolean
   /** Whether it ends only when something calls it back. */

@@ -2,17 +2,17 @@ import { type ChainManifest, isLicence, writeChainFolder, writePlan } from '../.
 import { changedPaths, type Files, filterFiles, takeFrom } from '../../store/index.js'
 import { emptyFolder, formatDuration, hashOf } from '../../support/index.js'
 import { groupIds } from '../../test-environment/index.js'
-import { patchBetween } from '../history/patches.js'
-import { type CommitRange, endsOf } from '../steps/commit-range.js'
+import { makePatch } from '../history/patches.js'
+import { type CommitRange, readEnds } from '../steps/commit-range.js'
 import type { MinedStep } from './build-steps.js'
 
 /** Writes a chain into the draft folder. */
-export async function writeDraft(stretch: CommitRange, steps: MinedStep[], repository: string): Promise<void> {
-  const { dig, paths, lab, isPinned } = stretch
-  const { trees, source, options } = dig
+export async function writeDraft(range: CommitRange, steps: MinedStep[], repository: string): Promise<void> {
+  const { context, paths, testRunner, isPinned } = range
+  const { trees, repo, options } = context
   const start = await trees.of((steps[0] as MinedStep).span.base)
   const end = await trees.of((steps.at(-1) as MinedStep).span.end)
-  const parts = await Promise.all(steps.map((step, index) => partsOf(stretch, step, steps[index - 1])))
+  const parts = await Promise.all(steps.map((step, index) => prepareStepFiles(range, step, steps[index - 1])))
   const limit = options.checkTimeoutMs && formatDuration(options.checkTimeoutMs)
   const rows = parts.map(({ id, request, named }, index) => ({
     id,
@@ -27,14 +27,14 @@ export async function writeDraft(stretch: CommitRange, steps: MinedStep[], repos
   const manifest = {
     format: 1 as const,
     repository,
-    minedFrom: source.path,
+    minedFrom: repo.path,
     start: await trees.store.write(start),
     surface: paths.globs,
     isPinned,
     steps: Object.fromEntries(parts.map(({ id, record }) => [id, record])),
   }
-  await writeChainFolder(emptyFolder(dig.draft), trees.store, {
-    plan: writePlan(source.name, { ...lab.settings, 'check-timeout': limit }, rows, introduction),
+  await writeChainFolder(emptyFolder(context.draft), trees.store, {
+    plan: writePlan(repo.name, { ...testRunner.settings, 'check-timeout': limit }, rows, introduction),
     manifest,
     start,
     steps: parts,
@@ -46,9 +46,13 @@ export async function writeDraft(stretch: CommitRange, steps: MinedStep[], repos
   })
 }
 
-async function partsOf({ dig: { trees }, paths }: CommitRange, step: MinedStep, previous: MinedStep | undefined) {
+async function prepareStepFiles(
+  { context: { trees }, paths }: CommitRange,
+  step: MinedStep,
+  previous: MinedStep | undefined,
+) {
   const { id, request, span, own, required } = step
-  const [old, now] = await endsOf(trees, span)
+  const [old, now] = await readEnds(trees, span)
   const changed = changedPaths(old, now)
   const sealed = changed.filter(paths.isSealed)
   const holders = [...new Set(own.map(({ file }) => file))].filter(Boolean)
@@ -82,7 +86,7 @@ async function partsOf({ dig: { trees }, paths }: CommitRange, step: MinedStep, 
     named,
     record,
     checks: takeFrom(new Map(), now, [...sealed, ...named]),
-    patch: await patchBetween(trees.store, withoutTests(old), withoutTests(now)),
+    patch: await makePatch(trees.store, withoutTests(old), withoutTests(now)),
   }
 }
 

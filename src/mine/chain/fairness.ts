@@ -3,13 +3,19 @@ import { isCompiledLanguage, languageOf } from '../../support/index.js'
 import type { TestExcerpt } from '../code/source-index.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { isTold, type Need } from '../requests/need.js'
-import { type CommitRange, endsOf, type StepSpan } from '../steps/commit-range.js'
-import { type Exclusion, type TestTracker, type TestVersion, type TrackedTest, timesItself } from './test-tracker.js'
+import { type CommitRange, readEnds, type StepSpan } from '../steps/commit-range.js'
+import {
+  assertsOnClock,
+  type ExcludedTest,
+  type TestTracker,
+  type TestVersion,
+  type TrackedTest,
+} from './test-tracker.js'
 
 /** What is known of one step, before its request is final. */
 export interface StepFacts {
   id: string
-  ledger: TestTracker
+  tracker: TestTracker
   /** The tests that pass on the reference, and that can be relied on. */
   passing: TestVersion[]
   own: Set<string>
@@ -20,13 +26,13 @@ export interface StepFacts {
   /** All that the agent has been told. */
   requests: string
   /** The step's test files on the start tree, and on the reference without the gaps that nobody asked for. */
-  onStart: TreeResults
-  onLean?: TreeResults
+  onStartTree: TreeResults
+  withoutGaps?: TreeResults
 }
 
-export interface Ruling {
+export interface FairnessDecision {
   entries: TrackedTest[]
-  excluded: (Exclusion & Pick<TestVersion, 'print'>)[]
+  excluded: (ExcludedTest & Pick<TestVersion, 'fingerprint'>)[]
   /** What the request has to be mended with. */
   untold: Need[]
   timed: string[]
@@ -36,81 +42,81 @@ const needsGap = 'it needs a change that no request asks for'
 const onClock = 'it asserts on the clock'
 
 /** Decides which tests an agent can fairly be held to after a step, and what it must be told for that. */
-export function rule(given: StepFacts): Ruling {
-  const { id, ledger, passing, own, requests, shared } = given
+export function decideFairTests(given: StepFacts): FairnessDecision {
+  const { id, tracker, passing, own, requests, shared } = given
   const open = given.needs.filter((need) => !isTold(need, requests))
   const used = new Map<TestExcerpt, Need[]>()
-  const needsOf = (passage: TestExcerpt) => {
+  const needsUsedBy = (passage: TestExcerpt) => {
     const needs = used.get(passage) ?? open.filter((need) => need.isUsedBy(passage))
     used.set(passage, needs)
     return needs
   }
-  const untold = new Set(shared.flatMap(needsOf))
-  const objectionTo = ({ body }: TestVersion) => {
-    const hidden = needsOf(body).find((need) => need.isPrivate && !untold.has(need))
-    return hidden ? `it needs a private name: ${hidden.words[0]}` : timesItself(body) ? onClock : undefined
+  const untold = new Set(shared.flatMap(needsUsedBy))
+  const whyUnfair = ({ body }: TestVersion) => {
+    const hidden = needsUsedBy(body).find((need) => need.isPrivate && !untold.has(need))
+    return hidden ? `it needs a private name: ${hidden.words[0]}` : assertsOnClock(body) ? onClock : undefined
   }
   const ownTests = passing.filter((test) => own.has(test.id))
   // A step with nothing else to go by keeps such tests, and its request gives the names.
-  const fair = ownTests.filter((test) => !objectionTo(test))
+  const fair = ownTests.filter((test) => !whyUnfair(test))
   const kept = new Set(fair.length > 0 ? fair : ownTests)
-  for (const { body } of kept) for (const need of needsOf(body)) untold.add(need)
+  for (const { body } of kept) for (const need of needsUsedBy(body)) untold.add(need)
 
-  const ruling: Ruling = {
+  const decision: FairnessDecision = {
     entries: [],
     excluded: [],
     untold: [...untold],
-    timed: [...kept].filter(({ body }) => timesItself(body)).map((test) => test.id),
+    timed: [...kept].filter(({ body }) => assertsOnClock(body)).map((test) => test.id),
   }
   for (const test of passing) {
-    const same = ledger.same(test)
-    if (!own.has(test.id) && !same && ledger.barred.has(test.print)) continue
-    const missing = () => needsOf(test.body).find((need) => !untold.has(need))
+    const same = tracker.same(test)
+    if (!own.has(test.id) && !same && tracker.excludedFingerprints.has(test.fingerprint)) continue
+    const missing = () => needsUsedBy(test.body).find((need) => !untold.has(need))
     const reason = own.has(test.id)
-      ? !kept.has(test) && objectionTo(test)
+      ? !kept.has(test) && whyUnfair(test)
       : same
-        ? given.onLean?.tests.get(test.id)?.outcome === 'failed'
+        ? given.withoutGaps?.tests.get(test.id)?.outcome === 'failed'
           ? needsGap
-          : timesItself(test.body) && onClock
-        : (objectionTo(test) ?? doubtAbout(test, given, missing()))
-    if (reason) ruling.excluded.push({ test: test.id, reason, print: test.print })
+          : assertsOnClock(test.body) && onClock
+        : (whyUnfair(test) ?? whyUnsupported(test, given, missing()))
+    if (reason) decision.excluded.push({ test: test.id, reason, fingerprint: test.fingerprint })
     else
-      ruling.entries.push({
+      decision.entries.push({
         ...test,
-        owner: own.has(test.id) ? id : ((same ?? ledger.entries.get(test.id))?.owner ?? suiteOwner),
+        owner: own.has(test.id) ? id : ((same ?? tracker.entries.get(test.id))?.owner ?? suiteOwner),
       })
   }
-  return ruling
+  return decision
 }
 
 /** A new or changed test that passes before its step may rest on behaviour that no request ever asked for. */
-function doubtAbout(
+function whyUnsupported(
   { id, file }: TestVersion,
-  { ledger, onStart, onLean }: StepFacts,
+  { tracker, onStartTree, withoutGaps }: StepFacts,
   missing: Need | undefined,
 ): string | undefined {
-  if (passes(onStart, id)) return undefined
+  if (passes(onStartTree, id)) return undefined
   if (missing) return `it needs ${missing.words[0]}, which no request gives`
-  const hasRun = [...(onLean?.tests.values() ?? [])].some((test) => test.file === file)
-  if (onLean && hasRun && !passes(onLean, id)) return needsGap
-  return ledger.entries.has(id) ? undefined : 'it passes before its step, but is not known to pass on the start tree'
+  const hasRun = [...(withoutGaps?.tests.values() ?? [])].some((test) => test.file === file)
+  if (withoutGaps && hasRun && !passes(withoutGaps, id)) return needsGap
+  return tracker.entries.has(id) ? undefined : 'it passes before its step, but is not known to pass on the start tree'
 }
 
 /** The parts of a step's changed test files that are in no test. In a compiled language every line has to compile. */
-export async function sharedPassages(
-  { dig, library, paths }: CommitRange,
+export async function readSharedPassages(
+  { context, sourceIndex, paths }: CommitRange,
   span: StepSpan,
   after: TreeResults,
 ): Promise<TestExcerpt[]> {
-  const [old, now] = await endsOf(dig.trees, span)
+  const [old, now] = await readEnds(context.trees, span)
   const changed = changedPaths(old, now).filter((path) => now.has(path) && paths.isTest(path))
   return Promise.all(
     changed.map(async (path) => {
-      const rest = await library.readOutsideTests(now, path, [...after.tests.values()])
+      const rest = await sourceIndex.readOutsideTests(now, path, [...after.tests.values()])
       const language = languageOf(path)
       if (!language) return { ...rest, names: new Set<string>() }
       return isCompiledLanguage(language)
-        ? { ...(await library.readOutsideTests(now, path, [])), strings: rest.strings }
+        ? { ...(await sourceIndex.readOutsideTests(now, path, [])), strings: rest.strings }
         : rest
     }),
   )

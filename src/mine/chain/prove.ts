@@ -12,7 +12,7 @@ import type { CommitRange } from '../steps/commit-range.js'
 import type { MinedStep } from './build-steps.js'
 
 /** What the real grader made of one step's reference, and of no work at all. */
-export interface Proof {
+export interface StepProof {
   reference: Verdict
   nothing: Verdict
 }
@@ -22,16 +22,28 @@ const suiteRun = z.custom<SuiteRun>(
 )
 
 /** Reads the draft folder back as a benchmark would, and grades each step twice. */
-export async function prove({ dig, lab }: CommitRange, mined: MinedStep[], onStep: () => void): Promise<Proof[]> {
-  const { store } = dig.trees
-  const runs = await Promise.all(mined.map(async ({ span }) => lab.run('finding', await dig.trees.of(span.end))))
-  const read = await readChainFolder(dig.draft)
-  const plan = { ...read, chain: { ...read.chain, settings: { ...read.chain.settings, checkTimeoutMs: lab.limitMs } } }
+export async function proveChain(
+  { context, testRunner }: CommitRange,
+  mined: MinedStep[],
+  onStep: () => void,
+): Promise<StepProof[]> {
+  const { store } = context.trees
+  const runs = await Promise.all(
+    mined.map(async ({ span }) => testRunner.run('finding', await context.trees.of(span.end))),
+  )
+  const read = await readChainFolder(context.draft)
+  const plan = {
+    ...read,
+    chain: { ...read.chain, settings: { ...read.chain.settings, checkTimeoutMs: testRunner.limitMs } },
+  }
   const { project, start } = await openChainFolder(plan, store)
   const { steps } = plan.chain
-  await lab.pool.close()
-  const options = { ...quietly(dig.watcher), roundLimitMs: lab.limitMs }
-  const pool = new Pool(dig.options.jobs, async () => (await openGradingContext(project, store, start, options)).grader)
+  await testRunner.pool.close()
+  const options = { ...quietly(context.watcher), roundLimitMs: testRunner.limitMs }
+  const pool = new Pool(
+    context.options.jobs,
+    async () => (await openGradingContext(project, store, start, options)).grader,
+  )
 
   /** `scene` says which code is under which tests. A grading repeats a run to excuse a flaky test, which only matters for the reference. */
   const remembering = (grader: GradingContext, scene: unknown[], mayRepeat = true): GradingContext => {
@@ -39,10 +51,10 @@ export async function prove({ dig, lab }: CommitRange, mined: MinedStep[], onSte
     const remembered = (suite: Suite): Suite => ({
       ...suite,
       run: (site, selection) =>
-        dig.cache.getOrCompute(
+        context.cache.getOrCompute(
           [
             'proof',
-            lab.key,
+            testRunner.key,
             scene,
             suite.name,
             suite.dir,
@@ -50,7 +62,7 @@ export async function prove({ dig, lab }: CommitRange, mined: MinedStep[], onSte
           ],
           suiteRun,
           async () => {
-            const run = await dig.meter.timed('proof', () => suite.run(site, selection))
+            const run = await context.progress.timed('proof', () => suite.run(site, selection))
             return JSON.parse(
               JSON.stringify(run, (name, value) => (name === 'id' ? value.replaceAll(site.root, '.') : value)),
             )
@@ -69,7 +81,7 @@ export async function prove({ dig, lab }: CommitRange, mined: MinedStep[], onSte
         ),
       )
     const { survey } = await pool.use((grader) => testStartTree(remembering(grader, ['survey', start.tree])))
-    const proveStep = async (grader: GradingContext, step: Step, index: number): Promise<Proof> => {
+    const proveStep = async (grader: GradingContext, step: Step, index: number): Promise<StepProof> => {
       const [base, tree] = trees.slice(index, index + 2) as [string, string]
       const at = (purpose: string) =>
         remembering(

@@ -22,21 +22,21 @@ export interface MinedChain {
 }
 
 /** Adds the provenance to the draft, and copies it to the output folder. */
-export function publish(
-  stretch: CommitRange,
+export function publishChain(
+  range: CommitRange,
   steps: MinedStep[],
   repository: string,
   dropped: DroppedCommit[],
 ): MinedChain {
-  const { dig, toolchain, versions, about, isPinned, warnings } = stretch
+  const { context, toolchain, versions, about, isPinned, warnings } = range
   const dependence = Number((steps.filter(({ alone }) => alone !== 'passes').length / steps.length).toFixed(3))
   const provenance = {
     format: 1,
     repository: {
-      name: dig.source.name,
-      url: dig.source.url,
+      name: context.repo.name,
+      url: context.repo.url,
       start: (steps[0] as MinedStep).span.base.id,
-      licence: listFolder(dig.draft).filter(isLicence),
+      licence: listFolder(context.draft).filter(isLicence),
     },
     environment: { from: about, toolchain, isPinned, versions, warnings },
     dependence,
@@ -57,9 +57,9 @@ export function publish(
     })),
     dropped,
   }
-  writeFileSync(join(dig.draft, chainFolderParts.provenance), `${JSON.stringify(provenance, null, 2)}\n`)
+  writeFileSync(join(context.draft, chainFolderParts.provenance), `${JSON.stringify(provenance, null, 2)}\n`)
   return {
-    path: copyOut(dig.draft, dig.options.out, dig.source.name),
+    path: copyOut(context.draft, context.options.out, context.repo.name),
     repository,
     dependence,
     steps: steps.map(({ id, span, request, own, writer, alone }) => ({

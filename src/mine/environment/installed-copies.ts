@@ -7,19 +7,19 @@ import { passing, whyUnusable } from './results.js'
 import type { CachedTestRunner } from './test-runner.js'
 
 /** Proves that the tests exercise the tree and no installed copy, by taking its source away. Gives any warnings. */
-export async function canary(
+export async function checkTestsUseTree(
   { trees }: MineContext,
-  lab: CachedTestRunner,
+  testRunner: CachedTestRunner,
   paths: PathKinds,
   candidates: Files[],
 ): Promise<string[]> {
   const isCode = (path: string) =>
     paths.isSource(path) && languageOf(path) !== undefined && !/(^|\/)(setup|manage)\.py$/.test(path)
   for (const files of candidates) {
-    const whole = await lab.run('finding', files)
+    const whole = await testRunner.run('finding', files)
     if (whyUnusable(whole, paths) || ![...files.keys()].some(isCode)) continue
     const isUnmoved = async (damaged: Files) =>
-      passing(await lab.run('environment', damaged), paths).length >= passing(whole, paths).length
+      passing(await testRunner.run('environment', damaged), paths).length >= passing(whole, paths).length
     if (!(await isUnmoved(filterFiles(files, (path) => !isCode(path))))) return []
     const broken = await trees.store.add('This is not source code (\n')
     if (await isUnmoved(overlayFiles(files, new Map([...files.keys()].filter(isCode).map((path) => [path, broken]))))) {
@@ -35,7 +35,7 @@ export async function canary(
 }
 
 /** A test runner may itself depend on a release of the project, and then that cannot be left out. */
-export async function installedCopies({ trees }: MineContext, files: Files, versions: string[]): Promise<string[]> {
+export async function findInstalledCopies({ trees }: MineContext, files: Files, versions: string[]): Promise<string[]> {
   const name = parsePackageJson(await trees.text(files, 'package.json'))?.name
   const copies = versions.filter((each) => name && `node_modules/${each}`.includes(`node_modules/${name}@`))
   return copies.map((copy) => `A dependency brings ${copy}, a copy of the project that an agent could read.`)

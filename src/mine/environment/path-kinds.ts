@@ -3,13 +3,13 @@ import { findSuites, type ProjectFiles, projectSurfaces, type Suite } from '../.
 import type { Files } from '../../store/index.js'
 import { TestSurface } from '../../test-environment/index.js'
 import type { MineContext } from '../context.js'
-import type { SuiteEntry } from './suite-command.js'
-import { importedData } from './test-data.js'
+import type { MinedSuite } from './suite-command.js'
+import { findImportedData } from './test-data.js'
 
 /** Data that tests read, in places that no runner names. */
 const usualData = ['{tap-snapshots,snapshots,fixtures,test-fixtures,testdata,test-data,test_data}/**']
 /** What no test depends on: documentation, examples, benchmarks, tests of types, lock files and the settings of other tools. */
-const aside = new RegExp(
+const notSource = new RegExp(
   [
     String.raw`^(docs?/(?!.*\.go$)|(_?examples?|benchmarks?|benches|src/site|src/changes)/|([^/]*\.txt|bench(marks?)?\.\w+)$)`,
     String.raw`(^|/)(\.[^/]+(/|$)|([A-Z_-]{4,}|[^/]*[.-]lock(\.(json|yaml))?)$)`,
@@ -25,13 +25,13 @@ export class PathKinds {
     private readonly surface: TestSurface,
   ) {}
 
-  static async of({ trees, options }: MineContext, project: ProjectFiles, entries: SuiteEntry[]): Promise<PathKinds> {
+  static async of({ trees, options }: MineContext, project: ProjectFiles, entries: MinedSuite[]): Promise<PathKinds> {
     const suites = await findSuites(
       project,
       entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })),
       [],
     )
-    const data = [...usualData, ...(await importedData(project)), ...options.surface]
+    const data = [...usualData, ...(await findImportedData(project)), ...options.surface]
     const surfaces = [...projectSurfaces(suites), { tests: data, settings: [], mixed: [] }]
     const globs = [...new Set(surfaces.flatMap(({ tests, settings }) => [...tests, ...settings]))]
     return new PathKinds(suites, globs, new TestSurface([...surfaces, environmentSurface], trees.store))
@@ -46,13 +46,13 @@ export class PathKinds {
   /** Whether a step brings its own version of the file. */
   readonly isSealed = (path: string) => this.surface.has(path) || this.surface.isMixed(path)
 
-  readonly isSource = (path: string) => !this.surface.has(path) && !aside.test(path)
+  readonly isSource = (path: string) => !this.surface.has(path) && !notSource.test(path)
 
   /** Source that only the agent changes, since no step brings a version of it. */
   readonly isSolution = (path: string) => this.isSource(path) && !this.isSealed(path)
 
   /** One tree's code under another's tests, just as the grader lays them. */
-  under(code: Files, tests: Files): Promise<Files> {
+  withTestsOf(code: Files, tests: Files): Promise<Files> {
     return this.surface.freeze(code, tests)
   }
 }

@@ -23,21 +23,21 @@ export type TreeResults = Omit<StoredRun, 'tests'> & { tests: Map<string, Tested
 
 export const passes = (run: TreeResults, id: string) => run.tests.get(id)?.outcome === 'passed'
 
-export function opened(run: StoredRun): TreeResults {
+export function indexResults(run: StoredRun): TreeResults {
   return { ...run, tests: new Map(run.tests.map((test) => [test.id, test])) }
 }
 
 /** Tests inside source files are the agent's to change, so they count for nothing. */
-function isHidden({ file }: Tested, paths: PathKinds): boolean {
+function isGraded({ file }: Tested, paths: PathKinds): boolean {
   return file === '' || paths.isTest(file)
 }
 
 export function passing(run: TreeResults, paths: PathKinds): Tested[] {
-  return [...run.tests.values()].filter((test) => test.outcome === 'passed' && isHidden(test, paths))
+  return [...run.tests.values()].filter((test) => test.outcome === 'passed' && isGraded(test, paths))
 }
 
 export function failing(run: TreeResults, paths: PathKinds): Tested[] {
-  return [...run.tests.values()].filter((test) => test.outcome === 'failed' && isHidden(test, paths))
+  return [...run.tests.values()].filter((test) => test.outcome === 'failed' && isGraded(test, paths))
 }
 
 /** Why a commit cannot serve as a reference in this environment, if it cannot. */

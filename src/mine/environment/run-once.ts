@@ -13,7 +13,7 @@ export interface TreeRunOptions {
   /** The hash seed. Runs that differ in it are also cached apart, so it stands for a repeat in any language. */
   seed?: number
   /** Whether a failed `assert` has to show its values. */
-  isExplained?: boolean
+  explainsAsserts?: boolean
 }
 
 export function stageFor(grader: GradingContext, files: Files) {
@@ -24,11 +24,11 @@ export function stageFor(grader: GradingContext, files: Files) {
 export async function runOnce(
   grader: GradingContext,
   files: Files,
-  { files: chosen, tests, seed = 1, isExplained }: TreeRunOptions,
+  { files: chosen, tests, seed = 1, explainsAsserts }: TreeRunOptions,
 ): Promise<StoredRun> {
   // Rewriting asserts and printing traces take a third of a short run of pytest, and change no outcome.
   const hastened = (env: ExecContext['env']) => ({
-    PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --tb=no${isExplained ? '' : ' --assert=plain'}`,
+    PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --tb=no${explainsAsserts ? '' : ' --assert=plain'}`,
   })
   const seeded = (site: ExecContext): ExecContext => ({
     ...site,

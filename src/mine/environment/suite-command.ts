@@ -11,7 +11,7 @@ import {
 } from '../../runners/index.js'
 
 /** One entry of a plan's `suite`. */
-export interface SuiteEntry {
+export interface MinedSuite {
   dir?: string
   command?: string
   report?: string
@@ -22,7 +22,7 @@ export interface RunnerChoice {
   /** A chain ends where this changes. */
   family: string
   language: Runner['language']
-  suite: SuiteEntry
+  suite: MinedSuite
 }
 
 /** Plugins that judge style, licences or coverage, and no behaviour. */
@@ -41,7 +41,7 @@ const mavenSkips = [
 export const mavenFlags = ['-Dmaven.repo.local="$HOME/.m2/repository"', ...mavenSkips].join(' ')
 
 /** Old Mavens compile for Java 5 unless told, which today's JDKs refuse. Code for Java 8 or less also compiles as 8. */
-export async function levelFlags(project: ProjectFiles): Promise<string> {
+export async function readJavaLevelFlags(project: ProjectFiles): Promise<string> {
   const files = project.files.filter((file) => /(^|\/)pom\.xml$/.test(file))
   const poms = (await Promise.all(files.map((file) => project.read(file)))).join('\n')
   const levels = [...poms.matchAll(/<(?:maven\.compiler\.)?(?:source|target|release)>([^<]*)</g)]
@@ -80,7 +80,7 @@ export async function detectRunners(project: ProjectFiles): Promise<RunnerChoice
   for (const runner of runners) {
     const { language, name } = runner
     if (choices.some((choice) => choice.language === language) || !(await runner.detect(project))) continue
-    const command = name === 'Maven' ? `${commands[name]}${await levelFlags(project)}` : commands[name]
+    const command = name === 'Maven' ? `${commands[name]}${await readJavaLevelFlags(project)}` : commands[name]
     // pytest runs unittest's tests too, so a move from one to the other ends nothing.
     choices.push({ family: name === 'unittest' ? 'pytest' : name, language, suite: { command } })
   }

@@ -16,7 +16,7 @@ const tooling = /^(scripts?|tools|bench\w*)\/|\.bench\.\w+$/
  * Globs for the data that JavaScript tests import and the product never mentions, wherever it lies. Taken for source,
  * it would be asked of the agent, who cannot know what it holds.
  */
-export async function importedData(project: ProjectFiles): Promise<string[]> {
+export async function findImportedData(project: ProjectFiles): Promise<string[]> {
   const imported = await Promise.all(
     project.files.filter(isJavaScriptTestFile).map((file) => findLocalImports(project, file)),
   )

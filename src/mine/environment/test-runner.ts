@@ -9,15 +9,15 @@ import { Interrupted, realPath } from '../../support/index.js'
 import type { MineContext } from '../context.js'
 import { Pool, quietly } from '../pool.js'
 import type { RunPurpose } from '../progress.js'
-import { opened, storedRun, type TreeResults } from './results.js'
+import { indexResults, storedRun, type TreeResults } from './results.js'
 import { runOnce, stageFor, type TreeRunOptions } from './run-once.js'
-import type { SuiteEntry } from './suite-command.js'
+import type { MinedSuite } from './suite-command.js'
 
 /** A plan's settings, as its front matter spells them. */
-export interface LabSettings {
+export interface EnvironmentSettings {
   setup?: string
   build?: string
-  suite: SuiteEntry[]
+  suite: MinedSuite[]
   env: Record<string, string>
 }
 
@@ -26,41 +26,41 @@ export class CachedTestRunner {
   readonly pool: Pool
 
   constructor(
-    private readonly dig: MineContext,
+    private readonly context: MineContext,
     /** The tree that the suite is detected in. */
-    private readonly model: Files,
-    readonly settings: LabSettings,
+    private readonly newestTree: Files,
+    readonly settings: EnvironmentSettings,
     readonly isPinned: boolean,
     readonly limitMs: number,
   ) {
-    this.pool = new Pool(dig.options.jobs, () => this.#open())
+    this.pool = new Pool(context.options.jobs, () => this.#open())
   }
 
   /** Differs wherever the same tree could give other results. */
   get key(): unknown {
-    return [this.settings, this.limitMs, toolchains()]
+    return [this.settings, this.limitMs, findToolchains()]
   }
 
   async run(purpose: RunPurpose, files: Files, wish: TreeRunOptions = {}): Promise<TreeResults> {
     // Runs from the cache start no process that could be stopped.
-    if (this.dig.watcher.signal?.aborted) throw new Interrupted()
-    const { tests, seed = 1, isExplained } = wish
-    const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, isExplained]
-    const run = await this.dig.cache.getOrCompute(key, storedRun, () =>
-      this.pool.use((grader) => this.dig.meter.timed(purpose, () => runOnce(grader, files, wish))),
+    if (this.context.watcher.signal?.aborted) throw new Interrupted()
+    const { tests, seed = 1, explainsAsserts } = wish
+    const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, explainsAsserts]
+    const run = await this.context.cache.getOrCompute(key, storedRun, () =>
+      this.pool.use((grader) => this.context.progress.timed(purpose, () => runOnce(grader, files, wish))),
     )
-    return opened(run)
+    return indexResults(run)
   }
 
   /** A run that is not remembered, since whoever sees it fail may well mend the machine. */
-  async tryOut(files: Files): Promise<TreeResults> {
-    return opened(
-      await this.pool.use((grader) => this.dig.meter.timed('environment', () => runOnce(grader, files, {}))),
+  async runUncached(files: Files): Promise<TreeResults> {
+    return indexResults(
+      await this.pool.use((grader) => this.context.progress.timed('environment', () => runOnce(grader, files, {}))),
     )
   }
 
   /** The lines that a command prints in the environment. */
-  ask(files: Files, command: string): Promise<string[]> {
+  readOutput(files: Files, command: string): Promise<string[]> {
     return this.pool.use(async (grader) => {
       const { stdout } = await (await stageFor(grader, files)).use((site) => site.exec(['/bin/sh', '-c', command]))
       return stdout.split('\n').filter(Boolean)
@@ -68,14 +68,14 @@ export class CachedTestRunner {
   }
 
   async #open(): Promise<GradingContext> {
-    const { draft: root, source, trees, watcher } = this.dig
+    const { draft: root, repo, trees, watcher } = this.context
     mkdirSync(root, { recursive: true })
-    const text = writePlan(source.name, this.settings, [])
+    const text = writePlan(repo.name, this.settings, [])
     const { path, chain } = parsePlan(text, join(root, 'CHAIN.md'), root)
     const folder = {
       root,
-      repository: source.name,
-      minedFrom: source.path,
+      repository: repo.name,
+      minedFrom: repo.path,
       surface: [],
       isPinned: this.isPinned,
       startFiles: [],
@@ -84,19 +84,19 @@ export class CachedTestRunner {
     }
     const settings = { ...chain.settings, checkTimeoutMs: this.limitMs }
     const project = folderProject({ path, chain: { ...chain, settings }, sealed: [], problems: [], folder })
-    const start = { tree: await trees.store.write(this.model), ignores: {}, submodules: [], committed: {} }
+    const start = { tree: await trees.store.write(this.newestTree), ignores: {}, submodules: [], committed: {} }
     return (
       await openGradingContext(project, trees.store, start, {
         ...quietly(watcher),
         roundLimitMs: this.limitMs,
-        agentCommand: this.dig.options.writer?.command,
+        agentCommand: this.context.options.writer?.command,
       })
     ).grader
   }
 }
 
 /** Which toolchains would be used. PATH itself differs from one shell to the next. */
-export function toolchains(): string[] {
+export function findToolchains(): string[] {
   const programs = ['python3', 'node', 'go', 'cargo', 'java', 'mvn'].flatMap((name) => findProgram(name) ?? [])
   return [process.version, ...programs.flatMap((program) => [program, realPath(program)])]
 }

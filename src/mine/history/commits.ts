@@ -45,14 +45,17 @@ export async function readCommits(
 }
 
 /** The commits that a merge brings, oldest first. */
-export async function mergedBy({ path }: MinedRepository, { parents: [first, ...others] }: Commit): Promise<Commit[]> {
+export async function listMergedCommits(
+  { path }: MinedRepository,
+  { parents: [first, ...others] }: Commit,
+): Promise<Commit[]> {
   return others.length === 0
     ? []
     : listCommits(path, ['--reverse', '--no-merges', '--max-count=200', ...others, `^${first}`])
 }
 
 /** The same for every clone of a repository, unless it is shallow. */
-export async function rootCommitOf({ path }: MinedRepository, head: string): Promise<string> {
+export async function findRootCommit({ path }: MinedRepository, head: string): Promise<string> {
   return (await askGit(['rev-list', '--first-parent', '--max-parents=0', head], { cwd: path })) ?? ''
 }
 

@@ -2,20 +2,20 @@ import { diffArrays } from 'diff'
 import { changedPaths, type FileEntry, type Files, gitBytes, modeOf, type Store, takeFrom } from '../../store/index.js'
 import type { HistoryTrees } from './trees.js'
 
-export interface Patched {
+export interface PatchedTree {
   files: Files
   /** Whether every hunk found its place. */
   isClean: boolean
 }
 
 /** Makes the change between two trees in a third, as far as it fits there. */
-export async function carryOver(
+export async function applyChange(
   trees: HistoryTrees,
   from: Files,
   to: Files,
   onto: Files,
   counts: (path: string) => boolean,
-): Promise<Patched> {
+): Promise<PatchedTree> {
   const paths = changedPaths(from, to).filter((path) => counts(path) && onto.get(path) !== to.get(path))
   const taken = new Map(to)
   let isClean = true
@@ -108,7 +108,7 @@ export function linesOnlyIn(text: string, other: string): string[] {
 }
 
 /** A patch that `git apply` takes, modes and binary files included. */
-export async function patchBetween(store: Store, from: Files, to: Files): Promise<Buffer> {
+export async function makePatch(store: Store, from: Files, to: Files): Promise<Buffer> {
   const trees = await Promise.all([from, to].map((files) => store.write(files)))
   return gitBytes(
     ['diff-tree', '-r', '-p', '--binary', '--no-renames', '--no-ext-diff', '--no-textconv', ...trees],

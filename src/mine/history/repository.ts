@@ -18,11 +18,11 @@ export interface MinedRepository {
 const isAddress = (typed: string) => /^(\w[\w+]*:\/\/|[\w.-]+@[\w.-]+:)/.test(typed)
 
 export async function openRepository(typed: string): Promise<MinedRepository> {
-  const place = isAddress(typed) ? withoutLogin(typed) : await topOf(typed)
+  const place = isAddress(typed) ? withoutLogin(typed) : await findTopFolder(typed)
   const name = nameOf(place)
   const home = join(stateFolder(), 'mining', `${name}-${hashOf(place).slice(0, 10)}`)
   mkdirSync(home, { recursive: true, mode: 0o700 })
-  const path = isAddress(typed) ? await mirror(typed, join(home, 'mirror')) : place
+  const path = isAddress(typed) ? await updateMirror(typed, join(home, 'mirror')) : place
   const [isShallow, format] = (
     await git(['rev-parse', '--is-shallow-repository', '--show-object-format'], { cwd: path })
   ).split('\n')
@@ -38,7 +38,7 @@ export async function openRepository(typed: string): Promise<MinedRepository> {
 }
 
 /** A store that can read the repository's objects, and keeps its own apart. */
-export async function storeFor({ path, home }: MinedRepository): Promise<Store> {
+export async function openStore({ path, home }: MinedRepository): Promise<Store> {
   const store = new Store(join(home, 'store'))
   const objects = resolve(path, await git(['rev-parse', '--git-path', 'objects'], { cwd: path }))
   mkdirSync(join(store.folder, 'objects/info'), { recursive: true })
@@ -46,7 +46,7 @@ export async function storeFor({ path, home }: MinedRepository): Promise<Store> 
   return store
 }
 
-async function topOf(typed: string): Promise<string> {
+async function findTopFolder(typed: string): Promise<string> {
   const cwd = realPath(resolve(typed))
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new InputError(`There is no folder at ${cwd}. Give the path or the address of a git repository.`)
@@ -58,7 +58,7 @@ async function topOf(typed: string): Promise<string> {
   return realPath((await askGit(['rev-parse', '--show-toplevel'], { cwd })) || stdout.toString().trim())
 }
 
-async function mirror(address: string, folder: string): Promise<string> {
+async function updateMirror(address: string, folder: string): Promise<string> {
   const isKnown = existsSync(folder)
   const draft = `${folder}.new`
   removePath(draft)

@@ -1,15 +1,15 @@
 import { changedPaths } from '../../store/index.js'
 import { clip } from '../../support/index.js'
-import { type Commit, mergedBy } from '../history/commits.js'
+import { type Commit, listMergedCommits } from '../history/commits.js'
 import { linesOnlyIn } from '../history/patches.js'
 import type { CommitRange } from '../steps/commit-range.js'
 
 /** What the developers said of a change. */
-export interface Said {
+export interface CommitNotes {
   messages: string[]
   changelog: string[]
   /** The subjects of commits that the change may rest on. */
-  context: string[]
+  earlierSubjects: string[]
   /** How many commits it holds, merged ones included. */
   size: number
 }
@@ -23,24 +23,28 @@ const tidying =
   /^\W*(refactor|perf\b|simplify|clean ?up|reformat|format code|(fix|remove|add|improve)\w* .{0,20}(clippy|lint|ruff|mypy|pyright|typing|type hints|unused imports|docstring|typo))/i
 
 /** The messages and changelog entries of some commits, the most telling first. */
-export async function saidIn({ dig, paths }: CommitRange, commits: Commit[], entangled: Commit[]): Promise<Said> {
-  const context = entangled
+export async function readCommitNotes(
+  { context, paths }: CommitRange,
+  commits: Commit[],
+  entangled: Commit[],
+): Promise<CommitNotes> {
+  const earlierSubjects = entangled
     .map((commit) => withoutMerging(commit).split('\n')[0] ?? '')
     .filter((subject) => !chore.test(subject) && !tidying.test(subject))
-  const said: Said = { messages: [], changelog: [], context, size: 0 }
+  const notes: CommitNotes = { messages: [], changelog: [], earlierSubjects, size: 0 }
   for (const commit of commits) {
-    const inner = await mergedBy(dig.source, commit)
-    said.size += Math.max(1, inner.length)
+    const inner = await listMergedCommits(context.repo, commit)
+    notes.size += Math.max(1, inner.length)
     const own = withoutMerging(commit)
     if (commit.paths.some(paths.isSource) || !commits.some((other) => other.paths.some(paths.isSource)))
-      said.messages.push(own, ...inner.map(({ message }) => message))
+      notes.messages.push(own, ...inner.map(({ message }) => message))
     const [parent] = commit.parents
     if (!parent) continue
-    const [old, now] = await Promise.all([dig.trees.of({ id: parent }), dig.trees.of(commit)])
+    const [old, now] = await Promise.all([context.trees.of({ id: parent }), context.trees.of(commit)])
     for (const path of changedPaths(old, now).filter((each) => changelog.test(each))) {
-      const added = linesOnlyIn(await dig.trees.text(now, path), await dig.trees.text(old, path))
+      const added = linesOnlyIn(await context.trees.text(now, path), await context.trees.text(old, path))
       const entries = added.filter((line) => !/^(#|[-=~^]{3,}|\W*(version|release|unreleased|v?\d+\.\d+))/i.test(line))
-      said.changelog.push(
+      notes.changelog.push(
         clip(
           [...new Set(entries)].join('\n').replace(/<[^>\n]*>/g, (tag) => (path.endsWith('.xml') ? '' : tag)),
           3000,
@@ -48,8 +52,8 @@ export async function saidIn({ dig, paths }: CommitRange, commits: Commit[], ent
       )
     }
   }
-  const telling = said.messages.filter((message) => message && !chore.test(message))
-  return { ...said, messages: telling.length > 0 ? telling : said.messages.filter(Boolean) }
+  const telling = notes.messages.filter((message) => message && !chore.test(message))
+  return { ...notes, messages: telling.length > 0 ? telling : notes.messages.filter(Boolean) }
 }
 
 /** A merge's own words, without the line that git wrote or the chores that a squashed merge lists. */

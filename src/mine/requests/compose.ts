@@ -1,21 +1,25 @@
 import { clip } from '../../support/index.js'
-import type { Said } from './commit-notes.js'
+import type { CommitNotes } from './commit-notes.js'
 import type { Need } from './need.js'
-import { type Secrets, scrub } from './scrub.js'
+import { type Spoilers, scrub } from './scrub.js'
 
-export const undescribed = 'Make the changes below.'
+export const fallbackRequest = 'Make the changes below.'
 const mostMessages = 12
 const mostNames = 25
 
 /** A request from what the developers wrote, and the public names that they added. */
-export function compose({ messages, changelog, context }: Said, names: Need[], secrets: Secrets): string {
-  const cleaned = messages.map((message) => clip(withoutEcho(scrub(message, secrets)), 1500)).filter(Boolean)
+export function composeRequest(
+  { messages, changelog, earlierSubjects }: CommitNotes,
+  names: Need[],
+  spoilers: Spoilers,
+): string {
+  const cleaned = messages.map((message) => clip(withoutEcho(scrub(message, spoilers)), 1500)).filter(Boolean)
   // A merge repeats the subject of the commit that it brings, which may have more to say.
-  const [first = undescribed, ...others] = [...new Set(cleaned.map(subjectOf))].map(
+  const [first = fallbackRequest, ...others] = [...new Set(cleaned.map(subjectOf))].map(
     (subject) =>
       cleaned.filter((message) => subjectOf(message) === subject).sort((a, b) => b.length - a.length)[0] ?? '',
   )
-  const entries = [...new Set(changelog.map((entry) => scrub(entry, secrets)))].filter(Boolean).join('\n')
+  const entries = [...new Set(changelog.map((entry) => scrub(entry, spoilers)))].filter(Boolean).join('\n')
   return [
     first,
     list(
@@ -24,7 +28,7 @@ export function compose({ messages, changelog, context }: Said, names: Need[], s
     ),
     list(
       'It may rest on these changes, which have not been made yet:',
-      [...new Set(context.map((subject) => scrub(subject, secrets)))].filter(Boolean).slice(-mostMessages),
+      [...new Set(earlierSubjects.map((subject) => scrub(subject, spoilers)))].filter(Boolean).slice(-mostMessages),
     ),
     entries && `From the changelog:\n\n${entries}`,
     list(
@@ -37,7 +41,7 @@ export function compose({ messages, changelog, context }: Said, names: Need[], s
 }
 
 /** Adds what the graded tests need, and the request does not say. */
-export function mend(request: string, needs: Need[], reversals: string[]): string {
+export function completeRequest(request: string, needs: Need[], reversals: string[]): string {
   const linesOf = (kind: Need['kind']) => needs.filter((need) => need.kind === kind).map(({ line }) => line)
   return [
     request,

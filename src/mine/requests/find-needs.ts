@@ -7,12 +7,14 @@ import type { CommitRange } from '../steps/commit-range.js'
 import { exportNeed, keyNeed, moduleNeed, type Need, nameNeed, textNeed } from './need.js'
 
 /** What the source of `now` has, and that of `old` lacks. */
-export async function findNeeds({ library, paths }: CommitRange, old: Files, now: Files): Promise<Need[]> {
+export async function findNeeds({ sourceIndex, paths }: CommitRange, old: Files, now: Files): Promise<Need[]> {
   const isCode = (path: string) => paths.isSource(path) && languageOf(path) !== undefined
   const changed = changedPaths(old, now).filter(isCode)
   const read = (files: Files, wanted: string[]) =>
     Promise.all(
-      wanted.filter((path) => files.has(path)).map(async (path) => ({ path, ...(await library.read(files, path)) })),
+      wanted
+        .filter((path) => files.has(path))
+        .map(async (path) => ({ path, ...(await sourceIndex.read(files, path)) })),
     )
   const [before, after] = await Promise.all([read(old, changed), read(now, changed)])
   const known = before.flatMap(({ path, declarations }) =>
@@ -69,12 +71,12 @@ function placeOf(path: string): string {
 }
 
 /** The public names that some commits bring, and that are still among `needs`. */
-export async function publicNamesOf(stretch: CommitRange, commits: Commit[], needs: Need[]): Promise<Need[]> {
-  const { trees } = stretch.dig
+export async function findPublicNames(range: CommitRange, commits: Commit[], needs: Need[]): Promise<Need[]> {
+  const { trees } = range.context
   const keyOf = ({ line }: Need) => line.replace(/ \(changed\)$/, '')
   const brought = await Promise.all(
     commits.map(async (commit) =>
-      findNeeds(stretch, await trees.of({ id: commit.parents[0] ?? commit.id }), await trees.of(commit)),
+      findNeeds(range, await trees.of({ id: commit.parents[0] ?? commit.id }), await trees.of(commit)),
     ),
   )
   const open = new Set(needs.map(keyOf))

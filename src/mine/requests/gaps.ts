@@ -1,9 +1,9 @@
 import { passes, type TreeResults } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
-import { carryOver } from '../history/patches.js'
+import { applyChange } from '../history/patches.js'
 import type { CommitRange, StepSpan } from '../steps/commit-range.js'
 
-export interface Sorted {
+export interface SortedGaps {
   /** Gaps without which the step's tests fail. */
   needed: Commit[]
   /** Gaps that cannot be taken out, since later changes edit their lines. The tests may need them. */
@@ -19,28 +19,28 @@ export interface Sorted {
  * which of them the step's tests need. `gaps` are all that are still unasked, oldest first.
  */
 export async function sortGaps(
-  stretch: CommitRange,
+  range: CommitRange,
   span: StepSpan,
   gaps: Commit[],
   files: string[] | undefined,
-): Promise<Sorted> {
-  const { dig, lab, paths } = stretch
-  const now = await dig.trees.of(span.end)
+): Promise<SortedGaps> {
+  const { context, testRunner, paths } = range
+  const now = await context.trees.of(span.end)
   const without = async (commits: Commit[]) => {
-    let lean = now
+    let withoutGaps = now
     const removed: Commit[] = []
     for (const commit of commits.toReversed()) {
       const [after, before] = await Promise.all([
-        dig.trees.of(commit),
-        dig.trees.of({ id: commit.parents[0] ?? commit.id }),
+        context.trees.of(commit),
+        context.trees.of({ id: commit.parents[0] ?? commit.id }),
       ])
-      const undone = await carryOver(dig.trees, after, before, lean, paths.isSolution)
+      const undone = await applyChange(context.trees, after, before, withoutGaps, paths.isSolution)
       if (!undone.isClean) continue
-      lean = undone.files
+      withoutGaps = undone.files
       removed.unshift(commit)
     }
-    const isSame = lean === now
-    const run = isSame ? undefined : await lab.run('fairness', lean, { files })
+    const isSame = withoutGaps === now
+    const run = isSame ? undefined : await testRunner.run('fairness', withoutGaps, { files })
     return { run, removed, isEnough: !run || span.failToPass.every(({ id }) => passes(run, id)) }
   }
   /** Adds to `spared` as many of the commits as the tests can do without. */

@@ -26,7 +26,7 @@ export function nameNeed(
 ): Need {
   const added = earlier ? parameters.filter((each) => !earlier.parameters.includes(each)) : []
   const isConstructor = /^(__init__|constructor)$/.test(name)
-  const isHidden = isPrivateName(name) || (isConstructor && isPrivateName(owner))
+  const isPrivate = isPrivateName(name) || (isConstructor && isPrivateName(owner))
   const place = [owner && !signature.includes(owner) && `in ${codeSpan(owner)}`, `in ${path}`]
     .filter(Boolean)
     .join(', ')
@@ -38,7 +38,7 @@ export function nameNeed(
       path,
       ...(/\.(go|rs|java|kt)$/.test(path) ? [signature] : parameters.filter((each) => !/^(self|cls)$/.test(each))),
     ],
-    isPrivate: isHidden,
+    isPrivate: isPrivate,
     isPublic:
       isPublic && !path.split('/').some((part) => isPrivateName(part.replace(/\.\w+$/, '')) || part === 'internal'),
     isUsedBy: ({ names, text }) =>
@@ -47,7 +47,7 @@ export function nameNeed(
       (!owner ||
         isConstructor ||
         new RegExp(`(\\.|::|["'])${escapeRegExp(name)}\\b|\\b${escapeRegExp(name)}["']? ?[:=](?!=)`).test(text)) &&
-      (!isHidden || added.length === 0 || text.includes(`${isConstructor ? owner : name}(`)),
+      (!isPrivate || added.length === 0 || text.includes(`${isConstructor ? owner : name}(`)),
   }
 }
 

@@ -4,7 +4,7 @@ import type { TestRef } from '../../test-environment/index.js'
 import { titlesOf } from '../code/source-index.js'
 import { passes } from '../environment/results.js'
 import { linesOnlyIn } from '../history/patches.js'
-import { type CommitRange, endsOf, filesOf, type StepSpan } from '../steps/commit-range.js'
+import { type CommitRange, filesHolding, readEnds, type StepSpan } from '../steps/commit-range.js'
 
 /** Behaviour that a test used to require, and that the step changes on purpose. */
 export interface Reversal {
@@ -21,24 +21,24 @@ const isHeading = (line: string) =>
   )
 
 /** Runs the previous step's tests on this step's code. `required` are those that an agent had to pass until now. */
-export async function reversalsOf(
-  { dig, lab, paths, library }: CommitRange,
+export async function findReversals(
+  { context, testRunner, paths, sourceIndex }: CommitRange,
   span: StepSpan,
   required: TestRef[],
 ): Promise<Reversal[]> {
-  const [old, now] = await endsOf(dig.trees, span)
-  const after = await lab.run('finding', now)
+  const [old, now] = await readEnds(context.trees, span)
+  const after = await testRunner.run('finding', now)
   const cut: string[] = []
   for (const path of changedPaths(old, now).filter(paths.isTest))
-    if (linesOnlyIn(await dig.trees.text(old, path), await dig.trees.text(now, path)).length > 0) cut.push(path)
+    if (linesOnlyIn(await context.trees.text(old, path), await context.trees.text(now, path)).length > 0) cut.push(path)
   // Where no line was taken away, the old tests have just run on the new code.
   const atRisk = required.filter(
     ({ id, file }) => !passes(after, id) || file === '' || cut.includes(file) || !cut.every(paths.holdsTests),
   )
   if (atRisk.length === 0 || (cut.length === 0 && atRisk.every(({ id }) => passes(after, id)))) return []
-  const run = await lab.run('fairness', await paths.under(now, old), {
-    files: filesOf(atRisk),
-    isExplained: true,
+  const run = await testRunner.run('fairness', await paths.withTestsOf(now, old), {
+    files: filesHolding(atRisk),
+    explainsAsserts: true,
   })
 
   // A test may be moved and reversed at once.
@@ -49,8 +49,8 @@ export async function reversalsOf(
   const reversals = new Map<string, Reversal>()
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const heir = after.tests.get(test.id) ?? newcomers.get(titlesOf(test).join()) ?? test
-    const [was, is] = await Promise.all([library.readTestBody(old, test), library.readTestBody(now, heir)])
-    const fileNow = await dig.trees.text(now, await library.findTestFile(old, test))
+    const [was, is] = await Promise.all([sourceIndex.readTestBody(old, test), sourceIndex.readTestBody(now, heir)])
+    const fileNow = await context.trees.text(now, await sourceIndex.findTestFile(old, test))
     // A test that is gone may be mistaken for the group that held it, or for the method that its class inherited.
     const name = (titlesOf(test).at(-1) ?? '').replace(/\[.*/s, '')
     const isThere =

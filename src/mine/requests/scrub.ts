@@ -34,7 +34,7 @@ const onlyPoints =
 const exampleOrWrap =
   /(^ *(```|~~~)[^`~\n]*\n[\s\S]*?^ *\2|^ *>>> .*(?:\n.+)*)|(?<=^.{49,}[^\s:;{]) *\n *(?!```)(?=[\p{L}`"(])/gmu
 
-export interface Secrets {
+export interface Spoilers {
   /** The names of the step's tests and their files. */
   tests: string[]
   /** The lines that the solution adds. */
@@ -45,7 +45,7 @@ export interface Secrets {
 }
 
 /** Takes out of a text whatever leads to the answer: commit ids, issue and pull request numbers, tests and code. */
-export function scrub(text: string, { tests, code, isSolution, isCommit }: Secrets): string {
+export function scrub(text: string, { tests, code, isSolution, isCommit }: Spoilers): string {
   const givesAway = (sentence: string) =>
     tests.some((name) => sentence.includes(name)) ||
     [...sentence.matchAll(/`+([^`]{6,})`+/g)].some(

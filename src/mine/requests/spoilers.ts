@@ -3,16 +3,16 @@ import { changedPaths } from '../../store/index.js'
 import { titlesOf } from '../code/source-index.js'
 import { linesOnlyIn } from '../history/patches.js'
 import type { CommitRange, StepSpan } from '../steps/commit-range.js'
-import type { Secrets } from './scrub.js'
+import type { Spoilers } from './scrub.js'
 
 const testName = /\b(test_\w+|[Tt]est[A-Z]\w*)\b/
 const notStatement = /^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn|function|class) )/
 
 /** What a step's request must not give away. */
-export async function secretsOf(
-  { dig: { trees }, paths, commits }: CommitRange,
+export async function findSpoilers(
+  { context: { trees }, paths, commits }: CommitRange,
   { base, end, failToPass }: StepSpan,
-): Promise<Secrets> {
+): Promise<Spoilers> {
   const [old, now] = await Promise.all([trees.of(base), trees.of(end)])
   const changed = changedPaths(old, now)
   const addedTo = async (counts: (path: string) => boolean) => {
@@ -21,9 +21,9 @@ export async function secretsOf(
       .map(async (path) => linesOnlyIn(await trees.text(now, path), await trees.text(old, path)))
     return (await Promise.all(lines)).flat().map((line) => line.trim())
   }
-  const [source, tests] = await Promise.all([addedTo(paths.isSource), addedTo(paths.isTest)])
+  const [sourceLines, tests] = await Promise.all([addedTo(paths.isSource), addedTo(paths.isTest)])
   // A heading is a part of the interface, and prose in a comment is no code.
-  const statements = source.filter((line) => line.length >= 12 && /[=(]/.test(line) && !notStatement.test(line))
+  const statements = sourceLines.filter((line) => line.length >= 12 && /[=(]/.test(line) && !notStatement.test(line))
   // A short title is often just the name of what it tests.
   const titles = failToPass
     .flatMap(titlesOf)

@@ -3,8 +3,8 @@ import { askAgent } from '../../engine/index.js'
 import { changedPaths, overlayFiles, takeFrom } from '../../store/index.js'
 import { CannotRunError } from '../../support/index.js'
 import type { MineOptions } from '../context.js'
-import { patchBetween } from '../history/patches.js'
-import { type CommitRange, endsOf, type StepSpan } from '../steps/commit-range.js'
+import { makePatch } from '../history/patches.js'
+import { type CommitRange, readEnds, type StepSpan } from '../steps/commit-range.js'
 
 const answerFile = 'REQUEST.md'
 const prompt = `Write the request that a developer would be given to make one change to this project.
@@ -23,22 +23,22 @@ Write the request, and nothing else, to ${answerFile}.
 `
 
 /** Has an agent write a step's request. `notes` is the request that would be composed without it. */
-export function written(
-  stretch: CommitRange,
+export function askWriter(
+  range: CommitRange,
   writer: NonNullable<MineOptions['writer']>,
   span: StepSpan,
   notes: string,
 ): Promise<string> {
-  const { dig, lab, paths } = stretch
-  const { trees } = dig
+  const { context, testRunner, paths } = range
+  const { trees } = context
   const tests = span.failToPass.map(({ id }) => `${id}\n`).join('')
-  return dig.cache.getOrCompute(
+  return context.cache.getOrCompute(
     ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes],
     z.string(),
     async () => {
-      const [old, now] = await endsOf(trees, span)
+      const [old, now] = await readEnds(trees, span)
       const patchOf = (counts: (path: string) => boolean) =>
-        patchBetween(trees.store, old, takeFrom(old, now, changedPaths(old, now).filter(counts)))
+        makePatch(trees.store, old, takeFrom(old, now, changedPaths(old, now).filter(counts)))
       const given = {
         'change.patch': await patchOf((path) => !paths.isTest(path)),
         'tests.patch': await patchOf(paths.isTest),
@@ -49,7 +49,7 @@ export function written(
         Object.entries(given).map(async ([name, text]) => [name, await trees.store.add(text)] as const),
       )
       const files = overlayFiles(new Map([...old].map(([path, entry]) => [`before/${path}`, entry])), new Map(entries))
-      const answer = await lab.pool.use(({ runtime: host }) =>
+      const answer = await testRunner.pool.use(({ runtime: host }) =>
         askAgent({ ...host, setupConfig: { ...host.setupConfig, setup: undefined, python: undefined } }, writer.agent, {
           about: span.end.id,
           prompt,

@@ -4,24 +4,24 @@ import type { SourceIndex } from '../code/source-index.js'
 import type { MineContext } from '../context.js'
 import { chooseEnvironment, NoEnvironment } from '../environment/choose.js'
 import { PathKinds } from '../environment/path-kinds.js'
-import { detectRunners, type RunnerChoice, type SuiteEntry } from '../environment/suite-command.js'
+import { detectRunners, type MinedSuite, type RunnerChoice } from '../environment/suite-command.js'
 import type { Commit } from '../history/commits.js'
 import type { CommitRange } from './commit-range.js'
-import { reachFor } from './find-spans.js'
+import { startIndexFor } from './find-spans.js'
 
 /** The newest part of `history` that has one runner, with an environment for it. Undefined if it changes no test. */
-async function openStretch(
-  dig: MineContext,
-  library: SourceIndex,
+async function openRange(
+  context: MineContext,
+  sourceIndex: SourceIndex,
   history: Commit[],
   steps: number,
 ): Promise<CommitRange | undefined> {
-  const { trees, options } = dig
+  const { trees, options } = context
   const projectAt = async (commit: Commit) => trees.project(await trees.of(commit))
   const head = history.at(-1) as Commit
   const choice = likeliest(await detectRunners(await projectAt(head)), history)
-  const suite = await suiteFor(dig, head, choice)
-  const paths = await PathKinds.of(dig, await projectAt(head), suite)
+  const suite = await chooseSuite(context, head, choice)
+  const paths = await PathKinds.of(context, await projectAt(head), suite)
   const hasRunner = async (commit: Commit) =>
     (await detectRunners(await projectAt(commit))).some(({ family }) => family === choice?.family)
 
@@ -40,30 +40,30 @@ async function openStretch(
   const commits = history.slice(isFirst ? first - 1 : first)
   const newest = commits.slice(1).findLast((commit) => commit.paths.some(paths.isTest))
   // No test has changed since the runner did, so the steps lie further back.
-  if (!newest && first > 1) return openStretch(dig, library, history.slice(0, first), steps)
-  const oldest = commits[reachFor(commits, paths, commits.length - 1, steps)]
+  if (!newest && first > 1) return openRange(context, sourceIndex, history.slice(0, first), steps)
+  const oldest = commits[startIndexFor(commits, paths, commits.length - 1, steps)]
   if (!newest || !oldest) return undefined
-  const environment = await chooseEnvironment(dig, { newest, oldest, language: choice?.language, suite, paths })
-  return { ...environment, dig, library, commits }
+  const environment = await chooseEnvironment(context, { newest, oldest, language: choice?.language, suite, paths })
+  return { ...environment, context, sourceIndex, commits }
 }
 
 /** Where the newest commits need tools that this machine lacks, those of a year or more before may not. */
-export async function openNewestStretch(
-  dig: MineContext,
-  library: SourceIndex,
+export async function openNewestRange(
+  context: MineContext,
+  sourceIndex: SourceIndex,
   history: Commit[],
   steps: number,
 ): Promise<CommitRange | undefined> {
   try {
-    return await openStretch(dig, library, history, steps)
+    return await openRange(context, sourceIndex, history, steps)
   } catch (error) {
-    if (!(error instanceof NoEnvironment) || dig.options.setup !== undefined) throw error
+    if (!(error instanceof NoEnvironment) || context.options.setup !== undefined) throw error
     for (const years of [1, 3]) {
       const limit = Date.parse(history.at(-1)?.date ?? '') - years * 365 * 86_400_000
       const older = history.slice(0, history.findLastIndex(({ date }) => Date.parse(date) < limit) + 1)
-      const stretch = older.length > 1 && (await openStretch(dig, library, older, steps).catch(unlessUnbuilt))
+      const range = older.length > 1 && (await openRange(context, sourceIndex, older, steps).catch(unlessUnbuilt))
       const warning = `The commits after ${older.at(-1)?.id.slice(0, 10)} were not mined. ${error.message}`
-      if (stretch) return { ...stretch, warnings: [warning, ...stretch.warnings] }
+      if (range) return { ...range, warnings: [warning, ...range.warnings] }
     }
     throw error
   }
@@ -80,16 +80,16 @@ function likeliest(choices: RunnerChoice[], history: Commit[]): RunnerChoice | u
   return choices.toSorted((a, b) => changes(b) - changes(a))[0]
 }
 
-async function suiteFor(
-  { trees, options, source }: MineContext,
+async function chooseSuite(
+  { trees, options, repo }: MineContext,
   head: Commit,
   choice: RunnerChoice | undefined,
-): Promise<SuiteEntry[]> {
+): Promise<MinedSuite[]> {
   if (options.suite !== undefined) return [{ command: options.suite, report: options.report }]
   if (choice) return [choice.suite]
   const { settings } = await detectSettings(trees.project(await trees.of(head)), [], () => true)
   if (settings.suite.length > 0) return settings.suite
   throw new InputError(
-    `No test runner that tieoff knows was found in ${source.name}. Give the command with --suite, and its report's path with --report.`,
+    `No test runner that tieoff knows was found in ${repo.name}. Give the command with --suite, and its report's path with --report.`,
   )
 }

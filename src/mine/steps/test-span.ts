@@ -1,25 +1,25 @@
 import { changedPaths, type Files } from '../../store/index.js'
 import { clip, oneLine } from '../../support/index.js'
 import type { TestRef } from '../../test-environment/index.js'
-import { versionsOf } from '../chain/test-tracker.js'
+import { readTestVersions } from '../chain/test-tracker.js'
 import { failing, passing, type TreeResults, whyUnusable } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
-import type { CommitRange, Drop, StepSpan } from './commit-range.js'
-import { confirm } from './confirm-failures.js'
+import type { CommitRange, DropReason, StepSpan } from './commit-range.js'
+import { confirmFailures } from './confirm-failures.js'
 
-export const ailing = 'its tests do not run in this environment'
+export const testsDoNotRun = 'its tests do not run in this environment'
 
 /** Runs the end's tests on the base's code and on its own. */
-export async function testSpan(stretch: CommitRange, base: Commit, end: Commit): Promise<StepSpan | Drop> {
-  const { dig, lab, paths } = stretch
-  const [old, now] = await Promise.all([dig.trees.of(base), dig.trees.of(end)])
+export async function testSpan(range: CommitRange, base: Commit, end: Commit): Promise<StepSpan | DropReason> {
+  const { context, testRunner, paths } = range
+  const [old, now] = await Promise.all([context.trees.of(base), context.trees.of(end)])
   const changed = changedPaths(old, now)
   if (!changed.some(paths.isSource))
     return { kind: 'it changes no source', detail: 'since the previous step', awaitsSource: true }
-  const earlier = await lab.run('finding', old)
-  const mixed = await paths.under(old, now)
-  const files = filesAtIssue(stretch, changed, now, earlier)
-  const before = await lab.run('finding', mixed, { files })
+  const earlier = await testRunner.run('finding', old)
+  const mixed = await paths.withTestsOf(old, now)
+  const files = affectedTestFiles(range, changed, now, earlier)
+  const before = await testRunner.run('finding', mixed, { files })
   const isGreen =
     before.problems.length === 0 &&
     [...before.tests.values()].every(
@@ -32,21 +32,21 @@ export async function testSpan(stretch: CommitRange, base: Commit, end: Commit):
   }
   if (isGreen) return noFailure
 
-  const after = await lab.run('finding', now)
-  const ailment = whyUnusable(after, paths)
-  if (ailment) return { kind: ailing, detail: clip(oneLine(ailment), 300), awaitsSource: true }
-  const standings = [
+  const after = await testRunner.run('finding', now)
+  const whyBroken = whyUnusable(after, paths)
+  if (whyBroken) return { kind: testsDoNotRun, detail: clip(oneLine(whyBroken), 300), awaitsSource: true }
+  const onBase = [
     { tree: old, run: earlier },
-    ...(before.problems.length > 0 ? await meanwhile(stretch, base, end, earlier) : []),
+    ...(before.problems.length > 0 ? await testLastCandidate(range, base, end, earlier) : []),
   ]
-  const { fresh, suspects, companions, hidden } = await sortTests(
-    stretch,
+  const { newFailing, unchangedFailing, newPassing, hidden } = await sortTests(
+    range,
     now,
     before,
-    standings,
+    onBase,
     passing(after, paths).filter(({ file }) => files?.includes(file) ?? true),
   )
-  if (fresh.length + suspects.length === 0) {
+  if (newFailing.length + unchangedFailing.length === 0) {
     const isRed = [...after.tests.values()].some(
       ({ id, outcome }) => outcome === 'failed' && earlier.tests.get(id)?.outcome !== 'failed',
     )
@@ -59,60 +59,72 @@ export async function testSpan(stretch: CommitRange, base: Commit, end: Commit):
       ? { ...noFailure, detail: 'its new tests fail on its own code too', awaitsSource: true }
       : noFailure
   }
-  const found = await confirm(stretch, { mixed, now, before, fresh, suspects, companions })
+  const found = await confirmFailures(range, { mixed, now, before, newFailing, unchangedFailing, newPassing })
   return 'kind' in found ? found : { base, end, hidden, ...found }
 }
 
 /** Some version of the tests, and how it ran on the base's code. */
-interface Standing {
+interface TestsOnBase {
   tree: Files
   run: TreeResults
 }
 
 /** The tests of the span's last dropped candidate. What passed there is not new, even if its file no longer loads. */
-async function meanwhile(stretch: CommitRange, base: Commit, end: Commit, earlier: TreeResults): Promise<Standing[]> {
-  const { dig, lab, paths, commits } = stretch
+async function testLastCandidate(
+  range: CommitRange,
+  base: Commit,
+  end: Commit,
+  earlier: TreeResults,
+): Promise<TestsOnBase[]> {
+  const { context, testRunner, paths, commits } = range
   const last = commits
     .slice(commits.indexOf(base) + 1, commits.indexOf(end))
     .findLast((commit) => commit.paths.some(paths.isTest))
   if (!last) return []
-  const [old, tree] = await Promise.all([dig.trees.of(base), dig.trees.of(last)])
-  const files = filesAtIssue(stretch, changedPaths(old, tree), tree, earlier)
-  return [{ tree, run: await lab.run('finding', await paths.under(old, tree), { files }) }]
+  const [old, tree] = await Promise.all([context.trees.of(base), context.trees.of(last)])
+  const files = affectedTestFiles(range, changedPaths(old, tree), tree, earlier)
+  return [{ tree, run: await testRunner.run('finding', await paths.withTestsOf(old, tree), { files }) }]
 }
 
 /** Sorts the tests that pass on the end's code by how they fared on the base's. */
 async function sortTests(
-  { library, paths }: CommitRange,
+  { sourceIndex, paths }: CommitRange,
   now: Files,
   before: TreeResults,
-  standings: Standing[],
+  onBase: TestsOnBase[],
   tests: TestRef[],
 ) {
-  const sorted = { fresh: [] as TestRef[], suspects: [] as TestRef[], companions: [] as TestRef[], hidden: 0 }
+  const sorted = {
+    newFailing: [] as TestRef[],
+    unchangedFailing: [] as TestRef[],
+    newPassing: [] as TestRef[],
+    hidden: 0,
+  }
   // By title and text, since a test may have moved.
-  const passed = await Promise.all(standings.map(({ tree, run }) => versionsOf(library, tree, passing(run, paths))))
-  const prints = new Set(passed.flat().map(({ print }) => print))
-  const failed = await Promise.all(
-    standings.slice(0, 1).map(({ tree, run }) => versionsOf(library, tree, failing(run, paths))),
+  const passed = await Promise.all(
+    onBase.map(({ tree, run }) => readTestVersions(sourceIndex, tree, passing(run, paths))),
   )
-  const wasRed = new Set(failed.flat().map(({ print }) => print))
-  for (const { id, file, print } of await versionsOf(library, now, tests)) {
-    const isSame = prints.has(print)
+  const fingerprints = new Set(passed.flat().map(({ fingerprint }) => fingerprint))
+  const failed = await Promise.all(
+    onBase.slice(0, 1).map(({ tree, run }) => readTestVersions(sourceIndex, tree, failing(run, paths))),
+  )
+  const wasRed = new Set(failed.flat().map(({ fingerprint }) => fingerprint))
+  for (const { id, file, fingerprint } of await readTestVersions(sourceIndex, now, tests)) {
+    const isSame = fingerprints.has(fingerprint)
     const outcome = before.tests.get(id)?.outcome
     if (outcome === 'passed' || outcome === 'flaky') {
-      if (!isSame) sorted.companions.push({ id, file })
-    } else if (!isSame && wasRed.has(print) && outcome === 'failed') sorted.suspects.push({ id, file })
-    else if (!isSame) sorted.fresh.push({ id, file })
+      if (!isSame) sorted.newPassing.push({ id, file })
+    } else if (!isSame && wasRed.has(fingerprint) && outcome === 'failed') sorted.unchangedFailing.push({ id, file })
+    else if (!isSame) sorted.newFailing.push({ id, file })
     else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file))
-      sorted.suspects.push({ id, file })
+      sorted.unchangedFailing.push({ id, file })
     else sorted.hidden++
   }
   return sorted
 }
 
 /** The test files whose results the span can have changed for the better. Undefined for all of them. */
-function filesAtIssue(
+function affectedTestFiles(
   { paths }: CommitRange,
   changed: string[],
   now: Files,

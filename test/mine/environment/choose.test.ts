@@ -1,12 +1,12 @@
 import { expect, test, vi } from 'vitest'
 import { chooseEnvironment } from '../../../src/mine/environment/choose.js'
 import { python } from '../../../src/mine/environment/recipes/python.js'
-import { opened } from '../../../src/mine/environment/results.js'
+import { indexResults } from '../../../src/mine/environment/results.js'
 import { CachedTestRunner } from '../../../src/mine/environment/test-runner.js'
 
 vi.mock('../../../src/mine/environment/installed-copies.js', () => ({
-  canary: async () => [],
-  installedCopies: async () => [],
+  checkTestsUseTree: async () => [],
+  findInstalledCopies: async () => [],
 }))
 
 const date = '2023-03-04T10:00:00Z'
@@ -18,20 +18,24 @@ function projectNeeding(...dependencies) {
 
 test('a project that needs both old dependencies and its own metadata gets them, and keeps them when pinned', async () => {
   // Installing is stood in for: the one test passes only after a setup that does both.
-  vi.spyOn(CachedTestRunner.prototype, 'tryOut').mockImplementation(async function () {
+  vi.spyOn(CachedTestRunner.prototype, 'runUncached').mockImplementation(async function () {
     const isFit = /--uploaded-prior-to 2023-03-04 click .* -e \.$/.test(this.settings.setup)
-    return opened({ tests: [{ id: 'a', file: '', outcome: isFit ? 'passed' : 'failed' }], problems: [], slowestMs: 1 })
+    return indexResults({
+      tests: [{ id: 'a', file: '', outcome: isFit ? 'passed' : 'failed' }],
+      problems: [],
+      slowestMs: 1,
+    })
   })
-  vi.spyOn(CachedTestRunner.prototype, 'ask').mockResolvedValue(['Python 3.11', 'click==8.1.3', 'shop==1.0'])
-  const dig = {
+  vi.spyOn(CachedTestRunner.prototype, 'readOutput').mockResolvedValue(['Python 3.11', 'click==8.1.3', 'shop==1.0'])
+  const context = {
     options: { jobs: 1 },
     trees: { of: async () => new Map(), project: () => projectNeeding('click>=8') },
     cache: { getOrCompute: (_key, _schema, make) => make() },
-    meter: { stage() {} },
+    progress: { stage() {} },
   }
   const ends = { newest: { id: 'b', date }, oldest: { id: 'a', date } }
-  const brief = { ...ends, language: 'python', suite: [{ command: 'python -m pytest' }], paths: { suites: [] } }
-  const { about, setup, isPinned } = await chooseEnvironment(dig, brief)
+  const needs = { ...ends, language: 'python', suite: [{ command: 'python -m pytest' }], paths: { suites: [] } }
+  const { about, setup, isPinned } = await chooseEnvironment(context, needs)
   expect(about).toBe('the dependencies of 2023-03-04, and the project as an editable install')
   expect(isPinned).toBe(true)
   expect(setup).toMatch(/--no-deps click==8\.1\.3 && .* -e \.$/)

@@ -5,10 +5,10 @@ import { isTold } from '../../../src/mine/requests/need.js'
 
 /** The needs of a test file, where each file's text stands for its entry in the tree. */
 async function needsOf(old, now, [file, text]) {
-  const library = new SourceIndex({ text: async (files, path) => files.get(path) ?? '' })
+  const sourceIndex = new SourceIndex({ text: async (files, path) => files.get(path) ?? '' })
   const [before, after] = [old, now].map((files) => new Map(Object.entries(files)))
-  const needs = await findNeeds({ library, paths: { isSource: () => true } }, before, after)
-  const passage = await library.readOutsideTests(new Map([[file, text]]), file, [])
+  const needs = await findNeeds({ sourceIndex, paths: { isSource: () => true } }, before, after)
+  const passage = await sourceIndex.readOutsideTests(new Map([[file, text]]), file, [])
   return needs.filter((need) => need.isUsedBy(passage))
 }
 
@@ -49,7 +49,7 @@ test('a private class is not asked for, although a new member of it may be', asy
 })
 
 test("a Go import is no text, and a private type's method is not public", async () => {
-  const source = 'package a\n\nimport "strings"\n\nfunc (v *value) Set(s string) {}\n'
-  const needs = await needsOf({}, { 'a.go': source }, ['a_test.go', 'import "strings"\nfunc TestA() { v.Set("") }\n'])
+  const goSource = 'package a\n\nimport "strings"\n\nfunc (v *value) Set(s string) {}\n'
+  const needs = await needsOf({}, { 'a.go': goSource }, ['a_test.go', 'import "strings"\nfunc TestA() { v.Set("") }\n'])
   expect(needs).toMatchObject([{ line: '`func (v *value) Set(s string)` in a.go', isPublic: false }])
 })

@@ -13,7 +13,7 @@ const trees = {
 const doubted = `${file} > doubted`
 
 /** A history in which no test changes. `passes` says how one of them fares on some code, at each repeat. */
-function stretchOf(passes) {
+function rangeOf(passes) {
   const run = async (_, files, { seed = 1 } = {}) => {
     if (!files.has('a.js')) return { tests: new Map(), problems: [{ message: 'no manifest' }], isUnbuilt: true }
     const outcomes = { [`${file} > steady`]: true, [doubted]: passes(files.get('a.js'), seed) }
@@ -21,17 +21,17 @@ function stretchOf(passes) {
     return { tests: new Map(tests), problems: [] }
   }
   const isTest = (path) => path === file
-  const under = async (code, tests) => new Map([...code, [file, tests.get(file)]])
+  const withTestsOf = async (code, tests) => new Map([...code, [file, tests.get(file)]])
   return {
     commits: Object.keys(trees).map((id) => ({ id, paths: [...trees[id].keys()] })),
-    dig: { trees: { of: async ({ id }) => trees[id] }, meter: { advance() {} }, options: { jobs: 1 } },
-    lab: { run },
-    library: new SourceIndex({ text: async (files, path) => files.get(path) }),
-    paths: { suites: [{ name: 'Vitest' }], isTest, holdsTests: isTest, isSource: (path) => !isTest(path), under },
+    context: { trees: { of: async ({ id }) => trees[id] }, progress: { advance() {} }, options: { jobs: 1 } },
+    testRunner: { run },
+    sourceIndex: new SourceIndex({ text: async (files, path) => files.get(path) }),
+    paths: { suites: [{ name: 'Vitest' }], isTest, holdsTests: isTest, isSource: (path) => !isTest(path), withTestsOf },
   }
 }
 
-const judge = (passes) => testSpan(stretchOf(passes), { id: 'base' }, { id: 'end' })
+const judge = (passes) => testSpan(rangeOf(passes), { id: 'base' }, { id: 'end' })
 
 test('an old test that the span mends makes a step', async () => {
   expect(await judge((code) => code === 'new')).toMatchObject({ failToPass: [{ id: doubted }] })
@@ -41,14 +41,14 @@ test.for([
   ['passes once on the old code', (code, repeat) => code === 'new' || repeat === 4],
   ['fails once on the new code', (code, repeat) => code === 'new' && repeat !== 4],
 ])('an old test that %s makes no step, and is excluded', async ([, passes]) => {
-  const { kind, unsteady } = await judge(passes)
+  const { kind, unreliable } = await judge(passes)
   expect(kind).toBe('its tests do not fail every time beforehand')
-  expect([...unsteady.keys()]).toEqual([doubted])
+  expect([...unreliable.keys()]).toEqual([doubted])
 })
 
 test('no chain starts on a tree that cannot be set up, even if it has no tests yet', async () => {
   const { spans, drops } = await findSpans(
-    stretchOf((code) => code === 'new'),
+    rangeOf((code) => code === 'new'),
     20,
     20,
   )

@@ -1,4 +1,4 @@
-import { levelFlags, mavenFlags } from '../suite-command.js'
+import { mavenFlags, readJavaLevelFlags } from '../suite-command.js'
 import type { Ecosystem } from './recipe.js'
 
 // These toolchains take their dependencies from the tree's own manifests, so each step brings its version of those.
@@ -34,6 +34,6 @@ const fetchForPoms = (level: string) =>
 export const java: Ecosystem = {
   versions: `java -version 2>&1 | head -1; mvn -B -o -X test-compile ${mavenFlags} | grep 'testPath = ' | grep -o '[^/]*[.]jar' | sort -u`,
   recipes: async ({ newest }) => [
-    { about: 'the dependencies of pom.xml', setup: fetchForPoms(await levelFlags(newest.project)) },
+    { about: 'the dependencies of pom.xml', setup: fetchForPoms(await readJavaLevelFlags(newest.project)) },
   ],
 }

@@ -2,7 +2,7 @@ import { parsePackageJson, stringEntries } from '../../../runners/index.js'
 import { type Ecosystem, type SetupRecipe, shellWords } from './recipe.js'
 
 /** Tools that no test imports, and that are slow to install. */
-const chores =
+const unneededTools =
   /eslint|prettier|^(xo|standard|neostandard|tsd|tslint|oxlint|oxfmt|husky|lint-staged|pre-commit|unbuild|obuild|tsup|tsdown|automd|changelogen|standard-version|np|typedoc|karma.*|size-limit|coveralls|codecov|semantic-release)$|^@(size-limit|biomejs|commitlint|changesets|semantic-release|arethetypeswrong|vitest\/(coverage|ui)|npmcli\/template|typescript\/native)/
 const listing = `const { existsSync, readFileSync } = require('fs')
 const file = 'node_modules/.package-lock.json'
@@ -29,7 +29,7 @@ export const javascript: Ecosystem = {
             ['peerDependencies', 'devDependencies', 'dependencies'].flatMap((key) => [...stringEntries(each[key])]),
           ),
         ),
-      ].filter(([name, range]) => !chores.test(name) && name !== now.name && /^(npm:|[^:/]*$)/.test(range))
+      ].filter(([name, range]) => !unneededTools.test(name) && name !== now.name && /^(npm:|[^:/]*$)/.test(range))
 
     const recipe = (about: string, packages: [string, string][], date?: string): SetupRecipe => {
       const flags = `--prefix .dependencies --legacy-peer-deps --ignore-scripts --no-audit --no-fund`

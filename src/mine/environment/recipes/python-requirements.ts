@@ -4,7 +4,7 @@ const requirementFile =
   /^((tests?\/)?requirements([-_]?(dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing))\.(txt|in)$/
 const testGroup = /^(tests?|testing|dev|development)$/
 /** Tools that no test imports, and that are slow to install. */
-const chores =
+const unneededTools =
   /^(sphinx|furo|myst|mkdocs|pallets-sphinx|hatch|twine|tox|nox|pre-commit|ipython|jupyter|ruff|flake8|black$|isort|mypy$|pyright|pylint|pycodestyle|pydocstyle|docformatter|types-|pip$|pip-|wheel$|build$|bump|towncrier|coveralls|codecov|pytest-(mypy|pycodestyle|flake8|codspeed|sugar|randomly))/
 
 export function nameOf(requirement: string): string {
@@ -25,7 +25,7 @@ export function withoutRepeats(requirements: string[]): string[] {
   return requirements.filter((each, index) => !requirements.slice(0, index).some((earlier) => covers(earlier, each)))
 }
 
-export async function ownNameOf(project: ProjectFiles): Promise<string> {
+export async function readPackageName(project: ProjectFiles): Promise<string> {
   const toml = parseToml(await project.read('pyproject.toml'))
   const names = [
     valueAt(toml, ['project', 'name']),
@@ -37,7 +37,7 @@ export async function ownNameOf(project: ProjectFiles): Promise<string> {
 }
 
 /** What a project declares, read without running any of it: what it needs to run, and what its tests may need. */
-export async function requirementsOf(project: ProjectFiles): Promise<{ needed: string[]; optional: string[] }> {
+export async function readRequirements(project: ProjectFiles): Promise<{ needed: string[]; optional: string[] }> {
   const [pyproject, cfg, tox, script = ''] = await Promise.all(
     ['pyproject.toml', 'setup.cfg', 'tox.ini', 'setup.py'].map(project.read),
   )
@@ -76,7 +76,7 @@ export async function requirementsOf(project: ProjectFiles): Promise<{ needed: s
   ]
   return {
     needed: needed.flatMap(listOf),
-    optional: optional.flatMap(listOf).filter((each) => !chores.test(nameOf(each))),
+    optional: optional.flatMap(listOf).filter((each) => !unneededTools.test(nameOf(each))),
   }
 }
 
@@ -90,7 +90,7 @@ function listOf(value: unknown): string[] {
 }
 
 /** Those of the requirements that some module seems to import. Old lists are full of tools that no longer install. */
-export async function importedIn(project: ProjectFiles, requirements: string[]): Promise<string[]> {
+export async function keepImported(project: ProjectFiles, requirements: string[]): Promise<string[]> {
   const texts = await Promise.all(
     project.files.filter((file) => file.endsWith('.py') && !/^(docs?\/|setup\.py)/.test(file)).map(project.read),
   )

@@ -1,4 +1,11 @@
-import { importedIn, nameOf, ownNameOf, requirementsOf, withoutRepeats, withoutVersion } from './python-requirements.js'
+import {
+  keepImported,
+  nameOf,
+  readPackageName,
+  readRequirements,
+  withoutRepeats,
+  withoutVersion,
+} from './python-requirements.js'
 import { type Ecosystem, type SetupRecipe, shellWords } from './recipe.js'
 
 // A virtualenv that sees none of the machine's packages. Putting pip in it would take longer than all the rest.
@@ -22,11 +29,11 @@ const earliest = '2022-11-01'
 export const python: Ecosystem = {
   versions: `python --version; python -I -c ${shellWords([listing])} | sort -u`,
   async recipes({ newest, oldest, command }) {
-    const own = await ownNameOf(newest.project)
+    const own = await readPackageName(newest.project)
     const runner = command.includes('pytest') ? ['pytest'] : []
-    const [now, then] = await Promise.all([newest, oldest].map(({ project }) => requirementsOf(project)))
+    const [now, then] = await Promise.all([newest, oldest].map(({ project }) => readRequirements(project)))
     const union = (...lists: string[][]) => withoutRepeats(lists.flat()).filter((each) => nameOf(each) !== own)
-    const former = await importedIn(oldest.project, [...(then?.needed ?? []), ...(then?.optional ?? [])])
+    const former = await keepImported(oldest.project, [...(then?.needed ?? []), ...(then?.optional ?? [])])
     const wanted = union(now?.needed ?? [], now?.optional ?? [], former, runner)
     const bare = wanted.map((each) => (nameOf(each) === 'pytest' ? 'pytest>=7' : withoutVersion(each)))
 

@@ -11,7 +11,7 @@ export interface SetupRecipe {
 }
 
 /** The two ends of the history that an environment is for. */
-export interface Era {
+export interface HistoryEnds {
   newest: { project: ProjectFiles; date: string }
   oldest: { project: ProjectFiles; date: string }
   command: string
@@ -19,7 +19,7 @@ export interface Era {
 
 export interface Ecosystem {
   /** The likeliest first. */
-  recipes(era: Era): Promise<SetupRecipe[]>
+  recipes(ends: HistoryEnds): Promise<SetupRecipe[]>
   /** A shell command that prints the toolchain's version on one line, then a line for each installed package. */
   versions: string
 }
