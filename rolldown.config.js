@@ -1,12 +1,12 @@
 // Node takes longer to load hundreds of small modules than tieoff takes for a step, so the command line is bundled.
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { defineConfig } from 'rolldown'
 
-/** What nearly every command loads. Other packages stay where npm put them. */
+/** What nearly every command loads, and the helper that runs `using` on Node 20. Other packages stay where npm put them. */
 const inlined =
-  /^(commander|csv-parse|ignore|jsonc-parser|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
+  /^(@oxc-project\/runtime\/helpers\/usingCtx|commander|csv-parse|ignore|jsonc-parser|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
 
 const licences = {
   name: 'licences',
@@ -73,6 +73,7 @@ export const commandLine = defineConfig({
   platform: 'node',
   external: (id, importer) => /^[^./\0]/.test(id) && !importer?.includes('node_modules') && !inlined.test(id),
   resolve: { mainFields: ['module', 'main'] },
+  transform: { target: 'node20' },
   // A folder's index names all of its parts, and a command should load only those that it uses.
   treeshake: { moduleSideEffects: (id) => !id.startsWith(resolve('src')) || id.endsWith('run/tools.ts') },
   plugins: [
@@ -90,6 +91,7 @@ const verifier = defineConfig({
   input: 'src/verifier.ts',
   platform: 'node',
   resolve: commandLine.resolve,
+  transform: commandLine.transform,
   treeshake: commandLine.treeshake,
   plugins: [licences],
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },

@@ -13,6 +13,12 @@ test('the bundle may import Node’s modules and declared dependencies', async (
   expect(output[0].imports.toSorted()).toEqual(['diff', 'node:fs'])
 })
 
+test('`using` is lowered for Node 20, with its helper inside the bundle', async () => {
+  const { output } = await bundle('await using file = { [Symbol.asyncDispose]: async () => {} }; console.log(file)')
+  expect(output[0].code).not.toContain('await using')
+  expect(output[0].imports.filter((id) => id.startsWith('@oxc'))).toEqual([])
+})
+
 test.each([
   ["import 'execa'", 'execa, which is not among the dependencies'],
   ["await import('@scope/absent/part')", '@scope/absent/part, which is not among the dependencies'],
