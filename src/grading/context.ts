@@ -1,21 +1,14 @@
-import type { Installations, Runtime } from '../environment/index.js'
+import type { Runtime } from '../environment/index.js'
 import type { Chain, Step } from '../plan/index.js'
-import type { Suite } from '../runners/index.js'
 import type { Files, Start, StartResults, TreeId, Verdict } from '../store/index.js'
-import type { TestSurface } from '../test-environment/index.js'
+import { type TestEnvironment, TestSurface, withOwnCheckouts } from '../test-environment/index.js'
 
-/** What stays the same for every grading of an attempt. */
-export interface GradingContext {
-  runtime: Runtime
+/** What stays the same for every grading of an attempt: a test environment, and the plan that it serves. */
+export interface GradingContext extends TestEnvironment {
   chain: Chain
   start: Start
   /** The sealed files, by the paths that the plan gives. */
   sealed: Files
-  suites: Suite[]
-  /** For each command check, the test runners that it starts. */
-  suitesByCommand: Map<string, Suite[]>
-  surface: TestSurface
-  installations: Installations
   /** The time limit of a round, which bounds the default limit of a check. */
   roundLimitMs: number
   /** Set for a benchmark's chain folder, which has no branch: the agent's own tests neither guard nor fail a step. */
@@ -26,6 +19,24 @@ export interface GradingContext {
   author?: string
   /** Called when a check fails and then passes on the same tree, whether or not that excuses it. */
   onFlake?(): void
+}
+
+/** A context with no suites and no sealed files, for a chain whose steps are graded elsewhere, such as in a container. */
+export function createBareContext(
+  runtime: Runtime,
+  parts: Pick<GradingContext, 'chain' | 'start' | 'seal' | 'roundLimitMs'>,
+): GradingContext {
+  return withOwnCheckouts({
+    ...parts,
+    runtime,
+    settings: parts.chain.settings,
+    startFiles: new Map(),
+    sealed: new Map(),
+    commands: [],
+    suites: [],
+    suitesByCommand: new Map(),
+    surface: new TestSurface([], runtime.store),
+  })
 }
 
 export interface KeptStep {

@@ -1,4 +1,5 @@
-export { PreparedTree } from './prepared-tree.js'
+export { firstLimitMs, prepareTree, usesGit } from './prepare-tree.js'
+export { PreparedTree, type RunningService } from './prepared-tree.js'
 export {
   type ReportedTest,
   RunnerMissing,
@@ -9,9 +10,15 @@ export {
   suiteFor,
   type TestsToRun,
 } from './run-tests.js'
-export type { RunningService } from './running-service.js'
-export { createSandboxPolicy, findLentVirtualenv, findStartedScript } from './sandbox-policy.js'
+export { findLentVirtualenv, findStartedScript } from './sandbox-policy.js'
+export type { TestSource } from './source.js'
 export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
+export {
+  openTestEnvironment,
+  type TestEnvironment,
+  type TestEnvironmentOptions,
+  withOwnCheckouts,
+} from './test-environment.js'
 export {
   groupIds,
   idSet,

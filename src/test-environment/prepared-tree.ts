@@ -1,6 +1,12 @@
 import { join } from 'node:path'
-import { type Installation, type Service, type ServiceFailure, Services, SetupFailed } from '../environment/index.js'
-import type { GradingContext } from '../grading/index.js'
+import {
+  type Installation,
+  runToCompletion,
+  type Service,
+  type ServiceFailure,
+  Services,
+  SetupFailed,
+} from '../environment/index.js'
 import type { ExecContext } from '../runners/index.js'
 import { type Exit, outputOf } from '../sandbox/index.js'
 import {
@@ -12,21 +18,34 @@ import {
   takeFrom,
 } from '../store/index.js'
 import { CannotRunError, clipStart, formatDuration, makeParents, plainText, removePath } from '../support/index.js'
-import { createExecContext } from './exec-context.js'
 import { removePlantedSettings, watchAbove } from './planted-settings.js'
-import { type RunningService, served } from './running-service.js'
-import { commandVariables, serviceSandboxSpec } from './sandbox-specs.js'
+import { commandSandboxSpec, commandVariables, findTestPaths, serviceSandboxSpec } from './sandbox-specs.js'
+import type { TestEnvironment } from './test-environment.js'
 
 export interface PreparedTreeOptions {
   /** Files that nothing may write to. */
-  guarded: string[]
-  withGit: boolean
-  /** The sealed files. Absent on the stage for `always`, whose commands are only asked to exit 0. */
+  guarded?: string[]
+  withGit?: boolean
+  /** The sealed files. Absent where commands are only asked to exit 0, as `always` is. */
   sealed?: string[]
+  /** How the suite fared on the start tree, for checks that excuse what failed there. */
+  startResults?: StartResults
   survey?: StartResults
-  isAgents?: ExecContext['isAgentFile']
+  isAgentFile?: ExecContext['isAgentFile']
   /** The tree that commands are to find once the build is done, which may well have needed the agent's settings. */
   afterBuild?: Files
+}
+
+/** A service as a check sees it, until `use` returns. */
+export interface RunningService {
+  /** Reaches it from tieoff's own process, and from a browser outside the sandbox. A reset does not change it. */
+  url: string
+  /** Why it is not up, if it is not. */
+  readonly failure: ServiceFailure | undefined
+  /** The end of all that it has printed since it last started. */
+  log(): string
+  /** Makes the tree and all services as they were when `use` began. Look at `failure` afterwards. */
+  reset(): Promise<void>
 }
 
 const makeRepository = 'git init -q --template= && git add -A && git commit -q --allow-empty -m graded'
@@ -43,21 +62,22 @@ export class PreparedTree {
   readonly crashedServices = new Map<string, ServiceFailure>()
   #installation!: Installation
   #services!: Services
-  /** The tree after the build, and after the services have started from it. */
-  #marks: Record<'built' | 'served', CheckoutStamps> | undefined
-  /** Which laying of the checkout those are of. Another stage may have had it since. */
-  #lay = 0
+  /** The state of the files after the build, and after the services have started from it. */
+  #stamps: Record<'built' | 'served', CheckoutStamps> | undefined
+  /** Tells whether another tree has been checked out since this one was. */
+  #generation = 0
   #isUsed = false
-  /** A judge may enter again from inside, to start afresh. */
+  /** A check may call `use` again from inside, to start afresh. */
   #depth = 0
   #unwatch: (() => void) | undefined
 
   constructor(
-    private readonly grader: GradingContext,
-    private readonly source: Files,
+    readonly environment: TestEnvironment,
+    /** The tree whose dependencies are installed. */
+    private readonly forSetup: Files,
     readonly files: Files,
     readonly limitMs: number,
-    readonly options: PreparedTreeOptions,
+    readonly options: PreparedTreeOptions = {},
   ) {}
 
   /** Whether a check has run, or a service has been opened, since the tree and the services were last made fresh. */
@@ -65,48 +85,53 @@ export class PreparedTree {
     return this.#isUsed
   }
 
-  /** Runs `use` on the tree as it was right after the build, with the plan's services fresh. */
-  async use<T>(use: (site: ExecContext) => Promise<T>): Promise<T> {
-    const planned = this.grader.chain.settings.services
+  /** Installs, builds and serves the tree now, so that `buildFailure` and `downServices` can be read. */
+  start(): Promise<void> {
+    return this.use(async () => {})
+  }
+
+  /** Runs `work` on the tree as it was right after the build, with the plan's services fresh. */
+  async use<T>(work: (execContext: ExecContext) => Promise<T>): Promise<T> {
     this.#depth++
     try {
-      if (!this.#marks || this.#services.isClosed || this.grader.installations.generation !== this.#lay)
-        await this.#build()
+      if (!this.#isCheckedOut || this.#services.isClosed) await this.#build()
       else if (this.#isUsed) await this.#refresh()
       this.#watch()
-      return await use(this.#site())
+      return await work(this.#createExecContext())
     } finally {
       const isLast = --this.#depth === 0
       for (const instance of this.#services?.all ?? []) {
         if (isLast) instance.port.shut()
-        if (planned[instance.name] !== instance.service) await this.#services.remove(instance)
+        if (this.environment.settings.services[instance.name] !== instance.service)
+          await this.#services.remove(instance)
         else if (instance.failure) this.downServices.set(instance.name, instance.failure)
         else if (instance.crash) this.crashedServices.set(instance.name, instance.crash)
       }
       if (isLast) this.#unwatch?.()
-      if (this.#marks) this.#noteTampering()
+      if (this.#stamps) this.#noteTampering()
     }
   }
 
   /**
-   * Inside `enter`, opens one of the plan's services to tieoff's own process. With a `service`, starts that one first,
+   * Inside `use`, opens one of the plan's services to tieoff's own process. With a `service`, starts that one first,
    * unless the plan has the very same.
    */
   async serve(name: string, service?: Service): Promise<RunningService> {
     const isSame = (other: Service) => JSON.stringify(other) === JSON.stringify(service)
-    let instance = this.#services.all.find((other) => (service ? isSame(other.service) : other.name === name))
+    const planned = this.#services.all.find((other) => (service ? isSame(other.service) : other.name === name))
     this.#isUsed = true
-    if (!instance) {
-      if (!service) throw new CannotRunError(`The plan has no service named ${name}. Add it to "services".`)
-      instance = await this.#services.add(name, service)
-      this.#watch()
-      await instance.start()
-      await instance.reset()
+    const instance = planned ?? (await this.#startService(name, service))
+    return {
+      url: this.#services.expose(instance),
+      get failure() {
+        return instance.failure ?? instance.crash
+      },
+      log: () => instance.log,
+      reset: async () => {
+        await this.#refresh()
+        this.#isUsed = true
+      },
     }
-    return served(this.#services, instance, async () => {
-      await this.#refresh()
-      this.#isUsed = true
-    })
   }
 
   /** Says how a command that did not succeed ended, with the end of its output. */
@@ -116,47 +141,59 @@ export class PreparedTree {
     return `${ending}\n${clipStart(output, 2000)}`.trim()
   }
 
+  get #isCheckedOut(): boolean {
+    return this.#stamps !== undefined && this.environment.installations.generation === this.#generation
+  }
+
+  async #startService(name: string, service: Service | undefined) {
+    if (!service) throw new CannotRunError(`The plan has no service named ${name}. Add it to "services".`)
+    const instance = await this.#services.add(name, service)
+    this.#watch()
+    await instance.start()
+    await instance.reset()
+    return instance
+  }
+
   /** Undoes what checks have written, as cheaply as it can. */
   async #refresh(): Promise<void> {
     const { checkout } = this.#installation
-    const [marks, services] = [this.#marks, this.#services]
-    const isBuildLost = this.grader.chain.settings.build && services.all.some((each) => each.holdsBuild)
-    if (!marks || isBuildLost) return this.#build()
+    const [stamps, services] = [this.#stamps, this.#services]
+    const isBuildLost = this.environment.settings.build && services.all.some((each) => each.holdsBuild)
+    if (!stamps || isBuildLost) return this.#build()
     this.#noteTampering()
     await services.stopThoseWithoutReset()
     // A service that stays up must keep the files that it made when it started.
-    if (!services.all.some(({ isUp }) => isUp) || !checkout.rollBack(marks.served)) {
+    if (!services.all.some(({ isUp }) => isUp) || !checkout.rollBack(stamps.served)) {
       await services.stop()
-      if (!checkout.rollBack(marks.built)) return this.#build()
+      if (!checkout.rollBack(stamps.built)) return this.#build()
     }
-    await this.#serveFrom(marks.built)
+    await this.#serveFrom(stamps.built)
   }
 
   async #build(): Promise<void> {
-    const { runtime: host, chain, installations } = this.grader
-    const { build } = chain.settings
-    if (this.#marks && installations.generation === this.#lay) this.#noteTampering()
-    this.#marks = undefined
+    const { runtime, settings, installations } = this.environment
+    const { build } = settings
+    const { withGit, afterBuild } = this.options
+    if (this.#isCheckedOut) this.#noteTampering()
+    this.#stamps = undefined
     this.#unwatch?.()
-    const laid = await installations.checkOut(this.source, this.files)
-    if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
-    this.#installation = laid.installation
-    this.#lay = installations.generation
+    const checkedOut = await installations.checkOut(this.forSetup, this.files)
+    if (checkedOut.kind === 'failed') throw new SetupFailed(checkedOut.failure)
+    this.#installation = checkedOut.installation
+    this.#generation = installations.generation
     await this.#placeServices()
-    if (this.options.withGit) await this.#site().exec(['/bin/sh', '-c', makeRepository], { env: plainGitEnv })
+    if (withGit) await this.#createExecContext().exec(['/bin/sh', '-c', makeRepository], { env: plainGitEnv })
     if (build) {
       await this.#services.startBefore(build)
-      host.onActivity(`build: ${build}`)
-      const exit = await this.#site().exec(['/bin/sh', '-c', build])
+      runtime.onActivity(`build: ${build}`)
+      const exit = await this.#createExecContext().exec(['/bin/sh', '-c', build])
       this.buildFailure = exit.code === 0 ? undefined : this.describeExit(exit)
       this.#noteTampering()
       await this.#services.stopApps()
     }
-    const { withGit, afterBuild } = this.options
     if (afterBuild) await this.#replaceFiles(afterBuild)
-    await this.#serveFrom(
-      this.#mark(build || withGit || afterBuild ? undefined : laid.installation.checkout.stampsAtReset),
-    )
+    const isAsCheckedOut = !build && !withGit && !afterBuild
+    await this.#serveFrom(this.#stamp(isAsCheckedOut ? this.#installation.checkout.stampsAtReset : undefined))
   }
 
   async #replaceFiles(files: Files): Promise<void> {
@@ -167,64 +204,80 @@ export class PreparedTree {
       makeParents(folder, path)
       removePath(join(folder, path))
     }
-    await this.grader.runtime.store.extract(takeFrom(new Map(), files, paths), folder)
+    await this.environment.runtime.store.extract(takeFrom(new Map(), files, paths), folder)
   }
 
-  #mark(stamps: CheckoutStamps = this.#installation.checkout.readStamps()): CheckoutStamps {
-    return removePlantedSettings(this.#installation.folder, stamps, this.files, this.grader.surface)
+  #stamp(stamps: CheckoutStamps = this.#installation.checkout.readStamps()): CheckoutStamps {
+    return removePlantedSettings(this.#installation.folder, stamps, this.files, this.environment.surface)
   }
 
   async #serveFrom(built: CheckoutStamps): Promise<void> {
-    this.#marks = { built, served: built }
+    this.#stamps = { built, served: built }
     this.#watch()
     await this.#services.bringUp()
-    if (this.#services.all.length > 0) this.#marks.served = this.#mark()
+    if (this.#services.all.length > 0) this.#stamps.served = this.#stamp()
     this.#isUsed = false
   }
 
-  /** Gives the plan's services their addresses, which stay the same for as long as this stage has the checkout. */
+  /** Gives the plan's services their addresses, which stay the same for as long as this tree has the checkout. */
   async #placeServices(): Promise<void> {
-    const { runtime: host, chain, installations } = this.grader
+    const { environment, files, options } = this
+    const { runtime, settings, installations, surface } = environment
     if (this.#services && !this.#services.isClosed) return
     await installations.services?.close()
     this.#services = new Services({
-      runtime: host,
+      runtime,
       folder: () => this.#installation.folder,
       home: installations.data,
-      isPrivate: !chain.settings.network,
-      limitMs: chain.settings.checkTimeoutMs,
-      variables: (given) => commandVariables(this.grader, this.#installation, given),
+      isPrivate: !settings.network,
+      limitMs: settings.checkTimeoutMs,
+      variables: (given) => commandVariables(environment, this.#installation, given),
       sandboxSpec: () =>
-        serviceSandboxSpec(this.grader, this.#installation, this, [...(this.#marks?.built.keys() ?? [])]),
+        serviceSandboxSpec(environment, this.#installation, {
+          built: [...(this.#stamps?.built.keys() ?? [])],
+          tests: options.sealed ? findTestPaths(surface, files, options.sealed) : [],
+        }),
     })
     installations.services = this.#services
-    for (const [name, service] of Object.entries(chain.settings.services)) await this.#services.add(name, service)
+    for (const [name, service] of Object.entries(settings.services)) await this.#services.add(name, service)
   }
 
   #watch(): void {
     this.#unwatch?.()
     if (this.#services.all.length === 0 || !this.options.sealed) return
-    this.#unwatch = watchAbove(this.#installation.folder, this.options.guarded, (path) => {
-      if (!this.files.has(path) && !this.#marks?.built.has(path) && this.grader.surface.isSetting(path))
-        this.tampered.add(path)
+    this.#unwatch = watchAbove(this.#installation.folder, this.options.guarded ?? [], (path) => {
+      const isNew = !this.files.has(path) && !this.#stamps?.built.has(path)
+      if (isNew && this.environment.surface.isSetting(path)) this.tampered.add(path)
     })
   }
 
   #noteTampering(): void {
-    for (const path of this.#installation.checkout.findTouched(this.options.guarded)) this.tampered.add(path)
+    for (const path of this.#installation.checkout.findTouched(this.options.guarded ?? [])) this.tampered.add(path)
   }
 
-  #site(): ExecContext {
-    return createExecContext(this.grader, {
-      current: () => ({ installation: this.#installation, services: this.#services }),
-      limitMs: this.limitMs,
-      isAgents: this.options.isAgents,
-      onStart: () => {
+  /** Commands run in the sandbox, beside the services. A check that starts afresh may change both, so each looks them up. */
+  #createExecContext(): ExecContext {
+    const { environment, limitMs } = this
+    const scratch = environment.installations.scratch()
+    const variablesFor = (script: string) =>
+      commandVariables(environment, this.#installation, this.#services.variablesFor(script))
+    return {
+      root: this.#installation.folder,
+      scratch,
+      cache: environment.installations.compiled,
+      env: variablesFor(''),
+      isAgentFile: this.options.isAgentFile,
+      exec: async (argv, options = {}) => {
+        const began = Date.now()
         this.#isUsed = true
+        const { folder, virtualenv } = this.#installation
+        const env = { ...variablesFor(argv.join(' ')), ...options.env }
+        const command = { ...options, argv, cwd: options.cwd ?? folder, env, timeoutMs: limitMs }
+        const spec = commandSandboxSpec(environment, this.#installation, [virtualenv, scratch])
+        const exit = await runToCompletion(environment.runtime, command, this.#services.extendSpec(spec))
+        this.slowestMs = Math.max(this.slowestMs, Date.now() - began)
+        return exit
       },
-      onEnd: (ms) => {
-        this.slowestMs = Math.max(this.slowestMs, ms)
-      },
-    })
+    }
   }
 }

@@ -1,4 +1,3 @@
-import type { GradingContext } from '../grading/index.js'
 import type { Suite, TestSelection } from '../runners/index.js'
 import { CannotRunError, formatDuration } from '../support/index.js'
 import type { Report, TestOutcome } from '../test-results/index.js'
@@ -29,9 +28,9 @@ export class RunnerMissing extends CannotRunError {}
 
 export interface TestsToRun {
   /** Suites to run whole. */
-  whole: Suite[]
+  whole?: Suite[]
   /** Test files to run besides. */
-  files: string[]
+  files?: string[]
   /** The whole suites' test files, to try one by one after a time-out. */
   known?: string[]
   /** Set where it does not matter which file ran out of time. */
@@ -41,33 +40,45 @@ export interface TestsToRun {
 // When every file hangs at import, three say enough.
 const mostCulprits = 3
 
-export function suiteFor({ suites }: Pick<GradingContext, 'suites'>, file: string): Suite | undefined {
+export function suiteFor({ suites }: { suites: Suite[] }, file: string): Suite | undefined {
   return suites.find((suite) => suite.canRun(file))
 }
 
-/** The whole suite, unless all of `files` are test files: running a part could leave a test out and call it missing. */
-export function selectTests(grader: GradingContext, stage: PreparedTree, files: string[]): TestsToRun {
-  const isSelectable = (file: string) =>
-    stage.files.has(file) &&
-    (grader.surface.has(file) || stage.options.sealed?.includes(file)) &&
-    suiteFor(grader, file)
-  const whole = files.every(isSelectable) ? [] : grader.suites.filter(({ required }) => required)
-  return { whole, files: files.filter(isSelectable) }
+/** The project's own suites, without those that are there only to run sealed test files. */
+export function requiredSuites({ suites }: { suites: Suite[] }): Suite[] {
+  return suites.filter(({ required }) => required)
 }
 
-export async function runTests(grader: GradingContext, stage: PreparedTree, wanted: TestsToRun): Promise<SuiteResults> {
-  const { whole, files, known = [], isOneTry } = wanted
+/** The whole suite, unless all of `files` are test files: running a part could leave a test out and call it missing. */
+export function selectTests(prepared: PreparedTree, files: string[]): TestsToRun {
+  const { environment, options } = prepared
+  const isTest = (file: string) => environment.surface.has(file) || options.sealed?.includes(file)
+  const isSelectable = (file: string) => prepared.files.has(file) && isTest(file) && suiteFor(environment, file)
+  return { whole: files.every(isSelectable) ? [] : requiredSuites(environment), files: files.filter(isSelectable) }
+}
+
+export function runTests({ suites }: { suites: Suite[] }, prepared: PreparedTree, wanted: TestsToRun) {
+  return runTestsOn(prepared, wanted, suites)
+}
+
+/** Runs tests on a tree. After a time-out it runs their files one by one, to name those that hang. */
+export async function runTestsOn(
+  prepared: PreparedTree,
+  wanted: TestsToRun,
+  suites = prepared.environment.suites,
+): Promise<SuiteResults> {
+  const { whole = [], files = [], known = [], isOneTry } = wanted
   const results: SuiteResults = { tests: new Map(), problems: [], timedOut: false }
-  for (const suite of grader.suites) {
+  for (const suite of suites) {
     const within = (paths: string[]) =>
-      [...new Set(paths)].filter((path) => stage.files.has(path) && suiteFor(grader, path) === suite)
+      [...new Set(paths)].filter((path) => prepared.files.has(path) && suiteFor({ suites }, path) === suite)
     const selection = { all: whole.includes(suite), files: within(files) }
     if (!selection.all && selection.files.length === 0) continue
     const run = async (selected: TestSelection) => {
-      const outcome = await stage.use(async (site) => {
-        grader.runtime.onActivity(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
-        const ran = await suite.run(site, selected)
-        if (ran.kind === 'ran') add(results, suite, ran.report, site.root)
+      const outcome = await prepared.use(async (execContext) => {
+        prepared.environment.runtime.onActivity(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
+        const ran = await suite.run(execContext, selected)
+        if (ran.kind === 'ran') addReport(results, suite, ran.report, execContext.root)
         return ran
       })
       if (outcome.kind === 'missing') throw new RunnerMissing(outcome.message)
@@ -82,8 +93,8 @@ export async function runTests(grader: GradingContext, stage: PreparedTree, want
       if (culprits.length === mostCulprits) break
       if (candidates.length === 1 || !(await run({ all: false, files: [file] }))) culprits.push(file)
     }
-    const message = `did not finish within ${formatDuration(stage.limitMs)}`
-    add(results, suite, {
+    const message = `did not finish within ${formatDuration(prepared.limitMs)}`
+    addReport(results, suite, {
       tests: [],
       problems: culprits.length > 0 ? culprits.map((file) => ({ file, message })) : [{ message }],
     })
@@ -91,7 +102,7 @@ export async function runTests(grader: GradingContext, stage: PreparedTree, want
   return results
 }
 
-function add(results: SuiteResults, suite: Suite, { tests, problems }: Report, root?: string): void {
+function addReport(results: SuiteResults, suite: Suite, { tests, problems }: Report, root?: string): void {
   for (const reported of tests) {
     // A title may hold the checkout's path, which is another one once the dependencies change.
     const test = root ? { ...reported, id: reported.id.replaceAll(root, '.') } : reported

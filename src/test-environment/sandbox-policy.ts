@@ -2,9 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { listAgentSettingsFiles } from '../agents/index.js'
 import { expandVariables, findVirtualenv } from '../environment/index.js'
-import { checkCommandsOf } from '../grading/index.js'
-import { type ChainFolder, isChainFolder } from '../plan/index.js'
-import type { Project } from '../project/index.js'
+import { isChainFolder } from '../plan/index.js'
 import {
   findMentionedTemporaryPaths,
   findPathsForAgent,
@@ -14,50 +12,59 @@ import {
   type SandboxPolicy,
   searchPath,
 } from '../sandbox/index.js'
-import { askGit, findRepositoryFolders, stateFolder } from '../store/index.js'
-import { isWithin, listFolder, realPath, shellWords } from '../support/index.js'
+import { askGit, findRepositoryFolders, isLink, stateFolder } from '../store/index.js'
+import { isWithin, listFolder, outermost, realPath, shellWords } from '../support/index.js'
+import type { FullSource } from './source.js'
+import { readStoredText } from './stored-tree.js'
+
+const mostLinks = 200
 
 /** A virtualenv in the checkout: the active one, or with no `setup`, one at the top. */
-export function findLentVirtualenv({ root, plan }: Project): string | undefined {
+export function findLentVirtualenvIn(root: string, { setup }: { setup?: string }): string | undefined {
   const isEnvironment = (folder: string) => ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(join(folder, name)))
   const active = searchPath()
     .map((entry) => realPath(dirname(entry)))
     .find((folder) => isWithin(folder, root) && isEnvironment(folder))
-  return active ?? (plan.chain.settings.setup ? undefined : findVirtualenv(root))
+  return active ?? (setup ? undefined : findVirtualenv(root))
 }
 
-/** What is hidden from every command of a run, and what must stay in sight. `links` are the start tree's link targets. */
-export async function createSandboxPolicy(
-  project: Project,
-  links: string[],
-  agentCommand = '',
-): Promise<SandboxPolicy> {
-  const { root, plan } = project
-  const { settings } = plan.chain
-  const sealed = [plan.path, settings.checks, ...plan.sealed].map((path) => realPath(resolve(root, path)))
-  const around = plan.folder ? await placesOfFolder(plan.folder) : await findRepositoryFolders(root)
-  const places = around.filter((place) => place === root || !isWithin(homeFolder(), place))
-  const secret = [...new Set([...places, stateFolder(), ...sealed])]
-  const hidden = secret.filter((path) => !secret.some((other) => other !== path && isWithin(path, other)))
+export function findLentVirtualenv({
+  root,
+  plan,
+}: {
+  root: string
+  plan: { chain: { settings: { setup?: string } } }
+}) {
+  return findLentVirtualenvIn(root, plan.chain.settings)
+}
+
+/** What is hidden from every command, and what must stay in sight. */
+export async function createSandboxPolicy(source: FullSource): Promise<SandboxPolicy> {
+  const { root, store, settings, chainFolder, agentCommand = '' } = source
+  const sealed = [...source.sealedPaths, settings.checks ?? []].flat().map((path) => realPath(resolve(root, path)))
+  const around = chainFolder ? await findAnswerFolders(root, chainFolder.minedFrom) : await findRepositoryFolders(root)
+  const folders = around.filter((folder) => folder === root || !isWithin(homeFolder(), folder))
+  const hidden = outermost([...folders, stateFolder(), ...sealed])
   const isInSight = (path: string) => !hidden.some((folder) => isWithin(path, folder))
 
+  const links = [...source.files.values()].filter(isLink).slice(0, mostLinks)
+  const linkTargets = await Promise.all(links.map((entry) => readStoredText(store, entry)))
   const suites = Array.isArray(settings.suite) ? settings.suite.map(({ command }) => command ?? '') : []
-  const judging = [...suites, ...settings.always, ...checkCommandsOf(plan.chain), ...links]
+  const checking = [...suites, ...settings.always, ...source.commands, ...linkTargets]
   const preparing = [settings.setup ?? '', settings.build ?? '', ...Object.values(settings.env)]
-  const judges = findMentionedTemporaryPaths(judging)
   const script = findStartedScript(agentCommand)
-  const isLent =
-    script && places.some((place) => isWithin(script, place)) && !sealed.some((path) => isWithin(script, path))
+  const isScriptLent =
+    script && folders.some((folder) => isWithin(script, folder)) && !sealed.some((path) => isWithin(script, path))
   return {
     hidden,
     tools: [
-      ...[...findToolsOutsideHome(), ...judges].filter(isInSight),
-      findLentVirtualenv(project) ?? [],
-      isLent ? script : [],
+      ...[...findToolsOutsideHome(), ...findMentionedTemporaryPaths(checking)].filter(isInSight),
+      findLentVirtualenvIn(root, settings) ?? [],
+      isScriptLent ? script : [],
     ].flat(),
     mentioned: findMentionedTemporaryPaths(preparing).filter(isInSight),
     planNeeds: findPathsNamedBy([
-      ...judging,
+      ...checking,
       ...preparing.map((text) => expandVariables(text, process.env)),
       JSON.stringify(settings.services),
     ]),
@@ -67,7 +74,7 @@ export async function createSandboxPolicy(
 }
 
 /** Where a chain's answers lie: in its folder, the history around it, the chains beside it, and what it was mined from. */
-async function placesOfFolder({ root, minedFrom }: ChainFolder): Promise<string[]> {
+async function findAnswerFolders(root: string, minedFrom: string | undefined): Promise<string[]> {
   const history = await askGit(['rev-parse', '--git-common-dir'], { cwd: root })
   const beside = listFolder(dirname(root)).map((name) => join(dirname(root), name))
   const source = minedFrom && existsSync(minedFrom) ? await findRepositoryFolders(minedFrom).catch(() => []) : []

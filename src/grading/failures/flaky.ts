@@ -51,7 +51,7 @@ async function observe(
   suspects: FlakeCandidate[],
 ): Promise<Map<FlakeCandidate, Seen>> {
   const files = suspects.flatMap((suspect) => ('test' in suspect ? suspect.test.file : []))
-  const results = await runTests(grader, stage, selectTests(grader, stage, files))
+  const results = await runTests(grader, stage, selectTests(stage, files))
   const judged = new Map<Step, CheckResult[]>()
   const seen = new Map<FlakeCandidate, Seen>()
   for (const suspect of suspects) {

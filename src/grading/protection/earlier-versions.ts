@@ -107,7 +107,7 @@ async function runVersion(
   // Inline tests that have moved to another file are for the delivered suite to find there.
   const moved = new Set(changedPaths(trees.version, trees.snapshot).filter((path) => !scene.grader.surface.has(path)))
   const run = async (files: string[]) => {
-    const wanted = selectTests(scene.grader, scene.stage, files)
+    const wanted = selectTests(scene.stage, files)
     const results = await runTests(scene.grader, scene.stage, wanted)
     const isBroken = (file: string) => results.problems.some((problem) => (problem.file ?? file) === file)
     const staying = required.tests.filter(({ id, file }) => results.tests.has(id) || !moved.has(file) || isBroken(file))
@@ -115,7 +115,7 @@ async function runVersion(
   }
   const part = await run(tests.map(({ file }) => file))
   // These tests passed in the whole suite, and may count on what others have left behind.
-  const { results, unmet } = part.unmet.length > 0 && part.wanted.whole.length === 0 ? await run(['']) : part
+  const { results, unmet } = part.unmet.length > 0 && !part.wanted.whole?.length ? await run(['']) : part
   const { failures, flaky } = await withoutFlaky(scene, assignment, { unmet, results, version: trees.version })
   return { failures: [...tamperingFailures(scene.stage, assignment.step.id), ...failures], flaky }
 }

@@ -1,7 +1,6 @@
-import { Installations } from '../../environment/index.js'
 import type { ExecContext } from '../../runners/index.js'
 import type { TreeId } from '../../store/index.js'
-import type { PreparedTree } from '../../test-environment/index.js'
+import { type PreparedTree, withOwnCheckouts } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 import { composeTrees } from './grading-trees.js'
 import { prepareForChecks } from './prepare.js'
@@ -19,12 +18,12 @@ export async function withOtherTree<T>(
   const { sealed = [], survey } = beside.options
   const held = Object.fromEntries(sealed.map((path) => [path, beside.files.get(path) ?? '']))
   const files = await grader.runtime.store.files(tree)
-  const other = { ...grader, installations: new Installations(grader.runtime) }
+  const other = withOwnCheckouts(grader)
   try {
     const layout = await composeTrees(other, { snapshot: files, frozen: files, steps: [], extraSealed: held })
     const stage = await prepareForChecks(other, layout, survey)
     return await stage.use((site) => use(site, stage))
   } finally {
-    other.installations.close()
+    other[Symbol.dispose]()
   }
 }

@@ -1,0 +1,50 @@
+import { traceCommand } from '../runners/index.js'
+import type { Files } from '../store/index.js'
+import { PreparedTree, type PreparedTreeOptions } from './prepared-tree.js'
+import { viewTree } from './stored-tree.js'
+import type { TestEnvironment } from './test-environment.js'
+
+/** The time limit of a command where no earlier run tells how long it may take. */
+export const firstLimitMs = 30 * 60_000
+
+export interface PrepareOptions extends Pick<PreparedTreeOptions, 'startResults' | 'afterBuild'> {
+  /** Those of the files that are sealed checks. */
+  sealed?: Files
+  /** The tree for `setup`, which must never see a sealed file. */
+  forSetup?: Files
+  limitMs?: number
+  /** Which files nothing may write to, besides the sealed ones and the runners' settings. */
+  isGuarded?(path: string): boolean
+}
+
+/** A tree to run tests and checks on. It is installed, built and served when it is first used. */
+export async function prepareTree(
+  environment: TestEnvironment,
+  files: Files,
+  { sealed = new Map(), forSetup = files, limitMs, isGuarded, ...options }: PrepareOptions = {},
+): Promise<PreparedTree> {
+  const { surface, settings, commands, startFiles } = environment
+  // Making a script executable cannot be told from rewriting it and putting it back.
+  const madeExecutable = commands.flatMap((command) => /\bchmod [^;&|]*/.exec(command)?.[0].split(/\s+(?:\.\/)?/) ?? [])
+  const guarded = [...files.keys()]
+    .filter((path) => sealed.has(path) || surface.isSetting(path) || isGuarded?.(path))
+    .filter((path) => !madeExecutable.includes(path))
+  const isChanged = (path: string) => files.has(path) && files.get(path) !== startFiles.get(path)
+  return new PreparedTree(environment, forSetup, files, limitMs ?? settings.checkTimeoutMs ?? firstLimitMs, {
+    ...options,
+    guarded,
+    withGit: await usesGit(environment, commands, files),
+    sealed: [...sealed.keys()],
+    isAgentFile: (path) => isChanged(path) && !sealed.has(path) && !surface.has(path),
+  })
+}
+
+/** A repository costs a pass over the whole tree, so only commands that seem to need one get it. */
+export async function usesGit({ runtime, settings }: TestEnvironment, commands: string[], files: Files) {
+  const script = [settings.build ?? '', ...commands].join('\n')
+  if (script.trim() === '') return false
+  const project = viewTree(runtime.store, files)
+  const found = await traceCommand(script, project)
+  const sources = await Promise.all([...found.files].map(async (path) => (await project.read(path)) ?? ''))
+  return [...found.texts, ...sources].some((text) => /(^|[\s"'`(@])(git|pre-commit|lint-staged)[\s"']/.test(text))
+}
