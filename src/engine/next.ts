@@ -129,3 +129,8 @@ function call(state: AttemptState, step: OutlineStep, at: At): Action {
     notBefore: limited && Date.parse(limited.at) + limited.waitMs,
   }
 }
+
+/** Whether nothing more can be done until the agent is called. */
+export function isAgentDue(state: AttemptState): boolean {
+  return next(state).kind === 'call'
+}

@@ -141,3 +141,8 @@ export function weakestIsolation({ weakestSeal, launch }: AttemptState): Isolati
 export function roundTimeLimit({ launch }: AttemptState, id: string): number {
   return launch.outline.steps.find((step) => step.id === id)?.timeoutMs ?? launch.limits.timeoutMs
 }
+
+/** The round of a step that has started and not ended. */
+export function openRound(state: AttemptState, id: string): EventOf<'round-started'> | undefined {
+  return stateOfStep(state, id).unfinished
+}
