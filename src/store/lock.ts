@@ -11,7 +11,7 @@ export interface Lock {
  * Takes a folder for this process, or returns undefined if a living one has it. Each contender announces itself before
  * it looks for others, so two can never both win, and what a killed process leaves behind counts for nothing.
  */
-export function tryLock(folder: string): Lock | undefined {
+export function tryLock(folder: string): (Lock & Disposable) | undefined {
   const name = `${process.pid}.${birthOf(process.pid)}.${randomUUID()}`
   const path = join(folder, 'locks', name)
   mkdirSync(join(folder, 'locks'), { recursive: true })
@@ -23,7 +23,7 @@ export function tryLock(folder: string): Lock | undefined {
     return undefined
   }
   for (const stale of others) rmSync(join(folder, 'locks', stale), { force: true })
-  return { release }
+  return { release, [Symbol.dispose]: release }
 }
 
 export function isLocked(folder: string): boolean {

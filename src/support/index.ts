@@ -1,7 +1,9 @@
 export { assetPath } from './assets.js'
 export { DiskCache } from './disk-cache.js'
 export { formatDuration, parseDuration } from './duration.js'
+export { decodeText, wideEncoding } from './encoding.js'
 export { CannotRunError, codeOf, InputError, Interrupted, isOperationalError, messageOf } from './errors.js'
+export { replaceFile } from './files.js'
 export { hashOf, safeName, slugOf } from './hash.js'
 export { jsonAs, readJson, writeJson } from './json.js'
 export { inputLimits, megabytes, readAtMost, readOrRefuse } from './limits.js'
@@ -17,7 +19,6 @@ export {
   realPath,
   removePath,
 } from './paths.js'
-export { replaceFile } from './replace-file.js'
 export {
   isOrdinary,
   isSecretName,
@@ -42,16 +43,5 @@ export {
 } from './syntax/lexer.js'
 export { findDocExamples, hasOnlyGainedTests, type NormalisedTests, normaliseTests } from './syntax/normalised-tests.js'
 export { findTestBlocks, locateTest, type TextRange } from './syntax/test-blocks.js'
-export {
-  clip,
-  clipMiddle,
-  clipStart,
-  codeSpan,
-  count,
-  decodeText,
-  escapeRegExp,
-  oneLine,
-  plainText,
-  wideEncoding,
-} from './text.js'
+export { clip, clipMiddle, clipStart, codeSpan, count, escapeRegExp, oneLine, plainText, someOf } from './text.js'
 export { whileWaiting } from './while-waiting.js'

@@ -1,8 +1,8 @@
-/** Remembers each answer of `ask`, for questions that come up once for every file or test. */
-export function memoize<T>(ask: (key: string) => T): (key: string) => T {
-  const answers = new Map<string, T>()
+/** Remembers each result of `compute`. Keys are compared as a Map compares them. */
+export function memoize<Value, Key = string>(compute: (key: Key) => Value): (key: Key) => Value {
+  const results = new Map<Key, Value>()
   return (key) => {
-    if (!answers.has(key)) answers.set(key, ask(key))
-    return answers.get(key) as T
+    if (!results.has(key)) results.set(key, compute(key))
+    return results.get(key) as Value
   }
 }

@@ -1,27 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
 
-/** Decodes a text file as editors save it: UTF-8, UTF-16 with or without a mark, or Windows-1252. Lines end in `\n`. */
-export function decodeText(bytes: Uint8Array): string {
-  return decode(bytes).replace(/\r\n?/g, '\n')
-}
-
-function decode(bytes: Uint8Array): string {
-  const wide = wideEncoding(bytes)
-  if (wide) return new TextDecoder(wide).decode(bytes)
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    // Streaming avoids a shortcut in some Node versions that reads Windows-1252 as Latin-1.
-    return new TextDecoder('windows-1252').decode(bytes, { stream: true })
-  }
-}
-
-export function wideEncoding([first, second]: Uint8Array): 'utf-16le' | 'utf-16be' | undefined {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'
-  return undefined
-}
-
 const control = /[^\P{Cc}\n\t]/gu
 
 /** Removes terminal escapes and control characters, so that other people's output stays text. */
@@ -62,3 +40,11 @@ export function codeSpan(text: string): string {
   const ticks = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1)
   return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``
 }
+
+/** The first `most` items, and how many more there are: `a, b and 3 more`. */
+export function someOf(items: string[], most: number): string {
+  const shown = items.slice(0, most).map(oneLine).join(', ')
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown
+}
+
+export { decodeText } from './encoding.js'

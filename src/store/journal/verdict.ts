@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { someOf } from '../../support/index.js'
 import { findingSchema } from './findings.js'
 
 const texts = z.array(z.string())
@@ -87,11 +88,9 @@ export function describeApproval({
   paths,
   failures,
 }: Pick<NonNullable<Verdict['needsApproval']>, 'paths' | 'failures'>): string {
-  const some = (names: string[]) =>
-    `${names.slice(0, 3).join(', ')}${names.length > 3 ? ` and ${names.length - 3} more` : ''}`
-  const tests = some([...new Set(failures.map(({ test }) => test))])
+  const tests = someOf([...new Set(failures.map(({ test }) => test))], 3)
   if (paths.length === 0) return `These tests no longer exist: ${tests}`
-  return `It passes only with the agent's edits to ${some(paths)}. Without them these fail or are gone: ${tests}`
+  return `It passes only with the agent's edits to ${someOf(paths, 3)}. Without them these fail or are gone: ${tests}`
 }
 
 /** What a verdict comes to once no person has anything left to decide. */
