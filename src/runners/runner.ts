@@ -64,8 +64,10 @@ export type SuiteRun =
 
 /** A runner, set up for one folder of a project. Every path in and out is relative to the repository. */
 export interface Suite {
-  /** The runner's name, as users know it. */
+  /** The runner's name, as users know it, or else the command. */
   name: string
+  /** Absent for a command whose runner tieoff does not drive. */
+  runner?: Runner
   /** The folder, or `''` for the top of the repository. */
   dir: string
   /** False when it is there only to run sealed test files, so that its other tests are not required. */
@@ -98,20 +100,49 @@ export interface RunnerInvocation {
   startFiles?: ProjectFiles
 }
 
-/** One test runner. Every path in and out, and `site.root`, is relative to the suite's folder. */
-export interface Runner {
-  name: string
+/** What the runners of one language have in common. */
+export interface LanguageTraits {
   /** A folder gets at most one detected runner for each language. */
   language: 'javascript' | 'python' | 'go' | 'rust' | 'java'
+  /** Files that mark the top of a package. */
+  manifests: string[]
+  /** Whether the file is in this language. */
+  canRun(file: string): boolean
+  /** Whether a file that does not load fails only its own tests. A compiler fails a whole package for one. */
+  loadsFilesApart?: boolean
+  /** Whether a package inside another has a suite of its own. Otherwise the outer suite runs it. */
+  hasSeparatePackages?: boolean
+  /** Whether package.json's test script, where there is one, alone says what the suite is. */
+  usesTestScript?: boolean
+  /** Guesses a plan's `setup`, `build` and `always`. */
+  detector?: CommandDetector
+}
+
+/** One test runner. Every path in and out, and `site.root`, is relative to the suite's folder. */
+export interface Runner extends LanguageTraits {
+  name: string
   /** A command that succeeds where the runner is installed, and prints its version. */
   versionCommand: string[]
+  /** A command that starts the runner on all its tests, and does nothing else. */
+  defaultCommand: string
+  /** What gets a process of its own. */
+  isolation: 'file' | 'folder' | 'none'
+  /** Whether a repeat of a test can differ from its first run: a hash seed can be set, or the test be run alone. */
+  variesRuns?: boolean
+  /** Whether it can run only `TestSelection.tests`, in their usual order, while it still loads every file. */
+  selectsTests?: boolean
+  /** Another runner that can run the tests which were written for this one. */
+  alsoRunBy?: Runner
+  /** Whether a test file's imports say that no other runner can run it. */
+  isImportedBy?(text: string): boolean
+  /** Whether this is the runner for a test file when the project gives no hint. */
+  isUsualFor?(text: string): boolean
   /** Whether the project's files point to this runner. */
   detect(project: ProjectFiles): Promise<boolean>
   /** The runner's arguments if these words start it, as in `npx vitest run` or `python -m pytest -q`. */
   recognise(words: string[]): string[] | undefined
   /** Includes what the project's settings and the invocation name: setup files, test folders, a settings file. */
   surface(project: ProjectFiles, invocation: RunnerInvocation): Promise<Surface>
-  canRun(file: string): boolean
   isTestFile(file: string): boolean
   run(site: ExecContext, invocation: RunnerInvocation, selection: TestSelection): Promise<SuiteRun>
 }
@@ -123,4 +154,28 @@ export interface SuiteSetting {
   command?: string
   /** A path or glob, relative to `dir`, of the reports that the command writes. */
   report?: string
+}
+
+/** How to install, build and check one folder. */
+export interface FolderCommands {
+  setup?: string
+  build?: string
+  always: string[]
+}
+
+export interface DetectionHints {
+  /** The names of the runners that the folder's suite uses. */
+  runners: string[]
+  /** The lines of the project's CI workflows and Makefile. */
+  ci: string[]
+  isInstalled(program: string): boolean
+}
+
+/** Guesses the commands of one kind of project. */
+export interface CommandDetector {
+  /** Files that mark a folder as a project of this kind. */
+  manifests: string[]
+  /** Whether a folder inside another project of this kind needs commands of its own. */
+  standsAlone(folder: ProjectFiles): boolean
+  commands(folder: ProjectFiles, hints: DetectionHints): Promise<FolderCommands>
 }

@@ -29,8 +29,10 @@ export {
   urlCredentials,
 } from './secret-values.js'
 export { secretsInText } from './secrets-in-text.js'
+export { withoutComparedCommands } from './shell/compared-commands.js'
+export { parseInlineScript } from './shell/inline-script.js'
+export { fillVariables, parseShell, shellWords } from './shell/parse-shell.js'
 export { programsRunBy } from './shell/programs.js'
-export { shellWords } from './shell/words.js'
 export {
   afterClosing,
   findOutside,

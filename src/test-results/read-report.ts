@@ -1,5 +1,4 @@
-import { messageOf, plainText } from '../support/index.js'
-import { decodeReport } from './decode.js'
+import { decodeText, messageOf, plainText } from '../support/index.js'
 import { readCtrf } from './formats/ctrf.js'
 import { formatsIn } from './formats/detect-format.js'
 import { readGoJson } from './formats/go-json.js'
@@ -11,7 +10,7 @@ import { type Report, unreadable } from './result.js'
 /** Reads a report in any known format, told by its content. Never throws. */
 export function readReport(bytes: Uint8Array): Report {
   try {
-    const report = readText(decodeReport(bytes))
+    const report = readText(decodeText(bytes, { mayHoldBinary: true }))
     if (report.unreadable || report.tests.some(({ outcome }) => outcome !== 'skipped')) return report
     const message = report.tests.length > 0 ? 'no test cases ran: every one was skipped' : 'no test cases in the report'
     return { ...report, problems: [...report.problems, { message }] }

@@ -18,7 +18,15 @@ const versionCommand = ['cargo', '--version']
 export const cargoTest: Runner = {
   name: 'cargo test',
   language: 'rust',
+  manifests: ['Cargo.toml'],
+  detector: {
+    manifests: ['Cargo.toml'],
+    standsAlone: ({ files }) => files.includes('Cargo.lock'),
+    commands: async () => ({ setup: 'cargo fetch', always: [] }),
+  },
   versionCommand,
+  defaultCommand: 'cargo test --workspace',
+  isolation: 'file',
   detect: async (project) => project.files.includes('Cargo.toml'),
   recognise([program = '', ...rest]) {
     const toolchain = rest[0]?.startsWith('+') ? rest.splice(0, 1) : []

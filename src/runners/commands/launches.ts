@@ -1,12 +1,12 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
+import { fillVariables, parseInlineScript, parseShell, withoutComparedCommands } from '../../support/index.js'
 import { isOutside, isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
-import { parsePackageJson, parseScriptCall, type ScriptCall, scriptsNamed, stringEntries } from './package-scripts.js'
-import { fillVariables, inlineScript, parseShell } from './shell.js'
+import { parseScriptCall, readPackageScripts, type ScriptCall, scriptsNamed } from './package-scripts.js'
 import { stripWrappers } from './wrappers.js'
 
-interface Place {
+interface ShellState {
   dir: string
   env: Record<string, string>
   /** The package scripts that led here, outermost first. */
@@ -20,7 +20,7 @@ interface PackageScript {
 }
 
 /** One program that a shell command starts. */
-export interface ProgramLaunch extends Place {
+export interface ProgramLaunch extends ShellState {
   /** With its wrappers, such as `npx`. */
   written: string[]
   words: string[]
@@ -29,9 +29,19 @@ export interface ProgramLaunch extends Place {
   inner?: ProgramLaunch[]
 }
 
-/** What a shell command starts, in order, looking through package.json scripts. */
-export function resolveLaunches(command: string, project: ProjectFiles, dir: string): Promise<ProgramLaunch[]> {
-  return followScript(command, [], project, inShell('sh', command, { dir, env: {}, via: [] }))
+interface Resolving {
+  project: ProjectFiles
+  skipsCompared: boolean
+}
+
+/** What a shell command starts, in order, looking through package.json scripts. See `withoutComparedCommands` for the option. */
+export function resolveLaunches(
+  command: string,
+  project: ProjectFiles,
+  dir: string,
+  { skipsCompared = false } = {},
+): Promise<ProgramLaunch[]> {
+  return resolveScript(command, [], shellLaunch('sh', command, { dir, env: {}, via: [] }), { project, skipsCompared })
 }
 
 /** The launches, with those inside them in their place. */
@@ -39,83 +49,93 @@ export function flattenLaunches(launches: ProgramLaunch[]): ProgramLaunch[] {
   return launches.flatMap((launch) => (launch.inner ? [launch, ...flattenLaunches(launch.inner)] : [launch]))
 }
 
-function inShell(shell: string, text: string, place: Place): ProgramLaunch {
-  const words = [shell, '-c', text]
-  return { ...place, written: words, words, globs: [] }
+/** The names of the package scripts that lead to these launches. */
+export function scriptNames(launches: ProgramLaunch[]): string[] {
+  return flattenLaunches(launches).flatMap(({ via }) => via.map(({ name }) => name))
 }
 
-/** `whole` is the shell that runs the script, and is what is given back if the script cannot be taken apart. */
-async function followScript(
+function shellLaunch(shell: string, text: string, state: ShellState): ProgramLaunch {
+  const words = [shell, '-c', text]
+  return { ...state, written: words, words, globs: [] }
+}
+
+/** `shell` runs the script, and is what is given back if the script cannot be taken apart. */
+async function resolveScript(
   text: string,
   args: string[],
-  project: ProjectFiles,
-  whole: ProgramLaunch,
+  shell: ProgramLaunch,
+  resolving: Resolving,
 ): Promise<ProgramLaunch[]> {
-  const { commands, globs, plain } = parseShell(text)
+  const commands = parseShell(resolving.skipsCompared ? withoutComparedCommands(text) : text)
   const launches: ProgramLaunch[] = []
-  let place: Place = whole
-  let exact = plain && inlineScript(whole.words)?.isPortable
+  const states = new Map<object, ShellState>()
+  let isSeparable = parseInlineScript(shell.words)?.isSeparable
   for (const command of commands) {
-    const written = [...command, ...(command === commands.at(-1) ? args : [])].map((word) =>
-      fillVariables(word, place.env),
-    )
+    const shells = [shell, ...command.subshells]
+    const state = shells.map((each) => states.get(each)).findLast(Boolean) ?? shell
+    const change = (changes: Partial<ShellState>) => states.set(shells.at(-1) ?? shell, { ...state, ...changes })
+    const typed = command === commands.at(-1) ? [...command.words, ...args] : command.words
+    const written = typed.map((word) => fillVariables(word, state.env))
     const unwrapped = stripWrappers(written[0] === 'export' ? written.slice(1) : written)
     const [program, operand = ''] = unwrapped.words
-    const env = { ...place.env, ...unwrapped.env }
-    if (program === undefined || written[0] === 'export') place = { ...place, env }
+    const env = { ...state.env, ...unwrapped.env }
+    if (program === undefined || written[0] === 'export') change({ env })
     else if (program === 'cd') {
-      const dir = joinPath(place.dir, operand)
-      if (/^$|^[/~-]|\$/.test(operand) || isOutside(dir)) exact = false
-      else place = { ...place, dir }
+      const dir = joinPath(state.dir, operand)
+      if (/^$|^[/~-]|\$/.test(operand) || isOutside(dir)) isSeparable = false
+      else change({ dir })
     } else if (program !== 'set') {
-      const launch = { ...place, env, written, words: unwrapped.words, globs }
-      const inner = await followLaunch(launch, project)
+      const launch = { ...state, env, written, words: unwrapped.words, globs: command.globs }
+      const inner = await resolveLaunch(launch, resolving)
       launches.push(...(unwrapped.exact ? inner : [{ ...launch, inner }]))
     }
   }
-  if (exact && launches.length > 0) return launches
-  return [{ ...whole, inner: launches }]
+  return isSeparable && launches.length > 0 ? launches : [{ ...shell, inner: launches }]
 }
 
-async function followLaunch(launch: ProgramLaunch, project: ProjectFiles): Promise<ProgramLaunch[]> {
-  const script = inlineScript(launch.words)
-  if (script) return followScript(script.text, [], project, launch)
+async function resolveLaunch(launch: ProgramLaunch, resolving: Resolving): Promise<ProgramLaunch[]> {
+  const script = parseInlineScript(launch.words)
+  if (script) return resolveScript(script.text, [], launch, resolving)
   const call = parseScriptCall(launch.words)
   if (!call) return [launch]
   const from = joinPath(launch.dir, call.dir)
-  const packages = project.files
+  const packages = resolving.project.files
     .filter((file) => posix.basename(file) === 'package.json')
     .map((file) => joinPath(file, '..'))
   const nearest = packages.filter((dir) => isUnder(dir, `${from}/`)).sort((a, b) => b.length - a.length)
   const inner: ProgramLaunch[] = []
   for (const dir of call.spreads ? packages : nearest.slice(0, 1)) {
-    inner.push(...(await followCall(call, project, { ...launch, dir })))
+    inner.push(...(await resolveCall(call, { ...launch, dir }, resolving)))
   }
   if (call.spreads) return [{ ...launch, inner }]
   if (inner.length > 0) return inner
   return [call.otherwise ? { ...launch, dir: from, words: stripWrappers(call.otherwise).words } : launch]
 }
 
-async function followCall(call: ScriptCall, project: ProjectFiles, { dir, env, via }: Place): Promise<ProgramLaunch[]> {
-  const scripts = stringEntries(parsePackageJson(await project.read(joinPath(dir, 'package.json')))?.scripts)
-  const shell = await scriptShell(dir, project)
+async function resolveCall(
+  call: ScriptCall,
+  { dir, env, via }: ShellState,
+  resolving: Resolving,
+): Promise<ProgramLaunch[]> {
+  const scripts = await readPackageScripts(resolving.project, dir)
+  const shell = await findScriptShell(dir, resolving.project)
+  const isRunning = (name: string) => via.some((script) => script.dir === dir && script.name === name)
   const launches: ProgramLaunch[] = []
-  for (const called of scriptsNamed(call, scripts)) {
-    if (via.some((script) => script.dir === dir && script.name === called)) continue
+  for (const called of scriptsNamed(call, scripts).filter((name) => !isRunning(name))) {
     for (const name of [`pre${called}`, called, `post${called}`]) {
       const text = scripts.get(name)
-      if (text === undefined || via.some((script) => script.dir === dir && script.name === name)) continue
-      const place = { dir, env, via: [...via, { dir, name, text }] }
+      if (text === undefined || isRunning(name)) continue
+      const state = { dir, env, via: [...via, { dir, name, text }] }
       const args = name === called ? call.args : []
-      const whole = inShell(shell, [text, quote(args)].join(' ').trim(), place)
-      launches.push(...(await followScript(text, args, project, whole)))
+      const whole = shellLaunch(shell, [text, quote(args)].join(' ').trim(), state)
+      launches.push(...(await resolveScript(text, args, whole, resolving)))
     }
   }
   return launches
 }
 
 /** The shell that runs a package's scripts. In a workspace, the settings at the top apply. */
-async function scriptShell(dir: string, project: ProjectFiles): Promise<string> {
+async function findScriptShell(dir: string, project: ProjectFiles): Promise<string> {
   const settings = await Promise.all([dir, ''].map((folder) => project.read(joinPath(folder, '.npmrc'))))
   return /^\s*script-shell\s*=\s*"?((?:\/\S*\/)?(?:ba|z|k)sh)"?\s*$/m.exec(settings.join('\n'))?.[1] ?? 'sh'
 }

@@ -2,6 +2,8 @@ import { posix } from 'node:path'
 import picomatch from 'picomatch'
 import { z } from 'zod'
 import { jsonAs } from '../../support/index.js'
+import { joinPath } from '../files/paths.js'
+import type { ProjectFiles } from '../runner.js'
 
 const table = z.record(z.string(), z.unknown())
 
@@ -14,6 +16,10 @@ export function parsePackageJson(text: string | undefined): Record<string, unkno
 export function stringEntries(value: unknown): Map<string, string> {
   const entries = Object.entries(table.safeParse(value).data ?? {})
   return new Map(entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string'))
+}
+
+export async function readPackageScripts(project: ProjectFiles, dir: string): Promise<Map<string, string>> {
+  return stringEntries(parsePackageJson(await project.read(joinPath(dir, 'package.json')))?.scripts)
 }
 
 export interface ScriptCall {

@@ -33,7 +33,8 @@ export async function findProgramFiles(launch: ProgramLaunch, project: ProjectFi
     return [...own, ...args.flatMap((word) => named(word.replace(/::.*|^--[\w-]+=/, '')))]
   }
   if (program === 'awk' && args[0] === '-f') return named(args[1] ?? '')
-  if (!interpreters.test(program) && !shells.test(program)) return own
+  // A substitution such as `$(command -v python3)` may give an interpreter.
+  if (!interpreters.test(program) && !shells.test(program) && first !== `\${}`) return own
 
   const files = [...own]
   for (let word = args.shift(); word !== undefined; word = args.shift()) {

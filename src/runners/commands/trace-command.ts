@@ -1,9 +1,8 @@
 import { posix } from 'node:path'
-import { parentsOf } from '../../support/index.js'
+import { parentsOf, withoutComparedCommands } from '../../support/index.js'
 import { isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
 import { flattenLaunches, type ProgramLaunch, resolveLaunches } from './launches.js'
-import { parsePackageJson, stringEntries } from './package-scripts.js'
 import { findProgramFiles, launchedBy, shells } from './program-files.js'
 import { commandsIn, taskFilesOf, taskLines } from './task-files.js'
 
@@ -16,16 +15,15 @@ export interface CommandTrace {
   texts: string[]
 }
 
-/** Follows a shell command through package scripts, shell scripts and task files. `narrow` may cut each piece of shell first. */
+/** Follows a shell command through package scripts, shell scripts and task files. See `withoutComparedCommands` for the option. */
 export async function traceCommand(
   command: string,
   project: ProjectFiles,
-  narrow = (text: string) => text,
+  options: { skipsCompared?: boolean } | ((text: string) => string) = {},
 ): Promise<CommandTrace> {
+  const skipsCompared = typeof options === 'function' || options.skipsCompared
   const found: CommandTrace = { files: new Set(), launches: [], texts: [] }
   const seen = new Set<string>()
-  // Package scripts are followed from the manifest's own text.
-  const narrowed = { ...project, read: async (path: string) => withScripts(path, await project.read(path), narrow) }
   const pending = [{ text: command, dir: '' }]
   for (const { text, dir } of pending) {
     // Folders that hold no file count as one, or a script that says `cd x && "$PWD/run.sh"` would lead ever deeper.
@@ -33,7 +31,7 @@ export async function traceCommand(
     if (seen.has(key)) continue
     seen.add(key)
     found.texts.push(text)
-    for (const launch of flattenLaunches(await resolveLaunches(narrow(text), narrowed, dir))) {
+    for (const launch of flattenLaunches(await resolveLaunches(text, project, dir, { skipsCompared }))) {
       found.launches.push(launch)
       found.texts.push(...launch.via.map((script) => script.text))
       for (const file of await findProgramFiles(launch, project)) {
@@ -51,13 +49,10 @@ export async function traceCommand(
         const lines = taskLines((await project.read(file)) ?? '', launch.words)
         found.files.add(file)
         found.texts.push(...lines)
+        // A Makefile doubles the dollar of a substitution.
+        const kept = skipsCompared ? lines.map((line) => withoutComparedCommands(line.replaceAll('$$(', '$('))) : lines
         for (const folder of new Set([launch.dir, '', ...parentsOf(file)]))
-          pending.push(
-            ...lines
-              .map(narrow)
-              .flatMap(commandsIn)
-              .map((inner) => ({ text: inner, dir: folder })),
-          )
+          pending.push(...kept.flatMap(commandsIn).map((inner) => ({ text: inner, dir: folder })))
       }
     }
   }
@@ -70,11 +65,4 @@ function isShellScript(file: string, source: string, { words: [program = ''] }: 
   return (
     !/\.(py|rb|[cm]?[jt]s)$/.test(file) && (shells.test(posix.basename(program)) || !posix.basename(file).includes('.'))
   )
-}
-
-function withScripts(path: string, text: string | undefined, change: (script: string) => string): string | undefined {
-  const manifest = posix.basename(path) === 'package.json' ? parsePackageJson(text) : undefined
-  if (!manifest) return text
-  const scripts = [...stringEntries(manifest.scripts)].map(([name, script]) => [name, change(script)])
-  return JSON.stringify({ ...manifest, scripts: Object.fromEntries(scripts) })
 }

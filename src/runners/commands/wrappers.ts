@@ -9,7 +9,7 @@ interface Wrapper {
 }
 
 const wrappers: Wrapper[] = [
-  { start: /^(exec|time|command|nice|then|else|elif|do|if|while|until|!|\{) /, valued: /^-n$/ },
+  { start: /^(exec|time|command|nice) /, valued: /^-n$/ },
   { start: /^(env|cross-env) /, valued: /^-[uC]$/, needed: /^-./ },
   { start: /^timeout( -\S+)* \d\S* / },
   {

@@ -20,7 +20,21 @@ const isTestFile = (file: string) => file.endsWith('_test.go') && !/(^|\/)(testd
 export const goTest: Runner = {
   name: 'go test',
   language: 'go',
+  manifests: ['go.mod'],
+  hasSeparatePackages: true,
+  detector: {
+    manifests: ['go.mod'],
+    standsAlone: () => true,
+    commands: async ({ files }, { ci }) => ({
+      setup: files.includes('vendor/modules.txt') ? undefined : 'go mod download',
+      // Newer versions of vet find faults in old code, so it counts only where the project runs it.
+      always: ci.some((line) => line.endsWith('go vet ./...')) ? ['go vet ./...'] : [],
+    }),
+  },
   versionCommand,
+  defaultCommand: 'go test ./...',
+  isolation: 'folder',
+  variesRuns: true,
   detect: async (project) => project.files.includes('go.mod'),
   recognise: ([program = '', verb, ...args]) =>
     posix.basename(program) === 'go' && verb === 'test' ? args : undefined,

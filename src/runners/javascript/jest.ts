@@ -1,8 +1,9 @@
 import { join, posix } from 'node:path'
 import type { ExecContext, Runner } from '../runner.js'
 import { findRunnerCommand, notInstalled } from './install.js'
-import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './javascript-files.js'
+import { dependsOn, testsImport } from './javascript-files.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
+import { importedTestModule, javaScript, usesTestGlobals } from './language.js'
 import { runWithReporter } from './run-with-reporter.js'
 import {
   argumentsFor,
@@ -24,12 +25,17 @@ const unwanted =
 const nameFilters = /^(-t|--test-name-pattern)$/
 const pathFilters = /^--(test-path-patterns?|run-tests-by-path|find-related-tests|filter)$/
 const discovery = /^--(test-(match|regex|path-ignore-patterns)|roots|(select|ignore)-projects)$/
+const jestStyle = /^\s*test[.(]|\bjest\.|\bexpect\(.*\)\.(not\.)?to[A-Z]/m
 const isSettings = (file: string) => /(^|\/)jest\.config\.\w+$/.test(file)
 
 export const jest: Runner = {
+  ...javaScript,
   name: 'Jest',
-  language: 'javascript',
   versionCommand: ['jest', '--version'],
+  defaultCommand: 'jest',
+  isolation: 'file',
+  isImportedBy: (text) => importedTestModule(text) === '@jest/globals',
+  isUsualFor: (text) => usesTestGlobals(text) && jestStyle.test(text),
   detect: async (project) =>
     project.files.some((file) => isSettings(file) && !file.includes('/')) ||
     (await dependsOn(project, 'jest')) ||
@@ -53,8 +59,6 @@ export const jest: Runner = {
       searched: [...operands, ...valuesOf(options, /^--test-match$/)],
     })
   },
-  canRun: isJavaScriptFile,
-  isTestFile: isJavaScriptTestFile,
   async run(site, { args, env, startFiles: project }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
     const command = await findRunnerCommand('jest', node, site)

@@ -1,8 +1,9 @@
 import { join, posix } from 'node:path'
 import type { Runner } from '../runner.js'
 import { findRunnerCommand, notInstalled } from './install.js'
-import { dependsOn, isJavaScriptFile, isJavaScriptTestFile } from './javascript-files.js'
+import { dependsOn } from './javascript-files.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
+import { importedTestModule, javaScript, usesTestGlobals } from './language.js'
 import { runWithReporter } from './run-with-reporter.js'
 import {
   argumentsFor,
@@ -23,9 +24,13 @@ const filters = /^(-[gfi]|--(f?grep|invert))$/
 const isSettings = (file: string) => /^\.mocharc\.\w+$|^test\/mocha\.opts$/.test(file)
 
 export const mocha: Runner = {
+  ...javaScript,
   name: 'Mocha',
-  language: 'javascript',
   versionCommand: ['mocha', '--version'],
+  defaultCommand: 'mocha',
+  isolation: 'none',
+  isImportedBy: (text) => importedTestModule(text) === 'mocha',
+  isUsualFor: usesTestGlobals,
   detect: async (project) => project.files.some(isSettings) || dependsOn(project, 'mocha'),
   // Mocha has a `--node-option` of its own, whose value has no hyphens.
   recognise: (words) =>
@@ -48,8 +53,6 @@ export const mocha: Runner = {
       searched: [...operands, ...valuesOf(options, /^--spec$/)],
     })
   },
-  canRun: isJavaScriptFile,
-  isTestFile: isJavaScriptTestFile,
   async run(site, { args, env, startFiles: start }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
     const command = await findRunnerCommand('mocha', node, site)

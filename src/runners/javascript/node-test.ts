@@ -2,8 +2,9 @@ import { join, posix } from 'node:path'
 import { expandGlob } from '../files/paths.js'
 import type { Runner } from '../runner.js'
 import { findInstalledPackage, notInstalled } from './install.js'
-import { isJavaScriptFile, isJavaScriptTestFile, testsImport } from './javascript-files.js'
+import { testsImport } from './javascript-files.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
+import { importedTestModule, javaScript, usesTestGlobals } from './language.js'
 import { runWithReporter } from './run-with-reporter.js'
 import { nodeGrammar, parseArguments, valuesOf, wordsWithout } from './runner-arguments.js'
 
@@ -13,9 +14,13 @@ const filters = /^--test-(name|skip)-pattern$/
 const loaders = /^(-r|--(require|import|loader|experimental-loader))$/
 
 export const nodeTest: Runner = {
+  ...javaScript,
   name: 'node:test',
-  language: 'javascript',
   versionCommand: ['node', '--version'],
+  defaultCommand: 'node --test',
+  isolation: 'file',
+  isImportedBy: (text) => importedTestModule(text) === 'node:test',
+  isUsualFor: (text) => !usesTestGlobals(text),
   detect: (project) => testsImport(project, 'node:test'),
   recognise([first = '', ...args]) {
     const program = posix.basename(first)
@@ -34,8 +39,6 @@ export const nodeTest: Runner = {
       searched: operands,
     })
   },
-  canRun: isJavaScriptFile,
-  isTestFile: isJavaScriptTestFile,
   async run(site, { args, env, startFiles: start }, selection) {
     const { options, operands } = parseArguments(args, nodeGrammar)
     const named = valuesOf(options, loaders).map((specifier) => specifier.split('/')[0] ?? '')

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
+import { parseShell } from '../../support/index.js'
 import { parsePackageJson, parseScriptCall, scriptsNamed, stringEntries } from '../commands/package-scripts.js'
-import { parseShell } from '../commands/shell.js'
 import { stripWrappers } from '../commands/wrappers.js'
 import type { MixedFile } from '../runner.js'
 
@@ -38,7 +38,7 @@ function withCalled(roots: string[], scripts: Map<string, string>): string[] {
   for (const name of names) {
     const text = scripts.get(name)
     if (text === undefined) continue
-    const calls = parseShell(text).commands.flatMap((words) => parseScriptCall(stripWrappers(words).words) ?? [])
+    const calls = parseShell(text).flatMap(({ words }) => parseScriptCall(stripWrappers(words).words) ?? [])
     // `yarn jest` would start a new script called `jest`, so names with no script count too.
     const called = calls.flatMap((call) => [...call.names, ...scriptsNamed(call, scripts)])
     for (const other of [`pre${name}`, `post${name}`, ...called]) names.add(other)

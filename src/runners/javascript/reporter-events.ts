@@ -29,6 +29,8 @@ const event = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['end', 'empty']) }),
 ])
 
+export type ReporterEvent = z.infer<typeof event>
+
 interface Results extends Report {
   /** The files that the runner took up, whether or not they held a test. */
   files: Set<string>

@@ -2,8 +2,9 @@ import { join, posix } from 'node:path'
 import picomatch from 'picomatch'
 import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
 import { findRunnerCommand, notInstalled } from './install.js'
-import { dependsOn, isJavaScriptFile, isJavaScriptTestFile, testsImport } from './javascript-files.js'
+import { dependsOn, testsImport } from './javascript-files.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
+import { importedTestModule, javaScript } from './language.js'
 import { runWithReporter } from './run-with-reporter.js'
 import { argumentsFor, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './runner-arguments.js'
 import { configsWithTests, mayHideSettings, viteConfig } from './vite-config.js'
@@ -18,9 +19,12 @@ const filters = /^(-t|--test-name-pattern)$/
 const isSettings = (file: string) => /(^|\/)vitest\.(config|workspace|projects)\.\w+$/.test(file)
 
 export const vitest: Runner = {
+  ...javaScript,
   name: 'Vitest',
-  language: 'javascript',
   versionCommand: ['vitest', '--version'],
+  defaultCommand: 'vitest run',
+  isolation: 'file',
+  isImportedBy: (text) => importedTestModule(text) === 'vitest',
   detect: async (project) =>
     project.files.some((file) => isSettings(file) && !file.includes('/')) ||
     (await dependsOn(project, 'vitest')) ||
@@ -32,8 +36,6 @@ export const vitest: Runner = {
     return /^(run|watch|dev)$/.test(command) ? args?.toSpliced(args.indexOf(command), 1) : args
   },
   surface,
-  canRun: isJavaScriptFile,
-  isTestFile: isJavaScriptTestFile,
   async run(site, invocation, selection) {
     const { args, env, startFiles: start } = invocation
     const { options, operands, node } = parseArguments(args, grammar)

@@ -5,6 +5,7 @@ import { hasNetwork, runSteps } from '../common/exec.js'
 import { finishReport } from '../common/finish-report.js'
 import { escapeGlob } from '../files/read.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
+import { setupCommand } from './log.js'
 import { freezePom, testFoldersOf } from './pom.js'
 import { find, runOnce, versionCommand } from './run-maven.js'
 import { type JavaSource, readSource } from './surefire-reports.js'
@@ -32,7 +33,15 @@ const isTestFile = (file: string) =>
 export const maven: Runner = {
   name: 'Maven',
   language: 'java',
+  manifests: ['pom.xml'],
+  detector: {
+    manifests: ['pom.xml'],
+    standsAlone: () => false,
+    commands: async () => ({ setup: setupCommand, always: [] }),
+  },
   versionCommand,
+  defaultCommand: 'mvn test',
+  isolation: 'none',
   detect: async (project) => project.files.includes('pom.xml'),
   recognise([program = '', ...args]) {
     return /^mvnw?$/.test(posix.basename(program)) &&

@@ -3,7 +3,7 @@ import { valuesOf } from '../common/arguments.js'
 import { escapeGlob } from '../files/read.js'
 import type { MixedFile, ProjectFiles, Runner } from '../runner.js'
 import { isDjangoProject, pointsToPytest } from './pytest.js'
-import { filesOfModule, isPythonFile, startupHooks, stripPythonWrappers } from './python-files.js'
+import { filesOfModule, python, startupHooks, stripPythonWrappers } from './python-files.js'
 import { runPython } from './run-python.js'
 import { caseGlobs, isCaseFile } from './unittest.js'
 
@@ -11,9 +11,12 @@ const runnerSetting = /^TEST_RUNNER\s*=\s*(\([^)]*\)|.*)/gm
 const settingsModule = /(^|\/)(\w*settings\w*|settings\/\w+)\.py$/
 
 export const django: Runner = {
+  ...python,
   name: 'Django',
-  language: 'python',
   versionCommand: ['python3', '-m', 'django', '--version'],
+  defaultCommand: 'python manage.py test',
+  isolation: 'none',
+  variesRuns: true,
   detect: async (project) => (await isDjangoProject(project)) && !(await pointsToPytest(project)),
   recognise(words) {
     const [program = '', verb, ...args] = stripPythonWrappers(words)
@@ -29,7 +32,6 @@ export const django: Runner = {
       mixed: ['**/*settings*.py', '**/settings/*.py'].map((glob) => ({ glob, freeze: freezeRunner })),
     }
   },
-  canRun: isPythonFile,
   isTestFile: (file) => isCaseFile(file) && !/(^|\/)(commands|settings)\/test\w*\.py$/.test(file),
   run: (site, invocation, selection) => runPython(site, invocation, selection, { runner: 'django' }),
 }

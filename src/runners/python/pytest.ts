@@ -6,8 +6,9 @@ import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.
 import { isConfigured, mixedFiles, ownPlugins, settingsFiles, settingWords } from './pytest-settings.js'
 import {
   filesOfModule,
-  isPythonFile,
+  isPlainUnittest,
   isPythonTestFile,
+  python,
   startupHooks,
   stripPythonWrappers,
   testGlobs,
@@ -21,16 +22,20 @@ const namesPytest = /^[^#\n]*(?<![\w.])pytest(?!\w)/m
 const writtenForPytest = /^((async )?def test\w*\(|class Test\w*(\((object)?\))?:|\s*(import|from) pytest\b)/m
 
 export const pytest: Runner = {
+  ...python,
   name: 'pytest',
-  language: 'python',
   versionCommand: ['pytest', '--version'],
+  defaultCommand: 'python -m pytest',
+  isolation: 'none',
+  variesRuns: true,
+  selectsTests: true,
+  isUsualFor: (text) => !isPlainUnittest(text),
   detect: pointsToPytest,
   recognise(words) {
     const [program = '', ...args] = stripPythonWrappers(words)
     return /^py\.?test(-3)?$/.test(posix.basename(program)) ? args : undefined
   },
   surface,
-  canRun: isPythonFile,
   isTestFile: isPythonTestFile,
   async run(site, invocation, selection) {
     const plugins = await ownPlugins((file) => readRegularFile(join(site.root, file)))

@@ -1,6 +1,15 @@
 import { posix } from 'node:path'
 import { escapeGlob } from '../files/read.js'
-import type { ProjectFiles } from '../runner.js'
+import type { LanguageTraits, ProjectFiles } from '../runner.js'
+import { pythonDetector } from './detect-commands.js'
+
+export const python: LanguageTraits = {
+  language: 'python',
+  manifests: ['pyproject.toml', 'setup.py', 'setup.cfg', 'pytest.ini', 'tox.ini', 'manage.py', 'requirements.txt'],
+  canRun: isPythonFile,
+  loadsFilesApart: true,
+  detector: pythonDetector,
+}
 
 /** Python loads these by itself when it starts, in any form that it can import. */
 export const startupHooks = ['sitecustomize', 'usercustomize'].flatMap((name) => [`**/${name}.*`, `**/${name}/**`])
@@ -13,6 +22,10 @@ export function isPythonFile(file: string): boolean {
 
 export function isPythonTestFile(file: string): boolean {
   return /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/.test(file)
+}
+
+export function isPlainUnittest(text: string): boolean {
+  return /\bTestCase\b/.test(text) && !/\bpytest\b|^(async )?def test/m.test(text)
 }
 
 /** The words after `python [options]`, or undefined if the words don't start Python. */

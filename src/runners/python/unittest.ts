@@ -1,11 +1,12 @@
 import { valuesOf } from '../common/arguments.js'
 import { escapeGlob, someFileMatches } from '../files/read.js'
 import type { ProjectFiles, Runner } from '../runner.js'
-import { isDjangoProject, pointsToPytest } from './pytest.js'
+import { isDjangoProject, pointsToPytest, pytest } from './pytest.js'
 import {
   filesOfModule,
-  isPythonFile,
+  isPlainUnittest,
   isPythonTestFile,
+  python,
   startupHooks,
   stripPythonWrappers,
   testGlobs,
@@ -16,9 +17,14 @@ const isDiscovered = (file: string) => /(^|\/)test[^/]*\.py$/.test(file)
 const hasCase = /^\s*class \w+\(.*TestCase\b|^\s*(import|from) unittest\b/m
 
 export const unittest: Runner = {
+  ...python,
   name: 'unittest',
-  language: 'python',
   versionCommand: ['python3', '--version'],
+  defaultCommand: 'python -m unittest discover',
+  isolation: 'none',
+  variesRuns: true,
+  alsoRunBy: pytest,
+  isUsualFor: isPlainUnittest,
   async detect(project) {
     if ((await pointsToPytest(project)) || (await isDjangoProject(project))) return false
     return someFileMatches(project, (file) => isDiscovered(file) || isPythonTestFile(file), hasCase)
@@ -28,7 +34,6 @@ export const unittest: Runner = {
     return program === 'unittest' ? args : undefined
   },
   surface: async (project, { args }) => ({ tests: await caseGlobs(project, args), settings: startupHooks, mixed: [] }),
-  canRun: isPythonFile,
   isTestFile: isCaseFile,
   run: (site, invocation, selection) => runPython(site, invocation, selection, { runner: 'unittest' }),
 }

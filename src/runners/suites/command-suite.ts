@@ -1,7 +1,7 @@
 import { didNotStart, outputOf } from '../../sandbox/index.js'
 import { clipStart } from '../../support/index.js'
 import type { TestResult } from '../../test-results/index.js'
-import { flattenLaunches, type ProgramLaunch } from '../commands/launches.js'
+import { flattenLaunches, type ProgramLaunch, scriptNames } from '../commands/launches.js'
 import { findProgramFiles } from '../commands/program-files.js'
 import { taskGlobsOf } from '../commands/task-files.js'
 import { hasFolder, isUnder, relativeTo } from '../files/paths.js'
@@ -46,7 +46,7 @@ export async function createCommandSuite(
 }
 
 async function surfaceOf(dir: string, launches: ProgramLaunch[], project: ProjectFiles): Promise<Surface> {
-  const scripts = flattenLaunches(launches).flatMap(({ via }) => via.map(({ name }) => name))
+  const scripts = scriptNames(launches)
   // The project's own program may be what the command runs, and freezing that would leave it untested.
   const own = (await Promise.all(flattenLaunches(launches).map((launch) => findProgramFiles(launch, project))))
     .flat()

@@ -1,23 +1,15 @@
 import { posix } from 'node:path'
 import { InputError } from '../../support/index.js'
-import { flattenLaunches, resolveLaunches } from '../commands/launches.js'
-import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
+import { resolveLaunches, scriptNames } from '../commands/launches.js'
+import { readPackageScripts } from '../commands/package-scripts.js'
 import { isOutside, isUnder, joinPath, projectSubfolder, relativeTo } from '../files/paths.js'
+import { importsUndrivenRunner } from '../javascript/language.js'
 import { packageJson } from '../javascript/package-json.js'
 import { runners } from '../registry.js'
 import type { ProjectFiles, Runner, Suite, SuiteSetting } from '../runner.js'
 import { createCommandSuite } from './command-suite.js'
-import { runnerImportedBy, usesUnknownRunner, usualRunnerFor } from './runner-for-file.js'
 import { createRunnerSuite, defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
 import { findAllSetups, findExactSetups } from './setups.js'
-
-const manifests: Record<Runner['language'], string[]> = {
-  javascript: ['package.json'],
-  python: ['pyproject.toml', 'setup.py', 'setup.cfg', 'pytest.ini', 'tox.ini', 'manage.py', 'requirements.txt'],
-  go: ['go.mod'],
-  rust: ['Cargo.toml'],
-  java: ['pom.xml'],
-}
 
 /** The suite that runs each check file, if any can. */
 type Owners = Map<string, Suite | undefined>
@@ -51,7 +43,7 @@ export async function findSuites(
   const owners: Owners = new Map()
   for (const file of checkFiles) {
     const present = suites.find((suite) => suite.required && suite.canRun(file))
-    const reports = present !== undefined && !isRunner(present)
+    const reports = present !== undefined && !present.runner
     const setup = reports
       ? known.find(fitting(file))
       : await setupForCheck(file, tree, known, { detects: setting === undefined || !present })
@@ -72,10 +64,6 @@ function checkPaths({ dir, report = '' }: SuiteSetting): void {
   if (path) throw new InputError(`The \`suite\` setting names ${path}. Use a relative path inside the repository.`)
 }
 
-function isRunner({ name }: Suite): boolean {
-  return runners.some((runner) => runner.name === name)
-}
-
 function fitting(file: string, only?: Runner): (setup: RunnerSetup) => boolean {
   return ({ runner, dir }) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (only ?? runner) === runner
 }
@@ -92,7 +80,7 @@ async function suitesFor(setting: SuiteSetting, project: ProjectFiles): Promise<
   const driven = report === undefined ? await findExactSetups(launches, project) : []
   const started = driven.length > 0 ? driven : await findAllSetups(launches, project)
   const suites = await Promise.all(driven.map((setup) => createRunnerSuite(setup, project, true)))
-  const scripts = flattenLaunches(launches).flatMap(({ via }) => via.map(({ name }) => name))
+  const scripts = scriptNames(launches)
   if (scripts.length > 0) suites[0]?.surface.mixed.push(packageJson(scripts))
   if (command !== undefined && driven.length === 0)
     suites.push(await createCommandSuite({ dir, command, report }, launches, project))
@@ -101,15 +89,14 @@ async function suitesFor(setting: SuiteSetting, project: ProjectFiles): Promise<
   const taken = new Set(started.filter((setup) => setup.dir === dir).map(({ runner }) => runner.language))
   const detected = (await detect(dir, project)).filter(({ runner }) => !taken.has(runner.language))
   for (const setup of detected) {
-    // Where there is a test script, it alone says what the JavaScript suite is.
-    if (command === undefined || setup.runner.language !== 'javascript')
+    if (command === undefined || !setup.runner.usesTestScript)
       suites.push(await createRunnerSuite(setup, project, true))
   }
   return { suites, setups: [...started, ...detected] }
 }
 
 async function testScript(dir: string, project: ProjectFiles): Promise<string | undefined> {
-  const script = stringEntries(parsePackageJson(await project.read(joinPath(dir, 'package.json')))?.scripts).get('test')
+  const script = (await readPackageScripts(project, dir)).get('test')
   const isPlaceholder = /^\s*(echo\b("[^"]*"|'[^']*'|[^&;|])*)?(\s*(&&|;)?\s*(exit \d+|true))?\s*$/.test(script ?? '')
   return isPlaceholder ? undefined : 'npm test'
 }
@@ -132,19 +119,19 @@ async function setupForCheck(
   { detects }: { detects: boolean },
 ) {
   const text = (await project.read(file)) ?? ''
-  const imported = runnerImportedBy(file, text)
-  if (!imported && usesUnknownRunner(text)) return undefined
+  const able = runners.filter((runner) => runner.canRun(file))
+  const imported = able.find((runner) => runner.isImportedBy?.(text))
+  if (!imported && importsUndrivenRunner(text)) return undefined
   const fits = fitting(file, imported)
   const present = known.find(fits)
-  const usual = imported ?? usualRunnerFor(file, text)
+  const usual = imported ?? able.find((runner) => runner.isUsualFor?.(text)) ?? able[0]
   if (!usual || (!detects && present)) return present
-  const home = nearestFolder(file, manifests[usual.language], project)
+  const home = nearestFolder(file, usual.manifests, project)
   if (present && present.dir.length >= home.length) return present
   const own = (await suitesFor({ dir: home }, project)).setups.find(fits)
   if (!present) return own ?? defaultRunnerSetup(usual, home)
-  // A Python, Cargo or Maven project runs the packages inside it. Go modules and npm packages stand alone.
-  const standsAlone = usual.language === 'go' || (usual.language === 'javascript' && (await testScript(home, project)))
-  return own && (standsAlone || (usual.language === 'javascript' && own.runner !== present.runner)) ? own : present
+  const isOwnScript = usual.usesTestScript && (own?.runner !== present.runner || (await testScript(home, project)))
+  return own && (usual.hasSeparatePackages || isOwnScript) ? own : present
 }
 
 function nearestFolder(path: string, names: string[], project: ProjectFiles): string {
@@ -156,7 +143,7 @@ function nearestFolder(path: string, names: string[], project: ProjectFiles): st
 /** Keeps a suite away from check files that belong to another. */
 function leavingOthers(suite: Suite, owners: Owners, suites: Suite[]): Suite {
   // What one runner makes of a file written for another says nothing.
-  const counts = ({ file = '' }) => !isRunner(suite) || (owners.get(file) ?? suite).name === suite.name
+  const counts = ({ file = '' }) => !suite.runner || (owners.get(file) ?? suite).name === suite.name
   const yields = (file: string) => !suite.required && suites.some((other) => other.required && other.canRun(file))
   return {
     ...suite,

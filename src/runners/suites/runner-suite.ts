@@ -1,7 +1,7 @@
 import { quote } from 'shell-quote'
+import { fillVariables, parseInlineScript } from '../../support/index.js'
 import { numberRepeats, type Report } from '../../test-results/index.js'
 import type { ProgramLaunch } from '../commands/launches.js'
-import { fillVariables, inlineScript } from '../commands/shell.js'
 import { expandGlob, hasFolder, isUnder, joinPath, projectSubfolder, relativeTo } from '../files/paths.js'
 import type { ExecContext, ProjectFiles, Runner, RunnerInvocation, Suite, SuiteRun, TestSelection } from '../runner.js'
 import {
@@ -43,6 +43,7 @@ export async function createRunnerSuite(setup: RunnerSetup, project: ProjectFile
   const surfaces = await Promise.all(starts.map((start) => runner.surface(folder, filled(start, { PWD: '.' }))))
   return {
     name: runner.name,
+    runner,
     dir,
     required,
     surface: joinSurfaces(surfaces.map((surface) => surfaceInFolder(dir, surface))),
@@ -107,7 +108,7 @@ async function runLaunch(
   // `uv run x` needs its wrapper to find x, whereas `npx x` would download it.
   const argv = written.some((word) => /^(uv|poetry|pipenv|pdm)$/.test(word)) ? ['env', ...written] : words
   // A shell's script has variables of its own, which only that shell can fill in.
-  const script = inlineScript(words)?.text
+  const script = parseInlineScript(words)?.text
   const { env } = onSite({ env: variables, args: [], globs }, site)
   const args = argv.flatMap((word) => (word === script ? word : onSite({ env: {}, args: [word], globs }, site).args))
   const exit = await site.exec(args, { env: { ...env, PATH: packageScriptPath(site, env.PATH) } })

@@ -1,27 +1,17 @@
-const interpreter = /^((ba|z|da)?sh|source|\.|node(mon)?|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/
-/** Words that come before a command without being it. */
-const leading = /^(\w+=.*|if|then|else|elif|while|until|do|!|exec|env|cross-env|time|nohup|sudo|npx|uv|poetry|run)$/
+import { posix } from 'node:path'
+import { parseShell } from './parse-shell.js'
 
-/** The programs and scripts that shell text runs, as they are spelled there. */
+const interpreter = /^((ba|z|da)?sh|source|\.|node(mon)?|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/
+/** Words that come before a program without being it. */
+const wrapper = /^(\w+=.*|exec|env|cross-env|time|nohup|sudo|npx|uv|poetry|run)$/s
+
+/** The paths of the programs and scripts that a shell script or a Makefile runs, as they are spelt there. */
 export function programsRunBy(text: string): string[] {
-  const plain = text
-    .replace(/(^|\s)#.*/g, '')
-    .replaceAll('\\\n', ' ')
-    .replace(/\$\((dirname|cd|pwd|git rev-parse)[^()]*(\([^()]*\)[^()]*)*\)/g, '$$HERE')
-    .replace(/["']/g, '')
-  return plain.split(/[;&|\n()`]/).flatMap((command) => {
-    const words = command
-      .trim()
-      .replace(/^[@+{]\s*/, '')
-      .split(/\s+/)
-    const [program = '', ...rest] = words.slice(
-      Math.max(
-        0,
-        words.findIndex((word) => !leading.test(word)),
-      ),
-    )
-    const isInterpreter = interpreter.test(program.slice(program.lastIndexOf('/') + 1))
-    const script = isInterpreter ? rest.find((word) => !word.startsWith('-') && word !== 'run') : undefined
-    return [program.includes('/') ? program : [], script ?? []].flat()
+  const shell = text.replace(/^[ \t]*[@+]/gm, '')
+  return parseShell(shell).flatMap(({ words }) => {
+    const start = words.findIndex((word) => !wrapper.test(word))
+    const [program = '', ...args] = start === -1 ? [] : words.slice(start)
+    const operands = interpreter.test(posix.basename(program)) ? args.filter((word) => !/^(-|run$)/.test(word)) : []
+    return [...(program.includes('/') ? [program] : []), ...operands.slice(0, 1)]
   })
 }

@@ -1,6 +1,5 @@
 import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
-import type { ProjectFiles } from '../runner.js'
-import type { CommandDetector } from './detector.js'
+import type { CommandDetector, ProjectFiles } from '../runner.js'
 
 const locks = {
   'pnpm-lock.yaml': 'pnpm',
@@ -20,7 +19,7 @@ const checkScripts = [
 const unfit =
   /--(fix|write|watch(All)?)(?![\w=-])|prettier.* -w\b|\b(npx (-y|--yes)|dlx|audit|docker|playwright|cypress)\b/
 
-export const javascript: CommandDetector = {
+export const javaScriptDetector: CommandDetector = {
   manifests: ['package.json'],
   standsAlone: ({ files }) => files.some((file) => Object.hasOwn(locks, file)),
   async commands(folder, { isInstalled }) {

@@ -1,6 +1,5 @@
 import { isTable, parseToml, type TomlTable, valueAt } from '../files/toml.js'
-import type { ProjectFiles } from '../runner.js'
-import type { CommandDetector } from './detector.js'
+import type { CommandDetector, ProjectFiles } from '../runner.js'
 
 const linters = ['ruff', 'flake8', 'mypy', 'black', 'isort']
 const lintCommand =
@@ -13,7 +12,7 @@ const testGroups = ['test', 'tests', 'testing']
 const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", '"')}'`)
 const mentions = (text: string, name: string) => new RegExp(`(^|[\\s'"])${name}(?![\\w-])`, 'im').test(text)
 
-export const python: CommandDetector = {
+export const pythonDetector: CommandDetector = {
   manifests: ['pyproject.toml', 'setup.py', 'requirements.txt', 'manage.py', 'pytest.ini'],
   standsAlone: () => false,
   async commands(folder, { runners, ci, isInstalled }) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { detectSettings } from '../../../src/runners/detect/settings.js'
+import { detectSettings } from '../../src/runners/detect-settings.js'
 
 async function detect(files, { ignored = [], missing = [] } = {}) {
   const project = { files: Object.keys(files), read: async (path) => files[path] }

@@ -1,13 +1,10 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
-import { InputError } from '../../support/index.js'
-import { isUnder, joinPath, projectSubfolder } from '../files/paths.js'
-import type { ProjectFiles } from '../runner.js'
-import { findSuites } from '../suites/find-suites.js'
-import { cargo, go, maven } from './compiled.js'
-import type { CommandDetector, FolderCommands } from './detector.js'
-import { javascript } from './javascript.js'
-import { python } from './python.js'
+import { InputError } from '../support/index.js'
+import { isUnder, joinPath, projectSubfolder } from './files/paths.js'
+import { runners as allRunners } from './registry.js'
+import type { CommandDetector, FolderCommands, ProjectFiles } from './runner.js'
+import { findSuites } from './suites/find-suites.js'
 
 /** A plan's settings, as its front matter spells them. */
 export interface DetectedSettings {
@@ -18,7 +15,7 @@ export interface DetectedSettings {
   copy: string[]
 }
 
-const toolchains = [javascript, python, go, cargo, maven]
+const detectors = new Set(allRunners.flatMap(({ detector }) => detector ?? []))
 const aside =
   /(^|\/)([._][^/]*|node_modules|vendor|third_party|(example|sample|fixture|template|doc|test|benchmark|demo|playground)s?|testdata|e2e|website)\//
 const localSettings = /(^|\/)(\.env(\.(local|test|development|dev))*|local_settings\.py)$/
@@ -35,16 +32,16 @@ export async function detectSettings(
   const topRunners = await runnersIn(project, '')
   const suites = new Map(topRunners.length > 0 ? [['', topRunners]] : [])
   const found: FolderCommands[] = []
-  for (const toolchain of toolchains) {
-    const dirs = foldersOf(project, toolchain)
+  for (const detector of detectors) {
+    const dirs = foldersOf(project, detector)
     const tested: string[] = []
     for (const dir of dirs) {
       const folder = projectSubfolder(project, dir)
-      const isAlone = toolchain.standsAlone(folder) || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
+      const isAlone = detector.standsAlone(folder) || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
       // A project's own test command is taken to run the packages inside it.
       if (!isAlone && tested.some((outer) => isUnder(outer, dir))) continue
       const runners = dir === '' ? topRunners : await runnersIn(project, dir)
-      const commands = await toolchain.commands(folder, { runners, ci: dir === '' ? ci : [], isInstalled })
+      const commands = await detector.commands(folder, { runners, ci: dir === '' ? ci : [], isInstalled })
       if (runners.length > 0) {
         suites.set(dir, runners)
         tested.push(dir)

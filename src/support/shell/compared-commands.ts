@@ -1,0 +1,54 @@
+import { parse, type SyntaxNode } from 'unbash'
+import { walk } from './syntax-tree.js'
+
+type Finder = (node: SyntaxNode, script: string) => SyntaxNode[]
+
+const nodesIn = (root: SyntaxNode) => walk(root).map(({ node }) => node)
+const substitutionsIn = (root: SyntaxNode) =>
+  nodesIn(root).filter((node) => node.type === 'CommandExpansion' && node.text.startsWith('$('))
+
+/** `test "$(node shop.js)" = 70`, and `total=$(node shop.js)`. */
+const capturedOutput: Finder = (node) => {
+  const isTest = node.type === 'TestCommand' || (node.type === 'Command' && /^(test|\[)$/.test(node.name?.value ?? ''))
+  if (isTest) return substitutionsIn(node)
+  if (node.type === 'Case') return substitutionsIn(node.word)
+  return node.type === 'Assignment' && /^\w+="?\$\(/.test(node.text) ? substitutionsIn(node).slice(0, 1) : []
+}
+
+/** `node shop.js | grep -q 70`. */
+const pipedToComparison: Finder = (node, script) => {
+  const [first, second] = node.type === 'Pipeline' ? node.commands : []
+  if (!first || !second || !/^(grep|diff|cmp|jq -e)\b/.test(script.slice(second.pos, second.end))) return []
+  const last = first.type === 'Subshell' ? first.body.commands.at(-1)?.command : first
+  const writer = last?.type === 'AndOr' ? last.commands.at(-1) : last
+  return writer?.type === 'Command' ? [writer] : []
+}
+
+/** `node shop.js > out`, where the script names `out` again. */
+const writtenForLater: Finder = (node, script) => {
+  const redirects = node.type === 'Command' ? node.redirects : []
+  const [file] = redirects.flatMap(
+    (each) => (each.type === 'Redirect' && /^&?>>?$/.test(each.operator) && each.target) || [],
+  )
+  return file && !file.value.startsWith('/dev/') && script.split(file.text).length > 2 ? [node] : []
+}
+
+/** A script without the commands whose output it only compares. Those are what it judges, and the rest is the judge. */
+export function withoutComparedCommands(script: string): string {
+  const uncaptured = replaceNodes(script, capturedOutput, 'output')
+  return replaceNodes(replaceNodes(uncaptured, pipedToComparison, 'true'), writtenForLater, 'true')
+}
+
+function replaceNodes(script: string, find: Finder, replacement: string): string {
+  const nodes = nodesIn(parse(script))
+  // Positions between nested backticks count from those, and not from the start of the script.
+  const displaced = new Set(nodes.filter((node) => node.type === 'Script' && node.source).flatMap(nodesIn))
+  const found = nodes.flatMap((node) => find(node, script)).filter((node) => !displaced.has(node))
+  let [result, done] = ['', 0]
+  for (const { pos, end } of found.sort((a, b) => a.pos - b.pos)) {
+    if (pos < done) continue
+    result += script.slice(done, pos) + replacement
+    done = end
+  }
+  return result + script.slice(done)
+}

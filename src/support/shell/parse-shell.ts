@@ -1,0 +1,86 @@
+import { type Command, parse, type SyntaxNode } from 'unbash'
+import { isGlob, parseNodes, type SpellVariable, spellWord, walk } from './syntax-tree.js'
+
+/** One simple command. A variable stays in its word, spelt `${NAME}`, and a command substitution is `${}`. */
+export interface ShellCommand {
+  /** Its assignments, program and arguments, and then any file that it takes as its input. */
+  words: string[]
+  /** Those of the words that the shell would match against file names. */
+  globs: string[]
+  /** The files that its output is redirected to. */
+  writes: string[]
+  /** The subshells around it, outermost first. A `cd` or an assignment lasts only within these. */
+  subshells: object[]
+}
+
+const inBraces: SpellVariable = (name) => `\${${name}}`
+const changesTheShell = /^(source|eval|unset|ulimit|umask|trap|exit|pushd|\.)$/
+const plainSyntax = /^(Time|Word|Literal|(Single|Double)Quoted|Glob|(Brace|Simple|Parameter)Expansion|FileDescriptor)$/
+/** Anything but `$NAME` and `${NAME}`. It counts in quotes too, where `fillVariables` could not tell it from a variable. */
+const complexExpansion = /`|\$\(|\$(?![A-Za-z_]|\{\w+\})[\w{@*]/
+
+const withPlainLineEnds = (text: string) => text.replaceAll('\r\n', '\n')
+
+/** Every simple command of a script, at any depth, in the order of the text. Of a broken script, all that can be made out. */
+export function parseShell(text: string, spell = inBraces): ShellCommand[] {
+  return parseNodes(withPlainLineEnds(text)).flatMap(({ node, subshells }) =>
+    node.type === 'Command' ? { ...readCommand(node, spell), subshells } : [],
+  )
+}
+
+function readCommand({ prefix, name, args, redirects }: Command, spell: SpellVariable) {
+  const targets = (operator: RegExp) =>
+    redirects.flatMap((each) => (each.type === 'Redirect' && operator.test(each.operator) && each.target) || [])
+  const assignments = prefix.filter((each) => each.type === 'Assignment')
+  // What `sh < x.sh` reads is as much its script as an argument would be.
+  const words = [...assignments, ...(name ? [name] : []), ...args, ...targets(/^<$/)]
+  const spelt = (word: (typeof words)[number]) => spellWord(word, spell)
+  return {
+    words: words.map(spelt),
+    globs: words.filter((word) => word.type === 'Word' && isGlob(word)).map(spelt),
+    writes: targets(/^(&?>>?|>\|)$/).map(spelt),
+  }
+}
+
+/** All the words of a script but its globs, with `variables` filled in. An unknown variable is empty. */
+export function shellWords(text: string, variables: NodeJS.ProcessEnv = {}): string[] {
+  const nodes = parseNodes(withPlainLineEnds(text)).map(({ node }) => node)
+  return nodes.flatMap((node, at) => {
+    const isWord = node.type === 'Word' && nodes[at - 1]?.type !== 'Assignment' && !isGlob(node)
+    return isWord || node.type === 'Assignment' ? spellWord(node, (name) => variables[name] ?? '') : []
+  })
+}
+
+/** Whether running a script's commands one after another does all that it does. A broken script is never plain. */
+export function isPlainSequence(text: string): boolean {
+  return !complexExpansion.test(text) && walk(parse(withPlainLineEnds(text))).every(({ node }) => isPlainNode(node))
+}
+
+function isPlainNode(node: SyntaxNode): boolean {
+  switch (node.type) {
+    case 'Script':
+      return !node.errors?.length
+    case 'Statement':
+      return !node.background
+    case 'AndOr':
+      return !node.operators.includes('||')
+    case 'Pipeline':
+      return node.commands.length === 1
+    case 'Command':
+      return !changesTheShell.test(node.name?.value ?? '')
+    case 'Assignment':
+      return !node.append && !node.index
+    case 'Redirect':
+      return (
+        node.descriptor?.type === 'FileDescriptor' &&
+        `${node.descriptor.value}${node.operator}${node.target?.value}` === '2>&1'
+      )
+    default:
+      return plainSyntax.test(node.type)
+  }
+}
+
+/** Fills in the variables that `values` has. The rest stay as they are, or become `missing`. */
+export function fillVariables(word: string, values: Readonly<Record<string, string>>, missing?: string): string {
+  return word.replace(/\$\{(\w+)\}/g, (all, name: string) => values[name] ?? missing ?? all)
+}
