@@ -1,8 +1,10 @@
 export { type OpenBacklog, planLikeness, readBacklog } from './backlogs/read-backlog.js'
-export { type Chain, type Check, personTasksOf, type Settings, type Step } from './chain.js'
-export { writeCheck } from './checks/check-kinds.js'
+export type { Chain, Step } from './chain.js'
+export { type Check, checkKindOf, checkNameOf, hasCheckRunner, writeCheck } from './checks/check-kinds.js'
 export { baselineFile, commandText } from './checks/kinds/baseline.js'
+export { withoutInlineScripts } from './checks/kinds/command.js'
 export { readCheckCell } from './checks/read-cell.js'
+export { personTasksOf } from './checks/step-checks.js'
 export {
   expandPattern,
   isClutter,
@@ -39,5 +41,6 @@ export { didYouMean, nearestName } from './nearest.js'
 export { PlanProblems } from './problems.js'
 export { type Plan, type PlanProblem, parsePlan, readPlan, readPlanText } from './read-plan.js'
 export { listSetting, mapSetting, parsedSetting, settingSchemas, textSetting } from './settings/schemas.js'
+export type { Settings } from './settings/settings.js'
 export { identifyRows, StepIds } from './steps/ids.js'
 export { placeholderRequest, writePlan } from './write-plan.js'

@@ -1,7 +1,7 @@
 import { basename, dirname, posix, resolve } from 'node:path'
 import { codeOf, decodeText, InputError, inputLimits, messageOf, plainText, readOrRefuse } from '../support/index.js'
 import type { Chain } from './chain.js'
-import { warnOfIdleFiles, warnOfSharedFiles } from './checks/file-warnings.js'
+import { warnOfSharedFiles, warnOfUnusedFiles } from './checks/file-warnings.js'
 import { readSealedFolder } from './checks/sealed-folder.js'
 import { resolveLinks } from './files.js'
 import type { ChainFolder } from './folder/manifest.js'
@@ -50,7 +50,7 @@ export function parsePlan(text: string, path: string, root: string, checks?: str
   const folder = readSealedFolder(root, settings.checks, plan, ids, source.at('checks'))
   const sections = textsByStep(document.sections, ids, problems)
   const steps = readSteps(rows, { root, plan, folder, ids, sections }, problems)
-  if (steps.length > 0) warnOfIdleFiles(steps, folder, root, problems, source.at('checks'))
+  if (steps.length > 0) warnOfUnusedFiles(steps, folder, root, problems, source.at('checks'))
   warnOfSharedFiles(steps, problems)
   for (const { request, line = 1 } of steps)
     if (request.startsWith(placeholderRequest))

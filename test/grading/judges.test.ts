@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
 import { addJudge } from '../../src/grading/checks/load-runner.js'
-import { withOtherTree } from '../../src/grading/trees/other-tree.js'
 import { inProcess } from '../support/library.js'
 import { failed, makeRepo, plan, statuses } from '../support/repo.js'
 
@@ -8,16 +7,16 @@ test('a judge from above names its cases, gets its sealed files back, and can ru
   const told = []
   addJudge('qa', async () => ({
     name: () => 'files',
-    async run(_check, site, stage, grader, { phase: moment, base, given }) {
+    async run(_check, { phase, base, savedFiles, execContext, withOtherTree }) {
       const listing = async (where) => (await where.exec(['ls'])).stdout.trim().split('\n')
-      const before = moment === 'later' ? await withOtherTree(grader, stage, base, listing) : []
-      const names = await listing(site)
-      told.push([moment, [...given.keys()].join(), before.join()].join(' ').trim())
+      const before = phase === 'later' ? await withOtherTree(base, (_, other) => listing(other)) : []
+      const names = await listing(execContext)
+      told.push([phase, [...savedFiles.keys()].join(), before.join()].join(' ').trim())
       const cases = ['a', 'b', 'c'].map((name) => ({
         name: `files > ${name}`,
         failure: names.includes(name) ? undefined : 'is missing',
       }))
-      return { cases, seal: { [moment]: 'text' } }
+      return { cases, seal: { [phase]: 'text' } }
     },
   }))
   const rows = [

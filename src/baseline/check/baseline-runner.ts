@@ -3,13 +3,11 @@ import {
   type CheckContext,
   type CheckOutcome,
   type CheckRunner,
-  commandRunner,
-  type GradingContext,
+  hasFailed,
 } from '../../grading/index.js'
-import { type Check, commandText } from '../../plan/index.js'
+import { type Check, commandText, withoutInlineScripts } from '../../plan/index.js'
 import { CannotRunError, decodeText, formatDuration } from '../../support/index.js'
-import type { PreparedTree } from '../../test-environment/index.js'
-import { type Baseline, type Expectation, baselineSchema as schema } from '../format.js'
+import { type Baseline, baselineSchema, type Expectation } from '../format.js'
 import { compare } from '../masks/compare.js'
 import { observe } from '../observe/observe.js'
 import { captureReferenceTree, type Reference, withReference } from './reference.js'
@@ -17,41 +15,28 @@ import { compareSpeed, timeOf } from './speed.js'
 
 type BaselineCheck = Extract<Check, { kind: 'baseline' }>
 
-/** One grading of one baseline. */
-interface BaselineCheckRun {
-  baseline: Baseline
-  grader: GradingContext
-  stage: PreparedTree
-  moment: CheckContext['phase']
-}
-
-const speed = 'speed'
-const nameOf = ({ name }: BaselineCheck) => `baseline: ${name}`
+const speedCase = 'speed'
 
 export const baselineRunner: CheckRunner<BaselineCheck> = {
-  name: nameOf,
-
-  async run(check, _site, stage, grader, { phase: moment }) {
-    const baseline = await load(check, grader)
-    const trial = { baseline, grader, stage, moment }
-    const { cases = [], notes } = await (baseline.against
-      ? againstReference(check.name, trial)
-      : againstRecording(trial))
-    const command = commandRunner.name({ kind: 'command', command: commandText(baseline.command), keeps: false })
-    const lead = baseline.requests ? '' : `$ ${command}\n`
+  async run(check, context) {
+    const baseline = await loadBaseline(check, context)
+    const { cases = [], notes } = baseline.against
+      ? await compareWithReference(check.name, baseline, context)
+      : { cases: await runCases(baseline, baseline.cases, context) }
+    const commandLine = baseline.requests ? '' : `$ ${withoutInlineScripts(commandText(baseline.command))}\n`
     return {
       cases: cases.map(({ name, failure }) => ({
-        name: name ? `${nameOf(check)} > ${name}` : nameOf(check),
-        failure: failure && lead + failure,
+        name: name ? `${context.name} > ${name}` : context.name,
+        failure: failure && commandLine + failure,
       })),
-      notes: notes?.map((note) => `${nameOf(check)} ${note}`),
+      notes: notes?.map((note) => `${context.name} ${note}`),
     }
   },
 }
 
-async function load({ name, recording }: BaselineCheck, { runtime: host, sealed }: GradingContext): Promise<Baseline> {
+async function loadBaseline({ name, recording }: BaselineCheck, { runtime, sealed }: CheckContext): Promise<Baseline> {
   const entry = sealed.get(recording?.file ?? '')
-  const parsed = schema.safeParse(entry && JSON.parse(decodeText(await host.store.read(entry))))
+  const parsed = baselineSchema.safeParse(entry && JSON.parse(decodeText(await runtime.store.read(entry))))
   if (parsed.success) return parsed.data
   const where = parsed.error.issues[0]?.path.join('.')
   throw new CannotRunError(
@@ -59,57 +44,48 @@ async function load({ name, recording }: BaselineCheck, { runtime: host, sealed 
   )
 }
 
-async function againstRecording(
-  trial: BaselineCheckRun,
-  expected: Expectation[] = trial.baseline.cases,
-): Promise<CheckOutcome> {
-  const { baseline, grader, stage, moment } = trial
-  const cases = compare(expected, await observe(baseline, grader, stage))
-  if (moment !== 'before' || cases.every(({ failure }) => failure === undefined)) return { cases }
-  // A failure before the step makes a later pass proof, so a stray one must not count.
-  const again = compare(expected, await observe(baseline, grader, stage))
-  return { cases: cases.map((each, index) => (each.failure === undefined ? each : (again[index] ?? each))) }
+async function runCases(baseline: Baseline, expected: Expectation[], context: CheckContext): Promise<CaseOutcome[]> {
+  const cases = compare(expected, await observe(baseline, context))
+  if (context.phase !== 'before' || !cases.some(hasFailed)) return cases
+  // A failure before the step lets a later pass verify it, so a failure by chance must not count.
+  const again = compare(expected, await observe(baseline, context))
+  return cases.map((each, index) => (hasFailed(each) ? (again[index] ?? each) : each))
 }
 
-async function againstReference(name: string, trial: BaselineCheckRun): Promise<CheckOutcome> {
-  const { baseline, grader, stage, moment } = trial
-  const tree = await captureReferenceTree(grader, baseline)
-  const untimed = (failure: string): CaseOutcome[] => (baseline.faster ? [{ name: speed, failure }] : [])
-  if (moment === 'preview') {
-    const { cases = [] } = await againstRecording(trial)
-    return { cases: [...cases, ...untimed('is timed only at its step')] }
-  }
-  return withReference({ name, baseline, grader, stage, tree }, async (reference) => {
+async function compareWithReference(name: string, baseline: Baseline, context: CheckContext): Promise<CheckOutcome> {
+  const tree = await captureReferenceTree(baseline, context)
+  const untimed = (failure: string): CaseOutcome[] => (baseline.faster ? [{ name: speedCase, failure }] : [])
+  if (context.phase === 'preview')
+    return { cases: [...(await runCases(baseline, baseline.cases, context)), ...untimed('is timed only at its step')] }
+  return withReference({ name, baseline, tree }, context, async (reference) => {
     const expected = await reference.expectations()
-    const { cases = [] } = await againstRecording(trial, expected)
-    if (!baseline.faster || cases.some(({ failure }) => failure !== undefined))
+    const cases = await runCases(baseline, expected, context)
+    if (!baseline.faster || cases.some(hasFailed))
       return { cases: [...cases, ...untimed('is timed only once the output is right')] }
-    const { failure, note } = await timeAgainst(reference, expected, baseline.faster, trial)
-    return { cases: [...cases, { name: speed, failure }], notes: note && moment === 'own' ? [note] : [] }
+    const { failure, note } = await checkSpeed(reference, expected, baseline.faster, () => observe(baseline, context))
+    return { cases: [...cases, { name: speedCase, failure }], notes: note && context.phase === 'own' ? [note] : [] }
   })
 }
 
-async function timeAgainst(
+async function checkSpeed(
   reference: Reference,
   expected: Expectation[],
-  least: number,
-  { baseline, grader, stage }: BaselineCheckRun,
+  leastRatio: number,
+  runCandidate: Reference['run'],
 ) {
   let wrong: CaseOutcome | undefined
-  const candidate = async () => {
-    const observed = await observe(baseline, grader, stage)
-    wrong ??= compare(expected, observed).find(({ failure }) => failure !== undefined)
+  const timeReference = async () => timeOf(await reference.run())
+  const timeCandidate = async () => {
+    const observed = await runCandidate()
+    wrong ??= compare(expected, observed).find(hasFailed)
     return timeOf(observed)
   }
-  const { ratio, referenceMs, candidateMs } = await compareSpeed(
-    async () => timeOf(await reference.run()),
-    candidate,
-    least,
-  )
+  const { ratio, referenceMs, candidateMs } = await compareSpeed(timeReference, timeCandidate, leastRatio)
   if (wrong) return { failure: `gave another answer while it was timed: ${wrong.name}\n${wrong.failure}` }
   const show = (ms: number) => (ms < 1000 ? `${ms}ms` : formatDuration(ms))
-  const measured = `${(Math.floor(ratio * 100) / 100).toFixed(2)} times as fast as the reference (${show(candidateMs)} against ${show(referenceMs)})`
-  return ratio >= least
+  const roundedDown = (Math.floor(ratio * 100) / 100).toFixed(2)
+  const measured = `${roundedDown} times as fast as the reference (${show(candidateMs)} against ${show(referenceMs)})`
+  return ratio >= leastRatio
     ? { note: `ran ${measured}.` }
-    : { failure: `expected: at least ${least} times as fast\nactual:   ${measured}` }
+    : { failure: `expected: at least ${leastRatio} times as fast\nactual:   ${measured}` }
 }

@@ -22,31 +22,31 @@ while [ "$spare" -gt 0 ]; do (:); spare=$((spare - 1)); done
 const frames = /^ {2}File ".*", line \d+.*\n(?: {4}.*\n)*|^[ \t]+at .*(?::\d+\)?|\))(?: \{)?\n|^\S+:\d+\n.*\n *\^+\n/gm
 
 export interface CommandContext {
-  site: ExecContext
-  stage: PreparedTree
+  execContext: ExecContext
+  tree: PreparedTree
   read: OutputReader
   env: Record<string, string>
   /** Which recording this is. */
-  turn: number
+  runIndex: number
 }
 
 /** Runs the command, or runs it on each input. */
-export async function observeCommands(recipe: BaselineSpec, setting: CommandContext): Promise<Observation[]> {
-  const { root } = setting.site
-  const folder = posix.join(recipe.dir, inputsFolder)
-  const inputs = (recipe.inputs ?? []).map((input) => ({ ...input, path: posix.join(folder, input.path) }))
+export async function observeCommands(spec: BaselineSpec, context: CommandContext): Promise<Observation[]> {
+  const { root } = context.execContext
+  const folder = posix.join(spec.dir, inputsFolder)
+  const inputs = (spec.inputs ?? []).map((input) => ({ ...input, path: posix.join(folder, input.path) }))
   restoreFiles(root, inputs)
   const given = new Set(inputs.map(({ path }) => path))
-  const named = () => listMatchingFiles(root, recipe.files).filter((path) => !given.has(path))
+  const named = () => listMatchingFiles(root, spec.files).filter((path) => !given.has(path))
   const observed: Observation[] = []
-  for (const name of recipe.inputs?.map(({ path }) => path) ?? ['']) {
-    restoreFiles(root, recipe.sealed)
+  for (const name of spec.inputs?.map(({ path }) => path) ?? ['']) {
+    restoreFiles(root, spec.sealed)
     // A file that is there already would pass for one that the command wrote.
     for (const path of named()) removePath(join(root, path))
-    const stamps = recipe.sealed.map(({ path }) => [path, readStamp(join(root, path))] as const)
-    const seen = await observeCommand(recipe, name, setting)
+    const stamps = spec.sealed.map(({ path }) => [path, readStamp(join(root, path))] as const)
+    const seen = await observeCommand(spec, name, context)
     const rewritten = stamps.filter(([path, stamp]) => readStamp(join(root, path)) !== stamp).map(([path]) => path)
-    observed.push(withFiles(seen, named(), rewritten, setting))
+    observed.push(withFiles(seen, named(), rewritten, context))
     if (seen.trouble?.startsWith('did not finish')) break
   }
   return observed
@@ -57,10 +57,10 @@ function withFiles(
   seen: Observation,
   named: string[],
   rewritten: string[],
-  { site, read }: CommandContext,
+  { execContext, read }: CommandContext,
 ): Observation {
   for (const path of [...named, ...rewritten]) {
-    const bytes = readRegularFile(site.root, path)
+    const bytes = readRegularFile(execContext.root, path)
     if (!bytes && named.includes(path)) return { ...seen, trouble: `wrote over 100 MB to ${path}` }
     const isOpaque = bytes?.includes(0) && rewritten.includes(path)
     seen.parts[`file ${path}`] = bytes && !isOpaque ? read(bytes) : exactly(bytes ? '(written)' : '(removed)')
@@ -68,26 +68,26 @@ function withFiles(
   return seen
 }
 
-async function observeCommand(recipe: BaselineSpec, name: string, setting: CommandContext): Promise<Observation> {
-  const { site, stage, read, env, turn } = setting
+async function observeCommand(spec: BaselineSpec, name: string, context: CommandContext): Promise<Observation> {
+  const { execContext, tree, read, env, runIndex } = context
   const input = name && `${inputsFolder}/${name}`
-  const command = name ? withInput(recipe.command, input) : recipe.command
-  const stdin = name && command.join() === recipe.command.join() ? input : '/dev/null'
-  const out = mkdtempSync(join(site.scratch, 'baseline-'))
+  const command = name ? withInput(spec.command, input) : spec.command
+  const stdin = name && command.join() === spec.command.join() ? input : '/dev/null'
+  const out = mkdtempSync(join(execContext.scratch, 'baseline-'))
   const began = Date.now()
-  const argv = ['/bin/sh', '-c', capture, 'sh', out, String(turn * 7), stdin, recipe.dir || '.', ...command]
-  const exit = await site.exec(argv, { env })
+  const argv = ['/bin/sh', '-c', capture, 'sh', out, String(runIndex * 7), stdin, spec.dir || '.', ...command]
+  const exit = await execContext.exec(argv, { env })
   const span = { name, began, ended: Date.now() }
   const [code, stdout, stderr] = ['code', 'stdout', 'stderr'].map((file) => readRegularFile(out, file))
   removePath(out)
-  if (exit.ended || !code || !stdout || !stderr) return { ...span, parts: {}, trouble: stage.describeExit(exit) }
+  if (exit.ended || !code || !stdout || !stderr) return { ...span, parts: {}, trouble: tree.describeExit(exit) }
   if (Math.max(stdout.length, stderr.length) >= maxBytes) return { ...span, parts: {}, trouble: 'printed over 100 MB' }
   return {
     ...span,
     parts: {
       'exit code': exactly(code.toString().trim()),
       stdout: read(stdout),
-      stderr: read(recipe.allowsErrors ? withoutFrames(stderr) : stderr),
+      stderr: read(spec.allowsErrors ? withoutFrames(stderr) : stderr),
     },
   }
 }

@@ -1,8 +1,8 @@
 import { findAppService } from '../../environment/index.js'
-import type { GradingContext } from '../../grading/index.js'
+import type { CheckContext } from '../../grading/index.js'
 import { commandText } from '../../plan/index.js'
 import { CannotRunError, clipStart } from '../../support/index.js'
-import type { PreparedTree, RunningService } from '../../test-environment/index.js'
+import type { RunningService } from '../../test-environment/index.js'
 import type { BaselineSpec } from '../format.js'
 import { observeCommands } from './commands.js'
 import { observeRequests } from './http.js'
@@ -10,56 +10,49 @@ import { machineSubstitutions, pinnedVariables } from './machine-differences.js'
 import { createOutputReader, type Observation } from './output.js'
 import { restoreFiles } from './tree-files.js'
 
+type ObserveContext = Pick<CheckContext, 'tree' | 'chain' | 'runtime'>
+
 /** Runs all the cases once, on the tree as it was built and with fresh services, as a recording finds them. */
-export function observe(
-  recipe: BaselineSpec,
-  grader: GradingContext,
-  stage: PreparedTree,
-  turn = 0,
-): Promise<Observation[]> {
-  const env = pinnedVariables(grader.chain.settings.env)
-  return stage.use(async (site) => {
-    if (!recipe.requests)
-      return observeCommands(recipe, {
-        site,
-        stage,
-        env,
-        turn,
-        read: createOutputReader(machineSubstitutions(site), recipe.masks),
-      })
-    restoreFiles(site.root, recipe.sealed)
-    const app = await serve(recipe, grader, stage, env)
+export function observe(spec: BaselineSpec, context: ObserveContext, runIndex = 0): Promise<Observation[]> {
+  const { tree, chain, runtime } = context
+  const env = pinnedVariables(chain.settings.env)
+  return tree.use(async (execContext) => {
+    const createReader = (...ports: string[]) =>
+      createOutputReader(machineSubstitutions(execContext, ...ports), spec.masks)
+    if (!spec.requests) return observeCommands(spec, { execContext, tree, env, runIndex, read: createReader() })
+    restoreFiles(execContext.root, spec.sealed)
+    const app = await startApp(spec, context, env)
     const now = Date.now()
     if (app.failure) {
       const trouble = `was not sent: the app ${app.failure.message}`
-      return [{ name: recipe.requests[0]?.name ?? '', began: now, ended: now, parts: {}, trouble }]
+      return [{ name: spec.requests[0]?.name ?? '', began: now, ended: now, parts: {}, trouble }]
     }
     const { port } = new URL(app.url)
-    const read = createOutputReader(machineSubstitutions(site, port), recipe.masks)
-    const url = `http://127.0.0.1:${port}`
-    const observed = await observeRequests(recipe, { url, read, limitMs: stage.limitMs, signal: grader.runtime.signal })
+    const target = {
+      url: `http://127.0.0.1:${port}`,
+      read: createReader(port),
+      limitMs: tree.limitMs,
+      signal: runtime.signal,
+    }
+    const observed = await observeRequests(spec, target)
     const unanswered = observed.find(({ trouble }) => trouble)
     if (unanswered) unanswered.trouble += `\n${clipStart(app.log(), 1000)}`.trimEnd()
     return observed
   })
 }
 
-function serve(
-  { command, dir, service }: BaselineSpec,
-  { chain }: GradingContext,
-  stage: PreparedTree,
-  env: object,
-): Promise<RunningService> {
+function startApp(spec: BaselineSpec, { chain, tree }: ObserveContext, env: object): Promise<RunningService> {
+  const { command, dir, service } = spec
   if (command.length === 0) {
     const name = service ?? findAppService(chain.settings.services)
-    if (name) return stage.serve(name)
+    if (name) return tree.serve(name)
     throw new CannotRunError('A baseline sends requests to the app, but the plan\'s "services" has none. Add it there.')
   }
   const variables = Object.entries(env).map((pair) => pair.join('='))
   // The port is known only to the shell that starts it.
   const words =
     command[0] === '/bin/sh' ? commandText(command) : commandText(command).replace(/\$\{?PORT\b\}?/g, `'"$PORT"'`)
-  return stage.serve('baseline', {
+  return tree.serve('baseline', {
     start: `export ${variables.join(' ')}; cd ${commandText([`./${dir}`])} && ${words}`,
   })
 }

@@ -121,7 +121,7 @@ async function recordOn(grader: GradingContext, name: string, recipe: BaselineSp
   )
   return recordRepeatedly(async (turn) => {
     grader.runtime.onActivity(`recording ${name}, run ${turn + 1}`)
-    const observed = await observe(recipe, grader, stage, turn)
+    const observed = await observe(recipe, { ...grader, tree: stage }, turn)
     if (stage.buildFailure)
       throw new InputError(`The build fails: \`${grader.chain.settings.build}\` ${stage.buildFailure}`)
     refuseFailures(recipe, observed)

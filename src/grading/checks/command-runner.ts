@@ -1,4 +1,4 @@
-import type { Check } from '../../plan/index.js'
+import { type Check, checkNameOf } from '../../plan/index.js'
 import type { ExecContext, Suite } from '../../runners/index.js'
 import { CannotRunError, clip, plainText } from '../../support/index.js'
 import { idSet, type PreparedTree } from '../../test-environment/index.js'
@@ -7,23 +7,20 @@ import type { CheckRunner } from './check-runner.js'
 
 type CommandCheck = Extract<Check, { kind: 'command' }>
 
-const inlineScript = /(\s(?:-[a-z]*[cep]|--eval|--print)[\s=]+)("(?:\\.|[^"\\])*"|'[^']*')/g
 // Runners report the tests that a filter leaves out as skipped.
-const filter =
+const testFilter =
   /\s(-[ktgf]|-m(?! (pytest|unittest))|--f?grep|--test-name-pattern|--testNamePattern|--deselect|-run)\b|::/
-const interpreter = /\b(node|deno|bun|tsx|python[\d.]*|ruby|perl|php)\b/
 
-export const commandRunner: CheckRunner<CommandCheck> = {
-  // A script inside a command that is judged by exit code is the check's source.
-  name: ({ command, prints }) =>
-    prints === undefined && interpreter.test(command) ? command.replace(inlineScript, '$1…') : command,
+export const commandRunner = {
+  name: checkNameOf,
 
-  async run({ command, prints }, site, stage, { chain, suitesByCommand: started, installations }) {
-    const { sealed } = stage.options
-    const isJudge = sealed !== undefined && prints === undefined
-    const suites = (isJudge && started.get(command)) || []
-    const env = isJudge && suites.length === 0 ? exitGuard(site, sealed, installations.guard) : {}
-    const exit = await site.exec(['/bin/sh', '-c', command], { env })
+  async run({ command, prints }, { execContext, tree, chain, suitesByCommand, installations }) {
+    const { sealed } = tree.options
+    // An `always` command has no sealed files, and is only asked to exit with 0.
+    const distrustsExitCode = sealed !== undefined && prints === undefined
+    const suites = (distrustsExitCode && suitesByCommand.get(command)) || []
+    const env = distrustsExitCode && suites.length === 0 ? exitGuard(execContext, sealed, installations.guard) : {}
+    const exit = await execContext.exec(['/bin/sh', '-c', command], { env })
     const program = /^[\w.-]+(?=\s|$)/.exec(command)?.[0]
     const isAbsent =
       exit.code === 127 && new RegExp(`^/bin/sh: (line )?(1: )?${program}: (command )?not found`).test(exit.stderr)
@@ -34,23 +31,23 @@ export const commandRunner: CheckRunner<CommandCheck> = {
       )
     }
     const expected = prints === undefined ? '' : `expected: ${prints}\nactual: `
-    if (exit.code !== 0) return { failure: expected + stage.describeExit(exit) }
-    if (prints === undefined) return { failure: await findReportedFailure(command, suites, site, stage) }
+    if (exit.code !== 0) return { failure: expected + tree.describeExit(exit) }
+    if (prints === undefined) return { failure: await findReportedFailure(command, suites, execContext, tree) }
     const printed = plainText(exit.stdout).trim()
     return printed === prints.trim() ? {} : { failure: expected + (clip(printed, 1500) || '(nothing)') }
   },
-}
+} satisfies CheckRunner<CommandCheck>
 
 /** A test runner exits 0 for skipped tests and for code that ends its process, so its report must agree. */
 async function findReportedFailure(
   command: string,
   suites: Suite[],
-  site: ExecContext,
+  execContext: ExecContext,
   { options: { survey } }: PreparedTree,
 ): Promise<string | undefined> {
   const wasSkipped = idSet(survey?.skipped ?? {})
   for (const suite of suites) {
-    const run = await suite.run(site, { all: true, files: [] })
+    const run = await suite.run(execContext, { all: true, files: [] })
     if (run.kind === 'timed-out') return 'exited with 0, and then did not finish when it was run for its report'
     if (run.kind === 'missing') continue
     const { tests, problems } = run.report
@@ -58,7 +55,7 @@ async function findReportedFailure(
       ({ file, message }) => !survey?.problems.some((old) => old.file === file && old.message === message),
     )
     const skipped = tests.find(
-      ({ id, outcome }) => outcome === 'skipped' && !wasSkipped.has(id) && !filter.test(command),
+      ({ id, outcome }) => outcome === 'skipped' && !wasSkipped.has(id) && !testFilter.test(command),
     )
     const failed = tests.find(({ outcome }) => outcome === 'failed')
     if (problem) return `exited with 0, but ${problem.file ?? suite.name} did not run to its end: ${problem.message}`

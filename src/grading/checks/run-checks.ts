@@ -1,77 +1,87 @@
-import type { Check } from '../../plan/index.js'
+import { type Check, checkKindOf, checkNameOf, hasCheckRunner } from '../../plan/index.js'
 import type { Verdict } from '../../store/index.js'
 import { hashOf } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
-import type { CaseOutcome, CheckContext, CheckOutcome } from './check-runner.js'
-import { hasCheckRunner, loadCheckRunner } from './load-runner.js'
+import { withOtherTree } from '../trees/other-tree.js'
+import type { CaseOutcome, CheckContext, CheckOutcome, CheckPurpose, CheckRunners } from './check-runner.js'
+import { loadCheckRunner } from './load-runner.js'
 
-/** An occasion for all of a step's checks, with all that checks have handed back so far. */
-export type StepCheckContext = Omit<CheckContext, 'given'> & Pick<Verdict, 'sealed'>
-
-export function createCheckContext(
-  { base, journalFolder: folder, kept, earlierVerdicts: tried = [] }: GradeRequest,
-  moment: CheckContext['phase'],
-  owner: string,
-) {
-  const sealed: NonNullable<Verdict['sealed']> = {}
-  for (const verdict of [...kept.map((entry) => entry.verdict), ...tried]) Object.assign(sealed, verdict.sealed)
-  return { phase: moment, owner, base, folder, sealed }
-}
-
-/** What a check's handed-back files are kept under. A check that has been reworded starts with none. */
-export function savedFilesKeyOf(owner: string, check: Check): string {
-  return hashOf([owner, check])
-}
+/** Why a step's checks are run, with all the files that checks have saved so far. */
+export type StepCheckContext = CheckPurpose & Pick<Verdict, 'sealed'>
 
 export interface CheckResult extends Omit<CheckOutcome, 'failure'> {
   check: Check
   /** Its position among its step's checks. */
   index: number
-  /** Never empty: a check that names no cases is its own. */
+  /** Never empty: a check that names no cases is its own only case. */
   cases: CaseOutcome[]
+}
+
+export function createCheckContext(
+  request: GradeRequest,
+  phase: CheckPurpose['phase'],
+  owner: string,
+): StepCheckContext {
+  const { base, journalFolder, kept, earlierVerdicts = [] } = request
+  const sealed: Verdict['sealed'] = {}
+  for (const verdict of [...kept.map((entry) => entry.verdict), ...earlierVerdicts])
+    Object.assign(sealed, verdict.sealed)
+  return { phase, owner, base, folder: journalFolder, sealed }
+}
+
+/** What a check's saved files are kept under. A check that has been reworded starts with none. */
+export function savedFilesKeyOf(owner: string, check: Check): string {
+  return hashOf([owner, check])
 }
 
 /** Runs one step's checks in order, on a tree that no other step's checks have written to. */
 export async function runChecks(
-  grader: GradingContext,
-  stage: PreparedTree,
+  grading: GradingContext & { checkRunners?: CheckRunners },
+  tree: PreparedTree,
   checks: Check[],
-  sitting: StepCheckContext,
+  { sealed: savedByCheck, ...purpose }: StepCheckContext,
 ): Promise<CheckResult[]> {
   if (!checks.some(hasCheckRunner)) return []
-  const { sealed, ...occasion } = sitting
-  return stage.use(async (site) => {
-    const judged: CheckResult[] = []
+  return tree.use(async (execContext) => {
+    const results: CheckResult[] = []
     for (const [index, check] of checks.entries()) {
-      const judge = await loadCheckRunner(check)
-      if (!judge) continue
-      const name = judge.name(check)
-      grader.runtime.onActivity(name)
-      const given = new Map(Object.entries(sealed?.[savedFilesKeyOf(occasion.owner, check)] ?? {}))
-      const outcome = await judge.run(check, site, stage, grader, { ...occasion, given })
-      judged.push({ ...outcome, check, index, cases: casesOf(name, outcome) })
+      if (!hasCheckRunner(check)) continue
+      const runner = await loadCheckRunner(check, grading.checkRunners)
+      const name = runner.name?.(check) ?? checkNameOf(check)
+      grading.runtime.onActivity(name)
+      const context: CheckContext = {
+        ...grading,
+        ...purpose,
+        name,
+        tree,
+        execContext,
+        withOtherTree: (id, use) => withOtherTree(grading, tree, id, (otherExec, other) => use(other, otherExec)),
+        savedFiles: new Map(Object.entries(savedByCheck?.[savedFilesKeyOf(purpose.owner, check)] ?? {})),
+      }
+      const outcome = await runner.run(check, context)
+      results.push({ ...outcome, check, index, cases: casesOf(name, outcome) })
     }
-    return judged
+    return results
   })
 }
 
 /** `runChecks` for one tree, on which steps that have the very same commands, such as `npm test`, share one run of them. */
 export function shareCommandRuns(): typeof runChecks {
   const runs = new Map<string, CheckResult[]>()
-  return async (grader, stage, checks, sitting) => {
+  return async (grading, tree, checks, context) => {
     const key = commandsKeyOf(checks)
-    if (key === undefined) return runChecks(grader, stage, checks, sitting)
-    const judged = runs.get(key) ?? (await runChecks(grader, stage, checks, sitting))
-    runs.set(key, judged)
-    return judged.map((each) => ({ ...each, check: checks[each.index] ?? each.check }))
+    if (key === undefined) return runChecks(grading, tree, checks, context)
+    const results = runs.get(key) ?? (await runChecks(grading, tree, checks, context))
+    runs.set(key, results)
+    return results.map((result) => ({ ...result, check: checks[result.index] ?? result.check }))
   }
 }
 
-/** Equal for checks that are the very same commands. Undefined if any is of another kind. */
+/** Equal for lists of checks that can share one run. Undefined if any of them cannot. */
 export function commandsKeyOf(checks: Check[]): string | undefined {
-  const commands = checks.flatMap((check) => (check.kind === 'command' ? [[check.command, check.prints]] : []))
-  return commands.length === checks.length ? JSON.stringify(commands) : undefined
+  const keys = checks.map((check) => [check.kind, checkKindOf(check).sharingKey?.(check)])
+  return keys.every(([, key]) => key !== undefined) ? JSON.stringify(keys) : undefined
 }
 
 function casesOf(name: string, { cases = [], rewards = {}, ...outcome }: CheckOutcome): CaseOutcome[] {

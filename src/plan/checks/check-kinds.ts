@@ -1,15 +1,55 @@
-import { codeSpan } from '../../support/index.js'
-import type { Check } from '../chain.js'
+import type { z } from 'zod'
+import { CannotRunError } from '../../support/index.js'
+import type { CheckKind } from './check-kind.js'
+import { baselineKind } from './kinds/baseline.js'
+import { commandKind } from './kinds/command.js'
+import { personKind } from './kinds/person.js'
+import { qaKind } from './kinds/qa.js'
+import { testsKind } from './kinds/tests.js'
 
-/** A check as an item of a plan's cell. */
-export function writeCheck(check: Check): string {
-  if (check.kind === 'person') return check.task
-  if (check.kind === 'qa') return `qa: ${check.task}`
-  if (check.kind === 'baseline') return `baseline: ${check.name}`
-  const label = check.drafted ? 'drafted: ' : check.keeps ? 'keeps: ' : ''
-  if (check.kind === 'command') {
-    return label + codeSpan(check.command) + (check.prints === undefined ? '' : ` → ${codeSpan(check.prints)}`)
-  }
-  const path = check.only === undefined ? check.path : `${check.path}::${check.only}`
-  return label + (/^[\w./:-]+$/.test(path) ? path : `[tests](<${path}>)`)
+/** Every kind of check, by its stored name. An item with no label goes to the first kind that can read it. */
+export const checkKinds = {
+  tests: testsKind,
+  command: commandKind,
+  baseline: baselineKind,
+  qa: qaKind,
+  person: personKind,
+}
+
+type KnownKind = (typeof checkKinds)[keyof typeof checkKinds]
+
+/** Something that judges a tree. Paths are relative to the repository and use `/`. */
+export type Check = z.infer<KnownKind['schema']>
+
+/** A check as its cell gives it, before its files have been looked up. */
+export type WrittenCheck = NonNullable<ReturnType<NonNullable<KnownKind['read']>>>[number]
+
+export const checkKindsByName = new Map<string, CheckKind<Check, WrittenCheck>>(Object.entries(checkKinds))
+
+/** Throws for an unknown kind, because a check that nothing can run must never count as passed. */
+export function checkKindOf({ kind }: { kind: string }): CheckKind<Check, WrittenCheck> {
+  const known = checkKindsByName.get(kind)
+  if (known) return known
+  throw new CannotRunError(`This tieoff cannot run a check of the kind "${kind}". Upgrade it, or remove the check.`)
+}
+
+export const writeCheck = (check: Check): string => checkKindOf(check).write(check)
+
+export const checkNameOf = (check: Check): string => checkKindOf(check).name?.(check) ?? writeCheck(check)
+
+export const isPersonCheck = (check: Check): boolean => checkKindOf(check).judgedBy === 'person'
+
+export const isDrafted = (check: Check): boolean => 'drafted' in check && check.drafted === true
+
+export const isExpectedToPassAtStart = (check: Check): boolean =>
+  checkKindOf(check).isRecorded || ('keeps' in check && check.keeps)
+
+/** True for an unknown kind too, so that grading fails on such a check and does not skip it. */
+export function hasCheckRunner({ kind }: { kind: string }): boolean {
+  return (checkKindsByName.get(kind)?.judgedBy ?? 'runner') === 'runner'
+}
+
+/** Whether stored data is a well-formed check of a known kind. */
+export function isStoredCheck(value: unknown): value is Check {
+  return [...checkKindsByName.values()].some(({ schema }) => schema.safeParse(value).success)
 }

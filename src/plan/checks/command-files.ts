@@ -1,10 +1,10 @@
-import type { SealedFile } from '../chain.js'
 import { isOutside, pathMatcher } from '../files.js'
 import { didYouMean, nearestName } from '../nearest.js'
-import type { CheckLookup } from './test-files.js'
+import type { CheckLookup } from './check-kind.js'
+import type { SealedFile } from './sealed-folder.js'
 
 /** The sealed files that a command needs at their own paths, because it spells out the checks folder. */
-export function findCommandFiles(command: string, own: SealedFile[], { folder, report }: CheckLookup): SealedFile[] {
+export function findCommandFiles(command: string, { folder, stepFolderFiles, report }: CheckLookup): SealedFile[] {
   const name = folder.path.replace(/[^\w/]/g, '\\$&')
   const mention = new RegExp(
     `(?<=^|[\\s"'=<>(:;&|]|(?:\\.|PWD|[})"])/)${name}(?![\\w.-])(?:/[^\\s"'\`;:&|<>()]*)?`,
@@ -34,5 +34,5 @@ export function findCommandFiles(command: string, own: SealedFile[], { folder, r
     }
     return files
   })
-  return [...own.map(({ from }) => from), ...named, ...quoted].map((path) => ({ from: path, to: path }))
+  return [...stepFolderFiles.map(({ from }) => from), ...named, ...quoted].map((path) => ({ from: path, to: path }))
 }

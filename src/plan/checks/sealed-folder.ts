@@ -1,9 +1,16 @@
+import { posix } from 'node:path'
 import { isWithin } from '../../support/index.js'
-import type { SealedFile } from '../chain.js'
 import { isClutter, isOutside, readPathKind, resolveLinks, walkFolder } from '../files.js'
 import type { LineReporter } from '../problems.js'
 import type { StepIds } from '../steps/ids.js'
-import { baselinesFolder } from './kinds/baseline.js'
+
+/** A sealed file, and where it goes in the graded tree. */
+export interface SealedFile {
+  from: string
+  to: string
+}
+
+export const baselinesFolder = (checksFolder: string) => posix.join(checksFolder, 'baselines')
 
 /** What the checks folder holds. Paths are relative to the repository. */
 export interface SealedFolder {

@@ -1,6 +1,5 @@
 import { posix } from 'node:path'
 import { isWithin } from '../../support/index.js'
-import type { SealedFile } from '../chain.js'
 import {
   expandPattern,
   isClutter,
@@ -12,20 +11,9 @@ import {
   walkFolder,
 } from '../files.js'
 import { didYouMean, nearestName } from '../nearest.js'
-import type { LineReporter } from '../problems.js'
-import type { SealedFolder } from './sealed-folder.js'
+import type { CheckLookup } from './check-kind.js'
+import type { SealedFile } from './sealed-folder.js'
 import { spellingsOf, type WrittenPath } from './written-path.js'
-
-/** Where one step's checks are looked up. */
-export interface CheckLookup {
-  root: string
-  /** Relative to `root`. */
-  plan: string
-  folder: SealedFolder
-  /** From a path in the graded tree to its newest version in the checks folder, up to this step. */
-  laid: Map<string, string>
-  report: LineReporter
-}
 
 interface TestFiles {
   path: string
@@ -33,24 +21,24 @@ interface TestFiles {
 }
 
 /** Looks up the path of a `tests` check, or reports why it names nothing. */
-export function findTestFiles(written: WrittenPath, place: CheckLookup): TestFiles | undefined {
-  const paths = candidatesFor(written, place)
+export function findTestFiles(written: WrittenPath, lookup: CheckLookup): TestFiles | undefined {
+  const paths = candidatesFor(written, lookup)
   for (const path of paths) {
-    const inFolder = isWithin(path, place.folder.path)
+    const inFolder = isWithin(path, lookup.folder.path)
     if (!inFolder && (path === '' || isOutside(path))) continue
-    const found = inFolder ? findSealed(path, place) : findInTree(path, place)
+    const found = inFolder ? findSealed(path, lookup) : findInTree(path, lookup)
     if (found.files.length === 0) continue
     const escaped = found.files.filter(({ to }) => isOutside(to))
     for (const { from } of escaped) {
-      place.report.error(
+      lookup.report.error(
         inFolder
-          ? `${from} is outside the repository, so it has no place in the graded tree. Move it into the step's folder in ${place.folder.path}.`
+          ? `${from} is outside the repository, so it has no lookup in the graded tree. Move it into the step's folder in ${lookup.folder.path}.`
           : `${from} leads outside the repository through a symbolic link. Put the file itself in the repository.`,
       )
     }
     return escaped.length > 0 ? undefined : found
   }
-  place.report.error(explainMissing(paths[0] ?? written.path, place))
+  lookup.report.error(explainMissing(paths[0] ?? written.path, lookup))
   return undefined
 }
 
@@ -73,24 +61,26 @@ function findSealed(path: string, { folder }: CheckLookup): TestFiles {
   return { path: prefix && `${path}/`.startsWith(prefix) ? path.slice(prefix.length) || '.' : path, files }
 }
 
-function findInTree(path: string, { root, plan, folder, laid, report }: CheckLookup): TestFiles {
+function findInTree(path: string, { root, plan, folder, newestVersions, report }: CheckLookup): TestFiles {
   const files = new Map<string, string>()
-  const exact = laid.has(path) || readPathKind(root, path) === 'file'
+  const exact = newestVersions.has(path) || readPathKind(root, path) === 'file'
   for (const { path: file, isFolder } of expandPattern(root, path)) {
-    if (isFolder || laid.has(file) || file === plan || isWithin(file, folder.path) || isClutter(file)) continue
+    if (isFolder || newestVersions.has(file) || file === plan || isWithin(file, folder.path) || isClutter(file))
+      continue
     // Sealing a link would leave what it points to in the workspace.
     const real = resolveLinks(root, file)
     if (real !== undefined && isOutside(real)) files.set(real, file)
-    else if (real !== undefined && readPathKind(root, file) === 'file') files.set(real, laid.get(real) ?? real)
+    else if (real !== undefined && readPathKind(root, file) === 'file')
+      files.set(real, newestVersions.get(real) ?? real)
     else report.error(`${file} is a symbolic link that leads to no file. Remove it, or name the files themselves.`)
   }
   const matches = exact ? (to: string) => to === path : pathMatcher(path)
-  for (const [to, from] of laid) if (matches(to)) files.set(to, from)
+  for (const [to, from] of newestVersions) if (matches(to)) files.set(to, from)
   const found = [...files].map(([to, from]) => ({ from, to })).sort((a, b) => (a.to < b.to ? -1 : 1))
   return { path: exact ? (found[0]?.to ?? path) : path, files: found }
 }
 
-function explainMissing(path: string, { root, folder, laid }: CheckLookup): string {
+function explainMissing(path: string, { root, folder, newestVersions }: CheckLookup): string {
   if (path === '') return 'A check cannot be the whole repository. Name its test files or their folder.'
   if (isOutside(path) && !isWithin(path, folder.path)) {
     return `${path} is outside the repository. Move it inside, or into the step's folder in ${folder.path}.`
@@ -98,7 +88,7 @@ function explainMissing(path: string, { root, folder, laid }: CheckLookup): stri
   if (readPathKind(root, path)) return `${path} holds no test file. Write the tests before the run.`
   const later = [...folder.byStep].find(([, files]) => files.some(({ to }) => to === path))?.[0]
   if (later) return `${path} does not exist until step ${later}, whose folder holds it. Move it to this step's folder.`
-  const existing = [...laid.keys(), ...folder.files]
+  const existing = [...newestVersions.keys(), ...folder.files]
   for (const entry of walkFolder(root, '')) if (!isClutter(entry.path)) existing.push(entry.path)
   const sameName = existing.find((file) => posix.basename(file) === posix.basename(path))
   const hint = didYouMean(

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { decodeText, InputError, messageOf } from '../../support/index.js'
-import type { SealedFile } from '../chain.js'
+import type { SealedFile } from '../checks/sealed-folder.js'
 
 /** The parts of a chain folder. */
 export const chainFolderParts = {

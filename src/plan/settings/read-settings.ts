@@ -1,10 +1,10 @@
 import { homedir } from 'node:os'
 import { posix } from 'node:path'
-import type { Settings } from '../chain.js'
 import { expandPattern, isOutside, readPathKind, relativeTo, resolveLinks, walkFolder } from '../files.js'
 import { warnOfSubstitutes } from '../markdown/typed-text.js'
 import { didYouMean, nearestName } from '../nearest.js'
 import { warnOfDatabases } from './database-urls.js'
+import type { Settings } from './settings.js'
 import type { SettingSource } from './yaml-source.js'
 
 const defaultChecks = '.tieoff/checks'

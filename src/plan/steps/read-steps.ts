@@ -1,8 +1,7 @@
 import type { Step } from '../chain.js'
-import { resolveChecks } from '../checks/file-warnings.js'
-import { findBaseline } from '../checks/kinds/baseline.js'
+import type { CheckLookup } from '../checks/check-kind.js'
+import { type Check, checkKindOf } from '../checks/check-kinds.js'
 import { readCheckCell } from '../checks/read-cell.js'
-import type { CheckLookup } from '../checks/test-files.js'
 import { maskCode, splitAtBreaks } from '../markdown/code-spans.js'
 import type { PlanRow } from '../markdown/table.js'
 import { bareWords, normaliseTyped, plainSpaces, readYesNo, saysNone } from '../markdown/typed-text.js'
@@ -25,32 +24,40 @@ export function readSteps(rows: PlanRow[], context: Context, problems: PlanProbl
     problems,
   )
   // Checks and `Replaces` depend on which steps run earlier, so they wait for the order.
-  const laid = new Map<string, string>()
+  const newestVersions = new Map<string, string>()
   return steps.map((step, position) => {
     const { check = '', replaces = '', line = 1 } = rowOf.get(step.id) ?? {}
     const report = problems.at(line)
-    const own = context.folder.byStep.get(step.id) ?? []
-    for (const { from, to } of own) laid.set(to, from)
+    const stepFolderFiles = context.folder.byStep.get(step.id) ?? []
+    for (const { from, to } of stepFolderFiles) newestVersions.set(to, from)
     const earlier = steps.slice(0, position).map(({ id }) => id)
-    let refused = false
-    const error = (message: string) => {
-      refused = true
-      report.error(message)
-    }
-    const items = readCheckCell(check, { ...report, error }).map((item) =>
-      item.kind === 'baseline' ? findBaseline(item, context.root, context.folder.path, report) : item,
-    )
-    if (step.foundation && items.length === 0 && !refused) {
-      report.error(
-        `Step ${step.id} is a foundation but has no check. Give it a test file, a \`command\` or a task for a person.`,
-      )
-    }
     return {
       ...step,
-      ...resolveChecks(items, own, { ...context, laid, report }),
+      ...readChecks(step, check, { ...context, stepFolderFiles, newestVersions, report }),
       replaces: readReplaces(replaces, step.id, earlier, context.ids, report),
     }
   })
+}
+
+/** A step's checks, and the sealed files that they and the step's folder bring. */
+function readChecks(step: Step, cell: string, lookup: CheckLookup): Pick<Step, 'checks' | 'files'> {
+  const { report } = lookup
+  let hasError = false
+  const error = (message: string) => {
+    hasError = true
+    report.error(message)
+  }
+  const written = readCheckCell(cell, { ...report, error })
+  if (step.foundation && written.length === 0 && !hasError) {
+    report.error(
+      `Step ${step.id} is a foundation but has no check. Give it a test file, a \`command\` or a task for a person.`,
+    )
+  }
+  // A kind with nothing to look up is stored as it is written.
+  const resolved = written.map((item) => checkKindOf(item).resolve?.(item, lookup) ?? { check: item as Check })
+  const files = [...lookup.stepFolderFiles, ...resolved.flatMap((each) => each.files ?? [])]
+  const lastForEachPath = new Map(files.map((file) => [file.to, file]))
+  return { checks: resolved.map(({ check }) => check), files: [...lastForEachPath.values()] }
 }
 
 function startStep(row: PlanRow, { ids, sections }: Context, report: LineReporter): Step {

@@ -2,58 +2,34 @@ import type { CheckOutcome, CheckRunner } from '../../grading/index.js'
 import type { Check } from '../../plan/index.js'
 import { clip, oneLine } from '../../support/index.js'
 import { createAppMask } from '../secrets.js'
-import { feedbackOn, playAll } from './replays.js'
+import { playAll, replayCase } from './replays.js'
 import { readSavedState } from './saved-replays.js'
 import { serveApp } from './served-app.js'
 import { testStep } from './test-step.js'
 
 type QaCheck = Extract<Check, { kind: 'qa' }>
 
-const nameOf = ({ task }: QaCheck) => `qa: ${clip(oneLine(task), 60)}`
-
 export const qaRunner: CheckRunner<QaCheck> = {
-  name: nameOf,
+  name: ({ task }) => `qa: ${clip(oneLine(task), 60)}`,
 
-  async run(check, _, stage, grader, occasion): Promise<CheckOutcome> {
-    // The start tree is tried later, with the replays that the work gives.
-    if (occasion.phase === 'preview' || occasion.phase === 'before') return { failure: 'There is no work to test yet.' }
-    const name = nameOf(check)
-    const sealed = await readSavedState(grader, occasion)
-    const served = await serveApp(grader, stage)
+  async run({ task }, context): Promise<CheckOutcome> {
+    const { phase, name } = context
+    // The step's base is tried later, with the replays that testing the work gives.
+    if (phase === 'preview' || phase === 'before') return { failure: 'There is no work to test yet.' }
+    const { criteria, replays } = await readSavedState(context)
+    const served = await serveApp(context)
     if (served.failure()) return { failure: served.failure() }
-    const mask = (text: string) => createAppMask(served.app)(text)
 
-    const played = await playAll(
-      grader,
-      served.app,
-      sealed.replays.map(({ replay }) => replay),
-    )
-    const replayed = sealed.replays.map((kept, index) => ({
-      ...kept,
-      played: played[index] as (typeof played)[number],
-    }))
+    const replayed = await playAll(context, served.app, replays)
     const outcome: CheckOutcome =
-      occasion.phase === 'own'
-        ? await testStep({
-            name,
-            task: check.task,
-            grader,
-            stage,
-            occasion,
-            served,
-            criteria: sealed.criteria,
-            replayed,
-          })
-        : {
-            cases: replayed.map((one) => ({
-              name: `${name} > ${one.name}`,
-              failure: feedbackOn(one.replay, one.played),
-            })),
-          }
-    const cases = outcome.cases?.map((one) => ({
-      ...one,
-      name: mask(one.name),
-      failure: one.failure && mask(one.failure),
+      phase === 'own'
+        ? await testStep({ ...context, task, served, criteria, replayed })
+        : { cases: replayed.map((saved) => replayCase(name, saved, saved.played)) }
+    const mask = createAppMask(served.app)
+    const cases = outcome.cases?.map((each) => ({
+      ...each,
+      name: mask(each.name),
+      failure: each.failure && mask(each.failure),
     }))
     const failure = served.failure() ?? outcome.failure
     return { ...outcome, cases, failure: failure && mask(failure) }

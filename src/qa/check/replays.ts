@@ -1,6 +1,4 @@
-import { type GradingContext, withOtherTree } from '../../grading/index.js'
-import type { TreeId } from '../../store/index.js'
-import type { PreparedTree } from '../../test-environment/index.js'
+import type { CaseOutcome, CheckContext } from '../../grading/index.js'
 import type { QaApp } from '../app.js'
 import { withQaSession } from '../browser/session.js'
 import { numbered, readable, stepsInWords } from '../output/report.js'
@@ -9,37 +7,38 @@ import type { QaReplay } from '../replay/format.js'
 import { play, type ReplayOutcome } from '../replay/play.js'
 import { serveApp } from './served-app.js'
 
-export async function playAll(
-  { runtime: host }: GradingContext,
-  app: QaApp,
-  replays: QaReplay[],
-): Promise<ReplayOutcome[]> {
-  if (replays.length === 0) return []
-  return withQaSession(app, [], host.signal, async (lab) => {
-    const played: ReplayOutcome[] = []
-    for (const replay of replays) played.push(await play(lab, replay))
-    return played
+/** Plays each item's replay in turn, and adds how that went. */
+export async function playAll<T extends { replay: QaReplay }>({ runtime }: CheckContext, app: QaApp, items: T[]) {
+  if (items.length === 0) return []
+  return withQaSession(app, [], runtime.signal, async (session) => {
+    const replayed: (T & { played: ReplayOutcome })[] = []
+    for (const item of items) replayed.push({ ...item, played: await play(session, item.replay) })
+    return replayed
   })
 }
 
-/** How replays fare on the tree that a step starts from. Where the app does not run there, all diverge. */
-export async function playOnBase(grader: GradingContext, stage: PreparedTree, base: TreeId, replays: QaReplay[]) {
+/** How replays fare on the tree that a step starts from. It is empty if the app does not run there. */
+export async function playOnBase(context: CheckContext, replays: QaReplay[]) {
   if (replays.length === 0) return new Map<QaReplay, ReplayOutcome['outcome']>()
-  grader.runtime.onActivity('qa: trying the tree that the step started from')
-  const played = await withOtherTree(grader, stage, base, async (_, other) => {
-    const served = other.buildFailure ? undefined : await serveApp(grader, other)
-    return served && !served.failure() ? playAll(grader, served.app, replays) : []
+  context.runtime.onActivity('qa: trying the tree that the step started from')
+  const items = replays.map((replay) => ({ replay }))
+  const replayed = await context.withOtherTree(context.base, async (tree) => {
+    const served = tree.buildFailure ? undefined : await serveApp({ ...context, tree })
+    return served && !served.failure() ? playAll(context, served.app, items) : []
   })
-  return new Map(replays.map((replay, index) => [replay, played[index]?.outcome ?? 'diverged']))
+  return new Map(replayed.map(({ replay, played }) => [replay, played.outcome]))
 }
 
-/** What the agent is told of a replay that did not pass. */
-export function feedbackOn(
-  replay: QaReplay,
+/** A replay as a case of its check. Its failure is what the agent is told. */
+export function replayCase(
+  checkName: string,
+  { name, replay }: { name: string; replay: QaReplay },
   played: ReplayOutcome,
   expected = assertionWords(replay.assertion),
-): string | undefined {
-  if (played.outcome === 'fixed') return undefined
+): CaseOutcome {
+  const caseName = `${checkName} > ${name}`
+  if (played.outcome === 'fixed') return { name: caseName }
   const actual = played.outcome === 'reproduced' ? played.actual : `At step ${played.step}: ${played.reason}`
-  return readable(`expected: ${expected}\nactual: ${actual}\nin a browser:\n${numbered(stepsInWords(replay))}`)
+  const failure = `expected: ${expected}\nactual: ${actual}\nin a browser:\n${numbered(stepsInWords(replay))}`
+  return { name: caseName, failure: readable(failure) }
 }

@@ -1,7 +1,6 @@
 import { findAppService } from '../../environment/index.js'
-import type { GradingContext } from '../../grading/index.js'
+import type { CheckContext } from '../../grading/index.js'
 import { CannotRunError } from '../../support/index.js'
-import type { PreparedTree } from '../../test-environment/index.js'
 import type { QaApp } from '../app.js'
 import { createApp } from '../inputs.js'
 
@@ -11,13 +10,13 @@ export interface ServedApp {
   failure(): string | undefined
 }
 
-/** The plan's app, as a stage runs it. */
-export async function serveApp({ chain: { settings } }: GradingContext, stage: PreparedTree): Promise<ServedApp> {
+/** Starts the plan's app on the tree being checked. */
+export async function serveApp({ chain: { settings }, tree }: CheckContext): Promise<ServedApp> {
   const { service = findAppService(settings.services), path = '/', user, origins = [] } = settings.qa ?? {}
   if (service === undefined) throw new CannotRunError('A qa: check needs the app among the plan\'s "services".')
-  const isFresh = !stage.isUsed
-  const served = await stage.serve(service)
-  const others = await Promise.all(Object.keys(settings.services).map((name) => stage.serve(name)))
+  const isFresh = !tree.isUsed
+  const served = await tree.serve(service)
+  const others = await Promise.all(Object.keys(settings.services).map((name) => tree.serve(name)))
   // A reset starts a crashed app again, which must not hide that it crashed.
   let crash = served.failure
   const reset = async () => {

@@ -1,8 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { CaseOutcome, CheckContext, CheckOutcome, GradingContext } from '../../grading/index.js'
+import type { CheckContext, CheckOutcome } from '../../grading/index.js'
 import { CannotRunError, hashOf } from '../../support/index.js'
-import type { PreparedTree } from '../../test-environment/index.js'
 import { isConfirmed, type QaFinding } from '../confirm.js'
 import { type Inspection, inspect } from '../inspect.js'
 import { type Criterion, writeCriteria } from '../models/criteria.js'
@@ -11,48 +10,42 @@ import { criteriaFindings, findingOf, masked, readable, summaryOf } from '../out
 import type { QaReplay } from '../replay/format.js'
 import type { ReplayOutcome } from '../replay/play.js'
 import { createAppMask, passwordsIn } from '../secrets.js'
-import { feedbackOn, playOnBase } from './replays.js'
+import { playOnBase, replayCase } from './replays.js'
 import { type SavedReplay, serialiseSavedState } from './saved-replays.js'
 import type { ServedApp } from './served-app.js'
 
-export interface QaStepContext {
-  /** The check's name. */
-  name: string
+interface QaStepContext extends CheckContext {
   task: string
-  grader: GradingContext
-  stage: PreparedTree
-  occasion: CheckContext
   served: ServedApp
-  /** What earlier rounds of this step sealed, and how those replays fare now. */
+  /** What earlier rounds of this step saved, and how those replays fare now. */
   criteria?: Criterion[]
   replayed: (SavedReplay & { played: ReplayOutcome })[]
 }
 
-/** Judges a step's own work. */
-export async function testStep(work: QaStepContext): Promise<CheckOutcome> {
-  const { name, replayed } = work
-  const caseOf = (kept: SavedReplay, failure?: string): CaseOutcome => ({ name: `${name} > ${kept.name}`, failure })
-  const unmended = replayed.filter(({ played }) => played.outcome === 'reproduced')
-  if (unmended.length > 0) return { cases: unmended.map((one) => caseOf(one, feedbackOn(one.replay, one.played))) }
+/** Tests a step's own work in a browser. */
+export async function testStep(context: QaStepContext): Promise<CheckOutcome> {
+  const { name, replayed } = context
+  const unfixed = replayed.filter(({ played }) => played.outcome === 'reproduced')
+  if (unfixed.length > 0) return { cases: unfixed.map((saved) => replayCase(name, saved, saved.played)) }
 
-  // A repair may rightly change the page. A replay that has lost its way passes nothing, and its ground is tested anew.
+  // A repair may rightly change the page. A replay that diverges does not pass, and what it covered is tested again.
   const passing: SavedReplay[] = replayed
     .filter(({ played }) => played.outcome === 'fixed')
-    .map(({ played, ...kept }) => kept)
-  const { inspection, criteria, notes } = await inspectWork(work, passing)
+    .map(({ played, ...saved }) => saved)
+  const { inspection, criteria, notes } = await inspectWork(context, passing)
   for (const { text, status, replay } of inspection.criteria)
     if (status === 'met' && replay) passing.push({ name: text, criterion: text, replay })
-  const proven = await compareWithBase(work, inspection.findings, passing)
+  const proven = await compareWithBase(context, inspection.findings, passing)
 
   const failing = inspection.findings.filter(isConfirmed).map(({ title, criterion, actual, expected, replay }) => {
-    const kept: SavedReplay = { name: criterion ?? readable(title), criterion, replay: replay as QaReplay }
-    return { kept, failure: feedbackOn(kept.replay, { outcome: 'reproduced', actual }, expected) }
+    const saved: SavedReplay = { name: criterion ?? readable(title), criterion, replay: replay as QaReplay }
+    return { saved, outcome: replayCase(name, saved, { outcome: 'reproduced', actual }, expected) }
   })
   const isUndecided = ({ criterion }: SavedReplay) =>
     inspection.criteria.some(({ text, status }) => text === criterion && status === 'unchecked')
-  for (const { played, ...kept } of replayed.filter(isUndecided))
-    failing.push({ kept, failure: feedbackOn(kept.replay, played) })
-  const failure = inspection.obstacles.find(({ by }) => by === 'app')?.reason ?? work.served.failure()
+  for (const { played, ...saved } of replayed.filter(isUndecided))
+    failing.push({ saved, outcome: replayCase(name, saved, played) })
+  const failure = inspection.obstacles.find(({ by }) => by === 'app')?.reason ?? context.served.failure()
   const isClean = failure === undefined && failing.length === 0
   const reason = inspection.obstacles[0]?.reason.replace(/Give --user.*/, 'Set "qa.user" and TIEOFF_QA_PASSWORD.')
   if (isClean && reason) throw new CannotRunError(`\`${name}\` could not judge the step. ${reason}`)
@@ -62,33 +55,31 @@ export async function testStep(work: QaStepContext): Promise<CheckOutcome> {
     notes.push(`\`${name}\` does not verify the step: no replay failed before and passes now for "${unproven.text}"`)
   return {
     failure,
-    cases: isClean
-      ? [{ name, verifies: criteria !== undefined && !unproven }]
-      : failing.map((one) => caseOf(one.kept, one.failure)),
-    findings: collectFindings(work, inspection),
+    cases: isClean ? [{ name, verifies: criteria !== undefined && !unproven }] : failing.map(({ outcome }) => outcome),
+    findings: collectFindings(context, inspection),
     notes,
-    seal: serialiseSavedState({ format: 1, criteria, replays: [...passing, ...failing.map(({ kept }) => kept)] }),
+    seal: serialiseSavedState({ format: 1, criteria, replays: [...passing, ...failing.map(({ saved }) => saved)] }),
   }
 }
 
-/** Puts in doubt the findings that the start tree shows too, and gives the criteria whose replays did not pass there. */
-async function compareWithBase(work: QaStepContext, findings: QaFinding[], passing: SavedReplay[]) {
+/** Turns the findings that the step's base shows too into advice, and gives the criteria whose replays did not pass there. */
+async function compareWithBase(context: QaStepContext, findings: QaFinding[], passing: SavedReplay[]) {
   const confirmed = findings.filter(isConfirmed)
   // A criterion is about the change, so of course it fails on the start tree too.
-  const suspects = confirmed.filter(({ criterion }) => !criterion)
-  const proofs = suspects.length < confirmed.length ? [] : passing.filter(({ criterion }) => criterion)
-  const replays = [...suspects, ...proofs].map(({ replay }) => replay as QaReplay)
-  const before = await playOnBase(work.grader, work.stage, work.occasion.base, replays)
-  for (const old of suspects.filter(({ replay }) => before.get(replay as QaReplay) === 'reproduced'))
+  const generalFaults = confirmed.filter(({ criterion }) => !criterion)
+  const proofs = generalFaults.length < confirmed.length ? [] : passing.filter(({ criterion }) => criterion)
+  const replays = [...generalFaults, ...proofs].map(({ replay }) => replay as QaReplay)
+  const before = await playOnBase(context, replays)
+  for (const old of generalFaults.filter(({ replay }) => before.get(replay as QaReplay) === 'reproduced'))
     old.doubt = 'The tree that the step started from shows it too.'
   return new Set(proofs.filter(({ replay }) => before.get(replay) !== 'fixed').map(({ criterion }) => criterion))
 }
 
-async function inspectWork({ grader, occasion, served, task, ...work }: QaStepContext, passing: SavedReplay[]) {
-  const { chain, runtime: host, author } = grader
+async function inspectWork(context: QaStepContext, passing: SavedReplay[]) {
+  const { chain, runtime, author, owner, served, task } = context
   const { models = [], timeoutMs, devices, budget, prices } = chain.settings.qa ?? {}
-  const { signal } = host
-  const requirements = `${chain.steps.find(({ id }) => id === occasion.owner)?.request}\n\nWhat to try: ${task}`
+  const { signal } = runtime
+  const requirements = `${chain.steps.find(({ id }) => id === owner)?.request}\n\nWhat to try: ${task}`
   served.app.secrets = passwordsIn(requirements)
   const mask = (text: string) => createAppMask(served.app)(text)
   const avoid = providerOf(author ?? `${chain.settings.model} ${chain.settings.agent}`)
@@ -96,14 +87,14 @@ async function inspectWork({ grader, occasion, served, task, ...work }: QaStepCo
     models.length > 0
       ? await (await import('../models/model-pool.js')).ModelPool.of({ models, avoid, budget, prices }, mask)
       : undefined
-  const criteria = panel && (work.criteria ?? (await writeCriteria(panel, requirements, { isChange: true, signal })))
+  const criteria = panel && (context.criteria ?? (await writeCriteria(panel, requirements, { isChange: true, signal })))
   const open = criteria?.filter(({ text }) => !passing.some(({ criterion }) => criterion === text)) ?? []
   const judging = panel && { panel, requirements, criteria: open }
-  const onProgress = (doing: string) => host.onActivity(`qa: ${doing}`)
+  const onProgress = (doing: string) => runtime.onActivity(`qa: ${doing}`)
   const inspection = await inspect(served.app, { modelTesting: judging, devices, timeoutMs, signal, onProgress })
-  const lost = work.replayed.filter(({ played, criterion }) => played.outcome === 'diverged' && !criterion)
+  const lost = context.replayed.filter(({ played, criterion }) => played.outcome === 'diverged' && !criterion)
   const notes = [
-    `\`${work.name}\`: ${summaryOf(inspection, panel).join(' ').replace('--origin', '"qa.origins"')}`,
+    `\`${context.name}\`: ${summaryOf(inspection, panel).join(' ').replace('--origin', '"qa.origins"')}`,
     ...lost.map(
       ({ name }) => `The replay of "${name}" no longer fits the page, so it was dropped and the app explored again.`,
     ),
@@ -111,7 +102,7 @@ async function inspectWork({ grader, occasion, served, task, ...work }: QaStepCo
   return { inspection, criteria, notes: notes.map(mask) }
 }
 
-function collectFindings({ occasion: { folder }, served }: QaStepContext, { findings, criteria }: Inspection) {
+function collectFindings({ folder, served }: QaStepContext, { findings, criteria }: Inspection) {
   const pictureOf = ({ evidence }: QaFinding) => {
     if (!folder || !evidence?.screenshot) return undefined
     const path = `qa/${hashOf(Buffer.from(evidence.screenshot).toString('base64'))}.png`
