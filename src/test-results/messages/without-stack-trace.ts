@@ -33,3 +33,8 @@ function dedent(lines: string[]): string[] {
   const indent = lines.reduce((least, line) => (line ? Math.min(least, line.search(/\S/)) : least), limit)
   return lines.map((line) => line.slice(indent))
 }
+
+/** Blanks durations, which differ between two runs that failed in the same way. */
+export function withoutTimings(text: string): string {
+  return text.replace(/\b\d+(\.\d+)? ?(ms|s|seconds?)\b|(?<=duration_ms:? )[\d.]+/g, '…')
+}
