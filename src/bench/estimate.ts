@@ -39,15 +39,15 @@ const assumedRoundCost = 0.5
 
 export function estimateRemaining(
   out: string,
-  families: ForkGroup[],
+  groups: ForkGroup[],
   rows: StepRow[],
 ): Omit<BenchEstimate, 'spent' | 'budget'> {
-  const cells = families.flat()
-  const left = families.flatMap((family) => countRoundsLeft(out, family))
-  const agents = [...new Set(cells.map(({ agentConfig: entrant }) => entrant))].map((entrant): AgentEstimate => {
-    const { record, model, lent } = entrant
-    const rounds = sum(left.filter((each) => each.agentConfig === entrant))
-    const roundCost = roundCostOf(entrant, rows)
+  const specs = groups.flat()
+  const left = groups.flatMap((group) => countRoundsLeft(out, group))
+  const agents = [...new Set(specs.map(({ agentConfig }) => agentConfig))].map((agentConfig): AgentEstimate => {
+    const { record, model, lent } = agentConfig
+    const rounds = sum(left.filter((each) => each.agentConfig === agentConfig))
+    const roundCost = roundCostOf(agentConfig, rows)
     return { agent: record.name, model, version: record.version, rounds, roundCost, hosts: record.hosts, lent }
   })
   const costs = agents.map(({ rounds, roundCost: { value } }) => ({
@@ -55,19 +55,19 @@ export function estimateRemaining(
     most: rounds.most * value,
   }))
   return {
-    chains: new Set(cells.map(({ planned }) => planned.chain)).size,
-    arms: [...new Set(cells.map(({ planned }) => planned.arm))],
-    attempts: { planned: cells.length, left: left.length },
+    chains: new Set(specs.map(({ planned }) => planned.chain)).size,
+    arms: [...new Set(specs.map(({ planned }) => planned.arm))],
+    attempts: { planned: specs.length, left: left.length },
     rounds: sum(left),
     cost: sum(costs),
     agents,
   }
 }
 
-function countRoundsLeft(out: string, family: ForkGroup): (EstimateRange & Pick<AttemptSpec, 'agentConfig'>)[] {
-  const lead = openAttemptJournal(out, family[0].planned.id)
+function countRoundsLeft(out: string, group: ForkGroup): (EstimateRange & Pick<AttemptSpec, 'agentConfig'>)[] {
+  const lead = openAttemptJournal(out, group[0].planned.id)
   const parent = lead && forkPoint(lead)
-  return family.flatMap(({ planned, chain, agentConfig: entrant, policy }) => {
+  return group.flatMap(({ planned, chain, agentConfig, policy }) => {
     const own = openAttemptJournal(out, planned.id)
     if (own && isOver(fold(own.events))) return []
     const events = own?.events ?? lead?.events.slice(0, parent?.sequence)
@@ -80,7 +80,7 @@ function countRoundsLeft(out: string, family: ForkGroup): (EstimateRange & Pick<
     const isSharing = planned.forks !== undefined && !parent
     // A fork that parts at once has still not played the round that failed.
     return {
-      agentConfig: entrant,
+      agentConfig,
       least: isSharing ? 0 : (first ?? 0),
       most: Math.max(0, (all ?? 0) - (isSharing && !played[0] ? 1 : 0)),
     }

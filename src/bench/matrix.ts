@@ -27,25 +27,25 @@ const elsewhere = 'or give another --out.'
  * any gets its second, so that a benchmark which stops early is still balanced.
  */
 export function fillMatrix(
-  roster: BenchManifest,
+  manifest: BenchManifest,
   out: string,
   axes: Axes,
   warn: (message: string) => void,
 ): ForkGroup[] {
-  const { agentConfigs: entrants, arms } = axes
+  const { agentConfigs, arms } = axes
   const chains = axes.chains.map((chain) => {
-    const { id, start = chain.start } = addChain(roster, out, chain, axes.chains)
+    const { id, start = chain.start } = addChain(manifest, out, chain, axes.chains)
     if (start.tree !== chain.start.tree)
       warn(`${chain.project.root} has changed. This benchmark goes on from the code as it first found it.`)
     return { id, chain: { ...chain, start } }
   })
-  for (const entrant of entrants) addAgent(roster, entrant, warn)
-  for (const arm of arms) addArm(roster, arm)
-  const policies = new Map(roster.arms.map(({ name, policy }) => [name, policy]))
+  for (const agentConfig of agentConfigs) addAgent(manifest, agentConfig, warn)
+  for (const arm of arms) addArm(manifest, arm)
+  const policies = new Map(manifest.arms.map(({ name, policy }) => [name, policy]))
   const policyOf = ({ arm }: Pick<PlannedAttempt, 'arm'>) => policies.get(arm) as Policy
   // A fork has its parent's files, and none of its processes.
   const unforked = new Set(chains.filter(({ chain }) => chain.task?.hasServices).map(({ id }) => id))
-  const familyOf = (each: Omit<PlannedAttempt, 'id'>) =>
+  const groupKey = (each: Omit<PlannedAttempt, 'id'>) =>
     hashOf([
       each.chain,
       each.agent,
@@ -53,31 +53,31 @@ export function fillMatrix(
       each.attempt,
       unforked.has(each.chain) ? each.arm : sharedHistoryKey(policyOf(each)),
     ])
-  const known = new Map(roster.attempts.map((planned) => [planned.id, planned]))
-  const leads = new Map(roster.attempts.filter(({ forks }) => !forks).map((planned) => [familyOf(planned), planned]))
-  const families = new Map<string, ForkGroup>()
+  const known = new Map(manifest.attempts.map((planned) => [planned.id, planned]))
+  const leads = new Map(manifest.attempts.filter(({ forks }) => !forks).map((planned) => [groupKey(planned), planned]))
+  const groups = new Map<string, ForkGroup>()
 
   const add = (wanted: Omit<PlannedAttempt, 'id'>, parts: Pick<AttemptSpec, 'chain' | 'agentConfig'>) => {
-    const [id, key] = [idOf(wanted), familyOf(wanted)]
+    const [id, key] = [idOf(wanted), groupKey(wanted)]
     const planned = known.get(id) ?? { id, ...wanted, forks: leads.get(key)?.id }
-    if (!known.has(id)) roster.attempts.push(planned)
+    if (!known.has(id)) manifest.attempts.push(planned)
     known.set(id, planned)
     const lead = leads.get(key) ?? planned
     leads.set(key, lead)
-    const family = families.get(key) ?? [{ ...parts, planned: lead, policy: policyOf(lead) }]
-    if (!family.some((cell) => cell.planned === planned)) family.push({ ...parts, planned, policy: policyOf(planned) })
-    families.set(key, family)
+    const group = groups.get(key) ?? [{ ...parts, planned: lead, policy: policyOf(lead) }]
+    if (!group.some((spec) => spec.planned === planned)) group.push({ ...parts, planned, policy: policyOf(planned) })
+    groups.set(key, group)
   }
   for (let attempt = 1; arms.some(({ attempts }) => attempt <= attempts); attempt++) {
     for (const { id, chain } of chains) {
-      for (const entrant of entrants) {
-        const { model, scripted } = entrant
+      for (const agentConfig of agentConfigs) {
+        const { model, scripted } = agentConfig
         for (const { name: arm } of arms.filter(({ attempts }) => attempt <= attempts))
-          add({ chain: id, agent: entrant.record.name, model, arm, attempt, scripted }, { chain, agentConfig: entrant })
+          add({ chain: id, agent: agentConfig.record.name, model, arm, attempt, scripted }, { chain, agentConfig })
       }
     }
   }
-  return [...families.values()]
+  return [...groups.values()]
 }
 
 function idOf({ chain, agent, model, arm, attempt }: Omit<PlannedAttempt, 'id'>): string {

@@ -23,7 +23,7 @@ export const defaultJobs = () => Math.min(4, availableParallelism())
 
 /** Another place than this process for attempts to be made in. Their journals still arrive in the hall. */
 export interface Executor {
-  openAttempt(cell: AttemptSpec, options: AttemptOptions): Promise<Omit<AttemptHandle, 'attempt'>>
+  openAttempt(spec: AttemptSpec, options: AttemptOptions): Promise<Omit<AttemptHandle, 'attempt'>>
   /** Tells how many attempts it has room for, now and whenever that changes. */
   onCapacity(resize: (jobs: number) => void): void
   /** Stops the pool, with a message as the reason. */
@@ -47,7 +47,7 @@ export class AttemptPool {
   readonly #errorsInARow = new Map<AgentConfig, number>()
 
   constructor(
-    private readonly hall: BenchContext,
+    private readonly context: BenchContext,
     private readonly options: PoolOptions,
   ) {
     this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? [], options.executor?.signal ?? []].flat())
@@ -55,21 +55,21 @@ export class AttemptPool {
     setMaxListeners(0, this.#signal)
   }
 
-  async run(families: ForkGroup[]): Promise<void> {
-    const { jobs, executor: venue } = this.options
+  async run(groups: ForkGroup[]): Promise<void> {
+    const { jobs, executor } = this.options
     const limit = pLimit(jobs ?? defaultJobs())
     if (jobs === undefined)
-      venue?.onCapacity((room) => {
+      executor?.onCapacity((room) => {
         limit.concurrency = room
       })
     // After a fault of tieoff's own the other attempts still end in good order.
-    await limit.map(families, (family) => this.#runFamily(family).catch((error) => this.#broken.abort(error)))
+    await limit.map(groups, (group) => this.#runFamily(group).catch((error) => this.#broken.abort(error)))
     this.#broken.signal.throwIfAborted()
   }
 
   async #runFamily([lead, ...forks]: ForkGroup): Promise<void> {
     if (this.#signal.aborted) return
-    const { out, work } = this.hall
+    const { out, work } = this.context
     for (const { planned } of forks) forgetSharedError(out, planned)
     await this.#make(lead, forks.length > 0)
     const past = openAttemptJournal(out, lead.planned.id)
@@ -87,22 +87,22 @@ export class AttemptPool {
       new AttemptWorkdir(work, lead.planned).trimForkCopy()
   }
 
-  async #make(cell: AttemptSpec, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
-    const { budget: purse, tell, executor: venue } = this.options
-    const before = this.#stateOf(cell)
-    const hasGivenUp = (this.#errorsInARow.get(cell.agentConfig) ?? 0) >= mostErrorsInARow
-    if ((before && isOver(before)) || this.#signal.aborted || purse.stopReason || hasGivenUp) return
+  async #make(spec: AttemptSpec, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
+    const { budget, tell, executor } = this.options
+    const before = this.#stateOf(spec)
+    const hasGivenUp = (this.#errorsInARow.get(spec.agentConfig) ?? 0) >= mostErrorsInARow
+    if ((before && isOver(before)) || this.#signal.aborted || budget.stopReason || hasGivenUp) return
     let wasAgentAtFault = false
     const onProgress = (progress: Progress) => {
-      if (progress.type === 'recorded') purse.record(progress.event, progress.state)
+      if (progress.type === 'recorded') budget.record(progress.event, progress.state)
       if (progress.type === 'recorded' && progress.event.type.startsWith('round-'))
         wasAgentAtFault = progress.event.type === 'round-abandoned'
-      tell({ type: 'attempt', attempt: cell.planned, progress })
+      tell({ type: 'attempt', attempt: spec.planned, progress })
     }
     try {
       const options = { parent, hasForks, onProgress, signal: this.#signal }
-      const sitting = await (venue ? venue.openAttempt(cell, options) : openBenchAttempt(this.hall, cell, options))
-      const mayCall = () => !purse.stopReason
+      const sitting = await (executor ? executor.openAttempt(spec, options) : openBenchAttempt(this.context, spec, options))
+      const mayCall = () => !budget.stopReason
       try {
         do await sitting.advance(mayCall)
         while (!sitting.state.isAtRest && (mayCall() || next(sitting.state).kind !== 'call'))
@@ -110,20 +110,20 @@ export class AttemptPool {
         await sitting.close()
       }
       const { state } = sitting
-      this.#ended(cell, state)
-      this.#countError(cell.agentConfig, wasAgentAtFault && state.halted !== undefined && !state.halted.stopped)
+      this.#ended(spec, state)
+      this.#countError(spec.agentConfig, wasAgentAtFault && state.halted !== undefined && !state.halted.stopped)
     } catch (error) {
       if (!isOperationalError(error) && !(error instanceof InputError)) throw error
-      this.#ended(cell, undefined, error instanceof Interrupted ? undefined : messageOf(error))
+      this.#ended(spec, undefined, error instanceof Interrupted ? undefined : messageOf(error))
     }
   }
 
   /** A login that has run out would otherwise turn every remaining attempt into an error. */
-  #countError(entrant: AgentConfig, isError: boolean): void {
-    const errors = isError ? (this.#errorsInARow.get(entrant) ?? 0) + 1 : 0
-    this.#errorsInARow.set(entrant, errors)
+  #countError(agentConfig: AgentConfig, isError: boolean): void {
+    const errors = isError ? (this.#errorsInARow.get(agentConfig) ?? 0) + 1 : 0
+    this.#errorsInARow.set(agentConfig, errors)
     if (errors !== mostErrorsInARow) return
-    const message = `${entrant.record.name} could not run ${errors} times in a row, so its other attempts are left for later.`
+    const message = `${agentConfig.record.name} could not run ${errors} times in a row, so its other attempts are left for later.`
     this.options.tell({ type: 'warning', message })
   }
 
@@ -136,7 +136,7 @@ export class AttemptPool {
   }
 
   #stateOf({ planned }: AttemptSpec): AttemptState | undefined {
-    const journal = openAttemptJournal(this.hall.out, planned.id)
+    const journal = openAttemptJournal(this.context.out, planned.id)
     return journal && fold(journal.events)
   }
 }

@@ -43,8 +43,8 @@ function findOutProblem(out: string): string | undefined {
   return taken && `already holds ${taken}, which tieoff would overwrite`
 }
 
-export function writeManifest(out: string, roster: BenchManifest): void {
-  writeJson(benchmarkFile(out), roster)
+export function writeManifest(out: string, manifest: BenchManifest): void {
+  writeJson(benchmarkFile(out), manifest)
 }
 
 /** Where a benchmark's workspaces, homes and cached gradings lie. They may hold secrets, and are of use here only. */

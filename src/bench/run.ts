@@ -52,31 +52,31 @@ async function makeAttempts(
   try {
     const store = openResultsStore(out)
     const meet = (agent: AgentDesign) => (workers ? workers.inspectAgent(agent, store) : inspectAgent(agent, design))
-    const { roster, axes, families, estimate } = await plan(design, out, store, watcher, meet)
-    const { work, lock } = lockWorkFolder(roster)
+    const { roster: manifest, axes, families: groups, estimate } = await plan(design, out, store, watcher, meet)
+    const { work, lock } = lockWorkFolder(manifest)
     locks.push(lock)
-    writeManifest(out, roster)
+    writeManifest(out, manifest)
     tell({ type: 'planned', estimate })
 
-    const lent = axes.agentConfigs.flatMap((entrant) => entrant.lent)
+    const lent = axes.agentConfigs.flatMap((agentConfig) => agentConfig.lent)
     const [found, granted] = [await findAnswerPaths(axes.chains, out, lent), resolveUserPaths(design.lend)]
     const hidden = [out, ...found.filter((path) => !granted.includes(path)), ...resolveUserPaths(design.hide)]
-    const hall = { out, work, store, hidden, cache: new GradingCache(join(work, 'gradings')) }
-    const purse = new Budget(design.budget, estimate.spent)
-    const [jobs, venue] = [design.jobs, workers?.forBenchmark(hall, roster.id)]
-    await new AttemptPool(hall, {
+    const context = { out, work, store, hidden, cache: new GradingCache(join(work, 'gradings')) }
+    const budget = new Budget(design.budget, estimate.spent)
+    const [jobs, executor] = [design.jobs, workers?.forBenchmark(context, manifest.id)]
+    await new AttemptPool(context, {
       jobs,
-      executor: venue,
-      budget: purse,
+      executor,
+      budget,
       signal,
       tell,
-      save: () => writeManifest(out, roster),
-    }).run(families)
+      save: () => writeManifest(out, manifest),
+    }).run(groups)
     await compactStore(store)
     const stopped = signal?.aborted
       ? 'Stopped on request. Repeat the command to go on.'
-      : (venue?.signal.reason ?? purse.stopReason)
-    return { out, attempts: families.flat().map(({ planned }) => planned.id), stopped }
+      : (executor?.signal.reason ?? budget.stopReason)
+    return { out, attempts: groups.flat().map(({ planned }) => planned.id), stopped }
   } finally {
     for (const lock of locks) lock.release()
   }
@@ -116,10 +116,10 @@ async function withWorkers<T>(
 }
 
 async function plan(design: Design, out: string, store: Store, watcher: BenchWatcher, meet?: typeof inspectAgent) {
-  const roster = readManifest(out)
+  const manifest = readManifest(out)
   const axes = await loadAxes(design, store, out, watcher, meet)
-  const families = fillMatrix(roster, out, axes, (message) => watcher.onProgress?.({ type: 'warning', message }))
+  const groups = fillMatrix(manifest, out, axes, (message) => watcher.onProgress?.({ type: 'warning', message }))
   const study = existsSync(benchmarkFile(out)) ? readStudy(out) : undefined
   const money = { spent: study?.spent.cost ?? 0, budget: design.budget ?? null }
-  return { roster, axes, families, estimate: { ...estimateRemaining(out, families, study?.rows ?? []), ...money } }
+  return { roster: manifest, axes, families: groups, estimate: { ...estimateRemaining(out, groups, study?.rows ?? []), ...money } }
 }

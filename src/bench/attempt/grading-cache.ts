@@ -37,11 +37,11 @@ export class GradingCache {
     return {
       testStartTree: async () =>
         (await once('survey', startResultsSchema, async () => (await testStartTree(grader)).survey)).value,
-      probe: async (assignment) =>
-        (await once(requestKey(assignment), preStepResultsSchema, () => probe(grader, assignment))).value,
-      async grade(assignment, work) {
-        const question = [requestKey(assignment), work]
-        const { value, cached } = await once(question, verdictSchema, () => grade(grader, assignment, work), isSteady)
+      probe: async (request) =>
+        (await once(requestKey(request), preStepResultsSchema, () => probe(grader, request))).value,
+      async grade(request, work) {
+        const question = [requestKey(request), work]
+        const { value, cached } = await once(question, verdictSchema, () => grade(grader, request, work), isSteady)
         return { verdict: value, cached }
       },
     }

@@ -27,9 +27,9 @@ export class AttemptWorkdir {
     private readonly work: string,
     private readonly attempt: PlannedAttempt,
   ) {
-    const family = hashOf(attempt.forks ?? attempt.id).slice(0, 12)
-    this.folder = join(work, 'desks', family)
-    this.#copy = join(work, 'forks', family)
+    const group = hashOf(attempt.forks ?? attempt.id).slice(0, 12)
+    this.folder = join(work, 'desks', group)
+    this.#copy = join(work, 'forks', group)
   }
 
   /** Lays out what the attempt left here last time, or what a new fork starts from. */

@@ -70,8 +70,8 @@ export async function inspectAgent(typed: AgentDesign, { noSandbox }: SandboxCho
 }
 
 /** Adds the paths that the user has lent by name. */
-export function withGranted(entrant: AgentConfig, granted: string[]): AgentConfig {
-  return { ...entrant, lent: [...entrant.lent, ...granted], granted }
+export function withGranted(agentConfig: AgentConfig, granted: string[]): AgentConfig {
+  return { ...agentConfig, lent: [...agentConfig.lent, ...granted], granted }
 }
 
 /** The warning for a connection that was refused. */

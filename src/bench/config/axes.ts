@@ -30,14 +30,14 @@ export async function loadAxes(
   resolveUserPaths(design.hide)
   watcher.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
   const met = await Promise.all((await resolveScriptFolders(design, paths)).map((agent) => meet(agent)))
-  const entrants = met.flat().map((entrant) => withGranted(entrant, granted))
+  const agentConfigs = met.flat().map((agentConfig) => withGranted(agentConfig, granted))
   const chains: LoadedChain[] = []
   for (const path of paths) {
     if (watcher.signal?.aborted) throw new Interrupted()
     watcher.onProgress?.({ type: 'doing', activity: `reading chain ${chains.length + 1} of ${paths.length}` })
     chains.push(await loadChain(path, store, out, design))
   }
-  const axes = { chains, arms, agentConfigs: entrants }
+  const axes = { chains, arms, agentConfigs }
   requireReferences(axes)
   const tasks = chains.flatMap(({ task }) => task ?? [])
   const use = { isSolved: userOfReferences(axes) !== undefined, runsHere: !design.temporal }
@@ -56,8 +56,8 @@ async function resolveScriptFolders({ agents }: Design, paths: string[]): Promis
 }
 
 /** The agent or arm that uses the reference solutions, if any does. */
-function userOfReferences({ arms, agentConfigs: entrants }: Axes): string | undefined {
-  if (entrants.some(({ design }) => design.agent === 'oracle')) return 'The agent oracle'
+function userOfReferences({ arms, agentConfigs }: Axes): string | undefined {
+  if (agentConfigs.some(({ design }) => design.agent === 'oracle')) return 'The agent oracle'
   const arm = arms.find(({ policy }) => policy.startFrom === 'reference')
   return arm && `The arm ${arm.name}`
 }
@@ -73,9 +73,9 @@ function requireReferences(axes: Axes): void {
   )
 }
 
-function warningsOf({ arms, agentConfigs: entrants }: Axes, { budget }: Design): string[] {
+function warningsOf({ arms, agentConfigs }: Axes, { budget }: Design): string[] {
   const isContinuous = arms.some(({ policy }) => policy.conversation === 'continuous')
-  return entrants.flatMap(({ record: { name }, agent }) => [
+  return agentConfigs.flatMap(({ record: { name }, agent }) => [
     ...(agent && !agent.resumes && isContinuous
       ? [`${name} cannot go on with a conversation, so in a continuous arm it keeps only its home from step to step.`]
       : []),

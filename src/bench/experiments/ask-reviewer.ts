@@ -42,33 +42,33 @@ export interface AskSummary {
   stopped?: string
 }
 
-export async function loadReviewer(panel: ExperimentDesign): Promise<Reviewer> {
-  const { agent: design, hide, lend } = panel
+export async function loadReviewer(context: ExperimentDesign): Promise<Reviewer> {
+  const { agent: design, hide, lend } = context
   if ((design.agent ?? design.command) === undefined) throw new InputError('Name an agent with --agent or --agent-cmd.')
   const granted = resolveUserPaths(lend)
   resolveUserPaths(hide)
-  const [entrant] = await inspectAgent(design, panel)
-  if (!entrant?.agent)
+  const [agentConfig] = await inspectAgent(design, context)
+  if (!agentConfig?.agent)
     throw new InputError(`${design.agent} cannot answer questions. Name a coding agent, or use --agent-cmd.`)
-  if (!panel.dryRun) await requireSandboxOnMachine(stateFolder(), panel)
-  return { ...withGranted(entrant, granted), agent: entrant.agent }
+  if (!context.dryRun) await requireSandboxOnMachine(stateFolder(), context)
+  return { ...withGranted(agentConfig, granted), agent: agentConfig.agent }
 }
 
 export const reviewerIdentity = ({ record, model, scripted }: Reviewer) => ({ agent: record.name, model, scripted })
 
 /** Asks each question in a new conversation, until trouble or the budget stops it. */
-export async function askReviewer(panel: ReviewerContext, questions: ReviewerQuestion[]): Promise<AskSummary> {
+export async function askReviewer(context: ReviewerContext, questions: ReviewerQuestion[]): Promise<AskSummary> {
   const outcome: AskSummary = { questions: questions.length, asked: 0, unanswered: 0, usage: {} }
-  if (panel.dryRun || questions.length === 0) return outcome
-  const seats = new ReviewerEnvironments(panel)
+  if (context.dryRun || questions.length === 0) return outcome
+  const seats = new ReviewerEnvironments(context)
   const askOne = async (question: ReviewerQuestion) => {
-    outcome.stopped ??= budgetObjection(panel.budget, outcome.usage)
+    outcome.stopped ??= budgetObjection(context.budget, outcome.usage)
     if (outcome.stopped) return
     try {
       const { text, usage } = await seats.ask(question, await question.prompt())
       outcome.usage = addUsage(outcome.usage, usage)
       outcome.unanswered += Number(!question.take(text))
-      panel.onProgress?.({ type: 'doing', activity: `${++outcome.asked} of ${questions.length} questions answered` })
+      context.onProgress?.({ type: 'doing', activity: `${++outcome.asked} of ${questions.length} questions answered` })
     } catch (error) {
       const cause = error instanceof Interrupted ? 'Stopped on request.' : messageOf(error)
       outcome.stopped ??= `${cause}\nThe answers so far are saved. Repeat the command to go on.`
@@ -77,7 +77,7 @@ export async function askReviewer(panel: ReviewerContext, questions: ReviewerQue
   }
   try {
     await seats.open(new Set(questions.map(({ chain }) => chain)))
-    await pLimit(panel.jobs ?? 1).map(questions, askOne)
+    await pLimit(context.jobs ?? 1).map(questions, askOne)
     return outcome
   } finally {
     seats.close()

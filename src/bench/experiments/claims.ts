@@ -32,10 +32,10 @@ export async function labelClaims(
   design: ExperimentDesign,
   watcher: ProgressOptions,
 ): Promise<AskSummary> {
-  const panellist = await loadReviewer(design)
+  const reviewer = await loadReviewer(design)
   return withFinishedBenchmark(path, claimOf, async (finished) => {
     const { folder, taken } = finished
-    const labeller = reviewerIdentity(panellist)
+    const labeller = reviewerIdentity(reviewer)
     const labels: ClaimLabels = readClaimLabels(folder) ?? { format: 1, labeller, steps: [] }
     if (labels.labeller.agent !== labeller.agent || labels.labeller.model !== labeller.model) {
       throw new InputError(
@@ -59,7 +59,7 @@ export async function labelClaims(
       }
       return { chain: row.chain, step: row.step, prompt: () => promptFor(request, claim), take }
     })
-    return askReviewer({ ...design, ...watcher, ...finished, reviewer: panellist }, questions)
+    return askReviewer({ ...design, ...watcher, ...finished, reviewer }, questions)
   })
 }
 

@@ -28,7 +28,7 @@ export async function runReview(
   design: ReviewDesign,
   watcher: ProgressOptions,
 ): Promise<AskSummary & { review: Review }> {
-  const panellist = await loadReviewer(design)
+  const reviewer = await loadReviewer(design)
   return withFinishedBenchmark(path, candidatesOf, async (finished) => {
     const { folder, store, taken } = finished
     const stored = readReview(folder)
@@ -42,7 +42,7 @@ export async function runReview(
     }
     const items = set.map(({ request: _, ...item }) => item)
     const review: Review = { format: 1, most, seed, items, judgements: stored?.judgements ?? [] }
-    const reviewer = reviewerIdentity(panellist)
+    const reviewer = reviewerIdentity(reviewer)
     const earlier = review.judgements.filter(
       (each) => each.reviewer.agent === reviewer.agent && each.reviewer.model === reviewer.model && each.verdict,
     )
@@ -59,7 +59,7 @@ export async function runReview(
     })
     if (!design.dryRun) writeJson(reviewPath(folder), review)
     const questions = set.filter(({ id }) => !judged.has(id)).map(questionOn)
-    return { ...(await askReviewer({ ...design, ...watcher, ...finished, reviewer: panellist }, questions)), review }
+    return { ...(await askReviewer({ ...design, ...watcher, ...finished, reviewer }, questions)), review }
   })
 }
 

@@ -13,10 +13,10 @@ import type { ReviewerContext } from './ask-reviewer.js'
 export class ReviewerEnvironments {
   readonly #open = new Map<string, { chain: LoadedChain; seat: AttemptEnvironment }>()
 
-  constructor(private readonly panel: ReviewerContext) {}
+  constructor(private readonly context: ReviewerContext) {}
 
   async open(ids: Set<string>): Promise<void> {
-    const { folder, benchmark, store, reviewer: panellist, hide, onProgress, signal } = this.panel
+    const { folder, benchmark, store, reviewer, hide, onProgress, signal } = this.context
     const chains = new Map<string, LoadedChain>()
     for (const { id, path = '', start, task } of benchmark.chains.filter((chain) => ids.has(chain.id))) {
       if (task) throw new InputError(`${id} is a Harbor task, and the experiments need chains of source trees.`)
@@ -26,19 +26,19 @@ export class ReviewerEnvironments {
       const chain = await loadChain(place, store, folder)
       chains.set(id, { ...chain, start: start ?? chain.start })
     }
-    const found = await findAnswerPaths([...chains.values()], folder, panellist.lent)
-    const hidden = [folder, ...found.filter((path) => !panellist.granted?.includes(path)), ...resolveUserPaths(hide)]
+    const found = await findAnswerPaths([...chains.values()], folder, reviewer.lent)
+    const hidden = [folder, ...found.filter((path) => !reviewer.granted?.includes(path)), ...resolveUserPaths(hide)]
     for (const [id, chain] of chains) {
-      const roundLimitMs = chooseLimits(panellist.design, chain.project.plan.chain.settings).timeoutMs
-      const seat = await openAttemptEnvironment(chain, panellist, { store, hidden, roundLimitMs, onProgress, signal })
+      const roundLimitMs = chooseLimits(reviewer.design, chain.project.plan.chain.settings).timeoutMs
+      const seat = await openAttemptEnvironment(chain, reviewer, { store, hidden, roundLimitMs, onProgress, signal })
       this.#open.set(id, { chain, seat })
     }
   }
 
   /** Without a tree the workspace is empty, and nothing is installed. The answer has no secrets in it. */
   async ask({ chain: id, step, tree }: { chain: string; step: string; tree?: TreeId }, prompt: string) {
-    const { store, reviewer: panellist } = this.panel
-    const { agent, design } = panellist
+    const { store, reviewer } = this.context
+    const { agent, design } = reviewer
     const { chain, seat } = this.#open.get(id) ?? {}
     if (!chain || !seat) throw new Error(`No seat is open at ${id}.`)
     const { host } = seat

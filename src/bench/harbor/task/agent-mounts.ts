@@ -35,14 +35,14 @@ const ofThisMachine = /^(HOME|USER|LOGNAME|SHELL|TMPDIR|HOSTNAME|LD_\w+|XDG_\w+|
 /** What an agent brings into a task's container: its program, its settings, the user's variables and what it is lent. */
 export function prepareAgentCommand(
   box: TaskContainer,
-  entrant: AgentConfig,
+  agentConfig: AgentConfig,
   user: ContainerUser,
   belongings: AgentDirs,
   argv: string[],
 ) {
   const { root } = box.container
-  const guests = isImage(root) ? prepareHostBinaries(findAgentPrograms(entrant), join(box.home, 'guests')) : undefined
-  const binds = [...bindLentPaths(box, entrant, user), ...bindAgentDirs(belongings, user), ...(guests?.binds ?? [])]
+  const guests = isImage(root) ? prepareHostBinaries(findAgentPrograms(agentConfig), join(box.home, 'guests')) : undefined
+  const binds = [...bindLentPaths(box, agentConfig, user), ...bindAgentDirs(belongings, user), ...(guests?.binds ?? [])]
   const inSight = [...binds.map(({ path }) => path), ...root.lowers.flatMap(({ at }) => (at === '/' ? [] : at))]
   const isOfUse = (name: string, value: string) =>
     !ofThisMachine.test(name) &&
@@ -70,11 +70,11 @@ const isPlace = (value: string) => value.startsWith('/') && existsSync(value.spl
 const lineOf = ({ design }: AgentConfig) => design.command ?? design.agent?.replace(/^acp:/, '') ?? ''
 
 /** A command's program is the image's own, unless it is an agent's or lies outside the system's folders. */
-function findAgentPrograms(entrant: AgentConfig): string[] {
-  const words = shellWords(lineOf(entrant))
+function findAgentPrograms(agentConfig: AgentConfig): string[] {
+  const words = shellWords(lineOf(agentConfig))
   const first = words.find((word) => !/^\w+=/.test(word)) ?? ''
   const known = adapters.filter(({ name, program }) => name === first || words.includes(program))
-  const isAgent = entrant.design.agent?.startsWith('acp:')
+  const isAgent = agentConfig.design.agent?.startsWith('acp:')
   const named = [...known.map(({ program }) => program), ...(isAgent ? [first] : [])]
   const byPath = words.filter(
     (word) => word.startsWith('/') && existsSync(word) && realPath(word).includes('/node_modules/'),
@@ -83,14 +83,14 @@ function findAgentPrograms(entrant: AgentConfig): string[] {
 }
 
 function bindLentPaths(
-  { context: ground, workdir }: TaskContainer,
-  entrant: AgentConfig,
+  { context, workdir }: TaskContainer,
+  agentConfig: AgentConfig,
   user: ContainerUser,
 ): BindMount[] {
-  const { design, lent, granted = [] } = entrant
-  const isInSight = (path: string) => !ground.host.sandboxPolicy.hidden.some((folder) => isWithin(path, folder))
+  const { design, lent, granted = [] } = agentConfig
+  const isInSight = (path: string) => !context.host.sandboxPolicy.hidden.some((folder) => isWithin(path, folder))
   const absent = listPrivateFolders().filter((top) => !tasksOwn.includes(top) && !isWithin(workdir, top))
-  const named = [lineOf(entrant), ...(design.args ?? [])].flatMap((line) => findPathsToLend(line, absent))
+  const named = [lineOf(agentConfig), ...(design.args ?? [])].flatMap((line) => findPathsToLend(line, absent))
   const trusted = certificatePaths().filter((path) => !isWithin(path, '/etc/ssl'))
   const paths = [
     ...[...lent, ...named, ...trusted].filter(isInSight),

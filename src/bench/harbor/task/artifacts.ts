@@ -42,8 +42,8 @@ export async function collectArtifacts(box: TaskContainer, declared: HarborArtif
   return collected
 }
 
-async function copyOut({ container, context: ground }: TaskContainer, source: string, exclude: RegExp[], to: string) {
-  const { store } = ground.host
+async function copyOut({ container, context }: TaskContainer, source: string, exclude: RegExp[], to: string) {
+  const { store } = context.host
   const { path } = resolveInRoot(container.top, source)
   const [held, parent] = [path, posix.dirname(path)].map((each) => openInRoot(container.top, each))
   try {

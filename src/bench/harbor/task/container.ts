@@ -59,16 +59,16 @@ export class TaskContainer {
 
   /** Starts on `layer`, or as the environment was built. */
   static async open(
-    ground: TaskContext,
+    context: TaskContext,
     environment: HarborEnvironment,
     { home, layer, network }: { home: string; layer?: ContainerLayer } & Pick<ContainerOptions, 'network'>,
   ): Promise<TaskContainer> {
-    const { store, sandboxPolicy: bounds } = ground.host
-    const root = await buildRoot(ground, environment)
+    const { store, sandboxPolicy } = context.host
+    const root = await buildRoot(context, environment)
     const first = layer ?? (root.seed ? await openLayer(store, root.seed) : emptyLayer())
     await extractLayer(store, first, upperFolder(emptyFolder(home)))
-    const options = { hidden: bounds.hidden, network }
-    return new TaskContainer(ground, environment, await Container.start(root, home, options), home, options)
+    const options = { hidden: sandboxPolicy.hidden, network }
+    return new TaskContainer(context, environment, await Container.start(root, home, options), home, options)
   }
 
   /** Starts again on the same layer, after its processes have all been ended. */

@@ -29,17 +29,17 @@ interface Parts {
 
 /** A task's verifiers answer the engine's questions. None is run before the work, and none from memory: it may be slow, or timed. */
 export function createTaskGrader({ agents, grader, recorder, workdir: desk }: Parts): Grader {
-  const { context: ground } = agents
+  const { context } = agents
   return {
     async testStartTree() {
       // So that a fault in any image shows before an agent is paid for.
-      for (const environment of environmentsOf(ground.task)) await buildRoot(ground, environment)
+      for (const environment of environmentsOf(context.task)) await buildRoot(context, environment)
       return { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
     },
     probe: async () => ({ passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [0] }),
-    async grade(assignment, { tree }) {
-      const { earlierVerdicts: tried = [], journalFolder: folder = desk } = assignment
-      const step = stepNamed(ground.task, assignment.step.id)
+    async grade(request, { tree }) {
+      const { earlierVerdicts: tried = [], journalFolder: folder = desk } = request
+      const step = stepNamed(context.task, request.step.id)
       const box = await agents.restore(tree)
       const results = join(folder, 'steps', safeName(step.name), String(tried.length + 1))
       grader.runtime.onActivity(`verifying step ${step.name}`)
@@ -47,7 +47,7 @@ export function createTaskGrader({ agents, grader, recorder, workdir: desk }: Pa
       // A shared verifier may use the network of the agent's box.
       const { reach } = step.verifier.environment ? box.environment : step.verifier
       const found = await agents.withNetwork(reach, () => runVerifier(verification))
-      const verdict = await buildVerdict(grader, assignment, step, found)
+      const verdict = await buildVerdict(grader, request, step, found)
       const short = Object.entries(step.minReward ?? {}).find(
         ([key, least]) => !((found.rewards[key] ?? Number.NaN) >= least),
       )
@@ -62,12 +62,12 @@ export function createTaskGrader({ agents, grader, recorder, workdir: desk }: Pa
 /** Only the reward decides. A report gives names to a failure. */
 async function buildVerdict(
   grader: GradingContext,
-  assignment: GradeRequest,
+  request: GradeRequest,
   step: HarborStep,
   found: Found,
 ): Promise<Verdict> {
   const { rewards, tests } = found
-  const { kept, base } = assignment
+  const { kept, base } = request
   const owners = [suiteOwner, ...grader.chain.steps.map(({ id }) => id)]
   const ownerOf = ({ owner = '' }: Found['tests'][0]) => (owners.includes(owner) ? owner : step.name)
   const passed = tests.filter((test) => test.outcome === 'passed' && ownerOf(test) === step.name).map(({ id }) => id)

@@ -17,10 +17,10 @@ export function allowsConnection(reach: AllowedHosts, address: NetworkAddress): 
 
 function isInSubnet(range: string, host: string): boolean {
   const [first = '', bits] = range.split('/')
-  const familyOf = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4')
+  const groupKey = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4')
   const most = isIP(first) === 6 ? 128 : 32
   if (!isIP(first) || !isIP(host)) return false
   const list = new BlockList()
-  list.addSubnet(first, Math.min(Number(bits ?? most), most), familyOf(first))
-  return list.check(host, familyOf(host))
+  list.addSubnet(first, Math.min(Number(bits ?? most), most), groupKey(first))
+  return list.check(host, groupKey(host))
 }

@@ -19,7 +19,7 @@ import { TaskWorkspace } from './workspace.js'
 export async function openTaskEnvironment(
   chain: LoadedChain,
   task: LoadedTask,
-  entrant: AgentConfig,
+  agentConfig: AgentConfig,
   options: AttemptEnvironmentOptions,
 ): Promise<AttemptEnvironment> {
   const { store, onProgress, signal = new AbortController().signal, roundLimitMs } = options
@@ -52,14 +52,14 @@ export async function openTaskEnvironment(
     roundLimitMs,
   } as unknown as GradingContext
   const reaches = task.steps.map(({ agent }) => agent.reach)
-  const hosts = reaches.includes('public') ? undefined : [...new Set([...entrant.record.hosts, ...reaches.flat()])]
+  const hosts = reaches.includes('public') ? undefined : [...new Set([...agentConfig.record.hosts, ...reaches.flat()])]
   return { grader, seal: { isolation: 'enforced', sandbox }, host, hosts }
 }
 
 /** The parts of an attempt that a task has its own of. */
 export function createTaskParts(
   task: LoadedTask,
-  entrant: AgentConfig,
+  agentConfig: AgentConfig,
   work: string,
   attempt: Pick<Attempt, 'grader' | 'recorder' | 'workdir'>,
 ) {
@@ -70,9 +70,9 @@ export function createTaskParts(
     { task, host: grader.runtime, work, warn },
     state.started.start.tree,
     desk,
-    entrant.hosts,
+    agentConfig.hosts,
   )
   const scripts = new TaskScripts(agents, state)
-  const workplace = new TaskWorkspace(agents, scripts, entrant, state)
-  return { workspace: workplace, scripts, gradings: createTaskGrader({ ...attempt, agents }) }
+  const workspace = new TaskWorkspace(agents, scripts, agentConfig, state)
+  return { workspace, scripts, gradings: createTaskGrader({ ...attempt, agents }) }
 }

@@ -42,13 +42,13 @@ const replayed = z.object({
 const builds = new WeakMap<Store, Map<string, Promise<RootFileSystem>>>()
 
 /** The root file system of one of a task's environments, built when it is first asked for. */
-export async function buildRoot(ground: TaskContext, { source, workdir }: HarborEnvironment): Promise<RootFileSystem> {
-  const { task, host } = ground
+export async function buildRoot(context: TaskContext, { source, workdir }: HarborEnvironment): Promise<RootFileSystem> {
+  const { task, host } = context
   const known = builds.get(host.store) ?? new Map<string, Promise<RootFileSystem>>()
   const key = hashOf([source.name, source.context, task.hostTools && task.root])
   const build = () => {
     host.onActivity(`building ${source.name ?? source.context ?? 'the environment'}`)
-    return task.hostTools ? buildOnHost(ground, source) : prepareImageRoot(source, host.signal)
+    return task.hostTools ? buildOnHost(context, source) : prepareImageRoot(source, host.signal)
   }
   const pending = known.get(key) ?? build()
   builds.set(host.store, known.set(key, pending))
@@ -59,12 +59,12 @@ export async function buildRoot(ground: TaskContext, { source, workdir }: Harbor
   return { ...root, workdir: workdir ?? root.workdir }
 }
 
-async function buildOnHost(ground: TaskContext, source: HarborEnvironment['source']): Promise<RootFileSystem> {
-  const { task, host, work, warn } = ground
+async function buildOnHost(context: TaskContext, source: HarborEnvironment['source']): Promise<RootFileSystem> {
+  const { task, host, work, warn } = context
   const root = createHostRoot(host.sandboxPolicy.hidden)
   const folder = join(work, 'roots', hashOf([task.root, source.context && hashFiles(source.context), root]))
   const made: z.infer<typeof replayed> =
-    readJson(`${folder}.json`, replayed) ?? (await replay(ground, root, source, folder))
+    readJson(`${folder}.json`, replayed) ?? (await replay(context, root, source, folder))
   const { misses, ...settings } = made
   for (const miss of misses) warn(miss)
   // A Dockerfile's own PATH would lose this machine's tools.

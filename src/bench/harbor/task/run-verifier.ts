@@ -91,16 +91,16 @@ async function openVerifierContainer(
   { verifier }: HarborStep,
   home: string,
 ): Promise<TaskContainer> {
-  const { context: ground, container, environment } = agents
-  const { store } = ground.host
+  const { context, container, environment } = agents
+  const { store } = context.host
   const isShut = verifier.reach !== 'public' && verifier.reach.length === 0
   const own = isShut
     ? undefined
     : { admits: (address: NetworkAddress) => allowsConnection(verifier.reach, address), local: [] }
-  if (verifier.environment) return TaskContainer.open(ground, verifier.environment, { home, network: own })
+  if (verifier.environment) return TaskContainer.open(context, verifier.environment, { home, network: own })
   const layer = await withoutSealed(store, await container.captureLayer(store), container.root)
   // It may have to talk to a server that the step left running, which has no part in its files or processes.
-  return TaskContainer.open(ground, environment, { home, layer, network: container.isBusy ? container : own })
+  return TaskContainer.open(context, environment, { home, layer, network: container.isBusy ? container : own })
 }
 
 /** A link into /tests would pass the expected output off as the agent's own, and one to a reward file could write it. */

@@ -21,7 +21,7 @@ export class TaskWorkspace implements Workspace {
   constructor(
     private readonly agents: AgentContainer,
     private readonly scripts: StepScripts,
-    private readonly entrant: AgentConfig,
+    private readonly agentConfig: AgentConfig,
     private readonly state: AttemptState,
   ) {}
 
@@ -44,13 +44,13 @@ export class TaskWorkspace implements Workspace {
 
   async exec(command: Omit<Command, 'cwd'>, belongings?: AgentDirs): Promise<Exit> {
     if (!belongings) throw new Error('Only an agent runs its own commands in a task.')
-    const [box, { agent }, entrant] = [this.agents.forWork(), this.#pending, this.entrant]
+    const [box, { agent }, agentConfig] = [this.agents.forWork(), this.#pending, this.agentConfig]
     const user = agent.user ?? box.container.root.user
-    const view = prepareAgentCommand(box, entrant, box.container.findUser(user), belongings, command.argv)
+    const view = prepareAgentCommand(box, agentConfig, box.container.findUser(user), belongings, command.argv)
     const inside = { ...command, ...view, env: { ...view.env, ...command.env }, cwd: box.workdir, user }
     const admits = (address: NetworkAddress) => {
-      if (isAddressAllowed(address, entrant.hosts) || allowsConnection(agent.reach, address)) return true
-      box.context.warn(refusedHostWarning(entrant, address))
+      if (isAddressAllowed(address, agentConfig.hosts) || allowsConnection(agent.reach, address)) return true
+      box.context.warn(refusedHostWarning(agentConfig, address))
       return false
     }
     return this.agents

@@ -36,10 +36,10 @@ export class TemporalClient {
 
   static async connect(design: TemporalDesign, watcher: BenchWatcher): Promise<TemporalClient> {
     const server = resolveServer(design)
-    const crew = new TemporalClient(server, await connect(server), design, watcher)
-    await crew.#look()
-    void crew.#watch()
-    return crew
+    const client = new TemporalClient(server, await connect(server), design, watcher)
+    await client.#look()
+    void client.#watch()
+    return client
   }
 
   async close(): Promise<void> {

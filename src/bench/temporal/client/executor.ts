@@ -26,7 +26,7 @@ export class TemporalExecutor {
   readonly #ousted = new AbortController()
 
   private constructor(
-    private readonly crew: TemporalClient,
+    private readonly client: TemporalClient,
     private readonly design: Design,
     private readonly storage: string,
   ) {}
@@ -44,7 +44,7 @@ export class TemporalExecutor {
   }
 
   close(): Promise<void> {
-    return this.crew.close()
+    return this.client.close()
   }
 
   /** Asks a worker, since this machine need not have the agent. With a `store`, both also try the storage. */
@@ -55,14 +55,14 @@ export class TemporalExecutor {
       lend: this.design.lend ?? [],
       storage: store && this.storage,
     })
-    const { error, isInput, entrants } = parseMessage(agentQueryResult, await this.crew.askAnyWorker(asked))
+    const { error, isInput, entrants: agentConfigs } = parseMessage(agentQueryResult, await this.client.askAnyWorker(asked))
     if (error) throw isInput ? new InputError(error) : new CannotRunError(error)
     const call = () => Promise.reject(new Error('Only a worker calls the agent.'))
-    return entrants.map(({ isOpaque, ...entrant }) => {
-      const { name, kind, resumes } = entrant.record
+    return agentConfigs.map(({ isOpaque, ...agentConfig }) => {
+      const { name, kind, resumes } = agentConfig.record
       const agent = kind === 'built-in' ? undefined : { name, resumes, isOpaque, state: [], call }
       return {
-        ...entrant,
+        ...agentConfig,
         design: agent ? design : { ...design, agent: design.agent?.toLowerCase() },
         agent,
         hosts: [],
@@ -70,20 +70,20 @@ export class TemporalExecutor {
     })
   }
 
-  forBenchmark(hall: BenchContext, benchmark: string): Executor {
-    const { crew } = this
+  forBenchmark(context: BenchContext, benchmark: string): Executor {
+    const { crew: client } = this
     return {
       signal: this.#ousted.signal,
-      openAttempt: (cell, options) => this.#takeUp(hall, benchmark, cell, options),
+      openAttempt: (spec, options) => this.#takeUp(context, benchmark, spec, options),
       onCapacity(resize) {
-        crew.onChange = () => resize(crew.workers.reduce((sum, { jobs }) => sum + jobs, 0) || 1)
-        crew.onChange()
+        client.onChange = () => resize(client.workers.reduce((sum, { jobs }) => sum + jobs, 0) || 1)
+        client.onChange()
       },
     }
   }
 
-  async #takeUp({ out, store, hidden }: BenchContext, benchmark: string, cell: AttemptSpec, options: AttemptOptions) {
-    const { planned, policy, chain, agentConfig: entrant } = cell
+  async #takeUp({ out, store, hidden }: BenchContext, benchmark: string, spec: AttemptSpec, options: AttemptOptions) {
+    const { planned, policy, chain, agentConfig } = spec
     const { parcel, tree } = await this.#parcelOf(chain, store)
     const record = new AttemptMirror(new CheckpointStorage(store, this.storage, benchmark), out, planned)
     const order: Omit<WorkflowInput, 'sitting'> = {
@@ -92,7 +92,7 @@ export class TemporalExecutor {
       storage: this.storage,
       planned,
       policy,
-      agent: parseMessage(agentQuery.shape.agent, entrant.design),
+      agent: parseMessage(agentQuery.shape.agent, agentConfig.design),
       parcel,
       forksAt: options.parent?.sequence,
       out,
@@ -103,7 +103,7 @@ export class TemporalExecutor {
     const onOusted = () =>
       this.#ousted.abort('Another `tieoff bench` has taken this benchmark over, so this one has stopped.')
     const hasBudget = this.design.budget !== undefined
-    return new RemoteAttempt(this.crew, record, order, { ...options, hasBudget, onOusted }).open(tree)
+    return new RemoteAttempt(this.client, record, order, { ...options, hasBudget, onOusted }).open(tree)
   }
 
   #parcelOf(chain: LoadedChain, store: Store) {

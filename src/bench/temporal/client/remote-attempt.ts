@@ -27,7 +27,7 @@ export class RemoteAttempt {
   #told: number
 
   constructor(
-    private readonly crew: TemporalClient,
+    private readonly client: TemporalClient,
     private readonly record: AttemptMirror,
     private readonly order: Omit<WorkflowInput, 'sitting'>,
     private readonly options: Options,
@@ -40,7 +40,7 @@ export class RemoteAttempt {
     const order: WorkflowInput = { ...this.order, sitting: await this.record.open(chain) }
     this.#catchUp()
     if (!this.#state || !isOver(this.#state))
-      this.#workflow = await this.crew.start('attempt', `tieoff/${benchmark}/${planned.id}`, order, this.options.signal)
+      this.#workflow = await this.client.start('attempt', `tieoff/${benchmark}/${planned.id}`, order, this.options.signal)
     return this
   }
 
@@ -54,7 +54,7 @@ export class RemoteAttempt {
     if (!this.#workflow) return
     // Under a budget a turn is one round, so that the pool is asked before each.
     const calls = mayCall() ? (hasBudget ? 1 : undefined) : 0
-    const hide = this.crew.workers.map(({ state }) => state)
+    const hide = this.client.workers.map(({ state }) => state)
     const turn: ActivityInput = { number: ++this.#turns, since: this.#told, calls, hide }
     onProgress?.({ type: 'doing', activity: 'with the workers' })
     const { error, warnings } = await this.#play(this.#workflow, turn)
@@ -67,25 +67,25 @@ export class RemoteAttempt {
 
   async close(): Promise<void> {
     const workflow = this.#workflow
-    if (workflow) await this.crew.callQuietly(() => workflow.signal('end'))
+    if (workflow) await this.client.callQuietly(() => workflow.signal('end'))
   }
 
   /** After a stop the worker gets some time to save its round. */
   async #play(workflow: Workflow, turn: ActivityInput): Promise<ActivityResult> {
-    const { crew, options } = this
+    const { crew: client, options } = this
     const overdue = new AbortController()
     let timer: NodeJS.Timeout | undefined
     const stop = () => {
       void this.close()
-      timer = setTimeout(() => overdue.abort(), crew.workers.length > 0 ? crew.timeoutMs : 0)
+      timer = setTimeout(() => overdue.abort(), client.workers.length > 0 ? client.timeoutMs : 0)
     }
     if (options.signal?.aborted) throw new Interrupted()
     options.signal?.addEventListener('abort', stop)
     try {
       const update = () => workflow.executeUpdate('step', { args: [turn], updateId: `turn-${turn.number}` })
-      return parseMessage(activityResult, await crew.callWithRetry(update, overdue.signal))
+      return parseMessage(activityResult, await client.callWithRetry(update, overdue.signal))
     } catch (error) {
-      await crew.callQuietly(() => workflow.terminate('`tieoff bench` no longer waits for it.'))
+      await client.callQuietly(() => workflow.terminate('`tieoff bench` no longer waits for it.'))
       return { error: (error as Error).message, warnings: [] }
     } finally {
       clearTimeout(timer)

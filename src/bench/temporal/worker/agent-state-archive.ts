@@ -41,7 +41,7 @@ export async function archiveAgentState(
   step: string,
   warn: (message: string) => void,
 ): Promise<string> {
-  const { workdir: desk, recorder, workspace: workplace, grader } = attempt
+  const { workdir: desk, recorder, workspace, grader } = attempt
   const { conversation, folder, states, isWorkers } = prepareAgentHome(attempt, step)
   const tracked = await readTrackedFiles(attempt, step)
   const itemsOf = (root: string, groups: Found[]) => {
@@ -53,7 +53,7 @@ export async function archiveAgentState(
   }
   const { start } = recorder.state.started
   const ruleFor = readIgnoreRules(
-    workplace.folder,
+    workspace.folder,
     await extractOuterIgnores(grader.runtime.store, start.ignores, start.tree),
   )
   const isLoose = (path: string, stats: BigIntStats) =>
@@ -65,24 +65,24 @@ export async function archiveAgentState(
     (path) => isWorkers(join(folder, path)),
   )
   // A container's snapshot holds every file, and its workspace is no folder of this machine.
-  const isOnDesk = isWithin(workplace.folder, desk)
-  const ignored = isOnDesk ? findGroups(workplace.folder, isLoose, (path) => isGiven(path) || tracked.has(path)) : []
-  const packed = { home: itemsOf(folder, home), ignored: itemsOf(workplace.folder, ignored) }
-  return addBlob(grader.runtime.store, JSON.stringify({ desk, workspace: workplace.folder, conversation, ...packed }))
+  const isOnDesk = isWithin(workspace.folder, desk)
+  const ignored = isOnDesk ? findGroups(workspace.folder, isLoose, (path) => isGiven(path) || tracked.has(path)) : []
+  const packed = { home: itemsOf(folder, home), ignored: itemsOf(workspace.folder, ignored) }
+  return addBlob(grader.runtime.store, JSON.stringify({ desk, workspace: workspace.folder, conversation, ...packed }))
 }
 
 /** Lays luggage out on this desk, once the workspace is arranged for a round. Returns whether the workspace has moved. */
 export async function restoreAgentState(attempt: AttemptWithAgent, step: string, blob: string): Promise<boolean> {
-  const { workdir: desk, workspace: workplace, grader } = attempt
+  const { workdir: desk, workspace, grader } = attempt
   const packed = parseMessage(agentStateArchive, JSON.parse(String(await readBlob(grader.runtime.store, blob))))
   const { conversation, folder } = prepareAgentHome(attempt, step)
-  const moved = relocation(packed, { desk, workspace: workplace.folder })
+  const moved = relocation(packed, { desk, workspace: workspace.folder })
   const tracked = await readTrackedFiles(attempt, step)
   const folders = foldersOf(tracked.keys())
   const isFree = (path: string) => !folders.has(path) && ![...parentsOf(path), path].some((part) => tracked.has(part))
   const places = [
     [folder, packed.conversation === conversation ? packed.home : []],
-    [workplace.folder, packed.ignored.filter(({ path }) => isFree(path))],
+    [workspace.folder, packed.ignored.filter(({ path }) => isFree(path))],
   ] as const
   for (const [root, items] of places) {
     for (const { path: old, mode, time, blob } of items) {
@@ -98,7 +98,7 @@ export async function restoreAgentState(attempt: AttemptWithAgent, step: string,
       lutimesSync(place, time, time)
     }
   }
-  return packed.workspace !== workplace.folder
+  return packed.workspace !== workspace.folder
 }
 
 async function readTrackedFiles({ recorder, grader }: AttemptWithAgent, step: string): Promise<Files> {

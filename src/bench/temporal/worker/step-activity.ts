@@ -28,18 +28,18 @@ const endsCall = (type: string) => type === 'round-ended' || type === 'limited'
  * Returns whether the hall is worth keeping for the next turn.
  */
 export async function runStepActivity(
-  hall: BenchContext,
-  cell: AttemptSpec,
+  context: BenchContext,
+  spec: AttemptSpec,
   options: StepActivityOptions,
 ): Promise<boolean> {
   const { workflow: order, activity: turn, lease } = options
-  const folder = attemptFolder(hall.out, cell.planned.id)
-  const lead = attemptFolder(hall.out, cell.planned.forks ?? '')
+  const folder = attemptFolder(context.out, spec.planned.id)
+  const lead = attemptFolder(context.out, spec.planned.forks ?? '')
   const { checkpoint } = lease.tip
   let { isWarm } = options
   let { luggage } = checkpoint
-  if (!isWarm && checkpoint.lead) await restoreAttempt(hall.store, lead, { [journalName]: checkpoint.lead })
-  if (!isWarm) await restoreAttempt(hall.store, folder, checkpoint.files)
+  if (!isWarm && checkpoint.lead) await restoreAttempt(context.store, lead, { [journalName]: checkpoint.lead })
+  if (!isWarm) await restoreAttempt(context.store, folder, checkpoint.files)
 
   const lost = new AbortController()
   const signal = AbortSignal.any([options.signal, lost.signal])
@@ -47,7 +47,7 @@ export async function runStepActivity(
     lease.save(change).catch((error) => lost.abort(error))
   const saveAll = (isDone?: true) => {
     const { journal } = sitting.attempt.recorder
-    const now = { files: captureAttempt(hall.store, folder), luggage, isDone }
+    const now = { files: captureAttempt(context.store, folder), luggage, isDone }
     // A checkpoint comes before each call, so the first one past the fork still has the luggage of the round that failed.
     const atFork = !journal.parent && forkPoint(journal) ? luggage : undefined
     return save((last) => ({ ...now, forkLuggage: last.forkLuggage ?? atFork }))
@@ -59,12 +59,12 @@ export async function runStepActivity(
     if (type && endsCall(type)) void saveAll()
     if (type !== 'used' || Date.now() - usageSavedAt < usageEveryMs) return
     usageSavedAt = Date.now()
-    const journal = captureAttempt(hall.store, folder, true)
+    const journal = captureAttempt(context.store, folder, true)
     void save((last) => ({ files: { ...last.files, ...journal } }))
   }
 
   const parent = order.forksAt === undefined ? undefined : { path: journalPath(lead), sequence: order.forksAt }
-  const sitting = await openBenchAttempt(hall, cell, {
+  const sitting = await openBenchAttempt(context, spec, {
     parent,
     hasForks: false,
     isOnward: turn.number > 1,
@@ -88,13 +88,13 @@ export async function runStepActivity(
       await saveAll()
       if (signal.aborted) throw new Interrupted()
       const reply = await agent.call({ ...call, hasMoved })
-      if (cell.agentConfig.agent) luggage = await archiveAgentState(attempt, call.step, warn)
+      if (spec.agentConfig.agent) luggage = await archiveAgentState(attempt, call.step, warn)
       return reply
     },
   }
   try {
     // Its processes end with the turn, so a task that has some is played to its end in one.
-    const staysHere = cell.chain.task?.hasServices && turn.calls !== 0
+    const staysHere = spec.chain.task?.hasServices && turn.calls !== 0
     const mayCall = () => staysHere || calls < (turn.calls ?? Number.POSITIVE_INFINITY)
     do await sitting.advance(mayCall)
     while (staysHere && !sitting.state.isAtRest)

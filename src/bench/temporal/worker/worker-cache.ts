@@ -42,7 +42,7 @@ export class WorkerCache {
   async inspectAgent({ agent, lend, storage }: AgentQuery): Promise<AgentConfig[]> {
     if (storage) await new CheckpointStorage(new Store(join(this.#folder, 'store')), storage).check()
     const granted = resolveUserPaths(lend)
-    return (await inspectAgent(agent, this.choice)).map((entrant) => withGranted(entrant, granted))
+    return (await inspectAgent(agent, this.choice)).map((agentConfig) => withGranted(agentConfig, granted))
   }
 
   /** Safe to repeat, and to run while an earlier try is still running, here or elsewhere. */
@@ -60,16 +60,16 @@ export class WorkerCache {
     const storage = new CheckpointStorage(store, order.storage, order.benchmark)
     const lease = await Lease.take(storage, order.planned.id, [order.sitting, turn.number, tries], watcher)
     if (!lease) return
-    const { cell, hidden } = await this.#cellOf(order, store, own)
+    const { cell: spec, hidden } = await this.#cellOf(order, store, own)
     // Forks get their lead's path, which conversations name.
     const work = join(this.#folder, hashOf([order.benchmark, order.planned.forks ?? order.planned.id]).slice(0, 8))
-    const hall = { work, out: join(work, 'out'), store, cache, hidden: [...hidden, ...present(turn.hide)] }
+    const context = { work, out: join(work, 'out'), store, cache, hidden: [...hidden, ...present(turn.hide)] }
     await this.#inTurn(work, async () => {
       const isWarm = this.#warm.get(work) === lease.found
       this.#warm.delete(work)
       if (!isWarm) emptyFolder(work)
       try {
-        if (await runStepActivity(hall, cell, { ...watcher, workflow: order, activity: turn, lease, isWarm }))
+        if (await runStepActivity(context, spec, { ...watcher, workflow: order, activity: turn, lease, isWarm }))
           this.#warm.set(work, lease.tip.commit)
       } finally {
         if (!this.#warm.has(work)) removePath(work)
@@ -86,12 +86,12 @@ export class WorkerCache {
     const folder = join(own, 'chains', hashOf(parcel).slice(0, 12))
     const chain = await this.#once(folder, () => unpackChain(parcel, store, folder, out))
     const asked = [order.launch, agent, lend]
-    const entrants = await this.#once(asked, () => this.inspectAgent({ agent, lend }))
-    const entrant = entrants.find(({ model }) => model === planned.model) as AgentConfig
-    const found = await this.#once([asked, folder], () => findAnswerPaths([chain], out, entrant.lent))
-    const answers = [...found, ...present(order.answers)].filter((path) => !entrant.granted?.includes(path))
+    const agentConfigs = await this.#once(asked, () => this.inspectAgent({ agent, lend }))
+    const agentConfig = agentConfigs.find(({ model }) => model === planned.model) as AgentConfig
+    const found = await this.#once([asked, folder], () => findAnswerPaths([chain], out, agentConfig.lent))
+    const answers = [...found, ...present(order.answers)].filter((path) => !agentConfig.granted?.includes(path))
     const hidden = present([...answers, out, order.storage, ...order.hide, ...this.hide])
-    return { cell: { planned, policy, chain, agentConfig: entrant }, hidden }
+    return { cell: { planned, policy, chain, agentConfig }, hidden }
   }
 
   #once<T>(key: unknown, make: () => Promise<T>): Promise<T> {

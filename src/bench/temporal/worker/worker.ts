@@ -52,21 +52,21 @@ export async function runWorker(given: TemporalServer, options: WorkerOptions): 
     options.onProgress({ type: 'warning', message: `Temporal: ${message} ${causeOf(meta?.error ?? '')}` }),
   )
   const code = await bundleWorkflows(logger)
-  const site = new WorkerCache(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [], options)
+  const cache = new WorkerCache(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [], options)
   const telemetryOptions = { logging: { filter: 'ERROR', forward: {} } }
   const runtime = Runtime.install({ logger, shutdownSignals: [], telemetryOptions })
   try {
-    await poll(server, site, { code }, options)
+    await poll(server, cache, { code }, options)
   } finally {
     // It would keep the process alive.
     await runtime.shutdown()
-    site.close()
+    cache.close()
   }
 }
 
 async function poll(
   server: ServerSettings,
-  site: WorkerCache,
+  cache: WorkerCache,
   workflowBundle: object,
   options: WorkerOptions,
 ): Promise<void> {
@@ -82,7 +82,7 @@ async function poll(
     await Worker.create({
       ...common,
       taskQueue: server.stepQueue,
-      activities: createActivities(site, options),
+      activities: createActivities(cache, options),
       maxConcurrentActivityTaskExecutions: jobs,
       maxConcurrentActivityTaskPolls: 1,
       maxHeartbeatThrottleInterval: longestHeartbeatMs,
@@ -100,15 +100,15 @@ async function poll(
   if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${causeOf(failure.reason)}`)
 }
 
-function createActivities(site: WorkerCache, options: WorkerOptions) {
+function createActivities(cache: WorkerCache, options: WorkerOptions) {
   return {
     meet: (asked: unknown): Promise<Partial<AgentQueryResult>> =>
       asActivity(options, async () => {
-        const met = await site.inspectAgent(parseMessage(agentQuery, asked))
-        const entrants = met.map(({ record, model, scripted, lent, agent }) => {
+        const met = await cache.inspectAgent(parseMessage(agentQuery, asked))
+        const agentConfigs = met.map(({ record, model, scripted, lent, agent }) => {
           return { record, model, scripted, lent, isOpaque: agent?.isOpaque }
         })
-        return { entrants }
+        return { entrants: agentConfigs }
       }).catch(failureOf),
 
     step: (given: unknown, which: unknown): Promise<Partial<ActivityResult>> =>
@@ -119,7 +119,7 @@ function createActivities(site: WorkerCache, options: WorkerOptions) {
           if (progress.type === 'warning') warnings.add(createAgentMask({})(progress.message))
           options.onProgress(progress, ordered.planned)
         }
-        await site
+        await cache
           .runActivity(ordered, parseMessage(activityInput, which), tries, { signal, onProgress })
           .catch((error) => {
             if (!(error instanceof Interrupted))
