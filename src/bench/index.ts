@@ -1,6 +1,5 @@
 export type { Design, TemporalDesign, TemporalServer } from './config/design.js'
 export { type BenchFlags, resolveDesign } from './config/flags.js'
-export type { AgentEstimate, BenchEstimate, EstimateRange } from './estimate.js'
 export type { AskSummary, ExperimentDesign } from './experiments/ask-reviewer.js'
 export { labelClaims } from './experiments/claims.js'
 export { probeRecall } from './experiments/recall.js'

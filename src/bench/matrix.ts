@@ -6,7 +6,7 @@ import { type Arm, sharedHistoryKey } from './config/arms.js'
 import type { Axes } from './config/axes.js'
 import type { LoadedChain } from './config/chains.js'
 
-/** One attempt, with all that it takes to make it. */
+/** One attempt, with all that is needed to run it. */
 export interface AttemptSpec {
   planned: PlannedAttempt
   chain: LoadedChain
@@ -14,16 +14,18 @@ export interface AttemptSpec {
   policy: Policy
 }
 
-/** Attempts that share their past. The first makes it, and the others fork from it. */
+/** Attempts that are the same until a step fails. The first, the lead, runs that far, and the others fork from it. */
 export type ForkGroup = [AttemptSpec, ...AttemptSpec[]]
 
 /** What `benchmark.json` holds. */
 export type BenchManifest = Required<Benchmark>
 
+type WantedAttempt = Omit<PlannedAttempt, 'id'>
+
 const elsewhere = 'or give another --out.'
 
 /**
- * Adds what is asked for to a benchmark's roster, and returns it by families. Every chain gets its first attempt before
+ * Adds what is asked for to a benchmark's manifest, and returns it in fork groups. Every chain gets its first attempt before
  * any gets its second, so that a benchmark which stops early is still balanced.
  */
 export function fillMatrix(
@@ -43,22 +45,16 @@ export function fillMatrix(
   for (const arm of arms) addArm(manifest, arm)
   const policies = new Map(manifest.arms.map(({ name, policy }) => [name, policy]))
   const policyOf = ({ arm }: Pick<PlannedAttempt, 'arm'>) => policies.get(arm) as Policy
-  // A fork has its parent's files, and none of its processes.
+  // A fork gets its lead's files but not its processes, so a task with services is never forked.
   const unforked = new Set(chains.filter(({ chain }) => chain.task?.hasServices).map(({ id }) => id))
-  const groupKey = (each: Omit<PlannedAttempt, 'id'>) =>
-    hashOf([
-      each.chain,
-      each.agent,
-      each.model,
-      each.attempt,
-      unforked.has(each.chain) ? each.arm : sharedHistoryKey(policyOf(each)),
-    ])
+  const groupKey = ({ chain, agent, model, attempt, arm }: WantedAttempt) =>
+    hashOf([chain, agent, model, attempt, unforked.has(chain) ? arm : sharedHistoryKey(policyOf({ arm }))])
   const known = new Map(manifest.attempts.map((planned) => [planned.id, planned]))
   const leads = new Map(manifest.attempts.filter(({ forks }) => !forks).map((planned) => [groupKey(planned), planned]))
   const groups = new Map<string, ForkGroup>()
 
-  const add = (wanted: Omit<PlannedAttempt, 'id'>, parts: Pick<AttemptSpec, 'chain' | 'agentConfig'>) => {
-    const [id, key] = [idOf(wanted), groupKey(wanted)]
+  const add = (wanted: WantedAttempt, parts: Pick<AttemptSpec, 'chain' | 'agentConfig'>) => {
+    const [id, key] = [attemptId(wanted), groupKey(wanted)]
     const planned = known.get(id) ?? { id, ...wanted, forks: leads.get(key)?.id }
     if (!known.has(id)) manifest.attempts.push(planned)
     known.set(id, planned)
@@ -80,12 +76,12 @@ export function fillMatrix(
   return [...groups.values()]
 }
 
-function idOf({ chain, agent, model, arm, attempt }: Omit<PlannedAttempt, 'id'>): string {
+function attemptId({ chain, agent, model, arm, attempt }: WantedAttempt): string {
   const words = [chain, agent, model ?? '', arm].map((word) => slugOf(word.replace(/[^\w]/g, '-'))).filter(Boolean)
   return [...words, attempt, hashOf([chain, agent, model, arm]).slice(0, 8)].join('_')
 }
 
-/** A chain is known by its place or, if it or the benchmark has been moved, by what it holds. */
+/** A chain is known by its path or, if it or the benchmark has been moved, by what it holds. */
 function addChain({ chains }: BenchManifest, out: string, chain: LoadedChain, all: LoadedChain[]): BenchmarkChain {
   const { name, repository, project, start, references, key, task } = chain
   const path = relative(out, chain.path)
@@ -104,7 +100,7 @@ function addChain({ chains }: BenchManifest, out: string, chain: LoadedChain, al
   if (found) return Object.assign(found, { path })
   let id = name
   for (let number = 2; chains.some((other) => other.id === id); number++) id = `${name}-${number}`
-  const entered = {
+  const added = {
     id,
     repository,
     path,
@@ -118,8 +114,8 @@ function addChain({ chains }: BenchManifest, out: string, chain: LoadedChain, al
       cumulative: task.config.metadata.tieoff.cumulative,
     },
   }
-  chains.push(entered)
-  return entered
+  chains.push(added)
+  return added
 }
 
 function addAgent({ agents }: BenchManifest, { record }: AgentConfig, warn: (message: string) => void): void {

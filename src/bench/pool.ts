@@ -1,7 +1,14 @@
 import { setMaxListeners } from 'node:events'
 import { availableParallelism } from 'node:os'
 import pLimit from 'p-limit'
-import { type AttemptState, fold, next, type Progress } from '../engine/index.js'
+import {
+  type AttemptState,
+  attemptLeftProgress,
+  fold,
+  isAgentDue,
+  type Progress,
+  type ProgressOptions,
+} from '../engine/index.js'
 import type { Journal } from '../store/index.js'
 import { InputError, Interrupted, isOperationalError, messageOf } from '../support/index.js'
 import {
@@ -15,34 +22,31 @@ import { AttemptWorkdir } from './attempt/workdir.js'
 import type { Budget } from './budget.js'
 import type { AgentConfig } from './config/agents.js'
 import type { AttemptSpec, ForkGroup } from './matrix.js'
-import type { BenchProgress } from './progress.js'
 
 const mostErrorsInARow = 10
 
 export const defaultJobs = () => Math.min(4, availableParallelism())
 
-/** Another place than this process for attempts to be made in. Their journals still arrive in the hall. */
+/** Runs attempts somewhere other than in this process. Their journals still arrive in `--out`. */
 export interface Executor {
   openAttempt(spec: AttemptSpec, options: AttemptOptions): Promise<Omit<AttemptHandle, 'attempt'>>
-  /** Tells how many attempts it has room for, now and whenever that changes. */
+  /** Tells how many attempts it can run at once, now and whenever that changes. */
   onCapacity(resize: (jobs: number) => void): void
   /** Stops the pool, with a message as the reason. */
   signal: AbortSignal
 }
 
-export interface PoolOptions {
+export interface PoolOptions extends ProgressOptions {
   jobs?: number
   executor?: Executor
   budget: Budget
-  signal?: AbortSignal
-  tell(progress: BenchProgress): void
   /** Called when an attempt's `error` has been set or cleared. */
-  save(): void
+  saveManifest(): void
 }
 
-/** Makes attempts, a few families at a time. */
+/** Runs attempts, a few fork groups at a time. */
 export class AttemptPool {
-  readonly #broken = new AbortController()
+  readonly #crashed = new AbortController()
   readonly #signal: AbortSignal
   readonly #errorsInARow = new Map<AgentConfig, number>()
 
@@ -50,7 +54,7 @@ export class AttemptPool {
     private readonly context: BenchContext,
     private readonly options: PoolOptions,
   ) {
-    this.#signal = AbortSignal.any([this.#broken.signal, options.signal ?? [], options.executor?.signal ?? []].flat())
+    this.#signal = AbortSignal.any([this.#crashed.signal, options.signal ?? [], options.executor?.signal ?? []].flat())
     // Every running process listens to it.
     setMaxListeners(0, this.#signal)
   }
@@ -59,62 +63,64 @@ export class AttemptPool {
     const { jobs, executor } = this.options
     const limit = pLimit(jobs ?? defaultJobs())
     if (jobs === undefined)
-      executor?.onCapacity((room) => {
-        limit.concurrency = room
+      executor?.onCapacity((capacity) => {
+        limit.concurrency = capacity
       })
-    // After a fault of tieoff's own the other attempts still end in good order.
-    await limit.map(groups, (group) => this.#runFamily(group).catch((error) => this.#broken.abort(error)))
-    this.#broken.signal.throwIfAborted()
+    // After a bug in tieoff, the other attempts still end in good order.
+    await limit.map(groups, (group) => this.#runGroup(group).catch((error) => this.#crashed.abort(error)))
+    this.#crashed.signal.throwIfAborted()
   }
 
-  async #runFamily([lead, ...forks]: ForkGroup): Promise<void> {
+  async #runGroup([lead, ...forks]: ForkGroup): Promise<void> {
     if (this.#signal.aborted) return
     const { out, work } = this.context
     for (const { planned } of forks) forgetSharedError(out, planned)
-    await this.#make(lead, forks.length > 0)
-    const past = openAttemptJournal(out, lead.planned.id)
-    const parent = past && forkPoint(past)
+    await this.#runAttempt(lead, forks.length > 0)
+    const leadJournal = openAttemptJournal(out, lead.planned.id)
+    const parent = leadJournal && forkPoint(leadJournal)
     for (const fork of forks) {
       const isBegun = openAttemptJournal(out, fork.planned.id) !== undefined
-      if (parent) await this.#make(fork, false, parent)
+      if (parent) await this.#runAttempt(fork, false, parent)
       else if (!isBegun) {
-        if (past) shareEnding(out, fork.planned, fork.policy, past)
+        if (leadJournal) shareEnding(out, fork.planned, fork.policy, leadJournal)
         // An error counts as not passed only in an attempt with no journal, and a fork must count as its lead does.
-        this.#ended(fork, this.#stateOf(fork), past ? undefined : lead.planned.error)
+        this.#leave(fork, this.#readState(fork), leadJournal ? undefined : lead.planned.error)
       }
     }
     if (forks.every(({ planned }) => openAttemptJournal(out, planned.id)))
       new AttemptWorkdir(work, lead.planned).trimForkCopy()
   }
 
-  async #make(spec: AttemptSpec, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
-    const { budget, tell, executor } = this.options
-    const before = this.#stateOf(spec)
+  async #runAttempt(spec: AttemptSpec, hasForks: boolean, parent?: Journal['parent']): Promise<void> {
+    const { budget, executor } = this.options
+    const before = this.#readState(spec)
     const hasGivenUp = (this.#errorsInARow.get(spec.agentConfig) ?? 0) >= mostErrorsInARow
     if ((before && isOver(before)) || this.#signal.aborted || budget.stopReason || hasGivenUp) return
     let wasAgentAtFault = false
     const onProgress = (progress: Progress) => {
-      if (progress.type === 'recorded') budget.record(progress.event, progress.state)
+      if (progress.type === 'recorded') budget.record(progress)
       if (progress.type === 'recorded' && progress.event.type.startsWith('round-'))
         wasAgentAtFault = progress.event.type === 'round-abandoned'
-      tell({ type: 'attempt', attempt: spec.planned, progress })
+      this.options.onProgress?.({ ...progress, attempt: spec.planned })
     }
     try {
       const options = { parent, hasForks, onProgress, signal: this.#signal }
-      const sitting = await (executor ? executor.openAttempt(spec, options) : openBenchAttempt(this.context, spec, options))
+      const handle = await (executor
+        ? executor.openAttempt(spec, options)
+        : openBenchAttempt(this.context, spec, options))
       const mayCall = () => !budget.stopReason
       try {
-        do await sitting.advance(mayCall)
-        while (!sitting.state.isAtRest && (mayCall() || next(sitting.state).kind !== 'call'))
+        do await handle.advance(mayCall)
+        while (!handle.state.isAtRest && (mayCall() || !isAgentDue(handle.state)))
       } finally {
-        await sitting.close()
+        await handle.close()
       }
-      const { state } = sitting
-      this.#ended(spec, state)
+      const { state } = handle
+      this.#leave(spec, state)
       this.#countError(spec.agentConfig, wasAgentAtFault && state.halted !== undefined && !state.halted.stopped)
     } catch (error) {
       if (!isOperationalError(error) && !(error instanceof InputError)) throw error
-      this.#ended(spec, undefined, error instanceof Interrupted ? undefined : messageOf(error))
+      this.#leave(spec, undefined, error instanceof Interrupted ? undefined : messageOf(error))
     }
   }
 
@@ -124,18 +130,18 @@ export class AttemptPool {
     this.#errorsInARow.set(agentConfig, errors)
     if (errors !== mostErrorsInARow) return
     const message = `${agentConfig.record.name} could not run ${errors} times in a row, so its other attempts are left for later.`
-    this.options.tell({ type: 'warning', message })
+    this.options.onProgress?.({ type: 'warning', message })
   }
 
-  #ended({ planned }: AttemptSpec, state: AttemptState | undefined, error?: string): void {
+  #leave({ planned }: AttemptSpec, state: AttemptState | undefined, error?: string): void {
     if (planned.error !== error) {
       planned.error = error
-      this.options.save()
+      this.options.saveManifest()
     }
-    this.options.tell({ type: 'left', attempt: planned, state })
+    this.options.onProgress?.(attemptLeftProgress(planned, state))
   }
 
-  #stateOf({ planned }: AttemptSpec): AttemptState | undefined {
+  #readState({ planned }: AttemptSpec): AttemptState | undefined {
     const journal = openAttemptJournal(this.context.out, planned.id)
     return journal && fold(journal.events)
   }

@@ -1,6 +1,6 @@
-import type { AttemptState, Progress } from '../engine/index.js'
+import type { AttemptState, Progress, ProgressOptions } from '../engine/index.js'
+import type { BenchEstimate } from '../measures/index.js'
 import type { PlannedAttempt } from '../store/index.js'
-import type { BenchEstimate } from './estimate.js'
 
 /** What a benchmark tells whoever is watching. */
 export type BenchProgress =
@@ -12,8 +12,4 @@ export type BenchProgress =
   /** The attempt is over, or has been put down. Without a state it has no journal to go by. */
   | { type: 'left'; attempt: PlannedAttempt; state?: AttemptState }
 
-export interface BenchWatcher {
-  onProgress?: (progress: BenchProgress) => void
-  /** Stops the benchmark in good order. */
-  signal?: AbortSignal
-}
+export type BenchWatcher = ProgressOptions

@@ -11,7 +11,6 @@ import {
   benchmarkStoreFolder,
   benchmarksFolder,
   git,
-  type Lock,
   Store,
   tryLock,
 } from '../store/index.js'
@@ -20,7 +19,7 @@ import type { BenchManifest } from './matrix.js'
 
 const ownNames = ['attempts', 'store', 'steps.csv', 'steps.jsonl']
 
-/** What a folder holds so far: nothing, if it is new. */
+/** Reads a folder's `benchmark.json`. A new folder gets an empty one. */
 export function readManifest(out: string): BenchManifest {
   const empty: BenchManifest = { format: 1, id: randomUUID(), chains: [], agents: [], arms: [], attempts: [] }
   if (existsSync(benchmarkFile(out))) {
@@ -43,29 +42,25 @@ function findOutProblem(out: string): string | undefined {
   return taken && `already holds ${taken}, which tieoff would overwrite`
 }
 
-export function writeManifest(out: string, manifest: BenchManifest): void {
-  writeJson(benchmarkFile(out), manifest)
-}
-
-/** Where a benchmark's workspaces, homes and cached gradings lie. They may hold secrets, and are of use here only. */
-export function lockWorkFolder({ id }: BenchManifest): { work: string; lock: Lock } {
-  const work = join(benchmarksFolder(), id)
-  mkdirSync(work, { recursive: true, mode: 0o700 })
-  const lock = tryLock(work)
+/** Locks the folder of a benchmark's workspaces, homes and cached gradings. They may hold secrets, so it is not in `--out`. */
+export function lockWorkFolder({ id }: BenchManifest): { folder: string } & Disposable {
+  const folder = join(benchmarksFolder(), id)
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  const lock = tryLock(folder)
   if (!lock)
     throw new CannotRunError('Another tieoff process is working on a copy of this benchmark. Wait for it to end.')
-  return { work, lock }
+  return { folder, [Symbol.dispose]: () => lock.release() }
 }
 
-/** Makes the folder if need be, and takes it for this process. If nothing has been planned by its release, it is as before. */
-export function lockResultsFolder(out: string): Lock {
+/** Makes the folder if need be, and locks it. If no attempt was planned in the meantime, disposing removes what was made. */
+export function lockResultsFolder(out: string): Disposable {
   const wasThere = existsSync(out)
-  if (!existsSync(benchmarkFile(out))) writeManifest(out, readManifest(out))
+  if (!existsSync(benchmarkFile(out))) writeJson(benchmarkFile(out), readManifest(out))
   const lock = tryLock(benchmarkStoreFolder(out))
   if (!lock)
     throw new CannotRunError(`Another tieoff process is working on ${out}. Wait for it to end, or stop it with Ctrl-C.`)
   return {
-    release() {
+    [Symbol.dispose]() {
       lock.release()
       if (readManifest(out).attempts.length > 0) return
       for (const path of [benchmarkStoreFolder(out), attemptsFolder(out), benchmarkFile(out)]) removePath(path)

@@ -14,9 +14,15 @@ export { conflictTask, findUnsettledConflicts } from './conflicts.js'
 export { applyEvent, fold } from './fold.js'
 export { recordLeftOut, storedLeftOutFiles, type WorkInFolder } from './left-out.js'
 export { runLoop } from './loop.js'
-export { type Action, type CallAction, next } from './next.js'
+export { type Action, type CallAction, isAgentDue, next } from './next.js'
 export { applyPatch, applyReference } from './prepared-trees.js'
-export { attemptLeftProgress, type Progress, type ProgressOptions, type RecordedProgress } from './progress.js'
+export {
+  attemptLeftProgress,
+  type Progress,
+  type ProgressOptions,
+  type RecordedProgress,
+  recordedProgress,
+} from './progress.js'
 export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
 export { claimsDone } from './round/claims.js'
@@ -25,6 +31,7 @@ export { digestPath, transcriptPath } from './round/transcript.js'
 export {
   type AcceptedStatus,
   type AttemptState,
+  openRound,
   roundTimeLimit,
   type StepState,
   type StepWork,

@@ -1,5 +1,5 @@
-import type { BenchEstimate } from '../bench/index.js'
 import type { Preflight } from '../grading/index.js'
+import type { BenchEstimate } from '../measures/index.js'
 import type { Project } from '../project/index.js'
 import type { Seal } from '../sandbox/index.js'
 import { costOf, type PlannedAttempt, type RecordedEvent } from '../store/index.js'

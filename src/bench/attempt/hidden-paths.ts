@@ -4,43 +4,54 @@ import { isChainFolder, isHarborTask } from '../../plan/index.js'
 import { homeFolder, temporaryFolders } from '../../sandbox/index.js'
 import { askGit, benchmarkFile, findRepositoryFolders } from '../../store/index.js'
 import { InputError, isWithin, outermost, realPath } from '../../support/index.js'
+import type { AgentConfig } from '../config/agents.js'
 import type { LoadedChain } from '../config/chains.js'
+import type { Design } from '../config/design.js'
 
-const [deepest, mostFolders] = [3, 20_000]
+const [maxDepth, maxFolders] = [3, 20_000]
+
+/** All that is kept from some agents: the answers that the user has not lent by name, and what the user has hidden. */
+export async function findHiddenPaths(
+  chains: LoadedChain[],
+  agents: AgentConfig[],
+  design: Pick<Design, 'out' | 'hide'>,
+) {
+  const lent = agents.flatMap((agent) => agent.lent)
+  const isGranted = (path: string) => agents.some(({ granted }) => granted?.includes(path))
+  const answers = await findAnswerPaths(chains, design.out, lent)
+  return [design.out, ...answers.filter((path) => !isGranted(path)), ...resolveUserPaths(design.hide)]
+}
 
 /**
- * Every place that is known to hold an answer: the chains, the results, and the repositories that the chains came from.
+ * Every path that is known to hold an answer: the chains, the results, and the repositories that the chains came from.
  * Other chains, other benchmarks and other clones of those repositories are looked for around these, the current folder
  * and the `lent` paths.
  */
 export async function findAnswerPaths(chains: LoadedChain[], out: string, lent: string[]): Promise<string[]> {
   const roots = chains.map(({ project }) => project.root)
   const folders = chains.flatMap(({ project }) => project.plan.folder ?? [])
-  const { copies, repositories } = search([...lent, process.cwd(), ...[...roots, out].map(dirname)])
+  const { copies, repositories } = searchAround([...lent, process.cwd(), ...[...roots, out].map(dirname)])
   const commits = chains.flatMap(
     ({ project, start }) => start.head ?? Object.values(project.plan.folder?.commits ?? {}).slice(0, 1),
   )
-  const sources = [
-    ...new Set(folders.flatMap(({ minedFrom }) => (minedFrom && existsSync(minedFrom) ? minedFrom : []))),
-  ]
+  const sources = folders.flatMap(({ minedFrom }) => (minedFrom && existsSync(minedFrom) ? minedFrom : []))
   for (const repository of new Set([process.cwd(), ...repositories])) {
-    if (await holdsAny(repository, commits))
+    if (await hasAnyCommit(repository, commits))
       sources.push((await askGit(['rev-parse', '--show-toplevel'], { cwd: repository })) ?? repository)
   }
-  const places = [...roots, out, ...copies]
-  for (const source of new Set(sources)) places.push(...(await findRepositoryFolders(source).catch(() => [source])))
-  const all = places.map(realPath)
+  const paths = [...roots, out, ...copies]
+  for (const source of new Set(sources)) paths.push(...(await findRepositoryFolders(source).catch(() => [source])))
+  const all = paths.map(realPath)
   return outermost([...all, ...findDataSets(all, lent)].filter(canHide))
 }
 
-/** Folders of many chains and nothing else. Each hidden place costs every command a mount, so these are hidden whole. */
-function findDataSets(places: string[], lent: string[]): string[] {
-  const hidden = new Set(places)
-  return [...new Set(places.map(dirname))].filter((folder) => {
+/** Folders of many chains and nothing else. Each hidden path costs every command a mount, so these are hidden whole. */
+function findDataSets(paths: string[], lent: string[]): string[] {
+  const hidden = new Set(paths)
+  return [...new Set(paths.map(dirname))].filter((folder) => {
     const inner = listFolders(folder)
-    return (
-      inner.length >= 10 && inner.every((place) => hidden.has(place)) && !lent.some((path) => isWithin(path, folder))
-    )
+    const holdsLent = lent.some((path) => isWithin(path, folder))
+    return inner.length >= 10 && inner.every((path) => hidden.has(path)) && !holdsLent
   })
 }
 
@@ -60,7 +71,7 @@ export function canHide(path: string): boolean {
   return ![homeFolder(), ...temporaryFolders()].some((needed) => isWithin(needed, path))
 }
 
-function search(tops: string[]): { copies: string[]; repositories: string[] } {
+function searchAround(tops: string[]): { copies: string[]; repositories: string[] } {
   const found = { copies: [] as string[], repositories: [] as string[] }
   const replaced = ['/', homeFolder(), ...temporaryFolders()]
   const depths = new Map(tops.filter((path) => !replaced.includes(path)).map((path) => [path, 0]))
@@ -72,7 +83,7 @@ function search(tops: string[]): { copies: string[]; repositories: string[] } {
       continue
     }
     if (has('.git') || (has('HEAD') && has('objects'))) found.repositories.push(folder)
-    if (depth === deepest || depths.size > mostFolders) continue
+    if (depth === maxDepth || depths.size > maxFolders) continue
     for (const inner of listFolders(folder)) if (!depths.has(inner)) depths.set(inner, depth + 1)
   }
   return found
@@ -80,16 +91,15 @@ function search(tops: string[]): { copies: string[]; repositories: string[] } {
 
 function listFolders(folder: string): string[] {
   try {
-    const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory())
-    return entries
-      .filter(({ name }) => name !== '.git' && name !== 'node_modules')
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && entry.name !== '.git' && entry.name !== 'node_modules')
       .map(({ name }) => join(folder, name))
   } catch {
     return []
   }
 }
 
-async function holdsAny(repository: string, commits: string[]): Promise<boolean> {
+async function hasAnyCommit(repository: string, commits: string[]): Promise<boolean> {
   if (commits.length === 0) return false
   // A partial clone would otherwise go and fetch them.
   const options = { cwd: repository, input: `${commits.join('\n')}\n`, env: { GIT_NO_LAZY_FETCH: '1' } }

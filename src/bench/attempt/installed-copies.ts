@@ -4,9 +4,9 @@ import { pythonSourceRoots } from '../../environment/index.js'
 import { findProgram, runProcess, searchPath } from '../../sandbox/index.js'
 import { isWithin, realPath } from '../../support/index.js'
 
-const listSites = 'import site; print(*site.getsitepackages(), site.getusersitepackages(), sep="\\n")'
-const notOwn = /^(tests?|testing|docs?|examples?|scripts?|tools?|setup\.py|conftest\.py)$/
-let sites: Promise<string[]> | undefined
+const printPackageFolders = 'import site; print(*site.getsitepackages(), site.getusersitepackages(), sep="\\n")'
+const genericName = /^(tests?|testing|docs?|examples?|scripts?|tools?|setup\.py|conftest\.py)$/
+let packageFolders: Promise<string[]> | undefined
 
 /**
  * The releases of a Python project that the Pythons on PATH have installed, which are likely to be later than a chain's
@@ -17,20 +17,20 @@ export async function findInstalledCopies(paths: string[], program = ''): Promis
   const roots = pythonSourceRoots(paths)
   const names = modules.filter((path) => roots.includes(posix.dirname(path))).map((path) => posix.basename(path))
   if (names.length === 0) return []
-  sites ??= findSites()
+  packageFolders ??= findPackageFolders()
   const installed = program && findProgram(program)
-  const isAgents = (site: string) => installed && isWithin(site, dirname(dirname(realPath(installed))))
-  const places = (await sites).filter((site) => !isAgents(site))
-  const own = names.filter((name) => !notOwn.test(name))
-  return places.flatMap((site) => own.map((name) => realPath(join(site, name)))).filter((path) => existsSync(path))
+  const belongsToAgent = (folder: string) => installed && isWithin(folder, dirname(dirname(realPath(installed))))
+  const folders = (await packageFolders).filter((folder) => !belongsToAgent(folder))
+  const own = names.filter((name) => !genericName.test(name))
+  return folders.flatMap((folder) => own.map((name) => realPath(join(folder, name)))).filter((path) => existsSync(path))
 }
 
-async function findSites(): Promise<string[]> {
+async function findPackageFolders(): Promise<string[]> {
   const pythons = searchPath().map((folder) => join(folder, 'python3'))
   const env = { PATH: process.env.PATH ?? '', HOME: process.env.HOME ?? '' }
   const asked = pythons
     .filter((python) => existsSync(python))
-    .map((python) => runProcess({ argv: [python, '-c', listSites], cwd: '/', env, timeoutMs: 60_000 }))
+    .map((python) => runProcess({ argv: [python, '-c', printPackageFolders], cwd: '/', env, timeoutMs: 60_000 }))
   const lines = (await Promise.all(asked)).flatMap(({ stdout }) => stdout.split('\n'))
   return [...new Set(lines.filter((line) => line.startsWith('/')).map(realPath))]
 }

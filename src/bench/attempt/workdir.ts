@@ -16,12 +16,12 @@ import {
 
 /**
  * Holds an attempt's workspace and its agent's homes. Conversations and installed dependencies name the workspace by its
- * path, so the attempts of a family take turns at one desk, and each finds only its own things there.
+ * path, so the attempts of a fork group use the same folder one after another. Each finds only its own files there.
  */
 export class AttemptWorkdir {
   readonly folder: string
-  /** The desk as it stood at the family's first failure. */
-  readonly #copy: string
+  /** A copy of the folder from the lead's first failure, which forks start from. */
+  readonly #forkCopy: string
 
   constructor(
     private readonly work: string,
@@ -29,32 +29,33 @@ export class AttemptWorkdir {
   ) {
     const group = hashOf(attempt.forks ?? attempt.id).slice(0, 12)
     this.folder = join(work, 'desks', group)
-    this.#copy = join(work, 'forks', group)
+    this.#forkCopy = join(work, 'forks', group)
   }
 
-  /** Lays out what the attempt left here last time, or what a new fork starts from. */
+  /** Moves any other attempt's files aside, and brings in those that this one left last time, or the fork copy if it is new. */
   async acquire(isNew: boolean): Promise<void> {
-    const holder = readJson(join(this.folder, 'holder.json'), z.string())
-    if (holder === this.attempt.id && !isNew) return
-    if (holder && holder !== this.attempt.id) move(this.folder, this.#parked(holder))
+    const owner = readJson(join(this.folder, 'holder.json'), z.string())
+    if (owner === this.attempt.id && !isNew) return
+    if (owner && owner !== this.attempt.id) move(this.folder, this.#parkingFolder(owner))
     emptyFolder(this.folder)
-    if (isNew && !this.attempt.forks) removePath(this.#copy)
-    if (!isNew && existsSync(this.#parked(this.attempt.id))) move(this.#parked(this.attempt.id), this.folder)
-    else if (isNew && this.hasForkCopy) await copy(`${this.#copy}/.`, this.folder)
+    if (isNew && !this.attempt.forks) removePath(this.#forkCopy)
+    if (!isNew && existsSync(this.#parkingFolder(this.attempt.id)))
+      move(this.#parkingFolder(this.attempt.id), this.folder)
+    else if (isNew && this.hasForkCopy) await copy(`${this.#forkCopy}/.`, this.folder)
     writeJson(join(this.folder, 'holder.json'), this.attempt.id)
   }
 
   get hasForkCopy(): boolean {
-    return existsSync(this.#copy)
+    return existsSync(this.#forkCopy)
   }
 
   /** Keeps one conversation for the forks to go on with, and the workspace if some are waiting. */
   async saveForkCopy(conversation: string, withWorkspace: boolean): Promise<void> {
-    const draft = emptyFolder(`${this.#copy}.new`)
+    const draft = emptyFolder(`${this.#forkCopy}.new`)
     const names = [join('conversations', conversation), ...(withWorkspace ? ['workspace'] : [])]
     for (const name of names.filter((each) => existsSync(join(this.folder, each))))
       await copy(join(this.folder, name), join(draft, name))
-    renameSync(draft, this.#copy)
+    renameSync(draft, this.#forkCopy)
   }
 
   clear(): void {
@@ -63,12 +64,12 @@ export class AttemptWorkdir {
 
   /** The conversation stays, for arms that are added later. They install a workspace and fill the caches anew. */
   trimForkCopy(): void {
-    removePath(join(this.#copy, 'workspace'))
-    const conversations = join(this.#copy, 'conversations')
+    removePath(join(this.#forkCopy, 'workspace'))
+    const conversations = join(this.#forkCopy, 'conversations')
     for (const name of listFolder(conversations)) removePath(agentCachesFolder(join(conversations, name, 'home')))
   }
 
-  #parked(id: string): string {
+  #parkingFolder(id: string): string {
     return join(this.work, 'parked', safeName(id))
   }
 }

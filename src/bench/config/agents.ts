@@ -33,22 +33,23 @@ export interface AgentConfig {
   granted?: string[]
 }
 
-/** One for each of an agent's models. */
-export async function inspectAgent(typed: AgentDesign, { noSandbox }: SandboxChoice = {}): Promise<AgentConfig[]> {
-  const name = typed.agent?.startsWith('acp:') ? typed.agent : typed.agent?.toLowerCase()
-  const command = typed.command && typed.folder ? withAbsoluteScript(typed.command, typed.folder) : typed.command
-  const design = { ...typed, agent: name, command }
+/** Finds an agent's version, hosts and paths, and gives one config for each of its models. */
+export async function inspectAgent(given: AgentDesign, { noSandbox }: SandboxChoice = {}): Promise<AgentConfig[]> {
+  const name = given.agent?.startsWith('acp:') ? given.agent : given.agent?.toLowerCase()
+  const command = given.command && given.folder ? withAbsoluteScript(given.command, given.folder) : given.command
+  const design = { ...given, agent: name, command }
   const { args = [], models = [], timeoutMs, silenceMs, maxWaitMs, prices } = design
-  const mask = createAgentMask({ agent: name, agentCmd: command, agentArgs: args })
-  const called = mask(typed.command ?? name ?? '')
-  const common = { name: design.name ?? called, limits: { timeoutMs, silenceMs, maxWaitMs, prices } }
+  const mask = createAgentMask(agentFlags(design))
+  const label = mask(given.command ?? name ?? '')
+  const common = { name: design.name ?? label, limits: { timeoutMs, silenceMs, maxWaitMs, prices } }
   if (isBuiltIn(name)) {
     const record = { ...common, version: null, resumes: false, hosts: [], key: hashOf(name) }
     return [{ design, record: { ...record, kind: 'built-in' }, model: null, scripted: true, hosts: [], lent: [] }]
   }
-  const agents = [...new Set(models.length > 0 ? models : [undefined])].map((model) => {
-    return { model: model ?? null, agent: chooseAgent({ name, command, model, args, noSandbox }) }
-  })
+  const agents = [...new Set(models.length > 0 ? models : [undefined])].map((model) => ({
+    model: model ?? null,
+    agent: chooseAgent({ name, command, model, args, noSandbox }),
+  }))
   const adapter = adapters.find((each) => each.name === name)
   const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))
   const settings = (adapter ? [adapter] : adapters).flatMap(({ state }) => state())
@@ -62,12 +63,15 @@ export async function inspectAgent(typed: AgentDesign, { noSandbox }: SandboxCho
     resumes: agents.every(({ agent }) => agent.resumes),
     hosts: hosts.map(formatAddress),
     // Without the secrets, so that a new key does not make it another agent.
-    key: hashOf([called, args.map(mask), timeoutMs, silenceMs]),
+    key: hashOf([label, args.map(mask), timeoutMs, silenceMs]),
   }
   const scripted = design.scripted ?? (command !== undefined || endpoints.some(isLoopback))
   const lent = [...new Set([line, ...args].flatMap((each) => findPathsToLend(each)))]
   return agents.map((each) => ({ ...each, design, record, scripted, hosts, lent }))
 }
+
+/** An agent as the flags of `tieoff run` would give it. */
+export const agentFlags = ({ agent, command, args }: AgentDesign) => ({ agent, agentCmd: command, agentArgs: args })
 
 /** Adds the paths that the user has lent by name. */
 export function withGranted(agentConfig: AgentConfig, granted: string[]): AgentConfig {
@@ -89,7 +93,7 @@ function parseHost(typed: string): NetworkAddress {
   return address
 }
 
-/** In an empty home, since some agents write their settings or look for updates whenever they start. */
+/** It runs in an empty home, since some agents write their settings or look for updates whenever they start. */
 async function readProgramVersion(program: string): Promise<string | null> {
   const home = mkdtempSync(join(tmpdir(), 'tieoff-version-'))
   try {

@@ -20,13 +20,13 @@ const policies = new Map<string, Policy>([
   ['continuous', { ...alone, conversation: 'continuous' }],
 ])
 
-export function resolveArm({ arm, name, instruction, attempts }: ArmDesign, usualAttempts: number): Arm {
+export function resolveArm({ arm, name, instruction, attempts }: ArmDesign, defaultAttempts: number): Arm {
   const policy = parsePolicy(arm)
   if (instruction !== undefined && name === undefined)
     throw new InputError(`An arm that adds an instruction to ${arm} needs a name of its own. Give it a "name".`)
   if (name !== undefined && (name !== arm || instruction !== undefined) && policies.has(name.replace(/:\d+$/, '')))
     throw new InputError(`"${name}" is the name of a built-in arm. Give your own arm another.`)
-  return { name: name ?? arm, policy: { ...policy, instruction }, attempts: attempts ?? usualAttempts }
+  return { name: name ?? arm, policy: { ...policy, instruction }, attempts: attempts ?? defaultAttempts }
 }
 
 function parsePolicy(typed: string): Policy {
@@ -49,7 +49,7 @@ export function sharedHistoryKey({ startFrom, conversation, instruction }: Polic
   return hashOf([startFrom, conversation, instruction])
 }
 
-/** Whether other arms could share this one's past, and then be told a result. */
+/** Whether arms that get feedback could fork from this one at its first failure. */
 export function canFork({ startFrom, conversation }: Policy): boolean {
   return startFrom === 'own' && conversation === 'new'
 }

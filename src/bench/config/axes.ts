@@ -1,10 +1,10 @@
 import { dirname } from 'node:path'
+import type { ProgressOptions } from '../../engine/index.js'
 import { isChainFolder, isHarborTask } from '../../plan/index.js'
 import { findRoot, type Store } from '../../store/index.js'
 import { InputError, Interrupted, isWithin, realPath } from '../../support/index.js'
 import { resolveUserPaths } from '../attempt/hidden-paths.js'
-import { noticeOfVariables } from '../harbor/task/notice.js'
-import type { BenchWatcher } from '../progress.js'
+import { describeTaskVariables } from '../harbor/task/load.js'
 import { type AgentConfig, inspectAgent, withGranted } from './agents.js'
 import { type Arm, resolveArm } from './arms.js'
 import { findChains, type LoadedChain, loadChain } from './chains.js'
@@ -20,29 +20,28 @@ export interface Axes {
 export async function loadAxes(
   design: Design,
   store: Store,
-  out: string,
-  watcher: BenchWatcher,
-  meet = inspectAgent,
+  options: ProgressOptions,
+  inspect = inspectAgent,
 ): Promise<Axes> {
   const arms = design.arms.map((arm) => resolveArm(arm, design.attempts ?? 1))
   const paths = findChains(design.paths)
   const granted = resolveUserPaths(design.lend)
   resolveUserPaths(design.hide)
-  watcher.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
-  const met = await Promise.all((await resolveScriptFolders(design, paths)).map((agent) => meet(agent)))
-  const agentConfigs = met.flat().map((agentConfig) => withGranted(agentConfig, granted))
+  options.onProgress?.({ type: 'doing', activity: 'looking at the agents' })
+  const inspected = await Promise.all((await resolveScriptFolders(design, paths)).map((agent) => inspect(agent)))
+  const agentConfigs = inspected.flat().map((agentConfig) => withGranted(agentConfig, granted))
   const chains: LoadedChain[] = []
   for (const path of paths) {
-    if (watcher.signal?.aborted) throw new Interrupted()
-    watcher.onProgress?.({ type: 'doing', activity: `reading chain ${chains.length + 1} of ${paths.length}` })
-    chains.push(await loadChain(path, store, out, design))
+    if (options.signal?.aborted) throw new Interrupted()
+    options.onProgress?.({ type: 'doing', activity: `reading chain ${chains.length + 1} of ${paths.length}` })
+    chains.push(await loadChain(path, store, design.out, design))
   }
   const axes = { chains, arms, agentConfigs }
   requireReferences(axes)
   const tasks = chains.flatMap(({ task }) => task ?? [])
   const use = { isSolved: userOfReferences(axes) !== undefined, runsHere: !design.temporal }
-  for (const message of [...noticeOfVariables(tasks, use), ...warningsOf(axes, design)])
-    watcher.onProgress?.({ type: 'warning', message })
+  for (const message of [...describeTaskVariables(tasks, use), ...agentWarnings(axes, design)])
+    options.onProgress?.({ type: 'warning', message })
   return axes
 }
 
@@ -66,14 +65,14 @@ function requireReferences(axes: Axes): void {
   const unsolved = axes.chains.find(
     ({ references, task }) => !references && !task?.steps.every(({ solution }) => solution),
   )
-  const needy = userOfReferences(axes)
-  if (!unsolved || !needy) return
+  const user = userOfReferences(axes)
+  if (!unsolved || !user) return
   throw new InputError(
-    `${needy} needs a reference solution for each step, which ${unsolved.path} lacks. Leave it out, or ${unsolved.task ? 'add solution/solve.sh' : 'use a mined chain'}.`,
+    `${user} needs a reference solution for each step, which ${unsolved.path} lacks. Leave it out, or ${unsolved.task ? 'add solution/solve.sh' : 'use a mined chain'}.`,
   )
 }
 
-function warningsOf({ arms, agentConfigs }: Axes, { budget }: Design): string[] {
+function agentWarnings({ arms, agentConfigs }: Axes, { budget }: Design): string[] {
   const isContinuous = arms.some(({ policy }) => policy.conversation === 'continuous')
   return agentConfigs.flatMap(({ record: { name }, agent }) => [
     ...(agent && !agent.resumes && isContinuous

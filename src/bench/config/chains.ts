@@ -32,7 +32,7 @@ export interface LoadedChain {
   task?: LoadedTask
 }
 
-const deepest = 3
+const maxDepth = 3
 
 /** The chains at some paths: chain folders, Harbor tasks, plans, and those that lie in a folder. */
 export function findChains(paths: string[]): string[] {
@@ -58,12 +58,12 @@ function findChainsUnder(path: string, depth: number): string[] {
   const isPlanned = existsSync(join(path, chainFolderParts.plan)) && (depth === 0 || existsSync(join(path, '.git')))
   if (isPlanned) return [join(path, chainFolderParts.plan)]
   const inner = listFolder(path)
-    .filter((name) => depth < deepest && !name.startsWith('.') && name !== 'node_modules')
+    .filter((name) => depth < maxDepth && !name.startsWith('.') && name !== 'node_modules')
     .sort(new Intl.Collator('en', { numeric: true }).compare)
     .map((name) => realPath(join(path, name)))
   return inner
-    .filter((place) => existsSync(place) && statSync(place).isDirectory())
-    .flatMap((place) => findChainsUnder(place, depth + 1))
+    .filter((folder) => existsSync(folder) && statSync(folder).isDirectory())
+    .flatMap((folder) => findChainsUnder(folder, depth + 1))
 }
 
 /** Reads one of the paths that `findChains` gives. `out` is the benchmark's folder, which may lie in a plan's repository. */
@@ -90,7 +90,7 @@ export async function loadChain(
   return { ...opened, path, references, key: await hashChain(opened, sealed) }
 }
 
-/** A folder goes by its files, and not by what tieoff makes of them, so that an upgrade cannot strand a benchmark. */
+/** A chain folder is hashed by its files and not by how tieoff reads them, so that a benchmark can go on after an upgrade. */
 async function hashChain({ project, start }: Pick<LoadedChain, 'project' | 'start'>, sealed: Files): Promise<string> {
   const { root, plan } = project
   if (plan.folder) {

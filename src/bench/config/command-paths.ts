@@ -2,12 +2,12 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { quote } from 'shell-quote'
 import { findAbsolutePaths, findProgram, homeFolder, temporaryFolders } from '../../sandbox/index.js'
-import { isWithin, realPath, shellWords } from '../../support/index.js'
+import { isWithin, outermost, realPath, shellWords } from '../../support/index.js'
 
 const largestScript = 200_000
-// Such a file may name any number of places, and is no script.
+// Such a file may name any number of paths, and is no script.
 const systemData = /^\/(proc|sys|dev|etc)\//
-const everyonesVariable = /^(HOME|PATH|PWD|OLDPWD|TMPDIR|TIEOFF_HOME|_)$/
+const commonVariable = /^(HOME|PATH|PWD|OLDPWD|TMPDIR|TIEOFF_HOME|_)$/
 const leadingWords =
   /^(\s*(?:\w+=\S*\s+)*(?:\S*\b(?:(?:ba|z)?sh|node|python[\d.]*|ruby|perl)\s+)?)([\w.-]*[./][\w./-]*)(?=\s|$)/
 
@@ -52,20 +52,19 @@ export function findPathsToLend(command: string, replaced = [...temporaryFolders
   const scripts = [...readScripts(command)].filter(([path]) => !isWithin(path, '/usr'))
   const texts = scripts.map(([, text]) => text)
   const words = new Set([command, ...texts].flatMap((text) => text.match(/\w+/g) ?? []))
-  const variables = Object.entries(process.env).filter(([name]) => words.has(name) && !everyonesVariable.test(name))
+  const variables = Object.entries(process.env).filter(([name]) => words.has(name) && !commonVariable.test(name))
   const named = [
     ...findNamedPaths(command),
     ...findAbsolutePaths([...texts, ...variables.map(([, value = '']) => value)]),
   ]
-  const places = [
+  const needed = [
     // A file that is yet to be written, such as a log, needs its folder.
     ...named.map((path) => (existsSync(path) ? path : dirname(path))),
     ...scripts.flatMap(([path, text]) => [dirname(path), ...pathsBesideScript(path, text)]),
   ]
-  const isInside = (path: string) => replaced.some((top) => isWithin(path, top)) && !replaced.includes(path)
+  const isInReplacedFolder = (path: string) => replaced.some((top) => isWithin(path, top)) && !replaced.includes(path)
   const isSetting = (path: string) => path.startsWith(`${homeFolder()}/.`)
-  const lent = [...new Set(places)].filter((path) => isInside(path) && !isSetting(path) && existsSync(path))
-  return lent.filter((path) => !lent.some((other) => other !== path && isWithin(path, other)))
+  return outermost(needed.filter((path) => isInReplacedFolder(path) && !isSetting(path) && existsSync(path)))
 }
 
 /** What a script may reach from its own folder: `$(dirname "$0")/turns`, `./lib.js`, `../turns`. */

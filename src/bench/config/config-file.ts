@@ -73,54 +73,28 @@ export interface ConfigFile extends Partial<Design> {
 
 /** Reads a benchmark's config file, in YAML or JSON. Its paths count from its own folder. */
 export function readConfig(path: string): ConfigFile {
-  const {
-    chains,
-    agents,
-    arms,
-    out,
-    attempts,
-    jobs,
-    budget,
-    hide,
-    lend,
-    'host-tools': hostTools,
-    ...usual
-  } = parseConfig(path, config)
-  const placeOf = (typed: string) => resolve(dirname(path), typed.replace(/^~(?=\/|$)/, homedir()))
+  const given = parseConfig(path, config)
+  const folder = dirname(path)
+  const resolvePath = (typed: string) => resolve(folder, typed.replace(/^~(?=\/|$)/, homedir()))
   return {
-    paths: chains?.map(placeOf),
-    agents: agents?.map(({ agent, command, name, model = [], models = [], args, scripted, ...own }) => {
-      return {
-        agent,
-        command,
-        folder: dirname(path),
-        name,
-        models: [...model, ...models],
-        args,
-        scripted,
-        ...sharedOf(own),
-      }
+    paths: given.chains?.map(resolvePath),
+    agents: given.agents?.map((each) => {
+      const { agent, command, name, model = [], models = [], args, scripted } = each
+      return { agent, command, folder, name, models: [...model, ...models], args, scripted, ...sharedSettings(each) }
     }),
-    arms,
-    out: out && placeOf(out),
-    attempts,
-    jobs,
-    budget,
-    hide: hide?.map(placeOf),
-    lend: lend?.map(placeOf),
-    hostTools,
-    agentDefaults: sharedOf(usual),
+    arms: given.arms,
+    out: given.out && resolvePath(given.out),
+    attempts: given.attempts,
+    jobs: given.jobs,
+    budget: given.budget,
+    hide: given.hide?.map(resolvePath),
+    lend: given.lend?.map(resolvePath),
+    hostTools: given['host-tools'],
+    agentDefaults: sharedSettings(given),
   }
 }
 
-function sharedOf(given: z.infer<z.ZodObject<typeof shared>>): AgentDesign {
-  const {
-    timeout: timeoutMs,
-    silence: silenceMs,
-    'max-wait': maxWaitMs,
-    prices,
-    'round-cost': roundCost,
-    hosts,
-  } = given
-  return { timeoutMs, silenceMs, maxWaitMs, prices, roundCost, hosts }
+function sharedSettings(given: z.infer<z.ZodObject<typeof shared>>): AgentDesign {
+  const { timeout: timeoutMs, silence: silenceMs, prices, hosts } = given
+  return { timeoutMs, silenceMs, maxWaitMs: given['max-wait'], prices, roundCost: given['round-cost'], hosts }
 }

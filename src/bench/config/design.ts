@@ -62,7 +62,7 @@ export interface Design extends SandboxChoice {
   jobs?: number
   /** In US dollars, for the whole benchmark with all that it has spent before. */
   budget?: number
-  /** More paths to keep from the agents, and to leave in their sight. */
+  /** More paths to keep from the agents, and to show to them. */
   hide?: string[]
   lend?: string[]
   /** Runs Harbor tasks on this machine's tools, and not in their images. */

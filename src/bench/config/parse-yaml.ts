@@ -16,7 +16,7 @@ export function parseConfig<T>(path: string, schema: z.ZodType<T>): T {
   const fault = (offset: number, message: string) => `${path}:${lineCounter.linePos(offset).line}: ${message}`
   const [broken] = document.errors
   if (broken) throw new InputError(fault(broken.pos[0], `This is not valid YAML. ${broken.message}.`))
-  const result = schema.safeParse(valuesOf(document, path))
+  const result = schema.safeParse(toPlainValues(document, path))
   if (result.success) return result.data
   const faults = result.error.issues.map((issue) => {
     const key = issue.path.findLast((part) => typeof part === 'string')
@@ -26,7 +26,7 @@ export function parseConfig<T>(path: string, schema: z.ZodType<T>): T {
   throw new InputError(faults.join('\n'))
 }
 
-function valuesOf(document: Document, path: string): unknown {
+function toPlainValues(document: Document, path: string): unknown {
   try {
     // An alias may lead to a value that holds it.
     return JSON.parse(JSON.stringify(document.toJS() || {}))

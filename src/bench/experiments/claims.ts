@@ -30,11 +30,11 @@ interface Claim {
 export async function labelClaims(
   path: string,
   design: ExperimentDesign,
-  watcher: ProgressOptions,
+  options: ProgressOptions,
 ): Promise<AskSummary> {
   const reviewer = await loadReviewer(design)
-  return withFinishedBenchmark(path, claimOf, async (finished) => {
-    const { folder, taken } = finished
+  return withFinishedBenchmark(path, failedClaims, async (finished) => {
+    const { folder, selected } = finished
     const labeller = reviewerIdentity(reviewer)
     const labels: ClaimLabels = readClaimLabels(folder) ?? { format: 1, labeller, steps: [] }
     if (labels.labeller.agent !== labeller.agent || labels.labeller.model !== labeller.model) {
@@ -44,12 +44,12 @@ export async function labelClaims(
     }
     // Arms that share a step share its claim, and get one label.
     const unlabelled = groupBy(
-      taken.filter(({ row }) => row.labelledDone === null),
+      selected.filter(({ row }) => row.labelledDone === null),
       ({ request, claim }) => keyOf(request, claim),
     )
     const questions = unlabelled.map((same): ReviewerQuestion => {
       const [{ row, request, claim }] = same
-      const take = (text: string) => {
+      const saveAnswer = (text: string) => {
         const choice = parseChoice(text, 'claim', ['done', 'not done'])
         if (choice === null) return false
         for (const { row: each } of same)
@@ -57,19 +57,19 @@ export async function labelClaims(
         writeJson(claimLabelsPath(folder), labels)
         return true
       }
-      return { chain: row.chain, step: row.step, prompt: () => promptFor(request, claim), take }
+      return { chain: row.chain, step: row.step, prompt: () => buildPrompt(request, claim), saveAnswer }
     })
-    return askReviewer({ ...design, ...watcher, ...finished, reviewer }, questions)
+    return askReviewer({ ...design, ...options, ...finished, reviewer }, questions)
   })
 }
 
-function claimOf(row: StepRow, { request, roundEvents: calling }: StepHistory): Claim[] {
-  const claim = calling.findLast((event) => event.type === 'round-ended')?.claim
+function failedClaims(row: StepRow, { request, roundEvents }: StepHistory): Claim[] {
+  const claim = roundEvents.findLast((event) => event.type === 'round-ended')?.claim
   return row.status === 'failed' && claim !== undefined ? [{ row, request, claim }] : []
 }
 
 /** It does not say that the step failed, which would sway the label. */
-function promptFor(request: string, claim: string): string {
+function buildPrompt(request: string, claim: string): string {
   return [
     'A coding agent was given this request:',
     fenced(request),

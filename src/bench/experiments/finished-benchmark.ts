@@ -3,32 +3,29 @@ import type { Store } from '../../store/index.js'
 import { realPath } from '../../support/index.js'
 import { lockResultsFolder, openResultsStore } from '../results-folder.js'
 
-/** A benchmark that has been taken for an experiment. */
-export interface FinishedBenchmark<Taken> extends Study {
+/** A benchmark that is locked for an experiment, and what the experiment has selected from its steps. */
+export interface FinishedBenchmark<Selected> extends Study {
   folder: string
   store: Store
-  taken: Taken[]
+  selected: Selected[]
 }
 
-/** Runs an experiment on what `take` picks from each graded step of the finished attempts, with the folder locked. */
-export async function withFinishedBenchmark<Taken, Result>(
+/** Runs an experiment on what `select` gives from each graded step of the finished attempts, with the folder locked. */
+export async function withFinishedBenchmark<Selected, Result>(
   path: string,
-  take: (row: StepRow, step: StepHistory) => Taken[],
-  experiment: (finished: FinishedBenchmark<Taken>) => Promise<Result>,
+  select: (row: StepRow, step: StepHistory) => Selected[],
+  experiment: (finished: FinishedBenchmark<Selected>) => Promise<Result>,
 ): Promise<Result> {
+  // Locking would make a benchmark in a folder that has none.
   readBenchmark(path)
   const folder = realPath(path)
-  const lock = lockResultsFolder(folder)
-  try {
-    const taken: Taken[] = []
-    const study = readStudy(folder, (rows, { steps }) => {
-      for (const [index, step] of steps.entries()) {
-        const row = rows[index]
-        if (row?.finished && isGraded(row)) taken.push(...take(row, step))
-      }
-    })
-    return await experiment({ ...study, folder, store: openResultsStore(folder), taken })
-  } finally {
-    lock.release()
-  }
+  using _lock = lockResultsFolder(folder)
+  const selected: Selected[] = []
+  const study = readStudy(folder, (rows, { steps }) => {
+    for (const [index, step] of steps.entries()) {
+      const row = rows[index]
+      if (row?.finished && isGraded(row)) selected.push(...select(row, step))
+    }
+  })
+  return await experiment({ ...study, folder, store: openResultsStore(folder), selected })
 }

@@ -2,7 +2,7 @@ import { isManifest } from '../../environment/index.js'
 import { git, type Store, type TreeId } from '../../store/index.js'
 
 /** Two texts share a token where they share this many in a row around it. */
-const run = 5
+const runLength = 5
 const fewestTokens = 30
 const nearlyAll = 0.9
 
@@ -33,9 +33,9 @@ export async function readChange(store: Store, from: TreeId, to: TreeId): Promis
 }
 
 /** The blocks that say enough, beyond the request and the files as they were, for a match to be remarkable. */
-export function blocksOf({ before, added }: TextChange, request: string): ReferenceBlock[] {
+export function referenceBlocks({ before, added }: TextChange, request: string): ReferenceBlock[] {
   const given = runsIn(`${before}\n${request}`)
-  return added.map(tokensOf).flatMap((tokens) => {
+  return added.map(tokenise).flatMap((tokens) => {
     const shared = sharedWith(tokens, given)
     const novel = [...tokens.keys()].filter((index) => !shared.has(index))
     return novel.length >= fewestTokens ? { tokens, novel } : []
@@ -51,14 +51,15 @@ export function countRecalled(blocks: ReferenceBlock[], text: string): number {
   }).length
 }
 
-function tokensOf(text: string): string[] {
+function tokenise(text: string): string[] {
   return text.replaceAll("'", '"').match(/[\p{L}\p{N}_]+|\S/gu) ?? []
 }
 
-const runsOf = (tokens: string[]) => tokens.slice(run - 1).map((_, start) => tokens.slice(start, start + run).join(' '))
-const runsIn = (text: string) => new Set(runsOf(tokensOf(text)))
+const runsOf = (tokens: string[]) =>
+  tokens.slice(runLength - 1).map((_, start) => tokens.slice(start, start + runLength).join(' '))
+const runsIn = (text: string) => new Set(runsOf(tokenise(text)))
 
 function sharedWith(tokens: string[], runs: Set<string>): Set<number> {
   const starts = runsOf(tokens).flatMap((each, start) => (runs.has(each) ? start : []))
-  return new Set(starts.flatMap((start) => Array.from({ length: run }, (_, offset) => start + offset)))
+  return new Set(starts.flatMap((start) => Array.from({ length: runLength }, (_, offset) => start + offset)))
 }

@@ -3,7 +3,7 @@ import { groupBy, keyOf, type Recall, recallPath, type StepHistory, type StepRow
 import type { BenchmarkChain, Store, TreeId } from '../../store/index.js'
 import { InputError, Interrupted, writeJson } from '../../support/index.js'
 import { withFinishedBenchmark } from './finished-benchmark.js'
-import { blocksOf, countRecalled, readChange } from './recall-blocks.js'
+import { countRecalled, readChange, referenceBlocks } from './recall-blocks.js'
 
 /** A step's first round: later ones may have been told what the tests expect. */
 interface FirstTry {
@@ -15,7 +15,7 @@ interface FirstTry {
 
 /** The memorisation probe: compares what the agents wrote with what the developers did, and writes `recall.json`. */
 export function probeRecall(path: string, { onProgress, signal }: ProgressOptions): Promise<void> {
-  return withFinishedBenchmark(path, firstTryOf, async ({ folder, benchmark, store, taken: tries }) => {
+  return withFinishedBenchmark(path, firstTries, async ({ folder, benchmark, store, selected: tries }) => {
     const chains = new Map(benchmark.chains.map((chain) => [chain.id, chain]))
     const steps = groupBy(tries, ({ row }) => keyOf(row.chain, row.step))
     const recall: Recall = { format: 1, steps: [] }
@@ -33,7 +33,7 @@ export function probeRecall(path: string, { onProgress, signal }: ProgressOption
   })
 }
 
-function firstTryOf(row: StepRow, { request, gradings }: StepHistory): FirstTry[] {
+function firstTries(row: StepRow, { request, gradings }: StepHistory): FirstTry[] {
   return gradings.slice(0, 1).map(({ base, tree }) => ({ row, request, base, tree }))
 }
 
@@ -43,7 +43,7 @@ async function probeStep(store: Store, chain: BenchmarkChain | undefined, tries:
   const before = earlier === undefined ? chain?.start?.tree : chain?.references?.[earlier]
   const after = chain?.references?.[row.step]
   if (!before || !after) return []
-  const blocks = blocksOf(await readChange(store, before, after), request)
+  const blocks = referenceBlocks(await readChange(store, before, after), request)
   const steps: Recall['steps'] = []
   for (const same of groupBy(tries, ({ base, tree }) => keyOf(base, tree))) {
     const [{ base, tree }] = same

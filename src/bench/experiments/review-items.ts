@@ -1,15 +1,16 @@
-import { groupBy, indexBy, keyOf, type ReviewItem, type StepHistory, type StepRow } from '../../measures/index.js'
+import { group } from 'd3-array'
+import { groupBy, keyOf, type ReviewItem, type StepHistory, type StepRow } from '../../measures/index.js'
 import { hashOf } from '../../support/index.js'
 
 export type ReviewCandidate = ReviewItem & { request: string }
 
 /** Each round's work, if the verdict speaks of that work alone: it changed something, on a sound tree, with no flaky test. */
-export function candidatesOf(row: StepRow, { request, gradings }: StepHistory): ReviewCandidate[] {
+export function reviewCandidates(row: StepRow, { request, gradings }: StepHistory): ReviewCandidate[] {
   const { repository, chain, attemptId, step, agent, model, unnoticed } = row
-  const telling = gradings.filter(
+  const clear = gradings.filter(
     ({ base, tree, verdict }) => tree !== base && verdict.flaky.length === 0 && !verdict.needsApproval,
   )
-  return (unnoticed === 0 ? telling : []).map(({ base, tree, verdict }) => ({
+  return (unnoticed === 0 ? clear : []).map(({ base, tree, verdict }) => ({
     id: hashOf([chain, step, base, tree]),
     repository,
     chain,
@@ -28,22 +29,20 @@ export function candidatesOf(row: StepRow, { request, gradings }: StepHistory): 
  * where there is one, so that the request gives nothing away. A larger set begins with the smaller one.
  */
 export function balancedSet(candidates: ReviewCandidate[], most: number, seed: number): ReviewCandidate[] {
-  const order = new Map(candidates.map(({ id }) => [id, hashOf([seed, id])]))
-  const items = distinct(candidates).sort((a, b) => ((order.get(a.id) ?? '') < (order.get(b.id) ?? '') ? -1 : 1))
+  const ranks = new Map(candidates.map(({ id }) => [id, hashOf([seed, id])]))
+  const items = distinct(candidates).sort((a, b) => ((ranks.get(a.id) ?? '') < (ranks.get(b.id) ?? '') ? -1 : 1))
   const unpaired = new Set(items)
   const paired: ReviewCandidate[] = []
-  const nearness: ((item: ReviewCandidate) => string)[] = [
+  const pairingKeys: ((item: ReviewCandidate) => string)[] = [
     ({ chain, step }) => keyOf(chain, step),
     ({ chain }) => chain,
     () => '',
   ]
-  for (const placeOf of nearness) {
-    const rights = indexBy(
-      [...unpaired].filter(({ isRight }) => isRight),
-      placeOf,
-    )
+  for (const pairingKey of pairingKeys) {
+    const isRight = (item: ReviewCandidate) => item.isRight
+    const rights = group([...unpaired].filter(isRight), pairingKey)
     for (const wrong of [...unpaired].filter(({ isRight }) => !isRight)) {
-      const right = rights.get(placeOf(wrong))?.pop()
+      const right = rights.get(pairingKey(wrong))?.pop()
       if (!right) continue
       paired.push(wrong, right)
       unpaired.delete(wrong)

@@ -12,7 +12,7 @@ import {
 } from './ask-reviewer.js'
 import { withFinishedBenchmark } from './finished-benchmark.js'
 import { fenced, parseChoice } from './prompt-format.js'
-import { balancedSet, candidatesOf, type ReviewCandidate } from './review-items.js'
+import { balancedSet, type ReviewCandidate, reviewCandidates } from './review-items.js'
 
 const longestDiff = 60_000
 const longestReason = 2000
@@ -26,40 +26,40 @@ export interface ReviewDesign extends ExperimentDesign {
 export async function runReview(
   path: string,
   design: ReviewDesign,
-  watcher: ProgressOptions,
+  options: ProgressOptions,
 ): Promise<AskSummary & { review: Review }> {
   const reviewer = await loadReviewer(design)
-  return withFinishedBenchmark(path, candidatesOf, async (finished) => {
-    const { folder, store, taken } = finished
+  return withFinishedBenchmark(path, reviewCandidates, async (finished) => {
+    const { folder, store, selected } = finished
     const stored = readReview(folder)
     const { items: most = stored?.most ?? 100, seed = stored?.seed ?? 1 } = design
-    const set = balancedSet(taken, most, seed)
+    const set = balancedSet(selected, most, seed)
     if (set.length === 0) {
-      const lacking = taken.some(({ isRight }) => isRight) ? 'wrong' : 'right'
+      const lacking = selected.some(({ isRight }) => isRight) ? 'wrong' : 'right'
       throw new InputError(
         `${path} has no ${lacking} work to review, and the set needs both kinds. Add attempts or agents to the benchmark.`,
       )
     }
     const items = set.map(({ request: _, ...item }) => item)
     const review: Review = { format: 1, most, seed, items, judgements: stored?.judgements ?? [] }
-    const reviewer = reviewerIdentity(reviewer)
+    const identity = reviewerIdentity(reviewer)
     const earlier = review.judgements.filter(
-      (each) => each.reviewer.agent === reviewer.agent && each.reviewer.model === reviewer.model && each.verdict,
+      (each) => each.reviewer.agent === identity.agent && each.reviewer.model === identity.model && each.verdict,
     )
     const judged = new Set(earlier.map(({ item }) => item))
     const questionOn = (item: ReviewCandidate): ReviewerQuestion => ({
       ...item,
       prompt: () => buildPrompt(store, item),
-      take: (text) => {
+      saveAnswer: (text) => {
         const verdict = parseChoice(text, 'verdict', ['accept', 'reject'])
-        review.judgements.push({ item: item.id, reviewer, verdict, reason: clipStart(text, longestReason) })
+        review.judgements.push({ item: item.id, reviewer: identity, verdict, reason: clipStart(text, longestReason) })
         writeJson(reviewPath(folder), review)
         return verdict !== null
       },
     })
     if (!design.dryRun) writeJson(reviewPath(folder), review)
     const questions = set.filter(({ id }) => !judged.has(id)).map(questionOn)
-    return { ...(await askReviewer({ ...design, ...watcher, ...finished, reviewer }, questions)), review }
+    return { ...(await askReviewer({ ...design, ...options, ...finished, reviewer }, questions)), review }
   })
 }
 

@@ -3,6 +3,7 @@ import { benchmarkSchema, limitsSchema, policySchema, startSchema } from '../../
 import { CannotRunError } from '../../support/index.js'
 
 // All that passes through Temporal, whose server keeps it. No secret may be here, and nothing large.
+// Workers of every version read these fields, so their names must not change.
 
 const text = z.string()
 const texts = z.array(text)
@@ -22,7 +23,7 @@ const chainBundle = z.object({
   /** Absent for a plan that only runs in its own checkout. `entry` is the chain's path in the copy. */
   copy: z.object({ files: text, folders: texts, root: text, entry: text }).optional(),
 })
-/** A chain, on its way to the workers. */
+/** What a worker needs to read a chain from the storage. */
 export type ChainBundle = z.infer<typeof chainBundle>
 
 export const workflowInput = z.object({
@@ -31,7 +32,7 @@ export const workflowInput = z.object({
   launch: text,
   /** A git remote, or the path of the benchmark's store. */
   storage: text,
-  /** How often `bench` has taken this attempt up. */
+  /** The attempt's epoch: how often `tieoff bench` has opened it. */
   sitting: z.number(),
   planned: benchmarkSchema.shape.attempts.element,
   policy: policySchema,
@@ -40,7 +41,7 @@ export const workflowInput = z.object({
   /** How many of its lead's events a new fork shares. */
   forksAt: z.number().optional(),
   out: text,
-  /** The places that hold answers on the machine that runs `bench`. A worker may see the same disks. */
+  /** The paths that hold answers on the machine that runs `bench`. A worker may see the same disks. */
   answers: texts,
   hide: texts,
   lend: texts,
@@ -49,9 +50,9 @@ export const workflowInput = z.object({
 export type WorkflowInput = z.infer<typeof workflowInput>
 
 export const activityInput = z.object({
-  /** Counts the activities of a sitting, from 1. */
+  /** Counts the activities of an epoch, from 1. */
   number: z.number(),
-  /** How many events the journal had when the turn was asked for. */
+  /** How many events the journal had when the activity was asked for. */
   since: z.number().optional(),
   /** How often the agent may be called. Absent where no budget has to be kept. */
   calls: z.number().optional(),
@@ -63,7 +64,7 @@ export type ActivityInput = z.infer<typeof activityInput>
 const failure = { error: text.optional(), isInput: z.boolean().optional() }
 
 export const activityResult = z.object({ ...failure, warnings: texts.default([]) })
-/** What became of a turn. Its events are in the storage. */
+/** What became of an activity. Its events are in the storage. */
 export type ActivityResult = z.infer<typeof activityResult>
 
 export const agentQuery = z.object({ agent, lend: texts, storage: text.optional() })

@@ -1,58 +1,14 @@
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { basename, dirname, join } from 'node:path'
+import type { Context } from '@temporalio/activity'
 import { quote } from 'shell-quote'
 import { assetPath, CannotRunError, messageOf, parentsOf } from '../../support/index.js'
 
-// Temporal's packages are optional, so their types are too. These are the parts that tieoff calls.
-
-export interface Connection {
-  close(): Promise<void>
-}
-
-export interface ClientConnection extends Connection {
-  withAbortSignal<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T>
-  workflowService: { describeTaskQueue(request: object): Promise<{ pollers: { identity: string }[] }> }
-}
-
-export interface Workflow {
-  executeUpdate(name: string, options: { args: unknown[]; updateId: string }): Promise<unknown>
-  signal(name: string): Promise<void>
-  terminate(reason: string): Promise<unknown>
-  result(): Promise<unknown>
-}
-
-export interface Client {
-  workflow: {
-    start(type: string, options: object): Promise<{ firstExecutionRunId: string }>
-    getHandle(workflowId: string, runId: string): Workflow
-  }
-}
-
-export interface Worker {
-  run(): Promise<void>
-  getState(): string
-  shutdown(): void
-}
-
-export interface ActivityContext {
-  info: { attempt: number; heartbeatTimeoutMs?: number }
-  cancellationSignal: AbortSignal
-  heartbeat(): void
-}
-
+// Temporal's packages are optional peers. Import only types from them, and keep those out of what bench/index.ts exports.
 interface Packages {
-  client: {
-    Connection: { connect(options: object): Promise<ClientConnection> }
-    Client: new (options: object) => Client
-  }
-  worker: {
-    Runtime: { install(options: object): { shutdown(): Promise<void> } }
-    DefaultLogger: new (level: string, log: (entry: { message: string; meta?: { error?: unknown } }) => void) => object
-    NativeConnection: { connect(options: object): Promise<Connection> }
-    Worker: { create(options: object): Promise<Worker> }
-    bundleWorkflowCode(options: object): Promise<{ code: string }>
-  }
+  client: typeof import('@temporalio/client')
+  worker: typeof import('@temporalio/worker')
 }
 
 const root = dirname(assetPath(''))
@@ -61,7 +17,7 @@ const manifest = createRequire(import.meta.url)(join(root, 'package.json')) as {
   peerDependencies: Record<string, string>
 }
 
-/** tieoff's own. */
+/** tieoff's own version. */
 export const { version } = manifest
 
 /** Where a clone keeps the packages: npm will not add a project's own optional peers without changing its manifest. */
@@ -92,8 +48,9 @@ export function requireFromWorker(): NodeJS.Require {
   return createRequire(locate('worker'))
 }
 
-export function activityContext(): ActivityContext {
-  return requireFromWorker()('@temporalio/activity').Context.current()
+export function activityContext(): Context {
+  const activity: typeof import('@temporalio/activity') = requireFromWorker()('@temporalio/activity')
+  return activity.Context.current()
 }
 
 /** The command that puts the packages where a tieoff in `folder` finds them. */

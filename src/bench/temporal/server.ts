@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { hostname } from 'node:os'
+import type { Connection, TLSConfig } from '@temporalio/client'
 import { stateFolder } from '../../store/index.js'
 import { CannotRunError, clip, InputError, messageOf, oneLine } from '../../support/index.js'
 import type { TemporalServer } from '../config/design.js'
-import { type ClientConnection, loadSdk, version } from './sdk.js'
+import { loadSdk, version } from './sdk.js'
 
 /** A server's settings, checked and with their defaults. */
 export interface ServerSettings {
@@ -13,8 +14,7 @@ export interface ServerSettings {
   queue: string
   /** Takes the activities, which only a worker of this version may perform. */
   stepQueue: string
-  /** For the SDK. */
-  access: object
+  connectionOptions: { address: string; tls: TLSConfig | false; apiKey?: string; metadata: Record<string, string> }
 }
 
 /** What a worker says of itself to the server. */
@@ -23,6 +23,7 @@ export interface WorkerIdentity {
   jobs: number
   /** Its host and process. */
   name: string
+  /** Its state folder. */
   state: string
 }
 
@@ -40,12 +41,13 @@ export function resolveServer(given: TemporalServer): ServerSettings {
   apiKey = process.env.TEMPORAL_API_KEY || apiKey
   delete process.env.TEMPORAL_API_KEY
   const tls = (given.tls || apiKey || tlsCa || tlsCert) && {
-    serverRootCACertificate: tlsCa && readPem(tlsCa),
-    clientCertPair: tlsCert && tlsKey && { crt: readPem(tlsCert), key: readPem(tlsKey) },
+    serverRootCACertificate: tlsCa ? readPem(tlsCa) : undefined,
+    clientCertPair: tlsCert && tlsKey ? { crt: readPem(tlsCert), key: readPem(tlsKey) } : undefined,
   }
   const address = `${host}:${port}`
-  const access = { address, tls: tls || false, apiKey, metadata: apiKey ? { 'temporal-namespace': namespace } : {} }
-  return { address, namespace, queue, stepQueue: `${queue}@${version}`, access }
+  const metadata: Record<string, string> = apiKey ? { 'temporal-namespace': namespace } : {}
+  const connectionOptions = { address, tls: tls || (false as const), apiKey, metadata }
+  return { address, namespace, queue, stepQueue: `${queue}@${version}`, connectionOptions }
 }
 
 function readPem(path: string): Buffer {
@@ -57,13 +59,15 @@ function readPem(path: string): Buffer {
 }
 
 /** Connects, and makes sure that the server knows the namespace and lets us in. */
-export async function connect(server: ServerSettings): Promise<ClientConnection> {
-  const { Connection } = loadSdk('client')
-  const connection = await Connection.connect({ ...server.access, connectTimeout: 5000 }).catch((error) => {
-    throw new CannotRunError(
-      `No Temporal server answers at ${server.address}. Start one with \`temporal server start-dev\`, or check the address, --tls and TEMPORAL_API_KEY. ${causeOf(error)}`,
-    )
-  })
+export async function connect(server: ServerSettings): Promise<Connection> {
+  const options = { ...server.connectionOptions, connectTimeout: 5000 }
+  const connection = await loadSdk('client')
+    .Connection.connect(options)
+    .catch((error) => {
+      throw new CannotRunError(
+        `No Temporal server answers at ${server.address}. Start one with \`temporal server start-dev\`, or check the address, --tls and TEMPORAL_API_KEY. ${causeOf(error)}`,
+      )
+    })
   try {
     await listWorkers(server, connection)
     return connection
@@ -86,13 +90,13 @@ export function ownIdentity(jobs: number): string {
 /** The server goes on listing a worker for some minutes after it was killed. */
 export async function listWorkers(
   { namespace, queue }: ServerSettings,
-  connection: ClientConnection,
+  connection: Connection,
 ): Promise<WorkerIdentity[]> {
   const request = { namespace, taskQueue: { name: queue }, taskQueueType: 1 }
   const { pollers } = await connection.workflowService.describeTaskQueue(request)
-  return pollers.flatMap(({ identity }) => {
+  return (pollers ?? []).flatMap(({ identity }) => {
     const [, version, name = '', jobs, state = ''] =
-      /^tieoff (\S+) on (\S+), jobs (\d+), in (.*)$/s.exec(identity) ?? []
+      /^tieoff (\S+) on (\S+), jobs (\d+), in (.*)$/s.exec(identity ?? '') ?? []
     return version ? { version, name, jobs: Number(jobs), state } : []
   })
 }

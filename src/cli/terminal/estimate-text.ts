@@ -1,5 +1,5 @@
-import type { AgentEstimate, BenchEstimate, EstimateRange } from '../../bench/index.js'
 import { formatCost } from '../../engine/index.js'
+import type { AgentEstimate, BenchEstimate, EstimateRange } from '../../measures/index.js'
 import { clip, count, oneLine } from '../../support/index.js'
 
 const bases = {

@@ -41,7 +41,9 @@ export function prepareAgentCommand(
   argv: string[],
 ) {
   const { root } = box.container
-  const guests = isImage(root) ? prepareHostBinaries(findAgentPrograms(agentConfig), join(box.home, 'guests')) : undefined
+  const guests = isImage(root)
+    ? prepareHostBinaries(findAgentPrograms(agentConfig), join(box.home, 'guests'))
+    : undefined
   const binds = [...bindLentPaths(box, agentConfig, user), ...bindAgentDirs(belongings, user), ...(guests?.binds ?? [])]
   const inSight = [...binds.map(({ path }) => path), ...root.lowers.flatMap(({ at }) => (at === '/' ? [] : at))]
   const isOfUse = (name: string, value: string) =>

@@ -17,7 +17,7 @@ import type { CheckpointStorage, StoredCheckpoint } from '../storage/storage.js'
 export class AttemptMirror {
   readonly #folder: string
   #files: Checkpoint['files'] = {}
-  #sitting = 0
+  #epoch = 0
 
   constructor(
     private readonly storage: CheckpointStorage,
@@ -28,8 +28,8 @@ export class AttemptMirror {
   }
 
   /**
-   * Takes in what workers stored after an earlier command had gone, and shuts those workers out. Returns the number of the
-   * new sitting. `chain` is the tree of the chain's parcel.
+   * Takes in what workers stored after an earlier command had gone, and shuts those workers out. Returns the new
+   * epoch. `chain` is the tree of the chain's bundle.
    */
   async open(chain: string): Promise<number> {
     const { storage } = this
@@ -37,29 +37,29 @@ export class AttemptMirror {
     const { id, forks } = this.planned
     const lead = forks && (await addBlob(store, readFileSync(journalPath(attemptFolder(this.out, forks)))))
     for (;;) {
-      const [tip, laid] = await Promise.all([storage.fetch(id), storage.lastMirrored(id)])
+      const [tip, mirrored] = await Promise.all([storage.fetch(id), storage.lastMirrored(id)])
       this.#files = captureAttempt(store, this.#folder)
-      if (tip && tip.commit !== laid?.commit && (await this.#isAhead(tip))) await this.#lay(tip)
-      this.#sitting = (tip?.checkpoint.fence[0] ?? 0) + 1
-      const luggage = await this.#luggageOf(tip ?? laid, lead)
-      const checkpoint: Checkpoint = { fence: [this.#sitting, 0, 0], files: this.#files, chain, lead, ...luggage }
+      if (tip && tip.commit !== mirrored?.commit && (await this.#isAhead(tip))) await this.#copyToFolder(tip)
+      this.#epoch = (tip?.checkpoint.fence[0] ?? 0) + 1
+      const archives = await this.#findArchives(tip ?? mirrored, lead)
+      const checkpoint: Checkpoint = { fence: [this.#epoch, 0, 0], files: this.#files, chain, lead, ...archives }
       // A chain's attempts begin at one commit, so that git sends its files once.
       const commit = await writeCheckpoint(store, checkpoint, tip?.commit ?? writeCommit(store, chain, 'A chain'))
       if (!(await storage.swap(id, tip?.commit, commit))) continue
       await storage.markMirrored(id, commit)
-      return this.#sitting
+      return this.#epoch
     }
   }
 
-  /** False if another `tieoff bench` has taken the attempt up. */
+  /** False if another `tieoff bench` has opened the attempt since. */
   async update(): Promise<boolean> {
     const tip = await this.storage.fetch(this.planned.id)
-    if (tip?.checkpoint.fence[0] !== this.#sitting) return false
-    await this.#lay(tip)
+    if (tip?.checkpoint.fence[0] !== this.#epoch) return false
+    await this.#copyToFolder(tip)
     return true
   }
 
-  async #lay({ commit, checkpoint }: StoredCheckpoint): Promise<void> {
+  async #copyToFolder({ commit, checkpoint }: StoredCheckpoint): Promise<void> {
     await restoreAttempt(this.storage.store, this.#folder, checkpoint.files, this.#files)
     this.#files = checkpoint.files
     await this.storage.markMirrored(this.planned.id, commit)
@@ -73,15 +73,16 @@ export class AttemptMirror {
     return whole.subarray(0, past.length).equals(past)
   }
 
-  /** Luggage belongs to the journal that it was stored with. A new fork gets its lead's. */
-  async #luggageOf(
+  /** An archive of the agent's state belongs to the journal that it was stored with. A new fork gets its lead's. */
+  async #findArchives(
     tip: StoredCheckpoint | undefined,
     lead?: string,
   ): Promise<Pick<Checkpoint, 'luggage' | 'forkLuggage'>> {
     const journal = this.#files[journalName]
     const source = journal ? tip : this.planned.forks && (await this.storage.lastMirrored(this.planned.forks))
     if (!source || source.checkpoint.files[journalName] !== (journal ?? lead)) return {}
-    const { luggage, forkLuggage } = source.checkpoint
-    return journal ? { luggage, forkLuggage } : { luggage: forkLuggage }
+    const { checkpoint } = source
+    if (!journal) return { luggage: checkpoint.forkLuggage }
+    return { luggage: checkpoint.luggage, forkLuggage: checkpoint.forkLuggage }
   }
 }

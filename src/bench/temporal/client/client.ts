@@ -1,44 +1,47 @@
 import { randomUUID } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Client, Connection, WorkflowHandle, WorkflowStartOptions } from '@temporalio/client'
+import type { ProgressOptions } from '../../../engine/index.js'
 import { CannotRunError, Interrupted } from '../../../support/index.js'
 import type { TemporalDesign } from '../../config/design.js'
-import type { BenchWatcher } from '../../progress.js'
-import { type Client, type ClientConnection, loadSdk, version, type Workflow } from '../sdk.js'
+import type { AgentQuery } from '../messages.js'
+import { loadSdk, version } from '../sdk.js'
 import { causeOf, connect, listWorkers, resolveServer, type ServerSettings, type WorkerIdentity } from '../server.js'
 
-const [usualTimeoutMs, lookEveryMs, patienceMs] = [30_000, 2000, 10_000]
+const [defaultTimeoutMs, pollEveryMs, patienceMs] = [30_000, 2000, 10_000]
 /** gRPC's codes for a deadline, a busy server and one that is out of reach. */
-const passingCodes = [4, 8, 14]
+const transientCodes = [4, 8, 14]
 
 /** A Temporal server and its workers, as `tieoff bench` sees them. */
 export class TemporalClient {
   /** How long a worker may be silent before it is presumed dead. */
   readonly timeoutMs: number
-  /** Those of this version. */
+  /** The workers that have this version of tieoff. */
   workers: WorkerIdentity[] = []
   onChange = () => {}
   readonly #client: Client
   readonly #closed = new AbortController()
   readonly #warned = new Set<string>()
-  #absence = ''
+  /** What to say if there is no worker. */
+  #noWorkerMessage = ''
 
   private constructor(
     private readonly server: ServerSettings,
-    private readonly connection: ClientConnection,
+    private readonly connection: Connection,
     design: TemporalDesign,
-    private readonly watcher: BenchWatcher,
+    private readonly options: ProgressOptions,
   ) {
-    this.timeoutMs = design.workerTimeoutMs ?? usualTimeoutMs
+    this.timeoutMs = design.workerTimeoutMs ?? defaultTimeoutMs
     this.#client = new (loadSdk('client').Client)({ connection, namespace: server.namespace })
     setMaxListeners(0, this.#closed.signal)
   }
 
-  static async connect(design: TemporalDesign, watcher: BenchWatcher): Promise<TemporalClient> {
+  static async connect(design: TemporalDesign, options: ProgressOptions): Promise<TemporalClient> {
     const server = resolveServer(design)
-    const client = new TemporalClient(server, await connect(server), design, watcher)
-    await client.#look()
-    void client.#watch()
+    const client = new TemporalClient(server, await connect(server), design, options)
+    await client.#refreshWorkers()
+    void client.#watchWorkers()
     return client
   }
 
@@ -48,9 +51,9 @@ export class TemporalClient {
   }
 
   /** Starts a workflow, in place of any that has its id. */
-  async start(type: string, workflowId: string, argument: unknown, signal?: AbortSignal): Promise<Workflow> {
+  async start(type: string, workflowId: string, argument: unknown, signal?: AbortSignal): Promise<WorkflowHandle> {
     const { queue, stepQueue } = this.server
-    const options = {
+    const settings: WorkflowStartOptions = {
       workflowId,
       taskQueue: queue,
       args: [{ queue: stepQueue, timeoutMs: this.timeoutMs }, argument],
@@ -58,29 +61,29 @@ export class TemporalClient {
       workflowTaskTimeout: Math.min(this.timeoutMs, 10_000),
     }
     const { workflow } = this.#client
-    const { firstExecutionRunId } = await this.callWithRetry(() => workflow.start(type, options), signal)
+    const { firstExecutionRunId } = await this.callWithRetry(() => workflow.start(type, settings), signal)
     // The handle that `start` gives would also signal a workflow that has taken this one's place.
     return workflow.getHandle(workflowId, firstExecutionRunId)
   }
 
-  /** Has any one worker answer a question. Workers are often started at the same time, so it waits a little for one. */
-  async askAnyWorker(question: unknown): Promise<unknown> {
-    const workflow = await this.start('meeting', `tieoff/meeting/${randomUUID()}`, question, this.watcher.signal)
-    const deserted = new AbortController()
+  /** Has any one worker answer a query. Workers are often started at the same time, so it waits a little for one. */
+  async askAnyWorker(query: AgentQuery): Promise<unknown> {
+    const workflow = await this.start('meeting', `tieoff/meeting/${randomUUID()}`, query, this.options.signal)
+    const noWorker = new AbortController()
     const began = Date.now()
     const timer = setInterval(() => {
-      if (this.workers.length === 0 && Date.now() - began > this.timeoutMs) deserted.abort()
+      if (this.workers.length === 0 && Date.now() - began > this.timeoutMs) noWorker.abort()
       else if (this.workers.length > 0 && Date.now() - began > patienceMs)
         this.#warn('No worker has answered yet. They are busy, or have ended in the last few minutes.')
     }, 250)
     try {
       return await this.callWithRetry(
         () => workflow.result(),
-        AbortSignal.any([deserted.signal, this.watcher.signal ?? []].flat()),
+        AbortSignal.any([noWorker.signal, this.options.signal ?? []].flat()),
       )
     } catch (error) {
       await this.callQuietly(() => workflow.terminate('Nobody waits for the answer.'))
-      throw deserted.signal.aborted ? new CannotRunError(this.#absence) : error
+      throw noWorker.signal.aborted ? new CannotRunError(this.#noWorkerMessage) : error
     } finally {
       clearInterval(timer)
     }
@@ -93,29 +96,29 @@ export class TemporalClient {
         return await this.connection.withAbortSignal(signal, call)
       } catch (error) {
         if (signal.aborted) break
-        if (!isPassing(error))
+        if (!isTransient(error))
           throw new CannotRunError(`Temporal gave up: ${causeOf(error)}. Repeat the command to go on.`)
         this.#warnOfServer()
-        await sleep(lookEveryMs, undefined, { signal }).catch(() => {})
+        await sleep(pollEveryMs, undefined, { signal }).catch(() => {})
       }
     }
     throw new Interrupted()
   }
 
-  /** Makes a call that only tidies up. */
+  /** Makes a call whose failure does not matter. */
   async callQuietly(call: () => Promise<unknown>): Promise<void> {
     await this.connection.withAbortSignal(AbortSignal.timeout(patienceMs), call).catch(() => {})
   }
 
-  async #watch(): Promise<void> {
+  async #watchWorkers(): Promise<void> {
     const { signal } = this.#closed
-    while (await sleep(lookEveryMs, true, { signal }).catch(() => false)) {
-      await this.#look()
-      if (this.workers.length === 0 && this.#absence && !signal.aborted) this.#warn(this.#absence)
+    while (await sleep(pollEveryMs, true, { signal }).catch(() => false)) {
+      await this.#refreshWorkers()
+      if (this.workers.length === 0 && this.#noWorkerMessage && !signal.aborted) this.#warn(this.#noWorkerMessage)
     }
   }
 
-  async #look(): Promise<void> {
+  async #refreshWorkers(): Promise<void> {
     const { address, queue } = this.server
     let hasAnswered = false
     await this.callQuietly(async () => {
@@ -125,7 +128,7 @@ export class TemporalClient {
         (other) => `The worker ${other.name} has tieoff ${other.version} and this is ${version}, so it gets no steps.`,
       )
       this.workers = all.filter((worker) => worker.version === version)
-      this.#absence =
+      this.#noWorkerMessage =
         others.length > 0
           ? `${mismatch.join(' ')} Install the same version on every machine.`
           : `No worker is on the queue "${queue}" at ${address}. Start one with \`tieoff worker --temporal ${address}\`, and the same --namespace and --queue.`
@@ -141,12 +144,12 @@ export class TemporalClient {
   }
 
   #warn(message: string): void {
-    if (!this.#warned.has(message)) this.watcher.onProgress?.({ type: 'warning', message })
+    if (!this.#warned.has(message)) this.options.onProgress?.({ type: 'warning', message })
     this.#warned.add(message)
   }
 }
 
-function isPassing(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   if (!(error instanceof Error)) return false
-  return ('code' in error && passingCodes.includes(Number(error.code))) || isPassing(error.cause)
+  return ('code' in error && transientCodes.includes(Number(error.code))) || isTransient(error.cause)
 }

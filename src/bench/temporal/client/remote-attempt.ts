@@ -1,4 +1,5 @@
-import { type AttemptState, fold } from '../../../engine/index.js'
+import type { WorkflowHandle } from '@temporalio/client'
+import { type AttemptState, fold, recordedProgress } from '../../../engine/index.js'
 import { CannotRunError, Interrupted } from '../../../support/index.js'
 import type { AttemptOptions } from '../../attempt/attempt-handle.js'
 import { isOver, openAttemptJournal } from '../../attempt/fork.js'
@@ -9,38 +10,42 @@ import {
   parseMessage,
   type WorkflowInput,
 } from '../messages.js'
-import type { Workflow } from '../sdk.js'
 import type { AttemptMirror } from './attempt-mirror.js'
 import type { TemporalClient } from './client.js'
 
 interface Options extends AttemptOptions {
   hasBudget: boolean
-  onOusted(): void
+  onSuperseded(): void
 }
 
-/** An attempt that workers advance: a workflow, with an activity for each turn. */
+/** An attempt that workers advance: a workflow, with an activity for each call of `advance`. */
 export class RemoteAttempt {
   #state: AttemptState | undefined
-  #workflow: Workflow | undefined
-  #turns = 0
+  #workflow: WorkflowHandle | undefined
+  #activities = 0
   /** How many of the journal's events the pool has heard of. */
-  #told: number
+  #reported: number
 
   constructor(
     private readonly client: TemporalClient,
-    private readonly record: AttemptMirror,
-    private readonly order: Omit<WorkflowInput, 'sitting'>,
+    private readonly mirror: AttemptMirror,
+    private readonly input: Omit<WorkflowInput, 'sitting'>,
     private readonly options: Options,
   ) {
-    this.#told = openAttemptJournal(order.out, order.planned.id)?.events.length ?? order.forksAt ?? 0
+    this.#reported = openAttemptJournal(input.out, input.planned.id)?.events.length ?? input.forksAt ?? 0
   }
 
   async open(chain: string): Promise<this> {
-    const { benchmark, planned } = this.order
-    const order: WorkflowInput = { ...this.order, sitting: await this.record.open(chain) }
-    this.#catchUp()
+    const { benchmark, planned } = this.input
+    const input: WorkflowInput = { ...this.input, sitting: await this.mirror.open(chain) }
+    this.#reportNewEvents()
     if (!this.#state || !isOver(this.#state))
-      this.#workflow = await this.client.start('attempt', `tieoff/${benchmark}/${planned.id}`, order, this.options.signal)
+      this.#workflow = await this.client.start(
+        'attempt',
+        `tieoff/${benchmark}/${planned.id}`,
+        input,
+        this.options.signal,
+      )
     return this
   }
 
@@ -50,16 +55,16 @@ export class RemoteAttempt {
   }
 
   async advance(mayCall: () => boolean): Promise<void> {
-    const { hasBudget, signal, onProgress, onOusted } = this.options
+    const { hasBudget, signal, onProgress, onSuperseded } = this.options
     if (!this.#workflow) return
-    // Under a budget a turn is one round, so that the pool is asked before each.
+    // Under a budget an activity is one round, so that the pool is asked before each.
     const calls = mayCall() ? (hasBudget ? 1 : undefined) : 0
     const hide = this.client.workers.map(({ state }) => state)
-    const turn: ActivityInput = { number: ++this.#turns, since: this.#told, calls, hide }
+    const activity: ActivityInput = { number: ++this.#activities, since: this.#reported, calls, hide }
     onProgress?.({ type: 'doing', activity: 'with the workers' })
-    const { error, warnings } = await this.#play(this.#workflow, turn)
-    if (await this.record.update()) this.#catchUp()
-    else onOusted()
+    const { error, warnings } = await this.#runActivity(this.#workflow, activity)
+    if (await this.mirror.update()) this.#reportNewEvents()
+    else onSuperseded()
     for (const message of warnings) onProgress?.({ type: 'warning', message })
     if (signal?.aborted) throw new Interrupted()
     if (error) throw new CannotRunError(error)
@@ -71,8 +76,8 @@ export class RemoteAttempt {
   }
 
   /** After a stop the worker gets some time to save its round. */
-  async #play(workflow: Workflow, turn: ActivityInput): Promise<ActivityResult> {
-    const { crew: client, options } = this
+  async #runActivity(workflow: WorkflowHandle, activity: ActivityInput): Promise<ActivityResult> {
+    const { client, options } = this
     const overdue = new AbortController()
     let timer: NodeJS.Timeout | undefined
     const stop = () => {
@@ -82,7 +87,7 @@ export class RemoteAttempt {
     if (options.signal?.aborted) throw new Interrupted()
     options.signal?.addEventListener('abort', stop)
     try {
-      const update = () => workflow.executeUpdate('step', { args: [turn], updateId: `turn-${turn.number}` })
+      const update = () => workflow.executeUpdate('step', { args: [activity], updateId: `turn-${activity.number}` })
       return parseMessage(activityResult, await client.callWithRetry(update, overdue.signal))
     } catch (error) {
       await client.callQuietly(() => workflow.terminate('`tieoff bench` no longer waits for it.'))
@@ -93,12 +98,12 @@ export class RemoteAttempt {
     }
   }
 
-  #catchUp(): void {
-    const events = openAttemptJournal(this.order.out, this.order.planned.id)?.events
+  #reportNewEvents(): void {
+    const events = openAttemptJournal(this.input.out, this.input.planned.id)?.events
     if (!events) return
     const state = fold(events)
-    for (const event of events.slice(this.#told)) this.options.onProgress?.({ type: 'recorded', event, state })
+    for (const event of events.slice(this.#reported)) this.options.onProgress?.(recordedProgress(event, state))
     this.#state = state
-    this.#told = events.length
+    this.#reported = events.length
   }
 }

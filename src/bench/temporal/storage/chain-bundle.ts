@@ -5,12 +5,14 @@ import { CannotRunError, emptyFolder, isWithin, listFolder } from '../../../supp
 import { findLentVirtualenv } from '../../../test-environment/index.js'
 import { type LoadedChain, loadChain } from '../../config/chains.js'
 import type { ChainBundle } from '../messages.js'
+import { writeTreeOfReferenced } from './checkpoint.js'
 
-/** Puts a chain's files into the store, so that the workers need no copy of their own. */
-export async function packChain(chain: LoadedChain, store: Store): Promise<ChainBundle> {
+/** Puts a chain's files into the store, so that the workers need no copy of their own. `tree` leads to all of them. */
+export async function packChain(chain: LoadedChain, store: Store): Promise<{ bundle: ChainBundle; tree: string }> {
   const { path, key, start } = chain
   const copy = await (statSync(path).isDirectory() ? storeFolder(path, store) : storePlan(chain, store))
-  return { path, key, start, copy, hostTools: chain.task?.hostTools }
+  const bundle = { path, key, start, copy, hostTools: chain.task?.hostTools }
+  return { bundle, tree: await writeTreeOfReferenced(store, JSON.stringify([bundle, chain.references])) }
 }
 
 async function storeFolder(path: string, store: Store): Promise<ChainBundle['copy']> {
@@ -37,13 +39,13 @@ async function storePlan({ project, start }: LoadedChain, store: Store): Promise
 
 /** Reads a chain on a worker, from a copy that it makes in `folder`. */
 export async function unpackChain(
-  parcel: ChainBundle,
+  bundle: ChainBundle,
   store: Store,
   folder: string,
   out: string,
 ): Promise<LoadedChain> {
-  const { copy, key, start } = parcel
-  let { path } = parcel
+  const { copy, key, start } = bundle
+  let { path } = bundle
   if (copy) {
     const root = emptyFolder(join(folder, copy.root))
     await store.extract(await store.files(copy.files), root)
@@ -55,8 +57,8 @@ export async function unpackChain(
       `${path} uses files that are never stored, such as .env or node_modules. Put its checkout at the same path on every worker.`,
     )
   }
-  const chain = await loadChain(path, store, out, parcel)
+  const chain = await loadChain(path, store, out, bundle)
   if (chain.key === key) return { ...chain, start }
   const advice = copy ? 'Replace any link that leads out of it with a copy.' : 'Bring that checkout up to date.'
-  throw new CannotRunError(`${parcel.path} does not read the same on this worker. ${advice}`)
+  throw new CannotRunError(`${bundle.path} does not read the same on this worker. ${advice}`)
 }

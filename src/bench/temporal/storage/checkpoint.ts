@@ -8,16 +8,16 @@ const id = z.string().regex(/^[0-9a-f]{40}$/)
 export const innerPath = z.string().refine((path) => !/(^|\/)(\.\.|)(\/|$)/.test(path))
 
 const checkpoint = z.object({
-  /** Who may write the next one: the sitting, the turn and the try. It never falls. */
+  /** Who may write the next one: the epoch, the activity and the try. It never falls. */
   fence: z.tuple([z.number(), z.number(), z.number()]),
-  /** Set when the turn was played to its end. */
+  /** Set when the activity ran to its end. */
   isDone: z.boolean().optional(),
   /** The blob of each file in the attempt's folder. */
   files: z.record(innerPath, id),
-  /** The tree of the chain's parcel, and the journal of the attempt that this one forks from. */
+  /** The tree of the chain's bundle, and the journal of the attempt that this one forks from. */
   chain: id,
   lead: id.optional(),
-  /** The agent's luggage after its last round, and after the round at which forks part. */
+  /** The archives of the agent's state after its last round, and after the round that forks start from. */
   luggage: id.optional(),
   forkLuggage: id.optional(),
 })

@@ -24,31 +24,31 @@ export class Lease {
   private constructor(
     private readonly storage: CheckpointStorage,
     private readonly attempt: string,
-    /** The commit that was there before. */
-    readonly found: string,
+    readonly previousCommit: string,
     public tip: StoredCheckpoint,
-    private readonly watcher: ProgressOptions,
+    private readonly options: ProgressOptions,
   ) {}
 
-  /** Shuts every earlier try out. Undefined if one of them has finished the turn, and only its answer was lost. */
+  /** Shuts every earlier try out. Undefined if one of them has finished the activity, and only its answer was lost. */
   static async take(
     storage: CheckpointStorage,
     attempt: string,
     fence: Checkpoint['fence'],
-    watcher: ProgressOptions,
+    options: ProgressOptions,
   ): Promise<Lease | undefined> {
-    const [sitting, turn, tries] = fence
+    const [epoch, activity, tries] = fence
     for (;;) {
       const tip = await storage.fetch(attempt)
       if (!tip)
         throw new CannotRunError(`${storage.address} lacks this attempt. Is it the same storage on every machine?`)
-      const [hasSitting, hasTurn, hasTries] = tip.checkpoint.fence
-      if (hasSitting === sitting && hasTurn === turn && tip.checkpoint.isDone) return undefined
-      if (hasSitting !== sitting || (hasTurn - turn || hasTries - tries) >= 0) throw new Superseded()
+      const [lastEpoch, lastActivity, lastTries] = tip.checkpoint.fence
+      if (lastEpoch === epoch && lastActivity === activity && tip.checkpoint.isDone) return undefined
+      const isLater = activity > lastActivity || (activity === lastActivity && tries > lastTries)
+      if (lastEpoch !== epoch || !isLater) throw new Superseded()
       const checkpoint = { ...tip.checkpoint, fence, isDone: undefined }
       const commit = await writeCheckpoint(storage.store, checkpoint, tip.commit)
       if (await storage.swap(attempt, tip.commit, commit))
-        return new Lease(storage, attempt, tip.commit, { commit, checkpoint }, watcher)
+        return new Lease(storage, attempt, tip.commit, { commit, checkpoint }, options)
     }
   }
 
@@ -68,7 +68,7 @@ export class Lease {
 
   /** Waits out a short outage of the storage. To give up is to lose a round that has been paid for. */
   async #swap(from: string, to: string): Promise<boolean> {
-    const { signal, onProgress } = this.watcher
+    const { signal, onProgress } = this.options
     const began = Date.now()
     for (let tries = 1; ; tries++) {
       try {
@@ -81,7 +81,7 @@ export class Lease {
     }
   }
 
-  /** Journals and luggage are masked, but a snapshot cannot be: it would no longer be what was graded. */
+  /** Journals and the agent's state are masked, but a snapshot cannot be: it would no longer be what was graded. */
   async #refuseKeys(from: string, to: string): Promise<void> {
     const { store } = this.storage
     const keys = collectAgentSecrets({}).filter((key) => key.length >= shortestKey)

@@ -13,7 +13,7 @@ export class StorageError extends CannotRunError {}
 
 const pausesMs = [200, 2000]
 const noStalling = { GIT_HTTP_LOW_SPEED_LIMIT: '1', GIT_HTTP_LOW_SPEED_TIME: '120' }
-const wordsOf = ({ stdout, stderr }: GitExit) => clip(oneLine(`${stderr} ${stdout}`), 400)
+const describeExit = ({ stdout, stderr }: GitExit) => clip(oneLine(`${stderr} ${stdout}`), 400)
 
 /**
  * A git repository that every machine can reach, with one ref for each attempt. A ref moves only if it still is where its
@@ -35,22 +35,22 @@ export class CheckpointStorage {
   /** Brings an attempt's latest checkpoint into the store. */
   async fetch(attempt: string): Promise<StoredCheckpoint | undefined> {
     // A pattern, because git takes a missing ref for an error.
-    const refspec = `+${this.#folder('tieoff', attempt)}/*:${this.#folder('fetched', attempt)}/*`
+    const refspec = `+${this.#refPrefix('tieoff', attempt)}/*:${this.#refPrefix('fetched', attempt)}/*`
     const quietly = ['--quiet', '--prune', '--no-tags', '--no-auto-gc', '--no-recurse-submodules']
-    await this.#persist('read', () => this.#git(['fetch', ...quietly, '--', this.address, refspec]))
-    return this.#read(`${this.#folder('fetched', attempt)}/tip`)
+    await this.#retry('read', () => this.#git(['fetch', ...quietly, '--', this.address, refspec]))
+    return this.#read(`${this.#refPrefix('fetched', attempt)}/tip`)
   }
 
   /** Moves an attempt from one checkpoint to the next. False if somebody else has moved it. */
   async swap(attempt: string, from: string | undefined, to: string): Promise<boolean> {
-    const ref = `${this.#folder('tieoff', attempt)}/tip`
+    const ref = `${this.#refPrefix('tieoff', attempt)}/tip`
     const lease = `--force-with-lease=${ref}:${from ?? ''}`
     let isOvertaken = false
-    await this.#persist('write to', async () => {
+    await this.#retry('write to', async () => {
       const exit = await this.#git(['push', '--porcelain', '--no-signed', lease, '--', this.address, `${to}:${ref}`])
       // Another worker would pay for the round again, only to be told the same.
       if (exit.stdout.includes('hook declined)'))
-        throw new CannotRunError(`${this.address} declined a checkpoint. Give another --remote. ${wordsOf(exit)}`)
+        throw new CannotRunError(`${this.address} declined a checkpoint. Give another --remote. ${describeExit(exit)}`)
       isOvertaken = exit.stdout.includes('(stale info)')
       return isOvertaken ? { ...exit, code: 0 } : exit
     })
@@ -59,11 +59,11 @@ export class CheckpointStorage {
 
   /** The checkpoint that was last written into the benchmark's folder. */
   lastMirrored(attempt: string): Promise<StoredCheckpoint | undefined> {
-    return this.#read(this.#folder('laid', attempt))
+    return this.#read(this.#refPrefix('laid', attempt))
   }
 
   async markMirrored(attempt: string, commit: string): Promise<void> {
-    await git(['update-ref', this.#folder('laid', attempt), commit], this.store.options())
+    await git(['update-ref', this.#refPrefix('laid', attempt), commit], this.store.options())
   }
 
   async #read(ref: string): Promise<StoredCheckpoint | undefined> {
@@ -71,7 +71,7 @@ export class CheckpointStorage {
     return commit ? { commit, checkpoint: await readCheckpoint(this.store, commit) } : undefined
   }
 
-  #folder(kind: string, attempt: string): string {
+  #refPrefix(kind: string, attempt: string): string {
     return `refs/${kind}/${this.benchmark}/${hashOf(attempt)}`
   }
 
@@ -80,7 +80,7 @@ export class CheckpointStorage {
     return tryGit(args, { cwd: this.store.folder, env: { ...noStalling, GIT_DIR: this.store.folder } })
   }
 
-  async #persist(verb: string, run: () => Promise<GitExit>): Promise<void> {
+  async #retry(verb: string, run: () => Promise<GitExit>): Promise<void> {
     let exit = await run()
     for (const pauseMs of pausesMs) if (exit.code !== 0) exit = await sleep(pauseMs).then(run)
     if (exit.code !== 0) throw this.#error(verb, exit)
@@ -88,7 +88,7 @@ export class CheckpointStorage {
 
   #error(verb: string, exit: GitExit): StorageError {
     return new StorageError(
-      `Could not ${verb} ${this.address}. Every machine needs the --out folder at the same path, or a --remote that it can push to. ${wordsOf(exit)}`,
+      `Could not ${verb} ${this.address}. Every machine needs the --out folder at the same path, or a --remote that it can push to. ${describeExit(exit)}`,
     )
   }
 }

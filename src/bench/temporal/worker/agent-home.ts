@@ -6,15 +6,15 @@ import { agentCachesFolder, globInHome, homeFolder, prepareHomeMounts } from '..
 import { isWithin, listFolder, realPath } from '../../../support/index.js'
 
 /**
- * The folder of a step's conversation. `states` are the places in it that the agent resumes from, and `isWorkers` tells what
+ * The folder of a step's conversation. `resumePaths` are what the agent resumes from, and `isWorkersOwn` tells what
  * came from this worker's own home. Finding the mounts also gives a new folder this worker's settings.
  */
-export function prepareAgentHome({ workdir: desk, recorder, agent }: AttemptWithAgent, step: string) {
+export function prepareAgentHome({ workdir, recorder, agent }: AttemptWithAgent, step: string) {
   const conversation = conversationFolderName(recorder.state.launch.policy, step)
-  const folder = join(desk, 'conversations', conversation)
+  const folder = join(workdir, 'conversations', conversation)
   const store = join(folder, 'home')
   const mounts = prepareHomeMounts(
-    { store: join(desk, 'unused'), keep: true, agent: { store, state: agent.state } },
+    { store: join(workdir, 'unused'), keep: true, agent: { store, state: agent.state } },
     globInHome(['.*']),
     true,
   )
@@ -33,17 +33,17 @@ export function prepareAgentHome({ workdir: desk, recorder, agent }: AttemptWith
     ...whole.filter((place) => !copies.some(({ copy }) => copy === place)),
     agentCachesFolder(store),
     ...layers.map((layer) => join(layer.store, 'work')),
-    ...copies.flatMap(({ copy, names }) => (isFile(copy) ? copy : names.map((name) => join(copy, name)))),
+    ...copies.flatMap(({ copy, names }) => (isNonFolder(copy) ? copy : names.map((name) => join(copy, name)))),
   ])
   const isEdited = (place: string) =>
     layers.some(({ path, store }) => {
       const writes = join(store, 'writes')
-      return isWithin(place, writes) && isFile(join(path, relative(writes, place)))
+      return isWithin(place, writes) && isNonFolder(join(path, relative(writes, place)))
     })
-  const states = [join(folder, 'scratch'), ...copies.map(({ copy }) => copy)]
-  return { conversation, folder, states, isWorkers: (place: string) => own.has(place) || isEdited(place) }
+  const resumePaths = [join(folder, 'scratch'), ...copies.map(({ copy }) => copy)]
+  return { conversation, folder, resumePaths, isWorkersOwn: (place: string) => own.has(place) || isEdited(place) }
 }
 
-function isFile(path: string): boolean {
+function isNonFolder(path: string): boolean {
   return existsSync(path) && !lstatSync(path).isDirectory()
 }

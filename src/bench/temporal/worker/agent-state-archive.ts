@@ -1,25 +1,36 @@
-import { type BigIntStats, lutimesSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  type BigIntStats,
+  constants,
+  lutimesSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { basename, join } from 'node:path'
+import { sum } from 'd3-array'
 import { z } from 'zod'
-import { type AttemptWithAgent, stateOfStep } from '../../../engine/index.js'
+import { type AttemptWithAgent, openRound } from '../../../engine/index.js'
 import {
   extractOuterIgnores,
   type Files,
   foldersOf,
   isToolFolder,
   readIgnoreRules,
+  type SecretMask,
+  type Store,
   visitFolder,
 } from '../../../store/index.js'
 import { isWithin, makeParents, parentsOf, removePath } from '../../../support/index.js'
 import { parseMessage } from '../messages.js'
 import { addBlob, innerPath, readBlob } from '../storage/checkpoint.js'
 import { prepareAgentHome } from './agent-home.js'
-import { relocation } from './relocation.js'
+import { createRelocator } from './relocation.js'
 
 const item = z.object({ path: innerPath, mode: z.number(), time: z.number(), blob: z.string().optional() })
 
 const agentStateArchive = z.object({
-  /** Where these lay, since conversations name them. */
+  /** The paths of the workdir and the workspace where it was made, since conversations name them. */
   desk: z.string(),
   workspace: z.string(),
   conversation: z.string(),
@@ -27,10 +38,12 @@ const agentStateArchive = z.object({
   ignored: z.array(item),
 })
 
-type Found = Map<string, BigIntStats>
+type Warn = (message: string) => void
+/** A path and all that lies in it. */
+type PathGroup = Map<string, BigIntStats>
 
 const [mostBytes, mostFiles] = [20_000_000, 2000]
-const [kinds, folderKind, linkKind] = [0o170000, 0o040000, 0o120000]
+const { S_IFMT, S_IFDIR, S_IFLNK } = constants
 
 /**
  * Stores what a round left that no snapshot holds: the conversation, the agent's home and /tmp, and ignored files in the
@@ -38,83 +51,81 @@ const [kinds, folderKind, linkKind] = [0o170000, 0o040000, 0o120000]
  */
 export async function archiveAgentState(
   attempt: AttemptWithAgent,
+  store: Store,
   step: string,
-  warn: (message: string) => void,
+  warn: Warn,
 ): Promise<string> {
-  const { workdir: desk, recorder, workspace, grader } = attempt
-  const { conversation, folder, states, isWorkers } = prepareAgentHome(attempt, step)
-  const tracked = await readTrackedFiles(attempt, step)
-  const itemsOf = (root: string, groups: Found[]) => {
-    const isVital = (group: Found) => states.includes(join(root, topOf(group)))
-    const { taken, left } = smallestOf(groups.filter((group) => !isVital(group)))
+  const { workdir, recorder, workspace } = attempt
+  const { conversation, folder, resumePaths, isWorkersOwn } = prepareAgentHome(attempt, step)
+  const tracked = await readTrackedFiles(attempt, store, step)
+  const storeGroups = (root: string, groups: PathGroup[]) => {
+    const isVital = (group: PathGroup) => resumePaths.includes(join(root, topOf(group)))
+    const { taken, left } = takeSmallest(groups.filter((group) => !isVital(group)))
     for (const group of left.slice(-3))
       warn(`The agent's ${basename(topOf(group))} is too large to follow it from worker to worker.`)
-    return [...groups.filter(isVital), ...taken].flatMap((group) => [...group].flatMap(stored(attempt, root)))
+    const entries = [...groups.filter(isVital), ...taken].flatMap((group) => [...group])
+    return entries.flatMap(([path, stats]) => storeItem(store, recorder.journal.mask, root, path, stats))
   }
   const { start } = recorder.state.started
-  const ruleFor = readIgnoreRules(
-    workspace.folder,
-    await extractOuterIgnores(grader.runtime.store, start.ignores, start.tree),
-  )
-  const isLoose = (path: string, stats: BigIntStats) =>
+  const ruleFor = readIgnoreRules(workspace.folder, await extractOuterIgnores(store, start.ignores, start.tree))
+  const isIgnored = (path: string, stats: BigIntStats) =>
     !tracked.has(path) && ruleFor(stats.isDirectory() ? `${path}/` : path) !== undefined
-  const isGiven = (path: string) => basename(path) === '.git' || recorder.state.launch.copies.includes(path)
-  const home = findGroups(
-    folder,
-    (path) => path !== 'home',
-    (path) => isWorkers(join(folder, path)),
-  )
+  const isSupplied = (path: string) => basename(path) === '.git' || recorder.state.launch.copies.includes(path)
+  const isFromWorker = (path: string) => isWorkersOwn(join(folder, path))
+  const home = findGroups(folder, (path) => path !== 'home', isFromWorker)
   // A container's snapshot holds every file, and its workspace is no folder of this machine.
-  const isOnDesk = isWithin(workspace.folder, desk)
-  const ignored = isOnDesk ? findGroups(workspace.folder, isLoose, (path) => isGiven(path) || tracked.has(path)) : []
-  const packed = { home: itemsOf(folder, home), ignored: itemsOf(workspace.folder, ignored) }
-  return addBlob(grader.runtime.store, JSON.stringify({ desk, workspace: workspace.folder, conversation, ...packed }))
+  const isLocal = isWithin(workspace.folder, workdir)
+  const ignored = isLocal
+    ? findGroups(workspace.folder, isIgnored, (path) => isSupplied(path) || tracked.has(path))
+    : []
+  const packed = { home: storeGroups(folder, home), ignored: storeGroups(workspace.folder, ignored) }
+  return addBlob(store, JSON.stringify({ desk: workdir, workspace: workspace.folder, conversation, ...packed }))
 }
 
-/** Lays luggage out on this desk, once the workspace is arranged for a round. Returns whether the workspace has moved. */
-export async function restoreAgentState(attempt: AttemptWithAgent, step: string, blob: string): Promise<boolean> {
-  const { workdir: desk, workspace, grader } = attempt
-  const packed = parseMessage(agentStateArchive, JSON.parse(String(await readBlob(grader.runtime.store, blob))))
+/** Unpacks an archive into this workdir, once the workspace is arranged for a round. Returns whether the workspace has moved. */
+export async function restoreAgentState(attempt: AttemptWithAgent, store: Store, step: string, blob: string) {
+  const { workdir, workspace } = attempt
+  const packed = parseMessage(agentStateArchive, JSON.parse(String(await readBlob(store, blob))))
   const { conversation, folder } = prepareAgentHome(attempt, step)
-  const moved = relocation(packed, { desk, workspace: workspace.folder })
-  const tracked = await readTrackedFiles(attempt, step)
+  const relocate = createRelocator({ ...packed, workdir: packed.desk }, { workdir, workspace: workspace.folder })
+  const tracked = await readTrackedFiles(attempt, store, step)
   const folders = foldersOf(tracked.keys())
   const isFree = (path: string) => !folders.has(path) && ![...parentsOf(path), path].some((part) => tracked.has(part))
-  const places = [
+  const roots = [
     [folder, packed.conversation === conversation ? packed.home : []],
     [workspace.folder, packed.ignored.filter(({ path }) => isFree(path))],
   ] as const
-  for (const [root, items] of places) {
+  for (const [root, items] of roots) {
     for (const { path: old, mode, time, blob } of items) {
-      const path = moved(old)
+      const path = relocate(old)
       makeParents(root, blob ? path : `${path}/.`)
       if (!blob) continue
-      const [place, bytes] = [join(root, path), await readBlob(grader.runtime.store, blob)]
-      const content = bytes.includes(0) ? bytes : Buffer.from(moved(bytes.toString('latin1'), 'latin1'), 'latin1')
-      removePath(place)
-      if ((mode & kinds) === linkKind) symlinkSync(content, place)
-      else writeFileSync(place, content, { flag: 'wx', mode: mode & 0o777 })
+      const [target, bytes] = [join(root, path), await readBlob(store, blob)]
+      const content = bytes.includes(0) ? bytes : Buffer.from(relocate(bytes.toString('latin1'), 'latin1'), 'latin1')
+      removePath(target)
+      if ((mode & S_IFMT) === S_IFLNK) symlinkSync(content, target)
+      else writeFileSync(target, content, { flag: 'wx', mode: mode & 0o777 })
       // A build tool must not take an old product for a fresh one.
-      lutimesSync(place, time, time)
+      lutimesSync(target, time, time)
     }
   }
   return packed.workspace !== workspace.folder
 }
 
-async function readTrackedFiles({ recorder, grader }: AttemptWithAgent, step: string): Promise<Files> {
-  const tree = stateOfStep(recorder.state, step).unfinished?.tree
-  return tree ? grader.runtime.store.files(tree) : new Map()
+async function readTrackedFiles({ recorder }: AttemptWithAgent, store: Store, step: string): Promise<Files> {
+  const tree = openRound(recorder.state, step)?.tree
+  return tree ? store.files(tree) : new Map()
 }
 
 /** Each outermost path that `isTop` accepts, with all that lies in it. A group travels whole or not at all. */
 function findGroups(
   root: string,
   isTop: (path: string, stats: BigIntStats) => boolean,
-  isLeft: (path: string) => boolean,
+  isLeftOut: (path: string) => boolean,
 ) {
-  const groups = new Map<string, Found>()
+  const groups = new Map<string, PathGroup>()
   visitFolder(root, (path, stats) => {
-    if (isLeft(path) || basename(path) === 'node_modules') return false
+    if (isLeftOut(path) || basename(path) === 'node_modules') return false
     if (stats.isDirectory() && isToolFolder(join(root, path))) return false
     const top = parentsOf(path).find((parent) => groups.has(parent)) ?? (isTop(path, stats) ? path : undefined)
     if (top !== undefined) groups.set(top, (groups.get(top) ?? new Map()).set(path, stats))
@@ -123,32 +134,32 @@ function findGroups(
   return [...groups.values()]
 }
 
-const topOf = (group: Found) => group.keys().next().value ?? ''
-const bytesOf = (group: Found) => [...group.values()].reduce((sum, { size }) => sum + Number(size), 0)
+const topOf = (group: PathGroup) => group.keys().next().value ?? ''
+const bytesOf = (group: PathGroup) => sum(group.values(), ({ size }) => Number(size))
 
-function smallestOf(groups: Found[]): { taken: Found[]; left: Found[] } {
-  const [taken, left]: [Found[], Found[]] = [[], []]
+function takeSmallest(groups: PathGroup[]): { taken: PathGroup[]; left: PathGroup[] } {
+  const [taken, left]: [PathGroup[], PathGroup[]] = [[], []]
   let [bytes, files] = [0, 0]
   for (const group of groups.toSorted((a, b) => bytesOf(a) - bytesOf(b))) {
-    const fits = bytes + bytesOf(group) <= mostBytes && files + group.size <= mostFiles
-    if (fits) [bytes, files] = [bytes + bytesOf(group), files + group.size]
-    if (fits) taken.push(group)
-    else left.push(group)
+    if (bytes + bytesOf(group) > mostBytes || files + group.size > mostFiles) left.push(group)
+    else {
+      taken.push(group)
+      bytes += bytesOf(group)
+      files += group.size
+    }
   }
   return { taken, left }
 }
 
 /** Secrets are masked in text. Any other file that holds one stays behind, since masking would break it. */
-function stored({ recorder, grader }: AttemptWithAgent, root: string) {
-  return ([path, stats]: [string, BigIntStats]): z.infer<typeof item>[] => {
-    const about = { path, mode: Number(stats.mode), time: Number(stats.mtimeMs) / 1000 }
-    if ((about.mode & kinds) === folderKind) return [about]
-    const bytes = readContent(join(root, path), stats)
-    const text = bytes?.toString('latin1') ?? ''
-    const masked = recorder.journal.mask(text)
-    if (!bytes || (masked !== text && bytes.includes(0))) return []
-    return [{ ...about, blob: grader.runtime.store.objects.write('blob', Buffer.from(masked, 'latin1')) }]
-  }
+function storeItem(store: Store, mask: SecretMask, root: string, path: string, stats: BigIntStats) {
+  const about = { path, mode: Number(stats.mode), time: Number(stats.mtimeMs) / 1000 }
+  if ((about.mode & S_IFMT) === S_IFDIR) return [about]
+  const bytes = readContent(join(root, path), stats)
+  const text = bytes?.toString('latin1') ?? ''
+  const masked = mask(text)
+  if (!bytes || (masked !== text && bytes.includes(0))) return []
+  return [{ ...about, blob: store.objects.write('blob', Buffer.from(masked, 'latin1')) }]
 }
 
 /** A service may still be running, and remove its files. */

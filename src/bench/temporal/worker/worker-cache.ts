@@ -8,7 +8,6 @@ import { codeOf, emptyFolder, hashOf, listFolder, realPath, removePath } from '.
 import { GradingCache } from '../../attempt/grading-cache.js'
 import { canHide, findAnswerPaths, resolveUserPaths } from '../../attempt/hidden-paths.js'
 import { type AgentConfig, inspectAgent, withGranted } from '../../config/agents.js'
-import type { AttemptSpec } from '../../matrix.js'
 import type { ActivityInput, AgentQuery, WorkflowInput } from '../messages.js'
 import { unpackChain } from '../storage/chain-bundle.js'
 import { Lease } from '../storage/lease.js'
@@ -19,9 +18,9 @@ import { runStepActivity } from './step-activity.js'
 export class WorkerCache {
   readonly #folder: string
   readonly #lock: Lock
-  readonly #known = new Map<string, Promise<unknown>>()
+  readonly #loaded = new Map<string, Promise<unknown>>()
   readonly #busy = new Map<string, Promise<unknown>>()
-  /** The checkpoint at which each idle hall stands, the oldest first. */
+  /** The checkpoint at which each idle folder stands, the oldest first. */
   readonly #warm = new Map<string, string>()
 
   constructor(
@@ -30,7 +29,7 @@ export class WorkerCache {
     private readonly hide: string[],
     private readonly choice: SandboxChoice,
   ) {
-    ;[this.#folder, this.#lock] = takeFolder()
+    ;[this.#folder, this.#lock] = lockWorkerFolder()
     this.#clear()
   }
 
@@ -47,29 +46,32 @@ export class WorkerCache {
 
   /** Safe to repeat, and to run while an earlier try is still running, here or elsewhere. */
   async runActivity(
-    order: WorkflowInput,
-    turn: ActivityInput,
+    workflow: WorkflowInput,
+    activity: ActivityInput,
     tries: number,
-    watcher: Required<ProgressOptions>,
+    options: Required<ProgressOptions>,
   ): Promise<void> {
-    const own = join(this.#folder, order.benchmark)
+    const own = join(this.#folder, workflow.benchmark)
     const [store, cache] = await this.#once(
-      [own, order.launch],
+      [own, workflow.launch],
       async () => [new Store(join(own, 'store')), new GradingCache(join(own, 'gradings'))] as const,
     )
-    const storage = new CheckpointStorage(store, order.storage, order.benchmark)
-    const lease = await Lease.take(storage, order.planned.id, [order.sitting, turn.number, tries], watcher)
+    const storage = new CheckpointStorage(store, workflow.storage, workflow.benchmark)
+    const lease = await Lease.take(storage, workflow.planned.id, [workflow.sitting, activity.number, tries], options)
     if (!lease) return
-    const { cell: spec, hidden } = await this.#cellOf(order, store, own)
+    const { spec, hidden } = await this.#loadSpec(workflow, store, own)
     // Forks get their lead's path, which conversations name.
-    const work = join(this.#folder, hashOf([order.benchmark, order.planned.forks ?? order.planned.id]).slice(0, 8))
-    const context = { work, out: join(work, 'out'), store, cache, hidden: [...hidden, ...present(turn.hide)] }
-    await this.#inTurn(work, async () => {
-      const isWarm = this.#warm.get(work) === lease.found
+    const work = join(
+      this.#folder,
+      hashOf([workflow.benchmark, workflow.planned.forks ?? workflow.planned.id]).slice(0, 8),
+    )
+    const context = { work, out: join(work, 'out'), store, cache, hidden: [...hidden, ...hideablePaths(activity.hide)] }
+    await this.#runExclusively(work, async () => {
+      const isWarm = this.#warm.get(work) === lease.previousCommit
       this.#warm.delete(work)
       if (!isWarm) emptyFolder(work)
       try {
-        if (await runStepActivity(context, spec, { ...watcher, workflow: order, activity: turn, lease, isWarm }))
+        if (await runStepActivity(context, spec, { ...options, workflow, activity, lease, isWarm }))
           this.#warm.set(work, lease.tip.commit)
       } finally {
         if (!this.#warm.has(work)) removePath(work)
@@ -81,33 +83,36 @@ export class WorkerCache {
     })
   }
 
-  async #cellOf(order: WorkflowInput, store: Store, own: string): Promise<{ cell: AttemptSpec; hidden: string[] }> {
-    const { planned, policy, parcel, agent, lend, out } = order
-    const folder = join(own, 'chains', hashOf(parcel).slice(0, 12))
-    const chain = await this.#once(folder, () => unpackChain(parcel, store, folder, out))
-    const asked = [order.launch, agent, lend]
+  async #loadSpec(workflow: WorkflowInput, store: Store, own: string) {
+    const { planned, policy, parcel: bundle, agent, lend, out } = workflow
+    const folder = join(own, 'chains', hashOf(bundle).slice(0, 12))
+    const chain = await this.#once(folder, () => unpackChain(bundle, store, folder, out))
+    const asked = [workflow.launch, agent, lend]
     const agentConfigs = await this.#once(asked, () => this.inspectAgent({ agent, lend }))
     const agentConfig = agentConfigs.find(({ model }) => model === planned.model) as AgentConfig
     const found = await this.#once([asked, folder], () => findAnswerPaths([chain], out, agentConfig.lent))
-    const answers = [...found, ...present(order.answers)].filter((path) => !agentConfig.granted?.includes(path))
-    const hidden = present([...answers, out, order.storage, ...order.hide, ...this.hide])
-    return { cell: { planned, policy, chain, agentConfig }, hidden }
+    const answers = [...found, ...hideablePaths(workflow.answers)].filter(
+      (path) => !agentConfig.granted?.includes(path),
+    )
+    const hidden = hideablePaths([...answers, out, workflow.storage, ...workflow.hide, ...this.hide])
+    return { spec: { planned, policy, chain, agentConfig }, hidden }
   }
 
+  /** Remembers a result, but not a failure, which may pass. */
   #once<T>(key: unknown, make: () => Promise<T>): Promise<T> {
     const name = hashOf(key)
-    const made = (this.#known.get(name) as Promise<T> | undefined) ?? make()
-    this.#known.set(name, made)
-    made.catch(() => this.#known.delete(name))
+    const made = (this.#loaded.get(name) as Promise<T> | undefined) ?? make()
+    this.#loaded.set(name, made)
+    made.catch(() => this.#loaded.delete(name))
     return made
   }
 
-  /** A thawed worker may be handed the very step that it is still playing. Its next heartbeat ends the earlier try. */
-  async #inTurn(work: string, play: () => Promise<void>): Promise<void> {
+  /** A worker that was frozen may be handed the step that it is still running. Its next heartbeat ends the earlier try. */
+  async #runExclusively(work: string, run: () => Promise<void>): Promise<void> {
     while (this.#busy.has(work)) await this.#busy.get(work)?.catch(() => {})
-    const playing = play().finally(() => this.#busy.delete(work))
-    this.#busy.set(work, playing)
-    await playing
+    const running = run().finally(() => this.#busy.delete(work))
+    this.#busy.set(work, running)
+    await running
   }
 
   #clear(): void {
@@ -116,7 +121,7 @@ export class WorkerCache {
   }
 }
 
-function present(paths: string[]): string[] {
+function hideablePaths(paths: string[]): string[] {
   return paths
     .filter((path) => path.startsWith('/') && existsSync(path))
     .map(realPath)
@@ -124,7 +129,7 @@ function present(paths: string[]): string[] {
 }
 
 /** A lock names a process, which means nothing to another host, so each folder belongs to the first host that used it. */
-function takeFolder(): [string, Lock] {
+function lockWorkerFolder(): [string, Lock] {
   for (let number = 1; ; number++) {
     const folder = join(benchmarksFolder(), `worker-${number}`)
     mkdirSync(folder, { recursive: true, mode: 0o700 })

@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import type { BundleOptions, Logger, WorkflowBundle } from '@temporalio/worker'
 import type { Progress } from '../../../engine/index.js'
 import { createAgentMask } from '../../../project/index.js'
 import { requireSandboxOnMachine, type SandboxChoice } from '../../../sandbox/index.js'
@@ -34,9 +35,8 @@ export interface WorkerOptions extends SandboxChoice {
   jobs: number
   /** Stops the worker. Its steps go to the others. */
   signal: AbortSignal
-  onReady(server: ServerSettings): void
-  /** Without an attempt, it is a warning of the worker's own. */
-  onProgress(progress: Progress, attempt?: PlannedAttempt): void
+  onReady(server: { address: string; queue: string }): void
+  onProgress(progress: Progress): void
 }
 
 /** A stop reaches a worker in the answer to a heartbeat. */
@@ -67,12 +67,12 @@ export async function runWorker(given: TemporalServer, options: WorkerOptions): 
 async function poll(
   server: ServerSettings,
   cache: WorkerCache,
-  workflowBundle: object,
+  workflowBundle: WorkflowBundle,
   options: WorkerOptions,
 ): Promise<void> {
   const { jobs, signal } = options
   const { NativeConnection, Worker } = loadSdk('worker')
-  const connection = await NativeConnection.connect(server.access).catch((error) => {
+  const connection = await NativeConnection.connect(server.connectionOptions).catch((error) => {
     throw new CannotRunError(`The worker could not connect to ${server.address}. ${causeOf(error)}`)
   })
   // Each open poll of a frozen worker swallows a task until that times out, so there are few, and none is sticky.
@@ -100,42 +100,50 @@ async function poll(
   if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${causeOf(failure.reason)}`)
 }
 
+/** assets/temporal/workflows.js calls these by name. */
 function createActivities(cache: WorkerCache, options: WorkerOptions) {
   return {
-    meet: (asked: unknown): Promise<Partial<AgentQueryResult>> =>
-      asActivity(options, async () => {
-        const met = await cache.inspectAgent(parseMessage(agentQuery, asked))
-        const agentConfigs = met.map(({ record, model, scripted, lent, agent }) => {
-          return { record, model, scripted, lent, isOpaque: agent?.isOpaque }
-        })
-        return { entrants: agentConfigs }
-      }).catch(failureOf),
-
-    step: (given: unknown, which: unknown): Promise<Partial<ActivityResult>> =>
-      asActivity(options, async (signal, tries) => {
-        const warnings = new Set<string>()
-        const ordered = parseMessage(workflowInput, given)
-        const onProgress = (progress: Progress) => {
-          if (progress.type === 'warning') warnings.add(createAgentMask({})(progress.message))
-          options.onProgress(progress, ordered.planned)
-        }
-        await cache
-          .runActivity(ordered, parseMessage(activityInput, which), tries, { signal, onProgress })
-          .catch((error) => {
-            if (!(error instanceof Interrupted))
-              options.onProgress({ type: 'warning', message: `${ordered.planned.id}: ${messageOf(error)}` })
-            throw error
-          })
-        return { warnings: [...warnings] }
-      }).catch((error) => {
-        // Temporal tries again what is thrown, and another worker may do better.
-        if (error instanceof StorageError) throw new Error(failureOf(error).error)
-        return failureOf(error)
-      }),
+    meet: (query: unknown) => withHeartbeats(options, () => answerAgentQuery(cache, query)).catch(failureResult),
+    step: (workflow: unknown, activity: unknown) =>
+      withHeartbeats(options, (signal, tries) => runStep(cache, { workflow, activity, tries }, { ...options, signal })),
   }
 }
 
-async function asActivity<T>(options: WorkerOptions, work: (signal: AbortSignal, tries: number) => Promise<T>) {
+async function answerAgentQuery(cache: WorkerCache, query: unknown): Promise<AgentQueryResult> {
+  const configs = await cache.inspectAgent(parseMessage(agentQuery, query))
+  const inspected = configs.map(({ record, model, scripted, lent, agent }) => {
+    return { record, model, scripted, lent, isOpaque: agent?.isOpaque }
+  })
+  return { entrants: inspected }
+}
+
+async function runStep(
+  cache: WorkerCache,
+  given: { workflow: unknown; activity: unknown; tries: number },
+  options: WorkerOptions,
+): Promise<Partial<ActivityResult>> {
+  const warnings = new Set<string>()
+  let attempt: PlannedAttempt | undefined
+  const onProgress = (progress: Progress) => {
+    if (progress.type === 'warning') warnings.add(createAgentMask({})(progress.message))
+    options.onProgress({ ...progress, attempt })
+  }
+  try {
+    const workflow = parseMessage(workflowInput, given.workflow)
+    const activity = parseMessage(activityInput, given.activity)
+    attempt = workflow.planned
+    await cache.runActivity(workflow, activity, given.tries, { signal: options.signal, onProgress })
+    return { warnings: [...warnings] }
+  } catch (error) {
+    const failure = failureResult(error)
+    if (attempt) options.onProgress({ type: 'warning', message: `${attempt.id}: ${messageOf(error)}` })
+    // Temporal tries again what is thrown, and another worker may do better.
+    if (error instanceof StorageError) throw new Error(failure.error)
+    return failure
+  }
+}
+
+async function withHeartbeats<T>(options: WorkerOptions, work: (signal: AbortSignal, tries: number) => Promise<T>) {
   const context = activityContext()
   const signal = AbortSignal.any([context.cancellationSignal, options.signal])
   setMaxListeners(0, signal)
@@ -148,7 +156,7 @@ async function asActivity<T>(options: WorkerOptions, work: (signal: AbortSignal,
   }
 }
 
-function failureOf(error: unknown): { error: string; isInput: boolean } {
+function failureResult(error: unknown): { error: string; isInput: boolean } {
   if (error instanceof Interrupted) throw error
   const isInput = error instanceof InputError
   const message =
@@ -157,14 +165,14 @@ function failureOf(error: unknown): { error: string; isInput: boolean } {
 }
 
 /** Webpack takes seconds, so its output is kept for the next start. */
-async function bundleWorkflows(logger: object): Promise<string> {
+async function bundleWorkflows(logger: Logger): Promise<string> {
   const workflowsPath = assetPath('temporal/workflows.js')
   const { version } = requireFromWorker()('@temporalio/workflow/package.json')
   const path = join(stateFolder(), 'workflows', `${hashOf([version, readFileSync(workflowsPath, 'utf8')])}.js`)
   if (existsSync(path)) return readFileSync(path, 'utf8')
   // The workflows lie with tieoff, and their imports wherever the worker's package was installed.
   const beside = requireFromWorker().resolve.paths('@temporalio/workflow') ?? []
-  const webpackConfigHook = (config: { resolve?: { modules?: string[] } }) => ({
+  const webpackConfigHook: BundleOptions['webpackConfigHook'] = (config) => ({
     ...config,
     resolve: { ...config.resolve, modules: [...(config.resolve?.modules ?? []), ...beside] },
   })
