@@ -5,12 +5,12 @@ export type { Usage }
 
 export type AgentEvent =
   | { type: 'text'; text: string }
-  /** Comes once as the command starts, if the agent tells, and once when it has ended. */
+  /** Comes once as the command starts, if the agent reports that, and once when it has ended. */
   | { type: 'command'; command: string; state: 'started' | 'ended'; exitCode?: number }
   | { type: 'edit'; path: string }
   /** Only what no earlier event, in this round or another, has counted. */
   | { type: 'usage'; usage: Usage }
-  /** The agent has said its last word, and should now exit. */
+  /** The agent has finished its turn, and should now exit. */
   | { type: 'end' }
 
 /** One round, as an agent sees it. */
@@ -30,7 +30,7 @@ export interface AgentCall {
   isUnsandboxed?: boolean
   /** A folder outside the workspace that the agent may write. It lasts as long as the conversation. */
   scratch: string
-  /** The dollars left to spend, for an agent that tells its cost only at the end but can stop itself. */
+  /** The dollars left to spend, for an agent that reports its cost only at the end but can stop itself. */
   budget?: number
   /**
    * Runs a program in the sandbox; `env` is added to the user's. When a limit on time, silence or money is reached, or
@@ -40,9 +40,10 @@ export interface AgentCall {
   emit(event: AgentEvent): void
 }
 
-export type AgentReply = {
-  conversation?: string
-} /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */ & (
+export type AgentReply = RoundOutcome & { conversation?: string }
+
+type RoundOutcome =
+  /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */
   | { kind: 'ended'; claim: string; ending: 'finished' | 'context-overflow' | 'crashed' }
   /** A rate limit, a usage limit or an outage: the same round is tried again later. */
   | { kind: 'limited'; message: string; resetAt?: Date }
@@ -53,13 +54,12 @@ export type AgentReply = {
       /** The agent no longer has `Call.conversation`. A new conversation would work. */
       lostConversation?: true
     }
-)
 
 export interface Agent extends SandboxChoice {
   name: string
   /** Whether it can go on with an earlier conversation. If not, a repair is given the request again. */
   resumes: boolean
-  /** Set when it tells nothing of the commands that it runs or of what it spends. */
+  /** Set when it reports neither the commands that it runs nor what it spends. */
   isOpaque?: boolean
   state: AgentState[]
   call(call: AgentCall): Promise<AgentReply>
@@ -81,7 +81,7 @@ export interface Adapter {
   program: string
   /** The command that installs it. */
   install: string
-  /** A function, because variables such as `CODEX_HOME` move it. */
+  /** Where it keeps settings, logins and conversations. A function, because variables such as `CODEX_HOME` move them. */
   state(): AgentState[]
-  create(options: AgentOptions): Agent
+  create(options: AgentOptions): Pick<Agent, 'resumes' | 'call'>
 }

@@ -52,5 +52,5 @@ function createAgent({ name, command, model, args }: AgentChoice): Agent {
     throw new CannotRunError(
       `${adapter.program} is not on PATH. Install it with \`${adapter.install}\`, log in, and try again.`,
     )
-  return { ...adapter.create({ program, model, args }), state: everyState() }
+  return { ...adapter.create({ program, model, args }), name: adapter.name, state: everyState() }
 }

@@ -1,17 +1,14 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, writeFileSync } from 'node:fs'
+import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { z } from 'zod'
-import { realPath, removePath } from '../support/index.js'
+import { realPath, writeUnder } from '../support/index.js'
 import type { AgentCall } from './agent.js'
 
 const largestFile = 200_000_000
 
 /** Writes a file for the agent in place of whatever it left there, and gives its path. */
 export function writeScratch({ scratch }: AgentCall, name: string, text: string): string {
-  const path = join(scratch, name)
-  removePath(path)
-  writeFileSync(path, text, { flag: 'wx' })
-  return path
+  return writeUnder(scratch, name, text)
 }
 
 /** Reads a JSON file that the agent wrote. One that does not fit is absent. */

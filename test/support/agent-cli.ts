@@ -38,14 +38,13 @@ export async function agentCli(context, name) {
 export async function sandboxedAgent(cli, { files = {}, args = [], model = cli.model, sandbox = undefined } = {}) {
   const [workspace, state, scratch] = [makeFolder(files), makeFolder(), makeFolder()]
   execFileSync('git', ['init', '--quiet', workspace])
-  const bounds = { hidden: [state], tools: [toolsFolder], mentioned: [], allow: [] }
+  const policy = { hidden: [state], tools: [toolsFolder], mentioned: [], allow: [] }
   const store = join(state, 'home')
   mkdirSync(store)
-  const box = sandbox ?? (await measuredSandbox(cli.env, bounds, state))
+  const box = sandbox ?? (await measuredSandbox(cli.env, policy, state))
   const adapter = adapters.find(({ name }) => name === cli.name) ?? cli
-  const agent = withEnvironment(cli.env, () =>
-    adapter.create({ program: cli.program, model, args: [...cli.args, ...args] }),
-  )
+  const options = { program: cli.program, model, args: [...cli.args, ...args] }
+  const agent = withEnvironment(cli.env, () => ({ state: adapter.state?.(), ...adapter.create(options) }))
   const access = { write: [workspace, scratch], home: { store, keep: true, agent: { store, state: agent.state } } }
   let round = 0
 
@@ -53,10 +52,10 @@ export async function sandboxedAgent(cli, { files = {}, args = [], model = cli.m
     const [events, exits, stop] = [[], [], new AbortController()]
     const watch = setInterval(() => endWhen(events) && stop.abort(), 50)
     async function exec(argv, options = {}) {
-      const view = withEnvironment(cli.env, () => prepareOpenSpec(bounds, access))
+      const spec = withEnvironment(cli.env, () => prepareOpenSpec(policy, access))
       const env = { ...cli.env, ...options.env }
       exits.push(
-        await box.run({ ...options, argv, cwd: workspace, env, signal: stop.signal, timeoutMs: 150_000 }, view),
+        await box.run({ ...options, argv, cwd: workspace, env, signal: stop.signal, timeoutMs: 150_000 }, spec),
       )
       return exits.at(-1)
     }
@@ -92,11 +91,11 @@ export function usageOf(events) {
 
 const measured = {}
 
-async function measuredSandbox(env, bounds, state) {
+async function measuredSandbox(env, policy, state) {
   if (!measured.seal) {
     const before = { ...process.env }
     replaceEnvironment(env)
-    measured.seal = measureSeal(bounds, state, []).finally(() => replaceEnvironment(before))
+    measured.seal = measureSeal(policy, state, []).finally(() => replaceEnvironment(before))
   }
   return (await measured.seal).sandbox
 }

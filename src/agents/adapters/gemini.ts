@@ -4,12 +4,13 @@ import type { AgentState } from '../../sandbox/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../agent.js'
 import type { CliAdvice } from '../streams/failures.js'
 import { streamJson } from '../streams/json-lines.js'
-import { type RoundRecorder, watch } from '../streams/round-recorder.js'
+import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {
   title: 'Gemini CLI',
   login: 'Run `gemini` and log in, or set GEMINI_API_KEY.',
   permit: 'Look at its policies and its `tools` settings, and at any --approval-mode that you passed to it.',
+  lostConversation: /Error resuming session/,
 }
 
 const toolUse = z.object({
@@ -47,11 +48,11 @@ export const gemini: Adapter = {
   name: 'gemini',
   program: 'gemini',
   install: 'npm install --global @google/gemini-cli',
-  state,
-  create: (options) => ({ name: 'gemini', resumes: true, state: state(), call: (call) => run(options, call) }),
+  state: stateFolders,
+  create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
 }
 
-function state(): AgentState[] {
+function stateFolders(): AgentState[] {
   const tokens = ['mcp-oauth-tokens.json', 'a2a-oauth-tokens.json']
   return [
     {
@@ -74,21 +75,21 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
     ...(model ? ['--model', model] : []),
     ...args,
   ]
-  const round = watch(call, advice)
-  const { seen } = round
+  const round = recordRound(call, advice)
+  const { state } = round
   const tools = new Map<string, z.infer<typeof toolUse>>()
   const exit = await streamJson(call, { argv, input: call.prompt }, line, (event) => {
     if (event.type === 'message') return round.write(event.content)
     round.flush()
     switch (event.type) {
       case 'init':
-        seen.conversation = event.session_id
+        state.conversation = event.session_id
         return
       case 'error':
-        seen.failure = { message: event.message }
+        state.failure = { message: event.message }
         return
       case 'tool_use':
-        seen.answered = true
+        state.hasAnswered = true
         tools.set(event.tool_id, event)
         if (event.tool_name === 'run_shell_command' && event.parameters.command) round.start(event.parameters.command)
         return
@@ -98,11 +99,11 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
         return onResult(event, round)
     }
   })
-  if (call.conversation && !seen.answered && /Error resuming session/.test(exit.stderr)) return round.lost()
+
   // The exit code is the HTTP status modulo 256, which the message often leaves out.
-  if (seen.failure && !exit.ended && exit.code + 256 >= 400) seen.failure.status = exit.code + 256
+  if (state.failure && !exit.ended && exit.code + 256 >= 400) state.failure.status = exit.code + 256
   const retry = exit.stderr.match(/^Attempt \d+ failed.*$/gm)?.at(-1)
-  if (retry) seen.retried = { message: retry }
+  if (retry) state.retried = { message: retry }
   return round.reply(exit)
 }
 
@@ -131,8 +132,8 @@ function onResult({ status, error, stats }: z.infer<typeof result>, round: Round
     const output = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens)
     round.used({ input: stats.input_tokens - stats.cached, cacheRead: stats.cached, output })
   }
-  round.seen.finished = status === 'success'
-  round.seen.answered ||= status === 'success' && Boolean(stats?.total_tokens)
-  round.seen.failure = status === 'success' ? undefined : (error ?? round.seen.failure)
+  round.state.hasFinished = status === 'success'
+  round.state.hasAnswered ||= status === 'success' && Boolean(stats?.total_tokens)
+  round.state.failure = status === 'success' ? undefined : (error ?? round.state.failure)
   round.end()
 }

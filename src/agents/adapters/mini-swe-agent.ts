@@ -1,14 +1,12 @@
-import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parseEnv } from 'node:util'
 import { z } from 'zod'
-import type { AgentState } from '../../sandbox/index.js'
-import { removePath } from '../../support/index.js'
+import { readOrEmpty, removePath } from '../../support/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../agent.js'
 import { readScratch, writeScratch } from '../scratch.js'
 import type { CliAdvice } from '../streams/failures.js'
-import { type RoundRecorder, watch } from '../streams/round-recorder.js'
+import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {
   title: 'mini-swe-agent',
@@ -55,10 +53,10 @@ export const miniSweAgent: Adapter = {
   name: 'mini-swe-agent',
   program: 'mini',
   install: 'uv tool install mini-swe-agent',
-  state,
+  state: () => [{ path: settingsFolder(), fresh: ['*.traj.json', '*history*', '*.log'] }],
   create(options) {
-    const config = defaultConfig(options.args)
-    return { name: 'mini-swe-agent', resumes: false, state: state(), call: (call) => run(options, config, call) }
+    const config = findDefaultConfig(options.args)
+    return { resumes: false, call: (call) => run(options, config, call) }
   },
 }
 
@@ -68,15 +66,11 @@ function settingsFolder(): string {
   return MSWEA_GLOBAL_CONFIG_DIR || join(XDG_CONFIG_HOME || usual, 'mini-swe-agent')
 }
 
-function state(): AgentState[] {
-  return [{ path: settingsFolder(), fresh: ['*.traj.json', '*history*', '*.log'] }]
-}
-
 /** Any --config, such as the one that holds the prompt, drops the default one unless that is named too. */
-function defaultConfig(args: string[]): string[] {
+function findDefaultConfig(args: string[]): string[] {
   if (args.some((arg) => /^(-c|--config(=|$))/.test(arg))) return []
   const file = resolve(homedir(), settingsFolder(), '.env')
-  const saved = existsSync(file) ? parseEnv(readFileSync(file, 'utf8')) : {}
+  const saved = parseEnv(readOrEmpty(file).toString())
   const { MSWEA_MINI_CONFIG_PATH }: NodeJS.Dict<string> = { ...saved, ...process.env }
   // The plain name would find a mini.yaml in the workspace before the built-in one.
   return ['--config', MSWEA_MINI_CONFIG_PATH || '../config/mini.yaml']
@@ -91,7 +85,7 @@ async function run({ program, model, args }: AgentOptions, config: string[], cal
     ...args,
     ...['--config', writeScratch(call, 'task.yaml', `run:\n  task: ${yamlString(call.prompt)}\n`)],
   ]
-  const round = watch(call, advice)
+  const round = recordRound(call, advice)
   const commands: string[] = []
   let read = 0
   // There is no event stream. The trajectory is saved after each step, and the next step begins with some output.
@@ -124,7 +118,7 @@ function onMessage(message: Message, commands: string[], round: RoundRecorder): 
   const { actions, cost, returncode, exception_info, exit_status, exception_str } = message.extra
   // An answer that could not be parsed has no actions, but it was paid for.
   if (actions || typeof cost === 'number') {
-    round.seen.answered = true
+    round.state.hasAnswered = true
     round.used({ ...tokensOf(message), calls: 1, cost: cost ?? undefined })
   }
   if (actions) {
@@ -134,9 +128,9 @@ function onMessage(message: Message, commands: string[], round: RoundRecorder): 
   const command = returncode === undefined ? undefined : commands.shift()
   if (command && !submit.test(command)) round.ran(command, exception_info ? undefined : returncode)
   if (!exit_status) return
-  round.seen.finished = exit_status === 'Submitted'
-  if (exception_str !== undefined) round.seen.failure = { message: `${exit_status}: ${exception_str}` }
-  else if (round.seen.finished && !round.seen.claim) round.say(textOf(message))
+  round.state.hasFinished = exit_status === 'Submitted'
+  if (exception_str !== undefined) round.state.failure = { message: `${exit_status}: ${exception_str}` }
+  else if (round.state.hasFinished && !round.state.claim) round.say(textOf(message))
   round.end()
 }
 

@@ -8,7 +8,7 @@ import type { Adapter, AgentCall, AgentOptions, AgentReply, Usage } from '../age
 import { readScratch, writeScratch } from '../scratch.js'
 import type { CliAdvice } from '../streams/failures.js'
 import { jsonLines } from '../streams/json-lines.js'
-import { type RoundRecorder, watch } from '../streams/round-recorder.js'
+import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {
   title: 'OpenHands',
@@ -58,14 +58,14 @@ export const openhands: Adapter = {
   name: 'openhands',
   program: 'openhands',
   install: 'uv tool install openhands --python 3.12',
-  state,
+  state: stateFolders,
   create(options) {
     const model = options.model ?? process.env.LLM_MODEL
-    return { name: 'openhands', resumes: true, state: state(), call: (call) => run({ ...options, model }, call) }
+    return { resumes: true, call: (call) => run({ ...options, model }, call) }
   },
 }
 
-function state(): AgentState[] {
+function stateFolders(): AgentState[] {
   const { OPENHANDS_PERSISTENCE_DIR: moved, OPENHANDS_CONVERSATIONS_DIR: conversations } = process.env
   // Its cache must be writable, also where the sandbox has no overlays.
   const fresh = ['conversations', 'v1_conversations', 'sessions', 'projects', 'cache', 'logs', '*.db*']
@@ -82,9 +82,9 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   const saved = () =>
     readScratch(call, join('conversations', id.replaceAll('-', ''), 'base_state.json'), savedState)?.stats
       .usage_to_metrics
-  const round = watch(call, advice)
+  const round = recordRound(call, advice)
   const before = saved()
-  if (call.conversation && !before) return round.lost()
+  if (call.conversation && !before) return round.lostReply
 
   const argv = [
     ...[program, '--headless', '--json', '--resume', id, '--file', writeScratch(call, 'request.md', call.prompt)],
@@ -120,23 +120,23 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   const usage = usageBetween(before ?? {}, after ?? {})
   // Totals are saved only as a turn ends, so a turn that was cut short has lost its tokens.
   round.used({ ...usage, calls: Math.max(usage.calls ?? 0, responses.size) })
-  if (after) round.seen.conversation = id
+  if (after) round.state.conversation = id
   const unset = /requires existing settings|Missing required environment variable.*/.exec(exit.stdout)
-  if (unset && !round.seen.answered) round.seen.failure = { message: unset[0], status: 401 }
+  if (unset && !round.state.hasAnswered) round.state.failure = { message: unset[0], status: 401 }
   return round.reply(exit)
 }
 
 function onEvent(event: z.infer<typeof line>, round: RoundRecorder): void {
-  const { seen } = round
+  const { state } = round
   switch (event.kind) {
     case 'MessageEvent':
       round.say(textOf(event.llm_message.content))
-      seen.finished = true
+      state.hasFinished = true
       return
     case 'ActionEvent': {
       const { kind, command, message = '', is_input } = event.action ?? {}
       round.say(textOf(event.thought))
-      seen.finished = kind === 'FinishAction'
+      state.hasFinished = kind === 'FinishAction'
       if (kind === 'FinishAction') round.say(message)
       if (kind === 'TerminalAction' && command && !is_input) round.start(command)
       return
@@ -151,7 +151,7 @@ function onEvent(event: z.infer<typeof line>, round: RoundRecorder): void {
       if (event.tool_name === 'file_editor') round.refused()
       return
     case 'ConversationErrorEvent':
-      seen.failure = { message: `${event.code}: ${event.detail}` }
+      state.failure = { message: `${event.code}: ${event.detail}` }
       round.end()
   }
 }

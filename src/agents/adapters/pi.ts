@@ -5,12 +5,13 @@ import type { AgentState } from '../../sandbox/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../agent.js'
 import type { CliAdvice } from '../streams/failures.js'
 import { streamJson } from '../streams/json-lines.js'
-import { type RoundRecorder, watch } from '../streams/round-recorder.js'
+import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {
   title: 'pi',
   login: "Run `pi` and type /login, or set the provider's API key.",
   permit: 'Turn on its edit and write tools, and look for an extension that blocks them.',
+  lostConversation: /No session found/,
 }
 
 const usage = z.object({
@@ -52,11 +53,11 @@ export const pi: Adapter = {
   name: 'pi',
   program: 'pi',
   install: 'npm install --global @earendil-works/pi-coding-agent',
-  state,
-  create: (options) => ({ name: 'pi', resumes: true, state: state(), call: (call) => run(options, call) }),
+  state: stateFolders,
+  create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
 }
 
-function state(): AgentState[] {
+function stateFolders(): AgentState[] {
   const folder = (name: string) => process.env[name]?.replace(/^~(?=\/|$)/, homedir())
   const sessions = folder('PI_CODING_AGENT_SESSION_DIR')
   const own = {
@@ -75,12 +76,12 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
     ...(model ? ['--model', model] : []),
     ...args,
   ]
-  const round = watch(call, advice)
+  const round = recordRound(call, advice)
   const tools = new Map<string, z.infer<typeof tool>>()
   const exit = await streamJson(call, { argv, input: call.prompt }, line, (event) => {
     switch (event.type) {
       case 'session':
-        round.seen.conversation = event.id
+        round.state.conversation = event.id
         return
       case 'message_end':
         return onMessage(event.message, round)
@@ -96,8 +97,7 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
         return round.end()
     }
   })
-  const isLost = call.conversation && !round.seen.answered && /No session found/.test(exit.stderr)
-  return isLost ? round.lost() : round.reply(exit)
+  return round.reply(exit)
 }
 
 function onMessage(
@@ -108,8 +108,8 @@ function onMessage(
   // A tool's result has a usage when the tool itself called a model.
   if (usage) round.used({ ...usage, cost: usage.cost?.total, calls: isAnswer || usage.input > 0 ? 1 : 0 })
   if (role !== 'assistant') return
-  round.seen.failure = isAnswer ? undefined : { message: errorMessage ?? '' }
-  round.seen.finished = stopReason === 'stop'
+  round.state.failure = isAnswer ? undefined : { message: errorMessage ?? '' }
+  round.state.hasFinished = stopReason === 'stop'
   if (isAnswer) round.say(textOf(content))
 }
 

@@ -1,7 +1,7 @@
 import { didNotStart, type Exit, outputOf } from '../../sandbox/index.js'
 import { clip, clipStart, oneLine, plainText } from '../../support/index.js'
 import type { AgentReply } from '../agent.js'
-import { resetTime } from './reset-time.js'
+import { parseResetTime } from './reset-time.js'
 
 /** A failure as the CLI's own error event gives it. Never the model's prose, nor a command's output. */
 export interface AgentFailure {
@@ -11,12 +11,14 @@ export interface AgentFailure {
   resetAt?: Date
 }
 
-/** What messages say about a CLI. Each fix is a whole sentence. */
+/** What tieoff needs in order to explain a CLI's failures. `login` and `permit` are whole sentences that say what to do. */
 export interface CliAdvice {
   title: string
   login: string
   /** What to do when it was not allowed to work. */
   permit?: string
+  /** Matches what the CLI says when it is asked to resume a conversation that it no longer has. */
+  lostConversation?: RegExp
 }
 
 /** What an adapter has gathered from one run of its CLI. */
@@ -25,9 +27,9 @@ export interface RoundState {
   claim: string
   conversation?: string
   /** Whether the model has answered at all. */
-  answered: boolean
+  hasAnswered: boolean
   /** Whether the CLI said that its turn was complete. */
-  finished?: boolean
+  hasFinished?: boolean
   /** What the CLI gave up on. */
   failure?: AgentFailure
   /** The last failure that it meant to try again. */
@@ -69,13 +71,13 @@ const outage = anyOf(
 
 /** The reply that a failure calls for, if it is of a known kind. */
 export function classifyFailure(
-  trouble: AgentFailure,
+  failure: AgentFailure,
   { title, login }: CliAdvice,
   claim = '',
 ): AgentReply | undefined {
-  const text = oneLine(trouble.message)
-  const status = trouble.status ?? Number(statedStatus.exec(text)?.[1] ?? 0)
-  const resetAt = trouble.resetAt ?? resetTime(text)
+  const text = oneLine(failure.message)
+  const status = failure.status ?? Number(statedStatus.exec(text)?.[1] ?? 0)
+  const resetAt = failure.resetAt ?? parseResetTime(text)
   const said = clip(text, 500) || `HTTP ${status}`
   const limited: AgentReply = { kind: 'limited', message: said, ...(resetAt && { resetAt }) }
   const error = (what: string, fix: string): AgentReply => ({
@@ -83,16 +85,16 @@ export function classifyFailure(
     message: `${title} ${what}: ${said}\n${fix}`,
   })
 
-  // Google words a passing limit as OpenAI words an empty account.
-  const passes = resetAt !== undefined || /resource_exhausted|rate-limits/i.test(text)
-  if (status === 402 || (noCredit.test(text) && !passes)) {
+  // Google's message for a temporary limit is worded like OpenAI's for an empty account.
+  const isTemporary = resetAt !== undefined || /resource_exhausted|rate-limits/i.test(text)
+  if (status === 402 || (noCredit.test(text) && !isTemporary)) {
     return error('has no credit left', 'Add credit to that account, or log in to another.')
   }
   if (status === 401 || (status === 403 && !(resetAt && limit.test(text)))) return error('could not log in', login)
   if (status === 429) return limited
   if (status === 413 || overflow.test(text)) return { kind: 'ended', claim, ending: 'context-overflow' }
   if (status === 408 || status >= 500 || limit.test(text)) return limited
-  // With no answer from the server, even a failed login is only the network.
+  // With no answer from the server, even a failed login means that the network is down.
   if (!status && outage.test(text)) return limited
   if (badLogin.test(text)) return error('could not log in', login)
   if (status === 404 || unknownModel.test(text)) {
@@ -102,27 +104,27 @@ export function classifyFailure(
 }
 
 /** How a round ended, from how its CLI exited and what it had said. */
-export function replyFor(exit: Exit, seen: RoundState, advice: CliAdvice): AgentReply {
-  return { ...outcomeOf(exit, seen, advice), ...(seen.conversation && { conversation: seen.conversation }) }
+export function buildReply(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply {
+  return { ...outcomeOf(exit, state, advice), ...(state.conversation && { conversation: state.conversation }) }
 }
 
-function outcomeOf(exit: Exit, seen: RoundState, advice: CliAdvice): AgentReply {
-  const { claim, answered, finished, failure, denied } = seen
-  const trouble = failure ?? (answered || finished ? undefined : seen.retried)
-  const known = trouble && classifyFailure(trouble, advice, claim)
+function outcomeOf(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply {
+  const { claim, hasAnswered, hasFinished, failure, denied } = state
+  const cause = failure ?? (hasAnswered || hasFinished ? undefined : state.retried)
+  const known = cause && classifyFailure(cause, advice, claim)
   if (known) return known
   if (denied) {
     const fix = advice.permit ?? 'Look at its permission settings, and at the arguments that you passed to it.'
     return { kind: 'error', message: `${advice.title} was not allowed to ${denied}.\n${fix}` }
   }
-  if (answered || (exit.ended && !failure)) {
-    return { kind: 'ended', claim, ending: finished && !failure ? 'finished' : 'crashed' }
+  if (hasAnswered || (exit.ended && !failure)) {
+    return { kind: 'ended', claim, ending: hasFinished && !failure ? 'finished' : 'crashed' }
   }
-  return { kind: 'error', message: failedStart(exit, trouble, advice) }
+  return { kind: 'error', message: describeFailedStart(exit, cause, advice) }
 }
 
-function failedStart(exit: Exit, trouble: AgentFailure | undefined, { title, login }: CliAdvice): string {
-  const said = clipStart(plainText(trouble?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
+function describeFailedStart(exit: Exit, failure: AgentFailure | undefined, { title, login }: CliAdvice): string {
+  const said = clipStart(plainText(failure?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
   if (didNotStart(exit)) {
     return `${title} could not start (exit ${exit.code}): ${said}\nInstall it again, and see that it runs in a terminal.`
   }

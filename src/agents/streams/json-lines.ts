@@ -1,5 +1,6 @@
 import type { z } from 'zod'
 import type { Command, Exit } from '../../sandbox/index.js'
+import { jsonAs } from '../../support/index.js'
 import type { AgentCall } from '../agent.js'
 
 const longestLine = 32_000_000
@@ -9,9 +10,9 @@ export function jsonLines<T>(schema: z.ZodType<T>, onLine: (line: T) => void) {
   // Undefined while the rest of an overlong line goes by.
   let pending: string | undefined = ''
   const end = () => {
-    const line = schema.safeParse(parseObject(pending ?? ''))
+    const line = pending?.trimStart().startsWith('{') ? jsonAs(pending, schema) : undefined
     pending = ''
-    if (line.success) onLine(line.data)
+    if (line !== undefined) onLine(line)
   }
   const write = (chunk: string) => {
     for (const [index, piece] of chunk.split('\n').entries()) {
@@ -19,15 +20,10 @@ export function jsonLines<T>(schema: z.ZodType<T>, onLine: (line: T) => void) {
       pending = pending === undefined || pending.length + piece.length > longestLine ? undefined : pending + piece
     }
   }
-  return { write, end }
-}
-
-function parseObject(line: string): unknown {
-  try {
-    return line.trimStart().startsWith('{') ? JSON.parse(line) : undefined
-  } catch {
-    return undefined
+  const onOutput: Command['onOutput'] = (text, stream) => {
+    if (stream === 'stdout') write(text)
   }
+  return { write, end, onOutput }
 }
 
 /** Runs a CLI, and hands over each JSON line of its standard output as it comes. */
@@ -38,10 +34,7 @@ export async function streamJson<T>(
   onLine: (line: T) => void,
 ): Promise<Exit> {
   const lines = jsonLines(schema, onLine)
-  const onOutput: Command['onOutput'] = (text, stream) => {
-    if (stream === 'stdout') lines.write(text)
-  }
-  const exit = await call.exec(argv, { ...options, onOutput })
+  const exit = await call.exec(argv, { ...options, onOutput: lines.onOutput })
   lines.end()
   return exit
 }

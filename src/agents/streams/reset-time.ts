@@ -24,8 +24,8 @@ const clock = new RegExp(
   'i',
 )
 
-/** When a limit lifts, if the message tells and that is still to come. */
-export function resetTime(message: string, now = Date.now()): Date | undefined {
+/** When a limit lifts, if the message says so and that is still to come. */
+export function parseResetTime(message: string, now = Date.now()): Date | undefined {
   const text = message.replace(/\s+/g, ' ')
   const times = [fromEpoch(text), fromStamp(text), fromClock(text, now), fromDelay(text, now)]
   const time = times.find((candidate) => candidate !== undefined && candidate > now)

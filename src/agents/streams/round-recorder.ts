@@ -1,32 +1,37 @@
 import type { Exit } from '../../sandbox/index.js'
 import type { AgentCall, AgentReply, Usage } from '../agent.js'
 import { trackEdits } from './edits.js'
-import { type CliAdvice, type RoundState, replyFor } from './failures.js'
+import { buildReply, type CliAdvice, type RoundState } from './failures.js'
 
-export type RoundRecorder = ReturnType<typeof watch>
+export type RoundRecorder = ReturnType<typeof recordRound>
 
-/** Passes on what an agent does in one round, and keeps what the reply needs. */
-export function watch(call: AgentCall, advice: CliAdvice) {
-  const seen: RoundState = { claim: '', answered: false, conversation: call.conversation }
+/** Emits an event for each thing that an adapter reports of one round, and builds the reply from them at the end. */
+export function recordRound(call: AgentCall, advice: CliAdvice) {
+  const state: RoundState = { claim: '', hasAnswered: false, conversation: call.conversation }
   const edits = trackEdits(call)
-  let [draft, hasEnded] = ['', false]
+  let draft = ''
+  let hasEnded = false
 
   /** Ends the message that has been arriving in pieces. */
   function flush(): void {
     const text = draft.trim()
     draft = ''
     if (!text) return
-    seen.claim = text
+    state.claim = text
     call.emit({ type: 'text', text })
   }
 
   function write(piece: string): void {
     draft += piece
-    seen.answered = true
+    state.hasAnswered = true
   }
 
+  const message = `${advice.title} no longer has this conversation.`
+  const lostReply: AgentReply = { kind: 'error', message, lostConversation: true }
+
   return {
-    seen,
+    state,
+    lostReply,
     write,
     flush,
     say(text: string): void {
@@ -40,7 +45,7 @@ export function watch(call: AgentCall, advice: CliAdvice) {
       call.emit({ type: 'command', command, state: 'ended', ...(typeof exitCode === 'number' && { exitCode }) })
     },
     edited: edits.made,
-    /** The agent's own settings stopped an edit. Not every agent tells of which file. */
+    /** The agent's own settings stopped an edit. Not every agent names the file. */
     refused: (path = 'files') => edits.refused(path),
     used(usage: Usage): void {
       const { input, output, cacheRead, cacheWrite, calls, cost } = usage
@@ -57,10 +62,9 @@ export function watch(call: AgentCall, advice: CliAdvice) {
     },
     reply(exit: Exit): AgentReply {
       flush()
-      return replyFor(exit, { ...seen, denied: edits.denied() }, advice)
-    },
-    lost(): AgentReply {
-      return { kind: 'error', message: `${advice.title} no longer has this conversation.`, lostConversation: true }
+      const said = `${state.failure?.message} ${exit.stderr}`
+      if (call.conversation && !state.hasAnswered && advice.lostConversation?.test(said)) return lostReply
+      return buildReply(exit, { ...state, denied: edits.denied() }, advice)
     },
   }
 }

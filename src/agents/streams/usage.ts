@@ -4,12 +4,12 @@ import type { AgentCall, Usage } from '../agent.js'
 const fields = usageSchema.keyof().options
 
 /** A field is absent from the sum only if it is absent from every part. */
-export function sumOf(parts: Iterable<Usage>): Usage {
+export function sumUsage(parts: Iterable<Usage>): Usage {
   return [...parts].reduce(addUsage, {})
 }
 
 /** What `total` holds beyond `counted`. */
-export function beyond(total: Usage, counted: Usage): Usage {
+export function subtractUsage(total: Usage, counted: Usage): Usage {
   const rest: Usage = {}
   for (const field of fields) {
     if (total[field] !== undefined) rest[field] = Math.max(0, total[field] - (counted[field] ?? 0))
@@ -18,12 +18,12 @@ export function beyond(total: Usage, counted: Usage): Usage {
 }
 
 /** Takes a run's totals so far, from any of its sources and in any order, and emits only what is new. */
-export function tally(emit: AgentCall['emit']): (total: Usage) => void {
+export function createUsageEmitter(emit: AgentCall['emit']): (total: Usage) => void {
   let counted: Usage = {}
   return (total) => {
-    const usage = beyond(total, counted)
+    const usage = subtractUsage(total, counted)
     if (!fields.some((field) => usage[field] || (usage[field] === 0 && counted[field] === undefined))) return
-    counted = sumOf([counted, usage])
+    counted = sumUsage([counted, usage])
     emit({ type: 'usage', usage })
   }
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { classifyFailure, replyFor } from '../../../src/agents/streams/failures.js'
-import { resetTime } from '../../../src/agents/streams/reset-time.js'
+import { buildReply, classifyFailure } from '../../../src/agents/streams/failures.js'
+import { parseResetTime } from '../../../src/agents/streams/reset-time.js'
 
 const advice = { title: 'Agent', login: 'Log in.' }
 const error = (text) => ({ kind: 'error', message: expect.stringContaining(text) })
@@ -41,7 +41,7 @@ describe('classify', () => {
   )
 })
 
-describe('resetTime', () => {
+describe('parseResetTime', () => {
   const now = Date.parse('2026-12-25T10:00:30Z')
   test.for([
     ['Claude AI usage limit reached|1798200000', '2026-12-25T12:00:00Z'],
@@ -66,28 +66,38 @@ describe('resetTime', () => {
     ['try again in a moment', undefined],
     ['retrying 2/5', undefined],
   ])('%s', ([message, expected]) => {
-    expect(resetTime(message, now)).toEqual(expected && new Date(expected))
+    expect(parseResetTime(message, now)).toEqual(expected && new Date(expected))
   })
 })
 
-describe('replyFor', () => {
+describe('buildReply', () => {
   const ended = { code: 137, ended: 'aborted' }
   const retried = (status) => ({ retried: { status, message: '' } })
   test.for([
     ['a missing program', { code: 127, stderr: 'not found' }, {}, error('could not start')],
     ['an unknown flag', { code: 2, stderr: 'unknown option --timeout' }, {}, error('unknown option --timeout')],
     ['exit 0 with no answer', {}, {}, error('before its model answered')],
-    ['a crash after some work', { code: 127, stderr: '429' }, { answered: true }, { kind: 'ended', ending: 'crashed' }],
-    ['a hang after the last word', ended, { answered: true, finished: true }, { kind: 'ended', ending: 'finished' }],
-    ['a hang after a failure', ended, { answered: true, failure: { status: 429, message: '' } }, limited],
+    [
+      'a crash after some work',
+      { code: 127, stderr: '429' },
+      { hasAnswered: true },
+      { kind: 'ended', ending: 'crashed' },
+    ],
+    [
+      'a hang after the last word',
+      ended,
+      { hasAnswered: true, hasFinished: true },
+      { kind: 'ended', ending: 'finished' },
+    ],
+    ['a hang after a failure', ended, { hasAnswered: true, failure: { status: 429, message: '' } }, limited],
     ['silence from the start', ended, {}, { kind: 'ended' }],
     ['nothing but retries', ended, retried(500), limited],
     ['nothing but retries of a login', ended, retried(401), error('Log in.')],
-    ['retries and some work', ended, { answered: true, ...retried(500) }, { kind: 'ended' }],
+    ['retries and some work', ended, { hasAnswered: true, ...retried(500) }, { kind: 'ended' }],
   ])('%s', ([, exit, seen, expected]) => {
-    const reply = replyFor(
+    const reply = buildReply(
       { code: 0, stdout: '', stderr: '', ...exit },
-      { claim: '', answered: false, conversation: 'c', ...seen },
+      { claim: '', hasAnswered: false, conversation: 'c', ...seen },
       advice,
     )
     expect(reply).toMatchObject({ ...expected, conversation: 'c' })

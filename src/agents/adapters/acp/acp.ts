@@ -8,9 +8,9 @@ import { messageOf } from '../../../support/index.js'
 import type { Agent, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
 import { type AgentFailure, type CliAdvice, classifyFailure } from '../../streams/failures.js'
 import { jsonLines } from '../../streams/json-lines.js'
-import { watch } from '../../streams/round-recorder.js'
+import { recordRound } from '../../streams/round-recorder.js'
 import { readConversation, writeConversation } from '../../streams/usage.js'
-import { acpUpdates, tokensOf } from './updates.js'
+import { createUpdateReader, tokensOf } from './updates.js'
 
 type Options = Pick<AgentOptions, 'model' | 'args'>
 
@@ -27,13 +27,14 @@ export function acpAgent(command: string, options: Options, state: AgentState[])
 async function run(command: string, { model, args }: Options, call: AgentCall): Promise<AgentReply> {
   const acp = await import('@agentclientprotocol/sdk/unstable')
   const advice: CliAdvice = { title: `The agent \`${command}\``, login: 'Log in with its own CLI, or set its API key.' }
-  const round = watch(call, advice)
-  const { seen } = round
+  const round = recordRound(call, advice)
+  const { state } = round
   // The agent's cost is a running total, so the conversation carries how much of it has been counted.
   const { id, total } = readConversation(call.conversation)
   const earlier = id && decodeURIComponent(id)
-  const updates = acpUpdates(round, total.cost ?? 0)
-  let [stage, received] = ['start' as 'start' | 'load' | 'model' | 'prompt', 0]
+  const updates = createUpdateReader(round, total.cost ?? 0)
+  let stage = 'start' as 'start' | 'load' | 'model' | 'prompt'
+  let received = 0
   let resumable = earlier
 
   async function converse(agent: Acp.ClientContext): Promise<Acp.PromptResponse> {
@@ -52,7 +53,7 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
     stage = 'prompt'
     const answer = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: call.prompt }] })
     if (answer.usage) round.used(tokensOf(answer.usage, about.agentInfo?.name))
-    seen.answered = true
+    state.hasAnswered = true
     return answer
   }
 
@@ -68,27 +69,27 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
   try {
     stopReason = (await client.connectWith(stream, converse)).stopReason
   } catch (error) {
-    seen.failure = troubleOf(error)
+    state.failure = failureOf(error)
   }
   // Lets the updates that came with the answer be handled.
   await nextTurn()
-  seen.finished = stopReason === 'end_turn'
-  if (stopReason === 'max_tokens') seen.failure = { message: 'context window' }
-  if (stopReason || seen.failure) round.end()
+  state.hasFinished = stopReason === 'end_turn'
+  if (stopReason === 'max_tokens') state.failure = { message: 'context window' }
+  if (stopReason || state.failure) round.end()
   close()
   const ended = await exit
 
-  seen.conversation = writeConversation({
+  state.conversation = writeConversation({
     id: resumable && encodeURIComponent(resumable),
     total: { cost: updates.cost() },
   })
-  if (seen.failure && !classifyFailure(seen.failure, advice)) {
-    if (stage === 'load') return round.lost()
+  if (state.failure && !classifyFailure(state.failure, advice)) {
+    if (stage === 'load') return round.lostReply
     if (stage === 'model') {
       const fix = 'Give --model one that it offers, or name the model in its command.'
       return {
         kind: 'error',
-        message: `${advice.title} did not take the model ${model}: ${seen.failure.message}\n${fix}`,
+        message: `${advice.title} did not take the model ${model}: ${state.failure.message}\n${fix}`,
       }
     }
   }
@@ -100,10 +101,7 @@ function connect(call: AgentCall, argv: string[]) {
   const input = new PassThrough().on('error', () => {})
   const incoming = new PassThrough({ objectMode: true }).on('error', () => {})
   const lines = jsonLines(rpcMessage, (message) => incoming.write(message))
-  const onOutput = (text: string, stream: string) => {
-    if (stream === 'stdout') lines.write(text)
-  }
-  const exit = call.exec(argv, { input, onOutput }).finally(async () => {
+  const exit = call.exec(argv, { input, onOutput: lines.onOutput }).finally(async () => {
     lines.end()
     // Closing fails every open request, even one whose answer is still being read.
     await nextTurn()
@@ -127,7 +125,7 @@ async function chooseModel(agent: Acp.ClientContext, session: Acp.NewSessionResp
 }
 
 /** The agent's own error, or nothing when the connection only closed. */
-function troubleOf(error: unknown): AgentFailure | undefined {
+function failureOf(error: unknown): AgentFailure | undefined {
   const { data: parsed } = rpcError.safeParse(error)
   if (!parsed) return undefined
   const { code, data } = parsed

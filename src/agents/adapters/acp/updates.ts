@@ -12,17 +12,18 @@ const exitCode = z.union([
 ])
 
 /** Turns one turn's updates into events. `counted` is the cost that earlier rounds reported. */
-export function acpUpdates(round: RoundRecorder, counted: number) {
+export function createUpdateReader(round: RoundRecorder, counted: number) {
   const tools = new Map<string, Acp.ToolCallUpdate>()
   const [started, ended] = [new Set<string>(), new Set<string>()]
-  let [cost, messageId] = [counted, undefined as string | null | undefined]
+  let cost = counted
+  let messageId: string | null | undefined
 
   function onTool(change: Acp.ToolCallUpdate, isPermitted = false): void {
     const id = change.toolCallId
     const given = Object.entries(change).filter(([, value]) => value !== null && value !== undefined)
     const tool: Acp.ToolCallUpdate = { ...tools.get(id), ...Object.fromEntries(given), toolCallId: id }
     tools.set(id, tool)
-    round.seen.answered = true
+    round.state.hasAnswered = true
     round.flush()
     if (ended.has(id)) return
     const command = tool.kind === 'execute' ? (commandInput.safeParse(tool.rawInput).data?.command ?? tool.title) : ''
@@ -73,7 +74,7 @@ function editsOf(tool: Acp.ToolCallUpdate): string[] {
   return [...new Set(places.map(({ path }) => path))]
 }
 
-/** Agents differ on whether cached and thinking tokens are part of the other counts. Their total tells. */
+/** Agents differ on whether cached and thinking tokens are part of the other counts. Their total shows which. */
 export function tokensOf(usage: Acp.Usage, agentName?: string): Usage {
   // It gives only the turn's last request, and unknown is better than too little.
   if (agentName === 'OpenCode') return {}

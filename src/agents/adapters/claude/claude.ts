@@ -1,16 +1,18 @@
 import type { AgentState } from '../../../sandbox/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
-import { type CliAdvice, replyFor } from '../../streams/failures.js'
+import type { CliAdvice } from '../../streams/failures.js'
 import { streamJson } from '../../streams/json-lines.js'
+import { recordRound } from '../../streams/round-recorder.js'
 import { readConversation, writeConversation } from '../../streams/usage.js'
 import { claudeLine } from './lines.js'
-import { claudeStream } from './stream.js'
-import { claudeUsage } from './usage.js'
+import { createLineReader } from './stream.js'
+import { createUsageCounter } from './usage.js'
 
 const advice: CliAdvice = {
   title: 'Claude Code',
   login: 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
   permit: 'Look at the permission rules and hooks in its settings, and at any --permission-mode that you passed.',
+  lostConversation: /No conversation found/,
 }
 
 const fresh = [
@@ -33,11 +35,11 @@ export const claude: Adapter = {
   name: 'claude',
   program: 'claude',
   install: 'npm install -g @anthropic-ai/claude-code',
-  state,
-  create: (options) => ({ name: 'claude', resumes: true, state: state(), call: (call) => run(call, options) }),
+  state: stateFolders,
+  create: (options) => ({ resumes: true, call: (call) => run(call, options) }),
 }
 
-function state(): AgentState[] {
+function stateFolders(): AgentState[] {
   // The usual folder may hold transcripts even when another is in use.
   const folders = new Set(['.claude', process.env.CLAUDE_CONFIG_DIR || '.claude'])
   return [{ path: '.claude.json' }, ...[...folders].map((path) => ({ path, logins: ['.credentials.json'], fresh }))]
@@ -53,18 +55,17 @@ async function run(call: AgentCall, { program, model, args }: AgentOptions): Pro
     ...(call.budget && call.budget > 0 ? ['--max-budget-usd', String(call.budget)] : []),
     ...args,
   ]
-  const [stream, usage] = [claudeStream(call), claudeUsage(call.emit, earlier.total)]
+  const round = recordRound(call, advice)
+  const readLine = createLineReader(call, round)
+  const usage = createUsageCounter(call.emit, earlier.total)
   let { id } = earlier
   const exit = await streamJson(call, { argv, env, input: call.prompt }, claudeLine, (line) => {
     if (line.subtype === 'init') id = line.session_id
     usage.read(line)
-    stream.read(line)
+    readLine(line)
   })
-  const seen = stream.seen()
-  if (earlier.id && !seen.answered && /No conversation found/.test(`${seen.failure?.message} ${exit.stderr}`)) {
-    return { kind: 'error', message: 'Claude Code no longer has the conversation.', lostConversation: true }
-  }
-  return replyFor(exit, { ...seen, conversation: writeConversation({ id, total: usage.total() }) }, advice)
+  round.state.conversation = writeConversation({ id, total: usage.total() })
+  return round.reply(exit)
 }
 
 function permissions(args: string[], { isUnsandboxed }: AgentCall): string[] {

@@ -1,6 +1,6 @@
 import type { AgentCall } from '../../agent.js'
-import { trackEdits } from '../../streams/edits.js'
-import type { AgentFailure, RoundState } from '../../streams/failures.js'
+import type { AgentFailure } from '../../streams/failures.js'
+import type { RoundRecorder } from '../../streams/round-recorder.js'
 import type { ClaudeBlock, ClaudeLine } from './lines.js'
 
 const editTools = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit']
@@ -14,10 +14,8 @@ const statuses: Record<string, number> = {
 }
 
 /** Turns Claude Code's lines into events, and gathers how the round went. */
-export function claudeStream(call: AgentCall) {
-  const { emit } = call
-  const seen: RoundState = { claim: '', answered: false }
-  const edits = trackEdits(call)
+export function createLineReader({ emit }: AgentCall, round: RoundRecorder): (line: ClaudeLine) => void {
+  const { state } = round
   const tools = new Map<string | undefined, ClaudeBlock>()
   const tasks = new Set<string | undefined>()
   let lastError: string | undefined
@@ -26,29 +24,27 @@ export function claudeStream(call: AgentCall) {
   function readAssistant({ message, error, parent_tool_use_id: parent }: ClaudeLine): void {
     if (!parent) lastError = error
     if (error || message?.model === '<synthetic>') return
-    seen.answered = true
-    if (!parent) Object.assign(seen, { finished: false, failure: undefined })
+    state.hasAnswered = true
+    if (!parent) Object.assign(state, { hasFinished: false, failure: undefined })
     for (const block of message?.content ?? []) {
       if (block.text) emit({ type: 'text', text: block.text })
-      if (block.text && !parent) seen.claim = block.text
+      if (block.text && !parent) state.claim = block.text
       if (block.type === 'tool_use') tools.set(block.id, block)
       const command = commandOf(block)
-      if (command) emit({ type: 'command', command, state: 'started' })
+      if (command) round.start(command)
     }
   }
 
   function readToolResult(result: ClaudeBlock, line: ClaudeLine): void {
     const tool = tools.get(result.tool_use_id)
     const [command, file] = [commandOf(tool), fileOf(tool)]
-    if (file && !result.is_error) edits.made(file)
-    if (!command) return
-    const exitCode = tool?.input?.run_in_background ? undefined : exitCodeOf(result, line)
-    emit({ type: 'command', command, state: 'ended', ...(exitCode !== undefined && { exitCode }) })
+    if (file && !result.is_error) round.edited(file)
+    if (command) round.ran(command, tool?.input?.run_in_background ? undefined : exitCodeOf(result, line))
   }
 
   function refuse(id: string | undefined): void {
     const file = fileOf(tools.get(id))
-    if (file) edits.refused(file)
+    if (file) round.refused(file)
   }
 
   function readSystem({ subtype, tool_use_id, task_id, error = '', error_status }: ClaudeLine): void {
@@ -56,43 +52,36 @@ export function claudeStream(call: AgentCall) {
     if (subtype === 'task_started') tasks.add(task_id)
     if (subtype === 'task_notification') tasks.delete(task_id)
     if (subtype !== 'api_retry') return
-    seen.retried = troubleOf(error_status ? error : `connection error (${error})`, error_status)
+    state.retried = failureOf(error_status ? error : `connection error (${error})`, error_status)
   }
 
   function readResult(line: ClaudeLine): void {
     for (const denial of line.permission_denials ?? []) refuse(denial.tool_use_id)
-    seen.finished = !line.is_error
+    state.hasFinished = !line.is_error
     if (line.is_error) {
       const said = line.errors?.join('\n') || line.result || line.subtype || ''
       const message = line.terminal_reason === 'prompt_too_long' ? `context overflow: ${said}` : said
-      seen.failure = troubleOf(
+      state.failure = failureOf(
         message,
-        lastError === 'billing_error' ? 402 : (line.api_error_status ?? statusOf(lastError)),
+        lastError === 'billing_error' ? 402 : (line.api_error_status ?? statuses[lastError ?? '']),
       )
-    } else if (line.result) seen.claim = line.result
+    } else if (line.result) state.claim = line.result
     // While a sub-agent or a command runs in the background, another turn is still to come.
     if (tasks.size === 0) emit({ type: 'end' })
   }
 
-  function troubleOf(message: string, status: number | undefined): AgentFailure {
+  function failureOf(message: string, status: number | undefined): AgentFailure {
     return { message, status, resetAt: status === 429 ? resetAt : undefined }
   }
 
-  return {
-    seen: (): RoundState => ({ ...seen, denied: edits.denied() }),
-    read(line: ClaudeLine): void {
-      const { type, rate_limit_info: limit } = line
-      if (type === 'assistant') readAssistant(line)
-      if (type === 'system') readSystem(line)
-      if (type === 'result') readResult(line)
-      if (type === 'user') for (const block of line.message?.content ?? []) readToolResult(block, line)
-      if (limit) resetAt = limit.status === 'rejected' && limit.resetsAt ? new Date(limit.resetsAt * 1000) : undefined
-    },
+  return (line) => {
+    const { type, rate_limit_info: limit } = line
+    if (type === 'assistant') readAssistant(line)
+    if (type === 'system') readSystem(line)
+    if (type === 'result') readResult(line)
+    if (type === 'user') for (const block of line.message?.content ?? []) readToolResult(block, line)
+    if (limit) resetAt = limit.status === 'rejected' && limit.resetsAt ? new Date(limit.resetsAt * 1000) : undefined
   }
-}
-
-function statusOf(error = ''): number | undefined {
-  return statuses[error]
 }
 
 function commandOf(tool: ClaudeBlock | undefined): string | undefined {

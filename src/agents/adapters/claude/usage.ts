@@ -1,13 +1,13 @@
 import type { AgentCall, Usage } from '../../agent.js'
-import { beyond, sumOf, tally } from '../../streams/usage.js'
+import { createUsageEmitter, subtractUsage, sumUsage } from '../../streams/usage.js'
 import type { ClaudeLine, ClaudeModels, ClaudeTokens } from './lines.js'
 
 /**
  * Counts tokens as each message passes, so that a round that is ended has them. A result then adds the cost, and what
  * the stream did not show, such as compaction. `total` is the conversation's, as its last result gave it.
  */
-export function claudeUsage(emit: AgentCall['emit'], total: Usage) {
-  const reach = tally(emit)
+export function createUsageCounter(emit: AgentCall['emit'], total: Usage) {
+  const emitNewUsage = createUsageEmitter(emit)
   const messages = new Map<string, Usage>()
   const streaming = new Map<string | undefined, string>()
   const results: Usage[] = []
@@ -16,19 +16,19 @@ export function claudeUsage(emit: AgentCall['emit'], total: Usage) {
     if (!id || !tokens) return
     // A message comes once for each of its blocks, with counts that may still grow.
     const before = messages.get(id) ?? {}
-    messages.set(id, sumOf([before, beyond(ofTokens(tokens), before)]))
-    reach(sumOf(messages.values()))
+    messages.set(id, sumUsage([before, subtractUsage(ofTokens(tokens), before)]))
+    emitNewUsage(sumUsage(messages.values()))
   }
 
   function countResult(line: ClaudeLine): void {
     const whole = ofModels(line.modelUsage ?? {})
     const since = line.model_usage_since_last_result
     // Older versions give only totals, which some carry across a resume and some start again.
-    const unreported = beyond(sumOf(messages.values()), sumOf(results))
+    const unreported = subtractUsage(sumUsage(messages.values()), sumUsage(results))
     const runsOn = sizeOf(whole) >= sizeOf(total) + sizeOf(unreported)
-    results.push(since ? ofModels(since) : beyond(whole, runsOn ? total : {}))
+    results.push(since ? ofModels(since) : subtractUsage(whole, runsOn ? total : {}))
     if (sizeOf(whole) > 0) total = whole
-    reach(sumOf(results))
+    emitNewUsage(sumUsage(results))
   }
 
   return {
@@ -56,7 +56,7 @@ function ofTokens(tokens: ClaudeTokens): Usage {
 function ofModels(models: ClaudeModels): Usage {
   // Claude Code makes up a price for a model that it does not know.
   const isPriced = Object.values(models).every(({ costBasis }) => costBasis !== 'unknown')
-  return sumOf(
+  return sumUsage(
     Object.values(models).map((model) => ({
       input: model.inputTokens,
       cacheRead: model.cacheReadInputTokens,

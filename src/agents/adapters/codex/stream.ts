@@ -1,9 +1,9 @@
+import { parseShell } from '../../../support/index.js'
 import { parse } from 'shell-quote'
 import { z } from 'zod'
 import type { AgentCall, Usage } from '../../agent.js'
-import { trackEdits } from '../../streams/edits.js'
-import type { RoundState } from '../../streams/failures.js'
-import { beyond, sumOf, tally } from '../../streams/usage.js'
+import type { RoundRecorder } from '../../streams/round-recorder.js'
+import { createUsageEmitter, subtractUsage, sumUsage } from '../../streams/usage.js'
 
 const amount = z.number().optional()
 
@@ -34,47 +34,45 @@ export const codexLine = z.object({
 })
 
 /** Turns Codex's lines into events, and gathers how the round went. `total` is what the thread had used before. */
-export function codexStream(call: AgentCall, total: Usage) {
-  const { emit } = call
-  const seen: RoundState = { claim: '', answered: false }
-  const edits = trackEdits(call)
-  const reach = tally(emit)
+export function createLineReader({ emit }: AgentCall, round: RoundRecorder, total: Usage) {
+  const { state } = round
+  const emitNewUsage = createUsageEmitter(emit)
   let calls: Usage = {}
 
   function readItem({ type, status, text, command, exit_code, changes }: z.infer<typeof item>, isOver: boolean): void {
     // An item of this type is only a warning.
     if (type === 'error') return
-    Object.assign(seen, { answered: true, retried: undefined })
+    Object.assign(state, { hasAnswered: true, retried: undefined })
     if (type === 'agent_message' && isOver && text) {
-      seen.claim = text
+      state.claim = text
       emit({ type: 'text', text })
     }
     if (type === 'command_execution' && command) {
-      const code = isOver && typeof exit_code === 'number' && { exitCode: exit_code }
-      emit({ type: 'command', command: withoutShell(command), state: isOver ? 'ended' : 'started', ...code })
+      if (isOver) round.ran(withoutShell(command), exit_code)
+      else round.start(withoutShell(command))
     }
-    if (isOver) for (const { path } of changes) edits[status === 'completed' ? 'made' : 'refused'](path)
+    if (isOver) for (const { path } of changes) round[status === 'completed' ? 'edited' : 'refused'](path)
   }
 
   function read({ type, item, usage, message = '', error }: z.infer<typeof codexLine>): void {
     if (item && type !== 'item.updated') readItem(item, type === 'item.completed')
-    if (type === 'error') seen.retried = { message }
+    if (type === 'error') state.retried = { message }
     if (type === 'tieoff.call' && usage) {
-      seen.answered = true
-      calls = sumOf([calls, { ...usageOf(usage), calls: 1 }])
-      reach(calls)
+      state.hasAnswered = true
+      calls = sumUsage([calls, { ...usageOf(usage), calls: 1 }])
+      emitNewUsage(calls)
     }
     if (type === 'turn.completed') {
-      Object.assign(seen, { answered: true, finished: true })
+      Object.assign(state, { hasAnswered: true, hasFinished: true })
       // Older versions record no calls. Their total runs on across resumes.
-      if (usage && !calls.calls) reach(beyond(usageOf(usage), total))
+      if (usage && !calls.calls) emitNewUsage(subtractUsage(usageOf(usage), total))
       if (usage) total = usageOf(usage)
     }
-    if (type === 'turn.failed') seen.failure = error ?? seen.retried ?? { message: 'the turn failed' }
-    if (type === 'turn.completed' || type === 'turn.failed') emit({ type: 'end' })
+    if (type === 'turn.failed') state.failure = error ?? state.retried ?? { message: 'the turn failed' }
+    if (type === 'turn.completed' || type === 'turn.failed') round.end()
   }
 
-  return { read, total: () => total, seen: (): RoundState => ({ ...seen, denied: edits.denied() }) }
+  return { read, total: () => total }
 }
 
 function usageOf(usage: z.infer<typeof tokens>): Usage {
@@ -89,10 +87,8 @@ function usageOf(usage: z.infer<typeof tokens>): Usage {
 
 /** `npm test`, from `/bin/bash -lc 'npm test'`. */
 function withoutShell(command: string): string {
-  try {
-    const [, flag, script, ...rest] = parse(command, (name) => `$${name}`)
-    return (flag === '-lc' || flag === '-c') && typeof script === 'string' && rest.length === 0 ? script : command
-  } catch {
-    return command
-  }
+  const [only, ...others] = parseShell(command, (name) => `$${name}`)
+  const [, flag = '', script, ...rest] = only?.words ?? []
+  const isWrapped = /^-l?c$/.test(flag) && rest.length === 0 && others.length === 0
+  return isWrapped && script !== undefined ? script : command
 }

@@ -4,14 +4,15 @@ import type { AgentState } from '../../../sandbox/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
 import type { CliAdvice } from '../../streams/failures.js'
 import { streamJson } from '../../streams/json-lines.js'
-import { type RoundRecorder, watch } from '../../streams/round-recorder.js'
-import { type OpencodePart, part, subagentOf, subagentParts, usageOf } from './parts.js'
-import { traceRemover } from './startup-files.js'
+import { type RoundRecorder, recordRound } from '../../streams/round-recorder.js'
+import { exportSubagentParts, type OpencodePart, part, subagentOf, usageOf } from './parts.js'
+import { prepareStartupCleanup } from './startup-files.js'
 
 const advice: CliAdvice = {
   title: 'opencode',
   login: "Run `opencode auth login`, or set the provider's API key.",
   permit: 'Allow `edit` under `permission` in opencode.json, and use an agent other than `plan`.',
+  lostConversation: /Session not found/,
 }
 
 const error = z.object({
@@ -33,11 +34,11 @@ export const opencode: Adapter = {
   name: 'opencode',
   program: 'opencode',
   install: 'npm install --global opencode-ai',
-  state,
-  create: (options) => ({ name: 'opencode', resumes: true, state: state(), call: (call) => run(options, call) }),
+  state: stateFolders,
+  create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
 }
 
-function state(): AgentState[] {
+function stateFolders(): AgentState[] {
   const { XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, XDG_CACHE_HOME, OPENCODE_CONFIG_DIR } = process.env
   const folders = [XDG_CACHE_HOME && join(XDG_CACHE_HOME, 'opencode'), OPENCODE_CONFIG_DIR]
   return [
@@ -63,21 +64,22 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   ]
   // The user's own database holds earlier conversations.
   const env: Record<string, string> = process.env.OPENCODE_DB ? { OPENCODE_DB: 'opencode.db' } : {}
-  const round = watch(call, advice)
-  const { seen } = round
+  const round = recordRound(call, advice)
+  const { state } = round
   if (call.conversation && call.hasMoved) {
     // A session goes on in the folder that its database names, and fails if that is gone.
     const folder = `'${call.workspace.replaceAll("'", "''")}'`
     const { code } = await call.exec([program, 'db', `UPDATE session SET directory = ${folder}`], { env })
-    if (code !== 0) return round.lost()
+    if (code !== 0) return round.lostReply
   }
-  const removeTraces = call.seenAt ? () => {} : traceRemover(call.workspace)
-  const [started, subagents] = [Date.now(), new Set<string>()]
+  const removeStartupFiles = call.seenAt ? () => {} : prepareStartupCleanup(call.workspace)
+  const started = Date.now()
+  const subagents = new Set<string>()
   const edited: string[] = []
   let settling: NodeJS.Timeout | undefined
 
   const exit = await streamJson(call, { argv, env, input: call.prompt }, line, ({ sessionID, part, error }) => {
-    seen.conversation = sessionID
+    state.conversation = sessionID
     if (error) onError(error, round)
     if (part) {
       onPart(part, round)
@@ -85,38 +87,38 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
       for (const id of subagentOf(part)) subagents.add(id)
     }
     clearTimeout(settling)
-    if (seen.finished) settling = setTimeout(round.end, settleMs)
+    if (state.hasFinished) settling = setTimeout(round.end, settleMs)
   }).finally(() => clearTimeout(settling))
 
-  const hidden = exit.ended ? [] : await subagentParts(call, { program, env }, subagents, started)
+  const hidden = exit.ended ? [] : await exportSubagentParts(call, { program, env }, subagents, started)
   for (const part of hidden) onWork(part, round)
-  removeTraces([...edited, ...hidden.flatMap(editsOf)])
-  if (call.conversation && !seen.answered && /Session not found/.test(exit.stderr)) return round.lost()
-  if (seen.answered && !seen.failure && exit.code === 0) seen.finished = true
-  if (seen.finished || seen.failure) round.end()
+  removeStartupFiles([...edited, ...hidden.flatMap(editsOf)])
+
+  if (state.hasAnswered && !state.failure && exit.code === 0) state.hasFinished = true
+  if (state.hasFinished || state.failure) round.end()
   return round.reply(exit)
 }
 
-function onError({ name, data }: z.infer<typeof error>, { seen }: RoundRecorder): void {
+function onError({ name, data }: z.infer<typeof error>, { state }: RoundRecorder): void {
   const wait = data.responseHeaders?.['retry-after'] ?? ''
   const resetAt = new Date(/^[\d.]+$/.test(wait) ? Date.now() + Number(wait) * 1000 : wait)
   const status = name === 'ProviderAuthError' ? 401 : data.statusCode
   const failure = { message: `${name}: ${data.message ?? ''}`, status, ...(+resetAt > Date.now() && { resetAt }) }
   // An error that names the cause is followed by one that does not.
-  if (!seen.failure || name !== 'UnknownError') seen.failure = failure
-  seen.finished = false
+  if (!state.failure || name !== 'UnknownError') state.failure = failure
+  state.hasFinished = false
 }
 
 function onPart(part: OpencodePart, round: RoundRecorder): void {
-  round.seen.finished = part.type === 'step-finish' && part.reason === 'stop'
+  round.state.hasFinished = part.type === 'step-finish' && part.reason === 'stop'
   if (part.type === 'text' && !part.synthetic) round.say(part.text)
-  if (part.type === 'step-finish') round.seen.failure = undefined
+  if (part.type === 'step-finish') round.state.failure = undefined
   onWork(part, round)
 }
 
 /** What counts whether the agent or a sub-agent did it. */
 function onWork(part: OpencodePart, round: RoundRecorder): void {
-  round.seen.answered ||= part.type !== 'step-start'
+  round.state.hasAnswered ||= part.type !== 'step-start'
   if (part.type === 'step-finish') round.used(usageOf(part))
   if (part.type !== 'tool') return
   const { input, metadata, error = input.error ?? '' } = part.state

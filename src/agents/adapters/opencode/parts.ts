@@ -57,7 +57,7 @@ export function subagentOf(part: OpencodePart): string[] {
 }
 
 /** What sub-agents have done since some time. The stream leaves that out, so their sessions are exported. */
-export async function subagentParts(
+export async function exportSubagentParts(
   call: AgentCall,
   { program, env }: { program: string; env: Record<string, string> },
   sessions: Iterable<string>,

@@ -11,7 +11,7 @@ const addedSchema = /^\{\n {2}"\$schema": "[^"]*",/
  * As it starts, opencode installs its plugin library in a project's `.opencode` folder and adds a `$schema` to the
  * project's settings. That is not the agent's work. The result undoes it, sparing the files that the agent edited.
  */
-export function traceRemover(workspace: string): (edited: string[]) => void {
+export function prepareStartupCleanup(workspace: string): (edited: string[]) => void {
   const folder = join(workspace, '.opencode')
   const names = () => (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ? listFolder(folder) : undefined)
   const read = (name: string) =>
