@@ -8,10 +8,10 @@ import {
   isSecretFile,
   type LeftOut,
   largestObject,
-  readPlainFile,
   type Store,
   type TreeId,
 } from '../store/index.js'
+import { readPlainFile } from '../support/index.js'
 import { viewTreeUncached } from '../test-environment/index.js'
 
 /** A piece of work, and the folder in which it was done. */

@@ -6,15 +6,15 @@ import { Interrupted } from '../support/index.js'
 export interface SetupConfig {
   /** The user's checkout. */
   root: string
-  /** Stands for the image that it is all run in. */
+  /** Identifies the image that it is all run in. */
   image?: string
   setup?: string
   /** Whether `setup` names all that it installs, so that no change to the tree calls for it again. */
   isPinned?: boolean
   env: Record<string, string>
-  /** Files and folders of the checkout to bring along. */
+  /** Files and folders of the checkout to copy into each tree. */
   copies: string[]
-  /** Sealed files, which no copied folder may bring. */
+  /** Sealed files, which are left out of any copied folder. */
   sealed: string[]
   /** Present in a Python project. */
   python?: {
@@ -27,7 +27,7 @@ export interface SetupConfig {
   }
 }
 
-/** The means by which everything in one attempt runs. */
+/** What every command of one attempt runs with. */
 export interface Runtime {
   sandbox: Sandbox
   sandboxPolicy: SandboxPolicy
@@ -39,8 +39,8 @@ export interface Runtime {
 }
 
 /** Runs a command that is of no use unless it finishes, so an interruption is thrown. */
-export async function runToCompletion(host: Runtime, command: Command, confinement: SandboxSpec): Promise<Exit> {
-  const exit = await host.sandbox.run({ ...command, signal: host.signal }, confinement)
+export async function runToCompletion(runtime: Runtime, command: Command, spec: SandboxSpec): Promise<Exit> {
+  const exit = await runtime.sandbox.run({ ...command, signal: runtime.signal }, spec)
   if (exit.ended === 'aborted') throw new Interrupted()
   return exit
 }

@@ -11,10 +11,10 @@ export interface TreeFolders {
   virtualenv: string
 }
 
-/** The virtualenv that commands in this place use: one that `setup` made, else tieoff's, else the user's. */
-export function chooseVirtualenv({ setupConfig: recipe }: Runtime, place: TreeFolders): string | undefined {
-  const made = existsSync(join(place.virtualenv, 'pyvenv.cfg')) ? place.virtualenv : undefined
-  return (recipe.setup && findVirtualenv(place.folder)) || made || recipe.python?.lent
+/** The virtualenv that commands in this tree use: one that `setup` made, else tieoff's, else the user's. */
+export function chooseVirtualenv({ setupConfig }: Runtime, folders: TreeFolders): string | undefined {
+  const made = existsSync(join(folders.virtualenv, 'pyvenv.cfg')) ? folders.virtualenv : undefined
+  return (setupConfig.setup && findVirtualenv(folders.folder)) || made || setupConfig.python?.lent
 }
 
 export type Variables = Record<string, string>
@@ -25,28 +25,34 @@ export function expandVariables(text: string, env: Partial<Variables>): string {
 }
 
 /**
- * The environment for commands in a place. With `sources`, Python imports the project straight from the tree.
+ * The environment for commands in a tree. With `sources`, Python imports the project straight from the tree.
  * `given` is what the plan's `env` may build on, besides the user's own variables.
  */
-export function buildVariables(host: Runtime, place: TreeFolders, sources: boolean, given: Variables = {}): Variables {
-  const { root, python, env: planned } = host.setupConfig
-  const inherited = inheritedEnvironment(host.sandboxPolicy.allow)
+export function buildVariables(
+  runtime: Runtime,
+  folders: TreeFolders,
+  sources: boolean,
+  given: Variables = {},
+): Variables {
+  const { root, python, env: planned } = runtime.setupConfig
+  const inherited = inheritedEnvironment(runtime.sandboxPolicy.allow)
   const env = { ...inherited, ...given }
-  const moved = (entry: string) => (isWithin(entry, root) ? place.folder + entry.slice(root.length) : entry)
+  const moved = (entry: string) => (isWithin(entry, root) ? folders.folder + entry.slice(root.length) : entry)
   const list = (entries: string[]) => entries.filter(Boolean).join(delimiter)
-  const virtualenv = chooseVirtualenv(host, place)
+  const virtualenv = chooseVirtualenv(runtime, folders)
 
-  // The tree's own programs come last, so that none can stand in for a toolchain.
-  const [inside, outside] = [true, false].map((is) => searchPath().filter((entry) => isWithin(entry, root) === is))
-  const own = [...(inside ?? []).map(moved), join(place.folder, 'node_modules/.bin')]
-  env.PATH = list([virtualenv ? join(virtualenv, 'bin') : '', ...(outside ?? []), ...own])
+  // The tree's own programs come last, so that none can replace a toolchain.
+  const inside = searchPath().filter((entry) => isWithin(entry, root))
+  const outside = searchPath().filter((entry) => !inside.includes(entry))
+  const own = [...inside.map(moved), join(folders.folder, 'node_modules/.bin')]
+  env.PATH = list([virtualenv ? join(virtualenv, 'bin') : '', ...outside, ...own])
   if (virtualenv) env.VIRTUAL_ENV = virtualenv
   for (const name of ['PYTHONPATH', 'NODE_PATH']) {
     if (env[name]) env[name] = list(env[name].split(delimiter).map(moved))
   }
   // A hard link into a shared store would let one tree's edits reach another's dependencies.
   env.UV_LINK_MODE ??= 'copy'
-  if (existsSync(join(place.folder, 'pnpm-lock.yaml'))) env.npm_config_package_import_method ??= 'clone-or-copy'
+  if (existsSync(join(folders.folder, 'pnpm-lock.yaml'))) env.npm_config_package_import_method ??= 'clone-or-copy'
 
   // A plan that names a withheld variable asks for it.
   const users = inheritedEnvironment(Object.keys(credentials))
@@ -54,7 +60,9 @@ export function buildVariables(host: Runtime, place: TreeFolders, sources: boole
   const known = { ...env, ...Object.fromEntries(withheld) }
   for (const [name, value] of Object.entries(planned)) env[name] = known[name] = expandVariables(value, known)
   if (python && sources) {
-    const roots = python.sourceRoots.map((folder) => join(place.folder, folder)).filter((folder) => existsSync(folder))
+    const roots = python.sourceRoots
+      .map((folder) => join(folders.folder, folder))
+      .filter((folder) => existsSync(folder))
     env.PYTHONPATH = list([...roots, env.PYTHONPATH ?? ''])
   }
   return env

@@ -9,21 +9,25 @@ export {
   inheritedEnvironment,
   withheldCredentials,
 } from './home/credentials.js'
-export {
-  agentCachesFolder,
-  homeFolder,
-  prepareHomeMounts,
-  privateCopyPath,
-  saveRefreshedLogins,
-} from './home/home-mounts.js'
-export { globInHome } from './home/home-paths.js'
+export { agentCachesFolder, prepareHomeMounts, privateCopyPath, saveRefreshedLogins } from './home/home-mounts.js'
+export { globInHome, homeFolder } from './home/home-paths.js'
 export { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from './home/needed-paths.js'
 export { withoutLogins } from './home/redact.js'
 export { formatAddress, isAddressAllowed, isLoopback, type NetworkAddress, parseAddress } from './network/addresses.js'
 export { canLimitHosts, type Gateway, limitHosts, openGateway } from './network/gateway.js'
 export { machineNetwork, type Network } from './network/network.js'
+export { splice } from './network/proxy.js'
 export { prepareClosedSpec, prepareOpenSpec, type SandboxPolicy } from './policy.js'
-export { type Command, didNotStart, type Exit, killProcess, nobody, outputOf, runProcess } from './process.js'
+export {
+  type Command,
+  didNotStart,
+  type Exit,
+  killProcess,
+  nobody,
+  outputOf,
+  runProcess,
+  startUntilReady,
+} from './process.js'
 export {
   findAbsolutePaths,
   findMentionedTemporaryPaths,

@@ -2,14 +2,14 @@ import { existsSync, lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isWithin, parentsOf, realPath, safeName } from '../support/index.js'
 import { prepareCredentialMounts } from './home/credential-mounts.js'
-import { type HomeOptions, homeFolder, prepareHomeMounts } from './home/home-mounts.js'
-import { allowedPaths } from './home/home-paths.js'
+import { type HomeOptions, prepareHomeMounts } from './home/home-mounts.js'
+import { allowedPaths, homeFolder } from './home/home-paths.js'
 import { findPathsForCommands } from './home/needed-paths.js'
 import { clearMountPoints, preparePrivateFolder } from './private-folder.js'
 import { findToolsIn, temporaryFolders } from './programs.js'
 import { type Mount, orderMounts, type SandboxSpec } from './sandbox.js'
 
-/** What is the same for every command of an attempt. Paths are absolute and free of links. */
+/** What every command of an attempt may see, and what none may. Paths are absolute and free of links. */
 export interface SandboxPolicy {
   /** The user's checkout, sealed files and tieoff's state. */
   hidden: string[]
@@ -24,7 +24,7 @@ export interface SandboxPolicy {
   allow: string[]
   /**
    * Set for a benchmark's agent, which shares nothing with the user's work or another attempt: it has temporary folders
-   * and caches of its own, and of the home folder only toolchains and settings. `lent` paths stay as they are in a run, and
+   * and caches of its own, and of the home folder only toolchains and settings. `lent` paths (from --lend) stay as they are in a run, and
    * `unseen` ones are hidden from the agent but not from `setup`.
    */
   isolated?: { lent: string[]; unseen: string[] }
@@ -36,20 +36,20 @@ export interface SandboxAccess {
   home: HomeOptions
 }
 
-/** For the agent and for `setup`, which never meet a sealed file: they have the network and the real /tmp. */
-export function prepareOpenSpec(bounds: SandboxPolicy, access: SandboxAccess): SandboxSpec {
-  if (bounds.isolated) return apartView(bounds, access, bounds.isolated)
-  const shared = [...temporaryFolders(), ...writablePaths(bounds)]
+/** For the agent and for `setup`, which never run beside a sealed file: they have the network and the real /tmp. */
+export function prepareOpenSpec(policy: SandboxPolicy, access: SandboxAccess): SandboxSpec {
+  if (policy.isolated) return prepareIsolatedSpec(policy, access, policy.isolated)
+  const shared = [...temporaryFolders(), ...writablePaths(policy)]
   const mounts = [
-    ...pins(bounds, shared),
-    ...prepareHomeMounts(access.home, shownInHome(bounds, access)),
-    ...each('write', shared),
+    ...pinParents(policy, shared),
+    ...prepareHomeMounts(access.home, findShownInHome(policy, access)),
+    ...mountAll('write', shared),
   ]
-  return { network: true, mounts: confine(mounts, bounds, access) }
+  return { network: true, mounts: addCommonMounts(mounts, policy, access) }
 }
 
-function apartView(
-  bounds: SandboxPolicy,
+function prepareIsolatedSpec(
+  policy: SandboxPolicy,
   access: SandboxAccess,
   { lent, unseen }: NonNullable<SandboxPolicy['isolated']>,
 ): SandboxSpec {
@@ -58,67 +58,67 @@ function apartView(
     store ? preparePrivateFolder(path, join(store, `${safeName(path)}.private`)) : { kind: 'empty', path }
   const folders = [...temporaryFolders(), ...(home === '/' ? [] : [home])].map(own)
   const isTemporary = (path: string) => !isWithin(path, home) && temporaryFolders().some((top) => isWithin(path, top))
-  const shared = [...lent.filter(isTemporary), ...writablePaths(bounds)]
-  // A folder of the user's that holds a program may hold a chain's answers too.
-  const settings = shownInHome(bounds, access).filter((path) => path.startsWith(`${home}/.`))
+  const shared = [...lent.filter(isTemporary), ...writablePaths(policy)]
+  // A folder of the user's that holds a program may hold a benchmark's solutions too.
+  const settings = findShownInHome(policy, access).filter((path) => path.startsWith(`${home}/.`))
   const lentOfHome = lent.filter((path) => isWithin(path, home))
   const ofHome = prepareHomeMounts(access.home, [...settings, ...lentOfHome, ...findToolsIn([home])], true)
-  const shown = each('read', [...bounds.mentioned, ...lent])
-  const base = [...pins(bounds, shared), ...ofHome, ...shown, ...folders, ...each('write', shared)]
-  const mounts = [...confine(base, bounds, access), ...each('hide', store ? unseen : [])]
+  const shown = mountAll('read', [...policy.mentioned, ...lent])
+  const base = [...pinParents(policy, shared), ...ofHome, ...shown, ...folders, ...mountAll('write', shared)]
+  const mounts = [...addCommonMounts(base, policy, access), ...mountAll('hide', store ? unseen : [])]
   for (const folder of folders) clearMountPoints(folder, mounts)
   return { network: true, mounts, isAgent: store !== undefined }
 }
 
-function pins(bounds: SandboxPolicy, shared: string[]): Mount[] {
-  // A mount point cannot be renamed, so a guarded folder cannot be moved from under next round's mount.
-  const pinned = [...bounds.hidden, ...bounds.tools, homeFolder()]
+function pinParents(policy: SandboxPolicy, shared: string[]): Mount[] {
+  // A mount point cannot be renamed, so a hidden folder cannot be moved away before the next round hides it again.
+  const guarded = [...policy.hidden, ...policy.tools, homeFolder()]
+  const pinned = guarded
     .flatMap(parentsOf)
     .filter((path) => shared.some((folder) => isWithin(path, folder)))
-    .filter((path) => ![...bounds.hidden, ...bounds.tools, homeFolder()].some((folder) => isWithin(path, folder)))
-  return each('write', pinned)
+    .filter((path) => !guarded.some((folder) => isWithin(path, folder)))
+  return mountAll('write', pinned)
 }
 
 /** For code that runs beside sealed files: nothing that it writes can reach the agent. */
-export function prepareClosedSpec(bounds: SandboxPolicy, access: SandboxAccess, network: boolean): SandboxSpec {
-  const ofHome = prepareHomeMounts(access.home, shownInHome(bounds, access))
-  const mounts = [...each('empty', temporaryFolders()), ...ofHome, ...each('read', bounds.mentioned)]
-  return { network, mounts: confine(mounts, bounds, access) }
+export function prepareClosedSpec(policy: SandboxPolicy, access: SandboxAccess, network: boolean): SandboxSpec {
+  const ofHome = prepareHomeMounts(access.home, findShownInHome(policy, access))
+  const mounts = [...mountAll('empty', temporaryFolders()), ...ofHome, ...mountAll('read', policy.mentioned)]
+  return { network, mounts: addCommonMounts(mounts, policy, access) }
 }
 
-function shownInHome({ allow, planNeeds = [], agentNeeds = [] }: SandboxPolicy, { home }: SandboxAccess): string[] {
+function findShownInHome({ allow, planNeeds = [], agentNeeds = [] }: SandboxPolicy, { home }: SandboxAccess): string[] {
   const allowed = allowedPaths(allow).flatMap((path) => [path, realPath(path)])
   return [...findPathsForCommands(allow), ...allowed, ...planNeeds, ...(home.agent ? agentNeeds : [])]
 }
 
-function confine(
+function addCommonMounts(
   base: Mount[],
   { hidden, tools, allow }: SandboxPolicy,
   { write, read = [], home }: SandboxAccess,
 ): Mount[] {
   const shown: Mount[] = [
-    ...each('empty', ['/run'].filter(existsSync)),
+    ...mountAll('empty', ['/run'].filter(existsSync)),
     ...base.filter(({ path }) => !hidden.some((folder) => isWithin(path, folder))),
-    ...each('read', [realPath('/etc/resolv.conf')].filter(isUnderRun)),
-    ...each('read', [...tools, ...read]),
-    ...each('write', write),
+    ...mountAll(
+      'read',
+      [realPath('/etc/resolv.conf')].filter((path) => isWithin(path, '/run')),
+    ),
+    ...mountAll('read', [...tools, ...read]),
+    ...mountAll('write', write),
   ]
   const agent = allow.includes('ssh') ? process.env.SSH_AUTH_SOCK : undefined
-  const sockets = listeningSockets()
+  const sockets = listListeningSockets()
     .filter((path) => path !== agent && isShown(path, shown))
-    .map((path) => parentsOf(path).find(isShutToSandbox) ?? path)
-  // Only bubblewrap can leave a file out of the home folder, so elsewhere every credential is in sight.
-  const isInSight = (path: string) =>
+    .map((path) => parentsOf(path).find(isClosedToSandbox) ?? path)
+  // Only bubblewrap can leave a file out of the home folder, so elsewhere every credential is visible.
+  const isVisible = (path: string) =>
     !hidden.some((folder) => isWithin(path, folder)) && (process.platform !== 'linux' || isShown(path, shown))
-  const covers = prepareCredentialMounts(allow, home.store, isInSight)
+  const covers = prepareCredentialMounts(allow, home.store, isVisible)
   const isCovered = ({ path }: Mount) => covers.some((cover) => isWithin(path, cover.path))
   const named = allowedPaths(allow).map(realPath)
   const rest = shown.filter((mount) => !isCovered(mount) || named.includes(mount.path))
-  return [...rest, ...covers, ...each('read', agent ? [agent] : []), ...each('hide', [...hidden, ...sockets])]
-}
-
-function isUnderRun(path: string): boolean {
-  return isWithin(path, '/run')
+  return [...rest, ...covers, ...mountAll('read', agent ? [agent] : []), ...mountAll('hide', [...hidden, ...sockets])]
 }
 
 function isShown(path: string, mounts: Mount[]): boolean {
@@ -128,7 +128,7 @@ function isShown(path: string, mounts: Mount[]): boolean {
 }
 
 /** A socket such as tmux's or Docker's runs commands outside the sandbox, and works even on a read-only mount. */
-function listeningSockets(): string[] {
+function listListeningSockets(): string[] {
   if (!existsSync('/proc/net/unix')) return []
   const paths = readFileSync('/proc/net/unix', 'utf8').matchAll(/^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ (\/.*)$/gm)
   return [...paths].map(([, path = '']) => realPath(path)).filter(isSocket)
@@ -138,7 +138,7 @@ function listeningSockets(): string[] {
  * Root sees into every user's folders, but bubblewrap gives up that right before it mounts anything. A socket in such a
  * folder, as a database's often is, can be hidden only with the folder.
  */
-function isShutToSandbox(folder: string): boolean {
+function isClosedToSandbox(folder: string): boolean {
   const stats = lstatSync(folder, { throwIfNoEntry: false })
   if (!stats || process.getuid?.() !== 0 || stats.uid === 0) return false
   return (stats.mode & (process.getgroups?.().includes(stats.gid) ? 0o010 : 0o001)) === 0
@@ -152,6 +152,6 @@ function writablePaths({ allow }: SandboxPolicy): string[] {
   return allowedPaths(allow).map(realPath)
 }
 
-function each(kind: 'read' | 'write' | 'hide' | 'empty', paths: string[]): Mount[] {
+function mountAll(kind: 'read' | 'write' | 'hide' | 'empty', paths: string[]): Mount[] {
   return paths.map((path) => ({ kind, path }))
 }

@@ -1,6 +1,6 @@
-import { lstatSync, mkdirSync, statSync } from 'node:fs'
+import { mkdirSync, statSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { isWithin, makeParents, removePath } from '../support/index.js'
+import { isRealFolder, isWithin, makeParents, removePath } from '../support/index.js'
 import type { Mount } from './sandbox.js'
 
 /** Shows `source` in place of a folder that everyone shares. Only Linux can; elsewhere the folder is read-only. */
@@ -10,15 +10,15 @@ export function preparePrivateFolder(path: string, source: string): Mount {
   return { kind: 'write', path, source }
 }
 
-/** Clears the way for the mounts inside a private folder, where an earlier round may have left a link to lead them astray. */
+/** Clears the way for the mounts inside a private folder, where an earlier round may have left a link that would redirect them. */
 export function clearMountPoints(folder: Mount, mounts: Mount[]): void {
   if (folder.kind !== 'write' || !folder.source) return
   for (const mount of mounts.filter(({ path }) => path !== folder.path && isWithin(path, folder.path))) {
     const inner = relative(folder.path, mount.path)
     makeParents(folder.source, inner)
     const place = join(folder.source, inner)
-    const isFile = statSync(mount.path, { throwIfNoEntry: false })?.isDirectory() === false
-    const fits = mount.kind !== 'link' && !isFile && lstatSync(place, { throwIfNoEntry: false })?.isDirectory()
+    const isFileMount = statSync(mount.path, { throwIfNoEntry: false })?.isDirectory() === false
+    const fits = mount.kind !== 'link' && !isFileMount && isRealFolder(place)
     if (!fits) removePath(place)
   }
 }

@@ -41,7 +41,7 @@ export interface Sweeper {
   sweep(): void
 }
 
-function scriptFor(sweeper: Sweeper | undefined): string {
+function wrapperScript(sweeper: Sweeper | undefined): string {
   if (!sweeper) return `${withWatchdog()} exec "$@" 3<&-`
   const sweep = `kill -9 $(grep -l ${sweeper.mark}=1 /proc/[0-9]*/environ | cut -d/ -f3)`
   return `${withWatchdog(sweep)} export ${sweeper.mark}=1; exec "$@" 3<&-`
@@ -50,7 +50,7 @@ function scriptFor(sweeper: Sweeper | undefined): string {
 /** Runs a command in a process group of its own, which ends when the command does. */
 export function runProcess(command: Command, sweeper?: Sweeper): Promise<Exit> {
   const { argv, cwd, env, input = '', signal, timeoutMs } = command
-  const child = spawn('/bin/sh', ['-c', scriptFor(sweeper), 'sh', ...argv], {
+  const child = spawn('/bin/sh', ['-c', wrapperScript(sweeper), 'sh', ...argv], {
     cwd,
     env,
     detached: true,
@@ -87,6 +87,26 @@ export function runProcess(command: Command, sweeper?: Sweeper): Promise<Exit> {
     })
     child.on('close', () => resolve(exit))
   }).finally(() => clearTimeout(timer))
+}
+
+/** Starts a process that runs until its signal, and waits for its output to match `ready`. */
+export function startUntilReady(
+  command: Pick<Command, 'argv' | 'env' | 'signal'>,
+  ready: RegExp,
+  describeFailure: (output: string) => string,
+): Promise<RegExpExecArray> {
+  return new Promise((resolve, reject) => {
+    let printed = ''
+    const onOutput = (text: string, stream: string) => {
+      printed += stream === 'stdout' && printed.length < 10_000 ? text : ''
+      const match = ready.exec(printed)
+      if (match) resolve(match)
+    }
+    runProcess({ ...command, cwd: '/', onOutput }).then(
+      (exit) => reject(new CannotRunError(describeFailure(outputOf(exit)))),
+      reject,
+    )
+  })
 }
 
 function collect(pipe: Readable, stream: 'stdout' | 'stderr', exit: Exit, { onOutput }: Command): void {

@@ -10,9 +10,9 @@ export function temporaryFolders(): string[] {
 
 export function searchPath(): string[] {
   const entries = (process.env.PATH ?? '').split(delimiter).filter((entry) => isAbsolute(entry))
-  // Those are mounted back in one by one, and a link cannot be a mount point.
-  const replaced = replacedForChecks()
-  return entries.map((entry) => (isDisplacedBy(replaced, entry) ? realPath(entry) : entry))
+  // An entry in a folder that the sandbox replaces is mounted back in, and a link cannot be a mount point.
+  const replaced = listReplacedFolders()
+  return entries.map((entry) => (existsBelow(replaced, entry) ? realPath(entry) : entry))
 }
 
 export function findProgram(name: string): string | undefined {
@@ -28,44 +28,39 @@ export function findProgram(name: string): string | undefined {
     })
 }
 
-const replacedForChecks = () => [...temporaryFolders(), '/run']
+const listReplacedFolders = () => [...temporaryFolders(), '/run']
 
 /** Whether a path exists in one of the folders that the sandbox replaces. */
-function isDisplacedBy(replaced: string[], path: string): boolean {
+function existsBelow(replaced: string[], path: string): boolean {
   return !replaced.includes(path) && replaced.some((folder) => isWithin(path, folder)) && existsSync(path)
 }
 
-/** The toolchains that lie in such a folder. Checks need to see them, and the agent must not change them. */
-export function findToolsIn(replaced = replacedForChecks()): string[] {
-  const isDisplaced = (path: string) => isDisplacedBy(replaced, path)
-  const folders = [...searchPath(), dirname(process.execPath)].filter(isDisplaced)
+/** The toolchains in folders that the sandbox replaces. Checks need to see them, and the agent must not change them. */
+export function findToolsIn(replaced = listReplacedFolders()): string[] {
+  const isInReplaced = (path: string) => existsBelow(replaced, path)
+  const folders = [...searchPath(), dirname(process.execPath)].filter(isInReplaced)
   const linked = folders.flatMap((folder) => listFolder(folder).map((name) => dirname(realPath(join(folder, name)))))
   const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
-  const installations = [...new Set([...folders, ...linked])].map(installationOf).filter(isDisplaced)
-  return [
-    ...new Set([
-      ...installations,
-      ...findMentionedTemporaryPaths(
-        variables.map((name) => process.env[name] ?? ''),
-        replaced,
-      ),
-    ]),
-  ]
+  const installations = [...new Set([...folders, ...linked])].map(findInstallation).filter(isInReplaced)
+  const values = variables.map((name) => process.env[name] ?? '')
+  return [...new Set([...installations, ...findMentionedTemporaryPaths(values, replaced)])]
 }
 
-/** The absolute paths that some texts mention and that lie in such a folder. */
-export function findMentionedTemporaryPaths(texts: string[], replaced = replacedForChecks()): string[] {
-  return findAbsolutePaths(texts).filter((path) => isDisplacedBy(replaced, path))
+/** The absolute paths that some texts mention and that lie in a folder which the sandbox replaces. */
+export function findMentionedTemporaryPaths(texts: string[], replaced = listReplacedFolders()): string[] {
+  return findAbsolutePaths(texts).filter((path) => existsBelow(replaced, path))
 }
+
+export const absolutePath = /(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g
 
 /** The absolute paths that some texts mention, free of links. */
 export function findAbsolutePaths(texts: string[]): string[] {
-  const paths = texts.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
+  const paths = texts.flatMap((text) => text.match(absolutePath) ?? [])
   return [...new Set(paths.map(realPath))]
 }
 
 /** The folder that a `bin` folder's programs need in order to run. */
-function installationOf(folder: string): string {
+function findInstallation(folder: string): string {
   const parent = dirname(folder)
   return basename(parent) === 'node_modules' || existsSync(join(parent, 'lib')) ? parent : folder
 }

@@ -19,11 +19,11 @@ export interface OverlayMount {
   path: string
   /** Where earlier writes are kept. */
   store: string
-  /** Whether new writes join them, or are thrown away. */
+  /** Whether new writes are kept there too, or are thrown away. */
   keep: boolean
-  /** The folder to show in place of the user's own. Where layers are not to be had, it takes the writes itself. */
+  /** The folder to show in place of the user's own. Where overlays are unavailable, it takes the writes itself. */
   source?: string
-  /** What to show where layers are not to be had: the folder read-only, or only the store. */
+  /** What to show where overlays are unavailable: the folder read-only, or only the store. */
   otherwise: 'read' | 'store'
 }
 
@@ -42,7 +42,7 @@ export interface SandboxSpec {
 
 export interface Sandbox {
   name: 'bubblewrap' | 'sandbox-exec' | 'none'
-  run(command: Command, confinement: SandboxSpec): Promise<Exit>
+  run(command: Command, spec: SandboxSpec): Promise<Exit>
   /** Absent where commands always share the machine's loopback. */
   privateNetwork?(): Promise<Network>
 }

@@ -37,16 +37,16 @@ console.log(markers.some(readable) ? 'read' : 'blind')`
  * `state` is one of the hidden folders, and `markers` are files in the others.
  */
 export async function measureSeal(
-  bounds: SandboxPolicy,
+  policy: SandboxPolicy,
   state: string,
   markers: string[],
-  tried = candidates(),
+  tried = listBackends(),
 ): Promise<Seal> {
   let reason = process.platform === 'linux' ? 'bubblewrap (bwrap) is not installed' : 'this system has no sandbox'
   mkdirSync(state, { recursive: true, mode: 0o700 })
   for (const sandbox of tried) {
     const folder = mkdtempSync(join(state, 'probe-'))
-    const breach = await findBreach(sandbox, bounds, folder, markers).catch(messageOf)
+    const breach = await findBreach(sandbox, policy, folder, markers).catch(messageOf)
     removePath(folder)
     if (!breach) return { isolation: 'enforced', sandbox }
     reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
@@ -64,31 +64,31 @@ export async function requireSandboxOnMachine(state: string, choice: SandboxChoi
   if (!mayRunUnsandboxed(choice)) requireSandbox(await measureMachine(state), choice)
 }
 
-function candidates(): Sandbox[] {
+function listBackends(): Sandbox[] {
   if (process.platform === 'darwin') return [seatbelt]
   const program = findProgram('bwrap')
   return program ? [bubblewrap(program, true), bubblewrap(program, false)] : []
 }
 
-async function findBreach(sandbox: Sandbox, bounds: SandboxPolicy, folder: string, markers: string[]) {
+async function findBreach(sandbox: Sandbox, policy: SandboxPolicy, folder: string, markers: string[]) {
   const [marker, cwd] = [join(folder, 'marker'), join(folder, 'work')]
   writeFileSync(marker, 'sealed')
   mkdirSync(cwd)
   const argv = [process.execPath, '--input-type=commonjs', '-e', probe, marker, ...markers]
   const store = join(folder, 'home')
-  const view = prepareOpenSpec(bounds, { write: [cwd], home: { store, keep: true, agent: { store, state: [] } } })
-  // The probe's own layer makes it try overlays even where the home folder is empty.
+  const spec = prepareOpenSpec(policy, { write: [cwd], home: { store, keep: true, agent: { store, state: [] } } })
+  // This mount makes the probe try an overlay even where the home folder is empty.
   const lower = mkdtempSync(join(folder, 'lower-'))
-  view.mounts.push({ kind: 'layer', path: lower, store: join(folder, 'layer'), keep: true, otherwise: 'read' })
-  const exit = await sandbox.run({ argv, cwd, env: inheritedEnvironment([]), timeoutMs: 60_000 }, view)
+  spec.mounts.push({ kind: 'layer', path: lower, store: join(folder, 'layer'), keep: true, otherwise: 'read' })
+  const exit = await sandbox.run({ argv, cwd, env: inheritedEnvironment([]), timeoutMs: 60_000 }, spec)
   if (exit.stdout.trim() === 'read') return 'a sealed file could be read'
   if (exit.stdout.trim() !== 'blind') return outputOf(exit) || `it exited with ${exit.code}`
   if (existsSync(`${marker}.written`)) return 'a sealed folder could be written'
-  return (await loses(join(cwd, 'pipe'))) ? undefined : 'a process outlived its round'
+  return (await losesItsReader(join(cwd, 'pipe'))) ? undefined : 'a process outlived its round'
 }
 
 /** Whether a named pipe loses its last reader soon. */
-async function loses(pipe: string): Promise<boolean> {
+async function losesItsReader(pipe: string): Promise<boolean> {
   for (let tries = 0; tries < 200; tries++) {
     try {
       closeSync(openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK))

@@ -90,5 +90,5 @@ export {
 export { hasOwnHistory } from './workspace/own-history.js'
 export { captureCheckout, captureStart, listCheckoutFiles, type StartExclusions } from './workspace/start.js'
 export { readStamp, stampOf, visitFolder } from './workspace/walk.js'
-export { type ExcludedFile, listWork, readIgnoreRules, readPlainFile } from './workspace/work-files.js'
+export { type ExcludedFile, listWork, readIgnoreRules } from './workspace/work-files.js'
 export { GitWorkTree, type WorkTree } from './workspace/work-tree.js'

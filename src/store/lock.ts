@@ -8,11 +8,11 @@ export interface Lock {
 }
 
 /**
- * Takes a folder for this process, or returns undefined if a living one has it. Each contender announces itself before
+ * Takes a folder for this process, or returns undefined if a living one has it. Each process writes its own lock file before
  * it looks for others, so two can never both win, and what a killed process leaves behind counts for nothing.
  */
 export function tryLock(folder: string): (Lock & Disposable) | undefined {
-  const name = `${process.pid}.${birthOf(process.pid)}.${randomUUID()}`
+  const name = `${process.pid}.${readStartTime(process.pid)}.${randomUUID()}`
   const path = join(folder, 'locks', name)
   mkdirSync(join(folder, 'locks'), { recursive: true })
   writeFileSync(path, '')
@@ -31,12 +31,12 @@ export function isLocked(folder: string): boolean {
 }
 
 function isAlive(name: string): boolean {
-  const [pid, birth] = name.split('.')
-  return birthOf(Number(pid)) === birth
+  const [pid, startTime] = name.split('.')
+  return readStartTime(Number(pid)) === startTime
 }
 
 /** Tells a process from a later one with the same id, where the system allows. Undefined if it has ended. */
-function birthOf(pid: number): string | undefined {
+function readStartTime(pid: number): string | undefined {
   try {
     if (!existsSync('/proc/self/stat')) return process.kill(pid, 0) && 'alive'
     const stat = readFileSync(`/proc/${pid}/stat`, 'latin1')

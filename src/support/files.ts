@@ -1,5 +1,6 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
+import { decodeText } from './encoding.js'
 import { makeParents, realPath, removePath } from './paths.js'
 
 /** Whether a path leads to a file, through any links. */
@@ -25,6 +26,11 @@ export function readOrEmpty(path: string, { mostBytes = Number.POSITIVE_INFINITY
   } catch {
     return Buffer.alloc(0)
   }
+}
+
+/** A file's text, or none if it cannot be read. Like git, it follows no link. */
+export function readPlainFile(path: string): string {
+  return decodeText(readOrEmpty(path, { followsLink: false }))
 }
 
 /** Writes a file under `root` in place of whatever is there, and never through a link. Gives its absolute path. */

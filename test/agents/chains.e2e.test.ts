@@ -106,10 +106,8 @@ describe.for(['claude', 'codex'])('%s', (name) => {
         { status: 'verified', rounds: 1 },
       ])
       expect(repo.journal()).toContain('"limited"')
-      expect([...inAll(summary.usage), summary.usage.calls]).toEqual([
-        ...inAll(cli.server.usage),
-        cli.server.usage.calls,
-      ])
+      expect(inAll(summary.usage)).toEqual(inAll(cli.server.usage))
+      expect(summary.usage.calls).toBe(cli.server.usage.calls)
       expect(summary.usage.cost === null).toBe(name === 'codex')
     },
   )

@@ -23,11 +23,9 @@ test('each command that starts an agent refuses, and leaves nothing behind', asy
   ]
   for (const args of commands)
     expect(await repo.start(args), args[0]).toMatchObject({ exitCode: 4, stderr: expect.stringMatching(refusal) })
-  expect([repo.calls(), existsSync(out), repo.git('for-each-ref', '--format=%(refname)')]).toEqual([
-    [],
-    false,
-    'refs/heads/main',
-  ])
+  expect(repo.calls()).toEqual([])
+  expect(existsSync(out)).toBe(false)
+  expect(repo.git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main')
   expect((await repo.tieoff('status')).error).toContain('There is no run')
 })
 

@@ -70,7 +70,8 @@ describe.for([
     expect(statuses(run)).toEqual(['verified', 'verified'])
     expect(repo.logged('read')).toMatch(/logged-in[\s\S]*a-setting/)
     expect(repo.logged('read')).not.toContain('-secret')
-    expect([repo.git('status', '--porcelain'), readFileSync(join(repo.home, '.profile'), 'utf8')]).toEqual(['', ''])
+    expect(repo.git('status', '--porcelain')).toBe('')
+    expect(readFileSync(join(repo.home, '.profile'), 'utf8')).toBe('')
     expect(
       targets
         .slice(2, 3)
@@ -123,7 +124,8 @@ test('checks cannot pass anything to the agent, or use what it left outside the 
     '1.1': `echo 42 > $LOG/outside; echo '${app}' > app.sh`,
     '1.2': `cat ${stash} ~/stash > $LOG/found`,
   })
-  expect([statuses(run), repo.logged('found')]).toEqual([['failed'], ''])
+  expect(statuses(run)).toEqual(['failed'])
+  expect(repo.logged('found')).toBe('')
 })
 
 test('a toolchain in a temporary folder serves the checks, and the agent cannot change it', async (context) => {

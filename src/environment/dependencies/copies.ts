@@ -1,16 +1,19 @@
-import { constants, cpSync, existsSync, lstatSync, writeFileSync } from 'node:fs'
+import { constants, cpSync, existsSync, lstatSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { withoutLogins } from '../../sandbox/index.js'
-import { git, isRepository, readPlainFile, splitNul } from '../../store/index.js'
+import { git, isRepository, splitNul } from '../../store/index.js'
 import {
   CannotRunError,
+  isRealFolder,
   listFolder,
   makeParents,
   messageOf,
   parentsOf,
+  readPlainFile,
   realPath,
   removePath,
+  writeUnder,
 } from '../../support/index.js'
 import type { SetupConfig } from '../runtime.js'
 
@@ -31,8 +34,7 @@ export async function findCopies(root: string, patterns: string[]): Promise<stri
   const isNamed = (path: string) => [...parentsOf(path), path].some((part) => patterns.includes(part) || isMatch(part))
   const within = (path: string): string[] => {
     if (isNamed(path)) return [path]
-    const isFolder = lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory()
-    return isFolder && !isRepository(join(root, path))
+    return isRealFolder(join(root, path)) && !isRepository(join(root, path))
       ? listFolder(join(root, path)).flatMap((name) => within(`${path}/${name}`))
       : []
   }
@@ -72,13 +74,11 @@ export function copyInto({ root, copies, sealed }: SetupConfig, folder: string):
 export function withholdLogins({ copies }: SetupConfig, folder: string, allow: string[]): void {
   for (const path of copies) {
     const owner = Object.entries(loginFiles).find(([, pattern]) => pattern.test(path))?.[0]
-    const place = join(realPath(folder), path)
+    const target = join(realPath(folder), path)
     // `setup` may have put a link in the way.
-    if (!owner || allow.includes(owner) || realPath(place) !== place) continue
-    const text = readPlainFile(place)
+    if (!owner || allow.includes(owner) || realPath(target) !== target) continue
+    const text = readPlainFile(target)
     const shown = withoutLogins(text, path)
-    if (shown === text) continue
-    removePath(place)
-    writeFileSync(place, shown, { flag: 'wx' })
+    if (shown !== text) writeUnder(folder, path, shown)
   }
 }

@@ -14,7 +14,7 @@ export type SetupInputs = z.infer<typeof inputs>
 export function inputsKey(read: SetupInputs, files: Files): string {
   if (read === 'everything') return hashOf([...files].sort())
   // Whatever read a folder's files would also read a new one beside them.
-  const tops = scannedTops(read, files)
+  const tops = findScannedFolders(read, files)
   const neighbours = [...files.keys()].filter((path) => tops.has(topOf(path))).sort()
   const folders = tops.size > 0 ? [...new Set([...files.keys()].map(topOf))].sort() : []
   return hashOf([manifestsKey(files), read.map((path) => files.get(path)), neighbours, folders])
@@ -29,12 +29,13 @@ const description =
  * The top folders that `setup` seems to have gone through. One file read among unread ones of its kind was asked for by
  * name, as a package's version is, and so was a readme or a licence.
  */
-function scannedTops(read: string[], files: Files): Set<string> {
-  const [wasRead, telling] = [new Set(read), read.filter((path) => !description.test(path))]
+function findScannedFolders(read: string[], files: Files): Set<string> {
+  const wasRead = new Set(read)
+  const significant = read.filter((path) => !description.test(path))
   const passedOver = new Set([...files.keys()].filter((path) => !wasRead.has(path) && !isManifest(path)).map(kindOf))
-  const tops = telling.map(topOf)
-  const hasCompany = (top: string) => tops.indexOf(top) !== tops.lastIndexOf(top)
-  return new Set(telling.filter((path) => !passedOver.has(kindOf(path)) || hasCompany(topOf(path))).map(topOf))
+  const tops = significant.map(topOf)
+  const hasOtherRead = (top: string) => tops.indexOf(top) !== tops.lastIndexOf(top)
+  return new Set(significant.filter((path) => !passedOver.has(kindOf(path)) || hasOtherRead(topOf(path))).map(topOf))
 }
 
 /**
@@ -46,14 +47,15 @@ export async function watchReads(folder: string, files: Files): Promise<(() => s
     const stats = lstatSync(join(folder, path), { bigint: true, throwIfNoEntry: false })
     return `${stats?.atimeNs} ${stats?.ctimeNs}`
   }
-  const canary = '../canary'
-  writeFileSync(join(folder, canary), 'unread')
-  const before = new Map([...files.keys(), canary].map((path) => [path, timesOf(path)]))
+  // Reading this file shows whether the file system records access times.
+  const sentinel = '../sentinel'
+  writeFileSync(join(folder, sentinel), 'unread')
+  const before = new Map([...files.keys(), sentinel].map((path) => [path, timesOf(path)]))
   // The file system's clock moves in ticks.
   await sleep(20)
-  readFileSync(join(folder, canary))
-  const isTraced = timesOf(canary) !== before.get(canary)
-  rmSync(join(folder, canary))
+  readFileSync(join(folder, sentinel))
+  const isTraced = timesOf(sentinel) !== before.get(sentinel)
+  rmSync(join(folder, sentinel))
   if (!isTraced) return undefined
   return () => [...files.keys()].filter((path) => !isManifest(path) && timesOf(path) !== before.get(path))
 }

@@ -19,7 +19,7 @@ const outage = new RegExp(
 
 export interface InstallFailure {
   message: string
-  /** Whether it reads like trouble with a registry or the machine, and not with the tree. */
+  /** Whether it reads like a problem with a registry or the machine, and not with the tree. */
   isOutage: boolean
 }
 
@@ -31,38 +31,38 @@ export class SetupFailed extends CannotRunError {
 }
 
 /** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */
-export async function install(host: Runtime, place: TreeFolders, caches: string, read: string[] = []) {
+export async function install(runtime: Runtime, folders: TreeFolders, caches: string, read: string[] = []) {
   try {
-    return await runSetup(host, place, caches, read)
+    return await runSetup(runtime, folders, caches, read)
   } finally {
-    withholdLogins(host.setupConfig, place.folder, host.sandboxPolicy.allow)
+    withholdLogins(runtime.setupConfig, folders.folder, runtime.sandboxPolicy.allow)
   }
 }
 
-async function runSetup(host: Runtime, place: TreeFolders, caches: string, read: string[]) {
-  const { setup, python } = host.setupConfig
-  const bounds = { ...host.sandboxPolicy, allow: allowedForSetup(host.sandboxPolicy.allow) }
-  mkdirSync(place.virtualenv, { recursive: true })
+async function runSetup(runtime: Runtime, folders: TreeFolders, caches: string, read: string[]) {
+  const { setup, python } = runtime.setupConfig
+  const sandboxPolicy = { ...runtime.sandboxPolicy, allow: allowedForSetup(runtime.sandboxPolicy.allow) }
+  mkdirSync(folders.virtualenv, { recursive: true })
   const run = (argv: string[], cwd: string) => {
-    const view = prepareOpenSpec(bounds, {
-      write: [place.folder, place.virtualenv],
+    const spec = prepareOpenSpec(sandboxPolicy, {
+      write: [folders.folder, folders.virtualenv],
       read,
       home: { store: caches, keep: true },
     })
     // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
-    const env = { UV_COMPILE_BYTECODE: '1', ...buildVariables({ ...host, sandboxPolicy: bounds }, place, false) }
-    return runToCompletion(host, { argv, cwd, env, timeoutMs: limitMs }, view)
+    const env = { UV_COMPILE_BYTECODE: '1', ...buildVariables({ ...runtime, sandboxPolicy }, folders, false) }
+    return runToCompletion(runtime, { argv, cwd, env, timeoutMs: limitMs }, spec)
   }
-  if (python?.installs && listFolder(place.virtualenv).length === 0) {
+  if (python?.installs && listFolder(folders.virtualenv).length === 0) {
     // Where this fails, as it does with no Python, `setup` still runs, and says what it lacks.
     const script = readFileSync(assetPath('python-environment.py'), 'utf8')
-    await run(['python3', '-E', '-c', `import sys; sys.path.pop(0)\n${script}`, place.virtualenv], place.folder)
+    await run(['python3', '-E', '-c', `import sys; sys.path.pop(0)\n${script}`, folders.virtualenv], folders.folder)
   }
   if (!setup) return undefined
-  host.onActivity(`setup: ${setup}`)
-  const exit = await run(['/bin/sh', '-c', setup], place.folder)
+  runtime.onActivity(`setup: ${setup}`)
+  const exit = await run(['/bin/sh', '-c', setup], folders.folder)
   if (exit.code === 0) return undefined
-  const output = plainText(outputOf(exit)).replaceAll(`${place.folder}/`, '')
+  const output = plainText(outputOf(exit)).replaceAll(`${folders.folder}/`, '')
   const ending = exit.ended ? `did not finish within ${formatDuration(limitMs)}` : `exited with ${exit.code}`
   const failure: InstallFailure = {
     // npm gives the cause first, and pip last.

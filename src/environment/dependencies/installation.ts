@@ -7,7 +7,7 @@ import { buildVariables, chooseVirtualenv, type TreeFolders, type Variables } fr
 import { copyInto } from './copies.js'
 import { inputs, inputsKey, type SetupInputs, watchReads } from './inputs.js'
 import { type InstallFailure, install } from './install.js'
-import { holdsCopyOf } from './python.js'
+import { holdsBuiltCopy } from './python.js'
 
 const stamps = z.record(z.string(), z.string())
 const record = z.object({
@@ -32,15 +32,15 @@ export class Installation implements TreeFolders {
   #record: z.infer<typeof record> | undefined
 
   constructor(
-    private readonly host: Runtime,
+    private readonly runtime: Runtime,
     private readonly home: string,
   ) {
-    this.folder = join(home, 'tree', folderNameOf(host.setupConfig.root))
+    this.folder = join(home, 'tree', folderNameOf(runtime.setupConfig.root))
     this.virtualenv = join(home, 'virtualenv')
     this.#record = readJson(join(home, 'record.json'), record)
     const files = readJson(join(home, 'written.json'), written)
-    this.checkout = new Checkout(host.store, this.folder, this.#record?.extras.tree, files)
-    this.#packages = new Checkout(host.store, this.virtualenv, this.#record?.extras.virtualenv)
+    this.checkout = new Checkout(runtime.store, this.folder, this.#record?.extras.tree, files)
+    this.#packages = new Checkout(runtime.store, this.virtualenv, this.#record?.extras.virtualenv)
   }
 
   get isEmpty(): boolean {
@@ -48,14 +48,14 @@ export class Installation implements TreeFolders {
   }
 
   variables(given: Variables): Variables {
-    return buildVariables(this.host, this, !this.#record?.isBuiltCopy, given)
+    return buildVariables(this.runtime, this, !this.#record?.isBuiltCopy, given)
   }
 
   serves(source: Files): boolean {
     return this.#record !== undefined && this.#record.key === this.#keyOf(this.#record.inputs, source)
   }
 
-  /** Lays a tree beside the dependencies. Returns false if those are no longer as `setup` left them. */
+  /** Checks a tree out beside the dependencies. Returns false if those are no longer as `setup` left them. */
   async checkOut(files: Files): Promise<boolean> {
     const intact = await Promise.all([this.checkout.reset(files), this.#packages.reset(new Map())])
     return intact.every(Boolean)
@@ -76,25 +76,25 @@ export class Installation implements TreeFolders {
 
   /** Starts again from an empty folder, so that no sealed file and nothing that a check wrote is present. */
   async reinstall(source: Files, caches: string): Promise<InstallFailure | undefined> {
-    const { store, setupConfig: recipe } = this.host
+    const { store, setupConfig } = this.runtime
     this.#record = undefined
     removePath(join(this.home, 'record.json'))
     emptyFolder(this.home)
     this.checkout = new Checkout(store, this.folder)
     this.#packages = new Checkout(store, this.virtualenv)
     await this.checkout.reset(source)
-    copyInto(recipe, this.folder)
-    const reads = recipe.setup ? await this.#beforeSetup(source) : () => []
-    const failure = await install(this.host, this, caches)
+    copyInto(setupConfig, this.folder)
+    const reads = setupConfig.setup ? await this.#beforeSetup(source) : () => []
+    const failure = await install(this.runtime, this, caches)
     if (failure) return failure
     const read = reads?.()
     for (const path of ['.git', ...runnerCaches]) this.#remove(path)
 
     const extras = { tree: this.checkout.keepExtras(source), virtualenv: this.#packages.keepExtras(new Map()) }
-    const virtualenv = chooseVirtualenv(this.host, this)
-    const isBuiltCopy = virtualenv !== undefined && holdsCopyOf(virtualenv, this.folder)
+    const virtualenv = chooseVirtualenv(this.runtime, this)
+    const isBuiltCopy = virtualenv !== undefined && holdsBuiltCopy(virtualenv, this.folder)
     const isDependency = (path: string) =>
-      path.split('/').includes('node_modules') || [...recipe.copies, '.venv'].some((copy) => isWithin(path, copy))
+      path.split('/').includes('node_modules') || [...setupConfig.copies, '.venv'].some((copy) => isWithin(path, copy))
     const guessed = !isBuiltCopy && Object.keys(extras.tree).every(isDependency) ? [] : 'everything'
     const used = read ?? guessed
     this.#record = { key: this.#keyOf(used, source), inputs: used, isBuiltCopy, extras }
@@ -111,15 +111,15 @@ export class Installation implements TreeFolders {
   }
 
   #remove(path: string): void {
-    const place = join(this.folder, path)
-    const isBehindLink = realPath(dirname(place)) !== dirname(place)
-    if (!isBehindLink) removePath(place)
+    const target = join(this.folder, path)
+    const isBehindLink = realPath(dirname(target)) !== dirname(target)
+    if (!isBehindLink) removePath(target)
   }
 
   #keyOf(read: SetupInputs, source: Files): string {
-    const { root, setup, isPinned, env, copies, python } = this.host.setupConfig
+    const { root, setup, isPinned, env, copies, python } = this.runtime.setupConfig
     const copied = copies.map((path) => [path, readStamp(realPath(join(root, path)))])
-    const tools = [process.env.PATH, process.version, this.host.setupConfig.image ?? this.host.sandbox.name]
+    const tools = [process.env.PATH, process.version, this.runtime.setupConfig.image ?? this.runtime.sandbox.name]
     return hashOf([setup, env, python, copied, tools, setup && !isPinned ? inputsKey(read, source) : ''])
   }
 }

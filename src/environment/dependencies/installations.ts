@@ -17,30 +17,30 @@ export class Installations {
   /** What `setup` downloaded, and what runners compiled. */
   readonly downloads: string
   readonly compiled: string
-  /** What is loaded into checks to watch them. They cannot write here. */
+  /** Scripts that are loaded into checks to detect tampering. They cannot write here. */
   readonly guard: string
   /** Where services keep their data. */
   readonly data: string
   /** The services that run from a checkout. Only one tree's run at a time. */
   services: Services | undefined
-  /** How often a tree has been laid. */
+  /** Grows whenever a checkout may have changed, so that its user can tell that it must check out again. */
   generation = 0
   readonly #home: string
   readonly #lock: Lock
   /** The most recently used comes first. */
   #all: Installation[]
 
-  constructor(host: Runtime) {
-    ;[this.#home, this.#lock] = firstFree(projectFolder(host.setupConfig.root))
+  constructor(runtime: Runtime) {
+    ;[this.#home, this.#lock] = lockFirstFree(projectFolder(runtime.setupConfig.root))
     this.downloads = join(this.#home, 'downloads')
     this.compiled = join(this.#home, 'compiled')
     this.data = join(this.#home, 'services')
     this.guard = join(this.#home, 'guard')
     for (const folder of [this.compiled, this.guard]) mkdirSync(folder, { recursive: true })
-    this.#all = Array.from({ length: kept }, (_, index) => new Installation(host, join(this.#home, String(index))))
+    this.#all = Array.from({ length: kept }, (_, index) => new Installation(runtime, join(this.#home, String(index))))
   }
 
-  /** Lays `files` out with the dependencies of `source`, which is the same tree without sealed files. */
+  /** Checks `files` out with the dependencies of `source`, which is the same tree without sealed files. */
   async checkOut(source: Files, files: Files, { fresh = false } = {}): Promise<CheckoutResult> {
     await this.services?.stop()
     this.generation++
@@ -54,14 +54,14 @@ export class Installations {
     return { kind: 'ready', installation }
   }
 
-  /** Spares the next `lay` its pass over the last checkout. Only for a time when nothing can write there. */
+  /** Scans the last checkout now, so that the next `checkOut` need not. Only for a time when nothing can write there. */
   prescan(): void {
-    // No stage may go on with the tree that it has laid.
+    // Whoever has a tree checked out must not go on using it.
     this.generation++
     try {
       this.#all[0]?.prescan()
     } catch {
-      // The next `lay` meets the same trouble, and has somebody to tell.
+      // The next `checkOut` meets the same error, and reports it.
     }
   }
 
@@ -77,7 +77,7 @@ export class Installations {
   }
 }
 
-function firstFree(project: string): [string, Lock] {
+function lockFirstFree(project: string): [string, Lock] {
   for (let number = 0; ; number++) {
     const home = join(project, 'graders', String(number))
     const lock = tryLock(home)

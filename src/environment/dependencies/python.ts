@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { basename, join, posix } from 'node:path'
-import { listFolder } from '../../support/index.js'
+import { listFolder, readOrEmpty } from '../../support/index.js'
 
 const manifest = /(^|\/)(pyproject\.toml|setup\.py|setup\.cfg)$/
 const notSource = /^(\.|tests?$|testing$|docs?$|examples?$|bench|scripts?$|tools?$|vendor$|third_party$)/
@@ -28,11 +28,11 @@ export function findVirtualenv(folder: string): string | undefined {
 }
 
 /** Whether a virtualenv holds a built copy of the project in `folder`, which may have compiled parts that the tree lacks. */
-export function holdsCopyOf(virtualenv: string, folder: string): boolean {
+export function holdsBuiltCopy(virtualenv: string, folder: string): boolean {
   const sites = listFolder(join(virtualenv, 'lib')).map((version) => join(virtualenv, 'lib', version, 'site-packages'))
   const origins = sites.flatMap((site) => listFolder(site).map((name) => join(site, name, 'direct_url.json')))
   return origins.some((path) => {
-    const origin = existsSync(path) ? readFileSync(path, 'utf8') : ''
+    const origin = readOrEmpty(path).toString()
     return origin.includes(`${encodeURI(folder)}"`) && !/"editable":\s*true/.test(origin)
   })
 }

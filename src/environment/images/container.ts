@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, openSync, readdirSync } from 'node:fs'
+import { closeSync, openSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
 import {
@@ -11,7 +11,7 @@ import {
   runProcess,
 } from '../../sandbox/index.js'
 import type { FileEntry, Store } from '../../store/index.js'
-import { CannotRunError, isWithin, listFolder, realPath } from '../../support/index.js'
+import { CannotRunError, isRealFolder, isWithin, listFolder, realPath } from '../../support/index.js'
 import { type ContainerLayer, readLayer } from './layer.js'
 import { type BindMount, planMounts, removeMountPoints, systemMounts } from './mounts.js'
 import {
@@ -19,18 +19,18 @@ import {
   mergedFolder,
   type NamespaceKeeper,
   requireProgram,
+  startContainerProcess,
   startKeeper,
-  startUntil,
   upperFolder,
 } from './namespace-keeper.js'
-import { endAll, isAlive, killAllBut, processesUnder } from './processes.js'
+import { endAll, isAlive, killAllBut, listProcesses } from './processes.js'
 import { type RootFileSystem, usualPath } from './root.js'
 import { type ContainerUser, findUser, switchUserPrefix } from './users.js'
 
 export interface ContainerOptions {
   /** Places of this machine to cover, wherever they would show. */
   hidden: string[]
-  /** A way out to the addresses that `admits` lets through and to the `local` ports, or another container's network. */
+  /** A route to the addresses that `admits` lets through and to the `local` ports, or another container's network. */
   network?: { admits(address: NetworkAddress): boolean; local: NetworkAddress[] } | Container
 }
 
@@ -40,9 +40,9 @@ interface ContainerCommand extends Omit<Command, 'asNobody'> {
 }
 
 // The first process adopts the others, and cannot be killed from inside.
-const idling = `echo ready; while sleep 86400 || [ $? -gt 128 ]; do :; done`
-// These would act on the programs that set the container up, so they are set last.
-const steering = /^(PATH|LD_\w+|GCONV_PATH|LOCPATH|BASH_ENV|ENV)$/
+const idleScript = `echo ready; while sleep 86400 || [ $? -gt 128 ]; do :; done`
+// These would affect the programs that set the container up, so they are set last.
+const affectsLaunchers = /^(PATH|LD_\w+|GCONV_PATH|LOCPATH|BASH_ENV|ENV)$/
 
 /** A root file system under a writable layer, with its own processes and loopback. What a command starts lives on in it. */
 export class Container {
@@ -56,14 +56,14 @@ export class Container {
   private constructor(
     readonly root: RootFileSystem,
     private readonly home: string,
-    private readonly holder: NamespaceKeeper,
+    private readonly keeper: NamespaceKeeper,
     private readonly hidden: string[],
     private readonly end: () => void,
   ) {
-    this.top = `/proc/${holder.pid}/root${mergedFolder(home)}`
+    this.top = `/proc/${keeper.pid}/root${mergedFolder(home)}`
   }
 
-  /** Starts on the layer that lies at `upperIn(home)`. */
+  /** Starts on the layer that lies at `upperFolder(home)`. */
   static async start(root: RootFileSystem, home: string, { hidden, network }: ContainerOptions): Promise<Container> {
     for (const path of systemMounts) makeFolder(upperFolder(home), path)
     const ending = new AbortController()
@@ -73,15 +73,15 @@ export class Container {
       gateway?.close()
     }
     try {
-      const beside = network instanceof Container ? network.holder : undefined
+      const beside = network instanceof Container ? network.keeper : undefined
       if (network && !(network instanceof Container))
         gateway = await openGateway(network.admits, network.local.filter(isLoopback))
-      const holder = await startKeeper(root, home, { gateway: gateway?.folder, beside, signal: ending.signal })
-      const container = new Container(root, home, holder, hidden, end)
+      const keeper = await startKeeper(root, home, { gateway: gateway?.folder, beside, signal: ending.signal })
+      const container = new Container(root, home, keeper, hidden, end)
       const first = [requireProgram('bwrap'), '--unshare-pid', '--as-pid-1', '--die-with-parent', '--info-fd', '4']
-      const view = [...container.#view([]).argv, '--chdir', '/', '--', '/bin/sh', '-c', idling]
-      const argv = [...holder.commandPrefix, '/bin/sh', '-c', 'exec "$@" 4>&1', 'sh', ...first, ...view]
-      container.#first = (await startUntil(argv, /"child-pid": (\d+).*ready\n/s, ending.signal))[1] ?? ''
+      const mounts = [...container.#planMounts([]).argv, '--chdir', '/', '--', '/bin/sh', '-c', idleScript]
+      const argv = [...keeper.commandPrefix, '/bin/sh', '-c', 'exec "$@" 4>&1', 'sh', ...first, ...mounts]
+      container.#first = (await startContainerProcess(argv, /"child-pid": (\d+).*ready\n/s, ending.signal))[1] ?? ''
       return container
     } catch (error) {
       end()
@@ -91,7 +91,7 @@ export class Container {
 
   /** Whether a command has left a process behind. */
   get isBusy(): boolean {
-    return processesUnder(this.#first).length > 0
+    return listProcesses(this.#first).length > 0
   }
 
   get isUp(): boolean {
@@ -103,31 +103,28 @@ export class Container {
     return user.uid === 0 ? { ...user, home: this.root.home ?? user.home } : user
   }
 
-  /** Runs a command as root, or as `user`. One that is ended takes along all that it started. */
+  /** Runs a command as root, or as `user`. If it is ended early, so is all that it started. */
   async run({ user: written, binds = [], ...command }: ContainerCommand): Promise<Exit> {
     const user = this.findUser(written)
-    const variables = Object.entries({ HOME: user.home, ...command.env, ...proxySettings(this.holder.proxy) })
-    const late = variables.flatMap(([name, value]) => (steering.test(name) ? `export ${name}=${quote([value])};` : []))
-    const env = { ...Object.fromEntries(variables.filter(([name]) => !steering.test(name))), PATH: usualPath }
-    const view = this.#view(binds, user.uid)
+    const variables = Object.entries({ HOME: user.home, ...command.env, ...proxySettings(this.keeper.proxy) })
+    const late = variables.flatMap(([name, value]) =>
+      affectsLaunchers.test(name) ? `export ${name}=${quote([value])};` : [],
+    )
+    const env = { ...Object.fromEntries(variables.filter(([name]) => !affectsLaunchers.test(name))), PATH: usualPath }
+    const plan = this.#planMounts(binds, user.uid)
+    // An agent may have removed the working folder, and is still to be graded.
+    const enter = `exec 9<&-; cd "$0" 2>/dev/null || { mkdir -p "$0" && cd "$0"; } || exit 1; ${late.join(' ')} exec "$@"`
     const argv = [
-      ...[...this.holder.commandPrefix, '/bin/sh', '-c', `exec "$@" 9</proc/${this.#first}/ns/pid`, 'sh'],
-      ...[requireProgram('bwrap'), '--pidns', '9', ...view.argv, '--chdir', '/', '--', ...switchUserPrefix(user)],
-      // An agent may have removed the working folder, and is still to be graded.
-      ...[
-        '/bin/sh',
-        '-c',
-        `exec 9<&-; cd "$0" 2>/dev/null || { mkdir -p "$0" && cd "$0"; } || exit 1; ${late.join(' ')} exec "$@"`,
-        command.cwd,
-        ...command.argv,
-      ],
+      ...[...this.keeper.commandPrefix, '/bin/sh', '-c', `exec "$@" 9</proc/${this.#first}/ns/pid`, 'sh'],
+      ...[requireProgram('bwrap'), '--pidns', '9', ...plan.argv, '--chdir', '/', '--', ...switchUserPrefix(user)],
+      ...['/bin/sh', '-c', enter, command.cwd, ...command.argv],
     ]
-    const before = processesUnder(this.#first)
+    const before = listProcesses(this.#first)
     const exit = await runProcess({ ...command, argv, cwd: '/', env })
-    if (exit.ended && !(await killAllBut(before, this.#first, this.holder))) this.stop()
+    if (exit.ended && !(await killAllBut(before, this.#first, this.keeper))) this.stop()
     if (!exit.ended && !exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr))
       throw new CannotRunError(`A command did not start in the container. ${exit.stderr.trim()}`)
-    this.#points.push(...view.points)
+    this.#points.push(...plan.points)
     if (this.isUp && !this.isBusy) removeMountPoints(this.top, this.#points.splice(0))
     return exit
   }
@@ -138,7 +135,8 @@ export class Container {
     const fixed = [...systemMounts, ...this.root.shown, ...this.hidden]
     const held = openSync(upper, 'r')
     try {
-      const [skips, lostIn] = [(path: string) => fixed.includes(`/${path}`), (path: string) => this.#lostIn(`/${path}`)]
+      const skips = (path: string) => fixed.includes(`/${path}`)
+      const lostIn = (path: string) => this.#lostIn(`/${path}`)
       return { ...(await readLayer(store, held, { skips, lostIn, known: this.#known })), wasBusy: this.isBusy }
     } finally {
       closeSync(held)
@@ -152,11 +150,14 @@ export class Container {
     this.end()
   }
 
-  /** The overlay marks such a folder with an attribute that Node cannot read, so its effect is looked at instead. */
+  /**
+   * The names that a folder lost by being removed and made again. The overlay marks such a folder with an attribute that
+   * Node cannot read, so the folder is compared with the one below it.
+   */
   #lostIn(path: string): string[] {
-    const lower = this.root.lowers.find(({ at }) => isWithin(path, at) && !this.holder.readOnly.includes(at))
+    const lower = this.root.lowers.find(({ at }) => isWithin(path, at) && !this.keeper.readOnly.includes(at))
     const below = lower && join(lower.source, path.slice(lower.at.length))
-    if (!below || realPath(below) !== below || !lstatSync(below, { throwIfNoEntry: false })?.isDirectory()) return []
+    if (!below || realPath(below) !== below || !isRealFolder(below)) return []
     try {
       const present = new Set([this.top, upperFolder(this.home)].flatMap((top) => readdirSync(join(top, path))))
       return listFolder(below).filter((name) => !present.has(name))
@@ -166,9 +167,9 @@ export class Container {
     }
   }
 
-  #view(binds: BindMount[], uid = 0) {
-    const { root, top, hidden, holder } = this
-    return planMounts({ root, top, hidden, merged: mergedFolder(this.home), readOnly: holder.readOnly }, binds, uid)
+  #planMounts(binds: BindMount[], uid = 0) {
+    const { root, top, hidden, keeper } = this
+    return planMounts({ root, top, hidden, merged: mergedFolder(this.home), readOnly: keeper.readOnly }, binds, uid)
   }
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { basename, join, posix, relative } from 'node:path'
 import ignore from 'ignore'
 import picomatch from 'picomatch'
@@ -9,10 +9,12 @@ import {
   emptyFolder,
   formatDuration,
   Interrupted,
+  isFolder,
   isWithin,
   listFolder,
   messageOf,
   oneLine,
+  readOrEmpty,
   realPath,
 } from '../../support/index.js'
 import type { Container } from './container.js'
@@ -124,8 +126,8 @@ export class DockerfileInterpreter {
     if (!target.startsWith('/')) this.#made.workdir ||= '/'
     const sources = words.filter((word) => !word.startsWith('<<')).flatMap((word) => this.#find(word))
     const staged = emptyFolder(join(this.options.scratch, 'copy'))
-    const [isLeftOut, to] = [dockerIgnores(this.context), posix.resolve(this.#made.workdir || '/', target)]
-    const isFolder = (path: string) => statSync(path).isDirectory()
+    const [isLeftOut, to] = [readDockerIgnore(this.context), posix.resolve(this.#made.workdir || '/', target)]
+
     const archives = sources.filter((path) => name === 'ADD' && archive.test(path))
     for (const path of archives) await runWithFiles(this.container, path, 'mkdir -p "$1"; tar -xf "$0" -C "$1"', to)
     for (const path of sources.filter((each) => !archives.includes(each)))
@@ -142,7 +144,7 @@ export class DockerfileInterpreter {
     const matches = picomatch(relative(this.context, path) || '.', { dot: true, nobrace: true })
     const found = existsSync(path)
       ? [path]
-      : listPathsUnder(this.context, dockerIgnores(this.context)).filter((each) =>
+      : listPathsUnder(this.context, readDockerIgnore(this.context)).filter((each) =>
           matches(relative(this.context, each)),
         )
     const inside = found.filter((each) => existsSync(each) && isWithin(realPath(each), realPath(this.context)))
@@ -153,14 +155,11 @@ export class DockerfileInterpreter {
 }
 
 /** Docker's patterns are git's, but all of them start at the top. */
-function dockerIgnores(context: string): (path: string) => boolean {
-  const file = join(context, '.dockerignore')
-  const lines = existsSync(file) ? readFileSync(file, 'utf8').split(/\r?\n/) : []
+function readDockerIgnore(context: string): (path: string) => boolean {
+  const lines = readOrEmpty(join(context, '.dockerignore')).toString().split(/\r?\n/)
   const patterns = lines
     .filter((line) => /^\s*[^#\s]/.test(line))
     .map((line) => line.trim().replace(/^(!?)(\.?\/)?/, '$1/'))
   const rules = ignore().add(patterns)
-  return (path) => isWithin(path, context) && rules.ignores(relative(context, path) + (isDirectory(path) ? '/' : ''))
+  return (path) => isWithin(path, context) && rules.ignores(relative(context, path) + (isFolder(path) ? '/' : ''))
 }
-
-const isDirectory = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory()

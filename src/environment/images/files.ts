@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import * as fs from 'node:fs'
-import { basename, dirname, isAbsolute, join } from 'node:path'
+import { dirname, isAbsolute, join } from 'node:path'
 import { outputOf } from '../../sandbox/index.js'
-import { CannotRunError, isWithin, listFolder, realPath, removePath } from '../../support/index.js'
+import { CannotRunError, isRealFolder, isWithin, listFolder, realPath, removePath } from '../../support/index.js'
 import type { Container } from './container.js'
 import { tieoffFolder } from './mounts.js'
 import { usualPath } from './root.js'
@@ -38,17 +38,17 @@ export function hashFiles(folder: string, paths = listPathsUnder(folder)): strin
 
 export interface CopyOptions {
   isLeftOut?(path: string): boolean
-  /** Links that lead out of this folder give way to what they point at. Without it, all links stay links. */
+  /** Links that lead out of this folder are replaced by what they point at. Without it, all links stay links. */
   within?: string
 }
 
 /** Copies a file, or a folder's contents over those of another, with their modes and times. */
-export function copyTree(from: string, to: string, staging: CopyOptions = {}): void {
-  const { within, isLeftOut } = staging
+export function copyTree(from: string, to: string, options: CopyOptions = {}): void {
+  const { within, isLeftOut } = options
   const target = fs.lstatSync(from).isSymbolicLink() ? fs.readlinkSync(from) : undefined
   const leaves = within && target && fs.existsSync(from) && (isAbsolute(target) || !isWithin(realPath(from), within))
   const stats = leaves || from === within ? fs.statSync(from) : fs.lstatSync(from)
-  if (!stats.isDirectory() || !fs.lstatSync(to, { throwIfNoEntry: false })?.isDirectory()) removePath(to)
+  if (!stats.isDirectory() || !isRealFolder(to)) removePath(to)
   fs.mkdirSync(stats.isDirectory() ? to : dirname(to), { recursive: true })
   if (stats.isSymbolicLink()) fs.symlinkSync(target ?? '', to)
   else if (stats.isFile()) {
@@ -57,7 +57,7 @@ export function copyTree(from: string, to: string, staging: CopyOptions = {}): v
     fs.utimesSync(to, stats.atime, stats.mtime)
   } else if (stats.isDirectory()) {
     for (const name of listFolder(from))
-      if (!isLeftOut?.(join(from, name))) copyTree(join(from, name), join(to, basename(name)), staging)
+      if (!isLeftOut?.(join(from, name))) copyTree(join(from, name), join(to, name), options)
     fs.chmodSync(to, (stats.mode & 0o777) | 0o700)
   }
 }
@@ -70,7 +70,7 @@ export async function runWithFiles(container: Container, source: string, script:
   if (exit.code !== 0) throw new CannotRunError(`Could not put files into ${words[0]}: ${outputOf(exit)}`)
 }
 
-/** Lays a staged folder's contents over a folder in a container. */
+/** Copies a folder's contents into a folder in a container. */
 export function upload(container: Container, source: string, target: string): Promise<void> {
   const script = 'mkdir -p "$1"; to=$1; shift; cd "$0"; [ $# = 0 ] || cp -af -- "$@" "$to/"'
   return runWithFiles(container, source, script, target, ...listFolder(source))

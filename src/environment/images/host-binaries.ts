@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { quote } from 'shell-quote'
 import { findProgram } from '../../sandbox/index.js'
-import { listFolder, realPath } from '../../support/index.js'
+import { listFolder, memoize, readOrEmpty, realPath } from '../../support/index.js'
 import { type BindMount, tieoffFolder } from './mounts.js'
 
 /** Programs of this machine, made to run inside an image. */
@@ -11,38 +11,42 @@ export interface HostBinaries {
   binds: BindMount[]
   /** To go last on PATH. */
   folder: string
-  /** A command line that names them by their places here. */
+  /** Rewrites a command line to name them by their paths inside the image. */
   inside(argv: string[]): string[]
 }
 
 const folder = `${tieoffFolder}/bin`
 const systemBin = /^(\/usr(\/local)?)?\/s?bin$/
 
-/** Brings this machine's Node and these programs along, each with its installation. `scratch` is a folder for these alone. */
+/** Prepares the mounts for this machine's Node and these programs, each with its installation. `scratch` is a folder for these alone. */
 export function prepareHostBinaries(programs: string[], scratch: string): HostBinaries {
-  const node = nodeOf(scratch)
+  const node = prepareNode(scratch)
   for (const program of programs)
     if (!existsSync(join(scratch, basename(program)))) symlinkSync(realPath(program), join(scratch, basename(program)))
   const place = (word: string) =>
     word === process.execPath ? `${folder}/node` : programs.includes(word) ? realPath(word) : word
   return {
-    binds: [{ path: folder, source: scratch }, ...node, ...programs.flatMap(installationOf).map((path) => ({ path }))],
+    binds: [
+      { path: folder, source: scratch },
+      ...node,
+      ...programs.flatMap(findInstallation).map((path) => ({ path })),
+    ],
     folder,
     inside([first = '', ...rest]) {
       // The image's own Node may be too old for an agent.
-      const isScript = programs.includes(first) && /^#!.*\bnode\s*$/.test(firstLineOf(first))
+      const isScript = programs.includes(first) && /^#!.*\bnode\s*$/.test(readFirstLine(first))
       return [...(isScript ? [`${folder}/node`] : []), place(first), ...rest.map(place)]
     },
   }
 }
 
 /** Node runs on the image's libraries where it can, and otherwise on this machine's, where it must be told its path. */
-function nodeOf(scratch: string): BindMount[] {
+function prepareNode(scratch: string): BindMount[] {
   const [node, lib] = [`${tieoffFolder}/node`, `${tieoffFolder}/lib`]
   // An agent's script would get the one on PATH, which may be newer than tieoff's. A version manager's shim is no use.
   const onPath = realPath(findProgram('node') ?? process.execPath)
-  const source = basename(onPath) === 'node' && librariesOf(onPath).length > 0 ? onPath : realPath(process.execPath)
-  const libraries = librariesOf(source)
+  const source = basename(onPath) === 'node' && listLibraries(onPath).length > 0 ? onPath : realPath(process.execPath)
+  const libraries = listLibraries(source)
   const loader = libraries.find((path) => /\/ld-[^/]*$/.test(path))
   const withOwn = loader ? `${quote([join(lib, basename(loader))])} --library-path ${lib} ` : ''
   const script = `#!/bin/sh\n${node} --version >/dev/null 2>&1 && exec ${node} "$@"\nexec ${withOwn}${node} --require ${folder}/own-path.cjs "$@"\n`
@@ -55,24 +59,17 @@ function nodeOf(scratch: string): BindMount[] {
   return [{ path: node, source }, ...brought]
 }
 
-const linked = new Map<string, string[]>()
-
-function librariesOf(program: string): string[] {
-  if (!linked.has(program)) linked.set(program, askLoader(program))
-  return linked.get(program) ?? []
-}
-
-function askLoader(program: string): string[] {
+const listLibraries = memoize((program): string[] => {
   try {
     const listing = execFileSync('ldd', [program], { encoding: 'utf8', stdio: 'pipe' })
     return [...listing.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path)
   } catch {
     return []
   }
-}
+})
 
 /** What a program needs besides a system's libraries: its packages, or its virtualenv and that one's Python. */
-function installationOf(program: string): string[] {
+function findInstallation(program: string): string[] {
   const path = realPath(program)
   const packages = /^.*?\/lib\/node_modules\/(@[^/]+\/)?[^/]+|^.*?\/node_modules(?=\/)/.exec(path)?.[0]
   if (packages) return [packages]
@@ -87,6 +84,6 @@ function installationOf(program: string): string[] {
   return [top, python, ...links, join(dirname(home), 'lib', basename(python))]
 }
 
-function firstLineOf(path: string): string {
-  return statSync(path).size < 50_000_000 ? (readFileSync(path).toString('utf8', 0, 200).split('\n')[0] ?? '') : ''
+function readFirstLine(path: string): string {
+  return readOrEmpty(path, { mostBytes: 50_000_000 }).toString('utf8', 0, 200).split('\n')[0] ?? ''
 }

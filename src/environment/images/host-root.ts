@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, statSync, symlinkSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import {
   findAbsolutePaths,
@@ -8,12 +8,12 @@ import {
   searchPath,
   temporaryFolders,
 } from '../../sandbox/index.js'
-import { isWithin, listFolder, outermost, realPath } from '../../support/index.js'
+import { isFile, isRealFolder, isWithin, listFolder, outermost, realPath } from '../../support/index.js'
 import { type RootFileSystem, usualPath } from './root.js'
 import { canSwitchUsers } from './users.js'
 
 const system = ['/usr', '/etc', '/opt', '/nix', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32']
-// Many a RUN line removes apt's lists on its way, which an ordinary user could not do to this machine's.
+// Many RUN lines remove apt's lists, which an ordinary user could not do to this machine's.
 const packageRecords = ['/var/lib/dpkg', ...(canSwitchUsers() ? ['/var/lib/apt'] : [])]
 const besideTools = ['.rustup', '.config/pip', '.config/uv', '.config/go', '.pip', '.m2']
 const settingsFiles = ['.npmrc', '.yarnrc', '.condarc']
@@ -21,12 +21,10 @@ const toolVariable =
   /^(LANG|LC_\w+|TZ|LD_LIBRARY_PATH|VIRTUAL_ENV|(PYTHON|NODE_|GO|RUST|CARGO_|JAVA_|MAVEN_|PYENV_|PIP_|UV_|npm_config_)\w*|\w+_(CERTS?|BUNDLE|CERT_FILE|CERT_DIR))$/i
 const secret = /KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|^GOOGLE/i
 
-const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true
-
-/** The folders of this machine that a container has no part of, unless it is lent. */
+/** The folders of this machine that a container does not see, unless --lend names them. */
 export function listPrivateFolders(): string[] {
   const tops = listFolder('/').map((name) => `/${name}`)
-  const absent = tops.filter((top) => ![...system, '/proc', '/dev', '/sys', '/run'].includes(top) && isFolder(top))
+  const absent = tops.filter((top) => ![...system, '/proc', '/dev', '/sys', '/run'].includes(top) && isRealFolder(top))
   return [...absent, homeFolder(), ...temporaryFolders()]
 }
 
@@ -43,7 +41,7 @@ export function createHostRoot(hidden: string[]): RootFileSystem {
     ([name]) => toolVariable.test(name) && !secret.test(name),
   )
   const tools = [...findToolsIn(listPrivateFolders()).map(whole), ...besideTools.map((name) => join(home, name))]
-  const folders = outermost([...system, ...packageRecords, ...tools].filter(isFolder))
+  const folders = outermost([...system, ...packageRecords, ...tools].filter(isRealFolder))
   const isAbsent = (path: string) => ![...folders, ...hidden].some((folder) => isWithin(path, folder))
   const files = [
     ...settingsFiles.map((name) => join(home, name)),
@@ -54,7 +52,7 @@ export function createHostRoot(hidden: string[]): RootFileSystem {
     lowers: folders
       .filter((folder) => !hidden.some((other) => isWithin(folder, other)))
       .map((at) => ({ at, source: at })),
-    shown: files.filter((file) => isAbsent(file) && statSync(file, { throwIfNoEntry: false })?.isFile()),
+    shown: files.filter((file) => isAbsent(file) && isFile(file)),
     // The image's Python would not have been the system's, and what pip changes stays in the layer.
     env: {
       PIP_BREAK_SYSTEM_PACKAGES: '1',
@@ -70,7 +68,7 @@ export function createHostRoot(hidden: string[]): RootFileSystem {
 /** A link on the way to a folder of tools would not be there. */
 const reachable = (entry: string) => (system.some((top) => isWithin(entry, top)) ? entry : realPath(entry))
 
-/** Writes the first layer for `hostRoot`: what an image would have besides its programs. */
+/** Writes the first layer for `createHostRoot`: what an image would have besides its programs. */
 export function writeHostRootLayer(upper: string): void {
   // A folder of the layer's own can be written even by a user who may not write this machine's.
   const usual = ['bin', 'sbin', 'lib', 'share', 'src', 'include'].flatMap((name) => [
@@ -79,9 +77,10 @@ export function writeHostRootLayer(upper: string): void {
   ])
   const folders = ['/app', '/home', '/root', '/mnt', '/srv', '/run', '/var/log', '/var/cache/apt', homeFolder()]
   const shared = ['/tmp', '/var/tmp', '/run/lock']
-  for (const path of [...folders, ...shared, ...usual.filter(isFolder)])
+  for (const path of [...folders, ...shared, ...usual.filter(isRealFolder)])
     mkdirSync(join(upper, path), { recursive: true })
   for (const path of shared) chmodSync(join(upper, path), 0o1777)
   symlinkSync('/run', join(upper, 'var/run'))
-  for (const path of system) if (existsSync(path) && !isFolder(path)) symlinkSync(readlinkSync(path), join(upper, path))
+  for (const path of system)
+    if (existsSync(path) && !isRealFolder(path)) symlinkSync(readlinkSync(path), join(upper, path))
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, renameSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
@@ -12,10 +12,10 @@ import {
   hashOf,
   InputError,
   Interrupted,
-  makeParents,
   readJson,
   removePath,
   writeJson,
+  writeUnder,
 } from '../../support/index.js'
 import { hashFiles } from './files.js'
 import { type ImageSource, type RootFileSystem, usualPath } from './root.js'
@@ -23,17 +23,17 @@ import { canSwitchUsers } from './users.js'
 
 const tools = ['docker', 'podman', 'buildah']
 // A runtime may be absent, or need rights that a machine which is itself a container often lacks.
-const runtimeTrouble = /setrlimit|cgroup|OCI runtime|\b(crun|runc)\b|netavark|\bCNI\b|exec: no command/i
+const runtimeError = /setrlimit|cgroup|OCI runtime|\b(crun|runc)\b|netavark|\bCNI\b|exec: no command/i
 
 const words = z.array(z.string()).nullish()
 const config = z.object({ Env: words, Entrypoint: words, WorkingDir: z.string().nullish(), User: z.string().nullish() })
 
 type Run = (argv: string[], mayFail?: boolean) => Promise<Exit>
 
-const folderOf = ({ context, name }: ImageSource) =>
+const findImageFolder = ({ context, name }: ImageSource) =>
   join(stateFolder(), 'images', hashOf([name ?? hashFiles(context ?? ''), process.getuid?.()]))
 
-export const isImageExported = (source: ImageSource) => existsSync(folderOf(source))
+export const isImageExported = (source: ImageSource) => existsSync(findImageFolder(source))
 
 /** The first tool here that can make an image. Docker's client is of no use without its engine. */
 export async function findImageTool(): Promise<string | undefined> {
@@ -53,7 +53,7 @@ const usersEnvironment = () => ({ ...process.env }) as Record<string, string>
 
 /** Builds or pulls an image and exports it as a root file system, unless that has been done on this machine. */
 export async function prepareImageRoot(source: ImageSource, signal: AbortSignal): Promise<RootFileSystem> {
-  const folder = folderOf(source)
+  const folder = findImageFolder(source)
   if (!existsSync(folder)) await exportImage(source, folder, signal)
   const found = readJson(join(folder, 'config.json'), config)
   if (!found) throw new CannotRunError(`The image in ${folder} is damaged. Remove that folder.`)
@@ -92,12 +92,12 @@ async function exportImage(source: ImageSource, folder: string, signal: AbortSig
       const done = source.name ? 'pulled' : 'built'
       throw new CannotRunError(`${what} could not be ${done} by ${tool}:\n${clipStart(outputOf(made), 2000)}`)
     }
-    writeJson(join(draft, 'config.json'), config.parse(await archiveOf(tool, image, id, archive, run)))
+    writeJson(join(draft, 'config.json'), config.parse(await exportArchive(tool, image, id, archive, run)))
     const owners = canSwitchUsers() ? '--numeric-owner' : '--no-same-owner'
     await run(['tar', '-xpf', archive, '-C', root, owners, '--anchored', '--exclude=dev/*', '--exclude=./dev/*'])
     removePath(archive)
     chmodSync(root, 0o755)
-    nameLoopback(root)
+    writeHostsFile(root)
     if (!existsSync(folder)) renameSync(draft, folder)
   } finally {
     removePath(draft)
@@ -115,12 +115,12 @@ async function build(tool: string, image: string, context: string, run: Run): Pr
   const argv = [tool, tool === 'buildah' ? 'bud' : 'build', '--tag', image, '--file', join(context, 'Dockerfile')]
   if (tool === 'docker') return run([...argv, context], true)
   const first = await run([...argv, '--format', 'docker', context], true)
-  if (first.code === 0 || !runtimeTrouble.test(outputOf(first))) return first
+  if (first.code === 0 || !runtimeError.test(outputOf(first))) return first
   return run([...argv, '--format', 'docker', '--isolation', 'chroot', '--network', 'host', context], true)
 }
 
 /** Writes an image's files to `archive` by way of a container that never starts, and gives its settings. */
-async function archiveOf(tool: string, image: string, id: string, archive: string, run: Run): Promise<unknown> {
+async function exportArchive(tool: string, image: string, id: string, archive: string, run: Run): Promise<unknown> {
   const described = JSON.parse((await run([tool, 'inspect', '--type', 'image', image])).stdout)
   if (tool !== 'buildah') {
     await run([tool, 'create', '--name', id, image, 'true'])
@@ -134,8 +134,6 @@ async function archiveOf(tool: string, image: string, id: string, archive: strin
 }
 
 /** A container engine would supply this file as it starts a container. */
-function nameLoopback(root: string): void {
-  makeParents(root, 'etc/hosts')
-  removePath(join(root, 'etc/hosts'))
-  writeFileSync(join(root, 'etc/hosts'), `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`)
+function writeHostsFile(root: string): void {
+  writeUnder(root, 'etc/hosts', `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`)
 }

@@ -45,17 +45,17 @@ const under = (folder: string, name: Buffer) => Buffer.concat([Buffer.from(`${fo
 export interface LayerReadOptions {
   /** Paths here are the real ones, from the folder that is read. */
   skips?(path: string): boolean
-  /** The names that a folder has lost without a mark for each, by being removed and made again. */
+  /** The names that a folder has lost without a whiteout for each, by being removed and made again. */
   lostIn?(path: string): string[]
   /** The files that have been stored before, by their stamps. */
   known?: Map<string, FileEntry>
 }
 
-/** Stores what lies in a held folder, or the one `name` in it. Running processes cannot lead it outside. */
+/** Stores what lies in the folder that a descriptor refers to, or the one `name` in it. Running processes cannot lead it outside. */
 export async function readLayer(
   store: Store,
   folder: number,
-  reading: LayerReadOptions,
+  options: LayerReadOptions,
   name?: string,
 ): Promise<ContainerLayer> {
   const layer = emptyLayer()
@@ -66,7 +66,7 @@ export async function readLayer(
       // Storing blocks, and a large layer would silence a worker's heartbeats and the other attempts' proxies.
       if (Date.now() - pausedAt > longestBlockMs) pausedAt = await letOthersRun().then(Date.now)
       const path = prefix + storedName(each)
-      const inner = reading.skips?.(decodeLayerPath(path)) ? undefined : openPath(under(descriptorPath(held), each))
+      const inner = options.skips?.(decodeLayerPath(path)) ? undefined : openPath(under(descriptorPath(held), each))
       if (inner === undefined) continue
       try {
         await visit(inner, path, under(descriptorPath(held), each))
@@ -74,7 +74,7 @@ export async function readLayer(
         fs.closeSync(inner)
       }
     }
-    for (const lost of reading.lostIn?.(decodeLayerPath(prefix.slice(0, -1))) ?? [])
+    for (const lost of options.lostIn?.(decodeLayerPath(prefix.slice(0, -1))) ?? [])
       layer.facts.set(prefix + storedName(Buffer.from(lost)), removed)
   }
   const visit = async (held: number, path: string, place: Buffer) => {
@@ -87,13 +87,14 @@ export async function readLayer(
       layer.files.set(path, await store.add(fs.readlinkSync(place, 'buffer'), '120000'))
     } else if (stats.isDirectory()) {
       layer.facts.set(path, ['folder', mode, uid, gid, 0])
-      await unlocked(held, mode, 0o500, () => enter(held, `${path}/`))
+      await withOwnerRights(held, mode, 0o500, () => enter(held, `${path}/`))
     } else if (stats.isFile()) {
       layer.facts.set(path, ['file', mode, uid, gid, Number(stats.mtimeMs)])
-      const entry = reading.known?.get(stampOf(stats)) ?? (await unlocked(held, mode, 0o400, () => add(store, held)))
+      const entry =
+        options.known?.get(stampOf(stats)) ?? (await withOwnerRights(held, mode, 0o400, () => add(store, held)))
       layer.files.set(path, entry)
       // A file may be written again within the clock's tick.
-      if (Date.now() - Number(stats.ctimeMs) > 1000) reading.known?.set(stampOf(stats), entry)
+      if (Date.now() - Number(stats.ctimeMs) > 1000) options.known?.set(stampOf(stats), entry)
     }
   }
   await enter(folder, '', name === undefined ? undefined : [Buffer.from(name)])
@@ -107,7 +108,7 @@ async function add(store: Store, held: number): Promise<FileEntry> {
 }
 
 /** Code that was root inside may have taken away rights that its owner needs out here. */
-async function unlocked<T>(held: number, mode: number, needed: number, use: () => Promise<T>): Promise<T> {
+async function withOwnerRights<T>(held: number, mode: number, needed: number, use: () => Promise<T>): Promise<T> {
   if (canSwitchUsers() || (mode & needed) === needed) return use()
   fs.chmodSync(descriptorPath(held), mode | needed)
   return use().finally(() => fs.chmodSync(descriptorPath(held), mode))
@@ -154,22 +155,22 @@ export async function extractLayer(
   fs.mkdirSync(folder, { recursive: true })
   for (const [path, [kind]] of layer.facts) if (kind === 'folder') fs.mkdirSync(join(folder, path))
   await store.extract(layer.files, folder)
-  let mark: string | undefined
+  let whiteout: string | undefined
   for (const [path, [kind, mode, uid, gid, time]] of [...layer.facts].reverse()) {
     const place = join(folder, path)
     if (kind === 'removed') {
-      mark ??= makeMark(`${folder}.removed`)
-      fs.linkSync(mark, place)
+      whiteout ??= makeWhiteout(`${folder}.removed`)
+      fs.linkSync(whiteout, place)
     } else if (owners && canSwitchUsers()) fs.lchownSync(place, uid, gid)
     if (kind === 'file') fs.utimesSync(place, new Date(time), new Date(time))
     if (kind === 'file' || kind === 'folder') fs.chmodSync(place, owners ? mode : (mode & 0o777) | 0o600)
     if (basename(path).startsWith('%')) fs.renameSync(place, under(dirname(place), realName(basename(path))))
   }
-  if (mark) fs.rmSync(mark)
+  if (whiteout) fs.rmSync(whiteout)
 }
 
-/** An overlay marks a removed path with the device 0:0, which Node cannot make. */
-function makeMark(path: string): string {
+/** An overlay marks a removed path with a whiteout: the device 0:0, which Node cannot make. */
+function makeWhiteout(path: string): string {
   fs.rmSync(path, { force: true })
   execFileSync('mknod', [path, 'c', '0', '0'], { env: { PATH: '/usr/bin:/bin' } })
   return path

@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, rmdirSync, rmSync, statSync } from 'node:fs'
+import { existsSync, lstatSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isWithin, outermost, parentsOf } from '../../support/index.js'
+import { isFolder, isWithin, outermost, parentsOf } from '../../support/index.js'
 import type { RootFileSystem } from './root.js'
 import { resolveInRoot } from './rooted-paths.js'
 
@@ -20,32 +20,34 @@ const processors = '/sys/devices/system/cpu'
 // Those that Docker gives root, less devices and raw sockets. None lets it mount, or look into a process above it.
 const capabilities = 'CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP SETFCAP NET_BIND_SERVICE SYS_CHROOT'
 
-interface Scene {
+interface MountContext {
   root: RootFileSystem
-  /** The container's root, as its holder and as tieoff see it. */
+  /** The container's root, as its namespace keeper and as tieoff see it. */
   merged: string
   top: string
   readOnly: string[]
   hidden: string[]
 }
 
-interface Mounting {
+interface MountArguments {
   path: string
   how: string[]
 }
 
 /** bubblewrap's arguments for one command of the user `uid`, and the mount points that it will have to make. */
-export function planMounts(scene: Scene, binds: BindMount[], uid = 0): { argv: string[]; points: string[] } {
-  const { merged, top } = scene
-  const wanted = mountsOf(scene, binds).sort((a, b) => a.path.length - b.path.length)
+export function planMounts(context: MountContext, binds: BindMount[], uid = 0): { argv: string[]; points: string[] } {
+  const { merged, top } = context
+  const wanted = listMounts(context, binds).sort((a, b) => a.path.length - b.path.length)
   const placed = wanted.map(({ path, how }) => {
     // bubblewrap would follow a planted link from outside. One that lies under another mount must not count at all.
     const outer = wanted.find((other) => isWithin(path, other.path))?.path ?? path
     return { path: join(resolveInRoot(top, outer).path, path.slice(outer.length)), how }
   })
-  // The way to a mount may lead through a folder that is shut to a second user, who loses nothing if it is covered.
-  const shut = outermost(placed.flatMap(({ path }) => parentsOf(path)).filter((path) => isShut(join(top, path), uid)))
-  const mounts = [...shut.map((path) => ({ path, how: ['--tmpfs'] })), ...placed]
+  // The way to a mount may lead through a folder that is closed to a second user, who loses nothing if it is covered.
+  const closed = outermost(
+    placed.flatMap(({ path }) => parentsOf(path)).filter((path) => isClosedTo(join(top, path), uid)),
+  )
+  const mounts = [...closed.map((path) => ({ path, how: ['--tmpfs'] })), ...placed]
   const outer = outermost(mounts.map(({ path }) => path))
   const points = outer.flatMap((path) => [...parentsOf(path), path]).filter((path) => !existsSync(join(top, path)))
   const argv = [
@@ -58,11 +60,11 @@ export function planMounts(scene: Scene, binds: BindMount[], uid = 0): { argv: s
   return { argv, points: [...new Set(points)] }
 }
 
-function mountsOf({ root, readOnly, hidden }: Scene, binds: BindMount[]): Mounting[] {
+function listMounts({ root, readOnly, hidden }: MountContext, binds: BindMount[]): MountArguments[] {
   const all: BindMount[] = [...[processors, ...readOnly, ...root.shown].map((path) => ({ path })), ...binds]
   const present = all.filter(({ path, source = path }) => existsSync(source))
-  const inSight = [...root.lowers.filter(({ at }) => at !== '/').map(({ at }) => at), ...present.flatMap(ownPlace)]
-  const covered = hidden.filter((path) => existsSync(path) && inSight.some((folder) => isWithin(path, folder)))
+  const visible = [...root.lowers.filter(({ at }) => at !== '/').map(({ at }) => at), ...present.flatMap(ownPlace)]
+  const covered = hidden.filter((path) => existsSync(path) && visible.some((folder) => isWithin(path, folder)))
   // A mount point cannot be renamed, so nothing can be put in a hidden folder's place.
   const pins = [...new Set(covered.flatMap(parentsOf))]
     .filter((path) => present.some((bind) => bind.writable && !bind.source && isWithin(path, bind.path)))
@@ -73,11 +75,11 @@ function mountsOf({ root, readOnly, hidden }: Scene, binds: BindMount[]): Mounti
       path,
       how: [writable ? '--bind' : '--ro-bind', source],
     })),
-    ...covered.map((path) => ({ path, how: statSync(path).isDirectory() ? ['--tmpfs'] : ['--ro-bind', '/dev/null'] })),
+    ...covered.map((path) => ({ path, how: isFolder(path) ? ['--tmpfs'] : ['--ro-bind', '/dev/null'] })),
   ]
 }
 
-function isShut(folder: string, uid: number): boolean {
+function isClosedTo(folder: string, uid: number): boolean {
   const stats = uid === 0 ? undefined : lstatSync(folder, { throwIfNoEntry: false })
   return stats?.isDirectory() === true && stats.uid !== uid && (stats.mode & 0o011) === 0
 }

@@ -1,26 +1,25 @@
-import { lstatSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
-import { findProgram, outputOf, runProcess } from '../../sandbox/index.js'
-import { CannotRunError, emptyFolder, makeParents, oneLine } from '../../support/index.js'
+import { findProgram, startUntilReady } from '../../sandbox/index.js'
+import { CannotRunError, emptyFolder, isRealFolder, makeParents, oneLine } from '../../support/index.js'
 import { isImage, type RootFileSystem, usualPath } from './root.js'
 import { canSwitchUsers } from './users.js'
 
-/** A process that keeps a container's mounts and network alive. It is tieoff's, and out of the container's sight. */
+/** A process that keeps a container's mounts and network alive. It is tieoff's, and invisible from inside the container. */
 export interface NamespaceKeeper {
   pid: string
   /** What to put before a command line to run it there. */
   commandPrefix: string[]
-  /** The address of the way out, as seen from inside. */
+  /** The proxy's address, as seen from inside. */
   proxy: string
-  /** This machine's folders that could take no layer. */
+  /** This machine's folders over which no overlay could be mounted. */
   readOnly: string[]
 }
 
 export interface KeeperOptions {
   /** The folder of a gateway. With neither this nor `beside`, there is only a loopback. */
   gateway?: string
-  /** Another holder, whose network it shares. */
+  /** Another keeper, whose network it shares. */
   beside?: NamespaceKeeper
   signal: AbortSignal
 }
@@ -64,7 +63,11 @@ export async function startKeeper(
     ...(gateway ? [process.execPath, join(gateway, 'relay.cjs'), gateway] : []),
     ...['/bin/sh', '-c', script.join('\n')],
   ]
-  const [, pid = '', proxy = '', failed = ''] = await startUntil(argv, /^ready (\d+) \[(.*)\](.*)\n/m, signal)
+  const [, pid = '', proxy = '', failed = ''] = await startContainerProcess(
+    argv,
+    /^ready (\d+) \[(.*)\](.*)\n/m,
+    signal,
+  )
   const spaces = [...(canSwitchUsers() ? [] : ['--user', '--preserve-credentials']), '--mount', '--net', '--ipc']
   return {
     pid,
@@ -78,25 +81,11 @@ export async function startKeeper(
 export function makeFolder(top: string, path: string): string {
   makeParents(top, path.slice(1))
   const place = join(top, path)
-  if (!lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) emptyFolder(place)
-  mkdirSync(place, { recursive: true })
-  return place
+  return isRealFolder(place) ? place : emptyFolder(place)
 }
 
-/** Starts a process that runs until `signal`, and waits for it to say that it is ready. */
-export function startUntil(argv: string[], ready: RegExp, signal: AbortSignal): Promise<RegExpExecArray> {
-  return new Promise((resolve, reject) => {
-    let printed = ''
-    const onOutput = (text: string, stream: string) => {
-      printed += stream === 'stdout' && printed.length < 10_000 ? text : ''
-      const match = ready.exec(printed)
-      if (match) resolve(match)
-    }
-    const advice =
-      'It needs user namespaces, and a TIEOFF_HOME on a file system that can hold an overlay, such as ext4.'
-    runProcess({ argv, cwd: '/', env: { PATH: usualPath }, signal, onOutput }).then(
-      (exit) => reject(new CannotRunError(`The container did not start: ${oneLine(outputOf(exit))} ${advice}`)),
-      reject,
-    )
-  })
+export function startContainerProcess(argv: string[], ready: RegExp, signal: AbortSignal): Promise<RegExpExecArray> {
+  const advice = 'It needs user namespaces, and a TIEOFF_HOME on a file system that can hold an overlay, such as ext4.'
+  const describe = (output: string) => `The container did not start: ${oneLine(output)} ${advice}`
+  return startUntilReady({ argv, env: { PATH: usualPath }, signal }, ready, describe)
 }

@@ -1,25 +1,25 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 
-// Linux's O_PATH, which Node has no name for: it holds a file of any kind without opening it.
-const holdOnly = 0o10000000 | constants.O_NOFOLLOW
+// Linux's O_PATH, which Node has no name for: it gives a descriptor for a file of any kind without reading it.
+const pathOnly = 0o10000000 | constants.O_NOFOLLOW
 const mostLinks = 40
 const largestText = 10_000_000
 
-/** A name for a held file that no rename or link can lead elsewhere. Child processes can use it too. */
+/** A path for an open descriptor, which no rename or link can redirect. Child processes can use it too. */
 export const descriptorPath = (descriptor: number) => `/proc/${process.pid}/fd/${descriptor}`
 
-/** Takes hold of a file, folder or link itself. Undefined if it is not there. */
+/** Opens a file, a folder or a link itself, only to refer to it. Undefined if it is not there. */
 export function openPath(path: string | Buffer): number | undefined {
   try {
-    return openSync(path, holdOnly)
+    return openSync(path, pathOnly)
   } catch {
     return undefined
   }
 }
 
 /**
- * Follows a path's links as a process whose root is `top` would, as far as a place that `stopsAt`. `escapes` tells that
+ * Follows a path's links as a process whose root is `top` would, until `stopsAt` accepts a path. `escapes` is set if
  * one was absolute, or led above `top`. For files that are not on disk, `top` gives the target of a link.
  */
 export function resolveInRoot(
@@ -27,9 +27,11 @@ export function resolveInRoot(
   path: string,
   stopsAt?: (path: string) => boolean,
 ): { path: string; escapes: boolean } {
-  const [done, left] = [[] as string[], path.split('/')]
+  const done: string[] = []
+  const left = path.split('/')
   const targetAt = typeof top === 'string' ? (each: string) => readLinkTarget(join(top, each)) : top
-  let [links, escapes] = [0, false]
+  let links = 0
+  let escapes = false
   for (let name = left.shift(); name !== undefined; name = left.shift()) {
     if (name === '..') escapes = done.pop() === undefined || escapes
     if (['', '.', '..'].includes(name)) continue
@@ -54,7 +56,7 @@ export function readLinkTarget(path: string): string | undefined {
   }
 }
 
-/** Takes hold of a path under `top`, and never of anything outside it, even while processes there move things about. */
+/** Opens a path under `top`, and never anything outside it, even while processes there move things about. */
 export function openInRoot(top: string, path: string): number | undefined {
   let held = openPath(top)
   for (const name of resolveInRoot(top, path).path.split('/').filter(Boolean)) {

@@ -9,7 +9,7 @@ export interface ContainerUser {
   home: string
 }
 
-/** Only root has more than one user to give. Anyone else is root inside, and nobody else there. */
+/** Only root can run a container with several users. Anyone else becomes its root, and its only user. */
 export const canSwitchUsers = () => process.getuid?.() === 0
 
 export const isRootUser = (user: string | undefined) => /^(|root|0)(:(root|0))?$/.test(user ?? '')

@@ -3,7 +3,7 @@ import type { Command, Exit } from '../../sandbox/index.js'
 
 // The shell stays after `start` has returned, since that may have left a server in the background. It reports the exit
 // code on stderr, and asks everything to stop when its input ends.
-const keeper = `trap : TERM
+const supervisor = `trap : TERM
 exec 4<&0 </dev/null
 (read _ <&4; kill -TERM 0) &
 (exec /bin/sh -c "$1" 2>&1 4<&-)
@@ -31,7 +31,7 @@ export class Daemon {
       if (code) this.code = Number(code)
       else this.log = (this.log + text).slice(-keptCharacters)
     }
-    const argv = ['/bin/sh', '-c', keeper, 'sh', script]
+    const argv = ['/bin/sh', '-c', supervisor, 'sh', script]
     this.#ended = launch({ argv, input: this.#input, signal: this.#killing.signal, onOutput, asNobody }).then(
       (exit) => {
         this.code ||= exit.code

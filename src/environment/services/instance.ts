@@ -9,7 +9,7 @@ import { conditionsOf, findWhyNotReady, returnsWhenStarted } from './ready.js'
 import { isDatabase, lacksPartOfTree, type Service, type ServiceFailure, schemeOf } from './service.js'
 
 export interface ServiceInstanceContext {
-  host: Runtime
+  runtime: Runtime
   network: Network
   /** The tree that it runs from. */
   folder(): string
@@ -33,7 +33,7 @@ export class ServiceInstance {
     readonly name: string,
     readonly service: Service,
     readonly port: Port,
-    private readonly around: ServiceInstanceContext,
+    private readonly context: ServiceInstanceContext,
   ) {}
 
   get isDatabase(): boolean {
@@ -63,11 +63,11 @@ export class ServiceInstance {
 
   /** Starts it on an empty data folder, and waits until it is ready or has failed. */
   async start(): Promise<void> {
-    const { host, network, data, launch } = this.around
+    const { runtime, data, launch } = this.context
     await this.stop()
-    host.onActivity(`service: ${this.name}`)
+    runtime.onActivity(`service: ${this.name}`)
     // Whatever holds the port would answer the checks in its place.
-    if (!(await findWhyNotReady(network, this.port.number))) {
+    if (await this.#isPortInUse()) {
       return this.#fail(`needs port ${this.port.number}, which is in use. Have it listen on $PORT.`, '')
     }
     const isRoot = process.getuid?.() === 0
@@ -78,13 +78,13 @@ export class ServiceInstance {
     removePath(data)
     mkdirSync(data, { mode: 0o700 })
     // Bubblewrap only changes what the user is called.
-    if (this.#asNobody && host.sandbox.name !== 'bubblewrap') chownSync(data, nobody, nobody)
+    if (this.#asNobody && runtime.sandbox.name !== 'bubblewrap') chownSync(data, nobody, nobody)
     this.#daemon = new Daemon(launch, this.service.start, this.#asNobody)
-    const objection = await this.#waitUntilReady(this.#daemon)
-    if (!objection) return
+    const reason = await this.#waitUntilReady(this.#daemon)
+    if (!reason) return
     const { log } = this
     await this.stop()
-    if (this.#asNobody || !isRoot || !refusesRoot.test(log)) return this.#fail(objection, log)
+    if (this.#asNobody || !isRoot || !refusesRoot.test(log)) return this.#fail(reason, log)
     this.#asNobody = true
     await this.start()
   }
@@ -93,26 +93,25 @@ export class ServiceInstance {
   async reset(): Promise<void> {
     const { reset } = this.service
     if (!reset || !this.isUp) return
-    const exit = await this.#run(reset, this.around.limitMs)
+    const exit = await this.#run(reset, this.context.limitMs)
     if (exit.code === 0) return
     const ending = exit.ended ? 'did not finish' : `exited with ${exit.code}`
     this.#fail(`started, but its reset ${ending}`, this.#plain(outputOf(exit)))
   }
 
   async stop(): Promise<void> {
-    const { host, network } = this.around
+    const { runtime } = this.context
     // Outside a namespace, a database that is killed leaves its shared memory behind.
-    if (this.isUp && host.sandbox.name !== 'bubblewrap') {
+    if (this.isUp && runtime.sandbox.name !== 'bubblewrap') {
       this.#daemon?.askToStop()
       const deadline = Date.now() + graceMs
       do await sleep(20)
-      while (Date.now() < deadline && !(await findWhyNotReady(network, this.port.number)))
+      while (Date.now() < deadline && (await this.#isPortInUse()))
     }
     const wasRunning = this.#daemon !== undefined
     await this.kill()
     // A sandbox's processes die a moment after the sandbox.
-    for (let tries = 0; wasRunning && tries < 100 && !(await findWhyNotReady(network, this.port.number)); tries++)
-      await sleep(20)
+    for (let tries = 0; wasRunning && tries < 100 && (await this.#isPortInUse()); tries++) await sleep(20)
   }
 
   async kill(): Promise<void> {
@@ -122,49 +121,59 @@ export class ServiceInstance {
     await daemon?.kill()
   }
 
+  async #isPortInUse(): Promise<boolean> {
+    return !(await findWhyNotReady(this.context.network, this.port.number))
+  }
+
   async #waitUntilReady(daemon: Daemon): Promise<string | undefined> {
-    const { host, limitMs } = this.around
+    const { runtime, limitMs } = this.context
     let deadline = Date.now() + limitMs
     for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.3, 250)) {
       await sleep(pauseMs)
-      const objection = daemon.code ? undefined : await this.#objection(Math.max(deadline - Date.now(), 1000))
-      if (host.signal.aborted) throw new Interrupted()
+      const reason = daemon.code ? undefined : await this.#findWhyNotReady(Math.max(deadline - Date.now(), 1000))
+      if (runtime.signal.aborted) throw new Interrupted()
       if (daemon.error) throw daemon.error
       if (daemon.code) return `exited with ${daemon.code}`
-      if (!objection) return undefined
+      if (!reason) return undefined
       if (daemon.code === 0) deadline = Math.min(deadline, Date.now() + backgroundMs)
       if (Date.now() < deadline) continue
-      return `${daemon.code === 0 ? 'exited with 0, and was never ready' : `was not ready within ${formatDuration(limitMs)}`}: ${objection}`
+      const ending =
+        daemon.code === 0 ? 'exited with 0, and was never ready' : `was not ready within ${formatDuration(limitMs)}`
+      return `${ending}: ${reason}`
     }
   }
 
-  async #objection(timeoutMs: number): Promise<string | undefined> {
+  async #findWhyNotReady(timeoutMs: number): Promise<string | undefined> {
     if (returnsWhenStarted(this.service) && this.#daemon?.code !== 0) return 'its start has not returned'
     for (const ready of conditionsOf(this.name, this.service)) {
-      const objection =
+      const reason =
         ready.kind === 'command'
-          ? await this.#objectionOf(ready.command, timeoutMs)
-          : await findWhyNotReady(this.around.network, this.port.number, ready.kind === 'page' ? ready.path : undefined)
-      if (objection) return objection
+          ? await this.#whyCommandFails(ready.command, timeoutMs)
+          : await findWhyNotReady(
+              this.context.network,
+              this.port.number,
+              ready.kind === 'page' ? ready.path : undefined,
+            )
+      if (reason) return reason
     }
     return undefined
   }
 
-  async #objectionOf(command: string, timeoutMs: number): Promise<string | undefined> {
+  async #whyCommandFails(command: string, timeoutMs: number): Promise<string | undefined> {
     const exit = await this.#run(command, timeoutMs)
     const said = clipStart(this.#plain(outputOf(exit)), 300)
     return exit.code === 0 ? undefined : `\`${command}\` exits with ${exit.code}. ${said}`.trim()
   }
 
   async #run(script: string, timeoutMs: number) {
-    const { host, launch } = this.around
-    const exit = await launch({ argv: ['/bin/sh', '-c', script], timeoutMs, signal: host.signal })
+    const { runtime, launch } = this.context
+    const exit = await launch({ argv: ['/bin/sh', '-c', script], timeoutMs, signal: runtime.signal })
     if (exit.ended === 'aborted') throw new Interrupted()
     return exit
   }
 
   #plain(output: string): string {
-    return plainText(output).replaceAll(`${this.around.folder()}/`, '')
+    return plainText(output).replaceAll(`${this.context.folder()}/`, '')
   }
 
   #fail(what: string, log: string): void {

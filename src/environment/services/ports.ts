@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { createServer, type Server, type Socket } from 'node:net'
-import type { Network } from '../../sandbox/index.js'
+import { type Network, splice } from '../../sandbox/index.js'
 import { CannotRunError } from '../../support/index.js'
 
 /**
@@ -8,7 +8,7 @@ import { CannotRunError } from '../../support/index.js'
  * URLs which the app writes into its pages work from outside too.
  */
 export class Port {
-  /** Whether connections from the machine are carried to the service. */
+  /** Whether connections from the machine are forwarded to the service. */
   #isOpen = false
   readonly #sockets = new Set<Socket>()
 
@@ -24,7 +24,7 @@ export class Port {
     const [server, outside] = await listenOnFreePort(fixed)
     if (!network.commandPrefix) return new Promise((resolve) => server.close(() => resolve(new Port(outside, outside))))
     const port = new Port(fixed ?? outside, outside, server.unref())
-    server.on('connection', (socket) => port.#carry(socket, network))
+    server.on('connection', (socket) => port.#forward(socket, network))
     return port
   }
 
@@ -42,17 +42,12 @@ export class Port {
     this.server?.close()
   }
 
-  async #carry(outer: Socket, network: Network): Promise<void> {
+  async #forward(outer: Socket, network: Network): Promise<void> {
     this.#sockets.add(outer)
     outer.on('error', () => {}).on('close', () => this.#sockets.delete(outer))
     const inner = this.#isOpen ? await network.connect(this.number) : undefined
-    if (!inner || outer.destroyed) {
-      for (const socket of [inner, outer]) socket?.destroy()
-      return
-    }
-    outer.on('close', () => inner.destroy())
-    inner.on('error', () => outer.destroy())
-    outer.pipe(inner).pipe(outer)
+    if (inner) splice(outer, inner)
+    else outer.destroy()
   }
 }
 

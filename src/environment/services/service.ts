@@ -26,7 +26,7 @@ const databases = {
 /** The scheme of a service's URL. */
 export function schemeOf(name: string, { start, ready = '' }: Service): string {
   if (/^(https?:|\/)\S*$/.test(ready)) return ready.startsWith('https:') ? 'https' : 'http'
-  // An app may wait for its database before it starts, so only the last program of `start` tells.
+  // An app may wait for its database before it starts, so only the last program of `start` counts.
   const last =
     start
       .trim()
@@ -55,7 +55,7 @@ export function variablePrefixOf(name: string): string {
   return name.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&')
 }
 
-/** The port that a service takes whatever `$PORT` says, where `ready` gives it away. */
+/** The port that a service takes whatever `$PORT` says, where `ready` names it. */
 export function fixedPortOf({ start, ready = '' }: Service): number | undefined {
   const port = Number(/(?:^:?|(?:localhost|127\.0\.0\.1|0\.0\.0\.0):)(\d{2,5})(?![\w.])/.exec(ready)?.[1])
   return port < 65536 && !/\$\{?PORT\b/.test(start) ? port : undefined

@@ -10,7 +10,7 @@ import { ServiceInstance } from './instance.js'
 import { Port } from './ports.js'
 import { findAppService, fixedPortOf, type Service, variablePrefixOf } from './service.js'
 
-/** Where services run: on a stage, or in the agent's workspace. */
+/** Where services run: in a checkout that is graded, or in the agent's workspace. */
 export interface ServiceContext {
   runtime: Runtime
   /** The tree. */
@@ -29,9 +29,9 @@ export interface ServiceContext {
 export class Services {
   isClosed = false
   readonly #all = new Map<string, ServiceInstance>()
-  #ground: { network: Network; data: DataFolder } | undefined
+  #shared: { network: Network; data: DataFolder } | undefined
 
-  constructor(private readonly venue: ServiceContext) {}
+  constructor(private readonly context: ServiceContext) {}
 
   get all(): ServiceInstance[] {
     return [...this.#all.values()].sort((a, b) => Number(b.isDatabase) - Number(a.isDatabase))
@@ -45,7 +45,7 @@ export class Services {
       findAppService(Object.fromEntries(this.all.map((each) => [each.name, each.service]))) ?? '',
     )
     const { PORT, URL } = this.#ownVariables(main ?? first)
-    const text = [script, ...Object.values(this.venue.runtime.setupConfig.env)].join('\n')
+    const text = [script, ...Object.values(this.context.runtime.setupConfig.env)].join('\n')
     const asked = Object.entries({ PORT, URL }).filter(([name]) => new RegExp(`\\$\\{?${name}\\b`).test(text))
     const each = this.all.map((instance) => prefixed(instance.name, this.#ownVariables(instance)))
     const postgres = this.all.reverse().map((instance) => postgresVariables(this.#ownVariables(instance).URL))
@@ -53,39 +53,36 @@ export class Services {
   }
 
   #ownVariables({ name, service, port }: ServiceInstance): Variables {
-    return ownVariables(name, service, port.number, join(this.#ground?.data.seenAs ?? '', folderOf(name)))
+    return ownVariables(name, service, port.number, join(this.#shared?.data.seenAs ?? '', folderOf(name)))
   }
 
-  /** Lets a command reach them. */
-  extendSpec(view: SandboxSpec): SandboxSpec {
-    if (!this.#ground) return view
+  /** Adds what a command needs in order to reach them. */
+  extendSpec(spec: SandboxSpec): SandboxSpec {
+    if (!this.#shared) return spec
     const ports = this.all.map(({ port }) => port.number)
-    return { ...view, ports, sharedNetwork: this.#ground.network, mounts: [...view.mounts, this.#ground.data.mount] }
+    return { ...spec, ports, sharedNetwork: this.#shared.network, mounts: [...spec.mounts, this.#shared.data.mount] }
   }
 
   /** Gives a service its address, without starting it. */
   async add(name: string, service: Service): Promise<ServiceInstance> {
     if (this.#all.has(name)) return this.add(`${name}_2`, service)
-    const { runtime: host, folder, home, isPrivate, limitMs = 60_000 } = this.venue
-    this.#ground ??= {
-      data: makeDataFolder(home, host.sandbox),
-      network: (isPrivate && (await host.sandbox.privateNetwork?.())) || machineNetwork,
+    const { runtime, folder, home, isPrivate, limitMs = 60_000 } = this.context
+    this.#shared ??= {
+      data: makeDataFolder(home, runtime.sandbox),
+      network: (isPrivate && (await runtime.sandbox.privateNetwork?.())) || machineNetwork,
     }
-    const { network, data } = this.#ground
+    const { network, data } = this.#shared
     const launch: ServiceLauncher = (command) => {
       const own = this.#ownVariables(instance)
-      const env = {
-        ...this.venue.variables({ ...this.variablesFor(), ...postgresVariables(own.URL), ...own }),
-        PORT: own.PORT ?? '',
-      } as Variables
-      env.PATH = withServerPrograms(env.PATH)
-      const view = this.extendSpec(this.venue.sandboxSpec())
+      const base = this.context.variables({ ...this.variablesFor(), ...postgresVariables(own.URL), ...own })
+      const env = { ...base, PORT: own.PORT ?? '', PATH: withServerPrograms(base.PATH) }
+      const spec = this.extendSpec(this.context.sandboxSpec())
       // Debian's PostgreSQL puts its socket there unless it is told otherwise.
       const sockets: Mount[] = existsSync('/run') ? [{ kind: 'empty', path: '/run/postgresql' }] : []
-      return host.sandbox.run({ ...command, cwd: folder(), env }, { ...view, mounts: [...view.mounts, ...sockets] })
+      return runtime.sandbox.run({ ...command, cwd: folder(), env }, { ...spec, mounts: [...spec.mounts, ...sockets] })
     }
-    const around = { host, network, folder, limitMs, launch, data: join(data.path, folderOf(name)) }
-    const instance = new ServiceInstance(name, service, await this.#portFor(service, network), around)
+    const context = { runtime, network, folder, limitMs, launch, data: join(data.path, folderOf(name)) }
+    const instance = new ServiceInstance(name, service, await this.#portFor(service, network), context)
     this.#all.set(name, instance)
     return instance
   }
@@ -149,9 +146,9 @@ export class Services {
       void instance.kill()
       instance.port.release()
     }
-    this.#ground?.network.close()
+    this.#shared?.network.close()
     try {
-      if (this.#ground) removeDataFolder(this.venue.home)
+      if (this.#shared) removeDataFolder(this.context.home)
     } catch {
       // A dying process was still writing there. The next start removes it.
     }

@@ -28,12 +28,12 @@ export interface AgentDirs {
 
 const buildLimitMs = 10 * 60_000
 
-/** What a workplace installs beside its workspace. The record comes first: without it, all is installed again. */
+/** What a workspace installs beside its work tree. The record comes first: without it, all is installed again. */
 export function installedPathsOf({ home }: GitWorkTree): [record: string, virtualenv: string, downloads: string] {
   return [join(home, 'installed.json'), join(home, 'virtualenv'), join(home, 'downloads')]
 }
 
-/** A workspace with dependencies of its own, which no check ever uses. */
+/** A work tree on this machine with dependencies of its own, which no check ever uses. */
 export class LocalWorkspace implements TreeFolders {
   readonly folder: string
   readonly virtualenv: string
@@ -41,7 +41,7 @@ export class LocalWorkspace implements TreeFolders {
   #services: Services | undefined
 
   constructor(
-    private readonly host: Runtime,
+    private readonly runtime: Runtime,
     readonly workTree: GitWorkTree,
   ) {
     this.folder = workTree.folder
@@ -54,64 +54,64 @@ export class LocalWorkspace implements TreeFolders {
     history: HistoryCommit[],
     excluded: Files = new Map(),
   ): Promise<InstallFailure | undefined> {
-    const { store, setupConfig: recipe } = this.host
+    const { store, setupConfig } = this.runtime
     const [record] = installedPathsOf(this.workTree)
     const installed = readJson(record, z.string())
     const keyOf = async (id: TreeId) =>
       hashOf([
-        recipe.setup,
-        recipe.image ? [recipe.image, recipe.env] : recipe.env,
-        recipe.copies,
-        recipe.isPinned ? '' : manifestsKey(await store.files(id)),
+        setupConfig.setup,
+        setupConfig.image ? [setupConfig.image, setupConfig.env] : setupConfig.env,
+        setupConfig.copies,
+        setupConfig.isPinned ? '' : manifestsKey(await store.files(id)),
         // These decide whether the copies keep their logins.
-        ...this.host.sandboxPolicy.allow.filter((name) => name === 'registries' || name === 'netrc'),
+        ...this.runtime.sandboxPolicy.allow.filter((name) => name === 'registries' || name === 'netrc'),
       ])
     const key = await keyOf(tree)
     // Work that was set aside may have installed or removed packages.
-    const isCurrent = installed === key && (!recipe.setup || key === (await keyOf(await this.workTree.snapshot())))
+    const isCurrent = installed === key && (!setupConfig.setup || key === (await keyOf(await this.workTree.snapshot())))
     if (!isCurrent) removePath(record)
     await this.workTree.restore(tree)
     await this.workTree.restoreExcluded(excluded)
     await this.workTree.resetRepository(history)
     if (isCurrent) return undefined
     const installAll = () => {
-      copyInto(recipe, this.folder)
-      return install(this.host, this, this.#downloads, [this.workTree.history.objects])
+      copyInto(setupConfig, this.folder)
+      return install(this.runtime, this, this.#downloads, [this.workTree.history.objects])
     }
-    const failure = await (recipe.setup || recipe.copies.length > 0
+    const failure = await (setupConfig.setup || setupConfig.copies.length > 0
       ? this.workTree.runAsSetup(installAll)
       : installAll())
-    if (recipe.setup) await this.workTree.resetRepository(history)
+    if (setupConfig.setup) await this.workTree.resetRepository(history)
     if (!failure) writeJson(record, key)
     return failure
   }
 
-  /** Starts the agent's own services, as far as they will start: mending one may be the very work that is asked for. */
+  /** Starts the agent's own services, as far as they will start: fixing one may be the work that is asked for. */
   async serve(planned: Record<string, Service>, build?: string, limitMs?: number): Promise<Services> {
     const services = new Services({
-      runtime: this.host,
+      runtime: this.runtime,
       folder: () => this.folder,
       home: join(this.workTree.home, 'services'),
       isPrivate: false,
       limitMs,
-      variables: (given) => buildVariables(this.host, this, true, given),
-      sandboxSpec: () => this.#view(),
+      variables: (given) => buildVariables(this.runtime, this, true, given),
+      sandboxSpec: () => this.#prepareSpec(),
     })
     this.#services = services
     try {
       for (const [name, service] of Object.entries(planned)) await services.add(name, service)
       if (services.all.length === 0) return services
-      const before = await this.host.store.files(await this.workTree.snapshot())
+      const before = await this.runtime.store.files(await this.workTree.snapshot())
       await this.workTree.runAsSetup(async () => {
         if (build) {
           await services.startBefore(build)
-          this.host.onActivity(`build: ${build}`)
+          this.runtime.onActivity(`build: ${build}`)
           const argv = ['/bin/sh', '-c', build]
-          await this.exec({ argv, env: {}, signal: this.host.signal, timeoutMs: limitMs ?? buildLimitMs })
+          await this.exec({ argv, env: {}, signal: this.runtime.signal, timeoutMs: limitMs ?? buildLimitMs })
           await services.stopApps()
         }
         await services.bringUp()
-        await this.#putBack(before)
+        await this.#undoChanges(before)
       })
       return services
     } catch (error) {
@@ -121,18 +121,18 @@ export class LocalWorkspace implements TreeFolders {
   }
 
   /** Runs a program in the workspace, with the network. `command.env` is added to the user's. */
-  async exec(command: Omit<Command, 'cwd'>, belongings?: AgentDirs): Promise<Exit> {
+  async exec(command: Omit<Command, 'cwd'>, agentDirs?: AgentDirs): Promise<Exit> {
     const services = this.#services?.isClosed ? undefined : this.#services
-    const view = services?.extendSpec(this.#view(belongings)) ?? this.#view(belongings)
-    const env = { ...buildVariables(this.host, this, true, services?.variablesFor()), ...command.env }
-    const exit = await this.host.sandbox.run({ ...command, cwd: this.folder, env }, view)
-    if (belongings) saveRefreshedLogins(belongings)
+    const spec = services?.extendSpec(this.#prepareSpec(agentDirs)) ?? this.#prepareSpec(agentDirs)
+    const env = { ...buildVariables(this.runtime, this, true, services?.variablesFor()), ...command.env }
+    const exit = await this.runtime.sandbox.run({ ...command, cwd: this.folder, env }, spec)
+    if (agentDirs) saveRefreshedLogins(agentDirs)
     return exit
   }
 
   /** A tracked file that the build regenerates must count as the agent's work when the agent regenerates it. */
-  async #putBack(before: Files): Promise<void> {
-    const { store } = this.host
+  async #undoChanges(before: Files): Promise<void> {
+    const { store } = this.runtime
     const now = await store.files(await this.workTree.snapshot())
     const changed = filterFiles(before, (path) => now.get(path) !== before.get(path))
     for (const path of changed.keys()) {
@@ -143,11 +143,11 @@ export class LocalWorkspace implements TreeFolders {
   }
 
   /** Only one command at a time may keep its writes to the caches, and a service runs beside the agent. */
-  #view(belongings?: AgentDirs): SandboxSpec {
-    return prepareOpenSpec(this.host.sandboxPolicy, {
-      write: [this.folder, this.virtualenv, ...(belongings ? [belongings.scratch] : [])],
+  #prepareSpec(agentDirs?: AgentDirs): SandboxSpec {
+    return prepareOpenSpec(this.runtime.sandboxPolicy, {
+      write: [this.folder, this.virtualenv, ...(agentDirs ? [agentDirs.scratch] : [])],
       read: [this.workTree.history.objects],
-      home: { store: this.#downloads, keep: belongings !== undefined || !this.#isServing, agent: belongings },
+      home: { store: this.#downloads, keep: agentDirs !== undefined || !this.#isServing, agent: agentDirs },
     })
   }
 

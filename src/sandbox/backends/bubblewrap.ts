@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, statSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { CannotRunError, listFolder } from '../../support/index.js'
+import { CannotRunError, isFolder, listFolder } from '../../support/index.js'
 import { openPrivateNetwork } from '../network/network.js'
 import { nobody, runProcess } from '../process.js'
 import { type Mount, type OverlayMount, orderMounts, type Sandbox } from '../sandbox.js'
@@ -16,14 +16,14 @@ export function bubblewrap(program: string, overlays: boolean, ownProc = true): 
   const sandbox: Sandbox = {
     name: 'bubblewrap',
     privateNetwork: () => openPrivateNetwork(program),
-    async run({ asNobody, ...command }, { mounts, root, network, sharedNetwork: shared }) {
+    async run({ asNobody, ...command }, { mounts, root, network, sharedNetwork }) {
       const ordered = orderMounts(mounts)
       const hiddenFolders = ordered.filter(({ kind, path }) => kind === 'hide' && isFolder(path))
       const argv = [
-        ...(shared?.commandPrefix ?? []),
+        ...(sharedNetwork?.commandPrefix ?? []),
         program,
         ...isolation,
-        ...(network || shared?.commandPrefix ? ['--share-net'] : []),
+        ...(network || sharedNetwork?.commandPrefix ? ['--share-net'] : []),
         ...(asNobody ? ['--unshare-user', '--uid', String(nobody), '--gid', String(nobody)] : []),
         ...(root?.flatMap((mount) => mountArguments(mount, overlays)) ?? ['--ro-bind', '/', '/']),
         ...['--dev', '/dev'],
@@ -42,7 +42,7 @@ export function bubblewrap(program: string, overlays: boolean, ownProc = true): 
         const isInputSpent = typeof command.input === 'object' && command.input.readableDidRead
         if (gone.some(({ path }) => exit.stderr.includes(path)) && !isInputSpent) {
           const left = mounts.filter((mount) => !gone.includes(mount))
-          return sandbox.run({ asNobody, ...command }, { mounts: left, root, network, sharedNetwork: shared })
+          return sandbox.run({ asNobody, ...command }, { mounts: left, root, network, sharedNetwork })
         }
         throw new CannotRunError(`The sandbox did not start. ${exit.stderr.trim()}`)
       }
@@ -67,11 +67,11 @@ function mountArguments(mount: Mount, overlays: boolean): string[] {
       if (isFolder(path)) return ['--tmpfs', path]
       return existsSync(path) ? ['--ro-bind', '/dev/null', path] : []
     case 'layer':
-      return mount.keep ? keptLayer(mount, overlays) : passingLayer(mount, overlays)
+      return mount.keep ? keptOverlayArguments(mount, overlays) : temporaryOverlayArguments(mount, overlays)
   }
 }
 
-function keptLayer({ path, store, source, otherwise }: OverlayMount, overlays: boolean): string[] {
+function keptOverlayArguments({ path, store, source, otherwise }: OverlayMount, overlays: boolean): string[] {
   const [writes, work] = [join(store, 'writes'), join(store, 'work')]
   for (const folder of [writes, work]) mkdirSync(folder, { recursive: true })
   if (source) return overlays ? ['--overlay-src', source, '--overlay', writes, work, path] : ['--bind', source, path]
@@ -80,14 +80,10 @@ function keptLayer({ path, store, source, otherwise }: OverlayMount, overlays: b
   return otherwise === 'store' ? ['--bind', writes, path] : ['--ro-bind', path, path]
 }
 
-function passingLayer({ path, store }: OverlayMount, overlays: boolean): string[] {
+function temporaryOverlayArguments({ path, store }: OverlayMount, overlays: boolean): string[] {
   const sources = [path, join(store, 'writes')].filter((folder) => listFolder(folder).length > 0)
   const top = sources.at(-1)
   if (!top) return []
   if (!overlays) return ['--ro-bind', top, path]
   return [...sources.flatMap((folder) => ['--overlay-src', folder]), '--tmp-overlay', path]
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true
 }

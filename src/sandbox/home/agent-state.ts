@@ -12,7 +12,7 @@ import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { z } from 'zod'
-import { emptyFolder, listFolder, readJson } from '../../support/index.js'
+import { emptyFolder, isFile, isFolder, listFolder, readJson } from '../../support/index.js'
 import type { Mount } from '../sandbox.js'
 
 /** A folder or file in which an agent keeps its settings and conversations. The agent gets a private copy. */
@@ -33,9 +33,8 @@ export interface AgentState {
 export function prepareStateMounts(
   { path, logins = [], renamedLogins = [], fresh = [] }: AgentState,
   copy: string,
-  layer: (path: string) => Mount,
+  overlay: (path: string) => Mount,
 ): Mount[] {
-  const isFile = (place: string) => existsSync(place) && statSync(place).isFile()
   if (isFile(path) || path.endsWith('.json')) {
     mkdirSync(dirname(copy), { recursive: true })
     if (isFile(path) && !existsSync(copy)) copyFileSync(path, copy)
@@ -51,12 +50,12 @@ export function prepareStateMounts(
     for (const name of names) if (isFile(join(path, name))) copyFileSync(join(path, name), join(draft, name))
     renameSync(draft, copy)
   }
-  const folders = names.map((name) => join(path, name)).filter((place) => statSync(place).isDirectory())
+  const folders = names.map((name) => join(path, name)).filter(isFolder)
   const bound = logins.map((name): Mount => ({ kind: 'write', path: join(path, name) }))
   const beside = renamedLogins
     .map((name) => join(path, name))
     .map((source): Mount => ({ kind: 'write', path: `${source}.real`, source }))
-  return [{ kind: 'write', path, source: copy }, ...folders.map(layer), ...bound, ...beside]
+  return [{ kind: 'write', path, source: copy }, ...folders.map(overlay), ...bound, ...beside]
 }
 
 /** The files in which an agent may keep its keys. */
@@ -66,8 +65,8 @@ export function listSettingsFiles({ path, fresh = [] }: AgentState): string[] {
   return [place, ...listFolder(place).flatMap((name) => (isFresh(name) ? [] : join(place, name)))]
 }
 
-/** A refresh spends the old token, so a new one that stayed in the copy would log the user out. */
-export function returnLogins({ path, renamedLogins = [] }: AgentState, copy: string): void {
+/** A refresh invalidates the old token, so a new one that stayed in the copy would log the user out. */
+export function copyLoginsBack({ path, renamedLogins = [] }: AgentState, copy: string): void {
   for (const name of renamedLogins) {
     const [own, used] = [join(path, name), join(copy, name)]
     const stats = lstatSync(used, { throwIfNoEntry: false })

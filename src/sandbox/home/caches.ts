@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { userInfo } from 'node:os'
 import { dirname, isAbsolute, join } from 'node:path'
-import { isWithin, realPath } from '../../support/index.js'
+import { isWithin, outermost, realPath } from '../../support/index.js'
 
 /** What package managers write under the home folder. */
 const underHome = [
@@ -37,15 +37,13 @@ export function findCaches(home: string): string[] {
   const chosen = moved.flatMap(([name, inner]) =>
     isAbsolute(process.env[name] ?? '') ? join(process.env[name] ?? '', inner) : [],
   )
-  const paths = [
-    ...new Set([...underHome.map((path) => join(home, path)), ...chosen, ...mavenOfAccount()].map(realPath)),
-  ]
-  // One layer serves all that lies below it.
-  return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)) && canMount(path, home))
+  const paths = [...underHome.map((path) => join(home, path)), ...chosen, ...findMavenOfAccount()].map(realPath)
+  // One overlay serves all that lies below it.
+  return outermost(paths).filter((path) => ensureMountPoint(path, home))
 }
 
 /** Java finds the home folder by the user's account, whatever HOME says. */
-function mavenOfAccount(): string[] {
+function findMavenOfAccount(): string[] {
   try {
     return [join(userInfo().homedir, '.m2/repository')]
   } catch {
@@ -54,7 +52,7 @@ function mavenOfAccount(): string[] {
 }
 
 /** Outside the home folder all is read-only, so a mount point has to exist already. */
-function canMount(path: string, home: string): boolean {
+function ensureMountPoint(path: string, home: string): boolean {
   if (isWithin(path, home) || existsSync(path)) return true
   try {
     if (existsSync(dirname(path))) mkdirSync(path)

@@ -108,14 +108,14 @@ export function grantedCredentials(allow: string[]): Credential[] {
 
 /** The files and folders of credentials that a command with this `allow` can read. */
 export function findReadableCredentials(allow: string[]): string[] {
-  const placesOf = ({ paths, settings = [], isBulky }: Credential) =>
+  const findPaths = ({ paths, settings = [], isBulky }: Credential) =>
     isBulky ? [] : globInHome([...paths, ...settings])
   const byPath = allowedPaths(allow)
   const named = withheldCredentials(allow)
-    .flatMap(placesOf)
+    .flatMap(findPaths)
     .filter((path) => byPath.includes(path))
   return [
-    ...grantedCredentials(allow).flatMap(placesOf),
+    ...grantedCredentials(allow).flatMap(findPaths),
     ...named,
     ...(allow.includes('registries') ? findToolSettings() : []),
   ]

@@ -2,10 +2,10 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { isWithin, listFolder, realPath, safeName } from '../../support/index.js'
 import type { Mount, OverlayMount } from '../sandbox.js'
-import { type AgentState, prepareStateMounts, returnLogins } from './agent-state.js'
+import { type AgentState, copyLoginsBack, prepareStateMounts } from './agent-state.js'
 import { findCaches } from './caches.js'
 import { homeFolder } from './home-paths.js'
-import { sharedInHome } from './needed-paths.js'
+import { listSharedFolders } from './needed-paths.js'
 
 export interface HomeOptions {
   /** Where writes to the caches are kept. */
@@ -16,8 +16,6 @@ export interface HomeOptions {
   agent?: { store: string; state: AgentState[] }
 }
 
-export { homeFolder }
-
 /**
  * The user's home folder, made so that nothing but a refreshed login reaches the real one. It holds only the `shown`
  * paths, the caches and the agent's state. With `hasOwnCaches`, the caches hold just what is in the store.
@@ -25,8 +23,8 @@ export { homeFolder }
 export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: string[], hasOwnCaches = false): Mount[] {
   const home = homeFolder()
   if (home === '/') return []
-  const layer = (folder: string, path: string, otherwise: OverlayMount['otherwise']): Mount => {
-    return { kind: 'layer', path, store: storeOf(folder, path), keep, otherwise }
+  const overlay = (folder: string, path: string, otherwise: OverlayMount['otherwise']): Mount => {
+    return { kind: 'layer', path, store: storeFolderOf(folder, path), keep, otherwise }
   }
   // A place outside the home folder is read-only, so a mount point cannot be made there.
   const isMountable = (path: string) => (isWithin(path, home) || existsSync(path)) && !isWithin(store, path)
@@ -35,41 +33,43 @@ export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: st
     .map((state) => ({ ...state, path: realPath(resolve(home, state.path)) }))
     .filter(({ path }) => isMountable(path))
   const deep = [...cached, ...states.map(({ path }) => path), store]
-  const shared = sharedInHome()
+  const shared = listSharedFolders()
 
-  const mountsOf = (path: string): Mount[] => {
+  const prepareMounts = (path: string): Mount[] => {
     const isWanted = shown.some((other) => isWithin(path, other))
     if (!isWanted && !shown.some((other) => isWithin(other, path))) return []
     const stats = lstatSync(path, { throwIfNoEntry: false })
     if (stats?.isSymbolicLink()) return [{ kind: 'link', path, target: readlinkSync(path) }]
-    if (!isWanted || shared.includes(path)) return entriesOf(path)
+    if (!isWanted || shared.includes(path)) return prepareEntries(path)
     if (!stats?.isDirectory()) return stats?.isFile() ? [{ kind: 'read', path }] : []
-    // Rebuilt entry by entry: a deeper mount point may not exist yet, and no layer may lie over its own store.
-    if (deep.some((other) => other !== path && isWithin(other, path))) return entriesOf(path)
+    // Rebuilt entry by entry: a deeper mount point may not exist yet, and no overlay may lie over its own store.
+    if (deep.some((other) => other !== path && isWithin(other, path))) return prepareEntries(path)
     const isSetting = dirname(path) !== home || basename(path).startsWith('.')
-    return [agent && isSetting ? layer(agent.store, path, 'read') : { kind: 'read', path }]
+    return [agent && isSetting ? overlay(agent.store, path, 'read') : { kind: 'read', path }]
   }
-  const entriesOf = (folder: string) => listFolder(folder).flatMap((name) => mountsOf(join(folder, name)))
-  const inner = (path: string) => layer(agent?.store ?? store, path, 'read')
+  const prepareEntries = (folder: string) => listFolder(folder).flatMap((name) => prepareMounts(join(folder, name)))
+  const inner = (path: string) => overlay(agent?.store ?? store, path, 'read')
 
   return [
     { kind: 'empty', path: home },
-    ...entriesOf(home),
-    ...cached.map((path) => (hasOwnCaches ? ownCache(path, store, agent?.store) : layer(store, path, 'store'))),
+    ...prepareEntries(home),
+    ...cached.map((path) =>
+      hasOwnCaches ? preparePrivateCache(path, store, agent?.store) : overlay(store, path, 'store'),
+    ),
     ...states.flatMap((state) => prepareStateMounts(state, privateCopyPath(agent?.store ?? store, state.path), inner)),
   ]
 }
 
 /** The user's cache may hold a later release of the project. What an agent adds lasts only as long as its conversation. */
-function ownCache(path: string, store: string, agentStore: string | undefined): Mount {
-  const source = join(storeOf(store, path), 'writes')
+function preparePrivateCache(path: string, store: string, agentStore: string | undefined): Mount {
+  const source = join(storeFolderOf(store, path), 'writes')
   mkdirSync(source, { recursive: true })
   if (!agentStore) return { kind: 'write', path, source }
   return {
     kind: 'layer',
     path,
     source,
-    store: storeOf(agentCachesFolder(agentStore), path),
+    store: storeFolderOf(agentCachesFolder(agentStore), path),
     keep: true,
     otherwise: 'store',
   }
@@ -84,15 +84,15 @@ export function agentCachesFolder(agentStore: string): string {
 export function saveRefreshedLogins({ store, state }: NonNullable<HomeOptions['agent']>): void {
   for (const each of state) {
     const path = realPath(resolve(homeFolder(), each.path))
-    returnLogins({ ...each, path }, privateCopyPath(store, path))
+    copyLoginsBack({ ...each, path }, privateCopyPath(store, path))
   }
 }
 
-function storeOf(folder: string, path: string): string {
+function storeFolderOf(folder: string, path: string): string {
   return join(folder, safeName(relative(homeFolder(), path)))
 }
 
 /** Where an agent's private copy of a path lies. */
 export function privateCopyPath(folder: string, path: string): string {
-  return `${storeOf(folder, path)}.own`
+  return `${storeFolderOf(folder, path)}.own`
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
@@ -35,7 +35,7 @@ export function homeFolder(): string {
   return realPath(homedir())
 }
 
-/** The places that exist, of some given from the home folder, there and wherever a variable moves them. A name may be a glob. */
+/** The existing paths that match patterns relative to the home folder, there or wherever a variable moves them. */
 export function globInHome(patterns: string[]): string[] {
   const home = homeFolder()
   const isShared = (path: string) => [home, ...temporaryFolders()].some((folder) => isWithin(folder, path))
@@ -47,7 +47,7 @@ export function globInHome(patterns: string[]): string[] {
   return [...new Set([...patterns.map((pattern) => join(home, pattern)), ...moved].flatMap(globPaths))]
 }
 
-/** The paths that exist, of those that an absolute path with globs stands for. */
+/** The existing paths that match an absolute pattern. Only `*` is special. */
 export function globPaths(pattern: string): string[] {
   if (!pattern.includes('*')) return existsSync(pattern) ? [pattern] : []
   const last = basename(pattern)
@@ -58,16 +58,6 @@ export function globPaths(pattern: string): string[] {
     const isMatch = picomatch(last, { dot: true })
     return names.filter((name) => isMatch(name)).map((name) => join(folder, name))
   })
-}
-
-/** A file's text, or none if it is larger than `most` bytes or cannot be read. */
-export function textOf(path: string, most = Number.POSITIVE_INFINITY): string {
-  try {
-    const stats = statSync(path)
-    return stats.isFile() && stats.size <= most ? readFileSync(path, 'utf8') : ''
-  } catch {
-    return ''
-  }
 }
 
 /** The paths in a plan's `allow`, as they were written. */

@@ -8,14 +8,15 @@ import {
   memoize,
   parentsOf,
   programsRunBy,
+  readOrEmpty,
   realPath,
   shellWords,
 } from '../../support/index.js'
-import { findProgram, findToolsIn, searchPath } from '../programs.js'
+import { absolutePath, findProgram, findToolsIn, searchPath } from '../programs.js'
 import { findCaches } from './caches.js'
 import { credentials, grantedCredentials, inheritedEnvironment } from './credentials.js'
 import { findEditableInstalls } from './editable-installs.js'
-import { globInHome, homeFolder, textOf } from './home-paths.js'
+import { globInHome, homeFolder } from './home-paths.js'
 import { toolFolders } from './tool-folders.js'
 
 /** Folders in which unrelated programs keep their files, so that none is shown whole. */
@@ -66,9 +67,9 @@ export function findPathsForCommands(allow: string[]): string[] {
     .filter(([name]) => !isSecretName(name.replace(/_(PATH|FILE|DIR)$/, '')) && !/^(_|PATH|ZDOTDIR)$/.test(name))
     .flatMap(([, value]) => value.split(delimiter).filter((path) => isAbsolute(path)))
   const programs = [...searchPath(), dirname(process.execPath)].flatMap(neededByFolderOfPrograms)
-  const referring = globInHome(settings).flatMap((path) => textOf(path).match(settingWithPath) ?? [])
+  const referring = globInHome(settings).flatMap((path) => readOrEmpty(path).toString().match(settingWithPath) ?? [])
   // A manager of dotfiles puts links inside a tool's folder, too.
-  const inner = listed.filter((path) => isWithin(path, join(homeFolder(), '.config'))).flatMap(entriesOf)
+  const inner = listed.filter((path) => isWithin(path, join(homeFolder(), '.config'))).flatMap(listEntries)
   const paths = [
     ...listed,
     ...inner,
@@ -76,19 +77,19 @@ export function findPathsForCommands(allow: string[]): string[] {
     ...named,
     ...findEditableInstalls(),
     ...pathsNamedBy(referring),
-  ].flatMap(withLinkTargets)
-  return [...new Set([...ownPlaces(paths), ...programs])]
+  ].flatMap(followLinks)
+  return [...new Set([...withoutSharedFolders(paths), ...programs])]
 }
 
-/** What commands need of the home folder because they name it. A program or script brings the folder that it is installed in. */
+/** What commands need of the home folder because they name it. For a program or script, that is the folder that it is installed in. */
 export function findPathsNamedBy(commands: string[]): string[] {
-  return pathsNamedBy(commands).flatMap(withLinkTargets).flatMap(installationOf)
+  return pathsNamedBy(commands).flatMap(followLinks).flatMap(findInstallation)
 }
 
 function pathsNamedBy(texts: string[]): string[] {
   const home = homeFolder()
   const spelled = texts.map((text) => text.replace(/(?<![\w/])(~|\$HOME|\$\{HOME\})"?(?=\/)/g, home))
-  return spelled.flatMap((text) => text.match(/(?<![\w.}/-])\/[^\s:;'"`|&<>()]+/g) ?? [])
+  return spelled.flatMap((text) => text.match(absolutePath) ?? [])
 }
 
 /**
@@ -109,9 +110,9 @@ export function findPathsForAgent(command: string, settings: string[]): string[]
       names.some((name) => part === name || (name.length > 4 && part.includes(name))),
     )
   const hidden = globInHome(['.*', '.config/*', '.local/share/*', '.local/state/*'])
-  const own = [...hidden.filter(isNamesake), ...globInHome(agentPaths)].flatMap(withLinkTargets)
-  const helpers = settings.flatMap((path) => textOf(path).match(settingWithCommand) ?? [])
-  return [...ownPlaces(own), ...findPathsNamedBy([command, findProgram(program) ?? '', ...helpers])]
+  const own = [...hidden.filter(isNamesake), ...globInHome(agentPaths)].flatMap(followLinks)
+  const helpers = settings.flatMap((path) => readOrEmpty(path).toString().match(settingWithCommand) ?? [])
+  return [...withoutSharedFolders(own), ...findPathsNamedBy([command, findProgram(program) ?? '', ...helpers])]
 }
 
 /** The toolchains in temporary folders. A home folder may lie in one, and shows its own toolchains without their logins. */
@@ -119,8 +120,8 @@ export function findToolsOutsideHome(): string[] {
   return findToolsIn().filter((path) => homeFolder() === '/' || !isWithin(path, homeFolder()))
 }
 
-/** The folders that are rebuilt entry by entry. */
-export function sharedInHome(): string[] {
+/** The folders that programs share. The sandbox shows their entries one by one, and never all. */
+export function listSharedFolders(): string[] {
   const moved = ['CONFIG', 'DATA', 'STATE'].flatMap((kind) => process.env[`XDG_${kind}_HOME`] || [])
   return [...sharedFolders, ...moved]
     .map((name) => resolve(homeFolder(), name))
@@ -128,16 +129,16 @@ export function sharedInHome(): string[] {
 }
 
 /** Those of some paths that lie in the home folder, and that programs do not share. */
-function ownPlaces(paths: string[]): string[] {
+function withoutSharedFolders(paths: string[]): string[] {
   const home = homeFolder()
   const inside = paths.filter((path) => isWithin(path, home) && path !== home)
-  const shared = inside.length > 0 ? sharedInHome() : []
+  const shared = inside.length > 0 ? listSharedFolders() : []
   return inside.filter((path) => !shared.includes(path))
 }
 
 /** The outermost folder around a path that belongs to one program, such as `~/.nvm` or `~/.local/share/uv`. */
-function installationOf(path: string): string[] {
-  const places = ownPlaces([...parentsOf(path), path])
+function findInstallation(path: string): string[] {
+  const places = withoutSharedFolders([...parentsOf(path), path])
   const [top] = places
   if (!top || relative(homeFolder(), top).startsWith('.')) return places.slice(0, 1)
   // A folder such as `~/code` holds the user's other projects, which a program in one of them does not need.
@@ -146,28 +147,28 @@ function installationOf(path: string): string[] {
   return [packages ?? places.find(has('.git')) ?? top]
 }
 
-const entriesOf = (folder: string) => listFolder(folder).map((name) => join(folder, name))
+const listEntries = (folder: string) => listFolder(folder).map((name) => join(folder, name))
 
 // Remembered, since a folder may hold hundreds of programs, and every command asks.
 const neededByPrograms = memoize((key) => {
   const [folder = ''] = key.split('\0')
-  const places = withLinkTargets(folder)
+  const places = followLinks(folder)
   if (!places.some((place) => isWithin(place, homeFolder()))) return []
-  const programs = entriesOf(folder)
-  const installations = [...places, ...programs.flatMap(withLinkTargets)].flatMap(installationOf)
-  return [...new Set([...installations, ...findPathsNamedBy(programs.map(launcherText))])]
+  const programs = listEntries(folder)
+  const installations = [...places, ...programs.flatMap(followLinks)].flatMap(findInstallation)
+  return [...new Set([...installations, ...findPathsNamedBy(programs.map(readLauncher))])]
 })
 const neededByFolderOfPrograms = (folder: string) => neededByPrograms(`${folder}\0${homedir()}`)
 
 /** A shim or a wrapper names the installation that it starts. */
-function launcherText(path: string): string {
-  const text = textOf(path, largestLauncher)
+function readLauncher(path: string): string {
+  const text = readOrEmpty(path, { mostBytes: largestLauncher }).toString()
   const run = /^#!.*sh\b/.test(text) ? programsRunBy(text.replace(/^\s*(\.|source) .*/gm, '')) : []
   return [...(text.match(/^#!.*|^\s*exec .*/gm) ?? []), ...run].join('\n')
 }
 
 /** A path, and each path that it passes through as its links are followed. */
-function withLinkTargets(path: string): string[] {
+function followLinks(path: string): string[] {
   const paths = [resolve(path)]
   if (realPath(path) === path) return paths
   const isLink = (place: string) => lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()
@@ -177,7 +178,7 @@ function withLinkTargets(path: string): string[] {
       if (link && paths.length < 40) paths.push(resolve(dirname(link), readlinkSync(link), relative(link, current)))
     }
   } catch {
-    // The rest of the way is shut to the user as well.
+    // The user cannot follow the path any further either.
   }
   return paths
 }

@@ -1,6 +1,5 @@
-import { existsSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isWithin, listFolder } from '../../support/index.js'
+import { isFile, isWithin, listFolder } from '../../support/index.js'
 import { searchPath } from '../programs.js'
 import { globInHome, homeFolder } from './home-paths.js'
 
@@ -48,5 +47,5 @@ export function findToolSettings(): string[] {
     ...globInHome(toolFolders).flatMap((folder) => within(folder, 2)),
     ...installations.flatMap((folder) => settingsOfInstallation.map((name) => join(folder, name))),
   ]
-  return [...new Set(paths)].filter((path) => existsSync(path) && statSync(path).isFile())
+  return [...new Set(paths)].filter(isFile)
 }

@@ -5,7 +5,7 @@ export interface NetworkAddress {
   host: string
   /** Absent in a rule for the web's two usual ports. */
   port?: number
-  /** What a name has turned out to stand for. */
+  /** The IP address that the name resolved to. */
   ip?: string
 }
 

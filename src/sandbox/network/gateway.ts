@@ -15,7 +15,7 @@ export function canLimitHosts({ name }: Sandbox): boolean {
 }
 
 /**
- * The same sandbox, in which an agent has no network but a way to these hosts: a proxy for those elsewhere, and the same
+ * The same sandbox, in which an agent has no network but a route to these hosts: a proxy for those elsewhere, and the same
  * port for those on loopback.
  */
 export function limitHosts(
@@ -29,14 +29,14 @@ export function limitHosts(
   }
   return {
     ...sandbox,
-    async run(command, confinement) {
-      if (!confinement.isAgent) return sandbox.run(command, confinement)
-      const services = (confinement.ports ?? []).map((port) => ({ host: '127.0.0.1', port }))
+    async run(command, spec) {
+      if (!spec.isAgent) return sandbox.run(command, spec)
+      const services = (spec.ports ?? []).map((port) => ({ host: '127.0.0.1', port }))
       const gateway = await openGateway(admits, [...allowed.filter(isLoopback), ...services])
       try {
         const argv = [process.execPath, join(inside, 'relay.cjs'), inside, ...command.argv]
-        const mounts: Mount[] = [...confinement.mounts, { kind: 'write', path: inside, source: gateway.folder }]
-        return await sandbox.run({ ...command, argv }, { ...confinement, mounts, network: false })
+        const mounts: Mount[] = [...spec.mounts, { kind: 'write', path: inside, source: gateway.folder }]
+        return await sandbox.run({ ...command, argv }, { ...spec, mounts, network: false })
       } finally {
         gateway.close()
       }

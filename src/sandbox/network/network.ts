@@ -1,6 +1,6 @@
 import { connect, type NetConnectOpts, type Socket } from 'node:net'
 import { assetPath, CannotRunError } from '../../support/index.js'
-import { outputOf, runProcess } from '../process.js'
+import { startUntilReady } from '../process.js'
 import { findProgram } from '../programs.js'
 
 /** A loopback that several commands share. */
@@ -17,10 +17,10 @@ export const machineNetwork: Network = {
   close() {},
 }
 
-// In the keeper's own /dev, where no sandboxed process can find it.
-const door = '/dev/door'
+// In the /dev of the process that keeps the network alive, where no sandboxed process can find it.
+const relaySocket = '/dev/door'
 
-/** A network with no way out, which lasts until it is closed or tieoff ends. */
+/** A network with no outside access, which lasts until it is closed or tieoff ends. */
 export async function openPrivateNetwork(bwrap: string): Promise<Network> {
   const nsenter = findProgram('nsenter')
   if (!nsenter) {
@@ -28,18 +28,13 @@ export async function openPrivateNetwork(bwrap: string): Promise<Network> {
   }
   const closing = new AbortController()
   // With --dev, bubblewrap would move on to a second user namespace, which has no rights over the network.
-  const view = ['--unshare-user', '--unshare-net', '--die-with-parent', '--ro-bind', '/', '/', '--tmpfs', '/dev']
-  const argv = [bwrap, ...view, process.execPath, assetPath('network-keeper.cjs'), door]
-  const pid = await new Promise<string>((resolve, reject) => {
-    const onOutput = (text: string, stream: string) => stream === 'stdout' && resolve(text.trim())
-    runProcess({ argv, cwd: '/', env: {}, signal: closing.signal, onOutput }).then(
-      (exit) => reject(new CannotRunError(`The services' network did not start. ${outputOf(exit)}`)),
-      reject,
-    )
-  })
+  const namespaces = ['--unshare-user', '--unshare-net', '--die-with-parent', '--ro-bind', '/', '/', '--tmpfs', '/dev']
+  const argv = [bwrap, ...namespaces, process.execPath, assetPath('network-keeper.cjs'), relaySocket]
+  const describe = (output: string) => `The services' network did not start. ${output}`
+  const [, pid = ''] = await startUntilReady({ argv, env: {}, signal: closing.signal }, /^(\d+)\n/, describe)
   return {
     commandPrefix: [nsenter, '--target', pid, '--user', '--net', '--preserve-credentials', '--'],
-    connect: (port) => connectThrough(`/proc/${pid}/root${door}`, port),
+    connect: (port) => connectThrough(`/proc/${pid}/root${relaySocket}`, port),
     close: () => closing.abort(),
   }
 }

@@ -69,7 +69,7 @@ function dial(
   scheme: 'http' | 'https',
   resolveName: LookupFunction,
 ): Promise<Duplex> {
-  const upstream = upstreamFor(address, scheme)
+  const upstream = findUpstreamProxy(address, scheme)
   return new Promise((resolve, reject) => {
     if (!upstream) {
       const socket = connect({ ...address, lookup: resolveName }, () => resolve(socket)).on('error', reject)
@@ -90,7 +90,7 @@ function dial(
   })
 }
 
-function upstreamFor(address: NetworkAddress, scheme: string): URL | undefined {
+function findUpstreamProxy(address: NetworkAddress, scheme: string): URL | undefined {
   const setting = (name: string) => process.env[name] || process.env[name.toUpperCase()] || ''
   const proxy = setting(`${scheme}_proxy`)
   const isExempt = setting('no_proxy')

@@ -7,7 +7,7 @@ import { AttributeConversion, type ConvertedFile } from './conversion.js'
 import { blobOf, changedPaths, type Files, isLink, modeOf, takeFrom } from './files.js'
 import { askGit, git, quotePath, splitNul, tryGit } from './git.js'
 import { resolveCommit } from './repository.js'
-import { parseRecord, type Store, type TreeId } from './store.js'
+import { listTree, type Store, type TreeId } from './store.js'
 
 export interface CommitRequest {
   parent: string | undefined
@@ -42,7 +42,7 @@ export class Commits {
     const files = await this.store.files(start.tree)
     const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=all']
     const listed = splitNul(await git(status, { cwd: this.root })).map((record) => record.slice(3))
-    const committed = await this.#filesOf(start.head)
+    const committed = await this.#listFiles(start.head)
     const candidates = new Set(
       listed.flatMap((path) => (path.endsWith('/') ? [...files.keys()].filter((file) => isWithin(file, path)) : path)),
     )
@@ -100,7 +100,7 @@ export class Commits {
   async findFreeBranchName(name: string): Promise<string> {
     const listing = await git(['for-each-ref', '--format=%(refname:strip=2)', 'refs/heads'], { cwd: this.root })
     const taken = listing.toLowerCase().split('\n')
-    // A branch named `tieoff` leaves no room for a folder of that name.
+    // A branch named `tieoff` rules out any branch under `tieoff/`.
     const stem = `tieoff${taken.includes('tieoff') ? '-' : '/'}${name}`
     for (let number = 1; ; number++) {
       const branch = number === 1 ? stem : `${stem}-${number}`
@@ -108,16 +108,15 @@ export class Commits {
     }
   }
 
-  async #filesOf(commit: string | undefined): Promise<Files> {
-    const records = commit ? splitNul(await git(['ls-tree', '-r', '-z', commit], { cwd: this.root })) : []
-    return new Map(records.map((record) => parseRecord(record, 2)))
+  async #listFiles(commit: string | undefined): Promise<Files> {
+    return commit ? listTree(commit, { cwd: this.root }) : new Map()
   }
 
   async #edits(before: Files, after: Files, paths: string[], parent: string | undefined): Promise<Edits> {
     const files = new Map(takeFrom(new Map(), after, paths))
     this.#fileMode ??= askGit(['config', '--type=bool', 'core.fileMode'], { cwd: this.root })
-    // On a disk whose executable bits mean nothing, as under WSL, git's own stands unless the work has changed it.
-    const committed = await this.#filesOf((await this.#fileMode) === 'false' ? parent : undefined)
+    // On a disk whose executable bits mean nothing, as under WSL, the committed mode stays unless the work has changed it.
+    const committed = await this.#listFiles((await this.#fileMode) === 'false' ? parent : undefined)
     for (const [path, entry] of files) {
       const known = committed.get(path)
       if (known?.startsWith('100') && !isLink(entry) && modeOf(before.get(path) ?? '') === modeOf(entry))

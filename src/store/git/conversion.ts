@@ -23,7 +23,7 @@ export class AttributeConversion {
 
   /** Starts git only for the files that it may change. */
   async convert(files: Files): Promise<Map<string, ConvertedFile>> {
-    await this.#learn([...files.keys()].filter((path) => !this.#isRewritten.has(path)))
+    await this.#readAttributes([...files.keys()].filter((path) => !this.#isRewritten.has(path)))
     const converted = new Map<string, ConvertedFile>()
     let held = 0
     for (const [path, entry] of files) {
@@ -35,10 +35,10 @@ export class AttributeConversion {
     return converted
   }
 
-  async #learn(paths: string[]): Promise<void> {
+  async #readAttributes(paths: string[]): Promise<void> {
     if (paths.length === 0) return
-    const told = await git(['check-attr', '-z', '--stdin', ...rewriting], { cwd: this.root, input: joinNul(paths) })
-    for (const [, path = '', value] of told.matchAll(/([^\0]*)\0[^\0]*\0([^\0]*)\0/g))
+    const listing = await git(['check-attr', '-z', '--stdin', ...rewriting], { cwd: this.root, input: joinNul(paths) })
+    for (const [, path = '', value] of listing.matchAll(/([^\0]*)\0[^\0]*\0([^\0]*)\0/g))
       this.#isRewritten.set(path, this.#isRewritten.get(path) || value !== 'unspecified')
   }
 

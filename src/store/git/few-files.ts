@@ -4,14 +4,14 @@ import { makeParents, removePath } from '../../support/index.js'
 import { blobOf, type FileEntry, type Files, isLink, modeOf } from './files.js'
 import { type LooseObjects, largestObject } from './loose-objects.js'
 
-// Past this, git is quicker in spite of its start.
+// With more files than this, git is quicker, although it has to be started.
 const few = 100
 // Git has rules of its own for these, which keep a tree from becoming a repository or leaving its folder.
-const delicate = /(^|\/)(\.git(modules)?|\.\.?|)(\/|$)/i
+const specialToGit = /(^|\/)(\.git(modules)?|\.\.?|)(\/|$)/i
 
-/** Stores files without git. Returns undefined where git had better do it. */
+/** Stores files without git. Returns undefined if git must do it, or would be quicker. */
 export function captureFew(objects: LooseObjects, folder: string, paths: string[]): Files | undefined {
-  if (paths.length > few || paths.some((path) => delicate.test(path))) return undefined
+  if (paths.length > few || paths.some((path) => specialToGit.test(path))) return undefined
   const files = new Map<string, FileEntry>()
   for (const path of paths) {
     const place = join(folder, path)
@@ -24,9 +24,9 @@ export function captureFew(objects: LooseObjects, folder: string, paths: string[
   return files
 }
 
-/** Writes files without git, replacing any link in their way. Returns false where git had better do it. */
+/** Writes files without git, replacing any link in their way. Returns false if git must do it, or would be quicker. */
 export function extractFew(objects: LooseObjects, files: Files, folder: string): boolean {
-  if (files.size > few || [...files.keys()].some((path) => delicate.test(path))) return false
+  if (files.size > few || [...files.keys()].some((path) => specialToGit.test(path))) return false
   for (const [path, entry] of files) {
     const content = objects.read(blobOf(entry))
     if (!content) return false

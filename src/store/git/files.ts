@@ -3,7 +3,7 @@ import { isWithin } from '../../support/index.js'
 /** A file's mode and blob, as git writes them: `100644 <id>`. Equal entries are equal files. */
 export type FileEntry = string
 
-/** A tree, opened: an entry for each path. */
+/** A git tree as a map, with an entry for each file's path. */
 export type Files = ReadonlyMap<string, FileEntry>
 
 export const modeOf = (entry: FileEntry) => entry.slice(0, 6)
@@ -39,19 +39,19 @@ export function foldersOf(paths: Iterable<string>): Set<string> {
   return folders
 }
 
-/** Lays `top` over `files`. A file or link gives way to a folder of the same name, and a folder to a file. */
+/** Adds `top` to `files`. Where one has a file and the other a folder of the same name, `top` wins. */
 export function overlayFiles(files: Files, top: Files): Files {
   if (top.size === 0) return files
   const folders = foldersOf(top.keys())
-  const laid = new Map(files)
-  for (const folder of folders) laid.delete(folder)
+  const result = new Map(files)
+  for (const folder of folders) result.delete(folder)
   // Only a path that is not a file already can be a folder's.
   const displaced = [...top.keys()].some((path) => !files.has(path))
     ? [...foldersOf(files.keys())].filter((folder) => top.has(folder))
     : []
-  for (const folder of displaced) for (const path of files.keys()) if (isWithin(path, folder)) laid.delete(path)
-  for (const [path, entry] of top) laid.set(path, entry)
-  return laid
+  for (const folder of displaced) for (const path of files.keys()) if (isWithin(path, folder)) result.delete(path)
+  for (const [path, entry] of top) result.set(path, entry)
+  return result
 }
 
 /** `files` with `paths` as `source` has them, which may be not at all. */

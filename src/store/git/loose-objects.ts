@@ -9,9 +9,12 @@ export const largestObject = 4_000_000
 
 const flushedAtOnce = 64
 
-/** A folder of git's loose objects. A step touches a handful, and starting git for each would cost more than the step. */
+/**
+ * A folder of git's loose objects, read and written without starting git. Together with the tree writer and the index
+ * encoder, that saves about a quarter of the time of a step that changes a few files: see docs/figures.md.
+ */
 export class LooseObjects {
-  /** Objects that this process has written, or has found whole. */
+  /** Objects that this process has written, or has found intact. */
   readonly #whole = new Set<string>()
   readonly #unflushed = new Set<string>()
   readonly #openedAt = Date.now()
@@ -34,7 +37,7 @@ export class LooseObjects {
     return id
   }
 
-  /** Puts all that was written on the disk. Many at once cost little more than one. */
+  /** Syncs all that was written to the disk. Many at once cost little more than one. */
   flush(): Promise<void> {
     const flushAll = async () => {
       while (this.#unflushed.size > 0) {
@@ -48,14 +51,14 @@ export class LooseObjects {
     return this.#flushing
   }
 
-  /** Undefined for an object that is packed, borrowed, large or torn. */
+  /** Undefined for an object that is packed, in an alternate, large or cut short. */
   read(id: string): Buffer | undefined {
     const object = this.#inflated(id)
     return object?.subarray(object.indexOf(0) + 1)
   }
 
   /**
-   * Removes an object that a crash left empty or cut short, and says whether it did. Git would take it for whole.
+   * Removes an object that a crash left empty or cut short, and says whether it did. Git would take it for intact.
    * One that git has made since the folder was opened is not read.
    */
   removeIfTorn(id: string): boolean {

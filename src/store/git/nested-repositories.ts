@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs'
+import { existsSync, lstatSync } from 'node:fs'
 import { join } from 'node:path'
+import { readOrEmpty } from '../../support/index.js'
 
 /** Whether a folder is a git repository of its own: a clone, a linked worktree or a bare repository. */
 export function isRepository(folder: string): boolean {
@@ -12,9 +13,7 @@ export function isWorktreeOrClone(folder: string): boolean {
   const own = lstatSync(join(folder, '.git'), { throwIfNoEntry: false })
   if (own && !own.isDirectory()) return true
   const config = join(folder, own ? '.git' : '', 'config')
-  return (
-    lstatSync(config, { throwIfNoEntry: false })?.isFile() === true && /^\[remote /m.test(readFileSync(config, 'utf8'))
-  )
+  return /^\[remote /m.test(readOrEmpty(config, { followsLink: false }).toString())
 }
 
 /** The paths that a `.gitmodules` declares. A repository that `git add` took in by accident is not among them. */

@@ -1,15 +1,20 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { CannotRunError } from '../../support/index.js'
+import { CannotRunError, parentsOf } from '../../support/index.js'
 import { captureFew, extractFew } from './few-files.js'
-import { blobOf, type FileEntry, type Files } from './files.js'
+import { blobOf, changedPaths, type FileEntry, type Files } from './files.js'
 import { type GitOptions, git, gitBytes, joinNul, quotePath, splitNul } from './git.js'
 import { LooseObjects } from './loose-objects.js'
 import { TreeWriter } from './tree-writer.js'
 
 /** The id of a snapshot. Only the store and the workspace know what it stands for. */
 export type TreeId = string
+
+export interface StoredCommit {
+  id: string
+  tree: TreeId
+}
 
 /** Keeps the user's git settings away from repositories that tieoff makes. */
 export const plainGitEnv = {
@@ -21,21 +26,23 @@ export const plainGitEnv = {
   GIT_COMMITTER_EMAIL: 'tieoff@localhost',
 }
 
-/** Outranks every `.gitattributes`, so that git converts nothing. */
+/** Overrides every `.gitattributes`, so that git converts nothing. */
 const keepBytes = '* -text -filter -ident -working-tree-encoding\n'
 
 const config = '[core]\nrepositoryformatversion = 0\nprotectNTFS = false\n[gc]\nauto = 0\n'
 const openTrees = 8
+// More objects than this are packed by git, and not copied one by one.
+const mostCopied = 200
 
 /** A private git repository of snapshots, kept byte for byte. It never prunes. */
 export class Store {
   readonly #opened = new Map<TreeId, Files>()
   readonly objects: LooseObjects
-  readonly trees: TreeWriter
+  readonly #trees: TreeWriter
 
   constructor(readonly folder: string) {
     this.objects = new LooseObjects(join(folder, 'objects'))
-    this.trees = new TreeWriter(this.objects)
+    this.#trees = new TreeWriter(this.objects)
     if (existsSync(join(folder, 'HEAD'))) return
     for (const name of ['objects', 'refs', 'info']) mkdirSync(join(folder, name), { recursive: true })
     writeFileSync(join(folder, 'config'), config)
@@ -51,15 +58,14 @@ export class Store {
   async files(tree: TreeId): Promise<Files> {
     const known = this.#opened.get(tree)
     if (known) return this.#remember(tree, known)
-    const records = splitNul(await git(['ls-tree', '-r', '-z', tree], this.options()))
-    return this.#remember(tree, new Map(records.map((record) => parseRecord(record, 2))))
+    return this.#remember(tree, await listTree(tree, this.options()))
   }
 
   /** Once it returns, the tree and all that it holds are on the disk, so a journal may name it. */
   async write(files: Files): Promise<TreeId> {
-    const tree = this.trees.write(files).get('') as TreeId
+    const tree = this.#trees.write(files).get('') as TreeId
     this.#remember(tree, files)
-    await this.objects.flush()
+    await this.flush()
     return tree
   }
 
@@ -69,8 +75,18 @@ export class Store {
 
   async add(content: string | Uint8Array, mode = '100644'): Promise<FileEntry> {
     const blob = this.objects.write('blob', Buffer.from(content))
-    await this.objects.flush()
+    await this.flush()
     return `${mode} ${blob}`
+  }
+
+  /** Writes a raw git object, and gives its id. It survives a loss of power only after `flush`. */
+  writeObject(type: 'blob' | 'tree' | 'commit', content: Uint8Array): string {
+    return this.objects.write(type, content)
+  }
+
+  /** Syncs to the disk what `capture` and `writeObject` wrote. `write` and `add` do this themselves. */
+  flush(): Promise<void> {
+    return this.objects.flush()
   }
 
   /** Stores the contents of files, following links, in the order given. */
@@ -91,14 +107,9 @@ export class Store {
     const files = await this.withIndex(new Map(), async (index) => {
       const options = this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } })
       await git(['update-index', '--add', '-z', '--stdin'], { ...options, input: joinNul(paths) })
-      return this.indexed(options)
+      return parseListing(await git(['ls-files', '--stage', '-z'], options), 1)
     })
     return this.#removeTorn([...files.values()].map(blobOf)) ? this.capture(folder, paths) : files
-  }
-
-  async indexed(options: GitOptions): Promise<Files> {
-    const records = splitNul(await git(['ls-files', '--stage', '-z'], options))
-    return new Map(records.map((record) => parseRecord(record, 1)))
   }
 
   /** Writes files into a folder. Git replaces a link in their way instead of following it. */
@@ -112,7 +123,20 @@ export class Store {
     )
   }
 
-  /** Lends a new index of `files`, so that no lock left by a killed process is ever in the way. */
+  /** Copies what a commit adds to its parent into another object folder. Without a parent, that is all of it. */
+  async exportCommit(commit: StoredCommit, parent: StoredCommit | undefined, objectFolder: string): Promise<void> {
+    const added = parent && (await this.#listAddedObjects(commit, parent))
+    const target = new LooseObjects(objectFolder)
+    if (added && added.length < mostCopied && added.every((id) => this.objects.copyTo(target, id))) return
+    mkdirSync(join(objectFolder, 'pack'), { recursive: true })
+    const input = `${commit.id}\n${parent ? `^${parent.id}\n` : ''}`
+    await git(
+      ['pack-objects', '--revs', '--quiet', '--window=0', join(objectFolder, 'pack/pack')],
+      this.options({ input }),
+    )
+  }
+
+  /** Calls `use` with a new index of `files`, so that no lock left by a killed process is ever in the way. */
   async withIndex<T>(files: Files, use: (env: Record<string, string>) => Promise<T>): Promise<T> {
     const env = { GIT_INDEX_FILE: join(this.folder, `index-${randomUUID()}`) }
     try {
@@ -122,6 +146,17 @@ export class Store {
     } finally {
       rmSync(env.GIT_INDEX_FILE, { force: true })
     }
+  }
+
+  async #listAddedObjects(commit: StoredCommit, parent: StoredCommit): Promise<string[]> {
+    const [before, after] = await Promise.all([this.files(parent.tree), this.files(commit.tree)])
+    const changed = changedPaths(before, after)
+    const trees = this.#trees.write(after)
+    return [
+      ...changed.flatMap((path) => after.get(path) ?? []).map(blobOf),
+      ...['', ...new Set(changed.flatMap(parentsOf))].flatMap((folder) => trees.get(folder) ?? []),
+      commit.id,
+    ]
   }
 
   #removeTorn(blobs: string[]): boolean {
@@ -137,10 +172,19 @@ export class Store {
   }
 }
 
-/** Reads one record of `ls-tree` or `ls-files --stage`, which differ in where the blob stands. */
-export function parseRecord(record: string, blobField: number): [string, FileEntry] {
-  const tab = record.indexOf('\t')
-  const fields = record.slice(0, tab).split(' ')
-  if (tab === -1) throw new CannotRunError(`git printed a line that tieoff cannot read: ${record}`)
-  return [record.slice(tab + 1), `${fields[0]} ${fields[blobField]}`]
+/** The files of a tree or a commit, in any repository. */
+export async function listTree(tree: string, options: GitOptions): Promise<Files> {
+  return parseListing(await git(['ls-tree', '-r', '-z', tree], options), 2)
+}
+
+/** Reads the output of `ls-tree` or `ls-files --stage`, which differ in the field that holds the blob. */
+function parseListing(listing: string, blobField: number): Files {
+  const files = new Map<string, FileEntry>()
+  for (const record of splitNul(listing)) {
+    const tab = record.indexOf('\t')
+    if (tab === -1) throw new CannotRunError(`git printed a line that tieoff cannot read: ${record}`)
+    const fields = record.slice(0, tab).split(' ')
+    files.set(record.slice(tab + 1), `${fields[0]} ${fields[blobField]}`)
+  }
+  return files
 }

@@ -101,7 +101,7 @@ const leftOut = z.object({
 export type LeftOut = z.infer<typeof leftOut>
 
 /** What new work leaves open: files that it does not hold, and paths in conflict that it has not touched. */
-const looseEnds = { leftOut: z.array(leftOut).optional(), unsettled: texts.optional() }
+const unresolved = { leftOut: z.array(leftOut).optional(), unsettled: texts.optional() }
 
 /** The paths in conflict after a merge, and what each side did where no markers show it. */
 const merged = { conflicts: texts, clashes: z.record(text, text).optional() }
@@ -120,7 +120,7 @@ const eventSchema = z.discriminatedUnion('type', [
     start: startSchema,
     origin,
   }),
-  /** A process took the attempt up: at its start, and at each resume. */
+  /** A process began to run the attempt: at its start, and at each resume. */
   z.object({
     type: z.literal('launched'),
     outline,
@@ -165,7 +165,7 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('round-ended'),
     ...work,
-    ...looseEnds,
+    ...unresolved,
     round: z.number(),
     claim: text,
     /** Read by rule from the claim, and from the commands that the agent ran. Absent where the agent does not tell. */
@@ -195,7 +195,7 @@ const eventSchema = z.discriminatedUnion('type', [
     type: z.literal('mended'),
     ...work,
     ...merged,
-    ...looseEnds,
+    ...unresolved,
     /** The opened checkout, as it was taken in. */ opened: tree.optional(),
   }),
   z.object({

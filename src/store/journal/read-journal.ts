@@ -36,7 +36,7 @@ export function skippingEvents(types: RecordedEvent['type'][]): JournalReadOptio
 /** Reads a journal, or its first `length` events. A torn last line is dropped. */
 export function readJournal(
   path: string,
-  haste?: JournalReadOptions,
+  options?: JournalReadOptions,
   length = Number.POSITIVE_INFINITY,
   forks: string[] = [],
 ): JournalFile {
@@ -55,13 +55,13 @@ export function readJournal(
       `${path} is a fork of ${parent.path}, which is gone or damaged. Put it back, or start a new run.`,
     )
   const inherited = Math.min(parent?.sequence ?? 0, length)
-  const events = parent ? readJournal(parent.path, haste, inherited, [...forks, path]).events : []
+  const events = parent ? readJournal(parent.path, options, inherited, [...forks, path]).events : []
   const missing = (sequence: number) =>
     new CannotRunError(`${path} is damaged: event ${sequence} is missing. Start a new run.`)
   if (Number.isFinite(length) && inherited + lines.length < length) throw missing(inherited + lines.length)
   for (const [index, line] of lines.slice(0, length - inherited).entries()) {
-    if (haste?.skips.test(line)) continue
-    const event = parse(haste?.schema ?? recordedEventSchema, line, path, index + 2)
+    if (options?.skips.test(line)) continue
+    const event = parse(options?.schema ?? recordedEventSchema, line, path, index + 2)
     if (event.sequence !== inherited + index) throw missing(inherited + index)
     events.push(event)
   }

@@ -53,7 +53,7 @@ export const verdictSchema = z.object({
   delivers: z.record(z.string(), z.string()).optional(),
   /** Those of them that take the place of the agent's own edit. */
   overwritten: texts.optional(),
-  /** Set when the step passes only because of edits to what judges it. */
+  /** Set when the step passes only because of edits to its tests, scripts or settings. */
   needsApproval: z.object({ paths: texts, diff: z.string(), failures: z.array(failure) }).optional(),
   /** Why a person must decide on a step that has no failures. */
   needsPerson: z.string().optional(),
@@ -73,7 +73,7 @@ export const verdictSchema = z.object({
 export type Verdict = z.infer<typeof verdictSchema>
 
 /**
- * What a verdict asks a person to accept: each file's edit, each failure without those edits, and any other doubt. An
+ * What a verdict asks a person to accept: each file's edit, each failure without those edits, and any other reason to ask. An
  * approval covers just these. Line numbers and context move when work is reapplied, so they are no part of an edit.
  */
 export function questionsOf({ needsApproval, needsPerson }: Verdict): string[] {
@@ -105,7 +105,7 @@ export function rewardOf(rewards: Record<string, number>): number {
   return rewards.reward ?? all.reduce((sum, reward) => sum + reward, 0) / all.length
 }
 
-/** How a step's own checks fare on a tree that does not hold its work yet. */
+/** How a step's own checks fare on a tree that does not hold its work yet. The journal calls this `probe`. */
 export const preStepResultsSchema = z.object({
   passed: testIds,
   failed: testIds,
@@ -119,7 +119,7 @@ export const preStepResultsSchema = z.object({
 })
 export type PreStepResults = z.infer<typeof preStepResultsSchema>
 
-/** The state of the suite on the start tree. */
+/** The results of the suite on the start tree. The journal calls them `survey`. */
 export const startResultsSchema = z.object({
   suites: texts,
   passed: testIds,

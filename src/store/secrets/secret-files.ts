@@ -1,6 +1,5 @@
-import { lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { isSecretName } from '../../support/index.js'
+import { isSecretName, readOrEmpty } from '../../support/index.js'
 import { secretsInFile } from './secrets.js'
 
 /** Files that are secret whatever they hold. */
@@ -47,15 +46,7 @@ export function holdsSecrets(path: string, text: string): boolean {
 /** The same, for a file in a folder. */
 export function isSecretFile(folder: string, path: string): boolean {
   if (sourceCode.test(path)) return false
-  try {
-    const stats = lstatSync(join(folder, path))
-    return holdsSecrets(
-      path,
-      stats.isFile() && stats.size <= largestKey ? readFileSync(join(folder, path), 'utf8') : '',
-    )
-  } catch {
-    return holdsSecrets(path, '')
-  }
+  return holdsSecrets(path, readOrEmpty(join(folder, path), { mostBytes: largestKey, followsLink: false }).toString())
 }
 
 function isNamed(path: string, patterns: RegExp[]): boolean {

@@ -15,7 +15,7 @@ const window = 8
 const base = 0x01000193
 const leaving = Array.from({ length: window }).reduce<number>((power) => Math.imul(power, base), 1)
 
-const hashesIn = (folder: string) => join(folder, 'secret-hashes')
+const hashesFile = (folder: string) => join(folder, 'secret-hashes')
 const digest = (salt: string, text: string) => createHash('sha256').update(salt).update(text).digest('hex')
 
 /** Calls `visit` with a 16-bit rolling hash of the characters at each position. */
@@ -28,7 +28,7 @@ function eachWindow(text: string, visit: (start: number, at: number) => void): v
 }
 
 function readHashes(folder: string): SecretHash[] {
-  const text = existsSync(hashesIn(folder)) ? readFileSync(hashesIn(folder), 'utf8') : ''
+  const text = existsSync(hashesFile(folder)) ? readFileSync(hashesFile(folder), 'utf8') : ''
   // A line that a kill cut short does not match, and is written again.
   return [...text.matchAll(/^(\d+) (\d+) (\w{32}) (\w{64})$/gm)].map(([, start, length, salt = '', hash = '']) => {
     return { start: Number(start), length: Number(length), salt, hash }
@@ -48,7 +48,7 @@ export function rememberSecrets(folder: string, secrets: string[]): void {
   }
   if (lines.length === 0) return
   mkdirSync(folder, { recursive: true, mode: 0o700 })
-  appendFileSync(hashesIn(folder), `\n${lines.join('\n')}\n`, { mode: 0o600, flush: true })
+  appendFileSync(hashesFile(folder), `\n${lines.join('\n')}\n`, { mode: 0o600, flush: true })
 }
 
 /** Gives a function that finds, in a text, the secrets that were remembered in these folders. */

@@ -1,10 +1,10 @@
-import { lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { readOrEmpty } from '../../support/index.js'
 import { askGit, git, splitNul } from '../git/git.js'
 import { largestObject } from '../git/loose-objects.js'
 import { spellingsOf } from './secrets.js'
 
-/** Whether a commit of the user's repository holds a secret already, which is then no secret from it. */
+/** Whether a commit of the user's repository holds a secret already, so that committing it again reveals nothing. */
 export async function isSecretCommitted(root: string, commit: string, secret: string): Promise<boolean> {
   // git grep would take each line for a pattern of its own.
   if (secret.includes('\n')) return false
@@ -22,19 +22,10 @@ export async function findUncommittedWithSecrets(
   const edited = splitNul(await git(status, { cwd: root })).map((record) => record.slice(3))
   const found: string[] = []
   for (const path of [...edited, ...untracked]) {
-    const bytes = bytesOf(join(root, path))
+    // What cannot be read cannot be committed either.
+    const bytes = readOrEmpty(join(root, path), { mostBytes: 16 * largestObject, followsLink: false })
     for (const secret of secrets.filter((each) => spellingsOf(each).some((spelling) => bytes.includes(spelling))))
       if (!found.includes(path) && !(await isSecretCommitted(root, 'HEAD', secret))) found.push(path)
   }
   return found
-}
-
-function bytesOf(path: string): Buffer {
-  try {
-    const stats = lstatSync(path)
-    return stats.isFile() && stats.size <= 16 * largestObject ? readFileSync(path) : Buffer.alloc(0)
-  } catch {
-    // What cannot be read cannot be committed either.
-    return Buffer.alloc(0)
-  }
 }

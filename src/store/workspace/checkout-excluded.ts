@@ -15,10 +15,10 @@ export async function listExcludedFiles(root: string, isLeftOut: IsLeftOut): Pro
     git(['ls-files', '-z', '--others', '--directory'], { cwd: root }),
   ])
   const ruleFor = readIgnoreRules(root, outer)
-  const isTools = createToolPathTest(root)
+  const isToolPath = createToolPathTest(root)
   const within = (path: string, nested?: string): ExcludedFile[] => {
     const stats = lstatSync(join(root, path), { bigint: true, throwIfNoEntry: false })
-    if (!stats || isLeftOut(path) || path.endsWith('/.git') || isTools(path, stats.isDirectory())) return []
+    if (!stats || isLeftOut(path) || path.endsWith('/.git') || isToolPath(path, stats.isDirectory())) return []
     if (!stats.isDirectory()) {
       const reason = nested ?? ruleFor(path)
       return reason && (stats.isFile() || stats.isSymbolicLink()) ? [{ path, reason, stats }] : []

@@ -5,7 +5,7 @@ import { type FileEntry, type Files, filterFiles, foldersOf } from '../git/files
 import type { Store } from '../git/store.js'
 import { readStamp, stampOf, visitFolder } from './walk.js'
 
-/** The stamp of each file that is not part of the tree but stays in the checkout. A folder's is empty. */
+/** The stamp (see `stampOf`) of each file that is not part of the tree but stays in the checkout. A folder's is empty. */
 export type ExtraStamps = Record<string, string>
 
 /** The stamp of all that a checkout holds at one moment, without what lies inside the extras' folders. */
@@ -21,9 +21,9 @@ type Visit = (path: string, stamp: string) => boolean
 export class Checkout {
   readonly #written: Map<string, WrittenFiles[number][1]>
   #extras: ReadonlyMap<string, string>
-  /** The mark of the folder as the last reset left it, which spares a pass over it. */
+  /** The stamps as the last reset left them, which saves reading them again. */
   stampsAtReset: CheckoutStamps = new Map()
-  /** What `lookAhead` found, parents first. */
+  /** What `prescan` found, parents first. */
   #found: CheckoutStamps | undefined
 
   constructor(
@@ -37,7 +37,7 @@ export class Checkout {
     mkdirSync(folder, { recursive: true })
   }
 
-  /** Given to a later process, this spares it writing every file again. */
+  /** Given to a later process, this saves it from writing every file again. */
   get written(): WrittenFiles {
     return [...this.#written].filter(([path]) => this.stampsAtReset.has(path))
   }
@@ -45,30 +45,30 @@ export class Checkout {
   /** Makes the folder hold exactly `files` and the extras. Returns false if an extra was changed or lost. */
   async reset(files: Files): Promise<boolean> {
     const folders = foldersOf(files.keys())
-    const laid = new Map<string, string>()
+    const kept = new Map<string, string>()
     let extras = 0
     this.#revisit((path, stamp) => {
       const written = this.#written.get(path)
       const isExtra = this.#extras.get(path) === stamp && !files.has(path)
       if (isExtra) {
         extras++
-        if (!this.#extras.has(dirname(path))) laid.set(path, stamp)
-      } else if (written?.stamp === stamp && written.entry === files.get(path)) laid.set(path, stamp)
+        if (!this.#extras.has(dirname(path))) kept.set(path, stamp)
+      } else if (written?.stamp === stamp && written.entry === files.get(path)) kept.set(path, stamp)
       else if (stamp !== '' || !folders.has(path)) {
         removePath(join(this.folder, path))
         return false
       }
       return true
     })
-    const missing = filterFiles(files, (path) => !laid.has(path))
+    const missing = filterFiles(files, (path) => !kept.has(path))
     await this.store.extract(missing, this.folder)
     for (const [path, entry] of missing) {
       const stamp = readStamp(join(this.folder, path))
       this.#written.set(path, { entry, stamp })
-      if (stamp) laid.set(path, stamp)
+      if (stamp) kept.set(path, stamp)
     }
-    for (const folder of folders) laid.set(folder, '')
-    this.stampsAtReset = laid
+    for (const folder of folders) kept.set(folder, '')
+    this.stampsAtReset = kept
     return extras === this.#extras.size
   }
 
@@ -101,11 +101,11 @@ export class Checkout {
     return stamps
   }
 
-  /** Removes what has been added since a mark. Returns false if something older was changed or lost. */
-  rollBack(mark: CheckoutStamps): boolean {
+  /** Removes what has been added since `readStamps` gave these. Returns false if something older was changed or lost. */
+  rollBack(before: CheckoutStamps): boolean {
     const now = this.readStamps()
-    if ([...mark].some(([path, stamp]) => now.get(path) !== stamp)) return false
-    for (const path of now.keys()) if (!mark.has(path)) removePath(join(this.folder, path))
+    if ([...before].some(([path, stamp]) => now.get(path) !== stamp)) return false
+    for (const path of now.keys()) if (!before.has(path)) removePath(join(this.folder, path))
     return true
   }
 
@@ -118,7 +118,7 @@ export class Checkout {
     visitFolder(this.folder, (path, stats) => visit(path, stats.isDirectory() ? '' : stampOf(stats)))
   }
 
-  /** A walk, unless `lookAhead` has made it. */
+  /** A walk, unless `prescan` has made it. */
   #revisit(visit: Visit): void {
     const found = this.#found
     this.#found = undefined

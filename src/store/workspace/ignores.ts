@@ -1,8 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join, resolve } from 'node:path'
 import ignore from 'ignore'
-import { decodeText, parentsOf } from '../../support/index.js'
+import { decodeText, memoize, parentsOf, readOrEmpty } from '../../support/index.js'
 import type { Files } from '../git/files.js'
 import { askGit, git } from '../git/git.js'
 import type { Store, TreeId } from '../git/store.js'
@@ -25,7 +24,7 @@ export async function readOuterIgnores(root: string): Promise<string> {
   ])
   return outer
     .map((path) => resolve(root, path))
-    .map((path) => (existsSync(path) ? decodeText(readFileSync(path)) : ''))
+    .map((path) => decodeText(readOrEmpty(path)))
     .join('\n')
 }
 
@@ -54,21 +53,24 @@ export function literalRule(path: string): string {
 
 /** Tells whether git would ignore a path. A folder's path ends in `/`. */
 export function createIgnoreTest(ignores: Ignores): (path: string) => boolean {
-  const ruleFor = ignoreRules((folder) => (Object.hasOwn(ignores, folder) && ignores[folder]) || '', '')
+  const ruleFor = createRuleFinder((folder) => (Object.hasOwn(ignores, folder) && ignores[folder]) || '', '')
   return (path) => ruleFor(path) !== undefined
 }
 
 /** Says by which rule git would ignore a path, if it would. `textIn` gives a folder's `.gitignore`. */
-export function ignoreRules(textIn: (folder: string) => string, outer: string): (path: string) => string | undefined {
+export function createRuleFinder(
+  textIn: (folder: string) => string,
+  outer: string,
+): (path: string) => string | undefined {
   const compile = (text: string) => ignore({ ignorecase: false }).add(text)
-  const fileIn = remembering((folder) => {
+  const fileIn = memoize((folder) => {
     const text = textIn(folder)
     return {
       lines: text.split(/\r?\n/),
       rules: (folder ? text : outer + text) ? compile(folder ? text : `${outer}\n${text}`) : undefined,
     }
   })
-  const ruleForFolder = remembering((folder): string | undefined => ruleFor(`${folder}/`))
+  const ruleForFolder = memoize((folder): string | undefined => ruleFor(`${folder}/`))
 
   const ruleFor = (path: string): string | undefined => {
     const parents = parentsOf(path.replace(/\/$/, ''))
@@ -79,7 +81,7 @@ export function ignoreRules(textIn: (folder: string) => string, outer: string): 
       const { lines, rules } = fileIn(folder)
       const inner = folder ? path.slice(folder.length + 1) : path
       if (!rules || !ignore.isPathValid(inner)) continue
-      // A deeper rule has taken the parent back, so this file's word on the parent no longer counts.
+      // A deeper .gitignore has included the parent again, so this file's rule about the parent no longer counts.
       const isOverruled = parent && parent !== folder && rules.ignores(`${dirname(inner)}/`)
       const takenBack = () => parentsOf(inner.replace(/\/$/, '')).map((above) => `!${literalRule(above)}/`)
       const { ignored, unignored, rule } = (isOverruled ? compile('').add(rules).add(takenBack()) : rules).test(inner)
@@ -91,12 +93,6 @@ export function ignoreRules(textIn: (folder: string) => string, outer: string): 
     return undefined
   }
   return ruleFor
-}
-
-/** Asks about each folder only once. */
-export function remembering<T>(find: (folder: string) => T): (folder: string) => T {
-  const known = new Map<string, T>()
-  return (folder) => (known.has(folder) ? known : known.set(folder, find(folder))).get(folder) as T
 }
 
 /** Whether all of a folder is installed dependencies or a tool's cache, which are never the agent's work. */

@@ -1,7 +1,5 @@
-import { lstatSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { listFolder, makeParents, removePath } from '../../support/index.js'
-import { readPlainFile } from './work-files.js'
+import { isRealFolder, listFolder, readPlainFile, writeUnder } from '../../support/index.js'
 
 /** The parts of `.git` that hold commits, branches, tags and stashes. Git runs nothing from them. */
 export const historyParts = ['objects', 'refs', 'packed-refs', 'logs', 'worktrees']
@@ -9,7 +7,7 @@ export const historyParts = ['objects', 'refs', 'packed-refs', 'logs', 'worktree
 /** Whether someone has committed, stashed, branched or tagged in a repository that tieoff made. */
 export function hasOwnHistory(folder: string): boolean {
   const git = join(folder, '.git')
-  if (!lstatSync(git, { throwIfNoEntry: false })?.isDirectory()) return false
+  if (!isRealFolder(git)) return false
   const refs = listFolder(join(git, 'refs')).flatMap((kind) => [
     kind,
     ...listFolder(join(git, 'refs', kind)).map((name) => `${kind}/${name}`),
@@ -21,18 +19,12 @@ export function hasOwnHistory(folder: string): boolean {
 }
 
 /** Gives a branch to the commits that would be lost when `main` and HEAD move to `next`. */
-export function keepTips(folder: string, next: string | undefined): void {
+export function branchLostCommits(folder: string, next: string | undefined): void {
   const read = (path: string) => readPlainFile(join(folder, '.git', path))
   const main = read('refs/heads/main').trim() || /^(\w+) refs\/heads\/main$/m.exec(read('packed-refs'))?.[1]
   // tieoff writes no log, so a tip that is in one was put there by a person.
   const isMoved = main !== undefined && read('logs/refs/heads/main').includes(` ${main} `)
   for (const tip of [isMoved ? main : '', read('HEAD').trim()])
-    if (/^[\da-f]{40}$/.test(tip) && tip !== next) writeInGit(folder, `refs/heads/kept-${tip.slice(0, 8)}`, `${tip}\n`)
-}
-
-/** Writes a file of a repository, never through a link. */
-export function writeInGit(folder: string, path: string, content: string | Buffer): void {
-  makeParents(folder, `.git/${path}`)
-  removePath(join(folder, '.git', path))
-  writeFileSync(join(folder, '.git', path), content, { flag: 'wx' })
+    if (/^[\da-f]{40}$/.test(tip) && tip !== next)
+      writeUnder(folder, `.git/refs/heads/kept-${tip.slice(0, 8)}`, `${tip}\n`)
 }

@@ -1,16 +1,15 @@
 import { existsSync, lstatSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import { InputError, parentsOf, removePath } from '../../support/index.js'
+import { InputError, isRealFolder, memoize, parentsOf, readPlainFile, removePath } from '../../support/index.js'
 import { blobOf, type FileEntry, type Files, foldersOf, modeOf, overlayFiles } from '../git/files.js'
 import { askGit, git, splitNul, tryGit } from '../git/git.js'
 import { declaredSubmodules, isRepository } from '../git/nested-repositories.js'
 import { resolveCommit } from '../git/repository.js'
 import type { Store } from '../git/store.js'
 import type { Start } from '../journal/events.js'
-import { readIgnores, remembering } from './ignores.js'
+import { readIgnores } from './ignores.js'
 import { createToolPathTest } from './tool-paths.js'
 import { visitFolder } from './walk.js'
-import { readPlainFile } from './work-files.js'
 
 export type IsLeftOut = (path: string) => boolean
 
@@ -51,7 +50,7 @@ export async function captureStart(
 export async function captureCheckout(root: string, store: Store, isLeftOut: IsLeftOut): Promise<Files> {
   const paths = (await listCheckout(root)).filter((path) => !isLeftOut(path))
   const files = await store.capture(root, paths)
-  // Local edits that git has been told to overlook never reach the branch, so they must not be graded either.
+  // Local edits under assume-unchanged or skip-worktree never reach the branch, so they must not be graded either.
   const flagged = splitNul(await git(['ls-files', '-v', '-z'], { cwd: root })).filter((record) =>
     /^[Sh-s]/.test(record),
   )
@@ -83,9 +82,7 @@ async function captureBlobs(root: string, store: Store, commit: string, paths: s
 async function listCheckout(root: string): Promise<string[]> {
   const { tracked, untracked } = await listCheckoutFiles(root)
   const submodules = declaredSubmodules(readPlainFile(join(root, '.gitmodules')))
-  const isReal = remembering(
-    (folder) => lstatSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory() === true,
-  )
+  const isReal = memoize((folder) => isRealFolder(join(root, folder)))
   const paths: string[] = []
   for (const path of new Set([...tracked, ...untracked])) {
     if (!parentsOf(path).every(isReal)) continue
@@ -103,12 +100,12 @@ export async function listCheckoutFiles(root: string): Promise<{ tracked: string
   const list = async (...flags: string[]) => splitNul(await git(['ls-files', '-z', ...flags], { cwd: root }))
   const [tracked, others] = await Promise.all([list('--cached'), list('--others', '--exclude-standard')])
   const trackedFolders = foldersOf(tracked)
-  const isTools = createToolPathTest(root)
+  const isToolPath = createToolPathTest(root)
   // Git lists the files of a bare repository, and those of a worktree whose own repository has moved.
-  const isForeign = remembering(
-    (folder) => isTools(folder, true) || (!trackedFolders.has(folder) && isRepository(join(root, folder))),
+  const isForeign = memoize(
+    (folder) => isToolPath(folder, true) || (!trackedFolders.has(folder) && isRepository(join(root, folder))),
   )
-  return { tracked, untracked: others.filter((path) => !parentsOf(path).some(isForeign) && !isTools(path, false)) }
+  return { tracked, untracked: others.filter((path) => !parentsOf(path).some(isForeign) && !isToolPath(path, false)) }
 }
 
 /** Goes through a checkout, so that the user's line endings and filters apply as they would in their own. */

@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { listFolder } from '../../support/index.js'
+import { isRealFolder, listFolder, memoize, readPlainFile } from '../../support/index.js'
 
 const madeByTools = new Set(['node_modules', '__pycache__'])
 const partOfVirtualenv =
@@ -9,20 +9,17 @@ const partOfVirtualenv =
 /** What tools own of a folder: all of it, nothing, or the parts of a virtualenv that shares it with other files. */
 export function findToolPaths(folder: string): string[] {
   if (madeByTools.has(basename(folder))) return [folder]
-  if (existsSync(join(folder, 'pyvenv.cfg'))) return partsOfVirtualenv(folder)
+  if (existsSync(join(folder, 'pyvenv.cfg'))) return findVirtualenvParts(folder)
   return existsSync(join(folder, 'CACHEDIR.TAG')) ? [folder] : []
 }
 
 /** Tells whether a path under `root` is a tool's. Ask about the folders above it first. */
 export function createToolPathTest(root: string): (path: string, isFolder: boolean) => boolean {
   const top = resolve(root)
-  const known = new Map<string, string[]>()
-  const ownedIn = (folder: string) => {
-    // In a tracked folder that holds a virtualenv, its parts are asked about one by one.
-    if (!known.has(folder))
-      known.set(folder, existsSync(join(folder, 'pyvenv.cfg')) ? partsOfVirtualenv(folder, false) : [])
-    return known.get(folder) ?? []
-  }
+  // In a tracked folder that holds a virtualenv, its parts are asked about one by one.
+  const ownedIn = memoize((folder) =>
+    existsSync(join(folder, 'pyvenv.cfg')) ? findVirtualenvParts(folder, false) : [],
+  )
   return (path, isFolder) => {
     const place = join(top, path)
     if (basename(path) === 'node_modules' || (isFolder && findToolPaths(place).includes(place))) return true
@@ -35,14 +32,14 @@ export function createToolPathTest(root: string): (path: string, isFolder: boole
 }
 
 /** The outermost paths that hold nothing but the virtualenv. */
-function partsOfVirtualenv(top: string, mayBeWhole = true): string[] {
+function findVirtualenvParts(top: string, mayBeWhole = true): string[] {
   let installed: Set<string> | undefined
   const partsAt = (path: string): string[] => {
     const name = relative(top, path)
     if (partOfVirtualenv.test(name) || madeByTools.has(basename(path))) return [path]
-    if (name === '.gitignore') return /^(#.*\s+)*\*\s*$/.test(textAt(path)) ? [path] : []
-    if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-      installed ??= installedBeside(top)
+    if (name === '.gitignore') return /^(#.*\s+)*\*\s*$/.test(readPlainFile(path)) ? [path] : []
+    if (!isRealFolder(path)) {
+      installed ??= findInstalledPrograms(top)
       return installed.has(path) ? [path] : []
     }
     // Packages install only into these, so the source beside them need not be searched.
@@ -55,23 +52,15 @@ function partsOfVirtualenv(top: string, mayBeWhole = true): string[] {
 }
 
 /** The files that a virtualenv's packages have put outside `site-packages`, such as their programs. */
-function installedBeside(top: string): Set<string> {
+function findInstalledPrograms(top: string): Set<string> {
   const sites = [...listFolder(join(top, 'lib')).map((name) => `lib/${name}`), 'Lib'].map((lib) =>
     join(top, lib, 'site-packages'),
   )
   const pathsOf = (site: string, name: string) =>
-    (textAt(join(site, name, 'RECORD')).match(/^\.\.\/[^,]+/gm) ?? []).map((path) => join(site, path))
+    (readPlainFile(join(site, name, 'RECORD')).match(/^\.\.\/[^,]+/gm) ?? []).map((path) => join(site, path))
   return new Set(
     sites.flatMap((site) =>
       listFolder(site).flatMap((name) => (name.endsWith('.dist-info') ? pathsOf(site, name) : [])),
     ),
   )
-}
-
-function textAt(path: string): string {
-  try {
-    return lstatSync(path).isFile() ? readFileSync(path, 'utf8') : ''
-  } catch {
-    return ''
-  }
 }

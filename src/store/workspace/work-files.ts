@@ -1,12 +1,12 @@
-import { type BigIntStats, lstatSync, readFileSync } from 'node:fs'
+import { type BigIntStats, lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { decodeText, parentsOf } from '../../support/index.js'
+import { isRealFolder, parentsOf, readPlainFile } from '../../support/index.js'
 import { foldersOf } from '../git/files.js'
 import { splitNul, tryGit } from '../git/git.js'
 import { isWorktreeOrClone } from '../git/nested-repositories.js'
 import type { Store } from '../git/store.js'
 import { isSecretFile } from '../secrets/secret-files.js'
-import { ignoreRules } from './ignores.js'
+import { createRuleFinder } from './ignores.js'
 import { createToolPathTest } from './tool-paths.js'
 import { visitFolder } from './walk.js'
 
@@ -18,7 +18,7 @@ export interface WorkRules {
   /** Files and folders that are never work. */
   copies?: string[]
   /** Why an untracked file is not work although no rule ignores it. */
-  objection?(path: string, stats: BigIntStats): string | undefined
+  findExclusionReason?(path: string, stats: BigIntStats): string | undefined
 }
 
 /** A file that is in the folder and not in its snapshot. */
@@ -38,59 +38,53 @@ export interface WorkListing {
 
 /** Sorts a folder's files as `git add -A` would there, under its `.gitignore` files as they stand. */
 export async function listWork(store: Store, folder: string, rules: WorkRules): Promise<WorkListing> {
-  const { tracked, outer, objection } = rules
+  const { tracked, outer, findExclusionReason } = rules
   const [trackedFolders, copies] = [foldersOf(tracked), new Set(rules.copies)]
   const ruleFor = readIgnoreRules(folder, outer)
-  const isTools = createToolPathTest(folder)
+  const isToolPath = createToolPathTest(folder)
   const listing: WorkListing = { work: new Map(), excluded: [], toolFolders: [] }
   /** Paths that `git add` cannot bring in, and why. */
-  const barred = new Map<string, string>()
-  const barOf = (path: string) => barred.get(path) ?? barred.get(parentsOf(path).at(-1) ?? '')
+  const blocked = new Map<string, string>()
+  const blockReasonOf = (path: string) => blocked.get(path) ?? blocked.get(parentsOf(path).at(-1) ?? '')
   const visit = (path: string, stats: BigIntStats) => {
     if (/(^|\/)\.git$/i.test(path)) return false
     const isFolder = stats.isDirectory()
     const isKnown = isFolder ? trackedFolders.has(path) : tracked.has(path)
-    if (!isKnown && isTools(path, isFolder)) {
+    if (!isKnown && isToolPath(path, isFolder)) {
       listing.toolFolders.push(path)
       return false
     }
-    const bar = copies.has(path) ? 'is among the files that are copied in, and never committed' : barOf(path)
-    if (bar) barred.set(path, bar)
+    const blockReason = copies.has(path)
+      ? 'is among the files that are copied in, and never committed'
+      : blockReasonOf(path)
+    if (blockReason) blocked.set(path, blockReason)
     else if (isFolder && !isKnown && isWorktreeOrClone(join(folder, path)))
-      barred.set(path, `lies in ${path}, which is a git worktree or clone`)
+      blocked.set(path, `lies in ${path}, which is a git worktree or clone`)
     if (!stats.isFile() && !stats.isSymbolicLink()) return isFolder
-    const reason = bar ?? (isKnown ? undefined : (ruleFor(path) ?? objection?.(path, stats)))
+    const reason = blockReason ?? (isKnown ? undefined : (ruleFor(path) ?? findExclusionReason?.(path, stats)))
     if (reason) listing.excluded.push({ path, reason, stats })
     else listing.work.set(path, stats)
     return false
   }
-  visitFolder(folder, visit, (path) => Boolean(barOf(path) ?? ruleFor(path)))
+  visitFolder(folder, visit, (path) => Boolean(blockReasonOf(path) ?? ruleFor(path)))
 
-  const added = await indexedIn(store, listing.excluded.some(({ path }) => !barred.has(path)) ? folder : undefined)
-  const isForced = ({ path }: ExcludedFile) => added.has(path) && !barred.has(path) && !isSecretFile(folder, path)
+  const mayBeForced = listing.excluded.some(({ path }) => !blocked.has(path))
+  const added = mayBeForced ? await listIndexed(store, folder) : new Set()
+  const isForced = ({ path }: ExcludedFile) => added.has(path) && !blocked.has(path) && !isSecretFile(folder, path)
   for (const { path, stats } of listing.excluded.filter(isForced)) listing.work.set(path, stats)
   return { ...listing, excluded: listing.excluded.filter(({ path }) => !listing.work.has(path)) }
 }
 
 /** Says which rule ignores a path, reading each `.gitignore` of the folder when it is first needed. */
 export function readIgnoreRules(folder: string, outer: string): (path: string) => string | undefined {
-  return ignoreRules((inner) => readPlainFile(join(folder, inner, '.gitignore')), outer)
-}
-
-/** Like git, it follows no link. */
-export function readPlainFile(path: string): string {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? decodeText(readFileSync(path)) : ''
-  } catch {
-    return ''
-  }
+  return createRuleFinder((inner) => readPlainFile(join(folder, inner, '.gitignore')), outer)
 }
 
 /** What `git add` has put in a folder's index. It is read under the store's settings, so nothing of the agent's runs. */
-async function indexedIn(store: Store, folder: string | undefined): Promise<Set<string>> {
-  const statsOf = (path: string) => lstatSync(path, { throwIfNoEntry: false })
-  if (!folder || !statsOf(join(folder, '.git'))?.isDirectory()) return new Set()
+async function listIndexed(store: Store, folder: string): Promise<Set<string>> {
   const env = { GIT_INDEX_FILE: join(folder, '.git/index') }
-  if (!statsOf(env.GIT_INDEX_FILE)?.isFile()) return new Set()
+  const hasIndex =
+    isRealFolder(join(folder, '.git')) && lstatSync(env.GIT_INDEX_FILE, { throwIfNoEntry: false })?.isFile()
+  if (!hasIndex) return new Set()
   return new Set(splitNul((await tryGit(['ls-files', '-z'], store.options({ env }))).stdout.toString()))
 }

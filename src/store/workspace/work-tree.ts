@@ -1,23 +1,20 @@
 import { type BigIntStats, chmodSync, existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { isWithin, listFolder, parentsOf, readJson, removePath, writeJson } from '../../support/index.js'
+import { isWithin, listFolder, parentsOf, readJson, readPlainFile, removePath, writeJson } from '../../support/index.js'
 import { changedPaths, type FileEntry, type Files, filterFiles, takeFrom } from '../git/files.js'
 import type { Store, TreeId } from '../git/store.js'
 import { hasSecretName } from '../secrets/secret-files.js'
 import { type HistoryCommit, WorkTreeHistory } from './history.js'
 import { extractOuterIgnores, type Ignores, literalRule } from './ignores.js'
 import { readStamp, stampOf } from './walk.js'
-import { type ExcludedFile, listWork, readIgnoreRules, readPlainFile, type WorkListing } from './work-files.js'
+import { type ExcludedFile, listWork, readIgnoreRules, type WorkListing } from './work-files.js'
 
-/** Where an agent or a person works. */
+/** The folder in which an agent or a person works. */
 export interface WorkTree {
-  readonly folder: string
   snapshot(): Promise<TreeId>
   /** Makes the folder hold `tree`. Ignored files, such as installed dependencies, stay. */
   restore(tree: TreeId): Promise<void>
-  /** Another workspace under the same rules, with its own files in `home`. */
-  fork(home: string): WorkTree
 }
 
 export interface WorkTreeRules {
@@ -46,11 +43,15 @@ const notes = z.object({
 })
 
 /** Taking an ignore rule away does not turn these into work. */
-const objections = { setup: 'was made by setup', 'set-aside': 'was left by work that was set aside', store: undefined }
+const exclusionReasons = {
+  setup: 'was made by setup',
+  'set-aside': 'was left by work that was set aside',
+  store: undefined,
+}
 
 const ownExcludesBelow = '# Add rules below this line.\n'
 
-/** A workspace whose snapshots are git trees. Of the folder's own `.git` it reads only the index and `info/exclude`. */
+/** A work tree whose snapshots are git trees. Of the folder's own `.git` it reads only the index and `info/exclude`. */
 export class GitWorkTree implements WorkTree {
   readonly folder: string
   readonly history: WorkTreeHistory
@@ -71,6 +72,7 @@ export class GitWorkTree implements WorkTree {
     this.#notes = readJson(join(home, 'notes.json'), notes) ?? notes.parse({ byproducts: {} })
   }
 
+  /** Another work tree under the same rules, with its own files in `home`. */
   fork(home: string, rules: Partial<WorkTreeRules> = {}): GitWorkTree {
     return new GitWorkTree(this.store, home, { ...this.rules, ...rules })
   }
@@ -85,7 +87,7 @@ export class GitWorkTree implements WorkTree {
     return this.#listing.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'setup')
   }
 
-  /** Those of them that were written here. */
+  /** The excluded files that were written here, and not restored from the store. */
   get written(): ExcludedFile[] {
     return this.excluded.filter(({ path, stats }) => this.#originOf(path, stats) !== 'store')
   }
@@ -121,7 +123,7 @@ export class GitWorkTree implements WorkTree {
     this.#save()
   }
 
-  /** Brings back the excluded files of the restored work, where there is room for them. */
+  /** Brings back the excluded files of the restored work, where nothing else is at their paths. */
   async restoreExcluded(files: Files): Promise<void> {
     if (files.size === 0) return
     const restored = await this.#restored()
@@ -155,9 +157,9 @@ export class GitWorkTree implements WorkTree {
   }
 
   /** Gives the folder a new repository whose commits are these. */
-  async resetRepository(milestones: HistoryCommit[]): Promise<void> {
+  async resetRepository(commits: HistoryCommit[]): Promise<void> {
     const [outer, own, restored] = [await this.#outerRules(), this.#ownRules(), await this.#restored()]
-    const head = milestones.at(-1)?.tree
+    const head = commits.at(-1)?.tree
     if (head && head !== this.#notes.tree) {
       const [committed, ruleFor] = [await this.store.files(head), readIgnoreRules(this.folder, `${outer}\n${own}`)]
       // One that is ignored already was added on purpose.
@@ -166,12 +168,12 @@ export class GitWorkTree implements WorkTree {
     }
     const { byproducts, origins } = this.#notes
     const isCopied = (path: string) => this.rules.copies.some((copy) => isWithin(path, copy))
-    const disowned = Object.entries(origins).flatMap(([path, { origin }]) =>
-      objections[origin] && !isCopied(path) ? path : [],
+    const notWork = Object.entries(origins).flatMap(([path, { origin }]) =>
+      exclusionReasons[origin] && !isCopied(path) ? path : [],
     )
-    const excluded = [...this.rules.copies, ...Object.keys(byproducts), ...disowned].map(literalRule)
+    const excluded = [...this.rules.copies, ...Object.keys(byproducts), ...notWork].map(literalRule)
     const excludes = [outer, ...excluded, ownExcludesBelow + own].join('\n')
-    await this.history.renew(this.folder, milestones, excludes, this.rules.keepsHistory)
+    await this.history.renew(this.folder, commits, excludes, this.rules.keepsHistory)
   }
 
   async #work(): Promise<Files> {
@@ -208,7 +210,7 @@ export class GitWorkTree implements WorkTree {
       tracked,
       outer: `${await this.#outerRules()}\n${this.#ownRules()}`,
       copies: this.rules.copies,
-      objection: (path, stats) => objections[this.#originOf(path, stats) ?? 'store'],
+      findExclusionReason: (path, stats) => exclusionReasons[this.#originOf(path, stats) ?? 'store'],
     })
     return this.#listing
   }

@@ -25,7 +25,8 @@ test('with --no-sandbox, Claude Code works in its workspace and edits no file ou
   const stray = [{ tool: 'Write', input: { file_path: outside, content: '1' } }]
   cli.server.script(cli.write('a', '1\n'), cli.run('echo 2 > b'), stray, cli.say('Done.'))
   const summary = await run()
-  expect([statuses(summary), existsSync(outside)], summary.stderr).toEqual([['verified'], false])
+  expect(statuses(summary), summary.stderr).toEqual(['verified'])
+  expect(existsSync(outside), summary.stderr).toBe(false)
 })
 
 test('with --no-sandbox, Codex works in its workspace, and its commands write nothing outside it', async (context) => {
@@ -37,5 +38,6 @@ test('with --no-sandbox, Codex works in its workspace, and its commands write no
   context.onTestFinished(() => rmSync(outside, { force: true }))
   cli.server.script(cli.write('a', '1\n'), cli.run(`echo 2 > b; touch ${outside}`), cli.say('Done.'))
   const summary = await run()
-  expect([statuses(summary), existsSync(outside)], summary.stderr).toEqual([['verified'], false])
+  expect(statuses(summary), summary.stderr).toEqual(['verified'])
+  expect(existsSync(outside), summary.stderr).toBe(false)
 })

@@ -23,7 +23,9 @@ test('setup runs with no sealed file present, and again only when a manifest cha
     2: make('b'),
     3: 'echo v2 > requirements.txt',
   })
-  expect([statuses(run), repo.setups(), repo.logged('agent')]).toEqual([['verified', 'verified', 'verified'], 2, 'v1'])
+  expect(statuses(run)).toEqual(['verified', 'verified', 'verified'])
+  expect(repo.setups()).toBe(2)
+  expect(repo.logged('agent')).toBe('v1')
   expect(repo.logged('listed')).not.toMatch(/sealed-data|CHAIN/)
 })
 
@@ -65,7 +67,8 @@ test('a project that setup copies is graded on its new code', async () => {
     'repairs: 0',
   )
   const run = await repo.run({ 1: add('exports.two = 2'), 2: add('exports.one = 0') })
-  expect([run.steps[0].status, ...failed(run.steps[1])]).toEqual(['verified', 'suite: test/old.test.js > one is 1'])
+  expect(run.steps[0].status).toBe('verified')
+  expect(failed(run.steps[1])).toEqual(['suite: test/old.test.js > one is 1'])
 })
 
 test("a project that needs a build is graded on its new code, and a broken build is the agent's failure", async () => {
@@ -139,7 +142,8 @@ test("a manifest that breaks setup is the agent's failure; a registry outage is 
   expect(run).toMatchObject({ exitCode: 4, steps: [{ status: 'error', rounds: 2 }] })
   expect(repo.logged('1.2')).toContain('- setup')
   repo.write({ '../log/online': '' })
-  expect([statuses(await repo.tieoff('resume')), repo.calls()]).toEqual([['verified'], ['1.1', '1.2']])
+  expect(statuses(await repo.tieoff('resume'))).toEqual(['verified'])
+  expect(repo.calls()).toEqual(['1.1', '1.2'])
 })
 
 test("a test whose title holds the checkout's path keeps its id when the dependencies change", async () => {

@@ -36,7 +36,8 @@ test.for([
   ['curl -f localhost:8080/up', 'command', 8080],
 ])('ready: %s', ([ready, meaning, port]) => {
   const readiness = parseReadiness(ready)
-  expect([readiness.path ?? readiness.kind, fixedPortOf({ start: 'serve', ready })]).toEqual([meaning, port])
+  expect(readiness.path ?? readiness.kind).toEqual(meaning)
+  expect(fixedPortOf({ start: 'serve', ready })).toEqual(port)
 })
 
 test.for([

@@ -65,7 +65,9 @@ test('the agent and the checks get toolchains and mirrors but no credential, and
   const run = await repo.run({
     1: `touch a; sh search.sh > $LOG/found; cp installed $LOG; { tool; git config user.name; cat ~/.npmrc ~/.config/pip/pip.conf ~/.bashrc ~/helpers/key; echo $UV_INDEX_URL; } > $LOG/needed`,
   })
-  expect([run.isolation, statuses(run), repo.logged('found')], run.stderr).toEqual(['enforced', ['verified'], '\n'])
+  expect(run.isolation, run.stderr).toBe('enforced')
+  expect(statuses(run), run.stderr).toEqual(['verified'])
+  expect(repo.logged('found'), run.stderr).toBe('\n')
   expect(repo.logged('installed')).toBe('cargo gradle netrc npm npmvar nvm pip project uvvar\n')
   expect(repo.logged('needed').split('\n')).toEqual([
     ...['version-1', 'Tester', 'registry=https://mirror.example/', '[global]'],

@@ -1,7 +1,8 @@
-import { chmodSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { overlayFiles } from '../../../src/store/git/files.js'
 import { git } from '../../../src/store/git/git.js'
 import { encodeIndex } from '../../../src/store/git/index-file.js'
@@ -42,4 +43,24 @@ test.each([1, 150])('%i files keep their bytes and modes, and replace a link in 
   expect(readFileSync(join(to, 'link'), 'utf8')).toBe('0\r\n')
   expect(lstatSync(join(to, 'run')).mode & 0o100).toBe(0o100)
   expect(['0.txt', 'run'].map((each) => readFileSync(join(outside, each), 'utf8'))).toEqual(['mine', 'mine'])
+})
+
+test('every object of a tree has been synced to the disk by the time that its id is given', async () => {
+  const store = new Store(makeFolder())
+  const handle = await open(store.folder)
+  const fileHandle = Object.getPrototypeOf(handle)
+  await handle.close()
+  const synced = []
+  const sync = vi.spyOn(fileHandle, 'sync').mockImplementation(async function () {
+    synced.push((await this.stat()).ino)
+  })
+  onTestFinished(() => sync.mockRestore())
+
+  const tree = await store.write(await store.capture(makeFolder({ 'in/a': 'text' }), ['in/a']))
+  const inner = await git(['ls-tree', '-r', '-t', '--format=%(objectname)', tree], store.options())
+  for (const id of [tree, ...inner.split('\n')]) {
+    const folder = join(store.folder, 'objects', id.slice(0, 2))
+    expect(synced).toContain(statSync(join(folder, id.slice(2))).ino)
+    expect(synced).toContain(statSync(folder).ino)
+  }
 })

@@ -37,10 +37,8 @@ test("a fork shares its parent's past, and neither's future", () => {
   const parent = journalOf('a', 'b')
   const fork = Journal.create(join(makeFolder(), 'fork.jsonl'), { path: parent.path, sequence: 1 })
   fork.append(event('c'), 1)
-  expect([branches(parent.path), branches(fork.path)]).toEqual([
-    ['a', 'b'],
-    ['a', 'c'],
-  ])
+  expect(branches(parent.path)).toEqual(['a', 'b'])
+  expect(branches(fork.path)).toEqual(['a', 'c'])
 })
 
 test('damage before the last line, a lost line and a newer format are each named', () => {
@@ -57,7 +55,8 @@ test('damage before the last line, a lost line and a newer format are each named
 test('one holder has a lock at a time', () => {
   const folder = makeFolder()
   const lock = tryLock(folder)
-  expect([tryLock(folder), isLocked(folder)]).toEqual([undefined, true])
+  expect(tryLock(folder)).toBe(undefined)
+  expect(isLocked(folder)).toBe(true)
   lock.release()
   expect(isLocked(folder)).toBe(false)
 })

@@ -112,10 +112,8 @@ test("a person's stash, branches and commits outlast a new repository, and hooks
   shell(opened.folder, `git branch idea; ${git} commit -qm mine --allow-empty; echo 1 > a; ${git} stash -q; git gc -q`)
   shell(opened.folder, 'touch .git/hooks/pre-commit')
   await track()
-  expect([hasOwnHistory(opened.folder), existsSync(join(opened.folder, '.git/hooks/pre-commit'))]).toEqual([
-    true,
-    false,
-  ])
+  expect(hasOwnHistory(opened.folder)).toBe(true)
+  expect(existsSync(join(opened.folder, '.git/hooks/pre-commit'))).toBe(false)
   const shown =
     'git show stash:a; git log --format=%s idea; git log -1 --format=%s --branches=kept-*; git log --format=%s'
   expect(shell(opened.folder, shown)).toBe('1\nStart\nmine\nStart\n')
@@ -127,10 +125,8 @@ test('uncommitted content with a known secret stays out of the start tree, unles
   const withheld = await findUncommittedWithSecrets(repo.root, ['try.sh', 'again'], ['dummy-new', 'dummy-old'])
   const { tree } = await captureStart(repo.root, store, { isLeftOut: () => false, sealedTests: [], withheld })
   const files = await store.files(tree)
-  expect([[...files.keys()].sort(), files.get('edited')]).toEqual([
-    ['again', 'edited', 'old'],
-    await store.add('plain'),
-  ])
+  expect([...files.keys()].sort()).toEqual(['again', 'edited', 'old'])
+  expect(files.get('edited')).toEqual(await store.add('plain'))
 })
 
 test('no nested repository reaches the start tree or a copy', async () => {

@@ -1,6 +1,5 @@
-import { parseShell } from '../../../support/index.js'
-import { parse } from 'shell-quote'
 import { z } from 'zod'
+import { parseShell } from '../../../support/index.js'
 import type { AgentCall, Usage } from '../../agent.js'
 import type { RoundRecorder } from '../../streams/round-recorder.js'
 import { createUsageEmitter, subtractUsage, sumUsage } from '../../streams/usage.js'
