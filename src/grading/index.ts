@@ -2,7 +2,7 @@ export type { CaseOutcome, CheckContext, CheckOutcome, CheckRunner } from './che
 export { commandRunner } from './checks/command-runner.js'
 export { addJudge } from './checks/load-runner.js'
 export { hasFailed } from './checks/run-checks.js'
-export { emptyVerdict, type GradeRequest, type GradingContext, type KeptStep } from './context.js'
+export { createBareContext, emptyVerdict, type GradeRequest, type GradingContext, type KeptStep } from './context.js'
 export { createScrubber } from './failures/scrub.js'
 export { startsUnrunnable, unrunnableTests } from './failures/unrunnable.js'
 export { maskLeaks } from './faults/leaks.js'

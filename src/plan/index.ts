@@ -1,10 +1,17 @@
 export { type OpenBacklog, planLikeness, readBacklog } from './backlogs/read-backlog.js'
 export type { Chain, Step } from './chain.js'
-export { type Check, checkKindOf, checkNameOf, hasCheckRunner, writeCheck } from './checks/check-kinds.js'
+export {
+  type Check,
+  checkKindOf,
+  checkNameOf,
+  hasCheckRunner,
+  isStoredCheck,
+  writeCheck,
+} from './checks/check-kinds.js'
 export { baselineFile, commandText } from './checks/kinds/baseline.js'
 export { withoutInlineScripts } from './checks/kinds/command.js'
 export { readCheckCell } from './checks/read-cell.js'
-export { personTasksOf } from './checks/step-checks.js'
+export { personTasksOf, waitsForPerson } from './checks/step-checks.js'
 export {
   expandPattern,
   isClutter,

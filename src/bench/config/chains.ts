@@ -9,6 +9,7 @@ import {
   readChainFolder,
   readPlan,
   readPlanText,
+  waitsForPerson,
 } from '../../plan/index.js'
 import { buildOutline, openChainFolder, openProject, type Project } from '../../project/index.js'
 import { captureStart, type Files, findRoot, type Start, type Store } from '../../store/index.js'
@@ -76,7 +77,7 @@ export async function loadChain(
   if (isHarborTask(path) && !isChainFolder(path)) return loadTask(path, store, hostTools, temporal === undefined)
   const opened = await (isChainFolder(path) ? openFolder(path, store) : openPlan(path, store, out))
   const { root, plan } = opened.project
-  const waiting = plan.chain.steps.find(({ checks }) => checks.some(({ kind }) => kind === 'person'))
+  const waiting = plan.chain.steps.find(waitsForPerson)
   if (waiting) {
     throw new InputError(
       `${plan.path}:${waiting.line}: Step ${waiting.id} is checked by a person, and a benchmark has none. Give it a test or a command.`,

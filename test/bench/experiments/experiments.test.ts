@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { fenced, parseChoice } from '../../../src/bench/experiments/prompt-format.js'
-import { blocksOf, countRecalled, readChange } from '../../../src/bench/experiments/recall-blocks.js'
+import { countRecalled, readChange, referenceBlocks } from '../../../src/bench/experiments/recall-blocks.js'
 import { balancedSet } from '../../../src/bench/experiments/review-items.js'
 import { measureReviewers } from '../../../src/measures/reviewers.js'
 import { Store } from '../../../src/store/git/store.js'
@@ -24,7 +24,7 @@ async function blocksFor(before, after, request = '') {
     store.write(
       new Map(await Promise.all(Object.entries(files).map(async ([path, text]) => [path, await store.add(text)]))),
     )
-  return blocksOf(await readChange(store, await treeOf(before), await treeOf(after)), request)
+  return referenceBlocks(await readChange(store, await treeOf(before), await treeOf(after)), request)
 }
 
 test('a block is recalled in another layout or with a word changed, and not when it is written afresh', async () => {

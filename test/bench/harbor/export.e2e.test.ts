@@ -3,7 +3,7 @@ import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync } from
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { baseImageOf, node, python } from '../../../src/bench/harbor/export/toolchains.js'
+import { chooseBaseImage, node, python } from '../../../src/bench/harbor/export/toolchains.js'
 import { exportHarbor, measure, readReport } from '../../../src/index.js'
 import { chainFiles } from '../../support/bench.js'
 import { makeFolder } from '../../support/files.js'
@@ -124,10 +124,10 @@ test('what a task cannot carry is refused by name, before anything is written', 
 })
 
 test('the base image follows the version that a chain was mined with, as far as one exists', () => {
-  expect(baseImageOf([python, node], 'Node.js v24.1.0')).toBe('node:24-trixie')
-  expect(baseImageOf([python, node], 'Python 3.10.2')).toBe('python:3.10-trixie')
-  expect(baseImageOf([node], 'Node.js v18.0.0')).toBe('node:20-trixie')
-  expect(baseImageOf([])).toBe('debian:trixie')
+  expect(chooseBaseImage([python, node], 'Node.js v24.1.0')).toBe('node:24-trixie')
+  expect(chooseBaseImage([python, node], 'Python 3.10.2')).toBe('python:3.10-trixie')
+  expect(chooseBaseImage([node], 'Node.js v18.0.0')).toBe('node:20-trixie')
+  expect(chooseBaseImage([])).toBe('debian:trixie')
 })
 
 test('the verifier keeps earlier tests that were renewed, and takes no test, script or reward from the agent', async (context) => {

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Chain } from '../../../plan/index.js'
+import { type Chain, isStoredCheck } from '../../../plan/index.js'
 import { startSchema } from '../../../store/index.js'
 
 /** The parts of an exported task's `tests` folder. */
@@ -13,11 +13,13 @@ export const testParts = {
 /** Where the bundled grader lies, in this package and in a task. Its assets are found from there. */
 export const graderFile = 'dist/verifier/main.mjs'
 
+const storedChain = z.object({ steps: z.array(z.object({ checks: z.array(z.custom(isStoredCheck)) })) })
+
 export const chainRecord = z.object({
   /** The name of the folder that trees are graded in. */
   folder: z.string(),
-  // Only the grader that was exported with it ever reads it.
-  chain: z.custom<Chain>((value) => typeof value === 'object' && value !== null),
+  // It is not parsed into a copy, which could reorder its keys and so change its hashes.
+  chain: z.custom<Chain>((value) => storedChain.safeParse(value).success),
   /** Each step's name in the task, by its id. */
   names: z.record(z.string(), z.string()),
   start: startSchema,

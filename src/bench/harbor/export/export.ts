@@ -44,7 +44,7 @@ export async function exportHarbor(paths: string[], options: HarborOptions): Pro
     for (const chain of chains) writeTask(join(out, chain.name), await buildTaskFiles(chain, store, options.image))
     return {
       tasks: chains.map(({ name }) => join(out, name)),
-      warnings: chains.flatMap((chain) => warningsOf(chain, out)),
+      warnings: chains.flatMap((chain) => exportWarnings(chain, out)),
     }
   } finally {
     removePath(store.folder)
@@ -53,10 +53,10 @@ export async function exportHarbor(paths: string[], options: HarborOptions): Pro
 
 function resolveOut(typed: string): string {
   const out = realPath(resolve(typed))
-  const places = [...parentsOf(out), out]
-  const file = places.find((path) => existsSync(path) && !statSync(path).isDirectory())
+  const ancestors = [...parentsOf(out), out]
+  const file = ancestors.find((path) => existsSync(path) && !statSync(path).isDirectory())
   if (file) throw new InputError(`${file} is a file. Give --out a folder.`)
-  if (places.some(isChainFolder)) throw new InputError(`--out ${typed} lies in a chain. Give a folder outside it.`)
+  if (ancestors.some(isChainFolder)) throw new InputError(`--out ${typed} lies in a chain. Give a folder outside it.`)
   return out
 }
 
@@ -77,7 +77,7 @@ function freeName(wanted: string, others: LoadedChain[]): string {
   }
 }
 
-function warningsOf({ name, references, project: { root, plan } }: LoadedChain, out: string): string[] {
+function exportWarnings({ name, references, project: { root, plan } }: LoadedChain, out: string): string[] {
   const secret = Object.entries(plan.chain.settings.env).find(
     ([key, value]) => secretValues({ [key]: value }).length > 0,
   )

@@ -1,12 +1,7 @@
-import { resolve } from 'node:path'
-import { z } from 'zod'
-import type { Check, PlanProblem, Step } from '../../../plan/index.js'
+import { checkKindOf, type PlanProblem, type Step } from '../../../plan/index.js'
 import { PlanError, type Project } from '../../../project/index.js'
 import { isSecretFile } from '../../../store/index.js'
-import { readJson } from '../../../support/index.js'
-import { findLentVirtualenv } from '../../../test-environment/index.js'
-
-const againstCommit = z.object({ against: z.object({ commit: z.string() }) })
+import { findLentVirtualenvIn } from '../../../test-environment/index.js'
 
 /** Refuses, by name and all at once, what a task cannot carry or its verifier cannot judge. */
 export function ensureExportable(project: Project, isImageGiven: boolean): void {
@@ -22,13 +17,9 @@ export function ensureExportable(project: Project, isImageGiven: boolean): void 
 }
 
 function settingProblems(project: Project, isImageGiven: boolean): string[] {
-  const { services, copy, setup, image } = project.plan.chain.settings
+  const { services, copy, image } = project.plan.chain.settings
   const names = Object.keys(services)
-  const lent =
-    copy.length > 0
-      ? undefined
-      : (project.copies.find((path) => !isSecretFile(project.root, path)) ??
-        (setup ? undefined : findLentVirtualenv(project)))
+  const lent = copy.length > 0 ? undefined : findBorrowedPath(project)
   return [
     image?.folder !== undefined &&
       !isImageGiven &&
@@ -40,15 +31,13 @@ function settingProblems(project: Project, isImageGiven: boolean): string[] {
   ].filter((problem) => typeof problem === 'string')
 }
 
-function stepProblems({ checks }: Step, root: string): string[] {
-  if (checks.length === 0) return ['it has no check, so doing nothing would pass. Give it a test or a command.']
-  return checks.flatMap((check) => checkProblem(check, root) ?? [])
+function findBorrowedPath({ root, plan, copies }: Project): string | undefined {
+  const { settings } = plan.chain
+  const copied = copies.find((path) => !isSecretFile(root, path))
+  return copied ?? (settings.setup ? undefined : findLentVirtualenvIn(root, settings))
 }
 
-function checkProblem(check: Check, root: string): string | undefined {
-  if (check.kind === 'tests' || check.kind === 'command') return undefined
-  if (check.kind !== 'baseline')
-    return `a verifier cannot do its ${check.kind} check, "${check.task}". Give it a test or a command instead.`
-  const commit = readJson(resolve(root, check.recording?.file ?? ''), againstCommit)?.against.commit
-  return commit && `its baseline ${check.name} compares with commit ${commit}, and a task has no history.`
+function stepProblems({ checks }: Step, root: string): string[] {
+  if (checks.length === 0) return ['it has no check, so doing nothing would pass. Give it a test or a command.']
+  return checks.flatMap((check) => checkKindOf(check).findExportProblem?.(check, root) ?? [])
 }

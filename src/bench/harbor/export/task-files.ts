@@ -11,7 +11,7 @@ import type { LoadedChain } from '../../config/chains.js'
 import { testParts } from './chain-record.js'
 import { dockerfile, prepareScript, solveScript, testScript, virtualenvScript, workdir } from './scripts.js'
 import { buildTestsFolder, type TaskFiles } from './tests-folder.js'
-import { baseImageOf, python, scriptOf, toolchainsOf } from './toolchains.js'
+import { allCommands, chooseBaseImage, detectToolchains, python } from './toolchains.js'
 
 const provenance = z.object({
   repository: z.object({ url: z.string().optional().catch(undefined) }),
@@ -28,7 +28,7 @@ export async function buildTaskFiles(loaded: LoadedChain, store: Store, image?: 
   const { chain } = plan
   const files = await store.files(loaded.start.tree)
   const mined = plan.folder && readJson(join(root, chainFolderParts.provenance), provenance)
-  const used = toolchainsOf(chain, [...files.keys()])
+  const used = detectToolchains(chain, [...files.keys()])
   const hasPython = used.includes(python)
   const names = Object.fromEntries(chain.steps.map(({ id }) => [id, stepNameOf(id)]))
   const input = `${loaded.start.tree}\n`
@@ -37,7 +37,7 @@ export async function buildTaskFiles(loaded: LoadedChain, store: Store, image?: 
     [testParts.start, pack],
     ['prepare.sh', prepareScript(loaded.start.tree, chain.settings, used)],
   ]
-  const base = image ?? chain.settings.image?.name ?? baseImageOf(used, mined?.environment.toolchain)
+  const base = image ?? chain.settings.image?.name ?? chooseBaseImage(used, mined?.environment.toolchain)
   const steps = chain.steps.flatMap(({ id, request, reference }, index) => {
     // Harbor drops a first line that looks like a canary's mark.
     const lead = /^\s*(#|<!--).*canary/i.test(request) ? '\n' : ''
@@ -53,10 +53,10 @@ export async function buildTaskFiles(loaded: LoadedChain, store: Store, image?: 
       )
     return under(`steps/${names[id]}`, own)
   })
-  const config = configOf(loaded, files, { hasPython, source: mined?.repository.url })
+  const config = taskConfig(loaded, files, { hasPython, source: mined?.repository.url })
   return [
     ['task.toml', stringify(config)],
-    ...under('environment', [['Dockerfile', dockerfile(base, used, scriptOf(chain), chain.settings)], ...start]),
+    ...under('environment', [['Dockerfile', dockerfile(base, used, allCommands(chain), chain.settings)], ...start]),
     ...under('tests', [[testParts.start, pack], ...(await buildTestsFolder(loaded, names, store))]),
     ...steps,
     ...(await readCredits(loaded, files, store)),
@@ -69,12 +69,13 @@ function stepNameOf(id: string): string {
   return /^(con|prn|aux|nul|com\d|lpt\d)$/.test(name) ? `${name}_` : name
 }
 
-function configOf(loaded: LoadedChain, files: Files, { hasPython, source }: { hasPython: boolean; source?: string }) {
+function taskConfig(loaded: LoadedChain, files: Files, { hasPython, source }: { hasPython: boolean; source?: string }) {
   const { name, repository, project, start } = loaded
   const { title, settings, steps } = project.plan.chain
   const folders = foldersOf(files.keys())
   const isIgnored = createIgnoreTest(start.ignores)
   const installed = ['.git', 'node_modules', '.venv', ...(isIgnored('target/') ? ['target'] : [])]
+  const exclude = installed.filter((each) => !folders.has(each)).map((each) => `./${each}`)
   const roots = hasPython
     ? pythonSourceRoots([...files.keys()]).filter((each) => each === '.' || folders.has(each))
     : []
@@ -87,13 +88,7 @@ function configOf(loaded: LoadedChain, files: Files, { hasPython, source }: { ha
   return {
     schema_version: '1.4',
     multi_step_reward_strategy: 'mean',
-    artifacts: [
-      {
-        source: workdir,
-        destination: 'workspace',
-        exclude: installed.filter((each) => !folders.has(each)).map((each) => `./${each}`),
-      },
-    ],
+    artifacts: [{ source: workdir, destination: 'workspace', exclude }],
     task: { name: `tieoff/${name}`, description: title },
     metadata: {
       tieoff: {

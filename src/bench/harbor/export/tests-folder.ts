@@ -35,11 +35,11 @@ export async function buildTestsFolder(
       return [path, `${plan.folder?.modeOf(path) ?? modeOf(entry)} ${blobOf(entry)}`]
     }),
   )
-  const laid = plan.chain.steps.flatMap(({ id, files }) =>
+  const checkFiles = plan.chain.steps.flatMap(({ id, files }) =>
     files.map(({ from, to }) => [`${names[id]}/${to}`, sealed[from] ?? ''] as const),
   )
   const committed = Object.entries(loaded.start.committed).map(([path, entry]) => [`before/${path}`, entry] as const)
-  const blobs = blobPaths([...laid, ...Object.entries(sealed), ...committed])
+  const blobs = blobPaths([...checkFiles, ...Object.entries(sealed), ...committed])
   const record: ChainRecord = {
     folder: folderNameOf(root),
     chain: forGrading(plan.chain),
@@ -52,24 +52,24 @@ export async function buildTestsFolder(
     unignored: await findUnignored(loaded, store),
   }
   const contents: TaskFiles = [[testParts.record, `${JSON.stringify(record, null, 2)}\n`], ...readGraderFiles()]
-  for (const [blob, place] of Object.entries(blobs))
-    contents.push([`${testParts.checks}/${place}`, await store.read(`100644 ${blob}`)])
+  for (const [blob, path] of Object.entries(blobs))
+    contents.push([`${testParts.checks}/${path}`, await store.read(`100644 ${blob}`)])
   return contents
 }
 
 /** A readable path for each blob, which no ignore rule, file system or upload will treat specially. */
 function blobPaths(wanted: (readonly [path: string, entry: string])[]): Record<string, string> {
-  const places: Record<string, string> = {}
+  const paths: Record<string, string> = {}
   const taken = new Set<string>()
   for (const [path, entry] of wanted) {
     const blob = blobOf(entry)
-    if (!blob || places[blob]) continue
+    if (!blob || paths[blob]) continue
     const plain = path.replace(/[^\w./-]/g, '_').replace(/(^|\/)(?=\.|node_modules|__pycache__)/g, '$1_')
-    const place = taken.has(plain.toLowerCase()) ? `${plain}.${blob.slice(0, 8)}` : plain
-    places[blob] = place
-    taken.add(place.toLowerCase())
+    const chosen = taken.has(plain.toLowerCase()) ? `${plain}.${blob.slice(0, 8)}` : plain
+    paths[blob] = chosen
+    taken.add(chosen.toLowerCase())
   }
-  return places
+  return paths
 }
 
 function forGrading({ title, settings, steps }: Chain): Chain {

@@ -50,15 +50,15 @@ const toolchains: ImageToolchain[] = [
 ]
 
 /** Every command that the chain runs, as one text. */
-export function scriptOf(chain: Chain): string {
+export function allCommands(chain: Chain): string {
   const { setup, build, suite, always } = chain.settings
   const suites = Array.isArray(suite) ? suite.map(({ command }) => command) : []
   return [setup, build, ...suites, ...always, ...checkCommandsOf(chain)].join('\n')
 }
 
 /** The toolchains that a chain's commands, its checks and the top of its start tree call for. */
-export function toolchainsOf(chain: Chain, startPaths: string[]): ImageToolchain[] {
-  const script = scriptOf(chain)
+export function detectToolchains(chain: Chain, startPaths: string[]): ImageToolchain[] {
+  const script = allCommands(chain)
   const paths = [
     ...chain.steps.flatMap(({ files }) => files.map(({ to }) => to)),
     ...startPaths.filter((path) => !path.includes('/')),
@@ -67,7 +67,7 @@ export function toolchainsOf(chain: Chain, startPaths: string[]): ImageToolchain
 }
 
 /** `mined` is what the toolchain that a chain was mined with said of its version. */
-export function baseImageOf(used: ImageToolchain[], mined = ''): string {
+export function chooseBaseImage(used: ImageToolchain[], mined = ''): string {
   const images = used.flatMap(({ image }) => image ?? [])
   const image = images.find(({ version }) => version.test(mined)) ?? images[0]
   if (!image) return 'debian:trixie'

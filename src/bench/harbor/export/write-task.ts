@@ -14,7 +14,7 @@ const guards: TaskFiles = [
   ['.gitattributes', '* -text -filter -ident -working-tree-encoding\n'],
 ]
 
-/** Refuses a place that holds anything but an earlier export, as it was written. */
+/** Refuses a path that holds anything but an earlier export, as it was written. */
 export function ensureFree(path: string): void {
   if (!lstatSync(path, { throwIfNoEntry: false })) return
   const marker = join(path, markerName)

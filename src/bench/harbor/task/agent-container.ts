@@ -8,71 +8,70 @@ import { TaskContainer } from './container.js'
 import { allowsConnection } from './network.js'
 import type { TaskContext } from './root-filesystem.js'
 
-type Admits = (address: NetworkAddress) => boolean
+type ConnectionFilter = (address: NetworkAddress) => boolean
 
-/** The box that a task's agent works in. It lasts, processes and all, until another snapshot is wanted in it. */
+/** The container that a task's agent works in. It keeps running until another snapshot is restored. */
 export class AgentContainer {
-  #box: TaskContainer | undefined
-  /** The snapshot that the box holds, until something is run there. */
+  #container: TaskContainer | undefined
+  /** The snapshot that the container holds, until something is run there. */
   #tree: TreeId | undefined
   /** Where its processes may connect, while that is not what the environment says. */
-  #admits: Admits | undefined
+  #admits: ConnectionFilter | undefined
 
   constructor(
     readonly context: TaskContext,
     /** The snapshot that stands for the environment as it was built. */
     readonly start: TreeId,
-    private readonly desk: string,
-    private readonly agentsHosts: NetworkAddress[],
+    readonly workdir: string,
+    private readonly agentHosts: NetworkAddress[],
   ) {}
 
   get current(): TaskContainer | undefined {
-    return this.#box
+    return this.#container
   }
 
   holds(tree: TreeId): boolean {
-    return tree === this.#tree && this.#box?.container.isUp === true
+    return tree === this.#tree && this.#container?.instance.isUp === true
   }
 
-  /** The box, holding `tree`. */
+  /** Gives the container with `tree` in it, and starts a new one if it holds anything else. */
   async restore(tree: TreeId): Promise<TaskContainer> {
-    if (this.#box && this.holds(tree)) return this.#box
-    const { task, host, warn } = this.context
+    if (this.#container && this.holds(tree)) return this.#container
+    const { task, runtime, warn } = this.context
     const { environment } = task
     const isFirst = tree === this.start
     this.close()
-    const layer = isFirst ? undefined : await openLayer(host.store, tree)
-    const admits: Admits = (address) => this.#admits?.(address) ?? allowsConnection(environment.reach, address)
-    const box = await TaskContainer.open(this.context, environment, {
-      home: join(this.desk, 'container'),
-      layer,
-      network: { admits, local: this.agentsHosts },
-    })
-    this.#box = box
-    await box.initialise()
-    if (isFirst && environment.given) await box.uploadFolder(environment.given)
+    const layer = isFirst ? undefined : await openLayer(runtime.store, tree)
+    const admits: ConnectionFilter = (address) =>
+      this.#admits?.(address) ?? allowsConnection(environment.reach, address)
+    const network = { admits, local: this.agentHosts }
+    const home = join(this.workdir, 'container')
+    const container = await TaskContainer.open(this.context, environment, { home, layer, network })
+    this.#container = container
+    await container.initialise()
+    if (isFirst && environment.given) await container.uploadFolder(environment.given)
     if (layer?.wasBusy)
       warn(
         `${task.name} goes on from a snapshot, which holds its files but not the processes that its steps had started.`,
       )
-    await box.awaitHealth(environment.healthcheck, "The environment's").catch((error) => {
+    await container.awaitHealth(environment.healthcheck, "The environment's").catch((error) => {
       // Later on it may be the agent's work that fails the check, which is for the verifier to judge.
       if (isFirst || !(error instanceof CannotRunError)) throw error
     })
     this.#tree = tree
-    return box
+    return container
   }
 
-  /** The box as it stands, for something that will change it. */
-  forWork(): TaskContainer {
-    if (!this.#box) throw new Error('No snapshot has been restored.')
+  /** The container as it stands, for something that will change it. */
+  forChange(): TaskContainer {
+    if (!this.#container) throw new Error('No snapshot has been restored.')
     this.#tree = undefined
-    return this.#box
+    return this.#container
   }
 
-  /** Gives the box another network for as long as `work` takes. */
-  async withNetwork<T>(reach: AllowedHosts | Admits, work: () => Promise<T>): Promise<T> {
-    this.#admits = typeof reach === 'function' ? reach : (address) => allowsConnection(reach, address)
+  /** Gives the container another network for as long as `work` takes. */
+  async withNetwork<T>(allowed: AllowedHosts | ConnectionFilter, work: () => Promise<T>): Promise<T> {
+    this.#admits = typeof allowed === 'function' ? allowed : (address) => allowsConnection(allowed, address)
     try {
       return await work()
     } finally {
@@ -81,17 +80,17 @@ export class AgentContainer {
   }
 
   async snapshot(): Promise<TreeId> {
-    const { store } = this.context.host
+    const { store } = this.context.runtime
     // What a killed process left in its layer is of no use: the round starts again.
-    if (!this.#box) return this.start
-    if (!this.#box.container.isUp) await this.#box.restart()
-    this.#tree = await writeLayer(store, await this.#box.container.captureLayer(store))
+    if (!this.#container) return this.start
+    if (!this.#container.instance.isUp) await this.#container.restart()
+    this.#tree = await writeLayer(store, await this.#container.instance.captureLayer(store))
     return this.#tree
   }
 
   close(): void {
-    this.#box?.container.stop()
-    this.#box = undefined
+    this.#container?.instance.stop()
+    this.#container = undefined
     this.#tree = undefined
   }
 }

@@ -29,51 +29,54 @@ import { findPathsToLend } from '../../config/command-paths.js'
 import { certificatePaths } from '../../config/model-hosts.js'
 import type { TaskContainer } from './container.js'
 
-const tasksOwn = ['/app', '/tests', '/logs', '/solution', '/var']
-const ofThisMachine = /^(HOME|USER|LOGNAME|SHELL|TMPDIR|HOSTNAME|LD_\w+|XDG_\w+|(\w+_)?PROXY)$/i
+const taskFolders = ['/app', '/tests', '/logs', '/solution', '/var']
+const machineVariable = /^(HOME|USER|LOGNAME|SHELL|TMPDIR|HOSTNAME|LD_\w+|XDG_\w+|(\w+_)?PROXY)$/i
 
 /** What an agent brings into a task's container: its program, its settings, the user's variables and what it is lent. */
 export function prepareAgentCommand(
-  box: TaskContainer,
+  container: TaskContainer,
   agentConfig: AgentConfig,
   user: ContainerUser,
-  belongings: AgentDirs,
+  agentDirs: AgentDirs,
   argv: string[],
 ) {
-  const { root } = box.container
-  const guests = isImage(root)
-    ? prepareHostBinaries(findAgentPrograms(agentConfig), join(box.home, 'guests'))
-    : undefined
-  const binds = [...bindLentPaths(box, agentConfig, user), ...bindAgentDirs(belongings, user), ...(guests?.binds ?? [])]
-  const inSight = [...binds.map(({ path }) => path), ...root.lowers.flatMap(({ at }) => (at === '/' ? [] : at))]
+  const { root } = container.instance
+  const programsFolder = join(container.home, 'guests')
+  const hostBinaries = isImage(root) ? prepareHostBinaries(findAgentPrograms(agentConfig), programsFolder) : undefined
+  const binds = [
+    ...bindLentPaths(container, agentConfig, user),
+    ...bindAgentDirs(agentDirs, user),
+    ...(hostBinaries?.binds ?? []),
+  ]
+  const visible = [...binds.map(({ path }) => path), ...root.lowers.flatMap(({ at }) => (at === '/' ? [] : at))]
   const isOfUse = (name: string, value: string) =>
-    !ofThisMachine.test(name) &&
-    (!isPlace(value) || inSight.some((path) => isWithin(realPath(value), path) || isWithin(path, value)))
+    !machineVariable.test(name) &&
+    (!isExistingPath(value) || visible.some((path) => isWithin(realPath(value), path) || isWithin(path, value)))
   const inherited = Object.entries(inheritedEnvironment([])).filter(([name, value]) => isOfUse(name, value))
-  const { variables } = box
-  const path = [variables.PATH ?? [], guests?.folder ?? []].flat().join(':')
+  const { variables } = container
+  const path = [variables.PATH ?? [], hostBinaries?.folder ?? []].flat().join(':')
   return {
-    argv: guests?.inside(argv) ?? argv,
-    binds: [...binds, ...bindRedactedLogins(box, [...inSight, ...root.shown])],
+    argv: hostBinaries?.inside(argv) ?? argv,
+    binds: [...binds, ...bindRedactedLogins(container, [...visible, ...root.shown])],
     env: { ...Object.fromEntries(inherited), ...variables, PATH: path },
   }
 }
 
 /** This machine's tools bring their settings along. The task's own scripts may use the logins there, and the agent may not. */
-function bindRedactedLogins({ home }: TaskContainer, inSight: string[]): BindMount[] {
+function bindRedactedLogins({ home }: TaskContainer, visible: string[]): BindMount[] {
   const mounts = prepareCredentialMounts([], join(home, 'redacted'), (path) =>
-    inSight.some((folder) => isWithin(path, folder)),
+    visible.some((folder) => isWithin(path, folder)),
   )
   return mounts.flatMap((mount) => (mount.kind === 'read' ? { path: mount.path, source: mount.source } : []))
 }
 
-const isPlace = (value: string) => value.startsWith('/') && existsSync(value.split(':')[0] ?? '')
+const isExistingPath = (value: string) => value.startsWith('/') && existsSync(value.split(':')[0] ?? '')
 
-const lineOf = ({ design }: AgentConfig) => design.command ?? design.agent?.replace(/^acp:/, '') ?? ''
+const commandLine = ({ design }: AgentConfig) => design.command ?? design.agent?.replace(/^acp:/, '') ?? ''
 
 /** A command's program is the image's own, unless it is an agent's or lies outside the system's folders. */
 function findAgentPrograms(agentConfig: AgentConfig): string[] {
-  const words = shellWords(lineOf(agentConfig))
+  const words = shellWords(commandLine(agentConfig))
   const first = words.find((word) => !/^\w+=/.test(word)) ?? ''
   const known = adapters.filter(({ name, program }) => name === first || words.includes(program))
   const isAgent = agentConfig.design.agent?.startsWith('acp:')
@@ -84,36 +87,27 @@ function findAgentPrograms(agentConfig: AgentConfig): string[] {
   return [...named.flatMap((name) => findProgram(name) ?? []), ...byPath]
 }
 
-function bindLentPaths(
-  { context, workdir }: TaskContainer,
-  agentConfig: AgentConfig,
-  user: ContainerUser,
-): BindMount[] {
+function bindLentPaths({ context, workdir }: TaskContainer, agentConfig: AgentConfig, user: ContainerUser) {
   const { design, lent, granted = [] } = agentConfig
-  const isInSight = (path: string) => !context.host.sandboxPolicy.hidden.some((folder) => isWithin(path, folder))
-  const absent = listPrivateFolders().filter((top) => !tasksOwn.includes(top) && !isWithin(workdir, top))
-  const named = [lineOf(agentConfig), ...(design.args ?? [])].flatMap((line) => findPathsToLend(line, absent))
+  const isVisible = (path: string) => !context.runtime.sandboxPolicy.hidden.some((folder) => isWithin(path, folder))
+  const absent = listPrivateFolders().filter((top) => !taskFolders.includes(top) && !isWithin(workdir, top))
+  const named = [commandLine(agentConfig), ...(design.args ?? [])].flatMap((line) => findPathsToLend(line, absent))
   const trusted = certificatePaths().filter((path) => !isWithin(path, '/etc/ssl'))
   const paths = [
-    ...[...lent, ...named, ...trusted].filter(isInSight),
+    ...[...lent, ...named, ...trusted].filter(isVisible),
     findStartedScript(design.command ?? '') ?? [],
     granted,
   ].flat()
   const isTemporary = (path: string) =>
     !isWithin(path, homeFolder()) && temporaryFolders().some((top) => isWithin(path, top))
-  // A second user could not enter a folder that is shut to others, so it is lent what lies there.
-  const isShut = (path: string) => user.uid !== 0 && existsSync(path) && (statSync(path).mode & 0o40001) === 0o40000
-  const opened = (path: string) =>
-    isShut(path)
-      ? listFolder(path)
-          .map((name) => join(path, name))
-          .filter(isInSight)
-      : path
+  // A second user could not enter a folder that is closed to others, so it is lent what lies there.
+  const isPrivate = (path: string) => user.uid !== 0 && existsSync(path) && (statSync(path).mode & 0o40001) === 0o40000
+  const contentsOf = (folder: string) => listFolder(folder).map((name) => join(folder, name))
   const all = [...new Set(paths)]
   return all
-    .filter((path) => !isInSight(path) || !all.some((other) => other !== path && isWithin(path, other)))
-    .flatMap(opened)
-    .map((path) => ({ path, writable: isTemporary(path) && isInSight(path) }))
+    .filter((path) => !isVisible(path) || !all.some((other) => other !== path && isWithin(path, other)))
+    .flatMap((path) => (isPrivate(path) ? contentsOf(path).filter(isVisible) : path))
+    .map((path) => ({ path, writable: isTemporary(path) && isVisible(path) }))
 }
 
 /** Its scratch folder and its copy of its settings. None of that enters a snapshot, which is passed around. */
@@ -131,9 +125,9 @@ function bindAgentDirs({ scratch, store, state }: AgentDirs, user: ContainerUser
   if (user.uid !== 0) execFileSync('chown', ['-hR', `${user.uid}:${user.gid}`, ...owned], { cwd: dirname(scratch) })
   const binds = mounts.flatMap((mount) => {
     const { path } = mount
-    const places = new Set([path, ...(isWithin(path, home) ? [join(user.home, relative(home, path))] : [])])
+    const targets = new Set([path, ...(isWithin(path, home) ? [join(user.home, relative(home, path))] : [])])
     const source = (mount.kind === 'write' && mount.source) || path
-    return [...places].map((place) => ({ path: place, source, writable: true }))
+    return [...targets].map((target) => ({ path: target, source, writable: true }))
   })
   return [{ path: scratch, source: scratch, writable: true }, ...binds]
 }

@@ -22,30 +22,33 @@ export interface CollectedArtifact {
   copy?: string
 }
 
-const always = { source: '/logs/artifacts', exclude: [], service: 'main' }
+const defaultArtifact = { source: '/logs/artifacts', exclude: [], service: 'main' }
 
 // A folder takes the place of what the verifier's image has there.
-const placing = `if [ -d "$0" ]; then mkdir -p "$1"; rm -rf "$1"/* "$1"/.[!.]* "$1"/..?* || :; cp -a "$0/." "$1"; chmod 777 "$1"
+const placeScript = `if [ -d "$0" ]; then mkdir -p "$1"; rm -rf "$1"/* "$1"/.[!.]* "$1"/..?* || :; cp -a "$0/." "$1"; chmod 777 "$1"
 else [ -d "\${1%/*}/" ] || mkdir -p -m 777 "\${1%/*}"; rm -f "$1"; cp -p "$0" "$1"; fi`
 
 /** Copies a step's artifacts out of the agent's container, without set-id bits, special files or links that lead outside. */
-export async function collectArtifacts(box: TaskContainer, declared: HarborArtifact[]): Promise<CollectedArtifact[]> {
-  const artifacts: HarborArtifact[] = declared.some(({ source }) => posix.resolve(source) === always.source)
+export async function collectArtifacts(
+  container: TaskContainer,
+  declared: HarborArtifact[],
+): Promise<CollectedArtifact[]> {
+  const artifacts: HarborArtifact[] = declared.some(({ source }) => posix.resolve(source) === defaultArtifact.source)
     ? declared
-    : [always, ...declared]
+    : [defaultArtifact, ...declared]
   const collected: CollectedArtifact[] = []
   for (const [index, { source: written, destination, exclude }] of artifacts.entries()) {
-    const source = posix.resolve(box.workdir, written)
-    const copy = await copyOut(box, source, exclude.map(tarExclusion), box.makeFolder(`artifact-${index}`))
+    const source = posix.resolve(container.workdir, written)
+    const copy = await copyOut(container, source, exclude.map(tarExclusion), container.makeFolder(`artifact-${index}`))
     collected.push({ source, destination: posix.join(destination || source.slice(1), '.'), copy })
   }
   return collected
 }
 
-async function copyOut({ container, context }: TaskContainer, source: string, exclude: RegExp[], to: string) {
-  const { store } = context.host
-  const { path } = resolveInRoot(container.top, source)
-  const [held, parent] = [path, posix.dirname(path)].map((each) => openInRoot(container.top, each))
+async function copyOut({ instance, context }: TaskContainer, source: string, exclude: RegExp[], to: string) {
+  const { store } = context.runtime
+  const { path } = resolveInRoot(instance.top, source)
+  const [held, parent] = [path, posix.dirname(path)].map((each) => openInRoot(instance.top, each))
   try {
     if (held === undefined || parent === undefined) return undefined
     const stats = fstatSync(held)
@@ -54,10 +57,8 @@ async function copyOut({ container, context }: TaskContainer, source: string, ex
     const layer = await (stats.isDirectory() ? readLayer(store, held, { skips }) : readLayer(store, parent, {}, name))
     for (const [inner, [kind]] of layer.facts) if (kind === 'removed') layer.facts.delete(inner)
     const links = await readLayerLinks(store, layer)
-    dropFromLayer(
-      layer,
-      [...links.keys()].filter((link) => resolveInRoot((each) => links.get(each.slice(1)), link).escapes),
-    )
+    const escapes = (link: string) => resolveInRoot((each) => links.get(each.slice(1)), link).escapes
+    dropFromLayer(layer, [...links.keys()].filter(escapes))
     await extractLayer(store, layer, to, { owners: false })
     if (!stats.isDirectory())
       return lstatSync(join(to, name), { throwIfNoEntry: false })?.isFile() ? join(to, name) : undefined
@@ -68,8 +69,8 @@ async function copyOut({ container, context }: TaskContainer, source: string, ex
 }
 
 /** Puts the artifacts into a separate verifier, each where it was. */
-export async function deliverArtifacts(box: TaskContainer, collected: CollectedArtifact[]): Promise<void> {
-  for (const { source, copy } of collected) if (copy) await runWithFiles(box.container, copy, placing, source)
+export async function deliverArtifacts(container: TaskContainer, collected: CollectedArtifact[]): Promise<void> {
+  for (const { source, copy } of collected) if (copy) await runWithFiles(container.instance, copy, placeScript, source)
 }
 
 /** Keeps the artifacts with the results. Where two destinations overlap, the first wins. */
@@ -78,11 +79,11 @@ export function saveArtifacts(collected: CollectedArtifact[], folder: string): v
   const manifestPath = join(folder, 'manifest.json')
   const taken = [manifestPath]
   const manifest = collected.map(({ source, destination, copy }) => {
-    const place = join(folder, destination)
-    const isTaken = taken.some((other) => isWithin(place, other) || isWithin(other, place))
+    const target = join(folder, destination)
+    const isTaken = taken.some((other) => isWithin(target, other) || isWithin(other, target))
     if (!copy || isTaken) return { source, destination, status: copy ? 'skipped' : 'failed' }
-    taken.push(place)
-    copyTree(copy, place, { isLeftOut: hasNonUtf8Name })
+    taken.push(target)
+    copyTree(copy, target, { isLeftOut: hasNonUtf8Name })
     return { source, destination, status: 'ok' }
   })
   writeJson(manifestPath, manifest)

@@ -37,7 +37,6 @@ export interface ScriptOptions {
 }
 
 export interface ScriptResult extends Pick<Exit, 'code' | 'ended'> {
-  output: string
   /** How it ended and the last that it printed, to follow its name in a message. */
   description: string
 }
@@ -52,7 +51,7 @@ export class TaskContainer {
   private constructor(
     readonly context: TaskContext,
     readonly environment: HarborEnvironment,
-    public container: Container,
+    public instance: Container,
     readonly home: string,
     private readonly options: ContainerOptions,
   ) {}
@@ -63,7 +62,7 @@ export class TaskContainer {
     environment: HarborEnvironment,
     { home, layer, network }: { home: string; layer?: ContainerLayer } & Pick<ContainerOptions, 'network'>,
   ): Promise<TaskContainer> {
-    const { store, sandboxPolicy } = context.host
+    const { store, sandboxPolicy } = context.runtime
     const root = await buildRoot(context, environment)
     const first = layer ?? (root.seed ? await openLayer(store, root.seed) : emptyLayer())
     await extractLayer(store, first, upperFolder(emptyFolder(home)))
@@ -73,68 +72,67 @@ export class TaskContainer {
 
   /** Starts again on the same layer, after its processes have all been ended. */
   async restart(): Promise<void> {
-    this.container.stop()
-    this.container = await Container.start(this.container.root, this.home, this.options)
+    this.instance.stop()
+    this.instance = await Container.start(this.instance.root, this.home, this.options)
   }
 
   get workdir(): string {
-    return this.container.root.workdir
+    return this.instance.root.workdir
   }
 
   get variables(): Record<string, string> {
-    return { ...this.container.root.env, ...fillVariables(this.context.task, this.environment.env) }
+    return { ...this.instance.root.env, ...fillVariables(this.context.task, this.environment.env) }
   }
 
   /** Runs a shell command in the working folder. */
   async runScript(command: string, { user, env, timeoutMs, binds = [] }: ScriptOptions = {}): Promise<ScriptResult> {
-    const { container } = this
     const logs = this.makeFolder(`script-${++this.#scripts}`, 0o777)
-    const exit = await container.run({
+    const exit = await this.instance.run({
       argv: ['/bin/sh', '-c', logged, command],
       cwd: this.workdir,
       env: { ...this.variables, ...env },
-      user: user ?? container.root.user,
+      user: user ?? this.instance.root.user,
       binds: [...binds, { path: `${tieoffFolder}/logs`, source: logs, writable: true }],
-      signal: this.context.host.signal,
+      signal: this.context.runtime.signal,
       timeoutMs,
     })
     if (exit.ended === 'aborted') throw new Interrupted()
     const output = plainText(`${readInRoot(logs, 'output') ?? ''}${exit.stderr}`).trim()
     const ending = exit.ended ? `did not end within ${formatDuration(timeoutMs ?? 0)}` : `exited with ${exit.code}`
-    return { ...exit, output, description: output ? `${ending}: ${clipStart(output, 2000)}` : `${ending}.` }
+    return { ...exit, description: output ? `${ending}: ${clipStart(output, 2000)}` : `${ending}.` }
   }
 
-  /** Lays one of the task's folders over the working folder. */
+  /** Copies one of the task's folders over the working folder. */
   uploadFolder(folder: string): Promise<void> {
-    const staged = copyFolders([folder], this.makeFolder('given'), 'setup.sh', { ignoring: false })
-    return upload(this.container, staged, this.workdir)
+    const copy = copyFolders([folder], this.makeFolder('given'), 'setup.sh', { ignoring: false })
+    return upload(this.instance, copy, this.workdir)
   }
 
   /** Runs one of tieoff's own scripts as root. */
   async runAsRoot(script: string, ...words: string[]): Promise<void> {
-    await this.container.run({ argv: ['/bin/sh', '-c', script, 'sh', ...words], cwd: '/', env: { PATH: usualPath } })
+    await this.instance.run({ argv: ['/bin/sh', '-c', script, 'sh', ...words], cwd: '/', env: { PATH: usualPath } })
   }
 
   /** Does what a container engine and Harbor do at the start: the folders, then the image's entry point. */
   async initialise(): Promise<void> {
-    const { entrypoint, user } = this.container.root
+    const { entrypoint, user } = this.instance.root
     const logs = '/logs/agent /logs/verifier /logs/artifacts'
     await this.runAsRoot(`mkdir -p "$1" ${logs}; chmod 777 ${logs}`, this.workdir)
     if (entrypoint.length === 0) return
     const argv = ['/bin/sh', '-c', '"$@" sh -c "sleep infinity" >/dev/null 2>&1 &', 'sh', ...entrypoint]
-    await this.container.run({ argv, cwd: this.workdir, env: this.variables, user })
+    await this.instance.run({ argv, cwd: this.workdir, env: this.variables, user })
   }
 
   /** `whose` begins the message of a check that does not pass. */
   async awaitHealth(check: HarborHealthCheck | undefined, whose: string, user?: string): Promise<void> {
-    const { signal } = this.context.host
+    const { signal } = this.context.runtime
     const graceEnd = Date.now() + secondsToMs(check?.start_period_sec ?? 0)
     for (let failures = 0; check; ) {
       const isEarly = Date.now() < graceEnd
-      const ran = await this.runScript(check.command, { user, timeoutMs: secondsToMs(check.timeout_sec) })
-      if (ran.code === 0) return
+      const result = await this.runScript(check.command, { user, timeoutMs: secondsToMs(check.timeout_sec) })
+      if (result.code === 0) return
       if (!isEarly && ++failures >= check.retries)
-        throw new CannotRunError(`${whose} health check, \`${check.command}\`, ${ran.description}`)
+        throw new CannotRunError(`${whose} health check, \`${check.command}\`, ${result.description}`)
       const pause = secondsToMs(isEarly ? check.start_interval_sec : check.interval_sec)
       await sleep(pause, undefined, { signal }).catch(() => {})
     }

@@ -35,7 +35,7 @@ export interface LoadedTask extends HarborTask {
 
 export const testScript = '/tests/test.sh'
 
-const litter = /\/(\.git|\.DS_Store|__pycache__|\.pytest_cache)$/
+const ignoredFile = /\/(\.git|\.DS_Store|__pycache__|\.pytest_cache)$/
 const startsProcess = /^[^#\n]*([^&\n]&\s*$|\b(nohup|setsid|service|daemon\w*|pg_ctl\w*)\b)/m
 
 /** Reads a Harbor task as a chain, and refuses one that could not be run as it is meant. Nothing is built yet. */
@@ -44,14 +44,16 @@ export async function loadTask(root: string, store: Store, hostTools: boolean, r
   ensureSupported(read)
   if (runsHere) await ensureRunnable(read, hostTools)
   const task: LoadedTask = { ...read, hostTools, hasServices: hasServices(read) }
-  const plan = { path: harborConfigPath(root), chain: chainOf(task), sealed: [], problems: [] }
+  const plan = { path: harborConfigPath(root), chain: toChain(task), sealed: [], problems: [] }
   const project: Project = { root, plan, copies: [], sealedTests: [], isSealed: () => false, isLeftOut: () => false }
   // The tree with no files stands for the environment as it was built.
   const start: Start = { tree: await store.write(new Map()), ignores: {}, submodules: [], committed: {} }
   const parts = ['task.toml', 'instruction.md', 'environment', 'steps', 'tests', 'solution'].map((name) =>
     join(root, name),
   )
-  const files = parts.filter(existsSync).flatMap((path) => [path, ...listPathsUnder(path, (each) => litter.test(each))])
+  const files = parts
+    .filter(existsSync)
+    .flatMap((path) => [path, ...listPathsUnder(path, (each) => ignoredFile.test(each))])
   // Tasks from one repository are alike, and would give too narrow an interval if each counted as its own.
   const repository = task.config.metadata.tieoff.repository ?? task.name
   return { path: root, name: basename(root), repository, project, start, key: hashFiles(root, files), task }
@@ -99,9 +101,9 @@ function hasServices({ environment, steps }: HarborTask): boolean {
   )
 }
 
-function chainOf({ name: title, config, steps }: HarborTask): Chain {
+function toChain({ name: title, config, steps }: HarborTask): Chain {
   const { builds_on: buildsOn = {}, foundations = [] } = config.metadata.tieoff
-  const stepOf = ({ name, instruction, agent }: HarborTask['steps'][0]): Step => ({
+  const toStep = ({ name, instruction, agent }: HarborTask['steps'][0]): Step => ({
     id: name,
     request: instruction,
     buildsOn: Object.hasOwn(buildsOn, name) ? (buildsOn[name] ?? []) : [],
@@ -114,17 +116,8 @@ function chainOf({ name: title, config, steps }: HarborTask): Chain {
   })
   // Harbor lets an agent be silent for all of its time.
   const silenceMs = 2 ** 31 - 1
-  const settings = {
-    silenceMs,
-    copy: [],
-    env: {},
-    always: [],
-    services: {},
-    network: false,
-    allow: [],
-    checks: 'tests',
-  }
-  return { title, settings, steps: steps.map(stepOf) }
+  const unused = { copy: [], env: {}, always: [], services: {}, network: false, allow: [], checks: 'tests' }
+  return { title, settings: { silenceMs, ...unused }, steps: steps.map(toStep) }
 }
 
 /** Says which of the user's variables some tasks will be handed. If they run here, one that is missing is refused. */

@@ -6,13 +6,18 @@ import { isLoopback, type NetworkAddress } from '../../../sandbox/index.js'
 const ownRanges = ['0.0.0.0/8', '127.0.0.0/8', '169.254.0.0/16', '::/127', 'fe80::/10']
 
 /** Whether a task's network mode lets a connection through. */
-export function allowsConnection(reach: AllowedHosts, address: NetworkAddress): boolean {
+export function allowsConnection(allowed: AllowedHosts, address: NetworkAddress): boolean {
   const { host, ip = '' } = address
   if (isLoopback(address) || ownRanges.some((range) => isInSubnet(range, ip))) return false
-  if (reach === 'public') return !host.endsWith('.localhost') && !ownRanges.some((range) => isInSubnet(range, host))
-  return reach.some(
+  if (allowed === 'public') return !host.endsWith('.localhost') && !ownRanges.some((range) => isInSubnet(range, host))
+  return allowed.some(
     (rule) => rule === host || (rule.startsWith('*.') ? host.endsWith(rule.slice(1)) : isInSubnet(rule, host)),
   )
+}
+
+/** The network of a container that may connect to `allowed`, and to nothing on this machine. */
+export function limitedNetwork(allowed: AllowedHosts) {
+  return { admits: (address: NetworkAddress) => allowsConnection(allowed, address), local: [] }
 }
 
 function isInSubnet(range: string, host: string): boolean {

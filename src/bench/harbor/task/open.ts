@@ -1,12 +1,10 @@
 import { resolve } from 'node:path'
-import type { Attempt } from '../../../engine/index.js'
-import { Installations, type Runtime, requireProgram } from '../../../environment/index.js'
-import type { GradingContext } from '../../../grading/index.js'
-import { bubblewrap, globInHome, withheldCredentials } from '../../../sandbox/index.js'
-import { askGit, stateFolder } from '../../../store/index.js'
+import type { ProgressOptions, Recorder } from '../../../engine/index.js'
+import { type Runtime, requireProgram } from '../../../environment/index.js'
+import { createBareContext, type GradingContext } from '../../../grading/index.js'
+import { bubblewrap, globInHome, type Seal, withheldCredentials } from '../../../sandbox/index.js'
+import { askGit, type Store, stateFolder } from '../../../store/index.js'
 import { outermost, realPath } from '../../../support/index.js'
-import { TestSurface } from '../../../test-environment/index.js'
-import type { AttemptEnvironment, AttemptEnvironmentOptions } from '../../attempt/attempt-environment.js'
 import type { AgentConfig } from '../../config/agents.js'
 import type { LoadedChain } from '../../config/chains.js'
 import { AgentContainer } from './agent-container.js'
@@ -15,64 +13,75 @@ import type { LoadedTask } from './load.js'
 import { TaskScripts } from './step-scripts.js'
 import { TaskWorkspace } from './workspace.js'
 
-/** Where one agent meets a task. There is no seal to measure: with no container, a task does not run at all. */
+interface TaskGradingOptions extends ProgressOptions {
+  store: Store
+  hidden: string[]
+  roundLimitMs: number
+}
+
+/** A task's checks run in its own containers, so it has no suites. It has no seal to measure: it runs in a container or not at all. */
+export async function openTaskGrading(chain: LoadedChain, options: TaskGradingOptions): Promise<GradingContext> {
+  const { store, onProgress, signal = new AbortController().signal, roundLimitMs } = options
+  const { root, plan } = chain.project
+  const gitFolder = await askGit(['rev-parse', '--git-common-dir'], { cwd: root })
+  const credentials = globInHome(withheldCredentials([]).flatMap(({ paths }) => paths))
+  const own = [root, stateFolder(), ...(gitFolder ? [resolve(root, gitFolder)] : []), ...credentials]
+  const hidden = outermost([...own.map(realPath), ...options.hidden])
+  const sandbox = bubblewrap(requireProgram('bwrap'), false)
+  const runtime: Runtime = {
+    sandbox,
+    sandboxPolicy: { hidden, tools: [], mentioned: [], allow: [] },
+    store,
+    setupConfig: { root, env: {}, copies: [], sealed: [] },
+    signal,
+    onActivity: (activity) => onProgress?.({ type: 'doing', activity }),
+  }
+  const seal: Seal = { isolation: 'enforced', sandbox }
+  return createBareContext(runtime, { chain: plan.chain, start: chain.start, seal, roundLimitMs })
+}
+
+/** The hosts that an agent may connect to in a task. Undefined if some step allows them all. */
+export function taskHosts({ steps }: LoadedTask, { record }: AgentConfig): string[] | undefined {
+  const allowed = steps.map(({ agent }) => agent.reach)
+  return allowed.includes('public') ? undefined : [...new Set([...record.hosts, ...allowed.flat()])]
+}
+
+interface TaskAttempt {
+  agentConfig: AgentConfig
+  grading: GradingContext
+  recorder: Recorder
+  /** The benchmark's folder on this machine, and the attempt's. */
+  work: string
+  workdir: string
+}
+
+/** The workspace, scripts and grader of an attempt at a task, which share the agent's container. Close the workspace after. */
+export function openTaskAttempt(task: LoadedTask, { agentConfig, grading, recorder, work, workdir }: TaskAttempt) {
+  const warn = (message: string) => recorder.onProgress({ type: 'warning', message })
+  const { state } = recorder
+  const context = { task, runtime: grading.runtime, work, warn }
+  const agentContainer = new AgentContainer(context, state.started.start.tree, workdir, agentConfig.hosts)
+  const scripts = new TaskScripts(agentContainer, state)
+  const workspace = new TaskWorkspace(agentContainer, scripts, agentConfig, state)
+  return { workspace, scripts, grader: createTaskGrader(agentContainer, grading, recorder) }
+}
+
 export async function openTaskEnvironment(
   chain: LoadedChain,
   task: LoadedTask,
   agentConfig: AgentConfig,
-  options: AttemptEnvironmentOptions,
-): Promise<AttemptEnvironment> {
-  const { store, onProgress, signal = new AbortController().signal, roundLimitMs } = options
-  const history = await askGit(['rev-parse', '--git-common-dir'], { cwd: task.root })
-  const credentials = globInHome(withheldCredentials([]).flatMap(({ paths }) => paths))
-  const places = [task.root, stateFolder(), ...(history ? [resolve(task.root, history)] : []), ...credentials]
-  const sandbox = bubblewrap(requireProgram('bwrap'), false)
-  const host: Runtime = {
-    sandbox,
-    sandboxPolicy: {
-      hidden: outermost([...places.map(realPath), ...options.hidden]),
-      tools: [],
-      mentioned: [],
-      allow: [],
-    },
-    store,
-    setupConfig: { root: task.root, env: {}, copies: [], sealed: [] },
-    signal,
-    onActivity: (activity) => onProgress?.({ type: 'doing', activity }),
-  }
-  const grader = {
-    runtime: host,
-    chain: chain.project.plan.chain,
-    start: chain.start,
-    sealed: new Map(),
-    suites: [],
-    suitesByCommand: new Map(),
-    surface: new TestSurface([], store),
-    installations: new Installations(host),
-    roundLimitMs,
-  } as unknown as GradingContext
-  const reaches = task.steps.map(({ agent }) => agent.reach)
-  const hosts = reaches.includes('public') ? undefined : [...new Set([...agentConfig.record.hosts, ...reaches.flat()])]
-  return { grader, seal: { isolation: 'enforced', sandbox }, host, hosts }
+  options: TaskGradingOptions,
+) {
+  const grader = await openTaskGrading(chain, options)
+  return { grader, seal: grader.seal, host: grader.runtime, hosts: taskHosts(task, agentConfig) }
 }
 
-/** The parts of an attempt that a task has its own of. */
 export function createTaskParts(
   task: LoadedTask,
   agentConfig: AgentConfig,
   work: string,
-  attempt: Pick<Attempt, 'grader' | 'recorder' | 'workdir'>,
+  attempt: { grader: GradingContext; recorder: Recorder; workdir: string },
 ) {
-  const { grader, recorder, workdir: desk } = attempt
-  const warn = (message: string) => recorder.onProgress({ type: 'warning', message })
-  const { state } = recorder
-  const agents = new AgentContainer(
-    { task, host: grader.runtime, work, warn },
-    state.started.start.tree,
-    desk,
-    agentConfig.hosts,
-  )
-  const scripts = new TaskScripts(agents, state)
-  const workspace = new TaskWorkspace(agents, scripts, agentConfig, state)
-  return { workspace, scripts, gradings: createTaskGrader({ ...attempt, agents }) }
+  const { grader, ...parts } = openTaskAttempt(task, { ...attempt, agentConfig, work, grading: attempt.grader })
+  return { ...parts, gradings: grader }
 }

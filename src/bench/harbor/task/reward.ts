@@ -2,10 +2,10 @@ import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { hasNonUtf8Name, listPathsUnder, readInRoot } from '../../../environment/index.js'
-import { CannotRunError, clip, decodeText, oneLine } from '../../../support/index.js'
+import { CannotRunError, clip, decodeText, jsonAs, oneLine } from '../../../support/index.js'
 import { readReport, type TestResult } from '../../../test-results/index.js'
 
-const named = z
+const namedRewards = z
   .record(z.string(), z.union([z.number(), z.boolean().transform(Number)]))
   .refine((rewards) => Object.keys(rewards).length > 0)
 const decimal = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i
@@ -16,9 +16,7 @@ export function readRewards(logs: string, whose: string): Record<string, number>
   if (!name) return undefined
   const isPlain = lstatSync(join(logs, name)).isFile()
   const text = decodeText((isPlain && readInRoot(logs, name)) || Buffer.alloc(0)).trim()
-  const rewards = named.safeParse(
-    name === 'reward.txt' ? decimal.test(text) && { reward: Number(text) } : jsonOf(text),
-  ).data
+  const rewards = name === 'reward.txt' ? parseNumber(text) : jsonAs(text, namedRewards)
   if (rewards) return rewards
   const fault = !isPlain ? 'is no plain file' : text ? `holds "${clip(oneLine(text), 100)}"` : 'is empty'
   const wanted = name === 'reward.txt' ? 'one number' : 'an object of numbers'
@@ -29,21 +27,18 @@ export function readRewards(logs: string, whose: string): Record<string, number>
 
 // Weights that should add up to 1 may miss it in the last digit.
 const rounding = 1e-9
-const countedIn = (rewards: Record<string, number>) => ('reward' in rewards ? [rewards.reward] : Object.values(rewards))
+const countedRewards = (rewards: Record<string, number>) =>
+  'reward' in rewards ? [rewards.reward] : Object.values(rewards)
 
 export const isFull = (rewards: Record<string, number>) =>
-  countedIn(rewards).every((reward) => Math.abs(reward - 1) < rounding)
+  countedRewards(rewards).every((reward) => Math.abs(reward - 1) < rounding)
 
 /** A count or a percentage does not say what full credit is: 30 may be a poor score. */
 export const isOffScale = (rewards: Record<string, number>) =>
-  countedIn(rewards).some((reward) => reward > 1 + rounding)
+  countedRewards(rewards).some((reward) => reward > 1 + rounding)
 
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
+function parseNumber(text: string): Record<string, number> | undefined {
+  return decimal.test(text) ? namedRewards.safeParse({ reward: Number(text) }).data : undefined
 }
 
 const owned = z.object({ name: z.string(), extra: z.object({ step: z.string().optional() }).optional() })
@@ -56,7 +51,7 @@ export function readTests(logs: string): (TestResult & { owner?: string })[] {
     .flatMap((path) => {
       const bytes = readInRoot(logs, path.slice(logs.length)) ?? Buffer.alloc(0)
       const found = readReport(bytes).tests
-      const owners = ctrf.safeParse(jsonOf(decodeText(bytes))).data?.results.tests ?? []
+      const owners = jsonAs(decodeText(bytes), ctrf)?.results.tests ?? []
       return found.map((test, index) => ({
         ...test,
         owner: owners.length === found.length ? owners[index]?.extra?.step : undefined,

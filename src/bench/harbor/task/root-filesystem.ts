@@ -14,22 +14,23 @@ import {
   writeLayer,
 } from '../../../environment/index.js'
 import type { HarborEnvironment } from '../../../plan/index.js'
-import type { NetworkAddress } from '../../../sandbox/index.js'
 import type { Store } from '../../../store/index.js'
 import { emptyFolder, hashOf, readJson, removePath, writeJson } from '../../../support/index.js'
 import type { LoadedTask } from './load.js'
-import { allowsConnection } from './network.js'
+import { limitedNetwork } from './network.js'
 
 /** What the containers of one attempt have in common. */
 export interface TaskContext {
   task: LoadedTask
-  host: Runtime
+  runtime: Runtime
   /** The benchmark's folder on this machine. */
   work: string
   warn(message: string): void
 }
 
-const replayed = z.object({
+type Source = HarborEnvironment['source']
+
+const builtOnHost = z.object({
   seed: z.string(),
   env: z.record(z.string(), z.string()),
   workdir: z.string(),
@@ -43,28 +44,27 @@ const builds = new WeakMap<Store, Map<string, Promise<RootFileSystem>>>()
 
 /** The root file system of one of a task's environments, built when it is first asked for. */
 export async function buildRoot(context: TaskContext, { source, workdir }: HarborEnvironment): Promise<RootFileSystem> {
-  const { task, host } = context
-  const known = builds.get(host.store) ?? new Map<string, Promise<RootFileSystem>>()
+  const { task, runtime } = context
+  const known = builds.get(runtime.store) ?? new Map<string, Promise<RootFileSystem>>()
   const key = hashOf([source.name, source.context, task.hostTools && task.root])
   const build = () => {
-    host.onActivity(`building ${source.name ?? source.context ?? 'the environment'}`)
-    return task.hostTools ? buildOnHost(context, source) : prepareImageRoot(source, host.signal)
+    runtime.onActivity(`building ${source.name ?? source.context ?? 'the environment'}`)
+    return task.hostTools ? buildOnHost(context, source) : prepareImageRoot(source, runtime.signal)
   }
   const pending = known.get(key) ?? build()
-  builds.set(host.store, known.set(key, pending))
+  builds.set(runtime.store, known.set(key, pending))
   const root = await pending.catch((error) => {
-    if (host.signal.aborted) known.delete(key)
+    if (runtime.signal.aborted) known.delete(key)
     throw error
   })
   return { ...root, workdir: workdir ?? root.workdir }
 }
 
-async function buildOnHost(context: TaskContext, source: HarborEnvironment['source']): Promise<RootFileSystem> {
-  const { task, host, work, warn } = context
-  const root = createHostRoot(host.sandboxPolicy.hidden)
+async function buildOnHost(context: TaskContext, source: Source): Promise<RootFileSystem> {
+  const { task, runtime, work, warn } = context
+  const root = createHostRoot(runtime.sandboxPolicy.hidden)
   const folder = join(work, 'roots', hashOf([task.root, source.context && hashFiles(source.context), root]))
-  const made: z.infer<typeof replayed> =
-    readJson(`${folder}.json`, replayed) ?? (await replay(context, root, source, folder))
+  const made: z.infer<typeof builtOnHost> = readJson(`${folder}.json`, builtOnHost) ?? (await runDockerfile(context, root, source, folder))
   const { misses, ...settings } = made
   for (const miss of misses) warn(miss)
   // A Dockerfile's own PATH would lose this machine's tools.
@@ -72,20 +72,13 @@ async function buildOnHost(context: TaskContext, source: HarborEnvironment['sour
   return { ...root, ...settings, env: { ...root.env, ...made.env, PATH: [...path].join(':') } }
 }
 
-async function replay(
-  { task, host }: TaskContext,
-  root: RootFileSystem,
-  source: HarborEnvironment['source'],
-  folder: string,
-) {
+async function runDockerfile({ task, runtime }: TaskContext, root: RootFileSystem, source: Source, folder: string) {
   const { context, timeoutMs } = source
   writeHostRootLayer(upperFolder(emptyFolder(folder)))
-  const network = context
-    ? { admits: (address: NetworkAddress) => allowsConnection('public', address), local: [] }
-    : undefined
-  const container = await Container.start(root, folder, { hidden: host.sandboxPolicy.hidden, network })
+  const network = context ? limitedNetwork('public') : undefined
+  const container = await Container.start(root, folder, { hidden: runtime.sandboxPolicy.hidden, network })
   try {
-    const options = { scratch: join(folder, 'scratch'), timeoutMs, signal: host.signal }
+    const options = { scratch: join(folder, 'scratch'), timeoutMs, signal: runtime.signal }
     const plain = { env: {}, workdir: root.workdir, user: undefined, entrypoint: [], misses: [] }
     const settings = context ? await new DockerfileInterpreter(container, context, options).run() : plain
     const users = [settings.user, ...task.steps.flatMap(({ agent, verifier }) => [agent.user, verifier.user])]
@@ -95,7 +88,7 @@ async function replay(
       'for name; do id "$name" || useradd -m "$name"; done; [ -z "$0" ] || { mkdir -p "$0"; chmod 777 "$0"; }'
     const argv = ['/bin/sh', '-c', script, context ? '' : (task.environment.workdir ?? root.workdir), ...names]
     await container.run({ argv, cwd: '/', env: root.env })
-    const made = { ...settings, seed: await writeLayer(host.store, await container.captureLayer(host.store)) }
+    const made = { ...settings, seed: await writeLayer(runtime.store, await container.captureLayer(runtime.store)) }
     writeJson(`${folder}.json`, made)
     return made
   } finally {

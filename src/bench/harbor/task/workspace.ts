@@ -14,55 +14,63 @@ import type { AgentContainer } from './agent-container.js'
 import { prepareAgentCommand } from './agent-mounts.js'
 import { allowsConnection } from './network.js'
 
-/** The agent's box, as the engine sees it. */
+/** The agent's container, as the engine sees it. */
 export class TaskWorkspace implements Workspace {
-  readonly workTree = { snapshot: () => this.agents.snapshot(), restore: (tree: TreeId) => this.prepare(tree) }
+  readonly workTree = { snapshot: () => this.agentContainer.snapshot(), restore: (tree: TreeId) => this.prepare(tree) }
 
   constructor(
-    private readonly agents: AgentContainer,
+    private readonly agentContainer: AgentContainer,
     private readonly scripts: StepScripts,
     private readonly agentConfig: AgentConfig,
     private readonly state: AttemptState,
   ) {}
 
   get folder(): string {
-    return this.agents.current?.workdir ?? '/'
+    return this.agentContainer.current?.workdir ?? '/'
   }
 
   get seenAt(): string | undefined {
-    return this.agents.current?.container.top
+    return this.agentContainer.current?.instance.top
   }
 
   async prepare(tree: TreeId): Promise<undefined> {
-    const { name } = this.#pending
+    const { name } = this.#pendingStep
     const { prepared } = stateOfStep(this.state, name)
-    const isLost = this.agents.context.task.hasServices && !this.agents.holds(tree)
+    const isLost = this.agentContainer.context.task.hasServices && !this.agentContainer.holds(tree)
     // Before any work, the step can be prepared again, which brings its processes back.
     if (isLost && prepared?.tree === tree) await this.scripts.prepare(name, prepared.base)
-    else await this.agents.restore(tree)
+    else await this.agentContainer.restore(tree)
   }
 
-  async exec(command: Omit<Command, 'cwd'>, belongings?: AgentDirs): Promise<Exit> {
-    if (!belongings) throw new Error('Only an agent runs its own commands in a task.')
-    const [box, { agent }, agentConfig] = [this.agents.forWork(), this.#pending, this.agentConfig]
-    const user = agent.user ?? box.container.root.user
-    const view = prepareAgentCommand(box, agentConfig, box.container.findUser(user), belongings, command.argv)
-    const inside = { ...command, ...view, env: { ...view.env, ...command.env }, cwd: box.workdir, user }
+  async exec(command: Omit<Command, 'cwd'>, agentDirs?: AgentDirs): Promise<Exit> {
+    if (!agentDirs) throw new Error('Only an agent runs its own commands in a task.')
+    const { agentContainer, agentConfig } = this
+    const container = agentContainer.forChange()
+    const { agent } = this.#pendingStep
+    const user = agent.user ?? container.instance.root.user
+    const prepared = prepareAgentCommand(
+      container,
+      agentConfig,
+      container.instance.findUser(user),
+      agentDirs,
+      command.argv,
+    )
+    const inside = { ...command, ...prepared, env: { ...prepared.env, ...command.env }, cwd: container.workdir, user }
     const admits = (address: NetworkAddress) => {
       if (isAddressAllowed(address, agentConfig.hosts) || allowsConnection(agent.reach, address)) return true
-      box.context.warn(refusedHostWarning(agentConfig, address))
+      container.context.warn(refusedHostWarning(agentConfig, address))
       return false
     }
-    return this.agents
-      .withNetwork(admits, () => box.container.run(inside))
-      .finally(() => saveRefreshedLogins(belongings))
+    return agentContainer
+      .withNetwork(admits, () => container.instance.run(inside))
+      .finally(() => saveRefreshedLogins(agentDirs))
   }
 
   close(): void {
-    this.agents.close()
+    this.agentContainer.close()
   }
 
-  get #pending(): HarborStep {
-    return stepNamed(this.agents.context.task, pendingStep(this.state)?.id)
+  get #pendingStep(): HarborStep {
+    return stepNamed(this.agentContainer.context.task, pendingStep(this.state)?.id)
   }
 }

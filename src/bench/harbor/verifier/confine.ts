@@ -2,14 +2,21 @@ import { execFileSync, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { chmodSync, cpSync, mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import type { GradingContext } from '../../../grading/index.js'
-import { bubblewrap, findProgram, killProcess, measureSeal } from '../../../sandbox/index.js'
+import type { Runtime } from '../../../environment/index.js'
+import {
+  bubblewrap,
+  findProgram,
+  killProcess,
+  measureSeal,
+  type SandboxPolicy,
+  type Seal,
+} from '../../../sandbox/index.js'
 import { stateFolder } from '../../../store/index.js'
 import { CannotRunError, listFolder, messageOf } from '../../../support/index.js'
 import { graderFile, testParts } from '../export/chain-record.js'
 import { checksUser } from '../export/scripts.js'
 import type { VerifierJob } from './job.js'
-import { type Score, scoreJob, withJobGrader } from './score.js'
+import { openJobGrading, type Score, scoreJob } from './score.js'
 import { Ungradable } from './ungradable.js'
 
 export interface VerifierPaths {
@@ -18,39 +25,39 @@ export interface VerifierPaths {
   logs: string
 }
 
-type Answer = { score: Score } | { error: string; isUngradable?: boolean }
+type ChildReply = { score: Score } | { error: string; isUngradable?: boolean }
 
 /** These lead to caches that only the image's own user may write. */
-const rootsCaches = /^(GOPATH|GOMODCACHE|GOCACHE|XDG_\w+_HOME|npm_config_cache|PIP_CACHE_DIR|UV_CACHE_DIR)$/
+const cacheVariable = /^(GOPATH|GOMODCACHE|GOCACHE|XDG_\w+_HOME|npm_config_cache|PIP_CACHE_DIR|UV_CACHE_DIR)$/
 
 /** Grades where the code under test cannot write the reward: in a sandbox, or else as another user. */
-export async function scoreConfined(job: VerifierJob, places: VerifierPaths): Promise<Score> {
-  const sandboxed = await withJobGrader(job, async (grader) => {
-    const reason = await sandbox(grader, job, places)
-    return reason ?? scoreJob(grader, job)
-  })
-  return typeof sandboxed === 'string' ? scoreAsOtherUser(job, places, sandboxed) : sandboxed
+export async function scoreConfined(job: VerifierJob, paths: VerifierPaths): Promise<Score> {
+  let whyNoSandbox: string | undefined
+  const adaptRuntime = async (runtime: Runtime): Promise<Runtime> => {
+    const sandboxPolicy = hideTaskFolders(runtime.sandboxPolicy, job, paths)
+    if (runtime.sandbox.name !== 'none') return { ...runtime, sandboxPolicy }
+    const { sandbox, reason } = await measureNestedSeal(sandboxPolicy, job)
+    whyNoSandbox = reason
+    return { ...runtime, sandboxPolicy, sandbox }
+  }
+  {
+    using grading = await openJobGrading(job, { adaptRuntime })
+    if (whyNoSandbox === undefined) return await scoreJob(grading, job)
+  }
+  return scoreAsOtherUser(job, paths, whyNoSandbox)
 }
 
-/** Gives the grader a sandbox that hides the task's folders, or says why there is none. */
-async function sandbox(
-  { runtime: host }: GradingContext,
-  { folder }: VerifierJob,
-  { tests, workdir, logs }: VerifierPaths,
-): Promise<string | undefined> {
-  const { hidden, tools } = host.sandboxPolicy
-  const own = [folder, join(tests, testParts.checks), workdir, logs]
-  host.sandboxPolicy = {
-    ...host.sandboxPolicy,
-    hidden: [...own, ...hidden.filter((path) => !path.startsWith(`${folder}/`))],
-    tools: [...tools, join(tests, testParts.grader)],
-  }
-  if (host.sandbox.name !== 'none') return undefined
+function hideTaskFolders(policy: SandboxPolicy, { folder }: VerifierJob, { tests, workdir, logs }: VerifierPaths) {
+  const outside = policy.hidden.filter((path) => !path.startsWith(`${folder}/`))
+  const hidden = [folder, join(tests, testParts.checks), workdir, logs, ...outside]
+  return { ...policy, hidden, tools: [...policy.tools, join(tests, testParts.grader)] }
+}
+
+/** Tries the forms of bubblewrap that may still work inside a container. */
+function measureNestedSeal(policy: SandboxPolicy, { folder }: VerifierJob): Promise<Seal> {
   const program = findProgram('bwrap')
   const nested = program ? [true, false].map((overlays) => bubblewrap(program, overlays, false)) : []
-  const seal = await measureSeal(host.sandboxPolicy, stateFolder(), [join(folder, testParts.record)], nested)
-  host.sandbox = seal.sandbox
-  return seal.reason
+  return measureSeal(policy, stateFolder(), [join(folder, testParts.record)], nested)
 }
 
 async function scoreAsOtherUser(job: VerifierJob, { tests, logs }: VerifierPaths, reason: string): Promise<Score> {
@@ -66,12 +73,12 @@ async function scoreAsOtherUser(job: VerifierJob, { tests, logs }: VerifierPaths
       `The code under test could write its own reward here, since ${reason}, and no second user is to be had. Run the verifier as root in a container, or allow it user namespaces.`,
     )
   }
-  const inherited = Object.entries(process.env).filter(([name]) => !rootsCaches.test(name))
+  const inherited = Object.entries(process.env).filter(([name]) => !cacheVariable.test(name))
   const env = { ...Object.fromEntries(inherited), HOME: home, USER: checksUser.name, LOGNAME: checksUser.name }
   const before = listProcesses(checksUser.id)
   const child = fork(join(grader, graderFile), [], { cwd: job.folder, env, uid: checksUser.id, gid: checksUser.id })
-  const answers: Answer[] = []
-  child.on('message', (answer: Answer) => answers.push(answer))
+  const replies: ChildReply[] = []
+  child.on('message', (reply: ChildReply) => replies.push(reply))
   child.send(job)
   await once(child, 'close')
   // Some shared folders ignore permissions, so nothing that the checks started may outlive them.
@@ -80,9 +87,9 @@ async function scoreAsOtherUser(job: VerifierJob, { tests, logs }: VerifierPaths
     if (strays.length === 0) break
     strays.forEach(killProcess)
   }
-  const answer: Answer = answers[0] ?? { error: 'The grader ended before it had a verdict.' }
-  if ('error' in answer) throw answer.isUngradable ? new Ungradable(answer.error) : new CannotRunError(answer.error)
-  return answer.score
+  const reply: ChildReply = replies[0] ?? { error: 'The grader ended before it had a verdict.' }
+  if ('error' in reply) throw reply.isUngradable ? new Ungradable(reply.error) : new CannotRunError(reply.error)
+  return reply.score
 }
 
 /** The other end of `scoreAsOtherUser`. */
@@ -90,11 +97,15 @@ export async function serveAsOtherUser(): Promise<void> {
   const [job] = (await once(process, 'message')) as [VerifierJob]
   // This signal would open a debugger for whoever sent it.
   process.on('SIGUSR1', () => {})
-  const answer: Answer = await withJobGrader(job, (grader) => scoreJob(grader, job)).then(
+  const scoreHere = async () => {
+    using grading = await openJobGrading(job)
+    return await scoreJob(grading, job)
+  }
+  const reply: ChildReply = await scoreHere().then(
     (score) => ({ score }),
     (error) => ({ error: messageOf(error), isUngradable: error instanceof Ungradable }),
   )
-  process.send?.(answer, () => process.disconnect())
+  process.send?.(reply, () => process.disconnect())
 }
 
 function listProcesses(user: number): number[] {

@@ -12,7 +12,7 @@ export interface VerifierJob {
   tree: TreeId
 }
 
-/** Reads what `takeIn` put in a job's folder. `root` stands for the repository. */
+/** Reads what `prepareJob` put in a job's folder. `root` stands for the repository. */
 export function openJob(folder: string): { record: ChainRecord; store: Store; root: string } {
   const record = chainRecord.parse(JSON.parse(readFileSync(join(folder, testParts.record), 'utf8')))
   // A plan's sealed folder may lie outside its repository.

@@ -2,12 +2,11 @@ import { join } from 'node:path'
 import { SetupFailed } from '../../../environment/index.js'
 import {
   collectRequiredTests,
-  composeTrees,
   type GradingContext,
   gradeWithoutHistory,
   testStartTree,
 } from '../../../grading/index.js'
-import { chooseLimits, folderProject, openGradingContext } from '../../../project/index.js'
+import { chooseLimits, folderProject, type GradingOptions, openGrading } from '../../../project/index.js'
 import { type Failure, modeOf, type StartResults, suiteOwner } from '../../../store/index.js'
 import { CannotRunError, emptyFolder } from '../../../support/index.js'
 import { listIds } from '../../../test-environment/index.js'
@@ -21,11 +20,8 @@ export interface Score {
   passed: Omit<Failure, 'message'>[]
 }
 
-/** Lends the grader for a job's chain. */
-export async function withJobGrader<T>(
-  { folder }: VerifierJob,
-  use: (grader: GradingContext) => Promise<T>,
-): Promise<T> {
+/** Opens a grading context on a job's chain. Dispose of it after. */
+export async function openJobGrading({ folder }: VerifierJob, options: Pick<GradingOptions, 'adaptRuntime'> = {}) {
   const { record, store, root } = openJob(folder)
   const { chain, sealed, surface, isPinned, start } = record
   const project = folderProject({
@@ -39,55 +35,38 @@ export async function withJobGrader<T>(
     },
   })
   const roundLimitMs = chooseLimits({}, chain.settings).timeoutMs
-  const { grader } = await openGradingContext(project, store, start, { roundLimitMs }).catch(asUngradable)
-  return use(grader).finally(() => grader.installations.close())
+  return openGrading(project, store, start, { ...options, roundLimitMs }).catch(asUngradable)
 }
 
 /**
  * Grades a tree as a step's work, with every earlier step in force. A verifier is not told what those left or found, so
  * the start tree stands for the step's base.
  */
-export async function scoreJob(grader: GradingContext, job: VerifierJob): Promise<Score> {
-  const { survey } = await testStartTree(grader).catch(asUngradable)
+export async function scoreJob(grading: GradingContext, job: VerifierJob): Promise<Score> {
+  const { survey: startResults } = await testStartTree(grading).catch(asUngradable)
   try {
-    return await scoreAfter(survey, grader, job)
+    return await gradeJob(grading, job, startResults)
   } catch (error) {
-    if (error instanceof SetupFailed) await installStart(grader).catch(asUngradable)
+    if (error instanceof SetupFailed) await installStart(grading).catch(asUngradable)
     throw error
   }
 }
 
 /** The work can print what an outage would. It is one only if the start tree, with nothing downloaded, fails too. */
-async function installStart(grader: GradingContext): Promise<void> {
-  const { runtime: host, start, installations } = grader
-  const files = await host.store.files(start.tree)
-  const { forSetup: source, graded } = await composeTrees(grader, {
-    snapshot: files,
-    frozen: files,
-    steps: [],
-    extraSealed: {},
-  })
+async function installStart({ startFiles, installations }: GradingContext): Promise<void> {
   emptyFolder(installations.downloads)
-  const laid = await installations.checkOut(source, graded, { fresh: true })
-  if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
+  const checkout = await installations.checkOut(startFiles, startFiles, { fresh: true })
+  if (checkout.kind === 'failed') throw new SetupFailed(checkout.failure)
 }
 
-async function scoreAfter(
-  survey: StartResults,
-  grader: GradingContext,
-  { folder, step: id, tree }: VerifierJob,
-): Promise<Score> {
-  const { steps } = grader.chain
+async function gradeJob(grading: GradingContext, job: VerifierJob, startResults: StartResults): Promise<Score> {
+  const { folder, step: id, tree } = job
+  const { steps } = grading.chain
   const step = steps.find((each) => each.id === id)
   if (!step) throw new CannotRunError(`The chain has no step ${id}.`)
-  const { verdict, kept } = await gradeWithoutHistory(grader, {
-    step,
-    startResults: survey,
-    base: grader.start.tree,
-    tree,
-  })
+  const { verdict, kept } = await gradeWithoutHistory(grading, { step, startResults, base: grading.start.tree, tree })
 
-  const { tests: required } = collectRequiredTests(survey, kept, steps.slice(0, kept.length + 1))
+  const { tests: required } = collectRequiredTests(startResults, kept, steps.slice(0, kept.length + 1))
   // An excuse needs the tree that the step really started from, where the test may have been sound.
   const unexcused = (kept.length > 0 ? verdict.flaky : []).map((test) => ({
     test,
@@ -97,16 +76,13 @@ async function scoreAfter(
   const failures = [...verdict.failures, ...unexcused]
   const failing = new Set(failures.map(({ test }) => test))
   const own = new Set([...listIds(verdict.tests).map((test) => test.id), ...verdict.proof])
-  const others = failures.length > 0 ? [] : [...required.values()].filter((test) => !own.has(test.id))
+  const isKept = (test: string) => !own.has(test) && !verdict.retired.includes(test)
+  const others = failures.length > 0 ? [] : [...required.values()].filter((test) => isKept(test.id))
+  const passed = [
+    ...[...own].filter((test) => !failing.has(test)).map((test) => ({ test, step: id })),
+    ...others.map((test) => ({ test: test.id, step: test.owner })),
+  ]
   const { names } = openJob(folder).record
   const named = <T extends { step: string }>(each: T) => ({ ...each, step: names[each.step] ?? each.step })
-  return {
-    failures: failures.map(named),
-    passed: [
-      ...[...own].filter((test) => !failing.has(test)).map((test) => ({ test, step: id })),
-      ...others
-        .filter((test) => !verdict.retired.includes(test.id))
-        .map((test) => ({ test: test.id, step: test.owner })),
-    ].map(named),
-  }
+  return { failures: failures.map(named), passed: passed.map(named) }
 }
