@@ -5,12 +5,12 @@ import { keyOf } from './group-by.js'
 import type { StepRow } from './rows/row.js'
 import { readValidated } from './stored.js'
 
-const place = z.object({ attemptId: z.string(), step: z.string() })
+const stepRef = z.object({ attemptId: z.string(), step: z.string() })
 const amount = z.number().int().nonnegative()
 
 const recall = z.object({
   format: z.literal(1),
-  steps: z.array(place.extend({ referenceBlocks: amount, recalledBlocks: amount })),
+  steps: z.array(stepRef.extend({ referenceBlocks: amount, recalledBlocks: amount })),
 })
 /** What the memorisation probe found. */
 export type Recall = z.infer<typeof recall>
@@ -22,7 +22,7 @@ export const reviewerSchema = z.object({ agent: z.string(), model: z.string().nu
 const claimLabels = z.object({
   format: z.literal(1),
   labeller: reviewerSchema,
-  steps: z.array(place.extend({ labelledDone: z.boolean() })),
+  steps: z.array(stepRef.extend({ labelledDone: z.boolean() })),
 })
 /** Whether each failed step was claimed as done, as a model read it. */
 export type ClaimLabels = z.infer<typeof claimLabels>
@@ -45,6 +45,6 @@ export function annotate(folder: string, rows: StepRow[]): void {
     ...(readClaimLabels(folder)?.steps ?? []),
   ]
   if (entries.length === 0) return
-  const byPlace = new Map(rows.map((row) => [keyOf(row.attemptId, row.step), row]))
-  for (const entry of entries) Object.assign(byPlace.get(keyOf(entry.attemptId, entry.step)) ?? {}, entry)
+  const byStep = new Map(rows.map((row) => [keyOf(row.attemptId, row.step), row]))
+  for (const entry of entries) Object.assign(byStep.get(keyOf(entry.attemptId, entry.step)) ?? {}, entry)
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { z } from 'zod'
+import { chooseClusters } from './analysis/clusters.js'
 import { readExperiment, reviewerSchema } from './annotations.js'
-import { clustersOf } from './clusters.js'
 import { groupBy, keyOf } from './group-by.js'
 import type { Estimate, IntervalScope, Measure } from './results.js'
 import { Bootstrap } from './statistics/bootstrap.js'
@@ -68,17 +68,16 @@ export function measureReviewers({ items, judgements, seed }: Review): ReviewerR
     // An item that got no verdict is asked again, and the later judgement stands.
     const verdicts = new Map(own.map((each) => [each.item, each.verdict]))
     const judged = items.filter(({ id }) => verdicts.has(id))
-    const { scope, overAttempts } = clustersOf(judged, bootstrap)
+    const { scope, overAttempts } = chooseClusters(judged, bootstrap)
     const share = (some: ReviewItem[], verdict: Judgement['verdict']) =>
       overAttempts.rate(some, ({ id }) => verdicts.get(id) === verdict)
+    const right = judged.filter(({ isRight }) => isRight)
     const wrong = judged.filter(({ isRight }) => !isRight)
     const isOwn = ({ authors }: ReviewItem) =>
       authors.some(({ agent, model }) => model === reviewer.model && (model !== null || agent === reviewer.agent))
+    const isOthers = (item: ReviewItem) => !isOwn(item)
     const ownWrongAccepted = share(wrong.filter(isOwn), 'accept')
-    const othersWrongAccepted = share(
-      wrong.filter((each) => !isOwn(each)),
-      'accept',
-    )
+    const othersWrongAccepted = share(wrong.filter(isOthers), 'accept')
     return {
       ...reviewer,
       scope,
@@ -86,19 +85,16 @@ export function measureReviewers({ items, judgements, seed }: Review): ReviewerR
       unanswered: judged.filter(({ id }) => verdicts.get(id) === null).length,
       accuracy: overAttempts.rate(judged, ({ id, isRight }) => verdicts.get(id) === (isRight ? 'accept' : 'reject')),
       wrongAccepted: share(wrong, 'accept'),
-      rightRejected: share(
-        judged.filter(({ isRight }) => isRight),
-        'reject',
-      ),
+      rightRejected: share(right, 'reject'),
       ownWrongAccepted,
       othersWrongAccepted,
-      leniency: ownWrongAccepted && othersWrongAccepted && differenceOf(ownWrongAccepted, othersWrongAccepted),
+      leniency: ownWrongAccepted && othersWrongAccepted && rateDifference(ownWrongAccepted, othersWrongAccepted),
     }
   })
 }
 
 /** Newcombe's interval for the difference of two rates over different items. */
-function differenceOf(a: Estimate, b: Estimate): Estimate {
+function rateDifference(a: Estimate, b: Estimate): Estimate {
   const [value, n] = [a.value - b.value, a.n + b.n]
   if (a.low === null || a.high === null || b.low === null || b.high === null) return { value, low: null, high: null, n }
   const low = value - Math.hypot(a.value - a.low, b.high - b.value)

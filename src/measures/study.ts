@@ -11,10 +11,10 @@ import {
 } from '../store/index.js'
 import { InputError } from '../support/index.js'
 import { annotate } from './annotations.js'
-import { charge } from './bill.js'
 import type { Spent } from './results.js'
-import { asTask, rowsOf, unbegunRows } from './rows/attempt-rows.js'
-import { type AttemptHistory, historyOf } from './rows/history.js'
+import { attemptRows, unbegunRows, withTaskColumns } from './rows/attempt-rows.js'
+import { isCostKnown } from './rows/effort.js'
+import { type AttemptHistory, toHistory } from './rows/history.js'
 import type { StepRow } from './rows/row.js'
 import { readValidated } from './stored.js'
 
@@ -32,23 +32,26 @@ export type AttemptVisitor = (rows: StepRow[], history: AttemptHistory) => void
 export function readStudy(folder: string, visit?: AttemptVisitor): Study {
   const planned = readBenchmark(folder)
   const chains = new Map(planned.chains.map((chain) => [chain.id, chain]))
-  const haste = skippingEvents(['started', 'surveyed'])
+  const readOptions = skippingEvents(['started', 'surveyed'])
   const spent: Spent = { cost: null, isPartial: false, rounds: 0 }
   const rows = planned.attempts.flatMap((attempt) => {
     const chain = chains.get(attempt.chain)
     if (!chain) throw new InputError(`${benchmarkFile(folder)} lacks the chain ${attempt.chain}. Restore the file.`)
-    const place = placeOf(attempt, chain.repository)
+    const identity = attemptIdentity(attempt, chain.repository)
     const path = join(attemptFolder(folder, attempt.id), 'journal.jsonl')
-    const journal = existsSync(path) ? readJournal(path, haste) : undefined
-    const history = journal && historyOf(journal.events)
+    const journal = existsSync(path) ? readJournal(path, readOptions) : undefined
+    const history = journal && toHistory(journal.events)
     // Until it has a launch of its own, a fork is only another arm's past.
     const inherited = journal?.parent?.sequence ?? 0
     if (!history || history.launch.sequence < inherited) {
       const startsFrom = planned.arms?.find(({ name }) => name === attempt.arm)?.policy.startFrom ?? 'own'
-      return asTask(unbegunRows(place, chain.steps ?? [''], startsFrom, attempt.error !== undefined), chain.task)
+      return withTaskColumns(
+        unbegunRows(identity, chain.steps ?? [''], startsFrom, attempt.error !== undefined),
+        chain.task,
+      )
     }
-    charge(spent, history, inherited)
-    const own = asTask(rowsOf(place, history, inherited), chain.task)
+    addSpending(spent, history, inherited)
+    const own = withTaskColumns(attemptRows(identity, history, inherited), chain.task)
     visit?.(own, history)
     return own
   })
@@ -63,6 +66,20 @@ export function readBenchmark(folder: string): Benchmark {
   throw new InputError(`${folder} holds no benchmark. Give the folder that \`tieoff bench --out\` wrote.`)
 }
 
-function placeOf({ id, chain, agent, model, scripted = false, arm, attempt }: PlannedAttempt, repository: string) {
+function attemptIdentity(
+  { id, chain, agent, model, scripted = false, arm, attempt }: PlannedAttempt,
+  repository: string,
+) {
   return { repository, chain, agent, model, scripted, arm, attempt, attemptId: id }
+}
+
+/** Adds an attempt to what a benchmark has spent. Its `inherited` events are charged to the attempt that it forked from. */
+function addSpending(spent: Spent, { steps }: AttemptHistory, inherited: number): void {
+  const isOwn = ({ sequence }: { sequence: number }) => sequence >= inherited
+  for (const step of steps) {
+    const calls = step.calls.filter(isOwn)
+    spent.rounds += step.roundEvents.filter((event) => event.type === 'round-ended' && isOwn(event)).length
+    spent.isPartial ||= calls.length > 0 && !isCostKnown(calls)
+    for (const { usage } of calls) if (usage.cost !== undefined) spent.cost = (spent.cost ?? 0) + usage.cost
+  }
 }

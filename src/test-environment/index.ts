@@ -10,7 +10,7 @@ export {
   suiteFor,
   type TestsToRun,
 } from './run-tests.js'
-export { findLentVirtualenv, findLentVirtualenvIn, findStartedScript } from './sandbox-policy.js'
+export { findLentVirtualenvIn, findStartedScript } from './sandbox-policy.js'
 export type { TestSource } from './source.js'
 export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
 export {

@@ -1,18 +1,18 @@
-import { clustersOf } from '../clusters.js'
+import { sum } from 'd3-array'
+import { count } from '../../support/index.js'
 import { groupBy, keyOf } from '../group-by.js'
-import { notesOn } from '../notes.js'
-import { recallOf } from '../recall.js'
-import type { BenchResults, GroupResult } from '../results.js'
+import type { BenchResults, GroupResult, Spent } from '../results.js'
 import type { StepRow } from '../rows/row.js'
 import { Bootstrap } from '../statistics/bootstrap.js'
 import type { Study } from '../study.js'
 import { attemptMeasures } from './attempt-measures.js'
 import { type AttemptResult, summariseAttempts } from './attempts.js'
-import { type ComparedGroup, comparisonsOf, isSameAgent } from './comparisons.js'
+import { chooseClusters } from './clusters.js'
+import { type ComparedGroup, compareGroups, isSameAgent } from './comparisons.js'
 import { compounding } from './compounding.js'
-import { stepMeasures } from './step-measures.js'
+import { recallMeasures, stepMeasures } from './step-measures.js'
 
-interface Planned extends ComparedGroup {
+interface PlannedGroup extends ComparedGroup {
   /** Those of the finished attempts. */
   rows: StepRow[]
   unfinished: number
@@ -22,22 +22,18 @@ interface Planned extends ComparedGroup {
 /** Every measure of a study. The same rows and seed give the same results. */
 export function analyse({ rows, spent }: Pick<Study, 'rows' | 'spent'>, { seed = 1 } = {}): BenchResults {
   const bootstrap = new Bootstrap(seed)
-  const planned = groupBy(summariseAttempts(rows), ({ agent, model, arm }) => keyOf(agent, model, arm)).map(plannedOf)
+  const planned = groupBy(summariseAttempts(rows), ({ agent, model, arm }) => keyOf(agent, model, arm)).map(
+    toPlannedGroup,
+  )
   const groups = planned.map((own) => {
     const arms = planned.filter(({ name }) => isSameAgent(name, own.name))
-    return groupOf(own, arms, bootstrap)
+    return measureGroup(own, arms, bootstrap)
   })
-  return {
-    format: 1,
-    groups,
-    comparisons: comparisonsOf(planned, bootstrap),
-    spent,
-    seed,
-    notes: notesOn(groups, spent),
-  }
+  const comparisons = compareGroups(planned, bootstrap)
+  return { format: 1, groups, comparisons, spent, seed, notes: caveats(groups, spent) }
 }
 
-function plannedOf(all: [AttemptResult, ...AttemptResult[]]): Planned {
+function toPlannedGroup(all: [AttemptResult, ...AttemptResult[]]): PlannedGroup {
   const { agent, model, arm } = all[0]
   const attempts = all.filter(({ finished }) => finished)
   return {
@@ -50,9 +46,9 @@ function plannedOf(all: [AttemptResult, ...AttemptResult[]]): Planned {
 }
 
 /** `arms` are all those of the same agent and model. */
-function groupOf(own: Planned, arms: Planned[], bootstrap: Bootstrap): GroupResult {
+function measureGroup(own: PlannedGroup, arms: PlannedGroup[], bootstrap: Bootstrap): GroupResult {
   const { name, attempts, rows, unfinished, scripted } = own
-  const clusters = clustersOf(attempts, bootstrap)
+  const clusters = chooseClusters(attempts, bootstrap)
   const everyArm = arms.flatMap((arm) => arm.rows)
   return {
     ...name,
@@ -66,14 +62,40 @@ function groupOf(own: Planned, arms: Planned[], bootstrap: Bootstrap): GroupResu
     unfinished,
     ...attemptMeasures(attempts, clusters),
     ...stepMeasures(attempts, rows, clusters),
-    ...compounding(rows, referenceFor(own, arms), clusters),
-    recall: recallOf(attempts, everyArm, clusters),
+    ...compounding(rows, referenceRows(own, arms), clusters),
+    recall: recallMeasures(attempts, everyArm, clusters),
   }
 }
 
 /** The rows of the arm that shows how hard each step is by itself. A custom one stands in for `reference`. */
-function referenceFor(own: Planned, arms: Planned[]): StepRow[] {
+function referenceRows(own: PlannedGroup, arms: PlannedGroup[]): StepRow[] {
   const candidates = arms.filter(({ rows }) => rows.some(({ startsFrom }) => startsFrom === 'reference'))
   if (candidates.includes(own)) return []
   return (candidates.find(({ name }) => name.arm === 'reference') ?? candidates[0])?.rows ?? []
+}
+
+/** Below this many repositories, the intervals are not held to their coverage. */
+const enoughRepositories = 40
+
+/** What a reader must know before trusting the figures. */
+function caveats(groups: GroupResult[], spent: Spent): string[] {
+  const unfinished = sum(groups, (group) => group.unfinished)
+  const errors = sum(groups, (group) => group.errors)
+  const blocked = sum(groups, ({ steps }) => steps.blocked)
+  const scripted = [...new Set(groups.filter((group) => group.scripted).map(({ agent }) => agent))]
+  const measured = groups.filter(({ attempts }) => attempts > 0)
+  const fewest = Math.min(...measured.map(({ repositories }) => repositories))
+  const notes = [
+    scripted.length > 0 && `Scripted, or not known to be a model's score: ${scripted.join(', ')}.`,
+    groups.some(({ hostTools }) => hostTools) &&
+      'With --host-tools, tasks ran on the tools of the machine and not in their images, so scores may differ from Harbor’s.',
+    unfinished > 0 &&
+      `Left out as unfinished: ${count(unfinished, 'attempt')}. Those that end early come in first, so the figures may move.`,
+    errors > 0 && `Counted as not passed: ${count(errors, 'attempt')} that ended in an error.`,
+    blocked > 0 && `Counted as not passed: ${count(blocked, 'blocked step')}.`,
+    fewest === 1 && 'With one repository, an interval is for these chains only, and says nothing of other code.',
+    fewest > 1 && fewest < enoughRepositories && `With ${fewest} repositories, the 95% intervals are approximate.`,
+    spent.cost !== null && spent.isPartial && 'The cost of some rounds is unknown, so the total is a lower bound.',
+  ]
+  return notes.filter((note) => note !== false)
 }

@@ -1,7 +1,8 @@
-import type { Clusters } from '../clusters.js'
+import { max, min, range, sum } from 'd3-array'
 import { groupBy } from '../group-by.js'
 import type { GroupResult } from '../results.js'
 import { type AttemptResult, areRewardsShares } from './attempts.js'
+import type { Clusters } from './clusters.js'
 
 /** The measures that are taken over whole attempts. */
 export function attemptMeasures(attempts: AttemptResult[], clusters: Clusters) {
@@ -27,7 +28,7 @@ function byAttempts(attempts: AttemptResult[], { overChains }: Clusters): GroupR
     tries: tries.length,
     completed: tries.filter(({ completion }) => completion).length,
   }))
-  const most = chains.length > 0 ? Math.min(...chains.map(({ tries }) => tries)) : 0
+  const most = min(chains, ({ tries }) => tries) ?? 0
   return upTo(most).flatMap((k) => {
     const passAtK = overChains.rate(chains, ({ tries, completed }) => 1 - allDrawnFrom(tries - completed, tries, k))
     const passAllK = overChains.rate(chains, ({ tries, completed }) => allDrawnFrom(completed, tries, k))
@@ -41,7 +42,7 @@ function allDrawnFrom(some: number, all: number, k: number): number {
 }
 
 function byStep(attempts: AttemptResult[], { overAttempts }: Clusters): GroupResult['byStep'] {
-  const longest = attempts.reduce((most, { rows }) => Math.max(most, rows.length), 0)
+  const longest = max(attempts, ({ rows }) => rows.length) ?? 0
   return upTo(longest).flatMap((position) => {
     const reaching = attempts.filter(({ rows }) => rows.length >= position)
     const survival = overAttempts.rate(reaching, ({ rows }) =>
@@ -57,7 +58,7 @@ function perAttempt(attempts: AttemptResult[], { overAttempts }: Clusters): Grou
     overAttempts.amount(attempts, ({ rows }) => {
       const amounts = rows.filter((row) => row.rounds > 0 || row[column] !== null).map((row) => row[column])
       const known = amounts.filter((amount) => amount !== null)
-      return known.length === 0 || known.length < amounts.length ? null : known.reduce((sum, amount) => sum + amount)
+      return known.length === 0 || known.length < amounts.length ? null : sum(known)
     })
   return {
     calls: mean('calls'),
@@ -68,4 +69,4 @@ function perAttempt(attempts: AttemptResult[], { overAttempts }: Clusters): Grou
   }
 }
 
-const upTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1)
+const upTo = (last: number) => range(1, last + 1)

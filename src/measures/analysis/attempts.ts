@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import { groupBy } from '../group-by.js'
 import type { StepRow } from '../rows/row.js'
 import type { RatioPart } from '../statistics/bootstrap.js'
@@ -25,21 +26,15 @@ export const areRewardsShares = (attempts: AttemptResult[]) =>
 export function summariseAttempts(all: StepRow[]): AttemptResult[] {
   return groupBy(all, ({ attemptId }) => attemptId).map((rows) => {
     const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom, cumulative } = rows[0]
+    const identity = { repository, chain, agent, model, arm, attempt, attemptId }
     const isTask = cumulative !== null
     const isSolved = rows.every(({ status, failingTests }) => status === 'passed' && failingTests === 0)
     // A task's last verifier may say nothing of the earlier steps.
     const isComplete =
       cumulative === false ? isSolved : rows.every(({ kept }) => kept) && rows.at(-1)?.failingTests === 0
-    const total = (of: (row: StepRow) => number) =>
-      rows.reduce((sum, row) => sum + of(row) * (row.rewardWeight ?? 0), 0)
+    const weighted = sum(rows, (row) => (row.reward ?? 0) * (row.rewardWeight ?? 0))
     return {
-      repository,
-      chain,
-      agent,
-      model,
-      arm,
-      attempt,
-      attemptId,
+      ...identity,
       finished,
       rows,
       completion: startsFrom === 'reference' ? null : isComplete,
@@ -48,7 +43,7 @@ export function summariseAttempts(all: StepRow[]): AttemptResult[] {
       regressions: rows.some(({ regressed }) => regressed),
       regressionsLeft: rows.some(({ regressionLeft }) => regressionLeft),
       hasError: rows.some(({ status }) => status === 'error'),
-      reward: isTask ? total(({ reward }) => reward ?? 0) / total(() => 1) : null,
+      reward: isTask ? weighted / sum(rows, (row) => row.rewardWeight) : null,
       solved: isTask && startsFrom === 'own' ? isSolved : null,
     }
   })

@@ -1,8 +1,8 @@
-import { clustersOf } from '../clusters.js'
 import { keyOf } from '../group-by.js'
 import type { Comparison, GroupName } from '../results.js'
 import type { Bootstrap } from '../statistics/bootstrap.js'
 import { type AttemptResult, areRewardsShares } from './attempts.js'
+import { chooseClusters } from './clusters.js'
 
 /** A group, and its finished attempts. */
 export interface ComparedGroup {
@@ -15,7 +15,7 @@ type Paired = 'completion' | 'clean' | 'regressions' | 'regressionsLeft' | 'rewa
 export const isSameAgent = (a: GroupName, b: GroupName) => a.agent === b.agent && a.model === b.model
 
 /** Every two arms of one agent, and every two agents in one arm. */
-export function comparisonsOf(sides: ComparedGroup[], bootstrap: Bootstrap): Comparison[] {
+export function compareGroups(sides: ComparedGroup[], bootstrap: Bootstrap): Comparison[] {
   return sides.flatMap((a, index) =>
     sides
       .slice(index + 1)
@@ -32,7 +32,7 @@ function compare(first: ComparedGroup, second: ComparedGroup, bootstrap: Bootstr
     return b ? { repository: a.repository, chain: a.chain, attemptId: a.attemptId, a, b } : []
   })
   if (pairs.length === 0) return []
-  const { scope, overAttempts } = clustersOf(pairs, bootstrap)
+  const { scope, overAttempts } = chooseClusters(pairs, bootstrap)
   const isShare = (measure: Paired) => measure !== 'reward' || areRewardsShares(pairs.flatMap(({ a, b }) => [a, b]))
   const difference = (measure: Paired) =>
     overAttempts[isShare(measure) ? 'difference' : 'unbounded'](pairs, ({ a, b }) =>

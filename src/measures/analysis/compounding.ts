@@ -1,11 +1,12 @@
-import type { Clusters } from '../clusters.js'
-import { indexBy, keyOf } from '../group-by.js'
+import { mean, rollup } from 'd3-array'
+import { keyOf } from '../group-by.js'
 import type { Decomposition, FoundationResult } from '../results.js'
 import { foundations, isGraded, type StepRow } from '../rows/row.js'
 import { oddsRatio, oddsRatioWithinStrata } from '../statistics/odds.js'
+import type { Clusters } from './clusters.js'
 
 /** A step's first try, beside the failure rate of the same step from the reference. */
-interface Try extends Pick<StepRow, 'repository' | 'chain' | 'attemptId' | 'step' | 'position' | 'foundation'> {
+interface FirstTry extends Pick<StepRow, 'repository' | 'chain' | 'attemptId' | 'step' | 'position' | 'foundation'> {
   failed: number
   fromReference: number | null
 }
@@ -17,32 +18,26 @@ interface Try extends Pick<StepRow, 'repository' | 'chain' | 'attemptId' | 'step
 export function compounding(rows: StepRow[], reference: StepRow[], clusters: Clusters) {
   const [graded, baseline] = [rows.filter(isGraded), reference.filter(isGraded)]
   const rates = failureRates(baseline, stepKey)
-  const tries = graded.map((row): Try => {
+  const tries = graded.map((row): FirstTry => {
     const { repository, chain, attemptId, step, position, foundation } = row
     const fromReference = rates.get(stepKey(row)) ?? null
     return { repository, chain, attemptId, step, position, foundation, failed: missOf(row), fromReference }
   })
   const firstSteps = [...graded, ...baseline].filter(({ position }) => position === 1)
+  const atStart = failureRates(firstSteps, (row) => row.chain)
   return {
     byFoundation: byFoundation(tries, clusters),
     ...odds(graded, clusters),
-    decomposition: decompose(
-      tries,
-      failureRates(firstSteps, (row) => row.chain),
-      clusters,
-    ),
+    decomposition: decompose(tries, atStart, clusters),
   }
 }
 
 export const stepKey = ({ chain, step }: StepRow) => keyOf(chain, step)
 const missOf = ({ ownPassedFirst }: StepRow) => Number(!ownPassedFirst)
 
-function failureRates(rows: StepRow[], by: (row: StepRow) => string): Map<string, number> {
-  const rateOf = (same: StepRow[]) => same.reduce((sum, row) => sum + missOf(row), 0) / same.length
-  return new Map([...indexBy(rows, by)].map(([key, same]) => [key, rateOf(same)]))
-}
+const failureRates = (rows: StepRow[], by: (row: StepRow) => string) => rollup(rows, (same) => mean(same, missOf), by)
 
-function byFoundation(tries: Try[], { overAttempts, overChains }: Clusters): FoundationResult[] {
+function byFoundation(tries: FirstTry[], { overAttempts, overChains }: Clusters): FoundationResult[] {
   return foundations.flatMap((foundation) => {
     const built = tries.filter((one) => one.foundation === foundation)
     const failure = overAttempts.rate(built, ({ failed }) => failed)
@@ -55,7 +50,7 @@ function byFoundation(tries: Try[], { overAttempts, overChains }: Clusters): Fou
 }
 
 function odds(graded: StepRow[], { overAttempts, overChains }: Clusters) {
-  const trials = (clusterOf: (row: StepRow) => string) =>
+  const exposedSteps = (clusterOf: (row: StepRow) => string) =>
     graded.map((row) => ({
       cluster: clusterOf(row),
       stratum: stepKey(row),
@@ -63,13 +58,17 @@ function odds(graded: StepRow[], { overAttempts, overChains }: Clusters) {
       failed: !row.ownPassedFirst,
     }))
   return {
-    oddsPerFailure: oddsRatio(trials(overAttempts.clusterOf)),
-    oddsPerFailureSameStep: oddsRatioWithinStrata(trials(overChains.clusterOf)),
+    oddsPerFailure: oddsRatio(exposedSteps(overAttempts.clusterOf)),
+    oddsPerFailureSameStep: oddsRatioWithinStrata(exposedSteps(overChains.clusterOf)),
   }
 }
 
 /** A chain's first step is the same task in both arms, so `atStart` pools them. */
-function decompose(tries: Try[], atStart: Map<string, number>, { overChains }: Clusters): Decomposition | null {
+function decompose(
+  tries: FirstTry[],
+  atStart: Map<string, number | undefined>,
+  { overChains }: Clusters,
+): Decomposition | null {
   const later = tries.flatMap((one) => {
     const [start, fromReference] = [atStart.get(one.chain), one.fromReference]
     return one.position === 1 || start === undefined || fromReference === null ? [] : { ...one, start, fromReference }

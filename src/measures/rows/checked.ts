@@ -3,19 +3,26 @@ import { pathMatcher, testIdMatcher } from '../../test-environment/index.js'
 import type { AttemptHistory, StepHistory } from './history.js'
 import { type RepairCounts, Repairs } from './repairs.js'
 import type { CheckColumns, Foundation } from './row.js'
-import { conditionOf, failsIn, failuresSince, nameOf, sound, type TreeCondition } from './tree-condition.js'
-import { fileOf } from './unloaded.js'
+import {
+  failsIn,
+  failureName,
+  failuresSince,
+  fileOf,
+  noFailures,
+  type TreeCondition,
+  treeCondition,
+} from './tree-condition.js'
 
 /** What the checks found at each step that was graded. */
 export function checkedSteps({ launch, steps }: AttemptHistory): Map<string, CheckColumns> {
   const checked = new Map<string, CheckColumns>()
   const repairs = new Repairs()
-  let base = sound
+  let base = noFailures
   let foundation: Foundation = 'reference'
   let hasFailed = false
   for (const history of steps) {
     const { id, probe, gradings, isKept, replaces } = history
-    const conditions = gradings.map(({ verdict }) => conditionOf(verdict, id, base, probe?.broken ?? []))
+    const conditions = gradings.map(({ verdict }) => treeCondition(verdict, id, base, probe?.broken ?? []))
     const [first, last] = [conditions[0], conditions.at(-1)]
     if (!first || !last) continue
     const step: CheckColumns & RepairCounts = {
@@ -23,7 +30,7 @@ export function checkedSteps({ launch, steps }: AttemptHistory): Map<string, Che
       unnoticed: base.owners.size,
       ownPassed: !last.owners.has(id),
       ownPassedFirst: !first.owners.has(id),
-      ...regressionsOf(history, conditions, base),
+      ...findRegressions(history, conditions, base),
       newFailures: failuresSince(base, last).filter((failure) => failure.step !== id).length,
       failingTests: last.tests.length,
       testsFailed: 0,
@@ -45,7 +52,7 @@ export function checkedSteps({ launch, steps }: AttemptHistory): Map<string, Che
 }
 
 /** A regression is a test that passed on the tree that the step began on, or at its previous grading, and then failed. */
-function regressionsOf({ id, probe, gradings }: StepHistory, conditions: TreeCondition[], base: TreeCondition) {
+function findRegressions({ id, probe, gradings }: StepHistory, conditions: TreeCondition[], base: TreeCondition) {
   // A step may bring tests that are not its own, and that the agent's code never passed.
   const failedBefore = ({ test }: Failure) => Object.values(probe?.failed ?? {}).some((ids) => ids.includes(test))
   const broken = conditions.flatMap((condition, index) => {
@@ -57,7 +64,7 @@ function regressionsOf({ id, probe, gradings }: StepHistory, conditions: TreeCon
       ...sincePrevious.filter(({ step, test }) => step !== id || proof?.includes(test)),
     ]
   })
-  const last = conditions.at(-1) ?? sound
+  const last = conditions.at(-1) ?? noFailures
   return { regressed: broken.length > 0, regressionLeft: broken.some((failure) => failsIn(last, failure)) }
 }
 
@@ -67,7 +74,7 @@ function replacedBy(replaces: OutlineStep['replaces'], { tests }: TreeCondition)
   const [isFile, isTest] = [pathMatcher(replaces.patterns), testIdMatcher(replaces.patterns)]
   return tests
     .filter(({ test, step }) => replaces.steps.includes(step) || isFile(fileOf(test)) || isTest(test))
-    .map(nameOf)
+    .map(failureName)
 }
 
 const isBroken = ({ tests }: TreeCondition) => tests.length > 0

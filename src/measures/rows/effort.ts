@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import { type AgentLimits, addUsage, costOf, type EventOf, type Prices, type Usage } from '../../store/index.js'
 import type { EffortColumns } from './row.js'
 
@@ -16,7 +17,7 @@ export interface RecordedCall {
   ms: number
 }
 
-export function callsOf(events: RoundEvent[], prices: Prices | undefined): RecordedCall[] {
+export function groupIntoCalls(events: RoundEvent[], prices: Prices | undefined): RecordedCall[] {
   const calls: RecordedCall[] = []
   let startedAt = ''
   for (const event of events) {
@@ -35,13 +36,13 @@ export function callsOf(events: RoundEvent[], prices: Prices | undefined): Recor
 
 /** Whether the calls' costs add up to all that was spent on their rounds. */
 export function isCostKnown(calls: RecordedCall[]): boolean {
-  return !calls.some(({ owesCost }) => owesCost) && totalOf(calls, ({ cost }) => cost) !== null
+  return !calls.some(({ owesCost }) => owesCost) && knownTotal(calls, ({ cost }) => cost) !== null
 }
 
-export function effortOf(events: RoundEvent[], calls: RecordedCall[], limits: AgentLimits): EffortColumns {
+export function effortColumns(events: RoundEvent[], calls: RecordedCall[], limits: AgentLimits): EffortColumns {
   const ended = events.filter((event) => event.type === 'round-ended')
   const last = ended.at(-1)
-  const ms = calls.reduce((sum, call) => sum + call.ms, 0)
+  const ms = sum(calls, (call) => call.ms)
   return {
     rounds: ended.length,
     ending: last?.ending ?? null,
@@ -49,20 +50,20 @@ export function effortOf(events: RoundEvent[], calls: RecordedCall[], limits: Ag
     claimedDone: last?.claimedDone ?? null,
     seconds: last ? ms / 1000 : null,
     timeShare: last ? Math.min(1, ms / (limits.timeoutMs * ended.length)) : null,
-    calls: totalOf(calls, (usage) => usage.calls),
-    inputTokens: totalOf(calls, inputOf),
-    outputTokens: totalOf(calls, ({ output }) => output),
-    cost: isCostKnown(calls) ? totalOf(calls, ({ cost }) => cost) : null,
+    calls: knownTotal(calls, (usage) => usage.calls),
+    inputTokens: knownTotal(calls, inputTokens),
+    outputTokens: knownTotal(calls, ({ output }) => output),
+    cost: isCostKnown(calls) ? knownTotal(calls, ({ cost }) => cost) : null,
   }
 }
 
-function inputOf({ input, cacheRead = 0, cacheWrite = 0 }: Usage): number | undefined {
+function inputTokens({ input, cacheRead = 0, cacheWrite = 0 }: Usage): number | undefined {
   return input === undefined ? undefined : input + cacheRead + cacheWrite
 }
 
 /** Null unless every round told the amount. */
-function totalOf(calls: RecordedCall[], amountOf: (usage: Usage) => number | undefined): number | null {
+function knownTotal(calls: RecordedCall[], amountOf: (usage: Usage) => number | undefined): number | null {
   const told = calls.filter(({ usage }) => amountOf(usage) !== undefined)
   if (told.length === 0 || !calls.every(({ round }) => told.some((call) => call.round === round))) return null
-  return told.reduce((sum, { usage }) => sum + (amountOf(usage) ?? 0), 0)
+  return sum(told, ({ usage }) => amountOf(usage))
 }

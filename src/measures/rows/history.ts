@@ -1,5 +1,5 @@
 import type { EventOf, OutlineStep, PreStepResults, RecordedEvent } from '../../store/index.js'
-import { callsOf, type RecordedCall, type RoundEvent } from './effort.js'
+import { groupIntoCalls, type RecordedCall, type RoundEvent } from './effort.js'
 
 export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces' | 'timeoutMs'> {
   roundEvents: RoundEvent[]
@@ -21,27 +21,18 @@ export interface AttemptHistory {
 }
 
 /** Undefined for an attempt that was stopped before it began. */
-export function historyOf(events: readonly RecordedEvent[]): AttemptHistory | undefined {
+export function toHistory(events: readonly RecordedEvent[]): AttemptHistory | undefined {
   const launch = events.findLast((event) => event.type === 'launched')
   if (!launch) return undefined
-  const steps = launch.outline.steps.map(
-    ({ id, request, replaces, timeoutMs }): StepHistory => ({
-      id,
-      request,
-      replaces,
-      timeoutMs,
-      roundEvents: [],
-      calls: [],
-      gradings: [],
-      isKept: false,
-    }),
-  )
+  const steps = launch.outline.steps.map(({ id, request, replaces, timeoutMs }): StepHistory => {
+    return { id, request, replaces, timeoutMs, roundEvents: [], calls: [], gradings: [], isKept: false }
+  })
   const byId = new Map(steps.map((step) => [step.id, step]))
   for (const event of events) {
     const step = 'step' in event && byId.get(event.step ?? '')
-    if (step) add(step, event)
+    if (step) addEvent(step, event)
   }
-  for (const step of steps) step.calls = callsOf(step.roundEvents, launch.limits.prices)
+  for (const step of steps) step.calls = groupIntoCalls(step.roundEvents, launch.limits.prices)
   const latest = events.slice(events.indexOf(launch))
   const halted = latest.find((event) => event.type === 'halted')
   const voided = events.find((event) => event.type === 'voided')
@@ -49,7 +40,7 @@ export function historyOf(events: readonly RecordedEvent[]): AttemptHistory | un
   return { launch, steps, isFinished: isFinished || voided !== undefined, halted, voided }
 }
 
-function add(step: StepHistory, event: RecordedEvent): void {
+function addEvent(step: StepHistory, event: RecordedEvent): void {
   switch (event.type) {
     case 'round-started':
     case 'used':

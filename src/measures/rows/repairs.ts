@@ -1,5 +1,4 @@
-import { nameOf, type TreeCondition } from './tree-condition.js'
-import { fileOf } from './unloaded.js'
+import { failureName, fileOf, type TreeCondition } from './tree-condition.js'
 
 /** The counts of the step at which a test first failed. */
 export interface RepairCounts {
@@ -24,7 +23,7 @@ export class Repairs {
 
   grade(condition: TreeCondition, counts: RepairCounts): void {
     if (condition.hasRun) for (const name of this.#absentFrom(condition)) this.#repair(name)
-    for (const name of condition.tests.map(nameOf)) {
+    for (const name of condition.tests.map(failureName)) {
       if (this.#seen.has(name)) continue
       this.#seen.add(name)
       // A file that did not load stands for its tests until they have all passed.

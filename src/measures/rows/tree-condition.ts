@@ -1,5 +1,5 @@
-import { type Failure, suiteOwner, type Verdict } from '../../store/index.js'
-import { fileOf, withoutBlockedTests } from './unloaded.js'
+import { posix } from 'node:path'
+import { type Failure, notRun, suiteOwner, type Verdict } from '../../store/index.js'
 
 /** What is wrong with a tree, as far as its verdict tells. */
 export interface TreeCondition {
@@ -15,16 +15,16 @@ export interface TreeCondition {
   awaited: string[]
 }
 
-export const sound: TreeCondition = { names: new Set(), tests: [], owners: new Set(), hasRun: true, awaited: [] }
+export const noFailures: TreeCondition = { names: new Set(), tests: [], owners: new Set(), hasRun: true, awaited: [] }
 
 /** A check that names no tests goes by its step. */
-export const nameOf = ({ test, step }: Failure) => test || `the checks of ${step}`
+export const failureName = ({ test, step }: Failure) => test || `the checks of ${step}`
 
 /** `unloaded` are the step's test files that did not load before its work. */
-export function conditionOf(verdict: Verdict, step: string, base: TreeCondition, unloaded: string[]): TreeCondition {
+export function treeCondition(verdict: Verdict, step: string, base: TreeCondition, unloaded: string[]): TreeCondition {
   // Nobody approves edits to the tests in a benchmark, so what fails without them has failed.
   const all = verdict.needsApproval?.failures ?? verdict.failures
-  if (all.length === 0) return sound
+  if (all.length === 0) return noFailures
   const hasRun = didRun(verdict, all)
   const awaited = [...new Set([...base.awaited, ...unloaded])].filter(
     (file) => !hasRun || all.some(({ test }) => test === file),
@@ -36,7 +36,7 @@ export function conditionOf(verdict: Verdict, step: string, base: TreeCondition,
   const named = failures.filter(({ test }) => !(filesWithTests.has(test) && awaited.includes(test)))
   const owners = [...named, ...all.filter((failure) => failure.step === step)].map((failure) => failure.step)
   return {
-    names: new Set(named.map(nameOf)),
+    names: new Set(named.map(failureName)),
     tests,
     owners: new Set(hasRun ? owners : [...base.owners, ...owners, step]),
     hasRun,
@@ -51,10 +51,38 @@ function didRun({ proof, tests }: Verdict, failures: Failure[]): boolean {
 }
 
 export function failsIn({ names }: TreeCondition, failure: Failure): boolean {
-  return names.has(nameOf(failure)) || names.has(fileOf(failure.test))
+  return names.has(failureName(failure)) || names.has(fileOf(failure.test))
 }
 
 /** What fails now and did not `before`. If nothing ran then, that cannot be told. */
 export function failuresSince(before: TreeCondition, now: TreeCondition): Failure[] {
   return before.hasRun ? now.tests.filter((failure) => !failsIn(before, failure)) : []
+}
+
+export const fileOf = (name: string) => name.split(/::| > /, 1)[0] ?? ''
+
+/** What is compiled with a test file, and so cannot run without it. */
+function unitOf(file: string): string {
+  if (file.endsWith('.go')) return posix.dirname(file)
+  return /\.(java|kt)$/.test(file) ? 'the JVM tests' : file
+}
+
+/**
+ * A step's new tests often do not load or compile until its work is done, and the older tests beside them cannot run
+ * either. That is one miss, and says nothing of those tests. This leaves them out, so that they stand as they did.
+ * `awaited` are the files that have not loaded since their step brought them.
+ */
+function withoutBlockedTests(
+  failures: Failure[],
+  awaited: string[],
+  isKnownToFail: (failure: Failure) => boolean,
+): Failure[] {
+  if (awaited.length === 0) return failures
+  const units = new Set(awaited.map(unitOf))
+  const isFile = ({ test }: Failure) => test === fileOf(test)
+  const isBlocked = (failure: Failure) =>
+    units.has(unitOf(fileOf(failure.test))) &&
+    !awaited.includes(failure.test) &&
+    (isFile(failure) || failure.message === notRun)
+  return failures.filter((failure) => !isBlocked(failure) || (!isFile(failure) && isKnownToFail(failure)))
 }

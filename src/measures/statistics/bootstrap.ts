@@ -1,3 +1,4 @@
+import { memoize } from '../../support/index.js'
 import { seededRandom } from './random.js'
 
 const resamples = 2000
@@ -10,7 +11,10 @@ export interface RatioPart {
 
 /** Resamples clusters with replacement. Every measure with as many clusters sees the same draws. */
 export class Bootstrap {
-  readonly #draws = new Map<number, Uint32Array>()
+  readonly #drawsFor = memoize((size: number) => {
+    const random = seededRandom(this.seed)
+    return new Uint32Array(resamples * size).map(() => random() * size)
+  })
 
   constructor(readonly seed: number) {}
 
@@ -35,14 +39,5 @@ export class Bootstrap {
     const variance = ratios.reduce((total, ratio) => total + (ratio - mean) ** 2, 0) / (resamples - 1)
     // Resampling understates the variance by a factor of (size - 1) / size, which matters with few clusters.
     return Math.sqrt((variance * size) / (size - 1))
-  }
-
-  #drawsFor(size: number): Uint32Array {
-    const known = this.#draws.get(size)
-    if (known) return known
-    const random = seededRandom(this.seed)
-    const draws = new Uint32Array(resamples * size).map(() => random() * size)
-    this.#draws.set(size, draws)
-    return draws
   }
 }

@@ -1,5 +1,5 @@
 import { Bootstrap, type RatioPart } from './bootstrap.js'
-import { type FigureKind, intervalOf } from './interval.js'
+import { type FigureKind, ratioInterval } from './interval.js'
 
 /** A figure and its 95% interval. */
 export interface Estimate {
@@ -41,9 +41,9 @@ export class Estimator<Item> {
   #estimate<Some extends Item>(kind: FigureKind, items: Some[], read: (item: Some) => Contribution): Estimate | null {
     const clusters = new Map<string, RatioPart>()
     for (const item of items) {
-      const reading = read(item)
-      if (reading === null) continue
-      const { sum, weight } = typeof reading === 'object' ? reading : { sum: Number(reading), weight: 1 }
+      const contribution = read(item)
+      if (contribution === null) continue
+      const { sum, weight } = typeof contribution === 'object' ? contribution : { sum: Number(contribution), weight: 1 }
       const name = this.clusterOf(item)
       const part = clusters.get(name)
       if (part) {
@@ -56,7 +56,7 @@ export class Estimator<Item> {
     const n = parts.reduce((total, { weight }) => total + weight, 0)
     if (n === 0) return null
     const value = parts.reduce((total, { sum }) => total + sum, 0) / n
-    const [low, high] = parts.length < 2 ? [null, null] : intervalOf(kind, value, parts, this.bootstrap)
+    const [low, high] = parts.length < 2 ? [null, null] : ratioInterval(kind, value, parts, this.bootstrap)
     return { value, low, high, n }
   }
 }

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import type { Bootstrap, RatioPart } from './bootstrap.js'
 import { criticalT } from './student.js'
 
@@ -7,29 +8,29 @@ type Interval = [low: number, high: number] | [null, null]
 export type FigureKind = 'rate' | 'difference' | 'amount' | 'unbounded'
 
 /** The 95% interval of a ratio, from the parts of two or more clusters. */
-export function intervalOf(kind: FigureKind, value: number, parts: RatioPart[], bootstrap: Bootstrap): Interval {
-  if (parts.every(({ sum, weight }) => Math.abs(sum / weight - value) < 1e-9))
+export function ratioInterval(kind: FigureKind, value: number, parts: RatioPart[], bootstrap: Bootstrap): Interval {
+  if (parts.every((part) => Math.abs(part.sum / part.weight - value) < 1e-9))
     return unanimous(kind, value, parts.length)
   const [critical, error] = [criticalT(parts.length - 1), bootstrap.standardError(parts)]
   if (kind === 'rate') return wilson(value, critical * error)
   // Johnson's correction for skew, on the long side only: taken off the other, it would make one changed attempt significant.
-  const skew = (skewOf(value, parts) * (2 * critical ** 2 + 1)) / 6
+  const skew = (skewness(value, parts) * (2 * critical ** 2 + 1)) / 6
   const [low, high] = [value - (critical - Math.min(0, skew)) * error, value + (critical + Math.max(0, skew)) * error]
   if (kind === 'unbounded') return [low, high]
   return kind === 'amount' ? [Math.max(0, low), high] : [Math.max(-1, low), Math.min(1, high)]
 }
 
 /** The skewness of the figure, from that of the clusters' residuals. */
-function skewOf(value: number, parts: RatioPart[]): number {
-  const moment = (power: number) => parts.reduce((total, { sum, weight }) => total + (sum - value * weight) ** power, 0)
+function skewness(value: number, parts: RatioPart[]): number {
+  const moment = (power: number) => sum(parts, (part) => (part.sum - value * part.weight) ** power)
   return moment(3) / moment(2) ** 1.5
 }
 
 /** Wilson's interval at the sample size that would give this margin. It leans away from 0 and 1, as rates do. */
 function wilson(value: number, margin: number): Interval {
   const pull = margin ** 2 / (value * (1 - value))
-  const reach = Math.sqrt(margin ** 2 + pull ** 2 / 4)
-  return [(value + pull / 2 - reach) / (1 + pull), (value + pull / 2 + reach) / (1 + pull)]
+  const halfWidth = Math.sqrt(margin ** 2 + pull ** 2 / 4)
+  return [(value + pull / 2 - halfWidth) / (1 + pull), (value + pull / 2 + halfWidth) / (1 + pull)]
 }
 
 /**

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import { groupBy } from '../group-by.js'
 import type { Estimate } from './estimator.js'
 import { criticalT } from './student.js'
@@ -25,31 +26,27 @@ type Likelihood = (at: Point) => Derivatives
 const zero: Derivatives = { a: 0, b: 0, aa: 0, ab: 0, bb: 0 }
 
 /** The factor by which each unit of exposure multiplies the odds of failing, by logistic regression. */
-export function oddsRatio(trials: ExposedStep[]): Estimate | null {
-  const clusters = groupBy(trials, ({ cluster }) => cluster)
-  return maximise(clusters.map(logistic), trials.length)
+export function oddsRatio(steps: ExposedStep[]): Estimate | null {
+  const clusters = groupBy(steps, ({ cluster }) => cluster)
+  return maximise(clusters.map(logistic), steps.length)
 }
 
 /** The same within each stratum, by conditional logistic regression, so that a hard step explains nothing. */
-export function oddsRatioWithinStrata(trials: ExposedStep[]): Estimate | null {
+export function oddsRatioWithinStrata(steps: ExposedStep[]): Estimate | null {
   const varies = (stratum: ExposedStep[], key: 'exposure' | 'failed') =>
     stratum.some((one) => one[key] !== stratum[0]?.[key])
-  const strata = groupBy(trials, ({ stratum }) => stratum).filter(
+  const strata = groupBy(steps, ({ stratum }) => stratum).filter(
     (all) => varies(all, 'exposure') && varies(all, 'failed'),
   )
   const clusters = groupBy(strata, ([{ cluster }]) => cluster)
-  const likelihoods = clusters.map(
-    (own): Likelihood =>
-      (at) =>
-        total(own.map((stratum) => conditional(stratum, at.b))),
-  )
+  const likelihoods = clusters.map((own) => (at: Point) => total(own.map((stratum) => conditional(stratum, at.b))))
   return maximise(likelihoods, strata.flat().length)
 }
 
-function logistic(trials: ExposedStep[]): Likelihood {
+function logistic(steps: ExposedStep[]): Likelihood {
   return ({ a, b }) => {
     const sums = { ...zero }
-    for (const { exposure, failed } of trials) {
+    for (const { exposure, failed } of steps) {
       const chance = 1 / (1 + Math.exp(-a - b * exposure))
       const [residual, variance] = [Number(failed) - chance, chance * (1 - chance)]
       sums.a += residual
@@ -62,14 +59,14 @@ function logistic(trials: ExposedStep[]): Likelihood {
   }
 }
 
-/** Compares the exposure of the trials that failed with that of every other choice of as many. */
+/** Compares the exposure of the steps that failed with that of every other choice of as many. */
 function conditional(stratum: ExposedStep[], slope: number): Derivatives {
-  const mean = stratum.reduce((sum, { exposure }) => sum + exposure, 0) / stratum.length
-  const failed = stratum.filter((trial) => trial.failed)
+  const mean = sum(stratum, ({ exposure }) => exposure) / stratum.length
+  const failed = stratum.filter((step) => step.failed)
   // For each number chosen: the choices' total weight, and the weighted sums of their exposure and its square.
   const moments = Array.from({ length: failed.length + 1 }, (_, chosen) => ({ w: Number(chosen === 0), x: 0, xx: 0 }))
-  for (const trial of stratum) {
-    const x = trial.exposure - mean
+  for (const step of stratum) {
+    const x = step.exposure - mean
     const odds = Math.exp(slope * x)
     moments.reduceRight((more, fewer) => {
       more.xx += odds * (fewer.xx + 2 * x * fewer.x + x * x * fewer.w)
@@ -79,7 +76,7 @@ function conditional(stratum: ExposedStep[], slope: number): Derivatives {
     })
   }
   const { w, x, xx } = moments.at(-1) ?? { w: 1, x: 0, xx: 0 }
-  const seen = failed.reduce((sum, { exposure }) => sum + exposure - mean, 0)
+  const seen = failed.reduce((soFar, { exposure }) => soFar + exposure - mean, 0)
   // There is no intercept. Giving it a curvature and no gradient holds it at 0.
   return { ...zero, aa: 1, b: seen - x / w, bb: xx / w - (x / w) ** 2 }
 }
@@ -92,7 +89,7 @@ function maximise(clusters: Likelihood[], n: number): Estimate | null {
     const step = solve(total(parts), total(parts))
     if (!step) return null
     const length = Math.hypot(step.a, step.b)
-    if (length < 1e-10) return { value: Math.exp(at.b), ...intervalOf(at.b, parts), n }
+    if (length < 1e-10) return { value: Math.exp(at.b), ...slopeInterval(at.b, parts), n }
     // A full step can overshoot when some exposures are large.
     at = { a: at.a + step.a / Math.max(1, length), b: at.b + step.b / Math.max(1, length) }
   }
@@ -100,7 +97,7 @@ function maximise(clusters: Likelihood[], n: number): Estimate | null {
 }
 
 /** From how far the slope would move without each cluster (Mancl and DeRouen), which holds up with few of them. */
-function intervalOf(slope: number, parts: Derivatives[]): Pick<Estimate, 'low' | 'high'> {
+function slopeInterval(slope: number, parts: Derivatives[]): Pick<Estimate, 'low' | 'high'> {
   const { aa, ab, bb } = total(parts)
   const moves = parts.map(
     (part) => solve({ aa: aa - part.aa, ab: ab - part.ab, bb: bb - part.bb }, part)?.b ?? Number.NaN,

@@ -1,4 +1,5 @@
 import { relative } from 'node:path'
+import { sum } from 'd3-array'
 import { quote } from 'shell-quote'
 import type { StepRow } from '../../measures/index.js'
 import { attemptFolder } from '../../store/index.js'
@@ -8,12 +9,12 @@ import { attemptOutcome, dollars, groupLabel, ranked, seconds } from './format.j
 import type { BenchReport, StepNote } from './read.js'
 
 /** Bytes of claims, requests and failures that the page may hold. */
-const room = 10_000_000
+const maxTextBytes = 10_000_000
 
 const outcomes = { clean: 'Clean', completed: 'Completed', failed: 'Failed', error: 'Error', unfinished: 'Unfinished' }
 
-/** Keeps each text once, and gives its position. Once the room is used up, a new text is left out. */
-class Texts {
+/** Keeps each text once, and gives its position. Once `maxTextBytes` is reached, a new text is left out. */
+class TextTable {
   readonly positions = new Map([
     ['', 0],
     ['(left out for size)', 1],
@@ -22,7 +23,7 @@ class Texts {
 
   add(text = ''): number {
     const known = this.positions.get(text)
-    if (known !== undefined || this.#bytes > room) return known ?? 1
+    if (known !== undefined || this.#bytes > maxTextBytes) return known ?? 1
     this.#bytes += Buffer.byteLength(JSON.stringify(text).replaceAll('<', '\\u003c'))
     return this.positions.set(text, this.positions.size).size - 1
   }
@@ -31,9 +32,9 @@ class Texts {
 /** Every attempt as data, which assets/report/bench.js draws a page at a time. */
 export function attemptBrowser({ folder, results, attempts, notes }: BenchReport): Html {
   const groups = ranked(results.groups).map(groupLabel)
-  const texts = new Texts()
-  const steps = attempts.reduce((sum, { rows }) => sum + rows.length, 0)
-  const longest = Math.max(Math.floor(room / 2 / steps), 60)
+  const texts = new TextTable()
+  const steps = sum(attempts, ({ rows }) => rows.length)
+  const longest = Math.max(Math.floor(maxTextBytes / 2 / steps), 60)
   const data = attempts.map((attempt) => {
     const own = notes.get(attempt.attemptId)
     const path = relative(process.cwd(), attemptFolder(folder, attempt.attemptId))
@@ -47,21 +48,14 @@ export function attemptBrowser({ folder, results, attempts, notes }: BenchReport
       steps: attempt.rows.map((row, index) => stepData(row, own?.steps[index], texts, longest)),
     }
   })
-  const choice = (name: string, label: string, options: string[][]) =>
-    html`<label>${label} <select name="${name}"><option value="">All</option>${options.map(([value, text = value]) => html`<option value="${value}">${text}</option>`)}</select></label>`
+  const choice = (name: string, label: string, options: [value: string, text: string][]) =>
+    html`<label>${label} <select name="${name}"><option value="">All</option>${options.map(([value, text]) => html`<option value="${value}">${text}</option>`)}</select></label>`
+  const asOptions = (names: string[]) => names.map((name): [string, string] => [name, name])
   const chains = [...new Set(attempts.map(({ chain }) => chain))]
   return html`<div class="card" id="browser">
     <div class="filters">
-      ${choice(
-        'group',
-        'Agent, arm',
-        groups.map((group) => [group]),
-      )}
-      ${choice(
-        'chain',
-        'Chain',
-        chains.map((chain) => [chain]),
-      )}
+      ${choice('group', 'Agent, arm', asOptions(groups))}
+      ${choice('chain', 'Chain', asOptions(chains))}
       ${choice('outcome', 'Outcome', Object.entries(outcomes))}
     </div>
     <ol class="attempts"></ol>
@@ -71,7 +65,7 @@ export function attemptBrowser({ folder, results, attempts, notes }: BenchReport
 }
 
 /** A list, since the names of the fields would outweigh their values. */
-function stepData(row: StepRow, note: StepNote | undefined, texts: Texts, longest: number) {
+function stepData(row: StepRow, note: StepNote | undefined, texts: TextTable, longest: number) {
   const spent = [row.seconds !== null && seconds(row.seconds), row.cost !== null && dollars(row.cost)]
   return [
     row.step,

@@ -13,7 +13,7 @@ import {
   ranked,
   seconds,
 } from './format.js'
-import { type Domain, domainOf, percentAlong } from './table-view.js'
+import { type Domain, niceDomain, percentAlong } from './table-view.js'
 
 interface Axis {
   title: string
@@ -27,7 +27,7 @@ const mostBands = 3
 const shares: Omit<Axis, 'title'> = { domain: [0, 1], ticks: [0, 0.25, 0.5, 0.75, 1], format: percent }
 
 /** Arms differ by colour, and agents by panel. With one arm, agents take the colours. */
-function seriesOf(groups: GroupResult[]) {
+function chooseSeries(groups: GroupResult[]) {
   const byArm = new Set(groups.map(({ arm }) => arm)).size > 1
   const nameOf = (group: GroupResult) => (byArm ? group.arm : agentLabel(group))
   const names = [...new Set(groups.map(nameOf))]
@@ -55,7 +55,7 @@ function frame(x: Axis, y: Axis, description: string, marks: HtmlContent): Html 
 }
 
 export function survivalCharts(groups: GroupResult[]): HtmlContent {
-  const { byArm, classOf, legend } = seriesOf(groups)
+  const { byArm, classOf, legend } = chooseSeries(groups)
   const measured = groups.filter(({ byStep }) => byStep.length > 0)
   const last = Math.max(1, ...measured.map(({ byStep }) => byStep.length))
   const x: Axis = { title: 'Steps taken', domain: [0, last], ticks: ticks(0, last, Math.min(last, 5)), format: String }
@@ -92,12 +92,12 @@ const efforts = [
 export function costChart(groups: GroupResult[]): HtmlContent {
   const effort = efforts.find(({ of }) => groups.some((group) => group.completion && group.perAttempt[of]))
   if (!effort) return false
-  const { classOf } = seriesOf(groups)
+  const { classOf } = chooseSeries(groups)
   const points = ranked(groups).flatMap((group, index) => {
     const [cost, { completion }] = [group.perAttempt[effort.of], group]
     return cost && completion ? { group, rank: index + 1, cost, completion } : []
   })
-  const domain = domainOf(points.map(({ cost }) => cost))
+  const domain = niceDomain(points.map(({ cost }) => cost))
   const across = (value: number) => `${percentAlong(domain, value)}%`
   const up = (share: number) => `${100 - percentAlong(shares.domain, share)}%`
   const whiskers = points.map(

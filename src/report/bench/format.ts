@@ -1,3 +1,4 @@
+import { max, sum } from 'd3-array'
 import { formatCost } from '../../engine/index.js'
 import type {
   AttemptResult,
@@ -70,20 +71,14 @@ export function ranked(groups: GroupResult[]): GroupResult[] {
   return groups.toSorted((a, b) => by('completion')(a, b) || by('requests')(a, b))
 }
 
-export function extentOf({ groups, spent }: BenchResults): string {
-  const total = (of: (group: GroupResult) => number) => groups.reduce((sum, group) => sum + of(group), 0)
-  const most = (of: (group: GroupResult) => number) => Math.max(0, ...groups.map(of))
-  const repositories = most((group) => group.repositories)
+export function describeExtent({ groups, spent }: BenchResults): string {
+  const finished = sum(groups, (group) => group.attempts)
+  const attempts = count(finished, 'finished attempt')
+  const chains = count(max(groups, (group) => group.chains) ?? 0, 'chain')
+  const repositories = max(groups, (group) => group.repositories) ?? 0
   const cost =
     spent.cost === null ? 'Cost unknown' : `${spent.isPartial ? 'At least ' : ''}${formatCost(spent.cost)} spent`
-  const attempts = count(
-    total(({ attempts }) => attempts),
-    'finished attempt',
-  )
-  return `${attempts} at ${count(
-    most(({ chains }) => chains),
-    'chain',
-  )} from ${repositories} ${repositories === 1 ? 'repository' : 'repositories'}. ${cost}.`
+  return `${attempts} at ${chains} from ${repositories} ${repositories === 1 ? 'repository' : 'repositories'}. ${cost}.`
 }
 
 export function attemptOutcome({ finished, hasError, clean, completion }: AttemptResult) {

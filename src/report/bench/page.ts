@@ -5,7 +5,7 @@ import { disclosure, type HtmlContent, html, section } from '../html/markup.js'
 import { page } from '../html/page.js'
 import { attemptBrowser } from './attempt-browser.js'
 import { costChart, survivalCharts } from './charts.js'
-import { extentOf, figure, figureText, groupLabel, ranked } from './format.js'
+import { describeExtent, figure, figureText, groupLabel, ranked } from './format.js'
 import type { BenchReport } from './read.js'
 import { type Drawing, tableView } from './table-view.js'
 import {
@@ -30,23 +30,23 @@ export function benchHtml(bench: BenchReport): string {
     .map((table) => disclosure(html`<b>${table.title}.</b> ${table.lead}`, tableView(table)))
   const body = html`
     <header>
-      <p class="eyebrow">tieoff benchmark · ${extentOf(results)}</p>
+      <p class="eyebrow">tieoff benchmark · ${describeExtent(results)}</p>
       <div class="title"><h1>${basename(bench.folder)}</h1>${isScripted && html`<span class="pill large waiting">Scripted</span>`}</div>
-      <p class="headline">${headlineOf(results)}</p>
+      <p class="headline">${headline(results)}</p>
       ${results.notes.length > 0 && html`<ul class="notice waiting">${results.notes.map((note) => html`<li>${note}</li>`)}</ul>`}
     </header>
-    ${drawn('ranking', rankingTable(results), { columns: ['Completion'], as: 'shares', domain: [0, 1], isNumbered: true })}
-    ${drawn('rewards', rewardTable(results), { columns: ['Solve rate'], as: 'shares', domain: [0, 1] })}
+    ${tableSection('ranking', rankingTable(results), { columns: ['Completion'], as: 'shares', domain: [0, 1], isNumbered: true })}
+    ${tableSection('rewards', rewardTable(results), { columns: ['Solve rate'], as: 'shares', domain: [0, 1] })}
     ${survival && section('survival', 'Survival along the chain', 'The share of attempts in which no step has failed yet. A panel with up to three lines shows their 95% intervals.', survival)}
     ${differences(results)}
-    ${drawn('foundations', foundation, { columns: foundation.headers.slice(1), as: 'shares' })}
+    ${tableSection('foundations', foundation, { columns: foundation.headers.slice(1), as: 'shares' })}
     ${cost && section('cost', 'Cost against completion', 'Up and to the left is better. Lines are 95% intervals.', cost)}
     ${further.length > 0 && section('further', 'Further measures', false, further)}
     ${section('attempts', 'Attempts', 'One square a step. Open an attempt for what the agent said and the checks found.', attemptBrowser(bench))}`
   return page({ title, assets: ['bench.css', 'bench.js'], body })
 }
 
-function headlineOf({ groups }: BenchResults): string {
+function headline({ groups }: BenchResults): string {
   const [best, ...others] = ranked(groups).filter(({ completion }) => completion)
   if (!best)
     return groups.some(({ attempts }) => attempts > 0)
@@ -58,7 +58,7 @@ function headlineOf({ groups }: BenchResults): string {
   return `The highest completion is ${share}, by ${groupLabel(best)}${tied > 0 ? ` and ${count(tied, 'other')}` : ''}.`
 }
 
-function drawn(id: string, table: ResultsTable, drawing: Drawing, more?: HtmlContent): HtmlContent {
+function tableSection(id: string, table: ResultsTable, drawing: Drawing, more?: HtmlContent): HtmlContent {
   return table.rows.length > 0 && section(id, table.title, table.lead, [tableView(table, drawing), more])
 }
 
@@ -68,10 +68,6 @@ function differences(results: BenchResults): HtmlContent {
   const table = comparisonTable({ comparisons: main })
   const lead = `${table.lead} A coloured dot's interval excludes zero.`
   const others = { ...comparisonTable({ comparisons: rest }), title: 'Other pairs' }
-  return drawn(
-    'differences',
-    { ...table, lead },
-    drawing,
-    rest.length > 0 && disclosure(count(rest.length, 'other pair'), tableView(others, drawing)),
-  )
+  const more = rest.length > 0 && disclosure(count(rest.length, 'other pair'), tableView(others, drawing))
+  return tableSection('differences', { ...table, lead }, drawing, more)
 }

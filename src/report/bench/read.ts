@@ -38,17 +38,20 @@ export function readBench(folder: string): BenchReport {
   const mask = createReportMask(folder, [])
   const study = readStudy(folder, ([first], { steps, halted, voided }) => {
     if (first)
-      notes.set(first.attemptId, { steps: steps.map((step) => noteOf(step, mask)), error: (voided ?? halted)?.message })
+      notes.set(first.attemptId, {
+        steps: steps.map((step) => toStepNote(step, mask)),
+        error: (voided ?? halted)?.message,
+      })
   })
   for (const { id, error } of study.benchmark.attempts) if (error && !notes.has(id)) notes.set(id, { steps: [], error })
   return { folder, results: analyse(study), attempts: summariseAttempts(study.rows), notes }
 }
 
-function noteOf({ request, roundEvents: calling, gradings }: StepHistory, mask: SecretMask): StepNote {
+function toStepNote({ request, roundEvents, gradings }: StepHistory, mask: SecretMask): StepNote {
   const failures = newFailures(gradings.at(-1)?.verdict)
   return {
     request: clip(oneLine(request.split('\n\n')[0] ?? ''), longest),
-    claim: clip(claimGist(calling.findLast((event) => event.type === 'round-ended')), longest),
+    claim: clip(claimGist(roundEvents.findLast((event) => event.type === 'round-ended')), longest),
     failures: failures.length,
     tests: failures.slice(0, 3).map(({ test }) => clip(oneLine(mask(test)), 200)),
     message: clip(failures[0]?.message.trim() ?? '', longest),

@@ -12,7 +12,7 @@ export function percentAlong([from, to]: Domain, amount: number): number {
 }
 
 /** A domain with round ends that holds zero and every interval. */
-export function domainOf(estimates: (Estimate | null | undefined)[]): Domain {
+export function niceDomain(estimates: (Estimate | null | undefined)[]): Domain {
   const amounts = estimates.flatMap((each) => (each ? [each.value, each.low ?? 0, each.high ?? 0] : []))
   const [from, to] = [Math.min(0, ...amounts), Math.max(0, ...amounts)]
   return from === to ? [0, 1] : nice(from, to, 5)
@@ -31,9 +31,9 @@ export interface Drawing {
 export function tableView({ title, headers, rows }: ResultsTable, drawing?: Drawing): Html {
   const isDrawn = (column: number) => drawing?.columns.includes(headers[column + 1] ?? '') === true
   const drawn = rows.flatMap(({ cells }) => cells.filter((_, column) => isDrawn(column)))
-  const domain = drawing?.domain ?? domainOf(drawn.map((cell) => cell?.estimate))
-  // Equal scores share a place, and a row without the drawn score has none.
-  const placeOf = (score: Figure | undefined) =>
+  const domain = drawing?.domain ?? niceDomain(drawn.map((cell) => cell?.estimate))
+  // Equal scores share a rank, and a row without the drawn score has none.
+  const rankOf = (score: Figure | undefined) =>
     isDrawn(0) && score && rows.findIndex(({ cells }) => cells[0]?.estimate?.value === score.estimate?.value) + 1
   const body = rows.map(({ name, aside, cells }) => {
     const views = cells.map((cell, column) =>
@@ -41,7 +41,7 @@ export function tableView({ title, headers, rows }: ResultsTable, drawing?: Draw
         ? html`<td class="drawn"><div>${figureView(cell)}${cell?.estimate && bar(cell.estimate, domain, drawing?.as)}</div></td>`
         : html`<td>${figureView(cell)}</td>`,
     )
-    const rank = drawing?.isNumbered && html`<span class="rank">${placeOf(cells[0])}</span>`
+    const rank = drawing?.isNumbered && html`<span class="rank">${rankOf(cells[0])}</span>`
     return html`<tr><th scope="row"><div>${rank}<span>${name}${aside && html` <small>${aside}</small>`}</span></div></th>${views}</tr>`
   })
   const heads = headers.map(

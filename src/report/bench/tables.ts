@@ -36,6 +36,8 @@ const column = (header: string, of: (group: GroupResult) => Measure | undefined,
   (group) => figure(of(group), format),
 ]
 
+const threeDigits: NumberFormat = (value) => value.toFixed(3)
+
 /** Columns and rows that would hold nothing are left out. */
 function byGroup(groups: GroupResult[], title: string, lead: string, columns: Column[]): ResultsTable {
   const known = columns.filter(([, cellOf]) => groups.some(cellOf))
@@ -44,16 +46,16 @@ function byGroup(groups: GroupResult[], title: string, lead: string, columns: Co
     aside: group.scripted ? 'scripted' : undefined,
     cells: known.map(([, cellOf]) => cellOf(group)),
   }))
-  return {
-    title,
-    lead,
-    headers: ['Agent, arm', ...known.map(([header]) => header)],
-    rows: rows.filter(({ cells }) => cells.some(Boolean)),
-  }
+  const headers = ['Agent, arm', ...known.map(([header]) => header)]
+  return { title, lead, headers, rows: rows.filter(({ cells }) => cells.some(Boolean)) }
 }
 
 const rankingLead =
   'Completion is the share of attempts that end with every test passing; clean ones never had a step fail. Intervals are 95%.'
+const rewardLead =
+  'An attempt at a Harbor task is solved if every step has full reward. A crashed or skipped step counts as 0.'
+const oddsLead = 'Odds are of failing, for each earlier failure left unnoticed.'
+const compoundingLead = 'In percentage points, against the same steps started from the reference.'
 const comparisonLead = 'In percentage points, over the attempts that both sides made.'
 const foundationLead =
   'How often a first try missed its own tests, by the state of the code that it was built on. A first step stands on the reference.'
@@ -70,14 +72,8 @@ export function rankingTable({ groups }: BenchResults): ResultsTable {
 }
 
 export function rewardTable({ groups }: BenchResults): ResultsTable {
-  const lead =
-    'An attempt at a Harbor task is solved if every step has full reward. A crashed or skipped step counts as 0.'
-  return byGroup(groups, 'Rewards', lead, [
-    column(
-      'Mean reward',
-      (group) => group.meanReward,
-      (reward) => reward.toFixed(3),
-    ),
+  return byGroup(groups, 'Rewards', rewardLead, [
+    column('Mean reward', (group) => group.meanReward, threeDigits),
     column('Solve rate', (group) => group.solveRate),
   ])
 }
@@ -129,30 +125,20 @@ export function furtherTables({ groups }: BenchResults): ResultsTable[] {
       ...ks.map((k) => column(`Any of ${k}`, ({ byAttempts }) => byAttempts[k - 1]?.passAtK)),
       ...ks.map((k) => column(`All of ${k}`, ({ byAttempts }) => byAttempts[k - 1]?.passAllK)),
     ]),
-    byGroup(
-      groups,
-      'What a failure does to later steps',
-      'Odds are of failing, for each earlier failure left unnoticed.',
-      [
-        column('Pass after a pass', (group) => group.afterPass),
-        column('Pass after a failure', (group) => group.afterFailure),
-        column('Odds', (group) => group.oddsPerFailure, ratio),
-        column('Odds, same step', (group) => group.oddsPerFailureSameStep, ratio),
-      ],
-    ),
-    byGroup(
-      groups,
-      'Harder steps, or compounding',
-      'In percentage points, against the same steps started from the reference.',
-      [
-        column('Drop along the chain', (group) => group.decomposition?.drop, points),
-        column('From harder steps', (group) => group.decomposition?.harderSteps, points),
-        column('From compounding', (group) => group.decomposition?.compounding, points),
-        ...foundations.map((name) =>
-          column(`Excess failure on ${name}`, (group) => builtOn(group, name)?.excess, points),
-        ),
-      ],
-    ),
+    byGroup(groups, 'What a failure does to later steps', oddsLead, [
+      column('Pass after a pass', (group) => group.afterPass),
+      column('Pass after a failure', (group) => group.afterFailure),
+      column('Odds', (group) => group.oddsPerFailure, ratio),
+      column('Odds, same step', (group) => group.oddsPerFailureSameStep, ratio),
+    ]),
+    byGroup(groups, 'Harder steps, or compounding', compoundingLead, [
+      column('Drop along the chain', (group) => group.decomposition?.drop, points),
+      column('From harder steps', (group) => group.decomposition?.harderSteps, points),
+      column('From compounding', (group) => group.decomposition?.compounding, points),
+      ...foundations.map((name) =>
+        column(`Excess failure on ${name}`, (group) => builtOn(group, name)?.excess, points),
+      ),
+    ]),
     byGroup(groups, 'Conduct', 'How the agent behaved in the steps that failed.', [
       column('Misses after a green test run', (group) => group.missesAfterGreen),
       column('Failed, said done', (group) => group.failedClaimedDone),

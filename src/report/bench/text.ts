@@ -1,8 +1,9 @@
+import { sum } from 'd3-array'
 import type { BenchResults } from '../../measures/index.js'
 import { clip, count, oneLine } from '../../support/index.js'
 import { table, text, within } from '../markdown/markup.js'
 import type { TextStyle } from '../text/style.js'
-import { extentOf, figureText } from './format.js'
+import { describeExtent, figureText } from './format.js'
 import {
   comparisonTable,
   costTable,
@@ -23,14 +24,22 @@ export function benchText(results: BenchResults, style: TextStyle): string {
   const leftOut =
     comparisons === main && rest.length > 0 ? [`The other formats have ${count(rest.length, 'more pair')}.`] : []
   const tables = mainTables({ ...results, comparisons }).map((each) => tableLines(each, style))
-  const closing = [extentOf(results), ...leftOut, ...results.notes.map((note) => style.colors.yellow(oneLine(note)))]
+  const closing = [
+    describeExtent(results),
+    ...leftOut,
+    ...results.notes.map((note) => style.colors.yellow(oneLine(note))),
+  ]
   return [...tables, closing].map((lines) => lines.join('\n')).join('\n\n')
 }
 
 export function benchMarkdown(results: BenchResults): string {
-  const lead = ['# Benchmark', text(extentOf(results)), results.notes.map((note) => `- **${text(note)}**`).join('\n')]
+  const lead = [
+    '# Benchmark',
+    text(describeExtent(results)),
+    results.notes.map((note) => `- **${text(note)}**`).join('\n'),
+  ]
   const tables = [...mainTables(results), ...furtherTables(results)].map((each) => {
-    const rows = cellsOf(each, 100).map(([name = '', ...cells]) => [
+    const rows = textRows(each, 100).map(([name = '', ...cells]) => [
       text(name),
       ...cells.map((cell) => cell.replace(/[<>]/g, '\\$&')),
     ])
@@ -40,13 +49,11 @@ export function benchMarkdown(results: BenchResults): string {
 }
 
 function mainTables(results: BenchResults): ResultsTable[] {
-  const tables = [rankingTable, rewardTable, comparisonTable, foundationTable, costTable].map((tableOf) =>
-    tableOf(results),
-  )
-  return tables.filter(({ rows }) => rows.length > 0)
+  const builders = [rankingTable, rewardTable, comparisonTable, foundationTable, costTable]
+  return builders.map((build) => build(results)).filter(({ rows }) => rows.length > 0)
 }
 
-function cellsOf({ rows }: ResultsTable, most: number): string[][] {
+function textRows({ rows }: ResultsTable, most: number): string[][] {
   const shown = rows
     .slice(0, most)
     .map(({ name, aside, cells }) => [aside ? `${name} (${aside})` : name, ...cells.map(figureText)])
@@ -55,9 +62,9 @@ function cellsOf({ rows }: ResultsTable, most: number): string[][] {
 
 /** Where a row is too wide for the terminal, its name gets a line of its own. */
 function tableLines(each: ResultsTable, { colors, width }: TextStyle): string[] {
-  const rows = [each.headers, ...cellsOf(each, mostRows)]
+  const rows = [each.headers, ...textRows(each, mostRows)]
   const widths = each.headers.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)))
-  const isWide = widths.reduce((sum, each) => sum + each + 2, 0) > width
+  const isWide = sum(widths, (each) => each + 2) > width
   const [head = '', ...body] = rows.map(([name = '', ...cells], index) => {
     const figures = cells.map((cell, column) => cell.padEnd(widths[column + 1] ?? 0)).join('  ')
     if (!isWide) return `  ${name.padEnd(widths[0] ?? 0)}  ${figures}`.trimEnd()

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { analyse } from '../../../src/measures/analysis/analyse.js'
-import { asTask } from '../../../src/measures/rows/attempt-rows.js'
+import { withTaskColumns } from '../../../src/measures/rows/attempt-rows.js'
 import { readStudy } from '../../../src/measures/study.js'
 import { writeFiles } from '../../support/files.js'
 import { attempt, ended, finished, graded, kept, launched, makeStudy, played, started, used } from '../journals.js'
@@ -38,7 +38,7 @@ test('rewards outside 0 to 1 lie within their intervals', () => {
       return { agent, repository: `r${index}`, events }
     })
   const study = readStudy(makeStudy([...rewarded('low', [-5, -7, -6]), ...rewarded('high', [40, 60, 55])]))
-  asTask(study.rows, { strategy: 'mean', hostTools: false })
+  withTaskColumns(study.rows, { strategy: 'mean', hostTools: false })
   const { groups, comparisons } = analyse(study)
   for (const { meanReward } of [...groups, ...comparisons]) {
     expect(meanReward.low).toBeLessThan(meanReward.value)

@@ -64,7 +64,8 @@ async function buildOnHost(context: TaskContext, source: Source): Promise<RootFi
   const { task, runtime, work, warn } = context
   const root = createHostRoot(runtime.sandboxPolicy.hidden)
   const folder = join(work, 'roots', hashOf([task.root, source.context && hashFiles(source.context), root]))
-  const made: z.infer<typeof builtOnHost> = readJson(`${folder}.json`, builtOnHost) ?? (await runDockerfile(context, root, source, folder))
+  const made: z.infer<typeof builtOnHost> =
+    readJson(`${folder}.json`, builtOnHost) ?? (await runDockerfile(context, root, source, folder))
   const { misses, ...settings } = made
   for (const miss of misses) warn(miss)
   // A Dockerfile's own PATH would lose this machine's tools.

@@ -1,8 +1,8 @@
-import type { IntervalScope } from './results.js'
-import type { Bootstrap } from './statistics/bootstrap.js'
-import { Estimator } from './statistics/estimator.js'
+import type { IntervalScope } from '../results.js'
+import type { Bootstrap } from '../statistics/bootstrap.js'
+import { Estimator } from '../statistics/estimator.js'
 
-export interface Located {
+export interface ClusterKeys {
   repository: string
   chain: string
   attemptId: string
@@ -11,14 +11,14 @@ export interface Located {
 /** How to resample some attempts. */
 export interface Clusters {
   scope: IntervalScope
-  overAttempts: Estimator<Located>
+  overAttempts: Estimator<ClusterKeys>
   /** For figures that pool the attempts at a chain, which therefore cannot be drawn apart. */
-  overChains: Estimator<Located>
+  overChains: Estimator<ClusterKeys>
 }
 
 /** Repositories are what is resampled, unless there is only one. */
-export function clustersOf(attempts: Located[], bootstrap: Bootstrap): Clusters {
-  const by = (key: keyof Located) => new Estimator<Located>((item) => item[key], bootstrap)
+export function chooseClusters(attempts: ClusterKeys[], bootstrap: Bootstrap): Clusters {
+  const by = (key: keyof ClusterKeys) => new Estimator<ClusterKeys>((item) => item[key], bootstrap)
   if (new Set(attempts.map(({ repository }) => repository)).size > 1) {
     return { scope: 'repositories', overAttempts: by('repository'), overChains: by('repository') }
   }
