@@ -46,7 +46,7 @@ const program = z.object({
   sealed: z.array(content),
 })
 
-const recipe = program.extend({
+const spec = program.extend({
   /** The folder to run it in. */
   dir: inside,
   /** One case each. */
@@ -65,9 +65,9 @@ const recipe = program.extend({
   faster: z.number().positive().optional(),
 })
 /** How to run a baseline's cases. */
-export type BaselineSpec = z.infer<typeof recipe>
+export type BaselineSpec = z.infer<typeof spec>
 
-export const baselineSchema = recipe.extend({ format: z.literal(1), cases: z.array(expectation).min(1) })
+export const baselineSchema = spec.extend({ format: z.literal(1), cases: z.array(expectation).min(1) })
 export type Baseline = z.infer<typeof baselineSchema>
 
 export function slotsOf(line: ExpectedLine): Slot[] {

@@ -16,7 +16,7 @@ export interface Step {
   buildsOn: string[]
   foundation: boolean
   checks: Check[]
-  /** Laid over the graded tree from this step on, in order. */
+  /** Put into the graded tree from this step on, in order. */
   files: SealedFile[]
   replaces: Replaces
   /** The step's line in the plan. */

@@ -1,15 +1,14 @@
-import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs'
+import { type Dirent, readdirSync, realpathSync } from 'node:fs'
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path'
 import picomatch from 'picomatch'
-import { isWithin } from '../support/index.js'
+import { isFile, isFolder, isWithin } from '../support/index.js'
 
 /** What file browsers and version control leave in folders. */
-const litter = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|\.gitkeep|[^/]*\.sw[op])(\/|$)/
+const systemFiles = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|\.gitkeep|[^/]*\.sw[op])(\/|$)/
 const byProducts = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|(\.py[co]|~)$/
-const installed = /^(node_modules|\.?venv|\.tox)$/
+const dependencyFolder = /^(node_modules|\.?venv|\.tox)$/
 
-const isLitter = (path: string) => litter.test(path)
-export const isClutter = (path: string) => litter.test(path) || byProducts.test(path)
+export const isClutter = (path: string) => systemFiles.test(path) || byProducts.test(path)
 
 /** `path` relative to `root`, with `/`. The root itself is `''`. */
 export function relativeTo(root: string, path: string): string {
@@ -20,15 +19,11 @@ export function isOutside(path: string): boolean {
   return path === '..' || path.startsWith('../') || isAbsolute(path) || /^(~|[a-z]:)\//i.test(path)
 }
 
-/** Follows links. A path that cannot be reached, for whatever reason, is nothing. */
+/** Follows links. Undefined for a path that cannot be reached, for whatever reason. */
 export function readPathKind(root: string, path: string): 'file' | 'folder' | undefined {
-  try {
-    const stats = statSync(resolve(root, path))
-    if (stats.isDirectory()) return 'folder'
-    return stats.isFile() ? 'file' : undefined
-  } catch {
-    return undefined
-  }
+  const absolute = resolve(root, path)
+  if (isFolder(absolute)) return 'folder'
+  return isFile(absolute) ? 'file' : undefined
 }
 
 /** Where a path leads once links are followed, relative to `root`. */
@@ -46,13 +41,13 @@ interface FolderEntry {
 }
 
 /** Everything under a folder, in name order. Links are listed, not followed. */
-export function* walkFolder(root: string, folder: string, enterInstalled = false): Generator<FolderEntry> {
+export function* walkFolder(root: string, folder: string, entersDependencies = false): Generator<FolderEntry> {
   for (const entry of listEntries(join(root, folder))) {
     const path = posix.join(folder, entry.name)
-    if (isLitter(entry.name)) continue
+    if (systemFiles.test(entry.name)) continue
     yield { path, isFolder: entry.isDirectory() }
-    if (entry.isDirectory() && (enterInstalled || !installed.test(entry.name)))
-      yield* walkFolder(root, path, enterInstalled)
+    if (entry.isDirectory() && (entersDependencies || !dependencyFolder.test(entry.name)))
+      yield* walkFolder(root, path, entersDependencies)
   }
 }
 

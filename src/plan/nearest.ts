@@ -1,4 +1,4 @@
-/** The name that `typed` is most likely a slip for, if any is within `limit` edits. Letter case is free. */
+/** The name that `typed` is most likely a typo for, if any is within `limit` edits. Letter case is ignored. */
 export function nearestName(
   typed: string,
   names: Iterable<string>,
@@ -8,7 +8,7 @@ export function nearestName(
   let least = limit + 1
   for (const name of names) {
     if (Math.abs(name.length - typed.length) >= least) continue
-    const distance = edits(typed.toLowerCase(), name.toLowerCase())
+    const distance = editDistance(typed.toLowerCase(), name.toLowerCase())
     if (distance < least) [best, least] = [name, distance]
   }
   return best
@@ -20,7 +20,7 @@ export function didYouMean(name: string | undefined): string {
 }
 
 /** Insertions, deletions, substitutions and swaps of neighbours. */
-function edits(a: string, b: string): number {
+function editDistance(a: string, b: string): number {
   let older: number[] = []
   let above = Array.from({ length: b.length + 1 }, (_, index) => index)
   for (let i = 1; i <= a.length; i++) {

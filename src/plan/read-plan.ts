@@ -5,7 +5,7 @@ import { warnOfSharedFiles, warnOfUnusedFiles } from './checks/file-warnings.js'
 import { readSealedFolder } from './checks/sealed-folder.js'
 import { resolveLinks } from './files.js'
 import type { ChainFolder } from './folder/manifest.js'
-import { readDocument } from './markdown/document.js'
+import { type PlanDocument, readDocument } from './markdown/document.js'
 import { textsByStep } from './markdown/sections.js'
 import { withoutEmphasis } from './markdown/typed-text.js'
 import { type PlanProblem, PlanProblems } from './problems.js'
@@ -13,9 +13,7 @@ import { readSettings } from './settings/read-settings.js'
 import { readSettingSource } from './settings/yaml-source.js'
 import { identifyRows, StepIds } from './steps/ids.js'
 import { readSteps } from './steps/read-steps.js'
-import { placeholderRequest } from './write-plan.js'
-
-export type { PlanProblem }
+import { placeholderRequest, writeSettings } from './write-plan.js'
 
 export interface Plan {
   /** Absolute. */
@@ -38,9 +36,21 @@ export async function readPlan(path: string, root: string): Promise<Plan> {
 
 /** `checks` fixes the sealed folder, whatever the plan says. */
 export function parsePlan(text: string, path: string, root: string, checks?: string): Plan {
-  const absolute = resolve(path)
   const problems = new PlanProblems()
-  const document = readDocument(text, problems)
+  return buildPlan(readDocument(text, problems), problems, { absolute: resolve(path), root, checks })
+}
+
+/** A plan with no steps, for a repository that has none. `settings` are spelt as in the front matter. */
+export function createEmptyPlan(root: string, settings: object): Plan {
+  const document = { frontMatter: { line: 1, lastLine: 1, yaml: writeSettings(settings) }, rows: [], sections: [] }
+  return buildPlan(document, new PlanProblems(), { absolute: resolve(root, 'CHAIN.md'), root })
+}
+
+function buildPlan(
+  document: PlanDocument,
+  problems: PlanProblems,
+  { absolute, root, checks }: { absolute: string; root: string; checks?: string },
+): Plan {
   const source = readSettingSource(document.frontMatter, problems)
   const settings = { ...readSettings(source, root), ...(checks && { checks }) }
 

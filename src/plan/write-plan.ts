@@ -10,25 +10,30 @@ export type StepDraft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'line'> & { c
 export const placeholderRequest = 'Replace this with your first request'
 
 const longestCell = 160
+const tableHeader = "| # | Request | Builds on | Foundation? | Check the agent can't edit |\n|---|---|---|---|---|"
 
 /** The text of a plan that reads back as these steps. Settings are as the front matter spells them. */
 export function writePlan(title: string, settings: object, steps: StepDraft[], introduction?: string): string {
-  const given = Object.entries(settings).filter(([, value]) => Object.keys(value ?? {}).length > 0)
+  const yaml = writeSettings(settings)
   const parts = steps.map((step) => ({ ...step, ...split(step.request) }))
   const rows = parts.map(
     ({ id, cell, buildsOn, check }) =>
       `| ${id} | ${cell.replaceAll('|', '\\|')} | ${buildsOn.join(', ') || '-'} | No | ${check ? `${check} ` : ''}|`,
   )
   const blocks = [
-    given.length > 0 && `---\n${stringify(Object.fromEntries(given), { lineWidth: 0 })}---`,
+    yaml && `---\n${yaml}---`,
     `# ${oneLine(title).replace(/[|｜│┃<]/g, ' ')}`,
     introduction,
-    ["| # | Request | Builds on | Foundation? | Check the agent can't edit |", '|---|---|---|---|---|', ...rows].join(
-      '\n',
-    ),
+    [tableHeader, ...rows].join('\n'),
     ...parts.map(({ id, section }) => section && `## Step ${id}\n\n${isProse(section) ? section : fenced(section)}`),
   ]
   return `${blocks.filter(Boolean).join('\n\n')}\n`
+}
+
+/** The settings that have a value, as YAML. Empty if there are none. */
+export function writeSettings(settings: object): string {
+  const given = Object.entries(settings).filter(([, value]) => Object.keys(value ?? {}).length > 0)
+  return given.length > 0 ? stringify(Object.fromEntries(given), { lineWidth: 0 }) : ''
 }
 
 /** A request's first paragraph goes in the table if a cell can hold it unchanged. */

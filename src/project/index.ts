@@ -10,7 +10,13 @@ export {
   mergeFlags,
 } from './flags.js'
 export { hashSealedFiles } from './keys.js'
-export { type GradingOptions, openGrading, openGradingContext, withGrader } from './open-grading.js'
+export {
+  type GradingOptions,
+  openGrading,
+  openGradingContext,
+  withGrader,
+  withTestEnvironment,
+} from './open-grading.js'
 export { buildOutline } from './outline.js'
 export {
   describeProblem,

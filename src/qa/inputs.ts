@@ -63,6 +63,8 @@ const savedLogin = z.object({
     .default([]),
 })
 
+const readLogin = (path: string) => readData(path, savedLogin, 'a storage state that Playwright saved') as SavedLogin
+
 export function parseWebAddress(typed: string): URL {
   const whole = /^[\w.-]+:\d+(\/|$)|^localhost(\/|$)/.test(typed) ? `http://${typed}` : typed
   if (/^https?:\/\//i.test(whole) && URL.canParse(whole)) return new URL(whole)
@@ -85,10 +87,7 @@ export function createApp(typed: string, options: AppOptions): QaApp {
     origins: (options.origins ?? []).map((origin) => parseWebAddress(origin).origin),
     user,
     password,
-    saved:
-      login === undefined
-        ? undefined
-        : (readData(login, savedLogin, 'a storage state that Playwright saved') as SavedLogin),
+    saved: login === undefined ? undefined : readLogin(login),
     reset: reset === undefined ? undefined : () => runReset(reset, signal),
   }
 }

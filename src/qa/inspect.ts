@@ -20,7 +20,7 @@ export interface InspectOptions {
   seed?: number
   timeoutMs?: number
   /** Absent when there is no model. */
-  modelTesting?: { panel: ModelPool; requirements: string; criteria: Criterion[]; maxSteps?: number }
+  modelTesting?: { modelPool: ModelPool; requirements: string; criteria: Criterion[]; maxSteps?: number }
   /** A folder for traces while they are made. Without one, none are. */
   scratch?: string
   signal?: AbortSignal
@@ -50,15 +50,15 @@ export const defaultTimeoutMs = 600_000
 export function inspect(app: QaApp, options: InspectOptions): Promise<Inspection> {
   const { browsers = [], timeoutMs = defaultTimeoutMs, signal } = options
   const start = Date.now()
-  return withQaSession(app, browsers, signal, async (lab) => {
+  return withQaSession(app, browsers, signal, async (session) => {
     const timeout = new AbortController()
     const timer = setTimeout(() => timeout.abort(), start + timeoutMs - Date.now())
-    timeout.signal.addEventListener('abort', () => void lab.fleet.close())
+    timeout.signal.addEventListener('abort', () => void session.pool.close())
     try {
       const over = AbortSignal.any([timeout.signal, ...(signal ? [signal] : [])])
-      const inspection = await inspectIn(lab, options, over, (share) => start + share * timeoutMs)
+      const inspection = await inspectIn(session, options, over, (share) => start + share * timeoutMs)
       if (signal?.aborted) throw new Interrupted()
-      if (!over.aborted && !lab.fleet.isUp) throw new CannotRunError('The browser closed before QA was done.')
+      if (!over.aborted && !session.pool.isUp) throw new CannotRunError('The browser closed before QA was done.')
       return inspection
     } finally {
       clearTimeout(timer)
@@ -67,14 +67,14 @@ export function inspect(app: QaApp, options: InspectOptions): Promise<Inspection
 }
 
 async function inspectIn(
-  lab: QaSession,
+  session: QaSession,
   options: InspectOptions,
   signal: AbortSignal,
   after: (share: number) => number,
 ): Promise<Inspection> {
-  const { devices = ['desktop', 'phone'], jobs = 3, seed = 1, modelTesting: judging, scratch, onProgress } = options
+  const { devices = ['desktop', 'phone'], jobs = 3, seed = 1, modelTesting, scratch, onProgress } = options
   const log: ExplorationLog = {
-    suspects: new CandidateGroups(),
+    candidates: new CandidateGroups(),
     cleanPaths: new Set(),
     pages: new Set(),
     refused: new Set(),
@@ -95,44 +95,44 @@ async function inspectIn(
       refusedOrigins: [...log.refused].sort(),
       metLogin: log.hasMetLogin ?? false,
     },
-    usage: judging?.panel.usage,
+    usage: modelTesting?.modelPool.usage,
   })
   const limit = (reason: string) => obstacles.push({ reason, by: 'limit' })
 
-  await resetIfUsed(lab.app)
-  const obstacle = await tryFirstPage(lab)
+  await resetIfUsed(session.app)
+  const obstacle = await tryFirstPage(session)
   if (obstacle && signal.aborted) limit('Time ran out before the first page had loaded.')
   else if (obstacle) obstacles.push(obstacle)
-  const untested = (judging?.criteria ?? []).map(
+  const untested = (modelTesting?.criteria ?? []).map(
     (one): CriterionResult => ({ ...one, status: 'untested', reason: 'The app could not be entered.' }),
   )
   if (obstacle && !obstacle.isExplorable) return end([], untested, 0)
 
-  const confirming = { jobs, signal, scratch }
+  const confirmOptions = { jobs, signal, scratch }
   let criteria = untested
-  if (judging && !obstacle) {
+  if (modelTesting && !obstacle) {
     onProgress?.('testing the criteria')
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(Math.max(1, Math.round(after(0.6) - Date.now())))])
     const testing = {
-      lab,
+      session,
       log,
       device: devices[0] as Device,
-      ...judging,
-      maxSteps: judging.maxSteps ?? 30,
+      ...modelTesting,
+      maxSteps: modelTesting.maxSteps ?? 30,
       signal: inTime,
     }
-    criteria = await testCriteria(testing, judging.criteria, confirming)
+    criteria = await testCriteria(testing, modelTesting.criteria, confirmOptions)
     for (const reason of new Set(criteria.flatMap((one) => (one.status === 'untested' && one.reason) || [])))
       limit(`Not every criterion was tested. ${reason}`)
-    await resetIfUsed(lab.app)
+    await resetIfUsed(session.app)
   }
 
   onProgress?.('exploring')
   const until = Date.now() + 0.65 * (after(1) - Date.now())
-  const untried = await explore(lab, log, { devices, jobs, seed, until, signal })
-  const isDown = !obstacle && !signal.aborted && (await tryFirstPage(lab))
+  const untried = await explore(session, log, { devices, jobs, seed, until, signal })
+  const isDown = !obstacle && !signal.aborted && (await tryFirstPage(session))
   onProgress?.('replaying what was seen')
-  const found = await confirm(lab, log.suspects.all, confirming)
+  const found = await confirm(session, log.candidates.all, confirmOptions)
   if (isDown && !signal.aborted)
     obstacles.push({ reason: `The app stopped working while it was explored. ${isDown.reason}`, by: 'app' })
   if (log.pages.size === 0 || found.some(({ isUntried }) => isUntried))

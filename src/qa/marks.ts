@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto'
 
-// What the explorer types carries a mark: `zq`, four letters for the visit, and two for the field. So a replay tells
-// its own data from what earlier visits left behind. The scripts in assets/qa know the same shape.
+// What the explorer types carries a mark: `zq`, four letters for the visit, and two for the field. With it a replay can
+// tell its own data from what earlier visits left behind. The scripts in assets/qa know the same shape.
 
 /** Stands for the visit's id in a replay. */
 export const idSlot = '{{id}}'

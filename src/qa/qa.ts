@@ -17,7 +17,10 @@ import { performStep } from './replay/perform.js'
 import { play } from './replay/play.js'
 import { createAppMask, loginIn, passwordsIn } from './secrets.js'
 
-export interface QaOptions extends AppOptions, Partial<ModelPoolOptions>, Omit<InspectOptions, 'judging' | 'scratch'> {
+export interface QaOptions
+  extends AppOptions,
+    Partial<ModelPoolOptions>,
+    Omit<InspectOptions, 'modelTesting' | 'scratch'> {
   /** The text of the requirements. */
   requirements?: string
   /** The most model calls for one criterion. */
@@ -40,25 +43,26 @@ export async function qa(url: string, options: QaOptions) {
   const given = { ...createApp(url, options), secrets: passwordsIn(requirements) }
   const app = given.password === undefined && !given.saved ? { ...given, ...loginIn(requirements) } : given
   const mask = (text: string) => createAppMask(app)(text)
-  const panel =
+  const modelPool =
     models.length > 0
-      ? await (await import('./models/model-pool.js')).ModelPool.of({ ...options, models }, mask)
+      ? await (await import('./models/model-pool.js')).ModelPool.open({ ...options, models }, mask)
       : undefined
   const out = new OutFolder(options.out)
   const end = Date.now() + timeoutMs
   const scratch = mkdtempSync(join(tmpdir(), 'tieoff-qa-'))
   try {
-    const basis = panel && !requirements.trim() ? await describeFirstPage(app, options) : requirements
+    const basis = modelPool && !requirements.trim() ? await describeFirstPage(app, options) : requirements
     const { criteria, outage } =
-      panel && basis ? await fixCriteria(panel, out, { ...options, requirements: basis, timeoutMs }) : {}
-    const judging = panel && criteria && { panel, requirements: basis, criteria, maxSteps: options.maxSteps }
+      modelPool && basis ? await fixCriteria(modelPool, out, { ...options, requirements: basis, timeoutMs }) : {}
+    const modelTesting = modelPool &&
+      criteria && { modelPool, requirements: basis, criteria, maxSteps: options.maxSteps }
     const inspection = await inspect(app, {
       ...options,
-      modelTesting: judging,
+      modelTesting,
       scratch,
       timeoutMs: Math.max(1, end - Date.now()),
     })
-    const isUnjudged = panel && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
+    const isUnjudged = modelPool && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
     if (isUnjudged && (outage || inspection.obstacles.length === 0)) {
       inspection.obstacles.push({
         reason: `The requirements were not judged. ${outage ?? 'No criterion could be decided by a replay.'}`,
@@ -66,7 +70,7 @@ export async function qa(url: string, options: QaOptions) {
       })
       if (inspection.outcome === 'passed') inspection.outcome = 'blocked'
     }
-    return writeFindings({ ...inspection, usage: panel?.usage }, { app, out, panel, mask })
+    return writeFindings({ ...inspection, usage: modelPool?.usage }, { app, out, modelPool, mask })
   } finally {
     removePath(scratch)
   }
@@ -74,8 +78,8 @@ export async function qa(url: string, options: QaOptions) {
 
 /** With no requirements, all that is known of an app is its first page. Empty if that cannot be entered. */
 function describeFirstPage(app: QaApp, { browsers = [], signal }: QaOptions): Promise<string> {
-  return withQaSession(app, browsers, signal, (lab) =>
-    BrowserVisit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
+  return withQaSession(app, browsers, signal, (session) =>
+    BrowserVisit.during(session, 'desktop', session.paces.quick, async (visit) => {
       await performStep(visit, { do: 'open', path: '' })
       await visit.loadedView()
       return `None were written, so all criteria are implied. ${dataRule}\n\n${await readSnapshot(visit)}`
@@ -85,14 +89,14 @@ function describeFirstPage(app: QaApp, { browsers = [], signal }: QaOptions): Pr
 
 /** The criteria are on disk before any page is opened, and nothing changes them afterwards. */
 async function fixCriteria(
-  panel: ModelPool,
+  modelPool: ModelPool,
   out: OutFolder,
   { requirements, timeoutMs, signal, onProgress }: QaOptions & { requirements: string; timeoutMs: number },
 ): Promise<{ criteria?: Criterion[]; outage?: string }> {
   onProgress?.('writing the criteria')
   const inTime = AbortSignal.any([AbortSignal.timeout(Math.ceil(timeoutMs / 2)), ...(signal ? [signal] : [])])
   try {
-    const criteria = await writeCriteria(panel, requirements, { signal: inTime })
+    const criteria = await writeCriteria(modelPool, requirements, { signal: inTime })
     out.writeJson('criteria.json', { format: 1, criteria })
     return { criteria }
   } catch (error) {
@@ -105,7 +109,7 @@ async function fixCriteria(
 /** Plays a finding's replay against the app at `url`. */
 export async function replay(file: string, url: string, options: AppOptions & { browsers?: string[] } = {}) {
   const [recorded, app] = [readReplay(file), createApp(url, options)]
-  const played = await withQaSession(app, options.browsers ?? [], options.signal, (lab) => play(lab, recorded))
+  const played = await withQaSession(app, options.browsers ?? [], options.signal, (session) => play(session, recorded))
   const mask = (text: string) => createAppMask(app)(readable(text))
   if (played.outcome === 'reproduced') played.actual = mask(played.actual)
   if (played.outcome === 'diverged') played.reason = mask(played.reason)

@@ -1,7 +1,7 @@
 export { assetPath } from './assets.js'
 export { DiskCache } from './disk-cache.js'
 export { formatDuration, parseDuration } from './duration.js'
-export { decodeText, wideEncoding } from './encoding.js'
+export { decodeText, losslessEncodingOf } from './encoding.js'
 export { CannotRunError, codeOf, InputError, Interrupted, isOperationalError, messageOf } from './errors.js'
 export { isFile, isFolder, isRealFolder, readOrEmpty, readPlainFile, replaceFile, writeUnder } from './files.js'
 export { hashOf, safeName, slugOf } from './hash.js'
@@ -33,6 +33,7 @@ export { withoutComparedCommands } from './shell/compared-commands.js'
 export { parseInlineScript } from './shell/inline-script.js'
 export { fillVariables, parseShell, shellWords } from './shell/parse-shell.js'
 export { programsRunBy } from './shell/programs.js'
+export { typedCommand } from './shell/quote.js'
 export {
   afterClosing,
   findOutside,

@@ -71,7 +71,8 @@ test('what would make a useless baseline is refused, and nothing is written', as
       exitCode: 2,
       error: expect.stringContaining(message),
     })
-  expect([existsSync(join(repo.root, '.tieoff')), repo.read('stale.txt')]).toEqual([false, 'old'])
+  expect(existsSync(join(repo.root, '.tieoff'))).toBe(false)
+  expect(repo.read('stale.txt')).toBe('old')
 
   await repo.tieoff('record', 'x', '--allow-errors', '--', 'node', 'crash.js')
   repo.write({
@@ -156,11 +157,9 @@ test('the example: a refactor that slips is repaired, and a port is verified', a
   repo.git('commit', '-qm', 'Add the project')
   const script = `sh ${examples}/scripted-agent.sh ${examples}/refactor-under-baseline/turns`
   const run = await repo.run({ 1: script, 2: script })
-  expect([run.exitCode, statuses(run), repo.calls()]).toEqual([
-    0,
-    ['no-regressions', 'verified'],
-    ['1.1', '1.2', '2.1'],
-  ])
+  expect(run.exitCode).toBe(0)
+  expect(statuses(run)).toEqual(['no-regressions', 'verified'])
+  expect(repo.calls()).toEqual(['1.1', '1.2', '2.1'])
   expect(repo.logged('1.2')).toMatch(
     /1 failure:\s+- baseline: invoices > ten-of-a-kind.json[\s\S]*expected: 10 x ream: 53.91\s+actual: +10 x ream: 59.90/,
   )

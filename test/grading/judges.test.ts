@@ -3,7 +3,7 @@ import { addJudge } from '../../src/grading/checks/load-runner.js'
 import { inProcess } from '../support/library.js'
 import { failed, makeRepo, plan, statuses } from '../support/repo.js'
 
-test('a judge from above names its cases, gets its sealed files back, and can run on the base', async () => {
+test('a runner from above names its cases, gets its saved files back, and can run on the base', async () => {
   const told = []
   addJudge('qa', async () => ({
     name: () => 'files',
@@ -31,6 +31,7 @@ test('a judge from above names its cases, gets its sealed files back, and can ru
   const scripts = { 1: 'touch b c', 2: 'rm a', 3: 'rm b' }
   const run = await inProcess(repo, ({ step }, shell) => shell(scripts[step])).run()
   expect(statuses(run)).toEqual(['verified', 'no-regressions', 'failed'])
-  expect([run.steps[0].proof, failed(run.steps[2])]).toEqual([['files > b', 'files > c'], ['1: files > b']])
+  expect(run.steps[0].proof).toEqual(['files > b', 'files > c'])
+  expect(failed(run.steps[2])).toEqual(['1: files > b'])
   expect(told.slice(0, 5)).toEqual(['preview', 'before', 'own', 'later own a,b,c', 'later own,later b,c'])
 })

@@ -23,7 +23,8 @@ function sparse(bytes) {
 test('a plan of 200 steps with their sections is read, and one of 2,001 is refused', async () => {
   const checks = (count) => withChecks(...Array(count).fill('`true`'))
   const plan = await read(checks(200) + times(200, (id) => `\n## Step ${id}\n${'Some *words*.\n'.repeat(20)}`))
-  expect([plan.chain.steps.length, said(plan)]).toEqual([200, []])
+  expect(plan.chain.steps).toHaveLength(200)
+  expect(said(plan)).toEqual([])
   expect(said(await read(checks(2001)))).toEqual([
     expect.stringMatching(/^1 error: .* 2001 rows, and a plan can have 2000/),
   ])

@@ -45,10 +45,10 @@ async function loadBaseline({ name, recording }: BaselineCheck, { runtime, seale
 }
 
 async function runCases(baseline: Baseline, expected: Expectation[], context: CheckContext): Promise<CaseOutcome[]> {
-  const cases = compare(expected, await observe(baseline, context))
+  const cases = compare(expected, await observe(baseline, context.tree))
   if (context.phase !== 'before' || !cases.some(hasFailed)) return cases
   // A failure before the step lets a later pass verify it, so a failure by chance must not count.
-  const again = compare(expected, await observe(baseline, context))
+  const again = compare(expected, await observe(baseline, context.tree))
   return cases.map((each, index) => (hasFailed(each) ? (again[index] ?? each) : each))
 }
 
@@ -62,7 +62,9 @@ async function compareWithReference(name: string, baseline: Baseline, context: C
     const cases = await runCases(baseline, expected, context)
     if (!baseline.faster || cases.some(hasFailed))
       return { cases: [...cases, ...untimed('is timed only once the output is right')] }
-    const { failure, note } = await checkSpeed(reference, expected, baseline.faster, () => observe(baseline, context))
+    const { failure, note } = await checkSpeed(reference, expected, baseline.faster, () =>
+      observe(baseline, context.tree),
+    )
     return { cases: [...cases, { name: speedCase, failure }], notes: note && context.phase === 'own' ? [note] : [] }
   })
 }

@@ -3,6 +3,7 @@ import { SetupFailed } from '../../environment/index.js'
 import type { CheckContext } from '../../grading/index.js'
 import { captureStart, resolveCommit, type TreeId } from '../../store/index.js'
 import { CannotRunError, InputError, isWithin } from '../../support/index.js'
+import type { PreparedTree } from '../../test-environment/index.js'
 import type { Baseline, BaselineSpec, Expectation } from '../format.js'
 import { compare } from '../masks/compare.js'
 import { observe } from '../observe/observe.js'
@@ -52,7 +53,7 @@ export async function withReference<T>(
     return await context.withOtherTree(tree, (other) => {
       if (other.buildFailure) throw broken(`its build ${other.buildFailure}`)
       isReady = true
-      return use(createReference(baseline, { ...context, tree: other }, broken))
+      return use(createReference(baseline, other, broken))
     })
   } catch (error) {
     // Left as it is, this would be blamed on the candidate.
@@ -60,12 +61,12 @@ export async function withReference<T>(
   }
 }
 
-function createReference(baseline: Baseline, context: CheckContext, broken: (how: string) => Error): Reference {
+function createReference(baseline: Baseline, tree: PreparedTree, broken: (how: string) => Error): Reference {
   const { cases } = baseline
   const since = Date.now()
 
   async function run(runIndex = 0): Promise<Observation[]> {
-    const observed = await observe(referenceSpec(baseline), context, runIndex)
+    const observed = await observe(referenceSpec(baseline), tree, runIndex)
     for (const [index, seen] of observed.entries()) {
       const { parts } = cases[index] ?? {}
       const recorded = Number((parts?.['exit code'] ?? parts?.status)?.[0])

@@ -21,14 +21,14 @@ export async function compareSpeed(
   candidate: () => Promise<number>,
   least: number,
 ): Promise<SpeedComparison> {
-  const races: SpeedComparison[] = []
-  const wins = () => races.filter(({ ratio }) => ratio >= least).length
-  // Three on one side settle on which side the median lies.
-  while (Math.max(wins(), races.length - wins()) <= pairs / 2) {
-    const early = races.length % 2 === 1 ? await candidate() : undefined
+  const comparisons: SpeedComparison[] = []
+  const wins = () => comparisons.filter(({ ratio }) => ratio >= least).length
+  // Once three pairs agree, the other two cannot move the median across the limit.
+  while (Math.max(wins(), comparisons.length - wins()) <= pairs / 2) {
+    const early = comparisons.length % 2 === 1 ? await candidate() : undefined
     const referenceMs = await reference()
     const candidateMs = early ?? (await candidate())
-    races.push({ ratio: referenceMs / candidateMs, referenceMs, candidateMs })
+    comparisons.push({ ratio: referenceMs / candidateMs, referenceMs, candidateMs })
   }
-  return races.sort((a, b) => a.ratio - b.ratio)[Math.floor(races.length / 2)] as SpeedComparison
+  return comparisons.sort((a, b) => a.ratio - b.ratio)[Math.floor(comparisons.length / 2)] as SpeedComparison
 }

@@ -14,7 +14,7 @@ export function millisecondsOf(text: string): number {
 }
 
 /** Whether this reads as a timing too short for its clock, such as `took 0ms`, which is `1ms` on a busy machine. */
-export function isBriefTiming(lead: string, value: string): boolean {
-  const [label, , , labelUnit] = timed.exec(lead.slice(-40)) ?? []
+export function isBriefTiming(textBefore: string, value: string): boolean {
+  const [label, , , labelUnit] = timed.exec(textBefore.slice(-40)) ?? []
   return label !== undefined && (labelUnit !== undefined || /s$|sec/.test(value)) && millisecondsOf(value) <= 2
 }

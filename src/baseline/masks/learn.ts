@@ -7,22 +7,21 @@ import { slotFor, type Times } from './slots.js'
 /** The recordings differ in a way that no mask could describe without hiding real changes too. */
 export class UnsteadyOutput extends Error {}
 
-interface Masked {
+interface MaskedValue {
   slot: Slot
   column: AlignedValues
-  /** The text in front of it. */
-  lead: string
+  textBefore: string
 }
 
 /** What recordings of the same cases have in common. `since` is when the work on them began. */
 export function learnExpectations(recordings: Observation[][], since: number): Expectation[] {
-  const masked: Masked[] = []
+  const masked: MaskedValue[] = []
   const cases = (columnsOf(recordings) ?? []).map((runs) => {
     const name = runs[0]?.name ?? ''
     const parts = [...new Set(runs.flatMap((run) => Object.keys(run.parts)))].map((part) => {
       try {
-        const readings = runs.map((run) => run.parts[part])
-        return [part, learnPart(readings, { spans: runs, since }, masked)] as const
+        const outputs = runs.map((run) => run.parts[part])
+        return [part, learnPart(outputs, { spans: runs, since }, masked)] as const
       } catch (error) {
         throw error instanceof UnsteadyOutput
           ? new UnsteadyOutput(`${name && `${name}: `}${part} ${error.message}`)
@@ -35,44 +34,44 @@ export function learnExpectations(recordings: Observation[][], since: number): E
   return cases
 }
 
-function learnPart(readings: (OutputPart | undefined)[], times: Times, all: Masked[]): ExpectedLine[] {
-  if (!readings.every((reading) => reading !== undefined)) throw new UnsteadyOutput('is there in some recordings only')
-  const versions = readings.map(({ lines }) => lines)
-  if (readings.some(({ isExact }) => isExact)) {
+function learnPart(outputs: (OutputPart | undefined)[], times: Times, all: MaskedValue[]): ExpectedLine[] {
+  if (!outputs.every((output) => output !== undefined)) throw new UnsteadyOutput('is there in some recordings only')
+  const versions = outputs.map(({ lines }) => lines)
+  if (outputs.some(({ isExact }) => isExact)) {
     const column = versions.map(([line = '']) => line)
     if (varies(column)) throw unsteady('changes from run to run', column)
     return column.slice(0, 1)
   }
   const rows = columnsOf(versions)
   if (!rows) throw new UnsteadyOutput(`has ${[...new Set(versions.map(({ length }) => length))].join(' or ')} lines`)
-  const masked: Masked[] = []
+  const masked: MaskedValue[] = []
   const lines = rows.map((row) => learnLine(row, times, masked))
   refuseShuffles(masked)
   for (const each of masked) all.push(each)
   return lines
 }
 
-function learnLine(row: string[], times: Times, masked: Masked[]): ExpectedLine {
+function learnLine(row: string[], times: Times, masked: MaskedValue[]): ExpectedLine {
   const [first = ''] = row
   if (!varies(row) && !/\d{4}|\d:\d|\d ?m?s|\d milli|(ms|millis)\W+\d/i.test(first)) return first
   const columns = align(row)
   if (!columns) throw unsteady('changes its form from run to run', row)
   const pieces: (string | Slot)[] = []
-  let lead = ''
+  let textBefore = ''
   for (const column of columns) {
-    const slot = slotFor(column, lead, times)
+    const slot = slotFor(column, textBefore, times)
     if (!slot && varies(column)) throw unsteady('changes its form from run to run', row)
     if (slot) {
-      masked.push({ slot, column, lead })
-      pieces.push(lead, slot)
+      masked.push({ slot, column, textBefore })
+      pieces.push(textBefore, slot)
     }
-    lead = slot ? '' : lead + column[0]
+    textBefore = slot ? '' : textBefore + column[0]
   }
-  return pieces.length === 0 ? first : [...pieces, lead].filter((piece) => piece !== '')
+  return pieces.length === 0 ? first : [...pieces, textBefore].filter((piece) => piece !== '')
 }
 
-/** Noise is new each time. Values that come back are real ones, in an order or with an outcome that is left to chance. */
-function refuseShuffles(masked: Masked[]): void {
+/** Noise is new in each run. A value that comes back is a real one whose order or outcome is random, and must not be masked. */
+function refuseShuffles(masked: MaskedValue[]): void {
   const recordingOf = new Map<string, number>()
   for (const { slot, column } of masked) {
     if (!['id', 'token', 'hex', 'uuid'].includes(slot.mask)) continue
@@ -93,15 +92,15 @@ function refuseShuffles(masked: Masked[]): void {
 }
 
 /** Values that were equal in every recording get the same number. Times and small counts can be equal by chance. */
-function numberIds(masked: Masked[]): void {
-  const isId = ({ slot: { mask }, column, lead }: Masked) =>
+function numberIds(masked: MaskedValue[]): void {
+  const isId = ({ slot: { mask }, column, textBefore }: MaskedValue) =>
     mask === 'number'
-      ? column.every((value) => /^\d{4,}$/.test(value)) || /((\b|_)p?id|Id|ID)\W{1,4}$/.test(lead)
+      ? column.every((value) => /^\d{4,}$/.test(value)) || /((\b|_)p?id|Id|ID)\W{1,4}$/.test(textBefore)
       : ['uuid', 'hex', 'id', 'token', 'temporary path'].includes(mask)
   const columns = new Map(masked.filter(isId).map(({ column }) => [column.join('\n'), column]))
   const uses = new Map<string, number>()
   for (const value of [...columns.values()].flat()) uses.set(value, (uses.get(value) ?? 0) + 1)
-  // Long values that were equal only at times follow the clock, and keep no relation.
+  // Long values that were equal in only some recordings come from the clock, so they get no number.
   const steady = [...columns].filter(([, column]) => column.every((value) => value.length < 8 || uses.get(value) === 1))
   const ids = new Map(steady.map(([key], index) => [key, index + 1]))
   for (const { slot, column } of masked) slot.id = ids.get(column.join('\n'))

@@ -11,11 +11,11 @@ export interface Times {
   since: number
 }
 
-const nothing = /^(undefined|null|None|nil|NaN|true|false)$/i
-const present: [number, number] = [-300_000, 2000]
+const emptyValue = /^(undefined|null|None|nil|NaN|true|false)$/i
+const nowRangeMs: [number, number] = [-300_000, 2000]
 
 /** The mask for a value that varied, or that will: today's date and the time of day seldom change within seconds. */
-export function slotFor(column: AlignedValues, lead: string, times: Times): Slot | undefined {
+export function slotFor(column: AlignedValues, textBefore: string, times: Times): Slot | undefined {
   const [was = ''] = column
   const fits = (type: Slot['mask']) => column.every((value) => hasType(value, type))
   if (!varies(column) && !/\d/.test(was)) return undefined
@@ -24,7 +24,9 @@ export function slotFor(column: AlignedValues, lead: string, times: Times): Slot
   const clock = fits('timestamp') ? clockRule(column, times) : undefined
   if (clock) return { mask: 'timestamp', was, ...clock }
   if (!varies(column))
-    return isBriefTiming(lead, was) ? { mask: fits('number') ? 'number' : 'duration', was, isBrief: true } : undefined
+    return isBriefTiming(textBefore, was)
+      ? { mask: fits('number') ? 'number' : 'duration', was, isBrief: true }
+      : undefined
   const isAmount = isEpoch(was) || fits('duration')
   const mask = maskTypes.find((type) => type !== 'date' && fits(type) && !(type === 'timestamp' && isAmount))
   // Letters of both cases suggest base 64, whose marks may not have come up yet.
@@ -39,9 +41,9 @@ function clockRule(column: AlignedValues, { spans, since }: Times): Partial<Slot
   const seen = spans.map((span, index) => ({ ...span, at: instantOf(column[index] ?? '', span.ended) }))
   const isFrom = (start: (span: TimeSpan) => number) =>
     seen.every((each) => each.at > start(each) - resolution && each.at <= each.ended + 1000)
-  if (isFrom(({ began }) => began)) return { offsetMs: present }
-  // It tells of the checkout, the build or the app's start, which a grader may have done long before.
-  if (isFrom(() => since)) return isTimeOfDay(was) ? { offsetMs: present } : { since: since - dayMs }
+  if (isFrom(({ began }) => began)) return { offsetMs: nowRangeMs }
+  // It is the time of the checkout, the build or the app's start. In a grading those may lie long before the run.
+  if (isFrom(() => since)) return isTimeOfDay(was) ? { offsetMs: nowRangeMs } : { since: since - dayMs }
   if (column.every((value) => hasType(value, 'duration'))) return undefined
   const slackMs = resolution + 1000 + Math.max(...spans.map(({ began, ended }) => ended - began))
   const offsets = seen.map(({ at, began }) => Math.round(at - began))
@@ -55,11 +57,12 @@ export function accepts(slot: Slot, value: string, { began, ended }: TimeSpan): 
   if (value === was) return true
   if (!hasType(value, mask)) return false
   if (slot.isBrief) return millisecondsOf(value) <= ended - began
-  if (mask === 'hex' || mask === 'id' || mask === 'token') return value.length * 2 >= was.length && !nothing.test(value)
+  if (mask === 'hex' || mask === 'id' || mask === 'token')
+    return value.length * 2 >= was.length && !emptyValue.test(value)
   if (mask !== 'date' && mask !== 'timestamp') return true
   if (formatOf(value) !== formatOf(was)) return false
   if (mask === 'date') return isDateOf(value, began) || isDateOf(value, ended)
   const at = instantOf(value, ended + (offsetMs?.[1] ?? 0))
-  if (since !== undefined) return at >= since && at <= ended + present[1]
+  if (since !== undefined) return at >= since && at <= ended + nowRangeMs[1]
   return offsetMs === undefined || (at >= began + offsetMs[0] && at <= ended + offsetMs[1])
 }

@@ -11,8 +11,8 @@ import { listMatchingFiles, maxBytes, readRegularFile, restoreFiles } from './tr
 
 const inputsFolder = 'tieoff-inputs'
 
-// Output goes to files, which keep every byte. Process ids start afresh in each sandbox, so some are used up first:
-// an id that is printed then varies, as it will elsewhere.
+// Output goes to files, which keep every byte. Process ids start afresh in each sandbox, so each run uses up a
+// different number first. A printed id then varies between recordings, as it will elsewhere, and gets masked.
 const capture = `out=$1 spare=$2 input=$3; cd "$4" || exit; shift 4
 while [ "$spare" -gt 0 ]; do (:); spare=$((spare - 1)); done
 { { (exec "$@" <"$input" 3>&-); echo $? >"$out/code"; } 2>&1 >&3 | head -c ${maxBytes} >"$out/stderr"; } 3>&1 |
@@ -52,7 +52,7 @@ export async function observeCommands(spec: BaselineSpec, context: CommandContex
   return observed
 }
 
-/** Nobody asked for the bytes of a database that the command happens to name, but it has to go on writing there. */
+/** Adds the files that the command wrote. Of a sealed binary file, such as a database, only the fact of the write counts. */
 function withFiles(
   seen: Observation,
   named: string[],

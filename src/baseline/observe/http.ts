@@ -19,7 +19,7 @@ export interface HttpTarget {
   signal: AbortSignal
 }
 
-// These tell of the server and the connection, or follow from the body.
+// These describe the server or the connection, or follow from the body, so they are not compared.
 const incidental =
   /^(date|age|server|x-powered-by|connection|keep-alive|transfer-encoding|content-length|etag|last-modified|vary)$/
 const unsent = /^(host|content-length|connection|accept-encoding)$/i

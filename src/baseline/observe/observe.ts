@@ -1,8 +1,7 @@
 import { findAppService } from '../../environment/index.js'
-import type { CheckContext } from '../../grading/index.js'
 import { commandText } from '../../plan/index.js'
 import { CannotRunError, clipStart } from '../../support/index.js'
-import type { RunningService } from '../../test-environment/index.js'
+import type { PreparedTree, RunningService } from '../../test-environment/index.js'
 import type { BaselineSpec } from '../format.js'
 import { observeCommands } from './commands.js'
 import { observeRequests } from './http.js'
@@ -10,18 +9,16 @@ import { machineSubstitutions, pinnedVariables } from './machine-differences.js'
 import { createOutputReader, type Observation } from './output.js'
 import { restoreFiles } from './tree-files.js'
 
-type ObserveContext = Pick<CheckContext, 'tree' | 'chain' | 'runtime'>
-
 /** Runs all the cases once, on the tree as it was built and with fresh services, as a recording finds them. */
-export function observe(spec: BaselineSpec, context: ObserveContext, runIndex = 0): Promise<Observation[]> {
-  const { tree, chain, runtime } = context
-  const env = pinnedVariables(chain.settings.env)
+export function observe(spec: BaselineSpec, tree: PreparedTree, runIndex = 0): Promise<Observation[]> {
+  const { settings, runtime } = tree.environment
+  const env = pinnedVariables(settings.env)
   return tree.use(async (execContext) => {
     const createReader = (...ports: string[]) =>
       createOutputReader(machineSubstitutions(execContext, ...ports), spec.masks)
     if (!spec.requests) return observeCommands(spec, { execContext, tree, env, runIndex, read: createReader() })
     restoreFiles(execContext.root, spec.sealed)
-    const app = await startApp(spec, context, env)
+    const app = await startApp(spec, tree, env)
     const now = Date.now()
     if (app.failure) {
       const trouble = `was not sent: the app ${app.failure.message}`
@@ -41,10 +38,10 @@ export function observe(spec: BaselineSpec, context: ObserveContext, runIndex = 
   })
 }
 
-function startApp(spec: BaselineSpec, { chain, tree }: ObserveContext, env: object): Promise<RunningService> {
+function startApp(spec: BaselineSpec, tree: PreparedTree, env: object): Promise<RunningService> {
   const { command, dir, service } = spec
   if (command.length === 0) {
-    const name = service ?? findAppService(chain.settings.services)
+    const name = service ?? findAppService(tree.environment.settings.services)
     if (name) return tree.serve(name)
     throw new CannotRunError('A baseline sends requests to the app, but the plan\'s "services" has none. Add it there.')
   }

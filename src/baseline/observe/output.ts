@@ -8,7 +8,7 @@ export interface OutputPart {
   lines: string[]
   /** Set where nothing may be masked: an exit code, a status or a digest. */
   isExact?: boolean
-  /** What the given masks hid. */
+  /** What the user's masks hid. */
   hidden?: { mask: string; text: string }[]
 }
 
@@ -26,7 +26,7 @@ export interface Observation extends TimeSpan {
   trouble?: string
 }
 
-/** Texts that depend on where a program runs, each with what stands for it. */
+/** Texts that depend on where a program runs, each with its placeholder. */
 export type Substitutions = [pattern: RegExp, name: string][]
 
 export type OutputReader = (bytes: Buffer) => OutputPart
@@ -37,15 +37,16 @@ export function exactly(text: string | number): OutputPart {
   return { lines: [String(text)], isExact: true }
 }
 
-export function createOutputReader(places: Substitutions, masks: string[]): OutputReader {
+export function createOutputReader(substitutions: Substitutions, masks: string[]): OutputReader {
   const given = masks.map((mask) => ({ mask, apply: compileUserMask(mask) }))
-  const placed = (line: string) => places.reduce((text, [pattern, name]) => text.replace(pattern, name), line)
+  const substitute = (line: string) =>
+    substitutions.reduce((text, [pattern, name]) => text.replace(pattern, name), line)
   return (bytes) => {
     if (bytes.includes(0) || !isUtf8(bytes)) return exactly(`${bytes.length} bytes of binary data, ${digestOf(bytes)}`)
     const hidden: NonNullable<OutputPart['hidden']> = []
     const masked = (line: string) =>
       given.reduce((text, { mask, apply }) => apply(text, (found) => hidden.push({ mask, text: found })), line)
-    const lines = linesOf(bytes.toString()).map((line) => masked(placed(line)))
+    const lines = linesOf(bytes.toString()).map((line) => masked(substitute(line)))
     if (bytes.length <= longestText) return { lines, hidden }
     return { ...exactly(`${lines.length} lines of text, ${digestOf(lines.join('\n'))}`), hidden }
   }

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer'
-import { lstatSync, readFileSync, writeFileSync } from 'node:fs'
+import { lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expandPattern } from '../../plan/index.js'
-import { makeParents, realPath, removePath } from '../../support/index.js'
+import { realPath, writeUnder } from '../../support/index.js'
 import type { StoredFile } from '../format.js'
 
 // The code under test has written to these folders, and tieoff is outside the sandbox: no link may be followed.
@@ -36,8 +36,6 @@ export function restoreFiles(root: string, contents: StoredFile[]): void {
   for (const { path, text, encoding } of contents) {
     const bytes = Buffer.from(text, encoding)
     if (readRegularFile(root, path)?.equals(bytes)) continue
-    makeParents(root, path)
-    removePath(join(root, path))
-    writeFileSync(join(root, path), bytes, { mode: text.startsWith('#!') ? 0o755 : 0o644 })
+    writeUnder(root, path, bytes, text.startsWith('#!') ? 0o755 : 0o644)
   }
 }

@@ -36,7 +36,7 @@ export function readHar(text: string, file: string): RecordedRequest[] {
   const uses = (origin: string) => origins.filter((other) => other === origin).length
   const [main] = [...new Set(origins)].sort((a, b) => uses(b) - uses(a))
   const references = new Map<string, string>()
-  const linked = (written: string) =>
+  const withReferences = (written: string) =>
     [...references].reduce(
       (result, [value, reference]) =>
         result.replace(new RegExp(`(?<![\\w-])${escapeRegExp(value)}(?![\\w-])`, 'g'), () => reference),
@@ -49,7 +49,7 @@ export function readHar(text: string, file: string): RecordedRequest[] {
       const { pathname, search } = new URL(url)
       const form = new URLSearchParams(postData?.params.map(({ name, value }): [string, string] => [name, value]))
       const label = `request${index + 1}`
-      const path = linked(pathname + search)
+      const path = withReferences(pathname + search)
       const request = {
         name: `${method} ${path}`,
         label,
@@ -57,8 +57,8 @@ export function readHar(text: string, file: string): RecordedRequest[] {
         path,
         headers: headers
           .filter(({ name }) => keptHeader.test(name))
-          .map(({ name, value }): [string, string] => [name, linked(value)]),
-        body: linked(postData?.text ?? form.toString()) || undefined,
+          .map(({ name, value }): [string, string] => [name, withReferences(value)]),
+        body: withReferences(postData?.text ?? form.toString()) || undefined,
       }
       for (const [at, id] of idsIn(each))
         if (!references.has(id)) references.set(id, `{{${label}.response.body.${at}}}`)

@@ -12,7 +12,15 @@ import {
 } from '../../plan/index.js'
 import type { Project } from '../../project/index.js'
 import { resolveCommit } from '../../store/index.js'
-import { decodeText, InputError, inputLimits, isWithin, readOrRefuse, realPath } from '../../support/index.js'
+import {
+  decodeText,
+  InputError,
+  inputLimits,
+  isWithin,
+  parseShell,
+  readOrRefuse,
+  realPath,
+} from '../../support/index.js'
 import type { BaselineSpec, RecordedRequest, StoredFile } from '../format.js'
 import { readStoredFile } from '../observe/tree-files.js'
 import { compileUserMask } from '../observe/user-masks.js'
@@ -39,25 +47,29 @@ interface RecordLocation {
   cwd: string
 }
 
-const data = /\.(csv|tsv|txt|jsonl?|ndjson|xml|ya?ml|md|sql|log|dat|in|bin|png|jpe?g|pdf|zip|gz|xlsx|sqlite|db)$/i
-const settings = /(^|\/)(package|composer|deno|[jt]sconfig[\w.]*|pom|requirements[\w-]*)\.\w+$/
+const dataFile = /\.(csv|tsv|txt|jsonl?|ndjson|xml|ya?ml|md|sql|log|dat|in|bin|png|jpe?g|pdf|zip|gz|xlsx|sqlite|db)$/i
+const settingsFile = /(^|\/)(package|composer|deno|[jt]sconfig[\w.]*|pom|requirements[\w-]*)\.\w+$/
 
 const textTool = /^(cat|head|tail|sort|uniq|wc|cut|tr|grep|sed|awk|jq|diff|\w+sum|echo|printf|date|uuidgen|mktemp)( |$)/
 
-export async function buildSpec(words: string[], flags: BaselineFlags, place: RecordLocation): Promise<BaselineSpec> {
+export async function buildSpec(
+  words: string[],
+  flags: BaselineFlags,
+  location: RecordLocation,
+): Promise<BaselineSpec> {
   refuseConflictingFlags(words, flags)
-  const { root } = place.project
-  const services = place.project.plan.chain.settings.services
+  const { root } = location.project
+  const services = location.project.plan.chain.settings.services
   if (flags.http && words.length === 0 && !Object.hasOwn(services, flags.service ?? findAppService(services) ?? ''))
     throw new InputError(
       `The plan has no such service as ${flags.service ?? 'an app'}. Add one, or give the command that starts the app on $PORT after --.`,
     )
   const { mask: masks = [], against, againstCmd, faster } = flags
   for (const mask of masks) compileUserMask(mask)
-  const files = (flags.file ?? []).map((path) => inside(`--file ${path}`, path, place))
-  const programOf = (typed: string[]) => {
-    const command = commandOf(typed, place)
-    return { command, sealed: readSealedFiles(command, files, flags.seal ?? [], place) }
+  const files = (flags.file ?? []).map((path) => resolveInRepository(`--file ${path}`, path, location))
+  const readProgram = (typed: string[]) => {
+    const command = toArgv(typed, location)
+    return { command, sealed: readSealedFiles(command, files, flags.seal ?? [], location) }
   }
   const commit = against === undefined ? undefined : await resolveCommit(root, against)
   if (against !== undefined && !commit)
@@ -66,16 +78,16 @@ export async function buildSpec(words: string[], flags: BaselineFlags, place: Re
     )
   const isDifferential = commit || againstCmd || faster
   return {
-    ...programOf(words),
-    dir: relativeTo(root, place.cwd),
+    ...readProgram(words),
+    dir: relativeTo(root, location.cwd),
     files,
-    inputs: flags.inputs === undefined ? undefined : readInputs(resolve(place.cwd, flags.inputs)),
-    requests: flags.http === undefined ? undefined : readRequests(resolve(place.cwd, flags.http)),
+    inputs: flags.inputs === undefined ? undefined : readInputs(resolve(location.cwd, flags.inputs)),
+    requests: flags.http === undefined ? undefined : readRequests(resolve(location.cwd, flags.http)),
     service: flags.service,
     skippedHeaders: flags.skipHeader?.map((name) => name.toLowerCase()),
     allowsErrors: flags.allowErrors,
     masks,
-    against: isDifferential ? { commit, ...(againstCmd && programOf([againstCmd])) } : undefined,
+    against: isDifferential ? { commit, ...(againstCmd && readProgram([againstCmd])) } : undefined,
     faster,
   }
 }
@@ -90,7 +102,7 @@ function refuseConflictingFlags(words: string[], { http, inputs, file, service, 
     throw new InputError('Give either --service or a command that starts the app, not both.')
 }
 
-function inside(what: string, path: string, { project: { root }, cwd }: RecordLocation): string {
+function resolveInRepository(what: string, path: string, { project: { root }, cwd }: RecordLocation): string {
   const found = relativeTo(root, realPath(resolve(cwd, path)))
   if (found === '' || isOutside(found))
     throw new InputError(`${what} is not inside the repository. Give a path below ${root}.`)
@@ -98,7 +110,7 @@ function inside(what: string, path: string, { project: { root }, cwd }: RecordLo
 }
 
 /** One word is a line for the shell. The checkout is hidden from commands, so paths into it are made relative. */
-function commandOf(words: string[], { project: { root }, cwd }: RecordLocation): string[] {
+function toArgv(words: string[], { project: { root }, cwd }: RecordLocation): string[] {
   const moved = words.map((word) =>
     isAbsolute(word) && isWithin(word, root)
       ? `./${relative(cwd, word)}`
@@ -108,24 +120,29 @@ function commandOf(words: string[], { project: { root }, cwd }: RecordLocation):
   return /^\w+=/.test(moved[0] ?? '') ? ['env', ...moved] : moved
 }
 
-/** With none of the project's code in a command, such as `cat prices.json`, the files are what it checks. */
+/** A command such as `cat prices.json` runs none of the project's code. Its files are what it checks, so none is sealed. */
 function onlyShowsFiles(command: string[]): boolean {
-  const programs = commandText(command).split(/[;&|`\n]+|\$\(/)
-  return programs.every(
-    (words) => !words.trim() || (textTool.test(words.trim()) && !/^\s*(sed|awk|jq).* -f/.test(words)),
-  )
+  const lines = parseShell(commandText(command)).map(({ words }) => words.join(' '))
+  return lines.every((line) => !line || (textTool.test(line) && !/^(sed|awk|jq).* -f/.test(line)))
 }
 
-/** The data files and sealed files that a command names, and those given: an edit to one could make up for a bug. */
-function readSealedFiles(command: string[], written: string[], given: string[], place: RecordLocation): StoredFile[] {
-  const { root, isSealed } = place.project
+/** The data files and sealed files that a command names, and those of --seal. An edit to one could hide a bug. */
+function readSealedFiles(
+  command: string[],
+  written: string[],
+  given: string[],
+  location: RecordLocation,
+): StoredFile[] {
+  const { root, isSealed } = location.project
   const words = command.flatMap((word) => [word, ...word.replace(/>+\s*\S+/g, '').split(/[\s"'=<;|&()`]+/)])
   const named = words
-    .map((word) => relativeTo(root, resolve(place.cwd, word)))
+    .map((word) => relativeTo(root, resolve(location.cwd, word)))
     .filter((path) => !isOutside(path) && readPathKind(root, path) === 'file')
-    .filter((path) => isSealed(path) || (data.test(path) && !settings.test(path) && !onlyShowsFiles(command)))
+    .filter((path) => isSealed(path) || (dataFile.test(path) && !settingsFile.test(path) && !onlyShowsFiles(command)))
   const chosen = given.flatMap((typed) => {
-    const found = [...expandPattern(root, inside(`--seal ${typed}`, typed, place))].filter(({ isFolder }) => !isFolder)
+    const found = [...expandPattern(root, resolveInRepository(`--seal ${typed}`, typed, location))].filter(
+      ({ isFolder }) => !isFolder,
+    )
     if (found.length === 0) throw new InputError(`--seal ${typed} names no file.`)
     return found.map(({ path }) => path)
   })

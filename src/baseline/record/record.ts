@@ -1,18 +1,18 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import type { ProgressOptions } from '../../engine/index.js'
-import { composeTrees, type GradingContext, prepareForChecks } from '../../grading/index.js'
-import { baselineFile, type Check, commandText, type Plan, parsePlan, writePlan } from '../../plan/index.js'
+import { baselineFile, commandText, createEmptyPlan } from '../../plan/index.js'
 import {
   createProjectMask,
   detectProjectSettings,
   findPlan,
   openProject,
   type Project,
-  withGrader,
+  withTestEnvironment,
 } from '../../project/index.js'
-import { captureStart, findRoot } from '../../store/index.js'
+import { findRoot } from '../../store/index.js'
 import { count, InputError, realPath } from '../../support/index.js'
+import { prepareTree, type TestEnvironment } from '../../test-environment/index.js'
 import { referenceSpec } from '../check/reference.js'
 import type { Baseline, BaselineSpec } from '../format.js'
 import { observe } from '../observe/observe.js'
@@ -40,26 +40,26 @@ export interface RecordedBaseline {
   warnings: string[]
 }
 
-/** Records how a command or an app behaves, in the grader's own surroundings, and seals that as a baseline. */
+/** Records how a command or an app behaves, in the same environment as grading uses, and saves that as a baseline. */
 export async function record(name: string, command: string[], options: RecordOptions = {}): Promise<RecordedBaseline> {
   if (!/^[\p{L}\p{N}]([\p{L}\p{N}._-]{0,78}[\p{L}\p{N}])?$/u.test(name))
     throw new InputError(`"${name}" cannot name a baseline. Use letters and digits, with - _ or . between them.`)
   const cwd = realPath(resolve(options.cwd ?? '.'))
-  const project = await projectAround(cwd, options.plan)
+  const project = await openProjectWithoutSteps(cwd, options.plan)
   const path = baselineFile(project.plan.chain.settings.checks, name)
   const file = resolve(project.root, path)
   if (existsSync(file) && !options.force)
     throw new InputError(`There is a baseline ${name} already, at ${path}. Add --force to record it again.`)
-  const recipe = await buildSpec(command, options, { project, cwd })
-  const { cases, recordings } = await withGrader(
-    running(project, referenceSpec(recipe)),
-    options,
-    (store) => captureStart(project.root, store, project, recipe.against?.commit),
-    (grader) => recordOn(grader, name, referenceSpec(recipe)),
+  const spec = await buildSpec(command, options, { project, cwd })
+  const reference = referenceSpec(spec)
+  const { cases, recordings } = await withTestEnvironment(
+    project,
+    { ...options, from: spec.against?.commit, commands: [commandText(reference.command)] },
+    (environment) => recordIn(environment, name, reference),
   )
   const [first = []] = recordings
   refuseMostlyMasked(cases, first)
-  const text = `${JSON.stringify({ format: 1, ...recipe, cases } satisfies Baseline, null, 1)}\n`
+  const text = `${JSON.stringify({ format: 1, ...spec, cases } satisfies Baseline, null, 1)}\n`
   mkdirSync(dirname(file), { recursive: true })
   writeFileSync(`${file}.new`, text)
   renameSync(`${file}.new`, file)
@@ -70,7 +70,7 @@ export async function record(name: string, command: string[], options: RecordOpt
     cases: cases.length,
     recordings: recordings.length,
     masks: listMasks(cases, first),
-    sealed: recipe.sealed.map((content) => content.path),
+    sealed: spec.sealed.map((content) => content.path),
     warnings: [
       ...warningsOn(first, project),
       ...(holdsSecret ? [`${path} seems to hold a secret. Look before you commit it.`] : []),
@@ -78,54 +78,29 @@ export async function record(name: string, command: string[], options: RecordOpt
   }
 }
 
-/** With no plan, the settings are those that `init` would write. The steps do not matter: one may name this baseline. */
-async function projectAround(cwd: string, path: string | undefined): Promise<Project> {
+/** With no plan, the settings are those that `init` would write. Steps are left out, since one may name this baseline. */
+async function openProjectWithoutSteps(cwd: string, path: string | undefined): Promise<Project> {
   const root = await findRoot(cwd)
   const hasPlan = path !== undefined || [cwd, root].some((folder) => existsSync(join(folder, 'CHAIN.md')))
-  const plan = hasPlan ? (await findPlan(cwd, path)).plan : await detectedPlan(root)
+  const plan = hasPlan
+    ? (await findPlan(cwd, path)).plan
+    : createEmptyPlan(root, (await detectProjectSettings(root)).settings)
   const { settings, steps } = plan.chain
   const problems = plan.problems.filter(({ line }) => !steps.some((step) => step.line === line))
   const chain = { ...plan.chain, settings: { ...settings, suite: 'none' as const, always: [] }, steps: [] }
   return openProject(root, { ...plan, chain, problems })
 }
 
-async function detectedPlan(root: string): Promise<Plan> {
-  const text = writePlan('Baseline', (await detectProjectSettings(root)).settings, [
-    { id: '1', request: 'Record', buildsOn: [] },
-  ])
-  return parsePlan(text, join(root, 'CHAIN.md'), root)
-}
-
-/** The project with the command as its one check, so that the sandbox shows it what it will be shown in a run. */
-function running(project: Project, { command }: BaselineSpec): Project {
-  const checks: Check[] = [{ kind: 'command', command: commandText(command), keeps: true }]
-  const step = {
-    id: '1',
-    request: '',
-    buildsOn: [],
-    foundation: false,
-    checks,
-    files: [],
-    replaces: { steps: [], patterns: [] },
-  }
-  return { ...project, plan: { ...project.plan, chain: { ...project.plan.chain, steps: [step] } } }
-}
-
-async function recordOn(grader: GradingContext, name: string, recipe: BaselineSpec) {
+async function recordIn(environment: TestEnvironment, name: string, spec: BaselineSpec) {
   const since = Date.now()
-  const files = await grader.runtime.store.files(grader.start.tree)
-  const stage = await prepareForChecks(
-    grader,
-    await composeTrees(grader, { snapshot: files, frozen: files, steps: [], extraSealed: {} }),
-    undefined,
-  )
-  return recordRepeatedly(async (turn) => {
-    grader.runtime.onActivity(`recording ${name}, run ${turn + 1}`)
-    const observed = await observe(recipe, { ...grader, tree: stage }, turn)
-    if (stage.buildFailure)
-      throw new InputError(`The build fails: \`${grader.chain.settings.build}\` ${stage.buildFailure}`)
-    refuseFailures(recipe, observed)
-    refuseUnusedFlags(recipe, observed)
+  const tree = await prepareTree(environment, environment.startFiles)
+  return recordRepeatedly(async (runIndex) => {
+    environment.runtime.onActivity(`recording ${name}, run ${runIndex + 1}`)
+    const observed = await observe(spec, tree, runIndex)
+    if (tree.buildFailure)
+      throw new InputError(`The build fails: \`${environment.settings.build}\` ${tree.buildFailure}`)
+    refuseFailures(spec, observed)
+    refuseUnusedFlags(spec, observed)
     return observed
   }, since)
 }

@@ -5,28 +5,28 @@ import { compare } from '../masks/compare.js'
 import { learnExpectations, UnsteadyOutput } from '../masks/learn.js'
 import type { Observation } from '../observe/output.js'
 
-const [fewest, most] = [3, 8]
-const secondMs = 1100
+const [fewestRuns, mostRuns] = [3, 8]
+const overASecondMs = 1100
 
 /**
  * Runs the cases at least three times, and across a full second so that any clock has moved. Cases that are quick get
  * more runs in that time, which tells noise from values better.
  */
 export async function recordRepeatedly(
-  run: (turn: number) => Promise<Observation[]>,
+  run: (runIndex: number) => Promise<Observation[]>,
   since: number,
 ): Promise<{ cases: Expectation[]; recordings: Observation[][] }> {
   const recordings = [await run(0)]
-  const later = (recordings[0]?.at(-1)?.ended ?? 0) + secondMs
-  for (let isLate = false; !isLate || recordings.length < fewest; ) {
-    if (recordings.length === most - 1) await sleep(Math.max(0, later - Date.now()))
-    isLate = Date.now() >= later || recordings.length === most - 1
+  const later = (recordings[0]?.at(-1)?.ended ?? 0) + overASecondMs
+  for (let isLate = false; !isLate || recordings.length < fewestRuns; ) {
+    if (recordings.length === mostRuns - 1) await sleep(Math.max(0, later - Date.now()))
+    isLate = Date.now() >= later || recordings.length === mostRuns - 1
     recordings.push(await run(recordings.length))
   }
   try {
     const cases = learnExpectations(recordings, since)
-    const misfit = recordings.flatMap((observed) => compare(cases, observed)).find(({ failure }) => failure)
-    if (misfit) throw new UnsteadyOutput(`${misfit.name && `${misfit.name}: `}${misfit.failure}`)
+    const mismatch = recordings.flatMap((observed) => compare(cases, observed)).find(({ failure }) => failure)
+    if (mismatch) throw new UnsteadyOutput(`${mismatch.name && `${mismatch.name}: `}${mismatch.failure}`)
     return { cases, recordings }
   } catch (error) {
     if (!(error instanceof UnsteadyOutput)) throw error

@@ -18,7 +18,7 @@ export function statusOf({ parts }: Observation): number {
 
 export const hasSucceeded = (seen: Observation) => (seen.parts.status ? statusOf(seen) < 400 : statusOf(seen) === 0)
 
-/** What a case said, for a message. */
+/** What a case printed, for a message. */
 export function outputExcerpt({ parts }: Observation): string {
   const lines = ['stdout', 'stderr', 'body'].flatMap((part) => parts[part]?.lines ?? [])
   return clipStart(plainText(lines.join('\n')), 1500).replace(/^/gm, '    ')
@@ -27,22 +27,22 @@ export function outputExcerpt({ parts }: Observation): string {
 /** A baseline of a failure would pass every tree that fails in the same way, and no other. */
 export function refuseFailures({ allowsErrors }: BaselineSpec, observed: Observation[]): void {
   for (const seen of observed) {
-    const [subject, ending] = [seen.name || 'The command', statusOf(seen)]
+    const [subject, status] = [seen.name || 'The command', statusOf(seen)]
     if (seen.trouble) throw new InputError(`${subject} ${seen.trouble}`)
-    const said = outputExcerpt(seen)
+    const excerpt = outputExcerpt(seen)
     const isCommand = !seen.parts.status
-    const how = `${subject} ${isCommand ? 'exited with' : 'was answered with'} ${ending}`
-    if (isCommand && (ending === 126 || ending === 127))
-      throw new InputError(`${how}: it could not be started.\n${said}\n${treeHint}`)
+    const how = `${subject} ${isCommand ? 'exited with' : 'was answered with'} ${status}`
+    if (isCommand && (status === 126 || status === 127))
+      throw new InputError(`${how}: it could not be started.\n${excerpt}\n${treeHint}`)
     const stderr = seen.parts.stderr?.lines.join('\n') ?? ''
     // In a pipeline, a crash can end with 0.
-    const hasNoResult = ending !== 0 || seen.parts.stdout?.lines.length === 0
-    const isOutage = outage.test(hasSucceeded(seen) ? stderr : said)
-    const isCrash = isCommand ? ending > 128 || (hasNoResult && crash.test(stderr)) : ending >= 500
+    const hasNoResult = status !== 0 || seen.parts.stdout?.lines.length === 0
+    const isOutage = outage.test(hasSucceeded(seen) ? stderr : excerpt)
+    const isCrash = isCommand ? status > 128 || (hasNoResult && crash.test(stderr)) : status >= 500
     if (allowsErrors || !(isOutage || isCrash)) continue
     const hint = isOutage ? 'Checks have no network unless the plan says "network: true".' : treeHint
     throw new InputError(
-      `${how}, which looks like ${isOutage ? 'an outage' : 'a crash'}.\n${said}\n${hint} If this is the behaviour to keep, add --allow-errors.`,
+      `${how}, which looks like ${isOutage ? 'an outage' : 'a crash'}.\n${excerpt}\n${hint} If this is the behaviour to keep, add --allow-errors.`,
     )
   }
   const [first] = observed
@@ -65,10 +65,10 @@ export function refuseUnusedFlags({ masks, files }: BaselineSpec, observed: Obse
   if (unwritten !== undefined)
     throw new InputError(`--file ${unwritten}: the command did not write it. Such a file is removed before each run.`)
   const used = new Set(hiddenIn(observed).map(({ mask }) => mask))
-  const idle = masks.find((mask) => !used.has(mask))
-  if (idle !== undefined)
+  const unused = masks.find((mask) => !used.has(mask))
+  if (unused !== undefined)
     throw new InputError(
-      `--mask ${idle} matches nothing. It is tried on each line; in JSON, give a path such as '$.id'.`,
+      `--mask ${unused} matches nothing. It is tried on each line; in JSON, give a path such as '$.id'.`,
     )
 }
 

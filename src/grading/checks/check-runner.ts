@@ -1,6 +1,6 @@
-import type { Installations, Runtime } from '../../environment/index.js'
+import type { Runtime } from '../../environment/index.js'
 import type { Chain, Check } from '../../plan/index.js'
-import type { ExecContext, Suite } from '../../runners/index.js'
+import type { ExecContext } from '../../runners/index.js'
 import type { Files, Finding, Start, TreeId } from '../../store/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 
@@ -45,8 +45,6 @@ export interface CheckContext extends CheckPurpose {
   start: Start
   /** The sealed files, by the paths that the plan gives. */
   sealed: Files
-  suitesByCommand: Map<string, Suite[]>
-  installations: Installations
   /** The names of the coding agent and its model, where they are known. */
   author?: string
 }

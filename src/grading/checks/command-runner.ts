@@ -14,7 +14,8 @@ const testFilter =
 export const commandRunner = {
   name: checkNameOf,
 
-  async run({ command, prints }, { execContext, tree, chain, suitesByCommand, installations }) {
+  async run({ command, prints }, { execContext, tree }) {
+    const { settings, suitesByCommand, installations } = tree.environment
     const { sealed } = tree.options
     // An `always` command has no sealed files, and is only asked to exit with 0.
     const distrustsExitCode = sealed !== undefined && prints === undefined
@@ -25,7 +26,7 @@ export const commandRunner = {
     const isAbsent =
       exit.code === 127 && new RegExp(`^/bin/sh: (line )?(1: )?${program}: (command )?not found`).test(exit.stderr)
     // Only `setup` or `build` could put a program on PATH, so without them no work of the agent's would help.
-    if (isAbsent && !chain.settings.setup && !chain.settings.build) {
+    if (isAbsent && !settings.setup && !settings.build) {
       throw new CannotRunError(
         `The check \`${command}\` needs ${program}, which is not on PATH. Install it, or mend the check.`,
       )
@@ -43,16 +44,16 @@ async function findReportedFailure(
   command: string,
   suites: Suite[],
   execContext: ExecContext,
-  { options: { survey } }: PreparedTree,
+  { options: { startResults } }: PreparedTree,
 ): Promise<string | undefined> {
-  const wasSkipped = idSet(survey?.skipped ?? {})
+  const wasSkipped = idSet(startResults?.skipped ?? {})
   for (const suite of suites) {
     const run = await suite.run(execContext, { all: true, files: [] })
     if (run.kind === 'timed-out') return 'exited with 0, and then did not finish when it was run for its report'
     if (run.kind === 'missing') continue
     const { tests, problems } = run.report
     const problem = problems.find(
-      ({ file, message }) => !survey?.problems.some((old) => old.file === file && old.message === message),
+      ({ file, message }) => !startResults?.problems.some((old) => old.file === file && old.message === message),
     )
     const skipped = tests.find(
       ({ id, outcome }) => outcome === 'skipped' && !wasSkipped.has(id) && !testFilter.test(command),

@@ -69,13 +69,13 @@ function mayBeHeader(row: CsvRow, at: number, rows: CsvRow[]): boolean {
 
 /** Reads a sheet with commas, semicolons, tabs or pipes, whose header may stand under a title. */
 export function readCsv(text: string): Backlog {
-  const readings = [',', ';', '\t', '|'].flatMap((delimiter) =>
+  const headerCandidates = [',', ';', '\t', '|'].flatMap((delimiter) =>
     parseRows(text, delimiter, true)
       .slice(0, 20)
       .filter(mayBeHeader)
       .map((header) => ({ delimiter, header, known: knownIn(header) })),
   )
-  const [best] = readings.filter(({ known }) => known > 0).sort((a, b) => b.known - a.known)
+  const [best] = headerCandidates.filter(({ known }) => known > 0).sort((a, b) => b.known - a.known)
   if (!best)
     throw new BacklogError(
       'No column says what to do. Start the sheet with a header row, with "Title" or "Description" in it.',
@@ -92,7 +92,7 @@ export function readCsv(text: string): Backlog {
   return { format: 'a sheet of tickets', isOrdered: false, tasks, warnings: [...warnings] }
 }
 
-function parseRows(text: string, delimiter: string, isTrial: boolean): CsvRow[] {
+function parseRows(text: string, delimiter: string, ignoresErrors: boolean): CsvRow[] {
   const rows: CsvRow[] = []
   let line = 1
   try {
@@ -109,7 +109,8 @@ function parseRows(text: string, delimiter: string, isTrial: boolean): CsvRow[] 
     })
   } catch (error) {
     if (!(error instanceof CsvError)) throw error
-    if (!isTrial) throw new BacklogError('A quote in this row is not closed. Write a quote inside a cell as "".', line)
+    if (!ignoresErrors)
+      throw new BacklogError('A quote in this row is not closed. Write a quote inside a cell as "".', line)
   }
   return rows
 }

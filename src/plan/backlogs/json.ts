@@ -12,7 +12,7 @@ export const wordList = z
   .nullish()
   .transform((list) => list ?? undefined)
 
-/** Forgives comments and trailing commas. */
+/** Allows comments and trailing commas. */
 export function parseJson(text: string): unknown {
   const enter = (_offset: number, _length: number, line: number, _column: number, path: () => unknown[]) => {
     if (path().length >= inputLimits.depth) throw new BacklogError(nestingAdvice, line + 1)

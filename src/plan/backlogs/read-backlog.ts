@@ -78,12 +78,12 @@ function readTasks(text: string, path: string): Backlog {
   )
 }
 
-/** spec-kit's and OpenSpec's tasks are terse, and lean on the documents beside them. */
+/** spec-kit's and OpenSpec's tasks are terse, and rely on the documents beside them. */
 function describeSpecification(path: string, root: string): string {
   const files = ['spec.md', 'proposal.md', 'plan.md', 'design.md'].map((name) => join(dirname(path), name))
   const found = files.filter((file) => existsSync(file)).map((file) => relative(root, file))
-  const isOurs = basename(path) === 'tasks.md' && found.length > 0 && !found[0]?.startsWith('..')
-  return isOurs ? `\n\nFor background, see ${found.join(', ')}.` : ''
+  const hasSpecification = basename(path) === 'tasks.md' && found.length > 0 && !found[0]?.startsWith('..')
+  return hasSpecification ? `\n\nFor background, see ${found.join(', ')}.` : ''
 }
 
 /**

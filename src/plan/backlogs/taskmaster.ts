@@ -17,12 +17,9 @@ const list = z.object({
 
 /** Reads `{tasks}`, or the same under each of several tags. */
 export function readTaskmaster(json: unknown): Backlog | undefined {
-  const entries = hasKey(json, 'tasks')
-    ? [['master', json] as const]
-    : Array.isArray(json)
-      ? []
-      : Object.entries(json ?? {})
-  const all = entries
+  if (Array.isArray(json)) return undefined
+  const byTag = hasKey(json, 'tasks') ? { master: json } : json
+  const all = Object.entries(byTag ?? {})
     .filter(([, value]) => hasKey(value, 'tasks'))
     .map(([tag, value]) => ({ tag, ...parseShape(list, value, format) }))
   if (all.length === 0) return undefined

@@ -15,9 +15,9 @@ export const baselinesFolder = (checksFolder: string) => posix.join(checksFolder
 /** What the checks folder holds. Paths are relative to the repository. */
 export interface SealedFolder {
   path: string
-  /** Compiled files too, since they give a check away. */
+  /** Every file, including compiled ones, which would reveal a check. */
   everything: string[]
-  /** The files that can be laid over a tree. Baselines never are, so that code under test cannot read the answers. */
+  /** The files that can be put into a graded tree. Baselines never are, so that code under test cannot read the answers. */
   files: string[]
   byStep: Map<string, SealedFile[]>
   /** Subfolders that belong to no step. */

@@ -32,7 +32,7 @@ export function findTestFiles(written: WrittenPath, lookup: CheckLookup): TestFi
     for (const { from } of escaped) {
       lookup.report.error(
         inFolder
-          ? `${from} is outside the repository, so it has no lookup in the graded tree. Move it into the step's folder in ${lookup.folder.path}.`
+          ? `${from} is outside the repository, so it has no place in the graded tree. Move it into the step's folder in ${lookup.folder.path}.`
           : `${from} leads outside the repository through a symbolic link. Put the file itself in the repository.`,
       )
     }

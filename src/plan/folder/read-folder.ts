@@ -5,7 +5,8 @@ import { hashOf, InputError, isWithin, realPath } from '../../support/index.js'
 import type { Step } from '../chain.js'
 import type { SealedFile } from '../checks/sealed-folder.js'
 import { isClutter, readPathKind, walkFolder } from '../files.js'
-import { type Plan, type PlanProblem, parsePlan, readPlanText } from '../read-plan.js'
+import type { PlanProblem } from '../problems.js'
+import { type Plan, parsePlan, readPlanText } from '../read-plan.js'
 import { type ChainFolder, type ChainManifest, chainFolderParts, isChainFolder, readChainManifest } from './manifest.js'
 
 export interface FolderPlan extends Plan {
@@ -27,19 +28,19 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
     join(root, chainFolderParts.start),
     `../${chainFolderParts.checks}`,
   )
-  const rooted = (file: string) => posix.join(chainFolderParts.start, file)
+  const inStartFolder = (file: string) => posix.join(chainFolderParts.start, file)
   const problems = plan.problems.filter(({ severity }) => severity === 'error' || !manifest)
   const steps = plan.chain.steps.map((typed, index): Step => {
     const patch = `${chainFolderParts.reference}/${typed.id}.patch`
     const step = {
       ...typed,
-      files: typed.files.map(({ from, to }) => ({ from: rooted(from), to })),
+      files: typed.files.map(({ from, to }) => ({ from: inStartFolder(from), to })),
       ...(readPathKind(root, patch) === 'file' && { reference: { patch } }),
     }
-    return manifest ? withRecord(step, plan.chain.steps[index - 1], root, manifest) : step
+    return manifest ? withManifestEntry(step, plan.chain.steps[index - 1], root, manifest) : step
   })
   const sealed = new Set([
-    ...plan.sealed.map(rooted),
+    ...plan.sealed.map(inStartFolder),
     ...steps.flatMap(({ files, reference }) => [...files.map(({ from }) => from), reference?.patch ?? []].flat()),
   ])
   const modes = new Map(manifest?.files?.map(({ path, storedAs = path, mode }) => [storedAs, mode]))
@@ -65,7 +66,7 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
   }
 }
 
-function withRecord(step: Step, previous: Step | undefined, root: string, manifest: ChainManifest): Step {
+function withManifestEntry(step: Step, previous: Step | undefined, root: string, manifest: ChainManifest): Step {
   const record = manifest.steps[step.id]
   if (!record) return step
   const owned = (owner: string, tests: Record<string, string[]>) =>
@@ -103,7 +104,8 @@ function listFilesUnder(root: string, folder: string, manifest: ChainManifest | 
 function findMismatches(steps: Step[], root: string, manifest: ChainManifest): PlanProblem[] {
   const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
   const recorded = Object.keys(manifest.steps)
-  const stray = recorded.length > 0 ? steps.find(({ id }, index) => id !== recorded[index]) : undefined
+  const manifestName = chainFolderParts.manifest
+  const misplaced = steps.filter(({ id }, index) => recorded.length > 0 && id !== recorded[index])
   const lost = (manifest.files ?? [])
     .map(({ path, storedAs = path }) => storedAs)
     .filter((path) => !lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile())
@@ -111,22 +113,15 @@ function findMismatches(steps: Step[], root: string, manifest: ChainManifest): P
   const unknown = Object.values(manifest.steps).flatMap(({ keeps }) =>
     Object.keys(keeps).filter((id) => !owners.has(id)),
   )
-  const idle = steps.filter(({ required }) => required?.length === 0)
+  const untested = steps.filter(({ required }) => required?.length === 0)
   return [
-    ...(stray
-      ? [
-          error(
-            `Step ${stray.id} is not where ${chainFolderParts.manifest} has it. Steps can only be cut from the end.`,
-            stray.line,
-          ),
-        ]
-      : []),
+    ...misplaced
+      .slice(0, 1)
+      .map(({ id, line }) =>
+        error(`Step ${id} is not where ${manifestName} has it. Steps can only be cut from the end.`, line),
+      ),
     ...lost.map((path) => error(`${path} is missing from the chain's folder. Copy the folder again, whole.`)),
-    ...unknown.map((id) =>
-      error(`${chainFolderParts.manifest} gives tests to step ${id}, which it does not list. Correct it.`),
-    ),
-    ...idle.map(({ id, line }) =>
-      error(`${chainFolderParts.manifest} gives step ${id} no test. Name at least one.`, line),
-    ),
+    ...unknown.map((id) => error(`${manifestName} gives tests to step ${id}, which it does not list. Correct it.`)),
+    ...untested.map(({ id, line }) => error(`${manifestName} gives step ${id} no test. Name at least one.`, line)),
   ]
 }

@@ -14,9 +14,9 @@ export interface ChainFolderContents {
   others: Files
 }
 
-/** These outrank the rules of any repository that the folder is put in. */
-const guards = { '.gitignore': '!*\n', '.gitattributes': '* -text -filter -ident -working-tree-encoding\n' }
-const awkwardName = /(^|\/)(\.git(ignore|attributes|modules)|node_modules|\.?venv|\.tox)(\/|$)|[\\:*?"<>|\p{Cc}]/u
+/** These override the git settings of any repository that the folder is put in. */
+const gitSettings = { '.gitignore': '!*\n', '.gitattributes': '* -text -filter -ident -working-tree-encoding\n' }
+const unportableName = /(^|\/)(\.git(ignore|attributes|modules)|node_modules|\.?venv|\.tox)(\/|$)|[\\:*?"<>|\p{Cc}]/u
 
 /** Writes a chain as plain files only, so that no copy, archive or repository around it can change what it means. */
 export async function writeChainFolder(folder: string, store: Store, contents: ChainFolderContents): Promise<void> {
@@ -31,8 +31,8 @@ export async function writeChainFolder(folder: string, store: Store, contents: C
   const spellings = new Map<string, string>()
   for (const [path, entry] of wanted) {
     const mode = modeOf(entry) as '100644' | '100755' | '120000'
-    const isAwkward = isLink(entry) || isClutter(path) || awkwardName.test(path) || clashes(path, spellings)
-    const storedAs = isAwkward ? `${chainFolderParts.stored}/${slugOf(path)}-${hashOf(path).slice(0, 8)}` : undefined
+    const isUnportable = isLink(entry) || isClutter(path) || unportableName.test(path) || clashes(path, spellings)
+    const storedAs = isUnportable ? `${chainFolderParts.stored}/${slugOf(path)}-${hashOf(path).slice(0, 8)}` : undefined
     if (storedAs || mode !== '100644') files.push({ path, mode, storedAs })
     written.set(storedAs ?? path, storedAs ? `100644 ${blobOf(entry)}` : entry)
   }
@@ -41,7 +41,7 @@ export async function writeChainFolder(folder: string, store: Store, contents: C
   await store.extract(written, folder)
   for (const { id, patch } of contents.steps)
     writeFileSync(join(folder, chainFolderParts.reference, `${id}.patch`), patch)
-  for (const [name, text] of Object.entries(guards)) writeFileSync(join(folder, name), text)
+  for (const [name, text] of Object.entries(gitSettings)) writeFileSync(join(folder, name), text)
   const { steps, ...rest } = contents.manifest
   writeFileSync(join(folder, chainFolderParts.manifest), `${JSON.stringify({ ...rest, files, steps }, null, 2)}\n`)
   writeFileSync(join(folder, chainFolderParts.plan), contents.plan)

@@ -17,7 +17,7 @@ const network = {
     .array(text.regex(/^\s*(\*\.)?[\w.:-]+(\/\d+)?\s*$/, 'give a host, an address or a range'))
     .optional(),
 }
-const hasMode = [
+const hostsNeedAllowlist = [
   ({ network_mode: mode, allowed_hosts: hosts = [] }: { network_mode?: string; allowed_hosts?: string[] }) =>
     hosts.length === 0 || mode === 'allowlist',
   'allowed_hosts needs network_mode = "allowlist"',
@@ -51,7 +51,7 @@ const environment = z
     healthcheck: healthcheck.optional(),
     workdir: text.optional(),
   })
-  .refine(...hasMode)
+  .refine(...hostsNeedAllowlist)
 export type EnvironmentTable = z.infer<typeof environment>
 
 const collect = z.object({ command: text, service: text.default('main'), timeout_sec: seconds.default(60), user })
@@ -59,7 +59,7 @@ export type CollectCommand = z.infer<typeof collect>
 
 const agent = z
   .object({ ...network, timeout_sec: seconds.optional(), user })
-  .refine(...hasMode)
+  .refine(...hostsNeedAllowlist)
   .prefault({})
 
 const verifier = z
@@ -72,7 +72,7 @@ const verifier = z
     environment: environment.optional(),
     collect: z.array(collect).default([]),
   })
-  .refine(...hasMode)
+  .refine(...hostsNeedAllowlist)
   .refine((each) => each.environment_mode !== 'shared' || !each.environment, 'a shared verifier has no environment')
   .prefault({})
 
@@ -98,8 +98,8 @@ const step = z.object({
 })
 export type StepTable = z.infer<typeof step>
 
-/** What Harbor's format has no words for. `tieoff export harbor` writes it. */
-const ours = z.object({
+/** What Harbor's format has no fields for. `tieoff export harbor` writes it. */
+const tieoffMetadata = z.object({
   repository: text.optional(),
   cumulative: z.boolean().optional(),
   builds_on: z.record(text, z.array(text)).optional(),
@@ -108,7 +108,7 @@ const ours = z.object({
 
 const config = z.object({
   task: z.object({ name: text }).optional(),
-  metadata: z.object({ tieoff: ours.prefault({}) }).prefault({}),
+  metadata: z.object({ tieoff: tieoffMetadata.prefault({}) }).prefault({}),
   multi_step_reward_strategy: z.enum(['mean', 'final']).default('mean'),
   artifacts: z.array(artifact).default([]),
   agent,

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { ImageSource } from '../../environment/index.js'
-import { CannotRunError, decodeText, InputError, listFolder, plainText } from '../../support/index.js'
+import { CannotRunError, decodeText, InputError, isFile, isFolder, listFolder, plainText } from '../../support/index.js'
 import {
   type CollectCommand,
   type EnvironmentTable,
@@ -18,7 +18,7 @@ export type AllowedHosts = 'public' | string[]
 
 export interface HarborEnvironment {
   source: ImageSource
-  /** A folder to lay over the working folder, which a task with no Dockerfile has in place of COPY. */
+  /** A folder to copy into the working folder. A task with no Dockerfile uses it in place of COPY. */
   given?: string
   workdir?: string
   env: Record<string, string>
@@ -65,10 +65,9 @@ export interface HarborTask {
 export const harborConfigPath = (folder: string) => join(folder, 'task.toml')
 export const isHarborTask = (folder: string) => existsSync(harborConfigPath(folder))
 
-const isFile = (...parts: string[]) => existsSync(join(...parts)) && statSync(join(...parts)).isFile()
-const ifFolder = (path: string) => (existsSync(path) && statSync(path).isDirectory() ? path : undefined)
+const ifFolder = (path: string) => (isFolder(path) ? path : undefined)
 
-// A timer holds no more than this.
+// Node's timers overflow above 2 ** 31 - 1.
 export const secondsToMs = (seconds: number) => Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1)
 
 /** The agent's, and those of its separate verifiers. */
@@ -89,7 +88,7 @@ export function readHarborTask(root: string): HarborTask {
   const twice = config.steps.find((_, index) => names.indexOf(names[index] ?? '') < index)
   if (twice) throw new InputError(`${harborConfigPath(root)} has two steps named ${twice.name}. Rename one.`)
   const folder = join(root, 'environment')
-  const isGiven = !isFile(folder, 'Dockerfile') && listFolder(folder).length > 0
+  const isGiven = !isFile(join(folder, 'Dockerfile')) && listFolder(folder).length > 0
   const environment = { ...readEnvironment(config.environment, folder), given: isGiven ? folder : undefined }
   const task = { root, name: config.task?.name ?? basename(root), config, environment }
   const steps = config.steps.map((table) => readStep(task, table, join(root, 'steps', table.name)))
@@ -98,7 +97,7 @@ export function readHarborTask(root: string): HarborTask {
 
 function readEnvironment(table: EnvironmentTable, folder: string, name = table.docker_image): HarborEnvironment {
   const { workdir, env, healthcheck, allow_internet: isOpen } = table
-  const context = isFile(folder, 'Dockerfile') ? folder : undefined
+  const context = isFile(join(folder, 'Dockerfile')) ? folder : undefined
   const source = { name: name || undefined, context, timeoutMs: secondsToMs(table.build_timeout_sec) }
   return { source, workdir, env, healthcheck, reach: allowedHostsOf(table) ?? (isOpen === false ? [] : 'public') }
 }
@@ -118,7 +117,7 @@ function readStep(task: Omit<HarborTask, 'steps'>, table: StepTable, folder: str
     name: table.name,
     instruction: withoutTrainingMarker(plainText(decodeText(readFileSync(instruction)))),
     workdir: folder === root ? undefined : ifFolder(join(folder, 'workdir')),
-    solution: isFile(solution, 'solve.sh') ? solution : undefined,
+    solution: isFile(join(solution, 'solve.sh')) ? solution : undefined,
     healthcheck: table.healthcheck,
     agent: {
       user: table.agent.user ?? config.agent.user,
@@ -133,42 +132,40 @@ function readStep(task: Omit<HarborTask, 'steps'>, table: StepTable, folder: str
 
 function readVerifier(task: Omit<HarborTask, 'steps'>, { verifier: own }: StepTable, folder: string): HarborVerifier {
   const { root, config } = task
-  const usual = config.verifier
+  const taskWide = config.verifier
   const modeOf = (table: typeof own) => table.environment_mode ?? (table.environment && 'separate')
-  const isSeparate = (modeOf(own) ?? modeOf(usual)) === 'separate'
-  const places = [
+  const isSeparate = (modeOf(own) ?? modeOf(taskWide)) === 'separate'
+  const testSources = [
     { name: own.environment?.docker_image, tests: join(folder, 'tests') },
-    { name: usual.environment?.docker_image, tests: join(root, 'tests') },
+    { name: taskWide.environment?.docker_image, tests: join(root, 'tests') },
   ].slice(folder === root ? 1 : 0)
-  const image = isSeparate ? places.find(({ name, tests }) => name || isFile(tests, 'Dockerfile')) : undefined
-  const table = own.environment ?? usual.environment ?? config.environment
+  const image = isSeparate
+    ? testSources.find(({ name, tests }) => name || isFile(join(tests, 'Dockerfile')))
+    : undefined
+  const table = own.environment ?? taskWide.environment ?? config.environment
   const separate = image
     ? readEnvironment(table, image.tests, image.name ?? '')
     : readEnvironment(table, join(root, 'environment'), config.environment.docker_image ?? '')
-  const tests = places.flatMap((place) => ifFolder(place.tests) ?? []).reverse()
-  if (!image && !tests.some((each) => isFile(each, 'test.sh')))
+  const tests = testSources.flatMap((source) => ifFolder(source.tests) ?? []).reverse()
+  if (!image && !tests.some((each) => isFile(join(each, 'test.sh'))))
     throw new InputError(`${join(folder, 'tests/test.sh')} is missing, so nothing could give a reward. Write it.`)
   return {
     environment: isSeparate ? separate : undefined,
     tests,
     isBundled: image !== undefined,
-    user: own.user ?? usual.user,
-    timeoutMs: secondsToMs(own.timeout_sec ?? usual.timeout_sec ?? 600),
-    env: { ...usual.env, ...own.env },
-    reach: allowedHostsOf(own) ?? allowedHostsOf(usual) ?? (isSeparate ? separate : task.environment).reach,
-    collect: [...usual.collect, ...own.collect],
+    user: own.user ?? taskWide.user,
+    timeoutMs: secondsToMs(own.timeout_sec ?? taskWide.timeout_sec ?? 600),
+    env: { ...taskWide.env, ...own.env },
+    reach: allowedHostsOf(own) ?? allowedHostsOf(taskWide) ?? (isSeparate ? separate : task.environment).reach,
+    collect: [...taskWide.collect, ...own.collect],
   }
 }
 
-/** A canary marks a text as one to keep out of training data, and is no part of the request. */
+/** A first line that says "canary" asks for the text to be kept out of training data. It is no part of the request. */
 function withoutTrainingMarker(text: string): string {
   const lines = text.split(/\r?\n/)
   const first = lines.findIndex((line) => !/^(<!--.*canary.*-->|#.*canary.*)$/i.test(line.trim()))
-  return first === -1
-    ? ''
-    : lines
-        .slice(first)
-        .join('\n')
-        .replace(/^\s*\n/, '')
-        .trimEnd()
+  if (first === -1) return ''
+  const rest = lines.slice(first).join('\n')
+  return rest.replace(/^\s*\n/, '').trimEnd()
 }

@@ -7,7 +7,7 @@ import { environmentsOf, type HarborTask } from './task.js'
 const composeFiles = ['docker-compose.yaml', 'docker-compose.yml', 'compose.yaml', 'compose.yml']
 const dropsRights = /^[^#\n]*?\b(setpriv|runuser|gosu|su-exec|sudo -u|su(?= +(-|\w+ +-c)))\b/m
 
-/** What a task asks for and cannot have here, each by its name. */
+/** The names of the features that a task asks for and tieoff cannot give it. */
 export function findUnsupportedFeatures(task: HarborTask): string[] {
   const { root, config, steps } = task
   const tables = [config, ...config.steps].flatMap(({ verifier }) => verifier.environment ?? [])
@@ -18,7 +18,7 @@ export function findUnsupportedFeatures(task: HarborTask): string[] {
   const services = steps.flatMap(({ artifacts, verifier }) =>
     [...artifacts, ...verifier.collect].map((each) => each.service),
   )
-  const refusals = [
+  const features = [
     ...[config.environment, ...tables].flatMap((table) => [
       table.os === 'windows' && 'Windows (os = "windows")',
       table.gpus > 0 && `a GPU (gpus = ${table.gpus})`,
@@ -31,7 +31,7 @@ export function findUnsupportedFeatures(task: HarborTask): string[] {
     ...services.map((name) => name !== 'main' && `the Compose service ${name}`),
     ...findUnsafePaths(task),
   ]
-  return [...new Set(refusals.filter((each) => each !== false))]
+  return [...new Set(features.filter((each) => each !== false))]
 }
 
 /** The task's files are copied in through their links, which must not bring in other files of this machine. */
@@ -47,7 +47,7 @@ function findUnsafePaths({ root, environment }: HarborTask): string[] {
   return copied.flatMap((name) => visit(join(root, name), [realPath(root)]))
 }
 
-/** Where a task needs a second user and tieoff is not root, what shows that. */
+/** If a task needs a second user and this machine cannot give one: that user's name, or the program that switches to it. */
 export function findSecondUser(task: HarborTask): string | undefined {
   if (canSwitchUsers()) return undefined
   const { root, steps } = task

@@ -16,7 +16,7 @@ export function variableTablesOf(task: HarborTask, { isSolved }: { isSolved: boo
   return [...environmentsOf(task), ...verifiers, ...(isSolved ? [task.config.solution] : [])].map(({ env }) => env)
 }
 
-/** The names of this machine's variables that `filled` would read. */
+/** The names of this machine's variables that `fillVariables` would read. */
 export function hostVariableNames(variables: Variables): string[] {
   return Object.values(variables)
     .flatMap((written) => template.exec(written)?.[1] ?? [])

@@ -1,7 +1,7 @@
 import { type MaskedText, maskCode } from './code-spans.js'
 import { normaliseTyped } from './typed-text.js'
 
-/** How a table's header is written, which settles what its rows leave open. */
+/** How a table's header is written. That decides how to read a row that could be read in several ways. */
 export interface TableShape {
   width: number
   opens: boolean
@@ -21,15 +21,15 @@ const anyPipe = /(?<!\\)[|｜│┃]/
 export function splitRow(line: string, shape?: TableShape): RowCells | undefined {
   const text = line.replace(/^[\s>\u200b-\u200f\u2060]+|(?<=[|｜])[\s\u200b-\u200f\u2060]*(<!--[^>]*-->\s*)?$/g, '')
   const masked = maskCode(text)
-  const generous = split(masked, anyPipe, shape)
-  if (!shape) return generous
-  const readings = [split(masked, pipe, shape), generous]
+  const atAnyPipe = split(masked, anyPipe, shape)
+  if (!shape) return atAnyPipe
+  const readings = [split(masked, pipe, shape), atAnyPipe]
   // Stray backticks in two cells look like one code span that holds the pipes between them.
   if (masked.text.includes('`') || /(^|\s)` [^`]*\|[^`]*`/.test(text)) {
     const unmasked = { ...masked, text, source: (part: string) => part }
     readings.push(split(maskCode(text, true), pipe, shape), split(unmasked, pipe, shape))
   }
-  return readings.find((reading) => reading?.cells.length === shape.width) ?? generous
+  return readings.find((reading) => reading?.cells.length === shape.width) ?? atAnyPipe
 }
 
 function split(masked: MaskedText, separator: RegExp, shape: TableShape | undefined): RowCells | undefined {

@@ -21,8 +21,9 @@ const names: Record<PlanColumn, string[]> = {
   replaces: ['Replaces', 'Replace', 'Supersedes', 'Retires'],
 }
 const vagueRequests = ['description', 'what', 'whattodo', 'change', 'feature', 'story', 'work', 'goal', 'title', 'item']
-const records = /^(earlier|previous|prior)(checks?|tests?)|^results?(fedback|$)|^checks?(results?|status|rerun)/
-const longer: [PlanColumn, RegExp][] = [
+/** Columns that hold the results of earlier runs, which are not read. */
+const resultHeaders = /^(earlier|previous|prior)(checks?|tests?)|^results?(fedback|$)|^checks?(results?|status|rerun)/
+const longerHeaders: [PlanColumn, RegExp][] = [
   ['check', /^(checks?|tests?) (the|that|which|agent|it)\b/],
   ['request', /^(request|prompt|task) (to|for|text|description)\b/],
   ['buildsOn', /^(builds|depends) on\b/],
@@ -42,7 +43,7 @@ interface ColumnMatch {
   position: number
   typed: string
   column: PlanColumn
-  /** Lower is a surer name for the column. */
+  /** The lower it is, the more surely the header names this column. */
   rank: number
   meant?: string
 }
@@ -51,7 +52,7 @@ const keyOf = (header: string) => header.toLowerCase().replace(/[^\p{L}\d#]/gu, 
 const known = (Object.keys(names) as PlanColumn[]).flatMap((column) =>
   names[column].map((name, rank) => ({ column, name, rank, key: keyOf(name) })),
 )
-const vague = 100
+const vagueRank = 100
 
 export function readHeader(cells: string[]): TableHeader {
   const typed = cells.map(bareWords)
@@ -63,14 +64,15 @@ export function readHeader(cells: string[]): TableHeader {
   const step = typed.findIndex((text) => /^steps?$/i.test(text))
   if (step >= 0) {
     const column = matches.some((match) => match.column === 'request') ? 'id' : 'request'
-    matches.push({ position: step, typed: typed[step] ?? '', column, rank: vague })
+    matches.push({ position: step, typed: typed[step] ?? '', column, rank: vagueRank })
   }
   const chosen = new Map<PlanColumn, ColumnMatch>()
   for (const match of matches.toSorted((a, b) => a.rank - b.rank)) {
     if (!chosen.has(match.column)) chosen.set(match.column, match)
   }
   const unknown = typed.filter(
-    (text, position) => text && !records.test(keyOf(text)) && !matches.some((match) => match.position === position),
+    (text, position) =>
+      text && !resultHeaders.test(keyOf(text)) && !matches.some((match) => match.position === position),
   )
   return {
     positions: Object.fromEntries([...chosen].map(([column, { position }]) => [column, position])),
@@ -82,24 +84,24 @@ export function readHeader(cells: string[]): TableHeader {
 
 function matchColumn(text: string): Pick<ColumnMatch, 'column' | 'rank' | 'meant'> | undefined {
   const key = keyOf(text.replace(/(?<=\S) ?\(.*\)/, '').replace('№', 'no'))
-  if (!key || records.test(key) || /^steps?$/.test(key)) return undefined
+  if (!key || resultHeaders.test(key) || /^steps?$/.test(key)) return undefined
   const exact = known.find((name) => name.key === key)
   if (exact) return exact
-  const column = longer.find(([, pattern]) => pattern.test(text.toLowerCase()))?.[0]
+  const column = longerHeaders.find(([, pattern]) => pattern.test(text.toLowerCase()))?.[0]
   if (column) return { column, rank: 0 }
-  if (vagueRequests.includes(key)) return { column: 'request', rank: vague + vagueRequests.indexOf(key) }
+  if (vagueRequests.includes(key)) return { column: 'request', rank: vagueRank + vagueRequests.indexOf(key) }
   // Short synonyms are one letter away from ordinary words, such as Text from Test.
   const likely = known.filter((name) => name.rank === 0 || name.key.length > 8).filter(({ key }) => key.length > 4)
   const keys = likely.map((name) => name.key)
   const first = /^(\S+) the agent/i.exec(text)?.[1]
-  const slip = nearestName(key, [...keys, 'checks']) ?? nearestName(keyOf(first ?? ''), keys)
-  const meant = known.find((name) => name.key === slip)
-  return meant && { column: meant.column, rank: vague - 1, meant: meant.name }
+  const misspelt = nearestName(key, [...keys, 'checks']) ?? nearestName(keyOf(first ?? ''), keys)
+  const meant = known.find((name) => name.key === misspelt)
+  return meant && { column: meant.column, rank: vagueRank - 1, meant: meant.name }
 }
 
 function likenessOf(chosen: Map<PlanColumn, ColumnMatch>, allKnown: boolean): number {
   const request = chosen.get('request')
-  const plain = request !== undefined && request.rank < vague
+  const plain = request !== undefined && request.rank < vagueRank
   const numbered = chosen.has('id')
   const planColumns = chosen.size - Number(numbered) - Number(request !== undefined)
   if (request && (planColumns > 1 || (planColumns > 0 && (plain || numbered)) || (plain && allKnown))) return 3
@@ -117,7 +119,8 @@ function reportHeader(
     const winner = chosen.get(column)
     if (meant) report.error(`The column "${typed}" is not one that tieoff knows. Did you mean "${meant}"?`)
     else if (!winner || winner.position === position || column === 'id') continue
-    else if (rank >= vague) report.warn(`The column "${typed}" is not read: the request comes from "${winner.typed}".`)
+    else if (rank >= vagueRank)
+      report.warn(`The column "${typed}" is not read: the request comes from "${winner.typed}".`)
     else report.error(`The columns "${winner.typed}" and "${typed}" mean the same. Merge them, or rename one.`)
   }
   if (!chosen.has('request')) report.error('The table has no "Request" column. Name the column that says what to do.')

@@ -21,23 +21,23 @@ export function readDocument(text: string, problems: PlanProblems): PlanDocument
     problems.at(tooDeep).error(nestingAdvice)
     return { rows: [], sections: [] }
   }
-  const { frontMatter, outline, tables, table, rivals } = findParts(text.split('\n'))
+  const { frontMatter, outline, tables, table, otherCandidates } = findParts(text.split('\n'))
   if (frontMatter?.problem) problems.at(frontMatter.line).error(frontMatter.problem)
   reportStraySettings(outline.lines, problems)
   reportUnclosed(outline, problems)
-  const headings = outline.headings.filter(({ line }) => !tables.some((other) => holds(other, line)))
+  const headings = outline.headings.filter(({ line }) => !tables.some((other) => contains(other, line)))
   if (!table) {
     reportNoTable(tables, problems)
     return { title: headings[0]?.text, frontMatter, rows: [], sections: [] }
   }
   const sections = findSections(outline.lines, headings, table)
-  for (const rival of rivals) {
-    const report = problems.at(rival.line)
-    if (rival.header.likeness === table.header.likeness) {
+  for (const other of otherCandidates) {
+    const report = problems.at(other.line)
+    if (other.header.likeness === table.header.likeness) {
       report.error(
         `This is a second plan table; the first is on line ${table.line}. Merge them, or put the one that is only an example in a fenced block.`,
       )
-    } else if (!sections.some((section) => holds(section, rival.line))) {
+    } else if (!sections.some((section) => contains(section, other.line))) {
       report.warn(`This table is not read as steps: the plan is the one on line ${table.line}. Move any steps there.`)
     }
   }
@@ -51,21 +51,22 @@ export function readDocument(text: string, problems: PlanProblems): PlanDocument
     return { frontMatter, table, rows: [], sections: [] }
   }
   if (rows.length === 0) problems.at(table.line).error('The table has no steps. Add a row for each request.')
-  const title = headings.find((heading) => !sections.some((section) => holds(section, heading.line)))
+  const title = headings.find((heading) => !sections.some((section) => contains(section, heading.line)))
   return { title: title?.text, frontMatter, table, rows, sections }
 }
 
-const holds = (block: { line: number; lastLine: number }, line: number) => block.line <= line && line <= block.lastLine
+const contains = (block: { line: number; lastLine: number }, line: number) =>
+  block.line <= line && line <= block.lastLine
 
 /** Blanks lines instead of removing them, so that every line keeps its number. */
 function findParts(texts: string[], fenceRemoved = false) {
   const frontMatter = findFrontMatter(texts)
   const outline = readOutline(texts.map((text, index) => (index < (frontMatter?.lastLine ?? 0) ? '' : text)))
   const tables = findTables(outline.lines)
-  const [table, ...rivals] = candidates(tables)
-  const found = { frontMatter, outline, tables, table, rivals }
-  const fence = table && outline.fences.find((block) => holds(block, table.line))
-  if (!fence || fenceRemoved || rivals.length > 0) return found
+  const [table, ...otherCandidates] = candidates(tables)
+  const found = { frontMatter, outline, tables, table, otherCandidates }
+  const fence = table && outline.fences.find((block) => contains(block, table.line))
+  if (!fence || fenceRemoved || otherCandidates.length > 0) return found
   // A plan that was pasted inside a fence has its settings and sections there too.
   const marks = fence.closed ? [fence.line, fence.lastLine] : [fence.line]
   const unfenced: typeof found = findParts(
@@ -89,14 +90,10 @@ function candidates(tables: PlanTable[]): PlanTable[] {
 function reportNoTable(tables: PlanTable[], problems: PlanProblems): void {
   const hidden = tables.find((table) => table.within === 'comment' && table.header.likeness > 0)
   const example = 'such as | # | Request | Builds on | Foundation? | Check |'
+  const noTable = `The plan has no table of steps. Add a Markdown table with a header ${example}. In a backlog, start each task with "- ".`
   if (hidden) problems.at(hidden.line).error('The only plan table is inside a comment. Remove the <!-- and -->.')
   else if (tables[0]) problems.at(tables[0].line).error(`No table has a "Request" column. Use a header ${example}.`)
-  else
-    problems
-      .at(1)
-      .error(
-        `The plan has no table of steps. Add a Markdown table with a header ${example}. In a backlog, start each task with "- ".`,
-      )
+  else problems.at(1).error(noTable)
 }
 
 function reportStrayRows(
@@ -106,7 +103,7 @@ function reportStrayRows(
   problems: PlanProblems,
 ): void {
   for (const line of lines.slice(table.lastLine)) {
-    const inTable = tables.some((other) => holds(other, line.number))
+    const inTable = tables.some((other) => contains(other, line.number))
     if (inTable || !looksLikeRow(table, line)) continue
     problems
       .at(line.number)

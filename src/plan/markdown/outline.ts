@@ -23,7 +23,7 @@ interface Fence {
   closed: boolean
 }
 
-/** The block structure of a plan. Tables are left to a reader that forgives more than Markdown does. */
+/** The block structure of a plan. Tables are read in `table.ts`, which is more lenient than Markdown. */
 export interface MarkdownOutline {
   lines: MarkdownLine[]
   headings: MarkdownHeading[]

@@ -1,5 +1,4 @@
-import { isUtf8 } from 'node:buffer'
-import { decodeText, InputError, plainText, wideEncoding } from '../../support/index.js'
+import { decodeText, InputError, losslessEncodingOf, plainText } from '../../support/index.js'
 import { PlanProblems } from '../problems.js'
 import { isDelimiter, splitRow } from './cells.js'
 import type { PlanColumn } from './columns.js'
@@ -7,16 +6,14 @@ import { readDocument } from './document.js'
 import type { PlanTable } from './table.js'
 import { bareWords } from './typed-text.js'
 
-type Encoding = 'utf-16le' | 'utf-16be' | 'utf8' | 'latin1'
-
 /** A plan's file, for changing cells of its table. Every other byte stays as it is. Lines count from 1. */
 export class PlanTableEditor {
-  readonly #encoding: Encoding
+  readonly #encoding: ReturnType<typeof losslessEncodingOf>
   /** Each with its own ending. */
   readonly #lines: string[]
 
   constructor(bytes: Buffer) {
-    this.#encoding = wideEncoding(bytes) ?? (isUtf8(bytes) ? 'utf8' : 'latin1')
+    this.#encoding = losslessEncodingOf(bytes)
     const text =
       this.#encoding === 'utf-16be' ? Buffer.from(bytes).swap16().toString('utf16le') : bytes.toString(this.#encoding)
     this.#lines = text.split(/(?<=\n|\r(?!\n))/)

@@ -51,20 +51,20 @@ function startTable(lines: MarkdownLine[], index: number): PlanTable | undefined
 
 /** Reads on past blank lines and comments, which end a table for Markdown but not for its author. */
 function addRows(table: PlanTable, lines: MarkdownLine[]): void {
-  let broken = false
+  let isAfterGap = false
   for (const line of lines.slice(table.line)) {
     if (isBlank(line) || (line.within === 'comment' && table.within !== 'comment')) {
-      broken = true
+      isAfterGap = true
       continue
     }
     if (table.within === 'comment' && line.within !== 'comment') return
     if (!isDelimiter(line.text)) {
       const row = splitRow(line.text, table.shape)
-      if (!row || (broken && !resumes(table, row, lines, line))) return
+      if (!row || (isAfterGap && !resumes(table, row, lines, line))) return
       if (!repeatsHeader(table, row)) table.rows.push({ ...row, line: line.number })
     }
     table.lastLine = line.number
-    broken = false
+    isAfterGap = false
   }
 }
 

@@ -65,9 +65,9 @@ export function readYesNo(text: string): boolean | undefined {
   return votes.every((vote) => vote === votes[0]) ? votes[0] : undefined
 }
 
-/** Commands keep their bytes, so an editor's substitutions can only be pointed out. */
+/** A command is never changed, so characters that an editor may have put into it only get a warning. */
 export function warnOfSubstitutes(command: string, report: LineReporter): void {
-  const suspects: [RegExp, string][] = [
+  const substitutes: [RegExp, string][] = [
     [
       /[‘’“”]/,
       'curly quotes, which a shell does not read as quotes. If an editor put them there, retype them straight',
@@ -75,7 +75,7 @@ export function warnOfSubstitutes(command: string, report: LineReporter): void {
     [/\s[–—]\w/, 'a long dash where an option starts. If an editor put it there, retype it as - or --'],
     [invisible, 'an invisible character. Retype it'],
   ]
-  for (const [pattern, advice] of suspects) {
+  for (const [pattern, advice] of substitutes) {
     if (command.search(pattern) >= 0) report.warn(`The command \`${command}\` holds ${advice}.`)
   }
 }

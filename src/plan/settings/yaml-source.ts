@@ -10,7 +10,7 @@ type Path = PropertyKey[]
 
 /** The front matter's values, each with its line. */
 export interface SettingSource {
-  /** Nothing when the setting is absent, or wrong and reported. */
+  /** Undefined when the setting is absent, or is wrong and has been reported. */
   read<Name extends SettingName>(name: Name): z.output<(typeof settingSchemas)[Name]> | undefined
   /** Reports on the line of a setting, or of a part of it. */
   at(name: SettingName, ...path: Path): LineReporter
@@ -41,7 +41,7 @@ export function readSettingSource(frontMatter: FrontMatter | undefined, problems
   const lineAt = (offset = 0) => Math.min((frontMatter?.line ?? 0) + lineCounter.linePos(offset).line, last + 1)
   const lineOf = (node: unknown) => lineAt(isNode(node) ? node.range?.[0] : 0)
   const broken = [...document.errors, ...document.warnings].map(({ pos, message }) => ({ offset: pos[0], message }))
-  // One slip sets off several complaints.
+  // One mistake causes several errors, so only the first of each line is shown.
   for (const [line, message] of new Map(broken.toReversed().map(({ offset, message }) => [lineAt(offset), message]))) {
     problems.at(line).error(`The front matter is not valid YAML: ${message}. ${yamlAdvice}`)
   }

@@ -35,11 +35,11 @@ export class StepIds {
     return !this.#byKey.has(keyOf(typed)) && this.find(typed) !== undefined
   }
 
-  /** A sentence to follow the news that `typed` is no step. */
+  /** A sentence to add to the message that `typed` is no step. */
   hint(typed: string): string {
-    const slip = /\p{L}{3}/u.test(typed) ? didYouMean(nearestName(typed, this.all)).trim() : ''
+    const suggestion = /\p{L}{3}/u.test(typed) ? didYouMean(nearestName(typed, this.all)).trim() : ''
     const list = this.all.length > 12 ? [...this.all.slice(0, 8), '…', this.all.at(-1)] : this.all
-    return slip || `Use one of the ids in the table: ${list.join(', ')}.`
+    return suggestion || `Use one of the ids in the table: ${list.join(', ')}.`
   }
 }
 

@@ -16,7 +16,7 @@ export function orderSteps(steps: Step[], problems: PlanProblems): Step[] {
   return orderSteps(steps, problems)
 }
 
-/** Every waiting step builds on another, so following them must come round. */
+/** Every waiting step builds on another, so following the links must lead to a cycle. */
 function cutCycle(waiting: Map<string, Step>, problems: PlanProblems): void {
   const path: Step[] = []
   let [step] = waiting.values()

@@ -21,7 +21,7 @@ function emulating(userAgent: string, width: number, height: number): BrowserCon
  * The first line spares three processes for each context. A second `--disable-features` replaces Playwright's own, so
  * the rest repeats what matters of that.
  */
-const unwanted = [
+const disabledFeatures = [
   'WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess',
   'AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose',
   'HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints',
@@ -40,21 +40,21 @@ export class BrowserPool {
 
   private constructor(
     private readonly browsers: Browser[],
-    private readonly fence: Server,
+    private readonly blockingProxy: Server,
   ) {}
 
   /** Each of `named` is a program, or the endpoint of a browser that runs elsewhere. */
   static async start(named: string[]): Promise<BrowserPool> {
     const starts = await Promise.allSettled((named.length > 0 ? named : [process.env.TIEOFF_BROWSER]).map(startBrowser))
-    const fence = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1')
-    await once(fence, 'listening')
-    const fleet = new BrowserPool(
+    const blockingProxy = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1')
+    await once(blockingProxy, 'listening')
+    const pool = new BrowserPool(
       starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : [])),
-      fence,
+      blockingProxy,
     )
     const failed = starts.find((start) => start.status === 'rejected')
-    if (!failed) return fleet
-    await fleet.close()
+    if (!failed) return pool
+    await pool.close()
     throw failed.reason
   }
 
@@ -78,7 +78,7 @@ export class BrowserPool {
       httpCredentials: username && password ? { username, password, origin: new URL(app.url).origin } : undefined,
       // Routing misses redirects, sockets and workers. A proxy that hangs up on all other origins does not.
       proxy: {
-        server: `http://127.0.0.1:${(this.fence.address() as AddressInfo).port}`,
+        server: `http://127.0.0.1:${(this.blockingProxy.address() as AddressInfo).port}`,
         bypass: ['<-loopback>', ...originsOf(app).map(hostAndPort)].join(','),
       },
     }
@@ -95,7 +95,7 @@ export class BrowserPool {
   }
 
   private async end(): Promise<void> {
-    this.fence.close()
+    this.blockingProxy.close()
     process.on('uncaughtException', ignoreLateAnswer)
     await Promise.allSettled(this.browsers.map((browser) => browser.close()))
     setTimeout(() => process.off('uncaughtException', ignoreLateAnswer), 2000).unref()
@@ -155,7 +155,7 @@ async function launch(named: string | undefined): Promise<Browser> {
   const options = {
     executablePath,
     args: [
-      `--disable-features=${unwanted}`,
+      `--disable-features=${disabledFeatures}`,
       '--disable-gpu',
       '--disable-quic',
       '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',

@@ -16,14 +16,14 @@ export interface Obstacle {
 const howToLogIn = 'Give --user and TIEOFF_QA_PASSWORD, or a saved login with --login.'
 
 /** Opens the app's first page, logging in if need be. */
-export async function tryFirstPage(lab: QaSession): Promise<Obstacle | undefined> {
-  const obstacle = await enter(lab)
+export async function tryFirstPage(session: QaSession): Promise<Obstacle | undefined> {
+  const obstacle = await enter(session)
   return obstacle && { ...obstacle, by: obstacle.reason.includes(howToLogIn) ? 'login' : 'app' }
 }
 
-function enter(lab: QaSession): Promise<Omit<Obstacle, 'by'> | undefined> {
-  const { app } = lab
-  return BrowserVisit.during(lab, 'desktop', lab.paces.brisk, async (visit) => {
+function enter(session: QaSession): Promise<Omit<Obstacle, 'by'> | undefined> {
+  const { app } = session
+  return BrowserVisit.during(session, 'desktop', session.paces.quick, async (visit) => {
     await performStep(visit, { do: 'open', path: '' })
     const status = visit.status
     const view = await visit.loadedView().catch(() => undefined)

@@ -21,13 +21,10 @@ function loginFormOf({ controls, headings, url }: PageView): Control[] | undefin
       if (fields.length === 0 || fields.length > 3 || passwords.length > 1) return false
       if (buttons.some((label) => loginWords.test(label))) return true
       const isSignUp = /sign.?up|register|create|change|save|check/i.test(buttons[0] ?? '')
-      const isSaid = loginWords.test(`${headings.join(' ')} ${url}`)
-      return (
-        !isSignUp &&
-        (passwords.length === 1
-          ? isSaid || fields.length <= 2
-          : isSaid && forms.length === 1 && /next|continue/i.test(buttons.join(' ')))
-      )
+      const pageSaysLogin = loginWords.test(`${headings.join(' ')} ${url}`)
+      if (isSignUp) return false
+      if (passwords.length === 1) return pageSaysLogin || fields.length <= 2
+      return pageSaysLogin && forms.length === 1 && /next|continue/i.test(buttons.join(' '))
     })
 }
 
@@ -38,11 +35,9 @@ export function isLoginWall(view: PageView): boolean {
   const others = view.controls.filter((control) => !form.includes(control))
   const isAboutAccounts = ({ label, type, hints }: Control) =>
     /sign|log|regist|account|password|e-?mail|user|name|cookie|accept|language/i.test(`${label} ${type} ${hints}`)
-  return (
-    others
-      .filter((control) => !isAboutAccounts(control))
-      .reduce((sum, { kind }) => sum + (kind === 'link' ? 1 : 3), 0) <= 6
-  )
+  const unrelated = others.filter((control) => !isAboutAccounts(control))
+  const weight = unrelated.reduce((sum, { kind }) => sum + (kind === 'link' ? 1 : 3), 0)
+  return weight <= 6
 }
 
 /** Logs in if the page offers to and there is a password. Says whether it did. */
@@ -61,10 +56,8 @@ export async function logIn(visit: BrowserVisit): Promise<boolean> {
   // Some forms ask for the name first, and for the password on a second page.
   for (let form = loginFormOf(view), pages = 0; form && pages < 2; form = loginFormOf(view), pages++) {
     const fields = form.filter(({ kind }) => kind === 'field')
-    const [name, secret] = [
-      fields.find(({ type }) => type !== 'password'),
-      fields.find(({ type }) => type === 'password'),
-    ]
+    const name = fields.find(({ type }) => type !== 'password')
+    const secret = fields.find(({ type }) => type === 'password')
     if (name) await (await use(name)).fill(app.user ?? '')
     if (secret) await (await use(secret)).fill(app.password)
     const button =

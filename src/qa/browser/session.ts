@@ -3,36 +3,36 @@ import type { QaApp } from '../app.js'
 import { BrowserPool } from './browser-pool.js'
 import { newPaces } from './settle.js'
 
-/** An app, and the means to visit it. */
+/** An app, and the browsers that visit it. */
 export interface QaSession {
   app: QaApp
-  fleet: BrowserPool
+  pool: BrowserPool
   paces: ReturnType<typeof newPaces>
 }
 
 /**
- * Lends a lab, whose browsers close when `signal` aborts or `use` ends. A browser may die of a busy machine, which says
- * nothing of the app, so `use` is then started over, once.
+ * Runs `use` in a session, whose browsers close when `signal` aborts or `use` ends. A browser that dies on a busy
+ * machine says nothing about the app, so `use` is then started again, once.
  */
 export async function withQaSession<T>(
   app: QaApp,
   browsers: string[],
   signal: AbortSignal | undefined,
-  use: (lab: QaSession) => Promise<T>,
+  use: (session: QaSession) => Promise<T>,
   mayStartOver = true,
 ): Promise<T> {
-  const fleet = await BrowserPool.start(browsers)
-  const close = () => void fleet.close()
+  const pool = await BrowserPool.start(browsers)
+  const close = () => void pool.close()
   signal?.addEventListener('abort', close)
   try {
     if (signal?.aborted) throw new Interrupted()
-    return await use({ app, fleet, paces: newPaces() })
+    return await use({ app, pool, paces: newPaces() })
   } catch (error) {
     if (signal?.aborted) throw new Interrupted()
-    if (!mayStartOver || !fleet.hasLostBrowser) throw error
+    if (!mayStartOver || !pool.hasLostBrowser) throw error
   } finally {
     signal?.removeEventListener('abort', close)
-    await fleet.close()
+    await pool.close()
   }
   return withQaSession(app, browsers, signal, use, false)
 }

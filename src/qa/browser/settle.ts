@@ -17,10 +17,10 @@ export interface Pace {
   polls: Set<string>
 }
 
-/** `brisk` is for looking around. Nothing is confirmed, or called missing, except at the `patient` pace. */
-export function newPaces(): Record<'brisk' | 'patient', Pace> {
+/** `quick` is for exploring. Nothing is confirmed, or called missing, except at the `patient` pace. */
+export function newPaces(): Record<'quick' | 'patient', Pace> {
   return {
-    brisk: { timerMs: 700, requestMs: 8000, graceMs: 0, polls: new Set() },
+    quick: { timerMs: 700, requestMs: 8000, graceMs: 0, polls: new Set() },
     patient: { timerMs: 6000, requestMs: 30_000, graceMs: 1500, polls: new Set() },
   }
 }
@@ -40,7 +40,7 @@ export async function settle(page: Page, traffic: Traffic, pace: Pace, isDone = 
     }
     const now = await evaluateInPage(page, `__tieoff.activity(${pace.timerMs})`, activity).catch((error) => {
       if (error instanceof Diverged || page.isClosed() || /crash/i.test(String(error))) throw error
-      // The document was replaced in mid-question.
+      // The document was replaced while it was being asked.
       return { isWaiting: true, isChanging: true }
     })
     if (now.isWaiting) await sleep(40)

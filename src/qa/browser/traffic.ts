@@ -15,7 +15,7 @@ export class Traffic {
   readonly refused: Request[] = []
   /** Requests on which the app's own server hung up. */
   readonly unanswered: Request[] = []
-  /** Counts every start and end, so that a quiet spell can be told. */
+  /** Counts every start and end, so that a caller can tell whether anything has happened. */
   events = 0
   /** Whether data also arrives in ways that leave no response to read. */
   isStreaming = false

@@ -36,9 +36,9 @@ const control = z.object({
 })
 export type Control = z.infer<typeof control> & { frame: Frame }
 
-const junk = z.object({ line: text, shape: text, row: text, isQuoted: flag, isTerm: flag })
+const leakedValue = z.object({ line: text, shape: text, row: text, isQuoted: flag, isTerm: flag })
 /** A place where a word such as `undefined` stands. */
-export type LeakedValue = z.infer<typeof junk>
+export type LeakedValue = z.infer<typeof leakedValue>
 
 const content = z.object({
   text,
@@ -52,7 +52,7 @@ const content = z.object({
   rows: z.array(text),
   /** Those of them that stand twice in one list. */
   doubled: z.array(text),
-  junk: z.array(junk),
+  junk: z.array(leakedValue),
   overflow: z.object({ pixels: z.number(), shape: text }).optional(),
   /** How often the page has used the browser's storage, and the marks that it has read there. */
   storage: z.object({ reads: z.number(), writes: z.number(), marks: z.array(text) }),

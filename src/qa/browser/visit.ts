@@ -11,7 +11,7 @@ import { locate } from './target.js'
 import { Traffic } from './traffic.js'
 import { type PageView, readView } from './view.js'
 
-/** One person's time with the app, in a browser context of its own. */
+/** One visit to the app, in a browser context of its own. */
 export class BrowserVisit {
   readonly id = newId()
   readonly app: QaApp
@@ -40,23 +40,23 @@ export class BrowserVisit {
   }
 
   static async during<T>(
-    lab: QaSession,
+    session: QaSession,
     device: Device,
     pace: Pace,
     use: (visit: BrowserVisit) => Promise<T>,
   ): Promise<T> {
-    const { app, fleet } = lab
+    const { app, pool } = session
     app.isFresh = false
-    const context = await fleet.unlessClosed(fleet.newContext(app, device))
+    const context = await pool.unlessClosed(pool.newContext(app, device))
     try {
       context.setDefaultTimeout(pace.requestMs + pace.timerMs)
       context.setDefaultNavigationTimeout(60_000)
-      const traffic = new Traffic(context, lab.app)
-      return await fleet.unlessClosed(
-        context.newPage().then((page) => use(new BrowserVisit(lab, device, pace, context, traffic, page))),
+      const traffic = new Traffic(context, session.app)
+      return await pool.unlessClosed(
+        context.newPage().then((page) => use(new BrowserVisit(session, device, pace, context, traffic, page))),
       )
     } finally {
-      if (fleet.isUp) await fleet.unlessClosed(context.close()).catch(() => {})
+      if (pool.isUp) await pool.unlessClosed(context.close()).catch(() => {})
     }
   }
 
@@ -90,7 +90,7 @@ export class BrowserVisit {
     )
   }
 
-  settle(pace = this.session.paces.brisk): Promise<void> {
+  settle(pace = this.session.paces.quick): Promise<void> {
     return settle(this.page, this.traffic, pace)
   }
 
@@ -102,12 +102,12 @@ export class BrowserVisit {
       return isTrue
     }
     await settle(this.page, this.traffic, pace, look)
-    // Counted in looks, not by the clock, so that a busy machine gets longer.
+    // Counted in attempts, not by the clock, so that a busy machine gets longer.
     for (let waited = 0; !(await look()) && waited < pace.graceMs; waited += 150) await sleep(150)
     return isTrue
   }
 
-  /** The one element that a target names. There is no second guess: a near match could hide a bug. */
+  /** The one element that a target names. A near match is not accepted, since it could hide a bug. */
   async find(target: ElementTarget): Promise<Locator> {
     const locator = locate(this.page, this.expand(target))
     let found = 0

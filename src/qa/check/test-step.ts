@@ -83,18 +83,19 @@ async function inspectWork(context: QaStepContext, passing: SavedReplay[]) {
   served.app.secrets = passwordsIn(requirements)
   const mask = (text: string) => createAppMask(served.app)(text)
   const avoid = providerOf(author ?? `${chain.settings.model} ${chain.settings.agent}`)
-  const panel =
+  const modelPool =
     models.length > 0
-      ? await (await import('../models/model-pool.js')).ModelPool.of({ models, avoid, budget, prices }, mask)
+      ? await (await import('../models/model-pool.js')).ModelPool.open({ models, avoid, budget, prices }, mask)
       : undefined
-  const criteria = panel && (context.criteria ?? (await writeCriteria(panel, requirements, { isChange: true, signal })))
+  const criteria =
+    modelPool && (context.criteria ?? (await writeCriteria(modelPool, requirements, { isChange: true, signal })))
   const open = criteria?.filter(({ text }) => !passing.some(({ criterion }) => criterion === text)) ?? []
-  const judging = panel && { panel, requirements, criteria: open }
+  const modelTesting = modelPool && { modelPool, requirements, criteria: open }
   const onProgress = (doing: string) => runtime.onActivity(`qa: ${doing}`)
-  const inspection = await inspect(served.app, { modelTesting: judging, devices, timeoutMs, signal, onProgress })
+  const inspection = await inspect(served.app, { modelTesting, devices, timeoutMs, signal, onProgress })
   const lost = context.replayed.filter(({ played, criterion }) => played.outcome === 'diverged' && !criterion)
   const notes = [
-    `\`${context.name}\`: ${summaryOf(inspection, panel).join(' ').replace('--origin', '"qa.origins"')}`,
+    `\`${context.name}\`: ${summaryOf(inspection, modelPool).join(' ').replace('--origin', '"qa.origins"')}`,
     ...lost.map(
       ({ name }) => `The replay of "${name}" no longer fits the page, so it was dropped and the app explored again.`,
     ),
@@ -110,6 +111,6 @@ function collectFindings({ folder, served }: QaStepContext, { findings, criteria
     writeFileSync(join(folder, path), evidence.screenshot)
     return path
   }
-  const all = [...findings.map((tried) => findingOf(tried, pictureOf(tried))), ...criteriaFindings(criteria)]
+  const all = [...findings.map((found) => findingOf(found, pictureOf(found))), ...criteriaFindings(criteria)]
   return all.map((finding) => masked(finding, createAppMask(served.app)))
 }

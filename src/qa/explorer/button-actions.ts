@@ -16,7 +16,7 @@ export async function press(walk: RecordedWalk, button: Control): Promise<void> 
   while (control && !control.isDisabled && seen.size <= mostPresses) {
     const target = await walk.targetOf(control)
     const before = walk.view
-    await walk.leg(button.isMenu, () => walk.do({ do: 'click', target, dismiss: true }))
+    await walk.segment(button.isMenu, () => walk.do({ do: 'click', target, dismiss: true }))
     const { text, controls } = walk.view
     if (seen.has(text) || controls.length > before.controls.length + (seen.size === 1 ? 2 : 0)) return
     seen.add(text)
@@ -32,14 +32,8 @@ export async function toggle(walk: RecordedWalk, box: Control, name: string): Pr
   const after = findAgain(box, walk.view)
   const outcome = outcomeOf(walk, before)
   const isStatus = after?.isStruck !== box.isStruck || /\b(done|complete)/i.test(`${box.label} ${box.hints}`)
-  if (
-    !after ||
-    after.isChecked === box.isChecked ||
-    ownerOf(box.row, walk.visit.id) !== 'own' ||
-    outcome.isRefused ||
-    !isStatus
-  )
-    return
+  const isOwnRow = ownerOf(box.row, walk.visit.id) === 'own'
+  if (!after || after.isChecked === box.isChecked || !isOwnRow || outcome.isRefused || !isStatus) return
   const fact: ReplayAssertion = { that: 'state', target, is: after.isChecked ? 'checked' : 'unchecked' }
   await expectLasting(walk, before, [fact], { title: 'A ticked box is lost on reload', name })
 }

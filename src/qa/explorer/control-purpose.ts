@@ -31,12 +31,8 @@ export function isDestructive(control: Control, view?: PageView): boolean {
 export function isOwn(control: Control, view: PageView, id: string): boolean {
   if (/\b(all|account|everything|database)\b/i.test(control.label)) return false
   const heading = view.headings.join(' ')
-  if (
-    control.row &&
-    /\b(cart|basket|bag)\b/i.test(`${new URL(view.url).pathname} ${heading}`) &&
-    /^remove/i.test(control.label)
-  )
-    return true
+  const isCart = () => /\b(cart|basket|bag)\b/i.test(`${new URL(view.url).pathname} ${heading}`)
+  if (control.row && isCart() && /^remove/i.test(control.label)) return true
   return (
     ownerOf(control.row || control.label, id) === 'own' ||
     (!control.row && view.rows.length === 0 && ownerOf(heading, id) === 'own')

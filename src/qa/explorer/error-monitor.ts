@@ -1,7 +1,7 @@
 import { clip, oneLine } from '../../support/index.js'
 import { isInside } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
-import type { BugCandidate, Leg } from '../candidates.js'
+import type { BugCandidate, Segment } from '../candidates.js'
 import { findAxeFaults } from '../faults/axe.js'
 import { errorFault, responseFault } from '../faults/event-faults.js'
 import { type PageFault, severityOf } from '../faults/fault.js'
@@ -10,10 +10,10 @@ import { pageOf, patternOf } from '../marks.js'
 import { assertionWords, sentence } from '../replay/describe.js'
 import type { RecordedWalk } from './walk.js'
 
-/** Turns what goes wrong during a walk into sightings. */
+/** Turns what goes wrong during a walk into bug candidates. */
 export class ErrorMonitor {
-  /** How many faults beyond doubt the walk has met. */
-  troubles = 0
+  /** How many certain faults the walk has met. */
+  faultCount = 0
   private readonly read = { responses: 0, errors: 0, logged: 0 }
   private readonly shown = new Set<string>()
 
@@ -38,7 +38,7 @@ export class ErrorMonitor {
     const { visit, view } = this.walk
     if (!view.isHtml || view.isBlank || visit.status >= 400) return
     // A page's own scripts can keep axe from running, and that is no reason to stop exploring it.
-    for (const fault of await findAxeFaults(visit).catch(() => [])) this.sight(fault)
+    for (const fault of await findAxeFaults(visit).catch(() => [])) this.recordFault(fault)
   }
 
   private newEvents(): PageFault[] {
@@ -75,7 +75,7 @@ export class ErrorMonitor {
   /** What follows from a fault in the same step is part of that fault, not another. */
   private note(faults: PageFault[]): void {
     const sure = faults.filter(({ doubt }) => !doubt)
-    const isTravel = this.walk.legs.at(-1)?.isTravel
+    const isTravel = this.walk.segments.at(-1)?.isTravel
     const cause =
       sure.find(({ kind, title }) => kind === 'server-error' || title.startsWith('The script')) ??
       sure.find(({ kind }) => kind === 'error')
@@ -89,13 +89,13 @@ export class ErrorMonitor {
       .filter(follows)
       .map(({ actual }) => ` Then: ${actual}`)
       .join('')
-    for (const fault of faults.filter((one) => !follows(one))) this.sight(fault, fault === cause ? effects : '')
-    this.troubles += sure.filter(({ kind }) => /error|blank|dead-link/.test(kind)).length
+    for (const fault of faults.filter((one) => !follows(one))) this.recordFault(fault, fault === cause ? effects : '')
+    this.faultCount += sure.filter(({ kind }) => /error|blank|dead-link/.test(kind)).length
   }
 
-  private sight({ kind, key, title, actual, doubt, except }: PageFault, effects = ''): void {
-    const { legs, path, log } = this.walk
-    const last = legs.at(-1) as Leg
+  private recordFault({ kind, key, title, actual, doubt, except }: PageFault, effects = ''): void {
+    const { segments, path, log } = this.walk
+    const last = segments.at(-1) as Segment
     const step = last.steps.at(-1)
     if (kind === 'dead-link') {
       // Only a link promises a page. A form may rightly answer "not found", and so may an address that is opened.
@@ -107,7 +107,7 @@ export class ErrorMonitor {
     const names = isLocal ? [`${kind} ${key} at ${pageOf(path)}`] : [`${kind} ${key}`]
     if (isLocal && kind !== 'blank') names.push(`${kind} ${key} ${kind === 'overflow' ? actual : patternOf(actual)}`)
     const expected = `${sentence(assertionWords(assertion))}.`
-    const isBorrowed = log.hasWritten && !last.wrote && (last.isTravel || isLocal)
+    const mayDependOnOthers = log.hasWritten && !last.wrote && (last.isTravel || isLocal)
     this.record({
       title,
       severity: doubt ? 'low' : severityOf[kind],
@@ -116,20 +116,20 @@ export class ErrorMonitor {
       doubt,
       assertion,
       names,
-      isBorrowed,
+      mayDependOnOthers,
     })
   }
 
-  record(sighting: Omit<BugCandidate, 'where' | 'device' | 'legs'>): void {
-    const { visit, log, legs } = this.walk
-    const where = isInside(visit.app, visit.page.url()) ? this.walk.path : (legs.at(-1)?.from ?? '')
+  record(candidate: Omit<BugCandidate, 'where' | 'device' | 'segments'>): void {
+    const { visit, log, segments } = this.walk
+    const where = isInside(visit.app, visit.page.url()) ? this.walk.path : (segments.at(-1)?.from ?? '')
     // With no reset, a shorter replay could seem to work only because this walk's data is still there.
-    const writer = sighting.isBorrowed && !visit.app.reset ? legs.findLast(({ wrote }) => wrote) : undefined
-    const copies = legs.map((leg) => ({
-      ...leg,
-      steps: [...leg.steps],
-      isNeeded: leg.isNeeded || leg === writer || leg === legs.at(-1),
+    const writer = candidate.mayDependOnOthers && !visit.app.reset ? segments.findLast(({ wrote }) => wrote) : undefined
+    const copies = segments.map((segment) => ({
+      ...segment,
+      steps: [...segment.steps],
+      isNeeded: segment.isNeeded || segment === writer || segment === segments.at(-1),
     }))
-    log.suspects.add({ ...visit.generalise({ ...sighting, where }), device: visit.device, legs: copies })
+    log.candidates.add({ ...visit.generalise({ ...candidate, where }), device: visit.device, segments: copies })
   }
 }

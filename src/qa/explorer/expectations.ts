@@ -12,25 +12,25 @@ import type { RecordedWalk } from './walk.js'
 export interface BeforeAction {
   view: PageView
   responses: number
-  troubles: number
+  faultCount: number
 }
 
-export const captureBefore = ({ view, visit, monitor: lookout }: RecordedWalk): BeforeAction => ({
+export const captureBefore = ({ view, visit, monitor }: RecordedWalk): BeforeAction => ({
   view,
   responses: visit.traffic.responses.length,
-  troubles: lookout.troubles,
+  faultCount: monitor.faultCount,
 })
 
 const refusal =
   /\b(error|invalid|required|must|cannot|can.t|could ?n.t|not (be )?saved|failed|too (long|short|many)|already|try again|denied|wrong)\b/i
 const provisional =
   /moderat|awaiting|pending|for review|preview|draft|unsaved|temporar|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
-const fleeting = /unsaved|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
+const saysNotKept = /unsaved|this (session|tab)|not (be )?(saved|stored|kept)|(on|you) (reload|refresh)/i
 const paging = /^(next|older|more|load more|show more|page )|^[›»]|^2$/i
 
 /** What an action led to. */
 export function outcomeOf(walk: RecordedWalk, before: BeforeAction) {
-  const { view, visit, monitor: lookout } = walk
+  const { view, visit, monitor } = walk
   const old = new Set(before.view.text.split('\n'))
   const said = view.text
     .split('\n')
@@ -38,24 +38,24 @@ export function outcomeOf(walk: RecordedWalk, before: BeforeAction) {
     .join('\n')
   const writes = visit.traffic.responses.slice(before.responses).filter((response) => isWrite(response.request()))
   const isRefused =
-    lookout.troubles > before.troubles || refusal.test(said) || writes.some((response) => response.status() >= 400)
+    monitor.faultCount > before.faultCount || refusal.test(said) || writes.some((response) => response.status() >= 400)
   return {
     isRefused,
     saysSaved: !isRefused && /\b(saved|updated)\b/i.test(said) && !provisional.test(said),
     wrote: writes.length > 0 || view.storage.writes > before.view.storage.writes,
     isProvisional:
-      provisional.test(said) || /moderat|awaiting|preview|draft/i.test(view.rows.join()) || fleeting.test(view.text),
+      provisional.test(said) || /moderat|awaiting|preview|draft/i.test(view.rows.join()) || saysNotKept.test(view.text),
   }
 }
 
 export interface ExpectationLabel {
   title: string
-  /** The same for the same relation of the same control. */
+  /** The same for the same expectation of the same control. */
   name: string
   doubt?: string
 }
 
-/** Notes a sighting unless the assertion holds. Says whether it held. */
+/** Records a bug candidate unless the assertion holds. Says whether it held. */
 export async function expect(
   walk: RecordedWalk,
   assertion: ReplayAssertion,
@@ -73,32 +73,31 @@ export async function expectLasting(
   walk: RecordedWalk,
   before: BeforeAction,
   facts: ReplayAssertion[],
-  relation: ExpectationLabel,
+  label: ExpectationLabel,
 ): Promise<void> {
   const { visit, view } = walk
   const isPosted = visit.document?.request().method() !== 'GET'
   // Reloading the answer to a form would send the form again.
   if (facts.length === 0 || (isPosted && view.url !== before.view.url)) return
-  const tab = walk.legs.slice(0, -1).findLast(({ isTravel, steps }) => isTravel && steps[0]?.do === 'click')
-  const leg = walk.legs.at(-1)
-  const shared = [...(leg?.steps ?? [])]
+  const tab = walk.segments.slice(0, -1).findLast(({ isTravel, steps }) => isTravel && steps[0]?.do === 'click')
+  const segment = walk.segments.at(-1)
+  const shared = [...(segment?.steps ?? [])]
   await walk.do(isPosted ? { do: 'open', path: walk.path } : { do: 'reload' })
   // An app with no addresses for its views starts over at its first.
   if (!isSamePlace(walk.view, view, before.view) && tab) for (const step of tab.steps) await walk.do(step)
-  if (!leg || !isSamePlace(walk.view, view, before.view) || walk.monitor.troubles > before.troubles) return
+  if (!segment || !isSamePlace(walk.view, view, before.view) || walk.monitor.faultCount > before.faultCount) return
 
   const heading = view.headings.findLast(
     (text) => walk.view.headings.includes(text) && patternOf(text) === text && text,
   )
-  const bearings: ReplayStep[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
-  const returning = leg.steps.slice(shared.length)
+  const landmarks: ReplayStep[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
+  const returning = segment.steps.slice(shared.length)
   for (const fact of facts) {
-    leg.steps = [...shared, { do: 'see', assertion: fact }, ...returning, ...bearings]
-    const doubt =
-      relation.doubt ?? (fact.that === 'shows' ? await doubtOfLoss(walk, visit.expand(fact.text)) : undefined)
-    if (!(await expect(walk, fact, { ...relation, doubt }))) break
+    segment.steps = [...shared, { do: 'see', assertion: fact }, ...returning, ...landmarks]
+    const doubt = label.doubt ?? (fact.that === 'shows' ? await doubtOfLoss(walk, visit.expand(fact.text)) : undefined)
+    if (!(await expect(walk, fact, { ...label, doubt }))) break
   }
-  leg.steps = [...shared, ...returning]
+  segment.steps = [...shared, ...returning]
 }
 
 /** A record that is out of sight may only be filtered out. */
@@ -108,18 +107,18 @@ async function doubtOfLoss({ view, visit }: RecordedWalk, mark: string): Promise
   return isLoaded ? 'The page has loaded it, and may be hiding it on purpose.' : undefined
 }
 
-/** Whether a view has all the fixtures that were there both before and after an action. */
+/** Whether a view has all the headings and form controls that were there both before and after an action. */
 function isSamePlace(view: PageView, after: PageView, before: PageView): boolean {
-  const fixturesOf = ({ headings, controls }: PageView) => [
+  const landmarksOf = ({ headings, controls }: PageView) => [
     ...headings.map(patternOf),
     ...controls.filter(({ row, form, kind }) => !row && form >= 0 && kind !== 'check').map(signatureOf),
   ]
-  const [now, earlier] = [fixturesOf(view), fixturesOf(before)]
+  const [now, earlier] = [landmarksOf(view), landmarksOf(before)]
   const isElsewhere = after.url !== before.url
   return (
     view.url === after.url &&
     (after.rows.length === 0 || filtersOf(view).every((filter) => filtersOf(after).includes(filter))) &&
-    fixturesOf(after).every((one) => now.includes(one) || (!isElsewhere && !earlier.includes(one)))
+    landmarksOf(after).every((one) => now.includes(one) || (!isElsewhere && !earlier.includes(one)))
   )
 }
 

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { debuglog } from 'node:util'
+import { hashOf } from '../../support/index.js'
 import type { QaSession } from '../browser/session.js'
 import { BrowserVisit } from '../browser/visit.js'
-import { type Leg, openPage } from '../candidates.js'
+import { openPage, type Segment } from '../candidates.js'
 import { pageOf, patternOf } from '../marks.js'
 import { type Device, Diverged } from '../replay/format.js'
 import { Frontier, type Move, type PendingMove, ranks } from './frontier.js'
 import { movesOf } from './moves.js'
-import { createRandom } from './random.js'
 import { type ExplorationLog, RecordedWalk } from './walk.js'
 
 export interface ExploreOptions {
@@ -25,8 +25,8 @@ const longestWalk = 45
 const mostAxeRuns = 60
 
 /** Tries each link, form and control that it can reach. Says how many moves were left untried. */
-export async function explore(lab: QaSession, log: ExplorationLog, options: ExploreOptions): Promise<number> {
-  const explorer = new Explorer(lab, log, options)
+export async function explore(session: QaSession, log: ExplorationLog, options: ExploreOptions): Promise<number> {
+  const explorer = new Explorer(session, log, options)
   const start = Date.now()
   const after = (share: number) => start + share * (options.until - start)
   const { jobs } = options
@@ -35,7 +35,7 @@ export async function explore(lab: QaSession, log: ExplorationLog, options: Expl
   await explorer.drain(ranks.again, jobs, after(0.75))
   await explorer.wander(after(0.85))
   await explorer.drain(ranks.again, jobs, after(0.88))
-  await explorer.drain(ranks.destructive, lab.app.reset ? 1 : jobs, after(1))
+  await explorer.drain(ranks.destructive, session.app.reset ? 1 : jobs, after(1))
   return explorer.frontier.upTo(ranks.destructive).length
 }
 
@@ -45,22 +45,22 @@ class Explorer {
   private axeRuns = 0
 
   constructor(
-    private readonly lab: QaSession,
+    private readonly session: QaSession,
     private readonly log: ExplorationLog,
     private readonly options: ExploreOptions,
   ) {
     this.offerPage('', [openPage('')], options.devices.slice(0, 1))
   }
 
-  private offerPage(page: string, legs: Leg[], devices: Device[]): void {
+  private offerPage(page: string, segments: Segment[], devices: Device[]): void {
     for (const device of devices) {
       const key = `page ${device} ${page}`
-      this.frontier.offer({ key, family: key, rank: ranks.reading }, device, legs)
+      this.frontier.offer({ key, family: key, rank: ranks.reading }, device, segments)
     }
   }
 
   private isOver(until: number): boolean {
-    return Date.now() > until || this.options.signal.aborted || !this.lab.fleet.isUp
+    return Date.now() > until || this.options.signal.aborted || !this.session.pool.isUp
   }
 
   /** Works off the frontier up to a rank, in several contexts at once. */
@@ -74,8 +74,8 @@ class Explorer {
         else {
           busy++
           this.frontier.take(job)
-          if (rank === ranks.destructive) await this.lab.app.reset?.()
-          await this.walking(job.device, (walk) => this.pursue(walk, job, rank, until))
+          if (rank === ranks.destructive) await this.session.app.reset?.()
+          await this.walking(job.device, (walk) => this.runJob(walk, job, rank, until))
           busy--
         }
       }
@@ -99,25 +99,25 @@ class Explorer {
     if (length > 1 && !this.isOver(until)) await Promise.all([...devices.slice(0, 1), ...devices].map(wander))
   }
 
-  /** A walk ends wherever it loses its way. What it saw until then is kept. */
+  /** A walk ends at its first step that fails. What it saw until then is kept. */
   private async walking(device: Device, use: (walk: RecordedWalk) => Promise<void>): Promise<void> {
-    await BrowserVisit.during(this.lab, device, this.lab.paces.brisk, (visit) => {
+    await BrowserVisit.during(this.session, device, this.session.paces.quick, (visit) => {
       const walk = new RecordedWalk(visit, this.log)
-      walk.onLeg = () => this.survey(walk)
+      walk.onSegment = () => this.offerMoves(walk)
       return use(walk)
     }).catch((error) => debug('a walk ended: %s', error instanceof Diverged ? error.message : error))
   }
 
   /** Puts what the page offers on the frontier. */
-  private async survey(walk: RecordedWalk): Promise<void> {
+  private async offerMoves(walk: RecordedWalk): Promise<void> {
     const { visit } = walk
     if (visit.traffic.isDry || visit.status >= 400 || walk.length > longestWalk) return
-    const legs = walk.way
-    const firsts = movesOf(walk).filter((move) => !move.isFollowUp && this.frontier.offer(move, visit.device, legs))
-    if (legs.every(({ isTravel }) => isTravel))
+    const segments = walk.way
+    const firsts = movesOf(walk).filter((move) => !move.isFollowUp && this.frontier.offer(move, visit.device, segments))
+    if (segments.every(({ isTravel }) => isTravel))
       this.offerPage(
         `${pageOf(walk.path)} ${patternOf(walk.view.selected.join())}`,
-        legs,
+        segments,
         this.options.devices.slice(1),
       )
     const isNew = this.frontier.isFirst(`axe ${pageOf(walk.path)}`) || firsts.some(({ isTravel }) => !isTravel)
@@ -125,26 +125,26 @@ class Explorer {
   }
 
   /** Goes to a job and makes its move, then those that are near, then jobs that are only a page load away. */
-  private async pursue(walk: RecordedWalk, first: PendingMove, rank: number, until: number): Promise<void> {
+  private async runJob(walk: RecordedWalk, first: PendingMove, rank: number, until: number): Promise<void> {
     const { frontier } = this
-    const isSpent = () => walk.length > longestWalk - 15 || walk.visit.traffic.isDry || this.isOver(until)
+    const isFinished = () => walk.length > longestWalk - 15 || walk.visit.traffic.isDry || this.isOver(until)
     for (let job: PendingMove | undefined = first; job; ) {
       const key: string = job.key
-      const isThere = await walk.retrace(job.legs).then(
+      const isThere = await walk.retrace(job.segments).then(
         () => true,
         () => false,
       )
       const move = isThere ? movesOf(walk).find((one) => one.key === key) : undefined
       if (!move && !(isThere && key.startsWith('page '))) return frontier.putBack(job)
       let cause = move && (await this.make(walk, move))
-      while (!isSpent() && rank !== ranks.destructive) {
+      while (!isFinished() && rank !== ranks.destructive) {
         const near = this.nearby(walk, rank, cause)
         if (!near) break
         cause = (await this.make(walk, near)) ?? cause
       }
-      const isClose = ({ legs, device, misses }: PendingMove) =>
-        legs.length === 1 && device === walk.visit.device && misses === 0
-      job = isSpent() || rank === ranks.destructive ? undefined : frontier.upTo(rank).slice(0, 10).find(isClose)
+      const isClose = ({ segments, device, misses }: PendingMove) =>
+        segments.length === 1 && device === walk.visit.device && misses === 0
+      job = isFinished() || rank === ranks.destructive ? undefined : frontier.upTo(rank).slice(0, 10).find(isClose)
       if (job) frontier.take(job)
     }
   }
@@ -171,19 +171,25 @@ class Explorer {
 
   /** Gives the move's family if it was a usual one that changed data. */
   private async make(walk: RecordedWalk, move: Move): Promise<string | undefined> {
-    const [legs, before, done] = [walk.way, walk.view, walk.legs.length]
+    const [segments, before, done] = [walk.way, walk.view, walk.segments.length]
     debug('%s %s: %s', walk.visit.id, walk.visit.device, move.key)
     const followUp = await move.make()
-    if (followUp) this.frontier.offer(followUp, walk.visit.device, legs)
+    if (followUp) this.frontier.offer(followUp, walk.visit.device, segments)
     if (move.rank === ranks.usual) this.usualFamilies.add(move.family)
     if (move.rank <= ranks.usual && this.frontier.isFirst(`linger ${move.family}`)) {
       await walk.linger()
-      await this.survey(walk)
+      await this.offerMoves(walk)
     }
     const isChanged =
-      walk.legs.slice(done).some(({ wrote }) => wrote) ||
+      walk.segments.slice(done).some(({ wrote }) => wrote) ||
       walk.view.storage.writes !== before.storage.writes ||
       /\b(add to|buy)\b/i.test(move.family)
     return isChanged && move.rank === ranks.usual ? move.family : undefined
   }
+}
+
+/** Gives whole numbers below a bound: the same ones for the same seed and stream. */
+export function createRandom(seed: number, stream: number): (bound: number) => number {
+  let drawn = 0
+  return (bound) => Number.parseInt(hashOf([seed, stream, drawn++]).slice(0, 8), 16) % bound
 }

@@ -26,6 +26,7 @@ const byWords: [RegExp, string][] = [
   [/\bdate\b|yyyy/i, '2031-05-14'],
   [/\byear\b/i, '2031'],
 ]
+const commonCodes = ['12345', '1234', '123456', 'ABC123', 'ABC-123', 'AB']
 const numeric =
   /numeric|decimal|amount|price|cost|quantity|\bqty|\bage\b|\bcount\b|number of|total|weight|height|hours|percent|\brate\b|\bbill\b/i
 
@@ -66,22 +67,13 @@ function newValue(field: Control, mark: string): string {
     return `https://example.test/${mark}`
   if (type === 'date' && /birth|dob/i.test(wordsOf(field))) return '1990-05-14'
   const typed = byType[type]
-  if (typed) return (max && typed > max ? max : min && typed < min ? min : '') || typed
+  if (typed && max && typed > max) return max
+  if (typed) return min && typed < min ? min : typed
   const worded = type === 'textarea' ? undefined : byWords.find(([words]) => words.test(wordsOf(field)))?.[1]
   if (isNumber(field) && !worded) return numberFor(field, /\bage\b/i.test(wordsOf(field)) ? 30 : 2)
   const text = type === 'textarea' ? `${mark} is a note of a few words` : mark
   const padded = text + ' and so on'.repeat(Math.ceil(Math.max(0, Number(field.minlength) - 8) / 10))
-  const tries = [
-    worded,
-    padded,
-    field.placeholder.replace(/^e\.g\.,? /, ''),
-    '12345',
-    '1234',
-    '123456',
-    'ABC123',
-    'ABC-123',
-    'AB',
-  ]
+  const tries = [worded, padded, field.placeholder.replace(/^e\.g\.,? /, ''), ...commonCodes]
   return tries.find((value) => value && fits(value, field.pattern)) ?? padded
 }
 

@@ -41,11 +41,8 @@ export async function fillIn(
       filling === 'empty' ? field.kind !== 'field' || field.value === '' : filling === 'sparse' && isOptional
     if (isLeftOut && !field.isLeftover) continue
     const mark = walk.newMark(index)
-    const text = isLeftOut
-      ? ''
-      : field.kind === 'field'
-        ? valueFor(field, filling, mark)
-        : choose(field, fields, choice)
+    const value = field.kind === 'field' ? valueFor(field, filling, mark) : choose(field, fields, choice)
+    const text = isLeftOut ? '' : value
     // Every target is taken first, since filling in one field can renumber the others.
     if (text !== undefined)
       entries.push({ field, text, target: await walk.targetOf(field), ...(text.includes(idSlot) && { mark }) })
@@ -69,8 +66,8 @@ function choose(field: Control, fields: Control[], choice: number): string | und
     const others = field.options.filter((option) => option !== field.chosen)
     return others[choice % others.length]
   }
-  if (field.type !== 'radio')
-    return choice % 2 === 1 && !field.isRequired ? undefined : field.isChecked ? 'unchecked' : 'checked'
+  const toggled = field.isChecked ? 'unchecked' : 'checked'
+  if (field.type !== 'radio') return choice % 2 === 1 && !field.isRequired ? undefined : toggled
   const others = fields.filter(({ shape, isChecked }) => shape === field.shape && !isChecked)
   return others[choice % others.length] === field ? 'checked' : undefined
 }

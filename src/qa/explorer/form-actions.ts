@@ -50,8 +50,8 @@ export async function save(walk: RecordedWalk, form: Form): Promise<boolean> {
   if (outcome.saysSaved && isSettings(form, walk.view)) facts.push(...(await keptValues(walk, entries)))
   const [mark] = entries.flatMap((entry) => (entry.field.value === '' && entry.mark) || [])
   const mayAdd = mark !== undefined && rowsWith(walk, mark).length <= 1 && (stored.length > 0 || outcome.wrote)
-  const relation = { title: `What ${nameOf(form)} saves is lost on reload`, name: `lasting ${nameKey(form)}` }
-  await expectLasting(walk, before, facts, { ...relation, doubt: doubtOfSaving(walk, form, outcome) })
+  const label = { title: `What ${nameOf(form)} saves is lost on reload`, name: `lasting ${nameKey(form)}` }
+  await expectLasting(walk, before, facts, { ...label, doubt: doubtOfSaving(walk, form, outcome) })
   return mayAdd
 }
 
@@ -65,12 +65,9 @@ function isSettings({ button }: Form, { headings, url, rows }: PageView): boolea
 async function keptValues(walk: RecordedWalk, entries: FilledField[]): Promise<ReplayAssertion[]> {
   const facts: ReplayAssertion[] = []
   for (const { field, target, text } of entries) {
-    if (
-      !findAgain(field, walk.view) ||
-      field.type === 'password' ||
-      /reason|comment|confirm|agree|secret|token|key|card/i.test(field.label)
-    )
-      continue
+    const isNotKept =
+      field.type === 'password' || /reason|comment|confirm|agree|secret|token|key|card/i.test(field.label)
+    if (isNotKept || !findAgain(field, walk.view)) continue
     const fact: ReplayAssertion =
       field.kind === 'check'
         ? { that: 'state', target, is: text === 'checked' ? 'checked' : 'unchecked' }
@@ -102,7 +99,7 @@ function doubtOfSaving(
 /** Expects a double click to add one record. */
 export async function saveTwice(walk: RecordedWalk, form: Form): Promise<void> {
   const before = captureBefore(walk)
-  const list = walk.legs.findLast(({ from }) => from !== undefined && from !== walk.path)?.from ?? ''
+  const list = walk.segments.findLast(({ from }) => from !== undefined && from !== walk.path)?.from ?? ''
   const mark = (await fillIn(walk, form, 'valid')).find((entry) => entry.field.value === '' && entry.mark)?.mark
   if (!mark || !(await send(walk, form, 'double-click'))) return
   if (rowsWith(walk, mark).length < 2) await walk.linger()
@@ -110,7 +107,7 @@ export async function saveTwice(walk: RecordedWalk, form: Form): Promise<void> {
   const [rows, times] = [rowsWith(walk, mark), timesShown(walk, mark)]
   if (!rows.some((row) => walk.view.doubled.includes(row)) || outcomeOf(walk, before).isRefused) return
   await walk.do({ do: 'see', assertion: { that: 'shows', text: mark } }, { isQuiet: true })
-  const title = `A double click on ${nameOf(form)} at ${shownPath(walk.legs.at(-1)?.from ?? walk.path)} adds two items`
+  const title = `A double click on ${nameOf(form)} at ${shownPath(walk.segments.at(-1)?.from ?? walk.path)} adds two items`
   const assertion = { that: 'count', text: mark, times: Math.ceil(times / 2) } as const
   await expect(walk, assertion, { title, name: `twice ${nameKey(form)}`, doubt: doubtOfTiming(walk, before) })
 }
@@ -137,14 +134,8 @@ export async function cancel(walk: RecordedWalk, form: Form): Promise<void> {
   const entry = entries.find((one) => isStored(one, walk, before.view))
   const isOpen = walk.view.controls.some(({ value }) => entry?.mark && value.includes(walk.visit.expand(entry.mark)))
   if (!entry?.mark) return
-  const doubt = isOpen
-    ? 'The form is still open, so this may be a preview.'
-    : /draft/i.test(walk.view.text)
-      ? 'It may be kept as a draft.'
-      : undefined
-  await expect(
-    walk,
-    { that: 'hides', text: entry.mark },
-    { title: `${nameOf(form)} keeps what was typed`, name: `cancel ${nameKey(form)}`, doubt },
-  )
+  const draftDoubt = /draft/i.test(walk.view.text) ? 'It may be kept as a draft.' : undefined
+  const doubt = isOpen ? 'The form is still open, so this may be a preview.' : draftDoubt
+  const label = { title: `${nameOf(form)} keeps what was typed`, name: `cancel ${nameKey(form)}`, doubt }
+  await expect(walk, { that: 'hides', text: entry.mark }, label)
 }

@@ -51,8 +51,8 @@ const saysSend = ({ label }: Control) =>
 
 /** Outside a real form, a button that says it saves comes first, and then those that follow the fields. */
 function likelyFirst(buttons: Control[], fields: Control[]): Control[] {
-  const demerit = (button: Control) => (saysSend(button) ? 0 : 2) + (button.index > (fields[0]?.index ?? 0) ? 0 : 1)
-  return buttons.toSorted((a, b) => demerit(a) - demerit(b))
+  const penalty = (button: Control) => (saysSend(button) ? 0 : 2) + (button.index > (fields[0]?.index ?? 0) ? 0 : 1)
+  return buttons.toSorted((a, b) => penalty(a) - penalty(b))
 }
 
 function formOf(walk: RecordedWalk, fields: Control[], button: Control | undefined): Form {
@@ -98,7 +98,7 @@ function mainMoves(walk: RecordedWalk, form: Form): Move[] {
     {
       ...named(walk, form, 'twice', ranks.unusual),
       isFollowUp: true,
-      make: () => walk.leg(false, () => saveTwice(walk, form)),
+      make: () => walk.segment(false, () => saveTwice(walk, form)),
     },
     ...fillings
       .filter((way) => applies[way])
@@ -110,7 +110,7 @@ function mainMoves(walk: RecordedWalk, form: Form): Move[] {
 function saving(walk: RecordedWalk, form: Form): Move {
   const make = async () => {
     let mayAdd = false
-    await walk.leg(false, async () => {
+    await walk.segment(false, async () => {
       mayAdd = await save(walk, form)
     })
     return mayAdd && form.button ? twice : undefined
@@ -124,9 +124,9 @@ function filling(walk: RecordedWalk, form: Form, way: Filling, choice = 0): Move
     await fillIn(walk, form, way, choice)
     await send(walk, form)
   }
-  return { ...named(walk, form, `${way} ${choice}`, ranks.unusual), make: () => walk.leg(false, act) }
+  return { ...named(walk, form, `${way} ${choice}`, ranks.unusual), make: () => walk.segment(false, act) }
 }
 
 function cancelling(walk: RecordedWalk, form: Form): Move {
-  return { ...named(walk, form, 'cancel', ranks.unusual), make: () => walk.leg(false, () => cancel(walk, form)) }
+  return { ...named(walk, form, 'cancel', ranks.unusual), make: () => walk.segment(false, () => cancel(walk, form)) }
 }

@@ -1,4 +1,4 @@
-import type { Leg } from '../candidates.js'
+import type { Segment } from '../candidates.js'
 import type { Device } from '../replay/format.js'
 
 /** The order in which kinds of move are tried. */
@@ -25,7 +25,7 @@ export interface Move extends MoveId {
 /** A move that has been seen and not yet made, with the way to where it was seen. */
 export interface PendingMove extends MoveId {
   device: Device
-  legs: Leg[]
+  segments: Segment[]
   misses: number
 }
 
@@ -36,26 +36,26 @@ export class Frontier {
   private readonly families = new Map<string, number>()
 
   /** Says whether the move is the first of its family. */
-  offer({ key, family, rank }: MoveId, device: Device, legs: Leg[]): boolean {
+  offer({ key, family, rank }: MoveId, device: Device, segments: Segment[]): boolean {
     const known = this.waiting.get(key)
-    if (known?.device === device && legs.length < known.legs.length) known.legs = legs
+    if (known?.device === device && segments.length < known.segments.length) known.segments = segments
     if (this.seen.has(key)) return false
     this.seen.add(key)
-    const elders = this.families.get(family) ?? 0
-    this.families.set(family, elders + 1)
+    const earlierInFamily = this.families.get(family) ?? 0
+    this.families.set(family, earlierInFamily + 1)
     // Links are cheap, and one record's page can be broken where the others work. A calendar's never end.
     const [early, most] = rank === ranks.reading ? [12, 50] : [1, rank === ranks.usual ? 8 : 2]
-    if (elders < most) {
-      const later = elders < early ? rank : Math.max(rank, ranks.again)
-      this.waiting.set(key, { key, family, rank: later, device, legs, misses: 0 })
+    if (earlierInFamily < most) {
+      const later = earlierInFamily < early ? rank : Math.max(rank, ranks.again)
+      this.waiting.set(key, { key, family, rank: later, device, segments, misses: 0 })
     }
-    return elders === 0
+    return earlierInFamily === 0
   }
 
   /** The waiting jobs up to a rank, most urgent first. */
   upTo(rank: number): PendingMove[] {
     const jobs = [...this.waiting.values()].filter((job) => job.rank <= rank)
-    return jobs.sort((a, b) => a.rank - b.rank || a.legs.length - b.legs.length)
+    return jobs.sort((a, b) => a.rank - b.rank || a.segments.length - b.segments.length)
   }
 
   take(job: PendingMove): PendingMove {

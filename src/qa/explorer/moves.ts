@@ -40,7 +40,7 @@ function controlMoves(walk: RecordedWalk, control: Control): Move[] {
   const destruction = {
     ...destroying,
     make: () =>
-      walk.leg(false, () => destroy(walk, control, { name: place.family, isDry: !isMine && !visit.app.reset })),
+      walk.segment(false, () => destroy(walk, control, { name: place.family, isDry: !isMine && !visit.app.reset })),
   }
   if (isDestructive(control, view)) return [destruction]
   switch (control.kind) {
@@ -54,7 +54,7 @@ function controlMoves(walk: RecordedWalk, control: Control): Move[] {
           family: `link ${pageOf(key)}`,
           rank: ranks.reading,
           isTravel: true,
-          make: () => walk.leg(true, follow),
+          make: () => walk.segment(true, follow),
         },
       ]
     }
@@ -76,7 +76,7 @@ function controlMoves(walk: RecordedWalk, control: Control): Move[] {
         {
           ...place,
           rank: ranks.usual,
-          make: () => walk.leg(false, () => toggle(walk, control, `lasting ${place.family}`)),
+          make: () => walk.segment(false, () => toggle(walk, control, `lasting ${place.family}`)),
         },
       ]
     case 'select':
@@ -93,7 +93,7 @@ async function chooseEach(walk: RecordedWalk, select: Control): Promise<void> {
     const control = findAgain(select, walk.view)
     if (!control) return
     const target = await walk.targetOf(control)
-    await walk.leg(false, () => walk.do({ do: 'select', target, text, dismiss: true }))
+    await walk.segment(false, () => walk.do({ do: 'select', target, text, dismiss: true }))
   }
 }
 
@@ -107,6 +107,6 @@ function rowMoves(walk: RecordedWalk): Move[] {
   return (['hover', 'double-click'] as const).map((how) => {
     const key = `${how} own row at ${pageOf(walk.path)}`
     const target = { text: visit.generalise(mark), nth: 0 }
-    return { key, family: how, rank: ranks.usual, make: () => walk.leg(false, () => walk.do({ do: how, target })) }
+    return { key, family: how, rank: ranks.usual, make: () => walk.segment(false, () => walk.do({ do: how, target })) }
   })
 }

@@ -3,7 +3,7 @@ import { describeControl } from '../browser/target.js'
 import { isWrite } from '../browser/traffic.js'
 import type { Control, PageView } from '../browser/view.js'
 import type { BrowserVisit } from '../browser/visit.js'
-import { type CandidateGroups, type Leg, openPage } from '../candidates.js'
+import { type CandidateGroups, openPage, type Segment } from '../candidates.js'
 import { markNumber, marksIn } from '../marks.js'
 import { Diverged, type ElementTarget, type ReplayStep } from '../replay/format.js'
 import { performStep } from '../replay/perform.js'
@@ -11,7 +11,7 @@ import { ErrorMonitor } from './error-monitor.js'
 
 /** What the walks of one run share. */
 export interface ExplorationLog {
-  suspects: CandidateGroups
+  candidates: CandidateGroups
   /** The paths that were reached before anything was written. */
   cleanPaths: Set<string>
   pages: Set<string>
@@ -23,15 +23,15 @@ export interface ExplorationLog {
   hasMetLogin?: boolean
 }
 
-/** A visit that records what it does, and looks out for faults after every step. */
+/** A visit that records what it does, and checks for faults after every step. */
 export class RecordedWalk {
-  readonly legs: Leg[] = []
+  readonly segments: Segment[] = []
   readonly monitor: ErrorMonitor
   /** What has been typed into empty fields, by `typedKey`. */
   readonly typed = new Set<string>()
   view!: PageView
-  /** Called whenever a leg has ended. */
-  onLeg = async () => {}
+  /** Called whenever a segment has ended. */
+  onSegment = async () => {}
 
   constructor(
     readonly visit: BrowserVisit,
@@ -54,15 +54,15 @@ export class RecordedWalk {
   }
 
   /** The way here. After nothing but links, that is the page's own address. */
-  get way(): Leg[] {
-    const { lastingPath, legs, visit } = this
+  get way(): Segment[] {
+    const { lastingPath, segments, visit } = this
     const isLoaded = visit.document?.url() === visit.page.url().replace(/#.*/, '')
-    if (lastingPath !== undefined && isLoaded && legs.every(isByAddress)) return [openPage(lastingPath)]
-    return legs.map((leg) => ({ ...leg, steps: [...leg.steps] }))
+    if (lastingPath !== undefined && isLoaded && segments.every(isByAddress)) return [openPage(lastingPath)]
+    return segments.map((segment) => ({ ...segment, steps: [...segment.steps] }))
   }
 
   get length(): number {
-    return this.legs.reduce((sum, { steps }) => sum + steps.length, 0)
+    return this.segments.reduce((sum, { steps }) => sum + steps.length, 0)
   }
 
   /** A mark that no other step of this walk has. */
@@ -70,31 +70,31 @@ export class RecordedWalk {
     return markNumber(1 + this.length + offset)
   }
 
-  async leg(isTravel: boolean, act: () => Promise<void>): Promise<void> {
-    this.legs.push({ steps: [], from: this.lastingPath, isTravel, wrote: false })
+  async segment(isTravel: boolean, act: () => Promise<void>): Promise<void> {
+    this.segments.push({ steps: [], from: this.lastingPath, isTravel, wrote: false })
     await act()
-    await this.onLeg()
+    await this.onSegment()
   }
 
-  /** Does legs again that another walk recorded. */
-  async retrace(legs: Leg[]): Promise<void> {
-    for (const { steps, isTravel } of legs) {
-      this.legs.push({ steps: [], from: this.lastingPath, isTravel, wrote: false })
+  /** Does segments again that another walk recorded. */
+  async retrace(segments: Segment[]): Promise<void> {
+    for (const { steps, isTravel } of segments) {
+      this.segments.push({ steps: [], from: this.lastingPath, isTravel, wrote: false })
       for (const step of steps) await this.do(step)
     }
-    await this.onLeg()
+    await this.onSegment()
   }
 
   async targetOf(control: Control): Promise<ElementTarget> {
     return this.visit.generalise(await describeControl(this.visit.page, control))
   }
 
-  /** Does a step as part of the present leg. `isQuiet` saves looking at the whole page. */
+  /** Does a step as part of the present segment. `isQuiet` saves looking at the whole page. */
   async do(step: ReplayStep, { isQuiet = false } = {}): Promise<void> {
     const { visit, log } = this
-    const leg = this.legs.at(-1) as Leg
+    const segment = this.segments.at(-1) as Segment
     const before = visit.traffic.responses.length
-    leg.steps.push(step)
+    segment.steps.push(step)
     log.actions++
     try {
       await performStep(visit, step)
@@ -103,7 +103,7 @@ export class RecordedWalk {
       throw error
     }
     const wasAsked = visit.dialogs.some(({ type }) => type === 'confirm')
-    if ('dismiss' in step && !wasAsked) leg.steps.splice(-1, 1, { ...step, dismiss: undefined })
+    if ('dismiss' in step && !wasAsked) segment.steps.splice(-1, 1, { ...step, dismiss: undefined })
     this.noteWrites(before)
     await this.look({ isQuiet })
   }
@@ -112,15 +112,15 @@ export class RecordedWalk {
   async linger(): Promise<void> {
     const { visit } = this
     const before = visit.traffic.responses.length
-    await visit.settle({ ...visit.session.paces.brisk, timerMs: 3000 })
+    await visit.settle({ ...visit.session.paces.quick, timerMs: 3000 })
     this.noteWrites(before)
     await this.look({ isQuiet: false })
   }
 
   private noteWrites(firstResponse: number): void {
-    const leg = this.legs.at(-1) as Leg
-    leg.wrote ||= this.visit.traffic.responses.slice(firstResponse).some((response) => isWrite(response.request()))
-    this.log.hasWritten ||= leg.wrote
+    const segment = this.segments.at(-1) as Segment
+    segment.wrote ||= this.visit.traffic.responses.slice(firstResponse).some((response) => isWrite(response.request()))
+    this.log.hasWritten ||= segment.wrote
   }
 
   private async look({ isQuiet }: { isQuiet: boolean }): Promise<void> {
@@ -132,13 +132,13 @@ export class RecordedWalk {
     }
     if (isQuiet) return this.monitor.noteEvents()
     this.view = await visit.loadedView()
-    ;(this.legs.at(-1) as Leg).to = this.lastingPath
+    ;(this.segments.at(-1) as Segment).to = this.lastingPath
     await this.monitor.noteAll()
   }
 }
 
-/** Whether a leg changed nothing but the address. A tab that is only a button leaves no trace there. */
-function isByAddress({ isTravel, from, to, steps: [step] }: Leg): boolean {
+/** Whether a segment changed nothing but the address. A tab that is only a button leaves no trace there. */
+function isByAddress({ isTravel, from, to, steps: [step] }: Segment): boolean {
   const isLink = step !== undefined && 'target' in step && step.target.role === 'link'
   return isTravel && (from !== to || isLink || step?.do === 'open')
 }

@@ -28,13 +28,11 @@ export function errorFault(visit: BrowserVisit, error: Error): PageFault {
   }
 }
 
+const headlessErrors =
+  /ResizeObserver loop|NotAllowedError|NotSupportedError|AbortError|permissions? (denied|policy)|WebGL|user gesture|device not found/i
+
 function doubtOfError(visit: BrowserVisit, message: string): string | undefined {
-  if (
-    /ResizeObserver loop|NotAllowedError|NotSupportedError|AbortError|permissions? (denied|policy)|WebGL|user gesture|device not found/i.test(
-      message,
-    )
-  )
-    return 'A browser with no screen, devices or permissions can cause this.'
+  if (headlessErrors.test(message)) return 'A browser with no screen, devices or permissions can cause this.'
   if (/fetch|network|load|websocket|^(Event|Object)$/i.test(message)) return doubtOfRefused(visit, /./)
   if (/is not (defined|a function|a constructor)|of undefined|requires?\b/.test(message))
     return doubtOfRefused(visit, /script/)

@@ -13,7 +13,7 @@ export interface PageFault {
   actual: string
   /** Why it may be no bug. With a doubt it is only ever advice. */
   doubt?: string
-  /** For junk: its line, and the lines like it that are not taken for junk. */
+  /** For a leaked value (the kind `junk`): its line, and the similar lines in which the word is meant. */
   line?: string
   except?: string[]
 }

@@ -46,36 +46,34 @@ export function leakedValueFaults(places: LeakedValue[], page: Page): PageFault[
   const isDiscussed =
     topics.size > 1 || onTopic.test(near) || found.some((place) => isMention(place) && !glued.test(place.line))
   const faults = found.flatMap((place) => {
-    const junk = anywhere.exec(place.line)?.[0].replace(/^(undefined|NaN).*/, '$1') ?? ''
+    const value = anywhere.exec(place.line)?.[0].replace(/^(undefined|NaN).*/, '$1') ?? ''
     const isComputed = page.sources !== undefined && isUnwritten(place.line, page.sources)
-    const isSlot = glued.test(place.line) || (!isDiscussed && standsForValue(place, junk))
+    const isSlot = glued.test(place.line) || (!isDiscussed && standsForValue(place, value))
     const isSure = !isMention(place) && (isComputed || isSlot)
-    if (
-      !isSure &&
-      ((isDiscussed && !standsForValue(place, junk)) || isMention(place) || place.line.split(' ').length > 12)
-    )
-      return []
+    const isLongSentence = place.line.split(' ').length > 12
+    const seemsMeant = (isDiscussed && !standsForValue(place, value)) || isMention(place) || isLongSentence
+    if (!isSure && seemsMeant) return []
     return {
       kind: 'junk' as const,
-      key: `${junk} in ${place.shape}`,
-      title: `The page shows "${junk}" in place of a value`,
+      key: `${value} in ${place.shape}`,
+      title: `The page shows "${value}" in place of a value`,
       actual: `It reads: ${around(place.line)}`,
       doubt: isSure ? undefined : 'The page may mean to say this word.',
       line: place.line,
     }
   })
-  const innocent = found.filter(({ line }) => !faults.some((fault) => fault.line === line && !fault.doubt))
+  const intended = found.filter(({ line }) => !faults.some((fault) => fault.line === line && !fault.doubt))
   return faults.map((fault) => {
-    const except = innocent.filter(({ shape }) => fault.key.endsWith(` in ${shape}`)).map(({ line }) => line)
+    const except = intended.filter(({ shape }) => fault.key.endsWith(` in ${shape}`)).map(({ line }) => line)
     return fault.doubt || except.length === 0 ? fault : { ...fault, except }
   })
 }
 
-function standsForValue({ line, isTerm }: LeakedValue, junk: string): boolean {
-  if (junk === '[object Object]') return line.split(' ').length <= 8 && !line.endsWith('?')
+function standsForValue({ line, isTerm }: LeakedValue, value: string): boolean {
+  if (value === '[object Object]') return line.split(' ').length <= 8 && !line.endsWith('?')
   // Alone, it may be the name of an entry, or a form's own complaint about a date.
-  if (line === junk) return !isTerm && junk !== 'Invalid Date'
-  if (isTerm && line.startsWith(junk) && !/^\S+ \S+( \S+)?$/.test(line)) return false
+  if (line === value) return !isTerm && value !== 'Invalid Date'
+  if (isTerm && line.startsWith(value) && !/^\S+ \S+( \S+)?$/.test(line)) return false
   return slots.some((slot) => slot.test(line)) && !/error|please|enter/i.test(line)
 }
 
@@ -83,19 +81,19 @@ function standsForValue({ line, isTerm }: LeakedValue, junk: string): boolean {
 function isUnwritten(line: string, sources: string): boolean {
   const match = anywhere.exec(line)
   if (!match) return false
-  const junk = wordsOf(match[0])
+  const value = wordsOf(match[0])
   // A string that holds just the word may be data, such as the title of a note.
-  if (sources.includes(` QUOTED${junk}`)) return false
+  if (sources.includes(` QUOTED${value}`)) return false
   const left = wordsOf(line.slice(0, match.index)).trim().split(' ').at(-1)
   const right = wordsOf(line.slice(match.index + match[0].length))
     .trim()
     .split(' ')[0]
-  const phrases = [left && ` ${left}${junk}`, right && `${junk}${right} `].filter(Boolean) as string[]
+  const phrases = [left && ` ${left}${value}`, right && `${value}${right} `].filter(Boolean) as string[]
   const lower = sources.toLowerCase()
   return !phrases.some((phrase) => lower.includes(phrase.toLowerCase()))
 }
 
-/** The words of a response, with a flag before each string or element that holds only a junk word. */
+/** The words of a response, with a flag before each string or element that holds only a word such as `undefined`. */
 export function sourceWords(body: string): string {
   const alone =
     /(?<!<(?:code|kbd|samp|var))(?<!(?:==|typeof \S+ ?[<>]) ?)(["'`>]|#+ )\s*(undefined|NaN|\[object Object\]|Invalid Date)(?=\s*["'`<]|\\n|\n)(?!["'] ?[!=]=)/g

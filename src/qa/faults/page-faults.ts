@@ -58,8 +58,8 @@ export async function findViewFaults(visit: BrowserVisit, view: PageView): Promi
   // Another visit's rows are that visit's to report, as only it knows the steps that made them.
   const places = view.junk.filter(({ row }) => ownerOf(row, visit.id) !== 'other')
   if (places.length === 0) return faults
-  const junk = leakedValueFaults(places, { ...view, sources: await readServedWords(visit) })
-  return [...faults, ...junk.map((fault) => ({ ...fault, doubt: fault.doubt ?? doubtOfRefused(visit, /fetch|xhr/) }))]
+  const leaked = leakedValueFaults(places, { ...view, sources: await readServedWords(visit) })
+  return [...faults, ...leaked.map((fault) => ({ ...fault, doubt: fault.doubt ?? doubtOfRefused(visit, /fetch|xhr/) }))]
 }
 
 const bodies = new WeakMap<Response, string | undefined>()

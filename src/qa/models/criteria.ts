@@ -37,12 +37,12 @@ const forChange = `These requirements describe one change to an existing app. Li
 
 /** Fixes the criteria from the requirements alone, so that nothing the app does or says can bend them. */
 export async function writeCriteria(
-  panel: ModelPool,
+  modelPool: ModelPool,
   requirements: string,
   { isChange = false, signal }: { isChange?: boolean; signal: AbortSignal },
 ): Promise<Criterion[]> {
   const prompt = `${isChange ? `${forChange}\n\n` : ''}Requirements:\n\n${requirements}`
-  const { input } = await panel.ask({ system, prompt, tools, seat: 0, signal }).catch((error) => {
+  const { input } = await modelPool.ask({ system, prompt, tools, rotation: 0, signal }).catch((error) => {
     throw signal.aborted ? new Interrupted() : error
   })
   const distinct = new Map(input.criteria.map(({ text, implied = false }) => [oneLine(text), implied]))

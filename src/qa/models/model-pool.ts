@@ -23,24 +23,24 @@ export interface ModelQuestion<T extends Tools> {
   prompt: string
   /** The answer is a call of one of these. Each schema's description is its tool's. */
   tools: T
-  /** Questions from different seats go to different models first. */
-  seat: number
+  /** Questions with different numbers here go to different models first. */
+  rotation: number
   signal: AbortSignal
 }
 
 const defaultMaxTokens = 3_000_000
 const callLimitMs = 180_000
 const pausesMs = [0, 1000, 5000]
-const restMs = 60_000
+const outagePauseMs = 60_000
 
 /** The models of a run. Each question stands alone, so any of them can take over from another at any time. */
 export class ModelPool {
   /** By model. */
   readonly used = new Map<string, Usage>()
-  /** The last trouble that each model had. */
-  readonly troubles = new Map<string, string>()
+  /** The last error of each model. */
+  readonly lastErrors = new Map<string, string>()
   private readonly models: LoadedModel[] = []
-  private readonly restsUntil = new Map<LoadedModel, number>()
+  private readonly pausedUntil = new Map<LoadedModel, number>()
 
   private constructor(
     private readonly options: ModelPoolOptions,
@@ -48,19 +48,19 @@ export class ModelPool {
   ) {}
 
   /** `mask` is applied to all that a model is sent. */
-  static async of(options: ModelPoolOptions, mask: SecretMask): Promise<ModelPool> {
-    const panel = new ModelPool(options, mask)
+  static async open(options: ModelPoolOptions, mask: SecretMask): Promise<ModelPool> {
+    const modelPool = new ModelPool(options, mask)
     ;(globalThis as { AI_SDK_LOG_WARNINGS?: boolean }).AI_SDK_LOG_WARNINGS ??= false
     for (const name of new Set(options.models)) {
       try {
-        panel.models.push(await loadModel(name))
+        modelPool.models.push(await loadModel(name))
       } catch (error) {
         if (!(error instanceof CannotRunError)) throw error
-        panel.troubles.set(name, error.message)
+        modelPool.lastErrors.set(name, error.message)
       }
     }
-    if (panel.models.length === 0) throw new CannotRunError([...panel.troubles.values()].join(' '))
-    return panel
+    if (modelPool.models.length === 0) throw new CannotRunError([...modelPool.lastErrors.values()].join(' '))
+    return modelPool
   }
 
   get usage(): Usage {
@@ -71,10 +71,10 @@ export class ModelPool {
   /** Throws a `CannotRunError` when a limit is reached or no model answers. */
   async ask<T extends Tools>(question: ModelQuestion<T>): Promise<Call<T>> {
     for (const pause of pausesMs) {
-      const order = this.orderFor(question.seat)
+      const order = this.orderFor(question.rotation)
       if (order.length > 0) await sleep(pause, undefined, { signal: question.signal })
       for (const model of order) {
-        this.ensureFunds()
+        this.ensureWithinBudget()
         try {
           return await this.call(model, question)
         } catch (error) {
@@ -83,21 +83,21 @@ export class ModelPool {
         }
       }
     }
-    const troubles = [...this.troubles].map(([name, trouble]) => `${name}: ${trouble}`)
-    throw new CannotRunError(`No model answered. ${troubles.join('; ')}`)
+    const lastErrors = [...this.lastErrors].map(([name, message]) => `${name}: ${message}`)
+    throw new CannotRunError(`No model answered. ${lastErrors.join('; ')}`)
   }
 
-  private orderFor(seat: number): LoadedModel[] {
-    const restOf = (model: LoadedModel) => this.restsUntil.get(model) ?? 0
-    const usable = this.models.filter((model) => restOf(model) !== Number.POSITIVE_INFINITY)
-    const demerit = (model: LoadedModel) =>
-      (restOf(model) > Date.now() ? 2 : 0) + Number(model.provider === this.options.avoid)
-    const best = usable.filter((model) => demerit(model) === Math.min(...usable.map(demerit)))
-    const first = seat % best.length
-    return [...new Set([...best.slice(first), ...best, ...usable.toSorted((a, b) => demerit(a) - demerit(b))])]
+  private orderFor(rotation: number): LoadedModel[] {
+    const pauseEndOf = (model: LoadedModel) => this.pausedUntil.get(model) ?? 0
+    const usable = this.models.filter((model) => pauseEndOf(model) !== Number.POSITIVE_INFINITY)
+    const penalty = (model: LoadedModel) =>
+      (pauseEndOf(model) > Date.now() ? 2 : 0) + Number(model.provider === this.options.avoid)
+    const best = usable.filter((model) => penalty(model) === Math.min(...usable.map(penalty)))
+    const first = rotation % best.length
+    return [...new Set([...best.slice(first), ...best, ...usable.toSorted((a, b) => penalty(a) - penalty(b))])]
   }
 
-  private ensureFunds(): void {
+  private ensureWithinBudget(): void {
     const { prices, maxTokens = defaultMaxTokens } = this.options
     // Without prices a budget is never spent, so it must not lift the limit on tokens.
     const budget = prices && this.options.budget
@@ -142,9 +142,12 @@ export class ModelPool {
   private note(model: LoadedModel, error: unknown): void {
     const status = APICallError.isInstance(error) ? (error.statusCode ?? 0) : undefined
     const message = createSecretMask(model.key.length >= 8 ? [model.key] : [])(this.mask(messageOf(error)))
-    this.troubles.set(model.name, clip(oneLine(`${status ? `status ${status}: ` : ''}${message}`), 200))
+    this.lastErrors.set(model.name, clip(oneLine(`${status ? `status ${status}: ` : ''}${message}`), 200))
     // A refusal is about one question. A wrong key or name is for good, and an outage may pass.
     if (status === undefined || status === 400) return
-    this.restsUntil.set(model, [401, 403, 404].includes(status) ? Number.POSITIVE_INFINITY : Date.now() + restMs)
+    this.pausedUntil.set(
+      model,
+      [401, 403, 404].includes(status) ? Number.POSITIVE_INFINITY : Date.now() + outagePauseMs,
+    )
   }
 }

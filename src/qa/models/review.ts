@@ -20,21 +20,21 @@ Answer by calling review. ${dataRule}`
  * afresh. It can only object. Gives the objection.
  */
 export async function reviewTest(
-  { panel, requirements, signal }: TesterContext,
-  { sighting, verdict, page }: Extract<Conclusion, { page: string }>,
-  seat: number,
+  { modelPool, requirements, signal }: TesterContext,
+  { candidate, verdict, page }: Extract<Conclusion, { page: string }>,
+  rotation: number,
 ): Promise<string | undefined> {
   const test = [
-    ...stepsOf(sighting.legs).map(stepWords),
-    `Assert that ${assertionWords(sighting.assertion as ReplayAssertion)}.`,
-    verdict === 'met' ? 'That holds.' : `That does not hold. ${sighting.actual}`,
+    ...stepsOf(candidate.segments).map(stepWords),
+    `Assert that ${assertionWords(candidate.assertion as ReplayAssertion)}.`,
+    verdict === 'met' ? 'That holds.' : `That does not hold. ${candidate.actual}`,
   ]
   const prompt = [
     `Requirements:\n${requirements}`,
-    `Criterion: ${sighting.criterion}`,
+    `Criterion: ${candidate.criterion}`,
     `The test:\n${asData(test.join('\n'))}`,
     page,
   ].join('\n\n')
-  const { input } = await panel.ask({ system, prompt, tools, seat: seat + 1, signal })
+  const { input } = await modelPool.ask({ system, prompt, tools, rotation: rotation + 1, signal })
   return input.sound ? undefined : `A second look found the test unsound: ${clip(input.reason, 300)}`
 }

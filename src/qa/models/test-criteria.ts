@@ -23,58 +23,62 @@ type Reviewed = Conclusion & { objection?: string }
 export async function testCriteria(
   testing: TesterContext,
   criteria: Criterion[],
-  confirming: ConfirmOptions,
+  confirmOptions: ConfirmOptions,
 ): Promise<CriterionResult[]> {
-  const proposals = await pLimit(confirming.jobs).map(criteria, (criterion, seat) => propose(testing, criterion, seat))
-  const judgements: CriterionResult[] = []
-  for (const [seat, criterion] of criteria.entries()) {
-    const proposal = proposals[seat] as Reviewed
-    let judgement = await decide(testing, criterion, proposal, confirming)
+  const proposals = await pLimit(confirmOptions.jobs).map(criteria, (criterion, rotation) =>
+    propose(testing, criterion, rotation),
+  )
+  const results: CriterionResult[] = []
+  for (const [rotation, criterion] of criteria.entries()) {
+    const proposal = proposals[rotation] as Reviewed
+    let result = await decide(testing, criterion, proposal, confirmOptions)
     // The tester may have seen another's data, so it gets one more try, with the app to itself.
-    if (judgement.status === 'unchecked' && 'page' in proposal && !proposal.objection && !testing.signal.aborted) {
-      await testing.lab.app.reset?.()
-      const again = await propose(testing, criterion, seat)
-      if ('page' in again) judgement = await decide(testing, criterion, again, confirming)
+    if (result.status === 'unchecked' && 'page' in proposal && !proposal.objection && !testing.signal.aborted) {
+      await testing.session.app.reset?.()
+      const again = await propose(testing, criterion, rotation)
+      if ('page' in again) result = await decide(testing, criterion, again, confirmOptions)
     }
-    judgements.push(judgement)
+    results.push(result)
   }
-  return judgements
+  return results
 }
 
-async function propose(testing: TesterContext, criterion: Criterion, seat: number): Promise<Reviewed> {
+async function propose(testing: TesterContext, criterion: Criterion, rotation: number): Promise<Reviewed> {
   try {
     testing.signal.throwIfAborted()
-    const conclusion = await new Tester(testing, criterion, seat).test()
-    return 'page' in conclusion ? { ...conclusion, objection: await reviewTest(testing, conclusion, seat) } : conclusion
+    const conclusion = await new Tester(testing, criterion, rotation).test()
+    return 'page' in conclusion
+      ? { ...conclusion, objection: await reviewTest(testing, conclusion, rotation) }
+      : conclusion
   } catch (error) {
     return { verdict: 'untested', reason: testing.signal.aborted ? 'Time ran out.' : reasonOf(error) }
   }
 }
 
 async function decide(
-  { lab }: TesterContext,
+  { session }: TesterContext,
   criterion: Criterion,
   proposal: Reviewed,
-  confirming: ConfirmOptions,
+  confirmOptions: ConfirmOptions,
 ): Promise<CriterionResult> {
   if (!('page' in proposal)) return { ...criterion, status: proposal.verdict, reason: proposal.reason }
-  const { sighting, objection, by } = proposal
+  const { candidate, objection, by } = proposal
   const outOfTime = { ...criterion, status: 'untested', reason: 'Time ran out.' } as const
   if (proposal.verdict === 'broken') {
-    const [finding] = (await confirm(lab, [[{ ...sighting, doubt: objection }]], confirming)) as [QaFinding]
+    const [finding] = (await confirm(session, [[{ ...candidate, doubt: objection }]], confirmOptions)) as [QaFinding]
     if (finding.isUntried) return { ...outOfTime, finding }
     if (isConfirmed(finding)) return { ...criterion, status: 'broken', finding, replay: finding.replay, by }
     return { ...criterion, status: 'unchecked', reason: finding.doubt, finding, by }
   }
   if (objection) return { ...criterion, status: 'unchecked', reason: objection, by }
-  const replay = replayOf(lab, sighting, sighting.legs) as QaReplay
+  const replay = replayOf(session, candidate, candidate.segments) as QaReplay
   try {
     // It may become a check of later steps, so it must pass more than once.
-    const passes = async () => (await play(lab, replay)).outcome === 'fixed'
+    const passes = async () => (await play(session, replay)).outcome === 'fixed'
     if ((await passes()) && (await passes())) return { ...criterion, status: 'met', replay, by }
     return { ...criterion, status: 'unchecked', reason: 'It held for the tester, but not in a replay.', by }
   } catch (error) {
-    if (!confirming.signal.aborted) throw error
+    if (!confirmOptions.signal.aborted) throw error
     return outOfTime
   }
 }

@@ -15,9 +15,9 @@ import { asData, dataRule, readSnapshot } from './snapshot.js'
 import { resolveAssertion, resolveStep, testerTools } from './tools.js'
 
 export interface TesterContext {
-  lab: QaSession
+  session: QaSession
   log: ExplorationLog
-  panel: ModelPool
+  modelPool: ModelPool
   requirements: string
   device: Device
   /** The most model calls for one criterion. */
@@ -25,9 +25,9 @@ export interface TesterContext {
   signal: AbortSignal
 }
 
-/** What a tester came to. `sighting` holds the steps and the assertion, whether that held or not. */
+/** What a tester came to. `candidate` holds the steps and the assertion, whether that held or not. */
 export type Conclusion =
-  | { verdict: 'met' | 'broken'; sighting: BugCandidate; page: string; by: string }
+  | { verdict: 'met' | 'broken'; candidate: BugCandidate; page: string; by: string }
   | { verdict: 'unchecked' | 'untested'; reason: string }
 
 const system = `You test one acceptance criterion of a web app in a real browser. Your aim is to find a bug: try the boundary, the second time, the unusual order. Answer with one tool call.
@@ -49,15 +49,15 @@ export class Tester {
   constructor(
     private readonly testing: TesterContext,
     private readonly criterion: Criterion,
-    private readonly seat: number,
+    private readonly rotation: number,
   ) {}
 
   /** Throws a `CannotRunError` when the models fail or a limit of the run is reached. */
   async test(): Promise<Conclusion> {
-    const { lab, log, maxSteps } = this.testing
+    const { session, log, maxSteps } = this.testing
     let { device } = this.testing
     while (this.turns < maxSteps) {
-      const ending = await BrowserVisit.during(lab, device, lab.paces.patient, async (visit) => {
+      const ending = await BrowserVisit.during(session, device, session.paces.patient, async (visit) => {
         const walk = new RecordedWalk(visit, log)
         await walk.retrace([openPage('')])
         while (this.turns < maxSteps) {
@@ -73,16 +73,16 @@ export class Tester {
   }
 
   private async turn(walk: RecordedWalk): Promise<Conclusion | { device?: Device } | undefined> {
-    const { panel, requirements, signal, maxSteps, lab } = this.testing
+    const { modelPool, requirements, signal, maxSteps, session } = this.testing
     const page = await readSnapshot(walk.visit, this.part)
     const prompt = [
       `Requirements:\n${requirements}`,
       `Your criterion: ${this.criterion.text}`,
-      `You are on a ${walk.visit.device}${lab.app.user ? `, logged in as ${lab.app.user}` : ''}, with ${maxSteps - this.turns++} calls left.`,
+      `You are on a ${walk.visit.device}${session.app.user ? `, logged in as ${session.app.user}` : ''}, with ${maxSteps - this.turns++} calls left.`,
       `So far:\n${asData(this.history.join('\n') || 'Nothing.')}`,
       page,
     ].join('\n\n')
-    const call = await panel.ask({ system, prompt, tools: testerTools, seat: this.seat, signal })
+    const call = await modelPool.ask({ system, prompt, tools: testerTools, rotation: this.rotation, signal })
     this.part = call.name === 'read' ? call.input.part : 1
     const done = walk.length
     try {
@@ -110,13 +110,13 @@ export class Tester {
     const { app } = walk.visit
     const step = given.do === 'open' ? { ...given, path: pathOf(app, urlOf(app, given.path)) } : given
     const isTravel = step.do === 'open' || (step.do === 'click' && step.target.role === 'link')
-    await walk.leg(isTravel, () => walk.do(step))
+    await walk.segment(isTravel, () => walk.do(step))
     this.history.push(`${stepWords(step)}${note ? ` (${clip(note, 300)})` : ''}`)
   }
 
   private async see(walk: RecordedWalk, assertion: ReplayAssertion): Promise<void> {
     const actual = await checkAssertion(walk.visit, assertion)
-    if (actual === undefined) await walk.leg(false, () => walk.do({ do: 'see', assertion }))
+    if (actual === undefined) await walk.segment(false, () => walk.do({ do: 'see', assertion }))
     this.history.push(
       `${actual ? 'False' : 'True'}: ${assertionWords(assertion)}. ${walk.visit.generalise(actual ?? '')}`,
     )
@@ -143,10 +143,10 @@ export class Tester {
         `You said ${verdict}, but that ${assertionWords(assertion)} is ${actual ? `false. ${actual}` : 'true.'}`,
       )
     // Leaving out anything but the way there could make the assertion fail for want of a step.
-    const start = walk.legs.findIndex(({ isTravel }) => !isTravel)
-    const legs = walk.legs.map((leg, index) => ({
-      ...leg,
-      isNeeded: (start >= 0 && index >= start) || leg === walk.legs.at(-1),
+    const start = walk.segments.findIndex(({ isTravel }) => !isTravel)
+    const segments = walk.segments.map((segment, index) => ({
+      ...segment,
+      isNeeded: (start >= 0 && index >= start) || segment === walk.segments.at(-1),
     }))
     const { text } = this.criterion
     const expected = `${text} So ${assertionWords(assertion)}.`
@@ -158,11 +158,11 @@ export class Tester {
     })
     return {
       verdict,
-      sighting: {
+      candidate: {
         ...texts,
         severity,
         device: visit.device,
-        legs,
+        segments,
         assertion,
         names: [`criterion ${text}`],
         criterion: text,

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { unzipSync, zipSync } from 'fflate'
 import type { SecretMask } from '../../store/index.js'
 import type { BrowserVisit } from '../browser/visit.js'
-import type { PlayOptions } from '../replay/play.js'
+import type { ReplayWrapper } from '../replay/play.js'
 import { createAppMask } from '../secrets.js'
 
 export interface ReplayEvidence {
@@ -14,7 +14,7 @@ export interface ReplayEvidence {
 }
 
 /** Fills `evidence` from a replay. A page that has crashed leaves none, and is no less a finding for it. */
-export function withEvidence(evidence: ReplayEvidence, scratch: string | undefined): PlayOptions['around'] {
+export function withEvidence(evidence: ReplayEvidence, scratch: string | undefined): ReplayWrapper {
   return async (visit, play) => {
     const { context, page, app } = visit
     // Snapshots of the page are text, which can be masked. A film of it could not be.

@@ -19,22 +19,22 @@ export function stepsInWords({ steps, device }: Pick<QaReplay, 'steps' | 'device
   )
 }
 
-export const stepsOfFinding = ({ replay, legs, device }: QaFinding) =>
-  stepsInWords(replay ?? { steps: stepsOf(legs), device })
+export const stepsOfFinding = ({ replay, segments, device }: QaFinding) =>
+  stepsInWords(replay ?? { steps: stepsOf(segments), device })
 
 /** A finding in the form that reports show. */
-export function findingOf(tried: QaFinding, picture: string | undefined): Finding {
-  const { title, severity, expected, actual, doubt, where } = tried
+export function findingOf(found: QaFinding, picture: string | undefined): Finding {
+  const { title, severity, expected, actual, doubt, where } = found
   return {
     source: 'qa',
     title: readable(title),
     label: severity,
-    weight: isConfirmed(tried) ? 'defect' : 'advice',
+    weight: isConfirmed(found) ? 'defect' : 'advice',
     where: readable(shownPath(where)),
     facts: [
       { name: 'Expected', text: readable(expected) },
       { name: 'Actual', text: readable(actual) },
-      { name: 'Steps', text: numbered(stepsOfFinding(tried)) },
+      { name: 'Steps', text: numbered(stepsOfFinding(found)) },
       ...(doubt ? [{ name: 'Not confirmed', text: readable(doubt) }] : []),
     ],
     picture,
@@ -61,7 +61,7 @@ export function criteriaFindings(criteria: CriterionResult[]): Finding[] {
 /** What was done and what was not, a sentence each. */
 export function summaryOf(
   { obstacles, explored, criteria, usage }: Inspection,
-  panel: ModelPool | undefined,
+  modelPool: ModelPool | undefined,
 ): Findings['summary'] {
   const { pages, actions, untried, devices, refusedOrigins } = explored
   const having = (...statuses: string[]) => criteria.filter(({ status }) => statuses.includes(status)).length
@@ -75,14 +75,15 @@ export function summaryOf(
     untried > 0 && `Time ran out with ${count(untried, 'move')} untried.`,
     refusedOrigins.length > 0 &&
       `Requests to other origins were not sent: ${refusedOrigins.slice(0, 8).join(', ')}. Allow one with --origin.`,
-    !panel && 'The requirements were not judged: that takes a model. Only faults that show in any app were looked for.',
-    panel &&
+    !modelPool &&
+      'The requirements were not judged: that takes a model. Only faults that show in any app were looked for.',
+    modelPool &&
       criteria.length > 0 &&
       `Of ${criteria.length} criteria, ${having('met')} met, ${having('broken')} broken, ${having('unchecked', 'untested')} not judged.`,
-    panel &&
+    modelPool &&
       usage?.calls &&
-      `Used ${[...panel.used.keys()].join(', ')}: ${count(usage.calls, 'call')}, ${count(tokens, 'token')}${cost}.`,
-    ...[...(panel?.troubles ?? [])].map(([name, trouble]) => `${name} failed at least once: ${trouble}`),
+      `Used ${[...modelPool.used.keys()].join(', ')}: ${count(usage.calls, 'call')}, ${count(tokens, 'token')}${cost}.`,
+    ...[...(modelPool?.lastErrors ?? [])].map(([name, message]) => `${name} failed at least once: ${message}`),
   ].filter((line) => typeof line === 'string')
 }
 

@@ -13,15 +13,15 @@ import { criteriaFindings, findingOf, masked, readable, stepsOfFinding, summaryO
 interface OutputContext {
   app: QaApp
   out: OutFolder
-  panel?: ModelPool
+  modelPool?: ModelPool
   mask: SecretMask
 }
 
 /** Writes a run's files. `result` is what `--json` prints, and `document` what reports show. */
-export function writeFindings(inspection: Inspection, { app, out, panel, mask }: OutputContext) {
+export function writeFindings(inspection: Inspection, { app, out, modelPool, mask }: OutputContext) {
   const { outcome, explored, usage } = inspection
   const ordered = inspection.findings.toSorted((a, b) => Number(isConfirmed(b)) - Number(isConfirmed(a)))
-  const entries = ordered.map((tried, index) => writeFinding(tried, index, { app, out, mask }))
+  const entries = ordered.map((found, index) => writeFinding(found, index, { app, out, mask }))
   const criteria = inspection.criteria.map(({ text, isImplied, status, reason, by, replay }, index) => ({
     text: mask(text),
     implied: isImplied,
@@ -30,7 +30,7 @@ export function writeFindings(inspection: Inspection, { app, out, panel, mask }:
     model: by,
     replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
   }))
-  const summary = summaryOf(inspection, panel).map(mask)
+  const summary = summaryOf(inspection, modelPool).map(mask)
   const shown = [
     ...entries.map((entry) => entry.shown),
     ...criteriaFindings(inspection.criteria).map((one) => masked(one, mask)),
@@ -51,21 +51,21 @@ export function writeFindings(inspection: Inspection, { app, out, panel, mask }:
   return { result, document }
 }
 
-function writeFinding(tried: QaFinding, index: number, { app, out, mask }: OutputContext) {
-  const { title, expected, actual, severity, doubt, where, evidence } = tried
-  const texts = withTexts({ title, expected, actual, where, doubt, steps: stepsOfFinding(tried) }, (text) =>
+function writeFinding(found: QaFinding, index: number, { app, out, mask }: OutputContext) {
+  const { title, expected, actual, severity, doubt, where, evidence } = found
+  const texts = withTexts({ title, expected, actual, where, doubt, steps: stepsOfFinding(found) }, (text) =>
     mask(readable(text)),
   )
   const folder = entryName(index, texts.title)
-  const replay = tried.replay && { ...tried.replay, title: texts.title }
+  const replay = found.replay && { ...found.replay, title: texts.title }
   const files = {
     replay: replay ? out.writeJson(`${folder}/replay.json`, replay) : null,
-    test: replay && isConfirmed(tried) ? out.write(`${folder}/replay.spec.mjs`, playwrightTest(replay, app.url)) : null,
+    test: replay && isConfirmed(found) ? out.write(`${folder}/replay.spec.mjs`, playwrightTest(replay, app.url)) : null,
     screenshot: evidence?.screenshot ? out.write(`${folder}/screenshot.png`, evidence.screenshot) : null,
     trace: evidence?.trace ? out.write(`${folder}/trace.zip`, evidence.trace) : null,
   }
   const picture = files.screenshot ? relative(out.root, files.screenshot) : undefined
-  const shown = masked(findingOf(tried, picture), mask)
-  if (files.replay && isConfirmed(tried)) shown.facts.push({ name: 'Replay', text: files.replay })
-  return { finding: { ...texts, severity, confirmed: isConfirmed(tried), device: tried.device, ...files }, shown }
+  const shown = masked(findingOf(found, picture), mask)
+  if (files.replay && isConfirmed(found)) shown.facts.push({ name: 'Replay', text: files.replay })
+  return { finding: { ...texts, severity, confirmed: isConfirmed(found), device: found.device, ...files }, shown }
 }

@@ -67,10 +67,8 @@ async function observe(visit: BrowserVisit, assertion: ReplayAssertion): Promise
   const locator = assertion.target && locate(visit.page, assertion.target)
   const subject = assertion.target ? sentence(targetWords(assertion.target)) : 'The page'
   if (assertion.that === 'state' || assertion.that === 'value' || assertion.that === 'style') {
-    const [wanted, actual] = [
-      assertion.that === 'state' ? assertion.is : assertion.text,
-      await read(locator as Locator, assertion),
-    ]
+    const wanted = assertion.that === 'state' ? assertion.is : assertion.text
+    const actual = await read(locator as Locator, assertion)
     if (oneLine(actual) === oneLine(wanted)) return undefined
     if (assertion.that === 'state') return `${subject} is ${actual}.`
     return `${subject} ${assertion.that === 'value' ? `holds ${quote(actual)}` : `has ${assertion.property}: ${actual}`}.`

@@ -69,7 +69,7 @@ const step = z.discriminatedUnion('do', [
   z.strictObject({ do: z.enum(['reload', 'back']) }),
   z.strictObject({ do: z.enum(['click', 'double-click', 'hover']), target, ...answers }),
   z.strictObject({ do: z.enum(['fill', 'type', 'select', 'press']), target, text: z.string(), ...answers }),
-  /** If this does not hold, the replay has lost its way, and its assertion would mean nothing. */
+  /** If this does not hold, the replay has diverged, and its assertion would mean nothing. */
   z.strictObject({ do: z.literal('see'), assertion }),
 ])
 export type ReplayStep = z.infer<typeof step>

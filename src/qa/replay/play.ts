@@ -15,20 +15,22 @@ export type ReplayOutcome =
   /** `step` counts from 1. */
   | { outcome: 'diverged'; step: number; reason: string }
 
-export interface PlayOptions {
-  /** Wraps the replay, to keep evidence of it. */
-  around?: (visit: BrowserVisit, play: () => Promise<ReplayOutcome>) => Promise<ReplayOutcome>
-}
+/** Wraps a replay, to keep evidence of it. */
+export type ReplayWrapper = (visit: BrowserVisit, play: () => Promise<ReplayOutcome>) => Promise<ReplayOutcome>
 
 /** Plays a replay in a new context, on reset data, with no model. */
-export async function play(lab: QaSession, replay: QaReplay, { around }: PlayOptions = {}): Promise<ReplayOutcome> {
-  await resetIfUsed(lab.app)
-  const played = await BrowserVisit.during(lab, replay.device, lab.paces.patient, (visit) =>
-    around ? around(visit, () => playIn(visit, replay)) : playIn(visit, replay),
+export async function play(
+  session: QaSession,
+  replay: QaReplay,
+  around: ReplayWrapper = (_, playSteps) => playSteps(),
+): Promise<ReplayOutcome> {
+  await resetIfUsed(session.app)
+  const played = await BrowserVisit.during(session, replay.device, session.paces.patient, (visit) =>
+    around(visit, () => playIn(visit, replay)),
   ).catch((error) => {
-    if (lab.fleet.isUp) throw error
+    if (session.pool.isUp) throw error
   })
-  if (!played || !lab.fleet.isUp) throw new CannotRunError('The browser closed in the middle of a replay.')
+  if (!played || !session.pool.isUp) throw new CannotRunError('The browser closed in the middle of a replay.')
   return played
 }
 

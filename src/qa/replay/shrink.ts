@@ -1,28 +1,28 @@
-import { type Leg, openPage } from '../candidates.js'
+import { openPage, type Segment } from '../candidates.js'
 
 const mostTries = 10
 
 /**
- * The fewest legs that still show a bug, or nothing if not even all of them do. Most bugs need only the last action, so
+ * The fewest segments that still show a bug, or nothing if not even all of them do. Most bugs need only the last action, so
  * the search starts small.
  */
 export async function shrink(
-  legs: Leg[],
-  shows: (legs: Leg[]) => Promise<boolean>,
+  segments: Segment[],
+  shows: (segments: Segment[]) => Promise<boolean>,
   { mayOpen }: { mayOpen: boolean },
-): Promise<Leg[] | undefined> {
-  const last = legs.at(-1) as Leg
-  const optional = legs.filter(({ isNeeded }) => !isNeeded)
-  const isDirect = mayOpen && last.isTravel && last.steps[0]?.do !== 'open' && optional.length === legs.length - 1
+): Promise<Segment[] | undefined> {
+  const last = segments.at(-1) as Segment
+  const optional = segments.filter(({ isNeeded }) => !isNeeded)
+  const isDirect = mayOpen && last.isTravel && last.steps[0]?.do !== 'open' && optional.length === segments.length - 1
   if (isDirect && last.to !== undefined && (await shows([openPage(last.to)]))) return [openPage(last.to)]
 
   let tries = 0
-  const keeping = (some: Leg[]) => legs.filter((leg) => leg.isNeeded || some.includes(leg))
-  const works = (some: Leg[]) => {
+  const keeping = (some: Segment[]) => segments.filter((segment) => segment.isNeeded || some.includes(segment))
+  const works = (some: Segment[]) => {
     tries++
     return shows(keeping(some))
   }
-  let kept: Leg[] = []
+  let kept: Segment[] = []
   while (!(await works(kept))) {
     if (kept.length === optional.length) return undefined
     kept = optional.slice(-Math.max(1, 3 * kept.length))

@@ -16,5 +16,6 @@ test.for([
     timing('c', () => times.shift()),
     2,
   )
-  expect([result.ratio, turns]).toEqual([ratio, order])
+  expect(result.ratio).toBe(ratio)
+  expect(turns).toEqual(order)
 })

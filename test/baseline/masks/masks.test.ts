@@ -6,6 +6,8 @@ import { day, hour, inTurn, minute, recorded } from '../support.js'
 
 const iso = (now, shift = 0) => new Date(now.getTime() + shift).toISOString()
 const local = (locale, options) => (now) => now.toLocaleString(locale, { timeZone: 'UTC', ...options })
+/** The line of a difference that shows what a run printed. */
+const actual = (line) => `\n  actual:   ${line}`
 const noise = {
   ISO: iso,
   'ISO in another zone': (now) => iso(now, 2 * hour).replace('Z', '+02:00'),
@@ -49,7 +51,8 @@ test.for(Object.entries(noise))('%s is masked, and the value beside it is not', 
   const differs = recorded(program(70))
   for (let run = 0; run < 20; run++) expect(differs(undefined, run * 1_601_234_567)).toBeUndefined()
   expect(differs(program(71))).toMatch(/expected: .* total 70\n {2}actual: .* total 71$/)
-  for (const wrong of ['undefined', '', 'Invalid Date']) expect(differs(() => `paid ${wrong} total 70\n`)).toBeDefined()
+  for (const wrong of ['undefined', '', 'Invalid Date'])
+    expect(differs(() => `paid ${wrong} total 70\n`)).toContain(actual(`paid ${wrong} total 70`))
 })
 
 test.for(['/', '+', '-', '_'])('a %s that every recording of a random value held by chance is not required', (mark) => {
@@ -75,15 +78,18 @@ test('the cell after a timestamp is not taken for its fraction', () => {
   const row = (cents) => (now) => `pen,${iso(now).slice(0, 19)},${cents}\n`
   const differs = recorded(row(500))
   expect(differs()).toBeUndefined()
-  for (const wrong of [501, '1,500']) expect(differs(row(wrong))).toBeDefined()
+  for (const wrong of [501, '1,500'])
+    expect(differs(row(wrong))).toMatch(new RegExp(`expected: pen,[^,]+,500\n +actual: +pen,[^,]+,${wrong}$`))
 })
 
 test('a steady duration is masked only as a brief timing, which the run itself bounds', () => {
   const timed = recorded(() => '{"elapsedMs":0,"total":70}')
   expect(timed(() => '{"elapsedMs":4,"total":70}')).toBeUndefined()
-  expect(timed(() => '{"elapsedMs":30000,"total":70}')).toBeDefined()
-  for (const text of ['took 20ms', 'timeout 0ms', 'took 1 item', 'time: 0'])
-    expect(recorded(() => text)(() => text.replace(/\d/, '3'))).toBeDefined()
+  expect(timed(() => '{"elapsedMs":30000,"total":70}')).toContain(actual('$.elapsedMs = 30000'))
+  for (const text of ['took 20ms', 'timeout 0ms', 'took 1 item', 'time: 0']) {
+    const changed = text.replace(/\d/, '3')
+    expect(recorded(() => text)(() => changed)).toBe(`stdout:\n  expected: ${text}${actual(changed)}`)
+  }
 })
 
 test('a value that did not vary is not masked, whatever it looks like', () => {
@@ -91,8 +97,13 @@ test('a value that did not vary is not masked, whatever it looks like', () => {
   const program = (uuid, date) => (now) => `${iso(now)} ${uuid} ${date} opens 08:30, 30s\n`
   const differs = recorded(program(id, '2024-01-05T10:00:00Z'))
   expect(listMasks(differs.cases, differs.observed).map(({ type }) => type)).toEqual(['timestamp'])
-  expect(differs(program(randomUUID(), '2024-01-05T10:00:00Z'))).toBeDefined()
-  expect(differs(program(id, '2024-01-05T10:00:01Z'))).toBeDefined()
+  const otherId = randomUUID()
+  expect(differs(program(otherId, '2024-01-05T10:00:00Z'))).toMatch(
+    new RegExp(`expected: .* ${id} .*\n +actual: .* ${otherId} `),
+  )
+  expect(differs(program(id, '2024-01-05T10:00:01Z'))).toMatch(
+    /expected: .*T10:00:00Z opens.*\n +actual: .*T10:00:01Z opens/,
+  )
 })
 
 test('a timestamp keeps its format and its distance from the clock', () => {
@@ -105,11 +116,16 @@ test('a timestamp keeps its format and its distance from the clock', () => {
     (now) => iso(now, minute),
     () => iso(new Date(0)),
   ]
-  for (const print of wrong) expect(made((now) => `made ${print(now)}\n`)).toBeDefined()
+  for (const print of wrong)
+    expect(made((now) => `made ${print(now)}\n`)).toMatch(
+      /expected: made <timestamp>\n.*\n.*recorded timestamp was 2031-03-09T/,
+    )
   const seconds = recorded((now) => `made ${Math.floor(now / 1000)}\n`)
-  expect(seconds((now) => `made ${now.getTime()}\n`)).toBeDefined()
+  expect(seconds((now) => `made ${now.getTime()}\n`)).toMatch(/expected: made <timestamp>\n +actual: +made \d{13}\n/)
   const today = recorded((now) => `on ${iso(now).slice(0, 10)}\n`)
-  expect(today((now) => `on ${iso(now, -day).slice(0, 10)}\n`)).toBeDefined()
+  expect(today((now) => `on ${iso(now, -day).slice(0, 10)}\n`)).toMatch(
+    /expected: on <date>\n.*\n.*recorded date was 2031-03-09/,
+  )
 })
 
 test('equal ids stay equal, and different ones different', () => {
@@ -129,26 +145,29 @@ test('JSON is compared by structure, with types and long numbers intact', () => 
     'stdout:\n  expected: $.price = 1.5\n  actual:   $.price = "1.5"',
   )
   const edits = [
-    ['890', '891'],
-    [': 9', ': "9"'],
-    [': 9', ': null'],
-    ['{}', '[]'],
-    ['"e": {},', ''],
-    ['"b"', '"b", "c"'],
+    ['890', '891', actual('$.id = 12345678911234567890')],
+    [': 9', ': "9"', actual('$.took = "9"')],
+    [': 9', ': null', actual('$.took = null')],
+    ['{}', '[]', actual('$.e = []')],
+    ['"e": {},', '', `expected: $.e = {}${actual('(no such line)')}`],
+    ['"b"', '"b", "c"', actual('$.tags[2] = "c"')],
   ]
-  for (const [from, to] of edits) expect(differs(() => same.replace(from, to))).toBeDefined()
+  for (const [from, to, shown] of edits) expect(differs(() => same.replace(from, to))).toContain(shown)
 })
 
-test('a given mask hides its group or its path, and no more', () => {
+test("a user's mask hides its group or its path, and no more", () => {
   const text = recorded(() => 'host alpha, load 3\n', ['host (\\w+)'])
-  expect([text(() => 'host beta, load 3\n'), text(() => 'host beta, load 4\n')]).toEqual([
-    undefined,
-    expect.any(String),
-  ])
+  expect(text(() => 'host beta, load 3\n')).toBeUndefined()
+  expect(text(() => 'host beta, load 4\n')).toContain(actual('host <masked>, load 4'))
   const json = recorded(() => '{"rows":[{"by":"a","n":1}]}', ['$..by'])
   expect(json(() => '{"rows":[{"by":"b","n":1}]}')).toBeUndefined()
-  for (const row of ['"by":5,"n":1', '"by":null,"n":1', '"n":1', '"by":"a","n":2'])
-    expect(json(() => `{"rows":[{${row}}]}`)).toBeDefined()
+  const wrongRows = [
+    ['"by":5,"n":1', '$.rows[0].by = <masked> number'],
+    ['"by":null,"n":1', '$.rows[0].by = null'],
+    ['"n":1', '(no such line)'],
+    ['"by":"a","n":2', '$.rows[0].n = 2'],
+  ]
+  for (const [row, shown] of wrongRows) expect(json(() => `{"rows":[{${row}}]}`)).toContain(actual(shown))
 })
 
 test.for([
@@ -183,6 +202,6 @@ test.for([
   [false, (now) => `${noise["Python's logging"](now)} ${randomUUID()} total 70\n`],
 ])('mostly masked: %s, %#', ([isRefused, program, masks]) => {
   const { cases, observed } = recorded(program, masks)
-  const judging = expect(() => refuseMostlyMasked(cases, observed))
-  ;(isRefused ? judging : judging.not).toThrow('mostly masked')
+  const assertion = expect(() => refuseMostlyMasked(cases, observed))
+  ;(isRefused ? assertion : assertion.not).toThrow('mostly masked')
 })

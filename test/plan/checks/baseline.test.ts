@@ -35,7 +35,8 @@ test('Replaces retires the route that it names, and not those below it', () => {
 test('a baseline is sealed, is laid in no tree, and is another check once it is recorded again', async () => {
   const text = withChecks('baseline: totals<br>`ls .tieoff/checks`')
   const plan = await read(text, recorded)
-  expect([plan.sealed, plan.chain.steps[0].files]).toEqual([[file], []])
+  expect(plan.sealed).toEqual([file])
+  expect(plan.chain.steps[0].files).toEqual([])
   const again = await read(text, { [file]: recorded[file].replace('}', ', "cases": []}') })
   expect(again.chain.steps[0].checks[0]).not.toEqual(plan.chain.steps[0].checks[0])
 })

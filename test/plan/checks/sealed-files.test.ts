@@ -84,7 +84,8 @@ test('a command does not mention the checks folder by using its name as a word',
 
 test.for(['01', 'step-1', 'Step 1', 'step_01', 'step1'])('the folder %s belongs to step 1', async (name) => {
   const plan = await read(withChecks(a), inChecks(`${name}/${a}`))
-  expect([said(plan), each(plan, 'files')]).toEqual([[], [[laid(name, a)]]])
+  expect(said(plan)).toEqual([])
+  expect(each(plan, 'files')).toEqual([[laid(name, a)]])
 })
 
 test.for([

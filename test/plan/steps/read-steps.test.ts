@@ -60,7 +60,8 @@ test.for([
 ])('builds on "%s"', async ([ids, cells]) => {
   for (const cell of cells) {
     const plan = await read(fourth(cell))
-    expect([cell, said(plan), plan.chain.steps[3].buildsOn.join(' ')]).toEqual([cell, [], ids])
+    expect(said(plan), cell).toEqual([])
+    expect(plan.chain.steps[3].buildsOn.join(' '), cell).toBe(ids)
   }
 })
 

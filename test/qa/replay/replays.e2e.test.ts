@@ -35,13 +35,13 @@ test('a bug is not called fixed because the app has got worse', async (context) 
     'element renamed': [junk, showing('<p id="total">Total: NaN</p>'), undefined, 'diverged'],
     'element never drawn': [junk, showing('<script>draw()</script>'), undefined, 'diverged'],
   }
-  const outcomes = await withQaSession({ url: '', origins: [] }, [], undefined, async (lab) => {
+  const outcomes = await withQaSession({ url: '', origins: [] }, [], undefined, async (session) => {
     const found = {}
     for (const [name, [assertion, first, api]] of Object.entries(cases)) {
       const { url } = await serveApp(context, ({ path }) => (path === '/api' ? api : first))
-      const pace = { ...lab.paces.patient, graceMs: 0 }
-      const paces = { ...lab.paces, patient: pace }
-      found[name] = (await play({ ...lab, paces, app: { url, origins: [] } }, replayOf('', assertion))).outcome
+      const pace = { ...session.paces.patient, graceMs: 0 }
+      const paces = { ...session.paces, patient: pace }
+      found[name] = (await play({ ...session, paces, app: { url, origins: [] } }, replayOf('', assertion))).outcome
     }
     return found
   })
@@ -67,7 +67,10 @@ test('a browser that dies is replaced once, and each replay meets reset data', a
   }
   const replay = replayOf('', { that: 'shows', text: 'Visit 1' })
   const twice = () =>
-    withQaSession(app, [], undefined, async (lab) => [await play(lab, replay, { around }), await play(lab, replay)])
+    withQaSession(app, [], undefined, async (session) => [
+      await play(session, replay, around),
+      await play(session, replay),
+    ])
   expect(await twice()).toEqual([{ outcome: 'fixed' }, { outcome: 'fixed' }])
   deaths = 2
   await expect(twice()).rejects.toThrow('The browser closed')
@@ -77,8 +80,8 @@ test('a saved login that the browser refuses is bad input', async (context) => {
   needs(context, 'chromium')
   const { url } = await serveApp(context, () => showing('Hello'))
   const saved = { cookies: [{ name: 'a', value: 'b', domain: '', path: '/' }], origins: [] }
-  await withQaSession({ url, origins: [], saved }, [], undefined, async (lab) => {
-    await expect(play(lab, replayOf('', { that: 'shows', text: 'Hello' }))).rejects.toThrow(InputError)
-    await expect(tryFirstPage(lab)).rejects.toThrow('The saved login cannot be used')
+  await withQaSession({ url, origins: [], saved }, [], undefined, async (session) => {
+    await expect(play(session, replayOf('', { that: 'shows', text: 'Hello' }))).rejects.toThrow(InputError)
+    await expect(tryFirstPage(session)).rejects.toThrow('The saved login cannot be used')
   })
 })

@@ -10,10 +10,10 @@ export interface MarkdownBlock {
   under: MarkdownBlock[]
 }
 
-/** Makes Markdown of the marks that word processors and quick typing leave. Fenced code stays as it is. */
+/** Turns the bullets and boxes of word processors and quick typing into Markdown. Fenced code stays as it is. */
 export function normaliseListMarks(lines: string[]): string {
   let fence: string | undefined
-  const mended = lines.map((line) => {
+  const normalised = lines.map((line) => {
     const mark = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1]
     if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark
     if (mark || fence) return line
@@ -25,8 +25,8 @@ export function normaliseListMarks(lines: string[]): string {
       .replace(/^(\s*(?:[-*+]|\d+[.)])\s+\[[xX]\])\s/, '$1 ')
       .replace(/^(#{2,6}|\d+[.)])(?=\p{Lu})/u, '$1 ')
   })
-  const indent = indentOf(mended)
-  return mended.map((line) => line.slice(indent)).join('\n')
+  const indent = indentOf(normalised)
+  return normalised.map((line) => line.slice(indent)).join('\n')
 }
 
 export const indentOf = (lines: string[]) =>

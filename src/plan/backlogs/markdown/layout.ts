@@ -80,7 +80,7 @@ export function areTasks(
   const inside = blocks.filter(({ under }) => under.some((heading) => sections.includes(heading)))
   if (inside.some(({ text }) => text.split('\n').some((line) => detailName.test(bareWords(line))))) return true
   if (format !== 'a list' && !items.every(({ list }) => inside.includes(list))) return false
-  // A group has items, and is seldom named with an order.
+  // A group has items, and its name seldom starts with an imperative.
   const isBare = (section: MarkdownBlock) => !items.some(({ list }) => list.under.includes(section))
   const isTask = (section: MarkdownBlock) =>
     isNamed(imperative)(section) || (isBare(section) && inside.some(({ under }) => under.includes(section)))

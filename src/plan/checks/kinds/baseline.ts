@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { posix, resolve } from 'node:path'
 import { z } from 'zod'
-import { decodeText, hashOf, listFolder, readJson } from '../../../support/index.js'
+import { decodeText, hashOf, listFolder, readJson, typedCommand } from '../../../support/index.js'
 import { normaliseTyped } from '../../markdown/typed-text.js'
 import { didYouMean, nearestName } from '../../nearest.js'
 import type { CheckKind, CheckLookup } from '../check-kind.js'
@@ -85,5 +85,5 @@ function withRecording(check: BaselineCheck, { root, folder, report }: CheckLook
 /** A program and its arguments, as they would be typed. */
 export function commandText(argv: string[]): string {
   if (argv.length === 3 && argv[0] === '/bin/sh') return argv[2] ?? ''
-  return argv.map((word) => (/^[\w@%+=:,./{}-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ')
+  return typedCommand(argv)
 }
