@@ -6,7 +6,7 @@ import { defineConfig } from 'rolldown'
 
 /** What nearly every command loads, and the helper that runs `using` on Node 20. Other packages stay where npm put them. */
 const inlined =
-  /^(@oxc-project\/runtime\/helpers\/usingCtx|commander|csv-parse|ignore|jsonc-parser|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
+  /^(@oxc-project\/runtime\/helpers\/usingCtx|commander|csv-parse|d3-array|encoding-sniffer|ignore|jsonc-parser|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
 
 const licences = {
   name: 'licences',
@@ -75,7 +75,9 @@ export const commandLine = defineConfig({
   resolve: { mainFields: ['module', 'main'] },
   transform: { target: 'node20' },
   // A folder's index names all of its parts, and a command should load only those that it uses.
-  treeshake: { moduleSideEffects: (id) => !id.startsWith(resolve('src')) || id.endsWith('run/tools.ts') },
+  treeshake: {
+    moduleSideEffects: (id) => (id.startsWith(resolve('src')) && !id.endsWith('run/tools.ts') ? false : undefined),
+  },
   plugins: [
     installable,
     licences,

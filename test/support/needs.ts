@@ -34,7 +34,7 @@ const probes = {
   make: () => succeeds('make', '--version'),
   postgres: () => existsSync('/usr/lib/postgresql') && succeeds('psql', '--version'),
   actionlint: () => existsSync(`${toolsFolder}/actionlint/bin/actionlint`),
-  temporal: () => existsSync(`${toolsFolder}/temporal/installed.json`),
+  temporal: () => existsSync(`${toolsFolder}/temporal-server/bin/temporal`),
   'git-lfs': () => succeeds('git', 'lfs', 'version'),
   'node 24': () => existsSync(`${toolsFolder}/runtimes/bin/node`),
   chromium: () => findChromium() !== undefined,
