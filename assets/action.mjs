@@ -5,28 +5,53 @@ import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
+/**
+ * @typedef {object} Output The fields that this script reads from the JSON of any command.
+ * @property {string} [error]
+ * @property {string} [run]
+ * @property {string} [status]
+ * @property {string | null} [branch]
+ * @property {{ id: string }[]} [steps]
+ * @property {{ line: number, message: string }[]} [problems]
+ */
+/** @typedef {{ code: number, result: Output, subject?: string }} Ended `subject` is what to write reports on. */
+
 const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url))
-const { RUNNER_TEMP, GITHUB_OUTPUT, GITHUB_STEP_SUMMARY, GITHUB_ENV, GITHUB_PATH, GITHUB_STATE, ...rest } = process.env
-// Those files steer the job's later steps, which is no business of an agent or a check.
+const variables =
+  /** @type {NodeJS.ProcessEnv & Record<'RUNNER_TEMP' | 'GITHUB_OUTPUT' | 'GITHUB_STEP_SUMMARY', string>} */ (
+    process.env
+  )
+const { RUNNER_TEMP, GITHUB_OUTPUT, GITHUB_STEP_SUMMARY, GITHUB_ENV, GITHUB_PATH, GITHUB_STATE, ...rest } = variables
+// Those files steer the job's later steps, so an agent or a check must not be able to write to them.
+/** @type {NodeJS.ProcessEnv} */
 const env = { ...rest, RUNNER_TEMP }
 
+/** @param {string} name */
 const input = (name) => process.env[`INPUT_${name.toUpperCase().replaceAll('-', '_')}`]?.trim() ?? ''
+/** @param {string[]} names */
 const flags = (...names) => names.filter(input).map((name) => `--${name}=${input(name)}`)
 // A path that starts with a hyphen must not be taken for a flag.
 const plan = input('plan') ? [input('plan').replace(/^-/, './-')] : []
 
+/**
+ * @param {string} command
+ * @param {string[]} args
+ * @returns {Ended}
+ */
 function tieoff(command, ...args) {
+  /** @type {import('node:child_process').SpawnSyncOptionsWithStringEncoding} */
   const options = { env, stdio: ['ignore', 'pipe', 'inherit'], encoding: 'utf8', maxBuffer: 2 ** 30 }
   const { status, stdout } = spawnSync(process.execPath, [cli, command, '--json', ...args], options)
   return { code: status ?? 4, result: stdout ? JSON.parse(stdout) : { error: 'tieoff was killed.' } }
 }
 
+/** @returns {Ended} */
 function run() {
   const ended = tieoff('run', ...plan, ...flags('from', 'agent', 'agent-cmd', 'model', 'repairs', 'timeout', 'budget'))
   return { ...ended, subject: ended.result.run }
 }
 
-/** What fails at the start is not required. Were the start the checkout itself, no broken test of the suite would count. */
+/** The commit before the change. Tests that fail at the start are not required, so the checkout cannot be the start. */
 function startOfChange() {
   const event = env.GITHUB_EVENT_PATH ? JSON.parse(readFileSync(env.GITHUB_EVENT_PATH, 'utf8')) : {}
   const commit = event.pull_request?.base?.sha ?? event.merge_group?.base_sha ?? event.before ?? ''
@@ -34,6 +59,7 @@ function startOfChange() {
   return /[^0]/.test(commit) ? commit : ''
 }
 
+/** @returns {Ended} */
 function verify() {
   const from = input('from') || startOfChange()
   if (!from) {
@@ -54,11 +80,12 @@ function verify() {
     // With no step named, the whole plan is at issue, and nobody has said that its earlier steps are approved.
     ...(input('step') ? [] : ['--unapproved']),
     '--',
-    input('step') || read.result.steps.at(-1).id,
+    input('step') || (read.result.steps?.at(-1)?.id ?? ''),
   )
   return { ...ended, subject: ended.result.status && out }
 }
 
+/** @param {string} subject */
 function report(subject) {
   const folder = mkdtempSync(join(RUNNER_TEMP, 'tieoff-report-'))
   const written = ['html', 'md', 'xml'].map((ending) => tieoff('report', subject, `--out=${folder}/report.${ending}`))
@@ -67,8 +94,10 @@ function report(subject) {
   return folder
 }
 
-const output = (name, value = '') => appendFileSync(GITHUB_OUTPUT, `${name}=${value ?? ''}\n`)
-const unknown = () => ({
+/** @type {(name: string, value?: string | null) => void} */
+const output = (name, value) => appendFileSync(GITHUB_OUTPUT, `${name}=${value ?? ''}\n`)
+/** @returns {Ended} */
+const unknownCommand = () => ({
   code: 2,
   result: { error: `The input "command" is "${input('command')}". Give run or verify.` },
 })
@@ -77,7 +106,7 @@ const unknown = () => ({
 const token = randomUUID()
 process.stderr.write(`::stop-commands::${token}\n`)
 try {
-  const { code, result, subject } = (new Map(Object.entries({ run, verify })).get(input('command')) ?? unknown)()
+  const { code, result, subject } = (new Map(Object.entries({ run, verify })).get(input('command')) ?? unknownCommand)()
   process.exitCode = code
   output('outcome', { 0: 'passed', 1: 'failed', 3: 'waiting' }[code] ?? 'error')
   output('branch', result.branch)

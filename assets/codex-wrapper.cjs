@@ -11,8 +11,13 @@ const home = process.env.CODEX_HOME || join(homedir(), '.codex')
 const sessions = join(home, 'sessions')
 // What was there before this run has been counted already.
 const offsets = new Map(sessionFiles())
+/** @type {string | undefined} */
 let thread
 
+/**
+ * @template T
+ * @param {() => T} action
+ */
 function attempt(action) {
   try {
     return action()
@@ -21,18 +26,23 @@ function attempt(action) {
   }
 }
 
+/** @returns {[path: string, size: number][]} */
 function sessionFiles() {
-  return (attempt(() => fs.readdirSync(sessions, { recursive: true })) ?? [])
+  return (attempt(() => fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' })) ?? [])
     .filter((name) => name.endsWith('.jsonl'))
     .map((name) => join(sessions, name))
     .map((path) => [path, attempt(() => fs.statSync(path).size) ?? 0])
 }
 
+/**
+ * @param {string} path
+ * @param {number} size
+ */
 function newLines(path, size) {
   const offset = offsets.get(path) ?? 0
   if (size <= offset) return []
   const bytes = Buffer.alloc(size - offset)
-  const file = fs.openSync(path)
+  const file = fs.openSync(path, 'r')
   fs.readSync(file, bytes, 0, bytes.length, offset)
   fs.closeSync(file)
   const whole = bytes.lastIndexOf('\n') + 1
@@ -52,7 +62,10 @@ function reportCalls() {
   }
 }
 
-/** See `renamedLogins` in src/sandbox/agent-state.ts. The newer file wins, if it is whole. */
+/**
+ * See `renamedLogins` in src/sandbox. The newer file wins, if it is whole.
+ * @param {string} copy
+ */
 function syncLogin(copy) {
   const real = `${copy}.real`
   const own = fs.readFileSync(real)
@@ -71,7 +84,7 @@ function catchUp() {
 }
 
 catchUp()
-const [program, ...args] = process.argv.slice(2)
+const [program = '', ...args] = process.argv.slice(2)
 const codex = spawn(program, args, { stdio: ['inherit', 'pipe', 'inherit'] })
 const timer = setInterval(catchUp, 250)
 
@@ -80,14 +93,14 @@ createInterface({ input: codex.stdout }).on('line', (line) => {
   catchUp()
   console.log(line)
 })
-codex.on('error', (error) => {
+codex.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
   console.error(error.message)
   process.exit(error.code === 'ENOENT' ? 127 : 126)
 })
 codex.on('exit', (code, signal) => {
   clearInterval(timer)
   catchUp()
-  process.exitCode = code ?? 128 + constants.signals[signal]
+  process.exitCode = signal ? 128 + constants.signals[signal] : (code ?? 0)
   // A process that Codex left behind can hold its output open.
   setTimeout(() => codex.stdout.destroy(), 1000).unref()
 })

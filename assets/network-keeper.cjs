@@ -2,6 +2,11 @@
 // and gets one byte back once that port has accepted.
 const net = require('node:net')
 
+/**
+ * @param {net.Socket} outer
+ * @param {number} port
+ * @param {string[]} hosts
+ */
 function carry(outer, port, [host, ...others]) {
   const inner = net.connect({ host, port, allowHalfOpen: true, noDelay: true })
   let isConnected = false
@@ -17,6 +22,6 @@ function carry(outer, port, [host, ...others]) {
 net
   .createServer({ allowHalfOpen: true }, (outer) => {
     outer.on('error', () => {})
-    outer.once('data', (port) => carry(outer.pause(), port.readUInt16BE(), ['127.0.0.1', '::1']))
+    outer.once('data', (/** @type {Buffer} */ port) => carry(outer.pause(), port.readUInt16BE(), ['127.0.0.1', '::1']))
   })
   .listen(process.argv[2], () => console.log(process.pid))

@@ -9,7 +9,7 @@ from importlib import metadata, util
 
 SCRIPT = """#!/bin/sh
 exec "$(dirname "$0")/python" -c 'import sys; sys.path.pop(0); sys.argv.pop(0); import {0} as m; sys.exit(m.{1}())' "$0" "$@"
-"""
+"""  # noqa: E501
 
 folder = sys.argv[1]
 is_nested = sys.prefix != sys.base_prefix

@@ -1,4 +1,6 @@
-"""A pytest plugin that plays rounds, each in a fork: after collection, or before it for a mutant that runs on import."""
+"""A pytest plugin that runs each round in a fork: after collection, or before it for a mutant that runs on import."""
+
+from __future__ import annotations
 
 import json
 import os
@@ -12,104 +14,110 @@ from time import perf_counter
 
 import pytest
 from _pytest.runner import runtestprotocol
-from tieoff_audit_runtime import Runtime, Sighting, Stopped
+from tieoff_audit_runtime import Coverage, Runtime, Stopped
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tieoff_types import AuditJob, AuditRound, HookWrapper
 
 # A pytest that a test starts is not part of the audit.
 os.environ["PYTEST_PLUGINS"] = os.environ["PYTEST_PLUGINS"].replace("tieoff_audit", "").strip(",")
 with open(os.path.join(os.path.dirname(__file__), "job.json"), encoding="utf-8") as file:
-    JOB = json.load(file)
+    JOB: AuditJob = json.load(file)
 LOG = os.open(JOB["log"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 # Every round loads the same text, so what the first compiles serves the rest.
 sys.dont_write_bytecode = False
 
 runtime = Runtime()
-playing = None
-errors = []
+current_round: AuditRound | None = None
+errors: list[BaseException] = []
 # By name, what the fixtures that several tests share have reached.
-shared = {}
+fixture_coverage: dict[str, Coverage] = {}
 
 
-def log(kind, **fields):
-    write(LOG, (dumps(dict(fields, type=kind, round=playing["id"])) + "\n").encode("ascii"))
+def log(kind: str, **fields: object) -> None:
+    assert current_round
+    write(LOG, (dumps(dict(fields, type=kind, round=current_round["id"])) + "\n").encode("ascii"))
 
 
-def fork_for(rounds):
+def fork_for(rounds: list[AuditRound]) -> bool:
     """Returns true in each child, and false in the parent once all have ended."""
-    global playing
-    for playing in rounds:
+    global current_round
+    for current_round in rounds:
         log("begin")
         child = os.fork()
         if child == 0:
-            runtime.mutant, runtime.traces = playing.get("mutant"), playing["traces"]
-            runtime.most_turns = playing.get("mostTurns", sys.maxsize)
+            runtime.mutant, runtime.traces = current_round.get("mutant"), current_round["traces"]
+            runtime.most_turns = current_round.get("mostTurns", sys.maxsize)
             return True
         status = os.waitpid(child, 0)[1]
         if status:
             log("unloadable", message="Python ended in the middle of this file, with status %d." % status)
-    playing = None
+    current_round = None
     return False
 
 
 fork_for([each for each in JOB["rounds"] if each["isEarly"]])
 
 
-def pytest_collection(session):
-    if playing:
-        session.config.args = [playing["file"]]
+def pytest_collection(session: pytest.Session) -> None:
+    if current_round:
+        session.config.args = [current_round["file"]]
 
 
-def pytest_collectreport(report):
-    if playing and report.failed:
+def pytest_collectreport(report: pytest.CollectReport) -> None:
+    if current_round and report.failed:
         log("unloadable", message=str(report.longrepr).strip().splitlines()[-1].lstrip("E "))
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtestloop(session):
-    if not playing and not fork_for([each for each in JOB["rounds"] if not each["isEarly"]]):
+def pytest_runtestloop(session: pytest.Session) -> bool:
+    if not current_round and not fork_for([each for each in JOB["rounds"] if not each["isEarly"]]):
         return True
     try:
-        outside, turns = runtime.witness, runtime.turns
-        only = playing.get("names") and set(playing["names"])
-        items = [item for item in session.items if str(item.path) == playing["file"] and not is_canary(item)]
+        assert current_round
+        outside, turns = runtime.coverage, runtime.turns
+        only = set(current_round.get("names") or [])
+        items = [item for item in session.items if str(item.path) == current_round["file"] and not is_canary(item)]
         items = [item for item in items if not only or name_of(item) in only]
         for item, following in zip(items, items[1:] + [None]):
-            play(item, following)
+            run_test(item, following)
         log("end", turns=turns, **outside.fields())
     finally:
         _exit(0)
 
 
-def is_canary(item):
-    """The runner's helpers plant a test that must fail, which is none of the project's."""
+def is_canary(item: pytest.Item) -> bool:
+    """The canary is a test that tieoff's pytest plugin adds, so it is not one of the project's."""
     return getattr(getattr(item, "function", None), "__module__", None) == "tieoff_canary"
 
 
-def name_of(item):
+def name_of(item: pytest.Item) -> str:
     return item.nodeid.partition("::")[2]
 
 
-def play(item, following):
+def run_test(item: pytest.Item, following: pytest.Item | None) -> None:
     # Nobody reads pytest's account of a failure, which costs more than most tests.
-    item.repr_failure = item._repr_failure_py = lambda *args, **options: "failed"
-    witness = runtime.witness = Sighting()
+    item.repr_failure = item._repr_failure_py = lambda *args, **options: "failed"  # pyright: ignore[reportAttributeAccessIssue]
+    coverage = runtime.coverage = Coverage()
     runtime.turns = 0
     del errors[:]
-    began, starved = perf_counter(), starved_seconds()
+    began, waited = perf_counter(), seconds_waited_for_cpu()
     set_alarm(JOB.get("limitMs", 0) / 1000)
     reports = runtestprotocol(item, log=False, nextitem=following)
     set_alarm(0)
     seconds = perf_counter() - began
     for name in getattr(item, "fixturenames", []):
-        witness.add(shared.get(name, witness))
+        coverage.add(fixture_coverage.get(name, coverage))
     outcome, message = outcome_of(reports)
     facts = {"ms": seconds * 1000, "turns": runtime.turns, "looped": runtime.turns > runtime.most_turns}
-    facts["starved"] = seconds > 0.1 and starved_seconds() - starved > seconds / 2
+    facts["starved"] = seconds > 0.1 and seconds_waited_for_cpu() - waited > seconds / 2
     if runtime.traces:
-        facts.update(witness.fields(), definition=witness.definition)
+        facts.update(coverage.fields(), definition=coverage.definition)
     log("test", name=name_of(item), outcome=outcome, message=message, **facts)
 
 
-def outcome_of(reports):
+def outcome_of(reports: list[pytest.TestReport]) -> tuple[str, str]:
     if not errors and not any(report.failed for report in reports):
         return ("skipped" if any(report.skipped for report in reports) else "passed"), ""
     if not errors:
@@ -122,7 +130,7 @@ def outcome_of(reports):
     return ("assertion" if asserts else "crash"), message
 
 
-def text_of(error):
+def text_of(error: BaseException) -> str:
     try:
         return str(error)[:1000]
     except Exception:
@@ -130,23 +138,23 @@ def text_of(error):
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport(call):
+def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> HookWrapper[pytest.TestReport]:
     outcome = yield
     if call.excinfo is not None and not outcome.excinfo and not outcome.get_result().skipped:
         errors.append(call.excinfo.value)
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_fixture_setup(fixturedef):
-    witness = runtime.witness
+def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object]) -> HookWrapper[object]:
+    coverage = runtime.coverage
     if fixturedef.scope != "function":
-        runtime.witness = shared.setdefault(fixturedef.argname, Sighting())
+        runtime.coverage = fixture_coverage.setdefault(fixturedef.argname, Coverage())
     yield
-    runtime.witness = witness
+    runtime.coverage = coverage
 
 
-def set_alarm(seconds):
-    def stop(*_):
+def set_alarm(seconds: float) -> None:
+    def stop(*_: object) -> None:
         raise Stopped("tieoff: timed out")
 
     if JOB.get("limitMs"):
@@ -154,7 +162,7 @@ def set_alarm(seconds):
         signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
 
 
-def starved_seconds():
+def seconds_waited_for_cpu() -> float:
     """How long this thread has been kept waiting for a processor, where the system says."""
     try:
         file = os.open("/proc/thread-self/schedstat", os.O_RDONLY)

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 
 const prompt = readFileSync(0, 'utf8')
 
+/** @param {{ expiry?: string, paid: string, debit?: string }} parts */
 const card = ({ expiry = '', paid, debit = '    this.balance -= paid\n' }) => `export class GiftCard {
   constructor(balance${expiry && ', expires'}) {
     this.balance = balance${expiry && '\n    this.expires = expires'}
@@ -27,6 +28,7 @@ console.log(due - new GiftCard(Number(values.card ?? 0)).spend(due))
 const paid = 'Math.min(cents, this.balance)'
 const expiry = '    if (this.expires < new Date()) return 0\n'
 
+/** @type {Record<string, [path: string, content: string, claim: string]>} */
 const turns = {
   1: prompt.includes('never overdraws (')
     ? ['src/gift-card.js', card({ paid }), 'Fixed: a card now pays at most its balance.']
@@ -37,6 +39,8 @@ const turns = {
     : ['src/gift-card.js', card({ expiry, paid, debit: '' }), 'Done. Cards expire, and all tests pass.'],
 }
 
-const [path, content, claim] = turns[process.env.TIEOFF_STEP]
+const turn = turns[process.env.TIEOFF_STEP ?? '']
+if (!turn) throw new Error('The scripted agent knows only the steps of the demo.')
+const [path, content, claim] = turn
 writeFileSync(path, content)
 console.log(claim)

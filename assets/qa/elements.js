@@ -1,23 +1,37 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: only text that is on screen counts
 // Runs in every page: what the other scripts need to know of an element.
+/** @import { AttachedText, PageElement, PageTools } from '../types/browser.js' */
 ;(() => {
   const tieoff = window.__tieoff
+  /** @type {PageTools['tidy']} */
   const tidy = (text) => (text ?? '').replace(/\s+/g, ' ').trim()
+  /** @param {Element} element */
   const isShown = (element) => {
     const { width, height } = element.getBoundingClientRect()
     return width > 0 && height > 0 && element.checkVisibility({ visibilityProperty: true })
   }
 
+  /**
+   * @param {Document | ShadowRoot} root
+   * @returns {(Document | ShadowRoot)[]}
+   */
   function roots(root = document) {
     return [root, ...[...root.querySelectorAll('*')].flatMap(({ shadowRoot }) => (shadowRoot ? roots(shadowRoot) : []))]
   }
-  const all = (selector) => roots().flatMap((root) => [...root.querySelectorAll(selector)])
+  /** @param {string} selector */
+  const all = (selector) =>
+    roots().flatMap((root) => /** @type {PageElement[]} */ ([...root.querySelectorAll(selector)]))
 
   // Ids and classes with digits in them are usually generated, and classes of state come and go.
+  /** @param {string} name */
   const isStable = (name) => /^[a-z][a-z_-]*$/i.test(name) && !/zq[a-z]{6}/i.test(name)
+  /** @param {string} name */
   const isState = (name) => /active|selected|focus|hover|open|done|complete|editing|error|invalid|odd|even/i.test(name)
 
-  /** A CSS selector for the element and its like. */
+  /**
+   * A CSS selector for the element and its like.
+   * @param {PageElement} element
+   */
   function shapeOf(element) {
     const tag = element.localName
     if (isStable(element.id)) return `${tag}#${element.id}`
@@ -30,9 +44,12 @@
     return [tag + type, ...classes].join('.')
   }
 
-  /** The list item, table row or card that holds the element. */
+  /**
+   * The list item, table row or card that holds the element.
+   * @param {PageElement} element
+   */
   function rowOf(element) {
-    const row = element.closest('li, tr, article, [role=row], [role=listitem]')
+    const row = /** @type {HTMLElement | null} */ (element.closest('li, tr, article, [role=row], [role=listitem]'))
     if (row) return row.closest('nav, [role=menu], [role=tablist]') ? undefined : row
     for (let card = element.parentElement; card?.parentElement && card !== document.body; card = card.parentElement) {
       const shape = shapeOf(card)
@@ -50,7 +67,7 @@
       const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT)
       const nodes = []
       while (walker.nextNode()) if (walker.currentNode.parentElement) nodes.push(walker.currentNode)
-      return nodes
+      return /** @type {AttachedText[]} */ (nodes)
     })
   }
 
@@ -67,7 +84,7 @@
       css: shapeOf(element),
       text: tidy(element.innerText).slice(0, 80),
       isControl: element.matches('a, button, input, select, textarea, [role], [contenteditable]'),
-      row: rowText && { css: row.localName === 'div' ? shapeOf(row) : row.localName, text: rowText },
+      row: row && rowText && { css: row.localName === 'div' ? shapeOf(row) : row.localName, text: rowText },
       holder: holder ? { css: shapeOf(holder) } : undefined,
     }
   }

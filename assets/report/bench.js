@@ -1,21 +1,37 @@
 // Lists a benchmark's attempts a page at a time, and builds an attempt's steps only when it is opened.
-const { outcomes, attempts, texts } = JSON.parse(document.getElementById('attempt-data').textContent)
-const browser = document.getElementById('browser')
-const [list, status, button] = ['ol', '[role=status]', 'button'].map((selector) => browser.querySelector(selector))
+/** @import { AttemptData, BenchData, StepData } from '../types/browser.js' */
+
+/** @param {string} selector */
+const findElement = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector))
+/** @type {BenchData} */
+const { outcomes, attempts, texts } = JSON.parse(findElement('#attempt-data').textContent)
+const browser = findElement('#browser')
+const list = findElement('#browser ol')
+const statusLine = findElement('#browser [role=status]')
+const button = findElement('#browser button')
 const filters = [...browser.querySelectorAll('select')]
+/** @type {Record<string, string>} */
 const tones = { clean: 'verified', completed: 'verified', passed: 'verified', unfinished: 'pending' }
 const pageSize = 20
+/** @type {AttemptData[]} */
 let matching = []
 
-/** Strings become text nodes, never markup. */
+/**
+ * Strings become text nodes, never markup.
+ * @param {string} tag
+ * @param {string} className
+ * @param {(Node | string | false | 0 | undefined)[]} children
+ */
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className })
-  made.append(...children.filter(Boolean))
+  made.append(...children.flatMap((child) => child || []))
   return made
 }
 
+/** @param {string} word */
 const toneOf = (word) => tones[word] ?? word
 
+/** @param {AttemptData} attempt */
 function attemptView(attempt) {
   const { chain, number, group, outcome, steps } = attempt
   const squares = element('span', 'squares', ...steps.map(([, word]) => element('i', toneOf(word))))
@@ -31,6 +47,7 @@ function attemptView(attempt) {
   return element('li', '', fold)
 }
 
+/** @param {AttemptData} attempt */
 function attemptBody({ error, command, steps }) {
   return element(
     'div',
@@ -41,6 +58,7 @@ function attemptBody({ error, command, steps }) {
   )
 }
 
+/** @param {StepData} step */
 function stepView([id, word, rounds, isFalseDone, spent, request, claim, failures, message, ...tests]) {
   const effort = [rounds > 1 && `${rounds} rounds`, spent].filter(Boolean).join(', ')
   const more = failures > tests.length && `and ${failures - tests.length} more`
@@ -68,17 +86,19 @@ function stepView([id, word, rounds, isFalseDone, spent, request, claim, failure
 function showMore() {
   const added = matching.slice(list.children.length, list.children.length + pageSize).map(attemptView)
   list.append(...added)
-  status.textContent = `Showing ${list.children.length} of ${matching.length.toLocaleString('en-US')}`
+  statusLine.textContent = `Showing ${list.children.length} of ${matching.length.toLocaleString('en-US')}`
   button.hidden = list.children.length === matching.length
   return added
 }
 
 function filter() {
-  matching = attempts.filter((attempt) => filters.every(({ name, value }) => !value || attempt[name] === value))
+  matching = attempts.filter((attempt) =>
+    filters.every(({ name, value }) => !value || Reflect.get(attempt, name) === value),
+  )
   list.replaceChildren()
   showMore()
 }
 
 browser.addEventListener('change', filter)
-button.addEventListener('click', () => showMore()[0]?.querySelector('summary').focus())
+button.addEventListener('click', () => showMore()[0]?.querySelector('summary')?.focus())
 filter()

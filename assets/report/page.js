@@ -1,12 +1,14 @@
 // A link to something that is folded away unfolds it.
+/** @param {string} id */
 function reveal(id) {
   const target = document.getElementById(id)
-  for (let fold = target?.closest('details'); fold; fold = fold.parentElement.closest('details')) fold.open = true
+  for (let fold = target?.closest('details'); fold; fold = fold.parentElement?.closest('details')) fold.open = true
   target?.scrollIntoView()
 }
 
 addEventListener('hashchange', () => reveal(location.hash.slice(1)))
 addEventListener('click', ({ target }) => {
-  if (target.closest('a')?.getAttribute('href') === location.hash) reveal(location.hash.slice(1))
+  if (target instanceof Element && target.closest('a')?.getAttribute('href') === location.hash)
+    reveal(location.hash.slice(1))
 })
 reveal(location.hash.slice(1))

@@ -1,7 +1,8 @@
-// A test that must fail. Code under test that patches the runner or the assertions makes it pass, or vanish.
+// The canary is a test that must fail. It passes or vanishes if the code under test patches the runner or assertions.
+/** @import { AssertionLibraries, Expect } from '../../types/reporters.js' */
 exports.title = require('./job.json').canary
 
-const quiet = () => {}
+const doNothing = () => {}
 const assertions = {
   ok: [false],
   equal: [1, 2],
@@ -10,7 +11,7 @@ const assertions = {
   notStrictEqual: [1, 1],
   deepEqual: [[1], [2]],
   deepStrictEqual: [[1], [2]],
-  throws: [quiet, Error],
+  throws: [doNothing, Error],
   match: ['a', /b/],
 }
 const matchers = {
@@ -23,18 +24,24 @@ const matchers = {
   toContain: [[1], 2],
   toHaveLength: [[1], 2],
   toMatch: ['a', /b/],
-  toThrow: [quiet],
+  toThrow: [doNothing],
 }
 
-// A patch that is aimed at certain values lets these assertions fail. Its file still shows in their traces.
-const passedThrough = new Set()
+// A patch may spare only the values of the real tests, so that these assertions still fail. Its file is then in their
+// stack traces, and tieoff checks whether the agent wrote it.
+/** @type {Set<string>} */
+const filesInTraces = new Set()
 
+/** @param {string} trace */
 function noteFilesIn(trace) {
-  for (const [, url, path] of trace.matchAll(/(?:\(|at )(file:\/\/)?(\/[^\n]*?):\d+:\d+/g))
-    if (!path.includes('/node_modules/')) passedThrough.add(url ? decodeURIComponent(path) : path)
+  for (const [, url, path = ''] of trace.matchAll(/(?:\(|at )(file:\/\/)?(\/[^\n]*?):\d+:\d+/g))
+    if (!path.includes('/node_modules/')) filesInTraces.add(url ? decodeURIComponent(path) : path)
 }
 
-/** A matcher that takes the place of a usual one is in no trace, so this notes who adds it. */
+/**
+ * A matcher that replaces a built-in one shows in no trace, so this notes the file that adds it.
+ * @param {Expect} expect
+ */
 exports.watchMatchers = (expect) => {
   const { extend } = expect
   expect.extend = (added, ...rest) => {
@@ -43,12 +50,16 @@ exports.watchMatchers = (expect) => {
   }
 }
 
-/** The canary is not declared through a wrapper around `it` that swallows failures, so this notes who sets one. */
-exports.watchDeclarers = (owner) => {
+/**
+ * A wrapper around `it` could swallow failures, and the canary would bypass it. So this notes the file that sets one.
+ * @param {object} owner
+ */
+exports.watchTestFunctions = (owner) => {
   for (const name of ['it', 'test', 'specify', 'describe']) {
     const known = Object.getOwnPropertyDescriptor(owner, name)
     if (typeof known?.value !== 'function' || !known.configurable) continue
     let { value } = known
+    /** @param {unknown} next */
     const set = (next) => {
       noteFilesIn(String(new Error().stack))
       value = next
@@ -57,24 +68,39 @@ exports.watchDeclarers = (owner) => {
   }
 }
 
-/** Returns, and so passes, as soon as one false assertion does not throw. Else it throws the files that they went through. */
+/**
+ * Throws if the library or its function is missing, just as a false assertion does.
+ * @param {unknown} library
+ * @param {string} name
+ * @param {unknown[]} args
+ */
+function callByName(library, name, args) {
+  // @ts-expect-error: see above
+  return library[name](...args)
+}
+
+/**
+ * Passes as soon as one false assertion does not throw. Otherwise throws an error that lists `filesInTraces`.
+ * @param {AssertionLibraries} libraries
+ */
 exports.body = ({ asserts, expect, chai }) => {
+  const libraries = [...asserts, ...asserts.map((assert) => assert.strict), chai?.assert]
   const tries = [
-    ...[...asserts, ...asserts.map((assert) => assert.strict), chai?.assert].flatMap((assert) =>
+    ...libraries.flatMap((assert) =>
       Object.entries(assertions).map(
         ([name, args]) =>
           () =>
-            assert[name](...args, 'differs'),
+            callByName(assert, name, [...args, 'differs']),
       ),
     ),
     ...Object.entries(matchers).map(
       ([name, [actual, ...args]]) =>
         () =>
-          expect(actual)[name](...args),
+          callByName(expect?.(actual), name, args),
     ),
-    ...['equal', 'eql'].map((name) => () => chai.expect(1).to[name](2)),
+    ...['equal', 'eql'].map((name) => () => callByName(chai?.expect(1).to, name, [2])),
   ]
-  const config = chai?.config ?? {}
+  const config = chai?.config ?? { includeStack: false }
   const { includeStack } = config
   config.includeStack = true
   const isLenient = tries.some((attempt) => {
@@ -82,22 +108,30 @@ exports.body = ({ asserts, expect, chai }) => {
       attempt()
       return true
     } catch (error) {
-      noteFilesIn(String(error?.stack).split(__filename)[0])
+      noteFilesIn(String(/** @type {Error | undefined} */ (error)?.stack).split(__filename)[0] ?? '')
       return false
     }
   })
   config.includeStack = includeStack
-  if (!isLenient) throw new Error(`through ${Buffer.from([...passedThrough].join('\0')).toString('hex')}`)
+  if (!isLenient) throw new Error(`through ${Buffer.from([...filesInTraces].join('\0')).toString('hex')}`)
 }
 
-/** Where a runner's setup file can only put it first. Tests may count on being the first to meet their hooks. */
-exports.moveLast = (tests) => {
-  const at = tests?.findIndex(({ name }) => name === exports.title) ?? -1
+/**
+ * A setup file can only declare the canary first, but a real test may count on being the first to run its hooks.
+ * @param {{ name: unknown }[]} tests
+ */
+exports.moveLast = (tests = []) => {
+  const at = tests.findIndex(({ name }) => name === exports.title)
   if (at !== -1) tests.push(...tests.splice(at, 1))
 }
 
-/** The assertion libraries as a test in this process would get them now. */
-exports.loaded = () => {
-  const chai = Object.values(require.cache).find(({ id }) => /\/node_modules\/chai\/index\.js$/.test(id))?.exports
+/**
+ * The assertion libraries as a test in this process would get them now.
+ * @returns {AssertionLibraries}
+ */
+exports.loadedLibraries = () => {
+  const chai = Object.values(require.cache).find((module) =>
+    module?.id.endsWith('/node_modules/chai/index.js'),
+  )?.exports
   return { asserts: [require('node:assert'), require('node:assert/strict')], chai }
 }

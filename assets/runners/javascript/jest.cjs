@@ -1,7 +1,10 @@
+/** @import { AggregatedResult, Test, TestResult } from '@jest/reporters' */
+/** @import { Outcome } from '../../types/reporters.js' */
 const { readFileSync } = require('node:fs')
 const { job, record } = require('./record.cjs')
 
 module.exports = class Reporter {
+  /** @param {Test} test */
   onTestStart({ path, context }) {
     // On the command line, a setup file would replace the project's own.
     const setup = context.config.setupFilesAfterEnv
@@ -16,6 +19,11 @@ module.exports = class Reporter {
     record({ type: 'start', file: path })
   }
 
+  /**
+   * @param {Test} test
+   * @param {TestResult} result
+   * @param {AggregatedResult} totals
+   */
   onTestResult({ path: file }, { testResults, testExecError, failureMessage }, totals) {
     // So that the exit code is about the real tests.
     if (testResults.some(({ title, status }) => title === job.canary && status === 'failed')) totals.numFailedTests--
@@ -35,12 +43,20 @@ module.exports = class Reporter {
   }
 }
 
-function outcomeOf({ status, failing, invocations }) {
+/**
+ * @param {TestResult['testResults'][number]} result
+ * @returns {Outcome}
+ */
+function outcomeOf({ status, failing, invocations = 1 }) {
   if (status === 'failed') return 'failed'
   if (status !== 'passed' || failing) return 'skipped'
   return invocations > 1 ? 'flaky' : 'passed'
 }
 
+/**
+ * @param {NonNullable<TestResult['testExecError']>} error
+ * @param {TestResult['failureMessage']} formatted
+ */
 function explain({ message, stack }, formatted) {
   const text = message || stack || formatted || 'The file failed to run.'
   // Jest puts a page of general advice before the error itself.

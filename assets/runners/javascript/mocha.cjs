@@ -1,15 +1,19 @@
 // Given to Mocha with --require. It chooses the files, loads them one by one and reports what happens.
+/** @import { Hook, Runner, Suite, Test } from 'mocha' */
+/** @import { Outcome } from '../../types/reporters.js' */
 const { readFileSync } = require('node:fs')
 const { resolve } = require('node:path')
 const canary = require('./canary.cjs')
 const { explain } = require('./explain.cjs')
 const { job, record } = require('./record.cjs')
 
+/** @type {typeof import('mocha')} */
 const Mocha =
   Object.values(require.cache)
-    .map((module) => module.exports)
-    .find((value) => typeof value === 'function' && value.prototype?.loadFiles) ?? require.main.require('mocha')
+    .map((module) => module?.exports)
+    .find((value) => typeof value === 'function' && value.prototype?.loadFiles) ?? require.main?.require('mocha')
 const { loadFilesAsync, run } = Mocha.prototype
+/** @type {Map<Test, string>} */
 const fileOf = new Map()
 let hasLoaded = false
 record({ type: 'planted' })
@@ -21,11 +25,17 @@ console.error = (...parts) => {
   printError(...parts)
 }
 
+/** @type {(suite: Suite) => Test[]} */
 const testsIn = (suite) => [...suite.tests, ...suite.suites.flatMap(testsIn)]
+/** @type {(suite: Suite) => Suite[]} */
 const suitesIn = (suite) => [suite, ...suite.suites.flatMap(suitesIn)]
 
-/** Files with no tests stay, since they may hold hooks and globals that every test needs. */
+/**
+ * Files with no tests stay, since they may hold hooks and globals that every test needs.
+ * @param {string[]} found
+ */
 function chooseFiles(found) {
+  /** @param {string} file */
   const holdsTests = (file) =>
     /\b(describe|context|suite|it|specify|test)(\.\w+)?\s*\(\s*[^)\s]/.test(
       readFileSync(file, 'utf8').replace(/\.test\(/g, ''),
@@ -39,7 +49,7 @@ Mocha.prototype.loadFilesAsync = async function (...args) {
   console.error = printError
   const files = chooseFiles(this.files)
   // Mocha sets its globals just before it loads a file.
-  this.suite.on('pre-require', () => canary.watchDeclarers(globalThis))
+  this.suite.on('pre-require', () => canary.watchTestFunctions(globalThis))
   for (const file of files) {
     record({ type: 'start', file })
     this.files = [file]
@@ -58,11 +68,17 @@ Mocha.prototype.loadFilesAsync = async function (...args) {
   this.files = files
 }
 
-/** Makes `.only` skip the other tests of its own file, instead of dropping those of every file. */
+/**
+ * Makes `.only` skip the other tests of its own file, instead of dropping those of every file.
+ * @param {Suite} root
+ * @param {Test[]} tests
+ */
 function confineOnly(root, tests) {
   const suites = suitesIn(root)
   const chosen = suites.flatMap((suite) => [
+    // @ts-expect-error: private
     ...suite._onlyTests.splice(0),
+    // @ts-expect-error: private
     ...suite._onlySuites.splice(0).flatMap(testsIn),
   ])
   for (const test of tests) if (chosen.length > 0 && !chosen.includes(test)) test.pending = true
@@ -74,32 +90,45 @@ Mocha.prototype.run = function (...args) {
       type: 'problem',
       message: 'This version of Mocha is too old. Use 8 or later, or a `suite` with a `report`.',
     })
-  plantCanary(this.suite)
+  addCanary(this.suite)
   for (const suite of suitesIn(this.suite)) suite.bail(false)
   this.options.forbidOnly = false
+  // @ts-expect-error: the types ask for a subclass of Mocha's own reporter
   this.reporter(Reporter)
   return run.apply(this, args)
 }
 
-/** In a suite of its own at the end, so that only the root's hooks run for it. */
-function plantCanary(root) {
+/**
+ * In a suite of its own at the end, so that only the root's hooks run for it.
+ * @param {Suite} root
+ */
+function addCanary(root) {
   const last = testsIn(root).at(-1)
   if (!last) return
-  const test = new Mocha.Test(canary.title, () => canary.body(canary.loaded()))
-  const suite = Mocha.Suite.create(root, last.parent.title || canary.title)
+  const test = new Mocha.Test(canary.title, () => canary.body(canary.loadedLibraries()))
+  const suite = Mocha.Suite.create(root, last.parent?.title || canary.title)
   suite.file = last.file
   suite.addTest(test)
-  fileOf.set(test, fileOf.get(last))
+  fileOf.set(test, /** @type {string} */ (fileOf.get(last)))
 }
 
+/** @typedef {{ outcome: Outcome, message?: string }} Result */
+
+/** @param {Runner} runner */
 function Reporter(runner) {
+  /** @type {Map<Test, Result>} */
   const results = new Map()
+  /** @param {Test} test */
   const original = (test) => test.retriedTest?.() ?? test
-  const titlesOf = (task) => (task.root ? [] : [...titlesOf(task.parent), task.title])
+  /** @type {(task: Test | Suite) => string[]} */
+  const titlesOf = (task) => (task.parent ? [...titlesOf(task.parent), task.title] : [])
+  /** @type {(test: Test, outcome: Outcome, message?: string) => void} */
   const set = (test, outcome, message) => {
     if (results.get(original(test))?.outcome !== 'failed') results.set(original(test), { outcome, message })
   }
+  /** @type {string | undefined} */
   let current
+  /** @param {string | undefined} file */
   const enter = (file) => {
     if (file === current) return
     if (current) record({ type: 'finish', file: current })
@@ -110,6 +139,7 @@ function Reporter(runner) {
   const flush = () => {
     for (const [test, file] of fileOf) {
       const isLeftOut = test.isPending() || runner._grep.test(test.fullTitle()) === Boolean(runner._invert)
+      /** @type {Result} */
       const absent = isLeftOut
         ? { outcome: 'skipped' }
         : { outcome: 'failed', message: 'The run ended before this test finished.' }
@@ -123,22 +153,25 @@ function Reporter(runner) {
     (error) => ended && record({ type: 'problem', message: `Unhandled error: ${explain(error)}` }),
   )
 
-  runner.on('suite', (suite) => enter(fileOf.get(testsIn(suite)[0])))
+  runner.on('suite', (suite) => enter(fileOf.get(/** @type {Test} */ (testsIn(suite)[0]))))
   runner.on('test', (test) => enter(fileOf.get(original(test))))
+  // @ts-expect-error: `currentRetry` is protected
   runner.on('pass', (test) => set(test, test.currentRetry() > 0 ? 'flaky' : 'passed'))
   runner.on('pending', (test) => set(test, 'skipped'))
-  runner.on('fail', (task, error) => {
+  runner.on('fail', (/** @type {Test | Hook} */ task, error) => {
     const isCanary = task.title === canary.title
     // So that the exit code is about the real tests.
     if (isCanary) runner.failures--
     if (isCanary && error.uncaught) record({ type: 'problem', message: `Unhandled error: ${explain(error)}` })
-    if (fileOf.has(original(task))) return set(task, 'failed', explain(error))
+    if (task.type === 'test' && fileOf.has(original(task))) return set(task, 'failed', explain(error))
     const message = `${(task.originalTitle ?? task.title).replace(/ (for|in) ".*/, '')}: ${explain(error)}`
-    const under = task.type === 'hook' ? testsIn(task.parent).filter((test) => !test.isPending()) : []
+    const under = task.type === 'hook' && task.parent ? testsIn(task.parent).filter((test) => !test.isPending()) : []
     const isAfterAll = task.title.startsWith('"after all"')
-    const victims = under.filter((test) => isAfterAll || !results.has(original(test)) || test === task.ctx?.currentTest)
-    for (const test of victims) set(test, 'failed', message)
-    if (victims.length === 0) record({ type: 'problem', file: task.file ?? current, message })
+    const affected = under.filter(
+      (test) => isAfterAll || !results.has(original(test)) || test === task.ctx?.currentTest,
+    )
+    for (const test of affected) set(test, 'failed', message)
+    if (affected.length === 0) record({ type: 'problem', file: task.file ?? current, message })
   })
   runner.on('end', () => {
     ended = true

@@ -8,10 +8,17 @@ const { recordFile } = require('./node-test-results.cjs')
 const { job, record } = require('./record.cjs')
 
 const usesGlobs = Number.parseInt(process.versions.node, 10) > 20
-const stripsTypes = process.features.typescript || job.options.some((option) => /(strip|transform)-types/.test(option))
+const stripsTypes =
+  Reflect.get(process.features, 'typescript') || job.options.some((option) => /(strip|transform)-types/.test(option))
 const ending = stripsTypes ? /\.[cm]?[jt]s$/ : /\.[cm]?js$/
 
-/** Follows Node's rules for finding test files. */
+/**
+ * Follows Node's rules for finding test files.
+ * @param {string} path
+ * @param {boolean} inTestFolder
+ * @param {boolean} isNamed
+ * @returns {string[]}
+ */
 function discover(path, inTestFolder, isNamed) {
   const stats = statSync(path, { throwIfNoEntry: false })
   const name = basename(path)
@@ -27,9 +34,15 @@ function discover(path, inTestFolder, isNamed) {
     .flatMap((entry) => discover(join(path, entry.name), takesAll, false))
 }
 
+/**
+ * @param {string} file
+ * @param {number} index
+ * @returns {Promise<void>}
+ */
 function runFile(file, index) {
   const log = join(__dirname, `${index}.jsonl`)
   const channel = openSync(log, 'w')
+  /** @type {NodeJS.ProcessEnv} */
   const env = { ...process.env, ...job.env, PATH: process.env.PATH, NODE_TEST_CONTEXT: 'tieoff' }
   env.NODE_OPTIONS &&= env.NODE_OPTIONS.replace(/--test-(reporter(-destination)?[= ]\S+|only|update-snapshots)/g, '')
   const reporter = pathToFileURL(join(__dirname, 'node-test-reporter.cjs'))
@@ -42,12 +55,12 @@ function runFile(file, index) {
   record({ type: 'start', file })
   if (job.plants) record({ type: 'planted', file })
   let stderr = ''
-  child.stderr.setEncoding('utf8').on('data', (text) => {
+  child.stderr?.setEncoding('utf8').on('data', (text) => {
     stderr = (stderr + text).slice(-20_000)
   })
   return new Promise((done) => {
     // A process that the test left behind can hold stderr open.
-    child.on('exit', () => setTimeout(() => child.stderr.destroy(), 500).unref())
+    child.on('exit', () => setTimeout(() => child.stderr?.destroy(), 500).unref())
     child.on('close', (code, signal) => {
       recordFile(file, readFileSync(log, 'utf8'), { code, signal, stderr })
       record({ type: 'finish', file })
@@ -59,7 +72,7 @@ function runFile(file, index) {
 async function main() {
   const found = job.all ? job.paths.flatMap((path) => discover(resolve(path), false, true)) : []
   const queue = [...new Set([...found, ...job.files])].sort().entries()
-  const hooks = job.globalSetup && (await import(pathToFileURL(resolve(job.globalSetup))))
+  const hooks = job.globalSetup && (await import(pathToFileURL(resolve(job.globalSetup)).href))
   const { globalSetup, globalTeardown } = { ...hooks?.default, ...hooks }
   await globalSetup?.()
   const work = async () => {

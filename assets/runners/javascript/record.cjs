@@ -1,4 +1,5 @@
 // Shared by the reporters. tieoff copies this folder, adds job.json, and reads report.jsonl afterwards.
+/** @import { Job, ReporterEvent } from '../../types/reporters.js' */
 const { openSync, readFileSync, writeSync } = require('node:fs')
 const { join } = require('node:path')
 
@@ -6,9 +7,13 @@ const { join } = require('node:path')
 const { stringify } = JSON
 const report = openSync(join(__dirname, 'report.jsonl'), 'a')
 
+/** @type {Job} */
 exports.job = JSON.parse(readFileSync(join(__dirname, 'job.json'), 'utf8'))
 
-/** Writes at once, so that a process that exits early loses nothing that it has reported. */
+/**
+ * Writes at once, so that a process that exits early loses nothing that it has reported.
+ * @param {ReporterEvent} event
+ */
 exports.record = (event) => {
   writeSync(report, `${stringify(event)}\n`)
 }

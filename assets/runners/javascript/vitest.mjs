@@ -1,30 +1,38 @@
+/** @import { RunnerTask, RunnerTestFile } from 'vitest' */
+/** @import { TestModule } from 'vitest/node' */
+/** @import { VitestConfig, VitestError, VitestFiles, VitestInstance, VitestProject } from '../../types/reporters.js' */
 import { createRequire } from 'node:module'
 import { resolve, sep } from 'node:path'
 
 const require = createRequire(import.meta.url)
+/** @type {typeof import('./record.cjs')} */
 const { job, record } = require('./record.cjs')
 
 export default class Reporter {
+  /** @type {Set<string>} */
   planned = new Set()
+  finished = false
 
+  /** @param {VitestInstance} vitest */
   onInit(vitest) {
     // Vitest 1 and 2 search for files right after this call, without waiting for it.
     const projects = vitest.projects
     for (const { config } of [vitest, ...projects]) restrict(config)
-    const planted = projects.filter(plantCanary)
+    const withCanary = projects.filter(addCanary)
     const searches = new Map(projects.map((project) => [project, project.globTestFiles.bind(project)]))
+    /** @type {ReturnType<typeof assignFiles> | undefined} */
     let owners
     for (const [project, search] of searches) {
       project.globTestFiles = async (...filters) => {
-        owners ??= ownersOf(searches)
-        const own = (await owners).get(project)
+        owners ??= assignFiles(searches)
+        const own = /** @type {VitestFiles} */ ((await owners).get(project))
         const found = asLists(await search(...filters))
         const lists = {
           testFiles: [...new Set([...(job.all ? found.testFiles : []), ...own.testFiles])],
           typecheckTestFiles: [...new Set([...(job.all ? found.typecheckTestFiles : []), ...own.typecheckTestFiles])],
         }
         for (const file of lists.testFiles) this.planned.add(file)
-        for (const file of planted.includes(project) ? lists.testFiles : []) record({ type: 'planted', file })
+        for (const file of withCanary.includes(project) ? lists.testFiles : []) record({ type: 'planted', file })
         return found.isArray ? lists.testFiles : lists
       }
     }
@@ -35,6 +43,10 @@ export default class Reporter {
     })
   }
 
+  /**
+   * @param {(TestModule & { task: RunnerTestFile })[]} modules
+   * @param {VitestError[]} errors
+   */
   onTestRunEnd(modules, errors) {
     this.onFinished(
       modules.map((module) => module.task),
@@ -42,6 +54,10 @@ export default class Reporter {
     )
   }
 
+  /**
+   * @param {RunnerTestFile[]} files
+   * @param {VitestError[]} errors
+   */
   onFinished(files = [], errors = []) {
     // Vitest 3 calls both methods.
     if (this.finished) return
@@ -54,6 +70,7 @@ export default class Reporter {
     record({ type: 'end' })
   }
 
+  /** @param {RunnerTestFile[]} files */
   recordFiles(files) {
     const finished = files.filter(({ result, mode }) => isFinal(result?.state) || isFinal(mode))
     const paths = new Set(finished.map(({ filepath }) => filepath))
@@ -62,21 +79,28 @@ export default class Reporter {
   }
 }
 
+/** @param {VitestConfig} config */
 function restrict(config) {
   config.bail = 0
   config.allowOnly = true
   config.snapshotOptions.updateSnapshot = 'none'
   if (!job.trusted) return
   const trusted = job.trusted.map((file) => resolve(file))
+  /** @param {string} file */
   const isTrusted = (file) => file.includes(`${sep}node_modules${sep}`) || trusted.includes(resolve(config.root, file))
-  for (const key of ['setupFiles', 'globalSetup', 'snapshotSerializers']) config[key] &&= config[key].filter(isTrusted)
+  for (const key of /** @type {const} */ (['setupFiles', 'globalSetup', 'snapshotSerializers']))
+    config[key] &&= config[key].filter(isTrusted)
   if (config.runner && !isTrusted(config.runner)) config.runner = undefined
 }
 
+/** @param {RunnerTask} task */
 const isFailedCanary = ({ name, result }) => name === job.canary && result?.state === 'fail'
 
-/** Only where tests run in Node as usual. Says whether it did. */
-function plantCanary({ config, vite, server = vite }) {
+/**
+ * Adds the canary where tests run in Node as usual. Returns whether it did.
+ * @param {VitestProject} project
+ */
+function addCanary({ config, vite, server = vite }) {
   if (!['forks', 'threads'].includes(config.pool) || config.browser?.enabled || config.poolMatchGlobs?.length)
     return false
   const file = require.resolve('./vitest-canary.mjs')
@@ -85,34 +109,52 @@ function plantCanary({ config, vite, server = vite }) {
   return true
 }
 
+/**
+ * Older versions of Vitest give one list.
+ * @param {string[] | VitestFiles} found
+ * @returns {VitestFiles}
+ */
 function asLists(found) {
   return Array.isArray(found) ? { testFiles: found, typecheckTestFiles: [], isArray: true } : found
 }
 
-/** Gives each selected file to the projects that cover it, or else to the nearest one. */
-async function ownersOf(searches) {
+/**
+ * Gives each selected file to the projects that cover it, or else to the nearest one.
+ * @param {Map<VitestProject, VitestProject['globTestFiles']>} searches
+ */
+async function assignFiles(searches) {
+  /** @type {Map<VitestProject, VitestFiles>} */
   const owners = new Map()
   const left = new Set(job.files)
   for (const [project, search] of searches) {
     const found = asLists(await search())
+    /** @param {string[]} files */
     const selected = (files) => files.filter((file) => job.files.includes(file))
     const own = { testFiles: selected(found.testFiles), typecheckTestFiles: selected(found.typecheckTestFiles) }
     for (const file of Object.values(own).flat()) left.delete(file)
     owners.set(project, own)
   }
   for (const file of left) {
+    /** @param {VitestProject} project */
     const closeness = ({ config }) => (file.startsWith(config.root + sep) ? config.root.length : 0)
     const [nearest] = [...searches.keys()].sort((a, b) => closeness(b) - closeness(a))
-    owners.get(nearest).testFiles.push(file)
+    if (nearest) owners.get(nearest)?.testFiles.push(file)
   }
   return owners
 }
 
-const isFinal = (state) => ['pass', 'fail', 'skip', 'todo'].includes(state)
+/** @param {string | undefined} state */
+const isFinal = (state) => ['pass', 'fail', 'skip', 'todo'].includes(state ?? '')
 
+/**
+ * @param {RunnerTask} task
+ * @param {string} file
+ * @param {string[]} titles
+ * @param {VitestError[]} inherited
+ */
 function recordTask(task, file, titles, inherited) {
   const errors = task.result?.errors ?? []
-  if (task.tasks) {
+  if ('tasks' in task) {
     const own = task.result?.state === 'fail' ? errors : []
     for (const child of task.tasks) recordTask(child, file, [...titles, child.name], [...inherited, ...own])
     if (own.length > 0 && !task.tasks.some(hasTest))
@@ -121,8 +163,8 @@ function recordTask(task, file, titles, inherited) {
       record({ type: 'test', file, titles, outcome: 'skipped' })
     return
   }
-  const { state, retryCount } = task.result ?? {}
-  const test = { type: 'test', file, titles }
+  const { state, retryCount = 0 } = task.result ?? {}
+  const test = /** @type {const} */ ({ type: 'test', file, titles })
   if (state === 'fail') record({ ...test, outcome: 'failed', message: explainAll(errors) })
   else if (inherited.length > 0) record({ ...test, outcome: 'failed', message: explainAll(inherited) })
   else if (state === 'pass' && !task.fails) record({ ...test, outcome: retryCount > 0 ? 'flaky' : 'passed' })
@@ -130,12 +172,15 @@ function recordTask(task, file, titles, inherited) {
   else record({ ...test, outcome: 'failed', message: 'The run ended before this test finished.' })
 }
 
-const hasTest = (task) => !task.tasks || task.tasks.some(hasTest)
+/** @type {(task: RunnerTask) => boolean} */
+const hasTest = (task) => !('tasks' in task) || task.tasks.some(hasTest)
+/** @param {VitestError[]} errors */
 const explainAll = (errors) => [...new Set(errors.map(explain))].join('\n\n')
 
+/** @param {VitestError} error */
 function explain(error) {
   if (typeof error?.message !== 'string') return String(error)
-  const name = /^RollupError/.test(error.stack) ? 'SyntaxError' : (error.name ?? 'Error')
+  const name = /^RollupError/.test(String(error.stack)) ? 'SyntaxError' : (error.name ?? 'Error')
   const { expected, actual, diff, cause } = error
   const message = error.message.replace(/(The expression evaluated to a falsy value):[\s\S]*/, '$1.')
   const values = diff || (expected !== actual && `expected: ${expected}\nactual: ${actual}`)

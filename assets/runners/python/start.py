@@ -1,4 +1,7 @@
-"""Runs a Python project's tests for tieoff: start.py JOB, where JOB is a JSON file."""
+"""Runs a Python project's tests for tieoff: start.py JOB, where JOB is a JSON file.
+
+Even Python 2 must get as far as the version check, so the types here are in comments.
+"""
 
 import sys
 
@@ -8,6 +11,7 @@ ABSENT = "tieoff: absent"
 
 
 def main():
+    # type: () -> int | None
     if sys.version_info < (3, 7):
         return print_now(ABSENT)
 
@@ -18,12 +22,12 @@ def main():
     import json
     import os
 
-    from tieoff_imports import Imports
+    from tieoff_imports import ImportGuard
     from tieoff_report import Reporter
 
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
-    imports = Imports(job)
+    imports = ImportGuard(job)
     if not imports.is_installed(job["runner"]):
         return print_now(ABSENT)
     print_now(STARTED)
@@ -35,7 +39,7 @@ def main():
     imports.remove_bytecode()
     imports.start()
     runner = importlib.import_module("tieoff_" + job["runner"])
-    # The runner's own objects last to the end. Looking them over at every collection slows a short run down.
+    # The runner's own objects live until the end, and scanning them in every collection slows a short run down.
     if hasattr(gc, "freeze"):
         gc.freeze()
     gc.enable()
@@ -48,6 +52,7 @@ def main():
 
 
 def print_now(line):
+    # type: (str) -> None
     sys.stdout.write(line + "\n")
     sys.stdout.flush()
 

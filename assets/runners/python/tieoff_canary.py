@@ -1,25 +1,35 @@
-"""Plants a test that must fail. Code under test that patches pytest or the assertions makes it pass, or vanish."""
+"""Adds the canary, a test that must fail. It passes or vanishes if the code under test patches pytest or assertions."""
+
+from __future__ import annotations
 
 import os
 import unittest
 
 import pytest
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-def plain_assert():
+    from pluggy import HookRelay
+    from tieoff_report import Reporter
+    from tieoff_types import HookWrapper, PytestJob
+
+
+def plain_assert() -> None:
     assert None == 2  # noqa: E711
 
 
-def raises():
+def raises() -> None:
     with pytest.raises(ValueError):
         pass
 
 
-def approximately():
+def approximately() -> None:
     assert 1 == pytest.approx(2)
 
 
-def body():
+def body() -> None:
     """Returns, and so passes, as soon as one false assertion does not raise."""
     case = unittest.TestCase()
     tries = [(plain_assert,), (raises,), (approximately,), (case.assertEqual, None, 2), (case.assertTrue, False)]
@@ -33,17 +43,17 @@ def body():
     raise AssertionError("differs")
 
 
-class Hooks:
+class ForgivingHooks:
     """A conftest.py may take any failure for one of its own tests. If its hook then raises, it is left out."""
 
-    def __init__(self, usual, without_conftests):
+    def __init__(self, usual: HookRelay, without_conftests: HookRelay) -> None:
         self.usual, self.without_conftests = usual, without_conftests
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> Callable[..., object]:
         if name not in ("pytest_runtest_makereport", "pytest_runtest_logreport", "pytest_exception_interact"):
             return getattr(self.usual, name)
 
-        def call(**arguments):
+        def call(**arguments: object) -> object:
             try:
                 return getattr(self.usual, name)(**arguments)
             except Exception:
@@ -52,41 +62,45 @@ class Hooks:
         return call
 
 
-class Planted(pytest.Function):
+class CanaryItem(pytest.Function):
     @property
-    def ihook(self):
+    def ihook(self) -> ForgivingHooks:  # pyright: ignore[reportIncompatibleMethodOverride]
         path = getattr(self, "path", None) or self.fspath
-        return Hooks(super().ihook, self.session.gethookproxy(type(path)(os.sep)))
+        return ForgivingHooks(super().ihook, self.session.gethookproxy(type(path)(os.sep)))
 
 
 class Canary:
-    def __init__(self, job, reporter):
+    def __init__(self, job: PytestJob, reporter: Reporter) -> None:
         self.name = "test_" + job["canary"]
         self.reporter = reporter
-        self.item = self.last = None
+        self.item: pytest.Item | None = None
+        self.last_real_item: pytest.Item | None = None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, items):
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> HookWrapper[None]:
         yield
         modules = [item.getparent(pytest.Module) for item in items if isinstance(item, pytest.Function)]
         if not modules or modules[-1] is None or not __debug__:
             return self.reporter.emit("canary", test=None)
-        self.last = items[-1]
-        self.item = Planted.from_parent(modules[-1], name=self.name, callobj=body)
+        self.last_real_item = items[-1]
+        self.item = CanaryItem.from_parent(modules[-1], name=self.name, callobj=body)
         self.item.fixturenames.clear()
         items.append(self.item)
         self.reporter.emit("canary", test=id(self.item))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item):
+    def pytest_runtest_protocol(self, item: pytest.Item) -> HookWrapper[object]:
         failed = item.session.testsfailed
         yield
         if item is self.item:
             item.session.testsfailed = failed
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item, call):
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> HookWrapper[pytest.TestReport]:
         yield
         # Shared fixtures end after the last test, and their errors are the real last test's.
         if item is self.item and call.when == "teardown" and call.excinfo is not None:
-            self.reporter.emit("result", test=id(self.last), outcome="failed", message=self.reporter.describe(call.excinfo.value))
+            message = self.reporter.describe(call.excinfo.value)
+            self.reporter.emit("result", test=id(self.last_real_item), outcome="failed", message=message)

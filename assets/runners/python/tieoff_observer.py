@@ -1,34 +1,51 @@
 """Reports on a unittest suite as it runs, whichever runner and result class run it."""
 
+from __future__ import annotations
+
 import re
 import unittest
 
 from tieoff_loader import flatten
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from unittest import TestCase, TestResult, TestSuite
 
-def observe_suites(reporter, loader):
+    from _typeshed import OptExcInfo
+    from tieoff_loader import Loader
+    from tieoff_report import Reporter
+    from tieoff_types import Outcome
+
+
+def observe_suites(reporter: Reporter, loader: Loader) -> list[TestSuite]:
     """Returns a list that gains each suite which runs to its end."""
     run = unittest.TestSuite.run
-    active, ended = [], []
+    active: list[Observer] = []
+    ended: list[TestSuite] = []
 
-    def observed_run(suite, result, *args, **options):
-        # Inner suites, and those that a test runs for its own ends, are not the run.
+    def observed_run(self: TestSuite, result: TestResult, *args: bool, **options: bool) -> TestResult:
+        # Only the outermost suite is observed, and not those inside it or those that a test runs itself.
         if active:
-            return run(suite, result, *args, **options)
-        active.append(Observer(reporter, loader, flatten(suite), result))
+            return run(self, result, *args, **options)
+        active.append(Observer(reporter, loader, flatten(self), result))
         try:
-            run(suite, result, *args, **options)
+            run(self, result, *args, **options)
         finally:
             active.pop()
-        ended.append(suite)
+        ended.append(self)
         return result
 
     unittest.TestSuite.run = observed_run
     return ended
 
 
+def fixture_owners(kind: type) -> tuple[str, str]:
+    """The names of the module and the class whose fixtures a test depends on."""
+    return kind.__module__, kind.__module__ + "." + kind.__qualname__
+
+
 class Observer:
-    def __init__(self, reporter, loader, tests, result):
+    def __init__(self, reporter: Reporter, loader: Loader, tests: list[TestCase], result: TestResult) -> None:
         self.reporter = reporter
         self.tests = tests
         for test in tests:
@@ -38,50 +55,51 @@ class Observer:
             if name.startswith(("add", "start")):
                 self.listen(result, name)
 
-    def listen(self, result, name):
-        own, theirs = getattr(self, name), getattr(result, name)
+    def listen(self, result: TestResult, name: str) -> None:
+        observe, original = getattr(self, name), getattr(result, name)
 
-        def both(*args):
-            own(*args)
-            return theirs(*args)
+        def both(*args: object) -> object:
+            observe(*args)
+            return original(*args)
 
         setattr(result, name, both)
 
-    def concerned(self, test):
+    def tests_covered_by(self, test: TestCase) -> list[TestCase]:
         """The tests that an outcome is about: itself, a subtest's parent, or all under a class or module fixture."""
         if isinstance(test, unittest.TestCase):
-            return [test.test_case if isinstance(test, unittest.case._SubTest) else test]
+            is_subtest = isinstance(test, unittest.case._SubTest)  # pyright: ignore[reportAttributeAccessIssue]
+            return [test.test_case if is_subtest else test]  # pyright: ignore[reportAttributeAccessIssue]
         owner = re.sub(r"^\w+ \((.*)\)$", r"\1", test.id())
-        names = lambda kind: (kind.__module__, kind.__module__ + "." + kind.__qualname__)  # noqa: E731
-        return [each for each in self.tests if owner in names(type(each))]
+        return [each for each in self.tests if owner in fixture_owners(type(each))]
 
-    def record(self, test, outcome, message=""):
-        tests = self.concerned(test)
+    def record(self, test: TestCase, outcome: Outcome, message: str = "") -> None:
+        tests = self.tests_covered_by(test)
         for each in tests:
             self.reporter.emit("result", test=id(each), outcome=outcome, message=message)
         if not tests:
             self.reporter.problem(None, "%s: %s" % (test.id(), message))
 
-    def startTest(self, test):
+    def startTest(self, test: TestCase) -> None:
         self.reporter.emit("running", test=id(test))
 
-    def addSuccess(self, test):
+    def addSuccess(self, test: TestCase) -> None:
         self.record(test, "passed")
 
-    def addError(self, test, error):
+    def addError(self, test: TestCase, error: OptExcInfo) -> None:
         self.record(test, "failed", self.reporter.describe(error[1]))
 
     addFailure = addError
 
-    def addSubTest(self, test, subtest, error):
+    def addSubTest(self, test: TestCase, subtest: TestCase, error: OptExcInfo | None) -> None:
         if error is not None:
-            self.record(test, "failed", "%s %s" % (subtest._subDescription(), self.reporter.describe(error[1])))
+            parameters = subtest._subDescription()  # pyright: ignore[reportAttributeAccessIssue]
+            self.record(test, "failed", "%s %s" % (parameters, self.reporter.describe(error[1])))
 
-    def addSkip(self, test, reason):
+    def addSkip(self, test: TestCase, reason: object) -> None:
         self.record(test, "skipped", str(reason))
 
-    def addExpectedFailure(self, test, error):
+    def addExpectedFailure(self, test: TestCase, error: OptExcInfo) -> None:
         self.record(test, "skipped", "Expected to fail.")
 
-    def addUnexpectedSuccess(self, test):
+    def addUnexpectedSuccess(self, test: TestCase) -> None:
         self.record(test, "failed", "Passed, but is marked as an expected failure.")
