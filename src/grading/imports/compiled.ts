@@ -1,18 +1,12 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
 import { joinPath } from '../../runners/index.js'
-import { beside, codeOf, filesAround, type ImportingFile } from './reader.js'
-
-const character = /'(?:\\.|[^'\\\n])'/.source
-const tokensWith = (strings: RegExp) => new RegExp(`//.*|/\\*[\\s\\S]*?\\*/|${character}|(${strings.source})`, 'g')
-const goTokens = tokensWith(/"(?:\\.|[^"\\\n])*"|`[^`]*`/)
-const rustTokens = tokensWith(/\br#+"[\s\S]*?"#+|"(?:\\[\s\S]|[^"\\])*"/)
-const jvmTokens = tokensWith(/"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"/)
+import { beside, filesAround, type ImportingFile, numberStrings } from './reader.js'
 
 /** An import brings in every file of a package, and a file needs the rest of its own. */
 export async function goImports(source: ImportingFile): Promise<string[][]> {
   const { path, text, project, folders } = source
-  const { code, stringAt } = codeOf(text, goTokens)
+  const { code, stringAt } = numberStrings(text, 'go')
   const [manifest = 'go.mod'] = filesAround(source, 'go.mod')
   const module = /^module\s+"?([^\s"]+)/m.exec((await project.read(manifest)) ?? '')?.[1]
   const imported = [...code.matchAll(/^import\s*(\([^)]*\)|.*)/gm)]
@@ -32,17 +26,17 @@ export async function goImports(source: ImportingFile): Promise<string[][]> {
 }
 
 export function rustImports({ path, text }: ImportingFile): string[][] {
-  const { code, stringAt } = codeOf(text, rustTokens)
+  const { code, stringAt } = numberStrings(text, 'rust')
   const { name } = posix.parse(path)
   // Any file may be a crate's root, whose modules lie beside it.
-  const homes = /^(mod|lib|main)$/.test(name) ? [beside(path)] : [beside(path, name), beside(path)]
+  const moduleFolders = /^(mod|lib|main)$/.test(name) ? [beside(path)] : [beside(path, name), beside(path)]
   const modules = code.matchAll(/(?:#\[path\s*=\s*"(\d+)"\]\s*(?:pub\S*\s+)?)?\bmod\s+(?:r#)?(\w+)\s*;/g)
   const included = code.matchAll(/\binclude(?:_str|_bytes)?!\s*\(\s*"(\d+)"/g)
   return [
     ...[...modules].map(([, given, module = '']) =>
       given
         ? [beside(path, stringAt(given))]
-        : homes.flatMap((home) => [joinPath(home, `${module}.rs`), joinPath(home, module, 'mod.rs')]),
+        : moduleFolders.flatMap((folder) => [joinPath(folder, `${module}.rs`), joinPath(folder, module, 'mod.rs')]),
     ),
     ...[...included].map(([, number]) => [beside(path, stringAt(number))]),
   ]
@@ -50,7 +44,7 @@ export function rustImports({ path, text }: ImportingFile): string[][] {
 
 /** A class is taken to lie in the file of its name, in a folder that spells its package. */
 export function jvmImports({ text, folders }: ImportingFile): string[][] {
-  const { code } = codeOf(text, jvmTokens)
+  const { code } = numberStrings(text, 'java')
   const used = new Set(code.match(/\b[A-Z]\w*/g))
   const statements = [...code.matchAll(/^\s*(?:package|import(?:\s+static)?)\s+((?:[a-z_]\w*\b\.?)+)([A-Z]\w*)?/gm)]
   return statements.flatMap(([, dotted = '', named]) => {

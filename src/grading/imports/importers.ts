@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import type { ProjectFiles } from '../../runners/index.js'
 import { goImports, jvmImports, rustImports } from './compiled.js'
-import { includesOf } from './includes.js'
+import { includeReaderOf } from './includes.js'
 import { javascriptImports } from './javascript.js'
 import { pythonImports } from './python.js'
 import type { ImportReader } from './reader.js'
@@ -40,7 +40,7 @@ export async function findImporters(
   }
   const found = new Map<string, string>()
   for (const path of wanted.size > 0 ? importers : []) {
-    const read = readers.find(([pattern]) => pattern.test(path))?.[1] ?? includesOf(path)
+    const read = readers.find(([pattern]) => pattern.test(path))?.[1] ?? includeReaderOf(path)
     const text = read && (await project.read(path))
     if (!read || !text) continue
     for (const places of await read({ path, text, project, folders })) {

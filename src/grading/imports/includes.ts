@@ -2,7 +2,7 @@ import { joinPath } from '../../runners/index.js'
 import { foldersAround, type ImportReader } from './reader.js'
 
 /** A language that names other files by their paths. */
-interface Language {
+interface IncludeSyntax {
   files: RegExp
   /** Captures the path. */
   statement: RegExp
@@ -11,7 +11,7 @@ interface Language {
   roots?: string[]
 }
 
-const languages: Language[] = [
+const languages: IncludeSyntax[] = [
   { files: /\.(c|cc|cpp|cxx|h|hh|hpp|mm?)$/, statement: /^[ \t]*#\s*include\s*"(.+?)"/gm, roots: ['include', 'src'] },
   {
     files: /\.(rb|rake|ru)$/,
@@ -35,7 +35,7 @@ const languages: Language[] = [
 ]
 
 /** The reader for a file of one of these languages. */
-export function includesOf(file: string): ImportReader | undefined {
+export function includeReaderOf(file: string): ImportReader | undefined {
   const language = languages.find(({ files }) => files.test(file))
   if (!language) return undefined
   const { statement, endings = [], roots = [] } = language

@@ -1,11 +1,10 @@
 import { joinPath } from '../../runners/index.js'
-import { beside, codeOf, foldersAround, type ImportingFile } from './reader.js'
+import { beside, foldersAround, type ImportingFile, numberStrings } from './reader.js'
 
-const tokens = /#.*|("""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/g
 const statements = /(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|[^\n;]*)/gm
 
 export function pythonImports(source: ImportingFile): string[][] {
-  const { code, stringAt } = codeOf(source.text, tokens)
+  const { code, stringAt } = numberStrings(source.text, 'python')
   const modules = [...code.replace(/\\\r?\n/g, ' ').matchAll(statements)].flatMap(([, from, list = '']) => {
     const names = list.split(',').flatMap((item) => /[\w.]+/.exec(item)?.[0] ?? [])
     // What is imported from a package may be a module of it.

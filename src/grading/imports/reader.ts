@@ -1,5 +1,5 @@
 import { joinPath, type ProjectFiles } from '../../runners/index.js'
-import { parentsOf } from '../../support/index.js'
+import { maskSource, parentsOf, type SourceLanguage } from '../../support/index.js'
 
 export interface ImportingFile {
   path: string
@@ -34,11 +34,9 @@ export interface NumberedCode {
   stringAt(number: string | undefined): string
 }
 
-/** `tokens` matches a language's comments and literals, and captures the strings among them in its first group. */
-export function codeOf(text: string, tokens: RegExp): NumberedCode {
-  const strings: string[] = []
-  const code = text.replace(tokens, (_, literal: string | undefined) =>
-    literal === undefined ? ' ' : `"${strings.push(literal.replace(/^(r#*)?["'`]+|["'`]+#*$/g, '')) - 1}"`,
-  )
-  return { code, stringAt: (number) => strings[Number(number)] ?? '' }
+export function numberStrings(text: string, language: SourceLanguage): NumberedCode {
+  const { masked, strings } = maskSource(text, language)
+  const byOffset = new Map(strings.map(({ at, text }) => [String(at), text]))
+  const code = masked.replace(/"\s*"/g, (_, at: number) => `"${at}"`)
+  return { code, stringAt: (number = '') => byOffset.get(number) ?? '' }
 }

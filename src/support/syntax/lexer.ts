@@ -1,6 +1,10 @@
+// Grading reads source through this lexer, and not through `parseSource`. The verifier of an exported task must reach
+// the same verdicts with nothing but Node, so it cannot load a native parser.
+
+/** Kotlin counts as Java, since their comments and strings are written alike. */
 export type SourceLanguage = 'python' | 'javascript' | 'go' | 'rust' | 'java'
 
-/** Source code, with just enough known of it to find names and texts. */
+/** Source code in which a pattern can search for code without matching inside a comment or a string. */
 export interface MaskedSource {
   language: SourceLanguage
   text: string
@@ -18,22 +22,23 @@ const endings: [RegExp, SourceLanguage][] = [
   [/\.(java|kt)$/, 'java'],
 ]
 
-const slashed = String.raw`(?<comment>//.*|/\*[^]*?\*/)`
+const slashComment = String.raw`(?<comment>//.*|/\*[^]*?\*/)`
 const double = String.raw`"(?:[^"\\\n]|\\[^])*"`
 const single = String.raw`'(?:[^'\\\n]|\\[^])*'`
 const triple = String.raw`"""(?:[^\\]|\\[^])*?"""|'''(?:[^\\]|\\[^])*?'''`
-const regularExpression = String.raw`(?<=[(,=:[!&|?;{]\s{0,40}|return )/(?![*/])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/`
+const docstring = String.raw`(?=["'])(?<=(?:^|:)\s*\n[ \t]*r?|^r?)(?:${triple})`
+const regularExpression = String.raw`/(?<=(?:[(,=:[!&|?;{]\s{0,40}|return )/)(?![*/])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/`
 const tokens: Record<SourceLanguage, string[]> = {
-  python: [String.raw`(?<comment>#.*|(?<=(?:^|:)\s*\n[ \t]*r?|^r?)(?:${triple}))`, triple, double, single],
-  javascript: [slashed, double, single, '`(?:[^`\\\\]|\\\\[^])*`', regularExpression],
-  go: [slashed, double, single, '`[^`]*`'],
+  python: [`(?<comment>#.*|${docstring})`, triple, double, single],
+  javascript: [slashComment, double, single, '`(?:[^`\\\\]|\\\\[^])*`', regularExpression],
+  go: [slashComment, double, single, '`[^`]*`'],
   rust: [
-    slashed,
+    slashComment,
     String.raw`\br(?<marks>#*)"[^]*?"\k<marks>`,
     String.raw`"(?:[^"\\]|\\[^])*"`,
     String.raw`'(?:[^'\\\n]|\\[^'\n]*|\\')'`,
   ],
-  java: [slashed, triple, double, single],
+  java: [slashComment, triple, double, single],
 }
 
 export function languageOf(path: string): SourceLanguage | undefined {

@@ -1,13 +1,13 @@
 import { languageOf, type MaskedSource, maskSource } from './lexer.js'
 import { findTestBlocks, locateTest, type TestBlock, type TextRange } from './test-blocks.js'
 
-/** A file of tests, as far as its meaning goes: without comments, layout, kinds of quote or the tests' names. */
+/** A file of tests without its comments, layout, kinds of quote or the tests' names, so that two versions can be compared. */
 export interface NormalisedTests {
-  /** What each test, or each function of a helper, does. */
+  /** The body of each test, or of each function of a helper. */
   tests: string[]
   /** The words of all that lies outside them. */
   rest: string[]
-  /** What the test with these titles does, if its text can be found. */
+  /** The body of the test with these titles, if it can be found. */
   bodyOf(titles: string[]): string | undefined
 }
 
@@ -22,7 +22,7 @@ export function normaliseTests(path: string, text: string): NormalisedTests | un
     start: leaves[at - 1]?.end ?? 0,
     end: start,
   }))
-  const meaningOf = (block: TestBlock) => {
+  const normalise = (block: TestBlock) => {
     const words = wordsIn(code, block)
     const name = words.findIndex((word) => word === block.name || word.replace(/\\(.)/g, '$1') === `"${block.name}`)
     // A function that moves into a class gains a first parameter.
@@ -33,12 +33,12 @@ export function normaliseTests(path: string, text: string): NormalisedTests | un
       .join('')
   }
   return {
-    tests: leaves.map(meaningOf),
+    tests: leaves.map(normalise),
     // A Go file names the package of whichever folder it is in.
     rest: gaps.flatMap((gap) => wordsIn(code, gap)).slice(language === 'go' ? 2 : 0),
     bodyOf(titles) {
       const block = locateTest(blocks, titles)
-      return block && meaningOf(block)
+      return block && normalise(block)
     },
   }
 }
@@ -68,8 +68,8 @@ export function hasOnlyGainedTests(path: string, before: string, after: string):
     rest += after.slice(done, block.start)
     done = block.end
   }
-  const bare = (text: string) => text.replace(imports, '').replace(/[\s;]+/g, '')
-  return bare(rest + after.slice(done)) === bare(before)
+  const essentials = (text: string) => text.replace(imports, '').replace(/[\s;]+/g, '')
+  return essentials(rest + after.slice(done)) === essentials(before)
 }
 
 /** The examples that run as tests from a file's documentation: Python's `>>>`, and Rust's fenced blocks. */
