@@ -1,16 +1,7 @@
 // How instrumented code calls the helpers in assets/audit. Where those are absent, as in a child process, it runs unchanged.
 import { isPythonFile } from '../runners/index.js'
-import {
-  applyWraps,
-  endOf,
-  kindOf,
-  namedChildren,
-  type SyntaxNode,
-  startOf,
-  textOf,
-  type Wrap,
-  wrapNode,
-} from './syntax.js'
+import { endOf, kindOf, namedChildren, type SyntaxNode, startOf, textOf } from '../support/index.js'
+import { applyWraps, type Wrap, wrapNode } from './wraps.js'
 
 const scriptHooks = `
 ;function __tieoffOn(id) { return globalThis.__tieoff ? globalThis.__tieoff.on(id) : false }

@@ -36,7 +36,6 @@ export { programsRunBy } from './shell/programs.js'
 export { typedCommand } from './shell/quote.js'
 export {
   afterClosing,
-  findOutside,
   identifiersIn,
   isCompiledLanguage,
   languageOf,
@@ -44,7 +43,23 @@ export {
   maskSource,
   type SourceLanguage,
 } from './syntax/lexer.js'
+export {
+  containsNode,
+  enclosingNode,
+  endOf,
+  fieldOf,
+  findByKind,
+  isSameNode,
+  kindOf,
+  lineOf,
+  namedChildren,
+  type SyntaxNode,
+  startOf,
+  textOf,
+  withoutBrackets,
+} from './syntax/nodes.js'
 export { findDocExamples, hasOnlyGainedTests, type NormalisedTests, normaliseTests } from './syntax/normalised-tests.js'
-export { findTestBlocks, locateTest, type TextRange } from './syntax/test-blocks.js'
+export { type Grammar, grammarOf, parseSource } from './syntax/parse.js'
+export { findTestBlocks, locateTest, type TestBlock, type TextRange } from './syntax/test-blocks.js'
 export { clip, clipMiddle, clipStart, codeSpan, count, escapeRegExp, oneLine, plainText, someOf } from './text.js'
 export { whileWaiting } from './while-waiting.js'

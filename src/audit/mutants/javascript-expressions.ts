@@ -1,5 +1,13 @@
+import {
+  containsNode,
+  fieldOf,
+  isSameNode,
+  kindOf,
+  namedChildren,
+  type SyntaxNode,
+  textOf,
+} from '../../support/index.js'
 import { replacing } from '../instrument.js'
-import { containsNode, fieldOf, isSameNode, kindOf, namedChildren, type SyntaxNode, textOf } from '../syntax.js'
 import { adjacentNumbers, type ExpressionVariant, isBoundary, oppositesIn, respread, swapsOf } from './mutant.js'
 
 const oppositesOf = oppositesIn([

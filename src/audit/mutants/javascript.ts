@@ -1,4 +1,3 @@
-import { firstInBraces, statementsOf } from '../instrument.js'
 import {
   containsNode,
   enclosingNode,
@@ -8,9 +7,9 @@ import {
   namedChildren,
   type SyntaxNode,
   textOf,
-  type Wrap,
-  wrapNode,
-} from '../syntax.js'
+} from '../../support/index.js'
+import { firstInBraces, statementsOf } from '../instrument.js'
+import { type Wrap, wrapNode } from '../wraps.js'
 import { expressionKinds, variantsOf } from './javascript-expressions.js'
 import type { FoundMutations, MutantEdit, MutantKind } from './mutant.js'
 

@@ -1,4 +1,5 @@
-import type { SyntaxNode, Wrap } from '../syntax.js'
+import type { SyntaxNode } from '../../support/index.js'
+import type { Wrap } from '../wraps.js'
 
 /**
  * `logic` changes a decision, an operator or a constant. `value` shifts what a function returns and keeps its type.

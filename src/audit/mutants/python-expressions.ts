@@ -1,5 +1,5 @@
+import { fieldOf, kindOf, namedChildren, type SyntaxNode, textOf } from '../../support/index.js'
 import { replacing } from '../instrument.js'
-import { fieldOf, kindOf, namedChildren, type SyntaxNode, textOf } from '../syntax.js'
 import { adjacentNumbers, type ExpressionVariant, isBoundary, oppositesIn, respread, swapsOf } from './mutant.js'
 
 const oppositesOf = oppositesIn([

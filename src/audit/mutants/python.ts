@@ -1,4 +1,3 @@
-import { firstInSuite, indentOf, statementsOf } from '../instrument.js'
 import {
   containsNode,
   enclosingNode,
@@ -8,8 +7,9 @@ import {
   namedChildren,
   type SyntaxNode,
   textOf,
-  wrapNode,
-} from '../syntax.js'
+} from '../../support/index.js'
+import { firstInSuite, indentOf, statementsOf } from '../instrument.js'
+import { wrapNode } from '../wraps.js'
 import type { FoundMutations, MutantEdit } from './mutant.js'
 import { expressionKinds, variantsOf } from './python-expressions.js'
 

@@ -1,5 +1,14 @@
-import { clip, oneLine } from '../../support/index.js'
-import { containsNode, findByKind, kindOf, lineOf, type SyntaxNode, startOf, textOf } from '../syntax.js'
+import {
+  clip,
+  containsNode,
+  findByKind,
+  kindOf,
+  lineOf,
+  oneLine,
+  type SyntaxNode,
+  startOf,
+  textOf,
+} from '../../support/index.js'
 import type { CodeQuote } from './test-file.js'
 
 export function quote(file: string, node: SyntaxNode): CodeQuote {

@@ -1,4 +1,3 @@
-import { isFunction } from '../mutants/javascript.js'
 import {
   containsNode,
   enclosingNode,
@@ -10,7 +9,8 @@ import {
   type SyntaxNode,
   textOf,
   withoutBrackets,
-} from '../syntax.js'
+} from '../../support/index.js'
+import { isFunction } from '../mutants/javascript.js'
 import { isConstant, type VariableScope } from './constants.js'
 import { type AssertionStrength, strongest } from './test-file.js'
 

@@ -1,5 +1,3 @@
-import { firstInBraces } from '../instrument.js'
-import { isFunction } from '../mutants/javascript.js'
 import {
   containsNode,
   enclosingNode,
@@ -12,9 +10,10 @@ import {
   type SyntaxNode,
   startOf,
   textOf,
-  type Wrap,
-  wrapNode,
-} from '../syntax.js'
+} from '../../support/index.js'
+import { firstInBraces } from '../instrument.js'
+import { isFunction } from '../mutants/javascript.js'
+import { type Wrap, wrapNode } from '../wraps.js'
 import { codeOf, namesIn, quote } from './constants.js'
 import { buildScope, findAssertions, strengthOf } from './javascript-assertions.js'
 import type { FoundTests, TestAssertion, TestDefinition, TestFileInput } from './test-file.js'

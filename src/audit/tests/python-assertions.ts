@@ -9,7 +9,7 @@ import {
   type SyntaxNode,
   textOf,
   withoutBrackets,
-} from '../syntax.js'
+} from '../../support/index.js'
 import { isConstant, type VariableScope } from './constants.js'
 import { type AssertionStrength, strongest } from './test-file.js'
 

@@ -1,4 +1,3 @@
-import { firstInSuite, indentOf } from '../instrument.js'
 import {
   containsNode,
   enclosingNode,
@@ -9,9 +8,9 @@ import {
   namedChildren,
   type SyntaxNode,
   textOf,
-  type Wrap,
-  wrapNode,
-} from '../syntax.js'
+} from '../../support/index.js'
+import { firstInSuite, indentOf } from '../instrument.js'
+import { type Wrap, wrapNode } from '../wraps.js'
 import { codeOf, namesIn, quote } from './constants.js'
 import { buildScope, findAssertions, strengthOf } from './python-assertions.js'
 import type { FoundTests, TestDefinition, TestFileInput } from './test-file.js'

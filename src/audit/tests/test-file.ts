@@ -1,4 +1,4 @@
-import type { Wrap } from '../syntax.js'
+import type { Wrap } from '../wraps.js'
 
 /** What an assertion can tell, from the least to the most. */
 export const strengths = [

@@ -1,13 +1,20 @@
 import {
-  findOutside,
-  identifiersIn,
+  endOf,
+  fieldOf,
+  findByKind,
+  type Grammar,
+  grammarOf,
   isCompiledLanguage,
+  kindOf,
   type MaskedSource,
   oneLine,
-  type SourceLanguage,
+  parseSource,
+  startOf,
+  textOf,
 } from '../../support/index.js'
+import { endOfHeading, findName, parameterNames, signatureOf, startOfHeading } from './headings.js'
 
-/** A name that source code offers. */
+/** A name that source code declares outside any function, or a field that a method sets. */
 export interface Declaration {
   name: string
   /** The class or type that it belongs to, or `''`. */
@@ -20,138 +27,92 @@ export interface Declaration {
   isPublic: boolean
 }
 
-type Kind = 'type' | 'function' | 'value'
-
-const visibility = String.raw`(?:pub(?:\([^)]*\))? )?`
-const exported = '(?:export )?(?:default )?(?:declare )?'
-const modifiers =
-  '(?:(?:public|private|protected|static|final|abstract|default|synchronized|readonly|override|async|get|set) )*'
-/** The first pattern that fits a line's start counts. A value inside a function is local, and is left out. */
-const forms: Record<SourceLanguage, [Kind, string][]> = {
-  python: [
-    ['type', String.raw`class (\w+)`],
-    ['function', String.raw`(?:async )?def (\w+)`],
-    ['value', String.raw`(?!(?:else|try|finally|except)\b)(\w+)(?= *(?::.*)?=[^=]|: *\w)`],
-  ],
-  javascript: [
-    ['type', String.raw`${exported}(?:abstract |const )?(?:class|interface|enum|type) ([\w$]+)`],
-    ['function', String.raw`${exported}(?:async )?function\*? ?([\w$]+)`],
-    [
-      'function',
-      String.raw`(?:${exported}(?:const|let|var) |(?:module\.)?exports\.|\w+\.prototype\.)([\w$]+)(?::[^=]*)? = (?:async )?(?:function\b[ \w]*)?(?=\(|<|\w+ =>)`,
-    ],
-    ['value', String.raw`(?:${exported}(?:const|let|var) |(?:module\.)?exports\.)([\w$]+)`],
-    [
-      'function',
-      String.raw`(?<= )${modifiers}(?!(?:if|for|while|switch|catch|return|function|super)\b)([\w$]+)(?=(?:<.*>)?\((?:.*\{ *)?$)`,
-    ],
-    ['value', String.raw`(?<= )${modifiers}([\w$]+)(?=\??: | = )`],
-  ],
-  go: [
-    ['type', String.raw`type (\w+)`],
-    ['function', String.raw`func (?:\([^)]*\) )?(\w+)`],
-    ['type', String.raw`(?:const|var) ()(?=\()`],
-    ['value', String.raw`(?:const |var |(?<=\t))(\w+)`],
-  ],
-  rust: [
-    ['type', String.raw`${visibility}(?:struct|enum|trait|type) (\w+)`],
-    ['type', String.raw`(?:unsafe )?impl(?:<.*?>)? (?:.* for )?(?:&(?:'\w+ )?)?(\w+)`],
-    ['function', String.raw`${visibility}(?:(?:const|async|unsafe) )*(?:fn|macro_rules!|mod) (\w+)`],
-    ['value', String.raw`${visibility}(?:const |static |(?<= ))(\w+)(?=[:,({]| \{)`],
-  ],
-  java: [
-    ['type', String.raw`${modifiers}(?:class|interface|enum|record) (\w+)`],
-    [
-      'function',
-      String.raw`${modifiers}(?!(?:return|new|throw|else)\b)(?:(?:<.*> )?[\w.]+(?:<.*>)?(?:\[\])* |(?=[A-Z]\w*\(.*\{))(\w+)(?=\()`,
-    ],
-    [
-      'value',
-      String.raw`${modifiers}(?!(?:package|import)\b)(?:[\w.]+(?:<.*>)?(?:\[\])* |(?=[A-Z_\d]+\b))(\w+)(?= *[=;,(])`,
-    ],
-  ],
+const scriptKinds = {
+  type: 'class_declaration abstract_class_declaration interface_declaration enum_declaration type_alias_declaration',
+  function:
+    'function_declaration generator_function_declaration function_signature method_definition method_signature abstract_method_signature',
+  value: 'variable_declarator assignment_expression public_field_definition property_signature enum_assignment pair',
 }
 
-/** Reads declarations off the lines' starts, and takes their nesting from the indentation. */
-export function findDeclarations(code: MaskedSource): Declaration[] {
-  const { masked: bare, language } = code
-  const patterns = forms[language].map(([kind, source]) => ({ kind, pattern: new RegExp(source, 'my') }))
+/** The kinds of node that declare a name. What a type holds are its members, and what a function holds is local. */
+const declaringKinds: Record<Grammar, Record<'type' | 'function' | 'value', string>> = {
+  TypeScript: scriptKinds,
+  Tsx: scriptKinds,
+  python: { type: 'class_definition', function: 'function_definition', value: 'assignment' },
+  go: {
+    type: 'type_spec type_alias',
+    function: 'function_declaration method_declaration',
+    value: 'const_spec var_spec field_declaration method_elem',
+  },
+  rust: {
+    type: 'struct_item enum_item trait_item type_item associated_type impl_item',
+    // A module inside a file mostly holds its tests.
+    function: 'function_item function_signature_item macro_definition mod_item',
+    value: 'const_item static_item field_declaration enum_variant',
+  },
+  java: {
+    type: 'class_declaration interface_declaration enum_declaration record_declaration',
+    function: 'method_declaration constructor_declaration',
+    value: 'variable_declarator enum_constant',
+  },
+  kotlin: {
+    type: 'class_declaration object_declaration type_alias',
+    function: 'function_declaration',
+    value: 'property_declaration enum_entry',
+  },
+}
+
+const functionValueKinds = /^(arrow_function|function_expression|generator_function)$/
+
+export function findDeclarations(path: string, source: MaskedSource): Declaration[] {
+  const kinds = declaringKinds[grammarOf(path)]
+  const [typeKinds, functionKinds] = [kinds.type.split(' '), kinds.function.split(' ')]
+  const isCompiled = isCompiledLanguage(source.language)
   const found: Declaration[] = []
-  const open: { indent: number; kind: Kind; name: string; isPublic: boolean }[] = []
-  let resume = 0
-  for (const { 0: lead, index } of bare.matchAll(/^[ \t]*(?=[\w$])/gm)) {
-    const start = index + lead.length
-    if (start < resume) continue
-    while ((open.at(-1)?.indent ?? -1) >= lead.length) open.pop()
-    const owner = open.findLast(({ kind }) => kind === 'type')
-    if (open.some(({ kind }) => kind === 'function')) {
-      const field = /^(?:self|this)\.([\w$]+) *(?::.*)?=[^=]/.exec(bare.slice(start, start + 200))?.[1]
+  const types: { name: string; end: number; isPublic: boolean }[] = []
+  let endOfFunction = 0
+  const root = parseSource(path, withMacrosAsBlocks(source))
+  for (const node of findByKind(root, ...Object.values(kinds).join(' ').split(' '))) {
+    const owner = types.findLast(({ end }) => end > startOf(node))
+    if (startOf(node) < endOfFunction) {
+      const field = /^(?:self|this)\.([\w$]+)$/.exec(textOf(fieldOf(node, 'left')))?.[1]
       if (field && owner)
         found.push({ name: field, owner: owner.name, signature: field, shape: '', parameters: [], isPublic: false })
       continue
     }
-    for (const { kind, pattern } of patterns) {
-      pattern.lastIndex = start
-      const { 0: head, 1: name = '' } = pattern.exec(bare) ?? []
-      if (head === undefined) continue
-      resume = endOfHeading(code, kind, start + head.length)
-      const heading = bare.slice(start, resume)
-      const isPublic = (owner?.isPublic ?? true) && isOffered(code, name, heading, owner !== undefined)
-      open.push({ indent: lead.length, kind, name, isPublic })
-      const receiver = language === 'go' ? /^func \(.*?(\w+)(?:\[.*\])?\) /.exec(heading)?.[1] : undefined
-      const parameters =
-        kind === 'function' && !isCompiledLanguage(language) ? parametersIn(heading.slice(head.length)) : []
-      const shape = isCompiledLanguage(language) ? oneLine(heading.replace(/\bfinal /g, '')) : parameters.join()
-      if (name && !/^impl(?!.* for )/s.test(heading))
-        found.push({
-          name,
-          owner: receiver ?? owner?.name ?? '',
-          signature: signatureOf(code, start, resume),
-          shape,
-          parameters,
-          isPublic: isPublic && !/^[a-z_]/.test(receiver ?? ''),
-        })
-      break
-    }
+    const value = fieldOf(node, 'value') ?? fieldOf(node, 'right')
+    const callable = functionKinds.includes(kindOf(node)) ? node : functionValueKinds.test(kindOf(value)) && value
+    const nameNode = findName(node)
+    const start = nameNode && startOfHeading(node, nameNode, source.masked)
+    if (callable) endOfFunction = endOf(node)
+    if (start === undefined) continue
+    const name = textOf(nameNode)
+    const end = endOfHeading(callable || node)
+    const heading = source.masked.slice(start, end)
+    const isPublic = (owner?.isPublic ?? true) && isExported(source, name, heading, owner !== undefined)
+    if (typeKinds.includes(kindOf(node))) types.push({ name, end: endOf(node), isPublic })
+    // A plain `impl` only adds members to a type.
+    if (kindOf(node) === 'impl_item' && !fieldOf(node, 'trait')) continue
+    const receiver = /(\w+)(?:\[.*\])?\)$/.exec(textOf(fieldOf(node, 'receiver')))?.[1]
+    const parameters = callable && !isCompiled ? parameterNames(callable, source.masked) : []
+    found.push({
+      name,
+      owner: receiver ?? owner?.name ?? '',
+      signature: signatureOf(source, start, end),
+      shape: isCompiled ? oneLine(heading.replace(/\bfinal /g, '')) : parameters.join(),
+      parameters,
+      isPublic: isPublic && !/^[a-z_]/.test(receiver ?? ''),
+    })
   }
   return found
 }
 
-function endOfHeading({ masked: bare, language }: MaskedSource, kind: Kind, from: number): number {
-  const enders =
-    kind === 'value' ? '={;\n' : language === 'python' ? ':' : kind === 'type' && language === 'go' ? '{(\n' : '{;=\n'
-  const isTypeLiteral = (at: number) =>
-    language === 'go' && bare.startsWith('{}', at) && /(interface|struct)$/.test(bare.slice(at - 9, at))
-  return findOutside(bare, from, (at) => enders.includes(bare[at] ?? '') && !isTypeLiteral(at))
+/** Rust's grammar sees only tokens inside a macro such as `cfg_if! { … }`. Without its name, it is a block of items. */
+function withMacrosAsBlocks({ language, text }: MaskedSource): string {
+  return language === 'rust' ? text.replace(/^[\w:]+!(?= *\{)/gm, (name) => ' '.repeat(name.length)) : text
 }
 
-/** With its default values, and without its comments. */
-function signatureOf({ masked: bare, strings, text }: MaskedSource, start: number, end: number): string {
-  const characters = bare.slice(start, end).split('')
-  for (const { at, text: inner } of strings.filter((each) => each.at >= start && each.at < end))
-    characters.splice(at - start, inner.length + 2, ...text.slice(at, at + inner.length + 2).split(''))
-  return oneLine(characters.join('')).replace(/\( /g, '(').replace(/,? \)/g, ')').replace(/,$/, '')
-}
-
-function parametersIn(heading: string): string[] {
-  const open = heading.indexOf('(')
-  const names: string[] = []
-  for (let at = open + 1; open >= 0 && at < heading.length && heading[at - 1] !== ')'; ) {
-    const end = findOutside(heading, at, (place) => heading[place] === ',')
-    const part = heading.slice(at, end).trim()
-    names.push(
-      ...[
-        ...identifiersIn(
-          part.startsWith('{') ? part.slice(0, part.indexOf('}')) : (/^[*.]*[\w$]+/.exec(part)?.[0] ?? ''),
-        ),
-      ],
-    )
-    at = end + 1
-  }
-  return names
-}
-
-function isOffered(
+function isExported(
   { language, masked: bare }: MaskedSource,
   name: string,
   heading: string,

@@ -1,3 +1,4 @@
+import { posix } from 'node:path'
 import { isJavaScriptTestFile } from '../../runners/index.js'
 import type { Files } from '../../store/index.js'
 import {
@@ -7,6 +8,7 @@ import {
   locateTest,
   type MaskedSource,
   maskSource,
+  type TestBlock,
   type TextRange,
 } from '../../support/index.js'
 import type { TestRef } from '../../test-environment/index.js'
@@ -23,46 +25,46 @@ export interface TestExcerpt {
 interface IndexedFile {
   code: MaskedSource
   declarations(): Declaration[]
-  blocks(): ReturnType<typeof findTestBlocks>
+  blocks(): TestBlock[]
   /** Its names, and its strings that could be names. */
   words(): Set<string>
-  passages: Map<string, TestExcerpt>
+  excerpts: Map<string, TestExcerpt>
 }
 
-/** Generated and bundled files are too large to be worth reading. */
-const largest = 1_000_000
+/** Generated and bundled files are too large to be worth indexed. */
+const maxFileLength = 1_000_000
 
-/** What the files of a history say. Each version of a file is read once. */
+/** The declarations, tests and strings in the files of a repository's history. Each version of a file is read once. */
 export class SourceIndex {
-  readonly #readings = new Map<string, Promise<IndexedFile>>()
-  readonly #titled = new WeakMap<Files, Promise<Map<string, string[]>>>()
+  readonly #files = new Map<string, Promise<IndexedFile>>()
+  readonly #titleIndexes = new WeakMap<Files, Promise<Map<string, string[]>>>()
 
   constructor(private readonly trees: HistoryTrees) {}
 
   read(files: Files, path: string): Promise<IndexedFile> {
     const language = languageOf(path)
-    const key = `${files.get(path)} ${language}`
-    const reading =
-      this.#readings.get(key) ??
+    const key = `${files.get(path)} ${posix.extname(path)}`
+    const indexed =
+      this.#files.get(key) ??
       this.trees.text(files, path).then((text): IndexedFile => {
         // Data files mostly quote their texts as JavaScript does.
-        const code = maskSource(text.length > largest ? '' : text, language ?? 'javascript')
+        const code = maskSource(text.length > maxFileLength ? '' : text, language ?? 'javascript')
         const blocks = once(() => (language ? findTestBlocks(code) : []))
         const keys = () => code.strings.filter((each) => /^\w+$/.test(each.text)).map((each) => each.text)
         const words = once(() => identifiersIn(`${code.masked} ${keys().join(' ')}`))
-        return { code, declarations: once(() => findDeclarations(code)), blocks, words, passages: new Map() }
+        return { code, declarations: once(() => findDeclarations(path, code)), blocks, words, excerpts: new Map() }
       })
-    this.#readings.set(key, reading)
-    return reading
+    this.#files.set(key, indexed)
+    return indexed
   }
 
   /** Where a test is written. AVA's report names no file, so its title has to tell. Empty if that is unclear. */
   async findTestFile(files: Files, test: TestRef): Promise<string> {
     if (test.file) return test.file
-    const titled = this.#titled.get(files) ?? this.#filesByTitle(files)
-    this.#titled.set(files, titled)
+    const filesByTitle = this.#titleIndexes.get(files) ?? this.#indexTitles(files)
+    this.#titleIndexes.set(files, filesByTitle)
     const titles = test.id.split(/ [>›] /)
-    const found = (await titled).get(titles.at(-1) ?? '') ?? []
+    const found = (await filesByTitle).get(titles.at(-1) ?? '') ?? []
     const isNamed = (path: string) => titles.slice(0, -1).every((title) => path.includes(title))
     const [only = '', ...others] = found.length > 1 ? found.filter(isNamed) : found
     return others.length === 0 ? only : ''
@@ -70,18 +72,18 @@ export class SourceIndex {
 
   /** The text of a test. Cases that a table or a loop makes share that of the group or the file around them. */
   async readTestBody(files: Files, test: TestRef): Promise<TestExcerpt> {
-    const reading = await this.read(files, await this.findTestFile(files, test))
-    const range = locateTest(reading.blocks(), titlesOf(test))
-    return passageOf(reading, [range ?? { start: 0, end: reading.code.text.length }])
+    const indexed = await this.read(files, await this.findTestFile(files, test))
+    const range = locateTest(indexed.blocks(), titlesOf(test))
+    return cutExcerpt(indexed, [range ?? { start: 0, end: indexed.code.text.length }])
   }
 
   /** What a file holds besides these tests: imports, helpers and data. */
   async readOutsideTests(files: Files, file: string, tests: TestRef[]): Promise<TestExcerpt> {
-    const reading = await this.read(files, file)
-    const homes = await Promise.all(tests.map((test) => this.findTestFile(files, test)))
+    const indexed = await this.read(files, file)
+    const testFiles = await Promise.all(tests.map((test) => this.findTestFile(files, test)))
     const taken = tests
-      .filter((_, at) => homes[at] === file)
-      .flatMap((test) => locateTest(reading.blocks(), titlesOf(test)) ?? [])
+      .filter((_, at) => testFiles[at] === file)
+      .flatMap((test) => locateTest(indexed.blocks(), titlesOf(test)) ?? [])
       .sort((a, b) => a.start - b.start)
     const ranges: TextRange[] = []
     let start = 0
@@ -89,16 +91,16 @@ export class SourceIndex {
       if (range.start > start) ranges.push({ start, end: range.start })
       start = Math.max(start, range.end)
     }
-    return passageOf(reading, [...ranges, { start, end: reading.code.text.length }])
+    return cutExcerpt(indexed, [...ranges, { start, end: indexed.code.text.length }])
   }
 
-  async #filesByTitle(files: Files): Promise<Map<string, string[]>> {
+  async #indexTitles(files: Files): Promise<Map<string, string[]>> {
     const paths = [...files.keys()].filter(isJavaScriptTestFile)
-    const readings = await Promise.all(paths.map(async (path) => ({ path, ...(await this.read(files, path)) })))
-    const titled = new Map<string, string[]>()
-    for (const { path, blocks } of readings)
-      for (const { name } of blocks()) titled.set(name, [...(titled.get(name) ?? []), path])
-    return titled
+    const indexed = await Promise.all(paths.map(async (path) => ({ path, ...(await this.read(files, path)) })))
+    const filesByTitle = new Map<string, string[]>()
+    for (const { path, blocks } of indexed)
+      for (const { name } of blocks()) filesByTitle.set(name, [...(filesByTitle.get(name) ?? []), path])
+    return filesByTitle
   }
 }
 
@@ -110,9 +112,9 @@ export function titlesOf({ id, file }: TestRef): string[] {
   return path.startsWith('::') ? path.slice(2).split(/(?<!\[.*)::/s) : path.slice(3).split(' > ')
 }
 
-function passageOf({ code, passages }: IndexedFile, ranges: TextRange[]): TestExcerpt {
+function cutExcerpt({ code, excerpts }: IndexedFile, ranges: TextRange[]): TestExcerpt {
   const key = JSON.stringify(ranges.map(({ start, end }) => [start, end]))
-  const known = passages.get(key)
+  const known = excerpts.get(key)
   if (known) return known
   const slices = (text: string) => ranges.map(({ start, end }) => text.slice(start, end)).join('\n')
   const strings = code.strings
@@ -120,13 +122,13 @@ function passageOf({ code, passages }: IndexedFile, ranges: TextRange[]): TestEx
     .map(({ text }) => text)
   // Tests also reach names through strings, to patch them or to import them.
   const reached = strings.filter((text) => /^[\w$./]+$/.test(text) && /[._]/.test(text))
-  const passage = {
+  const excerpt = {
     text: slices(code.text),
     names: identifiersIn(`${slices(code.masked)} ${reached.join(' ')}`),
     strings,
   }
-  passages.set(key, passage)
-  return passage
+  excerpts.set(key, excerpt)
+  return excerpt
 }
 
 function once<T>(make: () => T): () => T {

@@ -1,22 +1,20 @@
 import { expect, test } from 'vitest'
 import { findDeclarations } from '../../../src/mine/code/declarations.js'
-import { SourceIndex, titlesOf } from '../../../src/mine/code/source-index.js'
-import { maskSource } from '../../../src/support/syntax/lexer.js'
-import { findTestBlocks, locateTest } from '../../../src/support/syntax/test-blocks.js'
+import { languageOf, maskSource } from '../../../src/support/syntax/lexer.js'
 
-const declared = (language, text) =>
-  findDeclarations(maskSource(text, language)).map(
+const declared = (path, text) =>
+  findDeclarations(path, maskSource(text, languageOf(path))).map(
     ({ owner, signature, isPublic }) => `${isPublic ? '+' : '-'}${owner}|${signature}`,
   )
 
 test.for([
   [
-    'python',
+    'a.py',
     'LIMIT = 3\nclass Cart(Base):\n    """def not_this():"""\n    def add(\n        self,  # a comment\n        sep=", ",\n    ) -> int:\n        local = 1\n        self.items = []\ndef _hidden(x): pass\n',
     ['+|LIMIT', '+|class Cart(Base)', '+Cart|def add(self, sep=", ") -> int', '-Cart|items', '-|def _hidden(x)'],
   ],
   [
-    'javascript',
+    'a.ts',
     'const RE = /["{]/\nexport function join(a: string, { b } = {}): string {\n  const local = 1\n}\nexport const cut = (x) => x.slice(1)\nexport interface Options {\n  strict?: boolean\n}\nclass Cart {\n  add(item) {\n    if (item) {\n    }\n  }\n}\n',
     [
       '-|const RE',
@@ -29,71 +27,50 @@ test.for([
     ],
   ],
   [
-    'go',
+    'a.go',
     'type Set struct {\n\tSorted bool\n}\nconst (\n\tmost = 3\n)\nfunc (s *Set) Add(v interface{}) error {\n\tx := 1\n}\n',
     ['+|type Set struct', '+Set|Sorted bool', '-|most', '+Set|func (s *Set) Add(v interface{}) error'],
   ],
   [
-    'rust',
+    'a.rs',
     "pub enum Op {\n    Exact,\n}\nimpl<'a> Hash for Op {\n}\npub fn near(a: &str) -> f64 {\n    let x = '\"';\n}\nfn inner() {}\n",
     ['+|pub enum Op', '+Op|Exact', "+|impl<'a> Hash for Op", '+|pub fn near(a: &str) -> f64', '-|fn inner()'],
   ],
   [
-    'java',
+    'A.java',
     'import a.B;\npublic class Cart {\n    private int size = 0;\n    public List<String> names(final int most) {\n        return find(most);\n    }\n}\n',
     ['+|public class Cart', '-Cart|private int size', '+Cart|public List<String> names(final int most)'],
   ],
-])('%s declarations are read without their bodies', ([language, text, expected]) => {
-  expect(declared(language, text)).toEqual(expected)
+  [
+    'A.kt',
+    'data class Cart(val id: Int) {\n    val size: Int = 0\n    fun add(item: Item): Int {\n        val local = 1\n        return find(item)\n    }\n}\n',
+    ['-|data class Cart(val id: Int)', '-Cart|val size: Int', '-Cart|fun add(item: Item): Int'],
+  ],
+])('the declarations of %s are read without their bodies', ([path, text, expected]) => {
+  expect(declared(path, text)).toEqual(expected)
 })
 
 test.for([
-  [
-    'python',
-    't.py::B::test_x[a::b]',
-    'class A:\n    def test_x(self): pass\nclass B:\n    @cases(\n        1,\n    )\n    def test_x(self):\n        s = """\nleft"""\n\n    def other(self): pass\n',
-    '    @cases(\n        1,\n    )\n    def test_x(self):\n        s = """\nleft"""',
-  ],
-  [
-    'javascript',
-    "t.py > cart > it's empty",
-    "describe('cart', () => {\n  it('it\\'s empty', () => f(')'))\n})",
-    "it('it\\'s empty', () => f(')'))",
-  ],
-  [
-    'javascript',
-    't.py > cart > 1 + 2',
-    "describe('cart', () => { for (const c of all) it(c.name, f) })\nit('x', f)",
-    "describe('cart', () => { for (const c of all) it(c.name, f) })",
-  ],
-  [
-    'go',
-    't.py > TestB/case_1',
-    'func TestA(t *T) {}\nfunc TestB(t *T) {\n\tf("}")\n}\n',
-    'func TestB(t *T) {\n\tf("}")\n}',
-  ],
-  ['rust', 't.py > near', '#[test]\nfn near() { f() }\n', '#[test]\nfn near() { f() }'],
-  [
-    'java',
-    't.py > a.CartTest > adds(int)[1]',
-    'class CartTest {\n  @Test\n  void adds(int n) { f(); }\n}',
-    '  @Test\n  void adds(int n) { f(); }',
-  ],
-])('a %s test is found by its id: %s', ([language, id, text, expected]) => {
-  const { start, end } = locateTest(findTestBlocks(maskSource(text, language)), titlesOf({ id, file: 't.py' }))
-  expect(text.slice(start, end).trimEnd()).toBe(expected)
+  ['the arguments of a call', 'a.py', 'setup(\n    name="shop",\n)\n', []],
+  ['the keys of a literal', 'a.go', 'var all = T{\n\tName: 1,\n}\n', ['-|var all']],
+  ['a list of imports', 'a.rs', 'use a::{\n    Input, Match,\n};\n', []],
+  ['a second variable', 'a.js', 'let a = 1, b = 2\n', ['-|let a']],
+  ['a #private member', 'a.js', 'class A {\n  #b = 1\n}\n', ['+|class A']],
+])('no declaration is read from %s', ([, path, text, expected]) => {
+  expect(declared(path, text)).toEqual(expected)
 })
 
-test('a test whose report names no file is found by its title', async () => {
-  const library = new SourceIndex({ text: async (files, path) => files.get(path) ?? '' })
-  const files = new Map([
-    ['test/parse.js', "test('empty', (t) => t.is(parse(''), 1))\ntest('alone', f)"],
-    ['test/stringify.js', "test('stringify', f)\ntest('empty', (t) => t.is(stringify(), 2))"],
-  ])
-  const homes = ['stringify › empty', 'alone', 'empty', 'unknown'].map((id) =>
-    library.findTestFile(files, { id, file: '' }),
-  )
-  expect(await Promise.all(homes)).toEqual(['test/stringify.js', 'test/parse.js', '', ''])
-  const { text } = await library.readTestBody(files, { id: 'stringify › empty', file: '' })
-  expect(text).toBe("test('empty', (t) => t.is(stringify(), 2))")
+test.for([
+  ["inside a Rust macro's braces", 'a.rs', 'cfg_feature! {\n    pub fn near() {}\n}\n', ['+|pub fn near()']],
+  ['after a syntax error', 'a.py', 'print(1 +)\n\ndef total(a): pass\n', ['+|def total(a)']],
+  ['after text that is not ASCII', 'a.py', '# Größe 🎁\ndef total(a="€"): pass\n', ['+|def total(a="€")']],
+])('a declaration is read %s', ([, path, text, expected]) => {
+  expect(declared(path, text)).toEqual(expected)
+})
+
+test.for([
+  ['a.py', 'def f(a, *rest, b: int = 1, **more): pass', ['a', 'rest', 'b', 'more']],
+  ['a.ts', 'export const f = (a: A, { b, c = 1 }: B, ...rest) => a', ['a', 'b', 'c', 'rest']],
+])('the parameters of a function in %s are named', ([path, text, parameters]) => {
+  expect(findDeclarations(path, maskSource(text, languageOf(path)))).toMatchObject([{ parameters }])
 })
