@@ -3,10 +3,9 @@ import { CannotRunError, Interrupted } from '../support/index.js'
 import { type QaApp, resetIfUsed } from './app.js'
 import { tryFirstPage } from './browser/first-page.js'
 import { type QaSession, withQaSession } from './browser/session.js'
-import { CandidateGroups } from './candidates.js'
 import { confirm, isConfirmed, type QaFinding } from './confirm.js'
+import { createExplorationLog } from './explorer/exploration-log.js'
 import { explore } from './explorer/explore.js'
-import type { ExplorationLog } from './explorer/walk.js'
 import type { Criterion } from './models/criteria.js'
 import type { ModelPool } from './models/model-pool.js'
 import { type CriterionResult, testCriteria } from './models/test-criteria.js'
@@ -56,7 +55,7 @@ export function inspect(app: QaApp, options: InspectOptions): Promise<Inspection
     timeout.signal.addEventListener('abort', () => void session.pool.close())
     try {
       const over = AbortSignal.any([timeout.signal, ...(signal ? [signal] : [])])
-      const inspection = await inspectIn(session, options, over, (share) => start + share * timeoutMs)
+      const inspection = await inspectInSession(session, options, over, (share) => start + share * timeoutMs)
       if (signal?.aborted) throw new Interrupted()
       if (!over.aborted && !session.pool.isUp) throw new CannotRunError('The browser closed before QA was done.')
       return inspection
@@ -66,21 +65,14 @@ export function inspect(app: QaApp, options: InspectOptions): Promise<Inspection
   })
 }
 
-async function inspectIn(
+async function inspectInSession(
   session: QaSession,
   options: InspectOptions,
   signal: AbortSignal,
   after: (share: number) => number,
 ): Promise<Inspection> {
   const { devices = ['desktop', 'phone'], jobs = 3, seed = 1, modelTesting, scratch, onProgress } = options
-  const log: ExplorationLog = {
-    candidates: new CandidateGroups(),
-    cleanPaths: new Set(),
-    pages: new Set(),
-    refused: new Set(),
-    actions: 0,
-    hasWritten: false,
-  }
+  const log = createExplorationLog()
   const obstacles: Inspection['obstacles'] = []
   const end = (findings: QaFinding[], criteria: CriterionResult[], untried: number): Inspection => ({
     outcome: findings.some(isConfirmed) ? 'failed' : obstacles.length > 0 ? 'blocked' : 'passed',

@@ -55,7 +55,7 @@ export async function record(name: string, command: string[], options: RecordOpt
   const { cases, recordings } = await withTestEnvironment(
     project,
     { ...options, from: spec.against?.commit, commands: [commandText(reference.command)] },
-    (environment) => recordIn(environment, name, reference),
+    (environment) => recordCases(environment, name, reference),
   )
   const [first = []] = recordings
   refuseMostlyMasked(cases, first)
@@ -91,7 +91,7 @@ async function openProjectWithoutSteps(cwd: string, path: string | undefined): P
   return openProject(root, { ...plan, chain, problems })
 }
 
-async function recordIn(environment: TestEnvironment, name: string, spec: BaselineSpec) {
+async function recordCases(environment: TestEnvironment, name: string, spec: BaselineSpec) {
   const since = Date.now()
   const tree = await prepareTree(environment, environment.startFiles)
   return recordRepeatedly(async (runIndex) => {

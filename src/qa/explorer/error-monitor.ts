@@ -1,6 +1,8 @@
 import { clip, oneLine } from '../../support/index.js'
 import { isInside } from '../app.js'
 import { isLoginWall } from '../browser/login.js'
+import type { PageView } from '../browser/view.js'
+import type { BrowserVisit } from '../browser/visit.js'
 import type { BugCandidate, Segment } from '../candidates.js'
 import { findAxeFaults } from '../faults/axe.js'
 import { errorFault, responseFault } from '../faults/event-faults.js'
@@ -8,7 +10,16 @@ import { type PageFault, severityOf } from '../faults/fault.js'
 import { crash, findViewFaults } from '../faults/page-faults.js'
 import { pageOf, patternOf } from '../marks.js'
 import { assertionWords, sentence } from '../replay/describe.js'
-import type { RecordedWalk } from './walk.js'
+import type { ExplorationLog } from './exploration-log.js'
+
+/** Where a walk is, and how it got there. */
+interface WalkState {
+  visit: BrowserVisit
+  view: PageView
+  path: string
+  segments: Segment[]
+  log: ExplorationLog
+}
 
 /** Turns what goes wrong during a walk into bug candidates. */
 export class ErrorMonitor {
@@ -17,7 +28,7 @@ export class ErrorMonitor {
   private readonly read = { responses: 0, errors: 0, logged: 0 }
   private readonly shown = new Set<string>()
 
-  constructor(private readonly walk: RecordedWalk) {}
+  constructor(private readonly walk: WalkState) {}
 
   noteEvents(): void {
     this.note(this.newEvents())

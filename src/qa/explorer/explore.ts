@@ -6,9 +6,10 @@ import { BrowserVisit } from '../browser/visit.js'
 import { openPage, type Segment } from '../candidates.js'
 import { pageOf, patternOf } from '../marks.js'
 import { type Device, Diverged } from '../replay/format.js'
+import type { ExplorationLog } from './exploration-log.js'
 import { Frontier, type Move, type PendingMove, ranks } from './frontier.js'
 import { movesOf } from './moves.js'
-import { type ExplorationLog, RecordedWalk } from './walk.js'
+import { RecordedWalk } from './walk.js'
 
 export interface ExploreOptions {
   /** The first is explored in full. The others load each kind of page, and try what only they show. */

@@ -3,25 +3,12 @@ import { describeControl } from '../browser/target.js'
 import { isWrite } from '../browser/traffic.js'
 import type { Control, PageView } from '../browser/view.js'
 import type { BrowserVisit } from '../browser/visit.js'
-import { type CandidateGroups, openPage, type Segment } from '../candidates.js'
+import { openPage, type Segment } from '../candidates.js'
 import { markNumber, marksIn } from '../marks.js'
 import { Diverged, type ElementTarget, type ReplayStep } from '../replay/format.js'
 import { performStep } from '../replay/perform.js'
 import { ErrorMonitor } from './error-monitor.js'
-
-/** What the walks of one run share. */
-export interface ExplorationLog {
-  candidates: CandidateGroups
-  /** The paths that were reached before anything was written. */
-  cleanPaths: Set<string>
-  pages: Set<string>
-  /** The origins that pages asked for in vain. */
-  refused: Set<string>
-  actions: number
-  hasWritten: boolean
-  /** Whether a page asked for a login that QA did not have. */
-  hasMetLogin?: boolean
-}
+import type { ExplorationLog } from './exploration-log.js'
 
 /** A visit that records what it does, and checks for faults after every step. */
 export class RecordedWalk {

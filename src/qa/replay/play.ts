@@ -22,11 +22,11 @@ export type ReplayWrapper = (visit: BrowserVisit, play: () => Promise<ReplayOutc
 export async function play(
   session: QaSession,
   replay: QaReplay,
-  around: ReplayWrapper = (_, playSteps) => playSteps(),
+  around: ReplayWrapper = (_, run) => run(),
 ): Promise<ReplayOutcome> {
   await resetIfUsed(session.app)
   const played = await BrowserVisit.during(session, replay.device, session.paces.patient, (visit) =>
-    around(visit, () => playIn(visit, replay)),
+    around(visit, () => playSteps(visit, replay)),
   ).catch((error) => {
     if (session.pool.isUp) throw error
   })
@@ -34,7 +34,7 @@ export async function play(
   return played
 }
 
-async function playIn(visit: BrowserVisit, replay: QaReplay): Promise<ReplayOutcome> {
+async function playSteps(visit: BrowserVisit, replay: QaReplay): Promise<ReplayOutcome> {
   const { steps, assertion } = replay
   let done = 0
   try {
