@@ -95,6 +95,8 @@ const verifier = defineConfig({
   resolve: commandLine.resolve,
   transform: commandLine.transform,
   treeshake: commandLine.treeshake,
+  // The indexes lead to these two, which it never uses, and whose native parts cannot even be read by the bundler.
+  external: (id) => /\/(audit|qa)\/index\.js$/.test(id),
   plugins: [licences],
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
 })
