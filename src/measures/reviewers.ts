@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { chooseClusters } from './analysis/clusters.js'
 import { readExperiment, reviewerSchema } from './annotations.js'
-import { groupBy, keyOf } from './group-by.js'
+import { keyOf, listGroups } from './group-by.js'
 import type { Estimate, IntervalScope, Measure } from './results.js'
 import { Bootstrap } from './statistics/bootstrap.js'
 
@@ -63,7 +63,7 @@ export interface ReviewerResult extends z.infer<typeof reviewerSchema> {
 
 export function measureReviewers({ items, judgements, seed }: Review): ReviewerResult[] {
   const bootstrap = new Bootstrap(seed)
-  return groupBy(judgements, ({ reviewer }) => keyOf(reviewer.agent, reviewer.model)).map((own) => {
+  return listGroups(judgements, ({ reviewer }) => keyOf(reviewer.agent, reviewer.model)).map((own) => {
     const [{ reviewer }] = own
     // An item that got no verdict is asked again, and the later judgement stands.
     const verdicts = new Map(own.map((each) => [each.item, each.verdict]))

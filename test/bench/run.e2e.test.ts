@@ -45,7 +45,7 @@ test('oracle passes everything and nop nothing, in every arm, and no snapshot is
   expect(roundsOf(repo.journal({ agent: 'oracle', arm: 'named' }).own)).toEqual([])
   expect(roundsOf(repo.journal({ agent: 'nop', arm: 'signal:2' }).own)).toEqual(['1.2', '1.3', '2.1', '2.2', '2.3'])
   expect(readdirSync(repo.out).sort()).toEqual(['attempts', 'benchmark.json', 'steps.csv', 'steps.jsonl', 'store'])
-  expect(readdirSync(join(repo.state, 'benchmarks', repo.roster().id, 'desks'))).toEqual([])
+  expect(readdirSync(join(repo.state, 'benchmarks', repo.manifest().id, 'desks'))).toEqual([])
 })
 
 test(
@@ -84,7 +84,7 @@ test(
       rounds: { least: 1, most: 3 },
       cost: { most: 6 },
     })
-    expect(repo.roster().attempts).toHaveLength(2)
+    expect(repo.manifest().attempts).toHaveLength(2)
     const second = await bench('letters', '--arm', 'named')
     expect(requestsByArm(second)).toEqual({ alone: 2 / 3, signal: 1, named: 1 })
     expect(repo.calls().slice(5)).toEqual(['2.2', '3.1'])
@@ -155,7 +155,10 @@ test('a kill, a Ctrl-C and an error in mid-chain lose nothing and repeat nothing
     running.kill(signal)
     const { exitCode, stdout } = await running
     if (signal === 'SIGINT')
-      expect([exitCode, JSON.parse(stdout).groups[0]]).toMatchObject([4, { errors: 0, unfinished: 1 }])
+      expect({ exitCode, group: JSON.parse(stdout).groups[0] }).toMatchObject({
+        exitCode: 4,
+        group: { errors: 0, unfinished: 1 },
+      })
   }
   const result = await repo.bench(...args)
   expect(result, result.stderr).toMatchObject({ exitCode: 0, groups: [{ errors: 0 }, { errors: 0 }] })
@@ -252,7 +255,7 @@ test(
     expect(result, result.stderr).toMatchObject({ exitCode: 0, spent: { rounds: 6 } })
     expect(requestsByArm(result)).toEqual({ alone: 0.5, signal: 1, named: 1 })
     expect(result.groups.map(({ scripted }) => scripted)).toEqual([true, true, true])
-    expect(repo.roster().agents).toMatchObject([
+    expect(repo.manifest().agents).toMatchObject([
       { kind: 'cli', resumes: true, version: expect.stringMatching(/^\d+\.\d+/) },
     ])
 

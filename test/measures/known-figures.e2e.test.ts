@@ -151,7 +151,8 @@ test("the share of the time limit is that of the journals' own times", () => {
   const sumOf = (type) =>
     places.flatMap((place) => study.journal(place).having(type)).reduce((sum, { at }) => sum + Date.parse(at), 0)
   const { passed, failed } = group('alone').timeShare
-  expect([passed.n, failed.n]).toEqual([11, 5])
+  expect(passed.n).toBe(11)
+  expect(failed.n).toBe(5)
   expect(11 * passed.value + 5 * failed.value).toBeCloseTo((sumOf('round-ended') - sumOf('round-started')) / 100_000, 9)
 })
 

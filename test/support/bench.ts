@@ -27,17 +27,17 @@ export function makeBench(files, { repository = { README: '' }, variables = {} }
     const { exitCode, stdout, stderr } = await start(args)
     return { ...JSON.parse(stdout), exitCode, stderr }
   }
-  const roster = (folder = out) => JSON.parse(readFileSync(join(folder, 'benchmark.json'), 'utf8'))
+  const manifest = (folder = out) => JSON.parse(readFileSync(join(folder, 'benchmark.json'), 'utf8'))
   /** The journal of the attempt that has these fields, with `own` for the events that it does not share. */
   const journal = (fields, folder = out) => {
-    const { id } = roster(folder).attempts.find((each) =>
+    const { id } = manifest(folder).attempts.find((each) =>
       Object.entries(fields).every(([key, value]) => each[key] === value),
     )
     const { events, parent } = new Journal(join(folder, 'attempts', id, 'journal.jsonl'))
     const having = (type) => events.filter((event) => event.type === type)
     return { events, parent, having, own: events.slice(parent?.sequence ?? 0) }
   }
-  return { ...repo, out, startBench: start, bench, roster, journal }
+  return { ...repo, out, startBench: start, bench, manifest, journal }
 }
 
 /** Each group's share of requests passed, by arm. */

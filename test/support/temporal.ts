@@ -7,9 +7,6 @@ import { makeFolder } from './files.js'
 import { toolsFolder } from './needs.js'
 import { until } from './processes.js'
 
-/** Lets a tieoff find Temporal's packages. */
-export const withPackages = { NODE_PATH: join(toolsFolder, 'temporal/node_modules') }
-
 async function freePort() {
   const server = createServer()
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
@@ -41,7 +38,7 @@ export async function startTemporal(home) {
 export async function startWorker(repo, flags, { bundles, env = {} }) {
   const state = makeFolder()
   if (existsSync(bundles)) cpSync(bundles, join(state, 'workflows'), { recursive: true })
-  const options = { cwd: makeFolder(), env: { ...repo.env, ...withPackages, TIEOFF_HOME: state, ...env } }
+  const options = { cwd: makeFolder(), env: { ...repo.env, TIEOFF_HOME: state, ...env } }
   const process = repo.start(['worker', ...flags], options)
   const worker = { state, said: '', kill: (signal) => process.kill(signal), ended: () => process }
   process.stderr.on('data', (text) => {

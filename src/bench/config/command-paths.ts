@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { quote } from 'shell-quote'
 import { findAbsolutePaths, findProgram, homeFolder, temporaryFolders } from '../../sandbox/index.js'
-import { isWithin, outermost, realPath, shellWords } from '../../support/index.js'
+import { isFile, isWithin, outermost, realPath, shellWords } from '../../support/index.js'
 
 const largestScript = 200_000
 // Such a file may name any number of paths, and is no script.
@@ -10,8 +10,6 @@ const systemData = /^\/(proc|sys|dev|etc)\//
 const commonVariable = /^(HOME|PATH|PWD|OLDPWD|TMPDIR|TIEOFF_HOME|_)$/
 const leadingWords =
   /^(\s*(?:\w+=\S*\s+)*(?:\S*\b(?:(?:ba|z)?sh|node|python[\d.]*|ruby|perl)\s+)?)([\w.-]*[./][\w./-]*)(?=\s|$)/
-
-const isFile = (path: string) => existsSync(path) && statSync(path).isFile()
 
 /** A command runs in the workspace, so the script that it starts from `folder` gets its full path. */
 export function withAbsoluteScript(command: string, folder: string): string {

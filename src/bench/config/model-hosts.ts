@@ -1,4 +1,3 @@
-import { readFileSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
 import {
   type AgentState,
@@ -7,6 +6,7 @@ import {
   type NetworkAddress,
   parseAddress,
 } from '../../sandbox/index.js'
+import { readOrEmpty } from '../../support/index.js'
 
 /** The APIs of model providers, and where their agents refresh a login. None of them serves source code. */
 export const providerHosts: NetworkAddress[] = [
@@ -41,11 +41,7 @@ export function certificatePaths(): string[] {
   return findAbsolutePaths(certificates.map(([, value = '']) => value))
 }
 
+/** A settings file without its comments. */
 function readSettings(path: string): string {
-  try {
-    const stats = statSync(path)
-    return stats.isFile() && stats.size < 1_000_000 ? readFileSync(path, 'utf8').replace(/^\s*(#|\/\/).*/gm, '') : ''
-  } catch {
-    return ''
-  }
+  return String(readOrEmpty(path, { mostBytes: 1_000_000 })).replace(/^\s*(#|\/\/).*/gm, '')
 }

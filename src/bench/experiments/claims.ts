@@ -2,8 +2,8 @@ import type { ProgressOptions } from '../../engine/index.js'
 import {
   type ClaimLabels,
   claimLabelsPath,
-  groupBy,
   keyOf,
+  listGroups,
   readClaimLabels,
   type StepHistory,
   type StepRow,
@@ -43,7 +43,7 @@ export async function labelClaims(
       )
     }
     // Arms that share a step share its claim, and get one label.
-    const unlabelled = groupBy(
+    const unlabelled = listGroups(
       selected.filter(({ row }) => row.labelledDone === null),
       ({ request, claim }) => keyOf(request, claim),
     )

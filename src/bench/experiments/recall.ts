@@ -1,5 +1,5 @@
 import type { ProgressOptions } from '../../engine/index.js'
-import { groupBy, keyOf, type Recall, recallPath, type StepHistory, type StepRow } from '../../measures/index.js'
+import { keyOf, listGroups, type Recall, recallPath, type StepHistory, type StepRow } from '../../measures/index.js'
 import type { BenchmarkChain, Store, TreeId } from '../../store/index.js'
 import { InputError, Interrupted, writeJson } from '../../support/index.js'
 import { withFinishedBenchmark } from './finished-benchmark.js'
@@ -17,7 +17,7 @@ interface FirstTry {
 export function probeRecall(path: string, { onProgress, signal }: ProgressOptions): Promise<void> {
   return withFinishedBenchmark(path, firstTries, async ({ folder, benchmark, store, selected: tries }) => {
     const chains = new Map(benchmark.chains.map((chain) => [chain.id, chain]))
-    const steps = groupBy(tries, ({ row }) => keyOf(row.chain, row.step))
+    const steps = listGroups(tries, ({ row }) => keyOf(row.chain, row.step))
     const recall: Recall = { format: 1, steps: [] }
     for (const [index, same] of steps.entries()) {
       if (signal?.aborted) throw new Interrupted()
@@ -45,7 +45,7 @@ async function probeStep(store: Store, chain: BenchmarkChain | undefined, tries:
   if (!before || !after) return []
   const blocks = referenceBlocks(await readChange(store, before, after), request)
   const steps: Recall['steps'] = []
-  for (const same of groupBy(tries, ({ base, tree }) => keyOf(base, tree))) {
+  for (const same of listGroups(tries, ({ base, tree }) => keyOf(base, tree))) {
     const [{ base, tree }] = same
     const written = blocks.length > 0 ? (await readChange(store, base, tree)).after : ''
     const counts = { referenceBlocks: blocks.length, recalledBlocks: countRecalled(blocks, written) }

@@ -1,5 +1,5 @@
 import { group } from 'd3-array'
-import { groupBy, keyOf, type ReviewItem, type StepHistory, type StepRow } from '../../measures/index.js'
+import { keyOf, listGroups, type ReviewItem, type StepHistory, type StepRow } from '../../measures/index.js'
 import { hashOf } from '../../support/index.js'
 
 export type ReviewCandidate = ReviewItem & { request: string }
@@ -54,8 +54,8 @@ export function balancedSet(candidates: ReviewCandidate[], most: number, seed: n
 
 /** The same work counts once, and not at all if it was graded both ways. */
 function distinct(candidates: ReviewCandidate[]): ReviewCandidate[] {
-  return groupBy(candidates, ({ id }) => id).flatMap((same) => {
-    const authors = groupBy(
+  return listGroups(candidates, ({ id }) => id).flatMap((same) => {
+    const authors = listGroups(
       same.flatMap((each) => each.authors),
       ({ agent, model }) => keyOf(agent, model),
     ).map(([author]) => author)

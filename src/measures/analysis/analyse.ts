@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
 import { count } from '../../support/index.js'
-import { groupBy, keyOf } from '../group-by.js'
+import { keyOf, listGroups } from '../group-by.js'
 import type { BenchResults, GroupResult, Spent } from '../results.js'
 import type { StepRow } from '../rows/row.js'
 import { Bootstrap } from '../statistics/bootstrap.js'
@@ -22,7 +22,7 @@ interface PlannedGroup extends ComparedGroup {
 /** Every measure of a study. The same rows and seed give the same results. */
 export function analyse({ rows, spent }: Pick<Study, 'rows' | 'spent'>, { seed = 1 } = {}): BenchResults {
   const bootstrap = new Bootstrap(seed)
-  const planned = groupBy(summariseAttempts(rows), ({ agent, model, arm }) => keyOf(agent, model, arm)).map(
+  const planned = listGroups(summariseAttempts(rows), ({ agent, model, arm }) => keyOf(agent, model, arm)).map(
     toPlannedGroup,
   )
   const groups = planned.map((own) => {

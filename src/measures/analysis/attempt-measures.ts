@@ -1,5 +1,5 @@
 import { max, min, range, sum } from 'd3-array'
-import { groupBy } from '../group-by.js'
+import { listGroups } from '../group-by.js'
 import type { GroupResult } from '../results.js'
 import { type AttemptResult, areRewardsShares } from './attempts.js'
 import type { Clusters } from './clusters.js'
@@ -23,7 +23,7 @@ export function attemptMeasures(attempts: AttemptResult[], clusters: Clusters) {
 
 function byAttempts(attempts: AttemptResult[], { overChains }: Clusters): GroupResult['byAttempts'] {
   const built = attempts.filter(({ completion }) => completion !== null)
-  const chains = groupBy(built, ({ chain }) => chain).map((tries) => ({
+  const chains = listGroups(built, ({ chain }) => chain).map((tries) => ({
     ...tries[0],
     tries: tries.length,
     completed: tries.filter(({ completion }) => completion).length,

@@ -1,5 +1,5 @@
 import { sum } from 'd3-array'
-import { groupBy } from '../group-by.js'
+import { listGroups } from '../group-by.js'
 import type { StepRow } from '../rows/row.js'
 import type { RatioPart } from '../statistics/bootstrap.js'
 
@@ -24,7 +24,7 @@ export const areRewardsShares = (attempts: AttemptResult[]) =>
   attempts.every(({ reward }) => reward === null || (reward >= 0 && reward <= 1))
 
 export function summariseAttempts(all: StepRow[]): AttemptResult[] {
-  return groupBy(all, ({ attemptId }) => attemptId).map((rows) => {
+  return listGroups(all, ({ attemptId }) => attemptId).map((rows) => {
     const { repository, chain, agent, model, arm, attempt, attemptId, finished, startsFrom, cumulative } = rows[0]
     const identity = { repository, chain, agent, model, arm, attempt, attemptId }
     const isTask = cumulative !== null

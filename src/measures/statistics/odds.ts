@@ -1,5 +1,5 @@
 import { sum } from 'd3-array'
-import { groupBy } from '../group-by.js'
+import { listGroups } from '../group-by.js'
 import type { Estimate } from './estimator.js'
 import { criticalT } from './student.js'
 
@@ -27,7 +27,7 @@ const zero: Derivatives = { a: 0, b: 0, aa: 0, ab: 0, bb: 0 }
 
 /** The factor by which each unit of exposure multiplies the odds of failing, by logistic regression. */
 export function oddsRatio(steps: ExposedStep[]): Estimate | null {
-  const clusters = groupBy(steps, ({ cluster }) => cluster)
+  const clusters = listGroups(steps, ({ cluster }) => cluster)
   return maximise(clusters.map(logistic), steps.length)
 }
 
@@ -35,10 +35,10 @@ export function oddsRatio(steps: ExposedStep[]): Estimate | null {
 export function oddsRatioWithinStrata(steps: ExposedStep[]): Estimate | null {
   const varies = (stratum: ExposedStep[], key: 'exposure' | 'failed') =>
     stratum.some((one) => one[key] !== stratum[0]?.[key])
-  const strata = groupBy(steps, ({ stratum }) => stratum).filter(
+  const strata = listGroups(steps, ({ stratum }) => stratum).filter(
     (all) => varies(all, 'exposure') && varies(all, 'failed'),
   )
-  const clusters = groupBy(strata, ([{ cluster }]) => cluster)
+  const clusters = listGroups(strata, ([{ cluster }]) => cluster)
   const likelihoods = clusters.map((own) => (at: Point) => total(own.map((stratum) => conditional(stratum, at.b))))
   return maximise(likelihoods, strata.flat().length)
 }

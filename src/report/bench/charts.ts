@@ -1,5 +1,5 @@
 import { ticks } from 'd3-array'
-import { type GroupResult, groupBy } from '../../measures/index.js'
+import { type GroupResult, listGroups } from '../../measures/index.js'
 import { type Html, type HtmlContent, html } from '../html/markup.js'
 import {
   agentLabel,
@@ -59,7 +59,7 @@ export function survivalCharts(groups: GroupResult[]): HtmlContent {
   const measured = groups.filter(({ byStep }) => byStep.length > 0)
   const last = Math.max(1, ...measured.map(({ byStep }) => byStep.length))
   const x: Axis = { title: 'Steps taken', domain: [0, last], ticks: ticks(0, last, Math.min(last, 5)), format: String }
-  const panels = groupBy(measured, (group) => (byArm ? agentLabel(group) : '')).map((own) => {
+  const panels = listGroups(measured, (group) => (byArm ? agentLabel(group) : '')).map((own) => {
     const point = (position: number, share: number) =>
       `${percentAlong(x.domain, position)},${(100 - share * 100).toFixed(2)}`
     const path = ({ byStep }: GroupResult, end: 'value' | 'low' | 'high') => [

@@ -77,5 +77,6 @@ test('an agent finds no copy of the answer, no trace of another attempt, and onl
   expect(repo.journal({ chain: 'letters' }).having('launched')[0].hosts).toEqual(
     expect.arrayContaining([model, allowed]),
   )
-  expect([readdirSync(stray), existsSync(join(repo.home, 'mark'))]).toEqual([['notes.txt'], false])
+  expect(readdirSync(stray)).toEqual(['notes.txt'])
+  expect(existsSync(join(repo.home, 'mark'))).toBe(false)
 })

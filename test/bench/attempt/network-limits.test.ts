@@ -46,9 +46,9 @@ test('an allowed host is reached through the user’s own proxy, which never hea
     socket.destroy()
     return response.statusCode
   }
-  expect([await statusOf('model.invalid:443'), await statusOf('code.invalid:443'), await statusOf('[')]).toEqual([
-    200, 403, 403,
-  ])
+  expect(await statusOf('model.invalid:443')).toBe(200)
+  expect(await statusOf('code.invalid:443')).toBe(403)
+  expect(await statusOf('[')).toBe(403)
   expect(heard).toEqual([['model.invalid:443', `Basic ${btoa('me:p@ss')}`]])
 })
 

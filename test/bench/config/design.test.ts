@@ -140,13 +140,14 @@ test('an agent may reach the base URLs that it is given, and its name holds no k
   vi.stubEnv('HOME', makeFolder(settings))
   vi.stubEnv('OPENAI_API_BASE', 'http://localhost:8123/v1')
   vi.stubEnv('PIP_INDEX_URL', 'https://packages.example/simple')
-  const entrant = async (key) =>
+  const inspect = async (key) =>
     (await inspectAgent({ command: `API_KEY=${key} run --base-url https://own.example:8443` }))[0]
-  const { record, scripted } = await entrant('a-long-secret')
+  const { record, scripted } = await inspect('a-long-secret')
   expect(record.hosts).toEqual(expect.arrayContaining(['llm.example:443', 'localhost:8123', 'own.example:8443']))
   expect(record.hosts.join()).not.toMatch(/(old|packages)\.example|github/)
-  expect([record.name, scripted]).toEqual(['API_KEY=[secret] run --base-url https://own.example:8443', true])
-  expect((await entrant('another-secret')).record.key).toBe(record.key)
+  expect(record.name).toBe('API_KEY=[secret] run --base-url https://own.example:8443')
+  expect(scripted).toBe(true)
+  expect((await inspect('another-secret')).record.key).toBe(record.key)
   await expect(inspectAgent({ command: 'x', hosts: ['localhost'] })).rejects.toThrow(/Give the port/)
 })
 
@@ -180,8 +181,8 @@ test('a script beside the chains gets its full path, and one of a plan’s own p
   vi.stubEnv('TIEOFF_HOME', repo.state)
   const agents = [repo.top, repo.root].map((folder, index) => ({ command: 'sh agent.sh', folder, name: `${index}` }))
   const design = { paths: [repo.root, join(repo.top, 'letters')], out: repo.out, agents, arms: [{ arm: 'alone' }] }
-  const { agentConfigs: entrants } = await loadAxes(design, new Store(makeFolder()), repo.out, {})
-  expect(entrants.map(({ agent }) => agent.name)).toEqual([`sh ${repo.top}/agent.sh`, 'sh agent.sh'])
+  const { agentConfigs } = await loadAxes(design, new Store(makeFolder()), {})
+  expect(agentConfigs.map(({ agent }) => agent.name)).toEqual([`sh ${repo.top}/agent.sh`, 'sh agent.sh'])
 })
 
 test('an installed release of a Python project counts as a copy of the answer', async () => {

@@ -81,6 +81,8 @@ test("leniency is how much more of its own model's wrong work a reviewer accepts
   const reviewer = { agent: 'another harness', model: 'm', scripted: true }
   const judgements = verdicts.map((verdict, index) => ({ item: `w${index}`, reviewer, verdict }))
   const [{ leniency, accuracy, unanswered }] = measureReviewers({ items, judgements, seed: 1 })
-  expect([leniency.value, accuracy.value, unanswered]).toEqual([0.75 - 0.25, 3 / 8, 1])
+  expect(leniency.value).toBe(0.75 - 0.25)
+  expect(accuracy.value).toBe(3 / 8)
+  expect(unanswered).toBe(1)
   expect(leniency.low).toBeLessThan(0)
 })

@@ -176,7 +176,8 @@ test('an outage leaves no reward, and work that only imitates one scores 0', asy
   const [imitated, real] = await Promise.all(
     [{}, { REGISTRY_IS_DOWN: '1' }].map((env) => verify(repo, task, '1', work, env)),
   )
-  expect([imitated.reward, real.reward]).toEqual(['0', null])
+  expect(imitated.reward).toBe('0')
+  expect(real.reward).toBeNull()
   for (const { stdout } of [imitated, real]) expect(stdout).toContain('ECONNREFUSED')
 })
 

@@ -102,7 +102,7 @@ echo 0 > /logs/verifier/reward.txt; echo "{\\"reward\\": $r, \\"style\\": 0.1}" 
   }
   const story = await bench.start([
     'report',
-    join(bench.out, 'attempts', bench.roster().attempts[0].id),
+    join(bench.out, 'attempts', bench.manifest().attempts[0].id),
     '--format',
     'html',
   ])
@@ -217,7 +217,8 @@ test('a crashed or skipped step counts against both measures', async (context) =
     expect(ending(chain), chain).toBe('error,blocked')
     expect(bench.journal({ chain }).having('halted')[0].message).toMatch(message)
   }
-  expect([ending('low'), ending('enough')]).toEqual(['failed,blocked', 'failed,passed'])
+  expect(ending('low')).toBe('failed,blocked')
+  expect(ending('enough')).toBe('failed,passed')
   expect(result).toMatchObject({ exitCode: 0, groups: [{ errors: 7, solveRate: { value: 0 } }] })
   expect(result.groups[0].meanReward.value).toBeCloseTo((7 / 3 + 1.5 / 3 + 2.5 / 3 + 0.25) / 10)
 })
@@ -257,7 +258,7 @@ test('a task’s servers live through its steps, on a network of its own, and it
   expect(bench.logged('refused')).toContain('does not allow')
   expect(bench.logged('running')).toContain('createServer')
   expect(bench.logged('running')).not.toContain('987654')
-  const kept = join(bench.out, 'attempts', bench.roster().attempts[0].id, 'steps/apart/1')
+  const kept = join(bench.out, 'attempts', bench.manifest().attempts[0].id, 'steps/apart/1')
   expect(readdirSync(join(kept, 'artifacts/work/src'))).toEqual(['big'])
   expect(readFileSync(join(kept, 'verifier/reward.txt'), 'utf8')).toBe('1\n')
 })

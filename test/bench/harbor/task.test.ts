@@ -78,12 +78,11 @@ test('the variables that a task takes are named before it runs, and a withheld c
     const toml = Object.entries(variables).map(([key, name]) => `${key} = "$\{${name}}"`)
     const design = { paths: [make(toml.join('\n'), { 'solution/solve.sh': '' })], hostTools: true }
     const said = []
-    const watcher = { onProgress: ({ message }) => message && said.push(message) }
+    const options = { onProgress: ({ message }) => message && said.push(message) }
     await loadAxes(
-      { ...design, agents: [{ agent }], arms: [{ arm: 'alone' }] },
+      { ...design, out: '/out', agents: [{ agent }], arms: [{ arm: 'alone' }] },
       new Store(makeFolder()),
-      '/out',
-      watcher,
+      options,
     )
     return said
   }
@@ -160,7 +159,9 @@ test('a network mode lets through what it names, and never this machine', () => 
   expect(reached(['*.example.org', '192.0.2.0/24', 'localhost'])).toEqual(['a.example.org', '192.0.2.9'])
   expect(reached([])).toEqual([])
   const standingFor = (ip) => allowsConnection('public', { host: 'example.com', ip })
-  expect(['192.0.2.9', '127.0.1.1', '::1'].map(standingFor)).toEqual([true, false, false])
+  expect(standingFor('192.0.2.9')).toBe(true)
+  expect(standingFor('127.0.1.1')).toBe(false)
+  expect(standingFor('::1')).toBe(false)
 })
 
 test('the proxy asks again about what a name stands for', async () => {
@@ -175,7 +176,8 @@ test('the proxy asks again about what a name stands for', async () => {
     const [response] = await once(get({ host: '127.0.0.1', port, path, agent: false }), 'response')
     return response.resume().statusCode
   }
-  expect([await statusUnder(() => true), await statusUnder(({ ip }) => !ip)]).toEqual([200, 403])
+  expect(await statusUnder(() => true)).toBe(200)
+  expect(await statusUnder(({ ip }) => !ip)).toBe(403)
 })
 
 test('a Dockerfile is read to its last stage', () => {

@@ -7,7 +7,6 @@ import { loadChain } from '../../../src/bench/config/chains.js'
 import { AttemptPool } from '../../../src/bench/pool.js'
 import { AttemptMirror } from '../../../src/bench/temporal/client/attempt-mirror.js'
 import { packChain } from '../../../src/bench/temporal/storage/chain-bundle.js'
-import { writeTreeOfReferenced } from '../../../src/bench/temporal/storage/checkpoint.js'
 import { CheckpointStorage } from '../../../src/bench/temporal/storage/storage.js'
 import { WorkerCache } from '../../../src/bench/temporal/worker/worker-cache.js'
 import { Store } from '../../../src/store/git/store.js'
@@ -20,40 +19,42 @@ afterEach(() => vi.unstubAllEnvs())
 const { policy } = resolveArm({ arm: 'signal' }, 1)
 const planned = { id: 'lead', chain: 'letters', agent: 'nop', model: null, arm: 'signal', attempt: 1 }
 
-/** An attempt under a budget. `play` is one try at its first turn, by a worker that is stopped at the event `stopsAt`. */
-async function makeTurn() {
+/** An attempt under a budget. `tryActivity` is one try at its first activity, by a worker that is stopped at the event `stopsAt`. */
+async function makeAttempt() {
   vi.stubEnv('TIEOFF_HOME', makeFolder())
-  const [out, store, site] = [makeFolder(), new Store(makeFolder()), new WorkerCache(1, [])]
-  onTestFinished(() => site.close())
+  const [out, store, cache] = [makeFolder(), new Store(makeFolder()), new WorkerCache(1, [])]
+  onTestFinished(() => cache.close())
   const chain = await loadChain(join(makeFolder(chainFiles('letters', ['a'])), 'letters'), store, out)
-  const parcel = await packChain(chain, store)
-  const record = new AttemptMirror(new CheckpointStorage(store, store.folder, 'study'), out, planned)
-  const sitting = await record.open(await writeTreeOfReferenced(store, JSON.stringify(parcel)))
-  const places = { out, storage: store.folder, answers: [], hide: [], lend: [] }
-  const order = { benchmark: 'study', launch: '', sitting, planned, policy, agent: { agent: 'nop' }, parcel, ...places }
-  const play = async (tries, stopsAt = '') => {
+  const { bundle, tree } = await packChain(chain, store)
+  const mirror = new AttemptMirror(new CheckpointStorage(store, store.folder, 'study'), out, planned)
+  const paths = { out, storage: store.folder, answers: [], hide: [], lend: [] }
+  const attempt = { planned, policy, agent: { agent: 'nop' }, parcel: bundle }
+  const workflow = { benchmark: 'study', launch: '', sitting: await mirror.open(tree), ...attempt, ...paths }
+  const tryActivity = async (tries, stopsAt = '') => {
     const stop = new AbortController()
     const onProgress = ({ event }) => event?.type === stopsAt && stop.abort()
-    const turn = { number: 1, since: 0, calls: 1, hide: [] }
-    await site.runActivity(order, turn, tries, { signal: stop.signal, onProgress }).finally(() => record.update())
+    const activity = { number: 1, since: 0, calls: 1, hide: [] }
+    await cache
+      .runActivity(workflow, activity, tries, { signal: stop.signal, onProgress })
+      .finally(() => mirror.update())
   }
-  return { out, play }
+  return { out, tryActivity }
 }
 
 test('a successor plays no round that the budget has not allowed', async () => {
-  const { out, play } = await makeTurn()
-  await expect(play(1, 'round-ended')).rejects.toThrow(Interrupted)
-  await play(2)
+  const { out, tryActivity } = await makeAttempt()
+  await expect(tryActivity(1, 'round-ended')).rejects.toThrow(Interrupted)
+  await tryActivity(2)
   const types = openAttemptJournal(out, planned.id).events.map(({ type }) => type)
   expect(types.filter((type) => type === 'round-ended' || type === 'graded')).toEqual(['round-ended', 'graded'])
 })
 
 test('when the workers give up on an attempt, its forks are unfinished as it is, and not counted as errors', async () => {
-  const { out, play } = await makeTurn()
-  await expect(play(1, 'surveyed')).rejects.toThrow(Interrupted)
-  const family = [{ ...planned }, { ...planned, id: 'fork', forks: planned.id }]
-  const takeUp = () => Promise.reject(new CannotRunError('The workers gave up.'))
-  const options = { jobs: 1, executor: { openAttempt: takeUp }, budget: new Budget(undefined, 0), tell() {}, save() {} }
-  await new AttemptPool({ out, work: makeFolder() }, options).run([family.map((each) => ({ planned: each, policy }))])
-  expect(family.map(({ error }) => error)).toEqual(['The workers gave up.', undefined])
+  const { out, tryActivity } = await makeAttempt()
+  await expect(tryActivity(1, 'surveyed')).rejects.toThrow(Interrupted)
+  const group = [{ ...planned }, { ...planned, id: 'fork', forks: planned.id }]
+  const openAttempt = () => Promise.reject(new CannotRunError('The workers gave up.'))
+  const options = { jobs: 1, executor: { openAttempt }, budget: new Budget(undefined, 0), saveManifest() {} }
+  await new AttemptPool({ out, work: makeFolder() }, options).run([group.map((each) => ({ planned: each, policy }))])
+  expect(group.map(({ error }) => error)).toEqual(['The workers gave up.', undefined])
 })

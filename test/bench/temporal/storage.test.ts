@@ -9,19 +9,19 @@ import { CheckpointStorage, StorageError } from '../../../src/bench/temporal/sto
 import { Store } from '../../../src/store/git/store.js'
 import { makeFolder, writeFiles } from '../../support/files.js'
 
-/** An attempt that `bench` has taken up, and machines that share only its storage. */
+/** An attempt that `bench` has opened, and machines that share only its storage. */
 async function makeAttempt() {
   const [out, shared] = [makeFolder(), new Store(makeFolder()).folder]
   const machine = () => new CheckpointStorage(new Store(makeFolder()), shared, 'study')
   const own = machine()
-  const takeUp = async () => {
-    const record = new AttemptMirror(own, out, { id: 'one' })
-    await record.open(await own.store.write(new Map()))
-    return record
+  const openMirror = async () => {
+    const mirror = new AttemptMirror(own, out, { id: 'one' })
+    await mirror.open(await own.store.write(new Map()))
+    return mirror
   }
-  const worker = async (fence, watcher = {}) => {
+  const worker = async (fence, options = {}) => {
     const storage = machine()
-    const lease = await Lease.take(storage, 'one', fence, watcher)
+    const lease = await Lease.take(storage, 'one', fence, options)
     const write = async (text, isDone = undefined) => {
       const blob = await addBlob(storage.store, text)
       await lease.save(() => ({ files: { 'journal.jsonl': blob }, isDone }))
@@ -29,11 +29,11 @@ async function makeAttempt() {
     return lease && { write, store: storage.store }
   }
   const journal = () => readFileSync(join(out, 'attempts/one/journal.jsonl'), 'utf8')
-  return { out, record: await takeUp(), takeUp, worker, journal, own, shared }
+  return { out, mirror: await openMirror(), openMirror, worker, journal, own, shared }
 }
 
 test('once a later try has begun, an earlier one can neither write nor begin', async () => {
-  const { record, worker, journal, own } = await makeAttempt()
+  const { mirror, worker, journal, own } = await makeAttempt()
   const first = await worker([1, 1, 1])
   const snapshot = await first.store.write(new Map([['a', await first.store.add('work')]]))
   await first.write(`${snapshot}\n`)
@@ -42,8 +42,8 @@ test('once a later try has begun, an earlier one can neither write nor begin', a
   await expect(worker([1, 1, 2])).rejects.toThrow(Superseded)
   await third.write(`${snapshot}\nend\n`, true)
 
-  expect(await worker([1, 1, 4]), 'a finished turn is not played again').toBeUndefined()
-  expect(await record.update()).toBe(true)
+  expect(await worker([1, 1, 4]), 'a finished activity does not run again').toBeUndefined()
+  expect(await mirror.update()).toBe(true)
   expect(journal()).toBe(`${snapshot}\nend\n`)
   expect(String(await readBlob(own.store, `${snapshot}:a`))).toBe('work')
 })
@@ -55,28 +55,28 @@ test('of two writers at the same moment, exactly one succeeds', async () => {
   expect(writes.map(({ status }) => status)).toEqual(['rejected', 'fulfilled'])
 })
 
-test('a new sitting takes in what was stored, shuts the old one out, and yields to the folder’s own progress', async () => {
-  const { out, record, takeUp, worker, journal } = await makeAttempt()
+test('a new epoch takes in what was stored, shuts the old one out, and yields to the folder’s own progress', async () => {
+  const { out, mirror, openMirror, worker, journal } = await makeAttempt()
   const old = await worker([1, 1, 1])
   await old.write('a\n')
-  await takeUp()
+  await openMirror()
   expect(journal()).toBe('a\n')
   await expect(old.write('a\nstale\n')).rejects.toThrow(Superseded)
   await expect(worker([1, 2, 1])).rejects.toThrow(Superseded)
-  expect(await record.update()).toBe(false)
+  expect(await mirror.update()).toBe(false)
 
   await (await worker([2, 1, 1])).write('a\nthere\n')
   writeFiles(out, { 'attempts/one/journal.jsonl': 'a\nhere\n' })
-  await (await takeUp()).update()
+  await (await openMirror()).update()
   expect(journal()).toBe('a\nhere\n')
 })
 
 test('a worker keeps its round while the storage is away, and is not tried again on what the storage declines', async () => {
-  const { record, worker, journal, shared } = await makeAttempt()
+  const { mirror, worker, journal, shared } = await makeAttempt()
   const { write } = await worker([1, 1, 1], { onProgress: () => renameSync(`${shared}.away`, shared) })
   renameSync(shared, `${shared}.away`)
   await write('paid for\n')
-  await record.update()
+  await mirror.update()
   expect(journal()).toBe('paid for\n')
 
   writeFiles(shared, { 'hooks/pre-receive': '#!/bin/sh\necho too large; exit 1\n' })

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
@@ -11,7 +11,7 @@ import { needs } from '../../support/needs.js'
 import { until } from '../../support/processes.js'
 import { cli, has, make, plan } from '../../support/repo.js'
 import { rewardIf, scoresOf, taskFiles } from '../../support/task.js'
-import { startTemporal, startWorker, withPackages } from '../../support/temporal.js'
+import { startTemporal, startWorker } from '../../support/temporal.js'
 
 const slow = { timeout: 600_000 }
 const arms = (...names) => names.flatMap((name) => ['--arm', name])
@@ -25,14 +25,14 @@ afterAll(() => server.stop?.())
 
 /** A `makeBench` with a queue of its own. */
 function makeStudy(queue, files, options = {}) {
-  const repo = makeBench(files, { ...options, variables: withPackages })
+  const repo = makeBench(files, options)
   const flags = ['--temporal', server.address, '--queue', queue]
   const mark = (name) => writeFiles(repo.top, { [`log/${name}`]: '.' })
   return {
     ...repo,
     flags,
     mark,
-    hire: (env = {}) => startWorker(repo, [...flags, '--jobs', '1'], { ...server, env }),
+    addWorker: (env = {}) => startWorker(repo, [...flags, '--jobs', '1'], { ...server, env }),
     /** Waits for a round to be caught in a `trap`, and gives the name of its worker. */
     async caught(name) {
       await until(() => repo.logged(`${name}.caught`).endsWith('\n'))
@@ -63,7 +63,7 @@ test('workers give the results of the local pool, though one is frozen, one kill
   const local = await repo.bench(...asked, '--out', here)
   expect(requestsByArm(local), local.stderr).toEqual({ alone: 0.5, signal: 1, continuous: 0.5 })
 
-  const workers = { x: await repo.hire({ WORKER: 'x' }), y: await repo.hire({ WORKER: 'y' }) }
+  const workers = { x: await repo.addWorker({ WORKER: 'x' }), y: await repo.addWorker({ WORKER: 'y' }) }
   for (const name of ['frozen', 'successor', 'killed', 'stopped']) repo.mark(`${name}.set`)
   const running = repo.bench(...asked, ...repo.flags, '--worker-timeout', '5s')
 
@@ -81,7 +81,7 @@ test('workers give the results of the local pool, though one is frozen, one kill
   const stopped = workers[await repo.caught('stopped')]
   stopped.kill('SIGTERM')
   expect((await stopped.ended()).exitCode, stopped.said).toBe(0)
-  await repo.hire({ WORKER: 'z' })
+  await repo.addWorker({ WORKER: 'z' })
 
   const result = await running
   expect(result, result.stderr).toMatchObject({ exitCode: 0, spent: local.spent })
@@ -105,7 +105,7 @@ test('workers give the results of the local pool, though one is frozen, one kill
   expect(repo.journal({ arm: 'signal' }).having('round-ended')[1].claim).toContain('recalls 1.1 1.1 1.1')
   expect(repo.journal({ arm: 'continuous' }).having('round-ended')[1].claim).toContain('recalls 1.1 1.1 1.1')
   expect(everythingIn(join(repo.out, 'store')).includes('stale')).toBe(false)
-  const transcript = join(repo.out, 'attempts', repo.roster().attempts[0].id, 'transcripts/step-1-round-1.log')
+  const transcript = join(repo.out, 'attempts', repo.manifest().attempts[0].id, 'transcripts/step-1-round-1.log')
   expect(readFileSync(transcript, 'utf8')).toBe('recalls\nDone.\n')
   expect((await repo.start(['report', repo.out, '--format', 'html', '--out', join(repo.top, 'r.html')])).exitCode).toBe(
     0,
@@ -138,7 +138,7 @@ test(
     const bench = (budget) => repo.bench(...asked, '--remote', address, '--budget', budget)
     const env = { ...claude.env, GIT_CONFIG_COUNT: '0' }
 
-    const first = await repo.hire({ ...env, SPARE_API_KEY: key })
+    const first = await repo.addWorker({ ...env, SPARE_API_KEY: key })
     const poor = await bench('0.0001')
     expect(poor, poor.stderr).toMatchObject({
       exitCode: 4,
@@ -149,11 +149,11 @@ test(
     await first.ended()
     rmSync(first.state, { recursive: true })
 
-    await repo.hire(env)
+    await repo.addWorker(env)
     const result = await bench('5')
     expect(result, result.stderr).toMatchObject({ exitCode: 0, spent: { rounds: 2 } })
     expect(requestsByArm(result)).toEqual({ alone: 0, signal: 1 })
-    expect(repo.roster().agents).toMatchObject([{ resumes: true, version: expect.stringMatching(/^\d+\.\d+/) }])
+    expect(repo.manifest().agents).toMatchObject([{ resumes: true, version: expect.stringMatching(/^\d+\.\d+/) }])
     expect(
       repo
         .journal({ arm: 'signal' })
@@ -166,11 +166,14 @@ test(
     )
 
     const stored = everythingIn(remote)
-    expect(['A first thought.', key, setting].map((text) => stored.includes(text))).toEqual([true, false, false])
-    const { id, attempts } = repo.roster()
+    expect(stored.includes('A first thought.'), 'the conversation is stored').toBe(true)
+    expect(stored.includes(key), 'the key is stored').toBe(false)
+    expect(stored.includes(setting), 'the setting is stored').toBe(false)
+    const { id, attempts } = repo.manifest()
     const history = await server.ask('workflow', 'show', '-w', `tieoff/${id}/${attempts[0].id}`, '-o', 'json')
     const payloads = [...history.matchAll(/"data": *"([^"]+)"/g)].map(([, data]) => atob(data)).join('')
-    expect([address, key].map((text) => payloads.includes(text))).toEqual([true, false])
+    expect(payloads).toContain(address)
+    expect(payloads).not.toContain(key)
   },
 )
 
@@ -186,7 +189,7 @@ test(
       1: `${trap('stop')}; ${trap('leak', 'env > env.txt')}; echo found $(${look}); ${make('a')}`,
       2: `${trap('kill')}; ${make('b')}`,
     })
-    const worker = await repo.hire({ WORKER: 'x', SOME_API_KEY: key })
+    const worker = await repo.addWorker({ WORKER: 'x', SOME_API_KEY: key })
     const asked = [repo.root, '--agent-cmd', agent, ...repo.flags]
 
     repo.mark('stop.set')
@@ -243,13 +246,13 @@ test('a Harbor task’s container moves to another worker, and one with a servic
     greet: `${trap('move')}; echo " $WORKER $GREETING" >> /opt/kit`,
     ask: 'grep -q 600 /proc/$(cat /opt/pid)/cmdline && touch /opt/alive',
   })
-  const first = await repo.hire({ WORKER: 'x', ONLY_ON_WORKERS: 'hello' })
+  const first = await repo.addWorker({ WORKER: 'x', ONLY_ON_WORKERS: 'hello' })
   repo.mark('move.set')
   const running = repo.bench('tasks', '--host-tools', '--agent-cmd', agent, '--jobs', '1', ...repo.flags)
   await repo.caught('move')
   first.kill('SIGTERM')
   await first.ended()
-  await repo.hire({ WORKER: 'y', ONLY_ON_WORKERS: 'hello' })
+  await repo.addWorker({ WORKER: 'y', ONLY_ON_WORKERS: 'hello' })
   const result = await running
   expect(scoresOf(result), result.stderr).toEqual({ 'script alone': [1, 1] })
   expect(result).toMatchObject({ exitCode: 0, groups: [{ attempts: 2, errors: 0 }] })
@@ -257,14 +260,14 @@ test('a Harbor task’s container moves to another worker, and one with a servic
 
 test('a bench that has lost an attempt to another cannot end that one’s workflow', async () => {
   const script = `const { TemporalClient } = await import(process.argv[1])
-    const crew = await TemporalClient.connect({ address: process.argv[2], queue: 'ousted' }, {})
-    const old = await crew.start('attempt', 'contested', {})
-    await crew.start('attempt', 'contested', {})
-    await crew.callQuietly(() => old.signal('end'))
-    await crew.callQuietly(() => old.terminate('Ousted.'))
-    await crew.close()`
-  const crew = join(dirname(cli), '../bench/temporal/client/client.js')
-  await execa(process.execPath, ['--input-type=module', '-e', script, crew, server.address], { env: withPackages })
+    const client = await TemporalClient.connect({ address: process.argv[2], queue: 'ousted' }, {})
+    const old = await client.start('attempt', 'contested', {})
+    await client.start('attempt', 'contested', {})
+    await client.callQuietly(() => old.signal('end'))
+    await client.callQuietly(() => old.terminate('Ousted.'))
+    await client.close()`
+  const client = join(dirname(cli), '../bench/temporal/client/client.js')
+  await execa(process.execPath, ['--input-type=module', '-e', script, client, server.address])
   const history = await server.ask('workflow', 'show', '-w', 'contested', '-o', 'json')
   expect(history).toContain('EXECUTION_STARTED')
   expect(history).not.toMatch(/EXECUTION_(SIGNALED|TERMINATED)/)
@@ -287,12 +290,15 @@ test('what is missing is named, and nothing is left behind', slow, async () => {
   const manifest = JSON.parse(readFileSync(join(project, 'package.json'), 'utf8'))
   writeFiles(older, { 'package.json': JSON.stringify({ ...manifest, version: '0.0.1' }) })
   for (const part of ['dist/cli', 'assets']) cpSync(join(project, part), join(older, part), { recursive: true })
-  symlinkSync(join(project, 'node_modules'), join(older, 'node_modules'))
+  // Temporal's packages are among the project's dev dependencies, and a user's installation lacks them.
+  mkdirSync(join(older, 'node_modules'))
+  for (const name of readdirSync(join(project, 'node_modules')).filter((each) => each !== '@temporalio'))
+    symlinkSync(join(project, 'node_modules', name), join(older, 'node_modules', name))
   const start = (args, options) =>
     execa(process.execPath, [join(older, 'dist/cli/main.js'), ...args], { ...options, extendEnv: false, reject: false })
-  const bare = await start(['worker', ...repo.flags], { env: { ...repo.env, NODE_PATH: '' } })
+  const bare = await start(['worker', ...repo.flags], { env: repo.env })
   expect(`${bare.exitCode} ${bare.stderr}`).toMatch(/^4 .*\n\n {2}npm install --prefix .*@temporalio\/worker/)
-  await startWorker({ ...repo, start }, repo.flags, server)
+  await startWorker({ ...repo, start }, repo.flags, { ...server, env: { NODE_PATH: join(project, 'node_modules') } })
   const pollers = () => server.ask('task-queue', 'describe', '--task-queue', 'missing')
   await until(async () => (await pollers()).includes('tieoff 0.0.1'))
   expect(await refusal('--worker-timeout', '1s')).toMatch(/^4 The worker .* has tieoff 0\.0\.1 and this is/)

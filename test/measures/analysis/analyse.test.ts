@@ -105,7 +105,8 @@ test('a shared prefix is charged to each arm, and once to the total', () => {
 test('arms are compared over the attempts that both made', () => {
   const alone = [miss, pass, pass].map((events, index) => ({ events, attempt: index + 1 }))
   const [{ pairs, completion }] = resultsOf([...alone, { arm: 'named', events: pass }]).comparisons
-  expect([pairs, completion.value]).toEqual([1, 1])
+  expect(pairs).toBe(1)
+  expect(completion.value).toBe(1)
 })
 
 test('a step that was recalled once is left out of every attempt at it', () => {

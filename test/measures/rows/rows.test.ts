@@ -171,7 +171,8 @@ test('a cost that is known in part is unknown, unless there are prices', () => {
     finished,
   ]
   const { rows, spent } = readStudy(makeStudy([{ events: [launched(1), ...round] }]))
-  expect([rows[0].cost, spent]).toEqual([null, { cost: 1, isPartial: true, rounds: 1 }])
+  expect(rows[0].cost).toBeNull()
+  expect(spent).toEqual({ cost: 1, isPartial: true, rounds: 1 })
   const prices = { input: 1, output: 4, cacheRead: 1, cacheWrite: 1 }
   expect(rowsOf([launched(1, { prices }), ...round])[0].cost).toBe(8)
 })

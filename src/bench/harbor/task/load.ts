@@ -9,7 +9,7 @@ import {
   readDockerfile,
   requireProgram,
 } from '../../../environment/index.js'
-import { groupBy } from '../../../measures/index.js'
+import { listGroups } from '../../../measures/index.js'
 import {
   type Chain,
   environmentsOf,
@@ -127,7 +127,7 @@ export function describeTaskVariables(tasks: LoadedTask[], use: { isSolved: bool
     if (use.runsHere) for (const variables of tables) fillVariables(task, variables)
     return [...new Set(tables.flatMap(hostVariableNames))].map((variable) => ({ variable, task: task.name }))
   })
-  const list = groupBy(taken, ({ variable }) => variable).map(
+  const list = listGroups(taken, ({ variable }) => variable).map(
     ([{ variable, task }, ...others]) =>
       `${variable} (${task}${others.length > 0 ? ` and ${others.length} more` : ''})`,
   )

@@ -1,7 +1,7 @@
-import { mkdtempSync, writeFileSync } from 'node:fs'
+import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { count, messageOf, realPath, removePath } from '../../../support/index.js'
+import { count, messageOf, realPath, removePath, writeUnder } from '../../../support/index.js'
 import { scoreConfined, type VerifierPaths } from './confine.js'
 import { prepareJob } from './job.js'
 import type { Score } from './score.js'
@@ -10,10 +10,7 @@ import { Ungradable } from './ungradable.js'
 /** Grades one step of an exported task, and writes its reward and its report. Gives the exit code. */
 export async function verifyTask(step: string, paths: VerifierPaths): Promise<number> {
   const began = Date.now()
-  const write = (name: string, text: string) => {
-    removePath(join(paths.logs, name))
-    writeFileSync(join(paths.logs, name), `${text}\n`, { flag: 'wx', mode: 0o644 })
-  }
+  const write = (name: string, text: string) => writeUnder(paths.logs, name, `${text}\n`, 0o644)
   write('reward.txt', '0')
   const folder = realPath(mkdtempSync(join(tmpdir(), 'tieoff-verifier-')))
   process.env.TIEOFF_HOME = join(folder, 'state')

@@ -44,7 +44,7 @@ export async function writeCheckpoint(store: Store, content: Checkpoint, parent:
 export function writeCommit(store: Store, tree: string, message: string, parent?: string): string {
   const people = ['author', 'committer'].map((role) => `${role} tieoff <tieoff@localhost> 946684800 +0000`)
   const lines = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), ...people, '', message, '']
-  return store.objects.write('commit', Buffer.from(lines.join('\n')))
+  return store.writeObject('commit', Buffer.from(lines.join('\n')))
 }
 
 /** A tree of every snapshot and file whose id is in `text`, since git sends only what a commit leads to. */
@@ -55,7 +55,7 @@ export async function writeTreeOfReferenced(store: Store, text: string): Promise
     Buffer.from(`${type === 'tree' ? '40000' : '100644'} ${name}\0`),
     Buffer.from(name, 'hex'),
   ])
-  return store.objects.write('tree', Buffer.concat(entries))
+  return store.writeObject('tree', Buffer.concat(entries))
 }
 
 /** Stores an attempt's folder, or only its journal. It is read in one go, so no event comes in between. */
@@ -64,7 +64,7 @@ export function captureAttempt(store: Store, folder: string, onlyJournal = false
   if (!existsSync(join(folder, journalName))) return files
   visitFolder(folder, (path, stats) => {
     if (stats.isFile() && (!onlyJournal || path === journalName))
-      files[path] = store.objects.write('blob', readFileSync(join(folder, path)))
+      files[path] = store.writeObject('blob', readFileSync(join(folder, path)))
     return !onlyJournal
   })
   return files

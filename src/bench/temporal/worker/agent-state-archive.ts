@@ -159,7 +159,7 @@ function storeItem(store: Store, mask: SecretMask, root: string, path: string, s
   const text = bytes?.toString('latin1') ?? ''
   const masked = mask(text)
   if (!bytes || (masked !== text && bytes.includes(0))) return []
-  return [{ ...about, blob: store.objects.write('blob', Buffer.from(masked, 'latin1')) }]
+  return [{ ...about, blob: store.writeObject('blob', Buffer.from(masked, 'latin1')) }]
 }
 
 /** A service may still be running, and remove its files. */
