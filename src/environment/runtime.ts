@@ -22,7 +22,7 @@ export interface SetupConfig {
     sourceRoots: string[]
     /** Whether `setup` or `build` may install packages. */
     installs: boolean
-    /** The absolute path of a virtualenv in the user's checkout. */
+    /** The absolute path of a virtualenv in the user's checkout, for a tree that has none of its own. */
     lent?: string
   }
 }

@@ -24,8 +24,8 @@ export interface SandboxPolicy {
   allow: string[]
   /**
    * Set for a benchmark's agent, which shares nothing with the user's work or another attempt: it has temporary folders
-   * and caches of its own, and of the home folder only toolchains and settings. `lent` paths (from --lend) stay as they are in a run, and
-   * `unseen` ones are hidden from the agent but not from `setup`.
+   * and caches of its own, and of the home folder only toolchains and settings. The paths in `lent` come from --lend,
+   * and are shown as in a run. Those in `unseen` are hidden from the agent but not from `setup`.
    */
   isolated?: { lent: string[]; unseen: string[] }
 }

@@ -26,8 +26,3 @@ function sniffingOptions(bytes: Uint8Array) {
   // Enough for an XML declaration. Further on, a `<meta charset>` is more likely to be quoted than meant.
   return { maxBytes: 128, userEncoding: wide ?? (isUtf8(bytes) ? 'utf-8' : undefined) }
 }
-
-export function wideEncoding(bytes: Uint8Array): 'utf-16le' | 'utf-16be' | undefined {
-  const name = losslessEncodingOf(bytes)
-  return name === 'utf-16le' || name === 'utf-16be' ? name : undefined
-}

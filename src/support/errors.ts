@@ -10,7 +10,7 @@ export class CannotRunError extends Error {}
 /** The user asked tieoff to stop. */
 export class Interrupted extends Error {}
 
-/** Whether an error is a stop or trouble with the machine, and not a bug in tieoff. */
+/** Whether an error is an interruption or a problem with the machine, and not a bug in tieoff. */
 export function isOperationalError(error: unknown): boolean {
   return error instanceof Interrupted || error instanceof CannotRunError || /^E[A-Z\d]+$/.test(codeOf(error) ?? '')
 }

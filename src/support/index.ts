@@ -20,6 +20,7 @@ export {
   realPath,
   removePath,
 } from './paths.js'
+export { secretsInText } from './secrets/in-text.js'
 export {
   isOrdinary,
   isSecretName,
@@ -28,8 +29,7 @@ export {
   secretsIn,
   secretsInUrls,
   urlCredentials,
-} from './secret-values.js'
-export { secretsInText } from './secrets-in-text.js'
+} from './secrets/values.js'
 export { withoutComparedCommands } from './shell/compared-commands.js'
 export { parseInlineScript } from './shell/inline-script.js'
 export { fillVariables, parseShell, shellWords } from './shell/parse-shell.js'

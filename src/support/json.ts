@@ -1,6 +1,7 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { z } from 'zod'
+import { readOrEmpty } from './files.js'
 
 /** Undefined for text that is not JSON, or does not fit. */
 export function jsonAs<T>(text: string, schema: z.ZodType<T>): T | undefined {
@@ -14,11 +15,7 @@ export function jsonAs<T>(text: string, schema: z.ZodType<T>): T | undefined {
 
 /** Reads a file that can be made again. One that is missing or does not fit counts as absent. */
 export function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(readFileSync(path, 'utf8')))
-  } catch {
-    return undefined
-  }
+  return jsonAs(readOrEmpty(path).toString(), schema)
 }
 
 /** Writes a file whole or not at all. */

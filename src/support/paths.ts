@@ -31,7 +31,7 @@ export function parentsOf(path: string): string[] {
 /** Resolves links as far as the path exists. */
 export function realPath(path: string): string {
   try {
-    // Each sandbox asks about dozens of paths that are not there, and an error costs more than a look.
+    // Each sandbox asks about dozens of paths that are not there, and throwing costs more than checking first.
     if (existsSync(path)) return realpathSync.native(path)
   } catch {
     // It has just gone.
@@ -74,7 +74,7 @@ export interface FolderContents {
   [name: string]: string | Buffer | FolderContents
 }
 
-/** Makes a real folder that holds nothing but `contents`. Removing and making files is slow, so what is right stays. */
+/** Makes a real folder that holds nothing but `contents`. Removing and making files is slow, so those that already match stay. */
 export function fillFolder(path: string, contents: FolderContents): string {
   const stats = lstatSync(path, { throwIfNoEntry: false })
   const isOpen = stats?.isDirectory() && (stats.mode & 0o700) === 0o700

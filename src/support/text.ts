@@ -46,5 +46,3 @@ export function someOf(items: string[], most: number): string {
   const shown = items.slice(0, most).map(oneLine).join(', ')
   return items.length > most ? `${shown} and ${items.length - most} more` : shown
 }
-
-export { decodeText } from './encoding.js'

@@ -1,6 +1,6 @@
 /**
- * Does `side` once `main` has to wait for a process, and not at all if `main` is done by then. It ends when both have,
- * so that nothing runs on behind the caller's back.
+ * Runs `side` while `main` waits for a process, and not at all if `main` is done by then. It returns only when both
+ * have ended, so that nothing is left running.
  */
 export async function whileWaiting<T>(main: Promise<T>, side: () => unknown): Promise<T> {
   let aside: Promise<PromiseSettledResult<unknown>[]> | undefined

@@ -1,11 +1,11 @@
-import { lstatSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
+import { readStamp } from '../../store/index.js'
 import { isWithin } from '../../support/index.js'
 import type { AgentCall } from '../agent.js'
 
 /** Emits a round's edits, and keeps track of those in the workspace that were refused. */
 export function trackEdits({ workspace, seenAt = '', emit }: AgentCall) {
-  const stamps = new Map<string, number | undefined>()
+  const stamps = new Map<string, string | undefined>()
   let hasEdited = false
   return {
     made(file: string): void {
@@ -16,22 +16,14 @@ export function trackEdits({ workspace, seenAt = '', emit }: AgentCall) {
     },
     refused(file: string): void {
       const path = resolve(workspace, file)
-      if (isWithin(path, workspace) && !stamps.has(path)) stamps.set(path, readChangeTime(seenAt + path))
+      if (isWithin(path, workspace) && !stamps.has(path)) stamps.set(path, readStamp(seenAt + path))
     },
-    /** For `RoundState.denied`. One refused edit among others that were made, or an edit that a command then made, is no denial. */
+    /** What the agent was kept from doing. A refusal counts only if no other edit was made, by a tool or a command. */
     denied(): string | undefined {
       const [first] = stamps.keys()
-      if (!first || hasEdited || [...stamps].some(([path, stamp]) => readChangeTime(seenAt + path) !== stamp))
-        return undefined
+      const hasChanged = [...stamps].some(([path, stamp]) => readStamp(seenAt + path) !== stamp)
+      if (!first || hasEdited || hasChanged) return undefined
       return `edit ${relative(workspace, first)}`
     },
-  }
-}
-
-function readChangeTime(path: string): number | undefined {
-  try {
-    return lstatSync(path).ctimeMs
-  } catch {
-    return undefined
   }
 }

@@ -24,7 +24,7 @@ export function sandboxInImage(sandbox: Sandbox, root: RootFileSystem): Sandbox 
       const programs = command.argv.filter((word) => isAgentsProgram(word) && word !== process.execPath)
       const binaries = prepareHostBinaries(
         programs,
-        join(stateFolder(), 'images', `guests-${hashOf([process.execPath, process.env.PATH, programs])}`),
+        join(stateFolder(), 'images', `host-binaries-${hashOf([process.execPath, process.env.PATH, programs])}`),
       )
       const brought = [...binaries.binds, ...findNamedFiles(command, spec).map((path) => ({ path }))]
       const mounts = [...spec.mounts, ...brought.map((bind): Mount => ({ kind: 'read', ...bind }))]

@@ -168,7 +168,7 @@ const eventSchema = z.discriminatedUnion('type', [
     ...unresolved,
     round: z.number(),
     claim: text,
-    /** Read by rule from the claim, and from the commands that the agent ran. Absent where the agent does not tell. */
+    /** Read by rule from the claim, and from the commands that the agent ran. Absent where the agent does not report those. */
     claimedDone: z.boolean(),
     testRun: z.enum(['none', 'green', 'red', 'unknown']).optional(),
     ending: z.enum(['finished', 'crashed', 'context-overflow', 'timed-out', 'silent', 'hung', 'over-budget']),

@@ -33,14 +33,14 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
   const { id, total } = readConversation(call.conversation)
   const earlier = id && decodeURIComponent(id)
   const updates = createUpdateReader(round, total.cost ?? 0)
-  let stage = 'start' as 'start' | 'load' | 'model' | 'prompt'
+  let phase = 'start' as 'start' | 'load' | 'model' | 'prompt'
   let received = 0
   let resumable = earlier
 
   async function converse(agent: Acp.ClientContext): Promise<Acp.PromptResponse> {
     const about = await agent.request('initialize', { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} })
     const place = { cwd: call.workspace, mcpServers: [] }
-    if (earlier) stage = 'load'
+    if (earlier) phase = 'load'
     const session: Acp.NewSessionResponse = earlier
       ? { ...(await agent.request('session/load', { ...place, sessionId: earlier })), sessionId: earlier }
       : await agent.request('session/new', place)
@@ -48,9 +48,9 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
     if (about.agentCapabilities?.loadSession) resumable = sessionId
     // Some agents are still replaying the history when they answer.
     for (let last = -1; earlier && last !== received; await sleep(replayPauseMs)) last = received
-    stage = 'model'
+    phase = 'model'
     if (model) await chooseModel(agent, session, model)
-    stage = 'prompt'
+    phase = 'prompt'
     const answer = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: call.prompt }] })
     if (answer.usage) round.used(tokensOf(answer.usage, about.agentInfo?.name))
     state.hasAnswered = true
@@ -62,7 +62,7 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
     .onRequest('session/request_permission', ({ params }) => updates.permit(params))
     .onNotification('session/update', ({ params }) => {
       received += 1
-      if (stage === 'prompt') updates.add(params.update)
+      if (phase === 'prompt') updates.add(params.update)
     })
   const { stream, exit, close } = connect(call, ['/bin/sh', '-c', `${command.trim()} "$@"`, 'sh', ...args])
   let stopReason: Acp.StopReason | undefined
@@ -84,8 +84,8 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
     total: { cost: updates.cost() },
   })
   if (state.failure && !classifyFailure(state.failure, advice)) {
-    if (stage === 'load') return round.lostReply
-    if (stage === 'model') {
+    if (phase === 'load') return round.lostReply
+    if (phase === 'model') {
       const fix = 'Give --model one that it offers, or name the model in its command.'
       return {
         kind: 'error',

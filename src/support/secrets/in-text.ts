@@ -1,4 +1,4 @@
-import { isSecretValue, privateKeyLines, secretsIn, secretsInUrls, shapedKeys } from './secret-values.js'
+import { isSecretValue, privateKeyLines, secretsIn, secretsInUrls, shapedKeys } from './values.js'
 
 const setting =
   /(?<![\w.-])([\w.-]{1,200})["']?[ \t]*[:=][ \t]*(?=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'(){}[\],;]+)(?=$|[\s,;])))/g

@@ -3,7 +3,7 @@ const shortest = 8
 const secretWord =
   /(?:TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|PRIVATE|MASTER)_?KEYS?|_PASS|_PWD?)_/
 /** These name a sort key or a way to log in as often as a secret. */
-const doubtfulWord =
+const ambiguousWord =
   /_(?:KEYS?|TOKENS|AUTH|AUTH_IDENT|PAT|DSN|SALT|PEPPER|CREDS)_|(?:SECRETKEY|(?<!BY|COM|ASK)PASS|(?<!OLD|_)PWD|DBPW)_/
 /** The name of something about a secret, such as the file that holds it. */
 const describesSecret =
@@ -43,7 +43,7 @@ function wordsOf(name: string): string {
 export function isSecretName(name: string): boolean {
   const words = wordsOf(name)
   if (name === 'PWD' || describesSecret.test(words) || publicKey.test(words)) return false
-  return secretWord.test(words) || doubtfulWord.test(words)
+  return secretWord.test(words) || ambiguousWord.test(words)
 }
 
 function isWord(text: string): boolean {
@@ -54,7 +54,7 @@ function isWord(text: string): boolean {
 
 const partsOf = (value: string) => value.split(/[-_.:, ]/)
 
-/** Whether a value is a word, a placeholder or a reference, which honest text may well hold. */
+/** Whether a value is a word, a placeholder or a reference, which ordinary text may well hold. */
 export function isOrdinary(value: string): boolean {
   if (isWord(value) || usualPassword.test(value) || algorithm.test(value) || '1234567890'.startsWith(value)) return true
   if (/^(\$[A-Z_]+|\$[{(].*|\{\{.*|%\w+%|<.*>|\[secret\]|[A-Z]+(_[A-Z]+)+|([a-z]+[-_])*[xX*.0]{3,})$/.test(value))
