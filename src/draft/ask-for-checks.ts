@@ -4,7 +4,7 @@ import { askAgent } from '../engine/index.js'
 import type { GradingContext } from '../grading/index.js'
 import { readCheckCell, type Step } from '../plan/index.js'
 import { findSuites, projectSurfaces } from '../runners/index.js'
-import { changedPaths, type Files, isLink, type Usage } from '../store/index.js'
+import { changedPaths, type Files, isLink } from '../store/index.js'
 import { TestSurface, viewTree } from '../test-environment/index.js'
 import type { DraftedCheck } from './proposal.js'
 
@@ -14,9 +14,9 @@ export interface DiscardedCheck {
   reason: string
 }
 
-const promptFor = ({
-  request,
-}: Step) => `Someone else will carry out the request below in this project. Do not carry it out.
+const buildPrompt = (
+  request: string,
+) => `Someone else will carry out the request below in this project. Do not carry it out.
 Write the checks that will show whether they did it right.
 
 <request>
@@ -32,22 +32,22 @@ already gives, so that any correct solution passes. Checks run at the top of the
 `
 
 /** Has an agent that sees only the request and the start tree think of checks. */
-export async function askForChecks(grader: GradingContext, agent: Agent, step: Step, timeoutMs?: number) {
-  const { runtime: host, start } = grader
-  const before = await host.store.files(start.tree)
+export async function askForChecks(context: GradingContext, agent: Agent, step: Step, timeoutMs?: number) {
+  const { runtime, start, startFiles } = context
   const limits = timeoutMs === undefined ? {} : { timeoutMs }
-  const question = { about: step.id, prompt: promptFor(step), files: before, ignores: start.ignores, limits }
-  const { text, files, usage } = await askAgent(host, agent, question)
-  const { tests, discarded } = await testsIn(grader, step, before, files)
-  const found: { ideas: DraftedCheck[]; discarded: DiscardedCheck[]; usage: Usage } = {
-    ideas: [...tests, ...examplesIn(text)],
-    discarded,
-    usage,
+  const question = {
+    about: step.id,
+    prompt: buildPrompt(step.request),
+    files: startFiles,
+    ignores: start.ignores,
+    limits,
   }
-  return found
+  const { text, files, usage } = await askAgent(runtime, agent, question)
+  const { tests, discarded } = await readTests(context, step, files)
+  return { checks: [...tests, ...parseExamples(text)], discarded, usage }
 }
 
-function examplesIn(message: string): DraftedCheck[] {
+function parseExamples(message: string): DraftedCheck[] {
   const silent = { error: () => {}, warn: () => {} }
   const items = [...new Set(message.split('\n').map((line) => line.trim()))].flatMap((line) =>
     readCheckCell(line, silent),
@@ -57,10 +57,14 @@ function examplesIn(message: string): DraftedCheck[] {
   )
 }
 
-async function testsIn({ runtime: { store }, chain }: GradingContext, step: Step, before: Files, after: Files) {
+async function readTests(
+  { runtime: { store }, settings, startFiles: before }: GradingContext,
+  step: Step,
+  after: Files,
+) {
   const changed = changedPaths(before, after)
   const added = changed.filter((path) => !before.has(path))
-  const suites = await findSuites(viewTree(store, after), chain.settings.suite, added)
+  const suites = await findSuites(viewTree(store, after), settings.suite, added)
   const surface = new TestSurface(projectSurfaces(suites), store)
   const isTest = (path: string) => suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
   const discarded: DiscardedCheck[] = []

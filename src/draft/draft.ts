@@ -23,14 +23,14 @@ export async function draftChecks(
   plan: Plan,
   typed: string | undefined,
   choice: Choice,
-  watcher: ProgressOptions,
+  progress: ProgressOptions,
 ) {
   if (plan.detected)
     throw new InputError(`${plan.path} is a backlog, which has no place for checks. Run \`tieoff init\` on it first.`)
   // A foundation without a check cannot be run, which is all the more reason to draft one.
   const problems = plan.problems.filter(({ message }) => !message.includes('is a foundation but has no check'))
   const project = await openProject(root, { ...plan, problems })
-  const steps = typed === undefined ? unchecked(plan) : [findStep(plan.chain.steps, typed, ({ id }) => id)]
+  const steps = typed === undefined ? uncheckedSteps(plan) : [findStep(plan.chain.steps, typed, ({ id }) => id)]
   const { settings } = plan.chain
   const isPlanned = choice.agent === undefined && choice.agentCmd === undefined
   const agent = chooseAgent({
@@ -41,21 +41,21 @@ export async function draftChecks(
     noSandbox: choice.noSandbox,
   })
   const drafted: DraftResult = { proposals: [], discarded: [], usage: {} }
-  const options = { ...watcher, agentCommand: agentCommandLine({ ...choice, agent: agent.name }) }
+  const options = { ...progress, agentCommand: agentCommandLine({ ...choice, agent: agent.name }) }
   await withGrader(
     project,
     options,
-    (store) => captureStart(root, store, project, undefined),
-    async (grader, seal) => {
-      requireSandbox(seal, agent)
+    (store) => captureStart(root, store, project),
+    async (context) => {
+      requireSandbox(context.seal, agent)
       for (const step of steps) {
-        grader.runtime.onActivity(`drafting checks for step ${step.id}`)
-        const { ideas, discarded, usage } = await askForChecks(grader, agent, step, choice.timeoutMs)
+        context.runtime.onActivity(`drafting checks for step ${step.id}`)
+        const { checks, discarded, usage } = await askForChecks(context, agent, step, choice.timeoutMs)
         drafted.discarded.push(...discarded)
         drafted.usage = addUsage(drafted.usage, usage)
         const proposals: Proposal[] = []
-        for (const check of ideas) {
-          const tried = await tryDraftedCheck(grader, step, check)
+        for (const check of checks) {
+          const tried = await tryDraftedCheck(context, step, check)
           const id = `${step.id}-${hashOf([step.request, check]).slice(0, 4)}`
           if (tried.kind === 'useless')
             drafted.discarded.push({ step: step.id, check: writeCheck(checkOf(check)), reason: tried.reason })
@@ -71,7 +71,7 @@ export async function draftChecks(
   return drafted
 }
 
-function unchecked({ chain }: Plan): Step[] {
+function uncheckedSteps({ chain }: Plan): Step[] {
   const steps = chain.steps.filter(({ checks }) => checks.every(({ kind }) => kind === 'person'))
   if (steps.length === 0) throw new InputError('Every step has a check already. Name a step to draft more for it.')
   return steps

@@ -5,20 +5,20 @@ import type { Check } from '../plan/index.js'
 import { projectFolder } from '../store/index.js'
 import { hashOf, readJson, writeJson } from '../support/index.js'
 
-const idea = z.discriminatedUnion('kind', [
+const draftedCheck = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('command'), command: z.string(), prints: z.string() }),
   /** `files` holds the text of the test file, and of the helpers and data that came with it. */
   z.object({ kind: z.literal('tests'), path: z.string(), files: z.record(z.string(), z.string()) }),
 ])
 /** A check as the drafting agent gave it. */
-export type DraftedCheck = z.infer<typeof idea>
+export type DraftedCheck = z.infer<typeof draftedCheck>
 
 const proposal = z.object({
   /** Follows from what is proposed, so that an id never stands for a check that the person has not read. */
   id: z.string(),
   step: z.string(),
   request: z.string(),
-  check: idea,
+  check: draftedCheck,
   /** How it fails on the start tree. */
   failure: z.string(),
 })
@@ -39,7 +39,7 @@ export function saveProposals(root: string, plan: string, proposals: Proposal[])
   writeJson(fileOf(root, plan), { format: 1, proposals })
 }
 
-export function checkOf(idea: DraftedCheck): Extract<Check, { kind: 'tests' | 'command' }> {
-  if (idea.kind === 'command') return { ...idea, keeps: false }
-  return { kind: 'tests', path: idea.path, files: [idea.path], keeps: false }
+export function checkOf(drafted: DraftedCheck): Extract<Check, { kind: 'tests' | 'command' }> {
+  if (drafted.kind === 'command') return { ...drafted, keeps: false }
+  return { kind: 'tests', path: drafted.path, files: [drafted.path], keeps: false }
 }

@@ -1,33 +1,37 @@
 import { SetupFailed } from '../environment/index.js'
-import { composeTrees, type GradingContext, prepareForChecks, tryChecks } from '../grading/index.js'
+import { checkTimeLimit, type GradingContext, runChecks } from '../grading/index.js'
 import type { Step } from '../plan/index.js'
 import { findSuites } from '../runners/index.js'
-import { overlayFiles, type StartResults } from '../store/index.js'
+import { type FileEntry, overlayFiles } from '../store/index.js'
 import { CannotRunError, clip, count, oneLine } from '../support/index.js'
-import { viewTree } from '../test-environment/index.js'
+import { prepareTree, runTestsOn, viewTree } from '../test-environment/index.js'
 import { awaitsWork } from './awaits-work.js'
 import { checkOf, type DraftedCheck } from './proposal.js'
 
 export type DraftOutcome = { kind: 'fails'; failure: string } | { kind: 'useless'; reason: string }
 
-const noSurvey: StartResults = { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
 const broken =
   /^actual: (did not finish|exited with 12[67])|sh: .*[Ss]yntax error|SyntaxError|(Cannot find (module|package)|No module named) '/m
 const brief = (message = '') => clip(oneLine(message), 300)
 const passes: DraftOutcome = { kind: 'useless', reason: 'it passes already' }
 const cannotRun = (message: string): DraftOutcome => ({ kind: 'useless', reason: `it cannot run: ${brief(message)}` })
 
-/** Runs an idea on the start tree, as the only check of its step. */
-export async function tryDraftedCheck(grader: GradingContext, step: Step, idea: DraftedCheck): Promise<DraftOutcome> {
-  const tried = await run(grader, step, idea).catch((error) => {
+/** Runs a drafted check on the start tree, where it must fail to be of use. */
+export async function tryDraftedCheck(
+  context: GradingContext,
+  step: Step,
+  drafted: DraftedCheck,
+): Promise<DraftOutcome> {
+  const tried = await runOnStartTree(context, step, drafted).catch((error) => {
     if (error instanceof CannotRunError && !(error instanceof SetupFailed)) return error
     throw error
   })
   if (tried instanceof CannotRunError) return cannotRun(tried.message)
-  const { results, judged, tampered, paths } = tried
+  const { results, checkResults, tampered } = tried
+  const paths = [...context.startFiles.keys()]
   if (tampered.length > 0) return { kind: 'useless', reason: `it writes to ${tampered[0]}, which would fail the step` }
-  if (idea.kind === 'command') {
-    const failure = judged[0]?.cases[0]?.failure
+  if (drafted.kind === 'command') {
+    const failure = checkResults[0]?.cases[0]?.failure
     if (failure === undefined) return passes
     return broken.test(failure) && !awaitsWork(failure, step.request, paths)
       ? cannotRun(failure.replace(/^expected: .*\nactual: /, ''))
@@ -47,27 +51,19 @@ export async function tryDraftedCheck(grader: GradingContext, step: Step, idea: 
   return { kind: 'fails', failure: `${failed.length} of ${count(tests.length, 'test')}: ${brief(failed[0].message)}` }
 }
 
-async function run(grader: GradingContext, step: Step, idea: DraftedCheck) {
-  const { store } = grader.runtime
-  const start = await store.files(grader.start.tree)
-  const sealed = new Map<string, string>()
-  for (const [path, text] of idea.kind === 'tests' ? Object.entries(idea.files) : [])
-    sealed.set(path, await store.add(text))
-  const alone = {
-    ...step,
-    checks: [checkOf(idea)],
-    files: [...sealed.keys()].map((path) => ({ from: path, to: path })),
-  }
+async function runOnStartTree(context: GradingContext, step: Step, drafted: DraftedCheck) {
+  const { runtime, settings, startFiles, start } = context
+  const sealed = new Map<string, FileEntry>()
+  for (const [path, text] of drafted.kind === 'tests' ? Object.entries(drafted.files) : [])
+    sealed.set(path, await runtime.store.add(text))
+  const files = overlayFiles(startFiles, sealed)
+  const [testFiles, commands] = drafted.kind === 'tests' ? [[drafted.path], []] : [[], [drafted.command]]
   // A project's first test may be this one.
-  const named = idea.kind === 'tests' ? [idea.path] : []
-  const suites = await findSuites(viewTree(store, overlayFiles(start, sealed)), grader.chain.settings.suite, named)
-  const judge = { ...grader, sealed, suites, chain: { ...grader.chain, steps: [alone] } }
-  const layout = await composeTrees(judge, { snapshot: start, frozen: start, steps: [alone], extraSealed: {} })
-  const sitting = { phase: 'preview' as const, owner: step.id, base: grader.start.tree }
-  const stage = await prepareForChecks(judge, layout, noSurvey)
-  return {
-    ...(await tryChecks(judge, stage, alone, noSurvey, sitting)),
-    tampered: [...stage.tampered],
-    paths: [...start.keys()],
-  }
+  const suites = await findSuites(viewTree(runtime.store, files), settings.suite, testFiles)
+  const options = { sealed, forSetup: startFiles, limitMs: checkTimeLimit(context, 0) }
+  const prepared = await prepareTree({ ...context, suites, commands }, files, options)
+  const results = await runTestsOn(prepared, { files: testFiles })
+  const purpose = { phase: 'preview' as const, owner: step.id, base: start.tree }
+  const checkResults = await runChecks(context, prepared, [checkOf(drafted)], purpose)
+  return { results, checkResults, tampered: [...prepared.tampered] }
 }

@@ -1,6 +1,6 @@
 import type { Runtime } from '../environment/index.js'
 import type { Chain, Step } from '../plan/index.js'
-import type { Files, Start, StartResults, TreeId, Verdict } from '../store/index.js'
+import type { Files, Start, StartResults, TestIds, TreeId, Verdict } from '../store/index.js'
 import { type TestEnvironment, TestSurface, withOwnCheckouts } from '../test-environment/index.js'
 
 /** What stays the same for every grading of an attempt: a test environment, and the plan that it serves. */
@@ -9,6 +9,8 @@ export interface GradingContext extends TestEnvironment {
   start: Start
   /** The sealed files, by the paths that the plan gives. */
   sealed: Files
+  /** How the suite fared on the start tree. Absent until that has been tested. */
+  startResults?: StartResults
   /** The time limit of a round, which bounds the default limit of a check. */
   roundLimitMs: number
   /** Set for a benchmark's chain folder, which has no branch: the agent's own tests neither guard nor fail a step. */
@@ -57,6 +59,39 @@ export interface GradeRequest {
   earlierVerdicts?: Verdict[]
   /** The journal's folder. */
   journalFolder?: string
+}
+
+export type TestedContext = GradingContext & Pick<GradeRequest, 'startResults'>
+
+/** A request together with its context, which is what every part of a grading works from. */
+export type Grading = GradingContext &
+  GradeRequest & {
+    /** A step may change the suites and the test surface. These are as the context was opened with. */
+    asOpened: Pick<GradingContext, 'suites' | 'surface'>
+  }
+
+export function startGrading(context: GradingContext, request: GradeRequest): Grading {
+  return { ...context, ...request, asOpened: { suites: context.suites, surface: context.surface } }
+}
+
+/** The kept steps and `step`, in the plan's order. Their checks are in force. */
+export function stepsInForce({ chain, kept }: Grading, step?: Step): Step[] {
+  const ids = new Set([...kept.map((entry) => entry.step), step?.id])
+  return chain.steps.filter(({ id }) => ids.has(id))
+}
+
+export function stepsBefore({ chain: { steps } }: GradingContext, step: Step): Step[] {
+  return steps.slice(0, steps.indexOf(step))
+}
+
+export function testsAtStart({ startResults: { passed, failed, skipped } }: TestedContext): TestIds[] {
+  return [passed, failed, skipped]
+}
+
+/** Under a policy that carries on, the tree that a step starts from may have failures of its own. These are their names. */
+export function failingOnBase({ base, kept }: Pick<GradeRequest, 'base' | 'kept'>): string[] {
+  const last = kept.at(-1)
+  return last?.tree === base ? last.verdict.failures.map(({ test }) => test) : []
 }
 
 export function emptyVerdict(): Verdict {

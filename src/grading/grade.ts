@@ -1,127 +1,111 @@
-import { type Failure, overlayFiles, type PreStepResults, type TreeId, type Verdict } from '../store/index.js'
-import type { GradeRequest, GradingContext } from './context.js'
-import { withRed } from './delivered/already-failing.js'
-import { runBranch } from './delivered/run-branch.js'
-import { whyUnguarded } from './delivered/unguarded.js'
-import { findLeaks } from './faults/leaks.js'
+import type { Failure, PreStepResults, TreeId, Verdict } from '../store/index.js'
+import { type GradeRequest, type Grading, type GradingContext, startGrading } from './context.js'
+import { withLaterFindings } from './delivered/already-failing.js'
+import { type BranchRun, runBranch, whyUnguarded } from './delivered/run-branch.js'
+import { reportFailures } from './failures/report-failures.js'
 import { findWorkFaults, type WorkHistory } from './faults/work-faults.js'
-import { approvalFor, testsBefore } from './protection/approval.js'
-import { runEarlierVersions } from './protection/earlier-versions.js'
+import { describeEdits } from './protection/approval.js'
+import { type EarlierVersionsRun, runEarlierVersions } from './protection/earlier-versions.js'
 import { runWithEditsReverted } from './protection/revert-edits.js'
 import { findStepEdits, type StepEdits } from './protection/step-edits.js'
-import { missing } from './required/compare-results.js'
-import { reportFailures, runRequired } from './required/run-required.js'
+import { missingFromReport } from './required/compare-results.js'
+import { type RequiredRun, runRequired } from './required/run-required.js'
 import { redetectSuites } from './trees/redetect-suites.js'
 
 export interface SubmittedWork extends WorkHistory {
   tree: TreeId
+  /** How the step's checks fared before the work. */
   probe: PreStepResults
-  /** Whether work that passes only with the agent's edits to what judges it goes to a person. Otherwise it fails. */
+  /** Whether work that passes only with the agent's edits to tests or settings goes to a person. Otherwise it fails. */
   mayReview: boolean
   /** Why the agent's round may have left the work half done. */
   unfinished?: string
 }
 
-/** Grades a snapshot. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
-export async function grade(first: GradingContext, given: GradeRequest, work: SubmittedWork): Promise<Verdict> {
-  const assignment = withFindings(given)
-  const { step, kept } = assignment
-  const grader = await redetectSuites(first, [...kept, { step: step.id, tree: work.tree }])
-  const edits = await findStepEdits(grader, assignment, work.tree)
-  const faults = [
-    ...(await findWorkFaults(grader, assignment, work, edits.snapshot, edits.changed)),
-    ...(await findLeaks(grader, assignment, edits.snapshot)),
-  ]
-  const verdict = await runEverything(first, assignment, work, edits)
+/** Grades a snapshot of the agent's work. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
+export async function grade(context: GradingContext, request: GradeRequest, work: SubmittedWork): Promise<Verdict> {
+  const { step, kept } = request
+  const grading = startGrading(context, { ...request, startResults: withLaterFindings(request) })
+  const withStepsSuites = await redetectSuites(grading, [...kept, { step: step.id, tree: work.tree }])
+  const edits = await findStepEdits(withStepsSuites, work.tree)
+  const faults = await findWorkFaults(withStepsSuites, work, edits)
+  const verdict = await runEverything(grading, work, edits)
+
   // If a check failed and now passes on the very same tree, that says something about the check and nothing of the work.
   const proof = edits.changed.length > 0 ? verdict.proof : []
-  const isShownDone = proof.length > 0 || step.checks.some(({ kind }) => kind === 'person') || grader.hiddenTestsOnly
+  const isShownDone = proof.length > 0 || step.checks.some(({ kind }) => kind === 'person') || context.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
   const graded = { ...verdict, proof, editedTests: edits.altered }
   if (faults.length === 0) return graded
   return { ...graded, failures: [...faults, ...verdict.failures], needsApproval: undefined, needsPerson: undefined }
 }
 
-/** Runs the checks and the frozen suite, the suite as it will be delivered, and then all with the agent's edits taken back. */
-async function runEverything(
-  first: GradingContext,
-  assignment: GradeRequest,
-  work: SubmittedWork,
-  edits: StepEdits,
-): Promise<Verdict> {
-  const mayReview = work.mayReview && !assignment.step.ledger
-  const strict = await runRequired(first, assignment, { ...work, edits, isReviewed: false })
-  // Browser QA replays what it has just recorded, so a model is not paid twice.
-  const tried = [...(assignment.earlierVerdicts ?? []), strict.verdict]
-  const withAgentsTests = () =>
-    runRequired(first, { ...assignment, earlierVerdicts: tried }, { ...work, edits, isReviewed: true })
-  // Work that fails either way is told what fails as it stands, and none of its edits become frozen.
-  const failed = async (failures: Failure[], changes: Partial<Verdict> = {}): Promise<Verdict> => ({
-    ...strict.verdict,
-    ...changes,
-    failures: await reportFailures(first, assignment, failures),
-  })
+async function runEverything(grading: Grading, work: SubmittedWork, edits: StepEdits): Promise<Verdict> {
+  const mayReview = work.mayReview && !grading.step.ledger
   const hasEdits = edits.unfrozen.length > edits.allowed.length || edits.own.length > 0
-  // Tests that are made from the product's data come and go with it.
-  const mayBeEdits = (failures: Failure[]) => hasEdits || failures.every(({ message }) => message === missing)
-  const isWorthReview = mayReview && strict.verdict.failures.length > 0 && mayBeEdits(strict.verdict.failures)
-  let examined = isWorthReview ? await withAgentsTests() : strict
-  if (!examined.ran) return failed(examined.verdict.failures)
 
-  const branch = await runBranch(first, assignment, edits, examined)
-  const failures = [...examined.verdict.failures, ...branch.failures]
-  if (failures.length > 0) return failed(mayReview ? failures : [...failures, ...branch.lost], branch.changes)
-
-  const earlier = examined === strict ? await runEarlierVersions(first, assignment, edits, examined, branch) : undefined
-  const outdated = [...strict.verdict.failures, ...branch.lost, ...(earlier?.failures ?? [])]
-  const commands = await runWithEditsReverted(assignment, edits, examined, {
-    left: branch.files,
-    linters: branch.linters,
-    isReviewed: examined !== strict,
+  // 1. Do the checks and the suite pass, with the tests frozen? If not, they may with the agent's version of the tests.
+  const frozen = await runRequired(grading, work, edits, { isReviewed: false })
+  const frozenFailures = frozen.verdict.failures
+  // Browser QA replays what it has just recorded, so a model is not paid twice.
+  const earlierVerdicts = [...(grading.earlierVerdicts ?? []), frozen.verdict]
+  const runAgentsTests = () => runRequired({ ...grading, earlierVerdicts }, work, edits, { isReviewed: true })
+  // Work that fails either way is told what fails as it stands, and none of its edits become frozen.
+  const fail = async (failures: Failure[], changes: Partial<Verdict> = {}): Promise<Verdict> => ({
+    ...frozen.verdict,
+    ...changes,
+    failures: await reportFailures(grading, failures),
   })
-  const concernsTests = outdated.length > 0 || [...commands.before.keys()].some((path) => edits.unfrozen.includes(path))
-  if (mayReview && hasEdits && concernsTests && examined === strict) examined = await withAgentsTests()
-  if (!examined.ran || examined.verdict.failures.length > 0) return failed(examined.verdict.failures)
+  // Tests that are made from the product's data come and go with it.
+  const mayNeedEdits = hasEdits || frozenFailures.every(({ message }) => message === missingFromReport)
+  let run = mayReview && frozenFailures.length > 0 && mayNeedEdits ? await runAgentsTests() : frozen
+  if (!run.ran) return fail(run.verdict.failures)
 
-  const isReviewed = examined !== strict
-  const passed: Verdict = {
-    ...examined.verdict,
-    ...branch.changes,
-    notes: [...examined.verdict.notes, ...branch.notes],
-    flaky: [...new Set([...examined.verdict.flaky, ...branch.flaky, ...(earlier?.flaky ?? [])])],
-    ...(isReviewed
-      ? { unpins: true }
-      : { pinned: earlier?.pinned, ...(edits.moves.length > 0 && { moves: edits.moves }) }),
-  }
-  passed.needsPerson = branch.doubt ?? (await whyUnguarded(examined, assignment, passed))
-  // What fails only for want of the agent's edits. A person may accept that.
-  const once = [...outdated, ...commands.failures].filter(
-    ({ test }, at, all) => all.findIndex((other) => other.test === test) === at,
-  )
-  const held = await reportFailures(first, assignment, once)
-  if (held.length === 0) return passed
+  // 2. Do the project's tests and `always` pass as the branch will have them?
+  const branch = await runBranch(run)
+  const failures = [...run.verdict.failures, ...branch.failures]
+  if (failures.length > 0) return fail(mayReview ? failures : [...failures, ...branch.lost], branch.changes)
 
-  if (!mayReview) return failed(held, branch.changes)
+  // 3. Do the tests that steps have added pass as this step found them?
+  const versions = await runEarlierVersions(run, branch)
+  const outdated = [...frozenFailures, ...branch.lost, ...versions.failures]
 
-  const after = overlayFiles(edits.snapshot, branch.delivered?.delivers ?? new Map())
-  const before = new Map([
-    ...commands.before,
-    ...(await testsBefore(examined, edits, { lost: branch.lost, after, isReviewed })),
-  ])
+  // 4. Do the commands pass with the agent's edits to scripts and settings reverted?
+  const reverted = await runWithEditsReverted(run, branch)
+
+  // An approval freezes the agent's version of the tests, so that version must pass.
+  const concernsTests = outdated.length > 0 || edits.unfrozen.some((path) => reverted.before.has(path))
+  if (mayReview && hasEdits && concernsTests && !run.isReviewed) run = await runAgentsTests()
+  if (!run.ran || run.verdict.failures.length > 0) return fail(run.verdict.failures)
+
+  // What is left fails only for want of the agent's edits. A person may accept that.
+  const passed = passingVerdict(run, branch, versions)
+  const toApprove = await reportFailures(grading, firstOfEachTest([...outdated, ...reverted.failures]))
+  if (toApprove.length === 0) return passed
+  if (!mayReview) return fail(toApprove, branch.changes)
+  const isSoundProof = (name: string) =>
+    frozen.verdict.proof.includes(name) && !toApprove.some(({ test }) => test === name)
   return {
     ...passed,
-    proof: passed.proof.filter(
-      (name) => strict.verdict.proof.includes(name) && !held.some(({ test }) => test === name),
-    ),
-    adopted: [...new Set([...passed.adopted, ...commands.before.keys()])],
-    needsApproval: await approvalFor(examined, { after, before, own: edits.changed }, held),
+    proof: passed.proof.filter(isSoundProof),
+    adopted: [...new Set([...passed.adopted, ...reverted.before.keys()])],
+    needsApproval: await describeEdits(run, branch, reverted.before, toApprove),
   }
 }
 
-/** What accepted steps have added to the survey: files that their tests write to, and tests that they found red. */
-function withFindings(assignment: GradeRequest): GradeRequest {
-  let { startResults: survey } = assignment
-  for (const { red, rewritten = [] } of assignment.kept.flatMap(({ verdict }) => verdict.suite ?? []))
-    survey = { ...withRed(survey, red), rewritten: survey.rewritten && [...survey.rewritten, ...rewritten] }
-  return { ...assignment, startResults: survey }
+function passingVerdict(run: RequiredRun, branch: BranchRun, versions: EarlierVersionsRun): Verdict {
+  const { verdict, edits, isReviewed } = run
+  const unapproved = { pinned: versions.pinned, ...(edits.moves.length > 0 && { moves: edits.moves }) }
+  return {
+    ...verdict,
+    ...branch.changes,
+    notes: [...verdict.notes, ...branch.notes],
+    flaky: [...new Set([...verdict.flaky, ...branch.flaky, ...versions.flaky])],
+    ...(isReviewed ? { unpins: true } : unapproved),
+    needsPerson: branch.needsPerson ?? whyUnguarded(run, branch),
+  }
+}
+
+function firstOfEachTest(failures: Failure[]): Failure[] {
+  return failures.filter(({ test }, index) => failures.findIndex((other) => other.test === test) === index)
 }

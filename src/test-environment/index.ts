@@ -1,11 +1,11 @@
 export { firstLimitMs, prepareTree, usesGit } from './prepare-tree.js'
 export { PreparedTree, type RunningService } from './prepared-tree.js'
 export {
-  type ReportedTest,
+  listSuiteFiles,
   RunnerMissing,
+  requiredSuites,
   runTests,
-  type SuiteProblem,
-  type SuiteResults,
+  runTestsOn,
   selectTests,
   suiteFor,
   type TestsToRun,
@@ -14,12 +14,23 @@ export { findLentVirtualenvIn, findStartedScript } from './sandbox-policy.js'
 export type { TestSource } from './source.js'
 export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
 export {
+  brokenFilesOf,
+  groupByOutcome,
+  hasProblem,
+  isOldProblem,
+  type ReportedTest,
+  type SuiteProblem,
+  type SuiteResults,
+  testsWith,
+} from './suite-results.js'
+export {
   openTestEnvironment,
   type TestEnvironment,
   type TestEnvironmentOptions,
   withOwnCheckouts,
 } from './test-environment.js'
 export {
+  filesOf,
   groupIds,
   idSet,
   listIds,

@@ -31,17 +31,17 @@ export function watchAbove(root: string, files: string[], onWrite: (path: string
 /** `setup` and `build` run the agent's code, which could leave a hook where the runner looks for one. This removes it. */
 export function removePlantedSettings(
   root: string,
-  mark: CheckoutStamps,
+  stamps: CheckoutStamps,
   files: Files,
   surface: TestSurface,
 ): CheckoutStamps {
-  const hooks = [...mark.keys()].filter((path) => !files.has(path) && mark.get(path) && surface.isSetting(path))
-  if (hooks.length === 0) return mark
+  const hooks = [...stamps.keys()].filter((path) => !files.has(path) && stamps.get(path) && surface.isSetting(path))
+  if (hooks.length === 0) return stamps
   const folders = foldersOf(files.keys()).add('.')
-  const left = new Map(mark)
+  const remaining = new Map(stamps)
   for (const path of hooks.filter((hook) => !folders.has(hook) && folders.has(posix.dirname(hook)))) {
     removePath(join(root, path))
-    left.delete(path)
+    remaining.delete(path)
   }
-  return left
+  return remaining
 }

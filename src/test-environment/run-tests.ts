@@ -1,27 +1,9 @@
 import type { Suite, TestSelection } from '../runners/index.js'
+import type { Files } from '../store/index.js'
 import { CannotRunError, formatDuration } from '../support/index.js'
-import type { Report, TestOutcome } from '../test-results/index.js'
+import type { Report } from '../test-results/index.js'
 import type { PreparedTree } from './prepared-tree.js'
-import type { TestRef } from './test-ids.js'
-
-export interface ReportedTest extends TestRef {
-  outcome: TestOutcome
-  message?: string
-  suite: Suite
-}
-
-export interface SuiteProblem {
-  file?: string
-  message: string
-  suite: Suite
-}
-
-/** What all suites reported on one tree. */
-export interface SuiteResults {
-  tests: Map<string, ReportedTest>
-  problems: SuiteProblem[]
-  timedOut: boolean
-}
+import type { SuiteResults } from './suite-results.js'
 
 /** A runner is absent. That is the agent's doing only if the tree that it started from had it. */
 export class RunnerMissing extends CannotRunError {}
@@ -47,6 +29,12 @@ export function suiteFor({ suites }: { suites: Suite[] }, file: string): Suite |
 /** The project's own suites, without those that are there only to run sealed test files. */
 export function requiredSuites({ suites }: { suites: Suite[] }): Suite[] {
   return suites.filter(({ required }) => required)
+}
+
+/** The files of a tree that hold tests of those suites. */
+export function listSuiteFiles(environment: { suites: Suite[] }, files: Files): string[] {
+  const suites = requiredSuites(environment)
+  return [...files.keys()].filter((file) => suites.some((suite) => suite.isTestFile(file)))
 }
 
 /** The whole suite, unless all of `files` are test files: running a part could leave a test out and call it missing. */

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { listAgentSettingsFiles } from '../agents/index.js'
 import { expandVariables, findVirtualenv } from '../environment/index.js'
@@ -13,7 +13,7 @@ import {
   searchPath,
 } from '../sandbox/index.js'
 import { askGit, findRepositoryFolders, isLink, stateFolder } from '../store/index.js'
-import { isWithin, listFolder, outermost, realPath, shellWords } from '../support/index.js'
+import { isFile, isWithin, listFolder, outermost, realPath, shellWords } from '../support/index.js'
 import type { FullSource } from './source.js'
 import { readStoredText } from './stored-tree.js'
 
@@ -85,6 +85,5 @@ async function findAnswerFolders(root: string, minedFrom: string | undefined): P
 export function findStartedScript(command: string): string | undefined {
   const [first, second] = shellWords(command).filter((word) => !/^\w+=/.test(word))
   const script = /(^|\/)((ba|z)?sh|node|python[\d.]*|ruby|perl)$/.test(first ?? '') ? second : first
-  const isFile = script?.startsWith('/') && existsSync(script) && statSync(script).isFile()
-  return script && isFile ? realPath(script) : undefined
+  return script?.startsWith('/') && isFile(script) ? realPath(script) : undefined
 }

@@ -22,6 +22,10 @@ export function idSet(...groups: TestIds[]): Set<string> {
   return new Set(groups.flatMap((group) => Object.values(group).flat()))
 }
 
+export function filesOf(tests: Iterable<TestRef>): Set<string> {
+  return new Set([...tests].map(({ file }) => file))
+}
+
 const titlePath = (id: string) => id.split(/::| > /)
 
 /** A test's titles, outermost first, without its file. */
@@ -29,10 +33,10 @@ export function titlesOf({ id, file }: TestRef): string[] {
   return titlePath(id).filter((title, at) => at > 0 || title !== file)
 }
 
-/** Whether a test is one of `left` in another file, as far as its titles tell. */
-export function movedTestMatcher(left: TestRef[]): (test: TestRef) => boolean {
+/** Whether a test is one of `gone` in another file, as far as its titles tell. */
+export function movedTestMatcher(gone: TestRef[]): (test: TestRef) => boolean {
   const nameOf = (test: TestRef) => titlesOf(test).join(' > ')
-  const names = new Set(left.map(nameOf))
+  const names = new Set(gone.map(nameOf))
   return (test) => names.has(nameOf(test))
 }
 

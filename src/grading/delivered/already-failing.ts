@@ -1,55 +1,52 @@
 import type { Files, StartResults, TestIds } from '../../store/index.js'
 import {
+  brokenFilesOf,
   groupIds,
   idSet,
   listIds,
   type SuiteResults,
   type TestRef,
+  testsWith,
   titlesOf,
   viewTree,
 } from '../../test-environment/index.js'
-import type { GradeRequest } from '../context.js'
+import type { GradeRequest, Grading } from '../context.js'
 import { prepareSuiteVersion, runWholeSuite, type SuiteVersion } from './suite-version.js'
 
-const failedIn = ({ tests }: SuiteResults) => [...tests.values()].filter(({ outcome }) => outcome === 'failed')
-
-/** The last accepted step may have been graded without the project's own tests. What it left red is no fault of the next. */
-export async function redOnBase(
-  { grader }: SuiteVersion,
-  assignment: GradeRequest,
-  base: Files,
-  results: SuiteResults,
-): Promise<TestIds | undefined> {
-  const { kept, startResults: survey } = assignment
-  const known = idSet(survey.failed)
-  if (kept.length === 0 || kept.at(-1)?.verdict.suite || failedIn(results).every(({ id }) => known.has(id)))
-    return undefined
-  const scene = await prepareSuiteVersion(grader, assignment, { snapshot: base, version: base, onBranch: new Map() })
-  return groupIds(failedIn(await runWholeSuite(scene)))
+/** The last accepted step may have been graded without the project's own tests. What it left failing is no fault of the next. */
+export async function findFailingOnBase(grading: Grading, base: Files, results: SuiteResults) {
+  const known = idSet(grading.startResults.failed)
+  const last = grading.kept.at(-1)
+  if (!last || last.verdict.suite || testsWith(results, 'failed').every(({ id }) => known.has(id))) return undefined
+  const suite = await prepareSuiteVersion(grading, { snapshot: base, version: base, onBranch: new Map() })
+  return groupIds(testsWith(await runWholeSuite(suite), 'failed'))
 }
 
-export function withRed(survey: StartResults, red: TestIds | undefined): StartResults {
-  return red ? { ...survey, failed: groupIds([...listIds(survey.failed), ...listIds(red)]) } : survey
+export function withFailing(startResults: StartResults, failing: TestIds | undefined): StartResults {
+  if (!failing) return startResults
+  return { ...startResults, failed: groupIds([...listIds(startResults.failed), ...listIds(failing)]) }
+}
+
+/** The start results with what accepted steps have found since: files that their tests write to, and tests that fail. */
+export function withLaterFindings({ startResults, kept }: Pick<GradeRequest, 'startResults' | 'kept'>): StartResults {
+  let known = startResults
+  for (const { red, rewritten = [] } of kept.flatMap(({ verdict }) => verdict.suite ?? []))
+    known = { ...withFailing(known, red), rewritten: known.rewritten && [...known.rewritten, ...rewritten] }
+  return known
 }
 
 /** A file that did not load at the start named none of its tests, so its text must tell which of them are old. */
-export async function neverRanTest(
-  { grader, stage }: SuiteVersion,
-  { startResults: survey }: GradeRequest,
-  results: SuiteResults,
-) {
-  const { store } = grader.runtime
-  const first = await store.files(grader.start.tree)
-  const start = viewTree(store, first)
-  const broken = survey.problems.flatMap(({ file }) => (file && first.has(file) ? file : []))
-  const wasDown = survey.problems.some(({ file }) => file === undefined)
+export async function createNeverRanMatcher({ grading, prepared }: SuiteVersion, results: SuiteResults) {
+  const { runtime, startFiles, startResults } = grading
+  const broken = brokenFilesOf(startResults)
+  const wasDown = startResults.problems.some(({ file }) => file === undefined)
+  const start = viewTree(runtime.store, startFiles)
   const texts = new Map<string, string | undefined>()
-  const troubled = [...failedIn(results), ...results.problems]
-  for (const { file = '' } of troubled) {
-    const isBroken = survey.problems.some((problem) => problem.file === file)
-    const movedFrom = broken.find((old) => first.get(old) === stage.files.get(file) && !stage.files.has(old))
-    if (movedFrom) texts.set(file, await start.read(movedFrom))
-    else if (isBroken || (wasDown && !Object.hasOwn(survey.passed, file))) texts.set(file, await start.read(file))
+  for (const { file = '' } of [...testsWith(results, 'failed'), ...results.problems]) {
+    const isSameFile = (old: string) => startFiles.has(old) && startFiles.get(old) === prepared.files.get(file)
+    const movedFrom = broken.find((old) => isSameFile(old) && !prepared.files.has(old))
+    const neverLoaded = broken.includes(file) || (wasDown && !Object.hasOwn(startResults.passed, file))
+    if (movedFrom || neverLoaded) texts.set(file, await start.read(movedFrom ?? file))
   }
   return (test: TestRef) => {
     const title = test.id === test.file ? '' : (titlesOf(test).at(-1) ?? '').replace(/[[/].*/s, '')

@@ -1,11 +1,13 @@
 import { type StartResults, suiteOwner } from '../../store/index.js'
 import {
+  brokenFilesOf,
   idSet,
   listIds,
   movedTestMatcher,
   type ReportedTest,
   type SuiteResults,
   type TestRef,
+  testsWith,
 } from '../../test-environment/index.js'
 import type { Requirements } from '../required/compare-results.js'
 
@@ -21,35 +23,33 @@ export interface DeliveredInputs {
 }
 
 /**
- * The branch must be green, apart from what was red at the start and has not passed since. A suite test that is missing
- * or skipped does not turn it red, so those are given apart, as `lost`.
+ * No test may fail on the branch, apart from those that failed at the start and have not passed since. A suite test that is
+ * missing or skipped does not break the branch, so those are given apart, as `lost`.
  */
 export function requiredAsDelivered(
-  demands: DeliveredInputs,
+  inputs: DeliveredInputs,
   results: SuiteResults,
 ): Requirements & { lost: TestRef[] } {
-  const { startResults: survey, suite } = demands
-  const red = idSet(survey.failed)
-  const isMoved = movedTestMatcher(listIds(survey.failed).filter(({ id }) => !results.tests.has(id) && !suite.has(id)))
-  const isExcused = (test: ReportedTest) =>
-    !suite.has(test.id) && (red.has(test.id) || isMoved(test) || demands.neverRan(test))
-  const failing = [...results.tests.values()].filter(
-    (test) => test.outcome === 'failed' && !isExcused(test) && !demands.isOutOfSight(test),
+  const { startResults, suite } = inputs
+  const failedAtStart = idSet(startResults.failed)
+  const isMoved = movedTestMatcher(
+    listIds(startResults.failed).filter(({ id }) => !results.tests.has(id) && !suite.has(id)),
   )
-  const broken = results.problems
-    .flatMap(({ file }) => file ?? [])
-    .filter((file) => !demands.neverRan({ id: file, file }))
-    .filter((file) => !demands.isOutOfSight({ id: file, file }))
-  const isBroken = ({ file }: TestRef) =>
-    results.problems.some((problem) => (problem.file ?? file) === file && problem.file !== undefined)
+  const isExcused = (test: ReportedTest) =>
+    !suite.has(test.id) && (failedAtStart.has(test.id) || isMoved(test) || inputs.neverRan(test))
+  const failing = testsWith(results, 'failed').filter((test) => !isExcused(test) && !inputs.isOutOfSight(test))
+  const brokenFiles = brokenFilesOf(results)
+  const broken = brokenFiles.filter(
+    (file) => !inputs.neverRan({ id: file, file }) && !inputs.isOutOfSight({ id: file, file }),
+  )
+  const isBroken = ({ file }: TestRef) => brokenFiles.includes(file)
   const absent = [...suite.values()].filter(({ id }) => (results.tests.get(id)?.outcome ?? 'skipped') === 'skipped')
-  const wasDown = suite.size === 0 && survey.problems.some(({ file }) => file === undefined)
+  const wasDown = suite.size === 0 && startResults.problems.some(({ file }) => file === undefined)
   return {
     tests: [...failing, ...absent.filter(isBroken)].map(({ id, file }) => ({ id, file, owner: suiteOwner })),
-    files: [],
     mustLoad: new Map(broken.map((file) => [file, suiteOwner])),
     // A runner that has never worked may well say so in other words each time.
-    oldProblems: [...survey.problems, ...results.problems.filter(({ file }) => wasDown && file === undefined)],
+    oldProblems: [...startResults.problems, ...results.problems.filter(({ file }) => wasDown && file === undefined)],
     lost: absent.filter((test) => !isBroken(test)),
   }
 }

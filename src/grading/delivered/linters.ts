@@ -1,39 +1,62 @@
-import type { SuitePart } from '../../runners/index.js'
-import { type Failure, type Files, suiteOwner } from '../../store/index.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import type { GradingTrees } from '../trees/grading-trees.js'
-import { prepareForAlways } from '../trees/prepare.js'
-import { partsOfTestCommand, runParts } from './test-command-parts.js'
+import { type Suite, type SuitePart, traceCommand } from '../../runners/index.js'
+import type { Failure } from '../../store/index.js'
+import { formatDuration } from '../../support/index.js'
+import { type PreparedTree, requiredSuites, viewTree } from '../../test-environment/index.js'
+import type { Grading, GradingContext, TestedContext } from '../context.js'
+import { suiteFailure } from '../failures/report-failures.js'
+import { type AlwaysTrees, prepareForAlways } from '../trees/prepare.js'
 
-/** The linters and type checks of the test command that the start tree lacked or failed. */
-export interface LaterLinters {
-  passing: SuitePart[]
-  failures: Failure[]
-  /** Those that the step has taken out of the test command. */
-  lost: Failure[]
+/** What the test command runs beside the runner, such as `eslint .` in `eslint . && jest`, unless `always` runs it too. */
+export async function findTestCommandParts(context: GradingContext): Promise<SuitePart[]> {
+  const parts = partsOf(requiredSuites(context))
+  if (parts.length === 0) return []
+  const project = viewTree(context.runtime.store, context.startFiles)
+  const findLaunches = async (command: string) =>
+    (await traceCommand(command, project)).launches.map(({ dir, words }) => JSON.stringify([dir, words]))
+  const ofAlways = new Set((await Promise.all(context.settings.always.map(findLaunches))).flat())
+  const ofParts = await Promise.all(parts.map(({ command }) => findLaunches(command)))
+  return parts.filter((_, index) => !ofAlways.has(ofParts[index]?.[0] ?? ''))
 }
 
-/** A linter guards from the step that adds or mends it, as a test does. `delivered` has the suites of `files`. */
-export async function runLaterLinters(
-  first: GradingContext,
-  delivered: GradingContext,
-  { kept, startResults: survey }: GradeRequest,
-  layout: GradingTrees,
-  files: Files,
-): Promise<LaterLinters> {
-  const required = kept.at(-1)?.verdict.linters ?? []
-  const all = await partsOfTestCommand(delivered)
-  const linters = all.filter(({ isLinter, command }) => isLinter && !survey.parts?.includes(command))
-  const lost = required
-    .filter((command) => !linters.some((linter) => linter.command === command))
-    .map((test) => ({ test, step: suiteOwner, message: 'is no longer part of the test command' }))
-  if (linters.length === 0) return { passing: [], failures: [], lost }
+/** The parts that passed at the start. The others were failing already, and are not required. */
+export function requiredParts(context: TestedContext): SuitePart[] {
+  return partsOf(requiredSuites(context)).filter(({ command }) => context.startResults.parts?.includes(command))
+}
 
-  const failures = await runParts(await prepareForAlways(delivered, { ...layout, asLeft: files }, survey), linters)
-  const atStart = first.suites.flatMap(({ parts = [] }) => parts.map(({ command }) => command))
+export async function runParts(prepared: PreparedTree, parts: SuitePart[]): Promise<Failure[]> {
+  if (parts.length === 0) return []
+  const timedOut = `did not finish within ${formatDuration(prepared.limitMs)}`
+  return prepared.use(async (execContext) => {
+    const failures: Failure[] = []
+    for (const part of parts) {
+      const run = await part.run(execContext)
+      const message = run.kind === 'ran' ? run.report.problems[0]?.message : timedOut
+      if (message !== undefined) failures.push(suiteFailure(part.command, message))
+    }
+    return failures
+  })
+}
+
+/**
+ * Runs the linters and type checks of the test command that the start tree lacked or failed. Each guards from the step
+ * that adds or mends it, as a test does. They come from the delivered test command, and `requiredParts` from the frozen one.
+ */
+export async function runLaterLinters(delivered: Grading, trees: AlwaysTrees) {
+  const { kept, startResults, asOpened } = delivered
+  const required = kept.at(-1)?.verdict.linters ?? []
+  const parts = await findTestCommandParts(delivered)
+  const linters = parts.filter(({ isLinter, command }) => isLinter && !startResults.parts?.includes(command))
+  const failures = linters.length > 0 ? await runParts(await prepareForAlways(delivered, trees), linters) : []
+  const passing = linters.filter(({ command }) => !failures.some(({ test }) => test === command))
+  const atStart = partsOf(asOpened.suites).map(({ command }) => command)
   return {
-    passing: linters.filter(({ command }) => !failures.some(({ test }) => test === command)),
+    passing: passing.map(({ command }) => command),
+    stillPassing: passing.filter(({ command }) => required.includes(command)),
     failures: failures.filter(({ test }) => required.includes(test) || !atStart.includes(test)),
-    lost,
+    lost: required
+      .filter((command) => !linters.some((linter) => linter.command === command))
+      .map((command) => suiteFailure(command, 'is no longer part of the test command')),
   }
 }
+
+const partsOf = (suites: Suite[]) => suites.flatMap(({ parts = [] }) => parts)

@@ -1,18 +1,17 @@
 import type { SuitePart } from '../../runners/index.js'
-import { type Failure, type Files, filterFiles, overlayFiles, type Verdict } from '../../store/index.js'
-import type { GradeRequest, GradingContext } from '../context.js'
+import { type Files, filterFiles, overlayFiles, type Verdict } from '../../store/index.js'
+import { listIds, testsWith } from '../../test-environment/index.js'
 import { runOrBlame } from '../failures/blame.js'
 import { unrunnableTests } from '../failures/unrunnable.js'
-import type { StepEdits } from '../protection/step-edits.js'
 import type { RequiredRun } from '../required/run-required.js'
 import { testFilesOf } from '../trees/grading-trees.js'
 import { runAlways } from './always.js'
 import { type DeliveredSuite, runDeliveredSuite } from './delivered-suite.js'
-import { runLaterLinters } from './linters.js'
-import { requiredParts } from './test-command-parts.js'
+import { requiredParts, runLaterLinters } from './linters.js'
 
 /** How the project's own tests and `always` fare on the tree that the branch will have. */
-export interface BranchResult extends Pick<DeliveredSuite, 'failures' | 'lost' | 'flaky'> {
+export interface BranchRun extends Pick<DeliveredSuite, 'failures' | 'lost' | 'flaky'> {
+  /** The tree that `always` ran on. */
   files: Files
   /** Absent where the project's own tests did not run. */
   delivered?: DeliveredSuite
@@ -20,72 +19,70 @@ export interface BranchResult extends Pick<DeliveredSuite, 'failures' | 'lost' |
   linters: SuitePart[]
   changes: Pick<Verdict, 'suite' | 'linters' | 'delivers' | 'overwritten'>
   notes: string[]
-  /** Why a person must decide. */
-  doubt?: string
+  needsPerson?: string
 }
 
-export async function runBranch(
-  first: GradingContext,
-  assignment: GradeRequest,
-  edits: StepEdits,
-  examined: RequiredRun,
-): Promise<BranchResult> {
-  const { context: grader, trees: layout } = examined
-  const suite = grader.hiddenTestsOnly
-    ? undefined
-    : await runOrBlame(first, assignment, () => runDeliveredSuite(assignment, edits, examined))
+export async function runBranch(run: RequiredRun): Promise<BranchRun> {
+  const { grading, edits } = run
+  const suite = grading.hiddenTestsOnly ? undefined : await runOrBlame(grading, () => runDeliveredSuite(run))
   const [delivered, blamed] = suite && 'blamed' in suite ? [undefined, suite.blamed] : [suite, undefined]
-  const files = delivered ? withCommittedChecks(assignment, examined, delivered) : layout.asLeft
-  const parts = requiredParts(grader, assignment.startResults).filter(({ isLinter }) => isLinter)
-  const always = await runAlways(grader, { ...layout, asLeft: files }, assignment.startResults, { parts })
-  const later = delivered && (await runLaterLinters(first, delivered.grader, assignment, layout, files))
-  const { passing = [], failures: unlinted = [], lost = [] } = later ?? {}
+  const files = delivered ? withCommittedChecks(run, delivered) : run.trees.asLeft
+  const trees = { ...run.trees, asLeft: files }
+  const always = await runAlways(grading, trees, { parts: requiredParts(grading).filter(({ isLinter }) => isLinter) })
+  const branch = { files, failures: always.failures, lost: [], flaky: [], linters: [], changes: {}, notes: [] }
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
-  const lacksRunner = blamed?.test === unrunnableTests.runner
-  const failures: Failure[] = delivered?.failures ?? (blamed && !lacksRunner ? [blamed] : [])
-  const overwritten = edits.changed.filter((path) => delivered?.delivers.has(path))
-  const { revealed = [] } = delivered ?? {}
-  const notes = [
-    ...overwritten.map(
-      (path) => `The branch gets the sealed version of ${path}. The agent's own is saved under a ref.`,
-    ),
-    ...(revealed.length > 0
-      ? [
-          `Of the tests that could not run at the start, these run now and fail, so they are not required: ${revealed.slice(0, 10).join(', ')}`,
-        ]
-      : []),
-  ]
+  if (blamed?.test === unrunnableTests.runner)
+    return {
+      ...branch,
+      needsPerson: `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`,
+    }
+  if (!delivered) return { ...branch, failures: [...(blamed ? [blamed] : []), ...always.failures] }
+
+  const linters = await runLaterLinters(delivered.grading, trees)
+  const { delivers, revealed } = delivered
+  const overwritten = edits.changed.filter((path) => delivers.has(path))
+  const notes = overwritten.map(
+    (path) => `The branch gets the sealed version of ${path}. The agent's own is saved under a ref.`,
+  )
+  if (revealed.length > 0) {
+    const names = revealed.slice(0, 10).join(', ')
+    notes.push(
+      `Of the tests that could not run at the start, these run now and fail, so they are not required: ${names}`,
+    )
+  }
   return {
     notes,
     files,
     delivered,
-    failures: [...failures, ...always.failures, ...unlinted],
-    lost: [...(delivered?.lost ?? []), ...lost],
-    linters: passing.filter(({ command }) => assignment.kept.at(-1)?.verdict.linters?.includes(command)),
-    flaky: delivered?.flaky ?? [],
+    failures: [...delivered.failures, ...always.failures, ...linters.failures],
+    lost: [...delivered.lost, ...linters.lost],
+    linters: linters.stillPassing,
+    flaky: delivered.flaky,
     changes: {
-      suite: delivered?.suite,
-      ...(passing.length > 0 && { linters: passing.map(({ command }) => command) }),
+      suite: delivered.suite,
+      ...(linters.passing.length > 0 && { linters: linters.passing }),
       ...(overwritten.length > 0 && { overwritten }),
-      ...(delivered?.delivers.size && { delivers: Object.fromEntries(delivered.delivers) }),
+      ...(delivers.size > 0 && { delivers: Object.fromEntries(delivers) }),
     },
-    doubt: lacksRunner
-      ? `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`
-      : undefined,
   }
 }
 
+/** Why a step cannot be called free of regressions: the project has tests, and none of them has ever passed. */
+export function whyUnguarded({ grading, earlier, verdict }: RequiredRun, { changes }: BranchRun): string | undefined {
+  const { whyDead } = grading.startResults
+  if (!whyDead || !changes.suite || verdict.proof.length > 0 || earlier.delivered.size > 0) return undefined
+  // A new test of the agent's says nothing of what the old ones were there to guard.
+  if (listIds(changes.suite.added).some(({ file }) => file === '' || grading.startFiles.has(file))) return undefined
+  return `No test of the project passes, so nothing shows that this step broke nothing. At the start, ${whyDead}`
+}
+
 /** A check that is committed is on the branch too, so linters see it once every step that names it is done. */
-function withCommittedChecks(
-  { step }: GradeRequest,
-  examined: RequiredRun,
-  { delivers, onBranch }: DeliveredSuite,
-): Files {
-  const { context: grader, earlier: ledger, trees: layout, results } = examined
-  const done = [step, ...ledger.steps]
-  const others = grader.chain.steps.filter((other) => !done.includes(other))
-  const red = [...results.tests.values()].flatMap(({ file, outcome }) => (outcome === 'failed' ? file : []))
-  const [due, notYet] = [new Set(done.flatMap(testFilesOf)), new Set([...others.flatMap(testFilesOf), ...red])]
+function withCommittedChecks(run: RequiredRun, { delivers, onBranch }: DeliveredSuite): Files {
+  const { grading, earlier, trees, results } = run
+  const done = [grading.step, ...earlier.steps]
+  const others = grading.chain.steps.filter((other) => !done.includes(other))
+  const due = new Set(done.flatMap(testFilesOf))
+  const notYet = new Set([...others.flatMap(testFilesOf), ...testsWith(results, 'failed').map(({ file }) => file)])
   const checks = filterFiles(onBranch, (path) => due.has(path) && !notYet.has(path))
-  return overlayFiles(overlayFiles(layout.asLeft, checks), delivers)
+  return overlayFiles(overlayFiles(trees.asLeft, checks), delivers)
 }

@@ -1,48 +1,47 @@
-import { type Failure, type Files, overlayFiles } from '../../store/index.js'
-import { type PreparedTree, runTests, type SuiteResults } from '../../test-environment/index.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import { type FlakeCandidate, findFlaky } from '../failures/flaky.js'
-import type { Unmet } from '../required/compare-results.js'
-import { composeTrees, type TreeLayers } from '../trees/grading-trees.js'
-import { prepareForChecks } from '../trees/prepare.js'
+import { type Files, overlayFiles } from '../../store/index.js'
+import {
+  listSuiteFiles,
+  type PreparedTree,
+  requiredSuites,
+  runTestsOn,
+  type SuiteResults,
+} from '../../test-environment/index.js'
+import type { Grading } from '../context.js'
+import { findFlaky, type RerunnableFailure } from '../failures/flaky.js'
+import type { TreeLayers } from '../trees/grading-trees.js'
+import { prepareLayers } from '../trees/prepare.js'
 import { detectSuitesOfTree } from '../trees/redetect-suites.js'
 
 /** A snapshot with one version of the project's own tests, and no sealed check but those that the branch has. */
 export interface SuiteVersion {
-  grader: GradingContext
-  stage: PreparedTree
+  grading: Grading
+  prepared: PreparedTree
   layers: TreeLayers
 }
 
+export interface VersionTrees {
+  snapshot: Files
+  /** The tree that the tests are taken from. */
+  version: Files
+  /** The sealed files that the branch has. */
+  onBranch: Files
+}
+
 /** Tests run as that version's own settings say, since a step may have brought the project its first ones. */
-export async function prepareSuiteVersion(
-  first: GradingContext,
-  { startResults: survey }: GradeRequest,
-  { snapshot, version, onBranch }: { snapshot: Files; version: Files; onBranch: Files },
-): Promise<SuiteVersion> {
-  const grader = await detectSuitesOfTree(first, overlayFiles(await first.surface.freeze(snapshot, version), onBranch))
-  const layers = { snapshot, frozen: version, steps: [], extraSealed: Object.fromEntries(onBranch) }
-  return { grader, layers, stage: await prepareForChecks(grader, await composeTrees(grader, layers), survey) }
+export async function prepareSuiteVersion(given: Grading, trees: VersionTrees): Promise<SuiteVersion> {
+  const { snapshot, version, onBranch } = trees
+  const grading = await detectSuitesOfTree(given, overlayFiles(await given.surface.freeze(snapshot, version), onBranch))
+  const layers = { snapshot, frozen: version, extraSealed: Object.fromEntries(onBranch) }
+  return { grading, layers, prepared: await prepareLayers(grading, layers) }
 }
 
-/** Takes out the failures that the last accepted tree has too, now and then, with its tests as `version` has them. */
-export async function withoutFlaky(
-  { grader, stage, layers }: SuiteVersion,
-  assignment: GradeRequest,
-  { unmet, results, version }: { unmet: Unmet[]; results: SuiteResults; version: Files },
-): Promise<{ failures: Failure[]; flaky: string[] }> {
-  const suspects = new Map<FlakeCandidate, string>()
-  for (const { subject } of results.timedOut ? [] : unmet) {
-    if (subject) suspects.set({ test: subject, isMissing: !results.tests.has(subject.id) }, subject.id)
-  }
-  const accepted = { ...layers, snapshot: await grader.runtime.store.files(assignment.base), frozen: version }
-  const excused = await findFlaky(grader, assignment, stage, [...suspects.keys()], accepted)
-  const flaky = excused.flatMap((suspect) => suspects.get(suspect) ?? [])
-  return { failures: unmet.filter(({ test }) => !flaky.includes(test)), flaky }
+/** The tests among `failures` that fail on the last accepted tree too, now and then, as `version` has them. */
+export async function findFlakyTests(suite: SuiteVersion, failures: RerunnableFailure[], version: Files) {
+  const { grading, prepared, layers } = suite
+  const baseLayers = { ...layers, snapshot: await grading.runtime.store.files(grading.base), frozen: version }
+  return (await findFlaky(grading, prepared, failures, baseLayers)).map(({ test }) => test)
 }
 
-export async function runWholeSuite({ grader, stage }: SuiteVersion): Promise<SuiteResults> {
-  const whole = grader.suites.filter(({ required }) => required)
-  const known = [...stage.files.keys()].filter((file) => whole.some((suite) => suite.isTestFile(file)))
-  return runTests(grader, stage, { whole, files: [], known })
+export function runWholeSuite({ grading, prepared }: SuiteVersion): Promise<SuiteResults> {
+  return runTestsOn(prepared, { whole: requiredSuites(grading), known: listSuiteFiles(grading, prepared.files) })
 }

@@ -1,41 +1,45 @@
 import { SetupFailed } from '../../environment/index.js'
-import { type Failure, suiteOwner } from '../../store/index.js'
-import { runTests } from '../../test-environment/index.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import { probe } from '../preflight/probe.js'
+import type { Failure } from '../../store/index.js'
+import { type PreparedTree, RunnerMissing, requiredSuites, runTestsOn } from '../../test-environment/index.js'
+import type { Grading } from '../context.js'
+import { probeStep } from '../preflight/probe.js'
 import { composeTrees, readBaseLayers } from '../trees/grading-trees.js'
-import { prepareForChecks } from '../trees/prepare.js'
+import { prepareForChecks, prepareLayers } from '../trees/prepare.js'
 import { redetectSuites } from '../trees/redetect-suites.js'
-import { mayBlameTree, startsUnrunnable, unrunnableTests } from './unrunnable.js'
+import { suiteFailure } from './report-failures.js'
+import { ensureServed, startsUnrunnable, unrunnableTests } from './unrunnable.js'
 
-/** What worked on the tree that the step started from, and does not work now, is the snapshot's failure. */
-export async function runOrBlame<T>(
-  first: GradingContext,
-  assignment: GradeRequest,
-  run: () => Promise<T>,
-): Promise<T | { blamed: Failure }> {
+/** Where `setup` or a runner worked on the tree that the step started from, and does not now, the step has failed. */
+export async function runOrBlame<T>(grading: Grading, run: () => Promise<T>): Promise<T | { blamed: Failure }> {
   try {
     return await run()
   } catch (error) {
-    if (!mayBlameTree(error)) throw error
-    const isSetup = error instanceof SetupFailed
-    if (!startsUnrunnable(assignment)) await ensureBaseRuns(first, assignment, isSetup)
-    const failure = isSetup
-      ? { test: unrunnableTests.setup, message: error.failure.message }
-      : { test: unrunnableTests.runner, message: error.message }
-    return { blamed: { ...failure, step: suiteOwner } }
+    // An outage is the fault of the machine or a registry.
+    const isSetup = error instanceof SetupFailed && !error.failure.isOutage
+    if (!isSetup && !(error instanceof RunnerMissing)) throw error
+    if (!startsUnrunnable(grading)) await ensureBaseRuns({ ...grading, ...grading.asOpened }, isSetup)
+    if (isSetup) return { blamed: suiteFailure(unrunnableTests.setup, error.failure.message) }
+    return { blamed: suiteFailure(unrunnableTests.runner, error.message) }
   }
 }
 
-async function ensureBaseRuns(first: GradingContext, assignment: GradeRequest, isSetup: boolean): Promise<void> {
-  const grader = await redetectSuites(first, assignment.kept)
-  const layout = await composeTrees(grader, await readBaseLayers(grader, assignment))
-  const laid = await grader.installations.checkOut(layout.forSetup, layout.graded, { fresh: isSetup })
-  if (laid.kind === 'failed') throw new SetupFailed(laid.failure)
+async function ensureBaseRuns(asOpened: Grading, isSetup: boolean): Promise<void> {
+  const grading = await redetectSuites(asOpened)
+  const trees = await composeTrees(grading, await readBaseLayers(grading))
+  const checkedOut = await grading.installations.checkOut(trees.forSetup, trees.graded, { fresh: isSetup })
+  if (checkedOut.kind === 'failed') throw new SetupFailed(checkedOut.failure)
   if (isSetup) return
-  await runTests(grader, await prepareForChecks(grader, layout, assignment.startResults), {
-    whole: grader.suites.filter(({ required }) => required),
-    files: [],
-  })
-  await probe(first, assignment)
+  await runTestsOn(await prepareForChecks(grading, trees), { whole: requiredSuites(grading) })
+  await probeStep(asOpened)
+}
+
+/** Sorts the services that are down on a snapshot into those that it broke, and those that nobody has written. */
+export async function blameDownServices(grading: Grading, prepared: PreparedTree) {
+  const down = [...prepared.downServices.values()]
+  if (down.length === 0) return { broken: [], unwritten: [] }
+  const before = await prepareLayers(grading, await readBaseLayers(grading))
+  await before.start()
+  ensureServed(before, grading)
+  const unwritten = down.filter(({ name, isUnwritten }) => isUnwritten && before.downServices.has(name))
+  return { broken: down.filter((each) => !unwritten.includes(each)), unwritten }
 }

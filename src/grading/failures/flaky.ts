@@ -1,73 +1,84 @@
 import type { Step } from '../../plan/index.js'
-import { type PreparedTree, runTests, selectTests, type TestRef } from '../../test-environment/index.js'
-import { type CheckResult, createCheckContext, runChecks } from '../checks/run-checks.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import { composeTrees, type TreeLayers } from '../trees/grading-trees.js'
-import { prepareForChecks } from '../trees/prepare.js'
+import type { Failure } from '../../store/index.js'
+import { memoize } from '../../support/index.js'
+import {
+  type PreparedTree,
+  runTestsOn,
+  type SuiteResults,
+  selectTests,
+  type TestRef,
+} from '../../test-environment/index.js'
+import { type CheckResult, createCheckContext, hasFailed, runChecks } from '../checks/run-checks.js'
+import type { Grading } from '../context.js'
+import type { TreeLayers } from '../trees/grading-trees.js'
+import { prepareLayers } from '../trees/prepare.js'
 
-/** A failure of the suite or of an earlier step: a test, or a case of the check at that position in the step. */
-export type FlakeCandidate = { test: TestRef; isMissing: boolean } | { step: Step; index: number; name: string }
+/** What can be run again: a test, or a case of the check at that position in a step. */
+type Rerun = { test: TestRef; isMissing: boolean } | { step: Step; index: number; name: string }
 
-type Seen = 'passed' | 'failed' | 'missing'
+export interface RerunnableFailure extends Failure {
+  /** Absent where a second try would show nothing. */
+  rerun?: Rerun
+}
+
+type RerunOutcome = 'passed' | 'failed' | 'missing'
 
 const runsOnBase = 5
 
 /**
- * The suspects that are no fault of the snapshot: those that pass on a rerun and also fail on the last accepted tree,
- * and tests whose ids change from run to run on that tree too.
+ * The failures that are no fault of the snapshot: those that pass on a rerun and also fail on the last accepted tree,
+ * which `baseLayers` make, and tests whose ids change from run to run on that tree too.
  */
 export async function findFlaky(
-  grader: GradingContext,
-  assignment: GradeRequest,
-  stage: PreparedTree,
-  suspects: FlakeCandidate[],
-  before: TreeLayers,
-): Promise<FlakeCandidate[]> {
-  if (suspects.length === 0) return []
-  const rerun = await observe(grader, assignment, stage, suspects)
-  let open = suspects.filter(
-    (suspect) =>
-      rerun.get(suspect) === 'passed' || (rerun.get(suspect) === 'missing' && 'test' in suspect && suspect.isMissing),
-  )
-  if ([...rerun.values()].includes('passed')) grader.onFlake?.()
+  grading: Grading,
+  prepared: PreparedTree,
+  failures: RerunnableFailure[],
+  baseLayers: TreeLayers,
+): Promise<RerunnableFailure[]> {
+  const candidates = failures.flatMap(({ rerun }) => rerun ?? [])
+  if (candidates.length === 0) return []
+  const again = await runAgain(grading, prepared, candidates)
+  const hasPassed = (rerun: Rerun) => again.get(rerun) === 'passed'
+  const isStillMissing = (rerun: Rerun) => again.get(rerun) === 'missing' && 'test' in rerun && rerun.isMissing
+  if (candidates.some(hasPassed)) grading.onFlake?.()
+  let open = candidates.filter((rerun) => hasPassed(rerun) || isStillMissing(rerun))
   if (open.length === 0) return []
 
-  const accepted = await prepareForChecks(grader, await composeTrees(grader, before), assignment.startResults)
-  const flaky: FlakeCandidate[] = []
+  const base = await prepareLayers(grading, baseLayers)
+  const excused: Rerun[] = []
   for (let run = 0; run < runsOnBase && open.length > 0; run++) {
-    const seen = await observe(grader, assignment, accepted, open)
-    const isExcused = (suspect: FlakeCandidate) =>
-      seen.get(suspect) === (rerun.get(suspect) === 'passed' ? 'failed' : 'missing')
-    flaky.push(...open.filter(isExcused))
-    open = open.filter((suspect) => !isExcused(suspect) && rerun.get(suspect) === 'passed')
+    const onBase = await runAgain(grading, base, open)
+    const isExcused = (rerun: Rerun) => onBase.get(rerun) === (hasPassed(rerun) ? 'failed' : 'missing')
+    excused.push(...open.filter(isExcused))
+    open = open.filter((rerun) => !isExcused(rerun) && hasPassed(rerun))
   }
-  return flaky
+  return excused.flatMap((rerun) => failures.filter((failure) => failure.rerun === rerun))
 }
 
-async function observe(
-  grader: GradingContext,
-  assignment: GradeRequest,
-  stage: PreparedTree,
-  suspects: FlakeCandidate[],
-): Promise<Map<FlakeCandidate, Seen>> {
-  const files = suspects.flatMap((suspect) => ('test' in suspect ? suspect.test.file : []))
-  const results = await runTests(grader, stage, selectTests(stage, files))
-  const judged = new Map<Step, CheckResult[]>()
-  const seen = new Map<FlakeCandidate, Seen>()
-  for (const suspect of suspects) {
-    if ('test' in suspect) {
-      const { id, file } = suspect.test
-      const outcome = results.tests.get(id)?.outcome
-      const ranWell = results.problems.length === 0 && [...results.tests.values()].some((test) => test.file === file)
-      seen.set(suspect, outcome === 'passed' ? 'passed' : outcome === undefined && ranWell ? 'missing' : 'failed')
-      continue
-    }
-    const { step, index, name } = suspect
-    if (!judged.has(step))
-      judged.set(step, await runChecks(grader, stage, step.checks, createCheckContext(assignment, 'later', step.id)))
-    const cases = judged.get(step)?.find((each) => each.index === index)?.cases
-    const outcome = cases?.find((each) => each.name === name)
-    seen.set(suspect, outcome ? (outcome.failure === undefined ? 'passed' : 'failed') : 'missing')
-  }
-  return seen
+async function runAgain(grading: Grading, prepared: PreparedTree, reruns: Rerun[]): Promise<Map<Rerun, RerunOutcome>> {
+  const files = reruns.flatMap((rerun) => ('test' in rerun ? rerun.test.file : []))
+  const results = await runTestsOn(prepared, selectTests(prepared, files))
+  const runChecksOf = memoize((step: Step) =>
+    runChecks(grading, prepared, step.checks, createCheckContext(grading, 'later', step.id)),
+  )
+  const outcomes = new Map<Rerun, RerunOutcome>()
+  for (const rerun of reruns)
+    outcomes.set(
+      rerun,
+      'test' in rerun ? testOutcome(results, rerun.test) : caseOutcome(await runChecksOf(rerun.step), rerun),
+    )
+  return outcomes
+}
+
+function testOutcome(results: SuiteResults, { id, file }: TestRef): RerunOutcome {
+  const outcome = results.tests.get(id)?.outcome
+  if (outcome === 'passed') return 'passed'
+  const ranWell = results.problems.length === 0 && [...results.tests.values()].some((test) => test.file === file)
+  return outcome === undefined && ranWell ? 'missing' : 'failed'
+}
+
+function caseOutcome(results: CheckResult[], { index, name }: { index: number; name: string }): RerunOutcome {
+  const found = results.find((result) => result.index === index)?.cases.find((each) => each.name === name)
+  if (!found) return 'missing'
+  return hasFailed(found) ? 'failed' : 'passed'
 }

@@ -11,15 +11,12 @@ const shortest = 12
 const fullMessages = 50
 
 /** Takes the source of sealed files out of a failure's message. Only the first failures keep theirs in full. */
-export async function createScrubber(
-  { runtime: host }: GradingContext,
-  sealed: Files,
-): Promise<(message: string, index?: number) => string> {
+export async function createScrubber({ runtime }: Pick<GradingContext, 'runtime'>, sealed: Files) {
   const sources = [...sealed].filter(([path, entry]) => code.test(path) || entry.startsWith('100755'))
   const texts: string[] = []
-  for (const [, entry] of sources) texts.push(await readStoredText(host.store, entry))
+  for (const [, entry] of sources) texts.push(await readStoredText(runtime.store, entry))
   let lines: string[] | undefined
-  return (message, index = 0) => {
+  return (message: string, index = 0): string => {
     if (index >= fullMessages && message.length < 40) return message
     lines ??= [...new Set(texts.flatMap((text) => text.split('\n').map((line) => line.trim().replace(/[;,]$/, ''))))]
       .filter((line) => line.length >= shortest && statement.test(line))

@@ -1,10 +1,9 @@
 import { join, posix } from 'node:path'
 import { SetupFailed } from '../../environment/index.js'
-import { joinPath } from '../../runners/index.js'
+import { type ExecContext, joinPath } from '../../runners/index.js'
 import { outputOf } from '../../sandbox/index.js'
 import { type Files, overlayFiles, readStamp } from '../../store/index.js'
-import { PreparedTree, viewTree } from '../../test-environment/index.js'
-import type { GradingContext } from '../context.js'
+import { PreparedTree, type TestEnvironment, viewTree } from '../../test-environment/index.js'
 import { type BuildCommand, findBuildCommands } from './build-commands.js'
 
 const limitMs = 10 * 60_000
@@ -13,7 +12,7 @@ const guessLimitMs = 60_000
 const outputFolders = ['dist', 'build', 'out', 'target', 'generated', '.next', '.output']
 
 /** What came of building one tree. */
-interface Trial {
+interface BuildResult {
   /** The paths that were written. */
   made: string[]
   /** What each build printed, if it failed. */
@@ -25,26 +24,27 @@ interface Trial {
  * `leftOut` has the files that the tree lacks.
  */
 export async function findBuildOutput(
-  grader: GradingContext,
+  environment: TestEnvironment,
   files: Files,
   paths: string[],
   leftOut: Files,
 ): Promise<string[]> {
-  const { setup, build, checkTimeoutMs = limitMs } = grader.chain.settings
-  const { builds, guesses } = await findBuildCommands(viewTree(grader.runtime.store, files), paths)
-  if (paths.length === 0) return []
-  const attempt = (commands: BuildCommand[], putBack: Files, limit: number) =>
-    tryBuilds(grader, files, putBack, commands, paths, limit)
+  const { setup, build, checkTimeoutMs = limitMs } = environment.settings
+  const { builds, guesses } = await findBuildCommands(viewTree(environment.runtime.store, files), paths)
+  const tryBuilds = (commands: BuildCommand[], putBack: Files, timeoutMs: number) =>
+    new PreparedTree(environment, files, overlayFiles(putBack, files), timeoutMs).use((execContext) =>
+      runBuilds(execContext, commands, paths, putBack),
+    )
   try {
     const isBuilt = setup || build || builds.length > 0
-    const delivered = isBuilt ? await attempt(builds, new Map(), checkTimeoutMs) : { made: [], failures: [] }
+    const delivered = isBuilt ? await tryBuilds(builds, new Map(), checkTimeoutMs) : { made: [], failures: [] }
     if (delivered.made.length < paths.length && guesses.length > 0) {
-      const { made } = await attempt(guesses, new Map(), Math.min(checkTimeoutMs, guessLimitMs))
+      const { made } = await tryBuilds(guesses, new Map(), Math.min(checkTimeoutMs, guessLimitMs))
       delivered.made = paths.filter((path) => made.includes(path) || delivered.made.includes(path))
     }
     if (delivered.made.length === paths.length || delivered.failures.every((failure) => failure === undefined))
       return delivered.made
-    return outputOfFailedBuilds(builds, paths, delivered, await attempt(builds, leftOut, checkTimeoutMs))
+    return outputOfFailedBuilds(builds, paths, delivered, await tryBuilds(builds, leftOut, checkTimeoutMs))
   } catch (error) {
     // The step fails for that already.
     if (error instanceof SetupFailed) return paths
@@ -56,8 +56,8 @@ export async function findBuildOutput(
 export function outputOfFailedBuilds(
   builds: BuildCommand[],
   paths: string[],
-  delivered: Trial,
-  whole: Trial,
+  delivered: BuildResult,
+  whole: BuildResult,
 ): string[] {
   const [inputs, trusted]: [string[], string[]] = [[], []]
   // Times and process ids differ from run to run.
@@ -80,24 +80,13 @@ export function outputOfFailedBuilds(
   return paths.filter((path) => delivered.made.includes(path) || (!inputs.includes(path) && isOutput(path)))
 }
 
-function tryBuilds(
-  grader: GradingContext,
-  files: Files,
-  putBack: Files,
-  builds: BuildCommand[],
-  paths: string[],
-  limit: number,
-): Promise<Trial> {
-  return new PreparedTree(grader, files, overlayFiles(putBack, files), limit, { guarded: [], withGit: false }).use(
-    async (site) => {
-      const stampOf = (path: string) => readStamp(join(site.root, path))
-      const laid = new Map(paths.filter((path) => putBack.has(path)).map((path) => [path, stampOf(path)]))
-      const failures: Trial['failures'] = []
-      for (const { folder, command } of builds) {
-        const exit = await site.exec(['/bin/sh', '-c', command], { cwd: join(site.root, folder) })
-        failures.push(exit.code === 0 ? undefined : outputOf(exit).replaceAll(site.root, ''))
-      }
-      return { made: paths.filter((path) => ![undefined, laid.get(path)].includes(stampOf(path))), failures }
-    },
-  )
+async function runBuilds({ root, exec }: ExecContext, builds: BuildCommand[], paths: string[], putBack: Files) {
+  const stampOf = (path: string) => readStamp(join(root, path))
+  const before = new Map(paths.filter((path) => putBack.has(path)).map((path) => [path, stampOf(path)]))
+  const failures: BuildResult['failures'] = []
+  for (const { folder, command } of builds) {
+    const exit = await exec(['/bin/sh', '-c', command], { cwd: join(root, folder) })
+    failures.push(exit.code === 0 ? undefined : outputOf(exit).replaceAll(root, ''))
+  }
+  return { made: paths.filter((path) => ![undefined, before.get(path)].includes(stampOf(path))), failures }
 }

@@ -1,14 +1,14 @@
 import type { Step } from '../../plan/index.js'
-import type { Failure, Files, StartResults } from '../../store/index.js'
+import type { Failure, StartResults } from '../../store/index.js'
 import { clip, oneLine } from '../../support/index.js'
-import { listIds, type PreparedTree, pathMatcher, RunnerMissing, testIdMatcher } from '../../test-environment/index.js'
+import { idSet, type PreparedTree, pathMatcher, RunnerMissing, testIdMatcher } from '../../test-environment/index.js'
 import { shareCommandRuns } from '../checks/run-checks.js'
-import type { GradingContext } from '../context.js'
-import { changesTrees, composeTrees, testFilesOf } from '../trees/grading-trees.js'
-import { prepareForChecks } from '../trees/prepare.js'
-import { batchesOf, tryBatch } from './batches.js'
-import { type CheckRun, previewOf, type StepPreview } from './preview.js'
-import { tryChecks } from './probe.js'
+import { type GradingContext, stepsBefore, type TestedContext, testsAtStart } from '../context.js'
+import { changesTrees, testFilesOf } from '../trees/grading-trees.js'
+import { prepareLayers } from '../trees/prepare.js'
+import { batchSteps, tryBatch } from './batches.js'
+import { previewStep, type StepPreview } from './preview.js'
+import { runOwnChecks } from './probe.js'
 import { testStartTree } from './start-results.js'
 
 export interface Preflight {
@@ -19,86 +19,85 @@ export interface Preflight {
 }
 
 /** Tries everything in the plan on the start tree, so that a mistake shows now and not in the night. */
-export async function preflight(grader: GradingContext): Promise<Preflight> {
-  const { survey, always } = await testStartTree(grader)
-  const start = await grader.runtime.store.files(grader.start.tree)
-  const seen = new Set([survey.passed, survey.failed, survey.skipped].flatMap(listIds).map(({ id }) => id))
+export async function preflight(opened: GradingContext): Promise<Preflight> {
+  const { startResults, always } = await testStartTree(opened)
+  const context = { ...opened, startResults }
+  const seen = idSet(...testsAtStart(context))
   const previews: StepPreview[] = []
-  const unserved = new Set<string>()
-  for await (const { step, stage, tried } of trySteps(grader, start, survey)) {
-    if (tried instanceof RunnerMissing) {
-      const warning = `The checks of step ${step.id} cannot run unless an earlier step installs their runner. ${tried.message}`
+  const reportedServices = new Set<string>()
+  for await (const { step, prepared, run } of trySteps(context)) {
+    if (run instanceof RunnerMissing) {
+      const warning = `The checks of step ${step.id} cannot run unless an earlier step installs their runner. ${run.message}`
       previews.push({ step, failing: testFilesOf(step), passing: [], warnings: [warning] })
       continue
     }
-    for (const { check, cases } of tried.judged)
+    for (const { check, cases } of run.checkResults)
       if (check.kind !== 'command') for (const { name } of cases) seen.add(name)
-    const preview = previewOf(grader, step, tried, survey)
-    preview.warnings.push(...warningsOf(stage, unserved), ...idleReplaces(grader, step, start, seen))
-    for (const id of tried.results.tests.keys()) seen.add(id)
+    const preview = previewStep(context, step, run)
+    preview.warnings.push(...takeWarnings(prepared, reportedServices), ...unmatchedReplaces(context, step, seen))
+    for (const id of run.results.tests.keys()) seen.add(id)
     previews.push(preview)
   }
-  return { startResults: survey, always, previews }
+  return { startResults, always, previews }
 }
 
 /** Runs each step's checks, with as few builds and starts of a runner as will do. */
-async function* trySteps(grader: GradingContext, start: Files, survey: StartResults) {
-  const sceneFor = async (last: Step) => {
-    const steps = [...stepsBefore(grader, last), last]
-    const layout = await composeTrees(grader, { snapshot: start, frozen: start, steps, extraSealed: survey.held })
-    return { stage: await prepareForChecks(grader, layout, survey, { isQuick: true }), run: shareCommandRuns() }
+async function* trySteps(context: TestedContext) {
+  const prepareUpTo = (last: Step) => {
+    const steps = [...stepsBefore(context, last), last]
+    return prepareLayers(context, { steps, extraSealed: context.startResults.held }, { isQuick: true })
   }
-  let scene: Awaited<ReturnType<typeof sceneFor>> | undefined
-  for (const batch of batchesOf(grader, survey)) {
+  let prepared: PreparedTree | undefined
+  let runChecks = shareCommandRuns()
+  for (const batch of batchSteps(context)) {
     const last = batch.at(-1)
     if (last && batch.length > 1) {
-      scene = await sceneFor(last)
-      const results = await tryBatch(grader, scene.stage, batch, survey)
+      prepared = await prepareUpTo(last)
+      runChecks = shareCommandRuns()
+      const results = await tryBatch(context, prepared, batch)
       if (results) {
-        for (const step of batch) yield { step, stage: scene.stage, tried: { results, judged: [] } satisfies CheckRun }
+        for (const step of batch) yield { step, prepared, run: { results, checkResults: [] } }
         continue
       }
-      scene = undefined
+      prepared = undefined
     }
     for (const step of batch) {
-      if (!scene || changesTrees(step)) scene = await sceneFor(step)
-      const sitting = { phase: 'preview' as const, owner: step.id, base: grader.start.tree }
-      const tried = await tryChecks(grader, scene.stage, step, survey, sitting, scene.run).catch((error) => {
+      if (!prepared || changesTrees(step)) {
+        prepared = await prepareUpTo(step)
+        runChecks = shareCommandRuns()
+      }
+      const checkContext = { phase: 'preview' as const, owner: step.id, base: context.start.tree }
+      const run = await runOwnChecks(context, prepared, step, checkContext, runChecks).catch((error) => {
         // An earlier step may be the one that brings the runner in.
-        const mayCome = stepsBefore(grader, step).some(({ replaces }) => replaces.patterns.length > 0)
+        const mayCome = stepsBefore(context, step).some(({ replaces }) => replaces.patterns.length > 0)
         if (error instanceof RunnerMissing && mayCome) return error
         throw error
       })
-      yield { step, stage: scene.stage, tried }
+      yield { step, prepared, run }
     }
   }
 }
 
-function stepsBefore({ chain: { steps } }: GradingContext, step: Step): Step[] {
-  return steps.slice(0, steps.indexOf(step))
-}
-
-/** What a stage has noticed since it was last asked. `unserved` are the services that have been told of. */
-function warningsOf({ downServices: down, tampered }: PreparedTree, unserved: Set<string>): string[] {
-  const unwritten = [...down.values()].filter(({ name, isUnwritten }) => isUnwritten && !unserved.has(name))
-  const warnings = [
-    ...unwritten.map(
-      ({ name, message }) =>
-        `The service ${name} does not start yet, so a step must write it: it ${clip(oneLine(message), 300)}`,
-    ),
-    ...[...tampered].map((path) => `The build or a check changes ${path}, which fails a step. Work on a copy of it.`),
-  ]
-  for (const { name } of unwritten) unserved.add(name)
+/** What has gone wrong on a tree since it was last asked. Each service is reported once. */
+function takeWarnings({ downServices, tampered }: PreparedTree, reportedServices: Set<string>): string[] {
+  const warnings: string[] = []
+  for (const { name, message, isUnwritten } of downServices.values()) {
+    if (!isUnwritten || reportedServices.has(name)) continue
+    reportedServices.add(name)
+    warnings.push(`The service ${name} does not start yet, so a step must write it: it ${clip(oneLine(message), 300)}`)
+  }
+  for (const path of tampered)
+    warnings.push(`The build or a check changes ${path}, which fails a step. Work on a copy of it.`)
   tampered.clear()
   return warnings
 }
 
-function idleReplaces(grader: GradingContext, step: Step, start: Files, seen: Set<string>): string[] {
-  const laid = [...stepsBefore(grader, step), step].flatMap(({ files }) => files.map(({ to }) => to))
+function unmatchedReplaces(context: GradingContext, step: Step, testIds: Set<string>): string[] {
+  const sealed = [...stepsBefore(context, step), step].flatMap(({ files }) => files.map(({ to }) => to))
+  const matches = (pattern: string) =>
+    [...context.startFiles.keys(), ...sealed].some(pathMatcher([pattern])) ||
+    [...testIds].some(testIdMatcher([pattern]))
   return step.replaces.patterns
-    .filter(
-      (pattern) =>
-        ![...start.keys(), ...laid].some(pathMatcher([pattern])) && ![...seen].some(testIdMatcher([pattern])),
-    )
+    .filter((pattern) => !matches(pattern))
     .map((pattern) => `Replaces names ${pattern}, which matches no file or test yet.`)
 }

@@ -1,10 +1,9 @@
 import type { Step } from '../../plan/index.js'
-import type { StartResults } from '../../store/index.js'
 import { clip, count, oneLine } from '../../support/index.js'
 import { idSet, namesTest, type SuiteResults, testIdMatcher } from '../../test-environment/index.js'
-import type { CheckResult } from '../checks/run-checks.js'
-import type { GradingContext } from '../context.js'
+import type { TestedContext } from '../context.js'
 import { type StepTestFile, stepTestFiles } from '../required/step-test-files.js'
+import type { OwnChecksRun } from './probe.js'
 
 /** How one step's checks fare before any work is done. */
 export interface StepPreview {
@@ -14,21 +13,14 @@ export interface StepPreview {
   warnings: string[]
 }
 
-/** What came of running a step's test files, and its other checks. */
-export interface CheckRun {
-  results: SuiteResults
-  judged: CheckResult[]
-}
-
-export function previewOf(
-  grader: GradingContext,
-  step: Step,
-  { results, judged }: CheckRun,
-  survey: StartResults,
-): StepPreview {
-  const preview: StepPreview = { step, failing: [], passing: [], warnings: judged.flatMap(({ notes = [] }) => notes) }
-  for (const own of stepTestFiles(grader, step, survey)) previewFile(own, results, survey, preview)
-  for (const { check, cases } of judged) {
+export function previewStep(context: TestedContext, step: Step, { results, checkResults }: OwnChecksRun): StepPreview {
+  const warnings = checkResults.flatMap(({ notes = [] }) => notes)
+  const preview: StepPreview = { step, failing: [], passing: [], warnings }
+  const skippedAtStart = idSet(context.startResults.skipped)
+  const isRetired = testIdMatcher(step.replaces.patterns)
+  const maySkip = (id: string) => skippedAtStart.has(id) || isRetired(id)
+  for (const testFile of stepTestFiles(context, step)) addFile(preview, testFile, results, maySkip)
+  for (const { check, cases } of checkResults) {
     const shouldPass = 'keeps' in check && check.keeps && step.buildsOn.length === 0
     for (const { name, failure } of cases) {
       preview[failure === undefined ? 'passing' : 'failing'].push(name)
@@ -39,19 +31,18 @@ export function previewOf(
   return preview
 }
 
-function previewFile(
+function addFile(
+  preview: StepPreview,
   { file, only }: StepTestFile,
   results: SuiteResults,
-  survey: StartResults,
-  preview: StepPreview,
-): void {
+  maySkip: (id: string) => boolean,
+) {
   const all = [...results.tests.values()]
   const inFile = all.some((test) => test.file !== '') ? all.filter((test) => test.file === file) : all
   const { required } = preview.step
   const tests = inFile.filter(({ id }) => required?.includes(id) ?? only?.some((name) => namesTest(name, id)) ?? true)
   const problem = results.problems.find((found) => found.file === file || (!found.file && tests.length === 0))
-  const isExcused = (id: string) => idSet(survey.skipped).has(id) || testIdMatcher(preview.step.replaces.patterns)(id)
-  const skipped = tests.filter(({ id, outcome }) => outcome === 'skipped' && !isExcused(id))
+  const skipped = tests.filter(({ id, outcome }) => outcome === 'skipped' && !maySkip(id))
   const passes =
     !problem && tests.length > 0 && !tests.some(({ outcome }) => outcome === 'failed') && skipped.length === 0
   preview[passes ? 'passing' : 'failing'].push(

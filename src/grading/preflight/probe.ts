@@ -1,78 +1,151 @@
 import type { Step } from '../../plan/index.js'
-import type { PreStepResults, StartResults } from '../../store/index.js'
-import { groupIds, type PreparedTree, runTests } from '../../test-environment/index.js'
-import { commandsKeyOf, createCheckContext, hasFailed, runChecks, type StepCheckContext } from '../checks/run-checks.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import { ensureServed } from '../failures/outages.js'
-import { startsUnrunnable } from '../failures/unrunnable.js'
-import { stepTestFiles } from '../required/step-test-files.js'
-import { changesTrees, composeTrees, readBaseLayers, stepsInForce } from '../trees/grading-trees.js'
-import { prepareForChecks } from '../trees/prepare.js'
+import type { PreStepResults } from '../../store/index.js'
+import {
+  groupByOutcome,
+  groupIds,
+  idSet,
+  listIds,
+  type PreparedTree,
+  runTestsOn,
+  type SuiteResults,
+  testsWith,
+} from '../../test-environment/index.js'
+import {
+  type CheckResult,
+  commandsKeyOf,
+  createCheckContext,
+  hasFailed,
+  runChecks,
+  type StepCheckContext,
+} from '../checks/run-checks.js'
+import {
+  type GradeRequest,
+  type Grading,
+  type GradingContext,
+  startGrading,
+  stepsInForce,
+  type TestedContext,
+} from '../context.js'
+import { ensureServed, startsUnrunnable } from '../failures/unrunnable.js'
+import { stepTestPaths } from '../required/step-test-files.js'
+import { changesTrees, readBaseLayers } from '../trees/grading-trees.js'
+import { prepareLayers } from '../trees/prepare.js'
 import { redetectSuites } from '../trees/redetect-suites.js'
 
-/** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
-export async function tryChecks(
-  grader: GradingContext,
-  stage: PreparedTree,
-  step: Step,
-  survey: StartResults,
-  sitting: StepCheckContext,
-  run = runChecks,
-) {
-  const files = stepTestFiles(grader, step, survey).map(({ file }) => file)
-  const results = await runTests(grader, stage, { whole: [], files })
-  return { files, results, judged: await run(grader, stage, step.checks, sitting) }
+/** What came of running a step's test files, and its other checks. */
+export interface OwnChecksRun {
+  results: SuiteResults
+  checkResults: CheckResult[]
 }
 
-export function emptyProbe(): PreStepResults {
-  return { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
-}
-
-/** The tree that a step starts from, with the step's own sealed files. */
-export async function prepareBaseTree(
-  first: GradingContext,
-  assignment: GradeRequest,
-): Promise<{ grader: GradingContext; stage: PreparedTree }> {
-  const { step, kept, startResults: survey } = assignment
-  const grader = await redetectSuites(first, kept)
-  const layers = { ...(await readBaseLayers(grader, assignment)), steps: stepsInForce(grader, kept, step) }
-  return { grader, stage: await prepareForChecks(grader, await composeTrees(grader, layers), survey) }
-}
+const mostRunsBefore = 5
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
-export async function probe(first: GradingContext, assignment: GradeRequest): Promise<PreStepResults> {
-  const { step, kept, startResults: survey } = assignment
-  if (hasJustPassed(first, assignment)) return emptyProbe()
-  if (startsUnrunnable(assignment)) {
-    const broken = stepTestFiles(await redetectSuites(first, kept), step, survey).map(({ file }) => file)
+export function probe(context: GradingContext, request: GradeRequest): Promise<PreStepResults> {
+  return probeStep(startGrading(context, request))
+}
+
+export async function probeStep(asOpened: Grading): Promise<PreStepResults> {
+  const { step } = asOpened
+  if (hasJustPassed(asOpened)) return emptyProbe()
+  if (startsUnrunnable(asOpened)) {
+    const broken = stepTestPaths(await redetectSuites(asOpened), step)
     return { ...emptyProbe(), broken, failedChecks: [...step.checks.keys()] }
   }
-  const { grader, stage } = await prepareBaseTree(first, assignment)
-  const sitting = createCheckContext(assignment, 'before', step.id)
-  const { files, results, judged } = await tryChecks(grader, stage, step, survey, sitting)
-  ensureServed(stage, assignment)
-  const failed = judged.filter(({ cases }) => cases.some(hasFailed))
-  const tests = [...results.tests.values()]
-  const having = (...outcomes: string[]) => groupIds(tests.filter(({ outcome }) => outcomes.includes(outcome)))
+  const { grading, prepared } = await prepareBaseTree(asOpened)
+  const checkContext = createCheckContext(grading, 'before', step.id)
+  const { results, checkResults } = await runOwnChecks(grading, prepared, step, checkContext)
+  ensureServed(prepared, grading)
+  const failed = checkResults.filter(({ cases }) => cases.some(hasFailed))
+  const hasRun = (file: string) => [...results.tests.values()].some((test) => test.file === file)
   const isBroken = (file: string) =>
     results.problems.some((problem) =>
-      problem.file ? problem.file === file : problem.suite.canRun(file) && !tests.some((test) => test.file === file),
+      problem.file ? problem.file === file : problem.suite.canRun(file) && !hasRun(file),
     )
   return {
-    passed: having('passed', 'flaky'),
-    failed: having('failed'),
-    skipped: having('skipped'),
-    broken: files.filter(isBroken),
+    ...groupByOutcome(results),
+    broken: stepTestPaths(grading, step).filter(isBroken),
     failedChecks: failed.map(({ index }) => index),
     passedCases: failed.flatMap(({ cases }) => cases.flatMap((each) => (hasFailed(each) ? [] : each.name))),
   }
 }
 
+/**
+ * Runs a step's failing checks again on the tree that it starts from, until `stop`. One that passes even once can no
+ * longer verify the step. It gives `probed` itself if none did.
+ */
+export async function repeatProbe(
+  context: GradingContext,
+  request: GradeRequest,
+  probed: PreStepResults,
+  stop: AbortSignal,
+) {
+  const hasFailedCommand = probed.failedChecks.some((index) => request.step.checks[index]?.kind === 'command')
+  if (!hasFailedCommand && listIds(probed.failed).length + probed.broken.length === 0) return probed
+  const runtime = { ...context.runtime, signal: AbortSignal.any([context.runtime.signal, stop]) }
+  const step = withRepeatableChecks(request.step)
+  const checkContext = createCheckContext(request, 'before', step.id)
+  let known = probed
+  try {
+    const { grading, prepared } = await prepareBaseTree(startGrading({ ...context, runtime }, request))
+    for (let run = 1; run < mostRunsBefore && !stop.aborted; run++)
+      known = withPasses(known, request.step, await runOwnChecks(grading, prepared, step, checkContext))
+  } catch (error) {
+    if (!stop.aborted || context.runtime.signal.aborted) throw error
+  }
+  return known
+}
+
+/** How long to repeat a probe for, where there is no agent's round to do it in. */
+export const briefDeadline = (): AbortSignal => AbortSignal.timeout(20_000)
+
+export function emptyProbe(): PreStepResults {
+  return { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
+}
+
+/** Runs one step's own checks. They run even where the build fails, so that one which always passes is seen to. */
+export async function runOwnChecks(
+  context: TestedContext,
+  prepared: PreparedTree,
+  step: Step,
+  checkContext: StepCheckContext,
+  run = runChecks,
+): Promise<OwnChecksRun> {
+  const results = await runTestsOn(prepared, { files: stepTestPaths(context, step) })
+  return { results, checkResults: await run(context, prepared, step.checks, checkContext) }
+}
+
+/** The tree that a step starts from, with the step's own sealed files. */
+export async function prepareBaseTree(given: Grading) {
+  const grading = await redetectSuites(given)
+  const layers = { ...(await readBaseLayers(grading)), steps: stepsInForce(grading, grading.step) }
+  return { grading, prepared: await prepareLayers(grading, layers) }
+}
+
+/** Baselines and browser QA have their own ways of telling chance from proof. */
+export function withRepeatableChecks(step: Step): Step {
+  return { ...step, checks: step.checks.filter(({ kind }) => kind === 'tests' || kind === 'command') }
+}
+
 /** Whether the step before had the same commands, such as `npm test`, and passed them on this very tree. */
-function hasJustPassed({ chain }: GradingContext, { step, base, kept }: GradeRequest): boolean {
+export function hasJustPassed({ chain, step, base, kept }: Grading): boolean {
   const last = kept.at(-1)
   const before = chain.steps.find(({ id }) => id === last?.step)
   if (!before || last?.tree !== base || last.verdict.failures.length > 0 || changesTrees(step)) return false
   const key = commandsKeyOf(step.checks)
   return key !== undefined && key === commandsKeyOf(before.checks)
+}
+
+function withPasses(probed: PreStepResults, step: Step, { results, checkResults }: OwnChecksRun): PreStepResults {
+  const known = new Set([...idSet(probed.passed), ...(probed.passedCases ?? [])])
+  const tests = testsWith(results, 'passed', 'flaky').filter(({ id }) => !known.has(id))
+  const commands = checkResults
+    .filter(({ check }) => probed.failedChecks.includes(step.checks.indexOf(check)))
+    .flatMap(({ cases }) => cases.filter((each) => !hasFailed(each) && !known.has(each.name)))
+  if (tests.length + commands.length === 0) return probed
+  return {
+    ...probed,
+    passed: groupIds([...listIds(probed.passed), ...tests]),
+    passedCases: [...(probed.passedCases ?? []), ...commands.map(({ name }) => name)],
+  }
 }

@@ -1,89 +1,92 @@
-import type { Failure, Files, StartResults } from '../../store/index.js'
-import { CannotRunError, formatDuration } from '../../support/index.js'
-import { groupIds, runTests, suiteFor } from '../../test-environment/index.js'
+import type { StartResults } from '../../store/index.js'
+import { CannotRunError, clip, formatDuration, oneLine } from '../../support/index.js'
+import {
+  groupByOutcome,
+  groupIds,
+  hasProblem,
+  listSuiteFiles,
+  requiredSuites,
+  runTestsOn,
+  type SuiteResults,
+  suiteFor,
+  testsWith,
+} from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
 import { runAlways } from '../delivered/always.js'
-import { partsOfTestCommand } from '../delivered/test-command-parts.js'
-import { describeDeadSuite } from '../delivered/unguarded.js'
-import { ensureServed } from '../failures/outages.js'
+import { findTestCommandParts } from '../delivered/linters.js'
+import { ensureServed } from '../failures/unrunnable.js'
 import { namedTestFiles } from '../required/step-test-files.js'
 import { composeTrees } from '../trees/grading-trees.js'
-import { prepareForChecks } from '../trees/prepare.js'
+import { prepareForChecks, prepareLayers } from '../trees/prepare.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
-export async function testStartTree(grader: GradingContext): Promise<{ survey: StartResults; always: Failure[] }> {
-  const start = await grader.runtime.store.files(grader.start.tree)
-  const layout = await composeTrees(grader, { snapshot: start, frozen: start, steps: [], extraSealed: {} })
-  const stage = await prepareForChecks(grader, layout, undefined)
-  await stage.use(async () => {})
-  ensureServed(stage)
-  if (stage.buildFailure) {
+export async function testStartTree(context: GradingContext) {
+  const trees = await composeTrees(context)
+  const prepared = await prepareForChecks(context, trees)
+  await prepared.start()
+  ensureServed(prepared)
+  if (prepared.buildFailure) {
     throw new CannotRunError(
-      `The plan's build fails before any step: \`${grader.chain.settings.build}\` ${stage.buildFailure}`,
+      `The plan's build fails before any step: \`${context.settings.build}\` ${prepared.buildFailure}`,
     )
   }
-  const whole = grader.suites.filter(({ required }) => required)
-  const results = await runTests(grader, stage, { whole, files: [] })
+  const whole = requiredSuites(context)
+  const results = await runTestsOn(prepared, { whole })
   if (results.timedOut) {
-    const limit = formatDuration(stage.limitMs)
+    const limit = formatDuration(prepared.limitMs)
     throw new CannotRunError(
       `The suite did not finish within ${limit} before any step. Set \`check-timeout\` or \`suite\` in the plan.`,
     )
   }
-  const having = (...outcomes: string[]) =>
-    groupIds([...results.tests.values()].filter(({ outcome }) => outcomes.includes(outcome)))
-  const red = { failed: having('failed'), problems: results.problems.map(({ file, message }) => ({ file, message })) }
-  const rewritten = [...stage.tampered]
-  const tests = [...results.tests.values()]
-  const hasTests = tests.length > 0 || [...start.keys()].some((path) => whole.some((suite) => suite.isTestFile(path)))
-  const isDead = hasTests && tests.every(({ outcome }) => outcome === 'failed' || outcome === 'skipped')
-  const causes = tests.map(
+  const { passed, failed, skipped } = groupByOutcome(results)
+  const problems = results.problems.map(({ file, message }) => ({ file, message }))
+  const parts = context.hiddenTestsOnly ? [] : await findTestCommandParts(context)
+  const always = await runAlways(context, trees, { parts, failingAtStart: { failed, problems } })
+  const commands = parts.map(({ command }) => command)
+  const whyDead = whyNoTestPasses(context, results)
+  const startResults = await withCommittedTests(context, {
+    suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
+    passed,
+    failed,
+    problems,
+    skipped,
+    held: {},
+    rewritten: [...prepared.tampered],
+    parts: commands.filter((command) => !always.failures.some(({ test }) => test === command)),
+    ...(whyDead && { whyDead }),
+    slowestMs: Math.max(prepared.slowestMs, always.slowestMs),
+  })
+  return { startResults, survey: startResults, always: always.failures.filter(({ test }) => !commands.includes(test)) }
+}
+
+/** If the project has tests and none passes, what the first of them says. */
+function whyNoTestPasses(context: GradingContext, results: SuiteResults): string | undefined {
+  const hasTests = results.tests.size > 0 || listSuiteFiles(context, context.startFiles).length > 0
+  if (!hasTests || testsWith(results, 'passed', 'flaky').length > 0) return undefined
+  const problems = results.problems.map(({ file, message }) => `${file ?? 'the runner'}: ${message}`)
+  const tests = [...results.tests.values()].map(
     ({ id, outcome, message = '' }) => `${id} ${outcome === 'skipped' ? 'was skipped' : 'failed'}: ${message}`,
   )
-  const parts = grader.hiddenTestsOnly ? [] : await partsOfTestCommand(grader)
-  const always = await runAlways(grader, layout, red, { parts })
-  const commands = parts.map(({ command }) => command)
-  const survey: StartResults = {
-    suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
-    passed: having('passed', 'flaky'),
-    ...red,
-    skipped: having('skipped'),
-    held: {},
-    rewritten,
-    parts: commands.filter((command) => !always.failures.some(({ test }) => test === command)),
-    ...(isDead && { whyDead: describeDeadSuite(red, causes) }),
-    slowestMs: Math.max(stage.slowestMs, always.slowestMs),
-  }
-  return {
-    survey: await withHeldTests(grader, start, survey),
-    always: always.failures.filter(({ test }) => !commands.includes(test)),
-  }
+  const [cause] = [...problems, ...tests]
+  return cause && clip(oneLine(cause), 500)
 }
 
 /** A committed test file that a check names is sealed, but those of its tests that pass already are still the suite's. */
-async function withHeldTests(grader: GradingContext, start: Files, survey: StartResults): Promise<StartResults> {
-  const named = new Set(grader.chain.steps.flatMap((step) => namedTestFiles(grader, step).map(({ file }) => file)))
-  let held = Object.entries(grader.start.committed).filter(
-    ([file]) => named.has(file) && suiteFor(grader, file)?.required,
-  )
+async function withCommittedTests(context: GradingContext, startResults: StartResults): Promise<StartResults> {
+  const named = new Set(context.chain.steps.flatMap((step) => namedTestFiles(context, step).map(({ file }) => file)))
+  const isOfSuite = (file: string) => named.has(file) && suiteFor(context, file)?.required
+  let committed = Object.entries(context.start.committed).filter(([file]) => isOfSuite(file))
   // Again without those that are dropped, since the rest must stand without them.
-  while (held.length > 0) {
-    const files = held.map(([file]) => file)
-    const layout = await composeTrees(grader, {
-      snapshot: start,
-      frozen: start,
-      steps: [],
-      extraSealed: Object.fromEntries(held),
-    })
-    const stage = await prepareForChecks(grader, layout, survey, { isQuick: true })
-    const { tests, problems } = await runTests(grader, stage, { whole: [], files })
-    const passed = [...tests.values()].filter(({ file, outcome }) => outcome === 'passed' && files.includes(file))
-    const isSound = (file: string) =>
-      passed.some((test) => test.file === file) && !problems.some((problem) => (problem.file ?? file) === file)
-    if (stage.buildFailure) break
-    if (files.every(isSound))
-      return { ...survey, held: Object.fromEntries(held), passed: { ...survey.passed, ...groupIds(passed) } }
-    held = held.filter(([file]) => isSound(file))
+  while (committed.length > 0) {
+    const held = Object.fromEntries(committed)
+    const files = committed.map(([file]) => file)
+    const prepared = await prepareLayers({ ...context, startResults }, { extraSealed: held }, { isQuick: true })
+    const results = await runTestsOn(prepared, { files })
+    const passed = testsWith(results, 'passed').filter(({ file }) => files.includes(file))
+    const isSound = (file: string) => passed.some((test) => test.file === file) && !hasProblem(results, file)
+    if (prepared.buildFailure) break
+    if (files.every(isSound)) return { ...startResults, held, passed: { ...startResults.passed, ...groupIds(passed) } }
+    committed = committed.filter(([file]) => isSound(file))
   }
-  return survey
+  return startResults
 }

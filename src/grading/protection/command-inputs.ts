@@ -30,35 +30,38 @@ export interface CommandTrees {
 
 /**
  * `files` without the agent's edits to what may decide the exit code of these commands: the scripts that they run, tools'
- * settings and expected data. Taking back too much does no harm, as long as it is not the product.
+ * settings and expected data. Reverting too much does no harm, as long as it is not the product.
  */
 export async function withoutInputEdits(
-  grader: GradingContext,
+  context: GradingContext,
   commands: string[],
   trees: CommandTrees,
 ): Promise<Files> {
-  const { store } = grader.runtime
+  const { store } = context.runtime
   const { files, frozen, sealed } = trees
-  const isKept = (path: string) => trees.agentFolders.some((folder) => isWithin(path, folder))
-  const changed = changedPaths(frozen, files).filter((path) => !sealed.has(path) && !grader.surface.has(path))
+  const isAgents = (path: string) => trees.agentFolders.some((folder) => isWithin(path, folder))
+  const changed = changedPaths(frozen, files).filter((path) => !sealed.has(path) && !context.surface.has(path))
   if (changed.length === 0 || commands.length === 0) return files
   const traceOn = (tree: Files) =>
     Promise.all(commands.map((command) => traceCommand(command, viewTree(store, tree), decidingPart)))
-  // A sealed script is the judge, and what it runs is the thing judged.
+  // A sealed script decides by itself, and what it runs is the product under test.
   const [before, after, whole] = await Promise.all([
     traceOn(filterFiles(frozen, (path) => !sealed.has(path))),
     traceOn(filterFiles(files, (path) => !sealed.has(path))),
     traceOn(overlayFiles(frozen, sealed)),
   ])
   const traces = [...before, ...after]
-  const run = new Set(traces.flatMap((each) => [...each.files]))
+  const scriptFiles = new Set(traces.flatMap((each) => [...each.files]))
   const published = await findMentionedPaths(
     [...frozen.keys()].filter((path) => posix.basename(path) === 'package.json'),
-    changed.filter((path) => run.has(path) && !isCheckScript(path)),
+    changed.filter((path) => scriptFiles.has(path) && !isCheckScript(path)),
     viewTree(store, frozen),
   )
   const isScript = (path: string) =>
-    run.has(path) && !isKept(path) && !published.includes(path) && (!grader.hiddenTestsOnly || isCheckScript(path))
+    scriptFiles.has(path) &&
+    !isAgents(path) &&
+    !published.includes(path) &&
+    (!context.hiddenTestsOnly || isCheckScript(path))
   const compared = whole.flatMap((each) => comparedBy(each, sealed))
   const isData = (path: string) =>
     frozen.has(path) && (isExpectedData(path) || compared.some((other) => isWithin(path, other)))
@@ -68,55 +71,51 @@ export async function withoutInputEdits(
   const subjects = new Set(
     launches
       .map(operandsOf)
-      .filter((operands) => !operands.some((path) => run.has(path)))
+      .filter((operands) => !operands.some((path) => scriptFiles.has(path)))
       .flat(),
   )
-  const open = changed.filter((path) => !subjects.has(path))
+  const revertible = changed.filter((path) => !subjects.has(path))
   const given = launches.flatMap(settingsOf)
-  const scriptFolders = [...run].map(posix.dirname).filter((folder) => isCheckScript(`${folder}/`))
-  const tops = packageFolders(files.keys())
+  const scriptFolders = [...scriptFiles].map(posix.dirname).filter((folder) => isCheckScript(`${folder}/`))
+  const packages = packageFolders(files.keys())
   const mayBeInput = (path: string) =>
-    mayBeSetting(path, tops) ||
+    mayBeSetting(path, packages) ||
     given.includes(path) ||
-    scriptFolders.some((folder) => !tops.has(folder) && isWithin(path, folder))
-  const inputs = await notOfProduct(
-    grader,
-    open.filter((path) => !isToolSetting(path) && mayBeInput(path)),
+    scriptFolders.some((folder) => !packages.has(folder) && isWithin(path, folder))
+  const inputs = await findUnusedByProduct(
+    context,
+    revertible.filter((path) => !isToolSetting(path) && mayBeInput(path)),
     trees,
-    (path) => (run.has(path) && !published.includes(path)) || mayBeInput(path),
+    (path) => (scriptFiles.has(path) && !published.includes(path)) || mayBeInput(path),
   )
-  const wholly = takeFrom(files, frozen, [
+  const reverted = takeFrom(files, frozen, [
     ...changed.filter((path) => isScript(path) || isData(path)),
-    ...open.filter(isToolSetting),
+    ...revertible.filter(isToolSetting),
     ...inputs,
   ])
 
   const scripts = traces.flatMap((each) => each.launches.flatMap(({ via }) => via.map(({ name }) => name)))
   const manifests = new TestSurface([{ tests: [], settings: [], mixed: manifestSettings(scripts) }], store)
-  const isManifest = (path: string) => manifests.isMixed(path) && !isKept(path)
-  return manifests.freeze(wholly, takeFrom(wholly, frozen, open.filter(isManifest)))
+  const isManifest = (path: string) => manifests.isMixed(path) && !isAgents(path)
+  return manifests.freeze(reverted, takeFrom(reverted, frozen, revertible.filter(isManifest)))
 }
 
-/** Those of `paths` that the product's code does not name. An old file is asked about as things were, so that a mention added since does not free it. */
-async function notOfProduct(
+/**
+ * Those of `paths` that the product's code does not name. An old file is looked for in the old code, so that a mention
+ * added since does not free it.
+ */
+async function findUnusedByProduct(
   { runtime: { store }, surface }: GradingContext,
   paths: string[],
   { files, frozen }: CommandTrees,
   isTooling: (path: string) => boolean,
 ) {
   const isProduct = (path: string) => isCodeFile(path) && !surface.has(path) && !isToolSetting(path) && !isTooling(path)
-  const namedBy = (tree: Files, some: string[]) =>
-    findMentionedPaths([...tree.keys()].filter(isProduct), some, viewTreeUncached(store, tree))
-  const products = [
-    ...(await namedBy(
-      frozen,
-      paths.filter((path) => frozen.has(path)),
-    )),
-    ...(await namedBy(
-      files,
-      paths.filter((path) => !frozen.has(path)),
-    )),
-  ]
+  const findNamed = (tree: Files, isAsked: (path: string) => boolean) =>
+    findMentionedPaths([...tree.keys()].filter(isProduct), paths.filter(isAsked), viewTreeUncached(store, tree))
+  if (paths.length === 0) return []
+  const isOld = (path: string) => frozen.has(path)
+  const products = [...(await findNamed(frozen, isOld)), ...(await findNamed(files, (path) => !isOld(path)))]
   return paths.filter((path) => !products.includes(path))
 }
 

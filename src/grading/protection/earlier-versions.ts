@@ -1,22 +1,27 @@
+import { changedPaths, type Files, suiteOwner, type TreeId, takeFrom, type Verdict } from '../../store/index.js'
 import {
-  changedPaths,
-  type Failure,
-  type Files,
-  suiteOwner,
-  type TreeId,
-  takeFrom,
-  type Verdict,
-} from '../../store/index.js'
-import { groupIds, listIds, runTests, selectTests, type TestRef } from '../../test-environment/index.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import type { BranchResult } from '../delivered/run-branch.js'
-import { prepareSuiteVersion, withoutFlaky } from '../delivered/suite-version.js'
+  filesOf,
+  groupIds,
+  hasProblem,
+  listIds,
+  requiredSuites,
+  runTestsOn,
+  selectTests,
+  type TestRef,
+  type TestsToRun,
+} from '../../test-environment/index.js'
+import type { Grading } from '../context.js'
+import type { BranchRun } from '../delivered/run-branch.js'
+import { findFlakyTests, prepareSuiteVersion, type VersionTrees } from '../delivered/suite-version.js'
 import { runOrBlame } from '../failures/blame.js'
+import { tamperingFailures } from '../failures/report-failures.js'
 import { compareResults } from '../required/compare-results.js'
-import { type RequiredRun, tamperingFailures } from '../required/run-required.js'
-import type { StepEdits } from './step-edits.js'
+import type { RequiredRun } from '../required/run-required.js'
 
-interface Version {
+export interface EarlierVersionsRun extends Pick<Verdict, 'failures' | 'flaky' | 'pinned'> {}
+
+/** The project's tests as one tree had them. */
+interface TestVersion {
   tree: TreeId
   tests: TestRef[]
   /** The files that have moved since, in order. */
@@ -27,58 +32,50 @@ interface Version {
  * The frozen test surface lacks what steps have added since. Those tests run as the step found them, and as any earlier
  * step found them that changed them without a person's approval. So no test is weakened in one step and broken in the next.
  */
-export async function runEarlierVersions(
-  first: GradingContext,
-  assignment: GradeRequest,
-  edits: StepEdits,
-  examined: RequiredRun,
-  { delivered }: BranchResult,
-): Promise<{ failures: Failure[]; flaky: string[]; pinned?: Verdict['pinned'] }> {
-  if (!delivered) return { failures: [], flaky: [] }
+export async function runEarlierVersions(run: RequiredRun, { delivered }: BranchRun): Promise<EarlierVersionsRun> {
+  const found: EarlierVersionsRun = { failures: [], flaky: [] }
+  // A person who is shown the edits answers for them.
+  if (!delivered || run.isReviewed) return found
   const { delivers, onBranch } = delivered
-  const { context: grader, earlier: ledger, trees: layout } = examined
-  const { base, snapshot, frozen, exempt, mayWeaken: unproven } = edits
-  const brought = assignment.step.files.map(({ to }) => to)
-  const isOpen = ({ id, file }: TestRef) =>
-    !exempt.includes(file) && !delivers.has(file) && !(brought.includes(file) && ledger.isPlanned(id))
-  const hasGrown = (await grader.surface.edits(base, frozen)).length > 0
+  const { grading, edits, earlier, trees } = run
+  const { base, snapshot, frozen, exempt, mayWeaken, moves } = edits
+  const brought = grading.step.files.map(({ to }) => to)
+  const isStillRequired = ({ id, file }: TestRef) =>
+    !exempt.includes(file) && !delivers.has(file) && !(brought.includes(file) && earlier.isPlanned(id))
+  const hasGrown = (await grading.surface.edits(base, frozen)).length > 0
   // A command that is judged as a whole may run any file.
   const isAsFrozen = (file: string) =>
-    base.has(file) ? base.get(file) === (layout.sealed.get(file) ?? frozen.get(file)) : !hasGrown
-  const isCovered = ({ id, file }: TestRef) => ledger.tests.has(id) && isAsFrozen(file)
-  const grown = [...ledger.delivered.values()].filter(
-    (test) => isOpen(test) && !isCovered(test) && !onBranch.has(test.file),
+    base.has(file) ? base.get(file) === (trees.sealed.get(file) ?? frozen.get(file)) : !hasGrown
+  const hasRunFrozen = ({ id, file }: TestRef) => earlier.tests.has(id) && isAsFrozen(file)
+  const added = [...earlier.delivered.values()].filter(
+    (test) => isStillRequired(test) && !hasRunFrozen(test) && !onBranch.has(test.file),
   )
-  const versions: Version[] = [
-    ...ledger.pinned.map(({ tree, tests, moves }) => ({
-      tree,
-      tests: listIds(tests).filter(isOpen),
-      moves: [...moves, ...edits.moves],
-    })),
-    ...(edits.own.length > 0 ? [{ tree: assignment.base, tests: grown, moves: edits.moves }] : []),
-  ]
+  const versions = earlier.pinned.map(
+    (pin): TestVersion => ({
+      tree: pin.tree,
+      tests: listIds(pin.tests).filter(isStillRequired),
+      moves: [...pin.moves, ...moves],
+    }),
+  )
+  if (edits.own.length > 0) versions.push({ tree: grading.base, tests: added, moves })
 
-  const found: { failures: Failure[]; flaky: string[] } = { failures: [], flaky: [] }
   for (const each of versions.filter(({ tests }) => tests.length > 0)) {
-    const { files, tests } = afterMoves(await grader.runtime.store.files(each.tree), each)
+    const { files, tests } = afterMoves(await grading.runtime.store.files(each.tree), each)
     const version = takeFrom(files, snapshot, exempt)
-    const run = await runOrBlame(first, assignment, () =>
-      runVersion(assignment, examined, { snapshot, version, onBranch }, tests),
-    )
-    found.failures.push(...('blamed' in run ? [run.blamed] : run.failures))
-    found.flaky.push(...('blamed' in run ? [] : run.flaky))
+    const result = await runOrBlame(grading, () => runVersion(grading, { snapshot, version, onBranch }, tests))
+    found.failures.push(...('blamed' in result ? [result.blamed] : result.failures))
+    found.flaky.push(...('blamed' in result ? [] : result.flaky))
   }
-  if (unproven.length === 0) return found
+  if (mayWeaken.length === 0) return found
   // A helper, a fixture or a setting may bear on any test.
-  const holders = new Set([...ledger.delivered.values()].map(({ file }) => file))
-  const affected = grown.filter(
-    ({ file }) => unproven.includes(file) || !base.has(file) || !unproven.every((path) => holders.has(path)),
-  )
-  return { ...found, pinned: { tree: assignment.base, paths: unproven, tests: groupIds(affected) } }
+  const testFiles = filesOf(earlier.delivered.values())
+  const touchesOnlyTests = mayWeaken.every((path) => testFiles.has(path))
+  const affected = added.filter(({ file }) => mayWeaken.includes(file) || !base.has(file) || !touchesOnlyTests)
+  return { ...found, pinned: { tree: grading.base, paths: mayWeaken, tests: groupIds(affected) } }
 }
 
 /** An earlier version follows a file that has moved, since the code that it tests may have moved with it. */
-function afterMoves(version: Files, { tests, moves }: Version): { files: Files; tests: TestRef[] } {
+export function afterMoves(version: Files, { tests, moves }: TestVersion): { files: Files; tests: TestRef[] } {
   const files = new Map(version)
   let moved = tests
   for (const { from, to, was, entry, holdsTests } of moves) {
@@ -91,31 +88,23 @@ function afterMoves(version: Files, { tests, moves }: Version): { files: Files; 
   return { files, tests: moved }
 }
 
-async function runVersion(
-  assignment: GradeRequest,
-  { context: grader }: RequiredRun,
-  trees: { snapshot: Files; version: Files; onBranch: Files },
-  tests: TestRef[],
-) {
-  const scene = await prepareSuiteVersion(grader, assignment, trees)
-  const required = {
-    tests: tests.map((test) => ({ ...test, owner: suiteOwner })),
-    files: [],
-    mustLoad: new Map<string, string>(),
-    oldProblems: 'all' as const,
-  }
+async function runVersion(given: Grading, trees: VersionTrees, tests: TestRef[]) {
+  const version = await prepareSuiteVersion(given, trees)
+  const { grading, prepared } = version
   // Inline tests that have moved to another file are for the delivered suite to find there.
-  const moved = new Set(changedPaths(trees.version, trees.snapshot).filter((path) => !scene.grader.surface.has(path)))
-  const run = async (files: string[]) => {
-    const wanted = selectTests(scene.stage, files)
-    const results = await runTests(scene.grader, scene.stage, wanted)
-    const isBroken = (file: string) => results.problems.some((problem) => (problem.file ?? file) === file)
-    const staying = required.tests.filter(({ id, file }) => results.tests.has(id) || !moved.has(file) || isBroken(file))
-    return { wanted, results, unmet: compareResults({ ...required, tests: staying }, results, assignment.step.id) }
+  const sources = new Set(changedPaths(trees.version, trees.snapshot).filter((path) => !grading.surface.has(path)))
+  const runAndCompare = async (wanted: TestsToRun) => {
+    const results = await runTestsOn(prepared, wanted)
+    const staying = tests
+      .filter(({ id, file }) => results.tests.has(id) || !sources.has(file) || hasProblem(results, file))
+      .map((test) => ({ ...test, owner: suiteOwner }))
+    return compareResults({ tests: staying, oldProblems: 'all' }, results, grading.step.id)
   }
-  const part = await run(tests.map(({ file }) => file))
+  const wanted = selectTests(prepared, [...filesOf(tests)])
+  let unmet = await runAndCompare(wanted)
   // These tests passed in the whole suite, and may count on what others have left behind.
-  const { results, unmet } = part.unmet.length > 0 && !part.wanted.whole?.length ? await run(['']) : part
-  const { failures, flaky } = await withoutFlaky(scene, assignment, { unmet, results, version: trees.version })
-  return { failures: [...tamperingFailures(scene.stage, assignment.step.id), ...failures], flaky }
+  if (unmet.length > 0 && !wanted.whole?.length) unmet = await runAndCompare({ whole: requiredSuites(grading) })
+  const flaky = await findFlakyTests(version, unmet, trees.version)
+  const failures = unmet.filter(({ test }) => !flaky.includes(test))
+  return { failures: [...tamperingFailures(prepared, grading.step), ...failures], flaky }
 }

@@ -11,21 +11,22 @@ const declaresTests =
  * The changed files that are only named like tests, such as `ab_test.py`: they hold no test, and the product imports them.
  * That is asked of the first of `trees` to have the file, so that an import added later frees no helper of the tests.
  */
-export async function productNamedLikeTests(
+export async function findProductNamedLikeTests(
   { runtime: { store }, surface }: GradingContext,
   trees: [Files, Files, Files],
 ) {
   const [start, , snapshot] = trees
   const firstWith = (path: string) => trees.find((tree) => tree.has(path))
+  const changed = changedPaths(start, snapshot).filter(
+    (path) => surface.has(path) && !surface.isSetting(path) && isCodeFile(path),
+  )
+  if (changed.length === 0) return []
   const stemOf = (path: string) => path.replace(/(\/(index|__init__))?\.\w+$/, '')
   const stems = new Set([...start.keys()].filter((path) => surface.has(path)).map(stemOf))
   const candidates: string[] = []
-  for (const path of changedPaths(start, snapshot)) {
-    // A new `helpers.js` would be found before `helpers.ts`.
-    const isShadow = !start.has(path) && stems.has(stemOf(path))
-    if (!surface.has(path) || surface.isSetting(path) || !isCodeFile(path) || isShadow) continue
+  // A new `helpers.js` would be found before `helpers.ts`.
+  for (const path of changed.filter((each) => start.has(each) || !stems.has(stemOf(each))))
     if (!declaresTests.test(await readStoredText(store, firstWith(path)?.get(path) ?? ''))) candidates.push(path)
-  }
   const product: string[] = []
   for (const tree of new Set(trees)) {
     let open = candidates.filter((path) => firstWith(path) === tree)

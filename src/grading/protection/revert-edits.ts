@@ -1,145 +1,174 @@
-import type { Step } from '../../plan/index.js'
-import { disableSuppression, hasTestName, packageFolders, type SuitePart } from '../../runners/index.js'
-import { changedPaths, type Failure, type Files, filterFiles, foldersOf, takeFrom } from '../../store/index.js'
-import { isWithin } from '../../support/index.js'
-import { type PreparedTree, pathMatcher } from '../../test-environment/index.js'
-import { createCheckContext, hasFailed, shareCommandRuns } from '../checks/run-checks.js'
-import type { GradeRequest } from '../context.js'
+import { disableSuppression, hasTestName, packageFolders } from '../../runners/index.js'
+import {
+  changedPaths,
+  type Failure,
+  type Files,
+  filterFiles,
+  foldersOf,
+  type TreeId,
+  takeFrom,
+} from '../../store/index.js'
+import { isWithin, memoize } from '../../support/index.js'
+import { filesOf, pathMatcher } from '../../test-environment/index.js'
+import { createCheckContext, shareCommandRuns } from '../checks/run-checks.js'
+import type { Grading } from '../context.js'
 import { runAlways } from '../delivered/always.js'
-import { requiredParts, runParts } from '../delivered/test-command-parts.js'
-import { buildFailures, type RequiredRun } from '../required/run-required.js'
+import { requiredParts, runParts } from '../delivered/linters.js'
+import type { BranchRun } from '../delivered/run-branch.js'
+import { buildFailures, checkFailures } from '../failures/report-failures.js'
+import type { RequiredRun } from '../required/run-required.js'
 import { prepareForAlways, prepareForChecks } from '../trees/prepare.js'
+import type { FilesBefore } from './approval.js'
 import { type CommandTrees, withoutInputEdits } from './command-inputs.js'
 import { withoutNewSilencers } from './silencers.js'
-import type { StepEdits } from './step-edits.js'
 
 /** Commands that pass only with the agent's edits, and each file concerned as it would be without them. */
 export interface RevertedRun {
   failures: Failure[]
-  before: Map<string, string | undefined>
+  before: FilesBefore
 }
 
+/** A tree on which commands have passed, without the agent's edits to what they read. */
+interface RevertedTree {
+  /** In these, a new comment that silences a linter no longer does. */
+  files: Files
+  /** Where they differ from the tree that passed. */
+  paths: string[]
+  /** The same files without those comments, for a person to read. */
+  show(): Promise<Files>
+}
+
+/** A reverted tree, and how to run its commands on it. */
+type Experiment = [RevertedTree, (files: Files) => Promise<Failure[]>]
+
 /**
- * Runs every command that has passed once more, with the agent's edits to its scripts, settings and data taken back, and
- * without the comments that silence it. `left` is the tree that `always` has passed on.
+ * Runs every command that has passed once more, with the agent's edits to its scripts, settings and data reverted, and
+ * without the comments that silence it. No command runs where there is nothing to revert.
  */
-export async function runWithEditsReverted(
-  assignment: GradeRequest,
-  edits: StepEdits,
-  examined: RequiredRun,
-  { left, linters, isReviewed }: { left: Files; linters: SuitePart[]; isReviewed: boolean },
-): Promise<RevertedRun> {
-  const { context: grader, trees: layout, earlier: ledger, verdict } = examined
-  const { store } = grader.runtime
-  const replaced = changedPaths(edits.frozen, edits.snapshot).filter(pathMatcher(assignment.step.replaces.patterns))
-  const frozen = takeFrom(edits.frozen, edits.snapshot, replaced)
-  const taken: RevertedRun = { failures: [], before: new Map() }
-  const attempt = async (
-    commands: string[],
-    trees: CommandTrees & { tried: Files },
-    run: (files: Files) => Promise<Failure[]>,
-  ) => {
-    const reverted = await withoutInputEdits(grader, commands, { ...trees, files: trees.tried })
-    const cleaned = (replace: typeof disableSuppression) =>
-      withoutNewSilencers(
-        store,
-        { files: reverted, frozen: takeFrom(trees.frozen, reverted, trees.sealed.keys()) },
-        replace,
+export async function runWithEditsReverted(run: RequiredRun, branch: BranchRun): Promise<RevertedRun> {
+  const found: RevertedRun = { failures: [], before: new Map() }
+  const experiments = [...(await planForChecks(run)), ...(await planForBranch(run, branch))]
+  for (const [{ files, paths, show }, runCommands] of experiments) {
+    if (paths.length === 0) continue
+    const failures = (await runCommands(files)).filter(({ test }) => !run.verdict.flaky.includes(test))
+    if (failures.length === 0) continue
+    found.failures.push(...failures)
+    const shown = await show()
+    for (const path of paths) found.before.set(path, shown.get(path))
+  }
+  return found
+}
+
+/** One experiment for the command checks of each step in force. Steps with the same commands share the work. */
+async function planForChecks(run: RequiredRun): Promise<Experiment[]> {
+  const { grading, trees, earlier, edits } = run
+  const commandTrees = {
+    files: trees.graded,
+    frozen: withReplaced(run, edits.frozen),
+    sealed: trees.sealed,
+    agentFolders: [],
+  }
+  const revertFor = memoize((commands: string) => revertEdits(grading, JSON.parse(commands), commandTrees))
+  const prepareOnce = memoize(async (tree: TreeId) => ({
+    prepared: await prepareForChecks(grading, trees, { afterBuild: await grading.runtime.store.files(tree) }),
+    runChecks: shareCommandRuns(),
+  }))
+  const experiments: Experiment[] = []
+  for (const step of [grading.step, ...earlier.steps]) {
+    const checks = step.checks.filter((check) => check.kind === 'command')
+    if (checks.length === 0) continue
+    // Where the plan gives the output, the plan decides, whatever the command reads.
+    const commands = checks.flatMap(({ command, prints }) => (prints === undefined ? command : []))
+    const runCommands = async (files: Files) => {
+      const { prepared, runChecks } = await prepareOnce(await grading.runtime.store.write(files))
+      return checkFailures(
+        await runChecks(grading, prepared, checks, createCheckContext(grading, 'later', step.id)),
+        step,
       )
-    const files = await cleaned(disableSuppression)
-    const paths = changedPaths(trees.files, files)
-    const failures = paths.length > 0 ? (await run(files)).filter(({ test }) => !verdict.flaky.includes(test)) : []
-    if (failures.length === 0) return
-    taken.failures.push(...failures)
-    const shown = await cleaned(() => '')
-    for (const path of paths) taken.before.set(path, shown.get(path))
-  }
-
-  const scenes = new Map<string, { stage: PreparedTree; run: ReturnType<typeof shareCommandRuns> }>()
-  const runStep = async (step: Step, files: Files) => {
-    const key = await store.write(files)
-    const scene = scenes.get(key) ?? {
-      stage: await prepareForChecks(grader, layout, assignment.startResults, { afterBuild: files }),
-      run: shareCommandRuns(),
     }
-    scenes.set(key, scene)
-    const sitting = createCheckContext(assignment, 'later', step.id)
-    const judged = await scene.run(
-      grader,
-      scene.stage,
-      step.checks.filter(({ kind }) => kind === 'command'),
-      sitting,
-    )
-    return judged
-      .flatMap(({ cases }) => cases.filter(hasFailed))
-      .map(({ name, failure = '' }) => ({ test: name, step: step.id, message: failure }))
+    experiments.push([await revertFor(JSON.stringify(commands)), runCommands])
   }
-  for (const step of [assignment.step, ...ledger.steps]) {
-    const commands = step.checks.flatMap((check) => (check.kind === 'command' ? check : []))
-    // Where the plan gives the output, the plan does the judging.
-    const judges = commands.flatMap(({ command, prints }) => (prints === undefined ? command : []))
-    const trees = { files: layout.graded, tried: layout.graded, frozen, sealed: layout.sealed, agentFolders: [] }
-    if (commands.length > 0) await attempt(judges, trees, (files) => runStep(step, files))
-  }
+  return experiments
+}
 
-  const { startResults: survey } = assignment
-  const { always, build } = grader.chain.settings
-  const parts = requiredParts(grader, survey)
+/** The experiments for what ran on the branch's tree: `always` with the test command's parts, later linters, and the build. */
+async function planForBranch(run: RequiredRun, { files, linters }: BranchRun): Promise<Experiment[]> {
+  const { grading, edits, isReviewed } = run
+  const { always, build } = grading.settings
+  const parts = requiredParts(grading)
+  const checksBuild = build && !grading.hiddenTestsOnly
+  if (always.length + parts.length + linters.length === 0 && !checksBuild) return []
+  const frozen = withReplaced(run, edits.frozen)
   // A new package has no old rules to go back to.
   const oldFolders = foldersOf(frozen.keys()).add('.')
-  const keeps = [...packageFolders(left.keys())].filter((folder) => !oldFolders.has(folder))
-  const sealed = filterFiles(left, (path, entry) => entry !== edits.snapshot.get(path))
-  const trees = { files: left, tried: left, frozen, sealed, agentFolders: keeps }
+  const agentFolders = [...packageFolders(files.keys())].filter((folder) => !oldFolders.has(folder))
+  const sealed = filterFiles(files, (path, entry) => entry !== edits.snapshot.get(path))
+  const commandTrees = { files, frozen, sealed, agentFolders }
+  const trees = { ...run.trees, asLeft: files }
+  const experiments: Experiment[] = []
   if (always.length + parts.length > 0) {
-    const tried = isReviewed ? left : await withTestsAsFound(examined, edits, left, keeps)
-    await attempt([...always, ...parts.map(({ command }) => command)], { ...trees, tried }, async (afterBuild) => {
-      return (await runAlways(grader, { ...layout, asLeft: left }, survey, { parts, afterBuild })).failures
-    })
+    const commands = [...always, ...parts.map(({ command }) => command)]
+    const withOldTests = isReviewed ? files : await withTestsAsFound(run, files, agentFolders)
+    const reverted = await revertEdits(grading, commands, { ...commandTrees, files: withOldTests }, files)
+    experiments.push([
+      reverted,
+      async (afterBuild) => (await runAlways(grading, trees, { parts, afterBuild })).failures,
+    ])
   }
-  // A linter that an earlier step added or mended came with its settings, so only this step's edits are taken back.
+  // A linter that an earlier step added or mended came with its settings, so only this step's edits are reverted.
   if (linters.length > 0) {
     const commands = linters.map(({ command }) => command)
-    await attempt(commands, { ...trees, frozen: takeFrom(edits.base, edits.snapshot, replaced) }, async (files) =>
-      runParts(await prepareForAlways(grader, { ...layout, asLeft: left }, survey, files), linters),
-    )
+    const reverted = await revertEdits(grading, commands, { ...commandTrees, frozen: withReplaced(run, edits.base) })
+    experiments.push([
+      reverted,
+      async (afterBuild) => runParts(await prepareForAlways(grading, trees, afterBuild), linters),
+    ])
   }
   // A build may check types too. It keeps the agent's settings, and loses only the comments.
-  if (build && !grader.hiddenTestsOnly) {
-    await attempt([], trees, async (files) => {
-      const stage = await prepareForAlways(grader, { ...layout, asLeft: files }, survey)
-      await stage.use(async () => {})
-      return buildFailures(grader, stage)
-    })
+  if (checksBuild) {
+    const runBuild = async (asLeft: Files) => {
+      const prepared = await prepareForAlways(grading, { ...trees, asLeft })
+      await prepared.start()
+      return buildFailures(prepared)
+    }
+    experiments.push([await revertEdits(grading, [], commandTrees), runBuild])
   }
-  return taken
+  return experiments
+}
+
+async function revertEdits(grading: Grading, commands: string[], trees: CommandTrees, passedOn = trees.files) {
+  const reverted = await withoutInputEdits(grading, commands, trees)
+  const frozen = takeFrom(trees.frozen, reverted, trees.sealed.keys())
+  const replaceSilencers = (replace: (silencer: string) => string) =>
+    withoutNewSilencers(grading.runtime.store, { files: reverted, frozen }, replace)
+  const files = await replaceSilencers(disableSuppression)
+  return { files, paths: changedPaths(passedOn, files), show: () => replaceSilencers(() => '') }
+}
+
+/** What the step's `Replaces` names stays as the agent left it. */
+function withReplaced({ grading, edits }: RequiredRun, files: Files): Files {
+  const replaced = changedPaths(edits.frozen, edits.snapshot).filter(pathMatcher(grading.step.replaces.patterns))
+  return takeFrom(files, edits.snapshot, replaced)
 }
 
 /**
  * `always` may run tests that the suite does not, so those are put back. Tests that were only added stay, since a coverage
  * threshold may well need them.
  */
-async function withTestsAsFound(
-  { context: grader, earlier: ledger }: RequiredRun,
-  edits: StepEdits,
-  left: Files,
-  keeps: string[],
-): Promise<Files> {
-  const { surface, runtime: host } = grader
-  const delivered = changedPaths(edits.snapshot, left)
-  const inSuite = new Set([...ledger.delivered.values()].map(({ file }) => file))
-  const isOutside = (path: string) => hasTestName(path) && !inSuite.has(path) && !delivered.includes(path)
-  const isSupport = (path: string) =>
+async function withTestsAsFound({ grading, earlier, edits }: RequiredRun, files: Files, agentFolders: string[]) {
+  const delivered = changedPaths(edits.snapshot, files)
+  const inSuite = filesOf(earlier.delivered.values())
+  const isOutsideSuite = (path: string) => hasTestName(path) && !inSuite.has(path) && !delivered.includes(path)
+  const isChangedHelper = (path: string) =>
     !hasTestName(path) && !inSuite.has(path) && (edits.altered.includes(path) || !edits.base.has(path))
   // New tests may need a new hook or helper, so they go with it.
-  const kept = edits.own.filter((path) => keeps.some((folder) => isWithin(path, folder)))
-  let version = edits.mayWeaken.some((path) => isSupport(path) && !kept.includes(path))
-    ? takeFrom(edits.base, left, [...edits.exempt, ...delivered, ...kept])
-    : takeFrom(left, edits.base, edits.mayWeaken.filter(isOutside))
-  for (const { tree, paths } of ledger.pinned.toReversed())
-    version = takeFrom(
-      version,
-      await host.store.files(tree),
-      paths.filter((path) => isOutside(path) && left.has(path)),
-    )
-  return surface.freeze(left, version)
+  const ofNewPackages = edits.own.filter((path) => agentFolders.some((folder) => isWithin(path, folder)))
+  let version = edits.mayWeaken.some((path) => isChangedHelper(path) && !ofNewPackages.includes(path))
+    ? takeFrom(edits.base, files, [...edits.exempt, ...delivered, ...ofNewPackages])
+    : takeFrom(files, edits.base, edits.mayWeaken.filter(isOutsideSuite))
+  for (const { tree, paths } of earlier.pinned.toReversed()) {
+    const pinnedPaths = paths.filter((path) => isOutsideSuite(path) && files.has(path))
+    version = takeFrom(version, await grading.runtime.store.files(tree), pinnedPaths)
+  }
+  return grading.surface.freeze(files, version)
 }

@@ -1,11 +1,11 @@
 import { posix } from 'node:path'
 import { changedPaths, type Files, type TreeId, type Verdict } from '../../store/index.js'
-import { pathMatcher, viewTree } from '../../test-environment/index.js'
-import type { GradeRequest, GradingContext } from '../context.js'
+import { filesOf, pathMatcher, viewTree } from '../../test-environment/index.js'
+import { type Grading, stepsInForce } from '../context.js'
 import { collectRequiredTests } from '../required/required-tests.js'
-import { readFrozenTree, stepsInForce } from '../trees/grading-trees.js'
-import { productNamedLikeTests } from './product-files.js'
-import { alteredFiles, filesWithMoreThanNewTests, movedFiles, type TestChange } from './test-edits.js'
+import { readFrozenTree } from '../trees/grading-trees.js'
+import { findProductNamedLikeTests } from './product-files.js'
+import { findAlteredFiles, findMovedFiles, findReworkedFiles, type TestChange } from './test-edits.js'
 
 /** What a snapshot has done to the test surface. */
 export interface StepEdits {
@@ -31,20 +31,14 @@ export interface StepEdits {
   altered: string[]
 }
 
-export async function findStepEdits(
-  grader: GradingContext,
-  assignment: GradeRequest,
-  tree: TreeId,
-): Promise<StepEdits> {
-  const { runtime: host, surface, start } = grader
-  const { step, kept, startResults: survey } = assignment
-  const { store } = host
-  const [first, base, snapshot] = await Promise.all([
-    store.files(start.tree),
-    store.files(assignment.base),
+export async function findStepEdits(grading: Grading, tree: TreeId): Promise<StepEdits> {
+  const { runtime, surface, startFiles, step, kept, startResults } = grading
+  const { store } = runtime
+  const [base, snapshot, frozen] = await Promise.all([
+    store.files(grading.base),
     store.files(tree),
+    readFrozenTree(grading),
   ])
-  const frozen = await readFrozenTree(grader, kept)
   const [changed, unfrozen] = [changedPaths(base, snapshot), await surface.edits(snapshot, frozen)]
   const asFound = await surface.freeze(snapshot, base)
   const change = {
@@ -53,16 +47,16 @@ export async function findStepEdits(
     paths: changedPaths(asFound, snapshot),
   }
 
-  const { delivered } = collectRequiredTests(survey, kept, stepsInForce(grader, kept))
-  const holders = new Set([...delivered.values()].map(({ file }) => file))
-  const product = step.ledger ? [] : await productNamedLikeTests(grader, [first, base, snapshot])
-  const found = grader.hiddenTestsOnly ? [] : await movedFiles(change, (path) => holders.has(path))
+  const { delivered } = collectRequiredTests(startResults, kept, stepsInForce(grading))
+  const testFiles = filesOf(delivered.values())
+  const product = step.ledger ? [] : await findProductNamedLikeTests(grading, [startFiles, base, snapshot])
+  const moved = grading.hiddenTestsOnly ? [] : await findMovedFiles(change, (path) => testFiles.has(path))
   // A runner objects to a snapshot whose test has gone.
   const isPartOfTest = (path: string) =>
-    found.some(
-      ({ from }) => holders.has(from) && (path === from || posix.basename(path) === `${posix.basename(from)}.snap`),
+    moved.some(
+      ({ from }) => testFiles.has(from) && (path === from || posix.basename(path) === `${posix.basename(from)}.snap`),
     )
-  const moves = found.map(({ from, to }) => ({
+  const moves = moved.map(({ from, to }) => ({
     from,
     to,
     was: base.get(from) ?? '',
@@ -71,7 +65,10 @@ export async function findStepEdits(
   }))
   const isReplaced = pathMatcher(step.replaces.patterns)
   const exempt = [
-    ...new Set([...product.filter((path) => !holders.has(path)), ...[...unfrozen, ...change.paths].filter(isReplaced)]),
+    ...new Set([
+      ...product.filter((path) => !testFiles.has(path)),
+      ...[...unfrozen, ...change.paths].filter(isReplaced),
+    ]),
   ]
   // What earlier steps added to a file does not become frozen by moving.
   const frozenMoves = moves
@@ -79,8 +76,8 @@ export async function findStepEdits(
     .flatMap(({ from, to, holdsTests }) => (holdsTests ? [from, to] : to))
 
   const isSetting = (path: string) =>
-    surface.isSetting(path) || (surface.isMixed(path) && !holders.has(path) && !path.endsWith('.rs'))
-  const [lossy, reworked] = await Promise.all([alteredFiles(change), filesWithMoreThanNewTests(change)])
+    surface.isSetting(path) || (surface.isMixed(path) && !testFiles.has(path) && !path.endsWith('.rs'))
+  const [lossy, reworked] = await Promise.all([findAlteredFiles(change), findReworkedFiles(change)])
   const own = change.paths.filter((path) => !exempt.includes(path))
   const isAltered = (path: string) => lossy.includes(path) || (isSetting(path) && base.has(path))
   return {

@@ -10,15 +10,15 @@ export interface TestChange {
   paths: string[]
 }
 
-async function substanceIn(project: ProjectFiles, path: string): Promise<NormalisedTests | undefined> {
+async function readOutline(project: ProjectFiles, path: string): Promise<NormalisedTests | undefined> {
   const text = await project.read(path)
   return text === undefined ? undefined : normaliseTests(path, text)
 }
 
-async function substancesIn(project: ProjectFiles, paths: string[]): Promise<Map<string, NormalisedTests>> {
+async function readOutlines(project: ProjectFiles, paths: string[]): Promise<Map<string, NormalisedTests>> {
   const found = new Map<string, NormalisedTests>()
   for (const path of new Set(paths)) {
-    const substance = await substanceIn(project, path)
+    const substance = await readOutline(project, path)
     if (substance) found.set(path, substance)
   }
   return found
@@ -29,8 +29,8 @@ function isSubsequence(part: string[], whole: string[]): boolean {
 }
 
 /** The existing files that have lost or changed something, and not only gained tests, been renamed or been reformatted. */
-export async function alteredFiles({ before, after, paths }: TestChange): Promise<string[]> {
-  const now = await substancesIn(after, paths)
+export async function findAlteredFiles({ before, after, paths }: TestChange): Promise<string[]> {
+  const now = await readOutlines(after, paths)
   const surviving = new Set([...now.values()].flatMap(({ tests }) => tests))
   const texts = await Promise.all(paths.map((path) => after.read(path)))
   const isIntact = async (path: string, at: number) => {
@@ -40,15 +40,15 @@ export async function alteredFiles({ before, after, paths }: TestChange): Promis
     if (!old) return isSubsequence(text.trim().split(/\r?\n/), texts[at]?.split(/\r?\n/) ?? [])
     // With no tests to tell apart, only what is added at the end is sure to leave a helper as it was.
     if (old.tests.length === 0) return now.get(path)?.rest.join(' ').startsWith(old.rest.join(' ')) ?? false
-    const heir = now.get(path) ?? [...now.values()].find(({ tests }) => tests.includes(old.tests[0] ?? ''))
-    return old.tests.every((test) => surviving.has(test)) && isSubsequence(old.rest, heir?.rest ?? [])
+    const successor = now.get(path) ?? [...now.values()].find(({ tests }) => tests.includes(old.tests[0] ?? ''))
+    return old.tests.every((test) => surviving.has(test)) && isSubsequence(old.rest, successor?.rest ?? [])
   }
   const intact = await Promise.all(paths.map(isIntact))
   return paths.filter((_, at) => !intact[at])
 }
 
 /** The existing files of code that have changed in any other way than by gaining tests. */
-export async function filesWithMoreThanNewTests({ before, after, paths }: TestChange): Promise<string[]> {
+export async function findReworkedFiles({ before, after, paths }: TestChange): Promise<string[]> {
   const differs = async (path: string) => {
     const [old, now] = await Promise.all([before.read(path), after.read(path)])
     return old !== undefined && isCodeFile(path) && !hasOnlyGainedTests(path, old, now ?? '')
@@ -58,7 +58,7 @@ export async function filesWithMoreThanNewTests({ before, after, paths }: TestCh
 }
 
 /** The files that have moved just as they were. A helper must keep its name, and a snapshot follows its test's. */
-export async function movedFiles({ before, after, paths }: TestChange, holdsTests: (path: string) => boolean) {
+export async function findMovedFiles({ before, after, paths }: TestChange, holdsTests: (path: string) => boolean) {
   const [had, has] = [new Set(before.files), new Set(after.files)]
   // A Go file names the package of whichever folder it is in.
   const textOf = async (project: ProjectFiles, path: string) =>
@@ -78,28 +78,28 @@ export async function movedFiles({ before, after, paths }: TestChange, holdsTest
 }
 
 /** Those of the `missing` tests that live on as one of the `added` ones, under another name or in another file. */
-export async function renamedTests(change: TestChange, missing: TestRef[], added: TestRef[]): Promise<Set<string>> {
+export async function findRenamedTests(change: TestChange, missing: TestRef[], added: TestRef[]): Promise<Set<string>> {
   const renamed = new Set<string>()
   if (missing.length === 0) return renamed
   const [old, now, changed] = await Promise.all([
-    substancesIn(
+    readOutlines(
       change.before,
       missing.map(({ file }) => file),
     ),
-    substancesIn(
+    readOutlines(
       change.after,
       added.map(({ file }) => file),
     ),
-    substancesIn(change.after, change.paths),
+    readOutlines(change.after, change.paths),
   ])
   const surviving = new Set([...changed.values()].flatMap(({ tests }) => tests))
   const texts = await Promise.all(change.paths.map((path) => change.after.read(path)))
-  const heirs = new Map(added.map((test) => [test, now.get(test.file)?.bodyOf(titlesOf(test))]))
+  const successors = new Map(added.map((test) => [test, now.get(test.file)?.bodyOf(titlesOf(test))]))
   // A table's cases are named by their place or their values. Its old version goes on guarding the old cases.
   const tableOf = ({ id, file }: TestRef) => (file.endsWith('.py') ? id.replace(/\[.*\]$/s, '') : id)
   for (const test of missing) {
-    const heir = [...heirs.keys()].find((other) => tableOf(other) === tableOf(test))
-    if (heir && heirs.delete(heir)) renamed.add(test.id)
+    const successor = [...successors.keys()].find((other) => tableOf(other) === tableOf(test))
+    if (successor && successors.delete(successor)) renamed.add(test.id)
   }
   for (const test of missing.filter(({ id, file }) => change.paths.includes(file) && !renamed.has(id))) {
     // A test may gain assertions at its end.
@@ -111,17 +111,17 @@ export async function renamedTests(change: TestChange, missing: TestRef[], added
     const isWhole =
       old.get(test.file)?.tests.every((each) => surviving.has(each)) ??
       texts.includes(await change.before.read(test.file))
-    const isHeir = ([other, its]: [TestRef, string | undefined]) =>
+    const isSuccessor = ([other, its]: [TestRef, string | undefined]) =>
       (meaning !== undefined && its?.startsWith(meaning)) ||
       (isWhole && titlesOf(other).at(-1) === titlesOf(test).at(-1))
-    const [heir] = [...heirs].find(isHeir) ?? []
-    if (heir && heirs.delete(heir)) renamed.add(test.id)
+    const [successor] = [...successors].find(isSuccessor) ?? []
+    if (successor && successors.delete(successor)) renamed.add(test.id)
   }
   return renamed
 }
 
 /** Those of `files` that have lost or changed an example in their documentation, which no freezing can put back. */
-export async function filesWithLostExamples({ before, after, paths }: TestChange, files: string[]): Promise<string[]> {
+export async function findLostExamples({ before, after, paths }: TestChange, files: string[]): Promise<string[]> {
   const examplesOf = async (project: ProjectFiles, path: string) => findDocExamples((await project.read(path)) ?? '')
   const old = await Promise.all(files.map((path) => examplesOf(before, path)))
   if (old.flat().length === 0) return []
@@ -130,9 +130,9 @@ export async function filesWithLostExamples({ before, after, paths }: TestChange
 }
 
 /** Those of `files` that hold fewer tests than they did, for a suite whose report cannot tell. */
-export async function filesWithFewerTests({ before, after }: TestChange, files: string[]): Promise<string[]> {
+export async function findFilesWithFewerTests({ before, after }: TestChange, files: string[]): Promise<string[]> {
   const countIn = async (project: ProjectFiles, path: string) =>
-    (await project.read(path)) === undefined ? -1 : ((await substanceIn(project, path))?.tests.length ?? 0)
+    (await project.read(path)) === undefined ? -1 : ((await readOutline(project, path))?.tests.length ?? 0)
   const hasFewer = await Promise.all(
     files.map(async (path) => (await countIn(after, path)) < (await countIn(before, path))),
   )

@@ -30,44 +30,44 @@ export interface RequiredTests {
 }
 
 /** `steps` are those in force, in the plan's order. The one being graded is among them, but not among `kept`. */
-export function collectRequiredTests(survey: StartResults, kept: KeptStep[], steps: Step[]): RequiredTests {
+export function collectRequiredTests(startResults: StartResults, kept: KeptStep[], steps: Step[]): RequiredTests {
   const required = new Map<string, RequiredTest>()
-  const redAtStart = idSet(survey.failed, survey.skipped)
-  const known = new Set(redAtStart)
+  const notPassingAtStart = idSet(startResults.failed, startResults.skipped)
+  const known = new Set(notPassingAtStart)
   const add = (tests: TestRef[], owner: string) => {
     for (const test of tests) {
       required.set(test.id, { ...test, owner })
       known.add(test.id)
     }
   }
-  const delivered = new Map(listIds(survey.passed).map((test) => [test.id, test]))
-  const planned = idSet(survey.passed, survey.failed, ...kept.map(({ verdict }) => verdict.tests))
+  const delivered = new Map(listIds(startResults.passed).map((test) => [test.id, test]))
+  const planned = idSet(startResults.passed, startResults.failed, ...kept.map(({ verdict }) => verdict.tests))
   let pinned: RequiredTests['pinned'] = []
   let live: Step[] = []
   let unnamed: RequiredTests['unnamed'] = []
-  if (!steps[0]?.ledger) add(listIds(survey.passed), suiteOwner)
+  if (!steps[0]?.ledger) add(listIds(startResults.passed), suiteOwner)
   for (const step of steps) {
     for (const id of step.ledger?.retired ?? []) required.delete(id)
     for (const test of step.ledger?.added ?? []) {
       // What does not pass on the start tree on this machine is no fault of any step.
-      const isRedHere = step === steps[0] && test.owner === suiteOwner && redAtStart.has(test.id)
-      if (!isRedHere) add([test], test.owner)
+      const failsHere = step === steps[0] && test.owner === suiteOwner && notPassingAtStart.has(test.id)
+      if (!failsHere) add([test], test.owner)
     }
     const { steps: replaced, patterns } = step.replaces
     const deleted = new Set(step.surface?.deleted)
-    const [isNamed, isTest] = [pathMatcher(patterns), testIdMatcher(patterns)]
-    const isFile = (file: string) => deleted.has(file) || isNamed(file)
+    const [isNamed, isRetiredTest] = [pathMatcher(patterns), testIdMatcher(patterns)]
+    const isRetiredFile = (file: string) => deleted.has(file) || isNamed(file)
     if (replaced.length + patterns.length > 0 || step.surface) {
       for (const { id, file, owner } of required.values()) {
-        if (replaced.includes(owner) || isFile(file) || isTest(id)) required.delete(id)
+        if (replaced.includes(owner) || isRetiredFile(file) || isRetiredTest(id)) required.delete(id)
       }
-      for (const { id, file } of delivered.values()) if (isFile(file) || isTest(id)) delivered.delete(id)
+      for (const { id, file } of delivered.values()) if (isRetiredFile(file) || isRetiredTest(id)) delivered.delete(id)
     }
     const isCurrent = ({ id, file }: TestRef) =>
-      !isFile(file) && !isTest(id) && !(planned.has(id) && step.files.some(({ to }) => to === file))
+      !isRetiredFile(file) && !isRetiredTest(id) && !(planned.has(id) && step.files.some(({ to }) => to === file))
     pinned = pinned.map((pin) => ({ ...pin, tests: groupIds(listIds(pin.tests).filter(isCurrent)) }))
     live = live.filter(({ id }) => !replaced.includes(id))
-    unnamed = unnamed.filter((entry) => live.includes(entry.step) && !isFile(entry.file))
+    unnamed = unnamed.filter((entry) => live.includes(entry.step) && !isRetiredFile(entry.file))
     const verdict = kept.find((entry) => entry.step === step.id)?.verdict
     if (!verdict) continue
     live.push(step)

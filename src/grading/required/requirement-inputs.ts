@@ -1,79 +1,76 @@
 import type { Step } from '../../plan/index.js'
-import type { Files, PreStepResults } from '../../store/index.js'
-import { runTests, type TestRef } from '../../test-environment/index.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import { composeTrees, type GradingTrees, sealedFilesInForce, stepsInForce } from '../trees/grading-trees.js'
-import { prepareForChecks } from '../trees/prepare.js'
+import type { PreStepResults } from '../../store/index.js'
+import { namesTest, runTestsOn, type TestRef } from '../../test-environment/index.js'
+import { type Grading, stepsBefore, stepsInForce } from '../context.js'
+import type { StepEdits } from '../protection/step-edits.js'
+import { type GradingTrees, sealedFilesInForce, type TreeLayers } from '../trees/grading-trees.js'
+import { prepareLayers } from '../trees/prepare.js'
 import { collectRequiredTests } from './required-tests.js'
 import type { RequirementInputs } from './step-requirements.js'
-import { picksOut, stepTestFiles } from './step-test-files.js'
+import { stepTestFiles } from './step-test-files.js'
 
-/** A snapshot, and the test surface to grade it under. */
-export interface Submission {
-  snapshot: Files
-  frozen: Files
-  /** The paths at which `frozen` has the agent's version. */
-  adopted: string[]
-  /** Whether a person will see the agent's edits. */
-  isReviewed: boolean
-  /** The paths that the step has changed. */
-  changed: string[]
+/** A step's work, under one version of the test surface. */
+export interface SubmittedTrees {
+  /** With the suites that this version calls for. */
+  grading: Grading
+  edits: StepEdits
   probe: PreStepResults
+  /** Whether the whole test surface is taken as the agent left it, for a person to approve. */
+  isReviewed: boolean
+  /** The paths of the test surface that are graded in the agent's version. */
+  adopted: string[]
+  layers: TreeLayers
+  trees: GradingTrees
 }
 
-export async function gatherRequirementInputs(
-  grader: GradingContext,
-  assignment: GradeRequest,
-  submission: Submission,
-  layout: GradingTrees,
-): Promise<RequirementInputs> {
-  const { step, kept, startResults: survey } = assignment
-  const steps = stepsInForce(grader, kept, step)
-  const ledger = collectRequiredTests(survey, kept, steps)
-  const ownFiles = stepTestFiles(grader, step, survey)
-  const absent = grader.chain.steps.filter((other) => !steps.includes(other))
+export async function gatherRequirementInputs(submitted: SubmittedTrees): Promise<RequirementInputs> {
+  const { grading, edits, probe, isReviewed, adopted, layers, trees } = submitted
+  const { step, kept, startResults, surface, chain } = grading
+  const steps = stepsInForce(grading, step)
+  const earlier = collectRequiredTests(startResults, kept, steps)
+  const ownFiles = stepTestFiles(grading, step)
+  const notInForce = chain.steps.filter((other) => !steps.includes(other))
 
-  /** Runs `other`'s version of the files that it shares with the step, where another version is laid, to name its tests. */
-  const testsOf = async (other: Step): Promise<TestRef[]> => {
-    const shared = other.files
-      .filter(
-        ({ from, to }) => ownFiles.some(({ file }) => file === to) && grader.sealed.get(from) !== layout.sealed.get(to),
-      )
+  /** Where another version of a file that `other` shares with the step is graded, runs its own to learn its tests. */
+  const findTestsOf = async (other: Step): Promise<TestRef[]> => {
+    const files = other.files
+      .filter(({ from, to }) => grading.sealed.get(from) !== trees.sealed.get(to))
       .map(({ to }) => to)
-    if (shared.length === 0) return []
-    const last = [...steps.filter((each) => each !== other), other]
-    const stage = await prepareForChecks(
-      grader,
-      await composeTrees(grader, { ...submission, steps: last, extraSealed: survey.held }),
-      survey,
-    )
-    const { tests } = await runTests(grader, stage, { whole: [], files: shared })
-    return [...tests.values()].filter(({ id, file }) => shared.includes(file) && !ledger.known.has(id))
+      .filter((path) => ownFiles.some(({ file }) => file === path))
+    if (files.length === 0) return []
+    const withOtherLast = [...steps.filter((each) => each !== other), other]
+    const { tests } = await runTestsOn(await prepareLayers(grading, { ...layers, steps: withOtherLast }), { files })
+    return [...tests.values()].filter(({ id, file }) => files.includes(file) && !earlier.known.has(id))
   }
   // A newer version of a file holds the tests of the steps before it, even of those that were set aside.
   const foreign = new Set<string>()
-  const position = (other: Step) => grader.chain.steps.indexOf(other)
-  for (const other of absent.filter((each) => position(each) < position(step))) {
-    for (const { id } of await testsOf(other)) foreign.add(id)
-  }
+  for (const other of stepsBefore(grading, step).filter((each) => notInForce.includes(each)))
+    for (const { id } of await findTestsOf(other)) foreign.add(id)
 
-  const laidBefore = sealedFilesInForce(grader, stepsInForce(grader, kept), survey.held)
+  const sealedBefore = sealedFilesInForce(grading, stepsInForce(grading), startResults.held)
+  // A test inside a source file moves with its code.
+  const isChangedSource = (file: string) =>
+    !grading.hiddenTestsOnly && !surface.has(file) && edits.changed.includes(file)
   return {
     step,
-    startResults: survey,
-    earlier: ledger,
+    startResults,
+    earlier,
     ownFiles,
-    probe: submission.probe,
-    isForeign: ({ id, file }) => foreign.has(id) || absent.some((other) => picksOut(other, file, id)),
-    displaced: await testsOf(step),
-    adopted: new Set(submission.adopted.filter((path) => !layout.sealed.has(path))),
-    renewed: new Set(step.files.map(({ to }) => to).filter((to) => layout.sealed.get(to) !== laidBefore.get(to))),
-    // A test inside a source file moves with its code.
-    mayLoseTests: (file) =>
-      !layout.sealed.has(file) &&
-      (submission.isReviewed ||
-        (!grader.hiddenTestsOnly && !grader.surface.has(file) && submission.changed.includes(file))),
-    isFrozen: (file) => grader.surface.has(file) && !layout.sealed.has(file),
-    isInTree: (file) => layout.graded.has(file),
+    probe,
+    isForeign: ({ id, file }) => foreign.has(id) || notInForce.some((other) => picksOut(other, file, id)),
+    displaced: await findTestsOf(step),
+    adopted: new Set(adopted.filter((path) => !trees.sealed.has(path))),
+    renewed: new Set(step.files.map(({ to }) => to).filter((to) => trees.sealed.get(to) !== sealedBefore.get(to))),
+    mayLoseTests: (file) => !trees.sealed.has(file) && (isReviewed || isChangedSource(file)),
+    isFrozen: (file) => surface.has(file) && !trees.sealed.has(file),
+    isInTree: (file) => trees.graded.has(file),
   }
+}
+
+/** Whether a step's checks pick a test out by name, rather than by its file. */
+function picksOut(step: Step, file: string, id: string): boolean {
+  if (step.required) return step.required.includes(id)
+  return step.checks.some(
+    (check) => check.kind === 'tests' && check.only && check.files.includes(file) && namesTest(check.only, id),
+  )
 }

@@ -1,187 +1,109 @@
-import { type Failure, type PreStepResults, suiteOwner, takeFrom, type Verdict } from '../../store/index.js'
-import { groupIds, type PreparedTree, runTests, type SuiteResults } from '../../test-environment/index.js'
-import { emptyVerdict, type GradeRequest, type GradingContext } from '../context.js'
-import { runOrBlame } from '../failures/blame.js'
-import { type FlakeCandidate, findFlaky } from '../failures/flaky.js'
-import { blameOutages, failureOf } from '../failures/outages.js'
-import { createScrubber } from '../failures/scrub.js'
-import type { StepEdits } from '../protection/step-edits.js'
+import { type Failure, type PreStepResults, type TreeId, takeFrom, type Verdict } from '../../store/index.js'
+import { requiredSuites, runTestsOn, type SuiteResults, type TestsToRun } from '../../test-environment/index.js'
+import { emptyVerdict, type Grading, stepsInForce } from '../context.js'
+import { blameDownServices, runOrBlame } from '../failures/blame.js'
+import { findFlaky } from '../failures/flaky.js'
 import {
-  composeTrees,
-  type GradingTrees,
-  readBaseLayers,
-  sealedFilesInForce,
-  stepsInForce,
-} from '../trees/grading-trees.js'
+  buildFailures,
+  inheritedMatcher,
+  reportFailures,
+  serviceFailure,
+  tamperingFailures,
+} from '../failures/report-failures.js'
+import type { StepEdits } from '../protection/step-edits.js'
+import { composeTrees, readBaseLayers } from '../trees/grading-trees.js'
 import { prepareForChecks } from '../trees/prepare.js'
 import { redetectSuites } from '../trees/redetect-suites.js'
 import { compareResults } from './compare-results.js'
 import { confirmProof } from './confirm-proof.js'
 import type { RequiredTests } from './required-tests.js'
-import { gatherRequirementInputs, type Submission } from './requirement-inputs.js'
-import { type Found, runStepChecks } from './run-step-checks.js'
-import { listStepRequirements, provingTests } from './step-requirements.js'
-import { stepTestFiles } from './step-test-files.js'
+import { gatherRequirementInputs, type SubmittedTrees } from './requirement-inputs.js'
+import { runStepChecks } from './run-step-checks.js'
+import { listStepRequirements, provingTests, type RequirementInputs, requirementChanges } from './step-requirements.js'
+import { verdictWithoutResults } from './step-test-files.js'
 
 /** What the checks and the frozen suite found on a tree that could be installed, built and served. */
-export interface RequiredRun {
+export interface RequiredRun extends SubmittedTrees {
   ran: true
   verdict: Verdict
-  context: GradingContext
-  trees: GradingTrees
+  /** What the suite and the earlier steps require. */
   earlier: RequiredTests
   results: SuiteResults
 }
 
-interface Examination {
-  tree: string
-  probe: PreStepResults
-  edits: StepEdits
-  /** Whether to take the whole test surface as the agent left it, for a person to approve. */
-  isReviewed: boolean
-}
-
 /** Runs the step's checks, those of earlier steps and the suite, under one version of the test surface. */
 export async function runRequired(
-  first: GradingContext,
-  assignment: GradeRequest,
-  { tree, probe, edits, isReviewed }: Examination,
+  asOpened: Grading,
+  { tree, probe }: { tree: TreeId; probe: PreStepResults },
+  edits: StepEdits,
+  { isReviewed }: { isReviewed: boolean },
 ): Promise<RequiredRun | { ran: false; verdict: Verdict }> {
-  const { step, kept, startResults: survey } = assignment
-  const { snapshot, changed } = edits
+  const { step, kept, startResults } = asOpened
   const adopted = isReviewed ? edits.unfrozen : edits.allowed
-  const grader = await redetectSuites(first, [
-    ...kept,
-    { step: step.id, tree, verdict: { adopted, unpins: isReviewed } },
-  ])
-  const submission = {
-    snapshot,
-    frozen: takeFrom(edits.frozen, snapshot, adopted),
-    adopted,
-    isReviewed,
-    changed,
-    probe,
+  const done = [...kept, { step: step.id, tree, verdict: { adopted, unpins: isReviewed } }]
+  const grading = await redetectSuites(asOpened, done)
+  const layers = {
+    snapshot: edits.snapshot,
+    frozen: takeFrom(edits.frozen, edits.snapshot, adopted),
+    steps: stepsInForce(grading, step),
+    extraSealed: startResults.held,
   }
-  const found = await runOrBlame(first, assignment, () => runUnder(grader, assignment, submission))
-  if ('verdict' in found) return found
-  const tests = Object.fromEntries(stepTestFiles(grader, step, survey).map(({ file }) => [file, []]))
+  const submitted = { grading, edits, probe, isReviewed, adopted, layers, trees: await composeTrees(grading, layers) }
+  const run = await runOrBlame(grading, () => runOnTrees(submitted))
+  if ('ran' in run) return run
+  const failures = await reportFailures(grading, 'blamed' in run ? [run.blamed] : run.failures)
   const retired = step.ledger?.retired ?? []
-  const failures = await reportFailures(grader, assignment, 'blamed' in found ? [found.blamed] : found.failures)
-  return { ran: false, verdict: { ...emptyVerdict(), adopted, tests, retired, failures } }
+  return { ran: false, verdict: { ...verdictWithoutResults(grading, step), adopted, retired, failures } }
 }
 
-async function runUnder(
-  grader: GradingContext,
-  assignment: GradeRequest,
-  submission: Submission,
-): Promise<RequiredRun | { failures: Failure[] }> {
-  const { step, kept, startResults: survey } = assignment
-  const layout = await composeTrees(grader, {
-    ...submission,
-    steps: stepsInForce(grader, kept, step),
-    extraSealed: survey.held,
-  })
-  const demands = await gatherRequirementInputs(grader, assignment, submission, layout)
-  const stage = await prepareForChecks(grader, layout, survey)
-  const { earlier: ledger, ownFiles, adopted } = demands
-  await stage.use(async () => {})
-  if (stage.buildFailure) return { failures: buildFailures(grader, stage) }
-  const { broken, unwritten } = await blameOutages(grader, assignment, stage)
-  if (broken.length > 0) return { failures: broken.map(failureOf) }
+async function runOnTrees(submitted: SubmittedTrees): Promise<RequiredRun | { failures: Failure[] }> {
+  const { grading, trees, probe, adopted } = submitted
+  const { step } = grading
+  const inputs = await gatherRequirementInputs(submitted)
+  const prepared = await prepareForChecks(grading, trees)
+  await prepared.start()
+  if (prepared.buildFailure) return { failures: buildFailures(prepared) }
+  const { broken, unwritten } = await blameDownServices(grading, prepared)
+  if (broken.length > 0) return { failures: broken.map(serviceFailure) }
 
-  const known = [...new Set([...ledger.tests.values(), ...ledger.unnamed].map(({ file }) => file))]
-  const isFoundAnyway = (file: string) => Object.hasOwn(survey.passed, file) && !layout.sealed.has(file)
-  const wanted = {
-    whole: grader.suites.filter(({ required }) => required),
-    files: [...ownFiles.map(({ file }) => file), ...known.filter((file) => !isFoundAnyway(file))],
-    known,
-  }
-  const results = await runTests(grader, stage, wanted)
-  const required = listStepRequirements(demands, results)
-  const found: Found[] = compareResults(required, results, step.id).map(({ subject, ...failure }) => {
-    const mayRerun = subject && failure.step !== step.id && !results.timedOut
-    return mayRerun ? { ...failure, suspect: { test: subject, isMissing: !results.tests.has(subject.id) } } : failure
-  })
-  const { found: more, ...checks } = await runStepChecks(grader, assignment, {
-    stage,
-    probe: submission.probe,
-    earlier: ledger.steps,
-  })
-  found.push(...more)
+  const wanted = selectRequiredTests(submitted, inputs)
+  const results = await runTestsOn(prepared, wanted)
+  const required = listStepRequirements(inputs, results)
+  const checks = await runStepChecks(grading, prepared, probe, inputs.earlier.steps)
+  const found = [...compareResults(required, results, step.id), ...checks.failures]
 
-  const isInherited = inheritedTest(assignment)
-  const suspects = found.flatMap((failure) => (failure.suspect && !isInherited(failure) ? failure.suspect : []))
-  const accepted = await readBaseLayers(grader, assignment)
-  const flaky = new Set<FlakeCandidate | undefined>(await findFlaky(grader, assignment, stage, suspects, accepted))
-  const failures: Failure[] = found.filter(({ suspect }) => !flaky.has(suspect))
-  const proof = provingTests(demands, required.own, results)
+  // The step's own checks get no second try.
+  const isInherited = inheritedMatcher(grading)
+  const mayBeFlaky = found.filter((failure) => failure.step !== step.id && !isInherited(failure))
+  const flaky = new Set(await findFlaky(grading, prepared, mayBeFlaky, await readBaseLayers(grading)))
+  const failures: Failure[] = found.filter((failure) => !flaky.has(failure))
+
+  const provingIds = provingTests(inputs, required.own, results)
+  const proof = [...provingIds, ...checks.proof]
   // A mined step's tests were shown to be steady when it was mined.
-  if (failures.length === 0 && proof.length + checks.proof.length > 0 && !step.ledger)
-    failures.push(...(await confirmProof(grader, assignment, { layout, wanted, proof })))
-  failures.unshift(...tamperingFailures(stage, step.id))
+  if (failures.length === 0 && proof.length > 0 && !step.ledger)
+    failures.push(...(await confirmProof(grading, trees, wanted, provingIds)))
+  failures.unshift(...tamperingFailures(prepared, step))
   // Where checks fail, the log of a service that was not there for them is likely to say why.
-  const outages = failures.length > 0 ? [...stage.downServices.values(), ...stage.crashedServices.values()] : []
+  const outages = failures.length > 0 ? [...prepared.downServices.values(), ...prepared.crashedServices.values()] : []
 
-  const own = new Set(required.own.map(({ id }) => id))
-  const joined = [...results.tests.values()].filter(
-    ({ id, file, outcome }) =>
-      !step.ledger && adopted.has(file) && outcome === 'passed' && !ledger.tests.has(id) && !own.has(id),
-  )
-  const silent = required.files.filter(({ owner }) => owner === step.id).map(({ file }) => [file, []])
   const verdict: Verdict = {
     ...emptyVerdict(),
     ...checks,
-    adopted: submission.adopted,
-    proof: [...proof, ...checks.proof].filter((name) => !failures.some(({ test }) => test === name)),
+    ...requirementChanges(inputs, required, results),
+    adopted,
+    proof: proof.filter((name) => !failures.some(({ test }) => test === name)),
     notes: [...checks.notes, ...unwritten.map(({ name }) => `The service ${name} does not start yet.`)],
-    failures: await reportFailures(grader, assignment, [...failures, ...outages.map(failureOf)]),
-    flaky: found.filter(({ suspect }) => flaky.has(suspect)).map(({ test }) => test),
-    tests: { ...Object.fromEntries(silent), ...groupIds(required.own) },
-    joined: groupIds(joined),
-    retired: required.retired,
+    failures: await reportFailures(grading, [...failures, ...outages.map(serviceFailure)]),
+    flaky: found.filter((failure) => flaky.has(failure)).map(({ test }) => test),
   }
-  return { ran: true, verdict, context: grader, trees: layout, earlier: ledger, results }
+  return { ...submitted, ran: true, verdict, earlier: inputs.earlier, results }
 }
 
-/** Failures as a verdict has them: the step's own first, and with no line of a sealed file. */
-export async function reportFailures(
-  grader: GradingContext,
-  assignment: GradeRequest,
-  failures: Failure[],
-): Promise<Failure[]> {
-  if (failures.length === 0) return []
-  const { step, kept, startResults: survey } = assignment
-  const scrub = await createScrubber(grader, sealedFilesInForce(grader, stepsInForce(grader, kept, step), survey.held))
-  const isInherited = inheritedTest(assignment)
-  const rank = ({ step: owner }: Failure) => (owner === step.id ? 0 : owner === suiteOwner ? 2 : 1)
-  const seen = new Set<string>()
-  const isFirst = ({ test, step: owner, message }: Failure) =>
-    seen.size < seen.add([test, owner, message].join('\n')).size
-  return failures
-    .filter(isFirst)
-    .toSorted((a, b) => rank(a) - rank(b))
-    .map((failure, index) => ({
-      test: failure.test,
-      step: failure.step,
-      message: scrub(failure.message, index),
-      ...(isInherited(failure) && { inherited: true }),
-    }))
-}
-
-export function buildFailures({ chain }: GradingContext, stage: PreparedTree): Failure[] {
-  return stage.buildFailure
-    ? [{ test: `build: ${chain.settings.build}`, step: suiteOwner, message: stage.buildFailure }]
-    : []
-}
-
-/** Under a policy that carries on, the tree that a step starts from may have failures of its own. */
-function inheritedTest({ step, base, kept }: GradeRequest): (failure: Failure) => boolean {
-  const last = kept.at(-1)
-  const older = new Set(last?.tree === base ? last.verdict.failures.map(({ test }) => test) : [])
-  return ({ test, step: owner }) => owner !== step.id && (older.has(test) || older.has(test.split(/::| > /)[0] ?? ''))
-}
-
-export function tamperingFailures(stage: PreparedTree, step: string): Failure[] {
-  const message = 'was rewritten or removed while the checks ran. Nothing may change a test, its data or a sealed file.'
-  return [...stage.tampered].map((test) => ({ test, step, message }))
+/** The whole suite, and every file with a required test that the suite would not find by itself. */
+function selectRequiredTests({ grading, trees }: SubmittedTrees, { earlier, ownFiles }: RequirementInputs): TestsToRun {
+  const known = [...new Set([...earlier.tests.values(), ...earlier.unnamed].map(({ file }) => file))]
+  const isFoundAnyway = (file: string) => Object.hasOwn(grading.startResults.passed, file) && !trees.sealed.has(file)
+  const files = [...ownFiles.map(({ file }) => file), ...known.filter((file) => !isFoundAnyway(file))]
+  return { whole: requiredSuites(grading), files, known }
 }

@@ -1,5 +1,5 @@
 import type { Step } from '../../plan/index.js'
-import type { Failure, PreStepResults, Verdict } from '../../store/index.js'
+import type { PreStepResults, Store, Verdict } from '../../store/index.js'
 import { type PreparedTree, testIdMatcher } from '../../test-environment/index.js'
 import {
   type CheckResult,
@@ -8,66 +8,52 @@ import {
   savedFilesKeyOf,
   shareCommandRuns,
 } from '../checks/run-checks.js'
-import type { GradeRequest, GradingContext } from '../context.js'
-import type { FlakeCandidate } from '../failures/flaky.js'
+import { type Grading, stepsBefore } from '../context.js'
+import type { RerunnableFailure } from '../failures/flaky.js'
 
-export interface Found extends Failure {
-  /** Set when the failure may turn out to be flaky. */
-  suspect?: FlakeCandidate
+interface StepChecksRun extends Pick<Verdict, 'proof' | 'notes' | 'rewards' | 'findings' | 'sealed'> {
+  failures: RerunnableFailure[]
 }
 
-interface Scene {
-  stage: PreparedTree
-  probe: PreStepResults
-  /** The earlier steps whose checks are in force. */
-  earlier: Step[]
-}
-
-type Outcome = Pick<Verdict, 'proof' | 'notes' | 'rewards' | 'findings' | 'sealed'> & { found: Found[] }
-
-/** Runs the checks that are not test files: the step's own, then each earlier step's. */
-export async function runStepChecks(grader: GradingContext, assignment: GradeRequest, scene: Scene): Promise<Outcome> {
-  const { step } = assignment
-  const { stage, probe, earlier } = scene
-  const outcome: Outcome = { found: [], proof: [], notes: [] }
+/** Runs the checks that are not test files: the step's own, then those of each earlier step that is in force. */
+export async function runStepChecks(
+  grading: Grading,
+  prepared: PreparedTree,
+  probe: PreStepResults,
+  earlierSteps: Step[],
+): Promise<StepChecksRun> {
+  const run: StepChecksRun = { failures: [], proof: [], notes: [] }
   const runChecks = shareCommandRuns()
-  for (const owner of [step, ...earlier]) {
-    const isOwn = owner === step
-    const sitting = createCheckContext(assignment, isOwn ? 'own' : 'later', owner.id)
-    const isRetired = testIdMatcher([step, ...earlier].flatMap((other) => patternsSince(grader, owner, other)))
-    for (const judged of await runChecks(grader, stage, owner.checks, sitting)) {
-      const { check, index } = judged
-      await takeEvidence(grader, judged, sitting, outcome)
-      for (const { name, failure, verifies } of judged.cases) {
+  const owners = [grading.step, ...earlierSteps]
+  for (const owner of owners) {
+    const isOwn = owner === grading.step
+    const checkContext = createCheckContext(grading, isOwn ? 'own' : 'later', owner.id)
+    // A step retires nothing of a step that comes after it.
+    const before = new Set(stepsBefore(grading, owner))
+    const isRetired = testIdMatcher(owners.flatMap((other) => (before.has(other) ? [] : other.replaces.patterns)))
+    for (const result of await runChecks(grading, prepared, owner.checks, checkContext)) {
+      const { check, index } = result
+      await addEvidence(run, result, checkContext, grading.runtime.store)
+      for (const { name, failure, verifies } of result.cases) {
         if (check.kind !== 'command' && isRetired(name)) continue
         const failedBefore = verifies ?? (probe.failedChecks.includes(index) && !probe.passedCases?.includes(name))
-        const suspect = isOwn ? undefined : { step: owner, index, name }
-        if (failure !== undefined) outcome.found.push({ test: name, step: owner.id, message: failure, suspect })
-        else if (isOwn && failedBefore && !('drafted' in check && check.drafted)) outcome.proof.push(name)
+        const rerun = { step: owner, index, name }
+        if (failure !== undefined) run.failures.push({ test: name, step: owner.id, message: failure, rerun })
+        else if (isOwn && failedBefore && !('drafted' in check && check.drafted)) run.proof.push(name)
       }
     }
   }
-  return outcome
-}
-
-/** What `other` retires of `owner`'s cases: nothing, if it comes before it. */
-function patternsSince({ chain: { steps } }: GradingContext, owner: Step, other: Step): string[] {
-  return steps.indexOf(other) >= steps.indexOf(owner) ? other.replaces.patterns : []
+  return run
 }
 
 /** Adds what a check gave beside its cases. */
-async function takeEvidence(
-  { runtime: host }: GradingContext,
-  judged: CheckResult,
-  sitting: StepCheckContext,
-  outcome: Outcome,
-): Promise<void> {
-  const { check, rewards, findings, notes = [], seal = {} } = judged
-  if (rewards && sitting.phase === 'own') outcome.rewards = { ...outcome.rewards, ...rewards }
-  if (findings?.length) outcome.findings = [...(outcome.findings ?? []), ...findings]
-  outcome.notes.push(...notes)
-  const key = savedFilesKeyOf(sitting.owner, check)
-  const files = { ...sitting.sealed?.[key] }
-  for (const [name, content] of Object.entries(seal)) files[name] = await host.store.add(content)
-  if (Object.keys(files).length > 0) outcome.sealed = { ...outcome.sealed, [key]: files }
+async function addEvidence(run: StepChecksRun, result: CheckResult, checkContext: StepCheckContext, store: Store) {
+  const { check, rewards, findings, notes = [], seal = {} } = result
+  if (rewards && checkContext.phase === 'own') run.rewards = { ...run.rewards, ...rewards }
+  if (findings?.length) run.findings = [...(run.findings ?? []), ...findings]
+  run.notes.push(...notes)
+  const key = savedFilesKeyOf(checkContext.owner, check)
+  const files = { ...checkContext.sealed?.[key] }
+  for (const [name, content] of Object.entries(seal)) files[name] = await store.add(content)
+  if (Object.keys(files).length > 0) run.sealed = { ...run.sealed, [key]: files }
 }

@@ -1,7 +1,6 @@
 import type { Step } from '../../plan/index.js'
-import type { StartResults } from '../../store/index.js'
-import { namesTest } from '../../test-environment/index.js'
-import type { GradingContext } from '../context.js'
+import type { Verdict } from '../../store/index.js'
+import { emptyVerdict, type GradingContext, stepsBefore, type TestedContext, testsAtStart } from '../context.js'
 
 /** A file that holds tests of a step. */
 export interface StepTestFile {
@@ -31,22 +30,21 @@ export function namedTestFiles({ suites }: Pick<GradingContext, 'suites'>, step:
   return [...named.values()]
 }
 
-export function stepTestFiles(grader: GradingContext, step: Step, survey: StartResults): StepTestFile[] {
-  const { steps } = grader.chain
-  const named = namedTestFiles(grader, step)
-  if (step.ledger) return named
-  const earlier = steps
-    .slice(0, steps.indexOf(step))
-    .flatMap((other) => namedTestFiles(grader, other).map(({ file }) => file))
-  const older = new Set([...earlier, ...[survey.passed, survey.failed, survey.skipped].flatMap(Object.keys)])
-  const renewed = step.files.map(({ to }) => to).filter((to) => older.has(to) && !named.some(({ file }) => file === to))
-  return [...named, ...renewed.map((file) => ({ file, isNamed: false }))]
+/** Those, and any newer version of an earlier test file that the step brings. */
+export function stepTestFiles(context: TestedContext, step: Step): StepTestFile[] {
+  const named = namedTestFiles(context, step)
+  const unnamed = step.files.map(({ to }) => to).filter((to) => !named.some(({ file }) => file === to))
+  if (step.ledger || unnamed.length === 0) return named
+  const ofSteps = stepsBefore(context, step).flatMap((other) => namedTestFiles(context, other).map(({ file }) => file))
+  const older = new Set([...ofSteps, ...testsAtStart(context).flatMap(Object.keys)])
+  return [...named, ...unnamed.filter((file) => older.has(file)).map((file) => ({ file, isNamed: false }))]
 }
 
-/** Whether a step's checks pick a test out by name, rather than by its file. */
-export function picksOut(step: Step, file: string, id: string): boolean {
-  if (step.required) return step.required.includes(id)
-  return step.checks.some(
-    (check) => check.kind === 'tests' && check.only && check.files.includes(file) && namesTest(check.only, id),
-  )
+export function stepTestPaths(context: TestedContext, step: Step): string[] {
+  return stepTestFiles(context, step).map(({ file }) => file)
+}
+
+/** The verdict of a step whose tests have not run: it names their files, so that later steps require all that is in them. */
+export function verdictWithoutResults(context: TestedContext, step: Step): Verdict {
+  return { ...emptyVerdict(), tests: Object.fromEntries(stepTestPaths(context, step).map((file) => [file, []])) }
 }

@@ -1,14 +1,7 @@
 import type { Chain, Step } from '../../plan/index.js'
-import {
-  type FileEntry,
-  type Files,
-  filterFiles,
-  overlayFiles,
-  type StartResults,
-  takeFrom,
-} from '../../store/index.js'
+import { type FileEntry, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/index.js'
 import { pathMatcher } from '../../test-environment/index.js'
-import type { GradeRequest, GradingContext, KeptStep } from '../context.js'
+import { type Grading, type GradingContext, stepsInForce } from '../context.js'
 import { isEnvironmentFile } from './environment-surface.js'
 import { withoutStrayLinks } from './stray-links.js'
 
@@ -24,19 +17,81 @@ export interface GradingTrees {
   sealed: Files
 }
 
-/** The steps whose checks are in force, in the plan's order. */
-export function stepsInForce(grader: GradingContext, kept: KeptStep[], step?: Step): Step[] {
-  const ids = new Set([...kept.map((entry) => entry.step), step?.id])
-  return grader.chain.steps.filter(({ id }) => ids.has(id))
+/** What those trees are made from. By default, the start tree and nothing else. */
+export interface TreeLayers {
+  snapshot?: Files
+  /** The tree that the test surface is taken from. */
+  frozen?: Files
+  /** The steps whose sealed files are laid over it. */
+  steps?: Step[]
+  /** Sealed files that lie under those, such as the committed versions that the suite still runs. */
+  extraSealed?: Record<string, FileEntry>
 }
 
-export function testFilesOf(step: Step): string[] {
-  return step.checks.flatMap((check) => (check.kind === 'tests' ? check.files : []))
+export async function composeTrees(context: GradingContext, layers: TreeLayers = {}): Promise<GradingTrees> {
+  const { surface, startFiles } = context
+  const { snapshot = startFiles, frozen = snapshot, steps = [], extraSealed = {} } = layers
+  const inForce = sealedFilesInForce(context, steps, extraSealed)
+  // A step's own version of a file that `setup` reads, or that the agent shares, is frozen rather than laid over.
+  const versioned = new Set(steps.flatMap((step) => (step.surface ? step.files.map(({ to }) => to) : [])))
+  const isShared = (path: string) => versioned.has(path) && (surface.isMixed(path) || isEnvironmentFile(path))
+  const sealed = filterFiles(inForce, (path) => !isShared(path))
+  const deleted = new Set(steps.flatMap((step) => step.surface?.deleted ?? []))
+  const current = overlayFiles(takeFrom(frozen, new Map(), deleted), filterFiles(inForce, isShared))
+  const asLeft = await withoutStrayLinks(context, snapshot, sealed)
+  const forSetup = await surface.freeze(asLeft, await withoutStrayLinks(context, current, sealed))
+  const gone = [...deleted].filter((path) => !inForce.has(path) && !surface.isMixed(path))
+  return { asLeft, forSetup, sealed, graded: overlayFiles(takeFrom(forSetup, new Map(), gone), sealed) }
+}
+
+/** The sealed files of these steps, by the paths at which they are graded. Each step may replace an earlier one's. */
+export function sealedFilesInForce(
+  { sealed }: Pick<GradingContext, 'sealed'>,
+  steps: Step[],
+  extraSealed: Record<string, FileEntry>,
+): Files {
+  const inForce = new Map<string, { entry: FileEntry; step?: Step }>(
+    Object.entries(extraSealed).map(([path, entry]) => [path, { entry }]),
+  )
+  for (const step of steps) {
+    // A retired test may no longer compile, and would take its whole package down with it.
+    const named = steps.filter(({ id }) => !step.replaces.steps.includes(id)).flatMap(testFilesOf)
+    const isReplaced = pathMatcher(step.replaces.patterns)
+    for (const path of step.surface?.deleted ?? []) inForce.delete(path)
+    for (const [path, from] of inForce) {
+      const isRetired = from.step && step.replaces.steps.includes(from.step.id) && testFilesOf(from.step).includes(path)
+      if (isReplaced(path) || (isRetired && !named.includes(path))) inForce.delete(path)
+    }
+    for (const { from, to } of step.files) {
+      const entry = sealed.get(from)
+      if (entry) inForce.set(to, { entry, step })
+    }
+  }
+  return new Map([...inForce].map(([path, { entry }]) => [path, entry]))
+}
+
+/** The tree that the frozen surface comes from: the start tree, with what has been adopted since. */
+export async function readFrozenTree({ runtime, startFiles, kept }: Grading): Promise<Files> {
+  let frozen = startFiles
+  for (const { tree, verdict } of kept) {
+    if (verdict.adopted.length > 0) frozen = takeFrom(frozen, await runtime.store.files(tree), verdict.adopted)
+  }
+  return frozen
+}
+
+/** The layers of the tree that a step starts from, under the checks of the steps before it. */
+export async function readBaseLayers(grading: Grading): Promise<TreeLayers> {
+  const [snapshot, frozen] = await Promise.all([grading.runtime.store.files(grading.base), readFrozenTree(grading)])
+  return { snapshot, frozen, steps: stepsInForce(grading), extraSealed: grading.startResults.held }
 }
 
 /** Whether a step's checks run on other files than those of the step before it, given the same snapshot. */
 export function changesTrees({ files, surface, replaces }: Step): boolean {
   return files.length + replaces.steps.length + replaces.patterns.length > 0 || surface !== undefined
+}
+
+export function testFilesOf(step: Step): string[] {
+  return step.checks.flatMap((check) => (check.kind === 'tests' ? check.files : []))
 }
 
 export function checkCommandsOf({ steps }: Chain): string[] {
@@ -45,83 +100,4 @@ export function checkCommandsOf({ steps }: Chain): string[] {
     .flatMap((check) =>
       check.kind === 'command' ? check.command : check.kind === 'baseline' ? (check.recording?.commands ?? []) : [],
     )
-}
-
-/** The tree that the frozen surface comes from: the start tree, with what has been adopted since. */
-export async function readFrozenTree({ runtime: host, start }: GradingContext, kept: KeptStep[]): Promise<Files> {
-  let frozen = await host.store.files(start.tree)
-  for (const { tree, verdict } of kept) {
-    if (verdict.adopted.length > 0) frozen = takeFrom(frozen, await host.store.files(tree), verdict.adopted)
-  }
-  return frozen
-}
-
-export interface TreeLayers {
-  snapshot: Files
-  frozen: Files
-  /** The steps whose sealed files are laid, over the committed versions that the suite holds on to. */
-  steps: Step[]
-  extraSealed: StartResults['held']
-}
-
-/** The layers of the tree that a step starts from, under the checks of the steps before it. */
-export async function readBaseLayers(
-  grader: GradingContext,
-  { base, kept, startResults: survey }: GradeRequest,
-): Promise<TreeLayers> {
-  const [snapshot, frozen] = await Promise.all([grader.runtime.store.files(base), readFrozenTree(grader, kept)])
-  return { snapshot, frozen, steps: stepsInForce(grader, kept), extraSealed: survey.held }
-}
-
-export async function composeTrees(
-  grader: GradingContext,
-  { snapshot, frozen, steps, extraSealed: held }: TreeLayers,
-): Promise<GradingTrees> {
-  const all = sealedFilesInForce(grader, steps, held)
-  // A step's own version of a file that `setup` reads, or that the agent shares, is frozen rather than laid.
-  const versioned = new Set(steps.flatMap(({ surface, files }) => (surface ? files.map(({ to }) => to) : [])))
-  const isShared = (path: string) => versioned.has(path) && (grader.surface.isMixed(path) || isEnvironmentFile(path))
-  const sealed = filterFiles(all, (path) => !isShared(path))
-  const deleted = new Set(steps.flatMap(({ surface }) => surface?.deleted ?? []))
-  const current = overlayFiles(
-    filterFiles(frozen, (path) => !deleted.has(path)),
-    filterFiles(all, isShared),
-  )
-  const left = await withoutStrayLinks(grader, snapshot, sealed)
-  const source = await grader.surface.freeze(left, await withoutStrayLinks(grader, current, sealed))
-  const isGone = (path: string) => deleted.has(path) && !all.has(path) && !grader.surface.isMixed(path)
-  return {
-    asLeft: left,
-    forSetup: source,
-    sealed,
-    graded: overlayFiles(
-      filterFiles(source, (path) => !isGone(path)),
-      sealed,
-    ),
-  }
-}
-
-export function sealedFilesInForce(
-  { sealed }: Pick<GradingContext, 'sealed'>,
-  steps: Step[],
-  held: TreeLayers['extraSealed'],
-): Files {
-  const laid = new Map<string, { entry: FileEntry; step?: Step }>(
-    Object.entries(held).map(([path, entry]) => [path, { entry }]),
-  )
-  for (const step of steps) {
-    // A retired test may no longer compile, and would take its whole package down with it.
-    const named = steps.filter(({ id }) => !step.replaces.steps.includes(id)).flatMap(testFilesOf)
-    const isReplaced = pathMatcher(step.replaces.patterns)
-    for (const path of step.surface?.deleted ?? []) laid.delete(path)
-    for (const [path, from] of laid) {
-      const isRetired = from.step && step.replaces.steps.includes(from.step.id) && testFilesOf(from.step).includes(path)
-      if (isReplaced(path) || (isRetired && !named.includes(path))) laid.delete(path)
-    }
-    for (const { from, to } of step.files) {
-      const entry = sealed.get(from)
-      if (entry) laid.set(to, { entry, step })
-    }
-  }
-  return new Map([...laid].map(([path, { entry }]) => [path, entry]))
 }

@@ -5,16 +5,15 @@ import type { GradingContext } from '../context.js'
 
 /** Drops the agent's links that lead out of the tree or to a sealed file: neither would work on the branch. */
 export async function withoutStrayLinks(
-  { runtime: host, start }: GradingContext,
+  { runtime, startFiles }: GradingContext,
   files: Files,
   sealed: Files,
 ): Promise<Files> {
-  const original = await host.store.files(start.tree)
   const links = new Map<string, string>()
   const isNewLink = (path: string) => isLink(files.get(path) ?? '')
-  const added = changedPaths(original, files).filter(isNewLink)
+  const added = changedPaths(startFiles, files).filter(isNewLink)
   if (added.length === 0) return files
-  for (const [path, entry] of files) if (isLink(entry)) links.set(path, (await host.store.read(entry)).toString())
+  for (const [path, entry] of files) if (isLink(entry)) links.set(path, (await runtime.store.read(entry)).toString())
   const leadsAstray = (path: string) => {
     const target = resolveLink(path, links)
     if (target === undefined) return true

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import {
-  alteredFiles,
-  filesWithLostExamples,
-  movedFiles,
-  renamedTests,
+  findAlteredFiles,
+  findLostExamples,
+  findMovedFiles,
+  findRenamedTests,
 } from '../../../src/grading/protection/test-edits.js'
 import { inlineRustTests } from '../../../src/runners/cargo/inline-tests.js'
 
@@ -41,7 +41,7 @@ test.for([
   ['a helper is blunted', 'h.js', 'exports.a = () => { go() }\n', 'exports.a = () => { return; go() }\n', true],
   ['expected data changes', 'a.json', '[1]\n', '[2]\n', true],
 ])('when %s', async ([, path, before, after, isAltered]) => {
-  expect(await alteredFiles(change({ [path]: before }, { [path]: after }))).toEqual(isAltered ? [path] : [])
+  expect(await findAlteredFiles(change({ [path]: before }, { [path]: after }))).toEqual(isAltered ? [path] : [])
 })
 
 test.for([
@@ -74,13 +74,13 @@ test.for([
   ],
 ])('a test that is %s', async ([, old, before, now, after, livesOn]) => {
   const [from, to] = [old, now].map((id) => ({ id, file: id.split(/::| > /)[0] }))
-  const renamed = await renamedTests(change({ [from.file]: before }, { [to.file]: after }), [from], [to])
+  const renamed = await findRenamedTests(change({ [from.file]: before }, { [to.file]: after }), [from], [to])
   expect([...renamed]).toEqual(livesOn ? [old] : [])
 })
 
 test('a Go test file has moved as it was, though it names another package', async () => {
   const moved = change({ 'a/a_test.go': go }, { 'b/b_test.go': go.replace('package a', 'package b') })
-  expect(await movedFiles(moved, () => true)).toEqual([{ from: 'a/a_test.go', to: 'b/b_test.go' }])
+  expect(await findMovedFiles(moved, () => true)).toEqual([{ from: 'a/a_test.go', to: 'b/b_test.go' }])
 })
 
 test.for([
@@ -97,7 +97,7 @@ test.for([
     [', 1)', ', 2)'],
   ],
 ])('an example in %s is lost when it is edited, and not when its code is', async ([path, text, code, example]) => {
-  const lostBy = (edit) => filesWithLostExamples(change({ [path]: text }, { [path]: text.replace(...edit) }), [path])
+  const lostBy = (edit) => findLostExamples(change({ [path]: text }, { [path]: text.replace(...edit) }), [path])
   expect(await lostBy(code)).toEqual([])
   expect(await lostBy(example)).toEqual([path])
 })

@@ -16,17 +16,23 @@ const report = (outcomes, problems = []) => ({
   problems: problems.map((file) => ({ file, message: 'does not load', suite })),
   timedOut: false,
 })
-const survey = { passed: ids('old > a'), failed: ids('old > red'), skipped: ids('old > off'), problems: [], held: {} }
+const startResults = {
+  passed: ids('old > a'),
+  failed: ids('old > red'),
+  skipped: ids('old > off'),
+  problems: [],
+  held: {},
+}
 const stepWith = (id, more = {}) => ({ id, checks: [], files: [], replaces: { steps: [], patterns: [] }, ...more })
 const check = { kind: 'tests', files: ['own'] }
 
-function demands({ step = {}, earlier = [], probe = {}, ...more } = {}) {
+function inputs({ step = {}, earlier = [], probe = {}, ...more } = {}) {
   const current = stepWith('2', { checks: [check], ...step })
   const kept = earlier.map((verdict) => ({ step: '1', tree: '', verdict: { ...emptyVerdict(), ...verdict } }))
   return {
     step: current,
-    startResults: survey,
-    earlier: collectRequiredTests(survey, kept, [stepWith('1'), current]),
+    startResults,
+    earlier: collectRequiredTests(startResults, kept, [stepWith('1'), current]),
     ownFiles: [{ file: 'own', isNamed: true }],
     probe: { ...emptyProbe(), failed: ids('own > x'), ...probe },
     isForeign: () => false,
@@ -72,19 +78,19 @@ describe('under the frozen test surface', () => {
     ['a test may leave a file that was adopted', { adopted: new Set(['old']) }, without('old > a'), []],
     ['but may not fail there', { adopted: new Set(['old']) }, { ...green, 'old > a': 'failed' }, ['suite: old > a']],
   ])('%s', ([, given, outcomes, expected]) => {
-    expect(unmet(listStepRequirements(demands(given), report(outcomes)), report(outcomes))).toEqual(expected)
+    expect(unmet(listStepRequirements(inputs(given), report(outcomes)), report(outcomes))).toEqual(expected)
   })
 
   test('a file that does not load has not lost its tests, whoever may edit it', () => {
     const results = report(without('old > a'), ['old'])
-    const required = listStepRequirements(demands({ adopted: new Set(['old']) }), results)
+    const required = listStepRequirements(inputs({ adopted: new Set(['old']) }), results)
     expect(unmet(required, results)).toEqual(['suite: old', 'suite: old > a'])
   })
 
   test('a mined step is held to its list, and to nothing else', () => {
     const ledger = { added: [{ ...refOf('own > x'), owner: '2' }], retired: ['old > a'] }
     const results = report({ 'own > x': 'failed', 'own > y': 'failed', 'mine > z': 'failed' }, ['other'])
-    expect(unmet(listStepRequirements(demands({ step: { ledger } }), results), results)).toEqual(['2: own > x'])
+    expect(unmet(listStepRequirements(inputs({ step: { ledger } }), results), results)).toEqual(['2: own > x'])
   })
 
   test.for([
@@ -93,7 +99,7 @@ describe('under the frozen test surface', () => {
     ['no test that passed even once', { probe: { passed: ids('own > x') } }, []],
     ["no model's draft", { step: { checks: [{ ...check, drafted: true }] } }, []],
   ])('proof is %s', ([, given, expected]) => {
-    expect(provingTests(demands(given), [refOf('own > x')], report(green))).toEqual(expected)
+    expect(provingTests(inputs(given), [refOf('own > x')], report(green))).toEqual(expected)
   })
 })
 
@@ -108,10 +114,10 @@ describe('as delivered', () => {
     ["an earlier step's test may not be skipped", grown, { ...now, 'new > b': 'skipped' }, [], ['new > b']],
     ['or go missing', grown, { 'old > a': 'passed', 'old > red': 'passed' }, [], ['new > b']],
   ])('%s', ([, earlier, outcomes, failures, lost]) => {
-    const { delivered } = demands({ earlier }).earlier
+    const { delivered } = inputs({ earlier }).earlier
     const results = report(outcomes)
     const required = requiredAsDelivered(
-      { startResults: survey, suite: delivered, neverRan: () => false, isOutOfSight: () => false },
+      { startResults, suite: delivered, neverRan: () => false, isOutOfSight: () => false },
       results,
     )
     expect(unmet(required, results)).toEqual(failures)
