@@ -1,6 +1,6 @@
 import { chooseAgent } from '../agents/index.js'
 import type { ProgressOptions } from '../engine/index.js'
-import { type Plan, type Step, writeCheck } from '../plan/index.js'
+import { isPersonCheck, type Plan, type Step, writeCheck } from '../plan/index.js'
 import { agentCommandLine, findStep, type GivenFlags, openProject, withGrader } from '../project/index.js'
 import { requireSandbox } from '../sandbox/index.js'
 import { addUsage, captureStart, type Usage } from '../store/index.js'
@@ -72,7 +72,7 @@ export async function draftChecks(
 }
 
 function uncheckedSteps({ chain }: Plan): Step[] {
-  const steps = chain.steps.filter(({ checks }) => checks.every(({ kind }) => kind === 'person'))
+  const steps = chain.steps.filter(({ checks }) => checks.every(isPersonCheck))
   if (steps.length === 0) throw new InputError('Every step has a check already. Name a step to draft more for it.')
   return steps
 }

@@ -2,6 +2,7 @@ import type { Runtime } from '../environment/index.js'
 import type { Chain, Step } from '../plan/index.js'
 import type { Files, Start, StartResults, TestIds, TreeId, Verdict } from '../store/index.js'
 import { type TestEnvironment, TestSurface, withOwnCheckouts } from '../test-environment/index.js'
+import type { CheckRunners } from './checks/check-runner.js'
 
 /** What stays the same for every grading of an attempt: a test environment, and the plan that it serves. */
 export interface GradingContext extends TestEnvironment {
@@ -15,6 +16,8 @@ export interface GradingContext extends TestEnvironment {
   roundLimitMs: number
   /** Set for a benchmark's chain folder, which has no branch: the agent's own tests neither guard nor fail a step. */
   hiddenTestsOnly?: boolean
+  /** The runners for kinds of check that live above grading. A check that has none cannot run. */
+  checkRunners?: CheckRunners
   /** Values that must not reach the branch. */
   secrets?: string[]
   /** The names of the coding agent and its model, where they are known. */

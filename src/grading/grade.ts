@@ -1,3 +1,4 @@
+import { waitsForPerson } from '../plan/index.js'
 import type { Failure, PreStepResults, TreeId, Verdict } from '../store/index.js'
 import { type GradeRequest, type Grading, type GradingContext, startGrading } from './context.js'
 import { withLaterFindings } from './delivered/already-failing.js'
@@ -33,7 +34,7 @@ export async function grade(context: GradingContext, request: GradeRequest, work
 
   // If a check failed and now passes on the very same tree, that says something about the check and nothing of the work.
   const proof = edits.changed.length > 0 ? verdict.proof : []
-  const isShownDone = proof.length > 0 || step.checks.some(({ kind }) => kind === 'person') || context.hiddenTestsOnly
+  const isShownDone = proof.length > 0 || waitsForPerson(step) || context.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
   const graded = { ...verdict, proof, editedTests: edits.altered }
   if (faults.length === 0) return graded

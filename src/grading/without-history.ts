@@ -1,5 +1,4 @@
 import type { Step } from '../plan/index.js'
-import { runners } from '../runners/index.js'
 import type { TreeId, Verdict } from '../store/index.js'
 import { suiteFor } from '../test-environment/index.js'
 import {
@@ -56,7 +55,7 @@ function changesRequirements(context: TestedContext, step: Step): boolean {
   const others = context.chain.steps.filter((other) => other !== step).flatMap((other) => stepTestFiles(context, other))
   const shared = [...testsAtStart(context).flatMap(Object.keys), ...others.map(({ file }) => file)]
   // The report of any other command may name no files.
-  const isDriven = (file: string) => runners.some(({ name }) => name === suiteFor(context, file)?.name)
+  const isDriven = (file: string) => suiteFor(context, file)?.runner !== undefined
   const isPlain = ({ file, only }: StepTestFile) => only === undefined && !shared.includes(file) && isDriven(file)
   return step.replaces.patterns.length > 0 || !stepTestFiles(context, step).every(isPlain)
 }

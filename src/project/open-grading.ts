@@ -1,14 +1,8 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { ProgressOptions } from '../engine/index.js'
-import {
-  checkCommandsOf,
-  environmentSurface,
-  type GradingContext,
-  namedTestFiles,
-  testFilesOf,
-} from '../grading/index.js'
-import type { Plan } from '../plan/index.js'
+import { environmentSurface, type GradingContext, namedTestFiles } from '../grading/index.js'
+import { checkCommandsOf, type Plan, testFilesOf } from '../plan/index.js'
 import { inlineRustTests, type Surface } from '../runners/index.js'
 import type { Seal } from '../sandbox/index.js'
 import { blobOf, captureStart, type Files, modeOf, projectFolder, type Start, Store } from '../store/index.js'
@@ -30,7 +24,7 @@ interface EnvironmentOptions extends ProgressOptions, Pick<TestEnvironmentOption
 }
 
 export type GradingOptions = EnvironmentOptions &
-  Pick<GradingContext, 'roundLimitMs' | 'author' | 'secrets' | 'onFlake'>
+  Pick<GradingContext, 'roundLimitMs' | 'author' | 'secrets' | 'onFlake' | 'checkRunners'>
 
 /** Seals the plan's files in the store, measures the seal, and finds the suites. Dispose of the context after. */
 export async function openGrading(
@@ -47,7 +41,7 @@ export async function openGrading(
     files: await store.files(start.tree),
     sealedFiles: new Map(chain.steps.flatMap(({ files }) => files).map(({ from, to }) => [to, sealed.get(from) ?? ''])),
     checkFiles: chain.steps.flatMap(testFilesOf),
-    commands: checkCommandsOf(chain),
+    commands: checkCommandsOf(chain.steps),
     surfaces: planSurfaces(plan),
   })
   const problems = chain.steps.flatMap((step) =>
@@ -59,10 +53,10 @@ export async function openGrading(
     environment[Symbol.dispose]()
     throw new PlanError({ ...plan, problems })
   }
-  const { roundLimitMs, author, onFlake } = options
+  const { roundLimitMs, author, onFlake, checkRunners } = options
   const secrets = options.secrets ?? (plan.folder ? undefined : collectSecrets(project, {}))
   const hiddenTestsOnly = plan.folder !== undefined || chain.steps.some((step) => step.surface)
-  return { ...environment, chain, start, sealed, roundLimitMs, author, secrets, hiddenTestsOnly, onFlake }
+  return { ...environment, chain, start, sealed, roundLimitMs, author, secrets, hiddenTestsOnly, onFlake, checkRunners }
 }
 
 export async function openGradingContext(project: Project, store: Store, start: Start, options: GradingOptions) {

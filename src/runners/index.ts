@@ -1,5 +1,5 @@
 export { inlineRustTests, inlineRustTestText } from './cargo/inline-tests.js'
-export { flattenLaunches, type ProgramLaunch, resolveLaunches } from './commands/launches.js'
+export { flattenLaunches, type ProgramLaunch, resolveLaunches, scriptNames } from './commands/launches.js'
 export { parsePackageJson, stringEntries } from './commands/package-scripts.js'
 export { type CommandTrace, traceCommand } from './commands/trace-command.js'
 export { detectSettings } from './detect-settings.js'

@@ -1,10 +1,10 @@
+import { testFilesOf } from '../../plan/index.js'
 import { hasTestName } from '../../runners/index.js'
 import { blobOf, type Files, filterFiles, overlayFiles } from '../../store/index.js'
 import { isWithin } from '../../support/index.js'
 import { filesOf, idSet, testsWith } from '../../test-environment/index.js'
 import { stepsInForce } from '../context.js'
 import type { RequiredRun } from '../required/run-required.js'
-import { testFilesOf } from '../trees/grading-trees.js'
 
 /** The sealed files that go onto the branch with the step, and all that the branch has beside the snapshot. */
 export async function findSealedOnBranch(run: RequiredRun): Promise<{ delivers: Files; onBranch: Files }> {

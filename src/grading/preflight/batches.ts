@@ -1,5 +1,4 @@
 import type { Step } from '../../plan/index.js'
-import { runners } from '../../runners/index.js'
 import { type PreparedTree, RunnerMissing, runTestsOn, suiteFor } from '../../test-environment/index.js'
 import type { GradingContext, TestedContext } from '../context.js'
 import { stepTestPaths } from '../required/step-test-files.js'
@@ -28,8 +27,7 @@ export function batchSteps(context: TestedContext): Step[][] {
 function bringsOnlyTests(context: GradingContext, { checks, files, replaces, surface }: Step): boolean {
   const isTestFile = (path: string) => {
     const suite = suiteFor(context, path)
-    const language = runners.find(({ name }) => name === suite?.name)?.language
-    return (language === 'python' || language === 'javascript') && suite?.isTestFile(path)
+    return suite?.runner?.loadsFilesApart && suite.isTestFile(path)
   }
   return (
     checks.every((check) => check.kind === 'tests' && check.files.every(isTestFile)) &&

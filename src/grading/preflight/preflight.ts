@@ -1,10 +1,10 @@
-import type { Step } from '../../plan/index.js'
+import { checkKindOf, type Step, testFilesOf } from '../../plan/index.js'
 import type { Failure, StartResults } from '../../store/index.js'
 import { clip, oneLine } from '../../support/index.js'
 import { idSet, type PreparedTree, pathMatcher, RunnerMissing, testIdMatcher } from '../../test-environment/index.js'
 import { shareCommandRuns } from '../checks/run-checks.js'
 import { type GradingContext, stepsBefore, type TestedContext, testsAtStart } from '../context.js'
-import { changesTrees, testFilesOf } from '../trees/grading-trees.js'
+import { changesTrees } from '../trees/grading-trees.js'
 import { prepareLayers } from '../trees/prepare.js'
 import { batchSteps, tryBatch } from './batches.js'
 import { previewStep, type StepPreview } from './preview.js'
@@ -32,7 +32,7 @@ export async function preflight(opened: GradingContext): Promise<Preflight> {
       continue
     }
     for (const { check, cases } of run.checkResults)
-      if (check.kind !== 'command') for (const { name } of cases) seen.add(name)
+      if (checkKindOf(check).hasNamedCases) for (const { name } of cases) seen.add(name)
     const preview = previewStep(context, step, run)
     preview.warnings.push(...takeWarnings(prepared, reportedServices), ...unmatchedReplaces(context, step, seen))
     for (const id of run.results.tests.keys()) seen.add(id)

@@ -1,4 +1,4 @@
-import type { Step } from '../../plan/index.js'
+import { checkKindOf, hasCheckRunner, type Step } from '../../plan/index.js'
 import type { PreStepResults } from '../../store/index.js'
 import {
   groupByOutcome,
@@ -42,10 +42,10 @@ const mostRunsBefore = 5
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
 export function probe(context: GradingContext, request: GradeRequest): Promise<PreStepResults> {
-  return probeStep(startGrading(context, request))
+  return probeBase(startGrading(context, request))
 }
 
-export async function probeStep(asOpened: Grading): Promise<PreStepResults> {
+export async function probeBase(asOpened: Grading): Promise<PreStepResults> {
   const { step } = asOpened
   if (hasJustPassed(asOpened)) return emptyProbe()
   if (startsUnrunnable(asOpened)) {
@@ -80,7 +80,8 @@ export async function repeatProbe(
   probed: PreStepResults,
   stop: AbortSignal,
 ) {
-  const hasFailedCommand = probed.failedChecks.some((index) => request.step.checks[index]?.kind === 'command')
+  const failedChecks = request.step.checks.filter((_, index) => probed.failedChecks.includes(index))
+  const hasFailedCommand = failedChecks.some((check) => hasCheckRunner(check) && checkKindOf(check).isRerunToVerify)
   if (!hasFailedCommand && listIds(probed.failed).length + probed.broken.length === 0) return probed
   const runtime = { ...context.runtime, signal: AbortSignal.any([context.runtime.signal, stop]) }
   const step = withRepeatableChecks(request.step)
@@ -124,7 +125,7 @@ export async function prepareBaseTree(given: Grading) {
 
 /** Baselines and browser QA have their own ways of telling chance from proof. */
 export function withRepeatableChecks(step: Step): Step {
-  return { ...step, checks: step.checks.filter(({ kind }) => kind === 'tests' || kind === 'command') }
+  return { ...step, checks: step.checks.filter((check) => checkKindOf(check).isRerunToVerify) }
 }
 
 /** Whether the step before had the same commands, such as `npm test`, and passed them on this very tree. */

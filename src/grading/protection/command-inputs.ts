@@ -11,6 +11,7 @@ import {
   mayBeSetting,
   type ProgramLaunch,
   packageFolders,
+  scriptNames,
   traceCommand,
 } from '../../runners/index.js'
 import { changedPaths, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/index.js'
@@ -43,7 +44,7 @@ export async function withoutInputEdits(
   const changed = changedPaths(frozen, files).filter((path) => !sealed.has(path) && !context.surface.has(path))
   if (changed.length === 0 || commands.length === 0) return files
   const traceOn = (tree: Files) =>
-    Promise.all(commands.map((command) => traceCommand(command, viewTree(store, tree), decidingPart)))
+    Promise.all(commands.map((command) => traceCommand(command, viewTree(store, tree), { skipsCompared: true })))
   // A sealed script decides by itself, and what it runs is the product under test.
   const [before, after, whole] = await Promise.all([
     traceOn(filterFiles(frozen, (path) => !sealed.has(path))),
@@ -94,7 +95,7 @@ export async function withoutInputEdits(
     ...inputs,
   ])
 
-  const scripts = traces.flatMap((each) => each.launches.flatMap(({ via }) => via.map(({ name }) => name)))
+  const scripts = traces.flatMap((each) => scriptNames(each.launches))
   const manifests = new TestSurface([{ tests: [], settings: [], mixed: manifestSettings(scripts) }], store)
   const isManifest = (path: string) => manifests.isMixed(path) && !isAgents(path)
   return manifests.freeze(reverted, takeFrom(reverted, frozen, revertible.filter(isManifest)))
@@ -117,15 +118,6 @@ async function findUnusedByProduct(
   const isOld = (path: string) => frozen.has(path)
   const products = [...(await findNamed(frozen, isOld)), ...(await findNamed(files, (path) => !isOld(path)))]
   return paths.filter((path) => !products.includes(path))
-}
-
-/** Drops what only feeds a comparison, as `node shop.js` does in `node shop.js | grep -q 70`. */
-function decidingPart(shell: string): string {
-  const rest = shell
-    .replace(/(?<=(?:^|[\s;&|])(?:(?:test|\[\[?|case) [^;&|\n]*|\w+="?))\$\((?:[^()]|\([^()]*\))*\)/g, 'output')
-    .replace(/(?<=^|[;&]|\|\|)[^;&|\n]*(2>&1)?\s*\|(?!\|)(?=\s*(grep|diff|cmp|jq -e)\b)/gm, ' ')
-  const writers = /(?<=^|[;&|])[^;&|\n>]*>\s*(?!\/dev\/|&)([^\s;&|]+)/gm
-  return rest.replace(writers, (writer, output: string) => (rest.split(output).length > 2 ? ' true' : writer))
 }
 
 /** The files and folders that hold what is expected. Where one side of a comparison is sealed, the other is the work. */

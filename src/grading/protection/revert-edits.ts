@@ -1,3 +1,4 @@
+import { checkKindOf } from '../../plan/index.js'
 import { disableSuppression, hasTestName, packageFolders } from '../../runners/index.js'
 import {
   changedPaths,
@@ -75,10 +76,9 @@ async function planForChecks(run: RequiredRun): Promise<Experiment[]> {
   }))
   const experiments: Experiment[] = []
   for (const step of [grading.step, ...earlier.steps]) {
-    const checks = step.checks.filter((check) => check.kind === 'command')
+    const checks = step.checks.filter((check) => checkKindOf(check).decidingCommands)
     if (checks.length === 0) continue
-    // Where the plan gives the output, the plan decides, whatever the command reads.
-    const commands = checks.flatMap(({ command, prints }) => (prints === undefined ? command : []))
+    const commands = checks.flatMap((check) => checkKindOf(check).decidingCommands?.(check) ?? [])
     const runCommands = async (files: Files) => {
       const { prepared, runChecks } = await prepareOnce(await grading.runtime.store.write(files))
       return checkFailures(

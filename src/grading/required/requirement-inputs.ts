@@ -1,4 +1,4 @@
-import type { Step } from '../../plan/index.js'
+import { type Step, testChecksOf } from '../../plan/index.js'
 import type { PreStepResults } from '../../store/index.js'
 import { namesTest, runTestsOn, type TestRef } from '../../test-environment/index.js'
 import { type Grading, stepsBefore, stepsInForce } from '../context.js'
@@ -70,7 +70,5 @@ export async function gatherRequirementInputs(submitted: SubmittedTrees): Promis
 /** Whether a step's checks pick a test out by name, rather than by its file. */
 function picksOut(step: Step, file: string, id: string): boolean {
   if (step.required) return step.required.includes(id)
-  return step.checks.some(
-    (check) => check.kind === 'tests' && check.only && check.files.includes(file) && namesTest(check.only, id),
-  )
+  return testChecksOf(step).some(({ only, files }) => only && files.includes(file) && namesTest(only, id))
 }

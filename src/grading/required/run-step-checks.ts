@@ -1,4 +1,4 @@
-import type { Step } from '../../plan/index.js'
+import { checkKindOf, isDrafted, type Step } from '../../plan/index.js'
 import type { PreStepResults, Store, Verdict } from '../../store/index.js'
 import { type PreparedTree, testIdMatcher } from '../../test-environment/index.js'
 import {
@@ -35,11 +35,11 @@ export async function runStepChecks(
       const { check, index } = result
       await addEvidence(run, result, checkContext, grading.runtime.store)
       for (const { name, failure, verifies } of result.cases) {
-        if (check.kind !== 'command' && isRetired(name)) continue
+        if (checkKindOf(check).hasNamedCases && isRetired(name)) continue
         const failedBefore = verifies ?? (probe.failedChecks.includes(index) && !probe.passedCases?.includes(name))
         const rerun = { step: owner, index, name }
         if (failure !== undefined) run.failures.push({ test: name, step: owner.id, message: failure, rerun })
-        else if (isOwn && failedBefore && !('drafted' in check && check.drafted)) run.proof.push(name)
+        else if (isOwn && failedBefore && !isDrafted(check)) run.proof.push(name)
       }
     }
   }

@@ -1,4 +1,4 @@
-import type { Step } from '../../plan/index.js'
+import { type Step, testChecksOf } from '../../plan/index.js'
 import { type PreStepResults, type StartResults, suiteOwner, type Verdict } from '../../store/index.js'
 import {
   brokenFilesOf,
@@ -127,10 +127,9 @@ export function provingTests(inputs: RequirementInputs, own: TestRef[], results:
   const failedToLoad = ({ file }: TestRef) =>
     probe.broken.includes(file) || (!inputs.isInTree(file) && probe.broken.length > 0)
   const naming = ({ id, file }: TestRef) =>
-    step.checks.flatMap((check) => {
-      const isNamed = check.kind === 'tests' && (check.files.includes(file) || !inputs.isInTree(file))
-      return isNamed && (!check.only || namesTest(check.only, id)) ? check : []
-    })
+    testChecksOf(step).filter(
+      ({ files, only }) => (files.includes(file) || !inputs.isInTree(file)) && (!only || namesTest(only, id)),
+    )
   const isDraft = (test: TestRef) => naming(test).length > 0 && naming(test).every(({ drafted }) => drafted)
   return own
     .filter(({ id }) => results.tests.get(id)?.outcome === 'passed' && !passedBefore.has(id))

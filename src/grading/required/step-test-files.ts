@@ -1,4 +1,4 @@
-import type { Step } from '../../plan/index.js'
+import { type Step, testChecksOf } from '../../plan/index.js'
 import type { Verdict } from '../../store/index.js'
 import { emptyVerdict, type GradingContext, stepsBefore, type TestedContext, testsAtStart } from '../context.js'
 
@@ -14,8 +14,7 @@ export interface StepTestFile {
 /** The test files that a step's checks name. */
 export function namedTestFiles({ suites }: Pick<GradingContext, 'suites'>, step: Step): StepTestFile[] {
   const named = new Map<string, StepTestFile>()
-  for (const check of step.checks) {
-    if (check.kind !== 'tests') continue
+  for (const check of testChecksOf(step)) {
     // A folder or a glob also brings helpers and data.
     const recognised = check.files.filter((file) =>
       suites.some((suite) => suite.canRun(file) && suite.isTestFile(file)),

@@ -1,4 +1,4 @@
-import type { Chain, Step } from '../../plan/index.js'
+import { type Step, testFilesOf } from '../../plan/index.js'
 import { type FileEntry, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/index.js'
 import { pathMatcher } from '../../test-environment/index.js'
 import { type Grading, type GradingContext, stepsInForce } from '../context.js'
@@ -88,16 +88,4 @@ export async function readBaseLayers(grading: Grading): Promise<TreeLayers> {
 /** Whether a step's checks run on other files than those of the step before it, given the same snapshot. */
 export function changesTrees({ files, surface, replaces }: Step): boolean {
   return files.length + replaces.steps.length + replaces.patterns.length > 0 || surface !== undefined
-}
-
-export function testFilesOf(step: Step): string[] {
-  return step.checks.flatMap((check) => (check.kind === 'tests' ? check.files : []))
-}
-
-export function checkCommandsOf({ steps }: Chain): string[] {
-  return steps
-    .flatMap(({ checks }) => checks)
-    .flatMap((check) =>
-      check.kind === 'command' ? check.command : check.kind === 'baseline' ? (check.recording?.commands ?? []) : [],
-    )
 }

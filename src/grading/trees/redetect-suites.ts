@@ -1,10 +1,10 @@
 import { isManifest } from '../../environment/index.js'
-import { findSuites, hasTestName, projectSurfaces, runners, type Suite } from '../../runners/index.js'
+import { testFilesOf } from '../../plan/index.js'
+import { findSuites, hasTestName, projectSurfaces, type Suite } from '../../runners/index.js'
 import { changedPaths, type Files, overlayFiles, takeFrom, type Verdict } from '../../store/index.js'
 import { InputError } from '../../support/index.js'
 import { pathMatcher, viewTree } from '../../test-environment/index.js'
 import type { Grading, KeptStep } from '../context.js'
-import { testFilesOf } from './grading-trees.js'
 
 interface DoneStep extends Pick<KeptStep, 'step' | 'tree'> {
   verdict?: Pick<Verdict, 'adopted' | 'unpins'>
@@ -52,5 +52,5 @@ async function detectAgain(grading: Grading, files: Files): Promise<Grading> {
 }
 
 function commandsAmong(suites: Suite[]): string {
-  return suites.flatMap(({ name, dir }) => (runners.some((runner) => runner.name === name) ? [] : [dir, name])).join()
+  return suites.flatMap(({ name, dir, runner }) => (runner ? [] : [dir, name])).join()
 }
