@@ -5,13 +5,15 @@ export {
   checkKindOf,
   checkNameOf,
   hasCheckRunner,
+  isDrafted,
+  isPersonCheck,
   isStoredCheck,
   writeCheck,
 } from './checks/check-kinds.js'
 export { baselineFile, commandText } from './checks/kinds/baseline.js'
 export { withoutInlineScripts } from './checks/kinds/command.js'
 export { readCheckCell } from './checks/read-cell.js'
-export { personTasksOf, waitsForPerson } from './checks/step-checks.js'
+export { checkCommandsOf, personTasksOf, testChecksOf, testFilesOf, waitsForPerson } from './checks/step-checks.js'
 export {
   expandPattern,
   isClutter,

@@ -75,6 +75,25 @@ describe('under the frozen test surface', () => {
       green,
       [],
     ],
+    [
+      "a set-aside step's test is not required where it shares the file",
+      { isForeign: ({ id }) => id === 'own > y' },
+      { ...green, 'own > y': 'failed' },
+      [],
+    ],
+    [
+      'nor is any but the named test, where the plan names one',
+      { ownFiles: [{ file: 'own', only: ['x'], isNamed: true }] },
+      { ...green, 'own > y': 'failed' },
+      [],
+    ],
+    ['a named test must exist', { ownFiles: [{ file: 'own', only: ['x', 'z'], isNamed: true }] }, green, ['2: own']],
+    [
+      'a test that failed before the work may not vanish',
+      {},
+      { ...without('own > x'), 'own > y': 'passed' },
+      ['2: own > x'],
+    ],
     ['a test may leave a file that was adopted', { adopted: new Set(['old']) }, without('old > a'), []],
     ['but may not fail there', { adopted: new Set(['old']) }, { ...green, 'old > a': 'failed' }, ['suite: old > a']],
   ])('%s', ([, given, outcomes, expected]) => {
