@@ -1,6 +1,7 @@
 import type { Agent } from '../agents/index.js'
-import type { ProgressOptions } from '../engine/index.js'
 import type { DiskCache } from '../support/index.js'
+import type { SourceIndex } from './code/source-index.js'
+import type { DropLog } from './drop-log.js'
 import type { MinedRepository } from './history/repository.js'
 import type { HistoryTrees } from './history/trees.js'
 import type { MiningProgress } from './progress.js'
@@ -26,14 +27,17 @@ export interface MineOptions {
   writer?: { agent: Agent; name: string; key: string; command?: string }
 }
 
-/** The mining of one repository. */
+/** What every stage of mining one repository shares. */
 export interface MineContext {
   repo: MinedRepository
+  options: MineOptions
   trees: HistoryTrees
+  sourceIndex: SourceIndex
+  /** Test runs and written requests, kept from one `tieoff mine` to the next. */
   cache: DiskCache
   progress: MiningProgress
-  options: MineOptions
-  watcher: ProgressOptions
-  /** The folder in which a chain is drafted. Installed dependencies are kept under its name. */
-  draft: string
+  dropLog: DropLog
+  warn(message: string): void
+  /** The folder in which a chain is put together. Installed dependencies are kept under its name. */
+  draftFolder: string
 }

@@ -21,35 +21,39 @@ export class DropLog {
   readonly #candidates = new Set<string>()
   readonly #steps = new Set<string>()
 
+  /** A commit that ends a span counts as dropped too, until `markKept` says that a chain holds it. */
   record(commits: Commit[], spans: StepSpan[], drops: Map<string, DropReason>): void {
     for (const { id } of commits) {
-      const isSpare = spans.some(({ end }) => end.id === id)
-      if (isSpare || drops.has(id)) this.#candidates.add(id)
-      this.#drops.set(
-        id,
-        drops.get(id) ?? { kind: isSpare ? 'it is a step outside the chosen chains' : 'it changes no test' },
-      )
+      const endsSpan = spans.some(({ end }) => end.id === id)
+      const reason = drops.get(id) ?? (endsSpan ? { kind: 'it is a step outside the chosen chains' } : undefined)
+      if (reason) this.dropCandidate(id, reason)
+      else this.#drops.set(id, { kind: 'it changes no test' })
     }
   }
 
-  keep(spans: StepSpan[]): void {
+  dropCandidate(commit: string, reason: DropReason): void {
+    this.#candidates.add(commit)
+    this.#drops.set(commit, reason)
+  }
+
+  markKept(spans: StepSpan[]): void {
     for (const { end } of spans) this.#steps.add(end.id)
   }
 
-  droppedAmong(commits?: Commit[]): DroppedCommit[] {
+  listDropped(commits?: Commit[]): DroppedCommit[] {
     const ids = commits && new Set(commits.map(({ id }) => id))
-    return this.#lost
+    return this.#dropped
       .filter(([commit]) => ids?.has(commit) ?? true)
       .map(([commit, { kind, detail }]) => ({ commit, reason: detail ? `${kind}: ${detail}` : kind }))
   }
 
-  get funnel(): CommitCounts {
+  get counts(): CommitCounts {
     const dropped: CommitCounts['dropped'] = {}
-    for (const [, { kind }] of this.#lost) dropped[kind] = (dropped[kind] ?? 0) + 1
+    for (const [, { kind }] of this.#dropped) dropped[kind] = (dropped[kind] ?? 0) + 1
     return { commits: this.#drops.size, candidates: this.#candidates.size, steps: this.#steps.size, dropped }
   }
 
-  get #lost(): [string, DropReason][] {
+  get #dropped(): [string, DropReason][] {
     return [...this.#drops].filter(([commit]) => !this.#steps.has(commit))
   }
 }

@@ -1,38 +1,29 @@
+import { sum } from 'd3-array'
 import type { ProgressOptions } from '../engine/index.js'
 import { formatDuration } from '../support/index.js'
-
-export interface MineWatcher extends ProgressOptions {
-  /** How far the mining has come. News is worth a line of its own. */
-  onStage?: (text: string, isNews: boolean) => void
-}
 
 /** Why tests are run. */
 export type RunPurpose = 'environment' | 'finding' | 'repeats' | 'fairness' | 'dependence' | 'proof'
 
 export type RunProfile = Partial<Record<RunPurpose, { runs: number; seconds: number }>>
 
-/** Roughly what each stage costs a step, in whole runs of the suite. */
-const weights = { finding: 3, composing: 2, proving: 3 }
-type MiningPhase = keyof typeof weights
-const words: Record<MiningPhase, string> = {
-  finding: 'steps found',
-  composing: 'requests checked',
-  proving: 'steps proved',
-}
-
-/** Counts test runs, and says how far the mining of one repository has come. */
+/** Counts test runs, and reports how far the mining of one repository has come. */
 export class MiningProgress {
   readonly profile: RunProfile = {}
-  readonly #done = { finding: 0, composing: 0, proving: 0 }
-  readonly #wanted = { finding: 0, composing: 0, proving: 0 }
+  /** `cost` is roughly what the phase takes for one step, in whole runs of the suite. */
+  readonly #phases = {
+    finding: { label: 'steps found', cost: 3, done: 0, total: 0 },
+    composing: { label: 'requests checked', cost: 2, done: 0, total: 0 },
+    proving: { label: 'steps proved', cost: 3, done: 0, total: 0 },
+  }
   #began: number | undefined
 
   constructor(
     private readonly name: string,
-    private readonly watcher: MineWatcher,
+    readonly options: ProgressOptions,
   ) {}
 
-  async timed<T>(purpose: RunPurpose, run: () => Promise<T>): Promise<T> {
+  async timeRun<T>(purpose: RunPurpose, run: () => Promise<T>): Promise<T> {
     const began = Date.now()
     const result = await run()
     const { runs = 0, seconds = 0 } = this.profile[purpose] ?? {}
@@ -40,26 +31,30 @@ export class MiningProgress {
     return result
   }
 
-  expect(found: number, kept: number): void {
-    Object.assign(this.#wanted, { finding: found, composing: kept, proving: kept })
+  setTotals(stepsToFind: number, stepsToKeep: number): void {
+    this.#phases.finding.total = stepsToFind
+    this.#phases.composing.total = stepsToKeep
+    this.#phases.proving.total = stepsToKeep
     this.#began ??= Date.now()
   }
 
-  advance(stage: MiningPhase, done: number): void {
-    this.#done[stage] = done
-    const stages = Object.keys(weights) as MiningPhase[]
-    const sum = (part: (stage: MiningPhase) => number) =>
-      stages.reduce((total, each) => total + weights[each] * part(each), 0)
-    const [spent, left] = [
-      sum((each) => this.#done[each]),
-      sum((each) => Math.max(0, this.#wanted[each] - this.#done[each])),
-    ]
-    const leftMs = spent > weights.finding && ((Date.now() - (this.#began ?? 0)) * left) / spent
-    const estimate = leftMs && leftMs > 2000 ? `, about ${formatDuration(Math.round(leftMs / 1000) * 1000)} left` : ''
-    this.stage(`${done} of ${Math.max(done, this.#wanted[stage])} ${words[stage]}${estimate}`)
+  advance(name: 'finding' | 'composing' | 'proving', steps: number): void {
+    const phase = this.#phases[name]
+    phase.done = steps
+    const spent = sum(Object.values(this.#phases), ({ cost, done }) => cost * done)
+    const left = sum(Object.values(this.#phases), ({ cost, done, total }) => cost * Math.max(0, total - done))
+    const leftMs = spent > this.#phases.finding.cost ? ((Date.now() - (this.#began ?? 0)) * left) / spent : 0
+    const estimate = leftMs > 2000 ? `, about ${formatDuration(Math.round(leftMs / 1000) * 1000)} left` : ''
+    this.show(`${steps} of ${Math.max(steps, phase.total)} ${phase.label}${estimate}`)
   }
 
-  stage(text: string, isNews = false): void {
-    this.watcher.onStage?.(`${this.name}: ${text}`, isNews)
+  /** Replaces the status line. */
+  show(text: string): void {
+    this.options.onProgress?.({ type: 'doing', place: `${this.name}: ${text}`, activity: '' })
+  }
+
+  /** Prints a line that stays. */
+  note(text: string): void {
+    this.options.onProgress?.({ type: 'note', message: `${this.name}: ${text}` })
   }
 }

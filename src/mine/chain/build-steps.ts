@@ -1,15 +1,21 @@
 import { type Files, suiteOwner } from '../../store/index.js'
-import { passes, passing } from '../environment/results.js'
+import { passes } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
 import { fallbackRequest } from '../requests/compose.js'
 import { draftRequest } from '../requests/draft-request.js'
 import { findNeeds } from '../requests/find-needs.js'
 import { sortGaps } from '../requests/gaps.js'
 import { findReversals } from '../requests/reversals.js'
-import type { CommitRange, StepSpan } from '../steps/commit-range.js'
+import { type CommitRange, commitsBetween, type StepSpan } from '../steps/commit-range.js'
 import { readSharedPassages } from './fairness.js'
-import { onStartTree, type ResultWithoutEarlierSteps, relevantTestFiles, testOnStartTree } from './on-start-tree.js'
-import { assertsOnClock, type ExcludedTest, readTestVersions, TestTracker, type TrackedTest } from './test-tracker.js'
+import {
+  findStepTestFiles,
+  type OutcomeOnStart,
+  readPassingTests,
+  runOnStartTree,
+  testWithoutEarlierSteps,
+} from './on-start-tree.js'
+import { assertsOnClock, type ExcludedTest, TestTracker, type TrackedTest } from './test-tracker.js'
 
 export interface MinedStep {
   id: string
@@ -17,26 +23,29 @@ export interface MinedStep {
   request: string
   /** `composed`, or the agent that wrote it. */
   writer: string
-  /** What the fairness check added to it. */
-  mended: string[]
+  /** The lines that were added to the request so that its tests are fair. */
+  addedLines: string[]
   /** Every test that is required once the step is done. */
   required: Map<string, TrackedTest>
+  /** The required tests that this step makes pass. */
   own: TrackedTest[]
   excluded: ExcludedTest[]
+  /** Earlier tests whose expectations the step changes on purpose. */
   reversed: string[]
   /** The commits besides the last that the request covers. */
   gaps: Commit[]
   flags: string[]
-  alone: ResultWithoutEarlierSteps
+  outcomeOnStart: OutcomeOnStart
 }
 
 /** What one step hands to the next. */
 interface ChainState {
   start: Files
   tracker: TestTracker
+  /** All that the agent has been told so far. */
   requests: string
+  /** Commits that change the source, and that no request has asked for yet. */
   unasked: Commit[]
-  /** Tests that the real grader has seen fail on a reference. */
   unreliable: Map<string, string>
 }
 
@@ -50,19 +59,11 @@ export async function buildSteps(
   unreliable: Map<string, string>,
   onStep: () => void,
 ): Promise<MinedStep[]> {
-  const { context, testRunner, sourceIndex, paths } = range
-  const start = await context.trees.of((window[0] as StepSpan).base)
-  const suite = await readTestVersions(sourceIndex, start, passing(await testRunner.run('finding', start), paths))
-  const entries = suite
+  const start = await range.trees.of((window[0] as StepSpan).base)
+  const suite = (await readPassingTests(range, start))
     .filter(({ id, body }) => !unreliable.has(id) && !assertsOnClock(body))
     .map((test) => ({ ...test, owner: suiteOwner }))
-  const state: ChainState = {
-    start,
-    tracker: new TestTracker(new Map(entries.map((entry) => [entry.id, entry])), new Set()),
-    requests: '',
-    unasked: [],
-    unreliable,
-  }
+  const state: ChainState = { start, tracker: new TestTracker(suite), requests: '', unasked: [], unreliable }
   const steps: MinedStep[] = []
   for (const [index, span] of window.entries()) {
     steps.push(await buildStep(range, String(index + 1), span, state))
@@ -72,69 +73,52 @@ export async function buildSteps(
 }
 
 async function buildStep(range: CommitRange, id: string, span: StepSpan, state: ChainState): Promise<MinedStep> {
-  const { context, testRunner, sourceIndex, paths, commits } = range
-  const { tracker } = state
-  const now = await context.trees.of(span.end)
+  const { trees, testRunner, paths, options } = range
+  const { start, tracker, requests } = state
+  const now = await trees.of(span.end)
   const after = await testRunner.run('finding', now)
-  const between = commits.slice(commits.indexOf(span.base) + 1, commits.indexOf(span.end))
-  const isGap = (commit: Commit) => commit.paths.some(paths.isSolution)
-  const [gaps, reversals, startRun, needs, shared, alone] = await Promise.all([
-    sortGaps(range, span, [...state.unasked, ...between.filter(isGap)], await relevantTestFiles(range, span)),
-    findReversals(range, span, [...tracker.entries.values()]),
-    onStartTree(range, state.start, span),
-    findNeeds(range, state.start, now),
+  const newGaps = commitsBetween(range, span).filter((commit) => commit.paths.some(paths.isSolution))
+  const [gaps, reversals, onStartTree, needs, shared, outcomeOnStartOf] = await Promise.all([
+    sortGaps(range, span, [...state.unasked, ...newGaps], await findStepTestFiles(range, span)),
+    findReversals(range, span, [...tracker.required.values()]),
+    runOnStartTree(range, start, span),
+    findNeeds(range, start, now),
     readSharedPassages(range, span, after),
-    testOnStartTree(range, state.start, span),
+    testWithoutEarlierSteps(range, start, span),
   ])
   const own = new Set(span.failToPass.map((test) => test.id))
-  const reasons = new Map(state.unreliable)
+  const leftOut = new Map(state.unreliable)
   const unstated = new Set(reversals.slice(mostReversals).flatMap(({ tests }) => tests))
   if ([...own].some((test) => !unstated.has(test)))
     for (const test of unstated)
-      reasons.set(test, 'it reverses behaviour, and the request has too many reversals to state it')
-  const reliable = passing(after, paths).filter((test) => !reasons.has(test.id))
-  const facts = {
-    id,
-    tracker,
-    own,
-    needs,
-    shared,
-    requests: state.requests,
-    onStartTree: startRun,
-    withoutGaps: gaps.run,
-  }
-  const { request, mended, size, decision } = await draftRequest(range, span, gaps, reversals.slice(0, mostReversals), {
-    ...facts,
-    passing: await readTestVersions(sourceIndex, now, reliable),
-  })
+      leftOut.set(test, 'it reverses behaviour, and the request has too many reversals to state it')
+  const reliable = (await readPassingTests(range, now)).filter((test) => !leftOut.has(test.id))
+  const facts = { id, tracker, reliable, own, needs, shared, requests, onStartTree, withoutGaps: gaps.withoutUnasked }
+  const stated = reversals.slice(0, mostReversals)
+  const { request, addedLines, commitCount, decision } = await draftRequest(range, span, gaps, stated, facts)
 
-  const required = new Map(decision.entries.map((entry) => [entry.id, entry]))
-  state.tracker = new TestTracker(
-    required,
-    new Set([...tracker.excludedFingerprints, ...decision.excluded.map(({ fingerprint }) => fingerprint)]),
-  )
+  const excludedFingerprints = decision.excluded.map(({ fingerprint }) => fingerprint)
+  state.tracker = new TestTracker(decision.required, [...tracker.excludedFingerprints, ...excludedFingerprints])
   state.requests += `\n${request}`
   state.unasked = gaps.unasked
-  const kept = decision.entries.filter((entry) => own.has(entry.id))
-  const excludedAsUnreliable = [...reasons]
-    .filter(([test]) => passes(after, test))
-    .map(([test, reason]) => ({ test, reason }))
+  const keptOwn = decision.required.filter((test) => own.has(test.id))
+  const passingLeftOut = [...leftOut].flatMap(([test, reason]) => (passes(after, test) ? { test, reason } : []))
   return {
     id,
     span,
     request,
-    writer: context.options.writer?.name ?? 'composed',
-    mended,
-    required,
-    own: kept,
-    alone: alone(kept),
-    excluded: [...decision.excluded.map(({ test, reason }) => ({ test, reason })), ...excludedAsUnreliable],
+    writer: options.writer?.name ?? 'composed',
+    addedLines,
+    required: state.tracker.required,
+    own: keptOwn,
+    outcomeOnStart: outcomeOnStartOf(keptOwn),
+    excluded: [...decision.excluded.map(({ test, reason }) => ({ test, reason })), ...passingLeftOut],
     reversed: reversals.flatMap(({ tests }) => tests),
     gaps: [...gaps.needed, ...gaps.entangled],
     flags: [
       request.startsWith(fallbackRequest) && 'no message describes it',
-      size >= largeBundle && `a bundle of ${size} commits`,
-      decision.timed.length > 0 && 'its tests assert on the clock',
+      commitCount >= largeBundle && `a bundle of ${commitCount} commits`,
+      decision.reliesOnClock && 'its tests assert on the clock',
       decision.untold.some(({ isPrivate }) => isPrivate) && 'its request gives private names',
     ].filter((flag) => flag !== false),
   }

@@ -17,7 +17,8 @@ export interface StepFacts {
   id: string
   tracker: TestTracker
   /** The tests that pass on the reference, and that can be relied on. */
-  passing: TestVersion[]
+  reliable: TestVersion[]
+  /** The ids of the tests that the step makes pass. */
   own: Set<string>
   /** What the reference has and the start tree lacks. */
   needs: Need[]
@@ -25,17 +26,17 @@ export interface StepFacts {
   shared: TestExcerpt[]
   /** All that the agent has been told. */
   requests: string
-  /** The step's test files on the start tree, and on the reference without the gaps that nobody asked for. */
+  /** How the step's test files run on the start tree, and on the reference without the commits that no request asks for. */
   onStartTree: TreeResults
   withoutGaps?: TreeResults
 }
 
 export interface FairnessDecision {
-  entries: TrackedTest[]
+  required: TrackedTest[]
   excluded: (ExcludedTest & Pick<TestVersion, 'fingerprint'>)[]
-  /** What the request has to be mended with. */
+  /** What must be added to the request. */
   untold: Need[]
-  timed: string[]
+  reliesOnClock: boolean
 }
 
 const needsGap = 'it needs a change that no request asks for'
@@ -43,7 +44,7 @@ const onClock = 'it asserts on the clock'
 
 /** Decides which tests an agent can fairly be held to after a step, and what it must be told for that. */
 export function decideFairTests(given: StepFacts): FairnessDecision {
-  const { id, tracker, passing, own, requests, shared } = given
+  const { id, tracker, reliable, own, requests, shared } = given
   const open = given.needs.filter((need) => !isTold(need, requests))
   const used = new Map<TestExcerpt, Need[]>()
   const needsUsedBy = (passage: TestExcerpt) => {
@@ -56,35 +57,30 @@ export function decideFairTests(given: StepFacts): FairnessDecision {
     const hidden = needsUsedBy(body).find((need) => need.isPrivate && !untold.has(need))
     return hidden ? `it needs a private name: ${hidden.words[0]}` : assertsOnClock(body) ? onClock : undefined
   }
-  const ownTests = passing.filter((test) => own.has(test.id))
+  const ownTests = reliable.filter((test) => own.has(test.id))
   // A step with nothing else to go by keeps such tests, and its request gives the names.
   const fair = ownTests.filter((test) => !whyUnfair(test))
   const kept = new Set(fair.length > 0 ? fair : ownTests)
   for (const { body } of kept) for (const need of needsUsedBy(body)) untold.add(need)
 
-  const decision: FairnessDecision = {
-    entries: [],
-    excluded: [],
-    untold: [...untold],
-    timed: [...kept].filter(({ body }) => assertsOnClock(body)).map((test) => test.id),
+  const whyExcluded = (test: TestVersion, isUnchanged: boolean) => {
+    if (own.has(test.id)) return !kept.has(test) && whyUnfair(test)
+    if (!isUnchanged) {
+      const missing = needsUsedBy(test.body).find((need) => !untold.has(need))
+      return whyUnfair(test) ?? whyUnsupported(test, given, missing)
+    }
+    if (given.withoutGaps?.tests.get(test.id)?.outcome === 'failed') return needsGap
+    return assertsOnClock(test.body) && onClock
   }
-  for (const test of passing) {
-    const same = tracker.same(test)
-    if (!own.has(test.id) && !same && tracker.excludedFingerprints.has(test.fingerprint)) continue
-    const missing = () => needsUsedBy(test.body).find((need) => !untold.has(need))
-    const reason = own.has(test.id)
-      ? !kept.has(test) && whyUnfair(test)
-      : same
-        ? given.withoutGaps?.tests.get(test.id)?.outcome === 'failed'
-          ? needsGap
-          : assertsOnClock(test.body) && onClock
-        : (whyUnfair(test) ?? whyUnsupported(test, given, missing()))
+  const reliesOnClock = [...kept].some(({ body }) => assertsOnClock(body))
+  const decision: FairnessDecision = { required: [], excluded: [], untold: [...untold], reliesOnClock }
+  for (const test of reliable) {
+    const unchanged = tracker.findUnchanged(test)
+    if (!own.has(test.id) && !unchanged && tracker.excludedFingerprints.has(test.fingerprint)) continue
+    const reason = whyExcluded(test, unchanged !== undefined)
+    const owner = own.has(test.id) ? id : ((unchanged ?? tracker.required.get(test.id))?.owner ?? suiteOwner)
     if (reason) decision.excluded.push({ test: test.id, reason, fingerprint: test.fingerprint })
-    else
-      decision.entries.push({
-        ...test,
-        owner: own.has(test.id) ? id : ((same ?? tracker.entries.get(test.id))?.owner ?? suiteOwner),
-      })
+    else decision.required.push({ ...test, owner })
   }
   return decision
 }
@@ -99,16 +95,16 @@ function whyUnsupported(
   if (missing) return `it needs ${missing.words[0]}, which no request gives`
   const hasRun = [...(withoutGaps?.tests.values() ?? [])].some((test) => test.file === file)
   if (withoutGaps && hasRun && !passes(withoutGaps, id)) return needsGap
-  return tracker.entries.has(id) ? undefined : 'it passes before its step, but is not known to pass on the start tree'
+  return tracker.required.has(id) ? undefined : 'it passes before its step, but is not known to pass on the start tree'
 }
 
 /** The parts of a step's changed test files that are in no test. In a compiled language every line has to compile. */
 export async function readSharedPassages(
-  { context, sourceIndex, paths }: CommitRange,
+  { trees, sourceIndex, paths }: CommitRange,
   span: StepSpan,
   after: TreeResults,
 ): Promise<TestExcerpt[]> {
-  const [old, now] = await readEnds(context.trees, span)
+  const [old, now] = await readEnds(trees, span)
   const changed = changedPaths(old, now).filter((path) => now.has(path) && paths.isTest(path))
   return Promise.all(
     changed.map(async (path) => {

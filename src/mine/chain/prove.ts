@@ -13,8 +13,9 @@ import type { MinedStep } from './build-steps.js'
 
 /** What the real grader made of one step's reference, and of no work at all. */
 export interface StepProof {
+  step: MinedStep
   reference: Verdict
-  nothing: Verdict
+  noWork: Verdict
 }
 
 const suiteRun = z.custom<SuiteRun>(
@@ -22,16 +23,13 @@ const suiteRun = z.custom<SuiteRun>(
 )
 
 /** Reads the draft folder back as a benchmark would, and grades each step twice. */
-export async function proveChain(
-  { context, testRunner }: CommitRange,
-  mined: MinedStep[],
-  onStep: () => void,
-): Promise<StepProof[]> {
+export async function proveChain(context: CommitRange, mined: MinedStep[], onStep: () => void): Promise<StepProof[]> {
+  const { testRunner } = context
   const { store } = context.trees
   const runs = await Promise.all(
     mined.map(async ({ span }) => testRunner.run('finding', await context.trees.of(span.end))),
   )
-  const read = await readChainFolder(context.draft)
+  const read = await readChainFolder(context.draftFolder)
   const plan = {
     ...read,
     chain: { ...read.chain, settings: { ...read.chain.settings, checkTimeoutMs: testRunner.limitMs } },
@@ -39,7 +37,7 @@ export async function proveChain(
   const { project, start } = await openChainFolder(plan, store)
   const { steps } = plan.chain
   await testRunner.pool.close()
-  const options = { ...quietly(context.watcher), roundLimitMs: testRunner.limitMs }
+  const options = { ...quietly(context.progress.options), roundLimitMs: testRunner.limitMs }
   const pool = new Pool(
     context.options.jobs,
     async () => (await openGradingContext(project, store, start, options)).grader,
@@ -62,7 +60,7 @@ export async function proveChain(
           ],
           suiteRun,
           async () => {
-            const run = await context.progress.timed('proof', () => suite.run(site, selection))
+            const run = await context.progress.timeRun('proof', () => suite.run(site, selection))
             return JSON.parse(
               JSON.stringify(run, (name, value) => (name === 'id' ? value.replaceAll(site.root, '.') : value)),
             )
@@ -90,7 +88,7 @@ export async function proveChain(
           purpose === 'reference',
         )
       const idle = narrowed(at('nothing'), step, mined[index] as MinedStep, [...(runs[index]?.tests.values() ?? [])])
-      const { verdict: nothing } = await gradeWithoutHistory(idle, { step, startResults: survey, base, tree: base })
+      const { verdict: noWork } = await gradeWithoutHistory(idle, { step, startResults: survey, base, tree: base })
       const { verdict: reference } = await gradeWithoutHistory(at('reference'), {
         step,
         startResults: survey,
@@ -98,7 +96,7 @@ export async function proveChain(
         tree,
       })
       onStep()
-      return { reference, nothing }
+      return { step: mined[index] as MinedStep, reference, noWork }
     }
     return await Promise.all(steps.map((step, index) => pool.use((grader) => proveStep(grader, step, index))))
   } finally {

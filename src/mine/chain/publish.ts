@@ -21,6 +21,8 @@ export interface MinedChain {
   }[]
 }
 
+const dependsOnEarlier = (step: MinedStep) => step.outcomeOnStart !== 'passes'
+
 /** Adds the provenance to the draft, and copies it to the output folder. */
 export function publishChain(
   range: CommitRange,
@@ -28,59 +30,61 @@ export function publishChain(
   repository: string,
   dropped: DroppedCommit[],
 ): MinedChain {
-  const { context, toolchain, versions, about, isPinned, warnings } = range
-  const dependence = Number((steps.filter(({ alone }) => alone !== 'passes').length / steps.length).toFixed(3))
+  const { repo, options, draftFolder } = range
+  const { toolchain, versions, about, isPinned, warnings } = range.environment
+  const dependence = Number((steps.filter(dependsOnEarlier).length / steps.length).toFixed(3))
   const provenance = {
     format: 1,
     repository: {
-      name: context.repo.name,
-      url: context.repo.url,
+      name: repo.name,
+      url: repo.url,
       start: (steps[0] as MinedStep).span.base.id,
-      licence: listFolder(context.draft).filter(isLicence),
+      licence: listFolder(draftFolder).filter(isLicence),
     },
     environment: { from: about, toolchain, isPinned, versions, warnings },
     dependence,
-    steps: steps.map(({ id, span, writer, mended, own, excluded, reversed, gaps, flags, alone }) => ({
+    steps: steps.map(({ id, span, writer, addedLines, own, excluded, reversed, gaps, flags, outcomeOnStart }) => ({
       id,
       commit: span.end.id,
       date: span.end.date,
       subject: span.end.message.split('\n')[0],
       gapsAskedFor: gaps.map((gap) => gap.id),
       writer,
-      mended,
-      alone,
+      mended: addedLines,
+      alone: outcomeOnStart,
       failToPass: own.map((test) => test.id),
       reversed,
       excluded,
-      hiddenByLoadError: span.hidden,
+      hiddenByLoadError: span.hiddenByLoadError,
       flags,
     })),
     dropped,
   }
-  writeFileSync(join(context.draft, chainFolderParts.provenance), `${JSON.stringify(provenance, null, 2)}\n`)
+  writeFileSync(join(draftFolder, chainFolderParts.provenance), `${JSON.stringify(provenance, null, 2)}\n`)
   return {
-    path: copyOut(context.draft, context.options.out, context.repo.name),
+    path: copyOut(draftFolder, options.out, repo.name),
     repository,
     dependence,
-    steps: steps.map(({ id, span, request, own, writer, alone }) => ({
-      id,
-      commit: span.end.id,
-      request,
-      failToPass: own.map((test) => test.id),
-      writer,
-      dependsOnEarlier: alone !== 'passes',
+    steps: steps.map((step) => ({
+      id: step.id,
+      commit: step.span.end.id,
+      request: step.request,
+      failToPass: step.own.map((test) => test.id),
+      writer: step.writer,
+      dependsOnEarlier: dependsOnEarlier(step),
     })),
   }
 }
 
 /** Never overwrites: the same chain is left as it stands, with any edits, and another gets a new name. */
 function copyOut(draft: string, out: string, name: string): string {
-  const textOf = (path: string) => (existsSync(path) ? decodeText(readFileSync(path)) : '')
-  const recordOf = (folder: string) =>
-    textOf(join(folder, chainFolderParts.manifest)) + textOf(join(folder, chainFolderParts.plan)).split('\n---\n')[0]
+  const readText = (path: string) => (existsSync(path) ? decodeText(readFileSync(path)) : '')
+  const readIdentity = (folder: string) =>
+    readText(join(folder, chainFolderParts.manifest)) +
+    readText(join(folder, chainFolderParts.plan)).split('\n---\n')[0]
   for (let number = 1; ; number++) {
     const path = join(out, `${name}-${number}`)
-    if (recordOf(path) === recordOf(draft)) return path
+    if (readIdentity(path) === readIdentity(draft)) return path
     if (existsSync(path)) continue
     const temporary = mkdtempSync(join(out, '.copying-'))
     try {

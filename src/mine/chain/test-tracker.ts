@@ -6,7 +6,7 @@ import { type SourceIndex, type TestExcerpt, titlesOf } from '../code/source-ind
 /** One version of a test. */
 export interface TestVersion extends TestRef {
   body: TestExcerpt
-  /** The same for a test that has only moved to another file. */
+  /** Its title and a hash of its text, which stay the same when it moves to another file. */
   fingerprint: string
 }
 
@@ -32,22 +32,23 @@ export function readTestVersions(sourceIndex: SourceIndex, files: Files, tests: 
   )
 }
 
-/** Which tests are required at one point of a chain. It follows a test by its name and text, since ids drift. */
+/** Which tests are required at one point of a chain. It follows a test by its name and text, since ids change. */
 export class TestTracker {
-  readonly #byPrint: Map<string, TrackedTest>
+  readonly required: Map<string, TrackedTest>
+  /** A test that was excluded stays so until its text changes. */
+  readonly excludedFingerprints: Set<string>
+  readonly #byFingerprint: Map<string, TrackedTest>
 
-  constructor(
-    readonly entries: Map<string, TrackedTest>,
-    /** The prints of tests that were excluded, which stay so until they change. */
-    readonly excludedFingerprints: Set<string>,
-  ) {
-    this.#byPrint = new Map([...entries.values()].map((entry) => [entry.fingerprint, entry]))
+  constructor(required: TrackedTest[], excludedFingerprints: string[] = []) {
+    this.required = new Map(required.map((test) => [test.id, test]))
+    this.excludedFingerprints = new Set(excludedFingerprints)
+    this.#byFingerprint = new Map(required.map((test) => [test.fingerprint, test]))
   }
 
-  /** The entry for a test that is as it was, in the same place or another. */
-  same({ id, fingerprint }: TestVersion): TrackedTest | undefined {
-    const entry = this.entries.get(id)
-    return entry?.fingerprint === fingerprint ? entry : this.#byPrint.get(fingerprint)
+  /** The required test with the same text, in the same place or another. */
+  findUnchanged({ id, fingerprint }: TestVersion): TrackedTest | undefined {
+    const test = this.required.get(id)
+    return test?.fingerprint === fingerprint ? test : this.#byFingerprint.get(fingerprint)
   }
 }
 

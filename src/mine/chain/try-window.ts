@@ -1,81 +1,72 @@
 import { clip, oneLine } from '../../support/index.js'
-import { passes } from '../environment/results.js'
+import { passes, type TreeResults } from '../environment/results.js'
 import { fallbackRequest } from '../requests/compose.js'
 import type { CommitRange, DropReason, StepSpan } from '../steps/commit-range.js'
 import { buildSteps, type MinedStep } from './build-steps.js'
 import { writeDraft } from './draft.js'
-import { onStartTree } from './on-start-tree.js'
-import { proveChain } from './prove.js'
+import { runOnStartTree } from './on-start-tree.js'
+import { proveChain, type StepProof } from './prove.js'
 
-/** What has been learnt against commits and tests, which holds for every later try. */
+/** The commits that may end no step, and the tests that may not be required, each with the reason. Later tries keep them. */
 export interface Rejections {
-  banned: Map<string, DropReason>
-  unreliable: Map<string, string>
+  commits: Map<string, DropReason>
+  tests: Map<string, string>
 }
 
-/** Makes a window into a proved chain in the draft folder. Undefined if it found new objections instead. */
+/** Makes consecutive spans into a proved chain in the draft folder. Gives undefined if it added to `rejections` instead. */
 export async function tryWindow(
   range: CommitRange,
   window: StepSpan[],
   rejections: Rejections,
-  repository: string,
-  done: number,
+  repositoryId: string,
+  stepsDone: number,
 ): Promise<MinedStep[] | undefined> {
-  const { context } = range
-  const { banned, unreliable } = rejections
-  for (const [test, reason] of window.flatMap((span) => [...span.unreliable])) unreliable.set(test, reason)
-  const count = () => banned.size + unreliable.size
-  const known = count()
-  const counter = (stage: 'composing' | 'proving') => {
-    let steps = done
-    return () => context.progress.advance(stage, ++steps)
+  for (const [test, reason] of window.flatMap((span) => [...span.unreliable])) rejections.tests.set(test, reason)
+  const countRejections = () => rejections.commits.size + rejections.tests.size
+  const rejectedBefore = countRejections()
+  const makeCounter = (phase: 'composing' | 'proving') => {
+    let steps = stepsDone
+    return () => range.progress.advance(phase, ++steps)
   }
-  const start = await context.trees.of((window[0] as StepSpan).base)
-  const idle = await Promise.all(window.map((span) => onStartTree(range, start, span)))
-  const banIfIdle = ({ end }: StepSpan, index: number, tests: StepSpan['failToPass']) => {
-    if (tests.length === 0) banned.set(end.id, { kind: 'its tests do not pass every time' })
-    else if (tests.every(({ id }) => idle[index] && passes(idle[index], id)))
-      banned.set(end.id, {
-        kind: 'doing nothing passes it',
-        detail: 'its tests pass on the start tree, so it only undoes a change made since',
-      })
+  const start = await range.trees.of((window[0] as StepSpan).base)
+  const startResults = await Promise.all(window.map((span) => runOnStartTree(range, start, span)))
+  const rejectUnlessFailing = (span: StepSpan, tests: StepSpan['failToPass']) => {
+    const results = startResults[window.indexOf(span)] as TreeResults
+    const detail = 'its tests pass on the start tree, so it only undoes a change made since'
+    if (tests.length === 0) rejections.commits.set(span.end.id, { kind: 'its tests do not pass every time' })
+    else if (tests.every(({ id }) => passes(results, id)))
+      rejections.commits.set(span.end.id, { kind: 'doing nothing passes it', detail })
   }
-  for (const [index, span] of window.entries())
-    banIfIdle(
-      span,
-      index,
-      span.failToPass.filter(({ id }) => !unreliable.has(id)),
-    )
-  if (count() > known) return undefined
+  for (const span of window) {
+    const reliable = span.failToPass.filter(({ id }) => !rejections.tests.has(id))
+    rejectUnlessFailing(span, reliable)
+  }
+  if (countRejections() > rejectedBefore) return undefined
 
-  const steps = await buildSteps(range, window, unreliable, counter('composing'))
-  for (const [index, { span, own, request }] of steps.entries()) {
-    banIfIdle(span, index, own)
+  const steps = await buildSteps(range, window, rejections.tests, makeCounter('composing'))
+  for (const { span, own, request } of steps) {
+    rejectUnlessFailing(span, own)
     if (request === fallbackRequest)
-      banned.set(span.end.id, { kind: 'nothing says what it is for', detail: 'give a --writer' })
+      rejections.commits.set(span.end.id, { kind: 'nothing says what it is for', detail: 'give a --writer' })
   }
-  if (count() > known) return undefined
+  if (countRejections() > rejectedBefore) return undefined
 
-  await writeDraft(range, steps, repository)
-  for (const [index, { reference, nothing }] of (await proveChain(range, steps, counter('proving'))).entries()) {
-    const { id, span, required, own } = steps[index] as MinedStep
-    const failed = reference.failures.filter(({ test }) => required.has(test))
-    const [first] = reference.failures
-    // A few tests that passed while mining and fail now are flaky. More than that is something else.
-    if (first && (failed.length === 0 || failed.length > Math.max(3, required.size / 10)))
-      banned.set(span.end.id, {
-        kind: 'the grader fails its reference',
-        detail: clip(oneLine(`${first.test} ${first.message}`), 300),
-      })
-    else
-      for (const test of [...failed.map((each) => each.test), ...reference.flaky])
-        unreliable.set(test, 'it does not pass on the reference every time')
-    const failsIdle = nothing.failures.some(({ step, test }) => step === id && own.some((entry) => entry.id === test))
-    if (!first && !failsIdle)
-      banned.set(span.end.id, {
-        kind: 'its tests do not fail every time beforehand',
-        detail: 'the grader passed them with no work done',
-      })
-  }
-  return count() > known ? undefined : steps
+  await writeDraft(range, steps, repositoryId)
+  for (const proof of await proveChain(range, steps, makeCounter('proving'))) rejectUnproved(proof, rejections)
+  return countRejections() > rejectedBefore ? undefined : steps
+}
+
+function rejectUnproved({ step, reference, noWork }: StepProof, rejections: Rejections): void {
+  const reject = (kind: string, detail: string) => rejections.commits.set(step.span.end.id, { kind, detail })
+  const failed = reference.failures.map(({ test }) => test).filter((test) => step.required.has(test))
+  const [first] = reference.failures
+  // A few tests that passed while mining and fail now are flaky. More than that is something else.
+  if (first && (failed.length === 0 || failed.length > Math.max(3, step.required.size / 10)))
+    reject('the grader fails its reference', clip(oneLine(`${first.test} ${first.message}`), 300))
+  else
+    for (const test of [...failed, ...reference.flaky])
+      rejections.tests.set(test, 'it does not pass on the reference every time')
+  const isOwn = (test: string) => step.own.some(({ id }) => id === test)
+  if (!first && !noWork.failures.some((failure) => failure.step === step.id && isOwn(failure.test)))
+    reject('its tests do not fail every time beforehand', 'the grader passed them with no work done')
 }

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import { z } from 'zod'
 import { detectSettings, type Runner } from '../../runners/index.js'
 import { findProgram } from '../../sandbox/index.js'
@@ -17,27 +18,26 @@ import type { MinedSuite } from './suite-command.js'
 import { CachedTestRunner, findToolchains } from './test-runner.js'
 
 const ecosystems: Record<Runner['language'], Ecosystem> = { python, javascript, go, rust, java }
-const fixed = { TZ: 'UTC', LC_ALL: 'C.UTF-8' }
+const fixedVariables = { TZ: 'UTC', LC_ALL: 'C.UTF-8' }
 const firstLimitMs = 15 * 60_000
 
 export class NoEnvironment extends CannotRunError {}
 
-const chosen = z.object({
+const chosenSetup = z.object({
+  /** How it was made, for a person. */
   about: z.string(),
   setup: z.string().optional(),
   build: z.string().optional(),
+  /** Whether `setup` names every version, and reads nothing of the tree. */
   isPinned: z.boolean(),
   toolchain: z.string(),
   versions: z.array(z.string()),
   suiteMs: z.number(),
 })
+type ChosenSetup = z.infer<typeof chosenSetup>
 
-/** One environment, for one stretch of history. */
-export interface MiningEnvironment extends z.infer<typeof chosen> {
-  testRunner: CachedTestRunner
-  paths: PathKinds
-  warnings: string[]
-}
+/** The setup under which the tests of one range of commits run. */
+export type MiningEnvironment = ChosenSetup & { warnings: string[] }
 
 export interface EnvironmentNeeds {
   newest: Commit
@@ -49,128 +49,92 @@ export interface EnvironmentNeeds {
 }
 
 /** Tries one recipe after another until the tests run at both ends of the history, and pins what that installed. */
-export async function chooseEnvironment(context: MineContext, needs: EnvironmentNeeds): Promise<MiningEnvironment> {
+export async function chooseEnvironment(context: MineContext, needs: EnvironmentNeeds) {
   const { options, trees, cache, progress } = context
   const { suite, paths, language } = needs
-  const newestTree = await trees.of(needs.newest)
+  const ends = await Promise.all([trees.of(needs.newest), trees.of(needs.oldest)])
   const recipes = await listRecipes(context, needs)
   const key = ['environment', needs.newest.id, recipes, suite, findToolchains()]
-  const found = await cache.getOrCompute(key, chosen, () => tryRecipes(context, needs, recipes, newestTree))
-  const seconds = Math.ceil(found.suiteMs / 1000)
-  const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * seconds) * 1000
+  const chosen = await cache.getOrCompute(key, chosenSetup, () => tryRecipes(context, needs, recipes, ends))
+  const { setup, build, isPinned, toolchain, about, versions } = chosen
+  const suiteSeconds = Math.ceil(chosen.suiteMs / 1000)
+  const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * suiteSeconds) * 1000
   // A test that hangs then fails by itself, and the rest of its file still counts.
   const testSeconds = options.testTimeoutMs
     ? options.testTimeoutMs / 1000
-    : Math.min(Math.max(10, Math.ceil(seconds / 6)), limitMs / 8000)
-  const env = {
-    ...fixed,
-    ...(language === 'python' && { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }),
-  }
-  const testRunner = new CachedTestRunner(
-    context,
-    newestTree,
-    { setup: found.setup, build: found.build, suite, env },
-    found.isPinned,
-    limitMs,
-  )
-  progress.stage(
-    [found.toolchain, paths.suites.map(({ name }) => name).join(', '), found.about].filter(Boolean).join('; '),
-    true,
-  )
-  progress.stage('checking that the tests exercise the tree')
+    : Math.min(Math.max(10, Math.ceil(suiteSeconds / 6)), limitMs / 8000)
+  const pythonVariables = { PYTHONHASHSEED: '0', TIEOFF_TEST_SECONDS: String(testSeconds) }
+  const env = { ...fixedVariables, ...(language === 'python' && pythonVariables) }
+  const testRunner = new CachedTestRunner(context, ends[0], { setup, build, suite, env }, isPinned, limitMs)
+  progress.note([toolchain, paths.suites.map(({ name }) => name).join(', '), about].filter(Boolean).join('; '))
+  progress.show('checking that the tests exercise the tree')
   try {
-    return {
-      ...found,
-      testRunner,
-      paths,
-      warnings: [
-        ...(await checkTestsUseTree(context, testRunner, paths, [newestTree, await trees.of(needs.oldest)])),
-        ...(await findInstalledCopies(context, newestTree, found.versions)),
-      ],
-    }
+    const warnings = [
+      ...(await checkTestsUseTree(context, testRunner, paths, ends)),
+      ...(await findInstalledCopies(context, ends[0], versions)),
+    ]
+    return { environment: { ...chosen, warnings }, testRunner }
   } catch (error) {
-    await testRunner.pool.close()
+    await testRunner.close()
     throw error
   }
 }
 
-async function listRecipes(
-  { options, trees }: MineContext,
-  { newest, oldest, language, suite }: EnvironmentNeeds,
-): Promise<SetupRecipe[]> {
+async function listRecipes({ options, trees }: MineContext, needs: EnvironmentNeeds): Promise<SetupRecipe[]> {
   if (options.setup !== undefined) return [{ about: 'the given setup', setup: options.setup || undefined }]
-  const endOf = async (commit: Commit) => ({ project: trees.project(await trees.of(commit)), date: commit.date })
-  const ends = { newest: await endOf(newest), oldest: await endOf(oldest), command: suite[0]?.command ?? '' }
-  const { settings } = await detectSettings(ends.newest.project, [], (program) => findProgram(program) !== undefined)
+  const readEnd = async (commit: Commit) => ({ project: await trees.view(commit), date: commit.date })
+  const [newest, oldest] = await Promise.all([readEnd(needs.newest), readEnd(needs.oldest)])
+  const command = needs.suite[0]?.command ?? ''
+  const { settings } = await detectSettings(newest.project, [], (program) => findProgram(program) !== undefined)
   const [setup, build] = [settings.setup, settings.build].map((commands) => commands.join(' && ') || undefined)
   const all: SetupRecipe[] = [
-    ...(language ? await ecosystems[language].recipes(ends) : []),
+    ...(needs.language ? await ecosystems[needs.language].recipes({ newest, oldest, command }) : []),
     { about: "the project's own setup", setup },
     { about: "the project's own setup and build", setup, build },
   ]
-  return all.filter(
-    (each, index) => all.findIndex((other) => other.setup === each.setup && other.build === each.build) === index,
-  )
+  return all.filter((each) => each === all.find((other) => other.setup === each.setup && other.build === each.build))
 }
 
-async function tryRecipes(
-  context: MineContext,
-  needs: EnvironmentNeeds,
-  recipes: SetupRecipe[],
-  newestTree: Files,
-): Promise<z.infer<typeof chosen>> {
+/** Gives the recipe under which the most tests pass. `ends` are the newest tree and the oldest. */
+async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes: SetupRecipe[], ends: [Files, Files]) {
+  const { progress, options } = context
   const { suite, paths, language } = needs
-  const ends = [newestTree, await context.trees.of(needs.oldest)]
-  const faults: string[] = []
-  let best: { score: number; found: z.infer<typeof chosen> } | undefined
+  const limitMs = options.checkTimeoutMs ?? firstLimitMs
+  const failures: string[] = []
+  let best: { passed: number; chosen: ChosenSetup } | undefined
   for (const [index, { about, setup, build, pin }] of recipes.entries()) {
-    context.progress.stage(`building an environment from ${about}`)
-    const testRunner = new CachedTestRunner(
-      context,
-      newestTree,
-      { setup, build, suite, env: fixed },
-      pin !== undefined,
-      context.options.checkTimeoutMs ?? firstLimitMs,
-    )
+    progress.show(`building an environment from ${about}`)
+    const isPinned = pin !== undefined
+    const settings = { setup, build, suite, env: fixedVariables }
+    const testRunner = new CachedTestRunner(context, ends[0], settings, isPinned, limitMs)
     try {
       const runs: TreeResults[] = []
       for (const files of ends) runs.push(await testRunner.runUncached(files))
-      const whyBroken = runs.map((run) => whyUnusable(run, paths))
-      const sound = runs.filter((_, end) => !whyBroken[end])
-      if (sound.length === 0) faults.push(`With ${about}: ${whyBroken[0]}`)
-      const flaw = whyBroken.find(Boolean) ?? runs.flatMap(({ problems }) => problems)[0]?.message
-      if (flaw) context.progress.stage(`with ${about}, not all of the history runs: ${clip(oneLine(flaw), 300)}`, true)
-      const score = sound.reduce((sum, run) => sum + passing(run, paths).length, 0)
-      if (score > (best?.score ?? 0)) {
-        const files = ends[whyBroken.indexOf(undefined)] ?? newestTree
-        const [toolchain = '', ...versions] = language
-          ? await testRunner.readOutput(files, ecosystems[language].versions)
-          : []
-        const suiteMs = Math.max(...sound.map(({ slowestMs }) => slowestMs))
-        best = {
-          score,
-          found: {
-            about,
-            setup: pin ? pin(versions) : setup,
-            build,
-            isPinned: testRunner.isPinned,
-            toolchain,
-            versions,
-            suiteMs,
-          },
-        }
+      const reasons = runs.map((results) => whyUnusable(results, paths))
+      const usable = runs.filter((_, end) => !reasons[end])
+      if (usable.length === 0) failures.push(`With ${about}: ${reasons[0]}`)
+      const flaw = reasons.find(Boolean) ?? runs.flatMap(({ problems }) => problems)[0]?.message
+      if (flaw) progress.note(`with ${about}, not all of the history runs: ${clip(oneLine(flaw), 300)}`)
+      const passed = sum(usable, (results) => passing(results, paths).length)
+      if (passed > (best?.passed ?? 0)) {
+        const files = ends[reasons.indexOf(undefined)] ?? ends[0]
+        const listing = language ? await testRunner.readOutput(files, ecosystems[language].versions) : []
+        const [toolchain = '', ...versions] = listing
+        const suiteMs = Math.max(...usable.map(({ slowestMs }) => slowestMs))
+        const pinned = pin ? pin(versions) : setup
+        best = { passed, chosen: { about, setup: pinned, build, isPinned, toolchain, versions, suiteMs } }
       }
       // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
       if (flaw === undefined || (best && !recipes[index + 1]?.pin)) break
     } catch (error) {
       if (!(error instanceof RunnerMissing)) throw error
-      faults.push(`With ${about}: ${error.message}`)
+      failures.push(`With ${about}: ${error.message}`)
     } finally {
-      await testRunner.pool.close()
+      await testRunner.close()
     }
   }
-  if (best) return best.found
+  if (best) return best.chosen
   throw new NoEnvironment(
-    `No environment could be built in which the tests run. Give one with --setup and --suite.\n${faults[0]}`,
+    `No environment could be built in which the tests run. Give one with --setup and --suite.\n${failures[0]}`,
   )
 }

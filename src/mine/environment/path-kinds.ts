@@ -17,7 +17,7 @@ const notSource = new RegExp(
   ].join('|'),
 )
 
-/** Tells a history's tests from its source. */
+/** Tells the test files of a history from its source files. */
 export class PathKinds {
   private constructor(
     readonly suites: Suite[],
@@ -25,7 +25,11 @@ export class PathKinds {
     private readonly surface: TestSurface,
   ) {}
 
-  static async of({ trees, options }: MineContext, project: ProjectFiles, entries: MinedSuite[]): Promise<PathKinds> {
+  static async detect(
+    { trees, options }: MineContext,
+    project: ProjectFiles,
+    entries: MinedSuite[],
+  ): Promise<PathKinds> {
     const suites = await findSuites(
       project,
       entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })),
@@ -40,6 +44,9 @@ export class PathKinds {
   /** Tests, their helpers and data, and the runner's settings. */
   readonly isTest = (path: string) => this.surface.has(path) && !isEnvironmentFile(path)
 
+  readonly hasTests = (files: Files) => [...files.keys()].some(this.isTest)
+
+  /** A test file proper: no helper, data or setting. */
   readonly holdsTests = (path: string) =>
     this.isTest(path) && this.suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
 
@@ -51,7 +58,7 @@ export class PathKinds {
   /** Source that only the agent changes, since no step brings a version of it. */
   readonly isSolution = (path: string) => this.isSource(path) && !this.isSealed(path)
 
-  /** One tree's code under another's tests, just as the grader lays them. */
+  /** One tree's code with another's tests, combined just as the grader does. */
   withTestsOf(code: Files, tests: Files): Promise<Files> {
     return this.surface.freeze(code, tests)
   }

@@ -3,7 +3,7 @@ import { type GradingContext, prepareForChecks } from '../../grading/index.js'
 import type { ExecContext, Suite } from '../../runners/index.js'
 import type { Files } from '../../store/index.js'
 import { runTests } from '../../test-environment/index.js'
-import type { StoredRun } from './results.js'
+import type { StoredResults } from './results.js'
 
 /** Which tests to run, and how. */
 export interface TreeRunOptions {
@@ -25,7 +25,7 @@ export async function runOnce(
   grader: GradingContext,
   files: Files,
   { files: chosen, tests, seed = 1, explainsAsserts }: TreeRunOptions,
-): Promise<StoredRun> {
+): Promise<StoredResults> {
   // Rewriting asserts and printing traces take a third of a short run of pytest, and change no outcome.
   const hastened = (env: ExecContext['env']) => ({
     PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --tb=no${explainsAsserts ? '' : ' --assert=plain'}`,

@@ -9,7 +9,7 @@ import { Interrupted, realPath } from '../../support/index.js'
 import type { MineContext } from '../context.js'
 import { Pool, quietly } from '../pool.js'
 import type { RunPurpose } from '../progress.js'
-import { indexResults, storedRun, type TreeResults } from './results.js'
+import { indexResults, storedResults, type TreeResults } from './results.js'
 import { runOnce, stageFor, type TreeRunOptions } from './run-once.js'
 import type { MinedSuite } from './suite-command.js'
 
@@ -43,11 +43,11 @@ export class CachedTestRunner {
 
   async run(purpose: RunPurpose, files: Files, wish: TreeRunOptions = {}): Promise<TreeResults> {
     // Runs from the cache start no process that could be stopped.
-    if (this.context.watcher.signal?.aborted) throw new Interrupted()
+    if (this.context.progress.options.signal?.aborted) throw new Interrupted()
     const { tests, seed = 1, explainsAsserts } = wish
     const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, explainsAsserts]
-    const run = await this.context.cache.getOrCompute(key, storedRun, () =>
-      this.pool.use((grader) => this.context.progress.timed(purpose, () => runOnce(grader, files, wish))),
+    const run = await this.context.cache.getOrCompute(key, storedResults, () =>
+      this.pool.use((grader) => this.context.progress.timeRun(purpose, () => runOnce(grader, files, wish))),
     )
     return indexResults(run)
   }
@@ -55,7 +55,7 @@ export class CachedTestRunner {
   /** A run that is not remembered, since whoever sees it fail may well mend the machine. */
   async runUncached(files: Files): Promise<TreeResults> {
     return indexResults(
-      await this.pool.use((grader) => this.context.progress.timed('environment', () => runOnce(grader, files, {}))),
+      await this.pool.use((grader) => this.context.progress.timeRun('environment', () => runOnce(grader, files, {}))),
     )
   }
 
@@ -67,8 +67,13 @@ export class CachedTestRunner {
     })
   }
 
+  close(): Promise<void> {
+    return this.pool.close()
+  }
+
   async #open(): Promise<GradingContext> {
-    const { draft: root, repo, trees, watcher } = this.context
+    const { draftFolder: root, repo, trees, progress } = this.context
+    const watcher = progress.options
     mkdirSync(root, { recursive: true })
     const text = writePlan(repo.name, this.settings, [])
     const { path, chain } = parsePlan(text, join(root, 'CHAIN.md'), root)

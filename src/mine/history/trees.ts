@@ -3,10 +3,10 @@ import { blobOf, type FileEntry, type Files, filterFiles, gitBytes, modeOf, type
 import { CannotRunError, decodeText } from '../../support/index.js'
 import type { Commit } from './commits.js'
 
-/** A chain's gaps are gone through in turn at each step, so small trees are kept by the thousand. */
+/** Each step reads the trees of the earlier commits of its chain again, so small trees are kept by the thousand. */
 const kept = { trees: 64, entries: 500_000 }
 
-/** The trees and texts of a history. Mining reads the same files again and again, and many at a time. */
+/** Reads the trees and files of a history. It caches and batches, since mining reads the same ones again and again. */
 export class HistoryTrees {
   readonly #trees = new Map<string, Promise<Files>>()
   readonly #bytes = new Map<string, Promise<Buffer>>()
@@ -30,6 +30,11 @@ export class HistoryTrees {
     return files
   }
 
+  /** The trees before and after one commit. */
+  around(commit: Commit): Promise<[Files, Files]> {
+    return Promise.all([this.of({ id: commit.parents[0] ?? commit.id }), this.of(commit)])
+  }
+
   bytes(entry: FileEntry): Promise<Buffer> {
     const blob = blobOf(entry)
     const bytes = this.#bytes.get(blob) ?? this.#ask(blob)
@@ -51,7 +56,8 @@ export class HistoryTrees {
     return text.includes('\0') ? '' : text
   }
 
-  project(files: Files): ProjectFiles {
+  async view(commit: Commit): Promise<ProjectFiles> {
+    const files = await this.of(commit)
     return { files: [...files.keys()], read: async (path) => (files.has(path) ? this.text(files, path) : undefined) }
   }
 

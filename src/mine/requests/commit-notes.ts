@@ -11,7 +11,7 @@ export interface CommitNotes {
   /** The subjects of commits that the change may rest on. */
   earlierSubjects: string[]
   /** How many commits it holds, merged ones included. */
-  size: number
+  commitCount: number
 }
 
 const changelog =
@@ -22,34 +22,28 @@ const chore =
 const tidying =
   /^\W*(refactor|perf\b|simplify|clean ?up|reformat|format code|(fix|remove|add|improve)\w* .{0,20}(clippy|lint|ruff|mypy|pyright|typing|type hints|unused imports|docstring|typo))/i
 
-/** The messages and changelog entries of some commits, the most telling first. */
+/** The messages and changelog entries of some commits, in their order, without those of chores. */
 export async function readCommitNotes(
-  { context, paths }: CommitRange,
+  { repo, trees, paths }: CommitRange,
   commits: Commit[],
   entangled: Commit[],
 ): Promise<CommitNotes> {
   const earlierSubjects = entangled
     .map((commit) => withoutMerging(commit).split('\n')[0] ?? '')
     .filter((subject) => !chore.test(subject) && !tidying.test(subject))
-  const notes: CommitNotes = { messages: [], changelog: [], earlierSubjects, size: 0 }
+  const notes: CommitNotes = { messages: [], changelog: [], earlierSubjects, commitCount: 0 }
   for (const commit of commits) {
-    const inner = await listMergedCommits(context.repo, commit)
-    notes.size += Math.max(1, inner.length)
+    const inner = await listMergedCommits(repo, commit)
+    notes.commitCount += Math.max(1, inner.length)
     const own = withoutMerging(commit)
     if (commit.paths.some(paths.isSource) || !commits.some((other) => other.paths.some(paths.isSource)))
       notes.messages.push(own, ...inner.map(({ message }) => message))
-    const [parent] = commit.parents
-    if (!parent) continue
-    const [old, now] = await Promise.all([context.trees.of({ id: parent }), context.trees.of(commit)])
+    const [old, now] = await trees.around(commit)
     for (const path of changedPaths(old, now).filter((each) => changelog.test(each))) {
-      const added = linesOnlyIn(await context.trees.text(now, path), await context.trees.text(old, path))
+      const added = linesOnlyIn(await trees.text(now, path), await trees.text(old, path))
       const entries = added.filter((line) => !/^(#|[-=~^]{3,}|\W*(version|release|unreleased|v?\d+\.\d+))/i.test(line))
-      notes.changelog.push(
-        clip(
-          [...new Set(entries)].join('\n').replace(/<[^>\n]*>/g, (tag) => (path.endsWith('.xml') ? '' : tag)),
-          3000,
-        ),
-      )
+      const text = [...new Set(entries)].join('\n')
+      notes.changelog.push(clip(path.endsWith('.xml') ? text.replace(/<[^>\n]*>/g, '') : text, 3000))
     }
   }
   const telling = notes.messages.filter((message) => message && !chore.test(message))

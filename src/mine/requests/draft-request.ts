@@ -9,7 +9,7 @@ import { scrub } from './scrub.js'
 import { findSpoilers } from './spoilers.js'
 import { askWriter } from './writer.js'
 
-/** Drafts a step's request, and mends it until it is fair to the tests that are kept. */
+/** Drafts a step's request, and adds what it must say for the step's tests to be fair. */
 export async function draftRequest(
   range: CommitRange,
   span: StepSpan,
@@ -23,19 +23,22 @@ export async function draftRequest(
     findSpoilers(range, span),
     findPublicNames(range, asked, facts.needs),
   ])
-  const made = (draft: string, unstated: Reversal[]) => {
+  const complete = (draft: string, unstated: Reversal[]) => {
     const decision = decideFairTests({ ...facts, requests: `${facts.requests}\n${draft}` })
     const lines = unstated.map(({ line }) => spoilers.tests.reduce((text, name) => text.replaceAll(name, '…'), line))
-    const mended = [...decision.untold.map(({ line }) => line), ...lines]
-    return { request: completeRequest(draft, decision.untold, lines), mended, size: notes.size, decision }
+    const addedLines = [...decision.untold.map(({ line }) => line), ...lines]
+    return {
+      request: completeRequest(draft, decision.untold, lines),
+      addedLines,
+      commitCount: notes.commitCount,
+      decision,
+    }
   }
-  const composed = made(composeRequest(notes, names, spoilers), reversals)
-  const { writer } = range.context.options
+  const composed = complete(composeRequest(notes, names, spoilers), reversals)
+  const { writer } = range.options
   if (!writer) return composed
   const draft = scrub(await askWriter(range, writer, span, composed.request), spoilers) || fallbackRequest
   const isStated = ({ words }: Reversal) => words.length > 0 && words.every((word) => draft.includes(word))
-  return made(
-    draft,
-    reversals.filter((reversal) => !isStated(reversal)),
-  )
+  const unstated = reversals.filter((reversal) => !isStated(reversal))
+  return complete(draft, unstated)
 }

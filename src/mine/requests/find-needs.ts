@@ -72,12 +72,9 @@ function placeOf(path: string): string {
 
 /** The public names that some commits bring, and that are still among `needs`. */
 export async function findPublicNames(range: CommitRange, commits: Commit[], needs: Need[]): Promise<Need[]> {
-  const { trees } = range.context
   const keyOf = ({ line }: Need) => line.replace(/ \(changed\)$/, '')
   const brought = await Promise.all(
-    commits.map(async (commit) =>
-      findNeeds(range, await trees.of({ id: commit.parents[0] ?? commit.id }), await trees.of(commit)),
-    ),
+    commits.map(async (commit) => findNeeds(range, ...(await range.trees.around(commit)))),
   )
   const open = new Set(needs.map(keyOf))
   return brought.flat().filter((need) => need.isPublic && open.delete(keyOf(need)))

@@ -11,11 +11,11 @@ export interface SortedGaps {
   /** Gaps that no request has asked for yet. */
   unasked: Commit[]
   /** How the step's test files run on the reference without those. */
-  run?: TreeResults
+  withoutUnasked?: TreeResults
 }
 
 /**
- * A gap is a commit that changes the source and closes no step. This takes the gaps out of the reference, to learn
+ * A gap is a commit that changes the source and ends no step. This takes the gaps out of the reference, to learn
  * which of them the step's tests need. `gaps` are all that are still unasked, oldest first.
  */
 export async function sortGaps(
@@ -24,23 +24,19 @@ export async function sortGaps(
   gaps: Commit[],
   files: string[] | undefined,
 ): Promise<SortedGaps> {
-  const { context, testRunner, paths } = range
-  const now = await context.trees.of(span.end)
+  const { trees, testRunner, paths } = range
+  const now = await trees.of(span.end)
   const without = async (commits: Commit[]) => {
     let withoutGaps = now
     const removed: Commit[] = []
     for (const commit of commits.toReversed()) {
-      const [after, before] = await Promise.all([
-        context.trees.of(commit),
-        context.trees.of({ id: commit.parents[0] ?? commit.id }),
-      ])
-      const undone = await applyChange(context.trees, after, before, withoutGaps, paths.isSolution)
+      const [before, after] = await trees.around(commit)
+      const undone = await applyChange(trees, after, before, withoutGaps, paths.isSolution)
       if (!undone.isClean) continue
       withoutGaps = undone.files
       removed.unshift(commit)
     }
-    const isSame = withoutGaps === now
-    const run = isSame ? undefined : await testRunner.run('fairness', withoutGaps, { files })
+    const run = withoutGaps === now ? undefined : await testRunner.run('fairness', withoutGaps, { files })
     return { run, removed, isEnough: !run || span.failToPass.every(({ id }) => passes(run, id)) }
   }
   /** Adds to `spared` as many of the commits as the tests can do without. */
@@ -59,6 +55,6 @@ export async function sortGaps(
     needed: left.filter((gap) => removed.includes(gap)),
     entangled: left.filter((gap) => !removed.includes(gap)),
     unasked,
-    run,
+    withoutUnasked: run,
   }
 }

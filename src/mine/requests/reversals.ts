@@ -22,15 +22,15 @@ const isHeading = (line: string) =>
 
 /** Runs the previous step's tests on this step's code. `required` are those that an agent had to pass until now. */
 export async function findReversals(
-  { context, testRunner, paths, sourceIndex }: CommitRange,
+  { trees, testRunner, paths, sourceIndex }: CommitRange,
   span: StepSpan,
   required: TestRef[],
 ): Promise<Reversal[]> {
-  const [old, now] = await readEnds(context.trees, span)
+  const [old, now] = await readEnds(trees, span)
   const after = await testRunner.run('finding', now)
   const cut: string[] = []
   for (const path of changedPaths(old, now).filter(paths.isTest))
-    if (linesOnlyIn(await context.trees.text(old, path), await context.trees.text(now, path)).length > 0) cut.push(path)
+    if (linesOnlyIn(await trees.text(old, path), await trees.text(now, path)).length > 0) cut.push(path)
   // Where no line was taken away, the old tests have just run on the new code.
   const atRisk = required.filter(
     ({ id, file }) => !passes(after, id) || file === '' || cut.includes(file) || !cut.every(paths.holdsTests),
@@ -50,7 +50,7 @@ export async function findReversals(
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const heir = after.tests.get(test.id) ?? newcomers.get(titlesOf(test).join()) ?? test
     const [was, is] = await Promise.all([sourceIndex.readTestBody(old, test), sourceIndex.readTestBody(now, heir)])
-    const fileNow = await context.trees.text(now, await sourceIndex.findTestFile(old, test))
+    const fileNow = await trees.text(now, await sourceIndex.findTestFile(old, test))
     // A test that is gone may be mistaken for the group that held it, or for the method that its class inherited.
     const name = (titlesOf(test).at(-1) ?? '').replace(/\[.*/s, '')
     const isThere =

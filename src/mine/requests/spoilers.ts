@@ -10,7 +10,7 @@ const notStatement = /^(#|\/\/|\*|>>>|(export |pub |public |async )*(def|func|fn
 
 /** What a step's request must not give away. */
 export async function findSpoilers(
-  { context: { trees }, paths, commits }: CommitRange,
+  { trees, paths, commits }: CommitRange,
   { base, end, failToPass }: StepSpan,
 ): Promise<Spoilers> {
   const [old, now] = await Promise.all([trees.of(base), trees.of(end)])

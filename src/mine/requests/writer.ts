@@ -29,10 +29,9 @@ export function askWriter(
   span: StepSpan,
   notes: string,
 ): Promise<string> {
-  const { context, testRunner, paths } = range
-  const { trees } = context
+  const { trees, cache, testRunner, paths } = range
   const tests = span.failToPass.map(({ id }) => `${id}\n`).join('')
-  return context.cache.getOrCompute(
+  return cache.getOrCompute(
     ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes],
     z.string(),
     async () => {

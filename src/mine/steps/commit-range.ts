@@ -1,46 +1,53 @@
 import type { Files } from '../../store/index.js'
 import type { TestRef } from '../../test-environment/index.js'
-import type { SourceIndex } from '../code/source-index.js'
 import type { MineContext } from '../context.js'
 import type { MiningEnvironment } from '../environment/choose.js'
+import type { PathKinds } from '../environment/path-kinds.js'
+import type { CachedTestRunner } from '../environment/test-runner.js'
 import type { Commit } from '../history/commits.js'
 import type { HistoryTrees } from '../history/trees.js'
 
-/** A part of the history that runs under one runner and one environment. */
-export interface CommitRange extends MiningEnvironment {
-  context: MineContext
-  sourceIndex: SourceIndex
+/** A part of the history whose tests run under one runner, in one environment. */
+export interface CommitRange extends MineContext {
   /** Oldest first. */
   commits: Commit[]
+  environment: MiningEnvironment
+  testRunner: CachedTestRunner
+  paths: PathKinds
 }
 
-/** The commits since the previous step, and the tests that they make pass. */
+/** The commits that would make one step, and the tests that they make pass. `base` ends the step before. */
 export interface StepSpan {
   base: Commit
   end: Commit
   failToPass: TestRef[]
   /** Tests that cannot be relied on at this step, each with the reason. */
   unreliable: Map<string, string>
-  /** Tests that only failed to load beforehand, because of something else in their file. */
-  hidden: number
+  /** How many unchanged tests failed beforehand only because their file did not load. */
+  hiddenByLoadError: number
 }
 
-/** Why a commit closes no step. `kind` is a row of the funnel. */
+/** Why a commit ends no step. The summary counts commits by `kind`. */
 export interface DropReason {
   kind: string
   detail?: string
-  /** Set when its tests may be met by a later commit that changes only the source. */
+  /** Set when a later commit that changes only the source may make its tests pass. */
   awaitsSource?: boolean
-  /** Tests that trying it showed to be unreliable, each with the reason. */
+  /** Tests that turned out to be unreliable while it was tried, each with the reason. */
   unreliable?: Map<string, string>
 }
 
-/** The files that hold some tests, as a wish to run no more than those. */
+/** The files that hold these tests. Undefined, which selects the whole suite, if a test's file is unknown. */
 export function filesHolding(tests: TestRef[]): string[] | undefined {
   return tests.some(({ file }) => file === '') ? undefined : [...new Set(tests.map(({ file }) => file))]
 }
 
+/** The commits inside a span, without its ends. */
+export function commitsBetween({ commits }: CommitRange, { base, end }: Pick<StepSpan, 'base' | 'end'>): Commit[] {
+  return commits.slice(commits.indexOf(base) + 1, commits.indexOf(end))
+}
+
 /** The trees before and after a span. */
-export function readEnds(trees: HistoryTrees, { base, end }: StepSpan): Promise<[Files, Files]> {
+export function readEnds(trees: HistoryTrees, { base, end }: Pick<StepSpan, 'base' | 'end'>): Promise<[Files, Files]> {
   return Promise.all([trees.of(base), trees.of(end)])
 }

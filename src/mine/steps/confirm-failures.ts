@@ -3,40 +3,44 @@ import type { TestRef } from '../../test-environment/index.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { type CommitRange, type DropReason, filesHolding, type StepSpan } from './commit-range.js'
 
-interface ObservedTests {
-  /** The base's code under the end's tests, and how that ran. */
-  mixed: Files
-  before: TreeResults
-  now: Files
-  /** New or changed tests that failed beforehand. */
+/** The tests that pass on a span's end, by how they did on the base's code. */
+export interface SortedTests {
+  /** New or changed tests that failed. */
   newFailing: TestRef[]
-  /** Tests that failed beforehand and are neither, so they may only be flaky. */
+  /** Unchanged tests that failed, which may only be flaky. */
   unchangedFailing: TestRef[]
-  /** New or changed tests that passed beforehand, which may have been luck. */
+  /** New or changed tests that passed, which may have been luck. */
   newPassing: TestRef[]
 }
 
+interface FirstRuns extends SortedTests {
+  /** The base's code with the end's tests, and how that ran. */
+  mixed: Files
+  before: TreeResults
+  now: Files
+}
+
 const seeds = [2, 3, 4, 5]
-/** No seed makes up for a name that the code lacks. */
+/** A failure for a name that the code lacks is the same under every seed. */
 const lacksName =
   /^(ImportError|ModuleNotFoundError|AttributeError: (?!'NoneType')|TypeError: .* unexpected keyword argument)/
 
-/** Runs the tests that went from failing to passing again, under other seeds and without their neighbours. */
+/** Runs the tests that went from failing to passing again, under other seeds and on their own. */
 export async function confirmFailures(
   { testRunner, paths }: CommitRange,
-  { mixed, before, now, newFailing, unchangedFailing, newPassing }: ObservedTests,
+  { mixed, before, now, newFailing, unchangedFailing, newPassing }: FirstRuns,
 ): Promise<Pick<StepSpan, 'failToPass' | 'unreliable'> | DropReason> {
   const alone = (files: Files, tests: TestRef[], seed: number) =>
     testRunner.run('repeats', files, { files: filesHolding(tests), tests: tests.map(({ id }) => id), seed })
   const unreliable = new Map<string, string>()
-  // Elsewhere no seed can be set and no test be run alone, so the proof's second run of each side is all there is to learn.
+  // With other runners a repeat here shows nothing that the proof's own second run of each side will not.
   const canVary = paths.suites.some(({ name }) => /^(pytest|unittest|Django|go test)$/.test(name))
   // Code that does not load, or that hangs, does so under any seed.
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')
   const isLacking = ({ id }: TestRef) => lacksName.test(before.tests.get(id)?.message ?? '')
 
-  // An unchanged test may fail for a new fixture or a known bug, which counts, or by chance or a neighbour's leak, which does not.
+  // An unchanged test may fail for a new fixture or a known bug, which counts, or by chance or another test's side effect, which does not.
   // Where the step rests on such tests alone, a flaky one has one chance in 256 at most to get through the repeats.
   const rounds = [mixed, now].flatMap((tree) => seeds.map((seed) => [tree, seed] as const))
   let steady = unchangedFailing
@@ -46,8 +50,9 @@ export async function confirmFailures(
     const run = await alone(tree, doubted, seed)
     const turned = doubted.filter(({ id }) => passes(run, id) !== (tree === now))
     steady = steady.filter((test) => !turned.includes(test))
-    const isNeighbours = canVary && tree === mixed && seed === seeds[0]
-    if (!isNeighbours) for (const { id } of turned) unreliable.set(id, 'it passes and fails on the same code')
+    // A test that passes as soon as it runs alone was failed by another test, and is not flaky itself.
+    const isSideEffect = canVary && tree === mixed && seed === seeds[0]
+    if (!isSideEffect) for (const { id } of turned) unreliable.set(id, 'it passes and fails on the same code')
   }
   const tests = [...newFailing, ...steady]
   if (tests.length === 0)
@@ -62,7 +67,7 @@ export async function confirmFailures(
   const watched = [...tests.filter(couldVary), ...newPassing]
   const repeats: TreeResults[] = []
   const varies = () => repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
-  // Two seeds often agree by chance. New tests that pass beside ones that fail are the usual sign of one that matters.
+  // Two seeds often agree by chance. New tests that pass beside ones that fail are the usual sign that the seed matters.
   const least = !newFailing.some(couldVary) || newFailing.some(isLacking) ? 0 : newPassing.length > 0 ? 2 : 1
   for (const seed of seeds) if (repeats.length < least || varies()) repeats.push(await alone(mixed, watched, seed))
   tests.push(...newPassing.filter(({ id }) => repeats.some((run) => run.tests.get(id)?.outcome === 'failed')))

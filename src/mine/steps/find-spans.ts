@@ -9,13 +9,11 @@ export interface FoundSpans {
   /** Oldest first. Each begins where the one before ends. */
   spans: StepSpan[]
   drops: Map<string, DropReason>
-  /** The oldest commit that was looked at, by its position. */
-  reached: number
-  /** Set when older commits do not run in this environment: the position of the newest of those. */
+  /** Set when older commits do not run in this environment: the index of the newest of those. */
   newestBroken?: number
 }
 
-/** So many commits in a row that do not run show where an environment ends. */
+/** After this many commits in a row whose tests do not run, the environment is taken not to fit that far back. */
 const mostBrokenInARow = 3
 
 /** Most commits that change both source and tests turn out to be steps. */
@@ -23,105 +21,108 @@ export function isLikelyStep(commit: Commit, paths: PathKinds): boolean {
   return commit.paths.some(paths.isTest) && commit.paths.some(paths.isSource)
 }
 
-/** The position to begin at, so that about `steps` steps follow before `end`. */
+/** The index to begin at, so that about `steps` steps follow before `end`. */
 export function startIndexFor(commits: Commit[], paths: PathKinds, end: number, steps: number): number {
   let at = end
   for (let seen = 0; at > 0 && seen < steps; at--) if (isLikelyStep(commits[at] as Commit, paths)) seen++
   return at
 }
 
-/** Walks back through first parents until there are `wanted` steps, or at least `needed`. `banned` commits close none. */
+/** Aims at `wanted` steps, and starts further back until there are at least `needed`. A `rejected` commit ends none. */
 export async function findSpans(
   range: CommitRange,
   wanted: number,
   needed: number,
-  banned = new Map<string, DropReason>(),
+  rejected = new Map<string, DropReason>(),
 ): Promise<FoundSpans> {
-  const { commits, paths } = range
+  const { commits, paths, dropLog } = range
   for (let from = startIndexFor(commits, paths, commits.length - 1, wanted); ; ) {
-    const found = await findSpansFrom(range, from, banned)
+    const found = await findSpansFrom(range, from, rejected)
     const missing = needed - found.spans.length
-    if (missing <= 0 || from === 0 || found.newestBroken !== undefined) return found
+    if (missing <= 0 || from === 0 || found.newestBroken !== undefined) {
+      dropLog.record(commits.slice(from + 1), found.spans, found.drops)
+      return found
+    }
     from = startIndexFor(commits, paths, from, Math.max(mostBrokenInARow + 1, Math.ceil(missing * 1.2)))
   }
 }
 
-async function findSpansFrom(range: CommitRange, from: number, banned: Map<string, DropReason>): Promise<FoundSpans> {
-  const { commits, paths, context } = range
-  const found: FoundSpans = { spans: [], drops: new Map(), reached: from }
-  context.progress.advance('finding', 0)
+async function findSpansFrom(range: CommitRange, from: number, rejected: Map<string, DropReason>): Promise<FoundSpans> {
+  const { commits, paths, progress, options } = range
+  const found: FoundSpans = { spans: [], drops: new Map() }
+  progress.advance('finding', 0)
   const start = await findFirstWorking(range, from, found)
-  let base = commits[start]
-  const judged = new Map<string, Promise<StepSpan | DropReason>>()
-  const judge = (first: Commit, end: Commit) => {
-    const result = judged.get(first.id + end.id) ?? testSpan(range, first, end)
-    judged.set(first.id + end.id, result)
-    // Whoever waits for a result hears of its error.
+  let base = commits[start] as Commit
+  const started = new Map<string, Promise<StepSpan | DropReason>>()
+  const startTesting = (first: Commit, end: Commit) => {
+    const result = started.get(first.id + end.id) ?? testSpan(range, first, end)
+    started.set(first.id + end.id, result)
+    // An error matters only if the result is awaited later.
     result.catch(() => {})
     return result
   }
   const later = commits.slice(start + 1)
   let awaitsSource = false
-  for (const [index, commit] of later.entries()) {
-    const isCandidate = commit.paths.some(paths.isTest) || (awaitsSource && commit.paths.some(paths.isSource))
-    if (!base || !isCandidate) continue
-    const judging = banned.get(commit.id) ?? judge(base, commit)
-    // The spans that will probably come next keep the other cores busy.
-    let assumed: Commit = isLikelyStep(commit, paths) ? commit : base
-    const coming = later.slice(index + 1).filter((each) => each.paths.some(paths.isTest) && !banned.has(each.id))
-    for (const next of coming.slice(0, 2 * (context.options.jobs - 1))) {
-      judge(assumed, next)
-      if (isLikelyStep(next, paths)) assumed = next
+  try {
+    for (const [index, commit] of later.entries()) {
+      if (!commit.paths.some(paths.isTest) && !(awaitsSource && commit.paths.some(paths.isSource))) continue
+      const testing = rejected.get(commit.id) ?? startTesting(base, commit)
+      // The spans that will probably come next keep the other cores busy.
+      let likelyBase: Commit = isLikelyStep(commit, paths) ? commit : base
+      const coming = later.slice(index + 1).filter((next) => next.paths.some(paths.isTest) && !rejected.has(next.id))
+      for (const next of coming.slice(0, 2 * (options.jobs - 1))) {
+        startTesting(likelyBase, next)
+        if (isLikelyStep(next, paths)) likelyBase = next
+      }
+      const result = await testing
+      awaitsSource = 'kind' in result && result.awaitsSource === true
+      if ('kind' in result) found.drops.set(commit.id, result)
+      else {
+        found.spans.push(result)
+        base = commit
+        progress.advance('finding', found.spans.length)
+      }
     }
-    const result = await Promise.resolve(judging).catch(async (error) => {
-      await Promise.allSettled(judged.values())
-      throw error
-    })
-    awaitsSource = 'kind' in result && result.awaitsSource === true
-    if ('kind' in result) found.drops.set(commit.id, result)
-    else {
-      found.spans.push(result)
-      base = commit
-      context.progress.advance('finding', found.spans.length)
-    }
+  } finally {
+    await Promise.allSettled(started.values())
   }
-  await Promise.allSettled(judged.values())
   return found
 }
 
 /** The first commit from `from` on whose own tests run, or that builds and has none yet. A chain cannot start on any other. */
-async function findFirstWorking(
-  { commits, paths, testRunner, context }: CommitRange,
-  from: number,
-  found: FoundSpans,
-): Promise<number> {
-  const places = commits
-    .map((_, at) => at)
-    .filter((at) => at === from || (at > from && commits[at]?.paths.some(paths.isTest)))
-  const seen: (string | undefined)[] = []
-  const whyBrokenAt = async (index: number) => {
-    const files = await context.trees.of(commits[places[index] ?? from] as Commit)
-    const run = await testRunner.run('finding', files)
-    seen[index] = run.isUnbuilt || [...files.keys()].some(paths.isTest) ? whyUnusable(run, paths) : undefined
-    return seen[index]
+async function findFirstWorking(range: CommitRange, from: number, found: FoundSpans): Promise<number> {
+  const { commits, paths, testRunner, trees } = range
+  const candidates = commits.slice(from).filter((commit, index) => index === 0 || commit.paths.some(paths.isTest))
+  const reasons: (string | undefined)[] = []
+  const works = async (index: number) => {
+    const files = await trees.of(candidates[index] as Commit)
+    const results = await testRunner.run('finding', files)
+    reasons[index] = results.isUnbuilt || paths.hasTests(files) ? whyUnusable(results, paths) : undefined
+    return !reasons[index]
   }
-  let [sound, whyBroken] = [0, await whyBrokenAt(0)]
-  while (whyBroken && sound < Math.min(mostBrokenInARow, places.length - 1)) whyBroken = await whyBrokenAt(++sound)
-  if (whyBroken) {
-    // An environment stops fitting at one point in time, so halving finds it.
-    let ill = sound
-    for (sound = places.length; sound - ill > 1; ) {
-      const middle = Math.floor((ill + sound) / 2)
-      if (await whyBrokenAt(middle)) ill = middle
-      else sound = middle
-    }
-    found.newestBroken = places[ill]
+  const triedInTurn = Math.min(mostBrokenInARow + 1, candidates.length)
+  let first = 0
+  while (first < triedInTurn && !(await works(first))) first++
+  if (first === triedInTurn) {
+    // An environment stops fitting at one point in time, so a binary search finds it.
+    first = await findFirstIndex(first, candidates.length, works)
+    found.newestBroken = commits.indexOf(candidates[first - 1] as Commit)
   }
-  const idAt = (index: number) => commits[places[index] ?? -1]?.id ?? ''
-  for (let index = 0; index < sound; index++) {
-    const detail = clip(oneLine(seen[index] ?? 'nor do those of a later commit'), 300)
-    found.drops.set(idAt(index), { kind: testsDoNotRun, detail })
+  for (const [index, { id }] of candidates.slice(0, first).entries()) {
+    const detail = clip(oneLine(reasons[index] ?? 'nor do those of a later commit'), 300)
+    found.drops.set(id, { kind: testsDoNotRun, detail })
   }
-  if (sound > 0 && sound < places.length) found.drops.set(idAt(sound), { kind: 'it is the oldest whose tests run' })
-  return places[sound] ?? commits.length
+  const working = candidates[first]
+  if (first > 0 && working) found.drops.set(working.id, { kind: 'it is the oldest whose tests run' })
+  return working ? commits.indexOf(working) : commits.length
+}
+
+/** A binary search for the first index from `low` on at which `holds` is true. Gives `high` if it is true at none before that. */
+export async function findFirstIndex(low: number, high: number, holds: (index: number) => Promise<boolean>) {
+  while (low < high) {
+    const middle = Math.floor((low + high - 1) / 2)
+    if (await holds(middle)) high = middle
+    else low = middle + 1
+  }
+  return low
 }

@@ -2,140 +2,113 @@ import { changedPaths, type Files } from '../../store/index.js'
 import { clip, oneLine } from '../../support/index.js'
 import type { TestRef } from '../../test-environment/index.js'
 import { readTestVersions } from '../chain/test-tracker.js'
-import { failing, passing, type TreeResults, whyUnusable } from '../environment/results.js'
+import { failing, passing, type TreeResults, whyUnusable, withOutcome } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
-import type { CommitRange, DropReason, StepSpan } from './commit-range.js'
-import { confirmFailures } from './confirm-failures.js'
+import {
+  type CommitRange,
+  commitsBetween,
+  type DropReason,
+  filesHolding,
+  readEnds,
+  type StepSpan,
+} from './commit-range.js'
+import { confirmFailures, type SortedTests } from './confirm-failures.js'
 
 export const testsDoNotRun = 'its tests do not run in this environment'
-
-/** Runs the end's tests on the base's code and on its own. */
-export async function testSpan(range: CommitRange, base: Commit, end: Commit): Promise<StepSpan | DropReason> {
-  const { context, testRunner, paths } = range
-  const [old, now] = await Promise.all([context.trees.of(base), context.trees.of(end)])
-  const changed = changedPaths(old, now)
-  if (!changed.some(paths.isSource))
-    return { kind: 'it changes no source', detail: 'since the previous step', awaitsSource: true }
-  const earlier = await testRunner.run('finding', old)
-  const mixed = await paths.withTestsOf(old, now)
-  const files = affectedTestFiles(range, changed, now, earlier)
-  const before = await testRunner.run('finding', mixed, { files })
-  const isGreen =
-    before.problems.length === 0 &&
-    [...before.tests.values()].every(
-      ({ id, outcome }) =>
-        outcome === 'passed' || (outcome === 'skipped' && earlier.tests.get(id)?.outcome === outcome),
-    )
-  const noFailure = {
-    kind: 'no test fails before it and passes after',
-    detail: "its tests pass on the previous step's code",
-  }
-  if (isGreen) return noFailure
-
-  const after = await testRunner.run('finding', now)
-  const whyBroken = whyUnusable(after, paths)
-  if (whyBroken) return { kind: testsDoNotRun, detail: clip(oneLine(whyBroken), 300), awaitsSource: true }
-  const onBase = [
-    { tree: old, run: earlier },
-    ...(before.problems.length > 0 ? await testLastCandidate(range, base, end, earlier) : []),
-  ]
-  const { newFailing, unchangedFailing, newPassing, hidden } = await sortTests(
-    range,
-    now,
-    before,
-    onBase,
-    passing(after, paths).filter(({ file }) => files?.includes(file) ?? true),
-  )
-  if (newFailing.length + unchangedFailing.length === 0) {
-    const isRed = [...after.tests.values()].some(
-      ({ id, outcome }) => outcome === 'failed' && earlier.tests.get(id)?.outcome !== 'failed',
-    )
-    if (hidden > 0)
-      return {
-        kind: 'it only changes what its tests import',
-        detail: `${hidden} unchanged tests fail to load beforehand`,
-      }
-    return isRed || after.problems.length > earlier.problems.length
-      ? { ...noFailure, detail: 'its new tests fail on its own code too', awaitsSource: true }
-      : noFailure
-  }
-  const found = await confirmFailures(range, { mixed, now, before, newFailing, unchangedFailing, newPassing })
-  return 'kind' in found ? found : { base, end, hidden, ...found }
+const noFailingTest = {
+  kind: 'no test fails before it and passes after',
+  detail: "its tests pass on the previous step's code",
 }
 
-/** Some version of the tests, and how it ran on the base's code. */
+/** One version of the tests, and how it ran on the base's code. */
 interface TestsOnBase {
   tree: Files
-  run: TreeResults
+  results: TreeResults
 }
 
-/** The tests of the span's last dropped candidate. What passed there is not new, even if its file no longer loads. */
-async function testLastCandidate(
-  range: CommitRange,
-  base: Commit,
-  end: Commit,
-  earlier: TreeResults,
-): Promise<TestsOnBase[]> {
-  const { context, testRunner, paths, commits } = range
-  const last = commits
-    .slice(commits.indexOf(base) + 1, commits.indexOf(end))
-    .findLast((commit) => commit.paths.some(paths.isTest))
-  if (!last) return []
-  const [old, tree] = await Promise.all([context.trees.of(base), context.trees.of(last)])
-  const files = affectedTestFiles(range, changedPaths(old, tree), tree, earlier)
-  return [{ tree, run: await testRunner.run('finding', await paths.withTestsOf(old, tree), { files }) }]
+/** Decides whether the commits from `base` to `end` make a step, by running the end's tests on the code of both. */
+export async function testSpan(range: CommitRange, base: Commit, end: Commit): Promise<StepSpan | DropReason> {
+  const { trees, testRunner, paths } = range
+  const [old, now] = await readEnds(trees, { base, end })
+  if (!changedPaths(old, now).some(paths.isSource))
+    return { kind: 'it changes no source', detail: 'since the previous step', awaitsSource: true }
+  const original = { tree: old, results: await testRunner.run('finding', old) }
+  const earlierOutcome = (id: string) => original.results.tests.get(id)?.outcome
+  const { mixed, files, results: before } = await runOnBaseCode(range, original, now)
+  const passesBefore = [...before.tests.values()].every(
+    ({ id, outcome }) => outcome === 'passed' || (outcome === 'skipped' && earlierOutcome(id) === outcome),
+  )
+  if (passesBefore && before.problems.length === 0) return noFailingTest
+
+  const after = await testRunner.run('finding', now)
+  const reason = whyUnusable(after, paths)
+  if (reason) return { kind: testsDoNotRun, detail: clip(oneLine(reason), 300), awaitsSource: true }
+  // What passed at the last dropped commit is not new, even if its file no longer loads.
+  const lastDropped = commitsBetween(range, { base, end }).findLast((commit) => commit.paths.some(paths.isTest))
+  const versions: TestsOnBase[] = [original]
+  if (lastDropped && before.problems.length > 0)
+    versions.push(await runOnBaseCode(range, original, await trees.of(lastDropped)))
+  const passingAfter = passing(after, paths).filter(({ file }) => files?.includes(file) ?? true)
+  const { hiddenByLoadError, ...sorted } = await sortTests(range, now, before, versions, passingAfter)
+  if (sorted.newFailing.length + sorted.unchangedFailing.length > 0) {
+    const confirmed = await confirmFailures(range, { mixed, now, before, ...sorted })
+    return 'kind' in confirmed ? confirmed : { base, end, hiddenByLoadError, ...confirmed }
+  }
+  if (hiddenByLoadError > 0) {
+    const detail = `${hiddenByLoadError} unchanged tests fail to load beforehand`
+    return { kind: 'it only changes what its tests import', detail }
+  }
+  const failsAfter = withOutcome(after, 'failed').some(({ id }) => earlierOutcome(id) !== 'failed')
+  return failsAfter || after.problems.length > original.results.problems.length
+    ? { ...noFailingTest, detail: 'its new tests fail on its own code too', awaitsSource: true }
+    : noFailingTest
 }
 
-/** Sorts the tests that pass on the end's code by how they fared on the base's. */
+/** Runs the tests of `tree` on the base's code. */
+async function runOnBaseCode(range: CommitRange, original: TestsOnBase, tree: Files) {
+  const mixed = await range.paths.withTestsOf(original.tree, tree)
+  const files = affectedTestFiles(range, original, tree)
+  return { tree, mixed, files, results: await range.testRunner.run('finding', mixed, { files }) }
+}
+
+/** Sorts the tests that pass on the end's code by how they did on the base's. `versions` begins with the base's own tests. */
 async function sortTests(
-  { sourceIndex, paths }: CommitRange,
+  range: CommitRange,
   now: Files,
   before: TreeResults,
-  onBase: TestsOnBase[],
+  versions: TestsOnBase[],
   tests: TestRef[],
 ) {
-  const sorted = {
-    newFailing: [] as TestRef[],
-    unchangedFailing: [] as TestRef[],
-    newPassing: [] as TestRef[],
-    hidden: 0,
+  const { sourceIndex, paths } = range
+  // Tests are compared by fingerprint, since one may have moved.
+  const readFingerprints = async (some: TestsOnBase[], pick: typeof passing) => {
+    const read = some.map(({ tree, results }) => readTestVersions(sourceIndex, tree, pick(results, paths)))
+    return new Set((await Promise.all(read)).flat().map(({ fingerprint }) => fingerprint))
   }
-  // By title and text, since a test may have moved.
-  const passed = await Promise.all(
-    onBase.map(({ tree, run }) => readTestVersions(sourceIndex, tree, passing(run, paths))),
-  )
-  const fingerprints = new Set(passed.flat().map(({ fingerprint }) => fingerprint))
-  const failed = await Promise.all(
-    onBase.slice(0, 1).map(({ tree, run }) => readTestVersions(sourceIndex, tree, failing(run, paths))),
-  )
-  const wasRed = new Set(failed.flat().map(({ fingerprint }) => fingerprint))
+  const passedEarlier = await readFingerprints(versions, passing)
+  const failedEarlier = await readFingerprints(versions.slice(0, 1), failing)
+  const sorted: SortedTests = { newFailing: [], unchangedFailing: [], newPassing: [] }
+  let hiddenByLoadError = 0
   for (const { id, file, fingerprint } of await readTestVersions(sourceIndex, now, tests)) {
-    const isSame = fingerprints.has(fingerprint)
     const outcome = before.tests.get(id)?.outcome
+    const hasLoaded = !before.problems.some((problem) => problem.file === file)
     if (outcome === 'passed' || outcome === 'flaky') {
-      if (!isSame) sorted.newPassing.push({ id, file })
-    } else if (!isSame && wasRed.has(fingerprint) && outcome === 'failed') sorted.unchangedFailing.push({ id, file })
-    else if (!isSame) sorted.newFailing.push({ id, file })
-    else if (outcome === 'failed' && !before.problems.some((problem) => problem.file === file))
-      sorted.unchangedFailing.push({ id, file })
-    else sorted.hidden++
+      if (!passedEarlier.has(fingerprint)) sorted.newPassing.push({ id, file })
+    } else if (!passedEarlier.has(fingerprint)) {
+      const isKnownFailure = failedEarlier.has(fingerprint) && outcome === 'failed'
+      sorted[isKnownFailure ? 'unchangedFailing' : 'newFailing'].push({ id, file })
+    } else if (outcome === 'failed' && hasLoaded) sorted.unchangedFailing.push({ id, file })
+    else hiddenByLoadError++
   }
-  return sorted
+  return { ...sorted, hiddenByLoadError }
 }
 
-/** The test files whose results the span can have changed for the better. Undefined for all of them. */
-function affectedTestFiles(
-  { paths }: CommitRange,
-  changed: string[],
-  now: Files,
-  earlier: TreeResults,
-): string[] | undefined {
-  const tests = changed.filter(paths.isTest)
-  const red = [...[...earlier.tests.values()].filter(({ outcome }) => outcome === 'failed'), ...earlier.problems].map(
-    ({ file }) => file,
-  )
+/** The test files whose results can have improved since the base. Undefined for all of them. */
+function affectedTestFiles({ paths }: CommitRange, { tree, results }: TestsOnBase, now: Files): string[] | undefined {
+  const changed = changedPaths(tree, now).filter(paths.isTest)
+  const failed = [...withOutcome(results, 'failed'), ...results.problems].map(({ file = '' }) => file)
   // A helper or a fixture may bring cases for any file.
-  if (!tests.every(paths.holdsTests) || red.some((file) => !file) || earlier.tests.size === 0) return undefined
-  if ([...earlier.tests.values()].some(({ file }) => file === '')) return undefined
-  return [...new Set([...tests, ...red])].flatMap((file) => (file && now.has(file) && paths.isTest(file) ? file : []))
+  if (!changed.every(paths.holdsTests) || failed.includes('') || results.tests.size === 0) return undefined
+  if (!filesHolding([...results.tests.values()])) return undefined
+  return [...new Set([...changed, ...failed])].filter((file) => now.has(file) && paths.isTest(file))
 }
