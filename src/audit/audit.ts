@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os'
-import type { GradingContext } from '../grading/index.js'
 import type { Files } from '../store/index.js'
-import { count } from '../support/index.js'
+import { count, someOf } from '../support/index.js'
+import type { TestEnvironment } from '../test-environment/index.js'
 import { type BaseTests, isNew, resultOnBase, runBaseTests } from './change/base-tests.js'
 import { type AuditedChange, isTypeTest, readChange } from './change/change.js'
 import { type ParsedProject, parseProject } from './change/parsed-project.js'
@@ -12,10 +12,10 @@ import type { TracedTest } from './mutation/trace.js'
 import {
   type Audit,
   type AuditedTest,
-  auditedTest,
+  describeMutants,
+  describeTest,
+  findUnprotectedLines,
   idOf,
-  triedMutants,
-  unprotectedLines,
 } from './results/audit-result.js'
 import { labelTests } from './results/label.js'
 import { findLosses } from './results/losses.js'
@@ -28,20 +28,21 @@ export interface AuditOptions {
   cache?: boolean
 }
 
-/** Judges, by experiment, the tests that `files` has added or changed since `base`. */
+/** Judges, by trying mutants, the tests that `files` has added or changed since `base`. */
 export async function auditTrees(
-  grader: GradingContext,
+  environment: TestEnvironment,
   base: Files,
   files: Files,
   options: AuditOptions = {},
 ): Promise<Audit> {
   const { timeoutMs = 5 * 60_000, cache = true } = options
   // Tests that share a database cannot run side by side.
-  const jobs = Object.keys(grader.chain.settings.services).length > 0 ? 1 : (options.jobs ?? availableParallelism())
+  const jobs = Object.keys(environment.settings.services).length > 0 ? 1 : (options.jobs ?? availableParallelism())
   const began = Date.now()
-  grader.runtime.onActivity('reading the change')
-  const change = await readChange(grader, base, files)
-  const context: AuditContext = { grader, change, jobs, began, budgetMs: timeoutMs }
+  const show = environment.runtime.onActivity
+  show('reading the change')
+  const change = await readChange(environment, base, files)
+  const context: AuditContext = { environment, change, jobs, began, budgetMs: timeoutMs, show }
   const parsed = await parseProject(change)
   const baseTests = await runBaseTests(context, parsed)
   const dry = await dryRun(context, parsed)
@@ -49,26 +50,26 @@ export async function auditTrees(
   for (const test of tests) test.isNew = change.touched.includes(test.file) && isNew(baseTests, test, tests)
 
   const onBase = (test: TracedTest) => resultOnBase(baseTests, test)
-  const mutationRun = await runMutations({ context, parsed, dry, onBase, cache })
+  const mutationRun = await runMutations(context, parsed, dry, { onBase, usesCache: cache })
   const { matrix, problems, untraced } = mutationRun
 
-  const tried = triedMutants(matrix, dry.unviable)
-  const unrun = unrunTests(change, parsed, baseTests, dry)
+  const tried = describeMutants(matrix, dry.unviable)
+  const unrun = describeUnrunTests(change, parsed, baseTests, dry)
   const audited = [...labelTests(matrix, onBase)].map(([test, decision]) =>
-    auditedTest(test, decision, matrix, onBase(test)),
+    describeTest(test, decision, matrix, onBase(test)),
   )
-  const silent = [...untraced, ...unrun.map(({ file }) => file)].filter((file) => !isTypeTest(file))
-  const isTraced = silent.every((file) => problems.has(file) || !change.suiteOf(file))
-  const isComplete = mutationRun.isTried && isTraced
+  const withoutResult = [...untraced, ...unrun.map(({ file }) => file)].filter((file) => !isTypeTest(file))
+  const isTraced = withoutResult.every((file) => problems.has(file) || !change.suiteOf(file))
+  const isComplete = mutationRun.isComplete && isTraced
   return {
     tests: [...audited, ...unrun],
     // A test that there was no time for may protect any line.
-    unprotected: isTraced ? unprotectedLines(tried) : [],
+    unprotected: isTraced ? findUnprotectedLines(tried) : [],
     losses: findLosses(baseTests, dry, parsed),
     mutants: [...tried.values()],
     notes: listNotes(change, parsed, mutationRun, dry, {
       isComplete,
-      hasUnrunTests: isTraced && silent.length > 0,
+      hasUnrunTests: isTraced && withoutResult.length > 0,
       unrunOnBase: [...baseTests.earlier.problems.keys()].filter((file) => baseTests.definitions.get(file)?.length),
     }),
     isComplete,
@@ -76,7 +77,7 @@ export async function auditTrees(
 }
 
 /** The new tests of files that gave no result, known by their syntax alone. */
-function unrunTests(
+function describeUnrunTests(
   { touched, suiteOf }: AuditedChange,
   { testFiles }: ParsedProject,
   baseTests: BaseTests,
@@ -110,10 +111,9 @@ function listNotes(
   { unviable }: DryRun,
   run: { isComplete: boolean; hasUnrunTests: boolean; unrunOnBase: string[] },
 ): string[] {
-  const listed = (files: string[]) =>
-    `${files.slice(0, 3).join(', ')}${files.length > 3 ? ` and ${files.length - 3} more` : ''}`
+  const listed = (files: string[]) => someOf(files, 3)
   const unread = parsed.sources.filter(({ isReadable }) => !isReadable).map(({ file }) => file)
-  const red = matrix.tests.filter(({ isNew, unusable }) => !isNew && unusable?.kind === 'red')
+  const failing = matrix.tests.filter(({ isNew, unusable }) => !isNew && unusable?.kind === 'failing')
   const hasTests = change.now.files.some(change.isTest) || change.foreign.length > 0
   return [
     !hasTests && 'This project has no JavaScript, TypeScript or Python tests.',
@@ -121,14 +121,15 @@ function listNotes(
     ...[...problems].map(([file, message]) => `${file} does not load: ${message.split('\n')[0]}`),
     change.foreign.length > 0 && `Tests in other languages are not audited: ${listed(change.foreign)}.`,
     untraced.length > 0 && `Existing tests that gave no result were not compared: ${listed(untraced)}.`,
-    red.length > 0 && `Existing tests that fail with nothing mutated were not compared: ${listed(red.map(idOf))}.`,
+    failing.length > 0 &&
+      `Existing tests that fail with nothing mutated were not compared: ${listed(failing.map(idOf))}.`,
     run.unrunOnBase.length > 0 &&
       `Deleted, skipped and weakened tests were not looked for in files that gave no result on the base: ${listed(run.unrunOnBase)}.`,
     run.hasUnrunTests && 'A line may be listed as unprotected because its tests could not be run.',
     unviable.size > 0 &&
       `Left out ${count(unviable.size, 'mutant')} with which the code does not compile or run as before.`,
     unread.length > 0 && `Not mutated, since the parser could not read it: ${listed(unread)}.`,
-    parsed.beyond.length > 0 && `Not mutated, since the tests load too much code: ${listed(parsed.beyond)}.`,
+    parsed.unmutated.length > 0 && `Not mutated, since the tests load too much code: ${listed(parsed.unmutated)}.`,
     reused > 0 && `Reused ${count(reused, 'result')} of an earlier audit.`,
   ].filter((note) => note !== false)
 }

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { ProgressOptions } from '../engine/index.js'
 import { type Plan, parsePlan, readPlanText, writePlan } from '../plan/index.js'
-import { openProject, withGrader } from '../project/index.js'
+import { openProject, withTestEnvironment } from '../project/index.js'
 import { detectSettings, isJavaScriptTestFile } from '../runners/index.js'
 import { askGit, captureStart, findRoot, git, listIgnoredPaths, resolveCommit, splitNul } from '../store/index.js'
 import { decodeText, InputError } from '../support/index.js'
@@ -33,21 +33,16 @@ export async function auditTests(options: CheckoutAuditOptions): Promise<Audit &
   const base = fork ?? named
   const unrelated = `${options.base} has no commit in common with HEAD here, so its own later changes count as undone. In a shallow clone, fetch more history.`
   const project = await openProject(root, await settingsPlan(root, cwd, options.plan))
-  return withGrader(
-    project,
-    { onProgress, signal },
-    (store) => captureStart(root, store, project),
-    async (grader) => {
-      const { store } = grader.runtime
-      const [before, now] = [await captureStart(root, store, project, base), grader.start]
-      const files = await store.files(now.tree)
-      // A commit holds no submodule's files, so the base borrows them.
-      const borrowed = [...files].filter(([path]) => now.submodules.some((folder) => path.startsWith(`${folder}/`)))
-      const baseFiles = new Map([...(await store.files(before.tree)), ...borrowed])
-      const audit = await auditTrees(grader, baseFiles, files, options)
-      return { base, ...audit, notes: fork ? audit.notes : [unrelated, ...audit.notes] }
-    },
-  )
+  return withTestEnvironment(project, { onProgress, signal }, async (environment, { submodules }) => {
+    const { store } = environment.runtime
+    const before = await captureStart(root, store, project, base)
+    const files = environment.startFiles
+    // A commit holds no submodule's files, so the base borrows them.
+    const borrowed = [...files].filter(([path]) => submodules.some((folder) => path.startsWith(`${folder}/`)))
+    const baseFiles = new Map([...(await store.files(before.tree)), ...borrowed])
+    const audit = await auditTrees(environment, baseFiles, files, options)
+    return { base, ...audit, notes: fork ? audit.notes : [unrelated, ...audit.notes] }
+  })
 }
 
 /** A plan with settings and no steps, so that nothing is sealed and a fault in a step stops no audit. */

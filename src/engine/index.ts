@@ -1,4 +1,4 @@
-export { type Adviser, setAdviser } from './advice.js'
+export { setAdviser } from './advice.js'
 export {
   type Attempt,
   type AttemptWithAgent,

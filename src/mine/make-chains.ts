@@ -23,7 +23,7 @@ export async function makeChains(context: MineContext): Promise<MinedChain[]> {
     try {
       await addChains(range, wanted, `${repo.name}@${rootCommit.slice(0, 10)}`, chains)
     } finally {
-      await range.testRunner.close()
+      await range.testRunner.pool.close()
     }
   }
   const lengths = chains.map((chain) => chain.steps.length)

@@ -1,5 +1,5 @@
 import { sum } from 'd3-array'
-import type { ProgressOptions } from '../engine/index.js'
+import type { Progress, ProgressOptions } from '../engine/index.js'
 import { formatDuration } from '../support/index.js'
 
 /** Why tests are run. */
@@ -10,6 +10,8 @@ export type RunProfile = Partial<Record<RunPurpose, { runs: number; seconds: num
 /** Counts test runs, and reports how far the mining of one repository has come. */
 export class MiningProgress {
   readonly profile: RunProfile = {}
+  readonly signal?: AbortSignal
+  readonly onProgress: (progress: Progress) => void
   /** `cost` is roughly what the phase takes for one step, in whole runs of the suite. */
   readonly #phases = {
     finding: { label: 'steps found', cost: 3, done: 0, total: 0 },
@@ -20,8 +22,12 @@ export class MiningProgress {
 
   constructor(
     private readonly name: string,
-    readonly options: ProgressOptions,
-  ) {}
+    { signal, onProgress }: ProgressOptions,
+  ) {
+    this.signal = signal
+    // Mining opens many environments, and that is no news to the user.
+    this.onProgress = (progress) => progress.type !== 'opened' && onProgress?.(progress)
+  }
 
   async timeRun<T>(purpose: RunPurpose, run: () => Promise<T>): Promise<T> {
     const began = Date.now()
@@ -50,11 +56,11 @@ export class MiningProgress {
 
   /** Replaces the status line. */
   show(text: string): void {
-    this.options.onProgress?.({ type: 'doing', place: `${this.name}: ${text}`, activity: '' })
+    this.onProgress({ type: 'doing', place: `${this.name}: ${text}`, activity: '' })
   }
 
   /** Prints a line that stays. */
   note(text: string): void {
-    this.options.onProgress?.({ type: 'note', message: `${this.name}: ${text}` })
+    this.onProgress({ type: 'note', message: `${this.name}: ${text}` })
   }
 }

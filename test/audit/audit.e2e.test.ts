@@ -8,7 +8,7 @@ import { makeChange } from './corpus.js'
 const labelsOf = ({ tests }) => Object.fromEntries(tests.map(({ name, label }) => [name, label]))
 const named = ({ tests }, name) => tests.find((each) => each.name === name)
 
-test('red, flaky and skipped tests, endless and fatal mutants, and losses each end in a clear result', async (context) => {
+test('failing, flaky and skipped tests, endless and fatal mutants, and losses each end in a clear result', async (context) => {
   needs(context, 'pytest')
   const head = 'import os, pytest\nfrom calc import *\n'
   const repo = makeChange(
@@ -42,10 +42,10 @@ test('red, flaky and skipped tests, endless and fatal mutants, and losses each e
   expect(outcomesOf('-(1)')).toEqual({ 'time-out': ['test_new.py::test_counts'] })
   expect(outcomesOf('i >= 0')).toEqual({ crash: ['test_new.py::test_counts'] })
   expect(outcomesOf('i == n')).toEqual({ assertion: ['test_new.py::test_counts'] })
-  expect(audit.losses.map(({ name, change }) => [name, change])).toEqual([
-    ['test_weak', 'weakened'],
-    ['test_off', 'skipped'],
-    ['test_gone', 'deleted'],
+  expect(audit.losses).toMatchObject([
+    { name: 'test_weak', change: 'weakened' },
+    { name: 'test_off', change: 'skipped' },
+    { name: 'test_gone', change: 'deleted' },
   ])
   expect(audit.unprotected.map(({ line }) => line)).toEqual([9, 12])
 

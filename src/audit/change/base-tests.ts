@@ -1,8 +1,9 @@
 import { isManifest } from '../../environment/index.js'
 import { takeFrom } from '../../store/index.js'
-import { type AuditContext, type PlainRun, runPlain } from '../context.js'
+import type { AuditContext } from '../context.js'
 import type { TracedTest } from '../mutation/trace.js'
 import type { MutantResult } from '../runs/file-run.js'
+import { type PlainRun, runPlain } from '../runs/plain-run.js'
 import type { TestDefinition } from '../tests/test-file.js'
 import { type ParsedProject, readTestFile } from './parsed-project.js'
 
@@ -16,6 +17,7 @@ export interface BaseTests {
   onBase: PlainRun
 }
 
+/** Reads the changed test files as the base had them, and runs their old and new versions on the base's code. */
 export async function runBaseTests(context: AuditContext, { helpers, testFiles }: ParsedProject): Promise<BaseTests> {
   const { base, files, before, changed, touched, imports, isTest, isSurface } = context.change
   const old = [...new Set([...touched, ...changed.filter(isTest)])].filter((file) => base.has(file))
@@ -28,29 +30,22 @@ export async function runBaseTests(context: AuditContext, { helpers, testFiles }
     const text = (await before.read(file)) ?? ''
     definitions.set(file, readTestFile({ file, text, helpers, nextId: () => 0 }).definitions)
   }
-  context.grader.runtime.onActivity('running the tests on the base')
-  const withTests = takeFrom(
-    base,
-    files,
-    changed.filter((file) => isSurface(file) || isManifest(file)),
-  )
+  context.show('running the tests on the base')
+  const testSide = changed.filter((file) => isSurface(file) || isManifest(file))
   const differs = changed.some((file) => !(isSurface(file) || file.endsWith('.md')))
   return {
     definitions,
     earlier: await runPlain(context, base, old),
-    onBase: await runPlain(context, withTests, differs ? touched : []),
+    onBase: await runPlain(context, takeFrom(base, files, testSide), differs ? touched : []),
   }
 }
 
 /** A test's own title, without those of its groups or the values of its row. */
 export function titleOf(name: string): string {
-  return (
-    name
-      .replace(/\[.*\]$/s, (row) => (/^\w+(::\w+)*\[/.test(name) ? '' : row))
-      .split(/ > |::/)
-      .at(-1) ?? name
-  )
+  return lastPartOf(/^\w+(::\w+)*\[/.test(name) ? name.replace(/\[.*\]$/s, '') : name)
 }
+
+const lastPartOf = (name: string) => name.split(/ > |::/).at(-1) ?? name
 
 export function resultOnBase({ onBase }: BaseTests, { file, name }: TracedTest): MutantResult | undefined {
   const problem = onBase.problems.get(file)
@@ -75,9 +70,9 @@ export function isNew(baseTests: BaseTests, test: TracedTest, all: TracedTest[])
     return !isWrittenIn(file) || expectsOtherwise || (old.outcome === 'skipped' && test.unusable?.kind !== 'skipped')
   if (!definition) return true
   if (earlier.problems.has(file)) return !isWrittenIn(file)
-  const leafOf = (full: string) => full.split(/ > |::/).at(-1)
+
   const hasLeft = (other: string, from: string) =>
-    leafOf(other) === leafOf(name) && !all.some((each) => each.file === from && each.name === other)
+    lastPartOf(other) === lastPartOf(name) && !all.some((each) => each.file === from && each.name === other)
   return ![...earlier.results].some(
     ([from, names]) => isWrittenIn(from) && [...names.keys()].some((other) => hasLeft(other, from)),
   )

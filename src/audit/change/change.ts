@@ -1,4 +1,3 @@
-import type { GradingContext } from '../../grading/index.js'
 import {
   createRunnerSuite,
   defaultRunnerSetup,
@@ -10,11 +9,11 @@ import {
   isJavaScriptTestFile as isScriptTest,
   type ProjectFiles,
   projectSurfaces,
-  pytest,
   type Suite,
 } from '../../runners/index.js'
 import { changedPaths, type Files, filterFiles, isLink } from '../../store/index.js'
-import { TestSurface, viewTree } from '../../test-environment/index.js'
+import { type TestEnvironment, TestSurface, viewTree } from '../../test-environment/index.js'
+import { isAuditable } from '../runs/drivers.js'
 import { ImportGraph } from './imports.js'
 
 /** Two trees, and what kind of thing each of their files is. */
@@ -27,6 +26,7 @@ export interface AuditedChange {
   imports: ImportGraph
   /** Absent where no runner that the audit knows can run the file. */
   suiteOf(file: string): Suite | undefined
+  /** Tests, their helpers and data, and the runners' settings. */
   isSurface(file: string): boolean
   isTest(file: string): boolean
   isSource(file: string): boolean
@@ -36,7 +36,6 @@ export interface AuditedChange {
   foreign: string[]
 }
 
-const known = /^(node:test|Vitest|Jest|Mocha|pytest)$/
 const notSource =
   /(^|\/)(node_modules|vendor|third_party|\.[^/]+)\/|(^|\/)(\.[^/]+|setup\.py|noxfile\.py|conf\.py)$|\.(config|min)\.\w+$/
 const isCode = (file: string) => isJavaScriptFile(file) || isPythonFile(file)
@@ -44,19 +43,24 @@ const isCode = (file: string) => isJavaScriptFile(file) || isPythonFile(file)
 /** A compiler checks these, and nothing in them runs. */
 export const isTypeTest = (file: string) => /\.(test|spec)-d\.[cm]?tsx?$/.test(file)
 
-export async function readChange(grader: GradingContext, base: Files, files: Files): Promise<AuditedChange> {
-  const { store } = grader.runtime
+export async function readChange(
+  { runtime, settings }: TestEnvironment,
+  base: Files,
+  files: Files,
+): Promise<AuditedChange> {
+  const { store } = runtime
   const [before, now] = [viewTree(store, base), viewTree(store, files)]
   const changed = changedPaths(base, files)
   const code = [...filterFiles(files, (path, entry) => isCode(path) && !isLink(entry)).keys()]
   const isNamedTest = (file: string) => isScriptTest(file) || isPythonTest(file)
   const named = changed.filter((file) => files.has(file) && isNamedTest(file))
-  const found = await findSuites(now, grader.chain.settings.suite, named)
-  // pytest runs what was written for unittest.
+  const found = await findSuites(now, settings.suite, named)
+  // A runner that cannot be audited may have another that runs its tests, as pytest runs those of unittest.
   const suites = await Promise.all(
-    found.map((suite) =>
-      suite.name === 'unittest' ? createRunnerSuite(defaultRunnerSetup(pytest, suite.dir), now, true) : suite,
-    ),
+    found.map((suite) => {
+      const other = suite.runner?.alsoRunBy
+      return other ? createRunnerSuite(defaultRunnerSetup(other, suite.dir), now, true) : suite
+    }),
   )
   const surface = new TestSurface(projectSurfaces(suites), store)
   const isSurface = (file: string) => surface.has(file) || hasTestName(file)
@@ -69,7 +73,7 @@ export async function readChange(grader: GradingContext, base: Files, files: Fil
       !/(^|\/)_*(fixtures?|helpers?|support)_*\//.test(file)
     if (isPythonFile(file) ? isPythonTest(file) : hasTestName(file) || holdsTests) tests.add(file)
   }
-  const imports = await ImportGraph.of(now, code)
+  const imports = await ImportGraph.build(now, code)
   // A table of cases or a class of tests may lie in another file. A hook that every file loads says nothing about any one.
   const helpers: string[] = []
   for (const file of changed.filter((each) => isSurface(each) && base.has(each))) {
@@ -89,8 +93,10 @@ export async function readChange(grader: GradingContext, base: Files, files: Fil
     now,
     changed,
     imports,
-    suiteOf: (file) =>
-      [suites.find((suite) => suite.canRun(file))].find((suite) => known.test(suite?.name ?? '') && !isTypeTest(file)),
+    suiteOf(file) {
+      const suite = suites.find(({ canRun }) => canRun(file))
+      return suite && isAuditable(suite) && !isTypeTest(file) ? suite : undefined
+    },
     isSurface,
     isTest: (file) => tests.has(file),
     isSource: (file) => sources.has(file),

@@ -11,7 +11,7 @@ export class ImportGraph {
 
   private constructor(private readonly project: ProjectFiles) {}
 
-  static async of(project: ProjectFiles, code: string[]): Promise<ImportGraph> {
+  static async build(project: ProjectFiles, code: string[]): Promise<ImportGraph> {
     const imports = new ImportGraph(project)
     for (const file of code) {
       const stem = posix.parse(file).name

@@ -1,8 +1,6 @@
-import { mkdtempSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { isPythonFile } from '../../runners/index.js'
 import { type Files, modeOf, overlayFiles, type Store } from '../../store/index.js'
-import { parseSource, removePath } from '../../support/index.js'
+import { parseSource } from '../../support/index.js'
 import { instrument } from '../instrument.js'
 import type { Mutant } from '../mutants/mutant.js'
 import { type MutatedSource, readSource } from '../mutants/source-file.js'
@@ -17,7 +15,7 @@ export interface TestFile {
   instrumented: string
 }
 
-/** The code under audit, read: its mutants, its tests and their assertions. */
+/** The code under audit, parsed: its mutants, its tests and their assertions. */
 export interface ParsedProject {
   sources: MutatedSource[]
   /** Each at the index of its id. */
@@ -26,12 +24,12 @@ export interface ParsedProject {
   helpers: ReadonlySet<string>
   /** Test files and their helpers. */
   testFiles: Map<string, TestFile>
-  /** The untouched test files that may run the same code, the nearest first. */
+  /** The unchanged test files that may run the same code, those that load it most directly first. */
   neighbours: string[]
   /** The test files that, with their helpers, show no sign of leaving anything behind for another file to meet. */
   selfContained: ReadonlySet<string>
-  /** Source files that were too many to mutate. */
-  beyond: string[]
+  /** Source files that are not mutated, since the tests load too much code. */
+  unmutated: string[]
 }
 
 const mostCharacters = 1_500_000
@@ -49,11 +47,11 @@ export function readTestFile(context: TestFileInput): TestFile {
 export async function parseProject(change: AuditedChange): Promise<ParsedProject> {
   const { now, before, changed, touched, imports, isSource } = change
   const loaded = await imports.findLoadedFiles(touched)
-  const [sources, beyond]: [MutatedSource[], string[]] = [[], []]
+  const [sources, unmutated]: [MutatedSource[], string[]] = [[], []]
   let [size, firstId] = [0, 0]
   for (const file of new Set([...changed, ...loaded].filter(isSource))) {
     const text = (await now.read(file)) ?? ''
-    if (size + text.length > mostCharacters) beyond.push(file)
+    if (size + text.length > mostCharacters) unmutated.push(file)
     else {
       const source = readSource(file, text, changed.includes(file) ? ((await before.read(file)) ?? '') : text, firstId)
       sources.push(source)
@@ -77,10 +75,10 @@ export async function parseProject(change: AuditedChange): Promise<ParsedProject
     if (!own.some((text) => leavesTraces.test(text ?? ''))) selfContained.add(file)
   }
   const mutants = sources.flatMap((source) => source.mutants)
-  return { sources, mutants, helpers, testFiles, neighbours, selfContained, beyond }
+  return { sources, mutants, helpers, testFiles, neighbours, selfContained, unmutated }
 }
 
-/** Sources come changed ones first, so a file that loads an early one early is near. */
+/** `sources` begins with the changed files, so a test file that loads an early one directly comes first. */
 async function findNeighbours(
   { now, touched, imports, isTest, suiteOf }: AuditedChange,
   sources: MutatedSource[],
@@ -109,17 +107,9 @@ export async function writeInstrumentedTree(
       .map((source) => [source.file, source.instrumented(leftOut)] as const),
     ...[...testFiles].map(([file, { instrumented }]) => [file, instrumented] as const),
   ]
-  const folder = mkdtempSync(join(store.folder, 'audit-'))
-  try {
-    const paths = texts.map(([file, text], index) => {
-      writeFileSync(join(folder, String(index)), text, {
-        mode: modeOf(files.get(file) ?? '') === '100755' ? 0o755 : 0o644,
-      })
-      return join(folder, String(index))
-    })
-    const entries = await store.addFiles(paths)
-    return overlayFiles(files, new Map(texts.map(([file], index) => [file, entries[index] ?? ''])))
-  } finally {
-    removePath(folder)
-  }
+  const added = texts.map(async ([file, text]) => {
+    const mode = modeOf(files.get(file) ?? '') === '100755' ? '100755' : '100644'
+    return [file, await store.add(text, mode)] as const
+  })
+  return overlayFiles(files, new Map(await Promise.all(added)))
 }

@@ -1,3 +1,5 @@
+import { sort } from 'd3-array'
+import { memoize } from '../../support/index.js'
 import type { Mutant } from '../mutants/mutant.js'
 import { isFailure, type MutantResult } from '../runs/file-run.js'
 import type { TracedTest } from './trace.js'
@@ -6,13 +8,13 @@ import type { TracedTest } from './trace.js'
 const mostUnchanged = 150
 const mostOnLoading = 30
 
-/** Which tests reach which mutants, and how each pair has fared. */
+/** Which tests reach which mutants, and the result of each pair that was tried. */
 export class MutationMatrix {
   readonly tests: TracedTest[] = []
   /** Whether existing tests have yet to be added, any of which may catch any mutant. */
   isPartial = false
-  readonly #results = new Map<TracedTest, Map<Mutant, MutantResult>>()
-  readonly #testsByMutant = new Map<Mutant, TracedTest[]>()
+  readonly resultsOf = memoize((_: TracedTest) => new Map<Mutant, MutantResult>())
+  readonly #allReaching = memoize((_: Mutant): TracedTest[] => [])
   readonly #mutantsByTest = new Map<TracedTest, Mutant[]>()
 
   constructor(readonly mutants: Mutant[]) {}
@@ -20,27 +22,23 @@ export class MutationMatrix {
   add(tests: TracedTest[]): void {
     for (const test of tests) this.tests.push(test)
     this.#mutantsByTest.clear()
-    for (const test of tests.filter(({ unusable }) => !unusable)) {
-      for (const mutant of this.#reachedBy(test)) {
-        if (!this.#testsByMutant.has(mutant)) this.#testsByMutant.set(mutant, [])
-        this.#testsByMutant.get(mutant)?.push(test)
-      }
-    }
+    for (const test of tests.filter(({ unusable }) => !unusable))
+      for (const mutant of this.#reachedBy(test)) this.#allReaching(mutant).push(test)
   }
 
-  /** The mutants on changed lines. Of the shifts of a returned value, only one that is reached fits its type. */
+  /** The mutants on changed lines. Of those that alter a returned value, only one that is reached fits its type. */
   changed(): Mutant[] {
     return this.mutants.filter(
       (each) => each.isOnChangedLine && (each.kind !== 'value' || this.testsReaching(each).length > 0),
     )
   }
 
-  /** The sound tests that could notice a mutant. */
+  /** The usable tests that could notice a mutant. */
   testsReaching(mutant: Mutant): TracedTest[] {
-    return this.#testsByMutant.get(mutant)?.filter(({ unusable }) => !unusable) ?? []
+    return this.#allReaching(mutant).filter(({ unusable }) => !unusable)
   }
 
-  /** The mutants by which a test is judged, the most telling first. */
+  /** The mutants by which a test is judged, the most informative first. */
   mutantsFor(test: TracedTest): Mutant[] {
     const known = this.#mutantsByTest.get(test)
     if (known) return known
@@ -52,27 +50,21 @@ export class MutationMatrix {
       !isInFunction && before.match(/\w{2,}/g)?.some((word) => words.has(word))
     // The fewer old tests reach a mutant, the likelier it is that a new one has something to add.
     const costOf = (mutant: Mutant) =>
-      (this.#testsByMutant.get(mutant)?.filter(({ isNew }) => !isNew).length ?? 0) +
+      this.#allReaching(mutant).filter(({ isNew }) => !isNew).length +
       (changedFiles.has(mutant.file) ? 0 : 0.5) +
       (usedFiles.has(mutant.file) ? 0 : 1e6) -
       (isNamed(mutant) ? 2e6 : 0) +
       (mutant.kind === 'logic' ? 0 : 0.25)
-    const ranked = this.#reachedBy(test).map((mutant) => ({ mutant, cost: costOf(mutant) }))
-    const all = ranked.sort((a, b) => a.cost - b.cost || a.mutant.id - b.mutant.id).map(({ mutant }) => mutant)
+    const all = sort(this.#reachedBy(test), costOf, ({ id }) => id)
     const unchanged = all.filter(({ isOnChangedLine }) => !isOnChangedLine)
     const isOwn = ({ id }: Mutant) => test.reach.has(id) || !test.outside.has(id)
-    const pool = [
+    const chosen = [
       ...all.filter(({ isOnChangedLine }) => isOnChangedLine),
       ...unchanged.filter(isOwn).slice(0, mostUnchanged),
       ...unchanged.filter((mutant) => !isOwn(mutant)).slice(0, test.reach.size > 0 ? mostOnLoading : mostUnchanged),
     ]
-    this.#mutantsByTest.set(test, pool)
-    return pool
-  }
-
-  resultsOf(test: TracedTest): Map<Mutant, MutantResult> {
-    if (!this.#results.has(test)) this.#results.set(test, new Map())
-    return this.#results.get(test) as Map<Mutant, MutantResult>
+    this.#mutantsByTest.set(test, chosen)
+    return chosen
   }
 
   isTried(test: TracedTest, mutant: Mutant): boolean {

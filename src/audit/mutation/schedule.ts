@@ -1,3 +1,4 @@
+import { group } from 'd3-array'
 import type { Mutant } from '../mutants/mutant.js'
 import type { LabelDecision } from '../results/label.js'
 import type { MutationMatrix } from './matrix.js'
@@ -11,7 +12,7 @@ const mostOldTestsAdded = 25
 const fewestMutantsAtOnce = 40
 const slowMs = 100
 
-/** What is worth trying next, the most telling first. Empty once more trials would change nothing. */
+/** What is worth trying next, the most informative first. Empty once no further result could change a label. */
 export function nextMutants(matrix: MutationMatrix, decisions: Map<TracedTest, LabelDecision>): MutantWithTests[] {
   const newFor = (mutant: Mutant) =>
     matrix.testsReaching(mutant).filter((test) => test.isNew && !matrix.isTried(test, mutant))
@@ -26,7 +27,7 @@ export function nextMutants(matrix: MutationMatrix, decisions: Map<TracedTest, L
     .map((mutant): MutantWithTests => [mutant, [...newFor(mutant), ...oldFor(mutant)]])
     .filter(([, tests]) => tests.length > 0)
   if (urgent.length > 0) return urgent
-  // A few mutants often settle a test. If they do not, it will need most of the rest, and each wave costs a start.
+  // A few mutants often settle a test. If they do not, it will need most of the rest, and each batch costs a start of the runner.
   const furtherFor = (test: TracedTest) =>
     matrix
       .mutantsFor(test)
@@ -34,7 +35,7 @@ export function nextMutants(matrix: MutationMatrix, decisions: Map<TracedTest, L
       .slice(0, Math.max(fewestMutantsAtOnce, 3 * matrix.resultsOf(test).size))
   return interleave(undecided.map(furtherFor)).map((mutant): MutantWithTests => {
     const fresh = newFor(mutant)
-    // Old tests in the same file ride along for next to nothing.
+    // Old tests in the same file cost next to nothing more.
     const oldTests = oldFor(mutant).filter(({ file }) => fresh.some((test) => test.file === file))
     return [mutant, [...fresh, ...oldTests.slice(0, mostOldTestsAdded)]]
   })
@@ -48,7 +49,7 @@ function nextOldTests(matrix: MutationMatrix, mutant: Mutant, newFiles: Set<stri
   const distance = ({ file, reach }: TracedTest) => (reach.has(mutant.id) ? 0 : 2) + (newFiles.has(file) ? 0 : 1)
   const waiting = old.filter((test) => !matrix.isTried(test, mutant)).sort((a, b) => distance(a) - distance(b))
   if (mutant.isOnChangedLine) return waiting.slice(0, oldTestsAtOnce)
-  // Each further file costs a round, and the quick tests beside a new one that catches a mutant mostly catch it too.
+  // Each further file costs a run, and the quick tests beside a new one that catches a mutant mostly catch it too.
   const quick = waiting.filter(({ ms }) => ms < slowMs)
   const home = reaching.find((test) => matrix.catches(test, mutant))?.file
   const beside = quick.filter(({ file }) => file === home)
@@ -57,11 +58,8 @@ function nextOldTests(matrix: MutationMatrix, mutant: Mutant, newFiles: Set<stri
 
 /** One mutant of each line before a second of any. */
 function spreadOverLines(mutants: Mutant[]): Mutant[] {
-  const lines = new Map<string, Mutant[]>()
-  for (const mutant of mutants.toSorted((a, b) => Number(b.kind === 'logic') - Number(a.kind === 'logic'))) {
-    const place = `${mutant.file}:${mutant.line}`
-    lines.set(place, [...(lines.get(place) ?? []), mutant])
-  }
+  const logicFirst = mutants.toSorted((a, b) => Number(b.kind === 'logic') - Number(a.kind === 'logic'))
+  const lines = group(logicFirst, ({ file, line }) => `${file}:${line}`)
   return interleave([...lines.values()])
 }
 

@@ -14,35 +14,30 @@ const storedResults = z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), 
 const mostKept = 300
 const installRecords = ['', '.package-lock.json', '.modules.yaml', '.yarn-integrity']
 
-interface Cache {
-  /** Returns how many results it had for these tests. */
-  restore(tests: TracedTest[]): Promise<number>
-  save(): void
-}
-
-/** Results stand while nothing has changed but prose and other test files. */
-export function openCache({ grader, change }: AuditContext, matrix: MutationMatrix): Cache {
-  const { setupConfig: recipe } = grader.runtime
-  const cache = new DiskCache(join(projectFolder(recipe.root), 'audits'))
+/** The results of earlier audits. They hold while nothing has changed but prose and other test files. */
+export function openStoredResults({ environment, change }: AuditContext, matrix: MutationMatrix) {
+  const { setupConfig } = environment.runtime
+  const cache = new DiskCache(join(projectFolder(setupConfig.root), 'audits'))
   const helpers = readdirSync(assetPath('audit'))
     .filter((name) => name.includes('.'))
     .map((name) => readFileSync(assetPath(`audit/${name}`), 'utf8'))
-  const environments = [recipe.python?.lent, process.env.VIRTUAL_ENV].flatMap((path) =>
+  const virtualenvs = [setupConfig.python?.lent, process.env.VIRTUAL_ENV].flatMap((path) =>
     path ? listFolder(join(path, 'lib')).map((name) => join(path, 'lib', name, 'site-packages')) : [],
   )
   const installed = [
-    ...recipe.copies.flatMap((path) => installRecords.map((name) => join(recipe.root, path, name))),
-    ...environments,
+    ...setupConfig.copies.flatMap((path) => installRecords.map((name) => join(setupConfig.root, path, name))),
+    ...virtualenvs,
   ].map((path) => existsSync(path) && readStamp(path))
   const shared = [...change.files]
     .filter(([file]) => !change.isTest(file) && !/^(docs\/.*|[^/]*)\.md$/.test(file))
     .sort()
-  const common = hashOf([helpers, shared, grader.chain.settings, installed, process.version, process.env.PATH])
+  const common = hashOf([helpers, shared, environment.settings, installed, process.version, process.env.PATH])
   const keys = new Map<string, unknown>()
   const byKey = new Map(matrix.mutants.map((mutant) => [mutant.key, mutant]))
   const testsOf = (file: string) => matrix.tests.filter((test) => test.file === file && !test.unusable)
   return {
-    async restore(tests) {
+    /** Puts the stored results of these tests into the matrix, and returns how many there were. */
+    async restore(tests: TracedTest[]): Promise<number> {
       let reused = 0
       for (const file of new Set(tests.map((test) => test.file))) {
         const loaded = (await change.imports.findLoadedFiles([file])).map((other) => change.files.get(other))

@@ -1,5 +1,5 @@
 import type { ParsedProject } from '../change/parsed-project.js'
-import { type FileRun, type FileRunResult, groupsOf, isFailure, type ObservedTest, retried } from '../runs/file-run.js'
+import { type FileRun, type FileRunResult, isFailure, type ObservedTest, retried } from '../runs/file-run.js'
 import type { MutantRunner } from '../runs/mutant-runner.js'
 import type { TestAssertion, TestDefinition } from '../tests/test-file.js'
 
@@ -9,7 +9,7 @@ export interface TracedTest {
   name: string
   isNew: boolean
   definition?: TestDefinition
-  /** Those that it executed, in helpers too. Absent if it could not be watched. */
+  /** Those that it executed, in helpers too. Absent if its code was not instrumented. */
   assertions?: TestAssertion[]
   /** The mutants that run between its start and its end, and those that run outside any test of its file. */
   reach: ReadonlySet<number>
@@ -17,8 +17,11 @@ export interface TracedTest {
   ms: number
   turns: number
   /** Why nothing can be learned from it. */
-  unusable?: { kind: 'red' | 'flaky' | 'skipped' | 'unfinished' | 'unwatched'; message?: string }
+  unusable?: { kind: 'failing' | 'flaky' | 'skipped' | 'unfinished' | 'broken-by-audit'; message?: string }
 }
+
+/** How many times to run each test file. */
+export type RepeatCounts = Map<string, number>
 
 export interface TracedTests {
   tests: TracedTest[]
@@ -27,17 +30,17 @@ export interface TracedTests {
 }
 
 /** Runs each file so many times, to learn what its tests reach and whether they always pass. */
-export async function trace(
+export async function traceTests(
   runner: MutantRunner,
   parsed: ParsedProject,
-  repeats: Map<string, number>,
+  repeats: RepeatCounts,
   deadline: number,
 ): Promise<TracedTests> {
   const runAll = async (files: string[]) => {
     const runs = files.flatMap((file) =>
       Array.from({ length: repeats.get(file) ?? 1 }, (): FileRun => ({ file, traces: true })),
     )
-    const finished = await runner.runAll(runs, {}, deadline)
+    const finished = await runner.runAll(runs, deadline)
     return new Map(files.map((file) => [file, runs.flatMap((run) => (run.file === file && finished.get(run)) || [])]))
   }
   const first = await runAll([...repeats.keys()])
@@ -69,6 +72,7 @@ export async function trace(
 
 /** node:test reports a test that only holds other tests as one more. */
 function withoutGroups(tests: TracedTest[]): TracedTest[] {
+  const groupsOf = (name: string) => [...name.matchAll(/ > /g)].map(({ index }) => name.slice(0, index))
   const groups = new Set(tests.flatMap(({ file, name }) => groupsOf(name).map((group) => `${file} ${group}`)))
   return tests.filter(
     ({ file, name, definition }) => !groups.has(`${file} ${name}`) || definition?.assertions.length !== 0,
@@ -89,11 +93,10 @@ function testsIn(file: string, fileResults: FileRunResult[], { mutants, testFile
   // A module loads once, for the first test that asks for it, though the others depend on it as much.
   const loading = seen.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction === false))
   const outside = new Set([...fileResults.flatMap((each) => each.outside?.reach ?? []), ...loading])
-  const assertions = new Map([...testFiles.values()].flatMap((each) => each.assertions).map((each) => [each.id, each]))
+  const parsedFiles = [...testFiles.values()]
+  const assertions = new Map(parsedFiles.flatMap((each) => each.assertions).map((each) => [each.id, each]))
   // A file may inherit tests that are written in another.
-  const definitions = new Map(
-    [...testFiles.values()].flatMap((each) => each.definitions).map((each) => [each.id, each]),
-  )
+  const definitions = new Map(parsedFiles.flatMap((each) => each.definitions).map((each) => [each.id, each]))
   const assertsOutsideTests = fileResults.some((each) => each.outside?.assertions.length)
   return [...(fileResults[0]?.tests.keys() ?? [])].map((name) => {
     const observations = fileResults.map(({ tests }): ObservedTest => tests.get(name) ?? { outcome: 'unclear' })
@@ -128,5 +131,5 @@ function whyUnusable(all: ObservedTest[]): TracedTest['unusable'] {
   if (observations.every(({ outcome }) => outcome === 'passed')) return undefined
   if (observations.every(({ outcome }) => outcome === 'skipped')) return { kind: 'skipped' }
   const message = observations.find(isFailure)?.message
-  return { kind: observations.some(({ outcome }) => outcome === 'passed') ? 'flaky' : 'red', message }
+  return { kind: observations.some(({ outcome }) => outcome === 'passed') ? 'flaky' : 'failing', message }
 }

@@ -1,3 +1,5 @@
+import { group } from 'd3-array'
+import type { Finding } from '../../store/index.js'
 import { clip, count } from '../../support/index.js'
 import type { Mutant } from '../mutants/mutant.js'
 import type { MutationMatrix } from '../mutation/matrix.js'
@@ -7,11 +9,7 @@ import type { CodeQuote } from '../tests/test-file.js'
 import type { LabelDecision, TestLabel } from './label.js'
 import type { TestLoss } from './losses.js'
 
-export interface Fact {
-  name: string
-  text: string
-  isCode?: boolean
-}
+type Fact = Finding['facts'][number]
 
 export interface AuditedTest {
   file: string
@@ -61,12 +59,12 @@ export const idOf = ({ file, name }: TracedTest) => `${file}${file.endsWith('.py
 const quoted = ({ file, line, text }: CodeQuote) => `${file}:${line}  ${text}`
 const diffOf = ({ file, line, before, after }: Mutant) => `${file}:${line}\n- ${before}\n+ ${after}`
 
-function brief(message = ''): string {
+function shorten(message = ''): string {
   const lines = message.split('\n').filter((line) => line.trim())
   return clip([...lines.slice(0, 6), ...(lines.length > 6 ? ['…'] : [])].join('\n'), 400)
 }
 
-export function auditedTest(
+export function describeTest(
   test: TracedTest,
   decision: LabelDecision,
   matrix: MutationMatrix,
@@ -80,19 +78,19 @@ export function auditedTest(
   const tally = `${count(results.length, 'mutant')} tried: ${having('assertion')} caught by assertion, ${having('crash')} by a crash, ${having('time-out')} by a time-out`
   const facts = [
     { name: 'Written in', text: definition && definition.file !== file && `${definition.file}:${definition.line}` },
-    { name: 'Failure', text: brief(unusable?.message), isCode: true },
+    { name: 'Failure', text: shorten(unusable?.message), isCode: true },
     { name: 'Covered by', text: coveredBy?.map(idOf).join('\n') },
     { name: 'Mock', text: label === 'over-mocked' && definition?.mock && quoted(definition.mock), isCode: true },
     { name: 'Asserts', text: isWeak && assertions.slice(0, 3).map(quoted).join('\n'), isCode: true },
     { name: label === 'duplicate' ? 'Also catches' : 'Catches', text: caught && diffOf(caught), isCode: true },
     {
       name: 'Fails with',
-      text: caught && label !== 'duplicate' && brief(matrix.resultsOf(test).get(caught)?.message),
+      text: caught && label !== 'duplicate' && shorten(matrix.resultsOf(test).get(caught)?.message),
       isCode: true,
     },
     { name: 'Stays green with', text: survivor && diffOf(survivor), isCode: true },
     { name: 'Reach', text: isWeak && test.reach.size === 0 && "It runs none of the project's functions." },
-    { name: 'On the base', text: (!unusable || unusable.kind === 'red') && describeBase(onBase) },
+    { name: 'On the base', text: (!unusable || unusable.kind === 'failing') && describeBase(onBase) },
     { name: 'Mutants', text: results.length > 0 && tally },
   ].flatMap(({ text, ...rest }): Fact[] => (text ? [{ ...rest, text }] : []))
   return {
@@ -115,7 +113,7 @@ function describeBase(result: MutantResult | undefined): string | undefined {
   return `${how[result.outcome]} (${clip(result.message?.split('\n')[0] ?? 'no message', 160)})`
 }
 
-export function triedMutants(matrix: MutationMatrix, unviable: Set<Mutant>): Map<Mutant, TriedMutant> {
+export function describeMutants(matrix: MutationMatrix, unviable: Set<Mutant>): Map<Mutant, TriedMutant> {
   const tried = new Map<Mutant, TriedMutant>()
   const listed = new Set([...unviable, ...matrix.changed()])
   for (const mutant of matrix.mutants) {
@@ -131,11 +129,8 @@ export function triedMutants(matrix: MutationMatrix, unviable: Set<Mutant>): Map
     }
     const isThorough = outcomes.passed?.length === reaching.length && !matrix.isPartial
     const unnoticed = reaching.length === 0 ? 'unreached' : isThorough ? 'survived' : 'untried'
-    const status = unviable.has(mutant)
-      ? 'unviable'
-      : results.some(({ result }) => isFailure(result))
-        ? 'caught'
-        : unnoticed
+    const isCaught = results.some(({ result }) => isFailure(result))
+    const status = unviable.has(mutant) ? 'unviable' : isCaught ? 'caught' : unnoticed
     const { file, line, column, original, replacement, kind, isOnChangedLine } = mutant
     tried.set(mutant, { file, line, column, original, replacement, kind, isOnChangedLine, status, outcomes })
   }
@@ -143,18 +138,14 @@ export function triedMutants(matrix: MutationMatrix, unviable: Set<Mutant>): Map
 }
 
 /** Changed lines none of whose mutants is noticed. */
-export function unprotectedLines(tried: Map<Mutant, TriedMutant>): UnprotectedLine[] {
-  const lines = new Map<string, [Mutant, TriedMutant['status']][]>()
-  for (const [mutant, { status }] of tried) {
-    const place = `${mutant.file}:${mutant.line}`
-    if (mutant.isOnChangedLine && status !== 'unviable')
-      lines.set(place, [...(lines.get(place) ?? []), [mutant, status]])
-  }
-  return [...lines.values()].flatMap((own) => {
-    const [mutant, status] =
-      own.find((each) => each[1] === 'survived') ?? own.find(([{ kind }]) => kind !== 'emptied') ?? []
-    if (!mutant || own.some((each) => each[1] === 'caught' || each[1] === 'untried')) return []
-    const { file, line, before, after } = mutant
+export function findUnprotectedLines(tried: Map<Mutant, TriedMutant>): UnprotectedLine[] {
+  const changed = [...tried].map(([mutant, { status }]) => ({ ...mutant, status }))
+  const viable = changed.filter(({ isOnChangedLine, status }) => isOnChangedLine && status !== 'unviable')
+  return [...group(viable, ({ file, line }) => `${file}:${line}`).values()].flatMap((mutants) => {
+    const example =
+      mutants.find(({ status }) => status === 'survived') ?? mutants.find(({ kind }) => kind !== 'emptied')
+    if (!example || mutants.some(({ status }) => status === 'caught' || status === 'untried')) return []
+    const { file, line, status, before, after } = example
     return { file, line, isReached: status === 'survived', before, after }
   })
 }

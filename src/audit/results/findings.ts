@@ -1,3 +1,4 @@
+import { group } from 'd3-array'
 import type { Finding, Findings } from '../../store/index.js'
 import { count } from '../../support/index.js'
 import type { Audit, AuditedTest, UnprotectedLine } from './audit-result.js'
@@ -32,22 +33,15 @@ export function auditFindings(audit: Audit, since: string): Findings {
 }
 
 export function listFindings({ tests, losses, unprotected }: Audit): Finding[] {
-  const files = [...new Set(unprotected.map(({ file }) => file))]
+  const worstFirst = ['trivial', 'over-mocked', 'duplicate', 'unknown', 'useful']
   return [
-    ...losses.map(ofLoss),
-    ...['trivial', 'over-mocked', 'duplicate', 'unknown', 'useful'].flatMap((label) =>
-      tests.filter((test) => test.label === label).map(ofTest),
-    ),
-    ...files.map((file) =>
-      ofLines(
-        file,
-        unprotected.filter((line) => line.file === file),
-      ),
-    ),
+    ...losses.map(lossFinding),
+    ...worstFirst.flatMap((label) => tests.filter((test) => test.label === label).map(testFinding)),
+    ...[...group(unprotected, ({ file }) => file)].map(([file, lines]) => unprotectedFinding(file, lines)),
   ]
 }
 
-function ofTest({ file, name, line, label, reason, facts }: AuditedTest): Finding {
+function testFinding({ file, name, line, label, reason, facts }: AuditedTest): Finding {
   return {
     source: 'audit',
     title: name,
@@ -58,7 +52,7 @@ function ofTest({ file, name, line, label, reason, facts }: AuditedTest): Findin
   }
 }
 
-function ofLoss({ file, name, change, removed = [], added = [] }: TestLoss): Finding {
+function lossFinding({ file, name, change, removed = [], added = [] }: TestLoss): Finding {
   const lines = [...removed.map((text) => `- ${text}`), ...added.map((text) => `+ ${text}`)]
   const why = {
     deleted: 'It passed on the base, and is gone.',
@@ -72,35 +66,18 @@ function ofLoss({ file, name, change, removed = [], added = [] }: TestLoss): Fin
   return { source: 'audit', title: name, label: change, weight: 'advice', where: file, facts }
 }
 
-function ofLines(file: string, lines: UnprotectedLine[]): Finding {
+function unprotectedFinding(file: string, lines: UnprotectedLine[]): Finding {
   const sorted = lines.toSorted((a, b) => a.line - b.line)
-  const [reached, unreached] = [true, false].map((is) => sorted.filter(({ isReached }) => isReached === is)) as [
-    UnprotectedLine[],
-    UnprotectedLine[],
-  ]
+  const reached = sorted.filter(({ isReached }) => isReached)
+  const unreached = sorted.filter(({ isReached }) => !isReached).map(({ line, before }) => `${line}: ${before}`)
   const more = reached.slice(mostLinesShown).map(({ line }) => line)
-  return {
-    source: 'audit',
-    title: `No test protects ${count(lines.length, 'changed line')}`,
-    label: 'unprotected',
-    weight: 'advice',
-    where: file,
-    facts: [
-      ...reached.slice(0, mostLinesShown).map(({ line, before, after }) => ({
-        name: `All stay green with line ${line} as`,
-        text: `- ${before}\n+ ${after}`,
-        isCode: true,
-      })),
-      ...(more.length > 0 ? [{ name: 'Likewise', text: `lines ${more.join(', ')}` }] : []),
-      ...(unreached.length > 0
-        ? [
-            {
-              name: 'No test runs',
-              text: unreached.map(({ line, before }) => `${line}: ${before}`).join('\n'),
-              isCode: true,
-            },
-          ]
-        : []),
-    ],
-  }
+  const facts: Finding['facts'] = reached.slice(0, mostLinesShown).map(({ line, before, after }) => ({
+    name: `All stay green with line ${line} as`,
+    text: `- ${before}\n+ ${after}`,
+    isCode: true,
+  }))
+  if (more.length > 0) facts.push({ name: 'Likewise', text: `lines ${more.join(', ')}` })
+  if (unreached.length > 0) facts.push({ name: 'No test runs', text: unreached.join('\n'), isCode: true })
+  const title = `No test protects ${count(lines.length, 'changed line')}`
+  return { source: 'audit', title, label: 'unprotected', weight: 'advice', where: file, facts }
 }

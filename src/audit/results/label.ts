@@ -17,11 +17,11 @@ export interface LabelDecision {
 }
 
 const unusableReasons = {
-  red: 'It fails with nothing mutated.',
+  failing: 'It fails with nothing mutated.',
   flaky: 'It is flaky: the same code gave different results.',
   skipped: 'It is skipped.',
   unfinished: 'Its run ended before it did.',
-  unwatched: 'It passes as written, but fails once the audit watches it.',
+  'broken-by-audit': 'It passes as written, but fails once the audit watches it.',
 }
 const weakReasons: Record<Exclude<AssertionStrength, 'value'> | 'none', string> = {
   none: 'It executes no assertion.',
@@ -38,7 +38,7 @@ const inAnotherProcess: LabelDecision = {
   reason: 'Its subject seems to run in another process, where mutants are not switched on.',
 }
 
-/** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two twins stays. */
+/** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two duplicates stays. */
 export function labelTests(matrix: MutationMatrix, onBase: OnBase): Map<TracedTest, LabelDecision> {
   const kept = new Set(matrix.tests.filter(({ isNew }) => !isNew))
   // Runners have orders of their own, and a reader goes by the file's.
@@ -49,11 +49,8 @@ export function labelTests(matrix: MutationMatrix, onBase: OnBase): Map<TracedTe
     .sort(byPlace)
     .map((test) => new TestEvidence(test, matrix, kept, onBase))
   const decisions = new Map<TracedTest, LabelDecision>()
-  // A test that says little never displaces one that says more.
-  for (const evidence of [
-    ...evidences.filter(({ isStrong }) => isStrong),
-    ...evidences.filter(({ isStrong }) => !isStrong),
-  ]) {
+  // Strong tests go first, so that a weak one never makes a strong one its duplicate.
+  for (const evidence of evidences.toSorted((a, b) => Number(b.isStrong) - Number(a.isStrong))) {
     const decision = decideLabel(evidence)
     if (decision.label === 'useful') kept.add(evidence.test)
     decisions.set(evidence.test, decision)
@@ -80,17 +77,12 @@ function labelStrongTest(evidence: TestEvidence): LabelDecision {
   const lone = evidence.caught.find((mutant) => evidence.isAlone(mutant))
   if (lone && evidence.asserted.length > 0)
     return { label: 'useful', reason: 'It alone notices a change, though not by an assertion.', caught: lone }
-  const coveredBy = evidence.cover()
+
   const shared = evidence.asserted.find(({ kind }) => kind !== 'emptied')
-  if (shared)
-    return {
-      label: 'duplicate',
-      reason: 'Other tests catch every mutant that it was seen to catch.',
-      caught: shared,
-      coveredBy,
-    }
+  const reason = 'Other tests catch every mutant that it was seen to catch.'
+  if (shared) return { label: 'duplicate', reason, caught: shared, coveredBy: evidence.findCoveringTests() }
   if (test.definition?.startsProcess) return inAnotherProcess
-  const survivor = evidence.survivor()
+  const survivor = evidence.findSurvivor()
   if (test.definition?.mock && evidence.asserted.length === 0)
     return {
       label: 'over-mocked',
@@ -131,7 +123,7 @@ function labelWeakTest(evidence: TestEvidence): LabelDecision {
   if (strength === 'none' && test.definition?.waits)
     return { label: 'unknown', reason: 'It executes no assertion, but waits for a callback, which may be its check.' }
   if (strength !== 'constant' && test.definition?.startsProcess && test.reach.size === 0) return inAnotherProcess
-  const survivor = evidence.survivor()
+  const survivor = evidence.findSurvivor()
   const hadChance = evidence
     .having(({ outcome }) => outcome === 'passed')
     .some(({ id, kind }) => kind !== 'emptied' && test.reach.has(id))

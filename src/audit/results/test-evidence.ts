@@ -6,12 +6,12 @@ import { type AssertionStrength, strongest } from '../tests/test-file.js'
 
 export type OnBase = (test: TracedTest) => MutantResult | undefined
 
-/** What the experiment has shown of one new test, beside the tests that are kept. */
+/** What the mutants have shown of one new test, beside the tests that are kept. */
 export class TestEvidence {
   readonly strength: AssertionStrength | 'none'
   /** Whether its assertions, by their form or by experiment, tell right results from wrong ones. */
   readonly isStrong: boolean
-  /** The mutants that make it fail, the most telling first, and those of them that an assertion catches. */
+  /** The mutants that make it fail, the most informative first, and those of them that an assertion catches. */
   readonly caught: Mutant[]
   readonly asserted: Mutant[]
 
@@ -31,7 +31,7 @@ export class TestEvidence {
       this.strength === 'value' || (!/^(presence|no-throw|called)$/.test(this.strength) && this.asserted.some(counts))
   }
 
-  /** Whether it shows what was wrong on the base, and the new tests that do so too are not its match. */
+  /** Whether it shows what was wrong on the base, in a way that no kept new test does. */
   pinsChange(): boolean {
     const { outcome, message = '' } = this.onBase(this.test) ?? {}
     const showsCrash = outcome === 'crash' && this.asserted.length > 0 && !showsAbsence(message)
@@ -76,7 +76,7 @@ export class TestEvidence {
   }
 
   /** A few kept tests that together catch what this one does. */
-  cover(): TracedTest[] {
+  findCoveringTests(): TracedTest[] {
     const cover: TracedTest[] = []
     for (let left = this.caught; left.length > 0; ) {
       const scores = new Map<TracedTest, number>()
@@ -93,8 +93,8 @@ export class TestEvidence {
     return cover
   }
 
-  /** Best is one that the test runs, and that is known to break the code because another test's assertion says so. */
-  survivor(): Mutant | undefined {
+  /** A mutant that the test runs and misses. Best is one that another test's assertion shows to be a real fault. */
+  findSurvivor(): Mutant | undefined {
     const { matrix, test } = this
     const isBreaking = (mutant: Mutant) =>
       matrix.testsReaching(mutant).some((other) => matrix.resultsOf(other).get(mutant)?.outcome === 'assertion')

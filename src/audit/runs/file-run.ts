@@ -14,7 +14,7 @@ export function isFailure(result: MutantResult | undefined): boolean {
   return /^(assertion|crash|time-out)$/.test(result?.outcome ?? '')
 }
 
-/** One test file, loaded afresh, with one mutant switched on or none. */
+/** One test file, loaded afresh, with one mutant switched on or none. The helpers in assets/audit call it a round. */
 export interface FileRun {
   file: string
   mutant?: number
@@ -22,7 +22,7 @@ export interface FileRun {
   traces?: boolean
   /** The tests to run, by name and by definition. Others may run too. */
   only?: { names: string[]; definitions: number[] }
-  /** After how many turns a test counts as endless. */
+  /** After how many loop iterations a test counts as endless. */
   mostTurns?: number
   /** Whether the mutant runs while modules load. */
   isEarly?: boolean
@@ -32,6 +32,7 @@ export interface FileRun {
 export interface ExecutedCode {
   reach: number[]
   assertions: number[]
+  /** Loop iterations. */
   turns: number
 }
 
@@ -45,21 +46,18 @@ export interface FileRunResult {
   tests: Map<string, ObservedTest>
   /** What ran outside any test. */
   outside?: ExecutedCode
-  /** What befell the tests that are missing. */
+  /** Why the run ended early, which is then the result of the tests that are missing. */
   ending?: MutantResult
-  /** Where rounds shared a process: a round without a mutant that followed them, to show that they left it sound. */
+  /** Where runs shared a process: a later run without a mutant, which shows whether they left the process sound. */
   control?: FileRunResult
 }
 
-export interface RunLimits {
+/** The runs for one start of a runner. */
+export interface RunBatch {
   /** For one test. Without it, the project's own limit holds. */
   limitMs?: number
-}
-
-/** Rounds for one start of a runner. */
-export interface RunBatch extends RunLimits {
   suite: Suite
-  site: ExecContext
+  execContext: ExecContext
   runs: FileRun[]
   /** Holds the helpers and the log. */
   folder: string
@@ -67,24 +65,21 @@ export interface RunBatch extends RunLimits {
 }
 
 export interface BatchResult {
-  /** A round that was lost with its process is absent. */
+  /** A run that was lost with its process is absent. */
   finished: Map<FileRun, FileRunResult>
-  /** The rounds that were under way when a process ended. */
+  /** The runs that were under way when a process ended. */
   suspects: FileRun[]
   isTimedOut: boolean
   problem?: string
 }
 
 /** A test's id without its file. */
-export function nameOf({ id, file = '' }: TestResult): string {
+export function nameInFile({ id, file = '' }: TestResult): string {
   return id.slice(file.length).replace(/^( > |::)/, '')
 }
 
-/** The names of the groups that a test lies in. */
-export function groupsOf(name: string): string[] {
-  return [...name.matchAll(/ > /g)].map(({ index }) => name.slice(0, index))
-}
-
+const timeOut =
+  /tieoff: endless loop|(test|hook) timed out|exceeded timeout|timeout of \d+ms|resolution is still pending/i
 export const retried = 'It passed only when the runner tried it again.'
 
 /** Tells by its message how a test failed, where a runner's report is all that there is. */
@@ -92,12 +87,7 @@ export function resultOf({ outcome, message = '' }: TestResult): MutantResult {
   if (outcome !== 'failed') return outcome === 'flaky' ? { outcome: 'unclear', message: retried } : { outcome }
   const [first = ''] = message.split('\n')
   if (/^The run ended before/.test(first)) return { outcome: 'unclear' }
-  if (
-    /tieoff: endless loop|(test|hook) timed out|exceeded timeout|timeout of \d+ms|resolution is still pending/i.test(
-      message,
-    )
-  )
-    return { outcome: 'time-out', message }
+  if (timeOut.test(message)) return { outcome: 'time-out', message }
   const isCrash = /^(Type|Range|Reference|Syntax|Value|Key|Attribute|Import)Error\b/.test(first)
   const asserts =
     /Assert|^assert\b|^Failed:|\bexpect\(|\bexpect\.|\bexpected \S+|\bassert[.(]|snapshot|instead of re(ject|solv)ing|TestingLibrary|Property failed/i

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs'
 import { z } from 'zod'
+import { jsonAs, readOrEmpty } from '../../support/index.js'
 import { type MutantResult, outcomes } from './file-run.js'
 
 const ids = z.array(z.number())
@@ -27,40 +27,32 @@ const entry = z.discriminatedUnion('type', [
     hung: z.boolean().optional(),
   }),
 ])
-type Entry = z.infer<typeof entry>
-export type TestEntry = Extract<Entry, { type: 'test' }>
+export type LogEntry = z.infer<typeof entry>
+export type TestEntry = Extract<LogEntry, { type: 'test' }>
 
 export interface FileRunLog {
-  /** Its place among the rounds' latest beginnings. */
+  /** The position in the log at which it last began. */
   begun: number
   tests: TestEntry[]
-  outside?: Extract<Entry, { type: 'end' }>
+  outside?: Extract<LogEntry, { type: 'end' }>
   ending?: MutantResult
 }
 
 export function readLog(path: string): Map<number, FileRunLog> {
-  const rounds = new Map<number, FileRunLog>()
-  const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []
-  for (const [index, read] of lines.flatMap(parse).entries()) {
-    const own = rounds.get(read.round) ?? { begun: index, tests: [] }
-    rounds.set(read.round, own)
+  const logs = new Map<number, FileRunLog>()
+  const lines = readOrEmpty(path).toString().split('\n')
+  for (const [index, read] of lines.flatMap((line) => jsonAs(line, entry) ?? []).entries()) {
+    const own = logs.get(read.round) ?? { begun: index, tests: [] }
+    logs.set(read.round, own)
     if (read.type === 'begin') own.begun = index
     else if (read.type === 'test') own.tests.push(read)
     else if (read.type === 'end') own.outside = read
     else own.ending = { outcome: /tieoff: endless/.test(read.message) ? 'time-out' : 'crash', message: read.message }
   }
-  return rounds
+  return logs
 }
 
-function parse(line: string): Entry[] {
-  try {
-    return [entry.parse(JSON.parse(line))]
-  } catch {
-    return []
-  }
-}
-
-/** Corrects a runner's account of a test by what the helpers saw. */
+/** Corrects a runner's report of a test by what the helpers saw. */
 export function withObservations(result: MutantResult, seen: TestEntry | undefined) {
   if (!seen) return result
   const { reach, assertions, turns, ms, looped, starved, refused, hung } = seen

@@ -1,111 +1,105 @@
 import { cpSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
+import { group } from 'd3-array'
 import pLimit from 'p-limit'
-import type { ExecContext, Suite } from '../../runners/index.js'
+import { type ExecContext, pytest, type Suite } from '../../runners/index.js'
+import type { Files } from '../../store/index.js'
 import { assetPath } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
-import type { BatchResult, FileRun, FileRunResult, RunBatch, RunLimits } from './file-run.js'
-import { prepareScripts } from './javascript.js'
+import { type AuditContext, prepareAuditTree } from '../context.js'
+import { driverStyleOf } from './drivers.js'
+import type { BatchResult, FileRun, FileRunResult, RunBatch } from './file-run.js'
+import { prepareJavaScriptBatch } from './javascript.js'
 import { runInPytest } from './pytest.js'
-import { watchedBy } from './watchdog.js'
+import { watchVariables } from './watchdog.js'
 
-export interface MutantRunnerOptions {
-  /** The instrumented tree. */
-  stage: PreparedTree
-  suiteOf(file: string): Suite
-  selfContained: ReadonlySet<string>
-  jobs: number
-}
+type PlannedBatch = Pick<RunBatch, 'suite' | 'runs'>
+type Results = Map<FileRun, FileRunResult>
 
-interface Group {
-  suite: Suite
-  runs: FileRun[]
-}
-
-// A start of a runner costs as much as this many rounds in a shared process.
+// Starting a runner costs as much as this many runs in a shared process.
 const fewestWorthAStart = 24
 const mostInOneProcess = 120
 
-/** Plays rounds, as many to a process as their runner allows. */
+/** Runs test files on an instrumented tree with mutants switched on, as many to a process as their runner allows. */
 export class MutantRunner {
-  /** Test files that do not bear being loaded twice in one process. */
+  readonly tree: PreparedTree
+  /** Test files that break when they are loaded twice in one process. */
   readonly unshared = new Set<string>()
 
-  constructor(private readonly options: MutantRunnerOptions) {}
-
-  isShared = (file: string): boolean =>
-    /^(Vitest|Jest|Mocha)$/.test(this.options.suiteOf(file).name) && !this.unshared.has(file)
-
-  /** A round that the deadline cuts off is absent from the result. */
-  async runAll(
-    runs: FileRun[],
-    limits: RunLimits,
-    deadline: number,
-    jobs = this.options.jobs,
-  ): Promise<Map<FileRun, FileRunResult>> {
-    const finished = new Map<FileRun, FileRunResult>()
-    for (let groups = this.#groupsOf(runs, jobs); groups.length > 0 && Date.now() < deadline; ) {
-      const endings = await this.options.stage.use(async (site) => {
-        // Every driver is written before any runner looks for files.
-        const starts = groups.map((group) => this.#prepare(group, site, limits, deadline))
-        const limit = pLimit(jobs)
-        const settled = await Promise.allSettled(starts.map((start) => limit(start)))
-        return settled.map((each) => {
-          if (each.status === 'rejected') throw each.reason
-          return each.value
-        })
-      })
-      const isLate = Date.now() >= deadline
-      groups = groups.flatMap((group, index) => collectResults(finished, group, endings[index] as BatchResult, isLate))
-    }
-    return finished
+  constructor(
+    private readonly context: AuditContext,
+    instrumented: Files,
+    private readonly selfContained: ReadonlySet<string>,
+  ) {
+    this.tree = prepareAuditTree(context, instrumented, Math.max(context.budgetMs, 30 * 60_000))
   }
 
-  #groupsOf(runs: FileRun[], jobs: number): Group[] {
-    const { suiteOf } = this.options
-    return [...new Set(runs.map(({ file }) => suiteOf(file)))].flatMap((suite) => {
-      const own = runs.filter(({ file }) => suiteOf(file) === suite)
-      // Mocha has one process for all its files.
-      const lone = own.filter(({ file }) => suite.name === 'Mocha' && !this.isShared(file))
-      const rest = own.filter((run) => !lone.includes(run))
-      const worth = rest.every(({ file }) => this.isShared(file)) ? fewestWorthAStart : 4
-      const parts = Math.max(Math.min(jobs, Math.ceil(rest.length / worth)), Math.ceil(rest.length / mostInOneProcess))
-      const dealt = Array.from({ length: parts }, (_, part) => rest.filter((_, index) => index % parts === part))
+  isShared = (file: string): boolean =>
+    driverStyleOf(this.#suiteOf(file))?.sharing !== undefined && !this.unshared.has(file)
+
+  /** A run that the deadline cuts off is absent from the result. `limitMs` is for one test. */
+  async runAll(runs: FileRun[], deadline: number, limitMs?: number): Promise<Results> {
+    const results: Results = new Map()
+    for (let batches = this.#planBatches(runs); batches.length > 0 && Date.now() < deadline; ) {
+      const ended = await this.tree.use(async (execContext) => {
+        const limit = pLimit(this.context.jobs)
+        // Every driver is written before any runner looks for files.
+        const starts = batches.map((batch) => this.#prepare(batch, execContext, deadline, limitMs))
+        const running = starts.map((start) => limit(start))
+        // No runner may outlive the use of the tree, even when another has thrown.
+        await Promise.allSettled(running)
+        return Promise.all(running)
+      })
+      const isLate = Date.now() >= deadline
+      batches = batches.flatMap((batch, index) => collectResults(results, batch, ended[index] as BatchResult, isLate))
+    }
+    return results
+  }
+
+  #suiteOf(file: string): Suite {
+    return this.context.change.suiteOf(file) as Suite
+  }
+
+  #planBatches(all: FileRun[]): PlannedBatch[] {
+    return [...group(all, ({ file }) => this.#suiteOf(file))].flatMap(([suite, runs]) => {
+      // Where a runner loads all driver files into one process, a run that cannot share needs a start of its own.
+      const hasOneProcess = driverStyleOf(suite) && suite.runner?.isolation === 'none'
+      const lone = runs.filter(({ file }) => hasOneProcess && !this.isShared(file))
+      const rest = runs.filter((run) => !lone.includes(run))
+      const fewest = rest.every(({ file }) => this.isShared(file)) ? fewestWorthAStart : 4
+      const parallel = Math.min(this.context.jobs, Math.ceil(rest.length / fewest))
+      const parts = Math.max(parallel, Math.ceil(rest.length / mostInOneProcess))
+      const dealt = group(rest, (_, index) => index % parts).values()
       return [...dealt, ...lone.map((run) => [run])].map((some) => ({ suite, runs: some }))
     })
   }
 
-  #prepare(group: Group, site: ExecContext, limits: RunLimits, deadline: number): () => Promise<BatchResult> {
-    const folder = mkdtempSync(join(site.scratch, 'audit-'))
+  #prepare(planned: PlannedBatch, given: ExecContext, deadline: number, limitMs?: number): () => Promise<BatchResult> {
+    const folder = mkdtempSync(join(given.scratch, 'audit-'))
     cpSync(assetPath('audit'), folder, { recursive: true })
     const log = join(folder, 'log.jsonl')
-    const watch = watchedBy({ log, deadline, quietMs: limits.limitMs ? 10_000 + 2 * limits.limitMs : 120_000 })
+    const watch = watchVariables({ log, deadline, quietMs: limitMs ? 10_000 + 2 * limitMs : 120_000 })
     const exec: ExecContext['exec'] = (argv, options) =>
-      site.exec(argv, { ...options, env: { ...options?.env, ...watch } })
-    const batch: RunBatch = { ...group, ...limits, site: { ...site, exec }, folder, log }
-    if (group.suite.name === 'pytest') return () => runInPytest(batch)
-    return prepareScripts(batch, this.isShared, this.options.selfContained)
+      given.exec(argv, { ...options, env: { ...options?.env, ...watch } })
+    const batch: RunBatch = { ...planned, limitMs, execContext: { ...given, exec }, folder, log }
+    if (batch.suite.runner === pytest) return () => runInPytest(batch)
+    return prepareJavaScriptBatch(batch, this.isShared, this.selfContained)
   }
 }
 
-/** Keeps what a group gave, and returns what must be tried again. A round is blamed only for what it does alone. */
-function collectResults(
-  finished: Map<FileRun, FileRunResult>,
-  { suite, runs }: Group,
-  ending: BatchResult,
-  isLate: boolean,
-): Group[] {
-  for (const [run, result] of ending.finished) finished.set(run, result)
-  const lost = runs.filter((run) => !finished.has(run))
-  const suspects = lost.filter((run) => ending.suspects.includes(run))
+/** Keeps a batch's results, and returns what must be tried again. A run is blamed for a crash only when it ran alone. */
+function collectResults(results: Results, { suite, runs }: PlannedBatch, ended: BatchResult, isLate: boolean) {
+  for (const [run, result] of ended.finished) results.set(run, result)
+  const lost = runs.filter((run) => !results.has(run))
+  const suspects = lost.filter((run) => ended.suspects.includes(run))
   if (lost.length === 0 || isLate) return []
-  if (runs.length > 1 && (suspects.length > 0 || ending.finished.size > 0)) {
-    const others = lost.filter((run) => !suspects.includes(run))
-    return [...suspects.map((run) => [run]), others].flatMap((some) => (some.length > 0 ? { suite, runs: some } : []))
+  if (runs.length > 1 && (suspects.length > 0 || ended.finished.size > 0)) {
+    const retries = [...suspects.map((run) => [run]), lost.filter((run) => !suspects.includes(run))]
+    return retries.filter((some) => some.length > 0).map((some) => ({ suite, runs: some }))
   }
   for (const run of lost) {
-    const outcome = !suspects.includes(run) ? 'unclear' : ending.isTimedOut ? 'time-out' : 'crash'
-    finished.set(run, { tests: new Map(), ending: { outcome, message: ending.problem ?? 'It never ended.' } })
+    const outcome = !suspects.includes(run) ? 'unclear' : ended.isTimedOut ? 'time-out' : 'crash'
+    results.set(run, { tests: new Map(), ending: { outcome, message: ended.problem ?? 'It never ended.' } })
   }
   return []
 }

@@ -6,21 +6,21 @@ import type { BatchResult, FileRun, FileRunResult, ObservedTest, RunBatch } from
 import { readLog, withObservations } from './log.js'
 
 export async function runInPytest(batch: RunBatch): Promise<BatchResult> {
-  const { suite, site, runs, folder, log, limitMs } = batch
+  const { suite, execContext, runs, folder, log, limitMs } = batch
   const job = {
     log,
     limitMs,
     rounds: runs.map(({ file, mutant, traces = false, mostTurns, only, isEarly = false }, id) => {
-      return { id, file: join(site.root, file), mutant, traces, mostTurns, isEarly, names: only?.names }
+      return { id, file: join(execContext.root, file), mutant, traces, mostTurns, isEarly, names: only?.names }
     }),
   }
   writeFileSync(join(folder, 'job.json'), JSON.stringify(job))
-  const plugins = { PYTEST_PLUGINS: [site.env.PYTEST_PLUGINS, 'tieoff_audit'].filter(Boolean).join(',') }
+  const plugins = { PYTEST_PLUGINS: [execContext.env.PYTEST_PLUGINS, 'tieoff_audit'].filter(Boolean).join(',') }
   const suiteRun = await suite.run(
     {
-      ...site,
-      env: { ...site.env, PYTHONPATH: [site.env.PYTHONPATH, folder].filter(Boolean).join(delimiter) },
-      exec: (argv, options) => site.exec(argv, { ...options, env: { ...options?.env, ...plugins } }),
+      ...execContext,
+      env: { ...execContext.env, PYTHONPATH: [execContext.env.PYTHONPATH, folder].filter(Boolean).join(delimiter) },
+      exec: (argv, options) => execContext.exec(argv, { ...options, env: { ...options?.env, ...plugins } }),
     },
     { all: false, files: [...new Set(runs.map(({ file }) => file))] },
   )
@@ -33,7 +33,7 @@ export async function runInPytest(batch: RunBatch): Promise<BatchResult> {
     if (!outside && !ending) continue
     const problem = tests.length === 0 && problems.find(({ file }) => file === run.file)
     const seen = tests.map((test): [string, ObservedTest] => {
-      const message = test.message ? normaliseOutput(test.message, site) : undefined
+      const message = test.message ? normaliseOutput(test.message, execContext) : undefined
       return [test.name, withObservations({ outcome: test.outcome ?? 'unclear', message }, test)]
     })
     finished.set(run, {

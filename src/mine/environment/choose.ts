@@ -9,15 +9,12 @@ import type { MineContext } from '../context.js'
 import type { Commit } from '../history/commits.js'
 import { checkTestsUseTree, findInstalledCopies } from './installed-copies.js'
 import type { PathKinds } from './path-kinds.js'
-import { go, java, rust } from './recipes/compiled.js'
-import { javascript } from './recipes/javascript.js'
-import { python } from './recipes/python.js'
-import type { Ecosystem, SetupRecipe } from './recipes/recipe.js'
-import { passing, type TreeResults, whyUnusable } from './results.js'
+import { ecosystems } from './recipes/ecosystems.js'
+import type { SetupRecipe } from './recipes/recipe.js'
+import { indexResults, passing, type TreeResults, whyUnusable } from './results.js'
 import type { MinedSuite } from './suite-command.js'
 import { CachedTestRunner, findToolchains } from './test-runner.js'
 
-const ecosystems: Record<Runner['language'], Ecosystem> = { python, javascript, go, rust, java }
 const fixedVariables = { TZ: 'UTC', LC_ALL: 'C.UTF-8' }
 const firstLimitMs = 15 * 60_000
 
@@ -75,20 +72,20 @@ export async function chooseEnvironment(context: MineContext, needs: Environment
     ]
     return { environment: { ...chosen, warnings }, testRunner }
   } catch (error) {
-    await testRunner.close()
+    await testRunner.pool.close()
     throw error
   }
 }
 
 async function listRecipes({ options, trees }: MineContext, needs: EnvironmentNeeds): Promise<SetupRecipe[]> {
-  if (options.setup !== undefined) return [{ about: 'the given setup', setup: options.setup || undefined }]
+  if (options.setup !== undefined) return [{ about: 'the given setup', setup: options.setup.trim() || undefined }]
   const readEnd = async (commit: Commit) => ({ project: await trees.view(commit), date: commit.date })
   const [newest, oldest] = await Promise.all([readEnd(needs.newest), readEnd(needs.oldest)])
   const command = needs.suite[0]?.command ?? ''
   const { settings } = await detectSettings(newest.project, [], (program) => findProgram(program) !== undefined)
   const [setup, build] = [settings.setup, settings.build].map((commands) => commands.join(' && ') || undefined)
   const all: SetupRecipe[] = [
-    ...(needs.language ? await ecosystems[needs.language].recipes({ newest, oldest, command }) : []),
+    ...((await ecosystems[needs.language ?? '']?.recipes({ newest, oldest, command })) ?? []),
     { about: "the project's own setup", setup },
     { about: "the project's own setup and build", setup, build },
   ]
@@ -100,6 +97,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
   const { progress, options } = context
   const { suite, paths, language } = needs
   const limitMs = options.checkTimeoutMs ?? firstLimitMs
+  const ecosystem = ecosystems[language ?? '']
   const failures: string[] = []
   let best: { passed: number; chosen: ChosenSetup } | undefined
   for (const [index, { about, setup, build, pin }] of recipes.entries()) {
@@ -109,7 +107,8 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
     const testRunner = new CachedTestRunner(context, ends[0], settings, isPinned, limitMs)
     try {
       const runs: TreeResults[] = []
-      for (const files of ends) runs.push(await testRunner.runUncached(files))
+      // These runs are not cached, since the user may well repair the machine after a failure.
+      for (const files of ends) runs.push(indexResults(await testRunner.runUncached('environment', files)))
       const reasons = runs.map((results) => whyUnusable(results, paths))
       const usable = runs.filter((_, end) => !reasons[end])
       if (usable.length === 0) failures.push(`With ${about}: ${reasons[0]}`)
@@ -118,8 +117,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
       const passed = sum(usable, (results) => passing(results, paths).length)
       if (passed > (best?.passed ?? 0)) {
         const files = ends[reasons.indexOf(undefined)] ?? ends[0]
-        const listing = language ? await testRunner.readOutput(files, ecosystems[language].versions) : []
-        const [toolchain = '', ...versions] = listing
+        const [toolchain = '', ...versions] = ecosystem ? await testRunner.readOutput(files, ecosystem.versions) : []
         const suiteMs = Math.max(...usable.map(({ slowestMs }) => slowestMs))
         const pinned = pin ? pin(versions) : setup
         best = { passed, chosen: { about, setup: pinned, build, isPinned, toolchain, versions, suiteMs } }
@@ -130,7 +128,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
       if (!(error instanceof RunnerMissing)) throw error
       failures.push(`With ${about}: ${error.message}`)
     } finally {
-      await testRunner.close()
+      await testRunner.pool.close()
     }
   }
   if (best) return best.chosen

@@ -18,11 +18,13 @@ export async function checkTestsUseTree(
   for (const files of candidates) {
     const whole = await testRunner.run('finding', files)
     if (whyUnusable(whole, paths) || ![...files.keys()].some(isCode)) continue
-    const isUnmoved = async (damaged: Files) =>
+    const isUnaffected = async (damaged: Files) =>
       passing(await testRunner.run('environment', damaged), paths).length >= passing(whole, paths).length
-    if (!(await isUnmoved(filterFiles(files, (path) => !isCode(path))))) return []
+    if (!(await isUnaffected(filterFiles(files, (path) => !isCode(path))))) return []
     const broken = await trees.store.add('This is not source code (\n')
-    if (await isUnmoved(overlayFiles(files, new Map([...files.keys()].filter(isCode).map((path) => [path, broken]))))) {
+    if (
+      await isUnaffected(overlayFiles(files, new Map([...files.keys()].filter(isCode).map((path) => [path, broken]))))
+    ) {
       throw new CannotRunError(
         "The tests still pass when the project's source is broken, so they test some other copy of it. Give a --setup that installs only the dependencies.",
       )

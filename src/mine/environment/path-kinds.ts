@@ -3,7 +3,7 @@ import { findSuites, type ProjectFiles, projectSurfaces, type Suite } from '../.
 import type { Files } from '../../store/index.js'
 import { TestSurface } from '../../test-environment/index.js'
 import type { MineContext } from '../context.js'
-import type { MinedSuite } from './suite-command.js'
+import { type MinedSuite, withFolders } from './suite-command.js'
 import { findImportedData } from './test-data.js'
 
 /** Data that tests read, in places that no runner names. */
@@ -30,11 +30,7 @@ export class PathKinds {
     project: ProjectFiles,
     entries: MinedSuite[],
   ): Promise<PathKinds> {
-    const suites = await findSuites(
-      project,
-      entries.map((entry) => ({ ...entry, dir: entry.dir ?? '' })),
-      [],
-    )
+    const suites = await findSuites(project, withFolders(entries), [])
     const data = [...usualData, ...(await findImportedData(project)), ...options.surface]
     const surfaces = [...projectSurfaces(suites), { tests: data, settings: [], mixed: [] }]
     const globs = [...new Set(surfaces.flatMap(({ tests, settings }) => [...tests, ...settings]))]

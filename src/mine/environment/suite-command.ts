@@ -7,15 +7,15 @@ import {
   type Runner,
   resolveLaunches,
   runners,
+  type SuiteSetting,
   stringEntries,
 } from '../../runners/index.js'
+import { ecosystems } from './recipes/ecosystems.js'
 
 /** One entry of a plan's `suite`. */
-export interface MinedSuite {
-  dir?: string
-  command?: string
-  report?: string
-}
+export type MinedSuite = Partial<SuiteSetting>
+
+export const withFolders = (suites: MinedSuite[]) => suites.map((suite) => ({ ...suite, dir: suite.dir ?? '' }))
 
 /** A runner that a tree uses, and the command that starts it and nothing else. */
 export interface RunnerChoice {
@@ -25,44 +25,6 @@ export interface RunnerChoice {
   suite: MinedSuite
 }
 
-/** Plugins that judge style, licences or coverage, and no behaviour. */
-const mavenSkips = [
-  'rat',
-  'enforcer',
-  'checkstyle',
-  'jacoco',
-  'animal.sniffer',
-  'spotless.check',
-  'license',
-  'maven.buildNumber',
-].map((name) => `-D${name}.skip`)
-
-// Java takes its home from the user's account and not from HOME, which is where the sandbox keeps downloads.
-export const mavenFlags = ['-Dmaven.repo.local="$HOME/.m2/repository"', ...mavenSkips].join(' ')
-
-/** Old Mavens compile for Java 5 unless told, which today's JDKs refuse. Code for Java 8 or less also compiles as 8. */
-export async function readJavaLevelFlags(project: ProjectFiles): Promise<string> {
-  const files = project.files.filter((file) => /(^|\/)pom\.xml$/.test(file))
-  const poms = (await Promise.all(files.map((file) => project.read(file)))).join('\n')
-  const levels = [...poms.matchAll(/<(?:maven\.compiler\.)?(?:source|target|release)>([^<]*)</g)]
-  // A parent may set any level.
-  const isOld =
-    !/<parent>(?![\s\S]{0,200}oss-parent)/.test(poms) && levels.every(([, level = '']) => /^(1\.)?[5-8]$/.test(level))
-  return isOld ? ' -Dmaven.compiler.source=8 -Dmaven.compiler.target=8' : ''
-}
-
-const commands: Record<string, string> = {
-  Vitest: 'vitest run',
-  Jest: 'jest',
-  Mocha: 'mocha',
-  'node:test': 'node --test',
-  pytest: 'python -m pytest',
-  unittest: 'python -m unittest discover',
-  Django: 'python manage.py test',
-  'go test': 'go test ./...',
-  'cargo test': 'cargo test --workspace',
-  Maven: `mvn test ${mavenFlags}`,
-}
 /** Runners that tieoff does not drive, but that print TAP. */
 const tapFlags: Record<string, string> = {
   ava: ' --tap',
@@ -71,27 +33,26 @@ const tapFlags: Record<string, string> = {
   tape: '',
 }
 const tapReport = 'tieoff-report.tap'
-/** An option whose value is the next word stays, or that word would be taken for a file. */
-const besideTests = /^--(typecheck|coverage|experimental-test-coverage)((\.enabled)?$|[^=]*=)/
+/** Options that ask for more than tests. One whose value is the next word stays, or that word would be taken for a file. */
+const extraOption = /^--(typecheck|coverage|experimental-test-coverage)((\.enabled)?$|[^=]*=)/
 
 /** The runners at the top of a tree, at most one a language. */
 export async function detectRunners(project: ProjectFiles): Promise<RunnerChoice[]> {
-  const choices = project.files.includes('package.json') ? await fromTestScript(project) : []
+  const choices = project.files.includes('package.json') ? await readTestScript(project) : []
   for (const runner of runners) {
-    const { language, name } = runner
+    const { language, defaultCommand } = runner
     if (choices.some((choice) => choice.language === language) || !(await runner.detect(project))) continue
-    const command = name === 'Maven' ? `${commands[name]}${await readJavaLevelFlags(project)}` : commands[name]
-    // pytest runs unittest's tests too, so a move from one to the other ends nothing.
-    choices.push({ family: name === 'unittest' ? 'pytest' : name, language, suite: { command } })
+    const flags = (await ecosystems[language]?.readSuiteFlags?.(project)) ?? ''
+    // A move to a runner that can run the old tests too ends no chain.
+    choices.push({ family: (runner.alsoRunBy ?? runner).name, language, suite: { command: defaultCommand + flags } })
   }
   return choices
 }
 
 /** A test script often lints and checks types as well, and it changes from commit to commit. */
-async function fromTestScript(project: ProjectFiles): Promise<RunnerChoice[]> {
-  const launches = flattenLaunches(await resolveLaunches('npm test', project, '')).filter(
-    ({ inner, dir }) => !inner && dir === '',
-  )
+async function readTestScript(project: ProjectFiles): Promise<RunnerChoice[]> {
+  const allLaunches = flattenLaunches(await resolveLaunches('npm test', project, ''))
+  const launches = allLaunches.filter(({ inner, dir }) => !inner && dir === '')
   const familyOf = ({ words }: ProgramLaunch) =>
     runners.find((each) => each.recognise(words))?.name ?? Object.keys(tapFlags).find((name) => name === words[0])
   const family = launches.map(familyOf).find(Boolean)
@@ -100,11 +61,10 @@ async function fromTestScript(project: ProjectFiles): Promise<RunnerChoice[]> {
   const [launch] = launches.filter((each) => familyOf(each) === family).sort((a, b) => operands(a) - operands(b))
   if (!family || !launch) return []
   const typed = launch.words
-    .filter((word) => !besideTests.test(word))
+    .filter((word) => !extraOption.test(word))
     .map((word) => (launch.globs.includes(word) || /^[\w=./:@-]+$/.test(word) ? word : quote([word])))
-  const command = [...Object.entries(launch.env).map(([name, value]) => `${name}=${quote([value])}`), ...typed].join(
-    ' ',
-  )
+  const variables = Object.entries(launch.env).map(([name, value]) => `${name}=${quote([value])}`)
+  const command = [...variables, ...typed].join(' ')
   const runner = runners.find(({ name }) => name === family)
   if (runner) return [{ family, language: runner.language, suite: { command } }]
   const key = family === 'tap' && (await isNewTap(project)) ? 'tap 18' : family

@@ -1,39 +1,66 @@
 import { mkdirSync } from 'node:fs'
-import { join } from 'node:path'
-import type { GradingContext } from '../../grading/index.js'
-import { parsePlan, writePlan } from '../../plan/index.js'
-import { folderProject, openGradingContext } from '../../project/index.js'
+import { SetupFailed } from '../../environment/index.js'
+import type { ExecContext, Suite } from '../../runners/index.js'
 import { findProgram } from '../../sandbox/index.js'
 import type { Files } from '../../store/index.js'
 import { Interrupted, realPath } from '../../support/index.js'
+import {
+  openTestEnvironment,
+  prepareTree,
+  runTestsOn,
+  type TestEnvironment,
+  wrapSuites,
+} from '../../test-environment/index.js'
 import type { MineContext } from '../context.js'
-import { Pool, quietly } from '../pool.js'
 import type { RunPurpose } from '../progress.js'
-import { indexResults, storedResults, type TreeResults } from './results.js'
-import { runOnce, stageFor, type TreeRunOptions } from './run-once.js'
-import type { MinedSuite } from './suite-command.js'
+import { EnvironmentPool } from './pool.js'
+import { indexResults, type StoredResults, storedResults, type TreeResults } from './results.js'
+import { type MinedSuite, withFolders } from './suite-command.js'
 
-/** A plan's settings, as its front matter spells them. */
-export interface EnvironmentSettings {
+/** The settings of a mined plan, as its front matter spells them. */
+interface MinedSettings {
   setup?: string
   build?: string
   suite: MinedSuite[]
   env: Record<string, string>
 }
 
+interface TreeRunOptions {
+  /** The whole suite when absent. */
+  files?: string[]
+  tests?: string[]
+  /** The hash seed. Runs that differ in it are also cached apart, so it stands for a repeat in any language. */
+  seed?: number
+  /** Whether a failed `assert` has to show its values. */
+  explainsAsserts?: boolean
+}
+
 /** Runs the tests of any tree in one environment: sandboxed, as the grader would, and never twice. */
 export class CachedTestRunner {
-  readonly pool: Pool
+  readonly pool: EnvironmentPool<TestEnvironment>
 
   constructor(
     private readonly context: MineContext,
-    /** The tree that the suite is detected in. */
-    private readonly newestTree: Files,
-    readonly settings: EnvironmentSettings,
-    readonly isPinned: boolean,
+    /** The tree in which the suite is detected. */
+    newestTree: Files,
+    readonly settings: MinedSettings,
+    isPinned: boolean,
     readonly limitMs: number,
   ) {
-    this.pool = new Pool(context.options.jobs, () => this.#open())
+    const { draftFolder, repo, trees, options, progress } = context
+    const source = {
+      root: draftFolder,
+      store: trees.store,
+      files: newestTree,
+      settings: { ...settings, suite: withFolders(settings.suite), checkTimeoutMs: limitMs },
+      chainFolder: { minedFrom: repo.path, isPinned },
+      agentCommand: options.writer?.command,
+    }
+    const onActivity = (activity: string) => progress.onProgress({ type: 'doing', activity })
+    this.pool = new EnvironmentPool(options.jobs, () => {
+      mkdirSync(draftFolder, { recursive: true })
+      return openTestEnvironment(source, { signal: progress.signal, onActivity })
+    })
   }
 
   /** Differs wherever the same tree could give other results. */
@@ -41,62 +68,31 @@ export class CachedTestRunner {
     return [this.settings, this.limitMs, findToolchains()]
   }
 
-  async run(purpose: RunPurpose, files: Files, wish: TreeRunOptions = {}): Promise<TreeResults> {
-    // Runs from the cache start no process that could be stopped.
-    if (this.context.progress.options.signal?.aborted) throw new Interrupted()
-    const { tests, seed = 1, explainsAsserts } = wish
-    const key = ['run', this.key, [...files].sort(), wish.files?.toSorted(), tests?.toSorted(), seed, explainsAsserts]
-    const run = await this.context.cache.getOrCompute(key, storedResults, () =>
-      this.pool.use((grader) => this.context.progress.timeRun(purpose, () => runOnce(grader, files, wish))),
-    )
-    return indexResults(run)
+  async run(purpose: RunPurpose, tree: Files, options: TreeRunOptions = {}): Promise<TreeResults> {
+    const { cache, progress } = this.context
+    // A cached run starts no process that could be stopped.
+    if (progress.signal?.aborted) throw new Interrupted()
+    const { files, tests, seed = 1, explainsAsserts } = options
+    const key = ['run', this.key, [...tree].sort(), files?.toSorted(), tests?.toSorted(), seed, explainsAsserts]
+    const compute = () => this.runUncached(purpose, tree, options)
+    // The machine may only have been busy, so the next `tieoff mine` tries again.
+    const retentionOf = (results: StoredResults) => (ranOutOfTime(results) ? 'memory' : 'disk')
+    return indexResults(await cache.getOrCompute(key, storedResults, compute, retentionOf))
   }
 
-  /** A run that is not remembered, since whoever sees it fail may well mend the machine. */
-  async runUncached(files: Files): Promise<TreeResults> {
-    return indexResults(
-      await this.pool.use((grader) => this.context.progress.timeRun('environment', () => runOnce(grader, files, {}))),
+  runUncached(purpose: RunPurpose, tree: Files, options: TreeRunOptions = {}): Promise<StoredResults> {
+    return this.pool.use((environment) =>
+      this.context.progress.timeRun(purpose, () => runTree(environment, tree, options)),
     )
   }
 
   /** The lines that a command prints in the environment. */
-  readOutput(files: Files, command: string): Promise<string[]> {
-    return this.pool.use(async (grader) => {
-      const { stdout } = await (await stageFor(grader, files)).use((site) => site.exec(['/bin/sh', '-c', command]))
+  readOutput(tree: Files, command: string): Promise<string[]> {
+    return this.pool.use(async (environment) => {
+      const prepared = await prepareTree(environment, tree)
+      const { stdout } = await prepared.use(({ exec }) => exec(['/bin/sh', '-c', command]))
       return stdout.split('\n').filter(Boolean)
     })
-  }
-
-  close(): Promise<void> {
-    return this.pool.close()
-  }
-
-  async #open(): Promise<GradingContext> {
-    const { draftFolder: root, repo, trees, progress } = this.context
-    const watcher = progress.options
-    mkdirSync(root, { recursive: true })
-    const text = writePlan(repo.name, this.settings, [])
-    const { path, chain } = parsePlan(text, join(root, 'CHAIN.md'), root)
-    const folder = {
-      root,
-      repository: repo.name,
-      minedFrom: repo.path,
-      surface: [],
-      isPinned: this.isPinned,
-      startFiles: [],
-      modeOf: () => undefined,
-      commits: {},
-    }
-    const settings = { ...chain.settings, checkTimeoutMs: this.limitMs }
-    const project = folderProject({ path, chain: { ...chain, settings }, sealed: [], problems: [], folder })
-    const start = { tree: await trees.store.write(this.newestTree), ignores: {}, submodules: [], committed: {} }
-    return (
-      await openGradingContext(project, trees.store, start, {
-        ...quietly(watcher),
-        roundLimitMs: this.limitMs,
-        agentCommand: this.context.options.writer?.command,
-      })
-    ).grader
   }
 }
 
@@ -104,4 +100,44 @@ export class CachedTestRunner {
 export function findToolchains(): string[] {
   const programs = ['python3', 'node', 'go', 'cargo', 'java', 'mvn'].flatMap((name) => findProgram(name) ?? [])
   return [process.version, ...programs.flatMap((program) => [program, realPath(program)])]
+}
+
+function ranOutOfTime({ timedOut, isUnbuilt, problems }: StoredResults): boolean {
+  return timedOut || (isUnbuilt === true && /^The (setup|build) did not finish/.test(problems[0]?.message ?? ''))
+}
+
+/** A setup or a build that fails is a result too. */
+async function runTree(given: TestEnvironment, tree: Files, options: TreeRunOptions): Promise<StoredResults> {
+  const environment = wrapSuites(given, (suite) => withRunOptions(suite, options))
+  const prepared = await prepareTree(environment, tree)
+  const unbuilt = { tests: [], timedOut: false, isUnbuilt: true, slowestMs: 0 }
+  try {
+    await prepared.start()
+    if (prepared.buildFailure) return { ...unbuilt, problems: [{ message: `The build ${prepared.buildFailure}` }] }
+    const selection = options.files ? { files: options.files } : { whole: environment.suites }
+    const { tests, problems, timedOut } = await runTestsOn(prepared, selection)
+    const clipped = [...tests.values()].map((test) => ({ ...test, message: test.message?.slice(0, 1000) }))
+    // Parsing drops the fields that are not stored.
+    return storedResults.parse({ tests: clipped, problems, timedOut, slowestMs: prepared.slowestMs })
+  } catch (error) {
+    // An outage says nothing about the tree, so it must not be cached.
+    if (!(error instanceof SetupFailed) || error.failure.isOutage) throw error
+    const message = error.failure.message.replace(/^`.*?` (?=exited with|did not finish)/s, 'The setup ')
+    return { ...unbuilt, problems: [{ message }] }
+  }
+}
+
+function withRunOptions(suite: Suite, { tests, seed = 1, explainsAsserts }: TreeRunOptions): Suite {
+  // Rewriting asserts and printing traces take a third of a short run of pytest, and change no outcome.
+  const fasterPytest = `--tb=no${explainsAsserts ? '' : ' --assert=plain'}`
+  const adapt = (execContext: ExecContext): ExecContext => ({
+    ...execContext,
+    env: { ...execContext.env, PYTHONHASHSEED: String(seed) },
+    exec(argv, options) {
+      const given = options?.env?.PYTEST_ADDOPTS ?? execContext.env.PYTEST_ADDOPTS ?? ''
+      const env = { ...options?.env, PYTEST_ADDOPTS: `${given} ${fasterPytest}` }
+      return execContext.exec(argv, { ...options, env })
+    },
+  })
+  return { ...suite, run: (execContext, selection) => suite.run(adapt(execContext), { ...selection, tests }) }
 }

@@ -14,30 +14,23 @@ export async function applyChange(
   from: Files,
   to: Files,
   onto: Files,
-  counts: (path: string) => boolean,
+  isIncluded: (path: string) => boolean,
 ): Promise<PatchedTree> {
-  const paths = changedPaths(from, to).filter((path) => counts(path) && onto.get(path) !== to.get(path))
-  const taken = new Map(to)
-  let isClean = true
-  const fitting = await Promise.all(
+  const paths = changedPaths(from, to).filter((path) => isIncluded(path) && onto.get(path) !== to.get(path))
+  const patched = await Promise.all(
     paths.map(async (path) => {
       const [before, after, target] = [from, to, onto].map((files) => files.get(path))
-      if (target === before) return path
-      if (!before || !after || !target) {
-        isClean = false
-        return []
-      }
-      const patched = await patchFile(trees, before, after, target)
-      isClean &&= patched.isClean
-      if (patched.entry === target) return []
-      taken.set(path, patched.entry)
-      return path
+      if (target === before) return { path, entry: after, isClean: true }
+      if (!before || !after || !target) return { path, entry: target, isClean: false }
+      return { path, ...(await patchFile(trees, before, after, target)) }
     }),
   )
-  return { files: takeFrom(onto, taken, fitting.flat()), isClean }
+  const changed = patched.filter(({ path, entry }) => entry !== onto.get(path)).map(({ path }) => path)
+  const entries = new Map(patched.flatMap(({ path, entry }) => (entry ? [[path, entry]] : [])))
+  return { files: takeFrom(onto, entries, changed), isClean: patched.every(({ isClean }) => isClean) }
 }
 
-/** The same gaps are taken out of the same files at step after step. */
+/** The same commits are taken out of the same files at step after step. */
 const patchedFiles = new WeakMap<HistoryTrees, Map<string, { entry: FileEntry; isClean: boolean }>>()
 
 async function patchFile(trees: HistoryTrees, before: FileEntry, after: FileEntry, target: FileEntry) {
@@ -46,6 +39,7 @@ async function patchFile(trees: HistoryTrees, before: FileEntry, after: FileEntr
   const key = before + after + target
   const found = known.get(key)
   if (found) return found
+  // Latin-1 maps each byte to one character, so a file in any encoding comes back unchanged.
   const [old = '', wanted = '', current = ''] = await Promise.all(
     [before, after, target].map(async (entry) => (await trees.bytes(entry)).toString('latin1')),
   )
@@ -55,7 +49,7 @@ async function patchFile(trees: HistoryTrees, before: FileEntry, after: FileEntr
   return { entry, isClean }
 }
 
-/** How many lines before and after a change must be found with it. Less will do if that is still one place. */
+/** How many lines before and after a change must be found with it. Fewer will do if they still match in one place only. */
 const contexts = [
   [3, 3],
   [1, 1],
@@ -66,6 +60,7 @@ const contexts = [
   [0, 0],
 ] as const
 
+/** Makes the change from `old` to `wanted` in `current`. A hunk that fits nowhere, or in several places, is left out. */
 export function patchText(old: string, wanted: string, current: string): { text: string; isClean: boolean } {
   // A mark at each end lets a change be found by its distance from there.
   const [from = [], to = [], lines = []] = [old, wanted, current].map((text) => [

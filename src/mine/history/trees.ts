@@ -37,7 +37,7 @@ export class HistoryTrees {
 
   bytes(entry: FileEntry): Promise<Buffer> {
     const blob = blobOf(entry)
-    const bytes = this.#bytes.get(blob) ?? this.#ask(blob)
+    const bytes = this.#bytes.get(blob) ?? this.#readInBatch(blob)
     this.#bytes.set(blob, bytes)
     return bytes
   }
@@ -61,7 +61,8 @@ export class HistoryTrees {
     return { files: [...files.keys()], read: async (path) => (files.has(path) ? this.text(files, path) : undefined) }
   }
 
-  async #ask(blob: string): Promise<Buffer> {
+  /** Blobs that are asked for in one turn of the event loop share a git process. */
+  async #readInBatch(blob: string): Promise<Buffer> {
     if (!this.#batch) {
       const blobs: string[] = []
       const read = new Promise(setImmediate).then(() => {

@@ -3,6 +3,7 @@ import type { CommitNotes } from './commit-notes.js'
 import type { Need } from './need.js'
 import { type Spoilers, scrub } from './scrub.js'
 
+/** Stands in where no commit message says anything. */
 export const fallbackRequest = 'Make the changes below.'
 const mostMessages = 12
 const mostNames = 25

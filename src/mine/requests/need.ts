@@ -114,7 +114,7 @@ export function textNeed(text: string, oldTexts: string): Need | [] {
   }
 }
 
-/** Whether requests say what a need is. */
+/** Whether the requests already give a need. */
 export function isTold({ kind, words, line }: Need, requests: string): boolean {
   const holds = (word: string) =>
     kind === 'name' ? new RegExp(`(?<![\\w$])${escapeRegExp(word)}(?![\\w$])`).test(requests) : requests.includes(word)

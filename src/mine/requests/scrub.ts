@@ -2,6 +2,7 @@ import { plainText } from '../../support/index.js'
 
 const trailer =
   /^\s*([\w-]+-by|change-id|git-svn-id|refs?|see also|pr-url|resolves|closes|fixes):\s|^\s*(#? ?conflicts:|\(cherry picked|-{5,}$|this reverts commit|merge (pull request|branch|remote|tag)|🤖)/i
+/** A reference to an issue, a pull request or a commit. */
 const pointer = [
   String.raw`(?:<?https?://\S*?/(?:pull|issues?|commits?|compare|merge_requests|browse|advisories)/[^\s)>]*>?)`,
   String.raw`(?::(?:issue|pr|pull|gh|commit|ghsa|cve):\x60[^\x60]*\x60)|(?:\{(?:issue|pr)\}\x60[^\x60]*\x60)`,
@@ -28,6 +29,7 @@ function withStandIns(sentence: string): string {
   })
 }
 
+/** A sentence that holds nothing but references, each of which has been replaced by NUL. */
 const onlyPoints =
   /^(?=.*\0)(\W|\b(this|it|is|also|related|relates|to|should|will|partly|addresses|reported|as|discussed|follows?|up)\b)*$/i
 

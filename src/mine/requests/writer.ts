@@ -1,10 +1,12 @@
 import { z } from 'zod'
 import { askAgent } from '../../engine/index.js'
-import { changedPaths, overlayFiles, takeFrom } from '../../store/index.js'
+import { changedPaths, takeFrom } from '../../store/index.js'
 import { CannotRunError } from '../../support/index.js'
 import type { MineOptions } from '../context.js'
 import { makePatch } from '../history/patches.js'
 import { type CommitRange, readEnds, type StepSpan } from '../steps/commit-range.js'
+
+type Writer = NonNullable<MineOptions['writer']>
 
 const answerFile = 'REQUEST.md'
 const prompt = `Write the request that a developer would be given to make one change to this project.
@@ -23,43 +25,35 @@ Write the request, and nothing else, to ${answerFile}.
 `
 
 /** Has an agent write a step's request. `notes` is the request that would be composed without it. */
-export function askWriter(
-  range: CommitRange,
-  writer: NonNullable<MineOptions['writer']>,
-  span: StepSpan,
-  notes: string,
-): Promise<string> {
-  const { trees, cache, testRunner, paths } = range
+export function askWriter(range: CommitRange, writer: Writer, span: StepSpan, notes: string): Promise<string> {
+  const { trees, cache, testRunner } = range
   const tests = span.failToPass.map(({ id }) => `${id}\n`).join('')
-  return cache.getOrCompute(
-    ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes],
-    z.string(),
-    async () => {
-      const [old, now] = await readEnds(trees, span)
-      const patchOf = (counts: (path: string) => boolean) =>
-        makePatch(trees.store, old, takeFrom(old, now, changedPaths(old, now).filter(counts)))
-      const given = {
-        'change.patch': await patchOf((path) => !paths.isTest(path)),
-        'tests.patch': await patchOf(paths.isTest),
-        'tests.txt': tests,
-        'notes.md': notes,
-      }
-      const entries = await Promise.all(
-        Object.entries(given).map(async ([name, text]) => [name, await trees.store.add(text)] as const),
-      )
-      const files = overlayFiles(new Map([...old].map(([path, entry]) => [`before/${path}`, entry])), new Map(entries))
-      const answer = await testRunner.pool.use(({ runtime: host }) =>
-        askAgent({ ...host, setupConfig: { ...host.setupConfig, setup: undefined, python: undefined } }, writer.agent, {
-          about: span.end.id,
-          prompt,
-          files,
-        }),
-      )
-      const text = ((await trees.text(answer.files, answerFile)) || answer.text).trim()
-      if (answer.isComplete && text) return text
-      throw new CannotRunError(
-        `The writer gave no request for commit ${span.end.id.slice(0, 10)}. Run the command again to go on from here.\n${answer.text.slice(-1000)}`.trim(),
-      )
-    },
-  )
+  const key = ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes]
+  return cache.getOrCompute(key, z.string(), async () => {
+    const files = await buildWriterTree(range, span, { 'tests.txt': tests, 'notes.md': notes })
+    const answer = await testRunner.pool.use(({ runtime }) => {
+      // The writer only reads, so nothing is installed for it.
+      const setupConfig = { ...runtime.setupConfig, setup: undefined, python: undefined }
+      return askAgent({ ...runtime, setupConfig }, writer.agent, { about: span.end.id, prompt, files })
+    })
+    const text = ((await trees.text(answer.files, answerFile)) || answer.text).trim()
+    if (answer.isComplete && text) return text
+    throw new CannotRunError(
+      `The writer gave no request for commit ${span.end.id.slice(0, 10)}. Run the command again to go on from here.\n${answer.text.slice(-1000)}`.trim(),
+    )
+  })
+}
+
+/** The files that the prompt describes. */
+async function buildWriterTree({ trees, paths }: CommitRange, span: StepSpan, texts: Record<string, string>) {
+  const [old, now] = await readEnds(trees, span)
+  const patchOnly = (isWanted: (path: string) => boolean) =>
+    makePatch(trees.store, old, takeFrom(old, now, changedPaths(old, now).filter(isWanted)))
+  const patches = {
+    'change.patch': await patchOnly((path) => !paths.isTest(path)),
+    'tests.patch': await patchOnly(paths.isTest),
+  }
+  const files = new Map([...old].map(([path, entry]) => [`before/${path}`, entry]))
+  for (const [name, text] of Object.entries({ ...patches, ...texts })) files.set(name, await trees.store.add(text))
+  return files
 }

@@ -27,7 +27,7 @@ export async function chooseRanges(context: MineContext, history: Commit[]): Pro
     const likely = range.commits.filter((commit) => isLikelyStep(commit, range.paths)).length
     context.progress.setTotals(Math.min(likely, wanted), Math.min(likely, steps * chains))
     const finding = findSpans(range, wanted, steps * chainsMissing())
-    const { spans, newestBroken } = await finding.finally(() => range.testRunner.close())
+    const { spans, newestBroken } = await finding.finally(() => range.testRunner.pool.close())
     for (let left = spans.length; left > 0; left -= steps) possibleChains.push({ range, length: Math.min(left, steps) })
     if (chainsMissing() > 0) rest = await cutOlderHistory(range, rest, newestBroken)
   }

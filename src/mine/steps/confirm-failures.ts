@@ -34,7 +34,7 @@ export async function confirmFailures(
     testRunner.run('repeats', files, { files: filesHolding(tests), tests: tests.map(({ id }) => id), seed })
   const unreliable = new Map<string, string>()
   // With other runners a repeat here shows nothing that the proof's own second run of each side will not.
-  const canVary = paths.suites.some(({ name }) => /^(pytest|unittest|Django|go test)$/.test(name))
+  const canVary = paths.suites.some(({ runner }) => runner?.variesRuns)
   // Code that does not load, or that hangs, does so under any seed.
   const couldVary = ({ id }: TestRef) =>
     before.tests.has(id) && !before.tests.get(id)?.message?.includes('within its time limit')

@@ -29,13 +29,14 @@ test('a project that needs both old dependencies and its own metadata gets them,
   vi.spyOn(CachedTestRunner.prototype, 'readOutput').mockResolvedValue(['Python 3.11', 'click==8.1.3', 'shop==1.0'])
   const context = {
     options: { jobs: 1 },
-    trees: { of: async () => new Map(), project: () => projectNeeding('click>=8') },
+    trees: { of: async () => new Map(), view: async () => projectNeeding('click>=8') },
     cache: { getOrCompute: (_key, _schema, make) => make() },
-    progress: { stage() {} },
+    progress: { show() {}, note() {} },
+    repo: {},
   }
   const ends = { newest: { id: 'b', date }, oldest: { id: 'a', date } }
   const needs = { ...ends, language: 'python', suite: [{ command: 'python -m pytest' }], paths: { suites: [] } }
-  const { about, setup, isPinned } = await chooseEnvironment(context, needs)
+  const { about, setup, isPinned } = (await chooseEnvironment(context, needs)).environment
   expect(about).toBe('the dependencies of 2023-03-04, and the project as an editable install')
   expect(isPinned).toBe(true)
   expect(setup).toMatch(/--no-deps click==8\.1\.3 && .* -e \.$/)

@@ -24,24 +24,34 @@ function rangeOf(passes) {
   const withTestsOf = async (code, tests) => new Map([...code, [file, tests.get(file)]])
   return {
     commits: Object.keys(trees).map((id) => ({ id, paths: [...trees[id].keys()] })),
-    context: { trees: { of: async ({ id }) => trees[id] }, progress: { advance() {} }, options: { jobs: 1 } },
+    trees: { of: async ({ id }) => trees[id] },
+    progress: { advance() {} },
+    dropLog: { record() {} },
+    options: { jobs: 1 },
     testRunner: { run },
     sourceIndex: new SourceIndex({ text: async (files, path) => files.get(path) }),
-    paths: { suites: [{ name: 'Vitest' }], isTest, holdsTests: isTest, isSource: (path) => !isTest(path), withTestsOf },
+    paths: {
+      suites: [{ name: 'Vitest' }],
+      isTest,
+      hasTests: (files) => files.has(file),
+      holdsTests: isTest,
+      isSource: (path) => !isTest(path),
+      withTestsOf,
+    },
   }
 }
 
-const judge = (passes) => testSpan(rangeOf(passes), { id: 'base' }, { id: 'end' })
+const trySpan = (passes) => testSpan(rangeOf(passes), { id: 'base' }, { id: 'end' })
 
-test('an old test that the span mends makes a step', async () => {
-  expect(await judge((code) => code === 'new')).toMatchObject({ failToPass: [{ id: doubted }] })
+test('an old test that the span repairs makes a step', async () => {
+  expect(await trySpan((code) => code === 'new')).toMatchObject({ failToPass: [{ id: doubted }] })
 })
 
 test.for([
   ['passes once on the old code', (code, repeat) => code === 'new' || repeat === 4],
   ['fails once on the new code', (code, repeat) => code === 'new' && repeat !== 4],
 ])('an old test that %s makes no step, and is excluded', async ([, passes]) => {
-  const { kind, unreliable } = await judge(passes)
+  const { kind, unreliable } = await trySpan(passes)
   expect(kind).toBe('its tests do not fail every time beforehand')
   expect([...unreliable.keys()]).toEqual([doubted])
 })

@@ -1,5 +1,6 @@
 import { parsePackageJson, stringEntries } from '../../../runners/index.js'
-import { type Ecosystem, type SetupRecipe, shellWords } from './recipe.js'
+import { typedCommand } from '../../../support/index.js'
+import type { Ecosystem, SetupRecipe } from './recipe.js'
 
 /** Tools that no test imports, and that are slow to install. */
 const unneededTools =
@@ -8,55 +9,26 @@ const listing = `const { existsSync, readFileSync } = require('fs')
 const file = 'node_modules/.package-lock.json'
 const { packages } = existsSync(file) ? JSON.parse(readFileSync(file)) : { packages: {} }
 for (const [path, { version }] of Object.entries(packages)) console.log(path.slice(13) + '@' + version)`
+const dependencyKeys = ['peerDependencies', 'devDependencies', 'dependencies']
 const dayAfter = (time: number) => new Date(time + 86_400_000).toISOString().slice(0, 10)
 
 export const javascript: Ecosystem = {
-  versions: `echo Node.js $(node --version); node -e ${shellWords([listing])}`,
+  versions: `echo Node.js $(node --version); node -e ${typedCommand([listing])}`,
   async recipes({ newest, oldest }) {
     const [now = {}, then = {}] = await Promise.all(
       [newest, oldest].map(async ({ project }) => parsePackageJson(await project.read('package.json'))),
     )
-    if (
-      now.workspaces ||
-      (newest.project.files.includes('pnpm-workspace.yaml') &&
-        newest.project.files.some((file) => file.startsWith('packages/')))
-    )
-      return []
-    const declared = (...manifests: (typeof now)[]) =>
-      [
-        ...new Map(
-          manifests.flatMap((each) =>
-            ['peerDependencies', 'devDependencies', 'dependencies'].flatMap((key) => [...stringEntries(each[key])]),
-          ),
-        ),
-      ].filter(([name, range]) => !unneededTools.test(name) && name !== now.name && /^(npm:|[^:/]*$)/.test(range))
-
-    const recipe = (about: string, packages: [string, string][], date?: string): SetupRecipe => {
-      const flags = `--prefix .dependencies --legacy-peer-deps --ignore-scripts --no-audit --no-fund`
-      // Away from package.json, so that npm installs what is named here and nothing else.
-      const install = (specs: string[], before?: string) =>
-        specs.length === 0
-          ? undefined
-          : `npm install ${flags}${before ? ` --before ${before}` : ''} ${shellWords(specs)} && mv .dependencies/node_modules . && rm -r .dependencies`
-      return {
-        about,
-        setup: install(
-          packages.map(([name, range]) => `${name}@${range}`),
-          date,
-        ),
-        // The date holds the indirect dependencies, some of which differ from one system to another.
-        pin: (versions) =>
-          install(
-            packages.map(
-              ([name, range]) =>
-                (range.startsWith('npm:')
-                  ? undefined
-                  : versions.find((each) => each.replace(/@[^@]*$/, '') === name)) ?? `${name}@${range}`,
-            ),
-            date ?? dayAfter(Date.now()),
-          ),
-      }
+    const { files } = newest.project
+    const isPnpmWorkspace = files.includes('pnpm-workspace.yaml') && files.some((file) => file.startsWith('packages/'))
+    if (now.workspaces || isPnpmWorkspace) return []
+    const declared = (...manifests: (typeof now)[]) => {
+      const all = manifests.flatMap((each) => dependencyKeys.flatMap((key) => [...stringEntries(each[key])]))
+      const isInRegistry = (range: string) => /^(npm:|[^:/]*$)/.test(range)
+      return [...new Map(all)].filter(
+        ([name, range]) => !unneededTools.test(name) && name !== now.name && isInRegistry(range),
+      )
     }
+
     const [first, last] = [oldest.date.slice(0, 10), dayAfter(Date.parse(newest.date))]
     const loosened = declared(then).map(([name, range]): [string, string] => [
       name,
@@ -69,4 +41,24 @@ export const javascript: Ecosystem = {
       recipe(`the dependencies of ${first}`, loosened, first),
     ]
   },
+}
+
+function recipe(about: string, packages: [name: string, range: string][], date?: string): SetupRecipe {
+  /** Each package at the installed version that `versions` gives, or else at its declared range. */
+  const specsAt = (versions: string[]) =>
+    packages.map(([name, range]) => {
+      const installed = versions.find((each) => each.replace(/@[^@]*$/, '') === name)
+      return installed && !range.startsWith('npm:') ? installed : `${name}@${range}`
+    })
+  // The date pins the indirect dependencies, some of which differ from one system to another.
+  const pin = (versions: string[]) => installCommand(specsAt(versions), date ?? dayAfter(Date.now()))
+  return { about, setup: installCommand(specsAt([]), date), pin }
+}
+
+/** Installs away from package.json, so that npm takes what is named here and nothing else. */
+function installCommand(specs: string[], before?: string): string | undefined {
+  if (specs.length === 0) return undefined
+  const flags = '--prefix .dependencies --legacy-peer-deps --ignore-scripts --no-audit --no-fund'
+  const install = `npm install ${flags}${before ? ` --before ${before}` : ''} ${typedCommand(specs)}`
+  return `${install} && mv .dependencies/node_modules . && rm -r .dependencies`
 }

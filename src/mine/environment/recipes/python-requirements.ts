@@ -52,6 +52,8 @@ export async function readRequirements(project: ProjectFiles): Promise<{ needed:
     [...script.matchAll(new RegExp(`\\b(?:${key})['"]?\\s*[=:]\\s*\\[((?:[^\\][]|\\[[^\\]]*\\])*)\\]`, 'g'))].flatMap(
       ([, list = '']) => [...list.matchAll(/(['"])(.*?)\1/g)].map(([, , text]) => text),
     )
+  const pytestIni = await Promise.all(['pytest.ini', '.pytest.ini'].map(project.read))
+  const usesCoverage = /--cov\b/.test([pyproject, cfg, tox, ...pytestIni].join(' '))
   const needed = [
     at('project.dependencies'),
     at('tool.poetry.dependencies'),
@@ -68,11 +70,7 @@ export async function readRequirements(project: ProjectFiles): Promise<{ needed:
     iniValue(tox, 'testenv', 'deps'),
     inScript('tests_require|tests?|testing'),
     ...files,
-    /--cov\b/.test(
-      `${pyproject} ${cfg} ${tox} ${await project.read('pytest.ini')} ${await project.read('.pytest.ini')}`,
-    )
-      ? 'pytest-cov'
-      : '',
+    usesCoverage ? 'pytest-cov' : '',
   ]
   return {
     needed: needed.flatMap(listOf),

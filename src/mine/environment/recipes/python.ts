@@ -1,3 +1,4 @@
+import { typedCommand } from '../../../support/index.js'
 import {
   keepImported,
   nameOf,
@@ -6,7 +7,7 @@ import {
   withoutRepeats,
   withoutVersion,
 } from './python-requirements.js'
-import { type Ecosystem, type SetupRecipe, shellWords } from './recipe.js'
+import type { Ecosystem, SetupRecipe } from './recipe.js'
 
 // A virtualenv that sees none of the machine's packages. Putting pip in it would take longer than all the rest.
 const create = 'python3 -m venv --without-pip .venv'
@@ -27,7 +28,7 @@ const listing =
 const earliest = '2022-11-01'
 
 export const python: Ecosystem = {
-  versions: `python --version; python -I -c ${shellWords([listing])} | sort -u`,
+  versions: `python --version; python -I -c ${typedCommand([listing])} | sort -u`,
   async recipes({ newest, oldest, command }) {
     const own = await readPackageName(newest.project)
     const runner = command.includes('pytest') ? ['pytest'] : []
@@ -40,7 +41,7 @@ export const python: Ecosystem = {
     const recipe = (about: string, requirements: string[], { date = '', isInstalled = false } = {}): SetupRecipe => {
       // Some projects read their own metadata, or a module that their build generates. The install points at the tree.
       const last = isInstalled ? [`${noTags.join(' ')} ${pip} --no-deps -e .`] : []
-      const install = (command: string, list: string[]) => (list.length > 0 ? [`${command} ${shellWords(list)}`] : [])
+      const install = (command: string, list: string[]) => (list.length > 0 ? [`${command} ${typedCommand(list)}`] : [])
       const until = [date.slice(0, 10), earliest].sort()[1]
       const first = date
         ? [newerPip.install, ...install(`${newerPip.use} --uploaded-prior-to ${until}`, requirements)]
@@ -49,15 +50,10 @@ export const python: Ecosystem = {
         about,
         setup: [create, ...first, ...last].join(' && '),
         // A dependency may depend on the project itself, and that copy would hold the answers.
-        pin: (versions) =>
-          [
-            create,
-            ...install(
-              `${pip} --no-deps`,
-              versions.filter((each) => nameOf(each) !== own),
-            ),
-            ...last,
-          ].join(' && '),
+        pin(versions) {
+          const others = versions.filter((each) => nameOf(each) !== own)
+          return [create, ...install(`${pip} --no-deps`, others), ...last].join(' && ')
+        },
       }
     }
     const dated = `the dependencies of ${oldest.date.slice(0, 10)}`

@@ -17,13 +17,12 @@ export interface HistoryEnds {
   command: string
 }
 
+/** How to install the dependencies of one language. */
 export interface Ecosystem {
   /** The likeliest first. */
   recipes(ends: HistoryEnds): Promise<SetupRecipe[]>
   /** A shell command that prints the toolchain's version on one line, then a line for each installed package. */
   versions: string
-}
-
-export function shellWords(words: string[]): string {
-  return words.map((word) => (/^[\w./=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
+  /** What to append to the runner's default command. */
+  readSuiteFlags?(project: ProjectFiles): Promise<string>
 }

@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest'
-import { ImportGraph } from '../../src/audit/change/imports.js'
-import { readTestFile } from '../../src/audit/change/parsed-project.js'
-import { MutationMatrix } from '../../src/audit/mutation/matrix.js'
-import { nextMutants } from '../../src/audit/mutation/schedule.js'
-import { labelTests } from '../../src/audit/results/label.js'
-import { findLosses } from '../../src/audit/results/losses.js'
+import { readTestFile } from '../../../src/audit/change/parsed-project.js'
+import { MutationMatrix } from '../../../src/audit/mutation/matrix.js'
+import { nextMutants } from '../../../src/audit/mutation/schedule.js'
+import { labelTests } from '../../../src/audit/results/label.js'
+import { findLosses } from '../../../src/audit/results/losses.js'
 
 /**
  * A matrix from one line for each test. `fares` has a letter for each mutant: passed, assertion, crash, `?` for reached
@@ -142,17 +141,4 @@ test('a file that gave no result has lost no test, unless it holds none', () => 
     findLosses(baseTests, { tests: [], problems: new Map() }, { testFiles: new Map([['a.test.js', now]]) })
   expect(lossesWith(written)).toEqual([])
   expect(lossesWith(read(''))).toEqual([{ file: 'a.test.js', name: 'a', change: 'deleted' }])
-})
-
-test('`from . import` and `from .. import` load the package where they point', async () => {
-  const texts = {
-    'top/__init__.py': '',
-    'top/sub/__init__.py': '',
-    'top/sub/a.py': 'from . import X',
-    'top/sub/b.py': 'from .. import X',
-  }
-  const files = Object.keys(texts)
-  const imports = await ImportGraph.of({ files, read: async (file) => texts[file] }, files)
-  expect(await imports.findLoadedFiles(['top/sub/a.py'])).toEqual(['top/sub/a.py', 'top/sub/__init__.py'])
-  expect(await imports.findLoadedFiles(['top/sub/b.py'])).toEqual(['top/sub/b.py', 'top/__init__.py'])
 })
