@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { ProgressOptions } from '../engine/index.js'
-import { type Plan, parsePlan, readPlanText, writePlan } from '../plan/index.js'
+import { createEmptyPlan, type Plan, parsePlan, readPlanText } from '../plan/index.js'
 import { openProject, withTestEnvironment } from '../project/index.js'
 import { detectSettings, isJavaScriptTestFile } from '../runners/index.js'
 import { askGit, captureStart, findRoot, git, listIgnoredPaths, resolveCommit, splitNul } from '../store/index.js'
@@ -32,7 +32,7 @@ export async function auditTests(options: CheckoutAuditOptions): Promise<Audit &
   const fork = await askGit(['merge-base', named, 'HEAD'], { cwd: root })
   const base = fork ?? named
   const unrelated = `${options.base} has no commit in common with HEAD here, so its own later changes count as undone. In a shallow clone, fetch more history.`
-  const project = await openProject(root, await settingsPlan(root, cwd, options.plan))
+  const project = await openProject(root, await readSettingsOnly(root, cwd, options.plan))
   return withTestEnvironment(project, { onProgress, signal }, async (environment, { submodules }) => {
     const { store } = environment.runtime
     const before = await captureStart(root, store, project, base)
@@ -46,23 +46,19 @@ export async function auditTests(options: CheckoutAuditOptions): Promise<Audit &
 }
 
 /** A plan with settings and no steps, so that nothing is sealed and a fault in a step stops no audit. */
-async function settingsPlan(root: string, cwd: string, given: string | undefined): Promise<Plan> {
+async function readSettingsOnly(root: string, cwd: string, given: string | undefined): Promise<Plan> {
   const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
   const path = given === undefined ? usual.find((file) => existsSync(file)) : resolve(cwd, given)
-  const step = { id: '1', request: 'Audit the tests', buildsOn: [] }
-  const text = path ? await readPlanText(path) : writePlan('Audit', await detectedSettings(root), [step])
-  const plan = parsePlan(text, path ?? join(root, 'CHAIN.md'), root)
+  if (!path) return createEmptyPlan(root, await detectAuditSettings(root))
+  const text = await readPlanText(path)
+  const plan = parsePlan(text, path, root)
   const lastLine = /^\s*---\n.*?\n---/s.exec(text)?.[0].split('\n').length ?? 0
-  return {
-    ...plan,
-    sealed: [],
-    chain: { ...plan.chain, steps: [] },
-    problems: plan.problems.filter(({ line }) => line <= lastLine),
-  }
+  const problemsInSettings = plan.problems.filter(({ line }) => line <= lastLine)
+  return { ...plan, sealed: [], chain: { ...plan.chain, steps: [] }, problems: problemsInSettings }
 }
 
 /** With no plan nothing is installed: the user's own packages serve, and the build runs only if tests load its output. */
-async function detectedSettings(root: string): Promise<object> {
+async function detectAuditSettings(root: string): Promise<object> {
   const isFile = (file: string) => statSync(join(root, file), { throwIfNoEntry: false })?.isFile() === true
   const listing = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root })
   const files = [...new Set(splitNul(listing))].filter(isFile)

@@ -4,7 +4,6 @@ export {
   listSuiteFiles,
   RunnerMissing,
   requiredSuites,
-  runTests,
   runTestsOn,
   selectTests,
   suiteFor,
@@ -28,6 +27,7 @@ export {
   type TestEnvironment,
   type TestEnvironmentOptions,
   withOwnCheckouts,
+  wrapSuites,
 } from './test-environment.js'
 export {
   filesOf,

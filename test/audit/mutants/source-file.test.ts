@@ -41,6 +41,7 @@ f(2)`
     needs(context, 'python')
     const text = `"""Doc."""
 from __future__ import annotations
+import functools
 class A:
 \t@functools.lru_cache(maxsize=2)
 \tdef f(self, n: "int" = 2):

@@ -1,4 +1,3 @@
-
 import { expect, test } from 'vitest'
 import { resultOf } from '../../../src/audit/runs/file-run.js'
 import { withObservations } from '../../../src/audit/runs/log.js'

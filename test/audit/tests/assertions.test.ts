@@ -1,4 +1,3 @@
-
 import { describe, expect, test } from 'vitest'
 import { readTestFile } from '../../../src/audit/change/parsed-project.js'
 

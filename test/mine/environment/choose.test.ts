@@ -1,7 +1,6 @@
 import { expect, test, vi } from 'vitest'
 import { chooseEnvironment } from '../../../src/mine/environment/choose.js'
 import { python } from '../../../src/mine/environment/recipes/python.js'
-import { indexResults } from '../../../src/mine/environment/results.js'
 import { CachedTestRunner } from '../../../src/mine/environment/test-runner.js'
 
 vi.mock('../../../src/mine/environment/installed-copies.js', () => ({
@@ -20,11 +19,7 @@ test('a project that needs both old dependencies and its own metadata gets them,
   // Installing is stood in for: the one test passes only after a setup that does both.
   vi.spyOn(CachedTestRunner.prototype, 'runUncached').mockImplementation(async function () {
     const isFit = /--uploaded-prior-to 2023-03-04 click .* -e \.$/.test(this.settings.setup)
-    return indexResults({
-      tests: [{ id: 'a', file: '', outcome: isFit ? 'passed' : 'failed' }],
-      problems: [],
-      slowestMs: 1,
-    })
+    return { tests: [{ id: 'a', file: '', outcome: isFit ? 'passed' : 'failed' }], problems: [], slowestMs: 1 }
   })
   vi.spyOn(CachedTestRunner.prototype, 'readOutput').mockResolvedValue(['Python 3.11', 'click==8.1.3', 'shop==1.0'])
   const context = {
