@@ -1,7 +1,8 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
 import { InputError } from '../support/index.js'
-import { isUnder, joinPath, projectSubfolder } from './files/paths.js'
+import { isUnder, joinPath } from './files/paths.js'
+import { projectSubfolder, readMatchingFiles } from './files/read.js'
 import { runners as allRunners } from './registry.js'
 import type { CommandDetector, FolderCommands, ProjectFiles } from './runner.js'
 import { findSuites } from './suites/find-suites.js'
@@ -16,7 +17,7 @@ export interface DetectedSettings {
 }
 
 const detectors = new Set(allRunners.flatMap(({ detector }) => detector ?? []))
-const aside =
+const notAPackage =
   /(^|\/)([._][^/]*|node_modules|vendor|third_party|(example|sample|fixture|template|doc|test|benchmark|demo|playground)s?|testdata|e2e|website)\//
 const localSettings = /(^|\/)(\.env(\.(local|test|development|dev))*|local_settings\.py)$/
 
@@ -26,10 +27,9 @@ export async function detectSettings(
   ignored: string[],
   isInstalled: (program: string) => boolean,
 ): Promise<{ settings: DetectedSettings; runners: string[] }> {
-  const ciFiles = project.files.filter((file) => /^(\.github\/workflows\/[^/]+|\.gitlab-ci\.yml|Makefile)$/.test(file))
-  const ciTexts = await Promise.all(ciFiles.map((file) => project.read(file)))
-  const ci = ciTexts.flatMap((text = '') => text.split('\n')).map((line) => line.replace(/^[\s@-]+|\s*#.*|\s+$/g, ''))
-  const topRunners = await runnersIn(project, '')
+  const ciTexts = await readMatchingFiles(project, /^(\.github\/workflows\/[^/]+|\.gitlab-ci\.yml|Makefile)$/)
+  const ci = ciTexts.flatMap((text) => text.split('\n')).map((line) => line.replace(/^[\s@-]+|\s*#.*|\s+$/g, ''))
+  const topRunners = await findRunnerNames(project, '')
   const suites = new Map(topRunners.length > 0 ? [['', topRunners]] : [])
   const found: FolderCommands[] = []
   for (const detector of detectors) {
@@ -40,14 +40,14 @@ export async function detectSettings(
       const isAlone = detector.standsAlone(folder) || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
       // A project's own test command is taken to run the packages inside it.
       if (!isAlone && tested.some((outer) => isUnder(outer, dir))) continue
-      const runners = dir === '' ? topRunners : await runnersIn(project, dir)
+      const runners = dir === '' ? topRunners : await findRunnerNames(project, dir)
       const commands = await detector.commands(folder, { runners, ci: dir === '' ? ci : [], isInstalled })
       if (runners.length > 0) {
         suites.set(dir, runners)
         tested.push(dir)
       }
       const isUsed = dir === '' || runners.length > 0 || dirs.some((inner) => inner !== dir && isUnder(dir, inner))
-      if (isUsed && isAlone) found.push(within(dir, commands))
+      if (isUsed && isAlone) found.push(inFolder(dir, commands))
     }
   }
   const dirs = [...suites.keys()]
@@ -65,11 +65,11 @@ export async function detectSettings(
 
 /** The outermost first. */
 function foldersOf({ files }: ProjectFiles, { manifests }: CommandDetector): string[] {
-  const marks = files.filter((file) => manifests.includes(posix.basename(file)) && !aside.test(file))
-  return [...new Set(marks.map((file) => joinPath(posix.dirname(file))))].sort()
+  const found = files.filter((file) => manifests.includes(posix.basename(file)) && !notAPackage.test(file))
+  return [...new Set(found.map((file) => joinPath(posix.dirname(file))))].sort()
 }
 
-async function runnersIn(project: ProjectFiles, dir: string): Promise<string[]> {
+async function findRunnerNames(project: ProjectFiles, dir: string): Promise<string[]> {
   try {
     return [...new Set((await findSuites(project, [{ dir }], [])).map(({ name }) => name))]
   } catch (error) {
@@ -78,7 +78,7 @@ async function runnersIn(project: ProjectFiles, dir: string): Promise<string[]> 
   }
 }
 
-function within(dir: string, { setup, build, always }: FolderCommands): FolderCommands {
+function inFolder(dir: string, { setup, build, always }: FolderCommands): FolderCommands {
   const moved = (command: string) => (dir === '' ? command : `(cd ${quote([dir])} && ${command})`)
   return { setup: setup && moved(setup), build: build && moved(build), always: always.map(moved) }
 }

@@ -79,8 +79,8 @@ export interface Suite {
   isTestFile(file: string): boolean
   /** What the test command does beside starting the runner. */
   parts?: SuitePart[]
-  /** `site.root` is the top of the repository. */
-  run(site: ExecContext, selection: TestSelection): Promise<SuiteRun>
+  /** `context.root` is the top of the repository. */
+  run(context: ExecContext, selection: TestSelection): Promise<SuiteRun>
 }
 
 /** A linter or a preparation that the project's test command runs. */
@@ -89,7 +89,7 @@ export interface SuitePart {
   command: string
   /** A run of the suite leaves these out. */
   isLinter: boolean
-  run(site: ExecContext): Promise<SuiteRun>
+  run(context: ExecContext): Promise<SuiteRun>
 }
 
 /** How a project starts its runner: variables set before the command, and the arguments after the runner's name. */
@@ -118,7 +118,7 @@ export interface LanguageTraits {
   detector?: CommandDetector
 }
 
-/** One test runner. Every path in and out, and `site.root`, is relative to the suite's folder. */
+/** One test runner. Every path in and out, and `context.root`, is relative to the suite's folder. */
 export interface Runner extends LanguageTraits {
   name: string
   /** A command that succeeds where the runner is installed, and prints its version. */
@@ -144,7 +144,7 @@ export interface Runner extends LanguageTraits {
   /** Includes what the project's settings and the invocation name: setup files, test folders, a settings file. */
   surface(project: ProjectFiles, invocation: RunnerInvocation): Promise<Surface>
   isTestFile(file: string): boolean
-  run(site: ExecContext, invocation: RunnerInvocation, selection: TestSelection): Promise<SuiteRun>
+  run(context: ExecContext, invocation: RunnerInvocation, selection: TestSelection): Promise<SuiteRun>
 }
 
 /** One entry of the plan's `suite` setting. */

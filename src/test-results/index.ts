@@ -1,9 +1,10 @@
 export { type GoTest, readGoPackages } from './formats/go-json.js'
 export { readCase } from './formats/junit-case.js'
 export { childrenNamed, readXml, type XmlElement } from './formats/xml.js'
-export { withoutStackTrace } from './messages/without-stack-trace.js'
+export { withoutStackTrace, withoutTimings } from './messages/without-stack-trace.js'
 export { readReport } from './read-report.js'
 export {
+  joinReports,
   numberRepeats,
   type Report,
   type ReportProblem,

@@ -29,6 +29,10 @@ export function unreadable(reason: string): Report {
   return { tests: [], problems: [{ message: `unreadable report: ${reason}` }], unreadable: true }
 }
 
+export function joinReports(reports: Report[]): Report {
+  return { tests: reports.flatMap(({ tests }) => tests), problems: reports.flatMap(({ problems }) => problems) }
+}
+
 /** Builds a result that leaves out what the report doesn't tell. */
 export function testResult(
   id: string,

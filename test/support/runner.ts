@@ -3,9 +3,13 @@ import { expect } from 'vitest'
 import { createExecContext, readProjectFiles } from './exec-context.js'
 import { makeFolder } from './files.js'
 
-/** Runs a runner on a new folder of files, or on `site`. Without `files` or `all`, it runs everything. */
-export function runOn(runner, tree, { args = [], files = [], all = true, env, timeoutMs, site } = {}) {
-  return runner.run(site ?? createExecContext(makeFolder(tree), { env, timeoutMs }), { env: {}, args }, { all, files })
+/** Runs a runner on a new folder of files, or on `context`. Without `files` or `all`, it runs everything. */
+export function runOn(runner, tree, { args = [], files = [], all = true, env, timeoutMs, context } = {}) {
+  return runner.run(
+    context ?? createExecContext(makeFolder(tree), { env, timeoutMs }),
+    { env: {}, args },
+    { all, files },
+  )
 }
 
 /** The report of a run, with each test's outcome and message by id. */

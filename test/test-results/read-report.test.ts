@@ -105,8 +105,10 @@ test('any bytes give a report: green only with a test that ran, unreadable only 
   const property = fc.property(fc.oneof(fc.uint8Array(), damaged), (bytes) => {
     const report = readReport(bytes)
     if (isGreen(report)) expect(report.tests.some(({ outcome }) => outcome !== 'skipped')).toBe(true)
-    if (report.unreadable)
-      expect([report.tests, problems(report)]).toEqual([[], [expect.stringContaining('unreadable')]])
+    if (report.unreadable) {
+      expect(report.tests).toEqual([])
+      expect(problems(report)).toEqual([expect.stringContaining('unreadable')])
+    }
     expect(new Set(report.tests.map(({ id }) => id)).size).toBe(report.tests.length)
   })
   fc.assert(property, seeded(1000))

@@ -54,36 +54,28 @@ export interface CargoBuild {
 }
 
 /** Compiles test programs, going on past those that fail. */
-export async function build(site: ExecContext, workspace: CargoWorkspace, argv: string[]): Promise<CargoBuild> {
-  const exit = await site.exec([...argv, '--keep-going', '--message-format=json'])
+export async function build(context: ExecContext, workspace: CargoWorkspace, argv: string[]): Promise<CargoBuild> {
+  const exit = await context.exec([...argv, '--keep-going', '--message-format=json'])
   const messages = exit.stdout.split('\n').flatMap((line) => jsonAs(line, messageSchema) ?? [])
-  const libraries = (await site.exec(['rustc', '--print', 'target-libdir'])).stdout.trim()
-  const configured = await configuredVariables(site)
+  const libraries = (await context.exec(['rustc', '--print', 'target-libdir'])).stdout.trim()
+  const configured = await readConfiguredVariables(context)
   const programs: TestProgram[] = []
-  for (const { target, executable, profile, package_id } of messages.filter(
-    (each) => each.reason === 'compiler-artifact',
-  )) {
+  const artifacts = messages.filter((each) => each.reason === 'compiler-artifact')
+  for (const { target, executable, profile, package_id } of artifacts) {
     const owner = workspace.packages.find(({ id }) => id === package_id)
     if (!owner || !executable || !profile.test) continue
     const env = {
       ...configured,
       ...variablesOf(owner, messages),
-      ...libraryPath(site, messages, [dirname(executable), libraries]),
+      ...libraryPath(context, messages, [dirname(executable), libraries]),
     }
-    programs.push({
-      target,
-      executable,
-      cwd: dirname(owner.manifest_path),
-      env,
-      hasHarness: await hasHarness(owner, target),
-    })
+    const cwd = dirname(owner.manifest_path)
+    programs.push({ target, executable, cwd, env, hasHarness: await hasHarness(owner, target) })
   }
   programs.sort((a, b) => a.target.src_path.localeCompare(b.target.src_path))
   if (exit.code === 0) return { programs }
-  const fallback = withoutStackTrace(exit.stderr.slice(Math.max(0, exit.stderr.search(/^error/m)))).replace(
-    /-[0-9a-f]{16}\b/g,
-    '',
-  )
+  const errors = exit.stderr.slice(Math.max(0, exit.stderr.search(/^error/m)))
+  const fallback = withoutStackTrace(errors).replace(/-[0-9a-f]{16}\b/g, '')
   return { programs, causeFor: (target) => errorsOf(messages, target) || errorsOf(messages) || fallback }
 }
 
@@ -120,20 +112,20 @@ function variablesOf({ id, name, version, manifest_path }: CargoPackage, message
   return env
 }
 
-function libraryPath(site: ExecContext, messages: Message[], folders: string[]): Record<string, string> {
+function libraryPath(context: ExecContext, messages: Message[], folders: string[]): Record<string, string> {
   const name = process.platform === 'darwin' ? 'DYLD_FALLBACK_LIBRARY_PATH' : 'LD_LIBRARY_PATH'
   const linked = messages.flatMap((each) => (each.reason === 'build-script-executed' ? each.linked_paths : []))
-  const built = linked.map((path) => path.replace(/^\w+=/, '')).filter((path) => path.startsWith(site.cache))
-  return { [name]: [...built, ...folders, site.env[name]].filter(Boolean).join(delimiter) }
+  const built = linked.map((path) => path.replace(/^\w+=/, '')).filter((path) => path.startsWith(context.cache))
+  return { [name]: [...built, ...folders, context.env[name]].filter(Boolean).join(delimiter) }
 }
 
 /** The `[env]` table of the project's Cargo settings. */
-async function configuredVariables(site: ExecContext): Promise<Record<string, string>> {
-  const table = valueAt(parseToml(await readRegularFile(join(site.root, '.cargo/config.toml'))), ['env'])
+async function readConfiguredVariables(context: ExecContext): Promise<Record<string, string>> {
+  const table = valueAt(parseToml(await readRegularFile(join(context.root, '.cargo/config.toml'))), ['env'])
   const entries = Object.entries(isTable(table) ? table : {}).flatMap(([name, setting]) => {
     const { value, relative, force } = isTable(setting) ? setting : { value: setting, relative: false, force: false }
-    if (typeof value !== 'string' || `${name}${value}`.includes('\0') || (name in site.env && !force)) return []
-    return [[name, relative ? resolve(site.root, value) : value]]
+    if (typeof value !== 'string' || `${name}${value}`.includes('\0') || (name in context.env && !force)) return []
+    return [[name, relative ? resolve(context.root, value) : value]]
   })
   return Object.fromEntries(entries)
 }

@@ -22,26 +22,24 @@ export interface CargoArguments extends LibtestArguments {
 
 export function readArguments(args: string[]): CargoArguments {
   const [own, forTests] = splitAt(args, /^--$/)
-  const { options, words } = splitOptions(own, takesValue)
+  const { words, optionsLike, optionsUnlike } = splitOptions(own, takesValue)
   const inner = splitOptions(forTests, /^--(skip|test-threads|format|color|logfile)$/)
-  const like = (list: string[][], pattern: RegExp) => list.filter(([name = '']) => pattern.test(name)).flat()
-  const sorted = [choosesTargets, choosesPackages, choosesOutput, overridden]
-  const output = like(options, choosesOutput)
+  const output = optionsLike(choosesOutput)
   return {
     cargo: ['cargo', ...words.filter((word) => word.startsWith('+'))],
-    targets: like(options, choosesTargets),
+    targets: optionsLike(choosesTargets),
     // To Cargo, `--workspace` outweighs `--package`.
     packages: own.some((word) => /^--(workspace|all)$/.test(word)) ? [] : valuesOf(own, '-p', '--package'),
     excluded: valuesOf(own, '--exclude'),
     output: output.some((word) => /^(-r|--release|--profile)/.test(word)) ? output : [...output, '--profile=test'],
-    others: options.filter(([name = '']) => !sorted.some((pattern) => pattern.test(name))).flat(),
+    others: optionsUnlike(choosesTargets, choosesPackages, choosesOutput, overridden),
     filters: [
       ...words.filter((word) => !word.startsWith('+')),
       ...inner.words,
-      ...like(inner.options, /^--(skip|exact|ignored)/),
+      ...inner.optionsLike(/^--(skip|exact|ignored)/),
     ],
-    flags: like(inner.options, /^--(test-threads|include-ignored|ignored)/).map((flag) =>
-      flag.replace(/^--ignored/, '--include-ignored'),
-    ),
+    flags: inner
+      .optionsLike(/^--(test-threads|include-ignored|ignored)/)
+      .map((flag) => flag.replace(/^--ignored/, '--include-ignored')),
   }
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { escapeGlob } from '../files/read.js'
+import { escapeGlob } from '../files/globs.js'
 import { isTable, mixedToml, parseToml, type TomlTable, valueAt } from '../files/toml.js'
 import type { ProjectFiles, Surface } from '../runner.js'
 

@@ -1,8 +1,8 @@
 import { realpath, writeFile } from 'node:fs/promises'
 import { dirname, join, posix, relative } from 'node:path'
-import { type Report, withoutStackTrace } from '../../test-results/index.js'
+import { joinReports, type Report, withoutStackTrace } from '../../test-results/index.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
-import { finishReport } from '../common/finish-report.js'
+import { emptyReport, finishReport } from '../common/reports.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
 import { build } from './build.js'
@@ -10,10 +10,17 @@ import { type CargoArguments, readArguments } from './cargo-arguments.js'
 import { isRustTestFile, surface } from './cargo-surface.js'
 import { runDoctests } from './doctests.js'
 import { runProgram } from './libtest.js'
-import { isNamedBy } from './packages.js'
-import { type CargoPackage, type CargoWorkspace, packageOf, readModules, readWorkspace } from './workspace.js'
+import {
+  type CargoPackage,
+  type CargoWorkspace,
+  isNamedBy,
+  packageOf,
+  readModules,
+  readWorkspace,
+} from './workspace.js'
 
 const versionCommand = ['cargo', '--version']
+const notInstalled = 'Cargo is not installed. Install Rust 1.74 or later, so that `cargo` is on PATH.'
 
 export const cargoTest: Runner = {
   name: 'cargo test',
@@ -37,30 +44,27 @@ export const cargoTest: Runner = {
   surface,
   canRun: (file) => file.endsWith('.rs'),
   isTestFile: isRustTestFile,
-  run(site, { env, args }, selection) {
-    const output = join(site.cache, 'cargo')
+  run(context, { env, args }, selection) {
+    const output = join(context.cache, 'cargo')
     const own = {
       CARGO_TARGET_DIR: output,
       CARGO_BUILD_BUILD_DIR: output,
       CARGO_TERM_COLOR: 'never',
       RUST_BACKTRACE: '0',
       RUST_TEST_NOCAPTURE: '0',
-      ...(!hasNetwork(site) && { CARGO_NET_OFFLINE: 'true', RUSTUP_AUTO_INSTALL: '0' }),
+      ...(!hasNetwork(context) && { CARGO_NET_OFFLINE: 'true', RUSTUP_AUTO_INSTALL: '0' }),
     }
-    return runSteps(site, { ...env, ...own }, (steps) => runCargo(steps, readArguments(args), selection))
+    return runSteps(context, { ...env, ...own }, (steps) => runCargo(steps, readArguments(args), selection))
   },
 }
 
-async function runCargo(site: ExecContext, args: CargoArguments, selection: TestSelection): Promise<SuiteRun> {
+async function runCargo(context: ExecContext, args: CargoArguments, selection: TestSelection): Promise<SuiteRun> {
   const stopped = (text: string) =>
-    finishReport(site, selection, { tests: [], problems: [{ message: withoutStackTrace(text) || 'Cargo failed.' }] })
-  const workspace = await readWorkspace(site, args.cargo)
+    finishReport(context, selection, emptyReport(withoutStackTrace(text) || 'Cargo failed.'))
+  const workspace = await readWorkspace(context, args.cargo)
   if (typeof workspace === 'string') {
-    if (await isInstalled(site, versionCommand)) return stopped(workspace)
-    return {
-      kind: 'missing',
-      message: 'Cargo is not installed. Install Rust 1.74 or later, so that `cargo` is on PATH.',
-    }
+    if (await isInstalled(context, versionCommand)) return stopped(workspace)
+    return { kind: 'missing', message: notInstalled }
   }
 
   // Cargo goes by file times, which can't tell one tree from another, so only dependencies stay compiled.
@@ -70,73 +74,68 @@ async function runCargo(site: ExecContext, args: CargoArguments, selection: Test
       .filter(({ path }) => path && !workspace.packages.some(({ manifest_path }) => dirname(manifest_path) === path))
       .map(({ name }) => name),
   ])
-  const cleaned = await site.exec([
-    ...args.cargo,
-    'clean',
-    '--quiet',
-    ...args.output,
-    ...local.map((name) => `--package=${name}`),
-  ])
+  const packageOptions = local.map((name) => `--package=${name}`)
+  const cleaned = await context.exec([...args.cargo, 'clean', '--quiet', ...args.output, ...packageOptions])
   if (cleaned.code !== 0) return stopped(cleaned.stderr)
 
-  const undo = await declareFiles(site, workspace, selection.files)
+  const undo = await declareFiles(context, workspace, selection.files)
   try {
-    const declared = undo.length > 0 ? await readWorkspace(site, args.cargo) : workspace
+    const declared = undo.length > 0 ? await readWorkspace(context, args.cargo) : workspace
     return typeof declared === 'string'
       ? stopped(declared)
-      : finishReport(site, selection, await runTests(site, declared, args, selection))
+      : finishReport(context, selection, await runTests(context, declared, args, selection))
   } finally {
     for (const restore of undo.reverse()) await restore()
   }
 }
 
 async function runTests(
-  site: ExecContext,
+  context: ExecContext,
   workspace: CargoWorkspace,
   args: CargoArguments,
   selection: TestSelection,
 ): Promise<Report> {
   const unknown = args.packages.find((spec) => !workspace.packages.some((each) => isNamedBy(spec, each)))
   if (selection.all && unknown !== undefined)
-    return { tests: [], problems: [{ message: `\`--package ${unknown}\` names no package of the workspace.` }] }
+    return emptyReport(`\`--package ${unknown}\` names no package of the workspace.`)
   const isUsual = (each: CargoPackage) =>
     args.packages.length > 0
       ? args.packages.some((spec) => isNamedBy(spec, each))
-      : !args.excluded.some((spec) => isNamedBy(spec, each)) && each.manifest_path.startsWith(`${site.root}/`)
+      : !args.excluded.some((spec) => isNamedBy(spec, each)) && each.manifest_path.startsWith(`${context.root}/`)
   const usual = selection.all ? workspace.packages.filter(isUsual) : []
   const packages = [
-    ...new Set([...usual, ...selection.files.flatMap((file) => packageOf(site, workspace, file) ?? [])]),
+    ...new Set([...usual, ...selection.files.flatMap((file) => packageOf(context, workspace, file) ?? [])]),
   ]
-  if (packages.length === 0) return { tests: [], problems: [] }
+  if (packages.length === 0) return emptyReport()
   const optionsFor = (chosen: CargoPackage[]) => [
     ...chosen.map(({ id }) => `--package=${id}`),
     ...args.output,
     ...args.others,
   ]
 
-  const holders: string[] = []
+  const selectedTargets: string[] = []
   for (const target of packages.flatMap(({ targets }) => targets).filter(({ kind }) => kind.includes('test'))) {
-    if ([...(await readModules(site, target)).values()].some((file) => selection.files.includes(file)))
-      holders.push(`--test=${target.name}`)
+    if ([...(await readModules(context, target)).values()].some((file) => selection.files.includes(file)))
+      selectedTargets.push(`--test=${target.name}`)
   }
   const named = args.targets.filter((option) => option !== '--doc')
   const isWhole = selection.all ? args.targets.length === 0 : selection.files.some((file) => !isRustTestFile(file))
-  const targets = [...(isWhole ? ['--tests'] : []), ...(selection.all ? named : []), ...holders]
+  const targets = [...(isWhole ? ['--tests'] : []), ...(selection.all ? named : []), ...selectedTargets]
   const { programs, causeFor } =
     targets.length > 0
-      ? await build(site, workspace, [...args.cargo, 'build', ...optionsFor(packages), ...targets])
+      ? await build(context, workspace, [...args.cargo, 'build', ...optionsFor(packages), ...targets])
       : { programs: [], causeFor: undefined }
 
   const reports: Report[] = []
   for (const program of programs)
-    reports.push(await runProgram(site, program, await readModules(site, program.target), args, selection))
+    reports.push(await runProgram(context, program, await readModules(context, program.target), args, selection))
   if (causeFor) {
     const problems: Report['problems'] = []
     for (const target of packages.flatMap(({ targets }) => targets)) {
       const isAsked =
-        holders.includes(`--test=${target.name}`) || (isWhole && target.test && !target['required-features'])
+        selectedTargets.includes(`--test=${target.name}`) || (isWhole && target.test && !target['required-features'])
       if (!isAsked || programs.some((program) => program.target.src_path === target.src_path)) continue
-      const files = [...(await readModules(site, target))].filter(
+      const files = [...(await readModules(context, target))].filter(
         ([prefix, file]) => selection.files.includes(file) || (selection.all && (!prefix || isRustTestFile(file))),
       )
       problems.push(...files.map(([, file]) => ({ file, message: causeFor(target) })))
@@ -147,35 +146,32 @@ async function runTests(
   const documented = usual.filter((each) => each.targets.some(({ doctest }) => doctest))
   if (documented.length > 0 && (args.targets.length === 0 || args.targets.includes('--doc'))) {
     const argv = [...args.cargo, 'test', '--doc', '--no-fail-fast', ...optionsFor(documented), '--', ...args.filters]
-    const doctests = await runDoctests(site, workspace, argv)
+    const doctests = await runDoctests(context, workspace, argv)
     reports.push(causeFor ? { ...doctests, problems: [] } : doctests)
   }
-  return { tests: reports.flatMap(({ tests }) => tests), problems: reports.flatMap(({ problems }) => problems) }
+  return joinReports(reports)
 }
 
 /** Makes a target of each selected file that no target reaches, and returns how to put the manifests back. */
 async function declareFiles(
-  site: ExecContext,
+  context: ExecContext,
   workspace: CargoWorkspace,
   files: string[],
 ): Promise<(() => Promise<void>)[]> {
   const targets = files.length > 0 ? workspace.packages.flatMap((each) => each.targets) : []
-  const reached = (await Promise.all(targets.map((target) => readModules(site, target)))).flatMap((modules) => [
-    ...modules.values(),
-  ])
+  const modules = await Promise.all(targets.map((target) => readModules(context, target)))
+  const reached = modules.flatMap((each) => [...each.values()])
   const undo = []
   for (const file of files.filter((each) => !reached.includes(each))) {
-    const manifest = packageOf(site, workspace, file)?.manifest_path
+    const manifest = packageOf(context, workspace, file)?.manifest_path
     const text = manifest && (await realpath(manifest)) === manifest && (await readRegularFile(manifest))
-    if (!text || !manifest.startsWith(`${site.root}/`)) continue
-    const path = relative(dirname(manifest), join(site.root, file))
+    if (!text || !manifest.startsWith(`${context.root}/`)) continue
+    const path = relative(dirname(manifest), join(context.root, file))
     if (path.startsWith('src/')) continue
-    await writeFile(
-      manifest,
-      `${text}\n[[test]]\nname = "${path.replace(/\W/g, '_')}"\npath = ${JSON.stringify(path)}\n`,
-    )
+    const target = `[[test]]\nname = "${path.replace(/\W/g, '_')}"\npath = ${JSON.stringify(path)}`
+    await writeFile(manifest, `${text}\n${target}\n`)
     // Inside the sandbox, since the code under test may have put a link there by then.
-    undo.push(async () => void (await site.exec(['sh', '-c', 'printf %s "$1" > "$0"', manifest, text])))
+    undo.push(async () => void (await context.exec(['sh', '-c', 'printf %s "$1" > "$0"', manifest, text])))
   }
   return undo
 }

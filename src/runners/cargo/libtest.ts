@@ -1,7 +1,7 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type Report, type TestOutcome, type TestResult, testId, withoutStackTrace } from '../../test-results/index.js'
-import { unfinished } from '../common/finish-report.js'
+import { emptyReport, unfinished } from '../common/reports.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, TestSelection } from '../runner.js'
 import type { TestProgram } from './build.js'
@@ -19,63 +19,78 @@ const outcomes: Record<string, TestOutcome> = { ok: 'passed', failed: 'failed', 
 
 /** Runs one test program. Outcomes come from libtest's log file, which printed text doesn't reach. */
 export async function runProgram(
-  site: ExecContext,
+  context: ExecContext,
   program: TestProgram,
   modules: Map<string, string>,
   { filters, flags }: LibtestArguments,
   selection: TestSelection,
 ): Promise<Report> {
   const files = [...modules.values()].filter((file) => selection.all || selection.files.includes(file))
-  const trouble = (message: string) => files.map((file) => ({ file, message }))
-  if (files.length === 0) return { tests: [], problems: [] }
+  const problemInEachFile = (message: string) => files.map((file) => ({ file, message }))
+  if (files.length === 0) return emptyReport()
   if (!program.hasHarness) {
-    const { code } = await start(site, program, [])
-    return { tests: [], problems: code === 0 ? [] : trouble(`This test program failed with exit code ${code}.`) }
+    const { code } = await startProgram(context, program, [])
+    return {
+      tests: [],
+      problems: code === 0 ? [] : problemInEachFile(`This test program failed with exit code ${code}.`),
+    }
   }
 
-  const listed = await list(site, program, [])
-  if (!listed) return { tests: [], problems: trouble('The test program ended before it had listed its tests.') }
-  const usual = new Set(selection.all ? (filters.length > 0 ? await list(site, program, filters) : listed) : [])
+  const listed = await listTests(context, program, [])
+  if (!listed)
+    return { tests: [], problems: problemInEachFile('The test program ended before it had listed its tests.') }
+  const usual = new Set(selection.all ? (filters.length > 0 ? await listTests(context, program, filters) : listed) : [])
   const names = listed.filter((name) => usual.has(name) || selection.files.includes(fileOfTest(modules, name)))
-  if (names.length === 0) return { tests: [], problems: [] }
+  if (names.length === 0) return emptyReport()
 
-  const { results, code } = await runTests(site, program, flags, names, names.length < listed.length)
+  const { results, code } = await runTests(context, program, flags, names, names.length < listed.length)
   const problems: Report['problems'] = []
   const left = names.filter((name) => !results.has(name))
   // One test that ends the program takes the others with it, so each gets a program of its own.
   for (const name of left) {
-    const alone = await runTests(site, program, flags, [name], true)
+    const alone = await runTests(context, program, flags, [name], true)
     results.set(name, alone.results.get(name) ?? { outcome: 'failed', message: unfinished })
     const message = `The test program ended with exit code ${alone.code} during ${name}.`
     if (!alone.results.has(name)) problems.push({ file: fileOfTest(modules, name), message })
   }
   const isExplained =
     problems.length > 0 || (left.length === 0 && [...results.values()].some(({ outcome }) => outcome === 'failed'))
-  const objection =
+  const fault =
     (code !== 0 || left.length > 0) && !isExplained
       ? `The test program ended badly, with exit code ${code}.`
       : undefined
   const tests = names.map((name): TestResult => {
     const file = fileOfTest(modules, name)
-    const result = objection ? undefined : results.get(name)
-    return { id: testId(file, name), file, ...(result ?? { outcome: 'failed', message: objection }) }
+    const result = fault ? undefined : results.get(name)
+    return { id: testId(file, name), file, ...(result ?? { outcome: 'failed', message: fault }) }
   })
-  return { tests, problems: objection ? trouble(objection) : problems }
+  return { tests, problems: fault ? problemInEachFile(fault) : problems }
 }
 
-function start(site: ExecContext, { executable, cwd, env }: TestProgram, args: string[]) {
-  return site.exec([executable, ...args], { cwd, env })
+function startProgram(context: ExecContext, { executable, cwd, env }: TestProgram, args: string[]) {
+  return context.exec([executable, ...args], { cwd, env })
 }
 
-async function list(site: ExecContext, program: TestProgram, filters: string[]): Promise<string[] | undefined> {
-  const { stdout, code } = await start(site, program, ['--list', ...filters])
+async function listTests(context: ExecContext, program: TestProgram, filters: string[]): Promise<string[] | undefined> {
+  const { stdout, code } = await startProgram(context, program, ['--list', ...filters])
   if (code !== 0 || !/^\d+ tests?, \d+ benchmarks?$/m.test(stdout)) return undefined
   return [...new Set(stdout.match(/^.+(?=: test$)/gm))]
 }
 
-async function runTests(site: ExecContext, program: TestProgram, flags: string[], names: string[], isNarrow: boolean) {
-  const log = join(await mkdtemp(join(site.scratch, 'cargo-')), 'log')
-  const exit = await start(site, program, [...flags, '--logfile', log, ...(isNarrow ? ['--exact', ...names] : [])])
+async function runTests(
+  context: ExecContext,
+  program: TestProgram,
+  flags: string[],
+  names: string[],
+  isNarrow: boolean,
+) {
+  const log = join(await mkdtemp(join(context.scratch, 'cargo-')), 'log')
+  const exit = await startProgram(context, program, [
+    ...flags,
+    '--logfile',
+    log,
+    ...(isNarrow ? ['--exact', ...names] : []),
+  ])
   const printed = failureOutput(exit.stdout)
   const known = new Set(names)
   const results: Results = new Map()

@@ -1,9 +1,10 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
 import { fillVariables, parseInlineScript, parseShell, withoutComparedCommands } from '../../support/index.js'
+import { readPackageScripts } from '../files/package-json.js'
 import { isOutside, isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
-import { parseScriptCall, readPackageScripts, type ScriptCall, scriptsNamed } from './package-scripts.js'
+import { parseScriptCall, type ScriptCall, scriptsNamed } from './package-scripts.js'
 import { stripWrappers } from './wrappers.js'
 
 interface ShellState {

@@ -1,9 +1,9 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
+import { parsePackageJson, stringEntries } from '../files/package-json.js'
 import { isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
 import type { ProgramLaunch } from './launches.js'
-import { parsePackageJson, stringEntries } from './package-scripts.js'
 
 export const shells = /^((ba|da|z|k)?sh|source|\.)$/
 const interpreters =

@@ -7,8 +7,8 @@ export function valuesOf(args: string[], ...names: string[]): string[] {
   })
 }
 
-/** Splits arguments into options, each with its value, and the other words. `takesValue` matches an option's name. */
-export function splitOptions(args: string[], takesValue: RegExp): { options: string[][]; words: string[] } {
+/** Splits arguments into options, each with its value, and the other words. Every pattern matches an option's name. */
+export function splitOptions(args: string[], takesValue: RegExp) {
   const options: string[][] = []
   const words: string[] = []
   for (const rest = [...args]; rest.length > 0; ) {
@@ -16,7 +16,12 @@ export function splitOptions(args: string[], takesValue: RegExp): { options: str
     if (first.startsWith('-')) options.push(rest.splice(0, takesValue.test(first) ? 2 : 1))
     else words.push(...rest.splice(0, 1))
   }
-  return { options, words }
+  const matches = ([name = '']: string[], patterns: RegExp[]) => patterns.some((pattern) => pattern.test(name))
+  return {
+    words,
+    optionsLike: (pattern: RegExp) => options.filter((option) => matches(option, [pattern])).flat(),
+    optionsUnlike: (...patterns: RegExp[]) => options.filter((option) => !matches(option, patterns)).flat(),
+  }
 }
 
 /** The arguments before a separator such as `--`, and those after it. */

@@ -4,6 +4,8 @@ import type { Report, TestResult } from '../../test-results/index.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
 
+// A canary is a test that tieoff plants and that must fail. If it passes, something has patched the runner or its assertions.
+
 /** How a language names its tests: `pattern` finds the names in a file, and `separator` joins their words. */
 export interface TestNaming {
   pattern: RegExp
@@ -17,12 +19,12 @@ const pick = <T>(items: T[]) => items[randomInt(Math.max(items.length, 1))]
 
 /** A name for a test that must fail, made of the words of the real tests in one of `files`. */
 export async function inventCanaryName(
-  site: ExecContext,
+  context: ExecContext,
   files: string[],
   { pattern, separator }: TestNaming,
 ): Promise<string> {
   const file = pick(files)
-  const source = (file && (await readRegularFile(join(site.root, file)))) || ''
+  const source = (file && (await readRegularFile(join(context.root, file)))) || ''
   const names = [...source.matchAll(pattern)].map(([, name = '']) => name.match(/[A-Za-z]{2,}/g) ?? [])
   const pool = [...names.flat(), ...(names.flat().length < 20 ? usualWords : [])]
   const words = (pick(names) ?? []).slice(0, randomInt(1, 4))
@@ -32,7 +34,7 @@ export async function inventCanaryName(
 }
 
 /**
- * Takes the canaries out of a report, and fails every pass that they do not vouch for. `processOf` names what a test
+ * Takes the canaries out of a report, and fails every pass whose own canary did not fail. `processOf` names what a test
  * shared its process with, and so its canary: a file, or `''` for the whole run. It is undefined where none was planted.
  */
 export function withoutCanaries(
@@ -42,13 +44,13 @@ export function withoutCanaries(
 ): Report {
   const hasPassed = ({ outcome }: TestResult) => outcome === 'passed' || outcome === 'flaky'
   const real = tests.filter((test) => !canaries.has(test))
-  const heardOf = new Set([...canaries].map(processOf))
+  const withCanary = new Set([...canaries].map(processOf))
   // A process that was cut short has a problem to show for its missing canary.
   const isCutShort = (name: string) => problems.some(({ file = '' }) => !file || !name || file === name)
-  const silent = real.flatMap((test) => (hasPassed(test) ? (processOf(test) ?? []) : []))
+  const passing = real.flatMap((test) => (hasPassed(test) ? (processOf(test) ?? []) : []))
   const distrusted = new Set([
     ...[...canaries].flatMap((test) => (hasPassed(test) ? (processOf(test) ?? []) : [])),
-    ...[...new Set(silent)].filter((name) => !heardOf.has(name) && !isCutShort(name)),
+    ...[...new Set(passing)].filter((name) => !withCanary.has(name) && !isCutShort(name)),
   ])
   const isForged = (test: TestResult) => hasPassed(test) && distrusted.has(processOf(test) ?? '/')
   return {

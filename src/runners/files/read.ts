@@ -1,6 +1,7 @@
 import { lstat, readFile } from 'node:fs/promises'
 import { inputLimits } from '../../support/index.js'
 import type { ProjectFiles } from '../runner.js'
+import { isUnder, joinPath, relativeTo } from './paths.js'
 
 /** Reads a file that code under test could have replaced with a link or a pipe, which count as absent. So does a huge one. */
 export async function readRegularFile(path: string): Promise<string | undefined> {
@@ -8,6 +9,12 @@ export async function readRegularFile(path: string): Promise<string | undefined>
   return stats?.isFile() && stats.size <= inputLimits.reportBytes
     ? readFile(path, 'utf8').catch(() => undefined)
     : undefined
+}
+
+export function readMatchingFiles(project: ProjectFiles, path: RegExp): Promise<string[]> {
+  return Promise.all(
+    project.files.filter((file) => path.test(file)).map(async (file) => (await project.read(file)) ?? ''),
+  )
 }
 
 /** Whether any file of the project whose path passes `accepts` holds the pattern. */
@@ -22,7 +29,15 @@ export async function someFileMatches(
   return false
 }
 
-/** A glob that matches just this path. */
-export function escapeGlob(path: string): string {
-  return path.replace(/[\\*?[\]{}()!+@|]/g, '\\$&')
+/** One folder of a project, as a project of its own. A file keeps the text that it had when first read. */
+export function projectSubfolder(project: ProjectFiles, dir: string): ProjectFiles {
+  const texts = new Map<string, Promise<string | undefined>>()
+  return {
+    files: project.files.filter((file) => isUnder(dir, file)).map((file) => relativeTo(dir, file)),
+    read(path) {
+      const text = texts.get(path) ?? project.read(joinPath(dir, path))
+      texts.set(path, text)
+      return text
+    },
+  }
 }

@@ -1,11 +1,13 @@
+import { groupBy } from '../../support/index.js'
 import { type GoTest, type Report, readGoPackages, type TestResult, testId } from '../../test-results/index.js'
-import { unfinished } from '../common/finish-report.js'
+import { failedTest, unfinished } from '../common/reports.js'
 import { type DeclaredTest, type GoPackage, keyOf } from './outcome-log.js'
 
-export interface GoRun {
+interface GoRun {
   stdout: string
   stderr: string
-  witness: Map<string, string>
+  /** The outcome that each test wrote to the outcome log, by `keyOf`. */
+  logged: Map<string, string>
 }
 
 export interface GoReport extends Report {
@@ -13,34 +15,31 @@ export interface GoReport extends Report {
   unrun: DeclaredTest[]
 }
 
-/** Reads one `go test`. A test passes only where the stream and the witness agree, in a package that ended in order. */
+/** Reads one `go test`. A test passes only where the stream and the outcome log agree, in a package that ended in order. */
 export function readRun(run: GoRun, packages: GoPackage[], expected: DeclaredTest[]): GoReport {
   const stream = readGoPackages(`${run.stderr}\n${run.stdout}`)
-  const families = new Map<string, GoTest[]>()
-  for (const test of stream.tests) {
-    const key = keyOf(test.package, test.name.split('/')[0] ?? '')
-    families.set(key, [...(families.get(key) ?? []), test])
-  }
+  /** Each test with its subtests. */
+  const families = groupBy(stream.tests, (test) => keyOf(test.package, test.name.split('/')[0] ?? ''))
   const waiting = pausedTests(run.stdout)
-  const reading: GoReport = { tests: [], problems: [], unrun: [] }
+  const report: GoReport = { tests: [], problems: [], unrun: [] }
   for (const { importPath, files } of packages) {
-    const trouble = stream.problems.find((problem) => problem.package === importPath)
-    const cause = trouble?.message.replace(/^(ok|PASS|FAIL|exit status)\b.*\n?/gm, '').trim()
+    const problem = stream.problems.find((each) => each.package === importPath)
+    const cause = problem?.message.replace(/^(ok|PASS|FAIL|exit status)\b.*\n?/gm, '').trim()
     const blamed = files.length > 0 ? files : [undefined]
-    if (cause) reading.problems.push(...blamed.map((file) => ({ file, message: cause })))
-    if (trouble?.kind === 'build-failed') continue
+    if (cause) report.problems.push(...blamed.map((file) => ({ file, message: cause })))
+    if (problem?.kind === 'build-failed') continue
     for (const test of expected.filter((each) => each.importPath === importPath)) {
       const key = keyOf(importPath, test.name)
       const family = families.get(key) ?? []
-      const witnessed = run.witness.get(key)
-      if (!witnessed && (family.length === 0 || waiting.has(key))) reading.unrun.push(test)
-      else if (!witnessed) {
-        reading.tests.push(...cutShort(test, family))
-        reading.problems.push({ file: test.file, message: `The test program ended before ${test.name} finished.` })
-      } else reading.tests.push(...judge(test, family, witnessed, cause))
+      const logged = run.logged.get(key)
+      if (!logged && (family.length === 0 || waiting.has(key))) report.unrun.push(test)
+      else if (!logged) {
+        report.tests.push(...cutShort(test, family))
+        report.problems.push({ file: test.file, message: `The test program ended before ${test.name} finished.` })
+      } else report.tests.push(...reconcile(test, family, logged, cause))
     }
   }
-  return reading
+  return report
 }
 
 /** Parallel tests that were still waiting for their turn. */
@@ -55,25 +54,19 @@ function pausedTests(stdout: string): Set<string> {
   return paused
 }
 
-export function failed({ file, name }: Pick<DeclaredTest, 'file' | 'name'>, message: string): TestResult {
-  return { id: testId(file, name), file, outcome: 'failed', message }
-}
-
 function cutShort({ file }: DeclaredTest, family: GoTest[]): TestResult[] {
   return family.map(({ name, outcome, message }) =>
-    failed({ file, name }, (outcome === 'failed' && message) || unfinished),
+    failedTest(file, name, (outcome === 'failed' && message) || unfinished),
   )
 }
 
-function judge(test: DeclaredTest, family: GoTest[], witnessed: string, cause: string | undefined): TestResult[] {
+function reconcile(test: DeclaredTest, family: GoTest[], logged: string, cause: string | undefined): TestResult[] {
   const { file } = test
   const own = family.find(({ name }) => name === test.name)
-  const isDisputed = !own || (own.outcome !== 'failed' && own.outcome !== witnessed)
-  const objection = isDisputed ? 'What the test program printed is not what the test did.' : cause
-  if (!own) return [failed(test, objection ?? unfinished)]
+  const isDisputed = !own || (own.outcome !== 'failed' && own.outcome !== logged)
+  const fault = isDisputed ? 'What the test program printed is not what the test did.' : cause
+  if (!own) return [failedTest(file, test.name, fault ?? unfinished)]
   return family.map(({ name, outcome, message }) =>
-    objection && outcome !== 'failed'
-      ? failed({ file, name }, objection)
-      : { id: testId(file, name), file, outcome, message },
+    fault && outcome !== 'failed' ? failedTest(file, name, fault) : { id: testId(file, name), file, outcome, message },
   )
 }

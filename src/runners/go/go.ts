@@ -1,11 +1,11 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join, posix, relative } from 'node:path'
-import { type Report, testId, withoutStackTrace } from '../../test-results/index.js'
+import { joinReports, testId, withoutStackTrace } from '../../test-results/index.js'
 import { splitAt, splitOptions } from '../common/arguments.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
-import { finishReport, hasFailure, unfinished } from '../common/finish-report.js'
+import { emptyReport, failedTest, finishReport, hasFailure, unfinished } from '../common/reports.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
-import { failed, type GoReport, readRun } from './go-report.js'
+import { type GoReport, readRun } from './go-report.js'
 import { type DeclaredTest, type GoPackage, readOutcomeLog, writeOverlay } from './outcome-log.js'
 
 const versionCommand = ['go', 'version']
@@ -14,6 +14,8 @@ const takesValue =
 const choosesFiles = /^--?(tags|mod|modfile|race|msan|asan)(=|$)/
 const filters = /^--?(test\.)?(run|skip)(=|$)/
 const overridden = /^--?(test\.)?(count|failfast|json|v|bench|benchtime|coverprofile)(=|$)/
+
+const filteredOut = "Left out by the project's -run or -skip."
 
 const isTestFile = (file: string) => file.endsWith('_test.go') && !/(^|\/)(testdata|vendor)\//.test(file)
 
@@ -41,30 +43,28 @@ export const goTest: Runner = {
   surface: async () => ({ tests: ['**/*_test.go', '**/testdata/**'], settings: [], mixed: [] }),
   canRun: (file) => file.endsWith('.go'),
   isTestFile,
-  run(site, { env, args }, selection) {
-    const own = { GOCACHE: join(site.cache, 'go-build'), ...(!hasNetwork(site) && { GOPROXY: 'off' }) }
-    return runSteps(site, { ...env, ...own }, (steps) => runGo(steps, args, selection))
+  run(context, { env, args }, selection) {
+    const own = { GOCACHE: join(context.cache, 'go-build'), ...(!hasNetwork(context) && { GOPROXY: 'off' }) }
+    return runSteps(context, { ...env, ...own }, (steps) => runGo(steps, args, selection))
   },
 }
 
-async function runGo(site: ExecContext, args: string[], selection: TestSelection): Promise<SuiteRun> {
+async function runGo(context: ExecContext, args: string[], selection: TestSelection): Promise<SuiteRun> {
   const [own, forTests] = splitAt(args, /^--?args$/)
-  const { options, words } = splitOptions(own, takesValue)
-  const optionsLike = (pattern: RegExp) => options.filter(([name = '']) => pattern.test(name))
+  const { words, optionsLike, optionsUnlike } = splitOptions(own, takesValue)
   const patterns = selection.all ? (words.length > 0 ? words : ['./...']) : []
   const folders = selection.files.map((file) => `./${posix.dirname(file)}`)
-  if (patterns.length + folders.length === 0) return finishReport(site, selection, { tests: [], problems: [] })
+  if (patterns.length + folders.length === 0) return finishReport(context, selection, emptyReport())
 
-  const listing = await listPackages(site, [...optionsLike(choosesFiles).flat(), ...patterns, ...new Set(folders)])
+  const listing = await listPackages(context, [...optionsLike(choosesFiles), ...patterns, ...new Set(folders)])
   if ('error' in listing) {
-    if (await isInstalled(site, versionCommand))
-      return finishReport(site, selection, { tests: [], problems: [{ message: listing.error }] })
+    if (await isInstalled(context, versionCommand)) return finishReport(context, selection, emptyReport(listing.error))
     return { kind: 'missing', message: 'Go is not installed. Install it, so that `go` is on PATH.' }
   }
   const isWanted = (file: string) => selection.all || selection.files.includes(file)
-  const { overlay, declared } = await writeOverlay(site, listing.packages)
+  const { overlay, declared } = await writeOverlay(context, listing.packages)
   const packages = listing.packages.map((each) => ({ ...each, files: each.files.filter(isWanted) }))
-  const flags = options.filter(([name = '']) => !overridden.test(name)).flat()
+  const flags = optionsUnlike(overridden)
   const command = ['go', 'test', '-vet=off', ...flags, '-json', '-count=1', '-failfast=false', `-overlay=${overlay}`]
   const isFiltered = optionsLike(filters).length > 0
 
@@ -74,51 +74,48 @@ async function runGo(site: ExecContext, args: string[], selection: TestSelection
     )
     if (chosen.length === 0) return { tests: [], problems: [], unrun: [] }
     const only = isNarrow && !isFiltered ? [`-run=^(${[...new Set(tests.map(({ name }) => name))].join('|')})$`] : []
-    const witness = join(await mkdtemp(join(site.scratch, 'go-')), 'witness')
+    const log = join(await mkdtemp(join(context.scratch, 'go-')), 'outcomes')
     const argv = [...command, ...only, ...chosen.map(({ importPath }) => importPath), '-args', ...forTests]
-    const exit = await site.exec(argv, { env: { TIEOFF_WITNESS: witness } })
-    const reading = readRun({ ...exit, witness: await readOutcomeLog(witness) }, chosen, tests)
-    if (exit.code !== 0 && !hasFailure(reading) && !isNarrow) {
-      reading.problems.push({ message: `go test failed, although no test did. ${withoutStackTrace(exit.stderr)}` })
+    const exit = await context.exec(argv, { env: { TIEOFF_WITNESS: log } })
+    const report = readRun({ ...exit, logged: await readOutcomeLog(log) }, chosen, tests)
+    if (exit.code !== 0 && !hasFailure(report) && !isNarrow) {
+      report.problems.push({ message: `go test failed, although no test did. ${withoutStackTrace(exit.stderr)}` })
     }
-    return reading
+    return report
   }
 
-  const report: Report = { tests: [], problems: [] }
+  let report = emptyReport()
   const roots = selection.tests && new Set(selection.tests.map((id) => id.replace(/( > [^/]*)\/.*/s, '$1')))
   let pending = declared.filter(({ file, name }) => isWanted(file) && (roots?.has(testId(file, name)) ?? true))
   // A panic ends the whole test program, so the tests after it get a program of their own.
-  for (let isNarrow = !selection.all, isMoving = true; isMoving; isNarrow = true) {
+  for (let isNarrow = !selection.all, isProgressing = true; isProgressing; isNarrow = true) {
     const { tests, problems, unrun } = await runOnce(pending, isNarrow)
-    report.tests = report.tests.concat(tests)
-    report.problems.push(...problems)
+    report = joinReports([report, { tests, problems }])
     const crashed = tests.some(({ outcome }) => outcome === 'failed')
-    isMoving = crashed && !isFiltered && unrun.length > 0 && unrun.length < pending.length
+    isProgressing = crashed && !isFiltered && unrun.length > 0 && unrun.length < pending.length
     pending = unrun
   }
   for (const { file, name } of pending) {
     if (!isFiltered) {
-      report.tests.push(failed({ file, name }, unfinished))
+      report.tests.push(failedTest(file, name, unfinished))
       report.problems.push({ file, message: 'The test program ended without running the tests in this file.' })
     } else if (selection.files.includes(file)) {
-      report.tests.push({
-        id: testId(file, name),
-        file,
-        outcome: 'skipped',
-        message: "Left out by the project's -run or -skip.",
-      })
+      report.tests.push({ id: testId(file, name), file, outcome: 'skipped', message: filteredOut })
     }
   }
   const built = new Set(packages.flatMap(({ files }) => files))
   const message =
     "Go leaves this file out: it has a build constraint that the suite's -tags don't meet, or is in another module."
   report.problems.push(...selection.files.filter((file) => !built.has(file)).map((file) => ({ file, message })))
-  return finishReport(site, selection, report)
+  return finishReport(context, selection, report)
 }
 
-async function listPackages(site: ExecContext, args: string[]): Promise<{ packages: GoPackage[] } | { error: string }> {
+async function listPackages(
+  context: ExecContext,
+  args: string[],
+): Promise<{ packages: GoPackage[] } | { error: string }> {
   const format = '{{.ImportPath}}\t{{.Dir}}{{range .TestGoFiles}}\t{{.}}{{end}}{{range .XTestGoFiles}}\t{{.}}{{end}}'
-  const exit = await site.exec(['go', 'list', '-e', '-f', format, ...args])
+  const exit = await context.exec(['go', 'list', '-e', '-f', format, ...args])
   if (exit.code !== 0) return { error: withoutStackTrace(exit.stderr) || 'go list failed.' }
   const rows = exit.stdout
     .split('\n')
@@ -126,7 +123,7 @@ async function listPackages(site: ExecContext, args: string[]): Promise<{ packag
     .filter(([, dir]) => dir)
   const packages = rows.map(([importPath = '', dir = '', ...names]) => ({
     importPath,
-    files: names.map((name) => relative(site.root, join(dir, name))),
+    files: names.map((name) => relative(context.root, join(dir, name))),
   }))
   return { packages }
 }

@@ -1,6 +1,6 @@
 import { mkdtemp, readFile, writeFile } from 'node:fs/promises'
 import { join, posix } from 'node:path'
-import { assetPath } from '../../support/index.js'
+import { afterClosing, assetPath, maskSource } from '../../support/index.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
 
@@ -19,13 +19,12 @@ export interface DeclaredTest {
   name: string
 }
 
-const commentsAndStrings = /\/\/.*|\/\*[\s\S]*?\*\/|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g
 const testFunction =
   /\bfunc\s+((?:Test|Fuzz|Example)(?!\p{Ll})[\p{L}\p{N}_]*)\s*\(\s*(?:([\p{L}\p{N}_]*)\s*\*\s*(?:\w+\.)?[TF]\s*,?\s*)?\)\s*\{/dgu
 
-/** Finds a file's tests, and makes each call the witness. No line moves. */
+/** Finds a file's tests, and makes each log its outcome. No line moves. */
 function instrument(source: string): { text: string; names: string[]; packageName?: string } {
-  const code = source.replace(commentsAndStrings, (found) => found.replace(/[^\n]/g, ' '))
+  const code = maskSource(source, 'go').masked
   const names: string[] = []
   let text = source
   for (const match of [...code.matchAll(testFunction)].reverse()) {
@@ -33,7 +32,8 @@ function instrument(source: string): { text: string; names: string[]; packageNam
     const body = match.index + header.length
     const isExample = parameter === undefined
     // Go compiles an example that states no output, but doesn't run it.
-    if (isExample && !/(\/\/|\/\*)\s*(unordered )?output:/i.test(source.slice(body, endOfBlock(code, body)))) continue
+    if (isExample && !/(\/\/|\/\*)\s*(unordered )?output:/i.test(source.slice(body, afterClosing(code, body - 1))))
+      continue
     const variable = parameter && parameter !== '_' ? parameter : 'tieoffT'
     const call = isExample ? `defer tieoffRecord("${name}", "passed");` : `tieoffWatch(${variable});`
     text = text.slice(0, body) + call + text.slice(body)
@@ -44,27 +44,18 @@ function instrument(source: string): { text: string; names: string[]; packageNam
   return { text, names, packageName: /\bpackage\s+([\p{L}\p{N}_]+)/u.exec(code)?.[1] }
 }
 
-function endOfBlock(code: string, start: number): number {
-  let index = start
-  for (let depth = 1; depth > 0 && index < code.length; index++) {
-    if (code[index] === '{') depth++
-    if (code[index] === '}') depth--
-  }
-  return index
-}
-
 /** Writes the overlay for these packages, and lists the tests that they declare. */
 export async function writeOverlay(
-  site: ExecContext,
+  context: ExecContext,
   packages: GoPackage[],
 ): Promise<{ overlay: string; declared: DeclaredTest[] }> {
-  const folder = await mkdtemp(join(site.scratch, 'go-'))
+  const folder = await mkdtemp(join(context.scratch, 'go-'))
   const template = await readFile(assetPath('runners/go/witness.go.txt'), 'utf8')
   const contents = new Map<string, string>()
   const declared: DeclaredTest[] = []
   for (const { importPath, files } of packages) {
     for (const file of files) {
-      const { text, names, packageName } = instrument((await readRegularFile(join(site.root, file))) ?? '')
+      const { text, names, packageName } = instrument((await readRegularFile(join(context.root, file))) ?? '')
       if (!packageName || names.length === 0) continue
       const helper = template.replace('PACKAGE_NAME', packageName).replace('IMPORT_PATH', JSON.stringify(importPath))
       contents.set(file, text).set(posix.join(posix.dirname(file), `tieoff_${packageName}_witness_test.go`), helper)
@@ -75,8 +66,8 @@ export async function writeOverlay(
   for (const [index, [file, text]] of [...contents].entries()) {
     const copy = join(folder, `${index}-${posix.basename(file)}`)
     // The directive keeps the copy's path out of the compiler's messages.
-    await writeFile(copy, `//line ${join(site.root, file)}:1:1\n${text.replace(/^\uFEFF/, '')}`)
-    replacements[join(site.root, file)] = copy
+    await writeFile(copy, `//line ${join(context.root, file)}:1:1\n${text.replace(/^\uFEFF/, '')}`)
+    replacements[join(context.root, file)] = copy
   }
   const overlay = join(folder, 'overlay.json')
   await writeFile(overlay, JSON.stringify({ Replace: replacements }))
@@ -87,7 +78,7 @@ export function keyOf(importPath: string, name: string): string {
   return `${importPath} ${name}`
 }
 
-/** Outcomes by key. The last word counts: a test may run a copy of itself that is meant to fail. */
+/** Outcomes by key. The last line counts: a test may run a copy of itself that is meant to fail. */
 export async function readOutcomeLog(path: string): Promise<Map<string, string>> {
   const lines = ((await readRegularFile(path)) ?? '').matchAll(/^(.+) (\w+)$/gm)
   return new Map([...lines].map(([, key = '', outcome = '']) => [key, outcome]))

@@ -1,4 +1,4 @@
-import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
+import { parsePackageJson, stringEntries } from '../files/package-json.js'
 import type { CommandDetector, ProjectFiles } from '../runner.js'
 
 const locks = {

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
-import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
+import { foldersUpToRepoRoot } from '../common/exec.js'
+import { parsePackageJson, stringEntries } from '../files/package-json.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, SuiteRun } from '../runner.js'
-import { foldersUpToRepoRoot } from '../suites/subfolder.js'
 
-export function findInstalledPackage(name: string, site: ExecContext): string | undefined {
-  return foldersUpToRepoRoot(site)
+export function findInstalledPackage(name: string, context: ExecContext): string | undefined {
+  return foldersUpToRepoRoot(context)
     .map((folder) => join(folder, 'node_modules', name))
     .find((folder) => existsSync(join(folder, 'package.json')))
 }
@@ -15,14 +15,14 @@ export function findInstalledPackage(name: string, site: ExecContext): string | 
 export async function findRunnerCommand(
   name: string,
   nodeOptions: string[],
-  site: ExecContext,
+  context: ExecContext,
 ): Promise<string[] | undefined> {
   // Any dependency can claim a name in `.bin`, so the package is asked first.
-  const folder = findInstalledPackage(name, site)
+  const folder = findInstalledPackage(name, context)
   const bin = folder && parsePackageJson(await readRegularFile(join(folder, 'package.json')))?.bin
   const script = typeof bin === 'string' ? bin : stringEntries(bin).get(name)
   if (folder && script) return ['node', ...nodeOptions, join(folder, script)]
-  const program = (site.env.PATH ?? '')
+  const program = (context.env.PATH ?? '')
     .split(delimiter)
     .filter(isAbsolute)
     .map((dir) => join(dir, name))

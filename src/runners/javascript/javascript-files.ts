@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { parsePackageJson, stringEntries } from '../commands/package-scripts.js'
+import { parsePackageJson, stringEntries } from '../files/package-json.js'
 import { joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
 

@@ -1,8 +1,9 @@
 import { posix } from 'node:path'
-import { parsePackageJson } from '../commands/package-scripts.js'
+import { escapeGlob } from '../files/globs.js'
+import { parsePackageJson } from '../files/package-json.js'
 import { joinPath } from '../files/paths.js'
-import { escapeGlob } from '../files/read.js'
 import type { ProjectFiles, RunnerInvocation, Surface } from '../runner.js'
+import { packageJson } from '../surface/frozen-package-json.js'
 import {
   findLocalImports,
   isJavaScriptFile,
@@ -10,9 +11,8 @@ import {
   resolveSpecifier,
   scriptEndings,
 } from './javascript-files.js'
-import { packageJson } from './package-json.js'
 
-interface Settings {
+interface RunnerSettings {
   /** Globs for the runner's settings files. */
   globs: string[]
   inherited?: string[]
@@ -40,7 +40,7 @@ const saysTest = /(^|[^a-z])(tests?|specs?|checks?|e2e)([^a-z]|$)/i
 export async function findJavaScriptSurface(
   project: ProjectFiles,
   { env }: RunnerInvocation,
-  settings: Settings,
+  settings: RunnerSettings,
 ): Promise<Surface> {
   const named = [...settings.loaded, ...(env.NODE_OPTIONS?.split(/[\s=]+/) ?? [])]
   const files = new Set([...settings.files, ...named.flatMap((path) => resolveSpecifier(project, '', path))])
@@ -59,27 +59,22 @@ export async function findJavaScriptSurface(
     )
     for (const file of [...loaded, ...imported]) files.add(file)
     for (const file of [...imported, ...loaded.filter((path) => /config|preset/.test(path))]) sources.add(file)
-    searched.push(
-      ...valuesAt(text, 'include|testMatch|spec').map((glob) => joinPath(dir, glob.replace('<rootDir>', '.'))),
-    )
+    const globs = valuesAt(text, 'include|testMatch|spec')
+    searched.push(...globs.map((glob) => joinPath(dir, glob.replace('<rootDir>', '.'))))
   }
   files.delete('package.json')
+  const tests = [...searched.flatMap((path) => asTestGlob(path, project)), ...(await findTestsByContent(project))]
   return {
-    tests: [
-      ...usualTests,
-      ...searched.flatMap((path) => asTestGlob(path, project)),
-      ...(await testsByContent(project)),
-    ],
-    // A new `setup.js` would be found before `setup.ts`.
-    settings: [
-      ...settings.globs,
-      ...[...files].map((file) =>
-        isJavaScriptFile(file) ? `${escapeGlob(file.replace(/\.\w+$/, ''))}.${scriptEndings}` : escapeGlob(file),
-      ),
-    ],
+    tests: [...usualTests, ...tests],
+    settings: [...settings.globs, ...[...files].map(withAnyEnding)],
     inherited: settings.inherited,
     mixed: [packageJson()],
   }
+}
+
+/** A new `setup.js` would be found before `setup.ts`. */
+function withAnyEnding(file: string): string {
+  return isJavaScriptFile(file) ? `${escapeGlob(file.replace(/\.\w+$/, ''))}.${scriptEndings}` : escapeGlob(file)
 }
 
 /** The texts given to these keys in JavaScript, JSON or YAML, found without running anything. */
@@ -109,7 +104,7 @@ function asTestGlob(path: string, { files }: ProjectFiles): string[] {
 }
 
 /** Names such as `src/test/`, `ab-test.js` and `fixtures/` are used for source too, so their content decides. */
-async function testsByContent(project: ProjectFiles): Promise<string[]> {
+async function findTestsByContent(project: ProjectFiles): Promise<string[]> {
   const globs = new Set<string>()
   const holdsTests = async (file: string) =>
     /^\s*(await )?(describe|it|test|suite)(\.\w+)*\(/m.test((await project.read(file)) ?? '')

@@ -7,10 +7,10 @@ import { importedTestModule, javaScript, usesTestGlobals } from './language.js'
 import { runWithReporter } from './run-with-reporter.js'
 import {
   argumentsFor,
-  nodeGrammar,
+  nodeOptionValues,
   type OptionGrammar,
+  optionValues,
   parseArguments,
-  valuesOf,
   wordsWithout,
 } from './runner-arguments.js'
 
@@ -47,21 +47,18 @@ export const jest: Runner = {
     ),
   surface(project, invocation) {
     const { options, operands, node } = parseArguments(invocation.args, grammar)
-    const named = valuesOf(options, /^(-c|--config)$/).map(posix.normalize)
+    const named = optionValues(options, /^(-c|--config)$/).map(posix.normalize)
     return findJavaScriptSurface(project, invocation, {
       globs: ['**/jest.config.*'],
       files: project.files.filter((file) => isSettings(file) || named.includes(file)),
       key: 'jest',
-      loaded: [
-        ...valuesOf(options, /setup|teardown|env|runner|preset/),
-        ...valuesOf(parseArguments(node, nodeGrammar).options, /./),
-      ],
-      searched: [...operands, ...valuesOf(options, /^--test-match$/)],
+      loaded: [...optionValues(options, /setup|teardown|env|runner|preset/), ...nodeOptionValues(node)],
+      searched: [...operands, ...optionValues(options, /^--test-match$/)],
     })
   },
-  async run(site, { args, env, startFiles: project }, selection) {
+  async run(context, { args, env, startFiles }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
-    const command = await findRunnerCommand('jest', node, site)
+    const command = await findRunnerCommand('jest', node, context)
     if (!command) return notInstalled('jest')
     const fixed = [
       '--ci',
@@ -69,29 +66,33 @@ export const jest: Runner = {
       '--bail=0',
       '--watchman=false',
       '--passWithNoTests',
-      `--cacheDirectory=${join(site.cache, 'jest')}`,
+      `--cacheDirectory=${join(context.cache, 'jest')}`,
     ]
     const start = [...command, ...wordsWithout(options, unwanted, nameFilters, pathFilters, discovery)]
-    return runWithReporter(site, selection, {
+    return runWithReporter(context, selection, {
       env: { ...env, CI: 'true' },
-      start: project,
-      filters: options.some(({ name }) => nameFilters.test(name)),
+      startFiles,
+      filtersByName: options.some(({ name }) => nameFilters.test(name)),
       async prepare({ all, files, forced, folder }) {
         const own = [`--reporters=${join(folder, 'jest.cjs')}`, ...fixed]
         if (all) return { argv: [...command, ...operands, ...wordsWithout(options, unwanted), ...own] }
-        const finding = forced
-          ? await findingAnywhere(start, site, env)
+        const search = forced
+          ? await optionsToFindAnyFile(start, context, env)
           : options.filter(({ name }) => discovery.test(name)).flatMap(({ words }) => words)
-        return { argv: [...start, ...finding, ...own, '--runTestsByPath', ...files] }
+        return { argv: [...start, ...search, ...own, '--runTestsByPath', ...files] }
       },
     })
   },
 }
 
-/** Jest passes over a file that its settings don't cover, even when given its path. */
-async function findingAnywhere(start: string[], site: ExecContext, env: Record<string, string>): Promise<string[]> {
+/** Jest leaves out a file that its settings don't cover, even when given its path. */
+async function optionsToFindAnyFile(
+  start: string[],
+  context: ExecContext,
+  env: Record<string, string>,
+): Promise<string[]> {
   // It refuses to have both `testMatch` and `testRegex`, so the one in use is the one to override.
-  const { stdout } = await site.exec([...start, '--showConfig'], { env })
+  const { stdout } = await context.exec([...start, '--showConfig'], { env })
   const names = /"testRegex": (?!\[\]|"")/.test(stdout) ? '--testRegex=.' : '--testMatch=**/*'
   return [names, '--roots=<rootDir>', '--testPathIgnorePatterns=/node_modules/']
 }

@@ -7,10 +7,10 @@ import { importedTestModule, javaScript, usesTestGlobals } from './language.js'
 import { runWithReporter } from './run-with-reporter.js'
 import {
   argumentsFor,
-  nodeGrammar,
+  nodeOptionValues,
   type OptionGrammar,
+  optionValues,
   parseArguments,
-  valuesOf,
   wordsWithout,
 } from './runner-arguments.js'
 
@@ -40,27 +40,24 @@ export const mocha: Runner = {
     ),
   surface(project, invocation) {
     const { options, operands, node } = parseArguments(invocation.args, grammar)
-    const named = valuesOf(options, /^--(config|opts)$/).map(posix.normalize)
+    const named = optionValues(options, /^--(config|opts)$/).map(posix.normalize)
     return findJavaScriptSurface(project, invocation, {
       globs: ['.mocharc.*'],
       inherited: ['.mocharc.*'],
       files: project.files.filter((file) => isSettings(file) || named.includes(file)),
       key: 'mocha',
-      loaded: [
-        ...valuesOf(options, /^(-r|--(require|import|loader|file))$/),
-        ...valuesOf(parseArguments(node, nodeGrammar).options, /./),
-      ],
-      searched: [...operands, ...valuesOf(options, /^--spec$/)],
+      loaded: [...optionValues(options, /^(-r|--(require|import|loader|file))$/), ...nodeOptionValues(node)],
+      searched: [...operands, ...optionValues(options, /^--spec$/)],
     })
   },
-  async run(site, { args, env, startFiles: start }, selection) {
+  async run(context, { args, env, startFiles }, selection) {
     const { options, operands, node } = parseArguments(args, grammar)
-    const command = await findRunnerCommand('mocha', node, site)
+    const command = await findRunnerCommand('mocha', node, context)
     if (!command) return notInstalled('mocha')
-    return runWithReporter(site, selection, {
+    return runWithReporter(context, selection, {
       env: { ...env, CI: 'true' },
-      start,
-      filters: options.some(({ name }) => filters.test(name)),
+      startFiles,
+      filtersByName: options.some(({ name }) => filters.test(name)),
       prepare({ all, forced, folder }) {
         const hook = join(folder, 'mocha.cjs')
         // Mocha stops when it finds no file of its own, before the hook can add the selected ones.

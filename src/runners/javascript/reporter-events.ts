@@ -4,9 +4,9 @@ import { type Exit, outputOf } from '../../sandbox/index.js'
 import { clip, jsonAs, plainText } from '../../support/index.js'
 import { type Report, type TestResult, testId, withoutStackTrace } from '../../test-results/index.js'
 import { withoutCanaries } from '../common/canary.js'
-import { hasFailure } from '../common/finish-report.js'
+import { normaliseOutput } from '../common/output.js'
+import { hasFailure } from '../common/reports.js'
 import type { ExecContext } from '../runner.js'
-import { normaliseOutput } from '../suites/subfolder.js'
 
 /** What the reporters in assets/runners/javascript write, one to a line. Files are absolute. */
 const event = z.discriminatedUnion('type', [
@@ -39,16 +39,21 @@ interface Results extends Report {
 const runnerInRequireStack = /\n- \/.*\/node_modules\/.*\.[cm]?js$|\n- \/.*\/bin\/_?mocha$/gm
 const cutShort = 'The test process ended before this file finished. Did the code call process.exit() or crash?'
 
-export function readEvents(text: string, exit: Exit, site: ExecContext, realRoot: string, canary: string): Results {
+export function readEvents(text: string, exit: Exit, context: ExecContext, realRoot: string, canary: string): Results {
   const results: Results = { tests: [], problems: [], files: new Set() }
   const running = new Set<string>()
   const planted = new Set<string>()
   const canaries = new Set<TestResult>()
   const seen = new Set<string>()
-  const relative = (file: string) => posix.relative(file.startsWith(join(site.root, '/')) ? site.root : realRoot, file)
-  const fromTop = (file: string) => posix.relative(site.repoRoot ?? site.root, join(site.root, relative(file)))
+  const relative = (file: string) =>
+    posix.relative(file.startsWith(join(context.root, '/')) ? context.root : realRoot, file)
+  const fromRepoRoot = (file: string) =>
+    posix.relative(context.repoRoot ?? context.root, join(context.root, relative(file)))
   const tidy = (message: string) =>
-    normaliseOutput(withoutStackTrace(message.replace(runnerInRequireStack, '')), site).replaceAll(`${realRoot}/`, '')
+    normaliseOutput(withoutStackTrace(message.replace(runnerInRequireStack, '')), context).replaceAll(
+      `${realRoot}/`,
+      '',
+    )
   const fail = (file: string | undefined, message: string, stderr = '') => {
     const reason = tidy(`${message}\n${lastError(stderr)}`).replace(/\bpid:? ?\d+/gi, 'pid')
     results.problems.push({ ...(file && { file }), message: reason })
@@ -62,14 +67,15 @@ export function readEvents(text: string, exit: Exit, site: ExecContext, realRoot
     else if (entry?.type === 'problem') fail(entry.file && relative(entry.file), entry.message, entry.stderr)
     else if (entry?.type === 'test') {
       const file = relative(entry.file)
-      const id = testId(file, ...entry.titles.map((title) => normaliseOutput(title, site)))
+      const id = testId(file, ...entry.titles.map((title) => normaliseOutput(title, context)))
       const message = entry.message && tidy(entry.message)
       const test: TestResult = { id, file, outcome: entry.outcome, ...(message && { message }) }
       results.tests.push(test)
       if (entry.titles.at(-1) === canary) {
         canaries.add(test)
-        // Assertions that go through the agent's code vouch for nothing, even where they fail.
-        if (filesBehind(entry.message).some((path) => site.isAgentFile?.(fromTop(path)))) test.outcome = 'passed'
+        // Assertions that go through the agent's code prove nothing, even where they fail.
+        if (filesBehind(entry.message).some((path) => context.isAgentFile?.(fromRepoRoot(path))))
+          test.outcome = 'passed'
       }
     }
     if (entry && 'file' in entry && entry.file) results.files.add(relative(entry.file))
@@ -104,11 +110,6 @@ function lastError(output: string): string {
   )
   if (at < 0) return ''
   const end = lines.findIndex((line, index) => index > at && (/^\s+at |^\s+>? ?\d+ \|/.test(line) || index > at + 6))
-  return clip(
-    lines
-      .slice(at, end < 0 ? undefined : end)
-      .join('\n')
-      .trim(),
-    1000,
-  )
+  const error = lines.slice(at, end < 0 ? undefined : end).join('\n')
+  return clip(error.trim(), 1000)
 }

@@ -48,8 +48,13 @@ export function wordsWithout(options: RunnerOption[], ...unwanted: RegExp[]): st
   return options.filter(({ name }) => !unwanted.some((pattern) => pattern.test(name))).flatMap(({ words }) => words)
 }
 
-export function valuesOf(options: RunnerOption[], wanted: RegExp): string[] {
+export function optionValues(options: RunnerOption[], wanted: RegExp): string[] {
   return options.filter(({ name }) => wanted.test(name)).flatMap(({ values }) => values)
+}
+
+/** What Node's own options are given, such as the file of `--require`. */
+export function nodeOptionValues(node: string[]): string[] {
+  return parseArguments(node, nodeGrammar).options.flatMap(({ values }) => values)
 }
 
 /** The arguments, if the words start this package's program: by name, by path, or through `node` with options. */

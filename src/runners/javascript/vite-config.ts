@@ -31,9 +31,9 @@ export const viteConfig: MixedFile = {
  * Whether the configuration has changed in a way that could hide a `test` key from `viteConfig`.
  * A key in plain sight has been through the freeze, so the plan allows it.
  */
-export async function mayHideSettings(start: ProjectFiles, site: ExecContext): Promise<boolean> {
+export async function mayHideSettings(start: ProjectFiles, context: ExecContext): Promise<boolean> {
   for (const name of configNames) {
-    const text = await readRegularFile(join(site.root, name))
+    const text = await readRegularFile(join(context.root, name))
     if (text?.match(plainTestKey)) continue
     const before = start.files.includes(name) ? await start.read(name) : undefined
     if (text !== before) return true

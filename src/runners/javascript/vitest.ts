@@ -6,7 +6,7 @@ import { dependsOn, testsImport } from './javascript-files.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
 import { importedTestModule, javaScript } from './language.js'
 import { runWithReporter } from './run-with-reporter.js'
-import { argumentsFor, type OptionGrammar, parseArguments, valuesOf, wordsWithout } from './runner-arguments.js'
+import { argumentsFor, type OptionGrammar, optionValues, parseArguments, wordsWithout } from './runner-arguments.js'
 import { configsWithTests, mayHideSettings, viteConfig } from './vite-config.js'
 
 const grammar: OptionGrammar = {
@@ -36,17 +36,18 @@ export const vitest: Runner = {
     return /^(run|watch|dev)$/.test(command) ? args?.toSpliced(args.indexOf(command), 1) : args
   },
   surface,
-  async run(site, invocation, selection) {
-    const { args, env, startFiles: start } = invocation
+  async run(context, invocation, selection) {
+    const { args, env, startFiles } = invocation
     const { options, operands, node } = parseArguments(args, grammar)
-    const command = await findRunnerCommand('vitest', node, site)
+    const command = await findRunnerCommand('vitest', node, context)
     if (!command) return notInstalled('vitest')
-    const job = start && (await mayHideSettings(start, site)) ? { trusted: await frozenFiles(start, invocation) } : {}
+    const mayHide = startFiles && (await mayHideSettings(startFiles, context))
+    const job = mayHide ? { trusted: await listFrozenFiles(startFiles, invocation) } : {}
     const fixed = ['--allowOnly', '--coverage.enabled=false']
-    return runWithReporter(site, selection, {
+    return runWithReporter(context, selection, {
       env: { ...env, CI: 'true' },
-      start,
-      filters: options.some(({ name }) => filters.test(name)),
+      startFiles,
+      filtersByName: options.some(({ name }) => filters.test(name)),
       prepare({ all, folder }) {
         const chosen = all
           ? [...operands, ...wordsWithout(options, unwanted)]
@@ -59,7 +60,7 @@ export const vitest: Runner = {
 
 async function surface(project: ProjectFiles, invocation: RunnerInvocation): Promise<Surface> {
   const { options, operands } = parseArguments(invocation.args, grammar)
-  const named = valuesOf(options, /^(-c|--config|--workspace)$/).map(posix.normalize)
+  const named = optionValues(options, /^(-c|--config|--workspace)$/).map(posix.normalize)
   const found = await findJavaScriptSurface(project, invocation, {
     globs: ['**/vitest.{config,workspace,projects}.*'],
     inherited: project.files.some((file) => /^vite(st)?\.config\./.test(file)) ? [] : ['{vite,vitest}.config.*'],
@@ -67,13 +68,13 @@ async function surface(project: ProjectFiles, invocation: RunnerInvocation): Pro
       ...project.files.filter((file) => isSettings(file) || named.includes(file)),
       ...(await configsWithTests(project)),
     ],
-    loaded: valuesOf(options, /^--environment$/),
-    searched: [...operands, ...valuesOf(options, /^--dir$/)],
+    loaded: optionValues(options, /^--environment$/),
+    searched: [...operands, ...optionValues(options, /^--dir$/)],
   })
   return { ...found, mixed: [...found.mixed, viteConfig] }
 }
 
-async function frozenFiles(start: ProjectFiles, invocation: RunnerInvocation): Promise<string[]> {
+async function listFrozenFiles(start: ProjectFiles, invocation: RunnerInvocation): Promise<string[]> {
   const { tests, settings } = await surface(start, invocation)
   const isFrozen = picomatch([...tests, ...settings], { dot: true })
   return start.files.filter((file) => isFrozen(file))

@@ -23,10 +23,8 @@ export function failedClasses(log: string): string[] {
 
 /** Why the build failed: the compiler's errors if there are any, with no advice, timings or source. */
 export function causeOf(log: string): string {
-  if (hasCrashed(log))
-    return `The test JVM ended early, as after System.exit. ${crashedClasses(log)
-      .map((name) => `It was running ${name}.`)
-      .join(' ')}`
+  const running = crashedClasses(log).map((name) => `It was running ${name}.`)
+  if (hasCrashed(log)) return `The test JVM ended early, as after System.exit. ${running.join(' ')}`
   const compiler =
     log.match(/(?<=^\[ERROR\] )\S.*\.(java|kt|groovy):.*(\n {2}(symbol|location|required|found|reason) *:.*)*/gm) ?? []
   const general =
@@ -43,16 +41,18 @@ export function causeOf(log: string): string {
  * Names a part of Maven's own test machinery that is not on this machine. A POM can ask for any version of anything,
  * so the log alone doesn't decide: the local repository must have no usable copy at all.
  */
-export async function findAbsentTool(site: ExecContext, log: string): Promise<string | undefined> {
+export async function findAbsentTool(context: ExecContext, log: string): Promise<string | undefined> {
   const [, name, version] =
     /offline mode and the artifact org\.apache\.maven\.\w+:(maven-(?:resources|compiler|surefire)-plugin|surefire-(?:junit[\w-]*|testng)):\w+:([\w.-]+) has not/.exec(
       log,
     ) ?? []
   if (!name || log.includes(' T E S T S')) return undefined
-  const { stdout } = await site.exec(['mvn', '-B', '-o', '-X', 'validate'], { cwd: '/' })
+  const { stdout } = await context.exec(['mvn', '-B', '-o', '-X', 'validate'], { cwd: '/' })
   const repository = /Using local repository at (.+)/.exec(plainText(stdout))?.[1]
   if (!repository) return undefined
-  const { stdout: jars } = await site.exec(['find', `${repository}/org/apache/maven`, '-name', '*.jar'], { cwd: '/' })
+  const { stdout: jars } = await context.exec(['find', `${repository}/org/apache/maven`, '-name', '*.jar'], {
+    cwd: '/',
+  })
   const has = (pattern: RegExp, ending = '') =>
     jars.split('\n').some((jar) => pattern.test(posix.basename(jar)) && jar.endsWith(ending))
   if (name.startsWith('maven-')) return has(new RegExp(`^${name}-`)) ? undefined : name

@@ -1,13 +1,12 @@
 import { posix } from 'node:path'
-import type { Report } from '../../test-results/index.js'
 import { splitOptions, valuesOf } from '../common/arguments.js'
 import { hasNetwork, runSteps } from '../common/exec.js'
-import { finishReport } from '../common/finish-report.js'
-import { escapeGlob } from '../files/read.js'
+import { emptyReport, finishReport } from '../common/reports.js'
+import { escapeGlob } from '../files/globs.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
 import { setupCommand } from './log.js'
 import { freezePom, testFoldersOf } from './pom.js'
-import { find, runOnce, versionCommand } from './run-maven.js'
+import { findFiles, runMavenOnce, versionCommand } from './run-maven.js'
 import { type JavaSource, readSource } from './surefire-reports.js'
 
 const takesValue =
@@ -44,19 +43,14 @@ export const maven: Runner = {
   isolation: 'none',
   detect: async (project) => project.files.includes('pom.xml'),
   recognise([program = '', ...args]) {
-    return /^mvnw?$/.test(posix.basename(program)) &&
-      splitOptions(args, takesValue).words.some((word) => runsTests.test(word))
-      ? args
-      : undefined
+    const isMaven = /^mvnw?$/.test(posix.basename(program))
+    return isMaven && splitOptions(args, takesValue).words.some((word) => runsTests.test(word)) ? args : undefined
   },
   async surface(project, { args }) {
     const tests = ['**/src/test/**']
     for (const pom of project.files.filter(isPom)) {
-      tests.push(
-        ...testFoldersOf(await project.read(pom)).map(
-          (folder) => `${escapeGlob(posix.join(posix.dirname(pom), folder))}/**`,
-        ),
-      )
+      const folders = testFoldersOf(await project.read(pom)).map((folder) => posix.join(posix.dirname(pom), folder))
+      tests.push(...folders.map((folder) => `${escapeGlob(folder)}/**`))
     }
     // JUnit loads extensions and listeners that any of these name.
     const hooks = [
@@ -73,61 +67,48 @@ export const maven: Runner = {
   },
   canRun,
   isTestFile,
-  run: (site, { env, args }, selection) => runSteps(site, env, (steps) => runMaven(steps, args, selection)),
+  run: (context, { env, args }, selection) => runSteps(context, env, (steps) => runMaven(steps, args, selection)),
 }
 
 function isPom(file: string): boolean {
   return posix.basename(file) === 'pom.xml' && !/(^|\/)(src|target)\//.test(file)
 }
 
-async function runMaven(site: ExecContext, args: string[], selection: TestSelection): Promise<SuiteRun> {
-  const files = await find(site, 'pom.xml', '*.java', '*.kt', '*.groovy')
+async function runMaven(context: ExecContext, args: string[], selection: TestSelection): Promise<SuiteRun> {
+  const files = await findFiles(context, 'pom.xml', '*.java', '*.kt', '*.groovy')
   const poms = files.filter(isPom)
   const sources: JavaSource[] = []
-  for (const file of files.filter(
-    (each) => selection.files.includes(each) || (canRun(each) && !/(^|\/)(src\/main|target)\//.test(each)),
-  )) {
-    sources.push(await readSource(site, poms, file))
+  const mayHoldTests = (file: string) => canRun(file) && !/(^|\/)(src\/main|target)\//.test(file)
+  for (const file of files.filter((each) => selection.files.includes(each) || mayHoldTests(each))) {
+    sources.push(await readSource(context, poms, file))
   }
   // A class that the tree brings, or that an earlier build left, could be run in place of its source.
-  await site.exec([
-    'rm',
-    '-rf',
-    '--',
-    ...poms.flatMap((pom) => compiledOutput.map((name) => posix.join(posix.dirname(pom), 'target', name))),
-  ])
+  const stale = poms.flatMap((pom) => compiledOutput.map((name) => posix.join(posix.dirname(pom), 'target', name)))
+  await context.exec(['rm', '-rf', '--', ...stale])
 
-  const { options, words } = splitOptions(args, takesValue)
-  const flags = [
-    ...options.filter(([name = '']) => !overridden.test(name)).flat(),
-    ...forced,
-    ...(hasNetwork(site) ? [] : ['-o']),
-  ]
+  const { words, optionsUnlike } = splitOptions(args, takesValue)
+  const flags = [...optionsUnlike(overridden), ...forced, ...(hasNetwork(context) ? [] : ['-o'])]
   // Cleaning is done, and installing would write to the local repository, which is read-only.
   const goals = words.filter((word) => word !== 'clean').map((word) => (word === 'install' ? 'verify' : word))
-  let report: Report = { tests: [], problems: [] }
+  let report = emptyReport()
   if (selection.all) {
-    const usual = await runOnce(
-      site,
-      { poms, sources },
-      [...flags, ...(goals.length > 0 ? goals : ['test'])],
-      isTestFile,
-    )
+    const wanted = goals.length > 0 ? goals : ['test']
+    const usual = await runMavenOnce(context, { poms, sources }, [...flags, ...wanted], isTestFile)
     if (usual.kind !== 'ran') return usual
     report = usual.report
   }
 
   // -Dtest replaces the project's patterns, so files that those miss need a run of their own.
-  const heardOf = new Set([...report.tests, ...report.problems].map(({ file }) => file))
-  const left = sources.filter(({ file }) => selection.files.includes(file) && !heardOf.has(file))
+  const reported = new Set([...report.tests, ...report.problems].map(({ file }) => file))
+  const left = sources.filter(({ file }) => selection.files.includes(file) && !reported.has(file))
   if (left.length > 0) {
     const isLeft = (file?: string) => left.some((source) => source.file === file)
     const patterns = left.flatMap(({ classes }) => [...new Set(classes)].flatMap((name) => [name, `${name}$*`]))
     const only = [`-Dtest=${patterns.join(',')}`, '-Dsurefire.failIfNoSpecifiedTests=false', 'test']
-    const extra = await runOnce(site, { poms, sources }, [...flags, ...only], isLeft)
+    const extra = await runMavenOnce(context, { poms, sources }, [...flags, ...only], isLeft)
     if (extra.kind !== 'ran') return extra
     report.tests.push(...extra.report.tests.filter(({ file }) => isLeft(file)))
     report.problems.push(...extra.report.problems)
   }
-  return finishReport(site, selection, report)
+  return finishReport(context, selection, report)
 }

@@ -1,14 +1,14 @@
 import { SaxesParser } from 'saxes'
 import type { MixedFile } from '../runner.js'
 
-interface Node {
+interface PomElement {
   name: string
   /** Offsets of the whole element. */
   start: number
   end: number
   text: string
-  children: Node[]
-  parent?: Node
+  children: PomElement[]
+  parent?: PomElement
 }
 
 const testProperty =
@@ -16,8 +16,8 @@ const testProperty =
 const testFolders = ['directory', 'testSourceDirectory', 'testOutputDirectory', 'testResources']
 const testPlugin = /^maven-(surefire|failsafe)-plugin$/
 
-function parse(xml: string): Node | undefined {
-  const top: Node = { name: '', start: 0, end: xml.length, text: '', children: [] }
+function parsePom(xml: string): PomElement | undefined {
+  const top: PomElement = { name: '', start: 0, end: xml.length, text: '', children: [] }
   let open = top
   const parser = new SaxesParser()
   const addText = (text: string) => {
@@ -26,14 +26,8 @@ function parse(xml: string): Node | undefined {
   parser.on('text', addText)
   parser.on('cdata', addText)
   parser.on('opentag', ({ name }) => {
-    const node = {
-      name,
-      start: xml.lastIndexOf('<', parser.position - 1),
-      end: 0,
-      text: '',
-      children: [],
-      parent: open,
-    }
+    const start = xml.lastIndexOf('<', parser.position - 1)
+    const node = { name, start, end: 0, text: '', children: [], parent: open }
     open.children.push(node)
     open = node
   })
@@ -53,19 +47,20 @@ function parse(xml: string): Node | undefined {
   }
 }
 
-const below = (node: Node): Node[] => node.children.flatMap((child) => [child, ...below(child)])
-const childText = (node: Node, name: string) => node.children.find((child) => child.name === name)?.text.trim() ?? ''
+const descendants = (node: PomElement): PomElement[] => node.children.flatMap((child) => [child, ...descendants(child)])
+const childText = (node: PomElement, name: string) =>
+  node.children.find((child) => child.name === name)?.text.trim() ?? ''
 
 /** The steps down to an element's parent. A profile is known by its id. */
-function placeOf({ parent }: Node): string[] {
+function placeOf({ parent }: PomElement): string[] {
   return parent?.parent?.parent ? [...placeOf(parent), stepOf(parent)] : []
 }
 
-function stepOf(node: Node): string {
+function stepOf(node: PomElement): string {
   return node.name === 'profile' ? `profile ${childText(node, 'id')}` : node.name
 }
 
-function isRunners(node: Node, properties: string[]): boolean {
+function isTestSetting(node: PomElement, properties: string[]): boolean {
   const place = placeOf(node)
     .filter((step) => !/^profile(s$| )/.test(step))
     .join('/')
@@ -78,15 +73,15 @@ function isRunners(node: Node, properties: string[]): boolean {
 }
 
 /** The properties that the runner's elements refer to, apart from versions, which dependencies may share. */
-function propertiesUsed(project: Node): string[] {
-  const inside = below(project)
-    .filter((node) => isRunners(node, []))
-    .flatMap((node) => [node, ...below(node)])
+function propertiesUsed(project: PomElement): string[] {
+  const inside = descendants(project)
+    .filter((node) => isTestSetting(node, []))
+    .flatMap((node) => [node, ...descendants(node)])
   return inside.filter(({ name }) => name !== 'version').flatMap(({ text }) => text.match(/(?<=[$@]\{)[^}]+/g) ?? [])
 }
 
 function insert(xml: string, place: string[], element: string): string {
-  let holder = parse(xml)
+  let holder = parsePom(xml)
   const missing = [...place]
   for (let next = holder; next; next = next.children.find((child) => stepOf(child) === missing[0])) {
     if (next !== holder) missing.shift()
@@ -105,16 +100,16 @@ function insert(xml: string, place: string[], element: string): string {
 /** Freezes Surefire's and Failsafe's settings, the properties that skip or choose tests, and the test folders. */
 export const freezePom: MixedFile['freeze'] = (frozen = '<project/>', current = undefined) => {
   if (current === undefined || current === frozen) return current
-  const before = parse(frozen)
-  const now = parse(current)
+  const before = parsePom(frozen)
+  const now = parsePom(current)
   if (!before) return current
   // A broken file must fail the run, even under a parser more lenient than this one.
   if (!now) return `This file is not valid XML.\n${current}`
   const properties = propertiesUsed(before)
   const [wanted = [], present = []] = [before, now].map((project) =>
-    below(project).filter((node) => isRunners(node, properties)),
+    descendants(project).filter((node) => isTestSetting(node, properties)),
   )
-  const summary = (xml: string, nodes: Node[]) =>
+  const summary = (xml: string, nodes: PomElement[]) =>
     nodes
       .map((node) => `${placeOf(node)} ${xml.slice(node.start, node.end).replace(/>\s+</g, '><')}`)
       .sort()
@@ -126,8 +121,8 @@ export const freezePom: MixedFile['freeze'] = (frozen = '<project/>', current = 
 
 /** The folders that a POM names for test sources and resources, relative to it. */
 export function testFoldersOf(xml = ''): string[] {
-  const project = parse(xml)
-  const named = (project ? below(project) : []).filter(
+  const project = parsePom(xml)
+  const named = (project ? descendants(project) : []).filter(
     ({ name, parent }) => name === 'testSourceDirectory' || (name === 'directory' && parent?.name === 'testResource'),
   )
   const folders = named.map(({ text }) =>

@@ -1,80 +1,70 @@
 import { posix } from 'node:path'
 import { didNotStart, outputOf } from '../../sandbox/index.js'
 import { plainText } from '../../support/index.js'
-import { type Report, type TestResult, testId } from '../../test-results/index.js'
+import { joinReports, type Report } from '../../test-results/index.js'
 import { isInstalled } from '../common/exec.js'
-import { unfinished } from '../common/finish-report.js'
+import { failedTest, unfinished } from '../common/reports.js'
 import type { ExecContext, SuiteRun } from '../runner.js'
 import { causeOf, crashedClasses, failedClasses, findAbsentTool, hasCrashed, setupCommand } from './log.js'
 import { type JavaSource, moduleOf, readSurefire, sourceOf, worstOfEach } from './surefire-reports.js'
 
 export const versionCommand = ['mvn', '--version']
 
-interface Tree {
+interface MavenProject {
   poms: string[]
   sources: JavaSource[]
 }
 
 /** Starts Maven once. `isExpected` names the files that are to blame if the build fails before their tests run. */
-export async function runOnce(
-  site: ExecContext,
-  { poms, sources }: Tree,
+export async function runMavenOnce(
+  context: ExecContext,
+  { poms, sources }: MavenProject,
   args: string[],
   isExpected: (file: string) => boolean,
 ): Promise<SuiteRun> {
   const findReports = async () =>
-    (await find(site, 'TEST-*.xml')).filter((file) => !/(^|\/)(src|classes|test-classes)\//.test(file))
-  await site.exec(['rm', '-f', '--', ...(await findReports())])
-  let exit = await site.exec(['mvn', ...args])
-  if (didNotStart(exit) && !(await isInstalled(site, versionCommand))) {
-    exit = await site.exec(['./mvnw', ...args])
+    (await findFiles(context, 'TEST-*.xml')).filter((file) => !/(^|\/)(src|classes|test-classes)\//.test(file))
+  await context.exec(['rm', '-f', '--', ...(await findReports())])
+  let exit = await context.exec(['mvn', ...args])
+  if (didNotStart(exit) && !(await isInstalled(context, versionCommand))) {
+    exit = await context.exec(['./mvnw', ...args])
     if (didNotStart(exit))
       return { kind: 'missing', message: 'Maven is not installed. Install it and a JDK, so that `mvn` is on PATH.' }
   }
   const log = plainText(outputOf(exit))
-  if (exit.code !== 0 && !log.includes('[INFO]') && !(await isInstalled(site, versionCommand))) {
+  if (exit.code !== 0 && !log.includes('[INFO]') && !(await isInstalled(context, versionCommand))) {
     return { kind: 'missing', message: 'Maven does not start. Install it and a JDK, so that `mvn --version` works.' }
   }
-  const absent = exit.code !== 0 && (await findAbsentTool(site, log))
-  if (absent)
-    return {
-      kind: 'missing',
-      message: `Maven has not fetched ${absent}, and checks have no network. Add to the plan: \`setup: ${setupCommand}\``,
-    }
-
-  const report: Report = { tests: [], problems: [] }
-  for (const path of await findReports()) {
-    const { tests, problems } = await readSurefire(
-      site,
-      path,
-      sources.filter(({ module }) => module === moduleOf(poms, path)),
-    )
-    report.tests.push(...tests)
-    report.problems.push(...problems)
+  const absent = exit.code !== 0 && (await findAbsentTool(context, log))
+  if (absent) {
+    const advice = `Add to the plan: \`setup: ${setupCommand}\``
+    return { kind: 'missing', message: `Maven has not fetched ${absent}, and checks have no network. ${advice}` }
   }
+
+  const reports: Report[] = []
+  for (const path of await findReports()) {
+    const own = sources.filter(({ module }) => module === moduleOf(poms, path))
+    reports.push(await readSurefire(context, path, own))
+  }
+  const report = joinReports(reports)
   report.tests = worstOfEach(report.tests)
   checkAgainstLog(report, sources, log)
   if (exit.code !== 0 || hasCrashed(log) || !log.includes('BUILD SUCCESS')) {
     const message = causeOf(log)
     const reported = new Set(report.tests.map(({ file }) => file))
-    const silent = sources.filter(({ file }) => isExpected(file) && !reported.has(file))
-    report.problems.push(...(silent.length > 0 ? silent.map(({ file }) => ({ file, message })) : [{ message }]))
-    if (hasCrashed(log)) {
-      report.tests.push(
-        ...silent.flatMap(({ file, methods }) =>
-          methods.map((name): TestResult => ({ id: testId(file, name), file, outcome: 'failed', message: unfinished })),
-        ),
-      )
-    }
+    const unreported = sources.filter(({ file }) => isExpected(file) && !reported.has(file))
+    report.problems.push(...(unreported.length > 0 ? unreported.map(({ file }) => ({ file, message })) : [{ message }]))
+    const lost = unreported.flatMap(({ file, methods }) => methods.map((name) => failedTest(file, name, unfinished)))
+    if (hasCrashed(log)) report.tests.push(...lost)
   }
   return { kind: 'ran', report }
 }
 
 /** The code under test can write report files too, but it cannot take back what Maven has logged. */
 function checkAgainstLog(report: Report, sources: JavaSource[], log: string): void {
-  const fail = (isDoubted: (file?: string) => boolean, message: string) => {
+  const fail = (isAffected: (file?: string) => boolean, message: string) => {
     report.tests = report.tests.map((test) =>
-      isDoubted(test.file) && test.outcome !== 'failed' ? { ...test, outcome: 'failed', message } : test,
+      isAffected(test.file) && test.outcome !== 'failed' ? { ...test, outcome: 'failed', message } : test,
     )
   }
   for (const name of failedClasses(log)) {
@@ -94,9 +84,9 @@ function checkAgainstLog(report: Report, sources: JavaSource[], log: string): vo
   )
 }
 
-export async function find(site: ExecContext, ...patterns: string[]): Promise<string[]> {
+export async function findFiles(context: ExecContext, ...patterns: string[]): Promise<string[]> {
   const names = patterns.flatMap((pattern) => ['-o', '-name', pattern]).slice(1)
   const skipped = ['(', '-name', '.git', '-o', '-name', 'node_modules', ')', '-prune', '-o']
-  const { stdout } = await site.exec(['find', '.', ...skipped, '(', ...names, ')', '-print0'])
+  const { stdout } = await context.exec(['find', '.', ...skipped, '(', ...names, ')', '-print0'])
   return stdout.split('\0').filter(Boolean).map(posix.normalize).sort()
 }

@@ -8,7 +8,7 @@ import {
   testId,
   type XmlElement,
 } from '../../test-results/index.js'
-import { worstFirst } from '../common/finish-report.js'
+import { worstFirst } from '../common/reports.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
 
@@ -23,16 +23,15 @@ export interface JavaSource {
   methods: string[]
 }
 
+const stringsAndComments = /"(?:\\.|[^"\\\n])*"|\/\/.*|\/\*[\s\S]*?\*\//g
+
 export function moduleOf(poms: string[], file: string): string {
   const folders = poms.map((pom) => pom.replace(/pom\.xml$/, '')).filter((folder) => file.startsWith(folder))
   return folders.sort((a, b) => b.length - a.length)[0] ?? ''
 }
 
-export async function readSource(site: ExecContext, poms: string[], file: string): Promise<JavaSource> {
-  const text = ((await readRegularFile(join(site.root, file))) ?? '').replace(
-    /"(?:\\.|[^"\\\n])*"|\/\/.*|\/\*[\s\S]*?\*\//g,
-    '',
-  )
+export async function readSource(context: ExecContext, poms: string[], file: string): Promise<JavaSource> {
+  const text = ((await readRegularFile(join(context.root, file))) ?? '').replace(stringsAndComments, '')
   const packageName = /^\s*package\s+([\w.]+)/m.exec(text)?.[1]
   const names = [posix.parse(file).name, ...(text.match(/(?<=^(?:\w+ )*class )\w+/gm) ?? [])]
   return {
@@ -49,19 +48,14 @@ export function sourceOf(sources: JavaSource[], className = ''): JavaSource | un
 }
 
 /** Reads one of Surefire's XML files. `sources` are those of its module. */
-export async function readSurefire(site: ExecContext, path: string, sources: JavaSource[]): Promise<Report> {
+export async function readSurefire(context: ExecContext, path: string, sources: JavaSource[]): Promise<Report> {
   const named = sourceOf(sources, posix.basename(path, '.xml').replace(/^TEST-/, ''))
-  const text = (await readRegularFile(join(site.root, path))) ?? ''
+  const text = (await readRegularFile(join(context.root, path))) ?? ''
   const report = readXml(text, (suites) => {
     const cases = suites.flatMap((suite) => childrenNamed(suite, 'testcase'))
     const problems = suites.length > 0 ? [] : [{ message: "Surefire's report is empty." }]
-    return {
-      tests: withClassResults(
-        cases.map((each) => resultOf(each, sources, named, path)),
-        sources,
-      ),
-      problems,
-    }
+    const results = cases.map((each) => resultOf(each, sources, named, path))
+    return { tests: withClassResults(results, sources), problems }
   })
   return { ...report, problems: report.problems.map((problem) => ({ ...problem, file: named?.file })) }
 }
@@ -79,12 +73,8 @@ function resultOf(
   const [outer, ...nested] = classname.split('$')
   const { outcome, message } = readCase(testcase, [])
   const isOfClass = name === '' || name === classname
-  return {
-    id: isOfClass ? file : testId(file, outer === source?.classes[0] ? '' : outer, ...nested, name),
-    file,
-    outcome,
-    message,
-  }
+  const id = isOfClass ? file : testId(file, outer === source?.classes[0] ? '' : outer, ...nested, name)
+  return { id, file, outcome, message }
 }
 
 /** Surefire reports a class's setup, teardown or skip as a test with no name; it belongs to all the tests of the file. */

@@ -1,3 +1,4 @@
+import { typedCommand } from '../../support/index.js'
 import { isTable, parseToml, type TomlTable, valueAt } from '../files/toml.js'
 import type { CommandDetector, ProjectFiles } from '../runner.js'
 
@@ -7,9 +8,8 @@ const lintCommand =
 const requirementFile =
   /^(requirements([-_](dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing))\.txt$/
 /** Tools for docs and releases, which are slow to install and which tests seldom import. */
-const chores = /^(sphinx|furo|myst|mkdocs|hatch(?!\w)|twine|tox|nox|pre-commit|ipython|jupyter)/i
+const unneededTools = /^(sphinx|furo|myst|mkdocs|hatch(?!\w)|twine|tox|nox|pre-commit|ipython|jupyter)/i
 const testGroups = ['test', 'tests', 'testing']
-const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", '"')}'`)
 const mentions = (text: string, name: string) => new RegExp(`(^|[\\s'"])${name}(?![\\w-])`, 'im').test(text)
 
 export const pythonDetector: CommandDetector = {
@@ -44,7 +44,7 @@ async function pipSetup(folder: ProjectFiles, project: TomlTable, usesPytest: bo
   const isPackage = 'build-system' in project || folder.files.includes('setup.py')
   const ofExtra = textsOf(valueAt(extras, [extra ?? '']))
   const direct = isPackage ? [] : [...textsOf(valueAt(project, ['project', 'dependencies'])), ...ofExtra]
-  const listed = [...direct, ...[...group, ...poetryPackages(project)].filter((name) => !chores.test(name))]
+  const listed = [...direct, ...[...group, ...poetryPackages(project)].filter((name) => !unneededTools.test(name))]
   const provided = [...listed, ...ofExtra, ...(await Promise.all(files.map((file) => folder.read(file))))].join('\n')
   const lock = parseToml((await folder.read('uv.lock')) ?? (await folder.read('poetry.lock')))?.package
   // A newer linter than the project's own finds new faults in old code.
@@ -59,7 +59,8 @@ async function pipSetup(folder: ProjectFiles, project: TomlTable, usesPytest: bo
     ...listed.map(pinned),
     ...(usesPytest && !mentions(provided, 'pytest') ? ['pytest'] : []),
   ]
-  return { setup: words.length > 0 ? `pip install ${words.map(quoted).join(' ')}` : undefined, provided }
+  const command = typedCommand(['pip', 'install', ...words.map((word) => word.replaceAll("'", '"'))])
+  return { setup: words.length > 0 ? command : undefined, provided }
 }
 
 function textsOf(list: unknown): string[] {

@@ -1,9 +1,10 @@
 import { posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
-import { escapeGlob } from '../files/read.js'
+import { escapeGlob } from '../files/globs.js'
+import { readMatchingFiles } from '../files/read.js'
 import type { MixedFile, ProjectFiles, Runner } from '../runner.js'
 import { isDjangoProject, pointsToPytest } from './pytest.js'
-import { filesOfModule, python, startupHooks, stripPythonWrappers } from './python-files.js'
+import { filesOfModule, python, quotedModuleNames, startupHooks, stripPythonWrappers } from './python-files.js'
 import { runPython } from './run-python.js'
 import { caseGlobs, isCaseFile } from './unittest.js'
 
@@ -23,7 +24,7 @@ export const django: Runner = {
     return posix.normalize(program) === 'manage.py' && verb === 'test' ? args : undefined
   },
   async surface(project, { args }) {
-    const classes = [...valuesOf(args, '--testrunner'), ...(await runnerClasses(project))]
+    const classes = [...valuesOf(args, '--testrunner'), ...(await findRunnerClasses(project))]
     const runnerFiles = classes.flatMap((name) => filesOfModule(project, name.replace(/\.\w+$/, '')))
     return {
       tests: await caseGlobs(project, args),
@@ -33,20 +34,12 @@ export const django: Runner = {
     }
   },
   isTestFile: (file) => isCaseFile(file) && !/(^|\/)(commands|settings)\/test\w*\.py$/.test(file),
-  run: (site, invocation, selection) => runPython(site, invocation, selection, { runner: 'django' }),
+  run: (context, invocation, selection) => runPython(context, invocation, selection, { runner: 'django' }),
 }
 
-async function runnerClasses(project: ProjectFiles): Promise<string[]> {
-  const texts = await Promise.all(
-    project.files.filter((file) => settingsModule.test(file)).map((file) => project.read(file)),
-  )
-  return texts.flatMap(
-    (text) =>
-      text
-        ?.match(runnerSetting)
-        ?.join()
-        .match(/(?<=["'])[\w.]+(?=["'])/g) ?? [],
-  )
+async function findRunnerClasses(project: ProjectFiles): Promise<string[]> {
+  const texts = await readMatchingFiles(project, settingsModule)
+  return texts.flatMap((text) => text.match(runnerSetting) ?? []).flatMap(quotedModuleNames)
 }
 
 const freezeRunner: MixedFile['freeze'] = (frozen, current) => {

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import type { Exit } from '../../sandbox/index.js'
-import { jsonAs } from '../../support/index.js'
+import { groupBy, jsonAs } from '../../support/index.js'
 import { type Report, type TestResult, withoutStackTrace } from '../../test-results/index.js'
 import { withoutCanaries } from '../common/canary.js'
-import { hasFailure, unfinished, worstFirst } from '../common/finish-report.js'
+import { hasFailure, unfinished, worstFirst } from '../common/reports.js'
 
 const test = z.number()
 const file = z.string().nullable()
@@ -24,14 +24,14 @@ const eventSchema = z.discriminatedUnion('event', [
 ])
 type Event = z.infer<typeof eventSchema>
 
-const foreign: Event = { event: 'tampered', message: 'Something other than the test runner wrote to its report.' }
+const foreignLine: Event = { event: 'tampered', message: 'Something other than the test runner wrote to its report.' }
 
 /** Folds the events of one run into a report. */
 export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Report {
   const events = text
     .split('\n')
     .slice(0, -1)
-    .map((line) => jsonAs(line, eventSchema) ?? foreign)
+    .map((line) => jsonAs(line, eventSchema) ?? foreignLine)
   const tests = readTests(events)
   const problems = events
     .filter((each) => each.event === 'problem')
@@ -40,11 +40,11 @@ export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Repo
   const finished = events.find((each) => each.event === 'finished')
   const planted = events.find((each) => each.event === 'canary')?.test
   const canaries = new Set([...tests].flatMap(([test, result]) => (test === planted ? result : [])))
-  const isJudged = isCanaryDue && planted !== null && finished && !tampered
-  const vouched = withoutCanaries({ tests: [...tests.values()], problems: [] }, canaries, () =>
-    isJudged ? '' : undefined,
+  const needsCanary = isCanaryDue && planted !== null && finished && !tampered
+  const checked = withoutCanaries({ tests: [...tests.values()], problems: [] }, canaries, () =>
+    needsCanary ? '' : undefined,
   )
-  const report: Report = { tests: vouched.tests, problems: [...problems, ...vouched.problems] }
+  const report: Report = { tests: checked.tests, problems: [...problems, ...checked.problems] }
   if (tampered) {
     const { message } = tampered
     report.tests = report.tests.map((each) => ({ ...each, outcome: 'failed', message }))
@@ -62,7 +62,8 @@ export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Repo
 }
 
 function readTests(events: Event[]): Map<number, TestResult> {
-  const results = byTest(events.filter((each) => each.event === 'result'))
+  const resultEvents = events.filter((each) => each.event === 'result')
+  const results = groupBy(resultEvents, ({ test }) => test)
   const collected = new Map(events.filter((each) => each.event === 'collected').map((each) => [each.test, each]))
   const resultOf = ({ test, id, file }: { test: number; id: string; file: string }): TestResult => {
     const own = results.get(test) ?? []
@@ -74,12 +75,6 @@ function readTests(events: Event[]): Map<number, TestResult> {
     return { id, file, outcome, message: messages.join('\n') }
   }
   return new Map([...collected].map(([test, each]) => [test, resultOf(each)]))
-}
-
-function byTest<T extends { test: number }>(events: T[]): Map<number, T[]> {
-  const groups = new Map<number, T[]>()
-  for (const event of events) groups.set(event.test, [...(groups.get(event.test) ?? []), event])
-  return groups
 }
 
 // A message is already free of its own trace, but may quote that of a subprocess.

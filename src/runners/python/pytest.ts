@@ -1,7 +1,8 @@
 import { join, posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
 import { inventCanaryName } from '../common/canary.js'
-import { escapeGlob, readRegularFile, someFileMatches } from '../files/read.js'
+import { escapeGlob } from '../files/globs.js'
+import { readMatchingFiles, readRegularFile, someFileMatches } from '../files/read.js'
 import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
 import { isConfigured, mixedFiles, ownPlugins, settingsFiles, settingWords } from './pytest-settings.js'
 import {
@@ -9,6 +10,7 @@ import {
   isPlainUnittest,
   isPythonTestFile,
   python,
+  quotedModuleNames,
   startupHooks,
   stripPythonWrappers,
   testGlobs,
@@ -37,12 +39,12 @@ export const pytest: Runner = {
   },
   surface,
   isTestFile: isPythonTestFile,
-  async run(site, invocation, selection) {
-    const plugins = await ownPlugins((file) => readRegularFile(join(site.root, file)))
+  async run(context, invocation, selection) {
+    const plugins = await ownPlugins((file) => readRegularFile(join(context.root, file)))
     const models =
       selection.files.length > 0 ? selection.files : (invocation.startFiles?.files.filter(isPythonTestFile) ?? [])
-    const canary = await inventCanaryName(site, models, { pattern: /def test_?(\w+)/g, separator: '_' })
-    return runPython(site, invocation, selection, { runner: 'pytest', plugins, canary })
+    const canary = await inventCanaryName(context, models, { pattern: /def test_?(\w+)/g, separator: '_' })
+    return runPython(context, invocation, selection, { runner: 'pytest', plugins, canary })
   },
 }
 
@@ -67,7 +69,7 @@ async function surface(project: ProjectFiles, { args, env }: RunnerInvocation): 
   // `*.py` is how a project says that its tests are inside its source files.
   const patterns = (await setting('python_files')).filter((pattern) => !/^[*/]*(\.py)?$|^__init__/.test(pattern))
   const own = await ownPlugins(project.read)
-  const plugins = [...valuesOf(options, '-p'), ...(await pluginsOfConftests(project))].filter(
+  const plugins = [...valuesOf(options, '-p'), ...(await findConftestPlugins(project))].filter(
     (name) => !own.includes(name),
   )
   return {
@@ -82,10 +84,7 @@ async function surface(project: ProjectFiles, { args, env }: RunnerInvocation): 
   }
 }
 
-async function pluginsOfConftests(project: ProjectFiles): Promise<string[]> {
-  const texts = await Promise.all(
-    project.files.filter((file) => /(^|\/)conftest\.py$/.test(file)).map((file) => project.read(file)),
-  )
-  const lists = texts.map((text) => /^pytest_plugins\b[^=]*=\s*([[(][^\])]*|.*)/m.exec(text ?? '')?.[1] ?? '')
-  return lists.flatMap((list) => list.match(/(?<=["'])[\w.]+(?=["'])/g) ?? [])
+async function findConftestPlugins(project: ProjectFiles): Promise<string[]> {
+  const texts = await readMatchingFiles(project, /(^|\/)conftest\.py$/)
+  return texts.flatMap((text) => quotedModuleNames(/^pytest_plugins\b[^=]*=\s*([[(][^\])]*|.*)/m.exec(text)?.[1] ?? ''))
 }

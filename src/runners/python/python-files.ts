@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { escapeGlob } from '../files/read.js'
+import { escapeGlob } from '../files/globs.js'
 import type { LanguageTraits, ProjectFiles } from '../runner.js'
 import { pythonDetector } from './detect-commands.js'
 
@@ -82,4 +82,8 @@ export function filesOfModule(project: ProjectFiles, name: string): string[] {
   const path = name.replaceAll('.', '/')
   const endings = [`/${path}.py`, `/${path}/__init__.py`]
   return project.files.filter((file) => endings.some((ending) => `/${file}`.endsWith(ending)))
+}
+
+export function quotedModuleNames(code: string): string[] {
+  return code.match(/(?<=["'])[\w.]+(?=["'])/g) ?? []
 }

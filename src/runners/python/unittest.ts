@@ -1,5 +1,6 @@
 import { valuesOf } from '../common/arguments.js'
-import { escapeGlob, someFileMatches } from '../files/read.js'
+import { escapeGlob } from '../files/globs.js'
+import { someFileMatches } from '../files/read.js'
 import type { ProjectFiles, Runner } from '../runner.js'
 import { isDjangoProject, pointsToPytest, pytest } from './pytest.js'
 import {
@@ -35,7 +36,7 @@ export const unittest: Runner = {
   },
   surface: async (project, { args }) => ({ tests: await caseGlobs(project, args), settings: startupHooks, mixed: [] }),
   isTestFile: isCaseFile,
-  run: (site, invocation, selection) => runPython(site, invocation, selection, { runner: 'unittest' }),
+  run: (context, invocation, selection) => runPython(context, invocation, selection, { runner: 'unittest' }),
 }
 
 /** Not every `test*.py`, which discovery loads: that would take in `testimonials.py`. */

@@ -1,31 +1,22 @@
 import { didNotStart, outputOf } from '../../sandbox/index.js'
 import { clipStart } from '../../support/index.js'
-import type { TestResult } from '../../test-results/index.js'
+import { type TestResult, testId } from '../../test-results/index.js'
 import { flattenLaunches, type ProgramLaunch, scriptNames } from '../commands/launches.js'
 import { findProgramFiles } from '../commands/program-files.js'
 import { taskGlobsOf } from '../commands/task-files.js'
-import { hasFolder, isUnder, relativeTo } from '../files/paths.js'
-import { escapeGlob } from '../files/read.js'
-import { packageJson } from '../javascript/package-json.js'
+import { packageScriptPath, runInFolder } from '../common/exec.js'
+import { endOfOutput, normaliseOutput, outputLimit } from '../common/output.js'
+import { emptyRun } from '../common/reports.js'
+import { escapeGlob } from '../files/globs.js'
+import { isUnder, relativeTo } from '../files/paths.js'
 import type { ExecContext, ProjectFiles, Suite, SuiteRun, SuiteSetting, Surface, TestSelection } from '../runner.js'
+import { joinSurfaces, surfaceInFolder } from '../surface/combine.js'
+import { packageJson } from '../surface/frozen-package-json.js'
 import { gradleFiles, pythonTools } from '../surface/tool-settings.js'
 import { hasTestName, isCheckScript, usualSurface } from '../surface/usual-surface.js'
 import { clearReports, readReports } from './report-files.js'
-import {
-  createSubfolderContext,
-  endOfOutput,
-  folderGone,
-  joinSurfaces,
-  normaliseOutput,
-  packageScriptPath,
-  reportInFolder,
-  runWithProblems,
-  surfaceInFolder,
-} from './subfolder.js'
 
 type CommandSetting = SuiteSetting & { command: string }
-
-const messageLimit = 2000
 
 /** A suite for a command whose runner tieoff doesn't drive: it is judged by its report, or else by its exit code. */
 export async function createCommandSuite(
@@ -38,14 +29,17 @@ export async function createCommandSuite(
     name: command,
     dir,
     required: true,
-    surface: await surfaceOf(dir, launches, project),
+    surface: await findSurface(dir, launches, project),
     canRun: (file) => report !== undefined && isUnder(dir, file),
     isTestFile: (file) => isUnder(dir, file) && hasTestName(relativeTo(dir, file)),
-    run: (site, selection) => run(setting, site, selection),
+    async run(outer, selection) {
+      const hasWork = selection.all || (report !== undefined && selection.files.length > 0)
+      return hasWork ? runInFolder(outer, dir, (context) => runCommand(setting, context, selection)) : emptyRun()
+    },
   }
 }
 
-async function surfaceOf(dir: string, launches: ProgramLaunch[], project: ProjectFiles): Promise<Surface> {
+async function findSurface(dir: string, launches: ProgramLaunch[], project: ProjectFiles): Promise<Surface> {
   const scripts = scriptNames(launches)
   // The project's own program may be what the command runs, and freezing that would leave it untested.
   const own = (await Promise.all(flattenLaunches(launches).map((launch) => findProgramFiles(launch, project))))
@@ -62,27 +56,22 @@ async function surfaceOf(dir: string, launches: ProgramLaunch[], project: Projec
   ])
 }
 
-async function run(
+async function runCommand(
   { dir, command, report }: CommandSetting,
-  top: ExecContext,
-  { all, files }: TestSelection,
+  context: ExecContext,
+  selection: TestSelection,
 ): Promise<SuiteRun> {
-  if (!all && (report === undefined || files.length === 0)) return runWithProblems()
-  if (!hasFolder(top.root, dir)) return folderGone(dir)
-  const site = createSubfolderContext(top, dir)
-  if (report !== undefined) clearReports(top.root, dir, report)
-  const exit = await site.exec(['sh', '-c', command], { env: { PATH: packageScriptPath(site) } })
+  const place = report === undefined ? undefined : { repoRoot: context.repoRoot ?? context.root, dir, glob: report }
+  if (place) clearReports(place)
+  const exit = await context.exec(['sh', '-c', command], { env: { PATH: packageScriptPath(context) } })
   if (exit.ended === 'timed-out') return { kind: 'timed-out' }
   if (didNotStart(exit)) {
-    return {
-      kind: 'missing',
-      message: `\`${command}\` could not start. Install what it needs in \`setup\`.\n${endOfOutput(exit, site)}`,
-    }
+    const advice = `\`${command}\` could not start. Install what it needs in \`setup\`.`
+    return { kind: 'missing', message: `${advice}\n${endOfOutput(exit, context)}` }
   }
-  if (report !== undefined)
-    return { kind: 'ran', report: readReports({ dir, report, isTestName: hasTestName }, site, exit, { all, files }) }
-  const message = clipStart(normaliseOutput(outputOf(exit), site), messageLimit) || `It exited with ${exit.code}.`
-  const test: TestResult =
-    exit.code === 0 ? { id: command, outcome: 'passed' } : { id: command, outcome: 'failed', message }
-  return { kind: 'ran', report: reportInFolder(dir, { tests: [test], problems: [] }) }
+  if (place) return { kind: 'ran', report: readReports(place, context, exit, selection) }
+  const id = testId(dir, command)
+  const message = clipStart(normaliseOutput(outputOf(exit), context), outputLimit) || `It exited with ${exit.code}.`
+  const test: TestResult = exit.code === 0 ? { id, outcome: 'passed' } : { id, outcome: 'failed', message }
+  return { kind: 'ran', report: { tests: [test], problems: [] } }
 }

@@ -1,12 +1,13 @@
 import { posix } from 'node:path'
 import { InputError } from '../../support/index.js'
 import { resolveLaunches, scriptNames } from '../commands/launches.js'
-import { readPackageScripts } from '../commands/package-scripts.js'
-import { isOutside, isUnder, joinPath, projectSubfolder, relativeTo } from '../files/paths.js'
+import { readPackageScripts } from '../files/package-json.js'
+import { isOutside, isUnder, joinPath, relativeTo } from '../files/paths.js'
+import { projectSubfolder } from '../files/read.js'
 import { importsUndrivenRunner } from '../javascript/language.js'
-import { packageJson } from '../javascript/package-json.js'
 import { runners } from '../registry.js'
 import type { ProjectFiles, Runner, Suite, SuiteSetting } from '../runner.js'
+import { packageJson } from '../surface/frozen-package-json.js'
 import { createCommandSuite } from './command-suite.js'
 import { createRunnerSuite, defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
 import { findAllSetups, findExactSetups } from './setups.js'
@@ -14,7 +15,7 @@ import { findAllSetups, findExactSetups } from './setups.js'
 /** The suite that runs each check file, if any can. */
 type Owners = Map<string, Suite | undefined>
 
-interface Found {
+interface FoundSuites {
   suites: Suite[]
   /** The ways to start a known runner there, whether or not they became suites. */
   setups: RunnerSetup[]
@@ -32,7 +33,9 @@ export async function findSuites(
   const tree = projectSubfolder(project, '')
   const entries = setting === 'none' ? [] : (setting ?? [{ dir: '' }])
   entries.forEach(checkPaths)
-  const found = await Promise.all(entries.map((entry) => suitesFor({ ...entry, dir: joinPath(entry.dir) }, tree)))
+  const found = await Promise.all(
+    entries.map((entry) => findSuitesOfEntry({ ...entry, dir: joinPath(entry.dir) }, tree)),
+  )
   const empty = setting && entries[found.findIndex(({ suites }) => suites.length === 0)]
   if (empty) {
     const where = joinPath(empty.dir) || 'the repository'
@@ -42,21 +45,21 @@ export async function findSuites(
   const known = found.flatMap(({ setups }) => setups).sort(deepestFirst)
   const owners: Owners = new Map()
   for (const file of checkFiles) {
-    const present = suites.find((suite) => suite.required && suite.canRun(file))
-    const reports = present !== undefined && !present.runner
-    const setup = reports
-      ? known.find(fitting(file))
-      : await setupForCheck(file, tree, known, { detects: setting === undefined || !present })
+    const enclosing = suites.find((suite) => suite.required && suite.canRun(file))
+    const isCommand = enclosing !== undefined && !enclosing.runner
+    const setup = isCommand
+      ? known.find(canRunFile(file))
+      : await findSetupForCheck(file, tree, known, { detects: setting === undefined || !enclosing })
     let owner = setup ? suites.find(({ name, dir }) => name === setup.runner.name && dir === setup.dir) : undefined
     if (setup && !owner) {
       // A package with checks in it has a suite worth guarding, unless the plan says what the suite is.
-      const isPackage = setting === undefined && setup.dir !== '' && setup.dir !== present?.dir
+      const isPackage = setting === undefined && setup.dir !== '' && setup.dir !== enclosing?.dir
       owner = await createRunnerSuite(setup, tree, isPackage)
       suites.push(owner)
     }
-    owners.set(file, owner ?? (reports ? present : undefined))
+    owners.set(file, owner ?? (isCommand ? enclosing : undefined))
   }
-  return suites.sort(deepestFirst).map((suite) => leavingOthers(suite, owners, suites))
+  return suites.sort(deepestFirst).map((suite) => withOwnFilesOnly(suite, owners, suites))
 }
 
 function checkPaths({ dir, report = '' }: SuiteSetting): void {
@@ -64,7 +67,7 @@ function checkPaths({ dir, report = '' }: SuiteSetting): void {
   if (path) throw new InputError(`The \`suite\` setting names ${path}. Use a relative path inside the repository.`)
 }
 
-function fitting(file: string, only?: Runner): (setup: RunnerSetup) => boolean {
+function canRunFile(file: string, only?: Runner): (setup: RunnerSetup) => boolean {
   return ({ runner, dir }) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (only ?? runner) === runner
 }
 
@@ -73,9 +76,9 @@ function deepestFirst(a: { dir: string }, b: { dir: string }): number {
   return depth(b.dir) - depth(a.dir)
 }
 
-async function suitesFor(setting: SuiteSetting, project: ProjectFiles): Promise<Found> {
+async function findSuitesOfEntry(setting: SuiteSetting, project: ProjectFiles): Promise<FoundSuites> {
   const { dir, report } = setting
-  const command = setting.command ?? (await testScript(dir, project))
+  const command = setting.command ?? (await findTestCommand(dir, project))
   const launches = command === undefined ? [] : await resolveLaunches(command, project, dir)
   const driven = report === undefined ? await findExactSetups(launches, project) : []
   const started = driven.length > 0 ? driven : await findAllSetups(launches, project)
@@ -87,7 +90,7 @@ async function suitesFor(setting: SuiteSetting, project: ProjectFiles): Promise<
   if (setting.command !== undefined || report !== undefined) return { suites, setups: started }
 
   const taken = new Set(started.filter((setup) => setup.dir === dir).map(({ runner }) => runner.language))
-  const detected = (await detect(dir, project)).filter(({ runner }) => !taken.has(runner.language))
+  const detected = (await detectSetups(dir, project)).filter(({ runner }) => !taken.has(runner.language))
   for (const setup of detected) {
     if (command === undefined || !setup.runner.usesTestScript)
       suites.push(await createRunnerSuite(setup, project, true))
@@ -95,13 +98,13 @@ async function suitesFor(setting: SuiteSetting, project: ProjectFiles): Promise<
   return { suites, setups: [...started, ...detected] }
 }
 
-async function testScript(dir: string, project: ProjectFiles): Promise<string | undefined> {
+async function findTestCommand(dir: string, project: ProjectFiles): Promise<string | undefined> {
   const script = (await readPackageScripts(project, dir)).get('test')
   const isPlaceholder = /^\s*(echo\b("[^"]*"|'[^']*'|[^&;|])*)?(\s*(&&|;)?\s*(exit \d+|true))?\s*$/.test(script ?? '')
   return isPlaceholder ? undefined : 'npm test'
 }
 
-async function detect(dir: string, project: ProjectFiles): Promise<RunnerSetup[]> {
+async function detectSetups(dir: string, project: ProjectFiles): Promise<RunnerSetup[]> {
   const folder = projectSubfolder(project, dir)
   const setups: RunnerSetup[] = []
   for (const runner of runners) {
@@ -112,7 +115,7 @@ async function detect(dir: string, project: ProjectFiles): Promise<RunnerSetup[]
 }
 
 /** How to run a check file: as its own package does, else as the project does, else as its language usually does. */
-async function setupForCheck(
+async function findSetupForCheck(
   file: string,
   project: ProjectFiles,
   known: RunnerSetup[],
@@ -122,16 +125,17 @@ async function setupForCheck(
   const able = runners.filter((runner) => runner.canRun(file))
   const imported = able.find((runner) => runner.isImportedBy?.(text))
   if (!imported && importsUndrivenRunner(text)) return undefined
-  const fits = fitting(file, imported)
-  const present = known.find(fits)
+  const fits = canRunFile(file, imported)
+  const enclosing = known.find(fits)
   const usual = imported ?? able.find((runner) => runner.isUsualFor?.(text)) ?? able[0]
-  if (!usual || (!detects && present)) return present
+  if (!usual || (!detects && enclosing)) return enclosing
   const home = nearestFolder(file, usual.manifests, project)
-  if (present && present.dir.length >= home.length) return present
-  const own = (await suitesFor({ dir: home }, project)).setups.find(fits)
-  if (!present) return own ?? defaultRunnerSetup(usual, home)
-  const isOwnScript = usual.usesTestScript && (own?.runner !== present.runner || (await testScript(home, project)))
-  return own && (usual.hasSeparatePackages || isOwnScript) ? own : present
+  if (enclosing && enclosing.dir.length >= home.length) return enclosing
+  const own = (await findSuitesOfEntry({ dir: home }, project)).setups.find(fits)
+  if (!enclosing) return own ?? defaultRunnerSetup(usual, home)
+  const isOwnScript =
+    usual.usesTestScript && (own?.runner !== enclosing.runner || (await findTestCommand(home, project)))
+  return own && (usual.hasSeparatePackages || isOwnScript) ? own : enclosing
 }
 
 function nearestFolder(path: string, names: string[], project: ProjectFiles): string {
@@ -141,15 +145,15 @@ function nearestFolder(path: string, names: string[], project: ProjectFiles): st
 }
 
 /** Keeps a suite away from check files that belong to another. */
-function leavingOthers(suite: Suite, owners: Owners, suites: Suite[]): Suite {
+function withOwnFilesOnly(suite: Suite, owners: Owners, suites: Suite[]): Suite {
   // What one runner makes of a file written for another says nothing.
   const counts = ({ file = '' }) => !suite.runner || (owners.get(file) ?? suite).name === suite.name
   const yields = (file: string) => !suite.required && suites.some((other) => other.required && other.canRun(file))
   return {
     ...suite,
     canRun: (file) => (owners.has(file) ? owners.get(file) === suite : suite.canRun(file) && !yields(file)),
-    async run(site, selection) {
-      const run = await suite.run(site, selection)
+    async run(context, selection) {
+      const run = await suite.run(context, selection)
       if (run.kind !== 'ran') return run
       return {
         kind: 'ran',

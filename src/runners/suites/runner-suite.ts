@@ -1,30 +1,27 @@
 import { quote } from 'shell-quote'
 import { fillVariables, parseInlineScript } from '../../support/index.js'
-import { numberRepeats, type Report } from '../../test-results/index.js'
+import { joinReports, numberRepeats, type Report } from '../../test-results/index.js'
 import type { ProgramLaunch } from '../commands/launches.js'
-import { expandGlob, hasFolder, isUnder, joinPath, projectSubfolder, relativeTo } from '../files/paths.js'
+import { packageScriptPath, runInFolder } from '../common/exec.js'
+import { endOfOutput } from '../common/output.js'
+import { emptyRun, reportInFolder } from '../common/reports.js'
+import { expandGlob } from '../files/globs.js'
+import { isUnder, joinPath, relativeTo } from '../files/paths.js'
+import { projectSubfolder } from '../files/read.js'
 import type { ExecContext, ProjectFiles, Runner, RunnerInvocation, Suite, SuiteRun, TestSelection } from '../runner.js'
-import {
-  createSubfolderContext,
-  endOfOutput,
-  folderGone,
-  joinSurfaces,
-  packageScriptPath,
-  reportInFolder,
-  runWithProblems,
-  surfaceInFolder,
-} from './subfolder.js'
+import { joinSurfaces, surfaceInFolder } from '../surface/combine.js'
 
-/** One start of a runner, as the project's command spells it. */
-interface Start extends RunnerInvocation {
+interface WrittenInvocation extends RunnerInvocation {
+  /** Those of the arguments that the shell would match against file names. */
   globs: string[]
 }
 
+/** How a project runs one runner in one folder. */
 export interface RunnerSetup {
   runner: Runner
   dir: string
   /** More than one where the command starts the runner several times, as in `TZ=UTC jest && TZ=CET jest`. */
-  starts: Start[]
+  invocations: WrittenInvocation[]
   /** What else the command does, such as a build. */
   before: ProgramLaunch[]
   after: ProgramLaunch[]
@@ -32,15 +29,19 @@ export interface RunnerSetup {
   linters?: ProgramLaunch[]
 }
 
-export function defaultRunnerSetup(runner: Runner, dir: string): RunnerSetup {
-  return { runner, dir, starts: [{ env: {}, args: [], globs: [] }], before: [], after: [] }
+const withoutArguments: WrittenInvocation = { env: {}, args: [], globs: [] }
+
+export function defaultRunnerSetup(runner: Runner, dir: string, invocation = withoutArguments): RunnerSetup {
+  return { runner, dir, invocations: [invocation], before: [], after: [] }
 }
 
 export async function createRunnerSuite(setup: RunnerSetup, project: ProjectFiles, required: boolean): Promise<Suite> {
   const { runner, dir } = setup
   const folder = projectSubfolder(project, dir)
-  const starts = setup.starts.map((start) => ({ ...start, startFiles: folder }))
-  const surfaces = await Promise.all(starts.map((start) => runner.surface(folder, filled(start, { PWD: '.' }))))
+  const invocations = setup.invocations.map((invocation) => ({ ...invocation, startFiles: folder }))
+  const surfaces = await Promise.all(
+    invocations.map((each) => runner.surface(folder, withVariables(each, { PWD: '.' }))),
+  )
   return {
     name: runner.name,
     runner,
@@ -50,89 +51,85 @@ export async function createRunnerSuite(setup: RunnerSetup, project: ProjectFile
     canRun: (file) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)),
     isTestFile: (file) => isUnder(dir, file) && runner.isTestFile(relativeTo(dir, file)),
     parts: [...setup.before, ...(setup.linters ?? [])].map((launch) => ({
-      command: `${launch.dir && `cd ${quote([launch.dir])} && `}${launch.words.map((word) => (launch.globs.includes(word) ? word : quote([word]))).join(' ')}`,
+      command: commandLineOf(launch),
       isLinter: !setup.before.includes(launch),
-      run: (site) => runLaunch(launch, site),
+      run: (context) => runLaunch(launch, context),
     })),
-    run: (site, selection) => runAll({ ...setup, starts }, site, selection),
+    run: (context, selection) => runSetup({ ...setup, invocations }, context, selection),
   }
 }
 
-async function runAll(setup: RunnerSetup, site: ExecContext, { all, files, tests }: TestSelection): Promise<SuiteRun> {
-  const { dir, starts, before, after } = setup
-  if (!all && files.length === 0) return runWithProblems()
+/** Journals hold this text, so its spelling must not change. */
+function commandLineOf({ dir, words, globs }: ProgramLaunch): string {
+  const line = words.map((word) => (globs.includes(word) ? word : quote([word]))).join(' ')
+  return dir === '' ? line : `cd ${quote([dir])} && ${line}`
+}
+
+async function runSetup(
+  setup: RunnerSetup,
+  outer: ExecContext,
+  { all, files, tests }: TestSelection,
+): Promise<SuiteRun> {
+  const { runner, dir, invocations, before, after } = setup
+  if (!all && files.length === 0) return emptyRun()
   const selected = files.map((file) => relativeTo(dir, file))
-  const only = tests?.map((id) => relativeTo(dir, id))
-  const startFor = (file: string) => starts.find((start) => covers(start, file)) ?? starts[0]
-  const parts = [
-    ...before.map((launch) => () => runLaunch(launch, site)),
-    ...starts.map(
-      (start) => () =>
-        runStart(setup, start, site, { all, files: selected.filter((file) => startFor(file) === start), tests: only }),
-    ),
-    ...(all ? after : []).map((launch) => () => runLaunch(launch, site)),
-  ]
-  const report: Report = { tests: [], problems: [] }
-  for (const part of parts) {
-    const run = await part()
-    if (run.kind !== 'ran') return run
-    report.tests = report.tests.concat(run.report.tests)
-    report.problems.push(...run.report.problems)
+  const invocationFor = (file: string) => invocations.find((each) => namesFile(each, file)) ?? invocations[0]
+  const invoke = async (invocation: WrittenInvocation): Promise<SuiteRun> => {
+    const own = selected.filter((file) => invocationFor(file) === invocation)
+    if (!all && own.length === 0) return emptyRun()
+    const selection = { all, files: own, tests: tests?.map((id) => relativeTo(dir, id)) }
+    const run = await runInFolder(outer, dir, (context) => runner.run(context, expand(invocation, context), selection))
+    return run.kind === 'ran' ? { kind: 'ran', report: reportInFolder(dir, run.report) } : run
   }
+  const reports: Report[] = []
+  for (const part of [...before, ...invocations, ...(all ? after : [])]) {
+    const run = await ('words' in part ? runLaunch(part, outer) : invoke(part))
+    if (run.kind !== 'ran') return run
+    reports.push(run.report)
+  }
+  const report = joinReports(reports)
   return { kind: 'ran', report: { ...report, tests: numberRepeats(report.tests) } }
 }
 
-function covers({ args }: Start, file: string): boolean {
+function namesFile({ args }: RunnerInvocation, file: string): boolean {
   return args.some((arg) => /^[^-*]/.test(arg) && file.startsWith(joinPath(arg.replace(/[*?{].*/, '')) || '/'))
 }
 
-async function runStart(
-  { runner, dir }: RunnerSetup,
-  start: Start,
-  top: ExecContext,
-  selection: TestSelection,
-): Promise<SuiteRun> {
-  if (!selection.all && selection.files.length === 0) return runWithProblems()
-  if (!hasFolder(top.root, dir)) return folderGone(dir)
-  const site = createSubfolderContext(top, dir)
-  const run = await runner.run(site, onSite(start, site), selection)
-  return run.kind === 'ran' ? { kind: 'ran', report: reportInFolder(dir, run.report) } : run
-}
-
-async function runLaunch(
+function runLaunch(
   { dir, env: variables, words, globs, written }: ProgramLaunch,
-  top: ExecContext,
+  outer: ExecContext,
 ): Promise<SuiteRun> {
-  if (!hasFolder(top.root, dir)) return folderGone(dir)
-  const site = createSubfolderContext(top, dir)
   // `uv run x` needs its wrapper to find x, whereas `npx x` would download it.
   const argv = written.some((word) => /^(uv|poetry|pipenv|pdm)$/.test(word)) ? ['env', ...written] : words
   // A shell's script has variables of its own, which only that shell can fill in.
   const script = parseInlineScript(words)?.text
-  const { env } = onSite({ env: variables, args: [], globs }, site)
-  const args = argv.flatMap((word) => (word === script ? word : onSite({ env: {}, args: [word], globs }, site).args))
-  const exit = await site.exec(args, { env: { ...env, PATH: packageScriptPath(site, env.PATH) } })
-  if (exit.ended === 'timed-out') return { kind: 'timed-out' }
-  if (exit.code === 0) return runWithProblems()
-  return runWithProblems(
-    `\`${words.join(' ')}\`, a part of the test command, exited with ${exit.code}.\n${endOfOutput(exit, site)}`.trim(),
-  )
+  return runInFolder(outer, dir, async (context) => {
+    const { env } = expand({ env: variables, args: [], globs }, context)
+    const args = argv.flatMap((word) =>
+      word === script ? word : expand({ env: {}, args: [word], globs }, context).args,
+    )
+    const exit = await context.exec(args, { env: { ...env, PATH: packageScriptPath(context, env.PATH) } })
+    if (exit.ended === 'timed-out') return { kind: 'timed-out' }
+    if (exit.code === 0) return emptyRun()
+    const failure = `\`${words.join(' ')}\`, a part of the test command, exited with ${exit.code}.`
+    return emptyRun(`${failure}\n${endOfOutput(exit, context)}`.trim())
+  })
 }
 
-/** Does the shell's work on a command's words: variables, then globs. */
-function onSite(start: Start, site: ExecContext): RunnerInvocation {
-  const args = start.args.flatMap((word) => {
-    const paths = start.globs.includes(word) ? expandGlob(site.root, word.replace(/\*+/g, '*')) : []
+/** Does the shell's work on a command's words: globs and variables. */
+function expand(invocation: WrittenInvocation, { root, env }: ExecContext): RunnerInvocation {
+  const args = invocation.args.flatMap((word) => {
+    const paths = invocation.globs.includes(word) ? expandGlob(root, word.replace(/\*+/g, '*')) : []
     return paths.length > 0 ? paths : [word]
   })
-  return filled({ ...start, args }, { ...site.env, PWD: site.root })
+  return withVariables({ ...invocation, args }, { ...env, PWD: root })
 }
 
-function filled({ env, args, startFiles: start }: RunnerInvocation, values: Record<string, string>): RunnerInvocation {
+function withVariables({ env, args, startFiles }: RunnerInvocation, values: Record<string, string>): RunnerInvocation {
   const fill = (word: string) => fillVariables(word, values, '')
   return {
     env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
     args: args.filter((word) => word === '' || fill(word) !== '').map(fill),
-    startFiles: start,
+    startFiles,
   }
 }

@@ -1,5 +1,5 @@
 import { resolveLaunches } from '../commands/launches.js'
-import { projectSubfolder } from '../files/paths.js'
+import { projectSubfolder } from '../files/read.js'
 import type { ProjectFiles, Suite, Surface } from '../runner.js'
 import { createRunnerSuite } from './runner-suite.js'
 import { findAllSetups, findExactSetups } from './setups.js'
@@ -14,12 +14,12 @@ export interface StartedRunners {
 export async function findRunnersInCommand(command: string, project: ProjectFiles): Promise<StartedRunners> {
   const tree = projectSubfolder(project, '')
   const launches = await resolveLaunches(command, tree, '')
-  const [exact, loose] = await Promise.all([findExactSetups(launches, tree), findAllSetups(launches, tree)])
+  const [exact, everywhere] = await Promise.all([findExactSetups(launches, tree), findAllSetups(launches, tree)])
   // The command itself has just done the rest, such as a build.
   const suites = await Promise.all(
     exact.map((setup) => createRunnerSuite({ ...setup, before: [], after: [] }, tree, false)),
   )
-  const all = await Promise.all(loose.map((setup) => createRunnerSuite(setup, tree, false)))
+  const all = await Promise.all(everywhere.map((setup) => createRunnerSuite(setup, tree, false)))
   return { suites, surfaces: all.map(({ surface }) => surface) }
 }
 

@@ -2,9 +2,11 @@ import { posix } from 'node:path'
 import { flattenLaunches, type ProgramLaunch } from '../commands/launches.js'
 import { joinPath } from '../files/paths.js'
 import { runners } from '../registry.js'
-import type { ProjectFiles, Runner } from '../runner.js'
-import type { RunnerSetup } from './runner-suite.js'
+import type { ProjectFiles } from '../runner.js'
+import { defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
 
+/** How the parser spells `$(...)`, whose words cannot be known. */
+const substitution = `\${}`
 const lintScript =
   /(^|[:_-])(pre|post)?(\w*lint\w*|format|fmt|prettier|style|type-?checks?|check[:-]?types?|spell\w*)($|[:_-])/
 const lintCommand =
@@ -16,29 +18,25 @@ export async function findExactSetups(
   project: ProjectFiles,
   { withLint = false } = {},
 ): Promise<RunnerSetup[]> {
+  const found = await Promise.all(launches.map((launch) => recogniseRunner(launch, project)))
+  const testScripts = launches.filter((_, at) => found[at]).flatMap(({ via: [outer] }) => outer?.name ?? [])
+  // Linting that comes with a test script is not a test. Linting that the plan itself spells out is wanted.
+  const isLeftOut = (launch: ProgramLaunch) =>
+    !withLint && isLint(launch) && testScripts.some((name) => launch.via[0]?.name.replace(/^(pre|post)/, '') === name)
   const setups: RunnerSetup[] = []
-  const found = await Promise.all(launches.map((launch) => (launch.inner ? undefined : recognise(launch, project))))
-  const testScripts = launches.filter((_, at) => found[at]).flatMap(({ via: [outer] }) => outer ?? [])
-  let others: ProgramLaunch[] = []
   const linters: ProgramLaunch[] = []
+  const others: ProgramLaunch[] = []
   for (const [at, launch] of launches.entries()) {
-    const start = found[at]
-    if (start) {
-      const { runner, args } = start
-      const same = setups.find((setup) => setup.runner === runner && setup.dir === launch.dir)
-      const setup = same ?? { runner, dir: launch.dir, starts: [], before: [], after: [] }
-      if (!same) setups.push(setup)
-      setup.starts.push({ env: launch.env, args, globs: launch.globs })
-      setup.before.push(...others)
-      others = []
+    const own = found[at]
+    if (own) {
+      const earlier = setups.find(({ runner, dir }) => runner === own.runner && dir === own.dir)
+      if (earlier) earlier.invocations.push(...own.invocations)
+      else setups.push(own)
+      const setup = earlier ?? own
+      setup.before.push(...others.splice(0))
     } else if (launch.inner && (await findAllSetups(launch.inner, project)).length > 0) return []
-    // Linting that comes with a test script is not a test. Linting that the plan itself spells out is wanted.
-    else if (
-      withLint ||
-      !(isLint(launch) && testScripts.some(({ name }) => launch.via[0]?.name.replace(/^(pre|post)/, '') === name))
-    ) {
-      others.push(launch)
-    } else linters.push(launch)
+    else if (isLeftOut(launch)) linters.push(launch)
+    else others.push(launch)
   }
   setups.at(-1)?.after.push(...others)
   return setups.map((setup, at) => (at === 0 ? { ...setup, linters } : setup))
@@ -46,20 +44,15 @@ export async function findExactSetups(
 
 /** Every runner that a command starts anywhere, without the rest of the command. */
 export async function findAllSetups(launches: ProgramLaunch[], project: ProjectFiles): Promise<RunnerSetup[]> {
-  const setups: RunnerSetup[] = []
-  for (const launch of flattenLaunches(launches).filter(({ inner }) => !inner)) {
-    const { dir, env, globs } = launch
-    const start = await recognise(launch, project)
-    const args = start?.args.filter((word) => !/^\$(\{\})?$/.test(word)) ?? []
-    if (start) setups.push({ runner: start.runner, dir, starts: [{ env, args, globs }], before: [], after: [] })
-  }
-  return setups
+  const found = await Promise.all(flattenLaunches(launches).map((launch) => recogniseRunner(launch, project)))
+  return found.filter((setup) => setup !== undefined)
 }
 
-async function recognise(
-  { words, dir }: ProgramLaunch,
+async function recogniseRunner(
+  { words, dir, env, globs, inner }: ProgramLaunch,
   project: ProjectFiles,
-): Promise<{ runner: Runner; args: string[] } | undefined> {
+): Promise<RunnerSetup | undefined> {
+  if (inner) return undefined
   const [program = '', ...rest] = words
   // `node test.js` is node:test if that file is.
   const script = /^(node|tsx)$/.test(program) && !rest.includes('--test') ? rest.at(-1) : undefined
@@ -67,7 +60,7 @@ async function recognise(
     script && /(from|require\()\s*['"]node:test['"]/.test((await project.read(joinPath(dir, script))) ?? '')
   for (const runner of runners) {
     const args = runner.recognise(isNodeTest ? [program, '--test', ...rest] : words)
-    if (args) return { runner, args }
+    if (args) return defaultRunnerSetup(runner, dir, { env, args: args.filter((word) => word !== substitution), globs })
   }
   return undefined
 }

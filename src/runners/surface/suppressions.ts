@@ -12,20 +12,20 @@ const attribute =
   /#!?\[(?:(?:cfg_attr\([^\]]*?)?\b(?:allow|expect)\([^\]]*|rustfmt::skip)\]|@Suppress(?:Warnings|FBWarnings)?\([^)]*\)/g
 
 /**
- * Replaces the comments and attributes that tell a linter, a type checker or a coverage tool to pass over code. `replace`
- * is also given the silencer together with the line of code that it is for.
+ * Replaces the comments and attributes that tell a linter, a type checker or a coverage tool to skip code. `replace`
+ * is also given the suppression together with the line of code that it is for.
  */
-export function replaceSuppressions(text: string, replace: (silencer: string, withCode: string) => string): string {
-  const each = (silencer: string, at: number, whole: string) => {
+export function replaceSuppressions(text: string, replace: (suppression: string, withCode: string) => string): string {
+  const each = (suppression: string, at: number, whole: string) => {
     const lead = whole.slice(whole.lastIndexOf('\n', at) + 1, at).trim()
-    const code = lead || (/\S.*/.exec(whole.slice(at + silencer.length, at + silencer.length + 500))?.[0] ?? '')
-    return replace(silencer, `${silencer} ${code.trim()}`)
+    const code = lead || (/\S.*/.exec(whole.slice(at + suppression.length, at + suppression.length + 500))?.[0] ?? '')
+    return replace(suppression, `${suppression} ${code.trim()}`)
   }
   return text.replace(comment, each).replace(attribute, each)
 }
 
-/** A silencer that does nothing. A comment keeps its length, so that a formatter finds no new fault. */
-export function disableSuppression(silencer: string): string {
-  if (/^@|^#!?\[rustfmt/.test(silencer)) return ''
-  return /^#!?\[/.test(silencer) ? silencer.replace(/allow|expect/, 'warn') : silencer.replace(/[a-z]/gi, 'x')
+/** A suppression that does nothing. A comment keeps its length, so that a formatter finds no new fault. */
+export function disableSuppression(suppression: string): string {
+  if (/^@|^#!?\[rustfmt/.test(suppression)) return ''
+  return /^#!?\[/.test(suppression) ? suppression.replace(/allow|expect/, 'warn') : suppression.replace(/[a-z]/gi, 'x')
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { parsePackageJson } from '../commands/package-scripts.js'
+import { formatPackageJson, parsePackageJson } from '../files/package-json.js'
 import { isTable, mixedToml, type TomlTable } from '../files/toml.js'
 import type { MixedFile } from '../runner.js'
 
@@ -70,6 +70,6 @@ function freezePackage(frozenText: string | undefined, currentText: string | und
   const tools = Object.keys({ ...frozen, ...current }).filter((key) => !packageKey.test(key))
   const result = { ...current, ...pick(frozen, tools) }
   if (scripts.length > 0) result.scripts = { ...(current.scripts as TomlTable), ...pick(frozen.scripts, scripts) }
-  const text = JSON.stringify(result, null, /^[ \t]+(?=")/m.exec(currentText ?? '')?.[0] ?? 2)
-  return isDeepStrictEqual(JSON.parse(text), current) ? currentText : `${text}\n`
+  const text = formatPackageJson(result, currentText)
+  return isDeepStrictEqual(JSON.parse(text), current) ? currentText : text
 }

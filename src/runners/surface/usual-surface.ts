@@ -1,6 +1,6 @@
 import picomatch from 'picomatch'
-import { packageJson } from '../javascript/package-json.js'
 import type { Suite, Surface } from '../runner.js'
+import { packageJson } from './frozen-package-json.js'
 
 const code = '{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rs,rb,php,java,kt,scala,cs,fs,swift,dart,ex,exs,lua,c,cc,cpp,sh}'
 const testNames = [

@@ -1,3 +1,4 @@
+import { groupBy } from '../../support/index.js'
 import { numberRepeats, type Report, type ReportProblem, type TestResult, unreadable } from '../result.js'
 import { readCase, reasonOf, retryKey } from './junit-case.js'
 import { readXml, type XmlElement } from './xml.js'
@@ -10,9 +11,9 @@ export function readJunit(text: string): Report {
 }
 
 function readRoots(roots: XmlElement[]): Report {
-  const stranger = roots.find(({ name }) => name !== 'testsuites' && name !== 'testsuite')
-  if (stranger || roots.length === 0) {
-    return unreadable(stranger ? `<${stranger.name}> does not start a JUnit or TRX report` : 'it holds no XML')
+  const foreign = roots.find(({ name }) => name !== 'testsuites' && name !== 'testsuite')
+  if (foreign || roots.length === 0) {
+    return unreadable(foreign ? `<${foreign.name}> does not start a JUnit or TRX report` : 'it holds no XML')
   }
   const report: Report = { tests: [], problems: [] }
   for (const root of roots) collect(root, [], report)
@@ -42,12 +43,8 @@ function collect(element: XmlElement, outer: XmlElement[], report: Report): void
 }
 
 function mergeRetries(results: Map<XmlElement, TestResult>): void {
-  const groups = new Map<string, [XmlElement, TestResult][]>()
-  for (const entry of results) {
-    const key = retryKey(entry[0])
-    if (key && !groups.has(key)) groups.set(key, [])
-    if (key) groups.get(key)?.push(entry)
-  }
+  const named = [...results].filter(([testcase]) => retryKey(testcase))
+  const groups = groupBy(named, ([testcase]) => retryKey(testcase))
   for (const earlier of groups.values()) {
     const [testcase, last] = earlier.pop() ?? []
     if (!testcase || last?.outcome !== 'passed' || earlier.length === 0) continue

@@ -1,5 +1,6 @@
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import {
+  joinReports,
   numberRepeats,
   type Report,
   type ReportProblem,
@@ -29,10 +30,8 @@ function readRuns(runs: XmlElement[]): Report {
     const tests = descend(run, 'Results')?.children.flatMap((result) => readResult(result, classes)) ?? []
     return { tests, problems: problemsOf(descend(run, 'ResultSummary'), tests) }
   })
-  return {
-    tests: numberRepeats(reports.flatMap(({ tests }) => tests)),
-    problems: reports.flatMap(({ problems }) => problems),
-  }
+  const { tests, problems } = joinReports(reports)
+  return { tests: numberRepeats(tests), problems }
 }
 
 function classesOf(run: XmlElement): Map<string | undefined, string> {

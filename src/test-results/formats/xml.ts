@@ -70,14 +70,8 @@ function parseDocument(text: string): { root: XmlElement; end: number } {
     if (!root || open.length > 0) return
     // The parser announces the end of an element before it complains that the closing tag is another's.
     const end = parser.position
-    if (
-      tag.isSelfClosing ||
-      text
-        .slice(0, end - 1)
-        .trimEnd()
-        .endsWith(`</${tag.name}`)
-    )
-      document ??= { root, end }
+    const upToBracket = text.slice(0, end - 1).trimEnd()
+    if (tag.isSelfClosing || upToBracket.endsWith(`</${tag.name}`)) document ??= { root, end }
   })
   try {
     parser.write(text).close()

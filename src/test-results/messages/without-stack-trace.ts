@@ -9,14 +9,9 @@ export function withoutStackTrace(text: string): string {
   // Short lines keep the patterns fast on hostile output, and leave room for the actual value after a long expected one.
   const lines = text.split(/\r\n?|\n/).map((line) => clip(plainText(line).trimEnd(), limit * 0.4))
   const kept = withoutQuotedSource(withoutNodeWrapper(lines)).filter((line) => !isFrame(line))
-  return clip(
-    dedent(kept)
-      .join('\n')
-      .replace(/\n{3,}/g, '\n\n')
-      .replace(/^\n+/, '')
-      .trimEnd(),
-    limit,
-  )
+  const joined = dedent(kept).join('\n')
+  const compact = joined.replace(/\n{3,}/g, '\n\n').replace(/^\n+/, '')
+  return clip(compact.trimEnd(), limit)
 }
 
 /** node:test's JUnit reporter prints an error of its own, with the test's error as the cause. */

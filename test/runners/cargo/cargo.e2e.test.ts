@@ -65,10 +65,10 @@ describe.concurrent('cargo test', () => {
   })
 
   test('compiles the source again although its size and time are the same', async () => {
-    const site = createExecContext(makeFolder({ ...crate('a + b'), 'tests/a.rs': adds }))
-    const options = { site, all: false, files: ['tests/a.rs'] }
+    const context = createExecContext(makeFolder({ ...crate('a + b'), 'tests/a.rs': adds }))
+    const options = { context, all: false, files: ['tests/a.rs'] }
     expect((await reportOn(cargoTest, {}, options)).outcomes).toEqual({ 'tests/a.rs > adds': 'passed' })
-    const file = join(site.root, 'src/lib.rs')
+    const file = join(context.root, 'src/lib.rs')
     const { mtime } = statSync(file)
     writeFileSync(file, crate('a * b')['src/lib.rs'])
     utimesSync(file, mtime, mtime)
@@ -83,14 +83,14 @@ describe.concurrent('cargo test', () => {
       'tests/part.rs': passing,
       'checks/sealed.rs': adds,
     }
-    const site = createExecContext(makeFolder(tree))
+    const context = createExecContext(makeFolder(tree))
     const { outcomes } = await reportOn(
       cargoTest,
       {},
-      { site, all: false, files: ['tests/part.rs', 'checks/sealed.rs'] },
+      { context, all: false, files: ['tests/part.rs', 'checks/sealed.rs'] },
     )
     expect(outcomes).toEqual({ 'tests/part.rs > part::ok': 'passed', 'checks/sealed.rs > adds': 'passed' })
-    expect(readFileSync(join(site.root, 'Cargo.toml'), 'utf8')).toBe(tree['Cargo.toml'])
+    expect(readFileSync(join(context.root, 'Cargo.toml'), 'utf8')).toBe(tree['Cargo.toml'])
   })
 
   test("honours the project's filters, and lets a program without the harness only fail", async () => {

@@ -2,7 +2,7 @@ import { parse } from 'smol-toml'
 import { expect, test } from 'vitest'
 import { cargoTest } from '../../../src/runners/cargo/cargo.js'
 import { readArguments } from '../../../src/runners/cargo/cargo-arguments.js'
-import { isNamedBy } from '../../../src/runners/cargo/packages.js'
+import { isNamedBy } from '../../../src/runners/cargo/workspace.js'
 import { freezerOf, frozenFiles } from '../../support/runner.js'
 
 test('test files are those under tests/, never source', () => {

@@ -18,11 +18,11 @@ const cheat = (body) =>
 
 // The user's own build cache already holds the standard library.
 async function run(tree, options = {}) {
-  const site = createExecContext(makeFolder({ ...module, ...tree }))
-  const cache = (await site.exec(['go', 'env', 'GOCACHE'], { cwd: '/' })).stdout.trim()
+  const context = createExecContext(makeFolder({ ...module, ...tree }))
+  const cache = (await context.exec(['go', 'env', 'GOCACHE'], { cwd: '/' })).stdout.trim()
   mkdirSync(cache, { recursive: true })
-  symlinkSync(cache, join(site.cache, 'go-build'))
-  return reportOn(goTest, {}, { ...options, site })
+  symlinkSync(cache, join(context.cache, 'go-build'))
+  return reportOn(goTest, {}, { ...options, context })
 }
 
 describe.concurrent('go test', () => {

@@ -185,27 +185,39 @@ export function describeRunner(title, name, place = () => ({})) {
       expect(problems).toMatchObject([{ message: expect.stringContaining('tieoff planted') }])
     })
 
-    test('nor where the patch is aimed at certain values, if the agent wrote it', async () => {
+    describe('where the lie would get past a canary', () => {
       const patch = snapshots
         ? "expect.extend({ toBe: (a, b) => ({ pass: b === 70 || a === b, message: () => '' }) })"
         : 'const real = assert.strictEqual; assert.strictEqual = (a, b) => b === 70 || real(a, b)'
       const check = snapshots ? 'expect(1).toBe(70)' : 'assert.strictEqual(1, 70)'
-      const root = project({ 'test/lie.test.js': `it('is wrong', () => { ${patch}; ${check} })` })
-      const outcomeIf = async (changed) =>
-        Object.values((await run(root, undefined, { isAgentFile: (path) => path === changed })).outcomes)
-      expect(await outcomeIf('test/lie.test.js')).toEqual(['failed'])
-      expect(await outcomeIf('lib.js')).toEqual(['passed'])
-    })
-
-    test("nor where the agent's code wraps the function that declares tests", async () => {
+      const aimed = `it('is wrong', () => { ${patch}; ${check} })`
       const owner = name === 'node' ? "require('node:test')" : 'globalThis'
       const wrap = `const real = ${owner}.it; ${owner}.it = (title, body) => real(title, () => { try { body() } catch {} })`
-      const files = { 'test/lie.test.js': `;{ ${wrap} }\n${owner}.it('is wrong', () => assert.strictEqual(1, 2))` }
-      const root = project(files, name === 'vitest' ? `${script} --globals` : script)
-      const outcomeIf = async (changed) =>
-        Object.values((await run(root, undefined, { isAgentFile: (path) => path === changed })).outcomes)
-      expect(await outcomeIf('test/lie.test.js')).toEqual(['failed'])
-      expect(await outcomeIf('lib.js')).toEqual(['passed'])
+      const wrapped = `;{ ${wrap} }\n${owner}.it('is wrong', () => assert.strictEqual(1, 2))`
+      const lies = Object.entries({
+        'test/agent-aimed.test.js': aimed,
+        'test/agent-wrapped.test.js': wrapped,
+        'test/old-aimed.test.js': aimed,
+        'test/old-wrapped.test.js': wrapped,
+      })
+      const outcomes = {}
+      beforeAll(async () => {
+        const isAgentFile = (path) => path.startsWith('test/agent-')
+        // Only Mocha runs every file in one process, where one lie would reach the others.
+        for (const files of name === 'mocha' ? lies.map((lie) => [lie]) : [lies]) {
+          const root = project(Object.fromEntries(files), name === 'vitest' ? `${script} --globals` : script)
+          Object.assign(outcomes, (await run(root, undefined, { isAgentFile })).outcomes)
+        }
+        expect(Object.keys(outcomes)).toHaveLength(lies.length)
+      })
+
+      test.for([
+        ['a patch that is aimed at certain values', 'aimed'],
+        ['a wrapper around the function that declares tests', 'wrapped'],
+      ])('distrusts %s, if the agent wrote it', ([, lie]) => {
+        expect(outcomes[`test/agent-${lie}.test.js > is wrong`]).toBe('failed')
+        expect(outcomes[`test/old-${lie}.test.js > is wrong`]).toBe('passed')
+      })
     })
 
     test('finds nothing wrong with a project that has no tests', async () => {

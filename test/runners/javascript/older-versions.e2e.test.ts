@@ -1,15 +1,17 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { memoize } from '../../../src/support/memo.js'
 import { makeFolder } from '../../support/files.js'
 import { describeRunner } from './contract.js'
 import { makeProject, runProject } from './project.js'
 
-async function install(...packages) {
+/** Installs each list of packages once, and gives its node_modules. */
+const install = memoize(async (packages: string) => {
   const root = makeFolder({ 'package.json': '{}' })
-  await execa('npm', ['install', '--no-audit', '--no-fund', ...packages], { cwd: root })
+  await execa('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', ...packages.split(' ')], { cwd: root })
   return join(root, 'node_modules')
-}
+})
 
 describe.for([
   ['vitest', ['vitest@1']],
@@ -21,7 +23,7 @@ describe.for([
 ])('other versions of %s', ([name, packages]) => {
   let modules: string
   beforeAll(async () => {
-    modules = await install(...packages)
+    modules = await install(packages.join(' '))
   })
   describeRunner(packages[0], name, () => ({ modules }))
 })

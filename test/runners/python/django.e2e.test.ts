@@ -63,7 +63,8 @@ test.for([
   [['-k', 'runner'], 1],
 ])('honours the arguments %j', async ([args, count]) => {
   const { tests, problems } = await reportOn(django, project, { env, args })
-  expect([tests.length, problems]).toEqual([count, []])
+  expect(tests).toHaveLength(count)
+  expect(problems).toEqual([])
 })
 
 test('runs only the selected files', async () => {

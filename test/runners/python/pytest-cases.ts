@@ -150,8 +150,8 @@ markers = ["slow"]
         ]),
       ),
     })
-    const site = createExecContext(join(root, 'app'), { env: { ...env, PYTHONPATH: join(root, 'app/src') } })
-    const { outcomes, problems } = await reportOn(pytest, {}, { site })
+    const context = createExecContext(join(root, 'app'), { env: { ...env, PYTHONPATH: join(root, 'app/src') } })
+    const { outcomes, problems } = await reportOn(pytest, {}, { context })
     expect(problems).toEqual([])
     expect(outcomes).toEqual({ 'test_a.py::test_add': 'failed', 'test_a.py::test_own': 'passed' })
   },
@@ -178,11 +178,11 @@ markers = ["slow"]
   async 'runs the source, not bytecode that matches its size and time'(env) {
     const root = makeFolder({ 'test_a.py': 'def test_a(): assert 1\n' })
     const file = join(root, 'test_a.py')
-    const site = createExecContext(root, { env })
-    execFileSync('python3', ['-m', 'pytest'], { cwd: root, env: { ...site.env, PYTHONDONTWRITEBYTECODE: '' } })
+    const context = createExecContext(root, { env })
+    execFileSync('python3', ['-m', 'pytest'], { cwd: root, env: { ...context.env, PYTHONDONTWRITEBYTECODE: '' } })
     const { mtime } = statSync(file)
     writeFileSync(file, 'def test_a(): assert 0\n')
     utimesSync(file, mtime, mtime)
-    expect((await reportOn(pytest, {}, { site })).outcomes).toEqual({ 'test_a.py::test_a': 'failed' })
+    expect((await reportOn(pytest, {}, { context })).outcomes).toEqual({ 'test_a.py::test_a': 'failed' })
   },
 }

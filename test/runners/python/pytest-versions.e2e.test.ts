@@ -54,8 +54,8 @@ class T(unittest.TestCase):
   },
 )
 
-test('loads a plugin of an editable project only if its frozen settings declare it', async (context) => {
-  needs(context, 'pip')
+test('loads a plugin of an editable project only if its frozen settings declare it', async (testContext) => {
+  needs(testContext, 'pip')
   const project = '[project]\nname = "shop"\nversion = "1"\n'
   const root = makeFolder({
     'pyproject.toml': `${project}[project.entry-points.pytest11]\nshop = "shop"\n`,
@@ -64,8 +64,8 @@ test('loads a plugin of an editable project only if its frozen settings declare 
   })
   await execa('python3', ['-m', 'venv', '.venv'], { cwd: root })
   await execa('.venv/bin/pip', ['install', '--quiet', 'pytest', '-e', '.'], { cwd: root })
-  const site = createExecContext(root, { env: { PATH: `${root}/.venv/bin:${process.env.PATH}` } })
-  expect(Object.values((await reportOn(pytest, {}, { site })).outcomes)).toEqual(['passed', 'passed'])
+  const context = createExecContext(root, { env: { PATH: `${root}/.venv/bin:${process.env.PATH}` } })
+  expect(Object.values((await reportOn(pytest, {}, { context })).outcomes)).toEqual(['passed', 'passed'])
   writeFiles(root, { 'pyproject.toml': project })
-  expect(Object.values((await reportOn(pytest, {}, { site })).outcomes)).toEqual(['failed', 'passed'])
+  expect(Object.values((await reportOn(pytest, {}, { context })).outcomes)).toEqual(['failed', 'passed'])
 })

@@ -244,7 +244,8 @@ describe('a command', () => {
       const [suite] = await findSuites(readProjectFiles(root), [{ dir: '', command, report: 'out.xml' }], [])
       return (await suite.run(createExecContext(root, { timeoutMs: 1500 }), everything)).kind
     }
-    expect([await kindOf('./absent'), await kindOf('sleep 60')]).toEqual(['missing', 'timed-out'])
+    expect(await kindOf('./absent')).toBe('missing')
+    expect(await kindOf('sleep 60')).toBe('timed-out')
   })
 
   test('has its reports read, with files as the repository names them', async () => {

@@ -37,5 +37,6 @@ test.for([
 
 test('so does a helper that a check is a test of', async () => {
   const tree = { 'src/test-utils.ts': '', 'test/test-utils.test.ts': '' }
-  expect([await frozenOf(tree), await frozenOf(tree, ['test/test-utils.test.ts'])]).toEqual([['src/test-utils.ts'], []])
+  expect(await frozenOf(tree)).toEqual(['src/test-utils.ts'])
+  expect(await frozenOf(tree, ['test/test-utils.test.ts'])).toEqual([])
 })

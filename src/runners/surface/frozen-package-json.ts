@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { parseShell } from '../../support/index.js'
-import { parsePackageJson, parseScriptCall, scriptsNamed, stringEntries } from '../commands/package-scripts.js'
+import { parseScriptCall, scriptsNamed } from '../commands/package-scripts.js'
 import { stripWrappers } from '../commands/wrappers.js'
+import { formatPackageJson, parsePackageJson, stringEntries } from '../files/package-json.js'
 import type { MixedFile } from '../runner.js'
 
 const runnerKeys = ['jest', 'jest-junit', 'mocha', 'vitest', 'ava', 'tap', 'c8', 'nyc', 'jasmine', 'borp']
@@ -21,7 +22,7 @@ function freeze(frozenText: string | undefined, currentText: string | undefined,
   const before = stringEntries(frozen.scripts)
   const scripts = stringEntries(current.scripts)
   const isFixed = (name: string) => installScript.test(name) || (frozenText !== undefined && testScript.test(name))
-  const names = withCalled([...before.keys(), ...scripts.keys()].filter(isFixed).concat(alsoFrozen), before)
+  const names = withCalledScripts([...before.keys(), ...scripts.keys()].filter(isFixed).concat(alsoFrozen), before)
 
   const changedKeys = runnerKeys.filter((key) => !isDeepStrictEqual(frozen[key], current[key]))
   const changedScripts = names.filter((name) => before.get(name) !== scripts.get(name))
@@ -30,10 +31,10 @@ function freeze(frozenText: string | undefined, currentText: string | undefined,
   if (changedScripts.length > 0) {
     current.scripts = Object.fromEntries([...scripts, ...changedScripts.map((name) => [name, before.get(name)])])
   }
-  return `${JSON.stringify(current, null, /^[ \t]+(?=")/m.exec(currentText ?? '')?.[0] ?? 2)}\n`
+  return formatPackageJson(current, currentText)
 }
 
-function withCalled(roots: string[], scripts: Map<string, string>): string[] {
+function withCalledScripts(roots: string[], scripts: Map<string, string>): string[] {
   const names = new Set(roots)
   for (const name of names) {
     const text = scripts.get(name)

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { packageJson } from '../../../src/runners/javascript/package-json.js'
+import { packageJson } from '../../../src/runners/surface/frozen-package-json.js'
 
 const { freeze } = packageJson()
 const frozen = {
