@@ -96,3 +96,17 @@ test('is missing where Django is only in the tree', async () => {
   )
   expect(run).toEqual({ kind: 'missing', message: expect.stringContaining('Django is not installed') })
 })
+
+test("lets a package's load_tests pass its pattern to discover by position", async () => {
+  const tree = {
+    ...project,
+    'shop/more/__init__.py': `import os
+def load_tests(loader, tests, pattern):
+    return loader.discover(os.path.dirname(__file__), pattern)
+`,
+    'shop/more/test_more.py': `${header}    def test_more(self): pass\n`,
+  }
+  const { outcomes, problems } = await reportOn(django, tree, { env })
+  expect(problems).toEqual([])
+  expect(outcomes['shop/more/test_more.py::T::test_more']).toBe('passed')
+})
