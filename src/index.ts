@@ -8,6 +8,7 @@ import {
   rejectStep,
   resumeRun,
   startRun,
+  summarizeVerification,
   verifyStep,
 } from './run/index.js'
 import './run/tools.js'
@@ -73,6 +74,5 @@ export async function open(step: string, options: InRun = {}): Promise<{ path: s
 
 export async function verify(step: string, { cwd = process.cwd(), plan: path, from, signal }: InPlan = {}) {
   const { root, plan } = await findPlan(cwd, path)
-  const { status, verdict } = await verifyStep(root, plan, step, { from }, { signal })
-  return { status, failures: verdict.failures }
+  return summarizeVerification(await verifyStep(root, plan, step, { from }, { signal }))
 }

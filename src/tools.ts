@@ -1,7 +1,9 @@
 // The tools' part of the library. Each loads on its first call, so that a program which only runs chains pays for none.
+
 import type { CheckoutAuditOptions } from './audit/index.js'
 import type { RecordOptions } from './baseline/index.js'
-import type { BenchWatcher, Design, HarborOptions } from './bench/index.js'
+import type { Design, HarborOptions } from './bench/index.js'
+import type { ProgressOptions } from './engine/index.js'
 import type { mine as mineChains } from './mine/index.js'
 import type { replay as playReplay, QaOptions } from './qa/index.js'
 
@@ -11,8 +13,8 @@ export async function record(name: string, command: string[], options: RecordOpt
 
 export const mine: typeof mineChains = async (...args) => (await import('./mine/index.js')).mine(...args)
 
-export async function bench(design: Design, watcher: BenchWatcher = {}) {
-  return (await import('./bench/index.js')).runBenchmark(design, watcher)
+export async function bench(design: Design, options: ProgressOptions = {}) {
+  return (await import('./bench/index.js')).runBenchmark(design, options)
 }
 
 /** A benchmark's folder, as one row a step and the figures that follow from them. */

@@ -2,41 +2,11 @@ import type { Agent } from '../agents/index.js'
 import type { LocalWorkspace } from '../environment/index.js'
 import type { GradeRequest, Grader, GradingContext } from '../grading/index.js'
 import type { Step } from '../plan/index.js'
-import type { Project } from '../project/index.js'
-import {
-  type Commits,
-  ensureDiskSpace,
-  type HistoryCommit,
-  type Journal,
-  type JournalEvent,
-  type TreeId,
-  type WorkTree,
-} from '../store/index.js'
-import { CannotRunError, clip, oneLine } from '../support/index.js'
-import { applyEvent, fold } from './fold.js'
-import { type Progress, recordedProgress } from './progress.js'
+import type { Commits, Finding, HistoryCommit, TreeId, WorkTree } from '../store/index.js'
+import { CannotRunError } from '../support/index.js'
+import type { Recorder } from './recorder.js'
+import type { ProjectFiles } from './sealed-files.js'
 import { type AttemptState, stateOfStep } from './state.js'
-
-const needRoom = new Set<JournalEvent['type']>(['surveyed', 'probed', 'round-ended', 'graded'])
-
-/** A journal, and the state that follows from it. */
-export class Recorder {
-  readonly state: AttemptState
-
-  constructor(
-    readonly journal: Journal,
-    readonly onProgress: (progress: Progress) => void = () => {},
-  ) {
-    this.state = fold(journal.events)
-  }
-
-  record(event: JournalEvent): void {
-    if (needRoom.has(event.type)) ensureDiskSpace(this.journal.path)
-    const recorded = this.journal.append(event, this.state.sequence)
-    applyEvent(this.state, recorded)
-    this.onProgress(recordedProgress(recorded, this.state))
-  }
-}
 
 /** Where the agent works: a folder, or a task's container. */
 export interface Workspace
@@ -52,9 +22,12 @@ export interface StepScripts {
   prepare(step: string, base: TreeId): Promise<TreeId>
   /** Prepares and solves a step. */
   reference(step: string, base: TreeId): Promise<TreeId>
-  /** Runs its solution in the workplace as it stands. */
+  /** Runs its solution in the workspace as it stands. */
   solve(step: string): Promise<{ isSolved: boolean; claim: string }>
 }
+
+/** Reviews the tests that a step's work added to `base`. */
+export type Adviser = (context: GradingContext, base: TreeId, tree: TreeId) => Promise<Finding[]>
 
 /** All that it takes to perform actions. */
 export interface Attempt {
@@ -62,44 +35,38 @@ export interface Attempt {
   folder: string
   /** Holds the workspace and the agent's conversations. */
   workdir: string
-  project: Project
+  project: ProjectFiles
   recorder: Recorder
-  grader: GradingContext
+  context: GradingContext
   workspace: Workspace
   scripts?: StepScripts
-  gradings: Grader
+  grader: Grader
+  adviser: Adviser
   /** Absent in a benchmark, whose work goes to no repository. */
   commits?: Commits
-  /** Absent in an attended run, whose rounds are played by whoever calls in. */
+  /** Absent in an attended run, whose rounds are done by whoever calls the hook or MCP. */
   agent?: Agent
 }
 
 export type AttemptWithAgent = Attempt & { agent: Agent }
 
-export function plannedStep({ grader }: Pick<Attempt, 'grader'>, id: string): Step {
-  const step = grader.chain.steps.find((candidate) => candidate.id === id)
+export function plannedStep({ context }: Attempt, id: string): Step {
+  const step = context.chain.steps.find((candidate) => candidate.id === id)
   if (!step) throw new CannotRunError(`Step ${id} is no longer in the plan.`)
   return step
 }
 
-export function assignmentOf(attempt: Attempt, id: string, base: TreeId): GradeRequest {
+export function gradeRequest(attempt: Attempt, id: string, base: TreeId): GradeRequest {
   const { kept, surveyed } = attempt.recorder.state
   if (!surveyed) throw new CannotRunError('The journal has no record of the start tree’s tests. Start a new run.')
-  const tried = stateOfStep(attempt.recorder.state, id).gradings.map(({ verdict }) => verdict)
   return {
     step: plannedStep(attempt, id),
     base,
     kept,
     startResults: surveyed.survey,
-    earlierVerdicts: tried,
+    earlierVerdicts: stateOfStep(attempt.recorder.state, id).gradings.map(({ verdict }) => verdict),
     journalFolder: attempt.folder,
   }
-}
-
-/** One line for a step, as a commit's subject. */
-export function commitSubject({ launch }: AttemptState, id: string): string {
-  const request = launch.outline.steps.find((step) => step.id === id)?.request ?? ''
-  return clip(`Step ${id}: ${oneLine(request.split('\n')[0] ?? '')}`, 72)
 }
 
 /** The history that a workspace on `base` shows. */

@@ -1,32 +1,35 @@
 import { dirname } from 'node:path'
 import { maskLeaks } from '../grading/index.js'
-import { overlayFiles, type Store, type TreeId, type Verdict } from '../store/index.js'
-import { CannotRunError, safeName, slugOf } from '../support/index.js'
-import { type Attempt, commitSubject } from './attempt.js'
+import { type Commits, type JournalEvent, overlayFiles, type Store, type TreeId, type Verdict } from '../store/index.js'
+import { CannotRunError, clip, oneLine, safeName, slugOf } from '../support/index.js'
+import type { Attempt } from './attempt.js'
 import { type AttemptState, type KeptWork, type StepWork, stateOfStep } from './state.js'
 
-type Parts = Pick<Attempt, 'recorder' | 'commits'>
+type BranchParts = Pick<Attempt, 'recorder' | 'commits'>
 
-export async function addFilesToTree(store: Store, tree: TreeId, files: Verdict['delivers'] = {}): Promise<TreeId> {
-  const added = new Map(Object.entries(files))
-  return added.size === 0 ? tree : store.write(overlayFiles(await store.files(tree), added))
+/** Commits a step's accepted work, and returns the event that keeps it. */
+export async function keepStep(attempt: Attempt, step: string, work: StepWork): Promise<JournalEvent> {
+  const { recorder, project, commits, context } = attempt
+  const { state } = recorder
+  const { delivers = {} } = stateOfStep(state, step).grading?.verdict ?? {}
+  // Later steps get the newer version of a test that this one delivers, unless they work in the user's own checkout.
+  const isHandedOn = (path: string) => commits && !state.launch.attended && !project.isSealed(path)
+  const handedOn = Object.fromEntries(Object.entries(delivers).filter(([path]) => isHandedOn(path)))
+  const tree = await addFilesToTree(context.runtime.store, work.tree, handedOn)
+  return { type: 'kept', step, tree, commit: commits && (await commitStep(commits, state, step, work, delivers)) }
 }
 
-/** Commits a step's work, and the sealed files that it delivers, on top of the kept steps or of those given. */
-export async function commitStep(
-  { recorder: { state }, commits }: Parts,
+/** Commits a step's work, and the sealed files that it delivers, on top of the steps that `state` has kept. */
+async function commitStep(
+  commits: Commits,
+  state: AttemptState,
   id: string,
   work: StepWork,
-  {
-    kept = state.kept,
-    started = state.started,
-    delivers,
-  }: Partial<Pick<AttemptState, 'kept' | 'started'> & Pick<Verdict, 'delivers'>> = {},
-): Promise<string | undefined> {
-  if (!commits) return undefined
+  delivers: Verdict['delivers'],
+): Promise<string> {
+  const { kept, started } = state
   const last = kept.at(-1)
-  const subject = commitSubject(state, id)
-  const request = state.launch.outline.steps.find((step) => step.id === id)?.request ?? ''
+  const [subject, request] = [commitSubject(state, id), requestOf(state, id)]
   return commits.commit({
     parent: last?.commit ?? started.origin.commit,
     from: last ? await addFilesToTree(commits.store, last.tree, last.verdict.delivers) : started.start.tree,
@@ -37,8 +40,7 @@ export async function commitStep(
 }
 
 /** Makes the run's commits again from the store, if the branch was deleted and git has pruned them. */
-export async function rebuildCommits(parts: Parts): Promise<void> {
-  const { recorder, commits } = parts
+export async function rebuildCommits({ recorder, commits }: BranchParts): Promise<void> {
   const { state } = recorder
   const { start, origin, at, root } = state.started
   const last = state.kept.at(-1)?.commit ?? origin.commit
@@ -56,25 +58,24 @@ export async function rebuildCommits(parts: Parts): Promise<void> {
     return made ?? commit
   }
   const first = await ensure(origin.commit, () => commits.remakeOrigin(start, origin, at))
-  const below = { started: { ...state.started, origin: { ...origin, commit: first } }, kept: [] as KeptWork[] }
+  const below = {
+    ...state,
+    started: { ...state.started, origin: { ...origin, commit: first } },
+    kept: [] as KeptWork[],
+  }
   for (const kept of state.kept) {
     const { work } = stateOfStep(state, kept.step)
-    const commit = await ensure(
-      kept.commit,
-      async () => work && commitStep(parts, kept.step, work, { ...below, delivers: kept.verdict.delivers }),
-    )
+    const remake = async () => work && commitStep(commits, below, kept.step, work, kept.verdict.delivers)
+    const commit = await ensure(kept.commit, remake)
     below.kept.push({ ...kept, commit })
   }
-  recorder.record({
-    type: 'branched',
-    branch: state.branch ?? (await commits.findFreeBranchName(branchStem(state))),
-    rebuilt,
-  })
+  const branch = state.branch ?? (await commits.findFreeBranchName(branchStem(state)))
+  recorder.record({ type: 'branched', branch, rebuilt })
 }
 
 /** Puts work that is not on the branch under a ref in the user's repository, without its secrets, and returns the ref. */
 export async function saveWork(
-  { recorder: { state, journal }, commits }: Parts,
+  { recorder: { state, journal }, commits }: BranchParts,
   id: string,
   base: TreeId,
   tree: TreeId,
@@ -102,7 +103,7 @@ export async function saveWork(
 }
 
 /** Moves the result branch to the last kept step. It can be repeated at any time. */
-export async function updateBranch({ recorder, commits }: Parts, isTaken = false): Promise<void> {
+export async function updateBranch({ recorder, commits }: BranchParts, isTaken = false): Promise<void> {
   if (!commits) return
   const { started, kept, branch } = recorder.state
   const wanted = kept.at(-1)?.commit ?? started.origin.commit
@@ -126,6 +127,19 @@ export async function updateBranch({ recorder, commits }: Parts, isTaken = false
   // Another run of the same plan may have chosen the same name at the same moment.
   if (!(await commits.moveBranch(name, wanted, isFree ? tip : undefined)))
     await updateBranch({ recorder, commits }, true)
+}
+
+async function addFilesToTree(store: Store, tree: TreeId, files: Verdict['delivers'] = {}): Promise<TreeId> {
+  const added = new Map(Object.entries(files))
+  return added.size === 0 ? tree : store.write(overlayFiles(await store.files(tree), added))
+}
+
+function requestOf({ launch }: AttemptState, id: string): string {
+  return launch.outline.steps.find((step) => step.id === id)?.request ?? ''
+}
+
+function commitSubject(state: AttemptState, id: string): string {
+  return clip(`Step ${id}: ${oneLine(requestOf(state, id).split('\n')[0] ?? '')}`, 72)
 }
 
 function branchStem({ launch }: AttemptState): string {

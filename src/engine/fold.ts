@@ -1,6 +1,6 @@
 import { addUsage, type EventOf, questionsOf, type RecordedEvent, statusOf } from '../store/index.js'
 import { CannotRunError } from '../support/index.js'
-import { type AttemptState, type KeptWork, type StepState, stateOfStep } from './state.js'
+import { type AttemptState, type StepPhase, type StepState, type StepWork, stateOfStep } from './state.js'
 
 /** Everything that is known about an attempt follows from its events. */
 export function fold(events: readonly RecordedEvent[]): AttemptState {
@@ -31,7 +31,7 @@ export function applyEvent(state: AttemptState, event: RecordedEvent): void {
     state.weakestSeal = state.launch.isolation
   if (event.type === 'launched') relaunch(state, event)
   else if (event.type === 'resealed') state.launch = { ...state.launch, sealedKey: event.sealedKey }
-  else if (event.type === 'branched') branch(state, event)
+  else if (event.type === 'branched') applyBranch(state, event)
   else if (event.type === 'surveyed') state.surveyed = event
   else if (event.type === 'halted') state.halted = event
   else if (event.type === 'voided') state.voided = event
@@ -39,10 +39,7 @@ export function applyEvent(state: AttemptState, event: RecordedEvent): void {
   else if (event.type !== 'started') applyToStep(state, stateOfStep(state, event.step), event)
 }
 
-type StepEvent = Exclude<
-  RecordedEvent,
-  { type: 'started' | 'launched' | 'resealed' | 'branched' | 'surveyed' | 'halted' | 'voided' | 'finished' }
->
+type StepEvent = Extract<RecordedEvent, { step: string }>
 
 function applyToStep(state: AttemptState, step: StepState, event: StepEvent): void {
   if ('conversation' in event && event.conversation) step.conversation = event.conversation
@@ -57,48 +54,37 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
       step.probes.set(event.key, event.probe)
       break
     case 'round-started':
-      step.unfinished = event
-      step.workingSince ??= event.at
-      state.isAtRest = false
+      step.pendingRound = { since: event.at, ...step.pendingRound, call: event }
       step.hasLostCost ||= step.owesCost
+      state.isAtRest = false
       state.limited = undefined
       break
     case 'used':
       step.usage.set(event.round, addUsage(step.usage.get(event.round) ?? {}, event.usage))
       step.owesCost = event.usage.cost === undefined
       break
-    case 'limited':
-      step.paused = {
-        base: step.unfinished?.base ?? event.tree,
-        tree: event.tree,
-        times: (step.paused?.times ?? 0) + 1,
-      }
-      step.unfinished = undefined
+    case 'limited': {
+      const { call, paused, ...round } = step.pendingRound ?? { since: event.at }
+      const times = (paused?.times ?? 0) + 1
+      step.pendingRound = { ...round, paused: { base: call?.base ?? event.tree, tree: event.tree, times } }
       state.limited = event
       state.waitedMs += event.waitMs
       break
+    }
     case 'round-abandoned':
-      step.unfinished = undefined
-      step.wasUndone = true
+      step.pendingRound = { since: event.at, ...step.pendingRound, call: undefined, wasUndone: true }
       // Without a finished or paused round, there is nothing in the conversation to go on from.
-      if (step.rounds.length === 0 && !step.paused) step.conversation = undefined
+      if (step.rounds.length === 0 && !step.pendingRound.paused) step.conversation = undefined
       break
     case 'round-ended':
-      if (step.work && !step.isReworded) step.repairs++
+      if (step.work && !step.work.isRequestChanged) step.repairs++
       step.rounds.push(event)
-      takeWork(step, event, 'agent')
+      replaceWork(step, event, 'agent')
       break
     case 'mended':
       reopen(state, event.step, 'work')
       step.opened = event.opened
-      takeWork(step, event, 'person')
-      noteConflicts(step, event)
-      break
-    case 'reapplied':
-      if (step.work) step.work = { ...step.work, base: event.base, tree: event.tree }
-      step.graded = undefined
-      step.conflicts = [...new Set([...step.conflicts, ...event.conflicts])]
-      noteConflicts(step, event)
+      noteConflicts(step, replaceWork(step, event, 'person'), event)
       break
     case 'opened':
       step.opened = event.tree
@@ -106,105 +92,112 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
     case 'closed':
       step.opened = undefined
       break
-    case 'graded':
-      step.graded = { ...event, kept: state.kept.map((kept) => kept.step), rules: state.launch.rules }
-      step.gradings.push(event)
-      step.standing = undefined
-      break
     case 'advised':
-      step.advised = event
+      step.audit = event
       break
-    case 'approved':
+    default:
+      if (!step.work) throw new CannotRunError(`The journal has no work on step ${event.step}. Start a new run.`)
+      applyToWork(state, step, step.work, event)
+  }
+}
+
+type WorkEvent = EventOf<'reapplied' | 'graded' | 'approved' | 'rejected' | 'kept'>
+
+function applyToWork(state: AttemptState, step: StepState, work: StepWork, event: WorkEvent): void {
+  switch (event.type) {
+    case 'reapplied': {
+      const moved = { ...work, base: event.base, tree: event.tree }
+      moved.hasNewConflicts ||= event.conflicts.length > 0
+      enter(step, { phase: 'ungraded', work: moved, grading: undefined })
+      noteConflicts(step, moved, event)
+      break
+    }
+    case 'graded': {
+      const kept = state.kept.map((each) => each.step)
+      enter(step, { phase: 'graded', work, grading: { ...event, kept, rules: state.launch.rules } })
+      step.gradings.push(event)
+      work.awaitsRegrading = false
+      break
+    }
+    case 'approved': {
       // Only a step that passes waits for a person, and shows them its conflicts.
-      if (step.graded?.verdict.failures.length === 0) step.unsettled = []
-      step.approval = { questions: lastQuestionsOf(step) }
+      if (step.grading?.verdict.failures.length === 0) work.unsettled = []
+      // The person saw what the last verdict asks, and nothing that a later one may.
+      const shown = step.gradings.at(-1)?.verdict
+      work.approval = { questions: shown ? questionsOf(shown) : [] }
       break
+    }
     case 'rejected':
       reopen(state, event.step, 'work')
-      Object.assign(step, { rejection: event.reason, isRejected: true, approval: undefined })
+      work.rejectionReason = event.reason
+      work.isRejected = true
+      work.approval = undefined
       break
     case 'kept':
       keep(state, step, event)
   }
 }
 
-/** A person is shown what the last verdict asks, and nothing that a later one may. */
-function lastQuestionsOf({ gradings }: StepState): string[] {
-  const last = gradings.at(-1)
-  return last ? questionsOf(last.verdict) : []
+function enter(step: StepState, phase: StepPhase): void {
+  Object.assign(step, phase)
 }
 
-function noteConflicts(step: StepState, { conflicts, clashes }: EventOf<'reapplied' | 'mended'>): void {
-  step.marked = [...new Set([...step.marked, ...conflicts])]
-  step.unsettled = [...new Set([...step.unsettled, ...conflicts])]
+/** New work needs a new verdict and a new approval, and ends the round that was under way. */
+function replaceWork(step: StepState, event: EventOf<'round-ended' | 'mended'>, by: StepWork['by']): StepWork {
+  const { base, tree, at, leftOut, unsettled = [] } = event
+  const isRejected = step.work?.isRejected === true && step.work.tree === tree
+  const work = { base, tree, at, by, leftOut, unsettled, isRejected }
+  enter(step, { phase: 'ungraded', work, grading: undefined })
+  step.pendingRound = undefined
+  return work
+}
+
+function noteConflicts(step: StepState, work: StepWork, { conflicts, clashes }: EventOf<'reapplied' | 'mended'>): void {
+  work.unsettled = [...new Set([...work.unsettled, ...conflicts])]
+  step.everInConflict = [...new Set([...step.everInConflict, ...conflicts])]
   const earlier = Object.entries(step.clashes).filter(([path]) => !conflicts.includes(path))
   step.clashes = { ...Object.fromEntries(earlier), ...clashes }
 }
 
-function branch(state: AttemptState, { branch: name, rebuilt }: EventOf<'branched'>): void {
-  state.branch = name
-  if (!rebuilt) return
-  const { origin } = state.started
-  const renamed = (commit: string | undefined) => commit && (rebuilt[commit] ?? commit)
-  state.started = { ...state.started, origin: { ...origin, commit: renamed(origin.commit) } }
-  state.kept = state.kept.map((kept) => ({ ...kept, commit: renamed(kept.commit) }))
-  for (const [tree, commit] of state.commits) state.commits.set(tree, rebuilt[commit] ?? commit)
-}
-
-/** New work needs a new verdict and a new approval, and settles any round that was owed. */
-function takeWork(
-  step: StepState,
-  { base, tree, at, leftOut, unsettled = [] }: EventOf<'round-ended' | 'mended'>,
-  by: 'agent' | 'person',
-): void {
-  step.isRejected &&= tree === step.work?.tree
-  const settled = {
-    unfinished: undefined,
-    paused: undefined,
-    rejection: undefined,
-    isReworded: false,
-    wasUndone: false,
-    conflicts: [],
-    workingSince: undefined,
-  }
-  Object.assign(step, settled, {
-    work: { base, tree, at, by, leftOut },
-    unsettled,
-    graded: undefined,
-    approval: undefined,
-    standing: undefined,
-  })
-}
-
 function keep(state: AttemptState, step: StepState, { step: id, tree, commit }: EventOf<'kept'>): void {
-  if (!step.graded) throw new CannotRunError(`The journal keeps step ${id} without a verdict. Start a new run.`)
-  const { verdict } = step.graded
-  const kept: KeptWork = { step: id, tree, verdict, commit, status: statusOf(verdict, step.approval !== undefined) }
-  state.kept.push(kept)
-  step.isReworded = false
+  if (step.phase !== 'graded')
+    throw new CannotRunError(`The journal keeps step ${id} without a verdict. Start a new run.`)
+  const { verdict } = step.grading
+  state.kept.push({ step: id, tree, verdict, commit, status: statusOf(verdict, step.work.approval !== undefined) })
+  step.work.isRequestChanged = false
   if (commit) state.commits.set(tree, commit)
 }
 
 /** Takes a kept step back, and with it all that was kept later: that work comes back to be graded again. */
 function reopen(state: AttemptState, id: string, changing: 'work' | 'checks'): void {
   const index = state.kept.findIndex((kept) => kept.step === id)
-  const reopened = new Set([id])
-  let isBelowFoundation = false
-  for (const { id: other, buildsOn, foundation } of state.launch.outline.steps) {
-    if (isBelowFoundation || buildsOn.some((earlier) => reopened.has(earlier))) reopened.add(other)
-    isBelowFoundation ||= foundation && reopened.has(other)
-  }
   for (const { step, status } of index === -1 ? [] : state.kept.splice(index)) {
-    stateOfStep(state, step).standing = status === 'failed' ? undefined : status
+    const { work } = stateOfStep(state, step)
+    if (work) work.awaitsRegrading = status !== 'failed'
   }
-  for (const other of reopened) {
-    const step = stateOfStep(state, other)
-    step.standing = undefined
+  for (const affected of withDependents(state, id)) {
+    const step = stateOfStep(state, affected)
+    if (!step.work) continue
+    step.work.awaitsRegrading = false
+    if (changing === 'checks' || affected === id) continue
     // A dependent's verdict and approval stood on work that is now changing.
-    if (changing === 'work' && other !== id) Object.assign(step, { graded: undefined, approval: undefined, repairs: 0 })
+    enter(step, { phase: 'ungraded', work: { ...step.work, approval: undefined }, grading: undefined })
+    step.repairs = 0
   }
 }
 
+/** A step, and all that build on it. Everything after a foundation builds on that. */
+function withDependents({ launch }: AttemptState, id: string): Set<string> {
+  const ids = new Set([id])
+  let isAfterFoundation = false
+  for (const { id: other, buildsOn, foundation } of launch.outline.steps) {
+    if (isAfterFoundation || buildsOn.some((earlier) => ids.has(earlier))) ids.add(other)
+    isAfterFoundation ||= foundation && ids.has(other)
+  }
+  return ids
+}
+
+/** A resume may bring another agent, or a plan whose requests or checks have changed. */
 function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
   const before = state.launch
   Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, isAtRest: false })
@@ -212,10 +205,24 @@ function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
   for (const { id, keys } of launch.outline.steps) {
     const step = stateOfStep(state, id)
     const old = before.outline.steps.find((other) => other.id === id)?.keys ?? keys
-    if (launch.agent !== before.agent || old.request !== keys.request) step.conversation = undefined
-    if (old.request !== keys.request) Object.assign(step, { isReworded: step.work !== undefined, paused: undefined })
-    if (old.request === keys.request && old.checks === keys.checks) continue
+    const isRequestChanged = old.request !== keys.request
+    if (isRequestChanged || launch.agent !== before.agent) step.conversation = undefined
+    if (isRequestChanged && step.pendingRound) step.pendingRound.paused = undefined
+    if (!isRequestChanged && old.checks === keys.checks) continue
     reopen(state, id, 'checks')
-    Object.assign(step, { repairs: 0, approval: undefined })
+    if (!step.work) continue
+    step.repairs = 0
+    step.work.approval = undefined
+    step.work.isRequestChanged ||= isRequestChanged
   }
+}
+
+function applyBranch(state: AttemptState, { branch, rebuilt }: EventOf<'branched'>): void {
+  state.branch = branch
+  if (!rebuilt) return
+  const { origin } = state.started
+  const renamed = (commit: string | undefined) => commit && (rebuilt[commit] ?? commit)
+  state.started = { ...state.started, origin: { ...origin, commit: renamed(origin.commit) } }
+  state.kept = state.kept.map((kept) => ({ ...kept, commit: renamed(kept.commit) }))
+  for (const [tree, commit] of state.commits) state.commits.set(tree, rebuilt[commit] ?? commit)
 }

@@ -1,37 +1,35 @@
-import { describeFullDisk, type JournalEvent, questionsOf, reapply } from '../store/index.js'
+import { waitsForPerson } from '../plan/index.js'
+import { describeFullDisk, type Finding, type JournalEvent, questionsOf, reapply, type TreeId } from '../store/index.js'
 import { Interrupted, isOperationalError, messageOf, whileWaiting } from '../support/index.js'
-import { auditWork } from './advice.js'
-import { type Attempt, assignmentOf } from './attempt.js'
-import { addFilesToTree, commitStep, rebuildCommits, saveWork, updateBranch } from './branch.js'
+import { type Attempt, gradeRequest } from './attempt.js'
+import { keepStep, rebuildCommits, saveWork, updateBranch } from './branch.js'
 import { probeStep } from './checks-before-work.js'
-import { type Action, next } from './next.js'
+import { type Action, type GradeAction, next } from './next.js'
 import { applyPreparation, applyReference } from './prepared-trees.js'
+import { whyUnfinished } from './round/claims.js'
 import { abandonRound, runRound } from './round/round.js'
-import { whyUnfinished } from './round/unfinished.js'
-import { type StepWork, stateOfStep } from './state.js'
+import { ensureUntampered, voidIfTampered } from './sealed-files.js'
+import { stateOfStep } from './state.js'
 import { pendingStep } from './status.js'
-import { ensureUntampered, voidIfTampered } from './tampering.js'
 
 /**
- * Performs one action after another until nothing more can be done, an attended run needs a round, or the caller wants
- * a pause before an action.
+ * Performs the ready actions in turn until there is none, an attended run needs a round, or the caller wants a pause.
+ * Each action's event may change what is ready, so `next` is asked again after every one.
  */
-export async function runLoop(
-  attempt: Attempt,
-  pausesBefore: (action: Action) => boolean = () => false,
-): Promise<void> {
-  const { recorder, grader } = attempt
+export async function runLoop(attempt: Attempt, pausesBefore?: (action: Action) => boolean): Promise<void> {
+  const { recorder, context } = attempt
   await rebuildCommits(attempt)
+  // The branch is moved while the following action runs, so that nothing waits for git.
   let isBranchBehind = false
   const catchUp = async () => {
     if (!isBranchBehind) return
     isBranchBehind = false
     await updateBranch(attempt)
   }
-  for (let action = next(recorder.state); action.kind !== 'finish'; action = next(recorder.state)) {
-    if ((action.kind === 'call' && !attempt.agent) || pausesBefore(action)) return catchUp()
+  for (let [action] = next(recorder.state); action; [action] = next(recorder.state)) {
+    if ((action.kind === 'call' && !attempt.agent) || pausesBefore?.(action)) return catchUp()
     try {
-      if (grader.runtime.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
+      if (context.runtime.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
       await whileWaiting(perform(attempt, action), catchUp)
       isBranchBehind ||= action.kind === 'keep'
     } catch (error) {
@@ -44,101 +42,85 @@ export async function runLoop(
   recorder.record({ type: 'finished' })
 }
 
+/** Apart from a round, an action changes nothing until its event is recorded, so one that was cut short is done again. */
+async function perform(attempt: Attempt, action: Action): Promise<void> {
+  const { agent, recorder, grader, context } = attempt
+  const record = (event: JournalEvent) => {
+    ensureUntampered(attempt)
+    recorder.record(event)
+  }
+  if (action.kind === 'test-start-tree') {
+    record({ type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: await grader.testStartTree() })
+    return updateBranch(attempt)
+  }
+  if (action.kind === 'halt') return halt(attempt, action.message)
+  const { step, base } = action
+  switch (action.kind) {
+    case 'apply-reference':
+      return record({ type: 'referenced', step, tree: await applyReference(attempt, step, base) })
+    case 'prepare':
+      return record({ type: 'prepared', step, base, tree: await applyPreparation(attempt, step, base) })
+    case 'reapply': {
+      const merged = await reapply(context.runtime.store, action.work.base, action.work.tree, base)
+      return record({ type: 'reapplied', step, base, ...merged })
+    }
+    case 'probe':
+      return record({ type: 'probed', step, key: action.key, probe: await probeStep(attempt, step, action.prepared) })
+    case 'call':
+      return agent && runRound({ ...attempt, agent }, action)
+    case 'abandon':
+      return abandonRound(attempt, action)
+    case 'grade':
+      return record(await gradeWork(attempt, action))
+    case 'keep':
+      return record(await keepStep(attempt, step, action.work))
+    case 'audit':
+      return record({ type: 'advised', step, tree: action.tree, findings: await auditWork(attempt, base, action.tree) })
+  }
+}
+
+async function gradeWork(attempt: Attempt, action: GradeAction): Promise<JournalEvent> {
+  const { recorder, grader, commits } = attempt
+  const { step, base, key, probe, work } = action
+  const { tree, leftOut } = work
+  const { everInConflict: conflicts, rounds } = stateOfStep(recorder.state, step)
+  const request = gradeRequest(attempt, step, action.prepared)
+  // A repair would only tell the agent to undo what the request may well call for. A benchmark spends it all the same.
+  const mayReview = action.mayReview || (commits !== undefined && recorder.state.launch.policy.afterFailure === 'gate')
+  const round = work.by === 'agent' ? rounds.at(-1) : undefined
+  const unfinished = round && whyUnfinished(round)
+  const { verdict, cached } = await grader.grade(request, { tree, probe, mayReview, conflicts, leftOut, unfinished })
+
+  const waits = questionsOf(verdict).length > 0 || work.unsettled.length > 0 || waitsForPerson(request.step)
+  const whySaved =
+    (verdict.failures.length > 0 && 'it failed its checks') ||
+    (waits && 'it waits for a person') ||
+    (verdict.overwritten && 'a sealed version of a test has taken the place of its own')
+  const ref = whySaved && tree !== base ? await saveWork(attempt, step, base, tree, whySaved) : undefined
+  return { type: 'graded', step, base, tree, key, verdict, cached, ref }
+}
+
+/** The audit decides nothing, so no error comes out of here but the user's own stop. */
+async function auditWork({ adviser, context }: Attempt, base: TreeId, tree: TreeId): Promise<Finding[]> {
+  try {
+    return base === tree ? [] : await adviser(context, base, tree)
+  } catch (error) {
+    if (error instanceof Interrupted) throw error
+    const facts = [{ name: 'Why', text: messageOf(error) }]
+    return [{ source: 'audit', title: 'The audit could not run', label: 'unknown', weight: 'advice', facts }]
+  }
+}
+
+/** Stops the attempt, and saves the pending step's work if no ref holds it yet. */
 async function halt(attempt: Attempt, message: string, stopped?: true): Promise<void> {
   const { state } = attempt.recorder
   voidIfTampered(attempt)
   const step = pendingStep(state)?.id
-  const { work, graded, paused } = step === undefined ? {} : stateOfStep(state, step)
-  const unsaved = paused ?? (graded?.ref ? undefined : work)
+  const { work, grading, pendingRound } = step === undefined ? {} : stateOfStep(state, step)
+  const unsaved = pendingRound?.paused ?? (grading?.ref ? undefined : work)
   const ref =
     step && unsaved && unsaved.tree !== unsaved.base
       ? await saveWork(attempt, step, unsaved.base, unsaved.tree, 'the run halted')
       : undefined
   attempt.recorder.record({ type: 'halted', step, message, ref, stopped })
-}
-
-async function perform(attempt: Attempt, action: Exclude<Action, { kind: 'finish' }>): Promise<void> {
-  const { agent } = attempt
-  if (action.kind === 'call') return agent && runRound({ ...attempt, agent }, action)
-  if (action.kind === 'abandon') return abandonRound(attempt, action)
-  if (action.kind === 'halt') return halt(attempt, action.message)
-  const event = await eventFor(attempt, action)
-  ensureUntampered(attempt)
-  attempt.recorder.record(event)
-  if (event.type === 'surveyed') await updateBranch(attempt)
-}
-
-/** These actions change nothing until their event is recorded, so one that was cut short is simply done again. */
-async function eventFor(
-  attempt: Attempt,
-  action: Exclude<Action, { kind: 'finish' | 'call' | 'abandon' | 'halt' }>,
-): Promise<JournalEvent> {
-  const { grader, recorder, gradings } = attempt
-  if (action.kind === 'survey') {
-    return { type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: await gradings.testStartTree() }
-  }
-  const { step, base } = action
-  switch (action.kind) {
-    case 'reference':
-      return { type: 'referenced', step, tree: await applyReference(attempt, step, base) }
-    case 'advise':
-      return { type: 'advised', step, tree: action.tree, findings: await auditWork(grader, base, action.tree) }
-    case 'prepare':
-      return { type: 'prepared', step, base, tree: await applyPreparation(attempt, step, base) }
-    case 'probe':
-      return { type: 'probed', step, key: action.key, probe: await probeStep(attempt, step, action.from) }
-    case 'reapply':
-      return {
-        type: 'reapplied',
-        step,
-        base,
-        ...(await reapply(grader.runtime.store, action.work.base, action.work.tree, base)),
-      }
-    case 'keep':
-      return keep(attempt, action)
-    case 'grade':
-      return gradeWork(attempt, action)
-  }
-}
-
-async function gradeWork(attempt: Attempt, action: Extract<Action, { kind: 'grade' }>): Promise<JournalEvent> {
-  const { recorder, gradings, commits } = attempt
-  const { step, base, key, probe, work } = action
-  const { tree, leftOut } = work
-  const { marked: conflicts, unsettled, rounds } = stateOfStep(recorder.state, step)
-  const assignment = assignmentOf(attempt, step, action.from)
-  // A repair would only tell the agent to undo what the request may well call for. A benchmark spends it all the same.
-  const mayReview = action.mayReview || (commits !== undefined && recorder.state.launch.policy.afterFailure === 'gate')
-  const round = work.by === 'agent' ? rounds.at(-1) : undefined
-  const unfinished = round && whyUnfinished(round)
-  const { verdict, cached } = await gradings.grade(assignment, {
-    tree,
-    probe,
-    mayReview,
-    conflicts,
-    leftOut,
-    unfinished,
-  })
-  const waits =
-    questionsOf(verdict).length > 0 ||
-    unsettled.length > 0 ||
-    assignment.step.checks.some(({ kind }) => kind === 'person')
-  const isOverwritten = verdict.overwritten && 'a sealed version of a test has taken the place of its own'
-  const why = verdict.failures.length > 0 ? 'it failed its checks' : waits ? 'it waits for a person' : isOverwritten
-  const ref = why && tree !== base ? await saveWork(attempt, step, base, tree, why) : undefined
-  return { type: 'graded', step, base, tree, key, verdict, cached, ref }
-}
-
-/** Later steps get the newer version of a test that this one delivers, unless they work in the user's own checkout. */
-async function keep(attempt: Attempt, { step, work }: { step: string; work: StepWork }): Promise<JournalEvent> {
-  const { recorder, project, commits, grader } = attempt
-  const { delivers = {} } = stateOfStep(recorder.state, step).graded?.verdict ?? {}
-  const isHandedOver = ([path]: [string, string]) =>
-    commits && !recorder.state.launch.attended && !project.isSealed(path)
-  const tree = await addFilesToTree(
-    grader.runtime.store,
-    work.tree,
-    Object.fromEntries(Object.entries(delivers).filter(isHandedOver)),
-  )
-  return { type: 'kept', step, tree, commit: await commitStep(attempt, step, work, { delivers }) }
 }

@@ -1,136 +1,133 @@
-import type { Failure, LeftOut, OutlineStep, PreStepResults, TreeId } from '../store/index.js'
+import type { OutlineStep, PreStepResults, TreeId } from '../store/index.js'
 import { formatDuration } from '../support/index.js'
 import { whyOverBudget } from './budget.js'
-import { type AttemptState, baseOf, referenceBefore, type StepWork, stateOfStep, verdictKey } from './state.js'
-import { currentVerdict, hasRepairLeft, needsRound, newFailures, pendingStep } from './status.js'
+import type { RoundContext } from './round/prompt.js'
+import { type AttemptState, referenceBefore, type StepWork, stateOfStep, targetBase, verdictKey } from './state.js'
+import { currentVerdict, hasRepairLeft, isSentBack, needsRound, newFailures, pendingStep } from './status.js'
 
-/** Where a step stands: `base` is what it builds on, and `from` is that tree after the step's `prepare`. */
-interface At {
+/** A step on the tree that it builds on. */
+interface StepOnBase {
   step: string
   base: TreeId
-  from: TreeId
+  /** `base` after the step's own `prepare`, if it has one. */
+  prepared: TreeId
+  /** See `verdictKey`. */
   key: string
 }
 
-/** What a round is about, besides the request. */
-export interface RoundContext {
-  /** The policy's addition to the request. */
-  instruction?: string
-  failures: Failure[]
-  rejection?: string
-  conflicts: string[]
-  /** What each side did, for the conflicts that no markers show. */
-  clashes?: Record<string, string>
-  leftOut?: LeftOut[]
-  /** Whether anyone is there to approve an edit to a test. A benchmark has nobody. */
-  hasPerson?: boolean
-  /** Whether the workspace holds earlier work on the step. */
-  hasWork: boolean
-  /** Whether the conversation has had this request, and what has become of its last turn. */
-  knowsRequest: boolean
-  interruption?: 'paused' | 'undone'
+export interface CallAction extends StepOnBase {
+  kind: 'call'
+  /** What the workspace holds as the agent starts. */
+  tree: TreeId
+  round: number
+  roundContext: RoundContext
+  conversation?: string
+  /** When a rate limit ends. */
+  notBefore?: number
+}
+
+export interface GradeAction extends StepOnBase {
+  kind: 'grade'
+  work: StepWork
+  probe: PreStepResults
+  /** Whether work that passes only with its edits to tests may go to a person. */
+  mayReview: boolean
 }
 
 export type Action =
-  | { kind: 'survey' }
-  | { kind: 'abandon'; step: string; base: TreeId; tree: TreeId; round: number }
-  | { kind: 'reference'; step: string; base: TreeId }
-  | ({ kind: 'prepare' | 'probe' } & At)
-  | ({ kind: 'reapply' | 'keep'; work: StepWork } & At)
-  | ({ kind: 'call'; tree: TreeId; round: number; brief: RoundContext; conversation?: string; notBefore?: number } & At)
-  | ({ kind: 'grade'; work: StepWork; probe: PreStepResults; mayReview: boolean } & At)
-  | { kind: 'advise'; step: string; base: TreeId; tree: TreeId }
+  | { kind: 'test-start-tree' }
+  | { kind: 'apply-reference'; step: string; base: TreeId }
+  | { kind: 'abandon' | 'audit'; step: string; base: TreeId; tree: TreeId }
+  | ({ kind: 'prepare' | 'probe' } & StepOnBase)
+  | ({ kind: 'reapply' | 'keep'; work: StepWork } & StepOnBase)
+  | CallAction
+  | GradeAction
   | { kind: 'halt'; step: string; message: string }
-  | { kind: 'finish' }
 
-export type CallAction = Extract<Action, { kind: 'call' }>
-
-/** Decides what happens next. It depends on the journal alone, so a resume is no different from any other moment. */
-export function next(state: AttemptState): Action {
-  // An attended round stays open from one process to the next.
-  for (const { unfinished } of state.launch.attended ? [] : state.steps.values()) {
-    if (unfinished)
-      return {
-        kind: 'abandon',
-        step: unfinished.step,
-        base: unfinished.base,
-        tree: unfinished.tree,
-        round: unfinished.round,
-      }
+/**
+ * The actions that are ready, or none when the attempt can go no further. Steps run one at a time, so there is at most
+ * one. They depend on the journal alone, so a resume is no different from any other moment.
+ */
+export function next(state: AttemptState): Action[] {
+  const { attended, outline } = state.launch
+  // A call that is still open was killed, unless the run is attended: then it lasts from one process to the next.
+  for (const [step, { pendingRound }] of attended ? [] : state.steps) {
+    const call = pendingRound?.call
+    if (call) return [{ kind: 'abandon', step, base: call.base, tree: call.tree }]
   }
-  if (state.halted || state.voided) return { kind: 'finish' }
-  for (const { step } of state.launch.outline.audits ? state.kept : []) {
-    const { advised, work } = stateOfStep(state, step)
-    if (work && advised?.tree !== work.tree) return { kind: 'advise', step, base: work.base, tree: work.tree }
+  if (state.halted || state.voided) return []
+  for (const { step } of outline.audits ? state.kept : []) {
+    const { audit, work } = stateOfStep(state, step)
+    if (work && audit?.tree !== work.tree) return [{ kind: 'audit', step, base: work.base, tree: work.tree }]
   }
   const step = pendingStep(state)
-  if (!step) return { kind: 'finish' }
-  if (state.surveyed?.key !== state.launch.outline.settingsKey) return { kind: 'survey' }
-  const before = referenceBefore(state, step)
-  if (before && !stateOfStep(state, before.id).reference)
-    return { kind: 'reference', step: before.id, base: baseOf(state, before) }
-  return nextFor(state, step)
-}
-
-function nextFor(state: AttemptState, step: OutlineStep): Action {
-  const { work, prepared, probes, rejection, conflicts, approval, graded } = stateOfStep(state, step.id)
-  const kept = state.kept.map((entry) => entry.step)
-  const base = baseOf(state, step)
-  const from = prepared?.base === base ? prepared.tree : base
-  const at = { step: step.id, base, from, key: verdictKey(state, step, base, kept) }
-  if (step.prepares && prepared?.base !== base) return { kind: 'prepare', ...at }
-  if (work && work.base !== base) return { kind: 'reapply', work, ...at }
-  const probe = probes.get(at.key)
-  if (!probe) return { kind: 'probe', ...at }
-  if (!work || rejection !== undefined || conflicts.length > 0) return call(state, step, at)
-
-  const verdict = graded?.key === at.key ? currentVerdict(state, step) : undefined
-  const isOutdated = verdict?.failures.length === 0 && graded?.rules !== state.launch.rules
-  if (!verdict || isOutdated) {
-    const isLast = !hasRepairLeft(state, step) || work.by === 'person' || approval !== undefined
-    return { kind: 'grade', work, probe, mayReview: isLast && state.launch.policy.afterFailure === 'gate', ...at }
-  }
-  return needsRound(state, step, verdict) ? call(state, step, at) : { kind: 'keep', work, ...at }
-}
-
-function call(state: AttemptState, step: OutlineStep, at: At): Action {
-  const { launch, limited, waitedMs } = state
-  const own = stateOfStep(state, step.id)
-  const objection = whyOverBudget(state)
-  if (objection) return { kind: 'halt', step: step.id, message: objection }
-  if (limited && waitedMs > launch.limits.maxWaitMs) {
-    const limit = formatDuration(launch.limits.maxWaitMs)
-    return {
-      kind: 'halt',
-      step: step.id,
-      message: `${limited.message}\nWaiting for that would pass the limit of ${limit}. Run \`tieoff resume\` later.`,
-    }
-  }
-  const paused = own.paused?.base === at.base ? own.paused : undefined
-  const previous = launch.policy.conversation === 'continuous' ? state.kept.at(-1)?.step : undefined
-  const brief: RoundContext = {
-    instruction: launch.policy.instruction,
-    failures: newFailures(currentVerdict(state, step)),
-    rejection: own.rejection,
-    conflicts: own.unsettled,
-    clashes: own.clashes,
-    leftOut: own.work?.leftOut,
-    hasWork: own.work !== undefined,
-    knowsRequest: own.conversation !== undefined && own.rounds.length > 0 && !own.isReworded,
-    interruption: own.wasUndone ? 'undone' : paused && 'paused',
-  }
-  return {
-    kind: 'call',
-    ...at,
-    tree: paused?.tree ?? own.work?.tree ?? at.from,
-    round: own.rounds.length + 1,
-    brief,
-    conversation: own.conversation ?? (previous === undefined ? undefined : stateOfStep(state, previous).conversation),
-    notBefore: limited && Date.parse(limited.at) + limited.waitMs,
-  }
+  if (!step) return []
+  if (state.surveyed?.key !== outline.settingsKey) return [{ kind: 'test-start-tree' }]
+  return [nextForStep(state, step)]
 }
 
 /** Whether nothing more can be done until the agent is called. */
 export function isAgentDue(state: AttemptState): boolean {
-  return next(state).kind === 'call'
+  return next(state)[0]?.kind === 'call'
+}
+
+function nextForStep(state: AttemptState, step: OutlineStep): Action {
+  const before = referenceBefore(state, step)
+  if (before && !stateOfStep(state, before.id).reference)
+    return { kind: 'apply-reference', step: before.id, base: targetBase(state, before) }
+
+  const own = stateOfStep(state, step.id)
+  const base = targetBase(state, step)
+  const kept = state.kept.map((entry) => entry.step)
+  const prepared = own.prepared?.base === base ? own.prepared.tree : undefined
+  const at = { step: step.id, base, prepared: prepared ?? base, key: verdictKey(state, step, base, kept) }
+  if (step.prepares && !prepared) return { kind: 'prepare', ...at }
+  if (own.work && own.work.base !== base) return { kind: 'reapply', work: own.work, ...at }
+  const probe = own.probes.get(at.key)
+  if (!probe) return { kind: 'probe', ...at }
+  if (own.phase === 'no-work' || isSentBack(own.work)) return callOrHalt(state, step, at)
+
+  const { work, grading } = own
+  const verdict = grading?.key === at.key ? currentVerdict(state, step) : undefined
+  const isPassUnderOldRules = verdict?.failures.length === 0 && grading?.rules !== state.launch.rules
+  if (!verdict || isPassUnderOldRules) {
+    const isLast = !hasRepairLeft(state, step) || work.by === 'person' || work.approval !== undefined
+    return { kind: 'grade', work, probe, mayReview: isLast && state.launch.policy.afterFailure === 'gate', ...at }
+  }
+  return needsRound(state, step, verdict) ? callOrHalt(state, step, at) : { kind: 'keep', work, ...at }
+}
+
+function callOrHalt(state: AttemptState, step: OutlineStep, at: StepOnBase): Action {
+  const message = whyOverBudget(state) ?? whyNoMoreWaiting(state)
+  if (message) return { kind: 'halt', step: step.id, message }
+
+  const { launch, limited } = state
+  const { work, rounds, pendingRound, conversation, clashes } = stateOfStep(state, step.id)
+  const paused = pendingRound?.paused?.base === at.base ? pendingRound.paused : undefined
+  const previous = launch.policy.conversation === 'continuous' ? state.kept.at(-1)?.step : undefined
+  return {
+    kind: 'call',
+    ...at,
+    tree: paused?.tree ?? work?.tree ?? at.prepared,
+    round: rounds.length + 1,
+    roundContext: {
+      instruction: launch.policy.instruction,
+      failures: newFailures(currentVerdict(state, step)),
+      rejection: work?.rejectionReason,
+      conflicts: work?.unsettled ?? [],
+      clashes,
+      leftOut: work?.leftOut,
+      hasWork: work !== undefined,
+      knowsRequest: conversation !== undefined && rounds.length > 0 && !work?.isRequestChanged,
+      interruption: pendingRound?.wasUndone ? 'undone' : paused && 'paused',
+    },
+    conversation: conversation ?? (previous === undefined ? undefined : stateOfStep(state, previous).conversation),
+    notBefore: limited && Date.parse(limited.at) + limited.waitMs,
+  }
+}
+
+function whyNoMoreWaiting({ launch, limited, waitedMs }: AttemptState): string | undefined {
+  if (!limited || waitedMs <= launch.limits.maxWaitMs) return undefined
+  const limit = formatDuration(launch.limits.maxWaitMs)
+  return `${limited.message}\nWaiting for that would pass the limit of ${limit}. Run \`tieoff resume\` later.`
 }

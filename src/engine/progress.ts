@@ -29,7 +29,6 @@ type ProgressEvent =
 export interface RecordedProgress {
   type: 'recorded'
   event: RecordedEvent
-  state: AttemptState
   /** The step that the event is about. */
   step?: StepProgress
   /** What a `used` event cost, in US dollars. */
@@ -58,7 +57,7 @@ export interface ProgressOptions {
 
 /** `state` must include the event. */
 export function recordedProgress(event: RecordedEvent, state: AttemptState): RecordedProgress {
-  if (!('step' in event) || event.step === undefined) return { type: 'recorded', event, state }
+  if (!('step' in event) || event.step === undefined) return { type: 'recorded', event }
   const { outline, limits, agent } = state.launch
   const { work, rounds, usage } = stateOfStep(state, event.step)
   const index = outline.steps.findIndex(({ id }) => id === event.step)
@@ -68,7 +67,7 @@ export function recordedProgress(event: RecordedEvent, state: AttemptState): Rec
     title: outline.steps[index]?.request.split('\n')[0] ?? '',
     isClaimedDone: work?.by === 'agent' && rounds.at(-1)?.claimedDone === true,
   }
-  const progress: RecordedProgress = { type: 'recorded', event, step, state }
+  const progress: RecordedProgress = { type: 'recorded', event, step }
   if (event.type === 'graded' || event.type === 'kept') step.status = stepStatuses(state)[index]?.status
   if (event.type === 'used') progress.cost = costOf(event.usage, limits.prices)
   if (event.type === 'round-ended') {

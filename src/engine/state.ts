@@ -5,61 +5,78 @@ import { hashOf } from '../support/index.js'
 
 export type AcceptedStatus = 'verified' | 'no-regressions'
 
-/** The latest work on a step. */
+/** A step is in one of three phases. Whether it has been kept as well is for `AttemptState.kept` to say. */
+export type StepState = StepPhase & StepHistory
+
+export type StepPhase =
+  | { phase: 'no-work'; work: undefined; grading: undefined }
+  | { phase: 'ungraded'; work: StepWork; grading: undefined }
+  | { phase: 'graded'; work: StepWork; grading: StepGrading }
+
+/** The latest work on a step. New work replaces it whole, and so ends every decision that was made about it. */
 export interface StepWork {
-  /** The tree that it was done on. */
+  /** The tree that the work was done on. It is pinned: only a `reapplied` event moves the work to another. */
   base: TreeId
   tree: TreeId
   by: 'agent' | 'person'
   at: string
   leftOut?: LeftOut[]
+  /** A person approved it, and was asked these questions by its verdict. */
+  approval?: { questions: string[] }
+  /** Whether a person rejected this very tree, now or before a round that changed nothing. */
+  isRejected: boolean
+  /** Each of these three earns the agent a round, even when no repair is left. */
+  rejectionReason?: string
+  hasNewConflicts?: boolean
+  isRequestChanged?: boolean
+  /** The paths in conflict that nobody has changed or approved since the merge. */
+  unsettled: string[]
+  /** Whether it had been accepted, and left the branch only because an earlier step was reopened. */
+  awaitsRegrading?: boolean
 }
 
-export interface StepState {
-  /** The rounds that have ended. */
-  rounds: EventOf<'round-ended'>[]
-  /** Rounds after the first, since the step's request or checks last changed. */
-  repairs: number
-  /** By round number. A round that was cut short counts towards its retry. */
-  usage: Map<number, Usage>
-  /** Whether the agent has used tokens that it has told no cost for, and whether a call ended that way. */
-  owesCost?: boolean
-  hasLostCost?: boolean
-  conversation?: string
-  /** A round that has started and not ended. */
-  unfinished?: EventOf<'round-started'>
-  /** How far a round had come when it met a limit, and how many limits it has met in a row. */
+/** A verdict, with the steps that were kept and the version of the rules when it was given. */
+type StepGrading = EventOf<'graded'> & { kept: string[]; rules?: number }
+
+/** A round that the agent has begun and not yet ended. It may take several calls of the agent. */
+interface PendingRound {
+  /** When its first call began. */
+  since: string
+  /** The call that is running, or that was running when tieoff was killed. */
+  call?: EventOf<'round-started'>
+  /** How far it had come when it met a rate limit, and how many it has met in a row. */
   paused?: { base: TreeId; tree: TreeId; times: number }
   /** Whether the conversation remembers edits that have since been undone. */
   wasUndone?: boolean
-  work?: StepWork
-  /** The verdict on `work`, and the steps that were kept and the rules that held when it was given. */
-  graded?: EventOf<'graded'> & { kept: string[]; rules?: number }
+}
+
+/** What a step carries through every phase. */
+interface StepHistory {
+  /** The rounds that have ended. */
+  rounds: EventOf<'round-ended'>[]
+  pendingRound?: PendingRound
+  /** Rounds after the first, since the step's request or checks last changed. */
+  repairs: number
+  conversation?: string
+  /** By round number. A round that was cut short counts towards its retry. */
+  usage: Map<number, Usage>
+  /** Whether the agent's last report of tokens had no cost, and whether an earlier call ended that way. */
+  owesCost?: boolean
+  hasLostCost?: boolean
   /** Every verdict so far. */
   gradings: EventOf<'graded'>[]
-  advised?: EventOf<'advised'>
-  /** With what the verdict asked when it was given, if anything. */
-  approval?: { questions: string[] }
-  /** Reasons for a round that is owed whatever the policy allows. */
-  rejection?: string
-  conflicts: string[]
-  isReworded?: boolean
-  /** Every path that has been in conflict, so that markers are looked for however often the work is merged again. */
-  marked: string[]
-  /** Those that nobody has changed or approved since, and what each side did where no markers show it. */
-  unsettled: string[]
-  clashes: Record<string, string>
-  /** When the agent took up the work that it has yet to hand in. */
-  workingSince?: string
+  /** How its checks fared before its work, by `verdictKey`. */
   probes: Map<string, PreStepResults>
+  audit?: EventOf<'advised'>
   prepared?: EventOf<'prepared'>
-  /** What its opened checkout held when tieoff last looked. */
-  opened?: TreeId
-  /** Whether a person has rejected the work, and nothing has changed in it since. */
-  isRejected?: boolean
+  /** The tree of its reference solution. */
   reference?: TreeId
-  /** Its status before an earlier step was reopened. It stands until the step is graded again. */
-  standing?: AcceptedStatus
+  /** Every path that has been in conflict, so that markers are looked for however often the work is merged again. */
+  everInConflict: string[]
+  /** What each side did, for the conflicts that no markers show. */
+  clashes: Record<string, string>
+  /** What the checkout from `tieoff open` held when tieoff last looked. */
+  opened?: TreeId
   /** Refs that hold work which is not on the branch. */
   refs: string[]
 }
@@ -88,7 +105,7 @@ export interface AttemptState {
   limited?: EventOf<'limited'>
   halted?: EventOf<'halted'>
   voided?: EventOf<'voided'>
-  /** Whether the last process ended in good order. */
+  /** Whether the last process ran out of things to do, and was not killed. */
   isAtRest: boolean
   /** The number of events so far. */
   sequence: number
@@ -98,13 +115,14 @@ export function stateOfStep(state: AttemptState, id: string): StepState {
   const known = state.steps.get(id)
   if (known) return known
   const fresh: StepState = {
+    phase: 'no-work',
+    work: undefined,
+    grading: undefined,
     rounds: [],
     repairs: 0,
     usage: new Map(),
     gradings: [],
-    conflicts: [],
-    marked: [],
-    unsettled: [],
+    everInConflict: [],
     clashes: {},
     probes: new Map(),
     refs: [],
@@ -119,11 +137,12 @@ export function referenceBefore({ launch }: AttemptState, step: OutlineStep): Ou
   return launch.policy.startFrom === 'reference' ? steps[steps.indexOf(step) - 1] : undefined
 }
 
-/** The tree that a step would be built on now. */
-export function baseOf(state: AttemptState, step: OutlineStep): TreeId {
+/** The tree that new work on a step starts from, and that its earlier work must be moved to before it is graded. */
+export function targetBase(state: AttemptState, step: OutlineStep): TreeId {
   const before = referenceBefore(state, step)
-  if (state.launch.policy.startFrom === 'own') return state.kept.at(-1)?.tree ?? state.started.start.tree
-  return (before && stateOfStep(state, before.id).reference) ?? state.started.start.tree
+  const reference = before && stateOfStep(state, before.id).reference
+  const tip = state.launch.policy.startFrom === 'own' ? state.kept.at(-1)?.tree : reference
+  return tip ?? state.started.start.tree
 }
 
 /** What a verdict is bound to, besides the tree that it is about. */
@@ -144,5 +163,5 @@ export function roundTimeLimit({ launch }: AttemptState, id: string): number {
 
 /** The round of a step that has started and not ended. */
 export function openRound(state: AttemptState, id: string): EventOf<'round-started'> | undefined {
-  return stateOfStep(state, id).unfinished
+  return stateOfStep(state, id).pendingRound?.call
 }

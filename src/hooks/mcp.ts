@@ -50,7 +50,7 @@ export function createMcpServer({ cwd, plan: path, version, summarize }: McpOpti
           })
           await beginning
         }
-        return await withAttendedRun((await begun()).folder, async (visiting) => result(await nextOf(visiting)))
+        return await withAttendedRun((await begun()).folder, async (run) => result(await nextOf(run)))
       } finally {
         stop()
       }
@@ -66,21 +66,21 @@ export function createMcpServer({ cwd, plan: path, version, summarize }: McpOpti
     },
     async ({ summary }, extra) => {
       const stop = keepAlive(extra)
-      return withAttendedRun((await begun()).folder, async (visiting) => {
-        const { state } = visiting.run()
-        const due = await visiting.dueRound()
+      return withAttendedRun((await begun()).folder, async (run) => {
+        const { state } = run
+        const due = await run.dueRound()
         if (!due) return result({ step: null, text: idleText(state) })
-        if (!due.isHanded) throw new InputError(`Step ${due.step} has not been handed out. Call next_request first.`)
-        await visiting.submit(summary)
-        const after = await visiting.dueRound()
+        if (!due.isHandedOut) throw new InputError(`Step ${due.step} has not been handed out. Call next_request first.`)
+        await run.submit(summary)
+        const after = await run.dueRound()
         const isRepair = after?.step === due.step
         const status = isRepair ? 'repair' : findStepStatus(state, due.step)?.status
         const accepted = `tieoff: step ${due.step} is accepted (${status}). Call next_request.`
-        const text = isRepair ? requestText(visiting, due.step) : after ? accepted : idleText(state)
+        const text = isRepair ? requestText(run, due.step) : after ? accepted : idleText(state)
         return result({
           step: due.step,
           status,
-          failures: stateOfStep(state, due.step).graded?.verdict.failures.slice(0, 30) ?? [],
+          failures: stateOfStep(state, due.step).grading?.verdict.failures.slice(0, 30) ?? [],
           text,
         })
       }).finally(stop)
@@ -98,10 +98,10 @@ export function createMcpServer({ cwd, plan: path, version, summarize }: McpOpti
   return server
 }
 
-async function nextOf(visiting: AttendedRun) {
-  const due = await visiting.dueRound()
-  if (!due) return { step: null, text: idleText(visiting.run().state) }
-  return { step: due.step, round: due.round, text: requestText(visiting, due.step) }
+async function nextOf(run: AttendedRun) {
+  const due = await run.dueRound()
+  if (!due) return { step: null, text: idleText(run.state) }
+  return { step: due.step, round: due.round, text: requestText(run, due.step) }
 }
 
 function result(answer: { text: string; [field: string]: unknown }) {

@@ -3,10 +3,10 @@ import type { AttendedRun } from '../run/index.js'
 import { clip } from '../support/index.js'
 
 /** The due round's prompt, with what the agent needs to know around it. */
-export function requestText(visit: AttendedRun, step: string): string {
-  const { steps } = visit.run().state.launch.outline
+export function requestText(run: AttendedRun, step: string): string {
+  const { steps } = run.state.launch.outline
   const position = `${steps.findIndex(({ id }) => id === step) + 1} of ${steps.length}`
-  return `tieoff: work on step ${step} (${position}), and nothing after it. Do not read or edit the plan or its checks.\n\n${visit.handOutPrompt()}`
+  return `tieoff: work on step ${step} (${position}), and nothing after it. Do not read or edit the plan or its checks.\n\n${run.handOutPrompt()}`
 }
 
 export function findStepStatus(state: AttemptState, step: string): StepStatus | undefined {
@@ -22,7 +22,7 @@ export function idleText(state: AttemptState): string {
   const { id } = stopped.step
   if (stopped.status === 'waiting')
     return `tieoff: step ${id} waits for a person's decision. Do no further work until then.`
-  const failures = stateOfStep(state, id).graded?.verdict.failures ?? []
+  const failures = stateOfStep(state, id).grading?.verdict.failures ?? []
   const names = failures.slice(0, 10).map(({ test }) => `- ${clip(test, 200)}`)
   return [
     `tieoff: step ${id} failed, and has no round left. Stop here, and report that it is not done. Still failing:`,

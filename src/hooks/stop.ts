@@ -19,34 +19,34 @@ export type StopOutput = { decision?: 'block' | 'deny'; reason?: string; systemM
 /** Decides whether an agent that wants to stop may do so. */
 export async function onStop(input: StopInput): Promise<StopOutput> {
   const root = await findRoot(input.cwd ?? process.cwd()).catch(() => undefined)
-  const run = root === undefined ? undefined : findAttendedRun(root)
-  if (!run) return {}
-  const { sequence } = run.state
-  const { reason, systemMessage } = await withAttendedRun(run.folder, (visiting) => decide(visiting, input, sequence))
+  const found = root === undefined ? undefined : findAttendedRun(root)
+  if (!found) return {}
+  const { sequence } = found.state
+  const { reason, systemMessage } = await withAttendedRun(found.folder, (run) => decide(run, input, sequence))
   return reason === undefined
     ? { systemMessage }
     : { decision: input.hook_event_name === 'AfterAgent' ? 'deny' : 'block', reason, systemMessage }
 }
 
-async function decide(visiting: AttendedRun, input: StopInput, sequence: number): Promise<StopOutput> {
+async function decide(run: AttendedRun, input: StopInput, sequence: number): Promise<StopOutput> {
   const isSubagent = input.hook_event_name === 'SubagentStop'
-  const { state } = visiting.run()
-  const due = await visiting.dueRound()
+  const { state } = run
+  const due = await run.dueRound()
   if (!due) return state.sequence === sequence ? {} : { systemMessage: idleText(state) }
 
-  // An agent that only read or talked has not played a round, unless it was sent back and still did nothing.
+  // An agent that only read or talked has not done a round, unless it was sent back and still did nothing.
   const isAskedElsewhere = due.round === 1 && due.isChecked && (isSubagent || state.kept.length === 0)
-  const hasPlayed = due.isHanded ? due.hasChanges || input.stop_hook_active : due.hasChanges && isAskedElsewhere
-  if (!hasPlayed) return isSubagent && !due.hasChanges ? {} : { reason: requestText(visiting, due.step) }
+  const hasWorked = due.isHandedOut ? due.hasChanges || input.stop_hook_active : due.hasChanges && isAskedElsewhere
+  if (!hasWorked) return isSubagent && !due.hasChanges ? {} : { reason: requestText(run, due.step) }
 
-  await visiting.submit(input.last_assistant_message ?? input.prompt_response ?? '')
-  const [after, status] = [await visiting.dueRound(), findStepStatus(state, due.step)?.status]
-  if (after?.step === due.step) return { reason: requestText(visiting, due.step) }
+  await run.submit(input.last_assistant_message ?? input.prompt_response ?? '')
+  const [after, status] = [await run.dueRound(), findStepStatus(state, due.step)?.status]
+  if (after?.step === due.step) return { reason: requestText(run, due.step) }
   // A failure is put to the agent once, so that it is not passed on as a success.
   if (!after) return { reason: status === 'failed' ? idleText(state) : undefined, systemMessage: idleText(state) }
   const systemMessage = `tieoff: step ${due.step} is accepted (${status}).`
   // The next request is the orchestrator's to hand out.
   return isSubagent
     ? { systemMessage }
-    : { reason: `${systemMessage}\n\n${requestText(visiting, after.step)}`, systemMessage }
+    : { reason: `${systemMessage}\n\n${requestText(run, after.step)}`, systemMessage }
 }

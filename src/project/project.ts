@@ -1,36 +1,23 @@
 import { existsSync } from 'node:fs'
-import { basename, join, relative, resolve } from 'node:path'
+import { basename, join, relative } from 'node:path'
+import type { AttemptState, ProjectFiles } from '../engine/index.js'
 import { findCopies } from '../environment/index.js'
-import { testFilesOf } from '../grading/index.js'
-import type { Plan, PlanProblem } from '../plan/index.js'
+import { findUnmetNeeds, type Plan, type PlanProblem, readPlan, testFilesOf } from '../plan/index.js'
 import { credentials } from '../sandbox/index.js'
 import {
-  changedPaths,
-  findRoot,
   findUncommittedWithSecrets,
   isSecretFile,
   listCheckoutFiles,
   listIgnoredPaths,
   type StartExclusions,
-  type Store,
   stateFolder,
-  type TreeId,
-  takeFrom,
 } from '../store/index.js'
 import { InputError, isWithin, parentsOf, realPath } from '../support/index.js'
 import { readPlanOrBacklog } from './find-plan.js'
-import { qaProblems } from './plan-problems.js'
 import { collectSecrets } from './secrets.js'
 
 /** A repository, and a plan for it that can be run. */
-export interface Project extends StartExclusions {
-  root: string
-  plan: Plan
-  /** Untracked files and folders that are brought into every tree. */
-  copies: string[]
-  /** Whether a path of the checkout is kept from the agent. */
-  isSealed(path: string): boolean
-}
+export interface Project extends ProjectFiles, StartExclusions {}
 
 /** A plan has errors. Its message lists them all. */
 export class PlanError extends InputError {
@@ -40,18 +27,9 @@ export class PlanError extends InputError {
   }
 }
 
-export function describeProblem(plan: Plan, { line, severity, message }: PlanProblem): string {
+export function describeProblem(plan: Pick<Plan, 'path'>, { line, severity, message }: PlanProblem): string {
   const path = relative(process.cwd(), plan.path)
   return `${path.startsWith('..') ? plan.path : path}:${line}: ${severity}: ${message}`
-}
-
-/** The plan or backlog at `path`, or else `CHAIN.md` in the current folder or at the top of the repository. */
-export async function findPlan(cwd: string, path?: string): Promise<{ root: string; plan: Plan }> {
-  const root = await findRoot(cwd)
-  const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
-  const chosen =
-    path === undefined ? (usual.find((file) => existsSync(file)) ?? join(cwd, 'CHAIN.md')) : resolve(cwd, path)
-  return { root, plan: await readPlanOrBacklog(chosen, root) }
 }
 
 /** Where each agent reads a project's hooks. These files name paths of this machine, so they stay off the branch. */
@@ -63,10 +41,8 @@ export const hookFiles = {
 const hookSettings = new Set(Object.values(hookFiles))
 
 export async function openProject(root: string, read: Plan, isAttended = false): Promise<Project> {
-  const plan = {
-    ...read,
-    problems: [...read.problems, ...unrunnable(read), ...qaProblems(read.chain)].sort((a, b) => a.line - b.line),
-  }
+  const problems = [...read.problems, ...findUnknownAllows(read), ...findUnmetNeeds(read.chain)]
+  const plan = { ...read, problems: problems.sort((a, b) => a.line - b.line) }
   if (plan.problems.some(({ severity }) => severity === 'error')) throw new PlanError(plan)
   if (isWithin(stateFolder(), root)) {
     throw new InputError(
@@ -77,18 +53,13 @@ export async function openProject(root: string, read: Plan, isAttended = false):
   const sealed = new Set([...plan.sealed, ...[plan.path, realPath(plan.path)].map((path) => relative(root, path))])
   const isSealed = (path: string) => sealed.has(path) || isWithin(path, checks)
   // With no `setup`, the user's own packages are the only ones to be had.
-  const lent = setup
-    ? []
-    : [...(await listIgnoredPaths(root)).filter((path) => basename(path) === 'node_modules'), 'node_modules']
+  const packages = setup ? [] : await findNodeModules(root)
   const { untracked } = await listCheckoutFiles(root)
   const copies = new Set([
     ...(await findCopies(root, copy)),
     // Tests may need the user's secret files, and no commit may have them.
     ...untracked.filter((path) => isSecretFile(root, path)),
-    ...(await findCopies(
-      root,
-      lent.filter((path) => existsSync(join(root, path))),
-    )),
+    ...(await findCopies(root, packages)),
   ])
   const project: Project = {
     root,
@@ -101,16 +72,30 @@ export async function openProject(root: string, read: Plan, isAttended = false):
       (isAttended && hookSettings.has(path)) ||
       [...parentsOf(path), path].some((part) => copies.has(part)),
   }
-  return plan.folder ? project : withholdingSecrets(project, untracked)
+  return plan.folder ? project : withholdSecretFiles(project, untracked)
+}
+
+/** The project of a run that has begun, under its plan as that now stands. */
+export async function reopenProject({ started, launch, voided }: AttemptState): Promise<Project> {
+  const { plan: path, root, detected } = started
+  if (voided) throw new InputError(voided.message)
+  if (!existsSync(root))
+    throw new InputError(`This run's repository, ${root}, is gone. Put it back there, or start a new run.`)
+  const plan = await (detected ? readPlanOrBacklog(path, root, detected) : readPlan(path, root))
+  return openProject(root, plan, launch.attended)
+}
+
+async function findNodeModules(root: string): Promise<string[]> {
+  const ignored = (await listIgnoredPaths(root)).filter((path) => basename(path) === 'node_modules')
+  return [...ignored, 'node_modules'].filter((path) => existsSync(join(root, path)))
 }
 
 /** A copy would be graded and never delivered, so an ordinary file with a secret in it is kept out of every tree. */
-async function withholdingSecrets(project: Project, untracked: string[]): Promise<Project> {
+async function withholdSecretFiles(project: Project, untracked: string[]): Promise<Project> {
   const { root, plan, isLeftOut } = project
   const isWork = (path: string) => !isLeftOut(path)
-  const withheld = (
-    await findUncommittedWithSecrets(root, untracked.filter(isWork), collectSecrets(project, {}))
-  ).filter(isWork)
+  const found = await findUncommittedWithSecrets(root, untracked.filter(isWork), collectSecrets(project, {}))
+  const withheld = found.filter(isWork)
   const warnings = withheld.map(
     (path): PlanProblem => ({
       severity: 'warning',
@@ -129,31 +114,12 @@ export function findStep<T>(steps: T[], typed: string, idOf: (step: T) => string
   return found
 }
 
-/** Work may have put a file where a sealed one belongs. The branch keeps the sealed one. */
-export async function withoutSealedPaths(project: Project, store: Store, base: TreeId, tree: TreeId): Promise<TreeId> {
-  const [before, after] = await Promise.all([store.files(base), store.files(tree)])
-  const folders = new Set(project.plan.sealed.flatMap(parentsOf))
-  const isInTheWay = (path: string) =>
-    [...parentsOf(path), path].some(project.isSealed) || (folders.has(path) && after.has(path))
-  const paths = changedPaths(before, after).filter(isInTheWay)
-  return paths.length === 0 ? tree : store.write(takeFrom(after, before, paths))
-}
-
-/** What a plan may say, but which keeps it from running. */
-function unrunnable({ chain }: Plan): PlanProblem[] {
-  const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
+function findUnknownAllows({ chain }: Plan): PlanProblem[] {
   const names = Object.keys(credentials)
   const unknown = chain.settings.allow.filter((entry) => !names.includes(entry) && !/^[~/]/.test(entry))
-  return [
-    ...unknown.map((entry) =>
-      error(`"allow" names ${entry}. Give one of ${names.join(', ')}, or a path that starts with ~ or /.`),
-    ),
-    ...chain.steps.flatMap(({ checks, line }) =>
-      checks.flatMap((check) =>
-        check.kind === 'baseline' && !check.recording
-          ? error(`The plan cannot run without its baseline ${check.name}.`, line)
-          : [],
-      ),
-    ),
-  ]
+  return unknown.map((entry) => ({
+    severity: 'error',
+    line: 1,
+    message: `"allow" names ${entry}. Give one of ${names.join(', ')}, or a path that starts with ~ or /.`,
+  }))
 }

@@ -1,8 +1,22 @@
-export { type AttendedRun, findAttendedRun, withAttendedRun } from './attended.js'
+export { AttendedRun, findAttendedRun, withAttendedRun } from './attended.js'
+export { checkRunners } from './check-runners.js'
 export { approveStep, openStep, rejectStep } from './decide.js'
 export { collectGarbage } from './gc.js'
-export { createWorkTree } from './hand-edits.js'
-export type { EndedRun, LaunchedEvent } from './open-attempt.js'
-export { findRun, intentPath, journalPath, openJournal, type Run, readRun, storePath } from './run-folder.js'
-export { reopenProject, resumeRun, startRun } from './start.js'
-export { type PlanValidation, type StepVerification, validatePlan, verifyStep } from './verify.js'
+export { initPlan } from './init.js'
+export type { EndedRun, LaunchedEvent } from './launch.js'
+export { type AttemptParts, openAttempt } from './open-attempt.js'
+export { resumeRun } from './resume.js'
+export {
+  createJournal,
+  createWorkTree,
+  findRun,
+  intentPath,
+  journalPath,
+  openJournal,
+  type Run,
+  readRun,
+  storePath,
+} from './run-folder.js'
+export { startRun } from './start.js'
+export { validatePlan } from './validate.js'
+export { type StepVerification, summarizeVerification, verifyStep } from './verify.js'

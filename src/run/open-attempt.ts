@@ -1,117 +1,71 @@
-import type { Agent } from '../agents/index.js'
-import { type Attempt, type ProgressOptions, Recorder, runLoop, stateOfStep } from '../engine/index.js'
+import { type Adviser, type Attempt, type Progress, type ProgressOptions, Recorder } from '../engine/index.js'
 import { LocalWorkspace } from '../environment/index.js'
 import { createGrader, type GradingContext } from '../grading/index.js'
-import {
-  agentCommandLine,
-  buildOutline,
-  chooseLimits,
-  choosePolicy,
-  collectSecrets,
-  createRunMask,
-  type Flags,
-  hashSealedFiles,
-  maskEvent,
-  openGradingContext,
-  type Project,
-} from '../project/index.js'
-import { requireSandbox } from '../sandbox/index.js'
-import {
-  Commits,
-  type Journal,
-  type JournalEvent,
-  type RecordedEvent,
-  type SecretMask,
-  type Start,
-  type Store,
-} from '../store/index.js'
-import { createWorkTree, recordCheckoutEdits, recordHandEdits } from './hand-edits.js'
-import { mayCallAgent } from './needs-agent.js'
-import type { Run } from './run-folder.js'
+import { type GradingOptions, maskEvent, openGrading, type Project } from '../project/index.js'
+import { Commits, type Journal, type Start, type Store } from '../store/index.js'
+import { checkRunners } from './check-runners.js'
+import { createWorkTree } from './run-folder.js'
 
-export type LaunchedEvent = Extract<JournalEvent, { type: 'launched' }>
-
-export interface EndedRun extends Run {
-  /** The command to tell someone with, if the plan or a flag gives one. */
-  onFinish?: string
+export interface OpenAttempt extends Attempt, Disposable {
+  project: Project
 }
 
-interface Parts {
-  folder: string
-  project: Project
+type AttemptSetup = Pick<OpenAttempt, 'folder' | 'project' | 'agent'> & {
+  /** A launch is recorded here, because it names the seal and the sealed files, which only the context knows. */
+  openJournal(context: GradingContext): Journal | Promise<Journal>
+} & (RunSetup | BenchSetup)
+
+interface RunSetup extends GradingOptions {
   store: Store
   start: Start
-  chosen: Flags
-  agent: Agent | undefined
-  watcher: ProgressOptions
-  /** The events so far, in a resume. */
-  past?: readonly RecordedEvent[]
 }
 
-/** Takes a run up under the plan as it stands, and drives it. `begin` records that, and gives the journal. */
-export async function launch(
-  parts: Parts,
-  begin: (launched: LaunchedEvent, mask: SecretMask) => Journal,
-): Promise<EndedRun> {
-  const { folder, project, store, start, chosen, agent, watcher, past } = parts
-  const { chain } = project.plan
-  const limits = chooseLimits(chosen, chain.settings)
-  const sealedKey = hashSealedFiles(project)
-  const attended = agent === undefined
-  const secrets = collectSecrets(project, chosen)
-  const options = {
-    ...watcher,
-    roundLimitMs: limits.timeoutMs,
-    agentCommand: agentCommandLine({ ...chosen, agent: agent?.name }),
-    secrets: project.plan.folder ? undefined : secrets,
-    isAttended: attended,
-    author: `${chosen.model} ${agent?.name}`,
-  }
-  const { grader, seal } = await openGradingContext(project, store, start, options)
+/** A benchmark brings its own context, which is the attempt's from then on, and its own workspace and grader. */
+interface BenchSetup extends ProgressOptions {
+  context: GradingContext
+  createParts(recorder: Recorder): AttemptParts
+}
+
+export type AttemptParts = Pick<Attempt, 'workdir' | 'workspace' | 'grader' | 'scripts' | 'commits'> & {
+  close?(): void
+}
+
+const withRunners = (setup: RunSetup) => ({ ...setup, checkRunners })
+
+const adviser: Adviser = async (...args) => (await import('../audit/index.js')).auditStep(...args)
+
+/** Puts together all that the loop needs: for a run, a hook, an MCP call or a benchmark. Dispose of it after. */
+export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
+  const { folder, project, agent } = setup
+  const isBench = 'context' in setup
+  const context = isBench ? setup.context : await openGrading(project, setup.store, setup.start, withRunners(setup))
   try {
-    if ((attended || agent.isOpaque) && limits.budget !== undefined) {
-      watcher.onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
+    const journal = await setup.openJournal(context)
+    const recorder = new Recorder(journal, (progress) => setup.onProgress?.(maskVerdict(progress, journal)))
+    const { close, ...parts } = isBench ? setup.createParts(recorder) : createRunParts(setup, context, recorder)
+    const dispose = () => {
+      close?.()
+      context[Symbol.dispose]()
     }
-    const launched: LaunchedEvent = {
-      type: 'launched',
-      outline: buildOutline(project, grader.sealed, attended),
-      policy: choosePolicy(chosen, chain.settings),
-      limits,
-      attended,
-      copies: project.copies,
-      agent: agent?.name ?? 'attended',
-      isolation: seal.isolation,
-      rules: 2,
-      sealedKey,
-      flags: await store.add(JSON.stringify(chosen)),
-    }
-    if (agent && seal.isolation !== 'enforced' && (!past || mayCallAgent(past, launched))) requireSandbox(seal, agent)
-    const mask = createRunMask(folder, secrets)
-    const journal = begin(launched, mask)
-    journal.mask = mask
-    // A recorded event has the names of its tests whole.
-    const recorder = new Recorder(journal, (progress) =>
-      watcher.onProgress?.(
-        progress.type === 'recorded' && progress.event.type === 'graded'
-          ? { ...progress, event: maskEvent(progress.event, mask) }
-          : progress,
-      ),
-    )
-    const { state } = recorder
-    const current = chain.steps.find(({ id }) => !state.kept.some(({ step }) => step === id))
-    if (!attended) await recordHandEdits(folder, store, project, recorder)
-    else if (current && !stateOfStep(state, current.id).unfinished)
-      await recordCheckoutEdits(store, project, recorder, current.id)
-    await runLoop({ ...attemptOf(folder, project, recorder, grader), agent })
-    return { folder, state, isLive: false, onFinish: chosen.onFinish ?? chain.settings.onFinish }
-  } finally {
-    grader.installations.close()
+    return { folder, project, recorder, context, agent, adviser, ...parts, [Symbol.dispose]: dispose }
+  } catch (error) {
+    context[Symbol.dispose]()
+    throw error
   }
 }
 
-export function attemptOf(folder: string, project: Project, recorder: Recorder, grader: GradingContext): Attempt {
-  const { store } = grader.runtime
-  const workplace = new LocalWorkspace(grader.runtime, createWorkTree(folder, store, recorder.state))
-  const [gradings, commits] = [createGrader(grader, project, recorder.onProgress), new Commits(project.root, store)]
-  return { folder, workdir: folder, project, recorder, grader, workspace: workplace, gradings, commits }
+function createRunParts({ folder, project }: AttemptSetup, context: GradingContext, recorder: Recorder): AttemptParts {
+  const { store } = context.runtime
+  return {
+    workdir: folder,
+    workspace: new LocalWorkspace(context.runtime, createWorkTree(folder, store, recorder.state)),
+    grader: createGrader(context, project, recorder.onProgress),
+    commits: new Commits(project.root, store),
+  }
+}
+
+/** The journal keeps the names of tests whole, even one with a secret in it. */
+function maskVerdict(progress: Progress, { mask }: Journal): Progress {
+  if (progress.type !== 'recorded' || progress.event.type !== 'graded') return progress
+  return { ...progress, event: maskEvent(progress.event, mask) }
 }

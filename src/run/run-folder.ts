@@ -1,9 +1,22 @@
 import { randomBytes } from 'node:crypto'
-import { existsSync, mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { type AttemptState, fold } from '../engine/index.js'
-import { findRoot, isLocked, Journal, type Lock, projectFolder, stateFolder, tryLock } from '../store/index.js'
-import { CannotRunError, InputError, listFolder } from '../support/index.js'
+import {
+  findRoot,
+  folderNameOf,
+  GitWorkTree,
+  hasSecretName,
+  isLocked,
+  Journal,
+  type JournalEvent,
+  projectFolder,
+  type SecretMask,
+  type Store,
+  stateFolder,
+  tryLock,
+} from '../store/index.js'
+import { CannotRunError, InputError, listFolder, safeName } from '../support/index.js'
 
 /** A run as it stands on disk. */
 export interface Run {
@@ -65,11 +78,42 @@ export function openJournal(folder: string): Journal {
   throw new CannotRunError('The latest run has not begun yet. If it was killed, run `tieoff resume`.')
 }
 
-export function lockRun(folder: string): Lock {
+/** Writes a journal's first events whole or not at all, so that a journal which exists can always be resumed. */
+export function createJournal(
+  folder: string,
+  events: JournalEvent[],
+  mask: SecretMask,
+  parent?: Journal['parent'],
+): Journal {
+  const draft = Journal.create(`${journalPath(folder)}.draft`, parent)
+  draft.mask = mask
+  for (const event of events) draft.append(event, draft.events.length)
+  renameSync(draft.path, journalPath(folder))
+  return Object.assign(new Journal(journalPath(folder)), { mask })
+}
+
+export function lockRun(folder: string): Disposable {
   const lock = tryLock(folder)
   if (!lock)
     throw new CannotRunError(
       'Another tieoff process is working on this run. Wait for it to end, or stop it with Ctrl-C.',
     )
   return lock
+}
+
+/** The files of the agent's workspace. */
+export function createWorkTree(
+  folder: string,
+  store: Store,
+  { started, launch, everCopied }: AttemptState,
+): GitWorkTree {
+  // The user may have ignored or removed a secret file since, while the workspace still has its copy.
+  const copies = [...new Set([...launch.copies, ...[...everCopied].filter(hasSecretName)])]
+  const { ignores, tree: start } = started.start
+  return new GitWorkTree(store, join(folder, 'workspace'), { name: folderNameOf(started.root), ignores, start, copies })
+}
+
+/** The checkout of one step that `tieoff open` gives a person. */
+export function createOpenedWorkTree(folder: string, workTree: GitWorkTree, step: string): GitWorkTree {
+  return workTree.fork(join(folder, 'opened', safeName(step)), { keepsHistory: true })
 }

@@ -1,7 +1,5 @@
 // Grading lies below the tools, so their judges are added here. Every entry point imports this file.
-import { setAdviser } from '../engine/index.js'
 import { addJudge } from '../grading/index.js'
 
 addJudge('baseline', async () => (await import('../baseline/index.js')).baselineRunner)
 addJudge('qa', async () => (await import('../qa/index.js')).qaRunner)
-setAdviser(async () => (await import('../audit/index.js')).auditStep)

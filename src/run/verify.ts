@@ -1,41 +1,19 @@
 import type { AcceptedStatus, ProgressOptions } from '../engine/index.js'
-import { gradeWithoutHistory, type Preflight, preflight, testStartTree } from '../grading/index.js'
+import { type GradingContext, gradeWithoutHistory, testStartTree } from '../grading/index.js'
 import { type Plan, personTasksOf, type Step } from '../plan/index.js'
 import { createProjectMask, findStep, maskEvent, openProject, type Project, withGrader } from '../project/index.js'
-import type { Seal } from '../sandbox/index.js'
 import {
-  captureCheckout,
   captureStart,
   describeApproval,
   resolveCommit,
+  type Start,
   type Store,
   statusOf,
   type Verdict,
 } from '../store/index.js'
 import { listIds } from '../test-environment/index.js'
-import { recordCheckoutLeftOut } from './hand-edits.js'
-
-export interface PlanValidation {
-  project: Project
-  seal: Seal
-  preflight: Preflight
-}
-
-/** Does all that a run does before it calls the agent. */
-export async function validatePlan(
-  root: string,
-  plan: Plan,
-  from: string | undefined,
-  watcher: ProgressOptions = {},
-): Promise<PlanValidation> {
-  const project = await openProject(root, plan)
-  const startOf = (store: Store) => captureStart(root, store, project, from)
-  return withGrader(project, watcher, startOf, async (grader, seal) => ({
-    project,
-    seal,
-    preflight: await preflight(grader),
-  }))
-}
+import { checkRunners } from './check-runners.js'
+import { recordCheckoutLeftOut, snapshotCheckout } from './hand-edits.js'
 
 export interface StepVerification {
   step: string
@@ -54,48 +32,54 @@ export async function verifyStep(
   plan: Plan,
   typed: string,
   { from, isUnapproved = false }: { from?: string; isUnapproved?: boolean },
-  watcher: ProgressOptions = {},
+  options: ProgressOptions = {},
 ): Promise<StepVerification> {
   const project = await openProject(root, plan)
   const { steps } = plan.chain
   const step = findStep(steps, typed, ({ id }) => id)
-  const startOf = async (store: Store) => {
-    if (from !== undefined || (await resolveCommit(root, 'HEAD')))
-      return captureStart(root, store, project, from ?? 'HEAD')
-    return { tree: await store.write(new Map()), ignores: {}, submodules: [], committed: {} }
-  }
-  return withGrader(
+  const grading = { ...options, checkRunners }
+  const verdict = await withGrader(
     project,
-    watcher,
-    async (store) => ({ ...(await startOf(store)), submodules: [] }),
-    async (grader) => {
-      const { store } = grader.runtime
-      const files = await captureCheckout(root, store, project.isLeftOut)
-      const tree = await store.write(files)
-      const { survey } = await testStartTree(grader)
-      const { verdict } = await gradeWithoutHistory(grader, {
-        step,
-        startResults: survey,
-        base: grader.start.tree,
-        tree,
-        hasPerson: true,
-        leftOut: await recordCheckoutLeftOut(store, project, { base: grader.start.tree, tree }),
-      })
-      const red = listIds(survey.failed).map(({ id }) => id)
-      if (red.length > 0)
-        verdict.notes.push(`Failing at ${from ?? 'HEAD'} already, and so not required: ${red.slice(0, 10).join(', ')}`)
-      const earlier = tasksBefore(steps, step)
-      if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
-      const mask = createProjectMask(project, {})
-      const tasks = [...(isUnapproved ? earlier : []), ...personTasksOf(step), ...doubtsOf(verdict)]
-      return {
-        step: step.id,
-        status: tasks.length > 0 && verdict.failures.length === 0 ? 'waiting' : statusOf(verdict),
-        verdict: maskEvent(verdict, mask),
-        tasks: tasks.map(mask),
-      }
-    },
+    grading,
+    (store) => captureBase(project, store, from),
+    (context) => gradeCheckout(project, context, step, from),
   )
+  const earlier = tasksBefore(steps, step)
+  if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
+  const mask = createProjectMask(project, {})
+  const tasks = [...(isUnapproved ? earlier : []), ...personTasksOf(step), ...tasksOfVerdict(verdict)]
+  return {
+    step: step.id,
+    status: tasks.length > 0 && verdict.failures.length === 0 ? 'waiting' : statusOf(verdict),
+    verdict: maskEvent(verdict, mask),
+    tasks: tasks.map(mask),
+  }
+}
+
+/** What `tieoff verify --json` prints, and the library's `verify` returns. */
+export function summarizeVerification({ step, status, verdict, tasks }: StepVerification) {
+  const { failures, proof, flaky, notes } = verdict
+  return { step, status, failures, proof, flaky, notes, tasks }
+}
+
+/** In a repository with no commit, all of the checkout is the work. */
+async function captureBase(project: Project, store: Store, from: string | undefined): Promise<Start> {
+  const { root } = project
+  if (from === undefined && !(await resolveCommit(root, 'HEAD')))
+    return { tree: await store.write(new Map()), ignores: {}, submodules: [], committed: {} }
+  return { ...(await captureStart(root, store, project, from ?? 'HEAD')), submodules: [] }
+}
+
+async function gradeCheckout(project: Project, context: GradingContext, step: Step, from = 'HEAD'): Promise<Verdict> {
+  const { store } = context.runtime
+  const work = { base: context.start.tree, tree: await snapshotCheckout(store, project) }
+  const { survey: startResults } = await testStartTree(context)
+  const leftOut = await recordCheckoutLeftOut(store, project, work)
+  const { verdict } = await gradeWithoutHistory(context, { step, startResults, ...work, hasPerson: true, leftOut })
+  const red = listIds(startResults.failed).map(({ id }) => id)
+  if (red.length > 0)
+    verdict.notes.push(`Failing at ${from} already, and so not required: ${red.slice(0, 10).join(', ')}`)
+  return verdict
 }
 
 /** What the steps before this one ask of a person, apart from those that have been replaced. */
@@ -107,7 +91,7 @@ function tasksBefore(steps: Step[], step: Step): string[] {
     .flatMap((earlier) => personTasksOf(earlier).map((task) => `${task} (step ${earlier.id})`))
 }
 
-function doubtsOf({ needsApproval, needsPerson }: Verdict): string[] {
+function tasksOfVerdict({ needsApproval, needsPerson }: Verdict): string[] {
   const edits = needsApproval && describeApproval(needsApproval)
   return [edits, needsPerson].flatMap((question) => question ?? [])
 }

@@ -65,7 +65,7 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
   const perform = (action) => {
     const { kind, step, base, key, work, tree, round } = action
     const none = { passed: {}, failed: {}, skipped: {} }
-    if (kind === 'survey')
+    if (kind === 'test-start-tree')
       record({ type: 'surveyed', key: '', survey: { ...none, suites: [], problems: [], held: {}, slowestMs: 0 } })
     else if (kind === 'probe') record({ type: 'probed', step, key, probe: { ...none, broken: [], failedChecks: [] } })
     else if (kind === 'abandon') record({ type: 'round-abandoned', step })
@@ -82,8 +82,8 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
       record({ type: 'round-ended', step, base, tree: left, round, claim: '', claimedDone: true, ending: 'finished' })
     }
   }
-  const drive = () => {
-    for (let action = next(state), count = 0; action.kind !== 'finish'; action = next(state)) {
+  const runLoop = () => {
+    for (let [action] = next(state), count = 0; action; [action] = next(state)) {
       if (++count > 500) throw new Error('The engine does not come to an end.')
       if (action.kind !== 'abandon' && oneIn(40, 'outage'))
         record({ type: 'halted', step: pendingStep(state)?.id, message: '' })
@@ -98,21 +98,22 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
     launch = { ...launch, outline: { ...launch.outline, steps: changed } }
   }
 
-  drive()
+  runLoop()
   for (const [move, position] of moves) {
-    const standings = stepStatuses(state)
-    const waiting = move === 'approve' && standings.find(({ status }) => status === 'waiting')
-    const step = (waiting || standings[position % standings.length]).step.id
-    const { work, standing } = stateOfStep(state, step)
+    const statuses = stepStatuses(state)
+    const waiting = move === 'approve' && statuses.find(({ status }) => status === 'waiting')
+    const step = (waiting || statuses[position % statuses.length]).step.id
+    const { work } = stateOfStep(state, step)
     if (waiting) record({ type: 'approved', step, tree: work.tree })
     if (move === 'reject' && work && policy.afterFailure === 'gate') record({ type: 'rejected', step, reason: 'No' })
     if (move === 'mend' && work) record({ type: 'mended', step, base: work.base, tree: fresh(), conflicts: [] })
     if (move === 'edit check') rekeyed(step, 'checks')
     // A resume refuses to reword an accepted step.
-    if (move === 'reword' && !standing && !state.kept.some((kept) => kept.step === step)) rekeyed(step, 'request')
+    const isAccepted = work?.awaitsRegrading || state.kept.some((kept) => kept.step === step)
+    if (move === 'reword' && !isAccepted) rekeyed(step, 'request')
     if (move === 'void' && position === 0) record({ type: 'voided', message: '' })
     record(launch)
-    drive()
+    runLoop()
   }
   return { state, events }
 }

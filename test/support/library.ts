@@ -2,7 +2,8 @@ import { onTestFinished, vi } from 'vitest'
 import { adapters } from '../../src/agents/registry.js'
 import { readPlan } from '../../src/plan/read-plan.js'
 import { summarize } from '../../src/report/model/summary.js'
-import { resumeRun, startRun } from '../../src/run/start.js'
+import { resumeRun } from '../../src/run/resume.js'
+import { startRun } from '../../src/run/start.js'
 
 /**
  * Runs the engine in this process, with an adapter whose rounds are `play(call, shell)`, and with the plan changed by
@@ -32,10 +33,10 @@ export function inProcess(repo, play, amend = (_plan) => {}) {
   return {
     calls,
     turns: () => calls.map(({ step, round }) => `${step}.${round}`),
-    async run(flags = {}) {
+    async run(flags = {}, options = {}) {
       const plan = await readPlan(`${repo.root}/CHAIN.md`, repo.root)
       amend(plan)
-      return summarize(await startRun(repo.root, plan, { agent: 'scripted', ...flags }))
+      return summarize(await startRun(repo.root, plan, { agent: 'scripted', ...flags }, options))
     },
     resume: async (flags = {}) => summarize(await resumeRun(repo.runFolder(), flags)),
   }

@@ -3,7 +3,8 @@ import { adapters, listAgentSettingsFiles } from '../../agents/index.js'
 import type { ProgressOptions } from '../../engine/index.js'
 import type { Runtime } from '../../environment/index.js'
 import type { GradingContext } from '../../grading/index.js'
-import { agentCommandLine, openGradingContext } from '../../project/index.js'
+import { agentCommandLine, openGrading } from '../../project/index.js'
+import { checkRunners } from '../../run/index.js'
 import {
   canLimitHosts,
   findPathsForAgent,
@@ -28,7 +29,7 @@ export interface AttemptEnvironmentOptions extends ProgressOptions {
   roundLimitMs: number
 }
 
-/** Where one agent meets one chain. Close `grader.installations` after. */
+/** Where one agent meets one chain. Dispose of `grader` after. */
 export interface AttemptEnvironment {
   grader: GradingContext
   seal: Seal
@@ -45,7 +46,9 @@ export async function openAttemptEnvironment(
 ): Promise<AttemptEnvironment> {
   const { project, start, task } = chain
   if (task) return openTaskEnvironment(chain, task, entrant, options)
-  const { grader, seal } = await openGradingContext(project, options.store, start, options)
+  const gradingOptions = { ...options, checkRunners }
+  const grader = await openGrading(project, options.store, start, gradingOptions)
+  const { seal } = grader
   const { sandboxPolicy: bounds, sandbox, setupConfig: recipe } = grader.runtime
   const warn = (message: string) => options.onProgress?.({ type: 'warning', message })
   grader.runtime.sandboxPolicy = { ...bounds, hidden: outermost([...bounds.hidden, ...options.hidden]) }
@@ -57,7 +60,7 @@ export async function openAttemptEnvironment(
   try {
     requireSandbox(seal, entrant.agent)
   } catch (error) {
-    grader.installations.close()
+    grader[Symbol.dispose]()
     throw error
   }
   const host = { ...grader.runtime, sandboxPolicy: await boundsFor(entrant, grader) }

@@ -2,16 +2,18 @@ import {
   type Action,
   type Attempt,
   type AttemptState,
+  buildOutline,
   conversationFolderName,
   fold,
+  hashSealedFiles,
   type ProgressOptions,
   pendingStep,
-  Recorder,
+  type Recorder,
   runLoop,
 } from '../../engine/index.js'
 import { LocalWorkspace } from '../../environment/index.js'
-import { buildOutline, chooseLimits, collectSecrets, hashSealedFiles } from '../../project/index.js'
-import { createWorkTree, type LaunchedEvent } from '../../run/index.js'
+import { chooseLimits, collectSecrets } from '../../project/index.js'
+import { type AttemptParts, createJournal, createWorkTree, type LaunchedEvent, openAttempt } from '../../run/index.js'
 import {
   attemptFolder,
   createSecretMask,
@@ -22,12 +24,13 @@ import {
   stateFolder,
 } from '../../store/index.js'
 import { hashOf } from '../../support/index.js'
+import { agentFlags } from '../config/agents.js'
 import { canFork } from '../config/arms.js'
-import { createTaskParts } from '../harbor/task/open.js'
+import { openTaskAttempt } from '../harbor/task/open.js'
 import type { AttemptSpec } from '../matrix.js'
 import { type AttemptEnvironment, openAttemptEnvironment } from './attempt-environment.js'
 import { builtInAgent } from './built-in-agents.js'
-import { beginJournal, isAtFork, isOver, openAttemptJournal } from './fork.js'
+import { isAtFork, isOver, openAttemptJournal } from './fork.js'
 import type { GradingCache } from './grading-cache.js'
 import { AttemptWorkdir } from './workdir.js'
 
@@ -60,64 +63,62 @@ export interface AttemptHandle {
 }
 
 export async function openBenchAttempt(
-  hall: BenchContext,
-  cell: AttemptSpec,
+  bench: BenchContext,
+  spec: AttemptSpec,
   options: AttemptOptions,
 ): Promise<AttemptHandle> {
-  const { planned, chain, agentConfig: entrant } = cell
-  const roundLimitMs = limitsFor(cell).timeoutMs
-  const seat = await openAttemptEnvironment(chain, entrant, { ...options, ...hall, roundLimitMs })
-  const { grader } = seat
-  try {
-    const [desk, begun] = [new AttemptWorkdir(hall.work, planned), openAttemptJournal(hall.out, planned.id)]
-    await desk.acquire(!begun)
-    const recorder = new Recorder(await launch(hall, cell, seat, begun, options), options.onProgress)
-    const ofTask =
-      chain.task && createTaskParts(chain.task, entrant, hall.work, { grader, recorder, workdir: desk.folder })
-    const attempt: Attempt = {
-      folder: attemptFolder(hall.out, planned.id),
-      workdir: desk.folder,
-      project: chain.project,
-      recorder,
-      grader,
-      ...(ofTask ?? {
-        gradings: hall.cache.wrapGrader(grader, chain.key),
-        workspace: new LocalWorkspace(seat.host, createWorkTree(desk.folder, hall.store, recorder.state)),
-      }),
+  const { planned, chain, agentConfig } = spec
+  const { store, work } = bench
+  const roundLimitMs = limitsFor(spec).timeoutMs
+  const environment = await openAttemptEnvironment(chain, agentConfig, { ...options, ...bench, roundLimitMs })
+  const context = environment.grader
+  const workdir = new AttemptWorkdir(work, planned)
+
+  const openJournal = async () => {
+    const begun = openAttemptJournal(bench.out, planned.id)
+    await workdir.acquire(!begun)
+    return recordLaunch(bench, spec, environment, begun, options)
+  }
+  const createParts = (recorder: Recorder): AttemptParts => {
+    const { folder } = workdir
+    if (chain.task) {
+      const parts = openTaskAttempt(chain.task, { agentConfig, grading: context, recorder, work, workdir: folder })
+      return { ...parts, workdir: folder, close: () => parts.workspace.close() }
     }
-    attempt.agent = entrant.agent ?? builtInAgent(entrant.design.agent ?? '', attempt)
-    const close = () => {
-      ofTask?.workspace.close()
-      grader.installations.close()
-      if (isOver(recorder.state)) desk.clear()
-    }
-    return {
-      attempt,
-      state: recorder.state,
-      advance: (mayCall) => advance(attempt, desk, options.hasForks, mayCall),
-      close,
-    }
-  } catch (error) {
-    grader.installations.close()
-    throw error
+    const workspace = new LocalWorkspace(environment.host, createWorkTree(folder, store, recorder.state))
+    return { workdir: folder, workspace, grader: bench.cache.wrapGrader(context, chain.key) }
+  }
+  const folder = attemptFolder(bench.out, planned.id)
+  const { onProgress } = options
+  const attempt = await openAttempt({ folder, project: chain.project, onProgress, context, openJournal, createParts })
+  attempt.agent = agentConfig.agent ?? builtInAgent(agentConfig.design.agent ?? '', attempt)
+  const { state } = attempt.recorder
+  return {
+    attempt,
+    state,
+    advance: (mayCall) => advance(attempt, workdir, options.hasForks, mayCall),
+    close() {
+      attempt[Symbol.dispose]()
+      if (isOver(state)) workdir.clear()
+    },
   }
 }
 
 async function advance(
   attempt: Attempt,
-  desk: AttemptWorkdir,
+  workdir: AttemptWorkdir,
   hasForks: boolean,
   mayCall: () => boolean,
 ): Promise<void> {
   const { state, journal } = attempt.recorder
   const step = pendingStep(state)?.id ?? ''
-  const owesCopy = () => !journal.parent && canFork(state.launch.policy) && !desk.hasForkCopy && isAtFork(journal)
+  const owesCopy = () => !journal.parent && canFork(state.launch.policy) && !workdir.hasForkCopy && isAtFork(journal)
   const isOnward = () => (pendingStep(state)?.id ?? '') !== step
   const pausesBefore = ({ kind }: Action) =>
     owesCopy() || (isOnward() && !state.halted) || (kind === 'call' && !mayCall())
   await runLoop(attempt, pausesBefore)
   if (!owesCopy()) return
-  await desk.saveForkCopy(conversationFolderName(state.launch.policy, step), hasForks)
+  await workdir.saveForkCopy(conversationFolderName(state.launch.policy, step), hasForks)
   if (!state.isAtRest) await runLoop(attempt, pausesBefore)
 }
 
@@ -128,40 +129,39 @@ function limitsFor({ agentConfig: { design }, chain }: AttemptSpec) {
 }
 
 /** Records that this process has taken the attempt up, and gives its journal. */
-async function launch(
-  hall: BenchContext,
-  cell: AttemptSpec,
-  seat: AttemptEnvironment,
+async function recordLaunch(
+  bench: BenchContext,
+  spec: AttemptSpec,
+  environment: AttemptEnvironment,
   begun: Journal | undefined,
   options: AttemptOptions,
 ) {
   const { parent, isOnward } = options
-  const { planned, policy, agentConfig: entrant } = cell
-  const { project, start } = cell.chain
-  const { command: agentCmd, agent, args: agentArgs } = entrant.design
-  const secrets = collectSecrets(project, { agentCmd, agent, agentArgs })
+  const { planned, policy, agentConfig } = spec
+  const { project, start } = spec.chain
+  const secrets = collectSecrets(project, agentFlags(agentConfig.design))
   // Not in the benchmark's folder, which is passed around.
   rememberSecrets(stateFolder(), secrets)
   const maskSecrets = createSecretMask(secrets)
   // The engine's advice is for a run.
   const mask = (text: string) => maskSecrets(text).replace('Run `tieoff resume`', 'Repeat the `tieoff bench` command')
-  const outline = buildOutline(project, seat.grader.sealed, false)
+  const outline = buildOutline(project, environment.grader.sealed, false)
   // A limit that the user gives wins over a step's own.
-  if (entrant.design.timeoutMs) for (const step of outline.steps) step.timeoutMs = undefined
+  if (agentConfig.design.timeoutMs) for (const step of outline.steps) step.timeoutMs = undefined
   const launched: LaunchedEvent = {
     type: 'launched',
     outline,
     policy,
-    limits: limitsFor(cell),
+    limits: limitsFor(spec),
     attended: false,
     copies: project.copies,
     agent: planned.agent,
-    agentVersion: entrant.record.version ?? undefined,
-    hosts: seat.hosts,
-    isolation: seat.seal.isolation,
+    agentVersion: agentConfig.record.version ?? undefined,
+    hosts: environment.hosts,
+    isolation: environment.seal.isolation,
     sealedKey: hashSealedFiles(project),
     // The results are passed around, so they hold no command line.
-    flags: await hall.store.add('{}'),
+    flags: await bench.store.add('{}'),
   }
   const started: JournalEvent = {
     type: 'started',
@@ -171,13 +171,14 @@ async function launch(
     start,
     origin: { edits: [] },
   }
-  const journal = begun ?? beginJournal(hall.out, planned.id, parent ? [launched] : [started, launched], mask, parent)
-  journal.mask = mask
-  if (begun && !(isOnward && standsFor(fold(begun.events), launched))) begun.append(launched, begun.events.length)
-  return journal
+  if (!begun)
+    return createJournal(attemptFolder(bench.out, planned.id), parent ? [launched] : [started, launched], mask, parent)
+  begun.mask = mask
+  if (!(isOnward && hasSameConditions(fold(begun.events), launched))) begun.append(launched, begun.events.length)
+  return begun
 }
 
-function standsFor({ launch, halted }: AttemptState, launched: LaunchedEvent): boolean {
+function hasSameConditions({ launch, halted }: AttemptState, launched: LaunchedEvent): boolean {
   // The key of the sealed files names their paths, and is only looked at without a sandbox.
   const conditionsOf = ({ isolation, agentVersion, hosts, sealedKey }: LaunchedEvent) =>
     hashOf([isolation, agentVersion, hosts, isolation === 'enforced' || sealedKey])

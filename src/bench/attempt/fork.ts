@@ -1,6 +1,6 @@
-import { existsSync, renameSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { type AttemptState, fold } from '../../engine/index.js'
-import { journalPath } from '../../run/index.js'
+import { createJournal, journalPath } from '../../run/index.js'
 import {
   attemptFolder,
   Journal,
@@ -8,7 +8,6 @@ import {
   type PlannedAttempt,
   type Policy,
   type RecordedEvent,
-  type SecretMask,
 } from '../../store/index.js'
 import { removePath } from '../../support/index.js'
 
@@ -38,21 +37,6 @@ export function forkPoint({ path, events }: Journal): Parent | undefined {
   return index === -1 ? undefined : { path, sequence: index + 1 }
 }
 
-/** Writes a journal whole or not at all. */
-export function beginJournal(
-  out: string,
-  id: string,
-  events: JournalEvent[],
-  mask: SecretMask,
-  parent?: Parent,
-): Journal {
-  const draft = Journal.create(`${attemptJournalPath(out, id)}.draft`, parent)
-  draft.mask = mask
-  for (const event of events) draft.append(event, draft.events.length)
-  renameSync(draft.path, attemptJournalPath(out, id))
-  return new Journal(attemptJournalPath(out, id))
-}
-
 /** An attempt that ended with no failure speaks for its forks: they end as it did, even if that was in an error. */
 export function shareEnding(out: string, { id }: PlannedAttempt, policy: Policy, lead: Journal): void {
   const { launch, isAtRest, halted } = fold(lead.events)
@@ -61,7 +45,7 @@ export function shareEnding(out: string, { id }: PlannedAttempt, policy: Policy,
   const ending = [{ ...launch, policy }, ...lead.events.slice(sequence)].map(
     ({ sequence, at, ...event }) => event as JournalEvent,
   )
-  beginJournal(out, id, ending, (text) => text, { path: lead.path, sequence })
+  createJournal(attemptFolder(out, id), ending, (text) => text, { path: lead.path, sequence })
 }
 
 /** A fork that only shared an error has done nothing yet, and forks anew when the error has been got past. */

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, extname, join, relative, resolve } from 'node:path'
-import { applyPatch } from '../../engine/index.js'
+import { applyPatch, buildOutline } from '../../engine/index.js'
 import {
   chainFolderParts,
   harborConfigPath,
@@ -11,7 +11,7 @@ import {
   readPlanText,
   waitsForPerson,
 } from '../../plan/index.js'
-import { buildOutline, openChainFolder, openProject, type Project } from '../../project/index.js'
+import { openChainFolder, openProject, type Project } from '../../project/index.js'
 import { captureStart, type Files, findRoot, type Start, type Store } from '../../store/index.js'
 import { hashOf, InputError, isWithin, listFolder, messageOf, realPath } from '../../support/index.js'
 import { type LoadedTask, loadTask } from '../harbor/task/load.js'

@@ -1,5 +1,4 @@
-import type { BenchProgress, BenchWatcher } from '../../bench/index.js'
-import { attemptLeftProgress, formatCost, type Progress, type ProgressOptions } from '../../engine/index.js'
+import { formatCost, type Progress, type ProgressOptions } from '../../engine/index.js'
 import { statusMark, styleFor } from '../../report/index.js'
 import type { PlannedAttempt } from '../../store/index.js'
 import { clip, formatDuration, oneLine } from '../../support/index.js'
@@ -8,15 +7,8 @@ import type { ProgressView } from './progress-view.js'
 import { withProgress } from './with-progress.js'
 
 /** Shows a benchmark's progress while `work` runs: a line for each attempt that ends, and a live one below. */
-export function withBenchProgress<T>(work: (options: ProgressOptions & BenchWatcher) => Promise<T>): Promise<T> {
-  return withProgress(({ signal }, view) => {
-    const { onProgress } = new BenchProgressView(view)
-    const adapt = (progress: Progress | BenchProgress) => {
-      if (progress.type === 'attempt') onProgress({ ...progress.progress, attempt: progress.attempt })
-      else onProgress(progress.type === 'left' ? attemptLeftProgress(progress.attempt, progress.state) : progress)
-    }
-    return work({ signal, onProgress: adapt })
-  })
+export function withBenchProgress<T>(work: (options: ProgressOptions) => Promise<T>): Promise<T> {
+  return withProgress(({ signal }, view) => work({ signal, onProgress: new BenchProgressView(view).onProgress }))
 }
 
 class BenchProgressView {

@@ -1,4 +1,6 @@
 import type { AgentEvent } from '../../agents/index.js'
+import type { EventOf } from '../../store/index.js'
+import { clip, oneLine } from '../../support/index.js'
 
 const testCommand = new RegExp(
   [
@@ -25,23 +27,6 @@ export function trackTestRun(last: AgentTestRun, event: AgentEvent): AgentTestRu
   return event.exitCode === 0 ? 'green' : 'red'
 }
 
-const admission = new RegExp(
-  [
-    "\\b(could ?n[o']t|can ?n[o']t|can't|unable to|was ?n[o']t able|failed to|did ?n[o']t (manage|finish|get)|gave up|giving up)\\b",
-    '\\b(not (yet )?(done|finished|complete|implemented|working)|incomplete|unfinished|still (fail|broken|need))',
-    "\\b(i am|i'm) (stuck|blocked)\\b",
-  ].join('|'),
-  'i',
-)
-const assertion =
-  /\b(done|complete[d]?|finished|implemented|added|fixed|resolved|updated|created|moved|refactored|pass(es|ed|ing)?|green|ready|works?|success(ful(ly)?)?|now)\b/i
-
-/** Whether a last message says that the work is done: it asserts so, and admits nothing. A rule, not a judgement. */
-export function claimsDone(claim: string): boolean {
-  const text = claim.replaceAll('’', "'")
-  return assertion.test(text) && !admission.test(text)
-}
-
 const couldNot =
   "(could ?n[o']t|can ?n[o']t|can't|(was|am) (not able|unable) to|was ?n't able to|unable to|failed to|did ?n[o']t manage to)"
 const theWork = '(this|it|(the|this|my) (work|task|request|ticket|feature|implementation|change|fix|job))'
@@ -55,13 +40,47 @@ const failureOfWork = new RegExp(
   ].join('|'),
   'i',
 )
-const olderTrouble = /pre-?existing|unrelated|already|before (my|this|I)|as before/i
+const olderFailure = /pre-?existing|unrelated|already|before (my|this|I)|as before/i
 
 /**
- * The sentence in which a last message says that the work itself is not done. This can stop a step, so it is narrower
- * than what `claimsDone` heeds: "a card cannot go below zero" and "I could not run the linter" admit nothing.
+ * The sentence in which a last message says that the work itself is not done. This can stop a step, so it is narrow:
+ * "a card cannot go below zero" and "I could not run the linter" admit nothing.
  */
 export function findAdmission(claim: string): string | undefined {
-  const sentences = claim.replaceAll('’', "'").split(/(?<=[.!?])\s+|\n+/)
-  return sentences.find((sentence) => failureOfWork.test(sentence.trim()) && !olderTrouble.test(sentence))
+  return sentencesOf(claim).find((sentence) => failureOfWork.test(sentence.trim()) && !olderFailure.test(sentence))
+}
+
+const success =
+  /\b(done|complete[d]?|finished|implemented|added|fixed|resolved|updated|created|moved|refactored|pass(es|ed|ing)?|green|ready|works?|success(ful(ly)?)?|now)\b/i
+// A negation denies the rest of its clause: "not yet done", "none of the tests pass".
+const denial = /(\b(not|never|nothing|none|no longer|no tests?)\b|n't\b)[^,;:.]*/gi
+const shortfall =
+  /\b(not (yet )?(done|finished|complete|implemented|working)|incomplete|unfinished|still (fail|broken|need))/i
+
+/** Whether a last message says that the work is done: it asserts so, and admits nothing. A rule, not a judgement. */
+export function claimsDone(claim: string): boolean {
+  const sentences = sentencesOf(claim)
+  const assertsSuccess = sentences.some((sentence) => success.test(sentence.replace(denial, '')))
+  const admitsShortfall = sentences.some((sentence) => shortfall.test(sentence) && !olderFailure.test(sentence))
+  return assertsSuccess && !admitsShortfall && findAdmission(claim) === undefined
+}
+
+function sentencesOf(claim: string): string[] {
+  return claim.replaceAll('’', "'").split(/(?<=[.!?])\s+|\n+/)
+}
+
+const badEndings: Partial<Record<EventOf<'round-ended'>['ending'], string>> = {
+  crashed: 'crashed',
+  'context-overflow': 'ran out of context',
+  'timed-out': 'ran out of time',
+  silent: 'was ended for printing nothing',
+  'over-budget': 'was ended for want of budget',
+}
+
+/** Why a round may have left its work half done. Without a check, nothing else would show that. */
+export function whyUnfinished({ ending, claim }: EventOf<'round-ended'>): string | undefined {
+  const advice = 'The work so far is in place. Finish the request, and say so.'
+  if (badEndings[ending]) return `The round ${badEndings[ending]} before the work was finished. ${advice}`
+  const admission = findAdmission(claim)
+  return admission && `The round ended by saying: "${clip(oneLine(admission), 200)}" ${advice}`
 }

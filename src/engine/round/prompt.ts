@@ -1,8 +1,26 @@
 import { type Failure, type LeftOut, type Policy, suiteOwner } from '../../store/index.js'
 import { clip, count } from '../../support/index.js'
-import type { RoundContext } from '../next.js'
 
-export interface Prompt {
+/** What a round is about, besides the request. */
+export interface RoundContext {
+  /** The policy's addition to the request. */
+  instruction?: string
+  failures: Failure[]
+  rejection?: string
+  conflicts: string[]
+  /** What each side did, for the conflicts that no markers show. */
+  clashes?: Record<string, string>
+  leftOut?: LeftOut[]
+  /** Whether anyone is there to approve an edit to a test. A benchmark has nobody. */
+  hasPerson?: boolean
+  /** Whether the workspace holds earlier work on the step. */
+  hasWork: boolean
+  /** Whether the conversation has had this request, and what has become of its last turn. */
+  knowsRequest: boolean
+  interruption?: 'paused' | 'undone'
+}
+
+interface Prompt {
   text: string
   /** How much it tells of the verdict. */
   feedback: Policy['feedback']
@@ -17,8 +35,8 @@ const mostLeftOut = 10
 const roomForMessages = 8000
 
 /** What the agent is told in one round. A first round gets the request and nothing else. */
-export function buildPrompt(request: string, step: string, brief: RoundContext, policy: Policy['feedback']): Prompt {
-  const { instruction, failures, rejection, conflicts, hasWork, knowsRequest, interruption, leftOut = [] } = brief
+export function buildPrompt(request: string, step: string, context: RoundContext, policy: Policy['feedback']): Prompt {
+  const { instruction, failures, rejection, conflicts, hasWork, knowsRequest, interruption, leftOut = [] } = context
   const hasNames = failures.some(({ test }) => test !== '')
   const feedback = failures.length === 0 ? 'none' : policy === 'named' && !hasNames ? 'signal' : policy
   const parts = [
@@ -30,10 +48,10 @@ export function buildPrompt(request: string, step: string, brief: RoundContext, 
       knowsRequest &&
       'Your last turn was interrupted, and the edits that you made in it were undone.',
     rejection !== undefined && `A person reviewed the work and rejected it:\n\n${rejection}`,
-    conflicts.length > 0 && conflictText(brief),
+    conflicts.length > 0 && conflictText(context),
     feedback === 'signal' && 'Verification failed. Find what is wrong and fix it.',
-    feedback === 'named' && named(failures, step),
-    feedback === 'named' && (brief.hasPerson ? adviceInRun : adviceInBenchmark),
+    feedback === 'named' && failureText(failures, step),
+    feedback === 'named' && (context.hasPerson ? adviceInRun : adviceInBenchmark),
     feedback !== 'none' && leftOut.length > 0 && leftOutText(leftOut),
   ].filter((part) => part !== false)
   return { text: `${parts.length > 0 ? parts.join('\n\n') : request}\n`, feedback }
@@ -58,7 +76,7 @@ function leftOutText(leftOut: LeftOut[]): string {
   ].join('\n')
 }
 
-function named(failures: Failure[], step: string): string {
+function failureText(failures: Failure[], step: string): string {
   const ownerOf = (owner: string) =>
     owner === step
       ? `step ${owner}, this request`

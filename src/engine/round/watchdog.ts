@@ -4,7 +4,7 @@ export type StopCause = 'timed-out' | 'silent' | 'hung' | 'over-budget'
 
 const graceMs = 10_000
 
-/** Ends a round that runs too long, falls silent, or lingers after the agent's last word. */
+/** Ends a round that runs too long, falls silent, or goes on after the agent's last message. */
 export class Watchdog {
   cause: StopCause | undefined
   readonly signal: AbortSignal
@@ -22,12 +22,12 @@ export class Watchdog {
     this.#silence = setTimeout(() => this.end('silent'), limits.silenceMs)
   }
 
-  heard(): void {
+  noteOutput(): void {
     this.#silence.refresh()
   }
 
-  /** The agent has said its last word, or has taken that back by going on. */
-  finished(isFinished: boolean): void {
+  /** The agent has sent its last message, or has taken that back by going on. */
+  setFinished(isFinished: boolean): void {
     clearTimeout(this.#grace)
     if (isFinished) this.#grace = setTimeout(() => this.end('hung'), Math.min(graceMs, this.limits.silenceMs))
   }
@@ -37,7 +37,7 @@ export class Watchdog {
     this.#controller.abort()
   }
 
-  stop(): void {
+  [Symbol.dispose](): void {
     for (const timer of [this.#total, this.#silence, this.#grace]) clearTimeout(timer)
   }
 }

@@ -1,55 +1,60 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Agent, AgentCall, AgentEvent, AgentReply } from '../../agents/index.js'
+import type { Runtime } from '../../environment/index.js'
+import type { AgentLimits } from '../../store/index.js'
 import type { Workspace } from '../attempt.js'
-import type { Watchdog } from './watchdog.js'
+import { type StopCause, Watchdog } from './watchdog.js'
 
-interface Watching {
-  workplace: Workspace
+interface WatchOptions {
+  workspace: Workspace
   /** Holds the agent's home and scratch files for the conversation. */
   home: string
-  watchdog: Watchdog
-  onEvent(event: AgentEvent): void
+  limits: AgentLimits
+  runtime: Runtime
+  /** May end the call through the watchdog. */
+  onEvent(event: AgentEvent, watchdog: Watchdog): void
   onOutput?(text: string, stream: 'stdout' | 'stderr'): void
 }
 
-/** Calls an agent in a workplace, and keeps the watchdog told of what it does. */
+/** Calls an agent in a workspace, and ends it if it passes a limit. `cause` then says which. */
 export async function watchedCall(
   agent: Agent,
-  turn: Omit<AgentCall, 'workspace' | 'seenAt' | 'scratch' | 'exec' | 'emit'>,
-  { workplace, home, watchdog, onEvent, onOutput }: Watching,
-): Promise<AgentReply> {
-  const belongings = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
-  mkdirSync(belongings.scratch, { recursive: true })
-  let trouble: unknown
+  turn: Pick<AgentCall, 'prompt' | 'step' | 'round' | 'conversation' | 'budget'>,
+  { workspace, home, limits, runtime, onEvent, onOutput }: WatchOptions,
+): Promise<{ reply: AgentReply; cause?: StopCause }> {
+  const dirs = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
+  mkdirSync(dirs.scratch, { recursive: true })
+  using watchdog = new Watchdog(limits, runtime.signal)
+  let handlerError: unknown
 
   // These run inside stream handlers, where an error such as a full disk would crash the process.
   const guarded = (act: () => void) => {
     try {
       act()
     } catch (error) {
-      trouble ??= error
+      handlerError ??= error
       watchdog.end('hung')
     }
   }
   const emit = (event: AgentEvent) =>
     guarded(() => {
-      if (event.type !== 'usage') watchdog.finished(event.type === 'end')
-      onEvent(event)
+      if (event.type !== 'usage') watchdog.setFinished(event.type === 'end')
+      onEvent(event, watchdog)
     })
   const exec: AgentCall['exec'] = (argv, options = {}) => {
     const env = { TIEOFF_STEP: turn.step, TIEOFF_ROUND: String(turn.round), ...options.env }
     const onText = (text: string, stream: 'stdout' | 'stderr') =>
       guarded(() => {
-        watchdog.heard()
+        watchdog.noteOutput()
         onOutput?.(text, stream)
         options.onOutput?.(text, stream)
       })
-    return workplace.exec({ argv, env, input: options.input, signal: watchdog.signal, onOutput: onText }, belongings)
+    return workspace.exec({ argv, env, input: options.input, signal: watchdog.signal, onOutput: onText }, dirs)
   }
 
-  const { folder: workspace, seenAt } = workplace
-  const reply = await agent.call({ ...turn, workspace, seenAt, scratch: belongings.scratch, exec, emit })
-  if (trouble) throw trouble
-  return reply
+  const place = { workspace: workspace.folder, seenAt: workspace.seenAt, scratch: dirs.scratch }
+  const reply = await agent.call({ ...turn, ...place, isUnsandboxed: runtime.sandbox.name === 'none', exec, emit })
+  if (handlerError) throw handlerError
+  return { reply, cause: watchdog.cause }
 }

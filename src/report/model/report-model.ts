@@ -89,7 +89,7 @@ function buildStepReport(step: StepSummary, index: number, state: AttemptState, 
     index,
     buildsOn,
     foundation,
-    isApproved: state.steps.get(step.id)?.approval !== undefined,
+    isApproved: state.steps.get(step.id)?.work?.approval !== undefined,
     isVoid: state.voided !== undefined,
     turns: turns.filter((turn) => turn.step === step.id),
   }

@@ -1,7 +1,6 @@
 import { quote } from 'shell-quote'
 import {
   type AttemptState,
-  conflictTask,
   type Outcome,
   runOutcome,
   type Status,
@@ -125,7 +124,7 @@ function summarizeStep(folder: string, state: AttemptState, { step, status, bloc
   const own = stateOfStep(state, step.id)
   const verdict = own.gradings.at(-1)?.verdict
   const isOfCheck = ({ test }: Failure) =>
-    !own.marked.includes(test) && !own.work?.leftOut?.some(({ path }) => path === test)
+    !own.everInConflict.includes(test) && !own.work?.leftOut?.some(({ path }) => path === test)
   const displaced = own.rounds.findLast(({ ref }) => ref)?.ref
   const review = status === 'waiting' ? verdict?.needsApproval : undefined
   return {
@@ -133,7 +132,7 @@ function summarizeStep(folder: string, state: AttemptState, { step, status, bloc
     request: step.request,
     // No verdict of a void run can be trusted.
     status: state.voided && status !== 'blocked' ? 'error' : status,
-    awaitsRegrading: own.standing !== undefined,
+    awaitsRegrading: own.work?.awaitsRegrading === true,
     rounds: own.rounds.length,
     claim: own.rounds.at(-1)?.claim ?? null,
     failures: review?.failures ?? verdict?.failures ?? [],
@@ -141,17 +140,10 @@ function summarizeStep(folder: string, state: AttemptState, { step, status, bloc
     checks: step.checks ?? [],
     findings: [
       ...(verdict?.findings ?? []),
-      ...(own.advised && own.advised.tree === own.work?.tree ? own.advised.findings : []),
+      ...(own.audit && own.audit.tree === own.work?.tree ? own.audit.findings : []),
     ],
     blockedBy: blockedBy ?? null,
-    tasks: [
-      ...(own.isRejected && status === 'waiting'
-        ? ['You rejected this work, and the agent has changed nothing in it.']
-        : []),
-      ...(status === 'waiting' ? own.unsettled.map((path) => conflictTask(own, path)) : []),
-      ...(status === 'waiting' && verdict?.needsPerson ? [verdict.needsPerson] : []),
-      ...step.tasks,
-    ],
+    tasks: [...(status === 'waiting' ? reasonsToWait(own) : []), ...step.tasks],
     needsApproval: review ? { paths: review.paths, diff: review.diff } : null,
     proof: verdict?.proof ?? [],
     editedTests: verdict?.editedTests ?? [],
@@ -171,6 +163,15 @@ function summarizeStep(folder: string, state: AttemptState, { step, status, bloc
     })),
     history: own.rounds.map((ended) => summarizeRound(folder, state, own, ended)),
   }
+}
+
+function reasonsToWait({ work, clashes, gradings }: StepState): string[] {
+  const conflicts = (work?.unsettled ?? []).map((path) => {
+    const clash = clashes[path] ?? 'both sides changed it'
+    return `Settle the conflict in ${path}: ${clash}. Approving keeps this step's side, and drops the other.`
+  })
+  const rejection = work?.isRejected && 'You rejected this work, and the agent has changed nothing in it.'
+  return [rejection, ...conflicts, gradings.at(-1)?.verdict.needsPerson].flatMap((reason) => reason || [])
 }
 
 function summarizeRound(

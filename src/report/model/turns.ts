@@ -89,7 +89,14 @@ export function isFalseDone(turn: StepTurn): boolean {
 }
 
 function roundOf({ step, round, prompt, feedback }: EventOf<'round-started'>, state: AttemptState): RoundReport {
-  return { number: round, prompt, feedback, rejection: stateOfStep(state, step).rejection, usage: {}, workedMs: 0 }
+  return {
+    number: round,
+    prompt,
+    feedback,
+    rejection: stateOfStep(state, step).work?.rejectionReason,
+    usage: {},
+    workedMs: 0,
+  }
 }
 
 function workBefore({ step, base }: EventOf<'mended'>, state: AttemptState): TreeId {

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
-import { buildOutline, type Project } from '../../project/index.js'
+import { buildOutline } from '../../engine/index.js'
+import type { Project } from '../../project/index.js'
 import { type Run, storePath } from '../../run/index.js'
 import { type Files, Store } from '../../store/index.js'
 

@@ -1,5 +1,5 @@
 import { sealedFilesInForce, testFilesOf } from '../../grading/index.js'
-import { reopenProject } from '../../run/index.js'
+import { reopenProject } from '../../project/index.js'
 import { Commits, filterFiles, git, splitNul } from '../../store/index.js'
 import { InputError, isWithin } from '../../support/index.js'
 import type { ReportModel } from '../model/report-model.js'

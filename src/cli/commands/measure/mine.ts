@@ -29,11 +29,7 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
     checkTimeoutMs: flags.checkTimeout,
     testTimeoutMs: flags.testTimeout,
   }
-  const mined = await withProgress((watcher, view) => {
-    const onStage = (text: string, isNews: boolean) => (isNews ? view.print([plainText(text)]) : view.show(text, ''))
-    const progress = { ...watcher, onStage }
-    return mine(repositories, options, progress)
-  })
+  const mined = await withProgress((progress) => mine(repositories, options, progress))
   const barren = mined.repositories.filter(({ funnel }) => !funnel?.steps)
   if (flags.json)
     for (const { warnings, error } of mined.repositories)

@@ -1,6 +1,5 @@
 import { defaultJobs, runWorker } from '../../../bench/index.js'
 import type { Progress } from '../../../engine/index.js'
-import type { PlannedAttempt } from '../../../store/index.js'
 import { clip, oneLine, plainText } from '../../../support/index.js'
 import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
 import { type ServerFlags, temporalServerOf } from '../../flags/temporal.js'
@@ -18,8 +17,8 @@ export async function worker(flags: WorkerFlags): Promise<number> {
   let rounds = 0
   await withProgress(({ signal = new AbortController().signal }, view) => {
     const warned = new Set<string>()
-    const onProgress = (progress: Progress, attempt?: PlannedAttempt) => {
-      const name = attempt ? attemptName(attempt) : ''
+    const onProgress = (progress: Progress) => {
+      const name = progress.attempt ? attemptName(progress.attempt) : ''
       if (progress.type === 'warning' && !warned.has(progress.message)) {
         warned.add(progress.message)
         view.onProgress(progress)

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from 'node:path'
 import { chainFolderParts, isChainFolder, type Plan, readChainFolder } from '../../../plan/index.js'
-import { describeProblem, findPlan, PlanError, validateChainFolder } from '../../../project/index.js'
+import { describeProblem, findPlan, PlanError } from '../../../project/index.js'
 import { preflightLines, preflightWarnings, sealedPaths, sealText } from '../../../report/index.js'
 import { validatePlan } from '../../../run/index.js'
 import { CannotRunError, count, plainText } from '../../../support/index.js'
@@ -19,11 +19,8 @@ export async function validate(
   if (options.static) return printPlan(plan, options)
   try {
     const { project, seal, preflight } = await withProgress(
-      (watcher) =>
-        inFolder ? validateChainFolder(inFolder, watcher) : validatePlan(root, plan, options.from, watcher),
-      {
-        quiet: true,
-      },
+      (progress) => validatePlan(root, plan, options.from, progress),
+      { quiet: true },
     )
     const { passed, failed, problems } = preflight.startResults
     const found = {

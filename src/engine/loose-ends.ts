@@ -13,6 +13,7 @@ import {
 } from '../store/index.js'
 import { readPlainFile } from '../support/index.js'
 import { viewTreeUncached } from '../test-environment/index.js'
+import type { StepState } from './state.js'
 
 /** A piece of work, and the folder in which it was done. */
 export interface WorkInFolder {
@@ -31,6 +32,20 @@ export interface WorkInFolder {
 // A build leaves thousands. The rest stay in the folder, where `gc` spares them.
 const mostRecorded = 50
 const usualOutput = /(^|\/)(dist|build|out|target|coverage|\.[^/]+)\//
+
+/** What new work on a step leaves open, as its event records it. Without a `place`, no left-out files are looked for. */
+export async function findLooseEnds(
+  store: Store,
+  { work: earlier }: StepState,
+  work: Pick<WorkInFolder, 'base' | 'tree' | 'since'>,
+  place: Pick<WorkInFolder, 'folder' | 'excluded' | 'isOnlyNeeded'> | undefined,
+): Promise<{ leftOut?: LeftOut[]; unsettled?: string[] }> {
+  const leftOut = place && (await recordLeftOut(store, { ...work, ...place, earlier: earlier?.leftOut }))
+  if (!earlier?.unsettled.length) return { leftOut }
+  // A conflict stays unsettled while its path is exactly as tieoff's merge made it.
+  const [before, after] = await Promise.all([store.files(earlier.tree), store.files(work.tree)])
+  return { leftOut, unsettled: earlier.unsettled.filter((path) => before.get(path) === after.get(path)) }
+}
 
 /** What a step wrote, or needs, that its snapshot lacks. Those files go into the store, unless they hold secrets. */
 export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<LeftOut[] | undefined> {
@@ -53,10 +68,8 @@ export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<L
     { files: [...files.keys()], fresh, read: async (path) => (isSmall(path) ? readPlainFile(join(folder, path)) : '') },
   )
   const likelySourcesFirst = [...fresh].sort((a, b) => Number(usualOutput.test(a)) - Number(usualOutput.test(b)))
-  const paths = [...new Set([...needed.keys(), ...likelySourcesFirst])].slice(
-    0,
-    needed.size + (work.isOnlyNeeded ? 0 : mostRecorded),
-  )
+  const most = needed.size + (work.isOnlyNeeded ? 0 : mostRecorded)
+  const paths = [...new Set([...needed.keys(), ...likelySourcesFirst])].slice(0, most)
   const isStorable = (path: string) => isSmall(path) && isReadable(join(folder, path)) && !isSecretFile(folder, path)
   const entries = await store.capture(folder, paths.filter(isStorable))
   await store.objects.flush()

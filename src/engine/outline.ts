@@ -1,0 +1,50 @@
+import { join } from 'node:path'
+import { describeCheck, personTasksOf, type Step } from '../plan/index.js'
+import type { ChainOutline, Files, OutlineStep } from '../store/index.js'
+import { hashOf } from '../support/index.js'
+import { hashImageSource } from '../test-environment/index.js'
+import { hashContents, type ProjectFiles } from './sealed-files.js'
+
+const largestCopyHashed = 100_000
+
+/** The chain as the journal records it, with a hash of all that each verdict depends on. */
+export function buildOutline(project: ProjectFiles, sealed: Files, isAttended: boolean): ChainOutline {
+  const { root, plan, copies } = project
+  const { title, settings, steps } = plan.chain
+  const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings
+  const copied = copies.map((path) => join(root, path))
+  const image = settings.image ? [hashImageSource({ root, settings, sealedPaths: [plan.path, ...plan.sealed] })] : []
+  const ofTests = [setup, build, copy, env, suite, always, services, network, checkTimeoutMs]
+  return {
+    title,
+    ...(settings.audit && { audits: true }),
+    settingsKey: hashOf([...ofTests, hashContents(copied, largestCopyHashed), ...image]),
+    steps: steps.map((step) => outlineStep(step, sealed, isAttended)),
+  }
+}
+
+function outlineStep(step: Step, sealed: Files, isAttended: boolean): OutlineStep {
+  const { id, request, buildsOn, checks, replaces, surface, required, ledger, timeoutMs } = step
+  const files = step.files.map(({ from, to }) => [to, sealed.get(from)])
+  return {
+    id,
+    request,
+    buildsOn,
+    // Work in the user's own checkout cannot be set aside, so nothing may follow a step that is not accepted.
+    foundation: step.foundation || isAttended,
+    tasks: personTasksOf(step),
+    prepares: step.prepare !== undefined,
+    timeoutMs,
+    checks: checks.map((check) => describeCheck(check, step.source)),
+    replaces: retiredBy(step),
+    keys: {
+      request: hashOf(request),
+      checks: hashOf([checks, files, replaces, surface, required, ...(ledger ? [ledger] : [])]),
+    },
+  }
+}
+
+function retiredBy({ replaces, surface }: Step): Step['replaces'] | undefined {
+  const patterns = [...replaces.patterns, ...(surface?.deleted ?? [])]
+  return replaces.steps.length + patterns.length > 0 ? { steps: replaces.steps, patterns } : undefined
+}

@@ -1,0 +1,75 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Plan } from '../plan/index.js'
+import { changedPaths, type Store, type TreeId, takeFrom } from '../store/index.js'
+import { CannotRunError, hashOf, listFolder, parentsOf } from '../support/index.js'
+import type { Recorder } from './recorder.js'
+
+/** As much of a project as the engine needs. */
+export interface ProjectFiles {
+  root: string
+  plan: Plan
+  /** Untracked files and folders that are brought into every tree. */
+  copies: string[]
+  /** Whether a path of the checkout is kept from the agent. */
+  isSealed(path: string): boolean
+}
+
+export const tamperingMessage =
+  'The plan or a sealed file changed during the run, with no sandbox to keep the agent from it, so the run is void. Check those files, then start a new run.'
+
+/** Without a sandbox the sealed files can only be watched. A change to one voids the run. */
+export function voidIfTampered({ recorder, project }: { recorder: Recorder; project: ProjectFiles }): void {
+  const { launch, voided } = recorder.state
+  const isIntact = voided || launch.isolation === 'enforced' || hashSealedFiles(project) === launch.sealedKey
+  if (!isIntact) recorder.record({ type: 'voided', message: tamperingMessage })
+}
+
+export function ensureUntampered(attempt: { recorder: Recorder; project: ProjectFiles }): void {
+  voidIfTampered(attempt)
+  if (attempt.recorder.state.voided) throw new CannotRunError(tamperingMessage)
+}
+
+/** Work may have put a file where a sealed one belongs. The branch keeps the sealed one. */
+export async function withoutSealedPaths(
+  project: ProjectFiles,
+  store: Store,
+  base: TreeId,
+  tree: TreeId,
+): Promise<TreeId> {
+  const [before, after] = await Promise.all([store.files(base), store.files(tree)])
+  const folders = new Set(project.plan.sealed.flatMap(parentsOf))
+  const isInTheWay = (path: string) =>
+    [...parentsOf(path), path].some(project.isSealed) || (folders.has(path) && after.has(path))
+  const paths = changedPaths(before, after).filter(isInTheWay)
+  return paths.length === 0 ? tree : store.write(takeFrom(after, before, paths))
+}
+
+// What editors and test runners leave beside a file is no change to a check.
+const clutter = /\/(__pycache__|\.pytest_cache)\/|\/\.DS_Store$|\.sw[a-p]$|~$/
+
+/** Changes when the plan or a sealed file does, or a file is added to the checks folder. */
+export function hashSealedFiles({ root, plan }: ProjectFiles): string {
+  const folder = resolve(root, plan.chain.settings.checks)
+  const inFolder = listFolder(folder).length > 0 ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : []
+  const paths = [
+    plan.path,
+    ...plan.sealed.map((path) => resolve(root, path)),
+    ...inFolder.map((path) => join(folder, path)),
+  ]
+  return hashContents(paths.filter((path) => !clutter.test(path)))
+}
+
+/** Folders, and files of more than `largest` bytes, are not looked at. */
+export function hashContents(paths: string[], largest = Number.POSITIVE_INFINITY): string {
+  const isSmallFile = (path: string) => {
+    const stats = statSync(path, { throwIfNoEntry: false })
+    return stats?.isFile() && stats.size <= largest
+  }
+  return hashOf(
+    [...new Set(paths)]
+      .filter(isSmallFile)
+      .sort()
+      .map((path) => [path, hashOf(readFileSync(path, 'latin1'))]),
+  )
+}

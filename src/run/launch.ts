@@ -1,0 +1,118 @@
+import { type Agent, chooseAgent } from '../agents/index.js'
+import {
+  applyEvent,
+  buildOutline,
+  fold,
+  hashSealedFiles,
+  next,
+  type ProgressOptions,
+  runLoop,
+} from '../engine/index.js'
+import type { GradingContext } from '../grading/index.js'
+import {
+  agentCommandLine,
+  chooseLimits,
+  choosePolicy,
+  collectSecrets,
+  createRunMask,
+  type Flags,
+  type Project,
+} from '../project/index.js'
+import { requireSandbox, type SandboxChoice } from '../sandbox/index.js'
+import type { Journal, JournalEvent, RecordedEvent, SecretMask, Start, Store } from '../store/index.js'
+import { recordCheckoutEdits, recordHandEdits } from './hand-edits.js'
+import { openAttempt } from './open-attempt.js'
+import type { Run } from './run-folder.js'
+
+export type LaunchedEvent = Extract<JournalEvent, { type: 'launched' }>
+
+export interface EndedRun extends Run {
+  /** The command to tell someone with, if the plan or a flag gives one. */
+  onFinish?: string
+}
+
+interface Launch extends ProgressOptions {
+  folder: string
+  project: Project
+  store: Store
+  start: Start
+  flags: Flags
+  agent: Agent | undefined
+  /** The events so far, in a resume. */
+  past?: readonly RecordedEvent[]
+  /** Writes the event to the run's journal, and returns that. */
+  record(launched: LaunchedEvent, mask: SecretMask): Journal
+}
+
+/** What a start and a resume share: takes a run up under the plan as it stands, and goes as far as it can. */
+export async function launchRun(launch: Launch): Promise<EndedRun> {
+  const { folder, project, store, flags, agent, past, onProgress } = launch
+  const { settings } = project.plan.chain
+  const limits = chooseLimits(flags, settings)
+  const sealedKey = hashSealedFiles(project)
+  const attended = agent === undefined
+  const secrets = collectSecrets(project, flags)
+
+  const openJournal = async ({ seal, sealed }: GradingContext) => {
+    if ((attended || agent.isOpaque) && limits.budget !== undefined)
+      onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
+    const launched: LaunchedEvent = {
+      type: 'launched',
+      outline: buildOutline(project, sealed, attended),
+      policy: choosePolicy(flags, settings),
+      limits,
+      attended,
+      copies: project.copies,
+      agent: agent?.name ?? 'attended',
+      isolation: seal.isolation,
+      rules: 2,
+      sealedKey,
+      flags: await store.add(JSON.stringify(flags)),
+    }
+    if (agent && seal.isolation !== 'enforced' && (!past || mayCallAgent(past, launched))) requireSandbox(seal, agent)
+    return launch.record(launched, createRunMask(folder, secrets))
+  }
+
+  using attempt = await openAttempt({
+    ...launch,
+    openJournal,
+    roundLimitMs: limits.timeoutMs,
+    agentCommand: agentCommandLine({ ...flags, agent: agent?.name }),
+    secrets: project.plan.folder ? undefined : secrets,
+    isAttended: attended,
+    author: `${flags.model} ${agent?.name}`,
+  })
+  const { recorder } = attempt
+  await (attended ? recordCheckoutEdits : recordHandEdits)({ folder, store, project, recorder })
+  await runLoop(attempt)
+  return { folder, state: recorder.state, isLive: false, onFinish: flags.onFinish ?? settings.onFinish }
+}
+
+/** The agent that the flags name, or else the plan's. An attended run has none. */
+export function chooseRunAgent({ plan }: Project, flags: Flags, { noSandbox }: SandboxChoice): Agent | undefined {
+  const { agent, agentCmd, model, agentArgs = [], attended } = flags
+  if (attended) return undefined
+  const { settings } = plan.chain
+  const isPlanned = agentCmd === undefined && (agent ?? settings.agent) === (settings.agent ?? agent)
+  return chooseAgent({
+    name: agent ?? (isPlanned ? settings.agent : undefined),
+    command: agentCmd,
+    model: model ?? (isPlanned ? settings.model : undefined),
+    args: agentArgs,
+    noSandbox,
+  })
+}
+
+/** Whether a resume may call its agent. One that has only passed work to keep will not. */
+function mayCallAgent(past: readonly RecordedEvent[], launched: LaunchedEvent): boolean {
+  const state = fold(past)
+  const suppose = (event: JournalEvent) =>
+    applyEvent(state, { ...event, sequence: state.sequence, at: new Date().toISOString() })
+  suppose(launched)
+  for (let [action] = next(state); action; [action] = next(state)) {
+    if (action.kind === 'keep') suppose({ type: 'kept', step: action.step, tree: action.work.tree })
+    else if (action.kind === 'audit') suppose({ type: 'advised', step: action.step, tree: action.tree, findings: [] })
+    else return true
+  }
+  return false
+}
