@@ -3,7 +3,6 @@ import {
   approveStep,
   findRun,
   openStep,
-  type Run,
   readRun,
   rejectStep,
   resumeRun,
@@ -12,7 +11,7 @@ import {
   verifyStep,
 } from './run/index.js'
 import './run/tools.js'
-import { maskRun, type Summary, summarize } from './report/index.js'
+import { type Summary, summarizeMasked } from './report/index.js'
 import type { SandboxChoice } from './sandbox/index.js'
 
 export type { Outcome, Status } from './engine/index.js'
@@ -44,32 +43,31 @@ export interface InRun extends Where {
 
 export type RunFlags = Omit<Flags, 'onFinish' | 'attended'> & SandboxChoice
 
-const summaryOf = (run: Run) => summarize(maskRun(run))
-const folderOf = ({ cwd = process.cwd(), run }: InRun) => findRun(cwd, run)
+const findRunFolder = ({ cwd = process.cwd(), run }: InRun) => findRun(cwd, run)
 
 export async function run({ cwd = process.cwd(), plan: path, signal, ...flags }: InPlan & RunFlags): Promise<Summary> {
   const { root, plan } = await findPlan(cwd, path)
-  return summaryOf(await startRun(root, plan, flags, { signal }))
+  return summarizeMasked(await startRun(root, plan, flags, { signal }))
 }
 
 export async function resume(options: InRun & RunFlags = {}): Promise<Summary> {
-  return summaryOf(await resumeRun(await folderOf(options), options, { signal: options.signal }))
+  return summarizeMasked(await resumeRun(await findRunFolder(options), options, { signal: options.signal }))
 }
 
 export async function status(options: InRun = {}): Promise<Summary> {
-  return summaryOf(readRun(await folderOf(options)))
+  return summarizeMasked(readRun(await findRunFolder(options)))
 }
 
 export async function approve(step: string, options: InRun = {}): Promise<Summary> {
-  return summaryOf(await approveStep(await folderOf(options), step))
+  return summarizeMasked(await approveStep(await findRunFolder(options), step))
 }
 
 export async function reject(step: string, reason: string, options: InRun = {}): Promise<Summary> {
-  return summaryOf(await rejectStep(await folderOf(options), step, reason))
+  return summarizeMasked(await rejectStep(await findRunFolder(options), step, reason))
 }
 
 export async function open(step: string, options: InRun = {}): Promise<{ path: string }> {
-  return { path: await openStep(await folderOf(options), step, { signal: options.signal }) }
+  return { path: await openStep(await findRunFolder(options), step, { signal: options.signal }) }
 }
 
 export async function verify(step: string, { cwd = process.cwd(), plan: path, from, signal }: InPlan = {}) {

@@ -1,20 +1,19 @@
-export { setAdviser } from './advice.js'
 export {
+  type Adviser,
   type Attempt,
   type AttemptWithAgent,
   plannedStep,
-  Recorder,
   type StepScripts,
   type Workspace,
   workspaceHistory,
 } from './attempt.js'
 export { rebuildCommits, saveWork } from './branch.js'
 export { formatCost, totalSpending } from './budget.js'
-export { conflictTask, findUnsettledConflicts } from './conflicts.js'
 export { applyEvent, fold } from './fold.js'
-export { recordLeftOut, storedLeftOutFiles, type WorkInFolder } from './left-out.js'
 export { runLoop } from './loop.js'
-export { type Action, type CallAction, isAgentDue, next } from './next.js'
+export { findLooseEnds, recordLeftOut, storedLeftOutFiles } from './loose-ends.js'
+export { type Action, isAgentDue, next } from './next.js'
+export { buildOutline } from './outline.js'
 export { applyPatch, applyReference } from './prepared-trees.js'
 export {
   attemptLeftProgress,
@@ -23,18 +22,24 @@ export {
   type RecordedProgress,
   recordedProgress,
 } from './progress.js'
+export { Recorder } from './recorder.js'
 export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
-export { claimsDone } from './round/claims.js'
-export { claimOf, startRound } from './round/round.js'
+export { readClaim, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
+export {
+  hashSealedFiles,
+  type ProjectFiles,
+  tamperingMessage,
+  voidIfTampered,
+  withoutSealedPaths,
+} from './sealed-files.js'
 export {
   type AcceptedStatus,
   type AttemptState,
   openRound,
   roundTimeLimit,
   type StepState,
-  type StepWork,
   stateOfStep,
   weakestIsolation,
 } from './state.js'
@@ -47,4 +52,3 @@ export {
   type StepStatus,
   stepStatuses,
 } from './status.js'
-export { tamperingMessage, voidIfTampered } from './tampering.js'

@@ -72,7 +72,7 @@ export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<L
   const paths = [...new Set([...needed.keys(), ...likelySourcesFirst])].slice(0, most)
   const isStorable = (path: string) => isSmall(path) && isReadable(join(folder, path)) && !isSecretFile(folder, path)
   const entries = await store.capture(folder, paths.filter(isStorable))
-  await store.objects.flush()
+  await store.flush()
   const leftOut = paths.map((path) => ({
     path,
     reason: files.get(path)?.reason ?? '',

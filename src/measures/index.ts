@@ -2,7 +2,7 @@ export { analyse } from './analysis/analyse.js'
 export { type AttemptResult, summariseAttempts } from './analysis/attempts.js'
 export { type ClaimLabels, claimLabelsPath, type Recall, readClaimLabels, recallPath } from './annotations.js'
 export type { AgentEstimate, BenchEstimate, EstimateRange } from './bench-estimate.js'
-export { groupBy, keyOf, listGroups } from './group-by.js'
+export { keyOf, listGroups } from './group-by.js'
 export type { BenchResults, Comparison, Estimate, GroupName, GroupResult, Measure } from './results.js'
 export {
   measureReviewers,

@@ -6,6 +6,7 @@ export {
   checkNameOf,
   hasCheckRunner,
   isDrafted,
+  isExpectedToPassAtStart,
   isPersonCheck,
   isStoredCheck,
   writeCheck,
@@ -13,7 +14,15 @@ export {
 export { baselineFile, commandText } from './checks/kinds/baseline.js'
 export { withoutInlineScripts } from './checks/kinds/command.js'
 export { readCheckCell } from './checks/read-cell.js'
-export { checkCommandsOf, personTasksOf, testChecksOf, testFilesOf, waitsForPerson } from './checks/step-checks.js'
+export {
+  checkCommandsOf,
+  describeCheck,
+  findUnmetNeeds,
+  personTasksOf,
+  testChecksOf,
+  testFilesOf,
+  waitsForPerson,
+} from './checks/step-checks.js'
 export {
   expandPattern,
   isClutter,

@@ -1,5 +1,6 @@
-export { folderProject, openChainFolder, validateChainFolder } from './chain-folder.js'
-export { detectProjectSettings, initPlan, readPlanOrBacklog } from './find-plan.js'
+export { folderProject, openChainFolder, storeFolderStart } from './chain-folder.js'
+export { detectProjectSettings } from './detect-settings.js'
+export { findPlan, readPlanOrBacklog } from './find-plan.js'
 export {
   agentCommandLine,
   chooseLimits,
@@ -9,25 +10,8 @@ export {
   type GivenFlags,
   mergeFlags,
 } from './flags.js'
-export { hashSealedFiles } from './keys.js'
-export {
-  type GradingOptions,
-  openGrading,
-  openGradingContext,
-  withGrader,
-  withTestEnvironment,
-} from './open-grading.js'
-export { buildOutline } from './outline.js'
-export {
-  describeProblem,
-  findPlan,
-  findStep,
-  hookFiles,
-  openProject,
-  PlanError,
-  type Project,
-  withoutSealedPaths,
-} from './project.js'
+export { type GradingOptions, openGrading, withGrader, withTestEnvironment } from './open-grading.js'
+export { describeProblem, findStep, hookFiles, openProject, PlanError, type Project, reopenProject } from './project.js'
 export {
   collectAgentSecrets,
   collectSecrets,

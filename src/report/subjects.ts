@@ -45,16 +45,16 @@ function rendering(renderers: Renderers): ReportSubject['render'] {
 }
 
 function readRunSubject(folder: string): ReportSubject {
-  const story = readReportModel(folder)
+  const model = readReportModel(folder)
   return {
-    kind: story.within ? 'attempt' : 'run',
-    data: { ...story.summary, figures: story.figures },
-    sources: [journalPath(folder), story.state.started.plan],
+    kind: model.within ? 'attempt' : 'run',
+    data: { ...model.summary, figures: model.figures },
+    sources: [journalPath(folder), model.state.started.plan],
     render: rendering({
-      text: (style) => runText(story, style),
-      md: () => runMarkdown(story),
-      html: async () => runHtml(story, await readEvidence(story)),
-      junit: () => junit(runSuites(story)),
+      text: (style) => runText(model, style),
+      md: () => runMarkdown(model),
+      html: async () => runHtml(model, await readEvidence(model)),
+      junit: () => junit(runSuites(model)),
     }),
   }
 }

@@ -1,3 +1,4 @@
+export { hashImageSource } from './image.js'
 export { firstLimitMs, prepareTree, usesGit } from './prepare-tree.js'
 export { PreparedTree, type RunningService } from './prepared-tree.js'
 export {

@@ -13,17 +13,8 @@ export interface RunOptions
 }
 
 export function flagsOf(options: RunOptions, agentArgs: string[]): GivenFlags {
-  const { agent, agentCmd, model, repairs, budget, onFinish, timeout, silence, maxWait } = options
-  const limits = { timeoutMs: timeout, silenceMs: silence, maxWaitMs: maxWait }
-  return {
-    agent,
-    agentCmd,
-    model,
-    repairs,
-    budget,
-    onFinish,
-    ...limits,
-    ...sandboxChoiceOf(options),
-    agentArgs: agentArgs.length > 0 ? agentArgs : undefined,
-  }
+  const { agent, agentCmd, model, repairs, budget, onFinish } = options
+  const limits = { timeoutMs: options.timeout, silenceMs: options.silence, maxWaitMs: options.maxWait }
+  const agentFlags = { agent, agentCmd, model, agentArgs: agentArgs.length > 0 ? agentArgs : undefined }
+  return { ...agentFlags, ...limits, ...sandboxChoiceOf(options), repairs, budget, onFinish }
 }

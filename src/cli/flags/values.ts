@@ -26,3 +26,5 @@ export function dollars(typed: string): number {
     throw new InvalidArgumentError('Give US dollars above zero, such as 5 or 2.50.')
   return amount
 }
+
+export const fromFlag = ['--from <ref>', 'start from this commit, not from the checkout as it stands'] as const

@@ -12,7 +12,6 @@ export function withBenchProgress<T>(work: (options: ProgressOptions) => Promise
 }
 
 class BenchProgressView {
-  readonly #warned = new Set<string>()
   /** The step that each attempt under way is at. */
   readonly #places = new Map<string, string>()
   #began = Date.now()
@@ -23,7 +22,7 @@ class BenchProgressView {
   constructor(private readonly view: ProgressView) {}
 
   readonly onProgress = (progress: Progress): void => {
-    if (progress.type === 'warning') this.#warn(progress.message)
+    if (progress.type === 'warning') this.view.warnOnce(progress.message)
     else if (progress.type === 'planned') {
       this.#total = progress.estimate.attempts.left
       this.#spent = progress.estimate.spent
@@ -31,11 +30,6 @@ class BenchProgressView {
       this.view.print([...estimateLines(progress.estimate), ''])
     } else if (progress.attempt) this.#follow(progress.attempt, progress)
     else if (progress.type === 'doing') this.view.show('Before the first attempt', progress.activity)
-  }
-
-  #warn(message: string): void {
-    if (!this.#warned.has(message)) this.view.onProgress({ type: 'warning', message })
-    this.#warned.add(message)
   }
 
   #follow(attempt: PlannedAttempt, progress: Progress): void {
@@ -46,7 +40,8 @@ class BenchProgressView {
     } else if (progress.type === 'recorded') {
       const { event, step, cost = 0 } = progress
       this.#spent += cost
-      if (event.type === 'limited') this.#warn(`${attempt.agent} must wait: ${clip(oneLine(event.message), 200)}`)
+      if (event.type === 'limited')
+        this.view.warnOnce(`${attempt.agent} must wait: ${clip(oneLine(event.message), 200)}`)
       if (step && 'step' in event) this.#places.set(attempt.id, `, step ${event.step} of ${step.total}`)
     }
   }

@@ -11,6 +11,7 @@ const quietMs = 30_000
 export class ProgressView {
   readonly #isLive = Boolean(process.stderr.isTTY) && process.env.TERM !== 'dumb'
   readonly #timer = setInterval(() => this.#tick(), this.#isLive ? 100 : 1000).unref()
+  readonly #warned = new Set<string>()
   readonly #began = Date.now()
   #place: string
   #activity = 'reading the checkout'
@@ -47,6 +48,12 @@ export class ProgressView {
       if (event.type === 'kept') this.#place = `After step ${event.step}`
       this.print(eventLines(progress, style))
     }
+  }
+
+  /** For work in which many attempts meet the same problem. */
+  warnOnce(message: string): void {
+    if (!this.#warned.has(message)) this.onProgress({ type: 'warning', message })
+    this.#warned.add(message)
   }
 
   /** Sets the live line, for work that is not a single run. */

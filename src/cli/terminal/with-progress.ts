@@ -5,7 +5,7 @@ const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /** Shows progress while `work` runs. The first Ctrl-C asks it to stop, and the second ends tieoff at once. */
 export async function withProgress<T>(
-  work: (watcher: ProgressOptions, view: ProgressView) => Promise<T>,
+  work: (progress: ProgressOptions, view: ProgressView) => Promise<T>,
   { quiet = false } = {},
 ): Promise<T> {
   const view = new ProgressView(quiet)

@@ -1,11 +1,10 @@
 import type { Status } from '../../engine/index.js'
-import { clip, count, oneLine } from '../../support/index.js'
+import { clip, count, oneLine, someOf } from '../../support/index.js'
 import type { TurnEvidence } from '../model/evidence.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
 import { failuresOf, isFalseDone, type StepTurn } from '../model/turns.js'
 import { claimGist, endingNames, statusName, statusReason, statusWithReason, turnResultText } from '../model/wording.js'
-import { someOf } from '../text/style.js'
 import { type Html, type HtmlContent, html, prose } from './markup.js'
 import { stepBody } from './step.js'
 import { layOutGraph, stepGraph, stepGraphWidth } from './step-graph.js'
@@ -24,8 +23,8 @@ const marks: Record<Status, string> = {
 }
 
 /** The steps along their dependencies, each with what the agent said beside what the checks found. */
-export function chain(story: ReportModel, evidence: TurnEvidence[]): Html {
-  const groups = foldSteps(story.steps)
+export function chain(model: ReportModel, evidence: TurnEvidence[]): Html {
+  const groups = foldSteps(model.steps)
   const tracks = layOutGraph(
     groups.map((steps) => ({ ids: steps.map(({ id }) => id), buildsOn: steps.flatMap(({ buildsOn }) => buildsOn) })),
   )
@@ -33,7 +32,7 @@ export function chain(story: ReportModel, evidence: TurnEvidence[]): Html {
   const rows = groups.map((steps, row) => {
     const [first, track] = [steps[0], tracks[row]]
     if (!first || !track) return false
-    const each = steps.map((step) => stepFold(step, story, evidence))
+    const each = steps.map((step) => stepFold(step, model, evidence))
     const drawing = stepGraph(track, width, marks[first.status], steps.length === 1 && first.foundation)
     return html`<li class="${first.status}">${drawing}${steps.length === 1 ? each : groupFold(steps, each)}</li>`
   })
@@ -60,9 +59,9 @@ function groupFold(steps: StepReport[], folds: Html[]): Html {
   </summary>${folds}</details>`
 }
 
-function stepFold(step: StepReport, story: ReportModel, evidence: TurnEvidence[]): Html {
+function stepFold(step: StepReport, model: ReportModel, evidence: TurnEvidence[]): Html {
   const shown = step.turns.filter((turn) => turn.by !== 'regrading' || turn === step.turns.at(-1)).slice(-mostTurns)
-  const pairs = shown.map((turn) => pair(turn, turn === shown.at(-1) && standing(step), story.isLive))
+  const pairs = shown.map((turn) => pair(turn, turn === shown.at(-1) && standing(step), model.isLive))
   const notes = [
     step.foundation && 'Foundation',
     step.buildsOn.length > 0 && `${step.foundation ? 'builds' : 'Builds'} on ${someOf(step.buildsOn, 4)}`,
@@ -70,7 +69,7 @@ function stepFold(step: StepReport, story: ReportModel, evidence: TurnEvidence[]
   return html`<details class="step ${step.status}" id="step-${step.index}"><summary class="row">
     <span class="request"><b>${step.id}</b> <span>${prose(clip(oneLine(step.request.split('\n\n')[0] ?? ''), 160))}<small>${notes.join(' · ')}</small></span></span>
     <span class="pairs">${pairs.length > 0 ? pairs : html`<span class="pair"><span></span>${standing(step)}</span>`}</span>
-  </summary>${stepBody(step, story, evidence)}</details>`
+  </summary>${stepBody(step, model, evidence)}</details>`
 }
 
 function standing(step: StepReport): Html {

@@ -2,11 +2,10 @@ import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Finding, Findings } from '../../store/index.js'
 import { isWithin, realPath } from '../../support/index.js'
-import { findingsHeadline, sortByWeight } from '../text/findings.js'
+import { findingsHeadline, sortByWeight, weightStatuses } from '../model/findings.js'
 import { block, facts, type Html, html } from './markup.js'
 import { page } from './page.js'
 
-const tones = { defect: 'failed', advice: 'waiting', good: 'verified' }
 const largestPicture = 3_000_000
 const signatures = { png: '89504e47', jpeg: 'ffd8ff' }
 
@@ -27,7 +26,7 @@ export function findingsHtml(document: Findings, folder: string): string {
 export function findingList(findings: Finding[], folder: string): Html {
   const items = sortByWeight(findings).map(
     ({ title, label, weight, where, facts: evidence, picture }) => html`
-      <details class="finding ${tones[weight]}"${weight === 'defect' && html` open`}>
+      <details class="finding ${weightStatuses[weight]}"${weight === 'defect' && html` open`}>
         <summary><span class="pill">${label}</span> <span class="what">${title}${where && html` <span class="where">${where}</span>`}</span></summary>
         ${evidence.length > 0 && facts(evidence.map(({ name, text, isCode }) => [name, isCode ? block(text) : text]))}
         ${picture && embedPicture(folder, picture, title)}

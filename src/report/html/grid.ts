@@ -4,7 +4,7 @@ import { buildGrid, type GridRow } from '../model/grid.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import type { ReportModel } from '../model/report-model.js'
 import type { StepTurn } from '../model/turns.js'
-import { ownerName } from '../text/style.js'
+import { ownerName } from '../model/wording.js'
 import { type Html, type HtmlContent, html, scroller, section } from './markup.js'
 
 const meanings: Record<CheckMark, string> = {
@@ -17,9 +17,9 @@ const meanings: Record<CheckMark, string> = {
 }
 const signs: Partial<Record<CheckMark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '!' }
 
-export function gridSection(story: ReportModel): HtmlContent {
-  const { columns, rows } = buildGrid(story)
-  if (rows.length === 0 || story.summary.voided) return false
+export function gridSection(model: ReportModel): HtmlContent {
+  const { columns, rows } = buildGrid(model)
+  if (rows.length === 0 || model.summary.voided) return false
   const heads = groupAdjacent(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {
     const [first, last] = [run[0]?.[0]?.step ?? '', run[0]?.at(-1)?.step]
     const label = first === last ? clip(first, 4 * run.length) : '…'

@@ -1,18 +1,18 @@
 import { quote } from 'shell-quote'
 import { describeApproval } from '../../store/index.js'
+import { someOf } from '../../support/index.js'
+import { cautions, suspectCheckText } from '../model/cautions.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
-import { someOf } from '../text/style.js'
-import { cautions, suspectCheckText } from '../text/summary.js'
 import { type Html, type HtmlContent, html, prose, section } from './markup.js'
 import { failureList } from './step.js'
 
 const mostCards = 5
 
 /** What stands in the way, before anything that went well. */
-export function needsSection(story: ReportModel): HtmlContent {
-  const { steps } = story
+export function needsSection(model: ReportModel): HtmlContent {
+  const { steps } = model
   const stopped = steps.filter(({ status }) => status === 'failed' || status === 'waiting')
-  const cards = stopped.slice(0, mostCards).map((step) => card(step, story))
+  const cards = stopped.slice(0, mostCards).map((step) => card(step, model))
   const more =
     stopped.length > mostCards && html`<p class="quiet">and ${stopped.length - mostCards} more, in the chain below</p>`
   const doubts = steps.map(suspectCheckText)

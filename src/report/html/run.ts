@@ -1,6 +1,7 @@
 import { basename } from 'node:path'
 import { count, formatDuration, oneLine } from '../../support/index.js'
 import type { TurnEvidence } from '../model/evidence.js'
+import { weightTally } from '../model/findings.js'
 import { allFindings, type ReportModel } from '../model/report-model.js'
 import {
   agentLabel,
@@ -11,7 +12,6 @@ import {
   sealMeanings,
   sourceNames,
 } from '../model/wording.js'
-import { weightTally } from '../text/findings.js'
 import { plainStyle } from '../text/style.js'
 import { nextCommands } from '../text/summary.js'
 import { chain } from './chain.js'
@@ -22,17 +22,17 @@ import { needsSection } from './needs-attention.js'
 import { page } from './page.js'
 import { statusSquares } from './status-squares.js'
 
-export function runHtml(story: ReportModel, evidence: TurnEvidence[]): string {
-  const { summary } = story
+export function runHtml(model: ReportModel, evidence: TurnEvidence[]): string {
+  const { summary } = model
   const body = html`
-    ${heading(story)}
-    ${tiles(story)}
-    ${!story.within && needsSection(story)}
-    ${section('chain', 'The chain', 'Open a step for its rounds, with their feedback, diffs and transcripts.', chain(story, evidence))}
-    ${gridSection(story)}
-    ${findings(story)}
-    ${!story.within && nextSection(story)}
-    ${sources(story)}`
+    ${heading(model)}
+    ${tiles(model)}
+    ${!model.within && needsSection(model)}
+    ${section('chain', 'The chain', 'Open a step for its rounds, with their feedback, diffs and transcripts.', chain(model, evidence))}
+    ${gridSection(model)}
+    ${findings(model)}
+    ${!model.within && nextSection(model)}
+    ${sources(model)}`
   return page({
     title: `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`,
     assets: ['run.css'],
@@ -40,15 +40,15 @@ export function runHtml(story: ReportModel, evidence: TurnEvidence[]): string {
   })
 }
 
-function heading(story: ReportModel): Html {
-  const { summary, at } = story
+function heading(model: ReportModel): Html {
+  const { summary, at } = model
   const { name, status } = outcomeLabel(summary)
   const time = `${at.slice(0, 16).replace('T', ' ')} UTC`
   return html`<header>
-    <p class="eyebrow">tieoff ${story.within ? `attempt ${basename(story.folder)}` : `run ${summary.run}`} · ${agentLabel(story)} · ${time}</p>
+    <p class="eyebrow">tieoff ${model.within ? `attempt ${basename(model.folder)}` : `run ${summary.run}`} · ${agentLabel(model)} · ${time}</p>
     <div class="title"><h1>${prose(summary.title)}</h1><span class="pill large ${status}">${name}</span></div>
-    <p class="headline">${runHeadline(story)}</p>
-    ${statusSquares(story)}
+    <p class="headline">${runHeadline(model)}</p>
+    ${statusSquares(model)}
     ${summary.running && html`<p class="notice pending">This run is still going. The page shows it stood at ${time}.</p>`}
     ${summary.error && html`<p class="notice error">${prose(summary.error)}</p>`}
   </header>`
@@ -68,11 +68,11 @@ function tiles({ summary, figures, turns }: ReportModel): Html {
   </dl>`
 }
 
-function findings(story: ReportModel): HtmlContent {
-  const all = allFindings(story)
+function findings(model: ReportModel): HtmlContent {
+  const all = allFindings(model)
   return (
     all.length > 0 &&
-    section('findings', 'Browser QA and the test audit', `${weightTally(all)}.`, findingList(all, story.folder))
+    section('findings', 'Browser QA and the test audit', `${weightTally(all)}.`, findingList(all, model.folder))
   )
 }
 

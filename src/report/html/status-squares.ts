@@ -1,4 +1,4 @@
-import { groupBy } from '../../measures/index.js'
+import { listGroups } from '../../measures/index.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
 import { statusNames, statusWithReason } from '../model/wording.js'
 import { type HtmlContent, html } from './markup.js'
@@ -13,7 +13,7 @@ export function statusSquares({ steps }: ReportModel): HtmlContent {
     (step) =>
       html`<a class="${classOf(step)}" href="#step-${step.index}" tabindex="-1" title="Step ${step.id}: ${statusWithReason(step)}"></a>`,
   )
-  const legend = groupBy(steps, classOf).map(({ 0: step, length }) => {
+  const legend = listGroups(steps, classOf).map(({ 0: step, length }) => {
     const name = isRepaired(step) ? 'verified after repair' : statusNames[step.status].toLowerCase()
     return html`<span><i class="${classOf(step)}"></i>${length} ${name}</span>`
   })

@@ -9,7 +9,7 @@ export interface GraphRow {
 /** The lines that one row holds, by lane. */
 export interface GraphRowLines {
   lane: number
-  /** Lanes that come down to this row's knot. */
+  /** Lanes that come down to this row's node. */
   arriving: number[]
   passing: number[]
   leaves: boolean
@@ -17,7 +17,7 @@ export interface GraphRowLines {
 
 const mostLanes = 4
 const laneWidth = 20
-const knotY = 24
+const nodeY = 24
 
 /** Lays a chain out as git draws a history: a row keeps a lane open until the last row that builds on it. */
 export function layOutGraph(stops: GraphRow[]): GraphRowLines[] {
@@ -29,7 +29,7 @@ export function layOutGraph(stops: GraphRow[]): GraphRowLines[] {
     for (const lane of arriving) if (lastChild.get(lanes[lane] ?? -1) === row) lanes[lane] = undefined
     const passing = lanes.flatMap((holder, lane) => (holder === undefined ? [] : lane))
     const lane = lanes.indexOf(undefined)
-    // The last lane stays free for knots. A line that finds no room is left to the words beside it.
+    // The last lane stays free for nodes. A line that finds no room is left to the words beside it.
     const leaves = lastChild.has(row) && lane < mostLanes
     if (leaves) lanes[lane] = row
     return { lane, arriving, passing, leaves }
@@ -62,12 +62,12 @@ export function stepGraph(
   const x = xOf(lane)
   const down = (at: number, from: number) => html`<line x1="${at}" x2="${at}" y1="${from}" y2="100%"/>`
   const bend = (from: number) =>
-    html`<path d="M${from} 0V10Q${from} ${knotY} ${from + Math.sign(x - from) * 14} ${knotY}H${x}"/>`
+    html`<path d="M${from} 0V10Q${from} ${nodeY} ${from + Math.sign(x - from) * 14} ${nodeY}H${x}"/>`
   return html`<svg class="rail" width="${width}" aria-hidden="true">
     ${passing.map((other) => down(xOf(other), 0))}
     ${arriving.map((other) => bend(xOf(other)))}
-    ${leaves && down(x, knotY)}
-    <g transform="translate(${x} ${knotY})"><rect x="-9" y="-9" width="18" height="18" rx="${isSquare ? 4 : 9}"/><path class="mark" d="${mark}"/></g>
+    ${leaves && down(x, nodeY)}
+    <g transform="translate(${x} ${nodeY})"><rect x="-9" y="-9" width="18" height="18" rx="${isSquare ? 4 : 9}"/><path class="mark" d="${mark}"/></g>
   </svg>`
 }
 

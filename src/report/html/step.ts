@@ -1,11 +1,10 @@
 import { formatCost } from '../../engine/index.js'
 import type { Failure, Usage } from '../../store/index.js'
-import { clip, count, formatDuration } from '../../support/index.js'
+import { clip, count, formatDuration, someOf } from '../../support/index.js'
 import { roomPerTurn, type TurnEvidence } from '../model/evidence.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
 import { failuresOf, type RoundReport, type StepTurn } from '../model/turns.js'
-import { endingNames, sourceNames, turnResultText } from '../model/wording.js'
-import { ownerName, someOf } from '../text/style.js'
+import { endingNames, ownerName, sourceNames, turnResultText } from '../model/wording.js'
 import { diffView } from './diff.js'
 import { block, disclosure, facts, type Html, type HtmlContent, html, prose } from './markup.js'
 
@@ -18,14 +17,14 @@ const testRuns = {
 }
 
 /** Everything that is known of one step. */
-export function stepBody(step: StepReport, story: ReportModel, evidence: TurnEvidence[]): Html {
+export function stepBody(step: StepReport, model: ReportModel, evidence: TurnEvidence[]): Html {
   const checks = step.checks.map(
     ({ name, written = name, source }) =>
       html`<div>${prose(written)} <span class="source">${sourceNames[source]}</span></div>`,
   )
-  const isUnchecked = story.state.launch.outline.steps[step.index]?.checks?.length === 0
+  const isUnchecked = model.state.launch.outline.steps[step.index]?.checks?.length === 0
   const saved = step.commit === null && step.refs.at(-1)
-  const room = roomPerTurn(story)
+  const room = roomPerTurn(model)
   return html`<div class="body">
     ${facts([
       ['Request', block(step.request)],
@@ -47,13 +46,8 @@ function turnView(turn: StepTurn, { diff, transcript }: TurnEvidence, room: numb
   const { round, graded } = turn
   const failures = graded?.verdict.needsApproval?.failures ?? failuresOf(turn)
   const inherited = (graded?.verdict.failures ?? []).filter((failure) => failure.inherited)
-  const tone = !graded
-    ? 'pending'
-    : graded.verdict.needsApproval
-      ? 'waiting'
-      : failures.length > 0
-        ? 'failed'
-        : 'verified'
+  const gradedTone = graded?.verdict.needsApproval ? 'waiting' : failures.length > 0 ? 'failed' : 'verified'
+  const tone = graded ? gradedTone : 'pending'
   const title = round ? `Round ${round.number}` : turn.by === 'person' ? 'A person’s edits' : 'Graded again'
   const changes = diff ? diffView(diff, room) : undefined
   const isOver = turn.change && (!round || round.ended)

@@ -1,5 +1,5 @@
 import type { Status } from '../../engine/index.js'
-import { type AttemptResult, groupBy } from '../../measures/index.js'
+import { type AttemptResult, listGroups } from '../../measures/index.js'
 import type { Finding, Findings } from '../../store/index.js'
 import { attemptOutcome, groupLabel } from '../bench/format.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
@@ -67,7 +67,7 @@ export function benchSuites(attempts: AttemptResult[]): JunitSuite[] {
     error: 'error',
     unfinished: 'skipped',
   } as const
-  return groupBy(attempts, groupLabel).map((group) => ({
+  return listGroups(attempts, groupLabel).map((group) => ({
     name: `${groupLabel(group[0])}${group[0].rows[0]?.scripted ? ' (scripted)' : ''}`,
     cases: group.map((attempt) => ({
       name: `${attempt.chain}, attempt ${attempt.attempt}`,

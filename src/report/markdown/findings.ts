@@ -1,6 +1,6 @@
 import type { Finding, Findings } from '../../store/index.js'
 import { clip } from '../../support/index.js'
-import { findingsHeadline, sortByWeight } from '../text/findings.js'
+import { findingsHeadline, sortByWeight } from '../model/findings.js'
 import { fenced, text, within } from './markup.js'
 
 const marks = { defect: '❌', advice: '⚠️', good: '✅' }

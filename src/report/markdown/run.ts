@@ -1,7 +1,8 @@
 import type { Status } from '../../engine/index.js'
-import { clip, count, formatDuration } from '../../support/index.js'
-import { type PlanRowDetail, planRowHeaders, planRows, repairId, repairRequest } from '../model/plan-rows.js'
+import { clip, count, formatDuration, someOf } from '../../support/index.js'
+import { cautions } from '../model/cautions.js'
 import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
+import { type PlanRowDetail, planRowHeaders, planRows, repairId, repairRequest } from '../model/result-rows.js'
 import {
   agentLabel,
   costText,
@@ -11,8 +12,6 @@ import {
   sealMeanings,
   sourceNames,
 } from '../model/wording.js'
-import { someOf } from '../text/style.js'
-import { cautions } from '../text/summary.js'
 import { findingBlocks } from './findings.js'
 import { code, fits, prose, table, text, within } from './markup.js'
 
@@ -44,26 +43,23 @@ const roomy: Room = { cell: 1000, failures: 3, message: 140 }
 const tight: Room = { cell: 60, failures: 1, message: 0 }
 const rooms = [roomy, { cell: 140, failures: 2, message: 80 }, tight]
 
-export function runMarkdown(story: ReportModel): string {
-  const lead = leadOf(story)
-  const findings = findingBlocks(allFindings(story))
-  const tableOf = (steps: StepReport[], room: Room) =>
-    table(
-      headers,
-      steps.flatMap((step) => rowsOf(step, story, room)),
-    )
+export function runMarkdown(model: ReportModel): string {
+  const lead = leadOf(model)
+  const findings = findingBlocks(allFindings(model))
+  const rows = (steps: StepReport[], room: Room) => steps.flatMap((step) => rowsOf(step, model, room))
+  const tableOf = (steps: StepReport[], room: Room) => table(headers, rows(steps, room))
   const hasRoom = (body: string) => fits([...lead, body].join('\n\n'))
   for (const room of rooms) {
-    const whole = tableOf(story.steps, room)
+    const whole = tableOf(model.steps, room)
     if (hasRoom(whole)) return within([...lead, whole], findings, 'finding')
   }
-  const some = mostTelling(story.steps, (steps) => hasRoom(tableOf(steps, tight)))
-  const note = `Left out for size: ${count(story.steps.length - some.length, 'step')}. The HTML report has them.`
+  const some = mostTelling(model.steps, (steps) => hasRoom(tableOf(steps, tight)))
+  const note = `Left out for size: ${count(model.steps.length - some.length, 'step')}. The HTML report has them.`
   return within([...lead, tableOf(some, tight), note], findings, 'finding')
 }
 
-function leadOf(story: ReportModel): string[] {
-  const { summary, figures, steps } = story
+function leadOf(model: ReportModel): string[] {
+  const { summary, figures, steps } = model
   const sources = figures.sources.map(
     ({ source, checks }) =>
       `${sourceNames[source].replace(/^./, (first) => first.toLowerCase())}${checks > 0 ? ` (${checks})` : ''}`,
@@ -71,7 +67,7 @@ function leadOf(story: ReportModel): string[] {
   const { name, status } = outcomeLabel(summary)
   const points = [
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesText(figures)}).`,
-    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}. Agent: ${agentLabel(story)}.`,
+    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}. Agent: ${agentLabel(model)}.`,
     `Seal: ${summary.isolation}; ${sealMeanings[summary.isolation]}.`,
     sources.length > 0 && `Checks: ${sources.join('; ')}.`,
     summary.uncommitted.length > 0 &&
@@ -80,14 +76,14 @@ function leadOf(story: ReportModel): string[] {
   ]
   return [
     `# ${prose(clip(summary.title, 200))}`,
-    `${marks[status]} **${name}.** ${text(clip(runHeadline(story), 1000))}`,
+    `${marks[status]} **${name}.** ${text(clip(runHeadline(model), 1000))}`,
     summary.error ? `> ${prose(clip(summary.error, 1000))}` : '',
     points.flatMap((point) => (point ? `- ${prose(clip(point, 600))}` : [])).join('\n'),
   ]
 }
 
-function rowsOf(step: StepReport, story: ReportModel, room: Room): string[][] {
-  const records = planRows(step, story, room)
+function rowsOf(step: StepReport, model: ReportModel, room: Room): string[][] {
+  const records = planRows(step, model, room)
   const request = clip(step.request, room.cell).split('\n').map(prose).join('<br>')
   const buildsOn = step.buildsOn.map(text).join(', ') || '-'
   return records.map(({ earlier, result }, repair) => {

@@ -16,16 +16,16 @@ const keyOf = ({ step, test }: NamedCheck) => `${step}\n${test}`
 export function checkHistories(graded: StepTurn[], { afterFailure, startFrom }: Policy): CheckHistory[] {
   // Otherwise failed work is set aside, and a check that passes in the next step was never mended.
   const carriesOn = afterFailure === 'carry-on' && startFrom === 'own'
-  const lanes = new Map<string, CheckHistory>()
+  const histories = new Map<string, CheckHistory>()
   const failing = new Map<string, NamedCheck[]>()
   const everListed = new Set<string>()
   let carried: NamedCheck[] = []
   for (const [column, turn] of graded.entries()) {
     const mark = (checks: NamedCheck[], as: CheckMark) => {
       for (const { step, test } of checks) {
-        const lane = lanes.get(keyOf({ step, test })) ?? { step, test, marks: graded.map(() => 'unrun') }
-        lane.marks[column] = as
-        lanes.set(keyOf(lane), lane)
+        const history = histories.get(keyOf({ step, test })) ?? { step, test, marks: graded.map(() => 'unrun') }
+        history.marks[column] = as
+        histories.set(keyOf(history), history)
       }
     }
     const { failures = [], flaky = [], needsApproval } = turn.graded?.verdict ?? {}
@@ -52,7 +52,7 @@ export function checkHistories(graded: StepTurn[], { afterFailure, startFrom }: 
     failing.set(turn.step, hasRun ? failed : [...before, ...failed])
     carried = carriesOn ? (failing.get(turn.step) ?? []) : []
   }
-  return [...lanes.values()]
+  return [...histories.values()]
 }
 
 function hasFailedCase({ step, test }: NamedCheck, failures: Failure[]): boolean {

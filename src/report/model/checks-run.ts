@@ -1,5 +1,6 @@
 import type { AttemptState } from '../../engine/index.js'
 import { collectRequiredTests } from '../../grading/index.js'
+import { hasCheckRunner } from '../../plan/index.js'
 import { type EventOf, type Failure, type OutlineStep, suiteOwner } from '../../store/index.js'
 import { oneLine } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
@@ -17,7 +18,7 @@ export function deferChecksRun(state: AttemptState, { step: id, verdict }: Event
     if (!survey || verdict.failures.some(stopsEverything)) return []
     const ids = new Set([id, ...kept.map(({ step }) => step)])
     const inForce = outline.steps.filter((step) => ids.has(step.id))
-    const ledger = collectRequiredTests(
+    const required = collectRequiredTests(
       survey,
       kept,
       inForce.map((step) => ({
@@ -27,13 +28,13 @@ export function deferChecksRun(state: AttemptState, { step: id, verdict }: Event
         replaces: step.replaces ?? { steps: [], patterns: [] },
       })),
     )
-    const owners = new Map([...ledger.tests].map(([test, { owner }]) => [test, owner]))
+    const owners = new Map([...required.tests].map(([test, { owner }]) => [test, owner]))
     for (const test of verdict.retired) owners.delete(test)
     for (const { id: test } of listIds(verdict.tests)) owners.set(test, id)
-    const live = new Set([id, ...ledger.steps.map((step) => step.id)])
+    const live = new Set([id, ...required.steps.map((step) => step.id)])
     const scope = [
       ...[...owners].map(([test, step]) => ({ test, step })),
-      ...inForce.filter((step) => live.has(step.id)).flatMap(judgedNames),
+      ...inForce.filter((step) => live.has(step.id)).flatMap(runnerCheckNames),
     ]
     return wasUnserved(verdict.failures, scope) ? [] : scope
   }
@@ -52,8 +53,8 @@ function wasUnserved(failures: Failure[], scope: ChecksRun): boolean {
 }
 
 /** The step's checks that are neither test files nor a person. */
-function judgedNames({ id, checks = [] }: OutlineStep): NamedCheck[] {
-  return checks.flatMap(({ kind, name }) => (kind === 'tests' || kind === 'person' ? [] : { test: name, step: id }))
+function runnerCheckNames({ id, checks = [] }: OutlineStep): NamedCheck[] {
+  return checks.flatMap(({ kind, name }) => (hasCheckRunner({ kind }) ? { test: name, step: id } : []))
 }
 
 /** Whether a failure's name is that of a check, or of one of its cases. Browser QA shortens a long task. */

@@ -14,9 +14,9 @@ export interface TurnEvidence {
   transcript?: { text: string; isCut: boolean }
 }
 
-/** Characters of diffs, and of transcripts, that a page has room for: in one turn, and in all. */
 const unshown = layerMetadataFiles.map((name) => `:(exclude)${name}`)
 
+/** Characters of diffs, and of transcripts, that a page has room for: in one turn, and in all. */
 const room = { turn: 200_000, run: 3_000_000 }
 
 export function roomPerTurn({ turns }: ReportModel): number {
@@ -24,42 +24,34 @@ export function roomPerTurn({ turns }: ReportModel): number {
 }
 
 /** The evidence for each turn, by its index. */
-export function readEvidence(story: ReportModel): Promise<TurnEvidence[]> {
-  const storeFolder = story.within ? benchmarkStoreFolder(story.within.benchmark) : storePath(story.folder)
+export function readEvidence(model: ReportModel): Promise<TurnEvidence[]> {
+  const storeFolder = model.within ? benchmarkStoreFolder(model.within.benchmark) : storePath(model.folder)
   const store = existsSync(join(storeFolder, 'HEAD')) ? new Store(storeFolder) : undefined
-  return pLimit(4).map(story.turns, async (turn) => ({
-    diff: store && (await readDiff(store, turn, story.mask)),
-    transcript: readTranscript(story, turn),
+  return pLimit(4).map(model.turns, async (turn) => ({
+    diff: store && (await readDiff(store, turn, model.mask)),
+    transcript: readTranscript(model, turn),
   }))
 }
 
 async function readDiff(store: Store, { change }: StepTurn, mask: SecretMask): Promise<string | undefined> {
   if (!change) return undefined
   if (change.from === change.to) return ''
-  const args = [
-    '-c',
-    'core.quotePath=false',
-    '-c',
-    'core.bigFileThreshold=2m',
-    'diff-tree',
-    '-r',
-    '-p',
-    '--find-renames',
-  ]
+  const config = ['-c', 'core.quotePath=false', '-c', 'core.bigFileThreshold=2m']
+  const args = [...config, 'diff-tree', '-r', '-p', '--find-renames']
   const diff = await askGit([...args, '--no-ext-diff', change.from, change.to, '--', ...unshown], store.options())
   return diff && mask(diff)
 }
 
-function readTranscript(story: ReportModel, { step, round }: StepTurn): TurnEvidence['transcript'] {
-  const folders = [story.folder, story.within?.parent ?? []].flat()
+function readTranscript(model: ReportModel, { step, round }: StepTurn): TurnEvidence['transcript'] {
+  const folders = [model.folder, model.within?.parent ?? []].flat()
   const path =
     round &&
     folders
       .map((folder) => transcriptPath(folder, step, round.number))
       .flatMap((raw) => [digestPath(raw), raw])
       .find(existsSync)
-  const tail = path ? readTail(path, roomPerTurn(story)) : undefined
-  return tail && { ...tail, text: story.mask(tail.text) }
+  const tail = path ? readTail(path, roomPerTurn(model)) : undefined
+  return tail && { ...tail, text: model.mask(tail.text) }
 }
 
 function readTail(path: string, most: number): TurnEvidence['transcript'] {

@@ -1,4 +1,4 @@
-import { groupBy } from '../../measures/index.js'
+import { listGroups } from '../../measures/index.js'
 import { suiteOwner } from '../../store/index.js'
 import { count } from '../../support/index.js'
 import { type CheckHistory, type CheckMark, checkHistories, worstOf } from './check-history.js'
@@ -25,24 +25,24 @@ const mostColumns = 32
 const mostListed = 24
 const mostTroubled = 60
 
-export function buildGrid(story: ReportModel): Grid {
-  const graded = story.turns.filter((turn) => turn.graded)
-  const position = new Map(story.steps.map(({ id, index }) => [id, index]))
+export function buildGrid(model: ReportModel): Grid {
+  const graded = model.turns.filter((turn) => turn.graded)
+  const position = new Map(model.steps.map(({ id, index }) => [id, index]))
   const placeOf = ({ step }: CheckHistory) => position.get(step) ?? position.size
-  const lanes = checkHistories(graded, story.state.launch.policy).sort((a, b) => placeOf(a) - placeOf(b))
-  return foldColumns(graded, rowsOf(lanes))
+  const histories = checkHistories(graded, model.state.launch.policy).sort((a, b) => placeOf(a) - placeOf(b))
+  return foldColumns(graded, rowsOf(histories))
 }
 
 /** A check that ever had trouble gets a row. The rest do while there are few, and share one otherwise. */
-function rowsOf(lanes: CheckHistory[]): GridRow[] {
-  const isTroubled = (lane: CheckHistory) => !lane.marks.every(isQuiet)
-  const suite = lanes.filter((lane) => lane.step === suiteOwner && !isTroubled(lane))
-  const own = lanes.filter((lane) => lane.step !== suiteOwner || isTroubled(lane))
+function rowsOf(histories: CheckHistory[]): GridRow[] {
+  const isTroubled = (history: CheckHistory) => !history.marks.every(isQuiet)
+  const suite = histories.filter((history) => history.step === suiteOwner && !isTroubled(history))
+  const own = histories.filter((history) => history.step !== suiteOwner || isTroubled(history))
   const suiteRow = sharedRow(suite, `${count(suite.length, 'test')} that never failed`, suiteOwner)
-  if (own.length <= mostListed) return [...own.map((lane) => alikeRow([lane])), ...suiteRow]
+  if (own.length <= mostListed) return [...own.map((history) => alikeRow([history])), ...suiteRow]
 
-  const alike = groupBy(own.filter(isTroubled), ({ step, marks }) => `${step} ${marks}`)
-  const [rest, quiet] = [alike.slice(mostTroubled).flat(), own.filter((lane) => !isTroubled(lane))]
+  const alike = listGroups(own.filter(isTroubled), ({ step, marks }) => `${step} ${marks}`)
+  const [rest, quiet] = [alike.slice(mostTroubled).flat(), own.filter((history) => !isTroubled(history))]
   return [
     ...alike.slice(0, mostTroubled).map(alikeRow),
     ...sharedRow(rest, `${count(rest.length, 'more check')} that failed`),
@@ -55,8 +55,10 @@ function alikeRow([{ test, step, marks }, ...others]: [CheckHistory, ...CheckHis
   return { name: test || 'its checks', others: others.length, owner: step, marks }
 }
 
-function sharedRow(lanes: CheckHistory[], name: string, owner?: string): GridRow[] {
-  const marks = lanes[0]?.marks.map((_, column) => worstOf(lanes.map((lane) => lane.marks[column] ?? 'unrun')))
+function sharedRow(histories: CheckHistory[], name: string, owner?: string): GridRow[] {
+  const marks = histories[0]?.marks.map((_, column) =>
+    worstOf(histories.map((history) => history.marks[column] ?? 'unrun')),
+  )
   return marks ? [{ name, others: 0, owner, marks }] : []
 }
 

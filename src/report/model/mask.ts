@@ -3,6 +3,7 @@ import { fold } from '../../engine/index.js'
 import { collectAgentSecrets, maskEvent, maskWithRemembered } from '../../project/index.js'
 import { openJournal, type Run } from '../../run/index.js'
 import { type RecordedEvent, readSecrets, type SecretMask, stateFolder } from '../../store/index.js'
+import { type Summary, summarize } from './summary.js'
 
 /** Masks what the run or attempt in `folder` knew to be secret, and what this process knows. */
 export function createReportMask(folder: string, events: readonly RecordedEvent[]): SecretMask {
@@ -12,10 +13,10 @@ export function createReportMask(folder: string, events: readonly RecordedEvent[
   return maskWithRemembered([...collectAgentSecrets({}), ...copied], [folder, stateFolder()])
 }
 
-/** A run as it may be shown. */
-export function maskRun(run: Run): Run {
+/** A run's summary as it may be shown. */
+export function summarizeMasked(run: Run): Summary {
   const { events } = openJournal(run.folder)
   const shown = events.slice(0, run.state.sequence)
   const mask = createReportMask(run.folder, shown)
-  return { ...run, state: fold(shown.map((event) => maskEvent(event, mask))) }
+  return summarize({ ...run, state: fold(shown.map((event) => maskEvent(event, mask))) })
 }

@@ -26,13 +26,13 @@ export interface StepReport extends StepSummary, Pick<OutlineStep, 'buildsOn' | 
   turns: StepTurn[]
 }
 
-/** A run as its reports tell it: where it stands, and how it came there. */
+/** A run as its reports show it: where it stands, and how it came there. */
 export interface ReportModel extends Run {
   summary: Summary
   steps: StepReport[]
   turns: StepTurn[]
   figures: RunFigures
-  /** For what lies beside the journal. The rest of the story is masked already. */
+  /** For what lies beside the journal. The rest of the model is masked already. */
   mask: SecretMask
   /** The time of the last event. */
   at: string
@@ -63,7 +63,7 @@ export function buildReportModel(folder: string, recorded: readonly RecordedEven
   const mask = createReportMask(folder, recorded)
   const events = recorded.map((event) => maskEvent(event, mask))
   const run = { folder, state: fold(events), isLive }
-  const summary = vouchedFor(run)
+  const summary = summarizeWithVoid(run)
   const turns = replayTurns(events)
   return {
     ...run,
@@ -77,7 +77,7 @@ export function buildReportModel(folder: string, recorded: readonly RecordedEven
 }
 
 /** JUnit counts a blocked step as skipped, and a void run must not look that harmless. */
-function vouchedFor(run: Run): Summary {
+function summarizeWithVoid(run: Run): Summary {
   const summary = summarize(run)
   return summary.voided ? { ...summary, steps: summary.steps.map((step) => ({ ...step, status: 'error' })) } : summary
 }

@@ -1,7 +1,6 @@
 import { formatCost, type Status } from '../../engine/index.js'
-import type { Failure } from '../../store/index.js'
-import { clip, count, oneLine } from '../../support/index.js'
-import { ownerName, someOf } from '../text/style.js'
+import { type Failure, suiteOwner } from '../../store/index.js'
+import { clip, count, oneLine, someOf } from '../../support/index.js'
 import type { CheckOrigin, RunFigures } from './figures.js'
 import type { ReportModel, StepReport } from './report-model.js'
 import type { Summary } from './summary.js'
@@ -140,4 +139,8 @@ export function ratesText({ defectsPerHour, defectsPerDollar }: RunFigures): str
 export function agentLabel({ summary, within }: ReportModel): string {
   const name = clip(oneLine(summary.agent).replace(/(?<=^|[\s'"])\/\S*\//g, ''), 80)
   return within?.isScripted ? `${name} (scripted, or not known to be a model)` : name
+}
+
+export function ownerName(step: string): string {
+  return step === suiteOwner ? 'the suite' : `step ${step}`
 }

@@ -29,9 +29,9 @@ export interface Published {
 }
 
 /** Pushes a run's accepted work, and makes its report the body of a pull request. Nothing is pushed until gh has answered. */
-export async function publishPullRequest(story: ReportModel, options: PullOptions): Promise<Published> {
-  const { root, run } = story.state.started
-  const { local, tip, ungraded } = await acceptedWork(story)
+export async function publishPullRequest(model: ReportModel, options: PullOptions): Promise<Published> {
+  const { root, run } = model.state.started
+  const { local, tip, ungraded } = await acceptedWork(model)
   const { remote, branch = local, repo } = options
   const ask = (...args: string[]) => askGit(args, { cwd: root })
   const address = await ask('remote', 'get-url', '--push', '--', remote)
@@ -42,7 +42,7 @@ export async function publishPullRequest(story: ReportModel, options: PullOption
   if (branch.startsWith('-') || (await ask('check-ref-format', `refs/heads/${branch}`)) === undefined)
     throw new InputError(`${branch} cannot be the name of a branch. Give --branch another.`)
   const { commit, ...tests } = options.withTests
-    ? await commitTests(story, tip)
+    ? await commitTests(model, tip)
     : { commit: tip, added: [], leftOut: [] }
 
   const owner = /^(?:\w+:\/\/[^/]+\/|[^/:]+:)([^/]+)\/[^/]+\/?$/.exec(address)?.[1]
@@ -50,7 +50,7 @@ export async function publishPullRequest(story: ReportModel, options: PullOption
   const existing = github.find()
   const target = { root, run, remote, branch }
   const { tips, main } = listRemoteBranches(target)
-  const started = await startingBranch(story, local)
+  const started = await startingBranch(model, local)
   const base = options.base ?? (started && tips.has(started) && !repo ? started : undefined)
   // Pushing there would merge the work with no review.
   if (branch === base || (branch === main && !repo))
@@ -58,12 +58,12 @@ export async function publishPullRequest(story: ReportModel, options: PullOption
   await push(target, commit, tips.get(branch))
 
   const pushed = { remote, branch, commit, tests, ungraded }
-  const report = `${ungraded > 0 ? `> ⚠️ **${ungradedNote(ungraded)}**\n\n` : ''}${runMarkdown(story)}`
+  const report = `${ungraded > 0 ? `> ⚠️ **${ungradedNote(ungraded)}**\n\n` : ''}${runMarkdown(model)}`
   if (existing) {
     github.update(existing, report, options)
     return { url: existing.url, action: 'updated', ...pushed }
   }
-  const title = options.title ?? clip(oneLine(story.summary.title), 200)
+  const title = options.title ?? clip(oneLine(model.summary.title), 200)
   return { url: github.create(report, { title, base, draft: options.draft }), action: 'created', ...pushed }
 }
 

@@ -9,7 +9,7 @@ import {
   StepIds,
 } from '../../plan/index.js'
 import { text } from '../markdown/markup.js'
-import { planRowHeaders, type ResultRow, repairId, repairRequest } from '../model/plan-rows.js'
+import { planRowHeaders, type ResultRow, repairId, repairRequest } from '../model/result-rows.js'
 
 const pass =
   /^(Verified( after \d+ repairs?| after a person.s edits| by a person)?|No regressions, but unproven)(<br>|$)/

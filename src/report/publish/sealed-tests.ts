@@ -13,11 +13,11 @@ export interface TestsCommit {
 }
 
 /** Commits the sealed tests of the accepted steps on top of `parent`, as they were when they graded the work. */
-export async function commitTests(story: ReportModel, parent: string): Promise<TestsCommit> {
-  const { state } = story
+export async function commitTests(model: ReportModel, parent: string): Promise<TestsCommit> {
+  const { state } = model
   const project = await reopenProject(state)
   const { root, plan } = project
-  const { store, sealed, changed } = await readCurrentChecks(story, project)
+  const { store, sealed, changed } = await readCurrentChecks(model, project)
   const stale = state.kept.find(({ step }) => changed.includes(step))
   if (stale)
     throw new InputError(

@@ -6,8 +6,8 @@ import { reopenProject } from '../../project/index.js'
 import { openJournal } from '../../run/index.js'
 import { tryLock } from '../../store/index.js'
 import { CannotRunError, decodeText, hashOf, InputError, plainText, replaceFile } from '../../support/index.js'
-import { planRows } from '../model/plan-rows.js'
 import { buildReportModel, type ReportModel } from '../model/report-model.js'
+import { planRows } from '../model/result-rows.js'
 import { readCurrentChecks } from './current-checks.js'
 import { ResultWriter } from './result-writer.js'
 
@@ -19,8 +19,8 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
   const lock = tryLock(folder)
   try {
     const journal = openJournal(folder)
-    const story = buildReportModel(folder, journal.events, !lock)
-    const { launch, started, sequence } = story.state
+    const model = buildReportModel(folder, journal.events, !lock)
+    const { launch, started, sequence } = model.state
     if (started.detected)
       throw new InputError(`${started.plan} is a backlog, with no table to write in. Use --format md instead.`)
     const isWatched = launch.isolation !== 'enforced'
@@ -28,12 +28,12 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
       throw new CannotRunError(
         'This run is watching its plan for changes, and one now would void it. Wait until it ends.',
       )
-    const project = await reopenProject(story.state)
+    const project = await reopenProject(model.state)
     const { path } = project.plan
     const wasIntact = isWatched && hashSealedFiles(project) === launch.sealedKey
-    const { changed } = await readCurrentChecks(story, project)
+    const { changed } = await readCurrentChecks(model, project)
     const before = readFileSync(path)
-    const after = withRecord(before, story, path, changed)
+    const after = withRecord(before, model, path, changed)
     if (after.equals(before)) return { path, isChanged: false }
     replaceFile(path, after)
     // Only this change is vouched for. One that someone else made before it still counts as theirs.
@@ -45,15 +45,15 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
 }
 
 /** The plan's bytes with the record cells and repair rows filled in. `changed` lists the steps that have other checks now. */
-export function withRecord(bytes: Buffer, story: ReportModel, path: string, changed: string[]): Buffer {
-  const read = (from: Buffer) => parsePlan(plainText(decodeText(from)), path, story.state.started.root)
+export function withRecord(bytes: Buffer, model: ReportModel, path: string, changed: string[]): Buffer {
+  const read = (from: Buffer) => parsePlan(plainText(decodeText(from)), path, model.state.started.root)
   const plan = read(bytes)
   const sheet = new ResultWriter(new PlanTableEditor(bytes))
-  for (const step of story.steps) {
+  for (const step of model.steps) {
     // What was recorded of one request or check must not be put, or left, beside another.
     const now = plan.chain.steps.find(({ id }) => id === step.id)
-    const isSame = now && hashOf(now.request) === story.state.launch.outline.steps[step.index]?.keys.request
-    if (now) sheet.write(step.id, isSame && !changed.includes(step.id) ? planRows(step, story, detail) : outdated)
+    const isSame = now && hashOf(now.request) === model.state.launch.outline.steps[step.index]?.keys.request
+    if (now) sheet.write(step.id, isSame && !changed.includes(step.id) ? planRows(step, model, detail) : outdated)
   }
   const updated = sheet.finish()
   if (!isDeepStrictEqual(meaningOf(read(updated)), meaningOf(plan)))

@@ -1,31 +1,9 @@
 import type { Finding, Findings } from '../../store/index.js'
 import { clip, count, oneLine, plainText } from '../../support/index.js'
+import { findingsHeadline, sortByWeight, weightStatuses } from '../model/findings.js'
 import { paint, statusMark, type TextStyle } from './style.js'
 
-const weights = ['defect', 'advice', 'good'] as const
-const statuses = { defect: 'failed', advice: 'waiting', good: 'verified' } as const
 const mostLines = 12
-
-/** Defects first, then advice, each in the order given. */
-export function sortByWeight(findings: Finding[]): Finding[] {
-  return weights.flatMap((weight) => findings.filter((finding) => finding.weight === weight))
-}
-
-export function weightTally(findings: Finding[]): string {
-  const [defects = 0, advice, good] = weights.map((weight) => findings.filter((each) => each.weight === weight).length)
-  const parts = [
-    defects && count(defects, 'confirmed defect'),
-    advice && `${advice} to look at`,
-    good && `${good} good`,
-  ]
-  return parts.filter(Boolean).join(', ') || 'No findings'
-}
-
-export function findingsHeadline({ outcome, findings }: Findings): string {
-  const isUntold = outcome === 'failed' && findings.every(({ weight }) => weight !== 'defect')
-  const lead = outcome === 'blocked' ? 'Not everything could be judged. ' : isUntold ? 'Failed. ' : ''
-  return `${lead}${weightTally(findings)}.`
-}
 
 export function findingsText(document: Findings, style: TextStyle): string {
   const { title, summary, findings } = document
@@ -40,7 +18,7 @@ export function findingsText(document: Findings, style: TextStyle): string {
 /** What is good takes one line; the rest come with their evidence. */
 export function findingLines(findings: Finding[], style: TextStyle): string[] {
   return sortByWeight(findings).flatMap(({ title, label, weight, where, facts }) => {
-    const status = statuses[weight]
+    const status = weightStatuses[weight]
     const place = where ? `  ${style.colors.dim(oneLine(where))}` : ''
     const heading = `${statusMark(status, style)} ${paint(status, oneLine(label), style)}  ${oneLine(title)}${place}`
     return [heading, ...(weight === 'good' ? [] : facts.flatMap((fact) => factLines(fact, style)))]

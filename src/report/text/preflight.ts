@@ -1,11 +1,10 @@
 import { relative } from 'node:path'
 import type { Preflight, StepPreview } from '../../grading/index.js'
-import { type PlanProblem, personTasksOf } from '../../plan/index.js'
+import { isExpectedToPassAtStart, type PlanProblem, personTasksOf, waitsForPerson } from '../../plan/index.js'
 import type { Project } from '../../project/index.js'
 import type { Seal } from '../../sandbox/index.js'
-import { clip, oneLine } from '../../support/index.js'
+import { clip, oneLine, someOf } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
-import { someOf } from './style.js'
 
 export function sealText({ isolation, sandbox, reason }: Seal): string {
   if (isolation === 'enforced') return `enforced, by ${sandbox.name}`
@@ -17,17 +16,19 @@ export function sealedPaths({ root, plan }: Project): string[] {
 }
 
 /** What the start tree shows, before any agent is called. */
-export function preflightLines(project: Project, { startResults: survey, previews }: Preflight): string[] {
-  const [passed, red, skipped] = [survey.passed, survey.failed, survey.skipped].map((tests) =>
+export function preflightLines(project: Project, { startResults, previews }: Preflight): string[] {
+  const [passed, red, skipped] = [startResults.passed, startResults.failed, startResults.skipped].map((tests) =>
     listIds(tests).map(({ id }) => id),
   )
-  const broken = survey.problems.map(({ file, message }) => `${file ?? 'the run'} (${clip(oneLine(message), 120)})`)
+  const broken = startResults.problems.map(
+    ({ file, message }) => `${file ?? 'the run'} (${clip(oneLine(message), 120)})`,
+  )
   const notRequired = [...(red ?? []), ...broken]
-  const suite = `${survey.suites.join(', ')}: ${passed?.length} passing, ${red?.length} failing, ${skipped?.length} skipped`
+  const suite = `${startResults.suites.join(', ')}: ${passed?.length} passing, ${red?.length} failing, ${skipped?.length} skipped`
   return [
     `Sealed: ${someOf(sealedPaths(project), 6)}`,
     ...(project.copies.length > 0 ? [`Copied in, and never committed: ${someOf(project.copies, 6)}`] : []),
-    `Suite: ${survey.suites.length > 0 ? suite : 'none, so only the plan’s own checks guard against regressions'}`,
+    `Suite: ${startResults.suites.length > 0 ? suite : 'none, so only the plan’s own checks guard against regressions'}`,
     ...(notRequired.length > 0 ? [`Already red, and so not required: ${someOf(notRequired, 10)}`] : []),
     ...previews.map((preview) => `Step ${preview.step.id}: ${previewText(preview)}`),
   ]
@@ -35,12 +36,9 @@ export function preflightLines(project: Project, { startResults: survey, preview
 
 function previewText({ step, failing, passing }: StepPreview): string {
   const tasks = personTasksOf(step)
+  const names = failing.map((name) => clip(name, 160))
   const parts = [
-    failing.length > 0 &&
-      `${someOf(
-        failing.map((name) => clip(name, 160)),
-        3,
-      )} ${failing.length === 1 ? 'fails' : 'fail'} now`,
+    failing.length > 0 && `${someOf(names, 3)} ${failing.length === 1 ? 'fails' : 'fail'} now`,
     passing.length > 0 && `${someOf(passing, 3)} already ${passing.length === 1 ? 'passes' : 'pass'}`,
     tasks.length > 0 && `will wait for a person: ${clip(someOf(tasks, 2), 200)}`,
     step.checks.length === 0 && 'has no check of its own, so it can only show no regressions',
@@ -49,18 +47,16 @@ function previewText({ step, failing, passing }: StepPreview): string {
 }
 
 /** What the start tree shows to be wrong with the plan. */
-export function preflightWarnings({ startResults: survey, always, previews }: Preflight): PlanProblem[] {
+export function preflightWarnings({ startResults, always, previews }: Preflight): PlanProblem[] {
   const warning = (message: string, line = 1): PlanProblem => ({ severity: 'warning', line, message })
-  const dead = `No test of the suite passes: ${survey.whyDead}. If it lacks something, add "setup", "copy" or "services". Until a step mends it, a step that no check verifies will wait for you.`
+  const dead = `No test of the suite passes: ${startResults.whyDead}. If it lacks something, add "setup", "copy" or "services". Until a step mends it, a step that no check verifies will wait for you.`
   return [
-    ...(survey.whyDead && listIds(survey.passed).length === 0 ? [warning(dead)] : []),
+    ...(startResults.whyDead && listIds(startResults.passed).length === 0 ? [warning(dead)] : []),
     ...always.map(({ test, message }) =>
       warning(`\`${test}\` fails already, so step 1 will have to mend it: ${clip(oneLine(message), 200)}`),
     ),
     ...previews.flatMap(({ step, failing, warnings }) => {
-      const isExpected =
-        step.checks.every((check) => check.kind === 'baseline' || ('keeps' in check && check.keeps)) ||
-        step.checks.some(({ kind }) => kind === 'person')
+      const isExpected = step.checks.every(isExpectedToPassAtStart) || waitsForPerson(step)
       const idle = `No check of step ${step.id} fails now, so none may verify it. Add one that does, or write keeps: before them.`
       return [...(failing.length === 0 && !isExpected ? [idle] : []), ...warnings].map((message) =>
         warning(message, step.line),

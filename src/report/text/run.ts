@@ -7,8 +7,8 @@ import type { TextStyle } from './style.js'
 import { summaryText } from './summary.js'
 
 /** The closing summary, and after it what would not fit that one screen. */
-export function runText(story: ReportModel, style: TextStyle): string {
-  const { figures } = story
+export function runText(model: ReportModel, style: TextStyle): string {
+  const { figures } = model
   const caught = [
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}.`,
     `Defects caught in ${formatDuration(figures.activeMs)}: ${figures.defects} (${ratesText(figures)}).`,
@@ -18,9 +18,9 @@ export function runText(story: ReportModel, style: TextStyle): string {
     ),
   ]
   // Nobody resumes or merges an attempt of a benchmark.
-  const standing = story.within
-    ? [`${agentLabel(story)}: ${runHeadline(story)}`, ...stepTable(story.steps, style)].join('\n')
-    : summaryText(story.summary, style)
-  const blocks = [standing, caught.join('\n'), findingLines(allFindings(story), style).join('\n')]
+  const standing = model.within
+    ? [`${agentLabel(model)}: ${runHeadline(model)}`, ...stepTable(model.steps, style)].join('\n')
+    : summaryText(model.summary, style)
+  const blocks = [standing, caught.join('\n'), findingLines(allFindings(model), style).join('\n')]
   return blocks.filter(Boolean).join('\n\n')
 }

@@ -1,4 +1,5 @@
 import { clip, count, oneLine } from '../../support/index.js'
+import { groupAdjacent } from '../model/group-adjacent.js'
 import type { StepSummary } from '../model/summary.js'
 import { endingNames } from '../model/wording.js'
 import { paint, statusMark, type TextStyle } from './style.js'
@@ -8,13 +9,13 @@ const mostRows = 24
 /** One row a step: what the agent said, beside what the checks found. */
 export function stepTable(steps: StepSummary[], style: TextStyle): string[] {
   const rows = foldRows(steps).map((group) => {
-    const [first, last] = [group[0] as StepSummary, group.at(-1) as StepSummary]
+    const [first, last] = [group[0], group.at(-1) ?? group[0]]
     const isOne = first === last
     return {
       status: first.status,
       id: clip(oneLine(isOne ? first.id : `${first.id}–${last.id}`), 16),
-      claim: isOne ? claimOf(first) : first.status === 'blocked' ? '' : `(${count(group.length, 'step')})`,
-      verdict: verdictOf(first),
+      claim: isOne ? claimText(first) : first.status === 'blocked' ? '' : `(${count(group.length, 'step')})`,
+      verdict: verdictText(first),
     }
   })
   const idWidth = Math.max(4, ...rows.map(({ id }) => id.length))
@@ -31,18 +32,13 @@ export function stepTable(steps: StepSummary[], style: TextStyle): string[] {
 }
 
 /** Steps that say the same share a row: blocked ones always, and others when the table would not fit a screen. */
-function foldRows(steps: StepSummary[]): StepSummary[][] {
-  const groups: StepSummary[][] = []
-  for (const step of steps) {
-    const group = groups.at(-1)
-    const mayFold = step.status === 'blocked' || step.status === 'pending' ? steps.length > 8 : steps.length > mostRows
-    if (group?.[0] && mayFold && verdictOf(group[0]) === verdictOf(step)) group.push(step)
-    else groups.push([step])
-  }
-  return groups
+function foldRows(steps: StepSummary[]) {
+  const mayFold = ({ status }: StepSummary) =>
+    steps.length > (status === 'blocked' || status === 'pending' ? 8 : mostRows)
+  return groupAdjacent(steps, (step) => (mayFold(step) ? verdictText(step) : step))
 }
 
-function claimOf({ claim, history }: StepSummary): string {
+function claimText({ claim, history }: StepSummary): string {
   if (claim === null) return ''
   const round = history.at(-1)
   // A command's claim is all that it printed, and its conclusion comes last.
@@ -51,7 +47,7 @@ function claimOf({ claim, history }: StepSummary): string {
   return `${ending ? `(${ending}) ` : ''}${oneLine(said) || '(nothing)'}`
 }
 
-function verdictOf(step: StepSummary): string {
+function verdictText(step: StepSummary): string {
   const { status, failures, history, blockedBy, needsApproval } = step
   const caught = history.find((round) => round.failures.length > 0)?.failures[0]
   const repairs = step.rounds > 1 ? ` after ${count(step.rounds - 1, 'repair')}` : ''

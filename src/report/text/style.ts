@@ -1,7 +1,8 @@
 import picocolors from 'picocolors'
 import type { Status } from '../../engine/index.js'
-import { type Failure, suiteOwner } from '../../store/index.js'
+import type { Failure } from '../../store/index.js'
 import { clip, oneLine, plainText } from '../../support/index.js'
+import { ownerName } from '../model/wording.js'
 
 export type Colors = ReturnType<typeof picocolors.createColors>
 
@@ -38,10 +39,6 @@ export function paint(status: Status, text: string, { colors }: Pick<TextStyle, 
   return colors[marks[status][1]](text)
 }
 
-export function ownerName(step: string): string {
-  return step === suiteOwner ? 'the suite' : `step ${step}`
-}
-
 /** The first few failures, each with the start of its message. */
 export function failureLines(
   failures: Failure[],
@@ -64,10 +61,4 @@ export function failureLines(
     ]
   })
   return failures.length > most ? [...lines, `  and ${failures.length - most} more`] : lines
-}
-
-/** The first few of a list, on one line. */
-export function someOf(items: string[], most: number): string {
-  const shown = items.slice(0, most).map(oneLine).join(', ')
-  return items.length > most ? `${shown} and ${items.length - most} more` : shown
 }

@@ -1,10 +1,11 @@
 import { quote } from 'shell-quote'
 import { formatCost, type Status } from '../../engine/index.js'
 import { describeApproval } from '../../store/index.js'
-import { clip, count, oneLine, plainText } from '../../support/index.js'
+import { clip, count, oneLine, plainText, someOf } from '../../support/index.js'
+import { cautions } from '../model/cautions.js'
 import type { StepSummary, Summary } from '../model/summary.js'
 import { stepTable } from './step-table.js'
-import { failureLines, paint, someOf, type TextStyle } from './style.js'
+import { failureLines, paint, type TextStyle } from './style.js'
 
 const mostDetailed = 2
 
@@ -60,47 +61,6 @@ function details(step: StepSummary, isOnly: boolean, style: TextStyle): string[]
       .map((line) => style.colors[line.startsWith('+') ? 'green' : 'red'](clip(`  ${line}`, style.width))),
     ...(changes.length > 6 ? [`  and ${count(changes.length - 6, 'more line')}: tieoff report --open`] : []),
     ...asked,
-  ]
-}
-
-/** What to say of a failure that a repair left exactly as it was. */
-export function suspectCheckText({ id, doubted, history }: StepSummary): string | undefined {
-  const [first] = doubted
-  // A repair that crashed says nothing about the check.
-  if (!first || history.at(-1)?.ending === 'crashed') return undefined
-  const mend =
-    first.step === id ? 'mend it' : `name it in the Replaces cell of step ${id}, where the request outdates it`
-  return `Step ${id}: ${clip(oneLine(first.test), 60)} failed the same way after the repair, so the check itself may be wrong. If so, ${mend}; \`tieoff resume\` then regrades the saved work.`
-}
-
-export function cautions(steps: StepSummary[]): string[] {
-  const accepted = steps.filter(({ commit }) => commit !== null)
-  const listed = (label: string, items: string[]) =>
-    items.length > 0 ? [`${label}: ${someOf([...new Set(items)], 8)}`] : []
-  const notes = steps.flatMap(({ id, notes }) => notes.map((note) => `Step ${id}: ${oneLine(note)}`))
-  return [
-    ...listed(
-      'Existing tests that the agent changed',
-      accepted.flatMap(({ id, editedTests }) => editedTests.map((path) => `${path} (step ${id})`)),
-    ),
-    ...listed(
-      'Excused as flaky',
-      steps.flatMap(({ flaky }) => flaky),
-    ),
-    ...listed(
-      'Ignored, and so not delivered (`tieoff open STEP` has them)',
-      steps.flatMap(({ id, leftOut }) =>
-        leftOut.flatMap(({ path, isStored }) => (isStored ? `${path} (step ${id})` : [])),
-      ),
-    ),
-    ...listed(
-      "Ignored, and kept only in the run's workspace",
-      steps.flatMap(({ id, leftOut }) =>
-        leftOut.flatMap(({ path, isStored }) => (isStored ? [] : `${path} (step ${id})`)),
-      ),
-    ),
-    ...notes.slice(0, 2),
-    ...steps.flatMap((step) => suspectCheckText(step) ?? []).slice(0, 1),
   ]
 }
 

@@ -33,7 +33,7 @@ export async function draft(step: string | undefined, options: Options, agentArg
   const { discarded = [], usage = {} } =
     isDeciding || options.list
       ? {}
-      : await withProgress((watcher) => draftChecks(root, plan, step, flagsOf(options, agentArgs), watcher), {
+      : await withProgress((progress) => draftChecks(root, plan, step, flagsOf(options, agentArgs), progress), {
           quiet: true,
         })
   for (const proposal of taken ?? []) await acceptProposal(root, plan.path, proposal)

@@ -30,7 +30,8 @@ interface QaFlags
 }
 
 export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
-  const { origin: origins, browser: browsers, model: models, device: devices, timeout: timeoutMs } = flags
+  const { origin, browser, model, device, timeout } = flags
+  const renamed = { origins: origin, browsers: browser, models: model, devices: device, timeoutMs: timeout }
   const requirements =
     flags.requirements === undefined ? undefined : readQaInput(flags.requirements, 'a text file of requirements')
   if (requirements?.includes('\0'))
@@ -39,26 +40,12 @@ export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
     ({ signal, onProgress }) => {
       const doing = (activity: string) => onProgress?.({ type: 'doing', activity })
       doing('opening the app')
-      return qa(url, {
-        ...flags,
-        origins,
-        browsers,
-        models,
-        devices,
-        timeoutMs,
-        requirements,
-        signal,
-        onProgress: doing,
-      })
+      return qa(url, { ...flags, ...renamed, requirements, signal, onProgress: doing })
     },
     { quiet: true },
   )
-  printResult(
-    flags,
-    result,
-    () =>
-      `${findingsText(document, styleFor(process.stdout))}\n\nQA ${result.outcome === 'blocked' ? 'was blocked' : result.outcome}.`,
-  )
+  const closing = `QA ${result.outcome === 'blocked' ? 'was blocked' : result.outcome}.`
+  printResult(flags, result, () => `${findingsText(document, styleFor(process.stdout))}\n\n${closing}`)
   return result.outcome === 'blocked' ? exitCodes.error : exitCodes[result.outcome]
 }
 
@@ -71,15 +58,9 @@ export async function replayCommand(file: string, flags: AppFlags & { url: strin
     },
     { quiet: true },
   )
-  printResult(flags, played, () => {
-    const detail =
-      played.outcome === 'diverged'
-        ? `At step ${played.step}: ${played.reason}`
-        : played.outcome === 'reproduced'
-          ? played.actual
-          : ''
-    return `${played.outcome}: ${oneLine(played.title)}\n${oneLine(detail)}`.trim()
-  })
+  const divergence = played.outcome === 'diverged' ? `At step ${played.step}: ${played.reason}` : ''
+  const detail = played.outcome === 'reproduced' ? played.actual : divergence
+  printResult(flags, played, () => `${played.outcome}: ${oneLine(played.title)}\n${oneLine(detail)}`.trim())
   return { reproduced: exitCodes.failed, fixed: exitCodes.passed, diverged: exitCodes.error }[played.outcome]
 }
 

@@ -10,7 +10,7 @@ export async function recordBaseline(
   command: string[],
   options: RecordOptions & OutputOptions,
 ): Promise<number> {
-  const recorded = await withProgress((watcher) => record(name, command, { ...options, ...watcher }), { quiet: true })
+  const recorded = await withProgress((progress) => record(name, command, { ...options, ...progress }), { quiet: true })
   printResult(options, recorded, () => linesOf(recorded).join('\n'))
   return exitCodes.passed
 }

@@ -1,13 +1,14 @@
 import { codeOf, InputError, inputLimits, messageOf, oneLine, plainText, readOrRefuse } from '../../../support/index.js'
 import { type Report, readReport, type TestOutcome } from '../../../test-results/index.js'
+import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 
 const outcomes: TestOutcome[] = ['passed', 'failed', 'skipped', 'flaky']
 
 /** Prints what tieoff reads in a test report, and returns the exit code. */
-export async function results(file: string, options: { json?: boolean }): Promise<number> {
+export async function results(file: string, options: OutputOptions): Promise<number> {
   const report = readReport(readBytes(file))
-  process.stdout.write(`${options.json ? asJson(report) : asText(report)}\n`)
-  return countOf(report, 'failed') === 0 && report.problems.length === 0 ? 0 : 1
+  printResult(options, summarizeReport(report), () => asText(report))
+  return countOf(report, 'failed') === 0 && report.problems.length === 0 ? exitCodes.passed : exitCodes.failed
 }
 
 function readBytes(file: string): Uint8Array {
@@ -28,10 +29,10 @@ function countOf(report: Report, outcome: TestOutcome): number | null {
   return report.unreadable ? null : report.tests.filter((test) => test.outcome === outcome).length
 }
 
-function asJson(report: Report): string {
+function summarizeReport(report: Report): object {
   const counts = Object.fromEntries(outcomes.map((outcome) => [outcome, countOf(report, outcome)]))
   const problems = report.problems.map(({ message }) => message)
-  return JSON.stringify({ ...counts, problems, tests: report.tests }, null, 2)
+  return { ...counts, problems, tests: report.tests }
 }
 
 function asText(report: Report): string {

@@ -55,13 +55,13 @@ export async function bench(paths: string[], options: BenchOptions, args: string
   })
   Object.assign(design, { temporal: temporalIn(options) }, sandboxChoiceOf(options))
   if (options.dryRun) {
-    const estimate = await withBenchProgress((watcher) => estimateBenchmark(design, watcher))
+    const estimate = await withBenchProgress((progress) => estimateBenchmark(design, progress))
     printResult(options, { groups: [], comparisons: [], estimate }, () =>
       estimateLines(estimate, { withHosts: true }).join('\n'),
     )
     return exitCodes.passed
   }
-  const { out, attempts, stopped } = await withBenchProgress((watcher) => runBenchmark(design, watcher))
+  const { out, attempts, stopped } = await withBenchProgress((progress) => runBenchmark(design, progress))
   const study = readStudy(out)
   const results = analyse(study)
   const asked = new Set(attempts)

@@ -30,21 +30,23 @@ interface AskingOptions extends OutputOptions, SandboxOption, Omit<ReviewDesign,
 }
 
 export async function review(folder: string, options: AskingOptions, args: string[]): Promise<number> {
-  const run = await withProgress((watcher) => runReview(folder, designOf(options, args), watcher), { quiet: true })
+  const run = await withProgress((progress) => runReview(folder, designOf(options, args), progress), { quiet: true })
   const { review: stored, ...asked } = run
   const [items, reviewers] = [stored.items.length, measureReviewers(stored)]
   return finish(options, asked, { items, reviewers }, () => reviewText(items, reviewers))
 }
 
 export async function recall(folder: string, options: OutputOptions): Promise<number> {
-  await withProgress((watcher) => probeRecall(folder, watcher), { quiet: true })
+  await withProgress((progress) => probeRecall(folder, progress), { quiet: true })
   const results = refresh(folder)
   printResult(options, results, () => recallText(results))
   return exitCodes.passed
 }
 
 export async function claims(folder: string, options: AskingOptions, args: string[]): Promise<number> {
-  const asked = await withProgress((watcher) => labelClaims(folder, designOf(options, args), watcher), { quiet: true })
+  const asked = await withProgress((progress) => labelClaims(folder, designOf(options, args), progress), {
+    quiet: true,
+  })
   const results = options.dryRun ? analyse(readStudy(folder)) : refresh(folder)
   const labeller = readClaimLabels(folder)?.labeller ?? null
   return finish(options, asked, { ...results, labeller }, () => claimsText(results, labeller))

@@ -30,16 +30,11 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
     testTimeoutMs: flags.testTimeout,
   }
   const mined = await withProgress((progress) => mine(repositories, options, progress))
-  const barren = mined.repositories.filter(({ funnel }) => !funnel?.steps)
-  if (flags.json)
-    for (const { warnings, error } of mined.repositories)
-      process.stderr.write(
-        notices(warnings, error)
-          .map((line) => `${plainText(line)}\n`)
-          .join(''),
-      )
+  const unmined = mined.repositories.filter(({ funnel }) => !funnel?.steps)
+  const noticeLines = mined.repositories.flatMap(({ warnings, error }) => notices(warnings, error))
+  for (const line of flags.json ? noticeLines : []) process.stderr.write(`${plainText(line)}\n`)
   printResult(flags, mined, () => plainText(describe(mined)))
-  return barren.length === 0 ? exitCodes.passed : exitCodes.failed
+  return unmined.length === 0 ? exitCodes.passed : exitCodes.failed
 }
 
 function writerFor(flags: Flags): MineOptions['writer'] {

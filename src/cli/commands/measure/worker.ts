@@ -1,5 +1,5 @@
 import { defaultJobs, runWorker } from '../../../bench/index.js'
-import type { Progress } from '../../../engine/index.js'
+import type { Progress, RecordedProgress } from '../../../engine/index.js'
 import { clip, oneLine, plainText } from '../../../support/index.js'
 import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
 import { type ServerFlags, temporalServerOf } from '../../flags/temporal.js'
@@ -16,13 +16,9 @@ export async function worker(flags: WorkerFlags): Promise<number> {
   const { jobs = defaultJobs() } = flags
   let rounds = 0
   await withProgress(({ signal = new AbortController().signal }, view) => {
-    const warned = new Set<string>()
     const onProgress = (progress: Progress) => {
       const name = progress.attempt ? attemptName(progress.attempt) : ''
-      if (progress.type === 'warning' && !warned.has(progress.message)) {
-        warned.add(progress.message)
-        view.onProgress(progress)
-      }
+      if (progress.type === 'warning') view.warnOnce(progress.message)
       if (progress.type !== 'recorded') return
       const line = lineOf(progress)
       if (progress.event.type === 'round-ended') rounds++
@@ -45,7 +41,7 @@ export async function worker(flags: WorkerFlags): Promise<number> {
   return exitCodes.passed
 }
 
-function lineOf({ event }: Extract<Progress, { type: 'recorded' }>): string | undefined {
+function lineOf({ event }: RecordedProgress): string | undefined {
   if (event.type === 'round-started') return `step ${event.step}, round ${event.round}`
   if (event.type === 'graded') return `step ${event.step} ${event.verdict.failures.length > 0 ? 'failed' : 'passed'}`
   if (event.type === 'limited') return `waiting: ${event.message}`

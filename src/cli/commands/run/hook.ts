@@ -4,7 +4,7 @@ import { quote } from 'shell-quote'
 import { runOutcome } from '../../../engine/index.js'
 import { applySettingsChange, changeHooks, type HookAgent, hookSignature } from '../../../hooks/index.js'
 import { findPlan, hookFiles } from '../../../project/index.js'
-import { maskRun, summarize } from '../../../report/index.js'
+import { summarizeMasked } from '../../../report/index.js'
 import { findAttendedRun, type Run, startRun } from '../../../run/index.js'
 import { findProgram } from '../../../sandbox/index.js'
 import { findRoot, stateFolder } from '../../../store/index.js'
@@ -24,33 +24,30 @@ const weakerSeal = [
 
 export async function install(path: string | undefined, options: Options): Promise<number> {
   const root = await findRoot(process.cwd())
-  const agents = named(options) ?? hookAgents.filter((name) => findProgram(name))
+  const agents = namedAgents(options) ?? hookAgents.filter((name) => findProgram(name))
   if (agents.length === 0) throw new InputError(`None of ${hookAgents.join(', ')} is on PATH. Name one with --agent.`)
   const { TIEOFF_HOME } = process.env
   const main = fileURLToPath(new URL('main.js', import.meta.url))
   const command = `${TIEOFF_HOME ? `TIEOFF_HOME=${quote([stateFolder()])} ` : ''}${quote([process.execPath, main])}${hookSignature}`
   const changes = agents.flatMap((agent) => changeHooks(root, agent, command) ?? [])
   const current = findAttendedRun(root)
-  const run = current && runOutcome(current.state, false) === 'waiting' ? current : await begin(path, options)
+  const run =
+    current && runOutcome(current.state, false) === 'waiting' ? current : await startAttendedRun(path, options)
   changes.forEach(applySettingsChange)
   const trust = agents.some((agent) => agent !== 'claude')
     ? ['Codex and Gemini skip hooks in a folder that you have not trusted, and Codex must trust the hook too.']
     : []
-  return report(
-    run,
-    options,
-    changes.map((change) => relative(root, change.path)),
-    trust,
-  )
+  const files = changes.map((change) => relative(root, change.path))
+  return printRun(run, options, files, trust)
 }
 
 export async function start(path: string | undefined, options: Options): Promise<number> {
-  return report(await begin(path, options), options, [], [])
+  return printRun(await startAttendedRun(path, options), options, [], [])
 }
 
 export async function remove(options: Options): Promise<number> {
   const root = await findRoot(process.cwd())
-  const changes = (named(options) ?? hookAgents).flatMap((agent) => changeHooks(root, agent, undefined) ?? [])
+  const changes = (namedAgents(options) ?? hookAgents).flatMap((agent) => changeHooks(root, agent, undefined) ?? [])
   changes.forEach(applySettingsChange)
   const files = changes.map((change) => relative(root, change.path))
   printResult(options, { files }, () =>
@@ -59,7 +56,7 @@ export async function remove(options: Options): Promise<number> {
   return exitCodes.passed
 }
 
-function named({ agent }: Options): HookAgent[] | undefined {
+function namedAgents({ agent }: Options): HookAgent[] | undefined {
   return agent
     ?.flatMap((names) => names.split(','))
     .map((name) => {
@@ -72,13 +69,13 @@ function named({ agent }: Options): HookAgent[] | undefined {
     })
 }
 
-async function begin(path: string | undefined, { repairs }: Options): Promise<Run> {
+async function startAttendedRun(path: string | undefined, { repairs }: Options): Promise<Run> {
   const { root, plan } = await findPlan(process.cwd(), path)
-  return withProgress((watcher) => startRun(root, plan, { attended: true, repairs }, watcher))
+  return withProgress((progress) => startRun(root, plan, { attended: true, repairs }, progress))
 }
 
-function report(run: Run, options: Options, files: string[], notes: string[]): number {
-  const summary = summarize(maskRun(run))
+function printRun(run: Run, options: Options, files: string[], notes: string[]): number {
+  const summary = summarizeMasked(run)
   const step = summary.steps.find(({ status }) => status === 'pending')
   const next =
     summary.error ??

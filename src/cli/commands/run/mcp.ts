@@ -1,6 +1,6 @@
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { createMcpServer } from '../../../hooks/index.js'
-import { maskRun, summarize } from '../../../report/index.js'
+import { summarizeMasked } from '../../../report/index.js'
 import type { Run } from '../../../run/index.js'
 import { exitCodes } from '../../terminal/output.js'
 
@@ -8,13 +8,15 @@ export async function mcp(plan: string | undefined, version: string): Promise<nu
   process.stderr.write(
     'tieoff: the seal is only tamper-evident here, since the agent works beside the plan and the checks.\n',
   )
-  await createMcpServer({ cwd: process.cwd(), plan, version, summarize: brief }).connect(new StdioServerTransport())
+  await createMcpServer({ cwd: process.cwd(), plan, version, summarize: summarizeForAgent }).connect(
+    new StdioServerTransport(),
+  )
   return exitCodes.passed
 }
 
 /** The agent reads this, so it leaves out later requests and what a person is asked to check. */
-function brief(run: Run): object {
-  const { run: id, outcome, error, isolation, branch, steps } = summarize(maskRun(run))
+function summarizeForAgent(run: Run): object {
+  const { run: id, outcome, error, isolation, branch, steps } = summarizeMasked(run)
   const listed = steps.map(({ id, status, rounds, claim, failures }) => ({
     id,
     status,

@@ -1,13 +1,13 @@
-import { type PullOptions, publishPullRequest, readReportModel, someOf, ungradedNote } from '../../../report/index.js'
+import { type PullOptions, publishPullRequest, readReportModel, ungradedNote } from '../../../report/index.js'
 import { findRun } from '../../../run/index.js'
-import { oneLine } from '../../../support/index.js'
+import { oneLine, someOf } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 
 export async function pr(id: string | undefined, options: OutputOptions & PullOptions): Promise<number> {
-  const story = readReportModel(await findRun(process.cwd(), id))
-  const published = await publishPullRequest(story, options)
+  const model = readReportModel(await findRun(process.cwd(), id))
+  const published = await publishPullRequest(model, options)
   const { url, action, remote, branch, tests, ungraded } = published
-  const { uncommitted } = story.summary
+  const { uncommitted } = model.summary
   const lines = [
     `Pushed ${branch} to ${remote}.`,
     uncommitted.length > 0 && `Its first commit holds the edits that you had not committed: ${someOf(uncommitted, 6)}`,

@@ -1,9 +1,9 @@
-import { maskRun, styleFor, summarize, summaryText } from '../../../report/index.js'
+import { styleFor, summarizeMasked, summaryText } from '../../../report/index.js'
 import { findRun, readRun } from '../../../run/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 
 export async function status(id: string | undefined, options: OutputOptions): Promise<number> {
-  const summary = summarize(maskRun(readRun(await findRun(process.cwd(), id))))
+  const summary = summarizeMasked(readRun(await findRun(process.cwd(), id)))
   printResult(options, summary, () => summaryText(summary, styleFor(process.stdout)))
   return exitCodes[summary.outcome]
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { findPlan } from '../../../project/index.js'
 import { failureLines, paint, statusMark, styleFor, verificationFindings } from '../../../report/index.js'
-import { verifyStep } from '../../../run/index.js'
+import { summarizeVerification, verifyStep } from '../../../run/index.js'
 import { findingsFile } from '../../../store/index.js'
 import { oneLine, writeJson } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
@@ -13,10 +13,10 @@ export async function verify(
 ): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), options.plan)
   const asked = { from: options.from, isUnapproved: options.unapproved }
-  const verification = await withProgress((watcher) => verifyStep(root, plan, typed, asked, watcher), { quiet: true })
+  const verification = await withProgress((progress) => verifyStep(root, plan, typed, asked, progress), { quiet: true })
   const { step, status, verdict, tasks } = verification
   if (options.out !== undefined) writeJson(resolve(options.out, findingsFile), verificationFindings(verification))
-  const { failures, proof, flaky, notes } = verdict
+  const { failures, notes } = verdict
   const style = styleFor(process.stdout)
   const meaning = {
     verified: [],
@@ -31,6 +31,6 @@ export async function verify(
     ...meaning,
     ...notes.map((note) => `  ${oneLine(note)}`),
   ]
-  printResult(options, { step, status, failures, proof, flaky, notes, tasks }, () => lines.join('\n'))
+  printResult(options, summarizeVerification(verification), () => lines.join('\n'))
   return status === 'failed' || status === 'waiting' ? exitCodes[status] : exitCodes.passed
 }

@@ -7,7 +7,7 @@ import { startRun } from '../../../run/index.js'
 import { git, plainGitEnv } from '../../../store/index.js'
 import { assetPath, realPath } from '../../../support/index.js'
 import type { OutputOptions } from '../../terminal/output.js'
-import { runUnattended } from '../run/night.js'
+import { runUnattended } from '../run/run.js'
 
 const introduction = `This demo's agent is a script, not a model. It makes two mistakes on purpose, and says "done" both times.
 The engine, the seal and the tests are the real ones.
@@ -29,7 +29,7 @@ export async function demo(options: OutputOptions): Promise<number> {
   const { root, plan } = await findPlan(cwd)
   const agentCmd = quote([process.execPath, join(folder, 'scripted-agent.mjs')])
   // The script is tieoff's own, so it needs no sandbox to be safe.
-  const code = await runUnattended(options, (watcher) => startRun(root, plan, { agentCmd, noSandbox: true }, watcher))
+  const code = await runUnattended(options, (progress) => startRun(root, plan, { agentCmd, noSandbox: true }, progress))
   if (!options.json) process.stdout.write(`\nThe agent was scripted. The project, with its CHAIN.md, is in ${root}\n`)
   return code
 }

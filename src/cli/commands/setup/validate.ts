@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from 'node:path'
-import { chainFolderParts, isChainFolder, type Plan, readChainFolder } from '../../../plan/index.js'
+import { chainFolderParts, isChainFolder, type Plan, readChainFolder, waitsForPerson } from '../../../plan/index.js'
 import { describeProblem, findPlan, PlanError } from '../../../project/index.js'
 import { preflightLines, preflightWarnings, sealedPaths, sealText } from '../../../report/index.js'
 import { validatePlan } from '../../../run/index.js'
@@ -59,7 +59,7 @@ export function printPlan(plan: Plan, options: OutputOptions, found = {}, findin
     replaces,
     line,
   }))
-  const waits = steps.filter(({ checks }) => checks.some(({ kind }) => kind === 'person')).map(({ id }) => id)
+  const waits = steps.filter(waitsForPerson).map(({ id }) => id)
   const closing =
     errors > 0
       ? `The plan has ${count(errors, 'error')}.`

@@ -19,7 +19,7 @@ export interface PlanRowDetail {
   message: number
 }
 
-export function planRows(step: StepReport, story: ReportModel, detail: PlanRowDetail): ResultRow[] {
+export function planRows(step: StepReport, model: ReportModel, detail: PlanRowDetail): ResultRow[] {
   let rounds = 0
   const groups = groupAdjacent(step.turns, ({ round }) => (round ? ++rounds : Math.max(rounds, 1)))
   const status = statusWithReason(step)
@@ -33,7 +33,7 @@ export function planRows(step: StepReport, story: ReportModel, detail: PlanRowDe
     return {
       earlier: earlierOf(
         turns.findLast(({ graded }) => graded),
-        story,
+        model,
       ),
       result: isLast ? [status, ...lines] : [...lines, ...rejection],
     }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { suspectCheckText } from '../../../src/report/text/summary.js'
+import { suspectCheckText } from '../../../src/report/model/cautions.js'
 
 test('a check is doubted after a repair that failed the same way, but not after one that crashed', () => {
   const doubtAfter = (ending) =>

@@ -1,6 +1,9 @@
 import type { Command } from 'commander'
 
-/** What it takes to add commands. A declaration loads nothing heavy, so that `--help` stays quick. */
+/**
+ * What it takes to add commands. Each folder declares its commands in `declare.ts`, apart from their code, which is
+ * loaded only when it is used, so that `--help` stays quick.
+ */
 export interface Declaring {
   program: Command
   /** Adds a command that takes `--json`. */

@@ -1,6 +1,33 @@
 import type { StepVerification } from '../../run/index.js'
 import type { Finding, Findings } from '../../store/index.js'
-import { ownerName } from '../text/style.js'
+import { count } from '../../support/index.js'
+import { ownerName } from './wording.js'
+
+const weights = ['defect', 'advice', 'good'] as const
+
+/** The status in whose colour a finding is shown. */
+export const weightStatuses = { defect: 'failed', advice: 'waiting', good: 'verified' } as const
+
+/** Defects first, then advice, each in the order given. */
+export function sortByWeight(findings: Finding[]): Finding[] {
+  return weights.flatMap((weight) => findings.filter((finding) => finding.weight === weight))
+}
+
+export function weightTally(findings: Finding[]): string {
+  const [defects = 0, advice, good] = weights.map((weight) => findings.filter((each) => each.weight === weight).length)
+  const parts = [
+    defects && count(defects, 'confirmed defect'),
+    advice && `${advice} to look at`,
+    good && `${good} good`,
+  ]
+  return parts.filter(Boolean).join(', ') || 'No findings'
+}
+
+export function findingsHeadline({ outcome, findings }: Findings): string {
+  const isUntold = outcome === 'failed' && findings.every(({ weight }) => weight !== 'defect')
+  const lead = outcome === 'blocked' ? 'Not everything could be judged. ' : isUntold ? 'Failed. ' : ''
+  return `${lead}${weightTally(findings)}.`
+}
 
 const meanings = {
   verified: 'Everything passes, and a check that failed before the work passes now.',

@@ -1,0 +1,18 @@
+import { fromFlag } from '../../flags/values.js'
+import type { Declaring } from '../declaring.js'
+
+export function declareSetupCommands({ command, exit }: Declaring): void {
+  command('demo', 'watch a scripted agent get caught twice; needs no key and no set-up').action(async (options) =>
+    exit((await import('./demo.js')).demo(options)),
+  )
+  command('doctor', 'show the seal, the agents and the test runners on this machine').action(async (options) =>
+    exit((await import('./doctor.js')).doctor(options)),
+  )
+  command('init [file]', 'write CHAIN.md with detected settings, from a backlog if given').action(
+    async (file, options) => exit((await import('./init.js')).init(file, options)),
+  )
+  command('validate [plan]', 'check a plan, and try its setup, suite and checks on the start tree')
+    .option('--static', 'run nothing')
+    .option(...fromFlag)
+    .action(async (plan, options) => exit((await import('./validate.js')).validate(plan, options)))
+}
