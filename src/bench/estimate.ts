@@ -42,12 +42,12 @@ function countRoundsLeft(out: string, group: ForkGroup): (EstimateRange & Pick<A
     const state = events && fold(events)
     if (own && state && isOver(state)) return []
     const open = chain.project.plan.chain.steps.filter(({ id }) => !state?.kept.some(({ step }) => step === id))
-    const played = open.map(({ id }) => state?.steps.get(id)?.rounds.length ?? 0)
-    const leftAt = (roundsPerStep: number) => sum(played, (done) => Math.max(0, roundsPerStep - done))
+    const roundsDone = open.map(({ id }) => state?.steps.get(id)?.rounds.length ?? 0)
+    const leftAt = (roundsPerStep: number) => sum(roundsDone, (done) => Math.max(0, roundsPerStep - done))
     const most = leftAt(1 + policy.repairs)
     if (planned.forks === undefined || parent) return { agentConfig, least: leftAt(1), most }
-    // Until it forks, its lead plays for it. Even if it forks at once, the lead has played the round that failed.
-    return { agentConfig, least: 0, most: played[0] ? most : Math.max(0, most - 1) }
+    // Until it forks, its rounds are its lead's. Even if it forks at once, the lead has paid for the round that failed.
+    return { agentConfig, least: 0, most: roundsDone[0] ? most : Math.max(0, most - 1) }
   })
 }
 

@@ -42,7 +42,7 @@ export class GradingCache {
     }
     return {
       testStartTree: async () =>
-        (await once('start', startResultsSchema, async () => (await testStartTree(grading)).survey)).value,
+        (await once('start', startResultsSchema, async () => (await testStartTree(grading)).startResults)).value,
       probe: async (request) =>
         (await once(requestKey(request), preStepResultsSchema, () => probe(grading, request))).value,
       async grade(request, work) {

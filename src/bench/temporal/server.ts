@@ -65,7 +65,7 @@ export async function connect(server: ServerSettings): Promise<Connection> {
     .Connection.connect(options)
     .catch((error) => {
       throw new CannotRunError(
-        `No Temporal server answers at ${server.address}. Start one with \`temporal server start-dev\`, or check the address, --tls and TEMPORAL_API_KEY. ${causeOf(error)}`,
+        `No Temporal server answers at ${server.address}. Start one with \`temporal server start-dev\`, or check the address, --tls and TEMPORAL_API_KEY. ${describeCause(error)}`,
       )
     })
   try {
@@ -74,13 +74,13 @@ export async function connect(server: ServerSettings): Promise<Connection> {
   } catch (error) {
     await connection.close()
     throw new CannotRunError(
-      `The Temporal server at ${server.address} refused. Check --namespace and TEMPORAL_API_KEY. ${causeOf(error)}`,
+      `The Temporal server at ${server.address} refused. Check --namespace and TEMPORAL_API_KEY. ${describeCause(error)}`,
     )
   }
 }
 
-export function causeOf(error: unknown): string {
-  return error instanceof Error && error.cause ? causeOf(error.cause) : clip(oneLine(messageOf(error)), 300)
+export function describeCause(error: unknown): string {
+  return error instanceof Error && error.cause ? describeCause(error.cause) : clip(oneLine(messageOf(error)), 300)
 }
 
 export function ownIdentity(jobs: number): string {

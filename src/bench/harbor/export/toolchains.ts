@@ -1,5 +1,4 @@
-import { checkCommandsOf } from '../../../grading/index.js'
-import type { Chain } from '../../../plan/index.js'
+import { type Chain, checkCommandsOf } from '../../../plan/index.js'
 
 export interface ImageToolchain {
   /** Debian's packages, by the program that shows that they are there. */
@@ -53,7 +52,7 @@ const toolchains: ImageToolchain[] = [
 export function allCommands(chain: Chain): string {
   const { setup, build, suite, always } = chain.settings
   const suites = Array.isArray(suite) ? suite.map(({ command }) => command) : []
-  return [setup, build, ...suites, ...always, ...checkCommandsOf(chain)].join('\n')
+  return [setup, build, ...suites, ...always, ...checkCommandsOf(chain.steps)].join('\n')
 }
 
 /** The toolchains that a chain's commands, its checks and the top of its start tree call for. */

@@ -41,7 +41,7 @@ export function prepareAgentCommand(
   argv: string[],
 ) {
   const { root } = container.instance
-  const programsFolder = join(container.home, 'guests')
+  const programsFolder = join(container.home, 'host-binaries')
   const hostBinaries = isImage(root) ? prepareHostBinaries(findAgentPrograms(agentConfig), programsFolder) : undefined
   const binds = [
     ...bindLentPaths(container, agentConfig, user),

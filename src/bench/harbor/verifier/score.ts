@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { baselineRunner } from '../../../baseline/index.js'
 import { SetupFailed } from '../../../environment/index.js'
 import {
   collectRequiredTests,
@@ -35,7 +36,9 @@ export async function openJobGrading({ folder }: VerifierJob, options: Pick<Grad
     },
   })
   const roundLimitMs = chooseLimits({}, chain.settings).timeoutMs
-  return openGrading(project, store, start, { ...options, roundLimitMs }).catch(asUngradable)
+  // The export refuses every other kind of check that needs a runner from above grading/.
+  const checkRunners = { baseline: async () => baselineRunner }
+  return openGrading(project, store, start, { ...options, roundLimitMs, checkRunners }).catch(asUngradable)
 }
 
 /**
@@ -43,7 +46,7 @@ export async function openJobGrading({ folder }: VerifierJob, options: Pick<Grad
  * the start tree stands for the step's base.
  */
 export async function scoreJob(grading: GradingContext, job: VerifierJob): Promise<Score> {
-  const { survey: startResults } = await testStartTree(grading).catch(asUngradable)
+  const { startResults } = await testStartTree(grading).catch(asUngradable)
   try {
     return await gradeJob(grading, job, startResults)
   } catch (error) {

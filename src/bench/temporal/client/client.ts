@@ -7,7 +7,14 @@ import { CannotRunError, Interrupted } from '../../../support/index.js'
 import type { TemporalDesign } from '../../config/design.js'
 import type { AgentQuery } from '../messages.js'
 import { loadSdk, version } from '../sdk.js'
-import { causeOf, connect, listWorkers, resolveServer, type ServerSettings, type WorkerIdentity } from '../server.js'
+import {
+  connect,
+  describeCause,
+  listWorkers,
+  resolveServer,
+  type ServerSettings,
+  type WorkerIdentity,
+} from '../server.js'
 
 const [defaultTimeoutMs, pollEveryMs, patienceMs] = [30_000, 2000, 10_000]
 /** gRPC's codes for a deadline, a busy server and one that is out of reach. */
@@ -97,7 +104,7 @@ export class TemporalClient {
       } catch (error) {
         if (signal.aborted) break
         if (!isTransient(error))
-          throw new CannotRunError(`Temporal gave up: ${causeOf(error)}. Repeat the command to go on.`)
+          throw new CannotRunError(`Temporal gave up: ${describeCause(error)}. Repeat the command to go on.`)
         this.#warnOfServer()
         await sleep(pollEveryMs, undefined, { signal }).catch(() => {})
       }

@@ -27,7 +27,7 @@ import {
   workflowInput,
 } from '../messages.js'
 import { activityContext, loadSdk, requireFromWorker } from '../sdk.js'
-import { causeOf, connect, ownIdentity, resolveServer, type ServerSettings } from '../server.js'
+import { connect, describeCause, ownIdentity, resolveServer, type ServerSettings } from '../server.js'
 import { StorageError } from '../storage/storage.js'
 import { WorkerCache } from './worker-cache.js'
 
@@ -49,7 +49,7 @@ export async function runWorker(given: TemporalServer, options: WorkerOptions): 
   const { Runtime, DefaultLogger } = loadSdk('worker')
   await (await connect(server)).close()
   const logger = new DefaultLogger('ERROR', ({ message, meta }) =>
-    options.onProgress({ type: 'warning', message: `Temporal: ${message} ${causeOf(meta?.error ?? '')}` }),
+    options.onProgress({ type: 'warning', message: `Temporal: ${message} ${describeCause(meta?.error ?? '')}` }),
   )
   const code = await bundleWorkflows(logger)
   const cache = new WorkerCache(options.jobs, given.tlsKey ? [resolve(given.tlsKey)] : [], options)
@@ -73,7 +73,7 @@ async function poll(
   const { jobs, signal } = options
   const { NativeConnection, Worker } = loadSdk('worker')
   const connection = await NativeConnection.connect(server.connectionOptions).catch((error) => {
-    throw new CannotRunError(`The worker could not connect to ${server.address}. ${causeOf(error)}`)
+    throw new CannotRunError(`The worker could not connect to ${server.address}. ${describeCause(error)}`)
   })
   // Each open poll of a frozen worker swallows a task until that times out, so there are few, and none is sticky.
   const common = { connection, namespace: server.namespace, identity: ownIdentity(jobs), maxCachedWorkflows: 0 }
@@ -97,7 +97,7 @@ async function poll(
   else options.onReady(server)
   const failure = (await Promise.allSettled(running)).find((result) => result.status === 'rejected')
   await connection.close()
-  if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${causeOf(failure.reason)}`)
+  if (failure) throw new CannotRunError(`The worker has stopped. Start it again. ${describeCause(failure.reason)}`)
 }
 
 /** assets/temporal/workflows.js calls these by name. */
@@ -179,7 +179,9 @@ async function bundleWorkflows(logger: Logger): Promise<string> {
   const { code } = await loadSdk('worker')
     .bundleWorkflowCode({ workflowsPath, logger, webpackConfigHook })
     .catch((error) => {
-      throw new CannotRunError(`Temporal could not bundle the workflows. Install its packages again. ${causeOf(error)}`)
+      throw new CannotRunError(
+        `Temporal could not bundle the workflows. Install its packages again. ${describeCause(error)}`,
+      )
     })
   const draft = `${path}.${randomUUID()}`
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
