@@ -103,7 +103,7 @@ export interface RunnerInvocation {
 /** What the runners of one language have in common. */
 export interface LanguageTraits {
   /** A folder gets at most one detected runner for each language. */
-  language: 'javascript' | 'python' | 'go' | 'rust' | 'java'
+  language: string
   /** Files that mark the top of a package. */
   manifests: string[]
   /** Whether the file is in this language. */

@@ -19,9 +19,8 @@ export interface CommandTrace {
 export async function traceCommand(
   command: string,
   project: ProjectFiles,
-  options: { skipsCompared?: boolean } | ((text: string) => string) = {},
+  { skipsCompared = false } = {},
 ): Promise<CommandTrace> {
-  const skipsCompared = typeof options === 'function' || options.skipsCompared
   const found: CommandTrace = { files: new Set(), launches: [], texts: [] }
   const seen = new Set<string>()
   const pending = [{ text: command, dir: '' }]
