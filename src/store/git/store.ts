@@ -37,12 +37,12 @@ const mostCopied = 200
 /** A private git repository of snapshots, kept byte for byte. It never prunes. */
 export class Store {
   readonly #opened = new Map<TreeId, Files>()
-  readonly objects: LooseObjects
+  readonly #objects: LooseObjects
   readonly #trees: TreeWriter
 
   constructor(readonly folder: string) {
-    this.objects = new LooseObjects(join(folder, 'objects'))
-    this.#trees = new TreeWriter(this.objects)
+    this.#objects = new LooseObjects(join(folder, 'objects'))
+    this.#trees = new TreeWriter(this.#objects)
     if (existsSync(join(folder, 'HEAD'))) return
     for (const name of ['objects', 'refs', 'info']) mkdirSync(join(folder, name), { recursive: true })
     writeFileSync(join(folder, 'config'), config)
@@ -70,23 +70,23 @@ export class Store {
   }
 
   async read(entry: FileEntry): Promise<Buffer> {
-    return this.objects.read(blobOf(entry)) ?? gitBytes(['cat-file', 'blob', blobOf(entry)], this.options())
+    return this.#objects.read(blobOf(entry)) ?? gitBytes(['cat-file', 'blob', blobOf(entry)], this.options())
   }
 
   async add(content: string | Uint8Array, mode = '100644'): Promise<FileEntry> {
-    const blob = this.objects.write('blob', Buffer.from(content))
+    const blob = this.#objects.write('blob', Buffer.from(content))
     await this.flush()
     return `${mode} ${blob}`
   }
 
   /** Writes a raw git object, and gives its id. It survives a loss of power only after `flush`. */
   writeObject(type: 'blob' | 'tree' | 'commit', content: Uint8Array): string {
-    return this.objects.write(type, content)
+    return this.#objects.write(type, content)
   }
 
   /** Syncs to the disk what `capture` and `writeObject` wrote. `write` and `add` do this themselves. */
   flush(): Promise<void> {
-    return this.objects.flush()
+    return this.#objects.flush()
   }
 
   /** Stores the contents of files, following links, in the order given. */
@@ -102,7 +102,7 @@ export class Store {
 
   /** Stores these files and links of a folder, whatever ignore rules or repositories lie in it. */
   async capture(folder: string, paths: string[]): Promise<Files> {
-    const few = captureFew(this.objects, folder, paths)
+    const few = captureFew(this.#objects, folder, paths)
     if (few) return few
     const files = await this.withIndex(new Map(), async (index) => {
       const options = this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } })
@@ -114,7 +114,7 @@ export class Store {
 
   /** Writes files into a folder. Git replaces a link in their way instead of following it. */
   async extract(files: Files, folder: string): Promise<void> {
-    if (extractFew(this.objects, files, folder)) return
+    if (extractFew(this.#objects, files, folder)) return
     await this.withIndex(files, (index) =>
       git(
         ['checkout-index', '--all', '--force'],
@@ -127,7 +127,7 @@ export class Store {
   async exportCommit(commit: StoredCommit, parent: StoredCommit | undefined, objectFolder: string): Promise<void> {
     const added = parent && (await this.#listAddedObjects(commit, parent))
     const target = new LooseObjects(objectFolder)
-    if (added && added.length < mostCopied && added.every((id) => this.objects.copyTo(target, id))) return
+    if (added && added.length < mostCopied && added.every((id) => this.#objects.copyTo(target, id))) return
     mkdirSync(join(objectFolder, 'pack'), { recursive: true })
     const input = `${commit.id}\n${parent ? `^${parent.id}\n` : ''}`
     await git(
@@ -160,7 +160,7 @@ export class Store {
   }
 
   #removeTorn(blobs: string[]): boolean {
-    return blobs.filter((blob) => this.objects.removeIfTorn(blob)).length > 0
+    return blobs.filter((blob) => this.#objects.removeIfTorn(blob)).length > 0
   }
 
   #remember(tree: TreeId, files: Files): Files {

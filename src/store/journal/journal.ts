@@ -6,7 +6,18 @@ import { type JournalEvent, type RecordedEvent, recordedEventSchema } from './ev
 import { journalFormat as format, readJournal } from './read-journal.js'
 
 // Only free text is masked. A masked hash or name of a test would no longer match, so reports mask those as they show them.
-const freeText = new Set(['agent', 'claim', 'diff', 'message', 'notes', 'prompt', 'reason', 'request'])
+const freeText = new Set([
+  'agent',
+  'claim',
+  'diff',
+  'message',
+  'needsPerson',
+  'notes',
+  'prompt',
+  'reason',
+  'request',
+  'whyDead',
+])
 
 /** An attempt's append-only record, one JSON document a line. */
 export class Journal {

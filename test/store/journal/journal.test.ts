@@ -60,3 +60,18 @@ test('one holder has a lock at a time', () => {
   lock.release()
   expect(isLocked(folder)).toBe(false)
 })
+
+test("a test's message is masked where the start results and a verdict quote it", () => {
+  const journal = Journal.create(join(makeFolder(), 'journal.jsonl'))
+  journal.mask = (text) => text.replaceAll('hunter2', '[secret]')
+  const survey = { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
+  const lists = { failures: [], proof: [], retired: [], adopted: [], editedTests: [], flaky: [], notes: [] }
+  const verdict = { ...lists, tests: {}, joined: {}, needsPerson: 'bad login hunter2' }
+  const tree = '0'.repeat(40)
+  journal.append({ type: 'surveyed', key: '', survey: { ...survey, whyDead: 'bad login hunter2' } }, 0)
+  journal.append({ type: 'graded', step: '1', base: tree, tree, key: '', verdict }, 1)
+  expect(readFileSync(journal.path, 'utf8').match(/bad login [^"]+/g)).toEqual([
+    'bad login [secret]',
+    'bad login [secret]',
+  ])
+})
