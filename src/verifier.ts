@@ -1,15 +1,11 @@
 // The program that `tieoff export harbor` puts in a task: `main.mjs STEP WORKDIR LOGS`.
-import { baselineRunner } from './baseline/index.js'
 import { serveAsOtherUser, verifyTask } from './bench/index.js'
-import { addJudge } from './grading/index.js'
 import { assetPath, realPath } from './support/index.js'
-
-addJudge('baseline', async () => baselineRunner)
 
 const [step, workdir, logs] = process.argv.slice(2)
 if (step && workdir && logs) {
-  const places = { tests: realPath(assetPath('../..')), workdir: realPath(workdir), logs: realPath(logs) }
-  process.exitCode = await verifyTask(step, places)
+  const paths = { tests: realPath(assetPath('../..')), workdir: realPath(workdir), logs: realPath(logs) }
+  process.exitCode = await verifyTask(step, paths)
 } else if (process.send) {
   await serveAsOtherUser()
 } else {

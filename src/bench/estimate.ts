@@ -6,8 +6,6 @@ import type { AgentConfig } from './config/agents.js'
 import type { Design } from './config/design.js'
 import type { AttemptSpec, ForkGroup } from './matrix.js'
 
-export type { AgentEstimate, BenchEstimate, EstimateRange } from '../measures/index.js'
-
 const assumedRoundCost = 0.5
 
 /** Counts the rounds that `groups` still need, and prices them. `study` is what the folder holds so far. */

@@ -9,88 +9,97 @@ import {
   canLimitHosts,
   findPathsForAgent,
   limitHosts,
+  type NetworkAddress,
   requireSandbox,
   type SandboxPolicy,
-  type Seal,
 } from '../../sandbox/index.js'
 import type { Store } from '../../store/index.js'
 import { isWithin, outermost } from '../../support/index.js'
 import { findStartedScript } from '../../test-environment/index.js'
-import { type AgentConfig, refusedHostWarning } from '../config/agents.js'
+import { type AgentConfig, agentFlags, refusedHostWarning } from '../config/agents.js'
 import type { LoadedChain } from '../config/chains.js'
 import { certificatePaths } from '../config/model-hosts.js'
-import { openTaskEnvironment } from '../harbor/task/open.js'
+import { openTaskGrading, taskHosts } from '../harbor/task/open.js'
+import { InstabilityMonitor } from './grading-cache.js'
 import { findInstalledCopies } from './installed-copies.js'
 
-export interface AttemptEnvironmentOptions extends ProgressOptions {
+interface AttemptEnvironmentOptions extends ProgressOptions {
   store: Store
-  /** From `placesOfAnswers`. */
+  /** From `findHiddenPaths`. */
   hidden: string[]
   roundLimitMs: number
 }
 
-/** Where one agent meets one chain. Dispose of `grader` after. */
+/** What runs one agent on one chain, and what grades it. Dispose of `grading` after. */
 export interface AttemptEnvironment {
-  grader: GradingContext
-  seal: Seal
-  /** Runs the agent, with no answer in reach. */
-  host: Runtime
-  /** Absent where the sandbox cannot limit the network. */
+  grading: GradingContext
+  /** Watches every command that `grading` runs, for the cache. */
+  monitor: InstabilityMonitor
+  /** Runs the agent, where it can see no answer. */
+  agentRuntime: Runtime
+  /** The hosts that the agent may connect to. Absent where its network is not limited. */
   hosts?: string[]
 }
 
 export async function openAttemptEnvironment(
   chain: LoadedChain,
-  entrant: AgentConfig,
+  agentConfig: AgentConfig,
   options: AttemptEnvironmentOptions,
 ): Promise<AttemptEnvironment> {
-  const { project, start, task } = chain
-  if (task) return openTaskEnvironment(chain, task, entrant, options)
-  const gradingOptions = { ...options, checkRunners }
-  const grader = await openGrading(project, options.store, start, gradingOptions)
-  const { seal } = grader
-  const { sandboxPolicy: bounds, sandbox, setupConfig: recipe } = grader.runtime
-  const warn = (message: string) => options.onProgress?.({ type: 'warning', message })
-  grader.runtime.sandboxPolicy = { ...bounds, hidden: outermost([...bounds.hidden, ...options.hidden]) }
-  if (!entrant.agent) {
-    // A built-in agent runs nothing, so its workspace needs no dependencies.
-    const bare = { root: recipe.root, env: {}, copies: [], sealed: [] }
-    return { grader, seal, host: { ...grader.runtime, setupConfig: bare }, hosts: [] }
+  const monitor = new InstabilityMonitor()
+  if (chain.task) {
+    const grading = await openTaskGrading(chain, options)
+    return { grading, monitor, agentRuntime: grading.runtime, hosts: taskHosts(chain.task, agentConfig) }
   }
+  const adaptRuntime = ({ sandbox, sandboxPolicy, ...rest }: Runtime): Runtime => {
+    const hidden = outermost([...sandboxPolicy.hidden, ...options.hidden])
+    return { ...rest, sandbox: monitor.watch(sandbox), sandboxPolicy: { ...sandboxPolicy, hidden } }
+  }
+  const gradingOptions = { ...options, checkRunners, adaptRuntime, onFlake: monitor.onFlake }
+  const grading = await openGrading(chain.project, options.store, chain.start, gradingOptions)
   try {
-    requireSandbox(seal, entrant.agent)
+    return { grading, monitor, ...(await confineAgent(agentConfig, grading, options)) }
   } catch (error) {
-    grader[Symbol.dispose]()
+    grading[Symbol.dispose]()
     throw error
   }
-  const host = { ...grader.runtime, sandboxPolicy: await boundsFor(entrant, grader) }
-  if (!canLimitHosts(sandbox)) {
-    const files = seal.reason ? `, and every file, since ${seal.reason}` : ''
-    warn(`Here the agents can reach the whole network${files}. They could look the answers up.`)
-    return { grader, seal, host }
-  }
-  host.sandbox = limitHosts(sandbox, entrant.hosts, (address) => warn(refusedHostWarning(entrant, address)))
-  return { grader, seal, host, hosts: entrant.record.hosts }
 }
 
-async function boundsFor(
-  { design, lent, granted = [] }: AgentConfig,
-  { runtime: host, start }: GradingContext,
-): Promise<SandboxPolicy> {
-  const { sandboxPolicy: bounds, store } = host
-  const isInSight = (path: string) => !bounds.hidden.some((folder) => isWithin(path, folder))
+/** A runtime that installs nothing in its workspaces. */
+export function withoutSetup(runtime: Runtime): Runtime {
+  return { ...runtime, setupConfig: { root: runtime.setupConfig.root, env: {}, copies: [], sealed: [] } }
+}
+
+async function confineAgent(agentConfig: AgentConfig, grading: GradingContext, { onProgress }: ProgressOptions) {
+  const { runtime, seal } = grading
+  // A built-in agent runs nothing, so its workspace needs no dependencies.
+  if (!agentConfig.agent) return { agentRuntime: withoutSetup(runtime), hosts: [] }
+  requireSandbox(seal, agentConfig.agent)
+  const sandboxPolicy = await createAgentPolicy(agentConfig, grading)
+  const warn = (message: string) => onProgress?.({ type: 'warning', message })
+  if (!canLimitHosts(runtime.sandbox)) {
+    const files = seal.reason ? `, and every file, since ${seal.reason}` : ''
+    warn(`Here the agents can reach the whole network${files}. They could look the answers up.`)
+    return { agentRuntime: { ...runtime, sandboxPolicy } }
+  }
+  const onRefusal = (address: NetworkAddress) => warn(refusedHostWarning(agentConfig, address))
+  const sandbox = limitHosts(runtime.sandbox, agentConfig.hosts, onRefusal)
+  return { agentRuntime: { ...runtime, sandboxPolicy, sandbox }, hosts: agentConfig.record.hosts }
+}
+
+async function createAgentPolicy(agentConfig: AgentConfig, grading: GradingContext): Promise<SandboxPolicy> {
+  const { design, lent, granted = [] } = agentConfig
+  const policy = grading.runtime.sandboxPolicy
+  const isVisible = (path: string) => !policy.hidden.some((folder) => isWithin(path, folder))
   const script = findStartedScript(design.command ?? '')
   const trusted = certificatePaths().filter((path) => existsSync(path))
   const program = adapters.find(({ name }) => name === design.agent)?.program
-  const unseen = await findInstalledCopies([...(await store.files(start.tree)).keys()], program)
+  const installedCopies = await findInstalledCopies([...grading.startFiles.keys()], program)
   return {
-    ...bounds,
-    tools: [...bounds.tools, ...[script ?? [], granted].flat().filter((path) => !isInSight(path))],
-    mentioned: [...bounds.mentioned, ...trusted],
-    agentNeeds: findPathsForAgent(
-      agentCommandLine({ agent: design.agent, agentCmd: design.command, agentArgs: design.args }),
-      listAgentSettingsFiles(),
-    ),
-    isolated: { lent: lent.filter(isInSight), unseen: unseen.filter(isInSight) },
+    ...policy,
+    tools: [...policy.tools, ...[script ?? [], granted].flat().filter((path) => !isVisible(path))],
+    mentioned: [...policy.mentioned, ...trusted],
+    agentNeeds: findPathsForAgent(agentCommandLine(agentFlags(design)), listAgentSettingsFiles()),
+    isolated: { lent: lent.filter(isVisible), unseen: installedCopies.filter(isVisible) },
   }
 }

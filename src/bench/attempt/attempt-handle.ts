@@ -45,15 +45,15 @@ export interface BenchContext {
 }
 
 export interface AttemptOptions extends ProgressOptions {
-  /** Where a fork that has not begun parts from its parent. */
+  /** Where a fork that has not begun leaves its lead's journal. */
   parent?: Journal['parent']
   /** Whether forks of this attempt are waiting to be made. */
   hasForks: boolean
   /** Whether it goes straight on from another worker's step. That is no new launch, unless the conditions differ. */
-  isOnward?: boolean
+  isContinuation?: boolean
 }
 
-/** An attempt that has been taken up, to be advanced step by step. All its state is in its journal. */
+/** An open attempt, to be advanced step by step. All its state is in its journal. */
 export interface AttemptHandle {
   attempt: Attempt
   readonly state: AttemptState
@@ -69,9 +69,9 @@ export async function openBenchAttempt(
 ): Promise<AttemptHandle> {
   const { planned, chain, agentConfig } = spec
   const { store, work } = bench
-  const roundLimitMs = limitsFor(spec).timeoutMs
+  const roundLimitMs = attemptLimits(spec).timeoutMs
   const environment = await openAttemptEnvironment(chain, agentConfig, { ...options, ...bench, roundLimitMs })
-  const context = environment.grader
+  const { grading: context, monitor, agentRuntime } = environment
   const workdir = new AttemptWorkdir(work, planned)
 
   const openJournal = async () => {
@@ -81,12 +81,10 @@ export async function openBenchAttempt(
   }
   const createParts = (recorder: Recorder): AttemptParts => {
     const { folder } = workdir
-    if (chain.task) {
-      const parts = openTaskAttempt(chain.task, { agentConfig, grading: context, recorder, work, workdir: folder })
-      return { ...parts, workdir: folder, close: () => parts.workspace.close() }
-    }
-    const workspace = new LocalWorkspace(environment.host, createWorkTree(folder, store, recorder.state))
-    return { workdir: folder, workspace, grader: bench.cache.wrapGrader(context, chain.key) }
+    if (chain.task)
+      return openTaskAttempt(chain.task, { agentConfig, grading: context, recorder, work, workdir: folder })
+    const workspace = new LocalWorkspace(agentRuntime, createWorkTree(folder, store, recorder.state))
+    return { workdir: folder, workspace, grader: bench.cache.wrapGrader(context, chain.key, monitor) }
   }
   const folder = attemptFolder(bench.out, planned.id)
   const { onProgress } = options
@@ -112,55 +110,55 @@ async function advance(
 ): Promise<void> {
   const { state, journal } = attempt.recorder
   const step = pendingStep(state)?.id ?? ''
-  const owesCopy = () => !journal.parent && canFork(state.launch.policy) && !workdir.hasForkCopy && isAtFork(journal)
-  const isOnward = () => (pendingStep(state)?.id ?? '') !== step
+  const needsForkCopy = () =>
+    !journal.parent && canFork(state.launch.policy) && !workdir.hasForkCopy && isAtFork(journal)
+  const isPastStep = () => (pendingStep(state)?.id ?? '') !== step
   const pausesBefore = ({ kind }: Action) =>
-    owesCopy() || (isOnward() && !state.halted) || (kind === 'call' && !mayCall())
+    needsForkCopy() || (isPastStep() && !state.halted) || (kind === 'call' && !mayCall())
   await runLoop(attempt, pausesBefore)
-  if (!owesCopy()) return
+  if (!needsForkCopy()) return
   await workdir.saveForkCopy(conversationFolderName(state.launch.policy, step), hasForks)
   if (!state.isAtRest) await runLoop(attempt, pausesBefore)
 }
 
 /** A plan's own budget is for one run of it, and would cut some attempts short of others. */
-function limitsFor({ agentConfig: { design }, chain }: AttemptSpec) {
+function attemptLimits({ agentConfig: { design }, chain }: AttemptSpec) {
   const limits = chooseLimits(design, chain.project.plan.chain.settings)
   return { ...limits, prices: design.prices ?? limits.prices, budget: undefined }
 }
 
-/** Records that this process has taken the attempt up, and gives its journal. */
+/** Records that this process has opened the attempt, and gives its journal. */
 async function recordLaunch(
   bench: BenchContext,
   spec: AttemptSpec,
   environment: AttemptEnvironment,
   begun: Journal | undefined,
-  options: AttemptOptions,
+  { parent, isContinuation }: AttemptOptions,
 ) {
-  const { parent, isOnward } = options
   const { planned, policy, agentConfig } = spec
   const { project, start } = spec.chain
   const secrets = collectSecrets(project, agentFlags(agentConfig.design))
-  // Not in the benchmark's folder, which is passed around.
+  // Not in the benchmark's folder, which may be shared.
   rememberSecrets(stateFolder(), secrets)
   const maskSecrets = createSecretMask(secrets)
   // The engine's advice is for a run.
   const mask = (text: string) => maskSecrets(text).replace('Run `tieoff resume`', 'Repeat the `tieoff bench` command')
-  const outline = buildOutline(project, environment.grader.sealed, false)
+  const outline = buildOutline(project, environment.grading.sealed, false)
   // A limit that the user gives wins over a step's own.
   if (agentConfig.design.timeoutMs) for (const step of outline.steps) step.timeoutMs = undefined
   const launched: LaunchedEvent = {
     type: 'launched',
     outline,
     policy,
-    limits: limitsFor(spec),
+    limits: attemptLimits(spec),
     attended: false,
     copies: project.copies,
     agent: planned.agent,
     agentVersion: agentConfig.record.version ?? undefined,
     hosts: environment.hosts,
-    isolation: environment.seal.isolation,
+    isolation: environment.grading.seal.isolation,
     sealedKey: hashSealedFiles(project),
-    // The results are passed around, so they hold no command line.
+    // The results may be shared, so they hold no command line.
     flags: await bench.store.add('{}'),
   }
   const started: JournalEvent = {
@@ -174,7 +172,7 @@ async function recordLaunch(
   if (!begun)
     return createJournal(attemptFolder(bench.out, planned.id), parent ? [launched] : [started, launched], mask, parent)
   begun.mask = mask
-  if (!(isOnward && hasSameConditions(fold(begun.events), launched))) begun.append(launched, begun.events.length)
+  if (!(isContinuation && hasSameConditions(fold(begun.events), launched))) begun.append(launched, begun.events.length)
   return begun
 }
 

@@ -20,7 +20,7 @@ export function openAttemptJournal(out: string, id: string): Journal | undefined
   return existsSync(attemptJournalPath(out, id)) ? new Journal(attemptJournalPath(out, id)) : undefined
 }
 
-/** Whether an attempt has come to its end. One that met an error has not: it is taken up again. */
+/** Whether an attempt has come to its end. One that met an error has not: it is opened again. */
 export function isOver(state: AttemptState): boolean {
   return state.isAtRest && (!state.halted || state.voided !== undefined)
 }
@@ -31,13 +31,13 @@ export function isAtFork({ events }: Journal): boolean {
   return index !== -1 && !events.slice(index).some(({ type }) => type === 'round-started' || type === 'kept')
 }
 
-/** Where an attempt's forks part from it, once it has got there. */
+/** Where an attempt's forks leave its journal, once it has got there. */
 export function forkPoint({ path, events }: Journal): Parent | undefined {
   const index = events.findIndex(isFailure)
   return index === -1 ? undefined : { path, sequence: index + 1 }
 }
 
-/** An attempt that ended with no failure speaks for its forks: they end as it did, even if that was in an error. */
+/** If a lead ended with no failure, its forks end as it did, even if that was in an error. */
 export function shareEnding(out: string, { id }: PlannedAttempt, policy: Policy, lead: Journal): void {
   const { launch, isAtRest, halted } = fold(lead.events)
   if (!isAtRest || halted?.stopped) return

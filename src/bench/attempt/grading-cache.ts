@@ -24,7 +24,7 @@ export class GradingCache {
   }
 
   /** `chainKey` stands for the checks and the settings. `monitor` must have been given to the context when it was opened. */
-  wrapGrader(grading: GradingContext, chainKey: string, monitor = attachMonitor(grading)): Grader {
+  wrapGrader(grading: GradingContext, chainKey: string, monitor: InstabilityMonitor): Grader {
     const { runtime, start, roundLimitMs, chain } = grading
     const tools = Object.entries(process.env).filter(([name]) => toolVariables.test(name))
     const conditions = [chainKey, start.tree, roundLimitMs, runtime.sandbox.name, process.version, tools.sort()]
@@ -68,13 +68,6 @@ export class InstabilityMonitor {
     }
     return { ...sandbox, run }
   }
-}
-
-function attachMonitor(grading: GradingContext): InstabilityMonitor {
-  const monitor = new InstabilityMonitor()
-  grading.onFlake = monitor.onFlake
-  grading.runtime.sandbox = monitor.watch(grading.runtime.sandbox)
-  return monitor
 }
 
 const transientFailure = /timed? ?out|timeout (of|>|\()|exceeded timeout|passed only on a retry/i

@@ -13,7 +13,7 @@ import {
 } from '../../plan/index.js'
 import { openChainFolder, openProject, type Project } from '../../project/index.js'
 import { captureStart, type Files, findRoot, type Start, type Store } from '../../store/index.js'
-import { hashOf, InputError, isWithin, listFolder, messageOf, realPath } from '../../support/index.js'
+import { hashOf, InputError, isFolder, isWithin, listFolder, messageOf, realPath } from '../../support/index.js'
 import { type LoadedTask, loadTask } from '../harbor/task/load.js'
 import type { Design } from './design.js'
 
@@ -32,6 +32,8 @@ export interface LoadedChain {
   /** Present for a Harbor task, whose trees are layers of a container. */
   task?: LoadedTask
 }
+
+type OpenedChain = Pick<LoadedChain, 'project' | 'start'>
 
 const maxDepth = 3
 
@@ -62,9 +64,7 @@ function findChainsUnder(path: string, depth: number): string[] {
     .filter((name) => depth < maxDepth && !name.startsWith('.') && name !== 'node_modules')
     .sort(new Intl.Collator('en', { numeric: true }).compare)
     .map((name) => realPath(join(path, name)))
-  return inner
-    .filter((folder) => existsSync(folder) && statSync(folder).isDirectory())
-    .flatMap((folder) => findChainsUnder(folder, depth + 1))
+  return inner.filter(isFolder).flatMap((folder) => findChainsUnder(folder, depth + 1))
 }
 
 /** Reads one of the paths that `findChains` gives. `out` is the benchmark's folder, which may lie in a plan's repository. */
@@ -92,7 +92,7 @@ export async function loadChain(
 }
 
 /** A chain folder is hashed by its files and not by how tieoff reads them, so that a benchmark can go on after an upgrade. */
-async function hashChain({ project, start }: Pick<LoadedChain, 'project' | 'start'>, sealed: Files): Promise<string> {
+async function hashChain({ project, start }: OpenedChain, sealed: Files): Promise<string> {
   const { root, plan } = project
   if (plan.folder) {
     const manifest = join(root, chainFolderParts.manifest)
@@ -116,19 +116,11 @@ async function openPlan(path: string, store: Store, out: string) {
   const project = await openProject(root, await readPlan(path, root))
   const isLeftOut = (file: string) => project.isLeftOut(file) || isWithin(file, relative(root, out))
   const name = basename(path) === chainFolderParts.plan ? basename(dirname(path)) : basename(path, extname(path))
-  return {
-    project,
-    start: await captureStart(root, store, { ...project, isLeftOut }),
-    name,
-    repository: basename(root),
-  }
+  const start = await captureStart(root, store, { ...project, isLeftOut })
+  return { project, start, name, repository: basename(root) }
 }
 
-async function applyReferences(
-  { project, start }: Pick<LoadedChain, 'project' | 'start'>,
-  sealed: Files,
-  store: Store,
-) {
+async function applyReferences({ project, start }: OpenedChain, sealed: Files, store: Store) {
   const references: Record<string, string> = {}
   let { tree } = start
   for (const { id, reference } of project.plan.chain.steps) {

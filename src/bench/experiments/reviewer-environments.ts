@@ -4,7 +4,7 @@ import { askAgent, type ProgressOptions } from '../../engine/index.js'
 import { chooseLimits, createProjectMask } from '../../project/index.js'
 import type { Benchmark, Store, TreeId } from '../../store/index.js'
 import { InputError } from '../../support/index.js'
-import { type AttemptEnvironment, openAttemptEnvironment } from '../attempt/attempt-environment.js'
+import { type AttemptEnvironment, openAttemptEnvironment, withoutSetup } from '../attempt/attempt-environment.js'
 import { findHiddenPaths } from '../attempt/hidden-paths.js'
 import { type AgentConfig, agentFlags } from '../config/agents.js'
 import { type LoadedChain, loadChain } from '../config/chains.js'
@@ -49,9 +49,8 @@ export class ReviewerEnvironments {
     const { store, reviewer } = this.context
     const { chain, environment } = this.#open.get(id) ?? {}
     if (!chain || !environment) throw new Error(`No environment is open for ${id}.`)
-    const runtime = environment.host
-    const bare = { ...runtime, setupConfig: { root: runtime.setupConfig.root, env: {}, copies: [], sealed: [] } }
-    const { text, usage } = await askAgent(tree ? runtime : bare, reviewer.agent, {
+    const { agentRuntime } = environment
+    const { text, usage } = await askAgent(tree ? agentRuntime : withoutSetup(agentRuntime), reviewer.agent, {
       about: step,
       prompt,
       files: tree ? await store.files(tree) : new Map(),
@@ -63,6 +62,6 @@ export class ReviewerEnvironments {
   }
 
   [Symbol.dispose](): void {
-    for (const { environment } of this.#open.values()) environment.grader.installations.close()
+    for (const { environment } of this.#open.values()) environment.grading[Symbol.dispose]()
   }
 }

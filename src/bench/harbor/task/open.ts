@@ -55,7 +55,7 @@ interface TaskAttempt {
   workdir: string
 }
 
-/** The workspace, scripts and grader of an attempt at a task, which share the agent's container. Close the workspace after. */
+/** The workspace, scripts and grader of an attempt at a task, which share the agent's container. */
 export function openTaskAttempt(task: LoadedTask, { agentConfig, grading, recorder, work, workdir }: TaskAttempt) {
   const warn = (message: string) => recorder.onProgress({ type: 'warning', message })
   const { state } = recorder
@@ -63,25 +63,6 @@ export function openTaskAttempt(task: LoadedTask, { agentConfig, grading, record
   const agentContainer = new AgentContainer(context, state.started.start.tree, workdir, agentConfig.hosts)
   const scripts = new TaskScripts(agentContainer, state)
   const workspace = new TaskWorkspace(agentContainer, scripts, agentConfig, state)
-  return { workspace, scripts, grader: createTaskGrader(agentContainer, grading, recorder) }
-}
-
-export async function openTaskEnvironment(
-  chain: LoadedChain,
-  task: LoadedTask,
-  agentConfig: AgentConfig,
-  options: TaskGradingOptions,
-) {
-  const grader = await openTaskGrading(chain, options)
-  return { grader, seal: grader.seal, host: grader.runtime, hosts: taskHosts(task, agentConfig) }
-}
-
-export function createTaskParts(
-  task: LoadedTask,
-  agentConfig: AgentConfig,
-  work: string,
-  attempt: { grader: GradingContext; recorder: Recorder; workdir: string },
-) {
-  const { grader, ...parts } = openTaskAttempt(task, { ...attempt, agentConfig, work, grading: attempt.grader })
-  return { ...parts, gradings: grader }
+  const grader = createTaskGrader(agentContainer, grading, recorder)
+  return { workdir, workspace, scripts, grader, close: () => agentContainer.close() }
 }

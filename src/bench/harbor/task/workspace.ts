@@ -66,10 +66,6 @@ export class TaskWorkspace implements Workspace {
       .finally(() => saveRefreshedLogins(agentDirs))
   }
 
-  close(): void {
-    this.agentContainer.close()
-  }
-
   get #pendingStep(): HarborStep {
     return stepNamed(this.agentContainer.context.task, pendingStep(this.state)?.id)
   }

@@ -84,10 +84,8 @@ export class TemporalClient {
         this.#warn('No worker has answered yet. They are busy, or have ended in the last few minutes.')
     }, 250)
     try {
-      return await this.callWithRetry(
-        () => workflow.result(),
-        AbortSignal.any([noWorker.signal, this.options.signal ?? []].flat()),
-      )
+      const signal = AbortSignal.any([noWorker.signal, this.options.signal ?? []].flat())
+      return await this.callWithRetry(() => workflow.result(), signal)
     } catch (error) {
       await this.callQuietly(() => workflow.terminate('Nobody waits for the answer.'))
       throw noWorker.signal.aborted ? new CannotRunError(this.#noWorkerMessage) : error
@@ -112,9 +110,9 @@ export class TemporalClient {
     throw new Interrupted()
   }
 
-  /** Makes a call whose failure does not matter. */
-  async callQuietly(call: () => Promise<unknown>): Promise<void> {
-    await this.connection.withAbortSignal(AbortSignal.timeout(patienceMs), call).catch(() => {})
+  /** Makes a call whose failure does not matter. Undefined if it fails. */
+  callQuietly<T>(call: () => Promise<T>): Promise<T | undefined> {
+    return this.connection.withAbortSignal(AbortSignal.timeout(patienceMs), call).catch(() => undefined)
   }
 
   async #watchWorkers(): Promise<void> {
@@ -127,23 +125,20 @@ export class TemporalClient {
 
   async #refreshWorkers(): Promise<void> {
     const { address, queue } = this.server
-    let hasAnswered = false
-    await this.callQuietly(async () => {
-      const all = await listWorkers(this.server, this.connection)
-      const others = all.filter((worker) => worker.version !== version)
-      const mismatch = others.map(
-        (other) => `The worker ${other.name} has tieoff ${other.version} and this is ${version}, so it gets no steps.`,
-      )
-      this.workers = all.filter((worker) => worker.version === version)
-      this.#noWorkerMessage =
-        others.length > 0
-          ? `${mismatch.join(' ')} Install the same version on every machine.`
-          : `No worker is on the queue "${queue}" at ${address}. Start one with \`tieoff worker --temporal ${address}\`, and the same --namespace and --queue.`
-      if (this.workers.length > 0) for (const message of mismatch) this.#warn(message)
-      this.onChange()
-      hasAnswered = true
-    })
-    if (!hasAnswered && !this.#closed.signal.aborted) this.#warnOfServer()
+    const all = await this.callQuietly(() => listWorkers(this.server, this.connection))
+    if (!all && !this.#closed.signal.aborted) this.#warnOfServer()
+    if (!all) return
+    const others = all.filter((worker) => worker.version !== version)
+    const mismatch = others.map(
+      (other) => `The worker ${other.name} has tieoff ${other.version} and this is ${version}, so it gets no steps.`,
+    )
+    this.workers = all.filter((worker) => worker.version === version)
+    this.#noWorkerMessage =
+      others.length > 0
+        ? `${mismatch.join(' ')} Install the same version on every machine.`
+        : `No worker is on the queue "${queue}" at ${address}. Start one with \`tieoff worker --temporal ${address}\`, and the same --namespace and --queue.`
+    if (this.workers.length > 0) for (const message of mismatch) this.#warn(message)
+    this.onChange()
   }
 
   #warnOfServer(): void {

@@ -36,16 +36,11 @@ export class RemoteAttempt {
   }
 
   async open(chain: string): Promise<this> {
-    const { benchmark, planned } = this.input
+    const workflowId = `tieoff/${this.input.benchmark}/${this.input.planned.id}`
     const input: WorkflowInput = { ...this.input, sitting: await this.mirror.open(chain) }
     this.#reportNewEvents()
     if (!this.#state || !isOver(this.#state))
-      this.#workflow = await this.client.start(
-        'attempt',
-        `tieoff/${benchmark}/${planned.id}`,
-        input,
-        this.options.signal,
-      )
+      this.#workflow = await this.client.start('attempt', workflowId, input, this.options.signal)
     return this
   }
 

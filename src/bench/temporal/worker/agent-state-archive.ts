@@ -38,7 +38,6 @@ const agentStateArchive = z.object({
   ignored: z.array(item),
 })
 
-type Warn = (message: string) => void
 /** A path and all that lies in it. */
 type PathGroup = Map<string, BigIntStats>
 
@@ -53,7 +52,7 @@ export async function archiveAgentState(
   attempt: AttemptWithAgent,
   store: Store,
   step: string,
-  warn: Warn,
+  warn: (message: string) => void,
 ): Promise<string> {
   const { workdir, recorder, workspace } = attempt
   const { conversation, folder, resumePaths, isWorkersOwn } = prepareAgentHome(attempt, step)
@@ -75,9 +74,8 @@ export async function archiveAgentState(
   const home = findGroups(folder, (path) => path !== 'home', isFromWorker)
   // A container's snapshot holds every file, and its workspace is no folder of this machine.
   const isLocal = isWithin(workspace.folder, workdir)
-  const ignored = isLocal
-    ? findGroups(workspace.folder, isIgnored, (path) => isSupplied(path) || tracked.has(path))
-    : []
+  const isLeftOut = (path: string) => isSupplied(path) || tracked.has(path)
+  const ignored = isLocal ? findGroups(workspace.folder, isIgnored, isLeftOut) : []
   const packed = { home: storeGroups(folder, home), ignored: storeGroups(workspace.folder, ignored) }
   return addBlob(store, JSON.stringify({ desk: workdir, workspace: workspace.folder, conversation, ...packed }))
 }

@@ -63,8 +63,8 @@ export async function runStepActivity(
   }
 
   const parent = workflow.forksAt === undefined ? undefined : { path: journalPath(lead), sequence: workflow.forksAt }
-  const isOnward = activity.number > 1
-  const handle = await openBenchAttempt(context, spec, { parent, hasForks: false, isOnward, onProgress, signal })
+  const isContinuation = activity.number > 1
+  const handle = await openBenchAttempt(context, spec, { parent, hasForks: false, isContinuation, onProgress, signal })
   const attempt = handle.attempt as AttemptWithAgent
   const { agent, recorder } = attempt
   // An earlier try may have made this activity's call, and been lost before the grading.

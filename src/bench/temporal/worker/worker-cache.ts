@@ -51,20 +51,18 @@ export class WorkerCache {
     tries: number,
     options: Required<ProgressOptions>,
   ): Promise<void> {
-    const own = join(this.#folder, workflow.benchmark)
+    const { benchmark, planned } = workflow
+    const own = join(this.#folder, benchmark)
     const [store, cache] = await this.#once(
       [own, workflow.launch],
       async () => [new Store(join(own, 'store')), new GradingCache(join(own, 'gradings'))] as const,
     )
-    const storage = new CheckpointStorage(store, workflow.storage, workflow.benchmark)
-    const lease = await Lease.take(storage, workflow.planned.id, [workflow.sitting, activity.number, tries], options)
+    const storage = new CheckpointStorage(store, workflow.storage, benchmark)
+    const lease = await Lease.take(storage, planned.id, [workflow.sitting, activity.number, tries], options)
     if (!lease) return
     const { spec, hidden } = await this.#loadSpec(workflow, store, own)
     // Forks get their lead's path, which conversations name.
-    const work = join(
-      this.#folder,
-      hashOf([workflow.benchmark, workflow.planned.forks ?? workflow.planned.id]).slice(0, 8),
-    )
+    const work = join(this.#folder, hashOf([benchmark, planned.forks ?? planned.id]).slice(0, 8))
     const context = { work, out: join(work, 'out'), store, cache, hidden: [...hidden, ...hideablePaths(activity.hide)] }
     await this.#runExclusively(work, async () => {
       const isWarm = this.#warm.get(work) === lease.previousCommit
@@ -91,9 +89,8 @@ export class WorkerCache {
     const agentConfigs = await this.#once(asked, () => this.inspectAgent({ agent, lend }))
     const agentConfig = agentConfigs.find(({ model }) => model === planned.model) as AgentConfig
     const found = await this.#once([asked, folder], () => findAnswerPaths([chain], out, agentConfig.lent))
-    const answers = [...found, ...hideablePaths(workflow.answers)].filter(
-      (path) => !agentConfig.granted?.includes(path),
-    )
+    const isGranted = (path: string) => agentConfig.granted?.includes(path)
+    const answers = [...found, ...hideablePaths(workflow.answers)].filter((path) => !isGranted(path))
     const hidden = hideablePaths([...answers, out, workflow.storage, ...workflow.hide, ...this.hide])
     return { spec: { planned, policy, chain, agentConfig }, hidden }
   }
@@ -122,10 +119,8 @@ export class WorkerCache {
 }
 
 function hideablePaths(paths: string[]): string[] {
-  return paths
-    .filter((path) => path.startsWith('/') && existsSync(path))
-    .map(realPath)
-    .filter(canHide)
+  const present = paths.filter((path) => path.startsWith('/') && existsSync(path))
+  return present.map(realPath).filter(canHide)
 }
 
 /** A lock names a process, which means nothing to another host, so each folder belongs to the first host that used it. */
