@@ -112,15 +112,10 @@ function withMacrosAsBlocks({ language, text }: MaskedSource): string {
   return language === 'rust' ? text.replace(/^[\w:]+!(?= *\{)/gm, (name) => ' '.repeat(name.length)) : text
 }
 
-function isExported(
-  { language, masked: bare }: MaskedSource,
-  name: string,
-  heading: string,
-  isMember: boolean,
-): boolean {
+function isExported({ language, masked }: MaskedSource, name: string, heading: string, isMember: boolean): boolean {
   if (language === 'go') return !/^[a-z_]/.test(name)
   if (language === 'rust') {
-    if (heading.startsWith('impl')) return !new RegExp(`^(struct|enum) ${name}\\b`, 'm').test(bare)
+    if (heading.startsWith('impl')) return !new RegExp(`^(struct|enum) ${name}\\b`, 'm').test(masked)
     return /^(pub |[A-Z])/.test(heading)
   }
   if (language === 'java') return /\b(public|protected) /.test(heading) || /^[A-Z_\d]+\b/.test(heading)

@@ -51,13 +51,13 @@ export const isCompiledLanguage = (language: SourceLanguage) => language !== 'py
 export function maskSource(text: string, language: SourceLanguage): MaskedSource {
   const strings: MaskedSource['strings'] = []
   const blank = (part: string) => part.replace(/[^\n]/g, ' ')
-  let [bare, done] = ['', 0]
+  let [masked, done] = ['', 0]
   for (const { 0: token, index: at, groups } of text.matchAll(new RegExp(tokens[language].join('|'), 'g'))) {
-    bare += text.slice(done, at) + (groups?.comment ? blank(token) : `"${blank(token.slice(1, -1))}"`)
+    masked += text.slice(done, at) + (groups?.comment ? blank(token) : `"${blank(token.slice(1, -1))}"`)
     done = at + token.length
     if (!groups?.comment) strings.push({ at, text: /^("""|'''|r#*"|.)(.*?)(?:\1|"#*)$/s.exec(token)?.[2] ?? '' })
   }
-  return { language, text, masked: bare + text.slice(done), strings }
+  return { language, text, masked: masked + text.slice(done), strings }
 }
 
 export function identifiersIn(text: string): Set<string> {
@@ -65,17 +65,17 @@ export function identifiersIn(text: string): Set<string> {
 }
 
 /** The position of the first character from `start` on that lies outside all brackets, and at which `ends` holds. */
-export function findOutside(bare: string, start: number, ends: (at: number) => boolean): number {
-  for (let at = start, depth = 0; at < bare.length; at++) {
-    const character = bare[at] ?? ''
+export function findOutside(masked: string, start: number, ends: (at: number) => boolean): number {
+  for (let at = start, depth = 0; at < masked.length; at++) {
+    const character = masked[at] ?? ''
     if (depth === 0 && ends(at)) return at
     if ('([{'.includes(character)) depth++
     else if (')]}'.includes(character) && --depth < 0) return at
   }
-  return bare.length
+  return masked.length
 }
 
 /** The position after the bracket that closes the one at `open`. */
-export function afterClosing(bare: string, open: number): number {
-  return findOutside(bare, open + 1, () => false) + 1
+export function afterClosing(masked: string, open: number): number {
+  return findOutside(masked, open + 1, () => false) + 1
 }

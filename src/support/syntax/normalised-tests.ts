@@ -44,9 +44,9 @@ export function normaliseTests(path: string, text: string): NormalisedTests | un
 }
 
 /** Formatters add and remove parentheses, semicolons and last commas, so those do not count. */
-function wordsIn({ masked: bare, strings }: MaskedSource, { start, end }: TextRange): string[] {
+function wordsIn({ masked, strings }: MaskedSource, { start, end }: TextRange): string[] {
   const texts = new Map(strings.filter(({ at }) => at >= start && at < end).map(({ at, text }) => [at, text]))
-  const words = bare.slice(start, end).matchAll(/"[^"]*"|[\w$]+|,(?!\s*[)\]}])|[^\s();,]/g)
+  const words = masked.slice(start, end).matchAll(/"[^"]*"|[\w$]+|,(?!\s*[)\]}])|[^\s();,]/g)
   return [...words].map(({ 0: word, index }) => (word.startsWith('"') ? `"${texts.get(start + index)}` : word))
 }
 

@@ -20,41 +20,41 @@ const heads = {
 }
 
 export function findTestBlocks(code: MaskedSource): TestBlock[] {
-  const { masked: bare, language } = code
-  return [...bare.matchAll(heads[language])].flatMap((match): TestBlock | [] => {
+  const { masked, language } = code
+  return [...masked.matchAll(heads[language])].flatMap((match): TestBlock | [] => {
     const after = match.index + match[0].length
     if (language === 'javascript') return callAt(code, match.index, after - 1)
-    const start = withDecorators(bare, match.index)
+    const start = withDecorators(masked, match.index)
     if (language === 'python') {
       const isDedent = new RegExp(`\\n[ \\t]{0,${match[1]?.length}}[^\\s"]`, 'y')
-      const end = findOutside(bare, after, (at) => {
+      const end = findOutside(masked, after, (at) => {
         isDedent.lastIndex = at
-        return bare[at] === '\n' && isDedent.test(bare)
+        return masked[at] === '\n' && isDedent.test(masked)
       })
       return { name: match[2] ?? '', start, end }
     }
-    const open = findOutside(bare, after, (at) => '{;'.includes(bare[at] ?? ''))
-    return bare[open] === '{' ? { name: match[1] ?? '', start, end: afterClosing(bare, open) } : []
+    const open = findOutside(masked, after, (at) => '{;'.includes(masked[at] ?? ''))
+    return masked[open] === '{' ? { name: match[1] ?? '', start, end: afterClosing(masked, open) } : []
   })
 }
 
 /** `it.each(table)('title', …)` has its title in the second call. */
-function callAt({ masked: bare, strings }: MaskedSource, start: number, first: number): TestBlock {
-  const closed = afterClosing(bare, first)
-  const open = bare[closed] === '(' ? closed : first
-  const titleAt = open + 1 + (/^\s*/.exec(bare.slice(open + 1, open + 200))?.[0].length ?? 0)
+function callAt({ masked, strings }: MaskedSource, start: number, first: number): TestBlock {
+  const closed = afterClosing(masked, first)
+  const open = masked[closed] === '(' ? closed : first
+  const titleAt = open + 1 + (/^\s*/.exec(masked.slice(open + 1, open + 200))?.[0].length ?? 0)
   const name = strings.find(({ at }) => at === titleAt)?.text.replace(/\\(.)/g, '$1') ?? ''
-  return { name, start, end: afterClosing(bare, open) }
+  return { name, start, end: afterClosing(masked, open) }
 }
 
 /** Decorators and annotations hold a test's cases. */
-function withDecorators(bare: string, head: number): number {
-  const above = bare.slice(Math.max(0, head - 50_000), head)
+function withDecorators(masked: string, head: number): number {
+  const above = masked.slice(Math.max(0, head - 50_000), head)
   const last = [...above.matchAll(/^[ \t]*(?:@|#\[)/gm)].at(-1)
   if (!last) return head
   const start = head - above.length + last.index
-  const end = findOutside(bare, start, (at) => bare[at] === '\n')
-  return bare.slice(end, head).trim() === '' && end <= head ? withDecorators(bare, start) : head
+  const end = findOutside(masked, start, (at) => masked[at] === '\n')
+  return masked.slice(end, head).trim() === '' && end <= head ? withDecorators(masked, start) : head
 }
 
 /** Where a test is written: the innermost block that its titles name. Undefined if none does. */
