@@ -1,4 +1,5 @@
 import { type Flags, findPlan } from './project/index.js'
+import { type Summary, summarizeMasked } from './report/index.js'
 import {
   approveStep,
   findRun,
@@ -10,8 +11,6 @@ import {
   summarizeVerification,
   verifyStep,
 } from './run/index.js'
-import './run/tools.js'
-import { type Summary, summarizeMasked } from './report/index.js'
 import type { SandboxChoice } from './sandbox/index.js'
 
 export type { Outcome, Status } from './engine/index.js'

@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
-import '../run/tools.js'
 import { InputError, Interrupted, isOperationalError, messageOf, plainText } from '../support/index.js'
 import { programOf } from './program.js'
 import { exitCodes } from './terminal/output.js'

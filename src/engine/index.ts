@@ -17,23 +17,21 @@ export { buildOutline } from './outline.js'
 export { applyPatch, applyReference } from './prepared-trees.js'
 export {
   attemptLeftProgress,
+  openedProgress,
+  type PreflightReport,
   type Progress,
   type ProgressOptions,
   type RecordedProgress,
   recordedProgress,
+  reportPreflight,
+  type SealReport,
 } from './progress.js'
-export { Recorder } from './recorder.js'
+export { Recorder, tamperingMessage, voidIfTampered } from './recorder.js'
 export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
 export { readClaim, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
-export {
-  hashSealedFiles,
-  type ProjectFiles,
-  tamperingMessage,
-  voidIfTampered,
-  withoutSealedPaths,
-} from './sealed-files.js'
+export { hashSealedFiles, type ProjectFiles, withoutSealedPaths } from './sealed-files.js'
 export {
   type AcceptedStatus,
   type AttemptState,

@@ -1,8 +1,10 @@
+import { relative } from 'node:path'
 import type { Preflight } from '../grading/index.js'
 import type { BenchEstimate } from '../measures/index.js'
-import type { Project } from '../project/index.js'
+import type { PlanProblem } from '../plan/index.js'
 import type { Seal } from '../sandbox/index.js'
 import { costOf, type PlannedAttempt, type RecordedEvent } from '../store/index.js'
+import type { ProjectFiles } from './sealed-files.js'
 import { type AttemptState, stateOfStep } from './state.js'
 import { type Status, stepStatuses } from './status.js'
 
@@ -17,13 +19,24 @@ type ProgressEvent =
   | { type: 'doing'; activity: string; place?: string }
   | { type: 'note'; message: string }
   | { type: 'warning'; message: string }
-  | { type: 'opened'; project: Project; seal: Seal }
-  | { type: 'preflight'; project: Project; preflight: Preflight }
+  /** The plan has been read, with these warnings, and the seal measured. */
+  | { type: 'opened'; planPath: string; problems: PlanProblem[]; seal: SealReport }
+  | { type: 'preflight'; report: PreflightReport }
   | RecordedProgress
   /** A benchmark is about to call its first agent. */
   | { type: 'planned'; estimate: BenchEstimate }
   /** A benchmark has stopped working on an attempt. `statuses` is absent if the attempt has no journal. */
   | { type: 'attempt-left'; isFinished: boolean; error?: string; statuses?: Status[] }
+
+/** A `Seal`, with no more of its sandbox than the name. */
+export type SealReport = Pick<Seal, 'isolation' | 'reason'> & { sandbox: { name: string } }
+
+/** What the start tree shows before any agent is called, and which files are kept from the agent or copied in. */
+export interface PreflightReport extends Preflight {
+  planPath: string
+  sealed: string[]
+  copies: string[]
+}
 
 /** An event has been added to the journal. */
 export interface RecordedProgress {
@@ -53,6 +66,15 @@ export interface ProgressOptions {
   onProgress?: (progress: Progress) => void
   /** Stops the work in good order, with what was done saved. */
   signal?: AbortSignal
+}
+
+export function openedProgress({ plan }: ProjectFiles, { isolation, reason, sandbox }: Seal): Progress {
+  const seal = { isolation, reason, sandbox: { name: sandbox.name } }
+  return { type: 'opened', planPath: plan.path, problems: plan.problems, seal }
+}
+
+export function reportPreflight({ root, plan, copies }: ProjectFiles, found: Preflight): PreflightReport {
+  return { ...found, planPath: plan.path, sealed: [relative(root, plan.path), ...plan.sealed], copies }
 }
 
 /** `state` must include the event. */

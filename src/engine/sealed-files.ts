@@ -2,8 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Plan } from '../plan/index.js'
 import { changedPaths, type Store, type TreeId, takeFrom } from '../store/index.js'
-import { CannotRunError, hashOf, listFolder, parentsOf } from '../support/index.js'
-import type { Recorder } from './recorder.js'
+import { hashOf, listFolder, parentsOf } from '../support/index.js'
 
 /** As much of a project as the engine needs. */
 export interface ProjectFiles {
@@ -13,21 +12,6 @@ export interface ProjectFiles {
   copies: string[]
   /** Whether a path of the checkout is kept from the agent. */
   isSealed(path: string): boolean
-}
-
-export const tamperingMessage =
-  'The plan or a sealed file changed during the run, with no sandbox to keep the agent from it, so the run is void. Check those files, then start a new run.'
-
-/** Without a sandbox the sealed files can only be watched. A change to one voids the run. */
-export function voidIfTampered({ recorder, project }: { recorder: Recorder; project: ProjectFiles }): void {
-  const { launch, voided } = recorder.state
-  const isIntact = voided || launch.isolation === 'enforced' || hashSealedFiles(project) === launch.sealedKey
-  if (!isIntact) recorder.record({ type: 'voided', message: tamperingMessage })
-}
-
-export function ensureUntampered(attempt: { recorder: Recorder; project: ProjectFiles }): void {
-  voidIfTampered(attempt)
-  if (attempt.recorder.state.voided) throw new CannotRunError(tamperingMessage)
 }
 
 /** Work may have put a file where a sealed one belongs. The branch keeps the sealed one. */

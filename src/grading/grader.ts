@@ -1,9 +1,7 @@
-import type { Progress } from '../engine/index.js'
-import type { Project } from '../project/index.js'
 import type { PreStepResults, StartResults, Verdict } from '../store/index.js'
 import type { GradeRequest, GradingContext } from './context.js'
 import { grade, type SubmittedWork } from './grade.js'
-import { preflight } from './preflight/preflight.js'
+import { type Preflight, preflight } from './preflight/preflight.js'
 import { probe, repeatProbe } from './preflight/probe.js'
 
 /** The questions that an attempt puts to its grader. A benchmark answers repeated ones from memory. */
@@ -17,11 +15,11 @@ export interface Grader {
 }
 
 /** Runs the checks every time, and tries every step's on the start tree first, so that a mistake in a plan shows early. */
-export function createGrader(context: GradingContext, project: Project, tell: (progress: Progress) => void): Grader {
+export function createGrader(context: GradingContext, onPreflight: (found: Preflight) => void): Grader {
   return {
     async testStartTree() {
       const found = await preflight(context)
-      tell({ type: 'preflight', project, preflight: found })
+      onPreflight(found)
       return found.startResults
     },
     probe: (request) => probe(context, request),

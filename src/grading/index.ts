@@ -1,5 +1,4 @@
 export type { CaseOutcome, CheckContext, CheckOutcome, CheckRunner, CheckRunners } from './checks/check-runner.js'
-export { addJudge } from './checks/load-runner.js'
 export { hasFailed, runChecks } from './checks/run-checks.js'
 export { createBareContext, emptyVerdict, type GradeRequest, type GradingContext, type KeptStep } from './context.js'
 export { createScrubber } from './failures/scrub.js'

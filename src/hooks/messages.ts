@@ -10,7 +10,7 @@ export function requestText(run: AttendedRun, step: string): string {
 }
 
 export function findStepStatus(state: AttemptState, step: string): StepStatus | undefined {
-  return stepStatuses(state).find((standing) => standing.step.id === step)
+  return stepStatuses(state).find((each) => each.step.id === step)
 }
 
 /** Why a run has no round for the agent. */

@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import type { ProgressOptions } from '../engine/index.js'
+import { openedProgress, type ProgressOptions } from '../engine/index.js'
 import { environmentSurface, type GradingContext, namedTestFiles } from '../grading/index.js'
 import { checkCommandsOf, type Plan, testFilesOf } from '../plan/index.js'
 import { inlineRustTests, type Surface } from '../runners/index.js'
@@ -59,24 +59,21 @@ export async function openGrading(
   return { ...environment, chain, start, sealed, roundLimitMs, author, secrets, hiddenTestsOnly, onFlake, checkRunners }
 }
 
-export async function openGradingContext(project: Project, store: Store, start: Start, options: GradingOptions) {
-  const grader = await openGrading(project, store, start, options)
-  return { grader, seal: grader.seal }
-}
-
 /** Lends a grading context that belongs to no run. */
-export function withGrader<T>(
+export function withGrading<T>(
   project: Project,
   options: Omit<GradingOptions, 'roundLimitMs'>,
   storeStart: (store: Store) => Promise<Start>,
-  use: (context: GradingContext, seal: Seal) => Promise<T>,
+  use: (context: GradingContext) => Promise<T>,
 ): Promise<T> {
   return withTemporaryStore(project, async (store) => {
     const roundLimitMs = chooseLimits({}, project.plan.chain.settings).timeoutMs
     const context = await openGrading(project, store, await storeStart(store), { ...options, roundLimitMs })
-    return use(context, context.seal).finally(context[Symbol.dispose])
+    return use(context).finally(context[Symbol.dispose])
   })
 }
+
+export const withGrader = withGrading
 
 /** Lends a test environment for the checkout, or for its commit `from`. The plan gives the settings, and its steps are not used. */
 export function withTestEnvironment<T>(
@@ -107,13 +104,13 @@ async function openProjectEnvironment(
       signal,
       adaptRuntime,
       onActivity: (activity) => onProgress?.({ type: 'doing', activity }),
-      onSeal: (seal) => onProgress?.({ type: 'opened', project, seal: weaken(seal) }),
+      onSeal: (seal) => onProgress?.(openedProgress(project, weaken(seal))),
     },
   )
   return { ...environment, seal: weaken(environment.seal) }
 }
 
-async function storeSealedFiles({ root, plan }: Project, store: Store): Promise<Files> {
+export async function storeSealedFiles({ root, plan }: Project, store: Store): Promise<Files> {
   const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
   return new Map(
     plan.sealed.map((path, index) => {

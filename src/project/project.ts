@@ -22,14 +22,14 @@ export interface Project extends ProjectFiles, StartExclusions {}
 /** A plan has errors. Its message lists them all. */
 export class PlanError extends InputError {
   constructor(readonly plan: Plan) {
-    super(plan.problems.map((problem) => describeProblem(plan, problem)).join('\n'))
+    super(plan.problems.map((problem) => describeProblem(plan.path, problem)).join('\n'))
     this.details = { problems: plan.problems }
   }
 }
 
-export function describeProblem(plan: Pick<Plan, 'path'>, { line, severity, message }: PlanProblem): string {
-  const path = relative(process.cwd(), plan.path)
-  return `${path.startsWith('..') ? plan.path : path}:${line}: ${severity}: ${message}`
+export function describeProblem(planPath: string, { line, severity, message }: PlanProblem): string {
+  const path = relative(process.cwd(), planPath)
+  return `${path.startsWith('..') ? planPath : path}:${line}: ${severity}: ${message}`
 }
 
 /** Where each agent reads a project's hooks. These files name paths of this machine, so they stay off the branch. */

@@ -1,9 +1,9 @@
-import { type Adviser, type Attempt, type Progress, type ProgressOptions, Recorder } from '../engine/index.js'
+import { type Attempt, type Progress, type ProgressOptions, Recorder, reportPreflight } from '../engine/index.js'
 import { LocalWorkspace } from '../environment/index.js'
 import { createGrader, type GradingContext } from '../grading/index.js'
 import { type GradingOptions, maskEvent, openGrading, type Project } from '../project/index.js'
 import { Commits, type Journal, type Start, type Store } from '../store/index.js'
-import { checkRunners } from './check-runners.js'
+import { adviser, checkRunners } from './check-runners.js'
 import { createWorkTree } from './run-folder.js'
 
 export interface OpenAttempt extends Attempt, Disposable {
@@ -30,15 +30,13 @@ export type AttemptParts = Pick<Attempt, 'workdir' | 'workspace' | 'grader' | 's
   close?(): void
 }
 
-const withRunners = (setup: RunSetup) => ({ ...setup, checkRunners })
-
-const adviser: Adviser = async (...args) => (await import('../audit/index.js')).auditStep(...args)
-
 /** Puts together all that the loop needs: for a run, a hook, an MCP call or a benchmark. Dispose of it after. */
 export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
   const { folder, project, agent } = setup
   const isBench = 'context' in setup
-  const context = isBench ? setup.context : await openGrading(project, setup.store, setup.start, withRunners(setup))
+  const context = isBench
+    ? setup.context
+    : await openGrading(project, setup.store, setup.start, { ...setup, checkRunners })
   try {
     const journal = await setup.openJournal(context)
     const recorder = new Recorder(journal, (progress) => setup.onProgress?.(maskVerdict(progress, journal)))
@@ -59,7 +57,9 @@ function createRunParts({ folder, project }: AttemptSetup, context: GradingConte
   return {
     workdir: folder,
     workspace: new LocalWorkspace(context.runtime, createWorkTree(folder, store, recorder.state)),
-    grader: createGrader(context, project, recorder.onProgress),
+    grader: createGrader(context, (found) =>
+      recorder.onProgress({ type: 'preflight', report: reportPreflight(project, found) }),
+    ),
     commits: new Commits(project.root, store),
   }
 }

@@ -1,7 +1,7 @@
-import type { ProgressOptions } from '../engine/index.js'
+import { type ProgressOptions, reportPreflight } from '../engine/index.js'
 import { preflight } from '../grading/index.js'
 import type { Plan } from '../plan/index.js'
-import { folderProject, openProject, storeFolderStart, withGrader } from '../project/index.js'
+import { folderProject, openProject, storeFolderStart, withGrading } from '../project/index.js'
 import { captureStart, type Store } from '../store/index.js'
 import { checkRunners } from './check-runners.js'
 
@@ -11,10 +11,8 @@ export async function validatePlan(root: string, plan: Plan, from: string | unde
   const project = folder ? folderProject({ ...plan, folder }) : await openProject(root, plan)
   const storeStart = (store: Store) =>
     folder ? storeFolderStart(folder, store) : captureStart(root, store, project, from)
-  const grading = { ...options, checkRunners }
-  return withGrader(project, grading, storeStart, async (context) => ({
-    project,
+  return withGrading(project, { ...options, checkRunners }, storeStart, async (context) => ({
     seal: context.seal,
-    preflight: await preflight(context),
+    report: reportPreflight(project, await preflight(context)),
   }))
 }

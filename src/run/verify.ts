@@ -1,7 +1,7 @@
 import type { AcceptedStatus, ProgressOptions } from '../engine/index.js'
 import { type GradingContext, gradeWithoutHistory, testStartTree } from '../grading/index.js'
 import { type Plan, personTasksOf, type Step } from '../plan/index.js'
-import { createProjectMask, findStep, maskEvent, openProject, type Project, withGrader } from '../project/index.js'
+import { createProjectMask, findStep, maskEvent, openProject, type Project, withGrading } from '../project/index.js'
 import {
   captureStart,
   describeApproval,
@@ -38,7 +38,7 @@ export async function verifyStep(
   const { steps } = plan.chain
   const step = findStep(steps, typed, ({ id }) => id)
   const grading = { ...options, checkRunners }
-  const verdict = await withGrader(
+  const verdict = await withGrading(
     project,
     grading,
     (store) => captureBase(project, store, from),
@@ -73,7 +73,7 @@ async function captureBase(project: Project, store: Store, from: string | undefi
 async function gradeCheckout(project: Project, context: GradingContext, step: Step, from = 'HEAD'): Promise<Verdict> {
   const { store } = context.runtime
   const work = { base: context.start.tree, tree: await snapshotCheckout(store, project) }
-  const { survey: startResults } = await testStartTree(context)
+  const { startResults } = await testStartTree(context)
   const leftOut = await recordCheckoutLeftOut(store, project, work)
   const { verdict } = await gradeWithoutHistory(context, { step, startResults, ...work, hasPerson: true, leftOut })
   const red = listIds(startResults.failed).map(({ id }) => id)

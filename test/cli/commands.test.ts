@@ -95,7 +95,12 @@ test('verify grades the working tree once, with the earlier steps and the frozen
   repo.write({ 'lib.js': 'exports.one = 0; exports.two = 2', 'test/old.test.js': '' })
   expect(await repo.tieoff('verify', '2')).toMatchObject({ exitCode: 3, status: 'waiting' })
   repo.write({ ...nodeProject, 'lib.js': 'exports.one = 1; exports.two = 2' })
-  expect(await repo.tieoff('verify', '#2')).toMatchObject({ exitCode: 0, status: 'verified', failures: [] })
+  const { exitCode, stderr: _, ...printed } = await repo.tieoff('verify', '#2')
+  expect(exitCode).toBe(0)
+  expect(printed).toMatchObject({ status: 'verified', failures: [] })
+  const library = new URL('../../dist/index.js', import.meta.url)
+  const returned = await repo.node(`console.log(JSON.stringify(await (await import('${library}')).verify('2')))`)
+  expect(JSON.parse(returned.stdout)).toEqual(printed)
   expect(repo.git('branch', '--list', 'tieoff/*')).toBe('')
 })
 
@@ -132,7 +137,8 @@ test('a plan in a subfolder runs from there, with paths from the top', async () 
     ['run', '--json', '--agent-cmd', repo.agent({ 1: `ls plans > $LOG/seen; ${make('a')}` })],
     { cwd: join(repo.root, 'plans') },
   )
-  expect([statuses(JSON.parse(stdout)), repo.logged('seen')]).toEqual([['verified'], ''])
+  expect(statuses(JSON.parse(stdout))).toEqual(['verified'])
+  expect(repo.logged('seen')).toBe('')
 })
 
 test.for([

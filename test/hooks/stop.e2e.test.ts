@@ -70,7 +70,8 @@ test('rounds are bounded: a failure halts everything and restores nothing, until
   await stop('Stop')
   expect((await stop('Stop', true)).reason).toMatch(/no round left[\s\S]*cat a/)
   expect(await stop('Stop', true)).toEqual({})
-  expect([statuses(await repo.tieoff('status')), repo.read('a')]).toEqual([['failed', 'blocked'], 'wrong'])
+  expect(statuses(await repo.tieoff('status'))).toEqual(['failed', 'blocked'])
+  expect(repo.read('a')).toBe('wrong')
   repo.write({ a: 'a' })
   expect(statuses(await repo.tieoff('resume'))).toEqual(['verified', 'pending'])
 })
@@ -109,15 +110,14 @@ test('hooks are merged into existing settings, once, and come out without a trac
   for (const _ of [1, 2])
     expect((await repo.start(['hook', 'install', '--agent', 'claude', 'codex', 'gemini'])).exitCode).toBe(0)
   const { model, hooks } = JSON.parse(repo.read('.claude/settings.local.json'))
-  expect([model, hooks.Stop.length, hooks.SubagentStop.length, hooks.Stop[0].hooks[0].command]).toEqual([
-    'x',
-    2,
-    1,
-    'say done',
-  ])
+  expect(model).toBe('x')
+  expect(hooks.Stop.length).toBe(2)
+  expect(hooks.SubagentStop.length).toBe(1)
+  expect(hooks.Stop[0].hooks[0].command).toBe('say done')
   expect(repo.read('.gemini/settings.json')).toMatch(/\/\/ Mine\.[\s\S]*AfterAgent/)
   await repo.start(['hook', 'remove'])
-  expect([repo.read('.claude/settings.local.json'), repo.read('.gemini/settings.json')]).toEqual([claude, gemini])
+  expect(repo.read('.claude/settings.local.json')).toEqual(claude)
+  expect(repo.read('.gemini/settings.json')).toEqual(gemini)
   expect(existsSync(join(repo.root, '.codex/hooks.json'))).toBe(false)
 })
 

@@ -41,7 +41,7 @@ function casesOf(xml) {
   parser.write(xml).close()
   return cases
 }
-const resultsOf = (story) => casesOf(junit(runSuites(story))).map(([, result]) => result)
+const resultsOf = (reportModel) => casesOf(junit(runSuites(reportModel))).map(([, result]) => result)
 
 test('any text stays that text in a cell of GitHub’s Markdown', () => {
   const pieces = [
@@ -60,7 +60,9 @@ test('any text stays that text in a cell of GitHub’s Markdown', () => {
     fc.property(texts, (raw) => {
       const html = rendered(table(['a', 'b', 'c'], [[text(raw), prose(raw), 'end']]))
       const [plain, written, last] = [...html.matchAll(/<td>(.*?)<\/td>/g)].map(([, cell]) => cell)
-      expect([tagsOf(plain), wordsOf(plain), last]).toEqual([[], oneLine(raw), 'end'])
+      expect(tagsOf(plain)).toEqual([])
+      expect(wordsOf(plain)).toEqual(oneLine(raw))
+      expect(last).toBe('end')
       expect(tagsOf(written).filter((tag) => tag !== 'code')).toEqual([])
       expect(wordsOf(written).replace(/[` ]/g, '')).toBe(oneLine(raw).replace(/[` ]/g, ''))
     }),
@@ -132,8 +134,8 @@ test('JUnit passes only accepted steps', () => {
   const steps = [{}, {}, { buildsOn: ['2'] }, { tasks: ['Look'] }, { request: `${hostile}\0\ud800\uffff` }]
   const failing = [['2', hostile, `\x1b[0m\0${hostile}`]]
   const run = script(steps).pass('1').round('2', failing).round('2', failing).round('4').start('5')
-  expect(resultsOf(run.story(true))).toEqual(['passed', 'failure', 'skipped', 'skipped', 'skipped'])
-  expect(casesOf(junit(runSuites(run.story()))).slice(4)).toEqual([
+  expect(resultsOf(run.reportModel(true))).toEqual(['passed', 'failure', 'skipped', 'skipped', 'skipped'])
+  expect(casesOf(junit(runSuites(run.reportModel()))).slice(4)).toEqual([
     [`Step 5: ${hostile}\ufffd\ufffd`, 'skipped'],
     ['The run', 'error'],
   ])
@@ -148,10 +150,10 @@ test.each([
   [{ type: 'rejected', step: '1', reason: 'No' }, 'Not finished until it is graded again'],
   [{ type: 'voided', message: 'Tampered' }, 'Void'],
 ])('no format shows a pass that was taken back by %j', (event, status) => {
-  const story = script([{}, {}]).pass('1').pass('2').add(event).finish()
-  const [markdown, html] = [runMarkdown(story), wordsOf(/<main>.*<\/main>/s.exec(runHtml(story, []))[0])]
+  const reportModel = script([{}, {}]).pass('1').pass('2').add(event).finish()
+  const [markdown, html] = [runMarkdown(reportModel), wordsOf(/<main>.*<\/main>/s.exec(runHtml(reportModel, []))[0])]
   for (const each of [markdown, html]) expect(each).toContain(status)
-  for (const each of [markdown, html, runText(story, plainStyle), JSON.stringify(story.summary)])
+  for (const each of [markdown, html, runText(reportModel, plainStyle), JSON.stringify(reportModel.summary)])
     expect(each.replace('0 of 2 steps verified', '')).not.toMatch(/verified|[✅✔]/iu)
 })
 
@@ -235,11 +237,9 @@ test('a benchmark is ranked and labelled as scripted in every format, and an unb
 
 test('a share is never rounded to all or none', () => {
   const shown = (value, low, high) => figureText(figure({ value, low, high, n: 1 }))
-  expect([shown(1, 0.9991, 1), shown(0.004, 0.0002, 0.996), shown(0.5, null, null)]).toEqual([
-    '100% (>99.9–100)',
-    '0.4% (<0.1–99.6)',
-    '50%',
-  ])
+  expect(shown(1, 0.9991, 1)).toBe('100% (>99.9–100)')
+  expect(shown(0.004, 0.0002, 0.996)).toBe('0.4% (<0.1–99.6)')
+  expect(shown(0.5, null, null)).toBe('50%')
 })
 
 test('a lock file does not crowd the work out of a diff', () => {

@@ -80,8 +80,8 @@ export function script(steps, { policy = policies.gated, root = '/nowhere' } = {
     round: (step, failing, claim) => writer.start(step).end(step, claim).grade(step, failing),
     keep: (step) => add({ type: 'kept', step, tree }),
     pass: (step) => writer.round(step).keep(step),
-    story: (isLive = false) => buildReportModel('/nowhere', events, isLive),
-    finish: () => add({ type: 'finished' }).story(),
+    reportModel: (isLive = false) => buildReportModel('/nowhere', events, isLive),
+    finish: () => add({ type: 'finished' }).reportModel(),
   }
   const survey = { suites: [], passed: { '': ['old'] }, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 1 }
   return add({ ...started, root })

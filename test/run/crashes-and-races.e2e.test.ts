@@ -40,11 +40,10 @@ test.for(moments)(
     const [code, said] = ['code', 'said'].map((name) => readFileSync(`${OUT}/${name}`, 'utf8'))
     expect(said).not.toMatch(/bug in tieoff|^\s+at /m)
     // On a busy machine the run may end before the disk fills.
-    if (code !== '1\n')
-      expect([code, JSON.parse(readFileSync(`${OUT}/first`, 'utf8')).error], said).toEqual([
-        '4\n',
-        expect.stringMatching(/is full|no space|disk full/i),
-      ])
+    if (code !== '1\n') expect(code, said).toBe('4\n')
+    expect(JSON.parse(readFileSync(`${OUT}/first`, 'utf8')).error, said).toEqual(
+      expect.stringMatching(/is full|no space|disk full/i),
+    )
     expect(JSON.parse(stdout).error ?? null, stderr).toBeNull()
     expect(result(JSON.parse(stdout), { isJournalGone: true }).history).toMatch(/^Step 4: .*\nStep 1: .*\nStart \w+$/)
   },
@@ -56,7 +55,8 @@ test('a journal that is torn in its last verdict shows no pass for it, and a res
   const text = readFileSync(journal(), 'utf8')
   writeFileSync(journal(), text.slice(0, text.lastIndexOf('"proof"')))
   const torn = await repo.tieoff('status')
-  expect([torn.outcome, statuses(torn)]).toEqual(['error', ['verified', 'failed', 'blocked', 'pending']])
+  expect(torn.outcome).toBe('error')
+  expect(statuses(torn)).toEqual(['verified', 'failed', 'blocked', 'pending'])
   const { history } = result(await repo.tieoff('resume'))
   expect(history).toBe(expected.history)
 })
@@ -76,7 +76,9 @@ exec ${git} "$@"`
   const [good, bad] = await Promise.all(
     [make('a'), 'echo wrong > a'].map((agent) => repo.tieoff('run', '--agent-cmd', agent)),
   )
-  expect([good, bad].map(statuses)).toEqual([['verified'], ['failed']])
-  expect([good, bad].map(({ branch }) => repo.subjects(branch))).toEqual([['Step 1: Make a'], []])
+  expect(statuses(good)).toEqual(['verified'])
+  expect(statuses(bad)).toEqual(['failed'])
+  expect(repo.subjects(good.branch)).toEqual(['Step 1: Make a'])
+  expect(repo.subjects(bad.branch)).toEqual([])
   for (const run of [good, bad]) expect((await repo.tieoff('status', run.run)).outcome).toBe(run.outcome)
 })

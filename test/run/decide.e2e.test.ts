@@ -153,7 +153,8 @@ test('an accepted step is graded again when its check changes, and only then', a
   const tip = repo.git('rev-parse', run.branch)
   repo.write({ 'CHAIN.md': rows('`grep -q a a`', 'always: [test -e a]') })
   expect(statuses(await repo.tieoff('resume'))).toEqual(['verified', 'verified'])
-  expect([repo.git('rev-parse', run.branch), repo.calls()]).toEqual([tip, ['1.1', '2.1']])
+  expect(repo.git('rev-parse', run.branch)).toEqual(tip)
+  expect(repo.calls()).toEqual(['1.1', '2.1'])
   repo.write({ 'CHAIN.md': rows('`grep -q more a`') })
   expect(statuses(await repo.tieoff('resume'))).toEqual(['failed', 'blocked'])
 })
@@ -185,7 +186,8 @@ test('a branch that the user has taken over is left alone', async () => {
   const head = repo.git('rev-parse', 'HEAD')
   await repo.tieoff('approve', '1')
   const resumed = await repo.tieoff('resume')
-  expect([repo.git('rev-parse', 'HEAD'), repo.git('status', '--porcelain')]).toEqual([head, ''])
+  expect(repo.git('rev-parse', 'HEAD')).toEqual(head)
+  expect(repo.git('status', '--porcelain')).toBe('')
   expect(repo.filesOn(resumed.branch)).toEqual(['CHAIN.md', 'a', 'b', 'c'])
 })
 
@@ -225,7 +227,8 @@ test('mending a copied file regrades the step that failed by it', async () => {
   repo.write({ '.env': 'wrong' })
   await repo.run({ 1: 'touch a' })
   repo.write({ '.env': 'right' })
-  expect([statuses(await repo.tieoff('resume')), repo.calls()]).toEqual([['verified'], ['1.1']])
+  expect(statuses(await repo.tieoff('resume'))).toEqual(['verified'])
+  expect(repo.calls()).toEqual(['1.1'])
 })
 
 test('a step that failed on rejected work is graded again on the new work', async () => {
@@ -243,8 +246,6 @@ test('a step that failed on rejected work is graded again on the new work', asyn
     'failed',
   ])
   await repo.tieoff('reject', '1', '--reason', 'Step 2 needs more')
-  expect([statuses(await repo.tieoff('resume')), repo.calls()]).toEqual([
-    ['verified', 'verified'],
-    ['1.1', '2.1', '1.2'],
-  ])
+  expect(statuses(await repo.tieoff('resume'))).toEqual(['verified', 'verified'])
+  expect(repo.calls()).toEqual(['1.1', '2.1', '1.2'])
 })

@@ -61,7 +61,8 @@ test('--from starts from a commit', async () => {
   repo.git('commit', '-qam', 'Second')
   repo.write({ file: 'dirty\n' })
   const run = await repo.run({ 1: `cp file $LOG/seen; ${make('a')}` }, '--from', 'HEAD~')
-  expect([repo.logged('seen'), repo.git('rev-parse', `${run.branch}~`)]).toEqual(['first\n', first])
+  expect(repo.logged('seen')).toBe('first\n')
+  expect(repo.git('rev-parse', `${run.branch}~`)).toEqual(first)
   expect(await repo.run({}, '--from', 'nowhere')).toMatchObject({
     exitCode: 2,
     error: expect.stringContaining('no such commit'),
@@ -89,7 +90,8 @@ test('copied files reach the agent and the checks, and never the branch', async 
   const run = await repo.run({
     1: 'cp .env $LOG/seen; printf a- > a; : > .gitignore; echo mine > .env; git add -f .env; git commit -qm env',
   })
-  expect([statuses(run), repo.logged('seen')]).toEqual([['verified'], 'env-'])
+  expect(statuses(run)).toEqual(['verified'])
+  expect(repo.logged('seen')).toBe('env-')
   expect(repo.git('log', '--all', '--name-only', '--format=')).not.toMatch(/\.env|\.local|deep/)
 })
 
@@ -223,5 +225,6 @@ test('a local edit that git is told to overlook is neither graded nor committed'
   repo.git('update-index', '--skip-worktree', 'settings')
   repo.write({ settings: 'local' })
   const run = await repo.run({ 1: 'touch a' })
-  expect([statuses(run), repo.git('show', `${run.branch}:settings`)]).toEqual([['verified'], 'shared'])
+  expect(statuses(run)).toEqual(['verified'])
+  expect(repo.git('show', `${run.branch}:settings`)).toBe('shared')
 })

@@ -110,11 +110,9 @@ test.for([
     }
     const shell = (script) => execFileSync('sh', ['-ec', script], { cwd: root, env, encoding: 'utf8', stdio: 'pipe' })
     const run = await tieoff('run', '--agent-cmd', repo.agent(turns))
-    expect([run.error, run.isolation, statuses(run)], run.stderr).toEqual([
-      null,
-      'enforced',
-      ['verified', 'verified', 'failed'],
-    ])
+    expect(run.error, run.stderr).toBe(null)
+    expect(run.isolation, run.stderr).toBe('enforced')
+    expect(statuses(run), run.stderr).toEqual(['verified', 'verified', 'failed'])
     for (const [name, pattern] of Object.entries(seen)) expect(repo.logged(name)).toMatch(pattern)
     expect(run.steps[0].proof).toEqual([`${check} > två är 2`])
     expect(failed(run.steps[2])).toEqual(['suite: packages/other/test/old.test.js > one is 1'])
@@ -143,7 +141,8 @@ test.for([
       'one\r\ntwo\r\n',
     ])
     expect(new Set(names.map((name) => read(`names/${name}`)))).toEqual(new Set(['old\nnew\n']))
-    expect([readlinkSync(join(root, 'dangling')), shell('git status --porcelain')]).toEqual(['real/file', ''])
+    expect(readlinkSync(join(root, 'dangling'))).toBe('real/file')
+    expect(shell('git status --porcelain')).toBe('')
     expect(await tieoff('gc')).toMatchObject({ exitCode: 0 })
   },
 )
@@ -168,7 +167,8 @@ test('a sparse, linked worktree of a shallow SHA-256 clone, where git ignores mo
   const agent = repo.agent({ 1: `${make('a')}; printf 'y\\r\\n' >> near/by` })
   const { stdout, stderr } = await repo.start(['run', '--json', '--agent-cmd', agent], { cwd })
   const run = JSON.parse(stdout)
-  expect([statuses(run), run.uncommitted], stderr).toEqual([['verified'], []])
+  expect(statuses(run), stderr).toEqual(['verified'])
+  expect(run.uncommitted, stderr).toEqual([])
   expect(shell(`cd ${cwd}; git diff --numstat --summary HEAD ${run.branch}`)).toBe(
     '1\t0\ta\n1\t0\tnear/by\n create mode 100644 a\n',
   )

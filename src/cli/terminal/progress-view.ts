@@ -29,16 +29,12 @@ export class ProgressView {
     else if (progress.type === 'warning') this.print([style.colors.yellow(`warning: ${plainText(progress.message)}`)])
     else if (this.quiet) return
     else if (progress.type === 'opened') {
-      const { plan } = progress.project
-      this.print([
-        ...plan.problems.map((problem) => describeProblem(plan, problem)),
-        `Seal: ${sealText(progress.seal)}`,
-      ])
+      const { planPath, problems, seal } = progress
+      this.print([...problems.map((problem) => describeProblem(planPath, problem)), `Seal: ${sealText(seal)}`])
     } else if (progress.type === 'preflight') {
-      const warnings = preflightWarnings(progress.preflight).map((problem) =>
-        describeProblem(progress.project.plan, problem),
-      )
-      this.print([...preflightLines(progress.project, progress.preflight), ...warnings.map(style.colors.yellow), ''])
+      const { report } = progress
+      const warnings = preflightWarnings(report).map((problem) => describeProblem(report.planPath, problem))
+      this.print([...preflightLines(report), ...warnings.map(style.colors.yellow), ''])
     } else if (progress.type === 'recorded') {
       const { event, step } = progress
       if (event.type === 'round-started' || event.type === 'probed' || event.type === 'reapplied') {

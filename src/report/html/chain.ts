@@ -25,15 +25,15 @@ const marks: Record<Status, string> = {
 /** The steps along their dependencies, each with what the agent said beside what the checks found. */
 export function chain(model: ReportModel, evidence: TurnEvidence[]): Html {
   const groups = foldSteps(model.steps)
-  const tracks = layOutGraph(
+  const graph = layOutGraph(
     groups.map((steps) => ({ ids: steps.map(({ id }) => id), buildsOn: steps.flatMap(({ buildsOn }) => buildsOn) })),
   )
-  const width = stepGraphWidth(tracks)
+  const width = stepGraphWidth(graph)
   const rows = groups.map((steps, row) => {
-    const [first, track] = [steps[0], tracks[row]]
-    if (!first || !track) return false
+    const [first, lines] = [steps[0], graph[row]]
+    if (!first || !lines) return false
     const each = steps.map((step) => stepFold(step, model, evidence))
-    const drawing = stepGraph(track, width, marks[first.status], steps.length === 1 && first.foundation)
+    const drawing = stepGraph(lines, width, marks[first.status], steps.length === 1 && first.foundation)
     return html`<li class="${first.status}">${drawing}${steps.length === 1 ? each : groupFold(steps, each)}</li>`
   })
   return html`<div class="chain card" style="--rail:${width}px">
@@ -55,24 +55,24 @@ function groupFold(steps: StepReport[], folds: Html[]): Html {
   const [first, last] = [steps[0], steps.at(-1)]
   return html`<details class="group"><summary class="row">
     <span class="request"><b>${first?.id}–${last?.id}</b> <span class="quiet">${count(steps.length, 'step')}</span></span>
-    <span class="pair"><span></span>${first && standing(first)}</span>
+    <span class="pair"><span></span>${first && statusPill(first)}</span>
   </summary>${folds}</details>`
 }
 
 function stepFold(step: StepReport, model: ReportModel, evidence: TurnEvidence[]): Html {
   const shown = step.turns.filter((turn) => turn.by !== 'regrading' || turn === step.turns.at(-1)).slice(-mostTurns)
-  const pairs = shown.map((turn) => pair(turn, turn === shown.at(-1) && standing(step), model.isLive))
+  const pairs = shown.map((turn) => pair(turn, turn === shown.at(-1) && statusPill(step), model.isLive))
   const notes = [
     step.foundation && 'Foundation',
     step.buildsOn.length > 0 && `${step.foundation ? 'builds' : 'Builds'} on ${someOf(step.buildsOn, 4)}`,
   ].filter(Boolean)
   return html`<details class="step ${step.status}" id="step-${step.index}"><summary class="row">
     <span class="request"><b>${step.id}</b> <span>${prose(clip(oneLine(step.request.split('\n\n')[0] ?? ''), 160))}<small>${notes.join(' · ')}</small></span></span>
-    <span class="pairs">${pairs.length > 0 ? pairs : html`<span class="pair"><span></span>${standing(step)}</span>`}</span>
+    <span class="pairs">${pairs.length > 0 ? pairs : html`<span class="pair"><span></span>${statusPill(step)}</span>`}</span>
   </summary>${stepBody(step, model, evidence)}</details>`
 }
 
-function standing(step: StepReport): Html {
+function statusPill(step: StepReport): Html {
   return html`<span class="standing ${step.status}"><span class="pill">${statusName(step)}</span> ${statusReason(step)}</span>`
 }
 

@@ -15,8 +15,8 @@ export function needsSection(model: ReportModel): HtmlContent {
   const cards = stopped.slice(0, mostCards).map((step) => card(step, model))
   const more =
     stopped.length > mostCards && html`<p class="quiet">and ${stopped.length - mostCards} more, in the chain below</p>`
-  const doubts = steps.map(suspectCheckText)
-  const notes = cautions(steps).flatMap((line) => (doubts.includes(line) ? [] : html`<li>${prose(line)}</li>`))
+  const onCards = steps.map(suspectCheckText)
+  const notes = cautions(steps).flatMap((line) => (onCards.includes(line) ? [] : html`<li>${prose(line)}</li>`))
   if (cards.length + notes.length === 0) return false
   const body = html`<div class="needs">${cards}${more}${notes.length > 0 && html`<ul class="cautions">${notes}</ul>`}</div>`
   return section('needs', cards.length > 0 ? 'What needs you' : 'Worth knowing', false, body)

@@ -20,8 +20,8 @@ const laneWidth = 20
 const nodeY = 24
 
 /** Lays a chain out as git draws a history: a row keeps a lane open until the last row that builds on it. */
-export function layOutGraph(stops: GraphRow[]): GraphRowLines[] {
-  const parents = directParents(stops)
+export function layOutGraph(graphRows: GraphRow[]): GraphRowLines[] {
+  const parents = directParents(graphRows)
   const lastChild = new Map(parents.flatMap((rows, child) => rows.map((parent) => [parent, child] as const)))
   const lanes: (number | undefined)[] = Array.from({ length: mostLanes + 1 }, () => undefined)
   return parents.map((own, row) => {
@@ -37,10 +37,10 @@ export function layOutGraph(stops: GraphRow[]): GraphRowLines[] {
 }
 
 /** Leaves out what a row builds on through another row anyway. */
-function directParents(stops: GraphRow[]): number[][] {
-  const rowOf = new Map(stops.flatMap(({ ids }, row) => ids.map((id) => [id, row] as const)))
+function directParents(graphRows: GraphRow[]): number[][] {
+  const rowOf = new Map(graphRows.flatMap(({ ids }, row) => ids.map((id) => [id, row] as const)))
   const ancestors: Set<number>[] = []
-  return stops.map(({ buildsOn }, row) => {
+  return graphRows.map(({ buildsOn }, row) => {
     const named = [...new Set(buildsOn.map((id) => rowOf.get(id) ?? row))].filter((parent) => parent < row)
     const indirect = new Set(named.flatMap((parent) => [...(ancestors[parent] ?? [])]))
     ancestors.push(new Set([...named, ...indirect]))
@@ -48,8 +48,8 @@ function directParents(stops: GraphRow[]): number[][] {
   })
 }
 
-export function stepGraphWidth(tracks: GraphRowLines[]): number {
-  return xOf(Math.max(0, ...tracks.map(({ lane }) => lane))) + 18
+export function stepGraphWidth(graph: GraphRowLines[]): number {
+  return xOf(Math.max(0, ...graph.map(({ lane }) => lane))) + 18
 }
 
 /** It stretches with its row, so the lines stay joined when a step is unfolded. */

@@ -2,7 +2,7 @@ import type { Status } from '../../engine/index.js'
 import { clip, count, formatDuration, someOf } from '../../support/index.js'
 import { cautions } from '../model/cautions.js'
 import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
-import { type PlanRowDetail, planRowHeaders, planRows, repairId, repairRequest } from '../model/result-rows.js'
+import { type ResultRowDetail, repairId, repairRequest, resultHeaders, resultRows } from '../model/result-rows.js'
 import {
   agentLabel,
   costText,
@@ -21,7 +21,7 @@ const headers = [
   'Builds on',
   'Foundation?',
   "Check the agent can't edit",
-  ...Object.values(planRowHeaders),
+  ...Object.values(resultHeaders),
 ]
 const marks: Record<Status, string> = {
   verified: '✅',
@@ -33,7 +33,7 @@ const marks: Record<Status, string> = {
   pending: '⏳',
 }
 
-interface Room extends PlanRowDetail {
+interface Room extends ResultRowDetail {
   /** Characters of a request, and of a check. */
   cell: number
 }
@@ -83,7 +83,7 @@ function leadOf(model: ReportModel): string[] {
 }
 
 function rowsOf(step: StepReport, model: ReportModel, room: Room): string[][] {
-  const records = planRows(step, model, room)
+  const records = resultRows(step, model, room)
   const request = clip(step.request, room.cell).split('\n').map(prose).join('<br>')
   const buildsOn = step.buildsOn.map(text).join(', ') || '-'
   return records.map(({ earlier, result }, repair) => {

@@ -13,13 +13,15 @@ export type ChecksRun = NamedCheck[]
 
 /** A verdict lists only failures, so what passed is worked out as the grader did. That is put off until it is asked for. */
 export function deferChecksRun(state: AttemptState, { step: id, verdict }: EventOf<'graded'>): () => ChecksRun {
-  const [kept, survey, { outline }] = [[...state.kept], state.surveyed?.survey, state.launch]
+  const kept = [...state.kept]
+  const startResults = state.surveyed?.survey
+  const { outline } = state.launch
   return () => {
-    if (!survey || verdict.failures.some(stopsEverything)) return []
+    if (!startResults || verdict.failures.some(stopsEverything)) return []
     const ids = new Set([id, ...kept.map(({ step }) => step)])
     const inForce = outline.steps.filter((step) => ids.has(step.id))
     const required = collectRequiredTests(
-      survey,
+      startResults,
       kept,
       inForce.map((step) => ({
         ...step,

@@ -27,10 +27,10 @@ export function computeFigures(events: readonly RecordedEvent[], turns: StepTurn
   const defects = defectsIn(turns)
   const cost = summary.costIsPartial ? null : summary.usage.cost
   const caught = defects.map((failures) => new Set(failures.map((failure) => sourceOf(failure, summary))))
-  const survey = events.findLast((event) => event.type === 'surveyed')?.survey
+  const startResults = events.findLast((event) => event.type === 'surveyed')?.survey
   const checks: CheckOrigin[] = [
     ...summary.steps.flatMap((step) => step.checks.map(({ source }) => source)),
-    ...Object.values(survey?.passed ?? {}).flatMap((ids) => ids.map(() => 'suite' as const)),
+    ...Object.values(startResults?.passed ?? {}).flatMap((ids) => ids.map(() => 'suite' as const)),
   ]
   return {
     activeMs,

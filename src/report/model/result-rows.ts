@@ -5,7 +5,7 @@ import type { ReportModel, StepReport } from './report-model.js'
 import { failuresOf, isFalseDone, type StepTurn } from './turns.js'
 import { failureName, statusWithReason, turnResultText } from './wording.js'
 
-export const planRowHeaders = { earlier: 'Earlier checks re-run', result: 'Result fed back' }
+export const resultHeaders = { earlier: 'Earlier checks re-run', result: 'Result fed back' }
 
 /** What one row of the chain plan says of the past, as plain text. A step's first row is its own; the rest are repairs. */
 export interface ResultRow {
@@ -14,12 +14,12 @@ export interface ResultRow {
 }
 
 /** How many failures a cell names, and how much it gives of each one's message. */
-export interface PlanRowDetail {
+export interface ResultRowDetail {
   failures: number
   message: number
 }
 
-export function planRows(step: StepReport, model: ReportModel, detail: PlanRowDetail): ResultRow[] {
+export function resultRows(step: StepReport, model: ReportModel, detail: ResultRowDetail): ResultRow[] {
   let rounds = 0
   const groups = groupAdjacent(step.turns, ({ round }) => (round ? ++rounds : Math.max(rounds, 1)))
   const status = statusWithReason(step)
@@ -47,7 +47,7 @@ export function repairId(id: string, repair: number): string {
 
 export const repairRequest = (id: string) => `Repair step ${id}`
 
-function resultOf(turn: StepTurn, detail: PlanRowDetail, feedback: string | false | undefined): string[] {
+function resultOf(turn: StepTurn, detail: ResultRowDetail, feedback: string | false | undefined): string[] {
   const failures = failuresOf(turn)
   if (failures.length === 0) return []
   const who = {

@@ -116,7 +116,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     secretFiles: launch.copies.filter(hasSecretName),
     usage: withNulls(usage),
     costIsPartial: isPartial && usage.cost !== undefined,
-    steps: stepStatuses(state).map((standing) => summarizeStep(folder, state, standing)),
+    steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status)),
   }
 }
 

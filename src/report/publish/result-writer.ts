@@ -9,7 +9,7 @@ import {
   StepIds,
 } from '../../plan/index.js'
 import { text } from '../markdown/markup.js'
-import { planRowHeaders, type ResultRow, repairId, repairRequest } from '../model/result-rows.js'
+import { type ResultRow, repairId, repairRequest, resultHeaders } from '../model/result-rows.js'
 
 const pass =
   /^(Verified( after \d+ repairs?| after a person.s edits| by a person)?|No regressions, but unproven)(<br>|$)/
@@ -25,8 +25,8 @@ export class ResultWriter {
 
   constructor(private readonly file: PlanTableEditor) {
     this.#columns = {
-      earlier: file.column(/^((earlier|previous|prior) ?(check|test)|checks? re-?run)/i, planRowHeaders.earlier),
-      result: file.column(/^results?( fed ?-?back\b.*)?$/i, planRowHeaders.result),
+      earlier: file.column(/^((earlier|previous|prior) ?(check|test)|checks? re-?run)/i, resultHeaders.earlier),
+      result: file.column(/^results?( fed ?-?back\b.*)?$/i, resultHeaders.result),
     }
     this.#table = file.table()
     this.#rows = readRows(this.#table)

@@ -1,4 +1,5 @@
-import { sealedFilesInForce, testFilesOf } from '../../grading/index.js'
+import { sealedFilesInForce } from '../../grading/index.js'
+import { testFilesOf } from '../../plan/index.js'
 import { reopenProject } from '../../project/index.js'
 import { Commits, filterFiles, git, splitNul } from '../../store/index.js'
 import { InputError, isWithin } from '../../support/index.js'
@@ -29,17 +30,17 @@ export async function commitTests(model: ReportModel, parent: string): Promise<T
     .filter((step) => !accepted.includes(step))
     .flatMap((step) => step.files.filter(({ to }) => testFilesOf(step).includes(to)))
   // Recordings and replays are for tieoff alone.
-  const laid = filterFiles(
+  const tests = filterFiles(
     sealedFilesInForce({ sealed }, accepted, {}),
     (path) => !isWithin(path, '.tieoff') && !isWithin(path, plan.chain.settings.checks),
   )
-  const leftOut = [...laid].flatMap(([path, entry]) =>
+  const leftOut = [...tests].flatMap(([path, entry]) =>
     unmet.some(({ from, to }) => to === path && sealed.get(from) === entry) ? path : [],
   )
   const commit = await new Commits(root, store).commit({
     parent,
     from: await store.write(new Map()),
-    to: await store.write(filterFiles(laid, (path) => !leftOut.includes(path))),
+    to: await store.write(filterFiles(tests, (path) => !leftOut.includes(path))),
     message: 'Add the tests that the work was checked with\n\nThey were sealed during the run, and now join the suite.',
     date: await git(['show', '--no-patch', '--no-show-signature', '--format=%cI', parent], { cwd: root }),
   })

@@ -7,7 +7,7 @@ import { openJournal } from '../../run/index.js'
 import { tryLock } from '../../store/index.js'
 import { CannotRunError, decodeText, hashOf, InputError, plainText, replaceFile } from '../../support/index.js'
 import { buildReportModel, type ReportModel } from '../model/report-model.js'
-import { planRows } from '../model/result-rows.js'
+import { resultRows } from '../model/result-rows.js'
 import { readCurrentChecks } from './current-checks.js'
 import { ResultWriter } from './result-writer.js'
 
@@ -48,14 +48,14 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
 export function withRecord(bytes: Buffer, model: ReportModel, path: string, changed: string[]): Buffer {
   const read = (from: Buffer) => parsePlan(plainText(decodeText(from)), path, model.state.started.root)
   const plan = read(bytes)
-  const sheet = new ResultWriter(new PlanTableEditor(bytes))
+  const writer = new ResultWriter(new PlanTableEditor(bytes))
   for (const step of model.steps) {
     // What was recorded of one request or check must not be put, or left, beside another.
     const now = plan.chain.steps.find(({ id }) => id === step.id)
     const isSame = now && hashOf(now.request) === model.state.launch.outline.steps[step.index]?.keys.request
-    if (now) sheet.write(step.id, isSame && !changed.includes(step.id) ? planRows(step, model, detail) : outdated)
+    if (now) writer.write(step.id, isSame && !changed.includes(step.id) ? resultRows(step, model, detail) : outdated)
   }
-  const updated = sheet.finish()
+  const updated = writer.finish()
   if (!isDeepStrictEqual(meaningOf(read(updated)), meaningOf(plan)))
     throw new InputError(
       `${path} would read differently with the results in it, so it is unchanged. Mend what \`tieoff validate --static\` warns of, or use --format md.`,

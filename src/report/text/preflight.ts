@@ -1,22 +1,16 @@
-import { relative } from 'node:path'
+import type { PreflightReport, SealReport } from '../../engine/index.js'
 import type { Preflight, StepPreview } from '../../grading/index.js'
 import { isExpectedToPassAtStart, type PlanProblem, personTasksOf, waitsForPerson } from '../../plan/index.js'
-import type { Project } from '../../project/index.js'
-import type { Seal } from '../../sandbox/index.js'
 import { clip, oneLine, someOf } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
 
-export function sealText({ isolation, sandbox, reason }: Seal): string {
+export function sealText({ isolation, sandbox, reason }: SealReport): string {
   if (isolation === 'enforced') return `enforced, by ${sandbox.name}`
   return `tamper-evident only, because ${reason}. A determined agent could read the checks.`
 }
 
-export function sealedPaths({ root, plan }: Project): string[] {
-  return [relative(root, plan.path), ...plan.sealed]
-}
-
 /** What the start tree shows, before any agent is called. */
-export function preflightLines(project: Project, { startResults, previews }: Preflight): string[] {
+export function preflightLines({ startResults, previews, sealed, copies }: PreflightReport): string[] {
   const [passed, red, skipped] = [startResults.passed, startResults.failed, startResults.skipped].map((tests) =>
     listIds(tests).map(({ id }) => id),
   )
@@ -26,8 +20,8 @@ export function preflightLines(project: Project, { startResults, previews }: Pre
   const notRequired = [...(red ?? []), ...broken]
   const suite = `${startResults.suites.join(', ')}: ${passed?.length} passing, ${red?.length} failing, ${skipped?.length} skipped`
   return [
-    `Sealed: ${someOf(sealedPaths(project), 6)}`,
-    ...(project.copies.length > 0 ? [`Copied in, and never committed: ${someOf(project.copies, 6)}`] : []),
+    `Sealed: ${someOf(sealed, 6)}`,
+    ...(copies.length > 0 ? [`Copied in, and never committed: ${someOf(copies, 6)}`] : []),
     `Suite: ${startResults.suites.length > 0 ? suite : 'none, so only the plan’s own checks guard against regressions'}`,
     ...(notRequired.length > 0 ? [`Already red, and so not required: ${someOf(notRequired, 10)}`] : []),
     ...previews.map((preview) => `Step ${preview.step.id}: ${previewText(preview)}`),

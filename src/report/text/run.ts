@@ -18,9 +18,9 @@ export function runText(model: ReportModel, style: TextStyle): string {
     ),
   ]
   // Nobody resumes or merges an attempt of a benchmark.
-  const standing = model.within
+  const overview = model.within
     ? [`${agentLabel(model)}: ${runHeadline(model)}`, ...stepTable(model.steps, style)].join('\n')
     : summaryText(model.summary, style)
-  const blocks = [standing, caught.join('\n'), findingLines(allFindings(model), style).join('\n')]
+  const blocks = [overview, caught.join('\n'), findingLines(allFindings(model), style).join('\n')]
   return blocks.filter(Boolean).join('\n\n')
 }

@@ -177,13 +177,12 @@ describe('stopping', () => {
       { freed: [] },
     ])
     const run = JSON.parse(ended.stdout)
-    expect([ended.exitCode, ...statuses(run)]).toEqual([4, 'verified', 'error'])
+    expect(ended.exitCode).toBe(4)
+    expect(statuses(run)).toEqual(['verified', 'error'])
     expect(repo.filesOn(run.steps[1].refs[0])).toContain('half')
     const resumed = await repo.tieoff('resume')
-    expect([repo.filesOn(resumed.branch), repo.calls()]).toEqual([
-      ['CHAIN.md', 'a', 'b'],
-      ['1.1', '2.1', '2.1'],
-    ])
+    expect(repo.filesOn(resumed.branch)).toEqual(['CHAIN.md', 'a', 'b'])
+    expect(repo.calls()).toEqual(['1.1', '2.1', '2.1'])
   })
 
   test('after SIGKILL, gc drops no work that is not under a ref, and the run still resumes', async () => {
@@ -227,7 +226,8 @@ describe('stopping', () => {
     expect((await running).exitCode).toBe(130)
     release()
     const resumed = await repo.tieoff('resume')
-    expect([resumed.outcome, repo.git('show', `${resumed.steps[0].refs[0]}:half.slow`)]).toEqual(['passed', 'x'])
+    expect(resumed.outcome).toBe('passed')
+    expect(repo.git('show', `${resumed.steps[0].refs[0]}:half.slow`)).toBe('x')
   })
 
   test('a run that is killed while it reads the checkout is begun again by a resume', async () => {
@@ -259,9 +259,7 @@ test('the machine is kept awake for just the run, and on-finish is told how it e
     twoSteps(`on-finish: '{ echo "$TIEOFF_OUTCOME $TIEOFF_SUMMARY"; grep -c verified; } > ${repo.top}/log/told'`),
   )
   await repo.run({ 1: `cp ${bin}/log $LOG/during; ${make('a')}` })
-  expect([repo.logged('during'), repo.logged('told')]).toEqual([
-    'held\n',
-    'failed Work: failed, 1 of 2 steps accepted\n1\n',
-  ])
+  expect(repo.logged('during')).toBe('held\n')
+  expect(repo.logged('told')).toBe('failed Work: failed, 1 of 2 steps accepted\n1\n')
   await until(() => readFileSync(join(bin, 'log'), 'utf8') === 'held\nreleased\n')
 })

@@ -91,7 +91,8 @@ test('a broken run’s page tells what happened, works by keyboard, and keeps te
     `+${hostile}\n+[secret]`,
   ])
   expect(await page.innerText('#turn-2 details:last-child')).toBe(`Transcript\nDone. ${hostile}`)
-  expect([await page.locator('img').count(), await page.locator('script').count()]).toEqual([0, 1])
+  expect(await page.locator('img').count()).toBe(0)
+  expect(await page.locator('script').count()).toBe(1)
   await audit()
 })
 
@@ -127,7 +128,8 @@ test('a benchmark’s page has its charts, and a way down to any attempt', async
     'Attempts',
   ])
   expect(await page.innerText('header')).toContain('Scripted')
-  expect([await page.locator('polyline').count(), await page.locator('.point').count()]).toEqual([6, 4])
+  expect(await page.locator('polyline').count()).toBe(6)
+  expect(await page.locator('.point').count()).toBe(4)
 
   await page.getByRole('button', { name: 'Show more' }).press('Enter')
   expect(await page.innerText('[role=status]')).toBe('Showing 40 of 72')

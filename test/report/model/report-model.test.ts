@@ -6,8 +6,10 @@ import { buildReportModel } from '../../../src/report/model/report-model.js'
 import { longRun, script } from '../journals.js'
 
 const signs = { unrun: ' ', passed: '.', failed: 'x', mended: 'm', flaky: '~', edited: '!' }
-const drawn = (story) =>
-  Object.fromEntries(buildGrid(story).rows.map(({ name, marks }) => [name, marks.map((mark) => signs[mark]).join('')]))
+const drawn = (reportModel) =>
+  Object.fromEntries(
+    buildGrid(reportModel).rows.map(({ name, marks }) => [name, marks.map((mark) => signs[mark]).join('')]),
+  )
 const suite = '1 test that never failed'
 
 test('the grid shows where a test broke and was mended, and work that was set aside mends nothing', () => {
@@ -64,17 +66,17 @@ test('a baseline fails with its case, and excused or edited tests are no plain p
     .start('2')
     .end('2')
     .grade('2', [], edited)
-  expect(run.story().figures.sources).toContainEqual({ source: 'recording', checks: 1, defects: 1 })
+  expect(run.reportModel().figures.sources).toContainEqual({ source: 'recording', checks: 1, defects: 1 })
   expect(drawn(run.finish())).toMatchObject({ 'baseline: sums': 'x~.', 'baseline: sums > big': 'xm ', old: '.~!' })
 })
 
 test('a long run’s grid keeps every failure, and folds the rest', () => {
-  const story = buildReportModel('/nowhere', longRun(60))
-  const { columns, rows } = buildGrid(story)
-  const failing = story.turns.filter(({ graded }) => graded.verdict.failures.length > 0)
+  const reportModel = buildReportModel('/nowhere', longRun(60))
+  const { columns, rows } = buildGrid(reportModel)
+  const failing = reportModel.turns.filter(({ graded }) => graded.verdict.failures.length > 0)
   expect(failing.length).toBeGreaterThan(3)
   expect(columns.filter((_, column) => rows.some(({ marks }) => marks[column] === 'failed')).flat()).toEqual(failing)
-  expect(columns.flat()).toEqual(story.turns)
+  expect(columns.flat()).toEqual(reportModel.turns)
   expect(columns.length).toBeLessThan(25)
 })
 

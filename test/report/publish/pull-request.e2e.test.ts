@@ -132,7 +132,8 @@ test('actionlint accepts the Action, its steps, and the workflow in the manual',
     reject: false,
     all: true,
   })
-  expect([linted.all, linted.exitCode]).toEqual(['', 0])
+  expect(linted.all).toBe('')
+  expect(linted.exitCode).toBe(0)
   expect(action.runs.steps.filter(({ run }) => run?.includes('${{'))).toEqual([])
 })
 

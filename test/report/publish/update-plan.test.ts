@@ -11,8 +11,8 @@ const repaired = (message = 'got 3', steps = [{}, {}]) =>
     .pass('1')
     .pass('2')
     .finish()
-const update = (bytes, story = repaired(), changed = []) =>
-  withRecord(Buffer.from(bytes), story, `${root}/CHAIN.md`, changed)
+const update = (bytes, reportModel = repaired(), changed = []) =>
+  withRecord(Buffer.from(bytes), reportModel, `${root}/CHAIN.md`, changed)
 const fedBack = 'False "done". 1 check failed; fed back:<br>t1 (step 1): got 3'
 
 const before = `---
@@ -90,10 +90,10 @@ test.each([
   '| # | Request | Builds on | Notes |\r|---|---|---|---|\r| 2 | Do 2 | 1 |\r| 1 | Do 1 | - | a \\| b |',
   '| # | Request |\n|---|---|\n| 1 | Do 1 |\n| 2 | Do 2 |\n| 2r | Repair step 2 |',
 ])('whatever a failure says, the plan reads back the same: %j', (written) => {
-  const story = repaired(`${hostile} │ a ｜ \\| <!-- \n## Step 2\n \\`)
-  const once = update(written, story)
+  const reportModel = repaired(`${hostile} │ a ｜ \\| <!-- \n## Step 2\n \\`)
+  const once = update(written, reportModel)
   expect(once.toString()).toMatch(/1r.*Verified after 1 repair/)
-  expect(update(once, story).toString()).toBe(once.toString())
+  expect(update(once, reportModel).toString()).toBe(once.toString())
 })
 
 test('a plan that would read differently is refused', () => {

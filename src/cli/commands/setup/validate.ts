@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from 'node:path'
 import { chainFolderParts, isChainFolder, type Plan, readChainFolder, waitsForPerson } from '../../../plan/index.js'
 import { describeProblem, findPlan, PlanError } from '../../../project/index.js'
-import { preflightLines, preflightWarnings, sealedPaths, sealText } from '../../../report/index.js'
+import { preflightLines, preflightWarnings, sealText } from '../../../report/index.js'
 import { validatePlan } from '../../../run/index.js'
 import { CannotRunError, count, plainText } from '../../../support/index.js'
 import { listIds } from '../../../test-environment/index.js'
@@ -18,31 +18,28 @@ export async function validate(
   const { root, plan } = inFolder ? { root: folder, plan: inFolder } : await findPlan(process.cwd(), path)
   if (options.static) return printPlan(plan, options)
   try {
-    const { project, seal, preflight } = await withProgress(
-      (progress) => validatePlan(root, plan, options.from, progress),
-      { quiet: true },
-    )
-    const { passed, failed, problems } = preflight.startResults
+    const { seal, report } = await withProgress((progress) => validatePlan(root, plan, options.from, progress), {
+      quiet: true,
+    })
+    const { passed, failed, problems } = report.startResults
     const found = {
       isolation: seal.isolation,
-      sealed: sealedPaths(project),
+      sealed: report.sealed,
       suite: {
-        runners: preflight.startResults.suites,
+        runners: report.startResults.suites,
         passing: listIds(passed).length,
         red: listIds(failed).map(({ id }) => id),
         problems,
       },
-      before: preflight.previews.map(({ step, passing, failing }) => ({ step: step.id, passing, failing })),
+      before: report.previews.map(({ step, passing, failing }) => ({ step: step.id, passing, failing })),
     }
-    const warned = { ...plan, problems: [...plan.problems, ...preflightWarnings(preflight)] }
-    return printPlan(warned, options, found, [`Seal: ${sealText(seal)}`, ...preflightLines(project, preflight)])
+    const warned = { ...plan, problems: [...plan.problems, ...preflightWarnings(report)] }
+    return printPlan(warned, options, found, [`Seal: ${sealText(seal)}`, ...preflightLines(report)])
   } catch (error) {
     if (error instanceof PlanError) return printPlan(error.plan, options)
     if (!(error instanceof CannotRunError)) throw error
-    printPlan(
-      { ...plan, problems: [...plan.problems, { severity: 'error', line: 1, message: error.message }] },
-      options,
-    )
+    const problem = { severity: 'error', line: 1, message: error.message } as const
+    printPlan({ ...plan, problems: [...plan.problems, problem] }, options)
     return exitCodes.error
   }
 }
@@ -65,7 +62,7 @@ export function printPlan(plan: Plan, options: OutputOptions, found = {}, findin
       ? `The plan has ${count(errors, 'error')}.`
       : `The plan is valid: ${count(steps.length, 'step')}${waits.length > 0 ? `, waiting for a person at ${waits.join(', ')}` : ''}.`
   const detected = plan.detected ? ['Read as a backlog.', ...settingLines(plan.detected)] : []
-  const lines = [...detected, ...findings, ...problems.map((problem) => describeProblem(plan, problem)), closing]
+  const lines = [...detected, ...findings, ...problems.map((problem) => describeProblem(plan.path, problem)), closing]
   printResult(options, { steps, problems, writers: plan.folder?.writers, ...found }, () => plainText(lines.join('\n')))
   return errors > 0 ? exitCodes.badInput : exitCodes.passed
 }
