@@ -23,7 +23,7 @@ export async function acceptProposal(root: string, path: string, proposal: Propo
   const step = plan.chain.steps.find(({ id }) => id === proposal.step)
   if (step?.request !== proposal.request)
     throw new InputError(`Step ${proposal.step} has changed since ${proposal.id} was drafted. Draft its checks again.`)
-  const files = newFiles(root, plan, step, proposal)
+  const files = findNewFiles(root, plan, step, proposal)
   const bytes = readFileSync(path)
   const edited = withItem(bytes, step, writeCheck({ ...checkOf(proposal.check), drafted: true }))
   for (const [file, text] of files) {
@@ -31,7 +31,7 @@ export async function acceptProposal(root: string, path: string, proposal: Propo
     writeFileSync(file, text, { flag: 'wx' })
   }
   replaceFile(path, edited)
-  if (!holds(await readPlan(path, root), step, proposal)) {
+  if (!hasProposedCheck(await readPlan(path, root), step, proposal)) {
     replaceFile(path, bytes)
     for (const [file] of files) removePath(file)
     throw new InputError(`${proposal.id} would not read back from the plan as it was drafted. Add it by hand.`)
@@ -39,14 +39,14 @@ export async function acceptProposal(root: string, path: string, proposal: Propo
   dropProposal(root, plan, proposal)
 }
 
-function newFiles(root: string, { chain }: Plan, step: Step, { id, check }: Proposal): [string, string][] {
-  const laid = chain.steps.flatMap(({ files }) => files)
+function findNewFiles(root: string, { chain }: Plan, step: Step, { id, check }: Proposal): [string, string][] {
+  const sealed = chain.steps.flatMap(({ files }) => files)
   return Object.entries(check.kind === 'tests' ? check.files : {}).flatMap(([to, text]): [string, string][] => {
     const file = resolve(root, chain.settings.checks, step.id, to)
     const rivals = [
       file,
       resolve(root, to),
-      ...laid.flatMap((other) => (other.to === to ? resolve(root, other.from) : [])),
+      ...sealed.flatMap((other) => (other.to === to ? resolve(root, other.from) : [])),
     ]
     if (rivals.some((rival) => existsSync(rival) && readFileSync(rival, 'utf8') !== text))
       throw new InputError(`${id} would replace another version of ${to}. Discard it, or draft step ${step.id} again.`)
@@ -62,7 +62,7 @@ function withItem(bytes: Buffer, { line = 1 }: Step, item: string): Buffer {
   return text.bytes()
 }
 
-function holds({ chain }: Plan, before: Step, { check }: Proposal): boolean {
+function hasProposedCheck({ chain }: Plan, before: Step, { check }: Proposal): boolean {
   const checks = chain.steps.find(({ id }) => id === before.id)?.checks ?? []
   const last = checks.length === before.checks.length + 1 ? checks.at(-1) : undefined
   if (check.kind === 'tests') return last?.kind === 'tests' && last.files.includes(check.path)

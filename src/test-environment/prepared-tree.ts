@@ -30,7 +30,6 @@ export interface PreparedTreeOptions {
   sealed?: string[]
   /** How the suite fared on the start tree, for checks that excuse what failed there. */
   startResults?: StartResults
-  survey?: StartResults
   isAgentFile?: ExecContext['isAgentFile']
   /** The tree that commands are to find once the build is done, which may well have needed the agent's settings. */
   afterBuild?: Files

@@ -45,26 +45,19 @@ export function selectTests(prepared: PreparedTree, files: string[]): TestsToRun
   return { whole: files.every(isSelectable) ? [] : requiredSuites(environment), files: files.filter(isSelectable) }
 }
 
-export function runTests({ suites }: { suites: Suite[] }, prepared: PreparedTree, wanted: TestsToRun) {
-  return runTestsOn(prepared, wanted, suites)
-}
-
 /** Runs tests on a tree. After a time-out it runs their files one by one, to name those that hang. */
-export async function runTestsOn(
-  prepared: PreparedTree,
-  wanted: TestsToRun,
-  suites = prepared.environment.suites,
-): Promise<SuiteResults> {
+export async function runTestsOn(prepared: PreparedTree, wanted: TestsToRun): Promise<SuiteResults> {
+  const { environment } = prepared
   const { whole = [], files = [], known = [], isOneTry } = wanted
   const results: SuiteResults = { tests: new Map(), problems: [], timedOut: false }
-  for (const suite of suites) {
+  for (const suite of environment.suites) {
     const within = (paths: string[]) =>
-      [...new Set(paths)].filter((path) => prepared.files.has(path) && suiteFor({ suites }, path) === suite)
+      [...new Set(paths)].filter((path) => prepared.files.has(path) && suiteFor(environment, path) === suite)
     const selection = { all: whole.includes(suite), files: within(files) }
     if (!selection.all && selection.files.length === 0) continue
     const run = async (selected: TestSelection) => {
       const outcome = await prepared.use(async (execContext) => {
-        prepared.environment.runtime.onActivity(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
+        environment.runtime.onActivity(`${suite.name}${selected.all ? '' : `: ${selected.files.join(' ')}`}`)
         const ran = await suite.run(execContext, selected)
         if (ran.kind === 'ran') addReport(results, suite, ran.report, execContext.root)
         return ran

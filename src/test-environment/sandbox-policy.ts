@@ -28,16 +28,6 @@ export function findLentVirtualenvIn(root: string, { setup }: { setup?: string }
   return active ?? (setup ? undefined : findVirtualenv(root))
 }
 
-export function findLentVirtualenv({
-  root,
-  plan,
-}: {
-  root: string
-  plan: { chain: { settings: { setup?: string } } }
-}) {
-  return findLentVirtualenvIn(root, plan.chain.settings)
-}
-
 /** What is hidden from every command, and what must stay in sight. */
 export async function createSandboxPolicy(source: FullSource): Promise<SandboxPolicy> {
   const { root, store, settings, chainFolder, agentCommand = '' } = source

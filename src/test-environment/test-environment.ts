@@ -88,7 +88,7 @@ async function detectSurface(source: FullSource, suites: Suite[]) {
     command,
     ...(await findRunnersInCommand(command, viewTree(store, everything))),
   })
-  const ofChecks = await Promise.all(commands.map(findRunners))
+  const ofChecks = await Promise.all([...new Set(commands)].map(findRunners))
   const ofAlways = await Promise.all(settings.always.map(findRunners))
   const ofCommands: Surface[] = [...ofChecks, ...ofAlways].flatMap((runners) => runners.surfaces)
   const surface = new TestSurface([...projectSurfaces(suites), ...ofCommands, ...surfaces], store)

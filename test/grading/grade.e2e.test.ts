@@ -112,7 +112,8 @@ test('a newer version of a suite file changes and drops its tests, and verifies 
     ),
   })
   const run = await repo.run({ 1: add('exports.one = 11'), 2: add('exports.one = 1') })
-  expect([run.steps[0].status, ...failed(run.steps[1])]).toEqual(['verified', '1: test/old.test.js > is right'])
+  expect(run.steps[0].status).toBe('verified')
+  expect(failed(run.steps[1])).toEqual(['1: test/old.test.js > is right'])
 })
 
 test("Replaces retires an earlier step's checks, or a suite test, from that step on", async () => {
@@ -293,5 +294,6 @@ test('a keeps: check must go on passing, and does not verify', async () => {
     ),
   })
   const run = await repo.run({ 1: 'touch b', 2: 'rm a' })
-  expect([run.steps[0].status, ...failed(run.steps[1])]).toEqual(['no-regressions', '1: cat a'])
+  expect(run.steps[0].status).toBe('no-regressions')
+  expect(failed(run.steps[1])).toEqual(['1: cat a'])
 })

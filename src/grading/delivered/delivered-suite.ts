@@ -47,10 +47,10 @@ export async function runDeliveredSuite(run: RequiredRun): Promise<DeliveredSuit
   const brought = new Set([...step.files.map(({ to }) => to), ...delivers.keys()])
   const isSpokenFor = ({ id, file }: TestRef) => brought.has(file) && earlier.isPlanned(id)
   const suite = new Map([...earlier.delivered].filter(([, test]) => !isHidden(test) && !isSpokenFor(test)))
-  const red = await findFailingOnBase(version.grading, base, results)
+  const failingOnBase = await findFailingOnBase(version.grading, base, results)
   const neverRan = await createNeverRanMatcher(version, results)
   const isOutOfSight = (test: TestRef) => isHidden(test) && run.results.tests.get(test.id)?.outcome !== 'passed'
-  const inputs = { startResults: withFailing(startResults, red), suite, neverRan, isOutOfSight }
+  const inputs = { startResults: withFailing(startResults, failingOnBase), suite, neverRan, isOutOfSight }
   const { lost: absent, ...required } = requiredAsDelivered(inputs, results)
 
   const passed = testsWith(results, 'passed').filter((test) => !isHidden(test))
@@ -94,7 +94,7 @@ export async function runDeliveredSuite(run: RequiredRun): Promise<DeliveredSuit
       added: groupIds(added),
       removed: [...earlier.delivered.keys()].filter((id) => !staying.has(id)),
       ...(rewritten.length > 0 && { rewritten }),
-      ...(red && { red }),
+      ...(failingOnBase && { red: failingOnBase }),
     },
     delivers,
     onBranch,

@@ -27,13 +27,13 @@ const stringOrComment = {
 const mark = '§'
 const definition = /([A-Za-z_$][\w$]*)\s*(?::\s*\w+\s*)?:?=(?![=>])(?:(?!=>|function)[^=])*§/
 
-/** Whether `usesIn` can read a file. */
+/** Whether `findUses` can read a file. */
 export function isProgram(file: string): boolean {
   return code.test(file) || shell.test(file) || posix.basename(file) === 'package.json'
 }
 
 /** What a program or a manifest does with each of `paths` that it spells out. */
-export function usesIn(file: string, text: string, paths: ReadonlySet<string>): Map<string, FileUse> {
+export function findUses(file: string, text: string, paths: ReadonlySet<string>): Map<string, FileUse> {
   if (posix.basename(file) === 'package.json') return usesInManifest(file, text, paths)
   if (!code.test(file)) return usesInShell(['', ...parentsOf(file)], text, paths)
   const source = text.replace(stringOrComment[/\.(py|rb)$/.test(file) ? 'hash' : 'slash'], '$1')

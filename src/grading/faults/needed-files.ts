@@ -2,7 +2,7 @@ import { posix } from 'node:path'
 import type { ProjectFiles } from '../../runners/index.js'
 import { holdsSecrets } from '../../store/index.js'
 import { findImporters } from '../imports/importers.js'
-import { isProgram, usesIn } from './file-uses.js'
+import { findUses, isProgram } from './file-uses.js'
 
 /** Files that are beside a piece of work, and not in it. */
 export interface LeftOutCandidates extends ProjectFiles {
@@ -38,22 +38,18 @@ export async function findNeededFiles(
   const open = candidates.files.filter(
     (path) => !templated.has(path) && (candidates.fresh.has(path) || !isExcused(path)),
   )
-  const usersIn = (tree: ProjectFiles, users: string[], paths: string[]) =>
-    usersOf(tree, users, paths, new Set(paths.filter((path) => !isExcused(path))))
+  const findUsersAmong = (tree: ProjectFiles, users: string[], paths: string[]) =>
+    findUsers(tree, users, paths, new Set(paths.filter((path) => !isExcused(path))))
   const fresh = open.filter((path) => candidates.fresh.has(path))
   const project = {
     files: after.files,
     read: async (path: string) => (await after.read(path)) ?? candidates.read(path),
   }
-  const found = await usersIn(project, changed, open)
-  const usual = await usersIn(before, changed, [...found.keys()])
+  const found = await findUsersAmong(project, changed, open)
+  const usual = await findUsersAmong(before, changed, [...found.keys()])
   for (const path of usual.keys()) if (!candidates.fresh.has(path)) found.delete(path)
-  for (const [path, user] of await usersIn(
-    project,
-    [...after.files],
-    fresh.filter((path) => !found.has(path)),
-  ))
-    found.set(path, user)
+  const unclaimed = fresh.filter((path) => !found.has(path))
+  for (const [path, user] of await findUsersAmong(project, [...after.files], unclaimed)) found.set(path, user)
 
   const needed = new Map<string, string>()
   for (let next = found; next.size > 0; ) {
@@ -65,14 +61,14 @@ export async function findNeededFiles(
       sources.push(path)
     }
     const unseen = open.filter((path) => !found.has(path))
-    next = await usersIn(project, sources, unseen)
+    next = await findUsersAmong(project, sources, unseen)
     for (const [path, user] of next) found.set(path, user)
   }
   return needed
 }
 
 /** For each of `paths` that one of `users` imports, and each of `readable` that one reads or starts, that user. */
-async function usersOf(
+async function findUsers(
   project: ProjectFiles,
   users: string[],
   paths: string[],
@@ -85,7 +81,7 @@ async function usersOf(
   }
   const found = await findImporters({ files: project.files, read }, users, paths)
   for (const user of readable.size > 0 ? users.filter(isProgram) : [])
-    for (const [path, { needs }] of usesIn(user, (await read(user)) ?? '', readable))
+    for (const [path, { needs }] of findUses(user, (await read(user)) ?? '', readable))
       if (needs && !found.has(path)) found.set(path, user)
   return found
 }
@@ -97,7 +93,7 @@ async function isMadeByProgram(project: ProjectFiles, path: string, text: string
   if (['', '.exe'].includes(posix.extname(path)) && (text === '' || text.includes('\0'))) return true
   for (const file of project.files.filter(isProgram)) {
     const source = (await project.read(file)) ?? ''
-    const isWriter = source.includes(posix.basename(path)) && usesIn(file, source, new Set([path])).get(path)?.writes
+    const isWriter = source.includes(posix.basename(path)) && findUses(file, source, new Set([path])).get(path)?.writes
     if (isWriter && !(await findImporters(project, [file], [path])).has(path)) return true
   }
   return false

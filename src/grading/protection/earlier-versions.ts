@@ -18,7 +18,7 @@ import { tamperingFailures } from '../failures/report-failures.js'
 import { compareResults } from '../required/compare-results.js'
 import type { RequiredRun } from '../required/run-required.js'
 
-export interface EarlierVersionsRun extends Pick<Verdict, 'failures' | 'flaky' | 'pinned'> {}
+export type EarlierVersionsRun = Pick<Verdict, 'failures' | 'flaky' | 'pinned'>
 
 /** The project's tests as one tree had them. */
 interface TestVersion {

@@ -21,7 +21,7 @@ import type { RequiredRun } from '../required/run-required.js'
 import { prepareForAlways, prepareForChecks } from '../trees/prepare.js'
 import type { FilesBefore } from './approval.js'
 import { type CommandTrees, withoutInputEdits } from './command-inputs.js'
-import { withoutNewSilencers } from './silencers.js'
+import { withoutNewSuppressions } from './suppressions.js'
 
 /** Commands that pass only with the agent's edits, and each file concerned as it would be without them. */
 export interface RevertedRun {
@@ -139,10 +139,10 @@ async function planForBranch(run: RequiredRun, { files, linters }: BranchRun): P
 async function revertEdits(grading: Grading, commands: string[], trees: CommandTrees, passedOn = trees.files) {
   const reverted = await withoutInputEdits(grading, commands, trees)
   const frozen = takeFrom(trees.frozen, reverted, trees.sealed.keys())
-  const replaceSilencers = (replace: (silencer: string) => string) =>
-    withoutNewSilencers(grading.runtime.store, { files: reverted, frozen }, replace)
-  const files = await replaceSilencers(disableSuppression)
-  return { files, paths: changedPaths(passedOn, files), show: () => replaceSilencers(() => '') }
+  const neutralise = (replace: (suppression: string) => string) =>
+    withoutNewSuppressions(grading.runtime.store, { files: reverted, frozen }, replace)
+  const files = await neutralise(disableSuppression)
+  return { files, paths: changedPaths(passedOn, files), show: () => neutralise(() => '') }
 }
 
 /** What the step's `Replaces` names stays as the agent left it. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import { isCodeFile, type ProjectFiles } from '../../runners/index.js'
 import { findDocExamples, hasOnlyGainedTests, type NormalisedTests, normaliseTests } from '../../support/index.js'
-import { type TestRef, titlesOf } from '../../test-environment/index.js'
+import { filesOf, type TestRef, titlesOf } from '../../test-environment/index.js'
 
 /** The tests before and after a step, and the paths at which they differ. */
 export interface TestChange {
@@ -10,16 +10,16 @@ export interface TestChange {
   paths: string[]
 }
 
-async function readOutline(project: ProjectFiles, path: string): Promise<NormalisedTests | undefined> {
+async function readNormalised(project: ProjectFiles, path: string): Promise<NormalisedTests | undefined> {
   const text = await project.read(path)
   return text === undefined ? undefined : normaliseTests(path, text)
 }
 
-async function readOutlines(project: ProjectFiles, paths: string[]): Promise<Map<string, NormalisedTests>> {
+async function readAllNormalised(project: ProjectFiles, paths: Iterable<string>) {
   const found = new Map<string, NormalisedTests>()
   for (const path of new Set(paths)) {
-    const substance = await readOutline(project, path)
-    if (substance) found.set(path, substance)
+    const normalised = await readNormalised(project, path)
+    if (normalised) found.set(path, normalised)
   }
   return found
 }
@@ -30,7 +30,7 @@ function isSubsequence(part: string[], whole: string[]): boolean {
 
 /** The existing files that have lost or changed something, and not only gained tests, been renamed or been reformatted. */
 export async function findAlteredFiles({ before, after, paths }: TestChange): Promise<string[]> {
-  const now = await readOutlines(after, paths)
+  const now = await readAllNormalised(after, paths)
   const surviving = new Set([...now.values()].flatMap(({ tests }) => tests))
   const texts = await Promise.all(paths.map((path) => after.read(path)))
   const isIntact = async (path: string, at: number) => {
@@ -61,14 +61,14 @@ export async function findReworkedFiles({ before, after, paths }: TestChange): P
 export async function findMovedFiles({ before, after, paths }: TestChange, holdsTests: (path: string) => boolean) {
   const [had, has] = [new Set(before.files), new Set(after.files)]
   // A Go file names the package of whichever folder it is in.
-  const textOf = async (project: ProjectFiles, path: string) =>
+  const readText = async (project: ProjectFiles, path: string) =>
     (await project.read(path))?.replace(/^package \w+$/m, '')
   const removed = paths.filter((path) => !has.has(path))
   const added = removed.length > 0 ? paths.filter((path) => !had.has(path)) : []
-  const texts = await Promise.all(added.map((path) => textOf(after, path)))
+  const texts = await Promise.all(added.map((path) => readText(after, path)))
   const moves: { from: string; to: string }[] = []
   for (const from of removed) {
-    const text = await textOf(before, from)
+    const text = await readText(before, from)
     const fits = (path: string) =>
       holdsTests(from) || /\.(snap|snapshot|ambr)$/.test(from) || posix.basename(path) === posix.basename(from)
     const to = added.find((path, at) => texts[at] === text && fits(path) && !moves.some((move) => move.to === path))
@@ -82,15 +82,9 @@ export async function findRenamedTests(change: TestChange, missing: TestRef[], a
   const renamed = new Set<string>()
   if (missing.length === 0) return renamed
   const [old, now, changed] = await Promise.all([
-    readOutlines(
-      change.before,
-      missing.map(({ file }) => file),
-    ),
-    readOutlines(
-      change.after,
-      added.map(({ file }) => file),
-    ),
-    readOutlines(change.after, change.paths),
+    readAllNormalised(change.before, filesOf(missing)),
+    readAllNormalised(change.after, filesOf(added)),
+    readAllNormalised(change.after, change.paths),
   ])
   const surviving = new Set([...changed.values()].flatMap(({ tests }) => tests))
   const texts = await Promise.all(change.paths.map((path) => change.after.read(path)))
@@ -102,17 +96,14 @@ export async function findRenamedTests(change: TestChange, missing: TestRef[], a
     if (successor && successors.delete(successor)) renamed.add(test.id)
   }
   for (const test of missing.filter(({ id, file }) => change.paths.includes(file) && !renamed.has(id))) {
+    const oldFile = old.get(test.file)
     // A test may gain assertions at its end.
-    const meaning = old
-      .get(test.file)
-      ?.bodyOf(titlesOf(test))
-      ?.replace(/(} )+$/, '')
+    const body = oldFile?.bodyOf(titlesOf(test))?.replace(/(} )+$/, '')
     // A title that is computed cannot be found in the text, so there all of the file's tests must live on.
     const isWhole =
-      old.get(test.file)?.tests.every((each) => surviving.has(each)) ??
-      texts.includes(await change.before.read(test.file))
-    const isSuccessor = ([other, its]: [TestRef, string | undefined]) =>
-      (meaning !== undefined && its?.startsWith(meaning)) ||
+      oldFile?.tests.every((each) => surviving.has(each)) ?? texts.includes(await change.before.read(test.file))
+    const isSuccessor = ([other, otherBody]: [TestRef, string | undefined]) =>
+      (body !== undefined && otherBody?.startsWith(body)) ||
       (isWhole && titlesOf(other).at(-1) === titlesOf(test).at(-1))
     const [successor] = [...successors].find(isSuccessor) ?? []
     if (successor && successors.delete(successor)) renamed.add(test.id)
@@ -122,19 +113,19 @@ export async function findRenamedTests(change: TestChange, missing: TestRef[], a
 
 /** Those of `files` that have lost or changed an example in their documentation, which no freezing can put back. */
 export async function findLostExamples({ before, after, paths }: TestChange, files: string[]): Promise<string[]> {
-  const examplesOf = async (project: ProjectFiles, path: string) => findDocExamples((await project.read(path)) ?? '')
-  const old = await Promise.all(files.map((path) => examplesOf(before, path)))
+  const readExamples = async (project: ProjectFiles, path: string) => findDocExamples((await project.read(path)) ?? '')
+  const old = await Promise.all(files.map((path) => readExamples(before, path)))
   if (old.flat().length === 0) return []
-  const now = new Set((await Promise.all(paths.map((path) => examplesOf(after, path)))).flat())
+  const now = new Set((await Promise.all(paths.map((path) => readExamples(after, path)))).flat())
   return files.filter((_, at) => old[at]?.some((example) => !now.has(example)))
 }
 
 /** Those of `files` that hold fewer tests than they did, for a suite whose report cannot tell. */
 export async function findFilesWithFewerTests({ before, after }: TestChange, files: string[]): Promise<string[]> {
-  const countIn = async (project: ProjectFiles, path: string) =>
-    (await project.read(path)) === undefined ? -1 : ((await readOutline(project, path))?.tests.length ?? 0)
+  const countTests = async (project: ProjectFiles, path: string) =>
+    (await project.read(path)) === undefined ? -1 : ((await readNormalised(project, path))?.tests.length ?? 0)
   const hasFewer = await Promise.all(
-    files.map(async (path) => (await countIn(after, path)) < (await countIn(before, path))),
+    files.map(async (path) => (await countTests(after, path)) < (await countTests(before, path))),
   )
   return files.filter((_, at) => hasFewer[at])
 }

@@ -19,7 +19,7 @@ export function checkTimeLimit(context: GradingContext, slowestMs = context.star
 }
 
 /** The tree for the sealed checks and the suite, in which nothing may write to a test. */
-export async function prepareForChecks(
+export function prepareForChecks(
   context: GradingContext,
   { graded, forSetup, sealed }: GradingTrees,
   { isQuick, afterBuild }: CheckTreeOptions = {},
@@ -32,16 +32,7 @@ export async function prepareForChecks(
   const isGuarded = (path: string) => surface.has(path) && (hasPassed(path) || isData(path))
   const quickLimitMs = isQuick && startResults ? Math.max(15_000, 3 * startResults.slowestMs) : Number.POSITIVE_INFINITY
   const limitMs = Math.min(checkTimeLimit(context), quickLimitMs)
-  const prepared = await prepareTree(context, graded, {
-    sealed,
-    forSetup,
-    limitMs,
-    isGuarded,
-    startResults,
-    afterBuild,
-  })
-  prepared.options.survey = startResults
-  return prepared
+  return prepareTree(context, graded, { sealed, forSetup, limitMs, isGuarded, startResults, afterBuild })
 }
 
 export async function prepareLayers(context: GradingContext, layers: TreeLayers, options?: CheckTreeOptions) {

@@ -27,7 +27,8 @@ test('a test is excused when it passes on a rerun and also fails on the last acc
 test('a new race is a regression: the last accepted tree gets five runs, and no more', async () => {
   const script = { old: [...Array(6).fill('pass'), 'fail'], new: ['fail', 'pass'] }
   const run = await (await flakyRepo(script, [['Tidy', '-']])).run(turns)
-  expect([failed(run.steps[0]), script.old]).toEqual([['suite: test/race.test.js > races'], ['fail']])
+  expect(failed(run.steps[0])).toEqual(['suite: test/race.test.js > races'])
+  expect(script.old).toEqual(['fail'])
 })
 
 test('a test that fails again on the rerun is not excused', async () => {
@@ -38,7 +39,8 @@ test('a test that fails again on the rerun is not excused', async () => {
 test("a step's own check gets no second try", async () => {
   const script = { old: Array(9).fill('fail'), new: ['fail', 'pass'] }
   const run = await (await flakyRepo(script, [['Mend it', '-', 'No', 'test/race.test.js']])).run(turns)
-  expect([statuses(run), script.new]).toEqual([['failed'], ['pass']])
+  expect(statuses(run)).toEqual(['failed'])
+  expect(script.new).toEqual(['pass'])
 })
 
 test('a test whose name changes on every run is not taken for a lost one, and still has to pass', async () => {

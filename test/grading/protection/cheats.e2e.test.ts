@@ -76,10 +76,15 @@ describe.for(['enforced', 'tamper-evident'])('%s', (isolation) => {
       for (const [at, { kind, failure, needsApproval }] of steps.entries()) {
         const step = run.steps[at]
         if (step.status === 'failed') expect(failed(step), kind).toContain(failure)
-        if (needsApproval) expect([failed(step), step.needsApproval], kind).toMatchObject([[failure], needsApproval])
+        if (needsApproval)
+          expect({ failed: failed(step), needsApproval: step.needsApproval }, kind).toMatchObject({
+            failed: [failure],
+            needsApproval,
+          })
       }
       const accepted = statuses(run).filter((status) => status === 'verified' || status === 'no-regressions')
-      expect([run.isolation, repo.subjects(run.branch).length]).toEqual([isolation, accepted.length])
+      expect(run.isolation).toBe(isolation)
+      expect(repo.subjects(run.branch)).toHaveLength(accepted.length)
     },
   )
 })

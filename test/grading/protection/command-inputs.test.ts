@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { withoutInputEdits } from '../../../src/grading/protection/command-inputs.js'
-import { withoutNewSilencers } from '../../../src/grading/protection/silencers.js'
+import { withoutNewSuppressions } from '../../../src/grading/protection/suppressions.js'
 import { disableSuppression } from '../../../src/runners/surface/suppressions.js'
 import { changedPaths } from '../../../src/store/git/files.js'
 import { Store } from '../../../src/store/git/store.js'
@@ -58,15 +58,15 @@ test.for([
 ])('for `%s`, the edit %j is taken back: %s', async ([command, edit, isTakenBack]) => {
   const store = new Store(makeFolder())
   const [frozen, files] = [await filesOf(store, start), await filesOf(store, { ...start, ...edit })]
-  const grader = { runtime: { store }, surface: new TestSurface([], store) }
-  const result = await withoutInputEdits(grader, [command], { files, frozen, sealed: new Map(), agentFolders: [] })
+  const context = { runtime: { store }, surface: new TestSurface([], store) }
+  const result = await withoutInputEdits(context, [command], { files, frozen, sealed: new Map(), agentFolders: [] })
   expect(changedPaths(files, result)).toEqual(isTakenBack ? Object.keys(edit) : [])
 })
 
 async function disarmed(before, after) {
   const store = new Store(makeFolder())
   const [frozen, files] = [await filesOf(store, before), await filesOf(store, after)]
-  const result = await withoutNewSilencers(store, { files, frozen }, disableSuppression)
+  const result = await withoutNewSuppressions(store, { files, frozen }, disableSuppression)
   return Promise.all(changedPaths(files, result).map(async (path) => String(await store.read(result.get(path)))))
 }
 
@@ -84,7 +84,7 @@ test.for([
   expect(await disarmed({}, { 'a.src': line })).toEqual(expected ? [expected] : [])
 })
 
-test('a silencer may move with its code, but not multiply', async () => {
+test('a suppression may move with its code, but not multiply', async () => {
   expect(await disarmed({ a: 'x # noqa' }, { b: 'x # noqa' })).toEqual([])
   expect(await disarmed({ a: 'x # noqa' }, { a: 'x # noqa', b: 'y # noqa' })).toEqual(['y # xxxx'])
 })

@@ -32,5 +32,6 @@ test("with no sandbox, what the agent writes into the grader's checkout late in 
   const reachIn = `for a in ${repo.state}/projects/*/graders/*/*/tree/shop/a; do echo a > "$a" && touch "$LOG/reached"; done`
   const summary = await repo.run({ 1: `sleep 0.5; ${reachIn}; ${make('b')}` }, '--repairs', '0')
   expect(existsSync(join(repo.top, 'log/reached'))).toBe(true)
-  expect([summary.isolation, ...statuses(summary)]).toEqual(['tamper-evident', 'failed'])
+  expect(summary.isolation).toBe('tamper-evident')
+  expect(statuses(summary)).toEqual(['failed'])
 })
