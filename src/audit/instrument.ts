@@ -44,7 +44,7 @@ export function indentOf(node: SyntaxNode, text: string): string | undefined {
 }
 
 /** Puts a statement first in a Python block. One that has a block of its own cannot share a line. */
-export function firstInSuite(block: SyntaxNode | undefined, text: string, statement: string): Wrap | undefined {
+export function firstInPythonBlock(block: SyntaxNode | undefined, text: string, statement: string): Wrap | undefined {
   const first = statementsOf(block)[0] ?? namedChildren(block)[0]
   if (!block || !first) return undefined
   const indent = indentOf(first, text)
@@ -53,7 +53,7 @@ export function firstInSuite(block: SyntaxNode | undefined, text: string, statem
 }
 
 /** A node's text with one node inside it replaced. */
-export function replacing(outer: SyntaxNode, inner: SyntaxNode, replacement: string): string {
+export function replaceInside(outer: SyntaxNode, inner: SyntaxNode, replacement: string): string {
   const [text, start] = [textOf(outer), startOf(outer)]
   return text.slice(0, startOf(inner) - start) + replacement + text.slice(endOf(inner) - start)
 }

@@ -4,7 +4,7 @@ import { parseSource } from '../../support/index.js'
 import { instrument } from '../instrument.js'
 import type { Mutant } from '../mutants/mutant.js'
 import { type MutatedSource, readSource } from '../mutants/source-file.js'
-import { readScriptTests } from '../tests/javascript.js'
+import { readJavaScriptTests } from '../tests/javascript.js'
 import { readPythonTests } from '../tests/python.js'
 import type { TestAssertion, TestDefinition, TestFileInput } from '../tests/test-file.js'
 import type { AuditedChange } from './change.js'
@@ -40,7 +40,7 @@ const leavesTraces =
 export function readTestFile(context: TestFileInput): TestFile {
   const { file, text } = context
   const root = parseSource(file, text)
-  const { wraps, ...found } = (isPythonFile(file) ? readPythonTests : readScriptTests)(root, context)
+  const { wraps, ...found } = (isPythonFile(file) ? readPythonTests : readJavaScriptTests)(root, context)
   return { ...found, instrumented: instrument(file, root, text, wraps) }
 }
 

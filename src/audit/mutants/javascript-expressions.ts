@@ -7,10 +7,11 @@ import {
   type SyntaxNode,
   textOf,
 } from '../../support/index.js'
-import { replacing } from '../instrument.js'
-import { adjacentNumbers, type ExpressionVariant, isBoundary, oppositesIn, respread, swapsOf } from './mutant.js'
+import { replaceInside } from '../instrument.js'
+import { adjacentNumbers, lookUpOpposites, spreadVariants, swapOperator } from './edits.js'
+import type { ExpressionVariant } from './mutant.js'
 
-const oppositesOf = oppositesIn([
+const oppositesOf = lookUpOpposites([
   'startsWith endsWith',
   'toUpperCase toLowerCase',
   'trimStart trimEnd',
@@ -24,15 +25,16 @@ const oppositesOf = oppositesIn([
   'indexOf lastIndexOf',
   'find findLast',
 ])
-const tidying =
+const droppableMethods =
   /^(trim\w*|to(Upper|Lower)Case|filter|sort|toSorted|reverse|slice|substr(ing)?|replace(All)?|pad\w+|flat)$/
 const holdsValues =
   /^(arguments|array|pair|variable_declarator|return_statement|arrow_function|\w+_expression|assignment_pattern|object_assignment_pattern|required_parameter|public_field_definition|switch_case)$/
 
-const variants: Record<string, (node: SyntaxNode) => (string | ExpressionVariant)[]> = {
+/** By kind of node. */
+export const variants: Record<string, (node: SyntaxNode) => ExpressionVariant[]> = {
   binary_expression: binary,
-  augmented_assignment_expression: swapped,
-  update_expression: swapped,
+  augmented_assignment_expression: swappedOperators,
+  update_expression: swappedOperators,
   unary_expression: (node) => (/^[!-]/.test(textOf(node)) ? [textOf(fieldOf(node, 'argument'))] : []),
   call_expression: call,
   true: literal(() => ['false']),
@@ -42,10 +44,10 @@ const variants: Record<string, (node: SyntaxNode) => (string | ExpressionVariant
   template_string: literal(() => ['"?"']),
   number: literal((node) => {
     const isLimit = /^[<>]=?$/.test(textOf(fieldOf(node.parent(), 'operator')))
-    return adjacentNumbers(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
+    return adjacentNumbers(textOf(node), isLimit)
   }),
   regex: literal(pattern),
-  object: (node) => respread(namedChildren(node).map(textOf), '...').map((members) => `{ ${members} }`),
+  object: (node) => spreadVariants(namedChildren(node).map(textOf), '...').map((members) => `{ ${members} }`),
   array: literal((node) => {
     const [first, ...others] = namedChildren(node)
     if (!first) return ['["?"]']
@@ -54,15 +56,8 @@ const variants: Record<string, (node: SyntaxNode) => (string | ExpressionVariant
   }),
 }
 
-export const expressionKinds = Object.keys(variants)
-
-export function variantsOf(node: SyntaxNode): ExpressionVariant[] {
-  const found = node.isNamed() ? (variants[kindOf(node)]?.(node) ?? []) : []
-  return found.map((variant) => (typeof variant === 'string' ? { replacement: variant } : variant))
-}
-
 /** Leaves a literal alone where it is a name: a key, a module's path or a template's text. */
-function literal(make: (node: SyntaxNode) => (string | ExpressionVariant)[]): typeof make {
+function literal(make: (node: SyntaxNode) => ExpressionVariant[]): typeof make {
   return (node) => {
     const parent = node.parent()
     const isName = ['key', 'name', 'arguments'].some((field) => isSameNode(fieldOf(parent, field), node))
@@ -73,28 +68,25 @@ function literal(make: (node: SyntaxNode) => (string | ExpressionVariant)[]): ty
   }
 }
 
-function swapped(node: SyntaxNode): ExpressionVariant[] {
+function swappedOperators(node: SyntaxNode) {
   const operator = fieldOf(node, 'operator')
   if (!operator || textOf(operator) === 'in') return []
   const isText = ['left', 'right'].some((side) => /string$/.test(kindOf(fieldOf(node, side))))
-  return swapsOf(textOf(operator))
-    .filter((other) => !(isText && other.startsWith('-')))
-    .map((other) => ({
-      replacement: replacing(node, operator, other),
-      isBoundary: isBoundary(textOf(operator), other),
-    }))
+  return swapOperator(node, operator).filter(({ other }) => !(isText && other.startsWith('-')))
 }
 
-function binary(node: SyntaxNode): (string | ExpressionVariant)[] {
+function binary(node: SyntaxNode): ExpressionVariant[] {
   const operator = textOf(fieldOf(node, 'operator'))
   if (/^([<>]=?|[=!]==?|in|instanceof)$/.test(operator) && !isInCondition(node))
-    return [...swapped(node), 'true', 'false']
-  if (!/^(&&|\|\||\?\?)$/.test(operator)) return swapped(node)
+    return [...swappedOperators(node), 'true', 'false']
+  if (!/^(&&|\|\||\?\?)$/.test(operator)) return swappedOperators(node)
   const [left, right] = [fieldOf(node, 'left'), fieldOf(node, 'right')]
   // `a ?? b || c` is a syntax error.
   const mixes = operator === '??' && kindOf(left) === 'binary_expression'
   const isNested = kindOf(node.parent()) === 'binary_expression'
-  const others = mixes ? [] : swapped(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
+  const others = mixes
+    ? []
+    : swappedOperators(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
   return [...others, textOf(left), textOf(right)]
 }
 
@@ -108,8 +100,8 @@ function call(node: SyntaxNode): string[] {
     ? namedChildren(fieldOf(node, 'arguments')).filter((part) => kindOf(part) !== 'spread_element')
     : []
   return [
-    ...oppositesOf(name).map((other) => replacing(node, method, other)),
-    ...(tidying.test(name) ? [receiver] : []),
+    ...oppositesOf(name).map((other) => replaceInside(node, method, other)),
+    ...(droppableMethods.test(name) ? [receiver] : []),
     ...bare.map((part) => (/^(binary|ternary)/.test(kindOf(part)) ? `(${textOf(part)})` : textOf(part))),
   ]
 }

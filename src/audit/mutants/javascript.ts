@@ -1,5 +1,4 @@
 import {
-  containsNode,
   enclosingNode,
   fieldOf,
   findByKind,
@@ -9,9 +8,10 @@ import {
   textOf,
 } from '../../support/index.js'
 import { firstInBraces, statementsOf } from '../instrument.js'
-import { type Wrap, wrapNode } from '../wraps.js'
-import { expressionKinds, variantsOf } from './javascript-expressions.js'
-import type { FoundMutations, MutantEdit, MutantKind } from './mutant.js'
+import { wrapNode } from '../wraps.js'
+import { expressionEditor, returnValueEdits } from './edits.js'
+import { variants } from './javascript-expressions.js'
+import type { FoundMutations, MutantEdit } from './mutant.js'
 
 const functionKinds = [
   'function_declaration',
@@ -21,91 +21,78 @@ const functionKinds = [
   'arrow_function',
   'method_definition',
 ]
-export const isFunction = new RegExp(`^(${functionKinds.join('|')})$`)
+export const functionKind = new RegExp(`^(${functionKinds.join('|')})$`)
 const loopKinds = ['for_statement', 'for_in_statement', 'while_statement', 'do_statement']
 const statementKinds = ['expression_statement', 'throw_statement', 'break_statement', 'continue_statement']
 
 /** These are read by a compiler or a bundler, and must stay as they are written. */
-const isFixed = /_type$|^(type_\w+|enum_declaration|ambient_declaration|decorator|import_statement)$/
-const isOpaque =
+const fixedKinds = /_type$|^(type_\w+|enum_declaration|ambient_declaration|decorator|import_statement)$/
+const opaqueKinds =
   /^(call_expression|member_expression|subscript_expression|identifier|await_expression|binary_expression)$/
 
-export function scriptMutations(root: SyntaxNode): FoundMutations {
+export function findJavaScriptMutations(root: SyntaxNode): FoundMutations {
   const kinds = [...functionKinds, ...statementKinds, 'return_statement', 'if_statement', 'ternary_expression']
-  const nodes = findByKind(root, ...kinds, ...expressionKinds).filter((node) => !enclosingNode(node, isFixed))
+  const nodes = findByKind(root, ...kinds, ...Object.keys(variants)).filter((node) => !enclosingNode(node, fixedKinds))
+  const loopBodies = findByKind(root, ...loopKinds).flatMap((loop) => fieldOf(loop, 'body') ?? [])
   return {
     edits: nodes.flatMap(editsOf),
-    counters: findByKind(root, ...loopKinds).flatMap(counterOf),
-    functionOf: (node) => enclosingNode(node, isFunction),
-    guardOf(node) {
-      const guard = enclosingNode(node, /^if_statement$/)
-      const condition = fieldOf(guard, 'condition')
-      const throws = /^\{?\s*throw\b/.test(textOf(fieldOf(guard, 'consequence')))
-      return condition && throws && containsNode(condition, node) ? guard : undefined
-    },
+    counters: loopBodies.map((body) => wrapNode(body, '{__tieoffNote("turn");', '\n}')),
+    functionOf: (node) => enclosingNode(node, functionKind),
+    throwing: /^\{?\s*throw\b/,
   }
 }
 
 function editsOf(node: SyntaxNode): MutantEdit[] {
   const kind = kindOf(node)
-  if (isFunction.test(kind)) return bodyEdits(node)
-  if (kind === 'return_statement') return shifted(namedChildren(node)[0])
-  if (statementKinds.includes(kind)) return removal(node)
+  if (functionKind.test(kind)) return bodyEdits(node)
+  if (kind === 'return_statement') return valueEdits(namedChildren(node)[0])
+  if (statementKinds.includes(kind)) return removalEdits(node)
   if (kind === 'if_statement' || kind === 'ternary_expression') {
     const written = fieldOf(node, 'condition')
     const condition = kind === 'if_statement' ? namedChildren(written).at(-1) : written
-    return condition ? ['true', 'false', ...mistaken(condition)].map((value) => switched(condition, value)) : []
+    return condition ? expressionEdits(condition, ['true', 'false', ...nullishVariants(condition)]) : []
   }
-  return variantsOf(node).map(({ replacement, ...rest }) => ({ ...switched(node, replacement), ...rest }))
+  return node.isNamed() ? expressionEdits(node, variants[kind]?.(node) ?? []) : []
 }
 
-/** Takes `false`, `0` and `''` for absent, or the other way round. A local flag is never absent. */
-function mistaken(condition: SyntaxNode): string[] {
+/** Variants that confuse `false`, `0` and `''` with an absent value. A local flag is never absent. */
+function nullishVariants(condition: SyntaxNode): string[] {
   const [, not, name = '', operator] =
     /^(!?)([\w$]+(?:\??\.[\w$]+)*)(?: ([=!])==? (?:undefined|null))?$/.exec(textOf(condition)) ?? []
   if (operator) return not ? [] : [operator === '=' ? `!${name}` : name]
-  const parameters = textOf(fieldOf(enclosingNode(condition, isFunction), 'parameters')).match(/[\w$]+/g)
+  const parameters = textOf(fieldOf(enclosingNode(condition, functionKind), 'parameters')).match(/[\w$]+/g)
   const isGiven = (name.includes('.') && !/\.(length|size)$/.test(name)) || parameters?.includes(name)
   return isGiven ? [`${name} ${not ? '==' : '!='} null`] : []
 }
 
 // A call, because a bracket at the start of a line would join it to the line above.
-function switched(node: SyntaxNode, replacement: string, kind: MutantKind = 'logic'): MutantEdit {
-  const wrap = (id: number) => wrapNode(node, ` __tieoffSame(__tieoffOn(${id}) ? (${replacement}) : (`, '))')
-  return { node, replacement, kind, wrap }
-}
+const expressionEdits = expressionEditor((node, replacement, id) =>
+  wrapNode(node, ` __tieoffSame(__tieoffOn(${id}) ? (${replacement}) : (`, '))'),
+)
 
 function bodyEdits(owner: SyntaxNode): MutantEdit[] {
   const body = fieldOf(owner, 'body')
   if (!body || textOf(fieldOf(owner, 'name')) === 'constructor') return []
-  if (kindOf(body) !== 'statement_block') return [switched(body, 'undefined', 'emptied'), ...shifted(body)]
+  if (kindOf(body) !== 'statement_block')
+    return [...expressionEdits(body, [{ replacement: 'undefined', kind: 'emptied' }]), ...valueEdits(body)]
   if (statementsOf(body).length === 0) return []
   const wrap = (id: number) => firstInBraces(body, `if (__tieoffOn(${id})) return`)
   return [{ node: body, replacement: '{}', kind: 'emptied', wrap }]
 }
 
 /** Four mutants in the order of `value` in assets/audit/runtime.cjs. Only the one that fits the value's type is reached. */
-function shifted(node: SyntaxNode | undefined): MutantEdit[] {
-  if (!node || !isOpaque.test(kindOf(node)) || /^[<>=!]/.test(textOf(fieldOf(node, 'operator')))) return []
+function valueEdits(node: SyntaxNode | undefined): MutantEdit[] {
+  if (!node || !opaqueKinds.test(kindOf(node)) || /^[<>=!]/.test(textOf(fieldOf(node, 'operator')))) return []
   const text = /^(binary|await)/.test(kindOf(node)) ? `(${textOf(node)})` : textOf(node)
-  return [`!${text}`, `${text} + 1`, `${text} + "?"`, `${text}.flatMap((x) => [x, x])`].map((replacement, index) => ({
-    node,
-    replacement,
-    kind: 'value',
-    wrap: (id) => (index === 0 ? wrapNode(node, ` __tieoffValue(${id}, `, ')') : undefined),
-  }))
+  const replacements = [`!${text}`, `${text} + 1`, `${text} + "?"`, `${text}.flatMap((x) => [x, x])`]
+  return returnValueEdits(node, '__tieoffValue', replacements)
 }
 
-function removal(node: SyntaxNode): MutantEdit[] {
+function removalEdits(node: SyntaxNode): MutantEdit[] {
   const isStatement = kindOf(node) === 'expression_statement'
   const isNeeded = /^(super\(|['"]|console\.)/.test(textOf(node)) || kindOf(node.parent()) === 'for_statement'
-  if (isNeeded || !enclosingNode(node, isFunction)) return []
+  if (isNeeded || !enclosingNode(node, functionKind)) return []
   // A statement may end in a comment.
   const wrap = (id: number) => wrapNode(node, `{if (!__tieoffOn(${id})) {`, '\n}}')
   return [{ node, replacement: ';', kind: isStatement ? 'removal' : 'logic', wrap }]
-}
-
-function counterOf(loop: SyntaxNode): Wrap[] {
-  const body = fieldOf(loop, 'body')
-  return body ? [wrapNode(body, '{__tieoffNote("turn");', '\n}')] : []
 }

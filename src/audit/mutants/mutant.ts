@@ -3,7 +3,7 @@ import type { Wrap } from '../wraps.js'
 
 /**
  * `logic` changes a decision, an operator or a constant. `value` shifts what a function returns and keeps its type.
- * `removal` drops a statement. `emptied` throws a whole result away, which even a hollow test notices.
+ * `removal` drops a statement. `emptied` throws a whole result away, which even a weak test notices.
  */
 export type MutantKind = 'logic' | 'value' | 'removal' | 'emptied'
 
@@ -18,17 +18,19 @@ export interface MutantEdit {
   isBoundary?: boolean
 }
 
-export type ExpressionVariant = Pick<MutantEdit, 'replacement'> & Partial<Pick<MutantEdit, 'kind' | 'isBoundary'>>
+/** Text to put in an expression's place, alone or with more of the edit. */
+export type ExpressionVariant =
+  string | (Pick<MutantEdit, 'replacement'> & Partial<Pick<MutantEdit, 'kind' | 'isBoundary'>>)
 
 /** What a language finds in a source file. */
 export interface FoundMutations {
   edits: MutantEdit[]
-  /** Count the turns of every loop, so that an endless one is stopped without a clock. */
+  /** Count the iterations of every loop, so that an endless one is stopped without a clock. */
   counters: Wrap[]
   /** The function whose body holds a node. */
   functionOf(node: SyntaxNode): SyntaxNode | undefined
-  /** The `if` that only throws, where the node is in its condition. */
-  guardOf(node: SyntaxNode): SyntaxNode | undefined
+  /** Matches the text of a block that begins by throwing. */
+  throwing: RegExp
 }
 
 export interface Mutant {
@@ -48,69 +50,4 @@ export interface Mutant {
   isInFunction: boolean
   /** Whether it changes which input is refused, at a limit or in a function that does nothing else to show. */
   movesRefusal: boolean
-}
-
-const swaps: Record<string, string[]> = {
-  '+': ['-'],
-  '-': ['+'],
-  '*': ['/'],
-  '/': ['*'],
-  '//': ['*', '/'],
-  '%': ['*'],
-  '**': ['*'],
-  '<<': ['>>'],
-  '>>': ['<<'],
-  '<': ['<=', '>='],
-  '<=': ['<', '>'],
-  '>': ['>=', '<='],
-  '>=': ['>', '<'],
-  '==': ['!='],
-  '!=': ['=='],
-  '===': ['!=='],
-  '!==': ['==='],
-  '&&': ['||'],
-  '||': ['&&'],
-  '??': ['||'],
-  '+=': ['-=', '='],
-  '-=': ['+='],
-  '*=': ['/='],
-  '/=': ['*='],
-  '++': ['--'],
-  '--': ['++'],
-  and: ['or'],
-  or: ['and'],
-  is: ['is not'],
-  'is not': ['is'],
-  in: ['not in'],
-  'not in': ['in'],
-}
-
-export function swapsOf(operator: string): string[] {
-  return Object.hasOwn(swaps, operator) ? (swaps[operator] ?? []) : []
-}
-
-export function isBoundary(from: string, to: string): boolean {
-  return /^[<>]/.test(from) && from[0] === to[0]
-}
-
-/** Looks a name up in pairs that stand in for each other, such as `min max`. */
-export function oppositesIn(pairs: string[]): (name: string) => string[] {
-  const split = pairs.map((pair) => pair.split(' '))
-  return (name) => split.filter((pair) => pair.includes(name)).flatMap((pair) => pair.filter((other) => other !== name))
-}
-
-/** The members of an object, without each spread and with it at the other end, so that it overrides other keys. */
-export function respread(members: string[], mark: string): string[] {
-  return members.flatMap((member, index) => {
-    const others = members.toSpliced(index, 1)
-    if (!member.startsWith(mark) || others.length === 0) return []
-    return [others, index === 0 ? [...others, member] : [member, ...others]].map((some) => some.join(', '))
-  })
-}
-
-/** A number that is one more, and where it is a limit, one that is one less. */
-export function adjacentNumbers(literal: string, isLimit: boolean): string[] {
-  const value = Number(literal.replaceAll('_', ''))
-  if (!(Math.abs(value) < 2 ** 52)) return []
-  return [value + 1, ...(isLimit ? [value - 1] : [])].map((other) => String(Number(other.toPrecision(15))))
 }

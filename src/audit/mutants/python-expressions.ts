@@ -1,8 +1,9 @@
 import { fieldOf, kindOf, namedChildren, type SyntaxNode, textOf } from '../../support/index.js'
-import { replacing } from '../instrument.js'
-import { adjacentNumbers, type ExpressionVariant, isBoundary, oppositesIn, respread, swapsOf } from './mutant.js'
+import { replaceInside } from '../instrument.js'
+import { adjacentNumbers, lookUpOpposites, spreadVariants, swapOperator } from './edits.js'
+import type { ExpressionVariant } from './mutant.js'
 
-const oppositesOf = oppositesIn([
+const oppositesOf = lookUpOpposites([
   'startswith endswith',
   'upper lower',
   'lstrip rstrip',
@@ -10,21 +11,26 @@ const oppositesOf = oppositesIn([
   'floor ceil',
   'any all',
 ])
-const tidying = /^([lr]?strip|upper|lower|title|capitalize|casefold|replace|copy|[lr]just|zfill|remove(pre|suf)fix)$/
-const wrapping = /^(abs|round|sorted|reversed|list|set|dict|int|str|float|(copy\.)?(deep)?copy)$/
+const droppableMethods =
+  /^([lr]?strip|upper|lower|title|capitalize|casefold|replace|copy|[lr]just|zfill|remove(pre|suf)fix)$/
+const droppableCalls = /^(abs|round|sorted|reversed|list|set|dict|int|str|float|(copy\.)?(deep)?copy)$/
 
-const variants: Record<string, (node: SyntaxNode) => (string | ExpressionVariant)[]> = {
-  binary_operator: (node) => (/string$/.test(kindOf(fieldOf(node, 'left'))) ? [] : swapped(node)),
+/** By kind of node. */
+export const variants: Record<string, (node: SyntaxNode) => ExpressionVariant[]> = {
+  binary_operator: (node) => (/string$/.test(kindOf(fieldOf(node, 'left'))) ? [] : swappedOperators(node)),
   comparison_operator(node) {
     // A condition is forced as a whole, or is a loop's, which would only never end.
     const outer = node
       .ancestors()
       .find((each) => !/^(parenthesized_expression|(boolean|not)_operator)$/.test(kindOf(each)))
-    return [...swapped(node), ...(/^(if|elif|while|conditional)_/.test(kindOf(outer)) ? [] : ['True', 'False'])]
+    return [
+      ...swappedOperators(node),
+      ...(/^(if|elif|while|conditional)_/.test(kindOf(outer)) ? [] : ['True', 'False']),
+    ]
   },
   boolean_operator(node) {
     const isNested = kindOf(node.parent()) === 'boolean_operator'
-    const others = swapped(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
+    const others = swappedOperators(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
     return [...others, ...namedChildren(node).map(textOf)]
   },
   not_operator: (node) => [textOf(fieldOf(node, 'argument'))],
@@ -36,30 +42,18 @@ const variants: Record<string, (node: SyntaxNode) => (string | ExpressionVariant
   float: number,
   string: text,
   concatenated_string: text,
-  dictionary: (node) => respread(namedChildren(node).map(textOf), '**').map((members) => `{${members}}`),
+  dictionary: (node) => spreadVariants(namedChildren(node).map(textOf), '**').map((members) => `{${members}}`),
   list: (node) => (namedChildren(node).length === 0 ? ['["?"]'] : [{ replacement: '[]', kind: 'emptied' }]),
 }
 
-export const expressionKinds = Object.keys(variants)
-
-export function variantsOf(node: SyntaxNode): ExpressionVariant[] {
-  const found = variants[kindOf(node)]?.(node) ?? []
-  return found.map((variant) => (typeof variant === 'string' ? { replacement: variant } : variant))
-}
-
-function swapped(node: SyntaxNode): ExpressionVariant[] {
+function swappedOperators(node: SyntaxNode) {
   const operators = node.children().filter((child) => !child.isNamed())
-  return operators.flatMap((operator) =>
-    swapsOf(kindOf(operator)).map((other) => ({
-      replacement: replacing(node, operator, other),
-      isBoundary: isBoundary(kindOf(operator), other),
-    })),
-  )
+  return operators.flatMap((operator) => swapOperator(node, operator, kindOf(operator)))
 }
 
 function number(node: SyntaxNode): ExpressionVariant[] {
   const isLimit = kindOf(node.parent()) === 'comparison_operator' && /[<>]/.test(textOf(node.parent()))
-  return adjacentNumbers(textOf(node), isLimit).map((replacement) => ({ replacement, isBoundary: isLimit }))
+  return adjacentNumbers(textOf(node), isLimit)
 }
 
 /** Not the empty string, which a mere test of truth would notice; nor `?`, which is no regular expression. */
@@ -76,10 +70,10 @@ function call(node: SyntaxNode): string[] {
   const operands = kindOf(list) === 'argument_list' ? namedChildren(list) : []
   const plain = operands.filter((part) => !/splat$|^keyword_argument$/.test(kindOf(part)))
   const isChoice = /^(min|max)$/.test(textOf(callee)) && plain.length > 1
-  const bare = isChoice ? plain : wrapping.test(textOf(callee)) ? plain.slice(0, 1) : []
+  const bare = isChoice ? plain : droppableCalls.test(textOf(callee)) ? plain.slice(0, 1) : []
   return [
-    ...(name ? oppositesOf(textOf(name)).map((other) => replacing(node, name, other)) : []),
-    ...(tidying.test(textOf(method)) ? [textOf(fieldOf(callee, 'object'))] : []),
+    ...(name ? oppositesOf(textOf(name)).map((other) => replaceInside(node, name, other)) : []),
+    ...(droppableMethods.test(textOf(method)) ? [textOf(fieldOf(callee, 'object'))] : []),
     ...bare.map((part) => (/_operator$|^conditional/.test(kindOf(part)) ? `(${textOf(part)})` : textOf(part))),
   ]
 }

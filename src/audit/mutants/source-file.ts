@@ -1,16 +1,27 @@
 import { diffLines } from 'diff'
 import { isPythonFile } from '../../runners/index.js'
-import { clip, findByKind, namedChildren, oneLine, parseSource, type SyntaxNode, textOf } from '../../support/index.js'
+import {
+  clip,
+  containsNode,
+  enclosingNode,
+  fieldOf,
+  findByKind,
+  namedChildren,
+  oneLine,
+  parseSource,
+  type SyntaxNode,
+  textOf,
+} from '../../support/index.js'
 import { instrument } from '../instrument.js'
-import { scriptMutations } from './javascript.js'
+import { findJavaScriptMutations } from './javascript.js'
 import type { Mutant, MutantEdit } from './mutant.js'
-import { pythonMutations } from './python.js'
+import { findPythonMutations } from './python.js'
 
 /** A source file and its mutants. */
 export interface MutatedSource {
   file: string
   mutants: Mutant[]
-  /** False if the parser stumbled, in which case nothing in it is mutated. */
+  /** False if it has a syntax error for the parser, in which case nothing in it is mutated. */
   isReadable: boolean
   /** The file with all its mutants built in and switched off, but for those left out. */
   instrumented(leftOut: ReadonlySet<Mutant>): string
@@ -20,9 +31,9 @@ export interface MutatedSource {
 export function readSource(file: string, text: string, before: string, firstId: number): MutatedSource {
   const root = parseSource(file, text)
   if (findByKind(root, 'ERROR').length > 0) return { file, mutants: [], isReadable: false, instrumented: () => text }
-  const { edits, counters, functionOf, guardOf } = isPythonFile(file)
-    ? pythonMutations(root, text)
-    : scriptMutations(root)
+  const { edits, counters, functionOf, throwing } = isPythonFile(file)
+    ? findPythonMutations(root, text)
+    : findJavaScriptMutations(root)
   const changed = changedLines(before, text)
   const lines = text.split('\n')
   const mutants = edits.map((edit, index): Mutant => {
@@ -38,10 +49,10 @@ export function readSource(file: string, text: string, before: string, firstId: 
       original: textOf(node),
       replacement,
       kind,
-      ...shown(edit, lines, text),
+      ...describeEdit(edit, lines, text),
       isOnChangedLine: changed.has(start.line + 1),
       isInFunction: owner !== undefined,
-      movesRefusal: guardOf(node) !== undefined && (edit.isBoundary === true || onlyRefuses(owner)),
+      movesRefusal: decidesThrow(node, throwing) && (edit.isBoundary === true || onlyRefuses(owner)),
     }
   })
   return {
@@ -66,12 +77,25 @@ function changedLines(before: string, text: string): Set<number> {
 }
 
 /** The lines that an edit touches, before and after, each as one line. */
-function shown({ node, replacement }: MutantEdit, lines: string[], text: string): Pick<Mutant, 'before' | 'after'> {
+function describeEdit(
+  { node, replacement }: MutantEdit,
+  lines: string[],
+  text: string,
+): Pick<Mutant, 'before' | 'after'> {
   const { start, end } = node.range()
   const head = text.slice(text.lastIndexOf('\n', start.index - 1) + 1, start.index).slice(-100)
   const tail = (lines[end.line] ?? '').slice(end.index - text.lastIndexOf('\n', end.index - 1) - 1)
   const line = (middle: string) => clip(oneLine(head + clip(middle, 400) + tail), 240)
   return { before: line(textOf(node)), after: line(replacement) }
+}
+
+/** Whether a node is in the condition of an `if` that throws. */
+function decidesThrow(node: SyntaxNode, throwing: RegExp): boolean {
+  const guard = enclosingNode(node, /^(if_statement|elif_clause)$/)
+  const condition = fieldOf(guard, 'condition')
+  return (
+    condition !== undefined && containsNode(condition, node) && throwing.test(textOf(fieldOf(guard, 'consequence')))
+  )
 }
 
 /** Whether a function returns nothing and stores nothing, as a validator does. */

@@ -10,8 +10,8 @@ import {
   textOf,
   withoutBrackets,
 } from '../../support/index.js'
-import { isFunction } from '../mutants/javascript.js'
-import { isConstant, type VariableScope } from './constants.js'
+import { functionKind } from '../mutants/javascript.js'
+import { isConstant, type VariableScope } from './is-constant.js'
 import { type AssertionStrength, strongest } from './test-file.js'
 
 /** An assertion in any style, as what it is about, the words of its matcher, and what it expects. */
@@ -100,8 +100,8 @@ export function strengthOf(
   if (isNegated && /^(undefined|null)$/.test(wanted)) return 'presence'
   if (/instanceof$/i.test(matcher) && !/rejects/.test(matcher))
     return builtin.test(wanted) || wanted === 'Function' ? 'presence' : 'loose'
-  if (truth.test(matcher)) return ofCondition(subject, 'loose')
-  if (!isNegated && (wanted === 'true' || /^(true|isTrue)$/.test(matcher))) return ofCondition(subject, 'value')
+  if (truth.test(matcher)) return conditionStrength(subject, 'loose')
+  if (!isNegated && (wanted === 'true' || /^(true|isTrue)$/.test(matcher))) return conditionStrength(subject, 'value')
   if (/^(toBeGreaterThanOrEqual|at least)$/.test(matcher) && wanted === '0')
     return /length$/.test(about) ? 'presence' : 'loose'
   if (/^(toBeGreaterThan|above|greaterThan)$/.test(matcher) && wanted === '0') return 'loose'
@@ -109,11 +109,11 @@ export function strengthOf(
   return stubbed.includes(wanted) ? 'mock' : 'value'
 }
 
-function ofCondition(written: SyntaxNode, otherwise: AssertionStrength): AssertionStrength {
+function conditionStrength(written: SyntaxNode, otherwise: AssertionStrength): AssertionStrength {
   const node = withoutBrackets(written)
   const [text, operator] = [textOf(node), textOf(fieldOf(node, 'operator'))]
   if (/^(&&|\|\|)$/.test(operator))
-    return strongest(namedChildren(node).map((part) => ofCondition(part, 'loose'))) ?? otherwise
+    return strongest(namedChildren(node).map((part) => conditionStrength(part, 'loose'))) ?? otherwise
   if (
     /^typeof |^Array\.isArray\(|!==? (undefined|null)$|length >= 0$|instanceof (Object|Array|Function|Promise)$/.test(
       text,
@@ -130,27 +130,20 @@ function isSwallowed(node: SyntaxNode): boolean {
   return body !== undefined && handler !== undefined && containsNode(body, node) && namedChildren(handler).length === 0
 }
 
-export function buildScope(
-  root: SyntaxNode,
-  assertionCalls: ParsedAssertion[],
-  imported: Map<string, string>,
-): VariableScope {
-  const bindings = [
-    ...findByKind(root, 'variable_declarator').map((each) => [fieldOf(each, 'name'), fieldOf(each, 'value')]),
-    ...findByKind(root, 'assignment_expression', 'augmented_assignment_expression').map((each) => [
-      fieldOf(each, 'left'),
-    ]),
-    ...findByKind(root, 'update_expression').map((each) => [fieldOf(each, 'argument')]),
-  ].flatMap(([name, value]) => (name ? [{ name, value }] : []))
+export function buildScope(root: SyntaxNode, assertions: SyntaxNode[], imported: Map<string, string>): VariableScope {
+  const declared = findByKind(root, 'variable_declarator').map((each) => [
+    fieldOf(each, 'name'),
+    fieldOf(each, 'value'),
+  ])
+  const changes = findByKind(root, 'assignment_expression', 'augmented_assignment_expression', 'update_expression')
+  const changed = changes.map((each) => [fieldOf(each, 'left') ?? fieldOf(each, 'argument')])
+  const bindings = [...declared, ...changed].flatMap(([name, value]) => (name ? [{ name, value }] : []))
   return {
     isBuiltin: (name) => builtin.test(name) && !imported.has(name),
     variablesIn: (node) => findByKind(node, 'identifier', 'shorthand_property_identifier', 'this', 'import'),
-    bindingsAround(node) {
-      const owner = enclosingNode(node, isFunction) ?? root
-      return bindings
-        .filter(({ name }) => textOf(name) === textOf(node) && containsNode(owner, name))
-        .map((each) => ({ ...each, owner }))
-    },
-    assertions: assertionCalls.map(({ node }) => node),
+    bindings,
+    root,
+    functionKind: functionKind,
+    assertions,
   }
 }

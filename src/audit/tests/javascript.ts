@@ -12,11 +12,18 @@ import {
   textOf,
 } from '../../support/index.js'
 import { firstInBraces } from '../instrument.js'
-import { isFunction } from '../mutants/javascript.js'
+import { functionKind } from '../mutants/javascript.js'
 import { type Wrap, wrapNode } from '../wraps.js'
-import { codeOf, namesIn, quote } from './constants.js'
 import { buildScope, findAssertions, strengthOf } from './javascript-assertions.js'
-import type { FoundTests, TestAssertion, TestDefinition, TestFileInput } from './test-file.js'
+import {
+  codeOf,
+  type FoundTests,
+  namesIn,
+  quoteCode,
+  type TestAssertion,
+  type TestDefinition,
+  type TestFileInput,
+} from './test-file.js'
 
 const makesMock =
   /^((vi|jest)\.(fn|spyOn|mock|doMock|unstable_mockModule)|(\w+\.)?mock\.(fn|method|getter|module)|(sinon|sandbox)\.(stub|spy|mock|fake|replace)(\.\w+)?|td\.\w+|proxyquire|esmock)$/
@@ -27,7 +34,7 @@ interface TestCall {
   body: SyntaxNode
 }
 
-export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: TestFileInput): FoundTests {
+export function readJavaScriptTests(root: SyntaxNode, { file, nextId, helpers }: TestFileInput): FoundTests {
   const imported = importsOf(root)
   const calls = findByKind(root, 'call_expression')
   const written = calls.flatMap(asTest)
@@ -35,7 +42,8 @@ export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: Tes
   const mocks = calls.filter((call) => makesMock.test(calleeOf(call)) || setsAnswer.test(calleeOf(call)))
   const relevantMocks = mocks.filter((mock) => !/\(console,/.test(textOf(mock)))
   const assertionCalls = findAssertions(root, imported, helpers)
-  const scope = buildScope(root, assertionCalls, imported)
+  const assertionNodes = assertionCalls.map(({ node }) => node)
+  const scope = buildScope(root, assertionNodes, imported)
   const found = [
     ...assertionCalls.map((assertionCall) => {
       const stubbed = mocks.filter((mock) => ownerOf(mock) === ownerOf(assertionCall.node)).flatMap(answersOf)
@@ -48,12 +56,12 @@ export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: Tes
   ]
     // Jest lets a module's stand-in use no name from outside it.
     .filter(({ node }) => !mocks.some((mock) => calleeOf(mock) === 'jest.mock' && containsNode(mock, node)))
-    .map(({ node, strength }) => ({ node, assertion: { ...quote(file, node), id: nextId(), strength } }))
+    .map(({ node, strength }) => ({ node, assertion: { ...quoteCode(file, node), id: nextId(), strength } }))
 
   const definitions = written.map((test): TestDefinition => {
     const mock =
       relevantMocks.find((each) => containsNode(test.body, each)) ??
-      relevantMocks.find((each) => !ownerOf(each) && serves(each, test, imported))
+      relevantMocks.find((each) => !ownerOf(each) && usesMock(each, test, imported))
     return {
       id: nextId(),
       title: textOf(namedChildren(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
@@ -61,7 +69,7 @@ export function readScriptTests(root: SyntaxNode, { file, nextId, helpers }: Tes
       line: lineOf(test.call),
       code: codeOf(test.body),
       assertions: found.filter(({ node }) => ownerOf(node) === test).map(({ assertion }) => assertion),
-      mock: mock && quote(file, mock),
+      mock: mock && quoteCode(file, mock),
       startsProcess: [...imported.values()].some((module) => /child_process|execa|worker_threads|spawn/.test(module)),
       waits: /\bdone\b|new Promise|\bonce\(/.test(textOf(test.body)),
       usesChance: /random|Date\.now|new Date\(\)|hrtime|performance\.now/i.test(textOf(test.body)),
@@ -82,7 +90,7 @@ const calleeOf = (call: SyntaxNode) => textOf(fieldOf(call, 'function'))
 function asTest(call: SyntaxNode): TestCall[] {
   const parts = namedChildren(fieldOf(call, 'arguments'))
   const body = fieldOf(
-    parts.findLast((part) => isFunction.test(kindOf(part))),
+    parts.findLast((part) => functionKind.test(kindOf(part))),
     'body',
   )
   const isTest =
@@ -99,7 +107,7 @@ function answersOf(mock: SyntaxNode): string[] {
 }
 
 /** Whether a test uses a name that a mock outside it stands for: its variable, its method, or an export of its module. */
-function serves(mock: SyntaxNode, { body }: TestCall, imported: Map<string, string>): boolean {
+function usesMock(mock: SyntaxNode, { body }: TestCall, imported: Map<string, string>): boolean {
   const module = textOf(namedChildren(fieldOf(mock, 'arguments'))[0]).slice(1, -1)
   const statement = enclosingNode(mock, /^(expression_statement|lexical_declaration|variable_declaration)$/) ?? mock
   const names = [...namesIn(statement), ...[...imported].flatMap(([name, from]) => (from === module ? name : []))]
@@ -118,7 +126,7 @@ function importsOf(root: SyntaxNode): Map<string, string> {
   return new Map(pairs)
 }
 
-/** Notes that the test has begun, and lets a round skip it. */
+/** Notes that the test has begun, and lets a run skip it. */
 function testWraps({ call, body }: TestCall, id: number, all: TestCall[]): Wrap[] {
   const note = `__tieoffNote("enter", ${id})`
   const entry = kindOf(body) === 'statement_block' ? firstInBraces(body, note) : wrapNode(body, `(${note}, `, ')')

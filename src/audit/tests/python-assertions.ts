@@ -10,7 +10,7 @@ import {
   textOf,
   withoutBrackets,
 } from '../../support/index.js'
-import { isConstant, type VariableScope } from './constants.js'
+import { isConstant, type VariableScope } from './is-constant.js'
 import { type AssertionStrength, strongest } from './test-file.js'
 
 const types = 'int|float|str|bool|bytes|list|dict|set|tuple|object'
@@ -41,47 +41,51 @@ export function findAssertions(root: SyntaxNode, helpers: ReadonlySet<string>): 
 export function strengthOf(node: SyntaxNode, scope: VariableScope, stubbed: string[]): AssertionStrength {
   if (isSwallowed(node)) return 'constant'
   const [condition] = kindOf(node) === 'assert_statement' ? namedChildren(node) : []
-  if (condition) return ofCondition(condition, scope, stubbed)
+  if (condition) return conditionStrength(condition, scope, stubbed)
   const method = textOf(fieldOf(fieldOf(node, 'function'), 'attribute'))
   if (/^assert_(not_)?(called|awaited)(_once)?$/.test(method)) return 'called'
   if (/^assert_(called|awaited|any|has)_/.test(method)) return 'mock'
   const [subject, expected] = namedChildren(fieldOf(node, 'arguments'))
   if (!subject || !/^assert(?!Raises|Warns|Logs|NoLogs)[A-Z]/.test(method)) return 'value'
-  if (method === 'assertTrue') return ofCondition(subject, scope, stubbed)
+  if (method === 'assertTrue') return conditionStrength(subject, scope, stubbed)
   if ([subject, expected].every((operand) => !operand || isConstant(operand, scope))) return 'constant'
   if (method === 'assertIsNotNone') return 'presence'
   if (method === 'assertIsInstance') return new RegExp(`^${plainTypes}$`).test(textOf(expected)) ? 'presence' : 'loose'
   if (/^assertGreater/.test(method) && textOf(expected) === '0') return 'loose'
-  return ofPair(subject, expected, stubbed)
+  return comparisonStrength(subject, expected, stubbed)
 }
 
-function ofCondition(written: SyntaxNode, scope: VariableScope, stubbed: string[]): AssertionStrength {
+function conditionStrength(written: SyntaxNode, scope: VariableScope, stubbed: string[]): AssertionStrength {
   const node = withoutBrackets(written)
   const text = textOf(node)
   // `assert False` marks a place that must not be reached.
   if (isConstant(node, scope) || / or True$/.test(text)) return /^(False|0)$/.test(text) ? 'value' : 'constant'
   if (kindOf(node) === 'boolean_operator')
-    return strongest(namedChildren(node).map((part) => ofCondition(part, scope, stubbed))) ?? 'value'
+    return strongest(namedChildren(node).map((part) => conditionStrength(part, scope, stubbed))) ?? 'value'
   if (presence.test(text)) return 'presence'
   const [left, right] = kindOf(node) === 'comparison_operator' ? namedChildren(node) : []
-  if (onMock.test(text) || !left) return onMock.test(text) ? ofMock(text) : ofTruth(text)
-  return / >=? 0$/.test(text) ? 'loose' : ofPair(left, right, stubbed)
+  if (onMock.test(text) || !left) return onMock.test(text) ? mockStrength(text) : truthStrength(text)
+  return / >=? 0$/.test(text) ? 'loose' : comparisonStrength(left, right, stubbed)
 }
 
-function ofTruth(text: string): AssertionStrength {
+function truthStrength(text: string): AssertionStrength {
   return /^(not |all\(|any\()|\.(startswith|endswith|match|search|fullmatch|exists|equals|\w*close)\(/.test(text)
     ? 'value'
     : 'loose'
 }
 
-function ofMock(text: string): AssertionStrength {
+function mockStrength(text: string): AssertionStrength {
   return /call_args|_calls/.test(text) ? 'mock' : 'called'
 }
 
-function ofPair(subject: SyntaxNode, expected: SyntaxNode | undefined, stubbed: string[]): AssertionStrength {
+function comparisonStrength(
+  subject: SyntaxNode,
+  expected: SyntaxNode | undefined,
+  stubbed: string[],
+): AssertionStrength {
   const [about, wanted] = [textOf(subject), textOf(expected)]
   if (about === wanted) return kindOf(subject) === 'identifier' ? 'constant' : 'loose'
-  if (onMock.test(about + wanted)) return ofMock(about + wanted)
+  if (onMock.test(about + wanted)) return mockStrength(about + wanted)
   return stubbed.includes(wanted) || /\.return_value$/.test(wanted) ? 'mock' : 'value'
 }
 
@@ -94,13 +98,8 @@ function isSwallowed(node: SyntaxNode): boolean {
 }
 
 export function buildScope(root: SyntaxNode, assertions: SyntaxNode[], imported: Map<string, string>): VariableScope {
-  const bindings = findByKind(
-    root,
-    'assignment',
-    'augmented_assignment',
-    'for_statement',
-    'nonlocal_statement',
-  ).flatMap((node) => {
+  const bindingKinds = ['assignment', 'augmented_assignment', 'for_statement', 'nonlocal_statement']
+  const bindings = findByKind(root, ...bindingKinds).flatMap((node) => {
     const target = fieldOf(node, 'left') ?? node
     const value = kindOf(node) === 'assignment' && kindOf(target) === 'identifier' ? fieldOf(node, 'right') : undefined
     return findByKind(target, 'identifier').map((name) => ({ name, value }))
@@ -110,12 +109,9 @@ export function buildScope(root: SyntaxNode, assertions: SyntaxNode[], imported:
   return {
     isBuiltin: (name) => builtin.test(name) && (imported.get(name) ?? name) === name,
     variablesIn: (node) => findByKind(node, 'identifier').filter((name) => !isLabel(name)),
-    bindingsAround(node) {
-      const owner = enclosingNode(node, /^function_definition$/) ?? root
-      return bindings
-        .filter(({ name }) => textOf(name) === textOf(node) && containsNode(owner, name))
-        .map((each) => ({ ...each, owner }))
-    },
+    bindings,
+    root,
+    functionKind: /^function_definition$/,
     assertions,
   }
 }

@@ -9,11 +9,10 @@ import {
   type SyntaxNode,
   textOf,
 } from '../../support/index.js'
-import { firstInSuite, indentOf } from '../instrument.js'
+import { firstInPythonBlock, indentOf } from '../instrument.js'
 import { type Wrap, wrapNode } from '../wraps.js'
-import { codeOf, namesIn, quote } from './constants.js'
 import { buildScope, findAssertions, strengthOf } from './python-assertions.js'
-import type { FoundTests, TestDefinition, TestFileInput } from './test-file.js'
+import { codeOf, type FoundTests, namesIn, quoteCode, type TestDefinition, type TestFileInput } from './test-file.js'
 
 const makesMock =
   /(^|\.)(\w*Mock|patch(\.(object|multiple))?|create_autospec)$|^monkeypatch\.setattr$|^mocker\.(spy|stub)$/
@@ -28,7 +27,7 @@ export function readPythonTests(root: SyntaxNode, { file, text, nextId, helpers 
   const found = nodes.map((node) => {
     const owner = tests.find((test) => containsNode(test, node))
     const strength = strengthOf(node, scope, owner ? answersIn(decorated(owner)) : [])
-    return { node, owner, assertion: { ...quote(file, node), id: nextId(), strength } }
+    return { node, owner, assertion: { ...quoteCode(file, node), id: nextId(), strength } }
   })
   const definitions = tests.map((test): TestDefinition => {
     const mock = [test, ...fixturesOf(test, functions)].flatMap((part) =>
@@ -41,14 +40,14 @@ export function readPythonTests(root: SyntaxNode, { file, text, nextId, helpers 
       line: lineOf(test),
       code: codeOf(fieldOf(test, 'body') ?? test),
       assertions: found.filter(({ owner }) => owner === test).map(({ assertion }) => assertion),
-      mock: mock && quote(file, mock),
+      mock: mock && quoteCode(file, mock),
       startsProcess: [...imported.values()].some((module) => /^(subprocess|multiprocessing|pexpect|sh)\b/.test(module)),
       usesChance: /random|time\(\)|time_ns|now\(\)|uuid/.test(textOf(test)),
     }
   })
   const entries = tests.flatMap(
     (test, index) =>
-      firstInSuite(fieldOf(test, 'body'), text, `_tieoff_note("enter", ${definitions[index]?.id})`) ?? [],
+      firstInPythonBlock(fieldOf(test, 'body'), text, `_tieoff_note("enter", ${definitions[index]?.id})`) ?? [],
   )
   return {
     definitions,

@@ -1,3 +1,4 @@
+import { clip, findByKind, lineOf, oneLine, type SyntaxNode, textOf } from '../../support/index.js'
 import type { Wrap } from '../wraps.js'
 
 /** What an assertion can tell, from the least to the most. */
@@ -65,4 +66,22 @@ export interface TestFileInput {
   nextId(): number
   /** The functions of test files and helpers. What these assert is seen inside them. */
   helpers: ReadonlySet<string>
+}
+
+export function quoteCode(file: string, node: SyntaxNode): CodeQuote {
+  return { file, line: lineOf(node), text: clip(oneLine(textOf(node)), 200) }
+}
+
+/** A node's text without what a formatter changes. */
+export function codeOf(node: SyntaxNode): string {
+  const bare = findByKind(node, 'comment').reduce((text, comment) => text.replace(textOf(comment), ''), textOf(node))
+  return bare
+    .replaceAll('"', "'")
+    .replace(/^\s+|;$/gm, '')
+    .replace(/('(?:\\.|[^'\\\n])*')|\s+/g, '$1')
+    .replace(/,(?=[)\]}])/g, '')
+}
+
+export function namesIn(node: SyntaxNode): string[] {
+  return textOf(node).match(/[\p{L}_$][\p{L}\d_$]*/gu) ?? []
 }

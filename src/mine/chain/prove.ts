@@ -33,7 +33,7 @@ export async function proveChain(range: CommitRange, mined: MinedStep[], onStep:
       const base = references.at(-1) as string
       references.push(await pool.use(({ sealed }) => applyPatch(store, sealed.get(reference?.patch ?? '') ?? '', base)))
     }
-    const { survey: startResults } = await pool.use((context) =>
+    const { startResults } = await pool.use((context) =>
       testStartTree(wrapSuites(context, cacheRuns(range, ['start', start.tree], true))),
     )
     const proveStep = async (context: GradingContext, step: Step, index: number): Promise<StepProof> => {

@@ -1,33 +1,5 @@
-import {
-  clip,
-  containsNode,
-  findByKind,
-  kindOf,
-  lineOf,
-  oneLine,
-  type SyntaxNode,
-  startOf,
-  textOf,
-} from '../../support/index.js'
-import type { CodeQuote } from './test-file.js'
-
-export function quote(file: string, node: SyntaxNode): CodeQuote {
-  return { file, line: lineOf(node), text: clip(oneLine(textOf(node)), 200) }
-}
-
-/** A node's text without what a formatter changes. */
-export function codeOf(node: SyntaxNode): string {
-  const bare = findByKind(node, 'comment').reduce((text, comment) => text.replace(textOf(comment), ''), textOf(node))
-  return bare
-    .replaceAll('"', "'")
-    .replace(/^\s+|;$/gm, '')
-    .replace(/('(?:\\.|[^'\\\n])*')|\s+/g, '$1')
-    .replace(/,(?=[)\]}])/g, '')
-}
-
-export function namesIn(node: SyntaxNode): string[] {
-  return textOf(node).match(/[\p{L}_$][\p{L}\d_$]*/gu) ?? []
-}
+import { containsNode, enclosingNode, kindOf, type SyntaxNode, startOf, textOf } from '../../support/index.js'
+import { namesIn } from './test-file.js'
 
 /** What it takes to tell whether an expression depends on anything outside the test. */
 export interface VariableScope {
@@ -35,8 +7,10 @@ export interface VariableScope {
   isBuiltin(name: string): boolean
   /** The variables that an expression reads. */
   variablesIn(node: SyntaxNode): SyntaxNode[]
-  /** Every assignment to a plain name in the function, or else the file, that holds `node`. */
-  bindingsAround(node: SyntaxNode): { name: SyntaxNode; value: SyntaxNode | undefined; owner: SyntaxNode }[]
+  /** Every assignment to a plain name in the file. */
+  bindings: { name: SyntaxNode; value: SyntaxNode | undefined }[]
+  root: SyntaxNode
+  functionKind: RegExp
   assertions: SyntaxNode[]
 }
 
@@ -46,7 +20,10 @@ const primitive = /^(number|integer|float|string|true|false|null|none|undefined|
 export function isConstant(node: SyntaxNode, scope: VariableScope, depth = 0): boolean {
   return scope.variablesIn(node).every((variable) => {
     const name = textOf(variable)
-    const bindings = scope.bindingsAround(variable).filter((binding) => textOf(binding.name) === name)
+    const owner = enclosingNode(variable, scope.functionKind) ?? scope.root
+    const bindings = scope.bindings.filter(
+      (binding) => textOf(binding.name) === name && containsNode(owner, binding.name),
+    )
     const [only] = bindings
     if (!only) return scope.isBuiltin(name)
     if (bindings.length > 1 || !only.value || depth > 5 || !isConstant(only.value, scope, depth + 1)) return false
@@ -55,7 +32,7 @@ export function isConstant(node: SyntaxNode, scope: VariableScope, depth = 0): b
       startOf(use) === startOf(only.name) || scope.assertions.some((each) => isAlone(use, each, scope))
     return (
       (primitive.test(kindOf(only.value)) && !/[[{(]/.test(textOf(only.value))) ||
-      scope.variablesIn(only.owner).every((use) => textOf(use) !== name || isKept(use))
+      scope.variablesIn(owner).every((use) => textOf(use) !== name || isKept(use))
     )
   })
 }
