@@ -1,12 +1,11 @@
-import { existsSync, statSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { ProgressOptions } from '../engine/index.js'
 import { createEmptyPlan, type Plan, parsePlan, readPlanText } from '../plan/index.js'
-import { openProject, withTestEnvironment } from '../project/index.js'
+import { openProject, viewCheckout, withTestEnvironment } from '../project/index.js'
 import { detectSettings, isJavaScriptTestFile } from '../runners/index.js'
-import { askGit, captureStart, findRoot, git, listIgnoredPaths, resolveCommit, splitNul } from '../store/index.js'
-import { decodeText, InputError } from '../support/index.js'
+import { askGit, captureStart, findRoot, resolveCommit } from '../store/index.js'
+import { InputError } from '../support/index.js'
 import { type AuditOptions, auditTrees } from './audit.js'
 import type { Audit } from './results/audit-result.js'
 
@@ -59,12 +58,9 @@ async function readSettingsOnly(root: string, cwd: string, given: string | undef
 
 /** With no plan nothing is installed: the user's own packages serve, and the build runs only if tests load its output. */
 async function detectAuditSettings(root: string): Promise<object> {
-  const isFile = (file: string) => statSync(join(root, file), { throwIfNoEntry: false })?.isFile() === true
-  const listing = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root })
-  const files = [...new Set(splitNul(listing))].filter(isFile)
-  const read = (file: string) => readFile(join(root, file)).then(decodeText, () => undefined)
-  const ignored = (await listIgnoredPaths(root)).filter(isFile)
-  const { suite, copy, build } = (await detectSettings({ files, read }, ignored, () => false)).settings
+  const { files: checkout, ignored } = await viewCheckout(root)
+  const { files, read } = checkout
+  const { suite, copy, build } = (await detectSettings(checkout, ignored, () => false)).settings
   const texts = build.length > 0 ? await Promise.all(files.filter(isJavaScriptTestFile).slice(0, 200).map(read)) : []
   const loadsOutput = texts.some((text) =>
     /['"](\.\.?\/)+(dist|build|out)\b[^'"]*['"]\)|from ['"](\.\.?\/)+(dist|build|out)\b/.test(text ?? ''),

@@ -1,8 +1,8 @@
 import { sum } from 'd3-array'
 import { CannotRunError, count } from '../support/index.js'
 import { type MinedChain, publishChain } from './chain/publish.js'
-import { type Rejections, tryWindow } from './chain/try-window.js'
-import { chooseWindows } from './chain/windows.js'
+import { chooseWindow, type Rejections, tryWindow } from './chain/window.js'
+
 import type { MineContext } from './context.js'
 import { type Commit, findRootCommit, readCommits } from './history/commits.js'
 import { chooseRanges, stepsToFind } from './steps/choose-ranges.js'
@@ -43,8 +43,8 @@ async function addChains(whole: CommitRange, wanted: number, repositoryId: strin
     const { spans, drops } = await findSpans(range, stepsToFind(options.steps, left), needed, rejections.commits)
     for (const [test, reason] of [...drops.values()].flatMap(({ unreliable = [] }) => [...unreliable]))
       rejections.tests.set(test, reason)
-    const [window] = await chooseWindows(range, spans, options.steps, left)
-    if (!window) return
+    const window = await chooseWindow(range, spans, options.steps, left)
+    if (window.length === 0) return
     const stepsDone = sum(chains, (chain) => chain.steps.length)
     progress.setTotals(spans.length, stepsDone + Math.min(spans.length, needed))
     const steps = await tryWindow(range, window, rejections, repositoryId, stepsDone)

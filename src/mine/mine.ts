@@ -17,6 +17,7 @@ import { MiningProgress, type RunProfile } from './progress.js'
 export interface RepositorySummary {
   repository: string
   seconds: number
+  /** How many commits were looked at, tried, kept and dropped. */
   funnel?: CommitCounts
   /** The test runs that were not in the cache. */
   profile: RunProfile

@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import { isPythonFile, type ProjectFiles, parsePackageJson } from '../../runners/index.js'
+import { memoize } from '../../support/index.js'
 
 /**
  * Which files a file may load, going by names alone. That errs towards too many, and so sees through aliases, source
@@ -7,7 +8,7 @@ import { isPythonFile, type ProjectFiles, parsePackageJson } from '../../runners
  */
 export class ImportGraph {
   readonly #byName = new Map<string, string[]>()
-  readonly #direct = new Map<string, Promise<string[]>>()
+  readonly #directImportsOf = memoize((file) => this.#readImports(file))
 
   private constructor(private readonly project: ProjectFiles) {}
 
@@ -33,10 +34,7 @@ export class ImportGraph {
   /** The files themselves, then what they may load, the nearest first. */
   async findLoadedFiles(files: string[]): Promise<string[]> {
     const found = new Set(files)
-    for (const file of found) {
-      if (!this.#direct.has(file)) this.#direct.set(file, this.#importedBy(file))
-      for (const other of (await this.#direct.get(file)) ?? []) found.add(other)
-    }
+    for (const file of found) for (const other of await this.#directImportsOf(file)) found.add(other)
     return [...found]
   }
 
@@ -44,7 +42,7 @@ export class ImportGraph {
     this.#byName.set(name, [...(this.#byName.get(name) ?? []), file])
   }
 
-  async #importedBy(file: string): Promise<string[]> {
+  async #readImports(file: string): Promise<string[]> {
     const text = (await this.project.read(file)) ?? ''
     const names = isPythonFile(file) ? pythonNames(text, file) : scriptNames(text)
     return [...new Set(names)]

@@ -37,10 +37,10 @@ const helperName = /(?<=\b(def|function) )\w+|\w+(?= = (async )?(\([^()]*\)[^=\n
 const leavesTraces =
   /\bvi(test)?\s*\.(?!fn\b)|expect\.(extend|add)|[sS]napshot|@(vitest|jest)-|\b(process|window|document|prototype)\s*[.[]|\bglobal|^import ['"]/m
 
-export function readTestFile(context: TestFileInput): TestFile {
-  const { file, text } = context
+export function readTestFile(input: TestFileInput): TestFile {
+  const { file, text } = input
   const root = parseSource(file, text)
-  const { wraps, ...found } = (isPythonFile(file) ? readPythonTests : readJavaScriptTests)(root, context)
+  const { wraps, ...found } = (isPythonFile(file) ? readPythonTests : readJavaScriptTests)(root, input)
   return { ...found, instrumented: instrument(file, root, text, wraps) }
 }
 

@@ -1,6 +1,6 @@
-import { group, max, sum } from 'd3-array'
+import { max, sum } from 'd3-array'
 import { pytest } from '../../runners/index.js'
-import { count } from '../../support/index.js'
+import { count, groupBy } from '../../support/index.js'
 import { type AuditContext, deadlineOf } from '../context.js'
 import type { Mutant } from '../mutants/mutant.js'
 import type { LabelDecision } from '../results/label.js'
@@ -124,7 +124,7 @@ export class MutationTester {
   }
 
   #plan([mutant, allTests]: MutantWithTests): PlannedRun[] {
-    return [...group(allTests, ({ file }) => file)].map(([file, tests]) => {
+    return [...groupBy(allTests, ({ file }) => file)].map(([file, tests]) => {
       const isEarly = tests.some(({ outside }) => outside.has(mutant.id))
       const names = tests.map(({ name }) => name)
       const definitions = [...new Set(tests.flatMap(({ definition }) => definition?.id ?? []))]

@@ -1,4 +1,4 @@
-import { group } from 'd3-array'
+import { groupBy } from '../../support/index.js'
 import type { Mutant } from '../mutants/mutant.js'
 import type { LabelDecision } from '../results/label.js'
 import type { MutationMatrix } from './matrix.js'
@@ -59,7 +59,7 @@ function nextOldTests(matrix: MutationMatrix, mutant: Mutant, newFiles: Set<stri
 /** One mutant of each line before a second of any. */
 function spreadOverLines(mutants: Mutant[]): Mutant[] {
   const logicFirst = mutants.toSorted((a, b) => Number(b.kind === 'logic') - Number(a.kind === 'logic'))
-  const lines = group(logicFirst, ({ file, line }) => `${file}:${line}`)
+  const lines = groupBy(logicFirst, ({ file, line }) => `${file}:${line}`)
   return interleave([...lines.values()])
 }
 

@@ -54,7 +54,7 @@ export async function traceTests(
   for (const [file, shared] of first) {
     const alone = second.get(file) ?? []
     const isBetterAlone = alone.length > 0 && Math.max(...alone.map(failuresIn)) < Math.max(...shared.map(failuresIn))
-    // A module that a test loads for itself would be loaded once for all rounds.
+    // A module that a test loads for itself would be loaded once for all runs.
     const loadsLate = shared.some((each) =>
       [...each.tests.values()].some(({ reach = [] }) => reach.some((id) => parsed.mutants[id]?.isInFunction === false)),
     )

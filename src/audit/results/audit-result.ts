@@ -1,10 +1,9 @@
-import { group } from 'd3-array'
 import type { Finding } from '../../store/index.js'
-import { clip, count } from '../../support/index.js'
+import { clip, count, groupBy } from '../../support/index.js'
 import type { Mutant } from '../mutants/mutant.js'
 import type { MutationMatrix } from '../mutation/matrix.js'
 import type { TracedTest } from '../mutation/trace.js'
-import { isFailure, type MutantOutcome, type MutantResult } from '../runs/file-run.js'
+import type { MutantOutcome, MutantResult } from '../runs/file-run.js'
 import type { CodeQuote } from '../tests/test-file.js'
 import type { LabelDecision, TestLabel } from './label.js'
 import type { TestLoss } from './losses.js'
@@ -76,6 +75,7 @@ export function describeTest(
   const isWeak = label === 'trivial' || label === 'over-mocked'
   const having = (outcome: MutantOutcome) => results.filter((result) => result.outcome === outcome).length
   const tally = `${count(results.length, 'mutant')} tried: ${having('assertion')} caught by assertion, ${having('crash')} by a crash, ${having('time-out')} by a time-out`
+  const failure = caught && matrix.resultsOf(test).get(caught)
   const facts = [
     { name: 'Written in', text: definition && definition.file !== file && `${definition.file}:${definition.line}` },
     { name: 'Failure', text: shorten(unusable?.message), isCode: true },
@@ -83,11 +83,7 @@ export function describeTest(
     { name: 'Mock', text: label === 'over-mocked' && definition?.mock && quoted(definition.mock), isCode: true },
     { name: 'Asserts', text: isWeak && assertions.slice(0, 3).map(quoted).join('\n'), isCode: true },
     { name: label === 'duplicate' ? 'Also catches' : 'Catches', text: caught && diffOf(caught), isCode: true },
-    {
-      name: 'Fails with',
-      text: caught && label !== 'duplicate' && shorten(matrix.resultsOf(test).get(caught)?.message),
-      isCode: true,
-    },
+    { name: 'Fails with', text: label !== 'duplicate' && shorten(failure?.message), isCode: true },
     { name: 'Stays green with', text: survivor && diffOf(survivor), isCode: true },
     { name: 'Reach', text: isWeak && test.reach.size === 0 && "It runs none of the project's functions." },
     { name: 'On the base', text: (!unusable || unusable.kind === 'failing') && describeBase(onBase) },
@@ -118,18 +114,15 @@ export function describeMutants(matrix: MutationMatrix, unviable: Set<Mutant>): 
   const listed = new Set([...unviable, ...matrix.changed()])
   for (const mutant of matrix.mutants) {
     const reaching = matrix.testsReaching(mutant)
-    const results = reaching.flatMap((test) =>
-      [matrix.resultsOf(test).get(mutant) ?? []].flat().map((result) => ({ test, result })),
+    const resultOf = (test: TracedTest) => matrix.resultsOf(test).get(mutant)
+    const ran = groupBy(reaching.filter(resultOf), (test) => resultOf(test)?.outcome)
+    if (ran.size === 0 && !listed.has(mutant)) continue
+    const outcomes: TriedMutant['outcomes'] = Object.fromEntries(
+      [...ran].map(([outcome, tests]) => [outcome, tests.map(idOf)]),
     )
-    if (results.length === 0 && !listed.has(mutant)) continue
-    const outcomes: TriedMutant['outcomes'] = {}
-    for (const { test, result } of results) {
-      outcomes[result.outcome] ??= []
-      outcomes[result.outcome]?.push(idOf(test))
-    }
     const isThorough = outcomes.passed?.length === reaching.length && !matrix.isPartial
     const unnoticed = reaching.length === 0 ? 'unreached' : isThorough ? 'survived' : 'untried'
-    const isCaught = results.some(({ result }) => isFailure(result))
+    const isCaught = reaching.some((test) => matrix.catches(test, mutant))
     const status = unviable.has(mutant) ? 'unviable' : isCaught ? 'caught' : unnoticed
     const { file, line, column, original, replacement, kind, isOnChangedLine } = mutant
     tried.set(mutant, { file, line, column, original, replacement, kind, isOnChangedLine, status, outcomes })
@@ -141,7 +134,7 @@ export function describeMutants(matrix: MutationMatrix, unviable: Set<Mutant>): 
 export function findUnprotectedLines(tried: Map<Mutant, TriedMutant>): UnprotectedLine[] {
   const changed = [...tried].map(([mutant, { status }]) => ({ ...mutant, status }))
   const viable = changed.filter(({ isOnChangedLine, status }) => isOnChangedLine && status !== 'unviable')
-  return [...group(viable, ({ file, line }) => `${file}:${line}`).values()].flatMap((mutants) => {
+  return [...groupBy(viable, ({ file, line }) => `${file}:${line}`).values()].flatMap((mutants) => {
     const example =
       mutants.find(({ status }) => status === 'survived') ?? mutants.find(({ kind }) => kind !== 'emptied')
     if (!example || mutants.some(({ status }) => status === 'caught' || status === 'untried')) return []

@@ -1,6 +1,5 @@
-import { group } from 'd3-array'
 import type { Finding, Findings } from '../../store/index.js'
-import { count } from '../../support/index.js'
+import { count, groupBy } from '../../support/index.js'
 import type { Audit, AuditedTest, UnprotectedLine } from './audit-result.js'
 import { labels } from './label.js'
 import type { TestLoss } from './losses.js'
@@ -37,7 +36,7 @@ export function listFindings({ tests, losses, unprotected }: Audit): Finding[] {
   return [
     ...losses.map(lossFinding),
     ...worstFirst.flatMap((label) => tests.filter((test) => test.label === label).map(testFinding)),
-    ...[...group(unprotected, ({ file }) => file)].map(([file, lines]) => unprotectedFinding(file, lines)),
+    ...[...groupBy(unprotected, ({ file }) => file)].map(([file, lines]) => unprotectedFinding(file, lines)),
   ]
 }
 

@@ -16,6 +16,10 @@ export interface LabelDecision {
   coveredBy?: TracedTest[]
 }
 
+type Cited = Pick<LabelDecision, 'caught' | 'survivor'>
+const useful = (reason: string, cited?: Cited): LabelDecision => ({ label: 'useful', reason, ...cited })
+const unknown = (reason: string, cited?: Cited): LabelDecision => ({ label: 'unknown', reason, ...cited })
+
 const unusableReasons = {
   failing: 'It fails with nothing mutated.',
   flaky: 'It is flaky: the same code gave different results.',
@@ -32,11 +36,8 @@ const weakReasons: Record<Exclude<AssertionStrength, 'value'> | 'none', string> 
   called: 'It asserts only whether a mock was called.',
   mock: 'It asserts only on mocks, and notices no change to the logic.',
 }
-const outOfTime: LabelDecision = { label: 'unknown', reason: 'The time ran out before its mutants had been tried.' }
-const inAnotherProcess: LabelDecision = {
-  label: 'unknown',
-  reason: 'Its subject seems to run in another process, where mutants are not switched on.',
-}
+const outOfTime = unknown('The time ran out before its mutants had been tried.')
+const inAnotherProcess = unknown('Its subject seems to run in another process, where mutants are not switched on.')
 
 /** Labels the new tests. Old tests count as kept, and each useful one joins them, so the first of two duplicates stays. */
 export function labelTests(matrix: MutationMatrix, onBase: OnBase): Map<TracedTest, LabelDecision> {
@@ -60,42 +61,33 @@ export function labelTests(matrix: MutationMatrix, onBase: OnBase): Map<TracedTe
 
 function decideLabel(evidence: TestEvidence): LabelDecision {
   const { unusable } = evidence.test
-  if (unusable) return { label: 'unknown', reason: unusableReasons[unusable.kind] }
+  if (unusable) return unknown(unusableReasons[unusable.kind])
   return evidence.isStrong ? labelStrongTest(evidence) : labelWeakTest(evidence)
 }
 
 function labelStrongTest(evidence: TestEvidence): LabelDecision {
   const { test, matrix } = evidence
   const crashed =
-    evidence.asserted.length > 0
-      ? evidence.having(({ outcome }) => outcome === 'crash').filter(({ kind }) => kind === 'logic')
-      : []
+    evidence.asserted.length > 0 ? evidence.withOutcome('crash').filter(({ kind }) => kind === 'logic') : []
   const caught = [...evidence.asserted, ...crashed].find((mutant) => evidence.isAlone(mutant))
-  if (caught) return { label: 'useful', reason: 'It catches a change that no test before it does.', caught }
+  if (caught) return useful('It catches a change that no test before it does.', { caught })
   if (evidence.pinsChange()) return pinsChangeDecision(evidence)
   if (!evidence.isComplete()) return outOfTime
   const lone = evidence.caught.find((mutant) => evidence.isAlone(mutant))
   if (lone && evidence.asserted.length > 0)
-    return { label: 'useful', reason: 'It alone notices a change, though not by an assertion.', caught: lone }
+    return useful('It alone notices a change, though not by an assertion.', { caught: lone })
 
   const shared = evidence.asserted.find(({ kind }) => kind !== 'emptied')
   const reason = 'Other tests catch every mutant that it was seen to catch.'
   if (shared) return { label: 'duplicate', reason, caught: shared, coveredBy: evidence.findCoveringTests() }
   if (test.definition?.startsProcess) return inAnotherProcess
   const survivor = evidence.findSurvivor()
+  const mockDecides = 'A mock decides its result: no change to the code makes its assertions fail.'
   if (test.definition?.mock && evidence.asserted.length === 0)
-    return {
-      label: 'over-mocked',
-      reason: 'A mock decides its result: no change to the code makes its assertions fail.',
-      survivor,
-    }
+    return { label: 'over-mocked', reason: mockDecides, survivor }
   if (test.reach.size === 0 && matrix.mutantsFor(test).every(({ isInFunction }) => !isInFunction))
-    return { label: 'unknown', reason: 'It runs no code that could be mutated.' }
-  return {
-    label: 'unknown',
-    reason: 'It asserts on a value, but none of the mutants that were tried bears on that.',
-    survivor,
-  }
+    return unknown('It runs no code that could be mutated.')
+  return unknown('It asserts on a value, but none of the mutants that were tried bears on that.', { survivor })
 }
 
 function labelWeakTest(evidence: TestEvidence): LabelDecision {
@@ -108,33 +100,23 @@ function labelWeakTest(evidence: TestEvidence): LabelDecision {
   const alone = evidence.caught.filter((mutant) => counts(mutant) && evidence.isAlone(mutant))
   const refusal = alone.find((mutant) => mutant.movesRefusal || evidence.keptReaching(mutant).length > 0)
   const caught = strength === 'no-throw' ? refusal : alone.find((mutant) => evidence.asserted.includes(mutant))
-  if (caught)
-    return { label: 'useful', reason: 'It asserts little, but catches a change that no other test does.', caught }
+  if (caught) return useful('It asserts little, but catches a change that no other test does.', { caught })
   if (strength !== 'constant' && test.reach.size > 0 && evidence.pinsChange()) return pinsChangeDecision(evidence)
   if (/^(none|no-throw)$/.test(strength) && evidence.breaksBase())
-    return { label: 'useful', reason: 'It asserts only that the code runs, and on the base it does not.' }
+    return useful('It asserts only that the code runs, and on the base it does not.')
   if (strength !== 'constant' && !evidence.isComplete()) return outOfTime
   if (refusal && strength === 'none')
-    return {
-      label: 'unknown',
-      reason: 'It executes no assertion, but may mean to show that this input is accepted.',
-      caught: refusal,
-    }
+    return unknown('It executes no assertion, but may mean to show that this input is accepted.', { caught: refusal })
   if (strength === 'none' && test.definition?.waits)
-    return { label: 'unknown', reason: 'It executes no assertion, but waits for a callback, which may be its check.' }
+    return unknown('It executes no assertion, but waits for a callback, which may be its check.')
   if (strength !== 'constant' && test.definition?.startsProcess && test.reach.size === 0) return inAnotherProcess
   const survivor = evidence.findSurvivor()
-  const hadChance = evidence
-    .having(({ outcome }) => outcome === 'passed')
-    .some(({ id, kind }) => kind !== 'emptied' && test.reach.has(id))
+  const hadChance = evidence.withOutcome('passed').some(({ id, kind }) => kind !== 'emptied' && test.reach.has(id))
   const isOnMocks = /^(called|mock)$/.test(strength) || (strength === 'loose' && test.definition?.mock && !hadChance)
   if (strength === 'loose' && !isOnMocks && !hadChance)
-    return { label: 'unknown', reason: 'It asserts little, and no mutant could show whether that is enough.' }
-  return {
-    label: isOnMocks ? 'over-mocked' : 'trivial',
-    reason: weakReasons[strength as keyof typeof weakReasons],
-    survivor,
-  }
+    return unknown('It asserts little, and no mutant could show whether that is enough.')
+  const reason = weakReasons[strength as keyof typeof weakReasons]
+  return { label: isOnMocks ? 'over-mocked' : 'trivial', reason, survivor }
 }
 
 function pinsChangeDecision({ asserted }: TestEvidence): LabelDecision {

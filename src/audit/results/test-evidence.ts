@@ -1,7 +1,8 @@
+import { sort } from 'd3-array'
 import type { Mutant } from '../mutants/mutant.js'
 import type { MutationMatrix } from '../mutation/matrix.js'
 import type { TracedTest } from '../mutation/trace.js'
-import { isFailure, type MutantResult } from '../runs/file-run.js'
+import { isFailure, type MutantOutcome, type MutantResult } from '../runs/file-run.js'
 import { type AssertionStrength, strongest } from '../tests/test-file.js'
 
 export type OnBase = (test: TracedTest) => MutantResult | undefined
@@ -23,7 +24,7 @@ export class TestEvidence {
   ) {
     const rank = ({ kind, isOnChangedLine }: Mutant) =>
       ['logic', 'value', 'removal', 'emptied'].indexOf(kind) + (isOnChangedLine ? 0 : 2.5)
-    this.caught = this.having(isFailure).sort((a, b) => rank(a) - rank(b) || a.id - b.id)
+    this.caught = sort(this.withOutcome('assertion', 'crash', 'time-out'), rank, ({ id }) => id)
     this.asserted = this.caught.filter((mutant) => matrix.resultsOf(test).get(mutant)?.outcome === 'assertion')
     this.strength = test.assertions ? (strongest(test.assertions.map(({ strength }) => strength)) ?? 'none') : 'value'
     const counts = ({ kind }: Mutant) => (this.strength === 'mock' ? kind === 'logic' : kind !== 'emptied')
@@ -50,8 +51,10 @@ export class TestEvidence {
     return isFailure(before) && !showsAbsence(before?.message)
   }
 
-  having(isWanted: (result: MutantResult) => boolean): Mutant[] {
-    return [...this.matrix.resultsOf(this.test)].flatMap(([mutant, result]) => (isWanted(result) ? mutant : []))
+  withOutcome(...outcomes: MutantOutcome[]): Mutant[] {
+    return [...this.matrix.resultsOf(this.test)].flatMap(([mutant, { outcome }]) =>
+      outcomes.includes(outcome) ? mutant : [],
+    )
   }
 
   keptReaching(mutant: Mutant): TracedTest[] {
@@ -100,7 +103,7 @@ export class TestEvidence {
       matrix.testsReaching(mutant).some((other) => matrix.resultsOf(other).get(mutant)?.outcome === 'assertion')
     const worth = (mutant: Mutant) =>
       (isBreaking(mutant) ? 4 : 0) + (mutant.kind === 'value' ? 2 : 0) + (mutant.isOnChangedLine ? 1 : 0)
-    const passed = this.having(({ outcome }) => outcome === 'passed').filter(({ id }) => test.reach.has(id))
+    const passed = this.withOutcome('passed').filter(({ id }) => test.reach.has(id))
     return passed.sort((a, b) => worth(b) - worth(a) || a.id - b.id)[0]
   }
 }

@@ -1,5 +1,4 @@
-import { group } from 'd3-array'
-import { CannotRunError } from '../../support/index.js'
+import { CannotRunError, groupBy } from '../../support/index.js'
 import type { Report } from '../../test-results/index.js'
 import { type DriverFile, driverPath, driverStyleOf, runTitle, writeDriver } from './drivers.js'
 import {
@@ -28,9 +27,9 @@ export function prepareJavaScriptBatch(
     driverStyleOf(suite)?.sharing === 'files' && isShared(file) && selfContained.has(file)
       ? file.replace(/[^./]*(?=\.[^/]*$)/, '*')
       : file
-  const groups = group(runs.entries(), ([, run]) => driverKeyOf(run))
+  const groups = groupBy(runs.entries(), ([, run]) => driverKeyOf(run))
   const drivers = [...groups.values()].flatMap((own): DriverFile[] => {
-    const first = own[0]?.[1].file ?? ''
+    const first = own[0][1].file
     const path = () => driverPath(suite, first, driversMade++)
     if (!isShared(first)) return own.map((run) => ({ path: path(), runs: [run], isShared: false }))
     const mutated = new Set(own.flatMap(([, { file, mutant }]) => (mutant === undefined ? [] : file)))
@@ -86,7 +85,7 @@ function readDriverResults(
 /** Runners join titles in different ways, and reports number the repeats of a title. */
 function withLoggedFacts(tests: Map<string, ObservedTest>, log: FileRunLog): Map<string, ObservedTest> {
   const keyOf = (name: string) => name.replace(runTitle, '').replace(/[\s>\p{Cc}]/gu, '')
-  const left = group(log.tests, ({ name }) => keyOf(name))
+  const left = groupBy(log.tests, ({ name }) => keyOf(name))
   const take = (name: string) => (left.get(keyOf(name)) ?? left.get(keyOf(name.replace(/ \(\d+\)$/, ''))))?.shift()
   return new Map(
     [...tests].map(([name, result]) => [

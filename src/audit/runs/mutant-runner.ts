@@ -1,10 +1,9 @@
 import { cpSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import { group } from 'd3-array'
 import pLimit from 'p-limit'
 import { type ExecContext, pytest, type Suite } from '../../runners/index.js'
 import type { Files } from '../../store/index.js'
-import { assetPath } from '../../support/index.js'
+import { assetPath, groupBy } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import { type AuditContext, prepareAuditTree } from '../context.js'
 import { driverStyleOf } from './drivers.js'
@@ -61,7 +60,7 @@ export class MutantRunner {
   }
 
   #planBatches(all: FileRun[]): PlannedBatch[] {
-    return [...group(all, ({ file }) => this.#suiteOf(file))].flatMap(([suite, runs]) => {
+    return [...groupBy(all, ({ file }) => this.#suiteOf(file))].flatMap(([suite, runs]) => {
       // Where a runner loads all driver files into one process, a run that cannot share needs a start of its own.
       const hasOneProcess = driverStyleOf(suite) && suite.runner?.isolation === 'none'
       const lone = runs.filter(({ file }) => hasOneProcess && !this.isShared(file))
@@ -69,7 +68,7 @@ export class MutantRunner {
       const fewest = rest.every(({ file }) => this.isShared(file)) ? fewestWorthAStart : 4
       const parallel = Math.min(this.context.jobs, Math.ceil(rest.length / fewest))
       const parts = Math.max(parallel, Math.ceil(rest.length / mostInOneProcess))
-      const dealt = group(rest, (_, index) => index % parts).values()
+      const dealt = Array.from({ length: parts }, (_, part) => rest.filter((_, index) => index % parts === part))
       return [...dealt, ...lone.map((run) => [run])].map((some) => ({ suite, runs: some }))
     })
   }

@@ -1,5 +1,5 @@
-import { group } from 'd3-array'
 import type { Files } from '../../store/index.js'
+import { groupBy } from '../../support/index.js'
 import { type AuditContext, prepareAuditTree } from '../context.js'
 import { type MutantResult, nameInFile, resultOf } from './file-run.js'
 import { machineLoad } from './watchdog.js'
@@ -17,7 +17,7 @@ export async function runPlain(context: AuditContext, tree: Files, testFiles: st
   const limitMs = environment.settings.checkTimeoutMs ?? Math.max(budgetMs / 5, 30_000 * machineLoad())
   const prepared = prepareAuditTree(context, tree, limitMs)
   const { results, problems }: PlainRun = { results: new Map(), problems: new Map() }
-  for (const [suite, files] of group(testFiles, (file) => change.suiteOf(file))) {
+  for (const [suite, files] of groupBy(testFiles, (file) => change.suiteOf(file))) {
     if (!suite) continue
     const run = await prepared.use(async (execContext) =>
       prepared.buildFailure ? undefined : suite.run(execContext, { all: false, files }),

@@ -7,7 +7,7 @@ import { findNeeds } from '../requests/find-needs.js'
 import { sortGaps } from '../requests/gaps.js'
 import { findReversals } from '../requests/reversals.js'
 import { type CommitRange, commitsBetween, type StepSpan } from '../steps/commit-range.js'
-import { readSharedPassages } from './fairness.js'
+import { readSharedExcerpts } from './fairness.js'
 import {
   findStepTestFiles,
   type OutcomeOnStart,
@@ -83,7 +83,7 @@ async function buildStep(range: CommitRange, id: string, span: StepSpan, state: 
     findReversals(range, span, [...tracker.required.values()]),
     runOnStartTree(range, start, span),
     findNeeds(range, start, now),
-    readSharedPassages(range, span, after),
+    readSharedExcerpts(range, span, after),
     testWithoutEarlierSteps(range, start, span),
   ])
   const own = new Set(span.failToPass.map((test) => test.id))

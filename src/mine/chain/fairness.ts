@@ -1,5 +1,5 @@
 import { changedPaths, suiteOwner } from '../../store/index.js'
-import { isCompiledLanguage, languageOf } from '../../support/index.js'
+import { isCompiledLanguage, languageOf, memoize } from '../../support/index.js'
 import type { TestExcerpt } from '../code/source-index.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { isTold, type Need } from '../requests/need.js'
@@ -46,12 +46,7 @@ const onClock = 'it asserts on the clock'
 export function decideFairTests(given: StepFacts): FairnessDecision {
   const { id, tracker, reliable, own, requests, shared } = given
   const open = given.needs.filter((need) => !isTold(need, requests))
-  const used = new Map<TestExcerpt, Need[]>()
-  const needsUsedBy = (passage: TestExcerpt) => {
-    const needs = used.get(passage) ?? open.filter((need) => need.isUsedBy(passage))
-    used.set(passage, needs)
-    return needs
-  }
+  const needsUsedBy = memoize((excerpt: TestExcerpt) => open.filter((need) => need.isUsedBy(excerpt)))
   const untold = new Set(shared.flatMap(needsUsedBy))
   const whyUnfair = ({ body }: TestVersion) => {
     const hidden = needsUsedBy(body).find((need) => need.isPrivate && !untold.has(need))
@@ -99,7 +94,7 @@ function whyUnsupported(
 }
 
 /** The parts of a step's changed test files that are in no test. In a compiled language every line has to compile. */
-export async function readSharedPassages(
+export async function readSharedExcerpts(
   { trees, sourceIndex, paths }: CommitRange,
   span: StepSpan,
   after: TreeResults,

@@ -1,7 +1,7 @@
-import { cpSync, existsSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { chainFolderParts, isLicence } from '../../plan/index.js'
-import { decodeText, listFolder, removePath } from '../../support/index.js'
+import { decodeText, listFolder, readOrEmpty, removePath } from '../../support/index.js'
 import type { DroppedCommit } from '../drop-log.js'
 import type { CommitRange } from '../steps/commit-range.js'
 import type { MinedStep } from './build-steps.js'
@@ -78,10 +78,10 @@ export function publishChain(
 
 /** Never overwrites: the same chain is left as it stands, with any edits, and another gets a new name. */
 function copyOut(draft: string, out: string, name: string): string {
-  const readText = (path: string) => (existsSync(path) ? decodeText(readFileSync(path)) : '')
+  const readText = (folder: string, name: string) => decodeText(readOrEmpty(join(folder, name)))
+  // The manifest and the plan's settings identify a chain. The requests may have been edited.
   const readIdentity = (folder: string) =>
-    readText(join(folder, chainFolderParts.manifest)) +
-    readText(join(folder, chainFolderParts.plan)).split('\n---\n')[0]
+    readText(folder, chainFolderParts.manifest) + readText(folder, chainFolderParts.plan).split('\n---\n')[0]
   for (let number = 1; ; number++) {
     const path = join(out, `${name}-${number}`)
     if (readIdentity(path) === readIdentity(draft)) return path

@@ -1,5 +1,5 @@
 import type { Files } from '../../store/index.js'
-import { hashOf } from '../../support/index.js'
+import { hashOf, memoize } from '../../support/index.js'
 import type { TestRef } from '../../test-environment/index.js'
 import { type SourceIndex, type TestExcerpt, titlesOf } from '../code/source-index.js'
 
@@ -21,13 +21,12 @@ export interface ExcludedTest {
 }
 
 export function readTestVersions(sourceIndex: SourceIndex, files: Files, tests: TestRef[]): Promise<TestVersion[]> {
-  const texts = new Map<TestExcerpt, string>()
+  const hashText = memoize((body: TestExcerpt) => hashOf(body.text.replace(/\s+/g, '')))
   return Promise.all(
     tests.map(async ({ id, file }) => {
       const body = await sourceIndex.readTestBody(files, { id, file })
-      const text = texts.get(body) ?? hashOf(body.text.replace(/\s+/g, ''))
-      texts.set(body, text)
-      return { id, file, body, fingerprint: `${titlesOf({ id, file }).at(-1)} ${text}` }
+
+      return { id, file, body, fingerprint: `${titlesOf({ id, file }).at(-1)} ${hashText(body)}` }
     }),
   )
 }

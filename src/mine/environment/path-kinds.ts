@@ -1,10 +1,21 @@
+import { posix } from 'node:path'
 import { environmentSurface, isEnvironmentFile } from '../../grading/index.js'
-import { findSuites, type ProjectFiles, projectSurfaces, type Suite } from '../../runners/index.js'
+import {
+  escapeGlob,
+  findLocalImports,
+  findSuites,
+  isJavaScriptFile,
+  isJavaScriptTestFile,
+  type ProjectFiles,
+  projectSurfaces,
+  type Suite,
+  someFileMatches,
+} from '../../runners/index.js'
 import type { Files } from '../../store/index.js'
+import { escapeRegExp } from '../../support/index.js'
 import { TestSurface } from '../../test-environment/index.js'
 import type { MineContext } from '../context.js'
 import { type MinedSuite, withFolders } from './suite-command.js'
-import { findImportedData } from './test-data.js'
 
 /** Data that tests read, in places that no runner names. */
 const usualData = ['{tap-snapshots,snapshots,fixtures,test-fixtures,testdata,test-data,test_data}/**']
@@ -58,4 +69,28 @@ export class PathKinds {
   withTestsOf(code: Files, tests: Files): Promise<Files> {
     return this.surface.freeze(code, tests)
   }
+}
+
+/** Code that is no part of the product, such as the script that collects the data. */
+const tooling = /^(scripts?|tools|bench\w*)\/|\.bench\.\w+$/
+
+/**
+ * Globs for the data that JavaScript tests import and the product never mentions, wherever it lies. Taken for source,
+ * it would be asked of the agent, who cannot know what it holds.
+ */
+export async function findImportedData(project: ProjectFiles): Promise<string[]> {
+  const imported = await Promise.all(
+    project.files.filter(isJavaScriptTestFile).map((file) => findLocalImports(project, file)),
+  )
+  const isManifest = (file: string) => posix.basename(file) === 'package.json'
+  const isProduct = (file: string) =>
+    isManifest(file) || (isJavaScriptFile(file) && !isJavaScriptTestFile(file) && !tooling.test(file))
+  const globs: string[] = []
+  for (const file of new Set(imported.flat().filter((each) => each.endsWith('.json') && !isManifest(each)))) {
+    const mention = new RegExp(`\\b${escapeRegExp(posix.basename(file, '.json'))}\\b`)
+    // The product may put a file's name together, so the path must speak for it too.
+    const isApart = tooling.test(file) || /(^|[^a-z])(test|case|vector|fixture|expected|sample)s?[^a-z]/i.test(file)
+    if (isApart && !(await someFileMatches(project, isProduct, mention))) globs.push(escapeGlob(file))
+  }
+  return globs
 }

@@ -26,14 +26,9 @@ export async function readCommits(
         : `${path} has no commits to mine.`,
     )
   const commits = (await listCommits(path, ['--first-parent', `--max-count=${most + 1}`, head])).toReversed()
-  const input = commits
-    .slice(1)
-    .map(({ id, parents }) => `${id} ${parents[0]}\n`)
-    .join('')
-  const changes = await git(['diff-tree', '--stdin', '-r', '-z', '--no-renames', '--ignore-submodules'], {
-    cwd: path,
-    input,
-  })
+  const pairs = commits.slice(1).map(({ id, parents }) => `${id} ${parents[0]}\n`)
+  const flags = ['--stdin', '-r', '-z', '--no-renames', '--ignore-submodules']
+  const changes = await git(['diff-tree', ...flags], { cwd: path, input: pairs.join('') })
   const byId = new Map(commits.map((commit) => [commit.id, commit]))
   const fields = changes.split('\0')
   for (let at = 0, current: Commit | undefined; at < fields.length; at++) {
@@ -45,13 +40,10 @@ export async function readCommits(
 }
 
 /** The commits that a merge brings, oldest first. */
-export async function listMergedCommits(
-  { path }: MinedRepository,
-  { parents: [first, ...others] }: Commit,
-): Promise<Commit[]> {
-  return others.length === 0
-    ? []
-    : listCommits(path, ['--reverse', '--no-merges', '--max-count=200', ...others, `^${first}`])
+export async function listMergedCommits({ path }: MinedRepository, { parents }: Commit): Promise<Commit[]> {
+  const [first, ...others] = parents
+  if (others.length === 0) return []
+  return listCommits(path, ['--reverse', '--no-merges', '--max-count=200', ...others, `^${first}`])
 }
 
 /** The same for every clone of a repository, unless it is shallow. */
@@ -60,9 +52,8 @@ export async function findRootCommit({ path }: MinedRepository, head: string): P
 }
 
 async function listCommits(cwd: string, range: string[]): Promise<Commit[]> {
-  const listing = await git(['rev-list', '--encoding=UTF-8', '--format=%x00%H%x00%P%x00%cI%x00%B%x00', ...range], {
-    cwd,
-  })
+  const format = '--format=%x00%H%x00%P%x00%cI%x00%B%x00'
+  const listing = await git(['rev-list', '--encoding=UTF-8', format, ...range], { cwd })
   return [...listing.matchAll(/\0(\w{40})\0([\w ]*)\0([^\0]*)\0([^\0]*)\0/g)].map(
     ([, id = '', parents = '', date = '', message = '']) => ({
       id,

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { askGit, git, Store, stateFolder, tryGit } from '../../store/index.js'
-import { CannotRunError, hashOf, InputError, realPath, removePath, slugOf } from '../../support/index.js'
+import { CannotRunError, hashOf, InputError, isFolder, realPath, removePath, slugOf } from '../../support/index.js'
 
 /** A repository to mine. It is only ever read. */
 export interface MinedRepository {
@@ -23,18 +23,12 @@ export async function openRepository(typed: string): Promise<MinedRepository> {
   const home = join(stateFolder(), 'mining', `${name}-${hashOf(place).slice(0, 10)}`)
   mkdirSync(home, { recursive: true, mode: 0o700 })
   const path = isAddress(typed) ? await updateMirror(typed, join(home, 'mirror')) : place
-  const [isShallow, format] = (
-    await git(['rev-parse', '--is-shallow-repository', '--show-object-format'], { cwd: path })
-  ).split('\n')
+  const facts = await git(['rev-parse', '--is-shallow-repository', '--show-object-format'], { cwd: path })
+  const [isShallow, format] = facts.split('\n')
   if (format !== 'sha1') throw new InputError(`${place} uses ${format} object ids, which tieoff cannot mine yet.`)
   const origin = isAddress(typed) ? typed : await askGit(['config', 'remote.origin.url'], { cwd: path })
-  return {
-    name,
-    path,
-    url: origin && isAddress(origin) ? withoutLogin(origin) : undefined,
-    isShallow: isShallow === 'true',
-    home,
-  }
+  const url = origin && isAddress(origin) ? withoutLogin(origin) : undefined
+  return { name, path, url, isShallow: isShallow === 'true', home }
 }
 
 /** A store that can read the repository's objects, and keeps its own apart. */
@@ -48,7 +42,7 @@ export async function openStore({ path, home }: MinedRepository): Promise<Store>
 
 async function findTopFolder(typed: string): Promise<string> {
   const cwd = realPath(resolve(typed))
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+  if (!isFolder(cwd))
     throw new InputError(`There is no folder at ${cwd}. Give the path or the address of a git repository.`)
   const { code, stdout, stderr } = await tryGit(['rev-parse', '--absolute-git-dir'], { cwd })
   if (code !== 0) {

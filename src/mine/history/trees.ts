@@ -2,14 +2,18 @@ import type { ProjectFiles } from '../../runners/index.js'
 import { blobOf, type FileEntry, type Files, filterFiles, gitBytes, modeOf, type Store } from '../../store/index.js'
 import { CannotRunError, decodeText } from '../../support/index.js'
 import type { Commit } from './commits.js'
+import { patchText } from './patch-text.js'
 
 /** Each step reads the trees of the earlier commits of its chain again, so small trees are kept by the thousand. */
 const kept = { trees: 64, entries: 500_000 }
+
+type PatchedFile = { entry: FileEntry; isClean: boolean }
 
 /** Reads the trees and files of a history. It caches and batches, since mining reads the same ones again and again. */
 export class HistoryTrees {
   readonly #trees = new Map<string, Promise<Files>>()
   readonly #bytes = new Map<string, Promise<Buffer>>()
+  readonly #patched = new Map<string, PatchedFile>()
   #largest = 1
   #batch: { blobs: string[]; read: Promise<Map<string, Buffer>> } | undefined
 
@@ -42,11 +46,19 @@ export class HistoryTrees {
     return bytes
   }
 
-  /** Stores a file that will soon be read again. */
-  async add(bytes: Buffer, mode: string): Promise<FileEntry> {
-    const entry = await this.store.add(bytes, mode)
+  /** Makes the change from `before` to `after` in `target`. The same ones are asked for at step after step. */
+  async patchFile(before: FileEntry, after: FileEntry, target: FileEntry): Promise<PatchedFile> {
+    const known = this.#patched.get(before + after + target)
+    if (known) return known
+    // Latin-1 maps each byte to one character, so a file in any encoding comes back unchanged.
+    const read = async (entry: FileEntry) => (await this.bytes(entry)).toString('latin1')
+    const [old, wanted, current] = await Promise.all([read(before), read(after), read(target)])
+    const { text, isClean } = patchText(old, wanted, current)
+    const bytes = Buffer.from(text, 'latin1')
+    const entry = text === current ? target : await this.store.add(bytes, modeOf(target))
     this.#bytes.set(blobOf(entry), Promise.resolve(bytes))
-    return entry
+    this.#patched.set(before + after + target, { entry, isClean })
+    return { entry, isClean }
   }
 
   /** Empty for a file that is absent or binary. */

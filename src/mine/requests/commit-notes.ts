@@ -19,7 +19,7 @@ const changelog =
 const chore =
   /^\W*((chore|ci|docs?|style|tests?|build)(\(.*\))?!?:|(bump|release|prepare|start|update) .*(version|release|changelog|dependenc)|(add|update|fix|more)\w* (\w+ )?(tests?|changelog|typos?|docs)\b|(release |version |bump to )?v?\d+\.\d+|(apply )?(code )?(lint|format(ting)?|gofmt|clean ?up)\W*$|\[?(pre-commit|autofix)|wip\b|fixup!)/i
 
-const tidying =
+const refactoring =
   /^\W*(refactor|perf\b|simplify|clean ?up|reformat|format code|(fix|remove|add|improve)\w* .{0,20}(clippy|lint|ruff|mypy|pyright|typing|type hints|unused imports|docstring|typo))/i
 
 /** The messages and changelog entries of some commits, in their order, without those of chores. */
@@ -29,13 +29,13 @@ export async function readCommitNotes(
   entangled: Commit[],
 ): Promise<CommitNotes> {
   const earlierSubjects = entangled
-    .map((commit) => withoutMerging(commit).split('\n')[0] ?? '')
-    .filter((subject) => !chore.test(subject) && !tidying.test(subject))
+    .map((commit) => ownMessageOf(commit).split('\n')[0] ?? '')
+    .filter((subject) => !chore.test(subject) && !refactoring.test(subject))
   const notes: CommitNotes = { messages: [], changelog: [], earlierSubjects, commitCount: 0 }
   for (const commit of commits) {
     const inner = await listMergedCommits(repo, commit)
     notes.commitCount += Math.max(1, inner.length)
-    const own = withoutMerging(commit)
+    const own = ownMessageOf(commit)
     if (commit.paths.some(paths.isSource) || !commits.some((other) => other.paths.some(paths.isSource)))
       notes.messages.push(own, ...inner.map(({ message }) => message))
     const [old, now] = await trees.around(commit)
@@ -46,12 +46,12 @@ export async function readCommitNotes(
       notes.changelog.push(clip(path.endsWith('.xml') ? text.replace(/<[^>\n]*>/g, '') : text, 3000))
     }
   }
-  const telling = notes.messages.filter((message) => message && !chore.test(message))
-  return { ...notes, messages: telling.length > 0 ? telling : notes.messages.filter(Boolean) }
+  const informative = notes.messages.filter((message) => message && !chore.test(message))
+  return { ...notes, messages: informative.length > 0 ? informative : notes.messages.filter(Boolean) }
 }
 
 /** A merge's own words, without the line that git wrote or the chores that a squashed merge lists. */
-function withoutMerging({ message }: Commit): string {
+function ownMessageOf({ message }: Commit): string {
   const lines = message.replace(/^Merge (pull request|branch|remote|tag|\S+ into).*\s*/i, '').split('\n')
   return lines.filter((line) => !(line.startsWith('* ') && chore.test(line))).join('\n')
 }

@@ -14,7 +14,9 @@ export function composeRequest(
   names: Need[],
   spoilers: Spoilers,
 ): string {
-  const cleaned = messages.map((message) => clip(withoutEcho(scrub(message, spoilers)), 1500)).filter(Boolean)
+  const cleaned = messages
+    .map((message) => clip(withoutRepeatedSubject(scrub(message, spoilers)), 1500))
+    .filter(Boolean)
   // A merge repeats the subject of the commit that it brings, which may have more to say.
   const [first = fallbackRequest, ...others] = [...new Set(cleaned.map(subjectOf))].map(
     (subject) =>
@@ -61,7 +63,7 @@ function subjectOf(message: string): string {
 }
 
 /** A squashed merge may repeat its subject in its body. */
-function withoutEcho(message: string): string {
+function withoutRepeatedSubject(message: string): string {
   const parts = message.split('\n\n')
   return parts
     .filter((part, at) => at === 0 || part.includes('\n') || subjectOf(part) !== subjectOf(message))

@@ -27,12 +27,8 @@ export async function draftRequest(
     const decision = decideFairTests({ ...facts, requests: `${facts.requests}\n${draft}` })
     const lines = unstated.map(({ line }) => spoilers.tests.reduce((text, name) => text.replaceAll(name, '…'), line))
     const addedLines = [...decision.untold.map(({ line }) => line), ...lines]
-    return {
-      request: completeRequest(draft, decision.untold, lines),
-      addedLines,
-      commitCount: notes.commitCount,
-      decision,
-    }
+    const request = completeRequest(draft, decision.untold, lines)
+    return { request, addedLines, commitCount: notes.commitCount, decision }
   }
   const composed = complete(composeRequest(notes, names, spoilers), reversals)
   const { writer } = range.options

@@ -26,7 +26,7 @@ export async function sortGaps(
 ): Promise<SortedGaps> {
   const { trees, testRunner, paths } = range
   const now = await trees.of(span.end)
-  const without = async (commits: Commit[]) => {
+  const tryWithout = async (commits: Commit[]) => {
     let withoutGaps = now
     const removed: Commit[] = []
     for (const commit of commits.toReversed()) {
@@ -39,17 +39,17 @@ export async function sortGaps(
     const run = withoutGaps === now ? undefined : await testRunner.run('fairness', withoutGaps, { files })
     return { run, removed, isEnough: !run || span.failToPass.every(({ id }) => passes(run, id)) }
   }
-  /** Adds to `spared` as many of the commits as the tests can do without. */
-  const spare = async (spared: Commit[], commits: Commit[]): Promise<Commit[]> => {
-    const tried = await without(gaps.filter((gap) => spared.includes(gap) || commits.includes(gap)))
+  /** Adds to `removedSoFar` as many of the commits as the tests can do without. */
+  const findRemovable = async (removedSoFar: Commit[], commits: Commit[]): Promise<Commit[]> => {
+    const tried = await tryWithout(gaps.filter((gap) => removedSoFar.includes(gap) || commits.includes(gap)))
     if (tried.isEnough) return tried.removed
     const removable = commits.filter((commit) => tried.removed.includes(commit))
-    if (removable.length <= 1) return spared
+    if (removable.length <= 1) return removedSoFar
     const half = Math.ceil(removable.length / 2)
-    return spare(await spare(spared, removable.slice(half)), removable.slice(0, half))
+    return findRemovable(await findRemovable(removedSoFar, removable.slice(half)), removable.slice(0, half))
   }
-  const unasked = await spare([], gaps)
-  const [{ run }, { removed }] = [await without(unasked), await without(gaps)]
+  const unasked = await findRemovable([], gaps)
+  const [{ run }, { removed }] = [await tryWithout(unasked), await tryWithout(gaps)]
   const left = gaps.filter((gap) => !unasked.includes(gap))
   return {
     needed: left.filter((gap) => removed.includes(gap)),

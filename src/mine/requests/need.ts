@@ -12,7 +12,7 @@ export interface Need {
   words: string[]
   isPrivate: boolean
   isPublic: boolean
-  isUsedBy(passage: TestExcerpt): boolean
+  isUsedBy(excerpt: TestExcerpt): boolean
 }
 
 const placeholder = /\$?\{[^{}]*\}|%[-+#.\d(\w)]*?[sdrvqwfxT]|\\[nrt]/
@@ -69,7 +69,7 @@ export function exportNeed(path: string, name: string): Need {
   const line = `${codeSpan(name)} must be importable from ${path}`
   const { isUsedBy: isImported } = moduleNeed(path)
   const isEntry = /(^|\/)(__init__|index)\.\w+$/.test(path)
-  const isUsedBy = (passage: TestExcerpt) => passage.names.has(name) && (isEntry || isImported(passage))
+  const isUsedBy = (excerpt: TestExcerpt) => excerpt.names.has(name) && (isEntry || isImported(excerpt))
   return { kind: 'name', line, words: [name, line], isPrivate: isPrivateName(name), isPublic: false, isUsedBy }
 }
 

@@ -3,26 +3,26 @@ import { plainText } from '../../support/index.js'
 const trailer =
   /^\s*([\w-]+-by|change-id|git-svn-id|refs?|see also|pr-url|resolves|closes|fixes):\s|^\s*(#? ?conflicts:|\(cherry picked|-{5,}$|this reverts commit|merge (pull request|branch|remote|tag)|🤖)/i
 /** A reference to an issue, a pull request or a commit. */
-const pointer = [
+const reference = [
   String.raw`(?:<?https?://\S*?/(?:pull|issues?|commits?|compare|merge_requests|browse|advisories)/[^\s)>]*>?)`,
   String.raw`(?::(?:issue|pr|pull|gh|commit|ghsa|cve):\x60[^\x60]*\x60)|(?:\{(?:issue|pr)\}\x60[^\x60]*\x60)`,
   String.raw`(?:(?:[\w.-]+/[\w.-]+)?(?<![&\w'"\x60/])#\d+\b)|(?:[\w.-]+/[\w.-]+#\d+)`,
   String.raw`(?:\b(?:gh|pr|issues?|pull request|bug|ticket)[ _-]?#?\d+\b)|(?:\bGHSA(?:-\w{4}){3})`,
   String.raw`(?:\b(?=[a-f]*\d)(?=\d*[a-f])[a-f\d]{7,40}\b(?![-'"\x60]))`,
 ].join('|')
-const pointers = new RegExp(
-  String.raw`(?:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|from|in|for|by):? +)?(?:${pointer})(?:,? *(?:and )?(?:${pointer}))*`,
+const references = new RegExp(
+  String.raw`(?:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|from|in|for|by):? +)?(?:${reference})(?:,? *(?:and )?(?:${reference}))*`,
   'gi',
 )
 
-/** A pointer that the sentence goes on after, outside brackets. */
+/** A reference that the sentence goes on after, outside brackets. */
 const midSentence = new RegExp(
-  String.raw`(?<![([][^()[\]]*)(?:${pointer})(?:,? *(?:and )?(?:${pointer}))*(?=,? [a-z]+\b(?! ?#))`,
+  String.raw`(?<![([][^()[\]]*)(?:${reference})(?:,? *(?:and )?(?:${reference}))*(?=,? [a-z]+\b(?! ?#))`,
   'gi',
 )
 
-/** A sentence would lose its subject or its object with the pointer. */
-function withStandIns(sentence: string): string {
+/** A sentence would lose its subject or its object with the reference. */
+function replaceReferences(sentence: string): string {
   return sentence.replace(midSentence, (found, ...rest) => {
     const words = /^(pr|pull|#0$|[a-f\d]{7})|\/(pull|commit)/i.test(found) ? 'an earlier change' : 'an issue'
     return rest.at(-2) === 0 ? `A${words.slice(1)}` : words
@@ -30,7 +30,7 @@ function withStandIns(sentence: string): string {
 }
 
 /** A sentence that holds nothing but references, each of which has been replaced by NUL. */
-const onlyPoints =
+const onlyReferences =
   /^(?=.*\0)(\W|\b(this|it|is|also|related|relates|to|should|will|partly|addresses|reported|as|discussed|follows?|up)\b)*$/i
 
 const exampleOrWrap =
@@ -81,8 +81,8 @@ export function scrub(text: string, { tests, code, isSolution, isCommit }: Spoil
         const kept = unlinked
           .split(/(?<=[.!?] )/)
           .filter((sentence) => index === 0 || !givesAway(sentence))
-          .filter((sentence) => !onlyPoints.test(sentence.replace(pointers, '\0')))
-          .map((sentence) => (index === 0 ? sentence : withStandIns(sentence)).replace(pointers, '\0'))
+          .filter((sentence) => !onlyReferences.test(sentence.replace(references, '\0')))
+          .map((sentence) => (index === 0 ? sentence : replaceReferences(sentence)).replace(references, '\0'))
           .join('')
           .replace(/ ?[([][\s,;]*\0[^()[\]\n]{0,40}[)\]]|,? ?\0(?: ?: ?(?<=^\0 ?: ?)|:)?/g, '')
           .trimEnd()

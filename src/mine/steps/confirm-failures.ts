@@ -30,7 +30,7 @@ export async function confirmFailures(
   { testRunner, paths }: CommitRange,
   { mixed, before, now, newFailing, unchangedFailing, newPassing }: FirstRuns,
 ): Promise<Pick<StepSpan, 'failToPass' | 'unreliable'> | DropReason> {
-  const alone = (files: Files, tests: TestRef[], seed: number) =>
+  const runAlone = (files: Files, tests: TestRef[], seed: number) =>
     testRunner.run('repeats', files, { files: filesHolding(tests), tests: tests.map(({ id }) => id), seed })
   const unreliable = new Map<string, string>()
   // With other runners a repeat here shows nothing that the proof's own second run of each side will not.
@@ -42,17 +42,17 @@ export async function confirmFailures(
 
   // An unchanged test may fail for a new fixture or a known bug, which counts, or by chance or another test's side effect, which does not.
   // Where the step rests on such tests alone, a flaky one has one chance in 256 at most to get through the repeats.
-  const rounds = [mixed, now].flatMap((tree) => seeds.map((seed) => [tree, seed] as const))
+  const schedule = [mixed, now].flatMap((tree) => seeds.map((seed) => [tree, seed] as const))
   let steady = unchangedFailing
-  for (const [tree, seed] of newFailing.length > 0 ? rounds.slice(0, 1) : rounds) {
-    const doubted = steady.filter((test) => couldVary(test) && (seed === seeds[0] || !isLacking(test)))
-    if (doubted.length === 0) break
-    const run = await alone(tree, doubted, seed)
-    const turned = doubted.filter(({ id }) => passes(run, id) !== (tree === now))
-    steady = steady.filter((test) => !turned.includes(test))
+  for (const [tree, seed] of newFailing.length > 0 ? schedule.slice(0, 1) : schedule) {
+    const toRepeat = steady.filter((test) => couldVary(test) && (seed === seeds[0] || !isLacking(test)))
+    if (toRepeat.length === 0) break
+    const run = await runAlone(tree, toRepeat, seed)
+    const flipped = toRepeat.filter(({ id }) => passes(run, id) !== (tree === now))
+    steady = steady.filter((test) => !flipped.includes(test))
     // A test that passes as soon as it runs alone was failed by another test, and is not flaky itself.
     const isSideEffect = canVary && tree === mixed && seed === seeds[0]
-    if (!isSideEffect) for (const { id } of turned) unreliable.set(id, 'it passes and fails on the same code')
+    if (!isSideEffect) for (const { id } of flipped) unreliable.set(id, 'it passes and fails on the same code')
   }
   const tests = [...newFailing, ...steady]
   if (tests.length === 0)
@@ -69,10 +69,10 @@ export async function confirmFailures(
   const varies = () => repeats.some((run) => watched.some(({ id }) => passes(run, id) !== passes(before, id)))
   // Two seeds often agree by chance. New tests that pass beside ones that fail are the usual sign that the seed matters.
   const least = !newFailing.some(couldVary) || newFailing.some(isLacking) ? 0 : newPassing.length > 0 ? 2 : 1
-  for (const seed of seeds) if (repeats.length < least || varies()) repeats.push(await alone(mixed, watched, seed))
+  for (const seed of seeds) if (repeats.length < least || varies()) repeats.push(await runAlone(mixed, watched, seed))
   tests.push(...newPassing.filter(({ id }) => repeats.some((run) => run.tests.get(id)?.outcome === 'failed')))
   for (const seed of varies() ? seeds : seeds.slice(0, 1)) {
-    const run = await alone(now, tests, seed)
+    const run = await runAlone(now, tests, seed)
     for (const { id } of tests)
       if (!passes(run, id)) unreliable.set(id, 'it does not pass on the reference alone and under every seed')
   }

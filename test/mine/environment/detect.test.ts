@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
+import { findImportedData } from '../../../src/mine/environment/path-kinds.js'
 import { javascript } from '../../../src/mine/environment/recipes/javascript.js'
 import { nameOf, readRequirements } from '../../../src/mine/environment/recipes/python-requirements.js'
 import { detectRunners } from '../../../src/mine/environment/suite-command.js'
-import { findImportedData } from '../../../src/mine/environment/test-data.js'
 
 const project = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })
 

@@ -8,8 +8,8 @@ async function needsOf(old, now, [file, text]) {
   const sourceIndex = new SourceIndex({ text: async (files, path) => files.get(path) ?? '' })
   const [before, after] = [old, now].map((files) => new Map(Object.entries(files)))
   const needs = await findNeeds({ sourceIndex, paths: { isSource: () => true } }, before, after)
-  const passage = await sourceIndex.readOutsideTests(new Map([[file, text]]), file, [])
-  return needs.filter((need) => need.isUsedBy(passage))
+  const excerpt = await sourceIndex.readOutsideTests(new Map([[file, text]]), file, [])
+  return needs.filter((need) => need.isUsedBy(excerpt))
 }
 
 test('a new function needs its signature, its place and its export, which its name alone does not give', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { patchText } from '../../../src/mine/history/patches.js'
+import { patchText } from '../../../src/mine/history/patch-text.js'
 
 const text = (letters) => `${[...letters].join('\n')}\n`
 

@@ -1,16 +1,38 @@
+// A window is a run of consecutive spans, which becomes one chain.
+import { maxIndex } from 'd3-array'
 import { clip, oneLine } from '../../support/index.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { fallbackRequest } from '../requests/compose.js'
 import type { CommitRange, DropReason, StepSpan } from '../steps/commit-range.js'
 import { buildSteps, type MinedStep } from './build-steps.js'
 import { writeDraft } from './draft.js'
-import { runOnStartTree } from './on-start-tree.js'
+import { applyOnStartTree, runOnStartTree } from './on-start-tree.js'
 import { proveChain, type StepProof } from './prove.js'
 
 /** The commits that may end no step, and the tests that may not be required, each with the reason. Later tries keep them. */
 export interface Rejections {
   commits: Map<string, DropReason>
   tests: Map<string, string>
+}
+
+/**
+ * Picks the spans for the newest of `chains` chains of `steps`, or fewer spans if there are no more. Where there are some
+ * to spare, it favours chains in which most changes do not apply without the steps before, which costs no test run.
+ */
+export async function chooseWindow(range: CommitRange, spans: StepSpan[], steps: number, chains: number) {
+  const windowAt = (skipped: number) => spans.slice(0, spans.length - skipped).slice(-steps)
+  const spare = spans.length - chains * steps
+  const scores: number[] = []
+  for (let skipped = 0; spare > 0 && skipped <= spare; skipped++) {
+    let conflicts = 0
+    for (let chain = 0; chain < chains; chain++) {
+      const window = windowAt(skipped + chain * steps)
+      const start = await range.trees.of((window[0] as StepSpan).base)
+      for (const span of window) if (!(await applyOnStartTree(range, start, span)).isClean) conflicts++
+    }
+    scores.push(conflicts)
+  }
+  return windowAt(spare > 0 ? maxIndex(scores) : 0)
 }
 
 /** Makes consecutive spans into a proved chain in the draft folder. Gives undefined if it added to `rejections` instead. */
