@@ -1,5 +1,5 @@
 export { folderProject, openChainFolder, storeFolderStart } from './chain-folder.js'
-export { detectProjectSettings } from './detect-settings.js'
+export { detectProjectSettings, viewCheckout } from './detect-settings.js'
 export { findPlan, readPlanOrBacklog } from './find-plan.js'
 export {
   agentCommandLine,

@@ -1,6 +1,6 @@
 import { applyPatch } from '../../engine/index.js'
-import { type GradingContext, gradeWithoutHistory, testFilesOf, testStartTree } from '../../grading/index.js'
-import { readChainFolder, type Step } from '../../plan/index.js'
+import { type GradingContext, gradeWithoutHistory, testStartTree } from '../../grading/index.js'
+import { readChainFolder, type Step, testFilesOf } from '../../plan/index.js'
 import { openChainFolder, openGrading } from '../../project/index.js'
 import type { Verdict } from '../../store/index.js'
 import { wrapSuites } from '../../test-environment/index.js'
