@@ -30,7 +30,7 @@ function readText(text: string): Report {
   }
   if (!format) return unreadable('it is not JUnit XML, TAP, go test -json, CTRF or TRX')
   const report = format === 'tap' ? readTap(text) : readGoJson(text)
-  // Both formats pass over foreign lines, so a few printed lines could otherwise stand in for the real report.
+  // Both formats skip foreign lines, so a few printed lines could otherwise stand in for the real report.
   if (other && !report.unreadable)
     report.problems.push({ message: 'a report in another format is mixed into this one' })
   return report

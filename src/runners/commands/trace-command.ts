@@ -15,7 +15,10 @@ export interface CommandTrace {
   texts: string[]
 }
 
-/** Follows a shell command through package scripts, shell scripts and task files. See `withoutComparedCommands` for the option. */
+/**
+ * Follows a shell command through package scripts, shell scripts and task files. `skipsCompared` leaves out the programs
+ * whose output is only compared with something.
+ */
 export async function traceCommand(
   command: string,
   project: ProjectFiles,

@@ -34,7 +34,7 @@ export const javaScriptDetector: CommandDetector = {
     // What npx fetches for the setup is not there when checks run.
     const fetched = isBerry
       ? `-p @yarnpkg/cli-dist@${version ?? 4} yarn`
-      : `${manager}@${version ?? (await majorOf(manager, folder))}`
+      : `${manager}@${version ?? (await findMajorVersion(manager, folder))}`
     const program = isMissing ? `npx --yes ${fetched}` : manager
     const frozen = locked.includes(manager) ? (isBerry ? ' --immutable' : ' --frozen-lockfile') : ''
     const npm = frozen ? 'npm ci' : 'npm install --no-package-lock'
@@ -66,7 +66,7 @@ export const javaScriptDetector: CommandDetector = {
 }
 
 /** The version that wrote the lock file, since a newer one may refuse it. */
-async function majorOf(manager: string, folder: ProjectFiles): Promise<string> {
+async function findMajorVersion(manager: string, folder: ProjectFiles): Promise<string> {
   if (manager !== 'pnpm') return '1'
   const lockVersion = /^lockfileVersion: '?(\d+)/.exec((await folder.read('pnpm-lock.yaml')) ?? '')?.[1] ?? ''
   return { 5: '7', 6: '8' }[lockVersion] ?? '10'

@@ -45,7 +45,7 @@ export async function findHelperSurface(
   const candidates = new Map<string, Candidate>()
   const [tests, product] = [new Set<string>(), new Set<string>()]
   for (const file of project.files) {
-    const candidate = isSurface(file) ? undefined : await candidateFor(file, project)
+    const candidate = isSurface(file) ? undefined : await findCandidate(file, project)
     if (candidate) candidates.set(candidate.path, candidate)
     if (codeFile.test(file)) (candidate || isSurface(file) ? tests : product).add(file)
   }
@@ -68,7 +68,7 @@ export async function findHelperSurface(
   return { tests: [...globs, ...(await fileSnapshots(project, tests))], settings: [], mixed: [] }
 }
 
-async function candidateFor(file: string, project: ProjectFiles): Promise<Candidate | undefined> {
+async function findCandidate(file: string, project: ProjectFiles): Promise<Candidate | undefined> {
   const isHelper = codeFile.test(file)
   if (/(^|\/)(vendor|node_modules|third_party)\//.test(file) || (isHelper && !helperFile.test(file))) return undefined
   const parts = file.replace(helperFile, '').split('/')

@@ -1,4 +1,4 @@
-import { type Command, parse, type SyntaxNode } from 'unbash'
+import { type Command, parse, type Redirection, type SyntaxNode, type Word } from 'unbash'
 import { isGlob, parseNodes, type SpellVariable, spellWord, walk } from './syntax-tree.js'
 
 /** One simple command. A variable stays in its word, spelt `${NAME}`, and a command substitution is `${}`. */
@@ -23,22 +23,34 @@ const withPlainLineEnds = (text: string) => text.replaceAll('\r\n', '\n')
 
 /** Every simple command of a script, at any depth, in the order of the text. Of a broken script, all that can be made out. */
 export function parseShell(text: string, spell = inBraces): ShellCommand[] {
-  return parseNodes(withPlainLineEnds(text)).flatMap(({ node, subshells }) =>
-    node.type === 'Command' ? { ...readCommand(node, spell), subshells } : [],
-  )
+  return parseNodes(withPlainLineEnds(text)).flatMap(({ node, subshells }) => {
+    if (node.type === 'Command') return { ...readCommand(node, spell), subshells }
+    const words = compoundOperands(node).map((word) => spellWord(word, spell))
+    return words.length > 0 ? { words: [':', ...words], globs: [], writes: [], subshells } : []
+  })
+}
+
+/** `[[ -f x ]]`, `for f in x` and `done < x` name files as a command does. They count as `:`, which does nothing. */
+function compoundOperands(node: SyntaxNode): readonly Word[] {
+  if (node.type === 'TestUnary') return [node.operand]
+  if (node.type === 'TestBinary') return [node.left, node.right]
+  if (node.type === 'Redirected') return targetsOf(node.redirects, /^<$/)
+  return (node.type === 'For' && node.wordlist) || []
+}
+
+function targetsOf(redirects: readonly Redirection[], operator: RegExp): Word[] {
+  return redirects.flatMap((each) => (each.type === 'Redirect' && operator.test(each.operator) && each.target) || [])
 }
 
 function readCommand({ prefix, name, args, redirects }: Command, spell: SpellVariable) {
-  const targets = (operator: RegExp) =>
-    redirects.flatMap((each) => (each.type === 'Redirect' && operator.test(each.operator) && each.target) || [])
   const assignments = prefix.filter((each) => each.type === 'Assignment')
   // What `sh < x.sh` reads is as much its script as an argument would be.
-  const words = [...assignments, ...(name ? [name] : []), ...args, ...targets(/^<$/)]
+  const words = [...assignments, ...(name ? [name] : []), ...args, ...targetsOf(redirects, /^<$/)]
   const spelt = (word: (typeof words)[number]) => spellWord(word, spell)
   return {
     words: words.map(spelt),
     globs: words.filter((word) => word.type === 'Word' && isGlob(word)).map(spelt),
-    writes: targets(/^(&?>>?|>\|)$/).map(spelt),
+    writes: targetsOf(redirects, /^(&?>>?|>\|)$/).map(spelt),
   }
 }
 

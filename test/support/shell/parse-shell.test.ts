@@ -10,7 +10,8 @@ const commandsOf = (text) => parseShell(text).map(({ words }) => words.join('·'
 test.for([
   [`A="b c" x 'd e' f\\ g "$H/i" # j`, ['A=b c·x·d e·f g·${H}/i']],
   ['a \\\n b\r\nc#d', ['a·b', 'c#d']],
-  ['if a; then b; else for f in x; do c; done; fi', ['a', 'b', 'c']],
+  ['if a; then b; else for f in x; do c; done; fi', ['a', 'b', ':·x', 'c']],
+  ['[[ -f x ]] && while a; do b; done < y', [':·x', ':·y', 'a', 'b']],
   ['case $1 in x) a;; esac; f() { b; }', ['a', 'b']],
   ['"$(dirname "$0")/a" `b`', ['${}/a·${}', 'dirname·${0}', 'b']],
   ['sh < a.sh > out 2> err', ['sh·a.sh']],
