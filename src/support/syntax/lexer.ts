@@ -29,7 +29,7 @@ const triple = String.raw`"""(?:[^\\]|\\[^])*?"""|'''(?:[^\\]|\\[^])*?'''`
 const docstring = String.raw`(?=["'])(?<=(?:^|:)\s*\n[ \t]*r?|^r?)(?:${triple})`
 const regularExpression = String.raw`/(?<=(?:[(,=:[!&|?;{]\s{0,40}|return )/)(?![*/])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/`
 const tokens: Record<SourceLanguage, string[]> = {
-  python: [`(?<comment>#.*|${docstring})`, triple, double, single],
+  python: ['(?<comment>#.*)', `(?<docstring>${docstring})`, triple, double, single],
   javascript: [slashComment, double, single, '`(?:[^`\\\\]|\\\\[^])*`', regularExpression],
   go: [slashComment, double, single, '`[^`]*`'],
   rust: [
@@ -51,13 +51,21 @@ export const isCompiledLanguage = (language: SourceLanguage) => language !== 'py
 export function maskSource(text: string, language: SourceLanguage): MaskedSource {
   const strings: MaskedSource['strings'] = []
   const blank = (part: string) => part.replace(/[^\n]/g, ' ')
-  let [masked, done] = ['', 0]
+  let [masked, done, depth] = ['', 0, 0]
   for (const { 0: token, index: at, groups } of text.matchAll(new RegExp(tokens[language].join('|'), 'g'))) {
-    masked += text.slice(done, at) + (groups?.comment ? blank(token) : `"${blank(token.slice(1, -1))}"`)
+    const code = text.slice(done, at)
+    depth += bracketsOpenedBy(code)
+    // Inside brackets, a string after a colon is a value, such as a dictionary's.
+    const isComment = groups?.comment !== undefined || (groups?.docstring !== undefined && depth === 0)
+    masked += code + (isComment ? blank(token) : `"${blank(token.slice(1, -1))}"`)
     done = at + token.length
-    if (!groups?.comment) strings.push({ at, text: /^("""|'''|r#*"|.)(.*?)(?:\1|"#*)$/s.exec(token)?.[2] ?? '' })
+    if (!isComment) strings.push({ at, text: /^("""|'''|r#*"|.)(.*?)(?:\1|"#*)$/s.exec(token)?.[2] ?? '' })
   }
   return { language, text, masked: masked + text.slice(done), strings }
+}
+
+function bracketsOpenedBy(code: string): number {
+  return (code.match(/[([{]/g)?.length ?? 0) - (code.match(/[)\]}]/g)?.length ?? 0)
 }
 
 export function identifiersIn(text: string): Set<string> {
