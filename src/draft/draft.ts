@@ -1,7 +1,7 @@
 import { chooseAgent } from '../agents/index.js'
 import type { ProgressOptions } from '../engine/index.js'
 import { isPersonCheck, type Plan, type Step, writeCheck } from '../plan/index.js'
-import { agentCommandLine, findStep, type GivenFlags, openProject, withGrader } from '../project/index.js'
+import { agentCommandLine, findStep, type GivenFlags, openProject, withGrading } from '../project/index.js'
 import { requireSandbox } from '../sandbox/index.js'
 import { addUsage, captureStart, type Usage } from '../store/index.js'
 import { hashOf, InputError } from '../support/index.js'
@@ -42,7 +42,7 @@ export async function draftChecks(
   })
   const drafted: DraftResult = { proposals: [], discarded: [], usage: {} }
   const options = { ...progress, agentCommand: agentCommandLine({ ...choice, agent: agent.name }) }
-  await withGrader(
+  await withGrading(
     project,
     options,
     (store) => captureStart(root, store, project),

@@ -10,14 +10,7 @@ export {
   type GivenFlags,
   mergeFlags,
 } from './flags.js'
-export {
-  type GradingOptions,
-  openGrading,
-  storeSealedFiles,
-  withGrader,
-  withGrading,
-  withTestEnvironment,
-} from './open-grading.js'
+export { type GradingOptions, openGrading, storeSealedFiles, withGrading, withTestEnvironment } from './open-grading.js'
 export { describeProblem, findStep, hookFiles, openProject, PlanError, type Project, reopenProject } from './project.js'
 export {
   collectAgentSecrets,

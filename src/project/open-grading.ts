@@ -73,8 +73,6 @@ export function withGrading<T>(
   })
 }
 
-export const withGrader = withGrading
-
 /** Lends a test environment for the checkout, or for its commit `from`. The plan gives the settings, and its steps are not used. */
 export function withTestEnvironment<T>(
   project: Project,
