@@ -56,7 +56,7 @@ export async function testStartTree(context: GradingContext) {
     ...(whyDead && { whyDead }),
     slowestMs: Math.max(prepared.slowestMs, always.slowestMs),
   })
-  return { startResults, survey: startResults, always: always.failures.filter(({ test }) => !commands.includes(test)) }
+  return { startResults, always: always.failures.filter(({ test }) => !commands.includes(test)) }
 }
 
 /** If the project has tests and none passes, what the first of them says. */
