@@ -76,7 +76,7 @@ async function runGo(context: ExecContext, args: string[], selection: TestSelect
     const only = isNarrow && !isFiltered ? [`-run=^(${[...new Set(tests.map(({ name }) => name))].join('|')})$`] : []
     const log = join(await mkdtemp(join(context.scratch, 'go-')), 'outcomes')
     const argv = [...command, ...only, ...chosen.map(({ importPath }) => importPath), '-args', ...forTests]
-    const exit = await context.exec(argv, { env: { TIEOFF_WITNESS: log } })
+    const exit = await context.exec(argv, { env: { TIEOFF_OUTCOME_LOG: log } })
     const report = readRun({ ...exit, logged: await readOutcomeLog(log) }, chosen, tests)
     if (exit.code !== 0 && !hasFailure(report) && !isNarrow) {
       report.problems.push({ message: `go test failed, although no test did. ${withoutStackTrace(exit.stderr)}` })

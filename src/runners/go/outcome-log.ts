@@ -50,7 +50,7 @@ export async function writeOverlay(
   packages: GoPackage[],
 ): Promise<{ overlay: string; declared: DeclaredTest[] }> {
   const folder = await mkdtemp(join(context.scratch, 'go-'))
-  const template = await readFile(assetPath('runners/go/witness.go.txt'), 'utf8')
+  const template = await readFile(assetPath('runners/go/outcome-log.go.txt'), 'utf8')
   const contents = new Map<string, string>()
   const declared: DeclaredTest[] = []
   for (const { importPath, files } of packages) {
@@ -58,7 +58,7 @@ export async function writeOverlay(
       const { text, names, packageName } = instrument((await readRegularFile(join(context.root, file))) ?? '')
       if (!packageName || names.length === 0) continue
       const helper = template.replace('PACKAGE_NAME', packageName).replace('IMPORT_PATH', JSON.stringify(importPath))
-      contents.set(file, text).set(posix.join(posix.dirname(file), `tieoff_${packageName}_witness_test.go`), helper)
+      contents.set(file, text).set(posix.join(posix.dirname(file), `tieoff_${packageName}_log_test.go`), helper)
       declared.push(...names.map((name) => ({ importPath, file, name })))
     }
   }
