@@ -75,9 +75,7 @@ export const commandLine = defineConfig({
   resolve: { mainFields: ['module', 'main'] },
   transform: { target: 'node20' },
   // A folder's index names all of its parts, and a command should load only those that it uses.
-  treeshake: {
-    moduleSideEffects: (id) => (id.startsWith(resolve('src')) && !id.endsWith('run/tools.ts') ? false : undefined),
-  },
+  treeshake: { moduleSideEffects: (id) => (id.startsWith(resolve('src')) ? false : undefined) },
   plugins: [
     installable,
     licences,
