@@ -1,7 +1,7 @@
-import { type Check, checkNameOf } from '../../plan/index.js'
+import type { Check } from '../../plan/index.js'
 import type { ExecContext, Suite } from '../../runners/index.js'
 import { CannotRunError, clip, plainText } from '../../support/index.js'
-import { idSet, type PreparedTree } from '../../test-environment/index.js'
+import { idSet, isOldProblem, type PreparedTree } from '../../test-environment/index.js'
 import { exitGuard } from '../protection/exit-guard.js'
 import type { CheckRunner } from './check-runner.js'
 
@@ -11,9 +11,7 @@ type CommandCheck = Extract<Check, { kind: 'command' }>
 const testFilter =
   /\s(-[ktgf]|-m(?! (pytest|unittest))|--f?grep|--test-name-pattern|--testNamePattern|--deselect|-run)\b|::/
 
-export const commandRunner = {
-  name: checkNameOf,
-
+export const commandRunner: CheckRunner<CommandCheck> = {
   async run({ command, prints }, { execContext, tree }) {
     const { settings, suitesByCommand, installations } = tree.environment
     const { sealed } = tree.options
@@ -37,7 +35,7 @@ export const commandRunner = {
     const printed = plainText(exit.stdout).trim()
     return printed === prints.trim() ? {} : { failure: expected + (clip(printed, 1500) || '(nothing)') }
   },
-} satisfies CheckRunner<CommandCheck>
+}
 
 /** A test runner exits 0 for skipped tests and for code that ends its process, so its report must agree. */
 async function findReportedFailure(
@@ -52,9 +50,7 @@ async function findReportedFailure(
     if (run.kind === 'timed-out') return 'exited with 0, and then did not finish when it was run for its report'
     if (run.kind === 'missing') continue
     const { tests, problems } = run.report
-    const problem = problems.find(
-      ({ file, message }) => !startResults?.problems.some((old) => old.file === file && old.message === message),
-    )
+    const problem = problems.find((each) => !isOldProblem(each, startResults?.problems ?? []))
     const skipped = tests.find(
       ({ id, outcome }) => outcome === 'skipped' && !wasSkipped.has(id) && !testFilter.test(command),
     )

@@ -4,7 +4,7 @@ import { hashOf } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
 import { withOtherTree } from '../trees/other-tree.js'
-import type { CaseOutcome, CheckContext, CheckOutcome, CheckPurpose, CheckRunners } from './check-runner.js'
+import type { CaseOutcome, CheckContext, CheckOutcome, CheckPurpose } from './check-runner.js'
 import { loadCheckRunner } from './load-runner.js'
 
 /** Why a step's checks are run, with all the files that checks have saved so far. */
@@ -37,7 +37,7 @@ export function savedFilesKeyOf(owner: string, check: Check): string {
 
 /** Runs one step's checks in order, on a tree that no other step's checks have written to. */
 export async function runChecks(
-  grading: GradingContext & { checkRunners?: CheckRunners },
+  grading: GradingContext,
   tree: PreparedTree,
   checks: Check[],
   { sealed: savedByCheck, ...purpose }: StepCheckContext,

@@ -1,11 +1,11 @@
-import { expect, test } from 'vitest'
-import { addJudge } from '../../src/grading/checks/load-runner.js'
-import { inProcess } from '../support/library.js'
-import { failed, makeRepo, plan, statuses } from '../support/repo.js'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { checkRunners } from '../../../src/run/check-runners.js'
+import { inProcess } from '../../support/library.js'
+import { failed, makeRepo, plan, statuses } from '../../support/repo.js'
 
 test('a runner from above names its cases, gets its saved files back, and can run on the base', async () => {
   const told = []
-  addJudge('qa', async () => ({
+  const loadQa = vi.spyOn(checkRunners, 'qa').mockResolvedValue({
     name: () => 'files',
     async run(_check, { phase, base, savedFiles, execContext, withOtherTree }) {
       const listing = async (where) => (await where.exec(['ls'])).stdout.trim().split('\n')
@@ -18,7 +18,8 @@ test('a runner from above names its cases, gets its saved files back, and can ru
       }))
       return { cases, seal: { [phase]: 'text' } }
     },
-  }))
+  })
+  onTestFinished(() => loadQa.mockRestore())
   const rows = [
     ['Add b and c', '-', 'No', 'qa: look'],
     ['Drop a', '1', 'No', '-', 'files > a'],
