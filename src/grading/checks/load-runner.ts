@@ -3,17 +3,11 @@ import { CannotRunError } from '../../support/index.js'
 import type { CheckRunner, CheckRunners } from './check-runner.js'
 import { commandRunner } from './command-runner.js'
 
-const added: CheckRunners = {}
-
-export function addJudge<Kind extends Check['kind']>(kind: Kind, load: CheckRunners[Kind]): void {
-  added[kind] = load
-}
-
 /** Throws if there is none, because a check that nothing can run must never count as passed. */
 export async function loadCheckRunner(check: Check, given: CheckRunners = {}): Promise<CheckRunner> {
   const { run } = checkKindOf(check)
   if (run) return { run: (each, { execContext }) => run(each, execContext) }
-  const runners: CheckRunners = { command: async () => commandRunner, ...added, ...given }
+  const runners: CheckRunners = { command: async () => commandRunner, ...given }
   const load = runners[check.kind]
   if (load) return load()
   throw new CannotRunError(
