@@ -5,7 +5,7 @@ import type { Step } from '../plan/index.js'
 import type { Commits, Finding, HistoryCommit, TreeId, WorkTree } from '../store/index.js'
 import { CannotRunError } from '../support/index.js'
 import type { Recorder } from './recorder.js'
-import type { ProjectFiles } from './sealed-files.js'
+import type { PlannedProject } from './sealed-files.js'
 import { type AttemptState, stateOfStep } from './state.js'
 
 /** Where the agent works: a folder, or a task's container. */
@@ -35,7 +35,7 @@ export interface Attempt {
   folder: string
   /** Holds the workspace and the agent's conversations. */
   workdir: string
-  project: ProjectFiles
+  project: PlannedProject
   recorder: Recorder
   context: GradingContext
   workspace: Workspace

@@ -31,7 +31,7 @@ export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
 export { readClaim, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
-export { hashSealedFiles, type ProjectFiles, withoutSealedPaths } from './sealed-files.js'
+export { hashSealedFiles, type PlannedProject, withoutSealedPaths } from './sealed-files.js'
 export {
   type AcceptedStatus,
   type AttemptState,

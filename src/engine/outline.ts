@@ -3,12 +3,12 @@ import { describeCheck, personTasksOf, type Step } from '../plan/index.js'
 import type { ChainOutline, Files, OutlineStep } from '../store/index.js'
 import { hashOf } from '../support/index.js'
 import { hashImageSource } from '../test-environment/index.js'
-import { hashContents, type ProjectFiles } from './sealed-files.js'
+import { hashContents, type PlannedProject } from './sealed-files.js'
 
 const largestCopyHashed = 100_000
 
 /** The chain as the journal records it, with a hash of all that each verdict depends on. */
-export function buildOutline(project: ProjectFiles, sealed: Files, isAttended: boolean): ChainOutline {
+export function buildOutline(project: PlannedProject, sealed: Files, isAttended: boolean): ChainOutline {
   const { root, plan, copies } = project
   const { title, settings, steps } = plan.chain
   const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings

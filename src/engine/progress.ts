@@ -4,7 +4,7 @@ import type { BenchEstimate } from '../measures/index.js'
 import type { PlanProblem } from '../plan/index.js'
 import type { Seal } from '../sandbox/index.js'
 import { costOf, type PlannedAttempt, type RecordedEvent } from '../store/index.js'
-import type { ProjectFiles } from './sealed-files.js'
+import type { PlannedProject } from './sealed-files.js'
 import { type AttemptState, stateOfStep } from './state.js'
 import { type Status, stepStatuses } from './status.js'
 
@@ -68,12 +68,12 @@ export interface ProgressOptions {
   signal?: AbortSignal
 }
 
-export function openedProgress({ plan }: ProjectFiles, { isolation, reason, sandbox }: Seal): Progress {
+export function openedProgress({ plan }: PlannedProject, { isolation, reason, sandbox }: Seal): Progress {
   const seal = { isolation, reason, sandbox: { name: sandbox.name } }
   return { type: 'opened', planPath: plan.path, problems: plan.problems, seal }
 }
 
-export function reportPreflight({ root, plan, copies }: ProjectFiles, found: Preflight): PreflightReport {
+export function reportPreflight({ root, plan, copies }: PlannedProject, found: Preflight): PreflightReport {
   return { ...found, planPath: plan.path, sealed: [relative(root, plan.path), ...plan.sealed], copies }
 }
 

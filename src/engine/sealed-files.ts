@@ -5,7 +5,7 @@ import { changedPaths, type Store, type TreeId, takeFrom } from '../store/index.
 import { hashOf, listFolder, parentsOf } from '../support/index.js'
 
 /** As much of a project as the engine needs. */
-export interface ProjectFiles {
+export interface PlannedProject {
   root: string
   plan: Plan
   /** Untracked files and folders that are brought into every tree. */
@@ -16,7 +16,7 @@ export interface ProjectFiles {
 
 /** Work may have put a file where a sealed one belongs. The branch keeps the sealed one. */
 export async function withoutSealedPaths(
-  project: ProjectFiles,
+  project: PlannedProject,
   store: Store,
   base: TreeId,
   tree: TreeId,
@@ -33,7 +33,7 @@ export async function withoutSealedPaths(
 const clutter = /\/(__pycache__|\.pytest_cache)\/|\/\.DS_Store$|\.sw[a-p]$|~$/
 
 /** Changes when the plan or a sealed file does, or a file is added to the checks folder. */
-export function hashSealedFiles({ root, plan }: ProjectFiles): string {
+export function hashSealedFiles({ root, plan }: PlannedProject): string {
   const folder = resolve(root, plan.chain.settings.checks)
   const inFolder = listFolder(folder).length > 0 ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : []
   const paths = [

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
-import type { AttemptState, ProjectFiles } from '../engine/index.js'
+import type { AttemptState, PlannedProject } from '../engine/index.js'
 import { findCopies } from '../environment/index.js'
 import { findUnmetNeeds, type Plan, type PlanProblem, readPlan, testFilesOf } from '../plan/index.js'
 import { credentials } from '../sandbox/index.js'
@@ -17,7 +17,7 @@ import { readPlanOrBacklog } from './find-plan.js'
 import { collectSecrets } from './secrets.js'
 
 /** A repository, and a plan for it that can be run. */
-export interface Project extends ProjectFiles, StartExclusions {}
+export interface Project extends PlannedProject, StartExclusions {}
 
 /** A plan has errors. Its message lists them all. */
 export class PlanError extends InputError {

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { listAgentSettingsFiles } from '../agents/index.js'
-import type { ProjectFiles } from '../engine/index.js'
+import type { PlannedProject } from '../engine/index.js'
 import { allowedForSetup, findReadableCredentials } from '../sandbox/index.js'
 import {
   createSecretMask,
@@ -21,13 +21,13 @@ const references = new Set([
 ])
 
 /** The secrets that the agent, `setup` or a check can come by: in the environment, settings and copied files. */
-export function collectSecrets({ root, plan, copies }: ProjectFiles, flags: Flags): string[] {
+export function collectSecrets({ root, plan, copies }: PlannedProject, flags: Flags): string[] {
   const { env, allow } = plan.chain.settings
   const files = [...copies.map((path) => join(root, path)), ...findReadableCredentials(allowedForSetup(allow))]
   return [...new Set([...secretValues(env), ...files.flatMap(readSecrets), ...collectAgentSecrets(flags)])]
 }
 
-export function createProjectMask(project: ProjectFiles, flags: Flags): SecretMask {
+export function createProjectMask(project: PlannedProject, flags: Flags): SecretMask {
   return createSecretMask(collectSecrets(project, flags))
 }
 

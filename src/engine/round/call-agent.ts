@@ -22,7 +22,7 @@ export async function callAgent(
   const limits = { ...state.launch.limits, timeoutMs: roundTimeLimit(state, step) }
   const home = join(workdir, 'conversations', conversationFolderName(policy, step))
   const spent = () => totalSpending(state).usage.cost ?? 0
-  using transcript = new Transcript(transcriptPath(folder, step, round), journal.mask)
+  const transcript = new Transcript(transcriptPath(folder, step, round), journal.mask)
   let testRun: AgentTestRun = 'none'
 
   const onEvent = (event: AgentEvent, watchdog: Watchdog) => {
@@ -36,14 +36,19 @@ export async function callAgent(
   }
   const onOutput = transcript.add.bind(transcript)
 
-  runtime.onActivity('the agent is working')
-  // The agent counts at its own prices, so it cannot keep a budget that is counted at the user's.
-  const budget = limits.budget && !limits.prices ? limits.budget - spent() : undefined
-  const call = watchedCall(agent, { ...turn, budget }, { workspace, home, limits, runtime, onEvent, onOutput })
-  // Only a sandbox keeps the agent from changing the grader's checkout after it has been scanned.
-  const called = await whileWaiting(call, () => isolation === 'enforced' && context.installations.prescan())
-  // An opaque agent does not tell what it runs.
-  return { ...called, testRun: agent.isOpaque ? undefined : testRun }
+  // Not `using`: on a full disk both the call and the closing fail, and that would hide the reason.
+  try {
+    runtime.onActivity('the agent is working')
+    // The agent counts at its own prices, so it cannot keep a budget that is counted at the user's.
+    const budget = limits.budget && !limits.prices ? limits.budget - spent() : undefined
+    const call = watchedCall(agent, { ...turn, budget }, { workspace, home, limits, runtime, onEvent, onOutput })
+    // Only a sandbox keeps the agent from changing the grader's checkout after it has been scanned.
+    const called = await whileWaiting(call, () => isolation === 'enforced' && context.installations.prescan())
+    // An opaque agent does not tell what it runs.
+    return { ...called, testRun: agent.isOpaque ? undefined : testRun }
+  } finally {
+    transcript.close()
+  }
 }
 
 /** The name of the folder that holds the agent's home and scratch files for a step. */

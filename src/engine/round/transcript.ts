@@ -43,7 +43,7 @@ export class Transcript {
     if (line) appendFileSync(digestPath(this.path), `${this.mask(line)}\n`, { mode: 0o600 })
   }
 
-  [Symbol.dispose](): void {
+  close(): void {
     for (const rest of Object.values(this.#pending)) if (rest) writeSync(this.#file, `${this.mask(rest)}\n`)
     closeSync(this.#file)
   }
