@@ -13,9 +13,9 @@ import {
   textOf,
 } from '../../support/index.js'
 import { instrument } from '../instrument.js'
-import { findJavaScriptMutations } from './javascript.js'
+import { findJavaScriptMutations } from './javascript-statements.js'
 import type { Mutant, MutantEdit } from './mutant.js'
-import { findPythonMutations } from './python.js'
+import { findPythonMutations } from './python-statements.js'
 
 /** A source file and its mutants. */
 export interface MutatedSource {

@@ -8,8 +8,8 @@ import type { PreparedTree } from '../../test-environment/index.js'
 import { type AuditContext, prepareAuditTree } from '../context.js'
 import { driverStyleOf } from './drivers.js'
 import type { BatchResult, FileRun, FileRunResult, RunBatch } from './file-run.js'
-import { prepareJavaScriptBatch } from './javascript.js'
-import { runInPytest } from './pytest.js'
+import { prepareJavaScriptBatch } from './javascript-batch.js'
+import { runInPytest } from './pytest-batch.js'
 import { watchVariables } from './watchdog.js'
 
 type PlannedBatch = Pick<RunBatch, 'suite' | 'runs'>

@@ -10,7 +10,7 @@ import {
   textOf,
   withoutBrackets,
 } from '../../support/index.js'
-import { functionKind } from '../mutants/javascript.js'
+import { functionKind } from '../mutants/javascript-statements.js'
 import { isConstant, type VariableScope } from './is-constant.js'
 import { type AssertionStrength, strongest } from './test-file.js'
 

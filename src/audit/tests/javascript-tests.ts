@@ -12,7 +12,7 @@ import {
   textOf,
 } from '../../support/index.js'
 import { firstInBraces } from '../instrument.js'
-import { functionKind } from '../mutants/javascript.js'
+import { functionKind } from '../mutants/javascript-statements.js'
 import { type Wrap, wrapNode } from '../wraps.js'
 import { buildScope, findAssertions, strengthOf } from './javascript-assertions.js'
 import {
