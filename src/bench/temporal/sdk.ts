@@ -59,7 +59,7 @@ export function installCommand(folder: string): string {
   const modules = parentsOf(folder).find((path) => basename(path) === 'node_modules')
   const owner = dirname(modules ?? folder)
   const has = (name: string) => existsSync(join(owner, name))
-  const line = (command: string, place: string) => [command, quote([place]), ...packages].join(' ')
+  const line = (command: string, target: string) => [command, quote([target]), ...packages].join(' ')
   if (!modules) return line('npm install --prefix', besideClone(folder))
   if (has('pnpm-lock.yaml')) return line('pnpm add --dir', owner)
   if (has('yarn.lock')) return line('yarn add --cwd', owner)

@@ -22,10 +22,10 @@ export function limitedNetwork(allowed: AllowedHosts) {
 
 function isInSubnet(range: string, host: string): boolean {
   const [first = '', bits] = range.split('/')
-  const groupKey = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4')
+  const ipVersion = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4')
   const most = isIP(first) === 6 ? 128 : 32
   if (!isIP(first) || !isIP(host)) return false
   const list = new BlockList()
-  list.addSubnet(first, Math.min(Number(bits ?? most), most), groupKey(first))
-  return list.check(host, groupKey(host))
+  list.addSubnet(first, Math.min(Number(bits ?? most), most), ipVersion(first))
+  return list.check(host, ipVersion(host))
 }

@@ -33,8 +33,8 @@ async function copyChain(tests: string, folder: string) {
   writeFileSync(join(folder, testParts.record), readFileSync(join(tests, testParts.record)))
   const { record, store, root } = openJob(folder)
   await git(['unpack-objects', '-q'], store.options({ input: readFileSync(join(tests, testParts.start)) }))
-  for (const [blob, place] of Object.entries(record.blobs)) {
-    const path = join(tests, testParts.checks, place)
+  for (const [blob, relativePath] of Object.entries(record.blobs)) {
+    const path = join(tests, testParts.checks, relativePath)
     if (!existsSync(path) || blobOf(await store.add(readFileSync(path))) !== blob)
       throw new CannotRunError(`${path} is not as it was exported. Change the chain, and export it again.`)
   }

@@ -30,18 +30,18 @@ export function prepareAgentHome({ workdir, recorder, agent }: AttemptWithAgent,
   // A container has no layers over the settings, so it is given whole copies of their folders.
   const whole = listFolder(store).flatMap((name) => (name.endsWith('.own') ? join(store, name) : []))
   const own = new Set([
-    ...whole.filter((place) => !copies.some(({ copy }) => copy === place)),
+    ...whole.filter((target) => !copies.some(({ copy }) => copy === target)),
     agentCachesFolder(store),
     ...layers.map((layer) => join(layer.store, 'work')),
     ...copies.flatMap(({ copy, names }) => (isNonFolder(copy) ? copy : names.map((name) => join(copy, name)))),
   ])
-  const isEdited = (place: string) =>
+  const isEdited = (target: string) =>
     layers.some(({ path, store }) => {
       const writes = join(store, 'writes')
-      return isWithin(place, writes) && isNonFolder(join(path, relative(writes, place)))
+      return isWithin(target, writes) && isNonFolder(join(path, relative(writes, target)))
     })
   const resumePaths = [join(folder, 'scratch'), ...copies.map(({ copy }) => copy)]
-  return { conversation, folder, resumePaths, isWorkersOwn: (place: string) => own.has(place) || isEdited(place) }
+  return { conversation, folder, resumePaths, isWorkersOwn: (target: string) => own.has(target) || isEdited(target) }
 }
 
 function isNonFolder(path: string): boolean {
