@@ -42,7 +42,15 @@ test("failures are reported once, the step's own first, and without the source o
   const store = new Store(makeFolder({}))
   const source = 'assert.equal(total(cart), 70)'
   const sealed = new Map([['check.js', await store.add(source)]])
-  const grading = { step, base: 'base', kept: [], chain: { steps: [step] }, runtime: { store }, sealed, startResults: { held: {} } }
+  const grading = {
+    step,
+    base: 'base',
+    kept: [],
+    chain: { steps: [step] },
+    runtime: { store },
+    sealed,
+    startResults: { held: {} },
+  }
   const ofSuite = { test: 'old', step: 'suite', message: 'failed' }
 
   expect(
