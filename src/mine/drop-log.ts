@@ -1,5 +1,14 @@
 import type { Commit } from './history/commits.js'
-import type { DropReason, StepSpan } from './steps/commit-range.js'
+
+/** Why a commit ends no step. The summary counts commits by `kind`. */
+export interface DropReason {
+  kind: string
+  detail?: string
+  /** Set when a later commit that changes only the source may make its tests pass. */
+  awaitsSource?: boolean
+  /** Tests that turned out to be unreliable while it was tried, each with the reason. */
+  unreliable?: Map<string, string>
+}
 
 export interface DroppedCommit {
   commit: string
@@ -22,7 +31,7 @@ export class DropLog {
   readonly #steps = new Set<string>()
 
   /** A commit that ends a span counts as dropped too, until `markKept` says that a chain holds it. */
-  record(commits: Commit[], spans: StepSpan[], drops: Map<string, DropReason>): void {
+  record(commits: Commit[], spans: { end: Commit }[], drops: Map<string, DropReason>): void {
     for (const { id } of commits) {
       const endsSpan = spans.some(({ end }) => end.id === id)
       const reason = drops.get(id) ?? (endsSpan ? { kind: 'it is a step outside the chosen chains' } : undefined)
@@ -36,7 +45,7 @@ export class DropLog {
     this.#drops.set(commit, reason)
   }
 
-  markKept(spans: StepSpan[]): void {
+  markKept(spans: { end: Commit }[]): void {
     for (const { end } of spans) this.#steps.add(end.id)
   }
 

@@ -1,9 +1,10 @@
 // A window is a run of consecutive spans, which becomes one chain.
 import { maxIndex } from 'd3-array'
 import { clip, oneLine } from '../../support/index.js'
+import type { DropReason } from '../drop-log.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { fallbackRequest } from '../requests/compose.js'
-import type { CommitRange, DropReason, StepSpan } from '../steps/commit-range.js'
+import type { CommitRange, StepSpan } from '../steps/commit-range.js'
 import { buildSteps, type MinedStep } from './build-steps.js'
 import { writeDraft } from './draft.js'
 import { applyOnStartTree, runOnStartTree } from './on-start-tree.js'

@@ -27,16 +27,6 @@ export interface StepSpan {
   hiddenByLoadError: number
 }
 
-/** Why a commit ends no step. The summary counts commits by `kind`. */
-export interface DropReason {
-  kind: string
-  detail?: string
-  /** Set when a later commit that changes only the source may make its tests pass. */
-  awaitsSource?: boolean
-  /** Tests that turned out to be unreliable while it was tried, each with the reason. */
-  unreliable?: Map<string, string>
-}
-
 /** The files that hold these tests. Undefined, which selects the whole suite, if a test's file is unknown. */
 export function filesHolding(tests: TestRef[]): string[] | undefined {
   return tests.some(({ file }) => file === '') ? undefined : [...new Set(tests.map(({ file }) => file))]

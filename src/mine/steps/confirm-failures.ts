@@ -1,7 +1,8 @@
 import type { Files } from '../../store/index.js'
 import type { TestRef } from '../../test-environment/index.js'
+import type { DropReason } from '../drop-log.js'
 import { passes, type TreeResults } from '../environment/results.js'
-import { type CommitRange, type DropReason, filesHolding, type StepSpan } from './commit-range.js'
+import { type CommitRange, filesHolding, type StepSpan } from './commit-range.js'
 
 /** The tests that pass on a span's end, by how they did on the base's code. */
 export interface SortedTests {

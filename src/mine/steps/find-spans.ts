@@ -1,8 +1,9 @@
 import { clip, oneLine } from '../../support/index.js'
+import type { DropReason } from '../drop-log.js'
 import type { PathKinds } from '../environment/path-kinds.js'
 import { whyUnusable } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
-import type { CommitRange, DropReason, StepSpan } from './commit-range.js'
+import type { CommitRange, StepSpan } from './commit-range.js'
 import { testSpan, testsDoNotRun } from './test-span.js'
 
 export interface FoundSpans {

@@ -2,16 +2,10 @@ import { changedPaths, type Files } from '../../store/index.js'
 import { clip, oneLine } from '../../support/index.js'
 import type { TestRef } from '../../test-environment/index.js'
 import { readTestVersions } from '../chain/test-tracker.js'
+import type { DropReason } from '../drop-log.js'
 import { failing, passing, type TreeResults, whyUnusable, withOutcome } from '../environment/results.js'
 import type { Commit } from '../history/commits.js'
-import {
-  type CommitRange,
-  commitsBetween,
-  type DropReason,
-  filesHolding,
-  readEnds,
-  type StepSpan,
-} from './commit-range.js'
+import { type CommitRange, commitsBetween, filesHolding, readEnds, type StepSpan } from './commit-range.js'
 import { confirmFailures, type SortedTests } from './confirm-failures.js'
 
 export const testsDoNotRun = 'its tests do not run in this environment'
