@@ -22,7 +22,7 @@ export interface HarborEnvironment {
   given?: string
   workdir?: string
   env: Record<string, string>
-  reach: AllowedHosts
+  allowedHosts: AllowedHosts
   healthcheck?: HarborHealthCheck
 }
 
@@ -36,7 +36,7 @@ export interface HarborVerifier {
   user?: string
   timeoutMs: number
   env: Record<string, string>
-  reach: AllowedHosts
+  allowedHosts: AllowedHosts
   collect: CollectCommand[]
 }
 
@@ -47,7 +47,7 @@ export interface HarborStep {
   workdir?: string
   solution?: string
   healthcheck?: HarborHealthCheck
-  agent: { user?: string; timeoutMs?: number; reach: AllowedHosts }
+  agent: { user?: string; timeoutMs?: number; allowedHosts: AllowedHosts }
   verifier: HarborVerifier
   artifacts: HarborArtifact[]
   minReward?: Record<string, number>
@@ -99,7 +99,8 @@ function readEnvironment(table: EnvironmentTable, folder: string, name = table.d
   const { workdir, env, healthcheck, allow_internet: isOpen } = table
   const context = isFile(join(folder, 'Dockerfile')) ? folder : undefined
   const source = { name: name || undefined, context, timeoutMs: secondsToMs(table.build_timeout_sec) }
-  return { source, workdir, env, healthcheck, reach: allowedHostsOf(table) ?? (isOpen === false ? [] : 'public') }
+  const allowedHosts = allowedHostsOf(table) ?? (isOpen === false ? [] : 'public')
+  return { source, workdir, env, healthcheck, allowedHosts }
 }
 
 function allowedHostsOf(table: Pick<EnvironmentTable, 'network_mode' | 'allowed_hosts'>): AllowedHosts | undefined {
@@ -122,7 +123,7 @@ function readStep(task: Omit<HarborTask, 'steps'>, table: StepTable, folder: str
     agent: {
       user: table.agent.user ?? config.agent.user,
       timeoutMs: timeout ? secondsToMs(timeout) : undefined,
-      reach: allowedHostsOf(table.agent) ?? allowedHostsOf(config.agent) ?? environment.reach,
+      allowedHosts: allowedHostsOf(table.agent) ?? allowedHostsOf(config.agent) ?? environment.allowedHosts,
     },
     verifier: readVerifier(task, table, folder),
     artifacts: [...config.artifacts, ...table.artifacts],
@@ -146,17 +147,18 @@ function readVerifier(task: Omit<HarborTask, 'steps'>, { verifier: own }: StepTa
   const separate = image
     ? readEnvironment(table, image.tests, image.name ?? '')
     : readEnvironment(table, join(root, 'environment'), config.environment.docker_image ?? '')
+  const environment = isSeparate ? separate : undefined
   const tests = testSources.flatMap((source) => ifFolder(source.tests) ?? []).reverse()
   if (!image && !tests.some((each) => isFile(join(each, 'test.sh'))))
     throw new InputError(`${join(folder, 'tests/test.sh')} is missing, so nothing could give a reward. Write it.`)
   return {
-    environment: isSeparate ? separate : undefined,
+    environment,
     tests,
     isBundled: image !== undefined,
     user: own.user ?? taskWide.user,
     timeoutMs: secondsToMs(own.timeout_sec ?? taskWide.timeout_sec ?? 600),
     env: { ...taskWide.env, ...own.env },
-    reach: allowedHostsOf(own) ?? allowedHostsOf(taskWide) ?? (isSeparate ? separate : task.environment).reach,
+    allowedHosts: allowedHostsOf(own) ?? allowedHostsOf(taskWide) ?? (environment ?? task.environment).allowedHosts,
     collect: [...taskWide.collect, ...own.collect],
   }
 }

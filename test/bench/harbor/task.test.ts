@@ -136,10 +136,10 @@ test('a step inherits what it does not set', () => {
     { a: step, b: { ...step, toml: own, solve: ':' } },
   )
   const [a, b] = readHarborTask(root).steps
-  expect(a).toMatchObject({ solution: join(root, 'solution'), agent: { user: '7', timeoutMs: 5000, reach: [] } })
-  expect(a.verifier).toMatchObject({ environment: undefined, isBundled: false, timeoutMs: 9000, reach: [] })
-  expect(b).toMatchObject({ solution: join(root, 'steps/b/solution'), agent: { reach: ['example.com'] } })
-  expect(b.verifier).toMatchObject({ isBundled: true, env: { A: '1', B: '2' }, reach: 'public' })
+  expect(a).toMatchObject({ solution: join(root, 'solution'), agent: { user: '7', timeoutMs: 5000, allowedHosts: [] } })
+  expect(a.verifier).toMatchObject({ environment: undefined, isBundled: false, timeoutMs: 9000, allowedHosts: [] })
+  expect(b).toMatchObject({ solution: join(root, 'steps/b/solution'), agent: { allowedHosts: ['example.com'] } })
+  expect(b.verifier).toMatchObject({ isBundled: true, env: { A: '1', B: '2' }, allowedHosts: 'public' })
   expect(b.verifier.environment.source.context).toBe(join(root, 'tests'))
 })
 
@@ -154,7 +154,7 @@ test('a network mode lets through what it names, and never this machine', () => 
     '127.0.0.2',
     'fe80::1',
   ]
-  const reached = (reach) => hosts.filter((host) => allowsConnection(reach, { host, port: 8443 }))
+  const reached = (allowed) => hosts.filter((host) => allowsConnection(allowed, { host, port: 8443 }))
   expect(reached('public')).toEqual(hosts.slice(0, 5))
   expect(reached(['*.example.org', '192.0.2.0/24', 'localhost'])).toEqual(['a.example.org', '192.0.2.9'])
   expect(reached([])).toEqual([])

@@ -43,7 +43,7 @@ export class AgentContainer {
     this.close()
     const layer = isFirst ? undefined : await openLayer(runtime.store, tree)
     const admits: ConnectionFilter = (address) =>
-      this.#admits?.(address) ?? allowsConnection(environment.reach, address)
+      this.#admits?.(address) ?? allowsConnection(environment.allowedHosts, address)
     const network = { admits, local: this.agentHosts }
     const home = join(this.workdir, 'container')
     const container = await TaskContainer.open(this.context, environment, { home, layer, network })

@@ -42,8 +42,8 @@ export function createTaskGrader(agentContainer: AgentContainer, grading: Gradin
         mask: recorder.journal.mask,
       }
       // A shared verifier may use the network of the agent's container.
-      const { reach: allowed } = step.verifier.environment ? container.environment : step.verifier
-      const result = await agentContainer.withNetwork(allowed, () => runVerifier(input))
+      const { allowedHosts } = step.verifier.environment ? container.environment : step.verifier
+      const result = await agentContainer.withNetwork(allowedHosts, () => runVerifier(input))
       const verdict = await buildVerdict(grading, request, step, result)
       const isShort = ([key, least]: [string, number]) => !((result.rewards[key] ?? Number.NaN) >= least)
       const short = Object.entries(step.minReward ?? {}).find(isShort)

@@ -42,7 +42,7 @@ export async function openTaskGrading(chain: LoadedChain, options: TaskGradingOp
 
 /** The hosts that an agent may connect to in a task. Undefined if some step allows them all. */
 export function taskHosts({ steps }: LoadedTask, { record }: AgentConfig): string[] | undefined {
-  const allowed = steps.map(({ agent }) => agent.reach)
+  const allowed = steps.map(({ agent }) => agent.allowedHosts)
   return allowed.includes('public') ? undefined : [...new Set([...record.hosts, ...allowed.flat()])]
 }
 

@@ -99,8 +99,8 @@ export async function runVerifier({
 async function openVerifierContainer(agentContainer: TaskContainer, { verifier }: HarborStep, home: string) {
   const { context, instance, environment } = agentContainer
   const { store } = context.runtime
-  const isOffline = verifier.reach !== 'public' && verifier.reach.length === 0
-  const own = isOffline ? undefined : limitedNetwork(verifier.reach)
+  const isOffline = verifier.allowedHosts !== 'public' && verifier.allowedHosts.length === 0
+  const own = isOffline ? undefined : limitedNetwork(verifier.allowedHosts)
   if (verifier.environment) return TaskContainer.open(context, verifier.environment, { home, network: own })
   const layer = await withoutSealed(store, await instance.captureLayer(store), instance.root)
   // It may have to talk to a server that the step left running, which has no part in its files or processes.

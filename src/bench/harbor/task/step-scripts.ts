@@ -53,7 +53,7 @@ export class TaskScripts implements StepScripts {
       timeoutMs: roundTimeLimit(this.state, id),
       binds: [{ path: '/solution', source, writable: true }],
     }
-    const result = await this.agentContainer.withNetwork(agent.reach, () =>
+    const result = await this.agentContainer.withNetwork(agent.allowedHosts, () =>
       container.runScript('/solution/solve.sh', options),
     )
     return {

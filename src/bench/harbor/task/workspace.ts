@@ -57,7 +57,7 @@ export class TaskWorkspace implements Workspace {
     )
     const inside = { ...command, ...prepared, env: { ...prepared.env, ...command.env }, cwd: container.workdir, user }
     const admits = (address: NetworkAddress) => {
-      if (isAddressAllowed(address, agentConfig.hosts) || allowsConnection(agent.reach, address)) return true
+      if (isAddressAllowed(address, agentConfig.hosts) || allowsConnection(agent.allowedHosts, address)) return true
       container.context.warn(refusedHostWarning(agentConfig, address))
       return false
     }
