@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import type { ProjectFiles } from '../../runners/index.js'
 import { blobOf, type FileEntry, type Files, filterFiles, gitBytes, modeOf, type Store } from '../../store/index.js'
 import { CannotRunError, decodeText } from '../../support/index.js'
@@ -5,33 +6,30 @@ import type { Commit } from './commits.js'
 import { patchText } from './patch-text.js'
 
 /** Each step reads the trees of the earlier commits of its chain again, so small trees are kept by the thousand. */
-const kept = { trees: 64, entries: 500_000 }
+const mostEntries = 500_000
+/** A larger tree counts as this many entries, so that 64 trees are kept whatever their size. */
+const largestCounted = Math.floor(mostEntries / 64)
 
 type PatchedFile = { entry: FileEntry; isClean: boolean }
 
 /** Reads the trees and files of a history. It caches and batches, since mining reads the same ones again and again. */
 export class HistoryTrees {
-  readonly #trees = new Map<string, Promise<Files>>()
+  readonly #trees = new LRUCache<string, Files>({
+    maxSize: mostEntries,
+    sizeCalculation: ({ size }) => Math.min(size + 1, largestCounted),
+    fetchMethod: async (id) => filterFiles(await this.store.files(id), (_, entry) => modeOf(entry) !== '160000'),
+    // A tree that is evicted while it is being read must still reach its caller.
+    ignoreFetchAbort: true,
+  })
   readonly #bytes = new Map<string, Promise<Buffer>>()
   readonly #patched = new Map<string, PatchedFile>()
-  #largest = 1
   #batch: { blobs: string[]; read: Promise<Map<string, Buffer>> } | undefined
 
   constructor(readonly store: Store) {}
 
   /** Without submodules, whose files another repository holds. */
   of({ id }: Pick<Commit, 'id'>): Promise<Files> {
-    const files =
-      this.#trees.get(id) ??
-      this.store.files(id).then((all) => {
-        this.#largest = Math.max(this.#largest, all.size)
-        return filterFiles(all, (_, entry) => modeOf(entry) !== '160000')
-      })
-    this.#trees.delete(id)
-    this.#trees.set(id, files)
-    const [oldest] = this.#trees.keys()
-    if (oldest && this.#trees.size > Math.max(kept.trees, kept.entries / this.#largest)) this.#trees.delete(oldest)
-    return files
+    return this.#trees.forceFetch(id)
   }
 
   /** The trees before and after one commit. */
