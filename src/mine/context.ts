@@ -1,3 +1,4 @@
+import { z } from 'zod'
 import type { Agent } from '../agents/index.js'
 import type { DiskCache } from '../support/index.js'
 import type { SourceIndex } from './code/source-index.js'
@@ -25,6 +26,12 @@ export interface MineOptions {
   testTimeoutMs?: number
   /** `key` tells one writer's cached answers from another's. */
   writer?: { agent: Agent; name: string; key: string; command?: string }
+}
+
+/** Also reads a cache entry that an earlier tieoff wrapped. Making it again would cost money, or give another chain. */
+export function cacheEntry<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  const wrapped = z.object({ format: z.literal(1), value: schema })
+  return z.union([schema, wrapped.transform(({ value }) => value)])
 }
 
 /** What every stage of mining one repository shares. */

@@ -5,13 +5,13 @@ import { findProgram } from '../../sandbox/index.js'
 import type { Files } from '../../store/index.js'
 import { CannotRunError, clip, oneLine } from '../../support/index.js'
 import { RunnerMissing } from '../../test-environment/index.js'
-import type { MineContext } from '../context.js'
+import { cacheEntry, type MineContext } from '../context.js'
 import type { Commit } from '../history/commits.js'
 import { checkTestsUseTree, findInstalledCopies } from './installed-copies.js'
 import type { PathKinds } from './path-kinds.js'
 import { ecosystems } from './recipes/ecosystems.js'
 import type { SetupRecipe } from './recipes/recipe.js'
-import { indexResults, passing, type TreeResults, whyUnusable } from './results.js'
+import { indexResults, passing, ranOutOfTime, type TreeResults, whyUnusable } from './results.js'
 import type { MinedSuite } from './suite-command.js'
 import { CachedTestRunner, findToolchains } from './test-runner.js'
 
@@ -30,6 +30,8 @@ const chosenSetup = z.object({
   toolchain: z.string(),
   versions: z.array(z.string()),
   suiteMs: z.number(),
+  /** Whether another recipe ran out of time, and so might have won on a machine that was less busy. */
+  isProvisional: z.boolean().optional(),
 })
 type ChosenSetup = z.infer<typeof chosenSetup>
 
@@ -52,7 +54,9 @@ export async function chooseEnvironment(context: MineContext, needs: Environment
   const ends = await Promise.all([trees.of(needs.newest), trees.of(needs.oldest)])
   const recipes = await listRecipes(context, needs)
   const key = ['environment', needs.newest.id, recipes, suite, findToolchains()]
-  const chosen = await cache.getOrCompute(key, chosenSetup, () => tryRecipes(context, needs, recipes, ends))
+  const choose = () => tryRecipes(context, needs, recipes, ends)
+  const retentionOf = ({ isProvisional }: ChosenSetup) => (isProvisional ? 'memory' : 'disk')
+  const chosen = await cache.getOrCompute(key, cacheEntry(chosenSetup), choose, retentionOf)
   const { setup, build, isPinned, toolchain, about, versions } = chosen
   const suiteSeconds = Math.ceil(chosen.suiteMs / 1000)
   const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * suiteSeconds) * 1000
@@ -99,7 +103,8 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
   const limitMs = options.checkTimeoutMs ?? firstLimitMs
   const ecosystem = ecosystems[language ?? '']
   const failures: string[] = []
-  let best: { passed: number; chosen: ChosenSetup } | undefined
+  const timedOut: number[] = []
+  let best: { index: number; passed: number; chosen: ChosenSetup } | undefined
   for (const [index, { about, setup, build, pin }] of recipes.entries()) {
     progress.show(`building an environment from ${about}`)
     const isPinned = pin !== undefined
@@ -109,6 +114,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
       const runs: TreeResults[] = []
       // These runs are not cached, since the user may well repair the machine after a failure.
       for (const files of ends) runs.push(indexResults(await testRunner.runUncached('environment', files)))
+      if (runs.some(ranOutOfTime)) timedOut.push(index)
       const reasons = runs.map((results) => whyUnusable(results, paths))
       const usable = runs.filter((_, end) => !reasons[end])
       if (usable.length === 0) failures.push(`With ${about}: ${reasons[0]}`)
@@ -120,7 +126,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
         const [toolchain = '', ...versions] = ecosystem ? await testRunner.readOutput(files, ecosystem.versions) : []
         const suiteMs = Math.max(...usable.map(({ slowestMs }) => slowestMs))
         const pinned = pin ? pin(versions) : setup
-        best = { passed, chosen: { about, setup: pinned, build, isPinned, toolchain, versions, suiteMs } }
+        best = { index, passed, chosen: { about, setup: pinned, build, isPinned, toolchain, versions, suiteMs } }
       }
       // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
       if (flaw === undefined || (best && !recipes[index + 1]?.pin)) break
@@ -131,7 +137,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
       await testRunner.pool.close()
     }
   }
-  if (best) return best.chosen
+  if (best) return { ...best.chosen, isProvisional: timedOut.some((index) => index !== best.index) }
   throw new NoEnvironment(
     `No environment could be built in which the tests run. Give one with --setup and --suite.\n${failures[0]}`,
   )

@@ -35,6 +35,11 @@ const counted = (tests: StoredTest[], paths: PathKinds) => tests.filter(({ file 
 export const passing = (results: TreeResults, paths: PathKinds) => counted(withOutcome(results, 'passed'), paths)
 export const failing = (results: TreeResults, paths: PathKinds) => counted(withOutcome(results, 'failed'), paths)
 
+/** Whether the tests, the setup or the build hit the time limit, which a busy machine can cause. */
+export function ranOutOfTime({ timedOut, isUnbuilt, problems }: Omit<StoredResults, 'tests'>): boolean {
+  return timedOut || (isUnbuilt === true && /^The (setup|build) did not finish/.test(problems[0]?.message ?? ''))
+}
+
 /** Why a commit cannot serve as a reference in this environment, if it cannot. */
 export function whyUnusable(results: TreeResults, paths: PathKinds): string | undefined {
   if (results.timedOut) return `the suite ${results.problems[0]?.message}`

@@ -14,7 +14,7 @@ import {
 import type { MineContext } from '../context.js'
 import type { RunPurpose } from '../progress.js'
 import { EnvironmentPool } from './pool.js'
-import { indexResults, type StoredResults, storedResults, type TreeResults } from './results.js'
+import { indexResults, ranOutOfTime, type StoredResults, storedResults, type TreeResults } from './results.js'
 import { type MinedSuite, withFolders } from './suite-command.js'
 
 /** The settings of a mined plan, as its front matter spells them. */
@@ -100,10 +100,6 @@ export class CachedTestRunner {
 export function findToolchains(): string[] {
   const programs = ['python3', 'node', 'go', 'cargo', 'java', 'mvn'].flatMap((name) => findProgram(name) ?? [])
   return [process.version, ...programs.flatMap((program) => [program, realPath(program)])]
-}
-
-function ranOutOfTime({ timedOut, isUnbuilt, problems }: StoredResults): boolean {
-  return timedOut || (isUnbuilt === true && /^The (setup|build) did not finish/.test(problems[0]?.message ?? ''))
 }
 
 /** A setup or a build that fails is a result too. */

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { askAgent } from '../../engine/index.js'
 import { changedPaths, takeFrom } from '../../store/index.js'
 import { CannotRunError } from '../../support/index.js'
-import type { MineOptions } from '../context.js'
+import { cacheEntry, type MineOptions } from '../context.js'
 import { makePatch } from '../history/patches.js'
 import { type CommitRange, readEnds, type StepSpan } from '../steps/commit-range.js'
 
@@ -29,7 +29,7 @@ export function askWriter(range: CommitRange, writer: Writer, span: StepSpan, no
   const { trees, cache, testRunner } = range
   const tests = span.failToPass.map(({ id }) => `${id}\n`).join('')
   const key = ['request', writer.key, prompt, span.base.id, span.end.id, tests, notes]
-  return cache.getOrCompute(key, z.string(), async () => {
+  return cache.getOrCompute(key, cacheEntry(z.string()), async () => {
     const files = await buildWriterTree(range, span, { 'tests.txt': tests, 'notes.md': notes })
     const answer = await testRunner.pool.use(({ runtime }) => {
       // The writer only reads, so nothing is installed for it.
