@@ -6,7 +6,7 @@ import { readCheckCell, type Step } from '../plan/index.js'
 import { findSuites, projectSurfaces } from '../runners/index.js'
 import { changedPaths, type Files, isLink } from '../store/index.js'
 import { TestSurface, viewTree } from '../test-environment/index.js'
-import type { DraftedCheck } from './proposal.js'
+import type { DraftedCheck } from './proposals.js'
 
 export interface DiscardedCheck {
   step: string
@@ -14,9 +14,8 @@ export interface DiscardedCheck {
   reason: string
 }
 
-const buildPrompt = (
-  request: string,
-) => `Someone else will carry out the request below in this project. Do not carry it out.
+function buildPrompt(request: string): string {
+  return `Someone else will carry out the request below in this project. Do not carry it out.
 Write the checks that will show whether they did it right.
 
 <request>
@@ -30,18 +29,14 @@ Give checks of either kind, or both:
 Each check must fail now and pass once the request is met. Rely only on names and behaviour that the request or the code
 already gives, so that any correct solution passes. Checks run at the top of the project, with no network.
 `
+}
 
 /** Has an agent that sees only the request and the start tree think of checks. */
 export async function askForChecks(context: GradingContext, agent: Agent, step: Step, timeoutMs?: number) {
   const { runtime, start, startFiles } = context
   const limits = timeoutMs === undefined ? {} : { timeoutMs }
-  const question = {
-    about: step.id,
-    prompt: buildPrompt(step.request),
-    files: startFiles,
-    ignores: start.ignores,
-    limits,
-  }
+  const prompt = buildPrompt(step.request)
+  const question = { about: step.id, prompt, files: startFiles, ignores: start.ignores, limits }
   const { text, files, usage } = await askAgent(runtime, agent, question)
   const { tests, discarded } = await readTests(context, step, files)
   return { checks: [...tests, ...parseExamples(text)], discarded, usage }
@@ -57,14 +52,12 @@ function parseExamples(message: string): DraftedCheck[] {
   )
 }
 
-async function readTests(
-  { runtime: { store }, settings, startFiles: before }: GradingContext,
-  step: Step,
-  after: Files,
-) {
+async function readTests(context: GradingContext, step: Step, after: Files) {
+  const { store } = context.runtime
+  const before = context.startFiles
   const changed = changedPaths(before, after)
   const added = changed.filter((path) => !before.has(path))
-  const suites = await findSuites(viewTree(store, after), settings.suite, added)
+  const suites = await findSuites(viewTree(store, after), context.settings.suite, added)
   const surface = new TestSurface(projectSurfaces(suites), store)
   const isTest = (path: string) => suites.some((suite) => suite.canRun(path) && suite.isTestFile(path))
   const discarded: DiscardedCheck[] = []

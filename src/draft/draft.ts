@@ -6,7 +6,7 @@ import { requireSandbox } from '../sandbox/index.js'
 import { addUsage, captureStart, type Usage } from '../store/index.js'
 import { hashOf, InputError } from '../support/index.js'
 import { askForChecks, type DiscardedCheck } from './ask-for-checks.js'
-import { checkOf, type Proposal, readProposals, saveProposals } from './proposal.js'
+import { checkOf, type Proposal, readProposals, saveProposals } from './proposals.js'
 import { tryDraftedCheck } from './try-check.js'
 
 export interface DraftResult {
@@ -15,14 +15,14 @@ export interface DraftResult {
   usage: Usage
 }
 
-type Choice = Pick<GivenFlags, 'noSandbox' | 'agent' | 'agentCmd' | 'model' | 'agentArgs' | 'timeoutMs'>
+type AgentChoice = Pick<GivenFlags, 'noSandbox' | 'agent' | 'agentCmd' | 'model' | 'agentArgs' | 'timeoutMs'>
 
 /** Drafts checks for one step, or for each that has none that a machine runs, and keeps them for a person to accept. */
 export async function draftChecks(
   root: string,
   plan: Plan,
   typed: string | undefined,
-  choice: Choice,
+  choice: AgentChoice,
   progress: ProgressOptions,
 ) {
   if (plan.detected)

@@ -1,3 +1,2 @@
-export { acceptProposal, dropProposal, findProposal } from './accept.js'
 export { draftChecks } from './draft.js'
-export { checkOf, type Proposal, readProposals } from './proposal.js'
+export { acceptProposal, checkOf, dropProposal, findProposal, type Proposal, readProposals } from './proposals.js'

@@ -6,7 +6,7 @@ import { type FileEntry, overlayFiles } from '../store/index.js'
 import { CannotRunError, clip, count, oneLine } from '../support/index.js'
 import { prepareTree, runTestsOn, viewTree } from '../test-environment/index.js'
 import { awaitsWork } from './awaits-work.js'
-import { checkOf, type DraftedCheck } from './proposal.js'
+import { checkOf, type DraftedCheck } from './proposals.js'
 
 export type DraftOutcome = { kind: 'fails'; failure: string } | { kind: 'useless'; reason: string }
 

@@ -1,7 +1,7 @@
 import { waitsForPerson } from '../plan/index.js'
 import type { Failure, PreStepResults, TreeId, Verdict } from '../store/index.js'
 import { type GradeRequest, type Grading, type GradingContext, startGrading } from './context.js'
-import { withLaterFindings } from './delivered/already-failing.js'
+import { withLaterFindings } from './delivered/delivered-suite.js'
 import { type BranchRun, runBranch, whyUnguarded } from './delivered/run-branch.js'
 import { reportFailures } from './failures/report-failures.js'
 import { findWorkFaults, type WorkHistory } from './faults/work-faults.js'

@@ -20,19 +20,18 @@ export {
   realPath,
   removePath,
 } from './paths.js'
-export { secretsInText } from './secrets/in-text.js'
 export {
   isOrdinary,
   isSecretName,
   isSecretValue,
   keyShapes,
   secretsIn,
+  secretsInText,
   secretsInUrls,
   urlCredentials,
-} from './secrets/values.js'
+} from './secrets.js'
 export { withoutComparedCommands } from './shell/compared-commands.js'
-export { parseInlineScript } from './shell/inline-script.js'
-export { fillVariables, parseShell, shellWords } from './shell/parse-shell.js'
+export { fillVariables, parseInlineScript, parseShell, shellWords } from './shell/parse-shell.js'
 export { programsRunBy } from './shell/programs.js'
 export { typedCommand } from './shell/quote.js'
 export {

@@ -1,29 +1,27 @@
-export { hashImageSource } from './image.js'
 export { firstLimitMs, prepareTree, usesGit } from './prepare-tree.js'
 export { PreparedTree, type RunningService } from './prepared-tree.js'
-export {
-  listSuiteFiles,
-  RunnerMissing,
-  requiredSuites,
-  runTestsOn,
-  selectTests,
-  suiteFor,
-  type TestsToRun,
-} from './run-tests.js'
-export { findLentVirtualenvIn, findStartedScript } from './sandbox-policy.js'
-export type { TestSource } from './source.js'
-export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
 export {
   brokenFilesOf,
   groupByOutcome,
   hasProblem,
   isOldProblem,
+  listSuiteFiles,
   type ReportedTest,
+  RunnerMissing,
+  requiredSuites,
+  runTestsOn,
   type SuiteProblem,
   type SuiteResults,
+  selectTests,
+  suiteFor,
+  type TestsToRun,
   testsWith,
-} from './suite-results.js'
+} from './run-tests.js'
+export { findLentVirtualenvIn, findStartedScript } from './sandbox-policy.js'
+export type { TestSource } from './source.js'
+export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
 export {
+  hashImageSource,
   openTestEnvironment,
   type TestEnvironment,
   type TestEnvironmentOptions,

@@ -24,7 +24,7 @@ export async function prepareTree(
   { sealed = new Map(), forSetup = files, limitMs, isGuarded, ...options }: PrepareOptions = {},
 ): Promise<PreparedTree> {
   const { surface, settings, commands, startFiles } = environment
-  // Making a script executable cannot be told from rewriting it and putting it back.
+  // Making a script executable cannot be told from rewriting it and putting it back. The `chmod` may be inside quotes.
   const madeExecutable = commands.flatMap((command) => /\bchmod [^;&|]*/.exec(command)?.[0].split(/\s+(?:\.\/)?/) ?? [])
   const guarded = [...files.keys()]
     .filter((path) => sealed.has(path) || surface.isSetting(path) || isGuarded?.(path))

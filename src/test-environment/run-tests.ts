@@ -1,9 +1,9 @@
 import type { Suite, TestSelection } from '../runners/index.js'
-import type { Files } from '../store/index.js'
-import { CannotRunError, formatDuration } from '../support/index.js'
-import type { Report } from '../test-results/index.js'
+import type { Files, TestIds } from '../store/index.js'
+import { CannotRunError, escapeRegExp, formatDuration } from '../support/index.js'
+import type { Report, ReportProblem, TestOutcome, TestResult } from '../test-results/index.js'
 import type { PreparedTree } from './prepared-tree.js'
-import type { SuiteResults } from './suite-results.js'
+import { groupIds } from './test-ids.js'
 
 /** A runner is absent. That is the agent's doing only if the tree that it started from had it. */
 export class RunnerMissing extends CannotRunError {}
@@ -75,10 +75,8 @@ export async function runTestsOn(prepared: PreparedTree, wanted: TestsToRun): Pr
       if (candidates.length === 1 || !(await run({ all: false, files: [file] }))) culprits.push(file)
     }
     const message = `did not finish within ${formatDuration(prepared.limitMs)}`
-    addReport(results, suite, {
-      tests: [],
-      problems: culprits.length > 0 ? culprits.map((file) => ({ file, message })) : [{ message }],
-    })
+    const problems = culprits.length > 0 ? culprits.map((file) => ({ file, message })) : [{ message }]
+    addReport(results, suite, { tests: [], problems })
   }
   return results
 }
@@ -92,4 +90,51 @@ function addReport(results: SuiteResults, suite: Suite, { tests, problems }: Rep
     if (!earlier || earlier.outcome === 'passed') results.tests.set(test.id, { ...test, file: test.file ?? '', suite })
   }
   results.problems.push(...problems.map((problem) => ({ ...problem, suite })))
+}
+
+export interface ReportedTest extends TestResult {
+  file: string
+  suite: Suite
+}
+
+/** A file that did not run to its end, or with no `file`, a runner that did not. */
+export interface SuiteProblem extends ReportProblem {
+  suite: Suite
+}
+
+/** What all suites reported on one tree. */
+export interface SuiteResults {
+  tests: Map<string, ReportedTest>
+  problems: SuiteProblem[]
+  timedOut: boolean
+}
+
+export function testsWith({ tests }: SuiteResults, ...outcomes: TestOutcome[]): ReportedTest[] {
+  return [...tests.values()].filter(({ outcome }) => outcomes.includes(outcome))
+}
+
+/** Results as the journal has them. A test that passed only on a retry counts as passed. */
+export function groupByOutcome(results: SuiteResults): Record<'passed' | 'failed' | 'skipped', TestIds> {
+  return {
+    passed: groupIds(testsWith(results, 'passed', 'flaky')),
+    failed: groupIds(testsWith(results, 'failed')),
+    skipped: groupIds(testsWith(results, 'skipped')),
+  }
+}
+
+/** Whether a file, or the whole run, stopped before its end. */
+export function hasProblem({ problems }: SuiteResults, file: string): boolean {
+  return problems.some((problem) => (problem.file ?? file) === file)
+}
+
+export function brokenFilesOf({ problems }: { problems: ReportProblem[] }): string[] {
+  return problems.flatMap(({ file }) => file ?? [])
+}
+
+/** Whether a problem is one of `old`. Those come from the journal, where `[secret]` stands for a word that was masked. */
+export function isOldProblem({ file, message }: ReportProblem, old: ReportProblem[]): boolean {
+  const matches = (masked: string) =>
+    masked.includes('[secret]') &&
+    new RegExp(`^${masked.split('[secret]').map(escapeRegExp).join('\\S+')}$`).test(message)
+  return old.some((problem) => problem.file === file && (problem.message === message || matches(problem.message)))
 }

@@ -1,5 +1,13 @@
 import { resolve } from 'node:path'
-import { Installations, pythonSourceRoots, type Runtime, type SetupConfig } from '../environment/index.js'
+import {
+  hashFiles,
+  Installations,
+  prepareImageRoot,
+  pythonSourceRoots,
+  type Runtime,
+  type SetupConfig,
+  sandboxInImage,
+} from '../environment/index.js'
 import {
   findHelperSurface,
   findRunnersInCommand,
@@ -9,9 +17,9 @@ import {
   type Suite,
   type Surface,
 } from '../runners/index.js'
-import { measureSeal, type Seal } from '../sandbox/index.js'
+import { measureSeal, type Sandbox, type Seal } from '../sandbox/index.js'
 import { type Files, filterFiles, overlayFiles, stateFolder } from '../store/index.js'
-import { hashImageSource, sandboxForImage } from './image.js'
+import { CannotRunError, InputError, isWithin, realPath } from '../support/index.js'
 import { createSandboxPolicy, findLentVirtualenvIn } from './sandbox-policy.js'
 import { completeSource, type FullSource, type TestSettings, type TestSource } from './source.js'
 import { viewTree, viewTreeUncached } from './stored-tree.js'
@@ -50,10 +58,8 @@ export async function openTestEnvironment(
   const source = completeSource(given)
   const { root, store, settings, files, commands, checkFiles } = source
   // Of the sealed files only the tests count: a later step's settings must not decide how the suite runs now.
-  const withChecks = overlayFiles(
-    files,
-    filterFiles(source.sealedFiles, (path) => checkFiles.includes(path)),
-  )
+  const sealedTests = filterFiles(source.sealedFiles, (path) => checkFiles.includes(path))
+  const withChecks = overlayFiles(files, sealedTests)
   const sandboxPolicy = await createSandboxPolicy(source)
   const markers = source.sealedPaths.slice(0, 2).map((path) => resolve(root, path))
   const [seal, suites] = await Promise.all([
@@ -118,4 +124,40 @@ function createSetupConfig(source: FullSource, paths: string[]): SetupConfig {
     python: isPython ? python : undefined,
     ...(chainFolder?.isPinned && { isPinned: true }),
   }
+}
+
+type ImageSource = Pick<TestSource, 'root' | 'settings' | 'sealedPaths'>
+
+const buildLimitMs = 3_600_000
+
+function findBuildContext({ root, settings, sealedPaths = [] }: ImageSource): string | undefined {
+  const folder = settings.image?.folder
+  if (folder === undefined) return undefined
+  const context = realPath(resolve(root, folder))
+  const exposed = sealedPaths.find((path) => isWithin(realPath(resolve(root, path)), context))
+  if (!exposed) return context
+  throw new InputError(
+    `The Dockerfile's folder holds ${exposed}, which the image could hand to the agent. Put the Dockerfile in a folder of its own.`,
+  )
+}
+
+/** Changes when the settings name another image, or a file beside its Dockerfile changes. */
+export function hashImageSource(source: ImageSource): string | undefined {
+  const context = findBuildContext(source)
+  return context ? hashFiles(context) : source.settings.image?.name
+}
+
+/** The sandbox in which commands run: that of this machine, or one in the image that the settings name. */
+async function sandboxForImage(
+  source: ImageSource,
+  sandbox: Sandbox,
+  { signal, onActivity }: Pick<Runtime, 'signal' | 'onActivity'>,
+): Promise<Sandbox> {
+  const { image } = source.settings
+  if (!image) return sandbox
+  if (sandbox.name !== 'bubblewrap')
+    throw new CannotRunError('A plan with an image needs bubblewrap, which does not work here. Run `tieoff doctor`.')
+  onActivity('getting the image')
+  const wanted = { name: image.name, context: findBuildContext(source), timeoutMs: buildLimitMs }
+  return sandboxInImage(sandbox, await prepareImageRoot(wanted, signal))
 }

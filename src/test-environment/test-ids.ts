@@ -1,6 +1,6 @@
 import picomatch from 'picomatch'
 import type { TestIds } from '../store/index.js'
-import { escapeRegExp, isWithin } from '../support/index.js'
+import { escapeRegExp, groupBy, isWithin } from '../support/index.js'
 
 /** A test, by name. Its file is `''` where the report names none. */
 export interface TestRef {
@@ -9,9 +9,8 @@ export interface TestRef {
 }
 
 export function groupIds(tests: Iterable<TestRef>): TestIds {
-  const groups = new Map<string, string[]>()
-  for (const { id, file } of tests) (groups.get(file) ?? groups.set(file, []).get(file))?.push(id)
-  return Object.fromEntries(groups)
+  const byFile = groupBy(tests, ({ file }) => file)
+  return Object.fromEntries([...byFile].map(([file, group]) => [file, group.map(({ id }) => id)]))
 }
 
 export function listIds(groups: TestIds): TestRef[] {

@@ -54,11 +54,7 @@ export class TestSurface {
     return changedPaths(files, await this.freeze(files, frozen))
   }
 
-  async #freezeMixed(
-    path: string,
-    frozen: FileEntry | undefined,
-    current: FileEntry | undefined,
-  ): Promise<FileEntry | undefined> {
+  async #freezeMixed(path: string, frozen?: FileEntry, current?: FileEntry): Promise<FileEntry | undefined> {
     const mixed = this.#mixed.filter(([isMatch]) => isMatch(path))
     if (mixed.length === 0) return current
     // A link would lead the runner to settings that were never frozen.

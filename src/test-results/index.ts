@@ -1,5 +1,5 @@
 export { type GoTest, readGoPackages } from './formats/go-json.js'
-export { readCase } from './formats/junit-case.js'
+export { readCase } from './formats/junit.js'
 export { childrenNamed, readXml, type XmlElement } from './formats/xml.js'
 export { withoutStackTrace, withoutTimings } from './messages/without-stack-trace.js'
 export { readReport } from './read-report.js'

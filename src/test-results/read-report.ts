@@ -5,12 +5,14 @@ import { readGoJson } from './formats/go-json.js'
 import { readJunit } from './formats/junit.js'
 import { readTap } from './formats/tap.js'
 import { readTrx } from './formats/trx.js'
-import { type Report, unreadable } from './result.js'
+import { readXml } from './formats/xml.js'
+import { numberRepeats, type Report, unreadable } from './result.js'
 
 /** Reads a report in any known format, told by its content. Never throws. */
 export function readReport(bytes: Uint8Array): Report {
   try {
     const report = readText(decodeText(bytes, { mayHoldBinary: true }))
+    report.tests = numberRepeats(report.tests)
     if (report.unreadable || report.tests.some(({ outcome }) => outcome !== 'skipped')) return report
     const message = report.tests.length > 0 ? 'no test cases ran: every one was skipped' : 'no test cases in the report'
     return { ...report, problems: [...report.problems, { message }] }
@@ -23,7 +25,8 @@ function readText(text: string): Report {
   if (!text.trim()) return unreadable('it is empty')
   const [format, other] = formatsIn(text.split('\n').map(plainText).join('\n'))
   if (format === 'xml' || (!format && /^\s*</.test(text))) {
-    return /<(\w+:)?(testsuites?|TestRun)\b/.exec(text)?.[2] === 'TestRun' ? readTrx(text) : readJunit(text)
+    const isTrx = /<(\w+:)?(testsuites?|TestRun)\b/.exec(text)?.[2] === 'TestRun'
+    return readXml(text, isTrx ? readTrx : readJunit)
   }
   if (format === 'ctrf' || (!format && /^[ \t]*\{/m.test(text))) {
     return other ? unreadable('it mixes CTRF with another format') : readCtrf(text)

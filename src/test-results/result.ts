@@ -34,12 +34,7 @@ export function joinReports(reports: Report[]): Report {
 }
 
 /** Builds a result that leaves out what the report doesn't tell. */
-export function testResult(
-  id: string,
-  outcome: TestOutcome,
-  details: Pick<TestResult, 'file' | 'message'>,
-): TestResult {
-  const { file, message } = details
+export function testResult(id: string, outcome: TestOutcome, { file, message }: Partial<TestResult>): TestResult {
   return { id, ...(file && { file }), outcome, ...(message && { message }) }
 }
 

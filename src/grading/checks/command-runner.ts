@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
 import type { Check } from '../../plan/index.js'
 import type { ExecContext, Suite } from '../../runners/index.js'
-import { CannotRunError, clip, plainText } from '../../support/index.js'
+import { assetPath, CannotRunError, clip, fillFolder, plainText } from '../../support/index.js'
 import { idSet, isOldProblem, type PreparedTree } from '../../test-environment/index.js'
-import { exitGuard } from '../protection/exit-guard.js'
 import type { CheckRunner } from './check-runner.js'
 
 type CommandCheck = Extract<Check, { kind: 'command' }>
@@ -61,4 +62,18 @@ async function findReportedFailure(
     if (!tests.some(({ outcome }) => outcome === 'passed')) return 'exited with 0, but no test passed'
   }
   return undefined
+}
+
+/** Under the variables that it gives, the code under test cannot pass a Node or Python check by exiting 0 in the middle. */
+function exitGuard({ root, env }: ExecContext, sealed: string[], folder: string): Record<string, string> {
+  // With no sandbox, an earlier check may have written here.
+  fillFolder(folder, {
+    'guard.cjs': readFileSync(assetPath('exit-guard/guard.cjs')),
+    'sitecustomize.py': readFileSync(assetPath('exit-guard/sitecustomize.py')),
+    'check.json': JSON.stringify({ root, sealed }),
+  })
+  return {
+    NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(join(folder, 'guard.cjs'))}`,
+    PYTHONPATH: [folder, env.PYTHONPATH].filter(Boolean).join(delimiter),
+  }
 }

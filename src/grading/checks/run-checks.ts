@@ -1,11 +1,21 @@
 import { type Check, checkKindOf, checkNameOf, hasCheckRunner } from '../../plan/index.js'
-import type { Verdict } from '../../store/index.js'
-import { hashOf } from '../../support/index.js'
-import type { PreparedTree } from '../../test-environment/index.js'
+import type { ExecContext } from '../../runners/index.js'
+import type { TreeId, Verdict } from '../../store/index.js'
+import { CannotRunError, hashOf } from '../../support/index.js'
+import { type PreparedTree, withOwnCheckouts } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
-import { withOtherTree } from '../trees/other-tree.js'
-import type { CaseOutcome, CheckContext, CheckOutcome, CheckPurpose } from './check-runner.js'
-import { loadCheckRunner } from './load-runner.js'
+import { prepareLayers } from '../trees/grading-trees.js'
+import type {
+  CaseOutcome,
+  CheckContext,
+  CheckOutcome,
+  CheckPurpose,
+  CheckRunner,
+  CheckRunners,
+} from './check-runner.js'
+import { commandRunner } from './command-runner.js'
+
+type CheckPhase = CheckPurpose['phase']
 
 /** Why a step's checks are run, with all the files that checks have saved so far. */
 export type StepCheckContext = CheckPurpose & Pick<Verdict, 'sealed'>
@@ -18,11 +28,7 @@ export interface CheckResult extends Omit<CheckOutcome, 'failure'> {
   cases: CaseOutcome[]
 }
 
-export function createCheckContext(
-  request: GradeRequest,
-  phase: CheckPurpose['phase'],
-  owner: string,
-): StepCheckContext {
+export function createCheckContext(request: GradeRequest, phase: CheckPhase, owner: string): StepCheckContext {
   const { base, journalFolder, kept, earlierVerdicts = [] } = request
   const sealed: Verdict['sealed'] = {}
   for (const verdict of [...kept.map((entry) => entry.verdict), ...earlierVerdicts])
@@ -56,7 +62,7 @@ export async function runChecks(
         name,
         tree,
         execContext,
-        withOtherTree: (id, use) => withOtherTree(grading, tree, id, (otherExec, other) => use(other, otherExec)),
+        withOtherTree: (id, use) => withOtherTree(grading, tree, id, use),
         savedFiles: new Map(Object.entries(savedByCheck?.[savedFilesKeyOf(purpose.owner, check)] ?? {})),
       }
       const outcome = await runner.run(check, context)
@@ -91,3 +97,33 @@ function casesOf(name: string, { cases = [], rewards = {}, ...outcome }: CheckOu
 }
 
 export const hasFailed = ({ failure }: CaseOutcome) => failure !== undefined
+
+/** Throws if there is none, because a check that nothing can run must never count as passed. */
+export async function loadCheckRunner(check: Check, given: CheckRunners = {}): Promise<CheckRunner> {
+  const { run } = checkKindOf(check)
+  if (run) return { run: (each, { execContext }) => run(each, execContext) }
+  const runners: CheckRunners = { command: async () => commandRunner, ...given }
+  const load = runners[check.kind]
+  if (load) return load()
+  throw new CannotRunError(
+    `This tieoff cannot run a check of the kind "${check.kind}". Upgrade it, or remove the check.`,
+  )
+}
+
+/**
+ * Runs `work` on another tree, installed and built, with the sealed files of `beside`. It gets a checkout of its own, so
+ * both trees can be used in turn. Look at its `buildFailure` first.
+ */
+async function withOtherTree<T>(
+  context: GradingContext,
+  beside: PreparedTree,
+  tree: TreeId,
+  work: (prepared: PreparedTree, execContext: ExecContext) => Promise<T>,
+): Promise<T> {
+  const { sealed = [], startResults } = beside.options
+  const extraSealed = Object.fromEntries(sealed.map((path) => [path, beside.files.get(path) ?? '']))
+  const snapshot = await context.runtime.store.files(tree)
+  using other = withOwnCheckouts({ ...context, startResults })
+  const prepared = await prepareLayers(other, { snapshot, extraSealed })
+  return await prepared.use((execContext) => work(prepared, execContext))
+}

@@ -1,20 +1,40 @@
-import { changedPaths, type Failure, type Files, suiteOwner, type Verdict } from '../../store/index.js'
+import { hasTestName, inlineRustTestText, type ProjectFiles } from '../../runners/index.js'
 import {
+  changedPaths,
+  type Failure,
+  type Files,
+  type StartResults,
+  suiteOwner,
+  type TestIds,
+  type Verdict,
+} from '../../store/index.js'
+import {
+  brokenFilesOf,
   filesOf,
   groupIds,
+  idSet,
+  listIds,
   type ReportedTest,
   type SuiteProblem,
+  type SuiteResults,
   type TestRef,
   testsWith,
+  titlesOf,
+  viewTree,
 } from '../../test-environment/index.js'
-import type { Grading } from '../context.js'
-import { buildFailures, tamperingFailures } from '../failures/report-failures.js'
-import { findRenamedTests } from '../protection/test-edits.js'
+import type { GradeRequest, Grading, GradingContext } from '../context.js'
+import { buildFailures, suiteFailure, tamperingFailures } from '../failures/report-failures.js'
+import type { StepEdits } from '../protection/step-edits.js'
+import {
+  findAlteredFiles,
+  findFilesWithFewerTests,
+  findLostExamples,
+  findRenamedTests,
+  type TestChange,
+} from '../protection/test-edits.js'
 import { compareResults } from '../required/compare-results.js'
 import type { RequiredRun } from '../required/run-required.js'
-import { createNeverRanMatcher, findFailingOnBase, withFailing } from './already-failing.js'
 import { requiredAsDelivered } from './delivered-requirements.js'
-import { findLostInText } from './lost-tests.js'
 import { findSealedOnBranch } from './sealed-to-deliver.js'
 import { findFlakyTests, prepareSuiteVersion, runWholeSuite, type SuiteVersion } from './suite-version.js'
 
@@ -114,4 +134,82 @@ function reuseResults({ grading, trees, results, verdict }: RequiredRun, version
   const isOwn = ({ file = '', suite }: ReportedTest | SuiteProblem) => suite.required && !extra.includes(file)
   const tests = new Map([...results.tests].filter(([, test]) => isOwn(test)))
   return { ...results, tests, problems: results.problems.filter(isOwn) }
+}
+
+/** The last accepted step may have been graded without the project's own tests. What it left failing is no fault of the next. */
+async function findFailingOnBase(grading: Grading, base: Files, results: SuiteResults) {
+  const known = idSet(grading.startResults.failed)
+  const last = grading.kept.at(-1)
+  if (!last || last.verdict.suite || testsWith(results, 'failed').every(({ id }) => known.has(id))) return undefined
+  const suite = await prepareSuiteVersion(grading, { snapshot: base, version: base, onBranch: new Map() })
+  return groupIds(testsWith(await runWholeSuite(suite), 'failed'))
+}
+
+function withFailing(startResults: StartResults, failing: TestIds | undefined): StartResults {
+  if (!failing) return startResults
+  return { ...startResults, failed: groupIds([...listIds(startResults.failed), ...listIds(failing)]) }
+}
+
+/** The start results with what accepted steps have found since: files that their tests write to, and tests that fail. */
+export function withLaterFindings({ startResults, kept }: Pick<GradeRequest, 'startResults' | 'kept'>): StartResults {
+  let known = startResults
+  for (const { red, rewritten = [] } of kept.flatMap(({ verdict }) => verdict.suite ?? []))
+    known = { ...withFailing(known, red), rewritten: known.rewritten && [...known.rewritten, ...rewritten] }
+  return known
+}
+
+/** A file that did not load at the start named none of its tests, so its text must tell which of them are old. */
+async function createNeverRanMatcher({ grading, prepared }: SuiteVersion, results: SuiteResults) {
+  const { runtime, startFiles, startResults } = grading
+  const broken = brokenFilesOf(startResults)
+  const wasDown = startResults.problems.some(({ file }) => file === undefined)
+  const start = viewTree(runtime.store, startFiles)
+  const texts = new Map<string, string | undefined>()
+  for (const { file = '' } of [...testsWith(results, 'failed'), ...results.problems]) {
+    const isSameFile = (old: string) => startFiles.has(old) && startFiles.get(old) === prepared.files.get(file)
+    const movedFrom = broken.find((old) => isSameFile(old) && !prepared.files.has(old))
+    const neverLoaded = broken.includes(file) || (wasDown && !Object.hasOwn(startResults.passed, file))
+    if (movedFrom || neverLoaded) texts.set(file, await start.read(movedFrom ?? file))
+  }
+  return (test: TestRef) => {
+    const title = test.id === test.file ? '' : (titlesOf(test).at(-1) ?? '').replace(/[[/].*/s, '')
+    return texts.get(test.file)?.includes(title) ?? false
+  }
+}
+
+/**
+ * Losses that no run can show: an example that was edited in a source file, inline tests that changed as they moved, or a
+ * test of a command that is judged as a whole. `absent` are the tests of `suite` that are no longer where they were.
+ */
+async function findLostInText(
+  { surface, suites }: GradingContext,
+  edits: StepEdits,
+  suite: TestRef[],
+  absent: TestRef[],
+): Promise<Failure[]> {
+  const testFiles = filesOf(suite)
+  const sources = edits.changed.filter(
+    (file) => testFiles.has(file) && !surface.has(file) && !edits.exempt.includes(file),
+  )
+  const isWhole = suites.some(({ name }) => suite.some(({ id }) => id.endsWith(name)))
+  const unlisted = edits.mayWeaken.filter((file) => isWhole && hasTestName(file) && !testFiles.has(file))
+  const rustSources = sources.filter((path) => path.endsWith('.rs') && absent.some(({ file }) => file === path))
+  const files = [
+    ...(await findLostExamples(edits.all, sources)),
+    ...(await findFilesWithFewerTests(edits.all, unlisted)),
+    ...(await findAlteredInlineTests(edits.all, rustSources)),
+  ]
+  return [...new Set(files)].map((test) => suiteFailure(test, 'has lost or changed a test'))
+}
+
+/** The test modules of `files` may have gone to any changed file, so they are looked for in all of those together. */
+async function findAlteredInlineTests({ before, after, paths }: TestChange, files: string[]): Promise<string[]> {
+  if (files.length === 0) return []
+  const readTests = async ({ read }: ProjectFiles, path: string) => inlineRustTestText((await read(path)) ?? '')
+  const now = await Promise.all(paths.filter((path) => path.endsWith('.rs')).map((path) => readTests(after, path)))
+  return findAlteredFiles({
+    before: { files, read: (path) => readTests(before, path) },
+    after: { files, read: async () => now.join('\n') },
+    paths: files,
+  })
 }

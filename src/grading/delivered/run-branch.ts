@@ -5,9 +5,8 @@ import { listIds, testsWith } from '../../test-environment/index.js'
 import { runOrBlame } from '../failures/blame.js'
 import { unrunnableTests } from '../failures/unrunnable.js'
 import type { RequiredRun } from '../required/run-required.js'
-import { runAlways } from './always.js'
+import { requiredParts, runAlways, runLaterLinters } from './always.js'
 import { type DeliveredSuite, runDeliveredSuite } from './delivered-suite.js'
-import { requiredParts, runLaterLinters } from './linters.js'
 
 /** How the project's own tests and `always` fare on the tree that the branch will have. */
 export interface BranchRun extends Pick<DeliveredSuite, 'failures' | 'lost' | 'flaky'> {

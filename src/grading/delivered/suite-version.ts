@@ -8,8 +8,7 @@ import {
 } from '../../test-environment/index.js'
 import type { Grading } from '../context.js'
 import { findFlaky, type RerunnableFailure } from '../failures/flaky.js'
-import type { TreeLayers } from '../trees/grading-trees.js'
-import { prepareLayers } from '../trees/prepare.js'
+import { prepareLayers, type TreeLayers } from '../trees/grading-trees.js'
 import { detectSuitesOfTree } from '../trees/redetect-suites.js'
 
 /** A snapshot with one version of the project's own tests, and no sealed check but those that the branch has. */

@@ -10,8 +10,7 @@ import {
 } from '../../test-environment/index.js'
 import { type CheckResult, createCheckContext, hasFailed, runChecks } from '../checks/run-checks.js'
 import type { Grading } from '../context.js'
-import type { TreeLayers } from '../trees/grading-trees.js'
-import { prepareLayers } from '../trees/prepare.js'
+import { prepareLayers, type TreeLayers } from '../trees/grading-trees.js'
 
 /** What can be run again: a test, or a case of the check at that position in a step. */
 type Rerun = { test: TestRef; isMissing: boolean } | { step: Step; index: number; name: string }
@@ -62,11 +61,10 @@ async function runAgain(grading: Grading, prepared: PreparedTree, reruns: Rerun[
     runChecks(grading, prepared, step.checks, createCheckContext(grading, 'later', step.id)),
   )
   const outcomes = new Map<Rerun, RerunOutcome>()
-  for (const rerun of reruns)
-    outcomes.set(
-      rerun,
-      'test' in rerun ? testOutcome(results, rerun.test) : caseOutcome(await runChecksOf(rerun.step), rerun),
-    )
+  for (const rerun of reruns) {
+    if ('test' in rerun) outcomes.set(rerun, testOutcome(results, rerun.test))
+    else outcomes.set(rerun, caseOutcome(await runChecksOf(rerun.step), rerun))
+  }
   return outcomes
 }
 

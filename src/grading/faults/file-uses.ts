@@ -112,6 +112,7 @@ function usesInManifest(file: string, text: string, paths: ReadonlySet<string>):
   return uses
 }
 
+/** Options and redirections are found in the plain text, since they may be inside quotes, as in `sh -c 'a > b'`. */
 function usesInShell(folders: string[], text: string, paths: ReadonlySet<string>): Map<string, FileUse> {
   const placesOf = (words: string[]) =>
     words.flatMap((word) => folders.map((folder) => joinPath(folder, word.replace(/^\$(\w+|\{.*?\})\//, ''))))

@@ -28,8 +28,7 @@ import {
 } from '../context.js'
 import { ensureServed, startsUnrunnable } from '../failures/unrunnable.js'
 import { stepTestPaths } from '../required/step-test-files.js'
-import { changesTrees, readBaseLayers } from '../trees/grading-trees.js'
-import { prepareLayers } from '../trees/prepare.js'
+import { changesTrees, prepareLayers, readBaseLayers } from '../trees/grading-trees.js'
 import { redetectSuites } from '../trees/redetect-suites.js'
 
 /** What came of running a step's test files, and its other checks. */
@@ -41,11 +40,8 @@ export interface OwnChecksRun {
 const mostRunsBefore = 5
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
-export function probe(context: GradingContext, request: GradeRequest): Promise<PreStepResults> {
-  return probeBase(startGrading(context, request))
-}
-
-export async function probeBase(asOpened: Grading): Promise<PreStepResults> {
+export async function probe(context: GradingContext, request: GradeRequest): Promise<PreStepResults> {
+  const asOpened = startGrading(context, request)
   const { step } = asOpened
   if (hasJustPassed(asOpened)) return emptyProbe()
   if (startsUnrunnable(asOpened)) {

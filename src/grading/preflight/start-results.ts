@@ -12,12 +12,10 @@ import {
   testsWith,
 } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
-import { runAlways } from '../delivered/always.js'
-import { findTestCommandParts } from '../delivered/linters.js'
+import { findTestCommandParts, runAlways } from '../delivered/always.js'
 import { ensureServed } from '../failures/unrunnable.js'
 import { namedTestFiles } from '../required/step-test-files.js'
-import { composeTrees } from '../trees/grading-trees.js'
-import { prepareForChecks, prepareLayers } from '../trees/prepare.js'
+import { composeTrees, prepareForChecks, prepareLayers } from '../trees/grading-trees.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
 export async function testStartTree(context: GradingContext) {

@@ -13,12 +13,11 @@ import { isWithin, memoize } from '../../support/index.js'
 import { filesOf, pathMatcher } from '../../test-environment/index.js'
 import { createCheckContext, shareCommandRuns } from '../checks/run-checks.js'
 import type { Grading } from '../context.js'
-import { runAlways } from '../delivered/always.js'
-import { requiredParts, runParts } from '../delivered/linters.js'
+import { requiredParts, runAlways, runParts } from '../delivered/always.js'
 import type { BranchRun } from '../delivered/run-branch.js'
 import { buildFailures, checkFailures } from '../failures/report-failures.js'
 import type { RequiredRun } from '../required/run-required.js'
-import { prepareForAlways, prepareForChecks } from '../trees/prepare.js'
+import { prepareForAlways, prepareForChecks } from '../trees/grading-trees.js'
 import type { FilesBefore } from './approval.js'
 import { type CommandTrees, withoutInputEdits } from './command-inputs.js'
 import { withoutNewSuppressions } from './suppressions.js'
@@ -63,12 +62,8 @@ export async function runWithEditsReverted(run: RequiredRun, branch: BranchRun):
 /** One experiment for the command checks of each step in force. Steps with the same commands share the work. */
 async function planForChecks(run: RequiredRun): Promise<Experiment[]> {
   const { grading, trees, earlier, edits } = run
-  const commandTrees = {
-    files: trees.graded,
-    frozen: withReplaced(run, edits.frozen),
-    sealed: trees.sealed,
-    agentFolders: [],
-  }
+  const frozen = withReplaced(run, edits.frozen)
+  const commandTrees = { files: trees.graded, frozen, sealed: trees.sealed, agentFolders: [] }
   const revertFor = memoize((commands: string) => revertEdits(grading, JSON.parse(commands), commandTrees))
   const prepareOnce = memoize(async (tree: TreeId) => ({
     prepared: await prepareForChecks(grading, trees, { afterBuild: await grading.runtime.store.files(tree) }),
@@ -81,10 +76,8 @@ async function planForChecks(run: RequiredRun): Promise<Experiment[]> {
     const commands = checks.flatMap((check) => checkKindOf(check).decidingCommands?.(check) ?? [])
     const runCommands = async (files: Files) => {
       const { prepared, runChecks } = await prepareOnce(await grading.runtime.store.write(files))
-      return checkFailures(
-        await runChecks(grading, prepared, checks, createCheckContext(grading, 'later', step.id)),
-        step,
-      )
+      const results = await runChecks(grading, prepared, checks, createCheckContext(grading, 'later', step.id))
+      return checkFailures(results, step)
     }
     experiments.push([await revertFor(JSON.stringify(commands)), runCommands])
   }
@@ -110,19 +103,15 @@ async function planForBranch(run: RequiredRun, { files, linters }: BranchRun): P
     const commands = [...always, ...parts.map(({ command }) => command)]
     const withOldTests = isReviewed ? files : await withTestsAsFound(run, files, agentFolders)
     const reverted = await revertEdits(grading, commands, { ...commandTrees, files: withOldTests }, files)
-    experiments.push([
-      reverted,
-      async (afterBuild) => (await runAlways(grading, trees, { parts, afterBuild })).failures,
-    ])
+    const rerun = async (afterBuild: Files) => (await runAlways(grading, trees, { parts, afterBuild })).failures
+    experiments.push([reverted, rerun])
   }
   // A linter that an earlier step added or mended came with its settings, so only this step's edits are reverted.
   if (linters.length > 0) {
     const commands = linters.map(({ command }) => command)
     const reverted = await revertEdits(grading, commands, { ...commandTrees, frozen: withReplaced(run, edits.base) })
-    experiments.push([
-      reverted,
-      async (afterBuild) => runParts(await prepareForAlways(grading, trees, afterBuild), linters),
-    ])
+    const rerun = async (afterBuild: Files) => runParts(await prepareForAlways(grading, trees, afterBuild), linters)
+    experiments.push([reverted, rerun])
   }
   // A build may check types too. It keeps the agent's settings, and loses only the comments.
   if (checksBuild) {

@@ -1,9 +1,18 @@
+import { posix } from 'node:path'
 import { type Step, testFilesOf } from '../../plan/index.js'
-import { type FileEntry, type Files, filterFiles, overlayFiles, takeFrom } from '../../store/index.js'
-import { pathMatcher } from '../../test-environment/index.js'
+import {
+  changedPaths,
+  type FileEntry,
+  type Files,
+  filterFiles,
+  isLink,
+  overlayFiles,
+  takeFrom,
+} from '../../store/index.js'
+import { isWithin, parentsOf } from '../../support/index.js'
+import { firstLimitMs, PreparedTree, pathMatcher, prepareTree, usesGit } from '../../test-environment/index.js'
 import { type Grading, type GradingContext, stepsInForce } from '../context.js'
 import { isEnvironmentFile } from './environment-surface.js'
-import { withoutStrayLinks } from './stray-links.js'
 
 /** A snapshot, made into the trees that checks run on. */
 export interface GradingTrees {
@@ -88,4 +97,80 @@ export async function readBaseLayers(grading: Grading): Promise<TreeLayers> {
 /** Whether a step's checks run on other files than those of the step before it, given the same snapshot. */
 export function changesTrees({ files, surface, replaces }: Step): boolean {
   return files.length + replaces.steps.length + replaces.patterns.length > 0 || surface !== undefined
+}
+
+interface CheckTreeOptions {
+  /** A quick run only informs, so it does not wait long for a hang. */
+  isQuick?: boolean
+  afterBuild?: Files
+}
+
+/** The trees that `always` needs. */
+export type AlwaysTrees = Pick<GradingTrees, 'asLeft' | 'forSetup'>
+
+/** The time limit of one check: the plan's, or one that leaves room for ten times what the start tree took. */
+export function checkTimeLimit(context: GradingContext, slowestMs = context.startResults?.slowestMs): number {
+  const least = Math.min(120_000, Math.max(context.roundLimitMs, 20_000))
+  return context.settings.checkTimeoutMs ?? (slowestMs === undefined ? firstLimitMs : Math.max(least, 10 * slowestMs))
+}
+
+/** The tree for the sealed checks and the suite, in which nothing may write to a test. */
+export function prepareForChecks(
+  context: GradingContext,
+  { graded, forSetup, sealed }: GradingTrees,
+  { isQuick, afterBuild }: CheckTreeOptions = {},
+): Promise<PreparedTree> {
+  const { startResults, surface, hiddenTestsOnly } = context
+  const hasPassed = (path: string) => startResults !== undefined && Object.hasOwn(startResults.passed, path)
+  // What the build or the suite rewrites on the start tree is their output. The first run watches all, to learn that.
+  const rewritten = startResults ? startResults.rewritten : []
+  const isData = (path: string) => !hiddenTestsOnly && rewritten?.includes(path) === false
+  const isGuarded = (path: string) => surface.has(path) && (hasPassed(path) || isData(path))
+  const quickLimitMs = isQuick && startResults ? Math.max(15_000, 3 * startResults.slowestMs) : Number.POSITIVE_INFINITY
+  const limitMs = Math.min(checkTimeLimit(context), quickLimitMs)
+  return prepareTree(context, graded, { sealed, forSetup, limitMs, isGuarded, startResults, afterBuild })
+}
+
+export async function prepareLayers(context: GradingContext, layers: TreeLayers, options?: CheckTreeOptions) {
+  return prepareForChecks(context, await composeTrees(context, layers), options)
+}
+
+/** The tree for `always`, which has no sealed files and is only asked for exit codes. */
+export async function prepareForAlways(context: GradingContext, { asLeft, forSetup }: AlwaysTrees, afterBuild?: Files) {
+  const withGit = await usesGit(context, context.settings.always, asLeft)
+  return new PreparedTree(context, forSetup, asLeft, checkTimeLimit(context), { withGit, afterBuild })
+}
+
+/** Drops the agent's links that lead out of the tree or to a sealed file: neither would work on the branch. */
+async function withoutStrayLinks({ runtime, startFiles }: GradingContext, files: Files, sealed: Files): Promise<Files> {
+  const links = new Map<string, string>()
+  const isNewLink = (path: string) => isLink(files.get(path) ?? '')
+  const added = changedPaths(startFiles, files).filter(isNewLink)
+  if (added.length === 0) return files
+  for (const [path, entry] of files) if (isLink(entry)) links.set(path, (await runtime.store.read(entry)).toString())
+  const leadsAstray = (path: string) => {
+    const target = resolveLink(path, links)
+    if (target === undefined) return true
+    const isOwn = files.has(target) || [...files.keys()].some((file) => isWithin(file, target))
+    return sealed.has(target) || (!isOwn && [...sealed.keys()].flatMap(parentsOf).includes(target))
+  }
+  const stray = new Set(added.filter(leadsAstray))
+  return filterFiles(files, (path) => !stray.has(path))
+}
+
+/** Where a path leads in a tree with these links, or undefined if it leaves the tree or loops. */
+function resolveLink(path: string, links: Map<string, string>): string | undefined {
+  const pending = path.split('/')
+  let at = '.'
+  for (let hops = 0; pending.length > 0; ) {
+    const next = posix.join(at, pending.shift() ?? '')
+    const target = links.get(next)
+    if (isWithin(next, '..') || target?.startsWith('/') || hops > 40) return undefined
+    if (target === undefined) at = next
+    else {
+      pending.unshift(...target.split('/'))
+      hops++
+    }
+  }
+  return at
 }

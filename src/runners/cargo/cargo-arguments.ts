@@ -1,5 +1,4 @@
 import { splitAt, splitOptions, valuesOf } from '../common/arguments.js'
-import type { LibtestArguments } from './libtest.js'
 
 const takesValue =
   /^(-[pFjZ]|--(package|exclude|features|jobs|profile|target|target-dir|manifest-path|config|color|message-format|test|bin|example|bench))$/
@@ -9,7 +8,7 @@ const choosesOutput = /^(-r$|--(release|profile|target)(=|$))/
 const overridden = /^(-q$|--(quiet|no-fail-fast|no-run|message-format|color|target-dir)(=|$))/
 
 /** The arguments of `cargo test`, sorted by what they decide. */
-export interface CargoArguments extends LibtestArguments {
+export interface CargoArguments {
   cargo: string[]
   targets: string[]
   /** Names or patterns of packages; none means the whole workspace. */
@@ -18,6 +17,9 @@ export interface CargoArguments extends LibtestArguments {
   /** The profile and the platform. */
   output: string[]
   others: string[]
+  /** For the test programs: names and `--skip` options, and the rest. */
+  filters: string[]
+  flags: string[]
 }
 
 export function readArguments(args: string[]): CargoArguments {

@@ -8,8 +8,7 @@ import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
 import { build } from './build.js'
 import { type CargoArguments, readArguments } from './cargo-arguments.js'
 import { isRustTestFile, surface } from './cargo-surface.js'
-import { runDoctests } from './doctests.js'
-import { runProgram } from './libtest.js'
+import { runDoctests, runProgram } from './libtest.js'
 import {
   type CargoPackage,
   type CargoWorkspace,
@@ -103,9 +102,8 @@ async function runTests(
       ? args.packages.some((spec) => isNamedBy(spec, each))
       : !args.excluded.some((spec) => isNamedBy(spec, each)) && each.manifest_path.startsWith(`${context.root}/`)
   const usual = selection.all ? workspace.packages.filter(isUsual) : []
-  const packages = [
-    ...new Set([...usual, ...selection.files.flatMap((file) => packageOf(context, workspace, file) ?? [])]),
-  ]
+  const ofFiles = selection.files.flatMap((file) => packageOf(context, workspace, file) ?? [])
+  const packages = [...new Set([...usual, ...ofFiles])]
   if (packages.length === 0) return emptyReport()
   const optionsFor = (chosen: CargoPackage[]) => [
     ...chosen.map(({ id }) => `--package=${id}`),

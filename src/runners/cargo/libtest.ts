@@ -1,17 +1,12 @@
 import { mkdtemp } from 'node:fs/promises'
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
 import { type Report, type TestOutcome, type TestResult, testId, withoutStackTrace } from '../../test-results/index.js'
 import { emptyReport, unfinished } from '../common/reports.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, TestSelection } from '../runner.js'
 import type { TestProgram } from './build.js'
-import { fileOfTest } from './workspace.js'
-
-export interface LibtestArguments {
-  /** Names and `--skip` options. */
-  filters: string[]
-  flags: string[]
-}
+import type { CargoArguments } from './cargo-arguments.js'
+import { type CargoWorkspace, fileOfTest } from './workspace.js'
 
 type Results = Map<string, Pick<TestResult, 'outcome' | 'message'>>
 
@@ -22,23 +17,19 @@ export async function runProgram(
   context: ExecContext,
   program: TestProgram,
   modules: Map<string, string>,
-  { filters, flags }: LibtestArguments,
+  { filters, flags }: CargoArguments,
   selection: TestSelection,
 ): Promise<Report> {
   const files = [...modules.values()].filter((file) => selection.all || selection.files.includes(file))
-  const problemInEachFile = (message: string) => files.map((file) => ({ file, message }))
+  const brokenProgram = (message: string): Report => ({ tests: [], problems: files.map((file) => ({ file, message })) })
   if (files.length === 0) return emptyReport()
   if (!program.hasHarness) {
     const { code } = await startProgram(context, program, [])
-    return {
-      tests: [],
-      problems: code === 0 ? [] : problemInEachFile(`This test program failed with exit code ${code}.`),
-    }
+    return code === 0 ? emptyReport() : brokenProgram(`This test program failed with exit code ${code}.`)
   }
 
   const listed = await listTests(context, program, [])
-  if (!listed)
-    return { tests: [], problems: problemInEachFile('The test program ended before it had listed its tests.') }
+  if (!listed) return brokenProgram('The test program ended before it had listed its tests.')
   const usual = new Set(selection.all ? (filters.length > 0 ? await listTests(context, program, filters) : listed) : [])
   const names = listed.filter((name) => usual.has(name) || selection.files.includes(fileOfTest(modules, name)))
   if (names.length === 0) return emptyReport()
@@ -55,16 +46,14 @@ export async function runProgram(
   }
   const isExplained =
     problems.length > 0 || (left.length === 0 && [...results.values()].some(({ outcome }) => outcome === 'failed'))
-  const fault =
-    (code !== 0 || left.length > 0) && !isExplained
-      ? `The test program ended badly, with exit code ${code}.`
-      : undefined
+  const endedBadly = (code !== 0 || left.length > 0) && !isExplained
+  const fault = endedBadly ? `The test program ended badly, with exit code ${code}.` : undefined
   const tests = names.map((name): TestResult => {
     const file = fileOfTest(modules, name)
     const result = fault ? undefined : results.get(name)
     return { id: testId(file, name), file, ...(result ?? { outcome: 'failed', message: fault }) }
   })
-  return { tests, problems: fault ? problemInEachFile(fault) : problems }
+  return fault ? { ...brokenProgram(fault), tests } : { tests, problems }
 }
 
 function startProgram(context: ExecContext, { executable, cwd, env }: TestProgram, args: string[]) {
@@ -85,12 +74,8 @@ async function runTests(
   isNarrow: boolean,
 ) {
   const log = join(await mkdtemp(join(context.scratch, 'cargo-')), 'log')
-  const exit = await startProgram(context, program, [
-    ...flags,
-    '--logfile',
-    log,
-    ...(isNarrow ? ['--exact', ...names] : []),
-  ])
+  const only = isNarrow ? ['--exact', ...names] : []
+  const exit = await startProgram(context, program, [...flags, '--logfile', log, ...only])
   const printed = failureOutput(exit.stdout)
   const known = new Set(names)
   const results: Results = new Map()
@@ -105,7 +90,7 @@ async function runTests(
 }
 
 /** What libtest printed for each failed test, from the panic on. */
-export function failureOutput(stdout: string): Map<string, string> {
+function failureOutput(stdout: string): Map<string, string> {
   const sections = stdout.matchAll(/^---- (.+) stdout ----\n([\s\S]*?)(?=^---- .+ stdout ----$|^failures:$)/gm)
   return new Map(
     [...sections].map(([, name = '', text = '']) => {
@@ -113,4 +98,28 @@ export function failureOutput(stdout: string): Map<string, string> {
       return [name, withoutStackTrace(panic.replace(/^thread '.*panicked at /gm, 'panicked at '))]
     }),
   )
+}
+
+const doctestLine = /^test ((.+?) - (.*?) ?\(line (\d+)\))(?: - [\w ]+)? \.\.\. (\w+)/gm
+
+/**
+ * rustdoc writes no report, but it runs each doctest as a process and holds back what that prints until after its own
+ * list of results. Only those lists are read.
+ */
+export async function runDoctests(context: ExecContext, workspace: CargoWorkspace, argv: string[]): Promise<Report> {
+  const { stdout, code } = await context.exec(argv)
+  const printed = failureOutput(stdout)
+  const lists = stdout.match(/^running \d+ tests?\n(test .*\n)*/gm)?.join('') ?? ''
+  const found = new Map<string, TestResult & { line: number }>()
+  for (const [, name = '', path = '', item, line, word = ''] of lists.matchAll(doctestLine)) {
+    if (found.get(name)?.outcome === 'failed') continue
+    const file = relative(context.root, join(workspace.workspace_root, path))
+    const message = printed.get(name)?.replace(/^panicked at .*\n/gm, '')
+    // Line numbers move with every edit, so they order the doctests of one item but are no part of an id.
+    const id = testId(file, 'doctest', item)
+    found.set(name, { id, file, outcome: outcomes[word] ?? 'failed', message, line: Number(line) })
+  }
+  const tests = [...found.values()].sort((a, b) => a.line - b.line).map(({ line: _, ...test }) => test)
+  const isExplained = code === 0 || tests.some(({ outcome }) => outcome === 'failed')
+  return { tests, problems: isExplained ? [] : [{ message: 'cargo test --doc failed, although no doctest did.' }] }
 }

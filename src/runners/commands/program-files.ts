@@ -20,10 +20,8 @@ const endings = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js', '/index.ts', '/_
 
 /** The files of the project that a launch runs as its program, leaving out those that it only takes as data. */
 export async function findProgramFiles(launch: ProgramLaunch, project: ProjectFiles): Promise<string[]> {
-  const {
-    dir,
-    words: [first = '', ...args],
-  } = launch
+  const { dir } = launch
+  const [first = '', ...args] = launch.words
   const program = posix.basename(first)
   const named = (word: string) => filesNamed(word, dir, project)
   const own = first.includes('/') || /\.\w+$/.test(first) ? named(first) : await installedAs(first, dir, project)
@@ -71,12 +69,12 @@ function takesNext(program: string, word: string, next = ''): boolean {
   return /^(-[CIo]|-cp|-classpath|--(conditions|tsconfig|project|class-path))$/.test(word)
 }
 
-export function isInterpreter(program: string): boolean {
+function isInterpreter(program: string): boolean {
   return interpreters.test(program) || /^(ba|da|z|k)?sh$/.test(program)
 }
 
 /** Whether a later word of the program's command may be the real program, as in `uvx tox` and `sh gradlew`. */
-export function startsOthers(program: string): boolean {
+function startsOthers(program: string): boolean {
   return [launchers, interpreters, shells].some((names) => names.test(program))
 }
 
@@ -146,4 +144,62 @@ function cargoFiles(args: string[], dir: string, { files }: ProjectFiles): strin
   const named = name ? matching(`${binaries}/${name}{.rs,/main.rs}`) : []
   const mains = named.length > 0 ? named : matching('src/main.rs')
   return mains.length > 0 ? mains : matching('src/bin/**')
+}
+
+/** The files in which each task runner looks for its tasks, by the word that starts it. */
+const taskFiles: [RegExp, string][] = [
+  [/^g?make$/, '**/{GNUmakefile,[Mm]akefile,*.mk}'],
+  [/^just$/, '**/{[Jj]ustfile,.justfile,*.just}'],
+  [/^task$/, '**/[Tt]askfile*.{yml,yaml}'],
+  [/^(rake|rails)$/, '**/{[Rr]akefile,[Rr]akefile.rb,*.rake}'],
+  [/^tox$/, '**/{tox.ini,tox.toml,toxfile.py}'],
+  [/^nox$/, '**/noxfile.py'],
+  [/^inv(oke)?$/, '{tasks.py,tasks/**/*.py,invoke.*}'],
+  [/^gradlew?$/, '**/{gradlew,gradle/wrapper/*,buildSrc/src/**,build-logic/**/src/**}'],
+]
+
+/** Globs for the task files of the tool that a launch starts, which may stand behind `bundle exec` or `python -m`. */
+export function taskGlobsOf({ words }: ProgramLaunch): string[] {
+  const names = words.map((word) => posix.basename(word).replace(/(@|==).*/, ''))
+  const programs = startsOthers(names[0] ?? '') ? names : names.slice(0, 1)
+  return taskFiles.flatMap(([tool, glob]) => (programs.some((name) => tool.test(name)) ? glob : []))
+}
+
+/** The task files that a launch may read. One named by `-f` counts, whatever it is called. */
+export function taskFilesOf(launch: ProgramLaunch, { files }: ProjectFiles): string[] {
+  const globs = taskGlobsOf(launch)
+  if (globs.length === 0) return []
+  const { words, dir } = launch
+  const named = words.flatMap((word, at) => (/^-(f|-\w*file)$/.test(words[at - 1] ?? '') ? joinPath(dir, word) : []))
+  const isMatch = picomatch(globs, { dot: true })
+  return files.filter((file) => isMatch(file) || named.includes(file))
+}
+
+const wordsIn = (text: string) => text.split(/[\s"',:;()[\]]+/).filter(Boolean)
+
+/**
+ * The lines of the tasks that some words name, and of the tasks that those name in turn. A task is taken to be an
+ * unindented line with the indented ones below it, which holds for every tool above. With none named, all count.
+ */
+export function taskLines(text: string, words: string[]): string[] {
+  const tasks = text.split(/\r?\n(?=\S)/).filter((task) => !/^(\.PHONY|#)/.test(task))
+  const nameOf = (task: string) => /^(?:task[\s(:]+|def )?@?([\w./-]+)/.exec(task)?.[1] ?? ''
+  const chosen = new Set(tasks.filter((task) => words.includes(nameOf(task))))
+  for (const task of chosen) {
+    const mentioned = wordsIn(task)
+    for (const other of tasks) if (mentioned.includes(nameOf(other))) chosen.add(other)
+  }
+  return (chosen.size > 0 ? [...chosen] : tasks).flatMap((task) => task.split('\n'))
+}
+
+/** The shell commands in a line of any task file, such as `$(PY) check.py` or `session.run("python", "check.py")`. */
+export function commandsIn(line: string): string[] {
+  const plain = line
+    .replace(/\{(toxinidir|tox_root)\}/g, '.')
+    .replace(/\$[({]\w+[)}](?!\/)|\{+\s*\w+\s*\}+(?!\/)/g, 'sh')
+  const words = wordsIn(plain.replace(/^\s*[@+-]+/, ''))
+  const isProgram = (word: string, at: number) =>
+    isInterpreter(word) ||
+    (at === 0 ? word.includes('/') : word.startsWith('./') && /^(&&|\|\|?)$/.test(words[at - 1] ?? ''))
+  return words.flatMap((word, at) => (isProgram(word, at) || word === 'npm' ? words.slice(at).join(' ') : []))
 }

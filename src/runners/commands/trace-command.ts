@@ -3,8 +3,7 @@ import { parentsOf, withoutComparedCommands } from '../../support/index.js'
 import { isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
 import { flattenLaunches, type ProgramLaunch, resolveLaunches } from './launches.js'
-import { findProgramFiles, launchedBy, shells } from './program-files.js'
-import { commandsIn, taskFilesOf, taskLines } from './task-files.js'
+import { commandsIn, findProgramFiles, launchedBy, shells, taskFilesOf, taskLines } from './program-files.js'
 
 export interface CommandTrace {
   /** The project's files that are run as programs, or that define the tasks which are run. */

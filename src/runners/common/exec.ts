@@ -1,6 +1,5 @@
 import { mkdtempSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import type { Exit } from '../../sandbox/index.js'
 import { isRealFolder, parentsOf } from '../../support/index.js'
 import type { ExecContext, RunnerInvocation, SuiteRun } from '../runner.js'
 import { emptyRun } from './reports.js'
@@ -50,7 +49,7 @@ export async function runSteps(
     const onOutput = (text: string, stream: string) => {
       if (stream === 'stdout' && stdout.length < stdoutLimit) stdout += text
     }
-    const exit: Exit = await context.exec(argv, { ...options, env: { ...env, ...options.env }, onOutput })
+    const exit = await context.exec(argv, { ...options, env: { ...env, ...options.env }, onOutput })
     if (exit.ended) throw new TimedOut()
     return { ...exit, stdout: stdout || exit.stdout }
   }

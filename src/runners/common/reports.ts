@@ -1,4 +1,5 @@
-import { clip } from '../../support/index.js'
+import { type Exit, outputOf } from '../../sandbox/index.js'
+import { clip, clipStart, plainText } from '../../support/index.js'
 import {
   numberRepeats,
   type Report,
@@ -6,10 +7,10 @@ import {
   type TestOutcome,
   type TestResult,
   testId,
+  withoutTimings,
 } from '../../test-results/index.js'
 import { joinPath } from '../files/paths.js'
 import type { ExecContext, SuiteRun, TestSelection } from '../runner.js'
-import { normaliseOutput } from './output.js'
 
 const messageLimit = 4000
 
@@ -67,10 +68,27 @@ export function testInFolder(
 
 export function reportInFolder(dir: string, report: Report): Report {
   if (dir === '') return report
-  return {
-    tests: report.tests.map((test) => testInFolder(dir, test)),
-    problems: report.problems.map((problem) =>
-      problem.file ? { ...problem, file: joinPath(dir, problem.file) } : problem,
-    ),
-  }
+  const tests = report.tests.map((test) => testInFolder(dir, test))
+  const problems = report.problems.map((each) => (each.file ? { ...each, file: joinPath(dir, each.file) } : each))
+  return { tests, problems }
+}
+
+export const outputLimit = 2000
+
+/** Removes what differs between two runs with the same result: temporary folders and process ids. */
+export function normaliseOutput(text: string, { root, repoRoot = root, scratch, cache }: ExecContext): string {
+  return plainText(text)
+    .replaceAll(scratch, '<scratch>')
+    .replaceAll(cache, '<cache>')
+    .replaceAll(`file://${encodeURI(repoRoot)}/`, '')
+    .replaceAll(`${repoRoot}/`, '')
+    .replaceAll(repoRoot, '.')
+    .replace(/\(node:\d+\) /g, '')
+    .replace(/^npm (error|ERR!) A complete log.*/gm, '')
+    .trim()
+}
+
+/** The end of a command's output, for a problem. */
+export function endOfOutput(exit: Exit, context: ExecContext): string {
+  return clipStart(withoutTimings(normaliseOutput(outputOf(exit), context)), outputLimit)
 }

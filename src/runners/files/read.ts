@@ -1,5 +1,5 @@
 import { lstat, readFile } from 'node:fs/promises'
-import { inputLimits } from '../../support/index.js'
+import { inputLimits, memoize } from '../../support/index.js'
 import type { ProjectFiles } from '../runner.js'
 import { isUnder, joinPath, relativeTo } from './paths.js'
 
@@ -31,13 +31,8 @@ export async function someFileMatches(
 
 /** One folder of a project, as a project of its own. A file keeps the text that it had when first read. */
 export function projectSubfolder(project: ProjectFiles, dir: string): ProjectFiles {
-  const texts = new Map<string, Promise<string | undefined>>()
   return {
     files: project.files.filter((file) => isUnder(dir, file)).map((file) => relativeTo(dir, file)),
-    read(path) {
-      const text = texts.get(path) ?? project.read(joinPath(dir, path))
-      texts.set(path, text)
-      return text
-    },
+    read: memoize((path) => project.read(joinPath(dir, path))),
   }
 }

@@ -5,8 +5,7 @@ import { splitAt, splitOptions } from '../common/arguments.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
 import { emptyReport, failedTest, finishReport, hasFailure, unfinished } from '../common/reports.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
-import { type GoReport, readRun } from './go-report.js'
-import { type DeclaredTest, type GoPackage, readOutcomeLog, writeOverlay } from './outcome-log.js'
+import { type DeclaredTest, type GoPackage, type GoReport, readOutcomeLog, readRun, writeOverlay } from './outcomes.js'
 
 const versionCommand = ['go', 'version']
 const takesValue =
@@ -57,13 +56,13 @@ async function runGo(context: ExecContext, args: string[], selection: TestSelect
   if (patterns.length + folders.length === 0) return finishReport(context, selection, emptyReport())
 
   const listing = await listPackages(context, [...optionsLike(choosesFiles), ...patterns, ...new Set(folders)])
-  if ('error' in listing) {
-    if (await isInstalled(context, versionCommand)) return finishReport(context, selection, emptyReport(listing.error))
+  if (typeof listing === 'string') {
+    if (await isInstalled(context, versionCommand)) return finishReport(context, selection, emptyReport(listing))
     return { kind: 'missing', message: 'Go is not installed. Install it, so that `go` is on PATH.' }
   }
   const isWanted = (file: string) => selection.all || selection.files.includes(file)
-  const { overlay, declared } = await writeOverlay(context, listing.packages)
-  const packages = listing.packages.map((each) => ({ ...each, files: each.files.filter(isWanted) }))
+  const { overlay, declared } = await writeOverlay(context, listing)
+  const packages = listing.map((each) => ({ ...each, files: each.files.filter(isWanted) }))
   const flags = optionsUnlike(overridden)
   const command = ['go', 'test', '-vet=off', ...flags, '-json', '-count=1', '-failfast=false', `-overlay=${overlay}`]
   const isFiltered = optionsLike(filters).length > 0
@@ -110,20 +109,17 @@ async function runGo(context: ExecContext, args: string[], selection: TestSelect
   return finishReport(context, selection, report)
 }
 
-async function listPackages(
-  context: ExecContext,
-  args: string[],
-): Promise<{ packages: GoPackage[] } | { error: string }> {
+/** The packages with their test files, or why Go could not list them. */
+async function listPackages(context: ExecContext, args: string[]): Promise<GoPackage[] | string> {
   const format = '{{.ImportPath}}\t{{.Dir}}{{range .TestGoFiles}}\t{{.}}{{end}}{{range .XTestGoFiles}}\t{{.}}{{end}}'
   const exit = await context.exec(['go', 'list', '-e', '-f', format, ...args])
-  if (exit.code !== 0) return { error: withoutStackTrace(exit.stderr) || 'go list failed.' }
+  if (exit.code !== 0) return withoutStackTrace(exit.stderr) || 'go list failed.'
   const rows = exit.stdout
     .split('\n')
     .map((line) => line.split('\t'))
     .filter(([, dir]) => dir)
-  const packages = rows.map(([importPath = '', dir = '', ...names]) => ({
+  return rows.map(([importPath = '', dir = '', ...names]) => ({
     importPath,
     files: names.map((name) => relative(context.root, join(dir, name))),
   }))
-  return { packages }
 }

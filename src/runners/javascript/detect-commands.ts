@@ -72,7 +72,7 @@ async function findMajorVersion(manager: string, folder: ProjectFiles): Promise<
   return { 5: '7', 6: '8' }[lockVersion] ?? '10'
 }
 
-/** A script's text, with that of every script that it may call. */
+/** A script's text, with that of every script that it may call, even from inside quotes as in `concurrently 'npm run a'`. */
 function withCalled(name: string, scripts: Map<string, string>): string {
   const names = new Set([name])
   for (const caller of names) {

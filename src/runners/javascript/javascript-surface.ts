@@ -1,7 +1,6 @@
 import { posix } from 'node:path'
-import { escapeGlob } from '../files/globs.js'
 import { parsePackageJson } from '../files/package-json.js'
-import { joinPath } from '../files/paths.js'
+import { escapeGlob, joinPath } from '../files/paths.js'
 import type { ProjectFiles, RunnerInvocation, Surface } from '../runner.js'
 import { packageJson } from '../surface/frozen-package-json.js'
 import {
@@ -10,7 +9,7 @@ import {
   isJavaScriptTestFile,
   resolveSpecifier,
   scriptEndings,
-} from './javascript-files.js'
+} from './language.js'
 
 interface RunnerSettings {
   /** Globs for the runner's settings files. */

@@ -1,18 +1,9 @@
 import { join, posix } from 'node:path'
 import type { ExecContext, Runner } from '../runner.js'
-import { findRunnerCommand, notInstalled } from './install.js'
-import { dependsOn, testsImport } from './javascript-files.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
-import { importedTestModule, javaScript, usesTestGlobals } from './language.js'
-import { runWithReporter } from './run-with-reporter.js'
-import {
-  argumentsFor,
-  nodeOptionValues,
-  type OptionGrammar,
-  optionValues,
-  parseArguments,
-  wordsWithout,
-} from './runner-arguments.js'
+import { dependsOn, importedTestModule, javaScript, testsImport, usesTestGlobals } from './language.js'
+import { findRunnerCommand, notInstalled, runWithReporter } from './run-with-reporter.js'
+import { argumentsFor, nodeOptionValues, type OptionGrammar, parseArguments } from './runner-arguments.js'
 
 const grammar: OptionGrammar = {
   valued:
@@ -25,6 +16,7 @@ const unwanted =
 const nameFilters = /^(-t|--test-name-pattern)$/
 const pathFilters = /^--(test-path-patterns?|run-tests-by-path|find-related-tests|filter)$/
 const discovery = /^--(test-(match|regex|path-ignore-patterns)|roots|(select|ignore)-projects)$/
+const fixed = ['--ci', '--coverage=false', '--bail=0', '--watchman=false', '--passWithNoTests']
 const jestStyle = /^\s*test[.(]|\bjest\.|\bexpect\(.*\)\.(not\.)?to[A-Z]/m
 const isSettings = (file: string) => /(^|\/)jest\.config\.\w+$/.test(file)
 
@@ -46,39 +38,30 @@ export const jest: Runner = {
       (word, at, all) => !(/^\d+$/.test(word) && /^(-b|--bail)$/.test(all[at - 1] ?? '')),
     ),
   surface(project, invocation) {
-    const { options, operands, node } = parseArguments(invocation.args, grammar)
-    const named = optionValues(options, /^(-c|--config)$/).map(posix.normalize)
+    const { operands, node, optionValues } = parseArguments(invocation.args, grammar)
+    const named = optionValues(/^(-c|--config)$/).map(posix.normalize)
     return findJavaScriptSurface(project, invocation, {
       globs: ['**/jest.config.*'],
       files: project.files.filter((file) => isSettings(file) || named.includes(file)),
       key: 'jest',
-      loaded: [...optionValues(options, /setup|teardown|env|runner|preset/), ...nodeOptionValues(node)],
-      searched: [...operands, ...optionValues(options, /^--test-match$/)],
+      loaded: [...optionValues(/setup|teardown|env|runner|preset/), ...nodeOptionValues(node)],
+      searched: [...operands, ...optionValues(/^--test-match$/)],
     })
   },
   async run(context, { args, env, startFiles }, selection) {
-    const { options, operands, node } = parseArguments(args, grammar)
+    const { operands, node, hasOption, optionsLike, optionsUnlike } = parseArguments(args, grammar)
     const command = await findRunnerCommand('jest', node, context)
     if (!command) return notInstalled('jest')
-    const fixed = [
-      '--ci',
-      '--coverage=false',
-      '--bail=0',
-      '--watchman=false',
-      '--passWithNoTests',
-      `--cacheDirectory=${join(context.cache, 'jest')}`,
-    ]
-    const start = [...command, ...wordsWithout(options, unwanted, nameFilters, pathFilters, discovery)]
+    const cache = `--cacheDirectory=${join(context.cache, 'jest')}`
+    const start = [...command, ...optionsUnlike(unwanted, nameFilters, pathFilters, discovery)]
     return runWithReporter(context, selection, {
       env: { ...env, CI: 'true' },
       startFiles,
-      filtersByName: options.some(({ name }) => nameFilters.test(name)),
+      filtersByName: hasOption(nameFilters),
       async prepare({ all, files, forced, folder }) {
-        const own = [`--reporters=${join(folder, 'jest.cjs')}`, ...fixed]
-        if (all) return { argv: [...command, ...operands, ...wordsWithout(options, unwanted), ...own] }
-        const search = forced
-          ? await optionsToFindAnyFile(start, context, env)
-          : options.filter(({ name }) => discovery.test(name)).flatMap(({ words }) => words)
+        const own = [`--reporters=${join(folder, 'jest.cjs')}`, ...fixed, cache]
+        if (all) return { argv: [...command, ...operands, ...optionsUnlike(unwanted), ...own] }
+        const search = forced ? await findSearchOptions(start, context, env) : optionsLike(discovery)
         return { argv: [...start, ...search, ...own, '--runTestsByPath', ...files] }
       },
     })
@@ -86,7 +69,7 @@ export const jest: Runner = {
 }
 
 /** Jest leaves out a file that its settings don't cover, even when given its path. */
-async function optionsToFindAnyFile(
+async function findSearchOptions(
   start: string[],
   context: ExecContext,
   env: Record<string, string>,

@@ -1,12 +1,10 @@
 import { join, posix } from 'node:path'
-import { expandGlob } from '../files/globs.js'
+import { expandGlob } from '../files/paths.js'
 import type { Runner } from '../runner.js'
-import { findInstalledPackage, notInstalled } from './install.js'
-import { testsImport } from './javascript-files.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
-import { importedTestModule, javaScript, usesTestGlobals } from './language.js'
-import { runWithReporter } from './run-with-reporter.js'
-import { nodeGrammar, optionValues, parseArguments, wordsWithout } from './runner-arguments.js'
+import { importedTestModule, javaScript, testsImport, usesTestGlobals } from './language.js'
+import { findInstalledPackage, notInstalled, runWithReporter } from './run-with-reporter.js'
+import { nodeGrammar, parseArguments } from './runner-arguments.js'
 
 const unwanted =
   /^--(test$|watch|tsconfig|(experimental-)?test-(reporter|coverage|isolation|only|update-snapshots|shard|rerun-failures|concurrency|global-setup))/
@@ -30,23 +28,23 @@ export const nodeTest: Runner = {
     return [...(program === 'tsx' ? ['--import', 'tsx'] : []), ...args.filter((word) => word !== '--test')]
   },
   surface(project, invocation) {
-    const { options, operands } = parseArguments(invocation.args, nodeGrammar)
-    const settings = ['node.config.json', ...optionValues(options, /config-file$/)]
+    const { operands, optionValues } = parseArguments(invocation.args, nodeGrammar)
+    const settings = ['node.config.json', ...optionValues(/config-file$/)]
     return findJavaScriptSurface(project, invocation, {
       globs: ['node.config.json'],
       files: project.files.filter((file) => settings.map(posix.normalize).includes(file)),
-      loaded: [...optionValues(options, loaders), ...optionValues(options, /^--(test-global-setup|env-file)/)],
+      loaded: [...optionValues(loaders), ...optionValues(/^--(test-global-setup|env-file)/)],
       searched: operands,
     })
   },
   async run(context, { args, env, startFiles }, selection) {
-    const { options, operands } = parseArguments(args, nodeGrammar)
-    const named = optionValues(options, loaders).map((specifier) => specifier.split('/')[0] ?? '')
+    const { operands, hasOption, optionValues, optionsUnlike } = parseArguments(args, nodeGrammar)
+    const named = optionValues(loaders).map((specifier) => specifier.split('/')[0] ?? '')
     const absent = named.find(
       (name) => /^(tsx|ts-node|jiti|tsimp|esbuild-register)$/.test(name) && !findInstalledPackage(name, context),
     )
     if (absent) return notInstalled(absent)
-    const [tsconfig] = optionValues(options, /^--tsconfig$/)
+    const [tsconfig] = optionValues(/^--tsconfig$/)
     // Older Node has no way to run TypeScript, so a project that has tsx means it to be used.
     const needsTsx =
       args.length === 0 &&
@@ -55,17 +53,17 @@ export const nodeTest: Runner = {
     return runWithReporter(context, selection, {
       env: {},
       startFiles,
-      filtersByName: options.some(({ name }) => filters.test(name)),
+      filtersByName: hasOption(filters),
       prepare: ({ all, folder }) => ({
         argv: ['node', join(folder, 'node-test.cjs')],
         job: {
           env: { ...(tsconfig && { TSX_TSCONFIG_PATH: tsconfig }), ...env },
-          options: needsTsx ? ['--import', 'tsx'] : wordsWithout(options, unwanted, ...(all ? [] : [filters])),
+          options: needsTsx ? ['--import', 'tsx'] : optionsUnlike(unwanted, ...(all ? [] : [filters])),
           paths: operands.length > 0 ? operands.flatMap((path) => [path, ...expandGlob(context.root, path)]) : ['.'],
           // These options would leave the canary out of the report.
-          plants: !options.some(({ name }) => (all && filters.test(name)) || name === '--test-force-exit'),
-          concurrency: Number(optionValues(options, /^--test-concurrency$/).at(-1)),
-          globalSetup: optionValues(options, /^--test-global-setup$/).at(-1),
+          plants: !(all && hasOption(filters)) && !hasOption(/^--test-force-exit$/),
+          concurrency: Number(optionValues(/^--test-concurrency$/).at(-1)),
+          globalSetup: optionValues(/^--test-global-setup$/).at(-1),
         },
       }),
     })

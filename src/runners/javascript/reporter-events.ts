@@ -4,8 +4,7 @@ import { type Exit, outputOf } from '../../sandbox/index.js'
 import { clip, jsonAs, plainText } from '../../support/index.js'
 import { type Report, type TestResult, testId, withoutStackTrace } from '../../test-results/index.js'
 import { withoutCanaries } from '../common/canary.js'
-import { normaliseOutput } from '../common/output.js'
-import { hasFailure } from '../common/reports.js'
+import { hasFailure, normaliseOutput } from '../common/reports.js'
 import type { ExecContext } from '../runner.js'
 
 /** What the reporters in assets/runners/javascript write, one to a line. Files are absolute. */
@@ -49,11 +48,8 @@ export function readEvents(text: string, exit: Exit, context: ExecContext, realR
     posix.relative(file.startsWith(join(context.root, '/')) ? context.root : realRoot, file)
   const fromRepoRoot = (file: string) =>
     posix.relative(context.repoRoot ?? context.root, join(context.root, relative(file)))
-  const tidy = (message: string) =>
-    normaliseOutput(withoutStackTrace(message.replace(runnerInRequireStack, '')), context).replaceAll(
-      `${realRoot}/`,
-      '',
-    )
+  const withoutTrace = (message: string) => withoutStackTrace(message.replace(runnerInRequireStack, ''))
+  const tidy = (message: string) => normaliseOutput(withoutTrace(message), context).replaceAll(`${realRoot}/`, '')
   const fail = (file: string | undefined, message: string, stderr = '') => {
     const reason = tidy(`${message}\n${lastError(stderr)}`).replace(/\bpid:? ?\d+/gi, 'pid')
     results.problems.push({ ...(file && { file }), message: reason })

@@ -1,15 +1,16 @@
+import { existsSync } from 'node:fs'
 import { cp, mkdtemp, realpath, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { delimiter, isAbsolute, join } from 'node:path'
 import { didNotStart } from '../../sandbox/index.js'
 import { assetPath } from '../../support/index.js'
 import { joinReports, type Report } from '../../test-results/index.js'
 import { inventCanaryName } from '../common/canary.js'
-import { packageScriptPath } from '../common/exec.js'
+import { foldersUpToRepoRoot, packageScriptPath } from '../common/exec.js'
 import { finishReport } from '../common/reports.js'
+import { parsePackageJson, stringEntries } from '../files/package-json.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, ProjectFiles, SuiteRun, TestSelection } from '../runner.js'
-import { notInstalled } from './install.js'
-import { isJavaScriptTestFile } from './javascript-files.js'
+import { isJavaScriptTestFile } from './language.js'
 import { readEvents } from './reporter-events.js'
 
 /** One start of a runner. */
@@ -60,9 +61,8 @@ export async function runWithReporter(
     await cp(assetPath('runners/javascript'), folder, { recursive: true })
     await writeFile(join(folder, 'job.json'), JSON.stringify({ all, files, canary, ...job }))
 
-    const exit = await context.exec(argv, {
-      env: { ...options.env, PATH: packageScriptPath(context, options.env.PATH) },
-    })
+    const env = { ...options.env, PATH: packageScriptPath(context, options.env.PATH) }
+    const exit = await context.exec(argv, { env })
     if (exit.ended === 'timed-out') return { kind: 'timed-out' }
     const events = await readRegularFile(join(folder, 'report.jsonl'))
     if (events === undefined && didNotStart(exit) && didNotStart(await context.exec(['node', '--version'])))
@@ -76,4 +76,37 @@ export async function runWithReporter(
   // Files finish in any order.
   const byFile = ({ file: a = '' }, { file: b = '' }) => Number(a > b) - Number(a < b)
   return finishReport(context, selection, { tests: report.tests.sort(byFile), problems: report.problems.sort(byFile) })
+}
+
+export function findInstalledPackage(name: string, context: ExecContext): string | undefined {
+  return foldersUpToRepoRoot(context)
+    .map((folder) => join(folder, 'node_modules', name))
+    .find((folder) => existsSync(join(folder, 'package.json')))
+}
+
+/** The command that starts a runner: the project's own copy, else the one on PATH. */
+export async function findRunnerCommand(
+  name: string,
+  nodeOptions: string[],
+  context: ExecContext,
+): Promise<string[] | undefined> {
+  // Any dependency can claim a name in `.bin`, so the package is asked first.
+  const folder = findInstalledPackage(name, context)
+  const bin = folder && parsePackageJson(await readRegularFile(join(folder, 'package.json')))?.bin
+  const script = typeof bin === 'string' ? bin : stringEntries(bin).get(name)
+  if (folder && script) return ['node', ...nodeOptions, join(folder, script)]
+  const program = (context.env.PATH ?? '')
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((dir) => join(dir, name))
+    .find(existsSync)
+  return program ? [...(nodeOptions.length > 0 ? ['node', ...nodeOptions] : []), program] : undefined
+}
+
+export function notInstalled(name: string): SuiteRun {
+  const message =
+    name === 'node'
+      ? 'Node.js is not installed. Install it, so that `node` is on PATH.'
+      : `${name} is not installed. List it in package.json's devDependencies, and put \`setup: npm ci\` (or your package manager's install command) in the plan.`
+  return { kind: 'missing', message }
 }

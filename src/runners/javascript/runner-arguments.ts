@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 
-export interface RunnerOption {
+interface RunnerOption {
   /** In its long form with hyphens, however it was spelt. */
   name: string
   values: string[]
@@ -41,20 +41,21 @@ export function parseArguments(all: string[], { valued, lists }: OptionGrammar) 
     while (takes(rest[0], following.length)) following.push(rest.shift() ?? '')
     options.push({ name, values: value === undefined ? following : [value, ...following], words: [word, ...following] })
   }
-  return { options, operands, node }
-}
-
-export function wordsWithout(options: RunnerOption[], ...unwanted: RegExp[]): string[] {
-  return options.filter(({ name }) => !unwanted.some((pattern) => pattern.test(name))).flatMap(({ words }) => words)
-}
-
-export function optionValues(options: RunnerOption[], wanted: RegExp): string[] {
-  return options.filter(({ name }) => wanted.test(name)).flatMap(({ values }) => values)
+  const named = (pattern: RegExp) => options.filter(({ name }) => pattern.test(name))
+  return {
+    operands,
+    node,
+    hasOption: (pattern: RegExp) => named(pattern).length > 0,
+    optionValues: (pattern: RegExp) => named(pattern).flatMap(({ values }) => values),
+    optionsLike: (pattern: RegExp) => named(pattern).flatMap(({ words }) => words),
+    optionsUnlike: (...patterns: RegExp[]) =>
+      options.filter(({ name }) => !patterns.some((pattern) => pattern.test(name))).flatMap(({ words }) => words),
+  }
 }
 
 /** What Node's own options are given, such as the file of `--require`. */
 export function nodeOptionValues(node: string[]): string[] {
-  return parseArguments(node, nodeGrammar).options.flatMap(({ values }) => values)
+  return parseArguments(node, nodeGrammar).optionValues(/^-/)
 }
 
 /** The arguments, if the words start this package's program: by name, by path, or through `node` with options. */

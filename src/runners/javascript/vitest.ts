@@ -1,13 +1,11 @@
 import { join, posix } from 'node:path'
 import picomatch from 'picomatch'
-import type { ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
-import { findRunnerCommand, notInstalled } from './install.js'
-import { dependsOn, testsImport } from './javascript-files.js'
+import { readRegularFile } from '../files/read.js'
+import type { ExecContext, MixedFile, ProjectFiles, Runner, RunnerInvocation, Surface } from '../runner.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
-import { importedTestModule, javaScript } from './language.js'
-import { runWithReporter } from './run-with-reporter.js'
-import { argumentsFor, type OptionGrammar, optionValues, parseArguments, wordsWithout } from './runner-arguments.js'
-import { configsWithTests, mayHideSettings, viteConfig } from './vite-config.js'
+import { dependsOn, findLocalImports, importedTestModule, javaScript, testsImport } from './language.js'
+import { findRunnerCommand, notInstalled, runWithReporter } from './run-with-reporter.js'
+import { argumentsFor, type OptionGrammar, parseArguments } from './runner-arguments.js'
 
 const grammar: OptionGrammar = {
   valued:
@@ -38,7 +36,7 @@ export const vitest: Runner = {
   surface,
   async run(context, invocation, selection) {
     const { args, env, startFiles } = invocation
-    const { options, operands, node } = parseArguments(args, grammar)
+    const { operands, node, hasOption, optionsUnlike } = parseArguments(args, grammar)
     const command = await findRunnerCommand('vitest', node, context)
     if (!command) return notInstalled('vitest')
     const mayHide = startFiles && (await mayHideSettings(startFiles, context))
@@ -47,11 +45,9 @@ export const vitest: Runner = {
     return runWithReporter(context, selection, {
       env: { ...env, CI: 'true' },
       startFiles,
-      filtersByName: options.some(({ name }) => filters.test(name)),
+      filtersByName: hasOption(filters),
       prepare({ all, folder }) {
-        const chosen = all
-          ? [...operands, ...wordsWithout(options, unwanted)]
-          : wordsWithout(options, unwanted, filters)
+        const chosen = all ? [...operands, ...optionsUnlike(unwanted)] : optionsUnlike(unwanted, filters)
         return { argv: [...command, 'run', ...chosen, `--reporter=${join(folder, 'vitest.mjs')}`, ...fixed], job }
       },
     })
@@ -59,8 +55,8 @@ export const vitest: Runner = {
 }
 
 async function surface(project: ProjectFiles, invocation: RunnerInvocation): Promise<Surface> {
-  const { options, operands } = parseArguments(invocation.args, grammar)
-  const named = optionValues(options, /^(-c|--config|--workspace)$/).map(posix.normalize)
+  const { operands, optionValues } = parseArguments(invocation.args, grammar)
+  const named = optionValues(/^(-c|--config|--workspace)$/).map(posix.normalize)
   const found = await findJavaScriptSurface(project, invocation, {
     globs: ['**/vitest.{config,workspace,projects}.*'],
     inherited: project.files.some((file) => /^vite(st)?\.config\./.test(file)) ? [] : ['{vite,vitest}.config.*'],
@@ -68,8 +64,8 @@ async function surface(project: ProjectFiles, invocation: RunnerInvocation): Pro
       ...project.files.filter((file) => isSettings(file) || named.includes(file)),
       ...(await configsWithTests(project)),
     ],
-    loaded: optionValues(options, /^--environment$/),
-    searched: [...operands, ...optionValues(options, /^--dir$/)],
+    loaded: optionValues(/^--environment$/),
+    searched: [...operands, ...optionValues(/^--dir$/)],
   })
   return { ...found, mixed: [...found.mixed, viteConfig] }
 }
@@ -78,4 +74,42 @@ async function listFrozenFiles(start: ProjectFiles, invocation: RunnerInvocation
   const { tests, settings } = await surface(start, invocation)
   const isFrozen = picomatch([...tests, ...settings], { dot: true })
   return start.files.filter((file) => isFrozen(file))
+}
+
+const configNames = ['js', 'mjs', 'cjs', 'ts', 'mts', 'cts'].map((ending) => `vite.config.${ending}`)
+const mayHaveTestKey = /(^|[{,])\s*["']?test["']?\s*(:(?!\s*\/[^/*])|[,}])|\.test\s*=[^=]/m
+const plainTestKey = /(?<![\w.$-])(["']?)test\1(?=\s*:\s*\{)/g
+
+/** The Vite configurations that hold Vitest's settings, in themselves or in a file that they import. */
+async function configsWithTests(project: ProjectFiles): Promise<string[]> {
+  const found: string[] = []
+  for (const file of project.files.filter((path) => /(^|\/)vite\.config\.\w+$/.test(path))) {
+    const parts = [file, ...(await findLocalImports(project, file)).filter((path) => !path.endsWith('.json'))]
+    const texts = await Promise.all(parts.map((path) => project.read(path)))
+    if (texts.some((text = '') => mayHaveTestKey.test(text))) found.push(file)
+  }
+  return found
+}
+
+/** Renames a `test` key that the frozen configuration didn't have, so that Vitest ignores it. */
+const viteConfig: MixedFile = {
+  glob: '**/vite.config.*',
+  freeze(frozen, current) {
+    if (frozen !== undefined && mayHaveTestKey.test(frozen)) return frozen
+    return current === frozen ? current : current?.replace(plainTestKey, '$1ignoredTest$1')
+  },
+}
+
+/**
+ * Whether the configuration has changed in a way that could hide a `test` key from `viteConfig`.
+ * A key in plain sight has been through the freeze, so the plan allows it.
+ */
+async function mayHideSettings(start: ProjectFiles, context: ExecContext): Promise<boolean> {
+  for (const name of configNames) {
+    const text = await readRegularFile(join(context.root, name))
+    if (text?.match(plainTestKey)) continue
+    const before = start.files.includes(name) ? await start.read(name) : undefined
+    if (text !== before) return true
+  }
+  return false
 }

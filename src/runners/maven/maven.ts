@@ -2,11 +2,10 @@ import { posix } from 'node:path'
 import { splitOptions, valuesOf } from '../common/arguments.js'
 import { hasNetwork, runSteps } from '../common/exec.js'
 import { emptyReport, finishReport } from '../common/reports.js'
-import { escapeGlob } from '../files/globs.js'
+import { escapeGlob } from '../files/paths.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
-import { setupCommand } from './log.js'
 import { freezePom, testFoldersOf } from './pom.js'
-import { findFiles, runMavenOnce, versionCommand } from './run-maven.js'
+import { findFiles, runMavenOnce, setupCommand, versionCommand } from './run-maven.js'
 import { type JavaSource, readSource } from './surefire-reports.js'
 
 const takesValue =

@@ -5,7 +5,6 @@ import { joinReports, type Report } from '../../test-results/index.js'
 import { isInstalled } from '../common/exec.js'
 import { failedTest, unfinished } from '../common/reports.js'
 import type { ExecContext, SuiteRun } from '../runner.js'
-import { causeOf, crashedClasses, failedClasses, findAbsentTool, hasCrashed, setupCommand } from './log.js'
 import { type JavaSource, moduleOf, readSurefire, sourceOf, worstOfEach } from './surefire-reports.js'
 
 export const versionCommand = ['mvn', '--version']
@@ -78,10 +77,9 @@ function checkAgainstLog(report: Report, sources: JavaSource[], log: string): vo
   if (!hasCrashed(log) && /BUILD (SUCCESS|FAILURE)/.test(log)) return
   const modules = crashedClasses(log).map((name) => sourceOf(sources, name)?.module)
   const isKnown = modules.length > 0 && !modules.includes(undefined)
-  fail(
-    (file) => !isKnown || sources.some((source) => source.file === file && modules.includes(source.module)),
-    causeOf(log),
-  )
+  const isInCrashedModule = (file?: string) =>
+    sources.some((each) => each.file === file && modules.includes(each.module))
+  fail((file) => !isKnown || isInCrashedModule(file), causeOf(log))
 }
 
 export async function findFiles(context: ExecContext, ...patterns: string[]): Promise<string[]> {
@@ -89,4 +87,58 @@ export async function findFiles(context: ExecContext, ...patterns: string[]): Pr
   const skipped = ['(', '-name', '.git', '-o', '-name', 'node_modules', ')', '-prune', '-o']
   const { stdout } = await context.exec(['find', '.', ...skipped, '(', ...names, ')', '-print0'])
   return stdout.split('\0').filter(Boolean).map(posix.normalize).sort()
+}
+
+// Tests print into Maven's log, so it can take a pass away but never give one.
+
+export const setupCommand = "mvn -B test '-Dtest=*#none' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false"
+
+const crash =
+  /^\[ERROR\] .*(terminated without properly saying goodbye|There was an error in the forked process|There was a timeout)/m
+const unfetchedTool =
+  /offline mode and the artifact org\.apache\.maven\.\w+:(maven-(?:resources|compiler|surefire)-plugin|surefire-(?:junit[\w-]*|testng)):\w+:([\w.-]+) has not/
+
+const hasCrashed = (log: string) => crash.test(log)
+
+function crashedClasses(log: string): string[] {
+  const lists = log.match(/(?<=^\[ERROR\] Crashed tests:\n)(\[ERROR\] [\w.$]+\n)+/gm) ?? []
+  return [...new Set(lists.join('').match(/[\w.$]+$/gm))].sort()
+}
+
+function failedClasses(log: string): string[] {
+  return log.match(/(?<=Tests run: \d.*<<< (?:FAILURE|ERROR)! -+ in )[\w.$]+$/gm) ?? []
+}
+
+/** Why the build failed: the compiler's errors if there are any, with no advice, timings or source. */
+function causeOf(log: string): string {
+  const running = crashedClasses(log).map((name) => `It was running ${name}.`)
+  if (hasCrashed(log)) return `The test JVM ended early, as after System.exit. ${running.join(' ')}`
+  const compiler =
+    log.match(/(?<=^\[ERROR\] )\S.*\.(java|kt|groovy):.*(\n {2}(symbol|location|required|found|reason) *:.*)*/gm) ?? []
+  const general =
+    log.match(
+      /(?<=^\[(ERROR|FATAL)\] +)(Failed to execute|Plugin |Non-|Unknown |'|Child module|The goal|Error resolving).*(\n\[ERROR\] \w.*){0,3}/gm,
+    ) ?? []
+  const places = new Map(compiler.toReversed().map((error) => [error.split('\n')[0], error]))
+  const lines = compiler.length > 0 ? [...places.values()].sort() : [...new Set(general)]
+  const cause = lines.join('\n').replace(/ *-> \[Help \d+\]|^\[ERROR\] /gm, '') || 'Maven failed, although no test did.'
+  return cause.includes('offline mode') ? `${cause}\nFetch it in the plan: \`setup: ${setupCommand}\`` : cause
+}
+
+/**
+ * Names a part of Maven's own test machinery that is not on this machine. A POM can ask for any version of anything,
+ * so the log alone doesn't decide: the local repository must have no usable copy at all.
+ */
+async function findAbsentTool(context: ExecContext, log: string): Promise<string | undefined> {
+  const [, name, version] = unfetchedTool.exec(log) ?? []
+  if (!name || log.includes(' T E S T S')) return undefined
+  const { stdout } = await context.exec(['mvn', '-B', '-o', '-X', 'validate'], { cwd: '/' })
+  const repository = /Using local repository at (.+)/.exec(plainText(stdout))?.[1]
+  if (!repository) return undefined
+  const findJars = ['find', `${repository}/org/apache/maven`, '-name', '*.jar']
+  const { stdout: jars } = await context.exec(findJars, { cwd: '/' })
+  const has = (pattern: RegExp, ending = '') =>
+    jars.split('\n').some((jar) => pattern.test(posix.basename(jar)) && jar.endsWith(ending))
+  if (name.startsWith('maven-')) return has(new RegExp(`^${name}-`)) ? undefined : name
+  return has(/^surefire-(junit|testng)/, `-${version}.jar`) ? undefined : name
 }

@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path'
+import { groupBy } from '../../support/index.js'
 import {
   childrenNamed,
   type Report,
@@ -96,10 +97,6 @@ function withClassResults(results: TestResult[], sources: JavaSource[]): TestRes
 /** A retry can put one test in two reports, and so can the code under test. */
 export function worstOfEach(tests: TestResult[]): TestResult[] {
   const rank = ({ outcome }: TestResult) => worstFirst.indexOf(outcome)
-  const worst = new Map<string, TestResult>()
-  for (const test of tests) {
-    const earlier = worst.get(test.id)
-    if (!earlier || rank(test) < rank(earlier)) worst.set(test.id, test)
-  }
-  return [...worst.values()]
+  const worse = (earlier: TestResult, later: TestResult) => (rank(later) < rank(earlier) ? later : earlier)
+  return [...groupBy(tests, ({ id }) => id).values()].map((group) => group.reduce(worse))
 }

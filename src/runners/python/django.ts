@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { valuesOf } from '../common/arguments.js'
-import { escapeGlob } from '../files/globs.js'
+import { escapeGlob } from '../files/paths.js'
 import { readMatchingFiles } from '../files/read.js'
 import type { MixedFile, ProjectFiles, Runner } from '../runner.js'
 import { isDjangoProject, pointsToPytest } from './pytest.js'

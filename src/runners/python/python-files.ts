@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { escapeGlob } from '../files/globs.js'
+import { escapeGlob } from '../files/paths.js'
 import type { LanguageTraits, ProjectFiles } from '../runner.js'
 import { pythonDetector } from './detect-commands.js'
 
@@ -14,6 +14,7 @@ export const python: LanguageTraits = {
 /** Python loads these by itself when it starts, in any form that it can import. */
 export const startupHooks = ['sitecustomize', 'usercustomize'].flatMap((name) => [`**/${name}.*`, `**/${name}/**`])
 
+const takesValue = /^--(with|extra|group|only-group|python|package|source|rcfile|omit|include|data-file)$/
 const testFolderName = /^(testing|specs?|e2e|(.*[_-])?tests?([_-].*)?|unittests?|testsuite)$/
 
 export function isPythonFile(file: string): boolean {
@@ -40,17 +41,13 @@ export function stripPythonWrappers(words: string[]): string[] {
   const [program = '', verb, ...rest] = words
   const name = posix.basename(program)
   if (verb === 'run' && /^(uv|poetry|pipenv|pdm|hatch|rye|coverage3?)$/.test(name)) {
-    const start = rest.findIndex((word, index) => !word.startsWith('-') && !takesValue(rest[index - 1]))
+    const start = rest.findIndex((word, index) => !word.startsWith('-') && !takesValue.test(rest[index - 1] ?? ''))
     return start < 0 ? [] : stripPythonWrappers(rest.slice(start))
   }
   const inner = afterPython(words)
   if (!inner) return words
   const [first = '', ...others] = inner
   return stripPythonWrappers(first === '-m' ? others : [first.replace(/^-m/, ''), ...others])
-}
-
-function takesValue(option = ''): boolean {
-  return /^--(with|extra|group|only-group|python|package|source|rcfile|omit|include|data-file)$/.test(option)
 }
 
 /** Globs for test files, and for the folders that hold nothing but tests. `named` are paths from the settings. */

@@ -58,12 +58,10 @@ export async function runPython(
 
   const { state, exit } = await tryEachPython(run, context.root)
   if (state === 'timed-out') return { kind: 'timed-out' }
-  if (state === 'started')
-    return finishReport(
-      context,
-      selection,
-      readEvents((await readRegularFile(report)) ?? '', exit, job.canary !== undefined),
-    )
+  if (state === 'started') {
+    const events = (await readRegularFile(report)) ?? ''
+    return finishReport(context, selection, readEvents(events, exit, job.canary !== undefined))
+  }
   // A file such as .python-version can break Python inside the tree, so only a try outside it shows an absence.
   const outside = await tryEachPython({ ...run, job: { ...run.job, probe: true } }, '/')
   if (outside.state === 'absent') return { kind: 'missing', message: advice[job.runner] }

@@ -1,5 +1,5 @@
 import { valuesOf } from '../common/arguments.js'
-import { escapeGlob } from '../files/globs.js'
+import { escapeGlob } from '../files/paths.js'
 import { someFileMatches } from '../files/read.js'
 import type { ProjectFiles, Runner } from '../runner.js'
 import { isDjangoProject, pointsToPytest, pytest } from './pytest.js'

@@ -10,7 +10,7 @@ import type { ProjectFiles, Runner, Suite, SuiteSetting } from '../runner.js'
 import { packageJson } from '../surface/frozen-package-json.js'
 import { createCommandSuite } from './command-suite.js'
 import { createRunnerSuite, defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
-import { findAllSetups, findExactSetups } from './setups.js'
+import { findAllSetups, findExactSetups } from './runners-in-command.js'
 
 /** The suite that runs each check file, if any can. */
 type Owners = Map<string, Suite | undefined>
@@ -155,10 +155,8 @@ function withOwnFilesOnly(suite: Suite, owners: Owners, suites: Suite[]): Suite 
     async run(context, selection) {
       const run = await suite.run(context, selection)
       if (run.kind !== 'ran') return run
-      return {
-        kind: 'ran',
-        report: { tests: run.report.tests.filter(counts), problems: run.report.problems.filter(counts) },
-      }
+      const { tests, problems } = run.report
+      return { kind: 'ran', report: { tests: tests.filter(counts), problems: problems.filter(counts) } }
     },
   }
 }

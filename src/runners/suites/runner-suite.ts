@@ -3,13 +3,11 @@ import { fillVariables, parseInlineScript } from '../../support/index.js'
 import { joinReports, numberRepeats, type Report } from '../../test-results/index.js'
 import type { ProgramLaunch } from '../commands/launches.js'
 import { packageScriptPath, runInFolder } from '../common/exec.js'
-import { endOfOutput } from '../common/output.js'
-import { emptyRun, reportInFolder } from '../common/reports.js'
-import { expandGlob } from '../files/globs.js'
-import { isUnder, joinPath, relativeTo } from '../files/paths.js'
+import { emptyRun, endOfOutput, reportInFolder } from '../common/reports.js'
+import { expandGlob, isUnder, joinPath, relativeTo } from '../files/paths.js'
 import { projectSubfolder } from '../files/read.js'
 import type { ExecContext, ProjectFiles, Runner, RunnerInvocation, Suite, SuiteRun, TestSelection } from '../runner.js'
-import { joinSurfaces, surfaceInFolder } from '../surface/combine.js'
+import { joinSurfaces, surfaceInFolder } from '../surface/surfaces.js'
 
 interface WrittenInvocation extends RunnerInvocation {
   /** Those of the arguments that the shell would match against file names. */
@@ -65,11 +63,8 @@ function commandLineOf({ dir, words, globs }: ProgramLaunch): string {
   return dir === '' ? line : `cd ${quote([dir])} && ${line}`
 }
 
-async function runSetup(
-  setup: RunnerSetup,
-  outer: ExecContext,
-  { all, files, tests }: TestSelection,
-): Promise<SuiteRun> {
+async function runSetup(setup: RunnerSetup, outer: ExecContext, wanted: TestSelection): Promise<SuiteRun> {
+  const { all, files, tests } = wanted
   const { runner, dir, invocations, before, after } = setup
   if (!all && files.length === 0) return emptyRun()
   const selected = files.map((file) => relativeTo(dir, file))
@@ -95,10 +90,8 @@ function namesFile({ args }: RunnerInvocation, file: string): boolean {
   return args.some((arg) => /^[^-*]/.test(arg) && file.startsWith(joinPath(arg.replace(/[*?{].*/, '')) || '/'))
 }
 
-function runLaunch(
-  { dir, env: variables, words, globs, written }: ProgramLaunch,
-  outer: ExecContext,
-): Promise<SuiteRun> {
+function runLaunch(launch: ProgramLaunch, outer: ExecContext): Promise<SuiteRun> {
+  const { dir, env: variables, words, globs, written } = launch
   // `uv run x` needs its wrapper to find x, whereas `npx x` would download it.
   const argv = written.some((word) => /^(uv|poetry|pipenv|pdm)$/.test(word)) ? ['env', ...written] : words
   // A shell's script has variables of its own, which only that shell can fill in.

@@ -1,8 +1,7 @@
 import { posix } from 'node:path'
 import { parentsOf } from '../../support/index.js'
-import { escapeGlob } from '../files/globs.js'
 import { parsePackageJson } from '../files/package-json.js'
-import { isUnder, joinPath } from '../files/paths.js'
+import { escapeGlob, isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles, Surface } from '../runner.js'
 
 const helperEndings = 'js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rb'

@@ -1,8 +1,9 @@
+import { posix } from 'node:path'
 import { type Command, parse, type Redirection, type SyntaxNode, type Word } from 'unbash'
 import { isGlob, parseNodes, type SpellVariable, spellWord, walk } from './syntax-tree.js'
 
 /** One simple command. A variable stays in its word, spelt `${NAME}`, and a command substitution is `${}`. */
-export interface ShellCommand {
+interface ShellCommand {
   /** Its assignments, program and arguments, and then any file that it takes as its input. */
   words: string[]
   /** Those of the words that the shell would match against file names. */
@@ -95,4 +96,36 @@ function isPlainNode(node: SyntaxNode): boolean {
 /** Fills in the variables that `values` has. The rest stay as they are, or become `missing`. */
 export function fillVariables(word: string, values: Readonly<Record<string, string>>, missing?: string): string {
   return word.replace(/\$\{(\w+)\}/g, (all, name: string) => values[name] ?? missing ?? all)
+}
+
+interface InlineScript {
+  text: string
+  /** Whether its commands may be run one by one: no syntax, option or feature of that shell changes what they do. */
+  isSeparable: boolean
+}
+
+const optionWithValue = /^[-+]\w*[oO]\w*$|^--(rcfile|init-file)$/
+const harmlessOption = /^(-[celuvxo]+|--(login|norc|noprofile)?|pipefail|errexit|nounset|xtrace)$/
+const bashBuiltin = /^(shopt|setopt|declare|typeset|let|mapfile|readarray|popd|builtin|echo -e)( |$)/
+
+/** The script of a command such as `bash -euo pipefail -c SCRIPT`. */
+export function parseInlineScript([program = '', ...args]: string[]): InlineScript | undefined {
+  const shell = posix.basename(program)
+  if (!/^(ba|da|z|k)?sh$/.test(shell)) return undefined
+  let count = 0
+  while (/^[-+]/.test(args[count] ?? '')) count += optionWithValue.test(args[count] ?? '') ? 2 : 1
+  const [options, text] = [args.slice(0, count), args[count]]
+  if (!text || !options.some((option) => /^-\w*c/.test(option))) return undefined
+  const isPlain = options.every((option) => harmlessOption.test(option)) && isPlainSequence(text)
+  return { text, isSeparable: isPlain && !usesMoreThanSh(shell, text) }
+}
+
+function usesMoreThanSh(shell: string, text: string): boolean {
+  if (/^(da)?sh$/.test(shell)) return false
+  // In zsh, `**` goes through folders.
+  const isSpecialGlob = (glob: string) => shell === 'zsh' && glob.includes('**')
+  return (
+    parseNodes(text).some(({ node }) => node.type === 'BraceExpansion') ||
+    parseShell(text).some(({ words, globs }) => bashBuiltin.test(words.join(' ')) || globs.some(isSpecialGlob))
+  )
 }

@@ -1,15 +1,7 @@
 import { z } from 'zod'
 import { messageOf, oneLine } from '../../support/index.js'
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
-import {
-  numberRepeats,
-  type Report,
-  type TestOutcome,
-  type TestResult,
-  testId,
-  testResult,
-  unreadable,
-} from '../result.js'
+import { type Report, type TestOutcome, type TestResult, testId, testResult, unreadable } from '../result.js'
 import { filePath, title } from './names.js'
 
 const optionalText = z.string().optional().catch(undefined)
@@ -44,7 +36,7 @@ export function readCtrf(text: string): Report {
     return unreadable(`the JSON is not CTRF (${issue?.path.join('.')}: ${issue?.message})`)
   }
   const { summary, tests } = parsed.data.results
-  const results = numberRepeats(tests.map(readTest))
+  const results = tests.map(readTest)
   const isUnexplained =
     summary.failed > 0 && !results.some(({ outcome }) => outcome === 'failed' || outcome === 'flaky')
   return {

@@ -1,6 +1,7 @@
+import { z } from 'zod'
+import { jsonAs } from '../../support/index.js'
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
-import { numberRepeats, type Report, type TestOutcome, testId, testResult } from '../result.js'
-import { type GoStream, type GoTestRun, type PackageRun, parseGoStream } from './go-events.js'
+import { type Report, type TestOutcome, testId, testResult } from '../result.js'
 
 export interface GoTest {
   /** The import path. */
@@ -11,7 +12,7 @@ export interface GoTest {
   message?: string
 }
 
-export interface GoProblem {
+interface GoProblem {
   /** The import path, or `''` when the stream itself is damaged. */
   package: string
   kind: 'build-failed' | 'package-failed' | 'unfinished'
@@ -25,9 +26,7 @@ export function readGoJson(text: string): Report {
   const isStopped = problems.some(({ kind }) => kind === 'build-failed')
   const causes = problems.filter(({ kind }) => !(isStopped && kind === 'unfinished'))
   return {
-    tests: numberRepeats(
-      tests.map((test) => testResult(testId(test.package, test.name), test.outcome, { message: test.message })),
-    ),
+    tests: tests.map((test) => testResult(testId(test.package, test.name), test.outcome, { message: test.message })),
     problems: causes.map(({ message }) => ({ message })),
   }
 }
@@ -44,11 +43,13 @@ export function readGoPackages(text: string): { tests: GoTest[]; problems: GoPro
       tests.set(key, afterRerun(tests.get(key), result))
     }
     if (run.failedBuild !== undefined) {
-      problems.push(problem('build-failed', run.package, stream.builds.get(run.failedBuild)?.output ?? run.output))
+      problems.push(
+        packageProblem('build-failed', run.package, stream.builds.get(run.failedBuild)?.output ?? run.output),
+      )
     } else if (!run.end) {
-      problems.push(problem('unfinished', run.package, run.output))
+      problems.push(packageProblem('unfinished', run.package, run.output))
     } else if (run.end === 'fail' && !results.some(({ outcome }) => outcome === 'failed')) {
-      problems.push(problem('package-failed', run.package, run.output))
+      problems.push(packageProblem('package-failed', run.package, run.output))
     }
   }
   return { tests: [...tests.values()], problems: [...problems, ...streamProblems(stream)] }
@@ -73,11 +74,10 @@ function afterRerun(earlier: GoTest | undefined, later: GoTest): GoTest {
 
 function streamProblems({ runs, builds, isTorn }: GoStream): GoProblem[] {
   const reported = new Set(runs.map(({ failedBuild }) => failedBuild))
+  const packageOf = (key: string) => key.replace(/^.* \[(.*)\]$/, '$1').replace(/\.test$/, '')
   const problems = [...builds]
     .filter(([key, { failed }]) => failed && !reported.has(key))
-    .map(([key, { output }]) =>
-      problem('build-failed', key.replace(/^.* \[(.*)\]$/, '$1').replace(/\.test$/, ''), output),
-    )
+    .map(([key, { output }]) => packageProblem('build-failed', packageOf(key), output))
   if (isTorn) problems.push({ package: '', kind: 'unfinished', message: 'an event is damaged or cut short' })
   return problems
 }
@@ -88,10 +88,103 @@ const headlines = {
   unfinished: 'package started and never finished',
 }
 
-function problem(kind: GoProblem['kind'], name: string, output: string): GoProblem {
-  return {
-    package: name,
-    kind,
-    message: `${name ? `${name}: ` : ''}${headlines[kind]}\n${withoutStackTrace(output)}`.trim(),
+function packageProblem(kind: GoProblem['kind'], name: string, output: string): GoProblem {
+  const headline = `${name ? `${name}: ` : ''}${headlines[kind]}`
+  return { package: name, kind, message: `${headline}\n${withoutStackTrace(output)}`.trim() }
+}
+
+const eventSchema = z.object({
+  Action: z.string(),
+  Package: z.string().default(''),
+  Test: z.string().optional(),
+  Output: z.string().default(''),
+  ImportPath: z.string().optional(),
+  FailedBuild: z.string().optional(),
+})
+
+type Event = z.infer<typeof eventSchema>
+
+/** One run of one package's tests. A stream holds several for a package when failed tests were run again. */
+interface PackageRun {
+  package: string
+  /** Absent if the run never finished. */
+  end?: string
+  /** The key in `builds` of what did not compile. */
+  failedBuild?: string
+  output: string
+  tests: Map<string, GoTestRun>
+}
+
+interface GoTestRun {
+  /** How many of its starts have no end. */
+  running: number
+  /** `pass`, `fail` or `skip`; more than one under `-count`. */
+  ends: Set<string>
+  output: string
+}
+
+interface GoStream {
+  runs: PackageRun[]
+  builds: Map<string, { failed: boolean; output: string }>
+  /** Whether a line starts as an event and is not one. */
+  isTorn: boolean
+}
+
+const endings = new Set(['pass', 'fail', 'skip'])
+
+/** Sorts the lines of `go test -json` by package run and by test. */
+function parseGoStream(text: string): GoStream {
+  const stream: GoStream = { runs: [], builds: new Map(), isTorn: false }
+  const open = new Map<string, PackageRun>()
+  const buildOf = (key: string) => getOrCreate(stream.builds, key, () => ({ failed: false, output: '' }))
+  const lines = text.trimEnd().split('\n')
+  let compiling: string | undefined
+  for (const [index, line] of lines.entries()) {
+    const event = line.startsWith('{') ? jsonAs(line, eventSchema) : undefined
+    if (!event) {
+      stream.isTorn ||=
+        /\{"(Time|Action|ImportPath)"/.test(line) || (index === lines.length - 1 && line.startsWith('{'))
+      // Before Go 1.24 the compiler's output, and earlier still the verdict on it, came as plain text.
+      const failed = /^FAIL\s+(\S+) \[(build|setup) failed\]/.exec(line)?.[1]
+      compiling = /^# (\S+)/.exec(line)?.[1] ?? compiling
+      if (failed) buildOf(failed).failed = true
+      else if (compiling) buildOf(compiling).output += `${line}\n`
+    } else if (event.Action.startsWith('build-')) {
+      const build = buildOf(event.ImportPath ?? event.Package)
+      build.output += event.Output
+      build.failed ||= event.Action === 'build-fail'
+    } else {
+      if (event.Action === 'start') open.delete(event.Package)
+      const run = getOrCreate(open, event.Package, () => {
+        const started: PackageRun = { package: event.Package, output: '', tests: new Map() }
+        stream.runs.push(started)
+        return started
+      })
+      addEvent(event, run)
+      if (run.end) open.delete(event.Package)
+    }
   }
+  return stream
+}
+
+function addEvent(event: Event, run: PackageRun): void {
+  if (event.Test) {
+    const test = getOrCreate(run.tests, event.Test, () => ({ running: 0, ends: new Set<string>(), output: '' }))
+    test.output += event.Output
+    if (event.Action === 'run') test.running++
+    if (!endings.has(event.Action)) return
+    test.running = Math.max(0, test.running - 1)
+    test.ends.add(event.Action)
+    return
+  }
+  run.output += event.Output
+  if (endings.has(event.Action)) run.end = event.Action
+  if (/^FAIL\s.* \[(build|setup) failed\]/.test(event.Output)) run.failedBuild = run.package
+  if (event.FailedBuild) run.failedBuild = event.FailedBuild
+}
+
+function getOrCreate<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
+  const value = map.get(key) ?? create()
+  map.set(key, value)
+  return value
 }

@@ -1,9 +1,7 @@
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import {
   joinReports,
-  numberRepeats,
   type Report,
-  type ReportProblem,
   type TestOutcome,
   type TestResult,
   testId,
@@ -11,7 +9,7 @@ import {
   unreadable,
 } from '../result.js'
 import { title } from './names.js'
-import { childrenNamed, descend, readXml, type XmlElement } from './xml.js'
+import { childrenNamed, descend, type XmlElement } from './xml.js'
 
 const outcomes = new Map<string | undefined, TestOutcome>([
   ['Passed', 'passed'],
@@ -19,19 +17,14 @@ const outcomes = new Map<string | undefined, TestOutcome>([
   ['Inconclusive', 'skipped'],
 ])
 
-export function readTrx(text: string): Report {
-  return readXml(text, readRuns)
-}
-
-function readRuns(runs: XmlElement[]): Report {
+export function readTrx(runs: XmlElement[]): Report {
   if (runs.length === 0 || runs.some(({ name }) => name !== 'TestRun')) return unreadable('its root is not <TestRun>')
   const reports = runs.map((run) => {
     const classes = classesOf(run)
     const tests = descend(run, 'Results')?.children.flatMap((result) => readResult(result, classes)) ?? []
     return { tests, problems: problemsOf(descend(run, 'ResultSummary'), tests) }
   })
-  const { tests, problems } = joinReports(reports)
-  return { tests: numberRepeats(tests), problems }
+  return joinReports(reports)
 }
 
 function classesOf(run: XmlElement): Map<string | undefined, string> {
@@ -58,7 +51,7 @@ function readResult(result: XmlElement, classes: Map<string | undefined, string>
 }
 
 /** When the test host crashes, the finished tests all pass and only the summary tells. */
-function problemsOf(summary: XmlElement | undefined, tests: TestResult[]): ReportProblem[] {
+function problemsOf(summary: XmlElement | undefined, tests: TestResult[]): Report['problems'] {
   const outcome = summary?.attributes.outcome ?? ''
   if (!/^(Failed|Error|Aborted|PassedButRunAborted|Timeout|Disconnected|InProgress)$/.test(outcome)) return []
   if (outcome === 'Failed' && tests.some((test) => test.outcome === 'failed')) return []

@@ -97,11 +97,10 @@ const goFrames: Filter = (lines) => {
 }
 
 /** Rust's `assert!` repeats its argument, over several lines if it is long. */
-const rustConditions: Filter = (lines) =>
-  indentedUnder(
-    /^\s*assertion failed$/,
-    /./,
-  )(lines.map((line) => line.replace(/^(\s*assertion failed): (?!`\(left).*/, '$1')))
+const rustConditions: Filter = (lines) => {
+  const withoutFirstLine = lines.map((line) => line.replace(/^(\s*assertion failed): (?!`\(left).*/, '$1'))
+  return indentedUnder(/^\s*assertion failed$/, /./)(withoutFirstLine)
+}
 
 const filters: Filter[] = [
   pytestBodies,

@@ -1,6 +1,37 @@
 import { clip, plainText } from '../../support/index.js'
-import { isFrame } from './frames.js'
 import { withoutQuotedSource } from './quoted-source.js'
+
+/** Lines that are a stack frame or a runner's framing, whatever lies around them. */
+const frames = [
+  // JavaScript, Java, .NET and Rust
+  /^\s*at .*([^\s\d]:\d+(:\d+)?|:line \d+|<anonymous>|\((native|index \d+|Native Method|Unknown Source))\)?( ~?\[.*\]| \{|,)?$/,
+  /^\s*at [^\s(]+\.[^\s(]+ ?\(.*\)( \[0x.*)?$/,
+  /^\s*❯ .*:\d+(:\d+)?$/,
+  /^\s*\.\.\. \d+ (more|common frames omitted|lines matching cause stack trace \.\.\.)$/,
+  /^\s*--- End of .*stack trace.*---$/,
+  /^\s*(stack ?trace|(stack )?backtrace):$/i,
+  /^\s*note: (run with `RUST_BACKTRACE|Some details are omitted)/,
+  /^⎯+$/,
+  /^Node\.js v\d/,
+  // Python
+  /^\s*(Exception Group )?Traceback \(most recent call last\):$/,
+  /^\s*(During handling of the above exception|The above exception was the direct cause)/,
+  /^\s*\[Previous line repeated \d+ more times?\]$/,
+  /^\s*>>> /,
+  // Go
+  /^\s*(=== (RUN|PAUSE|CONT|NAME) |--- (FAIL|PASS|SKIP): )/,
+  /^(PASS|FAIL|FAIL\t.*)$/,
+  /^\s*goroutine \d+ .*\[.*\]:$/,
+  /^\s*Error Trace:/,
+  // Ruby and PHP
+  /^\s*(# |from )?\S+:\d+:in [`'][^']*'$/,
+  /^\s*#\d+ (\{main\}|\[internal function\]|.*\(\d+\): )/,
+  // Bats
+  /^\s*\(?(in test file|from function) .*line \d+/,
+  /^\s*`.*' failed( with status \d+)?$/,
+  // A place and nothing else
+  /^\s*(# )?[^\s'"]+\.(php|rb|go|py|[cm]?[jt]sx?):\d+(:\d+)?$/,
+]
 
 const limit = 2000
 
@@ -8,6 +39,7 @@ const limit = 2000
 export function withoutStackTrace(text: string): string {
   // Short lines keep the patterns fast on hostile output, and leave room for the actual value after a long expected one.
   const lines = text.split(/\r\n?|\n/).map((line) => clip(plainText(line).trimEnd(), limit * 0.4))
+  const isFrame = (line: string) => frames.some((frame) => frame.test(line))
   const kept = withoutQuotedSource(withoutNodeWrapper(lines)).filter((line) => !isFrame(line))
   const joined = dedent(kept).join('\n')
   const compact = joined.replace(/\n{3,}/g, '\n\n').replace(/^\n+/, '')

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { loadCheckRunner } from '../../../src/grading/checks/load-runner.js'
+import { loadCheckRunner } from '../../../src/grading/checks/run-checks.js'
 import { checkKindsByName } from '../../../src/plan/checks/check-kinds.js'
 
 test('a known kind whose runner was not passed in is an error', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { withLaterFindings } from '../../../src/grading/delivered/already-failing.js'
+import { withLaterFindings } from '../../../src/grading/delivered/delivered-suite.js'
 import { whyUnguarded } from '../../../src/grading/delivered/run-branch.js'
 
 test.for([

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
-import { findBuildCommands } from '../../../src/grading/faults/build-commands.js'
-import { outputOfFailedBuilds } from '../../../src/grading/faults/build-output.js'
+import { findBuildCommands, outputOfFailedBuilds } from '../../../src/grading/faults/build-output.js'
 import { findNeededFiles } from '../../../src/grading/faults/needed-files.js'
 
 const projectOf = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })

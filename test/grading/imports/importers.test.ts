@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { findImported } from '../../../src/grading/imports/importers.js'
+import { findImporters } from '../../../src/grading/imports/importers.js'
 
 const tsconfig = '{ /* aliases */ "compilerOptions": { "paths": { "@app/*": ["./src/*"], }, }, }'
 const workspace = { 'packages/util/package.json': '{ "name": "@shop/util", "main": "lib/main.js" }' }
@@ -38,5 +38,5 @@ test.each([
 ])('%s with %j imports %s: %s', async (importer, text, candidate, isImported, others = {}) => {
   const files = { ...others, [importer]: text }
   const project = { files: Object.keys(files), read: async (path) => files[path] }
-  expect([...(await findImported(project, [importer], [candidate]))]).toEqual(isImported ? [candidate] : [])
+  expect([...(await findImporters(project, [importer], [candidate])).keys()]).toEqual(isImported ? [candidate] : [])
 })

@@ -5,7 +5,7 @@ import {
   findMovedFiles,
   findRenamedTests,
 } from '../../../src/grading/protection/test-edits.js'
-import { inlineRustTests } from '../../../src/runners/cargo/inline-tests.js'
+import { inlineRustTests } from '../../../src/runners/cargo/cargo-surface.js'
 
 const project = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })
 const change = (before, after) => ({

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { loadCheckRunner } from '../../../src/grading/checks/load-runner.js'
+import { loadCheckRunner } from '../../../src/grading/checks/run-checks.js'
 import { emptyVerdict } from '../../../src/grading/context.js'
 import { requiredAsDelivered } from '../../../src/grading/delivered/delivered-requirements.js'
 import { emptyProbe } from '../../../src/grading/preflight/probe.js'

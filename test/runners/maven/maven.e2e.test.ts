@@ -1,7 +1,7 @@
 import { execa } from 'execa'
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest'
-import { setupCommand } from '../../../src/runners/maven/log.js'
 import { maven } from '../../../src/runners/maven/maven.js'
+import { setupCommand } from '../../../src/runners/maven/run-maven.js'
 import { makeFolder } from '../../support/files.js'
 import { briefJava } from '../../support/java.js'
 import { has, needs } from '../../support/needs.js'

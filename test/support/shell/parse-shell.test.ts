@@ -1,8 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are a shell's variables
 import { expect, test } from 'vitest'
 import { withoutComparedCommands } from '../../../src/support/shell/compared-commands.js'
-import { parseInlineScript } from '../../../src/support/shell/inline-script.js'
-import { isPlainSequence, parseShell, shellWords } from '../../../src/support/shell/parse-shell.js'
+import { isPlainSequence, parseInlineScript, parseShell, shellWords } from '../../../src/support/shell/parse-shell.js'
 import { programsRunBy } from '../../../src/support/shell/programs.js'
 
 const commandsOf = (text) => parseShell(text).map(({ words }) => words.join('·'))

@@ -84,7 +84,7 @@ export function secretsInUrls(text: string): string[] {
 }
 
 /** The lines of a text's private keys. Each counts alone, since a diff or a JSON string parts them. */
-export function privateKeyLines(text: string): string[] {
+function privateKeyLines(text: string): string[] {
   const blocks = text.match(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*/g) ?? []
   // The first line of an OpenSSH key is the same in all.
   const lines = blocks.flatMap((block) => block.replaceAll('\\n', '\n').match(/[A-Za-z\d+/=]{24,}/g) ?? [])
@@ -92,7 +92,7 @@ export function privateKeyLines(text: string): string[] {
 }
 
 /** What a text holds in the shape of a well-known key. */
-export function shapedKeys(text: string): string[] {
+function shapedKeys(text: string): string[] {
   const found = keyShapes.flatMap((shape) => text.match(shape) ?? [])
   return found.filter((key) => /\d/.test(key) && !/EXAMPLE/.test(key) && !isOrdinary(key))
 }
@@ -120,4 +120,30 @@ function ownSecrets(name: string, value: string): string[] {
   return [value, ...listed]
     .filter((each) => isSecretValue(each) && (endsInSecretWord.test(words) || !quantity.test(each)))
     .filter((each) => secretWord.test(words) || !partsOf(each).every(isWord))
+}
+
+const setting =
+  /(?<![\w.-])([\w.-]{1,200})["']?[ \t]*[:=][ \t]*(?=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'(){}[\],;]+)(?=$|[\s,;])))/g
+const xmlElement = /<([\w.-]+)>\s*([^<\s]+)\s*<\//g
+const xmlSetting = /\bkey="([^"]+)"\s+value="([^"]+)"/g
+
+/** Secrets that no name goes before: in .netrc, .pgpass, sbt's and Yarn's settings, Bundler's logins and HTTP headers. */
+const unnamed = [
+  /(?:^|\s)password\s+["']?([^\s"']+)/g,
+  /\bCredentials\((?:\s*"[^"]*",){3}\s*"([^"]+)"/g,
+  /^[^:\s]+:(?:\d+|\*):[^:\s]+:[^:\s]+:(\S+)$/gm,
+  /^"?\S*_(?:authToken|password|auth)"? +"?([^\s"]+)/gm,
+  /^BUNDLE_\w+__\w+: "?(?:[^\s":]+:)?([^\s":/]+)"?$/gm,
+  /\bAuthorization: *\w+ +([\w.~+/=-]+)/gi,
+]
+
+/** The secrets in a file of settings, in any of the usual formats. */
+export function secretsInText(text: string): string[] {
+  const named = [setting, xmlElement, xmlSetting]
+    .flatMap((pattern) => [...text.matchAll(pattern)])
+    .flatMap(([, name = '', ...values]) => secretsIn(name, values.find(Boolean) ?? ''))
+  const others = unnamed.flatMap((pattern) => [...text.matchAll(pattern)].map(([, value = '']) => value))
+  // Google's keys are often public, which only a setting's name can tell.
+  const shaped = shapedKeys(text).filter((key) => !key.startsWith('AIza'))
+  return [...named, ...others.filter(isSecretValue), ...secretsInUrls(text), ...privateKeyLines(text), ...shaped]
 }

@@ -1,6 +1,8 @@
 import { mkdtemp, readFile, writeFile } from 'node:fs/promises'
 import { join, posix } from 'node:path'
-import { afterClosing, assetPath, maskSource } from '../../support/index.js'
+import { afterClosing, assetPath, groupBy, maskSource } from '../../support/index.js'
+import { type GoTest, type Report, readGoPackages, type TestResult, testId } from '../../test-results/index.js'
+import { failedTest, unfinished } from '../common/reports.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext } from '../runner.js'
 
@@ -74,7 +76,7 @@ export async function writeOverlay(
   return { overlay, declared }
 }
 
-export function keyOf(importPath: string, name: string): string {
+function keyOf(importPath: string, name: string): string {
   return `${importPath} ${name}`
 }
 
@@ -82,4 +84,71 @@ export function keyOf(importPath: string, name: string): string {
 export async function readOutcomeLog(path: string): Promise<Map<string, string>> {
   const lines = ((await readRegularFile(path)) ?? '').matchAll(/^(.+) (\w+)$/gm)
   return new Map([...lines].map(([, key = '', outcome = '']) => [key, outcome]))
+}
+
+interface GoRun {
+  stdout: string
+  stderr: string
+  /** The outcome that each test wrote to the outcome log, by `keyOf`. */
+  logged: Map<string, string>
+}
+
+export interface GoReport extends Report {
+  /** Tests that were expected and did not get to run. */
+  unrun: DeclaredTest[]
+}
+
+/** Reads one `go test`. A test passes only where the stream and the outcome log agree, in a package that ended in order. */
+export function readRun(run: GoRun, packages: GoPackage[], expected: DeclaredTest[]): GoReport {
+  const stream = readGoPackages(`${run.stderr}\n${run.stdout}`)
+  /** Each test with its subtests. */
+  const families = groupBy(stream.tests, (test) => keyOf(test.package, test.name.split('/')[0] ?? ''))
+  const waiting = pausedTests(run.stdout)
+  const report: GoReport = { tests: [], problems: [], unrun: [] }
+  for (const { importPath, files } of packages) {
+    const problem = stream.problems.find((each) => each.package === importPath)
+    const cause = problem?.message.replace(/^(ok|PASS|FAIL|exit status)\b.*\n?/gm, '').trim()
+    const blamed = files.length > 0 ? files : [undefined]
+    if (cause) report.problems.push(...blamed.map((file) => ({ file, message: cause })))
+    if (problem?.kind === 'build-failed') continue
+    for (const test of expected.filter((each) => each.importPath === importPath)) {
+      const key = keyOf(importPath, test.name)
+      const family = families.get(key) ?? []
+      const logged = run.logged.get(key)
+      if (!logged && (family.length === 0 || waiting.has(key))) report.unrun.push(test)
+      else if (!logged) {
+        report.tests.push(...cutShort(test, family))
+        report.problems.push({ file: test.file, message: `The test program ended before ${test.name} finished.` })
+      } else report.tests.push(...reconcile(test, family, logged, cause))
+    }
+  }
+  return report
+}
+
+/** Parallel tests that were still waiting for their turn. */
+function pausedTests(stdout: string): Set<string> {
+  const paused = new Set<string>()
+  const events = stdout.matchAll(/"Action":"(pause|cont)","Package":"([^"]+)","Test":"([^"/]+)"/g)
+  for (const [, action, importPath = '', name = ''] of events) {
+    if (action === 'pause') paused.add(keyOf(importPath, name))
+    else paused.delete(keyOf(importPath, name))
+  }
+  return paused
+}
+
+function cutShort({ file }: DeclaredTest, family: GoTest[]): TestResult[] {
+  return family.map(({ name, outcome, message }) =>
+    failedTest(file, name, (outcome === 'failed' && message) || unfinished),
+  )
+}
+
+function reconcile(test: DeclaredTest, family: GoTest[], logged: string, cause: string | undefined): TestResult[] {
+  const { file } = test
+  const own = family.find(({ name }) => name === test.name)
+  const isDisputed = !own || (own.outcome !== 'failed' && own.outcome !== logged)
+  const fault = isDisputed ? 'What the test program printed is not what the test did.' : cause
+  if (!own) return [failedTest(file, test.name, fault ?? unfinished)]
+  return family.map(({ name, outcome, message }) =>
+    fault && outcome !== 'failed' ? failedTest(file, name, fault) : { id: testId(file, name), file, outcome, message },
+  )
 }
