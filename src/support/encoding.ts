@@ -8,21 +8,27 @@ import { decodeBuffer, getEncoding } from 'encoding-sniffer'
 export function decodeText(bytes: Uint8Array, { mayHoldBinary = false } = {}): string {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
   const isMostlyUtf8 = mayHoldBinary && !isUtf8(bytes) && /[^\p{ASCII}\ufffd]/u.test(buffer.toString())
-  const defaultEncoding = isMostlyUtf8 ? 'utf-8' : 'windows-1252'
-  return decodeBuffer(buffer, { ...sniffingOptions(bytes), defaultEncoding }).replace(/\r\n?/g, '\n')
+  const options = sniffingOptions(buffer, isMostlyUtf8 ? 'utf-8' : 'windows-1252')
+  return decodeBuffer(buffer, options).replace(/\r\n?/g, '\n')
 }
 
 /** An encoding in which a file can be read, edited and written back with every other byte as it was. */
 export function losslessEncodingOf(bytes: Uint8Array): 'utf-16le' | 'utf-16be' | 'utf8' | 'latin1' {
-  const name = getEncoding(bytes, sniffingOptions(bytes)).toLowerCase()
+  const name = getEncoding(bytes, sniffingOptions(Buffer.from(bytes), 'windows-1252')).toLowerCase()
   if (name === 'utf-16le' || name === 'utf-16be') return name
   return isUtf8(bytes) ? 'utf8' : 'latin1'
 }
 
-/** The library goes by marks and declarations alone, so it is told of UTF-16 and UTF-8 that have neither. */
-function sniffingOptions(bytes: Uint8Array) {
+/** Bytes that are not UTF-8 disprove a declaration of Unicode or of a 7-bit encoding. */
+const xmlDeclaration = /^\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf|ucs|unicode|hz-|replacement|\w*iso-?2022)([^"']+)/i
+
+/**
+ * The library goes by a mark, then by the first of these two labels that it knows. So it never gets to a `<meta charset>`,
+ * which in a plan or a report is more likely to be quoted than meant.
+ */
+function sniffingOptions(bytes: Buffer, fallback: string) {
   const [first, second] = bytes
   const wide = first && second === 0 ? 'utf-16le' : first === 0 && second ? 'utf-16be' : undefined
-  // Enough for an XML declaration. Further on, a `<meta charset>` is more likely to be quoted than meant.
-  return { maxBytes: 128, userEncoding: wide ?? (isUtf8(bytes) ? 'utf-8' : undefined) }
+  const narrow = isUtf8(bytes) ? 'utf-8' : xmlDeclaration.exec(bytes.toString('latin1', 0, 1024))?.[1]
+  return { userEncoding: wide ?? narrow, transportLayerEncodingLabel: fallback }
 }

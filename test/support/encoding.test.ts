@@ -28,6 +28,22 @@ test('valid UTF-8 is never misread, whatever it declares', () => {
   fc.assert(property, seeded(200))
 })
 
+test.for([
+  '<?xml version="1.0" encoding="UTF-8"?>',
+  '<?xml version="1.0" encoding="UTF-16"?>',
+  '<?xml version="1.0" encoding="iso-2022-kr"?>',
+  '<?xml version="1.0" encoding="bogus"?>',
+  '<meta charset="utf-8">',
+  '<meta charset="shift_jis">',
+])('Windows-1252 keeps its accents after %s', (start) => {
+  expect(decodeText(Buffer.from(`${start}àá`, 'latin1'), { mayHoldBinary: true })).toBe(`${start}àá`)
+})
+
+test('an XML declaration counts after a blank line too', () => {
+  const start = '\n<?xml version="1.0" encoding="windows-1251"?>'
+  expect(decodeText(Buffer.from(`${start}\xe6`, 'latin1'))).toBe(`${start}ж`)
+})
+
 test('a stray byte leaves the rest of a report UTF-8', () => {
   const bytes = Buffer.concat([Buffer.of(0xe9), Buffer.from(' größe')])
   expect(decodeText(bytes, { mayHoldBinary: true })).toBe('\ufffd größe')
