@@ -2,7 +2,15 @@ export { assetPath } from './assets.js'
 export { DiskCache } from './disk-cache.js'
 export { formatDuration, parseDuration } from './duration.js'
 export { decodeText, losslessEncodingOf } from './encoding.js'
-export { CannotRunError, codeOf, InputError, Interrupted, isOperationalError, messageOf } from './errors.js'
+export {
+  CannotRunError,
+  codeOf,
+  InputError,
+  Interrupted,
+  isOperationalError,
+  messageOf,
+  tryOrUndefined,
+} from './errors.js'
 export { isFile, isFolder, isRealFolder, readOrEmpty, readPlainFile, replaceFile, writeUnder } from './files.js'
 export { groupBy } from './group-by.js'
 export { hashOf, safeName, slugOf } from './hash.js'
@@ -31,7 +39,7 @@ export {
   urlCredentials,
 } from './secrets.js'
 export { withoutComparedCommands } from './shell/compared-commands.js'
-export { fillVariables, parseInlineScript, parseShell, shellWords } from './shell/parse-shell.js'
+export { fillVariables, parseInlineScript, parseShell, shellWords, unknownWords } from './shell/parse-shell.js'
 export { programsRunBy } from './shell/programs.js'
 export { typedCommand } from './shell/quote.js'
 export {

@@ -1,16 +1,12 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { z } from 'zod'
+import { tryOrUndefined } from './errors.js'
 import { readOrEmpty } from './files.js'
 
 /** Undefined for text that is not JSON, or does not fit. */
 export function jsonAs<T>(text: string, schema: z.ZodType<T>): T | undefined {
-  if (text === '') return undefined
-  try {
-    return schema.safeParse(JSON.parse(text)).data
-  } catch {
-    return undefined
-  }
+  return text === '' ? undefined : tryOrUndefined(() => schema.safeParse(JSON.parse(text)).data)
 }
 
 /** Reads a file that can be made again. One that is missing or does not fit counts as absent. */

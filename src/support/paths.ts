@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { tryOrUndefined } from './errors.js'
 
 /** Whether `path` is `folder` or lies below it. Both are absolute, or both relative. */
 export function isWithin(path: string, folder: string): boolean {
@@ -30,22 +31,14 @@ export function parentsOf(path: string): string[] {
 
 /** Resolves links as far as the path exists. */
 export function realPath(path: string): string {
-  try {
-    // Each sandbox asks about dozens of paths that are not there, and throwing costs more than checking first.
-    if (existsSync(path)) return realpathSync.native(path)
-  } catch {
-    // It has just gone.
-  }
-  return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path))
+  // Each sandbox asks about dozens of paths that are not there, and throwing costs more than checking first.
+  const resolved = existsSync(path) ? tryOrUndefined(() => realpathSync.native(path)) : undefined
+  return resolved ?? (path === dirname(path) ? path : join(realPath(dirname(path)), basename(path)))
 }
 
 /** The names in a folder, or none if it cannot be listed. */
 export function listFolder(folder: string): string[] {
-  try {
-    return existsSync(folder) ? readdirSync(folder) : []
-  } catch {
-    return []
-  }
+  return (existsSync(folder) && tryOrUndefined(() => readdirSync(folder))) || []
 }
 
 /** Removes a file or folder, even one that its owner may not write. Never follows a link. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
+import { unknownWords } from '../../support/index.js'
 import { parsePackageJson, stringEntries } from '../files/package-json.js'
 import { isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles } from '../runner.js'
@@ -32,10 +33,12 @@ export async function findProgramFiles(launch: ProgramLaunch, project: ProjectFi
   }
   if (program === 'awk' && args[0] === '-f') return named(args[1] ?? '')
   // A substitution such as `$(command -v python3)` may give an interpreter.
-  if (!interpreters.test(program) && !shells.test(program) && first !== `\${}`) return own
+  if (!interpreters.test(program) && !shells.test(program) && first !== unknownWords) return own
 
   const files = [...own]
   for (let word = args.shift(); word !== undefined; word = args.shift()) {
+    // A substitution may give options, so the script may still follow.
+    if (word === unknownWords) continue
     const [option = '', value] = word.split(/=(.*)/s)
     const [isModule, joined] = (pythons.test(program) && /^-[BEIOPSbqsuv]*m(.*)$/.exec(word)) || []
     if (isModule) {

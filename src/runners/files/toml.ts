@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { parse, stringify } from 'smol-toml'
+import { tryOrUndefined } from '../../support/index.js'
 import type { MixedFile } from '../runner.js'
 
 export type TomlTable = Record<string, unknown>
@@ -10,11 +11,7 @@ export function isTable(value: unknown): value is TomlTable {
 
 /** An absent file is an empty table; one that is not TOML is undefined. */
 export function parseToml(text = ''): TomlTable | undefined {
-  try {
-    return parse(text.replace(/^\uFEFF/, ''), { integersAsBigInt: true })
-  } catch {
-    return undefined
-  }
+  return tryOrUndefined(() => parse(text.replace(/^\uFEFF/, ''), { integersAsBigInt: true }))
 }
 
 export function valueAt(table: unknown, [key, ...rest]: string[]): unknown {
@@ -48,11 +45,7 @@ export function mixedToml(glob: string, pathsOf: (frozen: TomlTable, current: To
       )
       if (changed.length === 0) return currentText
       for (const path of changed) setAt(current, path, valueAt(frozen, path))
-      try {
-        return stringify(current, { numbersAsFloat: true })
-      } catch {
-        return frozenText
-      }
+      return tryOrUndefined(() => stringify(current, { numbersAsFloat: true })) ?? frozenText
     },
   }
 }

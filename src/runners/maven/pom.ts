@@ -1,4 +1,5 @@
 import { SaxesParser } from 'saxes'
+import { tryOrUndefined } from '../../support/index.js'
 import type { MixedFile } from '../runner.js'
 
 interface PomElement {
@@ -39,12 +40,7 @@ function parsePom(xml: string): PomElement | undefined {
   parser.on('error', (error) => {
     if (!error.message.includes('undefined entity')) throw error
   })
-  try {
-    parser.write(xml).close()
-    return top.children[0]
-  } catch {
-    return undefined
-  }
+  return tryOrUndefined(() => parser.write(xml).close()) && top.children[0]
 }
 
 const descendants = (node: PomElement): PomElement[] => node.children.flatMap((child) => [child, ...descendants(child)])

@@ -1,4 +1,5 @@
 import { posix } from 'node:path'
+import { unknownWords } from '../../support/index.js'
 import { flattenLaunches, type ProgramLaunch, resolveLaunches } from '../commands/launches.js'
 import { joinPath } from '../files/paths.js'
 import { projectSubfolder } from '../files/read.js'
@@ -32,8 +33,6 @@ export async function splitIntoSuites(command: string, project: ProjectFiles): P
   return Promise.all(setups.map((setup) => createRunnerSuite(setup, tree, false)))
 }
 
-/** How the parser spells `$(...)`, whose words cannot be known. */
-const substitution = `\${}`
 const lintScript =
   /(^|[:_-])(pre|post)?(\w*lint\w*|format|fmt|prettier|style|type-?checks?|check[:-]?types?|spell\w*)($|[:_-])/
 const lintCommand =
@@ -85,7 +84,7 @@ async function recogniseRunner(launch: ProgramLaunch, project: ProjectFiles): Pr
     script && /(from|require\()\s*['"]node:test['"]/.test((await project.read(joinPath(dir, script))) ?? '')
   for (const runner of runners) {
     const args = runner.recognise(isNodeTest ? [program, '--test', ...rest] : words)
-    if (args) return defaultRunnerSetup(runner, dir, { env, args: args.filter((word) => word !== substitution), globs })
+    if (args) return defaultRunnerSetup(runner, dir, { env, args: args.filter((word) => word !== unknownWords), globs })
   }
   return undefined
 }

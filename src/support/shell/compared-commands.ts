@@ -6,6 +6,8 @@ type Finder = (node: SyntaxNode, script: string) => SyntaxNode[]
 const nodesIn = (root: SyntaxNode) => walk(root).map(({ node }) => node)
 const substitutionsIn = (root: SyntaxNode) =>
   nodesIn(root).filter((node) => node.type === 'CommandExpansion' && node.text.startsWith('$('))
+/** A command that is continued over several lines is more likely a check with options, so it stays. */
+const isOnOneLine = ({ pos, end }: SyntaxNode, script: string) => !script.slice(pos, end).includes('\n')
 
 /** `test "$(node shop.js)" = 70`, and `total=$(node shop.js)`. */
 const capturedOutput: Finder = (node) => {
@@ -17,19 +19,19 @@ const capturedOutput: Finder = (node) => {
 
 /** `node shop.js | grep -q 70`. */
 const pipedToComparison: Finder = (node, script) => {
-  const [first, second] = node.type === 'Pipeline' ? node.commands : []
+  // `|&` takes in the errors too, as a script does to filter a check's noise.
+  const [first, second] = node.type === 'Pipeline' && node.operators[0] === '|' ? node.commands : []
   if (!first || !second || !/^(grep|diff|cmp|jq -e)\b/.test(script.slice(second.pos, second.end))) return []
   const last = first.type === 'Subshell' ? first.body.commands.at(-1)?.command : first
   const writer = last?.type === 'AndOr' ? last.commands.at(-1) : last
-  return writer?.type === 'Command' ? [writer] : []
+  return writer?.type === 'Command' && isOnOneLine(writer, script) ? [writer] : []
 }
 
-/** `node shop.js > out`, where the script names `out` again. */
+/** `node shop.js > out`, where the script names `out` again. After `&>` or `2>&1` the file is a log, and the exit code counts. */
 const writtenForLater: Finder = (node, script) => {
-  const redirects = node.type === 'Command' ? node.redirects : []
-  const [file] = redirects.flatMap(
-    (each) => (each.type === 'Redirect' && /^&?>>?$/.test(each.operator) && each.target) || [],
-  )
+  const redirects = node.type === 'Command' && isOnOneLine(node, script) ? node.redirects : []
+  const output = redirects.filter((each) => each.type === 'Redirect').find(({ operator }) => operator.includes('>'))
+  const file = output && /^>>?$/.test(output.operator) ? output.target : undefined
   return file && !file.value.startsWith('/dev/') && script.split(file.text).length > 2 ? [node] : []
 }
 

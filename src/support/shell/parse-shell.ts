@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
-import { type Command, parse, type Redirection, type SyntaxNode, type Word } from 'unbash'
+import { type Assignment, type Command, parse, type Redirection, type SyntaxNode, type Word } from 'unbash'
+import { groupBy } from '../group-by.js'
 import { isGlob, parseNodes, type SpellVariable, spellWord, walk } from './syntax-tree.js'
 
 /** One simple command. A variable stays in its word, spelt `${NAME}`, and a command substitution is `${}`. */
@@ -14,6 +15,9 @@ interface ShellCommand {
   subshells: object[]
 }
 
+/** How a command substitution is spelt. What it gives is not known: a program, options or nothing. */
+export const unknownWords = `\${}`
+
 const inBraces: SpellVariable = (name) => `\${${name}}`
 const changesTheShell = /^(source|eval|unset|ulimit|umask|trap|exit|pushd|\.)$/
 const plainSyntax = /^(Time|Word|Literal|(Single|Double)Quoted|Glob|(Brace|Simple|Parameter)Expansion|FileDescriptor)$/
@@ -26,9 +30,18 @@ const withPlainLineEnds = (text: string) => text.replaceAll('\r\n', '\n')
 export function parseShell(text: string, spell = inBraces): ShellCommand[] {
   return parseNodes(withPlainLineEnds(text)).flatMap(({ node, subshells }) => {
     if (node.type === 'Command') return { ...readCommand(node, spell), subshells }
+    if (node.type === 'Assignment') return readArrayLines(node, [...subshells, node], spell)
     const words = compoundOperands(node).map((word) => spellWord(word, spell))
     return words.length > 0 ? { words: [':', ...words], globs: [], writes: [], subshells } : []
   })
+}
+
+/** An array may hold a command, as in `cmd=(node a.js)`, or one on each line, which the script runs later. */
+function readArrayLines({ value, text, pos }: Assignment, subshells: object[], spell: SpellVariable): ShellCommand[] {
+  const lineOf = (word: Word) => text.lastIndexOf('\n', word.pos - pos)
+  const lines = groupBy(value.type === 'ArrayValue' ? value.elements : [], lineOf)
+  const spelt = (word: Word) => spellWord(word, spell)
+  return [...lines.values()].map((line) => ({ words: line.map(spelt), globs: [], writes: [], subshells }))
 }
 
 /** `[[ -f x ]]`, `for f in x` and `done < x` name files as a command does. They count as `:`, which does nothing. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { parseShell } from './parse-shell.js'
+import { parseShell, unknownWords } from './parse-shell.js'
 
 const interpreter = /^((ba|z|da)?sh|source|\.|node(mon)?|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/
 /** Words that come before a program without being it. */
@@ -11,7 +11,8 @@ export function programsRunBy(text: string): string[] {
   return parseShell(shell).flatMap(({ words }) => {
     const start = words.findIndex((word) => !wrapper.test(word))
     const [program = '', ...args] = start === -1 ? [] : words.slice(start)
-    const operands = interpreter.test(posix.basename(program)) ? args.filter((word) => !/^(-|run$)/.test(word)) : []
+    const isOperand = (word: string) => !/^(-|run$)/.test(word) && word !== unknownWords
+    const operands = interpreter.test(posix.basename(program)) ? args.filter(isOperand) : []
     return [...(program.includes('/') ? [program] : []), ...operands.slice(0, 1)]
   })
 }

@@ -58,6 +58,12 @@ test.for([
   ['npx shop total', ['cli.js']],
   ['npm run -s check', ['a.js', 'tool.py', 'x.sh']],
   ['npm run loop', []],
+  ['cmd=(node a.js); "$cmd"', ['a.js']],
+  ['local -a cmd=(node a.js)', ['a.js']],
+  ['all=(\n  ./a.js\n  ./cli.js\n)', ['a.js', 'cli.js']],
+  ['cmd=(cd bin); node a.js', ['a.js']],
+  ['node $(cat flags) a.js', ['a.js']],
+  ['python3 `cat flags` tool.py', ['tool.py']],
   ['make -j 2 check', ['Makefile', 'tool.py']],
   ['just check', ['a.js', 'justfile']],
 ])('`%s` runs %j', async ([command, keys]) => {

@@ -91,3 +91,18 @@ test.for([
 ])('without what it only compares, `%s` is `%s`', ([script, rest]) => {
   expect(withoutComparedCommands(script)).toBe(rest)
 })
+
+test.for([
+  './a.sh &>log || { tail log; exit 1; }',
+  './a.sh &>> log; rm log',
+  './a.sh 2>&1 >log || cat log',
+  './a.sh >&2 2>log || cat log',
+  './a.sh \\\n --strict > log; cat log',
+  'set -o pipefail; ./a.sh |& grep -v noise',
+])('%j only logs what its check prints, so the check stays', (script) => {
+  expect(withoutComparedCommands(script)).toBe(script)
+})
+
+test.for(['cmd=(node a.js)', 'node $(cat flags) a.js'])('`%s` runs its script', (script) => {
+  expect(programsRunBy(script)).toEqual(['a.js'])
+})
