@@ -51,7 +51,7 @@ type RoundOutcome =
   | {
       kind: 'error'
       message: string
-      /** The agent no longer has `Call.conversation`. A new conversation would work. */
+      /** The agent no longer has `AgentCall.conversation`. A new conversation would work. */
       lostConversation?: true
     }
 
@@ -84,4 +84,14 @@ export interface Adapter {
   /** Where it keeps settings, logins and conversations. A function, because variables such as `CODEX_HOME` move them. */
   state(): AgentState[]
   create(options: AgentOptions): Pick<Agent, 'resumes' | 'call'>
+}
+
+/** What tieoff needs in order to explain a CLI's failures. `login` and `permit` are whole sentences that say what to do. */
+export interface CliAdvice {
+  title: string
+  login: string
+  /** What to do when it was not allowed to work. */
+  permit?: string
+  /** Matches what the CLI says when it is asked to resume a conversation that it no longer has. */
+  lostConversation?: RegExp
 }

@@ -34,7 +34,8 @@ function createAgent({ name, command, model, args }: AgentChoice): Agent {
   }
   if (name?.startsWith('acp:') && name.slice(4).trim()) return acpAgent(name.slice(4), { model, args }, everyState())
   const known = findAgents()
-  const names = known.map(({ adapter }) => adapter.name).join(', ')
+  const namesOf = (agents: typeof known) => agents.map(({ adapter }) => adapter.name).join(', ')
+  const names = namesOf(known)
   const matches = known.filter(({ adapter, program }) =>
     name === undefined ? program : adapter.name === name.toLowerCase(),
   )
@@ -42,11 +43,8 @@ function createAgent({ name, command, model, args }: AgentChoice): Agent {
   if (!match && name !== undefined)
     throw new InputError(`There is no agent "${name}". Choose one of ${names} or acp:COMMAND, or use --agent-cmd.`)
   if (!match) throw new InputError(`No coding agent is on PATH. Install one of ${names}, or use --agent-cmd.`)
-  if (matches.length > 1) {
-    throw new InputError(
-      `Several agents are installed. Choose one with --agent: ${matches.map(({ adapter }) => adapter.name).join(', ')}.`,
-    )
-  }
+  if (matches.length > 1)
+    throw new InputError(`Several agents are installed. Choose one with --agent: ${namesOf(matches)}.`)
   const { adapter, program } = match
   if (!program)
     throw new CannotRunError(

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { z } from 'zod'
-import { realPath, writeUnder } from '../support/index.js'
+import { jsonAs, realPath, writeUnder } from '../support/index.js'
 import type { AgentCall } from './agent.js'
 
 const largestFile = 200_000_000
@@ -13,9 +13,7 @@ export function writeScratch({ scratch }: AgentCall, name: string, text: string)
 
 /** Reads a JSON file that the agent wrote. One that does not fit is absent. */
 export function readScratch<T>({ scratch }: AgentCall, name: string, schema: z.ZodType<T>): T | undefined {
-  return withPlainFile(scratch, name, constants.O_RDONLY, (file) =>
-    schema.parse(JSON.parse(readFileSync(file, 'utf8'))),
-  )
+  return withPlainFile(scratch, name, constants.O_RDONLY, (file) => jsonAs(readFileSync(file, 'utf8'), schema))
 }
 
 /** Opens a file in a folder that the agent may write, unless it is behind a link or is not a regular file. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { claude } from '../../src/agents/adapters/claude/claude.js'
-import { codex } from '../../src/agents/adapters/codex/codex.js'
+import { codex } from '../../src/agents/adapters/codex.js'
 import { makeFolder } from '../support/files.js'
 import { has, make, makeRepo, plan, statuses, withoutSandbox } from '../support/repo.js'
 

@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import { type AgentState, didNotStart, type Exit, outputOf } from '../../sandbox/index.js'
 import { clipStart, plainText, shellWords } from '../../support/index.js'
 import type { Agent } from '../agent.js'
+import { errorReply } from '../streams/failures.js'
 
 /** Any shell command as an agent: the prompt is its input, and what it prints is its claim. */
 export function commandAgent(command: string, state: AgentState[], model?: string): Agent {
@@ -17,11 +18,10 @@ export function commandAgent(command: string, state: AgentState[], model?: strin
         onOutput: (text) => emit({ type: 'text', text }),
       })
       if (didNotStart(exit) || lacksScript(command, exit)) {
-        const message = [
+        return errorReply(
           `The agent's command could not start (exit ${exit.code}): ${clipStart(plainText(outputOf(exit)), 500)}`,
           'It runs in a workspace of its own, so name a script that is not part of the project by its full path.',
-        ].join('\n')
-        return { kind: 'error', message }
+        )
       }
       const claim = exit.stdout.trim() || exit.stderr.trim()
       return { kind: 'ended', claim, ending: exit.code === 0 ? 'finished' : 'crashed' }

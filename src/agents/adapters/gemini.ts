@@ -1,9 +1,6 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { AgentState } from '../../sandbox/index.js'
-import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../agent.js'
-import type { CliAdvice } from '../streams/failures.js'
-import { streamJson } from '../streams/json-lines.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice } from '../agent.js'
 import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {
@@ -19,6 +16,7 @@ const toolUse = z.object({
   tool_name: z.string(),
   parameters: z.object({ command: z.string().optional(), file_path: z.string().optional() }).catch({}),
 })
+type ToolUse = z.infer<typeof toolUse>
 const toolResult = z.object({
   type: z.literal('tool_result'),
   tool_id: z.string(),
@@ -48,19 +46,12 @@ export const gemini: Adapter = {
   name: 'gemini',
   program: 'gemini',
   install: 'npm install --global @google/gemini-cli',
-  state: stateFolders,
+  state() {
+    const path = join(process.env.GEMINI_CLI_HOME ?? '', '.gemini')
+    const logins = ['oauth_creds.json', 'gemini-credentials.json', 'mcp-oauth-tokens.json', 'a2a-oauth-tokens.json']
+    return [{ path, logins, fresh: ['tmp', 'history', 'projects.json', '*.lock'] }]
+  },
   create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
-}
-
-function stateFolders(): AgentState[] {
-  const tokens = ['mcp-oauth-tokens.json', 'a2a-oauth-tokens.json']
-  return [
-    {
-      path: join(process.env.GEMINI_CLI_HOME ?? '', '.gemini'),
-      logins: ['oauth_creds.json', 'gemini-credentials.json', ...tokens],
-      fresh: ['tmp', 'history', 'projects.json', '*.lock'],
-    },
-  ]
 }
 
 async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
@@ -77,8 +68,8 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   ]
   const round = recordRound(call, advice)
   const { state } = round
-  const tools = new Map<string, z.infer<typeof toolUse>>()
-  const exit = await streamJson(call, { argv, input: call.prompt }, line, (event) => {
+  const tools = new Map<string, ToolUse>()
+  const exit = await round.stream({ argv }, line, (event) => {
     if (event.type === 'message') return round.write(event.content)
     round.flush()
     switch (event.type) {
@@ -111,11 +102,7 @@ function choosesSandbox(arg: string): boolean {
   return /^(-s|--(no-)?sandbox)(=|$)/.test(arg)
 }
 
-function onToolResult(
-  result: z.infer<typeof toolResult>,
-  use: z.infer<typeof toolUse> | undefined,
-  round: RoundRecorder,
-) {
+function onToolResult(result: z.infer<typeof toolResult>, use: ToolUse | undefined, round: RoundRecorder): void {
   if (!use) return
   const { command, file_path: path } = use.parameters
   // The exit code is given only for a command that failed and printed nothing.

@@ -3,9 +3,8 @@ import { join, resolve } from 'node:path'
 import { parseEnv } from 'node:util'
 import { z } from 'zod'
 import { readOrEmpty, removePath } from '../../support/index.js'
-import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice } from '../agent.js'
 import { readScratch, writeScratch } from '../scratch.js'
-import type { CliAdvice } from '../streams/failures.js'
 import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {

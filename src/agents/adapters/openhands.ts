@@ -2,11 +2,9 @@ import { randomUUID } from 'node:crypto'
 import { mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { AgentState } from '../../sandbox/index.js'
 import { plainText, removePath } from '../../support/index.js'
-import type { Adapter, AgentCall, AgentOptions, AgentReply, Usage } from '../agent.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice, Usage } from '../agent.js'
 import { readScratch, writeScratch } from '../scratch.js'
-import type { CliAdvice } from '../streams/failures.js'
 import { jsonLines } from '../streams/json-lines.js'
 import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
@@ -58,32 +56,29 @@ export const openhands: Adapter = {
   name: 'openhands',
   program: 'openhands',
   install: 'uv tool install openhands --python 3.12',
-  state: stateFolders,
+  state() {
+    const { OPENHANDS_PERSISTENCE_DIR: moved, OPENHANDS_CONVERSATIONS_DIR: conversations } = process.env
+    // Its cache must be writable, also where the sandbox has no overlays.
+    const fresh = ['conversations', 'v1_conversations', 'sessions', 'projects', 'cache', 'logs', '*.db*']
+    return [
+      ...(conversations ? [{ path: conversations, fresh: ['*'] }] : []),
+      ...(moved ? [{ path: moved, fresh }] : []),
+      { path: '.openhands', logins: ['auth'], fresh },
+    ]
+  },
   create(options) {
     const model = options.model ?? process.env.LLM_MODEL
     return { resumes: true, call: (call) => run({ ...options, model }, call) }
   },
 }
 
-function stateFolders(): AgentState[] {
-  const { OPENHANDS_PERSISTENCE_DIR: moved, OPENHANDS_CONVERSATIONS_DIR: conversations } = process.env
-  // Its cache must be writable, also where the sandbox has no overlays.
-  const fresh = ['conversations', 'v1_conversations', 'sessions', 'projects', 'cache', 'logs', '*.db*']
-  return [
-    ...(conversations ? [{ path: conversations, fresh: ['*'] }] : []),
-    ...(moved ? [{ path: moved, fresh }] : []),
-    { path: '.openhands', logins: ['auth'], fresh },
-  ]
-}
-
 async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
   // An id that OpenHands does not know starts a new conversation. Its own choice would be printed only at the end.
   const id = call.conversation ?? randomUUID()
-  const saved = () =>
-    readScratch(call, join('conversations', id.replaceAll('-', ''), 'base_state.json'), savedState)?.stats
-      .usage_to_metrics
+  const stateFile = join('conversations', id.replaceAll('-', ''), 'base_state.json')
+  const readMetrics = () => readScratch(call, stateFile, savedState)?.stats.usage_to_metrics
   const round = recordRound(call, advice)
-  const before = saved()
+  const before = readMetrics()
   if (call.conversation && !before) return round.lostReply
 
   const argv = [
@@ -116,7 +111,7 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   const exit = await call.exec(argv, { env, onOutput }).finally(() => removePath(env.TMUX_TMPDIR))
   lines.end()
 
-  const after = saved()
+  const after = readMetrics()
   const usage = usageBetween(before ?? {}, after ?? {})
   // Totals are saved only as a turn ends, so a turn that was cut short has lost its tokens.
   round.used({ ...usage, calls: Math.max(usage.calls ?? 0, responses.size) })

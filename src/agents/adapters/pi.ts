@@ -1,10 +1,7 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { AgentState } from '../../sandbox/index.js'
-import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../agent.js'
-import type { CliAdvice } from '../streams/failures.js'
-import { streamJson } from '../streams/json-lines.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice } from '../agent.js'
 import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {
@@ -48,24 +45,24 @@ const line = z.discriminatedUnion('type', [
   z.object({ type: z.literal('compaction_end'), result: z.object({ usage }) }),
   z.object({ type: z.literal('agent_settled') }),
 ])
+type Message = z.infer<typeof message>
+type Tool = z.infer<typeof tool>
 
 export const pi: Adapter = {
   name: 'pi',
   program: 'pi',
   install: 'npm install --global @earendil-works/pi-coding-agent',
-  state: stateFolders,
+  state() {
+    const folder = (name: string) => process.env[name]?.replace(/^~(?=\/|$)/, homedir())
+    const sessions = folder('PI_CODING_AGENT_SESSION_DIR')
+    const own = {
+      path: folder('PI_CODING_AGENT_DIR') || '.pi/agent',
+      logins: ['auth.json', 'mcp-auth.json'],
+      fresh: ['sessions', '*.jsonl', '*.log', '*.lock'],
+    }
+    return sessions ? [{ path: sessions, fresh: ['*'] }, own] : [own]
+  },
   create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
-}
-
-function stateFolders(): AgentState[] {
-  const folder = (name: string) => process.env[name]?.replace(/^~(?=\/|$)/, homedir())
-  const sessions = folder('PI_CODING_AGENT_SESSION_DIR')
-  const own = {
-    path: folder('PI_CODING_AGENT_DIR') || '.pi/agent',
-    logins: ['auth.json', 'mcp-auth.json'],
-    fresh: ['sessions', '*.jsonl', '*.log', '*.lock'],
-  }
-  return sessions ? [{ path: sessions, fresh: ['*'] }, own] : [own]
 }
 
 async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
@@ -77,8 +74,8 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
     ...args,
   ]
   const round = recordRound(call, advice)
-  const tools = new Map<string, z.infer<typeof tool>>()
-  const exit = await streamJson(call, { argv, input: call.prompt }, line, (event) => {
+  const tools = new Map<string, Tool>()
+  const exit = await round.stream({ argv }, line, (event) => {
     switch (event.type) {
       case 'session':
         round.state.conversation = event.id
@@ -100,10 +97,7 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   return round.reply(exit)
 }
 
-function onMessage(
-  { role, content, usage, stopReason, errorMessage }: z.infer<typeof message>,
-  round: RoundRecorder,
-): void {
+function onMessage({ role, content, usage, stopReason, errorMessage }: Message, round: RoundRecorder): void {
   const isAnswer = role === 'assistant' && stopReason !== 'error'
   // A tool's result has a usage when the tool itself called a model.
   if (usage) round.used({ ...usage, cost: usage.cost?.total, calls: isAnswer || usage.input > 0 ? 1 : 0 })
@@ -113,11 +107,7 @@ function onMessage(
   if (isAnswer) round.say(textOf(content))
 }
 
-function onToolEnd(
-  { isError, result }: z.infer<typeof toolEnd>,
-  start: z.infer<typeof tool> | undefined,
-  round: RoundRecorder,
-) {
+function onToolEnd({ isError, result }: z.infer<typeof toolEnd>, start: Tool | undefined, round: RoundRecorder): void {
   if (!start) return
   const { toolName, args } = start
   if (toolName === 'bash' && args.command) round.ran(args.command, result.structuredContent?.exit_code)

@@ -1,6 +1,6 @@
 import { didNotStart, type Exit, outputOf } from '../../sandbox/index.js'
 import { clip, clipStart, oneLine, plainText } from '../../support/index.js'
-import type { AgentReply } from '../agent.js'
+import type { AgentReply, CliAdvice } from '../agent.js'
 import { parseResetTime } from './reset-time.js'
 
 /** A failure as the CLI's own error event gives it. Never the model's prose, nor a command's output. */
@@ -9,16 +9,6 @@ export interface AgentFailure {
   /** The HTTP status. Without it, one is looked for in the message. */
   status?: number
   resetAt?: Date
-}
-
-/** What tieoff needs in order to explain a CLI's failures. `login` and `permit` are whole sentences that say what to do. */
-export interface CliAdvice {
-  title: string
-  login: string
-  /** What to do when it was not allowed to work. */
-  permit?: string
-  /** Matches what the CLI says when it is asked to resume a conversation that it no longer has. */
-  lostConversation?: RegExp
 }
 
 /** What an adapter has gathered from one run of its CLI. */
@@ -70,33 +60,27 @@ const outage = anyOf(
 )
 
 /** The reply that a failure calls for, if it is of a known kind. */
-export function classifyFailure(
-  failure: AgentFailure,
-  { title, login }: CliAdvice,
-  claim = '',
-): AgentReply | undefined {
+export function classifyFailure(failure: AgentFailure, advice: CliAdvice, claim = ''): AgentReply | undefined {
   const text = oneLine(failure.message)
   const status = failure.status ?? Number(statedStatus.exec(text)?.[1] ?? 0)
   const resetAt = failure.resetAt ?? parseResetTime(text)
   const said = clip(text, 500) || `HTTP ${status}`
   const limited: AgentReply = { kind: 'limited', message: said, ...(resetAt && { resetAt }) }
-  const error = (what: string, fix: string): AgentReply => ({
-    kind: 'error',
-    message: `${title} ${what}: ${said}\n${fix}`,
-  })
+  const error = (what: string, fix: string) => errorReply(`${advice.title} ${what}: ${said}`, fix)
 
   // Google's message for a temporary limit is worded like OpenAI's for an empty account.
   const isTemporary = resetAt !== undefined || /resource_exhausted|rate-limits/i.test(text)
   if (status === 402 || (noCredit.test(text) && !isTemporary)) {
     return error('has no credit left', 'Add credit to that account, or log in to another.')
   }
-  if (status === 401 || (status === 403 && !(resetAt && limit.test(text)))) return error('could not log in', login)
+  const isForbidden = status === 403 && !(resetAt && limit.test(text))
+  if (status === 401 || isForbidden) return error('could not log in', advice.login)
   if (status === 429) return limited
   if (status === 413 || overflow.test(text)) return { kind: 'ended', claim, ending: 'context-overflow' }
   if (status === 408 || status >= 500 || limit.test(text)) return limited
   // With no answer from the server, even a failed login means that the network is down.
   if (!status && outage.test(text)) return limited
-  if (badLogin.test(text)) return error('could not log in', login)
+  if (badLogin.test(text)) return error('could not log in', advice.login)
   if (status === 404 || unknownModel.test(text)) {
     return error('could not use its model', 'Give --model a model that this login may use.')
   }
@@ -115,19 +99,21 @@ function outcomeOf(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply
   if (known) return known
   if (denied) {
     const fix = advice.permit ?? 'Look at its permission settings, and at the arguments that you passed to it.'
-    return { kind: 'error', message: `${advice.title} was not allowed to ${denied}.\n${fix}` }
+    return errorReply(`${advice.title} was not allowed to ${denied}.`, fix)
   }
   if (hasAnswered || (exit.ended && !failure)) {
     return { kind: 'ended', claim, ending: hasFinished && !failure ? 'finished' : 'crashed' }
   }
-  return { kind: 'error', message: describeFailedStart(exit, cause, advice) }
+  const said = clipStart(plainText(cause?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
+  const error = (what: string, fix: string) => errorReply(`${advice.title} ${what} (exit ${exit.code}): ${said}`, fix)
+  if (didNotStart(exit)) return error('could not start', 'Install it again, and see that it runs in a terminal.')
+  const fix = badLogin.test(said)
+    ? advice.login
+    : 'Check --model, the arguments that you passed to it, and its settings.'
+  return error('stopped before its model answered', fix)
 }
 
-function describeFailedStart(exit: Exit, failure: AgentFailure | undefined, { title, login }: CliAdvice): string {
-  const said = clipStart(plainText(failure?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
-  if (didNotStart(exit)) {
-    return `${title} could not start (exit ${exit.code}): ${said}\nInstall it again, and see that it runs in a terminal.`
-  }
-  const fix = badLogin.test(said) ? login : 'Check --model, the arguments that you passed to it, and its settings.'
-  return `${title} stopped before its model answered (exit ${exit.code}): ${said}\n${fix}`
+/** A reply that says what went wrong, and on the next line what to do about it. */
+export function errorReply(problem: string, fix: string): AgentReply {
+  return { kind: 'error', message: `${problem}\n${fix}` }
 }

@@ -1,7 +1,6 @@
 import type { z } from 'zod'
-import type { Command, Exit } from '../../sandbox/index.js'
+import type { Command } from '../../sandbox/index.js'
 import { jsonAs } from '../../support/index.js'
-import type { AgentCall } from '../agent.js'
 
 const longestLine = 32_000_000
 
@@ -24,17 +23,4 @@ export function jsonLines<T>(schema: z.ZodType<T>, onLine: (line: T) => void) {
     if (stream === 'stdout') write(text)
   }
   return { write, end, onOutput }
-}
-
-/** Runs a CLI, and hands over each JSON line of its standard output as it comes. */
-export async function streamJson<T>(
-  call: AgentCall,
-  { argv, ...options }: Pick<Command, 'argv'> & Partial<Pick<Command, 'env' | 'input'>>,
-  schema: z.ZodType<T>,
-  onLine: (line: T) => void,
-): Promise<Exit> {
-  const lines = jsonLines(schema, onLine)
-  const exit = await call.exec(argv, { ...options, onOutput: lines.onOutput })
-  lines.end()
-  return exit
 }

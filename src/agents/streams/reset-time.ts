@@ -61,21 +61,16 @@ function fromClock(text: string, now: number): number | undefined {
   const { tomorrow, weekday, month, date, year, half, zone, minutes = 0 } = said
   const hours = half ? (Number(said.hours) % 12) + (half === 'pm' ? 12 : 0) : Number(said.hours)
   const today = new Date(now + offsetOf(zone, now))
-  const days = month
-    ? (year ? [Number(year)] : [today.getUTCFullYear(), today.getUTCFullYear() + 1]).map((candidate) =>
-        Date.UTC(candidate, months.indexOf(month), Number(date)),
-      )
-    : [0, 1, 2, 3, 4, 5, 6, 7]
-        .slice(tomorrow ? 1 : 0)
-        .map((ahead) => (Math.floor(today.getTime() / day) + ahead) * day)
-        .filter((midnight) => !weekday || weekdays[new Date(midnight).getUTCDay()] === weekday)
-  return (
-    days
-      .map((midnight) => midnight + hours * hour + Number(minutes) * minute)
-      .map((wall) => wall - offsetOf(zone, wall - offsetOf(zone, wall)))
-      // Times are rounded, so one that has only just gone by does not mean tomorrow.
-      .find((time) => time > now - hour)
-  )
+  const years = year ? [Number(year)] : [today.getUTCFullYear(), today.getUTCFullYear() + 1]
+  const comingDays = [0, 1, 2, 3, 4, 5, 6, 7]
+    .slice(tomorrow ? 1 : 0)
+    .map((ahead) => (Math.floor(today.getTime() / day) + ahead) * day)
+    .filter((midnight) => !weekday || weekdays[new Date(midnight).getUTCDay()] === weekday)
+  const days = month ? years.map((each) => Date.UTC(each, months.indexOf(month), Number(date))) : comingDays
+  const wallTimes = days.map((midnight) => midnight + hours * hour + Number(minutes) * minute)
+  const times = wallTimes.map((wall) => wall - offsetOf(zone, wall - offsetOf(zone, wall)))
+  // Times are rounded, so one that has only just gone by does not mean tomorrow.
+  return times.find((time) => time > now - hour)
 }
 
 /** How far a zone's clocks are ahead of UTC at some time. An unknown zone is taken for the local one. */

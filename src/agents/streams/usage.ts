@@ -1,7 +1,7 @@
-import { addUsage, tokenUsageSchema as usageSchema } from '../../store/index.js'
+import { addUsage, tokenUsageSchema } from '../../store/index.js'
 import type { AgentCall, Usage } from '../agent.js'
 
-const fields = usageSchema.keyof().options
+const fields = tokenUsageSchema.keyof().options
 
 /** A field is absent from the sum only if it is absent from every part. */
 export function sumUsage(parts: Iterable<Usage>): Usage {

@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
 import { claude } from '../../../src/agents/adapters/claude/claude.js'
-import { codex } from '../../../src/agents/adapters/codex/codex.js'
+import { codex } from '../../../src/agents/adapters/codex.js'
 import { runProcess } from '../../../src/sandbox/process.js'
 import { usageOf } from '../../support/agent-cli.js'
 import { makeFolder, writeFiles } from '../../support/files.js'
@@ -38,7 +38,7 @@ describe.for([
   ],
   ['codex', codex, { input: 3300, output: 63, cacheRead: 500, cacheWrite: 70, calls: 3 }, { input: 1300, output: 23 }],
 ])('%s', ([, adapter, used, usedByRepair]) => {
-  test("tells what happened, and takes no trouble from prose or a command's output", async () => {
+  test("tells what happened, and reads no failure from prose or a command's output", async () => {
     const { reply, events, usage, argv, input } = await replay(adapter, 'work', { args: ['--extra', 'a b'] })
     const command = 'echo "401 Unauthorized"; exit 3'
     expect(events.filter(({ type }) => type !== 'usage')).toEqual([

@@ -60,7 +60,7 @@ describe.for(Object.keys(used))('%s', (name) => {
     expect(usage).toEqual({})
   })
 
-  test("takes no trouble from the model's prose", async () => {
+  test("reads no failure from the model's prose", async () => {
     const claim = 'Error 401: the rate limit and the context window are now handled.'
     const { reply } = await replay(name, 'work', { change: (text) => text.replaceAll('Done.', claim) })
     expect(reply).toMatchObject({ kind: 'ended', ending: 'finished', claim })
@@ -246,8 +246,9 @@ test('links and pipes that an agent leaves in its scratch folder are neither rea
   symlinkSync(join(outside, 'a.json'), join(scratch, 'link.json'))
   symlinkSync(outside, join(scratch, 'folder'))
   execFileSync('mkfifo', [join(scratch, 'pipe.json')])
-  const names = ['link.json', 'folder/a.json', 'pipe.json', 'plain.json']
-  expect(names.map((name) => readScratch({ scratch }, name, z.number()))).toEqual([undefined, undefined, undefined, 2])
+  const read = (name) => readScratch({ scratch }, name, z.number())
+  for (const name of ['link.json', 'folder/a.json', 'pipe.json']) expect(read(name), name).toBeUndefined()
+  expect(read('plain.json')).toBe(2)
   writeScratch({ scratch }, 'link.json', '3')
   expect(readFileSync(join(outside, 'a.json'), 'utf8')).toBe('1')
 })

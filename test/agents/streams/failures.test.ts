@@ -6,7 +6,7 @@ const advice = { title: 'Agent', login: 'Log in.' }
 const error = (text) => ({ kind: 'error', message: expect.stringContaining(text) })
 const [limited, overflow] = [{ kind: 'limited' }, { kind: 'ended', ending: 'context-overflow' }]
 
-describe('classify', () => {
+describe('classifyFailure', () => {
   test.for([
     [401, '', error('Log in.')],
     [403, 'Forbidden', error('Log in.')],

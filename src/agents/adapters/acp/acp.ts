@@ -5,8 +5,8 @@ import type * as Acp from '@agentclientprotocol/sdk/unstable'
 import { z } from 'zod'
 import type { AgentState } from '../../../sandbox/index.js'
 import { messageOf } from '../../../support/index.js'
-import type { Agent, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
-import { type AgentFailure, type CliAdvice, classifyFailure } from '../../streams/failures.js'
+import type { Agent, AgentCall, AgentOptions, AgentReply, CliAdvice } from '../../agent.js'
+import { type AgentFailure, classifyFailure, errorReply } from '../../streams/failures.js'
 import { jsonLines } from '../../streams/json-lines.js'
 import { recordRound } from '../../streams/round-recorder.js'
 import { readConversation, writeConversation } from '../../streams/usage.js'
@@ -79,18 +79,13 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
   close()
   const ended = await exit
 
-  state.conversation = writeConversation({
-    id: resumable && encodeURIComponent(resumable),
-    total: { cost: updates.cost() },
-  })
+  const storedId = resumable && encodeURIComponent(resumable)
+  state.conversation = writeConversation({ id: storedId, total: { cost: updates.cost() } })
   if (state.failure && !classifyFailure(state.failure, advice)) {
     if (phase === 'load') return round.lostReply
     if (phase === 'model') {
       const fix = 'Give --model one that it offers, or name the model in its command.'
-      return {
-        kind: 'error',
-        message: `${advice.title} did not take the model ${model}: ${state.failure.message}\n${fix}`,
-      }
+      return errorReply(`${advice.title} did not take the model ${model}: ${state.failure.message}`, fix)
     }
   }
   return round.reply(ended)
@@ -130,5 +125,6 @@ function failureOf(error: unknown): AgentFailure | undefined {
   if (!parsed) return undefined
   const { code, data } = parsed
   const message = `${messageOf(error)} ${data ? JSON.stringify(data) : ''}`.trim()
-  return { message, status: code === authRequired ? 401 : code >= 400 && code < 600 ? code : undefined }
+  const httpStatus = code >= 400 && code < 600 ? code : undefined
+  return { message, status: code === authRequired ? 401 : httpStatus }
 }

@@ -1,7 +1,74 @@
+import { z } from 'zod'
 import type { AgentCall } from '../../agent.js'
 import type { AgentFailure } from '../../streams/failures.js'
 import type { RoundRecorder } from '../../streams/round-recorder.js'
-import type { ClaudeBlock, ClaudeLine } from './lines.js'
+
+// A field of an unexpected shape must not cost the rest of its line.
+const maybe = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined)
+const [text, amount, flag] = [maybe(z.string()), maybe(z.number()), maybe(z.boolean())]
+
+const tokens = z.object({
+  input_tokens: amount,
+  cache_read_input_tokens: amount,
+  cache_creation_input_tokens: amount,
+  output_tokens: amount,
+})
+
+const models = z.record(
+  z.string(),
+  z.object({
+    inputTokens: amount,
+    cacheReadInputTokens: amount,
+    cacheCreationInputTokens: amount,
+    outputTokens: amount,
+    costUSD: amount,
+    costBasis: text,
+  }),
+)
+
+const toolInput = z.object({ command: text, file_path: text, notebook_path: text, run_in_background: flag })
+
+const block = z.object({
+  type: z.string(),
+  text,
+  id: text,
+  name: text,
+  input: maybe(toolInput),
+  tool_use_id: text,
+  is_error: flag,
+  content: text,
+})
+
+const message = z.object({ id: text, model: text, usage: maybe(tokens), content: maybe(z.array(block)) })
+
+/** A line of `claude --output-format stream-json`, as far as tieoff reads it. */
+export const claudeLine = z.object({
+  type: z.string(),
+  subtype: text,
+  session_id: text,
+  parent_tool_use_id: text,
+  message: maybe(message),
+  event: maybe(z.object({ type: z.string(), message: maybe(message), usage: maybe(tokens) })),
+  tool_use_result: maybe(z.object({ backgroundTaskId: text, returnCodeInterpretation: text, interrupted: flag })),
+  tool_use_id: text,
+  task_id: text,
+  error: text,
+  error_status: amount,
+  rate_limit_info: maybe(z.object({ status: text, resetsAt: amount })),
+  is_error: flag,
+  result: text,
+  errors: maybe(z.array(z.string())),
+  terminal_reason: text,
+  api_error_status: amount,
+  permission_denials: maybe(z.array(z.object({ tool_use_id: z.string() }))),
+  modelUsage: maybe(models),
+  model_usage_since_last_result: maybe(models),
+})
+
+export type ClaudeLine = z.infer<typeof claudeLine>
+type ClaudeBlock = z.infer<typeof block>
+export type ClaudeTokens = z.infer<typeof tokens>
+export type ClaudeModels = z.infer<typeof models>
 
 const editTools = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit']
 
@@ -42,13 +109,13 @@ export function createLineReader({ emit }: AgentCall, round: RoundRecorder): (li
     if (command) round.ran(command, tool?.input?.run_in_background ? undefined : exitCodeOf(result, line))
   }
 
-  function refuse(id: string | undefined): void {
+  function noteRefusal(id: string | undefined): void {
     const file = fileOf(tools.get(id))
     if (file) round.refused(file)
   }
 
   function readSystem({ subtype, tool_use_id, task_id, error = '', error_status }: ClaudeLine): void {
-    if (subtype === 'permission_denied') refuse(tool_use_id)
+    if (subtype === 'permission_denied') noteRefusal(tool_use_id)
     if (subtype === 'task_started') tasks.add(task_id)
     if (subtype === 'task_notification') tasks.delete(task_id)
     if (subtype !== 'api_retry') return
@@ -56,15 +123,13 @@ export function createLineReader({ emit }: AgentCall, round: RoundRecorder): (li
   }
 
   function readResult(line: ClaudeLine): void {
-    for (const denial of line.permission_denials ?? []) refuse(denial.tool_use_id)
+    for (const denial of line.permission_denials ?? []) noteRefusal(denial.tool_use_id)
     state.hasFinished = !line.is_error
     if (line.is_error) {
       const said = line.errors?.join('\n') || line.result || line.subtype || ''
       const message = line.terminal_reason === 'prompt_too_long' ? `context overflow: ${said}` : said
-      state.failure = failureOf(
-        message,
-        lastError === 'billing_error' ? 402 : (line.api_error_status ?? statuses[lastError ?? '']),
-      )
+      const status = lastError === 'billing_error' ? 402 : (line.api_error_status ?? statuses[lastError ?? ''])
+      state.failure = failureOf(message, status)
     } else if (line.result) state.claim = line.result
     // While a sub-agent or a command runs in the background, another turn is still to come.
     if (tasks.size === 0) emit({ type: 'end' })
@@ -92,14 +157,12 @@ function fileOf(tool: ClaudeBlock | undefined): string | undefined {
   return editTools.includes(tool?.name ?? '') ? (tool?.input?.file_path ?? tool?.input?.notebook_path) : undefined
 }
 
-function exitCodeOf(
-  { is_error, content = '' }: ClaudeBlock,
-  { tool_use_result: details }: ClaudeLine,
-): number | undefined {
+function exitCodeOf({ is_error, content = '' }: ClaudeBlock, line: ClaudeLine): number | undefined {
   if (is_error) {
     const code = /^Exit code (\d+)/.exec(content)?.[1]
     return code ? Number(code) : undefined
   }
   // No error either: a command that is still running, and one such as grep whose exit code 1 is an answer.
+  const details = line.tool_use_result
   return details?.backgroundTaskId || details?.interrupted || details?.returnCodeInterpretation ? undefined : 0
 }

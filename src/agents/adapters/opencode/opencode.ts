@@ -1,11 +1,8 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { AgentState } from '../../../sandbox/index.js'
-import type { Adapter, AgentCall, AgentOptions, AgentReply } from '../../agent.js'
-import type { CliAdvice } from '../../streams/failures.js'
-import { streamJson } from '../../streams/json-lines.js'
+import { jsonAs } from '../../../support/index.js'
+import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice, Usage } from '../../agent.js'
 import { type RoundRecorder, recordRound } from '../../streams/round-recorder.js'
-import { exportSubagentParts, type OpencodePart, part, subagentOf, usageOf } from './parts.js'
 import { prepareStartupCleanup } from './startup-files.js'
 
 const advice: CliAdvice = {
@@ -14,6 +11,46 @@ const advice: CliAdvice = {
   permit: 'Allow `edit` under `permission` in opencode.json, and use an agent other than `plan`.',
   lostConversation: /Session not found/,
 }
+
+const text = z.string().optional().catch(undefined)
+const toolState = z.object({
+  status: z.string(),
+  error: text,
+  input: z.object({ command: text, filePath: text, tool: text, error: text }).catch({}),
+  metadata: z
+    .object({
+      exit: z.number().nullish(),
+      sessionId: text,
+      files: z.array(z.object({ filePath: z.string() })).optional(),
+    })
+    .catch({}),
+})
+const stepFinish = z.object({
+  type: z.literal('step-finish'),
+  reason: text,
+  cost: z.number().optional(),
+  tokens: z.object({
+    input: z.number(),
+    output: z.number(),
+    reasoning: z.number(),
+    cache: z.object({ read: z.number(), write: z.number() }),
+  }),
+})
+
+/** A piece of one of opencode's messages. */
+const part = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('step-start') }),
+  z.object({ type: z.literal('text'), text: z.string(), synthetic: z.boolean().optional() }),
+  z.object({ type: z.literal('tool'), tool: z.string(), state: toolState }),
+  stepFinish,
+])
+type OpencodePart = z.infer<typeof part>
+
+const exportedMessage = z.object({
+  info: z.object({ time: z.object({ created: z.number() }) }),
+  parts: z.array(part.optional().catch(undefined)),
+})
+const exported = z.object({ messages: z.array(exportedMessage) })
 
 const error = z.object({
   name: z.string(),
@@ -34,23 +71,18 @@ export const opencode: Adapter = {
   name: 'opencode',
   program: 'opencode',
   install: 'npm install --global opencode-ai',
-  state: stateFolders,
+  state() {
+    const { XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, XDG_CACHE_HOME, OPENCODE_CONFIG_DIR } = process.env
+    const folders = [XDG_CACHE_HOME && join(XDG_CACHE_HOME, 'opencode'), OPENCODE_CONFIG_DIR]
+    const logins = ['auth.json', 'mcp-auth.json']
+    return [
+      { path: join(XDG_CONFIG_HOME || '.config', 'opencode') },
+      { path: join(XDG_DATA_HOME || '.local/share', 'opencode'), logins, fresh: ['!bin'] },
+      { path: join(XDG_STATE_HOME || '.local/state', 'opencode'), fresh: ['!model.json'] },
+      ...folders.flatMap((path) => (path ? [{ path }] : [])),
+    ]
+  },
   create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
-}
-
-function stateFolders(): AgentState[] {
-  const { XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, XDG_CACHE_HOME, OPENCODE_CONFIG_DIR } = process.env
-  const folders = [XDG_CACHE_HOME && join(XDG_CACHE_HOME, 'opencode'), OPENCODE_CONFIG_DIR]
-  return [
-    { path: join(XDG_CONFIG_HOME || '.config', 'opencode') },
-    {
-      path: join(XDG_DATA_HOME || '.local/share', 'opencode'),
-      logins: ['auth.json', 'mcp-auth.json'],
-      fresh: ['!bin'],
-    },
-    { path: join(XDG_STATE_HOME || '.local/state', 'opencode'), fresh: ['!model.json'] },
-    ...folders.flatMap((path) => (path ? [{ path }] : [])),
-  ]
 }
 
 async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
@@ -78,21 +110,23 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   const edited: string[] = []
   let settling: NodeJS.Timeout | undefined
 
-  const exit = await streamJson(call, { argv, env, input: call.prompt }, line, ({ sessionID, part, error }) => {
-    state.conversation = sessionID
-    if (error) onError(error, round)
-    if (part) {
-      onPart(part, round)
-      edited.push(...editsOf(part))
-      for (const id of subagentOf(part)) subagents.add(id)
-    }
-    clearTimeout(settling)
-    if (state.hasFinished) settling = setTimeout(round.end, settleMs)
-  }).finally(() => clearTimeout(settling))
+  const exit = await round
+    .stream({ argv, env }, line, ({ sessionID, part, error }) => {
+      state.conversation = sessionID
+      if (error) onError(error, round)
+      if (part) {
+        onPart(part, round)
+        edited.push(...editsOf(part))
+        for (const id of subagentOf(part)) subagents.add(id)
+      }
+      clearTimeout(settling)
+      if (state.hasFinished) settling = setTimeout(round.end, settleMs)
+    })
+    .finally(() => clearTimeout(settling))
 
-  const hidden = exit.ended ? [] : await exportSubagentParts(call, { program, env }, subagents, started)
-  for (const part of hidden) onWork(part, round)
-  removeStartupFiles([...edited, ...hidden.flatMap(editsOf)])
+  const subagentParts = exit.ended ? [] : await exportSubagentParts(call, { program, env }, subagents, started)
+  for (const part of subagentParts) onWork(part, round)
+  removeStartupFiles([...edited, ...subagentParts.flatMap(editsOf)])
 
   if (state.hasAnswered && !state.failure && exit.code === 0) state.hasFinished = true
   if (state.hasFinished || state.failure) round.end()
@@ -136,4 +170,37 @@ function editsOf(part: OpencodePart): string[] {
   if (part.type !== 'tool' || !isEditTool(part.tool) || part.state.status !== 'completed') return []
   const { input, metadata } = part.state
   return input.filePath ? [input.filePath] : (metadata.files ?? []).map(({ filePath }) => filePath)
+}
+
+function usageOf({ tokens, cost }: z.infer<typeof stepFinish>): Usage {
+  const { input, output, reasoning, cache } = tokens
+  return { input, output: output + reasoning, cacheRead: cache.read, cacheWrite: cache.write, calls: 1, cost }
+}
+
+/** The session of the sub-agent that a part called, if any. */
+function subagentOf(part: OpencodePart): string[] {
+  const id = part.type === 'tool' && part.tool === 'task' && part.state.metadata.sessionId
+  return id && /^\w+$/.test(id) ? [id] : []
+}
+
+/** What sub-agents have done since some time. The stream leaves that out, so their sessions are exported. */
+async function exportSubagentParts(
+  call: AgentCall,
+  { program, env }: { program: string; env: Record<string, string> },
+  sessions: Iterable<string>,
+  since: number,
+): Promise<OpencodePart[]> {
+  const [parts, pending] = [[] as OpencodePart[], new Set(sessions)]
+  for (const session of pending) {
+    let output = ''
+    const onOutput = (text: string, stream: string) => {
+      if (stream === 'stdout') output += text
+    }
+    await call.exec([program, 'export', session], { env, onOutput })
+    const messages = (jsonAs(output, exported)?.messages ?? []).filter(({ info }) => info.time.created >= since)
+    const found = messages.flatMap((message) => message.parts).filter((part) => part !== undefined)
+    for (const id of found.flatMap(subagentOf)) pending.add(id)
+    parts.push(...found)
+  }
+  return parts
 }

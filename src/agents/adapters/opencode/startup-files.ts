@@ -1,6 +1,6 @@
-import { constants, lstatSync, readFileSync, writeFileSync } from 'node:fs'
+import { constants, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { listFolder, removePath } from '../../../support/index.js'
+import { isRealFolder, listFolder, removePath } from '../../../support/index.js'
 import { withPlainFile } from '../../scratch.js'
 
 const pluginFiles = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock', '.gitignore']
@@ -13,7 +13,7 @@ const addedSchema = /^\{\n {2}"\$schema": "[^"]*",/
  */
 export function prepareStartupCleanup(workspace: string): (edited: string[]) => void {
   const folder = join(workspace, '.opencode')
-  const names = () => (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ? listFolder(folder) : undefined)
+  const names = () => (isRealFolder(folder) ? listFolder(folder) : undefined)
   const read = (name: string) =>
     withPlainFile(workspace, name, constants.O_RDONLY, (file) => readFileSync(file, 'utf8'))
   const namesBefore = names()
