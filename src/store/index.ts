@@ -16,6 +16,7 @@ export {
   changedPaths,
   type FileEntry,
   type Files,
+  fileModeOf,
   filterFiles,
   foldersOf,
   isLink,
@@ -26,8 +27,15 @@ export {
 export { askGit, type GitExit, git, gitBytes, splitNul, tryGit } from './git/git.js'
 export { largestObject } from './git/loose-objects.js'
 export { reapply } from './git/merge.js'
-export { isRepository } from './git/nested-repositories.js'
-export { findRepositoryFolders, findRoot, folderNameOf, listIgnoredPaths, resolveCommit } from './git/repository.js'
+export {
+  findRepositoryFolders,
+  findRoot,
+  folderNameOf,
+  isRepository,
+  listIgnoredPaths,
+  listUntracked,
+  resolveCommit,
+} from './git/repository.js'
 export { plainGitEnv, Store, type TreeId } from './git/store.js'
 export {
   type AgentLimits,
@@ -45,8 +53,7 @@ export {
   startSchema,
 } from './journal/events.js'
 export { type Finding, type Findings, findingsFile, findingsSchema } from './journal/findings.js'
-export { Journal } from './journal/journal.js'
-export { readJournal, skippingEvents } from './journal/read-journal.js'
+export { Journal, readJournal, skippingEvents } from './journal/journal.js'
 export { addUsage, costOf, type Prices, tokenUsageSchema, type Usage } from './journal/usage.js'
 export {
   describeApproval,
@@ -65,7 +72,13 @@ export {
   verdictSchema,
 } from './journal/verdict.js'
 export { isLocked, type Lock, tryLock } from './lock.js'
-export { hasSecretName, holdsSecrets, isSecretFile } from './secrets/secret-files.js'
+export {
+  findUncommittedWithSecrets,
+  hasSecretName,
+  holdsSecrets,
+  isSecretCommitted,
+  isSecretFile,
+} from './secrets/secret-files.js'
 export { recallSecrets, rememberSecrets } from './secrets/secret-hashes.js'
 export {
   createSecretMask,
@@ -75,20 +88,12 @@ export {
   secretValues,
   spellingsOf,
 } from './secrets/secrets.js'
-export { findUncommittedWithSecrets, isSecretCommitted } from './secrets/uncommitted-secrets.js'
 export { benchmarksFolder, projectFolder, stateFolder } from './state-folder.js'
 export { Checkout, type CheckoutStamps } from './workspace/checkout.js'
-export { listExcludedFiles } from './workspace/checkout-excluded.js'
-export type { HistoryCommit } from './workspace/history.js'
-export {
-  createIgnoreTest,
-  extractOuterIgnores,
-  type Ignores,
-  isToolFolder,
-  readTreeIgnores,
-} from './workspace/ignores.js'
-export { hasOwnHistory } from './workspace/own-history.js'
+export { type HistoryCommit, hasOwnHistory } from './workspace/history.js'
+export { createIgnoreTest, extractOuterIgnores, type Ignores, readTreeIgnores } from './workspace/ignores.js'
 export { captureCheckout, captureStart, listCheckoutFiles, type StartExclusions } from './workspace/start.js'
+export { isToolFolder } from './workspace/tool-paths.js'
 export { readStamp, stampOf, visitFolder } from './workspace/walk.js'
-export { type ExcludedFile, listWork, readIgnoreRules } from './workspace/work-files.js'
+export { type ExcludedFile, listExcludedFiles, listWork, readIgnoreRules } from './workspace/work-files.js'
 export { GitWorkTree, type WorkTree } from './workspace/work-tree.js'

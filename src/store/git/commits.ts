@@ -3,9 +3,8 @@ import { resolve } from 'node:path'
 import { CannotRunError, isWithin } from '../../support/index.js'
 import type { Origin, Start } from '../journal/events.js'
 import type { IsLeftOut } from '../workspace/start.js'
-import { AttributeConversion, type ConvertedFile } from './conversion.js'
-import { blobOf, changedPaths, type Files, isLink, modeOf, takeFrom } from './files.js'
-import { askGit, git, quotePath, splitNul, tryGit } from './git.js'
+import { blobOf, changedPaths, type FileEntry, type Files, isLink, modeOf, takeFrom } from './files.js'
+import { askGit, git, joinNul, quotePath, splitNul, tryGit } from './git.js'
 import { resolveCommit } from './repository.js'
 import { listTree, type Store, type TreeId } from './store.js'
 
@@ -21,21 +20,30 @@ export interface CommitRequest {
 
 const originMessage = 'Uncommitted edits from before the tieoff run'
 
+/** A file for the user's repository. With `content`, its blob is yet to be written there. */
+interface ConvertedFile {
+  entry: FileEntry
+  content?: Buffer
+}
+
+// Git's other conversions only touch line ends with a carriage return.
+const rewritingAttributes = ['filter', 'ident', 'working-tree-encoding']
+const mostBytesHeld = 50_000_000
+
 /** A path with no file is removed. */
 type Edits = Map<string, ConvertedFile | undefined>
 
 /** Writes commits and refs into the user's repository, and touches nothing else there. */
 export class Commits {
-  readonly #conversion: AttributeConversion
+  /** Whether an attribute has git rewrite the file, for each path that has been asked about. */
+  readonly #isRewritten = new Map<string, boolean>()
   #fileMode: Promise<string | undefined> | undefined
   #identity: Promise<string[]> | undefined
 
   constructor(
     private readonly root: string,
     readonly store: Store,
-  ) {
-    this.#conversion = new AttributeConversion(root, store)
-  }
+  ) {}
 
   /** Commits what the start tree has and HEAD has not. */
   async commitOrigin(start: Start, isLeftOut: IsLeftOut): Promise<Origin> {
@@ -47,29 +55,27 @@ export class Commits {
       listed.flatMap((path) => (path.endsWith('/') ? [...files.keys()].filter((file) => isWithin(file, path)) : path)),
     )
     const paths = [...candidates].filter((path) => !isLeftOut(path) && !start.submodules.includes(path))
-    const edits = await this.#edits(files, files, paths, start.head)
+    const edits = await this.#prepareEdits(files, files, paths, start.head)
     for (const [path, file] of edits) if (file?.entry === committed.get(path)) edits.delete(path)
     if (edits.size === 0) return { commit: start.head, edits: [] }
-    return {
-      commit: await this.#commit(start.head, edits, originMessage, new Date().toISOString()),
-      edits: [...edits.keys()],
-    }
+    const commit = await this.#commit(start.head, edits, originMessage, new Date().toISOString())
+    return { commit, edits: [...edits.keys()] }
   }
 
   /** Commits the same uncommitted edits once more. */
   async remakeOrigin(start: Start, origin: Origin, date: string): Promise<string> {
     const files = await this.store.files(start.tree)
-    return this.#commit(start.head, await this.#edits(files, files, origin.edits, start.head), originMessage, date)
+    const edits = await this.#prepareEdits(files, files, origin.edits, start.head)
+    return this.#commit(start.head, edits, originMessage, date)
   }
 
   async has(commit: string): Promise<boolean> {
     return (await resolveCommit(this.root, commit)) !== undefined
   }
 
-  async commit(change: CommitRequest): Promise<string> {
-    const { parent, from, to, message, date } = change
+  async commit({ parent, from, to, message, date }: CommitRequest): Promise<string> {
     const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
-    const edits = await this.#edits(before, after, changedPaths(before, after), parent)
+    const edits = await this.#prepareEdits(before, after, changedPaths(before, after), parent)
     return this.#commit(parent, edits, message, date)
   }
 
@@ -112,7 +118,7 @@ export class Commits {
     return commit ? listTree(commit, { cwd: this.root }) : new Map()
   }
 
-  async #edits(before: Files, after: Files, paths: string[], parent: string | undefined): Promise<Edits> {
+  async #prepareEdits(before: Files, after: Files, paths: string[], parent: string | undefined): Promise<Edits> {
     const files = new Map(takeFrom(new Map(), after, paths))
     this.#fileMode ??= askGit(['config', '--type=bool', 'core.fileMode'], { cwd: this.root })
     // On a disk whose executable bits mean nothing, as under WSL, the committed mode stays unless the work has changed it.
@@ -122,12 +128,41 @@ export class Commits {
       if (known?.startsWith('100') && !isLink(entry) && modeOf(before.get(path) ?? '') === modeOf(entry))
         files.set(path, `${modeOf(known)} ${blobOf(entry)}`)
     }
-    const converted = await this.#conversion.convert(files)
+    const converted = await this.#convert(files)
     return new Map(paths.map((path) => [path, converted.get(path)]))
   }
 
+  /** Converts files as the user's own `git add` would, by their attributes and never by the agent's. */
+  async #convert(files: Files): Promise<Map<string, ConvertedFile>> {
+    await this.#readAttributes([...files.keys()].filter((path) => !this.#isRewritten.has(path)))
+    const converted = new Map<string, ConvertedFile>()
+    let held = 0
+    for (const [path, entry] of files) {
+      const content = await this.store.read(entry)
+      // Git is started only for a file that it may change, or that is too much to hold in memory.
+      const isPlain = !this.#isRewritten.get(path) && !content.includes('\r') && held + content.length <= mostBytesHeld
+      if (isPlain) held += content.length
+      converted.set(path, isPlain ? { entry, content } : { entry: await this.#writeBlob(path, entry, content) })
+    }
+    return converted
+  }
+
+  async #readAttributes(paths: string[]): Promise<void> {
+    if (paths.length === 0) return
+    const args = ['check-attr', '-z', '--stdin', ...rewritingAttributes]
+    const listing = await git(args, { cwd: this.root, input: joinNul(paths) })
+    for (const [, path = '', value] of listing.matchAll(/([^\0]*)\0[^\0]*\0([^\0]*)\0/g))
+      this.#isRewritten.set(path, this.#isRewritten.get(path) || value !== 'unspecified')
+  }
+
+  async #writeBlob(path: string, entry: FileEntry, input: Buffer): Promise<FileEntry> {
+    const conversion = isLink(entry) ? '--no-filters' : `--path=${path}`
+    const args = ['-c', 'core.safecrlf=false', 'hash-object', '-w', '--stdin', conversion]
+    return `${modeOf(entry)} ${await git(args, { cwd: this.root, input })}`
+  }
+
   async #commit(parent: string | undefined, edits: Edits, message: string, date: string) {
-    const [author, committer] = await this.#identities()
+    const [author, committer] = await this.#readIdentities()
     const when = `${Math.floor(Date.parse(date) / 1000)} +0000`
     const data = (bytes: Buffer) => [`data ${bytes.length}`, bytes]
     const removals = [...edits].flatMap(([path, file]) => (file ? [] : `D ${quotePath(path)}`))
@@ -154,7 +189,7 @@ export class Commits {
   }
 
   /** The user's name and address as author and as committer, or tieoff's where they have none. */
-  #identities(): Promise<string[]> {
+  #readIdentities(): Promise<string[]> {
     const ask = (name: string) => askGit(['var', name], { cwd: this.root })
     this.#identity ??= Promise.all(['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map(ask)).then((names) =>
       names.map((name) => (names.every(Boolean) && name?.replace(/>[^>]*$/, '>')) || 'tieoff <tieoff@localhost>'),

@@ -9,6 +9,8 @@ export type Files = ReadonlyMap<string, FileEntry>
 export const modeOf = (entry: FileEntry) => entry.slice(0, 6)
 export const blobOf = (entry: FileEntry) => entry.slice(7)
 export const isLink = (entry: FileEntry) => modeOf(entry) === '120000'
+/** Git's mode for a file with these permissions. */
+export const fileModeOf = ({ mode }: { mode: number }) => (mode & 0o100 ? '100755' : '100644')
 
 /** The paths that were added, changed or removed. */
 export function changedPaths(from: Files, to: Files): string[] {
@@ -29,11 +31,8 @@ export function filterFiles(files: Files, keep: (path: string, entry: FileEntry)
 export function foldersOf(paths: Iterable<string>): Set<string> {
   const folders = new Set<string>()
   for (const path of paths) {
-    for (
-      let end = path.lastIndexOf('/');
-      end > 0 && !folders.has(path.slice(0, end));
-      end = path.lastIndexOf('/', end - 1)
-    )
+    let end = path.lastIndexOf('/')
+    for (; end > 0 && !folders.has(path.slice(0, end)); end = path.lastIndexOf('/', end - 1))
       folders.add(path.slice(0, end))
   }
   return folders

@@ -15,7 +15,7 @@ const flushedAtOnce = 64
  */
 export class LooseObjects {
   /** Objects that this process has written, or has found intact. */
-  readonly #whole = new Set<string>()
+  readonly #intact = new Set<string>()
   readonly #unflushed = new Set<string>()
   readonly #openedAt = Date.now()
   #flushing: Promise<void> = Promise.resolve()
@@ -26,14 +26,11 @@ export class LooseObjects {
   write(type: 'blob' | 'tree' | 'commit', content: Uint8Array): string {
     const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])
     const id = createHash('sha1').update(object).digest('hex')
-    if (this.#whole.has(id)) return id
-    if (!this.#inflated(id)?.equals(object)) this.#put(id, deflateSync(object, { level: 1 }))
-    this.#whole.add(id)
+    if (this.#intact.has(id)) return id
+    if (!this.#readInflated(id)?.equals(object)) this.#put(id, deflateSync(object, { level: 1 }))
+    this.#intact.add(id)
     // Even one that was there: the process that wrote it may have been killed before it flushed.
-    this.#unflushed
-      .add(this.#pathOf(id))
-      .add(dirname(this.#pathOf(id)))
-      .add(this.folder)
+    for (const path of [this.#pathOf(id), dirname(this.#pathOf(id)), this.folder]) this.#unflushed.add(path)
     return id
   }
 
@@ -53,7 +50,7 @@ export class LooseObjects {
 
   /** Undefined for an object that is packed, in an alternate, large or cut short. */
   read(id: string): Buffer | undefined {
-    const object = this.#inflated(id)
+    const object = this.#readInflated(id)
     return object?.subarray(object.indexOf(0) + 1)
   }
 
@@ -62,22 +59,22 @@ export class LooseObjects {
    * One that git has made since the folder was opened is not read.
    */
   removeIfTorn(id: string): boolean {
-    const stats = this.#whole.has(id) ? undefined : statSync(this.#pathOf(id), { throwIfNoEntry: false })
+    const stats = this.#intact.has(id) ? undefined : statSync(this.#pathOf(id), { throwIfNoEntry: false })
     if (!stats || stats.size > largestObject || Math.floor(stats.birthtimeMs) > this.#openedAt) return false
-    const isTorn = !this.#inflated(id)
+    const isTorn = !this.#readInflated(id)
     if (isTorn) rmSync(this.#pathOf(id), { force: true })
     return isTorn
   }
 
   /** Copies an object that `read` could give, and says whether it did. */
   copyTo(other: LooseObjects, id: string): boolean {
-    const stored = this.#stored(id)
-    if (stored && !other.#stored(id)?.equals(stored)) other.#put(id, stored)
+    const stored = this.#readStored(id)
+    if (stored && !other.#readStored(id)?.equals(stored)) other.#put(id, stored)
     return stored !== undefined
   }
 
-  #inflated(id: string): Buffer | undefined {
-    const stored = this.#stored(id)
+  #readInflated(id: string): Buffer | undefined {
+    const stored = this.#readStored(id)
     try {
       return stored && inflateSync(stored)
     } catch {
@@ -85,7 +82,7 @@ export class LooseObjects {
     }
   }
 
-  #stored(id: string): Buffer | undefined {
+  #readStored(id: string): Buffer | undefined {
     const size = statSync(this.#pathOf(id), { throwIfNoEntry: false })?.size
     return size !== undefined && size <= largestObject ? readFileSync(this.#pathOf(id)) : undefined
   }
@@ -104,9 +101,5 @@ export class LooseObjects {
 
 async function flushPath(path: string): Promise<void> {
   const handle = await open(path)
-  try {
-    await handle.sync()
-  } finally {
-    await handle.close()
-  }
+  await handle.sync().finally(() => handle.close())
 }

@@ -37,11 +37,8 @@ export async function reapply(store: Store, base: TreeId, work: TreeId, tip: Tre
     if (!files.has(path) && !changed.has(path))
       clashes.set(path, 'the other side has this file, and this step displaces it with a file or folder of its own')
   }
-  return {
-    tree: await store.write(files),
-    conflicts: [...marked, ...clashes.keys()],
-    clashes: Object.fromEntries(clashes),
-  }
+  const conflicts = [...marked, ...clashes.keys()]
+  return { tree: await store.write(files), conflicts, clashes: Object.fromEntries(clashes) }
 }
 
 async function mergeFile(store: Store, old?: FileEntry, mine?: FileEntry, theirs?: FileEntry): Promise<Merged> {
@@ -50,7 +47,8 @@ async function mergeFile(store: Store, old?: FileEntry, mine?: FileEntry, theirs
   if (isLink(mine) || isLink(theirs)) return { clash: 'both sides changed it, and at least one has it as a link' }
   const [mode, blob] = [modeOf, blobOf].map((partOf) => {
     const [was, ours, other] = [old && partOf(old), partOf(mine), partOf(theirs)]
-    return was === ours ? other : was === other || ours === other ? ours : undefined
+    if (was === ours) return other
+    return was === other || ours === other ? ours : undefined
   })
   if (!mode) return { clash: 'both sides wrote it, and only one made it executable' }
   if (blob) return { entry: `${mode} ${blob}`, isClean: true }

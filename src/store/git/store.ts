@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { LRUCache } from 'lru-cache'
 import { CannotRunError, parentsOf } from '../../support/index.js'
 import { captureFew, extractFew } from './few-files.js'
-import { blobOf, changedPaths, type FileEntry, type Files } from './files.js'
+import { blobOf, changedPaths, type FileEntry, type Files, fileModeOf } from './files.js'
 import { type GitOptions, git, gitBytes, joinNul, quotePath, splitNul } from './git.js'
 import { LooseObjects } from './loose-objects.js'
 import { TreeWriter } from './tree-writer.js'
@@ -36,7 +37,7 @@ const mostCopied = 200
 
 /** A private git repository of snapshots, kept byte for byte. It never prunes. */
 export class Store {
-  readonly #opened = new Map<TreeId, Files>()
+  readonly #opened = new LRUCache<TreeId, Files>({ max: openTrees })
   readonly #objects: LooseObjects
   readonly #trees: TreeWriter
 
@@ -56,15 +57,15 @@ export class Store {
   }
 
   async files(tree: TreeId): Promise<Files> {
-    const known = this.#opened.get(tree)
-    if (known) return this.#remember(tree, known)
-    return this.#remember(tree, await listTree(tree, this.options()))
+    const files = this.#opened.get(tree) ?? (await listTree(tree, this.options()))
+    this.#opened.set(tree, files)
+    return files
   }
 
   /** Once it returns, the tree and all that it holds are on the disk, so a journal may name it. */
   async write(files: Files): Promise<TreeId> {
     const tree = this.#trees.write(files).get('') as TreeId
-    this.#remember(tree, files)
+    this.#opened.set(tree, files)
     await this.flush()
     return tree
   }
@@ -93,11 +94,10 @@ export class Store {
   async addFiles(paths: string[]): Promise<FileEntry[]> {
     if (paths.length === 0) return []
     const input = paths.map((path) => `${quotePath(path)}\n`).join('')
-    const blobs = await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], this.options({ input }))
-    if (this.#removeTorn(blobs.split('\n'))) return this.addFiles(paths)
-    return blobs
-      .split('\n')
-      .map((blob, index) => `${statSync(paths[index] ?? '').mode & 0o100 ? '100755' : '100644'} ${blob}`)
+    const listing = await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], this.options({ input }))
+    const blobs = listing.split('\n')
+    if (this.#removeTorn(blobs)) return this.addFiles(paths)
+    return blobs.map((blob, index) => `${fileModeOf(statSync(paths[index] ?? ''))} ${blob}`)
   }
 
   /** Stores these files and links of a folder, whatever ignore rules or repositories lie in it. */
@@ -115,12 +115,10 @@ export class Store {
   /** Writes files into a folder. Git replaces a link in their way instead of following it. */
   async extract(files: Files, folder: string): Promise<void> {
     if (extractFew(this.#objects, files, folder)) return
-    await this.withIndex(files, (index) =>
-      git(
-        ['checkout-index', '--all', '--force'],
-        this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } }),
-      ),
-    )
+    await this.withIndex(files, (index) => {
+      const options = this.options({ cwd: folder, env: { ...index, GIT_WORK_TREE: folder } })
+      return git(['checkout-index', '--all', '--force'], options)
+    })
   }
 
   /** Copies what a commit adds to its parent into another object folder. Without a parent, that is all of it. */
@@ -130,10 +128,8 @@ export class Store {
     if (added && added.length < mostCopied && added.every((id) => this.#objects.copyTo(target, id))) return
     mkdirSync(join(objectFolder, 'pack'), { recursive: true })
     const input = `${commit.id}\n${parent ? `^${parent.id}\n` : ''}`
-    await git(
-      ['pack-objects', '--revs', '--quiet', '--window=0', join(objectFolder, 'pack/pack')],
-      this.options({ input }),
-    )
+    const args = ['pack-objects', '--revs', '--quiet', '--window=0', join(objectFolder, 'pack/pack')]
+    await git(args, this.options({ input }))
   }
 
   /** Calls `use` with a new index of `files`, so that no lock left by a killed process is ever in the way. */
@@ -161,14 +157,6 @@ export class Store {
 
   #removeTorn(blobs: string[]): boolean {
     return blobs.filter((blob) => this.#objects.removeIfTorn(blob)).length > 0
-  }
-
-  #remember(tree: TreeId, files: Files): Files {
-    this.#opened.delete(tree)
-    this.#opened.set(tree, files)
-    const [oldest] = this.#opened.keys()
-    if (oldest && this.#opened.size > openTrees) this.#opened.delete(oldest)
-    return files
   }
 }
 

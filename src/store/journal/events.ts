@@ -196,7 +196,8 @@ const eventSchema = z.discriminatedUnion('type', [
     ...work,
     ...merged,
     ...unresolved,
-    /** The opened checkout, as it was taken in. */ opened: tree.optional(),
+    /** The opened checkout, as it was taken in. */
+    opened: tree.optional(),
   }),
   z.object({
     type: z.literal('graded'),
@@ -234,7 +235,4 @@ export const recordedEventSchema = union as z.ZodType<RecordedEvent>
 
 export type JournalEvent = z.infer<typeof eventSchema>
 export type RecordedEvent = JournalEvent & z.infer<typeof stamp>
-export type EventOf<Type extends JournalEvent['type']> = Extract<JournalEvent, { type: Type }> & {
-  at: string
-  sequence: number
-}
+export type EventOf<Type extends JournalEvent['type']> = Extract<JournalEvent, { type: Type }> & z.infer<typeof stamp>

@@ -1,9 +1,79 @@
-import { appendFileSync, mkdirSync, renameSync, statSync, truncateSync, writeFileSync } from 'node:fs'
-import { dirname, relative } from 'node:path'
-import { CannotRunError } from '../../support/index.js'
+import { appendFileSync, mkdirSync, readFileSync, renameSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import { dirname, relative, resolve } from 'node:path'
+import { z } from 'zod'
+import { CannotRunError, messageOf } from '../../support/index.js'
 import type { SecretMask } from '../secrets/secrets.js'
 import { type JournalEvent, type RecordedEvent, recordedEventSchema } from './events.js'
-import { journalFormat as format, readJournal } from './read-journal.js'
+
+const journalFormat = 1
+
+const header = z.object({
+  type: z.literal('journal'),
+  format: z.number(),
+  parent: z.object({ path: z.string(), sequence: z.number() }).optional(),
+})
+
+/** The journal that another is a fork of, by its absolute path, and how many events they share. */
+type ForkPoint = { path: string; sequence: number }
+
+interface JournalFile {
+  parent?: ForkPoint
+  /** Those of a fork begin with its parent's. */
+  events: RecordedEvent[]
+  /** Bytes that hold whole lines, and bytes in all: they differ after a torn write. */
+  whole: number
+  size: number
+}
+
+/** For reading thousands of journals: a compiled schema, and the types of event that need not be parsed. */
+export interface JournalReadOptions {
+  schema: z.ZodType<RecordedEvent>
+  skips: RegExp
+}
+
+export function skippingEvents(types: RecordedEvent['type'][]): JournalReadOptions {
+  const skips = new RegExp(`^\\{"sequence":\\d+,"at":"[^"]*","type":"(${types.join('|')})"`)
+  return { schema: z.compile(recordedEventSchema), skips }
+}
+
+/** Reads a journal, or its first `length` events. A torn last line is dropped. */
+export function readJournal(
+  path: string,
+  options?: JournalReadOptions,
+  length = Number.POSITIVE_INFINITY,
+  forks: string[] = [],
+): JournalFile {
+  const bytes = readFileSync(path)
+  const whole = bytes.lastIndexOf('\n') + 1
+  const [first = '', ...lines] = bytes.toString('utf8', 0, whole).split('\n').slice(0, -1)
+  const { format, parent: written } = parse(header, first, path, 1)
+  const unreadable = (why: string) => new CannotRunError(`${path} is ${why}`)
+  if (format !== journalFormat)
+    throw unreadable(`in format ${format}, and this tieoff reads format ${journalFormat}. Upgrade tieoff.`)
+  const parent = written && { ...written, path: resolve(dirname(path), written.path) }
+  if (parent && ([...forks, path].includes(parent.path) || !statSync(parent.path, { throwIfNoEntry: false })?.isFile()))
+    throw unreadable(`a fork of ${parent.path}, which is gone or damaged. Put it back, or start a new run.`)
+  const inherited = Math.min(parent?.sequence ?? 0, length)
+  const events = parent ? readJournal(parent.path, options, inherited, [...forks, path]).events : []
+  const missing = (sequence: number) => unreadable(`damaged: event ${sequence} is missing. Start a new run.`)
+  if (Number.isFinite(length) && inherited + lines.length < length) throw missing(inherited + lines.length)
+  for (const [index, line] of lines.slice(0, length - inherited).entries()) {
+    if (options?.skips.test(line)) continue
+    const event = parse(options?.schema ?? recordedEventSchema, line, path, index + 2)
+    if (event.sequence !== inherited + index) throw missing(inherited + index)
+    events.push(event)
+  }
+  return { parent, events, whole, size: bytes.length }
+}
+
+function parse<T>(schema: z.ZodType<T>, line: string, path: string, number: number): T {
+  try {
+    return schema.parse(JSON.parse(line))
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)
+    throw new CannotRunError(`${path}:${number} is damaged, so this run cannot be read. Start a new run.\n${cause}`)
+  }
+}
 
 // Only free text is masked. A masked hash or name of a test would no longer match, so reports mask those as they show them.
 const freeText = new Set([
@@ -22,47 +92,42 @@ const freeText = new Set([
 /** An attempt's append-only record, one JSON document a line. */
 export class Journal {
   mask: SecretMask = (text) => text
-  /** The journal that this one is a fork of, by its absolute path, and how many events they share. */
-  readonly parent?: { path: string; sequence: number }
-  readonly #events: RecordedEvent[]
-  /** Bytes that hold whole lines, and bytes in all: they differ after a torn write. */
-  #whole: number
-  #size: number
+  readonly parent?: ForkPoint
+  readonly #file: JournalFile
 
   /** Starts a journal. With a parent it is a fork, whose past is the parent's first `sequence` events. */
-  static create(path: string, parent?: { path: string; sequence: number }): Journal {
+  static create(path: string, parent?: ForkPoint): Journal {
     const from = parent && { path: relative(dirname(path), parent.path), sequence: parent.sequence }
     mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(`${path}.new`, `${JSON.stringify({ type: 'journal', format, parent: from })}\n`, { flush: true })
+    const line = JSON.stringify({ type: 'journal', format: journalFormat, parent: from })
+    writeFileSync(`${path}.new`, `${line}\n`, { flush: true })
     renameSync(`${path}.new`, path)
     return new Journal(path)
   }
 
   constructor(readonly path: string) {
-    const { parent, events, whole, size } = readJournal(path)
-    this.parent = parent
-    this.#events = events
-    this.#whole = whole
-    this.#size = size
+    this.#file = readJournal(path)
+    this.parent = this.#file.parent
   }
 
   get events(): readonly RecordedEvent[] {
-    return this.#events
+    return this.#file.events
   }
 
   /** Adds an event and flushes it. `sequence` is the number of events that the writer knew when it decided. */
   append(event: JournalEvent, sequence: number): RecordedEvent {
-    if (sequence !== this.#events.length || statSync(this.path).size !== this.#size) {
+    const file = this.#file
+    if (sequence !== file.events.length || statSync(this.path).size !== file.size) {
       throw new CannotRunError(`Something else has written to ${this.path}. Stop it, then run \`tieoff resume\`.`)
     }
     const masked = (key: string, value: unknown) => (freeText.has(key) ? this.#masked(value) : value)
     const line = `${JSON.stringify({ sequence, at: new Date().toISOString(), ...event }, masked)}\n`
     const recorded = recordedEventSchema.parse(JSON.parse(line))
-    if (this.#size > this.#whole) truncateSync(this.path, this.#whole)
+    if (file.size > file.whole) truncateSync(this.path, file.whole)
     appendFileSync(this.path, line, { flush: true })
-    this.#whole += Buffer.byteLength(line)
-    this.#size = this.#whole
-    this.#events.push(recorded)
+    file.whole += Buffer.byteLength(line)
+    file.size = file.whole
+    file.events.push(recorded)
     return recorded
   }
 

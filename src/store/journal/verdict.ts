@@ -84,10 +84,7 @@ export function questionsOf({ needsApproval, needsPerson }: Verdict): string[] {
 }
 
 /** Why a person's approval is needed, as a sentence. */
-export function describeApproval({
-  paths,
-  failures,
-}: Pick<NonNullable<Verdict['needsApproval']>, 'paths' | 'failures'>): string {
+export function describeApproval({ paths, failures }: { paths: string[]; failures: Failure[] }): string {
   const tests = someOf([...new Set(failures.map(({ test }) => test))], 3)
   if (paths.length === 0) return `These tests no longer exist: ${tests}`
   return `It passes only with the agent's edits to ${someOf(paths, 3)}. Without them these fail or are gone: ${tests}`

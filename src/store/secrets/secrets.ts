@@ -34,6 +34,7 @@ export function isSettingsFile(path: string): boolean {
 
 /** The secrets in a file, or in a folder's files of settings. What cannot be read has none. */
 export function readSecrets(path: string): string[] {
+  const isSearched = (file: string) => file === path || isSettingsFile(file) || keyFile.test(file)
   const places = [path]
   const secrets: string[] = []
   for (const place of places) {
@@ -42,11 +43,7 @@ export function readSecrets(path: string): string[] {
       if (stats?.isDirectory() && !packagesFolder.test(basename(place))) {
         const names = listFolder(place).slice(0, mostEntries - places.length)
         places.push(...names.map((name) => join(place, name)))
-      } else if (
-        stats?.isFile() &&
-        stats.size <= largestFile &&
-        (place === path || isSettingsFile(place) || keyFile.test(place))
-      )
+      } else if (stats?.isFile() && stats.size <= largestFile && isSearched(place))
         secrets.push(...secretsInFile(place, decodeText(readFileSync(place))))
     } catch {
       // Neither the agent nor a check could read it.
@@ -67,9 +64,8 @@ export function secretsInFile(path: string, text: string): string[] {
 export function spellingsOf(secret: string): string[] {
   const bytes = Buffer.from(secret)
   const base64 = bytes.subarray(0, bytes.length - (bytes.length % 3)).toString('base64')
-  return [
-    ...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(bytes.toString()), base64]),
-  ].filter((spelling) => spelling === secret || spelling.length >= 8)
+  const spellings = new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(bytes.toString()), base64])
+  return [...spellings].filter((spelling) => spelling === secret || spelling.length >= 8)
 }
 
 /** Masks the given values, passwords in URLs, and anything shaped like a well-known key. */

@@ -1,8 +1,7 @@
 import { join } from 'node:path'
-import { fillFolder, listFolder, removePath, writeUnder } from '../../support/index.js'
+import { fillFolder, isRealFolder, listFolder, readPlainFile, removePath, writeUnder } from '../../support/index.js'
 import { encodeIndex } from '../git/index-file.js'
 import type { Store, StoredCommit, TreeId } from '../git/store.js'
-import { branchLostCommits, hasOwnHistory, historyParts } from './own-history.js'
 
 export interface HistoryCommit {
   tree: TreeId
@@ -11,6 +10,8 @@ export interface HistoryCommit {
 
 const config = '[core]\nrepositoryformatversion = 0\nautocrlf = false\n[commit]\ngpgsign = false\n'
 const author = 'tieoff <tieoff@localhost> 946684800 +0000'
+/** The parts of `.git` that hold commits, branches, tags and stashes. Git runs nothing from them. */
+const historyParts = ['objects', 'refs', 'packed-refs', 'logs', 'worktrees']
 
 /** The only git objects that an agent can reach: the start tree and the work built on so far. */
 export class WorkTreeHistory {
@@ -53,16 +54,33 @@ export class WorkTreeHistory {
     const key = `${parent?.id} ${tree}`
     const known = this.#commits.get(key)
     if (known) return known
-    const lines = [
-      `tree ${tree}`,
-      ...(parent ? [`parent ${parent.id}`] : []),
-      `author ${author}`,
-      `committer ${author}`,
-    ]
-    const id = this.store.writeObject('commit', Buffer.from(`${lines.join('\n')}\n\n${message}`))
+    const parents = parent ? [`parent ${parent.id}`] : []
+    const lines = [`tree ${tree}`, ...parents, `author ${author}`, `committer ${author}`, '', message]
+    const id = this.store.writeObject('commit', Buffer.from(lines.join('\n')))
     const commit = { id, tree }
     await this.store.exportCommit(commit, parent, this.objects)
     this.#commits.set(key, commit)
     return commit
   }
+}
+
+/** Whether someone has committed, stashed, branched or tagged in a repository that tieoff made. */
+export function hasOwnHistory(folder: string): boolean {
+  const git = join(folder, '.git')
+  if (!isRealFolder(git)) return false
+  const listRefs = (kind: string) => listFolder(join(git, 'refs', kind)).map((name) => `${kind}/${name}`)
+  const refs = listFolder(join(git, 'refs')).flatMap((kind) => [kind, ...listRefs(kind)])
+  const hasOwnRefs = refs.some((ref) => !['heads', 'tags', 'heads/main'].includes(ref))
+  return hasOwnRefs || listFolder(git).some((name) => name === 'logs' || name === 'packed-refs')
+}
+
+/** Gives a branch to the commits that would be lost when `main` and HEAD move to `next`. */
+function branchLostCommits(folder: string, next: string | undefined): void {
+  const read = (path: string) => readPlainFile(join(folder, '.git', path))
+  const main = read('refs/heads/main').trim() || /^(\w+) refs\/heads\/main$/m.exec(read('packed-refs'))?.[1]
+  // tieoff writes no log, so a tip that is in one was put there by a person.
+  const isMoved = main !== undefined && read('logs/refs/heads/main').includes(` ${main} `)
+  for (const tip of [isMoved ? main : '', read('HEAD').trim()])
+    if (/^[\da-f]{40}$/.test(tip) && tip !== next)
+      writeUnder(folder, `.git/refs/heads/kept-${tip.slice(0, 8)}`, `${tip}\n`)
 }

@@ -5,15 +5,9 @@ import { decodeText, memoize, parentsOf, readOrEmpty } from '../../support/index
 import type { Files } from '../git/files.js'
 import { askGit, git } from '../git/git.js'
 import type { Store, TreeId } from '../git/store.js'
-import { findToolPaths } from './tool-paths.js'
 
 /** Ignore rules, by the folder that they apply to. */
 export type Ignores = Record<string, string>
-
-/** The rules in force for a tree: its own, the repository's and the user's. */
-export async function readIgnores(root: string, store: Store, files: Files): Promise<Ignores> {
-  return readTreeIgnores(store, files, await readOuterIgnores(root))
-}
 
 /** The user's rules, and then the repository's. */
 export async function readOuterIgnores(root: string): Promise<string> {
@@ -22,10 +16,7 @@ export async function readOuterIgnores(root: string): Promise<string> {
     askGit(['config', '--path', 'core.excludesFile'], { cwd: root }).then((path) => path ?? usual),
     git(['rev-parse', '--git-path', 'info/exclude'], { cwd: root }),
   ])
-  return outer
-    .map((path) => resolve(root, path))
-    .map((path) => decodeText(readOrEmpty(path)))
-    .join('\n')
+  return outer.map((path) => decodeText(readOrEmpty(resolve(root, path)))).join('\n')
 }
 
 /** A tree's own rules, after those that come from outside it. */
@@ -57,18 +48,16 @@ export function createIgnoreTest(ignores: Ignores): (path: string) => boolean {
   return (path) => ruleFor(path) !== undefined
 }
 
-/** Says by which rule git would ignore a path, if it would. `textIn` gives a folder's `.gitignore`. */
-export function createRuleFinder(
-  textIn: (folder: string) => string,
-  outer: string,
-): (path: string) => string | undefined {
+/** Says by which rule git would ignore a path, if it would. */
+export type RuleFinder = (path: string) => string | undefined
+
+/** `textIn` gives a folder's `.gitignore`, and `outer` holds the rules from outside the tree. */
+export function createRuleFinder(textIn: (folder: string) => string, outer: string): RuleFinder {
   const compile = (text: string) => ignore({ ignorecase: false }).add(text)
   const fileIn = memoize((folder) => {
     const text = textIn(folder)
-    return {
-      lines: text.split(/\r?\n/),
-      rules: (folder ? text : outer + text) ? compile(folder ? text : `${outer}\n${text}`) : undefined,
-    }
+    const hasRules = Boolean(folder ? text : outer + text)
+    return { lines: text.split(/\r?\n/), rules: hasRules ? compile(folder ? text : `${outer}\n${text}`) : undefined }
   })
   const ruleForFolder = memoize((folder): string | undefined => ruleFor(`${folder}/`))
 
@@ -93,9 +82,4 @@ export function createRuleFinder(
     return undefined
   }
   return ruleFor
-}
-
-/** Whether all of a folder is installed dependencies or a tool's cache, which are never the agent's work. */
-export function isToolFolder(path: string): boolean {
-  return findToolPaths(path).includes(path)
 }

@@ -3,11 +3,10 @@ import { join } from 'node:path'
 import { InputError, isRealFolder, memoize, parentsOf, readPlainFile, removePath } from '../../support/index.js'
 import { blobOf, type FileEntry, type Files, foldersOf, modeOf, overlayFiles } from '../git/files.js'
 import { askGit, git, splitNul, tryGit } from '../git/git.js'
-import { declaredSubmodules, isRepository } from '../git/nested-repositories.js'
-import { resolveCommit } from '../git/repository.js'
+import { declaredSubmodules, isRepository, resolveCommit } from '../git/repository.js'
 import type { Store } from '../git/store.js'
 import type { Start } from '../journal/events.js'
-import { readIgnores } from './ignores.js'
+import { readOuterIgnores, readTreeIgnores } from './ignores.js'
 import { createToolPathTest } from './tool-paths.js'
 import { visitFolder } from './walk.js'
 
@@ -42,7 +41,7 @@ export async function captureStart(
     tree: await store.write(files),
     head,
     committed: Object.fromEntries(head ? await captureBlobs(root, store, head, sealedTests) : []),
-    ignores: await readIgnores(root, store, files),
+    ignores: await readTreeIgnores(store, files, await readOuterIgnores(root)),
     submodules: submodules.map((record) => record.slice(record.indexOf('\t') + 1)),
   }
 }
@@ -51,9 +50,8 @@ export async function captureCheckout(root: string, store: Store, isLeftOut: IsL
   const paths = (await listCheckout(root)).filter((path) => !isLeftOut(path))
   const files = await store.capture(root, paths)
   // Local edits under assume-unchanged or skip-worktree never reach the branch, so they must not be graded either.
-  const flagged = splitNul(await git(['ls-files', '-v', '-z'], { cwd: root })).filter((record) =>
-    /^[Sh-s]/.test(record),
-  )
+  const records = splitNul(await git(['ls-files', '-v', '-z'], { cwd: root }))
+  const flagged = records.filter((record) => /^[Sh-s]/.test(record))
   const overlooked = flagged.map((record) => record.slice(2)).filter((path) => files.get(path)?.startsWith('100644'))
   return overlayFiles(files, await captureBlobs(root, store, '', overlooked))
 }
@@ -131,9 +129,8 @@ async function captureCommit(root: string, store: Store, commit: string, isLeftO
 /** Without them the tests that use one would fail at the start, and never be required. One that is not checked out stays empty. */
 async function captureSubmodules(root: string, store: Store, commit: string, isLeftOut: IsLeftOut): Promise<Files> {
   const files = new Map<string, FileEntry>()
-  const declared = declaredSubmodules(
-    (await askGit(['cat-file', 'blob', `${commit}:.gitmodules`], { cwd: root })) ?? '',
-  )
+  const modules = await askGit(['cat-file', 'blob', `${commit}:.gitmodules`], { cwd: root })
+  const declared = declaredSubmodules(modules ?? '')
   for (const record of splitNul(await git(['ls-tree', '-r', '-d', '-z', commit], { cwd: root }))) {
     const [, pinned, path] = /^160000 commit (\w+)\t(.+)$/s.exec(record) ?? []
     if (!pinned || !path || !declared.has(path) || !existsSync(join(root, path, '.git'))) continue

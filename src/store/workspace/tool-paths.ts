@@ -7,10 +7,15 @@ const partOfVirtualenv =
   /^(pyvenv\.cfg|CACHEDIR\.TAG|\.lock|lib64|(lib|include)\/((python|pypy)[\d.]+t?|site|site-packages)|share\/python-wheels|(bin|Scripts)\/((python|pypy|pip|𝜋thon)[\d.]*[tw]?|(de)?activate(_this)?|pydoc)(\.(exe|bat|ps1|csh|fish|nu|py))?)$/iu
 
 /** What tools own of a folder: all of it, nothing, or the parts of a virtualenv that shares it with other files. */
-export function findToolPaths(folder: string): string[] {
+function findToolPaths(folder: string): string[] {
   if (madeByTools.has(basename(folder))) return [folder]
   if (existsSync(join(folder, 'pyvenv.cfg'))) return findVirtualenvParts(folder)
   return existsSync(join(folder, 'CACHEDIR.TAG')) ? [folder] : []
+}
+
+/** Whether all of a folder is installed dependencies or a tool's cache, which are never the agent's work. */
+export function isToolFolder(path: string): boolean {
+  return findToolPaths(path).includes(path)
 }
 
 /** Tells whether a path under `root` is a tool's. Ask about the folders above it first. */
@@ -53,14 +58,12 @@ function findVirtualenvParts(top: string, mayBeWhole = true): string[] {
 
 /** The files that a virtualenv's packages have put outside `site-packages`, such as their programs. */
 function findInstalledPrograms(top: string): Set<string> {
-  const sites = [...listFolder(join(top, 'lib')).map((name) => `lib/${name}`), 'Lib'].map((lib) =>
-    join(top, lib, 'site-packages'),
-  )
-  const pathsOf = (site: string, name: string) =>
-    (readPlainFile(join(site, name, 'RECORD')).match(/^\.\.\/[^,]+/gm) ?? []).map((path) => join(site, path))
-  return new Set(
-    sites.flatMap((site) =>
-      listFolder(site).flatMap((name) => (name.endsWith('.dist-info') ? pathsOf(site, name) : [])),
-    ),
-  )
+  const libs = [...listFolder(join(top, 'lib')).map((name) => `lib/${name}`), 'Lib']
+  const paths = libs.flatMap((lib) => {
+    const site = join(top, lib, 'site-packages')
+    const packages = listFolder(site).filter((name) => name.endsWith('.dist-info'))
+    const outside = packages.flatMap((name) => readPlainFile(join(site, name, 'RECORD')).match(/^\.\.\/[^,]+/gm) ?? [])
+    return outside.map((path) => join(site, path))
+  })
+  return new Set(paths)
 }

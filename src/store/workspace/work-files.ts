@@ -1,12 +1,13 @@
 import { type BigIntStats, lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { isRealFolder, parentsOf, readPlainFile } from '../../support/index.js'
+import { isRealFolder, listFolder, parentsOf, readPlainFile } from '../../support/index.js'
 import { foldersOf } from '../git/files.js'
 import { splitNul, tryGit } from '../git/git.js'
-import { isWorktreeOrClone } from '../git/nested-repositories.js'
+import { isRepository, isWorktreeOrClone, listUntracked } from '../git/repository.js'
 import type { Store } from '../git/store.js'
 import { isSecretFile } from '../secrets/secret-files.js'
-import { createRuleFinder } from './ignores.js'
+import { createRuleFinder, type RuleFinder, readOuterIgnores } from './ignores.js'
+import type { IsLeftOut } from './start.js'
 import { createToolPathTest } from './tool-paths.js'
 import { visitFolder } from './walk.js'
 
@@ -76,7 +77,7 @@ export async function listWork(store: Store, folder: string, rules: WorkRules): 
 }
 
 /** Says which rule ignores a path, reading each `.gitignore` of the folder when it is first needed. */
-export function readIgnoreRules(folder: string, outer: string): (path: string) => string | undefined {
+export function readIgnoreRules(folder: string, outer: string): RuleFinder {
   return createRuleFinder((inner) => readPlainFile(join(folder, inner, '.gitignore')), outer)
 }
 
@@ -87,4 +88,23 @@ async function listIndexed(store: Store, folder: string): Promise<Set<string>> {
     isRealFolder(join(folder, '.git')) && lstatSync(env.GIT_INDEX_FILE, { throwIfNoEntry: false })?.isFile()
   if (!hasIndex) return new Set()
   return new Set(splitNul((await tryGit(['ls-files', '-z'], store.options({ env }))).stdout.toString()))
+}
+
+/** The files of the user's checkout that are ignored, or lie in a nested repository. It changes nothing there. */
+export async function listExcludedFiles(root: string, isLeftOut: IsLeftOut): Promise<ExcludedFile[]> {
+  const [outer, untracked] = await Promise.all([readOuterIgnores(root), listUntracked(root)])
+  const ruleFor = readIgnoreRules(root, outer)
+  const isToolPath = createToolPathTest(root)
+  const listWithin = (path: string, nested?: string): ExcludedFile[] => {
+    const stats = lstatSync(join(root, path), { bigint: true, throwIfNoEntry: false })
+    if (!stats || isLeftOut(path) || path.endsWith('/.git') || isToolPath(path, stats.isDirectory())) return []
+    if (!stats.isDirectory()) {
+      const reason = nested ?? ruleFor(path)
+      return reason && (stats.isFile() || stats.isSymbolicLink()) ? [{ path, reason, stats }] : []
+    }
+    const inner =
+      nested ?? (isRepository(join(root, path)) ? `lies in ${path}, which is a git repository of its own` : undefined)
+    return listFolder(join(root, path)).flatMap((name) => listWithin(`${path}/${name}`, inner))
+  }
+  return untracked.flatMap((path) => listWithin(path))
 }

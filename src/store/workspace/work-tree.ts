@@ -78,7 +78,7 @@ export class GitWorkTree implements WorkTree {
   }
 
   async snapshot(): Promise<TreeId> {
-    this.#snapshot = await this.#work()
+    this.#snapshot = await this.#captureWork()
     return this.store.write(this.#snapshot)
   }
 
@@ -94,11 +94,8 @@ export class GitWorkTree implements WorkTree {
 
   /** The dependencies, caches and other output of `setup` that the last snapshot found. */
   get installed(): string[] {
-    const { excluded, toolFolders } = this.#listing
-    return [
-      ...toolFolders,
-      ...excluded.flatMap(({ path, stats }) => (this.#originOf(path, stats) === 'setup' ? path : [])),
-    ]
+    const ofSetup = this.#listing.excluded.filter(({ path, stats }) => this.#originOf(path, stats) === 'setup')
+    return [...this.#listing.toolFolders, ...ofSetup.map(({ path }) => path)]
   }
 
   async restore(tree: TreeId): Promise<void> {
@@ -107,12 +104,12 @@ export class GitWorkTree implements WorkTree {
       if (wanted.get(path) !== was) delete this.#notes.byproducts[path]
     }
     const isUnchanged = this.#snapshot && changedPaths(this.#snapshot, wanted).length === 0
-    const present = isUnchanged ? wanted : await this.#work()
+    const present = isUnchanged ? wanted : await this.#captureWork()
     this.#snapshot = undefined
     const stale = changedPaths(present, wanted)
     // The rules that ignore these may go with the work, or later, and no other step may commit them for that.
     const setAside = this.written.filter(({ path }) => stale.length > 0 || hasSecretName(path))
-    this.#attribute(setAside, 'set-aside')
+    this.#noteOrigin(setAside, 'set-aside')
     const removed = stale.filter((path) => present.has(path))
     for (const path of removed) removePath(join(this.folder, path))
     for (const folder of [...new Set(removed.flatMap(parentsOf))].sort().reverse()) {
@@ -126,7 +123,7 @@ export class GitWorkTree implements WorkTree {
   /** Brings back the excluded files of the restored work, where nothing else is at their paths. */
   async restoreExcluded(files: Files): Promise<void> {
     if (files.size === 0) return
-    const restored = await this.#restored()
+    const restored = await this.#readRestored()
     const isFree = (path: string) => ![...parentsOf(path), path].some((part) => restored.has(part))
     const missing = filterFiles(files, (path) => isFree(path) && !existsSync(join(this.folder, path)))
     await this.store.extract(missing, this.folder)
@@ -142,23 +139,18 @@ export class GitWorkTree implements WorkTree {
   async runAsSetup<T>(install: () => Promise<T>): Promise<T> {
     const before = new Map((await this.#list()).excluded.map(({ path, stats }) => [path, stampOf(stats)]))
     const result = await install()
-    const [restored, present] = await Promise.all([this.#restored(), this.#scan()])
-    const changes = changedPaths(restored, present).map((path) => [
-      path,
-      { made: present.get(path), was: restored.get(path) },
-    ])
-    this.#notes.byproducts = Object.fromEntries(changes)
-    this.#attribute(
-      this.#listing.excluded.filter(({ path, stats }) => before.get(path) !== stampOf(stats)),
-      'setup',
-    )
+    const [restored, present] = await Promise.all([this.#readRestored(), this.#scan()])
+    const byproductAt = (path: string) => [path, { made: present.get(path), was: restored.get(path) }]
+    this.#notes.byproducts = Object.fromEntries(changedPaths(restored, present).map(byproductAt))
+    const touched = this.#listing.excluded.filter(({ path, stats }) => before.get(path) !== stampOf(stats))
+    this.#noteOrigin(touched, 'setup')
     this.#save()
     return result
   }
 
   /** Gives the folder a new repository whose commits are these. */
   async resetRepository(commits: HistoryCommit[]): Promise<void> {
-    const [outer, own, restored] = [await this.#outerRules(), this.#ownRules(), await this.#restored()]
+    const [outer, own, restored] = [await this.#readOuterRules(), this.#readOwnRules(), await this.#readRestored()]
     const head = commits.at(-1)?.tree
     if (head && head !== this.#notes.tree) {
       const [committed, ruleFor] = [await this.store.files(head), readIgnoreRules(this.folder, `${outer}\n${own}`)]
@@ -176,7 +168,7 @@ export class GitWorkTree implements WorkTree {
     await this.history.renew(this.folder, commits, excludes, this.rules.keepsHistory)
   }
 
-  async #work(): Promise<Files> {
+  async #captureWork(): Promise<Files> {
     const files = await this.#scan()
     for (const [path, { made, was }] of Object.entries(this.#notes.byproducts)) {
       if (files.get(path) !== made) continue
@@ -203,12 +195,12 @@ export class GitWorkTree implements WorkTree {
   }
 
   async #list(): Promise<WorkListing> {
-    const tracked = new Set((await this.#restored()).keys())
+    const tracked = new Set((await this.#readRestored()).keys())
     for (const path of this.#notes.uncommitted) tracked.delete(path)
     mkdirSync(this.folder, { recursive: true })
     this.#listing = await listWork(this.store, this.folder, {
       tracked,
-      outer: `${await this.#outerRules()}\n${this.#ownRules()}`,
+      outer: `${await this.#readOuterRules()}\n${this.#readOwnRules()}`,
       copies: this.rules.copies,
       findExclusionReason: (path, stats) => exclusionReasons[this.#originOf(path, stats) ?? 'store'],
     })
@@ -221,7 +213,7 @@ export class GitWorkTree implements WorkTree {
   }
 
   /** Notes the origin of some files of the last listing, and forgets that of files which have changed or gone. */
-  #attribute(files: ExcludedFile[], given: z.infer<typeof origin>): void {
+  #noteOrigin(files: ExcludedFile[], given: z.infer<typeof origin>): void {
     const chosen = new Set(files)
     const origins = this.#listing.excluded.flatMap((file) => {
       const origin = chosen.has(file) ? given : this.#originOf(file.path, file.stats)
@@ -230,17 +222,17 @@ export class GitWorkTree implements WorkTree {
     this.#notes.origins = Object.fromEntries(origins)
   }
 
-  #outerRules(): Promise<string> {
+  #readOuterRules(): Promise<string> {
     this.#outer ??= extractOuterIgnores(this.store, this.rules.ignores, this.rules.start)
     return this.#outer
   }
 
   /** What has been added to `.git/info/exclude` here. */
-  #ownRules(): string {
+  #readOwnRules(): string {
     return readPlainFile(join(this.folder, '.git/info/exclude')).split(ownExcludesBelow)[1] ?? ''
   }
 
-  async #restored(): Promise<Files> {
+  async #readRestored(): Promise<Files> {
     return this.#notes.tree ? this.store.files(this.#notes.tree) : new Map()
   }
 

@@ -42,7 +42,8 @@ test.each([1, 150])('%i files keep their bytes and modes, and replace a link in 
   await store.extract(files, to)
   expect(readFileSync(join(to, 'link'), 'utf8')).toBe('0\r\n')
   expect(lstatSync(join(to, 'run')).mode & 0o100).toBe(0o100)
-  expect(['0.txt', 'run'].map((each) => readFileSync(join(outside, each), 'utf8'))).toEqual(['mine', 'mine'])
+  expect(readFileSync(join(outside, '0.txt'), 'utf8')).toBe('mine')
+  expect(readFileSync(join(outside, 'run'), 'utf8')).toBe('mine')
 })
 
 test('every object of a tree has been synced to the disk by the time that its id is given', async () => {
